@@ -59,7 +59,7 @@ const (
 	// attentionTasksPerThread lets a fast thread take over from a slow one.
 	attentionTasksPerThread = 4
 	// Fewer than minNarrowQueries do not repay quantizing the keys and values, nor do rows below minNarrowSize.
-	minNarrowQueries, minNarrowSize = 128, 64
+	minNarrowQueries, minNarrowSize = 256, 64
 )
 
 func divideUp(a, b int) int { return (a + b - 1) / b }

@@ -91,7 +91,7 @@ func init() {
 				}},
 		},
 		{
-			Name: "AVX2", Left: Uint8, Right: Int8, PairsSaturate: true, speed: 2, level: AVX2, hasFeatures: true,
+			Name: "AVX2", Left: Uint8, Right: Int8, PairsSaturate: true, speed: 1.8, level: AVX2, hasFeatures: true,
 			Dense: Dense[float32]{Lanes: 8, Vectors: 2, Pack: packF32AVX2,
 				tiles: [TileRows][]func(*Tiles){
 					{tilesInt8ByAVX2Of1x1F32AVX2, tilesInt8ByAVX2Of1x2F32AVX2},
@@ -103,7 +103,7 @@ func init() {
 				}},
 		},
 		{
-			Name: "AVX2", Left: Int16, Right: Int16, PairsSaturate: false, speed: 1.8, level: AVX2, hasFeatures: true,
+			Name: "AVX2", Left: Int16, Right: Int16, PairsSaturate: false, speed: 1.45, level: AVX2, hasFeatures: true,
 			Dense: Dense[float32]{Lanes: 8, Vectors: 2, Pack: packF32AVX2,
 				tiles: [TileRows][]func(*Tiles){
 					{tilesInt16ByAVX2Of1x1F32AVX2, tilesInt16ByAVX2Of1x2F32AVX2},

@@ -17,14 +17,15 @@ import (
 // This file chooses the layers that multiply in a narrow type, and prepares them.
 
 const (
-	// Smaller layers would spend more on quantizing their input and scaling their sums than they save.
-	minNarrowDepth, minNarrowChannels = 32, 32
+	// Quantizing an input costs as much as about so many of its products, and so does scaling an output.
+	narrowOverhead = 28
 	// A model's inputs may be features of very different sizes, which one scale for a row would ruin. Only as many as
 	// minAlikeFeatures are taken to be of one kind, such as pixels, and even those keep 16 bits.
 	minAlikeFeatures = 256
-	// winogradGain is about how many times faster Winograd's algorithm is than the plain one, where it pays best.
-	winogradGain = 2.25
 )
+
+// winogradGains has, by the side of its tiles, about how many times faster Winograd's algorithm is than the plain one.
+var winogradGains = [simd.MaxTile + 1]float64{2: 1.5, 4: 2.25}
 
 // rawNodes marks the nodes whose values may still have the units of the body's arguments.
 func rawNodes(body *graph.Body) []bool {
@@ -58,13 +59,15 @@ func (l *layerMatch) allowedTiles(precision layer.Precision, isRaw bool) []*simd
 
 // suits reports whether the layer can run on such tiles, and would be faster there.
 func (l *layerMatch) suits(tiles *simd.Narrow) bool {
-	switch depth := l.plain.depth(); {
-	case depth < minNarrowDepth || depth > prim.MaxNarrowDepth || l.channels/l.plain.groups < minNarrowChannels:
+	depth, channels := l.plain.depth(), l.channels/max(l.plain.groups, 1)
+	switch {
+	case depth > prim.MaxNarrowDepth || min(depth, channels) <= narrowOverhead:
 		return false
 	case l.multipliesRows():
-		return l.moreParts == nil || l.parts.Unit%tiles.Left.PerWord() == 0
+		fillsWords := l.moreParts == nil || l.parts.Unit%tiles.Left.PerWord() == 0
+		return fillsWords && depth*channels >= narrowOverhead*(depth+channels)
 	}
-	return l.conv.SuitsNarrow(tiles) && (l.winogradTile < simd.MaxTile || tiles.Gain() > winogradGain)
+	return l.conv.SuitsNarrow(tiles) && tiles.Gain() > winogradGains[l.winogradTile]
 }
 
 // multipliesRows reports whether the layer is a plain matrix product.

@@ -24,7 +24,10 @@ type meter struct {
 	atStart int64
 }
 
-func newMeter(t *testing.T) *meter { return &meter{sessiontest.New(t), t, buffer.InUse()} }
+func newMeter(t *testing.T) *meter {
+	buffer.Trim() // A spare block of another test could serve for smaller weights, and would count in full.
+	return &meter{sessiontest.New(t), t, buffer.InUse()}
+}
 
 // run drops the results, and returns the error.
 func (m *meter) run(run session.Run) error {

@@ -6,7 +6,7 @@ import (
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/prim"
-	"libtfgo/runtime/kernels/internal/integers"
+	"libtfgo/runtime/kernels/internal/exact"
 	"libtfgo/runtime/op"
 )
 
@@ -25,13 +25,13 @@ func newMixed(a *op.Attrs) op.Kernel {
 			if b.Rank() < 2 || b.Count() != b.Dim(-1)*b.Dim(-2) {
 				return nil
 			}
-			return integers.Pack(team, integers.Tiles(left == tensor.Int8 && right == tensor.Int8), b, p.transposeB, 0)
+			return exact.Pack(team, exact.Tiles(left == tensor.Int8 && right == tensor.Int8), b, p.transposeB, 0)
 		},
 		Run: func(c *op.Call, weights *prim.Narrow) {
 			if out := op.Out[int32](c, 0); len(out) > 0 {
-				integers.Multiply(c, out, c.In(0), 0, weights)
+				exact.Multiply(c, out, c.In(0), 0, weights)
 			}
 		},
 	}
-	return op.Kernel{Shape: p.shape, Run: packing.Or(p.run, integers.RepaysPacking), Packing: packing}
+	return op.Kernel{Shape: p.shape, Run: packing.Or(p.run, exact.RepaysPacking), Packing: packing}
 }

@@ -1,11 +1,15 @@
 package quantize
 
 import (
+	"math"
 	"slices"
 
+	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/prim"
+	"libtfgo/runtime/compute/simd"
+	"libtfgo/runtime/kernels/internal/exact"
 	"libtfgo/runtime/kernels/internal/windows"
 	"libtfgo/runtime/op"
 )
@@ -41,7 +45,37 @@ func factors(c *op.Call, read func(c *op.Call, x, low int) scale) (a, b factor) 
 	stepOf := func(s scale) float32 { return (s.high - s.low) / float32(s.steps()) }
 	step := stepOf(scaleA) * stepOf(scaleB)
 	scale{words, step * float32(words.least), step * float32(words.greatest)}.publish(c)
-	return factor{c.In(0), int32(scaleA.unclamped(0))}, factor{c.In(1), int32(scaleB.unclamped(0))}
+	return factorOf(c.In(0), scaleA), factorOf(c.In(1), scaleB)
+}
+
+func factorOf(bytes *tensor.Tensor, s scale) factor { return factor{bytes, int32(s.unclamped(0))} }
+
+// fitsTiles reports whether the distances from zero fit int16.
+func (f factor) fitsTiles() bool {
+	return f.zero > math.MaxUint8-math.MaxInt16 && f.zero < math.MaxInt16
+}
+
+// onTiles returns the kernel of a product that packs its second factor, if that suits. Run gets the packed weights, or
+// nil.
+func onTiles(
+	shape func(*op.Shapes), run func(*op.Call, *prim.Narrow), transposed bool, suits func(tensor.Shape, *simd.Narrow) bool,
+) op.Kernel {
+	const weights, low, high = 1, 4, 5
+	packing := &op.Packing{Weights: weights, Parameters: []int{low, high}, Run: run}
+	packing.Pack = func(team parallel.Team, inputs []*tensor.Tensor) *prim.Narrow {
+		tiles := exact.Tiles(false)
+		if tiles == nil || inputs[low].Count() != 1 || inputs[high].Count() != 1 || !suits(inputs[weights].Shape(), tiles) {
+			return nil
+		}
+		s := scale{levelsOf[tensor.QUint8], tensor.Data[float32](inputs[low])[0], tensor.Data[float32](inputs[high])[0]}
+		b := factorOf(inputs[weights], s)
+		if !b.fitsTiles() {
+			return nil
+		}
+		return exact.Pack(team, tiles, b.bytes, transposed, -int(b.zero))
+	}
+	plain := func(c *op.Call) { run(c, nil) }
+	return op.Kernel{Shape: shape, Run: packing.Or(plain, exact.RepaysPacking), Packing: packing}
 }
 
 // matMul says which factors of a matrix product are transposed.
@@ -50,7 +84,8 @@ type matMul struct{ transposeA, transposeB bool }
 func newMatMul(a *op.Attrs) op.Kernel {
 	a.Ignore("Tactivation")
 	k := matMul{a.Bool("transpose_a"), a.Bool("transpose_b")}
-	return op.Kernel{Shape: k.shape, Run: k.run}
+	suits := func(b tensor.Shape, _ *simd.Narrow) bool { return len(b) == 2 && !k.transposeA }
+	return onTiles(k.shape, k.run, k.transposeB, suits)
 }
 
 // matrixOf returns the elements of a tensor of the given shape as a matrix, which may be transposed.
@@ -73,10 +108,14 @@ func (k matMul) shape(s *op.Shapes) {
 	s.Set(0, a.Rows, b.Cols)
 }
 
-func (k matMul) run(c *op.Call) {
+func (k matMul) run(c *op.Call, packed *prim.Narrow) {
 	a, b := factors(c, wideScaleOf)
-	if out := c.Out(0); out.Count() > 0 {
-		k.multiply(c, matrixOf(tensor.Data[int32](out), out.Shape(), false), a, b)
+	switch out := op.Out[int32](c, 0); {
+	case len(out) == 0:
+	case packed != nil && a.fitsTiles():
+		exact.Multiply(c, out, a.bytes, -int(a.zero), packed)
+	default:
+		k.multiply(c, matrixOf(out, c.OutShape(0), false), a, b)
 	}
 }
 
@@ -100,7 +139,10 @@ func newConv(a *op.Attrs) op.Kernel {
 	if dilations := a.Ints("dilations"); !slices.Equal(dilations, []int{1, 1, 1, 1}) {
 		status.Refusef("dilations must be four ones, got %v", dilations)
 	}
-	return op.Kernel{Shape: withRanges(2, k.shape), Run: k.run}
+	suits := func(filter tensor.Shape, tiles *simd.Narrow) bool {
+		return len(filter) == 4 && filter[2]%tiles.Left.PerWord() == 0
+	}
+	return onTiles(withRanges(2, k.shape), k.run, false, suits)
 }
 
 func (k *convolution) geometry(image, filter tensor.Shape) prim.ConvShape {
@@ -117,10 +159,14 @@ func (k *convolution) shape(s *op.Shapes) {
 	s.Set(0, k.OutShape(s, image, &shape.Window, shape.OutChannels)...)
 }
 
-func (k *convolution) run(c *op.Call) {
+func (k *convolution) run(c *op.Call, packed *prim.Narrow) {
 	image, filter := factors(c, scaleOf)
-	if out := op.Out[int32](c, 0); len(out) > 0 {
-		convolve(c, k.geometry(c.Shape(0), c.Shape(1)), out, image, filter)
+	switch out, shape := op.Out[int32](c, 0), k.geometry(c.Shape(0), c.Shape(1)); {
+	case len(out) == 0:
+	case packed != nil && image.fitsTiles() && image.bytes.Count() > 0 && shape.SuitsNarrow(packed.Tiles):
+		exact.Convolve(c, shape, out, image.bytes, -int(image.zero), packed)
+	default:
+		convolve(c, shape, out, image, filter)
 	}
 }
 

@@ -1,5 +1,5 @@
-// Package integers multiplies small whole numbers exactly, on narrow tiles. The sums are int32, and wrap.
-package integers
+// Package exact multiplies small whole numbers exactly, on narrow tiles. The sums are int32, and wrap.
+package exact
 
 import (
 	"libtfgo/internal/slicex"
