@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"libtfgo/cmd/tfgo/internal/text"
 	"libtfgo/internal/spawn"
+	"libtfgo/internal/text"
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/status"
 )

@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"libtfgo/cmd/tfgo/internal/input"
-	"libtfgo/cmd/tfgo/internal/model"
 	"libtfgo/cmd/tfgo/internal/output"
 	"libtfgo/internal/limits"
 	"libtfgo/runtime/base/fileio"
+	"libtfgo/runtime/run/model"
 	"libtfgo/runtime/xla/service"
 )
 

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
-	"libtfgo/cmd/tfgo/internal/text"
+	"libtfgo/internal/text"
 )
 
 // console is where a command prints: results on standard output, and all else on standard error.

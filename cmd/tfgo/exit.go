@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"libtfgo/cmd/tfgo/internal/model"
-	"libtfgo/cmd/tfgo/internal/text"
 	"libtfgo/internal/spawn"
+	"libtfgo/internal/text"
 	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/run/model"
 )
 
 const (

@@ -15,6 +15,7 @@ import (
 	"libtfgo/runtime/base/fileio"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/run/model"
 )
 
 // option is a word that a flag accepts, and what it stands for.
@@ -76,16 +77,16 @@ func parsePixelRange(pair string) (picture.Range, error) {
 }
 
 // parseShape reads NAME=1,128 for one of the specs. The name may be left out if there is one spec.
-func parseShape(given string, specs []array.Spec) (array.Spec, tensor.Shape, error) {
+func parseShape(given string, specs []model.Spec) (model.Spec, tensor.Shape, error) {
 	spec, err := array.Only(specs)
 	sizes, found := given, err == nil
 	if name, rest, isNamed := strings.Cut(given, "="); isNamed {
 		sizes = rest
-		spec, found = array.Find(specs, name)
+		spec, found = model.Find(specs, name)
 	}
 	if !found {
 		return spec, nil, usagef("--shape must be NAME=SIZE,SIZE,... for one of the generated inputs %q, not %q",
-			array.Names(specs), given)
+			model.Names(specs), given)
 	}
 	shape := tensor.Shape{}
 	for _, digits := range strings.FieldsFunc(sizes, func(r rune) bool { return strings.ContainsRune(",x []()", r) }) {

@@ -3,18 +3,18 @@ package main
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"libtfgo/cmd/tfgo/internal/array"
 	"libtfgo/cmd/tfgo/internal/input"
-	"libtfgo/cmd/tfgo/internal/model"
 	"libtfgo/cmd/tfgo/internal/output"
 	"libtfgo/cmd/tfgo/internal/sheet"
+	"libtfgo/internal/spawn"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/layer"
+	"libtfgo/runtime/run/model"
 )
 
 const maxThreads = 1 << 12
@@ -70,13 +70,17 @@ type job struct {
 	*console
 	*model.Signature
 	input.Arguments
-	ctx    context.Context
-	flags  *jobFlags
-	guard  *output.Guard
+	ctx   context.Context
+	flags *jobFlags
+	guard *output.Guard
+	// loaded and runner are set once the model's variables have been restored.
+	loaded *model.Model
 	runner *model.Runner
+	// unwatch keeps an interruption from stopping the runs of loaded.
+	unwatch func() bool
 	// named has the inputs that are the same in every run, and unnamed the others.
-	named   array.Values
-	unnamed []array.Spec
+	named   model.Values
+	unnamed []model.Spec
 	// readTime is what reading the graph took.
 	readTime time.Duration
 }
@@ -84,12 +88,12 @@ type job struct {
 // open reads the model's graph and the inputs that are given by name. The job must be closed.
 func (f *jobFlags) open(command *cobra.Command, args []string) (*job, error) {
 	start := time.Now()
-	m, err := await(command.Context(), func() (*model.Model, error) { return model.Open(args[0]) })
+	m, err := await(command.Context(), func() (*model.Stored, error) { return model.Inspect(args[0]) })
 	if err != nil {
 		return nil, err
 	}
 	j := &job{
-		console: newConsole(command), ctx: command.Context(), flags: f, named: array.Values{}, readTime: time.Since(start),
+		console: newConsole(command), ctx: command.Context(), flags: f, named: model.Values{}, readTime: time.Since(start),
 	}
 	f.reader.Stdin, f.reader.Note = command.InOrStdin(), j.note
 	if err := j.narrow(m, args[1:]); err != nil {
@@ -104,13 +108,13 @@ func (f *jobFlags) open(command *cobra.Command, args []string) (*job, error) {
 	return j, nil
 }
 
-func (j *job) narrow(m *model.Model, args []string) error {
+func (j *job) narrow(m *model.Stored, args []string) error {
 	whole, err := j.flags.choose(m)
 	if err != nil {
 		return err
 	}
 	j.Arguments, err = input.Parse(args, j.flags.values, func(name string) bool {
-		_, found := array.Find(whole.Inputs, name)
+		_, found := model.Find(whole.Inputs, name)
 		return found
 	})
 	if err != nil {
@@ -124,12 +128,15 @@ func (j *job) narrow(m *model.Model, args []string) error {
 	if err != nil {
 		return usageError{err}
 	}
+	if j.ComputesNothing() {
+		return usagef("there is no output to compute; name a tensor with --fetch")
+	}
 	return nil
 }
 
 func (j *job) readNamed() error {
 	for _, named := range j.Named {
-		spec, _ := array.Find(j.Inputs, named.Name)
+		spec, _ := model.Find(j.Inputs, named.Name)
 		if j.named[spec.Name] != nil {
 			return usagef("the input %q is given twice; for a run on each of several files, give them without %s=",
 				spec.Name, named.Name)
@@ -140,7 +147,7 @@ func (j *job) readNamed() error {
 		}
 		j.named[spec.Name] = value
 	}
-	j.unnamed = slices.DeleteFunc(slices.Clone(j.Inputs), func(spec array.Spec) bool { return j.named[spec.Name] != nil })
+	j.unnamed = slices.DeleteFunc(slices.Clone(j.Inputs), func(spec model.Spec) bool { return j.named[spec.Name] != nil })
 	if len(j.Files) > 0 && len(j.unnamed) == 0 {
 		return usagef("the model has no input left for %q", j.Files[0])
 	}
@@ -148,29 +155,37 @@ func (j *job) readNamed() error {
 }
 
 // lacking returns the inputs that need a value and were not given by name.
-func (j *job) lacking() []array.Spec {
-	return slices.DeleteFunc(slices.Clone(j.unnamed), func(spec array.Spec) bool { return spec.Optional })
-}
-
-func describeSpecs(specs []array.Spec) string {
-	var parts []string
-	for _, spec := range specs {
-		parts = append(parts, spec.String())
-	}
-	return strings.Join(parts, ", ")
+func (j *job) lacking() []model.Spec {
+	return slices.DeleteFunc(slices.Clone(j.unnamed), func(spec model.Spec) bool { return spec.Optional })
 }
 
 func (j *job) load(precision *layer.Precision) (err error) {
-	j.runner, err = await(j.ctx, func() (*model.Runner, error) { return j.Load(j.ctx, j.flags.threads, precision) })
+	j.loaded, err = await(j.ctx, func() (*model.Model, error) {
+		return j.Graph.Open(model.Settings{Threads: j.flags.threads, Precision: precision})
+	})
+	if err == nil {
+		j.runner, j.unwatch = j.loaded.Bind(j.Signature), spawn.OnDone(j.ctx, j.loaded.Cancel)
+	}
 	return err
 }
 
 // unload frees what load made, if anything.
 func (j *job) unload() {
-	if j.runner != nil {
-		j.runner.Close()
-		j.runner = nil
+	if j.loaded != nil {
+		j.unwatch()
+		j.loaded.Close()
+		j.loaded, j.runner = nil, nil
 	}
+}
+
+// inputsOf returns the inputs of one run: the item's own, and those that are the same in every run.
+func (j *job) inputsOf(item model.Values) (inputs []model.Input) {
+	for _, values := range []model.Values{j.named, item} {
+		for name, value := range values {
+			inputs = append(inputs, model.Input{Name: name, Value: value})
+		}
+	}
+	return inputs
 }
 
 // read returns the items of one of the job's files. It fails only if the job is interrupted.
@@ -182,6 +197,6 @@ func (j *job) close() {
 	j.unload()
 	j.named.Release()
 	if j.ctx.Err() == nil { // Otherwise the loading may still be under way.
-		j.Graph.Model.Close()
+		j.Graph.Stored.Close()
 	}
 }

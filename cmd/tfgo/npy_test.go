@@ -39,8 +39,8 @@ func TestNumPyFilesAreReadAndWrittenBack(t *testing.T) {
 		{"int32", plain("<f4", "(1, 1)", "\x00\x00\xc0\x3f"), "", "cannot hold 1.5, the element at [0,0]"},
 		{"uint64", plain("|i1", "(1,)", "\xff"), "", "cannot hold -1"},
 		{"half", plain("<u4", "(1,)", "\x00\x00\x01\x00"), "", "cannot hold 65536"},
-		{"float", plain("|S1", "(1,)", "1"), "", "cannot take string [1]"},
-		{"float", plain("<c8", "()", "12345678"), "", "cannot take complex64"},
+		{"float", plain("|S1", "(1,)", "1"), "", "of the type string"},
+		{"float", plain("<c8", "()", "12345678"), "", "of the type complex64"},
 		{"string", plain("|O", "(1,)", ""), "", "pickled"},
 		{"int64", plain("<M8[s]", "(0,)", ""), "", "dates"},
 		{"float", npyFile(1, "[('a', '<f4')]", "False", "(0,)", ""), "", "records"},
@@ -49,7 +49,7 @@ func TestNumPyFilesAreReadAndWrittenBack(t *testing.T) {
 		{"float", plain("<f4", "(-1,)", ""), "", "header is damaged"},
 		{"float", plain("<f4", "(1,)", "")[:20], "", "cut off in its header"},
 		{"float", npyFile(4, "'<f4'", "False", "()", ""), "", "version 4"},
-		{"float", zipOf(files{"a.npy": "", "b.npy": ""}), "", `nothing named "x"…a, b`},
+		{"float", zipOf(files{"a.npy": "", "b.npy": ""}), "", `"x" is missing…a, b`},
 		{"float", zipOf(files{"x.npy": "text"}), "", `the array "x": it is not a .npy file`},
 	} {
 		t.Run(c.want+c.err, func(t *testing.T) {

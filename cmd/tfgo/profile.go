@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"libtfgo/cmd/tfgo/internal/text"
 	"libtfgo/internal/limits"
+	"libtfgo/internal/text"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/observe/profiler"
 	"libtfgo/runtime/observe/profiler/export"

@@ -10,9 +10,10 @@ import (
 
 	"libtfgo/cmd/tfgo/internal/array"
 	"libtfgo/cmd/tfgo/internal/output"
-	"libtfgo/cmd/tfgo/internal/text"
+	"libtfgo/internal/text"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/run/model"
 )
 
 // shownElements is how much of each output a terminal gets.
@@ -64,8 +65,8 @@ type runs struct {
 
 func (r *runs) start(out string) error {
 	if lacking := r.lacking(); len(r.Files) == 0 && len(lacking) > 0 {
-		return usagef("the model needs %s; give a FILE, NAME=FILE, --value NAME=VALUE, or - for standard input",
-			describeSpecs(lacking))
+		return usagef("%v; give a FILE, NAME=FILE, --value NAME=VALUE, or - for standard input",
+			model.MissingInput(lacking[0].Name, r.Inputs))
 	}
 	if out == "" || out == "-" {
 		r.deliver = r.show
@@ -79,7 +80,7 @@ func (r *runs) start(out string) error {
 		return r.runIntoJSON(out)
 	}
 	arrays := &output.Arrays{Guard: r.guard, Path: out, Kind: kind}
-	if err := arrays.Admit(len(r.Files) > 1, array.Names(r.Outputs)); err != nil {
+	if err := arrays.Admit(len(r.Files) > 1, model.Names(r.Outputs)); err != nil {
 		return usageError{err}
 	}
 	r.deliver = func(result *output.Result) error {
@@ -182,12 +183,10 @@ func (r *runs) runItem(path string, item array.Item) (err error) {
 	defer status.Catch(&err)
 	r.showProgress(r.done, r.total)
 	result := &output.Result{
-		Input: path, Line: item.Line, Alone: r.total == 1, Names: array.Names(r.Outputs), Err: item.Err,
+		Input: path, Line: item.Line, Alone: r.total == 1, Names: model.Names(r.Outputs), Err: item.Err,
 	}
 	if result.Err == nil {
-		result.Err = status.Try(func() {
-			result.Outputs = status.Must(status.Must(r.runner.Prepare(r.named, item.Values)).Run())
-		})
+		result.Outputs, result.Err = r.runner.RunInputs(nil, r.inputsOf(item.Values))
 	}
 	defer tensor.ReleaseAll(result.Outputs)
 	if r.ctx.Err() != nil {

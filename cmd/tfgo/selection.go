@@ -6,10 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"libtfgo/cmd/tfgo/internal/array"
-	"libtfgo/cmd/tfgo/internal/model"
-	"libtfgo/cmd/tfgo/internal/text"
+	"libtfgo/internal/text"
 	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/run/model"
 )
 
 // selection is the flags that choose a graph and a signature of a model.
@@ -29,35 +28,43 @@ func (s *selection) addFlags(command *cobra.Command, otherwise string) {
 		s.tags = append([]string{}, strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })...)
 		return nil
 	})
-	complete(command, "tags", cobra.ShellCompDirectiveNoFileComp, (*model.Model).TagSets)
-	complete(command, "signature", cobra.ShellCompDirectiveNoFileComp, func(m *model.Model) []string {
+	complete(command, "tags", cobra.ShellCompDirectiveNoFileComp, (*model.Stored).TagSets)
+	complete(command, "signature", cobra.ShellCompDirectiveNoFileComp, func(m *model.Stored) []string {
 		return status.Must(m.Graph(s.tags)).SignatureNames()
 	})
 }
 
-func (s *selection) choose(m *model.Model) (*model.Signature, error) {
+func (s *selection) graph(m *model.Stored) (*model.Graph, error) {
 	g, err := m.Graph(s.tags)
 	if err != nil {
-		return nil, usageError{err}
+		return nil, usagef("%v; choose with --tags", err)
+	}
+	return g, nil
+}
+
+func (s *selection) choose(m *model.Stored) (*model.Signature, error) {
+	g, err := s.graph(m)
+	if err != nil {
+		return nil, err
 	}
 	signature, err := g.Signature(s.signature)
 	if err != nil {
-		return nil, usageError{err}
+		return nil, usagef("%v; choose with --signature", err)
 	}
 	return signature, nil
 }
 
 // completeOutputs makes a flag complete the names of the signature's outputs.
 func (s *selection) completeOutputs(command *cobra.Command, flag string) {
-	complete(command, flag, cobra.ShellCompDirectiveNoFileComp, func(m *model.Model) []string {
-		return array.Names(status.Must(s.choose(m)).Outputs)
+	complete(command, flag, cobra.ShellCompDirectiveNoFileComp, func(m *model.Stored) []string {
+		return model.Names(status.Must(s.choose(m)).Outputs)
 	})
 }
 
 // completeInputs makes a flag complete NAME= for the signature's inputs.
 func (s *selection) completeInputs(command *cobra.Command, flag string) {
 	const directive = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
-	complete(command, flag, directive, func(m *model.Model) (words []string) {
+	complete(command, flag, directive, func(m *model.Stored) (words []string) {
 		for _, input := range status.Must(s.choose(m)).Inputs {
 			words = append(words, input.Name+"=")
 		}
@@ -67,12 +74,12 @@ func (s *selection) completeInputs(command *cobra.Command, flag string) {
 
 // complete makes a flag offer words from the model that the command names. If words throws, it offers none.
 func complete(
-	command *cobra.Command, flag string, directive cobra.ShellCompDirective, words func(*model.Model) []string,
+	command *cobra.Command, flag string, directive cobra.ShellCompDirective, words func(*model.Stored) []string,
 ) {
 	offer := func(_ *cobra.Command, args []string, typed string) (offers []string, _ cobra.ShellCompDirective) {
 		if len(args) > 0 {
 			_ = status.Try(func() { // There is no place for an error in the middle of a line.
-				m := status.Must(model.Open(args[0]))
+				m := status.Must(model.Inspect(args[0]))
 				defer m.Close()
 				offers = words(m)
 			})

@@ -8,10 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"libtfgo/cmd/tfgo/internal/array"
-	"libtfgo/cmd/tfgo/internal/model"
-	"libtfgo/cmd/tfgo/internal/text"
+	"libtfgo/internal/text"
 	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/run/model"
 )
 
 func newShowCommand() *cobra.Command {
@@ -81,7 +80,7 @@ func orEmpty[T any](list []T) []T { return append([]T{}, list...) }
 
 func describeModel(path string, flags selection) (_ *modelReport, err error) {
 	defer status.Catch(&err)
-	m, err := model.Open(path)
+	m, err := model.Inspect(path)
 	if err != nil {
 		return nil, err
 	}
@@ -91,14 +90,14 @@ func describeModel(path string, flags selection) (_ *modelReport, err error) {
 		report.Format = "SavedModel"
 	}
 	if flags.tags != nil || flags.signature != "" {
-		g, err := m.Graph(flags.tags)
+		g, err := flags.graph(m)
 		if err != nil {
-			return nil, usageError{err}
+			return nil, err
 		}
 		graphs = []*model.Graph{g}
 	}
 	for _, g := range graphs {
-		signatures := g.Signatures
+		signatures := g.Signatures()
 		if flags.signature != "" {
 			signature, err := flags.choose(m)
 			if err != nil {
@@ -126,12 +125,12 @@ func describeGraph(g *model.Graph, signatures []*model.Signature) graphReport {
 	return r
 }
 
-func describeTensors(specs []array.Spec) []tensorReport {
+func describeTensors(specs []model.Spec) []tensorReport {
 	reports := make([]tensorReport, len(specs))
 	for i, spec := range specs {
 		reports[i] = tensorReport{
-			Name: spec.Name, Tensor: spec.Tensor, DType: array.TypeName(spec.DType), Optional: spec.Optional,
-			shapeText: strings.TrimPrefix(array.ShapeText(spec.Shape), "of "),
+			Name: spec.Name, Tensor: spec.Tensor, DType: model.TypeName(spec.DType), Optional: spec.Optional,
+			shapeText: strings.TrimPrefix(model.ShapeText(spec.Shape), "of "),
 		}
 		if spec.Shape.Ranked {
 			reports[i].Shape = orEmpty(spec.Shape.Dims)

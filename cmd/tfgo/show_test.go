@@ -51,6 +51,7 @@ func TestShowDescribesAModel(t *testing.T) {
 			"Parameters 61,210 in 19 variables (239.1 KiB)\nMissing ops none\n\n" +
 			"Signature serving_default\n input file string [] serving_default_file:0\n" +
 			" output label string []…output probability float32 []"},
+		{line: "show demo/saved_model.pb", out: "Model demo (SavedModel)"},
 		{line: "show demo --json", out: `"format":"SavedModel"…"tags":["serve"]…"parameters":61210,…` +
 			`"missing_ops":[],"problems":[]…` +
 			`"inputs":[{"name":"file","tensor":"serving_default_file:0","dtype":"string","shape":[]}]`},
@@ -69,7 +70,7 @@ func TestShowDescribesAModel(t *testing.T) {
 			out: `"missing_ops":[],"problems":[],"signatures":[{"name":"negate"…"shape":null`,
 		},
 		{line: "show m --tags gpu,serve", files: several, out: "(SavedModel)\nTags gpu, serve"},
-		{line: "show m --tags train", files: several, code: 2, err: `choose among ["serve" "gpu,serve"]`},
+		{line: "show m --tags train", files: several, code: 2, err: `its tags are [["serve"] ["gpu" "serve"]]…--tags`},
 		{line: "show g.pb", files: files{
 			"g.pb": binaryGraph(placeholder("x", "string", "-1") + node("y", "SentencepieceOp", "", "x")),
 		},
@@ -136,8 +137,7 @@ func TestEveryCommandSaysWhatIsNoModel(t *testing.T) {
 			"Name it saved_model.pb",
 		},
 		{"m.pb", files{"m.pb": contentsOf(filepath.Join(examples, "replicas/step.pb"))}, "tfgo compile m.pb"},
-		{"samples/bag.png", nil, "The model comes first"},
-		{"demo/saved_model.pb", nil, "a part of a SavedModel.\nGive the folder that holds saved_model.pb:\n demo\n"},
+		{"samples/bag.png", nil, "the model comes first"},
 		{"demo/variables/", nil, "inside a SavedModel…\n demo\n"},
 		{"demo/variables/variables.index", nil, "a part of a SavedModel…\n demo\n"},
 		{"demo/variables/variables", nil, "the checkpoint of a SavedModel…\n demo\n"},

@@ -12,12 +12,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"libtfgo/cmd/tfgo/internal/array"
-	"libtfgo/cmd/tfgo/internal/model"
 	"libtfgo/cmd/tfgo/internal/output"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/layer"
 	"libtfgo/runtime/compute/simd"
+	"libtfgo/runtime/run/model"
 )
 
 const (
@@ -50,8 +50,8 @@ type workload struct {
 	*job
 	setup setupReport
 	// items are the sets of inputs that take turns, without those given by name.
-	items []array.Values
-	calls []*model.Call
+	items []model.Values
+	calls [][]model.Input
 	// examples has the size of each call's batch.
 	examples []int
 }
@@ -120,11 +120,7 @@ func (w *workload) start(precision *layer.Precision, warmup int) error {
 	}
 	w.describeSetup(w.readTime + time.Since(start))
 	for _, item := range w.items {
-		call, err := w.runner.Prepare(w.named, item)
-		if err != nil {
-			return err
-		}
-		w.calls, w.examples = append(w.calls, call), append(w.examples, w.batchOf(item))
+		w.calls, w.examples = append(w.calls, w.inputsOf(item)), append(w.examples, w.batchOf(item))
 	}
 	for i := range warmup {
 		took, err := w.run(i)
@@ -146,7 +142,7 @@ func (w *workload) stop() {
 func (w *workload) gather(f *workloadFlags) error {
 	if f.batch > 1 && !slices.ContainsFunc(w.Inputs, hasBatch) {
 		return usagef("--batch needs an input whose first size is not fixed, and the model takes %s",
-			cmp.Or(describeSpecs(w.Inputs), "none"))
+			model.List(w.Inputs))
 	}
 	if len(w.Files) > 0 && len(f.shapes) > 0 {
 		return usagef("--shape is for generated inputs, and with a FILE there are none; give that as NAME=FILE")
@@ -163,23 +159,23 @@ func (w *workload) gather(f *workloadFlags) error {
 			return err
 		}
 	}
-	for _, values := range append([]array.Values{w.named}, w.items...) {
+	for _, values := range append([]model.Values{w.named}, w.items...) {
 		if err := w.rebatch(values, f.batch); err != nil {
 			return err
 		}
 	}
 	if len(w.Files) == 0 {
-		w.items = []array.Values{{}}
+		w.items = []model.Values{{}}
 		return w.generate(w.items[0], f)
 	}
 	return nil
 }
 
-func hasBatch(spec array.Spec) bool {
+func hasBatch(spec model.Spec) bool {
 	return !spec.Shape.Ranked || len(spec.Shape.Dims) > 0 && spec.Shape.Dims[0] == tensor.Unknown
 }
 
-func (w *workload) rebatch(values array.Values, size int) error {
+func (w *workload) rebatch(values model.Values, size int) error {
 	for _, spec := range w.Inputs {
 		if given := values[spec.Name]; given != nil && size > 0 && hasBatch(spec) && given.Rank() > 0 {
 			batch, err := array.Rebatch(given, size)
@@ -193,7 +189,7 @@ func (w *workload) rebatch(values array.Values, size int) error {
 	return nil
 }
 
-func (w *workload) generate(values array.Values, f *workloadFlags) (err error) {
+func (w *workload) generate(values model.Values, f *workloadFlags) (err error) {
 	shapes, batch := map[string]tensor.Shape{}, cmp.Or(f.batch, w.batchOf(nil))
 	for _, given := range f.shapes {
 		spec, shape, err := parseShape(given, w.unnamed)
@@ -231,12 +227,12 @@ func (w *workload) generate(values array.Values, f *workloadFlags) (err error) {
 }
 
 func shapeTemplate(shape tensor.Shape) string {
-	sizes := strings.NewReplacer("[", "", "]", "", " ", "", "?", "SIZE").Replace(array.ShapeText(tensor.Ranked(shape)))
+	sizes := strings.NewReplacer("[", "", "]", "", " ", "", "?", "SIZE").Replace(model.ShapeText(tensor.Ranked(shape)))
 	return cmp.Or(sizes, "SIZE,SIZE,...")
 }
 
 // batchOf returns the first size of the first input that can have a batch, or 1.
-func (w *workload) batchOf(item array.Values) int {
+func (w *workload) batchOf(item model.Values) int {
 	for _, spec := range w.Inputs {
 		if t := cmp.Or(w.named[spec.Name], item[spec.Name]); t != nil && t.Rank() > 0 && hasBatch(spec) {
 			return t.Dim(0)
@@ -247,9 +243,9 @@ func (w *workload) batchOf(item array.Values) int {
 
 func (w *workload) describeSetup(load time.Duration) {
 	w.setup = setupReport{
-		Model: w.Graph.Model.Path, Signature: w.Name, Inputs: []inputReport{}, Batch: w.batchOf(w.items[0]),
+		Model: w.Graph.Stored.Path, Signature: w.Name, Inputs: []inputReport{}, Batch: w.batchOf(w.items[0]),
 		Threads: parallel.NewTeam(w.flags.threads).Size(), ISA: simd.Active().String(), LoadMs: milliseconds(load),
-		Precision: w.runner.Precision().String(),
+		Precision: w.loaded.Precision().String(),
 	}
 	values := maps.Clone(w.named)
 	maps.Copy(values, w.items[0])
@@ -257,7 +253,7 @@ func (w *workload) describeSetup(load time.Duration) {
 		if t := values[spec.Name]; t != nil {
 			generated := len(w.Files) == 0 && w.named[spec.Name] == nil
 			w.setup.Inputs = append(w.setup.Inputs, inputReport{
-				spec.Name, array.TypeName(t.DType()), orEmpty(t.Shape()), generated,
+				spec.Name, model.TypeName(t.DType()), orEmpty(t.Shape()), generated,
 			})
 		}
 	}
@@ -273,7 +269,7 @@ func (w *workload) run(turn int) (time.Duration, error) {
 
 // call makes the call whose turn it is, and returns a reference to each output.
 func (w *workload) call(turn int) ([]*tensor.Tensor, error) {
-	results, err := w.calls[turn%len(w.calls)].Run()
+	results, err := w.runner.RunInputs(nil, w.calls[turn%len(w.calls)])
 	if err != nil && w.setup.hasGeneratedInputs() {
 		err = fmt.Errorf("with generated inputs: %w", err)
 	}
@@ -299,7 +295,7 @@ func (r setupReport) describe(p *page) {
 	}
 	for _, input := range r.Inputs {
 		origin := map[bool]string{true: "generated", false: "given"}[input.Generated]
-		shape := array.ShapeText(tensor.Ranked(input.Shape))
+		shape := model.ShapeText(tensor.Ranked(input.Shape))
 		p.row("Input", fmt.Sprintf("%s: %s %s, %s", input.Name, input.DType, shape, origin))
 	}
 	p.row("Threads", fmt.Sprintf("%d, with %s", r.Threads, r.ISA))

@@ -19,6 +19,8 @@ const accessVariable = "TFGO_FILE_OPS"
 type Access struct {
 	// spellings are the absolute paths of the one folder that may be used: with its links resolved, and as given.
 	spellings []string
+	// rule is what keeps the model in, for messages.
+	rule string
 }
 
 // Anywhere reaches every file that the process can.
@@ -31,8 +33,14 @@ func NewAccess(folder string) (*Access, error) {
 		return Anywhere, nil
 	case value != "0":
 		return nil, status.Invalidf("%s is %q, and must be 0 or 1", accessVariable, value)
-	case folder == "":
-		return nil, nil
+	}
+	return Inside(folder, accessVariable+"=0")
+}
+
+// Inside allows only the files in a folder, or none if that is empty. Its errors name the rule.
+func Inside(folder, rule string) (*Access, error) {
+	if folder == "" {
+		return &Access{rule: rule}, nil
 	}
 	given, err := filepath.Abs(folder)
 	if err != nil {
@@ -42,16 +50,19 @@ func NewAccess(folder string) (*Access, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Access{[]string{resolved, given}}, nil
+	return &Access{[]string{resolved, given}, rule}, nil
 }
 
 func (a *Access) denied(path string) error {
 	if a == nil {
-		return status.Errorf(status.PermissionDenied,
-			"%q is out of reach: with %s=0, only a SavedModel may use files, in its own folder", path, accessVariable)
+		return status.Errorf(status.PermissionDenied, "%q is out of reach: no file may be used here", path)
 	}
-	return status.Errorf(status.PermissionDenied, "%q leads out of the model's folder %q, which %s=0 forbids",
-		path, a.spellings[0], accessVariable)
+	if a.spellings == nil {
+		return status.Errorf(status.PermissionDenied,
+			"%q is out of reach: with %s, only a SavedModel may use files, in its own folder", path, a.rule)
+	}
+	return status.Errorf(status.PermissionDenied, "%q leads out of the model's folder %q, which %s forbids",
+		path, a.spellings[0], a.rule)
 }
 
 // relative returns a path as seen from the folder. It goes by the names alone: os.Root keeps links from leading out.

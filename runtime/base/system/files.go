@@ -49,3 +49,8 @@ func (id FileID) Compare(other FileID) int {
 
 // BootID returns what tells this run of the kernel from all others, on any machine.
 func BootID() ([]byte, error) { return os.ReadFile("/proc/sys/kernel/random/boot_id") }
+
+// Exchange gives each of two files or folders the other's name, in one step. A file system that cannot gives EINVAL.
+func Exchange(a, b string) error {
+	return unix.Renameat2(unix.AT_FDCWD, a, unix.AT_FDCWD, b, unix.RENAME_EXCHANGE)
+}

@@ -1,4 +1,3 @@
-// Package model loads a SavedModel: it imports the graph, restores the variables and runs the initialiser.
 package model
 
 import (
@@ -17,7 +16,7 @@ import (
 	"libtfgo/runtime/run/session"
 )
 
-// Options say what to load, and how.
+// Options say what Load puts into a session, and how.
 type Options struct {
 	// Folder is a local path. Load also takes one with file:// in front.
 	Folder  string
@@ -51,24 +50,19 @@ func Load(g *graph.Graph, options Options) (*session.Session, *tfpb.MetaGraphDef
 
 // Start is Load for a meta graph that has been read already.
 func Start(g *graph.Graph, meta *tfpb.MetaGraphDef, options Options) (*session.Session, error) {
-	options.Session.Folder = options.Folder
-	s, err := session.New(g, options.Session)
+	l, err := newLoader(g, meta, options)
 	if err != nil {
 		return nil, err
 	}
-	// A model that was saved on a GPU serves on a CPU.
-	s.SoftPlacement.Store(true)
-	l := loader{options, meta, s}
-	if err := l.importGraph(); err != nil {
-		s.Close()
+	if err := importInto(g, meta); err != nil {
+		l.session.Close()
 		return nil, fmt.Errorf("loading %q: %w", options.Folder, err)
 	}
 	if err := status.Try(l.initialize); err != nil {
-		abandon(s)
+		abandon(l.session)
 		return nil, fmt.Errorf("loading %q: %w", options.Folder, err)
 	}
-	s.Forget()
-	return s, nil
+	return l.session, nil
 }
 
 // abandon closes a session, and empties its graph.
@@ -79,41 +73,55 @@ func abandon(s *session.Session) {
 	s.Graph.Clear()
 }
 
+// loader restores a model's variables and runs its initialiser.
 type loader struct {
 	Options
 	meta    *tfpb.MetaGraphDef
 	session *session.Session
 }
 
-func (l loader) importGraph() error {
-	g := l.session.Graph
+// newLoader makes the session, which must be closed.
+func newLoader(g *graph.Graph, meta *tfpb.MetaGraphDef, options Options) (loader, error) {
+	options.Session.Folder = options.Folder
+	s, err := session.New(g, options.Session)
+	if err == nil {
+		s.SoftPlacement.Store(true) // A model that was saved on a GPU serves on a CPU.
+	}
+	return loader{options, meta, s}, err
+}
+
+func importInto(g *graph.Graph, meta *tfpb.MetaGraphDef) error {
 	g.Lock()
 	defer g.Unlock()
 	if count := len(g.Nodes()); count > 0 {
 		return status.Invalidf("the graph must be empty, but it has %d nodes", count)
 	}
-	if l.meta.GraphDef == nil {
+	if meta.GraphDef == nil {
 		return status.Invalidf("the model holds no graph")
 	}
-	_, err := g.Import(l.meta.GraphDef, graph.ImportOptions{SkipColocationCheck: true})
+	_, err := g.Import(meta.GraphDef, graph.ImportOptions{SkipColocationCheck: true})
 	return err
 }
 
+// checkpointIn returns the prefix of the checkpoint in a SavedModel's folder.
+func checkpointIn(folder string) string { return filepath.Join(folder, "variables", "variables") }
+
 func (l loader) initialize() {
 	feeds := l.assets()
-	checkpoint := filepath.Join(l.Folder, "variables", "variables")
-	if _, err := os.Stat(checkpoint + ".index"); status.CodeOf(err) != status.NotFound && l.meta.SaverDef != nil {
-		feeds[l.meta.SaverDef.FilenameTensorName] = checkpoint
-		l.run(l.meta.SaverDef.RestoreOpName, feeds)
+	prefix := checkpointIn(l.Folder)
+	if _, err := os.Stat(prefix + ".index"); status.CodeOf(err) != status.NotFound && l.meta.SaverDef != nil {
+		feeds[l.meta.SaverDef.FilenameTensorName] = prefix
+		l.run(l.meta.SaverDef.RestoreOpName, feeds, nil)
 		delete(feeds, l.meta.SaverDef.FilenameTensorName)
-		l.session.RestoredFrom(checkpoint)
+		l.session.RestoredFrom(prefix)
 		if savedKeras3Layers(l.meta) {
 			l.session.Advise = adviseExport
 		}
 	}
 	if initializer := Initializer(l.meta); initializer != "" {
-		l.run(initializer, feeds)
+		l.run(initializer, feeds, nil)
 	}
+	l.session.Forget()
 }
 
 // assets maps each tensor that names an asset to the path of its file.
@@ -158,8 +166,11 @@ func Initializer(meta *tfpb.MetaGraphDef) string {
 	return ""
 }
 
-func (l loader) run(target string, feeds map[string]string) {
-	run := session.Run{Request: graph.Request{Targets: []*graph.Node{l.node(target)}}, Options: l.Run, Once: true}
+// run runs a node once, with paths as its feeds. If files is set, the run may use those in place of the session's.
+func (l loader) run(target string, feeds map[string]string, files *fileio.Access) {
+	run := session.Run{
+		Request: graph.Request{Targets: []*graph.Node{l.node(target)}}, Options: l.Run, Once: true, Files: files,
+	}
 	defer func() { tensor.ReleaseAll(run.Values) }()
 	for name, path := range feeds {
 		feed := l.node(name).Out(graph.ParseTensorName(name).Index)

@@ -22,63 +22,79 @@ import (
 	"libtfgo/runtime/base/status"
 )
 
-const binaryFile, textFile = "saved_model.pb", "saved_model.pbtxt"
+const binaryFile, textFile, fingerprintFile = "saved_model.pb", "saved_model.pbtxt", "fingerprint.pb"
 
 // Read returns the meta graph in a SavedModel's folder that has exactly the given tags.
 func Read(folder string, tags []string) (*tfpb.MetaGraphDef, error) {
-	model, err := ReadAll(folder)
+	model, _, err := readAll(folder)
 	if err != nil {
 		return nil, err
 	}
-	if len(model.MetaGraphs) == 0 {
-		return nil, status.Errorf(status.NotFound,
-			"the SavedModel in %q holds no graph: its file is empty, or of another kind", folder)
+	at, err := findTags(folder, model.MetaGraphs, tags)
+	if err != nil {
+		return nil, err
+	}
+	return model.MetaGraphs[at], nil
+}
+
+// findTags returns the place of the meta graph that has exactly the given tags.
+func findTags(folder string, graphs []*tfpb.MetaGraphDef, tags []string) (int, error) {
+	if len(graphs) == 0 {
+		return 0, holdsNoGraph(folder)
 	}
 	var available [][]string
-	for _, meta := range model.MetaGraphs {
+	for i, meta := range graphs {
 		own := tagSet(meta.GetMetaInfoDef().GetTags())
 		if slices.Equal(own, tagSet(tags)) {
-			return meta, nil
+			return i, nil
 		}
 		available = append(available, own)
 	}
-	return nil, status.Errorf(status.NotFound, "the SavedModel in %q has no graph with the tags %q; its tags are %q",
+	return 0, status.Errorf(status.NotFound, "the model %q has no graph with the tags %q; its tags are %q",
 		folder, tags, available)
+}
+
+func holdsNoGraph(folder string) error {
+	return status.Errorf(status.NotFound,
+		"the SavedModel in %q holds no graph: its file is empty, or of another kind", folder)
 }
 
 func tagSet(tags []string) []string { return slices.Compact(slices.Sorted(slices.Values(tags))) }
 
-// ReadAll returns all the meta graphs in a SavedModel's folder.
-func ReadAll(folder string) (*tfpb.SavedModel, error) {
+// readAll returns all the meta graphs in a SavedModel's folder. If they are in text form, it returns that text too.
+func readAll(folder string) (_ *tfpb.SavedModel, text []byte, _ error) {
 	for _, format := range []struct {
 		file  string
 		parse func([]byte, proto.Message) error
-	}{{binaryFile, proto.Unmarshal}, {textFile, ParseText}} {
+	}{{binaryFile, proto.Unmarshal}, {textFile, parseText}} {
 		path := filepath.Join(folder, format.file)
 		info, err := os.Stat(path)
 		if errors.Is(err, fs.ErrPermission) {
-			return nil, status.Errorf(status.PermissionDenied, "%v", err)
+			return nil, nil, status.Errorf(status.PermissionDenied, "%v", err)
 		}
 		if err != nil || !info.Mode().IsRegular() {
 			continue
 		}
 		if err := messages.CheckSize(int(info.Size())); err != nil {
-			return nil, fmt.Errorf("reading %q: %w", path, err)
+			return nil, nil, fmt.Errorf("reading %q: %w", path, err)
 		}
 		if err := buffer.CheckProcess(int(info.Size()), 2); err != nil { // The file, and the message that it becomes.
-			return nil, fmt.Errorf("reading %q: %w", path, err)
+			return nil, nil, fmt.Errorf("reading %q: %w", path, err)
 		}
 		data, err := os.ReadFile(path) //nolint:gosec // The caller chooses the model.
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		model := &tfpb.SavedModel{}
 		if err := format.parse(data, model); err != nil {
-			return nil, status.Errorf(status.OutOfRange, "%q (%d bytes) is damaged or cut off: %v", path, len(data), err)
+			return nil, nil, status.Errorf(status.OutOfRange, "%q (%d bytes) is damaged or cut off: %v", path, len(data), err)
 		}
-		return model, nil
+		if format.file == textFile {
+			text = data
+		}
+		return model, text, nil
 	}
-	return nil, status.Errorf(status.NotFound, "%q is not a SavedModel: %s", folder, whyNotAModel(folder))
+	return nil, nil, status.Errorf(status.NotFound, "%q is not a SavedModel: %s", folder, whyNotAModel(folder))
 }
 
 // watch returns a function that gives ABORTED if another model has since taken the place of the one in a folder. The
@@ -111,9 +127,9 @@ func whyNotAModel(folder string) string {
 	return "it holds neither saved_model.pb nor saved_model.pbtxt"
 }
 
-// ParseText reads a message in text form. It passes over the fields that libtfgo does not use, since text has no way to
+// parseText reads a message in text form. It passes over the fields that libtfgo does not use, since text has no way to
 // keep them.
-func ParseText(text []byte, message proto.Message) error {
+func parseText(text []byte, message proto.Message) error {
 	return messages.UnmarshalText(text, message, prototext.UnmarshalOptions{
 		DiscardUnknown: true, Resolver: assetResolver{},
 	})

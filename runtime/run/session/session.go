@@ -36,6 +36,8 @@ type Options struct {
 	Config *tfpb.ConfigProto
 	// Folder is where the model comes from, if from anywhere. TFGO_FILE_OPS=0 keeps its ops inside.
 	Folder string
+	// Confined keeps them inside whatever that variable says.
+	Confined bool
 	// Precision, if set, outranks Config and TFGO_PRECISION.
 	Precision *layer.Precision
 }
@@ -95,6 +97,9 @@ func New(g *graph.Graph, options Options) (*Session, error) {
 		return nil, err
 	}
 	files, err := fileio.NewAccess(options.Folder)
+	if err == nil && options.Confined {
+		files, err = fileio.Inside(options.Folder, "the setting that confines the model")
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -133,6 +138,9 @@ func (s *Session) Close() {
 // CheckOpen returns an error once the session is closed.
 func (s *Session) CheckOpen() error { return s.closing.Err() }
 
+// Files returns the files that the session's ops may use.
+func (s *Session) Files() *fileio.Access { return s.env.Files }
+
 // Forget drops what has been prepared for earlier runs. The variables stay.
 func (s *Session) Forget() {
 	s.programs.Clear()
@@ -149,6 +157,8 @@ type Run struct {
 	Cancel *cancel.Manager
 	// Once says that no such run will follow, so nothing is worth keeping for it.
 	Once bool
+	// Files, if set, are those that the run may use in place of the session's.
+	Files *fileio.Access
 }
 
 // Run returns a reference to each fetch, and the metadata that the options ask for, or nil.
@@ -168,6 +178,7 @@ func (s *Session) Run(run Run) (results []*tensor.Tensor, metadata *tfpb.RunMeta
 	}
 	defer program.Release()
 	env := s.env
+	env.Files = cmp.Or(run.Files, env.Files)
 	if run.Cancel != nil {
 		env.Team.Cancel = new(cancel.Manager)
 		defer env.Team.Cancel.Follow(&s.closing)()

@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"libtfgo/cmd/tfgo/internal/array"
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/run/model"
 )
 
 // Sample is one output of one run. It is on Go's heap, so that keeping it does not show as tensor memory.
@@ -18,7 +18,7 @@ type Sample struct {
 
 // NewSample copies a tensor of floats. It throws if memory runs out.
 func NewSample(t *tensor.Tensor) Sample {
-	wide := array.Cast(t, tensor.Float64)
+	wide := model.Cast(t, tensor.Float64)
 	defer wide.Release()
 	values := buffer.Make[float64](wide.Count())
 	copy(values, tensor.Data[float64](wide))

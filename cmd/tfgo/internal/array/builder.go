@@ -8,14 +8,15 @@ import (
 	"strconv"
 	"strings"
 
-	"libtfgo/cmd/tfgo/internal/text"
+	"libtfgo/internal/text"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/run/model"
 )
 
 // Builder collects the elements of one input from their text.
 type Builder struct {
-	Spec
+	model.Spec
 	strings []string
 	// floats has two numbers for a complex element, and integers the bits of signed ones.
 	floats   []float64
@@ -51,7 +52,7 @@ func (b *Builder) Add(s string) error {
 	switch {
 	case b.DType.Is(tensor.Complexes):
 		return b.AddComplex(s, "0")
-	case b.DType.Is(Inexact):
+	case b.DType.Is(model.Inexact):
 		return b.addFloat(s)
 	}
 	return b.addInteger(s)
@@ -78,7 +79,7 @@ func (b *Builder) refuse(s string) error {
 func (b *Builder) addFloat(s string) error {
 	x, err := strconv.ParseFloat(s, 64)
 	limit, limited := overflows[b.DType]
-	if err != nil || strings.ContainsAny(s, "xX_") || limited && finite(x) && math.Abs(x) >= limit {
+	if err != nil || strings.ContainsAny(s, "xX_") || limited && !math.IsInf(x, 0) && math.Abs(x) >= limit {
 		return b.refuse(s)
 	}
 	b.floats = append(b.floats, x)
@@ -91,7 +92,7 @@ func (b *Builder) addInteger(s string) error {
 		bits = 1
 	}
 	value, err := strconv.ParseUint(digits, 10, bits)
-	if !b.DType.Is(Unsigned | 1<<tensor.Bool) {
+	if !b.DType.Is(model.Unsigned | 1<<tensor.Bool) {
 		var signed int64
 		signed, err = strconv.ParseInt(digits, 10, bits)
 		value = uint64(signed)
@@ -132,12 +133,12 @@ func (b *Builder) Tensor(shape tensor.Shape) (_ *tensor.Tensor, err error) {
 		pairs := tensor.Vector(b.floats...)
 		defer pairs.Release()
 		wide = status.Must(pairs.Bitcast(tensor.Complex128, shape))
-	case b.DType.Is(Inexact):
+	case b.DType.Is(model.Inexact):
 		wide = tensor.Of(shape, b.floats...)
 	case b.DType.Is(tensor.Plain):
 		bits := tensor.Of(shape, b.integers...)
 		defer bits.Release()
-		wide = Cast(bits, b.DType)
+		wide = model.Cast(bits, b.DType)
 	default:
 		return nil, fmt.Errorf("the input %v cannot come from a file", b.Spec)
 	}

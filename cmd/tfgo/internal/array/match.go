@@ -3,16 +3,17 @@ package array
 import (
 	"fmt"
 
-	"libtfgo/cmd/tfgo/internal/text"
+	"libtfgo/internal/text"
+	"libtfgo/runtime/run/model"
 )
 
 // Match returns the input for each of a file's names that has one. If the file has one name and the model one
 // input, they match whatever the name is.
-func Match(names []string, specs []Spec, note text.Notes) (map[string]Spec, error) {
-	chosen, taken := map[string]Spec{}, map[string]string{}
+func Match(names []string, specs []model.Spec, note text.Notes) (map[string]model.Spec, error) {
+	chosen, taken := map[string]model.Spec{}, map[string]string{}
 	var unused []string
 	for _, name := range names {
-		spec, found := Find(specs, name)
+		spec, found := model.Find(specs, name)
 		if !found {
 			unused = append(unused, name)
 			continue
@@ -23,12 +24,11 @@ func Match(names []string, specs []Spec, note text.Notes) (map[string]Spec, erro
 		chosen[name], taken[spec.Name] = spec, name
 	}
 	if only, err := Only(specs); err == nil && len(names) == 1 && len(unused) == 1 {
-		return map[string]Spec{names[0]: only}, nil
+		return map[string]model.Spec{names[0]: only}, nil
 	}
 	for _, spec := range specs {
 		if _, given := taken[spec.Name]; !given && !spec.Optional {
-			return nil, fmt.Errorf("it has nothing named %q, which the model needs; its names are: %s",
-				spec.Name, text.List(names))
+			return nil, fmt.Errorf("%w; the file has: %s", model.MissingInput(spec.Name, specs), text.List(names))
 		}
 	}
 	if len(unused) > 0 {

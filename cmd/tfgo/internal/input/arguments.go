@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"libtfgo/cmd/tfgo/internal/text"
+	"libtfgo/internal/text"
 	"libtfgo/runtime/base/fileio"
 )
 

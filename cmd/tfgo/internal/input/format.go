@@ -11,9 +11,9 @@ import (
 
 	"libtfgo/cmd/tfgo/internal/array"
 	"libtfgo/cmd/tfgo/internal/npy"
-	"libtfgo/cmd/tfgo/internal/text"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/kernels/image/codec"
+	"libtfgo/runtime/run/model"
 )
 
 // The formats of input files.
@@ -39,12 +39,12 @@ var (
 )
 
 // formatOf goes by a file's first bytes, then by its name, and then by what the model takes.
-func formatOf(path string, data []byte, specs []array.Spec) (string, error) {
+func formatOf(path string, data []byte, specs []model.Spec) (string, error) {
 	head := data[:min(len(data), 512)]
 	only, notOne := array.Only(specs)
 	takesBytes := notOne == nil && only.DType == tensor.String
 	hasZero := slices.Contains(head, 0)
-	if text.IsUTF16(head) {
+	if isUTF16(head) {
 		head = bytes.ReplaceAll(head[2:], []byte{0}, nil)
 	}
 	switch named, image := byExtension[strings.ToLower(filepath.Ext(path))], codec.FormatOf(string(head)); {
@@ -52,7 +52,7 @@ func formatOf(path string, data []byte, specs []array.Spec) (string, error) {
 		return NPY, nil
 	case bytes.HasPrefix(head, []byte("PK\x03\x04")):
 		return NPZ, nil
-	case image != codec.Unknown && (hasZero || image == codec.JPEG) && !text.IsUTF16(data): // Text may start with BM too.
+	case image != codec.Unknown && (hasZero || image == codec.JPEG) && !isUTF16(data): // Text may start with BM too.
 		return Image, nil
 	case bytes.HasPrefix(head, []byte("\xd0\xcf\x11\xe0")):
 		return "", errors.New("it is an Excel workbook or another Office file; save the sheet as CSV")
@@ -64,7 +64,7 @@ func formatOf(path string, data []byte, specs []array.Spec) (string, error) {
 		return Bytes, nil
 	case otherImage.Match(head):
 		return "", errors.New("it is a WebP, TIFF, HEIC or AVIF image; convert it to PNG or JPEG")
-	case !text.IsUTF16(data) && hasZero && !utf8.Valid(data):
+	case !isUTF16(data) && hasZero && !utf8.Valid(data):
 		return "", errors.New("it is not a .npy, .npz, JSON or CSV file, nor a PNG, JPEG, GIF or BMP image")
 	}
 	return CSV, nil

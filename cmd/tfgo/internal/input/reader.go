@@ -15,10 +15,11 @@ import (
 	"libtfgo/cmd/tfgo/internal/npy"
 	"libtfgo/cmd/tfgo/internal/picture"
 	"libtfgo/cmd/tfgo/internal/sheet"
-	"libtfgo/cmd/tfgo/internal/text"
+	"libtfgo/internal/text"
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/run/model"
 )
 
 // maxStreamBytes is the most that is read from a pipe or a device, which may never end.
@@ -37,7 +38,7 @@ type Reader struct {
 
 // Read returns the items in a file, which are for some of the inputs. There is always at least one: if the
 // file as a whole cannot be read, one item holds that error.
-func (r *Reader) Read(path string, specs []array.Spec) []array.Item {
+func (r *Reader) Read(path string, specs []model.Spec) []array.Item {
 	var items []array.Item
 	err := status.Try(func() {
 		data := status.Must(Contents(path, r.Stdin))
@@ -57,14 +58,14 @@ func (r *Reader) Read(path string, specs []array.Spec) []array.Item {
 }
 
 // decode returns the items in data of the given format. It throws if the data as a whole is faulty.
-func (r *Reader) decode(format string, data []byte, specs []array.Spec, note text.Notes) []array.Item {
+func (r *Reader) decode(format string, data []byte, specs []model.Spec, note text.Notes) []array.Item {
 	switch format {
 	case NPZ:
 		return []array.Item{{Values: status.Must(npy.ReadArchive(data, specs, note))}}
 	case JSON:
-		return jsonarray.Read(status.Must(text.Decode(data, note)), specs, note)
+		return jsonarray.Read(status.Must(decodeText(data, note)), specs, note)
 	case CSV:
-		return status.Must(sheet.Read(status.Must(text.Decode(data, note)), specs, r.Sheet, note))
+		return status.Must(sheet.Read(status.Must(decodeText(data, note)), specs, r.Sheet, note))
 	}
 	var value *tensor.Tensor
 	spec := status.Must(array.Only(specs))
@@ -76,10 +77,10 @@ func (r *Reader) decode(format string, data []byte, specs []array.Spec, note tex
 	default:
 		value = status.Must(oneString(string(data), spec))
 	}
-	return []array.Item{{Values: array.Values{spec.Name: value}}}
+	return []array.Item{{Values: model.Values{spec.Name: value}}}
 }
 
-func oneString(s string, spec array.Spec) (_ *tensor.Tensor, err error) {
+func oneString(s string, spec model.Spec) (_ *tensor.Tensor, err error) {
 	defer status.Catch(&err)
 	t := tensor.Scalar(s)
 	defer t.Release()
@@ -113,10 +114,10 @@ func Contents(path string, stdin io.Reader) ([]byte, error) {
 }
 
 // ReadNamed returns the one value that is given for an input by name.
-func (r *Reader) ReadNamed(named Named, spec array.Spec) (*tensor.Tensor, error) {
+func (r *Reader) ReadNamed(named Named, spec model.Spec) (*tensor.Tensor, error) {
 	spec.Optional = false
 	var items []array.Item
-	specs := []array.Spec{spec}
+	specs := []model.Spec{spec}
 	switch {
 	case named.Path != "":
 		items = r.Read(named.Path, specs)

@@ -7,11 +7,11 @@ import (
 
 	"pgregory.net/rapid"
 
-	"libtfgo/cmd/tfgo/internal/array"
 	"libtfgo/cmd/tfgo/internal/sheet"
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/run/model"
 )
 
 var pieces = map[string][]string{
@@ -25,9 +25,9 @@ var pieces = map[string][]string{
 	},
 }
 
-func anySpecs(t *rapid.T) (specs []array.Spec) {
+func anySpecs(t *rapid.T) (specs []model.Spec) {
 	for _, name := range []string{"x", "y"}[:rapid.IntRange(1, 2).Draw(t, "inputs")] {
-		spec := array.Spec{Name: name, Optional: rapid.Bool().Draw(t, "optional")}
+		spec := model.Spec{Name: name, Optional: rapid.Bool().Draw(t, "optional")}
 		spec.DType = rapid.SampledFrom([]tensor.DType{
 			tensor.Float32, tensor.Int8, tensor.Bool, tensor.String, tensor.Complex64, tensor.Variant,
 		}).Draw(t, "dtype")

@@ -10,6 +10,7 @@ import (
 	"libtfgo/cmd/tfgo/internal/array"
 	"libtfgo/internal/limits"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/run/model"
 )
 
 func isBytes(object map[string]any) bool { return len(object) == 1 && object["b64"] != nil }
@@ -26,7 +27,7 @@ type flattener struct {
 	point []int
 }
 
-func toTensor(value any, spec array.Spec) (*tensor.Tensor, error) {
+func toTensor(value any, spec model.Spec) (*tensor.Tensor, error) {
 	f := flattener{Builder: array.Builder{Spec: spec}}
 	for list, ok := value.([]any); ok; list, ok = list[0].([]any) {
 		f.shape = append(f.shape, len(list))

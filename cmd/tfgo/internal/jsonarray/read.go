@@ -16,11 +16,12 @@ import (
 	"unicode/utf8"
 
 	"libtfgo/cmd/tfgo/internal/array"
-	"libtfgo/cmd/tfgo/internal/text"
+	"libtfgo/internal/text"
+	"libtfgo/runtime/run/model"
 )
 
 // Read returns the item in a JSON text, or one for each line of JSON Lines.
-func Read(source string, specs []array.Spec, note text.Notes) []array.Item {
+func Read(source string, specs []model.Spec, note text.Notes) []array.Item {
 	lines := strings.Split(quoteNonFinite(source), "\n")
 	filled := slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return strings.TrimSpace(line) == "" })
 	whole := strings.Join(lines, "\n")
@@ -59,7 +60,7 @@ func quoteNonFinite(source string) string {
 	})
 }
 
-func readDocument(source string, firstLine int, specs []array.Spec, note text.Notes) (array.Values, error) {
+func readDocument(source string, firstLine int, specs []model.Spec, note text.Notes) (model.Values, error) {
 	document, err := parse(source, firstLine)
 	if err != nil {
 		return nil, err
@@ -72,7 +73,7 @@ func readDocument(source string, firstLine int, specs []array.Spec, note text.No
 	if err != nil {
 		return nil, err
 	}
-	values := array.Values{}
+	values := model.Values{}
 	for name, spec := range chosen {
 		values[spec.Name], err = toTensor(object[name], spec)
 		if err != nil {
@@ -122,10 +123,10 @@ func adviceAt(source string, offset int) string {
 }
 
 // unwrap returns the inputs in a request to TensorFlow Serving, and any other document as it is.
-func unwrap(document any, specs []array.Spec) any {
+func unwrap(document any, specs []model.Spec) any {
 	object, _ := document.(map[string]any)
 	for _, key := range []string{"instances", "inputs"} {
-		_, isInput := array.Find(specs, key)
+		_, isInput := model.Find(specs, key)
 		if inner := object[key]; inner != nil && len(object) == 1 && (!isInput || isNamed(inner)) {
 			return inner
 		}
@@ -140,7 +141,7 @@ func isNamed(value any) bool {
 }
 
 // byName returns the values of an object, the columns of a list of objects, or anything else as the only input.
-func byName(document any, specs []array.Spec) (map[string]any, error) {
+func byName(document any, specs []model.Spec) (map[string]any, error) {
 	if isNamed(document) {
 		return document.(map[string]any), nil
 	}

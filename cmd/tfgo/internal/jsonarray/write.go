@@ -7,11 +7,11 @@ import (
 	"strconv"
 	"unicode/utf8"
 
-	"libtfgo/cmd/tfgo/internal/array"
-	"libtfgo/cmd/tfgo/internal/text"
+	"libtfgo/internal/text"
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/run/model"
 )
 
 // Append adds a tensor to out as nested lists, each number with the fewest digits that give it back. If most is
@@ -19,9 +19,9 @@ import (
 func Append(out []byte, t *tensor.Tensor, most int) (_ []byte, err error) {
 	defer status.Catch(&err)
 	if t.DType().Is(tensor.Objects) {
-		return nil, fmt.Errorf("JSON cannot hold %s", array.Describe(t))
+		return nil, fmt.Errorf("JSON cannot hold %s", model.Describe(t))
 	}
-	wide := array.Cast(t, widened(t.DType()))
+	wide := model.Cast(t, widened(t.DType()))
 	defer wide.Release()
 	w := writer{out: out, element: elementWriter(wide), most: most}
 	if most <= 0 {
@@ -78,7 +78,7 @@ func widened(dtype tensor.DType) tensor.DType {
 	switch {
 	case dtype.Is(tensor.Halves | tensor.Float8s):
 		return tensor.Float32
-	case dtype.Is(array.Inexact | tensor.SetOf(tensor.String, tensor.Bool, tensor.Uint64)):
+	case dtype.Is(model.Inexact | tensor.SetOf(tensor.String, tensor.Bool, tensor.Uint64)):
 		return dtype
 	}
 	return tensor.Int64

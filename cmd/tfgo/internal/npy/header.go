@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"libtfgo/cmd/tfgo/internal/text"
+	"libtfgo/internal/text"
 	"libtfgo/runtime/base/tensor"
 )
 

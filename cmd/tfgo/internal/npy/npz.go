@@ -11,13 +11,14 @@ import (
 	"strings"
 
 	"libtfgo/cmd/tfgo/internal/array"
-	"libtfgo/cmd/tfgo/internal/text"
+	"libtfgo/internal/text"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/run/model"
 )
 
 // ReadArchive returns the arrays of a .npz file that are named after inputs. A lone array of another name is for the
 // only input.
-func ReadArchive(data []byte, specs []array.Spec, note text.Notes) (array.Values, error) {
+func ReadArchive(data []byte, specs []model.Spec, note text.Notes) (model.Values, error) {
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	if err != nil {
 		return nil, fmt.Errorf("it is damaged or cut off: %w", err)
@@ -37,7 +38,7 @@ func ReadArchive(data []byte, specs []array.Spec, note text.Notes) (array.Values
 	if err != nil {
 		return nil, err
 	}
-	values := array.Values{}
+	values := model.Values{}
 	for name, spec := range chosen {
 		values[spec.Name], err = readMember(members[name], spec)
 		if err != nil {
@@ -48,7 +49,7 @@ func ReadArchive(data []byte, specs []array.Spec, note text.Notes) (array.Values
 	return values, nil
 }
 
-func readMember(file *zip.File, spec array.Spec) (*tensor.Tensor, error) {
+func readMember(file *zip.File, spec model.Spec) (*tensor.Tensor, error) {
 	r, err := file.Open()
 	if err != nil {
 		return nil, err

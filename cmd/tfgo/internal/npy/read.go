@@ -8,16 +8,16 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"libtfgo/cmd/tfgo/internal/array"
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/prim"
+	"libtfgo/runtime/run/model"
 )
 
 // Read returns the array in a .npy file of the given size, as an input wants it.
-func Read(r io.Reader, size int64, spec array.Spec) (_ *tensor.Tensor, err error) {
+func Read(r io.Reader, size int64, spec model.Spec) (_ *tensor.Tensor, err error) {
 	defer status.Catch(&err)
 	h, used, err := readHeader(r)
 	if err != nil {

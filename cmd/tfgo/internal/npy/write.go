@@ -7,15 +7,15 @@ import (
 	"slices"
 	"strings"
 
-	"libtfgo/cmd/tfgo/internal/array"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/run/model"
 )
 
 // Check returns an error if a .npy file cannot hold the output of that name.
 func Check(t *tensor.Tensor, name string) error {
 	if t.DType().Is(tensor.Objects) {
-		return fmt.Errorf("the output %q is %s, which NumPy does not have", name, array.Describe(t))
+		return fmt.Errorf("the output %q is %s, which NumPy does not have", name, model.Describe(t))
 	}
 	endsInZero := func(s string) bool { return strings.HasSuffix(s, "\x00") }
 	if t.DType() == tensor.String && slices.ContainsFunc(tensor.Data[string](t), endsInZero) {
@@ -29,7 +29,7 @@ func Check(t *tensor.Tensor, name string) error {
 // bytes.
 func Write(w io.Writer, t *tensor.Tensor) (err error) {
 	defer status.Catch(&err)
-	dtype := array.Storage(t.DType())
+	dtype := model.Storage(t.DType())
 	switch {
 	case dtype == tensor.String:
 		writeStrings(w, t)
@@ -37,7 +37,7 @@ func Write(w io.Writer, t *tensor.Tensor) (err error) {
 	case dtype.Is(tensor.Float8s | 1<<tensor.BFloat16):
 		dtype = tensor.Float32
 	}
-	stored := array.Cast(t, dtype)
+	stored := model.Cast(t, dtype)
 	defer stored.Release()
 	for name, candidate := range dtypes {
 		if candidate == dtype {

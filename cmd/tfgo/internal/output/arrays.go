@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"libtfgo/cmd/tfgo/internal/npy"
-	"libtfgo/cmd/tfgo/internal/text"
+	"libtfgo/internal/text"
 )
 
 // Kind is how results are stored at a path.

@@ -6,11 +6,11 @@ import (
 	"strconv"
 	"unicode/utf8"
 
-	"libtfgo/cmd/tfgo/internal/array"
 	"libtfgo/cmd/tfgo/internal/jsonarray"
-	"libtfgo/cmd/tfgo/internal/text"
+	"libtfgo/internal/text"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/run/model"
 )
 
 // Result is the outcome of one run.
@@ -86,7 +86,7 @@ func (r Result) Text(most int) (out []byte, shortened bool, err error) {
 	for i, t := range r.Outputs {
 		out = fmt.Appendf(out, "%s%-*s  ", indent, width, text.Printable(r.Names[i]))
 		if t.Rank() > 0 {
-			out = fmt.Appendf(out, "%s  ", array.Describe(t))
+			out = fmt.Appendf(out, "%s  ", model.Describe(t))
 		}
 		if r.Files != nil {
 			out = fmt.Appendf(out, "-> %s\n", text.Printable(r.Files[i]))
@@ -108,7 +108,7 @@ func largest(t *tensor.Tensor) string {
 	if !t.DType().Is(tensor.Floats) || t.Count() != t.Dim(-1) {
 		return ""
 	}
-	wide := array.Cast(t, tensor.Float64)
+	wide := model.Cast(t, tensor.Float64)
 	defer wide.Release()
 	at, best := 0, math.Inf(-1)
 	for i, x := range tensor.Data[float64](wide) {

@@ -6,18 +6,17 @@ import (
 	"math"
 	"slices"
 
-	"libtfgo/cmd/tfgo/internal/array"
-	"libtfgo/cmd/tfgo/internal/text"
+	"libtfgo/internal/text"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/graph"
+	_ "libtfgo/runtime/kernels/image" // It has ResizeBilinear.
 	"libtfgo/runtime/kernels/image/codec"
 	"libtfgo/runtime/kernels/image/jpeg"
 	"libtfgo/runtime/op"
-
-	_ "libtfgo/runtime/kernels/image" // It has ResizeBilinear.
+	"libtfgo/runtime/run/model"
 )
 
 // Range is what black and white become. The zero value means 0 and 255.
@@ -31,7 +30,7 @@ type layout struct {
 
 func isChannels(size int) bool { return size == 1 || size == 3 || size == 4 }
 
-func layoutOf(spec array.Spec) (layout, error) {
+func layoutOf(spec model.Spec) (layout, error) {
 	d := spec.Shape.Dims
 	if len(d) == 4 {
 		d = d[1:]
@@ -55,7 +54,7 @@ func layoutOf(spec array.Spec) (layout, error) {
 }
 
 // Read returns an image as the input wants it: with its channels, in its order, and stretched to its size.
-func Read(contents string, spec array.Spec, pixels Range, note text.Notes) (_ *tensor.Tensor, err error) {
+func Read(contents string, spec model.Spec, pixels Range, note text.Notes) (_ *tensor.Tensor, err error) {
 	defer status.Catch(&err)
 	l := status.Must(layoutOf(spec))
 	channels, format := max(l.channels, 0), codec.FormatOf(contents)
@@ -70,7 +69,7 @@ func Read(contents string, spec array.Spec, pixels Range, note text.Notes) (_ *t
 		image.Release()
 		image = next
 	}
-	replace(array.Cast(image, tensor.Float32))
+	replace(model.Cast(image, tensor.Float32))
 	if l.channels == 1 && channels == 3 {
 		replace(grey(image))
 	}
@@ -78,10 +77,10 @@ func Read(contents string, spec array.Spec, pixels Range, note text.Notes) (_ *t
 		note("images of another size than the input %v are stretched to fit", spec)
 		replace(resize(image, known(l.height, image.Dim(1)), known(l.width, image.Dim(2))))
 	}
-	if pixels == (Range{}) && spec.DType.Is(array.Inexact) {
+	if pixels == (Range{}) && spec.DType.Is(model.Inexact) {
 		note("pixels go from 0 to 255; if the model expects another range, give --pixel-range, such as 0,1 or -1,1")
 	}
-	scale(tensor.Data[float32](image), pixels, !spec.DType.Is(array.Inexact))
+	scale(tensor.Data[float32](image), pixels, !spec.DType.Is(model.Inexact))
 	if l.channelsFirst {
 		planes := status.Must(tensor.New(tensor.Float32, tensor.Shape{1, image.Dim(3), image.Dim(1), image.Dim(2)}))
 		prim.Transpose(parallel.Team{}, planes, image, []int{0, 3, 1, 2})

@@ -11,8 +11,9 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"libtfgo/cmd/tfgo/internal/array"
-	"libtfgo/cmd/tfgo/internal/text"
+	"libtfgo/internal/text"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/run/model"
 )
 
 // maxTitleRows is how far down a header is looked for.
@@ -20,16 +21,16 @@ const maxTitleRows = 100
 
 // binding is an input, and the columns that hold it.
 type binding struct {
-	array.Spec
+	model.Spec
 	columns []int
 }
 
 // bind finds the header, leaves only the data in t.rows, and returns the columns of each input.
-func (t *table) bind(specs []array.Spec, options Options, note text.Notes) ([]binding, error) {
+func (t *table) bind(specs []model.Spec, options Options, note text.Notes) ([]binding, error) {
 	only, notOne := array.Only(specs)
 	if options.Columns != nil {
 		if notOne != nil {
-			return nil, fmt.Errorf("--columns needs a model with one input, and this has %q", array.Names(specs))
+			return nil, fmt.Errorf("--columns needs a model with one input, and this has %q", model.Names(specs))
 		}
 		return t.bindColumns(only, options.Columns)
 	}
@@ -42,7 +43,7 @@ func (t *table) bind(specs []array.Spec, options Options, note text.Notes) ([]bi
 		}
 	}
 	if notOne != nil {
-		return nil, t.lacksHeader(array.Names(array.Required(specs)), "the model's inputs")
+		return nil, t.lacksHeader(model.Names(model.Required(specs)), "the model's inputs")
 	}
 	if err := t.findHeader(only, options.Header, note); err != nil {
 		return nil, err
@@ -66,7 +67,7 @@ func (t *table) lacksHeader(names []string, whose string) error {
 		whose, closest.line, text.List(missing(closest)), text.List(closest.cells))
 }
 
-func (t *table) bindColumns(spec array.Spec, names []string) ([]binding, error) {
+func (t *table) bindColumns(spec model.Spec, names []string) ([]binding, error) {
 	for i, r := range t.top() {
 		if slices.ContainsFunc(names, func(name string) bool { return r.columnsOf(name) == nil }) {
 			continue
@@ -97,7 +98,7 @@ func (t *table) checkDistinct(bindings []binding) error {
 }
 
 // byName returns the columns that a row names for each input, or nil if it lacks one that is needed.
-func byName(r row, specs []array.Spec) (bindings []binding) {
+func byName(r row, specs []model.Spec) (bindings []binding) {
 	for _, spec := range specs {
 		if columns := r.columnsOf(spec.Name); columns != nil {
 			bindings = append(bindings, binding{spec, columns})
@@ -110,7 +111,7 @@ func byName(r row, specs []array.Spec) (bindings []binding) {
 
 // suits reports whether the columns named after the only input are that whole input. In a header x,y,z, the column x
 // may instead be one feature of an input that is also named x.
-func (r row) suits(bindings []binding, only array.Spec) bool {
+func (r row) suits(bindings []binding, only model.Spec) bool {
 	width := 0
 	for _, b := range bindings {
 		if b.Name == only.Name {
@@ -172,7 +173,7 @@ func (r row) countsColumns() bool {
 }
 
 // findHeader takes off the titles and the header of a table whose columns are not named after the input.
-func (t *table) findHeader(spec array.Spec, header Header, note text.Notes) error {
+func (t *table) findHeader(spec model.Spec, header Header, note text.Notes) error {
 	width := 0
 	for _, r := range t.top() {
 		width = max(width, len(r.cells))

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"libtfgo/cmd/tfgo/internal/array"
-	"libtfgo/cmd/tfgo/internal/text"
+	"libtfgo/internal/text"
 )
 
 // grouped matches, for each decimal mark, a number whose thousands are set apart.

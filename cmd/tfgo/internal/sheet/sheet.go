@@ -7,8 +7,9 @@ import (
 	"slices"
 
 	"libtfgo/cmd/tfgo/internal/array"
-	"libtfgo/cmd/tfgo/internal/text"
+	"libtfgo/internal/text"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/run/model"
 )
 
 // Header says whether a table has a row of names.
@@ -36,8 +37,8 @@ type table struct {
 }
 
 // Read returns all the rows as one batch, or an item for each row if the model takes one example at a time.
-func Read(source string, specs []array.Spec, options Options, note text.Notes) ([]array.Item, error) {
-	hasText := slices.ContainsFunc(specs, func(s array.Spec) bool { return s.DType == tensor.String })
+func Read(source string, specs []model.Spec, options Options, note text.Notes) ([]array.Item, error) {
+	hasText := slices.ContainsFunc(specs, func(s model.Spec) bool { return s.DType == tensor.String })
 	rows, separator, err := split(source, options, hasText)
 	if err != nil {
 		return nil, err
@@ -163,8 +164,8 @@ func (t *table) shapeOf(b binding, rows int) tensor.Shape {
 	return shape
 }
 
-func (t *table) values(bindings []binding, rows []row) (_ array.Values, err error) {
-	values := array.Values{}
+func (t *table) values(bindings []binding, rows []row) (_ model.Values, err error) {
+	values := model.Values{}
 	for _, b := range bindings {
 		values[b.Name], err = t.tensor(b, rows)
 		if err != nil {

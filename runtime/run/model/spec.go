@@ -1,17 +1,17 @@
-// Package array makes the tensors that a model asks for out of what users have: text, other dtypes, other shapes.
-package array
+package model
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 )
 
-// Spec is an input or output of a model.
+// Spec is an input, an output or a variable of a model.
 type Spec struct {
 	Name string
 	// Tensor is its name in the graph.
@@ -20,6 +20,8 @@ type Spec struct {
 	Shape  tensor.Partial
 	// Optional is set for an input without which the model still runs.
 	Optional bool
+	// inGraph, if set, is the shape that the graph itself takes. A signature may state a narrower one.
+	inGraph *tensor.Partial
 }
 
 func (s Spec) String() string {
@@ -54,17 +56,29 @@ func Required(specs []Spec) []Spec {
 	return specs
 }
 
-// Only returns the input that a value without a name is meant for.
-func Only(specs []Spec) (Spec, error) {
-	switch specs = Required(specs); len(specs) {
-	case 0:
-		return Spec{}, errors.New("the model has no input left for it")
-	case 1:
-		return specs[0], nil
+// List describes the specs in a message.
+func List(specs []Spec) string {
+	parts := make([]string, len(specs))
+	for i, spec := range specs {
+		parts[i] = spec.String()
+		if spec.Optional {
+			parts[i] = "optionally " + parts[i]
+		}
 	}
-	return Spec{}, fmt.Errorf("it holds one value, and the model takes %d inputs, %q; "+
-		"give each as NAME=FILE, or all by name in one .npz, JSON or CSV file",
-		len(specs), Names(specs))
+	return cmp.Or(strings.Join(parts, ", "), "nothing")
+}
+
+// MissingInput returns the error for a run that lacks one of the inputs.
+func MissingInput(name string, inputs []Spec) error {
+	return status.Invalidf("the input %q is missing; the model takes %s", name, List(inputs))
+}
+
+func noSuchInput(name string, inputs []Spec) error {
+	return status.Invalidf("there is no input %q; the model takes %s", name, List(inputs))
+}
+
+func noSuchOutput(name string, outputs []Spec) error {
+	return status.Invalidf("there is no output %q; the model gives %s", name, List(outputs))
 }
 
 // TypeName returns NumPy's name for a dtype.
@@ -104,12 +118,4 @@ func (v Values) Release() {
 		t.Release()
 	}
 	clear(v)
-}
-
-// Item is the inputs of one run, or why they could not be read.
-type Item struct {
-	// Line is where the item starts in a file that holds several, and otherwise 0.
-	Line   int
-	Values Values
-	Err    error
 }

@@ -11,8 +11,9 @@ import (
 	"strconv"
 	"strings"
 
-	"libtfgo/cmd/tfgo/internal/text"
+	"libtfgo/internal/text"
 	"libtfgo/runtime/base/fileio"
+	"libtfgo/runtime/base/status"
 )
 
 const (
@@ -28,7 +29,7 @@ func isFile(path ...string) bool {
 
 // graphFileIn returns the path of saved_model.pb or saved_model.pbtxt in a folder, or "".
 func graphFileIn(folder string) string {
-	for _, name := range []string{"saved_model.pb", "saved_model.pbtxt"} {
+	for _, name := range []string{binaryFile, textFile} {
 		if isFile(folder, name) {
 			return filepath.Join(folder, name)
 		}
@@ -45,6 +46,8 @@ func locate(path string) (found string, isSavedModel bool, err error) {
 	switch {
 	case err != nil:
 		return "", false, whyAbsent(path, err)
+	case !info.IsDir() && slices.Contains([]string{binaryFile, textFile}, filepath.Base(path)) && isFile(path):
+		return locate(filepath.Dir(path))
 	case info.IsDir() && graphFileIn(path) != "":
 		what, _ := identify(graphFileIn(path))
 		if slices.Contains([]kind{lfsPointer, webPage, emptyFile, onnx, tflite}, what) {
@@ -53,6 +56,9 @@ func locate(path string) (found string, isSavedModel bool, err error) {
 		return path, true, nil
 	case info.IsDir():
 		found, err = locateIn(path)
+		if refusal, ok := errors.AsType[*Refusal](err); ok {
+			refusal.code = status.NotFound
+		}
 		return found, false, err
 	case !info.Mode().IsRegular():
 		return "", false, refuse(path, "a pipe or a device", "A model must be a folder or a file.")
@@ -71,13 +77,16 @@ func whyAbsent(path string, err error) error {
 	case !errors.Is(err, fs.ErrNotExist):
 		return err
 	case strings.Contains(path, "://"):
-		return refuse(path, "an address", "tfgo reads only local files; download the model first.")
+		return &Refusal{
+			Path: path, What: "an address", Advice: "libtfgo reads only local files; download the model first.",
+			code: status.Unimplemented,
+		}
 	case isFile(path+".index") && savedModelAbove(path) != "":
 		return suggest(path, "the checkpoint of a SavedModel", savedModelAbove(path))
 	case isFile(path + ".index"):
-		return checkpoint.at(path)
+		return loneCheckpoint.at(path)
 	}
-	return fmt.Errorf("there is no model at %s: no such file or folder", text.Quote(path))
+	return status.Errorf(status.NotFound, "there is no model at %q: no such file or folder", path)
 }
 
 // savedModelAbove returns the SavedModel that is one or two folders above path, or "".
@@ -98,9 +107,9 @@ func isPartOf(folder, path string) bool {
 	return slices.Contains(parts, top)
 }
 
-// parts are what a SavedModel's folder holds.
+// parts are what a SavedModel's folder holds. The graph comes first.
 var parts = []string{
-	"saved_model.pb", "saved_model.pbtxt", "fingerprint.pb", "keras_metadata.pb", "variables", "assets", "assets.extra",
+	binaryFile, textFile, fingerprintFile, "keras_metadata.pb", "variables", "assets", "assets.extra",
 }
 
 func refuse(path, what, advice string) *Refusal {

@@ -3,24 +3,25 @@ package model
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"libtfgo/cmd/tfgo/internal/text"
+	"libtfgo/internal/text"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/kernels/image/codec"
 )
 
 const (
 	headBytes   = 4096
-	exportKeras = "Export it as a SavedModel, in Python with TensorFlow, and give tfgo that folder:\n" +
+	exportKeras = "Export it as a SavedModel, in Python with TensorFlow, and load that folder:\n" +
 		"  import keras; keras.models.load_model(PYTHON).export(\"exported\")"
 	needsNetwork = "It has no graph to run. In Python, build the model, load these weights, " +
 		"and export a SavedModel with model.export(\"exported\") or tf.saved_model.save(model, \"exported\")."
@@ -36,36 +37,36 @@ var (
 	kerasWeights = kind{"an HDF5 file of Keras weights", needsNetwork}
 	tflite       = kind{
 		"a TensorFlow Lite (LiteRT) model",
-		"It cannot be converted back. Give tfgo the SavedModel that it was made from, or run it with LiteRT.",
+		"It cannot be converted back. Load the SavedModel that it was made from, or run it with LiteRT.",
 	}
-	onnx = kind{"an ONNX model", "Run it with ONNX Runtime, or convert it to a SavedModel and give tfgo that " +
+	onnx = kind{"an ONNX model", "Run it with ONNX Runtime, or convert it to a SavedModel and load that " +
 		"folder:\n  onnx2tf -i SHELL -o exported -osd"}
-	checkpoint  = kind{"a TensorFlow checkpoint", needsNetwork}
-	pytorch     = kind{"a PyTorch file", throughONNX}
-	pickle      = kind{"a Python pickle, such as one of PyTorch or scikit-learn", "tfgo runs only TensorFlow's graphs."}
-	safetensors = kind{"a safetensors file of weights", needsNetwork}
-	gguf        = kind{"a GGUF model", "Run it with llama.cpp."}
-	tfjs        = kind{
-		"a TensorFlow.js model", "Give tfgo the SavedModel that it was made from, or convert it with tensorflowjs_converter.",
+	loneCheckpoint = kind{"a TensorFlow checkpoint", needsNetwork}
+	pytorch        = kind{"a PyTorch file", throughONNX}
+	pickle         = kind{"a Python pickle, such as one of PyTorch or scikit-learn", "libtfgo runs only TensorFlow's graphs."}
+	safetensors    = kind{"a safetensors file of weights", needsNetwork}
+	gguf           = kind{"a GGUF model", "Run it with llama.cpp."}
+	tfjs           = kind{
+		"a TensorFlow.js model", "Load the SavedModel that it was made from, or convert it with tensorflowjs_converter.",
 	}
 	hubModule = kind{
 		"a TensorFlow Hub module of TensorFlow 1",
 		"In Python, load it with hub.load, and export it with tf.saved_model.save.",
 	}
 	zipArchive = kind{
-		"a zip archive", "Unpack it, and give tfgo the folder that holds saved_model.pb:\n  unzip SHELL -d unpacked",
+		"a zip archive", "Unpack it, and load the folder that holds saved_model.pb:\n  unzip SHELL -d unpacked",
 	}
 	tarArchive = kind{
 		"a tar archive or a compressed file",
-		"Unpack it, and give tfgo the folder that holds saved_model.pb:\n  mkdir unpacked && tar -xf SHELL -C unpacked",
+		"Unpack it, and load the folder that holds saved_model.pb:\n  mkdir unpacked && tar -xf SHELL -C unpacked",
 	}
 	lfsPointer   = kind{"a Git LFS pointer that stands in for the real file", "Fetch that with:\n  git lfs pull"}
 	webPage      = kind{"a web page", "A download may have saved it in place of the model; download the raw file."}
 	storedXLA    = kind{"a compiled XLA program", "A program loads it through tfgo/local_service.h."}
 	hloModule    = kind{"an XLA module (HLO)", "Compile it with:\n  tfgo compile SHELL"}
-	inputFile    = kind{"data, such as an input", "The model comes first: tfgo run MODEL SHELL"}
+	inputFile    = kind{"data, such as an input", "In a command, the model comes first: tfgo run MODEL SHELL"}
 	renamedModel = kind{
-		"the graph of a SavedModel", "Name it saved_model.pb, in a folder with its variables, and give tfgo that folder.",
+		"the graph of a SavedModel", "Name it saved_model.pb, in a folder with its variables, and load that folder.",
 	}
 	emptyFile = kind{"empty", "A download or an export may have failed."}
 )
@@ -87,10 +88,15 @@ var byExtension = map[string]kind{
 	".csv": inputFile, ".tsv": inputFile, ".json": inputFile, ".jsonl": inputFile,
 }
 
-var (
-	checkpointPart = regexp.MustCompile(`(^checkpoint|\.(index|meta|ckpt|data-\d{5}-of-\d{5}))$`)
-	htmlStart      = regexp.MustCompile(`(?i)^\s*<(!doctype html|html)`)
-)
+func isCheckpointPart(name string) bool {
+	isShard, _ := path.Match("*.data-?????-of-?????", name) // The pattern is well formed.
+	return isShard || name == "checkpoint" || slices.Contains([]string{".index", ".meta", ".ckpt"}, path.Ext(name))
+}
+
+func isHTML(head []byte) bool {
+	start := bytes.ToLower(bytes.TrimSpace(head))
+	return bytes.HasPrefix(start, []byte("<!doctype html")) || bytes.HasPrefix(start, []byte("<html"))
+}
 
 // identify returns what a regular file is by its contents, if it is of a known kind other than a graph.
 func identify(name string) (kind, bool) {
@@ -120,15 +126,15 @@ func identify(name string) (kind, bool) {
 		return safetensors, true
 	case codec.FormatOf(string(head)) != codec.Unknown:
 		return inputFile, true
-	case htmlStart.Match(head):
+	case isHTML(head):
 		return webPage, true
 	case at(0, "{") && (bytes.Contains(head, []byte(`"modelTopology"`)) ||
 		bytes.Contains(head, []byte(`"weightsManifest"`))):
 		return tfjs, true
 	case at(0, "version https://git-lfs"):
 		return lfsPointer, true
-	case checkpointPart.MatchString(filepath.Base(name)) || at(0, "model_checkpoint_path:"):
-		return checkpoint, true
+	case isCheckpointPart(filepath.Base(name)) || at(0, "model_checkpoint_path:"):
+		return loneCheckpoint, true
 	case at(0, "\x08"):
 		return identifyMessage(head)
 	}
@@ -187,6 +193,12 @@ func identifyZip(name string) kind {
 type Refusal struct {
 	Path, What, Advice string
 	kind               kind
+	code               status.Code
+}
+
+// Unwrap gives the refusal its status code.
+func (r *Refusal) Unwrap() error {
+	return status.Errorf(cmp.Or(r.code, status.InvalidArgument), "%s", r.What)
 }
 
 func (r *Refusal) Error() string { return text.Printable(r.Path) + " is " + r.What + ".\n" + r.Advice }
@@ -200,7 +212,7 @@ func (k kind) at(path string) *Refusal {
 // Identify says what is at path, for a command that wants an XLA module. It returns "" for one, and for what is
 // unknown.
 func Identify(path string) string {
-	m, err := Open(path)
+	m, err := Inspect(path)
 	if refusal := (*Refusal)(nil); errors.As(err, &refusal) && refusal.kind != hloModule {
 		return refusal.kind.what
 	} else if err != nil {

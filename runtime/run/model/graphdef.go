@@ -10,21 +10,20 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"libtfgo/cmd/tfgo/internal/array"
 	"libtfgo/internal/limits"
 	"libtfgo/proto/tfpb"
 	"libtfgo/proto/xlapb"
 	"libtfgo/runtime/base/fileio"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op"
-	savedmodel "libtfgo/runtime/run/model"
 )
 
 // readGraphDef returns a GraphDef, binary or in text, as the one graph of a SavedModel.
 func readGraphDef(path string) (*tfpb.SavedModel, error) {
 	if info, err := os.Stat(path); err == nil && info.Size() > limits.MessageBytes {
-		return nil, fmt.Errorf("%q has %d bytes, and a GraphDef holds at most %d", path, info.Size(), limits.MessageBytes)
+		return nil, status.Invalidf("%q has %d bytes, and a GraphDef holds at most %d", path, info.Size(), limits.MessageBytes)
 	}
 	data, err := fileio.Anywhere.Read(path)
 	if err != nil {
@@ -33,7 +32,7 @@ func readGraphDef(path string) (*tfpb.SavedModel, error) {
 	def := &tfpb.GraphDef{}
 	err = proto.Unmarshal(data, def)
 	if (err != nil || !hasOps(def)) && utf8.Valid(data) {
-		err = savedmodel.ParseText(data, def)
+		err = parseText(data, def)
 	}
 	if err == nil && hasOps(def) {
 		return &tfpb.SavedModel{MetaGraphs: []*tfpb.MetaGraphDef{{GraphDef: def}}}, nil
@@ -56,26 +55,11 @@ func hasOps(def *tfpb.GraphDef) bool {
 	return len(def.Node) > 0 && !slices.ContainsFunc(def.Node, func(n *tfpb.NodeDef) bool { return n.Op == "" })
 }
 
-// importedGraph is the graph as the runtime sees it, with inferred shapes. It is made on first use.
-type importedGraph struct {
-	*graph.Graph
-	err error
-}
-
-func (i importedGraph) release() {
-	if i.Graph != nil {
-		i.Release()
-	}
-}
-
+// runtimeGraph returns the graph as the runtime sees it, with inferred shapes. It is made on first use, and all the
+// sessions of the graph share it.
 func (g *Graph) runtimeGraph() (*graph.Graph, error) {
-	if g.imported.Graph == nil {
-		g.imported.Graph = graph.New()
-		g.imported.Lock()
-		defer g.imported.Unlock()
-		_, g.imported.err = g.imported.Import(g.graphDef(), graph.ImportOptions{SkipColocationCheck: true})
-	}
-	return g.imported.Graph, g.imported.err
+	g.importing.Do(func() { g.importErr = importInto(g.imported, g.meta) })
+	return g.imported, g.importErr
 }
 
 func (g *Graph) graphDef() *tfpb.GraphDef {
@@ -86,14 +70,16 @@ func (g *Graph) graphDef() *tfpb.GraphDef {
 }
 
 // Tensor describes any tensor of the graph, which is named as "node" or "node:1".
-func (g *Graph) Tensor(name string) (array.Spec, bool) {
+func (g *Graph) Tensor(name string) (Spec, bool) {
 	parsed := graph.ParseTensorName(name)
 	def := g.nodes[parsed.Node]
 	if def == nil || parsed.Index < 0 {
-		return array.Spec{}, false
+		return Spec{}, false
 	}
-	spec := array.Spec{Name: name, Tensor: fmt.Sprintf("%s:%d", parsed.Node, parsed.Index)}
+	spec := Spec{Name: name, Tensor: fmt.Sprintf("%s:%d", parsed.Node, parsed.Index)}
 	if imported, err := g.runtimeGraph(); err == nil {
+		imported.RLock()
+		defer imported.RUnlock()
 		output := imported.Node(parsed.Node).Out(parsed.Index)
 		if output.Check() != nil {
 			return spec, false
@@ -148,7 +134,7 @@ func (g *Graph) ends() *Signature {
 	for _, node := range s.neededNodes() {
 		needed[node.Name] = true
 	}
-	s.Inputs = slices.DeleteFunc(s.Inputs, func(input array.Spec) bool { // Such as the file name of a saver.
+	s.Inputs = slices.DeleteFunc(s.Inputs, func(input Spec) bool { // Such as the file name of a saver.
 		return !needed[input.Name] && g.nodes[input.Name].GetOp() == "PlaceholderWithDefault"
 	})
 	return s

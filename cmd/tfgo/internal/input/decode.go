@@ -1,4 +1,4 @@
-package text
+package input
 
 import (
 	"bytes"
@@ -10,15 +10,14 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-)
 
-// Notes takes remarks on what was assumed of a file, for its user to see.
-type Notes func(format string, args ...any)
+	"libtfgo/internal/text"
+)
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// Decode returns a file in UTF-8, in UTF-16 with a byte-order mark or in Windows-1252 as text whose lines end in \n.
-func Decode(data []byte, note Notes) (string, error) {
+// decodeText returns a file in UTF-8, in UTF-16 with a byte-order mark or in Windows-1252 as text whose lines end in \n.
+func decodeText(data []byte, note text.Notes) (string, error) {
 	unmarked := encoding.Nop
 	if !utf8.Valid(data) {
 		unmarked = charmap.Windows1252
@@ -33,13 +32,13 @@ func Decode(data []byte, note Notes) (string, error) {
 		return "", errors.New("it is empty")
 	case bytes.HasPrefix(bytes.TrimSpace(decoded), []byte("```")):
 		return "", errors.New("it starts with a code fence; remove the lines with ```")
-	case unmarked != encoding.Nop && !IsUTF16(data):
+	case unmarked != encoding.Nop && !isUTF16(data):
 		note("it is not UTF-8, and was read as Windows-1252")
 	}
 	return lineEnds.Replace(string(decoded)), nil
 }
 
-// IsUTF16 reports whether data starts with a byte-order mark of UTF-16.
-func IsUTF16(data []byte) bool {
+// isUTF16 reports whether data starts with a byte-order mark of UTF-16.
+func isUTF16(data []byte) bool {
 	return bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff"))
 }

@@ -5,17 +5,14 @@ import (
 	"maps"
 	"math"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
-	"libtfgo/cmd/tfgo/internal/array"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op"
-	savedmodel "libtfgo/runtime/run/model"
 )
 
 // The survey reads the messages and not the runtime's graph, since a graph with an unknown op cannot be imported.
@@ -88,7 +85,7 @@ func (s *Signature) MissingOps() []string {
 }
 
 func (g *Graph) hasCheckpoint() bool {
-	return g.Model.IsSavedModel && isFile(g.Model.Path, "variables", "variables.index")
+	return g.Stored.IsSavedModel && isFile(g.Stored.Path, "variables", "variables.index")
 }
 
 // loadingRoots returns the nodes that run when the graph is loaded.
@@ -96,7 +93,7 @@ func (g *Graph) loadingRoots() (roots []string) {
 	if g.hasCheckpoint() {
 		roots = append(roots, g.meta.GetSaverDef().GetRestoreOpName())
 	}
-	_ = status.Try(func() { roots = append(roots, savedmodel.Initializer(g.meta)) }) // Check reports it.
+	_ = status.Try(func() { roots = append(roots, Initializer(g.meta)) }) // Check reports it.
 	return roots
 }
 
@@ -121,7 +118,7 @@ func (w *Weights) add(dtype tensor.DType, shape *tfpb.TensorShapeProto) {
 // is no guide: it has that state too, and Keras stores each weight twice.
 func (g *Graph) Weights() (variables, constants Weights) {
 	var inferring, training []*tfpb.NodeDef
-	for _, s := range g.Signatures {
+	for _, s := range g.Signatures() {
 		if nodes := g.withCallees(s.neededNodes()); slices.ContainsFunc(nodes, updatesVariable) {
 			training = append(training, nodes...)
 		} else {
@@ -134,9 +131,10 @@ func (g *Graph) Weights() (variables, constants Weights) {
 	return variables, constants
 }
 
-var updatingOp = regexp.MustCompile(`^(Assign|(Resource)?(Sparse)?Apply)`)
-
-func updatesVariable(node *tfpb.NodeDef) bool { return updatingOp.MatchString(node.Op) }
+func updatesVariable(node *tfpb.NodeDef) bool {
+	applied := strings.TrimPrefix(strings.TrimPrefix(node.Op, "Resource"), "Sparse")
+	return strings.HasPrefix(node.Op, "Assign") || strings.HasPrefix(applied, "Apply")
+}
 
 func weigh(nodes []*tfpb.NodeDef) (variables, constants Weights) {
 	seen := map[*tfpb.NodeDef]bool{}
@@ -146,12 +144,12 @@ func weigh(nodes []*tfpb.NodeDef) (variables, constants Weights) {
 		}
 		seen[node] = true
 		dtype := tensor.DType(node.Attr["dtype"].GetType())
-		switch node.Op {
-		case "VarHandleOp", "VariableV2", "Variable":
+		switch {
+		case isVariable(node):
 			variables.add(dtype, node.Attr["shape"].GetShape())
-		case "Const":
+		case node.Op == "Const":
 			shape := node.Attr["value"].GetTensor().GetTensorShape()
-			if dtype.Is(array.Inexact|tensor.Quantized) && len(shape.GetDim()) > 0 {
+			if dtype.Is(Inexact|tensor.Quantized) && len(shape.GetDim()) > 0 {
 				constants.add(dtype, shape)
 			}
 		}
@@ -164,7 +162,7 @@ func (g *Graph) Check() (problems []string) {
 	if _, err := g.runtimeGraph(); err != nil && status.CodeOf(err) != status.NotFound {
 		problems = append(problems, "the graph cannot be loaded: "+err.Error())
 	}
-	if err := status.Try(func() { savedmodel.Initializer(g.meta) }); err != nil {
+	if err := status.Try(func() { Initializer(g.meta) }); err != nil {
 		problems = append(problems, err.Error())
 	}
 	if problem := g.checkVariables(); problem != "" {
@@ -175,16 +173,16 @@ func (g *Graph) Check() (problems []string) {
 
 func (g *Graph) checkVariables() string {
 	variables, _ := g.Weights()
-	index := filepath.Join(g.Model.Path, "variables", "variables.index")
+	index := filepath.Join(g.Stored.Path, "variables", "variables.index")
 	switch {
 	case variables.Tensors == 0:
 		return ""
-	case !g.Model.IsSavedModel:
+	case !g.Stored.IsSavedModel:
 		return "the graph is not frozen: the values of its variables are in a checkpoint; export a SavedModel, or freeze it"
 	case !g.hasCheckpoint():
 		return fmt.Sprintf("the model has variables, and %q is missing", index)
 	}
-	shards := slices.DeleteFunc(g.Model.Files(), func(path string) bool {
+	shards := slices.DeleteFunc(g.Stored.Files(), func(path string) bool {
 		return !strings.HasPrefix(filepath.Base(path), "variables.data-")
 	})
 	for _, path := range append(shards, index) {

@@ -1,16 +1,18 @@
-// Package text turns files into text, and makes text from files safe to print.
+// Package text words messages, and makes text from files safe to print.
 package text
 
 import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 )
+
+// Notes takes remarks on what was assumed of a file, for its user to see.
+type Notes func(format string, args ...any)
 
 // steers reports whether a terminal may obey r in place of showing it.
 func steers(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
@@ -49,11 +51,13 @@ func JSON(value any) ([]byte, error) {
 	return out, nil
 }
 
-var shellWord = regexp.MustCompile(`^[\pL\pN_@%+=:,./-]+$`)
+func needsShellQuotes(r rune) bool {
+	return !unicode.In(r, unicode.L, unicode.N) && !strings.ContainsRune("_@%+=:,./-", r)
+}
 
 // Shell returns s as one word of a command that can be pasted into a shell.
 func Shell(s string) string {
-	if shellWord.MatchString(s) {
+	if s != "" && !strings.ContainsFunc(s, needsShellQuotes) {
 		return s
 	}
 	return "'" + strings.ReplaceAll(Printable(s), "'", `'\''`) + "'"

@@ -2,38 +2,42 @@ package model
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
-	"libtfgo/cmd/tfgo/internal/array"
-	"libtfgo/cmd/tfgo/internal/text"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/graph"
 )
 
-const defaultSignature = "serving_default"
+// DefaultSignature is the signature that runs if none is named.
+const DefaultSignature = "serving_default"
 
 // Signature is one way to call a graph. A sparse or ragged tensor is several specs, such as x.indices and x.values.
 type Signature struct {
 	Graph           *Graph
 	Name            string
-	Inputs, Outputs []array.Spec
-	defaults        map[string]*tfpb.TensorProto
+	Inputs, Outputs []Spec
+	// Def is the signature as it is stored, which must not be changed. It is nil if the graph has none.
+	Def *tfpb.SignatureDef
+	// targets are the nodes that run and give nothing, such as a training step of TensorFlow 1.
+	targets []string
 }
 
 func (g *Graph) readSignatures() (signatures []*Signature) {
 	for _, name := range slices.Sorted(maps.Keys(g.meta.SignatureDef)) {
 		if !strings.HasPrefix(name, "__saved_model_") {
 			def := g.meta.SignatureDef[name]
-			s := &Signature{
-				Graph: g, Name: name, Inputs: g.specs(def.GetInputs()), Outputs: g.specs(def.GetOutputs()),
-				defaults: def.GetDefaults(),
+			s := &Signature{Graph: g, Name: name, Inputs: g.specs(def.GetInputs()), Def: def}
+			for _, output := range g.specs(def.GetOutputs()) {
+				if g.givesNothing(output.Tensor) {
+					s.targets = append(s.targets, output.Tensor)
+				} else {
+					s.Outputs = append(s.Outputs, output)
+				}
 			}
 			s.markOptional()
 			signatures = append(signatures, s)
@@ -45,25 +49,32 @@ func (g *Graph) readSignatures() (signatures []*Signature) {
 	return signatures
 }
 
-func (g *Graph) specs(infos map[string]*tfpb.TensorInfo) (specs []array.Spec) {
+// givesNothing reports whether a name is that of a node without outputs.
+func (g *Graph) givesNothing(name string) bool {
+	imported, _ := g.runtimeGraph() // After an error it is empty.
+	node := imported.Node(graph.ParseTensorName(name).Node)
+	return node != nil && len(node.Types) == 0
+}
+
+func (g *Graph) specs(infos map[string]*tfpb.TensorInfo) (specs []Spec) {
 	for _, name := range slices.Sorted(maps.Keys(infos)) {
 		specs = g.appendSpecs(specs, name, infos[name])
 	}
 	return specs
 }
 
-func (g *Graph) appendSpecs(specs []array.Spec, name string, info *tfpb.TensorInfo) []array.Spec {
+func (g *Graph) appendSpecs(specs []Spec, name string, info *tfpb.TensorInfo) []Spec {
 	dtype := tensor.DType(info.GetDtype()).Base()
 	if sparse := info.GetCooSparse(); sparse != nil {
 		return append(specs,
-			array.Spec{
+			Spec{
 				Name: name + ".indices", Tensor: sparse.IndicesTensorName, DType: tensor.Int64,
 				Shape: tensor.Ranked(tensor.UnknownShape(2)),
 			},
-			array.Spec{
+			Spec{
 				Name: name + ".values", Tensor: sparse.ValuesTensorName, DType: dtype, Shape: tensor.Ranked(tensor.UnknownShape(1)),
 			},
-			array.Spec{
+			Spec{
 				Name: name + ".dense_shape", Tensor: sparse.DenseShapeTensorName, DType: tensor.Int64,
 				Shape: tensor.Ranked(tensor.UnknownShape(1)),
 			})
@@ -74,46 +85,45 @@ func (g *Graph) appendSpecs(specs []array.Spec, name string, info *tfpb.TensorIn
 		}
 		return specs
 	}
-	if node := g.nodes[graph.ParseTensorName(info.GetName()).Node]; isPlaceholder(node) { // Some old signatures are wrong.
-		dtype = tensor.DType(node.Attr["dtype"].GetType()).Base()
-	}
-	spec := array.Spec{Name: name, Tensor: info.GetName(), DType: dtype}
+	own, found := g.Tensor(info.GetName())
+	// The graph knows best: old signatures were written by hand, and some are wrong or leave things out.
+	spec := Spec{Name: name, Tensor: info.GetName(), DType: cmp.Or(own.DType, dtype), Shape: own.Shape}
 	if info.GetTensorShape() != nil {
 		spec.Shape, _ = tensor.PartialFromProto(info.TensorShape) // A bad shape stays unknown.
 	}
-	if dtype == tensor.Invalid || info.GetTensorShape() == nil { // Old models leave these to the graph.
-		own, _ := g.Tensor(spec.Tensor)
-		spec.DType, spec.Shape = cmp.Or(dtype, own.DType), own.Shape
+	if found {
+		spec.inGraph = &own.Shape
 	}
 	return append(specs, spec)
 }
 
-// Signature returns the one that has the name. The empty name means the only one, or else serving_default.
+// Signature returns the one that has the name. The empty name means the only one, or else serving_default. A graph
+// that stores no signature has one that answers to both.
 func (g *Graph) Signature(name string) (*Signature, error) {
-	if name == "" && len(g.Signatures) == 1 {
-		return g.Signatures[0], nil
+	all := g.Signatures()
+	if len(all) == 1 && (name == "" || name == DefaultSignature && all[0].Name == "") {
+		return all[0], nil
 	}
-	for _, s := range g.Signatures {
-		if s.Name == cmp.Or(name, defaultSignature) {
+	name = cmp.Or(name, DefaultSignature)
+	for _, s := range all {
+		if s.Name == name {
 			return s, nil
 		}
 	}
-	if g.Signatures[0].Name == "" {
-		return nil, fmt.Errorf("the model has no signatures, so none named %q; choose tensors with --fetch", name)
-	}
-	return nil, fmt.Errorf("the model has no signature %q; choose among %q with --signature",
-		cmp.Or(name, defaultSignature), g.SignatureNames())
+	return nil, status.Errorf(status.NotFound, "the model has no signature %q; its signatures are %q",
+		name, g.SignatureNames())
 }
 
 // SignatureNames returns the names that Signature accepts.
 func (g *Graph) SignatureNames() (names []string) {
-	for _, s := range g.Signatures {
-		if s.Name != "" {
-			names = append(names, s.Name)
-		}
+	for _, s := range g.Signatures() {
+		names = append(names, cmp.Or(s.Name, DefaultSignature))
 	}
 	return names
 }
+
+// ComputesNothing reports whether the signature has neither outputs nor operations to run.
+func (s *Signature) ComputesNothing() bool { return len(s.Outputs)+len(s.targets) == 0 }
 
 // Narrow returns the signature with only the fetches as its outputs, if there are any, and with the feeds among its
 // inputs. Both may also name any tensor of the graph.
@@ -122,33 +132,28 @@ func (s *Signature) Narrow(feeds, fetches []string) (_ *Signature, err error) {
 	narrow := *s
 	narrow.Inputs = slices.Clone(s.Inputs)
 	for _, name := range feeds {
-		if _, found := array.Find(narrow.Inputs, name); found {
+		if _, found := Find(narrow.Inputs, name); found {
 			continue
 		}
 		spec, found := s.Graph.Tensor(name)
 		if !found {
-			return nil, fmt.Errorf("the model has no input or tensor %q; its inputs are: %s",
-				name, text.List(array.Names(s.Inputs)))
+			return nil, noSuchInput(name, s.Inputs)
 		}
 		narrow.Inputs = append(narrow.Inputs, spec)
 	}
 	if len(fetches) > 0 {
-		narrow.Outputs = nil
+		narrow.Outputs, narrow.targets = nil, nil
 	}
 	for _, name := range fetches {
-		spec, found := array.Find(s.Outputs, name)
+		spec, found := Find(s.Outputs, name)
 		if !found {
 			if spec, found = s.Graph.Tensor(name); !found {
-				return nil, fmt.Errorf("the model has no output or tensor %q; its outputs are: %s",
-					name, text.List(array.Names(s.Outputs)))
+				return nil, noSuchOutput(name, s.Outputs)
 			}
 		}
-		if !slices.Contains(array.Names(narrow.Outputs), spec.Name) {
+		if !slices.Contains(Names(narrow.Outputs), spec.Name) {
 			narrow.Outputs = append(narrow.Outputs, spec)
 		}
-	}
-	if len(narrow.Outputs) == 0 {
-		return nil, errors.New("there is no output to compute; name a tensor with --fetch")
 	}
 	narrow.markOptional()
 	return &narrow, nil
@@ -171,14 +176,15 @@ func (s *Signature) markOptional() {
 	}
 	for i, input := range s.Inputs {
 		node := s.Graph.nodes[graph.ParseTensorName(input.Tensor).Node]
-		s.Inputs[i].Optional = s.defaults[input.Name] != nil || node.GetOp() == "PlaceholderWithDefault" ||
+		s.Inputs[i].Optional = s.Def.GetDefaults()[input.Name] != nil || node.GetOp() == "PlaceholderWithDefault" ||
 			node != nil && !isNeeded[node.Name]
 	}
 }
 
 // neededNodes returns the nodes that the outputs depend on, back to the inputs.
 func (s *Signature) neededNodes() []*tfpb.NodeDef {
-	var roots, feeds []string
+	var feeds []string
+	roots := slices.Clone(s.targets)
 	for _, output := range s.Outputs {
 		roots = append(roots, output.Tensor)
 	}

@@ -1,7 +1,6 @@
-package array
+package model
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -47,20 +46,34 @@ func Cast(t *tensor.Tensor, dtype tensor.DType) *tensor.Tensor {
 	return status.Must(to.Bitcast(dtype, t.Shape()))
 }
 
+// Takes reports whether the graph runs on t as it is.
+func (s *Spec) Takes(t *tensor.Tensor) bool {
+	return t.DType() == s.DType && (s.Shape.Admits(t.Shape()) || s.graphAdmits(t.Shape()))
+}
+
+func (s *Spec) graphAdmits(shape tensor.Shape) bool {
+	return s.inGraph != nil && s.inGraph.Admits(shape)
+}
+
 // Fit returns t as the spec wants it. It may round a number to a shorter float and add a first or last dimension of
 // size 1, and refuses any other change.
 func (s Spec) Fit(t *tensor.Tensor) (_ *tensor.Tensor, err error) {
 	defer status.Catch(&err)
+	if !converts(t.DType(), s.DType) {
+		return nil, status.Invalidf("the input %v cannot take elements of the type %s", s, TypeName(t.DType()))
+	}
 	shape, fits := s.FitShape(t.Shape())
-	if !fits || !converts(t.DType(), s.DType) {
-		return nil, fmt.Errorf("the input %v cannot take %s", s, Describe(t))
+	if !fits && !s.graphAdmits(t.Shape()) {
+		return nil, status.Invalidf("the input %v cannot take the shape %s", s, ShapeText(tensor.Ranked(t.Shape())))
+	} else if !fits {
+		shape = t.Shape()
 	}
 	converted := Cast(t, s.DType)
 	defer converted.Release()
 	if at, value := firstChanged(t, converted); at >= 0 {
 		point := make([]int, t.Rank())
 		t.Shape().Unravel(point, at)
-		return nil, fmt.Errorf("the input %v cannot hold %v, the element at %v", s, value, tensor.Shape(point))
+		return nil, status.Invalidf("the input %v cannot hold %v, the element at %v", s, value, tensor.Shape(point))
 	}
 	return converted.View(0, shape), nil
 }
