@@ -50,9 +50,9 @@ func (w *NarrowWeights) Free() {
 	}
 }
 
-// NarrowLayer is a dense layer or a convolution that multiplies in a narrow type. A row or an image that the type cannot
-// hold, as it has a NaN, an infinity or far outliers, is computed in float32. Any number of threads may run it at once.
-// Its methods are like those of DenseLayer and ConvLayer, except that the residual must lie apart from the result.
+// NarrowLayer is a dense layer or a convolution that multiplies in a narrow type. A row or an image with a NaN, an
+// infinity or far outliers is computed in float32. Any number of threads may run it at once. Its methods are like
+// those of DenseLayer and ConvLayer, except that the residual must lie apart from the result.
 type NarrowLayer struct {
 	weights  *NarrowWeights
 	packWide PackWide

@@ -46,12 +46,15 @@ type narrowPair struct {
 	wide, narrow    func(out, in, residual []float32)
 }
 
-func narrowLayerOf(t *testing.T, tiles *simd.Narrow, spec ConvSpec, finish Finish) (*NarrowLayer, *prim.Packed[float32]) {
+func narrowLayerOf(
+	t *testing.T, tiles *simd.Narrow, spec ConvSpec, finish Finish,
+) (*NarrowLayer, *prim.Packed[float32]) {
 	depth := spec.Taps[0] * spec.Taps[1] * spec.InChannels / spec.Groups
 	filter := normals(1, depth*spec.OutChannels)
 	pack := func(team parallel.Team) *prim.Packed[float32] { return spec.Pack(team, filter) }
 	matrix := prim.MatrixOf(filter, depth, spec.OutChannels)
-	weights, wide := &NarrowWeights{Narrow: prim.PackNarrow(parallel.Team{}, tiles, matrix, spec.Groups)}, pack(parallel.Team{})
+	weights := &NarrowWeights{Narrow: prim.PackNarrow(parallel.Team{}, tiles, matrix, spec.Groups)}
+	wide := pack(parallel.Team{})
 	t.Cleanup(weights.Free)
 	t.Cleanup(wide.Free)
 	return NewNarrowLayer(weights, finish, pack), wide
@@ -88,21 +91,26 @@ func convPair(t *testing.T, tiles *simd.Narrow, spec ConvSpec, height, width int
 
 func narrowPairs(t *testing.T, tiles *simd.Narrow) map[string]narrowPair {
 	full := func(channels int) Finish {
-		return Finish{Shift: normals(2, channels), Scale: normals(3, channels), Bias: normals(4, channels), Activation: prim.OpRelu}
+		return Finish{
+			Shift: normals(2, channels), Scale: normals(3, channels), Bias: normals(4, channels), Activation: prim.OpRelu,
+		}
 	}
 	resuming := full(20)
 	resuming.StartsFromResidual = true
 	ones, twos := [2]int{1, 1}, [2]int{2, 2}
-	same := ConvSpec{Taps: [2]int{3, 3}, Strides: ones, Dilations: ones, Same: true, InChannels: 8, OutChannels: 19, Groups: 1}
+	same := ConvSpec{
+		Taps: [2]int{3, 3}, Strides: ones, Dilations: ones, Same: true, InChannels: 8, OutChannels: 19, Groups: 1,
+	}
 	grouped := ConvSpec{
 		Taps: [2]int{2, 3}, Strides: twos, Dilations: [2]int{1, 2}, Before: [2]int{2, 1}, After: [2]int{0, 3},
 		InChannels: 24, OutChannels: 34, Groups: 2,
 	}
 	long := ConvSpec{Taps: [2]int{1, 3}, Strides: twos, Dilations: ones, InChannels: 1600, OutChannels: 5, Groups: 1}
 	return map[string]narrowPair{
-		"dense":           densePair(t, tiles, []int{37}, 70, full(70)),
-		"deep":            densePair(t, tiles, []int{4200}, 9, Finish{}),
-		"parts":           densePair(t, tiles, []int{16, 48, 16}, 33, Finish{Activation: prim.OpTanh, Scale: slices.Repeat([]float32{0.01}, 33)}),
+		"dense": densePair(t, tiles, []int{37}, 70, full(70)),
+		"deep":  densePair(t, tiles, []int{4200}, 9, Finish{}),
+		"parts": densePair(t, tiles, []int{16, 48, 16}, 33,
+			Finish{Activation: prim.OpTanh, Scale: slices.Repeat([]float32{0.01}, 33)}),
 		"from a residual": densePair(t, tiles, []int{64}, 20, resuming),
 		"padded":          convPair(t, tiles, same, 5, 6, full(19)),
 		"grouped":         convPair(t, tiles, grouped, 4, 7, full(34)),

@@ -70,8 +70,8 @@ func PackNarrow(team parallel.Team, tiles *simd.Narrow, b Matrix[float32], group
 	return n
 }
 
-// PackIntegers packs whole numbers plus an offset, for exact products with other whole numbers. Both must fit the tiles,
-// which read Int8 or Int16. Such a product has no epilogue, and stores int32 in the memory of C.
+// PackIntegers packs whole numbers plus an offset, for exact products with other whole numbers. Both must fit the
+// tiles, which read Int8 or Int16. Such a product has no epilogue, and stores int32 in the memory of C.
 func PackIntegers(team parallel.Team, tiles *simd.Narrow, b Matrix[float32], offset float32) *Narrow {
 	n := newNarrow(tiles, b, 1)
 	n.isExact = true

@@ -7,8 +7,8 @@ import (
 	"libtfgo/runtime/compute/simd"
 )
 
-// A task of a narrow product quantizes its own rows of A, in place of reading them into the cache. So that takes no pass
-// of its own through memory, and each row gets a scale that no other row has a part in.
+// A task of a narrow product quantizes its own rows of A, in place of reading them into the cache. So that takes no
+// pass of its own through memory, and each row gets a scale that no other row has a part in.
 
 const (
 	// maxCrest bounds the spread of a row over its mean size. Beyond it, most elements would round to zero or nearly so.

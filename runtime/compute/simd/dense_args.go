@@ -42,7 +42,8 @@ type Tiles struct {
 // RowFactor maps the floats of a row to integers, or their sums back.
 type RowFactor struct{ Scale, Offset float32 }
 
-// Range has the bounds of some floats and of zero, and the sum of their sizes. If that is not finite, ignore the bounds.
+// Range has the bounds of some floats and of zero, and the sum of their sizes. The bounds hold only if that sum
+// is finite.
 type Range struct{ Least, Greatest, Total float32 }
 
 // Windows describes a row of windows that slide over an image whose channels lie together. Each window yields one

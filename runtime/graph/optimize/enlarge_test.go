@@ -50,7 +50,8 @@ func TestAnImageIsConvolvedBeforeItIsEnlarged(t *testing.T) {
 			run := sessiontest.Request(inputs, joined)
 			agrees(t, b, run)
 			isUnfused := func(op string) bool { return slices.Contains([]string{"ConcatV2", "FusedBatchNormV3"}, op) }
-			if steps := b.Steps(run); strings.Count(steps, "_Dense") != 3 || slices.ContainsFunc(strings.Fields(steps), isUnfused) {
+			steps := b.Steps(run)
+			if strings.Count(steps, "_Dense") != 3 || slices.ContainsFunc(strings.Fields(steps), isUnfused) {
 				t.Errorf("the steps are %q", steps)
 			}
 		})

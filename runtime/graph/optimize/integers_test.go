@@ -22,7 +22,9 @@ func randomBits(seed uint64, dtype tensor.DType, dims ...int) *tensor.Tensor {
 func TestProductsOfSmallIntegersAreExact(t *testing.T) {
 	const depth, columns = 2051, 21
 	simd.ForEachLevel(func(simd.Level) {
-		for _, dtypes := range [][2]tensor.DType{{tensor.Int8, tensor.Int8}, {tensor.Uint8, tensor.Int8}, {tensor.Int16, tensor.Int16}} {
+		for _, dtypes := range [][2]tensor.DType{
+			{tensor.Int8, tensor.Int8}, {tensor.Uint8, tensor.Int8}, {tensor.Int16, tensor.Int16},
+		} {
 			b := sessiontest.New(t)
 			x, weights := b.Input(dtypes[0]), b.Const(randomBits(1, dtypes[1], columns, depth))
 			widened := func(o output) output { return b.Op("Cast", o, attrs{"DstT": tensor.Int32}) }

@@ -26,7 +26,8 @@ func (l *layerMatch) absorbFollowing(f *fuser) {
 // absorbAfterResidual makes room for n by letting the sums start from the residual, if that is the only step so far.
 func (l *layerMatch) absorbAfterResidual(f *fuser, n *graph.Node) bool {
 	finish := &l.finish
-	if l.name != "_Dense" || len(l.inputs) == 1 || finish.StartsFromResidual || finish.Shift != nil || finish.Scale != nil {
+	hasEarlierSteps := finish.StartsFromResidual || finish.Shift != nil || finish.Scale != nil
+	if l.name != "_Dense" || len(l.inputs) == 1 || hasEarlierSteps {
 		return false
 	}
 	finish.StartsFromResidual = true

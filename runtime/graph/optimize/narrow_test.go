@@ -122,9 +122,11 @@ func TestNarrowWeightsTakeThePlaceOfThoseInACheckpoint(t *testing.T) {
 		disturb func(dataFile string) error
 		code    status.Code
 	}{
-		"left alone":   {func(string) error { return nil }, status.OK},
-		"deleted":      {os.Remove, status.OK},
-		"written over": {func(file string) error { return os.WriteFile(file, make([]byte, matrixBytes), 0o600) }, status.DataLoss},
+		"left alone": {func(string) error { return nil }, status.OK},
+		"deleted":    {os.Remove, status.OK},
+		"written over": {
+			func(file string) error { return os.WriteFile(file, make([]byte, matrixBytes), 0o600) }, status.DataLoss,
+		},
 	} {
 		simd.ForEachLevel(func(level simd.Level) {
 			if len(layer.BFloat16.Tiles()) == 0 {

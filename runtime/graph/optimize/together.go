@@ -25,7 +25,7 @@ func onlyReads(n *graph.Node) bool {
 // runLoopsTogether makes one node of each group of independent loops, among the given ones that only read.
 func runLoopsTogether(body *graph.Body, loops map[*graph.Node]bool) {
 	groupOf := map[*graph.Node]*loopGroup{}
-	for i := 0; i < len(body.Nodes); i++ {
+	for i := range body.Nodes {
 		if n := body.Nodes[i]; loops[n] && groupOf[n] == nil {
 			members := gatherLoops(body.Nodes[i:min(i+maxLoopDistance, len(body.Nodes))], loops)
 			group := &loopGroup{members: members, node: n.Copy()}

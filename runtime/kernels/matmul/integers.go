@@ -15,7 +15,8 @@ import (
 func newMixed(a *op.Attrs) op.Kernel {
 	p, left, right := batchedProduct(a, broadcastBatches), a.Type("Ta"), a.Type("Tb")
 	narrow := []tensor.DType{tensor.Int8, tensor.Uint8, tensor.Int16}
-	if a.Type("Tout") != tensor.Int32 || p.transposeA || !slices.Contains(narrow, left) || !slices.Contains(narrow, right) {
+	bothNarrow := slices.Contains(narrow, left) && slices.Contains(narrow, right)
+	if a.Type("Tout") != tensor.Int32 || p.transposeA || !bothNarrow {
 		return op.Kernel{Shape: p.shape, Run: p.run}
 	}
 	packing := &op.Packing{

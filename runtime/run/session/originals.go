@@ -5,8 +5,8 @@ import (
 	"libtfgo/runtime/state/checkpoint"
 )
 
-// RestoredFrom tells a session that is not yet shared which checkpoint its variables came from. If its layers are narrow,
-// it keeps that open, and then needs no float32 copy of their weights in memory.
+// RestoredFrom tells a session that is not yet shared which checkpoint its variables came from. If its layers are
+// narrow, it keeps that open, and then needs no float32 copy of their weights in memory.
 func (s *Session) RestoredFrom(prefix string) {
 	if s.env.Precision == layer.Float32 {
 		return

@@ -54,7 +54,8 @@ func floatsOf(c *op.Call, t *tensor.Tensor) []float32 {
 func Multiply(c *op.Call, out []int32, a *tensor.Tensor, offset int, weights *prim.Narrow) {
 	depth, cols := weights.Size()
 	prim.Product[float32]{
-		C: prim.MatrixOf(slicex.As[float32](out), len(out)/cols, cols), A: prim.MatrixOf(floatsOf(c, a), len(out)/cols, depth),
+		C:      prim.MatrixOf(slicex.As[float32](out), len(out)/cols, cols),
+		A:      prim.MatrixOf(floatsOf(c, a), len(out)/cols, depth),
 		Narrow: weights.WithLeftOffset(float32(offset)),
 	}.Run(c.Team())
 }
