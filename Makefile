@@ -9,6 +9,7 @@ LIBRARY := $(OUT)/libtfgo.so
 # The names under which existing programs ask for the library.
 ALIASES := $(addprefix build/,libtensorflow.so libtensorflow.so.2 libtensorflow_framework.so libtensorflow_framework.so.2)
 HEADERS := $(shell find include -name '*.h')
+CXX_HEADERS := $(wildcard include/tfgo/*.hpp)
 FRONT := $(wildcard capi/front/*.c)
 # Packed relocations save 3 MB. A C library that can load them defines DT_RELR, as glibc does from 2.36 on.
 PACK_RELOCATIONS = $(if $(shell $(CC) -dM -E -include elf.h -x c /dev/null | grep -w DT_RELR),-z pack-relative-relocs)
@@ -107,7 +108,7 @@ lint-headers:
 	for header in $(HEADERS); do \
 		echo 'int used;' | $(CC) -std=c99 -pedantic $(WARNINGS) -Werror -Iinclude -fsyntax-only -include $$header -x c - || exit; \
 	done
-	$(CXX) -std=c++17 -pedantic $(WARNINGS) -Werror -Iinclude -fsyntax-only -x c++ $(HEADERS)
+	$(CXX) -std=c++17 -pedantic $(WARNINGS) -Werror -Iinclude -fsyntax-only -x c++ $(HEADERS) $(CXX_HEADERS)
 
 clean:
 	rm -rf build capi/exports.gen.go

@@ -90,6 +90,10 @@ func (s cString) copy(argument string) string {
 	return unix.BytePtrToString(required[byte](uintptr(s), argument))
 }
 
+func copyStrings(texts []cString, argument string) []string {
+	return mapSlice(texts, func(text cString) string { return text.copy(argument) })
+}
+
 // tryCString returns a copy of text in memory from malloc, or NULL.
 func tryCString(text string) cString {
 	address := tryMalloc(len(text) + 1)

@@ -77,7 +77,7 @@ func TF_LoadSessionFromSavedModel(
 	metaGraph.orNil().checkEmpty()
 	return newSession(g, func() *session.Session {
 		s, meta, err := model.Load(g.Graph, model.Options{
-			Folder: folder, Tags: mapSlice(tags, func(tag cString) string { return tag.copy("an element of tags") }),
+			Folder: folder, Tags: copyStrings(tags, "an element of tags"),
 			Session: *options, Run: parseRunOptions(runOptions),
 		})
 		status.Check(err)

@@ -1,7 +1,7 @@
 # The Go tests, the C tests, and the tests of the library inside other programs.
-.PHONY: test-go test-race test-unraced test-c test-asan test-hosts test-abi test-soak abi soak
+.PHONY: test-go test-race test-unraced test-c test-asan test-hosts test-cxx test-abi test-soak abi soak
 
-test: test-race test-unraced test-c test-asan test-hosts test-abi test-soak
+test: test-race test-unraced test-c test-asan test-hosts test-cxx test-abi test-soak
 
 # The quick way to run the Go tests. `make test` runs the next two in its place.
 test-go:
@@ -61,6 +61,14 @@ build/reload: tests/hosts/reload.c $(HEADERS)
 test-hosts: build/reload $(LIBRARY) $(ALIASES)
 	build/reload $(LIBRARY)
 	cd tests/hosts/go && CGO_ENABLED=1 LD_LIBRARY_PATH="$(CURDIR)/build" $(GO) test -count=1 .
+
+build/model-cpp: tests/hosts/model.cpp $(HEADERS) $(CXX_HEADERS) | $(LIBRARY) $(ALIASES)
+	$(CXX) -std=c++17 $(CFLAGS) $(WARNINGS) -O0 -Iinclude -o $@ $< -Lbuild -ltfgo -Wl,-rpath,'$$ORIGIN'
+
+test-cxx: $(LIBRARY) $(ALIASES)
+	@if command -v $(CXX) >/dev/null; then $(MAKE) --no-print-directory ASK_GO= build/model-cpp && \
+		build/model-cpp examples/classify/model examples/classify/samples/bag.png build/saved-from-cpp; \
+	else echo "test-cxx was left out: there is no $(CXX)."; fi
 
 build/abi.txt: $(LIBRARY) FORCE
 	CC="$(CC)" $(GO) run ./tools/abilist $(LIBRARY) include >$@

@@ -99,6 +99,7 @@ static bool may_be_null(const Export* function, const Parameter* p) {
       {"CacheInsert", "sharding"},
       {"CacheInsert", "unsharding"},
       {"Peer", "cancellation"},
+      {"ModelRun", "manager"},
       {"ServerFactory", "rendezvous_builder"},
   };
   return is_listed(list, COUNT_OF(list), function, p);

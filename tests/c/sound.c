@@ -4,11 +4,12 @@
 
 #include "modules.h"
 #include "tensorflow/c/eager/dlpack.h"
+#include "tfgo/model.h"
 
 // Sound texts, by the name of the parameter. Any other gets a new word, which names no file and no server.
 static const char* const sound_texts[][2] = {
     {"op_or_function_name", "Neg"}, {"op_type", "Timestamp"}, {"attr_name", "T"},
-    {"device_name", CPU(0)},        {"address", "0"},
+    {"device_name", CPU(0)},        {"address", "0"},   {"signature", "serving_default"},
 };
 
 // The API names these types, and never makes one.
@@ -101,6 +102,7 @@ Object* make(const char* type) {
   Object* object = boxed(&(Object){.type = type}, sizeof(Object));
   if (is(type, "TF_XlaExecutable"))
     object->pointer = compile(new_service(1), identity_module(), NULL);  // No plain argument is a module.
+  if (is(type, "TF_Model")) object->pointer = TF_LoadModel(project_path("examples/classify/model"), NULL, STATUS);
   if (is(type, "TF_Server")) object->pointer = new_lone_server();
   for (int i = 0; i < depth; i++) {
     if (is(making[i], type)) return object;

@@ -67,10 +67,10 @@ func (m *Model) outputsOf(specs []Spec) (outputs []graph.Output) {
 	return outputs
 }
 
-// OutputAt returns the place of an output among the results of a run.
+// OutputAt returns the place of an output among the results of a run. An empty name means the only one.
 func (r *Runner) OutputAt(name string) (int, error) {
 	for i := range r.Outputs {
-		if r.Outputs[i].Name == name {
+		if r.Outputs[i].Name == name || name == "" && len(r.Outputs) == 1 {
 			return i, nil
 		}
 	}

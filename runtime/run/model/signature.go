@@ -66,6 +66,8 @@ func (g *Graph) specs(infos map[string]*tfpb.TensorInfo) (specs []Spec) {
 func (g *Graph) appendSpecs(specs []Spec, name string, info *tfpb.TensorInfo) []Spec {
 	dtype := tensor.DType(info.GetDtype()).Base()
 	if sparse := info.GetCooSparse(); sparse != nil {
+		values, _ := g.Tensor(sparse.ValuesTensorName)
+		dtype = cmp.Or(values.DType, dtype)
 		return append(specs,
 			Spec{
 				Name: name + ".indices", Tensor: sparse.IndicesTensorName, DType: tensor.Int64,
