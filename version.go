@@ -1,4 +1,3 @@
-// Package libtfgo gives the project's version. The library itself is package capi.
 package libtfgo
 
 import (
