@@ -69,7 +69,7 @@ class Attribute(NamedTuple):
     def set(self, op: int, op_name: str, value: Any) -> None:
         what = f"{op_name}: attribute {self.name!r}"
         if self.type == "tensor":
-            host, _ = to_host(value, dtype_of(value, what), what)
+            host = to_host(value, dtype_of(value, what), what)
             call(c.TFE_OpSetAttrTensor, op, self.name.encode(), host.address)
         else:
             encoded = self._encode(value, what)

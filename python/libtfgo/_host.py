@@ -1,6 +1,7 @@
 """Moves arrays into and out of TF_Tensors."""
 
 import ctypes
+import functools
 import math
 import struct
 from typing import Any
@@ -18,6 +19,9 @@ _STRING_SIZE, _SMALL_STRING, _VIEW_STRING = 24, 0, 3
 
 # Unlike ctypes.memmove, it keeps the GIL.
 _memmove = ctypes.PYFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t)(("memmove", ctypes.PyDLL(None)))
+_bytearray_at = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_ssize_t)(
+    ("PyByteArray_FromStringAndSize", ctypes.pythonapi)
+)
 
 
 class _Memory:
@@ -85,11 +89,12 @@ def shape_of(tensor: Owned) -> tuple[int, ...]:
     return tuple([c.TF_Dim(tensor.address, i) for i in range(c.TF_NumDims(tensor.address))])
 
 
-def _layout(tensor: Owned) -> tuple[DType, np.dtype[Any], tuple[int, ...]]:
-    dtype = _dtypes.of_code(c.TF_TensorType(tensor.address))
+@functools.cache
+def _readable(code: int) -> tuple[DType, np.dtype[Any]]:
+    dtype = _dtypes.of_code(code)
     if dtype.storage is None:
         raise errors.InvalidArgumentError(f"NumPy cannot hold a tensor of {dtype.name}")
-    return dtype, dtype.storage, shape_of(tensor)
+    return dtype, dtype.storage
 
 
 def _elements(tensor: Owned, dtype: DType, storage: np.dtype[Any], shape: tuple[int, ...], writable: bool) -> Array:
@@ -102,15 +107,20 @@ def _elements(tensor: Owned, dtype: DType, storage: np.dtype[Any], shape: tuple[
 
 def stored_elements(tensor: Owned, writable: bool) -> Array:
     """Returns the elements as they lie in the tensor's memory. Only strings are copied."""
-    return _elements(tensor, *_layout(tensor), writable)
+    return _elements(tensor, *_readable(c.TF_TensorType(tensor.address)), shape_of(tensor), writable)
 
 
 def to_array(tensor: Owned) -> Array:
     """Returns an array that the caller may change. It takes over the memory if that is large and has no other user."""
-    dtype, storage, shape = _layout(tensor)
+    return to_array_of(tensor, c.TF_TensorType(tensor.address), shape_of(tensor))
+
+
+def to_array_of(tensor: Owned, code: int, shape: tuple[int, ...]) -> Array:
+    """The same for a tensor whose dtype and shape are known."""
+    dtype, storage = _readable(code)
     size = math.prod(shape) * storage.itemsize
     if dtype.native and 0 < size <= _SMALL_BYTES:
-        return np.ndarray(shape, storage, ctypes.string_at(c.TF_TensorData(tensor.address), size)).copy()
+        return np.ndarray(shape, storage, _bytearray_at(c.TF_TensorData(tensor.address), size))
     array = _elements(tensor, dtype, storage, shape, True)
     if dtype is BFLOAT16:
         return widen_bfloat16(array)

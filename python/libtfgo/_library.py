@@ -128,10 +128,6 @@ def new(kind: str, *arguments: object) -> Owned:
     return Owned(getattr(c, kind.replace("_", "_New"))(*arguments), getattr(c, kind.replace("_", "_Delete")))
 
 
-def buffer_of(contents: bytes) -> Owned:
-    return Owned(c.TF_NewBufferFromString(contents, len(contents)), c.TF_DeleteBuffer)
-
-
 def contents_of(buffer: Owned) -> bytes:
     fields = _prototypes.Buffer.from_address(buffer.address)
     return ctypes.string_at(fields.data, fields.length) if fields.length else b""

@@ -3,16 +3,28 @@
 import ctypes
 
 
-class Output(ctypes.Structure):
-    """A TF_Output."""
-
-    _fields_ = (("operation", ctypes.c_void_p), ("index", ctypes.c_int))
-
-
 class Buffer(ctypes.Structure):
     """A TF_Buffer."""
 
     _fields_ = (("data", ctypes.c_void_p), ("length", ctypes.c_size_t), ("deallocator", ctypes.c_void_p))
+
+
+class ModelOptions(ctypes.Structure):
+    """A TF_ModelOptions."""
+
+    _fields_ = (
+        ("tags", ctypes.POINTER(ctypes.c_char_p)), ("num_tags", ctypes.c_int), ("threads", ctypes.c_int),
+        ("precision", ctypes.c_char_p), ("reserved", ctypes.c_uint64 * 4),
+    )  # fmt: skip
+
+
+class ModelSpec(ctypes.Structure):
+    """A TF_ModelSpec."""
+
+    _fields_ = (
+        ("name", ctypes.c_void_p), ("tensor_name", ctypes.c_char_p), ("dtype", ctypes.c_int),
+        ("num_dims", ctypes.c_int), ("dims", ctypes.POINTER(ctypes.c_int64)), ("optional", ctypes.c_bool),
+    )  # fmt: skip
 
 
 C_TYPES: dict[str, type | None] = {
@@ -24,7 +36,6 @@ C_TYPES: dict[str, type | None] = {
     "q": ctypes.c_int64,
     "z": ctypes.c_size_t,
     "d": ctypes.c_double,
-    "o": Output,
 }
 
 # These return at once, and keep the GIL: getting it back from a busy thread would take milliseconds.
@@ -34,7 +45,6 @@ QUICK = {
     "TF_GetCode": "i:p",
     "TF_Message": "s:p",
     "TF_NewBuffer": "p:",
-    "TF_NewBufferFromString": "p:pz",
     "TF_DeleteBuffer": "v:p",
     "TF_OpIsStateful": "i:pp",
     "TF_GetAllRegisteredKernels": "p:p",
@@ -46,30 +56,16 @@ QUICK = {
     "TF_Dim": "q:pi",
     "TF_TensorData": "p:p",
     "TF_TensorMaybeMove": "p:p",
-    "TF_TensorFromProto": "v:ppp",
     "TF_StringGetDataPointer": "p:p",
     "TF_StringGetSize": "z:p",
-    # Graphs and sessions.
+    # Graphs and models.
     "TF_NewGraph": "p:",
     "TF_GraphGetOpDef": "v:pppp",
-    "TF_GraphOperationByName": "p:pp",
-    "TF_GraphNextOperation": "p:pp",
-    "TF_GraphGetTensorNumDims": "i:pop",
-    "TF_GraphGetTensorShape": "v:popip",
-    "TF_OperationName": "s:p",
-    "TF_OperationOpType": "s:p",
-    "TF_OperationNumOutputs": "i:p",
-    "TF_OperationNumControlOutputs": "i:p",
-    "TF_OperationOutputType": "i:o",
-    "TF_OperationOutputNumConsumers": "i:o",
-    "TF_NewImportGraphDefOptions": "p:",
-    "TF_DeleteImportGraphDefOptions": "v:p",
-    "TF_ImportGraphDefOptionsSetValidateColocationConstraints": "v:pb",
-    "TF_NewSessionOptions": "p:",
-    "TF_DeleteSessionOptions": "v:p",
-    "TF_SessionOptionsSetPrecision": "v:ppp",
-    "TF_SetConfig": "v:ppzp",
-    "TF_NewSession": "p:ppp",
+    "TF_ModelSignatures": "p:ppp",
+    "TF_ModelInputs": "p:pppp",
+    "TF_ModelOutputs": "p:pppp",
+    "TF_ModelVariables": "p:ppp",
+    "TF_ModelGraphTensor": "p:ppp",
     # Eager execution.
     "TFE_NewContextOptions": "p:",
     "TFE_DeleteContextOptions": "v:p",
@@ -151,11 +147,13 @@ for _kind, _most in MAX_LABELS.items():
 # These compute or wait, and let other threads run meanwhile.
 SLOW = {
     "TF_DeleteGraph": "v:p",
-    "TF_GraphImportGraphDef": "v:pppp",
-    "TF_LoadSessionFromSavedModel": "p:ppppippp",
-    "TF_SessionRunCancellable": "v:ppppippipippp",
-    "TF_CloseSession": "v:pp",
-    "TF_DeleteSession": "v:pp",
+    "TF_LoadModel": "p:ppp",
+    "TF_ModelRunCancellable": "v:pppipipp",
+    "TF_ModelRunGraph": "v:ppipipipp",
+    "TF_ModelReadVariable": "p:ppp",
+    "TF_ModelSave": "v:ppp",
+    "TF_CloseModel": "v:p",
+    "TF_DeleteModel": "v:p",
     "TFE_DeleteContext": "v:p",
     "TFE_Execute": "v:pppp",
     "TFE_TensorHandleResolve": "p:pp",

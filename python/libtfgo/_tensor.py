@@ -162,13 +162,11 @@ def from_value(value: Any, dtype: DType, context: Context, share: bool, what: st
     return adopt(call(c.TFE_NewTensorHandle, copied.address), context)
 
 
-def to_host(value: Any, dtype: DType, what: str) -> tuple[Owned, tuple[int, ...]]:
-    """Returns a TF_Tensor and its shape. A Tensor of the right dtype is shared, and anything else is copied."""
+def to_host(value: Any, dtype: DType, what: str) -> Owned:
+    """Returns a TF_Tensor. A Tensor of the right dtype is shared, and anything else is copied."""
     if type(value) is Tensor and value._dtype.code == dtype.code:
-        host = value._resolve()
-        return host, _host.shape_of(host)
-    array = convert(value, dtype, what)
-    return _host.from_array(array, dtype), array.shape
+        return value._resolve()
+    return _host.from_array(convert(value, dtype, what), dtype)
 
 
 def dtype_of(value: Any, what: str) -> DType:

@@ -6,8 +6,6 @@ from typing import Any
 
 from ._library import c_integer
 
-Shape = tuple[int | None, ...]
-
 _VARINT, _FIXED64, _BYTES, _FIXED32 = 0, 1, 2, 5
 
 
@@ -34,10 +32,10 @@ def nested(field: int, *parts: bytes) -> bytes:
     return _varint(field << 3 | _BYTES) + _varint(len(contents)) + contents
 
 
-def config(cpus: int = 1, threads: int | None = None, soft_placement: bool = False) -> bytes:
+def config(cpus: int = 1, threads: int | None = None) -> bytes:
     """Returns a ConfigProto."""
     devices = nested(1, nested(1, b"CPU"), integer(2, c_integer(cpus, "cpus", 1)))
-    return devices + integer(2, 0 if threads is None else c_integer(threads, "threads", 1)) + integer(7, soft_placement)
+    return devices + integer(2, 0 if threads is None else c_integer(threads, "threads", 1))
 
 
 def _read_varint(data: memoryview, position: int) -> tuple[int, int]:
@@ -94,13 +92,3 @@ class Message:
 
     def messages(self, field: int) -> list["Message"]:
         return [Message(each) for each in self.fields[field]]
-
-    def map(self, field: int) -> dict[str, memoryview]:
-        return {entry.text(1): entry.raw(2) for entry in self.messages(field)}
-
-    def shape(self, field: int) -> Shape | None:
-        """Reads a TensorShapeProto. None stands for what is unknown."""
-        shape = self.message(field)
-        if not self.has(field) or shape.integer(3):
-            return None
-        return tuple(None if size.integer(1) < 0 else size.integer(1) for size in shape.messages(2))

@@ -133,7 +133,7 @@ class Service:
             parts = [self._put(each, spec[i] if spec else None, device, f"{what}[{i}]") for i, each in enumerate(value)]
             addresses = pointers([part._buffer for part in parts])
             return Buffer(call(c.TF_NewTupleShapedBuffer, self._service.address, device, addresses, len(parts)))
-        host, _ = to_host(value, _dtypes.parse(spec.dtype) if spec else dtype_of(value, what), what)
+        host = to_host(value, _dtypes.parse(spec.dtype) if spec else dtype_of(value, what), what)
         return Buffer(call(c.TF_NewShapedBufferFromTensor, self._service.address, device, host.address, None))
 
     def memory_stats(self, device: int = 0) -> MemoryStats:

@@ -1,5 +1,6 @@
 import os
 import pickle
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,6 +13,7 @@ from libtfgo import _wire
 from support import BAG, DEMO, PATIENCE
 
 ROWS = np.array([[1, 2], [3, 4]], np.float32)
+TAKES = '; the model takes optionally "scale" (float32 []), "x" (float32 [?, 2])'
 
 
 @pytest.mark.parametrize(
@@ -48,6 +50,7 @@ def test_the_demo_model_knows_a_bag(path):
         np.repeat(ROWS, 2, axis=1)[:, ::2],
         ROWS[::-1].copy()[::-1],
         memoryview(ROWS),
+        np.frombuffer(b"\0" + ROWS.tobytes(), np.float32, offset=1).reshape(2, 2),
     ],
 )
 def test_inputs_are_converted(model, x):
@@ -65,6 +68,7 @@ def test_the_ways_to_pass_inputs(model):
     ):
         assert_array_equal(result["y"], 2 * ROWS)
     assert_array_equal(model(ROWS, scale=3)["y"], 3 * ROWS)
+    assert model([1, 2])["y"].tolist() == [[2, 4]]
     assert model(np.empty((0, 2)))["y"].shape == (0, 2)
 
 
@@ -74,7 +78,7 @@ def test_signatures_say_what_they_take(model):
     assert (x.dtype, x.shape, x.name, x.optional) == (np.float32, (None, 2), "x:0", False)
     assert inputs["scale"].optional
     assert repr(model.signatures["odd/names"]).startswith("odd/names('a b:0': int32[...], self: string[...]) -> ")
-    with pytest.raises(KeyError, match=r"no signature 'predict'.*odd/names"):
+    with pytest.raises(KeyError, match=r'no signature "predict".*odd/names'):
         model.signatures["predict"]
 
 
@@ -96,28 +100,64 @@ def test_defaults_sparse_inputs_and_outputs_without_values(model):
 @pytest.mark.parametrize(
     ("positional", "named", "kind", "words"),
     [
-        ((), {}, TypeError, "the input 'x' is missing"),
-        ((), {"x": ROWS, "z": 1}, TypeError, "there is no input 'z'"),
-        ((ROWS, 1), {}, TypeError, "by name"),
-        ((ROWS,), {"x": ROWS}, TypeError, "'x' is given twice"),
-        (([1, 2],), {}, ValueError, r"'x' has the shape \[2\] \(for a batch of one"),
-        (([[1, 2, 3]],), {}, ValueError, r"'x' has the shape \[1, 3\]"),
-        (([[1, 2], [3]],), {}, ValueError, "'x' is not a rectangular array"),
-        (([["1", "2"]],), {}, ValueError, "'x' must be numbers, and holds '1'"),
-        ((None,), {}, ValueError, "holds None"),
+        ((), {}, TypeError, 'the input "x" is missing' + TAKES),
+        ((), {"x": ROWS, "z": 1}, TypeError, 'there is no input "z"' + TAKES),
+        ((ROWS,), {"x": ROWS}, TypeError, 'the input "x" is given twice' + TAKES),
+        (([[1, 2, 3]],), {}, ValueError, 'the input "x" (float32 [?, 2]) cannot take the shape [1, 3]'),
+        ((ROWS, 1), {}, TypeError, "give the inputs by name; the model takes serving_default("),
+        (([[1, 2], [3]],), {}, ValueError, 'the input "x" is not a rectangular array'),
+        (([["1", "2"]],), {}, ValueError, "the input \"x\" must be numbers, and holds '1'; the model takes"),
+        ((None,), {}, ValueError, 'the input "x" must be numbers, and holds None'),
     ],
 )
 def test_a_mistake_says_what_the_model_takes(model, positional, named, kind, words):
-    with pytest.raises(kind, match=words + r".*the model takes serving_default\(.*x: float32\[None, 2\]"):
+    with pytest.raises(kind, match="^" + re.escape(words)):
         model(*positional, **named)
+
+
+@pytest.mark.parametrize("rank", [0, 8, 9, 20])
+def test_any_rank_goes_in_and_comes_out(model, rank):
+    x = np.full((*[1] * rank, 2)[1:], 3, np.float32)
+    assert_array_equal(model.signatures["negate"](x)["y"], -x, strict=True)
+
+
+def test_a_data_frame_is_taken_by_its_column_names(model):
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame({"id": [7, 8], "self": ["a", "b"], "a b:0": [1.0, 2.0]}, index=[5, 3])
+    result = model.signatures["odd/names"](frame)
+    assert (result["1"].tolist(), result["class"].tolist()) == ([1, 2], [b"a", b"b"])
+    assert model.signatures["negate"](frame.assign(x=[4, 5]))["y"].tolist() == [-4, -5]
+    for names in (["a", "b"], ["x", "y"]):
+        assert_array_equal(model(pandas.DataFrame(ROWS, columns=names))["y"], 2 * ROWS)
+    with pytest.raises(TypeError, match='the input "self" is missing'):
+        model.signatures["odd/names"](frame.drop(columns="self"))
+    with pytest.raises(ValueError, match=r'"self" must be .* str or bytes'):
+        model.signatures["odd/names"](frame.iloc[:1].reindex([5, 6]).fillna({"a b:0": 1}))
+    with pytest.raises(ValueError, match=r"cannot take the shape \[2, 1\]"):  # Two rows are not one row of two.
+        model(frame.assign(x=[4, 5]))
+
+
+def test_a_saved_model_has_the_same_variables_and_answers(tmp_path):
+    model = libtfgo.load(DEMO)
+    name = max(model.variables, key=lambda each: model.variables[each].size)
+    weights = model.variables[name]
+    model.variables[name][:] = 0
+    assert weights.any() and f"{name!r}: float32{list(weights.shape)}" in repr(model.variables)
+    model.save(tmp_path / "a/b")
+    saved = libtfgo.load(tmp_path / "a/b")
+    assert_array_equal(saved.variables[name], weights)
+    assert saved(BAG.read_bytes()) == model(BAG.read_bytes())
+    with pytest.raises(KeyError, match="its variables are"):
+        model.variables["absent"]
+    with pytest.raises(libtfgo.AlreadyExistsError, match="is a file"):
+        model.save(tmp_path / "a/b/saved_model.pb")
 
 
 def test_tags_choose_the_graph(folder):
     assert libtfgo.load(folder, ["b", "a"])(1) == {"y": -1}
-    with pytest.raises(TypeError, match=r"no default signature.*\nnegate\(.*\nsparse\("):
+    with pytest.raises(TypeError, match=r'its signatures are \["negate" "sparse"\]; call one as'):
         libtfgo.load(folder, "several")(1)
-    with pytest.raises(TypeError, match=r"no signatures.*model\.run"):
-        libtfgo.load(folder, [])(1)
+    assert libtfgo.load(folder, []).run("negated", {"any": 1}) == {"negated": -1}
     with pytest.raises(libtfgo.NotFoundError, match=r"its tags are.*several"):
         libtfgo.load(folder, "train")
 
@@ -134,7 +174,7 @@ def test_the_only_graph_needs_no_tags(tmp_path):
 def test_tensors_are_run_by_name(model):
     assert model.run(inputs={"any": 4}, targets="put") == {}
     assert model.run(["take:0", "negated"], {"any:0": 1}) == {"take:0": 4, "negated": -1}
-    for name, words in (("negatd", "similar names are.*negated"), ("y:1", "has 1 outputs"), ("y:x", "has 1 outputs")):
+    for name, words in (("negatd", "similar names are.*negated"), ("y:1", "has 1 outputs"), ("y:x", "has no")):
         with pytest.raises(libtfgo.NotFoundError, match=words):
             model.run(name)
 
@@ -153,10 +193,10 @@ def test_a_frozen_graph_gets_a_signature(tmp_path):
 @pytest.mark.parametrize(
     ("name", "contents", "words"),
     [
-        ("m.keras", b"PK", "Keras model"),
-        ("m.ONNX", b"\x08", "ONNX model"),
-        ("m.pb", b"\xff", "nor a GraphDef"),
-        ("m", b"", "0 bytes"),
+        ("m.keras", b"PK", "Keras"),
+        ("m.ONNX", b"\x08", "ONNX"),
+        ("m.pb", b"\xff", "or a GraphDef"),
+        ("m", b"", "empty"),
     ],
 )
 def test_other_files_are_named(tmp_path, name, contents, words):
@@ -166,7 +206,7 @@ def test_other_files_are_named(tmp_path, name, contents, words):
 
 
 def test_a_missing_model_is_not_found(tmp_path):
-    with pytest.raises(libtfgo.NotFoundError, match=r"absent.*no such folder"):
+    with pytest.raises(libtfgo.NotFoundError, match=r"absent.*no such file or folder"):
         libtfgo.load(tmp_path / "absent")
 
 
