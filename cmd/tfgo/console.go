@@ -77,6 +77,9 @@ func (c *console) print(data []byte) error {
 	return err
 }
 
+// Write prints results.
+func (c *console) Write(data []byte) (int, error) { return len(data), c.print(data) }
+
 // warn prints one line on standard error.
 func (c *console) warn(format string, args ...any) {
 	c.mu.Lock()
@@ -97,17 +100,35 @@ func (c *console) note(path, note string) {
 func (c *console) showProgress(done, total int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.bar == nil && total > 1 && isTerminal(c.err) {
-		c.bar = progressbar.NewOptions(total,
-			progressbar.OptionSetWriter(c.err), progressbar.OptionSetWidth(20), progressbar.OptionClearOnFinish(),
-			progressbar.OptionShowCount(), progressbar.OptionShowIts(), progressbar.OptionSetItsString("run"),
-			progressbar.OptionThrottle(100*time.Millisecond))
+	if c.bar == nil && total > 1 {
+		c.startBar(total, progressbar.OptionShowCount(), progressbar.OptionShowIts(), progressbar.OptionSetItsString("run"))
 	}
 	if c.bar != nil {
 		if c.bar.GetMax() != total {
 			c.bar.ChangeMax(total)
 		}
 		_ = c.bar.Set(done) // A bar that cannot be drawn loses nothing.
+	}
+}
+
+// showReading draws how much of a file has been read, and how many rows that is. The size of a pipe is -1.
+func (c *console) showReading(bytes, size, rows int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.bar == nil && size != 0 {
+		c.startBar(size, progressbar.OptionShowBytes(true), progressbar.OptionSetSpinnerChangeInterval(0))
+	}
+	if c.bar != nil {
+		c.bar.Describe(text.Count(rows, "row"))
+		_ = c.bar.Set(bytes) // A bar that cannot be drawn loses nothing.
+	}
+}
+
+func (c *console) startBar(total int, options ...progressbar.Option) {
+	if isTerminal(c.err) {
+		c.bar = progressbar.NewOptions(total, append(options, progressbar.OptionSetWriter(c.err),
+			progressbar.OptionSetWidth(20), progressbar.OptionClearOnFinish(),
+			progressbar.OptionThrottle(100*time.Millisecond))...)
 	}
 }
 

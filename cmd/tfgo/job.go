@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -12,6 +14,7 @@ import (
 	"libtfgo/cmd/tfgo/internal/output"
 	"libtfgo/cmd/tfgo/internal/sheet"
 	"libtfgo/internal/spawn"
+	"libtfgo/internal/text"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/layer"
 	"libtfgo/runtime/run/model"
@@ -58,7 +61,10 @@ func (f *jobFlags) addFlags(command *cobra.Command) {
 	})
 	flags.StringSliceVar(&csv.Columns, "columns", nil, "CSV: the `names` of the columns that make up the input, in order")
 	choiceFlag(command, &csv.Separator, "separator", "CSV: the `name` of what is between cells: %s",
-		[]option[rune]{{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"space", ' '}, {"bar", '|'}}...)
+		[]option[rune]{
+			{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"space", ' '}, {"bar", '|'},
+			{"none", sheet.NoSeparator},
+		}...)
 	choiceFlag(command, &csv.Decimal, "decimal", "CSV: the decimal `mark`: %s",
 		[]option[rune]{{"point", '.'}, {"comma", ','}}...)
 	choiceFlag(command, &csv.Header, "header", "CSV: the `answer` to whether there is a header: %s",
@@ -109,7 +115,11 @@ func (f *jobFlags) open(command *cobra.Command, args []string) (*job, error) {
 }
 
 func (j *job) narrow(m *model.Stored, args []string) error {
-	whole, err := j.flags.choose(m)
+	chosen := j.flags.selection
+	if len(args) > 0 && chosen.signature == "" {
+		chosen.signature = input.RequestedSignature(args[0])
+	}
+	whole, err := chosen.choose(m)
 	if err != nil {
 		return err
 	}
@@ -190,7 +200,15 @@ func (j *job) inputsOf(item model.Values) (inputs []model.Input) {
 
 // read returns the items of one of the job's files. It fails only if the job is interrupted.
 func (j *job) read(path string) ([]array.Item, error) {
-	return await(j.ctx, func() ([]array.Item, error) { return j.flags.reader.Read(path, j.unnamed), nil })
+	items, err := await(j.ctx, func() ([]array.Item, error) { return j.flags.reader.Read(path, j.unnamed), nil })
+	running := cmp.Or(j.Name, model.DefaultSignature)
+	for i, item := range items {
+		if item.Signature != "" && item.Signature != running {
+			items[i].Err = fmt.Errorf("it asks for the signature %q, and this command runs %q; run it alone, with --signature %s",
+				item.Signature, running, text.Shell(item.Signature))
+		}
+	}
+	return items, err
 }
 
 func (j *job) close() {

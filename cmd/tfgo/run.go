@@ -10,6 +10,7 @@ import (
 
 	"libtfgo/cmd/tfgo/internal/array"
 	"libtfgo/cmd/tfgo/internal/output"
+	"libtfgo/cmd/tfgo/internal/sheet"
 	"libtfgo/internal/text"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
@@ -22,17 +23,21 @@ const shownElements = 16
 func newRunCommand() *cobra.Command {
 	var flags jobFlags
 	var out string
+	var batch int
 	command := &cobra.Command{
 		Use:   "run MODEL [FILE | FOLDER | NAME=FILE]...",
 		Short: "Run a model on arrays, tables or images",
 		Long: `Run a model, once for each FILE.
 
-A FILE is .npy, .npz, JSON, JSON Lines, CSV or an image, and - is standard input. It holds the model's only input, or
-several by name. A model that takes one string gets the bytes of an image or of any other file. NAME=FILE and --value
-give an input that is the same in every run.
+A FILE is .npy, .npz, JSON, JSON Lines, CSV or an image, and - is standard input. It holds the model's input, or
+several inputs by name. A model that takes one string gets the bytes of an image or of any other file. NAME=FILE and
+--value give an input that is the same in every run.
 
-A file that fails is reported, the others still run, and the exit code is 1.`,
+With -o FILE.csv, --keep or --batch, a CSV file of any length is scored: each of its rows gives a row of results.
+
+A file or a row that fails is reported, the others still run, and the exit code is 1.`,
 		Example: `  tfgo run my_model photos/*.jpg --pixel-range 0,1
+  tfgo run my_model rows.csv --keep id -o scores.csv
   tfgo run my_model table.csv --json
   tfgo run my_model ids=ids.npy mask=mask.npy -o results.npz
   tfgo run my_model --value 'x=[[1, 2, 3]]'
@@ -45,13 +50,42 @@ A file that fails is reported, the others still run, and the exit code is 1.`,
 				return err
 			}
 			defer j.close()
-			return (&runs{job: j}).start(out)
+			return startRuns(j, out, batch)
 		},
 	}
 	pathFlag(command, &out, "out", "o",
-		"write results to this `path`: a .json, .npy or .npz file, or a folder for .npy files")
+		"write results to this `path`: a .csv, .json, .npy or .npz file, or a folder for .npy files")
+	command.Flags().StringSliceVar(&flags.reader.Sheet.Keep, "keep", nil,
+		"scoring: the `names` of the columns to copy to the results")
+	countFlag(command, &batch, "batch", 1, sheet.MaxBatch,
+		fmt.Sprintf("scoring: the `number` of rows in one run (default %d)", defaultBatch))
 	flags.addFlags(command)
 	return command
+}
+
+// startRuns scores a table if the flags ask for that, and otherwise runs the model on each file.
+func startRuns(j *job, out string, batch int) (err error) {
+	if lacking := j.lacking(); len(j.Files) == 0 && len(lacking) > 0 {
+		return usagef("%v; give a FILE, NAME=FILE, --value NAME=VALUE, or - for standard input",
+			model.MissingInput(lacking[0].Name, j.Inputs))
+	}
+	var kind output.Kind
+	if out == "-" {
+		out = ""
+	}
+	if out != "" {
+		if kind, err = output.KindOf(out); err != nil {
+			return usageError{err}
+		}
+	}
+	hasScoringFlag := batch > 0 || j.flags.reader.Sheet.Keep != nil
+	switch {
+	case kind == output.CSV || out == "" && hasScoringFlag:
+		return (&scoring{job: j, batch: cmp.Or(batch, defaultBatch)}).start(out)
+	case hasScoringFlag:
+		return usagef("--keep and --batch give CSV, so --out must end in .csv or .tsv, and it is %q", out)
+	}
+	return (&runs{job: j}).start(out, kind)
 }
 
 // runs is the state of tfgo run.
@@ -63,18 +97,10 @@ type runs struct {
 	shortened           bool
 }
 
-func (r *runs) start(out string) error {
-	if lacking := r.lacking(); len(r.Files) == 0 && len(lacking) > 0 {
-		return usagef("%v; give a FILE, NAME=FILE, --value NAME=VALUE, or - for standard input",
-			model.MissingInput(lacking[0].Name, r.Inputs))
-	}
-	if out == "" || out == "-" {
+func (r *runs) start(out string, kind output.Kind) error {
+	if out == "" {
 		r.deliver = r.show
 		return r.runAndConclude()
-	}
-	kind, err := output.KindOf(out)
-	if err != nil {
-		return usageError{err}
 	}
 	if kind == output.JSONLines {
 		return r.runIntoJSON(out)
@@ -183,7 +209,8 @@ func (r *runs) runItem(path string, item array.Item) (err error) {
 	defer status.Catch(&err)
 	r.showProgress(r.done, r.total)
 	result := &output.Result{
-		Input: path, Line: item.Line, Alone: r.total == 1, Names: model.Names(r.Outputs), Err: item.Err,
+		Input: path, Line: item.Line, Lines: item.Lines, Alone: r.total == 1,
+		Names: model.Names(r.Outputs), Err: item.Err,
 	}
 	if result.Err == nil {
 		result.Outputs, result.Err = r.runner.RunInputs(nil, r.inputsOf(item.Values))

@@ -45,7 +45,7 @@ func TestRunTakesItsInputsFromArguments(t *testing.T) {
 		{line: "run g.pbtxt x.json", out: "y float32 [1, 2] [[2.0, 6.0]]\n"},
 		{line: "run g.pbtxt x.json --value b=0.5 --json", out: `{"input": "x.json", "outputs": {"y": [[2.5, 6.5]]}}` + "\n"},
 		{
-			line: "run g.pbtxt x:0=- --fetch product,w --json", stdin: "3,4",
+			line: "run g.pbtxt x:0=- --header no --fetch product,w --json", stdin: "3,4",
 			out: `{"outputs": {"product": [[6.0, 12.0]], "w": [2.0, 3.0]}}`,
 		},
 		{line: "run g.pbtxt product=x.json", out: "[[1.0, 2.0]]"},
@@ -230,7 +230,7 @@ func TestRunWritesWholeFilesAndSparesItsInputs(t *testing.T) {
 		}, ""},
 		{trial{line: "run g.pbtxt a b -o r.npy", code: 2, err: "can hold one run"}, ""},
 		{trial{line: "run g.pbtxt y.npy --fetch y,w -o r.npy", code: 2, err: "can hold one array"}, ""},
-		{trial{line: "run g.pbtxt y.npy -o r.csv", code: 2, err: "--out must end in"}, ""},
+		{trial{line: "run g.pbtxt y.npy -o r.txt", code: 2, err: "--out must end in"}, ""},
 		{trial{line: `run m --value s="a\u0000" -o r.npy`, files: echo("s string"), code: 1, err: "ends in a zero byte"}, ""},
 		{trial{line: "run g.pbtxt y.npy -o /dev/full", code: 1, err: `cannot write "/dev/full": no space left`}, ""},
 	} {

@@ -11,9 +11,13 @@ import (
 // Item is the inputs of one run, or why they could not be read.
 type Item struct {
 	// Line is where the item starts in a file that holds several, and otherwise 0.
-	Line   int
-	Values model.Values
-	Err    error
+	Line int
+	// Lines has the line of each row of a batch, if empty rows between them were passed over.
+	Lines []int
+	// Signature is the one that the file asks for, if any.
+	Signature string
+	Values    model.Values
+	Err       error
 }
 
 // Only returns the input that a value without a name is meant for.

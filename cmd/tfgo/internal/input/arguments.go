@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"libtfgo/internal/text"
@@ -82,13 +83,19 @@ func exists(path string) bool {
 	return err == nil || path == Stdin
 }
 
-// appendFolder adds the files of a folder, without those that are hidden.
+// isClutter reports whether a file is hidden, or is one that Windows, macOS or Office leaves in folders.
+func isClutter(name string) bool {
+	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") ||
+		slices.Contains([]string{"thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r"}, strings.ToLower(name))
+}
+
+// appendFolder adds the files of a folder, without its clutter.
 func appendFolder(files []string, folder string) ([]string, error) {
 	entries, err := os.ReadDir(folder)
 	before := len(files)
 	for _, entry := range entries {
 		path := filepath.Join(folder, entry.Name())
-		if info, err := os.Stat(path); !strings.HasPrefix(entry.Name(), ".") && (err != nil || info.Mode().IsRegular()) {
+		if info, err := os.Stat(path); !isClutter(entry.Name()) && (err != nil || info.Mode().IsRegular()) {
 			files = append(files, path)
 		}
 	}

@@ -14,6 +14,8 @@ import (
 	"libtfgo/internal/text"
 )
 
+const notUTF8 = "it is not UTF-8, and was read as Windows-1252"
+
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // decodeText returns a file in UTF-8, in UTF-16 with a byte-order mark or in Windows-1252 as text whose lines end in \n.
@@ -33,7 +35,7 @@ func decodeText(data []byte, note text.Notes) (string, error) {
 	case bytes.HasPrefix(bytes.TrimSpace(decoded), []byte("```")):
 		return "", errors.New("it starts with a code fence; remove the lines with ```")
 	case unmarked != encoding.Nop && !isUTF16(data):
-		note("it is not UTF-8, and was read as Windows-1252")
+		note(notUTF8)
 	}
 	return lineEnds.Replace(string(decoded)), nil
 }

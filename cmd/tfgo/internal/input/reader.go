@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"libtfgo/cmd/tfgo/internal/array"
@@ -46,15 +47,36 @@ func (r *Reader) Read(path string, specs []model.Spec) []array.Item {
 		if format == "" {
 			format = status.Must(formatOf(path, data, specs))
 		}
-		items = r.decode(format, data, specs, func(format string, args ...any) { r.Note(path, fmt.Sprintf(format, args...)) })
+		items = r.decode(format, data, specs, r.notesOn(path))
 	})
-	if failed := (*fs.PathError)(nil); errors.As(err, &failed) {
-		err = failed.Err // Callers name the file.
-	}
 	if err != nil {
-		return []array.Item{{Err: err}}
+		return []array.Item{{Err: withoutPath(err)}}
 	}
 	return items
+}
+
+func (r *Reader) notesOn(path string) text.Notes {
+	return func(format string, args ...any) { r.Note(path, fmt.Sprintf(format, args...)) }
+}
+
+// withoutPath is for callers that name the file themselves.
+func withoutPath(err error) error {
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return failed.Err
+	}
+	return err
+}
+
+// RequestedSignature returns the signature that a file names, if it is a request to TensorFlow Serving. Whatever is
+// wrong with the file is left for Read to report.
+func RequestedSignature(path string) string {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || byExtension[strings.ToLower(filepath.Ext(path))] != JSON {
+		return ""
+	}
+	data, _ := Contents(path, nil)
+	source, _ := decodeText(data, func(string, ...any) {})
+	return jsonarray.RequestedSignature(source)
 }
 
 // decode returns the items in data of the given format. It throws if the data as a whole is faulty.

@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"libtfgo/cmd/tfgo/internal/array"
 	"libtfgo/cmd/tfgo/internal/sheet"
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/status"
@@ -39,6 +40,21 @@ func anySpecs(t *rapid.T) (specs []model.Spec) {
 	return specs
 }
 
+// batchesOf reads standard input as a stream.
+func batchesOf(reader *Reader, specs []model.Spec) (items []array.Item) {
+	err := status.Try(func() {
+		table := status.Must(reader.OpenTable(Stdin, specs, 2))
+		for rows := status.Must(table.Next()); len(rows) > 0; rows = status.Must(table.Next()) {
+			values, _, err := table.Values(rows)
+			items = append(items, array.Item{Values: values, Err: err})
+		}
+	})
+	if err != nil {
+		items = append(items, array.Item{Err: err})
+	}
+	return items
+}
+
 func TestAnyTextFitsItsInputsOrIsRefused(t *testing.T) {
 	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == seed.DefValue {
 		status.Check(seed.Value.Set("1"))
@@ -50,7 +66,12 @@ func TestAnyTextFitsItsInputsOrIsRefused(t *testing.T) {
 			source := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces[format]), 0, 16).Draw(t, "source"), "")
 			options := sheet.Options{Header: sheet.Header(rapid.IntRange(0, 2).Draw(t, "header"))}
 			reader := Reader{Format: format, Sheet: options, Stdin: strings.NewReader(source), Note: func(string, string) {}}
-			for _, item := range reader.Read(Stdin, specs) {
+			items := reader.Read(Stdin, specs)
+			if format == CSV {
+				reader.Stdin = strings.NewReader(source)
+				items = append(items, batchesOf(&reader, specs)...)
+			}
+			for _, item := range items {
 				if status.IsBug(item.Err) {
 					t.Fatalf("%q gave %v", source, item.Err)
 				}

@@ -26,14 +26,12 @@ func Read(source string, specs []model.Spec, note text.Notes) []array.Item {
 	filled := slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return strings.TrimSpace(line) == "" })
 	whole := strings.Join(lines, "\n")
 	if len(filled) < 2 || json.Valid([]byte(whole)) || !areRecords(filled) {
-		values, err := readDocument(whole, 1, specs, note)
-		return []array.Item{{Values: values, Err: err}}
+		return []array.Item{readItem(whole, 0, specs, note)}
 	}
 	var items []array.Item
 	for i, line := range lines {
 		if strings.TrimSpace(line) != "" {
-			values, err := readDocument(line, i+1, specs, note)
-			items = append(items, array.Item{Line: i + 1, Values: values, Err: err})
+			items = append(items, readItem(line, i+1, specs, note))
 		}
 	}
 	return items
@@ -60,12 +58,42 @@ func quoteNonFinite(source string) string {
 	})
 }
 
-func readDocument(source string, firstLine int, specs []model.Spec, note text.Notes) (model.Values, error) {
-	document, err := parse(source, firstLine)
-	if err != nil {
-		return nil, err
+// readItem reads one document, which is a line of JSON Lines unless line is 0.
+func readItem(source string, line int, specs []model.Spec, note text.Notes) array.Item {
+	item := array.Item{Line: line}
+	document, err := parse(source, max(line, 1))
+	if err == nil {
+		item.Signature = takeSignature(document)
+		item.Values, err = valuesIn(unwrap(document, specs), specs, note)
 	}
-	object, err := byName(unwrap(document, specs), specs)
+	item.Err = err
+	return item
+}
+
+const signatureKey = "signature_name"
+
+// takeSignature removes the name of the signature from a request to TensorFlow Serving, and returns it.
+func takeSignature(document any) string {
+	object, _ := document.(map[string]any)
+	name, isText := object[signatureKey].(string)
+	if !isText || len(object) != 2 || object["instances"] == nil && object["inputs"] == nil {
+		return ""
+	}
+	delete(object, signatureKey)
+	return name
+}
+
+// RequestedSignature returns the signature that the first document of a text names, or "".
+func RequestedSignature(source string) string {
+	var document any
+	if strings.Contains(source, signatureKey) {
+		_ = json.NewDecoder(strings.NewReader(quoteNonFinite(source))).Decode(&document) // A bad one names none.
+	}
+	return takeSignature(document)
+}
+
+func valuesIn(document any, specs []model.Spec, note text.Notes) (model.Values, error) {
+	object, err := byName(document, specs)
 	if err != nil {
 		return nil, err
 	}

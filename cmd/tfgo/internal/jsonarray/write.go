@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"libtfgo/internal/text"
@@ -30,6 +31,30 @@ func Append(out []byte, t *tensor.Tensor, most int) (_ []byte, err error) {
 	}
 	w.list(t.Shape())
 	return w.out, nil
+}
+
+// Elements gives the elements of a tensor one by one, for the cells of a table. It must be released.
+type Elements struct {
+	*tensor.Tensor
+	write func([]byte, int) []byte
+}
+
+// ElementsOf fails for a tensor whose elements have no text.
+func ElementsOf(t *tensor.Tensor) (_ Elements, err error) {
+	defer status.Catch(&err)
+	if t.DType().Is(tensor.Objects) {
+		return Elements{}, fmt.Errorf("text cannot hold %s", model.Describe(t))
+	}
+	wide := model.Cast(t, widened(t.DType()))
+	return Elements{wide, elementWriter(wide)}, nil
+}
+
+// Text returns an element as JSON has it, but a text or a NaN without quotes and escapes.
+func (e Elements) Text(i int) string {
+	if e.DType() == tensor.String && utf8.ValidString(tensor.Data[string](e.Tensor)[i]) {
+		return tensor.Data[string](e.Tensor)[i]
+	}
+	return strings.Trim(string(e.write(make([]byte, 0, 24), i)), `"`)
 }
 
 // textItems counts the elements or, in an empty tensor, the empty lists that take their place.

@@ -23,9 +23,12 @@ const (
 	JSONLines
 	NPY
 	NPZ
+	CSV
 )
 
-var kinds = map[string]Kind{"": Folder, ".json": JSONLines, ".jsonl": JSONLines, ".npy": NPY, ".npz": NPZ}
+var kinds = map[string]Kind{
+	"": Folder, ".json": JSONLines, ".jsonl": JSONLines, ".npy": NPY, ".npz": NPZ, ".csv": CSV, ".tsv": CSV,
+}
 
 // KindOf returns the kind that the extension names. A path without one is a folder, unless it is a pipe or a device.
 func KindOf(path string) (Kind, error) {
@@ -38,7 +41,8 @@ func KindOf(path string) (Kind, error) {
 		return JSONLines, nil
 	case !known || err == nil && kind == Folder:
 		return 0, fmt.Errorf(
-			"--out must end in .json, .jsonl, .npy or .npz, or be a folder such as results/, and %q is none of these", path)
+			"--out must end in .csv, .tsv, .json, .jsonl, .npy or .npz, or be a folder such as results/, and %q is neither",
+			path)
 	}
 	return kind, nil
 }

@@ -18,6 +18,8 @@ type Result struct {
 	// Input is the file that the run was made for, or "". Line is where in it, if it holds several items.
 	Input string
 	Line  int
+	// Lines, if set, has the line of each row of the batch.
+	Lines []int
 	// Alone is set if there is no other run.
 	Alone bool
 	// Names has an entry for each of Outputs, and for each of Files once they are saved.
@@ -39,6 +41,21 @@ func (r Result) Label() string {
 	return label
 }
 
+// listLines returns Lines as a list, of up to most numbers if that is positive.
+func (r Result) listLines(most int) []byte {
+	list := []byte("[")
+	for i, line := range r.Lines {
+		if i > 0 {
+			list = append(list, ", "...)
+		}
+		if i == most && most > 0 {
+			return append(list, "...]"...)
+		}
+		list = strconv.AppendInt(list, int64(line), 10)
+	}
+	return append(list, ']')
+}
+
 // JSON returns the result as one line.
 func (r Result) JSON() (line []byte, err error) {
 	defer status.Catch(&err)
@@ -49,6 +66,9 @@ func (r Result) JSON() (line []byte, err error) {
 	}
 	if r.Line > 0 {
 		line = fmt.Appendf(line, `"line": %d, `, r.Line)
+	}
+	if r.Lines != nil {
+		line = fmt.Appendf(line, `"lines": %s, `, r.listLines(0))
 	}
 	switch {
 	case r.Err != nil:
@@ -82,6 +102,9 @@ func (r Result) Text(most int) (out []byte, shortened bool, err error) {
 	}
 	for _, name := range r.Names {
 		width = max(width, utf8.RuneCountInString(text.Printable(name)))
+	}
+	if r.Lines != nil {
+		out = fmt.Appendf(out, "%sfrom the lines %s\n", indent, r.listLines(most))
 	}
 	for i, t := range r.Outputs {
 		out = fmt.Appendf(out, "%s%-*s  ", indent, width, text.Printable(r.Names[i]))

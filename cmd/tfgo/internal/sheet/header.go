@@ -6,13 +6,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 
 	"libtfgo/cmd/tfgo/internal/array"
 	"libtfgo/internal/text"
-	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/run/model"
 )
 
@@ -26,60 +24,95 @@ type binding struct {
 }
 
 // bind finds the header, leaves only the data in t.rows, and returns the columns of each input.
-func (t *table) bind(specs []model.Spec, options Options, note text.Notes) ([]binding, error) {
+func (t *table) bind(specs []model.Spec, options Options) (bindings []binding, err error) {
 	only, notOne := array.Only(specs)
-	if options.Columns != nil {
-		if notOne != nil {
-			return nil, fmt.Errorf("--columns needs a model with one input, and this has %q", model.Names(specs))
-		}
-		return t.bindColumns(only, options.Columns)
+	switch {
+	case options.Columns != nil && notOne != nil:
+		return nil, fmt.Errorf("--columns needs a model with one input, and this has %q", model.Names(specs))
+	case options.Columns != nil:
+		bindings = []binding{{Spec: only}}
+		bindings[0].columns, err = t.named(options.Columns, "those of --columns")
+	case options.Header != HeaderNo:
+		bindings = t.bindByName(specs)
 	}
-	if options.Header != HeaderNo {
-		for i, r := range t.top() {
-			if bindings := byName(r, specs); bindings != nil && (notOne != nil || r.suits(bindings, only)) {
-				t.takeHeader(i)
-				return bindings, t.checkDistinct(bindings)
-			}
-		}
-	}
-	if notOne != nil {
+	if bindings == nil && notOne != nil {
 		return nil, t.lacksHeader(model.Names(model.Required(specs)), "the model's inputs")
 	}
-	if err := t.findHeader(only, options.Header, note); err != nil {
+	if err == nil && options.Keep != nil {
+		t.kept, err = t.named(options.Keep, "those of --keep")
+	}
+	if err != nil {
 		return nil, err
 	}
-	return []binding{{only, t.filledColumns(note)}}, nil
+	if bindings != nil {
+		return bindings, t.checkDistinct(bindings)
+	}
+	if t.header.cells == nil {
+		if err := t.findHeader(only, options.Header); err != nil {
+			return nil, err
+		}
+	}
+	return []binding{t.bindAll(only, options.Header)}, nil
+}
+
+// bindByName takes the first row that names the inputs as the header. It returns nil if there is none.
+func (t *table) bindByName(specs []model.Spec) []binding {
+	only, notOne := array.Only(specs)
+	for i, r := range t.top() {
+		bindings := byName(r, specs)
+		if bindings == nil || notOne == nil && !r.suits(bindings, only) {
+			continue
+		}
+		t.takeHeader(i)
+		for _, b := range bindings {
+			if names := r.cellsAt(b.columns); fold(names[0]) != fold(b.Name) && !isWholeSeries(names, b.Name) {
+				t.note("no column is named %q, so that input takes %s", b.Name, text.List(names))
+			}
+		}
+		return bindings
+	}
+	return nil
+}
+
+// named returns the columns that have the names. If there is no header yet, the first row with them becomes that.
+func (t *table) named(names []string, whose string) (columns []int, _ error) {
+	hasAll := func(r row) bool { return r.lacking(names) == nil }
+	if at := slices.IndexFunc(t.top(), hasAll); at >= 0 && t.header.cells == nil {
+		t.takeHeader(at)
+	}
+	if !hasAll(t.header) {
+		return nil, t.lacksHeader(names, whose)
+	}
+	for _, name := range names {
+		columns = append(columns, t.header.columnsOf(name)...)
+	}
+	return columns, nil
+}
+
+func (r row) lacking(names []string) (missing []string) {
+	for _, name := range names {
+		if r.columnsOf(name) == nil {
+			missing = append(missing, name)
+		}
+	}
+	return missing
 }
 
 func (t *table) top() []row { return t.rows[:min(len(t.rows), maxTitleRows)] }
 
 func (t *table) takeHeader(i int) {
 	t.titles, t.header, t.rows = t.rows[:i], t.rows[i], t.rows[i+1:]
+	t.width = len(t.header.cells)
 }
 
 // lacksHeader names what is missing from the row that comes closest to having the names.
 func (t *table) lacksHeader(names []string, whose string) error {
-	missing := func(r row) []string {
-		return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return r.columnsOf(name) != nil })
+	closest := t.header
+	if closest.cells == nil {
+		closest = slices.MinFunc(t.top(), func(a, b row) int { return len(a.lacking(names)) - len(b.lacking(names)) })
 	}
-	closest := slices.MinFunc(t.top(), func(a, b row) int { return len(missing(a)) - len(missing(b)) })
 	return fmt.Errorf("it needs a header that names %s, but line %d has no column for %s; its cells are: %s",
-		whose, closest.line, text.List(missing(closest)), text.List(closest.cells))
-}
-
-func (t *table) bindColumns(spec model.Spec, names []string) ([]binding, error) {
-	for i, r := range t.top() {
-		if slices.ContainsFunc(names, func(name string) bool { return r.columnsOf(name) == nil }) {
-			continue
-		}
-		b := binding{Spec: spec}
-		for _, name := range names {
-			b.columns = append(b.columns, r.columnsOf(name)...)
-		}
-		t.takeHeader(i)
-		return []binding{b}, t.checkDistinct([]binding{b})
-	}
-	return nil, t.lacksHeader(names, "those of --columns")
+		whose, closest.line, text.List(closest.lacking(names)), text.List(closest.cells))
 }
 
 func (t *table) checkDistinct(bindings []binding) error {
@@ -152,85 +185,12 @@ func (r row) columnsOf(name string) []int {
 	return nil
 }
 
-var missingValue = regexp.MustCompile(`(?i)^(n/?a|null|none|nil)$`)
-
-// isWords reports whether a row could be a title or a header: it has no number, and more than marks for missing ones.
-func (r row) isWords() bool {
-	return !slices.ContainsFunc(r.cells, isNumber) && slices.ContainsFunc(r.cells, func(cell string) bool {
-		return strings.IndexFunc(cell, unicode.IsLetter) == 0 && !missingValue.MatchString(cell)
-	})
-}
-
-// countsColumns reports whether a row is 0,1,2,..., the header that pandas gives to columns without names.
-func (r row) countsColumns() bool {
-	cells := slices.DeleteFunc(slices.Clone(r.cells), func(cell string) bool { return cell == "" })
-	for i, cell := range cells {
-		if cell != strconv.Itoa(i) {
-			return false
-		}
+// isWholeSeries reports whether columns that have the name with a number are several, and count from 0 or 1 with no gap.
+func isWholeSeries(columns []string, name string) bool {
+	number := func(column string) int {
+		n, _ := strconv.Atoi(strings.Trim(strings.TrimPrefix(fold(column), fold(name)), "_. []"))
+		return n
 	}
-	return len(r.cells) > 1
-}
-
-// findHeader takes off the titles and the header of a table whose columns are not named after the input.
-func (t *table) findHeader(spec model.Spec, header Header, note text.Notes) error {
-	width := 0
-	for _, r := range t.top() {
-		width = max(width, len(r.cells))
-	}
-	first := slices.IndexFunc(t.rows, func(r row) bool { return len(r.cells) == width })
-	switch r := t.rows[first]; {
-	case header == HeaderNo:
-	case header == HeaderYes:
-		t.takeHeader(first)
-	case spec.DType == tensor.String:
-		note("line %d was taken for data, since it does not name the input %q; if it is a header, give --header yes",
-			t.rows[0].line, spec.Name)
-	case r.isWords() && !slices.ContainsFunc(t.rows[:first], func(above row) bool { return isNumber(above.cells[0]) }):
-		t.takeHeader(first)
-	case first > 0 && len(t.rows[first-1].cells) > 1 && t.rows[first-1].isWords(): // The rows have outgrown their header.
-		t.takeHeader(first - 1)
-	case r.countsColumns() && r.cells[0] == "":
-		t.takeHeader(first)
-	case r.countsColumns() && first+1 < len(t.rows):
-		if strings.ContainsAny(strings.Join(t.rows[first+1].cells, ""), ".,") {
-			return fmt.Errorf(
-				"line %d counts from 0, as a header of pandas does; give --header yes, or --header no if it is data", r.line)
-		}
-		note("line %d was taken for data; if it is a header, give --header yes", r.line)
-	case !slices.ContainsFunc(t.rows[:first], func(above row) bool { return !above.isWords() }):
-		t.titles, t.rows = t.rows[:first], t.rows[first:]
-	}
-	return nil
-}
-
-// filledColumns returns the columns from the first that holds anything, without the row numbers that pandas and R
-// write.
-func (t *table) filledColumns(note text.Notes) (columns []int) {
-	start, end, counts := len(t.header.cells), len(t.header.cells), t.header.cells != nil
-	for i, r := range append([]row{t.header}, t.rows...) {
-		if r.cells == nil {
-			continue
-		}
-		first := max(slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" }), 0)
-		if end == 0 {
-			start = first
-		}
-		start = min(start, first)
-		if t.header.cells == nil {
-			end = max(end, len(r.cells))
-		}
-		if i > 0 {
-			_, err := strconv.ParseUint(r.cells[0], 10, 64)
-			counts = counts && err == nil
-		}
-	}
-	if counts && t.header.cells[0] == "" && start == 0 {
-		note("column 1 has no name and holds whole numbers, so it was left out as an index")
-		start = 1
-	}
-	for column := start; column < end; column++ {
-		columns = append(columns, column)
-	}
-	return columns
+	first, last := number(columns[0]), number(columns[len(columns)-1])
+	return first <= 1 && last > first && last-first == len(columns)-1
 }

@@ -1,13 +1,18 @@
 package sheet
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"regexp"
+	"slices"
 	"strings"
 
 	"libtfgo/cmd/tfgo/internal/array"
 	"libtfgo/internal/text"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/run/model"
 )
 
 // grouped matches, for each decimal mark, a number whose thousands are set apart.
@@ -44,39 +49,61 @@ func isNumber(cell string) bool {
 	return ok
 }
 
-// findDecimal returns the decimal mark of the given columns. One number that only one mark explains settles it for
-// all. If there is none, 1,234 and 1.234 could be read both ways.
-func (t *table) findDecimal(columns []int, note text.Notes) (rune, error) {
+// settleDecimal finds the decimal mark, if it is still open and the rows show it. The numbers that only one mark
+// explains vote. If there are none, 1,234 and 1.234 could be read both ways.
+func (t *table) settleDecimal(rows []row) error {
+	const enoughVotes = 100
+	if t.decimal != 0 {
+		return nil
+	}
 	var doubt, doubtfulCell string
-	for _, r := range t.rows {
-		for _, column := range columns {
-			cell := r.cell(column)
-			if !strings.ContainsAny(cell, ".,") {
-				continue
-			}
+	var votes []rune
+	for i := 0; i < len(rows) && len(votes) < enoughVotes; i++ {
+		for column, cell := range t.markedNumbers(rows[i]) {
 			_, byPoint := plainNumber(cell, '.')
 			_, byComma := plainNumber(cell, ',')
 			switch {
 			case byPoint && !byComma:
-				return '.', nil
+				votes = append(votes, '.')
 			case byComma && !byPoint:
-				return ',', nil
+				votes = append(votes, ',')
 			case byPoint && (doubt == "" || strings.Contains(cell, ",") && !strings.Contains(doubtfulCell, ",")):
-				doubt, doubtfulCell = t.place(r, column), cell
+				doubt, doubtfulCell = t.place(rows[i], column), cell
 			}
 		}
 	}
 	switch hasComma := strings.Contains(doubtfulCell, ","); {
-	case doubt == "" || !hasComma && (t.separator == ',' || t.separator == ' '):
-	case !hasComma && t.separator != ';':
-		note("%s: the point in %s was taken for a decimal point; if it sets thousands apart, give --decimal comma",
-			doubt, doubtfulCell)
-	default:
-		return 0, fmt.Errorf(
+	case len(votes) > 0:
+		t.decimal = votes[0]
+		if 2*strings.Count(string(votes), string(t.decimal)) < len(votes) {
+			t.decimal = votes[slices.IndexFunc(votes, func(mark rune) bool { return mark != votes[0] })]
+		}
+	case doubt == "":
+	case hasComma || t.separator == ';':
+		return fmt.Errorf(
 			"%s: %s could have a decimal mark or a thousands separator; say which with --decimal point or --decimal comma",
 			doubt, doubtfulCell)
+	default:
+		t.decimal = '.'
+		if t.separator != ',' && t.separator != ' ' {
+			t.note("%s: the point in %s was taken for a decimal point; if it sets thousands apart, give --decimal comma",
+				doubt, doubtfulCell)
+		}
 	}
-	return '.', nil
+	return nil
+}
+
+// markedNumbers yields the column and the text of each cell that is read as a number and has a point or a comma.
+func (t *table) markedNumbers(r row) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for _, b := range t.bindings {
+			for _, column := range b.columns {
+				if cell := r.cell(column); b.DType != tensor.String && strings.ContainsAny(cell, ".,") && !yield(column, cell) {
+					return
+				}
+			}
+		}
+	}
 }
 
 var (
@@ -85,13 +112,15 @@ var (
 )
 
 // whyNoNumber explains a cell that plainNumber refuses.
-func whyNoNumber(cell string, decimal rune) error {
+func whyNoNumber(cell string, decimal rune, dtype tensor.DType) error {
 	cause := ""
 	switch {
-	case strings.TrimSpace(cell) == "":
+	case strings.TrimSpace(cell) == "" && dtype.Is(model.Inexact):
 		return errors.New("the cell is empty; fill it in, or write NaN if the model expects that")
+	case strings.TrimSpace(cell) == "":
+		return fmt.Errorf("the cell is empty; fill it in, since %s has no value that means missing", model.TypeName(dtype))
 	case isNumber(cell):
-		cause = fmt.Sprintf(" with %q as its decimal mark, as the file's numbers have", decimal)
+		cause = fmt.Sprintf(" with %q as its decimal mark, as the file's numbers have", cmp.Or(decimal, '.'))
 	case oddMinus.MatchString(cell):
 		cause = "; write a negative number with a minus sign before it"
 	case isTotal(cell):

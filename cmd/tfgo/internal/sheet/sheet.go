@@ -4,11 +4,13 @@ package sheet
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
+	"strconv"
+	"strings"
 
 	"libtfgo/cmd/tfgo/internal/array"
 	"libtfgo/internal/text"
-	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/run/model"
 )
 
@@ -28,68 +30,114 @@ type Options struct {
 	Header             Header
 	// Columns are those that make up the only input, by name.
 	Columns []string
+	// Keep are the columns that a Stream passes on, by name.
+	Keep []string
 }
 
 type table struct {
-	titles, rows       []row
-	header             row
+	note text.Notes
+	// rows are all the rows of data or, in a stream, the first ones.
+	titles, rows []row
+	header       row
+	// decimal is 0 until a number has shown it.
 	separator, decimal rune
+	bindings           []binding
+	kept               []int
+	// The cells of a row must lie from firstColumn up to width.
+	firstColumn, width int
+
+	// last is the latest row of data. Empty counts the empty rows above it, and firstEmpty has the lines of some.
+	last       row
+	empty      int
+	firstEmpty []string
 }
 
 // Read returns all the rows as one batch, or an item for each row if the model takes one example at a time.
 func Read(source string, specs []model.Spec, options Options, note text.Notes) ([]array.Item, error) {
-	hasText := slices.ContainsFunc(specs, func(s model.Spec) bool { return s.DType == tensor.String })
-	rows, separator, err := split(source, options, hasText)
-	if err != nil {
+	s := &splitter{read: linesOf(source), maxCellBytes: math.MaxInt}
+	s.chooseSeparator(specs, options)
+	t := &table{rows: s.take(math.MaxInt, math.MaxInt), separator: s.separator, note: note}
+	if at := slices.IndexFunc(t.rows, func(r row) bool { return r.err != nil }); at >= 0 {
+		return nil, t.rows[at].err
+	}
+	if err := t.layOut(specs, options); err != nil {
 		return nil, err
 	}
-	if len(rows) == 0 {
-		return nil, errors.New("all its cells are empty")
-	}
-	t := &table{rows: rows, separator: separator, decimal: options.Decimal}
-	bindings, err := t.bind(specs, options, note)
-	if err != nil {
-		return nil, err
-	}
-	if err := t.check(note); err != nil {
-		return nil, err
-	}
-	if t.decimal == 0 {
-		t.decimal, err = t.findDecimal(numberColumns(bindings), note)
-		if err != nil {
+	for _, r := range t.rows {
+		if err := t.admit(r); err != nil {
 			return nil, err
 		}
 	}
-	return t.items(bindings)
-}
-
-func numberColumns(bindings []binding) (columns []int) {
-	for _, b := range bindings {
-		if b.DType != tensor.String {
-			columns = append(columns, b.columns...)
-		}
+	t.conclude()
+	if err := t.settleDecimal(t.rows); err != nil {
+		return nil, err
 	}
-	return columns
+	return t.items()
 }
 
-// check refuses a table whose cells may not be in the columns that they seem to be in.
-func (t *table) check(note text.Notes) error {
+// layOut finds the header and the columns, and leaves only data in t.rows.
+func (t *table) layOut(specs []model.Spec, options Options) (err error) {
+	if len(t.rows) == 0 {
+		return errors.New("all its cells are empty")
+	}
+	t.decimal = options.Decimal
+	if t.bindings, err = t.bind(specs, options); err != nil {
+		return err
+	}
 	if len(t.rows) == 0 {
 		return fmt.Errorf("it has a header on line %d, and no rows of data", t.header.line)
 	}
-	for _, r := range t.rows {
-		if t.header.cells != nil && len(r.cells) > len(t.header.cells) {
-			return fmt.Errorf("line %d, column %d: the header on line %d has only %s; a cell that holds %q needs quotes%s",
-				r.line, len(r.cells), t.header.line, text.Count(len(t.header.cells), "column"), t.separator, t.commaAdvice())
-		}
-	}
 	if len(t.titles) > 0 {
-		note("what stands above line %d was left out as a title", max(t.header.line, t.titles[len(t.titles)-1].line+1))
+		t.note("what stands above line %d was left out as a title", max(t.header.line, t.titles[len(t.titles)-1].line+1))
 	}
-	if last := t.rows[len(t.rows)-1]; len(last.cells) > 1 && slices.ContainsFunc(last.cells, isTotal) {
-		note("line %d looks like a row of totals, and was taken for data", last.line)
+	if first := t.rows[0]; options.Separator == 0 && t.separator == ' ' && len(first.cells) > 1 &&
+		isNumber(strings.Join(first.cells, " ")) {
+		t.note("the spaces in line %d were taken to separate cells; if they set thousands apart, give --separator none",
+			first.line)
 	}
 	return nil
+}
+
+// admit takes the next row of data, and refuses it if its cells may not be in the columns that they seem to be in.
+func (t *table) admit(r row) error {
+	const mostNamed = 10
+	if t.last.line > 0 || t.header.line > 0 {
+		for line := r.line - r.emptyAbove; line < r.line && len(t.firstEmpty) < mostNamed; line++ {
+			t.firstEmpty = append(t.firstEmpty, strconv.Itoa(line))
+		}
+		t.empty += r.emptyAbove
+	}
+	t.last = r
+	switch {
+	case r.err != nil:
+		return r.err
+	case len(r.cells) > t.width:
+		limit := "most rows have"
+		if t.header.cells != nil {
+			limit = fmt.Sprintf("the header on line %d has", t.header.line)
+		}
+		return fmt.Errorf("line %d, column %d: %s only %s; a cell that holds %q needs quotes%s",
+			r.line, len(r.cells), limit, text.Count(t.width, "column"), t.separator, t.commaAdvice())
+	case r.firstFilled() < t.firstColumn && r.cells[r.firstFilled()] != "":
+		return fmt.Errorf("%s: this column is empty in the first rows, and so is not read", t.place(r, r.firstFilled()))
+	}
+	return nil
+}
+
+// conclude says what admit has met.
+func (t *table) conclude() {
+	lines := strings.Join(t.firstEmpty, ", ")
+	if more := t.empty - len(t.firstEmpty); more > 0 {
+		lines += fmt.Sprintf(" and %d more", more)
+	}
+	if t.empty == 1 {
+		t.note("line %s is empty, and was passed over", lines)
+	} else if t.empty > 1 {
+		t.note("lines %s are empty, and were passed over", lines)
+	}
+	if len(t.last.cells) > 1 && slices.ContainsFunc(t.last.cells, isTotal) {
+		t.note("line %d looks like a row of totals, and was taken for data", t.last.line)
+	}
 }
 
 func (t *table) commaAdvice() string {
@@ -107,104 +155,43 @@ func (t *table) place(r row, column int) string {
 	return place
 }
 
-func (t *table) items(bindings []binding) (items []array.Item, err error) {
-	together := !slices.ContainsFunc(bindings, func(b binding) bool { return t.shapeOf(b, len(t.rows)) == nil })
-	if together {
-		values, err := t.values(bindings, t.rows)
-		return []array.Item{{Values: values}}, err
+func (t *table) items() (items []array.Item, err error) {
+	if !slices.ContainsFunc(t.bindings, func(b binding) bool { return t.shapeOf(b, len(t.rows)) == nil }) {
+		return t.oneBatch()
 	}
-	for _, b := range bindings {
-		if t.shapeOf(b, 1) == nil {
-			return nil, t.misfit(b)
-		}
+	if err := t.checkOneRowFits(); err != nil {
+		return nil, err
 	}
 	for i, r := range t.rows {
-		values, err := t.values(bindings, t.rows[i:i+1])
+		values, err := t.values(t.rows[i : i+1])
 		items = append(items, array.Item{Line: r.line, Values: values, Err: err})
 	}
 	return items, nil
 }
 
-func (t *table) misfit(b binding) error {
-	advice := ""
-	switch {
-	case t.header.cells != nil:
-		advice = fmt.Sprintf("; choose among %s with --columns", text.List(t.header.cells))
-	case len(b.columns) == 2 && b.DType != tensor.String:
-		advice = t.commaAdvice()
+func (t *table) oneBatch() (_ []array.Item, err error) {
+	var item array.Item
+	if item.Values, err = t.values(t.rows); err != nil {
+		return nil, err
 	}
-	if b.DType == tensor.String || len(b.columns) == 1 {
-		advice += fmt.Sprintf("; if %q is not what separates the cells, give --separator", t.separator)
-	}
-	return fmt.Errorf("from line %d on it has %s of %s, which the input %v cannot take%s",
-		t.rows[0].line, text.Count(len(t.rows), "row"), text.Count(len(b.columns), "column"), b.Spec, advice)
-}
-
-// shapeOf returns the shape in which the input takes that many rows at once, or nil.
-func (t *table) shapeOf(b binding, rows int) tensor.Shape {
-	d, width := b.Shape.Dims, len(b.columns)
-	var candidates []tensor.Shape
-	if width == 1 {
-		candidates = append(candidates, tensor.Shape{rows})
-	}
-	candidates = append(candidates, tensor.Shape{rows, width})
-	if len(d) > 0 && d[1:].Count() == width {
-		candidates = append(candidates, slices.Concat(tensor.Shape{rows}, d[1:]))
-	}
-	if rows == 1 && d.Count() == width {
-		candidates = append(candidates, append(tensor.Shape{}, d...))
-	}
-	if len(t.rows) == 1 && b.DType != tensor.String { // Several such rows may be numbers with decimal commas.
-		candidates = append(candidates, tensor.Shape{width})
-	}
-	if at := slices.IndexFunc(candidates, b.Shape.Admits); at >= 0 {
-		return candidates[at]
-	}
-	shape, _ := b.FitShape(tensor.Shape{rows, width}) // The whole table may be one example.
-	return shape
-}
-
-func (t *table) values(bindings []binding, rows []row) (_ model.Values, err error) {
-	values := model.Values{}
-	for _, b := range bindings {
-		values[b.Name], err = t.tensor(b, rows)
-		if err != nil {
-			values.Release()
-			return nil, err
+	for _, b := range t.bindings {
+		if value := item.Values[b.Name]; len(t.rows) > 1 && value.Dim(0) != len(t.rows) {
+			t.note("all the rows were taken as one example of the input %v", b.Spec)
 		}
 	}
-	return values, nil
-}
-
-func (t *table) tensor(b binding, rows []row) (*tensor.Tensor, error) {
-	builder := array.Builder{Spec: b.Spec}
-	for _, r := range rows {
-		for _, column := range b.columns {
-			if err := t.add(&builder, r, column); err != nil {
-				return nil, fmt.Errorf("%s: %w", t.place(r, column), err)
-			}
+	if t.empty > 0 {
+		for _, r := range t.rows {
+			item.Lines = append(item.Lines, r.line)
 		}
 	}
-	return builder.Tensor(t.shapeOf(b, len(rows)))
+	return []array.Item{item}, nil
 }
 
-func (t *table) add(builder *array.Builder, r row, column int) error {
-	if column >= r.fields {
-		return fmt.Errorf("the row ends after %s", text.Count(r.fields, "cell"))
+func (t *table) checkOneRowFits() error {
+	for _, b := range t.bindings {
+		if t.shapeOf(b, 1) == nil {
+			return t.misfit(b)
+		}
 	}
-	cell := r.cell(column)
-	if builder.DType == tensor.String {
-		return builder.Add(cell)
-	}
-	number, ok := plainNumber(cell, t.decimal)
-	switch {
-	case ok:
-		return builder.Add(number)
-	case r.line == t.rows[0].line && t.header.cells != nil && !slices.ContainsFunc(r.cells, isNumber):
-		return fmt.Errorf("%w; if the header takes two rows, or has a row of units, make it one",
-			whyNoNumber(cell, t.decimal))
-	case r.line == t.rows[0].line && t.header.cells == nil:
-		return fmt.Errorf("%w; if this is a header, give --header yes", whyNoNumber(cell, t.decimal))
-	}
-	return whyNoNumber(cell, t.decimal)
+	return nil
 }
