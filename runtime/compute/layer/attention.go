@@ -1,6 +1,7 @@
 package layer
 
 import (
+	"slices"
 	"sync/atomic"
 	"unsafe"
 
@@ -22,6 +23,10 @@ type AttentionSpec struct {
 	Weigh *loop.Program
 	// Sides are the masks and biases, each Queries by Keys.
 	Sides []Matrices
+	// Logits is nil, or the part of Weigh before its softmax, with the first LogitSides of the Sides. It must work on each
+	// score alone and never change direction, and the rest of Weigh must keep a zero. Masked keys can then be skipped.
+	Logits     *loop.Program
+	LogitSides int
 	// Below float32, the products of long sequences have 16 bits. Fewer would not do for what goes into a softmax.
 	Precision Precision
 }
@@ -45,9 +50,10 @@ func (m *Matrices) part(data []float32, head, row, rows, columns int) prim.Matri
 // the keys and not to their square. Any number of threads may run it at once.
 type Attention struct {
 	AttentionSpec
-	// A head has so many blocks of blockRows queries. The last may be shorter, and has a layout of its own.
+	// A head has so many blocks of blockRows queries. The last may be shorter.
 	blocks, blockRows int
-	whole, last       *loop.Layout
+	// allKeys has an entry for each block.
+	allKeys []keyRange
 	// tiles is nil if the products are in float32.
 	tiles *simd.Narrow
 }
@@ -70,7 +76,8 @@ func NewAttention(spec AttentionSpec) *Attention {
 	blocks := divideUp(a.Queries, max(scoresPerBlock/a.Keys, minQueriesPerBlock))
 	a.blockRows = min(divideUp(divideUp(a.Queries, blocks), simd.TileRows)*simd.TileRows, a.Queries)
 	a.blocks = divideUp(a.Queries, a.blockRows)
-	a.whole, a.last = a.layoutFor(a.blockRows), a.layoutFor(a.Queries-(a.blocks-1)*a.blockRows)
+	a.allKeys = slices.Repeat([]keyRange{{0, a.Keys, layoutOver(a.Weigh, a.Sides, a.blockRows, a.Keys)}}, a.blocks)
+	a.allKeys[a.blocks-1].layout = layoutOver(a.Weigh, a.Sides, a.rowsIn(a.blocks-1), a.Keys)
 	tiles := min(a.Precision, BFloat16).Tiles()
 	if len(tiles) > 0 && tiles[0].Gain() > 1 && a.Queries >= minNarrowQueries && a.Query.Column == 1 &&
 		min(a.Keys, a.Depth, a.Width) >= minNarrowSize && max(a.Keys, a.Depth) <= prim.MaxNarrowDepth {
@@ -79,14 +86,25 @@ func NewAttention(spec AttentionSpec) *Attention {
 	return a
 }
 
-func (a *Attention) layoutFor(rows int) *loop.Layout {
-	dims := []int{rows, a.Keys}
-	scores := loop.View{Dims: dims, Strides: []int{a.Keys, 1}}
+func (a *Attention) rowsIn(block int) int { return min(a.blockRows, a.Queries-block*a.blockRows) }
+
+func layoutOver(program *loop.Program, sides []Matrices, rows, keys int) *loop.Layout {
+	dims := []int{rows, keys}
+	scores := loop.View{Dims: dims, Strides: []int{keys, 1}}
 	views := []loop.View{scores}
-	for _, side := range a.Sides {
+	for _, side := range sides {
 		views = append(views, loop.View{Dims: dims, Strides: []int{side.Row, side.Column}})
 	}
-	return a.Weigh.Over(rows, a.Keys, append(views, scores))
+	return program.Over(rows, keys, append(views, scores))
+}
+
+// appendSides appends the address of the element of each side for a query and a key.
+func (a *Attention) appendSides(ports, sides []unsafe.Pointer, head, query, key int) []unsafe.Pointer {
+	for i, side := range sides {
+		element := a.Sides[i].start(head, query) + key*a.Sides[i].Column
+		ports = append(ports, unsafe.Add(side, element*a.Weigh.ElementSize(1+i)))
+	}
+	return ports
 }
 
 // AttentionData is the memory of one run.
@@ -94,10 +112,13 @@ type AttentionData struct {
 	Out, Query, Key, Value []float32
 	// Sides has the address of the first element of each.
 	Sides []unsafe.Pointer
+
+	sights []*sight
 }
 
 // Run fills data.Out. It throws if the team is cancelled.
 func (a *Attention) Run(team parallel.Team, data AttentionData) {
+	data.sights = a.findSights(team, &data)
 	if a.Heads*a.blocks < team.Size() { // The threads are better used on each product.
 		for head := range a.Heads {
 			a.runBlocks(team, &data, head, 0, a.blocks)
@@ -115,31 +136,46 @@ func (a *Attention) Run(team parallel.Team, data AttentionData) {
 	})
 }
 
-// runBlocks computes some blocks of one head. Several share one packed copy of its keys and values.
+// runBlocks computes some blocks of one head.
 func (a *Attention) runBlocks(team parallel.Team, data *AttentionData, head, start, end int) {
-	keys := headFactor{b: a.Key.part(data.Key, head, 0, a.Keys, a.Depth).T()}
-	values := headFactor{b: a.Value.part(data.Value, head, 0, a.Keys, a.Width)}
+	ranges := a.allKeys
+	if data.sights != nil && data.sights[head] != nil {
+		first := start * a.blockRows
+		queries := a.Query.part(data.Query, head, first, min(end*a.blockRows, a.Queries)-first, a.Depth)
+		keys, values := a.Key.part(data.Key, head, 0, a.Keys, a.Depth), a.Value.part(data.Value, head, 0, a.Keys, a.Width)
+		if s := data.sights[head]; s.holdsFor(queries, keys, values) {
+			ranges = s.blocks
+		}
+	}
+	for start < end {
+		next := start + 1
+		for next < end && ranges[next].first == ranges[start].first && ranges[next].count == ranges[start].count {
+			next++
+		}
+		a.runOnKeys(team, data, head, start, ranges[start:next])
+		start = next
+	}
+}
+
+// runOnKeys computes the blocks from start on that have the same keys. Several share one packed copy of those.
+func (a *Attention) runOnKeys(team parallel.Team, data *AttentionData, head, start int, ranges []keyRange) {
+	firstKey, count := ranges[0].first, ranges[0].count
+	keys := headFactor{b: a.Key.part(data.Key, head, firstKey, count, a.Depth).T()}
+	values := headFactor{b: a.Value.part(data.Value, head, firstKey, count, a.Width)}
 	defer keys.free()
 	defer values.free()
-	keys.pack(team, a.tiles, end-start)
-	values.pack(team, a.tiles, end-start)
-	scores := buffer.NewScratch[float32](a.blockRows * a.Keys)
+	keys.pack(team, a.tiles, len(ranges))
+	values.pack(team, a.tiles, len(ranges))
+	scores := buffer.NewScratch[float32](a.blockRows * count)
 	defer scores.Free()
 	var room [8]unsafe.Pointer
-	for block := start; block < end; block++ {
-		first, layout := block*a.blockRows, a.whole
-		if block == a.blocks-1 {
-			layout = a.last
-		}
-		rows := min(a.blockRows, a.Queries-first)
-		weights := prim.MatrixOf(scores.Data, rows, a.Keys)
+	for i := range ranges {
+		first, rows := (start+i)*a.blockRows, a.rowsIn(start+i)
+		weights := prim.MatrixOf(scores.Data, rows, count)
 		keys.multiply(team, weights, a.Query.part(data.Query, head, first, rows, a.Depth))
 
-		ports := append(room[:0], scores.Pointer())
-		for i, side := range data.Sides {
-			ports = append(ports, unsafe.Add(side, a.Sides[i].start(head, first)*a.Weigh.ElementSize(1+i)))
-		}
-		layout.Run(team, append(ports, scores.Pointer()))
+		ports := a.appendSides(append(room[:0], scores.Pointer()), data.Sides, head, first, firstKey)
+		ranges[i].layout.Run(team, append(ports, scores.Pointer()))
 
 		values.multiply(team, a.Out.part(data.Out, head, first, rows, a.Width), weights)
 	}

@@ -128,8 +128,12 @@ func NewWinogradLayer(spec ConvSpec, transformed *prim.WinogradFilter, filter []
 // Run fills out from in, whose shape OutShape must accept. Residual is nil or laid out like out, and may be out
 // itself; in must lie apart from out. Run throws if the team is cancelled.
 func (l *ConvLayer) Run(team parallel.Team, out, in, residual []float32, inShape tensor.Shape) {
+	l.runShape(team, l.shape(inShape[0], inShape[1], inShape[2]), out, in, residual)
+}
+
+func (l *ConvLayer) runShape(team parallel.Team, shape prim.ConvShape, out, in, residual []float32) {
 	conv := l.steps
-	conv.ConvShape = l.shape(inShape[0], inShape[1], inShape[2])
+	conv.ConvShape = shape
 	conv.Out, conv.In, conv.Residual = out, in, residual
 	if l.winograd == nil || !l.winograd.Run(team, conv) {
 		conv.Run(team)

@@ -19,7 +19,7 @@ func (s *ConvShape) SuitsNarrow(tiles *simd.Narrow) bool {
 }
 
 // paddedIn returns the size of the input with its padding.
-func (a *Axis) paddedIn() int { return max(a.Pad+a.In, (a.Out-1)*a.Stride+(a.Taps-1)*a.Dilation+1) }
+func (a *Axis) paddedIn() int { return max(a.Pad+a.In, (a.Out-1)*a.Stride+a.Reach()) }
 
 // Convolve is c.Run with n as the filter, for images that are not empty. Each image has a scale of its own. It returns
 // those that the narrow type cannot hold, whose outputs are left undefined.

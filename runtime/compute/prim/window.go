@@ -13,7 +13,7 @@ var UnitAxis = Axis{In: 1, Out: 1, Taps: 1, Stride: 1, Dilation: 1}
 // Padded returns a with the Pad and Out for an input that has zeros before and after it. With same, further zeros are
 // spread around those until there is an output for each stride. Out is negative if the window is far too large.
 func (a Axis) Padded(before, after int, same bool) Axis {
-	size, reach := before+a.In+after, (a.Taps-1)*a.Dilation+1
+	size, reach := before+a.In+after, a.Reach()
 	a.Pad, a.Out = before, (size-reach+a.Stride)/a.Stride
 	if same {
 		a.Out = size/a.Stride + min(size%a.Stride, 1)
@@ -21,6 +21,9 @@ func (a Axis) Padded(before, after int, same bool) Axis {
 	}
 	return a
 }
+
+// Reach returns how many inputs lie from the first tap of a window to its last.
+func (a *Axis) Reach() int { return (a.Taps-1)*a.Dilation + 1 }
 
 // Start returns the input under the first tap of an output.
 func (a *Axis) Start(out int) int { return out*a.Stride - a.Pad }

@@ -19,6 +19,9 @@ type attention struct {
 	weighing *chain
 	weigh    *loop.Program
 	sides    []port
+	// logits is nil, or the ops of weighing that lead to its softmax. They read the first logitSides of the sides.
+	logits     *loop.Program
+	logitSides int
 
 	query, key, value moved
 	// after are the ops that move the result, in order.
@@ -66,9 +69,10 @@ func (f *fuser) attentionFrom(n *graph.Node) *attention {
 		slices.ContainsFunc(sides, func(p port) bool { return p.level != loop.PerElement }) {
 		return nil
 	}
+	logits, logitSides := weighing.logits()
 	return &attention{
 		scoring: scoring, mixing: mixing, scored: scored, mixed: mixed,
-		weighing: weighing, weigh: loop.Bind(code), sides: sides,
+		weighing: weighing, weigh: loop.Bind(code), sides: sides, logits: logits, logitSides: logitSides,
 		query: f.movedInto(scoring.a.Output), key: f.movedInto(scoring.b.Output), value: f.movedInto(mixing.b.Output),
 		after: f.movesAfter(next),
 	}
@@ -107,6 +111,33 @@ func (f *fuser) worksOnRows(n *graph.Node) bool {
 		return false
 	}
 	return !folds(n) || slices.Equal(foldedAxes(n), []int{len(shapeOf(n.Inputs[0]).Dims) - 1})
+}
+
+// logits returns the loop of the ops before the softmax, and how many sides it reads, if a mask can be found with it.
+// Each of those ops must be monotone in the score, and those after the softmax must keep a zero.
+func (c *chain) logits() (program *loop.Program, sides int) {
+	softmax := slices.IndexFunc(c.nodes, func(n *graph.Node) bool { return is(n, "Softmax") })
+	if softmax <= 0 {
+		return nil, 0
+	}
+	previous := c.source
+	for i, n := range c.nodes {
+		others := slices.DeleteFunc(slices.Clone(operands(n)), func(o graph.Output) bool { return o.Node == previous })
+		if len(others) != len(operands(n))-1 || slices.ContainsFunc(others, c.gives) {
+			return nil, 0
+		}
+		isMonotone := is(n, "Add", "AddV2", "Sub", "Mul", "SelectV2") || is(n, "RealDiv") && n.Inputs[0].Node == previous
+		keepsZero := is(n, "Mul") && is(others[0].Node, "Cast") && others[0].Node.InTypes[0] == tensor.Bool
+		if !reshapes(n) && (i < softmax && !isMonotone || i > softmax && !keepsZero) {
+			return nil, 0
+		}
+		previous = n
+	}
+	code, ports := (&chain{nodes: c.nodes[:softmax], source: c.source}).compile()
+	if len(ports) == 0 {
+		return nil, 0
+	}
+	return loop.Bind(code), len(ports)
 }
 
 // movedInto goes back from an operand through the ops that do nothing but move elements for it.

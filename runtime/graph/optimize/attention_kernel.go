@@ -84,7 +84,7 @@ func (k *attentionKernel) layOut(shapes actualShapes) *boundAttention {
 	s := layer.AttentionSpec{
 		Queries: scores.along(k.scored.query).Count(), Keys: scores.along(scoring.column).Count(),
 		Depth: query.along(scoring.inner).Count(), Width: out.along(mixing.column).Count(), Weigh: k.weigh,
-		Precision: k.precision,
+		Logits: k.logits, LogitSides: k.logitSides, Precision: k.precision,
 	}
 	s.Heads = shapes.of(scoring.out.Output).Count() / (s.Queries * s.Keys)
 	likeScores := func(a axes) layer.Matrices {

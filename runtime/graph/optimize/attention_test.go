@@ -1,6 +1,7 @@
 package optimize_test
 
 import (
+	"math"
 	"strings"
 	"testing"
 
@@ -149,5 +150,55 @@ func TestProductsThatSeeOtherRowsInTheScoresKeepTheirAnswer(t *testing.T) {
 			agrees(t, b, sessiontest.Request(fed, b.Op("BatchMatMulV2", weights, x)))
 			agrees(t, b, sessiontest.Request(fed, b.Op("BatchMatMulV2", weights, x, attrs{"adj_x": true})))
 		})
+	}
+}
+
+func TestSkippingMaskedKeysKeepsTheAnswer(t *testing.T) {
+	const batch, length = 2, 150
+	masks := map[string]func(example, query, key int) bool{
+		"causal":            func(_, query, key int) bool { return key <= query },
+		"padded at the end": func(example, _, key int) bool { return key < 20+70*example },
+		"padded in front":   func(example, _, key int) bool { return key > 100*example },
+		"a window":          func(_, query, key int) bool { return key <= query && key > query-30 },
+		"some blind rows":   func(_, query, key int) bool { return key <= query && query != 60 },
+	}
+	maskings := map[string]func(in attentionInputs, scores output) output{
+		"added": func(in attentionInputs, scores output) output {
+			return in.Op("Softmax", in.Op("AddV2", scores, in.additiveMask()))
+		},
+		"selected": func(in attentionInputs, scores output) output {
+			return in.Op("Softmax", in.Op("SelectV2", in.kept, scores, scalar(float32(math.Inf(-1)))))
+		},
+		"negated, and applied again": func(in attentionInputs, scores output) output {
+			weights := in.Op("Softmax", in.Op("Sub", in.additiveMask(), scores))
+			return in.Op("Mul", weights, in.Op("Cast", in.kept, attrs{"DstT": tensor.Float32}))
+		},
+		"with no softmax that hides": func(in attentionInputs, scores output) output {
+			return in.Op("Softmax", in.Op("Cos", in.Op("Mul", scores, in.Op("Cast", in.kept, attrs{"DstT": tensor.Float32}))))
+		},
+	}
+	// The last key is hidden from most queries, but these values of it reach them all the same.
+	lastKeys := []float32{1, 1e5, float32(math.NaN())}
+	for maskName, isKept := range masks {
+		for maskingName, masking := range maskings {
+			t.Run(maskName+"/"+maskingName, func(t *testing.T) {
+				b := sessiontest.New(t)
+				in := attentionInputs{b, b.Input(tensor.Float32), b.Input(tensor.Float32), b.Input(tensor.Bool)}
+				q, k, v := in.operands()
+				y := b.Op("BatchMatMulV2", masking(in, b.Op("BatchMatMulV2", q, k, timesTransposed)), v)
+				kept := make([]bool, batch*length*length)
+				for i := range kept {
+					kept[i] = isKept(i/length/length, i/length%length, i%length)
+				}
+				for _, lastKey := range lastKeys {
+					memory := optest.Random(2, batch, length, heads*headDepth)
+					tensor.Data[float32](memory)[memory.Count()-1] = lastKey
+					agrees(t, b, sessiontest.Request(feeds{
+						in.queries: optest.Random(1, batch, length, heads*headDepth), in.memory: memory,
+						in.kept: optest.Shaped(tensor.Vector(kept...), batch, 1, length, length),
+					}, y))
+				}
+			})
+		}
 	}
 }

@@ -32,6 +32,8 @@ type layerMatch struct {
 	// winogradTile is zero unless the layer may use Winograd's algorithm, and that pays.
 	winogradTile int
 	isNarrow     bool
+	// reshapes is set if the result has another shape than the product.
+	reshapes bool
 
 	// packing tells apart the ways to pack the same weights.
 	packing any
@@ -41,6 +43,8 @@ type layerMatch struct {
 	bind  func(*prim.Packed[float32], layer.Finish) runLayer
 	// conv is set for a convolution.
 	conv *layer.ConvSpec
+	// stage is set once the layer is prepared, if it can be part of a stack.
+	stage *layer.Stage
 	// outShape returns the shape of the product, or nil for an operand that does not suit.
 	outShape func(s *op.Shapes, in tensor.Shape) tensor.Shape
 }
@@ -51,6 +55,7 @@ type runLayer func(c *op.Call, out, residual []float32)
 // fuseLayers packs constant weights once, and lets each layer apply what follows it while its sums are in registers.
 func fuseLayers(f *fuser) {
 	exposed, raw := exposedNodes(f.body), rawNodes(f.body)
+	var layers []*layerMatch
 	for _, n := range f.body.Nodes {
 		if !f.isFree(n) || !isProduct(n) || len(n.Inputs) != 2 || n.Types[0] != tensor.Float32 || !f.fixed.has(n.Inputs[1]) {
 			continue
@@ -60,6 +65,7 @@ func fuseLayers(f *fuser) {
 			continue
 		}
 		l.absorbFollowing(f)
+		l.reshapes = slices.ContainsFunc(l.group, reshapes)
 		l.holdsBFloats = isWidenedBFloat(n.Inputs[0]) && isWidenedBFloat(n.Inputs[1])
 		if !exposed[n.ID] {
 			l.chooseWinogradTile()
@@ -70,8 +76,10 @@ func fuseLayers(f *fuser) {
 		if status.Tolerate(func() { run = l.prepare(f, raw[n.Inputs[0].Node.ID]) }) {
 			k := newLayerKernel(f, l, run)
 			f.replace(l.group, l.name, k.inputs, op.Kernel{Shape: op.ShapesUnknown, Run: k.run})
+			layers = append(layers, l)
 		}
 	}
+	stackLayers(f.body, f.env, f.fixed, layers)
 }
 
 // exposedNodes marks the nodes whose values can be seen without passing through a further product or convolution: in

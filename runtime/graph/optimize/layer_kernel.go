@@ -23,7 +23,7 @@ type layerKernel struct {
 
 func newLayerKernel(f *fuser, l *layerMatch, run runLayer) *layerKernel {
 	k := &layerKernel{runLayer: run, outShape: l.outShape, hasResidual: len(l.inputs) > 1, joins: l.moreParts != nil}
-	k.reshapes, k.keepsResidual = slices.ContainsFunc(l.group, reshapes), l.isNarrow
+	k.reshapes, k.keepsResidual = l.reshapes, l.isNarrow
 	product := slices.IndexFunc(l.group, isProduct)
 	k.bindings = newBindings(f.unfused(l.group, slices.Concat(l.inputs, l.moreParts)),
 		func(shapes actualShapes) *tensor.Shape { return commonShape(shapes, k.nodes[product:]) })

@@ -114,7 +114,9 @@ func (l *layerMatch) asConvolution(f *fuser, n *graph.Node) bool {
 	}
 	l.pack = spec.Pack
 	l.bind = func(weights *prim.Packed[float32], finish layer.Finish) runLayer {
-		return convolving(layer.NewConvLayer(spec, weights, finish))
+		conv := layer.NewConvLayer(spec, weights, finish)
+		l.stage = conv.Stage()
+		return convolving(conv)
 	}
 	l.outShape = func(s *op.Shapes, in tensor.Shape) tensor.Shape {
 		out, err := spec.OutShape(in)

@@ -157,6 +157,9 @@ func (l *layerMatch) bindNarrow(narrow *layer.NarrowLayer) runLayer {
 			narrow.Convolve(c.Team(), spec, out, op.In[float32](c, 0), residual, c.In(0).Shape())
 		}
 	}
+	if l.conv != nil && l.moreParts == nil {
+		l.stage = narrow.Stage(l.conv)
+	}
 	parts := l.parts
 	if l.moreParts == nil {
 		parts = operandParts{Parts: prim.Parts[float32]{Widths: []int{l.plain.depth()}, Unit: l.plain.depth()}}
