@@ -1,4 +1,4 @@
-# Runs each example in C, and the README's snippets. The Python package's tests run its example.
+# Runs each example in C, and the snippets of the README and of docs/models.md. The Python package's tests run its example.
 EXAMPLE_RUNS := $(patsubst build/%,test-example-%,$(EXAMPLES))
 
 .PHONY: test-examples test-readme $(EXAMPLE_RUNS)
@@ -16,3 +16,4 @@ $(EXAMPLE_RUNS): test-example-%: build/%
 
 test-readme: all build/classify build/prefix-libtensorflow.so.2
 	GO='$(GO)' PYTHON='$(PYTHON)' tests/manual/readme.sh
+	GO='$(GO)' PYTHON='$(PYTHON)' tests/manual/readme.sh docs/models.md

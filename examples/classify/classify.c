@@ -2,7 +2,7 @@
 //
 //   classify MODEL IMAGE...
 //
-// It uses only TensorFlow's C API, so it builds against libtensorflow too.
+// It uses only TensorFlow's C API, so it builds against libtensorflow too. docs/models.md shows a shorter way.
 #include <errno.h>
 #include <stdbool.h>
 #include <stdio.h>

@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
-# Runs the README's snippets in order, in one shell, with a scratch folder as the checkout and as HOME.
+# Usage: readme.sh [PAGE]
+# Runs the snippets of the README, or of another page, in order and in one shell. A scratch folder is the checkout and HOME.
 #   sh          its lines are run
 #   console     lines that start with "$ " are run, and must print the others; a final "..." stands for anything
-#   c, python   is saved under the name in its first line, which a later command must use
+#   c, cpp, go, python
+#               is saved under the name in its first line, which a later command must use
 set -Eeuo pipefail
-repo=$PWD python=${PYTHON:-python3}
+repo=$PWD page=${1:-README.md} python=${PYTHON:-python3}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 mkdir "$scratch/checkout" && cd "$scratch/checkout"
@@ -12,11 +14,14 @@ ln -s "$repo"/* .
 rm -rf hello hello.c hello.py # Links to what a reader has made from these snippets.
 unset MAKEFLAGS PREFIX DESTDIR
 
-fail() { echo "FAIL README.md: $*" >&2 && exit 1; }
+fail() { echo "FAIL $page: $*" >&2 && exit 1; }
 
 # Go keeps its caches where they were.
 GOCACHE=$(${GO:-go} env GOCACHE) GOPATH=$(${GO:-go} env GOPATH) GOENV=$(${GO:-go} env GOENV)
 export GOCACHE GOPATH GOENV HOME=$scratch
+# A Go snippet uses only the modules that the build has checked and cached.
+export GOSUMDB=off
+go() { GOPROXY=off command "${GO:-go}" "$@"; }
 
 # Everything is built already. `make test` is what runs this script, so it is only looked up.
 make() {
@@ -28,12 +33,12 @@ make() {
 }
 
 # The environment sees the interpreter's NumPy and pip, so nothing is fetched. Despite its name,
-# PIP_NO_BUILD_ISOLATION=0 turns isolation off.
+# PIP_NO_BUILD_ISOLATION=0 turns isolation off. `pip install -q FOLDER` installs from the real checkout.
 export PIP_NO_INDEX=1 PIP_NO_BUILD_ISOLATION=0 PIP_DISABLE_PIP_VERSION_CHECK=1
 export PIP_ROOT_USER_ACTION=ignore PIP_IGNORE_INSTALLED=1 PIP_NO_DEPS=1
 python3() {
   command "$python" "$@" --system-site-packages --without-pip
-  printf '#!/bin/sh\ncd "%s" && exec "%s" -m pip "$@"\n' "$repo" "$PWD/.venv/bin/python" >.venv/bin/pip
+  printf '#!/bin/sh\ncd "%s" && exec "%s" -m pip "$1" "$2" .\n' "$repo" "$PWD/.venv/bin/python" >.venv/bin/pip
   chmod +x .venv/bin/pip
 }
 
@@ -43,6 +48,8 @@ lacking() {
     echo "$python with NumPy and pip"
   elif [[ $1 == *pkg-config* || $1 == ./hello* ]] && ! command -v pkg-config >/dev/null; then
     echo pkg-config
+  elif [[ $1 == c++* ]] && ! command -v c++ >/dev/null; then
+    echo c++
   fi
 }
 
@@ -51,7 +58,7 @@ run() {
   used+=$commands$'\n'
   lack=$(lacking "$commands")
   if [[ $lack ]]; then
-    echo "skip README.md: '$first' needs $lack"
+    echo "skip $page: '$first' needs $lack"
     return
   fi
   trap 'fail "this failed: $BASH_COMMAND"' ERR
@@ -59,11 +66,11 @@ run() {
   printed=$(<"$scratch/printed")
   [[ $# == 1 || $printed == "$2" || $2 == *... && $printed == "${2%...}"* ]] ||
     fail "'$first' printed '$printed', and not '$2'"
-  echo "ok   README.md: $first"
+  echo "ok   $page: $first"
 }
 
 saved=() used=
-mapfile -t lines <"$repo/README.md"
+mapfile -t lines <"$repo/$page"
 language= block=
 for line in "${lines[@]}"; do
   if [[ $line != '```'* ]]; then
@@ -75,7 +82,7 @@ for line in "${lines[@]}"; do
     case $language in
       sh) run "$block" ;;
       console) run "$(sed -n 's/^\$ //p' <<<"$block")" "$(sed '/^\$ /d' <<<"$block")" ;;
-      c | python)
+      c | cpp | go | python)
         read -r _ name <<<"$block"
         rm -f "$name"
         printf %s "$block" >"$name"

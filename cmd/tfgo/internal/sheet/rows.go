@@ -146,8 +146,9 @@ func (s *splitter) split(rest string) row {
 // unquote returns a cell from after its opening quote, and what follows its closing one. It adds the lines that it
 // takes to further.
 func (s *splitter) unquote(text string, further *[]string) (cell, rest string, closed bool) {
+	const bytesPerLine = 32
 	var joined strings.Builder
-	for joined.Len() <= s.maxCellBytes {
+	for {
 		part, after, hasQuote := strings.Cut(text, `"`)
 		joined.WriteString(part)
 		switch {
@@ -157,6 +158,9 @@ func (s *splitter) unquote(text string, further *[]string) (cell, rest string, c
 			joined.WriteByte('"')
 			text = after[1:]
 		default:
+			if joined.Len()+bytesPerLine*len(*further) > s.maxCellBytes {
+				return "", "", false
+			}
 			line, found := s.takeLine()
 			if !found {
 				return "", "", false
@@ -165,7 +169,6 @@ func (s *splitter) unquote(text string, further *[]string) (cell, rest string, c
 			text, *further = line, append(*further, line)
 		}
 	}
-	return "", "", false
 }
 
 // giveUp marks a row whose last cell has a bad quote, and puts back the further lines that it has taken.

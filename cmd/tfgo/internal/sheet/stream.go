@@ -11,8 +11,8 @@ import (
 const (
 	// sampleRows and sampleBytes bound the start of a stream, from which its layout is worked out.
 	sampleRows, sampleBytes = 1000, 8 << 20
-	// maxCellBytes is the longest cell in quotes of a stream, in which a stray quote must not swallow all the rest.
-	maxCellBytes = 16 << 20
+	// maxCellBytes bounds a cell that spans lines, so that a stray quote cannot swallow all the rest of a stream.
+	maxCellBytes = 8 << 20
 	// MaxBatch is the most rows in a batch.
 	MaxBatch = 1 << 20
 )
