@@ -1,7 +1,9 @@
 package summary
 
 import (
-	"encoding/binary"
+	"bytes"
+	"errors"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -11,10 +13,10 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/records"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	. "libtfgo/runtime/op/optest"
-	"libtfgo/runtime/state/checkpoint"
 )
 
 var text = tensor.Scalar[string]
@@ -62,16 +64,15 @@ func TestStretch(t *testing.T) {
 func eventsIn(t *testing.T, folder string) (events []*tfpb.Event) {
 	t.Helper()
 	path := status.Must(filepath.Glob(folder + "/events.out.tfevents.*.v2"))[0]
-	for rest := status.Must(os.ReadFile(path)); len(rest) > 0; {
-		end, event := 12+binary.LittleEndian.Uint64(rest), new(tfpb.Event)
-		if checkpoint.Checksum(rest[:8]) != binary.LittleEndian.Uint32(rest[8:]) ||
-			checkpoint.Checksum(rest[12:end]) != binary.LittleEndian.Uint32(rest[end:]) {
-			t.Fatal("a checksum is wrong")
+	for reader := records.NewReader(bytes.NewReader(status.Must(os.ReadFile(path))), path); ; {
+		record, err := reader.Next()
+		if errors.Is(err, io.EOF) {
+			return events
 		}
-		status.Check(proto.Unmarshal(rest[12:end], event))
-		events, rest = append(events, event), rest[end+4:]
+		event := new(tfpb.Event)
+		status.Check(errors.Join(err, proto.Unmarshal(record, event)))
+		events = append(events, event)
 	}
-	return events
 }
 
 func TestEventFile(t *testing.T) {

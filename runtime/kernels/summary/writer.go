@@ -1,7 +1,6 @@
 package summary
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
@@ -16,9 +15,9 @@ import (
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/base/fileio"
 	"libtfgo/runtime/base/messages"
+	"libtfgo/runtime/base/records"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/state/checkpoint"
 	"libtfgo/runtime/state/resource"
 )
 
@@ -47,12 +46,9 @@ func (w *writer) Close() { w.file.Close() }
 
 func now() float64 { return float64(time.Now().UnixMicro()) / 1e6 }
 
-// add writes a record: a length and a message, each followed by its checksum.
+// add writes an event as one record.
 func (w *writer) add(event *tfpb.Event) {
-	message := status.Must(messages.Marshal(event))
-	record := binary.LittleEndian.AppendUint64(make([]byte, 0, 16+len(message)), uint64(len(message)))
-	record = binary.LittleEndian.AppendUint32(record, checkpoint.Checksum(record))
-	record = binary.LittleEndian.AppendUint32(append(record, message...), checkpoint.Checksum(message))
+	record := records.Append(nil, status.Must(messages.Marshal(event)))
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	if _, err := w.file.WriteAt(record, w.size); err != nil {

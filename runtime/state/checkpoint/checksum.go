@@ -2,7 +2,8 @@ package checkpoint
 
 import (
 	"hash/crc32"
-	"math/bits"
+
+	"libtfgo/runtime/base/records"
 )
 
 // checksum is a running CRC-32C.
@@ -13,14 +14,7 @@ func (c *checksum) add(data []byte) {
 }
 
 // masked returns the form that is stored.
-func (c checksum) masked() uint32 { return bits.RotateLeft32(uint32(c), -15) + 0xa282ead8 }
-
-// Checksum returns the masked CRC-32C of data, which TensorFlow's record files use too.
-func Checksum(data []byte) uint32 {
-	var c checksum
-	c.add(data)
-	return c.masked()
-}
+func (c checksum) masked() uint32 { return records.Mask(uint32(c)) }
 
 // join extends c by a run of size bytes whose checksum was computed apart. That takes multiplying c by x^(8*size).
 func (c *checksum) join(run checksum, size int) {

@@ -17,6 +17,7 @@ import (
 	"libtfgo/internal/fuzztest"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/base/fileio"
+	"libtfgo/runtime/base/records"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	_ "libtfgo/runtime/kernels/list" // It has the variants.
@@ -109,7 +110,7 @@ func tableOf(list []byte, blocks ...[]byte) (file []byte) {
 		if i >= len(blocks) {
 			footer = append(footer, placeOf(len(file), block)...)
 		}
-		file = binary.LittleEndian.AppendUint32(append(file, block...), Checksum(block))
+		file = binary.LittleEndian.AppendUint32(append(file, block...), records.Checksum(block))
 	}
 	return slices.Concat(file, footer, make([]byte, footerSize-8-len(footer)), []byte(tableMagic))
 }

@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"libtfgo/runtime/base/fileio"
 	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/records"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 )
@@ -50,7 +51,7 @@ func (o *Originals) keepOpen(shard int32) bool {
 // Find returns a function that reads the bits of a plain tensor again, or nil if the bundle does not hold them. That
 // function throws DATA_LOSS if the file has been written over.
 func (o *Originals) Find(team parallel.Team, t *tensor.Tensor) func(into *tensor.Tensor) {
-	name, found := o.names[content{int64(len(t.Bytes())), Checksum(t.Bytes())}]
+	name, found := o.names[content{int64(len(t.Bytes())), records.Checksum(t.Bytes())}]
 	entry, holds := o.entries[name], false
 	if !found || !status.Tolerate(func() { holds = o.holds(team, entry, t.Bytes()) }) || !holds {
 		return nil

@@ -9,6 +9,7 @@ import (
 	"github.com/golang/snappy"
 
 	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/records"
 )
 
 // This file reads a LevelDB table from start to end. Goleveldb's reader is for files that it has written itself: it
@@ -80,7 +81,7 @@ func readBlock(file []byte, offset, size uint64) ([]byte, error) {
 		return nil, fmt.Errorf("a block of %d bytes at offset %d lies outside its %d bytes", size, offset, length)
 	}
 	stored := file[offset:]
-	if Checksum(stored[:size+1]) != binary.LittleEndian.Uint32(stored[size+1:]) {
+	if records.Checksum(stored[:size+1]) != binary.LittleEndian.Uint32(stored[size+1:]) {
 		return nil, fmt.Errorf("the block at offset %d does not match its checksum", offset)
 	}
 	const uncompressed, withSnappy = 0, 1
