@@ -15,6 +15,7 @@ import (
 	"libtfgo/runtime/base/fileio"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/layer"
 	"libtfgo/runtime/run/model"
 )
 
@@ -56,6 +57,18 @@ func countFlag(command *cobra.Command, target *int, name string, least, most int
 		return nil
 	})
 	status.Check(command.RegisterFlagCompletionFunc(name, cobra.NoFileCompletions))
+}
+
+// speedFlags adds --threads and --precision.
+func speedFlags(command *cobra.Command, threads *int, precision **layer.Precision) {
+	countFlag(command, threads, "threads", 0, maxThreads,
+		"the most threads that one op uses, a `number` (default: all)")
+	var precisions []option[*layer.Precision]
+	for i, name := range layer.PrecisionNames {
+		precisions = append(precisions, option[*layer.Precision]{name, new(layer.Precision(i))})
+	}
+	choiceFlag(command, precision, "precision",
+		"the narrowest `type` in which layers multiply: %s (default: TFGO_PRECISION, or float32)", precisions...)
 }
 
 // pathFlag adds a flag that takes a path, with or without file:// in front.

@@ -37,14 +37,7 @@ func (f *jobFlags) addFlags(command *cobra.Command) {
 		"the `names` of the outputs to compute, or of any tensors of the graph (default: all outputs)")
 	f.completeInputs(command, "value")
 	f.completeOutputs(command, "fetch")
-	countFlag(command, &f.threads, "threads", 0, maxThreads,
-		"the most threads that one op uses, a `number` (default: all)")
-	var precisions []option[*layer.Precision]
-	for i, name := range layer.PrecisionNames {
-		precisions = append(precisions, option[*layer.Precision]{name, new(layer.Precision(i))})
-	}
-	choiceFlag(command, &f.precision, "precision",
-		"the narrowest `type` in which layers multiply: %s (default: TFGO_PRECISION, or float32)", precisions...)
+	speedFlags(command, &f.threads, &f.precision)
 	var formats []option[string]
 	for _, format := range input.Formats {
 		formats = append(formats, option[string]{format, format})

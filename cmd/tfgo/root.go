@@ -24,7 +24,7 @@ Exit codes: 0 for success, 1 for a failure, 2 for a mistake in the command, 128 
 	cobra.EnableCommandSorting = false
 	root.PersistentFlags().Bool("json", false, "print results as JSON")
 	root.AddCommand(newShowCommand(), newRunCommand(), newBenchCommand(), newProfileCommand(),
-		newCompileCommand(), newWorkerCommand(), newVersionCommand())
+		newServeCommand(), newCompileCommand(), newWorkerCommand(), newVersionCommand())
 	return root
 }
 

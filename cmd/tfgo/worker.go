@@ -8,11 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"libtfgo/monitoring"
-	"libtfgo/monitoring/promexport"
 	"libtfgo/proto/clusterpb"
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/cluster/address"
 	"libtfgo/runtime/cluster/server"
 	"libtfgo/runtime/cluster/wire"
 	"libtfgo/runtime/compute/simd"
@@ -40,7 +37,7 @@ The cluster and the task come from TF_CONFIG. Each flag replaces its part of tha
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return f.serve(command) },
 	}
-	flags, environment := command.Flags(), wire.TLSFromEnvironment()
+	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringArrayVar(&f.jobs, "cluster", nil, "a job and its tasks, as `JOB=HOST:PORT,...`; repeat it for each job")
 	flags.StringVar(&f.job, "job", "", "the `name` of this task's job (default: the only one)")
@@ -50,13 +47,7 @@ The cluster and the task come from TF_CONFIG. Each flag replaces its part of tha
 		"the `task` that forms collective groups (default: the chief, or else worker 0)")
 	flags.Int32Var(&f.devices, "devices", 1, "how many CPU devices the task has")
 	flags.Int32Var(&f.threads, "threads", 0, "the most threads that one op uses (default: all)")
-	flags.StringVar(&f.metrics, "metrics", "",
-		"serve Prometheus metrics at /metrics on this `address`; a bare port means loopback")
-	flags.StringVar(&f.tls.Cert, "tls-cert", environment.Cert,
-		"the PEM `file` with this task's certificate, or TFGO_TLS_CERT")
-	flags.StringVar(&f.tls.Key, "tls-key", environment.Key, "the PEM `file` with its key, or TFGO_TLS_KEY")
-	flags.StringVar(&f.tls.CA, "tls-ca", environment.CA,
-		"the PEM `file` with the authorities that vouch for peers, or TFGO_TLS_CA")
+	serverFlags(command, &f.metrics, &f.tls)
 	return command
 }
 
@@ -88,14 +79,11 @@ func (f *workerFlags) serve(command *cobra.Command) (err error) {
 		return err
 	}
 	defer func() { err = cmp.Or(err, task.Close()) }()
-	if f.metrics != "" {
-		listener, err := address.Listen(f.metrics)
-		if err != nil {
-			return fmt.Errorf("--metrics: %w", err)
-		}
-		defer promexport.New(monitoring.Default).Serve(listener).Stop()
-		command.PrintErrf("metrics are at http://%v/metrics\n", listener.Addr())
+	stopMetrics, err := serveMetrics(command, f.metrics)
+	if err != nil {
+		return err
 	}
+	defer stopMetrics()
 	if err := task.Start(); err != nil {
 		return err
 	}

@@ -140,7 +140,7 @@ func (w *workload) stop() {
 
 // gather reads or generates the inputs, in batches of the size that was asked for.
 func (w *workload) gather(f *workloadFlags) error {
-	if f.batch > 1 && !slices.ContainsFunc(w.Inputs, hasBatch) {
+	if f.batch > 1 && !slices.ContainsFunc(w.Inputs, array.HasBatch) {
 		return usagef("--batch needs an input whose first size is not fixed, and the model takes %s",
 			model.List(w.Inputs))
 	}
@@ -171,13 +171,9 @@ func (w *workload) gather(f *workloadFlags) error {
 	return nil
 }
 
-func hasBatch(spec model.Spec) bool {
-	return !spec.Shape.Ranked || len(spec.Shape.Dims) > 0 && spec.Shape.Dims[0] == tensor.Unknown
-}
-
 func (w *workload) rebatch(values model.Values, size int) error {
 	for _, spec := range w.Inputs {
-		if given := values[spec.Name]; given != nil && size > 0 && hasBatch(spec) && given.Rank() > 0 {
+		if given := values[spec.Name]; given != nil && size > 0 && array.HasBatch(spec) && given.Rank() > 0 {
 			batch, err := array.Rebatch(given, size)
 			if err != nil {
 				return fmt.Errorf("the input %q: %w", spec.Name, err)
@@ -196,7 +192,7 @@ func (w *workload) generate(values model.Values, f *workloadFlags) (err error) {
 		if err != nil {
 			return err
 		}
-		if f.batch > 0 && hasBatch(spec) && len(shape) > 0 && shape[0] != f.batch {
+		if f.batch > 0 && array.HasBatch(spec) && len(shape) > 0 && shape[0] != f.batch {
 			return usagef("--shape %s starts with %d, and --batch is %d", given, shape[0], f.batch)
 		}
 		shapes[spec.Name] = shape
@@ -207,7 +203,7 @@ func (w *workload) generate(values model.Values, f *workloadFlags) (err error) {
 			continue
 		}
 		if !isGiven {
-			if shape = slices.Clone(spec.Shape.Dims); len(shape) > 0 && hasBatch(spec) {
+			if shape = slices.Clone(spec.Shape.Dims); len(shape) > 0 && array.HasBatch(spec) {
 				shape[0] = batch
 			}
 		}
@@ -234,7 +230,7 @@ func shapeTemplate(shape tensor.Shape) string {
 // batchOf returns the first size of the first input that can have a batch, or 1.
 func (w *workload) batchOf(item model.Values) int {
 	for _, spec := range w.Inputs {
-		if t := cmp.Or(w.named[spec.Name], item[spec.Name]); t != nil && t.Rank() > 0 && hasBatch(spec) {
+		if t := cmp.Or(w.named[spec.Name], item[spec.Name]); t != nil && t.Rank() > 0 && array.HasBatch(spec) {
 			return t.Dim(0)
 		}
 	}

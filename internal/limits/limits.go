@@ -82,6 +82,18 @@ const (
 	XLAOperations = 1 << 22
 )
 
+// The model server of the command.
+const (
+	// RequestBytes is the most that one request holds, unless a flag says otherwise.
+	RequestBytes = 64 << 20
+	// LargestRequests is how many requests of that size the server holds at once. Smaller ones share those bytes.
+	LargestRequests = 4
+	// OpenRequests is how many requests may be running or waiting.
+	OpenRequests = 4096
+	// WarmupRecords is the most requests in a model's warm-up file, as in TensorFlow Serving.
+	WarmupRecords = 1000
+)
+
 // Metrics and profiling.
 const (
 	// MetricCells is the most combinations of label values that one metric keeps.

@@ -22,10 +22,23 @@ func TLSFromEnvironment() TLSFiles {
 	return TLSFiles{environ.Get("TFGO_TLS_CERT"), environ.Get("TFGO_TLS_KEY"), environ.Get("TFGO_TLS_CA")}
 }
 
-// Credentials serve both ends. With TLS, each end refuses a peer whose certificate the authorities have not signed.
+// Credentials are the configuration as gRPC takes it.
 func (f TLSFiles) Credentials() (credentials.TransportCredentials, error) {
-	if f == (TLSFiles{}) {
+	config, err := f.Config()
+	switch {
+	case err != nil:
+		return nil, err
+	case config == nil:
 		return insecure.NewCredentials(), nil
+	}
+	return credentials.NewTLS(config), nil
+}
+
+// Config serves both ends, and is nil without TLS. Each end refuses a peer whose certificate the authorities have not
+// signed.
+func (f TLSFiles) Config() (*tls.Config, error) {
+	if f == (TLSFiles{}) {
+		return nil, nil
 	}
 	if f.Cert == "" || f.Key == "" || f.CA == "" {
 		return nil, status.Invalidf("TLS needs all of TFGO_TLS_CERT, TFGO_TLS_KEY and TFGO_TLS_CA, got %q, %q and %q",
@@ -50,8 +63,8 @@ func (f TLSFiles) Credentials() (credentials.TransportCredentials, error) {
 	if !authorities.AppendCertsFromPEM(text) {
 		return nil, status.Invalidf("%q holds no certificate in PEM form", f.CA)
 	}
-	return credentials.NewTLS(&tls.Config{
+	return &tls.Config{
 		Certificates: []tls.Certificate{certificate}, RootCAs: authorities, ClientCAs: authorities,
 		ClientAuth: tls.RequireAndVerifyClientCert, MinVersion: tls.VersionTLS13,
-	}), nil
+	}, nil
 }

@@ -30,6 +30,11 @@ func Random(dtype tensor.DType, shape tensor.Shape) (_ *tensor.Tensor, err error
 	return model.Cast(t, dtype), nil
 }
 
+// HasBatch reports whether the first size of an input or output is open.
+func HasBatch(spec model.Spec) bool {
+	return !spec.Shape.Ranked || len(spec.Shape.Dims) > 0 && spec.Shape.Dims[0] == tensor.Unknown
+}
+
 // Rebatch returns t with its first dimension cut or repeated to a size.
 func Rebatch(t *tensor.Tensor, size int) (*tensor.Tensor, error) {
 	if t.Count() == 0 {

@@ -28,7 +28,15 @@ type flattener struct {
 }
 
 func toTensor(value any, spec model.Spec) (*tensor.Tensor, error) {
-	f := flattener{Builder: array.Builder{Spec: spec}}
+	f, err := flatten(value, spec)
+	if err != nil {
+		return nil, err
+	}
+	return f.Tensor(f.shape)
+}
+
+func flatten(value any, spec model.Spec) (*flattener, error) {
+	f := &flattener{Builder: array.Builder{Spec: spec}}
 	for list, ok := value.([]any); ok; list, ok = list[0].([]any) {
 		f.shape = append(f.shape, len(list))
 		if len(list) == 0 {
@@ -45,7 +53,7 @@ func toTensor(value any, spec model.Spec) (*tensor.Tensor, error) {
 		}
 		return nil, fmt.Errorf("%s%s: %w", spec.Name, place, err)
 	}
-	return f.Tensor(f.shape)
+	return f, nil
 }
 
 func (f *flattener) walk(value any) error {

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -43,21 +42,6 @@ func Read(source string, specs []model.Spec, note text.Notes) []array.Item {
 func areRecords(lines []string) bool {
 	whole := func(i int) bool { return json.Valid([]byte(lines[i])) }
 	return whole(0) || len(lines) > 2 && whole(1) && whole(len(lines)-1)
-}
-
-var stringOrNonFinite = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|-?\bInfinity\b|\bNaN\b`)
-
-// quoteNonFinite puts in quotes the bare NaN and Infinity that Python writes.
-func quoteNonFinite(source string) string {
-	if !strings.Contains(source, "NaN") && !strings.Contains(source, "Infinity") {
-		return source
-	}
-	return stringOrNonFinite.ReplaceAllStringFunc(source, func(s string) string {
-		if s[0] == '"' {
-			return s
-		}
-		return `"` + s + `"`
-	})
 }
 
 func readDocument(source string, firstLine int, specs []model.Spec, note text.Notes) (model.Values, error) {

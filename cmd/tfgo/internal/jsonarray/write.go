@@ -16,14 +16,21 @@ import (
 
 // Append adds a tensor to out as nested lists, each number with the fewest digits that give it back. If most is
 // positive, "..." stands for all that follows that many elements, and the result is for people only.
-func Append(out []byte, t *tensor.Tensor, most int) (_ []byte, err error) {
+func Append(out []byte, t *tensor.Tensor, most int) ([]byte, error) {
+	return appendLists(out, t, most, elementWriter)
+}
+
+// spelling returns the function that appends an element of a tensor, whose dtype has been widened.
+type spelling func(*tensor.Tensor) func(out []byte, i int) []byte
+
+func appendLists(out []byte, t *tensor.Tensor, most int, spell spelling) (_ []byte, err error) {
 	defer status.Catch(&err)
 	if t.DType().Is(tensor.Objects) {
 		return nil, fmt.Errorf("JSON cannot hold %s", model.Describe(t))
 	}
 	wide := model.Cast(t, widened(t.DType()))
 	defer wide.Release()
-	w := writer{out: out, element: elementWriter(wide), most: most}
+	w := writer{out: out, element: spell(wide), most: most}
 	if most <= 0 {
 		status.Check(buffer.Check(textItems(t.Shape()), 8))
 		w.most = math.MaxInt
@@ -111,9 +118,13 @@ func each[T any](t *tensor.Tensor, write func([]byte, T) []byte) func([]byte, in
 
 func appendString(out []byte, s string) []byte {
 	if !utf8.ValidString(s) {
-		return append(base64.StdEncoding.AppendEncode(append(out, `{"b64": "`...), []byte(s)), `"}`...)
+		return appendBase64(out, s)
 	}
 	return append(out, status.Must(text.JSON(s))...)
+}
+
+func appendBase64(out []byte, s string) []byte {
+	return append(base64.StdEncoding.AppendEncode(append(out, `{"b64": "`...), []byte(s)), `"}`...)
 }
 
 func appendFloat(out []byte, x float64, bits int) []byte {
