@@ -14,7 +14,7 @@ FRONT := $(wildcard capi/front/*.c)
 PACK_RELOCATIONS = $(if $(shell $(CC) -dM -E -include elf.h -x c /dev/null | grep -w DT_RELR),-z pack-relative-relocs)
 # Links the library under the SONAME that is given.
 link_library = $(CC) -std=gnu11 $(CFLAGS) $(WARNINGS) -shared -fPIC -Iinclude -Icapi/front -o $@ build/entries.c $(FRONT) \
-	-Wl,--whole-archive $(OUT)/go.lazy.a -Wl,--no-whole-archive -pthread -s $(PACK_RELOCATIONS) \
+	-Wl,--whole-archive $(OUT)/go.lazy.a -Wl,--no-whole-archive -ldl -pthread -s $(PACK_RELOCATIONS) \
 	-Wl,--version-script=capi/exports.map,-soname,$1,-z,nodelete,-z,defs,-Bsymbolic
 # Programs in build/ link the library as a user's would.
 LINK_PROGRAM = $(CC) -std=gnu11 $(CFLAGS) $(WARNINGS) -Iinclude -o $@ $(filter %.c,$^) -Lbuild -ltfgo -lm -pthread -Wl,-rpath,'$$ORIGIN'

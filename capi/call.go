@@ -72,6 +72,8 @@ type threadState struct {
 	eager eager.Thread
 	// cancelling lists the managers whose callbacks the thread is running.
 	cancelling []*cancel.Manager
+	// loading is the library that the thread is loading, which is credited with what the thread registers.
+	loading *opLibrary
 }
 
 const threadType = "thread"

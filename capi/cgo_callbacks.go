@@ -12,10 +12,9 @@ package main
 #pragma weak TF_GetCode
 #pragma weak TF_Message
 
-static uintptr_t new_status(int code, uintptr_t message) {
-  TF_Status* status = TF_NewStatus();
-  TF_SetStatus(status, (TF_Code)code, (const char*)message);
-  return (uintptr_t)status;
+static uintptr_t new_status(void) { return (uintptr_t)TF_NewStatus(); }
+static void set_status(uintptr_t status, int code, uintptr_t message) {
+  TF_SetStatus((TF_Status*)status, (TF_Code)code, (const char*)message);
 }
 static void delete_status(uintptr_t status) { TF_DeleteStatus((TF_Status*)status); }
 static int status_code(uintptr_t status) { return TF_GetCode((TF_Status*)status); }
@@ -91,17 +90,23 @@ func (s cStatus) err() error {
 	return status.Errorf(code, "%s", cString(C.status_message(word(s))).view())
 }
 
-// lendStatus gives use a status that holds err, and returns what it holds afterwards.
-func lendStatus(err error, use func(cStatus)) error {
+// set gives the status the code and the message of err, which may be nil.
+func (s cStatus) set(err error) {
 	var message cString
 	if err != nil {
 		message = tryCString(err.Error())
 	}
-	lent := C.new_status(C.int(status.CodeOf(err)), word(message))
+	C.set_status(word(s), C.int(status.CodeOf(err)), word(message))
 	free(uintptr(message))
-	defer C.delete_status(lent)
-	use(cStatus(lent))
-	return cStatus(lent).err()
+}
+
+// lendStatus gives use a status that holds err, and returns what it holds afterwards.
+func lendStatus(err error, use func(cStatus)) error {
+	lent := cStatus(C.new_status())
+	defer C.delete_status(word(lent))
+	lent.set(err)
+	use(lent)
+	return lent.err()
 }
 
 func callAccept(function uintptr, protocol cString) bool {

@@ -21,6 +21,9 @@ type cAttrMetadata struct {
 }
 
 func (o *cOperation) attrs() op.Values {
+	if o.owner == nil { // The node that a kernel is made for.
+		return o.Attrs
+	}
 	defer o.owner.reading()()
 	return o.Attrs
 }

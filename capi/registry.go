@@ -31,10 +31,7 @@ func TF_OpIsStateful(name string) int {
 	if signature == nil {
 		status.Throw(status.Errorf(status.NotFound, "there is no op named %q", name))
 	}
-	if signature.IsStateful {
-		return 1
-	}
-	return 0
+	return boolToInt(signature.IsStateful)
 }
 
 func TF_NewApiDefMap(ops *cBuffer) *apidef.Map {
@@ -49,29 +46,4 @@ func TF_ApiDefMapGet(m *apidef.Map, name []byte) array[cBuffer] {
 		return newBuffer(def)
 	}
 	return 0
-}
-
-func TF_LoadLibrary(file string) token {
-	status.Throw(status.Unimplementedf(
-		"cannot load %q: plugins are built for TensorFlow's C++, which libtfgo does not have", file))
-	return 0
-}
-
-func TF_LoadPluggableDeviceLibrary(file string) token { return TF_LoadLibrary(file) }
-
-var errNoLibrary = status.Invalidf("lib_handle is not a TF_Library: none can be loaded")
-
-func TF_GetOpList(token) cBuffer {
-	status.Throw(errNoLibrary)
-	return cBuffer{}
-}
-
-func TF_DeleteLibraryHandle(library token) {
-	if library != 0 {
-		status.Throw(errNoLibrary)
-	}
-}
-
-func TF_DeletePluggableDeviceLibraryHandle(library token) {
-	TF_DeleteLibraryHandle(library)
 }

@@ -416,6 +416,7 @@ func (x *OpDef) GetIsDistributedCommunication() bool {
 type OpDeprecation struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Version       int32                  `protobuf:"varint,1,opt,name=version,proto3" json:"version,omitempty"`
+	Explanation   string                 `protobuf:"bytes,2,opt,name=explanation,proto3" json:"explanation,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -455,6 +456,13 @@ func (x *OpDeprecation) GetVersion() int32 {
 		return x.Version
 	}
 	return 0
+}
+
+func (x *OpDeprecation) GetExplanation() string {
+	if x != nil {
+		return x.Explanation
+	}
+	return ""
 }
 
 type OpList struct {
@@ -1314,9 +1322,10 @@ const file_graph_proto_rawDesc = "" +
 	"\vhas_minimum\x18\x05 \x01(\bR\n" +
 	"hasMinimum\x12\x18\n" +
 	"\aminimum\x18\x06 \x01(\x03R\aminimum\x12<\n" +
-	"\x0eallowed_values\x18\a \x01(\v2\x15.tensorflow.AttrValueR\rallowedValues\")\n" +
+	"\x0eallowed_values\x18\a \x01(\v2\x15.tensorflow.AttrValueR\rallowedValues\"K\n" +
 	"\rOpDeprecation\x12\x18\n" +
-	"\aversion\x18\x01 \x01(\x05R\aversion\"+\n" +
+	"\aversion\x18\x01 \x01(\x05R\aversion\x12 \n" +
+	"\vexplanation\x18\x02 \x01(\tR\vexplanation\"+\n" +
 	"\x06OpList\x12!\n" +
 	"\x02op\x18\x01 \x03(\v2\x11.tensorflow.OpDefR\x02op\"\xde\x01\n" +
 	"\aNodeDef\x12\x12\n" +

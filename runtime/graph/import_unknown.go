@@ -19,7 +19,8 @@ func UnknownOps(def *tfpb.GraphDef) []string {
 func checkOpsExist(nodes []*tfpb.NodeDef, library *Library) error {
 	if unknown := unknownOps(nodes, library); len(unknown) > 0 {
 		return status.Errorf(status.NotFound,
-			"the graph uses ops or functions that TensorFlow 2.19 does not have: %q", unknown)
+			"the graph uses ops or functions that TensorFlow 2.19 does not have: %q; load the library of a custom op first",
+			unknown)
 	}
 	return nil
 }

@@ -97,7 +97,8 @@ func (in *Inference) inferConst(n *Node) error {
 // IsPure reports whether the outputs depend on nothing but the values of the inputs.
 func (n *Node) IsPure() bool {
 	return !n.Signature.IsStateful && !slices.ContainsFunc(n.InTypes, isState) && !slices.ContainsFunc(n.Types, isState) &&
-		len(n.Types) > 0 && len(n.Functions()) == 0 && !isFed[n.Op()] && op.TraitsOf(n.Op())&op.ReadsFiles == 0
+		len(n.Types) > 0 && len(n.Functions()) == 0 && !isFed[n.Op()] && op.TraitsOf(n.Op())&op.ReadsFiles == 0 &&
+		!n.IsForeign()
 }
 
 // isComputable reports whether the node is pure and has a kernel, so that it can be computed outside a run.

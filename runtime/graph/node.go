@@ -147,8 +147,15 @@ func (n *Node) Instantiate() (*op.Instance, error) {
 	if name := firstPlaceholder(n.Attrs); name != "" {
 		return nil, status.Invalidf("the attribute %s is a placeholder, which has a value only in a function", name)
 	}
-	return op.Instantiate(n.Signature, n.Attrs, n.Name)
+	instance, err := op.Instantiate(n.Signature, n.Attrs, n.Name)
+	if err == nil && n.IsForeign() {
+		instance.Sources = n.Def().Input
+	}
+	return instance, err
 }
+
+// IsForeign reports whether the node's kernel and shape rule are the host's code.
+func (n *Node) IsForeign() bool { return op.IsForeign(n.Signature, n.Attrs) }
 
 // Op returns the name of the node's op or function.
 func (n *Node) Op() string { return n.Signature.Name }

@@ -39,6 +39,15 @@ type Env struct {
 	Collectives *collective.Task
 	// Files opens files for the op, and refuses those that it may not use.
 	Files *fileio.Access
+	Setup *Setup
+}
+
+// Setup is what a context or a session was made from. The host's kernels may ask for it.
+type Setup struct {
+	Config  *tfpb.ConfigProto
+	Library interface {
+		Proto() *tfpb.FunctionDefLibrary
+	}
 }
 
 // Functions runs the functions of a library.
@@ -68,6 +77,14 @@ func (f FuncRef) Run(c *Call) { c.Return(c.Env.Functions.Call(c.Env, f, c.TakeIn
 func (c *Call) Return(results []*tensor.Tensor, err error) {
 	defer tensor.ReleaseAll(results)
 	status.Check(err)
+	c.CheckResults(results)
+	for o, result := range results {
+		c.SetOut(o, result)
+	}
+}
+
+// CheckResults throws unless the results of a function have the number and the dtypes of the outputs.
+func (c *Call) CheckResults(results []*tensor.Tensor) {
 	if len(results) != c.NumOutputs() {
 		status.Refusef("the function returned %d results, and %d were expected", len(results), c.NumOutputs())
 	}
@@ -75,6 +92,5 @@ func (c *Call) Return(results []*tensor.Tensor, err error) {
 		if result.DType() != c.OutType(o) {
 			status.Refusef("result %d of the function is %v, and %v was expected", o, result.DType(), c.OutType(o))
 		}
-		c.SetOut(o, result)
 	}
 }

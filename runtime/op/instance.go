@@ -16,6 +16,8 @@ type Instance struct {
 	Signature       *Signature
 	Node            string
 	Inputs, Outputs []tensor.DType
+	// Sources names the tensors that the node takes, for a kernel of the host that asks.
+	Sources []string
 
 	values Values
 	kernel Kernel
@@ -25,6 +27,18 @@ type Instance struct {
 // MissingKernel returns "" if the op can run with these attributes. If not, it names what is missing: the op, or
 // the op and a dtype.
 func MissingKernel(signature *Signature, values Values) string {
+	missing := missingOwnKernel(signature, values)
+	if missing == "" {
+		return ""
+	}
+	if added := foreignOpNamed(signature.Name); len(added.kernels) > 0 {
+		return added.missingKernel(signature, values)
+	}
+	return missing
+}
+
+// missingOwnKernel is MissingKernel without the host's kernels.
+func missingOwnKernel(signature *Signature, values Values) string {
 	if signature.IsFunction {
 		return ""
 	}
@@ -61,6 +75,10 @@ func Instantiate(signature *Signature, values Values, node string) (_ *Instance,
 		}
 		return instance, nil
 	}
+	if IsForeign(signature, values) {
+		instance.becomeForeign()
+		return instance, nil
+	}
 	def := registry[signature.Name]
 	if def == nil {
 		return nil, status.Unimplementedf("there is no kernel for %s", signature.Name)
@@ -69,6 +87,9 @@ func Instantiate(signature *Signature, values Values, node string) (_ *Instance,
 	instance.kernel, instance.traits = def.New(attrs), def.Traits
 	return instance, attrs.checkAllRead()
 }
+
+// Values returns all the attributes, which the caller must not change.
+func (in *Instance) Values() Values { return in.values }
 
 // Label names an op, and its node if it has one, at the start of a message.
 func Label(opName, node string) string {

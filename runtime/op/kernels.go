@@ -10,6 +10,9 @@ import (
 func Kernels(names ...string) *tfpb.KernelList {
 	list := &tfpb.KernelList{}
 	for _, name := range names {
+		for _, added := range foreignOpNamed(name).kernels {
+			list.Kernel = append(list.Kernel, added.Def)
+		}
 		def := Definition(name)
 		if def == nil {
 			continue

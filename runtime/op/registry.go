@@ -114,8 +114,17 @@ func TraitsOf(name string) Traits {
 	if def := registry[name]; def != nil {
 		return def.Traits
 	}
-	return 0
+	return foreignOpNamed(name).traits()
 }
 
 // Registered returns the names of the ops that have a kernel, sorted.
-func Registered() []string { return slices.Sorted(maps.Keys(registry)) }
+func Registered() []string {
+	names := slices.Collect(maps.Keys(registry))
+	for name, added := range foreignOps() {
+		if len(added.kernels) > 0 && registry[name] == nil {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}

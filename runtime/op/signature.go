@@ -3,6 +3,7 @@ package op
 import (
 	_ "embed"
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -29,7 +30,7 @@ type Signature struct {
 	IsFunction bool
 }
 
-// Lookup returns the signature of one of TensorFlow's ops, whether or not it has a kernel here, or nil.
+// Lookup returns the signature of one of TensorFlow's ops or the host's, whether or not it has a kernel here, or nil.
 func Lookup(name string) *Signature {
 	if parsed, ok := parsedSignatures.Load(name); ok {
 		return parsed.(*Signature)
@@ -60,11 +61,17 @@ func signatureLines() string {
 	return lines
 }
 
-// Signatures yields the signature of each of TensorFlow's ops, by name.
+// Signatures yields the signature of each of TensorFlow's ops by name, and then those that the host has defined.
 func Signatures() iter.Seq[*Signature] {
 	return func(yield func(*Signature) bool) {
 		for line := range strings.Lines(signatureLines()) {
 			if name, _, _ := strings.Cut(line, " "); !yield(Lookup(name)) {
+				return
+			}
+		}
+		added := foreignOps()
+		for _, name := range slices.Sorted(maps.Keys(added)) {
+			if added[name].shape != nil && !yield(Lookup(name)) {
 				return
 			}
 		}

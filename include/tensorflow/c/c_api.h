@@ -43,6 +43,10 @@ TF_CAPI_EXPORT extern const char* TF_Version(void);
 // Replaces the type, shape and contents of `to` with those of a serialized TensorProto.
 TF_CAPI_EXPORT extern void TF_TensorFromProto(const TF_Buffer* from, TF_Tensor* to, TF_Status* status);
 
+// From now on, what the op PrintV2 would write to stdout or stderr goes to each listener in its place. A listener may
+// be called on any thread, and cannot be removed.
+TF_CAPI_EXPORT extern void TF_RegisterLogListener(void (*listener)(const char*));
+
 #ifdef __cplusplus
 }
 #endif

@@ -2,6 +2,7 @@
 #ifndef TENSORFLOW_C_C_API_EXPERIMENTAL_H_
 #define TENSORFLOW_C_C_API_EXPERIMENTAL_H_
 
+#include "tensorflow/c/api/checkpoint.h"
 #include "tensorflow/c/api/cluster.h"
 #include "tensorflow/c/c_api.h"
 #include "tensorflow/c/eager/c_api.h"
@@ -26,6 +27,27 @@ TF_CAPI_EXPORT extern void TF_EnableXLACompilation(TF_SessionOptions* options, u
 
 TF_CAPI_EXPORT extern int TF_OpIsStateful(const char* op_type, TF_Status* status);
 
+// These return a GraphDef and a FunctionDef as text, which the caller frees with free. `len` may be NULL.
+TF_CAPI_EXPORT extern const char* TF_GraphDebugString(TF_Graph* graph, size_t* len);
+TF_CAPI_EXPORT extern char* TF_FunctionDebugString(TF_Function* func, size_t* len);
+
+// Does nothing, as the library needs no setting up.
+TF_CAPI_EXPORT extern void TF_InitMain(const char* usage, int* argc, char*** argv);
+
+// ---- Switches of TensorFlow's JIT. They keep their values for the whole process, and change nothing.
+
+// These two return the value from before.
+TF_CAPI_EXPORT extern unsigned char TF_SetXlaEnableLazyCompilation(unsigned char enable);
+TF_CAPI_EXPORT extern unsigned char TF_SetTfXlaCpuGlobalJit(unsigned char enable);
+
+// `mode` is a level such as "2", "single-gpu(2)" or "fusible". A level above 0 counts as enabled.
+TF_CAPI_EXPORT extern void TF_SetXlaAutoJitMode(const char* mode);
+TF_CAPI_EXPORT extern unsigned char TF_GetXlaAutoJitEnabled(void);
+
+TF_CAPI_EXPORT extern void TF_SetXlaConstantFoldingDisabled(unsigned char should_enable);
+TF_CAPI_EXPORT extern unsigned char TF_GetXlaConstantFoldingDisabled(void);
+TF_CAPI_EXPORT extern void TF_SetXlaMinClusterSize(int size);
+
 // ---- Collective ops. docs/collectives.md is the guide.
 
 // Starts the server that a serialized ServerDef describes, and moves the context into its task. The context's ops stay
@@ -43,7 +65,7 @@ TF_CAPI_EXPORT extern void TFE_CollectiveOpsCheckPeerHealth(TFE_Context* ctx, co
 
 // ---- Plugins.
 
-// As with TF_LoadLibrary, loading is TF_UNIMPLEMENTED.
+// Is TF_LoadLibrary. A library that brings a device, a graph optimiser or a profiler is TF_UNIMPLEMENTED.
 TF_CAPI_EXPORT extern TF_Library* TF_LoadPluggableDeviceLibrary(const char* library_filename, TF_Status* status);
 TF_CAPI_EXPORT extern void TF_DeletePluggableDeviceLibraryHandle(TF_Library* lib_handle);
 

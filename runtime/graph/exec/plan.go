@@ -146,7 +146,7 @@ type compiler struct {
 func (p *plan) compile(r *Runtime, staged bool) {
 	c, waits := compiler{p, map[graph.Output]slot{}, map[*graph.Frame][]slot{}}, 0
 	for _, n := range p.body.Nodes {
-		p.stateful = p.stateful || n.Signature.IsStateful || len(n.Functions()) > 0
+		p.stateful = p.stateful || n.Signature.IsStateful || len(n.Functions()) > 0 || n.IsForeign()
 		if n.Frame == nil && n.Blocks() {
 			waits++
 		}

@@ -250,9 +250,9 @@ func forwardsAsIs(n *graph.Node) bool {
 }
 
 // infer trusts only the shapes that a run checks. What attributes say of variables and of the results of functions
-// need not be true.
+// need not be true, and neither need what the host's shape rules say.
 func (f *folder) infer(n *graph.Node) {
-	if len(n.Functions()) > 0 {
+	if len(n.Functions()) > 0 || n.IsForeign() {
 		return
 	}
 	if f.inference.Infer(n) != nil {

@@ -58,7 +58,10 @@ func (l *layerMatch) absorb(f *fuser, n *graph.Node) bool {
 		return !slices.ContainsFunc(divisors, func(v float32) bool { return !hasExactInverse(v) }) &&
 			l.multiply(mapped(divisors, func(v float32) float32 { return 1 / v }))
 	case is(n, "FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3"):
-		return f.usesFirstOutputOnly(n) && l.normalize(f, n)
+		return f.usesFirstOutputOnly(n) && !n.Attrs["is_training"].GetB() && channelsLast(n) &&
+			l.normalize(slicex.Map(n.Inputs[1:], f.fixed.floats), n.Attrs["epsilon"].GetF())
+	case is(n, "BatchNormWithGlobalNormalization"):
+		return l.normalizeGlobally(f, n)
 	}
 	return false
 }
@@ -105,17 +108,26 @@ func (l *layerMatch) multiply(values []float32) bool {
 // maxShiftInDeviations keeps the error of adding a bias to a mean far below the deviation of the data.
 const maxShiftInDeviations = 16
 
-// normalize takes a batch norm with fixed statistics. A bias before it is added to its mean.
-func (l *layerMatch) normalize(f *fuser, n *graph.Node) bool {
-	if n.Attrs["is_training"].GetB() || !channelsLast(n) || lastSize(l.last()) != l.channels ||
-		l.finish.Scale != nil || l.finish.Bias != nil {
+// normalizeGlobally takes TensorFlow's first batch norm, which has its inputs in another order and may ignore gamma.
+func (l *layerMatch) normalizeGlobally(f *fuser, n *graph.Node) bool {
+	vectors := slicex.Map(n.Inputs[1:], f.fixed.floats)
+	mean, variance, beta, gamma := vectors[0], vectors[1], vectors[2], vectors[3]
+	if !n.Attrs["scale_after_normalization"].GetB() {
+		gamma = slices.Repeat([]float32{1}, len(gamma))
+	}
+	return len(shapeOf(l.last()).Dims) == 4 &&
+		l.normalize([][]float32{gamma, beta, mean, variance}, n.Attrs["variance_epsilon"].GetF())
+}
+
+// normalize takes a batch norm, given its fixed gamma, beta, mean and variance. A bias before it is added to its mean.
+func (l *layerMatch) normalize(vectors [][]float32, epsilon float32) bool {
+	if lastSize(l.last()) != l.channels || l.finish.Scale != nil || l.finish.Bias != nil {
 		return false
 	}
-	vectors := slicex.Map(n.Inputs[1:], f.fixed.floats)
 	if slices.ContainsFunc(vectors, func(v []float32) bool { return len(v) != l.channels }) {
 		return false
 	}
-	gamma, beta, mean, variance, epsilon := vectors[0], vectors[1], vectors[2], vectors[3], n.Attrs["epsilon"].GetF()
+	gamma, beta, mean, variance := vectors[0], vectors[1], vectors[2], vectors[3]
 	finish := layer.Normalizing(gamma, beta, mean, variance, epsilon)
 	for c, bias := range l.finish.Shift {
 		deviation := math.Sqrt(float64(variance[c] + epsilon))

@@ -78,7 +78,7 @@ func newPrintV2(a *op.Attrs) op.Kernel {
 		text := op.In[string](c, 0)[0] + end
 		if toFile {
 			status.Check(c.Env.Files.Append(path, text))
-		} else {
+		} else if !tellListeners(text) {
 			_, _ = io.WriteString(*stream, text) // A closed stream must not fail the computation.
 		}
 	}}

@@ -44,7 +44,7 @@ type Context struct {
 
 	library   graph.Library
 	site      atomic.Pointer[site]
-	own       Task
+	own       atomic.Pointer[Task]
 	team      parallel.Team
 	files     *fileio.Access
 	executor  *Executor
@@ -75,12 +75,13 @@ func NewContext(options Options) (*Context, error) {
 	c.SoftPlacement.Store(options.Config.GetAllowSoftPlacement())
 	c.LogPlacement.Store(options.Config.GetLogDevicePlacement())
 	c.team = parallel.NewTeam(int(options.Config.GetIntraOpParallelismThreads()))
-	c.own = Task{
+	own := Task{
 		Devices: devices, Resources: &c.resources, Rendezvous: &rendezvous.Step{Table: new(rendezvous.Table)},
 		Collectives: new(collective.Task),
 	}
-	c.own.Collectives.Join(collective.Cluster{Devices: devices})
-	c.Enter(c.own)
+	own.Collectives.Join(collective.Cluster{Devices: devices})
+	c.own.Store(&own)
+	c.Enter(own)
 	return c, nil
 }
 
@@ -88,7 +89,7 @@ func NewContext(options Options) (*Context, error) {
 func (c *Context) Close() {
 	c.closing.Cancel(errDeleted)
 	c.Leave()
-	c.own.Rendezvous.Abort(errDeleted)
+	c.own.Load().Rendezvous.Abort(errDeleted)
 	c.resources.Close()
 	c.site.Load().functions.Close()
 	c.ClearCaches()

@@ -38,6 +38,7 @@ func (c *Context) Enter(t Task) {
 	s.env = op.Env{
 		Functions: &s.functions, Team: c.team, Closing: &c.closing, Stats: &c.Stats, Files: c.files,
 		Resources: t.Resources, Rendezvous: t.Rendezvous, Collectives: t.Collectives,
+		Setup: &op.Setup{Config: c.Options.Config, Library: &c.library},
 	}
 	if t.Cluster != nil {
 		s.env.Functions = t.Cluster
@@ -50,7 +51,7 @@ func (c *Context) Enter(t Task) {
 }
 
 // Leave makes the context a task of its own again.
-func (c *Context) Leave() { c.Enter(c.own) }
+func (c *Context) Leave() { c.Enter(*c.own.Load()) }
 
 func (s *site) close() {
 	s.functions.Close()

@@ -108,7 +108,7 @@ func New(g *graph.Graph, options Options) (*Session, error) {
 	s.env = op.Env{
 		Team:   parallel.NewTeam(int(options.Config.GetIntraOpParallelismThreads())),
 		Device: devices[0], Resources: &s.resources, Functions: &s.runtime, Collectives: new(collective.Task), Files: files,
-		Precision: precision,
+		Precision: precision, Setup: &op.Setup{Config: options.Config, Library: &g.Library},
 	}
 	s.env.Team.Cancel = &s.closing
 	s.edits.Store(g.Edits())

@@ -11,7 +11,8 @@ import (
 // AnonymousName is the shared_name by which TensorFlow asks for a resource that has none.
 const AnonymousName = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 
-const defaultContainer = "localhost"
+// DefaultContainer holds the resources that name no other.
+const DefaultContainer = "localhost"
 
 // Manager holds the resources of one context or session. The zero value is ready.
 type Manager struct {
@@ -25,7 +26,7 @@ type Manager struct {
 // that each anonymous key gives a new one.
 func (m *Manager) Handle(key Key) (*Handle, *tensor.Tensor) {
 	if key.Container == "" {
-		key.Container = defaultContainer
+		key.Container = DefaultContainer
 	}
 	if key.Name == AnonymousName {
 		key.Name = ""

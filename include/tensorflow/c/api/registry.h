@@ -14,7 +14,7 @@
 extern "C" {
 #endif
 
-// Returns a serialized OpList of all TensorFlow's ops, with or without a kernel here. It has no descriptions.
+// Returns a serialized OpList of TensorFlow's ops and the host's, with or without a kernel. It has no descriptions.
 TF_CAPI_EXPORT extern TF_Buffer* TF_GetAllOpList(void);
 
 // These return a serialized KernelList of what can run.
@@ -35,11 +35,17 @@ TF_CAPI_EXPORT extern void TF_ApiDefMapPut(TF_ApiDefMap* api_def_map, const char
 TF_CAPI_EXPORT extern TF_Buffer* TF_ApiDefMapGet(TF_ApiDefMap* api_def_map, const char* name, size_t name_len,
     TF_Status* status);
 
-// Plugins are built for TensorFlow's C++, so loading one is TF_UNIMPLEMENTED and no TF_Library exists.
+// A shared library that registers ops and kernels through ops.h and kernels.h.
 typedef struct TF_Library TF_Library;
 
+// Loads a library for good, or gives the first error of what it registers. A name without a slash is looked for as
+// dlopen does. Loading it again gives the same outcome. One that needs TensorFlow's C++ is TF_UNIMPLEMENTED.
 TF_CAPI_EXPORT extern TF_Library* TF_LoadLibrary(const char* library_filename, TF_Status* status);
+
+// Returns a serialized OpList of the ops that the library has defined. Its bytes belong to the handle.
 TF_CAPI_EXPORT extern TF_Buffer TF_GetOpList(TF_Library* lib_handle);
+
+// The library stays loaded.
 TF_CAPI_EXPORT extern void TF_DeleteLibraryHandle(TF_Library* lib_handle);
 
 #ifdef __cplusplus

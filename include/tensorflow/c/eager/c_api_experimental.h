@@ -50,6 +50,11 @@ TF_CAPI_EXPORT extern void TFE_HostAddressSpace(TFE_Context* ctx, TF_Buffer* buf
 TF_CAPI_EXPORT extern void TFE_ContextEnableGraphCollection(TFE_Context* ctx);
 TF_CAPI_EXPORT extern void TFE_ContextDisableGraphCollection(TFE_Context* ctx);
 
+// Gives a context that has one CPU device, and is in no cluster, `num_cpus` of them. `prefix` is NULL, empty, or the
+// name of the context's own task.
+TF_CAPI_EXPORT extern void TFE_SetLogicalCpuDevices(TFE_Context* ctx, int num_cpus, const char* prefix,
+                                                    TF_Status* status);
+
 // ---- Executors. An asynchronous one runs its ops in order, while the caller goes on.
 
 typedef struct TFE_Executor TFE_Executor;
