@@ -44,7 +44,7 @@ linters:
           files: ["!$test", "**/runtime/{base,observe,compute,state,op,xla,kernels,graph,run}/**"]
           deny: [{pkg: libtfgo/runtime/cluster/}]
         capi:
-          files: ["$all", "!**/capi/**"]
+          files: ["$all", "!**/capi/**", "!**/cmd/tfgo/ops_linked.go"]
           deny: [{pkg: libtfgo/capi}]
     lll:
       line-length: 120

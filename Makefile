@@ -18,7 +18,8 @@ link_library = $(CC) -std=gnu11 $(CFLAGS) $(WARNINGS) -shared -fPIC -Iinclude -I
 	-Wl,--version-script=capi/exports.map,-soname,$1,-z,nodelete,-z,defs,-Bsymbolic
 # Programs in build/ link the library as a user's would.
 LINK_PROGRAM = $(CC) -std=gnu11 $(CFLAGS) $(WARNINGS) -Iinclude -o $@ $(filter %.c,$^) -Lbuild -ltfgo -lm -pthread -Wl,-rpath,'$$ORIGIN'
-EXAMPLES := $(patsubst examples/%/,build/%,$(sort $(dir $(wildcard examples/*/*.c))))
+# Each folder of C is a program, but for the library that mk/custom.mk builds.
+EXAMPLES := $(filter-out build/custom_op,$(patsubst examples/%/,build/%,$(sort $(dir $(wildcard examples/*/*.c)))))
 sources = $(shell find . -name '$1' -not -path './build/*' -not -path './.*')
 
 .PHONY: all arm64 test-arm64 bench demo demo-allreduce examples docs test lint lint-docs lint-go lint-headers clean FORCE
@@ -37,7 +38,7 @@ build/entries.c: $(ASK_GO)
 # Go's build ID would depend on the path of the checkout.
 $(OUT)/go.a: build/entries.c $(ASK_GO)
 	@mkdir -p $(OUT)
-	CGO_ENABLED=1 $(GO) build -trimpath -buildvcs=false -tags exports,grpcnotrace -buildmode=c-archive -ldflags='-s -w -buildid=' -o $(OUT)/go.new.a ./capi
+	CGO_ENABLED=1 $(GO) build -trimpath -buildvcs=false -tags exports,grpcnotrace -buildmode=c-archive -ldflags='-s -w -buildid=' -o $(OUT)/go.new.a ./capi/archive
 	@cmp -s $(OUT)/go.new.a $@ || cp $(OUT)/go.new.a $@
 
 # With its constructor out of .init_array, Go starts on first use and not at load.
@@ -45,9 +46,16 @@ $(LIBRARY): $(OUT)/go.a build/entries.c $(FRONT) $(wildcard capi/front/*.h) capi
 	$(OBJCOPY) --rename-section .init_array=tfgo_start $(OUT)/go.a $(OUT)/go.lazy.a
 	$(call link_library,libtensorflow.so.2)
 
+# The command exports the C functions too, under the installed library's SONAME, for the ops that it loads. Go does
+# not see that this file has changed, so the old command must go.
+build/command.o: build/entries.c $(FRONT) $(wildcard capi/front/*.h) capi/exports.map $(HEADERS)
+	$(CC) -std=gnu11 $(CFLAGS) $(WARNINGS) -r -nostdlib -fPIC -DTFGO_IN_COMMAND -Iinclude -Icapi/front -o $@ build/entries.c $(FRONT)
+	@rm -f build/tfgo
+LINK_COMMAND = build/command.o -rdynamic $(PACK_RELOCATIONS) -Wl,--version-script=capi/exports.map,-soname,libtfgo.so.0
+
 # As position-independent code, the command shares its compiled packages with the library.
-build/tfgo: $(OUT)/go.a $(ASK_GO)
-	CGO_ENABLED=1 $(GO) build -trimpath -buildvcs=false -tags grpcnotrace -buildmode=pie -ldflags='-s -w' -o $@ ./cmd/tfgo
+build/tfgo: $(OUT)/go.a build/command.o $(ASK_GO)
+	CGO_ENABLED=1 $(GO) build -trimpath -buildvcs=false -tags exports,grpcnotrace -buildmode=pie -ldflags='-s -w -extldflags "$(LINK_COMMAND)"' -o $@ ./cmd/tfgo
 
 $(ALIASES):
 	@mkdir -p build

@@ -1,4 +1,4 @@
-package main
+package capi
 
 /*
 #cgo LDFLAGS: -ldl
@@ -8,6 +8,14 @@ package main
 
 #include "front/call.h"
 #include "tensorflow/c/kernels.h"
+
+// These are generated, and only the final link has them.
+#pragma weak TF_LoadLibrary
+#pragma weak TF_DeleteLibraryHandle
+
+static void load_library(uintptr_t name, uintptr_t status) {
+  TF_DeleteLibraryHandle(TF_LoadLibrary((const char*)name, (TF_Status*)status));
+}
 
 static uintptr_t call_with_one(uintptr_t f, uintptr_t first) {
   TFGO_IN_CALLBACK;
@@ -57,7 +65,11 @@ static bool names_self(uintptr_t name) {
 */
 import "C"
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"libtfgo/runtime/base/status"
+)
 
 // Each pair must have one layout.
 var (
@@ -89,6 +101,14 @@ func callShapeFunction(function uintptr, context token) error {
 }
 
 func callWithoutArguments(function uintptr) { C.call_with_none(word(function)) }
+
+// LoadLibrary is TF_LoadLibrary for the command. It goes through C, where a thread has its state.
+func LoadLibrary(name string) (err error) {
+	defer status.Catch(&err)
+	return withCString(name, func(name cString) error {
+		return lendStatus(nil, func(s cStatus) { C.load_library(word(name), word(s)) })
+	})
+}
 
 // openLibrary returns the loader's handle, or 0 and the loader's complaint.
 func openLibrary(name string) (library uintptr, complaint string) {

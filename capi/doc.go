@@ -1,6 +1,6 @@
-// Command capi is the library's C boundary, built as an archive. A function is written in two places: its prototype
-// in a header, and a body of the same name here. tools/genapi writes the rest, and turns throws and panics into the
-// caller's TF_Status, which a body never sees.
+// Package capi is the C boundary of the library, and of the command for the ops that it loads. A function is written in
+// two places: its prototype in a header, and a body of the same name here. tools/genapi writes the rest, and turns
+// throws and panics into the caller's TF_Status, which a body never sees.
 //
 // A body takes the C parameters in order. Their Go types say how each is checked:
 //
@@ -22,15 +22,6 @@
 //
 // Hand-written C is in front/, and in cgo*.go for what Go must call. front/quick.h serves the plain case of a few
 // very short calls without entering Go.
-package main
+package capi
 
-import (
-	"runtime"
-
-	"libtfgo/runtime/base/parallel"
-	_ "libtfgo/runtime/kernels/all"
-)
-
-func init() { runtime.GOMAXPROCS(parallel.CPUs() + parallel.SpareProcessors) }
-
-func main() {}
+import _ "libtfgo/runtime/kernels/all" // The library has every op.

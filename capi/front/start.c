@@ -15,9 +15,6 @@
 
 extern char** environ;
 
-// The build moves Go's constructor out of .init_array into the section tfgo_start.
-extern void (*const __start_tfgo_start[])(int argc, char** argv, char** envp);
-
 extern void tfgo_started(tfgo_shared_tables* tables);
 extern void tfgo_thread_began(void);
 extern void tfgo_thread_ended(tfgo_thread* thread);
@@ -30,7 +27,7 @@ static pthread_once_t once = PTHREAD_ONCE_INIT;
 static pthread_key_t thread_key;
 static const char* refusal;  // Why Go cannot run in this process.
 static TF_Code refusal_code;
-static atomic_bool start_allowed, refusal_logged;
+static atomic_bool refusal_logged;
 
 static void after_fork_in_child(void) {
   refusal_code = TF_FAILED_PRECONDITION;
@@ -49,6 +46,35 @@ static void end_thread(void* storage) {
   free(thread->recent_cells);
   *thread = (tfgo_thread){0};
 }
+
+static bool make_thread_key(void) {
+  return !pthread_key_create(&thread_key, end_thread) && !pthread_atfork(NULL, NULL, after_fork_in_child);
+}
+
+static void refuse_for_good(void) {
+  refusal_code = TF_RESOURCE_EXHAUSTED;
+  refusal = "libtfgo cannot start: the process is out of memory or of thread-local keys";
+}
+
+#ifdef TFGO_IN_COMMAND
+
+// The command is a Go program, so Go is running and the signals are its own.
+static atomic_bool start_allowed = true;
+
+static void start_go(void) {
+  if (make_thread_key()) {
+    tfgo_started(&tfgo_tables);
+  } else {
+    refuse_for_good();
+  }
+}
+
+#else
+
+static atomic_bool start_allowed;
+
+// The build moves Go's constructor out of .init_array into the section tfgo_start.
+extern void (*const __start_tfgo_start[])(int argc, char** argv, char** envp);
 
 // Go expects argv, the environment and the auxiliary vector one after the other, as the kernel left them. By now
 // the host may have changed or overwritten those, so Go gets new ones.
@@ -79,9 +105,8 @@ static char** new_process_vectors(void) {
 static void start_go(void) {
   // The key comes before Go's own, so that its destructor runs while the thread can still call Go cheaply.
   char** vectors = new_process_vectors();
-  if (!vectors || pthread_key_create(&thread_key, end_thread) || pthread_atfork(NULL, NULL, after_fork_in_child)) {
-    refusal_code = TF_RESOURCE_EXHAUSTED;
-    refusal = "libtfgo cannot start: the process is out of memory or of thread-local keys";
+  if (!vectors || !make_thread_key()) {
+    refuse_for_good();
     free(vectors);
     return;
   }
@@ -93,6 +118,8 @@ static void start_go(void) {
   tfgo_share_signals();
   if (has_limit) setrlimit(RLIMIT_NOFILE, &files);  // Go raises it, which would break a host that uses select.
 }
+
+#endif
 
 // Go's threads inherit the mask of the one that starts Go, so they leave the host's signals to the host's threads.
 // Go also changes the mask of each thread that enters it for the first time.

@@ -25,6 +25,7 @@ Exit codes: 0 for success, 1 for a failure, 2 for a mistake in the command, 128 
 	root.PersistentFlags().Bool("json", false, "print results as JSON")
 	root.AddCommand(newShowCommand(), newRunCommand(), newBenchCommand(), newProfileCommand(),
 		newCompileCommand(), newWorkerCommand(), newVersionCommand())
+	addLoadOpsFlag(root)
 	return root
 }
 

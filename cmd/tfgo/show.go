@@ -21,13 +21,19 @@ func newShowCommand() *cobra.Command {
 		Long: `Show a model's tags, signatures, shapes and parameter count, and any op that libtfgo lacks. ` +
 			`The model is not run.
 
-A frozen graph has no signatures. Its inputs are its placeholders, and its outputs the tensors that nothing reads.`,
+A frozen graph has no signatures. Its inputs are its placeholders, and its outputs the tensors that nothing reads.
+
+Given a checkpoint, or the folder "variables" of a SavedModel, it lists the tensors.`,
 		Example: `  tfgo show my_model
   tfgo show frozen.pb
+  tfgo show training/ckpt-12
   tfgo show my_model --json | jq '.graphs[].missing_ops'`,
 		Args: needs(aModel, false),
 		RunE: func(command *cobra.Command, args []string) error {
 			report, err := await(command.Context(), func() (*modelReport, error) { return describeModel(args[0], flags) })
+			if isCheckpoint(args[0], err) {
+				return showCheckpoint(command, args[0])
+			}
 			if err != nil {
 				return err
 			}

@@ -152,7 +152,11 @@ func TestEveryCommandSaysWhatIsNoModel(t *testing.T) {
 	} {
 		t.Run(c.want, func(t *testing.T) {
 			inFolder(t, c.files)
-			for _, command := range []string{"show", "run", "bench", "profile"} {
+			commands := []string{"run", "bench", "profile"}
+			if !strings.HasPrefix(c.path, "demo/variables") && c.path != "c" { // Those are checkpoints, which show reads.
+				commands = append(commands, "show")
+			}
+			for _, command := range commands {
 				trial{line: command + " " + c.path, code: 1, err: c.want}.check(t)
 			}
 		})

@@ -2,7 +2,7 @@
 #include <arpa/inet.h>
 #include <unistd.h>
 
-#include "harness.h"
+#include "custom.h"
 
 #define WORKER "/job:worker/replica:0/task:0"
 #define REMOTE WORKER "/device:CPU:0"
@@ -67,6 +67,19 @@ TEST(a_context_runs_ops_on_a_worker) {
   TFE_DeleteContext(ctx);
   EXPECT_HOLDS(far, -1, -2);
   EXPECT_ERROR(TF_CANCELLED, "deleted", TFE_TensorHandleResolve(unread, STATUS));
+}
+
+TEST(a_custom_op_runs_on_a_worker_alone_and_in_a_function) {
+  load_example();
+  TFE_Context* ctx = new_context(false, 1);
+  connect_to(ctx, started_worker("127.0.0.1:0"));
+  TFE_Op* op = NEW_OP(ctx, "MovingAverage", FLOAT_HANDLE(2, 4, 8));
+  OK(TFE_OpSetDevice(op, REMOTE, STATUS));
+  TFE_TensorHandle* means = run_op(op);
+  EXPECT_TEXT(MUST(TFE_TensorHandleBackingDeviceName(means, STATUS)), REMOTE);
+  EXPECT_HOLDS(means, 2, 3, 6);
+  OK(TFE_ContextAddFunction(ctx, new_function("smooth", "MovingAverage", REMOTE), STATUS));
+  EXPECT_HOLDS(CALL(ctx, "smooth", means), 2, 2.5, 4.5);
 }
 
 TEST(a_new_handle_of_a_rewritten_tensor_has_no_old_mirror) {

@@ -142,3 +142,18 @@ TEST(threads_share_a_context) {
   on_threads(6, add_up, new_context(false, 1));
   on_threads(6, add_up, new_context(true, 1));
 }
+
+TEST(a_context_with_one_device_can_be_given_more) {
+  TFE_Context* ctx = new_context(false, 1);
+  TFE_TensorHandle* variable = new_variable(ctx, FLOAT_HANDLE(4));
+  EXPECT_ERROR(TF_INVALID_ARGUMENT, "got 0", TFE_SetLogicalCpuDevices(ctx, 0, NULL, STATUS));
+  EXPECT_ERROR(TF_UNIMPLEMENTED, "/job:other", TFE_SetLogicalCpuDevices(ctx, 3, "/job:other", STATUS));
+  OK(TFE_SetLogicalCpuDevices(ctx, 3, "/job:localhost/replica:0/task:0", STATUS));
+  EXPECT_INT(TF_DeviceListCount(MUST(TFE_ContextListDevices(ctx, STATUS))), 3);
+  TFE_Op* op = NEW_OP(ctx, "Neg", run_op(new_read(ctx, variable)));
+  OK(TFE_OpSetDevice(op, CPU(2), STATUS));
+  TFE_TensorHandle* y = run_op(op);
+  EXPECT_TEXT(MUST(TFE_TensorHandleDeviceName(y, STATUS)), CPU(2));
+  EXPECT_HOLDS(y, -4);
+  EXPECT_ERROR(TF_INVALID_ARGUMENT, "3 CPU devices already", TFE_SetLogicalCpuDevices(ctx, 2, "", STATUS));
+}

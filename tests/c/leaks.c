@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "sound.h"
+#include "tensorflow/c/kernels_experimental.h"
 #include "tfgo/cancellation.h"
 #include "tfgo/local_service.h"
 #include "tfgo/metrics.h"
@@ -116,6 +117,14 @@ void TF_OperationGetAttrTensor(TF_Operation* oper, const char* name, TF_Tensor**
 void TF_OperationGetAttrTensorList(TF_Operation* oper, const char* name, TF_Tensor** results, int room,
                                    TF_Status* status) {
   NOTING(TF_Tensor, results, room, REAL(TF_OperationGetAttrTensorList)(oper, name, results, room, own));
+}
+
+void TF_GetInput(TF_OpKernelContext* context, int index, TF_Tensor** result, TF_Status* status) {
+  NOTING(TF_Tensor, result, 1, REAL(TF_GetInput)(context, index, result, own));
+}
+
+void TF_GetInputByName(TF_OpKernelContext* context, const char* name, TF_Tensor** result, TF_Status* status) {
+  NOTING(TF_Tensor, result, 1, REAL(TF_GetInputByName)(context, name, result, own));
 }
 
 int TF_GraphGetFunctions(TF_Graph* graph, TF_Function** results, int room, TF_Status* status) {

@@ -98,12 +98,3 @@ TEST(ops_and_kernels_are_listed) {
   EXPECT_TEXT(text_of(get_bytes(wire_of(MUST(TF_ApiDefMapGet(map, "Neg", 3, STATUS))), 7, 0)), "Negates.");
   TF_DeleteApiDefMap(map);
 }
-
-TEST(plugins_cannot_load) {
-  EXPECT_ERROR(TF_UNIMPLEMENTED, "ops.so", TF_LoadLibrary("ops.so", STATUS));
-  EXPECT_ERROR(TF_UNIMPLEMENTED, "C++", TF_LoadPluggableDeviceLibrary("gpu.so", STATUS));
-  TF_DeleteLibraryHandle(NULL);
-  TF_DeletePluggableDeviceLibraryHandle(NULL);
-  EXPECT_TEXT(take_stderr(), "");
-  EXPECT_INT(TF_GetOpList(NULL).length, 0);
-}

@@ -2,6 +2,9 @@
 // covered as soon as a header declares it.
 #include "sound.h"
 
+#include <unistd.h>
+
+#include "custom.h"
 #include "modules.h"
 #include "tensorflow/c/eager/dlpack.h"
 
@@ -13,7 +16,7 @@ static const char* const sound_texts[][2] = {
 
 // The API names these types, and never makes one.
 bool is_never_made(const char* type) {
-  static const char* const types[] = {"TF_FunctionOptions", "TF_Library", "TF_GrpcServer", "TF_RendezvousDoneCallback"};
+  static const char* const types[] = {"TF_FunctionOptions", "TF_GrpcServer", "TF_RendezvousDoneCallback"};
   for (int i = 0; i < COUNT_OF(types); i++) {
     if (!strcmp(type, types[i])) return true;
   }
@@ -90,6 +93,12 @@ Call sound_call(const Export* function) {
 void invoke(const Export* function, const Argument* arguments) {
   void* result = function->call(arguments);
   if (is(function->name, "TFE_HandleToDLPack")) TFE_CallDLManagedTensorDeleter(result);
+  if (is(function->name, "TF_GraphDebugString") || is(function->name, "TF_FunctionDebugString")) free(result);
+}
+
+static TF_CheckpointReader* new_reader(void) {
+  if (access("sound.index", F_OK)) save_checkpoint("sound", 1);
+  return MUST(TF_NewCheckpointReader("sound", STATUS));
 }
 
 // Tries the functions that return the type: those named New, then the others, then those with empty arrays. The pointer
@@ -102,6 +111,9 @@ Object* make(const char* type) {
   if (is(type, "TF_XlaExecutable"))
     object->pointer = compile(new_service(1), identity_module(), NULL);  // No plain argument is a module.
   if (is(type, "TF_Server")) object->pointer = new_lone_server();
+  if (is(type, "TF_Library")) object->pointer = load_example();
+  if (is(type, "TF_CheckpointReader")) object->pointer = new_reader();
+  if (!object->pointer) object->pointer = borrow(type);
   for (int i = 0; i < depth; i++) {
     if (is(making[i], type)) return object;
   }
@@ -123,6 +135,7 @@ Object* make(const char* type) {
 }
 
 bool try_delete(const char* type, void* pointer) {
+  if (give_back(type, pointer)) return true;
   static _Thread_local const Export* deleter;  // The last one, as objects come in runs.
   for (const Export* const* each = exports; !deleter || !is(deleter->parameters->type, type); each++) {
     if (!*each) return false;

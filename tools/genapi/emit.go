@@ -52,7 +52,7 @@ func emit(a *api, b *bodies) (cText, goText []byte, err error) {
 }
 
 func (e *emitter) goPreamble() []byte {
-	text := []byte(notice + "//go:build exports\n\npackage main\n\nimport \"C\"\n\n")
+	text := []byte(notice + "//go:build exports\n\npackage capi\n\nimport \"C\"\n\n")
 	for _, name := range slices.Sorted(maps.Keys(e.imports)) {
 		if regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\.`).Match(e.goText.Bytes()) {
 			text = fmt.Appendf(text, "import %s\n", e.imports[name])

@@ -18,7 +18,7 @@ func generateFrom(t *testing.T, body, c string) (string, error) {
 	t.Chdir(t.TempDir())
 	for path, text := range map[string]string{
 		"include/box.h": header, "capi/front/box.h": c, "build/other": "",
-		"capi/box.go": "package main\nvar boxes = handle.NewTable[box](\"TF_Box\")\n" + body,
+		"capi/box.go": "package capi\nvar boxes = handle.NewTable[box](\"TF_Box\")\n" + body,
 	} {
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 			t.Fatal(err)

@@ -146,6 +146,14 @@ func TestPatterns(t *testing.T) {
 			return b.Op("Relu6", b.Op("FusedBatchNormV3", y, row(2), row(3), row(4), b.Op("Square", row(5)),
 				attrs{"is_training": false}))
 		}, "_Convolution"},
+		"convolutions with the first batch norm": {image, func(b *builder, x output) output {
+			for _, scales := range []bool{true, false} {
+				y := b.Op("Conv2D", x, optest.Random(1, 3, 3, 4, 4), window("SAME", 1))
+				x = b.Op("Relu", b.Op("BatchNormWithGlobalNormalization", y, row(2), b.Op("Square", row(3)), row(4), row(5),
+					attrs{"variance_epsilon": 0.5, "scale_after_normalization": scales}))
+			}
+			return x
+		}, "_Convolution _Convolution"},
 		"grouped convolution": {image, func(b *builder, x output) output {
 			return b.Op("Sub", b.Op("RealDiv", b.Op("Conv2D", x, optest.Random(1, 2, 2, 2, 4), window("VALID", 1)), scalar(4)),
 				row(2))

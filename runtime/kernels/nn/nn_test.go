@@ -57,6 +57,30 @@ func TestNormalisations(t *testing.T) {
 	})
 }
 
+func TestTheFirstBatchNorm(t *testing.T) {
+	const name = "BatchNormWithGlobalNormalization"
+	scaling := func(scales bool) Attrs { return Attrs{"variance_epsilon": 1.0, "scale_after_normalization": scales} }
+	with := func(dtype tensor.DType, x *tensor.Tensor) (inputs []any) { // Then mean, variance, beta and gamma.
+		for _, input := range (List{x, Floats(1, 2), Floats(3, 15), Floats(10, 20), Floats(3, -1)}) {
+			inputs = append(inputs, As(dtype, input))
+		}
+		return inputs
+	}
+	image := func(values ...float32) *tensor.Tensor { return Shaped(Floats(values...), 1, 2, 1, 2) }
+	x := image(1, 2, 5, 10)
+	cases := []Case{
+		{Op: name, Attrs: scaling(true), In: with(tensor.Float32, Iota(0, 1, 1, 2)), Want: List{Iota(0, 1, 1, 2)}},
+		{Op: name, Attrs: scaling(true), In: with(tensor.Float32, Iota(2, 2)), Code: invalid, Says: "rank 4"},
+		{Op: name, Attrs: scaling(true), In: with(tensor.Float32, Iota(1, 1, 1, 3)), Code: invalid, Says: "each of the 3"},
+	}
+	for dtype := range tensor.Floats.Members() {
+		cases = append(cases,
+			Case{Op: name, Attrs: scaling(true), In: with(dtype, x), Want: List{As(dtype, image(10, 20, 16, 18))}},
+			Case{Op: name, Attrs: scaling(false), In: with(dtype, x), Want: List{As(dtype, image(10, 20, 12, 22))}})
+	}
+	Check(t, cases)
+}
+
 // checkSlopes compares a gradient with how the sum of dy times forward's result changes with each element of x.
 func checkSlopes(t *testing.T, gradient, x, dy *tensor.Tensor, forward func() *tensor.Tensor) {
 	t.Helper()

@@ -1,7 +1,6 @@
 package custom
 
 import (
-	"debug/elf"
 	"strings"
 
 	"libtfgo/runtime/base/fileio"
@@ -14,26 +13,13 @@ func Inspect(path string) (needed []string, err error) {
 	defer status.Catch(&err)
 	file := status.Must(fileio.Anywhere.Open(path))
 	defer file.Close()
-	if !status.Must(file.Stat()).Mode().IsRegular() {
-		return nil, status.Errorf(status.NotFound, "%s is not a file, so it is no shared library", path)
-	}
-	library, err := elf.NewFile(file)
-	if err != nil {
-		return nil, status.Errorf(status.NotFound, "%s is cut off, or is not a shared library for Linux: %v", path, err)
-	}
-	for _, segment := range library.Progs {
-		if end := segment.Off + segment.Filesz; end > uint64(file.Size) {
-			return nil, status.Errorf(status.DataLoss, "%s is cut off: it has %d bytes, and needs %d", path, file.Size, end)
+	library := readObject(file)
+	for _, symbol := range library.neededSymbols() {
+		if isOfTensorFlowsCpp(symbol) {
+			return nil, needsCpp(path, symbol)
 		}
 	}
-	symbols, _ := library.ImportedSymbols()
-	for _, symbol := range symbols {
-		if isOfTensorFlowsCpp(symbol.Name) {
-			return nil, needsCpp(path, symbol.Name)
-		}
-	}
-	needed, _ = library.ImportedLibraries()
-	return needed, nil
+	return library.neededLibraries(), nil
 }
 
 // isOfTensorFlowsCpp reports whether a mangled name lies in one of TensorFlow's namespaces.
@@ -51,8 +37,8 @@ func Explain(path, complaint string) error {
 		return needsCpp(path, symbol)
 	case strings.HasPrefix(symbol, "TF_") || strings.HasPrefix(symbol, "TFE_"):
 		return status.Unimplementedf("%s needs the function %s, which libtfgo does not have", path, symbol)
-	case strings.HasPrefix(complaint, "libtensorflow"):
-		complaint += "; link the library with -ltfgo, or with no library of TensorFlow's"
+	case strings.HasPrefix(complaint, "libtensorflow") || strings.HasPrefix(complaint, "libtfgo"):
+		complaint += "; link it with neither TensorFlow nor libtfgo, since the process that loads it has the functions"
 	}
 	return status.Errorf(status.NotFound, "cannot load %s: %s", path, complaint)
 }

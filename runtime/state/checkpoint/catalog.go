@@ -136,8 +136,8 @@ func latestIn(access *fileio.Access, folder string) string {
 	if exists(access, indexPath(prefix)) {
 		return prefix
 	}
-	// A folder that has been moved still names the place where it was written.
-	moved := filepath.Join(folder, filepath.Base(prefix))
+	// A folder that has been moved still names the place where it was written, perhaps on Windows.
+	moved := filepath.Join(folder, filepath.Base(strings.ReplaceAll(prefix, `\`, "/")))
 	if !exists(access, indexPath(moved)) {
 		status.Throw(status.Errorf(status.NotFound, "%s names the checkpoint %s, which has no .index file", state, prefix))
 	}

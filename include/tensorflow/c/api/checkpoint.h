@@ -32,8 +32,8 @@ TF_CAPI_EXPORT extern int TF_CheckpointReaderGetVariableNumDims(TF_CheckpointRea
 TF_CAPI_EXPORT extern void TF_CheckpointReaderGetVariableShape(TF_CheckpointReader* reader, const char* name,
                                                                int64_t* dims, int num_dims, TF_Status* status);
 
-// Returns a tensor for the caller to delete. An unknown name is TF_NOT_FOUND and damage is TF_DATA_LOSS. It is
-// TF_ABORTED if a later save has replaced the tensor.
+// Returns a tensor for the caller to delete. An unknown name is TF_NOT_FOUND, damage is TF_DATA_LOSS, and a file that
+// is cut off is TF_OUT_OF_RANGE. It is TF_ABORTED if a later save has replaced the tensor.
 TF_CAPI_EXPORT extern TF_Tensor* TF_CheckpointReaderGetTensor(TF_CheckpointReader* reader, const char* name,
                                                               TF_Status* status);
 
