@@ -4,8 +4,8 @@ UNUSUAL_LIBRARIES := $(patsubst %,build/unusual/%.so,constructor mistaken cpp ab
 
 .PHONY: test-custom-ops
 test: test-custom-ops
-examples test-python: build/moving_average.so
-build/conformance build/asan-conformance: | build/moving_average.so $(UNUSUAL_LIBRARIES)
+examples: build/moving_average.so
+test-python build/conformance build/asan-conformance: | build/moving_average.so $(UNUSUAL_LIBRARIES)
 
 build/moving_average.so: examples/custom_op/moving_average.c $(HEADERS)
 	@mkdir -p build

@@ -8,8 +8,10 @@ Importing starts no thread, so a process may fork until its first call.
 """
 
 from . import errors, metrics, ops, xla
+from ._checkpoint import Checkpoint
 from ._cluster import Server
 from ._context import Cancellation, Context, Executor, device
+from ._custom import load_ops
 from ._library import VERSION as __version__
 from ._model import Model, load
 from ._profile import profile
@@ -40,6 +42,7 @@ __all__ = [
     "AlreadyExistsError",
     "Cancellation",
     "CancelledError",
+    "Checkpoint",
     "Context",
     "DataLossError",
     "DeadlineExceededError",
@@ -66,6 +69,7 @@ __all__ = [
     "errors",
     "from_dlpack",
     "load",
+    "load_ops",
     "metrics",
     "ops",
     "profile",

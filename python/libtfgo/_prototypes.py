@@ -36,6 +36,7 @@ C_TYPES: dict[str, type | None] = {
     "q": ctypes.c_int64,
     "z": ctypes.c_size_t,
     "d": ctypes.c_double,
+    "B": Buffer,
 }
 
 # These return at once, and keep the GIL: getting it back from a busy thread would take milliseconds.
@@ -66,6 +67,15 @@ QUICK = {
     "TF_ModelOutputs": "p:pppp",
     "TF_ModelVariables": "p:ppp",
     "TF_ModelGraphTensor": "p:ppp",
+    # Custom ops and checkpoints.
+    "TF_GetOpList": "B:p",
+    "TF_DeleteLibraryHandle": "v:p",
+    "TF_CheckpointReaderSize": "i:p",
+    "TF_CheckpointReaderGetVariable": "s:pi",
+    "TF_CheckpointReaderGetVariableDataType": "i:pp",
+    "TF_CheckpointReaderGetVariableNumDims": "i:pp",
+    "TF_CheckpointReaderGetVariableShape": "v:pppip",
+    "TF_DeleteCheckpointReader": "v:p",
     # Eager execution.
     "TFE_NewContextOptions": "p:",
     "TFE_DeleteContextOptions": "v:p",
@@ -154,6 +164,9 @@ SLOW = {
     "TF_ModelSave": "v:ppp",
     "TF_CloseModel": "v:p",
     "TF_DeleteModel": "v:p",
+    "TF_LoadLibrary": "p:pp",
+    "TF_NewCheckpointReader": "p:pp",
+    "TF_CheckpointReaderGetTensor": "p:ppp",
     "TFE_DeleteContext": "v:p",
     "TFE_Execute": "v:pppp",
     "TFE_TensorHandleResolve": "p:pp",

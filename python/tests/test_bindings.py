@@ -8,7 +8,7 @@ from libtfgo import _dtypes, _prototypes
 from support import ROOT
 
 HEADERS = re.sub(r"//.*", "", "\n".join(path.read_text() for path in (ROOT / "include").rglob("*.h")))
-CODES = {"void": "v", "bool": "b", "unsigned char": "b", "int64_t": "q", "size_t": "z", "double": "d"}
+CODES = {"void": "v", "bool": "b", "unsigned char": "b", "int64_t": "q", "size_t": "z", "double": "d", "TF_Buffer": "B"}
 CODES |= dict.fromkeys(("int", "const int", "TF_DataType", "TF_Code"), "i")
 
 

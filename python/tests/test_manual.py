@@ -6,7 +6,8 @@ from support import BAG, DEMO, ROOT, run_python, run_script
 def test_the_snippets_print_what_they_say(tmp_path):
     """They run in order, as one program. A comment after a `print` is the line that it prints."""
     program = "\n".join(re.findall(r"^```python\n(.*?)^```", (ROOT / "docs/python.md").read_text(), re.M | re.S))
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    for folder in ("examples", "build"):
+        (tmp_path / folder).symlink_to(ROOT / folder)
     said = re.findall(r"^\s*print\(.*\)\s+# (.*)", program, re.M)
     assert said and run_script(tmp_path, program).splitlines() == said
 
