@@ -67,6 +67,16 @@ const (
 	QueuedBytes = 1 << 30
 )
 
+// Input pipelines.
+const (
+	// PipelineStages is the most datasets that one dataset is made of. One that is used twice counts twice.
+	PipelineStages = 1 << 17
+	// ParallelCalls is the most threads that work for one stage of a pipeline.
+	ParallelCalls = 64
+	// PrefetchBytes bounds the elements that one stage holds ready, whatever the size of its buffer.
+	PrefetchBytes = 1 << 30
+)
+
 // XLA.
 const (
 	// XLAReplicas is the most replicas that a program may be compiled for.

@@ -78,7 +78,7 @@ def test_results_take_the_form_of_the_outputs():
         ("Split", (0, [1]), {"num_split": -1}, ValueError, "Split"),
         ("Cast", (1,), {}, TypeError, "attribute 'DstT' is missing"),
         ("MatMul", (SQUARE, [[1.0]]), {}, libtfgo.InvalidArgumentError, r"^MatMul.*\[2,2\].*\[1,1\]"),
-        ("TensorDataset", ([1],), {"output_shapes": [()]}, NotImplementedError, "TensorDataset"),
+        ("DatasetFromGraph", (b"",), {}, NotImplementedError, "DatasetFromGraph"),
     ],
 )
 def test_mistakes_are_named(name, inputs, named, kind, words):
@@ -88,7 +88,7 @@ def test_mistakes_are_named(name, inputs, named, kind, words):
 
 def test_every_listed_op_can_be_looked_up():
     names = dir(ops)
-    assert "Conv2D" in names and "TensorDataset" not in names
+    assert "Conv2D" in names and "DatasetFromGraph" not in names
     assert all(getattr(ops, name).__doc__.startswith(f"{name}(") for name in names)
 
 

@@ -8,6 +8,7 @@ import (
 	_ "libtfgo/runtime/kernels/control"
 	_ "libtfgo/runtime/kernels/conv"
 	_ "libtfgo/runtime/kernels/ctc"
+	_ "libtfgo/runtime/kernels/data"
 	_ "libtfgo/runtime/kernels/debug"
 	_ "libtfgo/runtime/kernels/elementwise"
 	_ "libtfgo/runtime/kernels/files"

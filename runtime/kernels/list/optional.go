@@ -72,8 +72,11 @@ func optionalValues(c *op.Call) []*tensor.Tensor {
 	return variantAt[*optional](c, 0, 0, "value of type optional").values
 }
 
-func runOptional(c *op.Call) {
-	emitVariant(c, newOptional(c.NumInputs(), func(i int) *tensor.Tensor { return c.In(i).Keep() }))
+func runOptional(c *op.Call) { EmitOptional(c, c.Inputs()) }
+
+// EmitOptional makes output 0 an optional that holds values, or an empty one if there are none. It throws.
+func EmitOptional(c *op.Call, values []*tensor.Tensor) {
+	emitVariant(c, newOptional(len(values), func(i int) *tensor.Tensor { return values[i].Keep() }))
 }
 
 func runHasValue(c *op.Call) {

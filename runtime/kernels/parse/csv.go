@@ -2,6 +2,7 @@ package parse
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 
 	"libtfgo/runtime/base/parallel"
@@ -13,28 +14,39 @@ import (
 
 func init() { op.Register(op.Def{Name: "DecodeCSV", Traits: op.CutsStrings, New: newDecodeCSV}) }
 
-type csvFormat struct {
-	delimiter byte
-	quoting   bool
+// CSV is a dialect of CSV, and the columns that are wanted.
+type CSV struct {
+	Delimiter byte
+	Quoting   bool
 	missing   string
 	// selected lists the columns to read, rising. If it is empty, all are read.
 	selected []int
 }
 
-func newDecodeCSV(a *op.Attrs) op.Kernel {
-	delimiter, outputs := a.String("field_delim"), len(a.Types("OUT_TYPE"))
+// NewCSV returns the format for records that give a number of outputs, or throws. Missing spells a missing field.
+func NewCSV(delimiter string, quoting bool, missing string, selected []int, outputs int) *CSV {
 	if len(delimiter) != 1 {
 		status.Refusef("field_delim must be one byte, got %q", delimiter)
 	}
-	f := &csvFormat{delimiter[0], a.Bool("use_quote_delim"), a.String("na_value"), a.Ints("select_cols")}
-	if len(f.selected) > 0 && len(f.selected) != outputs {
-		status.Refusef("select_cols has %d columns for %d outputs", len(f.selected), outputs)
+	if len(selected) > 0 && len(selected) != outputs {
+		status.Refusef("select_cols has %d columns for %d outputs", len(selected), outputs)
 	}
-	for i, column := range f.selected {
-		if column < 0 || i > 0 && column <= f.selected[i-1] {
-			status.Refusef("select_cols must rise strictly and not be negative, got %v", f.selected)
+	CheckColumns("select_cols", selected)
+	return &CSV{delimiter[0], quoting, missing, selected}
+}
+
+// CheckColumns throws unless a list of columns is in order.
+func CheckColumns(name string, columns []int) {
+	for i, column := range columns {
+		if column < 0 || i > 0 && column <= columns[i-1] {
+			status.Refusef("%s must rise strictly and not be negative, got %v", name, columns)
 		}
 	}
+}
+
+func newDecodeCSV(a *op.Attrs) op.Kernel {
+	f := NewCSV(a.String("field_delim"), a.Bool("use_quote_delim"), a.String("na_value"), a.Ints("select_cols"),
+		len(a.Types("OUT_TYPE")))
 	return op.Kernel{Shape: shapeOfCSV, Run: f.run}
 }
 
@@ -47,7 +59,7 @@ func shapeOfCSV(s *op.Shapes) {
 	}
 }
 
-func (f *csvFormat) run(c *op.Call) {
+func (f *CSV) run(c *op.Call) {
 	records, defaults, outputs := op.In[string](c, 0), c.Inputs()[1:], make([]*tensor.Tensor, c.NumOutputs())
 	for o := range outputs {
 		outputs[o] = c.Out(o)
@@ -56,35 +68,45 @@ func (f *csvFormat) run(c *op.Call) {
 		var fields []string
 		for r := start; r < end; r++ {
 			var err error
-			if fields, err = f.split(fields[:0], records[r]); err != nil {
+			if fields, err = f.Split(fields[:0], records[r]); err != nil {
 				status.Refusef("record %d, %.100q: %v", r, records[r], err)
 			}
 			if len(fields) != len(outputs) {
 				status.Refusef("record %d, %.100q, has %d fields between %q, and %d are expected",
-					r, records[r], len(fields), f.delimiter, len(outputs))
+					r, records[r], len(fields), f.Delimiter, len(outputs))
 			}
 			for o, text := range fields {
-				switch out := outputs[o]; {
-				case text == "" || text == f.missing:
-					if defaults[o].Count() == 0 {
-						status.Refusef("field %d is required, and is missing in record %d", o, r)
-					}
-					tensor.Copy(out, r, defaults[o], 0, 1)
-				case out.DType() == tensor.String:
-					tensor.Data[string](out)[r] = text
-				case !textual.Parsers[out.DType()](out, r, text):
-					status.Refusef("field %d of record %d, %.100q, is not a valid %v", o, r, text, out.DType())
+				if err := f.Store(outputs[o], r, text, defaults[o]); err != nil {
+					status.Refusef("field %d of record %d: %v", o, r, err)
 				}
 			}
 		}
 	})
 }
 
-// split appends the selected fields of a record. What follows the last of them is not looked at.
-func (f *csvFormat) split(fields []string, record string) (_ []string, err error) {
+var errRequired = errors.New("it is required, and is missing")
+
+// Store makes element i of out the value of a field or, if that is missing, the fallback.
+func (f *CSV) Store(out *tensor.Tensor, i int, text string, fallback *tensor.Tensor) error {
+	switch {
+	case text == "" || text == f.missing:
+		if fallback.Count() == 0 {
+			return errRequired
+		}
+		tensor.Copy(out, i, fallback, 0, 1)
+	case out.DType() == tensor.String:
+		tensor.Data[string](out)[i] = text
+	case !textual.Parsers[out.DType()](out, i, text):
+		return fmt.Errorf("%.100q is not a valid %v", text, out.DType())
+	}
+	return nil
+}
+
+// Split appends the selected fields of a record. What follows the last of them is not looked at.
+func (f *CSV) Split(fields []string, record string) (_ []string, err error) {
 	for column, more := 0, record != ""; more; column++ {
 		var text string
-		if f.quoting && strings.HasPrefix(record, `"`) {
+		if f.Quoting && strings.HasPrefix(record, `"`) {
 			text, record, err = f.cutQuoted(record[1:])
 		} else {
 			text, record, err = f.cutPlain(record)
@@ -112,14 +134,14 @@ var (
 )
 
 // cutPlain returns a field, and the rest of the record from its delimiter on.
-func (f *csvFormat) cutPlain(record string) (text, rest string, err error) {
+func (f *CSV) cutPlain(record string) (text, rest string, err error) {
 	for i := range len(record) {
 		switch b := record[i]; {
-		case b == f.delimiter:
+		case b == f.Delimiter:
 			return record[:i], record[i:], nil
 		case b == '\r' || b == '\n':
 			return "", "", errLineEnd
-		case b == '"' && f.quoting:
+		case b == '"' && f.Quoting:
 			return "", "", errBareQuote
 		}
 	}
@@ -127,14 +149,14 @@ func (f *csvFormat) cutPlain(record string) (text, rest string, err error) {
 }
 
 // cutQuoted is cutPlain for what follows an opening quote.
-func (f *csvFormat) cutQuoted(record string) (text, rest string, err error) {
+func (f *CSV) cutQuoted(record string) (text, rest string, err error) {
 	for end := 0; ; end += 2 {
 		next := strings.IndexByte(record[end:], '"')
 		if next < 0 {
 			return "", "", errOpenQuotes
 		}
 		end += next
-		if rest = record[end+1:]; rest == "" || rest[0] == f.delimiter {
+		if rest = record[end+1:]; rest == "" || rest[0] == f.Delimiter {
 			return strings.ReplaceAll(record[:end], `""`, `"`), rest, nil
 		}
 		if rest[0] != '"' {

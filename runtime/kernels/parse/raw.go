@@ -84,15 +84,21 @@ var decompressors = map[string]func(io.Reader) (io.Reader, error){
 	"GZIP": func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) },
 }
 
+// Decompressor returns what undoes a compression_type, or nil for none. It throws if there is no such type.
+func Decompressor(kind string) func(io.Reader) (io.Reader, error) {
+	open := decompressors[kind]
+	if open == nil && kind != "" {
+		status.Refusef("compression_type is %q, and must be \"\", \"ZLIB\" or \"GZIP\"", kind)
+	}
+	return open
+}
+
 // inflateStep is how many bytes are inflated between checks on memory and cancellation.
 const inflateStep = 1 << 20
 
 func newDecodeCompressed(a *op.Attrs) op.Kernel {
 	kind := a.String("compression_type")
-	open := decompressors[kind]
-	if open == nil && kind != "" {
-		status.Refusef("compression_type is %q, and must be \"\", \"ZLIB\" or \"GZIP\"", kind)
-	}
+	open := Decompressor(kind)
 	return op.Kernel{Shape: op.ShapeUnchanged, Run: func(c *op.Call) {
 		if open == nil {
 			c.SetOut(0, c.In(0))

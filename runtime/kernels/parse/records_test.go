@@ -24,7 +24,8 @@ func TestDecodeCSV(t *testing.T) {
 			Want:  List{words(`"`, "d", "d"), Floats(7, 1.5, 7)}},
 		refused("a,1\r\n", "CR or LF"), refused(`a"b,1`, "cannot hold a quote"),
 		refused(`"a"b,1`, "doubled"), refused(`a,"1`, "not closed"),
-		refused("a;1", "has 1 fields"), refused("a,", "field 1 is required"), refused("a,1.5", `"1.5", is not a valid int32`),
+		refused("a;1", "has 1 fields"), refused("a,", "field 1 of record 0: it is required"),
+		refused("a,1.5", `"1.5" is not a valid int32`),
 		{Op: "DecodeCSV", Name: "defaults", In: []any{word("1"), List{Ints(1, 2)}}, Code: invalid, Says: "at most one"},
 	})
 }

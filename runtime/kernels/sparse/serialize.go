@@ -12,11 +12,8 @@ import (
 	"libtfgo/runtime/op"
 )
 
-// boxedTensor is the type name of a variant that holds one tensor.
-const boxedTensor = "tensorflow::Tensor"
-
 func init() {
-	boxed.Register(boxedTensor, 1)
+	boxed.Register(boxed.OneTensor, 1)
 	op.Register(
 		op.Def{Name: "SerializeSparse", New: op.Fixed(shapeSerialize, runSerialize)},
 		op.Def{Name: "SerializeManySparse", New: op.Fixed(shapeSerializeMany, runSerializeMany)},
@@ -29,7 +26,7 @@ func init() {
 func pack(c *op.Call, i int, t *tensor.Tensor) {
 	if c.OutType(0) == tensor.Variant {
 		t.Seal()
-		op.Out[tensor.Object](c, 0)[i] = boxed.New(boxedTensor, t)
+		op.Out[tensor.Object](c, 0)[i] = boxed.New(boxed.OneTensor, t)
 		return
 	}
 	message := status.Must(t.Proto())
@@ -50,7 +47,7 @@ func unpack(c *op.Call, i int, dtype tensor.DType, rank int) *tensor.Tensor {
 	var t *tensor.Tensor
 	if c.In(0).DType() == tensor.String {
 		t = c.Own(status.Must(textual.Unmarshal(op.In[string](c, 0)[i], dtype)))
-	} else if box := boxed.Open(op.In[tensor.Object](c, 0)[i], boxedTensor); box != nil {
+	} else if box := boxed.Open(op.In[tensor.Object](c, 0)[i], boxed.OneTensor); box != nil {
 		t = box.Tensors[0]
 	} else {
 		status.Refusef("element %d of serialized_sparse does not hold a tensor", i)

@@ -115,8 +115,14 @@ func shapesOfInitialize(s *op.Shapes) {
 	}
 }
 
-func runInitialize(c *op.Call, t *table) {
-	keys, values := c.In(1), c.In(2)
+func runInitialize(c *op.Call, t *table) { t.initializeOnce(c, c.In(1), c.In(2)) }
+
+// Initialize does the work of InitializeTable for an op of another family, whose input 0 is the table. It throws.
+func Initialize(c *op.Call, keys, values *tensor.Tensor) {
+	use(c, true, func(t *table) { t.initializeOnce(c, keys, values) })
+}
+
+func (t *table) initializeOnce(c *op.Call, keys, values *tensor.Tensor) {
 	t.checkInitializable(c)
 	t.checkTypes(keys.DType(), values.DType())
 	t.checkEntries(keys, values)

@@ -126,7 +126,8 @@ func (s *Session) Close() {
 	s.inUse.Lock()
 	defer s.inUse.Unlock()
 	s.staged.close()
-	s.Forget()
+	s.programs.Clear()
+	s.runtime.Close() // An iterator may call functions in the background until it is destroyed.
 	s.resources.Close()
 }
 

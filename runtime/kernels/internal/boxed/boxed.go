@@ -13,6 +13,9 @@ import (
 // Overhead is about what each tensor in a box takes on the Go heap, even if it has no elements.
 const Overhead = 320
 
+// OneTensor is the type name of a box that holds one tensor, such as a part of a sparse one.
+const OneTensor = "tensorflow::Tensor"
+
 // Box is an element of a variant tensor. It never changes.
 type Box struct {
 	TypeName string
