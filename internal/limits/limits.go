@@ -80,6 +80,10 @@ const (
 	XLAElements = 1 << 44
 	// XLAOperations bounds a module once its calls are inlined.
 	XLAOperations = 1 << 22
+	// XLAListLength bounds each list in a StableHLO attribute or type, other than the elements of a constant.
+	XLAListLength = 1 << 16
+	// XLACachedShapes is how many executables one op keeps, each for other shapes of its inputs.
+	XLACachedShapes = 64
 )
 
 // Metrics and profiling.

@@ -867,6 +867,118 @@ func (x *SourceTarget) GetTarget() int64 {
 	return 0
 }
 
+type TriangularSolveOptions struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	LeftSide      bool                   `protobuf:"varint,1,opt,name=left_side,json=leftSide,proto3" json:"left_side,omitempty"`
+	Lower         bool                   `protobuf:"varint,2,opt,name=lower,proto3" json:"lower,omitempty"`
+	UnitDiagonal  bool                   `protobuf:"varint,3,opt,name=unit_diagonal,json=unitDiagonal,proto3" json:"unit_diagonal,omitempty"`
+	TransposeA    int32                  `protobuf:"varint,4,opt,name=transpose_a,json=transposeA,proto3" json:"transpose_a,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TriangularSolveOptions) Reset() {
+	*x = TriangularSolveOptions{}
+	mi := &file_hlo_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TriangularSolveOptions) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TriangularSolveOptions) ProtoMessage() {}
+
+func (x *TriangularSolveOptions) ProtoReflect() protoreflect.Message {
+	mi := &file_hlo_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TriangularSolveOptions.ProtoReflect.Descriptor instead.
+func (*TriangularSolveOptions) Descriptor() ([]byte, []int) {
+	return file_hlo_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *TriangularSolveOptions) GetLeftSide() bool {
+	if x != nil {
+		return x.LeftSide
+	}
+	return false
+}
+
+func (x *TriangularSolveOptions) GetLower() bool {
+	if x != nil {
+		return x.Lower
+	}
+	return false
+}
+
+func (x *TriangularSolveOptions) GetUnitDiagonal() bool {
+	if x != nil {
+		return x.UnitDiagonal
+	}
+	return false
+}
+
+func (x *TriangularSolveOptions) GetTransposeA() int32 {
+	if x != nil {
+		return x.TransposeA
+	}
+	return 0
+}
+
+type CholeskyOptions struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Lower         bool                   `protobuf:"varint,1,opt,name=lower,proto3" json:"lower,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CholeskyOptions) Reset() {
+	*x = CholeskyOptions{}
+	mi := &file_hlo_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CholeskyOptions) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CholeskyOptions) ProtoMessage() {}
+
+func (x *CholeskyOptions) ProtoReflect() protoreflect.Message {
+	mi := &file_hlo_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CholeskyOptions.ProtoReflect.Descriptor instead.
+func (*CholeskyOptions) Descriptor() ([]byte, []int) {
+	return file_hlo_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *CholeskyOptions) GetLower() bool {
+	if x != nil {
+		return x.Lower
+	}
+	return false
+}
+
 type HloInstructionProto struct {
 	state                       protoimpl.MessageState                 `protogen:"open.v1"`
 	Name                        string                                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -888,16 +1000,21 @@ type HloInstructionProto struct {
 	ChannelId                   int64                                  `protobuf:"varint,26,opt,name=channel_id,json=channelId,proto3" json:"channel_id,omitempty"`
 	CustomCallTarget            string                                 `protobuf:"bytes,28,opt,name=custom_call_target,json=customCallTarget,proto3" json:"custom_call_target,omitempty"`
 	DotDimensionNumbers         *DotDimensionNumbers                   `protobuf:"bytes,30,opt,name=dot_dimension_numbers,json=dotDimensionNumbers,proto3" json:"dot_dimension_numbers,omitempty"`
+	FftType                     int32                                  `protobuf:"varint,31,opt,name=fft_type,json=fftType,proto3" json:"fft_type,omitempty"`
+	FftLength                   []int64                                `protobuf:"varint,32,rep,packed,name=fft_length,json=fftLength,proto3" json:"fft_length,omitempty"`
 	GatherDimensionNumbers      *GatherDimensionNumbers                `protobuf:"bytes,33,opt,name=gather_dimension_numbers,json=gatherDimensionNumbers,proto3" json:"gather_dimension_numbers,omitempty"`
 	GatherSliceSizes            []int64                                `protobuf:"varint,34,rep,packed,name=gather_slice_sizes,json=gatherSliceSizes,proto3" json:"gather_slice_sizes,omitempty"`
 	Id                          int64                                  `protobuf:"varint,35,opt,name=id,proto3" json:"id,omitempty"`
 	OperandIds                  []int64                                `protobuf:"varint,36,rep,packed,name=operand_ids,json=operandIds,proto3" json:"operand_ids,omitempty"`
 	CalledComputationIds        []int64                                `protobuf:"varint,38,rep,packed,name=called_computation_ids,json=calledComputationIds,proto3" json:"called_computation_ids,omitempty"`
+	BackendConfig               []byte                                 `protobuf:"bytes,43,opt,name=backend_config,json=backendConfig,proto3" json:"backend_config,omitempty"`
 	ScatterDimensionNumbers     *GatherDimensionNumbers                `protobuf:"bytes,48,opt,name=scatter_dimension_numbers,json=scatterDimensionNumbers,proto3" json:"scatter_dimension_numbers,omitempty"`
 	ReplicaGroups               []*ReplicaGroup                        `protobuf:"bytes,49,rep,name=replica_groups,json=replicaGroups,proto3" json:"replica_groups,omitempty"`
 	FeatureGroupCount           int64                                  `protobuf:"varint,50,opt,name=feature_group_count,json=featureGroupCount,proto3" json:"feature_group_count,omitempty"`
 	SourceTargetPairs           []*SourceTarget                        `protobuf:"bytes,52,rep,name=source_target_pairs,json=sourceTargetPairs,proto3" json:"source_target_pairs,omitempty"`
 	BatchGroupCount             int64                                  `protobuf:"varint,58,opt,name=batch_group_count,json=batchGroupCount,proto3" json:"batch_group_count,omitempty"`
+	TriangularSolveOptions      *TriangularSolveOptions                `protobuf:"bytes,59,opt,name=triangular_solve_options,json=triangularSolveOptions,proto3" json:"triangular_solve_options,omitempty"`
+	CholeskyOptions             *CholeskyOptions                       `protobuf:"bytes,62,opt,name=cholesky_options,json=choleskyOptions,proto3" json:"cholesky_options,omitempty"`
 	ComparisonDirection         string                                 `protobuf:"bytes,63,opt,name=comparison_direction,json=comparisonDirection,proto3" json:"comparison_direction,omitempty"`
 	RngAlgorithm                int32                                  `protobuf:"varint,70,opt,name=rng_algorithm,json=rngAlgorithm,proto3" json:"rng_algorithm,omitempty"`
 	ComparisonType              string                                 `protobuf:"bytes,72,opt,name=comparison_type,json=comparisonType,proto3" json:"comparison_type,omitempty"`
@@ -910,7 +1027,7 @@ type HloInstructionProto struct {
 
 func (x *HloInstructionProto) Reset() {
 	*x = HloInstructionProto{}
-	mi := &file_hlo_proto_msgTypes[12]
+	mi := &file_hlo_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -922,7 +1039,7 @@ func (x *HloInstructionProto) String() string {
 func (*HloInstructionProto) ProtoMessage() {}
 
 func (x *HloInstructionProto) ProtoReflect() protoreflect.Message {
-	mi := &file_hlo_proto_msgTypes[12]
+	mi := &file_hlo_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -935,7 +1052,7 @@ func (x *HloInstructionProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HloInstructionProto.ProtoReflect.Descriptor instead.
 func (*HloInstructionProto) Descriptor() ([]byte, []int) {
-	return file_hlo_proto_rawDescGZIP(), []int{12}
+	return file_hlo_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *HloInstructionProto) GetName() string {
@@ -1071,6 +1188,20 @@ func (x *HloInstructionProto) GetDotDimensionNumbers() *DotDimensionNumbers {
 	return nil
 }
 
+func (x *HloInstructionProto) GetFftType() int32 {
+	if x != nil {
+		return x.FftType
+	}
+	return 0
+}
+
+func (x *HloInstructionProto) GetFftLength() []int64 {
+	if x != nil {
+		return x.FftLength
+	}
+	return nil
+}
+
 func (x *HloInstructionProto) GetGatherDimensionNumbers() *GatherDimensionNumbers {
 	if x != nil {
 		return x.GatherDimensionNumbers
@@ -1102,6 +1233,13 @@ func (x *HloInstructionProto) GetOperandIds() []int64 {
 func (x *HloInstructionProto) GetCalledComputationIds() []int64 {
 	if x != nil {
 		return x.CalledComputationIds
+	}
+	return nil
+}
+
+func (x *HloInstructionProto) GetBackendConfig() []byte {
+	if x != nil {
+		return x.BackendConfig
 	}
 	return nil
 }
@@ -1139,6 +1277,20 @@ func (x *HloInstructionProto) GetBatchGroupCount() int64 {
 		return x.BatchGroupCount
 	}
 	return 0
+}
+
+func (x *HloInstructionProto) GetTriangularSolveOptions() *TriangularSolveOptions {
+	if x != nil {
+		return x.TriangularSolveOptions
+	}
+	return nil
+}
+
+func (x *HloInstructionProto) GetCholeskyOptions() *CholeskyOptions {
+	if x != nil {
+		return x.CholeskyOptions
+	}
+	return nil
 }
 
 func (x *HloInstructionProto) GetComparisonDirection() string {
@@ -1195,7 +1347,7 @@ type HloComputationProto struct {
 
 func (x *HloComputationProto) Reset() {
 	*x = HloComputationProto{}
-	mi := &file_hlo_proto_msgTypes[13]
+	mi := &file_hlo_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1207,7 +1359,7 @@ func (x *HloComputationProto) String() string {
 func (*HloComputationProto) ProtoMessage() {}
 
 func (x *HloComputationProto) ProtoReflect() protoreflect.Message {
-	mi := &file_hlo_proto_msgTypes[13]
+	mi := &file_hlo_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1220,7 +1372,7 @@ func (x *HloComputationProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HloComputationProto.ProtoReflect.Descriptor instead.
 func (*HloComputationProto) Descriptor() ([]byte, []int) {
-	return file_hlo_proto_rawDescGZIP(), []int{13}
+	return file_hlo_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *HloComputationProto) GetName() string {
@@ -1260,7 +1412,7 @@ type HloInputOutputAliasProto struct {
 
 func (x *HloInputOutputAliasProto) Reset() {
 	*x = HloInputOutputAliasProto{}
-	mi := &file_hlo_proto_msgTypes[14]
+	mi := &file_hlo_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1272,7 +1424,7 @@ func (x *HloInputOutputAliasProto) String() string {
 func (*HloInputOutputAliasProto) ProtoMessage() {}
 
 func (x *HloInputOutputAliasProto) ProtoReflect() protoreflect.Message {
-	mi := &file_hlo_proto_msgTypes[14]
+	mi := &file_hlo_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1285,7 +1437,7 @@ func (x *HloInputOutputAliasProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HloInputOutputAliasProto.ProtoReflect.Descriptor instead.
 func (*HloInputOutputAliasProto) Descriptor() ([]byte, []int) {
-	return file_hlo_proto_rawDescGZIP(), []int{14}
+	return file_hlo_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *HloInputOutputAliasProto) GetEntries() []*HloInputOutputAliasProto_Entry {
@@ -1308,7 +1460,7 @@ type HloModuleProto struct {
 
 func (x *HloModuleProto) Reset() {
 	*x = HloModuleProto{}
-	mi := &file_hlo_proto_msgTypes[15]
+	mi := &file_hlo_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1320,7 +1472,7 @@ func (x *HloModuleProto) String() string {
 func (*HloModuleProto) ProtoMessage() {}
 
 func (x *HloModuleProto) ProtoReflect() protoreflect.Message {
-	mi := &file_hlo_proto_msgTypes[15]
+	mi := &file_hlo_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1333,7 +1485,7 @@ func (x *HloModuleProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HloModuleProto.ProtoReflect.Descriptor instead.
 func (*HloModuleProto) Descriptor() ([]byte, []int) {
-	return file_hlo_proto_rawDescGZIP(), []int{15}
+	return file_hlo_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *HloModuleProto) GetName() string {
@@ -1380,7 +1532,7 @@ type HloProto struct {
 
 func (x *HloProto) Reset() {
 	*x = HloProto{}
-	mi := &file_hlo_proto_msgTypes[16]
+	mi := &file_hlo_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1392,7 +1544,7 @@ func (x *HloProto) String() string {
 func (*HloProto) ProtoMessage() {}
 
 func (x *HloProto) ProtoReflect() protoreflect.Message {
-	mi := &file_hlo_proto_msgTypes[16]
+	mi := &file_hlo_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1405,7 +1557,7 @@ func (x *HloProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HloProto.ProtoReflect.Descriptor instead.
 func (*HloProto) Descriptor() ([]byte, []int) {
-	return file_hlo_proto_rawDescGZIP(), []int{16}
+	return file_hlo_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *HloProto) GetHloModule() *HloModuleProto {
@@ -1426,7 +1578,7 @@ type PaddingConfig_Dimension struct {
 
 func (x *PaddingConfig_Dimension) Reset() {
 	*x = PaddingConfig_Dimension{}
-	mi := &file_hlo_proto_msgTypes[17]
+	mi := &file_hlo_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1438,7 +1590,7 @@ func (x *PaddingConfig_Dimension) String() string {
 func (*PaddingConfig_Dimension) ProtoMessage() {}
 
 func (x *PaddingConfig_Dimension) ProtoReflect() protoreflect.Message {
-	mi := &file_hlo_proto_msgTypes[17]
+	mi := &file_hlo_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1490,7 +1642,7 @@ type Window_Dimension struct {
 
 func (x *Window_Dimension) Reset() {
 	*x = Window_Dimension{}
-	mi := &file_hlo_proto_msgTypes[18]
+	mi := &file_hlo_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1502,7 +1654,7 @@ func (x *Window_Dimension) String() string {
 func (*Window_Dimension) ProtoMessage() {}
 
 func (x *Window_Dimension) ProtoReflect() protoreflect.Message {
-	mi := &file_hlo_proto_msgTypes[18]
+	mi := &file_hlo_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1579,7 +1731,7 @@ type CollectiveDeviceListProto_Iota struct {
 
 func (x *CollectiveDeviceListProto_Iota) Reset() {
 	*x = CollectiveDeviceListProto_Iota{}
-	mi := &file_hlo_proto_msgTypes[19]
+	mi := &file_hlo_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1591,7 +1743,7 @@ func (x *CollectiveDeviceListProto_Iota) String() string {
 func (*CollectiveDeviceListProto_Iota) ProtoMessage() {}
 
 func (x *CollectiveDeviceListProto_Iota) ProtoReflect() protoreflect.Message {
-	mi := &file_hlo_proto_msgTypes[19]
+	mi := &file_hlo_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1646,7 +1798,7 @@ type HloInstructionProto_SliceDimensions struct {
 
 func (x *HloInstructionProto_SliceDimensions) Reset() {
 	*x = HloInstructionProto_SliceDimensions{}
-	mi := &file_hlo_proto_msgTypes[20]
+	mi := &file_hlo_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1658,7 +1810,7 @@ func (x *HloInstructionProto_SliceDimensions) String() string {
 func (*HloInstructionProto_SliceDimensions) ProtoMessage() {}
 
 func (x *HloInstructionProto_SliceDimensions) ProtoReflect() protoreflect.Message {
-	mi := &file_hlo_proto_msgTypes[20]
+	mi := &file_hlo_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1671,7 +1823,7 @@ func (x *HloInstructionProto_SliceDimensions) ProtoReflect() protoreflect.Messag
 
 // Deprecated: Use HloInstructionProto_SliceDimensions.ProtoReflect.Descriptor instead.
 func (*HloInstructionProto_SliceDimensions) Descriptor() ([]byte, []int) {
-	return file_hlo_proto_rawDescGZIP(), []int{12, 0}
+	return file_hlo_proto_rawDescGZIP(), []int{14, 0}
 }
 
 func (x *HloInstructionProto_SliceDimensions) GetStart() int64 {
@@ -1707,7 +1859,7 @@ type HloInputOutputAliasProto_Entry struct {
 
 func (x *HloInputOutputAliasProto_Entry) Reset() {
 	*x = HloInputOutputAliasProto_Entry{}
-	mi := &file_hlo_proto_msgTypes[21]
+	mi := &file_hlo_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1719,7 +1871,7 @@ func (x *HloInputOutputAliasProto_Entry) String() string {
 func (*HloInputOutputAliasProto_Entry) ProtoMessage() {}
 
 func (x *HloInputOutputAliasProto_Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_hlo_proto_msgTypes[21]
+	mi := &file_hlo_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1732,7 +1884,7 @@ func (x *HloInputOutputAliasProto_Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HloInputOutputAliasProto_Entry.ProtoReflect.Descriptor instead.
 func (*HloInputOutputAliasProto_Entry) Descriptor() ([]byte, []int) {
-	return file_hlo_proto_rawDescGZIP(), []int{14, 0}
+	return file_hlo_proto_rawDescGZIP(), []int{16, 0}
 }
 
 func (x *HloInputOutputAliasProto_Entry) GetOutputShapeIndex() []int64 {
@@ -1863,7 +2015,15 @@ const file_hlo_proto_rawDesc = "" +
 	"\x13iota_transpose_perm\x18\x04 \x03(\x03R\x11iotaTransposePerm\">\n" +
 	"\fSourceTarget\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\x03R\x06source\x12\x16\n" +
-	"\x06target\x18\x02 \x01(\x03R\x06target\"\xe4\r\n" +
+	"\x06target\x18\x02 \x01(\x03R\x06target\"\x91\x01\n" +
+	"\x16TriangularSolveOptions\x12\x1b\n" +
+	"\tleft_side\x18\x01 \x01(\bR\bleftSide\x12\x14\n" +
+	"\x05lower\x18\x02 \x01(\bR\x05lower\x12#\n" +
+	"\runit_diagonal\x18\x03 \x01(\bR\funitDiagonal\x12\x1f\n" +
+	"\vtranspose_a\x18\x04 \x01(\x05R\n" +
+	"transposeA\"'\n" +
+	"\x0fCholeskyOptions\x12\x14\n" +
+	"\x05lower\x18\x01 \x01(\bR\x05lower\"\xdd\x0f\n" +
 	"\x13HloInstructionProto\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06opcode\x18\x02 \x01(\tR\x06opcode\x12%\n" +
@@ -1887,18 +2047,24 @@ const file_hlo_proto_rawDesc = "" +
 	"\n" +
 	"channel_id\x18\x1a \x01(\x03R\tchannelId\x12,\n" +
 	"\x12custom_call_target\x18\x1c \x01(\tR\x10customCallTarget\x12L\n" +
-	"\x15dot_dimension_numbers\x18\x1e \x01(\v2\x18.xla.DotDimensionNumbersR\x13dotDimensionNumbers\x12U\n" +
+	"\x15dot_dimension_numbers\x18\x1e \x01(\v2\x18.xla.DotDimensionNumbersR\x13dotDimensionNumbers\x12\x19\n" +
+	"\bfft_type\x18\x1f \x01(\x05R\afftType\x12\x1d\n" +
+	"\n" +
+	"fft_length\x18  \x03(\x03R\tfftLength\x12U\n" +
 	"\x18gather_dimension_numbers\x18! \x01(\v2\x1b.xla.GatherDimensionNumbersR\x16gatherDimensionNumbers\x12,\n" +
 	"\x12gather_slice_sizes\x18\" \x03(\x03R\x10gatherSliceSizes\x12\x0e\n" +
 	"\x02id\x18# \x01(\x03R\x02id\x12\x1f\n" +
 	"\voperand_ids\x18$ \x03(\x03R\n" +
 	"operandIds\x124\n" +
-	"\x16called_computation_ids\x18& \x03(\x03R\x14calledComputationIds\x12W\n" +
+	"\x16called_computation_ids\x18& \x03(\x03R\x14calledComputationIds\x12%\n" +
+	"\x0ebackend_config\x18+ \x01(\fR\rbackendConfig\x12W\n" +
 	"\x19scatter_dimension_numbers\x180 \x01(\v2\x1b.xla.GatherDimensionNumbersR\x17scatterDimensionNumbers\x128\n" +
 	"\x0ereplica_groups\x181 \x03(\v2\x11.xla.ReplicaGroupR\rreplicaGroups\x12.\n" +
 	"\x13feature_group_count\x182 \x01(\x03R\x11featureGroupCount\x12A\n" +
 	"\x13source_target_pairs\x184 \x03(\v2\x11.xla.SourceTargetR\x11sourceTargetPairs\x12*\n" +
-	"\x11batch_group_count\x18: \x01(\x03R\x0fbatchGroupCount\x121\n" +
+	"\x11batch_group_count\x18: \x01(\x03R\x0fbatchGroupCount\x12U\n" +
+	"\x18triangular_solve_options\x18; \x01(\v2\x1b.xla.TriangularSolveOptionsR\x16triangularSolveOptions\x12?\n" +
+	"\x10cholesky_options\x18> \x01(\v2\x14.xla.CholeskyOptionsR\x0fcholeskyOptions\x121\n" +
 	"\x14comparison_direction\x18? \x01(\tR\x13comparisonDirection\x12#\n" +
 	"\rrng_algorithm\x18F \x01(\x05R\frngAlgorithm\x12'\n" +
 	"\x0fcomparison_type\x18H \x01(\tR\x0ecomparisonType\x12\f\n" +
@@ -1943,7 +2109,7 @@ func file_hlo_proto_rawDescGZIP() []byte {
 	return file_hlo_proto_rawDescData
 }
 
-var file_hlo_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
+var file_hlo_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
 var file_hlo_proto_goTypes = []any{
 	(*LayoutProto)(nil),                         // 0: xla.LayoutProto
 	(*ShapeProto)(nil),                          // 1: xla.ShapeProto
@@ -1957,16 +2123,18 @@ var file_hlo_proto_goTypes = []any{
 	(*ReplicaGroup)(nil),                        // 9: xla.ReplicaGroup
 	(*CollectiveDeviceListProto)(nil),           // 10: xla.CollectiveDeviceListProto
 	(*SourceTarget)(nil),                        // 11: xla.SourceTarget
-	(*HloInstructionProto)(nil),                 // 12: xla.HloInstructionProto
-	(*HloComputationProto)(nil),                 // 13: xla.HloComputationProto
-	(*HloInputOutputAliasProto)(nil),            // 14: xla.HloInputOutputAliasProto
-	(*HloModuleProto)(nil),                      // 15: xla.HloModuleProto
-	(*HloProto)(nil),                            // 16: xla.HloProto
-	(*PaddingConfig_Dimension)(nil),             // 17: xla.PaddingConfig.Dimension
-	(*Window_Dimension)(nil),                    // 18: xla.Window.Dimension
-	(*CollectiveDeviceListProto_Iota)(nil),      // 19: xla.CollectiveDeviceListProto.Iota
-	(*HloInstructionProto_SliceDimensions)(nil), // 20: xla.HloInstructionProto.SliceDimensions
-	(*HloInputOutputAliasProto_Entry)(nil),      // 21: xla.HloInputOutputAliasProto.Entry
+	(*TriangularSolveOptions)(nil),              // 12: xla.TriangularSolveOptions
+	(*CholeskyOptions)(nil),                     // 13: xla.CholeskyOptions
+	(*HloInstructionProto)(nil),                 // 14: xla.HloInstructionProto
+	(*HloComputationProto)(nil),                 // 15: xla.HloComputationProto
+	(*HloInputOutputAliasProto)(nil),            // 16: xla.HloInputOutputAliasProto
+	(*HloModuleProto)(nil),                      // 17: xla.HloModuleProto
+	(*HloProto)(nil),                            // 18: xla.HloProto
+	(*PaddingConfig_Dimension)(nil),             // 19: xla.PaddingConfig.Dimension
+	(*Window_Dimension)(nil),                    // 20: xla.Window.Dimension
+	(*CollectiveDeviceListProto_Iota)(nil),      // 21: xla.CollectiveDeviceListProto.Iota
+	(*HloInstructionProto_SliceDimensions)(nil), // 22: xla.HloInstructionProto.SliceDimensions
+	(*HloInputOutputAliasProto_Entry)(nil),      // 23: xla.HloInputOutputAliasProto.Entry
 }
 var file_hlo_proto_depIdxs = []int32{
 	1,  // 0: xla.ShapeProto.tuple_shapes:type_name -> xla.ShapeProto
@@ -1975,33 +2143,35 @@ var file_hlo_proto_depIdxs = []int32{
 	1,  // 3: xla.ProgramShapeProto.result:type_name -> xla.ShapeProto
 	1,  // 4: xla.LiteralProto.shape:type_name -> xla.ShapeProto
 	3,  // 5: xla.LiteralProto.tuple_literals:type_name -> xla.LiteralProto
-	17, // 6: xla.PaddingConfig.dimensions:type_name -> xla.PaddingConfig.Dimension
-	18, // 7: xla.Window.dimensions:type_name -> xla.Window.Dimension
+	19, // 6: xla.PaddingConfig.dimensions:type_name -> xla.PaddingConfig.Dimension
+	20, // 7: xla.Window.dimensions:type_name -> xla.Window.Dimension
 	9,  // 8: xla.CollectiveDeviceListProto.replica_groups:type_name -> xla.ReplicaGroup
-	19, // 9: xla.CollectiveDeviceListProto.iota_replica_group_list:type_name -> xla.CollectiveDeviceListProto.Iota
+	21, // 9: xla.CollectiveDeviceListProto.iota_replica_group_list:type_name -> xla.CollectiveDeviceListProto.Iota
 	1,  // 10: xla.HloInstructionProto.shape:type_name -> xla.ShapeProto
 	3,  // 11: xla.HloInstructionProto.literal:type_name -> xla.LiteralProto
 	5,  // 12: xla.HloInstructionProto.window:type_name -> xla.Window
 	7,  // 13: xla.HloInstructionProto.convolution_dimension_numbers:type_name -> xla.ConvolutionDimensionNumbers
-	20, // 14: xla.HloInstructionProto.slice_dimensions:type_name -> xla.HloInstructionProto.SliceDimensions
+	22, // 14: xla.HloInstructionProto.slice_dimensions:type_name -> xla.HloInstructionProto.SliceDimensions
 	4,  // 15: xla.HloInstructionProto.padding_config:type_name -> xla.PaddingConfig
 	8,  // 16: xla.HloInstructionProto.dot_dimension_numbers:type_name -> xla.DotDimensionNumbers
 	6,  // 17: xla.HloInstructionProto.gather_dimension_numbers:type_name -> xla.GatherDimensionNumbers
 	6,  // 18: xla.HloInstructionProto.scatter_dimension_numbers:type_name -> xla.GatherDimensionNumbers
 	9,  // 19: xla.HloInstructionProto.replica_groups:type_name -> xla.ReplicaGroup
 	11, // 20: xla.HloInstructionProto.source_target_pairs:type_name -> xla.SourceTarget
-	10, // 21: xla.HloInstructionProto.collective_device_list:type_name -> xla.CollectiveDeviceListProto
-	12, // 22: xla.HloComputationProto.instructions:type_name -> xla.HloInstructionProto
-	21, // 23: xla.HloInputOutputAliasProto.entries:type_name -> xla.HloInputOutputAliasProto.Entry
-	13, // 24: xla.HloModuleProto.computations:type_name -> xla.HloComputationProto
-	2,  // 25: xla.HloModuleProto.host_program_shape:type_name -> xla.ProgramShapeProto
-	14, // 26: xla.HloModuleProto.input_output_alias:type_name -> xla.HloInputOutputAliasProto
-	15, // 27: xla.HloProto.hlo_module:type_name -> xla.HloModuleProto
-	28, // [28:28] is the sub-list for method output_type
-	28, // [28:28] is the sub-list for method input_type
-	28, // [28:28] is the sub-list for extension type_name
-	28, // [28:28] is the sub-list for extension extendee
-	0,  // [0:28] is the sub-list for field type_name
+	12, // 21: xla.HloInstructionProto.triangular_solve_options:type_name -> xla.TriangularSolveOptions
+	13, // 22: xla.HloInstructionProto.cholesky_options:type_name -> xla.CholeskyOptions
+	10, // 23: xla.HloInstructionProto.collective_device_list:type_name -> xla.CollectiveDeviceListProto
+	14, // 24: xla.HloComputationProto.instructions:type_name -> xla.HloInstructionProto
+	23, // 25: xla.HloInputOutputAliasProto.entries:type_name -> xla.HloInputOutputAliasProto.Entry
+	15, // 26: xla.HloModuleProto.computations:type_name -> xla.HloComputationProto
+	2,  // 27: xla.HloModuleProto.host_program_shape:type_name -> xla.ProgramShapeProto
+	16, // 28: xla.HloModuleProto.input_output_alias:type_name -> xla.HloInputOutputAliasProto
+	17, // 29: xla.HloProto.hlo_module:type_name -> xla.HloModuleProto
+	30, // [30:30] is the sub-list for method output_type
+	30, // [30:30] is the sub-list for method input_type
+	30, // [30:30] is the sub-list for extension type_name
+	30, // [30:30] is the sub-list for extension extendee
+	0,  // [0:30] is the sub-list for field type_name
 }
 
 func init() { file_hlo_proto_init() }
@@ -2015,7 +2185,7 @@ func file_hlo_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_hlo_proto_rawDesc), len(file_hlo_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   22,
+			NumMessages:   24,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

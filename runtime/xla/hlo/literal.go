@@ -11,10 +11,17 @@ import (
 type Literal struct {
 	Shape Shape
 	Data  []byte
+	// Name, unless it is empty, stands for these elements in every compilation of the module, which may then share them.
+	Name string
 }
 
 // Literals returns the leaves of a constant.
-func (in *Instruction) Literals() []Literal { return appendLiterals(nil, in.Literal, in.Shape) }
+func (in *Instruction) Literals() []Literal {
+	if in.literal != nil {
+		return []Literal{*in.literal}
+	}
+	return appendLiterals(nil, in.Literal, in.Shape)
+}
 
 func appendLiterals(leaves []Literal, p *xlapb.LiteralProto, want Shape) []Literal {
 	require(p != nil, "it has no literal")
@@ -39,5 +46,5 @@ func appendLiterals(leaves []Literal, p *xlapb.LiteralProto, want Shape) []Liter
 		tensor.Float8E5M2: p.F8E5M2S, tensor.Float8E4M3FN: p.F8E4M3Fns,
 	}[shape.DType]
 	require(len(data) == shape.Bytes(), "its literal has %d bytes, and %v takes %d", len(data), shape, shape.Bytes())
-	return append(leaves, Literal{shape, data})
+	return append(leaves, Literal{Shape: shape, Data: data})
 }

@@ -25,6 +25,8 @@ type Computation struct {
 	// Instructions are those that Root needs, operands first.
 	Instructions []*Instruction
 	Root         *Instruction
+	// Captured are the instructions of the enclosing computation that this one reads. Only a Builder makes those.
+	Captured []*Instruction
 
 	// height is the length of the longest chain of calls from here.
 	height int
@@ -36,6 +38,22 @@ type Instruction struct {
 	Shape    Shape
 	Operands []*Instruction
 	Called   []*Computation
+	// Outer is what an instruction with the opcode "capture" stands for.
+	Outer *Instruction
+
+	// These are set by a Builder. A literal takes the place of the message's.
+	owner      *Builder
+	literal    *Literal
+	isConstant bool
+}
+
+// Needs returns the operands, and what the called computations capture.
+func (in *Instruction) Needs() []*Instruction {
+	needs := slices.Clip(in.Operands)
+	for _, called := range in.Called {
+		needs = append(needs, called.Captured...)
+	}
+	return needs
 }
 
 // ParameterShapes returns the shapes that c takes.
@@ -212,7 +230,7 @@ func operandsFirst(roots ...*Instruction) (order []*Instruction) {
 		done, seen := finished[next]
 		require(done || !seen, "instruction %q is part of a cycle", next.Name)
 		if !seen {
-			finished[next], stack = false, append(stack, visit{next, next.Operands})
+			finished[next], stack = false, append(stack, visit{next, next.Needs()})
 		}
 	}
 }

@@ -81,8 +81,8 @@ func isDynamic(p *xlapb.ShapeProto) bool {
 func (s Shape) Proto() *xlapb.ShapeProto {
 	if !s.IsTuple() {
 		return &xlapb.ShapeProto{
-			ElementType: typeNumber(s.DType), Dimensions: int64s(s.Dims),
-			Layout: &xlapb.LayoutProto{MinorToMajor: int64s(s.Layout)},
+			ElementType: typeNumber(s.DType), Dimensions: Int64s(s.Dims),
+			Layout: &xlapb.LayoutProto{MinorToMajor: Int64s(s.Layout)},
 		}
 	}
 	p := &xlapb.ShapeProto{ElementType: tupleType}
@@ -95,4 +95,5 @@ func (s Shape) Proto() *xlapb.ShapeProto {
 // Ints converts the int64 values of a repeated field.
 func Ints(values []int64) []int { return slicex.Map(values, func(v int64) int { return int(v) }) }
 
-func int64s(ints []int) []int64 { return slicex.Map(ints, func(v int) int64 { return int64(v) }) }
+// Int64s undoes Ints.
+func Int64s(ints []int) []int64 { return slicex.Map(ints, func(v int) int64 { return int64(v) }) }

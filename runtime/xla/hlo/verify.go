@@ -116,6 +116,10 @@ var rules = sync.OnceValue(func() ruleTable {
 	table.add("batch-norm-training", 3, 0, inferBatchNorm)
 	table.add("batch-norm-inference batch-norm-grad", 5, 0, inferBatchNorm)
 	table.add("rng-bit-generator", 1, 0, inferRandomBits)
+	table.add("fft", 1, 0, inferFourier)
+	table.add("cholesky", 1, 0, func(in *Instruction) Shape { return in.squares(0) })
+	table.add("triangular-solve", 2, 0, inferTriangularSolve)
+	table.add("custom-call", many, many, inferCustomCall)
 
 	table.add("replica-id partition-id", 0, 0, func(*Instruction) Shape { return Array(tensor.Uint32) })
 	table.add("all-reduce reduce-scatter", many, 1, inferCollective)
@@ -130,21 +134,22 @@ func (in *Instruction) IsElementwise() bool { return rules()[in.Opcode].elementw
 func ruleOf(in *Instruction) rule {
 	r, known := rules()[in.Opcode]
 	require(in.Opcode != "", "it has no opcode")
-	if in.CustomCallTarget != "" && !known {
-		status.Throw(status.Unimplementedf("the opcode %s is not implemented; its target is %q",
-			in.Opcode, in.CustomCallTarget))
-	} else if !known {
+	if !known {
 		status.Throw(status.Unimplementedf("the opcode %s is not implemented", in.Opcode))
 	}
 	return r
 }
 
-func (r rule) verify(in *Instruction) {
+func (r rule) shapeOf(in *Instruction) Shape {
 	require(r.operands == many || r.operands == len(in.Operands),
 		"it takes %d operands, and has %d", r.operands, len(in.Operands))
 	require(r.called == many || r.called == len(in.Called),
 		"it takes %d computations, and has %d", r.called, len(in.Called))
-	inferred := r.infer(in)
+	return r.infer(in)
+}
+
+func (r rule) verify(in *Instruction) {
+	inferred := r.shapeOf(in)
 	require(inferred.Compatible(in.Shape), "its shape is %v, but its operands and attributes give %v", in.Shape, inferred)
 }
 
