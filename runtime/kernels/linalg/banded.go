@@ -7,6 +7,7 @@ import (
 
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/factor"
 	"libtfgo/runtime/op"
 )
 
@@ -34,33 +35,33 @@ func newBandedSolve(a *op.Attrs) op.Kernel {
 }
 
 // bandedSolve reads bands whose column i holds row i of the matrix, with the highest band first.
-func bandedSolve[T scalar](isLower, adjoint bool) func(*op.Call) {
+func bandedSolve[T factor.Scalar](isLower, adjoint bool) func(*op.Call) {
 	return func(c *op.Call) {
-		eachMatrix(c, solutionBatch(c), func(w *work[T]) {
-			bands, x := w.broadcastIn(0), w.out(0).set(w.broadcastIn(1))
+		eachMatrix(c, solutionBatch(c), func(w work[T]) {
+			bands, x := w.broadcastIn(0), w.out(0).Set(w.broadcastIn(1))
 			diagonal := 0
 			if !isLower {
-				diagonal = bands.rows - 1
+				diagonal = bands.Rows - 1
 			}
-			if slices.Contains(bands.row(diagonal), 0) {
+			if slices.Contains(bands.Row(diagonal), 0) {
 				status.Refusef("matrix %d is not invertible: its diagonal holds a zero", w.index)
 			}
 			element := func(i, j int) T {
 				if adjoint {
-					return conj(*bands.at(diagonal+j-i, j))
+					return factor.Conj(*bands.At(diagonal+j-i, j))
 				}
-				return *bands.at(diagonal+i-j, i)
+				return *bands.At(diagonal+i-j, i)
 			}
 			i, direction := 0, 1
 			if isLower == adjoint {
-				i, direction = x.rows-1, -1
+				i, direction = x.Rows-1, -1
 			}
-			for done := range x.rows {
-				w.poll()
-				for back := 1; back <= min(done, bands.rows-1); back++ {
-					addScaled(x.row(i), -element(i, i-back*direction), x.row(i-back*direction))
+			for done := range x.Rows {
+				w.Poll()
+				for back := 1; back <= min(done, bands.Rows-1); back++ {
+					factor.AddScaled(x.Row(i), -element(i, i-back*direction), x.Row(i-back*direction))
 				}
-				divide(x.row(i), element(i, i))
+				factor.Divide(x.Row(i), element(i, i))
 				i += direction
 			}
 		})
@@ -78,14 +79,14 @@ func shapeOfTridiagonalProduct(s *op.Shapes) {
 	s.Same(0, 3)
 }
 
-func runTridiagonalProduct[T scalar](c *op.Call) {
-	eachMatrix(c, batchOf(c, 3), func(w *work[T]) {
+func runTridiagonalProduct[T factor.Scalar](c *op.Call) {
+	eachMatrix(c, batchOf(c, 3), func(w work[T]) {
 		x, out := w.in(3), w.out(0)
-		clear(out.data)
+		clear(out.Data)
 		for band := range 3 {
-			for i, factor := range w.in(band).data {
-				if j := i + 1 - band; j >= 0 && j < x.rows {
-					addScaled(out.row(i), factor, x.row(j))
+			for i, weight := range w.in(band).Data {
+				if j := i + 1 - band; j >= 0 && j < x.Rows {
+					factor.AddScaled(out.Row(i), weight, x.Row(j))
 				}
 			}
 		}
@@ -117,54 +118,54 @@ func newTridiagonalSolve(a *op.Attrs) op.Kernel {
 	return kernel(a, shape, tridiagonalSolve[float64](t), tridiagonalSolve[complex128](t))
 }
 
-func tridiagonalSolve[T scalar](t tridiagonal) func(*op.Call) {
+func tridiagonalSolve[T factor.Scalar](t tridiagonal) func(*op.Call) {
 	return func(c *op.Call) {
-		eachMatrix(c, batchOf(c, 0), func(w *work[T]) {
-			if x := w.out(0).set(w.in(1)); !w.solveTridiagonal(t, w.in(0), x) {
-				fillNaN(x.data)
+		eachMatrix(c, batchOf(c, 0), func(w work[T]) {
+			if x := w.out(0).Set(w.in(1)); !w.solveTridiagonal(t, w.in(0), x) {
+				factor.FillNaN(x.Data)
 			}
 		})
 	}
 }
 
 // solveTridiagonal replaces x with the solution, and reports whether there is one.
-func (w *work[T]) solveTridiagonal(t tridiagonal, bands, x matrix[T]) bool {
-	n := x.rows
+func (w work[T]) solveTridiagonal(t tridiagonal, bands, x factor.Matrix[T]) bool {
+	n := x.Rows
 	// Row i starts as the three elements of equation i, and ends as the row of U from the diagonal on.
-	rows, largest := room[[3]T](w, n), 0.0
+	rows, largest := factor.Room[[3]T](w.Work, n), 0.0
 	for i := range rows {
-		rows[i] = [3]T{*bands.at(2, i), *bands.at(1, i), *bands.at(0, i)}
+		rows[i] = [3]T{*bands.At(2, i), *bands.At(1, i), *bands.At(0, i)}
 	}
 	rows[n-1][2] = 0
 	rows[0] = [3]T{rows[0][1], rows[0][2]}
 	for i := 0; i < n && t.perturbation > 0; i++ {
-		largest = max(largest, abs(rows[i][0]), abs(rows[i][1]), abs(rows[i][2]))
+		largest = max(largest, factor.Abs(rows[i][0]), factor.Abs(rows[i][1]), factor.Abs(rows[i][2]))
 	}
 	least := t.perturbation * cmp.Or(largest, 1)
 	for i := range rows {
-		if t.pivots && i+1 < n && abs(rows[i+1][0]) > abs(rows[i][0]) {
+		if t.pivots && i+1 < n && factor.Abs(rows[i+1][0]) > factor.Abs(rows[i][0]) {
 			rows[i], rows[i+1] = rows[i+1], rows[i]
-			swap(x.row(i), x.row(i+1))
+			factor.Swap(x.Row(i), x.Row(i+1))
 		}
 		row := &rows[i]
-		if abs(row[0]) < least {
-			row[0] += fromReal[T](math.Copysign(least, realPart(row[0])))
+		if factor.Abs(row[0]) < least {
+			row[0] += factor.FromReal[T](math.Copysign(least, factor.RealPart(row[0])))
 		}
 		if row[0] == 0 {
 			return false
 		}
 		if i+1 < n {
 			next := &rows[i+1]
-			factor := next[0] / row[0]
-			*next = [3]T{next[1] - factor*row[1], next[2] - factor*row[2]}
-			addScaled(x.row(i+1), -factor, x.row(i))
+			ratio := next[0] / row[0]
+			*next = [3]T{next[1] - ratio*row[1], next[2] - ratio*row[2]}
+			factor.AddScaled(x.Row(i+1), -ratio, x.Row(i))
 		}
 	}
 	for i := n - 1; i >= 0; i-- {
 		for j := i + 1; j < min(i+3, n); j++ {
-			addScaled(x.row(i), -rows[i][j-i], x.row(j))
+			factor.AddScaled(x.Row(i), -rows[i][j-i], x.Row(j))
 		}
-		divide(x.row(i), rows[i][0])
+		factor.Divide(x.Row(i), rows[i][0])
 	}
 	return true
 }

@@ -1,13 +1,12 @@
+// Package linalg holds the ops that factor, invert and solve batches of matrices, in float64 or complex128.
 package linalg
 
 import (
 	"slices"
 
-	"libtfgo/runtime/base/buffer"
-	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
-	"libtfgo/runtime/compute/prim"
+	"libtfgo/runtime/compute/factor"
 	"libtfgo/runtime/op"
 )
 
@@ -40,17 +39,15 @@ func kernel(a *op.Attrs, shape func(*op.Shapes), onReal, onComplex func(*op.Call
 	return op.Kernel{Shape: shape, Run: a.Typed("T", op.Runs{tensor.Float64: onReal, tensor.Complex128: onComplex})}
 }
 
-// work is the threads and the memory for one member of a batch.
-type work[T scalar] struct {
-	call   *op.Call
-	index  int
-	team   parallel.Team
-	blocks []buffer.Block
+// work is one member of a batch.
+type work[T factor.Scalar] struct {
+	*factor.Work[T]
+	call  *op.Call
+	index int
 }
 
 // eachMatrix allocates the outputs, and calls body for each member of a batch, unless all outputs are empty.
-// A large batch is divided between the threads. In a small one, each matrix product uses all of them.
-func eachMatrix[T scalar](c *op.Call, batch tensor.Shape, body func(*work[T])) {
+func eachMatrix[T factor.Scalar](c *op.Call, batch tensor.Shape, body func(work[T])) {
 	elements := 0
 	for o := range c.NumOutputs() {
 		elements += c.Out(o).Count()
@@ -58,65 +55,24 @@ func eachMatrix[T scalar](c *op.Call, batch tensor.Shape, body func(*work[T])) {
 	if elements == 0 {
 		return
 	}
-	count, inner, outer := batch.Count(), c.Team().Serial(), c.Team()
-	if count < outer.Size() {
-		inner, outer = outer, inner
-	}
-	outer.For(count, parallel.Grain(256+32*(c.In(0).Count()+elements)/count), func(start, end int) {
-		w := &work[T]{call: c, team: inner}
-		defer w.freeFrom(0)
-		for w.index = start; w.index < end; w.index++ {
-			w.poll()
-			body(w)
-			w.freeFrom(0)
-		}
+	count := batch.Count()
+	factor.Each(c.Team(), count, 256+32*(c.In(0).Count()+elements)/count, func(w *factor.Work[T], index int) {
+		body(work[T]{w, c, index})
 	})
 }
 
 func batchOf(c *op.Call, i int) tensor.Shape { return c.Shape(i)[:c.In(i).Rank()-2] }
 
-func (w *work[T]) poll() { status.Check(w.team.Cancel.Err()) }
-
-// freeFrom frees the scratch memory, except the first kept blocks.
-func (w *work[T]) freeFrom(kept int) {
-	for _, block := range w.blocks[kept:] {
-		block.Free()
-	}
-	w.blocks = w.blocks[:kept]
-}
-
-// room returns count elements with arbitrary values, which are freed when this member of the batch is done.
-func room[E any, T scalar](w *work[T], count int) []E {
-	scratch := buffer.NewScratch[E](count)
-	w.blocks = append(w.blocks, scratch.Block)
-	return scratch.Data
-}
-
-func (w *work[T]) matrix(rows, cols int) matrix[T] {
-	return matrix[T]{room[T](w, status.Must(tensor.Shape{rows, cols}.CheckedCount())), rows, cols, cols}
-}
-
-func (w *work[T]) clone(m matrix[T]) matrix[T]   { return w.matrix(m.rows, m.cols).set(m) }
-func (w *work[T]) adjoint(m matrix[T]) matrix[T] { return w.matrix(m.cols, m.rows).setAdjoint(m) }
-
-// copyOf returns a copy of m, or of its adjoint.
-func (w *work[T]) copyOf(m matrix[T], adjoint bool) matrix[T] {
-	if adjoint {
-		return w.adjoint(m)
-	}
-	return w.clone(m)
-}
-
-func member[T scalar](t *tensor.Tensor, index int) matrix[T] {
+func member[T factor.Scalar](t *tensor.Tensor, index int) factor.Matrix[T] {
 	rows, cols := t.Dim(-2), t.Dim(-1)
-	return matrix[T]{tensor.Data[T](t)[index*rows*cols:][:rows*cols], rows, cols, cols}
+	return factor.MatrixOf(tensor.Data[T](t)[index*rows*cols:], rows, cols)
 }
 
-func (w *work[T]) in(i int) matrix[T]  { return member[T](w.call.In(i), w.index) }
-func (w *work[T]) out(o int) matrix[T] { return member[T](w.call.Out(o), w.index) }
+func (w work[T]) in(i int) factor.Matrix[T]  { return member[T](w.call.In(i), w.index) }
+func (w work[T]) out(o int) factor.Matrix[T] { return member[T](w.call.Out(o), w.index) }
 
 // broadcastIn is in for an input whose batch broadcasts to that of output 0.
-func (w *work[T]) broadcastIn(i int) matrix[T] {
+func (w work[T]) broadcastIn(i int) factor.Matrix[T] {
 	var room [8]int // Keeps the strides of all but the highest ranks off the heap.
 	whole := w.call.OutShape(0)
 	rank := len(whole) - 2
@@ -130,22 +86,7 @@ func (w *work[T]) broadcastIn(i int) matrix[T] {
 }
 
 // outVector returns the member's part of an output that holds vectors.
-func outVector[E any, T scalar](w *work[T], o int) []E {
+func outVector[E any, T factor.Scalar](w work[T], o int) []E {
 	length := w.call.Out(o).Dim(-1)
 	return op.Out[E](w.call, o)[w.index*length:][:length]
-}
-
-// multiply sets dst to a*b, and returns it.
-func (w *work[T]) multiply(dst, a, b matrix[T]) matrix[T] {
-	prim.MatMul(w.team, dst.factor(), a.factor(), b.factor())
-	return dst
-}
-
-func (w *work[T]) product(a, b matrix[T]) matrix[T] {
-	return w.multiply(w.matrix(a.rows, b.cols), a, b)
-}
-
-func (w *work[T]) subtractProduct(dst, a, b matrix[T]) {
-	w.poll()
-	prim.MatMulAdd(w.team, dst.factor(), a.factor(), b.factor(), -1)
 }

@@ -5,6 +5,7 @@ import (
 
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/factor"
 	"libtfgo/runtime/op"
 )
 
@@ -20,14 +21,14 @@ func init() {
 }
 
 // runCholesky answers NaN for a matrix that is not positive definite, so that the rest of a batch survives.
-func runCholesky[T scalar](c *op.Call) {
-	eachMatrix(c, batchOf(c, 0), func(w *work[T]) {
-		out := w.out(0).setHermitian(w.in(0))
-		if !w.cholesky(out) {
-			fillNaN(out.data)
+func runCholesky[T factor.Scalar](c *op.Call) {
+	eachMatrix(c, batchOf(c, 0), func(w work[T]) {
+		out := w.out(0).SetHermitian(w.in(0))
+		if !w.Cholesky(out) {
+			factor.FillNaN(out.Data)
 		}
-		for i := range out.rows {
-			clear(out.row(i)[i+1:])
+		for i := range out.Rows {
+			clear(out.Row(i)[i+1:])
 		}
 	})
 }
@@ -39,19 +40,19 @@ func shapeOfLU(s *op.Shapes) {
 }
 
 // invertibleLU is factorLU, and throws if a is singular.
-func (w *work[T]) invertibleLU(a matrix[T]) pivoted[T] {
-	lu := w.factorLU(a)
-	if lu.singular {
+func (w work[T]) invertibleLU(a factor.Matrix[T]) factor.Pivoted[T] {
+	lu := w.FactorLU(a)
+	if lu.Singular {
 		status.Refusef("matrix %d of the input is not invertible", w.index)
 	}
 	return lu
 }
 
-func runLU[T scalar](c *op.Call) {
+func runLU[T factor.Scalar](c *op.Call) {
 	orders := c.Temp(tensor.Int64, c.OutShape(1)...)
-	eachMatrix(c, batchOf(c, 0), func(w *work[T]) {
-		lu := w.invertibleLU(w.out(0).set(w.in(0)))
-		copy(tensor.Data[int](orders)[w.index*lu.rows:], lu.order)
+	eachMatrix(c, batchOf(c, 0), func(w work[T]) {
+		lu := w.invertibleLU(w.out(0).Set(w.in(0)))
+		copy(tensor.Data[int](orders)[w.index*lu.Rows:], lu.Order)
 	})
 	c.SetOut(1, c.Converted(orders, c.OutType(1)))
 }
@@ -64,33 +65,33 @@ func shapeOfDeterminant(s *op.Shapes) {
 }
 
 // runDeterminant gives the determinant or, with two outputs, its sign and the logarithm of its size.
-func runDeterminant[T scalar](c *op.Call) {
-	eachMatrix(c, batchOf(c, 0), func(w *work[T]) {
-		lu := w.factorLU(w.clone(w.in(0)))
+func runDeterminant[T factor.Scalar](c *op.Call) {
+	eachMatrix(c, batchOf(c, 0), func(w work[T]) {
+		lu := w.FactorLU(w.Clone(w.in(0)))
 		// The size is kept as a fraction and a power of two, so that no partial product overflows.
 		sign, fraction, exponent := T(1), 1.0, 0
-		if lu.odd {
+		if lu.Odd {
 			sign = -1
 		}
-		for i := range lu.rows {
-			pivot := *lu.at(i, i)
-			size, scale := math.Frexp(abs(pivot))
+		for i := range lu.Rows {
+			pivot := *lu.At(i, i)
+			size, scale := math.Frexp(factor.Abs(pivot))
 			product, carry := math.Frexp(fraction * size)
 			fraction, exponent = product, exponent+scale+carry
 			if size != 0 && !math.IsInf(size, 0) {
-				sign *= pivot / fromReal[T](abs(pivot))
-			} else if realPart(pivot) < 0 {
+				sign *= pivot / factor.FromReal[T](factor.Abs(pivot))
+			} else if factor.RealPart(pivot) < 0 {
 				sign = -sign
 			}
 		}
-		if lu.singular {
+		if lu.Singular {
 			sign = 0
 		}
 		if c.NumOutputs() == 1 {
-			op.Out[T](c, 0)[w.index] = sign * fromReal[T](math.Ldexp(fraction, exponent))
+			op.Out[T](c, 0)[w.index] = sign * factor.FromReal[T](math.Ldexp(fraction, exponent))
 			return
 		}
-		op.Out[T](c, 0)[w.index], op.Out[T](c, 1)[w.index] = sign, fromReal[T](math.Log(fraction)+float64(exponent)*math.Ln2)
+		op.Out[T](c, 0)[w.index], op.Out[T](c, 1)[w.index] = sign, factor.FromReal[T](math.Log(fraction)+float64(exponent)*math.Ln2)
 	})
 }
 
@@ -108,10 +109,10 @@ func newQR(a *op.Attrs) op.Kernel {
 	return kernel(a, shape, runQR[float64], runQR[complex128])
 }
 
-func runQR[T scalar](c *op.Call) {
-	eachMatrix(c, batchOf(c, 0), func(w *work[T]) {
-		a := w.clone(w.in(0))
-		w.applyAll(w.factorQR(a), w.out(0).setIdentity())
-		w.out(1).set(a)
+func runQR[T factor.Scalar](c *op.Call) {
+	eachMatrix(c, batchOf(c, 0), func(w work[T]) {
+		a := w.Clone(w.in(0))
+		w.ApplyAll(w.FactorQR(a), w.out(0).SetIdentity())
+		w.out(1).Set(a)
 	})
 }

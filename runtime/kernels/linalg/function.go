@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/factor"
 	"libtfgo/runtime/op"
 )
 
@@ -17,14 +18,14 @@ func init() {
 }
 
 // inComplex128 runs body on each matrix of input 0, with room for its outputs, all in complex128.
-func inComplex128(c *op.Call, body func(w *work[complex128], a matrix[complex128], outputs []*tensor.Tensor)) {
+func inComplex128(c *op.Call, body func(w work[complex128], a factor.Matrix[complex128], outputs []*tensor.Tensor)) {
 	in, outputs := c.Converted(c.In(0), tensor.Complex128), make([]*tensor.Tensor, c.NumOutputs())
 	for o := range outputs {
 		outputs[o] = c.Temp(tensor.Complex128, c.OutShape(o)...)
 		clear(outputs[o].Bytes()) // The scalar that stands for unwanted eigenvectors is never written.
 	}
 	if in.Count() > 0 {
-		eachMatrix(c, batchOf(c, 0), func(w *work[complex128]) { body(w, member[complex128](in, w.index), outputs) })
+		eachMatrix(c, batchOf(c, 0), func(w work[complex128]) { body(w, member[complex128](in, w.index), outputs) })
 	}
 	for o, out := range outputs {
 		c.SetOut(o, c.Converted(out, c.OutType(o)))
@@ -33,19 +34,20 @@ func inComplex128(c *op.Call, body func(w *work[complex128], a matrix[complex128
 
 // ofTriangle is the New of a function of matrices, given how it overwrites an upper triangular one. Where the
 // function has no value, or no real one for a real matrix, the answer is NaN.
-func ofTriangle(function func(*work[complex128], matrix[complex128])) func(*op.Attrs) op.Kernel {
+func ofTriangle(function func(work[complex128], factor.Matrix[complex128])) func(*op.Attrs) op.Kernel {
 	return op.Fixed(shapeOfSquares, func(c *op.Call) {
-		inComplex128(c, func(w *work[complex128], a matrix[complex128], outputs []*tensor.Tensor) {
+		inComplex128(c, func(w work[complex128], a factor.Matrix[complex128], outputs []*tensor.Tensor) {
 			out := member[complex128](outputs[0], w.index)
-			if !a.finite() {
-				fillNaN(out.data)
+			if !a.Finite() {
+				factor.FillNaN(out.Data)
 				return
 			}
-			t, basis := schur(w, a, true)
+			t, basis, converged := factor.Schur(w.Work, a, true)
+			w.mustConverge(converged)
 			function(w, t)
-			w.multiply(out, w.adjoint(basis), w.product(t, basis))
-			if !c.OutType(0).Is(tensor.Complexes) && !nearlyReal(out.data) {
-				fillNaN(out.data)
+			w.Multiply(out, w.Adjoint(basis), w.Product(t, basis))
+			if !c.OutType(0).Is(tensor.Complexes) && !nearlyReal(out.Data) {
+				factor.FillNaN(out.Data)
 			}
 		})
 	})
@@ -54,55 +56,55 @@ func ofTriangle(function func(*work[complex128], matrix[complex128])) func(*op.A
 // nearlyReal reports whether the imaginary parts are negligible. They may be as large as the square root of a rounding
 // error.
 func nearlyReal(values []complex128) bool {
-	limit := 1e-6 * norm(values)
+	limit := 1e-6 * factor.Norm(values)
 	return !slices.ContainsFunc(values, func(z complex128) bool { return math.Abs(imag(z)) > limit })
 }
 
 // squareRoot solves root*root = t row by row, from the last up (Björck and Hammarling, 1983).
-func squareRoot(w *work[complex128], t matrix[complex128]) {
-	for i := t.rows - 1; i >= 0; i-- {
-		w.poll()
-		row := t.row(i)
+func squareRoot(w work[complex128], t factor.Matrix[complex128]) {
+	for i := t.Rows - 1; i >= 0; i-- {
+		w.Poll()
+		row := t.Row(i)
 		row[i] = cmplx.Sqrt(row[i])
-		for j := i + 1; j < t.cols; j++ {
+		for j := i + 1; j < t.Cols; j++ {
 			if row[j] != 0 {
-				row[j] /= row[i] + *t.at(j, j)
-				addScaled(row[j+1:], -row[j], t.row(j)[j+1:])
+				row[j] /= row[i] + *t.At(j, j)
+				factor.AddScaled(row[j+1:], -row[j], t.Row(j)[j+1:])
 			}
 		}
 	}
 }
 
 // logarithm takes square roots until t is near the identity, and there sums the series of 2*atanh((t-I)/(t+I)).
-func logarithm(w *work[complex128], t matrix[complex128]) {
+func logarithm(w work[complex128], t factor.Matrix[complex128]) {
 	const reach, terms = 0.25, 10 // Within reach, each term is at most 1/49 of the one before.
-	n := t.rows
-	logs := room[complex128](w, n)
+	n := t.Rows
+	logs := factor.Room[complex128](w.Work, n)
 	for i := range logs {
-		logs[i] = cmplx.Log(*t.at(i, i))
-		if *t.at(i, i) == 0 {
-			fillNaN(t.data)
+		logs[i] = cmplx.Log(*t.At(i, i))
+		if *t.At(i, i) == 0 {
+			factor.FillNaN(t.Data)
 			return
 		}
 	}
-	identity, power, scale := w.matrix(n, n).setIdentity(), w.matrix(n, n), complex(2, 0)
+	identity, power, scale := w.NewMatrix(n, n).SetIdentity(), w.NewMatrix(n, n), complex(2, 0)
 	for {
-		addScaled(power.set(t).data, -1, identity.data)
-		if !power.finite() || norm(power.data) <= reach {
+		factor.AddScaled(power.Set(t).Data, -1, identity.Data)
+		if !power.Finite() || factor.Norm(power.Data) <= reach {
 			break
 		}
 		squareRoot(w, t)
 		scale *= 2
 	}
-	addScaled(t.data, 1, identity.data)
-	w.solveTriangular(t, upper, power)
-	square, next := w.product(power, power), identity
-	clear(t.data)
+	factor.AddScaled(t.Data, 1, identity.Data)
+	w.SolveTriangular(t, factor.Upper, power)
+	square, next := w.Product(power, power), identity
+	clear(t.Data)
 	for k := range terms {
-		addScaled(t.data, scale/complex(float64(2*k+1), 0), power.data)
-		power, next = w.multiply(next, power, square), power
+		factor.AddScaled(t.Data, scale/complex(float64(2*k+1), 0), power.Data)
+		power, next = w.Multiply(next, power, square), power
 	}
 	for i, log := range logs {
-		*t.at(i, i) = log
+		*t.At(i, i) = log
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/factor"
 	. "libtfgo/runtime/op/optest"
 )
 
@@ -65,19 +66,19 @@ func TestKnownAnswers(t *testing.T) {
 	})
 }
 
-type dense = matrix[complex128]
+type dense = factor.Matrix[complex128]
 
-func blank(rows, cols int) dense { return dense{make([]complex128, rows*cols), rows, cols, cols} }
-func adjoint(m dense) dense      { return blank(m.cols, m.rows).setAdjoint(m) }
-func identity(n int) dense       { return blank(n, n).setIdentity() }
+func blank(rows, cols int) dense { return factor.MatrixOf(make([]complex128, rows*cols), rows, cols) }
+func adjoint(m dense) dense      { return blank(m.Cols, m.Rows).SetAdjoint(m) }
+func identity(n int) dense       { return blank(n, n).SetIdentity() }
 
 func times(factors ...dense) dense {
 	a := factors[0]
 	for _, b := range factors[1:] {
-		product := blank(a.rows, b.cols)
-		for i := range a.rows {
-			for k, x := range a.row(i) {
-				addScaled(product.row(i), x, b.row(k))
+		product := blank(a.Rows, b.Cols)
+		for i := range a.Rows {
+			for k, x := range a.Row(i) {
+				factor.AddScaled(product.Row(i), x, b.Row(k))
 			}
 		}
 		a = product
@@ -95,15 +96,15 @@ type checker struct {
 func (c checker) run(name string, attrs Attrs, inputs ...dense) (outputs []dense) {
 	var in []any
 	for _, m := range inputs {
-		in = append(in, As(c.dtype, tensor.Of(tensor.Shape{m.rows, m.cols}, m.data...)))
+		in = append(in, As(c.dtype, tensor.Of(tensor.Shape{m.Rows, m.Cols}, m.Data...)))
 	}
 	for _, out := range c.All(name, attrs, in...) {
 		m := blank(out.Dim(0), out.Dim(-1))
 		for i, value := range tensor.Data[complex128](As(tensor.Complex128, out)) {
 			if out.Rank() == 1 {
-				i *= m.cols + 1
+				i *= m.Cols + 1
 			}
-			m.data[i] = value
+			m.Data[i] = value
 		}
 		outputs = append(outputs, m)
 	}
@@ -112,10 +113,10 @@ func (c checker) run(name string, attrs Attrs, inputs ...dense) (outputs []dense
 
 func (c checker) random(seed uint64, rows, cols int) dense {
 	m, parts := blank(rows, cols), tensor.Data[float32](Random(seed, 2*rows*cols))
-	for i := range m.data {
-		m.data[i] = complex(float64(parts[2*i]), 0)
+	for i := range m.Data {
+		m.Data[i] = complex(float64(parts[2*i]), 0)
 		if c.dtype == tensor.Complex128 {
-			m.data[i] += complex(0, float64(parts[2*i+1]))
+			m.Data[i] += complex(0, float64(parts[2*i+1]))
 		}
 	}
 	return m
@@ -123,7 +124,7 @@ func (c checker) random(seed uint64, rows, cols int) dense {
 
 func (c checker) same(what string, got, want dense) {
 	c.T.Helper()
-	if !slices.EqualFunc(got.data, want.data, func(a, b complex128) bool { return cmplx.Abs(a-b) < 1e-8 }) {
+	if !slices.EqualFunc(got.Data, want.Data, func(a, b complex128) bool { return cmplx.Abs(a-b) < 1e-8 }) {
 		c.T.Errorf("%s does not hold", what)
 	}
 }
@@ -144,7 +145,7 @@ func TestFactorsMultiplyBack(t *testing.T) {
 
 func (c checker) checkSquare(a, b dense) {
 	gram := times(a, adjoint(a))
-	c.same("A inverse(A) = I", times(a, c.run("MatrixInverse", nil, a)[0]), identity(a.rows))
+	c.same("A inverse(A) = I", times(a, c.run("MatrixInverse", nil, a)[0]), identity(a.Rows))
 	c.same("A' X = B", times(adjoint(a), c.run("MatrixSolve", Attrs{"adjoint": true}, a, b)[0]), b)
 	l := c.run("Cholesky", nil, gram)[0]
 	c.same("L L' = G", times(l, adjoint(l)), gram)
@@ -157,7 +158,7 @@ func (c checker) checkSquare(a, b dense) {
 	c.same("R R = G", times(root, root), gram)
 	if c.dtype == tensor.Complex128 {
 		half := c.run("MatrixLogarithm", nil, c.run("MatrixSquareRoot", nil, a)[0])[0]
-		addScaled(half.data, 1, slices.Clone(half.data))
+		factor.AddScaled(half.Data, 1, slices.Clone(half.Data))
 		c.same("2 log(sqrt(A)) = log(A)", half, c.run("MatrixLogarithm", nil, a)[0])
 	}
 }
@@ -167,10 +168,10 @@ func (c checker) checkOblong(a dense) {
 		qr := c.run("Qr", Attrs{"full_matrices": full}, a)
 		c.same("Q R = A", times(qr...), a)
 		svd := c.run("Svd", Attrs{"full_matrices": full}, a)
-		n := svd[0].rows
-		c.same("U S V' = A", times(svd[1].block(0, 0, a.rows, n), svd[0], adjoint(svd[2].block(0, 0, a.cols, n))), a)
+		n := svd[0].Rows
+		c.same("U S V' = A", times(svd[1].Block(0, 0, a.Rows, n), svd[0], adjoint(svd[2].Block(0, 0, a.Cols, n))), a)
 		for _, basis := range []dense{qr[0], svd[1], svd[2]} {
-			c.same("Q' Q = I", times(adjoint(basis), basis), identity(basis.cols))
+			c.same("Q' Q = I", times(adjoint(basis), basis), identity(basis.Cols))
 		}
 	}
 }

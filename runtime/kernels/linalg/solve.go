@@ -3,6 +3,7 @@ package linalg
 import (
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/factor"
 	"libtfgo/runtime/op"
 )
 
@@ -49,23 +50,23 @@ func newSolve(shape func(*op.Shapes)) func(*op.Attrs) op.Kernel {
 }
 
 // solve returns the kernel of MatrixSolve, and of MatrixInverse, whose right side is the identity.
-func solve[T scalar](adjoint bool) func(*op.Call) {
+func solve[T factor.Scalar](adjoint bool) func(*op.Call) {
 	return func(c *op.Call) {
-		eachMatrix(c, batchOf(c, 0), func(w *work[T]) {
-			lu := w.invertibleLU(w.copyOf(w.in(0), adjoint))
+		eachMatrix(c, batchOf(c, 0), func(w work[T]) {
+			lu := w.invertibleLU(w.CopyOf(w.in(0), adjoint))
 			if c.NumInputs() > 1 {
-				w.solveLU(lu, w.out(0), w.in(1))
+				w.SolveLU(lu, w.out(0), w.in(1))
 			} else {
-				w.solveLU(lu, w.out(0), w.matrix(lu.rows, lu.rows).setIdentity())
+				w.SolveLU(lu, w.out(0), w.NewMatrix(lu.Rows, lu.Rows).SetIdentity())
 			}
 		})
 	}
 }
 
 func newTriangularSolve(a *op.Attrs) op.Kernel {
-	half, adjoint := upper, a.Bool("adjoint")
+	half, adjoint := factor.Upper, a.Bool("adjoint")
 	if a.Bool("lower") != adjoint {
-		half = lower
+		half = factor.Lower
 	}
 	shape := func(s *op.Shapes) {
 		batch, n := squares(s)
@@ -74,14 +75,14 @@ func newTriangularSolve(a *op.Attrs) op.Kernel {
 	return kernel(a, shape, triangularSolve[float64](half, adjoint), triangularSolve[complex128](half, adjoint))
 }
 
-func triangularSolve[T scalar](half triangle, adjoint bool) func(*op.Call) {
+func triangularSolve[T factor.Scalar](half factor.Triangle, adjoint bool) func(*op.Call) {
 	return func(c *op.Call) {
-		eachMatrix(c, solutionBatch(c), func(w *work[T]) {
+		eachMatrix(c, solutionBatch(c), func(w work[T]) {
 			a := w.broadcastIn(0)
 			if adjoint {
-				a = w.adjoint(a)
+				a = w.Adjoint(a)
 			}
-			w.solveTriangular(a, half, w.out(0).set(w.broadcastIn(1)))
+			w.SolveTriangular(a, half, w.out(0).Set(w.broadcastIn(1)))
 		})
 	}
 }
@@ -89,7 +90,7 @@ func triangularSolve[T scalar](half triangle, adjoint bool) func(*op.Call) {
 // precisionOf returns the distance from 1 to the next number of a dtype.
 func precisionOf(dtype tensor.DType) float64 {
 	if dtype == tensor.Float64 || dtype == tensor.Complex128 {
-		return epsilon
+		return factor.Epsilon
 	}
 	return 0x1p-23
 }
@@ -104,61 +105,61 @@ func newLeastSquares(a *op.Attrs) op.Kernel {
 	return kernel(a, shape, leastSquares[float64](fast, precision), leastSquares[complex128](fast, precision))
 }
 
-func leastSquares[T scalar](fast bool, precision float64) func(*op.Call) {
+func leastSquares[T factor.Scalar](fast bool, precision float64) func(*op.Call) {
 	return func(c *op.Call) {
 		penalty := op.In[float64](c, 2)[0]
 		if valid := penalty >= 0; !valid {
 			status.Refusef("l2_regularizer must not be negative, got %v", penalty)
 		}
-		eachMatrix(c, batchOf(c, 0), func(w *work[T]) {
+		eachMatrix(c, batchOf(c, 0), func(w work[T]) {
 			switch a, x := w.in(0), w.out(0); {
-			case a.rows == 0:
-				clear(x.data)
+			case a.Rows == 0:
+				clear(x.Data)
 			case fast:
 				w.solveNormalEquations(a, x, w.in(1), penalty)
-			case a.finite():
+			case a.Finite():
 				w.solveShortest(a, x, w.in(1), precision)
 			default:
-				fillNaN(x.data)
+				factor.FillNaN(x.Data)
 			}
 		})
 	}
 }
 
 // solveNormalEquations factors the smaller of a's two Gram matrices.
-func (w *work[T]) solveNormalEquations(a, x, b matrix[T], penalty float64) {
-	solve := func(gram, sides matrix[T]) matrix[T] {
-		for i := range gram.rows {
-			*gram.at(i, i) += fromReal[T](penalty)
+func (w work[T]) solveNormalEquations(a, x, b factor.Matrix[T], penalty float64) {
+	solve := func(gram, sides factor.Matrix[T]) factor.Matrix[T] {
+		for i := range gram.Rows {
+			*gram.At(i, i) += factor.FromReal[T](penalty)
 		}
-		if !w.cholesky(gram) {
+		if !w.Cholesky(gram) {
 			status.Refusef("matrix %d is rank deficient or ill-conditioned; set fast to false or raise l2_regularizer from %v",
 				w.index, penalty)
 		}
-		w.solveTriangular(gram, lower, sides)
-		w.solveTriangular(gram, upper, sides)
+		w.SolveTriangular(gram, factor.Lower, sides)
+		w.SolveTriangular(gram, factor.Upper, sides)
 		return sides
 	}
-	adjoint := w.adjoint(a)
-	if a.rows >= a.cols {
-		solve(w.product(adjoint, a), w.multiply(x, adjoint, b))
+	adjoint := w.Adjoint(a)
+	if a.Rows >= a.Cols {
+		solve(w.Product(adjoint, a), w.Multiply(x, adjoint, b))
 	} else {
-		w.multiply(x, adjoint, solve(w.product(a, adjoint), w.clone(b)))
+		w.Multiply(x, adjoint, solve(w.Product(a, adjoint), w.Clone(b)))
 	}
 }
 
 // solveShortest finds the shortest of the best solutions, taking singular values within rounding error as zero.
-func (w *work[T]) solveShortest(a, x, b matrix[T], precision float64) {
-	n := min(a.rows, a.cols)
-	u, v := w.matrix(a.rows, n), w.matrix(a.cols, n)
-	values := w.svd(a, u, v)
-	weights := w.product(w.adjoint(u), b)
+func (w work[T]) solveShortest(a, x, b factor.Matrix[T], precision float64) {
+	n := min(a.Rows, a.Cols)
+	u, v := w.NewMatrix(a.Rows, n), w.NewMatrix(a.Cols, n)
+	values := w.singularValues(a, u, v)
+	weights := w.Product(w.Adjoint(u), b)
 	for i, value := range values {
 		if value > values[0]*precision*float64(n) {
-			divide(weights.row(i), fromReal[T](value))
+			factor.Divide(weights.Row(i), factor.FromReal[T](value))
 		} else {
-			clear(weights.row(i))
+			clear(weights.Row(i))
 		}
 	}
-	w.multiply(x, v, weights)
+	w.Multiply(x, v, weights)
 }

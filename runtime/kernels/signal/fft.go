@@ -4,9 +4,9 @@ package signal
 import (
 	"slices"
 
-	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/fourier"
 	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/op"
 )
@@ -22,14 +22,11 @@ func init() {
 	}
 }
 
-// transform is a Fourier transform over the last axes of a tensor. Each line is computed in float64.
+// transform is a Fourier transform over the last axes of a tensor.
 type transform struct {
 	axes    int
 	inverse bool
 }
-
-// costPerPoint is a rough cost of a transform, in additions for each point.
-const costPerPoint = 64
 
 func (t transform) newComplex(a *op.Attrs) op.Kernel {
 	shape := func(s *op.Shapes) {
@@ -43,38 +40,8 @@ func (t transform) newComplex(a *op.Attrs) op.Kernel {
 
 func runComplex[C tensor.Complex](t transform) func(*op.Call) {
 	return func(c *op.Call) {
-		src, out := c.In(0), c.OutReusing(0, 0)
-		for axis := out.Rank() - 1; axis >= out.Rank()-t.axes && out.Count() > 0; axis-- {
-			alongAxis[C](c.Team(), out, src, axis, t.inverse)
-			src = out
-		}
+		fourier.Complex(c.Team(), tensor.Data[C](c.OutReusing(0, 0)), op.In[C](c, 0), c.Shape(0), t.axes, t.inverse)
 	}
-}
-
-// alongAxis transforms each line along one axis. Out may be in.
-func alongAxis[C tensor.Complex](team parallel.Team, out, in *tensor.Tensor, axis int, inverse bool) {
-	dst, src, n, step := tensor.Data[C](out), tensor.Data[C](in), in.Dim(axis), in.Shape()[axis+1:].Count()
-	team.For(len(src)/n, parallel.Grain(costPerPoint*n), func(start, end int) {
-		withPlan(n, func(p *plan) {
-			for line := start; line < end; line++ {
-				first := line/step*n*step + line%step
-				for k := range p.line {
-					p.line[k] = complex128(src[first+k*step])
-				}
-				p.forward()
-				if inverse { // The inverse is the forward transform, reversed and scaled.
-					slices.Reverse(p.line[1:])
-					scale := 1 / float64(n)
-					for k, value := range p.line {
-						p.line[k] = complex(real(value)*scale, imag(value)*scale)
-					}
-				}
-				for k, value := range p.line {
-					dst[first+k*step] = C(value)
-				}
-			}
-		})
-	})
 }
 
 func (t transform) newReal(a *op.Attrs) op.Kernel {
@@ -128,61 +95,19 @@ func runReal[R tensor.Float, C tensor.Complex](c *op.Call, t transform) {
 		clear(out.Bytes())
 		return
 	}
-	first, last, n := in.Rank()-t.axes, in.Rank()-1, lengths[t.axes-1]
+	first := in.Rank() - t.axes
 	used := slices.Clone(in.Shape())
 	for axis, length := range lengths {
 		used[first+axis], _ = t.sides(axis, length)
 	}
-	if !used[:last].Equal(in.Shape()[:last]) || t.inverse && t.axes > 1 {
+	if !used.Equal(in.Shape()) {
 		part := c.Temp(in.DType(), used...)
 		prim.Copy(c.Team(), used, prim.Whole(part), prim.Whole(in))
 		in = part
 	}
 	if t.inverse {
-		for axis := first; axis < last; axis++ {
-			alongAxis[C](c.Team(), in, in, axis, true)
-		}
-		rowsToSamples(c.Team(), tensor.Data[R](out), tensor.Data[C](in), n, in.Dim(last))
-		return
+		fourier.InverseReal(c.Team(), tensor.Data[R](out), tensor.Data[C](in), out.Shape(), t.axes)
+	} else {
+		fourier.Real(c.Team(), tensor.Data[C](out), tensor.Data[R](in), used, t.axes)
 	}
-	rowsToSpectra(c.Team(), tensor.Data[C](out), tensor.Data[R](in), n, in.Dim(last))
-	for axis := first; axis < last; axis++ {
-		alongAxis[C](c.Team(), out, out, axis, false)
-	}
-}
-
-// rowsToSpectra transforms the first n samples of each row of src, which has a row every stride elements.
-func rowsToSpectra[R tensor.Float, C tensor.Complex](team parallel.Team, dst []C, src []R, n, stride int) {
-	team.For(len(src)/stride, parallel.Grain(costPerPoint*n), func(start, end int) {
-		withPlan(n, func(p *plan) {
-			for row := start; row < end; row++ {
-				for k, sample := range src[row*stride:][:n] {
-					p.samples[k] = float64(sample)
-				}
-				p.forwardReal()
-				spectrum := dst[row*(n/2+1):]
-				for k, value := range p.half() {
-					spectrum[k] = C(value)
-				}
-			}
-		})
-	})
-}
-
-// rowsToSamples undoes rowsToSpectra. Here the spectra lie stride elements apart.
-func rowsToSamples[R tensor.Float, C tensor.Complex](team parallel.Team, dst []R, src []C, n, stride int) {
-	team.For(len(src)/stride, parallel.Grain(costPerPoint*n), func(start, end int) {
-		withPlan(n, func(p *plan) {
-			for row := start; row < end; row++ {
-				for k, value := range src[row*stride:][:n/2+1] {
-					p.line[k] = complex128(value)
-				}
-				p.inverseReal()
-				samples, scale := dst[row*n:], 1/float64(n)
-				for k, sample := range p.samples {
-					samples[k] = R(sample * scale)
-				}
-			}
-		})
-	})
 }

@@ -53,18 +53,3 @@ func TestOps(t *testing.T) {
 			Want:  List{Shaped(Floats(float32(2*math.Log(1e-12)), 0), 1, 1, 2)}, Tolerance: 1e-6},
 	})
 }
-
-func BenchmarkSpectrum(b *testing.B) {
-	withPlan(512, func(p *plan) {
-		b.Run("radix", func(b *testing.B) {
-			for b.Loop() {
-				p.forwardReal()
-			}
-		})
-		b.Run("gonum", func(b *testing.B) {
-			for b.Loop() {
-				p.real().Coefficients(p.half(), p.samples)
-			}
-		})
-	})
-}

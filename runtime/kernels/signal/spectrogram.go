@@ -8,6 +8,8 @@ import (
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/fourier"
 	"libtfgo/runtime/op"
 )
 
@@ -48,23 +50,38 @@ func (g spectrogram) run(c *op.Call) {
 	for i := range hann {
 		hann[i] = 0.5 - 0.5*math.Cos(2*math.Pi*float64(i)/float64(g.window))
 	}
-	c.Team().For(channels*frames, parallel.Grain(costPerPoint*g.length), func(start, end int) {
-		withPlan(g.length, func(p *plan) {
-			clear(p.samples)
-			for row := start; row < end; row++ {
-				samples := sound[row%frames*g.stride*channels+row/frames:]
+	together := max(min(framesTogether, pointsTogether/g.length), 1)
+	grain := max(parallel.Grain(fourier.CostPerPoint*g.length)/together, 1) * together
+	c.Team().For(channels*frames, grain, func(start, end int) {
+		windowed := buffer.NewScratch[float64](together * g.length)
+		defer windowed.Free()
+		spectra := buffer.NewScratch[complex128](together * bins)
+		defer spectra.Free()
+		clear(windowed.Data)
+		for ; start < end; start += together {
+			rows := min(together, end-start)
+			for row := start; row < start+rows; row++ {
+				from, to := sound[row%frames*g.stride*channels+row/frames:], windowed.Data[(row-start)*g.length:]
 				for i, weight := range hann {
-					p.samples[i] = weight * float64(samples[i*channels])
-				}
-				p.forwardReal()
-				for k, value := range p.half() {
-					power := real(value)*real(value) + imag(value)*imag(value)
-					if !g.squared {
-						power = math.Sqrt(power)
-					}
-					dst[row*bins+k] = float32(power)
+					to[i] = weight * float64(from[i*channels])
 				}
 			}
-		})
+			fourier.Real(c.Team().Serial(), spectra.Data[:rows*bins], windowed.Data[:rows*g.length],
+				tensor.Shape{rows, g.length}, 1)
+			g.storeSizes(dst[start*bins:][:rows*bins], spectra.Data)
+		}
 	})
+}
+
+// A thread transforms at most framesTogether frames in one call, and fewer if they exceed pointsTogether.
+const framesTogether, pointsTogether = 8, 1 << 16
+
+func (g spectrogram) storeSizes(dst []float32, spectra []complex128) {
+	for k, value := range spectra[:len(dst)] {
+		power := real(value)*real(value) + imag(value)*imag(value)
+		if !g.squared {
+			power = math.Sqrt(power)
+		}
+		dst[k] = float32(power)
+	}
 }

@@ -1,4 +1,4 @@
-package signal
+package fourier
 
 import (
 	"math"

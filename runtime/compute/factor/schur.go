@@ -1,17 +1,17 @@
-package linalg
+package factor
 
 import (
 	"math"
 	"math/cmplx"
 )
 
-// epsilon is the distance from 1 to the next float64.
-const epsilon = 0x1p-52
+// Epsilon is the distance from 1 to the next float64.
+const Epsilon = 0x1p-52
 
 // sweepsPerValue bounds the QR iteration, which usually needs two or three.
 const sweepsPerValue = 30
 
-// rotation is the unitary matrix [[conj(c), conj(s)], [-s, c]].
+// rotation is the unitary matrix [[Conj(c), Conj(s)], [-s, c]].
 type rotation struct{ c, s complex128 }
 
 // zeroing returns the rotation that sends (x, y) to a multiple of (1, 0).
@@ -30,20 +30,20 @@ func (r rotation) rows(top, bottom []complex128) {
 }
 
 // columns multiplies columns k and k+1 of the first count rows by the adjoint.
-func (r rotation) columns(m matrix[complex128], k, count int) {
+func (r rotation) columns(m Matrix[complex128], k, count int) {
 	for i := range count {
-		pair := m.data[i*m.stride+k:][:2]
+		pair := m.Data[i*m.Stride+k:][:2]
 		pair[0], pair[1] = r.c*pair[0]+r.s*pair[1], cmplx.Conj(r.c)*pair[1]-cmplx.Conj(r.s)*pair[0]
 	}
 }
 
-// schur returns an upper triangle t and, if asked, a unitary basis, such that a = adjoint(basis)*t*basis.
-func schur(w *work[complex128], a matrix[complex128], withBasis bool) (t, basis matrix[complex128]) {
-	n := a.rows
-	t = w.clone(a)
-	q := w.toHessenberg(t, false)
+// Schur returns an upper triangle t and, if asked, a unitary basis, such that a = adjoint(basis)*t*basis.
+func Schur(w *Work[complex128], a Matrix[complex128], withBasis bool) (t, basis Matrix[complex128], converged bool) {
+	n := a.Rows
+	t = w.Clone(a)
+	q := w.ToHessenberg(t, false)
 	if withBasis {
-		basis = w.adjoint(w.applyAll(q, w.matrix(n, n).setIdentity()))
+		basis = w.Adjoint(w.ApplyAll(q, w.NewMatrix(n, n).SetIdentity()))
 	}
 	for last, sweeps, total := n-1, 0, 0; last > 0; {
 		first := last
@@ -55,40 +55,42 @@ func schur(w *work[complex128], a matrix[complex128], withBasis bool) (t, basis 
 			continue
 		}
 		sweeps, total = sweeps+1, total+1
-		w.poll()
-		w.mustConverge(total <= sweepsPerValue*n)
-		r := zeroing(*t.at(first, first)-shift(t, last, sweeps), *t.at(first+1, first))
+		w.Poll()
+		if total > sweepsPerValue*n {
+			return t, basis, false
+		}
+		r := zeroing(*t.At(first, first)-shift(t, last, sweeps), *t.At(first+1, first))
 		for k := first; k < last; k++ { // Each rotation leaves a bulge below the subdiagonal, which the next moves down.
 			start := max(k-1, first)
-			r.rows(t.row(k)[start:], t.row(k + 1)[start:])
+			r.rows(t.Row(k)[start:], t.Row(k + 1)[start:])
 			if k > first {
-				*t.at(k+1, k-1) = 0
+				*t.At(k+1, k-1) = 0
 			}
 			r.columns(t, k, min(k+2, last)+1)
 			if withBasis {
-				r.rows(basis.row(k), basis.row(k+1))
+				r.rows(basis.Row(k), basis.Row(k+1))
 			}
 			if k+1 < last {
-				r = zeroing(*t.at(k+1, k), *t.at(k+2, k))
+				r = zeroing(*t.At(k+1, k), *t.At(k+2, k))
 			}
 		}
 	}
-	return t, basis
+	return t, basis, true
 }
 
 // deflate clears the element left of diagonal element k if it is negligible, and reports whether it did.
-func deflate(t matrix[complex128], k int) bool {
-	negligible := cmplx.Abs(*t.at(k, k-1)) <= epsilon*(cmplx.Abs(*t.at(k-1, k-1))+cmplx.Abs(*t.at(k, k)))
+func deflate(t Matrix[complex128], k int) bool {
+	negligible := cmplx.Abs(*t.At(k, k-1)) <= Epsilon*(cmplx.Abs(*t.At(k-1, k-1))+cmplx.Abs(*t.At(k, k)))
 	if negligible {
-		*t.at(k, k-1) = 0
+		*t.At(k, k-1) = 0
 	}
 	return negligible
 }
 
 // shift returns the eigenvalue of the last 2 by 2 block that is nearer to its corner (Wilkinson's shift). Every tenth
 // sweep gets another, to break cycles.
-func shift(t matrix[complex128], last, sweeps int) complex128 {
-	a, b, c, d := *t.at(last-1, last-1), *t.at(last-1, last), *t.at(last, last-1), *t.at(last, last)
+func shift(t Matrix[complex128], last, sweeps int) complex128 {
+	a, b, c, d := *t.At(last-1, last-1), *t.At(last-1, last), *t.At(last, last-1), *t.At(last, last)
 	if sweeps%10 == 0 {
 		return d + complex(0.75*cmplx.Abs(c), 0)
 	}

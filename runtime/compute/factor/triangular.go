@@ -1,0 +1,142 @@
+package factor
+
+import "math"
+
+// leafSize is the size up to which the recursive algorithms work row by row. Above it, they halve the matrix so that
+// most of the arithmetic is in products.
+const leafSize = 8
+
+// Triangle says which half of a matrix is read.
+type Triangle int
+
+// The triangles.
+const (
+	Upper Triangle = iota
+	Lower
+	// UnitLower has ones in place of its diagonal.
+	UnitLower
+)
+
+// SolveTriangular replaces b with the solution of a*x = b.
+func (w *Work[T]) SolveTriangular(a Matrix[T], half Triangle, b Matrix[T]) {
+	n := a.Rows
+	if b.Cols == 0 {
+		return
+	}
+	if n > leafSize {
+		first, second, firstSize := 0, n/2, n/2
+		if half == Upper {
+			first, second, firstSize = n/2, 0, n-n/2
+		}
+		solved, rest := b.Block(first, 0, firstSize, b.Cols), b.Block(second, 0, n-firstSize, b.Cols)
+		w.SolveTriangular(a.Block(first, first, firstSize, firstSize), half, solved)
+		w.subtractProduct(rest, a.Block(second, first, rest.Rows, firstSize), solved)
+		w.SolveTriangular(a.Block(second, second, rest.Rows, rest.Rows), half, rest)
+		return
+	}
+	for step := range n {
+		i, start, end := step, 0, step
+		if half == Upper {
+			i, start, end = n-1-step, n-step, n
+		}
+		for j := start; j < end; j++ {
+			AddScaled(b.Row(i), -*a.At(i, j), b.Row(j))
+		}
+		if half != UnitLower {
+			Divide(b.Row(i), *a.At(i, i))
+		}
+	}
+}
+
+// Pivoted is the LU factorisation of a square matrix whose rows have been reordered.
+type Pivoted[T Scalar] struct {
+	// Both triangles are in the one matrix, without the ones on L's diagonal.
+	Matrix[T]
+	// Order holds the original number of each row.
+	Order         []int
+	Odd, Singular bool
+}
+
+// FactorLU overwrites a.
+func (w *Work[T]) FactorLU(a Matrix[T]) Pivoted[T] {
+	lu := Pivoted[T]{Matrix: a, Order: Room[int](w, a.Rows)}
+	for i := range lu.Order {
+		lu.Order[i] = i
+	}
+	w.eliminate(&lu, 0, a.Rows)
+	return lu
+}
+
+// eliminate factors the columns from start to end.
+func (w *Work[T]) eliminate(lu *Pivoted[T], start, end int) {
+	if end-start > leafSize {
+		middle := (start + end) / 2
+		left, right, below := middle-start, end-middle, lu.Rows-middle
+		w.eliminate(lu, start, middle)
+		corner := lu.Block(start, middle, left, right)
+		w.SolveTriangular(lu.Block(start, start, left, left), UnitLower, corner)
+		w.subtractProduct(lu.Block(middle, middle, below, right), lu.Block(middle, start, below, left), corner)
+		w.eliminate(lu, middle, end)
+		return
+	}
+	for k := start; k < end; k++ {
+		best, size := k, Abs(*lu.At(k, k))
+		for i := k + 1; i < lu.Rows; i++ {
+			if other := Abs(*lu.At(i, k)); other > size {
+				best, size = i, other
+			}
+		}
+		if size == 0 {
+			lu.Singular = true
+			continue
+		}
+		if best != k {
+			Swap(lu.Row(k), lu.Row(best))
+			lu.Order[k], lu.Order[best], lu.Odd = lu.Order[best], lu.Order[k], !lu.Odd
+		}
+		pivots := lu.Row(k)[k:end]
+		for i := k + 1; i < lu.Rows; i++ {
+			row := lu.Data[i*lu.Stride+k:][:len(pivots)]
+			row[0] /= pivots[0]
+			for j := 1; j < len(pivots); j++ {
+				row[j] -= row[0] * pivots[j]
+			}
+		}
+	}
+}
+
+// SolveLU sets x to the solution for the right side b, which lies apart from it.
+func (w *Work[T]) SolveLU(lu Pivoted[T], x, b Matrix[T]) {
+	for i, from := range lu.Order {
+		copy(x.Row(i), b.Row(from))
+	}
+	w.SolveTriangular(lu.Matrix, UnitLower, x)
+	w.SolveTriangular(lu.Matrix, Upper, x)
+}
+
+// Cholesky replaces a Hermitian matrix with its factor L below the diagonal and L's adjoint above. It reports
+// whether the matrix is positive definite.
+func (w *Work[T]) Cholesky(a Matrix[T]) bool {
+	if n := a.Rows; n > leafSize {
+		head, beside := a.Block(0, 0, n/2, n/2), a.Block(0, n/2, n/2, n-n/2)
+		if !w.Cholesky(head) {
+			return false
+		}
+		w.SolveTriangular(head, Lower, beside)
+		w.subtractProduct(a.From(n/2, n/2), a.Block(n/2, 0, n-n/2, n/2).SetAdjoint(beside), beside)
+		return w.Cholesky(a.From(n/2, n/2))
+	}
+	for k := range a.Rows {
+		row := a.Row(k)
+		if RealPart(row[k]) <= 0 {
+			return false
+		}
+		row[k] = FromReal[T](math.Sqrt(RealPart(row[k])))
+		Divide(row[k+1:], row[k])
+		for i := k + 1; i < a.Rows; i++ {
+			*a.At(i, k) = Conj(row[i])
+			AddScaled(a.Row(i)[i:], -*a.At(i, k), row[i:])
+		}
+	}
+	return true
+}

@@ -1,0 +1,90 @@
+// Package factor factors, inverts and solves matrices of float64 or complex128. It knows nothing of ops.
+//
+// Gonum has no complex routines, so factoring is generic code over the project's matmul. Running out of memory and
+// cancellation are thrown (see status.Throw).
+package factor
+
+import (
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
+)
+
+// Work is the threads and the scratch memory for one member of a batch.
+type Work[T Scalar] struct {
+	team   parallel.Team
+	blocks []buffer.Block
+}
+
+// Each calls body for each member of a batch. Cost is the work for one, as parallel.Grain counts it. A large batch is
+// divided between the threads. In a small one, each member uses all of them.
+func Each[T Scalar](team parallel.Team, count, cost int, body func(w *Work[T], index int)) {
+	inner, outer := team.Serial(), team
+	if count < outer.Size() {
+		inner, outer = outer, inner
+	}
+	outer.For(count, parallel.Grain(cost), func(start, end int) {
+		w := &Work[T]{team: inner}
+		defer w.freeFrom(0)
+		for index := start; index < end; index++ {
+			w.Poll()
+			body(w, index)
+			w.freeFrom(0)
+		}
+	})
+}
+
+// Poll throws if the work has been cancelled.
+func (w *Work[T]) Poll() { status.Check(w.team.Cancel.Err()) }
+
+// freeFrom frees the scratch memory, except the first kept blocks.
+func (w *Work[T]) freeFrom(kept int) {
+	for _, block := range w.blocks[kept:] {
+		block.Free()
+	}
+	w.blocks = w.blocks[:kept]
+}
+
+// Room returns count elements with arbitrary values, which are freed when this member of the batch is done.
+func Room[E any, T Scalar](w *Work[T], count int) []E {
+	scratch := buffer.NewScratch[E](count)
+	w.blocks = append(w.blocks, scratch.Block)
+	return scratch.Data
+}
+
+// NewMatrix is Room for a matrix.
+func (w *Work[T]) NewMatrix(rows, cols int) Matrix[T] {
+	return MatrixOf(Room[T](w, status.Must(tensor.Shape{rows, cols}.CheckedCount())), rows, cols)
+}
+
+// Clone returns a copy of m.
+func (w *Work[T]) Clone(m Matrix[T]) Matrix[T] { return w.NewMatrix(m.Rows, m.Cols).Set(m) }
+
+// Adjoint returns a copy of the conjugate transpose of m.
+func (w *Work[T]) Adjoint(m Matrix[T]) Matrix[T] { return w.NewMatrix(m.Cols, m.Rows).SetAdjoint(m) }
+
+// CopyOf returns a copy of m, or of its adjoint.
+func (w *Work[T]) CopyOf(m Matrix[T], adjoint bool) Matrix[T] {
+	if adjoint {
+		return w.Adjoint(m)
+	}
+	return w.Clone(m)
+}
+
+// Multiply sets dst to a*b, and returns it.
+func (w *Work[T]) Multiply(dst, a, b Matrix[T]) Matrix[T] {
+	prim.MatMul(w.team, dst.factor(), a.factor(), b.factor())
+	return dst
+}
+
+// Product returns a*b.
+func (w *Work[T]) Product(a, b Matrix[T]) Matrix[T] {
+	return w.Multiply(w.NewMatrix(a.Rows, b.Cols), a, b)
+}
+
+func (w *Work[T]) subtractProduct(dst, a, b Matrix[T]) {
+	w.Poll()
+	prim.MatMulAdd(w.team, dst.factor(), a.factor(), b.factor(), -1)
+}
