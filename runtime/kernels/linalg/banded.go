@@ -1,8 +1,6 @@
 package linalg
 
 import (
-	"cmp"
-	"math"
 	"slices"
 
 	"libtfgo/runtime/base/status"
@@ -93,18 +91,11 @@ func runTridiagonalProduct[T factor.Scalar](c *op.Call) {
 	})
 }
 
-// tridiagonal says how systems are solved. A singular one gives NaN, unless small pivots are perturbed.
-type tridiagonal struct {
-	pivots bool
-	// perturbation is the least size of a pivot, as a share of the largest element.
-	perturbation float64
-}
-
 func newTridiagonalSolve(a *op.Attrs) op.Kernel {
-	t := tridiagonal{pivots: a.Bool("partial_pivoting")}
+	t := factor.Tridiagonal{Pivots: a.Bool("partial_pivoting")}
 	if a.Bool("perturb_singular") {
-		t.perturbation = precisionOf(a.Type("T"))
-		if !t.pivots {
+		t.Perturbation = precisionOf(a.Type("T"))
+		if !t.Pivots {
 			status.Refusef("perturb_singular needs partial_pivoting")
 		}
 	}
@@ -118,54 +109,12 @@ func newTridiagonalSolve(a *op.Attrs) op.Kernel {
 	return kernel(a, shape, tridiagonalSolve[float64](t), tridiagonalSolve[complex128](t))
 }
 
-func tridiagonalSolve[T factor.Scalar](t tridiagonal) func(*op.Call) {
+func tridiagonalSolve[T factor.Scalar](t factor.Tridiagonal) func(*op.Call) {
 	return func(c *op.Call) {
 		eachMatrix(c, batchOf(c, 0), func(w work[T]) {
-			if x := w.out(0).Set(w.in(1)); !w.solveTridiagonal(t, w.in(0), x) {
+			if x := w.out(0).Set(w.in(1)); !w.SolveTridiagonal(t, w.in(0), x) {
 				factor.FillNaN(x.Data)
 			}
 		})
 	}
-}
-
-// solveTridiagonal replaces x with the solution, and reports whether there is one.
-func (w work[T]) solveTridiagonal(t tridiagonal, bands, x factor.Matrix[T]) bool {
-	n := x.Rows
-	// Row i starts as the three elements of equation i, and ends as the row of U from the diagonal on.
-	rows, largest := factor.Room[[3]T](w.Work, n), 0.0
-	for i := range rows {
-		rows[i] = [3]T{*bands.At(2, i), *bands.At(1, i), *bands.At(0, i)}
-	}
-	rows[n-1][2] = 0
-	rows[0] = [3]T{rows[0][1], rows[0][2]}
-	for i := 0; i < n && t.perturbation > 0; i++ {
-		largest = max(largest, factor.Abs(rows[i][0]), factor.Abs(rows[i][1]), factor.Abs(rows[i][2]))
-	}
-	least := t.perturbation * cmp.Or(largest, 1)
-	for i := range rows {
-		if t.pivots && i+1 < n && factor.Abs(rows[i+1][0]) > factor.Abs(rows[i][0]) {
-			rows[i], rows[i+1] = rows[i+1], rows[i]
-			factor.Swap(x.Row(i), x.Row(i+1))
-		}
-		row := &rows[i]
-		if factor.Abs(row[0]) < least {
-			row[0] += factor.FromReal[T](math.Copysign(least, factor.RealPart(row[0])))
-		}
-		if row[0] == 0 {
-			return false
-		}
-		if i+1 < n {
-			next := &rows[i+1]
-			ratio := next[0] / row[0]
-			*next = [3]T{next[1] - ratio*row[1], next[2] - ratio*row[2]}
-			factor.AddScaled(x.Row(i+1), -ratio, x.Row(i))
-		}
-	}
-	for i := n - 1; i >= 0; i-- {
-		for j := i + 1; j < min(i+3, n); j++ {
-			factor.AddScaled(x.Row(i), -rows[i][j-i], x.Row(j))
-		}
-		factor.Divide(x.Row(i), rows[i][0])
-	}
-	return true
 }

@@ -1,5 +1,6 @@
-// Package compile turns a serialized HLO module into an executable. It joins the stages: hlo reads and verifies the
-// module, lower makes a graph of it, schedule makes steps of that, program stores them, and execute runs them.
+// Package compile turns a serialized module into an executable. It joins the stages: hlo or stablehlo reads and
+// verifies the module, lower makes a graph of it, schedule makes steps of that, program stores them, and execute runs
+// them.
 package compile
 
 import (
@@ -14,12 +15,13 @@ import (
 	"libtfgo/runtime/xla/lower"
 	"libtfgo/runtime/xla/program"
 	"libtfgo/runtime/xla/schedule"
+	"libtfgo/runtime/xla/stablehlo"
 )
 
 // Options say what a module is specialised to.
 type Options struct {
 	// Arguments has a shape for each parameter, equal to it but for layouts. Nil means row-major; an empty list
-	// that is not nil means no arguments.
+	// that is not nil means no arguments. For StableHLO they also give the sizes that the module leaves open.
 	Arguments []hlo.Shape
 	// Result is the module's result with the layouts that are wanted. Nil means row-major.
 	Result *hlo.Shape
@@ -27,21 +29,59 @@ type Options struct {
 	Replicas int
 }
 
-// Compile reads a serialized HloModuleProto or HloProto, verifies it and compiles it. A malformed module or option
-// is INVALID_ARGUMENT, and an opcode or type that is lacking is UNIMPLEMENTED. It keeps no reference to module.
+// Compile reads a serialized HloModuleProto or HloProto or a portable artifact of StableHLO, verifies it and compiles
+// it. A malformed module or option is INVALID_ARGUMENT, and an opcode or type that is lacking is UNIMPLEMENTED. It
+// keeps no reference to module.
 func Compile(module []byte, options Options) (_ *execute.Executable, err error) {
 	defer status.Catch(&err)
-	m := status.Must(hlo.Read(module))
+	m := read(module, options.Arguments)
 	p := &program.Program{Signature: status.Must(signatureOf(m, options)), Source: sha256.Sum256(module)}
-	p.Steps, p.ArenaBytes = schedule.Emit(lower.Module(m, p.Signature, evaluate), p.AddConstant)
+	emit(p, m, func(constant *lower.Node) (space, offset int) { return p.AddConstant(constant.Elements()) })
 	return execute.Open(p.Encode()), nil
 }
 
-// evaluate runs a region that reads only constants, and puts its one result in the memory given.
-func evaluate(r *lower.Region, result []byte) {
+func read(module []byte, shapes []hlo.Shape) *hlo.Module {
+	if !stablehlo.Is(module) {
+		return status.Must(hlo.Read(module))
+	}
+	var arguments []stablehlo.Argument
+	if shapes != nil {
+		arguments = make([]stablehlo.Argument, len(shapes))
+	}
+	for i, shape := range shapes {
+		if err := shape.Validate(); err != nil {
+			status.Refusef("the shape of argument %d: %v", i, err)
+		}
+		arguments[i].Shape = rowMajor(shape)
+	}
+	return status.Must(stablehlo.Read(module)).Refine(stablehlo.Options{Arguments: arguments, Evaluate: Evaluate})
+}
+
+func emit(p *program.Program, m *hlo.Module, place schedule.Placer) {
+	p.Steps, p.ArenaBytes = schedule.Emit(lower.Module(m, p.Signature, Evaluate), place)
+}
+
+// Sharing compiles a module for one replica and row-major arrays, or throws. The executable does not hold the constants
+// that have a name: it reads each where share has put it.
+func Sharing(m *hlo.Module, share func(name string, elements func() []byte) *execute.Constant) *execute.Executable {
+	p := &program.Program{Signature: status.Must(signatureOf(m, Options{}))}
+	firstShared := program.FirstArgumentSpace + hlo.Tuple(p.Parameters...).NumLeaves() + p.Result.NumLeaves()
+	var shared []*execute.Constant
+	emit(p, m, func(constant *lower.Node) (space, offset int) {
+		if constant.Name == "" {
+			return p.AddConstant(constant.Elements())
+		}
+		shared = append(shared, share(constant.Name, constant.Elements))
+		return firstShared + len(shared) - 1, 0
+	})
+	return execute.Open(p.Encode(), shared...)
+}
+
+// Evaluate is the lower.Evaluator that compiles a region and runs it.
+func Evaluate(r *lower.Region, result []byte) {
 	spaces := []unsafe.Pointer{program.FirstArgumentSpace: unsafe.Pointer(unsafe.SliceData(result))}
-	steps, arenaBytes := schedule.Emit(r, func(data []byte) (space, offset int) {
-		spaces = append(spaces, unsafe.Pointer(unsafe.SliceData(data)))
+	steps, arenaBytes := schedule.Emit(r, func(constant *lower.Node) (space, offset int) {
+		spaces = append(spaces, unsafe.Pointer(unsafe.SliceData(constant.Elements())))
 		return len(spaces) - 1, 0
 	})
 	arena := buffer.NewScratch[byte](arenaBytes)

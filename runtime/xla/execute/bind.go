@@ -25,7 +25,13 @@ func elements[T any](f *frame, o *program.Operand) []T { return unsafe.Slice((*T
 type routine func(*frame)
 
 // binder chooses the loops of a program's steps.
-type binder struct{ weights map[string]*weights }
+type binder struct {
+	// own has what has been packed of the program's own constants.
+	own packings
+	// shared has the constants of the spaces from firstShared on.
+	shared      []*Constant
+	firstShared int
+}
 
 func (b *binder) bind(steps []program.Step) routine {
 	var routines []routine
@@ -56,7 +62,8 @@ func (b *binder) bindStep(s *program.Step) routine {
 		program.Copy: bindCopy, program.Map: bindFusion, program.Reduce: bindReduce, program.Product: b.bindProduct,
 		program.Convolve: b.bindConvolve, program.Gather: bindGather, program.Scatter: bindScatter, program.Rank: bindRank,
 		program.Sort: b.bindSort, program.Iota: bindIota, program.While: b.bindWhile, program.Branch: b.bindBranch,
-		program.Replica: bindReplica, program.Exchange: bindExchange,
+		program.Replica: bindReplica, program.Exchange: bindExchange, program.Fourier: bindFourier,
+		program.Lapack: bindLapack,
 	}[s.Kernel](s)
 }
 

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"unsafe"
 
+	"libtfgo/internal/slicex"
 	"libtfgo/internal/spawn"
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/cancel"
@@ -22,6 +23,7 @@ type Executable struct {
 	declared program.Signature
 	// constants is a part of stored.
 	stored, constants []byte
+	shared            []*Constant
 	lock              sync.Mutex // Guards loaded.
 	loaded            *loadedSteps
 
@@ -59,21 +61,26 @@ func Load(data []byte) (_ *Executable, err error) {
 }
 
 // Open returns the executable of what Program.Encode has returned, and keeps those bytes. It throws if they are
-// malformed.
-func Open(stored []byte) *Executable {
-	p := program.Decode(stored)
+// malformed. The shared constants are the spaces after those of the result; a program that has any cannot be stored.
+func Open(stored []byte, shared ...*Constant) *Executable {
+	p := decode(stored, shared)
 	results := p.Result.Leaves()
 	e := &Executable{
 		declared: p.Signature, stored: stored, constants: p.Constants,
-		loaded: load(p.Steps), scratchBytes: p.ArenaBytes,
+		shared: shared, scratchBytes: p.ArenaBytes,
 		arguments: hlo.Tuple(p.Parameters...).NumLeaves(), results: len(results),
 	}
+	e.loaded = e.load(p.Steps)
 	for _, alias := range e.declared.Aliases {
 		bytes := results[alias.Result].Bytes()
 		e.staging = append(e.staging, extent{e.scratchBytes, bytes})
 		e.scratchBytes += program.AlignUp(bytes)
 	}
 	return e
+}
+
+func decode(stored []byte, shared []*Constant) *program.Program {
+	return program.Decode(stored, slicex.Map(shared, func(c *Constant) int { return len(c.Data) })...)
 }
 
 // Marshal returns bytes that Load accepts on any CPU. Equal modules and options give equal bytes.
@@ -142,11 +149,16 @@ func (e *Executable) Run(calls ...Call) (err error) {
 	return nil
 }
 
+func addressOf(data []byte) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(data)) }
+
 func (e *Executable) spacesFor(call Call) []unsafe.Pointer {
-	own := []unsafe.Pointer{
-		program.SpaceConstants: unsafe.Pointer(unsafe.SliceData(e.constants)), program.SpaceArena: call.Scratch,
+	count := program.FirstArgumentSpace + e.arguments + e.results + len(e.shared)
+	spaces := make([]unsafe.Pointer, program.FirstArgumentSpace, count)
+	spaces[program.SpaceConstants], spaces[program.SpaceArena] = addressOf(e.constants), call.Scratch
+	spaces = append(append(spaces, call.Arguments...), call.Results...)
+	for _, constant := range e.shared {
+		spaces = append(spaces, addressOf(constant.Data))
 	}
-	spaces := slices.Concat(own, call.Arguments, call.Results)
 	for i, alias := range e.declared.Aliases {
 		if call.Results[alias.Result] == call.Arguments[alias.Argument] && e.staging[i].bytes > 0 {
 			spaces[program.FirstArgumentSpace+e.arguments+alias.Result] = unsafe.Add(call.Scratch, e.staging[i].offset)

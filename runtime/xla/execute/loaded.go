@@ -15,21 +15,16 @@ type loadedSteps struct {
 }
 
 // load returns steps with one user.
-func load(steps []program.Step) *loadedSteps {
-	l := &loadedSteps{binder: binder{weights: map[string]*weights{}}}
+func (e *Executable) load(steps []program.Step) *loadedSteps {
+	l := &loadedSteps{binder: binder{shared: e.shared, firstShared: program.FirstArgumentSpace + e.arguments + e.results}}
 	l.run = l.bind(steps)
 	l.users.Store(1)
 	return l
 }
 
 func (l *loadedSteps) release() {
-	if l.users.Add(-1) > 0 {
-		return
-	}
-	for _, w := range l.weights {
-		if w.packed != nil {
-			w.packed.Free()
-		}
+	if l.users.Add(-1) == 0 {
+		l.own.Free()
 	}
 }
 
@@ -38,7 +33,7 @@ func (e *Executable) acquire() *loadedSteps {
 	e.lock.Lock()
 	defer e.lock.Unlock()
 	if e.loaded == nil {
-		e.loaded = load(program.Decode(e.stored).Steps)
+		e.loaded = e.load(decode(e.stored, e.shared).Steps)
 	}
 	e.loaded.users.Add(1)
 	return e.loaded

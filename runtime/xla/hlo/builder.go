@@ -24,7 +24,9 @@ type Builder struct {
 }
 
 // NewBuilder starts an entry computation.
-func NewBuilder(name string) *Builder { return &Builder{Name: name, computation: &Computation{Name: name}} }
+func NewBuilder(name string) *Builder {
+	return &Builder{Name: name, computation: &Computation{Name: name}}
+}
 
 // Nested starts a computation that one instruction of b will call.
 func (b *Builder) Nested() *Builder {

@@ -2,7 +2,6 @@ package lower
 
 import (
 	"encoding/binary"
-	"slices"
 	"unsafe"
 
 	"libtfgo/internal/limits"
@@ -17,24 +16,32 @@ import (
 type builder struct {
 	region    *Region
 	replicas  int
-	evaluate  func(r *Region, result []byte)
+	evaluate  Evaluator
 	constants map[string]*Node
 	// work counts the nodes that have been made and the instructions that have been lowered.
 	work int
 	// lanewise remembers the answers of isLanewise.
 	lanewise map[*hlo.Computation]bool
+	// captured has the leaves of the instructions that nested computations read.
+	captured map[*hlo.Instruction][]Value
 }
 
-// maxFolded is the most elements of a constant that folding makes, unless it only rearranges a larger one.
-const maxFolded = 4096
+func newBuilder(replicas int, evaluate Evaluator) *builder {
+	loweringsOnce.Do(fillLowerings)
+	return &builder{
+		replicas: replicas, evaluate: evaluate, constants: map[string]*Node{}, lanewise: map[*hlo.Computation]bool{},
+		captured: map[*hlo.Instruction][]Value{},
+	}
+}
 
 func (b *builder) spend() int {
 	b.work++
-	checkWork(b.work)
+	CheckWork(b.work)
 	return b.work
 }
 
-func checkWork(work int) {
+// CheckWork throws if a module has that many operations, and those are too many.
+func CheckWork(work int) {
 	if work > limits.XLAOperations {
 		status.Throw(status.Errorf(status.ResourceExhausted,
 			"the module has more than %d operations once its calls are inlined", limits.XLAOperations))
@@ -50,26 +57,10 @@ func inlinedSize(c *hlo.Computation, known map[*hlo.Computation]int) int {
 				size += inlinedSize(called, known)
 			}
 		}
-		checkWork(size)
+		CheckWork(size)
 		known[c] = size
 	}
 	return known[c]
-}
-
-// constant keeps data, which is aligned to its elements.
-func (b *builder) constant(dtype tensor.DType, data []byte, dims ...int) Value {
-	key := ""
-	if len(data) <= maxFolded {
-		key = string(append([]byte{byte(dtype)}, data...))
-	}
-	n := b.constants[key]
-	if n == nil {
-		n = &Node{Kernel: Constant, DType: dtype, Count: len(data) / dtype.Size(), Data: data, id: b.spend()}
-		if key != "" {
-			b.constants[key] = n
-		}
-	}
-	return n.Whole(dims...)
 }
 
 // record appends n to the current region as it is.
@@ -108,26 +99,26 @@ func (b *builder) add(n *Node, dims ...int) Value {
 	if n.Blocks != nil {
 		return b.record(n).Whole(dims...)
 	}
-	key := n.key()
+	key := n.key(func(input *Node) []byte { return binary.AppendVarint(nil, int64(input.id)) })
 	for r := b.region; r != nil; r = r.parent {
 		if same := r.known[key]; same != nil {
 			return same.Whole(dims...)
 		}
 	}
-	if n.canFold() {
-		data := program.AlignedBytes(n.Bytes())
-		n.Region = &Region{Nodes: []*Node{n}, Results: []Value{n.Whole(n.Count)}}
-		b.evaluate(n.Region, data)
-		n = b.constant(n.DType, data).Node
-	} else {
+	switch {
+	case n.isDerived():
+		n = b.derive(n)
+	case n.canFold():
+		n = b.constant(n.DType, b.compute(n)).Node
+	default:
 		b.record(n)
 	}
 	b.region.known[key] = n
 	return n.Whole(dims...)
 }
 
-// key is equal for nodes that compute the same.
-func (n *Node) key() string {
+// key is equal for nodes that compute the same, given bytes that tell their inputs apart.
+func (n *Node) key(identify func(input *Node) []byte) string {
 	var key []byte
 	add := func(numbers ...int) {
 		key = binary.AppendVarint(key, int64(len(numbers)))
@@ -146,22 +137,13 @@ func (n *Node) key() string {
 		if n.Kernel == program.Map {
 			v.View = v.Merged()
 		}
-		add(v.Node.id)
+		key = append(key, identify(v.Node)...)
 		addView(v.View)
 	}
 	for _, place := range n.Places {
 		addView(place)
 	}
 	return string(key)
-}
-
-func (n *Node) canFold() bool {
-	limit := maxFolded
-	if n.Kernel == program.Copy {
-		limit = max(limit, n.Inputs[0].Node.Count)
-	}
-	return n.Count <= limit && n.Kernel != program.Replica && n.Kernel != program.Exchange &&
-		!slices.ContainsFunc(n.Inputs, func(v Value) bool { return v.Node.Kernel != Constant || v.Count() > limit })
 }
 
 // block returns the region that body builds.
@@ -227,13 +209,4 @@ func (b *builder) index(number int) Value { return b.integer(tensor.Int64, int64
 // number returns a scalar of any dtype.
 func (b *builder) number(dtype tensor.DType, number float64) Value {
 	return b.cast(b.constant(tensor.Float64, slicex.As[byte]([]float64{number})), dtype)
-}
-
-// uniformBytes returns the one element that v repeats, if it is such a constant.
-func (v Value) uniformBytes() []byte {
-	varies := func(s int) bool { return s != 0 }
-	if v.Node.Kernel != Constant || v.Count() == 0 || slices.ContainsFunc(v.Merged().Strides, varies) {
-		return nil
-	}
-	return v.Node.Data[v.Offset:][:v.DType.Size()]
 }

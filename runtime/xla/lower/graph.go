@@ -8,9 +8,9 @@ import (
 // The kernels that nodes have and steps do not.
 const (
 	Fold     = program.NumKernels + iota // Reduces rows, as part of a fusion.
-	Constant                             // Has its elements in Data.
+	Constant                             // Has Elements.
 	Given                                // Is provided by the owner of its region: an argument, or the state of a loop.
-	Part                                 // Is one result of a loop or a branch, which is its input.
+	Part                                 // Is one result of a loop, a branch or a routine, which is its input.
 )
 
 // Node is a flat array and the way to compute it. There are no tuples in a graph of nodes.
@@ -25,8 +25,8 @@ type Node struct {
 
 	id     int
 	Region *Region // Nil for a constant.
-	Data   []byte  // The elements of a constant.
-	// Places says where a copy puts each input. For a scatter it has the window.
+	constant
+	// Places says where a copy puts each input. For a scatter it has the window, and for a transform its result.
 	Places []program.View
 	// Blocks are the regions that the node runs, and Parts its results if it has several.
 	Blocks []*Region

@@ -47,6 +47,8 @@ func fillLowerings() {
 		"select-and-scatter": single(lowerSelectAndScatter), "sort": lowerSort, "topk": lowerTopK,
 		"dot": single(lowerDot), "convolution": single(lowerConvolution), "rng-bit-generator": lowerRandomBits,
 		"batch-norm-training": lowerBatchNorm, "batch-norm-inference": lowerBatchNorm, "batch-norm-grad": lowerBatchNormGrad,
+		"fft": single(lowerFourier), "cholesky": single(lowerCholesky), "triangular-solve": single(lowerTriangularSolve),
+		"custom-call": lowerCustomCall,
 
 		"replica-id": single(lowerReplicaID), "partition-id": single(lowerPartitionID), "all-reduce": lowerAllReduce,
 		"reduce-scatter": lowerReduceScatter, "all-gather": lowerAllGather, "all-to-all": lowerAllToAll,
@@ -56,13 +58,10 @@ func fillLowerings() {
 }
 
 // Module returns the graph of a module's entry computation. It is given the leaves of the arguments, and each of its
-// results is a leaf with its axes in the order of memory. To fold a constant it calls evaluate, which must run a
-// region and write its one result. Module throws if an instruction cannot be compiled.
-func Module(m *hlo.Module, s program.Signature, evaluate func(r *Region, result []byte)) *Region {
+// results is a leaf with its axes in the order of memory. It throws if an instruction cannot be compiled.
+func Module(m *hlo.Module, s program.Signature, evaluate Evaluator) *Region {
 	inlinedSize(m.Entry, map[*hlo.Computation]int{})
-	b := &builder{
-		replicas: s.Replicas, evaluate: evaluate, constants: map[string]*Node{}, lanewise: map[*hlo.Computation]bool{},
-	}
+	b := newBuilder(s.Replicas, evaluate)
 	return b.block(func() []Value {
 		var arguments []Value
 		for _, leaf := range hlo.Tuple(s.Parameters...).Leaves() {
@@ -79,35 +78,52 @@ func Module(m *hlo.Module, s program.Signature, evaluate func(r *Region, result 
 // inline builds a computation for the leaves of its arguments. With lanes, the computation is one on scalars, and
 // is applied to each element of arrays: see isLanewise.
 func (b *builder) inline(c *hlo.Computation, arguments []Value, lanes bool) []Value {
-	loweringsOnce.Do(fillLowerings)
 	leaves := make(map[*hlo.Instruction][]Value, len(c.Instructions))
 	for _, parameter := range c.Parameters {
 		count := parameter.Shape.NumLeaves()
 		leaves[parameter], arguments = arguments[:count:count], arguments[count:]
 	}
-	firstLeaves := map[*hlo.Instruction][]int{}
+	w := walk{builder: b, leaves: leaves, firstLeaves: map[*hlo.Instruction][]int{}, lanes: lanes}
 	for _, in := range c.Instructions {
-		b.spend()
-		switch in.Opcode {
-		case "parameter":
-		case "get-tuple-element":
-			tuple := in.Operands[0]
-			if firstLeaves[tuple] == nil {
-				firstLeaves[tuple] = leafBounds(tuple.Shape.Elements)
-			}
-			bounds := firstLeaves[tuple][in.TupleIndex:]
-			leaves[in] = leaves[tuple][bounds[0]:bounds[1]]
-		default:
-			var operands []Value
-			for _, operand := range in.Operands {
-				operands = append(operands, leaves[operand]...)
-			}
-			if err := status.Try(func() { leaves[in] = b.lower(in, operands, lanes) }); err != nil {
-				status.Throw(in.Blame(err))
-			}
-		}
+		w.visit(in)
 	}
 	return leaves[c.Root]
+}
+
+// walk lowers the instructions of one computation, operands first.
+type walk struct {
+	*builder
+	leaves map[*hlo.Instruction][]Value
+	// firstLeaves remembers the leafBounds of tuples.
+	firstLeaves map[*hlo.Instruction][]int
+	lanes       bool
+}
+
+func (w *walk) visit(in *hlo.Instruction) {
+	w.spend()
+	switch in.Opcode {
+	case "parameter":
+	case "capture":
+		w.leaves[in] = w.captured[in.Outer]
+	case "get-tuple-element":
+		tuple := in.Operands[0]
+		if w.firstLeaves[tuple] == nil {
+			w.firstLeaves[tuple] = leafBounds(tuple.Shape.Elements)
+		}
+		bounds := w.firstLeaves[tuple][in.TupleIndex:]
+		w.leaves[in] = w.leaves[tuple][bounds[0]:bounds[1]]
+	default:
+		var operands []Value
+		for _, operand := range in.Operands {
+			operands = append(operands, w.leaves[operand]...)
+		}
+		for _, outer := range in.Needs()[len(in.Operands):] {
+			w.captured[outer] = w.leaves[outer]
+		}
+		if err := status.Try(func() { w.leaves[in] = w.lower(in, operands, w.lanes) }); err != nil {
+			status.Throw(in.Blame(err))
+		}
+	}
 }
 
 // leafBounds returns where the leaves of each shape start, and where the last end.
@@ -133,7 +149,7 @@ func isCall(in *hlo.Instruction) bool { return in.Opcode == "call" || in.Opcode 
 
 func keepsScalars(in *hlo.Instruction) bool {
 	return slices.Contains([]string{
-		"parameter", "tuple", "get-tuple-element", "copy", "opt-barrier", "reshape", "broadcast", "transpose",
+		"parameter", "capture", "tuple", "get-tuple-element", "copy", "opt-barrier", "reshape", "broadcast", "transpose",
 	}, in.Opcode)
 }
 
@@ -179,15 +195,6 @@ func (b *builder) zeros(shape hlo.Shape) (leaves []Value) {
 }
 
 func unchanged(_ *builder, in *hlo.Instruction, x []Value) []Value { return x[:in.Shape.NumLeaves()] }
-
-func lowerConstant(b *builder, in *hlo.Instruction, _ []Value) (leaves []Value) {
-	for _, literal := range in.Literals() {
-		data, shape := program.AlignedBytes(len(literal.Data)), literal.Shape
-		copy(data, literal.Data)
-		leaves = append(leaves, b.constant(shape.DType, data).with(shape.Dims, shape.Strides()))
-	}
-	return leaves
-}
 
 func lowerWhile(b *builder, in *hlo.Instruction, x []Value) []Value {
 	return b.loop(x,

@@ -24,10 +24,24 @@ func lowerDot(b *builder, in *hlo.Instruction, operands []Value) Value {
 	}
 	x, y := b.factors(operands, in.Shape.DType)
 	left, right := in.DotAxes()
+	if hasWeightsOnLeft(x, y, left, right) {
+		product := b.product(b.matrices(y, nil, right.Free, right.Contracted), b.matrices(x, nil, left.Contracted, left.Free))
+		dims := slices.Concat(hlo.Pick(y.Dims, right.Free), hlo.Pick(x.Dims, left.Free))
+		axes := hlo.OtherAxes(len(dims))
+		swapped := b.cast(b.reshape(product, dims...), in.Shape.DType)
+		return swapped.transposed(slices.Concat(axes[len(right.Free):], axes[:len(right.Free)]))
+	}
 	product := b.product(
 		b.matrices(x, left.Batch, left.Free, left.Contracted),
 		b.matrices(y, right.Batch, right.Contracted, right.Free))
 	return b.cast(b.reshape(product, in.Shape.Dims...), in.Shape.DType)
+}
+
+// hasWeightsOnLeft reports whether a dot is better computed as its transpose. Only a right factor is packed once, and a
+// left one is read fastest where the terms of each sum lie together.
+func hasWeightsOnLeft(x, y Value, left, right hlo.DotAxes) bool {
+	return len(left.Batch) == 0 && x.Node.Name != "" && y.Node.Kernel != Constant &&
+		slices.Contains(hlo.Pick(y.Strides, right.Contracted), 1)
 }
 
 // matrices returns x with the batch axes, one axis for the rows and one for the columns. It copies only where strides

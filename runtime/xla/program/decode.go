@@ -28,8 +28,9 @@ func CheckEnvelope(stored []byte) error {
 }
 
 // Decode reads aligned bytes that have passed CheckEnvelope. It throws if a step is malformed or reaches outside its
-// memory. The constants stay where they are stored.
-func Decode(stored []byte) *Program {
+// memory. The constants stay where they are stored. A program that shares constants has further spaces, after those
+// of the result, whose sizes are given.
+func Decode(stored []byte, sharedBytes ...int) *Program {
 	wellFormed(len(stored) >= headerBytes)
 	constants := binary.LittleEndian.Uint64(stored[constantsAt:])
 	wellFormed(constants < uint64(len(stored)-headerBytes))
@@ -50,7 +51,7 @@ func Decode(stored []byte) *Program {
 	for _, leaf := range append(arguments, results...) {
 		d.spaces = append(d.spaces, leaf.Bytes())
 	}
-	d.replicas = p.Replicas
+	d.spaces, d.replicas = append(d.spaces, sharedBytes...), p.Replicas
 	p.Steps = d.steps(0)
 	wellFormed(len(d.data) == 0 && p.Replicas > 0)
 	return p

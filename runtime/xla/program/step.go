@@ -43,6 +43,10 @@ const (
 	// replica the params have the leader and the size of its group, which piece it copies, and the replicas that it
 	// copies from. A source of -1 gives zeros.
 	Exchange
+	// Fourier transforms its second operand. The params are XLA's number for the transform, and how many axes it has.
+	Fourier
+	// Lapack has the results and then the operands of a routine. The params are a lapack.Plan.
+	Lapack
 	// NumKernels counts the kernels.
 	NumKernels
 )

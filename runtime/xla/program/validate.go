@@ -4,10 +4,12 @@ import (
 	"math/bits"
 	"slices"
 
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/loop"
 	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/xla/hlo"
+	"libtfgo/runtime/xla/lapack"
 )
 
 // validate throws unless a stored step has all that binding it needs. It does not prove that the step is safe to run:
@@ -52,7 +54,33 @@ func (s *Step) validate(replicas int) {
 	case Exchange:
 		has(2, 3*replicas, 0)
 		wellFormed(len(s.Operands[1].Dims) > 0)
+	case Fourier:
+		has(2, 2, 0)
+		s.validateFourier()
+	case Lapack:
+		s.Plan()
 	}
+}
+
+func (s *Step) validateFourier() {
+	result, x, axes := s.Operands[0], s.Operands[1], s.Params[1]
+	wellFormed(len(result.Dims) == len(x.Dims) && axes > 0 && axes <= len(x.Dims) && result.IsDense() && x.IsDense())
+	lengths := x.Dims[len(x.Dims)-axes:]
+	if s.Params[0] == hlo.FourierInverseReal {
+		lengths = result.Dims[len(x.Dims)-axes:]
+	}
+	want, ok := hlo.FourierShape(s.Params[0], hlo.Array(x.DType, x.Dims...), lengths)
+	wellFormed(ok && want.Compatible(hlo.Array(result.DType, result.Dims...)))
+}
+
+// Plan returns that of a step of Lapack. It throws if the operands do not suit it.
+func (s *Step) Plan() *lapack.Plan {
+	plan, ok := lapack.FromParams(s.Params, slicex.Map(s.Operands, func(o Operand) lapack.Array {
+		wellFormed(o.IsDense())
+		return lapack.Array{DType: o.DType, Dims: o.Dims}
+	}))
+	wellFormed(ok)
+	return plan
 }
 
 var factorTypes = []tensor.DType{tensor.Float32, tensor.Float64, tensor.Int32, tensor.Int64}

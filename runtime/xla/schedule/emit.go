@@ -17,8 +17,11 @@ type emitter struct {
 	arena  []*storage
 	// named has the storage of each operand. Until memory is laid out, an operand's space is an index into it.
 	named         []*storage
-	placeConstant func(data []byte) (space, offset int)
+	placeConstant Placer
 }
+
+// Placer says where a constant lies.
+type Placer func(constant *lower.Node) (space, offset int)
 
 // access is a view of a storage. It becomes an operand.
 type access struct {
@@ -29,7 +32,7 @@ type access struct {
 // Emit returns the steps of an outermost region, and the size of their temporaries. What the region is given lies in
 // the spaces of the arguments, and its results go to the spaces after those. Emit calls placeConstant once for each
 // constant that a step reads. It may be called only once for a region, which it changes.
-func Emit(r *lower.Region, placeConstant func(data []byte) (space, offset int)) (steps []program.Step, arenaBytes int) {
+func Emit(r *lower.Region, placeConstant Placer) (steps []program.Step, arenaBytes int) {
 	e := emitter{notes: notes{}, placeConstant: placeConstant}
 	leaves := make([]*storage, len(r.Given)+len(r.Results))
 	for i := range leaves {
@@ -56,7 +59,7 @@ func (e *emitter) allocate(bytes int) *storage {
 func (e *emitter) access(v lower.Value) access {
 	n := e.of(v.Node)
 	if v.Node.Kernel == lower.Constant && n.storage == nil {
-		space, offset := e.placeConstant(v.Node.Data)
+		space, offset := e.placeConstant(v.Node)
 		n.storage = &storage{space: space, offset: offset}
 	}
 	return access{v.View, n.storage}
@@ -166,6 +169,12 @@ func (e *emitter) group(g *group) {
 		e.branch(n)
 	case program.Sort:
 		e.sort(n)
+	case program.Lapack:
+		e.withParts(n)
+	case program.Fourier:
+		e.of(n).storage = e.allocate(n.Bytes())
+		result := e.access(n.Whole(n.Places[0].Dims...))
+		e.push(program.Step{Kernel: n.Kernel, Params: n.Params}, result, e.access(n.Inputs[0]))
 	case program.Copy:
 		e.of(n).storage = e.allocate(n.Bytes())
 		for i, piece := range n.Inputs {
@@ -182,6 +191,16 @@ func (e *emitter) group(g *group) {
 		operands := e.accesses(append([]lower.Value{n.Whole(n.Count)}, n.Inputs...))
 		e.push(program.Step{Kernel: n.Kernel, Params: n.Params, Epilogue: n.Epilogue}, operands...)
 	}
+}
+
+// withParts pushes the step of a node that has several results.
+func (e *emitter) withParts(n *lower.Node) {
+	var results []access
+	for _, part := range n.Parts {
+		e.of(part).storage = e.allocate(part.Bytes())
+		results = append(results, e.access(part.Whole(part.Count)))
+	}
+	e.push(program.Step{Kernel: n.Kernel, Params: n.Params}, append(results, e.accesses(n.Inputs)...)...)
 }
 
 func (e *emitter) scalar(dtype tensor.DType) access {
