@@ -10,8 +10,13 @@ from google.protobuf import text_format
 from tensorflow.core.framework import op_def_pb2
 from tensorflow.python.client import pywrap_tf_session as c_api
 
+# Attributes that later versions of TensorFlow have added, and that models hold.
+LATER_ATTRS = {"XlaCallModule": 'name: "use_shardy_partitioner" type: "bool" default_value { b: false }'}
+
 
 def signature_line(op: op_def_pb2.OpDef) -> str:
+    if op.name in LATER_ATTRS:
+        text_format.Parse(LATER_ATTRS[op.name], op.attr.add())
     name = op.name
     for field in ("name", "summary", "description"):
         op.ClearField(field)

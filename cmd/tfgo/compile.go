@@ -21,32 +21,36 @@ import (
 )
 
 const howToGetModule = `To get a module, in Python:
-  tf.function(f, jit_compile=True).experimental_get_compiler_ir(*examples)(stage="hlo_serialized")`
+  tf.function(f, jit_compile=True).experimental_get_compiler_ir(*examples)(stage="hlo_serialized")
+  jax.export.export(jax.jit(f))(*examples).mlir_module_serialized`
 
 func newCompileCommand() *cobra.Command {
-	out, replicas := "", 1
+	out, replicas, shapes := "", 1, []string(nil)
 	command := &cobra.Command{
 		Use:   "compile MODULE",
 		Short: "Compile an XLA module ahead of time",
-		Long: `Compile a serialized HloModuleProto into the bytes that TF_LocalServiceLoadAotResult loads. ` +
-			`They run on any CPU.
-Arguments and results are row-major.
+		Long: `Compile a serialized HloModuleProto, or StableHLO, into the bytes that ` +
+			`TF_LocalServiceLoadAotResult loads.
+They run on any CPU. Arguments and results are row-major.
 
 ` + howToGetModule,
 		Example: `  tfgo compile step.pb
-  tfgo compile step.pb --replicas 2 -o step.aot`,
+  tfgo compile step.pb --replicas 2 -o step.aot
+  tfgo compile energy.mlirbc --shape 0=64,3`,
 		Args: needs("the path of an HLO module", false),
 		RunE: func(command *cobra.Command, args []string) error {
 			path, err := fileio.Path(args[0])
 			if err != nil {
 				return err
 			}
-			return compileModule(command, path, out, replicas)
+			return compileModule(command, path, out, replicas, shapes)
 		},
 	}
 	pathFlag(command, &out, "out", "o",
 		"the `file` to write (default: the module's name with .aot, in the current folder)")
 	countFlag(command, &replicas, "replicas", 1, limits.XLAReplicas, "the `number` of copies that run together")
+	command.Flags().StringArrayVar(&shapes, "shape", nil,
+		"the shape of an argument whose sizes StableHLO leaves open, as `NUMBER=SIZE,SIZE,...`")
 	return command
 }
 
@@ -58,7 +62,7 @@ type compileReport struct {
 	Result     string   `json:"result"`
 }
 
-func compileModule(command *cobra.Command, path, out string, replicas int) error {
+func compileModule(command *cobra.Command, path, out string, replicas int, shapes []string) error {
 	if out == "-" || out == "" && path == input.Stdin {
 		return usagef("--out must name the file to write")
 	} else if out == "" {
@@ -70,7 +74,7 @@ func compileModule(command *cobra.Command, path, out string, replicas int) error
 		if err != nil {
 			return nil, err
 		}
-		stored, err := r.compile(module)
+		stored, err := r.compile(module, shapes)
 		if err != nil {
 			return nil, whyNotCompiled(path, err)
 		}
@@ -95,10 +99,6 @@ func readModule(path string, stdin io.Reader) ([]byte, error) {
 		return nil, err
 	case bytes.HasPrefix(start, []byte("HloModule")):
 		return nil, &model.Refusal{Path: path, What: "HLO as text, not a serialized HloModuleProto", Advice: howToGetModule}
-	case bytes.HasPrefix(start, []byte("module ")) || bytes.HasPrefix(module, []byte("ML\xefR")):
-		return nil, &model.Refusal{
-			Path: path, What: "StableHLO or other MLIR, not a serialized HloModuleProto", Advice: howToGetModule,
-		}
 	}
 	return module, nil
 }
@@ -114,14 +114,18 @@ func whyNotCompiled(path string, cause error) error {
 }
 
 // compile returns the stored program, after loading it as a user would, which gives its shapes.
-func (r *compileReport) compile(module []byte) ([]byte, error) {
+func (r *compileReport) compile(module []byte, shapes []string) ([]byte, error) {
+	arguments, err := argumentShapes(module, shapes)
+	if err != nil {
+		return nil, err
+	}
 	options := service.DefaultOptions()
 	options.Devices, options.Replicas = r.Replicas, r.Replicas
 	s, err := service.New(options)
 	if err != nil {
 		return nil, err
 	}
-	stored, err := s.CompileAot(module, nil, service.BuildOptions{Replicas: r.Replicas})
+	stored, err := s.CompileAot(module, arguments, service.BuildOptions{Replicas: r.Replicas})
 	if err != nil {
 		return nil, err
 	}

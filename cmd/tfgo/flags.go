@@ -85,7 +85,7 @@ func parseShape(given string, specs []model.Spec) (model.Spec, tensor.Shape, err
 		spec, found = model.Find(specs, name)
 	}
 	if !found {
-		return spec, nil, usagef("--shape must be NAME=SIZE,SIZE,... for one of the generated inputs %q, not %q",
+		return spec, nil, usagef("--shape must be NAME=SIZE,SIZE,... for one of the inputs %q, not %q",
 			model.Names(specs), given)
 	}
 	shape := tensor.Shape{}

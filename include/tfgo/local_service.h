@@ -145,9 +145,10 @@ TF_CAPI_EXPORT extern void TF_XlaBuildOptionsSetDeviceAllocator(
     TF_XlaBuildOptions* options, void* (*allocate)(void* user_data, int device_ordinal, size_t size, size_t alignment),
     void (*deallocate)(void* user_data, int device_ordinal, void* data, size_t size), void* user_data);
 
-// Compiles a serialized xla.HloModuleProto or xla.HloProto into executables[0], and returns 1, the number of
-// partitions. `argument_layouts` has each parameter's shape in the layout that runs will pass, or is NULL, with a count
-// of -1, for row-major. `options` may be NULL. An opcode or element type that is lacking is TF_UNIMPLEMENTED.
+// Compiles a serialized xla.HloModuleProto or xla.HloProto, or a portable artifact of StableHLO, into executables[0],
+// and returns 1, the number of partitions. `argument_layouts` has each parameter's shape in the layout that runs will
+// pass, or is NULL, with a count of -1, for row-major. It also gives the sizes that StableHLO leaves open. `options` may
+// be NULL. An opcode, custom call or element type that is lacking is TF_UNIMPLEMENTED.
 TF_CAPI_EXPORT extern int TF_LocalServiceCompileExecutables(TF_LocalService* service, const void* computation,
                                                             size_t computation_len,
                                                             const TF_XlaShape* const* argument_layouts,

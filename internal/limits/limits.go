@@ -84,6 +84,8 @@ const (
 	XLAListLength = 1 << 16
 	// XLACachedShapes is how many executables one op keeps, each for other shapes of its inputs.
 	XLACachedShapes = 64
+	// XLACachedOps is for how many ops a context keeps executables. Those of a graph's plans go with the plans.
+	XLACachedOps = 256
 )
 
 // Metrics and profiling.

@@ -64,6 +64,8 @@ type Kernel struct {
 	Formula Formula
 	// Packing, if it is not nil, lets the optimiser pack weights that never change.
 	Packing *Packing
+	// Binding, if it is not nil, lets the optimiser build in the inputs that never change.
+	Binding *Binding
 }
 
 // Formula adds an op to a loop, given a value for each input that holds elements. The inputs broadcast.

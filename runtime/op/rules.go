@@ -83,3 +83,17 @@ func (s *Shapes) ScalarsFrom(first int) {
 		s.Ranked(i, 0)
 	}
 }
+
+// ShapesForwarded is the rule of an op with the trait Forwards.
+func ShapesForwarded(s *Shapes) {
+	for i := range s.NumOutputs() {
+		s.Same(i, i)
+	}
+}
+
+// Forward is the Run of an op with the trait Forwards.
+func Forward(c *Call) {
+	for i, input := range c.Inputs() {
+		c.SetOut(i, input)
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"libtfgo/proto/clusterpb"
+	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/base/cancel"
 	"libtfgo/runtime/base/device"
 	"libtfgo/runtime/base/status"
@@ -205,6 +206,9 @@ func (*Cluster) Owner(t *tensor.Tensor) *device.Device { return wire.Owner(t) }
 func (c *Cluster) Call(env *op.Env, function op.FuncRef, args []*tensor.Tensor) ([]*tensor.Tensor, error) {
 	return c.scope.Call(env, function, args)
 }
+
+// Definition implements op.Definitions.
+func (c *Cluster) Definition(name string) *tfpb.FunctionDef { return c.scope.Definition(name) }
 
 // Wait implements eager.Cluster.
 func (c *Cluster) Wait() { _ = c.drain(nil, partition.Tasks{device.Anywhere}) } // It fails only if it is cancelled.

@@ -114,6 +114,9 @@ func (s *Scope) Call(env *op.Env, function op.FuncRef, args []*tensor.Tensor) ([
 	return slicex.Map(outputs, func(output eager.Operand) *tensor.Tensor { return output.Tensor }), err
 }
 
+// Definition implements op.Definitions.
+func (s *Scope) Definition(name string) *tfpb.FunctionDef { return s.whole.Definition(name) }
+
 // localOperands returns the tensors as operands on a device of this task, with no new references.
 func localOperands(on *device.Device, tensors []*tensor.Tensor) []eager.Operand {
 	return slicex.Map(tensors, func(t *tensor.Tensor) eager.Operand {

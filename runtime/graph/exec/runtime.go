@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"libtfgo/internal/limits"
+	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/base/device"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
@@ -63,6 +64,14 @@ func (r *Runtime) Call(env *op.Env, function op.FuncRef, args []*tensor.Tensor) 
 	defer program.Release()
 	results, err := program.Run(env, args)
 	return results, shortened(err)
+}
+
+// Definition implements op.Definitions.
+func (r *Runtime) Definition(name string) *tfpb.FunctionDef {
+	if function := r.Library.Function(name); function != nil {
+		return function.Def
+	}
+	return nil
 }
 
 func checkDepth(env *op.Env, function string) error {

@@ -46,6 +46,7 @@ func Specialize(body *graph.Body, options Options) {
 		pass(newFuser(body, options.Env, fixed))
 	}
 	body.Prune()
+	bindWeights(newFuser(body, options.Env, fixed))
 	fixed.settle(body)
 	folded.buildInHandles(body)
 	body.Prune()

@@ -147,6 +147,23 @@ func Packed[P Releaser](l *Lease, v *Value, packing any, pack func(*tensor.Tenso
 	}).(P)
 }
 
+// MadeOfAll returns what build makes of the tensors of several values. A value may be nil, and its tensor is then nil
+// too. Purpose is a comparable value that tells apart the things to build.
+func MadeOfAll[P Releaser](l *Lease, values []*Value, purpose any, build func([]*tensor.Tensor) P) P {
+	type key struct {
+		ids     string
+		purpose any
+	}
+	ids, all := make([]byte, len(values)*len(id{})), make([]*tensor.Tensor, len(values))
+	for i, v := range values {
+		if v != nil {
+			copy(ids[i*len(v.id):], v.id[:])
+			all[i] = l.Tensor(v)
+		}
+	}
+	return l.shared(key{string(ids), purpose}, nil, func() Releaser { return build(all) }).(P)
+}
+
 // Original is Originals.Find for the store.
 func (l *Lease) Original(t *tensor.Tensor) func(into *tensor.Tensor) {
 	if l.store.Originals == nil {

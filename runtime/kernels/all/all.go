@@ -34,4 +34,5 @@ import (
 	_ "libtfgo/runtime/kernels/text"
 	_ "libtfgo/runtime/kernels/tpu"
 	_ "libtfgo/runtime/kernels/variable"
+	_ "libtfgo/runtime/kernels/xla"
 )

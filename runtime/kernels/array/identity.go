@@ -11,7 +11,7 @@ import (
 var notResources = op.Types{"T": tensor.All &^ tensor.SetOf(tensor.Resource)}
 
 func init() {
-	forward := op.Fixed(shapesForwarded, runForward)
+	forward := op.Fixed(op.ShapesForwarded, op.Forward)
 	op.Register(
 		op.Def{Name: "Identity", Traits: op.Forwards, New: forward},
 		op.Def{Name: "IdentityN", Traits: op.Forwards, New: forward},
@@ -28,18 +28,6 @@ func init() {
 	)
 }
 
-func shapesForwarded(s *op.Shapes) {
-	for i := range s.NumOutputs() {
-		s.Same(i, i)
-	}
-}
-
-func runForward(c *op.Call) {
-	for i, input := range c.Inputs() {
-		c.SetOut(i, input)
-	}
-}
-
 func newEnsureShape(a *op.Attrs) op.Kernel {
 	want := a.Shape("shape")
 	shape := func(s *op.Shapes) {
@@ -49,12 +37,12 @@ func newEnsureShape(a *op.Attrs) op.Kernel {
 		}
 		s.SetPartial(0, merged)
 	}
-	return op.Kernel{Shape: shape, Run: runForward}
+	return op.Kernel{Shape: shape, Run: op.Forward}
 }
 
 func newPreventGradient(a *op.Attrs) op.Kernel {
 	a.Ignore("message") // Only the error for an attempt to differentiate the op shows it.
-	return op.Kernel{Shape: shapesForwarded, Run: runForward}
+	return op.Kernel{Shape: op.ShapesForwarded, Run: op.Forward}
 }
 
 // newPlaceholderWithDefault promises only the declared shape, because a feed may differ from the default.
@@ -67,5 +55,5 @@ func newPlaceholderWithDefault(a *op.Attrs) op.Kernel {
 		}
 		s.SetPartial(0, declared)
 	}
-	return op.Kernel{Shape: shape, Run: runForward}
+	return op.Kernel{Shape: shape, Run: op.Forward}
 }

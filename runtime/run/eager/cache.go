@@ -149,7 +149,8 @@ func (o *Op) build() (_ *kernel, err error) {
 		return nil, status.Errorf(status.FailedPrecondition,
 			"an op with a reference output runs only in a graph; use the op for resources")
 	}
-	keepsState := signature.IsStateful && !signature.IsFunction && len(values["shared_name"].GetS()) == 0
+	keepsState := signature.IsStateful && !signature.IsFunction && len(values["shared_name"].GetS()) == 0 &&
+		instance.Binding() == nil // An op that compiles can always do so again.
 	return &kernel{
 		Instance: instance, values: values, runs: runsOf(signature), keepsState: keepsState,
 		resultDevices: o.Context.resultDevices(signature, values),

@@ -63,7 +63,7 @@ var (
 	lfsPointer   = kind{"a Git LFS pointer that stands in for the real file", "Fetch that with:\n  git lfs pull"}
 	webPage      = kind{"a web page", "A download may have saved it in place of the model; download the raw file."}
 	storedXLA    = kind{"a compiled XLA program", "A program loads it through tfgo/local_service.h."}
-	hloModule    = kind{"an XLA module (HLO)", "Compile it with:\n  tfgo compile SHELL"}
+	hloModule    = kind{"an XLA module (HLO or StableHLO)", "Compile it with:\n  tfgo compile SHELL"}
 	inputFile    = kind{"data, such as an input", "In a command, the model comes first: tfgo run MODEL SHELL"}
 	renamedModel = kind{
 		"the graph of a SavedModel", "Name it saved_model.pb, in a folder with its variables, and load that folder.",
@@ -77,7 +77,7 @@ var magics = []struct {
 	kind  kind
 }{
 	{"\x1f\x8b", tarArchive}, {"BZh", tarArchive}, {"\xfd7zXZ", tarArchive}, {"\x28\xb5\x2f\xfd", tarArchive},
-	{"GGUF", gguf}, {"TFGO-AOT", storedXLA}, {"\x93NUMPY", inputFile},
+	{"GGUF", gguf}, {"TFGO-AOT", storedXLA}, {"ML\xefR", hloModule}, {"\x93NUMPY", inputFile},
 	{"\x80\x02", pickle}, {"\x80\x03", pickle}, {"\x80\x04", pickle}, {"\x80\x05", pickle},
 }
 

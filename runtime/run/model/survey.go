@@ -12,6 +12,7 @@ import (
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/graph"
+	"libtfgo/runtime/kernels/xla"
 	"libtfgo/runtime/op"
 )
 
@@ -72,6 +73,10 @@ func (s *Signature) MissingOps() []string {
 			// Bad attributes are Check's matter.
 			if node, _ := graph.NewNode(def.Name, signature, def.Attr); node.Role == graph.Kernel {
 				missing[op.MissingKernel(signature, def.Attr)] = true
+			}
+			lacking, _ := xla.Lacking(def) // Check reports the error.
+			for _, name := range lacking {
+				missing[name] = true
 			}
 		} else if g.functions[def.Op] == nil {
 			missing[def.Op] = true
@@ -168,7 +173,21 @@ func (g *Graph) Check() (problems []string) {
 	if problem := g.checkVariables(); problem != "" {
 		problems = append(problems, problem)
 	}
-	return problems
+	return append(problems, g.checkModules()...)
+}
+
+// checkModules returns what is wrong with the modules from JAX that the signatures run.
+func (g *Graph) checkModules() (problems []string) {
+	var nodes []*tfpb.NodeDef
+	for _, s := range g.Signatures() {
+		nodes = append(nodes, s.neededNodes()...)
+	}
+	for _, node := range g.withCallees(nodes) {
+		if _, err := xla.Lacking(node); err != nil {
+			problems = append(problems, op.Label(node.Op, node.Name)+": "+err.Error())
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(problems)))
 }
 
 func (g *Graph) checkVariables() string {

@@ -4,6 +4,7 @@
 package compile
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"unsafe"
 
@@ -42,11 +43,15 @@ func Compile(module []byte, options Options) (_ *execute.Executable, err error) 
 
 func read(module []byte, shapes []hlo.Shape) *hlo.Module {
 	if !stablehlo.Is(module) {
-		return status.Must(hlo.Read(module))
+		m, err := hlo.Read(module)
+		if err != nil {
+			status.Throw(cmp.Or(stablehlo.Wrapped(module), err))
+		}
+		return m
 	}
-	var arguments []stablehlo.Argument
+	var arguments []hlo.Argument
 	if shapes != nil {
-		arguments = make([]stablehlo.Argument, len(shapes))
+		arguments = make([]hlo.Argument, len(shapes))
 	}
 	for i, shape := range shapes {
 		if err := shape.Validate(); err != nil {
@@ -54,7 +59,8 @@ func read(module []byte, shapes []hlo.Shape) *hlo.Module {
 		}
 		arguments[i].Shape = rowMajor(shape)
 	}
-	return status.Must(stablehlo.Read(module)).Refine(stablehlo.Options{Arguments: arguments, Evaluate: Evaluate})
+	options := stablehlo.Options{Arguments: arguments, Platform: stablehlo.NoPlatform, Evaluate: Evaluate}
+	return status.Must(stablehlo.Read(module)).Refine(options)
 }
 
 func emit(p *program.Program, m *hlo.Module, place schedule.Placer) {

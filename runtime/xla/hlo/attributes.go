@@ -1,6 +1,7 @@
 package hlo
 
 import (
+	"math"
 	"slices"
 
 	"libtfgo/proto/xlapb"
@@ -86,4 +87,11 @@ func (b *Builder) SliceAlong(x *Instruction, axis, start, limit int) *Instructio
 // TopK returns the k greatest or least elements of the last axis, in order, and their places as s32.
 func (b *Builder) TopK(x *Instruction, k int, largest bool) []*Instruction {
 	return b.Elements(b.Add(&Message{Opcode: "topk", K: int64(k), Largest: largest}, Shape{}, []*Instruction{x}))
+}
+
+// ReducePrecision rounds x to a float with that many bits.
+func (b *Builder) ReducePrecision(x *Instruction, exponent, mantissa int64) *Instruction {
+	narrow := func(bits int64) int32 { return int32(max(min(bits, math.MaxInt32), math.MinInt32)) }
+	message := &Message{Opcode: "reduce-precision", ExponentBits: narrow(exponent), MantissaBits: narrow(mantissa)}
+	return b.Add(message, Shape{}, []*Instruction{x})
 }

@@ -52,6 +52,20 @@ func (b *Builder) Constant(literal Literal) *Instruction {
 	return &Instruction{HloInstructionProto: message, Shape: shape, owner: b, literal: &literal, isConstant: true}
 }
 
+// Argument is what is known of one before the call. A constant one has its elements.
+type Argument struct {
+	Literal
+	IsConstant bool
+}
+
+// Take adds a constant for an argument that is one, and else the next parameter.
+func (b *Builder) Take(argument Argument) *Instruction {
+	if argument.IsConstant {
+		return b.Constant(argument.Literal)
+	}
+	return b.Parameter(argument.Shape)
+}
+
 // Number adds a scalar of any dtype.
 func (b *Builder) Number(dtype tensor.DType, number float64) *Instruction {
 	wide := b.Constant(Literal{Shape: Array(tensor.Float64), Data: slicex.As[byte]([]float64{number})})

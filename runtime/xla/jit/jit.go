@@ -24,6 +24,7 @@ type Cache struct {
 	entries   map[string]*entry
 	constants map[string]*sharedConstant
 	clock     uint64
+	released  bool
 }
 
 type entry struct {
@@ -97,11 +98,11 @@ func (c *Cache) use(key []byte) *entry {
 	return e
 }
 
-// done ends a use. The cache then forgets an entry that could not be compiled, or else its oldest if it has too many.
+// done ends a use. The cache then forgets an entry that it should not keep, or else its oldest if it has too many.
 func (c *Cache) done(key []byte, e *entry) {
 	c.lock.Lock()
 	defer c.lock.Unlock()
-	if e.users == 2 && c.entries[string(key)] == e && e.executable == nil {
+	if e.users == 2 && c.entries[string(key)] == e && (e.executable == nil || c.released) {
 		c.forget(string(key))
 	}
 	c.drop(e)
@@ -169,10 +170,11 @@ func (c *Cache) share(e *entry, name string) *sharedConstant {
 	return constant
 }
 
-// Release forgets all the executables. Runs under way go on.
+// Release forgets all the executables. Runs go on, and later ones keep nothing.
 func (c *Cache) Release() {
 	c.lock.Lock()
 	defer c.lock.Unlock()
+	c.released = true
 	for key := range c.entries {
 		c.forget(key)
 	}

@@ -48,6 +48,14 @@ func isText(data []byte) bool {
 
 const howToSerialize = "in JAX, use jax.export.export(f)(*arguments).mlir_module_serialized"
 
+// Wrapped returns the error for a file that has an artifact somewhere inside, or else nil.
+func Wrapped(data []byte) error {
+	if !bytes.Contains(data, []byte("StableHLO_v")) {
+		return nil
+	}
+	return status.Invalidf("the module is StableHLO inside another format, as from Exported.serialize; %s", howToSerialize)
+}
+
 // Read parses an artifact, and keeps data. A damaged one is INVALID_ARGUMENT, and one that is too new UNIMPLEMENTED.
 func Read(data []byte) (_ *Module, err error) {
 	defer status.Catch(&err)

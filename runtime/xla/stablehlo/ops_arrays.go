@@ -42,10 +42,7 @@ func compare(s *site) []value {
 }
 
 func reducePrecision(s *site) []value {
-	bits := func(name string) int32 { return int32(max(min(s.get(name).integer(), math.MaxInt32), -1)) }
-	message := s.message()
-	message.ExponentBits, message.MantissaBits = bits("exponent_bits"), bits("mantissa_bits")
-	return s.add(message)
+	return one(s.ReducePrecision(s.x[0], s.get("exponent_bits").integer(), s.get("mantissa_bits").integer()))
 }
 
 // resultDims returns the sizes that an operand holds if there is such an operand, and else those that are declared.

@@ -14,26 +14,30 @@ import (
 	"libtfgo/runtime/xla/mlir"
 )
 
-// Argument is what is known of one before the call. A constant one has its elements, and gets no parameter.
-type Argument struct {
-	hlo.Literal
-	IsConstant bool
-}
-
 // Options say what a module is refined for. Tokens are left out of the arguments and of the results.
 type Options struct {
 	// Arguments may be nil if the module declares all their sizes.
-	Arguments []Argument
+	Arguments []hlo.Argument
+	// Platform is the index that a module for several platforms takes before its arguments, or NoPlatform.
+	Platform int
 	// SkipAssertions leaves the module's shape assertions unchecked.
 	SkipAssertions bool
 	// Evaluate computes sizes.
 	Evaluate lower.Evaluator
 }
 
-// Parameters returns the types of the arguments. It throws if one is not implemented.
-func (m *Module) Parameters() []Type {
-	types := slicex.Map(m.main.body.Arguments, func(v *mlir.Value) Type { return typeOf(v.Type) })
-	return slices.DeleteFunc(types, func(t Type) bool { return t.isToken })
+// Parameters returns the types of the arguments.
+func (m *Module) Parameters() (_ []Type, err error) {
+	defer status.Catch(&err)
+	return withoutTokens(m.declaredArguments()), nil
+}
+
+func (m *Module) declaredArguments() []Type {
+	return slicex.Map(m.main.body.Arguments, func(v *mlir.Value) Type { return typeOf(v.Type) })
+}
+
+func withoutTokens(types []Type) []Type {
+	return slices.DeleteFunc(slices.Clone(types), func(t Type) bool { return t.isToken })
 }
 
 // Refine returns the module with every size known, and every call inlined. Its result is the one array that the main
@@ -44,7 +48,7 @@ func (m *Module) Refine(options Options) *hlo.Module {
 		literals: map[int]hlo.Literal{},
 	}
 	b := hlo.NewBuilder("main")
-	results := r.call(b, m.main, m.bind(b, options.Arguments))
+	results := r.call(b, m.main, m.bind(b, options))
 	returned, kept := m.main.body.Operations[len(m.main.body.Operations)-1].Operands, []value{}
 	for i, result := range results {
 		if !typeOf(returned[i].Type).isToken {
@@ -54,38 +58,43 @@ func (m *Module) Refine(options Options) *hlo.Module {
 	return &hlo.Module{Entry: b.Finish(kept...)}
 }
 
-// bind returns a value for each argument of the main function.
-func (m *Module) bind(b *hlo.Builder, given []Argument) (arguments []value) {
-	declared := m.Parameters()
-	for i := 0; given == nil && i < len(declared); i++ {
-		if !declared[i].IsStatic() {
-			status.Refusef("argument %d is %v, so the shapes of the arguments must be given", i, declared[i])
+// bind returns a value for each argument of the main function: the platform index, tokens, and those that are given.
+func (m *Module) bind(b *hlo.Builder, options Options) (arguments []value) {
+	declared := m.declaredArguments()
+	if options.Platform != NoPlatform {
+		if len(declared) == 0 || !declared[0].DType.Is(tensor.Integers) || !declared[0].Shape.Admits(nil) {
+			status.Refusef("a module for several platforms must take the index of one first, and this takes %v", declared)
 		}
+		arguments, declared = one(b.Number(declared[0].DType, float64(options.Platform))), declared[1:]
 	}
-	if given == nil {
-		given = slicex.Map(declared, func(t Type) Argument { return Argument{Literal: hlo.Literal{Shape: t.static()}} })
-	}
-	if len(given) != len(declared) {
-		status.Refusef("the module takes %d arguments, and %d are given", len(declared), len(given))
-	}
-	next := 0
-	for _, parameter := range m.main.body.Arguments {
-		if typeOf(parameter.Type).isToken {
+	given := argumentsFor(withoutTokens(declared), options)
+	for _, t := range declared {
+		if t.isToken {
 			arguments = append(arguments, b.Apply("after-all"))
-			continue
-		}
-		argument := given[next]
-		if !declared[next].admits(argument.Shape) {
-			status.Refusef("argument %d is %v, and the module takes %v", next, argument.Shape, declared[next])
-		}
-		if argument.IsConstant {
-			arguments = append(arguments, b.Constant(argument.Literal))
 		} else {
-			arguments = append(arguments, b.Parameter(argument.Shape))
+			arguments, given = append(arguments, b.Take(given[0])), given[1:]
 		}
-		next++
 	}
 	return arguments
+}
+
+// argumentsFor returns those of the options, if they suit the types, or else what the types themselves say.
+func argumentsFor(declared []Type, options Options) []hlo.Argument {
+	given := options.Arguments
+	if given != nil && len(given) != len(declared) {
+		status.Refusef("the module takes %d arguments, and %d are given", len(declared), len(given))
+	}
+	for i, t := range declared {
+		switch {
+		case options.Arguments == nil && !t.IsStatic():
+			status.Refusef("argument %d is %v, so the shapes of the arguments must be given", i, t)
+		case options.Arguments == nil:
+			given = append(given, hlo.Argument{Literal: hlo.Literal{Shape: t.static()}})
+		case !t.admits(given[i].Shape):
+			status.Refusef("argument %d is %v, and the module takes %v", i, given[i].Shape, t)
+		}
+	}
+	return given
 }
 
 type value = *hlo.Instruction
@@ -187,79 +196,3 @@ func blame(op *mlir.Operation, err error) error {
 	}
 	return explained{fmt.Errorf("%.80v%s: %w", op.Name, place, err)}
 }
-
-// site is one op, with the values of its operands.
-type site struct {
-	scope
-	op *mlir.Operation
-	attributes
-	x []value
-}
-
-// resultType returns the declared type of a result.
-func (s *site) resultType(i int) Type {
-	if i >= len(s.op.Results) {
-		status.Refusef("it has %d results, which is too few", len(s.op.Results))
-	}
-	return typeOf(s.op.Results[i].Type)
-}
-
-// add adds an instruction on all the operands, and returns the op's results.
-func (s *site) add(message *hlo.Message, called ...*hlo.Computation) []value {
-	return s.results(s.Add(message, hlo.Array(s.resultType(0).DType), s.x, called...))
-}
-
-// results takes apart the tuple of an op that has not one result.
-func (s *site) results(in value) []value {
-	if len(s.op.Results) == 1 {
-		return []value{in}
-	}
-	return s.Elements(in)
-}
-
-// known returns the elements of an operand, which must follow from constants and from the shapes of the arguments.
-func (s *site) known(i int) []int {
-	values, ok := s.folder.Ints(s.operand(i))
-	if !ok {
-		status.Throw(status.Unimplementedf(
-			"operand %d must be integers that follow from the shapes of the arguments, and not from their elements", i))
-	}
-	return values
-}
-
-// knownNumber is known for an operand that is one number.
-func (s *site) knownNumber(i int) int {
-	if s.operand(i).Shape.Dims.Count() != 1 {
-		status.Refusef("operand %d is %v, and must be one number", i, s.x[i].Shape)
-	}
-	return s.known(i)[0]
-}
-
-func (s *site) operand(i int) value {
-	if i < 0 || i >= len(s.x) {
-		status.Refusef("it has %d operands, which does not suit it", len(s.x))
-	}
-	return s.x[i]
-}
-
-// computation builds a block whose arguments have the shapes that it declares. Scope says what else it can read.
-func (s scope) computation(block *mlir.Block) *hlo.Computation {
-	s = s.nested()
-	parameters := slicex.Map(block.Arguments, func(v *mlir.Value) value { return s.Parameter(typeOf(v.Type).static()) })
-	return s.Finish(s.inline(block, parameters)...)
-}
-
-func (s *site) region(i int) *hlo.Computation { return s.computation(&s.op.Regions[i]) }
-
-// calledComputation builds the one function that a custom call names.
-func (s *site) calledComputation() *hlo.Computation {
-	callees := s.callees(s.op)
-	if len(callees) != 1 {
-		status.Refusef("it names %d functions, and must name one", len(callees))
-	}
-	return scope{s.refiner, s.Builder, map[*mlir.Value]value{}}.computation(callees[0].body)
-}
-
-func one(v value) []value { return []value{v} }
-
-func isPredicate(v value) bool { return v.Shape.DType == tensor.Bool }
