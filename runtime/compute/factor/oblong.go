@@ -1,9 +1,12 @@
 package factor
 
-// FactorAnyLU is FactorLU for a matrix that need not be square.
+import "math"
+
+// FactorAnyLU is FactorLU for a matrix that need not be square. It chooses LAPACK's pivots, which measures a complex
+// number by the sum of the sizes of its parts.
 func (w *Work[T]) FactorAnyLU(a Matrix[T]) Pivoted[T] {
-	if a.Rows > a.Cols {
-		return w.factorTallLU(a)
+	if _, isComplex := any(a.Data).([]complex128); isComplex || a.Rows > a.Cols {
+		return w.factorLUByRows(a)
 	}
 	lu := w.FactorLU(a.Block(0, 0, a.Rows, a.Rows))
 	if rest := a.From(0, a.Rows); rest.Cols > 0 {
@@ -17,11 +20,14 @@ func (w *Work[T]) FactorAnyLU(a Matrix[T]) Pivoted[T] {
 	return lu
 }
 
-func (w *Work[T]) factorTallLU(a Matrix[T]) Pivoted[T] {
+func (w *Work[T]) factorLUByRows(a Matrix[T]) Pivoted[T] {
 	lu := Pivoted[T]{Matrix: a, Order: w.counting(a.Rows)}
-	for k := range a.Cols {
+	for k := range min(a.Rows, a.Cols) {
 		w.Poll()
-		best := k + greatestOf(a.Rows-k, func(i int) float64 { return Abs(*a.At(k+i, k)) })
+		best := k + greatestOf(a.Rows-k, func(i int) float64 {
+			z := toComplex(*a.At(k+i, k))
+			return math.Abs(real(z)) + math.Abs(imag(z))
+		})
 		if *a.At(best, k) == 0 {
 			lu.Singular = true
 			continue

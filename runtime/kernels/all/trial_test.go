@@ -16,6 +16,7 @@ import (
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/prim"
+	"libtfgo/runtime/kernels/xla/xlatest"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/op/optest"
 	"libtfgo/runtime/state/collective"
@@ -131,6 +132,9 @@ func (a *attempt) Call(_ *op.Env, _ op.FuncRef, args []*tensor.Tensor) ([]*tenso
 	}
 	return args, nil
 }
+
+// Definition has the functions that the XLA ops compile.
+func (*attempt) Definition(name string) *tfpb.FunctionDef { return xlatest.Definition(name) }
 
 const (
 	// patience is how long an op runs before it is cancelled, and waitingPatience is that for one that may wait for ever.

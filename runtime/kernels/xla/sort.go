@@ -61,8 +61,8 @@ func newApproximateTopK(a *op.Attrs) instruction {
 	}}
 }
 
-// count returns the size that XLA gives the result for rows of that length. It is the fewest whole tiles, after halving
-// the row again and again, in which k elements seldom enough fall into the same place.
+// count returns the size that XLA gives the result for rows of that length. XLA halves a row, in whole tiles, for as
+// long as enough places remain to reach the recall. The result here is never longer than the row.
 func (c candidates) count(length, rank int) int {
 	tile := 128
 	if rank == 1 {
@@ -73,10 +73,10 @@ func (c candidates) count(length, rank int) int {
 		return length
 	case c.wholeLength >= 0 && c.wholeLength < length:
 		status.Refusef("reduction_input_size_override is %d, which is less than the size %d", c.wholeLength, length)
-	case c.k == 1:
-		return tile
 	case c.recall == 1:
 		return length
+	case c.k == 1:
+		return tile
 	}
 	places := int(min(max(float64(1-c.k)/math.Log(c.recall), float64(tile)), float64(length)))
 	halvings := bits.Len(uint(max(c.wholeLength, length)/places)) - 1

@@ -115,13 +115,12 @@ func conjugate[T factor.Scalar](a factor.Matrix[T]) factor.Matrix[T] {
 
 func (m *member[T]) transposed(a factor.Matrix[T]) factor.Matrix[T] { return conjugate(m.Adjoint(a)) }
 
-// hermitian returns the matrix that has the given triangle of operand 0.
-func (m *member[T]) hermitian(uplo int) factor.Matrix[T] {
-	a := m.in(0)
+// inAsLower returns a copy of operand 0, or of its adjoint, that has the given triangle as its lower one.
+func (m *member[T]) inAsLower(uplo int) factor.Matrix[T] {
 	if uplo == 'U' {
-		a = m.Adjoint(a)
+		return m.Adjoint(m.in(0))
 	}
-	return m.NewMatrix(a.Rows, a.Cols).SetHermitian(a)
+	return m.in(0)
 }
 
 func diagonalOf[T factor.Scalar](w *factor.Work[T], a factor.Matrix[T]) []T {

@@ -4,13 +4,14 @@ import (
 	"libtfgo/runtime/compute/factor"
 )
 
-// cholesky gives zeros in the other triangle, and NaN for a matrix that is not positive definite.
+// cholesky leaves the other triangle as it is, and gives NaN for a matrix that is not positive definite.
 func cholesky[T factor.Scalar](m *member[T]) {
-	a := m.hermitian(m.flags[0])
+	given := m.inAsLower(m.flags[0])
+	a := m.NewMatrix(given.Rows, given.Cols).SetHermitian(given)
 	isPositive := m.Cholesky(a)
 	for i := range a.Rows {
 		isPositive = isPositive && factor.RealPart(*a.At(i, i)) > 0
-		clear(a.Row(i)[i+1:])
+		copy(a.Row(i)[i+1:], given.Row(i)[i+1:])
 	}
 	if !isPositive {
 		factor.FillNaN(a.Data)

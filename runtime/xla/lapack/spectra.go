@@ -27,7 +27,8 @@ func (m *member[T]) wanted(flag, size int) factor.Matrix[T] {
 }
 
 func hermitianEigen[T factor.Scalar](m *member[T]) {
-	a := m.hermitian(m.flags[1])
+	given := m.inAsLower(m.flags[1])
+	a := m.NewMatrix(given.Rows, given.Cols).SetHermitian(given)
 	if !m.finite(a) {
 		return
 	}

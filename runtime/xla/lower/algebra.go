@@ -3,6 +3,7 @@ package lower
 import (
 	"libtfgo/internal/slicex"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/xla/hlo"
 	"libtfgo/runtime/xla/lapack"
 	"libtfgo/runtime/xla/program"
@@ -67,9 +68,17 @@ func letter(letters string, isSet bool) int {
 	return int(letters[0])
 }
 
+// lowerCholesky gives zeros in the other triangle.
 func lowerCholesky(b *builder, in *hlo.Instruction, x []Value) Value {
-	info := hlo.Array(tensor.Int32, x[0].Dims[:len(x[0].Dims)-2]...)
-	return b.callByName("potrf", map[string]int{"uplo": letter("UL", in.CholeskyOptions.GetLower())}, x, info)
+	dims, isLower := x[0].Dims, in.CholeskyOptions.GetLower()
+	rows := len(dims) - 2
+	low, high := b.iota(dims, rows), b.iota(dims, rows+1)
+	if isLower {
+		low, high = high, low
+	}
+	info := hlo.Array(tensor.Int32, dims[:rows]...)
+	factor := b.callByName("potrf", map[string]int{"uplo": letter("UL", isLower)}, x, info)
+	return b.choose(b.apply(prim.OpLessEqual, low, high), factor, b.number(factor.DType, 0))
 }
 
 func lowerTriangularSolve(b *builder, in *hlo.Instruction, x []Value) Value {
