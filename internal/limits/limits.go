@@ -90,6 +90,12 @@ const (
 	XLAElements = 1 << 44
 	// XLAOperations bounds a module once its calls are inlined.
 	XLAOperations = 1 << 22
+	// XLAListLength bounds each list in a StableHLO attribute or type, other than the elements of a constant.
+	XLAListLength = 1 << 16
+	// XLACachedShapes is how many executables one op keeps, each for other shapes of its inputs.
+	XLACachedShapes = 64
+	// XLACachedOps is for how many ops a context keeps executables. Those of a graph's plans go with the plans.
+	XLACachedOps = 256
 )
 
 // The model server of the command.
