@@ -3,32 +3,32 @@
 package fourier
 
 import (
-	"slices"
-
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/simd"
 )
 
 // CostPerPoint is a rough cost of a transform for each point, as parallel.Grain counts it.
-const CostPerPoint = 64
+const CostPerPoint = 16
 
 // Complex transforms the last axes of src, which has the given shape, into dst, which may be src. The inverse transform
 // divides by the lengths.
 func Complex[C tensor.Complex](team parallel.Team, dst, src []C, shape tensor.Shape, axes int, inverse bool) {
 	for axis := len(shape) - 1; axis >= len(shape)-axes && len(src) > 0; axis-- {
-		alongAxis(team, dst, src, shape[axis], shape[axis+1:].Count(), inverse)
+		alongComplexAxis(team, dst, src, shape[axis], shape[axis+1:].Count(), inverse)
 		src = dst
 	}
 }
 
 // Real transforms the last axes of src, which has the given shape. Where the last has n samples, dst has n/2+1
-// frequencies. No size may be zero.
+// frequencies. No size may be zero, and R and C have the same precision.
 func Real[R tensor.Float, C tensor.Complex](team parallel.Team, dst []C, src []R, shape tensor.Shape, axes int) {
 	last := len(shape) - 1
-	rowsToSpectra(team, dst, src, shape[last], shape[last])
+	rowsToSpectra(team, slicex.As[R](dst), src, shape[last])
 	for axis := len(shape) - axes; axis < last; axis++ {
-		alongAxis(team, dst, dst, shape[axis], shape[axis+1:last].Count()*(shape[last]/2+1), false)
+		alongComplexAxis(team, dst, dst, shape[axis], shape[axis+1:last].Count()*(shape[last]/2+1), false)
 	}
 }
 
@@ -39,70 +39,60 @@ func InverseReal[R tensor.Float, C tensor.Complex](team parallel.Team, dst []R, 
 		partial := buffer.NewScratch[C](len(src))
 		defer partial.Free()
 		for axis := len(shape) - axes; axis < last; axis++ {
-			alongAxis(team, partial.Data, src, shape[axis], shape[axis+1:last].Count()*(shape[last]/2+1), true)
+			alongComplexAxis(team, partial.Data, src, shape[axis], shape[axis+1:last].Count()*(shape[last]/2+1), true)
 			src = partial.Data
 		}
 	}
-	rowsToSamples(team, dst, src, shape[last], shape[last]/2+1)
+	rowsToSamples(team, dst, slicex.As[R](src), shape[last])
 }
 
-// alongAxis transforms each line of n points that lie step apart. Dst may be src.
-func alongAxis[C tensor.Complex](team parallel.Team, dst, src []C, n, step int, inverse bool) {
-	team.For(len(src)/n, parallel.Grain(CostPerPoint*n), func(start, end int) {
-		withPlan(n, func(p *plan) {
-			for line := start; line < end; line++ {
-				first := line/step*n*step + line%step
-				for k := range p.line {
-					p.line[k] = complex128(src[first+k*step])
-				}
-				p.forward()
-				if inverse { // The inverse is the forward transform, reversed and scaled.
-					slices.Reverse(p.line[1:])
-					scale := 1 / float64(n)
-					for k, value := range p.line {
-						p.line[k] = complex(real(value)*scale, imag(value)*scale)
-					}
-				}
-				for k, value := range p.line {
-					dst[first+k*step] = C(value)
-				}
-			}
-		})
-	})
+func alongComplexAxis[C tensor.Complex](team parallel.Team, dst, src []C, n, step int, inverse bool) {
+	if tensor.DTypeOf[C]() == tensor.Complex64 {
+		alongAxis(team, slicex.As[float32](dst), slicex.As[float32](src), n, step, inverse)
+	} else {
+		alongAxis(team, slicex.As[float64](dst), slicex.As[float64](src), n, step, inverse)
+	}
 }
 
-// rowsToSpectra transforms the first n samples of each row of src, which has a row every stride elements.
-func rowsToSpectra[R tensor.Float, C tensor.Complex](team parallel.Team, dst []C, src []R, n, stride int) {
-	team.For(len(src)/stride, parallel.Grain(CostPerPoint*n), func(start, end int) {
-		withPlan(n, func(p *plan) {
-			for row := start; row < end; row++ {
-				for k, sample := range src[row*stride:][:n] {
-					p.samples[k] = float64(sample)
-				}
-				p.forwardReal()
-				spectrum := dst[row*(n/2+1):]
-				for k, value := range p.half() {
-					spectrum[k] = C(value)
-				}
-			}
-		})
-	})
+// alongAxis transforms each line of n points that lie step apart. A point is two parts. Dst may be src.
+func alongAxis[T tensor.Float](team parallel.Team, dst, src []T, n, step int, inverse bool) {
+	groups, lines, lying := len(src)/(2*n*step), step, layout{point: step, line: 1}
+	if step == 1 {
+		groups, lines, lying = 1, groups, layout{point: 1, line: n}
+	}
+	transform(team, planFor(n, lines), groups, lines, side[T]{dst, lying}, side[T]{src, lying}, inverse)
 }
 
-// rowsToSamples undoes rowsToSpectra. Here the spectra lie stride elements apart.
-func rowsToSamples[R tensor.Float, C tensor.Complex](team parallel.Team, dst []R, src []C, n, stride int) {
-	team.For(len(src)/stride, parallel.Grain(CostPerPoint*n), func(start, end int) {
-		withPlan(n, func(p *plan) {
-			for row := start; row < end; row++ {
-				for k, value := range src[row*stride:][:n/2+1] {
-					p.line[k] = complex128(value)
-				}
-				p.inverseReal()
-				samples, scale := dst[row*n:], 1/float64(n)
-				for k, sample := range p.samples {
-					samples[k] = R(sample * scale)
-				}
-			}
-		})
+// layout has the distances, in complex numbers, to the next point of a line and to the next line. One of them is 1.
+type layout struct{ point, line int }
+
+// side is the input or the output of a transform.
+type side[T tensor.Float] struct {
+	parts []T
+	layout
+}
+
+// transform does groups of so many lines each. The groups follow one another.
+func transform[T tensor.Float](team parallel.Team, p *plan, groups, lines int, dst, src side[T], inverse bool) {
+	p.eachBundle(team, groups, lines, func(b *bundle, group, line int) {
+		from := src.parts[2*(group*lines*p.n+line*src.line):]
+		if src.point == 1 {
+			readRows(b, 1, from, 2*src.line, 2*p.n)
+		} else {
+			simd.Unzip(p.Walks, b.first(p.n), from, 2*src.point, b.count)
+		}
+		if inverse { // Between two conjugations, the forward transform is the inverse.
+			b.conjugate(p.n, 1)
+		}
+		b.forward()
+		if inverse {
+			b.conjugate(p.n, 1/float64(p.n))
+		}
+		to := dst.parts[2*(group*lines*p.n+line*dst.line):]
+		if dst.point == 1 {
+			writeRows(b, 1, to, 2*dst.line, 2*p.n)
+		} else {
+			simd.Zip(p.Walks, to, 2*dst.point, b.first(p.n), b.count)
+		}
 	})
 }

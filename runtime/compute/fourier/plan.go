@@ -4,166 +4,117 @@ import (
 	"math"
 	"math/bits"
 	"math/cmplx"
-	"sync"
 
-	"gonum.org/v1/gonum/dsp/fourier"
-
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/base/buffer"
-	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/compute/simd"
 )
 
-// plan computes the discrete Fourier transforms of one length, without scaling, on one thread at a time.
+// plan holds the tables for transforms of one length. It does not change, so threads share it.
 type plan struct {
-	// line and samples are the transforms' inputs and outputs.
-	line    []complex128
-	samples []float64
+	*simd.Walks
+	n int
+	// room is how many points the buffers need.
+	room int
 
-	radix      *radixFFT
-	complexFFT *fourier.CmplxFFT
-	realFFT    *fourier.FFT
-
-	// Gonum's time grows with the prime factors of the length. Where they are large, the transform is computed as a
-	// convolution with a chirp, at a power of two (Bluestein's algorithm).
-	chirp, chirpSpectrum, padded []complex128
+	// A length whose factors are all radixes takes a pass for each.
+	passes []pass
+	// A long line, which has no others to fill the lanes, is seen as a matrix of this height. Its columns are
+	// transformed, its elements multiplied by the twiddles, and its rows transformed.
+	height   int
+	twiddles []complex128
+	// Any other length is a convolution with a chirp, which is computed at a longer one (Bluestein's algorithm).
+	padded               *plan
+	chirp, chirpSpectrum []complex128
 }
 
-const (
-	// maxFactorSum is the sum of a length's prime factors above 5 at which a convolution becomes quicker.
-	maxFactorSum = 40
-	// planBytes bounds the memory of a plan, for each point.
-	planBytes = 320
-	// Plans are kept for reuse for at most maxKeptLengths different lengths, none above maxKeptLength.
-	maxKeptLengths, maxKeptLength = 64, 1 << 16
-)
-
-var kept struct {
-	sync.Mutex
-	plans map[int]*sync.Pool
+type pass struct {
+	radix    int
+	twiddles []complex128
 }
 
-// withPlan lends a plan of length n to use.
-func withPlan(n int, use func(*plan)) {
-	if n > maxKeptLength {
-		use(newPlan(n))
-		return
+// Lines up to shortLine get a lane each however few they are, and those above longLine never do.
+const shortLine, longLine = 1024, 4096
+
+// planFor returns the plan for that many lines side by side.
+func planFor(n, lines int) *plan {
+	if wide := simd.ActiveWalks(); n <= shortLine || n <= longLine && 2*lines >= wide.Lanes {
+		return planWith(wide, n)
 	}
-	kept.Lock()
-	pool := kept.plans[n]
-	if pool == nil {
-		if len(kept.plans)%maxKeptLengths == 0 {
-			kept.plans = map[int]*sync.Pool{}
+	return planWith(simd.SingleWalks(), n)
+}
+
+func planWith(walks *simd.Walks, n int) *plan {
+	return remembered(key{n, walks, simd.Active()}, func() (*plan, int) {
+		p := &plan{Walks: walks, n: n, room: n + 1}
+		switch radixes, smooth := radixesOf(n); {
+		case !smooth:
+			p.prepareChirp()
+			return p, n + 2*p.padded.n
+		case walks != simd.ActiveWalks():
+			p.prepareMatrix()
+		default:
+			p.preparePasses(radixes)
 		}
-		pool = &sync.Pool{New: func() any { return newPlan(n) }}
-		kept.plans[n] = pool
-	}
-	kept.Unlock()
-	p := pool.Get().(*plan)
-	use(p)
-	pool.Put(p)
+		return p, n
+	})
 }
 
-func hasLargeFactors(n int) bool {
-	sum := 0
-	for factor := 2; factor <= maxFactorSum; factor++ {
-		for ; n%factor == 0; n /= factor {
-			if factor > 5 {
-				sum += factor
-			}
+// radixesOf returns the radixes that divide n, and reports whether they make up all of it.
+func radixesOf(n int) (radixes []int, smooth bool) {
+	for _, radix := range simd.Radixes {
+		for ; n%radix == 0; n /= radix {
+			radixes = append(radixes, radix)
 		}
 	}
-	return n > 1 || sum > maxFactorSum
+	return radixes, n == 1
 }
 
-func newPlan(n int) *plan {
-	status.Check(buffer.Check(n, planBytes))
-	p := &plan{line: make([]complex128, n), samples: make([]float64, n)}
-	if n > 1 && isPowerOfTwo(n) {
-		p.radix = newRadixFFT(n)
+func (p *plan) preparePasses(radixes []int) {
+	roots, steps := rootsOf(p.n), 1
+	for _, radix := range radixes {
+		runs := p.n / steps / radix
+		twiddles := buffer.Make[complex128](runs * (radix - 1))
+		for i := range twiddles {
+			twiddles[i] = roots(i / (radix - 1) * (i%(radix-1) + 1) * steps)
+		}
+		p.passes, steps = append(p.passes, pass{radix, twiddles}), steps*radix
 	}
-	if !hasLargeFactors(n) {
-		return p
+}
+
+func (p *plan) prepareMatrix() {
+	for p.height = int(math.Sqrt(float64(p.n))); p.n%p.height != 0; {
+		p.height--
 	}
-	length := 1 << bits.Len(uint(2*n-2))
-	p.radix = newRadixFFT(length)
-	p.chirp, p.chirpSpectrum, p.padded = make([]complex128, n), make([]complex128, length), make([]complex128, length)
-	for k := range n {
-		p.chirp[k] = cmplx.Rect(1, -math.Pi*float64(k*k%(2*n))/float64(n)) // Reduced first, so large k lose no accuracy.
+	roots, width := rootsOf(p.n), p.n/p.height
+	p.twiddles = buffer.Make[complex128](p.n)
+	for row := range p.height {
+		for col := range width {
+			p.twiddles[row*width+col] = roots(row * col)
+		}
+	}
+}
+
+// quickLength returns the least length from n up that is a power of two times 1, 3, 5, 9 or 15.
+func quickLength(n int) int {
+	best := math.MaxInt
+	for _, odd := range []int{1, 3, 5, 9, 15} {
+		best = min(best, odd<<bits.Len(uint((n-1)/odd)))
+	}
+	return best
+}
+
+func (p *plan) prepareChirp() {
+	n, length := p.n, quickLength(2*p.n-1)
+	p.padded, p.room = planWith(p.Walks, length), length
+	p.chirp, p.chirpSpectrum = buffer.Make[complex128](n), buffer.Make[complex128](length)
+	roots := rootsOf(2 * n)
+	for k, square := 0, 0; k < n; k, square = k+1, (square+2*k+1)%(2*n) {
+		p.chirp[k] = roots(square)
 		scaled := cmplx.Conj(p.chirp[k]) * complex(1/float64(length), 0)
 		p.chirpSpectrum[k], p.chirpSpectrum[(length-k)%length] = scaled, scaled
 	}
-	p.radix.forward(p.chirpSpectrum)
-	return p
-}
-
-// forward transforms line in place.
-func (p *plan) forward() {
-	switch {
-	case p.chirp != nil:
-		p.convolve()
-	case p.radix != nil:
-		p.radix.forward(p.line)
-	default:
-		if p.complexFFT == nil {
-			p.complexFFT = fourier.NewCmplxFFT(len(p.line))
-		}
-		p.complexFFT.Coefficients(p.line, p.line)
-	}
-}
-
-func (p *plan) convolve() {
-	for k, value := range p.line {
-		p.padded[k] = value * p.chirp[k]
-	}
-	clear(p.padded[len(p.line):])
-	p.radix.forward(p.padded)
-	for k, value := range p.padded {
-		p.padded[k] = value * p.chirpSpectrum[k]
-	}
-	p.radix.forward(p.padded) // The forward transform, read in reverse, is the inverse.
-	for k := range p.line {
-		p.line[k] = p.padded[-k&(len(p.padded)-1)] * p.chirp[k]
-	}
-}
-
-// half returns the part of line that determines the spectrum of real samples.
-func (p *plan) half() []complex128 { return p.line[:len(p.line)/2+1] }
-
-func (p *plan) real() *fourier.FFT {
-	if p.realFFT == nil {
-		p.realFFT = fourier.NewFFT(len(p.samples))
-	}
-	return p.realFFT
-}
-
-// forwardReal transforms samples into half.
-func (p *plan) forwardReal() {
-	switch {
-	case p.chirp != nil:
-		for k, sample := range p.samples {
-			p.line[k] = complex(sample, 0)
-		}
-		p.convolve()
-	case p.radix != nil:
-		p.radix.forwardReal(p.half(), p.samples)
-	default:
-		p.real().Coefficients(p.half(), p.samples)
-	}
-}
-
-// inverseReal transforms half into samples.
-func (p *plan) inverseReal() {
-	switch {
-	case p.chirp != nil: // The inverse is the forward transform of the reversed spectrum.
-		for k, n := 1, len(p.line); k < n-k; k++ {
-			p.line[k], p.line[n-k] = cmplx.Conj(p.line[k]), p.line[k]
-		}
-		p.convolve()
-		for k, value := range p.line {
-			p.samples[k] = real(value)
-		}
-	case p.radix != nil:
-		p.radix.inverseReal(p.samples, p.half())
-	default:
-		p.real().Sequence(p.samples, p.half())
-	}
+	parts := slicex.As[float64](p.chirpSpectrum)
+	alongAxis(parallel.Team{}.Serial(), parts, parts, length, 1, false)
 }

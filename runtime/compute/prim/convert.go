@@ -1,6 +1,7 @@
 package prim
 
 import (
+	"cmp"
 	"sync/atomic"
 
 	"libtfgo/runtime/base/buffer"
@@ -69,10 +70,14 @@ func newConversion(to, from tensor.DType) *Loop {
 	case convertsThrough[to] != tensor.Invalid:
 		return convertInSteps(to, convertsThrough[to], from)
 	}
-	if loop := vectorConversion(to, from); loop != nil {
+	if loop := cmp.Or(vectorConversion(to, from), integerConversion(to, from)); loop != nil {
 		return loop
 	}
-	return nativeConversions[from](to)
+	plain := nativeConversions[from](to)
+	if inTwoVectorSteps(to, from) {
+		return convertInSteps(to, tensor.Int32, from).orIfShort(plain)
+	}
+	return plain
 }
 
 func copying(size int) *Loop {
@@ -118,9 +123,9 @@ func fromNative(to tensor.DType) *Loop {
 	case tensor.BFloat16:
 		return Loop1(CostVector, simd.Slices().ToBFloat)
 	case tensor.Complex64:
-		return Loop1(CostScalar, simd.Each1(func(x float32) complex64 { return complex(x, 0) }))
+		return OpComplex.For(tensor.Float32).withLastSpan(SliceSpan([]float32{0}))
 	case tensor.Complex128:
-		return Loop1(CostScalar, simd.Each1(func(x float64) complex128 { return complex(x, 0) }))
+		return OpComplex.For(tensor.Float64).withLastSpan(SliceSpan([]float64{0}))
 	case tensor.Int4, tensor.Uint4:
 		return Loop1(CostScalar, simd.Each1(func(x uint8) uint8 { return x & nibble }))
 	}
@@ -147,8 +152,52 @@ func vectorConversion(to, from tensor.DType) *Loop {
 		return Loop2(CostVector, r.Float32.NotEqual).withLastSpan(SliceSpan([]float32{0}))
 	case pair{tensor.Bool, tensor.Int32}:
 		return Loop2(CostVector, r.NotEqualInt32).withLastSpan(SliceSpan([]int32{0}))
+	case pair{tensor.Bool, tensor.Float64}:
+		return Loop2(CostVector, r.Float64.NotEqual).withLastSpan(SliceSpan([]float64{0}))
+	case pair{tensor.Bool, tensor.Int64}:
+		return Loop2(CostVector, r.NotEqualInt64).withLastSpan(SliceSpan([]int64{0}))
+	case pair{tensor.Float64, tensor.Int32}:
+		return Loop1(CostVector, r.Int32ToFloat64)
 	}
 	return nil
+}
+
+// integerConversion returns a loop between integers of one size, or to or from those of 32 bits, or else nil.
+func integerConversion(to, from tensor.DType) *Loop {
+	if !to.Is(tensor.Integers) || !from.Is(tensor.Integers) {
+		return nil
+	}
+	r, signed := simd.Slices(), from.Is(tensor.Signed)
+	switch sizes := [2]int{from.Size(), to.Size()}; sizes {
+	case [2]int{sizes[0], sizes[0]}:
+		return copying(to.Size())
+	case [2]int{1, 4}:
+		return widening(signed, r.WidenInt8, r.WidenUint8)
+	case [2]int{2, 4}:
+		return widening(signed, r.WidenInt16, r.WidenUint16)
+	case [2]int{4, 8}:
+		return widening(signed, r.WidenInt32, r.WidenUint32)
+	case [2]int{4, 1}:
+		return Loop1(CostVector, r.NarrowTo8)
+	case [2]int{4, 2}:
+		return Loop1(CostVector, r.NarrowTo16)
+	case [2]int{8, 4}:
+		return Loop1(CostVector, r.NarrowTo32)
+	}
+	return nil
+}
+
+func widening[D, T any](signed bool, ofSigned, ofUnsigned func([]D, []T)) *Loop {
+	if signed {
+		return Loop1(CostVector, ofSigned)
+	}
+	return Loop1(CostVector, ofUnsigned)
+}
+
+// inTwoVectorSteps reports whether a conversion to or from a narrow integer is quicker by way of int32, and the same.
+func inTwoVectorSteps(to, from tensor.DType) bool {
+	narrow := func(dtype tensor.DType) bool { return dtype.Is(tensor.Integers) && dtype.Size() < 4 }
+	return simd.Active() != simd.Go && (narrow(from) || narrow(to) && from != tensor.Float64)
 }
 
 var nativeConversions = tensor.Table[func(to tensor.DType) *Loop]{

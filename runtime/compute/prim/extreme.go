@@ -23,9 +23,11 @@ func LocateExtreme(team parallel.Team, operation Operation, dst, src *tensor.Ten
 	case dtype.Is(tensor.Floats):
 		locateFloats[float32](l)
 	case dtype == tensor.Uint64:
-		locateIntegers[uint64](l)
+		locateIntegers(l, simd.PlainLeastInteger[uint64], simd.PlainGreatestInteger[uint64])
+	case dtype == tensor.Int64, dtype == tensor.Uint32:
+		locateIntegers(l, simd.Slices().LeastInt64, simd.Slices().GreatestInt64)
 	default:
-		locateIntegers[int64](l)
+		locateIntegers(l, simd.Slices().LeastInt32, simd.Slices().GreatestInt32)
 	}
 }
 
@@ -47,12 +49,12 @@ func locateFloats[T tensor.Float](l locator) {
 	}
 }
 
-func locateIntegers[T tensor.Integer](l locator) {
-	least, greatest := integerRange[T]()
+func locateIntegers[T tensor.Integer](l locator, leastOf, greatestOf func([]T) T) {
+	least, greatest := simd.IntegerRange[T]()
 	if l.greatest {
-		locate(l, least, slices.Max[[]T])
+		locate(l, least, greatestOf)
 	} else {
-		locate(l, greatest, slices.Min[[]T])
+		locate(l, greatest, leastOf)
 	}
 }
 

@@ -121,6 +121,25 @@ func (l *Loop) then(next *Loop) *Loop {
 	}}
 }
 
+// withItself returns the loop that gives l its one operand twice.
+func (l *Loop) withItself() *Loop {
+	return &Loop{Arity: 1, Cost: l.Cost, Run: func(dst Span, in Operands) { l.Run(dst, Operands{in[0], in[0]}) }}
+}
+
+// orIfShort returns the loop that leaves to plain the spans that are too short to repay l's preparations.
+func (l *Loop) orIfShort(plain *Loop) *Loop {
+	const short = 64
+	either := *plain
+	either.Cost, either.Run = l.Cost, func(dst Span, in Operands) {
+		if dst.Count < short {
+			plain.Run(dst, in)
+		} else {
+			l.Run(dst, in)
+		}
+	}
+	return &either
+}
+
 // WithLast returns the loop of one operand fewer that gives l a number of a dtype as its last.
 func (l *Loop) WithLast(dtype tensor.DType, value float64) *Loop {
 	number := Span{unsafe.Pointer(new(complex128)), 1}

@@ -100,9 +100,13 @@ func multiplyAny[T Factor](team parallel.Team, batch Batch, c, a, b Matrix[T], s
 	case float64:
 		multiplyAs[float64](team, batch, c, a, b, scale, add)
 	case int32:
-		multiplyAs[int32](team, batch, c, a, b, scale, add)
+		if add || !multiplyInFloats(team, batch, matrixAs[int32](c), matrixAs[int32](a), matrixAs[int32](b)) {
+			multiplyAs[int32](team, batch, c, a, b, scale, add)
+		}
 	case int64:
-		multiplyAs[int64](team, batch, c, a, b, scale, add)
+		if add || !multiplyInFloats(team, batch, matrixAs[int64](c), matrixAs[int64](a), matrixAs[int64](b)) {
+			multiplyAs[int64](team, batch, c, a, b, scale, add)
+		}
 	case complex64:
 		multiplyComplex[float32](team, batch, c, a, b, scale, add)
 	case complex128:
@@ -133,9 +137,22 @@ func multiplyAs[R simd.Factor, T any](team parallel.Team, batch Batch, c, a, b M
 func multiplyComplex[R float32 | float64, T any](
 	team parallel.Team, batch Batch, c, a, b Matrix[T], scale float64, add bool,
 ) {
+	const itemCost, itemsPerThread = 1024, 4
 	if c.span() == 0 {
 		return
 	}
+	outer, inner := team.Serial(), team
+	if batch.count() >= itemsPerThread*team.Size() {
+		outer, inner = inner, outer
+	}
+	outer.For(batch.count(), parallel.Grain(itemCost+c.span()*a.Cols), func(start, end int) {
+		multiplyComplexItems[R](inner, batch, start, end, c, a, b, scale, add)
+	})
+}
+
+func multiplyComplexItems[R float32 | float64, T any](
+	team parallel.Team, batch Batch, start, end int, c, a, b Matrix[T], scale float64, add bool,
+) {
 	blocks := buffer.NewScratch[R](4 * b.Rows * b.Cols)
 	defer blocks.Free()
 	var rows buffer.Scratch[T]
@@ -147,7 +164,7 @@ func multiplyComplex[R float32 | float64, T any](
 		return Matrix[R]{slicex.As[R](m.Data), m.Rows, 2 * m.Cols, 2 * m.RowStride, 1}
 	}
 	expanded := -1
-	for item := range batch.count() {
+	for item := start; item < end; item++ {
 		inA, inB, inC := batch.offsets(item)
 		left, out := a, c
 		left.Data, out.Data = a.Data[inA:], c.Data[inC:]

@@ -63,7 +63,7 @@ func PackNarrow(team parallel.Team, tiles *simd.Narrow, b Matrix[float32], group
 		}
 		return simd.RowFactor{Scale: 1 / n.Scales[col]}
 	})
-	if !(plainSum(coarseness) <= maxCoarseness*float32(b.Cols)) {
+	if !(simd.PlainTotal(coarseness) <= maxCoarseness*float32(b.Cols)) {
 		n.Free()
 		return nil
 	}

@@ -180,20 +180,20 @@ func (t *loopTable) fill(dtype tensor.DType) {
 		t.fillSingles()
 	case dtype == tensor.Float64:
 		fillFloats[float64](t)
+		t[OpPow] = withSquares[float64](Loop2(4*CostScalar, simd.Slices().Pow64))
 	case dtype.Is(tensor.Halves):
 		t.fillHalves(dtype)
 	case dtype == tensor.Complex64:
 		fillComplexes[complex64, float32](t)
-		t[OpAbs] = Loop1(CostScalar, abs64)
+		t.borrowComplexFunctions()
 	case dtype == tensor.Complex128:
 		fillComplexes[complex128, float64](t)
+		t.fillComplexFunctions()
 	case dtype.Is(tensor.Integers):
 		integerFillers[dtype](t)
-		if dtype == tensor.Int32 {
-			t.vectoriseInt32()
-		}
+		t.vectoriseIntegers(dtype)
 	case dtype.Is(tensor.Quantized):
-		integerFillers[storedAs[dtype]](t)
+		*t = *loopsOf(storedAs[dtype])
 	case dtype == tensor.Bool:
 		t.fillBools()
 	case dtype == tensor.String:
@@ -222,7 +222,7 @@ func selection(dtype tensor.DType) *Loop {
 	case 4:
 		return Loop3(CostVector, simd.Slices().Select32)
 	case 8:
-		return Loop3(CostScalar, simd.PlainSelect[uint64])
+		return Loop3(2*CostVector, simd.Slices().Select64)
 	case 16:
 		return Loop3(CostScalar, simd.PlainSelect[[2]uint64])
 	}

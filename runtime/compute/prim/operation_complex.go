@@ -4,118 +4,91 @@ import (
 	"math"
 	"math/cmplx"
 
+	"libtfgo/internal/slicex"
+	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/simd"
 )
 
+// fillComplexes adds the operations that are computed in the dtype's own precision.
 func fillComplexes[T tensor.Complex, Part tensor.Float](t *loopTable) {
-	for o, f := range map[Operation]func(complex128) complex128{
-		OpSign: complexSign, OpSqrt: complexSqrt, OpExp: cmplx.Exp, OpExpm1: complexExpm1,
-		OpLog: cmplx.Log, OpLog1p: complexLog1p, OpSin: cmplx.Sin, OpCos: cmplx.Cos, OpSinh: cmplx.Sinh, OpCosh: cmplx.Cosh,
-		OpTanh: complexTanh, OpAsin: complexAsin, OpAcos: complexAcos, OpAcosh: complexAcosh, OpAtanh: complexAtanh,
-		OpTan: turned(complexTanh), OpAsinh: turned(complexAsin), OpAtan: turned(complexAtanh),
-		OpRsqrt:      func(z complex128) complex128 { return 1 / complexSqrt(z) },
-		OpReciprocal: func(z complex128) complex128 { return 1 / z },
-		OpSigmoid:    func(z complex128) complex128 { return 1 / (1 + cmplx.Exp(-z)) },
-	} {
-		t[o] = Loop1(CostFunction, simd.Each1(func(z T) T { return T(f(complex128(z))) }))
-	}
-	t[OpAbs] = Loop1(CostScalar*4, simd.Each1(func(z T) Part { return Part(cmplx.Abs(complex128(z))) }))
-	t[OpAngle] = Loop1(CostFunction, simd.Each1(func(z T) Part { return Part(cmplx.Phase(complex128(z))) }))
-	t[OpReal], t[OpImag] = Loop1(CostScalar, parts[Part](0)), Loop1(CostScalar, parts[Part](1))
-	t[OpConj] = Loop1(CostScalar, conjugates[Part])
-	t[OpNeg], t[OpSquare] = Loop1(CostScalar, simd.PlainNeg[T]), Loop1(CostScalar, simd.PlainSquare[T])
-	for o, f := range map[Operation]func(dst, x, y []T){
-		OpAdd: simd.PlainAdd[T], OpSub: simd.PlainSub[T], OpDiv: simd.PlainDiv[T],
-		OpSquaredDifference: simd.Each2(func(x, y T) T { return (x - y) * T(cmplx.Conj(complex128(x-y))) }),
-	} {
-		t[o] = Loop2(CostScalar, f)
-	}
-	t[OpMul] = Loop2(CostScalar, complexProducts[Part])
-	t[OpPow] = Loop2(CostFunction, simd.Each2(func(x, y T) T { return T(complexPow(complex128(x), complex128(y))) }))
+	r := simd.Floats[Part]()
+	t[OpReal], t[OpImag] = Loop1(2*CostVector, r.RealParts), Loop1(2*CostVector, r.ImagParts)
+	t[OpConj] = Loop1(2*CostVector, r.Conjugate)
+	t[OpNeg] = Loop1(2*CostVector, func(dst, x []T) { r.Neg(slicex.As[Part](dst), slicex.As[Part](x)) })
+	t[OpAdd], t[OpSub] = Loop2(2*CostVector, r.AddPairs), Loop2(2*CostVector, r.SubPairs)
+	t[OpMul] = Loop2(2*CostVector, r.MulPairs)
+	t[OpSquare] = t[OpMul].withItself()
+	t[OpSquaredDifference] = t[OpSub].then(t[OpMul].After(tensor.DTypeOf[T](), t[OpConj]).withItself())
 	t[OpEqual], t[OpNotEqual] = Loop2(CostScalar, simd.PlainEqual[T]), Loop2(CostScalar, simd.PlainNotEqual[T])
 	t[OpClamp] = Loop3(CostScalar, simd.Each3(func(x, low, high T) T {
 		z, l, h := complex128(x), complex128(low), complex128(high)
 		return T(complex(max(min(real(z), real(h)), real(l)), max(min(imag(z), imag(h)), imag(l))))
 	}))
 	fillSumAndProduct[T](t)
-	t[OpAdd].fold = foldRows(func(x []T) T {
-		var sum complex128
-		for _, z := range x {
-			sum += complex128(z)
+	t[OpAdd].fold = foldRows(complexSum[T])
+}
+
+// fillComplexFunctions adds the other operations, for complex128.
+func (t *loopTable) fillComplexFunctions() {
+	const cost = 4 * CostScalar
+	r, one := &simd.Slices().Complex128, SliceSpan([]complex128{1})
+	for o, f := range map[Operation]func(dst, x []complex128){
+		OpSign: r.Direction, OpSqrt: r.Root, OpExp: r.Exponential, OpLog: r.Logarithm,
+		OpSin: r.Sine, OpCos: r.Cosine, OpTan: r.Tangent,
+		OpSinh: r.HyperbolicSine, OpCosh: r.HyperbolicCosine, OpTanh: r.HyperbolicTangent,
+	} {
+		t[o] = Loop1(cost, f)
+	}
+	for o, f := range map[Operation]func(complex128) complex128{
+		OpExpm1: complexExpm1, OpLog1p: complexLog1p, OpAsin: complexAsin, OpAcos: complexAcos, OpAcosh: complexAcosh,
+		OpAtanh: complexAtanh, OpAsinh: simd.Turned(complexAsin), OpAtan: simd.Turned(complexAtanh),
+	} {
+		t[o] = Loop1(CostFunction, simd.Each1(f))
+	}
+	t[OpAbs], t[OpAngle] = Loop1(CostScalar, r.Modulus), Loop1(cost, r.Angle)
+	t[OpDiv], t[OpPow] = Loop2(cost, r.Quotient), Loop2(2*cost, r.Power)
+	t[OpReciprocal] = t[OpDiv].Swapped().withLastSpan(one)
+	t[OpRsqrt] = t[OpSqrt].then(t[OpReciprocal])
+	t[OpSigmoid] = t[OpNeg].then(t[OpExp]).then(t[OpAdd].withLastSpan(one)).then(t[OpReciprocal])
+}
+
+// borrowComplexFunctions gives complex64 the loops of complex128 that it lacks.
+func (t *loopTable) borrowComplexFunctions() {
+	for o, loop := range loopsOf(tensor.Complex128) {
+		if o := Operation(o); loop != nil && t[o] == nil {
+			t[o] = loop.Staged(o.Result(tensor.Complex64), o.Result(tensor.Complex128), tensor.Complex128, tensor.Complex64)
 		}
-		return T(sum)
-	})
+	}
+	t[OpDiv] = t[OpDiv].orIfShort(Loop2(CostScalar, simd.PlainDiv[complex64]))
+	t[OpAbs] = t[OpAbs].orIfShort(Loop1(CostScalar, simd.Each1(func(z complex64) float32 {
+		return float32(cmplx.Abs(complex128(z)))
+	})))
 }
 
-// The loops that must be quick see a complex number as its two parts.
-
-func parts[Part tensor.Float](which int) func(dst []Part, x [][2]Part) {
-	return func(dst []Part, x [][2]Part) {
-		for i := range x[:len(dst)] {
-			dst[i] = x[i][which&1]
+// complexSum adds in complex128. A long row is first folded onto its start, on vectors.
+func complexSum[T tensor.Complex](x []T) T {
+	const width = 64
+	var sum complex128
+	if len(x) >= 4*width {
+		scratch := buffer.NewScratch[complex128](2 * width)
+		defer scratch.Free()
+		totals, terms := slicex.As[float64](scratch.Data[:width]), slicex.As[float64](scratch.Data[width:])
+		clear(totals)
+		for r := simd.Slices(); len(x) >= width; x = x[width:] {
+			if bytesOf[T]() == bytesOf[complex64]() {
+				r.ToFloat64(terms, slicex.As[float32](x[:width]))
+			} else {
+				terms = slicex.As[float64](x[:width])
+			}
+			r.Float64.Add(totals, totals, terms)
 		}
+		sum = simd.PlainTotal(scratch.Data[:width])
 	}
-}
-
-func pairUp[Part tensor.Float](dst [][2]Part, x, y []Part) {
-	mx, my := simd.IndexMask(x), simd.IndexMask(y)
-	for i := range dst {
-		dst[i][0], dst[i][1] = x[i&mx], y[i&my]
+	for _, z := range x {
+		sum += complex128(z)
 	}
-}
-
-func conjugates[Part tensor.Float](dst, x [][2]Part) {
-	for i := range x[:len(dst)] {
-		dst[i][0], dst[i][1] = x[i][0], -x[i][1]
-	}
-}
-
-func complexProducts[Part tensor.Float](dst, x, y [][2]Part) {
-	mx, my := simd.IndexMask(x), simd.IndexMask(y)
-	for i := range dst {
-		a, b := &x[i&mx], &y[i&my]
-		dst[i][0], dst[i][1] = a[0]*b[0]-a[1]*b[1], a[0]*b[1]+a[1]*b[0]
-	}
-}
-
-// abs64 squares in float64, where nothing overflows.
-func abs64(dst []float32, x []complex64) {
-	for i, z := range x[:len(dst)] {
-		size := math.Sqrt(float64(real(z))*float64(real(z)) + float64(imag(z))*float64(imag(z)))
-		if size != size { // An infinite part outweighs a NaN.
-			size = cmplx.Abs(complex128(z))
-		}
-		dst[i] = float32(size)
-	}
-}
-
-// turned returns the function -i*f(i*z), which takes a circular function to its hyperbolic one and back.
-func turned(f func(complex128) complex128) func(complex128) complex128 {
-	return func(z complex128) complex128 {
-		w := f(complex(-imag(z), real(z)))
-		return complex(imag(w), -real(w))
-	}
-}
-
-func complexSign(z complex128) complex128 {
-	if size := cmplx.Abs(z); size != 0 {
-		return complex(real(z)/size, imag(z)/size)
-	}
-	return 0
-}
-
-// complexSqrt is cmplx.Sqrt, with the side of the cut always chosen by the sign of the imaginary part.
-func complexSqrt(z complex128) complex128 {
-	root := cmplx.Sqrt(z)
-	return complex(real(root), math.Copysign(imag(root), imag(z)))
-}
-
-func complexPow(x, y complex128) complex128 {
-	if x == 0 {
-		return cmplx.Exp(y * cmplx.Log(x))
-	}
-	return cmplx.Pow(x, y)
+	return T(sum)
 }
 
 func complexExpm1(z complex128) complex128 {
@@ -137,24 +110,9 @@ func complexLog1p(z complex128) complex128 {
 
 // The formulas below are Kahan's. Those of package cmplx cancel for small and large arguments.
 
-func complexTanh(z complex128) complex128 {
-	x, y := real(z), imag(z)
-	const roundsToOne = 22
-	if math.Abs(x) > roundsToOne {
-		if math.IsInf(x, 0) {
-			return cmplx.Tanh(z)
-		}
-		return complex(math.Copysign(1, x), 2*math.Sin(2*y)*math.Exp(-2*math.Abs(x)))
-	}
-	tan, sinh := math.Tan(y), math.Sinh(x)
-	secant := 1 + tan*tan
-	below := 1 + secant*sinh*sinh
-	return complex(secant*math.Cosh(x)*sinh/below, tan/below)
-}
-
 // rootsAboutOne returns the square roots of 1-z and 1+z.
 func rootsAboutOne(z complex128) (below, above complex128) {
-	return complexSqrt(complex(1-real(z), -imag(z))), complexSqrt(complex(1+real(z), imag(z)))
+	return simd.ComplexSqrt(complex(1-real(z), -imag(z))), simd.ComplexSqrt(complex(1+real(z), imag(z)))
 }
 
 func complexAsin(z complex128) complex128 {

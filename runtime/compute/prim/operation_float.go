@@ -38,11 +38,8 @@ func fillFloats[T tensor.Float](t *loopTable) {
 	} {
 		t[o] = Loop2(CostVector, f)
 	}
-	for o, f := range map[Operation]func(x, y float64) float64{
-		OpMod: realMod, OpFloorMod: realFloorMod, OpPow: math.Pow, OpLogAddExp: logAddExp,
-	} {
-		t[o] = Loop2(CostFunction, simd.Each2(func(x, y T) T { return T(f(float64(x), float64(y))) }))
-	}
+	t[OpMod], t[OpFloorMod] = Loop2(CostScalar, r.Mod), Loop2(CostScalar, r.FloorMod)
+	t[OpLogAddExp] = Loop2(CostFunction, simd.Each2(func(x, y T) T { return T(logAddExp(float64(x), float64(y))) }))
 	t[OpAtan2], t[OpLeakyReluGrad] = Loop2(2*CostScalar, r.Atan2), Loop3(CostVector, r.LeakyReluGrad)
 	t[OpEqual], t[OpNotEqual] = Loop2(CostVector, r.Equal), Loop2(CostVector, r.NotEqual)
 	t[OpLess], t[OpLessEqual] = Loop2(CostVector, r.Less), Loop2(CostVector, r.LessEqual)
@@ -51,9 +48,8 @@ func fillFloats[T tensor.Float](t *loopTable) {
 	t[OpFloorDiv], t[OpTruncateDiv] = t[OpDiv].then(t[OpFloor]), t[OpDiv].then(truncation[T]())
 	t[OpRoundAway] = Loop1(CostScalar, simd.InFloat64[T](math.Round))
 	t[OpCbrt] = Loop1(CostFunction, simd.InFloat64[T](math.Cbrt))
-	t[OpPow] = withSquares[T](t[OpPow])
 	t[OpRootOrPow] = rootOrPow[T](t)
-	t[OpComplex] = Loop2(CostScalar, pairUp[T])
+	t[OpComplex] = Loop2(2*CostVector, r.PairUp)
 	t[OpMulAdd] = Loop3(CostVector, r.MulAdd)
 	t[OpClamp] = Loop3(CostVector, r.Clamp)
 	t[OpNormalize] = Loop4(CostVector, r.Normalize)
@@ -61,6 +57,7 @@ func fillFloats[T tensor.Float](t *loopTable) {
 	fillSumAndProduct[T](t)
 	t[OpMin].fold = foldRows(r.Least)
 	t[OpMul].fold, t[OpLogAddExp].fold = foldRows(r.Product), foldRows(logSumExp[T])
+	t[OpLogAddExp].scan = runningLogSumExps[T]
 	fillRows[T](t)
 }
 
@@ -77,7 +74,7 @@ func fillRows[T tensor.Float](t *loopTable) {
 	t[OpMulAdd].rows = func(dst Span, in Operands, width int, moves simd.Moves) {
 		r.MulAdd(elementsOf[T](dst), elementsOf[T](in[0]), elementsOf[T](in[1]), elementsOf[T](in[2]), width, moves)
 	}
-	t[OpAdd].fold = foldAllRows(r.Sum, shortRow, plainSum[T])
+	t[OpAdd].fold = foldAllRows(r.Sum, shortRow, simd.PlainTotal[T])
 	t[OpMax].fold = foldAllRows(r.Greatest, 0, simd.Floats[T]().Greatest)
 }
 
@@ -128,34 +125,6 @@ func foldAllRows[T any](all func(dst, x []T, width int), shortWidth int, one fun
 			short(dst, src)
 		}
 	}
-}
-
-func plainSum[T tensor.Number](x []T) (sum T) {
-	for _, v := range x {
-		sum += v
-	}
-	return sum
-}
-
-// realMod is math.Mod, without its bit-by-bit division where the quotient is an exact integer in float64.
-func realMod(x, y float64) float64 {
-	size, divisor := math.Abs(x), math.Abs(y)
-	if quotient := math.Floor(size / divisor); quotient < 1<<52 && divisor <= math.MaxFloat64 {
-		rest := math.FMA(-quotient, divisor, size)
-		if rest < 0 {
-			rest += divisor
-		}
-		return math.Copysign(rest, x)
-	}
-	return math.Mod(x, y)
-}
-
-func realFloorMod(x, y float64) float64 {
-	rest := realMod(x, y)
-	if rest != 0 && (rest < 0) != (y < 0) {
-		return rest + y
-	}
-	return rest
 }
 
 func logAddExp(x, y float64) float64 {

@@ -21,30 +21,31 @@ var integerFillers = tensor.Table[func(*loopTable)]{
 func fillIntegers[T tensor.Integer, Bits tensor.UnsignedInteger](t *loopTable) {
 	fillSignless[Bits](t)
 	for o, f := range map[Operation]func(dst, x []T){
-		OpAbs: simd.Each1(func(x T) T { return max(x, -x) }), OpSign: simd.PlainSign[T],
-		OpRelu: simd.PlainRelu[T], OpRelu6: simd.PlainRelu6[T],
+		OpAbs: simd.PlainAbs[T], OpSign: simd.PlainSign[T], OpRelu: simd.PlainRelu[T], OpRelu6: simd.PlainRelu6[T],
 	} {
 		t[o] = Loop1(CostScalar, f)
 	}
-	least, greatest := integerRange[T]()
-	if least == 0 {
+	if least, _ := simd.IntegerRange[T](); least == 0 {
 		t[OpAbs] = t[OpRound]
 	}
 	for o, f := range map[Operation]func(dst, x, y []T){
 		OpMin: simd.PlainMin[T], OpMax: simd.PlainMax[T], OpPow: simd.Each2(integerPow[T]),
-		OpDiv:      simd.Each2(func(x, y T) T { return x / divisor(y) }),
-		OpMod:      simd.Each2(func(x, y T) T { return x % divisor(y) }),
-		OpFloorDiv: simd.Each2(integerFloorDiv[T]), OpFloorMod: simd.Each2(integerFloorMod[T]),
-		OpShiftLeft:  simd.Each2(func(x, y T) T { return x << shiftCount(y) }),
-		OpShiftRight: simd.Each2(func(x, y T) T { return x >> shiftCount(y) }),
+		OpShiftLeft: shiftLeft[T], OpShiftRight: shiftRight[T],
 	} {
 		t[o] = Loop2(CostScalar, f)
 	}
-	t[OpTruncateDiv] = t[OpDiv]
+	for o, f := range map[Operation]func(dst, x, y []T){
+		OpDiv: simd.PlainDiv[T], OpTruncateDiv: simd.PlainDiv[T], OpMod: simd.PlainMod[T],
+		OpFloorDiv: simd.PlainFloorDiv[T], OpFloorMod: simd.PlainFloorMod[T],
+	} {
+		t[o] = Loop2(4*CostScalar, func(dst, x, y []T) {
+			refuseZeros(y)
+			f(dst, x, y)
+		})
+	}
 	t[OpLess], t[OpLessEqual] = Loop2(CostScalar, simd.PlainLess[T]), Loop2(CostScalar, simd.PlainLessEqual[T])
 	t[OpClamp] = Loop3(CostScalar, simd.PlainClamp[T])
-	t[OpMin].fold = foldRows(orIfEmpty(slices.Min[[]T], greatest))
-	t[OpMax].fold = foldRows(orIfEmpty(slices.Max[[]T], least))
+	t[OpMin].fold, t[OpMax].fold = foldRows(simd.PlainLeastInteger[T]), foldRows(simd.PlainGreatestInteger[T])
 }
 
 // fillSignless adds the operations that do the same to the bits of signed and unsigned integers.
@@ -52,21 +53,12 @@ func fillSignless[T tensor.UnsignedInteger](t *loopTable) {
 	t[OpNeg], t[OpSquare] = Loop1(CostScalar, simd.PlainNeg[T]), Loop1(CostScalar, simd.PlainSquare[T])
 	fillBits(t, ^T(0))
 	t[OpRound] = copying(int(unsafe.Sizeof(T(0))))
-	t[OpPopCount] = Loop1(CostScalar, simd.Each1(func(x T) uint8 { return uint8(bits.OnesCount64(uint64(x))) }))
+	t[OpPopCount] = Loop1(CostScalar, countBits[T])
 	for o, f := range map[Operation]func(dst, x, y []T){
 		OpAdd: simd.PlainAdd[T], OpSub: simd.PlainSub[T], OpMul: simd.PlainMul[T],
 		OpSquaredDifference: simd.PlainSquaredDifference[T],
 	} {
 		t[o] = Loop2(CostScalar, f)
-	}
-	r := simd.Slices()
-	switch unsafe.Sizeof(T(0)) {
-	case 4:
-		t[OpAdd] = Loop2(CostVector, r.AddUint32)
-		t[OpSub] = Loop2(CostVector, r.SubUint32)
-		t[OpMul] = Loop2(CostVector, r.MulUint32)
-	case 8:
-		t[OpAdd], t[OpSub] = Loop2(CostVector, r.AddUint64), Loop2(CostVector, r.SubUint64)
 	}
 	t[OpEqual], t[OpNotEqual] = Loop2(CostScalar, simd.PlainEqual[T]), Loop2(CostScalar, simd.PlainNotEqual[T])
 	fillSumAndProduct[T](t)
@@ -79,52 +71,36 @@ func (t *loopTable) fillBools() {
 	t[OpEqual], t[OpNotEqual] = t[OpXor].then(t[OpNot]), t[OpXor]
 }
 
-// vectoriseInt32 gives assembly to the commonest integers.
-func (t *loopTable) vectoriseInt32() {
-	r := simd.Slices()
-	t[OpMin].Run, t[OpMax].Run = Loop2(CostVector, r.MinInt32).Run, Loop2(CostVector, r.MaxInt32).Run
-	t[OpEqual], t[OpNotEqual] = Loop2(CostVector, r.EqualInt32), Loop2(CostVector, r.NotEqualInt32)
-	t[OpLess], t[OpLessEqual] = Loop2(CostVector, r.LessInt32), Loop2(CostVector, r.LessEqualInt32)
-}
-
-func integerRange[T tensor.Integer]() (least, greatest T) {
-	if ^least < 0 {
-		least = 1
-		least <<= 8*unsafe.Sizeof(least) - 1
-	}
-	return least, ^least
-}
-
-func orIfEmpty[T any](fold func([]T) T, identity T) func([]T) T {
-	return func(x []T) T {
-		if len(x) == 0 {
-			return identity
-		}
-		return fold(x)
-	}
-}
-
 var errDivisionByZero = &status.Error{Code: status.InvalidArgument, Message: "integer division by zero"}
 
-func divisor[T tensor.Integer](y T) T {
-	if y == 0 {
+func refuseZeros[T tensor.Integer](divisors []T) {
+	if slices.Contains(divisors, 0) {
 		status.Throw(errDivisionByZero)
 	}
-	return y
 }
 
-func integerFloorDiv[T tensor.Integer](x, y T) T {
-	quotient := x / divisor(y)
-	if quotient*y != x && x^y < 0 {
-		quotient--
+func countBits[T tensor.UnsignedInteger](dst []uint8, x []T) {
+	for i, v := range x[:len(dst)] {
+		dst[i] = uint8(bits.OnesCount64(uint64(v)))
 	}
-	return quotient
 }
-
-func integerFloorMod[T tensor.Integer](x, y T) T { return x - integerFloorDiv(x, y)*y }
 
 func shiftCount[T tensor.Integer](count T) uint8 {
-	return uint8(min(max(count, 0), T(8*unsafe.Sizeof(count)-1)))
+	return uint8(min(max(count, 0), T(8*unsafe.Sizeof(count)-1))) & 63
+}
+
+func shiftLeft[T tensor.Integer](dst, x, y []T) {
+	mx, my := simd.IndexMask(x), simd.IndexMask(y)
+	for i := range dst {
+		dst[i] = x[i&mx] << shiftCount(y[i&my])
+	}
+}
+
+func shiftRight[T tensor.Integer](dst, x, y []T) {
+	mx, my := simd.IndexMask(x), simd.IndexMask(y)
+	for i := range dst {
+		dst[i] = x[i&mx] >> shiftCount(y[i&my])
+	}
 }
 
 func integerPow[T tensor.Integer](base, power T) T {

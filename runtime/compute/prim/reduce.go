@@ -8,6 +8,7 @@ import (
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/simd"
 )
 
 // Reduce folds the listed axes of src, which are distinct and not negative, into dst. Only dst's memory is used, not
@@ -93,14 +94,7 @@ func foldRows[D, T any](fold func([]T) D) func(dst, src Span) {
 
 // fillSumAndProduct adds to OpAdd and OpMul the loops that run along an axis.
 func fillSumAndProduct[T tensor.Number](t *loopTable) {
-	t[OpAdd].fold = foldRows(plainSum[T])
-	t[OpMul].fold = foldRows(func(x []T) T {
-		product := T(1)
-		for _, v := range x {
-			product *= v
-		}
-		return product
-	})
+	t[OpAdd].fold, t[OpMul].fold = foldRows(simd.PlainTotal[T]), foldRows(simd.PlainProduct[T])
 	t[OpAdd].scan, t[OpMul].scan = runningSums[T], runningProducts[T]
 }
 

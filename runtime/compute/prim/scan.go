@@ -1,6 +1,7 @@
 package prim
 
 import (
+	"math"
 	"unsafe"
 
 	"libtfgo/runtime/base/parallel"
@@ -83,5 +84,13 @@ func runningProducts[T tensor.Number](dst, src unsafe.Pointer, count, stride int
 	for i := range count {
 		product *= *(*T)(unsafe.Add(src, i*stride))
 		*(*T)(unsafe.Add(dst, i*stride)) = product
+	}
+}
+
+func runningLogSumExps[T tensor.Float](dst, src unsafe.Pointer, count, stride int) {
+	total := math.Inf(-1)
+	for i := range count {
+		total = logAddExp(total, float64(*(*T)(unsafe.Add(src, i*stride))))
+		*(*T)(unsafe.Add(dst, i*stride)) = T(total)
 	}
 }

@@ -42,7 +42,7 @@ func softmaxShortRows[T tensor.Float](team parallel.Team, dst, src *tensor.Tenso
 			subtractGreatest(to, tensor.Data[T](src)[start*length:], length)
 			r.Exp(powers, to)
 			for row := range sums {
-				sums[row] = plainSum(powers[row*length:][:length])
+				sums[row] = simd.PlainTotal(powers[row*length:][:length])
 			}
 			combine, from, spread := r.Div, powers, to
 			if logarithm {

@@ -67,6 +67,9 @@ func (f *fenced) sliceRoutines(routines reflect.Value, size int) {
 					count = 1
 				}
 				args[i] = reflect.SliceAt(element, f.zeros(count*int(element.Size())), count)
+				for k := 0; k < count && element.Kind() == reflect.Uint32; k++ { // It may be a divisor.
+					args[i].Index(k).SetUint(1)
+				}
 			}
 			f.try(routine.Interface(), size, func() { routine.Call(args) })
 		}
@@ -211,6 +214,7 @@ func TestEveryRoutineStaysBetweenGuardPages(t *testing.T) {
 				f.windows(size)
 				f.transforms(size * MixUnit)
 				f.moves(size)
+				f.walks(size)
 				f.narrow(size)
 			}
 		}

@@ -31,11 +31,14 @@ type FloatRoutines[T tensor.Float] struct {
 	// Min and Max give NaN if either operand is.
 	Add, Sub, Mul, Div, Min, Max, SquaredDifference func(dst, x, y []T)
 	Equal, NotEqual, Less, LessEqual                func(dst []bool, x, y []T)
+	// Mod has the sign of x, and FloorMod that of y.
+	Mod, FloorMod func(dst, x, y []T)
 
 	MulNoNaN, DivNoNaN, Xdivy func(dst, x, y []T)
 	Atan2                     func(dst, y, x []T)
 	LeakyRelu                 func(dst, x, slope []T)
 	GradientRoutines[T]
+	PairRoutines[T]
 
 	// MulAdd is x*y + z. The product is rounded, as it is in Normalize.
 	MulAdd func(dst, x, y, z []T)
@@ -43,6 +46,10 @@ type FloatRoutines[T tensor.Float] struct {
 	Clamp func(dst, x, low, high []T)
 	// Normalize is (x-mean)*scale + offset.
 	Normalize func(dst, x, mean, scale, offset []T)
+	// WhereGreater is yes where x > y, and no elsewhere.
+	WhereGreater func(dst, x, y, yes, no []T)
+	// AddWhereEqual is term + sum where x == y, and sum elsewhere.
+	AddWhereEqual func(dst, x, y, term, sum []T)
 
 	// The error of a sum grows with its length: split more than a few thousand elements.
 	Sum, SumSquares, Product, Least, Greatest func(x []T) T
@@ -55,14 +62,14 @@ type SliceRoutines struct {
 	Float32 FloatRoutines[float32]
 	Float64 FloatRoutines[float64]
 
-	AddUint32, SubUint32, MulUint32                      func(dst, x, y []uint32)
-	MinInt32, MaxInt32                                   func(dst, x, y []int32)
-	EqualInt32, NotEqualInt32, LessInt32, LessEqualInt32 func(dst []bool, x, y []int32)
-	AddUint64, SubUint64, And, Or, Xor                   func(dst, x, y []uint64)
-	Select32                                             func(dst []uint32, condition []bool, x, y []uint32)
+	Complex128 ComplexRoutines
+	IntegerRoutines
+	SpecialRoutines
 
 	// WidePow is for values that came from float32, and for results that go back to it.
 	WidePow func(dst, x, y []float64)
+	// Pow64 is for any float64.
+	Pow64 func(dst, x, y []float64)
 
 	// Activations that are x times a gate between 0 and 1, which is off by at most 4e-7. The gates are sigmoid(x), the
 	// normal distribution, its approximation by tanh, and relu6(x+3)/6.

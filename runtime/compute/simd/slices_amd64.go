@@ -96,6 +96,24 @@ func sliceAcoshF32AVX2(dst []float32, x []float32)
 func sliceAtanhF32AVX2(dst []float32, x []float32)
 
 //go:noescape
+func sliceErfF32AVX2(dst []float32, x []float32)
+
+//go:noescape
+func sliceErfcF32AVX2(dst []float32, x []float32)
+
+//go:noescape
+func sliceAsinF32AVX2(dst []float32, x []float32)
+
+//go:noescape
+func sliceAcosF32AVX2(dst []float32, x []float32)
+
+//go:noescape
+func sliceAtanF32AVX2(dst []float32, x []float32)
+
+//go:noescape
+func sliceAtan2F32AVX2(dst []float32, x []float32, y []float32)
+
+//go:noescape
 func sliceAddF32AVX2(dst []float32, x []float32, y []float32)
 
 //go:noescape
@@ -141,6 +159,12 @@ func sliceDivNoNaNF32AVX2(dst []float32, x []float32, y []float32)
 func sliceXdivyF32AVX2(dst []float32, x []float32, y []float32)
 
 //go:noescape
+func sliceModF32AVX2(dst []float32, x []float32, y []float32)
+
+//go:noescape
+func sliceFloorModF32AVX2(dst []float32, x []float32, y []float32)
+
+//go:noescape
 func sliceLeakyReluF32AVX2(dst []float32, x []float32, y []float32)
 
 //go:noescape
@@ -154,6 +178,12 @@ func rowsMulAddF32AVX2(dst []float32, x []float32, y []float32, z []float32, wid
 
 //go:noescape
 func sliceClampF32AVX2(dst []float32, x []float32, y []float32, z []float32)
+
+//go:noescape
+func sliceWhereGreaterF32AVX2(dst []float32, x []float32, y []float32, z []float32, w []float32)
+
+//go:noescape
+func sliceAddWhereEqualF32AVX2(dst []float32, x []float32, y []float32, z []float32, w []float32)
 
 //go:noescape
 func sliceReluGradF32AVX2(dst []float32, x []float32, y []float32)
@@ -213,24 +243,6 @@ func rowsGreatestF32AVX2(dst []float32, x []float32, width int)
 func sliceExpSumF32AVX2(dst []float32, x []float32, y []float32) float32
 
 //go:noescape
-func sliceErfF32AVX2(dst []float32, x []float32)
-
-//go:noescape
-func sliceErfcF32AVX2(dst []float32, x []float32)
-
-//go:noescape
-func sliceAsinF32AVX2(dst []float32, x []float32)
-
-//go:noescape
-func sliceAcosF32AVX2(dst []float32, x []float32)
-
-//go:noescape
-func sliceAtanF32AVX2(dst []float32, x []float32)
-
-//go:noescape
-func sliceAtan2F32AVX2(dst []float32, x []float32, y []float32)
-
-//go:noescape
 func sliceEqualF32AVX2(dst []bool, x []float32, y []float32)
 
 //go:noescape
@@ -243,19 +255,58 @@ func sliceLessF32AVX2(dst []bool, x []float32, y []float32)
 func sliceLessEqualF32AVX2(dst []bool, x []float32, y []float32)
 
 //go:noescape
+func sliceRealPartsF32AVX2(dst []float32, x [][2]float32)
+
+//go:noescape
+func sliceImagPartsF32AVX2(dst []float32, x [][2]float32)
+
+//go:noescape
+func slicePairUpF32AVX2(dst [][2]float32, x []float32, y []float32)
+
+//go:noescape
+func sliceConjugateF32AVX2(dst [][2]float32, x [][2]float32)
+
+//go:noescape
+func sliceAddPairsF32AVX2(dst [][2]float32, x [][2]float32, y [][2]float32)
+
+//go:noescape
+func sliceSubPairsF32AVX2(dst [][2]float32, x [][2]float32, y [][2]float32)
+
+//go:noescape
+func sliceMulPairsF32AVX2(dst [][2]float32, x [][2]float32, y [][2]float32)
+
+//go:noescape
 func sliceAddUint32F32AVX2(dst []uint32, x []uint32, y []uint32)
 
 //go:noescape
 func sliceSubUint32F32AVX2(dst []uint32, x []uint32, y []uint32)
 
 //go:noescape
+func sliceSumUint32F32AVX2(x []uint32) uint32
+
+//go:noescape
 func sliceMulUint32F32AVX2(dst []uint32, x []uint32, y []uint32)
+
+//go:noescape
+func sliceProductUint32F32AVX2(x []uint32) uint32
 
 //go:noescape
 func sliceMinInt32F32AVX2(dst []int32, x []int32, y []int32)
 
 //go:noescape
 func sliceMaxInt32F32AVX2(dst []int32, x []int32, y []int32)
+
+//go:noescape
+func sliceAbsInt32F32AVX2(dst []int32, x []int32)
+
+//go:noescape
+func sliceClampInt32F32AVX2(dst []int32, x []int32, y []int32, z []int32)
+
+//go:noescape
+func sliceLeastInt32F32AVX2(x []int32) int32
+
+//go:noescape
+func sliceGreatestInt32F32AVX2(x []int32) int32
 
 //go:noescape
 func sliceEqualInt32F32AVX2(dst []bool, x []int32, y []int32)
@@ -268,6 +319,24 @@ func sliceLessInt32F32AVX2(dst []bool, x []int32, y []int32)
 
 //go:noescape
 func sliceLessEqualInt32F32AVX2(dst []bool, x []int32, y []int32)
+
+//go:noescape
+func sliceWidenUint8F32AVX2(dst []uint32, x []uint8)
+
+//go:noescape
+func sliceWidenInt8F32AVX2(dst []uint32, x []uint8)
+
+//go:noescape
+func sliceWidenUint16F32AVX2(dst []uint32, x []uint16)
+
+//go:noescape
+func sliceWidenInt16F32AVX2(dst []uint32, x []uint16)
+
+//go:noescape
+func sliceNarrowTo8F32AVX2(dst []uint8, x []uint32)
+
+//go:noescape
+func sliceNarrowTo16F32AVX2(dst []uint16, x []uint32)
 
 //go:noescape
 func sliceSwishF32AVX2(dst []float32, x []float32)
@@ -411,6 +480,24 @@ func sliceAcoshF64AVX2(dst []float64, x []float64)
 func sliceAtanhF64AVX2(dst []float64, x []float64)
 
 //go:noescape
+func sliceErfF64AVX2(dst []float64, x []float64)
+
+//go:noescape
+func sliceErfcF64AVX2(dst []float64, x []float64)
+
+//go:noescape
+func sliceAsinF64AVX2(dst []float64, x []float64)
+
+//go:noescape
+func sliceAcosF64AVX2(dst []float64, x []float64)
+
+//go:noescape
+func sliceAtanF64AVX2(dst []float64, x []float64)
+
+//go:noescape
+func sliceAtan2F64AVX2(dst []float64, x []float64, y []float64)
+
+//go:noescape
 func sliceAddF64AVX2(dst []float64, x []float64, y []float64)
 
 //go:noescape
@@ -456,6 +543,12 @@ func sliceDivNoNaNF64AVX2(dst []float64, x []float64, y []float64)
 func sliceXdivyF64AVX2(dst []float64, x []float64, y []float64)
 
 //go:noescape
+func sliceModF64AVX2(dst []float64, x []float64, y []float64)
+
+//go:noescape
+func sliceFloorModF64AVX2(dst []float64, x []float64, y []float64)
+
+//go:noescape
 func sliceLeakyReluF64AVX2(dst []float64, x []float64, y []float64)
 
 //go:noescape
@@ -469,6 +562,12 @@ func rowsMulAddF64AVX2(dst []float64, x []float64, y []float64, z []float64, wid
 
 //go:noescape
 func sliceClampF64AVX2(dst []float64, x []float64, y []float64, z []float64)
+
+//go:noescape
+func sliceWhereGreaterF64AVX2(dst []float64, x []float64, y []float64, z []float64, w []float64)
+
+//go:noescape
+func sliceAddWhereEqualF64AVX2(dst []float64, x []float64, y []float64, z []float64, w []float64)
 
 //go:noescape
 func sliceReluGradF64AVX2(dst []float64, x []float64, y []float64)
@@ -528,10 +627,76 @@ func rowsGreatestF64AVX2(dst []float64, x []float64, width int)
 func sliceExpSumF64AVX2(dst []float64, x []float64, y []float64) float64
 
 //go:noescape
+func sliceEqualF64AVX2(dst []bool, x []float64, y []float64)
+
+//go:noescape
+func sliceNotEqualF64AVX2(dst []bool, x []float64, y []float64)
+
+//go:noescape
+func sliceLessF64AVX2(dst []bool, x []float64, y []float64)
+
+//go:noescape
+func sliceLessEqualF64AVX2(dst []bool, x []float64, y []float64)
+
+//go:noescape
+func sliceRealPartsF64AVX2(dst []float64, x [][2]float64)
+
+//go:noescape
+func sliceImagPartsF64AVX2(dst []float64, x [][2]float64)
+
+//go:noescape
+func slicePairUpF64AVX2(dst [][2]float64, x []float64, y []float64)
+
+//go:noescape
+func sliceConjugateF64AVX2(dst [][2]float64, x [][2]float64)
+
+//go:noescape
+func sliceAddPairsF64AVX2(dst [][2]float64, x [][2]float64, y [][2]float64)
+
+//go:noescape
+func sliceSubPairsF64AVX2(dst [][2]float64, x [][2]float64, y [][2]float64)
+
+//go:noescape
+func sliceMulPairsF64AVX2(dst [][2]float64, x [][2]float64, y [][2]float64)
+
+//go:noescape
 func sliceAddUint64F64AVX2(dst []uint64, x []uint64, y []uint64)
 
 //go:noescape
 func sliceSubUint64F64AVX2(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceSumUint64F64AVX2(x []uint64) uint64
+
+//go:noescape
+func sliceMinInt64F64AVX2(dst []int64, x []int64, y []int64)
+
+//go:noescape
+func sliceMaxInt64F64AVX2(dst []int64, x []int64, y []int64)
+
+//go:noescape
+func sliceAbsInt64F64AVX2(dst []int64, x []int64)
+
+//go:noescape
+func sliceClampInt64F64AVX2(dst []int64, x []int64, y []int64, z []int64)
+
+//go:noescape
+func sliceLeastInt64F64AVX2(x []int64) int64
+
+//go:noescape
+func sliceGreatestInt64F64AVX2(x []int64) int64
+
+//go:noescape
+func sliceEqualInt64F64AVX2(dst []bool, x []int64, y []int64)
+
+//go:noescape
+func sliceNotEqualInt64F64AVX2(dst []bool, x []int64, y []int64)
+
+//go:noescape
+func sliceLessInt64F64AVX2(dst []bool, x []int64, y []int64)
+
+//go:noescape
+func sliceLessEqualInt64F64AVX2(dst []bool, x []int64, y []int64)
 
 //go:noescape
 func sliceAndF64AVX2(dst []uint64, x []uint64, y []uint64)
@@ -543,7 +708,142 @@ func sliceOrF64AVX2(dst []uint64, x []uint64, y []uint64)
 func sliceXorF64AVX2(dst []uint64, x []uint64, y []uint64)
 
 //go:noescape
+func sliceWidenUint32F64AVX2(dst []uint64, x []uint32)
+
+//go:noescape
+func sliceWidenInt32F64AVX2(dst []uint64, x []uint32)
+
+//go:noescape
+func sliceNarrowTo32F64AVX2(dst []uint32, x []uint64)
+
+//go:noescape
+func sliceSelect64F64AVX2(dst []uint64, x []bool, y []uint64, z []uint64)
+
+//go:noescape
+func sliceInt32ToFloat64F64AVX2(dst []float64, x []uint32)
+
+//go:noescape
+func sliceDivInt32F64AVX2(dst []uint32, x []uint32, y []uint32)
+
+//go:noescape
+func sliceModInt32F64AVX2(dst []uint32, x []uint32, y []uint32)
+
+//go:noescape
+func sliceFloorDivInt32F64AVX2(dst []uint32, x []uint32, y []uint32)
+
+//go:noescape
+func sliceFloorModInt32F64AVX2(dst []uint32, x []uint32, y []uint32)
+
+//go:noescape
 func sliceWidePowF64AVX2(dst []float64, x []float64, y []float64)
+
+//go:noescape
+func slicePow64F64AVX2(dst []float64, x []float64, y []float64)
+
+//go:noescape
+func sliceModulusF64AVX2(dst []float64, x []complex128)
+
+//go:noescape
+func sliceAngleF64AVX2(dst []float64, x []complex128)
+
+//go:noescape
+func sliceQuotientF64AVX2(dst []complex128, x []complex128, y []complex128)
+
+//go:noescape
+func slicePowerF64AVX2(dst []complex128, x []complex128, y []complex128)
+
+//go:noescape
+func sliceDirectionF64AVX2(dst []complex128, x []complex128)
+
+//go:noescape
+func sliceRootF64AVX2(dst []complex128, x []complex128)
+
+//go:noescape
+func sliceExponentialF64AVX2(dst []complex128, x []complex128)
+
+//go:noescape
+func sliceLogarithmF64AVX2(dst []complex128, x []complex128)
+
+//go:noescape
+func sliceHyperbolicSineF64AVX2(dst []complex128, x []complex128)
+
+//go:noescape
+func sliceHyperbolicCosineF64AVX2(dst []complex128, x []complex128)
+
+//go:noescape
+func sliceHyperbolicTangentF64AVX2(dst []complex128, x []complex128)
+
+//go:noescape
+func sliceSineF64AVX2(dst []complex128, x []complex128)
+
+//go:noescape
+func sliceTangentF64AVX2(dst []complex128, x []complex128)
+
+//go:noescape
+func sliceCosineF64AVX2(dst []complex128, x []complex128)
+
+//go:noescape
+func sliceLogGammaF64AVX2(dst []float64, x []float64)
+
+//go:noescape
+func sliceDigammaF64AVX2(dst []float64, x []float64)
+
+//go:noescape
+func sliceErfinvF64AVX2(dst []float64, x []float64)
+
+//go:noescape
+func sliceNormalQuantileF64AVX2(dst []float64, x []float64)
+
+//go:noescape
+func walkTurnF64AVX2(w Walk)
+
+//go:noescape
+func walkUntangleF64AVX2(w Walk)
+
+//go:noescape
+func walkRotateF64AVX2(w Walk)
+
+//go:noescape
+func walkTransposeF64AVX2(w Walk)
+
+//go:noescape
+func walkTransposeFromSinglesF64AVX2(w Walk)
+
+//go:noescape
+func walkTransposeToSinglesF64AVX2(w Walk)
+
+//go:noescape
+func walkUnzipF64AVX2(w Walk)
+
+//go:noescape
+func walkUnzipFromSinglesF64AVX2(w Walk)
+
+//go:noescape
+func walkZipF64AVX2(w Walk)
+
+//go:noescape
+func walkZipToSinglesF64AVX2(w Walk)
+
+//go:noescape
+func walkButterflies2F64AVX2(w Walk)
+
+//go:noescape
+func walkButterflies3F64AVX2(w Walk)
+
+//go:noescape
+func walkButterflies4F64AVX2(w Walk)
+
+//go:noescape
+func walkButterflies5F64AVX2(w Walk)
+
+//go:noescape
+func walkButterflies7F64AVX2(w Walk)
+
+//go:noescape
+func walkButterflies11F64AVX2(w Walk)
+
+//go:noescape
+func walkButterflies13F64AVX2(w Walk)
 
 //go:noescape
 func sliceNegF32AVX512(dst []float32, x []float32)
@@ -639,6 +939,24 @@ func sliceAcoshF32AVX512(dst []float32, x []float32)
 func sliceAtanhF32AVX512(dst []float32, x []float32)
 
 //go:noescape
+func sliceErfF32AVX512(dst []float32, x []float32)
+
+//go:noescape
+func sliceErfcF32AVX512(dst []float32, x []float32)
+
+//go:noescape
+func sliceAsinF32AVX512(dst []float32, x []float32)
+
+//go:noescape
+func sliceAcosF32AVX512(dst []float32, x []float32)
+
+//go:noescape
+func sliceAtanF32AVX512(dst []float32, x []float32)
+
+//go:noescape
+func sliceAtan2F32AVX512(dst []float32, x []float32, y []float32)
+
+//go:noescape
 func sliceAddF32AVX512(dst []float32, x []float32, y []float32)
 
 //go:noescape
@@ -684,6 +1002,12 @@ func sliceDivNoNaNF32AVX512(dst []float32, x []float32, y []float32)
 func sliceXdivyF32AVX512(dst []float32, x []float32, y []float32)
 
 //go:noescape
+func sliceModF32AVX512(dst []float32, x []float32, y []float32)
+
+//go:noescape
+func sliceFloorModF32AVX512(dst []float32, x []float32, y []float32)
+
+//go:noescape
 func sliceLeakyReluF32AVX512(dst []float32, x []float32, y []float32)
 
 //go:noescape
@@ -697,6 +1021,12 @@ func rowsMulAddF32AVX512(dst []float32, x []float32, y []float32, z []float32, w
 
 //go:noescape
 func sliceClampF32AVX512(dst []float32, x []float32, y []float32, z []float32)
+
+//go:noescape
+func sliceWhereGreaterF32AVX512(dst []float32, x []float32, y []float32, z []float32, w []float32)
+
+//go:noescape
+func sliceAddWhereEqualF32AVX512(dst []float32, x []float32, y []float32, z []float32, w []float32)
 
 //go:noescape
 func sliceReluGradF32AVX512(dst []float32, x []float32, y []float32)
@@ -756,24 +1086,6 @@ func rowsGreatestF32AVX512(dst []float32, x []float32, width int)
 func sliceExpSumF32AVX512(dst []float32, x []float32, y []float32) float32
 
 //go:noescape
-func sliceErfF32AVX512(dst []float32, x []float32)
-
-//go:noescape
-func sliceErfcF32AVX512(dst []float32, x []float32)
-
-//go:noescape
-func sliceAsinF32AVX512(dst []float32, x []float32)
-
-//go:noescape
-func sliceAcosF32AVX512(dst []float32, x []float32)
-
-//go:noescape
-func sliceAtanF32AVX512(dst []float32, x []float32)
-
-//go:noescape
-func sliceAtan2F32AVX512(dst []float32, x []float32, y []float32)
-
-//go:noescape
 func sliceEqualF32AVX512(dst []bool, x []float32, y []float32)
 
 //go:noescape
@@ -786,19 +1098,58 @@ func sliceLessF32AVX512(dst []bool, x []float32, y []float32)
 func sliceLessEqualF32AVX512(dst []bool, x []float32, y []float32)
 
 //go:noescape
+func sliceRealPartsF32AVX512(dst []float32, x [][2]float32)
+
+//go:noescape
+func sliceImagPartsF32AVX512(dst []float32, x [][2]float32)
+
+//go:noescape
+func slicePairUpF32AVX512(dst [][2]float32, x []float32, y []float32)
+
+//go:noescape
+func sliceConjugateF32AVX512(dst [][2]float32, x [][2]float32)
+
+//go:noescape
+func sliceAddPairsF32AVX512(dst [][2]float32, x [][2]float32, y [][2]float32)
+
+//go:noescape
+func sliceSubPairsF32AVX512(dst [][2]float32, x [][2]float32, y [][2]float32)
+
+//go:noescape
+func sliceMulPairsF32AVX512(dst [][2]float32, x [][2]float32, y [][2]float32)
+
+//go:noescape
 func sliceAddUint32F32AVX512(dst []uint32, x []uint32, y []uint32)
 
 //go:noescape
 func sliceSubUint32F32AVX512(dst []uint32, x []uint32, y []uint32)
 
 //go:noescape
+func sliceSumUint32F32AVX512(x []uint32) uint32
+
+//go:noescape
 func sliceMulUint32F32AVX512(dst []uint32, x []uint32, y []uint32)
+
+//go:noescape
+func sliceProductUint32F32AVX512(x []uint32) uint32
 
 //go:noescape
 func sliceMinInt32F32AVX512(dst []int32, x []int32, y []int32)
 
 //go:noescape
 func sliceMaxInt32F32AVX512(dst []int32, x []int32, y []int32)
+
+//go:noescape
+func sliceAbsInt32F32AVX512(dst []int32, x []int32)
+
+//go:noescape
+func sliceClampInt32F32AVX512(dst []int32, x []int32, y []int32, z []int32)
+
+//go:noescape
+func sliceLeastInt32F32AVX512(x []int32) int32
+
+//go:noescape
+func sliceGreatestInt32F32AVX512(x []int32) int32
 
 //go:noescape
 func sliceEqualInt32F32AVX512(dst []bool, x []int32, y []int32)
@@ -811,6 +1162,24 @@ func sliceLessInt32F32AVX512(dst []bool, x []int32, y []int32)
 
 //go:noescape
 func sliceLessEqualInt32F32AVX512(dst []bool, x []int32, y []int32)
+
+//go:noescape
+func sliceWidenUint8F32AVX512(dst []uint32, x []uint8)
+
+//go:noescape
+func sliceWidenInt8F32AVX512(dst []uint32, x []uint8)
+
+//go:noescape
+func sliceWidenUint16F32AVX512(dst []uint32, x []uint16)
+
+//go:noescape
+func sliceWidenInt16F32AVX512(dst []uint32, x []uint16)
+
+//go:noescape
+func sliceNarrowTo8F32AVX512(dst []uint8, x []uint32)
+
+//go:noescape
+func sliceNarrowTo16F32AVX512(dst []uint16, x []uint32)
 
 //go:noescape
 func sliceSwishF32AVX512(dst []float32, x []float32)
@@ -954,6 +1323,24 @@ func sliceAcoshF64AVX512(dst []float64, x []float64)
 func sliceAtanhF64AVX512(dst []float64, x []float64)
 
 //go:noescape
+func sliceErfF64AVX512(dst []float64, x []float64)
+
+//go:noescape
+func sliceErfcF64AVX512(dst []float64, x []float64)
+
+//go:noescape
+func sliceAsinF64AVX512(dst []float64, x []float64)
+
+//go:noescape
+func sliceAcosF64AVX512(dst []float64, x []float64)
+
+//go:noescape
+func sliceAtanF64AVX512(dst []float64, x []float64)
+
+//go:noescape
+func sliceAtan2F64AVX512(dst []float64, x []float64, y []float64)
+
+//go:noescape
 func sliceAddF64AVX512(dst []float64, x []float64, y []float64)
 
 //go:noescape
@@ -999,6 +1386,12 @@ func sliceDivNoNaNF64AVX512(dst []float64, x []float64, y []float64)
 func sliceXdivyF64AVX512(dst []float64, x []float64, y []float64)
 
 //go:noescape
+func sliceModF64AVX512(dst []float64, x []float64, y []float64)
+
+//go:noescape
+func sliceFloorModF64AVX512(dst []float64, x []float64, y []float64)
+
+//go:noescape
 func sliceLeakyReluF64AVX512(dst []float64, x []float64, y []float64)
 
 //go:noescape
@@ -1012,6 +1405,12 @@ func rowsMulAddF64AVX512(dst []float64, x []float64, y []float64, z []float64, w
 
 //go:noescape
 func sliceClampF64AVX512(dst []float64, x []float64, y []float64, z []float64)
+
+//go:noescape
+func sliceWhereGreaterF64AVX512(dst []float64, x []float64, y []float64, z []float64, w []float64)
+
+//go:noescape
+func sliceAddWhereEqualF64AVX512(dst []float64, x []float64, y []float64, z []float64, w []float64)
 
 //go:noescape
 func sliceReluGradF64AVX512(dst []float64, x []float64, y []float64)
@@ -1071,10 +1470,82 @@ func rowsGreatestF64AVX512(dst []float64, x []float64, width int)
 func sliceExpSumF64AVX512(dst []float64, x []float64, y []float64) float64
 
 //go:noescape
+func sliceEqualF64AVX512(dst []bool, x []float64, y []float64)
+
+//go:noescape
+func sliceNotEqualF64AVX512(dst []bool, x []float64, y []float64)
+
+//go:noescape
+func sliceLessF64AVX512(dst []bool, x []float64, y []float64)
+
+//go:noescape
+func sliceLessEqualF64AVX512(dst []bool, x []float64, y []float64)
+
+//go:noescape
+func sliceRealPartsF64AVX512(dst []float64, x [][2]float64)
+
+//go:noescape
+func sliceImagPartsF64AVX512(dst []float64, x [][2]float64)
+
+//go:noescape
+func slicePairUpF64AVX512(dst [][2]float64, x []float64, y []float64)
+
+//go:noescape
+func sliceConjugateF64AVX512(dst [][2]float64, x [][2]float64)
+
+//go:noescape
+func sliceAddPairsF64AVX512(dst [][2]float64, x [][2]float64, y [][2]float64)
+
+//go:noescape
+func sliceSubPairsF64AVX512(dst [][2]float64, x [][2]float64, y [][2]float64)
+
+//go:noescape
+func sliceMulPairsF64AVX512(dst [][2]float64, x [][2]float64, y [][2]float64)
+
+//go:noescape
 func sliceAddUint64F64AVX512(dst []uint64, x []uint64, y []uint64)
 
 //go:noescape
 func sliceSubUint64F64AVX512(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceSumUint64F64AVX512(x []uint64) uint64
+
+//go:noescape
+func sliceMulUint64F64AVX512(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceProductUint64F64AVX512(x []uint64) uint64
+
+//go:noescape
+func sliceMinInt64F64AVX512(dst []int64, x []int64, y []int64)
+
+//go:noescape
+func sliceMaxInt64F64AVX512(dst []int64, x []int64, y []int64)
+
+//go:noescape
+func sliceAbsInt64F64AVX512(dst []int64, x []int64)
+
+//go:noescape
+func sliceClampInt64F64AVX512(dst []int64, x []int64, y []int64, z []int64)
+
+//go:noescape
+func sliceLeastInt64F64AVX512(x []int64) int64
+
+//go:noescape
+func sliceGreatestInt64F64AVX512(x []int64) int64
+
+//go:noescape
+func sliceEqualInt64F64AVX512(dst []bool, x []int64, y []int64)
+
+//go:noescape
+func sliceNotEqualInt64F64AVX512(dst []bool, x []int64, y []int64)
+
+//go:noescape
+func sliceLessInt64F64AVX512(dst []bool, x []int64, y []int64)
+
+//go:noescape
+func sliceLessEqualInt64F64AVX512(dst []bool, x []int64, y []int64)
 
 //go:noescape
 func sliceAndF64AVX512(dst []uint64, x []uint64, y []uint64)
@@ -1086,4 +1557,139 @@ func sliceOrF64AVX512(dst []uint64, x []uint64, y []uint64)
 func sliceXorF64AVX512(dst []uint64, x []uint64, y []uint64)
 
 //go:noescape
+func sliceWidenUint32F64AVX512(dst []uint64, x []uint32)
+
+//go:noescape
+func sliceWidenInt32F64AVX512(dst []uint64, x []uint32)
+
+//go:noescape
+func sliceNarrowTo32F64AVX512(dst []uint32, x []uint64)
+
+//go:noescape
+func sliceSelect64F64AVX512(dst []uint64, x []bool, y []uint64, z []uint64)
+
+//go:noescape
+func sliceInt32ToFloat64F64AVX512(dst []float64, x []uint32)
+
+//go:noescape
+func sliceDivInt32F64AVX512(dst []uint32, x []uint32, y []uint32)
+
+//go:noescape
+func sliceModInt32F64AVX512(dst []uint32, x []uint32, y []uint32)
+
+//go:noescape
+func sliceFloorDivInt32F64AVX512(dst []uint32, x []uint32, y []uint32)
+
+//go:noescape
+func sliceFloorModInt32F64AVX512(dst []uint32, x []uint32, y []uint32)
+
+//go:noescape
 func sliceWidePowF64AVX512(dst []float64, x []float64, y []float64)
+
+//go:noescape
+func slicePow64F64AVX512(dst []float64, x []float64, y []float64)
+
+//go:noescape
+func sliceModulusF64AVX512(dst []float64, x []complex128)
+
+//go:noescape
+func sliceAngleF64AVX512(dst []float64, x []complex128)
+
+//go:noescape
+func sliceQuotientF64AVX512(dst []complex128, x []complex128, y []complex128)
+
+//go:noescape
+func slicePowerF64AVX512(dst []complex128, x []complex128, y []complex128)
+
+//go:noescape
+func sliceDirectionF64AVX512(dst []complex128, x []complex128)
+
+//go:noescape
+func sliceRootF64AVX512(dst []complex128, x []complex128)
+
+//go:noescape
+func sliceExponentialF64AVX512(dst []complex128, x []complex128)
+
+//go:noescape
+func sliceLogarithmF64AVX512(dst []complex128, x []complex128)
+
+//go:noescape
+func sliceHyperbolicSineF64AVX512(dst []complex128, x []complex128)
+
+//go:noescape
+func sliceHyperbolicCosineF64AVX512(dst []complex128, x []complex128)
+
+//go:noescape
+func sliceHyperbolicTangentF64AVX512(dst []complex128, x []complex128)
+
+//go:noescape
+func sliceSineF64AVX512(dst []complex128, x []complex128)
+
+//go:noescape
+func sliceTangentF64AVX512(dst []complex128, x []complex128)
+
+//go:noescape
+func sliceCosineF64AVX512(dst []complex128, x []complex128)
+
+//go:noescape
+func sliceLogGammaF64AVX512(dst []float64, x []float64)
+
+//go:noescape
+func sliceDigammaF64AVX512(dst []float64, x []float64)
+
+//go:noescape
+func sliceErfinvF64AVX512(dst []float64, x []float64)
+
+//go:noescape
+func sliceNormalQuantileF64AVX512(dst []float64, x []float64)
+
+//go:noescape
+func walkTurnF64AVX512(w Walk)
+
+//go:noescape
+func walkUntangleF64AVX512(w Walk)
+
+//go:noescape
+func walkRotateF64AVX512(w Walk)
+
+//go:noescape
+func walkTransposeF64AVX512(w Walk)
+
+//go:noescape
+func walkTransposeFromSinglesF64AVX512(w Walk)
+
+//go:noescape
+func walkTransposeToSinglesF64AVX512(w Walk)
+
+//go:noescape
+func walkUnzipF64AVX512(w Walk)
+
+//go:noescape
+func walkUnzipFromSinglesF64AVX512(w Walk)
+
+//go:noescape
+func walkZipF64AVX512(w Walk)
+
+//go:noescape
+func walkZipToSinglesF64AVX512(w Walk)
+
+//go:noescape
+func walkButterflies2F64AVX512(w Walk)
+
+//go:noescape
+func walkButterflies3F64AVX512(w Walk)
+
+//go:noescape
+func walkButterflies4F64AVX512(w Walk)
+
+//go:noescape
+func walkButterflies5F64AVX512(w Walk)
+
+//go:noescape
+func walkButterflies7F64AVX512(w Walk)
+
+//go:noescape
+func walkButterflies11F64AVX512(w Walk)
+
+//go:noescape
+func walkButterflies13F64AVX512(w Walk)

@@ -96,6 +96,24 @@ func sliceAcoshF32NEON(dst []float32, x []float32)
 func sliceAtanhF32NEON(dst []float32, x []float32)
 
 //go:noescape
+func sliceErfF32NEON(dst []float32, x []float32)
+
+//go:noescape
+func sliceErfcF32NEON(dst []float32, x []float32)
+
+//go:noescape
+func sliceAsinF32NEON(dst []float32, x []float32)
+
+//go:noescape
+func sliceAcosF32NEON(dst []float32, x []float32)
+
+//go:noescape
+func sliceAtanF32NEON(dst []float32, x []float32)
+
+//go:noescape
+func sliceAtan2F32NEON(dst []float32, x []float32, y []float32)
+
+//go:noescape
 func sliceAddF32NEON(dst []float32, x []float32, y []float32)
 
 //go:noescape
@@ -126,6 +144,12 @@ func sliceDivNoNaNF32NEON(dst []float32, x []float32, y []float32)
 func sliceXdivyF32NEON(dst []float32, x []float32, y []float32)
 
 //go:noescape
+func sliceModF32NEON(dst []float32, x []float32, y []float32)
+
+//go:noescape
+func sliceFloorModF32NEON(dst []float32, x []float32, y []float32)
+
+//go:noescape
 func sliceLeakyReluF32NEON(dst []float32, x []float32, y []float32)
 
 //go:noescape
@@ -136,6 +160,12 @@ func sliceMulAddF32NEON(dst []float32, x []float32, y []float32, z []float32)
 
 //go:noescape
 func sliceClampF32NEON(dst []float32, x []float32, y []float32, z []float32)
+
+//go:noescape
+func sliceWhereGreaterF32NEON(dst []float32, x []float32, y []float32, z []float32, w []float32)
+
+//go:noescape
+func sliceAddWhereEqualF32NEON(dst []float32, x []float32, y []float32, z []float32, w []float32)
 
 //go:noescape
 func sliceReluGradF32NEON(dst []float32, x []float32, y []float32)
@@ -189,24 +219,6 @@ func sliceGreatestF32NEON(x []float32) float32
 func sliceExpSumF32NEON(dst []float32, x []float32, y []float32) float32
 
 //go:noescape
-func sliceErfF32NEON(dst []float32, x []float32)
-
-//go:noescape
-func sliceErfcF32NEON(dst []float32, x []float32)
-
-//go:noescape
-func sliceAsinF32NEON(dst []float32, x []float32)
-
-//go:noescape
-func sliceAcosF32NEON(dst []float32, x []float32)
-
-//go:noescape
-func sliceAtanF32NEON(dst []float32, x []float32)
-
-//go:noescape
-func sliceAtan2F32NEON(dst []float32, x []float32, y []float32)
-
-//go:noescape
 func sliceEqualF32NEON(dst []bool, x []float32, y []float32)
 
 //go:noescape
@@ -219,19 +231,58 @@ func sliceLessF32NEON(dst []bool, x []float32, y []float32)
 func sliceLessEqualF32NEON(dst []bool, x []float32, y []float32)
 
 //go:noescape
+func sliceRealPartsF32NEON(dst []float32, x [][2]float32)
+
+//go:noescape
+func sliceImagPartsF32NEON(dst []float32, x [][2]float32)
+
+//go:noescape
+func slicePairUpF32NEON(dst [][2]float32, x []float32, y []float32)
+
+//go:noescape
+func sliceConjugateF32NEON(dst [][2]float32, x [][2]float32)
+
+//go:noescape
+func sliceAddPairsF32NEON(dst [][2]float32, x [][2]float32, y [][2]float32)
+
+//go:noescape
+func sliceSubPairsF32NEON(dst [][2]float32, x [][2]float32, y [][2]float32)
+
+//go:noescape
+func sliceMulPairsF32NEON(dst [][2]float32, x [][2]float32, y [][2]float32)
+
+//go:noescape
 func sliceAddUint32F32NEON(dst []uint32, x []uint32, y []uint32)
 
 //go:noescape
 func sliceSubUint32F32NEON(dst []uint32, x []uint32, y []uint32)
 
 //go:noescape
+func sliceSumUint32F32NEON(x []uint32) uint32
+
+//go:noescape
 func sliceMulUint32F32NEON(dst []uint32, x []uint32, y []uint32)
+
+//go:noescape
+func sliceProductUint32F32NEON(x []uint32) uint32
 
 //go:noescape
 func sliceMinInt32F32NEON(dst []int32, x []int32, y []int32)
 
 //go:noescape
 func sliceMaxInt32F32NEON(dst []int32, x []int32, y []int32)
+
+//go:noescape
+func sliceAbsInt32F32NEON(dst []int32, x []int32)
+
+//go:noescape
+func sliceClampInt32F32NEON(dst []int32, x []int32, y []int32, z []int32)
+
+//go:noescape
+func sliceLeastInt32F32NEON(x []int32) int32
+
+//go:noescape
+func sliceGreatestInt32F32NEON(x []int32) int32
 
 //go:noescape
 func sliceEqualInt32F32NEON(dst []bool, x []int32, y []int32)
@@ -244,6 +295,24 @@ func sliceLessInt32F32NEON(dst []bool, x []int32, y []int32)
 
 //go:noescape
 func sliceLessEqualInt32F32NEON(dst []bool, x []int32, y []int32)
+
+//go:noescape
+func sliceWidenUint8F32NEON(dst []uint32, x []uint8)
+
+//go:noescape
+func sliceWidenInt8F32NEON(dst []uint32, x []uint8)
+
+//go:noescape
+func sliceWidenUint16F32NEON(dst []uint32, x []uint16)
+
+//go:noescape
+func sliceWidenInt16F32NEON(dst []uint32, x []uint16)
+
+//go:noescape
+func sliceNarrowTo8F32NEON(dst []uint8, x []uint32)
+
+//go:noescape
+func sliceNarrowTo16F32NEON(dst []uint16, x []uint32)
 
 //go:noescape
 func sliceSwishF32NEON(dst []float32, x []float32)
@@ -387,6 +456,24 @@ func sliceAcoshF64NEON(dst []float64, x []float64)
 func sliceAtanhF64NEON(dst []float64, x []float64)
 
 //go:noescape
+func sliceErfF64NEON(dst []float64, x []float64)
+
+//go:noescape
+func sliceErfcF64NEON(dst []float64, x []float64)
+
+//go:noescape
+func sliceAsinF64NEON(dst []float64, x []float64)
+
+//go:noescape
+func sliceAcosF64NEON(dst []float64, x []float64)
+
+//go:noescape
+func sliceAtanF64NEON(dst []float64, x []float64)
+
+//go:noescape
+func sliceAtan2F64NEON(dst []float64, x []float64, y []float64)
+
+//go:noescape
 func sliceAddF64NEON(dst []float64, x []float64, y []float64)
 
 //go:noescape
@@ -417,6 +504,12 @@ func sliceDivNoNaNF64NEON(dst []float64, x []float64, y []float64)
 func sliceXdivyF64NEON(dst []float64, x []float64, y []float64)
 
 //go:noescape
+func sliceModF64NEON(dst []float64, x []float64, y []float64)
+
+//go:noescape
+func sliceFloorModF64NEON(dst []float64, x []float64, y []float64)
+
+//go:noescape
 func sliceLeakyReluF64NEON(dst []float64, x []float64, y []float64)
 
 //go:noescape
@@ -427,6 +520,12 @@ func sliceMulAddF64NEON(dst []float64, x []float64, y []float64, z []float64)
 
 //go:noescape
 func sliceClampF64NEON(dst []float64, x []float64, y []float64, z []float64)
+
+//go:noescape
+func sliceWhereGreaterF64NEON(dst []float64, x []float64, y []float64, z []float64, w []float64)
+
+//go:noescape
+func sliceAddWhereEqualF64NEON(dst []float64, x []float64, y []float64, z []float64, w []float64)
 
 //go:noescape
 func sliceReluGradF64NEON(dst []float64, x []float64, y []float64)
@@ -480,10 +579,34 @@ func sliceGreatestF64NEON(x []float64) float64
 func sliceExpSumF64NEON(dst []float64, x []float64, y []float64) float64
 
 //go:noescape
+func sliceRealPartsF64NEON(dst []float64, x [][2]float64)
+
+//go:noescape
+func sliceImagPartsF64NEON(dst []float64, x [][2]float64)
+
+//go:noescape
+func slicePairUpF64NEON(dst [][2]float64, x []float64, y []float64)
+
+//go:noescape
+func sliceConjugateF64NEON(dst [][2]float64, x [][2]float64)
+
+//go:noescape
+func sliceAddPairsF64NEON(dst [][2]float64, x [][2]float64, y [][2]float64)
+
+//go:noescape
+func sliceSubPairsF64NEON(dst [][2]float64, x [][2]float64, y [][2]float64)
+
+//go:noescape
+func sliceMulPairsF64NEON(dst [][2]float64, x [][2]float64, y [][2]float64)
+
+//go:noescape
 func sliceAddUint64F64NEON(dst []uint64, x []uint64, y []uint64)
 
 //go:noescape
 func sliceSubUint64F64NEON(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceSumUint64F64NEON(x []uint64) uint64
 
 //go:noescape
 func sliceAndF64NEON(dst []uint64, x []uint64, y []uint64)
@@ -496,6 +619,114 @@ func sliceXorF64NEON(dst []uint64, x []uint64, y []uint64)
 
 //go:noescape
 func sliceWidePowF64NEON(dst []float64, x []float64, y []float64)
+
+//go:noescape
+func slicePow64F64NEON(dst []float64, x []float64, y []float64)
+
+//go:noescape
+func sliceModulusF64NEON(dst []float64, x []complex128)
+
+//go:noescape
+func sliceAngleF64NEON(dst []float64, x []complex128)
+
+//go:noescape
+func sliceQuotientF64NEON(dst []complex128, x []complex128, y []complex128)
+
+//go:noescape
+func slicePowerF64NEON(dst []complex128, x []complex128, y []complex128)
+
+//go:noescape
+func sliceDirectionF64NEON(dst []complex128, x []complex128)
+
+//go:noescape
+func sliceRootF64NEON(dst []complex128, x []complex128)
+
+//go:noescape
+func sliceExponentialF64NEON(dst []complex128, x []complex128)
+
+//go:noescape
+func sliceLogarithmF64NEON(dst []complex128, x []complex128)
+
+//go:noescape
+func sliceHyperbolicSineF64NEON(dst []complex128, x []complex128)
+
+//go:noescape
+func sliceHyperbolicCosineF64NEON(dst []complex128, x []complex128)
+
+//go:noescape
+func sliceHyperbolicTangentF64NEON(dst []complex128, x []complex128)
+
+//go:noescape
+func sliceSineF64NEON(dst []complex128, x []complex128)
+
+//go:noescape
+func sliceTangentF64NEON(dst []complex128, x []complex128)
+
+//go:noescape
+func sliceCosineF64NEON(dst []complex128, x []complex128)
+
+//go:noescape
+func sliceLogGammaF64NEON(dst []float64, x []float64)
+
+//go:noescape
+func sliceDigammaF64NEON(dst []float64, x []float64)
+
+//go:noescape
+func sliceErfinvF64NEON(dst []float64, x []float64)
+
+//go:noescape
+func sliceNormalQuantileF64NEON(dst []float64, x []float64)
+
+//go:noescape
+func walkTurnF64NEON(w Walk)
+
+//go:noescape
+func walkUntangleF64NEON(w Walk)
+
+//go:noescape
+func walkRotateF64NEON(w Walk)
+
+//go:noescape
+func walkTransposeF64NEON(w Walk)
+
+//go:noescape
+func walkTransposeFromSinglesF64NEON(w Walk)
+
+//go:noescape
+func walkTransposeToSinglesF64NEON(w Walk)
+
+//go:noescape
+func walkUnzipF64NEON(w Walk)
+
+//go:noescape
+func walkUnzipFromSinglesF64NEON(w Walk)
+
+//go:noescape
+func walkZipF64NEON(w Walk)
+
+//go:noescape
+func walkZipToSinglesF64NEON(w Walk)
+
+//go:noescape
+func walkButterflies2F64NEON(w Walk)
+
+//go:noescape
+func walkButterflies3F64NEON(w Walk)
+
+//go:noescape
+func walkButterflies4F64NEON(w Walk)
+
+//go:noescape
+func walkButterflies5F64NEON(w Walk)
+
+//go:noescape
+func walkButterflies7F64NEON(w Walk)
+
+//go:noescape
+func walkButterflies11F64NEON(w Walk)
+
+//go:noescape
+func walkButterflies13F64NEON(w Walk)
 
 func init() {
 	sliceInstallers[NEON] = func(s *SliceRoutines) {
@@ -530,6 +761,12 @@ func init() {
 		s.Float32.Asinh = sliceAsinhF32NEON
 		s.Float32.Acosh = sliceAcoshF32NEON
 		s.Float32.Atanh = sliceAtanhF32NEON
+		s.Float32.Erf = sliceErfF32NEON
+		s.Float32.Erfc = sliceErfcF32NEON
+		s.Float32.Asin = sliceAsinF32NEON
+		s.Float32.Acos = sliceAcosF32NEON
+		s.Float32.Atan = sliceAtanF32NEON
+		s.Float32.Atan2 = sliceAtan2F32NEON
 		s.Float32.Add = sliceAddF32NEON
 		s.Float32.Sub = sliceSubF32NEON
 		s.Float32.Mul = sliceMulF32NEON
@@ -540,10 +777,14 @@ func init() {
 		s.Float32.MulNoNaN = sliceMulNoNaNF32NEON
 		s.Float32.DivNoNaN = sliceDivNoNaNF32NEON
 		s.Float32.Xdivy = sliceXdivyF32NEON
+		s.Float32.Mod = mended2[float32](sliceModF32NEON, s.Float32.Mod)
+		s.Float32.FloorMod = mended2[float32](sliceFloorModF32NEON, s.Float32.FloorMod)
 		s.Float32.LeakyRelu = sliceLeakyReluF32NEON
 		s.Float32.Normalize = sliceNormalizeF32NEON
 		s.Float32.MulAdd = sliceMulAddF32NEON
 		s.Float32.Clamp = sliceClampF32NEON
+		s.Float32.WhereGreater = sliceWhereGreaterF32NEON
+		s.Float32.AddWhereEqual = sliceAddWhereEqualF32NEON
 		s.Float32.ReluGrad = sliceReluGradF32NEON
 		s.Float32.Relu6Grad = sliceRelu6GradF32NEON
 		s.Float32.SoftsignGrad = sliceSoftsignGradF32NEON
@@ -561,25 +802,38 @@ func init() {
 		s.Float32.Least = sliceLeastF32NEON
 		s.Float32.Greatest = sliceGreatestF32NEON
 		s.Float32.ExpSum = sliceExpSumF32NEON
-		s.Float32.Erf = sliceErfF32NEON
-		s.Float32.Erfc = sliceErfcF32NEON
-		s.Float32.Asin = sliceAsinF32NEON
-		s.Float32.Acos = sliceAcosF32NEON
-		s.Float32.Atan = sliceAtanF32NEON
-		s.Float32.Atan2 = sliceAtan2F32NEON
 		s.Float32.Equal = withTail2(sliceEqualF32NEON, s.Float32.Equal)
 		s.Float32.NotEqual = withTail2(sliceNotEqualF32NEON, s.Float32.NotEqual)
 		s.Float32.Less = withTail2(sliceLessF32NEON, s.Float32.Less)
 		s.Float32.LessEqual = withTail2(sliceLessEqualF32NEON, s.Float32.LessEqual)
+		s.Float32.RealParts = withTail1(sliceRealPartsF32NEON, s.Float32.RealParts)
+		s.Float32.ImagParts = withTail1(sliceImagPartsF32NEON, s.Float32.ImagParts)
+		s.Float32.PairUp = withTail2(slicePairUpF32NEON, s.Float32.PairUp)
+		s.Float32.Conjugate = withTail1(sliceConjugateF32NEON, s.Float32.Conjugate)
+		s.Float32.AddPairs = withTail2(sliceAddPairsF32NEON, s.Float32.AddPairs)
+		s.Float32.SubPairs = withTail2(sliceSubPairsF32NEON, s.Float32.SubPairs)
+		s.Float32.MulPairs = withTail2(sliceMulPairsF32NEON, s.Float32.MulPairs)
 		s.AddUint32 = sliceAddUint32F32NEON
 		s.SubUint32 = sliceSubUint32F32NEON
+		s.SumUint32 = sliceSumUint32F32NEON
 		s.MulUint32 = sliceMulUint32F32NEON
+		s.ProductUint32 = sliceProductUint32F32NEON
 		s.MinInt32 = sliceMinInt32F32NEON
 		s.MaxInt32 = sliceMaxInt32F32NEON
+		s.AbsInt32 = sliceAbsInt32F32NEON
+		s.ClampInt32 = sliceClampInt32F32NEON
+		s.LeastInt32 = sliceLeastInt32F32NEON
+		s.GreatestInt32 = sliceGreatestInt32F32NEON
 		s.EqualInt32 = withTail2(sliceEqualInt32F32NEON, s.EqualInt32)
 		s.NotEqualInt32 = withTail2(sliceNotEqualInt32F32NEON, s.NotEqualInt32)
 		s.LessInt32 = withTail2(sliceLessInt32F32NEON, s.LessInt32)
 		s.LessEqualInt32 = withTail2(sliceLessEqualInt32F32NEON, s.LessEqualInt32)
+		s.WidenUint8 = withTail1(sliceWidenUint8F32NEON, s.WidenUint8)
+		s.WidenInt8 = withTail1(sliceWidenInt8F32NEON, s.WidenInt8)
+		s.WidenUint16 = withTail1(sliceWidenUint16F32NEON, s.WidenUint16)
+		s.WidenInt16 = withTail1(sliceWidenInt16F32NEON, s.WidenInt16)
+		s.NarrowTo8 = withTail1(sliceNarrowTo8F32NEON, s.NarrowTo8)
+		s.NarrowTo16 = withTail1(sliceNarrowTo16F32NEON, s.NarrowTo16)
 		s.Swish = sliceSwishF32NEON
 		s.Gelu = sliceGeluF32NEON
 		s.GeluTanh = sliceGeluTanhF32NEON
@@ -627,6 +881,12 @@ func init() {
 		s.Float64.Asinh = sliceAsinhF64NEON
 		s.Float64.Acosh = sliceAcoshF64NEON
 		s.Float64.Atanh = sliceAtanhF64NEON
+		s.Float64.Erf = sliceErfF64NEON
+		s.Float64.Erfc = sliceErfcF64NEON
+		s.Float64.Asin = sliceAsinF64NEON
+		s.Float64.Acos = sliceAcosF64NEON
+		s.Float64.Atan = sliceAtanF64NEON
+		s.Float64.Atan2 = sliceAtan2F64NEON
 		s.Float64.Add = sliceAddF64NEON
 		s.Float64.Sub = sliceSubF64NEON
 		s.Float64.Mul = sliceMulF64NEON
@@ -637,10 +897,14 @@ func init() {
 		s.Float64.MulNoNaN = sliceMulNoNaNF64NEON
 		s.Float64.DivNoNaN = sliceDivNoNaNF64NEON
 		s.Float64.Xdivy = sliceXdivyF64NEON
+		s.Float64.Mod = mended2[float64](sliceModF64NEON, s.Float64.Mod)
+		s.Float64.FloorMod = mended2[float64](sliceFloorModF64NEON, s.Float64.FloorMod)
 		s.Float64.LeakyRelu = sliceLeakyReluF64NEON
 		s.Float64.Normalize = sliceNormalizeF64NEON
 		s.Float64.MulAdd = sliceMulAddF64NEON
 		s.Float64.Clamp = sliceClampF64NEON
+		s.Float64.WhereGreater = sliceWhereGreaterF64NEON
+		s.Float64.AddWhereEqual = sliceAddWhereEqualF64NEON
 		s.Float64.ReluGrad = sliceReluGradF64NEON
 		s.Float64.Relu6Grad = sliceRelu6GradF64NEON
 		s.Float64.SoftsignGrad = sliceSoftsignGradF64NEON
@@ -658,11 +922,56 @@ func init() {
 		s.Float64.Least = sliceLeastF64NEON
 		s.Float64.Greatest = sliceGreatestF64NEON
 		s.Float64.ExpSum = sliceExpSumF64NEON
+		s.Float64.RealParts = withTail1(sliceRealPartsF64NEON, s.Float64.RealParts)
+		s.Float64.ImagParts = withTail1(sliceImagPartsF64NEON, s.Float64.ImagParts)
+		s.Float64.PairUp = withTail2(slicePairUpF64NEON, s.Float64.PairUp)
+		s.Float64.Conjugate = withTail1(sliceConjugateF64NEON, s.Float64.Conjugate)
+		s.Float64.AddPairs = withTail2(sliceAddPairsF64NEON, s.Float64.AddPairs)
+		s.Float64.SubPairs = withTail2(sliceSubPairsF64NEON, s.Float64.SubPairs)
+		s.Float64.MulPairs = withTail2(sliceMulPairsF64NEON, s.Float64.MulPairs)
 		s.AddUint64 = sliceAddUint64F64NEON
 		s.SubUint64 = sliceSubUint64F64NEON
+		s.SumUint64 = sliceSumUint64F64NEON
 		s.And = sliceAndF64NEON
 		s.Or = sliceOrF64NEON
 		s.Xor = sliceXorF64NEON
 		s.WidePow = sliceWidePowF64NEON
+		s.Pow64 = mended2[float64](slicePow64F64NEON, s.Pow64)
+		s.Complex128.Modulus = mended1[float64](withTail1(sliceModulusF64NEON, s.Complex128.Modulus), s.Complex128.Modulus)
+		s.Complex128.Angle = withTail1(sliceAngleF64NEON, s.Complex128.Angle)
+		s.Complex128.Quotient = mended2[float64](withTail2(sliceQuotientF64NEON, s.Complex128.Quotient), s.Complex128.Quotient)
+		s.Complex128.Power = mended2[float64](withTail2(slicePowerF64NEON, s.Complex128.Power), s.Complex128.Power)
+		s.Complex128.Direction = mended1[float64](withTail1(sliceDirectionF64NEON, s.Complex128.Direction), s.Complex128.Direction)
+		s.Complex128.Root = mended1[float64](withTail1(sliceRootF64NEON, s.Complex128.Root), s.Complex128.Root)
+		s.Complex128.Exponential = mended1[float64](withTail1(sliceExponentialF64NEON, s.Complex128.Exponential), s.Complex128.Exponential)
+		s.Complex128.Logarithm = mended1[float64](withTail1(sliceLogarithmF64NEON, s.Complex128.Logarithm), s.Complex128.Logarithm)
+		s.Complex128.HyperbolicSine = mended1[float64](withTail1(sliceHyperbolicSineF64NEON, s.Complex128.HyperbolicSine), s.Complex128.HyperbolicSine)
+		s.Complex128.HyperbolicCosine = mended1[float64](withTail1(sliceHyperbolicCosineF64NEON, s.Complex128.HyperbolicCosine), s.Complex128.HyperbolicCosine)
+		s.Complex128.HyperbolicTangent = mended1[float64](withTail1(sliceHyperbolicTangentF64NEON, s.Complex128.HyperbolicTangent), s.Complex128.HyperbolicTangent)
+		s.Complex128.Sine = mended1[float64](withTail1(sliceSineF64NEON, s.Complex128.Sine), s.Complex128.Sine)
+		s.Complex128.Tangent = mended1[float64](withTail1(sliceTangentF64NEON, s.Complex128.Tangent), s.Complex128.Tangent)
+		s.Complex128.Cosine = mended1[float64](withTail1(sliceCosineF64NEON, s.Complex128.Cosine), s.Complex128.Cosine)
+		s.LogGamma = mended1[float64](sliceLogGammaF64NEON, s.LogGamma)
+		s.Digamma = mended1[float64](sliceDigammaF64NEON, s.Digamma)
+		s.Erfinv = mended1[float64](sliceErfinvF64NEON, s.Erfinv)
+		s.NormalQuantile = mended1[float64](sliceNormalQuantileF64NEON, s.NormalQuantile)
 	}
+	walks[NEON].Lanes = 2
+	walks[NEON].turn = walkTurnF64NEON
+	walks[NEON].untangle = walkUntangleF64NEON
+	walks[NEON].rotate = walkRotateF64NEON
+	walks[NEON].transpose = walkTransposeF64NEON
+	walks[NEON].transposeFromSingles = walkTransposeFromSinglesF64NEON
+	walks[NEON].transposeToSingles = walkTransposeToSinglesF64NEON
+	walks[NEON].unzip = walkUnzipF64NEON
+	walks[NEON].unzipFromSingles = walkUnzipFromSinglesF64NEON
+	walks[NEON].zip = walkZipF64NEON
+	walks[NEON].zipToSingles = walkZipToSinglesF64NEON
+	walks[NEON].butterflies[2] = walkButterflies2F64NEON
+	walks[NEON].butterflies[3] = walkButterflies3F64NEON
+	walks[NEON].butterflies[4] = walkButterflies4F64NEON
+	walks[NEON].butterflies[5] = walkButterflies5F64NEON
+	walks[NEON].butterflies[7] = walkButterflies7F64NEON
+	walks[NEON].butterflies[11] = walkButterflies11F64NEON
+	walks[NEON].butterflies[13] = walkButterflies13F64NEON
 }

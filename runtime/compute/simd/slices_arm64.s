@@ -1677,38 +1677,38 @@ label1:
 	WORD $0x4eafd4b1 // fsub v17, v5, v15
 	WORD $0x4eafd4c5 // fsub v5, v6, v15
 	WORD $0x4eafd5c6 // fsub v6, v14, v15
-	WORD $0x4e27d60e // fadd v14, v16, v7
+	FMOVQ 128(R3), F14
+	WORD $0x4e2e1daf // and v15, v13, v14
+	WORD $0x4e2e1d6d // and v13, v11, v14
+	WORD $0x4e2e1c8b // and v11, v4, v14
+	WORD $0x4e2e1d84 // and v4, v12, v14
+	FMOVQ 144(R3), F12
+	WORD $0x4eac85ee // add v14, v15, v12
+	WORD $0x4eac85af // add v15, v13, v12
+	WORD $0x4eac856d // add v13, v11, v12
+	WORD $0x4eac848b // add v11, v4, v12
+	FMOVQ 160(R3), F4
+	WORD $0x4ea4d5cc // fsub v12, v14, v4
+	WORD $0x4ea4d5ee // fsub v14, v15, v4
+	WORD $0x4ea4d5af // fsub v15, v13, v4
+	WORD $0x4ea4d56d // fsub v13, v11, v4
+	WORD $0x4e27d604 // fadd v4, v16, v7
 	WORD $0x4e28d627 // fadd v7, v17, v8
 	WORD $0x4e29d4a8 // fadd v8, v5, v9
 	WORD $0x4e2ad4c5 // fadd v5, v6, v10
-	FMOVQ 128(R3), F6
-	WORD $0x4e261da9 // and v9, v13, v6
-	WORD $0x4e261d6a // and v10, v11, v6
-	WORD $0x4e261c8b // and v11, v4, v6
-	WORD $0x4e261d84 // and v4, v12, v6
-	FMOVQ 144(R3), F6
-	WORD $0x4ea6852c // add v12, v9, v6
-	WORD $0x4ea68549 // add v9, v10, v6
-	WORD $0x4ea6856a // add v10, v11, v6
-	WORD $0x4ea6848b // add v11, v4, v6
-	FMOVQ 160(R3), F4
-	WORD $0x4ea4d586 // fsub v6, v12, v4
-	WORD $0x4ea4d52c // fsub v12, v9, v4
-	WORD $0x4ea4d549 // fsub v9, v10, v4
-	WORD $0x4ea4d56a // fsub v10, v11, v4
-	FMOVQ 176(R3), F4
-	WORD $0x4e24d4cb // fadd v11, v6, v4
-	WORD $0x4e24d58d // fadd v13, v12, v4
-	WORD $0x4e24d52f // fadd v15, v9, v4
-	WORD $0x4e24d550 // fadd v16, v10, v4
-	WORD $0x6e2bfcc4 // fdiv v4, v6, v11
-	WORD $0x6e2dfd8b // fdiv v11, v12, v13
-	WORD $0x6e2ffd2d // fdiv v13, v9, v15
-	WORD $0x6e30fd4f // fdiv v15, v10, v16
-	WORD $0x6e24dc90 // fmul v16, v4, v4
-	WORD $0x6e2bdd71 // fmul v17, v11, v11
-	WORD $0x6e2dddb2 // fmul v18, v13, v13
-	WORD $0x6e2fddf3 // fmul v19, v15, v15
+	FMOVQ 176(R3), F6
+	WORD $0x4e26d589 // fadd v9, v12, v6
+	WORD $0x4e26d5ca // fadd v10, v14, v6
+	WORD $0x4e26d5eb // fadd v11, v15, v6
+	WORD $0x4e26d5b0 // fadd v16, v13, v6
+	WORD $0x6e29fd86 // fdiv v6, v12, v9
+	WORD $0x6e2afdc9 // fdiv v9, v14, v10
+	WORD $0x6e2bfdea // fdiv v10, v15, v11
+	WORD $0x6e30fdab // fdiv v11, v13, v16
+	WORD $0x6e26dcd0 // fmul v16, v6, v6
+	WORD $0x6e29dd31 // fmul v17, v9, v9
+	WORD $0x6e2add52 // fmul v18, v10, v10
+	WORD $0x6e2bdd73 // fmul v19, v11, v11
 	FMOVQ 192(R3), F20
 	FMOVQ 208(R3), F21
 	VMOV V21.B16, V22.B16
@@ -1734,61 +1734,61 @@ label1:
 	VMOV V21.B16, V22.B16
 	WORD $0x4e32cef6 // fmla v22, v23, v18
 	WORD $0x4e33ce95 // fmla v21, v20, v19
-	VMOV V6.B16, V20.B16
+	VMOV V12.B16, V20.B16
 	WORD $0x4e30cf14 // fmla v20, v24, v16
-	VMOV V12.B16, V16.B16
+	VMOV V14.B16, V16.B16
 	WORD $0x4e31cf30 // fmla v16, v25, v17
-	VMOV V9.B16, V17.B16
+	VMOV V15.B16, V17.B16
 	WORD $0x4e32ced1 // fmla v17, v22, v18
-	VMOV V10.B16, V18.B16
+	VMOV V13.B16, V18.B16
 	WORD $0x4e33ceb2 // fmla v18, v21, v19
-	WORD $0x6e34dc93 // fmul v19, v4, v20
-	WORD $0x6e30dd64 // fmul v4, v11, v16
-	WORD $0x6e31ddab // fmul v11, v13, v17
-	WORD $0x6e32dded // fmul v13, v15, v18
-	FMOVQ 256(R3), F15
-	WORD $0x4e2fcdd3 // fmla v19, v14, v15
-	WORD $0x4e2fcce4 // fmla v4, v7, v15
-	WORD $0x4e2fcd0b // fmla v11, v8, v15
-	WORD $0x4e2fccad // fmla v13, v5, v15
-	WORD $0x4eb3d4cf // fsub v15, v6, v19
-	WORD $0x4ea4d586 // fsub v6, v12, v4
-	WORD $0x4eabd524 // fsub v4, v9, v11
-	WORD $0x4eadd549 // fsub v9, v10, v13
+	WORD $0x6e34dcd3 // fmul v19, v6, v20
+	WORD $0x6e30dd26 // fmul v6, v9, v16
+	WORD $0x6e31dd49 // fmul v9, v10, v17
+	WORD $0x6e32dd6a // fmul v10, v11, v18
+	FMOVQ 256(R3), F11
+	WORD $0x4e2bcc93 // fmla v19, v4, v11
+	WORD $0x4e2bcce6 // fmla v6, v7, v11
+	WORD $0x4e2bcd09 // fmla v9, v8, v11
+	WORD $0x4e2bccaa // fmla v10, v5, v11
+	WORD $0x4eb3d58b // fsub v11, v12, v19
+	WORD $0x4ea6d5cc // fsub v12, v14, v6
+	WORD $0x4ea9d5e6 // fsub v6, v15, v9
+	WORD $0x4eaad5a9 // fsub v9, v13, v10
 	FMOVQ 272(R3), F10
-	WORD $0x4e2acdcf // fmla v15, v14, v10
-	WORD $0x4e2acce6 // fmla v6, v7, v10
-	WORD $0x4e2acd04 // fmla v4, v8, v10
+	WORD $0x4e2acc8b // fmla v11, v4, v10
+	WORD $0x4e2accec // fmla v12, v7, v10
+	WORD $0x4e2acd06 // fmla v6, v8, v10
 	WORD $0x4e2acca9 // fmla v9, v5, v10
-	FMOVQ 288(R3), F5
-	WORD $0x6ea0e4a7 // fcmgt v7, v5, v0
-	WORD $0x6e601de7 // bsl v7, v15, v0
-	WORD $0x6ea1e4a8 // fcmgt v8, v5, v1
-	WORD $0x6e611cc8 // bsl v8, v6, v1
-	WORD $0x6ea2e4a6 // fcmgt v6, v5, v2
-	WORD $0x6e621c86 // bsl v6, v4, v2
-	WORD $0x6ea3e4a4 // fcmgt v4, v5, v3
-	WORD $0x6e631d24 // bsl v4, v9, v3
-	FMOVQ 32(R3), F5
-	FMOVQ 304(R3), F9
-	WORD $0x4e25e40a // fcmeq v10, v0, v5
-	WORD $0x6e671d2a // bsl v10, v9, v7
-	WORD $0x4e25e427 // fcmeq v7, v1, v5
-	WORD $0x6e681d27 // bsl v7, v9, v8
-	WORD $0x4e25e448 // fcmeq v8, v2, v5
-	WORD $0x6e661d28 // bsl v8, v9, v6
-	WORD $0x4e25e466 // fcmeq v6, v3, v5
-	WORD $0x6e641d26 // bsl v6, v9, v4
+	FMOVQ 288(R3), F4
+	WORD $0x6ea0e485 // fcmgt v5, v4, v0
+	WORD $0x6e601d65 // bsl v5, v11, v0
+	WORD $0x6ea1e487 // fcmgt v7, v4, v1
+	WORD $0x6e611d87 // bsl v7, v12, v1
+	WORD $0x6ea2e488 // fcmgt v8, v4, v2
+	WORD $0x6e621cc8 // bsl v8, v6, v2
+	WORD $0x6ea3e486 // fcmgt v6, v4, v3
+	WORD $0x6e631d26 // bsl v6, v9, v3
 	FMOVQ 32(R3), F4
-	FMOVQ 320(R3), F5
+	FMOVQ 304(R3), F9
+	WORD $0x4e24e40a // fcmeq v10, v0, v4
+	WORD $0x6e651d2a // bsl v10, v9, v5
+	WORD $0x4e24e425 // fcmeq v5, v1, v4
+	WORD $0x6e671d25 // bsl v5, v9, v7
+	WORD $0x4e24e447 // fcmeq v7, v2, v4
+	WORD $0x6e681d27 // bsl v7, v9, v8
+	WORD $0x4e24e468 // fcmeq v8, v3, v4
+	WORD $0x6e661d28 // bsl v8, v9, v6
+	FMOVQ 32(R3), F4
+	FMOVQ 320(R3), F6
 	WORD $0x6ea0e489 // fcmgt v9, v4, v0
-	WORD $0x6e6a1ca9 // bsl v9, v5, v10
+	WORD $0x6e6a1cc9 // bsl v9, v6, v10
 	WORD $0x6ea1e480 // fcmgt v0, v4, v1
-	WORD $0x6e671ca0 // bsl v0, v5, v7
+	WORD $0x6e651cc0 // bsl v0, v6, v5
 	WORD $0x6ea2e481 // fcmgt v1, v4, v2
-	WORD $0x6e681ca1 // bsl v1, v5, v8
+	WORD $0x6e671cc1 // bsl v1, v6, v7
 	WORD $0x6ea3e482 // fcmgt v2, v4, v3
-	WORD $0x6e661ca2 // bsl v2, v5, v6
+	WORD $0x6e681cc2 // bsl v2, v6, v8
 	FMOVQ F9, 0(R1)
 	FMOVQ F0, 16(R1)
 	FMOVQ F1, 32(R1)
@@ -1821,30 +1821,30 @@ label3:
 	WORD $0x4ea21c25 // orr v5, v1, v2
 	FMOVQ 112(R3), F1
 	WORD $0x4ea1d4a2 // fsub v2, v5, v1
+	FMOVQ 128(R3), F1
+	WORD $0x4e211c65 // and v5, v3, v1
+	FMOVQ 144(R3), F1
+	WORD $0x4ea184a3 // add v3, v5, v1
+	FMOVQ 160(R3), F1
+	WORD $0x4ea1d465 // fsub v5, v3, v1
 	WORD $0x4e24d441 // fadd v1, v2, v4
-	FMOVQ 128(R3), F2
-	WORD $0x4e221c64 // and v4, v3, v2
-	FMOVQ 144(R3), F2
-	WORD $0x4ea28483 // add v3, v4, v2
-	FMOVQ 160(R3), F2
-	WORD $0x4ea2d464 // fsub v4, v3, v2
 	FMOVQ 176(R3), F2
-	WORD $0x4e22d483 // fadd v3, v4, v2
-	WORD $0x6e23fc82 // fdiv v2, v4, v3
+	WORD $0x4e22d4a3 // fadd v3, v5, v2
+	WORD $0x6e23fca2 // fdiv v2, v5, v3
 	WORD $0x6e22dc43 // fmul v3, v2, v2
-	FMOVQ 192(R3), F5
+	FMOVQ 192(R3), F4
 	FMOVQ 208(R3), F6
-	WORD $0x4e23cca6 // fmla v6, v5, v3
-	FMOVQ 224(R3), F5
-	WORD $0x4e23ccc5 // fmla v5, v6, v3
+	WORD $0x4e23cc86 // fmla v6, v4, v3
+	FMOVQ 224(R3), F4
+	WORD $0x4e23ccc4 // fmla v4, v6, v3
 	FMOVQ 240(R3), F6
-	WORD $0x4e23cca6 // fmla v6, v5, v3
-	VMOV V4.B16, V5.B16
-	WORD $0x4e23ccc5 // fmla v5, v6, v3
-	WORD $0x6e25dc43 // fmul v3, v2, v5
+	WORD $0x4e23cc86 // fmla v6, v4, v3
+	VMOV V5.B16, V4.B16
+	WORD $0x4e23ccc4 // fmla v4, v6, v3
+	WORD $0x6e24dc43 // fmul v3, v2, v4
 	FMOVQ 256(R3), F2
 	WORD $0x4e22cc23 // fmla v3, v1, v2
-	WORD $0x4ea3d482 // fsub v2, v4, v3
+	WORD $0x4ea3d4a2 // fsub v2, v5, v3
 	FMOVQ 272(R3), F3
 	WORD $0x4e23cc22 // fmla v2, v1, v3
 	FMOVQ 288(R3), F1
@@ -1887,30 +1887,30 @@ label5:
 	WORD $0x4ea21c25 // orr v5, v1, v2
 	FMOVQ 112(R3), F1
 	WORD $0x4ea1d4a2 // fsub v2, v5, v1
+	FMOVQ 128(R3), F1
+	WORD $0x4e211c65 // and v5, v3, v1
+	FMOVQ 144(R3), F1
+	WORD $0x4ea184a3 // add v3, v5, v1
+	FMOVQ 160(R3), F1
+	WORD $0x4ea1d465 // fsub v5, v3, v1
 	WORD $0x4e24d441 // fadd v1, v2, v4
-	FMOVQ 128(R3), F2
-	WORD $0x4e221c64 // and v4, v3, v2
-	FMOVQ 144(R3), F2
-	WORD $0x4ea28483 // add v3, v4, v2
-	FMOVQ 160(R3), F2
-	WORD $0x4ea2d464 // fsub v4, v3, v2
 	FMOVQ 176(R3), F2
-	WORD $0x4e22d483 // fadd v3, v4, v2
-	WORD $0x6e23fc82 // fdiv v2, v4, v3
+	WORD $0x4e22d4a3 // fadd v3, v5, v2
+	WORD $0x6e23fca2 // fdiv v2, v5, v3
 	WORD $0x6e22dc43 // fmul v3, v2, v2
-	FMOVQ 192(R3), F5
+	FMOVQ 192(R3), F4
 	FMOVQ 208(R3), F6
-	WORD $0x4e23cca6 // fmla v6, v5, v3
-	FMOVQ 224(R3), F5
-	WORD $0x4e23ccc5 // fmla v5, v6, v3
+	WORD $0x4e23cc86 // fmla v6, v4, v3
+	FMOVQ 224(R3), F4
+	WORD $0x4e23ccc4 // fmla v4, v6, v3
 	FMOVQ 240(R3), F6
-	WORD $0x4e23cca6 // fmla v6, v5, v3
-	VMOV V4.B16, V5.B16
-	WORD $0x4e23ccc5 // fmla v5, v6, v3
-	WORD $0x6e25dc43 // fmul v3, v2, v5
+	WORD $0x4e23cc86 // fmla v6, v4, v3
+	VMOV V5.B16, V4.B16
+	WORD $0x4e23ccc4 // fmla v4, v6, v3
+	WORD $0x6e24dc43 // fmul v3, v2, v4
 	FMOVQ 256(R3), F2
 	WORD $0x4e22cc23 // fmla v3, v1, v2
-	WORD $0x4ea3d482 // fsub v2, v4, v3
+	WORD $0x4ea3d4a2 // fsub v2, v5, v3
 	FMOVQ 272(R3), F3
 	WORD $0x4e23cc22 // fmla v2, v1, v3
 	FMOVQ 288(R3), F1
@@ -2014,36 +2014,36 @@ label1:
 	WORD $0x4eafd5a4 // fsub v4, v13, v15
 	WORD $0x4eafd5cd // fsub v13, v14, v15
 	FMOVQ 64(R3), F14
-	WORD $0x4e2ed60f // fadd v15, v16, v14
-	WORD $0x4e2ed630 // fadd v16, v17, v14
-	WORD $0x4e2ed491 // fadd v17, v4, v14
-	WORD $0x4e2ed5a4 // fadd v4, v13, v14
-	FMOVQ 80(R3), F13
-	WORD $0x4e2d1d2e // and v14, v9, v13
-	WORD $0x4e2d1d49 // and v9, v10, v13
-	WORD $0x4e2d1d6a // and v10, v11, v13
-	WORD $0x4e2d1d8b // and v11, v12, v13
-	FMOVQ 96(R3), F12
-	WORD $0x4eac85cd // add v13, v14, v12
-	WORD $0x4eac852e // add v14, v9, v12
+	WORD $0x4e2e1d2f // and v15, v9, v14
+	WORD $0x4e2e1d49 // and v9, v10, v14
+	WORD $0x4e2e1d6a // and v10, v11, v14
+	WORD $0x4e2e1d8b // and v11, v12, v14
+	FMOVQ 80(R3), F12
+	WORD $0x4eac85ee // add v14, v15, v12
+	WORD $0x4eac852f // add v15, v9, v12
 	WORD $0x4eac8549 // add v9, v10, v12
 	WORD $0x4eac856a // add v10, v11, v12
 	FMOVQ 0(R3), F11
-	WORD $0x4eabd5ac // fsub v12, v13, v11
-	WORD $0x4eabd5cd // fsub v13, v14, v11
-	WORD $0x4eabd52e // fsub v14, v9, v11
+	WORD $0x4eabd5cc // fsub v12, v14, v11
+	WORD $0x4eabd5ee // fsub v14, v15, v11
+	WORD $0x4eabd52f // fsub v15, v9, v11
 	WORD $0x4eabd549 // fsub v9, v10, v11
+	FMOVQ 96(R3), F10
+	WORD $0x4e2ad60b // fadd v11, v16, v10
+	WORD $0x4e2ad630 // fadd v16, v17, v10
+	WORD $0x4e2ad491 // fadd v17, v4, v10
+	WORD $0x4e2ad5a4 // fadd v4, v13, v10
 	FMOVQ 112(R3), F10
-	WORD $0x4e2ad58b // fadd v11, v12, v10
-	WORD $0x4e2ad5b2 // fadd v18, v13, v10
-	WORD $0x4e2ad5d3 // fadd v19, v14, v10
+	WORD $0x4e2ad58d // fadd v13, v12, v10
+	WORD $0x4e2ad5d2 // fadd v18, v14, v10
+	WORD $0x4e2ad5f3 // fadd v19, v15, v10
 	WORD $0x4e2ad534 // fadd v20, v9, v10
-	WORD $0x6e2bfd8a // fdiv v10, v12, v11
-	WORD $0x6e32fdab // fdiv v11, v13, v18
-	WORD $0x6e33fdd2 // fdiv v18, v14, v19
+	WORD $0x6e2dfd8a // fdiv v10, v12, v13
+	WORD $0x6e32fdcd // fdiv v13, v14, v18
+	WORD $0x6e33fdf2 // fdiv v18, v15, v19
 	WORD $0x6e34fd33 // fdiv v19, v9, v20
 	WORD $0x6e2add54 // fmul v20, v10, v10
-	WORD $0x6e2bdd75 // fmul v21, v11, v11
+	WORD $0x6e2dddb5 // fmul v21, v13, v13
 	WORD $0x6e32de56 // fmul v22, v18, v18
 	WORD $0x6e33de77 // fmul v23, v19, v19
 	FMOVQ 128(R3), F24
@@ -2073,47 +2073,47 @@ label1:
 	WORD $0x4e37cf19 // fmla v25, v24, v23
 	VMOV V12.B16, V24.B16
 	WORD $0x4e34cf98 // fmla v24, v28, v20
-	VMOV V13.B16, V20.B16
+	VMOV V14.B16, V20.B16
 	WORD $0x4e35cfb4 // fmla v20, v29, v21
-	VMOV V14.B16, V21.B16
+	VMOV V15.B16, V21.B16
 	WORD $0x4e36cf55 // fmla v21, v26, v22
 	VMOV V9.B16, V22.B16
 	WORD $0x4e37cf36 // fmla v22, v25, v23
 	WORD $0x6e38dd57 // fmul v23, v10, v24
-	WORD $0x6e34dd6a // fmul v10, v11, v20
-	WORD $0x6e35de4b // fmul v11, v18, v21
+	WORD $0x6e34ddaa // fmul v10, v13, v20
+	WORD $0x6e35de4d // fmul v13, v18, v21
 	WORD $0x6e36de72 // fmul v18, v19, v22
 	FMOVQ 192(R3), F19
-	WORD $0x4e33cdf7 // fmla v23, v15, v19
+	WORD $0x4e33cd77 // fmla v23, v11, v19
 	WORD $0x4e33ce0a // fmla v10, v16, v19
-	WORD $0x4e33ce2b // fmla v11, v17, v19
+	WORD $0x4e33ce2d // fmla v13, v17, v19
 	WORD $0x4e33cc92 // fmla v18, v4, v19
 	WORD $0x4eb7d593 // fsub v19, v12, v23
-	WORD $0x4eaad5ac // fsub v12, v13, v10
-	WORD $0x4eabd5ca // fsub v10, v14, v11
-	WORD $0x4eb2d52b // fsub v11, v9, v18
+	WORD $0x4eaad5cc // fsub v12, v14, v10
+	WORD $0x4eadd5ea // fsub v10, v15, v13
+	WORD $0x4eb2d52d // fsub v13, v9, v18
 	FMOVQ 208(R3), F9
-	WORD $0x4e29cdf3 // fmla v19, v15, v9
+	WORD $0x4e29cd73 // fmla v19, v11, v9
 	WORD $0x4e29ce0c // fmla v12, v16, v9
 	WORD $0x4e29ce2a // fmla v10, v17, v9
-	WORD $0x4e29cc8b // fmla v11, v4, v9
+	WORD $0x4e29cc8d // fmla v13, v4, v9
 	FMOVQ 0(R3), F4
 	WORD $0x4ea4d4a9 // fsub v9, v5, v4
-	WORD $0x4ea4d4cd // fsub v13, v6, v4
+	WORD $0x4ea4d4cb // fsub v11, v6, v4
 	WORD $0x4ea4d4ee // fsub v14, v7, v4
 	WORD $0x4ea4d50f // fsub v15, v8, v4
 	WORD $0x4ea9d404 // fsub v4, v0, v9
-	WORD $0x4eadd429 // fsub v9, v1, v13
-	WORD $0x4eaed44d // fsub v13, v2, v14
+	WORD $0x4eabd429 // fsub v9, v1, v11
+	WORD $0x4eaed44b // fsub v11, v2, v14
 	WORD $0x4eafd46e // fsub v14, v3, v15
 	WORD $0x6e25fc8f // fdiv v15, v4, v5
 	WORD $0x6e26fd24 // fdiv v4, v9, v6
-	WORD $0x6e27fda9 // fdiv v9, v13, v7
-	WORD $0x6e28fdcd // fdiv v13, v14, v8
+	WORD $0x6e27fd69 // fdiv v9, v11, v7
+	WORD $0x6e28fdcb // fdiv v11, v14, v8
 	WORD $0x4e2fd66e // fadd v14, v19, v15
 	WORD $0x4e24d58f // fadd v15, v12, v4
 	WORD $0x4e29d544 // fadd v4, v10, v9
-	WORD $0x4e2dd569 // fadd v9, v11, v13
+	WORD $0x4e2bd5a9 // fadd v9, v13, v11
 	FMOVQ 224(R3), F10
 	WORD $0x6ea5e54b // fcmgt v11, v10, v5
 	WORD $0x6e651dcb // bsl v11, v14, v5
@@ -2123,7 +2123,7 @@ label1:
 	WORD $0x6e671c8d // bsl v13, v4, v7
 	WORD $0x6ea8e544 // fcmgt v4, v10, v8
 	WORD $0x6e681d24 // bsl v4, v9, v8
-	FMOVQ 64(R3), F9
+	FMOVQ 96(R3), F9
 	FMOVQ 240(R3), F10
 	WORD $0x4e29e4ae // fcmeq v14, v5, v9
 	WORD $0x6e6b1d4e // bsl v14, v10, v11
@@ -2133,7 +2133,7 @@ label1:
 	WORD $0x6e6d1d4c // bsl v12, v10, v13
 	WORD $0x4e29e50d // fcmeq v13, v8, v9
 	WORD $0x6e641d4d // bsl v13, v10, v4
-	FMOVQ 64(R3), F4
+	FMOVQ 96(R3), F4
 	FMOVQ 256(R3), F9
 	WORD $0x6ea5e48a // fcmgt v10, v4, v5
 	WORD $0x6e6e1d2a // bsl v10, v9, v14
@@ -2176,32 +2176,32 @@ label3:
 	FMOVQ 48(R3), F1
 	WORD $0x4ea1d4a4 // fsub v4, v5, v1
 	FMOVQ 64(R3), F1
-	WORD $0x4e21d485 // fadd v5, v4, v1
+	WORD $0x4e211c65 // and v5, v3, v1
 	FMOVQ 80(R3), F1
-	WORD $0x4e211c64 // and v4, v3, v1
-	FMOVQ 96(R3), F1
-	WORD $0x4ea18483 // add v3, v4, v1
+	WORD $0x4ea184a3 // add v3, v5, v1
 	FMOVQ 0(R3), F1
-	WORD $0x4ea1d464 // fsub v4, v3, v1
-	FMOVQ 112(R3), F1
+	WORD $0x4ea1d465 // fsub v5, v3, v1
+	FMOVQ 96(R3), F1
 	WORD $0x4e21d483 // fadd v3, v4, v1
-	WORD $0x6e23fc81 // fdiv v1, v4, v3
-	WORD $0x6e21dc23 // fmul v3, v1, v1
+	FMOVQ 112(R3), F1
+	WORD $0x4e21d4a4 // fadd v4, v5, v1
+	WORD $0x6e24fca1 // fdiv v1, v5, v4
+	WORD $0x6e21dc24 // fmul v4, v1, v1
 	FMOVQ 128(R3), F6
 	FMOVQ 144(R3), F7
-	WORD $0x4e23ccc7 // fmla v7, v6, v3
+	WORD $0x4e24ccc7 // fmla v7, v6, v4
 	FMOVQ 160(R3), F6
-	WORD $0x4e23cce6 // fmla v6, v7, v3
+	WORD $0x4e24cce6 // fmla v6, v7, v4
 	FMOVQ 176(R3), F7
-	WORD $0x4e23ccc7 // fmla v7, v6, v3
-	VMOV V4.B16, V6.B16
-	WORD $0x4e23cce6 // fmla v6, v7, v3
-	WORD $0x6e26dc23 // fmul v3, v1, v6
+	WORD $0x4e24ccc7 // fmla v7, v6, v4
+	VMOV V5.B16, V6.B16
+	WORD $0x4e24cce6 // fmla v6, v7, v4
+	WORD $0x6e26dc24 // fmul v4, v1, v6
 	FMOVQ 192(R3), F1
-	WORD $0x4e21cca3 // fmla v3, v5, v1
-	WORD $0x4ea3d481 // fsub v1, v4, v3
-	FMOVQ 208(R3), F3
-	WORD $0x4e23cca1 // fmla v1, v5, v3
+	WORD $0x4e21cc64 // fmla v4, v3, v1
+	WORD $0x4ea4d4a1 // fsub v1, v5, v4
+	FMOVQ 208(R3), F4
+	WORD $0x4e24cc61 // fmla v1, v3, v4
 	FMOVQ 0(R3), F3
 	WORD $0x4ea3d444 // fsub v4, v2, v3
 	WORD $0x4ea4d403 // fsub v3, v0, v4
@@ -2210,11 +2210,11 @@ label3:
 	FMOVQ 224(R3), F1
 	WORD $0x6ea2e424 // fcmgt v4, v1, v2
 	WORD $0x6e621c64 // bsl v4, v3, v2
-	FMOVQ 64(R3), F1
+	FMOVQ 96(R3), F1
 	FMOVQ 240(R3), F3
 	WORD $0x4e21e445 // fcmeq v5, v2, v1
 	WORD $0x6e641c65 // bsl v5, v3, v4
-	FMOVQ 64(R3), F1
+	FMOVQ 96(R3), F1
 	FMOVQ 256(R3), F3
 	WORD $0x6ea2e424 // fcmgt v4, v1, v2
 	WORD $0x6e651c64 // bsl v4, v3, v5
@@ -2242,32 +2242,32 @@ label5:
 	FMOVQ 48(R3), F1
 	WORD $0x4ea1d4a4 // fsub v4, v5, v1
 	FMOVQ 64(R3), F1
-	WORD $0x4e21d485 // fadd v5, v4, v1
+	WORD $0x4e211c65 // and v5, v3, v1
 	FMOVQ 80(R3), F1
-	WORD $0x4e211c64 // and v4, v3, v1
-	FMOVQ 96(R3), F1
-	WORD $0x4ea18483 // add v3, v4, v1
+	WORD $0x4ea184a3 // add v3, v5, v1
 	FMOVQ 0(R3), F1
-	WORD $0x4ea1d464 // fsub v4, v3, v1
-	FMOVQ 112(R3), F1
+	WORD $0x4ea1d465 // fsub v5, v3, v1
+	FMOVQ 96(R3), F1
 	WORD $0x4e21d483 // fadd v3, v4, v1
-	WORD $0x6e23fc81 // fdiv v1, v4, v3
-	WORD $0x6e21dc23 // fmul v3, v1, v1
+	FMOVQ 112(R3), F1
+	WORD $0x4e21d4a4 // fadd v4, v5, v1
+	WORD $0x6e24fca1 // fdiv v1, v5, v4
+	WORD $0x6e21dc24 // fmul v4, v1, v1
 	FMOVQ 128(R3), F6
 	FMOVQ 144(R3), F7
-	WORD $0x4e23ccc7 // fmla v7, v6, v3
+	WORD $0x4e24ccc7 // fmla v7, v6, v4
 	FMOVQ 160(R3), F6
-	WORD $0x4e23cce6 // fmla v6, v7, v3
+	WORD $0x4e24cce6 // fmla v6, v7, v4
 	FMOVQ 176(R3), F7
-	WORD $0x4e23ccc7 // fmla v7, v6, v3
-	VMOV V4.B16, V6.B16
-	WORD $0x4e23cce6 // fmla v6, v7, v3
-	WORD $0x6e26dc23 // fmul v3, v1, v6
+	WORD $0x4e24ccc7 // fmla v7, v6, v4
+	VMOV V5.B16, V6.B16
+	WORD $0x4e24cce6 // fmla v6, v7, v4
+	WORD $0x6e26dc24 // fmul v4, v1, v6
 	FMOVQ 192(R3), F1
-	WORD $0x4e21cca3 // fmla v3, v5, v1
-	WORD $0x4ea3d481 // fsub v1, v4, v3
-	FMOVQ 208(R3), F3
-	WORD $0x4e23cca1 // fmla v1, v5, v3
+	WORD $0x4e21cc64 // fmla v4, v3, v1
+	WORD $0x4ea4d4a1 // fsub v1, v5, v4
+	FMOVQ 208(R3), F4
+	WORD $0x4e24cc61 // fmla v1, v3, v4
 	FMOVQ 0(R3), F3
 	WORD $0x4ea3d444 // fsub v4, v2, v3
 	WORD $0x4ea4d403 // fsub v3, v0, v4
@@ -2276,11 +2276,11 @@ label5:
 	FMOVQ 224(R3), F1
 	WORD $0x6ea2e424 // fcmgt v4, v1, v2
 	WORD $0x6e621c64 // bsl v4, v3, v2
-	FMOVQ 64(R3), F1
+	FMOVQ 96(R3), F1
 	FMOVQ 240(R3), F3
 	WORD $0x4e21e445 // fcmeq v5, v2, v1
 	WORD $0x6e641c65 // bsl v5, v3, v4
-	FMOVQ 64(R3), F1
+	FMOVQ 96(R3), F1
 	FMOVQ 256(R3), F3
 	WORD $0x6ea2e424 // fcmgt v4, v1, v2
 	WORD $0x6e651c64 // bsl v4, v3, v5
@@ -2302,12 +2302,12 @@ label6:
 	DATA sliceLog1pF32NEONConstants<>+40(SB)/8, $0x4b0000004b000000
 	DATA sliceLog1pF32NEONConstants<>+48(SB)/8, $0x4b00007f4b00007f
 	DATA sliceLog1pF32NEONConstants<>+56(SB)/8, $0x4b00007f4b00007f
-	DATA sliceLog1pF32NEONConstants<>+64(SB)/8, $0x0
-	DATA sliceLog1pF32NEONConstants<>+72(SB)/8, $0x0
-	DATA sliceLog1pF32NEONConstants<>+80(SB)/8, $0x7fffff007fffff
-	DATA sliceLog1pF32NEONConstants<>+88(SB)/8, $0x7fffff007fffff
-	DATA sliceLog1pF32NEONConstants<>+96(SB)/8, $0x3f3504f33f3504f3
-	DATA sliceLog1pF32NEONConstants<>+104(SB)/8, $0x3f3504f33f3504f3
+	DATA sliceLog1pF32NEONConstants<>+64(SB)/8, $0x7fffff007fffff
+	DATA sliceLog1pF32NEONConstants<>+72(SB)/8, $0x7fffff007fffff
+	DATA sliceLog1pF32NEONConstants<>+80(SB)/8, $0x3f3504f33f3504f3
+	DATA sliceLog1pF32NEONConstants<>+88(SB)/8, $0x3f3504f33f3504f3
+	DATA sliceLog1pF32NEONConstants<>+96(SB)/8, $0x0
+	DATA sliceLog1pF32NEONConstants<>+104(SB)/8, $0x0
 	DATA sliceLog1pF32NEONConstants<>+112(SB)/8, $0x4000000040000000
 	DATA sliceLog1pF32NEONConstants<>+120(SB)/8, $0x4000000040000000
 	DATA sliceLog1pF32NEONConstants<>+128(SB)/8, $0xbe638e39be638e39
@@ -2961,29 +2961,29 @@ label1:
 	WORD $0x4eaed60f // fsub v15, v16, v14
 	WORD $0x4eaed490 // fsub v16, v4, v14
 	WORD $0x4eaed5a4 // fsub v4, v13, v14
-	FMOVQ 64(R3), F13
-	WORD $0x4e2dd5ee // fadd v14, v15, v13
-	WORD $0x4e2dd60f // fadd v15, v16, v13
-	WORD $0x4e2dd490 // fadd v16, v4, v13
-	FMOVQ 272(R3), F4
-	WORD $0x4e241d4d // and v13, v10, v4
-	WORD $0x4e241d6a // and v10, v11, v4
-	WORD $0x4e241d8b // and v11, v12, v4
-	FMOVQ 288(R3), F4
-	WORD $0x4ea485ac // add v12, v13, v4
-	WORD $0x4ea4854d // add v13, v10, v4
-	WORD $0x4ea4856a // add v10, v11, v4
-	FMOVQ 192(R3), F4
-	WORD $0x4ea4d58b // fsub v11, v12, v4
-	WORD $0x4ea4d5ac // fsub v12, v13, v4
-	WORD $0x4ea4d54d // fsub v13, v10, v4
+	FMOVQ 272(R3), F13
+	WORD $0x4e2d1d4e // and v14, v10, v13
+	WORD $0x4e2d1d6a // and v10, v11, v13
+	WORD $0x4e2d1d8b // and v11, v12, v13
+	FMOVQ 288(R3), F12
+	WORD $0x4eac85cd // add v13, v14, v12
+	WORD $0x4eac854e // add v14, v10, v12
+	WORD $0x4eac856a // add v10, v11, v12
+	FMOVQ 192(R3), F11
+	WORD $0x4eabd5ac // fsub v12, v13, v11
+	WORD $0x4eabd5cd // fsub v13, v14, v11
+	WORD $0x4eabd54e // fsub v14, v10, v11
+	FMOVQ 64(R3), F10
+	WORD $0x4e2ad5eb // fadd v11, v15, v10
+	WORD $0x4e2ad60f // fadd v15, v16, v10
+	WORD $0x4e2ad490 // fadd v16, v4, v10
 	FMOVQ 304(R3), F4
-	WORD $0x4e24d56a // fadd v10, v11, v4
-	WORD $0x4e24d591 // fadd v17, v12, v4
-	WORD $0x4e24d5b2 // fadd v18, v13, v4
-	WORD $0x6e2afd64 // fdiv v4, v11, v10
-	WORD $0x6e31fd8a // fdiv v10, v12, v17
-	WORD $0x6e32fdb1 // fdiv v17, v13, v18
+	WORD $0x4e24d58a // fadd v10, v12, v4
+	WORD $0x4e24d5b1 // fadd v17, v13, v4
+	WORD $0x4e24d5d2 // fadd v18, v14, v4
+	WORD $0x6e2afd84 // fdiv v4, v12, v10
+	WORD $0x6e31fdaa // fdiv v10, v13, v17
+	WORD $0x6e32fdd1 // fdiv v17, v14, v18
 	WORD $0x6e24dc92 // fmul v18, v4, v4
 	WORD $0x6e2add53 // fmul v19, v10, v10
 	WORD $0x6e31de34 // fmul v20, v17, v17
@@ -3006,39 +3006,39 @@ label1:
 	VMOV V22.B16, V25.B16
 	WORD $0x4e33cef9 // fmla v25, v23, v19
 	WORD $0x4e34ceb6 // fmla v22, v21, v20
-	VMOV V11.B16, V21.B16
+	VMOV V12.B16, V21.B16
 	WORD $0x4e32cf15 // fmla v21, v24, v18
-	VMOV V12.B16, V18.B16
+	VMOV V13.B16, V18.B16
 	WORD $0x4e33cf32 // fmla v18, v25, v19
-	VMOV V13.B16, V19.B16
+	VMOV V14.B16, V19.B16
 	WORD $0x4e34ced3 // fmla v19, v22, v20
 	WORD $0x6e35dc94 // fmul v20, v4, v21
 	WORD $0x6e32dd44 // fmul v4, v10, v18
 	WORD $0x6e33de2a // fmul v10, v17, v19
 	FMOVQ 96(R3), F17
-	WORD $0x4e31cdd4 // fmla v20, v14, v17
+	WORD $0x4e31cd74 // fmla v20, v11, v17
 	WORD $0x4e31cde4 // fmla v4, v15, v17
 	WORD $0x4e31ce0a // fmla v10, v16, v17
-	WORD $0x4eb4d571 // fsub v17, v11, v20
-	WORD $0x4ea4d58b // fsub v11, v12, v4
-	WORD $0x4eaad5a4 // fsub v4, v13, v10
+	WORD $0x4eb4d591 // fsub v17, v12, v20
+	WORD $0x4ea4d5ac // fsub v12, v13, v4
+	WORD $0x4eaad5c4 // fsub v4, v14, v10
 	FMOVQ 384(R3), F10
-	WORD $0x4e2acdd1 // fmla v17, v14, v10
-	WORD $0x4e2acdeb // fmla v11, v15, v10
+	WORD $0x4e2acd71 // fmla v17, v11, v10
+	WORD $0x4e2acdec // fmla v12, v15, v10
 	WORD $0x4e2ace04 // fmla v4, v16, v10
 	FMOVQ 192(R3), F10
-	WORD $0x4eaad4ec // fsub v12, v7, v10
+	WORD $0x4eaad4eb // fsub v11, v7, v10
 	WORD $0x4eaad50d // fsub v13, v8, v10
 	WORD $0x4eaad52e // fsub v14, v9, v10
-	WORD $0x4eacd4aa // fsub v10, v5, v12
-	WORD $0x4eadd4cc // fsub v12, v6, v13
+	WORD $0x4eabd4aa // fsub v10, v5, v11
+	WORD $0x4eadd4cb // fsub v11, v6, v13
 	WORD $0x4eaed46d // fsub v13, v3, v14
 	WORD $0x6e27fd4e // fdiv v14, v10, v7
-	WORD $0x6e28fd8a // fdiv v10, v12, v8
-	WORD $0x6e29fdac // fdiv v12, v13, v9
+	WORD $0x6e28fd6a // fdiv v10, v11, v8
+	WORD $0x6e29fdab // fdiv v11, v13, v9
 	WORD $0x4e2ed62d // fadd v13, v17, v14
-	WORD $0x4e2ad56e // fadd v14, v11, v10
-	WORD $0x4e2cd48a // fadd v10, v4, v12
+	WORD $0x4e2ad58e // fadd v14, v12, v10
+	WORD $0x4e2bd48a // fadd v10, v4, v11
 	FMOVQ 208(R3), F4
 	WORD $0x6ea7e48b // fcmgt v11, v4, v7
 	WORD $0x6e671dab // bsl v11, v13, v7
@@ -3135,33 +3135,33 @@ label3:
 	WORD $0x4ea51c46 // orr v6, v2, v5
 	FMOVQ 256(R3), F2
 	WORD $0x4ea2d4c5 // fsub v5, v6, v2
-	FMOVQ 64(R3), F2
-	WORD $0x4e22d4a6 // fadd v6, v5, v2
 	FMOVQ 272(R3), F2
-	WORD $0x4e221c85 // and v5, v4, v2
+	WORD $0x4e221c86 // and v6, v4, v2
 	FMOVQ 288(R3), F2
-	WORD $0x4ea284a4 // add v4, v5, v2
+	WORD $0x4ea284c4 // add v4, v6, v2
 	FMOVQ 192(R3), F2
-	WORD $0x4ea2d485 // fsub v5, v4, v2
-	FMOVQ 304(R3), F2
+	WORD $0x4ea2d486 // fsub v6, v4, v2
+	FMOVQ 64(R3), F2
 	WORD $0x4e22d4a4 // fadd v4, v5, v2
-	WORD $0x6e24fca2 // fdiv v2, v5, v4
-	WORD $0x6e22dc44 // fmul v4, v2, v2
+	FMOVQ 304(R3), F2
+	WORD $0x4e22d4c5 // fadd v5, v6, v2
+	WORD $0x6e25fcc2 // fdiv v2, v6, v5
+	WORD $0x6e22dc45 // fmul v5, v2, v2
 	FMOVQ 320(R3), F7
 	FMOVQ 336(R3), F8
-	WORD $0x4e24cce8 // fmla v8, v7, v4
+	WORD $0x4e25cce8 // fmla v8, v7, v5
 	FMOVQ 352(R3), F7
-	WORD $0x4e24cd07 // fmla v7, v8, v4
+	WORD $0x4e25cd07 // fmla v7, v8, v5
 	FMOVQ 368(R3), F8
-	WORD $0x4e24cce8 // fmla v8, v7, v4
-	VMOV V5.B16, V7.B16
-	WORD $0x4e24cd07 // fmla v7, v8, v4
-	WORD $0x6e27dc44 // fmul v4, v2, v7
+	WORD $0x4e25cce8 // fmla v8, v7, v5
+	VMOV V6.B16, V7.B16
+	WORD $0x4e25cd07 // fmla v7, v8, v5
+	WORD $0x6e27dc45 // fmul v5, v2, v7
 	FMOVQ 96(R3), F2
-	WORD $0x4e22ccc4 // fmla v4, v6, v2
-	WORD $0x4ea4d4a2 // fsub v2, v5, v4
-	FMOVQ 384(R3), F4
-	WORD $0x4e24ccc2 // fmla v2, v6, v4
+	WORD $0x4e22cc85 // fmla v5, v4, v2
+	WORD $0x4ea5d4c2 // fsub v2, v6, v5
+	FMOVQ 384(R3), F5
+	WORD $0x4e25cc82 // fmla v2, v4, v5
 	FMOVQ 192(R3), F4
 	WORD $0x4ea4d465 // fsub v5, v3, v4
 	WORD $0x4ea5d424 // fsub v4, v1, v5
@@ -3241,33 +3241,33 @@ label5:
 	WORD $0x4ea51c46 // orr v6, v2, v5
 	FMOVQ 256(R3), F2
 	WORD $0x4ea2d4c5 // fsub v5, v6, v2
-	FMOVQ 64(R3), F2
-	WORD $0x4e22d4a6 // fadd v6, v5, v2
 	FMOVQ 272(R3), F2
-	WORD $0x4e221c85 // and v5, v4, v2
+	WORD $0x4e221c86 // and v6, v4, v2
 	FMOVQ 288(R3), F2
-	WORD $0x4ea284a4 // add v4, v5, v2
+	WORD $0x4ea284c4 // add v4, v6, v2
 	FMOVQ 192(R3), F2
-	WORD $0x4ea2d485 // fsub v5, v4, v2
-	FMOVQ 304(R3), F2
+	WORD $0x4ea2d486 // fsub v6, v4, v2
+	FMOVQ 64(R3), F2
 	WORD $0x4e22d4a4 // fadd v4, v5, v2
-	WORD $0x6e24fca2 // fdiv v2, v5, v4
-	WORD $0x6e22dc44 // fmul v4, v2, v2
+	FMOVQ 304(R3), F2
+	WORD $0x4e22d4c5 // fadd v5, v6, v2
+	WORD $0x6e25fcc2 // fdiv v2, v6, v5
+	WORD $0x6e22dc45 // fmul v5, v2, v2
 	FMOVQ 320(R3), F7
 	FMOVQ 336(R3), F8
-	WORD $0x4e24cce8 // fmla v8, v7, v4
+	WORD $0x4e25cce8 // fmla v8, v7, v5
 	FMOVQ 352(R3), F7
-	WORD $0x4e24cd07 // fmla v7, v8, v4
+	WORD $0x4e25cd07 // fmla v7, v8, v5
 	FMOVQ 368(R3), F8
-	WORD $0x4e24cce8 // fmla v8, v7, v4
-	VMOV V5.B16, V7.B16
-	WORD $0x4e24cd07 // fmla v7, v8, v4
-	WORD $0x6e27dc44 // fmul v4, v2, v7
+	WORD $0x4e25cce8 // fmla v8, v7, v5
+	VMOV V6.B16, V7.B16
+	WORD $0x4e25cd07 // fmla v7, v8, v5
+	WORD $0x6e27dc45 // fmul v5, v2, v7
 	FMOVQ 96(R3), F2
-	WORD $0x4e22ccc4 // fmla v4, v6, v2
-	WORD $0x4ea4d4a2 // fsub v2, v5, v4
-	FMOVQ 384(R3), F4
-	WORD $0x4e24ccc2 // fmla v2, v6, v4
+	WORD $0x4e22cc85 // fmla v5, v4, v2
+	WORD $0x4ea5d4c2 // fsub v2, v6, v5
+	FMOVQ 384(R3), F5
+	WORD $0x4e25cc82 // fmla v2, v4, v5
 	FMOVQ 192(R3), F4
 	WORD $0x4ea4d465 // fsub v5, v3, v4
 	WORD $0x4ea5d424 // fsub v4, v1, v5
@@ -5723,28 +5723,28 @@ label1:
 	WORD $0x4eb1d473 // fsub v19, v3, v17
 	WORD $0x4eb1d603 // fsub v3, v16, v17
 	FMOVQ 96(R3), F16
-	WORD $0x4e30d651 // fadd v17, v18, v16
-	WORD $0x4e30d672 // fadd v18, v19, v16
-	WORD $0x4e30d473 // fadd v19, v3, v16
-	FMOVQ 112(R3), F3
-	WORD $0x4e231db0 // and v16, v13, v3
-	WORD $0x4e231dcd // and v13, v14, v3
-	WORD $0x4e231dee // and v14, v15, v3
-	FMOVQ 128(R3), F3
-	WORD $0x4ea3860f // add v15, v16, v3
-	WORD $0x4ea385b0 // add v16, v13, v3
-	WORD $0x4ea385cd // add v13, v14, v3
-	FMOVQ 16(R3), F3
-	WORD $0x4ea3d5ee // fsub v14, v15, v3
-	WORD $0x4ea3d60f // fsub v15, v16, v3
-	WORD $0x4ea3d5b0 // fsub v16, v13, v3
+	WORD $0x4e301db1 // and v17, v13, v16
+	WORD $0x4e301dcd // and v13, v14, v16
+	WORD $0x4e301dee // and v14, v15, v16
+	FMOVQ 112(R3), F15
+	WORD $0x4eaf8630 // add v16, v17, v15
+	WORD $0x4eaf85b1 // add v17, v13, v15
+	WORD $0x4eaf85cd // add v13, v14, v15
+	FMOVQ 16(R3), F14
+	WORD $0x4eaed60f // fsub v15, v16, v14
+	WORD $0x4eaed630 // fsub v16, v17, v14
+	WORD $0x4eaed5b1 // fsub v17, v13, v14
+	FMOVQ 128(R3), F13
+	WORD $0x4e2dd64e // fadd v14, v18, v13
+	WORD $0x4e2dd672 // fadd v18, v19, v13
+	WORD $0x4e2dd473 // fadd v19, v3, v13
 	FMOVQ 144(R3), F3
-	WORD $0x4e23d5cd // fadd v13, v14, v3
-	WORD $0x4e23d5f4 // fadd v20, v15, v3
-	WORD $0x4e23d615 // fadd v21, v16, v3
-	WORD $0x6e2dfdc3 // fdiv v3, v14, v13
-	WORD $0x6e34fded // fdiv v13, v15, v20
-	WORD $0x6e35fe14 // fdiv v20, v16, v21
+	WORD $0x4e23d5ed // fadd v13, v15, v3
+	WORD $0x4e23d614 // fadd v20, v16, v3
+	WORD $0x4e23d635 // fadd v21, v17, v3
+	WORD $0x6e2dfde3 // fdiv v3, v15, v13
+	WORD $0x6e34fe0d // fdiv v13, v16, v20
+	WORD $0x6e35fe34 // fdiv v20, v17, v21
 	WORD $0x6e23dc75 // fmul v21, v3, v3
 	WORD $0x6e2dddb6 // fmul v22, v13, v13
 	WORD $0x6e34de97 // fmul v23, v20, v20
@@ -5767,39 +5767,39 @@ label1:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e36cf5c // fmla v28, v26, v22
 	WORD $0x4e37cf19 // fmla v25, v24, v23
-	VMOV V14.B16, V24.B16
+	VMOV V15.B16, V24.B16
 	WORD $0x4e35cf78 // fmla v24, v27, v21
-	VMOV V15.B16, V21.B16
+	VMOV V16.B16, V21.B16
 	WORD $0x4e36cf95 // fmla v21, v28, v22
-	VMOV V16.B16, V22.B16
+	VMOV V17.B16, V22.B16
 	WORD $0x4e37cf36 // fmla v22, v25, v23
 	WORD $0x6e38dc77 // fmul v23, v3, v24
 	WORD $0x6e35dda3 // fmul v3, v13, v21
 	WORD $0x6e36de8d // fmul v13, v20, v22
 	FMOVQ 224(R3), F20
-	WORD $0x4e34ce37 // fmla v23, v17, v20
+	WORD $0x4e34cdd7 // fmla v23, v14, v20
 	WORD $0x4e34ce43 // fmla v3, v18, v20
 	WORD $0x4e34ce6d // fmla v13, v19, v20
-	WORD $0x4eb7d5d4 // fsub v20, v14, v23
-	WORD $0x4ea3d5ee // fsub v14, v15, v3
-	WORD $0x4eadd603 // fsub v3, v16, v13
+	WORD $0x4eb7d5f4 // fsub v20, v15, v23
+	WORD $0x4ea3d60f // fsub v15, v16, v3
+	WORD $0x4eadd623 // fsub v3, v17, v13
 	FMOVQ 240(R3), F13
-	WORD $0x4e2dce34 // fmla v20, v17, v13
-	WORD $0x4e2dce4e // fmla v14, v18, v13
+	WORD $0x4e2dcdd4 // fmla v20, v14, v13
+	WORD $0x4e2dce4f // fmla v15, v18, v13
 	WORD $0x4e2dce63 // fmla v3, v19, v13
 	FMOVQ 16(R3), F13
-	WORD $0x4eadd4ef // fsub v15, v7, v13
+	WORD $0x4eadd4ee // fsub v14, v7, v13
 	WORD $0x4eadd570 // fsub v16, v11, v13
 	WORD $0x4eadd591 // fsub v17, v12, v13
-	WORD $0x4eafd54d // fsub v13, v10, v15
-	WORD $0x4eb0d50f // fsub v15, v8, v16
+	WORD $0x4eaed54d // fsub v13, v10, v14
+	WORD $0x4eb0d50e // fsub v14, v8, v16
 	WORD $0x4eb1d530 // fsub v16, v9, v17
 	WORD $0x6e27fdb1 // fdiv v17, v13, v7
-	WORD $0x6e2bfded // fdiv v13, v15, v11
-	WORD $0x6e2cfe0f // fdiv v15, v16, v12
+	WORD $0x6e2bfdcd // fdiv v13, v14, v11
+	WORD $0x6e2cfe0e // fdiv v14, v16, v12
 	WORD $0x4e31d690 // fadd v16, v20, v17
-	WORD $0x4e2dd5d1 // fadd v17, v14, v13
-	WORD $0x4e2fd46d // fadd v13, v3, v15
+	WORD $0x4e2dd5f1 // fadd v17, v15, v13
+	WORD $0x4e2ed46d // fadd v13, v3, v14
 	FMOVQ 256(R3), F3
 	WORD $0x6ea7e46e // fcmgt v14, v3, v7
 	WORD $0x6e671e0e // bsl v14, v16, v7
@@ -5807,7 +5807,7 @@ label1:
 	WORD $0x6e6b1e2f // bsl v15, v17, v11
 	WORD $0x6eace470 // fcmgt v16, v3, v12
 	WORD $0x6e6c1db0 // bsl v16, v13, v12
-	FMOVQ 96(R3), F3
+	FMOVQ 128(R3), F3
 	FMOVQ 272(R3), F13
 	WORD $0x4e23e4f1 // fcmeq v17, v7, v3
 	WORD $0x6e6e1db1 // bsl v17, v13, v14
@@ -5815,7 +5815,7 @@ label1:
 	WORD $0x6e6f1dae // bsl v14, v13, v15
 	WORD $0x4e23e58f // fcmeq v15, v12, v3
 	WORD $0x6e701daf // bsl v15, v13, v16
-	FMOVQ 96(R3), F3
+	FMOVQ 128(R3), F3
 	FMOVQ 288(R3), F13
 	WORD $0x6ea7e470 // fcmgt v16, v3, v7
 	WORD $0x6e711db0 // bsl v16, v13, v17
@@ -5832,7 +5832,7 @@ label1:
 	WORD $0x4ea81d67 // orr v7, v11, v8
 	FMOVQ 32(R3), F8
 	FMOVQ 320(R3), F10
-	FMOVQ 96(R3), F11
+	FMOVQ 128(R3), F11
 	WORD $0x6ea8e48c // fcmgt v12, v4, v8
 	WORD $0x6e6b1d4c // bsl v12, v10, v11
 	WORD $0x6ea8e4a4 // fcmgt v4, v5, v8
@@ -5884,32 +5884,32 @@ label3:
 	FMOVQ 80(R3), F1
 	WORD $0x4ea1d4e6 // fsub v6, v7, v1
 	FMOVQ 96(R3), F1
-	WORD $0x4e21d4c7 // fadd v7, v6, v1
+	WORD $0x4e211ca7 // and v7, v5, v1
 	FMOVQ 112(R3), F1
-	WORD $0x4e211ca6 // and v6, v5, v1
-	FMOVQ 128(R3), F1
-	WORD $0x4ea184c5 // add v5, v6, v1
+	WORD $0x4ea184e5 // add v5, v7, v1
 	FMOVQ 16(R3), F1
-	WORD $0x4ea1d4a6 // fsub v6, v5, v1
-	FMOVQ 144(R3), F1
+	WORD $0x4ea1d4a7 // fsub v7, v5, v1
+	FMOVQ 128(R3), F1
 	WORD $0x4e21d4c5 // fadd v5, v6, v1
-	WORD $0x6e25fcc1 // fdiv v1, v6, v5
-	WORD $0x6e21dc25 // fmul v5, v1, v1
+	FMOVQ 144(R3), F1
+	WORD $0x4e21d4e6 // fadd v6, v7, v1
+	WORD $0x6e26fce1 // fdiv v1, v7, v6
+	WORD $0x6e21dc26 // fmul v6, v1, v1
 	FMOVQ 160(R3), F8
 	FMOVQ 176(R3), F9
-	WORD $0x4e25cd09 // fmla v9, v8, v5
+	WORD $0x4e26cd09 // fmla v9, v8, v6
 	FMOVQ 192(R3), F8
-	WORD $0x4e25cd28 // fmla v8, v9, v5
+	WORD $0x4e26cd28 // fmla v8, v9, v6
 	FMOVQ 208(R3), F9
-	WORD $0x4e25cd09 // fmla v9, v8, v5
-	VMOV V6.B16, V8.B16
-	WORD $0x4e25cd28 // fmla v8, v9, v5
-	WORD $0x6e28dc25 // fmul v5, v1, v8
+	WORD $0x4e26cd09 // fmla v9, v8, v6
+	VMOV V7.B16, V8.B16
+	WORD $0x4e26cd28 // fmla v8, v9, v6
+	WORD $0x6e28dc26 // fmul v6, v1, v8
 	FMOVQ 224(R3), F1
-	WORD $0x4e21cce5 // fmla v5, v7, v1
-	WORD $0x4ea5d4c1 // fsub v1, v6, v5
-	FMOVQ 240(R3), F5
-	WORD $0x4e25cce1 // fmla v1, v7, v5
+	WORD $0x4e21cca6 // fmla v6, v5, v1
+	WORD $0x4ea6d4e1 // fsub v1, v7, v6
+	FMOVQ 240(R3), F6
+	WORD $0x4e26cca1 // fmla v1, v5, v6
 	FMOVQ 16(R3), F5
 	WORD $0x4ea5d466 // fsub v6, v3, v5
 	WORD $0x4ea6d485 // fsub v5, v4, v6
@@ -5918,11 +5918,11 @@ label3:
 	FMOVQ 256(R3), F1
 	WORD $0x6ea3e426 // fcmgt v6, v1, v3
 	WORD $0x6e631ca6 // bsl v6, v5, v3
-	FMOVQ 96(R3), F1
+	FMOVQ 128(R3), F1
 	FMOVQ 272(R3), F5
 	WORD $0x4e21e467 // fcmeq v7, v3, v1
 	WORD $0x6e661ca7 // bsl v7, v5, v6
-	FMOVQ 96(R3), F1
+	FMOVQ 128(R3), F1
 	FMOVQ 288(R3), F5
 	WORD $0x6ea3e426 // fcmgt v6, v1, v3
 	WORD $0x6e671ca6 // bsl v6, v5, v7
@@ -5931,7 +5931,7 @@ label3:
 	WORD $0x4ea31cc1 // orr v1, v6, v3
 	FMOVQ 32(R3), F3
 	FMOVQ 320(R3), F4
-	FMOVQ 96(R3), F5
+	FMOVQ 128(R3), F5
 	WORD $0x6ea3e446 // fcmgt v6, v2, v3
 	WORD $0x6e651c86 // bsl v6, v4, v5
 	WORD $0x4e26d422 // fadd v2, v1, v6
@@ -5971,32 +5971,32 @@ label5:
 	FMOVQ 80(R3), F1
 	WORD $0x4ea1d4e6 // fsub v6, v7, v1
 	FMOVQ 96(R3), F1
-	WORD $0x4e21d4c7 // fadd v7, v6, v1
+	WORD $0x4e211ca7 // and v7, v5, v1
 	FMOVQ 112(R3), F1
-	WORD $0x4e211ca6 // and v6, v5, v1
-	FMOVQ 128(R3), F1
-	WORD $0x4ea184c5 // add v5, v6, v1
+	WORD $0x4ea184e5 // add v5, v7, v1
 	FMOVQ 16(R3), F1
-	WORD $0x4ea1d4a6 // fsub v6, v5, v1
-	FMOVQ 144(R3), F1
+	WORD $0x4ea1d4a7 // fsub v7, v5, v1
+	FMOVQ 128(R3), F1
 	WORD $0x4e21d4c5 // fadd v5, v6, v1
-	WORD $0x6e25fcc1 // fdiv v1, v6, v5
-	WORD $0x6e21dc25 // fmul v5, v1, v1
+	FMOVQ 144(R3), F1
+	WORD $0x4e21d4e6 // fadd v6, v7, v1
+	WORD $0x6e26fce1 // fdiv v1, v7, v6
+	WORD $0x6e21dc26 // fmul v6, v1, v1
 	FMOVQ 160(R3), F8
 	FMOVQ 176(R3), F9
-	WORD $0x4e25cd09 // fmla v9, v8, v5
+	WORD $0x4e26cd09 // fmla v9, v8, v6
 	FMOVQ 192(R3), F8
-	WORD $0x4e25cd28 // fmla v8, v9, v5
+	WORD $0x4e26cd28 // fmla v8, v9, v6
 	FMOVQ 208(R3), F9
-	WORD $0x4e25cd09 // fmla v9, v8, v5
-	VMOV V6.B16, V8.B16
-	WORD $0x4e25cd28 // fmla v8, v9, v5
-	WORD $0x6e28dc25 // fmul v5, v1, v8
+	WORD $0x4e26cd09 // fmla v9, v8, v6
+	VMOV V7.B16, V8.B16
+	WORD $0x4e26cd28 // fmla v8, v9, v6
+	WORD $0x6e28dc26 // fmul v6, v1, v8
 	FMOVQ 224(R3), F1
-	WORD $0x4e21cce5 // fmla v5, v7, v1
-	WORD $0x4ea5d4c1 // fsub v1, v6, v5
-	FMOVQ 240(R3), F5
-	WORD $0x4e25cce1 // fmla v1, v7, v5
+	WORD $0x4e21cca6 // fmla v6, v5, v1
+	WORD $0x4ea6d4e1 // fsub v1, v7, v6
+	FMOVQ 240(R3), F6
+	WORD $0x4e26cca1 // fmla v1, v5, v6
 	FMOVQ 16(R3), F5
 	WORD $0x4ea5d466 // fsub v6, v3, v5
 	WORD $0x4ea6d485 // fsub v5, v4, v6
@@ -6005,11 +6005,11 @@ label5:
 	FMOVQ 256(R3), F1
 	WORD $0x6ea3e426 // fcmgt v6, v1, v3
 	WORD $0x6e631ca6 // bsl v6, v5, v3
-	FMOVQ 96(R3), F1
+	FMOVQ 128(R3), F1
 	FMOVQ 272(R3), F5
 	WORD $0x4e21e467 // fcmeq v7, v3, v1
 	WORD $0x6e661ca7 // bsl v7, v5, v6
-	FMOVQ 96(R3), F1
+	FMOVQ 128(R3), F1
 	FMOVQ 288(R3), F5
 	WORD $0x6ea3e426 // fcmgt v6, v1, v3
 	WORD $0x6e671ca6 // bsl v6, v5, v7
@@ -6018,7 +6018,7 @@ label5:
 	WORD $0x4ea31cc1 // orr v1, v6, v3
 	FMOVQ 32(R3), F3
 	FMOVQ 320(R3), F4
-	FMOVQ 96(R3), F5
+	FMOVQ 128(R3), F5
 	WORD $0x6ea3e446 // fcmgt v6, v2, v3
 	WORD $0x6e651c86 // bsl v6, v4, v5
 	WORD $0x4e26d422 // fadd v2, v1, v6
@@ -6044,12 +6044,12 @@ label6:
 	DATA sliceAsinhF32NEONConstants<>+72(SB)/8, $0x4b0000004b000000
 	DATA sliceAsinhF32NEONConstants<>+80(SB)/8, $0x4b00007f4b00007f
 	DATA sliceAsinhF32NEONConstants<>+88(SB)/8, $0x4b00007f4b00007f
-	DATA sliceAsinhF32NEONConstants<>+96(SB)/8, $0x0
-	DATA sliceAsinhF32NEONConstants<>+104(SB)/8, $0x0
-	DATA sliceAsinhF32NEONConstants<>+112(SB)/8, $0x7fffff007fffff
-	DATA sliceAsinhF32NEONConstants<>+120(SB)/8, $0x7fffff007fffff
-	DATA sliceAsinhF32NEONConstants<>+128(SB)/8, $0x3f3504f33f3504f3
-	DATA sliceAsinhF32NEONConstants<>+136(SB)/8, $0x3f3504f33f3504f3
+	DATA sliceAsinhF32NEONConstants<>+96(SB)/8, $0x7fffff007fffff
+	DATA sliceAsinhF32NEONConstants<>+104(SB)/8, $0x7fffff007fffff
+	DATA sliceAsinhF32NEONConstants<>+112(SB)/8, $0x3f3504f33f3504f3
+	DATA sliceAsinhF32NEONConstants<>+120(SB)/8, $0x3f3504f33f3504f3
+	DATA sliceAsinhF32NEONConstants<>+128(SB)/8, $0x0
+	DATA sliceAsinhF32NEONConstants<>+136(SB)/8, $0x0
 	DATA sliceAsinhF32NEONConstants<>+144(SB)/8, $0x4000000040000000
 	DATA sliceAsinhF32NEONConstants<>+152(SB)/8, $0x4000000040000000
 	DATA sliceAsinhF32NEONConstants<>+160(SB)/8, $0xbe638e39be638e39
@@ -6133,28 +6133,28 @@ label1:
 	WORD $0x4eaed470 // fsub v16, v3, v14
 	WORD $0x4eaed5a3 // fsub v3, v13, v14
 	FMOVQ 80(R3), F13
-	WORD $0x4e2dd5ee // fadd v14, v15, v13
-	WORD $0x4e2dd60f // fadd v15, v16, v13
-	WORD $0x4e2dd470 // fadd v16, v3, v13
-	FMOVQ 96(R3), F3
-	WORD $0x4e231d4d // and v13, v10, v3
-	WORD $0x4e231d6a // and v10, v11, v3
-	WORD $0x4e231d8b // and v11, v12, v3
-	FMOVQ 112(R3), F3
-	WORD $0x4ea385ac // add v12, v13, v3
-	WORD $0x4ea3854d // add v13, v10, v3
-	WORD $0x4ea3856a // add v10, v11, v3
-	FMOVQ 0(R3), F3
-	WORD $0x4ea3d58b // fsub v11, v12, v3
-	WORD $0x4ea3d5ac // fsub v12, v13, v3
-	WORD $0x4ea3d54d // fsub v13, v10, v3
+	WORD $0x4e2d1d4e // and v14, v10, v13
+	WORD $0x4e2d1d6a // and v10, v11, v13
+	WORD $0x4e2d1d8b // and v11, v12, v13
+	FMOVQ 96(R3), F12
+	WORD $0x4eac85cd // add v13, v14, v12
+	WORD $0x4eac854e // add v14, v10, v12
+	WORD $0x4eac856a // add v10, v11, v12
+	FMOVQ 0(R3), F11
+	WORD $0x4eabd5ac // fsub v12, v13, v11
+	WORD $0x4eabd5cd // fsub v13, v14, v11
+	WORD $0x4eabd54e // fsub v14, v10, v11
+	FMOVQ 112(R3), F10
+	WORD $0x4e2ad5eb // fadd v11, v15, v10
+	WORD $0x4e2ad60f // fadd v15, v16, v10
+	WORD $0x4e2ad470 // fadd v16, v3, v10
 	FMOVQ 128(R3), F3
-	WORD $0x4e23d56a // fadd v10, v11, v3
-	WORD $0x4e23d591 // fadd v17, v12, v3
-	WORD $0x4e23d5b2 // fadd v18, v13, v3
-	WORD $0x6e2afd63 // fdiv v3, v11, v10
-	WORD $0x6e31fd8a // fdiv v10, v12, v17
-	WORD $0x6e32fdb1 // fdiv v17, v13, v18
+	WORD $0x4e23d58a // fadd v10, v12, v3
+	WORD $0x4e23d5b1 // fadd v17, v13, v3
+	WORD $0x4e23d5d2 // fadd v18, v14, v3
+	WORD $0x6e2afd83 // fdiv v3, v12, v10
+	WORD $0x6e31fdaa // fdiv v10, v13, v17
+	WORD $0x6e32fdd1 // fdiv v17, v14, v18
 	WORD $0x6e23dc72 // fmul v18, v3, v3
 	WORD $0x6e2add53 // fmul v19, v10, v10
 	WORD $0x6e31de34 // fmul v20, v17, v17
@@ -6177,39 +6177,39 @@ label1:
 	VMOV V22.B16, V25.B16
 	WORD $0x4e33cef9 // fmla v25, v23, v19
 	WORD $0x4e34ceb6 // fmla v22, v21, v20
-	VMOV V11.B16, V21.B16
+	VMOV V12.B16, V21.B16
 	WORD $0x4e32cf15 // fmla v21, v24, v18
-	VMOV V12.B16, V18.B16
+	VMOV V13.B16, V18.B16
 	WORD $0x4e33cf32 // fmla v18, v25, v19
-	VMOV V13.B16, V19.B16
+	VMOV V14.B16, V19.B16
 	WORD $0x4e34ced3 // fmla v19, v22, v20
 	WORD $0x6e35dc74 // fmul v20, v3, v21
 	WORD $0x6e32dd43 // fmul v3, v10, v18
 	WORD $0x6e33de2a // fmul v10, v17, v19
 	FMOVQ 208(R3), F17
-	WORD $0x4e31cdd4 // fmla v20, v14, v17
+	WORD $0x4e31cd74 // fmla v20, v11, v17
 	WORD $0x4e31cde3 // fmla v3, v15, v17
 	WORD $0x4e31ce0a // fmla v10, v16, v17
-	WORD $0x4eb4d571 // fsub v17, v11, v20
-	WORD $0x4ea3d58b // fsub v11, v12, v3
-	WORD $0x4eaad5a3 // fsub v3, v13, v10
+	WORD $0x4eb4d591 // fsub v17, v12, v20
+	WORD $0x4ea3d5ac // fsub v12, v13, v3
+	WORD $0x4eaad5c3 // fsub v3, v14, v10
 	FMOVQ 224(R3), F10
-	WORD $0x4e2acdd1 // fmla v17, v14, v10
-	WORD $0x4e2acdeb // fmla v11, v15, v10
+	WORD $0x4e2acd71 // fmla v17, v11, v10
+	WORD $0x4e2acdec // fmla v12, v15, v10
 	WORD $0x4e2ace03 // fmla v3, v16, v10
 	FMOVQ 0(R3), F10
-	WORD $0x4eaad4ac // fsub v12, v5, v10
+	WORD $0x4eaad4ab // fsub v11, v5, v10
 	WORD $0x4eaad50d // fsub v13, v8, v10
 	WORD $0x4eaad52e // fsub v14, v9, v10
-	WORD $0x4eacd4ca // fsub v10, v6, v12
-	WORD $0x4eadd4ec // fsub v12, v7, v13
+	WORD $0x4eabd4ca // fsub v10, v6, v11
+	WORD $0x4eadd4eb // fsub v11, v7, v13
 	WORD $0x4eaed48d // fsub v13, v4, v14
 	WORD $0x6e25fd4e // fdiv v14, v10, v5
-	WORD $0x6e28fd8a // fdiv v10, v12, v8
-	WORD $0x6e29fdac // fdiv v12, v13, v9
+	WORD $0x6e28fd6a // fdiv v10, v11, v8
+	WORD $0x6e29fdab // fdiv v11, v13, v9
 	WORD $0x4e2ed62d // fadd v13, v17, v14
-	WORD $0x4e2ad56e // fadd v14, v11, v10
-	WORD $0x4e2cd46a // fadd v10, v3, v12
+	WORD $0x4e2ad58e // fadd v14, v12, v10
+	WORD $0x4e2bd46a // fadd v10, v3, v11
 	FMOVQ 240(R3), F3
 	WORD $0x6ea5e46b // fcmgt v11, v3, v5
 	WORD $0x6e651dab // bsl v11, v13, v5
@@ -6217,7 +6217,7 @@ label1:
 	WORD $0x6e681dcc // bsl v12, v14, v8
 	WORD $0x6ea9e46d // fcmgt v13, v3, v9
 	WORD $0x6e691d4d // bsl v13, v10, v9
-	FMOVQ 80(R3), F3
+	FMOVQ 112(R3), F3
 	FMOVQ 256(R3), F10
 	WORD $0x4e23e4ae // fcmeq v14, v5, v3
 	WORD $0x6e6b1d4e // bsl v14, v10, v11
@@ -6225,7 +6225,7 @@ label1:
 	WORD $0x6e6c1d4b // bsl v11, v10, v12
 	WORD $0x4e23e52c // fcmeq v12, v9, v3
 	WORD $0x6e6d1d4c // bsl v12, v10, v13
-	FMOVQ 80(R3), F3
+	FMOVQ 112(R3), F3
 	FMOVQ 272(R3), F10
 	WORD $0x6ea5e46d // fcmgt v13, v3, v5
 	WORD $0x6e6e1d4d // bsl v13, v10, v14
@@ -6242,7 +6242,7 @@ label1:
 	WORD $0x4ea71d05 // orr v5, v8, v7
 	FMOVQ 16(R3), F6
 	FMOVQ 304(R3), F7
-	FMOVQ 80(R3), F8
+	FMOVQ 112(R3), F8
 	WORD $0x6ea6e409 // fcmgt v9, v0, v6
 	WORD $0x6e681ce9 // bsl v9, v7, v8
 	WORD $0x6ea6e42a // fcmgt v10, v1, v6
@@ -6293,32 +6293,32 @@ label3:
 	FMOVQ 64(R3), F1
 	WORD $0x4ea1d4c5 // fsub v5, v6, v1
 	FMOVQ 80(R3), F1
-	WORD $0x4e21d4a6 // fadd v6, v5, v1
+	WORD $0x4e211c86 // and v6, v4, v1
 	FMOVQ 96(R3), F1
-	WORD $0x4e211c85 // and v5, v4, v1
-	FMOVQ 112(R3), F1
-	WORD $0x4ea184a4 // add v4, v5, v1
+	WORD $0x4ea184c4 // add v4, v6, v1
 	FMOVQ 0(R3), F1
-	WORD $0x4ea1d485 // fsub v5, v4, v1
-	FMOVQ 128(R3), F1
+	WORD $0x4ea1d486 // fsub v6, v4, v1
+	FMOVQ 112(R3), F1
 	WORD $0x4e21d4a4 // fadd v4, v5, v1
-	WORD $0x6e24fca1 // fdiv v1, v5, v4
-	WORD $0x6e21dc24 // fmul v4, v1, v1
+	FMOVQ 128(R3), F1
+	WORD $0x4e21d4c5 // fadd v5, v6, v1
+	WORD $0x6e25fcc1 // fdiv v1, v6, v5
+	WORD $0x6e21dc25 // fmul v5, v1, v1
 	FMOVQ 144(R3), F7
 	FMOVQ 160(R3), F8
-	WORD $0x4e24cce8 // fmla v8, v7, v4
+	WORD $0x4e25cce8 // fmla v8, v7, v5
 	FMOVQ 176(R3), F7
-	WORD $0x4e24cd07 // fmla v7, v8, v4
+	WORD $0x4e25cd07 // fmla v7, v8, v5
 	FMOVQ 192(R3), F8
-	WORD $0x4e24cce8 // fmla v8, v7, v4
-	VMOV V5.B16, V7.B16
-	WORD $0x4e24cd07 // fmla v7, v8, v4
-	WORD $0x6e27dc24 // fmul v4, v1, v7
+	WORD $0x4e25cce8 // fmla v8, v7, v5
+	VMOV V6.B16, V7.B16
+	WORD $0x4e25cd07 // fmla v7, v8, v5
+	WORD $0x6e27dc25 // fmul v5, v1, v7
 	FMOVQ 208(R3), F1
-	WORD $0x4e21ccc4 // fmla v4, v6, v1
-	WORD $0x4ea4d4a1 // fsub v1, v5, v4
-	FMOVQ 224(R3), F4
-	WORD $0x4e24ccc1 // fmla v1, v6, v4
+	WORD $0x4e21cc85 // fmla v5, v4, v1
+	WORD $0x4ea5d4c1 // fsub v1, v6, v5
+	FMOVQ 224(R3), F5
+	WORD $0x4e25cc81 // fmla v1, v4, v5
 	FMOVQ 0(R3), F4
 	WORD $0x4ea4d445 // fsub v5, v2, v4
 	WORD $0x4ea5d464 // fsub v4, v3, v5
@@ -6327,11 +6327,11 @@ label3:
 	FMOVQ 240(R3), F1
 	WORD $0x6ea2e425 // fcmgt v5, v1, v2
 	WORD $0x6e621c85 // bsl v5, v4, v2
-	FMOVQ 80(R3), F1
+	FMOVQ 112(R3), F1
 	FMOVQ 256(R3), F4
 	WORD $0x4e21e446 // fcmeq v6, v2, v1
 	WORD $0x6e651c86 // bsl v6, v4, v5
-	FMOVQ 80(R3), F1
+	FMOVQ 112(R3), F1
 	FMOVQ 272(R3), F4
 	WORD $0x6ea2e425 // fcmgt v5, v1, v2
 	WORD $0x6e661c85 // bsl v5, v4, v6
@@ -6340,7 +6340,7 @@ label3:
 	WORD $0x4ea21ca1 // orr v1, v5, v2
 	FMOVQ 16(R3), F2
 	FMOVQ 304(R3), F3
-	FMOVQ 80(R3), F4
+	FMOVQ 112(R3), F4
 	WORD $0x6ea2e405 // fcmgt v5, v0, v2
 	WORD $0x6e641c65 // bsl v5, v3, v4
 	WORD $0x4e25d422 // fadd v2, v1, v5
@@ -6379,32 +6379,32 @@ label5:
 	FMOVQ 64(R3), F1
 	WORD $0x4ea1d4c5 // fsub v5, v6, v1
 	FMOVQ 80(R3), F1
-	WORD $0x4e21d4a6 // fadd v6, v5, v1
+	WORD $0x4e211c86 // and v6, v4, v1
 	FMOVQ 96(R3), F1
-	WORD $0x4e211c85 // and v5, v4, v1
-	FMOVQ 112(R3), F1
-	WORD $0x4ea184a4 // add v4, v5, v1
+	WORD $0x4ea184c4 // add v4, v6, v1
 	FMOVQ 0(R3), F1
-	WORD $0x4ea1d485 // fsub v5, v4, v1
-	FMOVQ 128(R3), F1
+	WORD $0x4ea1d486 // fsub v6, v4, v1
+	FMOVQ 112(R3), F1
 	WORD $0x4e21d4a4 // fadd v4, v5, v1
-	WORD $0x6e24fca1 // fdiv v1, v5, v4
-	WORD $0x6e21dc24 // fmul v4, v1, v1
+	FMOVQ 128(R3), F1
+	WORD $0x4e21d4c5 // fadd v5, v6, v1
+	WORD $0x6e25fcc1 // fdiv v1, v6, v5
+	WORD $0x6e21dc25 // fmul v5, v1, v1
 	FMOVQ 144(R3), F7
 	FMOVQ 160(R3), F8
-	WORD $0x4e24cce8 // fmla v8, v7, v4
+	WORD $0x4e25cce8 // fmla v8, v7, v5
 	FMOVQ 176(R3), F7
-	WORD $0x4e24cd07 // fmla v7, v8, v4
+	WORD $0x4e25cd07 // fmla v7, v8, v5
 	FMOVQ 192(R3), F8
-	WORD $0x4e24cce8 // fmla v8, v7, v4
-	VMOV V5.B16, V7.B16
-	WORD $0x4e24cd07 // fmla v7, v8, v4
-	WORD $0x6e27dc24 // fmul v4, v1, v7
+	WORD $0x4e25cce8 // fmla v8, v7, v5
+	VMOV V6.B16, V7.B16
+	WORD $0x4e25cd07 // fmla v7, v8, v5
+	WORD $0x6e27dc25 // fmul v5, v1, v7
 	FMOVQ 208(R3), F1
-	WORD $0x4e21ccc4 // fmla v4, v6, v1
-	WORD $0x4ea4d4a1 // fsub v1, v5, v4
-	FMOVQ 224(R3), F4
-	WORD $0x4e24ccc1 // fmla v1, v6, v4
+	WORD $0x4e21cc85 // fmla v5, v4, v1
+	WORD $0x4ea5d4c1 // fsub v1, v6, v5
+	FMOVQ 224(R3), F5
+	WORD $0x4e25cc81 // fmla v1, v4, v5
 	FMOVQ 0(R3), F4
 	WORD $0x4ea4d445 // fsub v5, v2, v4
 	WORD $0x4ea5d464 // fsub v4, v3, v5
@@ -6413,11 +6413,11 @@ label5:
 	FMOVQ 240(R3), F1
 	WORD $0x6ea2e425 // fcmgt v5, v1, v2
 	WORD $0x6e621c85 // bsl v5, v4, v2
-	FMOVQ 80(R3), F1
+	FMOVQ 112(R3), F1
 	FMOVQ 256(R3), F4
 	WORD $0x4e21e446 // fcmeq v6, v2, v1
 	WORD $0x6e651c86 // bsl v6, v4, v5
-	FMOVQ 80(R3), F1
+	FMOVQ 112(R3), F1
 	FMOVQ 272(R3), F4
 	WORD $0x6ea2e425 // fcmgt v5, v1, v2
 	WORD $0x6e661c85 // bsl v5, v4, v6
@@ -6426,7 +6426,7 @@ label5:
 	WORD $0x4ea21ca1 // orr v1, v5, v2
 	FMOVQ 16(R3), F2
 	FMOVQ 304(R3), F3
-	FMOVQ 80(R3), F4
+	FMOVQ 112(R3), F4
 	WORD $0x6ea2e405 // fcmgt v5, v0, v2
 	WORD $0x6e641c65 // bsl v5, v3, v4
 	WORD $0x4e25d422 // fadd v2, v1, v5
@@ -6451,12 +6451,12 @@ label6:
 	DATA sliceAcoshF32NEONConstants<>+56(SB)/8, $0x4b0000004b000000
 	DATA sliceAcoshF32NEONConstants<>+64(SB)/8, $0x4b00007f4b00007f
 	DATA sliceAcoshF32NEONConstants<>+72(SB)/8, $0x4b00007f4b00007f
-	DATA sliceAcoshF32NEONConstants<>+80(SB)/8, $0x0
-	DATA sliceAcoshF32NEONConstants<>+88(SB)/8, $0x0
-	DATA sliceAcoshF32NEONConstants<>+96(SB)/8, $0x7fffff007fffff
-	DATA sliceAcoshF32NEONConstants<>+104(SB)/8, $0x7fffff007fffff
-	DATA sliceAcoshF32NEONConstants<>+112(SB)/8, $0x3f3504f33f3504f3
-	DATA sliceAcoshF32NEONConstants<>+120(SB)/8, $0x3f3504f33f3504f3
+	DATA sliceAcoshF32NEONConstants<>+80(SB)/8, $0x7fffff007fffff
+	DATA sliceAcoshF32NEONConstants<>+88(SB)/8, $0x7fffff007fffff
+	DATA sliceAcoshF32NEONConstants<>+96(SB)/8, $0x3f3504f33f3504f3
+	DATA sliceAcoshF32NEONConstants<>+104(SB)/8, $0x3f3504f33f3504f3
+	DATA sliceAcoshF32NEONConstants<>+112(SB)/8, $0x0
+	DATA sliceAcoshF32NEONConstants<>+120(SB)/8, $0x0
 	DATA sliceAcoshF32NEONConstants<>+128(SB)/8, $0x4000000040000000
 	DATA sliceAcoshF32NEONConstants<>+136(SB)/8, $0x4000000040000000
 	DATA sliceAcoshF32NEONConstants<>+144(SB)/8, $0xbe638e39be638e39
@@ -6530,28 +6530,28 @@ label1:
 	WORD $0x4eaed4b0 // fsub v16, v5, v14
 	WORD $0x4eaed5a5 // fsub v5, v13, v14
 	FMOVQ 80(R3), F13
-	WORD $0x4e2dd5ee // fadd v14, v15, v13
-	WORD $0x4e2dd60f // fadd v15, v16, v13
-	WORD $0x4e2dd4b0 // fadd v16, v5, v13
-	FMOVQ 96(R3), F5
-	WORD $0x4e251d4d // and v13, v10, v5
-	WORD $0x4e251d6a // and v10, v11, v5
-	WORD $0x4e251d8b // and v11, v12, v5
-	FMOVQ 112(R3), F5
-	WORD $0x4ea585ac // add v12, v13, v5
-	WORD $0x4ea5854d // add v13, v10, v5
-	WORD $0x4ea5856a // add v10, v11, v5
-	FMOVQ 16(R3), F5
-	WORD $0x4ea5d58b // fsub v11, v12, v5
-	WORD $0x4ea5d5ac // fsub v12, v13, v5
-	WORD $0x4ea5d54d // fsub v13, v10, v5
+	WORD $0x4e2d1d4e // and v14, v10, v13
+	WORD $0x4e2d1d6a // and v10, v11, v13
+	WORD $0x4e2d1d8b // and v11, v12, v13
+	FMOVQ 96(R3), F12
+	WORD $0x4eac85cd // add v13, v14, v12
+	WORD $0x4eac854e // add v14, v10, v12
+	WORD $0x4eac856a // add v10, v11, v12
+	FMOVQ 16(R3), F11
+	WORD $0x4eabd5ac // fsub v12, v13, v11
+	WORD $0x4eabd5cd // fsub v13, v14, v11
+	WORD $0x4eabd54e // fsub v14, v10, v11
+	FMOVQ 112(R3), F10
+	WORD $0x4e2ad5eb // fadd v11, v15, v10
+	WORD $0x4e2ad60f // fadd v15, v16, v10
+	WORD $0x4e2ad4b0 // fadd v16, v5, v10
 	FMOVQ 128(R3), F5
-	WORD $0x4e25d56a // fadd v10, v11, v5
-	WORD $0x4e25d591 // fadd v17, v12, v5
-	WORD $0x4e25d5b2 // fadd v18, v13, v5
-	WORD $0x6e2afd65 // fdiv v5, v11, v10
-	WORD $0x6e31fd8a // fdiv v10, v12, v17
-	WORD $0x6e32fdb1 // fdiv v17, v13, v18
+	WORD $0x4e25d58a // fadd v10, v12, v5
+	WORD $0x4e25d5b1 // fadd v17, v13, v5
+	WORD $0x4e25d5d2 // fadd v18, v14, v5
+	WORD $0x6e2afd85 // fdiv v5, v12, v10
+	WORD $0x6e31fdaa // fdiv v10, v13, v17
+	WORD $0x6e32fdd1 // fdiv v17, v14, v18
 	WORD $0x6e25dcb2 // fmul v18, v5, v5
 	WORD $0x6e2add53 // fmul v19, v10, v10
 	WORD $0x6e31de34 // fmul v20, v17, v17
@@ -6574,39 +6574,39 @@ label1:
 	VMOV V22.B16, V25.B16
 	WORD $0x4e33cef9 // fmla v25, v23, v19
 	WORD $0x4e34ceb6 // fmla v22, v21, v20
-	VMOV V11.B16, V21.B16
+	VMOV V12.B16, V21.B16
 	WORD $0x4e32cf15 // fmla v21, v24, v18
-	VMOV V12.B16, V18.B16
+	VMOV V13.B16, V18.B16
 	WORD $0x4e33cf32 // fmla v18, v25, v19
-	VMOV V13.B16, V19.B16
+	VMOV V14.B16, V19.B16
 	WORD $0x4e34ced3 // fmla v19, v22, v20
 	WORD $0x6e35dcb4 // fmul v20, v5, v21
 	WORD $0x6e32dd45 // fmul v5, v10, v18
 	WORD $0x6e33de2a // fmul v10, v17, v19
 	FMOVQ 208(R3), F17
-	WORD $0x4e31cdd4 // fmla v20, v14, v17
+	WORD $0x4e31cd74 // fmla v20, v11, v17
 	WORD $0x4e31cde5 // fmla v5, v15, v17
 	WORD $0x4e31ce0a // fmla v10, v16, v17
-	WORD $0x4eb4d571 // fsub v17, v11, v20
-	WORD $0x4ea5d58b // fsub v11, v12, v5
-	WORD $0x4eaad5a5 // fsub v5, v13, v10
+	WORD $0x4eb4d591 // fsub v17, v12, v20
+	WORD $0x4ea5d5ac // fsub v12, v13, v5
+	WORD $0x4eaad5c5 // fsub v5, v14, v10
 	FMOVQ 224(R3), F10
-	WORD $0x4e2acdd1 // fmla v17, v14, v10
-	WORD $0x4e2acdeb // fmla v11, v15, v10
+	WORD $0x4e2acd71 // fmla v17, v11, v10
+	WORD $0x4e2acdec // fmla v12, v15, v10
 	WORD $0x4e2ace05 // fmla v5, v16, v10
 	FMOVQ 16(R3), F10
-	WORD $0x4eaad4ec // fsub v12, v7, v10
+	WORD $0x4eaad4eb // fsub v11, v7, v10
 	WORD $0x4eaad50d // fsub v13, v8, v10
 	WORD $0x4eaad52e // fsub v14, v9, v10
-	WORD $0x4eacd4ca // fsub v10, v6, v12
-	WORD $0x4eadd46c // fsub v12, v3, v13
+	WORD $0x4eabd4ca // fsub v10, v6, v11
+	WORD $0x4eadd46b // fsub v11, v3, v13
 	WORD $0x4eaed48d // fsub v13, v4, v14
 	WORD $0x6e27fd4e // fdiv v14, v10, v7
-	WORD $0x6e28fd8a // fdiv v10, v12, v8
-	WORD $0x6e29fdac // fdiv v12, v13, v9
+	WORD $0x6e28fd6a // fdiv v10, v11, v8
+	WORD $0x6e29fdab // fdiv v11, v13, v9
 	WORD $0x4e2ed62d // fadd v13, v17, v14
-	WORD $0x4e2ad56e // fadd v14, v11, v10
-	WORD $0x4e2cd4aa // fadd v10, v5, v12
+	WORD $0x4e2ad58e // fadd v14, v12, v10
+	WORD $0x4e2bd4aa // fadd v10, v5, v11
 	FMOVQ 240(R3), F5
 	WORD $0x6ea7e4ab // fcmgt v11, v5, v7
 	WORD $0x6e671dab // bsl v11, v13, v7
@@ -6614,7 +6614,7 @@ label1:
 	WORD $0x6e681dcc // bsl v12, v14, v8
 	WORD $0x6ea9e4ad // fcmgt v13, v5, v9
 	WORD $0x6e691d4d // bsl v13, v10, v9
-	FMOVQ 80(R3), F5
+	FMOVQ 112(R3), F5
 	FMOVQ 256(R3), F10
 	WORD $0x4e25e4ee // fcmeq v14, v7, v5
 	WORD $0x6e6b1d4e // bsl v14, v10, v11
@@ -6622,7 +6622,7 @@ label1:
 	WORD $0x6e6c1d4b // bsl v11, v10, v12
 	WORD $0x4e25e52c // fcmeq v12, v9, v5
 	WORD $0x6e6d1d4c // bsl v12, v10, v13
-	FMOVQ 80(R3), F5
+	FMOVQ 112(R3), F5
 	FMOVQ 272(R3), F10
 	WORD $0x6ea7e4ad // fcmgt v13, v5, v7
 	WORD $0x6e6e1d4d // bsl v13, v10, v14
@@ -6677,32 +6677,32 @@ label3:
 	FMOVQ 64(R3), F1
 	WORD $0x4ea1d4c5 // fsub v5, v6, v1
 	FMOVQ 80(R3), F1
-	WORD $0x4e21d4a6 // fadd v6, v5, v1
+	WORD $0x4e211c86 // and v6, v4, v1
 	FMOVQ 96(R3), F1
-	WORD $0x4e211c85 // and v5, v4, v1
-	FMOVQ 112(R3), F1
-	WORD $0x4ea184a4 // add v4, v5, v1
+	WORD $0x4ea184c4 // add v4, v6, v1
 	FMOVQ 16(R3), F1
-	WORD $0x4ea1d485 // fsub v5, v4, v1
-	FMOVQ 128(R3), F1
+	WORD $0x4ea1d486 // fsub v6, v4, v1
+	FMOVQ 112(R3), F1
 	WORD $0x4e21d4a4 // fadd v4, v5, v1
-	WORD $0x6e24fca1 // fdiv v1, v5, v4
-	WORD $0x6e21dc24 // fmul v4, v1, v1
+	FMOVQ 128(R3), F1
+	WORD $0x4e21d4c5 // fadd v5, v6, v1
+	WORD $0x6e25fcc1 // fdiv v1, v6, v5
+	WORD $0x6e21dc25 // fmul v5, v1, v1
 	FMOVQ 144(R3), F7
 	FMOVQ 160(R3), F8
-	WORD $0x4e24cce8 // fmla v8, v7, v4
+	WORD $0x4e25cce8 // fmla v8, v7, v5
 	FMOVQ 176(R3), F7
-	WORD $0x4e24cd07 // fmla v7, v8, v4
+	WORD $0x4e25cd07 // fmla v7, v8, v5
 	FMOVQ 192(R3), F8
-	WORD $0x4e24cce8 // fmla v8, v7, v4
-	VMOV V5.B16, V7.B16
-	WORD $0x4e24cd07 // fmla v7, v8, v4
-	WORD $0x6e27dc24 // fmul v4, v1, v7
+	WORD $0x4e25cce8 // fmla v8, v7, v5
+	VMOV V6.B16, V7.B16
+	WORD $0x4e25cd07 // fmla v7, v8, v5
+	WORD $0x6e27dc25 // fmul v5, v1, v7
 	FMOVQ 208(R3), F1
-	WORD $0x4e21ccc4 // fmla v4, v6, v1
-	WORD $0x4ea4d4a1 // fsub v1, v5, v4
-	FMOVQ 224(R3), F4
-	WORD $0x4e24ccc1 // fmla v1, v6, v4
+	WORD $0x4e21cc85 // fmla v5, v4, v1
+	WORD $0x4ea5d4c1 // fsub v1, v6, v5
+	FMOVQ 224(R3), F5
+	WORD $0x4e25cc81 // fmla v1, v4, v5
 	FMOVQ 16(R3), F4
 	WORD $0x4ea4d465 // fsub v5, v3, v4
 	WORD $0x4ea5d444 // fsub v4, v2, v5
@@ -6711,11 +6711,11 @@ label3:
 	FMOVQ 240(R3), F1
 	WORD $0x6ea3e425 // fcmgt v5, v1, v3
 	WORD $0x6e631c85 // bsl v5, v4, v3
-	FMOVQ 80(R3), F1
+	FMOVQ 112(R3), F1
 	FMOVQ 256(R3), F4
 	WORD $0x4e21e466 // fcmeq v6, v3, v1
 	WORD $0x6e651c86 // bsl v6, v4, v5
-	FMOVQ 80(R3), F1
+	FMOVQ 112(R3), F1
 	FMOVQ 272(R3), F4
 	WORD $0x6ea3e425 // fcmgt v5, v1, v3
 	WORD $0x6e661c85 // bsl v5, v4, v6
@@ -6754,32 +6754,32 @@ label5:
 	FMOVQ 64(R3), F1
 	WORD $0x4ea1d4c5 // fsub v5, v6, v1
 	FMOVQ 80(R3), F1
-	WORD $0x4e21d4a6 // fadd v6, v5, v1
+	WORD $0x4e211c86 // and v6, v4, v1
 	FMOVQ 96(R3), F1
-	WORD $0x4e211c85 // and v5, v4, v1
-	FMOVQ 112(R3), F1
-	WORD $0x4ea184a4 // add v4, v5, v1
+	WORD $0x4ea184c4 // add v4, v6, v1
 	FMOVQ 16(R3), F1
-	WORD $0x4ea1d485 // fsub v5, v4, v1
-	FMOVQ 128(R3), F1
+	WORD $0x4ea1d486 // fsub v6, v4, v1
+	FMOVQ 112(R3), F1
 	WORD $0x4e21d4a4 // fadd v4, v5, v1
-	WORD $0x6e24fca1 // fdiv v1, v5, v4
-	WORD $0x6e21dc24 // fmul v4, v1, v1
+	FMOVQ 128(R3), F1
+	WORD $0x4e21d4c5 // fadd v5, v6, v1
+	WORD $0x6e25fcc1 // fdiv v1, v6, v5
+	WORD $0x6e21dc25 // fmul v5, v1, v1
 	FMOVQ 144(R3), F7
 	FMOVQ 160(R3), F8
-	WORD $0x4e24cce8 // fmla v8, v7, v4
+	WORD $0x4e25cce8 // fmla v8, v7, v5
 	FMOVQ 176(R3), F7
-	WORD $0x4e24cd07 // fmla v7, v8, v4
+	WORD $0x4e25cd07 // fmla v7, v8, v5
 	FMOVQ 192(R3), F8
-	WORD $0x4e24cce8 // fmla v8, v7, v4
-	VMOV V5.B16, V7.B16
-	WORD $0x4e24cd07 // fmla v7, v8, v4
-	WORD $0x6e27dc24 // fmul v4, v1, v7
+	WORD $0x4e25cce8 // fmla v8, v7, v5
+	VMOV V6.B16, V7.B16
+	WORD $0x4e25cd07 // fmla v7, v8, v5
+	WORD $0x6e27dc25 // fmul v5, v1, v7
 	FMOVQ 208(R3), F1
-	WORD $0x4e21ccc4 // fmla v4, v6, v1
-	WORD $0x4ea4d4a1 // fsub v1, v5, v4
-	FMOVQ 224(R3), F4
-	WORD $0x4e24ccc1 // fmla v1, v6, v4
+	WORD $0x4e21cc85 // fmla v5, v4, v1
+	WORD $0x4ea5d4c1 // fsub v1, v6, v5
+	FMOVQ 224(R3), F5
+	WORD $0x4e25cc81 // fmla v1, v4, v5
 	FMOVQ 16(R3), F4
 	WORD $0x4ea4d465 // fsub v5, v3, v4
 	WORD $0x4ea5d444 // fsub v4, v2, v5
@@ -6788,11 +6788,11 @@ label5:
 	FMOVQ 240(R3), F1
 	WORD $0x6ea3e425 // fcmgt v5, v1, v3
 	WORD $0x6e631c85 // bsl v5, v4, v3
-	FMOVQ 80(R3), F1
+	FMOVQ 112(R3), F1
 	FMOVQ 256(R3), F4
 	WORD $0x4e21e466 // fcmeq v6, v3, v1
 	WORD $0x6e651c86 // bsl v6, v4, v5
-	FMOVQ 80(R3), F1
+	FMOVQ 112(R3), F1
 	FMOVQ 272(R3), F4
 	WORD $0x6ea3e425 // fcmgt v5, v1, v3
 	WORD $0x6e661c85 // bsl v5, v4, v6
@@ -6821,12 +6821,12 @@ label6:
 	DATA sliceAtanhF32NEONConstants<>+56(SB)/8, $0x4b0000004b000000
 	DATA sliceAtanhF32NEONConstants<>+64(SB)/8, $0x4b00007f4b00007f
 	DATA sliceAtanhF32NEONConstants<>+72(SB)/8, $0x4b00007f4b00007f
-	DATA sliceAtanhF32NEONConstants<>+80(SB)/8, $0x0
-	DATA sliceAtanhF32NEONConstants<>+88(SB)/8, $0x0
-	DATA sliceAtanhF32NEONConstants<>+96(SB)/8, $0x7fffff007fffff
-	DATA sliceAtanhF32NEONConstants<>+104(SB)/8, $0x7fffff007fffff
-	DATA sliceAtanhF32NEONConstants<>+112(SB)/8, $0x3f3504f33f3504f3
-	DATA sliceAtanhF32NEONConstants<>+120(SB)/8, $0x3f3504f33f3504f3
+	DATA sliceAtanhF32NEONConstants<>+80(SB)/8, $0x7fffff007fffff
+	DATA sliceAtanhF32NEONConstants<>+88(SB)/8, $0x7fffff007fffff
+	DATA sliceAtanhF32NEONConstants<>+96(SB)/8, $0x3f3504f33f3504f3
+	DATA sliceAtanhF32NEONConstants<>+104(SB)/8, $0x3f3504f33f3504f3
+	DATA sliceAtanhF32NEONConstants<>+112(SB)/8, $0x0
+	DATA sliceAtanhF32NEONConstants<>+120(SB)/8, $0x0
 	DATA sliceAtanhF32NEONConstants<>+128(SB)/8, $0x4000000040000000
 	DATA sliceAtanhF32NEONConstants<>+136(SB)/8, $0x4000000040000000
 	DATA sliceAtanhF32NEONConstants<>+144(SB)/8, $0xbe638e39be638e39
@@ -6852,3359 +6852,6 @@ label6:
 	DATA sliceAtanhF32NEONConstants<>+304(SB)/8, $0x3f0000003f000000
 	DATA sliceAtanhF32NEONConstants<>+312(SB)/8, $0x3f0000003f000000
 	GLOBL sliceAtanhF32NEONConstants<>(SB), RODATA|NOPTR, $320
-
-// func sliceAddF32NEON(dst []float32, x []float32, y []float32)
-TEXT ·sliceAddF32NEON(SB), NOSPLIT, $128-72
-	MOVD dst_len+8(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD $4, R3
-	MOVD x_len+32(FP), R4
-	CMP $1, R4
-	BNE label1
-	VLD1R (R2), [V0.S4]
-	MOVD $copies0-64(SP), R2
-	FMOVQ F0, 0(R2)
-	FMOVQ F0, 16(R2)
-	FMOVQ F0, 32(R2)
-	FMOVQ F0, 48(R2)
-	MOVD $0, R3
-label1:
-	MOVD y_base+48(FP), R4
-	MOVD $4, R5
-	MOVD y_len+56(FP), R6
-	CMP $1, R6
-	BNE label2
-	VLD1R (R4), [V0.S4]
-	MOVD $copies1-128(SP), R4
-	FMOVQ F0, 0(R4)
-	FMOVQ F0, 16(R4)
-	FMOVQ F0, 32(R4)
-	FMOVQ F0, 48(R4)
-	MOVD $0, R5
-label2:
-	CMP $16, R0
-	BLT label4
-label3:
-	FMOVQ 0(R2), F0
-	FMOVQ 16(R2), F1
-	FMOVQ 32(R2), F2
-	FMOVQ 48(R2), F3
-	ADD R3<<4, R2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R5<<4, R4
-	WORD $0x4e24d408 // fadd v8, v0, v4
-	WORD $0x4e25d420 // fadd v0, v1, v5
-	WORD $0x4e26d441 // fadd v1, v2, v6
-	WORD $0x4e27d462 // fadd v2, v3, v7
-	FMOVQ F8, 0(R1)
-	FMOVQ F0, 16(R1)
-	FMOVQ F1, 32(R1)
-	FMOVQ F2, 48(R1)
-	ADD $64, R1
-	SUB $16, R0
-	CMP $16, R0
-	BGE label3
-label4:
-	CMP $4, R0
-	BLT label6
-label5:
-	FMOVQ 0(R2), F0
-	ADD R3<<2, R2
-	FMOVQ 0(R4), F1
-	ADD R5<<2, R4
-	WORD $0x4e21d402 // fadd v2, v0, v1
-	FMOVQ F2, 0(R1)
-	ADD $16, R1
-	SUB $4, R0
-	CMP $4, R0
-	BGE label5
-label6:
-	CMP $1, R0
-	BLT label8
-label7:
-	FMOVS (R2), F0
-	ADD R3<<0, R2
-	FMOVS (R4), F1
-	ADD R5<<0, R4
-	WORD $0x4e21d402 // fadd v2, v0, v1
-	FMOVS F2, (R1)
-	ADD $4, R1
-	SUB $1, R0
-	CMP $1, R0
-	BGE label7
-label8:
-	RET
-
-// func sliceSubF32NEON(dst []float32, x []float32, y []float32)
-TEXT ·sliceSubF32NEON(SB), NOSPLIT, $128-72
-	MOVD dst_len+8(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD $4, R3
-	MOVD x_len+32(FP), R4
-	CMP $1, R4
-	BNE label1
-	VLD1R (R2), [V0.S4]
-	MOVD $copies0-64(SP), R2
-	FMOVQ F0, 0(R2)
-	FMOVQ F0, 16(R2)
-	FMOVQ F0, 32(R2)
-	FMOVQ F0, 48(R2)
-	MOVD $0, R3
-label1:
-	MOVD y_base+48(FP), R4
-	MOVD $4, R5
-	MOVD y_len+56(FP), R6
-	CMP $1, R6
-	BNE label2
-	VLD1R (R4), [V0.S4]
-	MOVD $copies1-128(SP), R4
-	FMOVQ F0, 0(R4)
-	FMOVQ F0, 16(R4)
-	FMOVQ F0, 32(R4)
-	FMOVQ F0, 48(R4)
-	MOVD $0, R5
-label2:
-	CMP $16, R0
-	BLT label4
-label3:
-	FMOVQ 0(R2), F0
-	FMOVQ 16(R2), F1
-	FMOVQ 32(R2), F2
-	FMOVQ 48(R2), F3
-	ADD R3<<4, R2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R5<<4, R4
-	WORD $0x4ea4d408 // fsub v8, v0, v4
-	WORD $0x4ea5d420 // fsub v0, v1, v5
-	WORD $0x4ea6d441 // fsub v1, v2, v6
-	WORD $0x4ea7d462 // fsub v2, v3, v7
-	FMOVQ F8, 0(R1)
-	FMOVQ F0, 16(R1)
-	FMOVQ F1, 32(R1)
-	FMOVQ F2, 48(R1)
-	ADD $64, R1
-	SUB $16, R0
-	CMP $16, R0
-	BGE label3
-label4:
-	CMP $4, R0
-	BLT label6
-label5:
-	FMOVQ 0(R2), F0
-	ADD R3<<2, R2
-	FMOVQ 0(R4), F1
-	ADD R5<<2, R4
-	WORD $0x4ea1d402 // fsub v2, v0, v1
-	FMOVQ F2, 0(R1)
-	ADD $16, R1
-	SUB $4, R0
-	CMP $4, R0
-	BGE label5
-label6:
-	CMP $1, R0
-	BLT label8
-label7:
-	FMOVS (R2), F0
-	ADD R3<<0, R2
-	FMOVS (R4), F1
-	ADD R5<<0, R4
-	WORD $0x4ea1d402 // fsub v2, v0, v1
-	FMOVS F2, (R1)
-	ADD $4, R1
-	SUB $1, R0
-	CMP $1, R0
-	BGE label7
-label8:
-	RET
-
-// func sliceMulF32NEON(dst []float32, x []float32, y []float32)
-TEXT ·sliceMulF32NEON(SB), NOSPLIT, $128-72
-	MOVD dst_len+8(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD $4, R3
-	MOVD x_len+32(FP), R4
-	CMP $1, R4
-	BNE label1
-	VLD1R (R2), [V0.S4]
-	MOVD $copies0-64(SP), R2
-	FMOVQ F0, 0(R2)
-	FMOVQ F0, 16(R2)
-	FMOVQ F0, 32(R2)
-	FMOVQ F0, 48(R2)
-	MOVD $0, R3
-label1:
-	MOVD y_base+48(FP), R4
-	MOVD $4, R5
-	MOVD y_len+56(FP), R6
-	CMP $1, R6
-	BNE label2
-	VLD1R (R4), [V0.S4]
-	MOVD $copies1-128(SP), R4
-	FMOVQ F0, 0(R4)
-	FMOVQ F0, 16(R4)
-	FMOVQ F0, 32(R4)
-	FMOVQ F0, 48(R4)
-	MOVD $0, R5
-label2:
-	CMP $16, R0
-	BLT label4
-label3:
-	FMOVQ 0(R2), F0
-	FMOVQ 16(R2), F1
-	FMOVQ 32(R2), F2
-	FMOVQ 48(R2), F3
-	ADD R3<<4, R2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R5<<4, R4
-	WORD $0x6e24dc08 // fmul v8, v0, v4
-	WORD $0x6e25dc20 // fmul v0, v1, v5
-	WORD $0x6e26dc41 // fmul v1, v2, v6
-	WORD $0x6e27dc62 // fmul v2, v3, v7
-	FMOVQ F8, 0(R1)
-	FMOVQ F0, 16(R1)
-	FMOVQ F1, 32(R1)
-	FMOVQ F2, 48(R1)
-	ADD $64, R1
-	SUB $16, R0
-	CMP $16, R0
-	BGE label3
-label4:
-	CMP $4, R0
-	BLT label6
-label5:
-	FMOVQ 0(R2), F0
-	ADD R3<<2, R2
-	FMOVQ 0(R4), F1
-	ADD R5<<2, R4
-	WORD $0x6e21dc02 // fmul v2, v0, v1
-	FMOVQ F2, 0(R1)
-	ADD $16, R1
-	SUB $4, R0
-	CMP $4, R0
-	BGE label5
-label6:
-	CMP $1, R0
-	BLT label8
-label7:
-	FMOVS (R2), F0
-	ADD R3<<0, R2
-	FMOVS (R4), F1
-	ADD R5<<0, R4
-	WORD $0x6e21dc02 // fmul v2, v0, v1
-	FMOVS F2, (R1)
-	ADD $4, R1
-	SUB $1, R0
-	CMP $1, R0
-	BGE label7
-label8:
-	RET
-
-// func sliceDivF32NEON(dst []float32, x []float32, y []float32)
-TEXT ·sliceDivF32NEON(SB), NOSPLIT, $128-72
-	MOVD dst_len+8(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD $4, R3
-	MOVD x_len+32(FP), R4
-	CMP $1, R4
-	BNE label1
-	VLD1R (R2), [V0.S4]
-	MOVD $copies0-64(SP), R2
-	FMOVQ F0, 0(R2)
-	FMOVQ F0, 16(R2)
-	FMOVQ F0, 32(R2)
-	FMOVQ F0, 48(R2)
-	MOVD $0, R3
-label1:
-	MOVD y_base+48(FP), R4
-	MOVD $4, R5
-	MOVD y_len+56(FP), R6
-	CMP $1, R6
-	BNE label2
-	VLD1R (R4), [V0.S4]
-	MOVD $copies1-128(SP), R4
-	FMOVQ F0, 0(R4)
-	FMOVQ F0, 16(R4)
-	FMOVQ F0, 32(R4)
-	FMOVQ F0, 48(R4)
-	MOVD $0, R5
-label2:
-	CMP $16, R0
-	BLT label4
-label3:
-	FMOVQ 0(R2), F0
-	FMOVQ 16(R2), F1
-	FMOVQ 32(R2), F2
-	FMOVQ 48(R2), F3
-	ADD R3<<4, R2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R5<<4, R4
-	WORD $0x6e24fc08 // fdiv v8, v0, v4
-	WORD $0x6e25fc20 // fdiv v0, v1, v5
-	WORD $0x6e26fc41 // fdiv v1, v2, v6
-	WORD $0x6e27fc62 // fdiv v2, v3, v7
-	FMOVQ F8, 0(R1)
-	FMOVQ F0, 16(R1)
-	FMOVQ F1, 32(R1)
-	FMOVQ F2, 48(R1)
-	ADD $64, R1
-	SUB $16, R0
-	CMP $16, R0
-	BGE label3
-label4:
-	CMP $4, R0
-	BLT label6
-label5:
-	FMOVQ 0(R2), F0
-	ADD R3<<2, R2
-	FMOVQ 0(R4), F1
-	ADD R5<<2, R4
-	WORD $0x6e21fc02 // fdiv v2, v0, v1
-	FMOVQ F2, 0(R1)
-	ADD $16, R1
-	SUB $4, R0
-	CMP $4, R0
-	BGE label5
-label6:
-	CMP $1, R0
-	BLT label8
-label7:
-	FMOVS (R2), F0
-	ADD R3<<0, R2
-	FMOVS (R4), F1
-	ADD R5<<0, R4
-	WORD $0x6e21fc02 // fdiv v2, v0, v1
-	FMOVS F2, (R1)
-	ADD $4, R1
-	SUB $1, R0
-	CMP $1, R0
-	BGE label7
-label8:
-	RET
-
-// func sliceMinF32NEON(dst []float32, x []float32, y []float32)
-TEXT ·sliceMinF32NEON(SB), NOSPLIT, $128-72
-	MOVD dst_len+8(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD $4, R3
-	MOVD x_len+32(FP), R4
-	CMP $1, R4
-	BNE label1
-	VLD1R (R2), [V0.S4]
-	MOVD $copies0-64(SP), R2
-	FMOVQ F0, 0(R2)
-	FMOVQ F0, 16(R2)
-	FMOVQ F0, 32(R2)
-	FMOVQ F0, 48(R2)
-	MOVD $0, R3
-label1:
-	MOVD y_base+48(FP), R4
-	MOVD $4, R5
-	MOVD y_len+56(FP), R6
-	CMP $1, R6
-	BNE label2
-	VLD1R (R4), [V0.S4]
-	MOVD $copies1-128(SP), R4
-	FMOVQ F0, 0(R4)
-	FMOVQ F0, 16(R4)
-	FMOVQ F0, 32(R4)
-	FMOVQ F0, 48(R4)
-	MOVD $0, R5
-label2:
-	CMP $16, R0
-	BLT label4
-label3:
-	FMOVQ 0(R2), F0
-	FMOVQ 16(R2), F1
-	FMOVQ 32(R2), F2
-	FMOVQ 48(R2), F3
-	ADD R3<<4, R2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R5<<4, R4
-	WORD $0x4ea0f488 // fmin v8, v4, v0
-	WORD $0x4ea1f4a0 // fmin v0, v5, v1
-	WORD $0x4ea2f4c1 // fmin v1, v6, v2
-	WORD $0x4ea3f4e2 // fmin v2, v7, v3
-	FMOVQ F8, 0(R1)
-	FMOVQ F0, 16(R1)
-	FMOVQ F1, 32(R1)
-	FMOVQ F2, 48(R1)
-	ADD $64, R1
-	SUB $16, R0
-	CMP $16, R0
-	BGE label3
-label4:
-	CMP $4, R0
-	BLT label6
-label5:
-	FMOVQ 0(R2), F0
-	ADD R3<<2, R2
-	FMOVQ 0(R4), F1
-	ADD R5<<2, R4
-	WORD $0x4ea0f422 // fmin v2, v1, v0
-	FMOVQ F2, 0(R1)
-	ADD $16, R1
-	SUB $4, R0
-	CMP $4, R0
-	BGE label5
-label6:
-	CMP $1, R0
-	BLT label8
-label7:
-	FMOVS (R2), F0
-	ADD R3<<0, R2
-	FMOVS (R4), F1
-	ADD R5<<0, R4
-	WORD $0x4ea0f422 // fmin v2, v1, v0
-	FMOVS F2, (R1)
-	ADD $4, R1
-	SUB $1, R0
-	CMP $1, R0
-	BGE label7
-label8:
-	RET
-
-// func sliceMaxF32NEON(dst []float32, x []float32, y []float32)
-TEXT ·sliceMaxF32NEON(SB), NOSPLIT, $128-72
-	MOVD dst_len+8(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD $4, R3
-	MOVD x_len+32(FP), R4
-	CMP $1, R4
-	BNE label1
-	VLD1R (R2), [V0.S4]
-	MOVD $copies0-64(SP), R2
-	FMOVQ F0, 0(R2)
-	FMOVQ F0, 16(R2)
-	FMOVQ F0, 32(R2)
-	FMOVQ F0, 48(R2)
-	MOVD $0, R3
-label1:
-	MOVD y_base+48(FP), R4
-	MOVD $4, R5
-	MOVD y_len+56(FP), R6
-	CMP $1, R6
-	BNE label2
-	VLD1R (R4), [V0.S4]
-	MOVD $copies1-128(SP), R4
-	FMOVQ F0, 0(R4)
-	FMOVQ F0, 16(R4)
-	FMOVQ F0, 32(R4)
-	FMOVQ F0, 48(R4)
-	MOVD $0, R5
-label2:
-	CMP $16, R0
-	BLT label4
-label3:
-	FMOVQ 0(R2), F0
-	FMOVQ 16(R2), F1
-	FMOVQ 32(R2), F2
-	FMOVQ 48(R2), F3
-	ADD R3<<4, R2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R5<<4, R4
-	WORD $0x4e20f488 // fmax v8, v4, v0
-	WORD $0x4e21f4a0 // fmax v0, v5, v1
-	WORD $0x4e22f4c1 // fmax v1, v6, v2
-	WORD $0x4e23f4e2 // fmax v2, v7, v3
-	FMOVQ F8, 0(R1)
-	FMOVQ F0, 16(R1)
-	FMOVQ F1, 32(R1)
-	FMOVQ F2, 48(R1)
-	ADD $64, R1
-	SUB $16, R0
-	CMP $16, R0
-	BGE label3
-label4:
-	CMP $4, R0
-	BLT label6
-label5:
-	FMOVQ 0(R2), F0
-	ADD R3<<2, R2
-	FMOVQ 0(R4), F1
-	ADD R5<<2, R4
-	WORD $0x4e20f422 // fmax v2, v1, v0
-	FMOVQ F2, 0(R1)
-	ADD $16, R1
-	SUB $4, R0
-	CMP $4, R0
-	BGE label5
-label6:
-	CMP $1, R0
-	BLT label8
-label7:
-	FMOVS (R2), F0
-	ADD R3<<0, R2
-	FMOVS (R4), F1
-	ADD R5<<0, R4
-	WORD $0x4e20f422 // fmax v2, v1, v0
-	FMOVS F2, (R1)
-	ADD $4, R1
-	SUB $1, R0
-	CMP $1, R0
-	BGE label7
-label8:
-	RET
-
-// func sliceSquaredDifferenceF32NEON(dst []float32, x []float32, y []float32)
-TEXT ·sliceSquaredDifferenceF32NEON(SB), NOSPLIT, $128-72
-	MOVD dst_len+8(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD $4, R3
-	MOVD x_len+32(FP), R4
-	CMP $1, R4
-	BNE label1
-	VLD1R (R2), [V0.S4]
-	MOVD $copies0-64(SP), R2
-	FMOVQ F0, 0(R2)
-	FMOVQ F0, 16(R2)
-	FMOVQ F0, 32(R2)
-	FMOVQ F0, 48(R2)
-	MOVD $0, R3
-label1:
-	MOVD y_base+48(FP), R4
-	MOVD $4, R5
-	MOVD y_len+56(FP), R6
-	CMP $1, R6
-	BNE label2
-	VLD1R (R4), [V0.S4]
-	MOVD $copies1-128(SP), R4
-	FMOVQ F0, 0(R4)
-	FMOVQ F0, 16(R4)
-	FMOVQ F0, 32(R4)
-	FMOVQ F0, 48(R4)
-	MOVD $0, R5
-label2:
-	CMP $16, R0
-	BLT label4
-label3:
-	FMOVQ 0(R2), F0
-	FMOVQ 16(R2), F1
-	FMOVQ 32(R2), F2
-	FMOVQ 48(R2), F3
-	ADD R3<<4, R2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R5<<4, R4
-	WORD $0x4ea4d408 // fsub v8, v0, v4
-	WORD $0x4ea5d420 // fsub v0, v1, v5
-	WORD $0x4ea6d441 // fsub v1, v2, v6
-	WORD $0x4ea7d462 // fsub v2, v3, v7
-	WORD $0x6e28dd03 // fmul v3, v8, v8
-	WORD $0x6e20dc04 // fmul v4, v0, v0
-	WORD $0x6e21dc20 // fmul v0, v1, v1
-	WORD $0x6e22dc41 // fmul v1, v2, v2
-	FMOVQ F3, 0(R1)
-	FMOVQ F4, 16(R1)
-	FMOVQ F0, 32(R1)
-	FMOVQ F1, 48(R1)
-	ADD $64, R1
-	SUB $16, R0
-	CMP $16, R0
-	BGE label3
-label4:
-	CMP $4, R0
-	BLT label6
-label5:
-	FMOVQ 0(R2), F0
-	ADD R3<<2, R2
-	FMOVQ 0(R4), F1
-	ADD R5<<2, R4
-	WORD $0x4ea1d402 // fsub v2, v0, v1
-	WORD $0x6e22dc40 // fmul v0, v2, v2
-	FMOVQ F0, 0(R1)
-	ADD $16, R1
-	SUB $4, R0
-	CMP $4, R0
-	BGE label5
-label6:
-	CMP $1, R0
-	BLT label8
-label7:
-	FMOVS (R2), F0
-	ADD R3<<0, R2
-	FMOVS (R4), F1
-	ADD R5<<0, R4
-	WORD $0x4ea1d402 // fsub v2, v0, v1
-	WORD $0x6e22dc40 // fmul v0, v2, v2
-	FMOVS F0, (R1)
-	ADD $4, R1
-	SUB $1, R0
-	CMP $1, R0
-	BGE label7
-label8:
-	RET
-
-// func sliceMulNoNaNF32NEON(dst []float32, x []float32, y []float32)
-TEXT ·sliceMulNoNaNF32NEON(SB), NOSPLIT, $128-72
-	MOVD dst_len+8(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD $4, R3
-	MOVD x_len+32(FP), R4
-	CMP $1, R4
-	BNE label1
-	VLD1R (R2), [V0.S4]
-	MOVD $copies0-64(SP), R2
-	FMOVQ F0, 0(R2)
-	FMOVQ F0, 16(R2)
-	FMOVQ F0, 32(R2)
-	FMOVQ F0, 48(R2)
-	MOVD $0, R3
-label1:
-	MOVD y_base+48(FP), R4
-	MOVD $4, R5
-	MOVD y_len+56(FP), R6
-	CMP $1, R6
-	BNE label2
-	VLD1R (R4), [V0.S4]
-	MOVD $copies1-128(SP), R4
-	FMOVQ F0, 0(R4)
-	FMOVQ F0, 16(R4)
-	FMOVQ F0, 32(R4)
-	FMOVQ F0, 48(R4)
-	MOVD $0, R5
-label2:
-	MOVD $sliceMulNoNaNF32NEONConstants<>(SB), R6
-	CMP $16, R0
-	BLT label4
-label3:
-	FMOVQ 0(R2), F0
-	FMOVQ 16(R2), F1
-	FMOVQ 32(R2), F2
-	FMOVQ 48(R2), F3
-	ADD R3<<4, R2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R5<<4, R4
-	WORD $0x6e24dc08 // fmul v8, v0, v4
-	WORD $0x6e25dc20 // fmul v0, v1, v5
-	WORD $0x6e26dc41 // fmul v1, v2, v6
-	WORD $0x6e27dc62 // fmul v2, v3, v7
-	FMOVQ 0(R6), F3
-	WORD $0x4e23e489 // fcmeq v9, v4, v3
-	WORD $0x6e681c69 // bsl v9, v3, v8
-	WORD $0x4e23e4a4 // fcmeq v4, v5, v3
-	WORD $0x6e601c64 // bsl v4, v3, v0
-	WORD $0x4e23e4c0 // fcmeq v0, v6, v3
-	WORD $0x6e611c60 // bsl v0, v3, v1
-	WORD $0x4e23e4e1 // fcmeq v1, v7, v3
-	WORD $0x6e621c61 // bsl v1, v3, v2
-	FMOVQ F9, 0(R1)
-	FMOVQ F4, 16(R1)
-	FMOVQ F0, 32(R1)
-	FMOVQ F1, 48(R1)
-	ADD $64, R1
-	SUB $16, R0
-	CMP $16, R0
-	BGE label3
-label4:
-	CMP $4, R0
-	BLT label6
-label5:
-	FMOVQ 0(R2), F0
-	ADD R3<<2, R2
-	FMOVQ 0(R4), F1
-	ADD R5<<2, R4
-	WORD $0x6e21dc02 // fmul v2, v0, v1
-	FMOVQ 0(R6), F0
-	WORD $0x4e20e423 // fcmeq v3, v1, v0
-	WORD $0x6e621c03 // bsl v3, v0, v2
-	FMOVQ F3, 0(R1)
-	ADD $16, R1
-	SUB $4, R0
-	CMP $4, R0
-	BGE label5
-label6:
-	CMP $1, R0
-	BLT label8
-label7:
-	FMOVS (R2), F0
-	ADD R3<<0, R2
-	FMOVS (R4), F1
-	ADD R5<<0, R4
-	WORD $0x6e21dc02 // fmul v2, v0, v1
-	FMOVQ 0(R6), F0
-	WORD $0x4e20e423 // fcmeq v3, v1, v0
-	WORD $0x6e621c03 // bsl v3, v0, v2
-	FMOVS F3, (R1)
-	ADD $4, R1
-	SUB $1, R0
-	CMP $1, R0
-	BGE label7
-label8:
-	RET
-	DATA sliceMulNoNaNF32NEONConstants<>+0(SB)/8, $0x0
-	DATA sliceMulNoNaNF32NEONConstants<>+8(SB)/8, $0x0
-	GLOBL sliceMulNoNaNF32NEONConstants<>(SB), RODATA|NOPTR, $16
-
-// func sliceDivNoNaNF32NEON(dst []float32, x []float32, y []float32)
-TEXT ·sliceDivNoNaNF32NEON(SB), NOSPLIT, $128-72
-	MOVD dst_len+8(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD $4, R3
-	MOVD x_len+32(FP), R4
-	CMP $1, R4
-	BNE label1
-	VLD1R (R2), [V0.S4]
-	MOVD $copies0-64(SP), R2
-	FMOVQ F0, 0(R2)
-	FMOVQ F0, 16(R2)
-	FMOVQ F0, 32(R2)
-	FMOVQ F0, 48(R2)
-	MOVD $0, R3
-label1:
-	MOVD y_base+48(FP), R4
-	MOVD $4, R5
-	MOVD y_len+56(FP), R6
-	CMP $1, R6
-	BNE label2
-	VLD1R (R4), [V0.S4]
-	MOVD $copies1-128(SP), R4
-	FMOVQ F0, 0(R4)
-	FMOVQ F0, 16(R4)
-	FMOVQ F0, 32(R4)
-	FMOVQ F0, 48(R4)
-	MOVD $0, R5
-label2:
-	MOVD $sliceDivNoNaNF32NEONConstants<>(SB), R6
-	CMP $16, R0
-	BLT label4
-label3:
-	FMOVQ 0(R2), F0
-	FMOVQ 16(R2), F1
-	FMOVQ 32(R2), F2
-	FMOVQ 48(R2), F3
-	ADD R3<<4, R2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R5<<4, R4
-	WORD $0x6e24fc08 // fdiv v8, v0, v4
-	WORD $0x6e25fc20 // fdiv v0, v1, v5
-	WORD $0x6e26fc41 // fdiv v1, v2, v6
-	WORD $0x6e27fc62 // fdiv v2, v3, v7
-	FMOVQ 0(R6), F3
-	WORD $0x4e23e489 // fcmeq v9, v4, v3
-	WORD $0x6e681c69 // bsl v9, v3, v8
-	WORD $0x4e23e4a4 // fcmeq v4, v5, v3
-	WORD $0x6e601c64 // bsl v4, v3, v0
-	WORD $0x4e23e4c0 // fcmeq v0, v6, v3
-	WORD $0x6e611c60 // bsl v0, v3, v1
-	WORD $0x4e23e4e1 // fcmeq v1, v7, v3
-	WORD $0x6e621c61 // bsl v1, v3, v2
-	FMOVQ F9, 0(R1)
-	FMOVQ F4, 16(R1)
-	FMOVQ F0, 32(R1)
-	FMOVQ F1, 48(R1)
-	ADD $64, R1
-	SUB $16, R0
-	CMP $16, R0
-	BGE label3
-label4:
-	CMP $4, R0
-	BLT label6
-label5:
-	FMOVQ 0(R2), F0
-	ADD R3<<2, R2
-	FMOVQ 0(R4), F1
-	ADD R5<<2, R4
-	WORD $0x6e21fc02 // fdiv v2, v0, v1
-	FMOVQ 0(R6), F0
-	WORD $0x4e20e423 // fcmeq v3, v1, v0
-	WORD $0x6e621c03 // bsl v3, v0, v2
-	FMOVQ F3, 0(R1)
-	ADD $16, R1
-	SUB $4, R0
-	CMP $4, R0
-	BGE label5
-label6:
-	CMP $1, R0
-	BLT label8
-label7:
-	FMOVS (R2), F0
-	ADD R3<<0, R2
-	FMOVS (R4), F1
-	ADD R5<<0, R4
-	WORD $0x6e21fc02 // fdiv v2, v0, v1
-	FMOVQ 0(R6), F0
-	WORD $0x4e20e423 // fcmeq v3, v1, v0
-	WORD $0x6e621c03 // bsl v3, v0, v2
-	FMOVS F3, (R1)
-	ADD $4, R1
-	SUB $1, R0
-	CMP $1, R0
-	BGE label7
-label8:
-	RET
-	DATA sliceDivNoNaNF32NEONConstants<>+0(SB)/8, $0x0
-	DATA sliceDivNoNaNF32NEONConstants<>+8(SB)/8, $0x0
-	GLOBL sliceDivNoNaNF32NEONConstants<>(SB), RODATA|NOPTR, $16
-
-// func sliceXdivyF32NEON(dst []float32, x []float32, y []float32)
-TEXT ·sliceXdivyF32NEON(SB), NOSPLIT, $128-72
-	MOVD dst_len+8(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD $4, R3
-	MOVD x_len+32(FP), R4
-	CMP $1, R4
-	BNE label1
-	VLD1R (R2), [V0.S4]
-	MOVD $copies0-64(SP), R2
-	FMOVQ F0, 0(R2)
-	FMOVQ F0, 16(R2)
-	FMOVQ F0, 32(R2)
-	FMOVQ F0, 48(R2)
-	MOVD $0, R3
-label1:
-	MOVD y_base+48(FP), R4
-	MOVD $4, R5
-	MOVD y_len+56(FP), R6
-	CMP $1, R6
-	BNE label2
-	VLD1R (R4), [V0.S4]
-	MOVD $copies1-128(SP), R4
-	FMOVQ F0, 0(R4)
-	FMOVQ F0, 16(R4)
-	FMOVQ F0, 32(R4)
-	FMOVQ F0, 48(R4)
-	MOVD $0, R5
-label2:
-	MOVD $sliceXdivyF32NEONConstants<>(SB), R6
-	CMP $16, R0
-	BLT label4
-label3:
-	FMOVQ 0(R2), F0
-	FMOVQ 16(R2), F1
-	FMOVQ 32(R2), F2
-	FMOVQ 48(R2), F3
-	ADD R3<<4, R2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R5<<4, R4
-	WORD $0x6e24fc08 // fdiv v8, v0, v4
-	WORD $0x6e25fc24 // fdiv v4, v1, v5
-	WORD $0x6e26fc45 // fdiv v5, v2, v6
-	WORD $0x6e27fc66 // fdiv v6, v3, v7
-	FMOVQ 0(R6), F7
-	WORD $0x4e27e409 // fcmeq v9, v0, v7
-	WORD $0x6e681ce9 // bsl v9, v7, v8
-	WORD $0x4e27e420 // fcmeq v0, v1, v7
-	WORD $0x6e641ce0 // bsl v0, v7, v4
-	WORD $0x4e27e441 // fcmeq v1, v2, v7
-	WORD $0x6e651ce1 // bsl v1, v7, v5
-	WORD $0x4e27e462 // fcmeq v2, v3, v7
-	WORD $0x6e661ce2 // bsl v2, v7, v6
-	FMOVQ F9, 0(R1)
-	FMOVQ F0, 16(R1)
-	FMOVQ F1, 32(R1)
-	FMOVQ F2, 48(R1)
-	ADD $64, R1
-	SUB $16, R0
-	CMP $16, R0
-	BGE label3
-label4:
-	CMP $4, R0
-	BLT label6
-label5:
-	FMOVQ 0(R2), F0
-	ADD R3<<2, R2
-	FMOVQ 0(R4), F1
-	ADD R5<<2, R4
-	WORD $0x6e21fc02 // fdiv v2, v0, v1
-	FMOVQ 0(R6), F1
-	WORD $0x4e21e403 // fcmeq v3, v0, v1
-	WORD $0x6e621c23 // bsl v3, v1, v2
-	FMOVQ F3, 0(R1)
-	ADD $16, R1
-	SUB $4, R0
-	CMP $4, R0
-	BGE label5
-label6:
-	CMP $1, R0
-	BLT label8
-label7:
-	FMOVS (R2), F0
-	ADD R3<<0, R2
-	FMOVS (R4), F1
-	ADD R5<<0, R4
-	WORD $0x6e21fc02 // fdiv v2, v0, v1
-	FMOVQ 0(R6), F1
-	WORD $0x4e21e403 // fcmeq v3, v0, v1
-	WORD $0x6e621c23 // bsl v3, v1, v2
-	FMOVS F3, (R1)
-	ADD $4, R1
-	SUB $1, R0
-	CMP $1, R0
-	BGE label7
-label8:
-	RET
-	DATA sliceXdivyF32NEONConstants<>+0(SB)/8, $0x0
-	DATA sliceXdivyF32NEONConstants<>+8(SB)/8, $0x0
-	GLOBL sliceXdivyF32NEONConstants<>(SB), RODATA|NOPTR, $16
-
-// func sliceLeakyReluF32NEON(dst []float32, x []float32, y []float32)
-TEXT ·sliceLeakyReluF32NEON(SB), NOSPLIT, $128-72
-	MOVD dst_len+8(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD $4, R3
-	MOVD x_len+32(FP), R4
-	CMP $1, R4
-	BNE label1
-	VLD1R (R2), [V0.S4]
-	MOVD $copies0-64(SP), R2
-	FMOVQ F0, 0(R2)
-	FMOVQ F0, 16(R2)
-	FMOVQ F0, 32(R2)
-	FMOVQ F0, 48(R2)
-	MOVD $0, R3
-label1:
-	MOVD y_base+48(FP), R4
-	MOVD $4, R5
-	MOVD y_len+56(FP), R6
-	CMP $1, R6
-	BNE label2
-	VLD1R (R4), [V0.S4]
-	MOVD $copies1-128(SP), R4
-	FMOVQ F0, 0(R4)
-	FMOVQ F0, 16(R4)
-	FMOVQ F0, 32(R4)
-	FMOVQ F0, 48(R4)
-	MOVD $0, R5
-label2:
-	MOVD $sliceLeakyReluF32NEONConstants<>(SB), R6
-	CMP $16, R0
-	BLT label4
-label3:
-	FMOVQ 0(R2), F0
-	FMOVQ 16(R2), F1
-	FMOVQ 32(R2), F2
-	FMOVQ 48(R2), F3
-	ADD R3<<4, R2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R5<<4, R4
-	WORD $0x6e24dc08 // fmul v8, v0, v4
-	WORD $0x6e25dc24 // fmul v4, v1, v5
-	WORD $0x6e26dc45 // fmul v5, v2, v6
-	WORD $0x6e27dc66 // fmul v6, v3, v7
-	FMOVQ 0(R6), F7
-	WORD $0x6ea7e409 // fcmgt v9, v0, v7
-	WORD $0x6e681c09 // bsl v9, v0, v8
-	WORD $0x6ea7e420 // fcmgt v0, v1, v7
-	WORD $0x6e641c20 // bsl v0, v1, v4
-	WORD $0x6ea7e441 // fcmgt v1, v2, v7
-	WORD $0x6e651c41 // bsl v1, v2, v5
-	WORD $0x6ea7e462 // fcmgt v2, v3, v7
-	WORD $0x6e661c62 // bsl v2, v3, v6
-	FMOVQ F9, 0(R1)
-	FMOVQ F0, 16(R1)
-	FMOVQ F1, 32(R1)
-	FMOVQ F2, 48(R1)
-	ADD $64, R1
-	SUB $16, R0
-	CMP $16, R0
-	BGE label3
-label4:
-	CMP $4, R0
-	BLT label6
-label5:
-	FMOVQ 0(R2), F0
-	ADD R3<<2, R2
-	FMOVQ 0(R4), F1
-	ADD R5<<2, R4
-	WORD $0x6e21dc02 // fmul v2, v0, v1
-	FMOVQ 0(R6), F1
-	WORD $0x6ea1e403 // fcmgt v3, v0, v1
-	WORD $0x6e621c03 // bsl v3, v0, v2
-	FMOVQ F3, 0(R1)
-	ADD $16, R1
-	SUB $4, R0
-	CMP $4, R0
-	BGE label5
-label6:
-	CMP $1, R0
-	BLT label8
-label7:
-	FMOVS (R2), F0
-	ADD R3<<0, R2
-	FMOVS (R4), F1
-	ADD R5<<0, R4
-	WORD $0x6e21dc02 // fmul v2, v0, v1
-	FMOVQ 0(R6), F1
-	WORD $0x6ea1e403 // fcmgt v3, v0, v1
-	WORD $0x6e621c03 // bsl v3, v0, v2
-	FMOVS F3, (R1)
-	ADD $4, R1
-	SUB $1, R0
-	CMP $1, R0
-	BGE label7
-label8:
-	RET
-	DATA sliceLeakyReluF32NEONConstants<>+0(SB)/8, $0x0
-	DATA sliceLeakyReluF32NEONConstants<>+8(SB)/8, $0x0
-	GLOBL sliceLeakyReluF32NEONConstants<>(SB), RODATA|NOPTR, $16
-
-// func sliceNormalizeF32NEON(dst []float32, x []float32, y []float32, z []float32, w []float32)
-TEXT ·sliceNormalizeF32NEON(SB), NOSPLIT, $256-120
-	MOVD dst_len+8(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD $4, R3
-	MOVD x_len+32(FP), R4
-	CMP $1, R4
-	BNE label1
-	VLD1R (R2), [V0.S4]
-	MOVD $copies0-64(SP), R2
-	FMOVQ F0, 0(R2)
-	FMOVQ F0, 16(R2)
-	FMOVQ F0, 32(R2)
-	FMOVQ F0, 48(R2)
-	MOVD $0, R3
-label1:
-	MOVD y_base+48(FP), R4
-	MOVD $4, R5
-	MOVD y_len+56(FP), R6
-	CMP $1, R6
-	BNE label2
-	VLD1R (R4), [V0.S4]
-	MOVD $copies1-128(SP), R4
-	FMOVQ F0, 0(R4)
-	FMOVQ F0, 16(R4)
-	FMOVQ F0, 32(R4)
-	FMOVQ F0, 48(R4)
-	MOVD $0, R5
-label2:
-	MOVD z_base+72(FP), R6
-	MOVD $4, R7
-	MOVD z_len+80(FP), R8
-	CMP $1, R8
-	BNE label3
-	VLD1R (R6), [V0.S4]
-	MOVD $copies2-192(SP), R6
-	FMOVQ F0, 0(R6)
-	FMOVQ F0, 16(R6)
-	FMOVQ F0, 32(R6)
-	FMOVQ F0, 48(R6)
-	MOVD $0, R7
-label3:
-	MOVD w_base+96(FP), R8
-	MOVD $4, R9
-	MOVD w_len+104(FP), R10
-	CMP $1, R10
-	BNE label4
-	VLD1R (R8), [V0.S4]
-	MOVD $copies3-256(SP), R8
-	FMOVQ F0, 0(R8)
-	FMOVQ F0, 16(R8)
-	FMOVQ F0, 32(R8)
-	FMOVQ F0, 48(R8)
-	MOVD $0, R9
-label4:
-	CMP $16, R0
-	BLT label6
-label5:
-	FMOVQ 0(R2), F0
-	FMOVQ 16(R2), F1
-	FMOVQ 32(R2), F2
-	FMOVQ 48(R2), F3
-	ADD R3<<4, R2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R5<<4, R4
-	FMOVQ 0(R6), F8
-	FMOVQ 16(R6), F9
-	FMOVQ 32(R6), F10
-	FMOVQ 48(R6), F11
-	ADD R7<<4, R6
-	FMOVQ 0(R8), F12
-	FMOVQ 16(R8), F13
-	FMOVQ 32(R8), F14
-	FMOVQ 48(R8), F15
-	ADD R9<<4, R8
-	WORD $0x4ea4d410 // fsub v16, v0, v4
-	WORD $0x4ea5d420 // fsub v0, v1, v5
-	WORD $0x4ea6d441 // fsub v1, v2, v6
-	WORD $0x4ea7d462 // fsub v2, v3, v7
-	WORD $0x6e28de03 // fmul v3, v16, v8
-	WORD $0x6e29dc04 // fmul v4, v0, v9
-	WORD $0x6e2adc20 // fmul v0, v1, v10
-	WORD $0x6e2bdc41 // fmul v1, v2, v11
-	WORD $0x4e2cd462 // fadd v2, v3, v12
-	WORD $0x4e2dd483 // fadd v3, v4, v13
-	WORD $0x4e2ed404 // fadd v4, v0, v14
-	WORD $0x4e2fd420 // fadd v0, v1, v15
-	FMOVQ F2, 0(R1)
-	FMOVQ F3, 16(R1)
-	FMOVQ F4, 32(R1)
-	FMOVQ F0, 48(R1)
-	ADD $64, R1
-	SUB $16, R0
-	CMP $16, R0
-	BGE label5
-label6:
-	CMP $4, R0
-	BLT label8
-label7:
-	FMOVQ 0(R2), F0
-	ADD R3<<2, R2
-	FMOVQ 0(R4), F1
-	ADD R5<<2, R4
-	FMOVQ 0(R6), F2
-	ADD R7<<2, R6
-	FMOVQ 0(R8), F3
-	ADD R9<<2, R8
-	WORD $0x4ea1d404 // fsub v4, v0, v1
-	WORD $0x6e22dc80 // fmul v0, v4, v2
-	WORD $0x4e23d401 // fadd v1, v0, v3
-	FMOVQ F1, 0(R1)
-	ADD $16, R1
-	SUB $4, R0
-	CMP $4, R0
-	BGE label7
-label8:
-	CMP $1, R0
-	BLT label10
-label9:
-	FMOVS (R2), F0
-	ADD R3<<0, R2
-	FMOVS (R4), F1
-	ADD R5<<0, R4
-	FMOVS (R6), F2
-	ADD R7<<0, R6
-	FMOVS (R8), F3
-	ADD R9<<0, R8
-	WORD $0x4ea1d404 // fsub v4, v0, v1
-	WORD $0x6e22dc80 // fmul v0, v4, v2
-	WORD $0x4e23d401 // fadd v1, v0, v3
-	FMOVS F1, (R1)
-	ADD $4, R1
-	SUB $1, R0
-	CMP $1, R0
-	BGE label9
-label10:
-	RET
-
-// func sliceMulAddF32NEON(dst []float32, x []float32, y []float32, z []float32)
-TEXT ·sliceMulAddF32NEON(SB), NOSPLIT, $192-96
-	MOVD dst_len+8(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD $4, R3
-	MOVD x_len+32(FP), R4
-	CMP $1, R4
-	BNE label1
-	VLD1R (R2), [V0.S4]
-	MOVD $copies0-64(SP), R2
-	FMOVQ F0, 0(R2)
-	FMOVQ F0, 16(R2)
-	FMOVQ F0, 32(R2)
-	FMOVQ F0, 48(R2)
-	MOVD $0, R3
-label1:
-	MOVD y_base+48(FP), R4
-	MOVD $4, R5
-	MOVD y_len+56(FP), R6
-	CMP $1, R6
-	BNE label2
-	VLD1R (R4), [V0.S4]
-	MOVD $copies1-128(SP), R4
-	FMOVQ F0, 0(R4)
-	FMOVQ F0, 16(R4)
-	FMOVQ F0, 32(R4)
-	FMOVQ F0, 48(R4)
-	MOVD $0, R5
-label2:
-	MOVD z_base+72(FP), R6
-	MOVD $4, R7
-	MOVD z_len+80(FP), R8
-	CMP $1, R8
-	BNE label3
-	VLD1R (R6), [V0.S4]
-	MOVD $copies2-192(SP), R6
-	FMOVQ F0, 0(R6)
-	FMOVQ F0, 16(R6)
-	FMOVQ F0, 32(R6)
-	FMOVQ F0, 48(R6)
-	MOVD $0, R7
-label3:
-	CMP $16, R0
-	BLT label5
-label4:
-	FMOVQ 0(R2), F0
-	FMOVQ 16(R2), F1
-	FMOVQ 32(R2), F2
-	FMOVQ 48(R2), F3
-	ADD R3<<4, R2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R5<<4, R4
-	FMOVQ 0(R6), F8
-	FMOVQ 16(R6), F9
-	FMOVQ 32(R6), F10
-	FMOVQ 48(R6), F11
-	ADD R7<<4, R6
-	WORD $0x6e24dc0c // fmul v12, v0, v4
-	WORD $0x6e25dc20 // fmul v0, v1, v5
-	WORD $0x6e26dc41 // fmul v1, v2, v6
-	WORD $0x6e27dc62 // fmul v2, v3, v7
-	WORD $0x4e28d583 // fadd v3, v12, v8
-	WORD $0x4e29d404 // fadd v4, v0, v9
-	WORD $0x4e2ad420 // fadd v0, v1, v10
-	WORD $0x4e2bd441 // fadd v1, v2, v11
-	FMOVQ F3, 0(R1)
-	FMOVQ F4, 16(R1)
-	FMOVQ F0, 32(R1)
-	FMOVQ F1, 48(R1)
-	ADD $64, R1
-	SUB $16, R0
-	CMP $16, R0
-	BGE label4
-label5:
-	CMP $4, R0
-	BLT label7
-label6:
-	FMOVQ 0(R2), F0
-	ADD R3<<2, R2
-	FMOVQ 0(R4), F1
-	ADD R5<<2, R4
-	FMOVQ 0(R6), F2
-	ADD R7<<2, R6
-	WORD $0x6e21dc03 // fmul v3, v0, v1
-	WORD $0x4e22d460 // fadd v0, v3, v2
-	FMOVQ F0, 0(R1)
-	ADD $16, R1
-	SUB $4, R0
-	CMP $4, R0
-	BGE label6
-label7:
-	CMP $1, R0
-	BLT label9
-label8:
-	FMOVS (R2), F0
-	ADD R3<<0, R2
-	FMOVS (R4), F1
-	ADD R5<<0, R4
-	FMOVS (R6), F2
-	ADD R7<<0, R6
-	WORD $0x6e21dc03 // fmul v3, v0, v1
-	WORD $0x4e22d460 // fadd v0, v3, v2
-	FMOVS F0, (R1)
-	ADD $4, R1
-	SUB $1, R0
-	CMP $1, R0
-	BGE label8
-label9:
-	RET
-
-// func sliceClampF32NEON(dst []float32, x []float32, y []float32, z []float32)
-TEXT ·sliceClampF32NEON(SB), NOSPLIT, $192-96
-	MOVD dst_len+8(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD $4, R3
-	MOVD x_len+32(FP), R4
-	CMP $1, R4
-	BNE label1
-	VLD1R (R2), [V0.S4]
-	MOVD $copies0-64(SP), R2
-	FMOVQ F0, 0(R2)
-	FMOVQ F0, 16(R2)
-	FMOVQ F0, 32(R2)
-	FMOVQ F0, 48(R2)
-	MOVD $0, R3
-label1:
-	MOVD y_base+48(FP), R4
-	MOVD $4, R5
-	MOVD y_len+56(FP), R6
-	CMP $1, R6
-	BNE label2
-	VLD1R (R4), [V0.S4]
-	MOVD $copies1-128(SP), R4
-	FMOVQ F0, 0(R4)
-	FMOVQ F0, 16(R4)
-	FMOVQ F0, 32(R4)
-	FMOVQ F0, 48(R4)
-	MOVD $0, R5
-label2:
-	MOVD z_base+72(FP), R6
-	MOVD $4, R7
-	MOVD z_len+80(FP), R8
-	CMP $1, R8
-	BNE label3
-	VLD1R (R6), [V0.S4]
-	MOVD $copies2-192(SP), R6
-	FMOVQ F0, 0(R6)
-	FMOVQ F0, 16(R6)
-	FMOVQ F0, 32(R6)
-	FMOVQ F0, 48(R6)
-	MOVD $0, R7
-label3:
-	CMP $16, R0
-	BLT label5
-label4:
-	FMOVQ 0(R2), F0
-	FMOVQ 16(R2), F1
-	FMOVQ 32(R2), F2
-	FMOVQ 48(R2), F3
-	ADD R3<<4, R2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R5<<4, R4
-	FMOVQ 0(R6), F8
-	FMOVQ 16(R6), F9
-	FMOVQ 32(R6), F10
-	FMOVQ 48(R6), F11
-	ADD R7<<4, R6
-	WORD $0x6ea8e40c // fcmgt v12, v0, v8
-	WORD $0x6e601d0c // bsl v12, v8, v0
-	WORD $0x6ea9e420 // fcmgt v0, v1, v9
-	WORD $0x6e611d20 // bsl v0, v9, v1
-	WORD $0x6eaae441 // fcmgt v1, v2, v10
-	WORD $0x6e621d41 // bsl v1, v10, v2
-	WORD $0x6eabe462 // fcmgt v2, v3, v11
-	WORD $0x6e631d62 // bsl v2, v11, v3
-	WORD $0x6eace483 // fcmgt v3, v4, v12
-	WORD $0x6e6c1c83 // bsl v3, v4, v12
-	WORD $0x6ea0e4a4 // fcmgt v4, v5, v0
-	WORD $0x6e601ca4 // bsl v4, v5, v0
-	WORD $0x6ea1e4c0 // fcmgt v0, v6, v1
-	WORD $0x6e611cc0 // bsl v0, v6, v1
-	WORD $0x6ea2e4e1 // fcmgt v1, v7, v2
-	WORD $0x6e621ce1 // bsl v1, v7, v2
-	FMOVQ F3, 0(R1)
-	FMOVQ F4, 16(R1)
-	FMOVQ F0, 32(R1)
-	FMOVQ F1, 48(R1)
-	ADD $64, R1
-	SUB $16, R0
-	CMP $16, R0
-	BGE label4
-label5:
-	CMP $4, R0
-	BLT label7
-label6:
-	FMOVQ 0(R2), F0
-	ADD R3<<2, R2
-	FMOVQ 0(R4), F1
-	ADD R5<<2, R4
-	FMOVQ 0(R6), F2
-	ADD R7<<2, R6
-	WORD $0x6ea2e403 // fcmgt v3, v0, v2
-	WORD $0x6e601c43 // bsl v3, v2, v0
-	WORD $0x6ea3e420 // fcmgt v0, v1, v3
-	WORD $0x6e631c20 // bsl v0, v1, v3
-	FMOVQ F0, 0(R1)
-	ADD $16, R1
-	SUB $4, R0
-	CMP $4, R0
-	BGE label6
-label7:
-	CMP $1, R0
-	BLT label9
-label8:
-	FMOVS (R2), F0
-	ADD R3<<0, R2
-	FMOVS (R4), F1
-	ADD R5<<0, R4
-	FMOVS (R6), F2
-	ADD R7<<0, R6
-	WORD $0x6ea2e403 // fcmgt v3, v0, v2
-	WORD $0x6e601c43 // bsl v3, v2, v0
-	WORD $0x6ea3e420 // fcmgt v0, v1, v3
-	WORD $0x6e631c20 // bsl v0, v1, v3
-	FMOVS F0, (R1)
-	ADD $4, R1
-	SUB $1, R0
-	CMP $1, R0
-	BGE label8
-label9:
-	RET
-
-// func sliceReluGradF32NEON(dst []float32, x []float32, y []float32)
-TEXT ·sliceReluGradF32NEON(SB), NOSPLIT, $128-72
-	MOVD dst_len+8(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD $4, R3
-	MOVD x_len+32(FP), R4
-	CMP $1, R4
-	BNE label1
-	VLD1R (R2), [V0.S4]
-	MOVD $copies0-64(SP), R2
-	FMOVQ F0, 0(R2)
-	FMOVQ F0, 16(R2)
-	FMOVQ F0, 32(R2)
-	FMOVQ F0, 48(R2)
-	MOVD $0, R3
-label1:
-	MOVD y_base+48(FP), R4
-	MOVD $4, R5
-	MOVD y_len+56(FP), R6
-	CMP $1, R6
-	BNE label2
-	VLD1R (R4), [V0.S4]
-	MOVD $copies1-128(SP), R4
-	FMOVQ F0, 0(R4)
-	FMOVQ F0, 16(R4)
-	FMOVQ F0, 32(R4)
-	FMOVQ F0, 48(R4)
-	MOVD $0, R5
-label2:
-	MOVD $sliceReluGradF32NEONConstants<>(SB), R6
-	CMP $16, R0
-	BLT label4
-label3:
-	FMOVQ 0(R2), F0
-	FMOVQ 16(R2), F1
-	FMOVQ 32(R2), F2
-	FMOVQ 48(R2), F3
-	ADD R3<<4, R2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R5<<4, R4
-	FMOVQ 0(R6), F8
-	FMOVQ 16(R6), F9
-	WORD $0x6ea8e48a // fcmgt v10, v4, v8
-	WORD $0x6e681d2a // bsl v10, v9, v8
-	WORD $0x6ea8e4a4 // fcmgt v4, v5, v8
-	WORD $0x6e681d24 // bsl v4, v9, v8
-	WORD $0x6ea8e4c5 // fcmgt v5, v6, v8
-	WORD $0x6e681d25 // bsl v5, v9, v8
-	WORD $0x6ea8e4e6 // fcmgt v6, v7, v8
-	WORD $0x6e681d26 // bsl v6, v9, v8
-	WORD $0x6e2adc07 // fmul v7, v0, v10
-	WORD $0x6e24dc20 // fmul v0, v1, v4
-	WORD $0x6e25dc41 // fmul v1, v2, v5
-	WORD $0x6e26dc62 // fmul v2, v3, v6
-	FMOVQ F7, 0(R1)
-	FMOVQ F0, 16(R1)
-	FMOVQ F1, 32(R1)
-	FMOVQ F2, 48(R1)
-	ADD $64, R1
-	SUB $16, R0
-	CMP $16, R0
-	BGE label3
-label4:
-	CMP $4, R0
-	BLT label6
-label5:
-	FMOVQ 0(R2), F0
-	ADD R3<<2, R2
-	FMOVQ 0(R4), F1
-	ADD R5<<2, R4
-	FMOVQ 0(R6), F2
-	FMOVQ 16(R6), F3
-	WORD $0x6ea2e424 // fcmgt v4, v1, v2
-	WORD $0x6e621c64 // bsl v4, v3, v2
-	WORD $0x6e24dc01 // fmul v1, v0, v4
-	FMOVQ F1, 0(R1)
-	ADD $16, R1
-	SUB $4, R0
-	CMP $4, R0
-	BGE label5
-label6:
-	CMP $1, R0
-	BLT label8
-label7:
-	FMOVS (R2), F0
-	ADD R3<<0, R2
-	FMOVS (R4), F1
-	ADD R5<<0, R4
-	FMOVQ 0(R6), F2
-	FMOVQ 16(R6), F3
-	WORD $0x6ea2e424 // fcmgt v4, v1, v2
-	WORD $0x6e621c64 // bsl v4, v3, v2
-	WORD $0x6e24dc01 // fmul v1, v0, v4
-	FMOVS F1, (R1)
-	ADD $4, R1
-	SUB $1, R0
-	CMP $1, R0
-	BGE label7
-label8:
-	RET
-	DATA sliceReluGradF32NEONConstants<>+0(SB)/8, $0x0
-	DATA sliceReluGradF32NEONConstants<>+8(SB)/8, $0x0
-	DATA sliceReluGradF32NEONConstants<>+16(SB)/8, $0x3f8000003f800000
-	DATA sliceReluGradF32NEONConstants<>+24(SB)/8, $0x3f8000003f800000
-	GLOBL sliceReluGradF32NEONConstants<>(SB), RODATA|NOPTR, $32
-
-// func sliceRelu6GradF32NEON(dst []float32, x []float32, y []float32)
-TEXT ·sliceRelu6GradF32NEON(SB), NOSPLIT, $128-72
-	MOVD dst_len+8(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD $4, R3
-	MOVD x_len+32(FP), R4
-	CMP $1, R4
-	BNE label1
-	VLD1R (R2), [V0.S4]
-	MOVD $copies0-64(SP), R2
-	FMOVQ F0, 0(R2)
-	FMOVQ F0, 16(R2)
-	FMOVQ F0, 32(R2)
-	FMOVQ F0, 48(R2)
-	MOVD $0, R3
-label1:
-	MOVD y_base+48(FP), R4
-	MOVD $4, R5
-	MOVD y_len+56(FP), R6
-	CMP $1, R6
-	BNE label2
-	VLD1R (R4), [V0.S4]
-	MOVD $copies1-128(SP), R4
-	FMOVQ F0, 0(R4)
-	FMOVQ F0, 16(R4)
-	FMOVQ F0, 32(R4)
-	FMOVQ F0, 48(R4)
-	MOVD $0, R5
-label2:
-	MOVD $sliceRelu6GradF32NEONConstants<>(SB), R6
-	CMP $16, R0
-	BLT label4
-label3:
-	FMOVQ 0(R2), F0
-	FMOVQ 16(R2), F1
-	FMOVQ 32(R2), F2
-	FMOVQ 48(R2), F3
-	ADD R3<<4, R2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R5<<4, R4
-	FMOVQ 0(R6), F8
-	FMOVQ 16(R6), F9
-	FMOVQ 32(R6), F10
-	WORD $0x6ea4e50b // fcmgt v11, v8, v4
-	WORD $0x6e6a1d2b // bsl v11, v9, v10
-	WORD $0x6ea5e50c // fcmgt v12, v8, v5
-	WORD $0x6e6a1d2c // bsl v12, v9, v10
-	WORD $0x6ea6e50d // fcmgt v13, v8, v6
-	WORD $0x6e6a1d2d // bsl v13, v9, v10
-	WORD $0x6ea7e50e // fcmgt v14, v8, v7
-	WORD $0x6e6a1d2e // bsl v14, v9, v10
-	WORD $0x6eaae488 // fcmgt v8, v4, v10
-	WORD $0x6e6a1d68 // bsl v8, v11, v10
-	WORD $0x6eaae4a4 // fcmgt v4, v5, v10
-	WORD $0x6e6a1d84 // bsl v4, v12, v10
-	WORD $0x6eaae4c5 // fcmgt v5, v6, v10
-	WORD $0x6e6a1da5 // bsl v5, v13, v10
-	WORD $0x6eaae4e6 // fcmgt v6, v7, v10
-	WORD $0x6e6a1dc6 // bsl v6, v14, v10
-	WORD $0x6e28dc07 // fmul v7, v0, v8
-	WORD $0x6e24dc20 // fmul v0, v1, v4
-	WORD $0x6e25dc41 // fmul v1, v2, v5
-	WORD $0x6e26dc62 // fmul v2, v3, v6
-	FMOVQ F7, 0(R1)
-	FMOVQ F0, 16(R1)
-	FMOVQ F1, 32(R1)
-	FMOVQ F2, 48(R1)
-	ADD $64, R1
-	SUB $16, R0
-	CMP $16, R0
-	BGE label3
-label4:
-	CMP $4, R0
-	BLT label6
-label5:
-	FMOVQ 0(R2), F0
-	ADD R3<<2, R2
-	FMOVQ 0(R4), F1
-	ADD R5<<2, R4
-	FMOVQ 0(R6), F2
-	FMOVQ 16(R6), F3
-	FMOVQ 32(R6), F4
-	WORD $0x6ea1e445 // fcmgt v5, v2, v1
-	WORD $0x6e641c65 // bsl v5, v3, v4
-	WORD $0x6ea4e422 // fcmgt v2, v1, v4
-	WORD $0x6e641ca2 // bsl v2, v5, v4
-	WORD $0x6e22dc01 // fmul v1, v0, v2
-	FMOVQ F1, 0(R1)
-	ADD $16, R1
-	SUB $4, R0
-	CMP $4, R0
-	BGE label5
-label6:
-	CMP $1, R0
-	BLT label8
-label7:
-	FMOVS (R2), F0
-	ADD R3<<0, R2
-	FMOVS (R4), F1
-	ADD R5<<0, R4
-	FMOVQ 0(R6), F2
-	FMOVQ 16(R6), F3
-	FMOVQ 32(R6), F4
-	WORD $0x6ea1e445 // fcmgt v5, v2, v1
-	WORD $0x6e641c65 // bsl v5, v3, v4
-	WORD $0x6ea4e422 // fcmgt v2, v1, v4
-	WORD $0x6e641ca2 // bsl v2, v5, v4
-	WORD $0x6e22dc01 // fmul v1, v0, v2
-	FMOVS F1, (R1)
-	ADD $4, R1
-	SUB $1, R0
-	CMP $1, R0
-	BGE label7
-label8:
-	RET
-	DATA sliceRelu6GradF32NEONConstants<>+0(SB)/8, $0x40c0000040c00000
-	DATA sliceRelu6GradF32NEONConstants<>+8(SB)/8, $0x40c0000040c00000
-	DATA sliceRelu6GradF32NEONConstants<>+16(SB)/8, $0x3f8000003f800000
-	DATA sliceRelu6GradF32NEONConstants<>+24(SB)/8, $0x3f8000003f800000
-	DATA sliceRelu6GradF32NEONConstants<>+32(SB)/8, $0x0
-	DATA sliceRelu6GradF32NEONConstants<>+40(SB)/8, $0x0
-	GLOBL sliceRelu6GradF32NEONConstants<>(SB), RODATA|NOPTR, $48
-
-// func sliceSoftsignGradF32NEON(dst []float32, x []float32, y []float32)
-TEXT ·sliceSoftsignGradF32NEON(SB), NOSPLIT, $128-72
-	MOVD dst_len+8(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD $4, R3
-	MOVD x_len+32(FP), R4
-	CMP $1, R4
-	BNE label1
-	VLD1R (R2), [V0.S4]
-	MOVD $copies0-64(SP), R2
-	FMOVQ F0, 0(R2)
-	FMOVQ F0, 16(R2)
-	FMOVQ F0, 32(R2)
-	FMOVQ F0, 48(R2)
-	MOVD $0, R3
-label1:
-	MOVD y_base+48(FP), R4
-	MOVD $4, R5
-	MOVD y_len+56(FP), R6
-	CMP $1, R6
-	BNE label2
-	VLD1R (R4), [V0.S4]
-	MOVD $copies1-128(SP), R4
-	FMOVQ F0, 0(R4)
-	FMOVQ F0, 16(R4)
-	FMOVQ F0, 32(R4)
-	FMOVQ F0, 48(R4)
-	MOVD $0, R5
-label2:
-	MOVD $sliceSoftsignGradF32NEONConstants<>(SB), R6
-	CMP $16, R0
-	BLT label4
-label3:
-	FMOVQ 0(R2), F0
-	FMOVQ 16(R2), F1
-	FMOVQ 32(R2), F2
-	FMOVQ 48(R2), F3
-	ADD R3<<4, R2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R5<<4, R4
-	FMOVQ 0(R6), F8
-	WORD $0x4e281c89 // and v9, v4, v8
-	WORD $0x4e281ca4 // and v4, v5, v8
-	WORD $0x4e281cc5 // and v5, v6, v8
-	WORD $0x4e281ce6 // and v6, v7, v8
-	FMOVQ 16(R6), F7
-	WORD $0x4e27d528 // fadd v8, v9, v7
-	WORD $0x4e27d489 // fadd v9, v4, v7
-	WORD $0x4e27d4a4 // fadd v4, v5, v7
-	WORD $0x4e27d4c5 // fadd v5, v6, v7
-	WORD $0x6e28dd06 // fmul v6, v8, v8
-	WORD $0x6e29dd27 // fmul v7, v9, v9
-	WORD $0x6e24dc88 // fmul v8, v4, v4
-	WORD $0x6e25dca4 // fmul v4, v5, v5
-	WORD $0x6e26fc05 // fdiv v5, v0, v6
-	WORD $0x6e27fc20 // fdiv v0, v1, v7
-	WORD $0x6e28fc41 // fdiv v1, v2, v8
-	WORD $0x6e24fc62 // fdiv v2, v3, v4
-	FMOVQ F5, 0(R1)
-	FMOVQ F0, 16(R1)
-	FMOVQ F1, 32(R1)
-	FMOVQ F2, 48(R1)
-	ADD $64, R1
-	SUB $16, R0
-	CMP $16, R0
-	BGE label3
-label4:
-	CMP $4, R0
-	BLT label6
-label5:
-	FMOVQ 0(R2), F0
-	ADD R3<<2, R2
-	FMOVQ 0(R4), F1
-	ADD R5<<2, R4
-	FMOVQ 0(R6), F2
-	WORD $0x4e221c23 // and v3, v1, v2
-	FMOVQ 16(R6), F1
-	WORD $0x4e21d462 // fadd v2, v3, v1
-	WORD $0x6e22dc41 // fmul v1, v2, v2
-	WORD $0x6e21fc02 // fdiv v2, v0, v1
-	FMOVQ F2, 0(R1)
-	ADD $16, R1
-	SUB $4, R0
-	CMP $4, R0
-	BGE label5
-label6:
-	CMP $1, R0
-	BLT label8
-label7:
-	FMOVS (R2), F0
-	ADD R3<<0, R2
-	FMOVS (R4), F1
-	ADD R5<<0, R4
-	FMOVQ 0(R6), F2
-	WORD $0x4e221c23 // and v3, v1, v2
-	FMOVQ 16(R6), F1
-	WORD $0x4e21d462 // fadd v2, v3, v1
-	WORD $0x6e22dc41 // fmul v1, v2, v2
-	WORD $0x6e21fc02 // fdiv v2, v0, v1
-	FMOVS F2, (R1)
-	ADD $4, R1
-	SUB $1, R0
-	CMP $1, R0
-	BGE label7
-label8:
-	RET
-	DATA sliceSoftsignGradF32NEONConstants<>+0(SB)/8, $0x7fffffff7fffffff
-	DATA sliceSoftsignGradF32NEONConstants<>+8(SB)/8, $0x7fffffff7fffffff
-	DATA sliceSoftsignGradF32NEONConstants<>+16(SB)/8, $0x3f8000003f800000
-	DATA sliceSoftsignGradF32NEONConstants<>+24(SB)/8, $0x3f8000003f800000
-	GLOBL sliceSoftsignGradF32NEONConstants<>(SB), RODATA|NOPTR, $32
-
-// func sliceEluGradF32NEON(dst []float32, x []float32, y []float32)
-TEXT ·sliceEluGradF32NEON(SB), NOSPLIT, $128-72
-	MOVD dst_len+8(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD $4, R3
-	MOVD x_len+32(FP), R4
-	CMP $1, R4
-	BNE label1
-	VLD1R (R2), [V0.S4]
-	MOVD $copies0-64(SP), R2
-	FMOVQ F0, 0(R2)
-	FMOVQ F0, 16(R2)
-	FMOVQ F0, 32(R2)
-	FMOVQ F0, 48(R2)
-	MOVD $0, R3
-label1:
-	MOVD y_base+48(FP), R4
-	MOVD $4, R5
-	MOVD y_len+56(FP), R6
-	CMP $1, R6
-	BNE label2
-	VLD1R (R4), [V0.S4]
-	MOVD $copies1-128(SP), R4
-	FMOVQ F0, 0(R4)
-	FMOVQ F0, 16(R4)
-	FMOVQ F0, 32(R4)
-	FMOVQ F0, 48(R4)
-	MOVD $0, R5
-label2:
-	MOVD $sliceEluGradF32NEONConstants<>(SB), R6
-	CMP $16, R0
-	BLT label4
-label3:
-	FMOVQ 0(R2), F0
-	FMOVQ 16(R2), F1
-	FMOVQ 32(R2), F2
-	FMOVQ 48(R2), F3
-	ADD R3<<4, R2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R5<<4, R4
-	FMOVQ 0(R6), F8
-	WORD $0x4e28d489 // fadd v9, v4, v8
-	WORD $0x4e28d4aa // fadd v10, v5, v8
-	WORD $0x4e28d4cb // fadd v11, v6, v8
-	WORD $0x4e28d4ec // fadd v12, v7, v8
-	FMOVQ 16(R6), F13
-	WORD $0x6ea4e5ae // fcmgt v14, v13, v4
-	WORD $0x6e681d2e // bsl v14, v9, v8
-	WORD $0x6ea5e5a4 // fcmgt v4, v13, v5
-	WORD $0x6e681d44 // bsl v4, v10, v8
-	WORD $0x6ea6e5a5 // fcmgt v5, v13, v6
-	WORD $0x6e681d65 // bsl v5, v11, v8
-	WORD $0x6ea7e5a6 // fcmgt v6, v13, v7
-	WORD $0x6e681d86 // bsl v6, v12, v8
-	WORD $0x6e2edc07 // fmul v7, v0, v14
-	WORD $0x6e24dc20 // fmul v0, v1, v4
-	WORD $0x6e25dc41 // fmul v1, v2, v5
-	WORD $0x6e26dc62 // fmul v2, v3, v6
-	FMOVQ F7, 0(R1)
-	FMOVQ F0, 16(R1)
-	FMOVQ F1, 32(R1)
-	FMOVQ F2, 48(R1)
-	ADD $64, R1
-	SUB $16, R0
-	CMP $16, R0
-	BGE label3
-label4:
-	CMP $4, R0
-	BLT label6
-label5:
-	FMOVQ 0(R2), F0
-	ADD R3<<2, R2
-	FMOVQ 0(R4), F1
-	ADD R5<<2, R4
-	FMOVQ 0(R6), F2
-	WORD $0x4e22d423 // fadd v3, v1, v2
-	FMOVQ 16(R6), F4
-	WORD $0x6ea1e485 // fcmgt v5, v4, v1
-	WORD $0x6e621c65 // bsl v5, v3, v2
-	WORD $0x6e25dc01 // fmul v1, v0, v5
-	FMOVQ F1, 0(R1)
-	ADD $16, R1
-	SUB $4, R0
-	CMP $4, R0
-	BGE label5
-label6:
-	CMP $1, R0
-	BLT label8
-label7:
-	FMOVS (R2), F0
-	ADD R3<<0, R2
-	FMOVS (R4), F1
-	ADD R5<<0, R4
-	FMOVQ 0(R6), F2
-	WORD $0x4e22d423 // fadd v3, v1, v2
-	FMOVQ 16(R6), F4
-	WORD $0x6ea1e485 // fcmgt v5, v4, v1
-	WORD $0x6e621c65 // bsl v5, v3, v2
-	WORD $0x6e25dc01 // fmul v1, v0, v5
-	FMOVS F1, (R1)
-	ADD $4, R1
-	SUB $1, R0
-	CMP $1, R0
-	BGE label7
-label8:
-	RET
-	DATA sliceEluGradF32NEONConstants<>+0(SB)/8, $0x3f8000003f800000
-	DATA sliceEluGradF32NEONConstants<>+8(SB)/8, $0x3f8000003f800000
-	DATA sliceEluGradF32NEONConstants<>+16(SB)/8, $0x0
-	DATA sliceEluGradF32NEONConstants<>+24(SB)/8, $0x0
-	GLOBL sliceEluGradF32NEONConstants<>(SB), RODATA|NOPTR, $32
-
-// func sliceSeluGradF32NEON(dst []float32, x []float32, y []float32)
-TEXT ·sliceSeluGradF32NEON(SB), NOSPLIT, $128-72
-	MOVD dst_len+8(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD $4, R3
-	MOVD x_len+32(FP), R4
-	CMP $1, R4
-	BNE label1
-	VLD1R (R2), [V0.S4]
-	MOVD $copies0-64(SP), R2
-	FMOVQ F0, 0(R2)
-	FMOVQ F0, 16(R2)
-	FMOVQ F0, 32(R2)
-	FMOVQ F0, 48(R2)
-	MOVD $0, R3
-label1:
-	MOVD y_base+48(FP), R4
-	MOVD $4, R5
-	MOVD y_len+56(FP), R6
-	CMP $1, R6
-	BNE label2
-	VLD1R (R4), [V0.S4]
-	MOVD $copies1-128(SP), R4
-	FMOVQ F0, 0(R4)
-	FMOVQ F0, 16(R4)
-	FMOVQ F0, 32(R4)
-	FMOVQ F0, 48(R4)
-	MOVD $0, R5
-label2:
-	MOVD $sliceSeluGradF32NEONConstants<>(SB), R6
-	CMP $16, R0
-	BLT label4
-label3:
-	FMOVQ 0(R2), F0
-	FMOVQ 16(R2), F1
-	FMOVQ 32(R2), F2
-	FMOVQ 48(R2), F3
-	ADD R3<<4, R2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R5<<4, R4
-	FMOVQ 0(R6), F8
-	WORD $0x4e28d489 // fadd v9, v4, v8
-	WORD $0x4e28d4aa // fadd v10, v5, v8
-	WORD $0x4e28d4cb // fadd v11, v6, v8
-	WORD $0x4e28d4ec // fadd v12, v7, v8
-	FMOVQ 16(R6), F8
-	FMOVQ 32(R6), F13
-	WORD $0x6ea4e50e // fcmgt v14, v8, v4
-	WORD $0x6e6d1d2e // bsl v14, v9, v13
-	WORD $0x6ea5e504 // fcmgt v4, v8, v5
-	WORD $0x6e6d1d44 // bsl v4, v10, v13
-	WORD $0x6ea6e505 // fcmgt v5, v8, v6
-	WORD $0x6e6d1d65 // bsl v5, v11, v13
-	WORD $0x6ea7e506 // fcmgt v6, v8, v7
-	WORD $0x6e6d1d86 // bsl v6, v12, v13
-	WORD $0x6e2edc07 // fmul v7, v0, v14
-	WORD $0x6e24dc20 // fmul v0, v1, v4
-	WORD $0x6e25dc41 // fmul v1, v2, v5
-	WORD $0x6e26dc62 // fmul v2, v3, v6
-	FMOVQ F7, 0(R1)
-	FMOVQ F0, 16(R1)
-	FMOVQ F1, 32(R1)
-	FMOVQ F2, 48(R1)
-	ADD $64, R1
-	SUB $16, R0
-	CMP $16, R0
-	BGE label3
-label4:
-	CMP $4, R0
-	BLT label6
-label5:
-	FMOVQ 0(R2), F0
-	ADD R3<<2, R2
-	FMOVQ 0(R4), F1
-	ADD R5<<2, R4
-	FMOVQ 0(R6), F2
-	WORD $0x4e22d423 // fadd v3, v1, v2
-	FMOVQ 16(R6), F2
-	FMOVQ 32(R6), F4
-	WORD $0x6ea1e445 // fcmgt v5, v2, v1
-	WORD $0x6e641c65 // bsl v5, v3, v4
-	WORD $0x6e25dc01 // fmul v1, v0, v5
-	FMOVQ F1, 0(R1)
-	ADD $16, R1
-	SUB $4, R0
-	CMP $4, R0
-	BGE label5
-label6:
-	CMP $1, R0
-	BLT label8
-label7:
-	FMOVS (R2), F0
-	ADD R3<<0, R2
-	FMOVS (R4), F1
-	ADD R5<<0, R4
-	FMOVQ 0(R6), F2
-	WORD $0x4e22d423 // fadd v3, v1, v2
-	FMOVQ 16(R6), F2
-	FMOVQ 32(R6), F4
-	WORD $0x6ea1e445 // fcmgt v5, v2, v1
-	WORD $0x6e641c65 // bsl v5, v3, v4
-	WORD $0x6e25dc01 // fmul v1, v0, v5
-	FMOVS F1, (R1)
-	ADD $4, R1
-	SUB $1, R0
-	CMP $1, R0
-	BGE label7
-label8:
-	RET
-	DATA sliceSeluGradF32NEONConstants<>+0(SB)/8, $0x3fe109663fe10966
-	DATA sliceSeluGradF32NEONConstants<>+8(SB)/8, $0x3fe109663fe10966
-	DATA sliceSeluGradF32NEONConstants<>+16(SB)/8, $0x0
-	DATA sliceSeluGradF32NEONConstants<>+24(SB)/8, $0x0
-	DATA sliceSeluGradF32NEONConstants<>+32(SB)/8, $0x3f867d5f3f867d5f
-	DATA sliceSeluGradF32NEONConstants<>+40(SB)/8, $0x3f867d5f3f867d5f
-	GLOBL sliceSeluGradF32NEONConstants<>(SB), RODATA|NOPTR, $48
-
-// func sliceLeakyReluGradF32NEON(dst []float32, x []float32, y []float32, z []float32)
-TEXT ·sliceLeakyReluGradF32NEON(SB), NOSPLIT, $192-96
-	MOVD dst_len+8(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD $4, R3
-	MOVD x_len+32(FP), R4
-	CMP $1, R4
-	BNE label1
-	VLD1R (R2), [V0.S4]
-	MOVD $copies0-64(SP), R2
-	FMOVQ F0, 0(R2)
-	FMOVQ F0, 16(R2)
-	FMOVQ F0, 32(R2)
-	FMOVQ F0, 48(R2)
-	MOVD $0, R3
-label1:
-	MOVD y_base+48(FP), R4
-	MOVD $4, R5
-	MOVD y_len+56(FP), R6
-	CMP $1, R6
-	BNE label2
-	VLD1R (R4), [V0.S4]
-	MOVD $copies1-128(SP), R4
-	FMOVQ F0, 0(R4)
-	FMOVQ F0, 16(R4)
-	FMOVQ F0, 32(R4)
-	FMOVQ F0, 48(R4)
-	MOVD $0, R5
-label2:
-	MOVD z_base+72(FP), R6
-	MOVD $4, R7
-	MOVD z_len+80(FP), R8
-	CMP $1, R8
-	BNE label3
-	VLD1R (R6), [V0.S4]
-	MOVD $copies2-192(SP), R6
-	FMOVQ F0, 0(R6)
-	FMOVQ F0, 16(R6)
-	FMOVQ F0, 32(R6)
-	FMOVQ F0, 48(R6)
-	MOVD $0, R7
-label3:
-	MOVD $sliceLeakyReluGradF32NEONConstants<>(SB), R8
-	CMP $16, R0
-	BLT label5
-label4:
-	FMOVQ 0(R2), F0
-	FMOVQ 16(R2), F1
-	FMOVQ 32(R2), F2
-	FMOVQ 48(R2), F3
-	ADD R3<<4, R2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R5<<4, R4
-	FMOVQ 0(R6), F8
-	FMOVQ 16(R6), F9
-	FMOVQ 32(R6), F10
-	FMOVQ 48(R6), F11
-	ADD R7<<4, R6
-	WORD $0x6e28dc0c // fmul v12, v0, v8
-	WORD $0x6e29dc28 // fmul v8, v1, v9
-	WORD $0x6e2adc49 // fmul v9, v2, v10
-	WORD $0x6e2bdc6a // fmul v10, v3, v11
-	FMOVQ 0(R8), F11
-	WORD $0x6eabe48d // fcmgt v13, v4, v11
-	WORD $0x6e6c1c0d // bsl v13, v0, v12
-	WORD $0x6eabe4a0 // fcmgt v0, v5, v11
-	WORD $0x6e681c20 // bsl v0, v1, v8
-	WORD $0x6eabe4c1 // fcmgt v1, v6, v11
-	WORD $0x6e691c41 // bsl v1, v2, v9
-	WORD $0x6eabe4e2 // fcmgt v2, v7, v11
-	WORD $0x6e6a1c62 // bsl v2, v3, v10
-	FMOVQ F13, 0(R1)
-	FMOVQ F0, 16(R1)
-	FMOVQ F1, 32(R1)
-	FMOVQ F2, 48(R1)
-	ADD $64, R1
-	SUB $16, R0
-	CMP $16, R0
-	BGE label4
-label5:
-	CMP $4, R0
-	BLT label7
-label6:
-	FMOVQ 0(R2), F0
-	ADD R3<<2, R2
-	FMOVQ 0(R4), F1
-	ADD R5<<2, R4
-	FMOVQ 0(R6), F2
-	ADD R7<<2, R6
-	WORD $0x6e22dc03 // fmul v3, v0, v2
-	FMOVQ 0(R8), F2
-	WORD $0x6ea2e424 // fcmgt v4, v1, v2
-	WORD $0x6e631c04 // bsl v4, v0, v3
-	FMOVQ F4, 0(R1)
-	ADD $16, R1
-	SUB $4, R0
-	CMP $4, R0
-	BGE label6
-label7:
-	CMP $1, R0
-	BLT label9
-label8:
-	FMOVS (R2), F0
-	ADD R3<<0, R2
-	FMOVS (R4), F1
-	ADD R5<<0, R4
-	FMOVS (R6), F2
-	ADD R7<<0, R6
-	WORD $0x6e22dc03 // fmul v3, v0, v2
-	FMOVQ 0(R8), F2
-	WORD $0x6ea2e424 // fcmgt v4, v1, v2
-	WORD $0x6e631c04 // bsl v4, v0, v3
-	FMOVS F4, (R1)
-	ADD $4, R1
-	SUB $1, R0
-	CMP $1, R0
-	BGE label8
-label9:
-	RET
-	DATA sliceLeakyReluGradF32NEONConstants<>+0(SB)/8, $0x0
-	DATA sliceLeakyReluGradF32NEONConstants<>+8(SB)/8, $0x0
-	GLOBL sliceLeakyReluGradF32NEONConstants<>(SB), RODATA|NOPTR, $16
-
-// func sliceTanhGradF32NEON(dst []float32, x []float32, y []float32)
-TEXT ·sliceTanhGradF32NEON(SB), NOSPLIT, $128-72
-	MOVD dst_len+8(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD $4, R3
-	MOVD x_len+32(FP), R4
-	CMP $1, R4
-	BNE label1
-	VLD1R (R2), [V0.S4]
-	MOVD $copies0-64(SP), R2
-	FMOVQ F0, 0(R2)
-	FMOVQ F0, 16(R2)
-	FMOVQ F0, 32(R2)
-	FMOVQ F0, 48(R2)
-	MOVD $0, R3
-label1:
-	MOVD y_base+48(FP), R4
-	MOVD $4, R5
-	MOVD y_len+56(FP), R6
-	CMP $1, R6
-	BNE label2
-	VLD1R (R4), [V0.S4]
-	MOVD $copies1-128(SP), R4
-	FMOVQ F0, 0(R4)
-	FMOVQ F0, 16(R4)
-	FMOVQ F0, 32(R4)
-	FMOVQ F0, 48(R4)
-	MOVD $0, R5
-label2:
-	MOVD $sliceTanhGradF32NEONConstants<>(SB), R6
-	CMP $16, R0
-	BLT label4
-label3:
-	FMOVQ 0(R2), F0
-	FMOVQ 16(R2), F1
-	FMOVQ 32(R2), F2
-	FMOVQ 48(R2), F3
-	ADD R3<<4, R2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R5<<4, R4
-	WORD $0x6e20dc08 // fmul v8, v0, v0
-	WORD $0x6e21dc20 // fmul v0, v1, v1
-	WORD $0x6e22dc41 // fmul v1, v2, v2
-	WORD $0x6e23dc62 // fmul v2, v3, v3
-	FMOVQ 0(R6), F3
-	WORD $0x4ea8d469 // fsub v9, v3, v8
-	WORD $0x4ea0d468 // fsub v8, v3, v0
-	WORD $0x4ea1d460 // fsub v0, v3, v1
-	WORD $0x4ea2d461 // fsub v1, v3, v2
-	WORD $0x6e29dc82 // fmul v2, v4, v9
-	WORD $0x6e28dca3 // fmul v3, v5, v8
-	WORD $0x6e20dcc4 // fmul v4, v6, v0
-	WORD $0x6e21dce0 // fmul v0, v7, v1
-	FMOVQ F2, 0(R1)
-	FMOVQ F3, 16(R1)
-	FMOVQ F4, 32(R1)
-	FMOVQ F0, 48(R1)
-	ADD $64, R1
-	SUB $16, R0
-	CMP $16, R0
-	BGE label3
-label4:
-	CMP $4, R0
-	BLT label6
-label5:
-	FMOVQ 0(R2), F0
-	ADD R3<<2, R2
-	FMOVQ 0(R4), F1
-	ADD R5<<2, R4
-	WORD $0x6e20dc02 // fmul v2, v0, v0
-	FMOVQ 0(R6), F0
-	WORD $0x4ea2d403 // fsub v3, v0, v2
-	WORD $0x6e23dc20 // fmul v0, v1, v3
-	FMOVQ F0, 0(R1)
-	ADD $16, R1
-	SUB $4, R0
-	CMP $4, R0
-	BGE label5
-label6:
-	CMP $1, R0
-	BLT label8
-label7:
-	FMOVS (R2), F0
-	ADD R3<<0, R2
-	FMOVS (R4), F1
-	ADD R5<<0, R4
-	WORD $0x6e20dc02 // fmul v2, v0, v0
-	FMOVQ 0(R6), F0
-	WORD $0x4ea2d403 // fsub v3, v0, v2
-	WORD $0x6e23dc20 // fmul v0, v1, v3
-	FMOVS F0, (R1)
-	ADD $4, R1
-	SUB $1, R0
-	CMP $1, R0
-	BGE label7
-label8:
-	RET
-	DATA sliceTanhGradF32NEONConstants<>+0(SB)/8, $0x3f8000003f800000
-	DATA sliceTanhGradF32NEONConstants<>+8(SB)/8, $0x3f8000003f800000
-	GLOBL sliceTanhGradF32NEONConstants<>(SB), RODATA|NOPTR, $16
-
-// func sliceSigmoidGradF32NEON(dst []float32, x []float32, y []float32)
-TEXT ·sliceSigmoidGradF32NEON(SB), NOSPLIT, $128-72
-	MOVD dst_len+8(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD $4, R3
-	MOVD x_len+32(FP), R4
-	CMP $1, R4
-	BNE label1
-	VLD1R (R2), [V0.S4]
-	MOVD $copies0-64(SP), R2
-	FMOVQ F0, 0(R2)
-	FMOVQ F0, 16(R2)
-	FMOVQ F0, 32(R2)
-	FMOVQ F0, 48(R2)
-	MOVD $0, R3
-label1:
-	MOVD y_base+48(FP), R4
-	MOVD $4, R5
-	MOVD y_len+56(FP), R6
-	CMP $1, R6
-	BNE label2
-	VLD1R (R4), [V0.S4]
-	MOVD $copies1-128(SP), R4
-	FMOVQ F0, 0(R4)
-	FMOVQ F0, 16(R4)
-	FMOVQ F0, 32(R4)
-	FMOVQ F0, 48(R4)
-	MOVD $0, R5
-label2:
-	MOVD $sliceSigmoidGradF32NEONConstants<>(SB), R6
-	CMP $16, R0
-	BLT label4
-label3:
-	FMOVQ 0(R2), F0
-	FMOVQ 16(R2), F1
-	FMOVQ 32(R2), F2
-	FMOVQ 48(R2), F3
-	ADD R3<<4, R2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R5<<4, R4
-	WORD $0x6e20dc88 // fmul v8, v4, v0
-	WORD $0x6e21dca4 // fmul v4, v5, v1
-	WORD $0x6e22dcc5 // fmul v5, v6, v2
-	WORD $0x6e23dce6 // fmul v6, v7, v3
-	FMOVQ 0(R6), F7
-	WORD $0x4ea0d4e9 // fsub v9, v7, v0
-	WORD $0x4ea1d4e0 // fsub v0, v7, v1
-	WORD $0x4ea2d4e1 // fsub v1, v7, v2
-	WORD $0x4ea3d4e2 // fsub v2, v7, v3
-	WORD $0x6e29dd03 // fmul v3, v8, v9
-	WORD $0x6e20dc87 // fmul v7, v4, v0
-	WORD $0x6e21dca0 // fmul v0, v5, v1
-	WORD $0x6e22dcc1 // fmul v1, v6, v2
-	FMOVQ F3, 0(R1)
-	FMOVQ F7, 16(R1)
-	FMOVQ F0, 32(R1)
-	FMOVQ F1, 48(R1)
-	ADD $64, R1
-	SUB $16, R0
-	CMP $16, R0
-	BGE label3
-label4:
-	CMP $4, R0
-	BLT label6
-label5:
-	FMOVQ 0(R2), F0
-	ADD R3<<2, R2
-	FMOVQ 0(R4), F1
-	ADD R5<<2, R4
-	WORD $0x6e20dc22 // fmul v2, v1, v0
-	FMOVQ 0(R6), F1
-	WORD $0x4ea0d423 // fsub v3, v1, v0
-	WORD $0x6e23dc40 // fmul v0, v2, v3
-	FMOVQ F0, 0(R1)
-	ADD $16, R1
-	SUB $4, R0
-	CMP $4, R0
-	BGE label5
-label6:
-	CMP $1, R0
-	BLT label8
-label7:
-	FMOVS (R2), F0
-	ADD R3<<0, R2
-	FMOVS (R4), F1
-	ADD R5<<0, R4
-	WORD $0x6e20dc22 // fmul v2, v1, v0
-	FMOVQ 0(R6), F1
-	WORD $0x4ea0d423 // fsub v3, v1, v0
-	WORD $0x6e23dc40 // fmul v0, v2, v3
-	FMOVS F0, (R1)
-	ADD $4, R1
-	SUB $1, R0
-	CMP $1, R0
-	BGE label7
-label8:
-	RET
-	DATA sliceSigmoidGradF32NEONConstants<>+0(SB)/8, $0x3f8000003f800000
-	DATA sliceSigmoidGradF32NEONConstants<>+8(SB)/8, $0x3f8000003f800000
-	GLOBL sliceSigmoidGradF32NEONConstants<>(SB), RODATA|NOPTR, $16
-
-// func sliceSqrtGradF32NEON(dst []float32, x []float32, y []float32)
-TEXT ·sliceSqrtGradF32NEON(SB), NOSPLIT, $128-72
-	MOVD dst_len+8(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD $4, R3
-	MOVD x_len+32(FP), R4
-	CMP $1, R4
-	BNE label1
-	VLD1R (R2), [V0.S4]
-	MOVD $copies0-64(SP), R2
-	FMOVQ F0, 0(R2)
-	FMOVQ F0, 16(R2)
-	FMOVQ F0, 32(R2)
-	FMOVQ F0, 48(R2)
-	MOVD $0, R3
-label1:
-	MOVD y_base+48(FP), R4
-	MOVD $4, R5
-	MOVD y_len+56(FP), R6
-	CMP $1, R6
-	BNE label2
-	VLD1R (R4), [V0.S4]
-	MOVD $copies1-128(SP), R4
-	FMOVQ F0, 0(R4)
-	FMOVQ F0, 16(R4)
-	FMOVQ F0, 32(R4)
-	FMOVQ F0, 48(R4)
-	MOVD $0, R5
-label2:
-	MOVD $sliceSqrtGradF32NEONConstants<>(SB), R6
-	CMP $16, R0
-	BLT label4
-label3:
-	FMOVQ 0(R2), F0
-	FMOVQ 16(R2), F1
-	FMOVQ 32(R2), F2
-	FMOVQ 48(R2), F3
-	ADD R3<<4, R2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R5<<4, R4
-	FMOVQ 0(R6), F8
-	WORD $0x6e28dc89 // fmul v9, v4, v8
-	WORD $0x6e28dca4 // fmul v4, v5, v8
-	WORD $0x6e28dcc5 // fmul v5, v6, v8
-	WORD $0x6e28dce6 // fmul v6, v7, v8
-	WORD $0x6e20fd27 // fdiv v7, v9, v0
-	WORD $0x6e21fc80 // fdiv v0, v4, v1
-	WORD $0x6e22fca1 // fdiv v1, v5, v2
-	WORD $0x6e23fcc2 // fdiv v2, v6, v3
-	FMOVQ 16(R6), F3
-	WORD $0x4e23e528 // fcmeq v8, v9, v3
-	WORD $0x6e671c68 // bsl v8, v3, v7
-	WORD $0x4e23e487 // fcmeq v7, v4, v3
-	WORD $0x6e601c67 // bsl v7, v3, v0
-	WORD $0x4e23e4a0 // fcmeq v0, v5, v3
-	WORD $0x6e611c60 // bsl v0, v3, v1
-	WORD $0x4e23e4c1 // fcmeq v1, v6, v3
-	WORD $0x6e621c61 // bsl v1, v3, v2
-	FMOVQ F8, 0(R1)
-	FMOVQ F7, 16(R1)
-	FMOVQ F0, 32(R1)
-	FMOVQ F1, 48(R1)
-	ADD $64, R1
-	SUB $16, R0
-	CMP $16, R0
-	BGE label3
-label4:
-	CMP $4, R0
-	BLT label6
-label5:
-	FMOVQ 0(R2), F0
-	ADD R3<<2, R2
-	FMOVQ 0(R4), F1
-	ADD R5<<2, R4
-	FMOVQ 0(R6), F2
-	WORD $0x6e22dc23 // fmul v3, v1, v2
-	WORD $0x6e20fc61 // fdiv v1, v3, v0
-	FMOVQ 16(R6), F0
-	WORD $0x4e20e462 // fcmeq v2, v3, v0
-	WORD $0x6e611c02 // bsl v2, v0, v1
-	FMOVQ F2, 0(R1)
-	ADD $16, R1
-	SUB $4, R0
-	CMP $4, R0
-	BGE label5
-label6:
-	CMP $1, R0
-	BLT label8
-label7:
-	FMOVS (R2), F0
-	ADD R3<<0, R2
-	FMOVS (R4), F1
-	ADD R5<<0, R4
-	FMOVQ 0(R6), F2
-	WORD $0x6e22dc23 // fmul v3, v1, v2
-	WORD $0x6e20fc61 // fdiv v1, v3, v0
-	FMOVQ 16(R6), F0
-	WORD $0x4e20e462 // fcmeq v2, v3, v0
-	WORD $0x6e611c02 // bsl v2, v0, v1
-	FMOVS F2, (R1)
-	ADD $4, R1
-	SUB $1, R0
-	CMP $1, R0
-	BGE label7
-label8:
-	RET
-	DATA sliceSqrtGradF32NEONConstants<>+0(SB)/8, $0x3f0000003f000000
-	DATA sliceSqrtGradF32NEONConstants<>+8(SB)/8, $0x3f0000003f000000
-	DATA sliceSqrtGradF32NEONConstants<>+16(SB)/8, $0x0
-	DATA sliceSqrtGradF32NEONConstants<>+24(SB)/8, $0x0
-	GLOBL sliceSqrtGradF32NEONConstants<>(SB), RODATA|NOPTR, $32
-
-// func sliceRsqrtGradF32NEON(dst []float32, x []float32, y []float32)
-TEXT ·sliceRsqrtGradF32NEON(SB), NOSPLIT, $128-72
-	MOVD dst_len+8(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD $4, R3
-	MOVD x_len+32(FP), R4
-	CMP $1, R4
-	BNE label1
-	VLD1R (R2), [V0.S4]
-	MOVD $copies0-64(SP), R2
-	FMOVQ F0, 0(R2)
-	FMOVQ F0, 16(R2)
-	FMOVQ F0, 32(R2)
-	FMOVQ F0, 48(R2)
-	MOVD $0, R3
-label1:
-	MOVD y_base+48(FP), R4
-	MOVD $4, R5
-	MOVD y_len+56(FP), R6
-	CMP $1, R6
-	BNE label2
-	VLD1R (R4), [V0.S4]
-	MOVD $copies1-128(SP), R4
-	FMOVQ F0, 0(R4)
-	FMOVQ F0, 16(R4)
-	FMOVQ F0, 32(R4)
-	FMOVQ F0, 48(R4)
-	MOVD $0, R5
-label2:
-	MOVD $sliceRsqrtGradF32NEONConstants<>(SB), R6
-	CMP $16, R0
-	BLT label4
-label3:
-	FMOVQ 0(R2), F0
-	FMOVQ 16(R2), F1
-	FMOVQ 32(R2), F2
-	FMOVQ 48(R2), F3
-	ADD R3<<4, R2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R5<<4, R4
-	FMOVQ 0(R6), F8
-	WORD $0x6e28dc89 // fmul v9, v4, v8
-	WORD $0x6e28dcaa // fmul v10, v5, v8
-	WORD $0x6e28dccb // fmul v11, v6, v8
-	WORD $0x6e28dcec // fmul v12, v7, v8
-	WORD $0x6e20dd28 // fmul v8, v9, v0
-	WORD $0x6e21dd49 // fmul v9, v10, v1
-	WORD $0x6e22dd6a // fmul v10, v11, v2
-	WORD $0x6e23dd8b // fmul v11, v12, v3
-	WORD $0x6e20dc0c // fmul v12, v0, v0
-	WORD $0x6e21dc20 // fmul v0, v1, v1
-	WORD $0x6e22dc41 // fmul v1, v2, v2
-	WORD $0x6e23dc62 // fmul v2, v3, v3
-	WORD $0x6e2cdd03 // fmul v3, v8, v12
-	WORD $0x6e20dd28 // fmul v8, v9, v0
-	WORD $0x6e21dd40 // fmul v0, v10, v1
-	WORD $0x6e22dd61 // fmul v1, v11, v2
-	FMOVQ 16(R6), F2
-	WORD $0x4e22e489 // fcmeq v9, v4, v2
-	WORD $0x6e631c49 // bsl v9, v2, v3
-	WORD $0x4e22e4a3 // fcmeq v3, v5, v2
-	WORD $0x6e681c43 // bsl v3, v2, v8
-	WORD $0x4e22e4c4 // fcmeq v4, v6, v2
-	WORD $0x6e601c44 // bsl v4, v2, v0
-	WORD $0x4e22e4e0 // fcmeq v0, v7, v2
-	WORD $0x6e611c40 // bsl v0, v2, v1
-	FMOVQ F9, 0(R1)
-	FMOVQ F3, 16(R1)
-	FMOVQ F4, 32(R1)
-	FMOVQ F0, 48(R1)
-	ADD $64, R1
-	SUB $16, R0
-	CMP $16, R0
-	BGE label3
-label4:
-	CMP $4, R0
-	BLT label6
-label5:
-	FMOVQ 0(R2), F0
-	ADD R3<<2, R2
-	FMOVQ 0(R4), F1
-	ADD R5<<2, R4
-	FMOVQ 0(R6), F2
-	WORD $0x6e22dc23 // fmul v3, v1, v2
-	WORD $0x6e20dc62 // fmul v2, v3, v0
-	WORD $0x6e20dc03 // fmul v3, v0, v0
-	WORD $0x6e23dc40 // fmul v0, v2, v3
-	FMOVQ 16(R6), F2
-	WORD $0x4e22e423 // fcmeq v3, v1, v2
-	WORD $0x6e601c43 // bsl v3, v2, v0
-	FMOVQ F3, 0(R1)
-	ADD $16, R1
-	SUB $4, R0
-	CMP $4, R0
-	BGE label5
-label6:
-	CMP $1, R0
-	BLT label8
-label7:
-	FMOVS (R2), F0
-	ADD R3<<0, R2
-	FMOVS (R4), F1
-	ADD R5<<0, R4
-	FMOVQ 0(R6), F2
-	WORD $0x6e22dc23 // fmul v3, v1, v2
-	WORD $0x6e20dc62 // fmul v2, v3, v0
-	WORD $0x6e20dc03 // fmul v3, v0, v0
-	WORD $0x6e23dc40 // fmul v0, v2, v3
-	FMOVQ 16(R6), F2
-	WORD $0x4e22e423 // fcmeq v3, v1, v2
-	WORD $0x6e601c43 // bsl v3, v2, v0
-	FMOVS F3, (R1)
-	ADD $4, R1
-	SUB $1, R0
-	CMP $1, R0
-	BGE label7
-label8:
-	RET
-	DATA sliceRsqrtGradF32NEONConstants<>+0(SB)/8, $0xbf000000bf000000
-	DATA sliceRsqrtGradF32NEONConstants<>+8(SB)/8, $0xbf000000bf000000
-	DATA sliceRsqrtGradF32NEONConstants<>+16(SB)/8, $0x0
-	DATA sliceRsqrtGradF32NEONConstants<>+24(SB)/8, $0x0
-	GLOBL sliceRsqrtGradF32NEONConstants<>(SB), RODATA|NOPTR, $32
-
-// func sliceReciprocalGradF32NEON(dst []float32, x []float32, y []float32)
-TEXT ·sliceReciprocalGradF32NEON(SB), NOSPLIT, $128-72
-	MOVD dst_len+8(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD $4, R3
-	MOVD x_len+32(FP), R4
-	CMP $1, R4
-	BNE label1
-	VLD1R (R2), [V0.S4]
-	MOVD $copies0-64(SP), R2
-	FMOVQ F0, 0(R2)
-	FMOVQ F0, 16(R2)
-	FMOVQ F0, 32(R2)
-	FMOVQ F0, 48(R2)
-	MOVD $0, R3
-label1:
-	MOVD y_base+48(FP), R4
-	MOVD $4, R5
-	MOVD y_len+56(FP), R6
-	CMP $1, R6
-	BNE label2
-	VLD1R (R4), [V0.S4]
-	MOVD $copies1-128(SP), R4
-	FMOVQ F0, 0(R4)
-	FMOVQ F0, 16(R4)
-	FMOVQ F0, 32(R4)
-	FMOVQ F0, 48(R4)
-	MOVD $0, R5
-label2:
-	MOVD $sliceReciprocalGradF32NEONConstants<>(SB), R6
-	CMP $16, R0
-	BLT label4
-label3:
-	FMOVQ 0(R2), F0
-	FMOVQ 16(R2), F1
-	FMOVQ 32(R2), F2
-	FMOVQ 48(R2), F3
-	ADD R3<<4, R2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R5<<4, R4
-	WORD $0x6e20dc88 // fmul v8, v4, v0
-	WORD $0x6e21dca9 // fmul v9, v5, v1
-	WORD $0x6e22dcca // fmul v10, v6, v2
-	WORD $0x6e23dceb // fmul v11, v7, v3
-	WORD $0x6e20dd0c // fmul v12, v8, v0
-	WORD $0x6e21dd20 // fmul v0, v9, v1
-	WORD $0x6e22dd41 // fmul v1, v10, v2
-	WORD $0x6e23dd62 // fmul v2, v11, v3
-	FMOVQ 0(R6), F3
-	WORD $0x6e231d88 // eor v8, v12, v3
-	WORD $0x6e231c09 // eor v9, v0, v3
-	WORD $0x6e231c20 // eor v0, v1, v3
-	WORD $0x6e231c41 // eor v1, v2, v3
-	FMOVQ 16(R6), F2
-	WORD $0x4e22e483 // fcmeq v3, v4, v2
-	WORD $0x6e681c43 // bsl v3, v2, v8
-	WORD $0x4e22e4a4 // fcmeq v4, v5, v2
-	WORD $0x6e691c44 // bsl v4, v2, v9
-	WORD $0x4e22e4c5 // fcmeq v5, v6, v2
-	WORD $0x6e601c45 // bsl v5, v2, v0
-	WORD $0x4e22e4e0 // fcmeq v0, v7, v2
-	WORD $0x6e611c40 // bsl v0, v2, v1
-	FMOVQ F3, 0(R1)
-	FMOVQ F4, 16(R1)
-	FMOVQ F5, 32(R1)
-	FMOVQ F0, 48(R1)
-	ADD $64, R1
-	SUB $16, R0
-	CMP $16, R0
-	BGE label3
-label4:
-	CMP $4, R0
-	BLT label6
-label5:
-	FMOVQ 0(R2), F0
-	ADD R3<<2, R2
-	FMOVQ 0(R4), F1
-	ADD R5<<2, R4
-	WORD $0x6e20dc22 // fmul v2, v1, v0
-	WORD $0x6e20dc43 // fmul v3, v2, v0
-	FMOVQ 0(R6), F0
-	WORD $0x6e201c62 // eor v2, v3, v0
-	FMOVQ 16(R6), F0
-	WORD $0x4e20e423 // fcmeq v3, v1, v0
-	WORD $0x6e621c03 // bsl v3, v0, v2
-	FMOVQ F3, 0(R1)
-	ADD $16, R1
-	SUB $4, R0
-	CMP $4, R0
-	BGE label5
-label6:
-	CMP $1, R0
-	BLT label8
-label7:
-	FMOVS (R2), F0
-	ADD R3<<0, R2
-	FMOVS (R4), F1
-	ADD R5<<0, R4
-	WORD $0x6e20dc22 // fmul v2, v1, v0
-	WORD $0x6e20dc43 // fmul v3, v2, v0
-	FMOVQ 0(R6), F0
-	WORD $0x6e201c62 // eor v2, v3, v0
-	FMOVQ 16(R6), F0
-	WORD $0x4e20e423 // fcmeq v3, v1, v0
-	WORD $0x6e621c03 // bsl v3, v0, v2
-	FMOVS F3, (R1)
-	ADD $4, R1
-	SUB $1, R0
-	CMP $1, R0
-	BGE label7
-label8:
-	RET
-	DATA sliceReciprocalGradF32NEONConstants<>+0(SB)/8, $0x8000000080000000
-	DATA sliceReciprocalGradF32NEONConstants<>+8(SB)/8, $0x8000000080000000
-	DATA sliceReciprocalGradF32NEONConstants<>+16(SB)/8, $0x0
-	DATA sliceReciprocalGradF32NEONConstants<>+24(SB)/8, $0x0
-	GLOBL sliceReciprocalGradF32NEONConstants<>(SB), RODATA|NOPTR, $32
-
-// func sliceSumF32NEON(x []float32) float32
-TEXT ·sliceSumF32NEON(SB), NOSPLIT, $0-28
-	MOVD x_len+8(FP), R0
-	MOVD x_base+0(FP), R1
-	MOVD $sliceSumF32NEONConstants<>(SB), R2
-	FMOVQ 0(R2), F31
-	FMOVQ 0(R2), F30
-	FMOVQ 0(R2), F29
-	FMOVQ 0(R2), F28
-	CMP $16, R0
-	BLT label2
-label1:
-	FMOVQ 0(R1), F0
-	FMOVQ 16(R1), F1
-	FMOVQ 32(R1), F2
-	FMOVQ 48(R1), F3
-	ADD $64, R1
-	WORD $0x4e20d7e4 // fadd v4, v31, v0
-	WORD $0x4e21d7c0 // fadd v0, v30, v1
-	WORD $0x4e22d7a1 // fadd v1, v29, v2
-	WORD $0x4e23d782 // fadd v2, v28, v3
-	VMOV V4.B16, V31.B16
-	VMOV V0.B16, V30.B16
-	VMOV V1.B16, V29.B16
-	VMOV V2.B16, V28.B16
-	SUB $16, R0
-	CMP $16, R0
-	BGE label1
-label2:
-	CMP $4, R0
-	BLT label4
-label3:
-	FMOVQ 0(R1), F0
-	ADD $16, R1
-	WORD $0x4e20d7e1 // fadd v1, v31, v0
-	VMOV V1.B16, V31.B16
-	SUB $4, R0
-	CMP $4, R0
-	BGE label3
-label4:
-	CMP $1, R0
-	BLT label6
-label5:
-	FMOVS (R1), F0
-	ADD $4, R1
-	FMOVQ 0(R2), F1
-	VMOV V0.S[0], V1.S[0]
-	WORD $0x4e21d7e2 // fadd v2, v31, v1
-	VMOV V2.B16, V31.B16
-	SUB $1, R0
-	CMP $1, R0
-	BGE label5
-label6:
-	WORD $0x4e3dd7e0 // fadd v0, v31, v29
-	WORD $0x4e3cd7c1 // fadd v1, v30, v28
-	WORD $0x4e21d402 // fadd v2, v0, v1
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1, v2, v0
-	VEXT $4, V1.B16, V1.B16, V0.B16
-	WORD $0x4e20d422 // fadd v2, v1, v0
-	FMOVS F2, ret+24(FP)
-	RET
-	DATA sliceSumF32NEONConstants<>+0(SB)/8, $0x0
-	DATA sliceSumF32NEONConstants<>+8(SB)/8, $0x0
-	GLOBL sliceSumF32NEONConstants<>(SB), RODATA|NOPTR, $16
-
-// func sliceProductF32NEON(x []float32) float32
-TEXT ·sliceProductF32NEON(SB), NOSPLIT, $0-28
-	MOVD x_len+8(FP), R0
-	MOVD x_base+0(FP), R1
-	MOVD $sliceProductF32NEONConstants<>(SB), R2
-	FMOVQ 0(R2), F31
-	FMOVQ 0(R2), F30
-	FMOVQ 0(R2), F29
-	FMOVQ 0(R2), F28
-	CMP $16, R0
-	BLT label2
-label1:
-	FMOVQ 0(R1), F0
-	FMOVQ 16(R1), F1
-	FMOVQ 32(R1), F2
-	FMOVQ 48(R1), F3
-	ADD $64, R1
-	WORD $0x6e20dfe4 // fmul v4, v31, v0
-	WORD $0x6e21dfc0 // fmul v0, v30, v1
-	WORD $0x6e22dfa1 // fmul v1, v29, v2
-	WORD $0x6e23df82 // fmul v2, v28, v3
-	VMOV V4.B16, V31.B16
-	VMOV V0.B16, V30.B16
-	VMOV V1.B16, V29.B16
-	VMOV V2.B16, V28.B16
-	SUB $16, R0
-	CMP $16, R0
-	BGE label1
-label2:
-	CMP $4, R0
-	BLT label4
-label3:
-	FMOVQ 0(R1), F0
-	ADD $16, R1
-	WORD $0x6e20dfe1 // fmul v1, v31, v0
-	VMOV V1.B16, V31.B16
-	SUB $4, R0
-	CMP $4, R0
-	BGE label3
-label4:
-	CMP $1, R0
-	BLT label6
-label5:
-	FMOVS (R1), F0
-	ADD $4, R1
-	FMOVQ 0(R2), F1
-	VMOV V0.S[0], V1.S[0]
-	WORD $0x6e21dfe2 // fmul v2, v31, v1
-	VMOV V2.B16, V31.B16
-	SUB $1, R0
-	CMP $1, R0
-	BGE label5
-label6:
-	WORD $0x6e3ddfe0 // fmul v0, v31, v29
-	WORD $0x6e3cdfc1 // fmul v1, v30, v28
-	WORD $0x6e21dc02 // fmul v2, v0, v1
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x6e20dc41 // fmul v1, v2, v0
-	VEXT $4, V1.B16, V1.B16, V0.B16
-	WORD $0x6e20dc22 // fmul v2, v1, v0
-	FMOVS F2, ret+24(FP)
-	RET
-	DATA sliceProductF32NEONConstants<>+0(SB)/8, $0x3f8000003f800000
-	DATA sliceProductF32NEONConstants<>+8(SB)/8, $0x3f8000003f800000
-	GLOBL sliceProductF32NEONConstants<>(SB), RODATA|NOPTR, $16
-
-// func sliceSumSquaresF32NEON(x []float32) float32
-TEXT ·sliceSumSquaresF32NEON(SB), NOSPLIT, $0-28
-	MOVD x_len+8(FP), R0
-	MOVD x_base+0(FP), R1
-	MOVD $sliceSumSquaresF32NEONConstants<>(SB), R2
-	FMOVQ 0(R2), F31
-	FMOVQ 0(R2), F30
-	FMOVQ 0(R2), F29
-	FMOVQ 0(R2), F28
-	CMP $16, R0
-	BLT label2
-label1:
-	FMOVQ 0(R1), F0
-	FMOVQ 16(R1), F1
-	FMOVQ 32(R1), F2
-	FMOVQ 48(R1), F3
-	ADD $64, R1
-	WORD $0x6e20dc04 // fmul v4, v0, v0
-	WORD $0x6e21dc20 // fmul v0, v1, v1
-	WORD $0x6e22dc41 // fmul v1, v2, v2
-	WORD $0x6e23dc62 // fmul v2, v3, v3
-	WORD $0x4e24d7e3 // fadd v3, v31, v4
-	WORD $0x4e20d7c4 // fadd v4, v30, v0
-	WORD $0x4e21d7a0 // fadd v0, v29, v1
-	WORD $0x4e22d781 // fadd v1, v28, v2
-	VMOV V3.B16, V31.B16
-	VMOV V4.B16, V30.B16
-	VMOV V0.B16, V29.B16
-	VMOV V1.B16, V28.B16
-	SUB $16, R0
-	CMP $16, R0
-	BGE label1
-label2:
-	CMP $4, R0
-	BLT label4
-label3:
-	FMOVQ 0(R1), F0
-	ADD $16, R1
-	WORD $0x6e20dc01 // fmul v1, v0, v0
-	WORD $0x4e21d7e0 // fadd v0, v31, v1
-	VMOV V0.B16, V31.B16
-	SUB $4, R0
-	CMP $4, R0
-	BGE label3
-label4:
-	CMP $1, R0
-	BLT label6
-label5:
-	FMOVS (R1), F0
-	ADD $4, R1
-	WORD $0x6e20dc01 // fmul v1, v0, v0
-	FMOVQ 0(R2), F0
-	VMOV V1.S[0], V0.S[0]
-	WORD $0x4e20d7e2 // fadd v2, v31, v0
-	VMOV V2.B16, V31.B16
-	SUB $1, R0
-	CMP $1, R0
-	BGE label5
-label6:
-	WORD $0x4e3dd7e0 // fadd v0, v31, v29
-	WORD $0x4e3cd7c1 // fadd v1, v30, v28
-	WORD $0x4e21d402 // fadd v2, v0, v1
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e20d441 // fadd v1, v2, v0
-	VEXT $4, V1.B16, V1.B16, V0.B16
-	WORD $0x4e20d422 // fadd v2, v1, v0
-	FMOVS F2, ret+24(FP)
-	RET
-	DATA sliceSumSquaresF32NEONConstants<>+0(SB)/8, $0x0
-	DATA sliceSumSquaresF32NEONConstants<>+8(SB)/8, $0x0
-	GLOBL sliceSumSquaresF32NEONConstants<>(SB), RODATA|NOPTR, $16
-
-// func sliceLeastF32NEON(x []float32) float32
-TEXT ·sliceLeastF32NEON(SB), NOSPLIT, $0-28
-	MOVD x_len+8(FP), R0
-	MOVD x_base+0(FP), R1
-	MOVD $sliceLeastF32NEONConstants<>(SB), R2
-	FMOVQ 0(R2), F31
-	FMOVQ 0(R2), F30
-	FMOVQ 0(R2), F29
-	FMOVQ 0(R2), F28
-	CMP $16, R0
-	BLT label2
-label1:
-	FMOVQ 0(R1), F0
-	FMOVQ 16(R1), F1
-	FMOVQ 32(R1), F2
-	FMOVQ 48(R1), F3
-	ADD $64, R1
-	WORD $0x4ebff404 // fmin v4, v0, v31
-	WORD $0x4ebef420 // fmin v0, v1, v30
-	WORD $0x4ebdf441 // fmin v1, v2, v29
-	WORD $0x4ebcf462 // fmin v2, v3, v28
-	VMOV V4.B16, V31.B16
-	VMOV V0.B16, V30.B16
-	VMOV V1.B16, V29.B16
-	VMOV V2.B16, V28.B16
-	SUB $16, R0
-	CMP $16, R0
-	BGE label1
-label2:
-	CMP $4, R0
-	BLT label4
-label3:
-	FMOVQ 0(R1), F0
-	ADD $16, R1
-	WORD $0x4ebff401 // fmin v1, v0, v31
-	VMOV V1.B16, V31.B16
-	SUB $4, R0
-	CMP $4, R0
-	BGE label3
-label4:
-	CMP $1, R0
-	BLT label6
-label5:
-	FMOVS (R1), F0
-	ADD $4, R1
-	FMOVQ 0(R2), F1
-	VMOV V0.S[0], V1.S[0]
-	WORD $0x4ebff422 // fmin v2, v1, v31
-	VMOV V2.B16, V31.B16
-	SUB $1, R0
-	CMP $1, R0
-	BGE label5
-label6:
-	WORD $0x4ebff7a0 // fmin v0, v29, v31
-	WORD $0x4ebef781 // fmin v1, v28, v30
-	WORD $0x4ea0f422 // fmin v2, v1, v0
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4ea2f401 // fmin v1, v0, v2
-	VEXT $4, V1.B16, V1.B16, V0.B16
-	WORD $0x4ea1f402 // fmin v2, v0, v1
-	FMOVS F2, ret+24(FP)
-	RET
-	DATA sliceLeastF32NEONConstants<>+0(SB)/8, $0x7f8000007f800000
-	DATA sliceLeastF32NEONConstants<>+8(SB)/8, $0x7f8000007f800000
-	GLOBL sliceLeastF32NEONConstants<>(SB), RODATA|NOPTR, $16
-
-// func sliceGreatestF32NEON(x []float32) float32
-TEXT ·sliceGreatestF32NEON(SB), NOSPLIT, $0-28
-	MOVD x_len+8(FP), R0
-	MOVD x_base+0(FP), R1
-	MOVD $sliceGreatestF32NEONConstants<>(SB), R2
-	FMOVQ 0(R2), F31
-	FMOVQ 0(R2), F30
-	FMOVQ 0(R2), F29
-	FMOVQ 0(R2), F28
-	CMP $16, R0
-	BLT label2
-label1:
-	FMOVQ 0(R1), F0
-	FMOVQ 16(R1), F1
-	FMOVQ 32(R1), F2
-	FMOVQ 48(R1), F3
-	ADD $64, R1
-	WORD $0x4e3ff404 // fmax v4, v0, v31
-	WORD $0x4e3ef420 // fmax v0, v1, v30
-	WORD $0x4e3df441 // fmax v1, v2, v29
-	WORD $0x4e3cf462 // fmax v2, v3, v28
-	VMOV V4.B16, V31.B16
-	VMOV V0.B16, V30.B16
-	VMOV V1.B16, V29.B16
-	VMOV V2.B16, V28.B16
-	SUB $16, R0
-	CMP $16, R0
-	BGE label1
-label2:
-	CMP $4, R0
-	BLT label4
-label3:
-	FMOVQ 0(R1), F0
-	ADD $16, R1
-	WORD $0x4e3ff401 // fmax v1, v0, v31
-	VMOV V1.B16, V31.B16
-	SUB $4, R0
-	CMP $4, R0
-	BGE label3
-label4:
-	CMP $1, R0
-	BLT label6
-label5:
-	FMOVS (R1), F0
-	ADD $4, R1
-	FMOVQ 0(R2), F1
-	VMOV V0.S[0], V1.S[0]
-	WORD $0x4e3ff422 // fmax v2, v1, v31
-	VMOV V2.B16, V31.B16
-	SUB $1, R0
-	CMP $1, R0
-	BGE label5
-label6:
-	WORD $0x4e3ff7a0 // fmax v0, v29, v31
-	WORD $0x4e3ef781 // fmax v1, v28, v30
-	WORD $0x4e20f422 // fmax v2, v1, v0
-	VEXT $8, V2.B16, V2.B16, V0.B16
-	WORD $0x4e22f401 // fmax v1, v0, v2
-	VEXT $4, V1.B16, V1.B16, V0.B16
-	WORD $0x4e21f402 // fmax v2, v0, v1
-	FMOVS F2, ret+24(FP)
-	RET
-	DATA sliceGreatestF32NEONConstants<>+0(SB)/8, $0xff800000ff800000
-	DATA sliceGreatestF32NEONConstants<>+8(SB)/8, $0xff800000ff800000
-	GLOBL sliceGreatestF32NEONConstants<>(SB), RODATA|NOPTR, $16
-
-// func sliceExpSumF32NEON(dst []float32, x []float32, y []float32) float32
-TEXT ·sliceExpSumF32NEON(SB), NOSPLIT, $128-76
-	MOVD dst_len+8(FP), R0
-	MOVD dst_base+0(FP), R1
-	MOVD x_base+24(FP), R2
-	MOVD $4, R3
-	MOVD x_len+32(FP), R4
-	CMP $1, R4
-	BNE label1
-	VLD1R (R2), [V0.S4]
-	MOVD $copies0-64(SP), R2
-	FMOVQ F0, 0(R2)
-	FMOVQ F0, 16(R2)
-	FMOVQ F0, 32(R2)
-	FMOVQ F0, 48(R2)
-	MOVD $0, R3
-label1:
-	MOVD y_base+48(FP), R4
-	MOVD $4, R5
-	MOVD y_len+56(FP), R6
-	CMP $1, R6
-	BNE label2
-	VLD1R (R4), [V0.S4]
-	MOVD $copies1-128(SP), R4
-	FMOVQ F0, 0(R4)
-	FMOVQ F0, 16(R4)
-	FMOVQ F0, 32(R4)
-	FMOVQ F0, 48(R4)
-	MOVD $0, R5
-label2:
-	MOVD $sliceExpSumF32NEONConstants<>(SB), R6
-	FMOVQ 0(R6), F31
-	CMP $16, R0
-	BLT label4
-label3:
-	FMOVQ 0(R2), F0
-	FMOVQ 16(R2), F1
-	FMOVQ 32(R2), F2
-	FMOVQ 48(R2), F3
-	ADD R3<<4, R2
-	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
-	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
-	ADD R5<<4, R4
-	WORD $0x4ea4d408 // fsub v8, v0, v4
-	WORD $0x4ea5d420 // fsub v0, v1, v5
-	WORD $0x4ea6d441 // fsub v1, v2, v6
-	WORD $0x4ea7d462 // fsub v2, v3, v7
-	FMOVQ 16(R6), F3
-	WORD $0x4e28f464 // fmax v4, v3, v8
-	WORD $0x4e20f465 // fmax v5, v3, v0
-	WORD $0x4e21f460 // fmax v0, v3, v1
-	WORD $0x4e22f461 // fmax v1, v3, v2
-	FMOVQ 32(R6), F2
-	FMOVQ 48(R6), F3
-	VMOV V3.B16, V6.B16
-	WORD $0x4e22cc86 // fmla v6, v4, v2
-	VMOV V3.B16, V7.B16
-	WORD $0x4e22cca7 // fmla v7, v5, v2
-	VMOV V3.B16, V8.B16
-	WORD $0x4e22cc08 // fmla v8, v0, v2
-	VMOV V3.B16, V9.B16
-	WORD $0x4e22cc29 // fmla v9, v1, v2
-	WORD $0x4ea3d4c2 // fsub v2, v6, v3
-	WORD $0x4ea3d4ea // fsub v10, v7, v3
-	WORD $0x4ea3d50b // fsub v11, v8, v3
-	WORD $0x4ea3d52c // fsub v12, v9, v3
-	FMOVQ 16(R6), F3
-	FMOVQ 0(R6), F13
-	WORD $0x4e23e48e // fcmeq v14, v4, v3
-	WORD $0x6e661dae // bsl v14, v13, v6
-	WORD $0x4e23e4a6 // fcmeq v6, v5, v3
-	WORD $0x6e671da6 // bsl v6, v13, v7
-	WORD $0x4e23e407 // fcmeq v7, v0, v3
-	WORD $0x6e681da7 // bsl v7, v13, v8
-	WORD $0x4e23e428 // fcmeq v8, v1, v3
-	WORD $0x6e691da8 // bsl v8, v13, v9
-	FMOVQ 64(R6), F3
-	WORD $0x4e23cc44 // fmla v4, v2, v3
-	WORD $0x4e23cd45 // fmla v5, v10, v3
-	WORD $0x4e23cd60 // fmla v0, v11, v3
-	WORD $0x4e23cd81 // fmla v1, v12, v3
-	FMOVQ 80(R6), F3
-	WORD $0x4e23cc44 // fmla v4, v2, v3
-	WORD $0x4e23cd45 // fmla v5, v10, v3
-	WORD $0x4e23cd60 // fmla v0, v11, v3
-	WORD $0x4e23cd81 // fmla v1, v12, v3
-	FMOVQ 96(R6), F2
-	FMOVQ 112(R6), F3
-	VMOV V3.B16, V9.B16
-	WORD $0x4e24cc49 // fmla v9, v2, v4
-	VMOV V3.B16, V10.B16
-	WORD $0x4e25cc4a // fmla v10, v2, v5
-	VMOV V3.B16, V11.B16
-	WORD $0x4e20cc4b // fmla v11, v2, v0
-	WORD $0x4e21cc43 // fmla v3, v2, v1
-	FMOVQ 128(R6), F2
-	VMOV V2.B16, V12.B16
-	WORD $0x4e24cd2c // fmla v12, v9, v4
-	VMOV V2.B16, V9.B16
-	WORD $0x4e25cd49 // fmla v9, v10, v5
-	VMOV V2.B16, V10.B16
-	WORD $0x4e20cd6a // fmla v10, v11, v0
-	WORD $0x4e21cc62 // fmla v2, v3, v1
-	FMOVQ 144(R6), F3
-	VMOV V3.B16, V11.B16
-	WORD $0x4e24cd8b // fmla v11, v12, v4
-	VMOV V3.B16, V12.B16
-	WORD $0x4e25cd2c // fmla v12, v9, v5
-	VMOV V3.B16, V9.B16
-	WORD $0x4e20cd49 // fmla v9, v10, v0
-	WORD $0x4e21cc43 // fmla v3, v2, v1
-	FMOVQ 160(R6), F2
-	VMOV V2.B16, V10.B16
-	WORD $0x4e24cd6a // fmla v10, v11, v4
-	VMOV V2.B16, V11.B16
-	WORD $0x4e25cd8b // fmla v11, v12, v5
-	VMOV V2.B16, V12.B16
-	WORD $0x4e20cd2c // fmla v12, v9, v0
-	WORD $0x4e21cc62 // fmla v2, v3, v1
-	FMOVQ 176(R6), F3
-	VMOV V3.B16, V9.B16
-	WORD $0x4e24cd49 // fmla v9, v10, v4
-	VMOV V3.B16, V10.B16
-	WORD $0x4e25cd6a // fmla v10, v11, v5
-	VMOV V3.B16, V11.B16
-	WORD $0x4e20cd8b // fmla v11, v12, v0
-	WORD $0x4e21cc43 // fmla v3, v2, v1
-	FMOVQ 176(R6), F2
-	VMOV V2.B16, V12.B16
-	WORD $0x4e24cd2c // fmla v12, v9, v4
-	VMOV V2.B16, V4.B16
-	WORD $0x4e25cd44 // fmla v4, v10, v5
-	VMOV V2.B16, V5.B16
-	WORD $0x4e20cd65 // fmla v5, v11, v0
-	WORD $0x4e21cc62 // fmla v2, v3, v1
-	VSHL $22, V14.S4, V0.S4
-	VSHL $22, V6.S4, V1.S4
-	VSHL $22, V7.S4, V3.S4
-	VSHL $22, V8.S4, V9.S4
-	FMOVQ 192(R6), F10
-	WORD $0x4e2a1c0b // and v11, v0, v10
-	WORD $0x4e2a1c20 // and v0, v1, v10
-	WORD $0x4e2a1c61 // and v1, v3, v10
-	WORD $0x4e2a1d23 // and v3, v9, v10
-	WORD $0x6e2bdd89 // fmul v9, v12, v11
-	WORD $0x6e20dc8a // fmul v10, v4, v0
-	WORD $0x6e21dca4 // fmul v4, v5, v1
-	WORD $0x6e23dc45 // fmul v5, v2, v3
-	VSHL $23, V14.S4, V2.S4
-	VSHL $23, V6.S4, V12.S4
-	VSHL $23, V7.S4, V6.S4
-	VSHL $23, V8.S4, V7.S4
-	WORD $0x6eab8448 // sub v8, v2, v11
-	WORD $0x6ea08582 // sub v2, v12, v0
-	WORD $0x6ea184c0 // sub v0, v6, v1
-	WORD $0x6ea384e1 // sub v1, v7, v3
-	WORD $0x6e28dd23 // fmul v3, v9, v8
-	WORD $0x6e22dd46 // fmul v6, v10, v2
-	WORD $0x6e20dc82 // fmul v2, v4, v0
-	WORD $0x6e21dca0 // fmul v0, v5, v1
-	FMOVQ F3, 0(R1)
-	FMOVQ F6, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F0, 48(R1)
-	ADD $64, R1
-	WORD $0x4e22d461 // fadd v1, v3, v2
-	WORD $0x4e20d4c2 // fadd v2, v6, v0
-	WORD $0x4e22d420 // fadd v0, v1, v2
-	WORD $0x4e20d7e1 // fadd v1, v31, v0
-	VMOV V1.B16, V31.B16
-	SUB $16, R0
-	CMP $16, R0
-	BGE label3
-label4:
-	CMP $4, R0
-	BLT label6
-label5:
-	FMOVQ 0(R2), F0
-	ADD R3<<2, R2
-	FMOVQ 0(R4), F1
-	ADD R5<<2, R4
-	WORD $0x4ea1d402 // fsub v2, v0, v1
-	FMOVQ 16(R6), F0
-	WORD $0x4e22f401 // fmax v1, v0, v2
-	FMOVQ 32(R6), F0
-	FMOVQ 48(R6), F2
-	VMOV V2.B16, V3.B16
-	WORD $0x4e20cc23 // fmla v3, v1, v0
-	WORD $0x4ea2d460 // fsub v0, v3, v2
-	FMOVQ 16(R6), F2
-	FMOVQ 0(R6), F4
-	WORD $0x4e22e425 // fcmeq v5, v1, v2
-	WORD $0x6e631c85 // bsl v5, v4, v3
-	FMOVQ 64(R6), F2
-	WORD $0x4e22cc01 // fmla v1, v0, v2
-	FMOVQ 80(R6), F2
-	WORD $0x4e22cc01 // fmla v1, v0, v2
-	FMOVQ 96(R6), F0
-	FMOVQ 112(R6), F2
-	WORD $0x4e21cc02 // fmla v2, v0, v1
-	FMOVQ 128(R6), F0
-	WORD $0x4e21cc40 // fmla v0, v2, v1
-	FMOVQ 144(R6), F2
-	WORD $0x4e21cc02 // fmla v2, v0, v1
-	FMOVQ 160(R6), F0
-	WORD $0x4e21cc40 // fmla v0, v2, v1
-	FMOVQ 176(R6), F2
-	WORD $0x4e21cc02 // fmla v2, v0, v1
-	FMOVQ 176(R6), F0
-	WORD $0x4e21cc40 // fmla v0, v2, v1
-	VSHL $22, V5.S4, V1.S4
-	FMOVQ 192(R6), F2
-	WORD $0x4e221c23 // and v3, v1, v2
-	WORD $0x6e23dc01 // fmul v1, v0, v3
-	VSHL $23, V5.S4, V0.S4
-	WORD $0x6ea38402 // sub v2, v0, v3
-	WORD $0x6e22dc20 // fmul v0, v1, v2
-	FMOVQ F0, 0(R1)
-	ADD $16, R1
-	WORD $0x4e20d7e1 // fadd v1, v31, v0
-	VMOV V1.B16, V31.B16
-	SUB $4, R0
-	CMP $4, R0
-	BGE label5
-label6:
-	CMP $1, R0
-	BLT label8
-label7:
-	FMOVS (R2), F0
-	ADD R3<<0, R2
-	FMOVS (R4), F1
-	ADD R5<<0, R4
-	WORD $0x4ea1d402 // fsub v2, v0, v1
-	FMOVQ 16(R6), F0
-	WORD $0x4e22f401 // fmax v1, v0, v2
-	FMOVQ 32(R6), F0
-	FMOVQ 48(R6), F2
-	VMOV V2.B16, V3.B16
-	WORD $0x4e20cc23 // fmla v3, v1, v0
-	WORD $0x4ea2d460 // fsub v0, v3, v2
-	FMOVQ 16(R6), F2
-	FMOVQ 0(R6), F4
-	WORD $0x4e22e425 // fcmeq v5, v1, v2
-	WORD $0x6e631c85 // bsl v5, v4, v3
-	FMOVQ 64(R6), F2
-	WORD $0x4e22cc01 // fmla v1, v0, v2
-	FMOVQ 80(R6), F2
-	WORD $0x4e22cc01 // fmla v1, v0, v2
-	FMOVQ 96(R6), F0
-	FMOVQ 112(R6), F2
-	WORD $0x4e21cc02 // fmla v2, v0, v1
-	FMOVQ 128(R6), F0
-	WORD $0x4e21cc40 // fmla v0, v2, v1
-	FMOVQ 144(R6), F2
-	WORD $0x4e21cc02 // fmla v2, v0, v1
-	FMOVQ 160(R6), F0
-	WORD $0x4e21cc40 // fmla v0, v2, v1
-	FMOVQ 176(R6), F2
-	WORD $0x4e21cc02 // fmla v2, v0, v1
-	FMOVQ 176(R6), F0
-	WORD $0x4e21cc40 // fmla v0, v2, v1
-	VSHL $22, V5.S4, V1.S4
-	FMOVQ 192(R6), F2
-	WORD $0x4e221c23 // and v3, v1, v2
-	WORD $0x6e23dc01 // fmul v1, v0, v3
-	VSHL $23, V5.S4, V0.S4
-	WORD $0x6ea38402 // sub v2, v0, v3
-	WORD $0x6e22dc20 // fmul v0, v1, v2
-	FMOVS F0, (R1)
-	ADD $4, R1
-	FMOVQ 0(R6), F1
-	VMOV V0.S[0], V1.S[0]
-	WORD $0x4e21d7e2 // fadd v2, v31, v1
-	VMOV V2.B16, V31.B16
-	SUB $1, R0
-	CMP $1, R0
-	BGE label7
-label8:
-	VEXT $8, V31.B16, V31.B16, V0.B16
-	WORD $0x4e20d7e1 // fadd v1, v31, v0
-	VEXT $4, V1.B16, V1.B16, V0.B16
-	WORD $0x4e20d422 // fadd v2, v1, v0
-	FMOVS F2, ret+72(FP)
-	RET
-	DATA sliceExpSumF32NEONConstants<>+0(SB)/8, $0x0
-	DATA sliceExpSumF32NEONConstants<>+8(SB)/8, $0x0
-	DATA sliceExpSumF32NEONConstants<>+16(SB)/8, $0xc2d00000c2d00000
-	DATA sliceExpSumF32NEONConstants<>+24(SB)/8, $0xc2d00000c2d00000
-	DATA sliceExpSumF32NEONConstants<>+32(SB)/8, $0x3fb8aa3b3fb8aa3b
-	DATA sliceExpSumF32NEONConstants<>+40(SB)/8, $0x3fb8aa3b3fb8aa3b
-	DATA sliceExpSumF32NEONConstants<>+48(SB)/8, $0x4b4000fe4b4000fe
-	DATA sliceExpSumF32NEONConstants<>+56(SB)/8, $0x4b4000fe4b4000fe
-	DATA sliceExpSumF32NEONConstants<>+64(SB)/8, $0xbf317200bf317200
-	DATA sliceExpSumF32NEONConstants<>+72(SB)/8, $0xbf317200bf317200
-	DATA sliceExpSumF32NEONConstants<>+80(SB)/8, $0xb5bfbe8eb5bfbe8e
-	DATA sliceExpSumF32NEONConstants<>+88(SB)/8, $0xb5bfbe8eb5bfbe8e
-	DATA sliceExpSumF32NEONConstants<>+96(SB)/8, $0x3ab5121e3ab5121e
-	DATA sliceExpSumF32NEONConstants<>+104(SB)/8, $0x3ab5121e3ab5121e
-	DATA sliceExpSumF32NEONConstants<>+112(SB)/8, $0x3c091cf03c091cf0
-	DATA sliceExpSumF32NEONConstants<>+120(SB)/8, $0x3c091cf03c091cf0
-	DATA sliceExpSumF32NEONConstants<>+128(SB)/8, $0x3d2aac793d2aac79
-	DATA sliceExpSumF32NEONConstants<>+136(SB)/8, $0x3d2aac793d2aac79
-	DATA sliceExpSumF32NEONConstants<>+144(SB)/8, $0x3e2aaa493e2aaa49
-	DATA sliceExpSumF32NEONConstants<>+152(SB)/8, $0x3e2aaa493e2aaa49
-	DATA sliceExpSumF32NEONConstants<>+160(SB)/8, $0x3efffffe3efffffe
-	DATA sliceExpSumF32NEONConstants<>+168(SB)/8, $0x3efffffe3efffffe
-	DATA sliceExpSumF32NEONConstants<>+176(SB)/8, $0x3f8000003f800000
-	DATA sliceExpSumF32NEONConstants<>+184(SB)/8, $0x3f8000003f800000
-	DATA sliceExpSumF32NEONConstants<>+192(SB)/8, $0x7f8000007f800000
-	DATA sliceExpSumF32NEONConstants<>+200(SB)/8, $0x7f8000007f800000
-	GLOBL sliceExpSumF32NEONConstants<>(SB), RODATA|NOPTR, $208
 
 // func sliceErfF32NEON(dst []float32, x []float32)
 TEXT ·sliceErfF32NEON(SB), NOSPLIT, $0-48
@@ -12373,6 +9020,4073 @@ label8:
 	DATA sliceAtan2F32NEONConstants<>+216(SB)/8, $0x40490fdb40490fdb
 	GLOBL sliceAtan2F32NEONConstants<>(SB), RODATA|NOPTR, $224
 
+// func sliceAddF32NEON(dst []float32, x []float32, y []float32)
+TEXT ·sliceAddF32NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	CMP $16, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	WORD $0x4e24d408 // fadd v8, v0, v4
+	WORD $0x4e25d420 // fadd v0, v1, v5
+	WORD $0x4e26d441 // fadd v1, v2, v6
+	WORD $0x4e27d462 // fadd v2, v3, v7
+	FMOVQ F8, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label3
+label4:
+	CMP $4, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	WORD $0x4e21d402 // fadd v2, v0, v1
+	FMOVQ F2, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	WORD $0x4e21d402 // fadd v2, v0, v1
+	FMOVS F2, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+
+// func sliceSubF32NEON(dst []float32, x []float32, y []float32)
+TEXT ·sliceSubF32NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	CMP $16, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	WORD $0x4ea4d408 // fsub v8, v0, v4
+	WORD $0x4ea5d420 // fsub v0, v1, v5
+	WORD $0x4ea6d441 // fsub v1, v2, v6
+	WORD $0x4ea7d462 // fsub v2, v3, v7
+	FMOVQ F8, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label3
+label4:
+	CMP $4, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	WORD $0x4ea1d402 // fsub v2, v0, v1
+	FMOVQ F2, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	WORD $0x4ea1d402 // fsub v2, v0, v1
+	FMOVS F2, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+
+// func sliceMulF32NEON(dst []float32, x []float32, y []float32)
+TEXT ·sliceMulF32NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	CMP $16, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	WORD $0x6e24dc08 // fmul v8, v0, v4
+	WORD $0x6e25dc20 // fmul v0, v1, v5
+	WORD $0x6e26dc41 // fmul v1, v2, v6
+	WORD $0x6e27dc62 // fmul v2, v3, v7
+	FMOVQ F8, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label3
+label4:
+	CMP $4, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	WORD $0x6e21dc02 // fmul v2, v0, v1
+	FMOVQ F2, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	WORD $0x6e21dc02 // fmul v2, v0, v1
+	FMOVS F2, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+
+// func sliceDivF32NEON(dst []float32, x []float32, y []float32)
+TEXT ·sliceDivF32NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	CMP $16, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	WORD $0x6e24fc08 // fdiv v8, v0, v4
+	WORD $0x6e25fc20 // fdiv v0, v1, v5
+	WORD $0x6e26fc41 // fdiv v1, v2, v6
+	WORD $0x6e27fc62 // fdiv v2, v3, v7
+	FMOVQ F8, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label3
+label4:
+	CMP $4, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	WORD $0x6e21fc02 // fdiv v2, v0, v1
+	FMOVQ F2, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	WORD $0x6e21fc02 // fdiv v2, v0, v1
+	FMOVS F2, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+
+// func sliceMinF32NEON(dst []float32, x []float32, y []float32)
+TEXT ·sliceMinF32NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	CMP $16, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	WORD $0x4ea0f488 // fmin v8, v4, v0
+	WORD $0x4ea1f4a0 // fmin v0, v5, v1
+	WORD $0x4ea2f4c1 // fmin v1, v6, v2
+	WORD $0x4ea3f4e2 // fmin v2, v7, v3
+	FMOVQ F8, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label3
+label4:
+	CMP $4, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	WORD $0x4ea0f422 // fmin v2, v1, v0
+	FMOVQ F2, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	WORD $0x4ea0f422 // fmin v2, v1, v0
+	FMOVS F2, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+
+// func sliceMaxF32NEON(dst []float32, x []float32, y []float32)
+TEXT ·sliceMaxF32NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	CMP $16, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	WORD $0x4e20f488 // fmax v8, v4, v0
+	WORD $0x4e21f4a0 // fmax v0, v5, v1
+	WORD $0x4e22f4c1 // fmax v1, v6, v2
+	WORD $0x4e23f4e2 // fmax v2, v7, v3
+	FMOVQ F8, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label3
+label4:
+	CMP $4, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	WORD $0x4e20f422 // fmax v2, v1, v0
+	FMOVQ F2, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	WORD $0x4e20f422 // fmax v2, v1, v0
+	FMOVS F2, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+
+// func sliceSquaredDifferenceF32NEON(dst []float32, x []float32, y []float32)
+TEXT ·sliceSquaredDifferenceF32NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	CMP $16, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	WORD $0x4ea4d408 // fsub v8, v0, v4
+	WORD $0x4ea5d420 // fsub v0, v1, v5
+	WORD $0x4ea6d441 // fsub v1, v2, v6
+	WORD $0x4ea7d462 // fsub v2, v3, v7
+	WORD $0x6e28dd03 // fmul v3, v8, v8
+	WORD $0x6e20dc04 // fmul v4, v0, v0
+	WORD $0x6e21dc20 // fmul v0, v1, v1
+	WORD $0x6e22dc41 // fmul v1, v2, v2
+	FMOVQ F3, 0(R1)
+	FMOVQ F4, 16(R1)
+	FMOVQ F0, 32(R1)
+	FMOVQ F1, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label3
+label4:
+	CMP $4, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	WORD $0x4ea1d402 // fsub v2, v0, v1
+	WORD $0x6e22dc40 // fmul v0, v2, v2
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	WORD $0x4ea1d402 // fsub v2, v0, v1
+	WORD $0x6e22dc40 // fmul v0, v2, v2
+	FMOVS F0, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+
+// func sliceMulNoNaNF32NEON(dst []float32, x []float32, y []float32)
+TEXT ·sliceMulNoNaNF32NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $sliceMulNoNaNF32NEONConstants<>(SB), R6
+	CMP $16, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	WORD $0x6e24dc08 // fmul v8, v0, v4
+	WORD $0x6e25dc20 // fmul v0, v1, v5
+	WORD $0x6e26dc41 // fmul v1, v2, v6
+	WORD $0x6e27dc62 // fmul v2, v3, v7
+	FMOVQ 0(R6), F3
+	WORD $0x4e23e489 // fcmeq v9, v4, v3
+	WORD $0x6e681c69 // bsl v9, v3, v8
+	WORD $0x4e23e4a4 // fcmeq v4, v5, v3
+	WORD $0x6e601c64 // bsl v4, v3, v0
+	WORD $0x4e23e4c0 // fcmeq v0, v6, v3
+	WORD $0x6e611c60 // bsl v0, v3, v1
+	WORD $0x4e23e4e1 // fcmeq v1, v7, v3
+	WORD $0x6e621c61 // bsl v1, v3, v2
+	FMOVQ F9, 0(R1)
+	FMOVQ F4, 16(R1)
+	FMOVQ F0, 32(R1)
+	FMOVQ F1, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label3
+label4:
+	CMP $4, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	WORD $0x6e21dc02 // fmul v2, v0, v1
+	FMOVQ 0(R6), F0
+	WORD $0x4e20e423 // fcmeq v3, v1, v0
+	WORD $0x6e621c03 // bsl v3, v0, v2
+	FMOVQ F3, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	WORD $0x6e21dc02 // fmul v2, v0, v1
+	FMOVQ 0(R6), F0
+	WORD $0x4e20e423 // fcmeq v3, v1, v0
+	WORD $0x6e621c03 // bsl v3, v0, v2
+	FMOVS F3, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+	DATA sliceMulNoNaNF32NEONConstants<>+0(SB)/8, $0x0
+	DATA sliceMulNoNaNF32NEONConstants<>+8(SB)/8, $0x0
+	GLOBL sliceMulNoNaNF32NEONConstants<>(SB), RODATA|NOPTR, $16
+
+// func sliceDivNoNaNF32NEON(dst []float32, x []float32, y []float32)
+TEXT ·sliceDivNoNaNF32NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $sliceDivNoNaNF32NEONConstants<>(SB), R6
+	CMP $16, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	WORD $0x6e24fc08 // fdiv v8, v0, v4
+	WORD $0x6e25fc20 // fdiv v0, v1, v5
+	WORD $0x6e26fc41 // fdiv v1, v2, v6
+	WORD $0x6e27fc62 // fdiv v2, v3, v7
+	FMOVQ 0(R6), F3
+	WORD $0x4e23e489 // fcmeq v9, v4, v3
+	WORD $0x6e681c69 // bsl v9, v3, v8
+	WORD $0x4e23e4a4 // fcmeq v4, v5, v3
+	WORD $0x6e601c64 // bsl v4, v3, v0
+	WORD $0x4e23e4c0 // fcmeq v0, v6, v3
+	WORD $0x6e611c60 // bsl v0, v3, v1
+	WORD $0x4e23e4e1 // fcmeq v1, v7, v3
+	WORD $0x6e621c61 // bsl v1, v3, v2
+	FMOVQ F9, 0(R1)
+	FMOVQ F4, 16(R1)
+	FMOVQ F0, 32(R1)
+	FMOVQ F1, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label3
+label4:
+	CMP $4, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	WORD $0x6e21fc02 // fdiv v2, v0, v1
+	FMOVQ 0(R6), F0
+	WORD $0x4e20e423 // fcmeq v3, v1, v0
+	WORD $0x6e621c03 // bsl v3, v0, v2
+	FMOVQ F3, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	WORD $0x6e21fc02 // fdiv v2, v0, v1
+	FMOVQ 0(R6), F0
+	WORD $0x4e20e423 // fcmeq v3, v1, v0
+	WORD $0x6e621c03 // bsl v3, v0, v2
+	FMOVS F3, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+	DATA sliceDivNoNaNF32NEONConstants<>+0(SB)/8, $0x0
+	DATA sliceDivNoNaNF32NEONConstants<>+8(SB)/8, $0x0
+	GLOBL sliceDivNoNaNF32NEONConstants<>(SB), RODATA|NOPTR, $16
+
+// func sliceXdivyF32NEON(dst []float32, x []float32, y []float32)
+TEXT ·sliceXdivyF32NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $sliceXdivyF32NEONConstants<>(SB), R6
+	CMP $16, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	WORD $0x6e24fc08 // fdiv v8, v0, v4
+	WORD $0x6e25fc24 // fdiv v4, v1, v5
+	WORD $0x6e26fc45 // fdiv v5, v2, v6
+	WORD $0x6e27fc66 // fdiv v6, v3, v7
+	FMOVQ 0(R6), F7
+	WORD $0x4e27e409 // fcmeq v9, v0, v7
+	WORD $0x6e681ce9 // bsl v9, v7, v8
+	WORD $0x4e27e420 // fcmeq v0, v1, v7
+	WORD $0x6e641ce0 // bsl v0, v7, v4
+	WORD $0x4e27e441 // fcmeq v1, v2, v7
+	WORD $0x6e651ce1 // bsl v1, v7, v5
+	WORD $0x4e27e462 // fcmeq v2, v3, v7
+	WORD $0x6e661ce2 // bsl v2, v7, v6
+	FMOVQ F9, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label3
+label4:
+	CMP $4, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	WORD $0x6e21fc02 // fdiv v2, v0, v1
+	FMOVQ 0(R6), F1
+	WORD $0x4e21e403 // fcmeq v3, v0, v1
+	WORD $0x6e621c23 // bsl v3, v1, v2
+	FMOVQ F3, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	WORD $0x6e21fc02 // fdiv v2, v0, v1
+	FMOVQ 0(R6), F1
+	WORD $0x4e21e403 // fcmeq v3, v0, v1
+	WORD $0x6e621c23 // bsl v3, v1, v2
+	FMOVS F3, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+	DATA sliceXdivyF32NEONConstants<>+0(SB)/8, $0x0
+	DATA sliceXdivyF32NEONConstants<>+8(SB)/8, $0x0
+	GLOBL sliceXdivyF32NEONConstants<>(SB), RODATA|NOPTR, $16
+
+// func sliceModF32NEON(dst []float32, x []float32, y []float32)
+TEXT ·sliceModF32NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $sliceModF32NEONConstants<>(SB), R6
+	CMP $16, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	FMOVQ 0(R6), F8
+	WORD $0x4e281c09 // and v9, v0, v8
+	WORD $0x4e281c2a // and v10, v1, v8
+	WORD $0x4e281c4b // and v11, v2, v8
+	WORD $0x4e281c6c // and v12, v3, v8
+	FMOVQ 0(R6), F8
+	WORD $0x4e281c8d // and v13, v4, v8
+	WORD $0x4e281ca4 // and v4, v5, v8
+	WORD $0x4e281cc5 // and v5, v6, v8
+	WORD $0x4e281ce6 // and v6, v7, v8
+	WORD $0x6e2dfd27 // fdiv v7, v9, v13
+	WORD $0x6e24fd48 // fdiv v8, v10, v4
+	WORD $0x6e25fd6e // fdiv v14, v11, v5
+	WORD $0x6e26fd8f // fdiv v15, v12, v6
+	WORD $0x4e2198f0 // frintm v16, v7
+	WORD $0x4e219907 // frintm v7, v8
+	WORD $0x4e2199c8 // frintm v8, v14
+	WORD $0x4e2199ee // frintm v14, v15
+	FMOVQ 0(R6), F15
+	WORD $0x4e2f1e11 // and v17, v16, v15
+	WORD $0x4e2f1cf2 // and v18, v7, v15
+	WORD $0x4e2f1d13 // and v19, v8, v15
+	WORD $0x4e2f1dd4 // and v20, v14, v15
+	FMOVQ 16(R6), F15
+	FMOVQ 32(R6), F21
+	WORD $0x6e31e5f6 // fcmge v22, v15, v17
+	WORD $0x6e751e16 // bsl v22, v16, v21
+	WORD $0x6e32e5f0 // fcmge v16, v15, v18
+	WORD $0x6e751cf0 // bsl v16, v7, v21
+	WORD $0x6e33e5e7 // fcmge v7, v15, v19
+	WORD $0x6e751d07 // bsl v7, v8, v21
+	WORD $0x6e34e5e8 // fcmge v8, v15, v20
+	WORD $0x6e751dc8 // bsl v8, v14, v21
+	FMOVQ 48(R6), F14
+	WORD $0x6e2e1ecf // eor v15, v22, v14
+	WORD $0x6e2e1e11 // eor v17, v16, v14
+	WORD $0x6e2e1cf0 // eor v16, v7, v14
+	WORD $0x6e2e1d07 // eor v7, v8, v14
+	WORD $0x4e2dcde9 // fmla v9, v15, v13
+	WORD $0x4e24ce2a // fmla v10, v17, v4
+	WORD $0x4e25ce0b // fmla v11, v16, v5
+	WORD $0x4e26ccec // fmla v12, v7, v6
+	WORD $0x4e2dd527 // fadd v7, v9, v13
+	WORD $0x4e24d548 // fadd v8, v10, v4
+	WORD $0x4e25d564 // fadd v4, v11, v5
+	WORD $0x4e26d585 // fadd v5, v12, v6
+	FMOVQ 64(R6), F6
+	WORD $0x6ea9e4cd // fcmgt v13, v6, v9
+	WORD $0x6e691ced // bsl v13, v7, v9
+	WORD $0x6eaae4c7 // fcmgt v7, v6, v10
+	WORD $0x6e6a1d07 // bsl v7, v8, v10
+	WORD $0x6eabe4c8 // fcmgt v8, v6, v11
+	WORD $0x6e6b1c88 // bsl v8, v4, v11
+	WORD $0x6eace4c4 // fcmgt v4, v6, v12
+	WORD $0x6e6c1ca4 // bsl v4, v5, v12
+	FMOVQ 48(R6), F5
+	WORD $0x4e251c06 // and v6, v0, v5
+	WORD $0x4e251c20 // and v0, v1, v5
+	WORD $0x4e251c41 // and v1, v2, v5
+	WORD $0x4e251c62 // and v2, v3, v5
+	WORD $0x4ea61da3 // orr v3, v13, v6
+	WORD $0x4ea01ce5 // orr v5, v7, v0
+	WORD $0x4ea11d00 // orr v0, v8, v1
+	WORD $0x4ea21c81 // orr v1, v4, v2
+	FMOVQ F3, 0(R1)
+	FMOVQ F5, 16(R1)
+	FMOVQ F0, 32(R1)
+	FMOVQ F1, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label3
+label4:
+	CMP $4, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c03 // and v3, v0, v2
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c24 // and v4, v1, v2
+	WORD $0x6e24fc61 // fdiv v1, v3, v4
+	WORD $0x4e219822 // frintm v2, v1
+	FMOVQ 0(R6), F1
+	WORD $0x4e211c45 // and v5, v2, v1
+	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F6
+	WORD $0x6e25e427 // fcmge v7, v1, v5
+	WORD $0x6e661c47 // bsl v7, v2, v6
+	FMOVQ 48(R6), F1
+	WORD $0x6e211ce2 // eor v2, v7, v1
+	WORD $0x4e24cc43 // fmla v3, v2, v4
+	WORD $0x4e24d461 // fadd v1, v3, v4
+	FMOVQ 64(R6), F2
+	WORD $0x6ea3e444 // fcmgt v4, v2, v3
+	WORD $0x6e631c24 // bsl v4, v1, v3
+	FMOVQ 48(R6), F1
+	WORD $0x4e211c02 // and v2, v0, v1
+	WORD $0x4ea21c80 // orr v0, v4, v2
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c03 // and v3, v0, v2
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c24 // and v4, v1, v2
+	WORD $0x6e24fc61 // fdiv v1, v3, v4
+	WORD $0x4e219822 // frintm v2, v1
+	FMOVQ 0(R6), F1
+	WORD $0x4e211c45 // and v5, v2, v1
+	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F6
+	WORD $0x6e25e427 // fcmge v7, v1, v5
+	WORD $0x6e661c47 // bsl v7, v2, v6
+	FMOVQ 48(R6), F1
+	WORD $0x6e211ce2 // eor v2, v7, v1
+	WORD $0x4e24cc43 // fmla v3, v2, v4
+	WORD $0x4e24d461 // fadd v1, v3, v4
+	FMOVQ 64(R6), F2
+	WORD $0x6ea3e444 // fcmgt v4, v2, v3
+	WORD $0x6e631c24 // bsl v4, v1, v3
+	FMOVQ 48(R6), F1
+	WORD $0x4e211c02 // and v2, v0, v1
+	WORD $0x4ea21c80 // orr v0, v4, v2
+	FMOVS F0, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+	DATA sliceModF32NEONConstants<>+0(SB)/8, $0x7fffffff7fffffff
+	DATA sliceModF32NEONConstants<>+8(SB)/8, $0x7fffffff7fffffff
+	DATA sliceModF32NEONConstants<>+16(SB)/8, $0x4b0000004b000000
+	DATA sliceModF32NEONConstants<>+24(SB)/8, $0x4b0000004b000000
+	DATA sliceModF32NEONConstants<>+32(SB)/8, $0x7fc000007fc00000
+	DATA sliceModF32NEONConstants<>+40(SB)/8, $0x7fc000007fc00000
+	DATA sliceModF32NEONConstants<>+48(SB)/8, $0x8000000080000000
+	DATA sliceModF32NEONConstants<>+56(SB)/8, $0x8000000080000000
+	DATA sliceModF32NEONConstants<>+64(SB)/8, $0x0
+	DATA sliceModF32NEONConstants<>+72(SB)/8, $0x0
+	GLOBL sliceModF32NEONConstants<>(SB), RODATA|NOPTR, $80
+
+// func sliceFloorModF32NEON(dst []float32, x []float32, y []float32)
+TEXT ·sliceFloorModF32NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $sliceFloorModF32NEONConstants<>(SB), R6
+	CMP $16, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	FMOVQ 0(R6), F8
+	WORD $0x4e281c09 // and v9, v0, v8
+	WORD $0x4e281c2a // and v10, v1, v8
+	WORD $0x4e281c4b // and v11, v2, v8
+	WORD $0x4e281c6c // and v12, v3, v8
+	FMOVQ 0(R6), F8
+	WORD $0x4e281c8d // and v13, v4, v8
+	WORD $0x4e281cae // and v14, v5, v8
+	WORD $0x4e281ccf // and v15, v6, v8
+	WORD $0x4e281cf0 // and v16, v7, v8
+	WORD $0x6e2dfd28 // fdiv v8, v9, v13
+	WORD $0x6e2efd51 // fdiv v17, v10, v14
+	WORD $0x6e2ffd72 // fdiv v18, v11, v15
+	WORD $0x6e30fd93 // fdiv v19, v12, v16
+	WORD $0x4e219914 // frintm v20, v8
+	WORD $0x4e219a28 // frintm v8, v17
+	WORD $0x4e219a51 // frintm v17, v18
+	WORD $0x4e219a72 // frintm v18, v19
+	FMOVQ 0(R6), F19
+	WORD $0x4e331e95 // and v21, v20, v19
+	WORD $0x4e331d16 // and v22, v8, v19
+	WORD $0x4e331e37 // and v23, v17, v19
+	WORD $0x4e331e58 // and v24, v18, v19
+	FMOVQ 16(R6), F19
+	FMOVQ 32(R6), F25
+	WORD $0x6e35e67a // fcmge v26, v19, v21
+	WORD $0x6e791e9a // bsl v26, v20, v25
+	WORD $0x6e36e674 // fcmge v20, v19, v22
+	WORD $0x6e791d14 // bsl v20, v8, v25
+	WORD $0x6e37e668 // fcmge v8, v19, v23
+	WORD $0x6e791e28 // bsl v8, v17, v25
+	WORD $0x6e38e671 // fcmge v17, v19, v24
+	WORD $0x6e791e51 // bsl v17, v18, v25
+	FMOVQ 48(R6), F18
+	WORD $0x6e321f53 // eor v19, v26, v18
+	WORD $0x6e321e95 // eor v21, v20, v18
+	WORD $0x6e321d14 // eor v20, v8, v18
+	WORD $0x6e321e28 // eor v8, v17, v18
+	WORD $0x4e2dce69 // fmla v9, v19, v13
+	WORD $0x4e2eceaa // fmla v10, v21, v14
+	WORD $0x4e2fce8b // fmla v11, v20, v15
+	WORD $0x4e30cd0c // fmla v12, v8, v16
+	WORD $0x4e2dd528 // fadd v8, v9, v13
+	WORD $0x4e2ed54d // fadd v13, v10, v14
+	WORD $0x4e2fd56e // fadd v14, v11, v15
+	WORD $0x4e30d58f // fadd v15, v12, v16
+	FMOVQ 64(R6), F16
+	WORD $0x6ea9e611 // fcmgt v17, v16, v9
+	WORD $0x6e691d11 // bsl v17, v8, v9
+	WORD $0x6eaae608 // fcmgt v8, v16, v10
+	WORD $0x6e6a1da8 // bsl v8, v13, v10
+	WORD $0x6eabe609 // fcmgt v9, v16, v11
+	WORD $0x6e6b1dc9 // bsl v9, v14, v11
+	WORD $0x6eace60a // fcmgt v10, v16, v12
+	WORD $0x6e6c1dea // bsl v10, v15, v12
+	FMOVQ 48(R6), F11
+	WORD $0x4e2b1c0c // and v12, v0, v11
+	WORD $0x4e2b1c20 // and v0, v1, v11
+	WORD $0x4e2b1c41 // and v1, v2, v11
+	WORD $0x4e2b1c62 // and v2, v3, v11
+	WORD $0x4eac1e23 // orr v3, v17, v12
+	WORD $0x4ea01d0b // orr v11, v8, v0
+	WORD $0x4ea11d20 // orr v0, v9, v1
+	WORD $0x4ea21d41 // orr v1, v10, v2
+	FMOVQ 48(R6), F2
+	WORD $0x4e221c88 // and v8, v4, v2
+	WORD $0x4e221ca9 // and v9, v5, v2
+	WORD $0x4e221cca // and v10, v6, v2
+	WORD $0x4e221cec // and v12, v7, v2
+	WORD $0x6e281c62 // eor v2, v3, v8
+	WORD $0x6e291d68 // eor v8, v11, v9
+	WORD $0x6e2a1c09 // eor v9, v0, v10
+	WORD $0x6e2c1c2a // eor v10, v1, v12
+	WORD $0x4e24d46c // fadd v12, v3, v4
+	WORD $0x4e25d564 // fadd v4, v11, v5
+	WORD $0x4e26d405 // fadd v5, v0, v6
+	WORD $0x4e27d426 // fadd v6, v1, v7
+	FMOVQ 64(R6), F7
+	WORD $0x6ea2e4ed // fcmgt v13, v7, v2
+	WORD $0x6e631d8d // bsl v13, v12, v3
+	WORD $0x6ea8e4e2 // fcmgt v2, v7, v8
+	WORD $0x6e6b1c82 // bsl v2, v4, v11
+	WORD $0x6ea9e4e3 // fcmgt v3, v7, v9
+	WORD $0x6e601ca3 // bsl v3, v5, v0
+	WORD $0x6eaae4e0 // fcmgt v0, v7, v10
+	WORD $0x6e611cc0 // bsl v0, v6, v1
+	FMOVQ F13, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F0, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label3
+label4:
+	CMP $4, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c03 // and v3, v0, v2
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c24 // and v4, v1, v2
+	WORD $0x6e24fc62 // fdiv v2, v3, v4
+	WORD $0x4e219845 // frintm v5, v2
+	FMOVQ 0(R6), F2
+	WORD $0x4e221ca6 // and v6, v5, v2
+	FMOVQ 16(R6), F2
+	FMOVQ 32(R6), F7
+	WORD $0x6e26e448 // fcmge v8, v2, v6
+	WORD $0x6e671ca8 // bsl v8, v5, v7
+	FMOVQ 48(R6), F2
+	WORD $0x6e221d05 // eor v5, v8, v2
+	WORD $0x4e24cca3 // fmla v3, v5, v4
+	WORD $0x4e24d462 // fadd v2, v3, v4
+	FMOVQ 64(R6), F4
+	WORD $0x6ea3e485 // fcmgt v5, v4, v3
+	WORD $0x6e631c45 // bsl v5, v2, v3
+	FMOVQ 48(R6), F2
+	WORD $0x4e221c03 // and v3, v0, v2
+	WORD $0x4ea31ca0 // orr v0, v5, v3
+	FMOVQ 48(R6), F2
+	WORD $0x4e221c23 // and v3, v1, v2
+	WORD $0x6e231c02 // eor v2, v0, v3
+	WORD $0x4e21d403 // fadd v3, v0, v1
+	FMOVQ 64(R6), F1
+	WORD $0x6ea2e424 // fcmgt v4, v1, v2
+	WORD $0x6e601c64 // bsl v4, v3, v0
+	FMOVQ F4, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c03 // and v3, v0, v2
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c24 // and v4, v1, v2
+	WORD $0x6e24fc62 // fdiv v2, v3, v4
+	WORD $0x4e219845 // frintm v5, v2
+	FMOVQ 0(R6), F2
+	WORD $0x4e221ca6 // and v6, v5, v2
+	FMOVQ 16(R6), F2
+	FMOVQ 32(R6), F7
+	WORD $0x6e26e448 // fcmge v8, v2, v6
+	WORD $0x6e671ca8 // bsl v8, v5, v7
+	FMOVQ 48(R6), F2
+	WORD $0x6e221d05 // eor v5, v8, v2
+	WORD $0x4e24cca3 // fmla v3, v5, v4
+	WORD $0x4e24d462 // fadd v2, v3, v4
+	FMOVQ 64(R6), F4
+	WORD $0x6ea3e485 // fcmgt v5, v4, v3
+	WORD $0x6e631c45 // bsl v5, v2, v3
+	FMOVQ 48(R6), F2
+	WORD $0x4e221c03 // and v3, v0, v2
+	WORD $0x4ea31ca0 // orr v0, v5, v3
+	FMOVQ 48(R6), F2
+	WORD $0x4e221c23 // and v3, v1, v2
+	WORD $0x6e231c02 // eor v2, v0, v3
+	WORD $0x4e21d403 // fadd v3, v0, v1
+	FMOVQ 64(R6), F1
+	WORD $0x6ea2e424 // fcmgt v4, v1, v2
+	WORD $0x6e601c64 // bsl v4, v3, v0
+	FMOVS F4, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+	DATA sliceFloorModF32NEONConstants<>+0(SB)/8, $0x7fffffff7fffffff
+	DATA sliceFloorModF32NEONConstants<>+8(SB)/8, $0x7fffffff7fffffff
+	DATA sliceFloorModF32NEONConstants<>+16(SB)/8, $0x4b0000004b000000
+	DATA sliceFloorModF32NEONConstants<>+24(SB)/8, $0x4b0000004b000000
+	DATA sliceFloorModF32NEONConstants<>+32(SB)/8, $0x7fc000007fc00000
+	DATA sliceFloorModF32NEONConstants<>+40(SB)/8, $0x7fc000007fc00000
+	DATA sliceFloorModF32NEONConstants<>+48(SB)/8, $0x8000000080000000
+	DATA sliceFloorModF32NEONConstants<>+56(SB)/8, $0x8000000080000000
+	DATA sliceFloorModF32NEONConstants<>+64(SB)/8, $0x0
+	DATA sliceFloorModF32NEONConstants<>+72(SB)/8, $0x0
+	GLOBL sliceFloorModF32NEONConstants<>(SB), RODATA|NOPTR, $80
+
+// func sliceLeakyReluF32NEON(dst []float32, x []float32, y []float32)
+TEXT ·sliceLeakyReluF32NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $sliceLeakyReluF32NEONConstants<>(SB), R6
+	CMP $16, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	WORD $0x6e24dc08 // fmul v8, v0, v4
+	WORD $0x6e25dc24 // fmul v4, v1, v5
+	WORD $0x6e26dc45 // fmul v5, v2, v6
+	WORD $0x6e27dc66 // fmul v6, v3, v7
+	FMOVQ 0(R6), F7
+	WORD $0x6ea7e409 // fcmgt v9, v0, v7
+	WORD $0x6e681c09 // bsl v9, v0, v8
+	WORD $0x6ea7e420 // fcmgt v0, v1, v7
+	WORD $0x6e641c20 // bsl v0, v1, v4
+	WORD $0x6ea7e441 // fcmgt v1, v2, v7
+	WORD $0x6e651c41 // bsl v1, v2, v5
+	WORD $0x6ea7e462 // fcmgt v2, v3, v7
+	WORD $0x6e661c62 // bsl v2, v3, v6
+	FMOVQ F9, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label3
+label4:
+	CMP $4, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	WORD $0x6e21dc02 // fmul v2, v0, v1
+	FMOVQ 0(R6), F1
+	WORD $0x6ea1e403 // fcmgt v3, v0, v1
+	WORD $0x6e621c03 // bsl v3, v0, v2
+	FMOVQ F3, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	WORD $0x6e21dc02 // fmul v2, v0, v1
+	FMOVQ 0(R6), F1
+	WORD $0x6ea1e403 // fcmgt v3, v0, v1
+	WORD $0x6e621c03 // bsl v3, v0, v2
+	FMOVS F3, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+	DATA sliceLeakyReluF32NEONConstants<>+0(SB)/8, $0x0
+	DATA sliceLeakyReluF32NEONConstants<>+8(SB)/8, $0x0
+	GLOBL sliceLeakyReluF32NEONConstants<>(SB), RODATA|NOPTR, $16
+
+// func sliceNormalizeF32NEON(dst []float32, x []float32, y []float32, z []float32, w []float32)
+TEXT ·sliceNormalizeF32NEON(SB), NOSPLIT, $256-120
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD z_base+72(FP), R6
+	MOVD $4, R7
+	MOVD z_len+80(FP), R8
+	CMP $1, R8
+	BNE label3
+	VLD1R (R6), [V0.S4]
+	MOVD $copies2-192(SP), R6
+	FMOVQ F0, 0(R6)
+	FMOVQ F0, 16(R6)
+	FMOVQ F0, 32(R6)
+	FMOVQ F0, 48(R6)
+	MOVD $0, R7
+label3:
+	MOVD w_base+96(FP), R8
+	MOVD $4, R9
+	MOVD w_len+104(FP), R10
+	CMP $1, R10
+	BNE label4
+	VLD1R (R8), [V0.S4]
+	MOVD $copies3-256(SP), R8
+	FMOVQ F0, 0(R8)
+	FMOVQ F0, 16(R8)
+	FMOVQ F0, 32(R8)
+	FMOVQ F0, 48(R8)
+	MOVD $0, R9
+label4:
+	CMP $16, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	FMOVQ 0(R6), F8
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F10
+	FMOVQ 48(R6), F11
+	ADD R7<<4, R6
+	FMOVQ 0(R8), F12
+	FMOVQ 16(R8), F13
+	FMOVQ 32(R8), F14
+	FMOVQ 48(R8), F15
+	ADD R9<<4, R8
+	WORD $0x4ea4d410 // fsub v16, v0, v4
+	WORD $0x4ea5d420 // fsub v0, v1, v5
+	WORD $0x4ea6d441 // fsub v1, v2, v6
+	WORD $0x4ea7d462 // fsub v2, v3, v7
+	WORD $0x6e28de03 // fmul v3, v16, v8
+	WORD $0x6e29dc04 // fmul v4, v0, v9
+	WORD $0x6e2adc20 // fmul v0, v1, v10
+	WORD $0x6e2bdc41 // fmul v1, v2, v11
+	WORD $0x4e2cd462 // fadd v2, v3, v12
+	WORD $0x4e2dd483 // fadd v3, v4, v13
+	WORD $0x4e2ed404 // fadd v4, v0, v14
+	WORD $0x4e2fd420 // fadd v0, v1, v15
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	FMOVQ F4, 32(R1)
+	FMOVQ F0, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label5
+label6:
+	CMP $4, R0
+	BLT label8
+label7:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	FMOVQ 0(R6), F2
+	ADD R7<<2, R6
+	FMOVQ 0(R8), F3
+	ADD R9<<2, R8
+	WORD $0x4ea1d404 // fsub v4, v0, v1
+	WORD $0x6e22dc80 // fmul v0, v4, v2
+	WORD $0x4e23d401 // fadd v1, v0, v3
+	FMOVQ F1, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label7
+label8:
+	CMP $1, R0
+	BLT label10
+label9:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	FMOVS (R6), F2
+	ADD R7<<0, R6
+	FMOVS (R8), F3
+	ADD R9<<0, R8
+	WORD $0x4ea1d404 // fsub v4, v0, v1
+	WORD $0x6e22dc80 // fmul v0, v4, v2
+	WORD $0x4e23d401 // fadd v1, v0, v3
+	FMOVS F1, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label9
+label10:
+	RET
+
+// func sliceMulAddF32NEON(dst []float32, x []float32, y []float32, z []float32)
+TEXT ·sliceMulAddF32NEON(SB), NOSPLIT, $192-96
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD z_base+72(FP), R6
+	MOVD $4, R7
+	MOVD z_len+80(FP), R8
+	CMP $1, R8
+	BNE label3
+	VLD1R (R6), [V0.S4]
+	MOVD $copies2-192(SP), R6
+	FMOVQ F0, 0(R6)
+	FMOVQ F0, 16(R6)
+	FMOVQ F0, 32(R6)
+	FMOVQ F0, 48(R6)
+	MOVD $0, R7
+label3:
+	CMP $16, R0
+	BLT label5
+label4:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	FMOVQ 0(R6), F8
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F10
+	FMOVQ 48(R6), F11
+	ADD R7<<4, R6
+	WORD $0x6e24dc0c // fmul v12, v0, v4
+	WORD $0x6e25dc20 // fmul v0, v1, v5
+	WORD $0x6e26dc41 // fmul v1, v2, v6
+	WORD $0x6e27dc62 // fmul v2, v3, v7
+	WORD $0x4e28d583 // fadd v3, v12, v8
+	WORD $0x4e29d404 // fadd v4, v0, v9
+	WORD $0x4e2ad420 // fadd v0, v1, v10
+	WORD $0x4e2bd441 // fadd v1, v2, v11
+	FMOVQ F3, 0(R1)
+	FMOVQ F4, 16(R1)
+	FMOVQ F0, 32(R1)
+	FMOVQ F1, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label4
+label5:
+	CMP $4, R0
+	BLT label7
+label6:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	FMOVQ 0(R6), F2
+	ADD R7<<2, R6
+	WORD $0x6e21dc03 // fmul v3, v0, v1
+	WORD $0x4e22d460 // fadd v0, v3, v2
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label6
+label7:
+	CMP $1, R0
+	BLT label9
+label8:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	FMOVS (R6), F2
+	ADD R7<<0, R6
+	WORD $0x6e21dc03 // fmul v3, v0, v1
+	WORD $0x4e22d460 // fadd v0, v3, v2
+	FMOVS F0, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label8
+label9:
+	RET
+
+// func sliceClampF32NEON(dst []float32, x []float32, y []float32, z []float32)
+TEXT ·sliceClampF32NEON(SB), NOSPLIT, $192-96
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD z_base+72(FP), R6
+	MOVD $4, R7
+	MOVD z_len+80(FP), R8
+	CMP $1, R8
+	BNE label3
+	VLD1R (R6), [V0.S4]
+	MOVD $copies2-192(SP), R6
+	FMOVQ F0, 0(R6)
+	FMOVQ F0, 16(R6)
+	FMOVQ F0, 32(R6)
+	FMOVQ F0, 48(R6)
+	MOVD $0, R7
+label3:
+	CMP $16, R0
+	BLT label5
+label4:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	FMOVQ 0(R6), F8
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F10
+	FMOVQ 48(R6), F11
+	ADD R7<<4, R6
+	WORD $0x6ea8e40c // fcmgt v12, v0, v8
+	WORD $0x6e601d0c // bsl v12, v8, v0
+	WORD $0x6ea9e420 // fcmgt v0, v1, v9
+	WORD $0x6e611d20 // bsl v0, v9, v1
+	WORD $0x6eaae441 // fcmgt v1, v2, v10
+	WORD $0x6e621d41 // bsl v1, v10, v2
+	WORD $0x6eabe462 // fcmgt v2, v3, v11
+	WORD $0x6e631d62 // bsl v2, v11, v3
+	WORD $0x6eace483 // fcmgt v3, v4, v12
+	WORD $0x6e6c1c83 // bsl v3, v4, v12
+	WORD $0x6ea0e4a4 // fcmgt v4, v5, v0
+	WORD $0x6e601ca4 // bsl v4, v5, v0
+	WORD $0x6ea1e4c0 // fcmgt v0, v6, v1
+	WORD $0x6e611cc0 // bsl v0, v6, v1
+	WORD $0x6ea2e4e1 // fcmgt v1, v7, v2
+	WORD $0x6e621ce1 // bsl v1, v7, v2
+	FMOVQ F3, 0(R1)
+	FMOVQ F4, 16(R1)
+	FMOVQ F0, 32(R1)
+	FMOVQ F1, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label4
+label5:
+	CMP $4, R0
+	BLT label7
+label6:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	FMOVQ 0(R6), F2
+	ADD R7<<2, R6
+	WORD $0x6ea2e403 // fcmgt v3, v0, v2
+	WORD $0x6e601c43 // bsl v3, v2, v0
+	WORD $0x6ea3e420 // fcmgt v0, v1, v3
+	WORD $0x6e631c20 // bsl v0, v1, v3
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label6
+label7:
+	CMP $1, R0
+	BLT label9
+label8:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	FMOVS (R6), F2
+	ADD R7<<0, R6
+	WORD $0x6ea2e403 // fcmgt v3, v0, v2
+	WORD $0x6e601c43 // bsl v3, v2, v0
+	WORD $0x6ea3e420 // fcmgt v0, v1, v3
+	WORD $0x6e631c20 // bsl v0, v1, v3
+	FMOVS F0, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label8
+label9:
+	RET
+
+// func sliceWhereGreaterF32NEON(dst []float32, x []float32, y []float32, z []float32, w []float32)
+TEXT ·sliceWhereGreaterF32NEON(SB), NOSPLIT, $256-120
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD z_base+72(FP), R6
+	MOVD $4, R7
+	MOVD z_len+80(FP), R8
+	CMP $1, R8
+	BNE label3
+	VLD1R (R6), [V0.S4]
+	MOVD $copies2-192(SP), R6
+	FMOVQ F0, 0(R6)
+	FMOVQ F0, 16(R6)
+	FMOVQ F0, 32(R6)
+	FMOVQ F0, 48(R6)
+	MOVD $0, R7
+label3:
+	MOVD w_base+96(FP), R8
+	MOVD $4, R9
+	MOVD w_len+104(FP), R10
+	CMP $1, R10
+	BNE label4
+	VLD1R (R8), [V0.S4]
+	MOVD $copies3-256(SP), R8
+	FMOVQ F0, 0(R8)
+	FMOVQ F0, 16(R8)
+	FMOVQ F0, 32(R8)
+	FMOVQ F0, 48(R8)
+	MOVD $0, R9
+label4:
+	CMP $16, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	FMOVQ 0(R6), F8
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F10
+	FMOVQ 48(R6), F11
+	ADD R7<<4, R6
+	FMOVQ 0(R8), F12
+	FMOVQ 16(R8), F13
+	FMOVQ 32(R8), F14
+	FMOVQ 48(R8), F15
+	ADD R9<<4, R8
+	WORD $0x6ea4e410 // fcmgt v16, v0, v4
+	WORD $0x6e6c1d10 // bsl v16, v8, v12
+	WORD $0x6ea5e420 // fcmgt v0, v1, v5
+	WORD $0x6e6d1d20 // bsl v0, v9, v13
+	WORD $0x6ea6e441 // fcmgt v1, v2, v6
+	WORD $0x6e6e1d41 // bsl v1, v10, v14
+	WORD $0x6ea7e462 // fcmgt v2, v3, v7
+	WORD $0x6e6f1d62 // bsl v2, v11, v15
+	FMOVQ F16, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label5
+label6:
+	CMP $4, R0
+	BLT label8
+label7:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	FMOVQ 0(R6), F2
+	ADD R7<<2, R6
+	FMOVQ 0(R8), F3
+	ADD R9<<2, R8
+	WORD $0x6ea1e404 // fcmgt v4, v0, v1
+	WORD $0x6e631c44 // bsl v4, v2, v3
+	FMOVQ F4, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label7
+label8:
+	CMP $1, R0
+	BLT label10
+label9:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	FMOVS (R6), F2
+	ADD R7<<0, R6
+	FMOVS (R8), F3
+	ADD R9<<0, R8
+	WORD $0x6ea1e404 // fcmgt v4, v0, v1
+	WORD $0x6e631c44 // bsl v4, v2, v3
+	FMOVS F4, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label9
+label10:
+	RET
+
+// func sliceAddWhereEqualF32NEON(dst []float32, x []float32, y []float32, z []float32, w []float32)
+TEXT ·sliceAddWhereEqualF32NEON(SB), NOSPLIT, $256-120
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD z_base+72(FP), R6
+	MOVD $4, R7
+	MOVD z_len+80(FP), R8
+	CMP $1, R8
+	BNE label3
+	VLD1R (R6), [V0.S4]
+	MOVD $copies2-192(SP), R6
+	FMOVQ F0, 0(R6)
+	FMOVQ F0, 16(R6)
+	FMOVQ F0, 32(R6)
+	FMOVQ F0, 48(R6)
+	MOVD $0, R7
+label3:
+	MOVD w_base+96(FP), R8
+	MOVD $4, R9
+	MOVD w_len+104(FP), R10
+	CMP $1, R10
+	BNE label4
+	VLD1R (R8), [V0.S4]
+	MOVD $copies3-256(SP), R8
+	FMOVQ F0, 0(R8)
+	FMOVQ F0, 16(R8)
+	FMOVQ F0, 32(R8)
+	FMOVQ F0, 48(R8)
+	MOVD $0, R9
+label4:
+	CMP $16, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	FMOVQ 0(R6), F8
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F10
+	FMOVQ 48(R6), F11
+	ADD R7<<4, R6
+	FMOVQ 0(R8), F12
+	FMOVQ 16(R8), F13
+	FMOVQ 32(R8), F14
+	FMOVQ 48(R8), F15
+	ADD R9<<4, R8
+	WORD $0x4e2cd510 // fadd v16, v8, v12
+	WORD $0x4e2dd528 // fadd v8, v9, v13
+	WORD $0x4e2ed549 // fadd v9, v10, v14
+	WORD $0x4e2fd56a // fadd v10, v11, v15
+	WORD $0x4e24e40b // fcmeq v11, v0, v4
+	WORD $0x6e6c1e0b // bsl v11, v16, v12
+	WORD $0x4e25e420 // fcmeq v0, v1, v5
+	WORD $0x6e6d1d00 // bsl v0, v8, v13
+	WORD $0x4e26e441 // fcmeq v1, v2, v6
+	WORD $0x6e6e1d21 // bsl v1, v9, v14
+	WORD $0x4e27e462 // fcmeq v2, v3, v7
+	WORD $0x6e6f1d42 // bsl v2, v10, v15
+	FMOVQ F11, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label5
+label6:
+	CMP $4, R0
+	BLT label8
+label7:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	FMOVQ 0(R6), F2
+	ADD R7<<2, R6
+	FMOVQ 0(R8), F3
+	ADD R9<<2, R8
+	WORD $0x4e23d444 // fadd v4, v2, v3
+	WORD $0x4e21e402 // fcmeq v2, v0, v1
+	WORD $0x6e631c82 // bsl v2, v4, v3
+	FMOVQ F2, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label7
+label8:
+	CMP $1, R0
+	BLT label10
+label9:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	FMOVS (R6), F2
+	ADD R7<<0, R6
+	FMOVS (R8), F3
+	ADD R9<<0, R8
+	WORD $0x4e23d444 // fadd v4, v2, v3
+	WORD $0x4e21e402 // fcmeq v2, v0, v1
+	WORD $0x6e631c82 // bsl v2, v4, v3
+	FMOVS F2, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label9
+label10:
+	RET
+
+// func sliceReluGradF32NEON(dst []float32, x []float32, y []float32)
+TEXT ·sliceReluGradF32NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $sliceReluGradF32NEONConstants<>(SB), R6
+	CMP $16, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	FMOVQ 0(R6), F8
+	FMOVQ 16(R6), F9
+	WORD $0x6ea8e48a // fcmgt v10, v4, v8
+	WORD $0x6e681d2a // bsl v10, v9, v8
+	WORD $0x6ea8e4a4 // fcmgt v4, v5, v8
+	WORD $0x6e681d24 // bsl v4, v9, v8
+	WORD $0x6ea8e4c5 // fcmgt v5, v6, v8
+	WORD $0x6e681d25 // bsl v5, v9, v8
+	WORD $0x6ea8e4e6 // fcmgt v6, v7, v8
+	WORD $0x6e681d26 // bsl v6, v9, v8
+	WORD $0x6e2adc07 // fmul v7, v0, v10
+	WORD $0x6e24dc20 // fmul v0, v1, v4
+	WORD $0x6e25dc41 // fmul v1, v2, v5
+	WORD $0x6e26dc62 // fmul v2, v3, v6
+	FMOVQ F7, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label3
+label4:
+	CMP $4, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	FMOVQ 0(R6), F2
+	FMOVQ 16(R6), F3
+	WORD $0x6ea2e424 // fcmgt v4, v1, v2
+	WORD $0x6e621c64 // bsl v4, v3, v2
+	WORD $0x6e24dc01 // fmul v1, v0, v4
+	FMOVQ F1, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	FMOVQ 0(R6), F2
+	FMOVQ 16(R6), F3
+	WORD $0x6ea2e424 // fcmgt v4, v1, v2
+	WORD $0x6e621c64 // bsl v4, v3, v2
+	WORD $0x6e24dc01 // fmul v1, v0, v4
+	FMOVS F1, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+	DATA sliceReluGradF32NEONConstants<>+0(SB)/8, $0x0
+	DATA sliceReluGradF32NEONConstants<>+8(SB)/8, $0x0
+	DATA sliceReluGradF32NEONConstants<>+16(SB)/8, $0x3f8000003f800000
+	DATA sliceReluGradF32NEONConstants<>+24(SB)/8, $0x3f8000003f800000
+	GLOBL sliceReluGradF32NEONConstants<>(SB), RODATA|NOPTR, $32
+
+// func sliceRelu6GradF32NEON(dst []float32, x []float32, y []float32)
+TEXT ·sliceRelu6GradF32NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $sliceRelu6GradF32NEONConstants<>(SB), R6
+	CMP $16, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	FMOVQ 0(R6), F8
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F10
+	WORD $0x6ea4e50b // fcmgt v11, v8, v4
+	WORD $0x6e6a1d2b // bsl v11, v9, v10
+	WORD $0x6ea5e50c // fcmgt v12, v8, v5
+	WORD $0x6e6a1d2c // bsl v12, v9, v10
+	WORD $0x6ea6e50d // fcmgt v13, v8, v6
+	WORD $0x6e6a1d2d // bsl v13, v9, v10
+	WORD $0x6ea7e50e // fcmgt v14, v8, v7
+	WORD $0x6e6a1d2e // bsl v14, v9, v10
+	WORD $0x6eaae488 // fcmgt v8, v4, v10
+	WORD $0x6e6a1d68 // bsl v8, v11, v10
+	WORD $0x6eaae4a4 // fcmgt v4, v5, v10
+	WORD $0x6e6a1d84 // bsl v4, v12, v10
+	WORD $0x6eaae4c5 // fcmgt v5, v6, v10
+	WORD $0x6e6a1da5 // bsl v5, v13, v10
+	WORD $0x6eaae4e6 // fcmgt v6, v7, v10
+	WORD $0x6e6a1dc6 // bsl v6, v14, v10
+	WORD $0x6e28dc07 // fmul v7, v0, v8
+	WORD $0x6e24dc20 // fmul v0, v1, v4
+	WORD $0x6e25dc41 // fmul v1, v2, v5
+	WORD $0x6e26dc62 // fmul v2, v3, v6
+	FMOVQ F7, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label3
+label4:
+	CMP $4, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	FMOVQ 0(R6), F2
+	FMOVQ 16(R6), F3
+	FMOVQ 32(R6), F4
+	WORD $0x6ea1e445 // fcmgt v5, v2, v1
+	WORD $0x6e641c65 // bsl v5, v3, v4
+	WORD $0x6ea4e422 // fcmgt v2, v1, v4
+	WORD $0x6e641ca2 // bsl v2, v5, v4
+	WORD $0x6e22dc01 // fmul v1, v0, v2
+	FMOVQ F1, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	FMOVQ 0(R6), F2
+	FMOVQ 16(R6), F3
+	FMOVQ 32(R6), F4
+	WORD $0x6ea1e445 // fcmgt v5, v2, v1
+	WORD $0x6e641c65 // bsl v5, v3, v4
+	WORD $0x6ea4e422 // fcmgt v2, v1, v4
+	WORD $0x6e641ca2 // bsl v2, v5, v4
+	WORD $0x6e22dc01 // fmul v1, v0, v2
+	FMOVS F1, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+	DATA sliceRelu6GradF32NEONConstants<>+0(SB)/8, $0x40c0000040c00000
+	DATA sliceRelu6GradF32NEONConstants<>+8(SB)/8, $0x40c0000040c00000
+	DATA sliceRelu6GradF32NEONConstants<>+16(SB)/8, $0x3f8000003f800000
+	DATA sliceRelu6GradF32NEONConstants<>+24(SB)/8, $0x3f8000003f800000
+	DATA sliceRelu6GradF32NEONConstants<>+32(SB)/8, $0x0
+	DATA sliceRelu6GradF32NEONConstants<>+40(SB)/8, $0x0
+	GLOBL sliceRelu6GradF32NEONConstants<>(SB), RODATA|NOPTR, $48
+
+// func sliceSoftsignGradF32NEON(dst []float32, x []float32, y []float32)
+TEXT ·sliceSoftsignGradF32NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $sliceSoftsignGradF32NEONConstants<>(SB), R6
+	CMP $16, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	FMOVQ 0(R6), F8
+	WORD $0x4e281c89 // and v9, v4, v8
+	WORD $0x4e281ca4 // and v4, v5, v8
+	WORD $0x4e281cc5 // and v5, v6, v8
+	WORD $0x4e281ce6 // and v6, v7, v8
+	FMOVQ 16(R6), F7
+	WORD $0x4e27d528 // fadd v8, v9, v7
+	WORD $0x4e27d489 // fadd v9, v4, v7
+	WORD $0x4e27d4a4 // fadd v4, v5, v7
+	WORD $0x4e27d4c5 // fadd v5, v6, v7
+	WORD $0x6e28dd06 // fmul v6, v8, v8
+	WORD $0x6e29dd27 // fmul v7, v9, v9
+	WORD $0x6e24dc88 // fmul v8, v4, v4
+	WORD $0x6e25dca4 // fmul v4, v5, v5
+	WORD $0x6e26fc05 // fdiv v5, v0, v6
+	WORD $0x6e27fc20 // fdiv v0, v1, v7
+	WORD $0x6e28fc41 // fdiv v1, v2, v8
+	WORD $0x6e24fc62 // fdiv v2, v3, v4
+	FMOVQ F5, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label3
+label4:
+	CMP $4, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c23 // and v3, v1, v2
+	FMOVQ 16(R6), F1
+	WORD $0x4e21d462 // fadd v2, v3, v1
+	WORD $0x6e22dc41 // fmul v1, v2, v2
+	WORD $0x6e21fc02 // fdiv v2, v0, v1
+	FMOVQ F2, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c23 // and v3, v1, v2
+	FMOVQ 16(R6), F1
+	WORD $0x4e21d462 // fadd v2, v3, v1
+	WORD $0x6e22dc41 // fmul v1, v2, v2
+	WORD $0x6e21fc02 // fdiv v2, v0, v1
+	FMOVS F2, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+	DATA sliceSoftsignGradF32NEONConstants<>+0(SB)/8, $0x7fffffff7fffffff
+	DATA sliceSoftsignGradF32NEONConstants<>+8(SB)/8, $0x7fffffff7fffffff
+	DATA sliceSoftsignGradF32NEONConstants<>+16(SB)/8, $0x3f8000003f800000
+	DATA sliceSoftsignGradF32NEONConstants<>+24(SB)/8, $0x3f8000003f800000
+	GLOBL sliceSoftsignGradF32NEONConstants<>(SB), RODATA|NOPTR, $32
+
+// func sliceEluGradF32NEON(dst []float32, x []float32, y []float32)
+TEXT ·sliceEluGradF32NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $sliceEluGradF32NEONConstants<>(SB), R6
+	CMP $16, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d489 // fadd v9, v4, v8
+	WORD $0x4e28d4aa // fadd v10, v5, v8
+	WORD $0x4e28d4cb // fadd v11, v6, v8
+	WORD $0x4e28d4ec // fadd v12, v7, v8
+	FMOVQ 16(R6), F13
+	WORD $0x6ea4e5ae // fcmgt v14, v13, v4
+	WORD $0x6e681d2e // bsl v14, v9, v8
+	WORD $0x6ea5e5a4 // fcmgt v4, v13, v5
+	WORD $0x6e681d44 // bsl v4, v10, v8
+	WORD $0x6ea6e5a5 // fcmgt v5, v13, v6
+	WORD $0x6e681d65 // bsl v5, v11, v8
+	WORD $0x6ea7e5a6 // fcmgt v6, v13, v7
+	WORD $0x6e681d86 // bsl v6, v12, v8
+	WORD $0x6e2edc07 // fmul v7, v0, v14
+	WORD $0x6e24dc20 // fmul v0, v1, v4
+	WORD $0x6e25dc41 // fmul v1, v2, v5
+	WORD $0x6e26dc62 // fmul v2, v3, v6
+	FMOVQ F7, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label3
+label4:
+	CMP $4, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	FMOVQ 0(R6), F2
+	WORD $0x4e22d423 // fadd v3, v1, v2
+	FMOVQ 16(R6), F4
+	WORD $0x6ea1e485 // fcmgt v5, v4, v1
+	WORD $0x6e621c65 // bsl v5, v3, v2
+	WORD $0x6e25dc01 // fmul v1, v0, v5
+	FMOVQ F1, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	FMOVQ 0(R6), F2
+	WORD $0x4e22d423 // fadd v3, v1, v2
+	FMOVQ 16(R6), F4
+	WORD $0x6ea1e485 // fcmgt v5, v4, v1
+	WORD $0x6e621c65 // bsl v5, v3, v2
+	WORD $0x6e25dc01 // fmul v1, v0, v5
+	FMOVS F1, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+	DATA sliceEluGradF32NEONConstants<>+0(SB)/8, $0x3f8000003f800000
+	DATA sliceEluGradF32NEONConstants<>+8(SB)/8, $0x3f8000003f800000
+	DATA sliceEluGradF32NEONConstants<>+16(SB)/8, $0x0
+	DATA sliceEluGradF32NEONConstants<>+24(SB)/8, $0x0
+	GLOBL sliceEluGradF32NEONConstants<>(SB), RODATA|NOPTR, $32
+
+// func sliceSeluGradF32NEON(dst []float32, x []float32, y []float32)
+TEXT ·sliceSeluGradF32NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $sliceSeluGradF32NEONConstants<>(SB), R6
+	CMP $16, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d489 // fadd v9, v4, v8
+	WORD $0x4e28d4aa // fadd v10, v5, v8
+	WORD $0x4e28d4cb // fadd v11, v6, v8
+	WORD $0x4e28d4ec // fadd v12, v7, v8
+	FMOVQ 16(R6), F8
+	FMOVQ 32(R6), F13
+	WORD $0x6ea4e50e // fcmgt v14, v8, v4
+	WORD $0x6e6d1d2e // bsl v14, v9, v13
+	WORD $0x6ea5e504 // fcmgt v4, v8, v5
+	WORD $0x6e6d1d44 // bsl v4, v10, v13
+	WORD $0x6ea6e505 // fcmgt v5, v8, v6
+	WORD $0x6e6d1d65 // bsl v5, v11, v13
+	WORD $0x6ea7e506 // fcmgt v6, v8, v7
+	WORD $0x6e6d1d86 // bsl v6, v12, v13
+	WORD $0x6e2edc07 // fmul v7, v0, v14
+	WORD $0x6e24dc20 // fmul v0, v1, v4
+	WORD $0x6e25dc41 // fmul v1, v2, v5
+	WORD $0x6e26dc62 // fmul v2, v3, v6
+	FMOVQ F7, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label3
+label4:
+	CMP $4, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	FMOVQ 0(R6), F2
+	WORD $0x4e22d423 // fadd v3, v1, v2
+	FMOVQ 16(R6), F2
+	FMOVQ 32(R6), F4
+	WORD $0x6ea1e445 // fcmgt v5, v2, v1
+	WORD $0x6e641c65 // bsl v5, v3, v4
+	WORD $0x6e25dc01 // fmul v1, v0, v5
+	FMOVQ F1, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	FMOVQ 0(R6), F2
+	WORD $0x4e22d423 // fadd v3, v1, v2
+	FMOVQ 16(R6), F2
+	FMOVQ 32(R6), F4
+	WORD $0x6ea1e445 // fcmgt v5, v2, v1
+	WORD $0x6e641c65 // bsl v5, v3, v4
+	WORD $0x6e25dc01 // fmul v1, v0, v5
+	FMOVS F1, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+	DATA sliceSeluGradF32NEONConstants<>+0(SB)/8, $0x3fe109663fe10966
+	DATA sliceSeluGradF32NEONConstants<>+8(SB)/8, $0x3fe109663fe10966
+	DATA sliceSeluGradF32NEONConstants<>+16(SB)/8, $0x0
+	DATA sliceSeluGradF32NEONConstants<>+24(SB)/8, $0x0
+	DATA sliceSeluGradF32NEONConstants<>+32(SB)/8, $0x3f867d5f3f867d5f
+	DATA sliceSeluGradF32NEONConstants<>+40(SB)/8, $0x3f867d5f3f867d5f
+	GLOBL sliceSeluGradF32NEONConstants<>(SB), RODATA|NOPTR, $48
+
+// func sliceLeakyReluGradF32NEON(dst []float32, x []float32, y []float32, z []float32)
+TEXT ·sliceLeakyReluGradF32NEON(SB), NOSPLIT, $192-96
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD z_base+72(FP), R6
+	MOVD $4, R7
+	MOVD z_len+80(FP), R8
+	CMP $1, R8
+	BNE label3
+	VLD1R (R6), [V0.S4]
+	MOVD $copies2-192(SP), R6
+	FMOVQ F0, 0(R6)
+	FMOVQ F0, 16(R6)
+	FMOVQ F0, 32(R6)
+	FMOVQ F0, 48(R6)
+	MOVD $0, R7
+label3:
+	MOVD $sliceLeakyReluGradF32NEONConstants<>(SB), R8
+	CMP $16, R0
+	BLT label5
+label4:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	FMOVQ 0(R6), F8
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F10
+	FMOVQ 48(R6), F11
+	ADD R7<<4, R6
+	WORD $0x6e28dc0c // fmul v12, v0, v8
+	WORD $0x6e29dc28 // fmul v8, v1, v9
+	WORD $0x6e2adc49 // fmul v9, v2, v10
+	WORD $0x6e2bdc6a // fmul v10, v3, v11
+	FMOVQ 0(R8), F11
+	WORD $0x6eabe48d // fcmgt v13, v4, v11
+	WORD $0x6e6c1c0d // bsl v13, v0, v12
+	WORD $0x6eabe4a0 // fcmgt v0, v5, v11
+	WORD $0x6e681c20 // bsl v0, v1, v8
+	WORD $0x6eabe4c1 // fcmgt v1, v6, v11
+	WORD $0x6e691c41 // bsl v1, v2, v9
+	WORD $0x6eabe4e2 // fcmgt v2, v7, v11
+	WORD $0x6e6a1c62 // bsl v2, v3, v10
+	FMOVQ F13, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label4
+label5:
+	CMP $4, R0
+	BLT label7
+label6:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	FMOVQ 0(R6), F2
+	ADD R7<<2, R6
+	WORD $0x6e22dc03 // fmul v3, v0, v2
+	FMOVQ 0(R8), F2
+	WORD $0x6ea2e424 // fcmgt v4, v1, v2
+	WORD $0x6e631c04 // bsl v4, v0, v3
+	FMOVQ F4, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label6
+label7:
+	CMP $1, R0
+	BLT label9
+label8:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	FMOVS (R6), F2
+	ADD R7<<0, R6
+	WORD $0x6e22dc03 // fmul v3, v0, v2
+	FMOVQ 0(R8), F2
+	WORD $0x6ea2e424 // fcmgt v4, v1, v2
+	WORD $0x6e631c04 // bsl v4, v0, v3
+	FMOVS F4, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label8
+label9:
+	RET
+	DATA sliceLeakyReluGradF32NEONConstants<>+0(SB)/8, $0x0
+	DATA sliceLeakyReluGradF32NEONConstants<>+8(SB)/8, $0x0
+	GLOBL sliceLeakyReluGradF32NEONConstants<>(SB), RODATA|NOPTR, $16
+
+// func sliceTanhGradF32NEON(dst []float32, x []float32, y []float32)
+TEXT ·sliceTanhGradF32NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $sliceTanhGradF32NEONConstants<>(SB), R6
+	CMP $16, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	WORD $0x6e20dc08 // fmul v8, v0, v0
+	WORD $0x6e21dc20 // fmul v0, v1, v1
+	WORD $0x6e22dc41 // fmul v1, v2, v2
+	WORD $0x6e23dc62 // fmul v2, v3, v3
+	FMOVQ 0(R6), F3
+	WORD $0x4ea8d469 // fsub v9, v3, v8
+	WORD $0x4ea0d468 // fsub v8, v3, v0
+	WORD $0x4ea1d460 // fsub v0, v3, v1
+	WORD $0x4ea2d461 // fsub v1, v3, v2
+	WORD $0x6e29dc82 // fmul v2, v4, v9
+	WORD $0x6e28dca3 // fmul v3, v5, v8
+	WORD $0x6e20dcc4 // fmul v4, v6, v0
+	WORD $0x6e21dce0 // fmul v0, v7, v1
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	FMOVQ F4, 32(R1)
+	FMOVQ F0, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label3
+label4:
+	CMP $4, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	WORD $0x6e20dc02 // fmul v2, v0, v0
+	FMOVQ 0(R6), F0
+	WORD $0x4ea2d403 // fsub v3, v0, v2
+	WORD $0x6e23dc20 // fmul v0, v1, v3
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	WORD $0x6e20dc02 // fmul v2, v0, v0
+	FMOVQ 0(R6), F0
+	WORD $0x4ea2d403 // fsub v3, v0, v2
+	WORD $0x6e23dc20 // fmul v0, v1, v3
+	FMOVS F0, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+	DATA sliceTanhGradF32NEONConstants<>+0(SB)/8, $0x3f8000003f800000
+	DATA sliceTanhGradF32NEONConstants<>+8(SB)/8, $0x3f8000003f800000
+	GLOBL sliceTanhGradF32NEONConstants<>(SB), RODATA|NOPTR, $16
+
+// func sliceSigmoidGradF32NEON(dst []float32, x []float32, y []float32)
+TEXT ·sliceSigmoidGradF32NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $sliceSigmoidGradF32NEONConstants<>(SB), R6
+	CMP $16, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	WORD $0x6e20dc88 // fmul v8, v4, v0
+	WORD $0x6e21dca4 // fmul v4, v5, v1
+	WORD $0x6e22dcc5 // fmul v5, v6, v2
+	WORD $0x6e23dce6 // fmul v6, v7, v3
+	FMOVQ 0(R6), F7
+	WORD $0x4ea0d4e9 // fsub v9, v7, v0
+	WORD $0x4ea1d4e0 // fsub v0, v7, v1
+	WORD $0x4ea2d4e1 // fsub v1, v7, v2
+	WORD $0x4ea3d4e2 // fsub v2, v7, v3
+	WORD $0x6e29dd03 // fmul v3, v8, v9
+	WORD $0x6e20dc87 // fmul v7, v4, v0
+	WORD $0x6e21dca0 // fmul v0, v5, v1
+	WORD $0x6e22dcc1 // fmul v1, v6, v2
+	FMOVQ F3, 0(R1)
+	FMOVQ F7, 16(R1)
+	FMOVQ F0, 32(R1)
+	FMOVQ F1, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label3
+label4:
+	CMP $4, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	WORD $0x6e20dc22 // fmul v2, v1, v0
+	FMOVQ 0(R6), F1
+	WORD $0x4ea0d423 // fsub v3, v1, v0
+	WORD $0x6e23dc40 // fmul v0, v2, v3
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	WORD $0x6e20dc22 // fmul v2, v1, v0
+	FMOVQ 0(R6), F1
+	WORD $0x4ea0d423 // fsub v3, v1, v0
+	WORD $0x6e23dc40 // fmul v0, v2, v3
+	FMOVS F0, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+	DATA sliceSigmoidGradF32NEONConstants<>+0(SB)/8, $0x3f8000003f800000
+	DATA sliceSigmoidGradF32NEONConstants<>+8(SB)/8, $0x3f8000003f800000
+	GLOBL sliceSigmoidGradF32NEONConstants<>(SB), RODATA|NOPTR, $16
+
+// func sliceSqrtGradF32NEON(dst []float32, x []float32, y []float32)
+TEXT ·sliceSqrtGradF32NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $sliceSqrtGradF32NEONConstants<>(SB), R6
+	CMP $16, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	FMOVQ 0(R6), F8
+	WORD $0x6e28dc89 // fmul v9, v4, v8
+	WORD $0x6e28dca4 // fmul v4, v5, v8
+	WORD $0x6e28dcc5 // fmul v5, v6, v8
+	WORD $0x6e28dce6 // fmul v6, v7, v8
+	WORD $0x6e20fd27 // fdiv v7, v9, v0
+	WORD $0x6e21fc80 // fdiv v0, v4, v1
+	WORD $0x6e22fca1 // fdiv v1, v5, v2
+	WORD $0x6e23fcc2 // fdiv v2, v6, v3
+	FMOVQ 16(R6), F3
+	WORD $0x4e23e528 // fcmeq v8, v9, v3
+	WORD $0x6e671c68 // bsl v8, v3, v7
+	WORD $0x4e23e487 // fcmeq v7, v4, v3
+	WORD $0x6e601c67 // bsl v7, v3, v0
+	WORD $0x4e23e4a0 // fcmeq v0, v5, v3
+	WORD $0x6e611c60 // bsl v0, v3, v1
+	WORD $0x4e23e4c1 // fcmeq v1, v6, v3
+	WORD $0x6e621c61 // bsl v1, v3, v2
+	FMOVQ F8, 0(R1)
+	FMOVQ F7, 16(R1)
+	FMOVQ F0, 32(R1)
+	FMOVQ F1, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label3
+label4:
+	CMP $4, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	FMOVQ 0(R6), F2
+	WORD $0x6e22dc23 // fmul v3, v1, v2
+	WORD $0x6e20fc61 // fdiv v1, v3, v0
+	FMOVQ 16(R6), F0
+	WORD $0x4e20e462 // fcmeq v2, v3, v0
+	WORD $0x6e611c02 // bsl v2, v0, v1
+	FMOVQ F2, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	FMOVQ 0(R6), F2
+	WORD $0x6e22dc23 // fmul v3, v1, v2
+	WORD $0x6e20fc61 // fdiv v1, v3, v0
+	FMOVQ 16(R6), F0
+	WORD $0x4e20e462 // fcmeq v2, v3, v0
+	WORD $0x6e611c02 // bsl v2, v0, v1
+	FMOVS F2, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+	DATA sliceSqrtGradF32NEONConstants<>+0(SB)/8, $0x3f0000003f000000
+	DATA sliceSqrtGradF32NEONConstants<>+8(SB)/8, $0x3f0000003f000000
+	DATA sliceSqrtGradF32NEONConstants<>+16(SB)/8, $0x0
+	DATA sliceSqrtGradF32NEONConstants<>+24(SB)/8, $0x0
+	GLOBL sliceSqrtGradF32NEONConstants<>(SB), RODATA|NOPTR, $32
+
+// func sliceRsqrtGradF32NEON(dst []float32, x []float32, y []float32)
+TEXT ·sliceRsqrtGradF32NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $sliceRsqrtGradF32NEONConstants<>(SB), R6
+	CMP $16, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	FMOVQ 0(R6), F8
+	WORD $0x6e28dc89 // fmul v9, v4, v8
+	WORD $0x6e28dcaa // fmul v10, v5, v8
+	WORD $0x6e28dccb // fmul v11, v6, v8
+	WORD $0x6e28dcec // fmul v12, v7, v8
+	WORD $0x6e20dd28 // fmul v8, v9, v0
+	WORD $0x6e21dd49 // fmul v9, v10, v1
+	WORD $0x6e22dd6a // fmul v10, v11, v2
+	WORD $0x6e23dd8b // fmul v11, v12, v3
+	WORD $0x6e20dc0c // fmul v12, v0, v0
+	WORD $0x6e21dc20 // fmul v0, v1, v1
+	WORD $0x6e22dc41 // fmul v1, v2, v2
+	WORD $0x6e23dc62 // fmul v2, v3, v3
+	WORD $0x6e2cdd03 // fmul v3, v8, v12
+	WORD $0x6e20dd28 // fmul v8, v9, v0
+	WORD $0x6e21dd40 // fmul v0, v10, v1
+	WORD $0x6e22dd61 // fmul v1, v11, v2
+	FMOVQ 16(R6), F2
+	WORD $0x4e22e489 // fcmeq v9, v4, v2
+	WORD $0x6e631c49 // bsl v9, v2, v3
+	WORD $0x4e22e4a3 // fcmeq v3, v5, v2
+	WORD $0x6e681c43 // bsl v3, v2, v8
+	WORD $0x4e22e4c4 // fcmeq v4, v6, v2
+	WORD $0x6e601c44 // bsl v4, v2, v0
+	WORD $0x4e22e4e0 // fcmeq v0, v7, v2
+	WORD $0x6e611c40 // bsl v0, v2, v1
+	FMOVQ F9, 0(R1)
+	FMOVQ F3, 16(R1)
+	FMOVQ F4, 32(R1)
+	FMOVQ F0, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label3
+label4:
+	CMP $4, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	FMOVQ 0(R6), F2
+	WORD $0x6e22dc23 // fmul v3, v1, v2
+	WORD $0x6e20dc62 // fmul v2, v3, v0
+	WORD $0x6e20dc03 // fmul v3, v0, v0
+	WORD $0x6e23dc40 // fmul v0, v2, v3
+	FMOVQ 16(R6), F2
+	WORD $0x4e22e423 // fcmeq v3, v1, v2
+	WORD $0x6e601c43 // bsl v3, v2, v0
+	FMOVQ F3, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	FMOVQ 0(R6), F2
+	WORD $0x6e22dc23 // fmul v3, v1, v2
+	WORD $0x6e20dc62 // fmul v2, v3, v0
+	WORD $0x6e20dc03 // fmul v3, v0, v0
+	WORD $0x6e23dc40 // fmul v0, v2, v3
+	FMOVQ 16(R6), F2
+	WORD $0x4e22e423 // fcmeq v3, v1, v2
+	WORD $0x6e601c43 // bsl v3, v2, v0
+	FMOVS F3, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+	DATA sliceRsqrtGradF32NEONConstants<>+0(SB)/8, $0xbf000000bf000000
+	DATA sliceRsqrtGradF32NEONConstants<>+8(SB)/8, $0xbf000000bf000000
+	DATA sliceRsqrtGradF32NEONConstants<>+16(SB)/8, $0x0
+	DATA sliceRsqrtGradF32NEONConstants<>+24(SB)/8, $0x0
+	GLOBL sliceRsqrtGradF32NEONConstants<>(SB), RODATA|NOPTR, $32
+
+// func sliceReciprocalGradF32NEON(dst []float32, x []float32, y []float32)
+TEXT ·sliceReciprocalGradF32NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $sliceReciprocalGradF32NEONConstants<>(SB), R6
+	CMP $16, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	WORD $0x6e20dc88 // fmul v8, v4, v0
+	WORD $0x6e21dca9 // fmul v9, v5, v1
+	WORD $0x6e22dcca // fmul v10, v6, v2
+	WORD $0x6e23dceb // fmul v11, v7, v3
+	WORD $0x6e20dd0c // fmul v12, v8, v0
+	WORD $0x6e21dd20 // fmul v0, v9, v1
+	WORD $0x6e22dd41 // fmul v1, v10, v2
+	WORD $0x6e23dd62 // fmul v2, v11, v3
+	FMOVQ 0(R6), F3
+	WORD $0x6e231d88 // eor v8, v12, v3
+	WORD $0x6e231c09 // eor v9, v0, v3
+	WORD $0x6e231c20 // eor v0, v1, v3
+	WORD $0x6e231c41 // eor v1, v2, v3
+	FMOVQ 16(R6), F2
+	WORD $0x4e22e483 // fcmeq v3, v4, v2
+	WORD $0x6e681c43 // bsl v3, v2, v8
+	WORD $0x4e22e4a4 // fcmeq v4, v5, v2
+	WORD $0x6e691c44 // bsl v4, v2, v9
+	WORD $0x4e22e4c5 // fcmeq v5, v6, v2
+	WORD $0x6e601c45 // bsl v5, v2, v0
+	WORD $0x4e22e4e0 // fcmeq v0, v7, v2
+	WORD $0x6e611c40 // bsl v0, v2, v1
+	FMOVQ F3, 0(R1)
+	FMOVQ F4, 16(R1)
+	FMOVQ F5, 32(R1)
+	FMOVQ F0, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label3
+label4:
+	CMP $4, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	WORD $0x6e20dc22 // fmul v2, v1, v0
+	WORD $0x6e20dc43 // fmul v3, v2, v0
+	FMOVQ 0(R6), F0
+	WORD $0x6e201c62 // eor v2, v3, v0
+	FMOVQ 16(R6), F0
+	WORD $0x4e20e423 // fcmeq v3, v1, v0
+	WORD $0x6e621c03 // bsl v3, v0, v2
+	FMOVQ F3, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	WORD $0x6e20dc22 // fmul v2, v1, v0
+	WORD $0x6e20dc43 // fmul v3, v2, v0
+	FMOVQ 0(R6), F0
+	WORD $0x6e201c62 // eor v2, v3, v0
+	FMOVQ 16(R6), F0
+	WORD $0x4e20e423 // fcmeq v3, v1, v0
+	WORD $0x6e621c03 // bsl v3, v0, v2
+	FMOVS F3, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+	DATA sliceReciprocalGradF32NEONConstants<>+0(SB)/8, $0x8000000080000000
+	DATA sliceReciprocalGradF32NEONConstants<>+8(SB)/8, $0x8000000080000000
+	DATA sliceReciprocalGradF32NEONConstants<>+16(SB)/8, $0x0
+	DATA sliceReciprocalGradF32NEONConstants<>+24(SB)/8, $0x0
+	GLOBL sliceReciprocalGradF32NEONConstants<>(SB), RODATA|NOPTR, $32
+
+// func sliceSumF32NEON(x []float32) float32
+TEXT ·sliceSumF32NEON(SB), NOSPLIT, $0-28
+	MOVD x_len+8(FP), R0
+	MOVD x_base+0(FP), R1
+	MOVD $sliceSumF32NEONConstants<>(SB), R2
+	FMOVQ 0(R2), F31
+	FMOVQ 0(R2), F30
+	FMOVQ 0(R2), F29
+	FMOVQ 0(R2), F28
+	CMP $16, R0
+	BLT label2
+label1:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	ADD $64, R1
+	WORD $0x4e20d7e4 // fadd v4, v31, v0
+	WORD $0x4e21d7c0 // fadd v0, v30, v1
+	WORD $0x4e22d7a1 // fadd v1, v29, v2
+	WORD $0x4e23d782 // fadd v2, v28, v3
+	VMOV V4.B16, V31.B16
+	VMOV V0.B16, V30.B16
+	VMOV V1.B16, V29.B16
+	VMOV V2.B16, V28.B16
+	SUB $16, R0
+	CMP $16, R0
+	BGE label1
+label2:
+	CMP $4, R0
+	BLT label4
+label3:
+	FMOVQ 0(R1), F0
+	ADD $16, R1
+	WORD $0x4e20d7e1 // fadd v1, v31, v0
+	VMOV V1.B16, V31.B16
+	SUB $4, R0
+	CMP $4, R0
+	BGE label3
+label4:
+	CMP $1, R0
+	BLT label6
+label5:
+	FMOVS (R1), F0
+	ADD $4, R1
+	FMOVQ 0(R2), F1
+	VMOV V0.S[0], V1.S[0]
+	WORD $0x4e21d7e2 // fadd v2, v31, v1
+	VMOV V2.B16, V31.B16
+	SUB $1, R0
+	CMP $1, R0
+	BGE label5
+label6:
+	WORD $0x4e3dd7e0 // fadd v0, v31, v29
+	WORD $0x4e3cd7c1 // fadd v1, v30, v28
+	WORD $0x4e21d402 // fadd v2, v0, v1
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1, v2, v0
+	VEXT $4, V1.B16, V1.B16, V0.B16
+	WORD $0x4e20d422 // fadd v2, v1, v0
+	FMOVS F2, ret+24(FP)
+	RET
+	DATA sliceSumF32NEONConstants<>+0(SB)/8, $0x0
+	DATA sliceSumF32NEONConstants<>+8(SB)/8, $0x0
+	GLOBL sliceSumF32NEONConstants<>(SB), RODATA|NOPTR, $16
+
+// func sliceProductF32NEON(x []float32) float32
+TEXT ·sliceProductF32NEON(SB), NOSPLIT, $0-28
+	MOVD x_len+8(FP), R0
+	MOVD x_base+0(FP), R1
+	MOVD $sliceProductF32NEONConstants<>(SB), R2
+	FMOVQ 0(R2), F31
+	FMOVQ 0(R2), F30
+	FMOVQ 0(R2), F29
+	FMOVQ 0(R2), F28
+	CMP $16, R0
+	BLT label2
+label1:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	ADD $64, R1
+	WORD $0x6e20dfe4 // fmul v4, v31, v0
+	WORD $0x6e21dfc0 // fmul v0, v30, v1
+	WORD $0x6e22dfa1 // fmul v1, v29, v2
+	WORD $0x6e23df82 // fmul v2, v28, v3
+	VMOV V4.B16, V31.B16
+	VMOV V0.B16, V30.B16
+	VMOV V1.B16, V29.B16
+	VMOV V2.B16, V28.B16
+	SUB $16, R0
+	CMP $16, R0
+	BGE label1
+label2:
+	CMP $4, R0
+	BLT label4
+label3:
+	FMOVQ 0(R1), F0
+	ADD $16, R1
+	WORD $0x6e20dfe1 // fmul v1, v31, v0
+	VMOV V1.B16, V31.B16
+	SUB $4, R0
+	CMP $4, R0
+	BGE label3
+label4:
+	CMP $1, R0
+	BLT label6
+label5:
+	FMOVS (R1), F0
+	ADD $4, R1
+	FMOVQ 0(R2), F1
+	VMOV V0.S[0], V1.S[0]
+	WORD $0x6e21dfe2 // fmul v2, v31, v1
+	VMOV V2.B16, V31.B16
+	SUB $1, R0
+	CMP $1, R0
+	BGE label5
+label6:
+	WORD $0x6e3ddfe0 // fmul v0, v31, v29
+	WORD $0x6e3cdfc1 // fmul v1, v30, v28
+	WORD $0x6e21dc02 // fmul v2, v0, v1
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x6e20dc41 // fmul v1, v2, v0
+	VEXT $4, V1.B16, V1.B16, V0.B16
+	WORD $0x6e20dc22 // fmul v2, v1, v0
+	FMOVS F2, ret+24(FP)
+	RET
+	DATA sliceProductF32NEONConstants<>+0(SB)/8, $0x3f8000003f800000
+	DATA sliceProductF32NEONConstants<>+8(SB)/8, $0x3f8000003f800000
+	GLOBL sliceProductF32NEONConstants<>(SB), RODATA|NOPTR, $16
+
+// func sliceSumSquaresF32NEON(x []float32) float32
+TEXT ·sliceSumSquaresF32NEON(SB), NOSPLIT, $0-28
+	MOVD x_len+8(FP), R0
+	MOVD x_base+0(FP), R1
+	MOVD $sliceSumSquaresF32NEONConstants<>(SB), R2
+	FMOVQ 0(R2), F31
+	FMOVQ 0(R2), F30
+	FMOVQ 0(R2), F29
+	FMOVQ 0(R2), F28
+	CMP $16, R0
+	BLT label2
+label1:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	ADD $64, R1
+	WORD $0x6e20dc04 // fmul v4, v0, v0
+	WORD $0x6e21dc20 // fmul v0, v1, v1
+	WORD $0x6e22dc41 // fmul v1, v2, v2
+	WORD $0x6e23dc62 // fmul v2, v3, v3
+	WORD $0x4e24d7e3 // fadd v3, v31, v4
+	WORD $0x4e20d7c4 // fadd v4, v30, v0
+	WORD $0x4e21d7a0 // fadd v0, v29, v1
+	WORD $0x4e22d781 // fadd v1, v28, v2
+	VMOV V3.B16, V31.B16
+	VMOV V4.B16, V30.B16
+	VMOV V0.B16, V29.B16
+	VMOV V1.B16, V28.B16
+	SUB $16, R0
+	CMP $16, R0
+	BGE label1
+label2:
+	CMP $4, R0
+	BLT label4
+label3:
+	FMOVQ 0(R1), F0
+	ADD $16, R1
+	WORD $0x6e20dc01 // fmul v1, v0, v0
+	WORD $0x4e21d7e0 // fadd v0, v31, v1
+	VMOV V0.B16, V31.B16
+	SUB $4, R0
+	CMP $4, R0
+	BGE label3
+label4:
+	CMP $1, R0
+	BLT label6
+label5:
+	FMOVS (R1), F0
+	ADD $4, R1
+	WORD $0x6e20dc01 // fmul v1, v0, v0
+	FMOVQ 0(R2), F0
+	VMOV V1.S[0], V0.S[0]
+	WORD $0x4e20d7e2 // fadd v2, v31, v0
+	VMOV V2.B16, V31.B16
+	SUB $1, R0
+	CMP $1, R0
+	BGE label5
+label6:
+	WORD $0x4e3dd7e0 // fadd v0, v31, v29
+	WORD $0x4e3cd7c1 // fadd v1, v30, v28
+	WORD $0x4e21d402 // fadd v2, v0, v1
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1, v2, v0
+	VEXT $4, V1.B16, V1.B16, V0.B16
+	WORD $0x4e20d422 // fadd v2, v1, v0
+	FMOVS F2, ret+24(FP)
+	RET
+	DATA sliceSumSquaresF32NEONConstants<>+0(SB)/8, $0x0
+	DATA sliceSumSquaresF32NEONConstants<>+8(SB)/8, $0x0
+	GLOBL sliceSumSquaresF32NEONConstants<>(SB), RODATA|NOPTR, $16
+
+// func sliceLeastF32NEON(x []float32) float32
+TEXT ·sliceLeastF32NEON(SB), NOSPLIT, $0-28
+	MOVD x_len+8(FP), R0
+	MOVD x_base+0(FP), R1
+	MOVD $sliceLeastF32NEONConstants<>(SB), R2
+	FMOVQ 0(R2), F31
+	FMOVQ 0(R2), F30
+	FMOVQ 0(R2), F29
+	FMOVQ 0(R2), F28
+	CMP $16, R0
+	BLT label2
+label1:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	ADD $64, R1
+	WORD $0x4ebff404 // fmin v4, v0, v31
+	WORD $0x4ebef420 // fmin v0, v1, v30
+	WORD $0x4ebdf441 // fmin v1, v2, v29
+	WORD $0x4ebcf462 // fmin v2, v3, v28
+	VMOV V4.B16, V31.B16
+	VMOV V0.B16, V30.B16
+	VMOV V1.B16, V29.B16
+	VMOV V2.B16, V28.B16
+	SUB $16, R0
+	CMP $16, R0
+	BGE label1
+label2:
+	CMP $4, R0
+	BLT label4
+label3:
+	FMOVQ 0(R1), F0
+	ADD $16, R1
+	WORD $0x4ebff401 // fmin v1, v0, v31
+	VMOV V1.B16, V31.B16
+	SUB $4, R0
+	CMP $4, R0
+	BGE label3
+label4:
+	CMP $1, R0
+	BLT label6
+label5:
+	FMOVS (R1), F0
+	ADD $4, R1
+	FMOVQ 0(R2), F1
+	VMOV V0.S[0], V1.S[0]
+	WORD $0x4ebff422 // fmin v2, v1, v31
+	VMOV V2.B16, V31.B16
+	SUB $1, R0
+	CMP $1, R0
+	BGE label5
+label6:
+	WORD $0x4ebff7a0 // fmin v0, v29, v31
+	WORD $0x4ebef781 // fmin v1, v28, v30
+	WORD $0x4ea0f422 // fmin v2, v1, v0
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4ea2f401 // fmin v1, v0, v2
+	VEXT $4, V1.B16, V1.B16, V0.B16
+	WORD $0x4ea1f402 // fmin v2, v0, v1
+	FMOVS F2, ret+24(FP)
+	RET
+	DATA sliceLeastF32NEONConstants<>+0(SB)/8, $0x7f8000007f800000
+	DATA sliceLeastF32NEONConstants<>+8(SB)/8, $0x7f8000007f800000
+	GLOBL sliceLeastF32NEONConstants<>(SB), RODATA|NOPTR, $16
+
+// func sliceGreatestF32NEON(x []float32) float32
+TEXT ·sliceGreatestF32NEON(SB), NOSPLIT, $0-28
+	MOVD x_len+8(FP), R0
+	MOVD x_base+0(FP), R1
+	MOVD $sliceGreatestF32NEONConstants<>(SB), R2
+	FMOVQ 0(R2), F31
+	FMOVQ 0(R2), F30
+	FMOVQ 0(R2), F29
+	FMOVQ 0(R2), F28
+	CMP $16, R0
+	BLT label2
+label1:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	ADD $64, R1
+	WORD $0x4e3ff404 // fmax v4, v0, v31
+	WORD $0x4e3ef420 // fmax v0, v1, v30
+	WORD $0x4e3df441 // fmax v1, v2, v29
+	WORD $0x4e3cf462 // fmax v2, v3, v28
+	VMOV V4.B16, V31.B16
+	VMOV V0.B16, V30.B16
+	VMOV V1.B16, V29.B16
+	VMOV V2.B16, V28.B16
+	SUB $16, R0
+	CMP $16, R0
+	BGE label1
+label2:
+	CMP $4, R0
+	BLT label4
+label3:
+	FMOVQ 0(R1), F0
+	ADD $16, R1
+	WORD $0x4e3ff401 // fmax v1, v0, v31
+	VMOV V1.B16, V31.B16
+	SUB $4, R0
+	CMP $4, R0
+	BGE label3
+label4:
+	CMP $1, R0
+	BLT label6
+label5:
+	FMOVS (R1), F0
+	ADD $4, R1
+	FMOVQ 0(R2), F1
+	VMOV V0.S[0], V1.S[0]
+	WORD $0x4e3ff422 // fmax v2, v1, v31
+	VMOV V2.B16, V31.B16
+	SUB $1, R0
+	CMP $1, R0
+	BGE label5
+label6:
+	WORD $0x4e3ff7a0 // fmax v0, v29, v31
+	WORD $0x4e3ef781 // fmax v1, v28, v30
+	WORD $0x4e20f422 // fmax v2, v1, v0
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e22f401 // fmax v1, v0, v2
+	VEXT $4, V1.B16, V1.B16, V0.B16
+	WORD $0x4e21f402 // fmax v2, v0, v1
+	FMOVS F2, ret+24(FP)
+	RET
+	DATA sliceGreatestF32NEONConstants<>+0(SB)/8, $0xff800000ff800000
+	DATA sliceGreatestF32NEONConstants<>+8(SB)/8, $0xff800000ff800000
+	GLOBL sliceGreatestF32NEONConstants<>(SB), RODATA|NOPTR, $16
+
+// func sliceExpSumF32NEON(dst []float32, x []float32, y []float32) float32
+TEXT ·sliceExpSumF32NEON(SB), NOSPLIT, $128-76
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $sliceExpSumF32NEONConstants<>(SB), R6
+	FMOVQ 0(R6), F31
+	CMP $16, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	WORD $0x4ea4d408 // fsub v8, v0, v4
+	WORD $0x4ea5d420 // fsub v0, v1, v5
+	WORD $0x4ea6d441 // fsub v1, v2, v6
+	WORD $0x4ea7d462 // fsub v2, v3, v7
+	FMOVQ 16(R6), F3
+	WORD $0x4e28f464 // fmax v4, v3, v8
+	WORD $0x4e20f465 // fmax v5, v3, v0
+	WORD $0x4e21f460 // fmax v0, v3, v1
+	WORD $0x4e22f461 // fmax v1, v3, v2
+	FMOVQ 32(R6), F2
+	FMOVQ 48(R6), F3
+	VMOV V3.B16, V6.B16
+	WORD $0x4e22cc86 // fmla v6, v4, v2
+	VMOV V3.B16, V7.B16
+	WORD $0x4e22cca7 // fmla v7, v5, v2
+	VMOV V3.B16, V8.B16
+	WORD $0x4e22cc08 // fmla v8, v0, v2
+	VMOV V3.B16, V9.B16
+	WORD $0x4e22cc29 // fmla v9, v1, v2
+	WORD $0x4ea3d4c2 // fsub v2, v6, v3
+	WORD $0x4ea3d4ea // fsub v10, v7, v3
+	WORD $0x4ea3d50b // fsub v11, v8, v3
+	WORD $0x4ea3d52c // fsub v12, v9, v3
+	FMOVQ 16(R6), F3
+	FMOVQ 0(R6), F13
+	WORD $0x4e23e48e // fcmeq v14, v4, v3
+	WORD $0x6e661dae // bsl v14, v13, v6
+	WORD $0x4e23e4a6 // fcmeq v6, v5, v3
+	WORD $0x6e671da6 // bsl v6, v13, v7
+	WORD $0x4e23e407 // fcmeq v7, v0, v3
+	WORD $0x6e681da7 // bsl v7, v13, v8
+	WORD $0x4e23e428 // fcmeq v8, v1, v3
+	WORD $0x6e691da8 // bsl v8, v13, v9
+	FMOVQ 64(R6), F3
+	WORD $0x4e23cc44 // fmla v4, v2, v3
+	WORD $0x4e23cd45 // fmla v5, v10, v3
+	WORD $0x4e23cd60 // fmla v0, v11, v3
+	WORD $0x4e23cd81 // fmla v1, v12, v3
+	FMOVQ 80(R6), F3
+	WORD $0x4e23cc44 // fmla v4, v2, v3
+	WORD $0x4e23cd45 // fmla v5, v10, v3
+	WORD $0x4e23cd60 // fmla v0, v11, v3
+	WORD $0x4e23cd81 // fmla v1, v12, v3
+	FMOVQ 96(R6), F2
+	FMOVQ 112(R6), F3
+	VMOV V3.B16, V9.B16
+	WORD $0x4e24cc49 // fmla v9, v2, v4
+	VMOV V3.B16, V10.B16
+	WORD $0x4e25cc4a // fmla v10, v2, v5
+	VMOV V3.B16, V11.B16
+	WORD $0x4e20cc4b // fmla v11, v2, v0
+	WORD $0x4e21cc43 // fmla v3, v2, v1
+	FMOVQ 128(R6), F2
+	VMOV V2.B16, V12.B16
+	WORD $0x4e24cd2c // fmla v12, v9, v4
+	VMOV V2.B16, V9.B16
+	WORD $0x4e25cd49 // fmla v9, v10, v5
+	VMOV V2.B16, V10.B16
+	WORD $0x4e20cd6a // fmla v10, v11, v0
+	WORD $0x4e21cc62 // fmla v2, v3, v1
+	FMOVQ 144(R6), F3
+	VMOV V3.B16, V11.B16
+	WORD $0x4e24cd8b // fmla v11, v12, v4
+	VMOV V3.B16, V12.B16
+	WORD $0x4e25cd2c // fmla v12, v9, v5
+	VMOV V3.B16, V9.B16
+	WORD $0x4e20cd49 // fmla v9, v10, v0
+	WORD $0x4e21cc43 // fmla v3, v2, v1
+	FMOVQ 160(R6), F2
+	VMOV V2.B16, V10.B16
+	WORD $0x4e24cd6a // fmla v10, v11, v4
+	VMOV V2.B16, V11.B16
+	WORD $0x4e25cd8b // fmla v11, v12, v5
+	VMOV V2.B16, V12.B16
+	WORD $0x4e20cd2c // fmla v12, v9, v0
+	WORD $0x4e21cc62 // fmla v2, v3, v1
+	FMOVQ 176(R6), F3
+	VMOV V3.B16, V9.B16
+	WORD $0x4e24cd49 // fmla v9, v10, v4
+	VMOV V3.B16, V10.B16
+	WORD $0x4e25cd6a // fmla v10, v11, v5
+	VMOV V3.B16, V11.B16
+	WORD $0x4e20cd8b // fmla v11, v12, v0
+	WORD $0x4e21cc43 // fmla v3, v2, v1
+	FMOVQ 176(R6), F2
+	VMOV V2.B16, V12.B16
+	WORD $0x4e24cd2c // fmla v12, v9, v4
+	VMOV V2.B16, V4.B16
+	WORD $0x4e25cd44 // fmla v4, v10, v5
+	VMOV V2.B16, V5.B16
+	WORD $0x4e20cd65 // fmla v5, v11, v0
+	WORD $0x4e21cc62 // fmla v2, v3, v1
+	VSHL $22, V14.S4, V0.S4
+	VSHL $22, V6.S4, V1.S4
+	VSHL $22, V7.S4, V3.S4
+	VSHL $22, V8.S4, V9.S4
+	FMOVQ 192(R6), F10
+	WORD $0x4e2a1c0b // and v11, v0, v10
+	WORD $0x4e2a1c20 // and v0, v1, v10
+	WORD $0x4e2a1c61 // and v1, v3, v10
+	WORD $0x4e2a1d23 // and v3, v9, v10
+	WORD $0x6e2bdd89 // fmul v9, v12, v11
+	WORD $0x6e20dc8a // fmul v10, v4, v0
+	WORD $0x6e21dca4 // fmul v4, v5, v1
+	WORD $0x6e23dc45 // fmul v5, v2, v3
+	VSHL $23, V14.S4, V2.S4
+	VSHL $23, V6.S4, V12.S4
+	VSHL $23, V7.S4, V6.S4
+	VSHL $23, V8.S4, V7.S4
+	WORD $0x6eab8448 // sub v8, v2, v11
+	WORD $0x6ea08582 // sub v2, v12, v0
+	WORD $0x6ea184c0 // sub v0, v6, v1
+	WORD $0x6ea384e1 // sub v1, v7, v3
+	WORD $0x6e28dd23 // fmul v3, v9, v8
+	WORD $0x6e22dd46 // fmul v6, v10, v2
+	WORD $0x6e20dc82 // fmul v2, v4, v0
+	WORD $0x6e21dca0 // fmul v0, v5, v1
+	FMOVQ F3, 0(R1)
+	FMOVQ F6, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F0, 48(R1)
+	ADD $64, R1
+	WORD $0x4e22d461 // fadd v1, v3, v2
+	WORD $0x4e20d4c2 // fadd v2, v6, v0
+	WORD $0x4e22d420 // fadd v0, v1, v2
+	WORD $0x4e20d7e1 // fadd v1, v31, v0
+	VMOV V1.B16, V31.B16
+	SUB $16, R0
+	CMP $16, R0
+	BGE label3
+label4:
+	CMP $4, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	WORD $0x4ea1d402 // fsub v2, v0, v1
+	FMOVQ 16(R6), F0
+	WORD $0x4e22f401 // fmax v1, v0, v2
+	FMOVQ 32(R6), F0
+	FMOVQ 48(R6), F2
+	VMOV V2.B16, V3.B16
+	WORD $0x4e20cc23 // fmla v3, v1, v0
+	WORD $0x4ea2d460 // fsub v0, v3, v2
+	FMOVQ 16(R6), F2
+	FMOVQ 0(R6), F4
+	WORD $0x4e22e425 // fcmeq v5, v1, v2
+	WORD $0x6e631c85 // bsl v5, v4, v3
+	FMOVQ 64(R6), F2
+	WORD $0x4e22cc01 // fmla v1, v0, v2
+	FMOVQ 80(R6), F2
+	WORD $0x4e22cc01 // fmla v1, v0, v2
+	FMOVQ 96(R6), F0
+	FMOVQ 112(R6), F2
+	WORD $0x4e21cc02 // fmla v2, v0, v1
+	FMOVQ 128(R6), F0
+	WORD $0x4e21cc40 // fmla v0, v2, v1
+	FMOVQ 144(R6), F2
+	WORD $0x4e21cc02 // fmla v2, v0, v1
+	FMOVQ 160(R6), F0
+	WORD $0x4e21cc40 // fmla v0, v2, v1
+	FMOVQ 176(R6), F2
+	WORD $0x4e21cc02 // fmla v2, v0, v1
+	FMOVQ 176(R6), F0
+	WORD $0x4e21cc40 // fmla v0, v2, v1
+	VSHL $22, V5.S4, V1.S4
+	FMOVQ 192(R6), F2
+	WORD $0x4e221c23 // and v3, v1, v2
+	WORD $0x6e23dc01 // fmul v1, v0, v3
+	VSHL $23, V5.S4, V0.S4
+	WORD $0x6ea38402 // sub v2, v0, v3
+	WORD $0x6e22dc20 // fmul v0, v1, v2
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	WORD $0x4e20d7e1 // fadd v1, v31, v0
+	VMOV V1.B16, V31.B16
+	SUB $4, R0
+	CMP $4, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	WORD $0x4ea1d402 // fsub v2, v0, v1
+	FMOVQ 16(R6), F0
+	WORD $0x4e22f401 // fmax v1, v0, v2
+	FMOVQ 32(R6), F0
+	FMOVQ 48(R6), F2
+	VMOV V2.B16, V3.B16
+	WORD $0x4e20cc23 // fmla v3, v1, v0
+	WORD $0x4ea2d460 // fsub v0, v3, v2
+	FMOVQ 16(R6), F2
+	FMOVQ 0(R6), F4
+	WORD $0x4e22e425 // fcmeq v5, v1, v2
+	WORD $0x6e631c85 // bsl v5, v4, v3
+	FMOVQ 64(R6), F2
+	WORD $0x4e22cc01 // fmla v1, v0, v2
+	FMOVQ 80(R6), F2
+	WORD $0x4e22cc01 // fmla v1, v0, v2
+	FMOVQ 96(R6), F0
+	FMOVQ 112(R6), F2
+	WORD $0x4e21cc02 // fmla v2, v0, v1
+	FMOVQ 128(R6), F0
+	WORD $0x4e21cc40 // fmla v0, v2, v1
+	FMOVQ 144(R6), F2
+	WORD $0x4e21cc02 // fmla v2, v0, v1
+	FMOVQ 160(R6), F0
+	WORD $0x4e21cc40 // fmla v0, v2, v1
+	FMOVQ 176(R6), F2
+	WORD $0x4e21cc02 // fmla v2, v0, v1
+	FMOVQ 176(R6), F0
+	WORD $0x4e21cc40 // fmla v0, v2, v1
+	VSHL $22, V5.S4, V1.S4
+	FMOVQ 192(R6), F2
+	WORD $0x4e221c23 // and v3, v1, v2
+	WORD $0x6e23dc01 // fmul v1, v0, v3
+	VSHL $23, V5.S4, V0.S4
+	WORD $0x6ea38402 // sub v2, v0, v3
+	WORD $0x6e22dc20 // fmul v0, v1, v2
+	FMOVS F0, (R1)
+	ADD $4, R1
+	FMOVQ 0(R6), F1
+	VMOV V0.S[0], V1.S[0]
+	WORD $0x4e21d7e2 // fadd v2, v31, v1
+	VMOV V2.B16, V31.B16
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	VEXT $8, V31.B16, V31.B16, V0.B16
+	WORD $0x4e20d7e1 // fadd v1, v31, v0
+	VEXT $4, V1.B16, V1.B16, V0.B16
+	WORD $0x4e20d422 // fadd v2, v1, v0
+	FMOVS F2, ret+72(FP)
+	RET
+	DATA sliceExpSumF32NEONConstants<>+0(SB)/8, $0x0
+	DATA sliceExpSumF32NEONConstants<>+8(SB)/8, $0x0
+	DATA sliceExpSumF32NEONConstants<>+16(SB)/8, $0xc2d00000c2d00000
+	DATA sliceExpSumF32NEONConstants<>+24(SB)/8, $0xc2d00000c2d00000
+	DATA sliceExpSumF32NEONConstants<>+32(SB)/8, $0x3fb8aa3b3fb8aa3b
+	DATA sliceExpSumF32NEONConstants<>+40(SB)/8, $0x3fb8aa3b3fb8aa3b
+	DATA sliceExpSumF32NEONConstants<>+48(SB)/8, $0x4b4000fe4b4000fe
+	DATA sliceExpSumF32NEONConstants<>+56(SB)/8, $0x4b4000fe4b4000fe
+	DATA sliceExpSumF32NEONConstants<>+64(SB)/8, $0xbf317200bf317200
+	DATA sliceExpSumF32NEONConstants<>+72(SB)/8, $0xbf317200bf317200
+	DATA sliceExpSumF32NEONConstants<>+80(SB)/8, $0xb5bfbe8eb5bfbe8e
+	DATA sliceExpSumF32NEONConstants<>+88(SB)/8, $0xb5bfbe8eb5bfbe8e
+	DATA sliceExpSumF32NEONConstants<>+96(SB)/8, $0x3ab5121e3ab5121e
+	DATA sliceExpSumF32NEONConstants<>+104(SB)/8, $0x3ab5121e3ab5121e
+	DATA sliceExpSumF32NEONConstants<>+112(SB)/8, $0x3c091cf03c091cf0
+	DATA sliceExpSumF32NEONConstants<>+120(SB)/8, $0x3c091cf03c091cf0
+	DATA sliceExpSumF32NEONConstants<>+128(SB)/8, $0x3d2aac793d2aac79
+	DATA sliceExpSumF32NEONConstants<>+136(SB)/8, $0x3d2aac793d2aac79
+	DATA sliceExpSumF32NEONConstants<>+144(SB)/8, $0x3e2aaa493e2aaa49
+	DATA sliceExpSumF32NEONConstants<>+152(SB)/8, $0x3e2aaa493e2aaa49
+	DATA sliceExpSumF32NEONConstants<>+160(SB)/8, $0x3efffffe3efffffe
+	DATA sliceExpSumF32NEONConstants<>+168(SB)/8, $0x3efffffe3efffffe
+	DATA sliceExpSumF32NEONConstants<>+176(SB)/8, $0x3f8000003f800000
+	DATA sliceExpSumF32NEONConstants<>+184(SB)/8, $0x3f8000003f800000
+	DATA sliceExpSumF32NEONConstants<>+192(SB)/8, $0x7f8000007f800000
+	DATA sliceExpSumF32NEONConstants<>+200(SB)/8, $0x7f8000007f800000
+	GLOBL sliceExpSumF32NEONConstants<>(SB), RODATA|NOPTR, $208
+
 // func sliceEqualF32NEON(dst []bool, x []float32, y []float32)
 TEXT ·sliceEqualF32NEON(SB), NOSPLIT, $128-72
 	MOVD dst_len+8(FP), R0
@@ -12629,6 +13343,369 @@ label4:
 	DATA sliceLessEqualF32NEONConstants<>+24(SB)/8, $0x0
 	GLOBL sliceLessEqualF32NEONConstants<>(SB), RODATA|NOPTR, $32
 
+// func sliceRealPartsF32NEON(dst []float32, x [][2]float32)
+TEXT ·sliceRealPartsF32NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	CMP $8, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4e811802 // uzp1 v2, v0, v1
+	WORD $0x4e815800 // uzp2 v0, v0, v1
+	FMOVQ 32(R2), F1
+	FMOVQ 48(R2), F3
+	WORD $0x4e831824 // uzp1 v4, v1, v3
+	WORD $0x4e835821 // uzp2 v1, v1, v3
+	ADD $64, R2
+	FMOVQ F2, 0(R1)
+	FMOVQ F4, 16(R1)
+	ADD $32, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label1
+label2:
+	RET
+
+// func sliceImagPartsF32NEON(dst []float32, x [][2]float32)
+TEXT ·sliceImagPartsF32NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	CMP $8, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4e811802 // uzp1 v2, v0, v1
+	WORD $0x4e815800 // uzp2 v0, v0, v1
+	FMOVQ 32(R2), F1
+	FMOVQ 48(R2), F3
+	WORD $0x4e831824 // uzp1 v4, v1, v3
+	WORD $0x4e835821 // uzp2 v1, v1, v3
+	ADD $64, R2
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label1
+label2:
+	RET
+
+// func slicePairUpF32NEON(dst [][2]float32, x []float32, y []float32)
+TEXT ·slicePairUpF32NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	CMP $8, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	ADD R3<<3, R2
+	FMOVQ 0(R4), F2
+	FMOVQ 16(R4), F3
+	ADD R5<<3, R4
+	WORD $0x4e823804 // zip1 v4, v0, v2
+	FMOVQ F4, 0(R1)
+	WORD $0x4e827804 // zip2 v4, v0, v2
+	FMOVQ F4, 16(R1)
+	WORD $0x4e833824 // zip1 v4, v1, v3
+	FMOVQ F4, 32(R1)
+	WORD $0x4e837824 // zip2 v4, v1, v3
+	FMOVQ F4, 48(R1)
+	ADD $64, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label3
+label4:
+	RET
+
+// func sliceConjugateF32NEON(dst [][2]float32, x [][2]float32)
+TEXT ·sliceConjugateF32NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $sliceConjugateF32NEONConstants<>(SB), R3
+	CMP $8, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4e811802 // uzp1 v2, v0, v1
+	WORD $0x4e815800 // uzp2 v0, v0, v1
+	FMOVQ 32(R2), F1
+	FMOVQ 48(R2), F3
+	WORD $0x4e831824 // uzp1 v4, v1, v3
+	WORD $0x4e835821 // uzp2 v1, v1, v3
+	ADD $64, R2
+	FMOVQ 0(R3), F3
+	WORD $0x6e231c05 // eor v5, v0, v3
+	WORD $0x6e231c20 // eor v0, v1, v3
+	WORD $0x4e853841 // zip1 v1, v2, v5
+	FMOVQ F1, 0(R1)
+	WORD $0x4e857841 // zip2 v1, v2, v5
+	FMOVQ F1, 16(R1)
+	WORD $0x4e803881 // zip1 v1, v4, v0
+	FMOVQ F1, 32(R1)
+	WORD $0x4e807881 // zip2 v1, v4, v0
+	FMOVQ F1, 48(R1)
+	ADD $64, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label1
+label2:
+	RET
+	DATA sliceConjugateF32NEONConstants<>+0(SB)/8, $0x8000000080000000
+	DATA sliceConjugateF32NEONConstants<>+8(SB)/8, $0x8000000080000000
+	GLOBL sliceConjugateF32NEONConstants<>(SB), RODATA|NOPTR, $16
+
+// func sliceAddPairsF32NEON(dst [][2]float32, x [][2]float32, y [][2]float32)
+TEXT ·sliceAddPairsF32NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $8, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.D2]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $8, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.D2]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	CMP $8, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4e811802 // uzp1 v2, v0, v1
+	WORD $0x4e815800 // uzp2 v0, v0, v1
+	FMOVQ 32(R2), F1
+	FMOVQ 48(R2), F3
+	WORD $0x4e831824 // uzp1 v4, v1, v3
+	WORD $0x4e835821 // uzp2 v1, v1, v3
+	ADD R3<<3, R2
+	FMOVQ 0(R4), F3
+	FMOVQ 16(R4), F5
+	WORD $0x4e851866 // uzp1 v6, v3, v5
+	WORD $0x4e855863 // uzp2 v3, v3, v5
+	FMOVQ 32(R4), F5
+	FMOVQ 48(R4), F7
+	WORD $0x4e8718a8 // uzp1 v8, v5, v7
+	WORD $0x4e8758a5 // uzp2 v5, v5, v7
+	ADD R5<<3, R4
+	WORD $0x4e26d447 // fadd v7, v2, v6
+	WORD $0x4e28d482 // fadd v2, v4, v8
+	WORD $0x4e23d404 // fadd v4, v0, v3
+	WORD $0x4e25d420 // fadd v0, v1, v5
+	WORD $0x4e8438e1 // zip1 v1, v7, v4
+	FMOVQ F1, 0(R1)
+	WORD $0x4e8478e1 // zip2 v1, v7, v4
+	FMOVQ F1, 16(R1)
+	WORD $0x4e803841 // zip1 v1, v2, v0
+	FMOVQ F1, 32(R1)
+	WORD $0x4e807841 // zip2 v1, v2, v0
+	FMOVQ F1, 48(R1)
+	ADD $64, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label3
+label4:
+	RET
+
+// func sliceSubPairsF32NEON(dst [][2]float32, x [][2]float32, y [][2]float32)
+TEXT ·sliceSubPairsF32NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $8, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.D2]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $8, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.D2]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	CMP $8, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4e811802 // uzp1 v2, v0, v1
+	WORD $0x4e815800 // uzp2 v0, v0, v1
+	FMOVQ 32(R2), F1
+	FMOVQ 48(R2), F3
+	WORD $0x4e831824 // uzp1 v4, v1, v3
+	WORD $0x4e835821 // uzp2 v1, v1, v3
+	ADD R3<<3, R2
+	FMOVQ 0(R4), F3
+	FMOVQ 16(R4), F5
+	WORD $0x4e851866 // uzp1 v6, v3, v5
+	WORD $0x4e855863 // uzp2 v3, v3, v5
+	FMOVQ 32(R4), F5
+	FMOVQ 48(R4), F7
+	WORD $0x4e8718a8 // uzp1 v8, v5, v7
+	WORD $0x4e8758a5 // uzp2 v5, v5, v7
+	ADD R5<<3, R4
+	WORD $0x4ea6d447 // fsub v7, v2, v6
+	WORD $0x4ea8d482 // fsub v2, v4, v8
+	WORD $0x4ea3d404 // fsub v4, v0, v3
+	WORD $0x4ea5d420 // fsub v0, v1, v5
+	WORD $0x4e8438e1 // zip1 v1, v7, v4
+	FMOVQ F1, 0(R1)
+	WORD $0x4e8478e1 // zip2 v1, v7, v4
+	FMOVQ F1, 16(R1)
+	WORD $0x4e803841 // zip1 v1, v2, v0
+	FMOVQ F1, 32(R1)
+	WORD $0x4e807841 // zip2 v1, v2, v0
+	FMOVQ F1, 48(R1)
+	ADD $64, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label3
+label4:
+	RET
+
+// func sliceMulPairsF32NEON(dst [][2]float32, x [][2]float32, y [][2]float32)
+TEXT ·sliceMulPairsF32NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $8, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.D2]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $8, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.D2]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	CMP $8, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4e811802 // uzp1 v2, v0, v1
+	WORD $0x4e815800 // uzp2 v0, v0, v1
+	FMOVQ 32(R2), F1
+	FMOVQ 48(R2), F3
+	WORD $0x4e831824 // uzp1 v4, v1, v3
+	WORD $0x4e835821 // uzp2 v1, v1, v3
+	ADD R3<<3, R2
+	FMOVQ 0(R4), F3
+	FMOVQ 16(R4), F5
+	WORD $0x4e851866 // uzp1 v6, v3, v5
+	WORD $0x4e855863 // uzp2 v3, v3, v5
+	FMOVQ 32(R4), F5
+	FMOVQ 48(R4), F7
+	WORD $0x4e8718a8 // uzp1 v8, v5, v7
+	WORD $0x4e8758a5 // uzp2 v5, v5, v7
+	ADD R5<<3, R4
+	WORD $0x6e26dc47 // fmul v7, v2, v6
+	WORD $0x6e28dc89 // fmul v9, v4, v8
+	WORD $0x6e23dc0a // fmul v10, v0, v3
+	WORD $0x6e25dc2b // fmul v11, v1, v5
+	WORD $0x4eaad4ec // fsub v12, v7, v10
+	WORD $0x4eabd527 // fsub v7, v9, v11
+	WORD $0x6e23dc49 // fmul v9, v2, v3
+	WORD $0x6e25dc82 // fmul v2, v4, v5
+	WORD $0x6e26dc03 // fmul v3, v0, v6
+	WORD $0x6e28dc20 // fmul v0, v1, v8
+	WORD $0x4e23d521 // fadd v1, v9, v3
+	WORD $0x4e20d443 // fadd v3, v2, v0
+	WORD $0x4e813980 // zip1 v0, v12, v1
+	FMOVQ F0, 0(R1)
+	WORD $0x4e817980 // zip2 v0, v12, v1
+	FMOVQ F0, 16(R1)
+	WORD $0x4e8338e0 // zip1 v0, v7, v3
+	FMOVQ F0, 32(R1)
+	WORD $0x4e8378e0 // zip2 v0, v7, v3
+	FMOVQ F0, 48(R1)
+	ADD $64, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label3
+label4:
+	RET
+
 // func sliceAddUint32F32NEON(dst []uint32, x []uint32, y []uint32)
 TEXT ·sliceAddUint32F32NEON(SB), NOSPLIT, $128-72
 	MOVD dst_len+8(FP), R0
@@ -12801,6 +13878,72 @@ label7:
 label8:
 	RET
 
+// func sliceSumUint32F32NEON(x []uint32) uint32
+TEXT ·sliceSumUint32F32NEON(SB), NOSPLIT, $0-28
+	MOVD x_len+8(FP), R0
+	MOVD x_base+0(FP), R1
+	MOVD $sliceSumUint32F32NEONConstants<>(SB), R2
+	FMOVQ 0(R2), F31
+	FMOVQ 0(R2), F30
+	FMOVQ 0(R2), F29
+	FMOVQ 0(R2), F28
+	CMP $16, R0
+	BLT label2
+label1:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	ADD $64, R1
+	WORD $0x4ea087e4 // add v4, v31, v0
+	WORD $0x4ea187c0 // add v0, v30, v1
+	WORD $0x4ea287a1 // add v1, v29, v2
+	WORD $0x4ea38782 // add v2, v28, v3
+	VMOV V4.B16, V31.B16
+	VMOV V0.B16, V30.B16
+	VMOV V1.B16, V29.B16
+	VMOV V2.B16, V28.B16
+	SUB $16, R0
+	CMP $16, R0
+	BGE label1
+label2:
+	CMP $4, R0
+	BLT label4
+label3:
+	FMOVQ 0(R1), F0
+	ADD $16, R1
+	WORD $0x4ea087e1 // add v1, v31, v0
+	VMOV V1.B16, V31.B16
+	SUB $4, R0
+	CMP $4, R0
+	BGE label3
+label4:
+	CMP $1, R0
+	BLT label6
+label5:
+	FMOVS (R1), F0
+	ADD $4, R1
+	FMOVQ 0(R2), F1
+	VMOV V0.S[0], V1.S[0]
+	WORD $0x4ea187e2 // add v2, v31, v1
+	VMOV V2.B16, V31.B16
+	SUB $1, R0
+	CMP $1, R0
+	BGE label5
+label6:
+	WORD $0x4ebd87e0 // add v0, v31, v29
+	WORD $0x4ebc87c1 // add v1, v30, v28
+	WORD $0x4ea18402 // add v2, v0, v1
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4ea08441 // add v1, v2, v0
+	VEXT $4, V1.B16, V1.B16, V0.B16
+	WORD $0x4ea08422 // add v2, v1, v0
+	FMOVS F2, ret+24(FP)
+	RET
+	DATA sliceSumUint32F32NEONConstants<>+0(SB)/8, $0x0
+	DATA sliceSumUint32F32NEONConstants<>+8(SB)/8, $0x0
+	GLOBL sliceSumUint32F32NEONConstants<>(SB), RODATA|NOPTR, $16
+
 // func sliceMulUint32F32NEON(dst []uint32, x []uint32, y []uint32)
 TEXT ·sliceMulUint32F32NEON(SB), NOSPLIT, $128-72
 	MOVD dst_len+8(FP), R0
@@ -12886,6 +14029,72 @@ label7:
 	BGE label7
 label8:
 	RET
+
+// func sliceProductUint32F32NEON(x []uint32) uint32
+TEXT ·sliceProductUint32F32NEON(SB), NOSPLIT, $0-28
+	MOVD x_len+8(FP), R0
+	MOVD x_base+0(FP), R1
+	MOVD $sliceProductUint32F32NEONConstants<>(SB), R2
+	FMOVQ 0(R2), F31
+	FMOVQ 0(R2), F30
+	FMOVQ 0(R2), F29
+	FMOVQ 0(R2), F28
+	CMP $16, R0
+	BLT label2
+label1:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	ADD $64, R1
+	WORD $0x4ea09fe4 // mul v4, v31, v0
+	WORD $0x4ea19fc0 // mul v0, v30, v1
+	WORD $0x4ea29fa1 // mul v1, v29, v2
+	WORD $0x4ea39f82 // mul v2, v28, v3
+	VMOV V4.B16, V31.B16
+	VMOV V0.B16, V30.B16
+	VMOV V1.B16, V29.B16
+	VMOV V2.B16, V28.B16
+	SUB $16, R0
+	CMP $16, R0
+	BGE label1
+label2:
+	CMP $4, R0
+	BLT label4
+label3:
+	FMOVQ 0(R1), F0
+	ADD $16, R1
+	WORD $0x4ea09fe1 // mul v1, v31, v0
+	VMOV V1.B16, V31.B16
+	SUB $4, R0
+	CMP $4, R0
+	BGE label3
+label4:
+	CMP $1, R0
+	BLT label6
+label5:
+	FMOVS (R1), F0
+	ADD $4, R1
+	FMOVQ 0(R2), F1
+	VMOV V0.S[0], V1.S[0]
+	WORD $0x4ea19fe2 // mul v2, v31, v1
+	VMOV V2.B16, V31.B16
+	SUB $1, R0
+	CMP $1, R0
+	BGE label5
+label6:
+	WORD $0x4ebd9fe0 // mul v0, v31, v29
+	WORD $0x4ebc9fc1 // mul v1, v30, v28
+	WORD $0x4ea19c02 // mul v2, v0, v1
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4ea09c41 // mul v1, v2, v0
+	VEXT $4, V1.B16, V1.B16, V0.B16
+	WORD $0x4ea09c22 // mul v2, v1, v0
+	FMOVS F2, ret+24(FP)
+	RET
+	DATA sliceProductUint32F32NEONConstants<>+0(SB)/8, $0x100000001
+	DATA sliceProductUint32F32NEONConstants<>+8(SB)/8, $0x100000001
+	GLOBL sliceProductUint32F32NEONConstants<>(SB), RODATA|NOPTR, $16
 
 // func sliceMinInt32F32NEON(dst []int32, x []int32, y []int32)
 TEXT ·sliceMinInt32F32NEON(SB), NOSPLIT, $128-72
@@ -13059,6 +14268,317 @@ label7:
 label8:
 	RET
 
+// func sliceAbsInt32F32NEON(dst []int32, x []int32)
+TEXT ·sliceAbsInt32F32NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $sliceAbsInt32F32NEONConstants<>(SB), R3
+	CMP $16, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD $64, R2
+	FMOVQ 0(R3), F4
+	WORD $0x6ea08485 // sub v5, v4, v0
+	WORD $0x6ea18486 // sub v6, v4, v1
+	WORD $0x6ea28487 // sub v7, v4, v2
+	WORD $0x6ea38488 // sub v8, v4, v3
+	WORD $0x4ea56404 // smax v4, v0, v5
+	WORD $0x4ea66420 // smax v0, v1, v6
+	WORD $0x4ea76441 // smax v1, v2, v7
+	WORD $0x4ea86462 // smax v2, v3, v8
+	FMOVQ F4, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label1
+label2:
+	CMP $4, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	ADD $16, R2
+	FMOVQ 0(R3), F1
+	WORD $0x6ea08422 // sub v2, v1, v0
+	WORD $0x4ea26401 // smax v1, v0, v2
+	FMOVQ F1, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label3
+label4:
+	CMP $1, R0
+	BLT label6
+label5:
+	FMOVS (R2), F0
+	ADD $4, R2
+	FMOVQ 0(R3), F1
+	WORD $0x6ea08422 // sub v2, v1, v0
+	WORD $0x4ea26401 // smax v1, v0, v2
+	FMOVS F1, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label5
+label6:
+	RET
+	DATA sliceAbsInt32F32NEONConstants<>+0(SB)/8, $0x0
+	DATA sliceAbsInt32F32NEONConstants<>+8(SB)/8, $0x0
+	GLOBL sliceAbsInt32F32NEONConstants<>(SB), RODATA|NOPTR, $16
+
+// func sliceClampInt32F32NEON(dst []int32, x []int32, y []int32, z []int32)
+TEXT ·sliceClampInt32F32NEON(SB), NOSPLIT, $192-96
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD z_base+72(FP), R6
+	MOVD $4, R7
+	MOVD z_len+80(FP), R8
+	CMP $1, R8
+	BNE label3
+	VLD1R (R6), [V0.S4]
+	MOVD $copies2-192(SP), R6
+	FMOVQ F0, 0(R6)
+	FMOVQ F0, 16(R6)
+	FMOVQ F0, 32(R6)
+	FMOVQ F0, 48(R6)
+	MOVD $0, R7
+label3:
+	CMP $16, R0
+	BLT label5
+label4:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	FMOVQ 0(R6), F8
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F10
+	FMOVQ 48(R6), F11
+	ADD R7<<4, R6
+	WORD $0x4ea86c0c // smin v12, v0, v8
+	WORD $0x4ea96c20 // smin v0, v1, v9
+	WORD $0x4eaa6c41 // smin v1, v2, v10
+	WORD $0x4eab6c62 // smin v2, v3, v11
+	WORD $0x4ea46583 // smax v3, v12, v4
+	WORD $0x4ea56404 // smax v4, v0, v5
+	WORD $0x4ea66420 // smax v0, v1, v6
+	WORD $0x4ea76441 // smax v1, v2, v7
+	FMOVQ F3, 0(R1)
+	FMOVQ F4, 16(R1)
+	FMOVQ F0, 32(R1)
+	FMOVQ F1, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label4
+label5:
+	CMP $4, R0
+	BLT label7
+label6:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	FMOVQ 0(R6), F2
+	ADD R7<<2, R6
+	WORD $0x4ea26c03 // smin v3, v0, v2
+	WORD $0x4ea16460 // smax v0, v3, v1
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label6
+label7:
+	CMP $1, R0
+	BLT label9
+label8:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	FMOVS (R6), F2
+	ADD R7<<0, R6
+	WORD $0x4ea26c03 // smin v3, v0, v2
+	WORD $0x4ea16460 // smax v0, v3, v1
+	FMOVS F0, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label8
+label9:
+	RET
+
+// func sliceLeastInt32F32NEON(x []int32) int32
+TEXT ·sliceLeastInt32F32NEON(SB), NOSPLIT, $0-28
+	MOVD x_len+8(FP), R0
+	MOVD x_base+0(FP), R1
+	MOVD $sliceLeastInt32F32NEONConstants<>(SB), R2
+	FMOVQ 0(R2), F31
+	FMOVQ 0(R2), F30
+	FMOVQ 0(R2), F29
+	FMOVQ 0(R2), F28
+	CMP $16, R0
+	BLT label2
+label1:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	ADD $64, R1
+	WORD $0x4ea06fe4 // smin v4, v31, v0
+	WORD $0x4ea16fc0 // smin v0, v30, v1
+	WORD $0x4ea26fa1 // smin v1, v29, v2
+	WORD $0x4ea36f82 // smin v2, v28, v3
+	VMOV V4.B16, V31.B16
+	VMOV V0.B16, V30.B16
+	VMOV V1.B16, V29.B16
+	VMOV V2.B16, V28.B16
+	SUB $16, R0
+	CMP $16, R0
+	BGE label1
+label2:
+	CMP $4, R0
+	BLT label4
+label3:
+	FMOVQ 0(R1), F0
+	ADD $16, R1
+	WORD $0x4ea06fe1 // smin v1, v31, v0
+	VMOV V1.B16, V31.B16
+	SUB $4, R0
+	CMP $4, R0
+	BGE label3
+label4:
+	CMP $1, R0
+	BLT label6
+label5:
+	FMOVS (R1), F0
+	ADD $4, R1
+	FMOVQ 0(R2), F1
+	VMOV V0.S[0], V1.S[0]
+	WORD $0x4ea16fe2 // smin v2, v31, v1
+	VMOV V2.B16, V31.B16
+	SUB $1, R0
+	CMP $1, R0
+	BGE label5
+label6:
+	WORD $0x4ebd6fe0 // smin v0, v31, v29
+	WORD $0x4ebc6fc1 // smin v1, v30, v28
+	WORD $0x4ea16c02 // smin v2, v0, v1
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4ea06c41 // smin v1, v2, v0
+	VEXT $4, V1.B16, V1.B16, V0.B16
+	WORD $0x4ea06c22 // smin v2, v1, v0
+	FMOVS F2, ret+24(FP)
+	RET
+	DATA sliceLeastInt32F32NEONConstants<>+0(SB)/8, $0x7fffffff7fffffff
+	DATA sliceLeastInt32F32NEONConstants<>+8(SB)/8, $0x7fffffff7fffffff
+	GLOBL sliceLeastInt32F32NEONConstants<>(SB), RODATA|NOPTR, $16
+
+// func sliceGreatestInt32F32NEON(x []int32) int32
+TEXT ·sliceGreatestInt32F32NEON(SB), NOSPLIT, $0-28
+	MOVD x_len+8(FP), R0
+	MOVD x_base+0(FP), R1
+	MOVD $sliceGreatestInt32F32NEONConstants<>(SB), R2
+	FMOVQ 0(R2), F31
+	FMOVQ 0(R2), F30
+	FMOVQ 0(R2), F29
+	FMOVQ 0(R2), F28
+	CMP $16, R0
+	BLT label2
+label1:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	ADD $64, R1
+	WORD $0x4ea067e4 // smax v4, v31, v0
+	WORD $0x4ea167c0 // smax v0, v30, v1
+	WORD $0x4ea267a1 // smax v1, v29, v2
+	WORD $0x4ea36782 // smax v2, v28, v3
+	VMOV V4.B16, V31.B16
+	VMOV V0.B16, V30.B16
+	VMOV V1.B16, V29.B16
+	VMOV V2.B16, V28.B16
+	SUB $16, R0
+	CMP $16, R0
+	BGE label1
+label2:
+	CMP $4, R0
+	BLT label4
+label3:
+	FMOVQ 0(R1), F0
+	ADD $16, R1
+	WORD $0x4ea067e1 // smax v1, v31, v0
+	VMOV V1.B16, V31.B16
+	SUB $4, R0
+	CMP $4, R0
+	BGE label3
+label4:
+	CMP $1, R0
+	BLT label6
+label5:
+	FMOVS (R1), F0
+	ADD $4, R1
+	FMOVQ 0(R2), F1
+	VMOV V0.S[0], V1.S[0]
+	WORD $0x4ea167e2 // smax v2, v31, v1
+	VMOV V2.B16, V31.B16
+	SUB $1, R0
+	CMP $1, R0
+	BGE label5
+label6:
+	WORD $0x4ebd67e0 // smax v0, v31, v29
+	WORD $0x4ebc67c1 // smax v1, v30, v28
+	WORD $0x4ea16402 // smax v2, v0, v1
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4ea06441 // smax v1, v2, v0
+	VEXT $4, V1.B16, V1.B16, V0.B16
+	WORD $0x4ea06422 // smax v2, v1, v0
+	FMOVS F2, ret+24(FP)
+	RET
+	DATA sliceGreatestInt32F32NEONConstants<>+0(SB)/8, $0x8000000080000000
+	DATA sliceGreatestInt32F32NEONConstants<>+8(SB)/8, $0x8000000080000000
+	GLOBL sliceGreatestInt32F32NEONConstants<>(SB), RODATA|NOPTR, $16
+
 // func sliceEqualInt32F32NEON(dst []bool, x []int32, y []int32)
 TEXT ·sliceEqualInt32F32NEON(SB), NOSPLIT, $128-72
 	MOVD dst_len+8(FP), R0
@@ -13101,21 +14621,22 @@ label3:
 	ADD R5<<3, R4
 	WORD $0x6e221c04 // eor v4, v0, v2
 	WORD $0x6e231c20 // eor v0, v1, v3
-	WORD $0x4e21d881 // scvtf v1, v4
-	WORD $0x4e21d802 // scvtf v2, v0
-	FMOVQ 0(R6), F0
-	FMOVQ 16(R6), F3
-	FMOVQ 0(R6), F4
-	WORD $0x4e20e425 // fcmeq v5, v1, v0
-	WORD $0x6e641c65 // bsl v5, v3, v4
-	WORD $0x4e20e441 // fcmeq v1, v2, v0
-	WORD $0x6e641c61 // bsl v1, v3, v4
-	WORD $0xe6128a5 // xtn v5, v5
-	WORD $0xe2128a5 // xtn v5, v5
-	FMOVS F5, 0(R1)
-	WORD $0xe612821 // xtn v1, v1
-	WORD $0xe212821 // xtn v1, v1
-	FMOVS F1, 4(R1)
+	FMOVQ 0(R6), F1
+	WORD $0x6ea48422 // sub v2, v1, v4
+	WORD $0x6ea08423 // sub v3, v1, v0
+	WORD $0x4ea21c81 // orr v1, v4, v2
+	WORD $0x4ea31c02 // orr v2, v0, v3
+	VUSHR $31, V1.S4, V0.S4
+	VUSHR $31, V2.S4, V1.S4
+	FMOVQ 16(R6), F2
+	WORD $0x6e221c03 // eor v3, v0, v2
+	WORD $0x6e221c20 // eor v0, v1, v2
+	WORD $0xe612863 // xtn v3, v3
+	WORD $0xe212863 // xtn v3, v3
+	FMOVS F3, 0(R1)
+	WORD $0xe612800 // xtn v0, v0
+	WORD $0xe212800 // xtn v0, v0
+	FMOVS F0, 4(R1)
 	ADD $8, R1
 	SUB $8, R0
 	CMP $8, R0
@@ -13170,18 +14691,16 @@ label3:
 	ADD R5<<3, R4
 	WORD $0x6e221c04 // eor v4, v0, v2
 	WORD $0x6e231c20 // eor v0, v1, v3
-	WORD $0x4e21d881 // scvtf v1, v4
-	WORD $0x4e21d802 // scvtf v2, v0
-	FMOVQ 0(R6), F0
-	FMOVQ 16(R6), F3
-	FMOVQ 0(R6), F4
-	WORD $0x4e20e425 // fcmeq v5, v1, v0
-	WORD $0x6e631c85 // bsl v5, v4, v3
-	WORD $0x4e20e441 // fcmeq v1, v2, v0
-	WORD $0x6e631c81 // bsl v1, v4, v3
-	WORD $0xe6128a5 // xtn v5, v5
-	WORD $0xe2128a5 // xtn v5, v5
-	FMOVS F5, 0(R1)
+	FMOVQ 0(R6), F1
+	WORD $0x6ea48422 // sub v2, v1, v4
+	WORD $0x6ea08423 // sub v3, v1, v0
+	WORD $0x4ea21c81 // orr v1, v4, v2
+	WORD $0x4ea31c02 // orr v2, v0, v3
+	VUSHR $31, V1.S4, V0.S4
+	VUSHR $31, V2.S4, V1.S4
+	WORD $0xe612800 // xtn v0, v0
+	WORD $0xe212800 // xtn v0, v0
+	FMOVS F0, 0(R1)
 	WORD $0xe612821 // xtn v1, v1
 	WORD $0xe212821 // xtn v1, v1
 	FMOVS F1, 4(R1)
@@ -13193,9 +14712,7 @@ label4:
 	RET
 	DATA sliceNotEqualInt32F32NEONConstants<>+0(SB)/8, $0x0
 	DATA sliceNotEqualInt32F32NEONConstants<>+8(SB)/8, $0x0
-	DATA sliceNotEqualInt32F32NEONConstants<>+16(SB)/8, $0x100000001
-	DATA sliceNotEqualInt32F32NEONConstants<>+24(SB)/8, $0x100000001
-	GLOBL sliceNotEqualInt32F32NEONConstants<>(SB), RODATA|NOPTR, $32
+	GLOBL sliceNotEqualInt32F32NEONConstants<>(SB), RODATA|NOPTR, $16
 
 // func sliceLessInt32F32NEON(dst []bool, x []int32, y []int32)
 TEXT ·sliceLessInt32F32NEON(SB), NOSPLIT, $128-72
@@ -13227,7 +14744,6 @@ label1:
 	FMOVQ F0, 48(R4)
 	MOVD $0, R5
 label2:
-	MOVD $sliceLessInt32F32NEONConstants<>(SB), R6
 	CMP $8, R0
 	BLT label4
 label3:
@@ -13237,36 +14753,30 @@ label3:
 	FMOVQ 0(R4), F2
 	FMOVQ 16(R4), F3
 	ADD R5<<3, R4
-	WORD $0x4ea26404 // smax v4, v0, v2
-	WORD $0x4ea36422 // smax v2, v1, v3
-	WORD $0x6e241c03 // eor v3, v0, v4
-	WORD $0x6e221c20 // eor v0, v1, v2
-	WORD $0x4e21d861 // scvtf v1, v3
-	WORD $0x4e21d802 // scvtf v2, v0
-	FMOVQ 0(R6), F0
-	FMOVQ 16(R6), F3
-	FMOVQ 0(R6), F4
-	WORD $0x4e20e425 // fcmeq v5, v1, v0
-	WORD $0x6e631c85 // bsl v5, v4, v3
-	WORD $0x4e20e441 // fcmeq v1, v2, v0
-	WORD $0x6e631c81 // bsl v1, v4, v3
-	WORD $0xe6128a5 // xtn v5, v5
-	WORD $0xe2128a5 // xtn v5, v5
-	FMOVS F5, 0(R1)
-	WORD $0xe612821 // xtn v1, v1
-	WORD $0xe212821 // xtn v1, v1
-	FMOVS F1, 4(R1)
+	WORD $0x6ea28404 // sub v4, v0, v2
+	WORD $0x6ea38425 // sub v5, v1, v3
+	WORD $0x6e221c06 // eor v6, v0, v2
+	WORD $0x6e231c22 // eor v2, v1, v3
+	WORD $0x6e201c83 // eor v3, v4, v0
+	WORD $0x6e211ca0 // eor v0, v5, v1
+	WORD $0x4e231cc1 // and v1, v6, v3
+	WORD $0x4e201c43 // and v3, v2, v0
+	WORD $0x6e211c80 // eor v0, v4, v1
+	WORD $0x6e231ca1 // eor v1, v5, v3
+	VUSHR $31, V0.S4, V2.S4
+	VUSHR $31, V1.S4, V0.S4
+	WORD $0xe612842 // xtn v2, v2
+	WORD $0xe212842 // xtn v2, v2
+	FMOVS F2, 0(R1)
+	WORD $0xe612800 // xtn v0, v0
+	WORD $0xe212800 // xtn v0, v0
+	FMOVS F0, 4(R1)
 	ADD $8, R1
 	SUB $8, R0
 	CMP $8, R0
 	BGE label3
 label4:
 	RET
-	DATA sliceLessInt32F32NEONConstants<>+0(SB)/8, $0x0
-	DATA sliceLessInt32F32NEONConstants<>+8(SB)/8, $0x0
-	DATA sliceLessInt32F32NEONConstants<>+16(SB)/8, $0x100000001
-	DATA sliceLessInt32F32NEONConstants<>+24(SB)/8, $0x100000001
-	GLOBL sliceLessInt32F32NEONConstants<>(SB), RODATA|NOPTR, $32
 
 // func sliceLessEqualInt32F32NEON(dst []bool, x []int32, y []int32)
 TEXT ·sliceLessEqualInt32F32NEON(SB), NOSPLIT, $128-72
@@ -13308,22 +14818,24 @@ label3:
 	FMOVQ 0(R4), F2
 	FMOVQ 16(R4), F3
 	ADD R5<<3, R4
-	WORD $0x4ea26c04 // smin v4, v0, v2
-	WORD $0x4ea36c22 // smin v2, v1, v3
-	WORD $0x6e241c03 // eor v3, v0, v4
-	WORD $0x6e221c20 // eor v0, v1, v2
-	WORD $0x4e21d861 // scvtf v1, v3
-	WORD $0x4e21d802 // scvtf v2, v0
-	FMOVQ 0(R6), F0
-	FMOVQ 16(R6), F3
-	FMOVQ 0(R6), F4
-	WORD $0x4e20e425 // fcmeq v5, v1, v0
-	WORD $0x6e641c65 // bsl v5, v3, v4
-	WORD $0x4e20e441 // fcmeq v1, v2, v0
-	WORD $0x6e641c61 // bsl v1, v3, v4
-	WORD $0xe6128a5 // xtn v5, v5
-	WORD $0xe2128a5 // xtn v5, v5
-	FMOVS F5, 0(R1)
+	WORD $0x6ea08444 // sub v4, v2, v0
+	WORD $0x6ea18465 // sub v5, v3, v1
+	WORD $0x6e201c46 // eor v6, v2, v0
+	WORD $0x6e211c60 // eor v0, v3, v1
+	WORD $0x6e221c81 // eor v1, v4, v2
+	WORD $0x6e231ca2 // eor v2, v5, v3
+	WORD $0x4e211cc3 // and v3, v6, v1
+	WORD $0x4e221c01 // and v1, v0, v2
+	WORD $0x6e231c80 // eor v0, v4, v3
+	WORD $0x6e211ca2 // eor v2, v5, v1
+	VUSHR $31, V0.S4, V1.S4
+	VUSHR $31, V2.S4, V0.S4
+	FMOVQ 0(R6), F2
+	WORD $0x6e221c23 // eor v3, v1, v2
+	WORD $0x6e221c01 // eor v1, v0, v2
+	WORD $0xe612863 // xtn v3, v3
+	WORD $0xe212863 // xtn v3, v3
+	FMOVS F3, 0(R1)
 	WORD $0xe612821 // xtn v1, v1
 	WORD $0xe212821 // xtn v1, v1
 	FMOVS F1, 4(R1)
@@ -13333,11 +14845,179 @@ label3:
 	BGE label3
 label4:
 	RET
-	DATA sliceLessEqualInt32F32NEONConstants<>+0(SB)/8, $0x0
-	DATA sliceLessEqualInt32F32NEONConstants<>+8(SB)/8, $0x0
-	DATA sliceLessEqualInt32F32NEONConstants<>+16(SB)/8, $0x100000001
-	DATA sliceLessEqualInt32F32NEONConstants<>+24(SB)/8, $0x100000001
-	GLOBL sliceLessEqualInt32F32NEONConstants<>(SB), RODATA|NOPTR, $32
+	DATA sliceLessEqualInt32F32NEONConstants<>+0(SB)/8, $0x100000001
+	DATA sliceLessEqualInt32F32NEONConstants<>+8(SB)/8, $0x100000001
+	GLOBL sliceLessEqualInt32F32NEONConstants<>(SB), RODATA|NOPTR, $16
+
+// func sliceWidenUint8F32NEON(dst []uint32, x []uint8)
+TEXT ·sliceWidenUint8F32NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	CMP $8, R0
+	BLT label2
+label1:
+	FMOVS 0(R2), F0
+	VUXTL V0.B8, V0.H8
+	VUXTL V0.H4, V0.S4
+	FMOVS 4(R2), F1
+	VUXTL V1.B8, V1.H8
+	VUXTL V1.H4, V1.S4
+	ADD $8, R2
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label1
+label2:
+	RET
+
+// func sliceWidenInt8F32NEON(dst []uint32, x []uint8)
+TEXT ·sliceWidenInt8F32NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $sliceWidenInt8F32NEONConstants<>(SB), R3
+	CMP $8, R0
+	BLT label2
+label1:
+	FMOVS 0(R2), F0
+	VUXTL V0.B8, V0.H8
+	VUXTL V0.H4, V0.S4
+	FMOVS 4(R2), F1
+	VUXTL V1.B8, V1.H8
+	VUXTL V1.H4, V1.S4
+	ADD $8, R2
+	FMOVQ 0(R3), F2
+	WORD $0x6e221c03 // eor v3, v0, v2
+	WORD $0x6e221c20 // eor v0, v1, v2
+	WORD $0x6ea28461 // sub v1, v3, v2
+	WORD $0x6ea28403 // sub v3, v0, v2
+	FMOVQ F1, 0(R1)
+	FMOVQ F3, 16(R1)
+	ADD $32, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label1
+label2:
+	RET
+	DATA sliceWidenInt8F32NEONConstants<>+0(SB)/8, $0x8000000080
+	DATA sliceWidenInt8F32NEONConstants<>+8(SB)/8, $0x8000000080
+	GLOBL sliceWidenInt8F32NEONConstants<>(SB), RODATA|NOPTR, $16
+
+// func sliceWidenUint16F32NEON(dst []uint32, x []uint16)
+TEXT ·sliceWidenUint16F32NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	CMP $8, R0
+	BLT label2
+label1:
+	FMOVD 0(R2), F0
+	VUXTL V0.H4, V0.S4
+	FMOVD 8(R2), F1
+	VUXTL V1.H4, V1.S4
+	ADD $16, R2
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label1
+label2:
+	RET
+
+// func sliceWidenInt16F32NEON(dst []uint32, x []uint16)
+TEXT ·sliceWidenInt16F32NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $sliceWidenInt16F32NEONConstants<>(SB), R3
+	CMP $8, R0
+	BLT label2
+label1:
+	FMOVD 0(R2), F0
+	VUXTL V0.H4, V0.S4
+	FMOVD 8(R2), F1
+	VUXTL V1.H4, V1.S4
+	ADD $16, R2
+	FMOVQ 0(R3), F2
+	WORD $0x6e221c03 // eor v3, v0, v2
+	WORD $0x6e221c20 // eor v0, v1, v2
+	WORD $0x6ea28461 // sub v1, v3, v2
+	WORD $0x6ea28403 // sub v3, v0, v2
+	FMOVQ F1, 0(R1)
+	FMOVQ F3, 16(R1)
+	ADD $32, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label1
+label2:
+	RET
+	DATA sliceWidenInt16F32NEONConstants<>+0(SB)/8, $0x800000008000
+	DATA sliceWidenInt16F32NEONConstants<>+8(SB)/8, $0x800000008000
+	GLOBL sliceWidenInt16F32NEONConstants<>(SB), RODATA|NOPTR, $16
+
+// func sliceNarrowTo8F32NEON(dst []uint8, x []uint32)
+TEXT ·sliceNarrowTo8F32NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $sliceNarrowTo8F32NEONConstants<>(SB), R3
+	CMP $8, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	ADD $32, R2
+	FMOVQ 0(R3), F2
+	WORD $0x4e221c03 // and v3, v0, v2
+	WORD $0x4e221c20 // and v0, v1, v2
+	WORD $0xe612863 // xtn v3, v3
+	WORD $0xe212863 // xtn v3, v3
+	FMOVS F3, 0(R1)
+	WORD $0xe612800 // xtn v0, v0
+	WORD $0xe212800 // xtn v0, v0
+	FMOVS F0, 4(R1)
+	ADD $8, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label1
+label2:
+	RET
+	DATA sliceNarrowTo8F32NEONConstants<>+0(SB)/8, $0xff000000ff
+	DATA sliceNarrowTo8F32NEONConstants<>+8(SB)/8, $0xff000000ff
+	GLOBL sliceNarrowTo8F32NEONConstants<>(SB), RODATA|NOPTR, $16
+
+// func sliceNarrowTo16F32NEON(dst []uint16, x []uint32)
+TEXT ·sliceNarrowTo16F32NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $sliceNarrowTo16F32NEONConstants<>(SB), R3
+	CMP $8, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	ADD $32, R2
+	FMOVQ 0(R3), F2
+	WORD $0x4e221c03 // and v3, v0, v2
+	WORD $0x4e221c20 // and v0, v1, v2
+	WORD $0xe612863 // xtn v3, v3
+	FMOVD F3, 0(R1)
+	WORD $0xe612800 // xtn v0, v0
+	FMOVD F0, 8(R1)
+	ADD $16, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label1
+label2:
+	RET
+	DATA sliceNarrowTo16F32NEONConstants<>+0(SB)/8, $0xffff0000ffff
+	DATA sliceNarrowTo16F32NEONConstants<>+8(SB)/8, $0xffff0000ffff
+	GLOBL sliceNarrowTo16F32NEONConstants<>(SB), RODATA|NOPTR, $16
 
 // func sliceSwishF32NEON(dst []float32, x []float32)
 TEXT ·sliceSwishF32NEON(SB), NOSPLIT, $0-48
@@ -16560,38 +18240,38 @@ label1:
 	WORD $0x4eefd4b1 // fsub v17, v5, v15
 	WORD $0x4eefd4c5 // fsub v5, v6, v15
 	WORD $0x4eefd5c6 // fsub v6, v14, v15
-	WORD $0x4e67d60e // fadd v14, v16, v7
+	FMOVQ 128(R3), F14
+	WORD $0x4e2e1daf // and v15, v13, v14
+	WORD $0x4e2e1d6d // and v13, v11, v14
+	WORD $0x4e2e1c8b // and v11, v4, v14
+	WORD $0x4e2e1d84 // and v4, v12, v14
+	FMOVQ 144(R3), F12
+	WORD $0x4eec85ee // add v14, v15, v12
+	WORD $0x4eec85af // add v15, v13, v12
+	WORD $0x4eec856d // add v13, v11, v12
+	WORD $0x4eec848b // add v11, v4, v12
+	FMOVQ 160(R3), F4
+	WORD $0x4ee4d5cc // fsub v12, v14, v4
+	WORD $0x4ee4d5ee // fsub v14, v15, v4
+	WORD $0x4ee4d5af // fsub v15, v13, v4
+	WORD $0x4ee4d56d // fsub v13, v11, v4
+	WORD $0x4e67d604 // fadd v4, v16, v7
 	WORD $0x4e68d627 // fadd v7, v17, v8
 	WORD $0x4e69d4a8 // fadd v8, v5, v9
 	WORD $0x4e6ad4c5 // fadd v5, v6, v10
-	FMOVQ 128(R3), F6
-	WORD $0x4e261da9 // and v9, v13, v6
-	WORD $0x4e261d6a // and v10, v11, v6
-	WORD $0x4e261c8b // and v11, v4, v6
-	WORD $0x4e261d84 // and v4, v12, v6
-	FMOVQ 144(R3), F6
-	WORD $0x4ee6852c // add v12, v9, v6
-	WORD $0x4ee68549 // add v9, v10, v6
-	WORD $0x4ee6856a // add v10, v11, v6
-	WORD $0x4ee6848b // add v11, v4, v6
-	FMOVQ 160(R3), F4
-	WORD $0x4ee4d586 // fsub v6, v12, v4
-	WORD $0x4ee4d52c // fsub v12, v9, v4
-	WORD $0x4ee4d549 // fsub v9, v10, v4
-	WORD $0x4ee4d56a // fsub v10, v11, v4
-	FMOVQ 176(R3), F4
-	WORD $0x4e64d4cb // fadd v11, v6, v4
-	WORD $0x4e64d58d // fadd v13, v12, v4
-	WORD $0x4e64d52f // fadd v15, v9, v4
-	WORD $0x4e64d550 // fadd v16, v10, v4
-	WORD $0x6e6bfcc4 // fdiv v4, v6, v11
-	WORD $0x6e6dfd8b // fdiv v11, v12, v13
-	WORD $0x6e6ffd2d // fdiv v13, v9, v15
-	WORD $0x6e70fd4f // fdiv v15, v10, v16
-	WORD $0x6e64dc90 // fmul v16, v4, v4
-	WORD $0x6e6bdd71 // fmul v17, v11, v11
-	WORD $0x6e6dddb2 // fmul v18, v13, v13
-	WORD $0x6e6fddf3 // fmul v19, v15, v15
+	FMOVQ 176(R3), F6
+	WORD $0x4e66d589 // fadd v9, v12, v6
+	WORD $0x4e66d5ca // fadd v10, v14, v6
+	WORD $0x4e66d5eb // fadd v11, v15, v6
+	WORD $0x4e66d5b0 // fadd v16, v13, v6
+	WORD $0x6e69fd86 // fdiv v6, v12, v9
+	WORD $0x6e6afdc9 // fdiv v9, v14, v10
+	WORD $0x6e6bfdea // fdiv v10, v15, v11
+	WORD $0x6e70fdab // fdiv v11, v13, v16
+	WORD $0x6e66dcd0 // fmul v16, v6, v6
+	WORD $0x6e69dd31 // fmul v17, v9, v9
+	WORD $0x6e6add52 // fmul v18, v10, v10
+	WORD $0x6e6bdd73 // fmul v19, v11, v11
 	FMOVQ 192(R3), F20
 	FMOVQ 208(R3), F21
 	VMOV V21.B16, V22.B16
@@ -16665,61 +18345,61 @@ label1:
 	VMOV V21.B16, V24.B16
 	WORD $0x4e72cf38 // fmla v24, v25, v18
 	WORD $0x4e73ce95 // fmla v21, v20, v19
-	VMOV V6.B16, V20.B16
+	VMOV V12.B16, V20.B16
 	WORD $0x4e70ced4 // fmla v20, v22, v16
-	VMOV V12.B16, V16.B16
+	VMOV V14.B16, V16.B16
 	WORD $0x4e71cef0 // fmla v16, v23, v17
-	VMOV V9.B16, V17.B16
+	VMOV V15.B16, V17.B16
 	WORD $0x4e72cf11 // fmla v17, v24, v18
-	VMOV V10.B16, V18.B16
+	VMOV V13.B16, V18.B16
 	WORD $0x4e73ceb2 // fmla v18, v21, v19
-	WORD $0x6e74dc93 // fmul v19, v4, v20
-	WORD $0x6e70dd64 // fmul v4, v11, v16
-	WORD $0x6e71ddab // fmul v11, v13, v17
-	WORD $0x6e72dded // fmul v13, v15, v18
-	FMOVQ 352(R3), F15
-	WORD $0x4e6fcdd3 // fmla v19, v14, v15
-	WORD $0x4e6fcce4 // fmla v4, v7, v15
-	WORD $0x4e6fcd0b // fmla v11, v8, v15
-	WORD $0x4e6fccad // fmla v13, v5, v15
-	WORD $0x4ef3d4cf // fsub v15, v6, v19
-	WORD $0x4ee4d586 // fsub v6, v12, v4
-	WORD $0x4eebd524 // fsub v4, v9, v11
-	WORD $0x4eedd549 // fsub v9, v10, v13
+	WORD $0x6e74dcd3 // fmul v19, v6, v20
+	WORD $0x6e70dd26 // fmul v6, v9, v16
+	WORD $0x6e71dd49 // fmul v9, v10, v17
+	WORD $0x6e72dd6a // fmul v10, v11, v18
+	FMOVQ 352(R3), F11
+	WORD $0x4e6bcc93 // fmla v19, v4, v11
+	WORD $0x4e6bcce6 // fmla v6, v7, v11
+	WORD $0x4e6bcd09 // fmla v9, v8, v11
+	WORD $0x4e6bccaa // fmla v10, v5, v11
+	WORD $0x4ef3d58b // fsub v11, v12, v19
+	WORD $0x4ee6d5cc // fsub v12, v14, v6
+	WORD $0x4ee9d5e6 // fsub v6, v15, v9
+	WORD $0x4eead5a9 // fsub v9, v13, v10
 	FMOVQ 368(R3), F10
-	WORD $0x4e6acdcf // fmla v15, v14, v10
-	WORD $0x4e6acce6 // fmla v6, v7, v10
-	WORD $0x4e6acd04 // fmla v4, v8, v10
+	WORD $0x4e6acc8b // fmla v11, v4, v10
+	WORD $0x4e6accec // fmla v12, v7, v10
+	WORD $0x4e6acd06 // fmla v6, v8, v10
 	WORD $0x4e6acca9 // fmla v9, v5, v10
-	FMOVQ 384(R3), F5
-	WORD $0x6ee0e4a7 // fcmgt v7, v5, v0
-	WORD $0x6e601de7 // bsl v7, v15, v0
-	WORD $0x6ee1e4a8 // fcmgt v8, v5, v1
-	WORD $0x6e611cc8 // bsl v8, v6, v1
-	WORD $0x6ee2e4a6 // fcmgt v6, v5, v2
-	WORD $0x6e621c86 // bsl v6, v4, v2
-	WORD $0x6ee3e4a4 // fcmgt v4, v5, v3
-	WORD $0x6e631d24 // bsl v4, v9, v3
-	FMOVQ 32(R3), F5
-	FMOVQ 400(R3), F9
-	WORD $0x4e65e40a // fcmeq v10, v0, v5
-	WORD $0x6e671d2a // bsl v10, v9, v7
-	WORD $0x4e65e427 // fcmeq v7, v1, v5
-	WORD $0x6e681d27 // bsl v7, v9, v8
-	WORD $0x4e65e448 // fcmeq v8, v2, v5
-	WORD $0x6e661d28 // bsl v8, v9, v6
-	WORD $0x4e65e466 // fcmeq v6, v3, v5
-	WORD $0x6e641d26 // bsl v6, v9, v4
+	FMOVQ 384(R3), F4
+	WORD $0x6ee0e485 // fcmgt v5, v4, v0
+	WORD $0x6e601d65 // bsl v5, v11, v0
+	WORD $0x6ee1e487 // fcmgt v7, v4, v1
+	WORD $0x6e611d87 // bsl v7, v12, v1
+	WORD $0x6ee2e488 // fcmgt v8, v4, v2
+	WORD $0x6e621cc8 // bsl v8, v6, v2
+	WORD $0x6ee3e486 // fcmgt v6, v4, v3
+	WORD $0x6e631d26 // bsl v6, v9, v3
 	FMOVQ 32(R3), F4
-	FMOVQ 416(R3), F5
+	FMOVQ 400(R3), F9
+	WORD $0x4e64e40a // fcmeq v10, v0, v4
+	WORD $0x6e651d2a // bsl v10, v9, v5
+	WORD $0x4e64e425 // fcmeq v5, v1, v4
+	WORD $0x6e671d25 // bsl v5, v9, v7
+	WORD $0x4e64e447 // fcmeq v7, v2, v4
+	WORD $0x6e681d27 // bsl v7, v9, v8
+	WORD $0x4e64e468 // fcmeq v8, v3, v4
+	WORD $0x6e661d28 // bsl v8, v9, v6
+	FMOVQ 32(R3), F4
+	FMOVQ 416(R3), F6
 	WORD $0x6ee0e489 // fcmgt v9, v4, v0
-	WORD $0x6e6a1ca9 // bsl v9, v5, v10
+	WORD $0x6e6a1cc9 // bsl v9, v6, v10
 	WORD $0x6ee1e480 // fcmgt v0, v4, v1
-	WORD $0x6e671ca0 // bsl v0, v5, v7
+	WORD $0x6e651cc0 // bsl v0, v6, v5
 	WORD $0x6ee2e481 // fcmgt v1, v4, v2
-	WORD $0x6e681ca1 // bsl v1, v5, v8
+	WORD $0x6e671cc1 // bsl v1, v6, v7
 	WORD $0x6ee3e482 // fcmgt v2, v4, v3
-	WORD $0x6e661ca2 // bsl v2, v5, v6
+	WORD $0x6e681cc2 // bsl v2, v6, v8
 	FMOVQ F9, 0(R1)
 	FMOVQ F0, 16(R1)
 	FMOVQ F1, 32(R1)
@@ -16752,42 +18432,42 @@ label3:
 	WORD $0x4ea21c25 // orr v5, v1, v2
 	FMOVQ 112(R3), F1
 	WORD $0x4ee1d4a2 // fsub v2, v5, v1
+	FMOVQ 128(R3), F1
+	WORD $0x4e211c65 // and v5, v3, v1
+	FMOVQ 144(R3), F1
+	WORD $0x4ee184a3 // add v3, v5, v1
+	FMOVQ 160(R3), F1
+	WORD $0x4ee1d465 // fsub v5, v3, v1
 	WORD $0x4e64d441 // fadd v1, v2, v4
-	FMOVQ 128(R3), F2
-	WORD $0x4e221c64 // and v4, v3, v2
-	FMOVQ 144(R3), F2
-	WORD $0x4ee28483 // add v3, v4, v2
-	FMOVQ 160(R3), F2
-	WORD $0x4ee2d464 // fsub v4, v3, v2
 	FMOVQ 176(R3), F2
-	WORD $0x4e62d483 // fadd v3, v4, v2
-	WORD $0x6e63fc82 // fdiv v2, v4, v3
+	WORD $0x4e62d4a3 // fadd v3, v5, v2
+	WORD $0x6e63fca2 // fdiv v2, v5, v3
 	WORD $0x6e62dc43 // fmul v3, v2, v2
-	FMOVQ 192(R3), F5
+	FMOVQ 192(R3), F4
 	FMOVQ 208(R3), F6
-	WORD $0x4e63cca6 // fmla v6, v5, v3
-	FMOVQ 224(R3), F5
-	WORD $0x4e63ccc5 // fmla v5, v6, v3
+	WORD $0x4e63cc86 // fmla v6, v4, v3
+	FMOVQ 224(R3), F4
+	WORD $0x4e63ccc4 // fmla v4, v6, v3
 	FMOVQ 240(R3), F6
-	WORD $0x4e63cca6 // fmla v6, v5, v3
-	FMOVQ 256(R3), F5
-	WORD $0x4e63ccc5 // fmla v5, v6, v3
+	WORD $0x4e63cc86 // fmla v6, v4, v3
+	FMOVQ 256(R3), F4
+	WORD $0x4e63ccc4 // fmla v4, v6, v3
 	FMOVQ 272(R3), F6
-	WORD $0x4e63cca6 // fmla v6, v5, v3
-	FMOVQ 288(R3), F5
-	WORD $0x4e63ccc5 // fmla v5, v6, v3
+	WORD $0x4e63cc86 // fmla v6, v4, v3
+	FMOVQ 288(R3), F4
+	WORD $0x4e63ccc4 // fmla v4, v6, v3
 	FMOVQ 304(R3), F6
-	WORD $0x4e63cca6 // fmla v6, v5, v3
-	FMOVQ 320(R3), F5
-	WORD $0x4e63ccc5 // fmla v5, v6, v3
+	WORD $0x4e63cc86 // fmla v6, v4, v3
+	FMOVQ 320(R3), F4
+	WORD $0x4e63ccc4 // fmla v4, v6, v3
 	FMOVQ 336(R3), F6
-	WORD $0x4e63cca6 // fmla v6, v5, v3
-	VMOV V4.B16, V5.B16
-	WORD $0x4e63ccc5 // fmla v5, v6, v3
-	WORD $0x6e65dc43 // fmul v3, v2, v5
+	WORD $0x4e63cc86 // fmla v6, v4, v3
+	VMOV V5.B16, V4.B16
+	WORD $0x4e63ccc4 // fmla v4, v6, v3
+	WORD $0x6e64dc43 // fmul v3, v2, v4
 	FMOVQ 352(R3), F2
 	WORD $0x4e62cc23 // fmla v3, v1, v2
-	WORD $0x4ee3d482 // fsub v2, v4, v3
+	WORD $0x4ee3d4a2 // fsub v2, v5, v3
 	FMOVQ 368(R3), F3
 	WORD $0x4e63cc22 // fmla v2, v1, v3
 	FMOVQ 384(R3), F1
@@ -16830,42 +18510,42 @@ label5:
 	WORD $0x4ea21c25 // orr v5, v1, v2
 	FMOVQ 112(R3), F1
 	WORD $0x4ee1d4a2 // fsub v2, v5, v1
+	FMOVQ 128(R3), F1
+	WORD $0x4e211c65 // and v5, v3, v1
+	FMOVQ 144(R3), F1
+	WORD $0x4ee184a3 // add v3, v5, v1
+	FMOVQ 160(R3), F1
+	WORD $0x4ee1d465 // fsub v5, v3, v1
 	WORD $0x4e64d441 // fadd v1, v2, v4
-	FMOVQ 128(R3), F2
-	WORD $0x4e221c64 // and v4, v3, v2
-	FMOVQ 144(R3), F2
-	WORD $0x4ee28483 // add v3, v4, v2
-	FMOVQ 160(R3), F2
-	WORD $0x4ee2d464 // fsub v4, v3, v2
 	FMOVQ 176(R3), F2
-	WORD $0x4e62d483 // fadd v3, v4, v2
-	WORD $0x6e63fc82 // fdiv v2, v4, v3
+	WORD $0x4e62d4a3 // fadd v3, v5, v2
+	WORD $0x6e63fca2 // fdiv v2, v5, v3
 	WORD $0x6e62dc43 // fmul v3, v2, v2
-	FMOVQ 192(R3), F5
+	FMOVQ 192(R3), F4
 	FMOVQ 208(R3), F6
-	WORD $0x4e63cca6 // fmla v6, v5, v3
-	FMOVQ 224(R3), F5
-	WORD $0x4e63ccc5 // fmla v5, v6, v3
+	WORD $0x4e63cc86 // fmla v6, v4, v3
+	FMOVQ 224(R3), F4
+	WORD $0x4e63ccc4 // fmla v4, v6, v3
 	FMOVQ 240(R3), F6
-	WORD $0x4e63cca6 // fmla v6, v5, v3
-	FMOVQ 256(R3), F5
-	WORD $0x4e63ccc5 // fmla v5, v6, v3
+	WORD $0x4e63cc86 // fmla v6, v4, v3
+	FMOVQ 256(R3), F4
+	WORD $0x4e63ccc4 // fmla v4, v6, v3
 	FMOVQ 272(R3), F6
-	WORD $0x4e63cca6 // fmla v6, v5, v3
-	FMOVQ 288(R3), F5
-	WORD $0x4e63ccc5 // fmla v5, v6, v3
+	WORD $0x4e63cc86 // fmla v6, v4, v3
+	FMOVQ 288(R3), F4
+	WORD $0x4e63ccc4 // fmla v4, v6, v3
 	FMOVQ 304(R3), F6
-	WORD $0x4e63cca6 // fmla v6, v5, v3
-	FMOVQ 320(R3), F5
-	WORD $0x4e63ccc5 // fmla v5, v6, v3
+	WORD $0x4e63cc86 // fmla v6, v4, v3
+	FMOVQ 320(R3), F4
+	WORD $0x4e63ccc4 // fmla v4, v6, v3
 	FMOVQ 336(R3), F6
-	WORD $0x4e63cca6 // fmla v6, v5, v3
-	VMOV V4.B16, V5.B16
-	WORD $0x4e63ccc5 // fmla v5, v6, v3
-	WORD $0x6e65dc43 // fmul v3, v2, v5
+	WORD $0x4e63cc86 // fmla v6, v4, v3
+	VMOV V5.B16, V4.B16
+	WORD $0x4e63ccc4 // fmla v4, v6, v3
+	WORD $0x6e64dc43 // fmul v3, v2, v4
 	FMOVQ 352(R3), F2
 	WORD $0x4e62cc23 // fmla v3, v1, v2
-	WORD $0x4ee3d482 // fsub v2, v4, v3
+	WORD $0x4ee3d4a2 // fsub v2, v5, v3
 	FMOVQ 368(R3), F3
 	WORD $0x4e63cc22 // fmla v2, v1, v3
 	FMOVQ 384(R3), F1
@@ -16981,36 +18661,36 @@ label1:
 	WORD $0x4eefd5a4 // fsub v4, v13, v15
 	WORD $0x4eefd5cd // fsub v13, v14, v15
 	FMOVQ 64(R3), F14
-	WORD $0x4e6ed60f // fadd v15, v16, v14
-	WORD $0x4e6ed630 // fadd v16, v17, v14
-	WORD $0x4e6ed491 // fadd v17, v4, v14
-	WORD $0x4e6ed5a4 // fadd v4, v13, v14
-	FMOVQ 80(R3), F13
-	WORD $0x4e2d1d2e // and v14, v9, v13
-	WORD $0x4e2d1d49 // and v9, v10, v13
-	WORD $0x4e2d1d6a // and v10, v11, v13
-	WORD $0x4e2d1d8b // and v11, v12, v13
-	FMOVQ 96(R3), F12
-	WORD $0x4eec85cd // add v13, v14, v12
-	WORD $0x4eec852e // add v14, v9, v12
+	WORD $0x4e2e1d2f // and v15, v9, v14
+	WORD $0x4e2e1d49 // and v9, v10, v14
+	WORD $0x4e2e1d6a // and v10, v11, v14
+	WORD $0x4e2e1d8b // and v11, v12, v14
+	FMOVQ 80(R3), F12
+	WORD $0x4eec85ee // add v14, v15, v12
+	WORD $0x4eec852f // add v15, v9, v12
 	WORD $0x4eec8549 // add v9, v10, v12
 	WORD $0x4eec856a // add v10, v11, v12
 	FMOVQ 0(R3), F11
-	WORD $0x4eebd5ac // fsub v12, v13, v11
-	WORD $0x4eebd5cd // fsub v13, v14, v11
-	WORD $0x4eebd52e // fsub v14, v9, v11
+	WORD $0x4eebd5cc // fsub v12, v14, v11
+	WORD $0x4eebd5ee // fsub v14, v15, v11
+	WORD $0x4eebd52f // fsub v15, v9, v11
 	WORD $0x4eebd549 // fsub v9, v10, v11
+	FMOVQ 96(R3), F10
+	WORD $0x4e6ad60b // fadd v11, v16, v10
+	WORD $0x4e6ad630 // fadd v16, v17, v10
+	WORD $0x4e6ad491 // fadd v17, v4, v10
+	WORD $0x4e6ad5a4 // fadd v4, v13, v10
 	FMOVQ 112(R3), F10
-	WORD $0x4e6ad58b // fadd v11, v12, v10
-	WORD $0x4e6ad5b2 // fadd v18, v13, v10
-	WORD $0x4e6ad5d3 // fadd v19, v14, v10
+	WORD $0x4e6ad58d // fadd v13, v12, v10
+	WORD $0x4e6ad5d2 // fadd v18, v14, v10
+	WORD $0x4e6ad5f3 // fadd v19, v15, v10
 	WORD $0x4e6ad534 // fadd v20, v9, v10
-	WORD $0x6e6bfd8a // fdiv v10, v12, v11
-	WORD $0x6e72fdab // fdiv v11, v13, v18
-	WORD $0x6e73fdd2 // fdiv v18, v14, v19
+	WORD $0x6e6dfd8a // fdiv v10, v12, v13
+	WORD $0x6e72fdcd // fdiv v13, v14, v18
+	WORD $0x6e73fdf2 // fdiv v18, v15, v19
 	WORD $0x6e74fd33 // fdiv v19, v9, v20
 	WORD $0x6e6add54 // fmul v20, v10, v10
-	WORD $0x6e6bdd75 // fmul v21, v11, v11
+	WORD $0x6e6dddb5 // fmul v21, v13, v13
 	WORD $0x6e72de56 // fmul v22, v18, v18
 	WORD $0x6e73de77 // fmul v23, v19, v19
 	FMOVQ 128(R3), F24
@@ -17088,47 +18768,47 @@ label1:
 	WORD $0x4e77cf19 // fmla v25, v24, v23
 	VMOV V12.B16, V24.B16
 	WORD $0x4e74cf58 // fmla v24, v26, v20
-	VMOV V13.B16, V20.B16
+	VMOV V14.B16, V20.B16
 	WORD $0x4e75cf74 // fmla v20, v27, v21
-	VMOV V14.B16, V21.B16
+	VMOV V15.B16, V21.B16
 	WORD $0x4e76cf95 // fmla v21, v28, v22
 	VMOV V9.B16, V22.B16
 	WORD $0x4e77cf36 // fmla v22, v25, v23
 	WORD $0x6e78dd57 // fmul v23, v10, v24
-	WORD $0x6e74dd6a // fmul v10, v11, v20
-	WORD $0x6e75de4b // fmul v11, v18, v21
+	WORD $0x6e74ddaa // fmul v10, v13, v20
+	WORD $0x6e75de4d // fmul v13, v18, v21
 	WORD $0x6e76de72 // fmul v18, v19, v22
 	FMOVQ 288(R3), F19
-	WORD $0x4e73cdf7 // fmla v23, v15, v19
+	WORD $0x4e73cd77 // fmla v23, v11, v19
 	WORD $0x4e73ce0a // fmla v10, v16, v19
-	WORD $0x4e73ce2b // fmla v11, v17, v19
+	WORD $0x4e73ce2d // fmla v13, v17, v19
 	WORD $0x4e73cc92 // fmla v18, v4, v19
 	WORD $0x4ef7d593 // fsub v19, v12, v23
-	WORD $0x4eead5ac // fsub v12, v13, v10
-	WORD $0x4eebd5ca // fsub v10, v14, v11
-	WORD $0x4ef2d52b // fsub v11, v9, v18
+	WORD $0x4eead5cc // fsub v12, v14, v10
+	WORD $0x4eedd5ea // fsub v10, v15, v13
+	WORD $0x4ef2d52d // fsub v13, v9, v18
 	FMOVQ 304(R3), F9
-	WORD $0x4e69cdf3 // fmla v19, v15, v9
+	WORD $0x4e69cd73 // fmla v19, v11, v9
 	WORD $0x4e69ce0c // fmla v12, v16, v9
 	WORD $0x4e69ce2a // fmla v10, v17, v9
-	WORD $0x4e69cc8b // fmla v11, v4, v9
+	WORD $0x4e69cc8d // fmla v13, v4, v9
 	FMOVQ 0(R3), F4
 	WORD $0x4ee4d4a9 // fsub v9, v5, v4
-	WORD $0x4ee4d4cd // fsub v13, v6, v4
+	WORD $0x4ee4d4cb // fsub v11, v6, v4
 	WORD $0x4ee4d4ee // fsub v14, v7, v4
 	WORD $0x4ee4d50f // fsub v15, v8, v4
 	WORD $0x4ee9d404 // fsub v4, v0, v9
-	WORD $0x4eedd429 // fsub v9, v1, v13
-	WORD $0x4eeed44d // fsub v13, v2, v14
+	WORD $0x4eebd429 // fsub v9, v1, v11
+	WORD $0x4eeed44b // fsub v11, v2, v14
 	WORD $0x4eefd46e // fsub v14, v3, v15
 	WORD $0x6e65fc8f // fdiv v15, v4, v5
 	WORD $0x6e66fd24 // fdiv v4, v9, v6
-	WORD $0x6e67fda9 // fdiv v9, v13, v7
-	WORD $0x6e68fdcd // fdiv v13, v14, v8
+	WORD $0x6e67fd69 // fdiv v9, v11, v7
+	WORD $0x6e68fdcb // fdiv v11, v14, v8
 	WORD $0x4e6fd66e // fadd v14, v19, v15
 	WORD $0x4e64d58f // fadd v15, v12, v4
 	WORD $0x4e69d544 // fadd v4, v10, v9
-	WORD $0x4e6dd569 // fadd v9, v11, v13
+	WORD $0x4e6bd5a9 // fadd v9, v13, v11
 	FMOVQ 320(R3), F10
 	WORD $0x6ee5e54b // fcmgt v11, v10, v5
 	WORD $0x6e651dcb // bsl v11, v14, v5
@@ -17138,7 +18818,7 @@ label1:
 	WORD $0x6e671c8d // bsl v13, v4, v7
 	WORD $0x6ee8e544 // fcmgt v4, v10, v8
 	WORD $0x6e681d24 // bsl v4, v9, v8
-	FMOVQ 64(R3), F9
+	FMOVQ 96(R3), F9
 	FMOVQ 336(R3), F10
 	WORD $0x4e69e4ae // fcmeq v14, v5, v9
 	WORD $0x6e6b1d4e // bsl v14, v10, v11
@@ -17148,7 +18828,7 @@ label1:
 	WORD $0x6e6d1d4c // bsl v12, v10, v13
 	WORD $0x4e69e50d // fcmeq v13, v8, v9
 	WORD $0x6e641d4d // bsl v13, v10, v4
-	FMOVQ 64(R3), F4
+	FMOVQ 96(R3), F4
 	FMOVQ 352(R3), F9
 	WORD $0x6ee5e48a // fcmgt v10, v4, v5
 	WORD $0x6e6e1d2a // bsl v10, v9, v14
@@ -17191,44 +18871,44 @@ label3:
 	FMOVQ 48(R3), F1
 	WORD $0x4ee1d4a4 // fsub v4, v5, v1
 	FMOVQ 64(R3), F1
-	WORD $0x4e61d485 // fadd v5, v4, v1
+	WORD $0x4e211c65 // and v5, v3, v1
 	FMOVQ 80(R3), F1
-	WORD $0x4e211c64 // and v4, v3, v1
-	FMOVQ 96(R3), F1
-	WORD $0x4ee18483 // add v3, v4, v1
+	WORD $0x4ee184a3 // add v3, v5, v1
 	FMOVQ 0(R3), F1
-	WORD $0x4ee1d464 // fsub v4, v3, v1
-	FMOVQ 112(R3), F1
+	WORD $0x4ee1d465 // fsub v5, v3, v1
+	FMOVQ 96(R3), F1
 	WORD $0x4e61d483 // fadd v3, v4, v1
-	WORD $0x6e63fc81 // fdiv v1, v4, v3
-	WORD $0x6e61dc23 // fmul v3, v1, v1
+	FMOVQ 112(R3), F1
+	WORD $0x4e61d4a4 // fadd v4, v5, v1
+	WORD $0x6e64fca1 // fdiv v1, v5, v4
+	WORD $0x6e61dc24 // fmul v4, v1, v1
 	FMOVQ 128(R3), F6
 	FMOVQ 144(R3), F7
-	WORD $0x4e63ccc7 // fmla v7, v6, v3
+	WORD $0x4e64ccc7 // fmla v7, v6, v4
 	FMOVQ 160(R3), F6
-	WORD $0x4e63cce6 // fmla v6, v7, v3
+	WORD $0x4e64cce6 // fmla v6, v7, v4
 	FMOVQ 176(R3), F7
-	WORD $0x4e63ccc7 // fmla v7, v6, v3
+	WORD $0x4e64ccc7 // fmla v7, v6, v4
 	FMOVQ 192(R3), F6
-	WORD $0x4e63cce6 // fmla v6, v7, v3
+	WORD $0x4e64cce6 // fmla v6, v7, v4
 	FMOVQ 208(R3), F7
-	WORD $0x4e63ccc7 // fmla v7, v6, v3
+	WORD $0x4e64ccc7 // fmla v7, v6, v4
 	FMOVQ 224(R3), F6
-	WORD $0x4e63cce6 // fmla v6, v7, v3
+	WORD $0x4e64cce6 // fmla v6, v7, v4
 	FMOVQ 240(R3), F7
-	WORD $0x4e63ccc7 // fmla v7, v6, v3
+	WORD $0x4e64ccc7 // fmla v7, v6, v4
 	FMOVQ 256(R3), F6
-	WORD $0x4e63cce6 // fmla v6, v7, v3
+	WORD $0x4e64cce6 // fmla v6, v7, v4
 	FMOVQ 272(R3), F7
-	WORD $0x4e63ccc7 // fmla v7, v6, v3
-	VMOV V4.B16, V6.B16
-	WORD $0x4e63cce6 // fmla v6, v7, v3
-	WORD $0x6e66dc23 // fmul v3, v1, v6
+	WORD $0x4e64ccc7 // fmla v7, v6, v4
+	VMOV V5.B16, V6.B16
+	WORD $0x4e64cce6 // fmla v6, v7, v4
+	WORD $0x6e66dc24 // fmul v4, v1, v6
 	FMOVQ 288(R3), F1
-	WORD $0x4e61cca3 // fmla v3, v5, v1
-	WORD $0x4ee3d481 // fsub v1, v4, v3
-	FMOVQ 304(R3), F3
-	WORD $0x4e63cca1 // fmla v1, v5, v3
+	WORD $0x4e61cc64 // fmla v4, v3, v1
+	WORD $0x4ee4d4a1 // fsub v1, v5, v4
+	FMOVQ 304(R3), F4
+	WORD $0x4e64cc61 // fmla v1, v3, v4
 	FMOVQ 0(R3), F3
 	WORD $0x4ee3d444 // fsub v4, v2, v3
 	WORD $0x4ee4d403 // fsub v3, v0, v4
@@ -17237,11 +18917,11 @@ label3:
 	FMOVQ 320(R3), F1
 	WORD $0x6ee2e424 // fcmgt v4, v1, v2
 	WORD $0x6e621c64 // bsl v4, v3, v2
-	FMOVQ 64(R3), F1
+	FMOVQ 96(R3), F1
 	FMOVQ 336(R3), F3
 	WORD $0x4e61e445 // fcmeq v5, v2, v1
 	WORD $0x6e641c65 // bsl v5, v3, v4
-	FMOVQ 64(R3), F1
+	FMOVQ 96(R3), F1
 	FMOVQ 352(R3), F3
 	WORD $0x6ee2e424 // fcmgt v4, v1, v2
 	WORD $0x6e651c64 // bsl v4, v3, v5
@@ -17269,44 +18949,44 @@ label5:
 	FMOVQ 48(R3), F1
 	WORD $0x4ee1d4a4 // fsub v4, v5, v1
 	FMOVQ 64(R3), F1
-	WORD $0x4e61d485 // fadd v5, v4, v1
+	WORD $0x4e211c65 // and v5, v3, v1
 	FMOVQ 80(R3), F1
-	WORD $0x4e211c64 // and v4, v3, v1
-	FMOVQ 96(R3), F1
-	WORD $0x4ee18483 // add v3, v4, v1
+	WORD $0x4ee184a3 // add v3, v5, v1
 	FMOVQ 0(R3), F1
-	WORD $0x4ee1d464 // fsub v4, v3, v1
-	FMOVQ 112(R3), F1
+	WORD $0x4ee1d465 // fsub v5, v3, v1
+	FMOVQ 96(R3), F1
 	WORD $0x4e61d483 // fadd v3, v4, v1
-	WORD $0x6e63fc81 // fdiv v1, v4, v3
-	WORD $0x6e61dc23 // fmul v3, v1, v1
+	FMOVQ 112(R3), F1
+	WORD $0x4e61d4a4 // fadd v4, v5, v1
+	WORD $0x6e64fca1 // fdiv v1, v5, v4
+	WORD $0x6e61dc24 // fmul v4, v1, v1
 	FMOVQ 128(R3), F6
 	FMOVQ 144(R3), F7
-	WORD $0x4e63ccc7 // fmla v7, v6, v3
+	WORD $0x4e64ccc7 // fmla v7, v6, v4
 	FMOVQ 160(R3), F6
-	WORD $0x4e63cce6 // fmla v6, v7, v3
+	WORD $0x4e64cce6 // fmla v6, v7, v4
 	FMOVQ 176(R3), F7
-	WORD $0x4e63ccc7 // fmla v7, v6, v3
+	WORD $0x4e64ccc7 // fmla v7, v6, v4
 	FMOVQ 192(R3), F6
-	WORD $0x4e63cce6 // fmla v6, v7, v3
+	WORD $0x4e64cce6 // fmla v6, v7, v4
 	FMOVQ 208(R3), F7
-	WORD $0x4e63ccc7 // fmla v7, v6, v3
+	WORD $0x4e64ccc7 // fmla v7, v6, v4
 	FMOVQ 224(R3), F6
-	WORD $0x4e63cce6 // fmla v6, v7, v3
+	WORD $0x4e64cce6 // fmla v6, v7, v4
 	FMOVQ 240(R3), F7
-	WORD $0x4e63ccc7 // fmla v7, v6, v3
+	WORD $0x4e64ccc7 // fmla v7, v6, v4
 	FMOVQ 256(R3), F6
-	WORD $0x4e63cce6 // fmla v6, v7, v3
+	WORD $0x4e64cce6 // fmla v6, v7, v4
 	FMOVQ 272(R3), F7
-	WORD $0x4e63ccc7 // fmla v7, v6, v3
-	VMOV V4.B16, V6.B16
-	WORD $0x4e63cce6 // fmla v6, v7, v3
-	WORD $0x6e66dc23 // fmul v3, v1, v6
+	WORD $0x4e64ccc7 // fmla v7, v6, v4
+	VMOV V5.B16, V6.B16
+	WORD $0x4e64cce6 // fmla v6, v7, v4
+	WORD $0x6e66dc24 // fmul v4, v1, v6
 	FMOVQ 288(R3), F1
-	WORD $0x4e61cca3 // fmla v3, v5, v1
-	WORD $0x4ee3d481 // fsub v1, v4, v3
-	FMOVQ 304(R3), F3
-	WORD $0x4e63cca1 // fmla v1, v5, v3
+	WORD $0x4e61cc64 // fmla v4, v3, v1
+	WORD $0x4ee4d4a1 // fsub v1, v5, v4
+	FMOVQ 304(R3), F4
+	WORD $0x4e64cc61 // fmla v1, v3, v4
 	FMOVQ 0(R3), F3
 	WORD $0x4ee3d444 // fsub v4, v2, v3
 	WORD $0x4ee4d403 // fsub v3, v0, v4
@@ -17315,11 +18995,11 @@ label5:
 	FMOVQ 320(R3), F1
 	WORD $0x6ee2e424 // fcmgt v4, v1, v2
 	WORD $0x6e621c64 // bsl v4, v3, v2
-	FMOVQ 64(R3), F1
+	FMOVQ 96(R3), F1
 	FMOVQ 336(R3), F3
 	WORD $0x4e61e445 // fcmeq v5, v2, v1
 	WORD $0x6e641c65 // bsl v5, v3, v4
-	FMOVQ 64(R3), F1
+	FMOVQ 96(R3), F1
 	FMOVQ 352(R3), F3
 	WORD $0x6ee2e424 // fcmgt v4, v1, v2
 	WORD $0x6e651c64 // bsl v4, v3, v5
@@ -17341,12 +19021,12 @@ label6:
 	DATA sliceLog1pF64NEONConstants<>+40(SB)/8, $0x4330000000000000
 	DATA sliceLog1pF64NEONConstants<>+48(SB)/8, $0x43300000000003ff
 	DATA sliceLog1pF64NEONConstants<>+56(SB)/8, $0x43300000000003ff
-	DATA sliceLog1pF64NEONConstants<>+64(SB)/8, $0x0
-	DATA sliceLog1pF64NEONConstants<>+72(SB)/8, $0x0
-	DATA sliceLog1pF64NEONConstants<>+80(SB)/8, $0xfffffffffffff
-	DATA sliceLog1pF64NEONConstants<>+88(SB)/8, $0xfffffffffffff
-	DATA sliceLog1pF64NEONConstants<>+96(SB)/8, $0x3fe6a09e667f3bcd
-	DATA sliceLog1pF64NEONConstants<>+104(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceLog1pF64NEONConstants<>+64(SB)/8, $0xfffffffffffff
+	DATA sliceLog1pF64NEONConstants<>+72(SB)/8, $0xfffffffffffff
+	DATA sliceLog1pF64NEONConstants<>+80(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceLog1pF64NEONConstants<>+88(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceLog1pF64NEONConstants<>+96(SB)/8, $0x0
+	DATA sliceLog1pF64NEONConstants<>+104(SB)/8, $0x0
 	DATA sliceLog1pF64NEONConstants<>+112(SB)/8, $0x4000000000000000
 	DATA sliceLog1pF64NEONConstants<>+120(SB)/8, $0x4000000000000000
 	DATA sliceLog1pF64NEONConstants<>+128(SB)/8, $0xbfb8618618618618
@@ -18298,29 +19978,29 @@ label1:
 	WORD $0x4eeed60f // fsub v15, v16, v14
 	WORD $0x4eeed470 // fsub v16, v3, v14
 	WORD $0x4eeed5a3 // fsub v3, v13, v14
-	FMOVQ 64(R3), F13
-	WORD $0x4e6dd5ee // fadd v14, v15, v13
-	WORD $0x4e6dd60f // fadd v15, v16, v13
-	WORD $0x4e6dd470 // fadd v16, v3, v13
-	FMOVQ 384(R3), F3
-	WORD $0x4e231d4d // and v13, v10, v3
-	WORD $0x4e231d6a // and v10, v11, v3
-	WORD $0x4e231d8b // and v11, v12, v3
-	FMOVQ 400(R3), F3
-	WORD $0x4ee385ac // add v12, v13, v3
-	WORD $0x4ee3854d // add v13, v10, v3
-	WORD $0x4ee3856a // add v10, v11, v3
-	FMOVQ 304(R3), F3
-	WORD $0x4ee3d58b // fsub v11, v12, v3
-	WORD $0x4ee3d5ac // fsub v12, v13, v3
-	WORD $0x4ee3d54d // fsub v13, v10, v3
+	FMOVQ 384(R3), F13
+	WORD $0x4e2d1d4e // and v14, v10, v13
+	WORD $0x4e2d1d6a // and v10, v11, v13
+	WORD $0x4e2d1d8b // and v11, v12, v13
+	FMOVQ 400(R3), F12
+	WORD $0x4eec85cd // add v13, v14, v12
+	WORD $0x4eec854e // add v14, v10, v12
+	WORD $0x4eec856a // add v10, v11, v12
+	FMOVQ 304(R3), F11
+	WORD $0x4eebd5ac // fsub v12, v13, v11
+	WORD $0x4eebd5cd // fsub v13, v14, v11
+	WORD $0x4eebd54e // fsub v14, v10, v11
+	FMOVQ 64(R3), F10
+	WORD $0x4e6ad5eb // fadd v11, v15, v10
+	WORD $0x4e6ad60f // fadd v15, v16, v10
+	WORD $0x4e6ad470 // fadd v16, v3, v10
 	FMOVQ 416(R3), F3
-	WORD $0x4e63d56a // fadd v10, v11, v3
-	WORD $0x4e63d591 // fadd v17, v12, v3
-	WORD $0x4e63d5b2 // fadd v18, v13, v3
-	WORD $0x6e6afd63 // fdiv v3, v11, v10
-	WORD $0x6e71fd8a // fdiv v10, v12, v17
-	WORD $0x6e72fdb1 // fdiv v17, v13, v18
+	WORD $0x4e63d58a // fadd v10, v12, v3
+	WORD $0x4e63d5b1 // fadd v17, v13, v3
+	WORD $0x4e63d5d2 // fadd v18, v14, v3
+	WORD $0x6e6afd83 // fdiv v3, v12, v10
+	WORD $0x6e71fdaa // fdiv v10, v13, v17
+	WORD $0x6e72fdd1 // fdiv v17, v14, v18
 	WORD $0x6e63dc72 // fmul v18, v3, v3
 	WORD $0x6e6add53 // fmul v19, v10, v10
 	WORD $0x6e71de34 // fmul v20, v17, v17
@@ -18379,39 +20059,39 @@ label1:
 	VMOV V22.B16, V25.B16
 	WORD $0x4e73cef9 // fmla v25, v23, v19
 	WORD $0x4e74ceb6 // fmla v22, v21, v20
-	VMOV V11.B16, V21.B16
+	VMOV V12.B16, V21.B16
 	WORD $0x4e72cf15 // fmla v21, v24, v18
-	VMOV V12.B16, V18.B16
+	VMOV V13.B16, V18.B16
 	WORD $0x4e73cf32 // fmla v18, v25, v19
-	VMOV V13.B16, V19.B16
+	VMOV V14.B16, V19.B16
 	WORD $0x4e74ced3 // fmla v19, v22, v20
 	WORD $0x6e75dc74 // fmul v20, v3, v21
 	WORD $0x6e72dd43 // fmul v3, v10, v18
 	WORD $0x6e73de2a // fmul v10, v17, v19
 	FMOVQ 96(R3), F17
-	WORD $0x4e71cdd4 // fmla v20, v14, v17
+	WORD $0x4e71cd74 // fmla v20, v11, v17
 	WORD $0x4e71cde3 // fmla v3, v15, v17
 	WORD $0x4e71ce0a // fmla v10, v16, v17
-	WORD $0x4ef4d571 // fsub v17, v11, v20
-	WORD $0x4ee3d58b // fsub v11, v12, v3
-	WORD $0x4eead5a3 // fsub v3, v13, v10
+	WORD $0x4ef4d591 // fsub v17, v12, v20
+	WORD $0x4ee3d5ac // fsub v12, v13, v3
+	WORD $0x4eead5c3 // fsub v3, v14, v10
 	FMOVQ 592(R3), F10
-	WORD $0x4e6acdd1 // fmla v17, v14, v10
-	WORD $0x4e6acdeb // fmla v11, v15, v10
+	WORD $0x4e6acd71 // fmla v17, v11, v10
+	WORD $0x4e6acdec // fmla v12, v15, v10
 	WORD $0x4e6ace03 // fmla v3, v16, v10
 	FMOVQ 304(R3), F10
-	WORD $0x4eead4ec // fsub v12, v7, v10
+	WORD $0x4eead4eb // fsub v11, v7, v10
 	WORD $0x4eead50d // fsub v13, v8, v10
 	WORD $0x4eead52e // fsub v14, v9, v10
-	WORD $0x4eecd48a // fsub v10, v4, v12
-	WORD $0x4eedd4ac // fsub v12, v5, v13
+	WORD $0x4eebd48a // fsub v10, v4, v11
+	WORD $0x4eedd4ab // fsub v11, v5, v13
 	WORD $0x4eeed4cd // fsub v13, v6, v14
 	WORD $0x6e67fd4e // fdiv v14, v10, v7
-	WORD $0x6e68fd8a // fdiv v10, v12, v8
-	WORD $0x6e69fdac // fdiv v12, v13, v9
+	WORD $0x6e68fd6a // fdiv v10, v11, v8
+	WORD $0x6e69fdab // fdiv v11, v13, v9
 	WORD $0x4e6ed62d // fadd v13, v17, v14
-	WORD $0x4e6ad56e // fadd v14, v11, v10
-	WORD $0x4e6cd46a // fadd v10, v3, v12
+	WORD $0x4e6ad58e // fadd v14, v12, v10
+	WORD $0x4e6bd46a // fadd v10, v3, v11
 	FMOVQ 320(R3), F3
 	WORD $0x6ee7e46b // fcmgt v11, v3, v7
 	WORD $0x6e671dab // bsl v11, v13, v7
@@ -18522,45 +20202,45 @@ label3:
 	WORD $0x4ea51c26 // orr v6, v1, v5
 	FMOVQ 368(R3), F1
 	WORD $0x4ee1d4c5 // fsub v5, v6, v1
-	FMOVQ 64(R3), F1
-	WORD $0x4e61d4a6 // fadd v6, v5, v1
 	FMOVQ 384(R3), F1
-	WORD $0x4e211c85 // and v5, v4, v1
+	WORD $0x4e211c86 // and v6, v4, v1
 	FMOVQ 400(R3), F1
-	WORD $0x4ee184a4 // add v4, v5, v1
+	WORD $0x4ee184c4 // add v4, v6, v1
 	FMOVQ 304(R3), F1
-	WORD $0x4ee1d485 // fsub v5, v4, v1
-	FMOVQ 416(R3), F1
+	WORD $0x4ee1d486 // fsub v6, v4, v1
+	FMOVQ 64(R3), F1
 	WORD $0x4e61d4a4 // fadd v4, v5, v1
-	WORD $0x6e64fca1 // fdiv v1, v5, v4
-	WORD $0x6e61dc24 // fmul v4, v1, v1
+	FMOVQ 416(R3), F1
+	WORD $0x4e61d4c5 // fadd v5, v6, v1
+	WORD $0x6e65fcc1 // fdiv v1, v6, v5
+	WORD $0x6e61dc25 // fmul v5, v1, v1
 	FMOVQ 432(R3), F7
 	FMOVQ 448(R3), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x4e65cce8 // fmla v8, v7, v5
 	FMOVQ 464(R3), F7
-	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x4e65cd07 // fmla v7, v8, v5
 	FMOVQ 480(R3), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x4e65cce8 // fmla v8, v7, v5
 	FMOVQ 496(R3), F7
-	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x4e65cd07 // fmla v7, v8, v5
 	FMOVQ 512(R3), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x4e65cce8 // fmla v8, v7, v5
 	FMOVQ 528(R3), F7
-	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x4e65cd07 // fmla v7, v8, v5
 	FMOVQ 544(R3), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x4e65cce8 // fmla v8, v7, v5
 	FMOVQ 560(R3), F7
-	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x4e65cd07 // fmla v7, v8, v5
 	FMOVQ 576(R3), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
-	VMOV V5.B16, V7.B16
-	WORD $0x4e64cd07 // fmla v7, v8, v4
-	WORD $0x6e67dc24 // fmul v4, v1, v7
+	WORD $0x4e65cce8 // fmla v8, v7, v5
+	VMOV V6.B16, V7.B16
+	WORD $0x4e65cd07 // fmla v7, v8, v5
+	WORD $0x6e67dc25 // fmul v5, v1, v7
 	FMOVQ 96(R3), F1
-	WORD $0x4e61ccc4 // fmla v4, v6, v1
-	WORD $0x4ee4d4a1 // fsub v1, v5, v4
-	FMOVQ 592(R3), F4
-	WORD $0x4e64ccc1 // fmla v1, v6, v4
+	WORD $0x4e61cc85 // fmla v5, v4, v1
+	WORD $0x4ee5d4c1 // fsub v1, v6, v5
+	FMOVQ 592(R3), F5
+	WORD $0x4e65cc81 // fmla v1, v4, v5
 	FMOVQ 304(R3), F4
 	WORD $0x4ee4d465 // fsub v5, v3, v4
 	WORD $0x4ee5d444 // fsub v4, v2, v5
@@ -18654,45 +20334,45 @@ label5:
 	WORD $0x4ea51c26 // orr v6, v1, v5
 	FMOVQ 368(R3), F1
 	WORD $0x4ee1d4c5 // fsub v5, v6, v1
-	FMOVQ 64(R3), F1
-	WORD $0x4e61d4a6 // fadd v6, v5, v1
 	FMOVQ 384(R3), F1
-	WORD $0x4e211c85 // and v5, v4, v1
+	WORD $0x4e211c86 // and v6, v4, v1
 	FMOVQ 400(R3), F1
-	WORD $0x4ee184a4 // add v4, v5, v1
+	WORD $0x4ee184c4 // add v4, v6, v1
 	FMOVQ 304(R3), F1
-	WORD $0x4ee1d485 // fsub v5, v4, v1
-	FMOVQ 416(R3), F1
+	WORD $0x4ee1d486 // fsub v6, v4, v1
+	FMOVQ 64(R3), F1
 	WORD $0x4e61d4a4 // fadd v4, v5, v1
-	WORD $0x6e64fca1 // fdiv v1, v5, v4
-	WORD $0x6e61dc24 // fmul v4, v1, v1
+	FMOVQ 416(R3), F1
+	WORD $0x4e61d4c5 // fadd v5, v6, v1
+	WORD $0x6e65fcc1 // fdiv v1, v6, v5
+	WORD $0x6e61dc25 // fmul v5, v1, v1
 	FMOVQ 432(R3), F7
 	FMOVQ 448(R3), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x4e65cce8 // fmla v8, v7, v5
 	FMOVQ 464(R3), F7
-	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x4e65cd07 // fmla v7, v8, v5
 	FMOVQ 480(R3), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x4e65cce8 // fmla v8, v7, v5
 	FMOVQ 496(R3), F7
-	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x4e65cd07 // fmla v7, v8, v5
 	FMOVQ 512(R3), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x4e65cce8 // fmla v8, v7, v5
 	FMOVQ 528(R3), F7
-	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x4e65cd07 // fmla v7, v8, v5
 	FMOVQ 544(R3), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x4e65cce8 // fmla v8, v7, v5
 	FMOVQ 560(R3), F7
-	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x4e65cd07 // fmla v7, v8, v5
 	FMOVQ 576(R3), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
-	VMOV V5.B16, V7.B16
-	WORD $0x4e64cd07 // fmla v7, v8, v4
-	WORD $0x6e67dc24 // fmul v4, v1, v7
+	WORD $0x4e65cce8 // fmla v8, v7, v5
+	VMOV V6.B16, V7.B16
+	WORD $0x4e65cd07 // fmla v7, v8, v5
+	WORD $0x6e67dc25 // fmul v5, v1, v7
 	FMOVQ 96(R3), F1
-	WORD $0x4e61ccc4 // fmla v4, v6, v1
-	WORD $0x4ee4d4a1 // fsub v1, v5, v4
-	FMOVQ 592(R3), F4
-	WORD $0x4e64ccc1 // fmla v1, v6, v4
+	WORD $0x4e61cc85 // fmla v5, v4, v1
+	WORD $0x4ee5d4c1 // fsub v1, v6, v5
+	FMOVQ 592(R3), F5
+	WORD $0x4e65cc81 // fmla v1, v4, v5
 	FMOVQ 304(R3), F4
 	WORD $0x4ee4d465 // fsub v5, v3, v4
 	WORD $0x4ee5d444 // fsub v4, v2, v5
@@ -21890,28 +23570,28 @@ label1:
 	WORD $0x4ef1d473 // fsub v19, v3, v17
 	WORD $0x4ef1d603 // fsub v3, v16, v17
 	FMOVQ 96(R3), F16
-	WORD $0x4e70d651 // fadd v17, v18, v16
-	WORD $0x4e70d672 // fadd v18, v19, v16
-	WORD $0x4e70d473 // fadd v19, v3, v16
-	FMOVQ 112(R3), F3
-	WORD $0x4e231db0 // and v16, v13, v3
-	WORD $0x4e231dcd // and v13, v14, v3
-	WORD $0x4e231dee // and v14, v15, v3
-	FMOVQ 128(R3), F3
-	WORD $0x4ee3860f // add v15, v16, v3
-	WORD $0x4ee385b0 // add v16, v13, v3
-	WORD $0x4ee385cd // add v13, v14, v3
-	FMOVQ 16(R3), F3
-	WORD $0x4ee3d5ee // fsub v14, v15, v3
-	WORD $0x4ee3d60f // fsub v15, v16, v3
-	WORD $0x4ee3d5b0 // fsub v16, v13, v3
+	WORD $0x4e301db1 // and v17, v13, v16
+	WORD $0x4e301dcd // and v13, v14, v16
+	WORD $0x4e301dee // and v14, v15, v16
+	FMOVQ 112(R3), F15
+	WORD $0x4eef8630 // add v16, v17, v15
+	WORD $0x4eef85b1 // add v17, v13, v15
+	WORD $0x4eef85cd // add v13, v14, v15
+	FMOVQ 16(R3), F14
+	WORD $0x4eeed60f // fsub v15, v16, v14
+	WORD $0x4eeed630 // fsub v16, v17, v14
+	WORD $0x4eeed5b1 // fsub v17, v13, v14
+	FMOVQ 128(R3), F13
+	WORD $0x4e6dd64e // fadd v14, v18, v13
+	WORD $0x4e6dd672 // fadd v18, v19, v13
+	WORD $0x4e6dd473 // fadd v19, v3, v13
 	FMOVQ 144(R3), F3
-	WORD $0x4e63d5cd // fadd v13, v14, v3
-	WORD $0x4e63d5f4 // fadd v20, v15, v3
-	WORD $0x4e63d615 // fadd v21, v16, v3
-	WORD $0x6e6dfdc3 // fdiv v3, v14, v13
-	WORD $0x6e74fded // fdiv v13, v15, v20
-	WORD $0x6e75fe14 // fdiv v20, v16, v21
+	WORD $0x4e63d5ed // fadd v13, v15, v3
+	WORD $0x4e63d614 // fadd v20, v16, v3
+	WORD $0x4e63d635 // fadd v21, v17, v3
+	WORD $0x6e6dfde3 // fdiv v3, v15, v13
+	WORD $0x6e74fe0d // fdiv v13, v16, v20
+	WORD $0x6e75fe34 // fdiv v20, v17, v21
 	WORD $0x6e63dc75 // fmul v21, v3, v3
 	WORD $0x6e6dddb6 // fmul v22, v13, v13
 	WORD $0x6e74de97 // fmul v23, v20, v20
@@ -21970,39 +23650,39 @@ label1:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e76cf5c // fmla v28, v26, v22
 	WORD $0x4e77cf19 // fmla v25, v24, v23
-	VMOV V14.B16, V24.B16
+	VMOV V15.B16, V24.B16
 	WORD $0x4e75cf78 // fmla v24, v27, v21
-	VMOV V15.B16, V21.B16
+	VMOV V16.B16, V21.B16
 	WORD $0x4e76cf95 // fmla v21, v28, v22
-	VMOV V16.B16, V22.B16
+	VMOV V17.B16, V22.B16
 	WORD $0x4e77cf36 // fmla v22, v25, v23
 	WORD $0x6e78dc77 // fmul v23, v3, v24
 	WORD $0x6e75dda3 // fmul v3, v13, v21
 	WORD $0x6e76de8d // fmul v13, v20, v22
 	FMOVQ 320(R3), F20
-	WORD $0x4e74ce37 // fmla v23, v17, v20
+	WORD $0x4e74cdd7 // fmla v23, v14, v20
 	WORD $0x4e74ce43 // fmla v3, v18, v20
 	WORD $0x4e74ce6d // fmla v13, v19, v20
-	WORD $0x4ef7d5d4 // fsub v20, v14, v23
-	WORD $0x4ee3d5ee // fsub v14, v15, v3
-	WORD $0x4eedd603 // fsub v3, v16, v13
+	WORD $0x4ef7d5f4 // fsub v20, v15, v23
+	WORD $0x4ee3d60f // fsub v15, v16, v3
+	WORD $0x4eedd623 // fsub v3, v17, v13
 	FMOVQ 336(R3), F13
-	WORD $0x4e6dce34 // fmla v20, v17, v13
-	WORD $0x4e6dce4e // fmla v14, v18, v13
+	WORD $0x4e6dcdd4 // fmla v20, v14, v13
+	WORD $0x4e6dce4f // fmla v15, v18, v13
 	WORD $0x4e6dce63 // fmla v3, v19, v13
 	FMOVQ 16(R3), F13
-	WORD $0x4eedd4ef // fsub v15, v7, v13
+	WORD $0x4eedd4ee // fsub v14, v7, v13
 	WORD $0x4eedd570 // fsub v16, v11, v13
 	WORD $0x4eedd591 // fsub v17, v12, v13
-	WORD $0x4eefd54d // fsub v13, v10, v15
-	WORD $0x4ef0d50f // fsub v15, v8, v16
+	WORD $0x4eeed54d // fsub v13, v10, v14
+	WORD $0x4ef0d50e // fsub v14, v8, v16
 	WORD $0x4ef1d530 // fsub v16, v9, v17
 	WORD $0x6e67fdb1 // fdiv v17, v13, v7
-	WORD $0x6e6bfded // fdiv v13, v15, v11
-	WORD $0x6e6cfe0f // fdiv v15, v16, v12
+	WORD $0x6e6bfdcd // fdiv v13, v14, v11
+	WORD $0x6e6cfe0e // fdiv v14, v16, v12
 	WORD $0x4e71d690 // fadd v16, v20, v17
-	WORD $0x4e6dd5d1 // fadd v17, v14, v13
-	WORD $0x4e6fd46d // fadd v13, v3, v15
+	WORD $0x4e6dd5f1 // fadd v17, v15, v13
+	WORD $0x4e6ed46d // fadd v13, v3, v14
 	FMOVQ 352(R3), F3
 	WORD $0x6ee7e46e // fcmgt v14, v3, v7
 	WORD $0x6e671e0e // bsl v14, v16, v7
@@ -22010,7 +23690,7 @@ label1:
 	WORD $0x6e6b1e2f // bsl v15, v17, v11
 	WORD $0x6eece470 // fcmgt v16, v3, v12
 	WORD $0x6e6c1db0 // bsl v16, v13, v12
-	FMOVQ 96(R3), F3
+	FMOVQ 128(R3), F3
 	FMOVQ 368(R3), F13
 	WORD $0x4e63e4f1 // fcmeq v17, v7, v3
 	WORD $0x6e6e1db1 // bsl v17, v13, v14
@@ -22018,7 +23698,7 @@ label1:
 	WORD $0x6e6f1dae // bsl v14, v13, v15
 	WORD $0x4e63e58f // fcmeq v15, v12, v3
 	WORD $0x6e701daf // bsl v15, v13, v16
-	FMOVQ 96(R3), F3
+	FMOVQ 128(R3), F3
 	FMOVQ 384(R3), F13
 	WORD $0x6ee7e470 // fcmgt v16, v3, v7
 	WORD $0x6e711db0 // bsl v16, v13, v17
@@ -22035,7 +23715,7 @@ label1:
 	WORD $0x4ea81d67 // orr v7, v11, v8
 	FMOVQ 32(R3), F8
 	FMOVQ 416(R3), F10
-	FMOVQ 96(R3), F11
+	FMOVQ 128(R3), F11
 	WORD $0x6ee8e48c // fcmgt v12, v4, v8
 	WORD $0x6e6b1d4c // bsl v12, v10, v11
 	WORD $0x6ee8e4a4 // fcmgt v4, v5, v8
@@ -22087,44 +23767,44 @@ label3:
 	FMOVQ 80(R3), F1
 	WORD $0x4ee1d4e6 // fsub v6, v7, v1
 	FMOVQ 96(R3), F1
-	WORD $0x4e61d4c7 // fadd v7, v6, v1
+	WORD $0x4e211ca7 // and v7, v5, v1
 	FMOVQ 112(R3), F1
-	WORD $0x4e211ca6 // and v6, v5, v1
-	FMOVQ 128(R3), F1
-	WORD $0x4ee184c5 // add v5, v6, v1
+	WORD $0x4ee184e5 // add v5, v7, v1
 	FMOVQ 16(R3), F1
-	WORD $0x4ee1d4a6 // fsub v6, v5, v1
-	FMOVQ 144(R3), F1
+	WORD $0x4ee1d4a7 // fsub v7, v5, v1
+	FMOVQ 128(R3), F1
 	WORD $0x4e61d4c5 // fadd v5, v6, v1
-	WORD $0x6e65fcc1 // fdiv v1, v6, v5
-	WORD $0x6e61dc25 // fmul v5, v1, v1
+	FMOVQ 144(R3), F1
+	WORD $0x4e61d4e6 // fadd v6, v7, v1
+	WORD $0x6e66fce1 // fdiv v1, v7, v6
+	WORD $0x6e61dc26 // fmul v6, v1, v1
 	FMOVQ 160(R3), F8
 	FMOVQ 176(R3), F9
-	WORD $0x4e65cd09 // fmla v9, v8, v5
+	WORD $0x4e66cd09 // fmla v9, v8, v6
 	FMOVQ 192(R3), F8
-	WORD $0x4e65cd28 // fmla v8, v9, v5
+	WORD $0x4e66cd28 // fmla v8, v9, v6
 	FMOVQ 208(R3), F9
-	WORD $0x4e65cd09 // fmla v9, v8, v5
+	WORD $0x4e66cd09 // fmla v9, v8, v6
 	FMOVQ 224(R3), F8
-	WORD $0x4e65cd28 // fmla v8, v9, v5
+	WORD $0x4e66cd28 // fmla v8, v9, v6
 	FMOVQ 240(R3), F9
-	WORD $0x4e65cd09 // fmla v9, v8, v5
+	WORD $0x4e66cd09 // fmla v9, v8, v6
 	FMOVQ 256(R3), F8
-	WORD $0x4e65cd28 // fmla v8, v9, v5
+	WORD $0x4e66cd28 // fmla v8, v9, v6
 	FMOVQ 272(R3), F9
-	WORD $0x4e65cd09 // fmla v9, v8, v5
+	WORD $0x4e66cd09 // fmla v9, v8, v6
 	FMOVQ 288(R3), F8
-	WORD $0x4e65cd28 // fmla v8, v9, v5
+	WORD $0x4e66cd28 // fmla v8, v9, v6
 	FMOVQ 304(R3), F9
-	WORD $0x4e65cd09 // fmla v9, v8, v5
-	VMOV V6.B16, V8.B16
-	WORD $0x4e65cd28 // fmla v8, v9, v5
-	WORD $0x6e68dc25 // fmul v5, v1, v8
+	WORD $0x4e66cd09 // fmla v9, v8, v6
+	VMOV V7.B16, V8.B16
+	WORD $0x4e66cd28 // fmla v8, v9, v6
+	WORD $0x6e68dc26 // fmul v6, v1, v8
 	FMOVQ 320(R3), F1
-	WORD $0x4e61cce5 // fmla v5, v7, v1
-	WORD $0x4ee5d4c1 // fsub v1, v6, v5
-	FMOVQ 336(R3), F5
-	WORD $0x4e65cce1 // fmla v1, v7, v5
+	WORD $0x4e61cca6 // fmla v6, v5, v1
+	WORD $0x4ee6d4e1 // fsub v1, v7, v6
+	FMOVQ 336(R3), F6
+	WORD $0x4e66cca1 // fmla v1, v5, v6
 	FMOVQ 16(R3), F5
 	WORD $0x4ee5d466 // fsub v6, v3, v5
 	WORD $0x4ee6d485 // fsub v5, v4, v6
@@ -22133,11 +23813,11 @@ label3:
 	FMOVQ 352(R3), F1
 	WORD $0x6ee3e426 // fcmgt v6, v1, v3
 	WORD $0x6e631ca6 // bsl v6, v5, v3
-	FMOVQ 96(R3), F1
+	FMOVQ 128(R3), F1
 	FMOVQ 368(R3), F5
 	WORD $0x4e61e467 // fcmeq v7, v3, v1
 	WORD $0x6e661ca7 // bsl v7, v5, v6
-	FMOVQ 96(R3), F1
+	FMOVQ 128(R3), F1
 	FMOVQ 384(R3), F5
 	WORD $0x6ee3e426 // fcmgt v6, v1, v3
 	WORD $0x6e671ca6 // bsl v6, v5, v7
@@ -22146,7 +23826,7 @@ label3:
 	WORD $0x4ea31cc1 // orr v1, v6, v3
 	FMOVQ 32(R3), F3
 	FMOVQ 416(R3), F4
-	FMOVQ 96(R3), F5
+	FMOVQ 128(R3), F5
 	WORD $0x6ee3e446 // fcmgt v6, v2, v3
 	WORD $0x6e651c86 // bsl v6, v4, v5
 	WORD $0x4e66d422 // fadd v2, v1, v6
@@ -22186,44 +23866,44 @@ label5:
 	FMOVQ 80(R3), F1
 	WORD $0x4ee1d4e6 // fsub v6, v7, v1
 	FMOVQ 96(R3), F1
-	WORD $0x4e61d4c7 // fadd v7, v6, v1
+	WORD $0x4e211ca7 // and v7, v5, v1
 	FMOVQ 112(R3), F1
-	WORD $0x4e211ca6 // and v6, v5, v1
-	FMOVQ 128(R3), F1
-	WORD $0x4ee184c5 // add v5, v6, v1
+	WORD $0x4ee184e5 // add v5, v7, v1
 	FMOVQ 16(R3), F1
-	WORD $0x4ee1d4a6 // fsub v6, v5, v1
-	FMOVQ 144(R3), F1
+	WORD $0x4ee1d4a7 // fsub v7, v5, v1
+	FMOVQ 128(R3), F1
 	WORD $0x4e61d4c5 // fadd v5, v6, v1
-	WORD $0x6e65fcc1 // fdiv v1, v6, v5
-	WORD $0x6e61dc25 // fmul v5, v1, v1
+	FMOVQ 144(R3), F1
+	WORD $0x4e61d4e6 // fadd v6, v7, v1
+	WORD $0x6e66fce1 // fdiv v1, v7, v6
+	WORD $0x6e61dc26 // fmul v6, v1, v1
 	FMOVQ 160(R3), F8
 	FMOVQ 176(R3), F9
-	WORD $0x4e65cd09 // fmla v9, v8, v5
+	WORD $0x4e66cd09 // fmla v9, v8, v6
 	FMOVQ 192(R3), F8
-	WORD $0x4e65cd28 // fmla v8, v9, v5
+	WORD $0x4e66cd28 // fmla v8, v9, v6
 	FMOVQ 208(R3), F9
-	WORD $0x4e65cd09 // fmla v9, v8, v5
+	WORD $0x4e66cd09 // fmla v9, v8, v6
 	FMOVQ 224(R3), F8
-	WORD $0x4e65cd28 // fmla v8, v9, v5
+	WORD $0x4e66cd28 // fmla v8, v9, v6
 	FMOVQ 240(R3), F9
-	WORD $0x4e65cd09 // fmla v9, v8, v5
+	WORD $0x4e66cd09 // fmla v9, v8, v6
 	FMOVQ 256(R3), F8
-	WORD $0x4e65cd28 // fmla v8, v9, v5
+	WORD $0x4e66cd28 // fmla v8, v9, v6
 	FMOVQ 272(R3), F9
-	WORD $0x4e65cd09 // fmla v9, v8, v5
+	WORD $0x4e66cd09 // fmla v9, v8, v6
 	FMOVQ 288(R3), F8
-	WORD $0x4e65cd28 // fmla v8, v9, v5
+	WORD $0x4e66cd28 // fmla v8, v9, v6
 	FMOVQ 304(R3), F9
-	WORD $0x4e65cd09 // fmla v9, v8, v5
-	VMOV V6.B16, V8.B16
-	WORD $0x4e65cd28 // fmla v8, v9, v5
-	WORD $0x6e68dc25 // fmul v5, v1, v8
+	WORD $0x4e66cd09 // fmla v9, v8, v6
+	VMOV V7.B16, V8.B16
+	WORD $0x4e66cd28 // fmla v8, v9, v6
+	WORD $0x6e68dc26 // fmul v6, v1, v8
 	FMOVQ 320(R3), F1
-	WORD $0x4e61cce5 // fmla v5, v7, v1
-	WORD $0x4ee5d4c1 // fsub v1, v6, v5
-	FMOVQ 336(R3), F5
-	WORD $0x4e65cce1 // fmla v1, v7, v5
+	WORD $0x4e61cca6 // fmla v6, v5, v1
+	WORD $0x4ee6d4e1 // fsub v1, v7, v6
+	FMOVQ 336(R3), F6
+	WORD $0x4e66cca1 // fmla v1, v5, v6
 	FMOVQ 16(R3), F5
 	WORD $0x4ee5d466 // fsub v6, v3, v5
 	WORD $0x4ee6d485 // fsub v5, v4, v6
@@ -22232,11 +23912,11 @@ label5:
 	FMOVQ 352(R3), F1
 	WORD $0x6ee3e426 // fcmgt v6, v1, v3
 	WORD $0x6e631ca6 // bsl v6, v5, v3
-	FMOVQ 96(R3), F1
+	FMOVQ 128(R3), F1
 	FMOVQ 368(R3), F5
 	WORD $0x4e61e467 // fcmeq v7, v3, v1
 	WORD $0x6e661ca7 // bsl v7, v5, v6
-	FMOVQ 96(R3), F1
+	FMOVQ 128(R3), F1
 	FMOVQ 384(R3), F5
 	WORD $0x6ee3e426 // fcmgt v6, v1, v3
 	WORD $0x6e671ca6 // bsl v6, v5, v7
@@ -22245,7 +23925,7 @@ label5:
 	WORD $0x4ea31cc1 // orr v1, v6, v3
 	FMOVQ 32(R3), F3
 	FMOVQ 416(R3), F4
-	FMOVQ 96(R3), F5
+	FMOVQ 128(R3), F5
 	WORD $0x6ee3e446 // fcmgt v6, v2, v3
 	WORD $0x6e651c86 // bsl v6, v4, v5
 	WORD $0x4e66d422 // fadd v2, v1, v6
@@ -22271,12 +23951,12 @@ label6:
 	DATA sliceAsinhF64NEONConstants<>+72(SB)/8, $0x4330000000000000
 	DATA sliceAsinhF64NEONConstants<>+80(SB)/8, $0x43300000000003ff
 	DATA sliceAsinhF64NEONConstants<>+88(SB)/8, $0x43300000000003ff
-	DATA sliceAsinhF64NEONConstants<>+96(SB)/8, $0x0
-	DATA sliceAsinhF64NEONConstants<>+104(SB)/8, $0x0
-	DATA sliceAsinhF64NEONConstants<>+112(SB)/8, $0xfffffffffffff
-	DATA sliceAsinhF64NEONConstants<>+120(SB)/8, $0xfffffffffffff
-	DATA sliceAsinhF64NEONConstants<>+128(SB)/8, $0x3fe6a09e667f3bcd
-	DATA sliceAsinhF64NEONConstants<>+136(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceAsinhF64NEONConstants<>+96(SB)/8, $0xfffffffffffff
+	DATA sliceAsinhF64NEONConstants<>+104(SB)/8, $0xfffffffffffff
+	DATA sliceAsinhF64NEONConstants<>+112(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceAsinhF64NEONConstants<>+120(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceAsinhF64NEONConstants<>+128(SB)/8, $0x0
+	DATA sliceAsinhF64NEONConstants<>+136(SB)/8, $0x0
 	DATA sliceAsinhF64NEONConstants<>+144(SB)/8, $0x4000000000000000
 	DATA sliceAsinhF64NEONConstants<>+152(SB)/8, $0x4000000000000000
 	DATA sliceAsinhF64NEONConstants<>+160(SB)/8, $0xbfb8618618618618
@@ -22372,28 +24052,28 @@ label1:
 	WORD $0x4eeed470 // fsub v16, v3, v14
 	WORD $0x4eeed5a3 // fsub v3, v13, v14
 	FMOVQ 80(R3), F13
-	WORD $0x4e6dd5ee // fadd v14, v15, v13
-	WORD $0x4e6dd60f // fadd v15, v16, v13
-	WORD $0x4e6dd470 // fadd v16, v3, v13
-	FMOVQ 96(R3), F3
-	WORD $0x4e231d4d // and v13, v10, v3
-	WORD $0x4e231d6a // and v10, v11, v3
-	WORD $0x4e231d8b // and v11, v12, v3
-	FMOVQ 112(R3), F3
-	WORD $0x4ee385ac // add v12, v13, v3
-	WORD $0x4ee3854d // add v13, v10, v3
-	WORD $0x4ee3856a // add v10, v11, v3
-	FMOVQ 0(R3), F3
-	WORD $0x4ee3d58b // fsub v11, v12, v3
-	WORD $0x4ee3d5ac // fsub v12, v13, v3
-	WORD $0x4ee3d54d // fsub v13, v10, v3
+	WORD $0x4e2d1d4e // and v14, v10, v13
+	WORD $0x4e2d1d6a // and v10, v11, v13
+	WORD $0x4e2d1d8b // and v11, v12, v13
+	FMOVQ 96(R3), F12
+	WORD $0x4eec85cd // add v13, v14, v12
+	WORD $0x4eec854e // add v14, v10, v12
+	WORD $0x4eec856a // add v10, v11, v12
+	FMOVQ 0(R3), F11
+	WORD $0x4eebd5ac // fsub v12, v13, v11
+	WORD $0x4eebd5cd // fsub v13, v14, v11
+	WORD $0x4eebd54e // fsub v14, v10, v11
+	FMOVQ 112(R3), F10
+	WORD $0x4e6ad5eb // fadd v11, v15, v10
+	WORD $0x4e6ad60f // fadd v15, v16, v10
+	WORD $0x4e6ad470 // fadd v16, v3, v10
 	FMOVQ 128(R3), F3
-	WORD $0x4e63d56a // fadd v10, v11, v3
-	WORD $0x4e63d591 // fadd v17, v12, v3
-	WORD $0x4e63d5b2 // fadd v18, v13, v3
-	WORD $0x6e6afd63 // fdiv v3, v11, v10
-	WORD $0x6e71fd8a // fdiv v10, v12, v17
-	WORD $0x6e72fdb1 // fdiv v17, v13, v18
+	WORD $0x4e63d58a // fadd v10, v12, v3
+	WORD $0x4e63d5b1 // fadd v17, v13, v3
+	WORD $0x4e63d5d2 // fadd v18, v14, v3
+	WORD $0x6e6afd83 // fdiv v3, v12, v10
+	WORD $0x6e71fdaa // fdiv v10, v13, v17
+	WORD $0x6e72fdd1 // fdiv v17, v14, v18
 	WORD $0x6e63dc72 // fmul v18, v3, v3
 	WORD $0x6e6add53 // fmul v19, v10, v10
 	WORD $0x6e71de34 // fmul v20, v17, v17
@@ -22452,39 +24132,39 @@ label1:
 	VMOV V22.B16, V25.B16
 	WORD $0x4e73cef9 // fmla v25, v23, v19
 	WORD $0x4e74ceb6 // fmla v22, v21, v20
-	VMOV V11.B16, V21.B16
+	VMOV V12.B16, V21.B16
 	WORD $0x4e72cf15 // fmla v21, v24, v18
-	VMOV V12.B16, V18.B16
+	VMOV V13.B16, V18.B16
 	WORD $0x4e73cf32 // fmla v18, v25, v19
-	VMOV V13.B16, V19.B16
+	VMOV V14.B16, V19.B16
 	WORD $0x4e74ced3 // fmla v19, v22, v20
 	WORD $0x6e75dc74 // fmul v20, v3, v21
 	WORD $0x6e72dd43 // fmul v3, v10, v18
 	WORD $0x6e73de2a // fmul v10, v17, v19
 	FMOVQ 304(R3), F17
-	WORD $0x4e71cdd4 // fmla v20, v14, v17
+	WORD $0x4e71cd74 // fmla v20, v11, v17
 	WORD $0x4e71cde3 // fmla v3, v15, v17
 	WORD $0x4e71ce0a // fmla v10, v16, v17
-	WORD $0x4ef4d571 // fsub v17, v11, v20
-	WORD $0x4ee3d58b // fsub v11, v12, v3
-	WORD $0x4eead5a3 // fsub v3, v13, v10
+	WORD $0x4ef4d591 // fsub v17, v12, v20
+	WORD $0x4ee3d5ac // fsub v12, v13, v3
+	WORD $0x4eead5c3 // fsub v3, v14, v10
 	FMOVQ 320(R3), F10
-	WORD $0x4e6acdd1 // fmla v17, v14, v10
-	WORD $0x4e6acdeb // fmla v11, v15, v10
+	WORD $0x4e6acd71 // fmla v17, v11, v10
+	WORD $0x4e6acdec // fmla v12, v15, v10
 	WORD $0x4e6ace03 // fmla v3, v16, v10
 	FMOVQ 0(R3), F10
-	WORD $0x4eead4ac // fsub v12, v5, v10
+	WORD $0x4eead4ab // fsub v11, v5, v10
 	WORD $0x4eead50d // fsub v13, v8, v10
 	WORD $0x4eead52e // fsub v14, v9, v10
-	WORD $0x4eecd4ca // fsub v10, v6, v12
-	WORD $0x4eedd4ec // fsub v12, v7, v13
+	WORD $0x4eebd4ca // fsub v10, v6, v11
+	WORD $0x4eedd4eb // fsub v11, v7, v13
 	WORD $0x4eeed48d // fsub v13, v4, v14
 	WORD $0x6e65fd4e // fdiv v14, v10, v5
-	WORD $0x6e68fd8a // fdiv v10, v12, v8
-	WORD $0x6e69fdac // fdiv v12, v13, v9
+	WORD $0x6e68fd6a // fdiv v10, v11, v8
+	WORD $0x6e69fdab // fdiv v11, v13, v9
 	WORD $0x4e6ed62d // fadd v13, v17, v14
-	WORD $0x4e6ad56e // fadd v14, v11, v10
-	WORD $0x4e6cd46a // fadd v10, v3, v12
+	WORD $0x4e6ad58e // fadd v14, v12, v10
+	WORD $0x4e6bd46a // fadd v10, v3, v11
 	FMOVQ 336(R3), F3
 	WORD $0x6ee5e46b // fcmgt v11, v3, v5
 	WORD $0x6e651dab // bsl v11, v13, v5
@@ -22492,7 +24172,7 @@ label1:
 	WORD $0x6e681dcc // bsl v12, v14, v8
 	WORD $0x6ee9e46d // fcmgt v13, v3, v9
 	WORD $0x6e691d4d // bsl v13, v10, v9
-	FMOVQ 80(R3), F3
+	FMOVQ 112(R3), F3
 	FMOVQ 352(R3), F10
 	WORD $0x4e63e4ae // fcmeq v14, v5, v3
 	WORD $0x6e6b1d4e // bsl v14, v10, v11
@@ -22500,7 +24180,7 @@ label1:
 	WORD $0x6e6c1d4b // bsl v11, v10, v12
 	WORD $0x4e63e52c // fcmeq v12, v9, v3
 	WORD $0x6e6d1d4c // bsl v12, v10, v13
-	FMOVQ 80(R3), F3
+	FMOVQ 112(R3), F3
 	FMOVQ 368(R3), F10
 	WORD $0x6ee5e46d // fcmgt v13, v3, v5
 	WORD $0x6e6e1d4d // bsl v13, v10, v14
@@ -22517,7 +24197,7 @@ label1:
 	WORD $0x4ea71d05 // orr v5, v8, v7
 	FMOVQ 16(R3), F6
 	FMOVQ 400(R3), F7
-	FMOVQ 80(R3), F8
+	FMOVQ 112(R3), F8
 	WORD $0x6ee6e409 // fcmgt v9, v0, v6
 	WORD $0x6e681ce9 // bsl v9, v7, v8
 	WORD $0x6ee6e42a // fcmgt v10, v1, v6
@@ -22568,44 +24248,44 @@ label3:
 	FMOVQ 64(R3), F1
 	WORD $0x4ee1d4c5 // fsub v5, v6, v1
 	FMOVQ 80(R3), F1
-	WORD $0x4e61d4a6 // fadd v6, v5, v1
+	WORD $0x4e211c86 // and v6, v4, v1
 	FMOVQ 96(R3), F1
-	WORD $0x4e211c85 // and v5, v4, v1
-	FMOVQ 112(R3), F1
-	WORD $0x4ee184a4 // add v4, v5, v1
+	WORD $0x4ee184c4 // add v4, v6, v1
 	FMOVQ 0(R3), F1
-	WORD $0x4ee1d485 // fsub v5, v4, v1
-	FMOVQ 128(R3), F1
+	WORD $0x4ee1d486 // fsub v6, v4, v1
+	FMOVQ 112(R3), F1
 	WORD $0x4e61d4a4 // fadd v4, v5, v1
-	WORD $0x6e64fca1 // fdiv v1, v5, v4
-	WORD $0x6e61dc24 // fmul v4, v1, v1
+	FMOVQ 128(R3), F1
+	WORD $0x4e61d4c5 // fadd v5, v6, v1
+	WORD $0x6e65fcc1 // fdiv v1, v6, v5
+	WORD $0x6e61dc25 // fmul v5, v1, v1
 	FMOVQ 144(R3), F7
 	FMOVQ 160(R3), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x4e65cce8 // fmla v8, v7, v5
 	FMOVQ 176(R3), F7
-	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x4e65cd07 // fmla v7, v8, v5
 	FMOVQ 192(R3), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x4e65cce8 // fmla v8, v7, v5
 	FMOVQ 208(R3), F7
-	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x4e65cd07 // fmla v7, v8, v5
 	FMOVQ 224(R3), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x4e65cce8 // fmla v8, v7, v5
 	FMOVQ 240(R3), F7
-	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x4e65cd07 // fmla v7, v8, v5
 	FMOVQ 256(R3), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x4e65cce8 // fmla v8, v7, v5
 	FMOVQ 272(R3), F7
-	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x4e65cd07 // fmla v7, v8, v5
 	FMOVQ 288(R3), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
-	VMOV V5.B16, V7.B16
-	WORD $0x4e64cd07 // fmla v7, v8, v4
-	WORD $0x6e67dc24 // fmul v4, v1, v7
+	WORD $0x4e65cce8 // fmla v8, v7, v5
+	VMOV V6.B16, V7.B16
+	WORD $0x4e65cd07 // fmla v7, v8, v5
+	WORD $0x6e67dc25 // fmul v5, v1, v7
 	FMOVQ 304(R3), F1
-	WORD $0x4e61ccc4 // fmla v4, v6, v1
-	WORD $0x4ee4d4a1 // fsub v1, v5, v4
-	FMOVQ 320(R3), F4
-	WORD $0x4e64ccc1 // fmla v1, v6, v4
+	WORD $0x4e61cc85 // fmla v5, v4, v1
+	WORD $0x4ee5d4c1 // fsub v1, v6, v5
+	FMOVQ 320(R3), F5
+	WORD $0x4e65cc81 // fmla v1, v4, v5
 	FMOVQ 0(R3), F4
 	WORD $0x4ee4d445 // fsub v5, v2, v4
 	WORD $0x4ee5d464 // fsub v4, v3, v5
@@ -22614,11 +24294,11 @@ label3:
 	FMOVQ 336(R3), F1
 	WORD $0x6ee2e425 // fcmgt v5, v1, v2
 	WORD $0x6e621c85 // bsl v5, v4, v2
-	FMOVQ 80(R3), F1
+	FMOVQ 112(R3), F1
 	FMOVQ 352(R3), F4
 	WORD $0x4e61e446 // fcmeq v6, v2, v1
 	WORD $0x6e651c86 // bsl v6, v4, v5
-	FMOVQ 80(R3), F1
+	FMOVQ 112(R3), F1
 	FMOVQ 368(R3), F4
 	WORD $0x6ee2e425 // fcmgt v5, v1, v2
 	WORD $0x6e661c85 // bsl v5, v4, v6
@@ -22627,7 +24307,7 @@ label3:
 	WORD $0x4ea21ca1 // orr v1, v5, v2
 	FMOVQ 16(R3), F2
 	FMOVQ 400(R3), F3
-	FMOVQ 80(R3), F4
+	FMOVQ 112(R3), F4
 	WORD $0x6ee2e405 // fcmgt v5, v0, v2
 	WORD $0x6e641c65 // bsl v5, v3, v4
 	WORD $0x4e65d422 // fadd v2, v1, v5
@@ -22666,44 +24346,44 @@ label5:
 	FMOVQ 64(R3), F1
 	WORD $0x4ee1d4c5 // fsub v5, v6, v1
 	FMOVQ 80(R3), F1
-	WORD $0x4e61d4a6 // fadd v6, v5, v1
+	WORD $0x4e211c86 // and v6, v4, v1
 	FMOVQ 96(R3), F1
-	WORD $0x4e211c85 // and v5, v4, v1
-	FMOVQ 112(R3), F1
-	WORD $0x4ee184a4 // add v4, v5, v1
+	WORD $0x4ee184c4 // add v4, v6, v1
 	FMOVQ 0(R3), F1
-	WORD $0x4ee1d485 // fsub v5, v4, v1
-	FMOVQ 128(R3), F1
+	WORD $0x4ee1d486 // fsub v6, v4, v1
+	FMOVQ 112(R3), F1
 	WORD $0x4e61d4a4 // fadd v4, v5, v1
-	WORD $0x6e64fca1 // fdiv v1, v5, v4
-	WORD $0x6e61dc24 // fmul v4, v1, v1
+	FMOVQ 128(R3), F1
+	WORD $0x4e61d4c5 // fadd v5, v6, v1
+	WORD $0x6e65fcc1 // fdiv v1, v6, v5
+	WORD $0x6e61dc25 // fmul v5, v1, v1
 	FMOVQ 144(R3), F7
 	FMOVQ 160(R3), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x4e65cce8 // fmla v8, v7, v5
 	FMOVQ 176(R3), F7
-	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x4e65cd07 // fmla v7, v8, v5
 	FMOVQ 192(R3), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x4e65cce8 // fmla v8, v7, v5
 	FMOVQ 208(R3), F7
-	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x4e65cd07 // fmla v7, v8, v5
 	FMOVQ 224(R3), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x4e65cce8 // fmla v8, v7, v5
 	FMOVQ 240(R3), F7
-	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x4e65cd07 // fmla v7, v8, v5
 	FMOVQ 256(R3), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x4e65cce8 // fmla v8, v7, v5
 	FMOVQ 272(R3), F7
-	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x4e65cd07 // fmla v7, v8, v5
 	FMOVQ 288(R3), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
-	VMOV V5.B16, V7.B16
-	WORD $0x4e64cd07 // fmla v7, v8, v4
-	WORD $0x6e67dc24 // fmul v4, v1, v7
+	WORD $0x4e65cce8 // fmla v8, v7, v5
+	VMOV V6.B16, V7.B16
+	WORD $0x4e65cd07 // fmla v7, v8, v5
+	WORD $0x6e67dc25 // fmul v5, v1, v7
 	FMOVQ 304(R3), F1
-	WORD $0x4e61ccc4 // fmla v4, v6, v1
-	WORD $0x4ee4d4a1 // fsub v1, v5, v4
-	FMOVQ 320(R3), F4
-	WORD $0x4e64ccc1 // fmla v1, v6, v4
+	WORD $0x4e61cc85 // fmla v5, v4, v1
+	WORD $0x4ee5d4c1 // fsub v1, v6, v5
+	FMOVQ 320(R3), F5
+	WORD $0x4e65cc81 // fmla v1, v4, v5
 	FMOVQ 0(R3), F4
 	WORD $0x4ee4d445 // fsub v5, v2, v4
 	WORD $0x4ee5d464 // fsub v4, v3, v5
@@ -22712,11 +24392,11 @@ label5:
 	FMOVQ 336(R3), F1
 	WORD $0x6ee2e425 // fcmgt v5, v1, v2
 	WORD $0x6e621c85 // bsl v5, v4, v2
-	FMOVQ 80(R3), F1
+	FMOVQ 112(R3), F1
 	FMOVQ 352(R3), F4
 	WORD $0x4e61e446 // fcmeq v6, v2, v1
 	WORD $0x6e651c86 // bsl v6, v4, v5
-	FMOVQ 80(R3), F1
+	FMOVQ 112(R3), F1
 	FMOVQ 368(R3), F4
 	WORD $0x6ee2e425 // fcmgt v5, v1, v2
 	WORD $0x6e661c85 // bsl v5, v4, v6
@@ -22725,7 +24405,7 @@ label5:
 	WORD $0x4ea21ca1 // orr v1, v5, v2
 	FMOVQ 16(R3), F2
 	FMOVQ 400(R3), F3
-	FMOVQ 80(R3), F4
+	FMOVQ 112(R3), F4
 	WORD $0x6ee2e405 // fcmgt v5, v0, v2
 	WORD $0x6e641c65 // bsl v5, v3, v4
 	WORD $0x4e65d422 // fadd v2, v1, v5
@@ -22750,12 +24430,12 @@ label6:
 	DATA sliceAcoshF64NEONConstants<>+56(SB)/8, $0x4330000000000000
 	DATA sliceAcoshF64NEONConstants<>+64(SB)/8, $0x43300000000003ff
 	DATA sliceAcoshF64NEONConstants<>+72(SB)/8, $0x43300000000003ff
-	DATA sliceAcoshF64NEONConstants<>+80(SB)/8, $0x0
-	DATA sliceAcoshF64NEONConstants<>+88(SB)/8, $0x0
-	DATA sliceAcoshF64NEONConstants<>+96(SB)/8, $0xfffffffffffff
-	DATA sliceAcoshF64NEONConstants<>+104(SB)/8, $0xfffffffffffff
-	DATA sliceAcoshF64NEONConstants<>+112(SB)/8, $0x3fe6a09e667f3bcd
-	DATA sliceAcoshF64NEONConstants<>+120(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceAcoshF64NEONConstants<>+80(SB)/8, $0xfffffffffffff
+	DATA sliceAcoshF64NEONConstants<>+88(SB)/8, $0xfffffffffffff
+	DATA sliceAcoshF64NEONConstants<>+96(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceAcoshF64NEONConstants<>+104(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceAcoshF64NEONConstants<>+112(SB)/8, $0x0
+	DATA sliceAcoshF64NEONConstants<>+120(SB)/8, $0x0
 	DATA sliceAcoshF64NEONConstants<>+128(SB)/8, $0x4000000000000000
 	DATA sliceAcoshF64NEONConstants<>+136(SB)/8, $0x4000000000000000
 	DATA sliceAcoshF64NEONConstants<>+144(SB)/8, $0xbfb8618618618618
@@ -22841,28 +24521,28 @@ label1:
 	WORD $0x4eeed4b0 // fsub v16, v5, v14
 	WORD $0x4eeed5a5 // fsub v5, v13, v14
 	FMOVQ 80(R3), F13
-	WORD $0x4e6dd5ee // fadd v14, v15, v13
-	WORD $0x4e6dd60f // fadd v15, v16, v13
-	WORD $0x4e6dd4b0 // fadd v16, v5, v13
-	FMOVQ 96(R3), F5
-	WORD $0x4e251d4d // and v13, v10, v5
-	WORD $0x4e251d6a // and v10, v11, v5
-	WORD $0x4e251d8b // and v11, v12, v5
-	FMOVQ 112(R3), F5
-	WORD $0x4ee585ac // add v12, v13, v5
-	WORD $0x4ee5854d // add v13, v10, v5
-	WORD $0x4ee5856a // add v10, v11, v5
-	FMOVQ 16(R3), F5
-	WORD $0x4ee5d58b // fsub v11, v12, v5
-	WORD $0x4ee5d5ac // fsub v12, v13, v5
-	WORD $0x4ee5d54d // fsub v13, v10, v5
+	WORD $0x4e2d1d4e // and v14, v10, v13
+	WORD $0x4e2d1d6a // and v10, v11, v13
+	WORD $0x4e2d1d8b // and v11, v12, v13
+	FMOVQ 96(R3), F12
+	WORD $0x4eec85cd // add v13, v14, v12
+	WORD $0x4eec854e // add v14, v10, v12
+	WORD $0x4eec856a // add v10, v11, v12
+	FMOVQ 16(R3), F11
+	WORD $0x4eebd5ac // fsub v12, v13, v11
+	WORD $0x4eebd5cd // fsub v13, v14, v11
+	WORD $0x4eebd54e // fsub v14, v10, v11
+	FMOVQ 112(R3), F10
+	WORD $0x4e6ad5eb // fadd v11, v15, v10
+	WORD $0x4e6ad60f // fadd v15, v16, v10
+	WORD $0x4e6ad4b0 // fadd v16, v5, v10
 	FMOVQ 128(R3), F5
-	WORD $0x4e65d56a // fadd v10, v11, v5
-	WORD $0x4e65d591 // fadd v17, v12, v5
-	WORD $0x4e65d5b2 // fadd v18, v13, v5
-	WORD $0x6e6afd65 // fdiv v5, v11, v10
-	WORD $0x6e71fd8a // fdiv v10, v12, v17
-	WORD $0x6e72fdb1 // fdiv v17, v13, v18
+	WORD $0x4e65d58a // fadd v10, v12, v5
+	WORD $0x4e65d5b1 // fadd v17, v13, v5
+	WORD $0x4e65d5d2 // fadd v18, v14, v5
+	WORD $0x6e6afd85 // fdiv v5, v12, v10
+	WORD $0x6e71fdaa // fdiv v10, v13, v17
+	WORD $0x6e72fdd1 // fdiv v17, v14, v18
 	WORD $0x6e65dcb2 // fmul v18, v5, v5
 	WORD $0x6e6add53 // fmul v19, v10, v10
 	WORD $0x6e71de34 // fmul v20, v17, v17
@@ -22921,39 +24601,39 @@ label1:
 	VMOV V22.B16, V25.B16
 	WORD $0x4e73cef9 // fmla v25, v23, v19
 	WORD $0x4e74ceb6 // fmla v22, v21, v20
-	VMOV V11.B16, V21.B16
+	VMOV V12.B16, V21.B16
 	WORD $0x4e72cf15 // fmla v21, v24, v18
-	VMOV V12.B16, V18.B16
+	VMOV V13.B16, V18.B16
 	WORD $0x4e73cf32 // fmla v18, v25, v19
-	VMOV V13.B16, V19.B16
+	VMOV V14.B16, V19.B16
 	WORD $0x4e74ced3 // fmla v19, v22, v20
 	WORD $0x6e75dcb4 // fmul v20, v5, v21
 	WORD $0x6e72dd45 // fmul v5, v10, v18
 	WORD $0x6e73de2a // fmul v10, v17, v19
 	FMOVQ 304(R3), F17
-	WORD $0x4e71cdd4 // fmla v20, v14, v17
+	WORD $0x4e71cd74 // fmla v20, v11, v17
 	WORD $0x4e71cde5 // fmla v5, v15, v17
 	WORD $0x4e71ce0a // fmla v10, v16, v17
-	WORD $0x4ef4d571 // fsub v17, v11, v20
-	WORD $0x4ee5d58b // fsub v11, v12, v5
-	WORD $0x4eead5a5 // fsub v5, v13, v10
+	WORD $0x4ef4d591 // fsub v17, v12, v20
+	WORD $0x4ee5d5ac // fsub v12, v13, v5
+	WORD $0x4eead5c5 // fsub v5, v14, v10
 	FMOVQ 320(R3), F10
-	WORD $0x4e6acdd1 // fmla v17, v14, v10
-	WORD $0x4e6acdeb // fmla v11, v15, v10
+	WORD $0x4e6acd71 // fmla v17, v11, v10
+	WORD $0x4e6acdec // fmla v12, v15, v10
 	WORD $0x4e6ace05 // fmla v5, v16, v10
 	FMOVQ 16(R3), F10
-	WORD $0x4eead4ec // fsub v12, v7, v10
+	WORD $0x4eead4eb // fsub v11, v7, v10
 	WORD $0x4eead50d // fsub v13, v8, v10
 	WORD $0x4eead52e // fsub v14, v9, v10
-	WORD $0x4eecd4ca // fsub v10, v6, v12
-	WORD $0x4eedd46c // fsub v12, v3, v13
+	WORD $0x4eebd4ca // fsub v10, v6, v11
+	WORD $0x4eedd46b // fsub v11, v3, v13
 	WORD $0x4eeed48d // fsub v13, v4, v14
 	WORD $0x6e67fd4e // fdiv v14, v10, v7
-	WORD $0x6e68fd8a // fdiv v10, v12, v8
-	WORD $0x6e69fdac // fdiv v12, v13, v9
+	WORD $0x6e68fd6a // fdiv v10, v11, v8
+	WORD $0x6e69fdab // fdiv v11, v13, v9
 	WORD $0x4e6ed62d // fadd v13, v17, v14
-	WORD $0x4e6ad56e // fadd v14, v11, v10
-	WORD $0x4e6cd4aa // fadd v10, v5, v12
+	WORD $0x4e6ad58e // fadd v14, v12, v10
+	WORD $0x4e6bd4aa // fadd v10, v5, v11
 	FMOVQ 336(R3), F5
 	WORD $0x6ee7e4ab // fcmgt v11, v5, v7
 	WORD $0x6e671dab // bsl v11, v13, v7
@@ -22961,7 +24641,7 @@ label1:
 	WORD $0x6e681dcc // bsl v12, v14, v8
 	WORD $0x6ee9e4ad // fcmgt v13, v5, v9
 	WORD $0x6e691d4d // bsl v13, v10, v9
-	FMOVQ 80(R3), F5
+	FMOVQ 112(R3), F5
 	FMOVQ 352(R3), F10
 	WORD $0x4e65e4ee // fcmeq v14, v7, v5
 	WORD $0x6e6b1d4e // bsl v14, v10, v11
@@ -22969,7 +24649,7 @@ label1:
 	WORD $0x6e6c1d4b // bsl v11, v10, v12
 	WORD $0x4e65e52c // fcmeq v12, v9, v5
 	WORD $0x6e6d1d4c // bsl v12, v10, v13
-	FMOVQ 80(R3), F5
+	FMOVQ 112(R3), F5
 	FMOVQ 368(R3), F10
 	WORD $0x6ee7e4ad // fcmgt v13, v5, v7
 	WORD $0x6e6e1d4d // bsl v13, v10, v14
@@ -23024,44 +24704,44 @@ label3:
 	FMOVQ 64(R3), F1
 	WORD $0x4ee1d4c5 // fsub v5, v6, v1
 	FMOVQ 80(R3), F1
-	WORD $0x4e61d4a6 // fadd v6, v5, v1
+	WORD $0x4e211c86 // and v6, v4, v1
 	FMOVQ 96(R3), F1
-	WORD $0x4e211c85 // and v5, v4, v1
-	FMOVQ 112(R3), F1
-	WORD $0x4ee184a4 // add v4, v5, v1
+	WORD $0x4ee184c4 // add v4, v6, v1
 	FMOVQ 16(R3), F1
-	WORD $0x4ee1d485 // fsub v5, v4, v1
-	FMOVQ 128(R3), F1
+	WORD $0x4ee1d486 // fsub v6, v4, v1
+	FMOVQ 112(R3), F1
 	WORD $0x4e61d4a4 // fadd v4, v5, v1
-	WORD $0x6e64fca1 // fdiv v1, v5, v4
-	WORD $0x6e61dc24 // fmul v4, v1, v1
+	FMOVQ 128(R3), F1
+	WORD $0x4e61d4c5 // fadd v5, v6, v1
+	WORD $0x6e65fcc1 // fdiv v1, v6, v5
+	WORD $0x6e61dc25 // fmul v5, v1, v1
 	FMOVQ 144(R3), F7
 	FMOVQ 160(R3), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x4e65cce8 // fmla v8, v7, v5
 	FMOVQ 176(R3), F7
-	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x4e65cd07 // fmla v7, v8, v5
 	FMOVQ 192(R3), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x4e65cce8 // fmla v8, v7, v5
 	FMOVQ 208(R3), F7
-	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x4e65cd07 // fmla v7, v8, v5
 	FMOVQ 224(R3), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x4e65cce8 // fmla v8, v7, v5
 	FMOVQ 240(R3), F7
-	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x4e65cd07 // fmla v7, v8, v5
 	FMOVQ 256(R3), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x4e65cce8 // fmla v8, v7, v5
 	FMOVQ 272(R3), F7
-	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x4e65cd07 // fmla v7, v8, v5
 	FMOVQ 288(R3), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
-	VMOV V5.B16, V7.B16
-	WORD $0x4e64cd07 // fmla v7, v8, v4
-	WORD $0x6e67dc24 // fmul v4, v1, v7
+	WORD $0x4e65cce8 // fmla v8, v7, v5
+	VMOV V6.B16, V7.B16
+	WORD $0x4e65cd07 // fmla v7, v8, v5
+	WORD $0x6e67dc25 // fmul v5, v1, v7
 	FMOVQ 304(R3), F1
-	WORD $0x4e61ccc4 // fmla v4, v6, v1
-	WORD $0x4ee4d4a1 // fsub v1, v5, v4
-	FMOVQ 320(R3), F4
-	WORD $0x4e64ccc1 // fmla v1, v6, v4
+	WORD $0x4e61cc85 // fmla v5, v4, v1
+	WORD $0x4ee5d4c1 // fsub v1, v6, v5
+	FMOVQ 320(R3), F5
+	WORD $0x4e65cc81 // fmla v1, v4, v5
 	FMOVQ 16(R3), F4
 	WORD $0x4ee4d465 // fsub v5, v3, v4
 	WORD $0x4ee5d444 // fsub v4, v2, v5
@@ -23070,11 +24750,11 @@ label3:
 	FMOVQ 336(R3), F1
 	WORD $0x6ee3e425 // fcmgt v5, v1, v3
 	WORD $0x6e631c85 // bsl v5, v4, v3
-	FMOVQ 80(R3), F1
+	FMOVQ 112(R3), F1
 	FMOVQ 352(R3), F4
 	WORD $0x4e61e466 // fcmeq v6, v3, v1
 	WORD $0x6e651c86 // bsl v6, v4, v5
-	FMOVQ 80(R3), F1
+	FMOVQ 112(R3), F1
 	FMOVQ 368(R3), F4
 	WORD $0x6ee3e425 // fcmgt v5, v1, v3
 	WORD $0x6e661c85 // bsl v5, v4, v6
@@ -23113,44 +24793,44 @@ label5:
 	FMOVQ 64(R3), F1
 	WORD $0x4ee1d4c5 // fsub v5, v6, v1
 	FMOVQ 80(R3), F1
-	WORD $0x4e61d4a6 // fadd v6, v5, v1
+	WORD $0x4e211c86 // and v6, v4, v1
 	FMOVQ 96(R3), F1
-	WORD $0x4e211c85 // and v5, v4, v1
-	FMOVQ 112(R3), F1
-	WORD $0x4ee184a4 // add v4, v5, v1
+	WORD $0x4ee184c4 // add v4, v6, v1
 	FMOVQ 16(R3), F1
-	WORD $0x4ee1d485 // fsub v5, v4, v1
-	FMOVQ 128(R3), F1
+	WORD $0x4ee1d486 // fsub v6, v4, v1
+	FMOVQ 112(R3), F1
 	WORD $0x4e61d4a4 // fadd v4, v5, v1
-	WORD $0x6e64fca1 // fdiv v1, v5, v4
-	WORD $0x6e61dc24 // fmul v4, v1, v1
+	FMOVQ 128(R3), F1
+	WORD $0x4e61d4c5 // fadd v5, v6, v1
+	WORD $0x6e65fcc1 // fdiv v1, v6, v5
+	WORD $0x6e61dc25 // fmul v5, v1, v1
 	FMOVQ 144(R3), F7
 	FMOVQ 160(R3), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x4e65cce8 // fmla v8, v7, v5
 	FMOVQ 176(R3), F7
-	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x4e65cd07 // fmla v7, v8, v5
 	FMOVQ 192(R3), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x4e65cce8 // fmla v8, v7, v5
 	FMOVQ 208(R3), F7
-	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x4e65cd07 // fmla v7, v8, v5
 	FMOVQ 224(R3), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x4e65cce8 // fmla v8, v7, v5
 	FMOVQ 240(R3), F7
-	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x4e65cd07 // fmla v7, v8, v5
 	FMOVQ 256(R3), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x4e65cce8 // fmla v8, v7, v5
 	FMOVQ 272(R3), F7
-	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x4e65cd07 // fmla v7, v8, v5
 	FMOVQ 288(R3), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
-	VMOV V5.B16, V7.B16
-	WORD $0x4e64cd07 // fmla v7, v8, v4
-	WORD $0x6e67dc24 // fmul v4, v1, v7
+	WORD $0x4e65cce8 // fmla v8, v7, v5
+	VMOV V6.B16, V7.B16
+	WORD $0x4e65cd07 // fmla v7, v8, v5
+	WORD $0x6e67dc25 // fmul v5, v1, v7
 	FMOVQ 304(R3), F1
-	WORD $0x4e61ccc4 // fmla v4, v6, v1
-	WORD $0x4ee4d4a1 // fsub v1, v5, v4
-	FMOVQ 320(R3), F4
-	WORD $0x4e64ccc1 // fmla v1, v6, v4
+	WORD $0x4e61cc85 // fmla v5, v4, v1
+	WORD $0x4ee5d4c1 // fsub v1, v6, v5
+	FMOVQ 320(R3), F5
+	WORD $0x4e65cc81 // fmla v1, v4, v5
 	FMOVQ 16(R3), F4
 	WORD $0x4ee4d465 // fsub v5, v3, v4
 	WORD $0x4ee5d444 // fsub v4, v2, v5
@@ -23159,11 +24839,11 @@ label5:
 	FMOVQ 336(R3), F1
 	WORD $0x6ee3e425 // fcmgt v5, v1, v3
 	WORD $0x6e631c85 // bsl v5, v4, v3
-	FMOVQ 80(R3), F1
+	FMOVQ 112(R3), F1
 	FMOVQ 352(R3), F4
 	WORD $0x4e61e466 // fcmeq v6, v3, v1
 	WORD $0x6e651c86 // bsl v6, v4, v5
-	FMOVQ 80(R3), F1
+	FMOVQ 112(R3), F1
 	FMOVQ 368(R3), F4
 	WORD $0x6ee3e425 // fcmgt v5, v1, v3
 	WORD $0x6e661c85 // bsl v5, v4, v6
@@ -23192,12 +24872,12 @@ label6:
 	DATA sliceAtanhF64NEONConstants<>+56(SB)/8, $0x4330000000000000
 	DATA sliceAtanhF64NEONConstants<>+64(SB)/8, $0x43300000000003ff
 	DATA sliceAtanhF64NEONConstants<>+72(SB)/8, $0x43300000000003ff
-	DATA sliceAtanhF64NEONConstants<>+80(SB)/8, $0x0
-	DATA sliceAtanhF64NEONConstants<>+88(SB)/8, $0x0
-	DATA sliceAtanhF64NEONConstants<>+96(SB)/8, $0xfffffffffffff
-	DATA sliceAtanhF64NEONConstants<>+104(SB)/8, $0xfffffffffffff
-	DATA sliceAtanhF64NEONConstants<>+112(SB)/8, $0x3fe6a09e667f3bcd
-	DATA sliceAtanhF64NEONConstants<>+120(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceAtanhF64NEONConstants<>+80(SB)/8, $0xfffffffffffff
+	DATA sliceAtanhF64NEONConstants<>+88(SB)/8, $0xfffffffffffff
+	DATA sliceAtanhF64NEONConstants<>+96(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceAtanhF64NEONConstants<>+104(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceAtanhF64NEONConstants<>+112(SB)/8, $0x0
+	DATA sliceAtanhF64NEONConstants<>+120(SB)/8, $0x0
 	DATA sliceAtanhF64NEONConstants<>+128(SB)/8, $0x4000000000000000
 	DATA sliceAtanhF64NEONConstants<>+136(SB)/8, $0x4000000000000000
 	DATA sliceAtanhF64NEONConstants<>+144(SB)/8, $0xbfb8618618618618
@@ -23235,6 +24915,3990 @@ label6:
 	DATA sliceAtanhF64NEONConstants<>+400(SB)/8, $0x3fe0000000000000
 	DATA sliceAtanhF64NEONConstants<>+408(SB)/8, $0x3fe0000000000000
 	GLOBL sliceAtanhF64NEONConstants<>(SB), RODATA|NOPTR, $416
+
+// func sliceErfF64NEON(dst []float64, x []float64)
+TEXT ·sliceErfF64NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $sliceErfF64NEONConstants<>(SB), R3
+	CMP $8, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD $64, R2
+	FMOVQ 0(R3), F4
+	WORD $0x4e241c05 // and v5, v0, v4
+	WORD $0x4e241c26 // and v6, v1, v4
+	WORD $0x4e241c47 // and v7, v2, v4
+	WORD $0x4e241c68 // and v8, v3, v4
+	FMOVQ 16(R3), F4
+	WORD $0x4ee5f489 // fmin v9, v4, v5
+	WORD $0x4ee6f485 // fmin v5, v4, v6
+	WORD $0x4ee7f486 // fmin v6, v4, v7
+	WORD $0x4ee8f487 // fmin v7, v4, v8
+	FMOVQ 32(R3), F4
+	WORD $0x4e64d528 // fadd v8, v9, v4
+	WORD $0x4e64d4aa // fadd v10, v5, v4
+	WORD $0x4e64d4cb // fadd v11, v6, v4
+	WORD $0x4e64d4ec // fadd v12, v7, v4
+	WORD $0x6e68fd24 // fdiv v4, v9, v8
+	WORD $0x6e6afca8 // fdiv v8, v5, v10
+	WORD $0x6e6bfcca // fdiv v10, v6, v11
+	WORD $0x6e6cfceb // fdiv v11, v7, v12
+	FMOVQ 48(R3), F12
+	FMOVQ 64(R3), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e6ccc8e // fmla v14, v4, v12
+	VMOV V13.B16, V4.B16
+	WORD $0x4e6ccd04 // fmla v4, v8, v12
+	VMOV V13.B16, V8.B16
+	WORD $0x4e6ccd48 // fmla v8, v10, v12
+	WORD $0x4e6ccd6d // fmla v13, v11, v12
+	FMOVQ 80(R3), F10
+	FMOVQ 96(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e6ecd4c // fmla v12, v10, v14
+	VMOV V11.B16, V15.B16
+	WORD $0x4e64cd4f // fmla v15, v10, v4
+	VMOV V11.B16, V16.B16
+	WORD $0x4e68cd50 // fmla v16, v10, v8
+	WORD $0x4e6dcd4b // fmla v11, v10, v13
+	FMOVQ 112(R3), F10
+	VMOV V10.B16, V17.B16
+	WORD $0x4e6ecd91 // fmla v17, v12, v14
+	VMOV V10.B16, V12.B16
+	WORD $0x4e64cdec // fmla v12, v15, v4
+	VMOV V10.B16, V15.B16
+	WORD $0x4e68ce0f // fmla v15, v16, v8
+	WORD $0x4e6dcd6a // fmla v10, v11, v13
+	FMOVQ 128(R3), F11
+	VMOV V11.B16, V16.B16
+	WORD $0x4e6ece30 // fmla v16, v17, v14
+	VMOV V11.B16, V17.B16
+	WORD $0x4e64cd91 // fmla v17, v12, v4
+	VMOV V11.B16, V12.B16
+	WORD $0x4e68cdec // fmla v12, v15, v8
+	WORD $0x4e6dcd4b // fmla v11, v10, v13
+	FMOVQ 144(R3), F10
+	VMOV V10.B16, V15.B16
+	WORD $0x4e6ece0f // fmla v15, v16, v14
+	VMOV V10.B16, V16.B16
+	WORD $0x4e64ce30 // fmla v16, v17, v4
+	VMOV V10.B16, V17.B16
+	WORD $0x4e68cd91 // fmla v17, v12, v8
+	WORD $0x4e6dcd6a // fmla v10, v11, v13
+	FMOVQ 160(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e6ecdec // fmla v12, v15, v14
+	VMOV V11.B16, V15.B16
+	WORD $0x4e64ce0f // fmla v15, v16, v4
+	VMOV V11.B16, V16.B16
+	WORD $0x4e68ce30 // fmla v16, v17, v8
+	WORD $0x4e6dcd4b // fmla v11, v10, v13
+	FMOVQ 176(R3), F10
+	VMOV V10.B16, V17.B16
+	WORD $0x4e6ecd91 // fmla v17, v12, v14
+	VMOV V10.B16, V12.B16
+	WORD $0x4e64cdec // fmla v12, v15, v4
+	VMOV V10.B16, V15.B16
+	WORD $0x4e68ce0f // fmla v15, v16, v8
+	WORD $0x4e6dcd6a // fmla v10, v11, v13
+	FMOVQ 192(R3), F11
+	VMOV V11.B16, V16.B16
+	WORD $0x4e6ece30 // fmla v16, v17, v14
+	VMOV V11.B16, V17.B16
+	WORD $0x4e64cd91 // fmla v17, v12, v4
+	VMOV V11.B16, V12.B16
+	WORD $0x4e68cdec // fmla v12, v15, v8
+	WORD $0x4e6dcd4b // fmla v11, v10, v13
+	FMOVQ 208(R3), F10
+	VMOV V10.B16, V15.B16
+	WORD $0x4e6ece0f // fmla v15, v16, v14
+	VMOV V10.B16, V16.B16
+	WORD $0x4e64ce30 // fmla v16, v17, v4
+	VMOV V10.B16, V17.B16
+	WORD $0x4e68cd91 // fmla v17, v12, v8
+	WORD $0x4e6dcd6a // fmla v10, v11, v13
+	FMOVQ 224(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e6ecdec // fmla v12, v15, v14
+	VMOV V11.B16, V15.B16
+	WORD $0x4e64ce0f // fmla v15, v16, v4
+	VMOV V11.B16, V16.B16
+	WORD $0x4e68ce30 // fmla v16, v17, v8
+	WORD $0x4e6dcd4b // fmla v11, v10, v13
+	FMOVQ 240(R3), F10
+	VMOV V10.B16, V17.B16
+	WORD $0x4e6ecd91 // fmla v17, v12, v14
+	VMOV V10.B16, V12.B16
+	WORD $0x4e64cdec // fmla v12, v15, v4
+	VMOV V10.B16, V15.B16
+	WORD $0x4e68ce0f // fmla v15, v16, v8
+	WORD $0x4e6dcd6a // fmla v10, v11, v13
+	FMOVQ 256(R3), F11
+	VMOV V11.B16, V16.B16
+	WORD $0x4e6ece30 // fmla v16, v17, v14
+	VMOV V11.B16, V17.B16
+	WORD $0x4e64cd91 // fmla v17, v12, v4
+	VMOV V11.B16, V12.B16
+	WORD $0x4e68cdec // fmla v12, v15, v8
+	WORD $0x4e6dcd4b // fmla v11, v10, v13
+	FMOVQ 272(R3), F10
+	VMOV V10.B16, V15.B16
+	WORD $0x4e6ece0f // fmla v15, v16, v14
+	VMOV V10.B16, V16.B16
+	WORD $0x4e64ce30 // fmla v16, v17, v4
+	VMOV V10.B16, V17.B16
+	WORD $0x4e68cd91 // fmla v17, v12, v8
+	WORD $0x4e6dcd6a // fmla v10, v11, v13
+	FMOVQ 288(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e6ecdec // fmla v12, v15, v14
+	VMOV V11.B16, V15.B16
+	WORD $0x4e64ce0f // fmla v15, v16, v4
+	VMOV V11.B16, V16.B16
+	WORD $0x4e68ce30 // fmla v16, v17, v8
+	WORD $0x4e6dcd4b // fmla v11, v10, v13
+	FMOVQ 304(R3), F10
+	VMOV V10.B16, V17.B16
+	WORD $0x4e6ecd91 // fmla v17, v12, v14
+	VMOV V10.B16, V12.B16
+	WORD $0x4e64cdec // fmla v12, v15, v4
+	VMOV V10.B16, V15.B16
+	WORD $0x4e68ce0f // fmla v15, v16, v8
+	WORD $0x4e6dcd6a // fmla v10, v11, v13
+	FMOVQ 320(R3), F11
+	VMOV V11.B16, V16.B16
+	WORD $0x4e6ece30 // fmla v16, v17, v14
+	VMOV V11.B16, V17.B16
+	WORD $0x4e64cd91 // fmla v17, v12, v4
+	VMOV V11.B16, V12.B16
+	WORD $0x4e68cdec // fmla v12, v15, v8
+	WORD $0x4e6dcd4b // fmla v11, v10, v13
+	FMOVQ 336(R3), F10
+	VMOV V10.B16, V15.B16
+	WORD $0x4e6ece0f // fmla v15, v16, v14
+	VMOV V10.B16, V16.B16
+	WORD $0x4e64ce30 // fmla v16, v17, v4
+	VMOV V10.B16, V17.B16
+	WORD $0x4e68cd91 // fmla v17, v12, v8
+	WORD $0x4e6dcd6a // fmla v10, v11, v13
+	FMOVQ 352(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e6ecdec // fmla v12, v15, v14
+	VMOV V11.B16, V15.B16
+	WORD $0x4e64ce0f // fmla v15, v16, v4
+	VMOV V11.B16, V16.B16
+	WORD $0x4e68ce30 // fmla v16, v17, v8
+	WORD $0x4e6dcd4b // fmla v11, v10, v13
+	FMOVQ 368(R3), F10
+	VMOV V10.B16, V17.B16
+	WORD $0x4e6ecd91 // fmla v17, v12, v14
+	VMOV V10.B16, V12.B16
+	WORD $0x4e64cdec // fmla v12, v15, v4
+	VMOV V10.B16, V15.B16
+	WORD $0x4e68ce0f // fmla v15, v16, v8
+	WORD $0x4e6dcd6a // fmla v10, v11, v13
+	FMOVQ 384(R3), F11
+	VMOV V11.B16, V16.B16
+	WORD $0x4e6ece30 // fmla v16, v17, v14
+	VMOV V11.B16, V17.B16
+	WORD $0x4e64cd91 // fmla v17, v12, v4
+	VMOV V11.B16, V12.B16
+	WORD $0x4e68cdec // fmla v12, v15, v8
+	WORD $0x4e6dcd4b // fmla v11, v10, v13
+	FMOVQ 400(R3), F10
+	VMOV V10.B16, V15.B16
+	WORD $0x4e6ece0f // fmla v15, v16, v14
+	VMOV V10.B16, V16.B16
+	WORD $0x4e64ce30 // fmla v16, v17, v4
+	VMOV V10.B16, V17.B16
+	WORD $0x4e68cd91 // fmla v17, v12, v8
+	WORD $0x4e6dcd6a // fmla v10, v11, v13
+	FMOVQ 416(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e6ecdec // fmla v12, v15, v14
+	VMOV V11.B16, V15.B16
+	WORD $0x4e64ce0f // fmla v15, v16, v4
+	VMOV V11.B16, V16.B16
+	WORD $0x4e68ce30 // fmla v16, v17, v8
+	WORD $0x4e6dcd4b // fmla v11, v10, v13
+	FMOVQ 432(R3), F10
+	VMOV V10.B16, V17.B16
+	WORD $0x4e6ecd91 // fmla v17, v12, v14
+	VMOV V10.B16, V12.B16
+	WORD $0x4e64cdec // fmla v12, v15, v4
+	VMOV V10.B16, V4.B16
+	WORD $0x4e68ce04 // fmla v4, v16, v8
+	WORD $0x4e6dcd6a // fmla v10, v11, v13
+	FMOVQ 448(R3), F8
+	WORD $0x4e68d62b // fadd v11, v17, v8
+	WORD $0x4e68d58d // fadd v13, v12, v8
+	WORD $0x4e68d48c // fadd v12, v4, v8
+	WORD $0x4e68d544 // fadd v4, v10, v8
+	FMOVQ 48(R3), F10
+	VMOV V8.B16, V14.B16
+	WORD $0x4e6acd2e // fmla v14, v9, v10
+	VMOV V8.B16, V15.B16
+	WORD $0x4e6accaf // fmla v15, v5, v10
+	VMOV V8.B16, V16.B16
+	WORD $0x4e6accd0 // fmla v16, v6, v10
+	WORD $0x4e6acce8 // fmla v8, v7, v10
+	WORD $0x6e6efd6a // fdiv v10, v11, v14
+	WORD $0x6e6ffdab // fdiv v11, v13, v15
+	WORD $0x6e70fd8d // fdiv v13, v12, v16
+	WORD $0x6e68fc8c // fdiv v12, v4, v8
+	WORD $0x6e69dd24 // fmul v4, v9, v9
+	WORD $0x6e65dca8 // fmul v8, v5, v5
+	WORD $0x6e66dcce // fmul v14, v6, v6
+	WORD $0x6e67dcef // fmul v15, v7, v7
+	FMOVQ 464(R3), F16
+	WORD $0x6e301c91 // eor v17, v4, v16
+	WORD $0x6e301d04 // eor v4, v8, v16
+	WORD $0x6e301dc8 // eor v8, v14, v16
+	WORD $0x6e301dee // eor v14, v15, v16
+	VMOV V17.B16, V15.B16
+	WORD $0x4e69cd2f // fmla v15, v9, v9
+	VMOV V4.B16, V16.B16
+	WORD $0x4e65ccb0 // fmla v16, v5, v5
+	VMOV V8.B16, V18.B16
+	WORD $0x4e66ccd2 // fmla v18, v6, v6
+	VMOV V14.B16, V19.B16
+	WORD $0x4e67ccf3 // fmla v19, v7, v7
+	FMOVQ 480(R3), F20
+	FMOVQ 496(R3), F21
+	VMOV V21.B16, V22.B16
+	WORD $0x4e74ce36 // fmla v22, v17, v20
+	VMOV V21.B16, V23.B16
+	WORD $0x4e74cc97 // fmla v23, v4, v20
+	VMOV V21.B16, V24.B16
+	WORD $0x4e74cd18 // fmla v24, v8, v20
+	VMOV V21.B16, V25.B16
+	WORD $0x4e74cdd9 // fmla v25, v14, v20
+	WORD $0x4ef5d6d4 // fsub v20, v22, v21
+	WORD $0x4ef5d6fa // fsub v26, v23, v21
+	WORD $0x4ef5d71b // fsub v27, v24, v21
+	WORD $0x4ef5d73c // fsub v28, v25, v21
+	FMOVQ 512(R3), F21
+	WORD $0x4e75ce91 // fmla v17, v20, v21
+	WORD $0x4e75cf44 // fmla v4, v26, v21
+	WORD $0x4e75cf68 // fmla v8, v27, v21
+	WORD $0x4e75cf8e // fmla v14, v28, v21
+	FMOVQ 528(R3), F21
+	WORD $0x4e75ce91 // fmla v17, v20, v21
+	WORD $0x4e75cf44 // fmla v4, v26, v21
+	WORD $0x4e75cf68 // fmla v8, v27, v21
+	WORD $0x4e75cf8e // fmla v14, v28, v21
+	WORD $0x4eefd634 // fsub v20, v17, v15
+	WORD $0x4ef0d48f // fsub v15, v4, v16
+	WORD $0x4ef2d504 // fsub v4, v8, v18
+	WORD $0x4ef3d5c8 // fsub v8, v14, v19
+	FMOVQ 544(R3), F14
+	FMOVQ 560(R3), F16
+	VMOV V16.B16, V17.B16
+	WORD $0x4e74cdd1 // fmla v17, v14, v20
+	VMOV V16.B16, V18.B16
+	WORD $0x4e6fcdd2 // fmla v18, v14, v15
+	VMOV V16.B16, V19.B16
+	WORD $0x4e64cdd3 // fmla v19, v14, v4
+	WORD $0x4e68cdd0 // fmla v16, v14, v8
+	FMOVQ 576(R3), F14
+	VMOV V14.B16, V21.B16
+	WORD $0x4e74ce35 // fmla v21, v17, v20
+	VMOV V14.B16, V17.B16
+	WORD $0x4e6fce51 // fmla v17, v18, v15
+	VMOV V14.B16, V18.B16
+	WORD $0x4e64ce72 // fmla v18, v19, v4
+	WORD $0x4e68ce0e // fmla v14, v16, v8
+	FMOVQ 592(R3), F16
+	VMOV V16.B16, V19.B16
+	WORD $0x4e74ceb3 // fmla v19, v21, v20
+	VMOV V16.B16, V21.B16
+	WORD $0x4e6fce35 // fmla v21, v17, v15
+	VMOV V16.B16, V17.B16
+	WORD $0x4e64ce51 // fmla v17, v18, v4
+	WORD $0x4e68cdd0 // fmla v16, v14, v8
+	FMOVQ 608(R3), F14
+	VMOV V14.B16, V18.B16
+	WORD $0x4e74ce72 // fmla v18, v19, v20
+	VMOV V14.B16, V19.B16
+	WORD $0x4e6fceb3 // fmla v19, v21, v15
+	VMOV V14.B16, V21.B16
+	WORD $0x4e64ce35 // fmla v21, v17, v4
+	WORD $0x4e68ce0e // fmla v14, v16, v8
+	FMOVQ 624(R3), F16
+	VMOV V16.B16, V17.B16
+	WORD $0x4e74ce51 // fmla v17, v18, v20
+	VMOV V16.B16, V18.B16
+	WORD $0x4e6fce72 // fmla v18, v19, v15
+	VMOV V16.B16, V19.B16
+	WORD $0x4e64ceb3 // fmla v19, v21, v4
+	WORD $0x4e68cdd0 // fmla v16, v14, v8
+	FMOVQ 640(R3), F14
+	VMOV V14.B16, V21.B16
+	WORD $0x4e74ce35 // fmla v21, v17, v20
+	VMOV V14.B16, V17.B16
+	WORD $0x4e6fce51 // fmla v17, v18, v15
+	VMOV V14.B16, V18.B16
+	WORD $0x4e64ce72 // fmla v18, v19, v4
+	WORD $0x4e68ce0e // fmla v14, v16, v8
+	FMOVQ 656(R3), F16
+	VMOV V16.B16, V19.B16
+	WORD $0x4e74ceb3 // fmla v19, v21, v20
+	VMOV V16.B16, V21.B16
+	WORD $0x4e6fce35 // fmla v21, v17, v15
+	VMOV V16.B16, V17.B16
+	WORD $0x4e64ce51 // fmla v17, v18, v4
+	WORD $0x4e68cdd0 // fmla v16, v14, v8
+	FMOVQ 672(R3), F14
+	VMOV V14.B16, V18.B16
+	WORD $0x4e74ce72 // fmla v18, v19, v20
+	VMOV V14.B16, V19.B16
+	WORD $0x4e6fceb3 // fmla v19, v21, v15
+	VMOV V14.B16, V21.B16
+	WORD $0x4e64ce35 // fmla v21, v17, v4
+	WORD $0x4e68ce0e // fmla v14, v16, v8
+	FMOVQ 688(R3), F16
+	VMOV V16.B16, V17.B16
+	WORD $0x4e74ce51 // fmla v17, v18, v20
+	VMOV V16.B16, V18.B16
+	WORD $0x4e6fce72 // fmla v18, v19, v15
+	VMOV V16.B16, V19.B16
+	WORD $0x4e64ceb3 // fmla v19, v21, v4
+	WORD $0x4e68cdd0 // fmla v16, v14, v8
+	FMOVQ 704(R3), F14
+	VMOV V14.B16, V21.B16
+	WORD $0x4e74ce35 // fmla v21, v17, v20
+	VMOV V14.B16, V17.B16
+	WORD $0x4e6fce51 // fmla v17, v18, v15
+	VMOV V14.B16, V18.B16
+	WORD $0x4e64ce72 // fmla v18, v19, v4
+	WORD $0x4e68ce0e // fmla v14, v16, v8
+	FMOVQ 720(R3), F16
+	VMOV V16.B16, V19.B16
+	WORD $0x4e74ceb3 // fmla v19, v21, v20
+	VMOV V16.B16, V21.B16
+	WORD $0x4e6fce35 // fmla v21, v17, v15
+	VMOV V16.B16, V17.B16
+	WORD $0x4e64ce51 // fmla v17, v18, v4
+	WORD $0x4e68cdd0 // fmla v16, v14, v8
+	FMOVQ 448(R3), F14
+	VMOV V14.B16, V18.B16
+	WORD $0x4e74ce72 // fmla v18, v19, v20
+	VMOV V14.B16, V19.B16
+	WORD $0x4e6fceb3 // fmla v19, v21, v15
+	VMOV V14.B16, V21.B16
+	WORD $0x4e64ce35 // fmla v21, v17, v4
+	WORD $0x4e68ce0e // fmla v14, v16, v8
+	FMOVQ 448(R3), F16
+	VMOV V16.B16, V17.B16
+	WORD $0x4e74ce51 // fmla v17, v18, v20
+	VMOV V16.B16, V18.B16
+	WORD $0x4e6fce72 // fmla v18, v19, v15
+	VMOV V16.B16, V15.B16
+	WORD $0x4e64ceaf // fmla v15, v21, v4
+	WORD $0x4e68cdd0 // fmla v16, v14, v8
+	WORD $0x6e71dd44 // fmul v4, v10, v17
+	WORD $0x6e72dd68 // fmul v8, v11, v18
+	WORD $0x6e6fddaa // fmul v10, v13, v15
+	WORD $0x6e70dd8b // fmul v11, v12, v16
+	VSHL $51, V22.D2, V12.D2
+	VSHL $51, V23.D2, V13.D2
+	VSHL $51, V24.D2, V14.D2
+	VSHL $51, V25.D2, V15.D2
+	FMOVQ 736(R3), F16
+	WORD $0x4e301d91 // and v17, v12, v16
+	WORD $0x4e301dac // and v12, v13, v16
+	WORD $0x4e301dcd // and v13, v14, v16
+	WORD $0x4e301dee // and v14, v15, v16
+	WORD $0x6e71dc8f // fmul v15, v4, v17
+	WORD $0x6e6cdd04 // fmul v4, v8, v12
+	WORD $0x6e6ddd48 // fmul v8, v10, v13
+	WORD $0x6e6edd6a // fmul v10, v11, v14
+	VSHL $52, V22.D2, V11.D2
+	VSHL $52, V23.D2, V16.D2
+	VSHL $52, V24.D2, V18.D2
+	VSHL $52, V25.D2, V19.D2
+	WORD $0x6ef18574 // sub v20, v11, v17
+	WORD $0x6eec860b // sub v11, v16, v12
+	WORD $0x6eed864c // sub v12, v18, v13
+	WORD $0x6eee866d // sub v13, v19, v14
+	WORD $0x6e74ddee // fmul v14, v15, v20
+	WORD $0x6e6bdc8f // fmul v15, v4, v11
+	WORD $0x6e6cdd04 // fmul v4, v8, v12
+	WORD $0x6e6ddd48 // fmul v8, v10, v13
+	FMOVQ 448(R3), F10
+	WORD $0x4eeed54b // fsub v11, v10, v14
+	WORD $0x4eefd54c // fsub v12, v10, v15
+	WORD $0x4ee4d54d // fsub v13, v10, v4
+	WORD $0x4ee8d544 // fsub v4, v10, v8
+	WORD $0x6e69dd28 // fmul v8, v9, v9
+	WORD $0x6e65dcaa // fmul v10, v5, v5
+	WORD $0x6e66dcce // fmul v14, v6, v6
+	WORD $0x6e67dcef // fmul v15, v7, v7
+	FMOVQ 752(R3), F16
+	FMOVQ 768(R3), F17
+	VMOV V17.B16, V18.B16
+	WORD $0x4e68ce12 // fmla v18, v16, v8
+	VMOV V17.B16, V19.B16
+	WORD $0x4e6ace13 // fmla v19, v16, v10
+	VMOV V17.B16, V20.B16
+	WORD $0x4e6ece14 // fmla v20, v16, v14
+	WORD $0x4e6fce11 // fmla v17, v16, v15
+	FMOVQ 784(R3), F16
+	VMOV V16.B16, V21.B16
+	WORD $0x4e68ce55 // fmla v21, v18, v8
+	VMOV V16.B16, V18.B16
+	WORD $0x4e6ace72 // fmla v18, v19, v10
+	VMOV V16.B16, V19.B16
+	WORD $0x4e6ece93 // fmla v19, v20, v14
+	WORD $0x4e6fce30 // fmla v16, v17, v15
+	FMOVQ 800(R3), F17
+	VMOV V17.B16, V20.B16
+	WORD $0x4e68ceb4 // fmla v20, v21, v8
+	VMOV V17.B16, V21.B16
+	WORD $0x4e6ace55 // fmla v21, v18, v10
+	VMOV V17.B16, V18.B16
+	WORD $0x4e6ece72 // fmla v18, v19, v14
+	WORD $0x4e6fce11 // fmla v17, v16, v15
+	FMOVQ 816(R3), F16
+	VMOV V16.B16, V19.B16
+	WORD $0x4e68ce93 // fmla v19, v20, v8
+	VMOV V16.B16, V20.B16
+	WORD $0x4e6aceb4 // fmla v20, v21, v10
+	VMOV V16.B16, V21.B16
+	WORD $0x4e6ece55 // fmla v21, v18, v14
+	WORD $0x4e6fce30 // fmla v16, v17, v15
+	FMOVQ 832(R3), F17
+	VMOV V17.B16, V18.B16
+	WORD $0x4e68ce72 // fmla v18, v19, v8
+	VMOV V17.B16, V19.B16
+	WORD $0x4e6ace93 // fmla v19, v20, v10
+	VMOV V17.B16, V20.B16
+	WORD $0x4e6eceb4 // fmla v20, v21, v14
+	WORD $0x4e6fce11 // fmla v17, v16, v15
+	FMOVQ 848(R3), F16
+	VMOV V16.B16, V21.B16
+	WORD $0x4e68ce55 // fmla v21, v18, v8
+	VMOV V16.B16, V18.B16
+	WORD $0x4e6ace72 // fmla v18, v19, v10
+	VMOV V16.B16, V19.B16
+	WORD $0x4e6ece93 // fmla v19, v20, v14
+	WORD $0x4e6fce30 // fmla v16, v17, v15
+	FMOVQ 864(R3), F17
+	VMOV V17.B16, V20.B16
+	WORD $0x4e68ceb4 // fmla v20, v21, v8
+	VMOV V17.B16, V21.B16
+	WORD $0x4e6ace55 // fmla v21, v18, v10
+	VMOV V17.B16, V18.B16
+	WORD $0x4e6ece72 // fmla v18, v19, v14
+	WORD $0x4e6fce11 // fmla v17, v16, v15
+	FMOVQ 880(R3), F16
+	VMOV V16.B16, V19.B16
+	WORD $0x4e68ce93 // fmla v19, v20, v8
+	VMOV V16.B16, V20.B16
+	WORD $0x4e6aceb4 // fmla v20, v21, v10
+	VMOV V16.B16, V21.B16
+	WORD $0x4e6ece55 // fmla v21, v18, v14
+	WORD $0x4e6fce30 // fmla v16, v17, v15
+	FMOVQ 896(R3), F17
+	VMOV V17.B16, V18.B16
+	WORD $0x4e68ce72 // fmla v18, v19, v8
+	VMOV V17.B16, V19.B16
+	WORD $0x4e6ace93 // fmla v19, v20, v10
+	VMOV V17.B16, V20.B16
+	WORD $0x4e6eceb4 // fmla v20, v21, v14
+	WORD $0x4e6fce11 // fmla v17, v16, v15
+	FMOVQ 912(R3), F16
+	VMOV V16.B16, V21.B16
+	WORD $0x4e68ce55 // fmla v21, v18, v8
+	VMOV V16.B16, V18.B16
+	WORD $0x4e6ace72 // fmla v18, v19, v10
+	VMOV V16.B16, V19.B16
+	WORD $0x4e6ece93 // fmla v19, v20, v14
+	WORD $0x4e6fce30 // fmla v16, v17, v15
+	FMOVQ 928(R3), F17
+	VMOV V17.B16, V20.B16
+	WORD $0x4e68ceb4 // fmla v20, v21, v8
+	VMOV V17.B16, V21.B16
+	WORD $0x4e6ace55 // fmla v21, v18, v10
+	VMOV V17.B16, V18.B16
+	WORD $0x4e6ece72 // fmla v18, v19, v14
+	WORD $0x4e6fce11 // fmla v17, v16, v15
+	FMOVQ 944(R3), F16
+	VMOV V16.B16, V19.B16
+	WORD $0x4e68ce93 // fmla v19, v20, v8
+	VMOV V16.B16, V8.B16
+	WORD $0x4e6acea8 // fmla v8, v21, v10
+	VMOV V16.B16, V10.B16
+	WORD $0x4e6ece4a // fmla v10, v18, v14
+	WORD $0x4e6fce30 // fmla v16, v17, v15
+	VMOV V9.B16, V14.B16
+	WORD $0x4e69ce6e // fmla v14, v19, v9
+	VMOV V5.B16, V15.B16
+	WORD $0x4e65cd0f // fmla v15, v8, v5
+	VMOV V6.B16, V8.B16
+	WORD $0x4e66cd48 // fmla v8, v10, v6
+	VMOV V7.B16, V10.B16
+	WORD $0x4e67ce0a // fmla v10, v16, v7
+	FMOVQ 448(R3), F16
+	WORD $0x6ef0e531 // fcmgt v17, v9, v16
+	WORD $0x6e6e1d71 // bsl v17, v11, v14
+	WORD $0x6ef0e4a9 // fcmgt v9, v5, v16
+	WORD $0x6e6f1d89 // bsl v9, v12, v15
+	WORD $0x6ef0e4c5 // fcmgt v5, v6, v16
+	WORD $0x6e681da5 // bsl v5, v13, v8
+	WORD $0x6ef0e4e6 // fcmgt v6, v7, v16
+	WORD $0x6e6a1c86 // bsl v6, v4, v10
+	FMOVQ 464(R3), F4
+	WORD $0x4e241c07 // and v7, v0, v4
+	WORD $0x4e241c20 // and v0, v1, v4
+	WORD $0x4e241c41 // and v1, v2, v4
+	WORD $0x4e241c62 // and v2, v3, v4
+	WORD $0x4ea71e23 // orr v3, v17, v7
+	WORD $0x4ea01d24 // orr v4, v9, v0
+	WORD $0x4ea11ca0 // orr v0, v5, v1
+	WORD $0x4ea21cc1 // orr v1, v6, v2
+	FMOVQ F3, 0(R1)
+	FMOVQ F4, 16(R1)
+	FMOVQ F0, 32(R1)
+	FMOVQ F1, 48(R1)
+	ADD $64, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label1
+label2:
+	CMP $2, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	ADD $16, R2
+	FMOVQ 0(R3), F1
+	WORD $0x4e211c02 // and v2, v0, v1
+	FMOVQ 16(R3), F1
+	WORD $0x4ee2f423 // fmin v3, v1, v2
+	FMOVQ 32(R3), F1
+	WORD $0x4e61d462 // fadd v2, v3, v1
+	WORD $0x6e62fc61 // fdiv v1, v3, v2
+	FMOVQ 48(R3), F2
+	FMOVQ 64(R3), F4
+	WORD $0x4e62cc24 // fmla v4, v1, v2
+	FMOVQ 80(R3), F1
+	FMOVQ 96(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 112(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 128(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 144(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 160(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 176(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 192(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 208(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 224(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 240(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 256(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 272(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 288(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 304(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 320(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 336(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 352(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 368(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 384(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 400(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 416(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 432(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 448(R3), F2
+	WORD $0x4e62d424 // fadd v4, v1, v2
+	FMOVQ 48(R3), F1
+	WORD $0x4e61cc62 // fmla v2, v3, v1
+	WORD $0x6e62fc81 // fdiv v1, v4, v2
+	WORD $0x6e63dc62 // fmul v2, v3, v3
+	FMOVQ 464(R3), F4
+	WORD $0x6e241c45 // eor v5, v2, v4
+	VMOV V5.B16, V2.B16
+	WORD $0x4e63cc62 // fmla v2, v3, v3
+	FMOVQ 480(R3), F4
+	FMOVQ 496(R3), F6
+	VMOV V6.B16, V7.B16
+	WORD $0x4e64cca7 // fmla v7, v5, v4
+	WORD $0x4ee6d4e4 // fsub v4, v7, v6
+	FMOVQ 512(R3), F6
+	WORD $0x4e66cc85 // fmla v5, v4, v6
+	FMOVQ 528(R3), F6
+	WORD $0x4e66cc85 // fmla v5, v4, v6
+	WORD $0x4ee2d4a4 // fsub v4, v5, v2
+	FMOVQ 544(R3), F2
+	FMOVQ 560(R3), F5
+	WORD $0x4e64cc45 // fmla v5, v2, v4
+	FMOVQ 576(R3), F2
+	WORD $0x4e64cca2 // fmla v2, v5, v4
+	FMOVQ 592(R3), F5
+	WORD $0x4e64cc45 // fmla v5, v2, v4
+	FMOVQ 608(R3), F2
+	WORD $0x4e64cca2 // fmla v2, v5, v4
+	FMOVQ 624(R3), F5
+	WORD $0x4e64cc45 // fmla v5, v2, v4
+	FMOVQ 640(R3), F2
+	WORD $0x4e64cca2 // fmla v2, v5, v4
+	FMOVQ 656(R3), F5
+	WORD $0x4e64cc45 // fmla v5, v2, v4
+	FMOVQ 672(R3), F2
+	WORD $0x4e64cca2 // fmla v2, v5, v4
+	FMOVQ 688(R3), F5
+	WORD $0x4e64cc45 // fmla v5, v2, v4
+	FMOVQ 704(R3), F2
+	WORD $0x4e64cca2 // fmla v2, v5, v4
+	FMOVQ 720(R3), F5
+	WORD $0x4e64cc45 // fmla v5, v2, v4
+	FMOVQ 448(R3), F2
+	WORD $0x4e64cca2 // fmla v2, v5, v4
+	FMOVQ 448(R3), F5
+	WORD $0x4e64cc45 // fmla v5, v2, v4
+	WORD $0x6e65dc22 // fmul v2, v1, v5
+	VSHL $51, V7.D2, V1.D2
+	FMOVQ 736(R3), F4
+	WORD $0x4e241c25 // and v5, v1, v4
+	WORD $0x6e65dc41 // fmul v1, v2, v5
+	VSHL $52, V7.D2, V2.D2
+	WORD $0x6ee58444 // sub v4, v2, v5
+	WORD $0x6e64dc22 // fmul v2, v1, v4
+	FMOVQ 448(R3), F1
+	WORD $0x4ee2d424 // fsub v4, v1, v2
+	WORD $0x6e63dc61 // fmul v1, v3, v3
+	FMOVQ 752(R3), F2
+	FMOVQ 768(R3), F5
+	WORD $0x4e61cc45 // fmla v5, v2, v1
+	FMOVQ 784(R3), F2
+	WORD $0x4e61cca2 // fmla v2, v5, v1
+	FMOVQ 800(R3), F5
+	WORD $0x4e61cc45 // fmla v5, v2, v1
+	FMOVQ 816(R3), F2
+	WORD $0x4e61cca2 // fmla v2, v5, v1
+	FMOVQ 832(R3), F5
+	WORD $0x4e61cc45 // fmla v5, v2, v1
+	FMOVQ 848(R3), F2
+	WORD $0x4e61cca2 // fmla v2, v5, v1
+	FMOVQ 864(R3), F5
+	WORD $0x4e61cc45 // fmla v5, v2, v1
+	FMOVQ 880(R3), F2
+	WORD $0x4e61cca2 // fmla v2, v5, v1
+	FMOVQ 896(R3), F5
+	WORD $0x4e61cc45 // fmla v5, v2, v1
+	FMOVQ 912(R3), F2
+	WORD $0x4e61cca2 // fmla v2, v5, v1
+	FMOVQ 928(R3), F5
+	WORD $0x4e61cc45 // fmla v5, v2, v1
+	FMOVQ 944(R3), F2
+	WORD $0x4e61cca2 // fmla v2, v5, v1
+	VMOV V3.B16, V1.B16
+	WORD $0x4e63cc41 // fmla v1, v2, v3
+	FMOVQ 448(R3), F2
+	WORD $0x6ee2e465 // fcmgt v5, v3, v2
+	WORD $0x6e611c85 // bsl v5, v4, v1
+	FMOVQ 464(R3), F1
+	WORD $0x4e211c02 // and v2, v0, v1
+	WORD $0x4ea21ca0 // orr v0, v5, v2
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	SUB $2, R0
+	CMP $2, R0
+	BGE label3
+label4:
+	CMP $1, R0
+	BLT label6
+label5:
+	FMOVD (R2), F0
+	ADD $8, R2
+	FMOVQ 0(R3), F1
+	WORD $0x4e211c02 // and v2, v0, v1
+	FMOVQ 16(R3), F1
+	WORD $0x4ee2f423 // fmin v3, v1, v2
+	FMOVQ 32(R3), F1
+	WORD $0x4e61d462 // fadd v2, v3, v1
+	WORD $0x6e62fc61 // fdiv v1, v3, v2
+	FMOVQ 48(R3), F2
+	FMOVQ 64(R3), F4
+	WORD $0x4e62cc24 // fmla v4, v1, v2
+	FMOVQ 80(R3), F1
+	FMOVQ 96(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 112(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 128(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 144(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 160(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 176(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 192(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 208(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 224(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 240(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 256(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 272(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 288(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 304(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 320(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 336(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 352(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 368(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 384(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 400(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 416(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 432(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 448(R3), F2
+	WORD $0x4e62d424 // fadd v4, v1, v2
+	FMOVQ 48(R3), F1
+	WORD $0x4e61cc62 // fmla v2, v3, v1
+	WORD $0x6e62fc81 // fdiv v1, v4, v2
+	WORD $0x6e63dc62 // fmul v2, v3, v3
+	FMOVQ 464(R3), F4
+	WORD $0x6e241c45 // eor v5, v2, v4
+	VMOV V5.B16, V2.B16
+	WORD $0x4e63cc62 // fmla v2, v3, v3
+	FMOVQ 480(R3), F4
+	FMOVQ 496(R3), F6
+	VMOV V6.B16, V7.B16
+	WORD $0x4e64cca7 // fmla v7, v5, v4
+	WORD $0x4ee6d4e4 // fsub v4, v7, v6
+	FMOVQ 512(R3), F6
+	WORD $0x4e66cc85 // fmla v5, v4, v6
+	FMOVQ 528(R3), F6
+	WORD $0x4e66cc85 // fmla v5, v4, v6
+	WORD $0x4ee2d4a4 // fsub v4, v5, v2
+	FMOVQ 544(R3), F2
+	FMOVQ 560(R3), F5
+	WORD $0x4e64cc45 // fmla v5, v2, v4
+	FMOVQ 576(R3), F2
+	WORD $0x4e64cca2 // fmla v2, v5, v4
+	FMOVQ 592(R3), F5
+	WORD $0x4e64cc45 // fmla v5, v2, v4
+	FMOVQ 608(R3), F2
+	WORD $0x4e64cca2 // fmla v2, v5, v4
+	FMOVQ 624(R3), F5
+	WORD $0x4e64cc45 // fmla v5, v2, v4
+	FMOVQ 640(R3), F2
+	WORD $0x4e64cca2 // fmla v2, v5, v4
+	FMOVQ 656(R3), F5
+	WORD $0x4e64cc45 // fmla v5, v2, v4
+	FMOVQ 672(R3), F2
+	WORD $0x4e64cca2 // fmla v2, v5, v4
+	FMOVQ 688(R3), F5
+	WORD $0x4e64cc45 // fmla v5, v2, v4
+	FMOVQ 704(R3), F2
+	WORD $0x4e64cca2 // fmla v2, v5, v4
+	FMOVQ 720(R3), F5
+	WORD $0x4e64cc45 // fmla v5, v2, v4
+	FMOVQ 448(R3), F2
+	WORD $0x4e64cca2 // fmla v2, v5, v4
+	FMOVQ 448(R3), F5
+	WORD $0x4e64cc45 // fmla v5, v2, v4
+	WORD $0x6e65dc22 // fmul v2, v1, v5
+	VSHL $51, V7.D2, V1.D2
+	FMOVQ 736(R3), F4
+	WORD $0x4e241c25 // and v5, v1, v4
+	WORD $0x6e65dc41 // fmul v1, v2, v5
+	VSHL $52, V7.D2, V2.D2
+	WORD $0x6ee58444 // sub v4, v2, v5
+	WORD $0x6e64dc22 // fmul v2, v1, v4
+	FMOVQ 448(R3), F1
+	WORD $0x4ee2d424 // fsub v4, v1, v2
+	WORD $0x6e63dc61 // fmul v1, v3, v3
+	FMOVQ 752(R3), F2
+	FMOVQ 768(R3), F5
+	WORD $0x4e61cc45 // fmla v5, v2, v1
+	FMOVQ 784(R3), F2
+	WORD $0x4e61cca2 // fmla v2, v5, v1
+	FMOVQ 800(R3), F5
+	WORD $0x4e61cc45 // fmla v5, v2, v1
+	FMOVQ 816(R3), F2
+	WORD $0x4e61cca2 // fmla v2, v5, v1
+	FMOVQ 832(R3), F5
+	WORD $0x4e61cc45 // fmla v5, v2, v1
+	FMOVQ 848(R3), F2
+	WORD $0x4e61cca2 // fmla v2, v5, v1
+	FMOVQ 864(R3), F5
+	WORD $0x4e61cc45 // fmla v5, v2, v1
+	FMOVQ 880(R3), F2
+	WORD $0x4e61cca2 // fmla v2, v5, v1
+	FMOVQ 896(R3), F5
+	WORD $0x4e61cc45 // fmla v5, v2, v1
+	FMOVQ 912(R3), F2
+	WORD $0x4e61cca2 // fmla v2, v5, v1
+	FMOVQ 928(R3), F5
+	WORD $0x4e61cc45 // fmla v5, v2, v1
+	FMOVQ 944(R3), F2
+	WORD $0x4e61cca2 // fmla v2, v5, v1
+	VMOV V3.B16, V1.B16
+	WORD $0x4e63cc41 // fmla v1, v2, v3
+	FMOVQ 448(R3), F2
+	WORD $0x6ee2e465 // fcmgt v5, v3, v2
+	WORD $0x6e611c85 // bsl v5, v4, v1
+	FMOVQ 464(R3), F1
+	WORD $0x4e211c02 // and v2, v0, v1
+	WORD $0x4ea21ca0 // orr v0, v5, v2
+	FMOVD F0, (R1)
+	ADD $8, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label5
+label6:
+	RET
+	DATA sliceErfF64NEONConstants<>+0(SB)/8, $0x7fffffffffffffff
+	DATA sliceErfF64NEONConstants<>+8(SB)/8, $0x7fffffffffffffff
+	DATA sliceErfF64NEONConstants<>+16(SB)/8, $0x4018000000000000
+	DATA sliceErfF64NEONConstants<>+24(SB)/8, $0x4018000000000000
+	DATA sliceErfF64NEONConstants<>+32(SB)/8, $0x4010000000000000
+	DATA sliceErfF64NEONConstants<>+40(SB)/8, $0x4010000000000000
+	DATA sliceErfF64NEONConstants<>+48(SB)/8, $0x4000000000000000
+	DATA sliceErfF64NEONConstants<>+56(SB)/8, $0x4000000000000000
+	DATA sliceErfF64NEONConstants<>+64(SB)/8, $0xbff0000000000000
+	DATA sliceErfF64NEONConstants<>+72(SB)/8, $0xbff0000000000000
+	DATA sliceErfF64NEONConstants<>+80(SB)/8, $0xbe1f47207b168acd
+	DATA sliceErfF64NEONConstants<>+88(SB)/8, $0xbe1f47207b168acd
+	DATA sliceErfF64NEONConstants<>+96(SB)/8, $0xbe4d5bb4c6d5b92d
+	DATA sliceErfF64NEONConstants<>+104(SB)/8, $0xbe4d5bb4c6d5b92d
+	DATA sliceErfF64NEONConstants<>+112(SB)/8, $0xbe409198a32cd9a9
+	DATA sliceErfF64NEONConstants<>+120(SB)/8, $0xbe409198a32cd9a9
+	DATA sliceErfF64NEONConstants<>+128(SB)/8, $0x3e7ef6c0c38d1a2b
+	DATA sliceErfF64NEONConstants<>+136(SB)/8, $0x3e7ef6c0c38d1a2b
+	DATA sliceErfF64NEONConstants<>+144(SB)/8, $0x3e70d535fce28f99
+	DATA sliceErfF64NEONConstants<>+152(SB)/8, $0x3e70d535fce28f99
+	DATA sliceErfF64NEONConstants<>+160(SB)/8, $0xbeac05fc977974ea
+	DATA sliceErfF64NEONConstants<>+168(SB)/8, $0xbeac05fc977974ea
+	DATA sliceErfF64NEONConstants<>+176(SB)/8, $0x3e94392983419edd
+	DATA sliceErfF64NEONConstants<>+184(SB)/8, $0x3e94392983419edd
+	DATA sliceErfF64NEONConstants<>+192(SB)/8, $0x3ed7fb88e391a9fe
+	DATA sliceErfF64NEONConstants<>+200(SB)/8, $0x3ed7fb88e391a9fe
+	DATA sliceErfF64NEONConstants<>+208(SB)/8, $0xbee78a43458cca4b
+	DATA sliceErfF64NEONConstants<>+216(SB)/8, $0xbee78a43458cca4b
+	DATA sliceErfF64NEONConstants<>+224(SB)/8, $0xbef996ad056e530b
+	DATA sliceErfF64NEONConstants<>+232(SB)/8, $0xbef996ad056e530b
+	DATA sliceErfF64NEONConstants<>+240(SB)/8, $0x3f23be0b393ee921
+	DATA sliceErfF64NEONConstants<>+248(SB)/8, $0x3f23be0b393ee921
+	DATA sliceErfF64NEONConstants<>+256(SB)/8, $0xbf2a1de7c6e9ac9c
+	DATA sliceErfF64NEONConstants<>+264(SB)/8, $0xbf2a1de7c6e9ac9c
+	DATA sliceErfF64NEONConstants<>+272(SB)/8, $0xbf48d4a9dc0d22f3
+	DATA sliceErfF64NEONConstants<>+280(SB)/8, $0xbf48d4a9dc0d22f3
+	DATA sliceErfF64NEONConstants<>+288(SB)/8, $0x3f749c671893963f
+	DATA sliceErfF64NEONConstants<>+296(SB)/8, $0x3f749c671893963f
+	DATA sliceErfF64NEONConstants<>+304(SB)/8, $0xbf90962388367b2f
+	DATA sliceErfF64NEONConstants<>+312(SB)/8, $0xbf90962388367b2f
+	DATA sliceErfF64NEONConstants<>+320(SB)/8, $0x3fa3079edfa1033f
+	DATA sliceErfF64NEONConstants<>+328(SB)/8, $0x3fa3079edfa1033f
+	DATA sliceErfF64NEONConstants<>+336(SB)/8, $0xbfb0fb06dfe46987
+	DATA sliceErfF64NEONConstants<>+344(SB)/8, $0xbfb0fb06dfe46987
+	DATA sliceErfF64NEONConstants<>+352(SB)/8, $0x3fb7fee004df6263
+	DATA sliceErfF64NEONConstants<>+360(SB)/8, $0x3fb7fee004df6263
+	DATA sliceErfF64NEONConstants<>+368(SB)/8, $0xbfb9ddb23c3e98a6
+	DATA sliceErfF64NEONConstants<>+376(SB)/8, $0xbfb9ddb23c3e98a6
+	DATA sliceErfF64NEONConstants<>+384(SB)/8, $0x3fb16ecefcfa6077
+	DATA sliceErfF64NEONConstants<>+392(SB)/8, $0x3fb16ecefcfa6077
+	DATA sliceErfF64NEONConstants<>+400(SB)/8, $0x3f8f7f5df66fd951
+	DATA sliceErfF64NEONConstants<>+408(SB)/8, $0x3f8f7f5df66fd951
+	DATA sliceErfF64NEONConstants<>+416(SB)/8, $0xbfc1df1ad154a29c
+	DATA sliceErfF64NEONConstants<>+424(SB)/8, $0xbfc1df1ad154a29c
+	DATA sliceErfF64NEONConstants<>+432(SB)/8, $0x3fcdd2c8b74febf6
+	DATA sliceErfF64NEONConstants<>+440(SB)/8, $0x3fcdd2c8b74febf6
+	DATA sliceErfF64NEONConstants<>+448(SB)/8, $0x3ff0000000000000
+	DATA sliceErfF64NEONConstants<>+456(SB)/8, $0x3ff0000000000000
+	DATA sliceErfF64NEONConstants<>+464(SB)/8, $0x8000000000000000
+	DATA sliceErfF64NEONConstants<>+472(SB)/8, $0x8000000000000000
+	DATA sliceErfF64NEONConstants<>+480(SB)/8, $0x3ff71547652b82fe
+	DATA sliceErfF64NEONConstants<>+488(SB)/8, $0x3ff71547652b82fe
+	DATA sliceErfF64NEONConstants<>+496(SB)/8, $0x43380000000007fe
+	DATA sliceErfF64NEONConstants<>+504(SB)/8, $0x43380000000007fe
+	DATA sliceErfF64NEONConstants<>+512(SB)/8, $0xbfe62e4000000000
+	DATA sliceErfF64NEONConstants<>+520(SB)/8, $0xbfe62e4000000000
+	DATA sliceErfF64NEONConstants<>+528(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceErfF64NEONConstants<>+536(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceErfF64NEONConstants<>+544(SB)/8, $0x3de6124613a86d09
+	DATA sliceErfF64NEONConstants<>+552(SB)/8, $0x3de6124613a86d09
+	DATA sliceErfF64NEONConstants<>+560(SB)/8, $0x3e21eed8eff8d898
+	DATA sliceErfF64NEONConstants<>+568(SB)/8, $0x3e21eed8eff8d898
+	DATA sliceErfF64NEONConstants<>+576(SB)/8, $0x3e5ae64567f544e4
+	DATA sliceErfF64NEONConstants<>+584(SB)/8, $0x3e5ae64567f544e4
+	DATA sliceErfF64NEONConstants<>+592(SB)/8, $0x3e927e4fb7789f5c
+	DATA sliceErfF64NEONConstants<>+600(SB)/8, $0x3e927e4fb7789f5c
+	DATA sliceErfF64NEONConstants<>+608(SB)/8, $0x3ec71de3a556c734
+	DATA sliceErfF64NEONConstants<>+616(SB)/8, $0x3ec71de3a556c734
+	DATA sliceErfF64NEONConstants<>+624(SB)/8, $0x3efa01a01a01a01a
+	DATA sliceErfF64NEONConstants<>+632(SB)/8, $0x3efa01a01a01a01a
+	DATA sliceErfF64NEONConstants<>+640(SB)/8, $0x3f2a01a01a01a01a
+	DATA sliceErfF64NEONConstants<>+648(SB)/8, $0x3f2a01a01a01a01a
+	DATA sliceErfF64NEONConstants<>+656(SB)/8, $0x3f56c16c16c16c17
+	DATA sliceErfF64NEONConstants<>+664(SB)/8, $0x3f56c16c16c16c17
+	DATA sliceErfF64NEONConstants<>+672(SB)/8, $0x3f81111111111111
+	DATA sliceErfF64NEONConstants<>+680(SB)/8, $0x3f81111111111111
+	DATA sliceErfF64NEONConstants<>+688(SB)/8, $0x3fa5555555555555
+	DATA sliceErfF64NEONConstants<>+696(SB)/8, $0x3fa5555555555555
+	DATA sliceErfF64NEONConstants<>+704(SB)/8, $0x3fc5555555555555
+	DATA sliceErfF64NEONConstants<>+712(SB)/8, $0x3fc5555555555555
+	DATA sliceErfF64NEONConstants<>+720(SB)/8, $0x3fe0000000000000
+	DATA sliceErfF64NEONConstants<>+728(SB)/8, $0x3fe0000000000000
+	DATA sliceErfF64NEONConstants<>+736(SB)/8, $0x7ff0000000000000
+	DATA sliceErfF64NEONConstants<>+744(SB)/8, $0x7ff0000000000000
+	DATA sliceErfF64NEONConstants<>+752(SB)/8, $0x3dd05ffd737fb32e
+	DATA sliceErfF64NEONConstants<>+760(SB)/8, $0x3dd05ffd737fb32e
+	DATA sliceErfF64NEONConstants<>+768(SB)/8, $0xbe1389d4f2641625
+	DATA sliceErfF64NEONConstants<>+776(SB)/8, $0xbe1389d4f2641625
+	DATA sliceErfF64NEONConstants<>+784(SB)/8, $0x3e4f7b4bf3b13964
+	DATA sliceErfF64NEONConstants<>+792(SB)/8, $0x3e4f7b4bf3b13964
+	DATA sliceErfF64NEONConstants<>+800(SB)/8, $0xbe85f1ecb6f0764c
+	DATA sliceErfF64NEONConstants<>+808(SB)/8, $0xbe85f1ecb6f0764c
+	DATA sliceErfF64NEONConstants<>+816(SB)/8, $0x3ebb9df224ca4b97
+	DATA sliceErfF64NEONConstants<>+824(SB)/8, $0x3ebb9df224ca4b97
+	DATA sliceErfF64NEONConstants<>+832(SB)/8, $0xbeef4d1e3183f7ae
+	DATA sliceErfF64NEONConstants<>+840(SB)/8, $0xbeef4d1e3183f7ae
+	DATA sliceErfF64NEONConstants<>+848(SB)/8, $0x3f1f9a321d5b8e1e
+	DATA sliceErfF64NEONConstants<>+856(SB)/8, $0x3f1f9a321d5b8e1e
+	DATA sliceErfF64NEONConstants<>+864(SB)/8, $0xbf4c02db3dac435f
+	DATA sliceErfF64NEONConstants<>+872(SB)/8, $0xbf4c02db3dac435f
+	DATA sliceErfF64NEONConstants<>+880(SB)/8, $0x3f7565bcd0dbaa38
+	DATA sliceErfF64NEONConstants<>+888(SB)/8, $0x3f7565bcd0dbaa38
+	DATA sliceErfF64NEONConstants<>+896(SB)/8, $0xbf9b82ce31284e00
+	DATA sliceErfF64NEONConstants<>+904(SB)/8, $0xbf9b82ce31284e00
+	DATA sliceErfF64NEONConstants<>+912(SB)/8, $0x3fbce2f21a042b30
+	DATA sliceErfF64NEONConstants<>+920(SB)/8, $0x3fbce2f21a042b30
+	DATA sliceErfF64NEONConstants<>+928(SB)/8, $0xbfd812746b0379e6
+	DATA sliceErfF64NEONConstants<>+936(SB)/8, $0xbfd812746b0379e6
+	DATA sliceErfF64NEONConstants<>+944(SB)/8, $0x3fc06eba8214db69
+	DATA sliceErfF64NEONConstants<>+952(SB)/8, $0x3fc06eba8214db69
+	GLOBL sliceErfF64NEONConstants<>(SB), RODATA|NOPTR, $960
+
+// func sliceErfcF64NEON(dst []float64, x []float64)
+TEXT ·sliceErfcF64NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $sliceErfcF64NEONConstants<>(SB), R3
+	CMP $8, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD $64, R2
+	FMOVQ 0(R3), F4
+	WORD $0x4e60f485 // fmax v5, v4, v0
+	WORD $0x4e61f486 // fmax v6, v4, v1
+	WORD $0x4e62f487 // fmax v7, v4, v2
+	WORD $0x4e63f488 // fmax v8, v4, v3
+	FMOVQ 16(R3), F4
+	WORD $0x4ee5f489 // fmin v9, v4, v5
+	WORD $0x4ee6f485 // fmin v5, v4, v6
+	WORD $0x4ee7f486 // fmin v6, v4, v7
+	WORD $0x4ee8f487 // fmin v7, v4, v8
+	FMOVQ 32(R3), F4
+	WORD $0x4e241d28 // and v8, v9, v4
+	WORD $0x4e241ca9 // and v9, v5, v4
+	WORD $0x4e241cc5 // and v5, v6, v4
+	WORD $0x4e241ce6 // and v6, v7, v4
+	FMOVQ 48(R3), F4
+	WORD $0x4e64d507 // fadd v7, v8, v4
+	WORD $0x4e64d52a // fadd v10, v9, v4
+	WORD $0x4e64d4ab // fadd v11, v5, v4
+	WORD $0x4e64d4cc // fadd v12, v6, v4
+	WORD $0x6e67fd04 // fdiv v4, v8, v7
+	WORD $0x6e6afd27 // fdiv v7, v9, v10
+	WORD $0x6e6bfcaa // fdiv v10, v5, v11
+	WORD $0x6e6cfccb // fdiv v11, v6, v12
+	FMOVQ 64(R3), F12
+	FMOVQ 80(R3), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e6ccc8e // fmla v14, v4, v12
+	VMOV V13.B16, V4.B16
+	WORD $0x4e6ccce4 // fmla v4, v7, v12
+	VMOV V13.B16, V7.B16
+	WORD $0x4e6ccd47 // fmla v7, v10, v12
+	WORD $0x4e6ccd6d // fmla v13, v11, v12
+	FMOVQ 96(R3), F10
+	FMOVQ 112(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e6ecd4c // fmla v12, v10, v14
+	VMOV V11.B16, V15.B16
+	WORD $0x4e64cd4f // fmla v15, v10, v4
+	VMOV V11.B16, V16.B16
+	WORD $0x4e67cd50 // fmla v16, v10, v7
+	WORD $0x4e6dcd4b // fmla v11, v10, v13
+	FMOVQ 128(R3), F10
+	VMOV V10.B16, V17.B16
+	WORD $0x4e6ecd91 // fmla v17, v12, v14
+	VMOV V10.B16, V12.B16
+	WORD $0x4e64cdec // fmla v12, v15, v4
+	VMOV V10.B16, V15.B16
+	WORD $0x4e67ce0f // fmla v15, v16, v7
+	WORD $0x4e6dcd6a // fmla v10, v11, v13
+	FMOVQ 144(R3), F11
+	VMOV V11.B16, V16.B16
+	WORD $0x4e6ece30 // fmla v16, v17, v14
+	VMOV V11.B16, V17.B16
+	WORD $0x4e64cd91 // fmla v17, v12, v4
+	VMOV V11.B16, V12.B16
+	WORD $0x4e67cdec // fmla v12, v15, v7
+	WORD $0x4e6dcd4b // fmla v11, v10, v13
+	FMOVQ 160(R3), F10
+	VMOV V10.B16, V15.B16
+	WORD $0x4e6ece0f // fmla v15, v16, v14
+	VMOV V10.B16, V16.B16
+	WORD $0x4e64ce30 // fmla v16, v17, v4
+	VMOV V10.B16, V17.B16
+	WORD $0x4e67cd91 // fmla v17, v12, v7
+	WORD $0x4e6dcd6a // fmla v10, v11, v13
+	FMOVQ 176(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e6ecdec // fmla v12, v15, v14
+	VMOV V11.B16, V15.B16
+	WORD $0x4e64ce0f // fmla v15, v16, v4
+	VMOV V11.B16, V16.B16
+	WORD $0x4e67ce30 // fmla v16, v17, v7
+	WORD $0x4e6dcd4b // fmla v11, v10, v13
+	FMOVQ 192(R3), F10
+	VMOV V10.B16, V17.B16
+	WORD $0x4e6ecd91 // fmla v17, v12, v14
+	VMOV V10.B16, V12.B16
+	WORD $0x4e64cdec // fmla v12, v15, v4
+	VMOV V10.B16, V15.B16
+	WORD $0x4e67ce0f // fmla v15, v16, v7
+	WORD $0x4e6dcd6a // fmla v10, v11, v13
+	FMOVQ 208(R3), F11
+	VMOV V11.B16, V16.B16
+	WORD $0x4e6ece30 // fmla v16, v17, v14
+	VMOV V11.B16, V17.B16
+	WORD $0x4e64cd91 // fmla v17, v12, v4
+	VMOV V11.B16, V12.B16
+	WORD $0x4e67cdec // fmla v12, v15, v7
+	WORD $0x4e6dcd4b // fmla v11, v10, v13
+	FMOVQ 224(R3), F10
+	VMOV V10.B16, V15.B16
+	WORD $0x4e6ece0f // fmla v15, v16, v14
+	VMOV V10.B16, V16.B16
+	WORD $0x4e64ce30 // fmla v16, v17, v4
+	VMOV V10.B16, V17.B16
+	WORD $0x4e67cd91 // fmla v17, v12, v7
+	WORD $0x4e6dcd6a // fmla v10, v11, v13
+	FMOVQ 240(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e6ecdec // fmla v12, v15, v14
+	VMOV V11.B16, V15.B16
+	WORD $0x4e64ce0f // fmla v15, v16, v4
+	VMOV V11.B16, V16.B16
+	WORD $0x4e67ce30 // fmla v16, v17, v7
+	WORD $0x4e6dcd4b // fmla v11, v10, v13
+	FMOVQ 256(R3), F10
+	VMOV V10.B16, V17.B16
+	WORD $0x4e6ecd91 // fmla v17, v12, v14
+	VMOV V10.B16, V12.B16
+	WORD $0x4e64cdec // fmla v12, v15, v4
+	VMOV V10.B16, V15.B16
+	WORD $0x4e67ce0f // fmla v15, v16, v7
+	WORD $0x4e6dcd6a // fmla v10, v11, v13
+	FMOVQ 272(R3), F11
+	VMOV V11.B16, V16.B16
+	WORD $0x4e6ece30 // fmla v16, v17, v14
+	VMOV V11.B16, V17.B16
+	WORD $0x4e64cd91 // fmla v17, v12, v4
+	VMOV V11.B16, V12.B16
+	WORD $0x4e67cdec // fmla v12, v15, v7
+	WORD $0x4e6dcd4b // fmla v11, v10, v13
+	FMOVQ 288(R3), F10
+	VMOV V10.B16, V15.B16
+	WORD $0x4e6ece0f // fmla v15, v16, v14
+	VMOV V10.B16, V16.B16
+	WORD $0x4e64ce30 // fmla v16, v17, v4
+	VMOV V10.B16, V17.B16
+	WORD $0x4e67cd91 // fmla v17, v12, v7
+	WORD $0x4e6dcd6a // fmla v10, v11, v13
+	FMOVQ 304(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e6ecdec // fmla v12, v15, v14
+	VMOV V11.B16, V15.B16
+	WORD $0x4e64ce0f // fmla v15, v16, v4
+	VMOV V11.B16, V16.B16
+	WORD $0x4e67ce30 // fmla v16, v17, v7
+	WORD $0x4e6dcd4b // fmla v11, v10, v13
+	FMOVQ 320(R3), F10
+	VMOV V10.B16, V17.B16
+	WORD $0x4e6ecd91 // fmla v17, v12, v14
+	VMOV V10.B16, V12.B16
+	WORD $0x4e64cdec // fmla v12, v15, v4
+	VMOV V10.B16, V15.B16
+	WORD $0x4e67ce0f // fmla v15, v16, v7
+	WORD $0x4e6dcd6a // fmla v10, v11, v13
+	FMOVQ 336(R3), F11
+	VMOV V11.B16, V16.B16
+	WORD $0x4e6ece30 // fmla v16, v17, v14
+	VMOV V11.B16, V17.B16
+	WORD $0x4e64cd91 // fmla v17, v12, v4
+	VMOV V11.B16, V12.B16
+	WORD $0x4e67cdec // fmla v12, v15, v7
+	WORD $0x4e6dcd4b // fmla v11, v10, v13
+	FMOVQ 352(R3), F10
+	VMOV V10.B16, V15.B16
+	WORD $0x4e6ece0f // fmla v15, v16, v14
+	VMOV V10.B16, V16.B16
+	WORD $0x4e64ce30 // fmla v16, v17, v4
+	VMOV V10.B16, V17.B16
+	WORD $0x4e67cd91 // fmla v17, v12, v7
+	WORD $0x4e6dcd6a // fmla v10, v11, v13
+	FMOVQ 368(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e6ecdec // fmla v12, v15, v14
+	VMOV V11.B16, V15.B16
+	WORD $0x4e64ce0f // fmla v15, v16, v4
+	VMOV V11.B16, V16.B16
+	WORD $0x4e67ce30 // fmla v16, v17, v7
+	WORD $0x4e6dcd4b // fmla v11, v10, v13
+	FMOVQ 384(R3), F10
+	VMOV V10.B16, V17.B16
+	WORD $0x4e6ecd91 // fmla v17, v12, v14
+	VMOV V10.B16, V12.B16
+	WORD $0x4e64cdec // fmla v12, v15, v4
+	VMOV V10.B16, V15.B16
+	WORD $0x4e67ce0f // fmla v15, v16, v7
+	WORD $0x4e6dcd6a // fmla v10, v11, v13
+	FMOVQ 400(R3), F11
+	VMOV V11.B16, V16.B16
+	WORD $0x4e6ece30 // fmla v16, v17, v14
+	VMOV V11.B16, V17.B16
+	WORD $0x4e64cd91 // fmla v17, v12, v4
+	VMOV V11.B16, V12.B16
+	WORD $0x4e67cdec // fmla v12, v15, v7
+	WORD $0x4e6dcd4b // fmla v11, v10, v13
+	FMOVQ 416(R3), F10
+	VMOV V10.B16, V15.B16
+	WORD $0x4e6ece0f // fmla v15, v16, v14
+	VMOV V10.B16, V16.B16
+	WORD $0x4e64ce30 // fmla v16, v17, v4
+	VMOV V10.B16, V17.B16
+	WORD $0x4e67cd91 // fmla v17, v12, v7
+	WORD $0x4e6dcd6a // fmla v10, v11, v13
+	FMOVQ 432(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e6ecdec // fmla v12, v15, v14
+	VMOV V11.B16, V15.B16
+	WORD $0x4e64ce0f // fmla v15, v16, v4
+	VMOV V11.B16, V16.B16
+	WORD $0x4e67ce30 // fmla v16, v17, v7
+	WORD $0x4e6dcd4b // fmla v11, v10, v13
+	FMOVQ 448(R3), F10
+	VMOV V10.B16, V17.B16
+	WORD $0x4e6ecd91 // fmla v17, v12, v14
+	VMOV V10.B16, V12.B16
+	WORD $0x4e64cdec // fmla v12, v15, v4
+	VMOV V10.B16, V4.B16
+	WORD $0x4e67ce04 // fmla v4, v16, v7
+	WORD $0x4e6dcd6a // fmla v10, v11, v13
+	FMOVQ 464(R3), F7
+	WORD $0x4e67d62b // fadd v11, v17, v7
+	WORD $0x4e67d58d // fadd v13, v12, v7
+	WORD $0x4e67d48c // fadd v12, v4, v7
+	WORD $0x4e67d544 // fadd v4, v10, v7
+	FMOVQ 64(R3), F10
+	VMOV V7.B16, V14.B16
+	WORD $0x4e6acd0e // fmla v14, v8, v10
+	VMOV V7.B16, V15.B16
+	WORD $0x4e6acd2f // fmla v15, v9, v10
+	VMOV V7.B16, V16.B16
+	WORD $0x4e6accb0 // fmla v16, v5, v10
+	WORD $0x4e6accc7 // fmla v7, v6, v10
+	WORD $0x6e6efd6a // fdiv v10, v11, v14
+	WORD $0x6e6ffdab // fdiv v11, v13, v15
+	WORD $0x6e70fd8d // fdiv v13, v12, v16
+	WORD $0x6e67fc8c // fdiv v12, v4, v7
+	WORD $0x6e68dd04 // fmul v4, v8, v8
+	WORD $0x6e69dd27 // fmul v7, v9, v9
+	WORD $0x6e65dcae // fmul v14, v5, v5
+	WORD $0x6e66dccf // fmul v15, v6, v6
+	FMOVQ 480(R3), F16
+	WORD $0x6e301c91 // eor v17, v4, v16
+	WORD $0x6e301ce4 // eor v4, v7, v16
+	WORD $0x6e301dc7 // eor v7, v14, v16
+	WORD $0x6e301dee // eor v14, v15, v16
+	VMOV V17.B16, V15.B16
+	WORD $0x4e68cd0f // fmla v15, v8, v8
+	VMOV V4.B16, V8.B16
+	WORD $0x4e69cd28 // fmla v8, v9, v9
+	VMOV V7.B16, V9.B16
+	WORD $0x4e65cca9 // fmla v9, v5, v5
+	VMOV V14.B16, V5.B16
+	WORD $0x4e66ccc5 // fmla v5, v6, v6
+	FMOVQ 496(R3), F6
+	FMOVQ 512(R3), F16
+	VMOV V16.B16, V18.B16
+	WORD $0x4e66ce32 // fmla v18, v17, v6
+	VMOV V16.B16, V19.B16
+	WORD $0x4e66cc93 // fmla v19, v4, v6
+	VMOV V16.B16, V20.B16
+	WORD $0x4e66ccf4 // fmla v20, v7, v6
+	VMOV V16.B16, V21.B16
+	WORD $0x4e66cdd5 // fmla v21, v14, v6
+	WORD $0x4ef0d646 // fsub v6, v18, v16
+	WORD $0x4ef0d676 // fsub v22, v19, v16
+	WORD $0x4ef0d697 // fsub v23, v20, v16
+	WORD $0x4ef0d6b8 // fsub v24, v21, v16
+	FMOVQ 528(R3), F16
+	WORD $0x4e70ccd1 // fmla v17, v6, v16
+	WORD $0x4e70cec4 // fmla v4, v22, v16
+	WORD $0x4e70cee7 // fmla v7, v23, v16
+	WORD $0x4e70cf0e // fmla v14, v24, v16
+	FMOVQ 544(R3), F16
+	WORD $0x4e70ccd1 // fmla v17, v6, v16
+	WORD $0x4e70cec4 // fmla v4, v22, v16
+	WORD $0x4e70cee7 // fmla v7, v23, v16
+	WORD $0x4e70cf0e // fmla v14, v24, v16
+	WORD $0x4eefd626 // fsub v6, v17, v15
+	WORD $0x4ee8d48f // fsub v15, v4, v8
+	WORD $0x4ee9d4e4 // fsub v4, v7, v9
+	WORD $0x4ee5d5c7 // fsub v7, v14, v5
+	FMOVQ 560(R3), F5
+	FMOVQ 576(R3), F8
+	VMOV V8.B16, V9.B16
+	WORD $0x4e66cca9 // fmla v9, v5, v6
+	VMOV V8.B16, V14.B16
+	WORD $0x4e6fccae // fmla v14, v5, v15
+	VMOV V8.B16, V16.B16
+	WORD $0x4e64ccb0 // fmla v16, v5, v4
+	WORD $0x4e67cca8 // fmla v8, v5, v7
+	FMOVQ 592(R3), F5
+	VMOV V5.B16, V17.B16
+	WORD $0x4e66cd31 // fmla v17, v9, v6
+	VMOV V5.B16, V9.B16
+	WORD $0x4e6fcdc9 // fmla v9, v14, v15
+	VMOV V5.B16, V14.B16
+	WORD $0x4e64ce0e // fmla v14, v16, v4
+	WORD $0x4e67cd05 // fmla v5, v8, v7
+	FMOVQ 608(R3), F8
+	VMOV V8.B16, V16.B16
+	WORD $0x4e66ce30 // fmla v16, v17, v6
+	VMOV V8.B16, V17.B16
+	WORD $0x4e6fcd31 // fmla v17, v9, v15
+	VMOV V8.B16, V9.B16
+	WORD $0x4e64cdc9 // fmla v9, v14, v4
+	WORD $0x4e67cca8 // fmla v8, v5, v7
+	FMOVQ 624(R3), F5
+	VMOV V5.B16, V14.B16
+	WORD $0x4e66ce0e // fmla v14, v16, v6
+	VMOV V5.B16, V16.B16
+	WORD $0x4e6fce30 // fmla v16, v17, v15
+	VMOV V5.B16, V17.B16
+	WORD $0x4e64cd31 // fmla v17, v9, v4
+	WORD $0x4e67cd05 // fmla v5, v8, v7
+	FMOVQ 640(R3), F8
+	VMOV V8.B16, V9.B16
+	WORD $0x4e66cdc9 // fmla v9, v14, v6
+	VMOV V8.B16, V14.B16
+	WORD $0x4e6fce0e // fmla v14, v16, v15
+	VMOV V8.B16, V16.B16
+	WORD $0x4e64ce30 // fmla v16, v17, v4
+	WORD $0x4e67cca8 // fmla v8, v5, v7
+	FMOVQ 656(R3), F5
+	VMOV V5.B16, V17.B16
+	WORD $0x4e66cd31 // fmla v17, v9, v6
+	VMOV V5.B16, V9.B16
+	WORD $0x4e6fcdc9 // fmla v9, v14, v15
+	VMOV V5.B16, V14.B16
+	WORD $0x4e64ce0e // fmla v14, v16, v4
+	WORD $0x4e67cd05 // fmla v5, v8, v7
+	FMOVQ 672(R3), F8
+	VMOV V8.B16, V16.B16
+	WORD $0x4e66ce30 // fmla v16, v17, v6
+	VMOV V8.B16, V17.B16
+	WORD $0x4e6fcd31 // fmla v17, v9, v15
+	VMOV V8.B16, V9.B16
+	WORD $0x4e64cdc9 // fmla v9, v14, v4
+	WORD $0x4e67cca8 // fmla v8, v5, v7
+	FMOVQ 688(R3), F5
+	VMOV V5.B16, V14.B16
+	WORD $0x4e66ce0e // fmla v14, v16, v6
+	VMOV V5.B16, V16.B16
+	WORD $0x4e6fce30 // fmla v16, v17, v15
+	VMOV V5.B16, V17.B16
+	WORD $0x4e64cd31 // fmla v17, v9, v4
+	WORD $0x4e67cd05 // fmla v5, v8, v7
+	FMOVQ 704(R3), F8
+	VMOV V8.B16, V9.B16
+	WORD $0x4e66cdc9 // fmla v9, v14, v6
+	VMOV V8.B16, V14.B16
+	WORD $0x4e6fce0e // fmla v14, v16, v15
+	VMOV V8.B16, V16.B16
+	WORD $0x4e64ce30 // fmla v16, v17, v4
+	WORD $0x4e67cca8 // fmla v8, v5, v7
+	FMOVQ 720(R3), F5
+	VMOV V5.B16, V17.B16
+	WORD $0x4e66cd31 // fmla v17, v9, v6
+	VMOV V5.B16, V9.B16
+	WORD $0x4e6fcdc9 // fmla v9, v14, v15
+	VMOV V5.B16, V14.B16
+	WORD $0x4e64ce0e // fmla v14, v16, v4
+	WORD $0x4e67cd05 // fmla v5, v8, v7
+	FMOVQ 736(R3), F8
+	VMOV V8.B16, V16.B16
+	WORD $0x4e66ce30 // fmla v16, v17, v6
+	VMOV V8.B16, V17.B16
+	WORD $0x4e6fcd31 // fmla v17, v9, v15
+	VMOV V8.B16, V9.B16
+	WORD $0x4e64cdc9 // fmla v9, v14, v4
+	WORD $0x4e67cca8 // fmla v8, v5, v7
+	FMOVQ 464(R3), F5
+	VMOV V5.B16, V14.B16
+	WORD $0x4e66ce0e // fmla v14, v16, v6
+	VMOV V5.B16, V16.B16
+	WORD $0x4e6fce30 // fmla v16, v17, v15
+	VMOV V5.B16, V17.B16
+	WORD $0x4e64cd31 // fmla v17, v9, v4
+	WORD $0x4e67cd05 // fmla v5, v8, v7
+	FMOVQ 464(R3), F8
+	VMOV V8.B16, V9.B16
+	WORD $0x4e66cdc9 // fmla v9, v14, v6
+	VMOV V8.B16, V6.B16
+	WORD $0x4e6fce06 // fmla v6, v16, v15
+	VMOV V8.B16, V14.B16
+	WORD $0x4e64ce2e // fmla v14, v17, v4
+	WORD $0x4e67cca8 // fmla v8, v5, v7
+	WORD $0x6e69dd44 // fmul v4, v10, v9
+	WORD $0x6e66dd65 // fmul v5, v11, v6
+	WORD $0x6e6edda6 // fmul v6, v13, v14
+	WORD $0x6e68dd87 // fmul v7, v12, v8
+	VSHL $51, V18.D2, V8.D2
+	VSHL $51, V19.D2, V9.D2
+	VSHL $51, V20.D2, V10.D2
+	VSHL $51, V21.D2, V11.D2
+	FMOVQ 752(R3), F12
+	WORD $0x4e2c1d0d // and v13, v8, v12
+	WORD $0x4e2c1d28 // and v8, v9, v12
+	WORD $0x4e2c1d49 // and v9, v10, v12
+	WORD $0x4e2c1d6a // and v10, v11, v12
+	WORD $0x6e6ddc8b // fmul v11, v4, v13
+	WORD $0x6e68dca4 // fmul v4, v5, v8
+	WORD $0x6e69dcc5 // fmul v5, v6, v9
+	WORD $0x6e6adce6 // fmul v6, v7, v10
+	VSHL $52, V18.D2, V7.D2
+	VSHL $52, V19.D2, V12.D2
+	VSHL $52, V20.D2, V14.D2
+	VSHL $52, V21.D2, V15.D2
+	WORD $0x6eed84f0 // sub v16, v7, v13
+	WORD $0x6ee88587 // sub v7, v12, v8
+	WORD $0x6ee985c8 // sub v8, v14, v9
+	WORD $0x6eea85e9 // sub v9, v15, v10
+	WORD $0x6e70dd6a // fmul v10, v11, v16
+	WORD $0x6e67dc8b // fmul v11, v4, v7
+	WORD $0x6e68dca4 // fmul v4, v5, v8
+	WORD $0x6e69dcc5 // fmul v5, v6, v9
+	FMOVQ 64(R3), F6
+	WORD $0x4eead4c7 // fsub v7, v6, v10
+	WORD $0x4eebd4c8 // fsub v8, v6, v11
+	WORD $0x4ee4d4c9 // fsub v9, v6, v4
+	WORD $0x4ee5d4cc // fsub v12, v6, v5
+	FMOVQ 768(R3), F6
+	WORD $0x6ee0e4cd // fcmgt v13, v6, v0
+	WORD $0x6e6a1ced // bsl v13, v7, v10
+	WORD $0x6ee1e4c0 // fcmgt v0, v6, v1
+	WORD $0x6e6b1d00 // bsl v0, v8, v11
+	WORD $0x6ee2e4c1 // fcmgt v1, v6, v2
+	WORD $0x6e641d21 // bsl v1, v9, v4
+	WORD $0x6ee3e4c2 // fcmgt v2, v6, v3
+	WORD $0x6e651d82 // bsl v2, v12, v5
+	FMOVQ F13, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label1
+label2:
+	CMP $2, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	ADD $16, R2
+	FMOVQ 0(R3), F1
+	WORD $0x4e60f422 // fmax v2, v1, v0
+	FMOVQ 16(R3), F1
+	WORD $0x4ee2f423 // fmin v3, v1, v2
+	FMOVQ 32(R3), F1
+	WORD $0x4e211c62 // and v2, v3, v1
+	FMOVQ 48(R3), F1
+	WORD $0x4e61d443 // fadd v3, v2, v1
+	WORD $0x6e63fc41 // fdiv v1, v2, v3
+	FMOVQ 64(R3), F3
+	FMOVQ 80(R3), F4
+	WORD $0x4e63cc24 // fmla v4, v1, v3
+	FMOVQ 96(R3), F1
+	FMOVQ 112(R3), F3
+	WORD $0x4e64cc23 // fmla v3, v1, v4
+	FMOVQ 128(R3), F1
+	WORD $0x4e64cc61 // fmla v1, v3, v4
+	FMOVQ 144(R3), F3
+	WORD $0x4e64cc23 // fmla v3, v1, v4
+	FMOVQ 160(R3), F1
+	WORD $0x4e64cc61 // fmla v1, v3, v4
+	FMOVQ 176(R3), F3
+	WORD $0x4e64cc23 // fmla v3, v1, v4
+	FMOVQ 192(R3), F1
+	WORD $0x4e64cc61 // fmla v1, v3, v4
+	FMOVQ 208(R3), F3
+	WORD $0x4e64cc23 // fmla v3, v1, v4
+	FMOVQ 224(R3), F1
+	WORD $0x4e64cc61 // fmla v1, v3, v4
+	FMOVQ 240(R3), F3
+	WORD $0x4e64cc23 // fmla v3, v1, v4
+	FMOVQ 256(R3), F1
+	WORD $0x4e64cc61 // fmla v1, v3, v4
+	FMOVQ 272(R3), F3
+	WORD $0x4e64cc23 // fmla v3, v1, v4
+	FMOVQ 288(R3), F1
+	WORD $0x4e64cc61 // fmla v1, v3, v4
+	FMOVQ 304(R3), F3
+	WORD $0x4e64cc23 // fmla v3, v1, v4
+	FMOVQ 320(R3), F1
+	WORD $0x4e64cc61 // fmla v1, v3, v4
+	FMOVQ 336(R3), F3
+	WORD $0x4e64cc23 // fmla v3, v1, v4
+	FMOVQ 352(R3), F1
+	WORD $0x4e64cc61 // fmla v1, v3, v4
+	FMOVQ 368(R3), F3
+	WORD $0x4e64cc23 // fmla v3, v1, v4
+	FMOVQ 384(R3), F1
+	WORD $0x4e64cc61 // fmla v1, v3, v4
+	FMOVQ 400(R3), F3
+	WORD $0x4e64cc23 // fmla v3, v1, v4
+	FMOVQ 416(R3), F1
+	WORD $0x4e64cc61 // fmla v1, v3, v4
+	FMOVQ 432(R3), F3
+	WORD $0x4e64cc23 // fmla v3, v1, v4
+	FMOVQ 448(R3), F1
+	WORD $0x4e64cc61 // fmla v1, v3, v4
+	FMOVQ 464(R3), F3
+	WORD $0x4e63d424 // fadd v4, v1, v3
+	FMOVQ 64(R3), F1
+	WORD $0x4e61cc43 // fmla v3, v2, v1
+	WORD $0x6e63fc81 // fdiv v1, v4, v3
+	WORD $0x6e62dc43 // fmul v3, v2, v2
+	FMOVQ 480(R3), F4
+	WORD $0x6e241c65 // eor v5, v3, v4
+	VMOV V5.B16, V3.B16
+	WORD $0x4e62cc43 // fmla v3, v2, v2
+	FMOVQ 496(R3), F2
+	FMOVQ 512(R3), F4
+	VMOV V4.B16, V6.B16
+	WORD $0x4e62cca6 // fmla v6, v5, v2
+	WORD $0x4ee4d4c2 // fsub v2, v6, v4
+	FMOVQ 528(R3), F4
+	WORD $0x4e64cc45 // fmla v5, v2, v4
+	FMOVQ 544(R3), F4
+	WORD $0x4e64cc45 // fmla v5, v2, v4
+	WORD $0x4ee3d4a2 // fsub v2, v5, v3
+	FMOVQ 560(R3), F3
+	FMOVQ 576(R3), F4
+	WORD $0x4e62cc64 // fmla v4, v3, v2
+	FMOVQ 592(R3), F3
+	WORD $0x4e62cc83 // fmla v3, v4, v2
+	FMOVQ 608(R3), F4
+	WORD $0x4e62cc64 // fmla v4, v3, v2
+	FMOVQ 624(R3), F3
+	WORD $0x4e62cc83 // fmla v3, v4, v2
+	FMOVQ 640(R3), F4
+	WORD $0x4e62cc64 // fmla v4, v3, v2
+	FMOVQ 656(R3), F3
+	WORD $0x4e62cc83 // fmla v3, v4, v2
+	FMOVQ 672(R3), F4
+	WORD $0x4e62cc64 // fmla v4, v3, v2
+	FMOVQ 688(R3), F3
+	WORD $0x4e62cc83 // fmla v3, v4, v2
+	FMOVQ 704(R3), F4
+	WORD $0x4e62cc64 // fmla v4, v3, v2
+	FMOVQ 720(R3), F3
+	WORD $0x4e62cc83 // fmla v3, v4, v2
+	FMOVQ 736(R3), F4
+	WORD $0x4e62cc64 // fmla v4, v3, v2
+	FMOVQ 464(R3), F3
+	WORD $0x4e62cc83 // fmla v3, v4, v2
+	FMOVQ 464(R3), F4
+	WORD $0x4e62cc64 // fmla v4, v3, v2
+	WORD $0x6e64dc22 // fmul v2, v1, v4
+	VSHL $51, V6.D2, V1.D2
+	FMOVQ 752(R3), F3
+	WORD $0x4e231c24 // and v4, v1, v3
+	WORD $0x6e64dc41 // fmul v1, v2, v4
+	VSHL $52, V6.D2, V2.D2
+	WORD $0x6ee48443 // sub v3, v2, v4
+	WORD $0x6e63dc22 // fmul v2, v1, v3
+	FMOVQ 64(R3), F1
+	WORD $0x4ee2d423 // fsub v3, v1, v2
+	FMOVQ 768(R3), F1
+	WORD $0x6ee0e424 // fcmgt v4, v1, v0
+	WORD $0x6e621c64 // bsl v4, v3, v2
+	FMOVQ F4, 0(R1)
+	ADD $16, R1
+	SUB $2, R0
+	CMP $2, R0
+	BGE label3
+label4:
+	CMP $1, R0
+	BLT label6
+label5:
+	FMOVD (R2), F0
+	ADD $8, R2
+	FMOVQ 0(R3), F1
+	WORD $0x4e60f422 // fmax v2, v1, v0
+	FMOVQ 16(R3), F1
+	WORD $0x4ee2f423 // fmin v3, v1, v2
+	FMOVQ 32(R3), F1
+	WORD $0x4e211c62 // and v2, v3, v1
+	FMOVQ 48(R3), F1
+	WORD $0x4e61d443 // fadd v3, v2, v1
+	WORD $0x6e63fc41 // fdiv v1, v2, v3
+	FMOVQ 64(R3), F3
+	FMOVQ 80(R3), F4
+	WORD $0x4e63cc24 // fmla v4, v1, v3
+	FMOVQ 96(R3), F1
+	FMOVQ 112(R3), F3
+	WORD $0x4e64cc23 // fmla v3, v1, v4
+	FMOVQ 128(R3), F1
+	WORD $0x4e64cc61 // fmla v1, v3, v4
+	FMOVQ 144(R3), F3
+	WORD $0x4e64cc23 // fmla v3, v1, v4
+	FMOVQ 160(R3), F1
+	WORD $0x4e64cc61 // fmla v1, v3, v4
+	FMOVQ 176(R3), F3
+	WORD $0x4e64cc23 // fmla v3, v1, v4
+	FMOVQ 192(R3), F1
+	WORD $0x4e64cc61 // fmla v1, v3, v4
+	FMOVQ 208(R3), F3
+	WORD $0x4e64cc23 // fmla v3, v1, v4
+	FMOVQ 224(R3), F1
+	WORD $0x4e64cc61 // fmla v1, v3, v4
+	FMOVQ 240(R3), F3
+	WORD $0x4e64cc23 // fmla v3, v1, v4
+	FMOVQ 256(R3), F1
+	WORD $0x4e64cc61 // fmla v1, v3, v4
+	FMOVQ 272(R3), F3
+	WORD $0x4e64cc23 // fmla v3, v1, v4
+	FMOVQ 288(R3), F1
+	WORD $0x4e64cc61 // fmla v1, v3, v4
+	FMOVQ 304(R3), F3
+	WORD $0x4e64cc23 // fmla v3, v1, v4
+	FMOVQ 320(R3), F1
+	WORD $0x4e64cc61 // fmla v1, v3, v4
+	FMOVQ 336(R3), F3
+	WORD $0x4e64cc23 // fmla v3, v1, v4
+	FMOVQ 352(R3), F1
+	WORD $0x4e64cc61 // fmla v1, v3, v4
+	FMOVQ 368(R3), F3
+	WORD $0x4e64cc23 // fmla v3, v1, v4
+	FMOVQ 384(R3), F1
+	WORD $0x4e64cc61 // fmla v1, v3, v4
+	FMOVQ 400(R3), F3
+	WORD $0x4e64cc23 // fmla v3, v1, v4
+	FMOVQ 416(R3), F1
+	WORD $0x4e64cc61 // fmla v1, v3, v4
+	FMOVQ 432(R3), F3
+	WORD $0x4e64cc23 // fmla v3, v1, v4
+	FMOVQ 448(R3), F1
+	WORD $0x4e64cc61 // fmla v1, v3, v4
+	FMOVQ 464(R3), F3
+	WORD $0x4e63d424 // fadd v4, v1, v3
+	FMOVQ 64(R3), F1
+	WORD $0x4e61cc43 // fmla v3, v2, v1
+	WORD $0x6e63fc81 // fdiv v1, v4, v3
+	WORD $0x6e62dc43 // fmul v3, v2, v2
+	FMOVQ 480(R3), F4
+	WORD $0x6e241c65 // eor v5, v3, v4
+	VMOV V5.B16, V3.B16
+	WORD $0x4e62cc43 // fmla v3, v2, v2
+	FMOVQ 496(R3), F2
+	FMOVQ 512(R3), F4
+	VMOV V4.B16, V6.B16
+	WORD $0x4e62cca6 // fmla v6, v5, v2
+	WORD $0x4ee4d4c2 // fsub v2, v6, v4
+	FMOVQ 528(R3), F4
+	WORD $0x4e64cc45 // fmla v5, v2, v4
+	FMOVQ 544(R3), F4
+	WORD $0x4e64cc45 // fmla v5, v2, v4
+	WORD $0x4ee3d4a2 // fsub v2, v5, v3
+	FMOVQ 560(R3), F3
+	FMOVQ 576(R3), F4
+	WORD $0x4e62cc64 // fmla v4, v3, v2
+	FMOVQ 592(R3), F3
+	WORD $0x4e62cc83 // fmla v3, v4, v2
+	FMOVQ 608(R3), F4
+	WORD $0x4e62cc64 // fmla v4, v3, v2
+	FMOVQ 624(R3), F3
+	WORD $0x4e62cc83 // fmla v3, v4, v2
+	FMOVQ 640(R3), F4
+	WORD $0x4e62cc64 // fmla v4, v3, v2
+	FMOVQ 656(R3), F3
+	WORD $0x4e62cc83 // fmla v3, v4, v2
+	FMOVQ 672(R3), F4
+	WORD $0x4e62cc64 // fmla v4, v3, v2
+	FMOVQ 688(R3), F3
+	WORD $0x4e62cc83 // fmla v3, v4, v2
+	FMOVQ 704(R3), F4
+	WORD $0x4e62cc64 // fmla v4, v3, v2
+	FMOVQ 720(R3), F3
+	WORD $0x4e62cc83 // fmla v3, v4, v2
+	FMOVQ 736(R3), F4
+	WORD $0x4e62cc64 // fmla v4, v3, v2
+	FMOVQ 464(R3), F3
+	WORD $0x4e62cc83 // fmla v3, v4, v2
+	FMOVQ 464(R3), F4
+	WORD $0x4e62cc64 // fmla v4, v3, v2
+	WORD $0x6e64dc22 // fmul v2, v1, v4
+	VSHL $51, V6.D2, V1.D2
+	FMOVQ 752(R3), F3
+	WORD $0x4e231c24 // and v4, v1, v3
+	WORD $0x6e64dc41 // fmul v1, v2, v4
+	VSHL $52, V6.D2, V2.D2
+	WORD $0x6ee48443 // sub v3, v2, v4
+	WORD $0x6e63dc22 // fmul v2, v1, v3
+	FMOVQ 64(R3), F1
+	WORD $0x4ee2d423 // fsub v3, v1, v2
+	FMOVQ 768(R3), F1
+	WORD $0x6ee0e424 // fcmgt v4, v1, v0
+	WORD $0x6e621c64 // bsl v4, v3, v2
+	FMOVD F4, (R1)
+	ADD $8, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label5
+label6:
+	RET
+	DATA sliceErfcF64NEONConstants<>+0(SB)/8, $0xc018000000000000
+	DATA sliceErfcF64NEONConstants<>+8(SB)/8, $0xc018000000000000
+	DATA sliceErfcF64NEONConstants<>+16(SB)/8, $0x403b4ccccccccccd
+	DATA sliceErfcF64NEONConstants<>+24(SB)/8, $0x403b4ccccccccccd
+	DATA sliceErfcF64NEONConstants<>+32(SB)/8, $0x7fffffffffffffff
+	DATA sliceErfcF64NEONConstants<>+40(SB)/8, $0x7fffffffffffffff
+	DATA sliceErfcF64NEONConstants<>+48(SB)/8, $0x4010000000000000
+	DATA sliceErfcF64NEONConstants<>+56(SB)/8, $0x4010000000000000
+	DATA sliceErfcF64NEONConstants<>+64(SB)/8, $0x4000000000000000
+	DATA sliceErfcF64NEONConstants<>+72(SB)/8, $0x4000000000000000
+	DATA sliceErfcF64NEONConstants<>+80(SB)/8, $0xbff0000000000000
+	DATA sliceErfcF64NEONConstants<>+88(SB)/8, $0xbff0000000000000
+	DATA sliceErfcF64NEONConstants<>+96(SB)/8, $0xbe1f47207b168acd
+	DATA sliceErfcF64NEONConstants<>+104(SB)/8, $0xbe1f47207b168acd
+	DATA sliceErfcF64NEONConstants<>+112(SB)/8, $0xbe4d5bb4c6d5b92d
+	DATA sliceErfcF64NEONConstants<>+120(SB)/8, $0xbe4d5bb4c6d5b92d
+	DATA sliceErfcF64NEONConstants<>+128(SB)/8, $0xbe409198a32cd9a9
+	DATA sliceErfcF64NEONConstants<>+136(SB)/8, $0xbe409198a32cd9a9
+	DATA sliceErfcF64NEONConstants<>+144(SB)/8, $0x3e7ef6c0c38d1a2b
+	DATA sliceErfcF64NEONConstants<>+152(SB)/8, $0x3e7ef6c0c38d1a2b
+	DATA sliceErfcF64NEONConstants<>+160(SB)/8, $0x3e70d535fce28f99
+	DATA sliceErfcF64NEONConstants<>+168(SB)/8, $0x3e70d535fce28f99
+	DATA sliceErfcF64NEONConstants<>+176(SB)/8, $0xbeac05fc977974ea
+	DATA sliceErfcF64NEONConstants<>+184(SB)/8, $0xbeac05fc977974ea
+	DATA sliceErfcF64NEONConstants<>+192(SB)/8, $0x3e94392983419edd
+	DATA sliceErfcF64NEONConstants<>+200(SB)/8, $0x3e94392983419edd
+	DATA sliceErfcF64NEONConstants<>+208(SB)/8, $0x3ed7fb88e391a9fe
+	DATA sliceErfcF64NEONConstants<>+216(SB)/8, $0x3ed7fb88e391a9fe
+	DATA sliceErfcF64NEONConstants<>+224(SB)/8, $0xbee78a43458cca4b
+	DATA sliceErfcF64NEONConstants<>+232(SB)/8, $0xbee78a43458cca4b
+	DATA sliceErfcF64NEONConstants<>+240(SB)/8, $0xbef996ad056e530b
+	DATA sliceErfcF64NEONConstants<>+248(SB)/8, $0xbef996ad056e530b
+	DATA sliceErfcF64NEONConstants<>+256(SB)/8, $0x3f23be0b393ee921
+	DATA sliceErfcF64NEONConstants<>+264(SB)/8, $0x3f23be0b393ee921
+	DATA sliceErfcF64NEONConstants<>+272(SB)/8, $0xbf2a1de7c6e9ac9c
+	DATA sliceErfcF64NEONConstants<>+280(SB)/8, $0xbf2a1de7c6e9ac9c
+	DATA sliceErfcF64NEONConstants<>+288(SB)/8, $0xbf48d4a9dc0d22f3
+	DATA sliceErfcF64NEONConstants<>+296(SB)/8, $0xbf48d4a9dc0d22f3
+	DATA sliceErfcF64NEONConstants<>+304(SB)/8, $0x3f749c671893963f
+	DATA sliceErfcF64NEONConstants<>+312(SB)/8, $0x3f749c671893963f
+	DATA sliceErfcF64NEONConstants<>+320(SB)/8, $0xbf90962388367b2f
+	DATA sliceErfcF64NEONConstants<>+328(SB)/8, $0xbf90962388367b2f
+	DATA sliceErfcF64NEONConstants<>+336(SB)/8, $0x3fa3079edfa1033f
+	DATA sliceErfcF64NEONConstants<>+344(SB)/8, $0x3fa3079edfa1033f
+	DATA sliceErfcF64NEONConstants<>+352(SB)/8, $0xbfb0fb06dfe46987
+	DATA sliceErfcF64NEONConstants<>+360(SB)/8, $0xbfb0fb06dfe46987
+	DATA sliceErfcF64NEONConstants<>+368(SB)/8, $0x3fb7fee004df6263
+	DATA sliceErfcF64NEONConstants<>+376(SB)/8, $0x3fb7fee004df6263
+	DATA sliceErfcF64NEONConstants<>+384(SB)/8, $0xbfb9ddb23c3e98a6
+	DATA sliceErfcF64NEONConstants<>+392(SB)/8, $0xbfb9ddb23c3e98a6
+	DATA sliceErfcF64NEONConstants<>+400(SB)/8, $0x3fb16ecefcfa6077
+	DATA sliceErfcF64NEONConstants<>+408(SB)/8, $0x3fb16ecefcfa6077
+	DATA sliceErfcF64NEONConstants<>+416(SB)/8, $0x3f8f7f5df66fd951
+	DATA sliceErfcF64NEONConstants<>+424(SB)/8, $0x3f8f7f5df66fd951
+	DATA sliceErfcF64NEONConstants<>+432(SB)/8, $0xbfc1df1ad154a29c
+	DATA sliceErfcF64NEONConstants<>+440(SB)/8, $0xbfc1df1ad154a29c
+	DATA sliceErfcF64NEONConstants<>+448(SB)/8, $0x3fcdd2c8b74febf6
+	DATA sliceErfcF64NEONConstants<>+456(SB)/8, $0x3fcdd2c8b74febf6
+	DATA sliceErfcF64NEONConstants<>+464(SB)/8, $0x3ff0000000000000
+	DATA sliceErfcF64NEONConstants<>+472(SB)/8, $0x3ff0000000000000
+	DATA sliceErfcF64NEONConstants<>+480(SB)/8, $0x8000000000000000
+	DATA sliceErfcF64NEONConstants<>+488(SB)/8, $0x8000000000000000
+	DATA sliceErfcF64NEONConstants<>+496(SB)/8, $0x3ff71547652b82fe
+	DATA sliceErfcF64NEONConstants<>+504(SB)/8, $0x3ff71547652b82fe
+	DATA sliceErfcF64NEONConstants<>+512(SB)/8, $0x43380000000007fe
+	DATA sliceErfcF64NEONConstants<>+520(SB)/8, $0x43380000000007fe
+	DATA sliceErfcF64NEONConstants<>+528(SB)/8, $0xbfe62e4000000000
+	DATA sliceErfcF64NEONConstants<>+536(SB)/8, $0xbfe62e4000000000
+	DATA sliceErfcF64NEONConstants<>+544(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceErfcF64NEONConstants<>+552(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceErfcF64NEONConstants<>+560(SB)/8, $0x3de6124613a86d09
+	DATA sliceErfcF64NEONConstants<>+568(SB)/8, $0x3de6124613a86d09
+	DATA sliceErfcF64NEONConstants<>+576(SB)/8, $0x3e21eed8eff8d898
+	DATA sliceErfcF64NEONConstants<>+584(SB)/8, $0x3e21eed8eff8d898
+	DATA sliceErfcF64NEONConstants<>+592(SB)/8, $0x3e5ae64567f544e4
+	DATA sliceErfcF64NEONConstants<>+600(SB)/8, $0x3e5ae64567f544e4
+	DATA sliceErfcF64NEONConstants<>+608(SB)/8, $0x3e927e4fb7789f5c
+	DATA sliceErfcF64NEONConstants<>+616(SB)/8, $0x3e927e4fb7789f5c
+	DATA sliceErfcF64NEONConstants<>+624(SB)/8, $0x3ec71de3a556c734
+	DATA sliceErfcF64NEONConstants<>+632(SB)/8, $0x3ec71de3a556c734
+	DATA sliceErfcF64NEONConstants<>+640(SB)/8, $0x3efa01a01a01a01a
+	DATA sliceErfcF64NEONConstants<>+648(SB)/8, $0x3efa01a01a01a01a
+	DATA sliceErfcF64NEONConstants<>+656(SB)/8, $0x3f2a01a01a01a01a
+	DATA sliceErfcF64NEONConstants<>+664(SB)/8, $0x3f2a01a01a01a01a
+	DATA sliceErfcF64NEONConstants<>+672(SB)/8, $0x3f56c16c16c16c17
+	DATA sliceErfcF64NEONConstants<>+680(SB)/8, $0x3f56c16c16c16c17
+	DATA sliceErfcF64NEONConstants<>+688(SB)/8, $0x3f81111111111111
+	DATA sliceErfcF64NEONConstants<>+696(SB)/8, $0x3f81111111111111
+	DATA sliceErfcF64NEONConstants<>+704(SB)/8, $0x3fa5555555555555
+	DATA sliceErfcF64NEONConstants<>+712(SB)/8, $0x3fa5555555555555
+	DATA sliceErfcF64NEONConstants<>+720(SB)/8, $0x3fc5555555555555
+	DATA sliceErfcF64NEONConstants<>+728(SB)/8, $0x3fc5555555555555
+	DATA sliceErfcF64NEONConstants<>+736(SB)/8, $0x3fe0000000000000
+	DATA sliceErfcF64NEONConstants<>+744(SB)/8, $0x3fe0000000000000
+	DATA sliceErfcF64NEONConstants<>+752(SB)/8, $0x7ff0000000000000
+	DATA sliceErfcF64NEONConstants<>+760(SB)/8, $0x7ff0000000000000
+	DATA sliceErfcF64NEONConstants<>+768(SB)/8, $0x0
+	DATA sliceErfcF64NEONConstants<>+776(SB)/8, $0x0
+	GLOBL sliceErfcF64NEONConstants<>(SB), RODATA|NOPTR, $784
+
+// func sliceAsinF64NEON(dst []float64, x []float64)
+TEXT ·sliceAsinF64NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $sliceAsinF64NEONConstants<>(SB), R3
+	CMP $8, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD $64, R2
+	FMOVQ 0(R3), F4
+	WORD $0x4ee0d485 // fsub v5, v4, v0
+	WORD $0x4ee1d486 // fsub v6, v4, v1
+	WORD $0x4ee2d487 // fsub v7, v4, v2
+	WORD $0x4ee3d488 // fsub v8, v4, v3
+	WORD $0x4e60d489 // fadd v9, v4, v0
+	WORD $0x4e61d48a // fadd v10, v4, v1
+	WORD $0x4e62d48b // fadd v11, v4, v2
+	WORD $0x4e63d48c // fadd v12, v4, v3
+	WORD $0x6e69dca4 // fmul v4, v5, v9
+	WORD $0x6e6adcc5 // fmul v5, v6, v10
+	WORD $0x6e6bdce6 // fmul v6, v7, v11
+	WORD $0x6e6cdd07 // fmul v7, v8, v12
+	WORD $0x6ee1f888 // fsqrt v8, v4
+	WORD $0x6ee1f8a4 // fsqrt v4, v5
+	WORD $0x6ee1f8c5 // fsqrt v5, v6
+	WORD $0x6ee1f8e6 // fsqrt v6, v7
+	FMOVQ 16(R3), F7
+	WORD $0x4e271d09 // and v9, v8, v7
+	WORD $0x4e271c8a // and v10, v4, v7
+	WORD $0x4e271cab // and v11, v5, v7
+	WORD $0x4e271ccc // and v12, v6, v7
+	FMOVQ 16(R3), F7
+	WORD $0x4e271c0d // and v13, v0, v7
+	WORD $0x4e271c2e // and v14, v1, v7
+	WORD $0x4e271c4f // and v15, v2, v7
+	WORD $0x4e271c70 // and v16, v3, v7
+	WORD $0x6ee9e5a7 // fcmgt v7, v13, v9
+	WORD $0x6e6d1d27 // bsl v7, v9, v13
+	WORD $0x6eeae5d1 // fcmgt v17, v14, v10
+	WORD $0x6e6e1d51 // bsl v17, v10, v14
+	WORD $0x6eebe5f2 // fcmgt v18, v15, v11
+	WORD $0x6e6f1d72 // bsl v18, v11, v15
+	WORD $0x6eece613 // fcmgt v19, v16, v12
+	WORD $0x6e701d93 // bsl v19, v12, v16
+	WORD $0x6ee9e5b4 // fcmgt v20, v13, v9
+	WORD $0x6e691db4 // bsl v20, v13, v9
+	WORD $0x6eeae5d5 // fcmgt v21, v14, v10
+	WORD $0x6e6a1dd5 // bsl v21, v14, v10
+	WORD $0x6eebe5f6 // fcmgt v22, v15, v11
+	WORD $0x6e6b1df6 // bsl v22, v15, v11
+	WORD $0x6eece617 // fcmgt v23, v16, v12
+	WORD $0x6e6c1e17 // bsl v23, v16, v12
+	WORD $0x6e74fcf8 // fdiv v24, v7, v20
+	WORD $0x6e75fe27 // fdiv v7, v17, v21
+	WORD $0x6e76fe51 // fdiv v17, v18, v22
+	WORD $0x6e77fe72 // fdiv v18, v19, v23
+	FMOVQ 32(R3), F19
+	FMOVQ 0(R3), F20
+	WORD $0x4e73e5b5 // fcmeq v21, v13, v19
+	WORD $0x6e741e75 // bsl v21, v19, v20
+	WORD $0x4e73e5d6 // fcmeq v22, v14, v19
+	WORD $0x6e741e76 // bsl v22, v19, v20
+	WORD $0x4e73e5f7 // fcmeq v23, v15, v19
+	WORD $0x6e741e77 // bsl v23, v19, v20
+	WORD $0x4e73e619 // fcmeq v25, v16, v19
+	WORD $0x6e741e79 // bsl v25, v19, v20
+	WORD $0x4e69e5b3 // fcmeq v19, v13, v9
+	WORD $0x6e781eb3 // bsl v19, v21, v24
+	WORD $0x4e6ae5d4 // fcmeq v20, v14, v10
+	WORD $0x6e671ed4 // bsl v20, v22, v7
+	WORD $0x4e6be5e7 // fcmeq v7, v15, v11
+	WORD $0x6e711ee7 // bsl v7, v23, v17
+	WORD $0x4e6ce611 // fcmeq v17, v16, v12
+	WORD $0x6e721f31 // bsl v17, v25, v18
+	WORD $0x6e73de72 // fmul v18, v19, v19
+	WORD $0x6e74de95 // fmul v21, v20, v20
+	WORD $0x6e67dcf6 // fmul v22, v7, v7
+	WORD $0x6e71de37 // fmul v23, v17, v17
+	FMOVQ 48(R3), F24
+	FMOVQ 64(R3), F25
+	VMOV V25.B16, V26.B16
+	WORD $0x4e72cf1a // fmla v26, v24, v18
+	VMOV V25.B16, V27.B16
+	WORD $0x4e75cf1b // fmla v27, v24, v21
+	VMOV V25.B16, V28.B16
+	WORD $0x4e76cf1c // fmla v28, v24, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 80(R3), F24
+	VMOV V24.B16, V29.B16
+	WORD $0x4e72cf5d // fmla v29, v26, v18
+	VMOV V24.B16, V26.B16
+	WORD $0x4e75cf7a // fmla v26, v27, v21
+	VMOV V24.B16, V27.B16
+	WORD $0x4e76cf9b // fmla v27, v28, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 96(R3), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e72cfbc // fmla v28, v29, v18
+	VMOV V25.B16, V29.B16
+	WORD $0x4e75cf5d // fmla v29, v26, v21
+	VMOV V25.B16, V26.B16
+	WORD $0x4e76cf7a // fmla v26, v27, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 112(R3), F24
+	VMOV V24.B16, V27.B16
+	WORD $0x4e72cf9b // fmla v27, v28, v18
+	VMOV V24.B16, V28.B16
+	WORD $0x4e75cfbc // fmla v28, v29, v21
+	VMOV V24.B16, V29.B16
+	WORD $0x4e76cf5d // fmla v29, v26, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 128(R3), F25
+	VMOV V25.B16, V26.B16
+	WORD $0x4e72cf7a // fmla v26, v27, v18
+	VMOV V25.B16, V27.B16
+	WORD $0x4e75cf9b // fmla v27, v28, v21
+	VMOV V25.B16, V28.B16
+	WORD $0x4e76cfbc // fmla v28, v29, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 144(R3), F24
+	VMOV V24.B16, V29.B16
+	WORD $0x4e72cf5d // fmla v29, v26, v18
+	VMOV V24.B16, V26.B16
+	WORD $0x4e75cf7a // fmla v26, v27, v21
+	VMOV V24.B16, V27.B16
+	WORD $0x4e76cf9b // fmla v27, v28, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 160(R3), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e72cfbc // fmla v28, v29, v18
+	VMOV V25.B16, V29.B16
+	WORD $0x4e75cf5d // fmla v29, v26, v21
+	VMOV V25.B16, V26.B16
+	WORD $0x4e76cf7a // fmla v26, v27, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 176(R3), F24
+	VMOV V24.B16, V27.B16
+	WORD $0x4e72cf9b // fmla v27, v28, v18
+	VMOV V24.B16, V28.B16
+	WORD $0x4e75cfbc // fmla v28, v29, v21
+	VMOV V24.B16, V29.B16
+	WORD $0x4e76cf5d // fmla v29, v26, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 192(R3), F25
+	VMOV V25.B16, V26.B16
+	WORD $0x4e72cf7a // fmla v26, v27, v18
+	VMOV V25.B16, V27.B16
+	WORD $0x4e75cf9b // fmla v27, v28, v21
+	VMOV V25.B16, V28.B16
+	WORD $0x4e76cfbc // fmla v28, v29, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 208(R3), F24
+	VMOV V24.B16, V29.B16
+	WORD $0x4e72cf5d // fmla v29, v26, v18
+	VMOV V24.B16, V26.B16
+	WORD $0x4e75cf7a // fmla v26, v27, v21
+	VMOV V24.B16, V27.B16
+	WORD $0x4e76cf9b // fmla v27, v28, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 224(R3), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e72cfbc // fmla v28, v29, v18
+	VMOV V25.B16, V29.B16
+	WORD $0x4e75cf5d // fmla v29, v26, v21
+	VMOV V25.B16, V26.B16
+	WORD $0x4e76cf7a // fmla v26, v27, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 240(R3), F24
+	VMOV V24.B16, V27.B16
+	WORD $0x4e72cf9b // fmla v27, v28, v18
+	VMOV V24.B16, V28.B16
+	WORD $0x4e75cfbc // fmla v28, v29, v21
+	VMOV V24.B16, V29.B16
+	WORD $0x4e76cf5d // fmla v29, v26, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 256(R3), F25
+	VMOV V25.B16, V26.B16
+	WORD $0x4e72cf7a // fmla v26, v27, v18
+	VMOV V25.B16, V27.B16
+	WORD $0x4e75cf9b // fmla v27, v28, v21
+	VMOV V25.B16, V28.B16
+	WORD $0x4e76cfbc // fmla v28, v29, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 272(R3), F24
+	VMOV V24.B16, V29.B16
+	WORD $0x4e72cf5d // fmla v29, v26, v18
+	VMOV V24.B16, V26.B16
+	WORD $0x4e75cf7a // fmla v26, v27, v21
+	VMOV V24.B16, V27.B16
+	WORD $0x4e76cf9b // fmla v27, v28, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 288(R3), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e72cfbc // fmla v28, v29, v18
+	VMOV V25.B16, V29.B16
+	WORD $0x4e75cf5d // fmla v29, v26, v21
+	VMOV V25.B16, V26.B16
+	WORD $0x4e76cf7a // fmla v26, v27, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 304(R3), F24
+	VMOV V24.B16, V27.B16
+	WORD $0x4e72cf9b // fmla v27, v28, v18
+	VMOV V24.B16, V28.B16
+	WORD $0x4e75cfbc // fmla v28, v29, v21
+	VMOV V24.B16, V29.B16
+	WORD $0x4e76cf5d // fmla v29, v26, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 320(R3), F25
+	VMOV V25.B16, V26.B16
+	WORD $0x4e72cf7a // fmla v26, v27, v18
+	VMOV V25.B16, V27.B16
+	WORD $0x4e75cf9b // fmla v27, v28, v21
+	VMOV V25.B16, V28.B16
+	WORD $0x4e76cfbc // fmla v28, v29, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 336(R3), F24
+	VMOV V24.B16, V29.B16
+	WORD $0x4e72cf5d // fmla v29, v26, v18
+	VMOV V24.B16, V26.B16
+	WORD $0x4e75cf7a // fmla v26, v27, v21
+	VMOV V24.B16, V27.B16
+	WORD $0x4e76cf9b // fmla v27, v28, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 352(R3), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e72cfbc // fmla v28, v29, v18
+	VMOV V25.B16, V29.B16
+	WORD $0x4e75cf5d // fmla v29, v26, v21
+	VMOV V25.B16, V26.B16
+	WORD $0x4e76cf7a // fmla v26, v27, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 368(R3), F24
+	VMOV V24.B16, V27.B16
+	WORD $0x4e72cf9b // fmla v27, v28, v18
+	VMOV V24.B16, V28.B16
+	WORD $0x4e75cfbc // fmla v28, v29, v21
+	VMOV V24.B16, V29.B16
+	WORD $0x4e76cf5d // fmla v29, v26, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	WORD $0x6e72df79 // fmul v25, v27, v18
+	WORD $0x6e75df92 // fmul v18, v28, v21
+	WORD $0x6e76dfb5 // fmul v21, v29, v22
+	WORD $0x6e77df16 // fmul v22, v24, v23
+	VMOV V19.B16, V23.B16
+	WORD $0x4e73cf37 // fmla v23, v25, v19
+	VMOV V20.B16, V19.B16
+	WORD $0x4e74ce53 // fmla v19, v18, v20
+	VMOV V7.B16, V18.B16
+	WORD $0x4e67ceb2 // fmla v18, v21, v7
+	VMOV V17.B16, V7.B16
+	WORD $0x4e71cec7 // fmla v7, v22, v17
+	FMOVQ 384(R3), F17
+	WORD $0x4ef7d634 // fsub v20, v17, v23
+	WORD $0x4ef3d635 // fsub v21, v17, v19
+	WORD $0x4ef2d636 // fsub v22, v17, v18
+	WORD $0x4ee7d638 // fsub v24, v17, v7
+	WORD $0x6ee9e5b1 // fcmgt v17, v13, v9
+	WORD $0x6e771e91 // bsl v17, v20, v23
+	WORD $0x6eeae5c9 // fcmgt v9, v14, v10
+	WORD $0x6e731ea9 // bsl v9, v21, v19
+	WORD $0x6eebe5ea // fcmgt v10, v15, v11
+	WORD $0x6e721eca // bsl v10, v22, v18
+	WORD $0x6eece60b // fcmgt v11, v16, v12
+	WORD $0x6e671f0b // bsl v11, v24, v7
+	FMOVQ 400(R3), F7
+	WORD $0x4e271d0c // and v12, v8, v7
+	WORD $0x4e271c88 // and v8, v4, v7
+	WORD $0x4e271ca4 // and v4, v5, v7
+	WORD $0x4e271cc5 // and v5, v6, v7
+	FMOVQ 416(R3), F6
+	WORD $0x4ef1d4c7 // fsub v7, v6, v17
+	WORD $0x4ee9d4cd // fsub v13, v6, v9
+	WORD $0x4eead4ce // fsub v14, v6, v10
+	WORD $0x4eebd4cf // fsub v15, v6, v11
+	FMOVQ 0(R3), F6
+	WORD $0x4ea61d90 // orr v16, v12, v6
+	WORD $0x4ea61d0c // orr v12, v8, v6
+	WORD $0x4ea61c88 // orr v8, v4, v6
+	WORD $0x4ea61ca4 // orr v4, v5, v6
+	FMOVQ 32(R3), F5
+	WORD $0x6ef0e4a6 // fcmgt v6, v5, v16
+	WORD $0x6e711ce6 // bsl v6, v7, v17
+	WORD $0x6eece4a7 // fcmgt v7, v5, v12
+	WORD $0x6e691da7 // bsl v7, v13, v9
+	WORD $0x6ee8e4a9 // fcmgt v9, v5, v8
+	WORD $0x6e6a1dc9 // bsl v9, v14, v10
+	WORD $0x6ee4e4a8 // fcmgt v8, v5, v4
+	WORD $0x6e6b1de8 // bsl v8, v15, v11
+	FMOVQ 400(R3), F4
+	WORD $0x4e241c05 // and v5, v0, v4
+	WORD $0x4e241c20 // and v0, v1, v4
+	WORD $0x4e241c41 // and v1, v2, v4
+	WORD $0x4e241c62 // and v2, v3, v4
+	WORD $0x4ea51cc3 // orr v3, v6, v5
+	WORD $0x4ea01ce4 // orr v4, v7, v0
+	WORD $0x4ea11d20 // orr v0, v9, v1
+	WORD $0x4ea21d01 // orr v1, v8, v2
+	FMOVQ F3, 0(R1)
+	FMOVQ F4, 16(R1)
+	FMOVQ F0, 32(R1)
+	FMOVQ F1, 48(R1)
+	ADD $64, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label1
+label2:
+	CMP $2, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	ADD $16, R2
+	FMOVQ 0(R3), F1
+	WORD $0x4ee0d422 // fsub v2, v1, v0
+	WORD $0x4e60d423 // fadd v3, v1, v0
+	WORD $0x6e63dc41 // fmul v1, v2, v3
+	WORD $0x6ee1f822 // fsqrt v2, v1
+	FMOVQ 16(R3), F1
+	WORD $0x4e211c43 // and v3, v2, v1
+	FMOVQ 16(R3), F1
+	WORD $0x4e211c04 // and v4, v0, v1
+	WORD $0x6ee3e481 // fcmgt v1, v4, v3
+	WORD $0x6e641c61 // bsl v1, v3, v4
+	WORD $0x6ee3e485 // fcmgt v5, v4, v3
+	WORD $0x6e631c85 // bsl v5, v4, v3
+	WORD $0x6e65fc26 // fdiv v6, v1, v5
+	FMOVQ 32(R3), F1
+	FMOVQ 0(R3), F5
+	WORD $0x4e61e487 // fcmeq v7, v4, v1
+	WORD $0x6e651c27 // bsl v7, v1, v5
+	WORD $0x4e63e481 // fcmeq v1, v4, v3
+	WORD $0x6e661ce1 // bsl v1, v7, v6
+	WORD $0x6e61dc25 // fmul v5, v1, v1
+	FMOVQ 48(R3), F6
+	FMOVQ 64(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 80(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 96(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 112(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 128(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 144(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 160(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 176(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 192(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 208(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 224(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 240(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 256(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 272(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 288(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 304(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 320(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 336(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 352(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 368(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	WORD $0x6e65dcc7 // fmul v7, v6, v5
+	VMOV V1.B16, V5.B16
+	WORD $0x4e61cce5 // fmla v5, v7, v1
+	FMOVQ 384(R3), F1
+	WORD $0x4ee5d426 // fsub v6, v1, v5
+	WORD $0x6ee3e481 // fcmgt v1, v4, v3
+	WORD $0x6e651cc1 // bsl v1, v6, v5
+	FMOVQ 400(R3), F3
+	WORD $0x4e231c44 // and v4, v2, v3
+	FMOVQ 416(R3), F2
+	WORD $0x4ee1d443 // fsub v3, v2, v1
+	FMOVQ 0(R3), F2
+	WORD $0x4ea21c85 // orr v5, v4, v2
+	FMOVQ 32(R3), F2
+	WORD $0x6ee5e444 // fcmgt v4, v2, v5
+	WORD $0x6e611c64 // bsl v4, v3, v1
+	FMOVQ 400(R3), F1
+	WORD $0x4e211c02 // and v2, v0, v1
+	WORD $0x4ea21c80 // orr v0, v4, v2
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	SUB $2, R0
+	CMP $2, R0
+	BGE label3
+label4:
+	CMP $1, R0
+	BLT label6
+label5:
+	FMOVD (R2), F0
+	ADD $8, R2
+	FMOVQ 0(R3), F1
+	WORD $0x4ee0d422 // fsub v2, v1, v0
+	WORD $0x4e60d423 // fadd v3, v1, v0
+	WORD $0x6e63dc41 // fmul v1, v2, v3
+	WORD $0x6ee1f822 // fsqrt v2, v1
+	FMOVQ 16(R3), F1
+	WORD $0x4e211c43 // and v3, v2, v1
+	FMOVQ 16(R3), F1
+	WORD $0x4e211c04 // and v4, v0, v1
+	WORD $0x6ee3e481 // fcmgt v1, v4, v3
+	WORD $0x6e641c61 // bsl v1, v3, v4
+	WORD $0x6ee3e485 // fcmgt v5, v4, v3
+	WORD $0x6e631c85 // bsl v5, v4, v3
+	WORD $0x6e65fc26 // fdiv v6, v1, v5
+	FMOVQ 32(R3), F1
+	FMOVQ 0(R3), F5
+	WORD $0x4e61e487 // fcmeq v7, v4, v1
+	WORD $0x6e651c27 // bsl v7, v1, v5
+	WORD $0x4e63e481 // fcmeq v1, v4, v3
+	WORD $0x6e661ce1 // bsl v1, v7, v6
+	WORD $0x6e61dc25 // fmul v5, v1, v1
+	FMOVQ 48(R3), F6
+	FMOVQ 64(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 80(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 96(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 112(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 128(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 144(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 160(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 176(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 192(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 208(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 224(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 240(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 256(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 272(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 288(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 304(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 320(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 336(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 352(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 368(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	WORD $0x6e65dcc7 // fmul v7, v6, v5
+	VMOV V1.B16, V5.B16
+	WORD $0x4e61cce5 // fmla v5, v7, v1
+	FMOVQ 384(R3), F1
+	WORD $0x4ee5d426 // fsub v6, v1, v5
+	WORD $0x6ee3e481 // fcmgt v1, v4, v3
+	WORD $0x6e651cc1 // bsl v1, v6, v5
+	FMOVQ 400(R3), F3
+	WORD $0x4e231c44 // and v4, v2, v3
+	FMOVQ 416(R3), F2
+	WORD $0x4ee1d443 // fsub v3, v2, v1
+	FMOVQ 0(R3), F2
+	WORD $0x4ea21c85 // orr v5, v4, v2
+	FMOVQ 32(R3), F2
+	WORD $0x6ee5e444 // fcmgt v4, v2, v5
+	WORD $0x6e611c64 // bsl v4, v3, v1
+	FMOVQ 400(R3), F1
+	WORD $0x4e211c02 // and v2, v0, v1
+	WORD $0x4ea21c80 // orr v0, v4, v2
+	FMOVD F0, (R1)
+	ADD $8, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label5
+label6:
+	RET
+	DATA sliceAsinF64NEONConstants<>+0(SB)/8, $0x3ff0000000000000
+	DATA sliceAsinF64NEONConstants<>+8(SB)/8, $0x3ff0000000000000
+	DATA sliceAsinF64NEONConstants<>+16(SB)/8, $0x7fffffffffffffff
+	DATA sliceAsinF64NEONConstants<>+24(SB)/8, $0x7fffffffffffffff
+	DATA sliceAsinF64NEONConstants<>+32(SB)/8, $0x0
+	DATA sliceAsinF64NEONConstants<>+40(SB)/8, $0x0
+	DATA sliceAsinF64NEONConstants<>+48(SB)/8, $0xbee8d087295ab9f4
+	DATA sliceAsinF64NEONConstants<>+56(SB)/8, $0xbee8d087295ab9f4
+	DATA sliceAsinF64NEONConstants<>+64(SB)/8, $0x3f21f0adb240a1fb
+	DATA sliceAsinF64NEONConstants<>+72(SB)/8, $0x3f21f0adb240a1fb
+	DATA sliceAsinF64NEONConstants<>+80(SB)/8, $0xbf48a2f3ae537bb1
+	DATA sliceAsinF64NEONConstants<>+88(SB)/8, $0xbf48a2f3ae537bb1
+	DATA sliceAsinF64NEONConstants<>+96(SB)/8, $0x3f657cc888719aa0
+	DATA sliceAsinF64NEONConstants<>+104(SB)/8, $0x3f657cc888719aa0
+	DATA sliceAsinF64NEONConstants<>+112(SB)/8, $0xbf7aef1a8e977bf8
+	DATA sliceAsinF64NEONConstants<>+120(SB)/8, $0xbf7aef1a8e977bf8
+	DATA sliceAsinF64NEONConstants<>+128(SB)/8, $0x3f8a1fe88baf72d4
+	DATA sliceAsinF64NEONConstants<>+136(SB)/8, $0x3f8a1fe88baf72d4
+	DATA sliceAsinF64NEONConstants<>+144(SB)/8, $0xbf94b974a27ac39f
+	DATA sliceAsinF64NEONConstants<>+152(SB)/8, $0xbf94b974a27ac39f
+	DATA sliceAsinF64NEONConstants<>+160(SB)/8, $0x3f9c3ac54a572735
+	DATA sliceAsinF64NEONConstants<>+168(SB)/8, $0x3f9c3ac54a572735
+	DATA sliceAsinF64NEONConstants<>+176(SB)/8, $0xbfa147b2825d82f6
+	DATA sliceAsinF64NEONConstants<>+184(SB)/8, $0xbfa147b2825d82f6
+	DATA sliceAsinF64NEONConstants<>+192(SB)/8, $0x3fa3d3f26d5ea7ff
+	DATA sliceAsinF64NEONConstants<>+200(SB)/8, $0x3fa3d3f26d5ea7ff
+	DATA sliceAsinF64NEONConstants<>+208(SB)/8, $0xbfa60ebd1489b946
+	DATA sliceAsinF64NEONConstants<>+216(SB)/8, $0xbfa60ebd1489b946
+	DATA sliceAsinF64NEONConstants<>+224(SB)/8, $0x3fa854a7b99af61d
+	DATA sliceAsinF64NEONConstants<>+232(SB)/8, $0x3fa854a7b99af61d
+	DATA sliceAsinF64NEONConstants<>+240(SB)/8, $0xbfaaf00bd568a3d2
+	DATA sliceAsinF64NEONConstants<>+248(SB)/8, $0xbfaaf00bd568a3d2
+	DATA sliceAsinF64NEONConstants<>+256(SB)/8, $0x3fae1dc0d7679adc
+	DATA sliceAsinF64NEONConstants<>+264(SB)/8, $0x3fae1dc0d7679adc
+	DATA sliceAsinF64NEONConstants<>+272(SB)/8, $0xbfb1110bfea8ed5e
+	DATA sliceAsinF64NEONConstants<>+280(SB)/8, $0xbfb1110bfea8ed5e
+	DATA sliceAsinF64NEONConstants<>+288(SB)/8, $0x3fb3b13aaf4aba4a
+	DATA sliceAsinF64NEONConstants<>+296(SB)/8, $0x3fb3b13aaf4aba4a
+	DATA sliceAsinF64NEONConstants<>+304(SB)/8, $0xbfb745d16f26d0a3
+	DATA sliceAsinF64NEONConstants<>+312(SB)/8, $0xbfb745d16f26d0a3
+	DATA sliceAsinF64NEONConstants<>+320(SB)/8, $0x3fbc71c71c472843
+	DATA sliceAsinF64NEONConstants<>+328(SB)/8, $0x3fbc71c71c472843
+	DATA sliceAsinF64NEONConstants<>+336(SB)/8, $0xbfc249249248c7da
+	DATA sliceAsinF64NEONConstants<>+344(SB)/8, $0xbfc249249248c7da
+	DATA sliceAsinF64NEONConstants<>+352(SB)/8, $0x3fc99999999998f9
+	DATA sliceAsinF64NEONConstants<>+360(SB)/8, $0x3fc99999999998f9
+	DATA sliceAsinF64NEONConstants<>+368(SB)/8, $0xbfd5555555555555
+	DATA sliceAsinF64NEONConstants<>+376(SB)/8, $0xbfd5555555555555
+	DATA sliceAsinF64NEONConstants<>+384(SB)/8, $0x3ff921fb54442d18
+	DATA sliceAsinF64NEONConstants<>+392(SB)/8, $0x3ff921fb54442d18
+	DATA sliceAsinF64NEONConstants<>+400(SB)/8, $0x8000000000000000
+	DATA sliceAsinF64NEONConstants<>+408(SB)/8, $0x8000000000000000
+	DATA sliceAsinF64NEONConstants<>+416(SB)/8, $0x400921fb54442d18
+	DATA sliceAsinF64NEONConstants<>+424(SB)/8, $0x400921fb54442d18
+	GLOBL sliceAsinF64NEONConstants<>(SB), RODATA|NOPTR, $432
+
+// func sliceAcosF64NEON(dst []float64, x []float64)
+TEXT ·sliceAcosF64NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $sliceAcosF64NEONConstants<>(SB), R3
+	CMP $8, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD $64, R2
+	FMOVQ 0(R3), F4
+	WORD $0x4ee0d485 // fsub v5, v4, v0
+	WORD $0x4ee1d486 // fsub v6, v4, v1
+	WORD $0x4ee2d487 // fsub v7, v4, v2
+	WORD $0x4ee3d488 // fsub v8, v4, v3
+	WORD $0x4e60d489 // fadd v9, v4, v0
+	WORD $0x4e61d48a // fadd v10, v4, v1
+	WORD $0x4e62d48b // fadd v11, v4, v2
+	WORD $0x4e63d48c // fadd v12, v4, v3
+	WORD $0x6e69dca4 // fmul v4, v5, v9
+	WORD $0x6e6adcc5 // fmul v5, v6, v10
+	WORD $0x6e6bdce6 // fmul v6, v7, v11
+	WORD $0x6e6cdd07 // fmul v7, v8, v12
+	WORD $0x6ee1f888 // fsqrt v8, v4
+	WORD $0x6ee1f8a4 // fsqrt v4, v5
+	WORD $0x6ee1f8c5 // fsqrt v5, v6
+	WORD $0x6ee1f8e6 // fsqrt v6, v7
+	FMOVQ 16(R3), F7
+	WORD $0x4e271c09 // and v9, v0, v7
+	WORD $0x4e271c2a // and v10, v1, v7
+	WORD $0x4e271c4b // and v11, v2, v7
+	WORD $0x4e271c6c // and v12, v3, v7
+	FMOVQ 16(R3), F7
+	WORD $0x4e271d0d // and v13, v8, v7
+	WORD $0x4e271c8e // and v14, v4, v7
+	WORD $0x4e271caf // and v15, v5, v7
+	WORD $0x4e271cd0 // and v16, v6, v7
+	WORD $0x6ee9e5a7 // fcmgt v7, v13, v9
+	WORD $0x6e6d1d27 // bsl v7, v9, v13
+	WORD $0x6eeae5d1 // fcmgt v17, v14, v10
+	WORD $0x6e6e1d51 // bsl v17, v10, v14
+	WORD $0x6eebe5f2 // fcmgt v18, v15, v11
+	WORD $0x6e6f1d72 // bsl v18, v11, v15
+	WORD $0x6eece613 // fcmgt v19, v16, v12
+	WORD $0x6e701d93 // bsl v19, v12, v16
+	WORD $0x6ee9e5b4 // fcmgt v20, v13, v9
+	WORD $0x6e691db4 // bsl v20, v13, v9
+	WORD $0x6eeae5d5 // fcmgt v21, v14, v10
+	WORD $0x6e6a1dd5 // bsl v21, v14, v10
+	WORD $0x6eebe5f6 // fcmgt v22, v15, v11
+	WORD $0x6e6b1df6 // bsl v22, v15, v11
+	WORD $0x6eece617 // fcmgt v23, v16, v12
+	WORD $0x6e6c1e17 // bsl v23, v16, v12
+	WORD $0x6e74fcf8 // fdiv v24, v7, v20
+	WORD $0x6e75fe27 // fdiv v7, v17, v21
+	WORD $0x6e76fe51 // fdiv v17, v18, v22
+	WORD $0x6e77fe72 // fdiv v18, v19, v23
+	FMOVQ 32(R3), F19
+	FMOVQ 0(R3), F20
+	WORD $0x4e73e5b5 // fcmeq v21, v13, v19
+	WORD $0x6e741e75 // bsl v21, v19, v20
+	WORD $0x4e73e5d6 // fcmeq v22, v14, v19
+	WORD $0x6e741e76 // bsl v22, v19, v20
+	WORD $0x4e73e5f7 // fcmeq v23, v15, v19
+	WORD $0x6e741e77 // bsl v23, v19, v20
+	WORD $0x4e73e619 // fcmeq v25, v16, v19
+	WORD $0x6e741e79 // bsl v25, v19, v20
+	WORD $0x4e69e5b3 // fcmeq v19, v13, v9
+	WORD $0x6e781eb3 // bsl v19, v21, v24
+	WORD $0x4e6ae5d4 // fcmeq v20, v14, v10
+	WORD $0x6e671ed4 // bsl v20, v22, v7
+	WORD $0x4e6be5e7 // fcmeq v7, v15, v11
+	WORD $0x6e711ee7 // bsl v7, v23, v17
+	WORD $0x4e6ce611 // fcmeq v17, v16, v12
+	WORD $0x6e721f31 // bsl v17, v25, v18
+	WORD $0x6e73de72 // fmul v18, v19, v19
+	WORD $0x6e74de95 // fmul v21, v20, v20
+	WORD $0x6e67dcf6 // fmul v22, v7, v7
+	WORD $0x6e71de37 // fmul v23, v17, v17
+	FMOVQ 48(R3), F24
+	FMOVQ 64(R3), F25
+	VMOV V25.B16, V26.B16
+	WORD $0x4e72cf1a // fmla v26, v24, v18
+	VMOV V25.B16, V27.B16
+	WORD $0x4e75cf1b // fmla v27, v24, v21
+	VMOV V25.B16, V28.B16
+	WORD $0x4e76cf1c // fmla v28, v24, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 80(R3), F24
+	VMOV V24.B16, V29.B16
+	WORD $0x4e72cf5d // fmla v29, v26, v18
+	VMOV V24.B16, V26.B16
+	WORD $0x4e75cf7a // fmla v26, v27, v21
+	VMOV V24.B16, V27.B16
+	WORD $0x4e76cf9b // fmla v27, v28, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 96(R3), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e72cfbc // fmla v28, v29, v18
+	VMOV V25.B16, V29.B16
+	WORD $0x4e75cf5d // fmla v29, v26, v21
+	VMOV V25.B16, V26.B16
+	WORD $0x4e76cf7a // fmla v26, v27, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 112(R3), F24
+	VMOV V24.B16, V27.B16
+	WORD $0x4e72cf9b // fmla v27, v28, v18
+	VMOV V24.B16, V28.B16
+	WORD $0x4e75cfbc // fmla v28, v29, v21
+	VMOV V24.B16, V29.B16
+	WORD $0x4e76cf5d // fmla v29, v26, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 128(R3), F25
+	VMOV V25.B16, V26.B16
+	WORD $0x4e72cf7a // fmla v26, v27, v18
+	VMOV V25.B16, V27.B16
+	WORD $0x4e75cf9b // fmla v27, v28, v21
+	VMOV V25.B16, V28.B16
+	WORD $0x4e76cfbc // fmla v28, v29, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 144(R3), F24
+	VMOV V24.B16, V29.B16
+	WORD $0x4e72cf5d // fmla v29, v26, v18
+	VMOV V24.B16, V26.B16
+	WORD $0x4e75cf7a // fmla v26, v27, v21
+	VMOV V24.B16, V27.B16
+	WORD $0x4e76cf9b // fmla v27, v28, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 160(R3), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e72cfbc // fmla v28, v29, v18
+	VMOV V25.B16, V29.B16
+	WORD $0x4e75cf5d // fmla v29, v26, v21
+	VMOV V25.B16, V26.B16
+	WORD $0x4e76cf7a // fmla v26, v27, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 176(R3), F24
+	VMOV V24.B16, V27.B16
+	WORD $0x4e72cf9b // fmla v27, v28, v18
+	VMOV V24.B16, V28.B16
+	WORD $0x4e75cfbc // fmla v28, v29, v21
+	VMOV V24.B16, V29.B16
+	WORD $0x4e76cf5d // fmla v29, v26, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 192(R3), F25
+	VMOV V25.B16, V26.B16
+	WORD $0x4e72cf7a // fmla v26, v27, v18
+	VMOV V25.B16, V27.B16
+	WORD $0x4e75cf9b // fmla v27, v28, v21
+	VMOV V25.B16, V28.B16
+	WORD $0x4e76cfbc // fmla v28, v29, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 208(R3), F24
+	VMOV V24.B16, V29.B16
+	WORD $0x4e72cf5d // fmla v29, v26, v18
+	VMOV V24.B16, V26.B16
+	WORD $0x4e75cf7a // fmla v26, v27, v21
+	VMOV V24.B16, V27.B16
+	WORD $0x4e76cf9b // fmla v27, v28, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 224(R3), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e72cfbc // fmla v28, v29, v18
+	VMOV V25.B16, V29.B16
+	WORD $0x4e75cf5d // fmla v29, v26, v21
+	VMOV V25.B16, V26.B16
+	WORD $0x4e76cf7a // fmla v26, v27, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 240(R3), F24
+	VMOV V24.B16, V27.B16
+	WORD $0x4e72cf9b // fmla v27, v28, v18
+	VMOV V24.B16, V28.B16
+	WORD $0x4e75cfbc // fmla v28, v29, v21
+	VMOV V24.B16, V29.B16
+	WORD $0x4e76cf5d // fmla v29, v26, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 256(R3), F25
+	VMOV V25.B16, V26.B16
+	WORD $0x4e72cf7a // fmla v26, v27, v18
+	VMOV V25.B16, V27.B16
+	WORD $0x4e75cf9b // fmla v27, v28, v21
+	VMOV V25.B16, V28.B16
+	WORD $0x4e76cfbc // fmla v28, v29, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 272(R3), F24
+	VMOV V24.B16, V29.B16
+	WORD $0x4e72cf5d // fmla v29, v26, v18
+	VMOV V24.B16, V26.B16
+	WORD $0x4e75cf7a // fmla v26, v27, v21
+	VMOV V24.B16, V27.B16
+	WORD $0x4e76cf9b // fmla v27, v28, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 288(R3), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e72cfbc // fmla v28, v29, v18
+	VMOV V25.B16, V29.B16
+	WORD $0x4e75cf5d // fmla v29, v26, v21
+	VMOV V25.B16, V26.B16
+	WORD $0x4e76cf7a // fmla v26, v27, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 304(R3), F24
+	VMOV V24.B16, V27.B16
+	WORD $0x4e72cf9b // fmla v27, v28, v18
+	VMOV V24.B16, V28.B16
+	WORD $0x4e75cfbc // fmla v28, v29, v21
+	VMOV V24.B16, V29.B16
+	WORD $0x4e76cf5d // fmla v29, v26, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 320(R3), F25
+	VMOV V25.B16, V26.B16
+	WORD $0x4e72cf7a // fmla v26, v27, v18
+	VMOV V25.B16, V27.B16
+	WORD $0x4e75cf9b // fmla v27, v28, v21
+	VMOV V25.B16, V28.B16
+	WORD $0x4e76cfbc // fmla v28, v29, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 336(R3), F24
+	VMOV V24.B16, V29.B16
+	WORD $0x4e72cf5d // fmla v29, v26, v18
+	VMOV V24.B16, V26.B16
+	WORD $0x4e75cf7a // fmla v26, v27, v21
+	VMOV V24.B16, V27.B16
+	WORD $0x4e76cf9b // fmla v27, v28, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 352(R3), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e72cfbc // fmla v28, v29, v18
+	VMOV V25.B16, V29.B16
+	WORD $0x4e75cf5d // fmla v29, v26, v21
+	VMOV V25.B16, V26.B16
+	WORD $0x4e76cf7a // fmla v26, v27, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 368(R3), F24
+	VMOV V24.B16, V27.B16
+	WORD $0x4e72cf9b // fmla v27, v28, v18
+	VMOV V24.B16, V28.B16
+	WORD $0x4e75cfbc // fmla v28, v29, v21
+	VMOV V24.B16, V29.B16
+	WORD $0x4e76cf5d // fmla v29, v26, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	WORD $0x6e72df79 // fmul v25, v27, v18
+	WORD $0x6e75df92 // fmul v18, v28, v21
+	WORD $0x6e76dfb5 // fmul v21, v29, v22
+	WORD $0x6e77df16 // fmul v22, v24, v23
+	VMOV V19.B16, V23.B16
+	WORD $0x4e73cf37 // fmla v23, v25, v19
+	VMOV V20.B16, V19.B16
+	WORD $0x4e74ce53 // fmla v19, v18, v20
+	VMOV V7.B16, V18.B16
+	WORD $0x4e67ceb2 // fmla v18, v21, v7
+	VMOV V17.B16, V7.B16
+	WORD $0x4e71cec7 // fmla v7, v22, v17
+	FMOVQ 384(R3), F17
+	WORD $0x4ef7d634 // fsub v20, v17, v23
+	WORD $0x4ef3d635 // fsub v21, v17, v19
+	WORD $0x4ef2d636 // fsub v22, v17, v18
+	WORD $0x4ee7d638 // fsub v24, v17, v7
+	WORD $0x6ee9e5b1 // fcmgt v17, v13, v9
+	WORD $0x6e771e91 // bsl v17, v20, v23
+	WORD $0x6eeae5c9 // fcmgt v9, v14, v10
+	WORD $0x6e731ea9 // bsl v9, v21, v19
+	WORD $0x6eebe5ea // fcmgt v10, v15, v11
+	WORD $0x6e721eca // bsl v10, v22, v18
+	WORD $0x6eece60b // fcmgt v11, v16, v12
+	WORD $0x6e671f0b // bsl v11, v24, v7
+	FMOVQ 400(R3), F7
+	WORD $0x4e271c0c // and v12, v0, v7
+	WORD $0x4e271c20 // and v0, v1, v7
+	WORD $0x4e271c41 // and v1, v2, v7
+	WORD $0x4e271c62 // and v2, v3, v7
+	FMOVQ 416(R3), F3
+	WORD $0x4ef1d467 // fsub v7, v3, v17
+	WORD $0x4ee9d46d // fsub v13, v3, v9
+	WORD $0x4eead46e // fsub v14, v3, v10
+	WORD $0x4eebd46f // fsub v15, v3, v11
+	FMOVQ 0(R3), F3
+	WORD $0x4ea31d90 // orr v16, v12, v3
+	WORD $0x4ea31c0c // orr v12, v0, v3
+	WORD $0x4ea31c20 // orr v0, v1, v3
+	WORD $0x4ea31c41 // orr v1, v2, v3
+	FMOVQ 32(R3), F2
+	WORD $0x6ef0e443 // fcmgt v3, v2, v16
+	WORD $0x6e711ce3 // bsl v3, v7, v17
+	WORD $0x6eece447 // fcmgt v7, v2, v12
+	WORD $0x6e691da7 // bsl v7, v13, v9
+	WORD $0x6ee0e449 // fcmgt v9, v2, v0
+	WORD $0x6e6a1dc9 // bsl v9, v14, v10
+	WORD $0x6ee1e440 // fcmgt v0, v2, v1
+	WORD $0x6e6b1de0 // bsl v0, v15, v11
+	FMOVQ 400(R3), F1
+	WORD $0x4e211d02 // and v2, v8, v1
+	WORD $0x4e211c88 // and v8, v4, v1
+	WORD $0x4e211ca4 // and v4, v5, v1
+	WORD $0x4e211cc5 // and v5, v6, v1
+	WORD $0x4ea21c61 // orr v1, v3, v2
+	WORD $0x4ea81ce2 // orr v2, v7, v8
+	WORD $0x4ea41d23 // orr v3, v9, v4
+	WORD $0x4ea51c04 // orr v4, v0, v5
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label1
+label2:
+	CMP $2, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	ADD $16, R2
+	FMOVQ 0(R3), F1
+	WORD $0x4ee0d422 // fsub v2, v1, v0
+	WORD $0x4e60d423 // fadd v3, v1, v0
+	WORD $0x6e63dc41 // fmul v1, v2, v3
+	WORD $0x6ee1f822 // fsqrt v2, v1
+	FMOVQ 16(R3), F1
+	WORD $0x4e211c03 // and v3, v0, v1
+	FMOVQ 16(R3), F1
+	WORD $0x4e211c44 // and v4, v2, v1
+	WORD $0x6ee3e481 // fcmgt v1, v4, v3
+	WORD $0x6e641c61 // bsl v1, v3, v4
+	WORD $0x6ee3e485 // fcmgt v5, v4, v3
+	WORD $0x6e631c85 // bsl v5, v4, v3
+	WORD $0x6e65fc26 // fdiv v6, v1, v5
+	FMOVQ 32(R3), F1
+	FMOVQ 0(R3), F5
+	WORD $0x4e61e487 // fcmeq v7, v4, v1
+	WORD $0x6e651c27 // bsl v7, v1, v5
+	WORD $0x4e63e481 // fcmeq v1, v4, v3
+	WORD $0x6e661ce1 // bsl v1, v7, v6
+	WORD $0x6e61dc25 // fmul v5, v1, v1
+	FMOVQ 48(R3), F6
+	FMOVQ 64(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 80(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 96(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 112(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 128(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 144(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 160(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 176(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 192(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 208(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 224(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 240(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 256(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 272(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 288(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 304(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 320(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 336(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 352(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 368(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	WORD $0x6e65dcc7 // fmul v7, v6, v5
+	VMOV V1.B16, V5.B16
+	WORD $0x4e61cce5 // fmla v5, v7, v1
+	FMOVQ 384(R3), F1
+	WORD $0x4ee5d426 // fsub v6, v1, v5
+	WORD $0x6ee3e481 // fcmgt v1, v4, v3
+	WORD $0x6e651cc1 // bsl v1, v6, v5
+	FMOVQ 400(R3), F3
+	WORD $0x4e231c04 // and v4, v0, v3
+	FMOVQ 416(R3), F0
+	WORD $0x4ee1d403 // fsub v3, v0, v1
+	FMOVQ 0(R3), F0
+	WORD $0x4ea01c85 // orr v5, v4, v0
+	FMOVQ 32(R3), F0
+	WORD $0x6ee5e404 // fcmgt v4, v0, v5
+	WORD $0x6e611c64 // bsl v4, v3, v1
+	FMOVQ 400(R3), F0
+	WORD $0x4e201c41 // and v1, v2, v0
+	WORD $0x4ea11c80 // orr v0, v4, v1
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	SUB $2, R0
+	CMP $2, R0
+	BGE label3
+label4:
+	CMP $1, R0
+	BLT label6
+label5:
+	FMOVD (R2), F0
+	ADD $8, R2
+	FMOVQ 0(R3), F1
+	WORD $0x4ee0d422 // fsub v2, v1, v0
+	WORD $0x4e60d423 // fadd v3, v1, v0
+	WORD $0x6e63dc41 // fmul v1, v2, v3
+	WORD $0x6ee1f822 // fsqrt v2, v1
+	FMOVQ 16(R3), F1
+	WORD $0x4e211c03 // and v3, v0, v1
+	FMOVQ 16(R3), F1
+	WORD $0x4e211c44 // and v4, v2, v1
+	WORD $0x6ee3e481 // fcmgt v1, v4, v3
+	WORD $0x6e641c61 // bsl v1, v3, v4
+	WORD $0x6ee3e485 // fcmgt v5, v4, v3
+	WORD $0x6e631c85 // bsl v5, v4, v3
+	WORD $0x6e65fc26 // fdiv v6, v1, v5
+	FMOVQ 32(R3), F1
+	FMOVQ 0(R3), F5
+	WORD $0x4e61e487 // fcmeq v7, v4, v1
+	WORD $0x6e651c27 // bsl v7, v1, v5
+	WORD $0x4e63e481 // fcmeq v1, v4, v3
+	WORD $0x6e661ce1 // bsl v1, v7, v6
+	WORD $0x6e61dc25 // fmul v5, v1, v1
+	FMOVQ 48(R3), F6
+	FMOVQ 64(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 80(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 96(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 112(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 128(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 144(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 160(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 176(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 192(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 208(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 224(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 240(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 256(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 272(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 288(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 304(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 320(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 336(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 352(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 368(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	WORD $0x6e65dcc7 // fmul v7, v6, v5
+	VMOV V1.B16, V5.B16
+	WORD $0x4e61cce5 // fmla v5, v7, v1
+	FMOVQ 384(R3), F1
+	WORD $0x4ee5d426 // fsub v6, v1, v5
+	WORD $0x6ee3e481 // fcmgt v1, v4, v3
+	WORD $0x6e651cc1 // bsl v1, v6, v5
+	FMOVQ 400(R3), F3
+	WORD $0x4e231c04 // and v4, v0, v3
+	FMOVQ 416(R3), F0
+	WORD $0x4ee1d403 // fsub v3, v0, v1
+	FMOVQ 0(R3), F0
+	WORD $0x4ea01c85 // orr v5, v4, v0
+	FMOVQ 32(R3), F0
+	WORD $0x6ee5e404 // fcmgt v4, v0, v5
+	WORD $0x6e611c64 // bsl v4, v3, v1
+	FMOVQ 400(R3), F0
+	WORD $0x4e201c41 // and v1, v2, v0
+	WORD $0x4ea11c80 // orr v0, v4, v1
+	FMOVD F0, (R1)
+	ADD $8, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label5
+label6:
+	RET
+	DATA sliceAcosF64NEONConstants<>+0(SB)/8, $0x3ff0000000000000
+	DATA sliceAcosF64NEONConstants<>+8(SB)/8, $0x3ff0000000000000
+	DATA sliceAcosF64NEONConstants<>+16(SB)/8, $0x7fffffffffffffff
+	DATA sliceAcosF64NEONConstants<>+24(SB)/8, $0x7fffffffffffffff
+	DATA sliceAcosF64NEONConstants<>+32(SB)/8, $0x0
+	DATA sliceAcosF64NEONConstants<>+40(SB)/8, $0x0
+	DATA sliceAcosF64NEONConstants<>+48(SB)/8, $0xbee8d087295ab9f4
+	DATA sliceAcosF64NEONConstants<>+56(SB)/8, $0xbee8d087295ab9f4
+	DATA sliceAcosF64NEONConstants<>+64(SB)/8, $0x3f21f0adb240a1fb
+	DATA sliceAcosF64NEONConstants<>+72(SB)/8, $0x3f21f0adb240a1fb
+	DATA sliceAcosF64NEONConstants<>+80(SB)/8, $0xbf48a2f3ae537bb1
+	DATA sliceAcosF64NEONConstants<>+88(SB)/8, $0xbf48a2f3ae537bb1
+	DATA sliceAcosF64NEONConstants<>+96(SB)/8, $0x3f657cc888719aa0
+	DATA sliceAcosF64NEONConstants<>+104(SB)/8, $0x3f657cc888719aa0
+	DATA sliceAcosF64NEONConstants<>+112(SB)/8, $0xbf7aef1a8e977bf8
+	DATA sliceAcosF64NEONConstants<>+120(SB)/8, $0xbf7aef1a8e977bf8
+	DATA sliceAcosF64NEONConstants<>+128(SB)/8, $0x3f8a1fe88baf72d4
+	DATA sliceAcosF64NEONConstants<>+136(SB)/8, $0x3f8a1fe88baf72d4
+	DATA sliceAcosF64NEONConstants<>+144(SB)/8, $0xbf94b974a27ac39f
+	DATA sliceAcosF64NEONConstants<>+152(SB)/8, $0xbf94b974a27ac39f
+	DATA sliceAcosF64NEONConstants<>+160(SB)/8, $0x3f9c3ac54a572735
+	DATA sliceAcosF64NEONConstants<>+168(SB)/8, $0x3f9c3ac54a572735
+	DATA sliceAcosF64NEONConstants<>+176(SB)/8, $0xbfa147b2825d82f6
+	DATA sliceAcosF64NEONConstants<>+184(SB)/8, $0xbfa147b2825d82f6
+	DATA sliceAcosF64NEONConstants<>+192(SB)/8, $0x3fa3d3f26d5ea7ff
+	DATA sliceAcosF64NEONConstants<>+200(SB)/8, $0x3fa3d3f26d5ea7ff
+	DATA sliceAcosF64NEONConstants<>+208(SB)/8, $0xbfa60ebd1489b946
+	DATA sliceAcosF64NEONConstants<>+216(SB)/8, $0xbfa60ebd1489b946
+	DATA sliceAcosF64NEONConstants<>+224(SB)/8, $0x3fa854a7b99af61d
+	DATA sliceAcosF64NEONConstants<>+232(SB)/8, $0x3fa854a7b99af61d
+	DATA sliceAcosF64NEONConstants<>+240(SB)/8, $0xbfaaf00bd568a3d2
+	DATA sliceAcosF64NEONConstants<>+248(SB)/8, $0xbfaaf00bd568a3d2
+	DATA sliceAcosF64NEONConstants<>+256(SB)/8, $0x3fae1dc0d7679adc
+	DATA sliceAcosF64NEONConstants<>+264(SB)/8, $0x3fae1dc0d7679adc
+	DATA sliceAcosF64NEONConstants<>+272(SB)/8, $0xbfb1110bfea8ed5e
+	DATA sliceAcosF64NEONConstants<>+280(SB)/8, $0xbfb1110bfea8ed5e
+	DATA sliceAcosF64NEONConstants<>+288(SB)/8, $0x3fb3b13aaf4aba4a
+	DATA sliceAcosF64NEONConstants<>+296(SB)/8, $0x3fb3b13aaf4aba4a
+	DATA sliceAcosF64NEONConstants<>+304(SB)/8, $0xbfb745d16f26d0a3
+	DATA sliceAcosF64NEONConstants<>+312(SB)/8, $0xbfb745d16f26d0a3
+	DATA sliceAcosF64NEONConstants<>+320(SB)/8, $0x3fbc71c71c472843
+	DATA sliceAcosF64NEONConstants<>+328(SB)/8, $0x3fbc71c71c472843
+	DATA sliceAcosF64NEONConstants<>+336(SB)/8, $0xbfc249249248c7da
+	DATA sliceAcosF64NEONConstants<>+344(SB)/8, $0xbfc249249248c7da
+	DATA sliceAcosF64NEONConstants<>+352(SB)/8, $0x3fc99999999998f9
+	DATA sliceAcosF64NEONConstants<>+360(SB)/8, $0x3fc99999999998f9
+	DATA sliceAcosF64NEONConstants<>+368(SB)/8, $0xbfd5555555555555
+	DATA sliceAcosF64NEONConstants<>+376(SB)/8, $0xbfd5555555555555
+	DATA sliceAcosF64NEONConstants<>+384(SB)/8, $0x3ff921fb54442d18
+	DATA sliceAcosF64NEONConstants<>+392(SB)/8, $0x3ff921fb54442d18
+	DATA sliceAcosF64NEONConstants<>+400(SB)/8, $0x8000000000000000
+	DATA sliceAcosF64NEONConstants<>+408(SB)/8, $0x8000000000000000
+	DATA sliceAcosF64NEONConstants<>+416(SB)/8, $0x400921fb54442d18
+	DATA sliceAcosF64NEONConstants<>+424(SB)/8, $0x400921fb54442d18
+	GLOBL sliceAcosF64NEONConstants<>(SB), RODATA|NOPTR, $432
+
+// func sliceAtanF64NEON(dst []float64, x []float64)
+TEXT ·sliceAtanF64NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $sliceAtanF64NEONConstants<>(SB), R3
+	CMP $8, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD $64, R2
+	FMOVQ 0(R3), F4
+	FMOVQ 16(R3), F5
+	WORD $0x4e251c86 // and v6, v4, v5
+	WORD $0x4e251c87 // and v7, v4, v5
+	WORD $0x4e251c88 // and v8, v4, v5
+	WORD $0x4e251c89 // and v9, v4, v5
+	FMOVQ 16(R3), F5
+	WORD $0x4e251c0a // and v10, v0, v5
+	WORD $0x4e251c2b // and v11, v1, v5
+	WORD $0x4e251c4c // and v12, v2, v5
+	WORD $0x4e251c6d // and v13, v3, v5
+	WORD $0x6ee6e545 // fcmgt v5, v10, v6
+	WORD $0x6e6a1cc5 // bsl v5, v6, v10
+	WORD $0x6ee7e56e // fcmgt v14, v11, v7
+	WORD $0x6e6b1cee // bsl v14, v7, v11
+	WORD $0x6ee8e58f // fcmgt v15, v12, v8
+	WORD $0x6e6c1d0f // bsl v15, v8, v12
+	WORD $0x6ee9e5b0 // fcmgt v16, v13, v9
+	WORD $0x6e6d1d30 // bsl v16, v9, v13
+	WORD $0x6ee6e551 // fcmgt v17, v10, v6
+	WORD $0x6e661d51 // bsl v17, v10, v6
+	WORD $0x6ee7e572 // fcmgt v18, v11, v7
+	WORD $0x6e671d72 // bsl v18, v11, v7
+	WORD $0x6ee8e593 // fcmgt v19, v12, v8
+	WORD $0x6e681d93 // bsl v19, v12, v8
+	WORD $0x6ee9e5b4 // fcmgt v20, v13, v9
+	WORD $0x6e691db4 // bsl v20, v13, v9
+	WORD $0x6e71fcb5 // fdiv v21, v5, v17
+	WORD $0x6e72fdc5 // fdiv v5, v14, v18
+	WORD $0x6e73fdee // fdiv v14, v15, v19
+	WORD $0x6e74fe0f // fdiv v15, v16, v20
+	FMOVQ 32(R3), F16
+	FMOVQ 0(R3), F17
+	WORD $0x4e70e552 // fcmeq v18, v10, v16
+	WORD $0x6e711e12 // bsl v18, v16, v17
+	WORD $0x4e70e573 // fcmeq v19, v11, v16
+	WORD $0x6e711e13 // bsl v19, v16, v17
+	WORD $0x4e70e594 // fcmeq v20, v12, v16
+	WORD $0x6e711e14 // bsl v20, v16, v17
+	WORD $0x4e70e5b6 // fcmeq v22, v13, v16
+	WORD $0x6e711e16 // bsl v22, v16, v17
+	WORD $0x4e66e550 // fcmeq v16, v10, v6
+	WORD $0x6e751e50 // bsl v16, v18, v21
+	WORD $0x4e67e571 // fcmeq v17, v11, v7
+	WORD $0x6e651e71 // bsl v17, v19, v5
+	WORD $0x4e68e585 // fcmeq v5, v12, v8
+	WORD $0x6e6e1e85 // bsl v5, v20, v14
+	WORD $0x4e69e5ae // fcmeq v14, v13, v9
+	WORD $0x6e6f1ece // bsl v14, v22, v15
+	WORD $0x6e70de0f // fmul v15, v16, v16
+	WORD $0x6e71de32 // fmul v18, v17, v17
+	WORD $0x6e65dcb3 // fmul v19, v5, v5
+	WORD $0x6e6eddd4 // fmul v20, v14, v14
+	FMOVQ 48(R3), F21
+	FMOVQ 64(R3), F22
+	VMOV V22.B16, V23.B16
+	WORD $0x4e6fceb7 // fmla v23, v21, v15
+	VMOV V22.B16, V24.B16
+	WORD $0x4e72ceb8 // fmla v24, v21, v18
+	VMOV V22.B16, V25.B16
+	WORD $0x4e73ceb9 // fmla v25, v21, v19
+	WORD $0x4e74ceb6 // fmla v22, v21, v20
+	FMOVQ 80(R3), F21
+	VMOV V21.B16, V26.B16
+	WORD $0x4e6fcefa // fmla v26, v23, v15
+	VMOV V21.B16, V23.B16
+	WORD $0x4e72cf17 // fmla v23, v24, v18
+	VMOV V21.B16, V24.B16
+	WORD $0x4e73cf38 // fmla v24, v25, v19
+	WORD $0x4e74ced5 // fmla v21, v22, v20
+	FMOVQ 96(R3), F22
+	VMOV V22.B16, V25.B16
+	WORD $0x4e6fcf59 // fmla v25, v26, v15
+	VMOV V22.B16, V26.B16
+	WORD $0x4e72cefa // fmla v26, v23, v18
+	VMOV V22.B16, V23.B16
+	WORD $0x4e73cf17 // fmla v23, v24, v19
+	WORD $0x4e74ceb6 // fmla v22, v21, v20
+	FMOVQ 112(R3), F21
+	VMOV V21.B16, V24.B16
+	WORD $0x4e6fcf38 // fmla v24, v25, v15
+	VMOV V21.B16, V25.B16
+	WORD $0x4e72cf59 // fmla v25, v26, v18
+	VMOV V21.B16, V26.B16
+	WORD $0x4e73cefa // fmla v26, v23, v19
+	WORD $0x4e74ced5 // fmla v21, v22, v20
+	FMOVQ 128(R3), F22
+	VMOV V22.B16, V23.B16
+	WORD $0x4e6fcf17 // fmla v23, v24, v15
+	VMOV V22.B16, V24.B16
+	WORD $0x4e72cf38 // fmla v24, v25, v18
+	VMOV V22.B16, V25.B16
+	WORD $0x4e73cf59 // fmla v25, v26, v19
+	WORD $0x4e74ceb6 // fmla v22, v21, v20
+	FMOVQ 144(R3), F21
+	VMOV V21.B16, V26.B16
+	WORD $0x4e6fcefa // fmla v26, v23, v15
+	VMOV V21.B16, V23.B16
+	WORD $0x4e72cf17 // fmla v23, v24, v18
+	VMOV V21.B16, V24.B16
+	WORD $0x4e73cf38 // fmla v24, v25, v19
+	WORD $0x4e74ced5 // fmla v21, v22, v20
+	FMOVQ 160(R3), F22
+	VMOV V22.B16, V25.B16
+	WORD $0x4e6fcf59 // fmla v25, v26, v15
+	VMOV V22.B16, V26.B16
+	WORD $0x4e72cefa // fmla v26, v23, v18
+	VMOV V22.B16, V23.B16
+	WORD $0x4e73cf17 // fmla v23, v24, v19
+	WORD $0x4e74ceb6 // fmla v22, v21, v20
+	FMOVQ 176(R3), F21
+	VMOV V21.B16, V24.B16
+	WORD $0x4e6fcf38 // fmla v24, v25, v15
+	VMOV V21.B16, V25.B16
+	WORD $0x4e72cf59 // fmla v25, v26, v18
+	VMOV V21.B16, V26.B16
+	WORD $0x4e73cefa // fmla v26, v23, v19
+	WORD $0x4e74ced5 // fmla v21, v22, v20
+	FMOVQ 192(R3), F22
+	VMOV V22.B16, V23.B16
+	WORD $0x4e6fcf17 // fmla v23, v24, v15
+	VMOV V22.B16, V24.B16
+	WORD $0x4e72cf38 // fmla v24, v25, v18
+	VMOV V22.B16, V25.B16
+	WORD $0x4e73cf59 // fmla v25, v26, v19
+	WORD $0x4e74ceb6 // fmla v22, v21, v20
+	FMOVQ 208(R3), F21
+	VMOV V21.B16, V26.B16
+	WORD $0x4e6fcefa // fmla v26, v23, v15
+	VMOV V21.B16, V23.B16
+	WORD $0x4e72cf17 // fmla v23, v24, v18
+	VMOV V21.B16, V24.B16
+	WORD $0x4e73cf38 // fmla v24, v25, v19
+	WORD $0x4e74ced5 // fmla v21, v22, v20
+	FMOVQ 224(R3), F22
+	VMOV V22.B16, V25.B16
+	WORD $0x4e6fcf59 // fmla v25, v26, v15
+	VMOV V22.B16, V26.B16
+	WORD $0x4e72cefa // fmla v26, v23, v18
+	VMOV V22.B16, V23.B16
+	WORD $0x4e73cf17 // fmla v23, v24, v19
+	WORD $0x4e74ceb6 // fmla v22, v21, v20
+	FMOVQ 240(R3), F21
+	VMOV V21.B16, V24.B16
+	WORD $0x4e6fcf38 // fmla v24, v25, v15
+	VMOV V21.B16, V25.B16
+	WORD $0x4e72cf59 // fmla v25, v26, v18
+	VMOV V21.B16, V26.B16
+	WORD $0x4e73cefa // fmla v26, v23, v19
+	WORD $0x4e74ced5 // fmla v21, v22, v20
+	FMOVQ 256(R3), F22
+	VMOV V22.B16, V23.B16
+	WORD $0x4e6fcf17 // fmla v23, v24, v15
+	VMOV V22.B16, V24.B16
+	WORD $0x4e72cf38 // fmla v24, v25, v18
+	VMOV V22.B16, V25.B16
+	WORD $0x4e73cf59 // fmla v25, v26, v19
+	WORD $0x4e74ceb6 // fmla v22, v21, v20
+	FMOVQ 272(R3), F21
+	VMOV V21.B16, V26.B16
+	WORD $0x4e6fcefa // fmla v26, v23, v15
+	VMOV V21.B16, V23.B16
+	WORD $0x4e72cf17 // fmla v23, v24, v18
+	VMOV V21.B16, V24.B16
+	WORD $0x4e73cf38 // fmla v24, v25, v19
+	WORD $0x4e74ced5 // fmla v21, v22, v20
+	FMOVQ 288(R3), F22
+	VMOV V22.B16, V25.B16
+	WORD $0x4e6fcf59 // fmla v25, v26, v15
+	VMOV V22.B16, V26.B16
+	WORD $0x4e72cefa // fmla v26, v23, v18
+	VMOV V22.B16, V23.B16
+	WORD $0x4e73cf17 // fmla v23, v24, v19
+	WORD $0x4e74ceb6 // fmla v22, v21, v20
+	FMOVQ 304(R3), F21
+	VMOV V21.B16, V24.B16
+	WORD $0x4e6fcf38 // fmla v24, v25, v15
+	VMOV V21.B16, V25.B16
+	WORD $0x4e72cf59 // fmla v25, v26, v18
+	VMOV V21.B16, V26.B16
+	WORD $0x4e73cefa // fmla v26, v23, v19
+	WORD $0x4e74ced5 // fmla v21, v22, v20
+	FMOVQ 320(R3), F22
+	VMOV V22.B16, V23.B16
+	WORD $0x4e6fcf17 // fmla v23, v24, v15
+	VMOV V22.B16, V24.B16
+	WORD $0x4e72cf38 // fmla v24, v25, v18
+	VMOV V22.B16, V25.B16
+	WORD $0x4e73cf59 // fmla v25, v26, v19
+	WORD $0x4e74ceb6 // fmla v22, v21, v20
+	FMOVQ 336(R3), F21
+	VMOV V21.B16, V26.B16
+	WORD $0x4e6fcefa // fmla v26, v23, v15
+	VMOV V21.B16, V23.B16
+	WORD $0x4e72cf17 // fmla v23, v24, v18
+	VMOV V21.B16, V24.B16
+	WORD $0x4e73cf38 // fmla v24, v25, v19
+	WORD $0x4e74ced5 // fmla v21, v22, v20
+	FMOVQ 352(R3), F22
+	VMOV V22.B16, V25.B16
+	WORD $0x4e6fcf59 // fmla v25, v26, v15
+	VMOV V22.B16, V26.B16
+	WORD $0x4e72cefa // fmla v26, v23, v18
+	VMOV V22.B16, V23.B16
+	WORD $0x4e73cf17 // fmla v23, v24, v19
+	WORD $0x4e74ceb6 // fmla v22, v21, v20
+	FMOVQ 368(R3), F21
+	VMOV V21.B16, V24.B16
+	WORD $0x4e6fcf38 // fmla v24, v25, v15
+	VMOV V21.B16, V25.B16
+	WORD $0x4e72cf59 // fmla v25, v26, v18
+	VMOV V21.B16, V26.B16
+	WORD $0x4e73cefa // fmla v26, v23, v19
+	WORD $0x4e74ced5 // fmla v21, v22, v20
+	WORD $0x6e6fdf16 // fmul v22, v24, v15
+	WORD $0x6e72df2f // fmul v15, v25, v18
+	WORD $0x6e73df52 // fmul v18, v26, v19
+	WORD $0x6e74deb3 // fmul v19, v21, v20
+	VMOV V16.B16, V20.B16
+	WORD $0x4e70ced4 // fmla v20, v22, v16
+	VMOV V17.B16, V16.B16
+	WORD $0x4e71cdf0 // fmla v16, v15, v17
+	VMOV V5.B16, V15.B16
+	WORD $0x4e65ce4f // fmla v15, v18, v5
+	VMOV V14.B16, V5.B16
+	WORD $0x4e6ece65 // fmla v5, v19, v14
+	FMOVQ 384(R3), F14
+	WORD $0x4ef4d5d1 // fsub v17, v14, v20
+	WORD $0x4ef0d5d2 // fsub v18, v14, v16
+	WORD $0x4eefd5d3 // fsub v19, v14, v15
+	WORD $0x4ee5d5d5 // fsub v21, v14, v5
+	WORD $0x6ee6e54e // fcmgt v14, v10, v6
+	WORD $0x6e741e2e // bsl v14, v17, v20
+	WORD $0x6ee7e566 // fcmgt v6, v11, v7
+	WORD $0x6e701e46 // bsl v6, v18, v16
+	WORD $0x6ee8e587 // fcmgt v7, v12, v8
+	WORD $0x6e6f1e67 // bsl v7, v19, v15
+	WORD $0x6ee9e5a8 // fcmgt v8, v13, v9
+	WORD $0x6e651ea8 // bsl v8, v21, v5
+	FMOVQ 400(R3), F5
+	WORD $0x4e251c89 // and v9, v4, v5
+	WORD $0x4e251c8a // and v10, v4, v5
+	WORD $0x4e251c8b // and v11, v4, v5
+	WORD $0x4e251c8c // and v12, v4, v5
+	FMOVQ 416(R3), F4
+	WORD $0x4eeed485 // fsub v5, v4, v14
+	WORD $0x4ee6d48d // fsub v13, v4, v6
+	WORD $0x4ee7d48f // fsub v15, v4, v7
+	WORD $0x4ee8d490 // fsub v16, v4, v8
+	FMOVQ 0(R3), F4
+	WORD $0x4ea41d31 // orr v17, v9, v4
+	WORD $0x4ea41d49 // orr v9, v10, v4
+	WORD $0x4ea41d6a // orr v10, v11, v4
+	WORD $0x4ea41d8b // orr v11, v12, v4
+	FMOVQ 32(R3), F4
+	WORD $0x6ef1e48c // fcmgt v12, v4, v17
+	WORD $0x6e6e1cac // bsl v12, v5, v14
+	WORD $0x6ee9e485 // fcmgt v5, v4, v9
+	WORD $0x6e661da5 // bsl v5, v13, v6
+	WORD $0x6eeae486 // fcmgt v6, v4, v10
+	WORD $0x6e671de6 // bsl v6, v15, v7
+	WORD $0x6eebe487 // fcmgt v7, v4, v11
+	WORD $0x6e681e07 // bsl v7, v16, v8
+	FMOVQ 400(R3), F4
+	WORD $0x4e241c08 // and v8, v0, v4
+	WORD $0x4e241c20 // and v0, v1, v4
+	WORD $0x4e241c41 // and v1, v2, v4
+	WORD $0x4e241c62 // and v2, v3, v4
+	WORD $0x4ea81d83 // orr v3, v12, v8
+	WORD $0x4ea01ca4 // orr v4, v5, v0
+	WORD $0x4ea11cc0 // orr v0, v6, v1
+	WORD $0x4ea21ce1 // orr v1, v7, v2
+	FMOVQ F3, 0(R1)
+	FMOVQ F4, 16(R1)
+	FMOVQ F0, 32(R1)
+	FMOVQ F1, 48(R1)
+	ADD $64, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label1
+label2:
+	CMP $2, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	ADD $16, R2
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F2
+	WORD $0x4e221c23 // and v3, v1, v2
+	FMOVQ 16(R3), F2
+	WORD $0x4e221c04 // and v4, v0, v2
+	WORD $0x6ee3e482 // fcmgt v2, v4, v3
+	WORD $0x6e641c62 // bsl v2, v3, v4
+	WORD $0x6ee3e485 // fcmgt v5, v4, v3
+	WORD $0x6e631c85 // bsl v5, v4, v3
+	WORD $0x6e65fc46 // fdiv v6, v2, v5
+	FMOVQ 32(R3), F2
+	FMOVQ 0(R3), F5
+	WORD $0x4e62e487 // fcmeq v7, v4, v2
+	WORD $0x6e651c47 // bsl v7, v2, v5
+	WORD $0x4e63e482 // fcmeq v2, v4, v3
+	WORD $0x6e661ce2 // bsl v2, v7, v6
+	WORD $0x6e62dc45 // fmul v5, v2, v2
+	FMOVQ 48(R3), F6
+	FMOVQ 64(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 80(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 96(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 112(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 128(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 144(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 160(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 176(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 192(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 208(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 224(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 240(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 256(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 272(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 288(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 304(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 320(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 336(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 352(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 368(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	WORD $0x6e65dcc7 // fmul v7, v6, v5
+	VMOV V2.B16, V5.B16
+	WORD $0x4e62cce5 // fmla v5, v7, v2
+	FMOVQ 384(R3), F2
+	WORD $0x4ee5d446 // fsub v6, v2, v5
+	WORD $0x6ee3e482 // fcmgt v2, v4, v3
+	WORD $0x6e651cc2 // bsl v2, v6, v5
+	FMOVQ 400(R3), F3
+	WORD $0x4e231c24 // and v4, v1, v3
+	FMOVQ 416(R3), F1
+	WORD $0x4ee2d423 // fsub v3, v1, v2
+	FMOVQ 0(R3), F1
+	WORD $0x4ea11c85 // orr v5, v4, v1
+	FMOVQ 32(R3), F1
+	WORD $0x6ee5e424 // fcmgt v4, v1, v5
+	WORD $0x6e621c64 // bsl v4, v3, v2
+	FMOVQ 400(R3), F1
+	WORD $0x4e211c02 // and v2, v0, v1
+	WORD $0x4ea21c80 // orr v0, v4, v2
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	SUB $2, R0
+	CMP $2, R0
+	BGE label3
+label4:
+	CMP $1, R0
+	BLT label6
+label5:
+	FMOVD (R2), F0
+	ADD $8, R2
+	FMOVQ 0(R3), F1
+	FMOVQ 16(R3), F2
+	WORD $0x4e221c23 // and v3, v1, v2
+	FMOVQ 16(R3), F2
+	WORD $0x4e221c04 // and v4, v0, v2
+	WORD $0x6ee3e482 // fcmgt v2, v4, v3
+	WORD $0x6e641c62 // bsl v2, v3, v4
+	WORD $0x6ee3e485 // fcmgt v5, v4, v3
+	WORD $0x6e631c85 // bsl v5, v4, v3
+	WORD $0x6e65fc46 // fdiv v6, v2, v5
+	FMOVQ 32(R3), F2
+	FMOVQ 0(R3), F5
+	WORD $0x4e62e487 // fcmeq v7, v4, v2
+	WORD $0x6e651c47 // bsl v7, v2, v5
+	WORD $0x4e63e482 // fcmeq v2, v4, v3
+	WORD $0x6e661ce2 // bsl v2, v7, v6
+	WORD $0x6e62dc45 // fmul v5, v2, v2
+	FMOVQ 48(R3), F6
+	FMOVQ 64(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 80(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 96(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 112(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 128(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 144(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 160(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 176(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 192(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 208(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 224(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 240(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 256(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 272(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 288(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 304(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 320(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 336(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 352(R3), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 368(R3), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	WORD $0x6e65dcc7 // fmul v7, v6, v5
+	VMOV V2.B16, V5.B16
+	WORD $0x4e62cce5 // fmla v5, v7, v2
+	FMOVQ 384(R3), F2
+	WORD $0x4ee5d446 // fsub v6, v2, v5
+	WORD $0x6ee3e482 // fcmgt v2, v4, v3
+	WORD $0x6e651cc2 // bsl v2, v6, v5
+	FMOVQ 400(R3), F3
+	WORD $0x4e231c24 // and v4, v1, v3
+	FMOVQ 416(R3), F1
+	WORD $0x4ee2d423 // fsub v3, v1, v2
+	FMOVQ 0(R3), F1
+	WORD $0x4ea11c85 // orr v5, v4, v1
+	FMOVQ 32(R3), F1
+	WORD $0x6ee5e424 // fcmgt v4, v1, v5
+	WORD $0x6e621c64 // bsl v4, v3, v2
+	FMOVQ 400(R3), F1
+	WORD $0x4e211c02 // and v2, v0, v1
+	WORD $0x4ea21c80 // orr v0, v4, v2
+	FMOVD F0, (R1)
+	ADD $8, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label5
+label6:
+	RET
+	DATA sliceAtanF64NEONConstants<>+0(SB)/8, $0x3ff0000000000000
+	DATA sliceAtanF64NEONConstants<>+8(SB)/8, $0x3ff0000000000000
+	DATA sliceAtanF64NEONConstants<>+16(SB)/8, $0x7fffffffffffffff
+	DATA sliceAtanF64NEONConstants<>+24(SB)/8, $0x7fffffffffffffff
+	DATA sliceAtanF64NEONConstants<>+32(SB)/8, $0x0
+	DATA sliceAtanF64NEONConstants<>+40(SB)/8, $0x0
+	DATA sliceAtanF64NEONConstants<>+48(SB)/8, $0xbee8d087295ab9f4
+	DATA sliceAtanF64NEONConstants<>+56(SB)/8, $0xbee8d087295ab9f4
+	DATA sliceAtanF64NEONConstants<>+64(SB)/8, $0x3f21f0adb240a1fb
+	DATA sliceAtanF64NEONConstants<>+72(SB)/8, $0x3f21f0adb240a1fb
+	DATA sliceAtanF64NEONConstants<>+80(SB)/8, $0xbf48a2f3ae537bb1
+	DATA sliceAtanF64NEONConstants<>+88(SB)/8, $0xbf48a2f3ae537bb1
+	DATA sliceAtanF64NEONConstants<>+96(SB)/8, $0x3f657cc888719aa0
+	DATA sliceAtanF64NEONConstants<>+104(SB)/8, $0x3f657cc888719aa0
+	DATA sliceAtanF64NEONConstants<>+112(SB)/8, $0xbf7aef1a8e977bf8
+	DATA sliceAtanF64NEONConstants<>+120(SB)/8, $0xbf7aef1a8e977bf8
+	DATA sliceAtanF64NEONConstants<>+128(SB)/8, $0x3f8a1fe88baf72d4
+	DATA sliceAtanF64NEONConstants<>+136(SB)/8, $0x3f8a1fe88baf72d4
+	DATA sliceAtanF64NEONConstants<>+144(SB)/8, $0xbf94b974a27ac39f
+	DATA sliceAtanF64NEONConstants<>+152(SB)/8, $0xbf94b974a27ac39f
+	DATA sliceAtanF64NEONConstants<>+160(SB)/8, $0x3f9c3ac54a572735
+	DATA sliceAtanF64NEONConstants<>+168(SB)/8, $0x3f9c3ac54a572735
+	DATA sliceAtanF64NEONConstants<>+176(SB)/8, $0xbfa147b2825d82f6
+	DATA sliceAtanF64NEONConstants<>+184(SB)/8, $0xbfa147b2825d82f6
+	DATA sliceAtanF64NEONConstants<>+192(SB)/8, $0x3fa3d3f26d5ea7ff
+	DATA sliceAtanF64NEONConstants<>+200(SB)/8, $0x3fa3d3f26d5ea7ff
+	DATA sliceAtanF64NEONConstants<>+208(SB)/8, $0xbfa60ebd1489b946
+	DATA sliceAtanF64NEONConstants<>+216(SB)/8, $0xbfa60ebd1489b946
+	DATA sliceAtanF64NEONConstants<>+224(SB)/8, $0x3fa854a7b99af61d
+	DATA sliceAtanF64NEONConstants<>+232(SB)/8, $0x3fa854a7b99af61d
+	DATA sliceAtanF64NEONConstants<>+240(SB)/8, $0xbfaaf00bd568a3d2
+	DATA sliceAtanF64NEONConstants<>+248(SB)/8, $0xbfaaf00bd568a3d2
+	DATA sliceAtanF64NEONConstants<>+256(SB)/8, $0x3fae1dc0d7679adc
+	DATA sliceAtanF64NEONConstants<>+264(SB)/8, $0x3fae1dc0d7679adc
+	DATA sliceAtanF64NEONConstants<>+272(SB)/8, $0xbfb1110bfea8ed5e
+	DATA sliceAtanF64NEONConstants<>+280(SB)/8, $0xbfb1110bfea8ed5e
+	DATA sliceAtanF64NEONConstants<>+288(SB)/8, $0x3fb3b13aaf4aba4a
+	DATA sliceAtanF64NEONConstants<>+296(SB)/8, $0x3fb3b13aaf4aba4a
+	DATA sliceAtanF64NEONConstants<>+304(SB)/8, $0xbfb745d16f26d0a3
+	DATA sliceAtanF64NEONConstants<>+312(SB)/8, $0xbfb745d16f26d0a3
+	DATA sliceAtanF64NEONConstants<>+320(SB)/8, $0x3fbc71c71c472843
+	DATA sliceAtanF64NEONConstants<>+328(SB)/8, $0x3fbc71c71c472843
+	DATA sliceAtanF64NEONConstants<>+336(SB)/8, $0xbfc249249248c7da
+	DATA sliceAtanF64NEONConstants<>+344(SB)/8, $0xbfc249249248c7da
+	DATA sliceAtanF64NEONConstants<>+352(SB)/8, $0x3fc99999999998f9
+	DATA sliceAtanF64NEONConstants<>+360(SB)/8, $0x3fc99999999998f9
+	DATA sliceAtanF64NEONConstants<>+368(SB)/8, $0xbfd5555555555555
+	DATA sliceAtanF64NEONConstants<>+376(SB)/8, $0xbfd5555555555555
+	DATA sliceAtanF64NEONConstants<>+384(SB)/8, $0x3ff921fb54442d18
+	DATA sliceAtanF64NEONConstants<>+392(SB)/8, $0x3ff921fb54442d18
+	DATA sliceAtanF64NEONConstants<>+400(SB)/8, $0x8000000000000000
+	DATA sliceAtanF64NEONConstants<>+408(SB)/8, $0x8000000000000000
+	DATA sliceAtanF64NEONConstants<>+416(SB)/8, $0x400921fb54442d18
+	DATA sliceAtanF64NEONConstants<>+424(SB)/8, $0x400921fb54442d18
+	GLOBL sliceAtanF64NEONConstants<>(SB), RODATA|NOPTR, $432
+
+// func sliceAtan2F64NEON(dst []float64, x []float64, y []float64)
+TEXT ·sliceAtan2F64NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $8, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.D2]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $8, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.D2]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $sliceAtan2F64NEONConstants<>(SB), R6
+	CMP $8, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<3, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<3, R4
+	FMOVQ 0(R6), F8
+	WORD $0x4e281c89 // and v9, v4, v8
+	WORD $0x4e281caa // and v10, v5, v8
+	WORD $0x4e281ccb // and v11, v6, v8
+	WORD $0x4e281cec // and v12, v7, v8
+	FMOVQ 0(R6), F8
+	WORD $0x4e281c0d // and v13, v0, v8
+	WORD $0x4e281c2e // and v14, v1, v8
+	WORD $0x4e281c4f // and v15, v2, v8
+	WORD $0x4e281c70 // and v16, v3, v8
+	WORD $0x6ee9e5a8 // fcmgt v8, v13, v9
+	WORD $0x6e6d1d28 // bsl v8, v9, v13
+	WORD $0x6eeae5d1 // fcmgt v17, v14, v10
+	WORD $0x6e6e1d51 // bsl v17, v10, v14
+	WORD $0x6eebe5f2 // fcmgt v18, v15, v11
+	WORD $0x6e6f1d72 // bsl v18, v11, v15
+	WORD $0x6eece613 // fcmgt v19, v16, v12
+	WORD $0x6e701d93 // bsl v19, v12, v16
+	WORD $0x6ee9e5b4 // fcmgt v20, v13, v9
+	WORD $0x6e691db4 // bsl v20, v13, v9
+	WORD $0x6eeae5d5 // fcmgt v21, v14, v10
+	WORD $0x6e6a1dd5 // bsl v21, v14, v10
+	WORD $0x6eebe5f6 // fcmgt v22, v15, v11
+	WORD $0x6e6b1df6 // bsl v22, v15, v11
+	WORD $0x6eece617 // fcmgt v23, v16, v12
+	WORD $0x6e6c1e17 // bsl v23, v16, v12
+	WORD $0x6e74fd18 // fdiv v24, v8, v20
+	WORD $0x6e75fe28 // fdiv v8, v17, v21
+	WORD $0x6e76fe51 // fdiv v17, v18, v22
+	WORD $0x6e77fe72 // fdiv v18, v19, v23
+	FMOVQ 16(R6), F19
+	FMOVQ 32(R6), F20
+	WORD $0x4e73e5b5 // fcmeq v21, v13, v19
+	WORD $0x6e741e75 // bsl v21, v19, v20
+	WORD $0x4e73e5d6 // fcmeq v22, v14, v19
+	WORD $0x6e741e76 // bsl v22, v19, v20
+	WORD $0x4e73e5f7 // fcmeq v23, v15, v19
+	WORD $0x6e741e77 // bsl v23, v19, v20
+	WORD $0x4e73e619 // fcmeq v25, v16, v19
+	WORD $0x6e741e79 // bsl v25, v19, v20
+	WORD $0x4e69e5b3 // fcmeq v19, v13, v9
+	WORD $0x6e781eb3 // bsl v19, v21, v24
+	WORD $0x4e6ae5d4 // fcmeq v20, v14, v10
+	WORD $0x6e681ed4 // bsl v20, v22, v8
+	WORD $0x4e6be5e8 // fcmeq v8, v15, v11
+	WORD $0x6e711ee8 // bsl v8, v23, v17
+	WORD $0x4e6ce611 // fcmeq v17, v16, v12
+	WORD $0x6e721f31 // bsl v17, v25, v18
+	WORD $0x6e73de72 // fmul v18, v19, v19
+	WORD $0x6e74de95 // fmul v21, v20, v20
+	WORD $0x6e68dd16 // fmul v22, v8, v8
+	WORD $0x6e71de37 // fmul v23, v17, v17
+	FMOVQ 48(R6), F24
+	FMOVQ 64(R6), F25
+	VMOV V25.B16, V26.B16
+	WORD $0x4e72cf1a // fmla v26, v24, v18
+	VMOV V25.B16, V27.B16
+	WORD $0x4e75cf1b // fmla v27, v24, v21
+	VMOV V25.B16, V28.B16
+	WORD $0x4e76cf1c // fmla v28, v24, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 80(R6), F24
+	VMOV V24.B16, V29.B16
+	WORD $0x4e72cf5d // fmla v29, v26, v18
+	VMOV V24.B16, V26.B16
+	WORD $0x4e75cf7a // fmla v26, v27, v21
+	VMOV V24.B16, V27.B16
+	WORD $0x4e76cf9b // fmla v27, v28, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 96(R6), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e72cfbc // fmla v28, v29, v18
+	VMOV V25.B16, V29.B16
+	WORD $0x4e75cf5d // fmla v29, v26, v21
+	VMOV V25.B16, V26.B16
+	WORD $0x4e76cf7a // fmla v26, v27, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 112(R6), F24
+	VMOV V24.B16, V27.B16
+	WORD $0x4e72cf9b // fmla v27, v28, v18
+	VMOV V24.B16, V28.B16
+	WORD $0x4e75cfbc // fmla v28, v29, v21
+	VMOV V24.B16, V29.B16
+	WORD $0x4e76cf5d // fmla v29, v26, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 128(R6), F25
+	VMOV V25.B16, V26.B16
+	WORD $0x4e72cf7a // fmla v26, v27, v18
+	VMOV V25.B16, V27.B16
+	WORD $0x4e75cf9b // fmla v27, v28, v21
+	VMOV V25.B16, V28.B16
+	WORD $0x4e76cfbc // fmla v28, v29, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 144(R6), F24
+	VMOV V24.B16, V29.B16
+	WORD $0x4e72cf5d // fmla v29, v26, v18
+	VMOV V24.B16, V26.B16
+	WORD $0x4e75cf7a // fmla v26, v27, v21
+	VMOV V24.B16, V27.B16
+	WORD $0x4e76cf9b // fmla v27, v28, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 160(R6), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e72cfbc // fmla v28, v29, v18
+	VMOV V25.B16, V29.B16
+	WORD $0x4e75cf5d // fmla v29, v26, v21
+	VMOV V25.B16, V26.B16
+	WORD $0x4e76cf7a // fmla v26, v27, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 176(R6), F24
+	VMOV V24.B16, V27.B16
+	WORD $0x4e72cf9b // fmla v27, v28, v18
+	VMOV V24.B16, V28.B16
+	WORD $0x4e75cfbc // fmla v28, v29, v21
+	VMOV V24.B16, V29.B16
+	WORD $0x4e76cf5d // fmla v29, v26, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 192(R6), F25
+	VMOV V25.B16, V26.B16
+	WORD $0x4e72cf7a // fmla v26, v27, v18
+	VMOV V25.B16, V27.B16
+	WORD $0x4e75cf9b // fmla v27, v28, v21
+	VMOV V25.B16, V28.B16
+	WORD $0x4e76cfbc // fmla v28, v29, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 208(R6), F24
+	VMOV V24.B16, V29.B16
+	WORD $0x4e72cf5d // fmla v29, v26, v18
+	VMOV V24.B16, V26.B16
+	WORD $0x4e75cf7a // fmla v26, v27, v21
+	VMOV V24.B16, V27.B16
+	WORD $0x4e76cf9b // fmla v27, v28, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 224(R6), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e72cfbc // fmla v28, v29, v18
+	VMOV V25.B16, V29.B16
+	WORD $0x4e75cf5d // fmla v29, v26, v21
+	VMOV V25.B16, V26.B16
+	WORD $0x4e76cf7a // fmla v26, v27, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 240(R6), F24
+	VMOV V24.B16, V27.B16
+	WORD $0x4e72cf9b // fmla v27, v28, v18
+	VMOV V24.B16, V28.B16
+	WORD $0x4e75cfbc // fmla v28, v29, v21
+	VMOV V24.B16, V29.B16
+	WORD $0x4e76cf5d // fmla v29, v26, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 256(R6), F25
+	VMOV V25.B16, V26.B16
+	WORD $0x4e72cf7a // fmla v26, v27, v18
+	VMOV V25.B16, V27.B16
+	WORD $0x4e75cf9b // fmla v27, v28, v21
+	VMOV V25.B16, V28.B16
+	WORD $0x4e76cfbc // fmla v28, v29, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 272(R6), F24
+	VMOV V24.B16, V29.B16
+	WORD $0x4e72cf5d // fmla v29, v26, v18
+	VMOV V24.B16, V26.B16
+	WORD $0x4e75cf7a // fmla v26, v27, v21
+	VMOV V24.B16, V27.B16
+	WORD $0x4e76cf9b // fmla v27, v28, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 288(R6), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e72cfbc // fmla v28, v29, v18
+	VMOV V25.B16, V29.B16
+	WORD $0x4e75cf5d // fmla v29, v26, v21
+	VMOV V25.B16, V26.B16
+	WORD $0x4e76cf7a // fmla v26, v27, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 304(R6), F24
+	VMOV V24.B16, V27.B16
+	WORD $0x4e72cf9b // fmla v27, v28, v18
+	VMOV V24.B16, V28.B16
+	WORD $0x4e75cfbc // fmla v28, v29, v21
+	VMOV V24.B16, V29.B16
+	WORD $0x4e76cf5d // fmla v29, v26, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 320(R6), F25
+	VMOV V25.B16, V26.B16
+	WORD $0x4e72cf7a // fmla v26, v27, v18
+	VMOV V25.B16, V27.B16
+	WORD $0x4e75cf9b // fmla v27, v28, v21
+	VMOV V25.B16, V28.B16
+	WORD $0x4e76cfbc // fmla v28, v29, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 336(R6), F24
+	VMOV V24.B16, V29.B16
+	WORD $0x4e72cf5d // fmla v29, v26, v18
+	VMOV V24.B16, V26.B16
+	WORD $0x4e75cf7a // fmla v26, v27, v21
+	VMOV V24.B16, V27.B16
+	WORD $0x4e76cf9b // fmla v27, v28, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 352(R6), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e72cfbc // fmla v28, v29, v18
+	VMOV V25.B16, V29.B16
+	WORD $0x4e75cf5d // fmla v29, v26, v21
+	VMOV V25.B16, V26.B16
+	WORD $0x4e76cf7a // fmla v26, v27, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 368(R6), F24
+	VMOV V24.B16, V27.B16
+	WORD $0x4e72cf9b // fmla v27, v28, v18
+	VMOV V24.B16, V28.B16
+	WORD $0x4e75cfbc // fmla v28, v29, v21
+	VMOV V24.B16, V29.B16
+	WORD $0x4e76cf5d // fmla v29, v26, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	WORD $0x6e72df79 // fmul v25, v27, v18
+	WORD $0x6e75df92 // fmul v18, v28, v21
+	WORD $0x6e76dfb5 // fmul v21, v29, v22
+	WORD $0x6e77df16 // fmul v22, v24, v23
+	VMOV V19.B16, V23.B16
+	WORD $0x4e73cf37 // fmla v23, v25, v19
+	VMOV V20.B16, V19.B16
+	WORD $0x4e74ce53 // fmla v19, v18, v20
+	VMOV V8.B16, V18.B16
+	WORD $0x4e68ceb2 // fmla v18, v21, v8
+	VMOV V17.B16, V8.B16
+	WORD $0x4e71cec8 // fmla v8, v22, v17
+	FMOVQ 384(R6), F17
+	WORD $0x4ef7d634 // fsub v20, v17, v23
+	WORD $0x4ef3d635 // fsub v21, v17, v19
+	WORD $0x4ef2d636 // fsub v22, v17, v18
+	WORD $0x4ee8d638 // fsub v24, v17, v8
+	WORD $0x6ee9e5b1 // fcmgt v17, v13, v9
+	WORD $0x6e771e91 // bsl v17, v20, v23
+	WORD $0x6eeae5c9 // fcmgt v9, v14, v10
+	WORD $0x6e731ea9 // bsl v9, v21, v19
+	WORD $0x6eebe5ea // fcmgt v10, v15, v11
+	WORD $0x6e721eca // bsl v10, v22, v18
+	WORD $0x6eece60b // fcmgt v11, v16, v12
+	WORD $0x6e681f0b // bsl v11, v24, v8
+	FMOVQ 400(R6), F8
+	WORD $0x4e281c8c // and v12, v4, v8
+	WORD $0x4e281ca4 // and v4, v5, v8
+	WORD $0x4e281cc5 // and v5, v6, v8
+	WORD $0x4e281ce6 // and v6, v7, v8
+	FMOVQ 416(R6), F7
+	WORD $0x4ef1d4e8 // fsub v8, v7, v17
+	WORD $0x4ee9d4ed // fsub v13, v7, v9
+	WORD $0x4eead4ee // fsub v14, v7, v10
+	WORD $0x4eebd4ef // fsub v15, v7, v11
+	FMOVQ 32(R6), F7
+	WORD $0x4ea71d90 // orr v16, v12, v7
+	WORD $0x4ea71c8c // orr v12, v4, v7
+	WORD $0x4ea71ca4 // orr v4, v5, v7
+	WORD $0x4ea71cc5 // orr v5, v6, v7
+	FMOVQ 16(R6), F6
+	WORD $0x6ef0e4c7 // fcmgt v7, v6, v16
+	WORD $0x6e711d07 // bsl v7, v8, v17
+	WORD $0x6eece4c8 // fcmgt v8, v6, v12
+	WORD $0x6e691da8 // bsl v8, v13, v9
+	WORD $0x6ee4e4c9 // fcmgt v9, v6, v4
+	WORD $0x6e6a1dc9 // bsl v9, v14, v10
+	WORD $0x6ee5e4c4 // fcmgt v4, v6, v5
+	WORD $0x6e6b1de4 // bsl v4, v15, v11
+	FMOVQ 400(R6), F5
+	WORD $0x4e251c06 // and v6, v0, v5
+	WORD $0x4e251c20 // and v0, v1, v5
+	WORD $0x4e251c41 // and v1, v2, v5
+	WORD $0x4e251c62 // and v2, v3, v5
+	WORD $0x4ea61ce3 // orr v3, v7, v6
+	WORD $0x4ea01d05 // orr v5, v8, v0
+	WORD $0x4ea11d20 // orr v0, v9, v1
+	WORD $0x4ea21c81 // orr v1, v4, v2
+	FMOVQ F3, 0(R1)
+	FMOVQ F5, 16(R1)
+	FMOVQ F0, 32(R1)
+	FMOVQ F1, 48(R1)
+	ADD $64, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label3
+label4:
+	CMP $2, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<1, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<1, R4
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c23 // and v3, v1, v2
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c04 // and v4, v0, v2
+	WORD $0x6ee3e482 // fcmgt v2, v4, v3
+	WORD $0x6e641c62 // bsl v2, v3, v4
+	WORD $0x6ee3e485 // fcmgt v5, v4, v3
+	WORD $0x6e631c85 // bsl v5, v4, v3
+	WORD $0x6e65fc46 // fdiv v6, v2, v5
+	FMOVQ 16(R6), F2
+	FMOVQ 32(R6), F5
+	WORD $0x4e62e487 // fcmeq v7, v4, v2
+	WORD $0x6e651c47 // bsl v7, v2, v5
+	WORD $0x4e63e482 // fcmeq v2, v4, v3
+	WORD $0x6e661ce2 // bsl v2, v7, v6
+	WORD $0x6e62dc45 // fmul v5, v2, v2
+	FMOVQ 48(R6), F6
+	FMOVQ 64(R6), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 80(R6), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 96(R6), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 112(R6), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 128(R6), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 144(R6), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 160(R6), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 176(R6), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 192(R6), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 208(R6), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 224(R6), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 240(R6), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 256(R6), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 272(R6), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 288(R6), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 304(R6), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 320(R6), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 336(R6), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 352(R6), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 368(R6), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	WORD $0x6e65dcc7 // fmul v7, v6, v5
+	VMOV V2.B16, V5.B16
+	WORD $0x4e62cce5 // fmla v5, v7, v2
+	FMOVQ 384(R6), F2
+	WORD $0x4ee5d446 // fsub v6, v2, v5
+	WORD $0x6ee3e482 // fcmgt v2, v4, v3
+	WORD $0x6e651cc2 // bsl v2, v6, v5
+	FMOVQ 400(R6), F3
+	WORD $0x4e231c24 // and v4, v1, v3
+	FMOVQ 416(R6), F1
+	WORD $0x4ee2d423 // fsub v3, v1, v2
+	FMOVQ 32(R6), F1
+	WORD $0x4ea11c85 // orr v5, v4, v1
+	FMOVQ 16(R6), F1
+	WORD $0x6ee5e424 // fcmgt v4, v1, v5
+	WORD $0x6e621c64 // bsl v4, v3, v2
+	FMOVQ 400(R6), F1
+	WORD $0x4e211c02 // and v2, v0, v1
+	WORD $0x4ea21c80 // orr v0, v4, v2
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	SUB $2, R0
+	CMP $2, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVD (R2), F0
+	ADD R3<<0, R2
+	FMOVD (R4), F1
+	ADD R5<<0, R4
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c23 // and v3, v1, v2
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c04 // and v4, v0, v2
+	WORD $0x6ee3e482 // fcmgt v2, v4, v3
+	WORD $0x6e641c62 // bsl v2, v3, v4
+	WORD $0x6ee3e485 // fcmgt v5, v4, v3
+	WORD $0x6e631c85 // bsl v5, v4, v3
+	WORD $0x6e65fc46 // fdiv v6, v2, v5
+	FMOVQ 16(R6), F2
+	FMOVQ 32(R6), F5
+	WORD $0x4e62e487 // fcmeq v7, v4, v2
+	WORD $0x6e651c47 // bsl v7, v2, v5
+	WORD $0x4e63e482 // fcmeq v2, v4, v3
+	WORD $0x6e661ce2 // bsl v2, v7, v6
+	WORD $0x6e62dc45 // fmul v5, v2, v2
+	FMOVQ 48(R6), F6
+	FMOVQ 64(R6), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 80(R6), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 96(R6), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 112(R6), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 128(R6), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 144(R6), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 160(R6), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 176(R6), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 192(R6), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 208(R6), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 224(R6), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 240(R6), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 256(R6), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 272(R6), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 288(R6), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 304(R6), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 320(R6), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 336(R6), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	FMOVQ 352(R6), F7
+	WORD $0x4e65ccc7 // fmla v7, v6, v5
+	FMOVQ 368(R6), F6
+	WORD $0x4e65cce6 // fmla v6, v7, v5
+	WORD $0x6e65dcc7 // fmul v7, v6, v5
+	VMOV V2.B16, V5.B16
+	WORD $0x4e62cce5 // fmla v5, v7, v2
+	FMOVQ 384(R6), F2
+	WORD $0x4ee5d446 // fsub v6, v2, v5
+	WORD $0x6ee3e482 // fcmgt v2, v4, v3
+	WORD $0x6e651cc2 // bsl v2, v6, v5
+	FMOVQ 400(R6), F3
+	WORD $0x4e231c24 // and v4, v1, v3
+	FMOVQ 416(R6), F1
+	WORD $0x4ee2d423 // fsub v3, v1, v2
+	FMOVQ 32(R6), F1
+	WORD $0x4ea11c85 // orr v5, v4, v1
+	FMOVQ 16(R6), F1
+	WORD $0x6ee5e424 // fcmgt v4, v1, v5
+	WORD $0x6e621c64 // bsl v4, v3, v2
+	FMOVQ 400(R6), F1
+	WORD $0x4e211c02 // and v2, v0, v1
+	WORD $0x4ea21c80 // orr v0, v4, v2
+	FMOVD F0, (R1)
+	ADD $8, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+	DATA sliceAtan2F64NEONConstants<>+0(SB)/8, $0x7fffffffffffffff
+	DATA sliceAtan2F64NEONConstants<>+8(SB)/8, $0x7fffffffffffffff
+	DATA sliceAtan2F64NEONConstants<>+16(SB)/8, $0x0
+	DATA sliceAtan2F64NEONConstants<>+24(SB)/8, $0x0
+	DATA sliceAtan2F64NEONConstants<>+32(SB)/8, $0x3ff0000000000000
+	DATA sliceAtan2F64NEONConstants<>+40(SB)/8, $0x3ff0000000000000
+	DATA sliceAtan2F64NEONConstants<>+48(SB)/8, $0xbee8d087295ab9f4
+	DATA sliceAtan2F64NEONConstants<>+56(SB)/8, $0xbee8d087295ab9f4
+	DATA sliceAtan2F64NEONConstants<>+64(SB)/8, $0x3f21f0adb240a1fb
+	DATA sliceAtan2F64NEONConstants<>+72(SB)/8, $0x3f21f0adb240a1fb
+	DATA sliceAtan2F64NEONConstants<>+80(SB)/8, $0xbf48a2f3ae537bb1
+	DATA sliceAtan2F64NEONConstants<>+88(SB)/8, $0xbf48a2f3ae537bb1
+	DATA sliceAtan2F64NEONConstants<>+96(SB)/8, $0x3f657cc888719aa0
+	DATA sliceAtan2F64NEONConstants<>+104(SB)/8, $0x3f657cc888719aa0
+	DATA sliceAtan2F64NEONConstants<>+112(SB)/8, $0xbf7aef1a8e977bf8
+	DATA sliceAtan2F64NEONConstants<>+120(SB)/8, $0xbf7aef1a8e977bf8
+	DATA sliceAtan2F64NEONConstants<>+128(SB)/8, $0x3f8a1fe88baf72d4
+	DATA sliceAtan2F64NEONConstants<>+136(SB)/8, $0x3f8a1fe88baf72d4
+	DATA sliceAtan2F64NEONConstants<>+144(SB)/8, $0xbf94b974a27ac39f
+	DATA sliceAtan2F64NEONConstants<>+152(SB)/8, $0xbf94b974a27ac39f
+	DATA sliceAtan2F64NEONConstants<>+160(SB)/8, $0x3f9c3ac54a572735
+	DATA sliceAtan2F64NEONConstants<>+168(SB)/8, $0x3f9c3ac54a572735
+	DATA sliceAtan2F64NEONConstants<>+176(SB)/8, $0xbfa147b2825d82f6
+	DATA sliceAtan2F64NEONConstants<>+184(SB)/8, $0xbfa147b2825d82f6
+	DATA sliceAtan2F64NEONConstants<>+192(SB)/8, $0x3fa3d3f26d5ea7ff
+	DATA sliceAtan2F64NEONConstants<>+200(SB)/8, $0x3fa3d3f26d5ea7ff
+	DATA sliceAtan2F64NEONConstants<>+208(SB)/8, $0xbfa60ebd1489b946
+	DATA sliceAtan2F64NEONConstants<>+216(SB)/8, $0xbfa60ebd1489b946
+	DATA sliceAtan2F64NEONConstants<>+224(SB)/8, $0x3fa854a7b99af61d
+	DATA sliceAtan2F64NEONConstants<>+232(SB)/8, $0x3fa854a7b99af61d
+	DATA sliceAtan2F64NEONConstants<>+240(SB)/8, $0xbfaaf00bd568a3d2
+	DATA sliceAtan2F64NEONConstants<>+248(SB)/8, $0xbfaaf00bd568a3d2
+	DATA sliceAtan2F64NEONConstants<>+256(SB)/8, $0x3fae1dc0d7679adc
+	DATA sliceAtan2F64NEONConstants<>+264(SB)/8, $0x3fae1dc0d7679adc
+	DATA sliceAtan2F64NEONConstants<>+272(SB)/8, $0xbfb1110bfea8ed5e
+	DATA sliceAtan2F64NEONConstants<>+280(SB)/8, $0xbfb1110bfea8ed5e
+	DATA sliceAtan2F64NEONConstants<>+288(SB)/8, $0x3fb3b13aaf4aba4a
+	DATA sliceAtan2F64NEONConstants<>+296(SB)/8, $0x3fb3b13aaf4aba4a
+	DATA sliceAtan2F64NEONConstants<>+304(SB)/8, $0xbfb745d16f26d0a3
+	DATA sliceAtan2F64NEONConstants<>+312(SB)/8, $0xbfb745d16f26d0a3
+	DATA sliceAtan2F64NEONConstants<>+320(SB)/8, $0x3fbc71c71c472843
+	DATA sliceAtan2F64NEONConstants<>+328(SB)/8, $0x3fbc71c71c472843
+	DATA sliceAtan2F64NEONConstants<>+336(SB)/8, $0xbfc249249248c7da
+	DATA sliceAtan2F64NEONConstants<>+344(SB)/8, $0xbfc249249248c7da
+	DATA sliceAtan2F64NEONConstants<>+352(SB)/8, $0x3fc99999999998f9
+	DATA sliceAtan2F64NEONConstants<>+360(SB)/8, $0x3fc99999999998f9
+	DATA sliceAtan2F64NEONConstants<>+368(SB)/8, $0xbfd5555555555555
+	DATA sliceAtan2F64NEONConstants<>+376(SB)/8, $0xbfd5555555555555
+	DATA sliceAtan2F64NEONConstants<>+384(SB)/8, $0x3ff921fb54442d18
+	DATA sliceAtan2F64NEONConstants<>+392(SB)/8, $0x3ff921fb54442d18
+	DATA sliceAtan2F64NEONConstants<>+400(SB)/8, $0x8000000000000000
+	DATA sliceAtan2F64NEONConstants<>+408(SB)/8, $0x8000000000000000
+	DATA sliceAtan2F64NEONConstants<>+416(SB)/8, $0x400921fb54442d18
+	DATA sliceAtan2F64NEONConstants<>+424(SB)/8, $0x400921fb54442d18
+	GLOBL sliceAtan2F64NEONConstants<>(SB), RODATA|NOPTR, $432
 
 // func sliceAddF64NEON(dst []float64, x []float64, y []float64)
 TEXT ·sliceAddF64NEON(SB), NOSPLIT, $128-72
@@ -24159,6 +29823,442 @@ label8:
 	DATA sliceXdivyF64NEONConstants<>+8(SB)/8, $0x0
 	GLOBL sliceXdivyF64NEONConstants<>(SB), RODATA|NOPTR, $16
 
+// func sliceModF64NEON(dst []float64, x []float64, y []float64)
+TEXT ·sliceModF64NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $8, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.D2]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $8, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.D2]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $sliceModF64NEONConstants<>(SB), R6
+	CMP $8, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<3, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<3, R4
+	FMOVQ 0(R6), F8
+	WORD $0x4e281c09 // and v9, v0, v8
+	WORD $0x4e281c2a // and v10, v1, v8
+	WORD $0x4e281c4b // and v11, v2, v8
+	WORD $0x4e281c6c // and v12, v3, v8
+	FMOVQ 0(R6), F8
+	WORD $0x4e281c8d // and v13, v4, v8
+	WORD $0x4e281ca4 // and v4, v5, v8
+	WORD $0x4e281cc5 // and v5, v6, v8
+	WORD $0x4e281ce6 // and v6, v7, v8
+	WORD $0x6e6dfd27 // fdiv v7, v9, v13
+	WORD $0x6e64fd48 // fdiv v8, v10, v4
+	WORD $0x6e65fd6e // fdiv v14, v11, v5
+	WORD $0x6e66fd8f // fdiv v15, v12, v6
+	WORD $0x4e6198f0 // frintm v16, v7
+	WORD $0x4e619907 // frintm v7, v8
+	WORD $0x4e6199c8 // frintm v8, v14
+	WORD $0x4e6199ee // frintm v14, v15
+	FMOVQ 0(R6), F15
+	WORD $0x4e2f1e11 // and v17, v16, v15
+	WORD $0x4e2f1cf2 // and v18, v7, v15
+	WORD $0x4e2f1d13 // and v19, v8, v15
+	WORD $0x4e2f1dd4 // and v20, v14, v15
+	FMOVQ 16(R6), F15
+	FMOVQ 32(R6), F21
+	WORD $0x6e71e5f6 // fcmge v22, v15, v17
+	WORD $0x6e751e16 // bsl v22, v16, v21
+	WORD $0x6e72e5f0 // fcmge v16, v15, v18
+	WORD $0x6e751cf0 // bsl v16, v7, v21
+	WORD $0x6e73e5e7 // fcmge v7, v15, v19
+	WORD $0x6e751d07 // bsl v7, v8, v21
+	WORD $0x6e74e5e8 // fcmge v8, v15, v20
+	WORD $0x6e751dc8 // bsl v8, v14, v21
+	FMOVQ 48(R6), F14
+	WORD $0x6e2e1ecf // eor v15, v22, v14
+	WORD $0x6e2e1e11 // eor v17, v16, v14
+	WORD $0x6e2e1cf0 // eor v16, v7, v14
+	WORD $0x6e2e1d07 // eor v7, v8, v14
+	WORD $0x4e6dcde9 // fmla v9, v15, v13
+	WORD $0x4e64ce2a // fmla v10, v17, v4
+	WORD $0x4e65ce0b // fmla v11, v16, v5
+	WORD $0x4e66ccec // fmla v12, v7, v6
+	WORD $0x4e6dd527 // fadd v7, v9, v13
+	WORD $0x4e64d548 // fadd v8, v10, v4
+	WORD $0x4e65d564 // fadd v4, v11, v5
+	WORD $0x4e66d585 // fadd v5, v12, v6
+	FMOVQ 64(R6), F6
+	WORD $0x6ee9e4cd // fcmgt v13, v6, v9
+	WORD $0x6e691ced // bsl v13, v7, v9
+	WORD $0x6eeae4c7 // fcmgt v7, v6, v10
+	WORD $0x6e6a1d07 // bsl v7, v8, v10
+	WORD $0x6eebe4c8 // fcmgt v8, v6, v11
+	WORD $0x6e6b1c88 // bsl v8, v4, v11
+	WORD $0x6eece4c4 // fcmgt v4, v6, v12
+	WORD $0x6e6c1ca4 // bsl v4, v5, v12
+	FMOVQ 48(R6), F5
+	WORD $0x4e251c06 // and v6, v0, v5
+	WORD $0x4e251c20 // and v0, v1, v5
+	WORD $0x4e251c41 // and v1, v2, v5
+	WORD $0x4e251c62 // and v2, v3, v5
+	WORD $0x4ea61da3 // orr v3, v13, v6
+	WORD $0x4ea01ce5 // orr v5, v7, v0
+	WORD $0x4ea11d00 // orr v0, v8, v1
+	WORD $0x4ea21c81 // orr v1, v4, v2
+	FMOVQ F3, 0(R1)
+	FMOVQ F5, 16(R1)
+	FMOVQ F0, 32(R1)
+	FMOVQ F1, 48(R1)
+	ADD $64, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label3
+label4:
+	CMP $2, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<1, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<1, R4
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c03 // and v3, v0, v2
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c24 // and v4, v1, v2
+	WORD $0x6e64fc61 // fdiv v1, v3, v4
+	WORD $0x4e619822 // frintm v2, v1
+	FMOVQ 0(R6), F1
+	WORD $0x4e211c45 // and v5, v2, v1
+	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F6
+	WORD $0x6e65e427 // fcmge v7, v1, v5
+	WORD $0x6e661c47 // bsl v7, v2, v6
+	FMOVQ 48(R6), F1
+	WORD $0x6e211ce2 // eor v2, v7, v1
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	WORD $0x4e64d461 // fadd v1, v3, v4
+	FMOVQ 64(R6), F2
+	WORD $0x6ee3e444 // fcmgt v4, v2, v3
+	WORD $0x6e631c24 // bsl v4, v1, v3
+	FMOVQ 48(R6), F1
+	WORD $0x4e211c02 // and v2, v0, v1
+	WORD $0x4ea21c80 // orr v0, v4, v2
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	SUB $2, R0
+	CMP $2, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVD (R2), F0
+	ADD R3<<0, R2
+	FMOVD (R4), F1
+	ADD R5<<0, R4
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c03 // and v3, v0, v2
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c24 // and v4, v1, v2
+	WORD $0x6e64fc61 // fdiv v1, v3, v4
+	WORD $0x4e619822 // frintm v2, v1
+	FMOVQ 0(R6), F1
+	WORD $0x4e211c45 // and v5, v2, v1
+	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F6
+	WORD $0x6e65e427 // fcmge v7, v1, v5
+	WORD $0x6e661c47 // bsl v7, v2, v6
+	FMOVQ 48(R6), F1
+	WORD $0x6e211ce2 // eor v2, v7, v1
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	WORD $0x4e64d461 // fadd v1, v3, v4
+	FMOVQ 64(R6), F2
+	WORD $0x6ee3e444 // fcmgt v4, v2, v3
+	WORD $0x6e631c24 // bsl v4, v1, v3
+	FMOVQ 48(R6), F1
+	WORD $0x4e211c02 // and v2, v0, v1
+	WORD $0x4ea21c80 // orr v0, v4, v2
+	FMOVD F0, (R1)
+	ADD $8, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+	DATA sliceModF64NEONConstants<>+0(SB)/8, $0x7fffffffffffffff
+	DATA sliceModF64NEONConstants<>+8(SB)/8, $0x7fffffffffffffff
+	DATA sliceModF64NEONConstants<>+16(SB)/8, $0x4330000000000000
+	DATA sliceModF64NEONConstants<>+24(SB)/8, $0x4330000000000000
+	DATA sliceModF64NEONConstants<>+32(SB)/8, $0x7ff8000000000001
+	DATA sliceModF64NEONConstants<>+40(SB)/8, $0x7ff8000000000001
+	DATA sliceModF64NEONConstants<>+48(SB)/8, $0x8000000000000000
+	DATA sliceModF64NEONConstants<>+56(SB)/8, $0x8000000000000000
+	DATA sliceModF64NEONConstants<>+64(SB)/8, $0x0
+	DATA sliceModF64NEONConstants<>+72(SB)/8, $0x0
+	GLOBL sliceModF64NEONConstants<>(SB), RODATA|NOPTR, $80
+
+// func sliceFloorModF64NEON(dst []float64, x []float64, y []float64)
+TEXT ·sliceFloorModF64NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $8, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.D2]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $8, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.D2]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $sliceFloorModF64NEONConstants<>(SB), R6
+	CMP $8, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<3, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<3, R4
+	FMOVQ 0(R6), F8
+	WORD $0x4e281c09 // and v9, v0, v8
+	WORD $0x4e281c2a // and v10, v1, v8
+	WORD $0x4e281c4b // and v11, v2, v8
+	WORD $0x4e281c6c // and v12, v3, v8
+	FMOVQ 0(R6), F8
+	WORD $0x4e281c8d // and v13, v4, v8
+	WORD $0x4e281cae // and v14, v5, v8
+	WORD $0x4e281ccf // and v15, v6, v8
+	WORD $0x4e281cf0 // and v16, v7, v8
+	WORD $0x6e6dfd28 // fdiv v8, v9, v13
+	WORD $0x6e6efd51 // fdiv v17, v10, v14
+	WORD $0x6e6ffd72 // fdiv v18, v11, v15
+	WORD $0x6e70fd93 // fdiv v19, v12, v16
+	WORD $0x4e619914 // frintm v20, v8
+	WORD $0x4e619a28 // frintm v8, v17
+	WORD $0x4e619a51 // frintm v17, v18
+	WORD $0x4e619a72 // frintm v18, v19
+	FMOVQ 0(R6), F19
+	WORD $0x4e331e95 // and v21, v20, v19
+	WORD $0x4e331d16 // and v22, v8, v19
+	WORD $0x4e331e37 // and v23, v17, v19
+	WORD $0x4e331e58 // and v24, v18, v19
+	FMOVQ 16(R6), F19
+	FMOVQ 32(R6), F25
+	WORD $0x6e75e67a // fcmge v26, v19, v21
+	WORD $0x6e791e9a // bsl v26, v20, v25
+	WORD $0x6e76e674 // fcmge v20, v19, v22
+	WORD $0x6e791d14 // bsl v20, v8, v25
+	WORD $0x6e77e668 // fcmge v8, v19, v23
+	WORD $0x6e791e28 // bsl v8, v17, v25
+	WORD $0x6e78e671 // fcmge v17, v19, v24
+	WORD $0x6e791e51 // bsl v17, v18, v25
+	FMOVQ 48(R6), F18
+	WORD $0x6e321f53 // eor v19, v26, v18
+	WORD $0x6e321e95 // eor v21, v20, v18
+	WORD $0x6e321d14 // eor v20, v8, v18
+	WORD $0x6e321e28 // eor v8, v17, v18
+	WORD $0x4e6dce69 // fmla v9, v19, v13
+	WORD $0x4e6eceaa // fmla v10, v21, v14
+	WORD $0x4e6fce8b // fmla v11, v20, v15
+	WORD $0x4e70cd0c // fmla v12, v8, v16
+	WORD $0x4e6dd528 // fadd v8, v9, v13
+	WORD $0x4e6ed54d // fadd v13, v10, v14
+	WORD $0x4e6fd56e // fadd v14, v11, v15
+	WORD $0x4e70d58f // fadd v15, v12, v16
+	FMOVQ 64(R6), F16
+	WORD $0x6ee9e611 // fcmgt v17, v16, v9
+	WORD $0x6e691d11 // bsl v17, v8, v9
+	WORD $0x6eeae608 // fcmgt v8, v16, v10
+	WORD $0x6e6a1da8 // bsl v8, v13, v10
+	WORD $0x6eebe609 // fcmgt v9, v16, v11
+	WORD $0x6e6b1dc9 // bsl v9, v14, v11
+	WORD $0x6eece60a // fcmgt v10, v16, v12
+	WORD $0x6e6c1dea // bsl v10, v15, v12
+	FMOVQ 48(R6), F11
+	WORD $0x4e2b1c0c // and v12, v0, v11
+	WORD $0x4e2b1c20 // and v0, v1, v11
+	WORD $0x4e2b1c41 // and v1, v2, v11
+	WORD $0x4e2b1c62 // and v2, v3, v11
+	WORD $0x4eac1e23 // orr v3, v17, v12
+	WORD $0x4ea01d0b // orr v11, v8, v0
+	WORD $0x4ea11d20 // orr v0, v9, v1
+	WORD $0x4ea21d41 // orr v1, v10, v2
+	FMOVQ 48(R6), F2
+	WORD $0x4e221c88 // and v8, v4, v2
+	WORD $0x4e221ca9 // and v9, v5, v2
+	WORD $0x4e221cca // and v10, v6, v2
+	WORD $0x4e221cec // and v12, v7, v2
+	WORD $0x6e281c62 // eor v2, v3, v8
+	WORD $0x6e291d68 // eor v8, v11, v9
+	WORD $0x6e2a1c09 // eor v9, v0, v10
+	WORD $0x6e2c1c2a // eor v10, v1, v12
+	WORD $0x4e64d46c // fadd v12, v3, v4
+	WORD $0x4e65d564 // fadd v4, v11, v5
+	WORD $0x4e66d405 // fadd v5, v0, v6
+	WORD $0x4e67d426 // fadd v6, v1, v7
+	FMOVQ 64(R6), F7
+	WORD $0x6ee2e4ed // fcmgt v13, v7, v2
+	WORD $0x6e631d8d // bsl v13, v12, v3
+	WORD $0x6ee8e4e2 // fcmgt v2, v7, v8
+	WORD $0x6e6b1c82 // bsl v2, v4, v11
+	WORD $0x6ee9e4e3 // fcmgt v3, v7, v9
+	WORD $0x6e601ca3 // bsl v3, v5, v0
+	WORD $0x6eeae4e0 // fcmgt v0, v7, v10
+	WORD $0x6e611cc0 // bsl v0, v6, v1
+	FMOVQ F13, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F0, 48(R1)
+	ADD $64, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label3
+label4:
+	CMP $2, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<1, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<1, R4
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c03 // and v3, v0, v2
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c24 // and v4, v1, v2
+	WORD $0x6e64fc62 // fdiv v2, v3, v4
+	WORD $0x4e619845 // frintm v5, v2
+	FMOVQ 0(R6), F2
+	WORD $0x4e221ca6 // and v6, v5, v2
+	FMOVQ 16(R6), F2
+	FMOVQ 32(R6), F7
+	WORD $0x6e66e448 // fcmge v8, v2, v6
+	WORD $0x6e671ca8 // bsl v8, v5, v7
+	FMOVQ 48(R6), F2
+	WORD $0x6e221d05 // eor v5, v8, v2
+	WORD $0x4e64cca3 // fmla v3, v5, v4
+	WORD $0x4e64d462 // fadd v2, v3, v4
+	FMOVQ 64(R6), F4
+	WORD $0x6ee3e485 // fcmgt v5, v4, v3
+	WORD $0x6e631c45 // bsl v5, v2, v3
+	FMOVQ 48(R6), F2
+	WORD $0x4e221c03 // and v3, v0, v2
+	WORD $0x4ea31ca0 // orr v0, v5, v3
+	FMOVQ 48(R6), F2
+	WORD $0x4e221c23 // and v3, v1, v2
+	WORD $0x6e231c02 // eor v2, v0, v3
+	WORD $0x4e61d403 // fadd v3, v0, v1
+	FMOVQ 64(R6), F1
+	WORD $0x6ee2e424 // fcmgt v4, v1, v2
+	WORD $0x6e601c64 // bsl v4, v3, v0
+	FMOVQ F4, 0(R1)
+	ADD $16, R1
+	SUB $2, R0
+	CMP $2, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVD (R2), F0
+	ADD R3<<0, R2
+	FMOVD (R4), F1
+	ADD R5<<0, R4
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c03 // and v3, v0, v2
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c24 // and v4, v1, v2
+	WORD $0x6e64fc62 // fdiv v2, v3, v4
+	WORD $0x4e619845 // frintm v5, v2
+	FMOVQ 0(R6), F2
+	WORD $0x4e221ca6 // and v6, v5, v2
+	FMOVQ 16(R6), F2
+	FMOVQ 32(R6), F7
+	WORD $0x6e66e448 // fcmge v8, v2, v6
+	WORD $0x6e671ca8 // bsl v8, v5, v7
+	FMOVQ 48(R6), F2
+	WORD $0x6e221d05 // eor v5, v8, v2
+	WORD $0x4e64cca3 // fmla v3, v5, v4
+	WORD $0x4e64d462 // fadd v2, v3, v4
+	FMOVQ 64(R6), F4
+	WORD $0x6ee3e485 // fcmgt v5, v4, v3
+	WORD $0x6e631c45 // bsl v5, v2, v3
+	FMOVQ 48(R6), F2
+	WORD $0x4e221c03 // and v3, v0, v2
+	WORD $0x4ea31ca0 // orr v0, v5, v3
+	FMOVQ 48(R6), F2
+	WORD $0x4e221c23 // and v3, v1, v2
+	WORD $0x6e231c02 // eor v2, v0, v3
+	WORD $0x4e61d403 // fadd v3, v0, v1
+	FMOVQ 64(R6), F1
+	WORD $0x6ee2e424 // fcmgt v4, v1, v2
+	WORD $0x6e601c64 // bsl v4, v3, v0
+	FMOVD F4, (R1)
+	ADD $8, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+	DATA sliceFloorModF64NEONConstants<>+0(SB)/8, $0x7fffffffffffffff
+	DATA sliceFloorModF64NEONConstants<>+8(SB)/8, $0x7fffffffffffffff
+	DATA sliceFloorModF64NEONConstants<>+16(SB)/8, $0x4330000000000000
+	DATA sliceFloorModF64NEONConstants<>+24(SB)/8, $0x4330000000000000
+	DATA sliceFloorModF64NEONConstants<>+32(SB)/8, $0x7ff8000000000001
+	DATA sliceFloorModF64NEONConstants<>+40(SB)/8, $0x7ff8000000000001
+	DATA sliceFloorModF64NEONConstants<>+48(SB)/8, $0x8000000000000000
+	DATA sliceFloorModF64NEONConstants<>+56(SB)/8, $0x8000000000000000
+	DATA sliceFloorModF64NEONConstants<>+64(SB)/8, $0x0
+	DATA sliceFloorModF64NEONConstants<>+72(SB)/8, $0x0
+	GLOBL sliceFloorModF64NEONConstants<>(SB), RODATA|NOPTR, $80
+
 // func sliceLeakyReluF64NEON(dst []float64, x []float64, y []float64)
 TEXT ·sliceLeakyReluF64NEON(SB), NOSPLIT, $128-72
 	MOVD dst_len+8(FP), R0
@@ -24644,6 +30744,284 @@ label8:
 	CMP $1, R0
 	BGE label8
 label9:
+	RET
+
+// func sliceWhereGreaterF64NEON(dst []float64, x []float64, y []float64, z []float64, w []float64)
+TEXT ·sliceWhereGreaterF64NEON(SB), NOSPLIT, $256-120
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $8, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.D2]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $8, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.D2]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD z_base+72(FP), R6
+	MOVD $8, R7
+	MOVD z_len+80(FP), R8
+	CMP $1, R8
+	BNE label3
+	VLD1R (R6), [V0.D2]
+	MOVD $copies2-192(SP), R6
+	FMOVQ F0, 0(R6)
+	FMOVQ F0, 16(R6)
+	FMOVQ F0, 32(R6)
+	FMOVQ F0, 48(R6)
+	MOVD $0, R7
+label3:
+	MOVD w_base+96(FP), R8
+	MOVD $8, R9
+	MOVD w_len+104(FP), R10
+	CMP $1, R10
+	BNE label4
+	VLD1R (R8), [V0.D2]
+	MOVD $copies3-256(SP), R8
+	FMOVQ F0, 0(R8)
+	FMOVQ F0, 16(R8)
+	FMOVQ F0, 32(R8)
+	FMOVQ F0, 48(R8)
+	MOVD $0, R9
+label4:
+	CMP $8, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<3, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<3, R4
+	FMOVQ 0(R6), F8
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F10
+	FMOVQ 48(R6), F11
+	ADD R7<<3, R6
+	FMOVQ 0(R8), F12
+	FMOVQ 16(R8), F13
+	FMOVQ 32(R8), F14
+	FMOVQ 48(R8), F15
+	ADD R9<<3, R8
+	WORD $0x6ee4e410 // fcmgt v16, v0, v4
+	WORD $0x6e6c1d10 // bsl v16, v8, v12
+	WORD $0x6ee5e420 // fcmgt v0, v1, v5
+	WORD $0x6e6d1d20 // bsl v0, v9, v13
+	WORD $0x6ee6e441 // fcmgt v1, v2, v6
+	WORD $0x6e6e1d41 // bsl v1, v10, v14
+	WORD $0x6ee7e462 // fcmgt v2, v3, v7
+	WORD $0x6e6f1d62 // bsl v2, v11, v15
+	FMOVQ F16, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label5
+label6:
+	CMP $2, R0
+	BLT label8
+label7:
+	FMOVQ 0(R2), F0
+	ADD R3<<1, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<1, R4
+	FMOVQ 0(R6), F2
+	ADD R7<<1, R6
+	FMOVQ 0(R8), F3
+	ADD R9<<1, R8
+	WORD $0x6ee1e404 // fcmgt v4, v0, v1
+	WORD $0x6e631c44 // bsl v4, v2, v3
+	FMOVQ F4, 0(R1)
+	ADD $16, R1
+	SUB $2, R0
+	CMP $2, R0
+	BGE label7
+label8:
+	CMP $1, R0
+	BLT label10
+label9:
+	FMOVD (R2), F0
+	ADD R3<<0, R2
+	FMOVD (R4), F1
+	ADD R5<<0, R4
+	FMOVD (R6), F2
+	ADD R7<<0, R6
+	FMOVD (R8), F3
+	ADD R9<<0, R8
+	WORD $0x6ee1e404 // fcmgt v4, v0, v1
+	WORD $0x6e631c44 // bsl v4, v2, v3
+	FMOVD F4, (R1)
+	ADD $8, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label9
+label10:
+	RET
+
+// func sliceAddWhereEqualF64NEON(dst []float64, x []float64, y []float64, z []float64, w []float64)
+TEXT ·sliceAddWhereEqualF64NEON(SB), NOSPLIT, $256-120
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $8, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.D2]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $8, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.D2]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD z_base+72(FP), R6
+	MOVD $8, R7
+	MOVD z_len+80(FP), R8
+	CMP $1, R8
+	BNE label3
+	VLD1R (R6), [V0.D2]
+	MOVD $copies2-192(SP), R6
+	FMOVQ F0, 0(R6)
+	FMOVQ F0, 16(R6)
+	FMOVQ F0, 32(R6)
+	FMOVQ F0, 48(R6)
+	MOVD $0, R7
+label3:
+	MOVD w_base+96(FP), R8
+	MOVD $8, R9
+	MOVD w_len+104(FP), R10
+	CMP $1, R10
+	BNE label4
+	VLD1R (R8), [V0.D2]
+	MOVD $copies3-256(SP), R8
+	FMOVQ F0, 0(R8)
+	FMOVQ F0, 16(R8)
+	FMOVQ F0, 32(R8)
+	FMOVQ F0, 48(R8)
+	MOVD $0, R9
+label4:
+	CMP $8, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<3, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<3, R4
+	FMOVQ 0(R6), F8
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F10
+	FMOVQ 48(R6), F11
+	ADD R7<<3, R6
+	FMOVQ 0(R8), F12
+	FMOVQ 16(R8), F13
+	FMOVQ 32(R8), F14
+	FMOVQ 48(R8), F15
+	ADD R9<<3, R8
+	WORD $0x4e6cd510 // fadd v16, v8, v12
+	WORD $0x4e6dd528 // fadd v8, v9, v13
+	WORD $0x4e6ed549 // fadd v9, v10, v14
+	WORD $0x4e6fd56a // fadd v10, v11, v15
+	WORD $0x4e64e40b // fcmeq v11, v0, v4
+	WORD $0x6e6c1e0b // bsl v11, v16, v12
+	WORD $0x4e65e420 // fcmeq v0, v1, v5
+	WORD $0x6e6d1d00 // bsl v0, v8, v13
+	WORD $0x4e66e441 // fcmeq v1, v2, v6
+	WORD $0x6e6e1d21 // bsl v1, v9, v14
+	WORD $0x4e67e462 // fcmeq v2, v3, v7
+	WORD $0x6e6f1d42 // bsl v2, v10, v15
+	FMOVQ F11, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label5
+label6:
+	CMP $2, R0
+	BLT label8
+label7:
+	FMOVQ 0(R2), F0
+	ADD R3<<1, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<1, R4
+	FMOVQ 0(R6), F2
+	ADD R7<<1, R6
+	FMOVQ 0(R8), F3
+	ADD R9<<1, R8
+	WORD $0x4e63d444 // fadd v4, v2, v3
+	WORD $0x4e61e402 // fcmeq v2, v0, v1
+	WORD $0x6e631c82 // bsl v2, v4, v3
+	FMOVQ F2, 0(R1)
+	ADD $16, R1
+	SUB $2, R0
+	CMP $2, R0
+	BGE label7
+label8:
+	CMP $1, R0
+	BLT label10
+label9:
+	FMOVD (R2), F0
+	ADD R3<<0, R2
+	FMOVD (R4), F1
+	ADD R5<<0, R4
+	FMOVD (R6), F2
+	ADD R7<<0, R6
+	FMOVD (R8), F3
+	ADD R9<<0, R8
+	WORD $0x4e63d444 // fadd v4, v2, v3
+	WORD $0x4e61e402 // fcmeq v2, v0, v1
+	WORD $0x6e631c82 // bsl v2, v4, v3
+	FMOVD F2, (R1)
+	ADD $8, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label9
+label10:
 	RET
 
 // func sliceReluGradF64NEON(dst []float64, x []float64, y []float64)
@@ -26675,6 +33053,369 @@ label8:
 	DATA sliceExpSumF64NEONConstants<>+312(SB)/8, $0x7ff0000000000000
 	GLOBL sliceExpSumF64NEONConstants<>(SB), RODATA|NOPTR, $320
 
+// func sliceRealPartsF64NEON(dst []float64, x [][2]float64)
+TEXT ·sliceRealPartsF64NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	CMP $4, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4ec11802 // uzp1 v2, v0, v1
+	WORD $0x4ec15800 // uzp2 v0, v0, v1
+	FMOVQ 32(R2), F1
+	FMOVQ 48(R2), F3
+	WORD $0x4ec31824 // uzp1 v4, v1, v3
+	WORD $0x4ec35821 // uzp2 v1, v1, v3
+	ADD $64, R2
+	FMOVQ F2, 0(R1)
+	FMOVQ F4, 16(R1)
+	ADD $32, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label1
+label2:
+	RET
+
+// func sliceImagPartsF64NEON(dst []float64, x [][2]float64)
+TEXT ·sliceImagPartsF64NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	CMP $4, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4ec11802 // uzp1 v2, v0, v1
+	WORD $0x4ec15800 // uzp2 v0, v0, v1
+	FMOVQ 32(R2), F1
+	FMOVQ 48(R2), F3
+	WORD $0x4ec31824 // uzp1 v4, v1, v3
+	WORD $0x4ec35821 // uzp2 v1, v1, v3
+	ADD $64, R2
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label1
+label2:
+	RET
+
+// func slicePairUpF64NEON(dst [][2]float64, x []float64, y []float64)
+TEXT ·slicePairUpF64NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $8, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.D2]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $8, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.D2]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	CMP $4, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F2
+	FMOVQ 16(R4), F3
+	ADD R5<<2, R4
+	WORD $0x4ec23804 // zip1 v4, v0, v2
+	FMOVQ F4, 0(R1)
+	WORD $0x4ec27804 // zip2 v4, v0, v2
+	FMOVQ F4, 16(R1)
+	WORD $0x4ec33824 // zip1 v4, v1, v3
+	FMOVQ F4, 32(R1)
+	WORD $0x4ec37824 // zip2 v4, v1, v3
+	FMOVQ F4, 48(R1)
+	ADD $64, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label3
+label4:
+	RET
+
+// func sliceConjugateF64NEON(dst [][2]float64, x [][2]float64)
+TEXT ·sliceConjugateF64NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $sliceConjugateF64NEONConstants<>(SB), R3
+	CMP $4, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4ec11802 // uzp1 v2, v0, v1
+	WORD $0x4ec15800 // uzp2 v0, v0, v1
+	FMOVQ 32(R2), F1
+	FMOVQ 48(R2), F3
+	WORD $0x4ec31824 // uzp1 v4, v1, v3
+	WORD $0x4ec35821 // uzp2 v1, v1, v3
+	ADD $64, R2
+	FMOVQ 0(R3), F3
+	WORD $0x6e231c05 // eor v5, v0, v3
+	WORD $0x6e231c20 // eor v0, v1, v3
+	WORD $0x4ec53841 // zip1 v1, v2, v5
+	FMOVQ F1, 0(R1)
+	WORD $0x4ec57841 // zip2 v1, v2, v5
+	FMOVQ F1, 16(R1)
+	WORD $0x4ec03881 // zip1 v1, v4, v0
+	FMOVQ F1, 32(R1)
+	WORD $0x4ec07881 // zip2 v1, v4, v0
+	FMOVQ F1, 48(R1)
+	ADD $64, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label1
+label2:
+	RET
+	DATA sliceConjugateF64NEONConstants<>+0(SB)/8, $0x8000000000000000
+	DATA sliceConjugateF64NEONConstants<>+8(SB)/8, $0x8000000000000000
+	GLOBL sliceConjugateF64NEONConstants<>(SB), RODATA|NOPTR, $16
+
+// func sliceAddPairsF64NEON(dst [][2]float64, x [][2]float64, y [][2]float64)
+TEXT ·sliceAddPairsF64NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $16, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	FMOVQ (R2), F0
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $16, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	FMOVQ (R4), F0
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	CMP $4, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4ec11802 // uzp1 v2, v0, v1
+	WORD $0x4ec15800 // uzp2 v0, v0, v1
+	FMOVQ 32(R2), F1
+	FMOVQ 48(R2), F3
+	WORD $0x4ec31824 // uzp1 v4, v1, v3
+	WORD $0x4ec35821 // uzp2 v1, v1, v3
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F3
+	FMOVQ 16(R4), F5
+	WORD $0x4ec51866 // uzp1 v6, v3, v5
+	WORD $0x4ec55863 // uzp2 v3, v3, v5
+	FMOVQ 32(R4), F5
+	FMOVQ 48(R4), F7
+	WORD $0x4ec718a8 // uzp1 v8, v5, v7
+	WORD $0x4ec758a5 // uzp2 v5, v5, v7
+	ADD R5<<2, R4
+	WORD $0x4e66d447 // fadd v7, v2, v6
+	WORD $0x4e68d482 // fadd v2, v4, v8
+	WORD $0x4e63d404 // fadd v4, v0, v3
+	WORD $0x4e65d420 // fadd v0, v1, v5
+	WORD $0x4ec438e1 // zip1 v1, v7, v4
+	FMOVQ F1, 0(R1)
+	WORD $0x4ec478e1 // zip2 v1, v7, v4
+	FMOVQ F1, 16(R1)
+	WORD $0x4ec03841 // zip1 v1, v2, v0
+	FMOVQ F1, 32(R1)
+	WORD $0x4ec07841 // zip2 v1, v2, v0
+	FMOVQ F1, 48(R1)
+	ADD $64, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label3
+label4:
+	RET
+
+// func sliceSubPairsF64NEON(dst [][2]float64, x [][2]float64, y [][2]float64)
+TEXT ·sliceSubPairsF64NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $16, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	FMOVQ (R2), F0
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $16, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	FMOVQ (R4), F0
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	CMP $4, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4ec11802 // uzp1 v2, v0, v1
+	WORD $0x4ec15800 // uzp2 v0, v0, v1
+	FMOVQ 32(R2), F1
+	FMOVQ 48(R2), F3
+	WORD $0x4ec31824 // uzp1 v4, v1, v3
+	WORD $0x4ec35821 // uzp2 v1, v1, v3
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F3
+	FMOVQ 16(R4), F5
+	WORD $0x4ec51866 // uzp1 v6, v3, v5
+	WORD $0x4ec55863 // uzp2 v3, v3, v5
+	FMOVQ 32(R4), F5
+	FMOVQ 48(R4), F7
+	WORD $0x4ec718a8 // uzp1 v8, v5, v7
+	WORD $0x4ec758a5 // uzp2 v5, v5, v7
+	ADD R5<<2, R4
+	WORD $0x4ee6d447 // fsub v7, v2, v6
+	WORD $0x4ee8d482 // fsub v2, v4, v8
+	WORD $0x4ee3d404 // fsub v4, v0, v3
+	WORD $0x4ee5d420 // fsub v0, v1, v5
+	WORD $0x4ec438e1 // zip1 v1, v7, v4
+	FMOVQ F1, 0(R1)
+	WORD $0x4ec478e1 // zip2 v1, v7, v4
+	FMOVQ F1, 16(R1)
+	WORD $0x4ec03841 // zip1 v1, v2, v0
+	FMOVQ F1, 32(R1)
+	WORD $0x4ec07841 // zip2 v1, v2, v0
+	FMOVQ F1, 48(R1)
+	ADD $64, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label3
+label4:
+	RET
+
+// func sliceMulPairsF64NEON(dst [][2]float64, x [][2]float64, y [][2]float64)
+TEXT ·sliceMulPairsF64NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $16, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	FMOVQ (R2), F0
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $16, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	FMOVQ (R4), F0
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	CMP $4, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4ec11802 // uzp1 v2, v0, v1
+	WORD $0x4ec15800 // uzp2 v0, v0, v1
+	FMOVQ 32(R2), F1
+	FMOVQ 48(R2), F3
+	WORD $0x4ec31824 // uzp1 v4, v1, v3
+	WORD $0x4ec35821 // uzp2 v1, v1, v3
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F3
+	FMOVQ 16(R4), F5
+	WORD $0x4ec51866 // uzp1 v6, v3, v5
+	WORD $0x4ec55863 // uzp2 v3, v3, v5
+	FMOVQ 32(R4), F5
+	FMOVQ 48(R4), F7
+	WORD $0x4ec718a8 // uzp1 v8, v5, v7
+	WORD $0x4ec758a5 // uzp2 v5, v5, v7
+	ADD R5<<2, R4
+	WORD $0x6e66dc47 // fmul v7, v2, v6
+	WORD $0x6e68dc89 // fmul v9, v4, v8
+	WORD $0x6e63dc0a // fmul v10, v0, v3
+	WORD $0x6e65dc2b // fmul v11, v1, v5
+	WORD $0x4eead4ec // fsub v12, v7, v10
+	WORD $0x4eebd527 // fsub v7, v9, v11
+	WORD $0x6e63dc49 // fmul v9, v2, v3
+	WORD $0x6e65dc82 // fmul v2, v4, v5
+	WORD $0x6e66dc03 // fmul v3, v0, v6
+	WORD $0x6e68dc20 // fmul v0, v1, v8
+	WORD $0x4e63d521 // fadd v1, v9, v3
+	WORD $0x4e60d443 // fadd v3, v2, v0
+	WORD $0x4ec13980 // zip1 v0, v12, v1
+	FMOVQ F0, 0(R1)
+	WORD $0x4ec17980 // zip2 v0, v12, v1
+	FMOVQ F0, 16(R1)
+	WORD $0x4ec338e0 // zip1 v0, v7, v3
+	FMOVQ F0, 32(R1)
+	WORD $0x4ec378e0 // zip2 v0, v7, v3
+	FMOVQ F0, 48(R1)
+	ADD $64, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label3
+label4:
+	RET
+
 // func sliceAddUint64F64NEON(dst []uint64, x []uint64, y []uint64)
 TEXT ·sliceAddUint64F64NEON(SB), NOSPLIT, $128-72
 	MOVD dst_len+8(FP), R0
@@ -26846,6 +33587,70 @@ label7:
 	BGE label7
 label8:
 	RET
+
+// func sliceSumUint64F64NEON(x []uint64) uint64
+TEXT ·sliceSumUint64F64NEON(SB), NOSPLIT, $0-32
+	MOVD x_len+8(FP), R0
+	MOVD x_base+0(FP), R1
+	MOVD $sliceSumUint64F64NEONConstants<>(SB), R2
+	FMOVQ 0(R2), F31
+	FMOVQ 0(R2), F30
+	FMOVQ 0(R2), F29
+	FMOVQ 0(R2), F28
+	CMP $8, R0
+	BLT label2
+label1:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	ADD $64, R1
+	WORD $0x4ee087e4 // add v4, v31, v0
+	WORD $0x4ee187c0 // add v0, v30, v1
+	WORD $0x4ee287a1 // add v1, v29, v2
+	WORD $0x4ee38782 // add v2, v28, v3
+	VMOV V4.B16, V31.B16
+	VMOV V0.B16, V30.B16
+	VMOV V1.B16, V29.B16
+	VMOV V2.B16, V28.B16
+	SUB $8, R0
+	CMP $8, R0
+	BGE label1
+label2:
+	CMP $2, R0
+	BLT label4
+label3:
+	FMOVQ 0(R1), F0
+	ADD $16, R1
+	WORD $0x4ee087e1 // add v1, v31, v0
+	VMOV V1.B16, V31.B16
+	SUB $2, R0
+	CMP $2, R0
+	BGE label3
+label4:
+	CMP $1, R0
+	BLT label6
+label5:
+	FMOVD (R1), F0
+	ADD $8, R1
+	FMOVQ 0(R2), F1
+	VMOV V0.D[0], V1.D[0]
+	WORD $0x4ee187e2 // add v2, v31, v1
+	VMOV V2.B16, V31.B16
+	SUB $1, R0
+	CMP $1, R0
+	BGE label5
+label6:
+	WORD $0x4efd87e0 // add v0, v31, v29
+	WORD $0x4efc87c1 // add v1, v30, v28
+	WORD $0x4ee18402 // add v2, v0, v1
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4ee08441 // add v1, v2, v0
+	FMOVD F1, ret+24(FP)
+	RET
+	DATA sliceSumUint64F64NEONConstants<>+0(SB)/8, $0x0
+	DATA sliceSumUint64F64NEONConstants<>+8(SB)/8, $0x0
+	GLOBL sliceSumUint64F64NEONConstants<>(SB), RODATA|NOPTR, $16
 
 // func sliceAndF64NEON(dst []uint64, x []uint64, y []uint64)
 TEXT ·sliceAndF64NEON(SB), NOSPLIT, $128-72
@@ -27160,17 +33965,17 @@ label3:
 	WORD $0x4ee9d56a // fsub v10, v11, v9
 	WORD $0x4ee9d48b // fsub v11, v4, v9
 	FMOVQ 64(R6), F4
+	WORD $0x4e241ce9 // and v9, v7, v4
+	WORD $0x4e241d07 // and v7, v8, v4
+	FMOVQ 80(R6), F4
+	WORD $0x4ee48528 // add v8, v9, v4
+	WORD $0x4ee484e9 // add v9, v7, v4
+	FMOVQ 96(R6), F4
+	WORD $0x4ee4d507 // fsub v7, v8, v4
+	WORD $0x4ee4d528 // fsub v8, v9, v4
+	FMOVQ 112(R6), F4
 	WORD $0x4e64d549 // fadd v9, v10, v4
 	WORD $0x4e64d56a // fadd v10, v11, v4
-	FMOVQ 80(R6), F4
-	WORD $0x4e241ceb // and v11, v7, v4
-	WORD $0x4e241d07 // and v7, v8, v4
-	FMOVQ 96(R6), F4
-	WORD $0x4ee48568 // add v8, v11, v4
-	WORD $0x4ee484eb // add v11, v7, v4
-	FMOVQ 112(R6), F4
-	WORD $0x4ee4d507 // fsub v7, v8, v4
-	WORD $0x4ee4d568 // fsub v8, v11, v4
 	FMOVQ 128(R6), F4
 	WORD $0x4e64d4eb // fadd v11, v7, v4
 	WORD $0x4e64d50c // fadd v12, v8, v4
@@ -27234,13 +34039,13 @@ label3:
 	WORD $0x6e651d68 // bsl v8, v11, v5
 	WORD $0x6ee6e489 // fcmgt v9, v4, v6
 	WORD $0x6e661ce9 // bsl v9, v7, v6
-	FMOVQ 64(R6), F4
+	FMOVQ 112(R6), F4
 	FMOVQ 352(R6), F7
 	WORD $0x4e64e4aa // fcmeq v10, v5, v4
 	WORD $0x6e681cea // bsl v10, v7, v8
 	WORD $0x4e64e4c8 // fcmeq v8, v6, v4
 	WORD $0x6e691ce8 // bsl v8, v7, v9
-	FMOVQ 64(R6), F4
+	FMOVQ 112(R6), F4
 	FMOVQ 368(R6), F7
 	WORD $0x6ee5e489 // fcmgt v9, v4, v5
 	WORD $0x6e6a1ce9 // bsl v9, v7, v10
@@ -27248,13 +34053,13 @@ label3:
 	WORD $0x6e681cea // bsl v10, v7, v8
 	WORD $0x6e69dc44 // fmul v4, v2, v9
 	WORD $0x6e6adc67 // fmul v7, v3, v10
-	FMOVQ 64(R6), F8
+	FMOVQ 112(R6), F8
 	WORD $0x4e68e449 // fcmeq v9, v2, v8
 	WORD $0x6e641d09 // bsl v9, v8, v4
 	WORD $0x4e68e464 // fcmeq v4, v3, v8
 	WORD $0x6e671d04 // bsl v4, v8, v7
-	FMOVQ 112(R6), F7
-	FMOVQ 64(R6), F8
+	FMOVQ 96(R6), F7
+	FMOVQ 112(R6), F8
 	WORD $0x4e67e4aa // fcmeq v10, v5, v7
 	WORD $0x6e691d0a // bsl v10, v8, v9
 	WORD $0x4e67e4c5 // fcmeq v5, v6, v7
@@ -27274,7 +34079,7 @@ label3:
 	WORD $0x4ee7d504 // fsub v4, v8, v7
 	WORD $0x4ee7d52a // fsub v10, v9, v7
 	FMOVQ 400(R6), F7
-	FMOVQ 64(R6), F11
+	FMOVQ 112(R6), F11
 	WORD $0x4e67e4ac // fcmeq v12, v5, v7
 	WORD $0x6e681d6c // bsl v12, v11, v8
 	WORD $0x4e67e4c8 // fcmeq v8, v6, v7
@@ -27330,11 +34135,11 @@ label3:
 	VMOV V7.B16, V9.B16
 	WORD $0x4e65cd49 // fmla v9, v10, v5
 	WORD $0x4e66cc87 // fmla v7, v4, v6
-	FMOVQ 112(R6), F4
+	FMOVQ 96(R6), F4
 	VMOV V4.B16, V10.B16
 	WORD $0x4e65cd2a // fmla v10, v9, v5
 	WORD $0x4e66cce4 // fmla v4, v7, v6
-	FMOVQ 112(R6), F7
+	FMOVQ 96(R6), F7
 	VMOV V7.B16, V9.B16
 	WORD $0x4e65cd49 // fmla v9, v10, v5
 	WORD $0x4e66cc87 // fmla v7, v4, v6
@@ -27362,14 +34167,14 @@ label3:
 	WORD $0x4e271c08 // and v8, v0, v7
 	WORD $0x4e271c29 // and v9, v1, v7
 	FMOVQ 640(R6), F7
-	FMOVQ 64(R6), F11
+	FMOVQ 112(R6), F11
 	WORD $0x4e67e54c // fcmeq v12, v10, v7
 	WORD $0x6e6b1d0c // bsl v12, v8, v11
 	WORD $0x4e67e4c8 // fcmeq v8, v6, v7
 	WORD $0x6e6b1d28 // bsl v8, v9, v11
 	WORD $0x4eac1c86 // orr v6, v4, v12
 	WORD $0x4ea81ca4 // orr v4, v5, v8
-	FMOVQ 64(R6), F5
+	FMOVQ 112(R6), F5
 	FMOVQ 368(R6), F7
 	WORD $0x6ee0e4a8 // fcmgt v8, v5, v0
 	WORD $0x6e661ce8 // bsl v8, v7, v6
@@ -27410,61 +34215,61 @@ label5:
 	FMOVQ 48(R6), F2
 	WORD $0x4ee2d4c5 // fsub v5, v6, v2
 	FMOVQ 64(R6), F2
-	WORD $0x4e62d4a6 // fadd v6, v5, v2
+	WORD $0x4e221c86 // and v6, v4, v2
 	FMOVQ 80(R6), F2
-	WORD $0x4e221c85 // and v5, v4, v2
+	WORD $0x4ee284c4 // add v4, v6, v2
 	FMOVQ 96(R6), F2
-	WORD $0x4ee284a4 // add v4, v5, v2
+	WORD $0x4ee2d486 // fsub v6, v4, v2
 	FMOVQ 112(R6), F2
-	WORD $0x4ee2d485 // fsub v5, v4, v2
-	FMOVQ 128(R6), F2
 	WORD $0x4e62d4a4 // fadd v4, v5, v2
-	WORD $0x6e64fca2 // fdiv v2, v5, v4
-	WORD $0x6e62dc44 // fmul v4, v2, v2
+	FMOVQ 128(R6), F2
+	WORD $0x4e62d4c5 // fadd v5, v6, v2
+	WORD $0x6e65fcc2 // fdiv v2, v6, v5
+	WORD $0x6e62dc45 // fmul v5, v2, v2
 	FMOVQ 144(R6), F7
 	FMOVQ 160(R6), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x4e65cce8 // fmla v8, v7, v5
 	FMOVQ 176(R6), F7
-	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x4e65cd07 // fmla v7, v8, v5
 	FMOVQ 192(R6), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x4e65cce8 // fmla v8, v7, v5
 	FMOVQ 208(R6), F7
-	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x4e65cd07 // fmla v7, v8, v5
 	FMOVQ 224(R6), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x4e65cce8 // fmla v8, v7, v5
 	FMOVQ 240(R6), F7
-	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x4e65cd07 // fmla v7, v8, v5
 	FMOVQ 256(R6), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x4e65cce8 // fmla v8, v7, v5
 	FMOVQ 272(R6), F7
-	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x4e65cd07 // fmla v7, v8, v5
 	FMOVQ 288(R6), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
-	VMOV V5.B16, V7.B16
-	WORD $0x4e64cd07 // fmla v7, v8, v4
-	WORD $0x6e67dc44 // fmul v4, v2, v7
+	WORD $0x4e65cce8 // fmla v8, v7, v5
+	VMOV V6.B16, V7.B16
+	WORD $0x4e65cd07 // fmla v7, v8, v5
+	WORD $0x6e67dc45 // fmul v5, v2, v7
 	FMOVQ 304(R6), F2
-	WORD $0x4e62ccc4 // fmla v4, v6, v2
-	WORD $0x4ee4d4a2 // fsub v2, v5, v4
-	FMOVQ 320(R6), F4
-	WORD $0x4e64ccc2 // fmla v2, v6, v4
+	WORD $0x4e62cc85 // fmla v5, v4, v2
+	WORD $0x4ee5d4c2 // fsub v2, v6, v5
+	FMOVQ 320(R6), F5
+	WORD $0x4e65cc82 // fmla v2, v4, v5
 	FMOVQ 336(R6), F4
 	WORD $0x6ee3e485 // fcmgt v5, v4, v3
 	WORD $0x6e631c45 // bsl v5, v2, v3
-	FMOVQ 64(R6), F2
+	FMOVQ 112(R6), F2
 	FMOVQ 352(R6), F4
 	WORD $0x4e62e466 // fcmeq v6, v3, v2
 	WORD $0x6e651c86 // bsl v6, v4, v5
-	FMOVQ 64(R6), F2
+	FMOVQ 112(R6), F2
 	FMOVQ 368(R6), F4
 	WORD $0x6ee3e445 // fcmgt v5, v2, v3
 	WORD $0x6e661c85 // bsl v5, v4, v6
 	WORD $0x6e65dc22 // fmul v2, v1, v5
-	FMOVQ 64(R6), F4
+	FMOVQ 112(R6), F4
 	WORD $0x4e64e425 // fcmeq v5, v1, v4
 	WORD $0x6e621c85 // bsl v5, v4, v2
-	FMOVQ 112(R6), F2
-	FMOVQ 64(R6), F4
+	FMOVQ 96(R6), F2
+	FMOVQ 112(R6), F4
 	WORD $0x4e62e466 // fcmeq v6, v3, v2
 	WORD $0x6e651c86 // bsl v6, v4, v5
 	FMOVQ 384(R6), F2
@@ -27477,7 +34282,7 @@ label5:
 	WORD $0x4e62cc85 // fmla v5, v4, v2
 	WORD $0x4ee3d4a2 // fsub v2, v5, v3
 	FMOVQ 400(R6), F3
-	FMOVQ 64(R6), F6
+	FMOVQ 112(R6), F6
 	WORD $0x4e63e487 // fcmeq v7, v4, v3
 	WORD $0x6e651cc7 // bsl v7, v6, v5
 	FMOVQ 448(R6), F3
@@ -27507,9 +34312,9 @@ label5:
 	WORD $0x4e64cc62 // fmla v2, v3, v4
 	FMOVQ 640(R6), F3
 	WORD $0x4e64cc43 // fmla v3, v2, v4
-	FMOVQ 112(R6), F2
+	FMOVQ 96(R6), F2
 	WORD $0x4e64cc62 // fmla v2, v3, v4
-	FMOVQ 112(R6), F3
+	FMOVQ 96(R6), F3
 	WORD $0x4e64cc43 // fmla v3, v2, v4
 	VSHL $51, V7.D2, V2.D2
 	FMOVQ 336(R6), F4
@@ -27525,11 +34330,11 @@ label5:
 	FMOVQ 656(R6), F2
 	WORD $0x4e221c04 // and v4, v0, v2
 	FMOVQ 640(R6), F2
-	FMOVQ 64(R6), F6
+	FMOVQ 112(R6), F6
 	WORD $0x4e62e4a7 // fcmeq v7, v5, v2
 	WORD $0x6e661c87 // bsl v7, v4, v6
 	WORD $0x4ea71c62 // orr v2, v3, v7
-	FMOVQ 64(R6), F3
+	FMOVQ 112(R6), F3
 	FMOVQ 368(R6), F4
 	WORD $0x6ee0e465 // fcmgt v5, v3, v0
 	WORD $0x6e621c85 // bsl v5, v4, v2
@@ -27562,61 +34367,61 @@ label7:
 	FMOVQ 48(R6), F2
 	WORD $0x4ee2d4c5 // fsub v5, v6, v2
 	FMOVQ 64(R6), F2
-	WORD $0x4e62d4a6 // fadd v6, v5, v2
+	WORD $0x4e221c86 // and v6, v4, v2
 	FMOVQ 80(R6), F2
-	WORD $0x4e221c85 // and v5, v4, v2
+	WORD $0x4ee284c4 // add v4, v6, v2
 	FMOVQ 96(R6), F2
-	WORD $0x4ee284a4 // add v4, v5, v2
+	WORD $0x4ee2d486 // fsub v6, v4, v2
 	FMOVQ 112(R6), F2
-	WORD $0x4ee2d485 // fsub v5, v4, v2
-	FMOVQ 128(R6), F2
 	WORD $0x4e62d4a4 // fadd v4, v5, v2
-	WORD $0x6e64fca2 // fdiv v2, v5, v4
-	WORD $0x6e62dc44 // fmul v4, v2, v2
+	FMOVQ 128(R6), F2
+	WORD $0x4e62d4c5 // fadd v5, v6, v2
+	WORD $0x6e65fcc2 // fdiv v2, v6, v5
+	WORD $0x6e62dc45 // fmul v5, v2, v2
 	FMOVQ 144(R6), F7
 	FMOVQ 160(R6), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x4e65cce8 // fmla v8, v7, v5
 	FMOVQ 176(R6), F7
-	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x4e65cd07 // fmla v7, v8, v5
 	FMOVQ 192(R6), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x4e65cce8 // fmla v8, v7, v5
 	FMOVQ 208(R6), F7
-	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x4e65cd07 // fmla v7, v8, v5
 	FMOVQ 224(R6), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x4e65cce8 // fmla v8, v7, v5
 	FMOVQ 240(R6), F7
-	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x4e65cd07 // fmla v7, v8, v5
 	FMOVQ 256(R6), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x4e65cce8 // fmla v8, v7, v5
 	FMOVQ 272(R6), F7
-	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x4e65cd07 // fmla v7, v8, v5
 	FMOVQ 288(R6), F8
-	WORD $0x4e64cce8 // fmla v8, v7, v4
-	VMOV V5.B16, V7.B16
-	WORD $0x4e64cd07 // fmla v7, v8, v4
-	WORD $0x6e67dc44 // fmul v4, v2, v7
+	WORD $0x4e65cce8 // fmla v8, v7, v5
+	VMOV V6.B16, V7.B16
+	WORD $0x4e65cd07 // fmla v7, v8, v5
+	WORD $0x6e67dc45 // fmul v5, v2, v7
 	FMOVQ 304(R6), F2
-	WORD $0x4e62ccc4 // fmla v4, v6, v2
-	WORD $0x4ee4d4a2 // fsub v2, v5, v4
-	FMOVQ 320(R6), F4
-	WORD $0x4e64ccc2 // fmla v2, v6, v4
+	WORD $0x4e62cc85 // fmla v5, v4, v2
+	WORD $0x4ee5d4c2 // fsub v2, v6, v5
+	FMOVQ 320(R6), F5
+	WORD $0x4e65cc82 // fmla v2, v4, v5
 	FMOVQ 336(R6), F4
 	WORD $0x6ee3e485 // fcmgt v5, v4, v3
 	WORD $0x6e631c45 // bsl v5, v2, v3
-	FMOVQ 64(R6), F2
+	FMOVQ 112(R6), F2
 	FMOVQ 352(R6), F4
 	WORD $0x4e62e466 // fcmeq v6, v3, v2
 	WORD $0x6e651c86 // bsl v6, v4, v5
-	FMOVQ 64(R6), F2
+	FMOVQ 112(R6), F2
 	FMOVQ 368(R6), F4
 	WORD $0x6ee3e445 // fcmgt v5, v2, v3
 	WORD $0x6e661c85 // bsl v5, v4, v6
 	WORD $0x6e65dc22 // fmul v2, v1, v5
-	FMOVQ 64(R6), F4
+	FMOVQ 112(R6), F4
 	WORD $0x4e64e425 // fcmeq v5, v1, v4
 	WORD $0x6e621c85 // bsl v5, v4, v2
-	FMOVQ 112(R6), F2
-	FMOVQ 64(R6), F4
+	FMOVQ 96(R6), F2
+	FMOVQ 112(R6), F4
 	WORD $0x4e62e466 // fcmeq v6, v3, v2
 	WORD $0x6e651c86 // bsl v6, v4, v5
 	FMOVQ 384(R6), F2
@@ -27629,7 +34434,7 @@ label7:
 	WORD $0x4e62cc85 // fmla v5, v4, v2
 	WORD $0x4ee3d4a2 // fsub v2, v5, v3
 	FMOVQ 400(R6), F3
-	FMOVQ 64(R6), F6
+	FMOVQ 112(R6), F6
 	WORD $0x4e63e487 // fcmeq v7, v4, v3
 	WORD $0x6e651cc7 // bsl v7, v6, v5
 	FMOVQ 448(R6), F3
@@ -27659,9 +34464,9 @@ label7:
 	WORD $0x4e64cc62 // fmla v2, v3, v4
 	FMOVQ 640(R6), F3
 	WORD $0x4e64cc43 // fmla v3, v2, v4
-	FMOVQ 112(R6), F2
+	FMOVQ 96(R6), F2
 	WORD $0x4e64cc62 // fmla v2, v3, v4
-	FMOVQ 112(R6), F3
+	FMOVQ 96(R6), F3
 	WORD $0x4e64cc43 // fmla v3, v2, v4
 	VSHL $51, V7.D2, V2.D2
 	FMOVQ 336(R6), F4
@@ -27677,11 +34482,11 @@ label7:
 	FMOVQ 656(R6), F2
 	WORD $0x4e221c04 // and v4, v0, v2
 	FMOVQ 640(R6), F2
-	FMOVQ 64(R6), F6
+	FMOVQ 112(R6), F6
 	WORD $0x4e62e4a7 // fcmeq v7, v5, v2
 	WORD $0x6e661c87 // bsl v7, v4, v6
 	WORD $0x4ea71c62 // orr v2, v3, v7
-	FMOVQ 64(R6), F3
+	FMOVQ 112(R6), F3
 	FMOVQ 368(R6), F4
 	WORD $0x6ee0e465 // fcmgt v5, v3, v0
 	WORD $0x6e621c85 // bsl v5, v4, v2
@@ -27706,14 +34511,14 @@ label8:
 	DATA sliceWidePowF64NEONConstants<>+40(SB)/8, $0x4330000000000000
 	DATA sliceWidePowF64NEONConstants<>+48(SB)/8, $0x43300000000003ff
 	DATA sliceWidePowF64NEONConstants<>+56(SB)/8, $0x43300000000003ff
-	DATA sliceWidePowF64NEONConstants<>+64(SB)/8, $0x0
-	DATA sliceWidePowF64NEONConstants<>+72(SB)/8, $0x0
-	DATA sliceWidePowF64NEONConstants<>+80(SB)/8, $0xfffffffffffff
-	DATA sliceWidePowF64NEONConstants<>+88(SB)/8, $0xfffffffffffff
-	DATA sliceWidePowF64NEONConstants<>+96(SB)/8, $0x3fe6a09e667f3bcd
-	DATA sliceWidePowF64NEONConstants<>+104(SB)/8, $0x3fe6a09e667f3bcd
-	DATA sliceWidePowF64NEONConstants<>+112(SB)/8, $0x3ff0000000000000
-	DATA sliceWidePowF64NEONConstants<>+120(SB)/8, $0x3ff0000000000000
+	DATA sliceWidePowF64NEONConstants<>+64(SB)/8, $0xfffffffffffff
+	DATA sliceWidePowF64NEONConstants<>+72(SB)/8, $0xfffffffffffff
+	DATA sliceWidePowF64NEONConstants<>+80(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceWidePowF64NEONConstants<>+88(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceWidePowF64NEONConstants<>+96(SB)/8, $0x3ff0000000000000
+	DATA sliceWidePowF64NEONConstants<>+104(SB)/8, $0x3ff0000000000000
+	DATA sliceWidePowF64NEONConstants<>+112(SB)/8, $0x0
+	DATA sliceWidePowF64NEONConstants<>+120(SB)/8, $0x0
 	DATA sliceWidePowF64NEONConstants<>+128(SB)/8, $0x4000000000000000
 	DATA sliceWidePowF64NEONConstants<>+136(SB)/8, $0x4000000000000000
 	DATA sliceWidePowF64NEONConstants<>+144(SB)/8, $0xbfb8618618618618
@@ -27783,3 +34588,11897 @@ label8:
 	DATA sliceWidePowF64NEONConstants<>+656(SB)/8, $0x8000000000000000
 	DATA sliceWidePowF64NEONConstants<>+664(SB)/8, $0x8000000000000000
 	GLOBL sliceWidePowF64NEONConstants<>(SB), RODATA|NOPTR, $672
+
+// func slicePow64F64NEON(dst []float64, x []float64, y []float64)
+TEXT ·slicePow64F64NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $8, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.D2]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $8, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.D2]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $slicePow64F64NEONConstants<>(SB), R6
+	CMP $4, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F2
+	FMOVQ 16(R4), F3
+	ADD R5<<2, R4
+	FMOVQ 0(R6), F4
+	WORD $0x4e241c05 // and v5, v0, v4
+	WORD $0x4e241c26 // and v6, v1, v4
+	FMOVQ 16(R6), F4
+	WORD $0x4ee484a7 // add v7, v5, v4
+	WORD $0x4ee484c8 // add v8, v6, v4
+	VUSHR $52, V7.D2, V4.D2
+	VUSHR $52, V8.D2, V9.D2
+	FMOVQ 32(R6), F10
+	WORD $0x4eaa1c8b // orr v11, v4, v10
+	WORD $0x4eaa1d24 // orr v4, v9, v10
+	FMOVQ 48(R6), F9
+	WORD $0x4ee9d56a // fsub v10, v11, v9
+	WORD $0x4ee9d48b // fsub v11, v4, v9
+	FMOVQ 64(R6), F4
+	WORD $0x4e241ce9 // and v9, v7, v4
+	WORD $0x4e241d07 // and v7, v8, v4
+	FMOVQ 80(R6), F4
+	WORD $0x4ee48528 // add v8, v9, v4
+	WORD $0x4ee484e9 // add v9, v7, v4
+	FMOVQ 96(R6), F4
+	WORD $0x4ee4d507 // fsub v7, v8, v4
+	WORD $0x4ee4d528 // fsub v8, v9, v4
+	FMOVQ 112(R6), F4
+	WORD $0x4e64d4e9 // fadd v9, v7, v4
+	WORD $0x4e64d50c // fadd v12, v8, v4
+	FMOVQ 96(R6), F4
+	WORD $0x6e69fc8d // fdiv v13, v4, v9
+	WORD $0x6e6cfc89 // fdiv v9, v4, v12
+	WORD $0x6e6ddce4 // fmul v4, v7, v13
+	WORD $0x6e69dd0c // fmul v12, v8, v9
+	FMOVQ 128(R6), F14
+	WORD $0x6e2e1c8f // eor v15, v4, v14
+	WORD $0x6e2e1d90 // eor v16, v12, v14
+	FMOVQ 144(R6), F14
+	VMOV V7.B16, V17.B16
+	WORD $0x4e6ecc91 // fmla v17, v4, v14
+	VMOV V8.B16, V18.B16
+	WORD $0x4e6ecd92 // fmla v18, v12, v14
+	WORD $0x4e67cdf1 // fmla v17, v15, v7
+	WORD $0x4e68ce12 // fmla v18, v16, v8
+	WORD $0x6e6dde27 // fmul v7, v17, v13
+	WORD $0x6e69de48 // fmul v8, v18, v9
+	WORD $0x6e64dc89 // fmul v9, v4, v4
+	WORD $0x6e6cdd8d // fmul v13, v12, v12
+	FMOVQ 160(R6), F14
+	FMOVQ 176(R6), F15
+	VMOV V15.B16, V16.B16
+	WORD $0x4e69cdd0 // fmla v16, v14, v9
+	WORD $0x4e6dcdcf // fmla v15, v14, v13
+	FMOVQ 192(R6), F14
+	VMOV V14.B16, V17.B16
+	WORD $0x4e69ce11 // fmla v17, v16, v9
+	WORD $0x4e6dcdee // fmla v14, v15, v13
+	FMOVQ 208(R6), F15
+	VMOV V15.B16, V16.B16
+	WORD $0x4e69ce30 // fmla v16, v17, v9
+	WORD $0x4e6dcdcf // fmla v15, v14, v13
+	FMOVQ 224(R6), F14
+	VMOV V14.B16, V17.B16
+	WORD $0x4e69ce11 // fmla v17, v16, v9
+	WORD $0x4e6dcdee // fmla v14, v15, v13
+	FMOVQ 240(R6), F15
+	VMOV V15.B16, V16.B16
+	WORD $0x4e69ce30 // fmla v16, v17, v9
+	WORD $0x4e6dcdcf // fmla v15, v14, v13
+	FMOVQ 256(R6), F14
+	VMOV V14.B16, V17.B16
+	WORD $0x4e69ce11 // fmla v17, v16, v9
+	WORD $0x4e6dcdee // fmla v14, v15, v13
+	FMOVQ 272(R6), F15
+	VMOV V15.B16, V16.B16
+	WORD $0x4e69ce30 // fmla v16, v17, v9
+	WORD $0x4e6dcdcf // fmla v15, v14, v13
+	FMOVQ 288(R6), F14
+	VMOV V14.B16, V17.B16
+	WORD $0x4e69ce11 // fmla v17, v16, v9
+	WORD $0x4e6dcdee // fmla v14, v15, v13
+	FMOVQ 304(R6), F15
+	VMOV V15.B16, V16.B16
+	WORD $0x4e69ce30 // fmla v16, v17, v9
+	WORD $0x4e6dcdcf // fmla v15, v14, v13
+	FMOVQ 320(R6), F14
+	VMOV V14.B16, V17.B16
+	WORD $0x4e69ce11 // fmla v17, v16, v9
+	WORD $0x4e6dcdee // fmla v14, v15, v13
+	FMOVQ 336(R6), F15
+	VMOV V15.B16, V16.B16
+	WORD $0x4e69ce30 // fmla v16, v17, v9
+	WORD $0x4e6dcdcf // fmla v15, v14, v13
+	WORD $0x4e67d4ee // fadd v14, v7, v7
+	WORD $0x4e68d507 // fadd v7, v8, v8
+	VMOV V14.B16, V8.B16
+	WORD $0x4e64ce08 // fmla v8, v16, v4
+	VMOV V7.B16, V16.B16
+	WORD $0x4e6ccdf0 // fmla v16, v15, v12
+	WORD $0x4e69cd0e // fmla v14, v8, v9
+	WORD $0x4e6dce07 // fmla v7, v16, v13
+	FMOVQ 352(R6), F8
+	WORD $0x6e68dd49 // fmul v9, v10, v8
+	WORD $0x6e68dd6d // fmul v13, v11, v8
+	WORD $0x4e64d488 // fadd v8, v4, v4
+	WORD $0x4e6cd584 // fadd v4, v12, v12
+	WORD $0x4e68d52c // fadd v12, v9, v8
+	WORD $0x4e64d5af // fadd v15, v13, v4
+	WORD $0x4eecd530 // fsub v16, v9, v12
+	WORD $0x4eefd5a9 // fsub v9, v13, v15
+	WORD $0x4e68d60d // fadd v13, v16, v8
+	WORD $0x4e64d528 // fadd v8, v9, v4
+	FMOVQ 368(R6), F4
+	WORD $0x4e64cd4d // fmla v13, v10, v4
+	WORD $0x4e64cd68 // fmla v8, v11, v4
+	WORD $0x4e6ed5a4 // fadd v4, v13, v14
+	WORD $0x4e67d509 // fadd v9, v8, v7
+	WORD $0x4e64d587 // fadd v7, v12, v4
+	WORD $0x4e69d5e8 // fadd v8, v15, v9
+	WORD $0x4ee7d58a // fsub v10, v12, v7
+	WORD $0x4ee8d5eb // fsub v11, v15, v8
+	WORD $0x4e64d54c // fadd v12, v10, v4
+	WORD $0x4e69d564 // fadd v4, v11, v9
+	WORD $0x6e67dc49 // fmul v9, v2, v7
+	WORD $0x6e68dc6a // fmul v10, v3, v8
+	FMOVQ 128(R6), F11
+	WORD $0x6e2b1d2d // eor v13, v9, v11
+	WORD $0x6e2b1d4e // eor v14, v10, v11
+	WORD $0x4e67cc4d // fmla v13, v2, v7
+	WORD $0x4e68cc6e // fmla v14, v3, v8
+	WORD $0x4e6ccc4d // fmla v13, v2, v12
+	WORD $0x4e64cc6e // fmla v14, v3, v4
+	FMOVQ 0(R6), F4
+	WORD $0x4e241d27 // and v7, v9, v4
+	WORD $0x4e241d48 // and v8, v10, v4
+	FMOVQ 384(R6), F4
+	FMOVQ 400(R6), F11
+	WORD $0x6e67e48c // fcmge v12, v4, v7
+	WORD $0x6e6b1d2c // bsl v12, v9, v11
+	WORD $0x6e68e487 // fcmge v7, v4, v8
+	WORD $0x6e6b1d47 // bsl v7, v10, v11
+	FMOVQ 416(R6), F4
+	FMOVQ 432(R6), F8
+	VMOV V8.B16, V9.B16
+	WORD $0x4e64cd89 // fmla v9, v12, v4
+	VMOV V8.B16, V10.B16
+	WORD $0x4e64ccea // fmla v10, v7, v4
+	WORD $0x4ee8d524 // fsub v4, v9, v8
+	WORD $0x4ee8d54b // fsub v11, v10, v8
+	FMOVQ 448(R6), F8
+	WORD $0x4e68cc8c // fmla v12, v4, v8
+	WORD $0x4e68cd67 // fmla v7, v11, v8
+	FMOVQ 464(R6), F8
+	WORD $0x4e68cc8d // fmla v13, v4, v8
+	WORD $0x4e68cd6e // fmla v14, v11, v8
+	WORD $0x4e6dd584 // fadd v4, v12, v13
+	WORD $0x4e6ed4e8 // fadd v8, v7, v14
+	WORD $0x4ee4d58b // fsub v11, v12, v4
+	WORD $0x4ee8d4ec // fsub v12, v7, v8
+	WORD $0x4e6dd567 // fadd v7, v11, v13
+	WORD $0x4e6ed58b // fadd v11, v12, v14
+	FMOVQ 480(R6), F12
+	FMOVQ 496(R6), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e64cd8e // fmla v14, v12, v4
+	WORD $0x4e68cd8d // fmla v13, v12, v8
+	FMOVQ 512(R6), F12
+	VMOV V12.B16, V15.B16
+	WORD $0x4e64cdcf // fmla v15, v14, v4
+	WORD $0x4e68cdac // fmla v12, v13, v8
+	FMOVQ 528(R6), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e64cdee // fmla v14, v15, v4
+	WORD $0x4e68cd8d // fmla v13, v12, v8
+	FMOVQ 544(R6), F12
+	VMOV V12.B16, V15.B16
+	WORD $0x4e64cdcf // fmla v15, v14, v4
+	WORD $0x4e68cdac // fmla v12, v13, v8
+	FMOVQ 560(R6), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e64cdee // fmla v14, v15, v4
+	WORD $0x4e68cd8d // fmla v13, v12, v8
+	FMOVQ 576(R6), F12
+	VMOV V12.B16, V15.B16
+	WORD $0x4e64cdcf // fmla v15, v14, v4
+	WORD $0x4e68cdac // fmla v12, v13, v8
+	FMOVQ 592(R6), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e64cdee // fmla v14, v15, v4
+	WORD $0x4e68cd8d // fmla v13, v12, v8
+	FMOVQ 608(R6), F12
+	VMOV V12.B16, V15.B16
+	WORD $0x4e64cdcf // fmla v15, v14, v4
+	WORD $0x4e68cdac // fmla v12, v13, v8
+	FMOVQ 624(R6), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e64cdee // fmla v14, v15, v4
+	WORD $0x4e68cd8d // fmla v13, v12, v8
+	FMOVQ 640(R6), F12
+	VMOV V12.B16, V15.B16
+	WORD $0x4e64cdcf // fmla v15, v14, v4
+	WORD $0x4e68cdac // fmla v12, v13, v8
+	FMOVQ 656(R6), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e64cdee // fmla v14, v15, v4
+	WORD $0x4e68cd8d // fmla v13, v12, v8
+	FMOVQ 672(R6), F12
+	VMOV V12.B16, V15.B16
+	WORD $0x4e64cdcf // fmla v15, v14, v4
+	WORD $0x4e68cdac // fmla v12, v13, v8
+	FMOVQ 96(R6), F13
+	WORD $0x4e64d5ae // fadd v14, v13, v4
+	WORD $0x4e68d5b0 // fadd v16, v13, v8
+	WORD $0x4eeed5b1 // fsub v17, v13, v14
+	WORD $0x4ef0d5b2 // fsub v18, v13, v16
+	WORD $0x4e64d62d // fadd v13, v17, v4
+	WORD $0x4e68d651 // fadd v17, v18, v8
+	WORD $0x6e64dc92 // fmul v18, v4, v4
+	WORD $0x6e68dd04 // fmul v4, v8, v8
+	WORD $0x4e6ecced // fmla v13, v7, v14
+	WORD $0x4e70cd71 // fmla v17, v11, v16
+	WORD $0x4e72cded // fmla v13, v15, v18
+	WORD $0x4e64cd91 // fmla v17, v12, v4
+	WORD $0x4e6dd5c4 // fadd v4, v14, v13
+	WORD $0x4e71d607 // fadd v7, v16, v17
+	VSHL $52, V9.D2, V8.D2
+	VSHL $52, V10.D2, V9.D2
+	WORD $0x6e68dc8a // fmul v10, v4, v8
+	WORD $0x6e69dce4 // fmul v4, v7, v9
+	FMOVQ 688(R6), F7
+	FMOVQ 400(R6), F8
+	WORD $0x6e67e4a9 // fcmge v9, v5, v7
+	WORD $0x6e681d49 // bsl v9, v10, v8
+	WORD $0x6e67e4ca // fcmge v10, v6, v7
+	WORD $0x6e681c8a // bsl v10, v4, v8
+	FMOVQ 704(R6), F4
+	FMOVQ 400(R6), F7
+	WORD $0x6ee5e488 // fcmgt v8, v4, v5
+	WORD $0x6e671d28 // bsl v8, v9, v7
+	WORD $0x6ee6e485 // fcmgt v5, v4, v6
+	WORD $0x6e671d45 // bsl v5, v10, v7
+	FMOVQ 672(R6), F4
+	WORD $0x6e64dc46 // fmul v6, v2, v4
+	WORD $0x6e64dc67 // fmul v7, v3, v4
+	WORD $0x4e6198c4 // frintm v4, v6
+	WORD $0x4e6198e9 // frintm v9, v7
+	WORD $0x4ee4d4ca // fsub v10, v6, v4
+	WORD $0x4ee9d4e4 // fsub v4, v7, v9
+	FMOVQ 128(R6), F6
+	WORD $0x4e261c07 // and v7, v0, v6
+	WORD $0x4e261c29 // and v9, v1, v6
+	FMOVQ 672(R6), F6
+	FMOVQ 720(R6), F11
+	WORD $0x4e66e54c // fcmeq v12, v10, v6
+	WORD $0x6e6b1cec // bsl v12, v7, v11
+	WORD $0x4e66e487 // fcmeq v7, v4, v6
+	WORD $0x6e6b1d27 // bsl v7, v9, v11
+	WORD $0x4eac1d04 // orr v4, v8, v12
+	WORD $0x4ea71ca6 // orr v6, v5, v7
+	FMOVQ 720(R6), F5
+	FMOVQ 400(R6), F7
+	WORD $0x6ee0e4a8 // fcmgt v8, v5, v0
+	WORD $0x6e641ce8 // bsl v8, v7, v4
+	WORD $0x6ee1e4a9 // fcmgt v9, v5, v1
+	WORD $0x6e661ce9 // bsl v9, v7, v6
+	FMOVQ 736(R6), F5
+	WORD $0x4e65e407 // fcmeq v7, v0, v5
+	WORD $0x6e681c87 // bsl v7, v4, v8
+	WORD $0x4e65e420 // fcmeq v0, v1, v5
+	WORD $0x6e691cc0 // bsl v0, v6, v9
+	WORD $0x4e619841 // frintm v1, v2
+	WORD $0x4e619865 // frintm v5, v3
+	WORD $0x4e61e448 // fcmeq v8, v2, v1
+	WORD $0x6e671c88 // bsl v8, v4, v7
+	WORD $0x4e65e461 // fcmeq v1, v3, v5
+	WORD $0x6e601cc1 // bsl v1, v6, v0
+	FMOVQ F8, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label3
+label4:
+	CMP $2, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<1, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<1, R4
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c03 // and v3, v0, v2
+	FMOVQ 16(R6), F2
+	WORD $0x4ee28464 // add v4, v3, v2
+	VUSHR $52, V4.D2, V2.D2
+	FMOVQ 32(R6), F5
+	WORD $0x4ea51c46 // orr v6, v2, v5
+	FMOVQ 48(R6), F2
+	WORD $0x4ee2d4c5 // fsub v5, v6, v2
+	FMOVQ 64(R6), F2
+	WORD $0x4e221c86 // and v6, v4, v2
+	FMOVQ 80(R6), F2
+	WORD $0x4ee284c4 // add v4, v6, v2
+	FMOVQ 96(R6), F2
+	WORD $0x4ee2d486 // fsub v6, v4, v2
+	FMOVQ 112(R6), F2
+	WORD $0x4e62d4c4 // fadd v4, v6, v2
+	FMOVQ 96(R6), F2
+	WORD $0x6e64fc47 // fdiv v7, v2, v4
+	WORD $0x6e67dcc2 // fmul v2, v6, v7
+	FMOVQ 128(R6), F4
+	WORD $0x6e241c48 // eor v8, v2, v4
+	FMOVQ 144(R6), F4
+	VMOV V6.B16, V9.B16
+	WORD $0x4e64cc49 // fmla v9, v2, v4
+	WORD $0x4e66cd09 // fmla v9, v8, v6
+	WORD $0x6e67dd24 // fmul v4, v9, v7
+	WORD $0x6e62dc46 // fmul v6, v2, v2
+	FMOVQ 160(R6), F7
+	FMOVQ 176(R6), F8
+	WORD $0x4e66cce8 // fmla v8, v7, v6
+	FMOVQ 192(R6), F7
+	WORD $0x4e66cd07 // fmla v7, v8, v6
+	FMOVQ 208(R6), F8
+	WORD $0x4e66cce8 // fmla v8, v7, v6
+	FMOVQ 224(R6), F7
+	WORD $0x4e66cd07 // fmla v7, v8, v6
+	FMOVQ 240(R6), F8
+	WORD $0x4e66cce8 // fmla v8, v7, v6
+	FMOVQ 256(R6), F7
+	WORD $0x4e66cd07 // fmla v7, v8, v6
+	FMOVQ 272(R6), F8
+	WORD $0x4e66cce8 // fmla v8, v7, v6
+	FMOVQ 288(R6), F7
+	WORD $0x4e66cd07 // fmla v7, v8, v6
+	FMOVQ 304(R6), F8
+	WORD $0x4e66cce8 // fmla v8, v7, v6
+	FMOVQ 320(R6), F7
+	WORD $0x4e66cd07 // fmla v7, v8, v6
+	FMOVQ 336(R6), F8
+	WORD $0x4e66cce8 // fmla v8, v7, v6
+	WORD $0x4e64d487 // fadd v7, v4, v4
+	VMOV V7.B16, V4.B16
+	WORD $0x4e62cd04 // fmla v4, v8, v2
+	WORD $0x4e66cc87 // fmla v7, v4, v6
+	FMOVQ 352(R6), F4
+	WORD $0x6e64dca6 // fmul v6, v5, v4
+	WORD $0x4e62d444 // fadd v4, v2, v2
+	WORD $0x4e64d4c2 // fadd v2, v6, v4
+	WORD $0x4ee2d4c8 // fsub v8, v6, v2
+	WORD $0x4e64d506 // fadd v6, v8, v4
+	FMOVQ 368(R6), F4
+	WORD $0x4e64cca6 // fmla v6, v5, v4
+	WORD $0x4e67d4c4 // fadd v4, v6, v7
+	WORD $0x4e64d445 // fadd v5, v2, v4
+	WORD $0x4ee5d446 // fsub v6, v2, v5
+	WORD $0x4e64d4c2 // fadd v2, v6, v4
+	WORD $0x6e65dc24 // fmul v4, v1, v5
+	FMOVQ 128(R6), F6
+	WORD $0x6e261c87 // eor v7, v4, v6
+	WORD $0x4e65cc27 // fmla v7, v1, v5
+	WORD $0x4e62cc27 // fmla v7, v1, v2
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c85 // and v5, v4, v2
+	FMOVQ 384(R6), F2
+	FMOVQ 400(R6), F6
+	WORD $0x6e65e448 // fcmge v8, v2, v5
+	WORD $0x6e661c88 // bsl v8, v4, v6
+	FMOVQ 416(R6), F2
+	FMOVQ 432(R6), F4
+	VMOV V4.B16, V5.B16
+	WORD $0x4e62cd05 // fmla v5, v8, v2
+	WORD $0x4ee4d4a2 // fsub v2, v5, v4
+	FMOVQ 448(R6), F4
+	WORD $0x4e64cc48 // fmla v8, v2, v4
+	FMOVQ 464(R6), F4
+	WORD $0x4e64cc47 // fmla v7, v2, v4
+	WORD $0x4e67d502 // fadd v2, v8, v7
+	WORD $0x4ee2d504 // fsub v4, v8, v2
+	WORD $0x4e67d486 // fadd v6, v4, v7
+	FMOVQ 480(R6), F4
+	FMOVQ 496(R6), F7
+	WORD $0x4e62cc87 // fmla v7, v4, v2
+	FMOVQ 512(R6), F4
+	WORD $0x4e62cce4 // fmla v4, v7, v2
+	FMOVQ 528(R6), F7
+	WORD $0x4e62cc87 // fmla v7, v4, v2
+	FMOVQ 544(R6), F4
+	WORD $0x4e62cce4 // fmla v4, v7, v2
+	FMOVQ 560(R6), F7
+	WORD $0x4e62cc87 // fmla v7, v4, v2
+	FMOVQ 576(R6), F4
+	WORD $0x4e62cce4 // fmla v4, v7, v2
+	FMOVQ 592(R6), F7
+	WORD $0x4e62cc87 // fmla v7, v4, v2
+	FMOVQ 608(R6), F4
+	WORD $0x4e62cce4 // fmla v4, v7, v2
+	FMOVQ 624(R6), F7
+	WORD $0x4e62cc87 // fmla v7, v4, v2
+	FMOVQ 640(R6), F4
+	WORD $0x4e62cce4 // fmla v4, v7, v2
+	FMOVQ 656(R6), F7
+	WORD $0x4e62cc87 // fmla v7, v4, v2
+	FMOVQ 672(R6), F4
+	WORD $0x4e62cce4 // fmla v4, v7, v2
+	FMOVQ 96(R6), F7
+	WORD $0x4e62d4e8 // fadd v8, v7, v2
+	WORD $0x4ee8d4e9 // fsub v9, v7, v8
+	WORD $0x4e62d527 // fadd v7, v9, v2
+	WORD $0x6e62dc49 // fmul v9, v2, v2
+	WORD $0x4e68ccc7 // fmla v7, v6, v8
+	WORD $0x4e69cc87 // fmla v7, v4, v9
+	WORD $0x4e67d502 // fadd v2, v8, v7
+	VSHL $52, V5.D2, V4.D2
+	WORD $0x6e64dc45 // fmul v5, v2, v4
+	FMOVQ 688(R6), F2
+	FMOVQ 400(R6), F4
+	WORD $0x6e62e466 // fcmge v6, v3, v2
+	WORD $0x6e641ca6 // bsl v6, v5, v4
+	FMOVQ 704(R6), F2
+	FMOVQ 400(R6), F4
+	WORD $0x6ee3e445 // fcmgt v5, v2, v3
+	WORD $0x6e641cc5 // bsl v5, v6, v4
+	FMOVQ 672(R6), F2
+	WORD $0x6e62dc23 // fmul v3, v1, v2
+	WORD $0x4e619862 // frintm v2, v3
+	WORD $0x4ee2d464 // fsub v4, v3, v2
+	FMOVQ 128(R6), F2
+	WORD $0x4e221c03 // and v3, v0, v2
+	FMOVQ 672(R6), F2
+	FMOVQ 720(R6), F6
+	WORD $0x4e62e487 // fcmeq v7, v4, v2
+	WORD $0x6e661c67 // bsl v7, v3, v6
+	WORD $0x4ea71ca2 // orr v2, v5, v7
+	FMOVQ 720(R6), F3
+	FMOVQ 400(R6), F4
+	WORD $0x6ee0e465 // fcmgt v5, v3, v0
+	WORD $0x6e621c85 // bsl v5, v4, v2
+	FMOVQ 736(R6), F3
+	WORD $0x4e63e404 // fcmeq v4, v0, v3
+	WORD $0x6e651c44 // bsl v4, v2, v5
+	WORD $0x4e619820 // frintm v0, v1
+	WORD $0x4e60e423 // fcmeq v3, v1, v0
+	WORD $0x6e641c43 // bsl v3, v2, v4
+	FMOVQ F3, 0(R1)
+	ADD $16, R1
+	SUB $2, R0
+	CMP $2, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVD (R2), F0
+	ADD R3<<0, R2
+	FMOVD (R4), F1
+	ADD R5<<0, R4
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c03 // and v3, v0, v2
+	FMOVQ 16(R6), F2
+	WORD $0x4ee28464 // add v4, v3, v2
+	VUSHR $52, V4.D2, V2.D2
+	FMOVQ 32(R6), F5
+	WORD $0x4ea51c46 // orr v6, v2, v5
+	FMOVQ 48(R6), F2
+	WORD $0x4ee2d4c5 // fsub v5, v6, v2
+	FMOVQ 64(R6), F2
+	WORD $0x4e221c86 // and v6, v4, v2
+	FMOVQ 80(R6), F2
+	WORD $0x4ee284c4 // add v4, v6, v2
+	FMOVQ 96(R6), F2
+	WORD $0x4ee2d486 // fsub v6, v4, v2
+	FMOVQ 112(R6), F2
+	WORD $0x4e62d4c4 // fadd v4, v6, v2
+	FMOVQ 96(R6), F2
+	WORD $0x6e64fc47 // fdiv v7, v2, v4
+	WORD $0x6e67dcc2 // fmul v2, v6, v7
+	FMOVQ 128(R6), F4
+	WORD $0x6e241c48 // eor v8, v2, v4
+	FMOVQ 144(R6), F4
+	VMOV V6.B16, V9.B16
+	WORD $0x4e64cc49 // fmla v9, v2, v4
+	WORD $0x4e66cd09 // fmla v9, v8, v6
+	WORD $0x6e67dd24 // fmul v4, v9, v7
+	WORD $0x6e62dc46 // fmul v6, v2, v2
+	FMOVQ 160(R6), F7
+	FMOVQ 176(R6), F8
+	WORD $0x4e66cce8 // fmla v8, v7, v6
+	FMOVQ 192(R6), F7
+	WORD $0x4e66cd07 // fmla v7, v8, v6
+	FMOVQ 208(R6), F8
+	WORD $0x4e66cce8 // fmla v8, v7, v6
+	FMOVQ 224(R6), F7
+	WORD $0x4e66cd07 // fmla v7, v8, v6
+	FMOVQ 240(R6), F8
+	WORD $0x4e66cce8 // fmla v8, v7, v6
+	FMOVQ 256(R6), F7
+	WORD $0x4e66cd07 // fmla v7, v8, v6
+	FMOVQ 272(R6), F8
+	WORD $0x4e66cce8 // fmla v8, v7, v6
+	FMOVQ 288(R6), F7
+	WORD $0x4e66cd07 // fmla v7, v8, v6
+	FMOVQ 304(R6), F8
+	WORD $0x4e66cce8 // fmla v8, v7, v6
+	FMOVQ 320(R6), F7
+	WORD $0x4e66cd07 // fmla v7, v8, v6
+	FMOVQ 336(R6), F8
+	WORD $0x4e66cce8 // fmla v8, v7, v6
+	WORD $0x4e64d487 // fadd v7, v4, v4
+	VMOV V7.B16, V4.B16
+	WORD $0x4e62cd04 // fmla v4, v8, v2
+	WORD $0x4e66cc87 // fmla v7, v4, v6
+	FMOVQ 352(R6), F4
+	WORD $0x6e64dca6 // fmul v6, v5, v4
+	WORD $0x4e62d444 // fadd v4, v2, v2
+	WORD $0x4e64d4c2 // fadd v2, v6, v4
+	WORD $0x4ee2d4c8 // fsub v8, v6, v2
+	WORD $0x4e64d506 // fadd v6, v8, v4
+	FMOVQ 368(R6), F4
+	WORD $0x4e64cca6 // fmla v6, v5, v4
+	WORD $0x4e67d4c4 // fadd v4, v6, v7
+	WORD $0x4e64d445 // fadd v5, v2, v4
+	WORD $0x4ee5d446 // fsub v6, v2, v5
+	WORD $0x4e64d4c2 // fadd v2, v6, v4
+	WORD $0x6e65dc24 // fmul v4, v1, v5
+	FMOVQ 128(R6), F6
+	WORD $0x6e261c87 // eor v7, v4, v6
+	WORD $0x4e65cc27 // fmla v7, v1, v5
+	WORD $0x4e62cc27 // fmla v7, v1, v2
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c85 // and v5, v4, v2
+	FMOVQ 384(R6), F2
+	FMOVQ 400(R6), F6
+	WORD $0x6e65e448 // fcmge v8, v2, v5
+	WORD $0x6e661c88 // bsl v8, v4, v6
+	FMOVQ 416(R6), F2
+	FMOVQ 432(R6), F4
+	VMOV V4.B16, V5.B16
+	WORD $0x4e62cd05 // fmla v5, v8, v2
+	WORD $0x4ee4d4a2 // fsub v2, v5, v4
+	FMOVQ 448(R6), F4
+	WORD $0x4e64cc48 // fmla v8, v2, v4
+	FMOVQ 464(R6), F4
+	WORD $0x4e64cc47 // fmla v7, v2, v4
+	WORD $0x4e67d502 // fadd v2, v8, v7
+	WORD $0x4ee2d504 // fsub v4, v8, v2
+	WORD $0x4e67d486 // fadd v6, v4, v7
+	FMOVQ 480(R6), F4
+	FMOVQ 496(R6), F7
+	WORD $0x4e62cc87 // fmla v7, v4, v2
+	FMOVQ 512(R6), F4
+	WORD $0x4e62cce4 // fmla v4, v7, v2
+	FMOVQ 528(R6), F7
+	WORD $0x4e62cc87 // fmla v7, v4, v2
+	FMOVQ 544(R6), F4
+	WORD $0x4e62cce4 // fmla v4, v7, v2
+	FMOVQ 560(R6), F7
+	WORD $0x4e62cc87 // fmla v7, v4, v2
+	FMOVQ 576(R6), F4
+	WORD $0x4e62cce4 // fmla v4, v7, v2
+	FMOVQ 592(R6), F7
+	WORD $0x4e62cc87 // fmla v7, v4, v2
+	FMOVQ 608(R6), F4
+	WORD $0x4e62cce4 // fmla v4, v7, v2
+	FMOVQ 624(R6), F7
+	WORD $0x4e62cc87 // fmla v7, v4, v2
+	FMOVQ 640(R6), F4
+	WORD $0x4e62cce4 // fmla v4, v7, v2
+	FMOVQ 656(R6), F7
+	WORD $0x4e62cc87 // fmla v7, v4, v2
+	FMOVQ 672(R6), F4
+	WORD $0x4e62cce4 // fmla v4, v7, v2
+	FMOVQ 96(R6), F7
+	WORD $0x4e62d4e8 // fadd v8, v7, v2
+	WORD $0x4ee8d4e9 // fsub v9, v7, v8
+	WORD $0x4e62d527 // fadd v7, v9, v2
+	WORD $0x6e62dc49 // fmul v9, v2, v2
+	WORD $0x4e68ccc7 // fmla v7, v6, v8
+	WORD $0x4e69cc87 // fmla v7, v4, v9
+	WORD $0x4e67d502 // fadd v2, v8, v7
+	VSHL $52, V5.D2, V4.D2
+	WORD $0x6e64dc45 // fmul v5, v2, v4
+	FMOVQ 688(R6), F2
+	FMOVQ 400(R6), F4
+	WORD $0x6e62e466 // fcmge v6, v3, v2
+	WORD $0x6e641ca6 // bsl v6, v5, v4
+	FMOVQ 704(R6), F2
+	FMOVQ 400(R6), F4
+	WORD $0x6ee3e445 // fcmgt v5, v2, v3
+	WORD $0x6e641cc5 // bsl v5, v6, v4
+	FMOVQ 672(R6), F2
+	WORD $0x6e62dc23 // fmul v3, v1, v2
+	WORD $0x4e619862 // frintm v2, v3
+	WORD $0x4ee2d464 // fsub v4, v3, v2
+	FMOVQ 128(R6), F2
+	WORD $0x4e221c03 // and v3, v0, v2
+	FMOVQ 672(R6), F2
+	FMOVQ 720(R6), F6
+	WORD $0x4e62e487 // fcmeq v7, v4, v2
+	WORD $0x6e661c67 // bsl v7, v3, v6
+	WORD $0x4ea71ca2 // orr v2, v5, v7
+	FMOVQ 720(R6), F3
+	FMOVQ 400(R6), F4
+	WORD $0x6ee0e465 // fcmgt v5, v3, v0
+	WORD $0x6e621c85 // bsl v5, v4, v2
+	FMOVQ 736(R6), F3
+	WORD $0x4e63e404 // fcmeq v4, v0, v3
+	WORD $0x6e651c44 // bsl v4, v2, v5
+	WORD $0x4e619820 // frintm v0, v1
+	WORD $0x4e60e423 // fcmeq v3, v1, v0
+	WORD $0x6e641c43 // bsl v3, v2, v4
+	FMOVD F3, (R1)
+	ADD $8, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+	DATA slicePow64F64NEONConstants<>+0(SB)/8, $0x7fffffffffffffff
+	DATA slicePow64F64NEONConstants<>+8(SB)/8, $0x7fffffffffffffff
+	DATA slicePow64F64NEONConstants<>+16(SB)/8, $0x95f619980c433
+	DATA slicePow64F64NEONConstants<>+24(SB)/8, $0x95f619980c433
+	DATA slicePow64F64NEONConstants<>+32(SB)/8, $0x4330000000000000
+	DATA slicePow64F64NEONConstants<>+40(SB)/8, $0x4330000000000000
+	DATA slicePow64F64NEONConstants<>+48(SB)/8, $0x43300000000003ff
+	DATA slicePow64F64NEONConstants<>+56(SB)/8, $0x43300000000003ff
+	DATA slicePow64F64NEONConstants<>+64(SB)/8, $0xfffffffffffff
+	DATA slicePow64F64NEONConstants<>+72(SB)/8, $0xfffffffffffff
+	DATA slicePow64F64NEONConstants<>+80(SB)/8, $0x3fe6a09e667f3bcd
+	DATA slicePow64F64NEONConstants<>+88(SB)/8, $0x3fe6a09e667f3bcd
+	DATA slicePow64F64NEONConstants<>+96(SB)/8, $0x3ff0000000000000
+	DATA slicePow64F64NEONConstants<>+104(SB)/8, $0x3ff0000000000000
+	DATA slicePow64F64NEONConstants<>+112(SB)/8, $0x4000000000000000
+	DATA slicePow64F64NEONConstants<>+120(SB)/8, $0x4000000000000000
+	DATA slicePow64F64NEONConstants<>+128(SB)/8, $0x8000000000000000
+	DATA slicePow64F64NEONConstants<>+136(SB)/8, $0x8000000000000000
+	DATA slicePow64F64NEONConstants<>+144(SB)/8, $0xc000000000000000
+	DATA slicePow64F64NEONConstants<>+152(SB)/8, $0xc000000000000000
+	DATA slicePow64F64NEONConstants<>+160(SB)/8, $0x3fb47ae147ae147b
+	DATA slicePow64F64NEONConstants<>+168(SB)/8, $0x3fb47ae147ae147b
+	DATA slicePow64F64NEONConstants<>+176(SB)/8, $0x3fb642c8590b2164
+	DATA slicePow64F64NEONConstants<>+184(SB)/8, $0x3fb642c8590b2164
+	DATA slicePow64F64NEONConstants<>+192(SB)/8, $0x3fb8618618618618
+	DATA slicePow64F64NEONConstants<>+200(SB)/8, $0x3fb8618618618618
+	DATA slicePow64F64NEONConstants<>+208(SB)/8, $0x3fbaf286bca1af28
+	DATA slicePow64F64NEONConstants<>+216(SB)/8, $0x3fbaf286bca1af28
+	DATA slicePow64F64NEONConstants<>+224(SB)/8, $0x3fbe1e1e1e1e1e1e
+	DATA slicePow64F64NEONConstants<>+232(SB)/8, $0x3fbe1e1e1e1e1e1e
+	DATA slicePow64F64NEONConstants<>+240(SB)/8, $0x3fc1111111111111
+	DATA slicePow64F64NEONConstants<>+248(SB)/8, $0x3fc1111111111111
+	DATA slicePow64F64NEONConstants<>+256(SB)/8, $0x3fc3b13b13b13b14
+	DATA slicePow64F64NEONConstants<>+264(SB)/8, $0x3fc3b13b13b13b14
+	DATA slicePow64F64NEONConstants<>+272(SB)/8, $0x3fc745d1745d1746
+	DATA slicePow64F64NEONConstants<>+280(SB)/8, $0x3fc745d1745d1746
+	DATA slicePow64F64NEONConstants<>+288(SB)/8, $0x3fcc71c71c71c71c
+	DATA slicePow64F64NEONConstants<>+296(SB)/8, $0x3fcc71c71c71c71c
+	DATA slicePow64F64NEONConstants<>+304(SB)/8, $0x3fd2492492492492
+	DATA slicePow64F64NEONConstants<>+312(SB)/8, $0x3fd2492492492492
+	DATA slicePow64F64NEONConstants<>+320(SB)/8, $0x3fd999999999999a
+	DATA slicePow64F64NEONConstants<>+328(SB)/8, $0x3fd999999999999a
+	DATA slicePow64F64NEONConstants<>+336(SB)/8, $0x3fe5555555555555
+	DATA slicePow64F64NEONConstants<>+344(SB)/8, $0x3fe5555555555555
+	DATA slicePow64F64NEONConstants<>+352(SB)/8, $0x3fe62e4000000000
+	DATA slicePow64F64NEONConstants<>+360(SB)/8, $0x3fe62e4000000000
+	DATA slicePow64F64NEONConstants<>+368(SB)/8, $0x3eb7f7d1cf79abca
+	DATA slicePow64F64NEONConstants<>+376(SB)/8, $0x3eb7f7d1cf79abca
+	DATA slicePow64F64NEONConstants<>+384(SB)/8, $0x4085e00000000000
+	DATA slicePow64F64NEONConstants<>+392(SB)/8, $0x4085e00000000000
+	DATA slicePow64F64NEONConstants<>+400(SB)/8, $0x7ff8000000000001
+	DATA slicePow64F64NEONConstants<>+408(SB)/8, $0x7ff8000000000001
+	DATA slicePow64F64NEONConstants<>+416(SB)/8, $0x3ff71547652b82fe
+	DATA slicePow64F64NEONConstants<>+424(SB)/8, $0x3ff71547652b82fe
+	DATA slicePow64F64NEONConstants<>+432(SB)/8, $0x43380000000003ff
+	DATA slicePow64F64NEONConstants<>+440(SB)/8, $0x43380000000003ff
+	DATA slicePow64F64NEONConstants<>+448(SB)/8, $0xbfe62e4000000000
+	DATA slicePow64F64NEONConstants<>+456(SB)/8, $0xbfe62e4000000000
+	DATA slicePow64F64NEONConstants<>+464(SB)/8, $0xbeb7f7d1cf79abca
+	DATA slicePow64F64NEONConstants<>+472(SB)/8, $0xbeb7f7d1cf79abca
+	DATA slicePow64F64NEONConstants<>+480(SB)/8, $0x3da93974a8c07c9d
+	DATA slicePow64F64NEONConstants<>+488(SB)/8, $0x3da93974a8c07c9d
+	DATA slicePow64F64NEONConstants<>+496(SB)/8, $0x3de6124613a86d09
+	DATA slicePow64F64NEONConstants<>+504(SB)/8, $0x3de6124613a86d09
+	DATA slicePow64F64NEONConstants<>+512(SB)/8, $0x3e21eed8eff8d898
+	DATA slicePow64F64NEONConstants<>+520(SB)/8, $0x3e21eed8eff8d898
+	DATA slicePow64F64NEONConstants<>+528(SB)/8, $0x3e5ae64567f544e4
+	DATA slicePow64F64NEONConstants<>+536(SB)/8, $0x3e5ae64567f544e4
+	DATA slicePow64F64NEONConstants<>+544(SB)/8, $0x3e927e4fb7789f5c
+	DATA slicePow64F64NEONConstants<>+552(SB)/8, $0x3e927e4fb7789f5c
+	DATA slicePow64F64NEONConstants<>+560(SB)/8, $0x3ec71de3a556c734
+	DATA slicePow64F64NEONConstants<>+568(SB)/8, $0x3ec71de3a556c734
+	DATA slicePow64F64NEONConstants<>+576(SB)/8, $0x3efa01a01a01a01a
+	DATA slicePow64F64NEONConstants<>+584(SB)/8, $0x3efa01a01a01a01a
+	DATA slicePow64F64NEONConstants<>+592(SB)/8, $0x3f2a01a01a01a01a
+	DATA slicePow64F64NEONConstants<>+600(SB)/8, $0x3f2a01a01a01a01a
+	DATA slicePow64F64NEONConstants<>+608(SB)/8, $0x3f56c16c16c16c17
+	DATA slicePow64F64NEONConstants<>+616(SB)/8, $0x3f56c16c16c16c17
+	DATA slicePow64F64NEONConstants<>+624(SB)/8, $0x3f81111111111111
+	DATA slicePow64F64NEONConstants<>+632(SB)/8, $0x3f81111111111111
+	DATA slicePow64F64NEONConstants<>+640(SB)/8, $0x3fa5555555555555
+	DATA slicePow64F64NEONConstants<>+648(SB)/8, $0x3fa5555555555555
+	DATA slicePow64F64NEONConstants<>+656(SB)/8, $0x3fc5555555555555
+	DATA slicePow64F64NEONConstants<>+664(SB)/8, $0x3fc5555555555555
+	DATA slicePow64F64NEONConstants<>+672(SB)/8, $0x3fe0000000000000
+	DATA slicePow64F64NEONConstants<>+680(SB)/8, $0x3fe0000000000000
+	DATA slicePow64F64NEONConstants<>+688(SB)/8, $0x10000000000000
+	DATA slicePow64F64NEONConstants<>+696(SB)/8, $0x10000000000000
+	DATA slicePow64F64NEONConstants<>+704(SB)/8, $0x7ff0000000000000
+	DATA slicePow64F64NEONConstants<>+712(SB)/8, $0x7ff0000000000000
+	DATA slicePow64F64NEONConstants<>+720(SB)/8, $0x0
+	DATA slicePow64F64NEONConstants<>+728(SB)/8, $0x0
+	DATA slicePow64F64NEONConstants<>+736(SB)/8, $0xfff0000000000000
+	DATA slicePow64F64NEONConstants<>+744(SB)/8, $0xfff0000000000000
+	GLOBL slicePow64F64NEONConstants<>(SB), RODATA|NOPTR, $752
+
+// func sliceModulusF64NEON(dst []float64, x []complex128)
+TEXT ·sliceModulusF64NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $sliceModulusF64NEONConstants<>(SB), R3
+	CMP $4, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4ec11802 // uzp1 v2, v0, v1
+	WORD $0x4ec15800 // uzp2 v0, v0, v1
+	FMOVQ 32(R2), F1
+	FMOVQ 48(R2), F3
+	WORD $0x4ec31824 // uzp1 v4, v1, v3
+	WORD $0x4ec35821 // uzp2 v1, v1, v3
+	ADD $64, R2
+	WORD $0x4ea01c43 // orr v3, v2, v0
+	WORD $0x4ea11c85 // orr v5, v4, v1
+	WORD $0x6e60dc06 // fmul v6, v0, v0
+	WORD $0x6e61dc20 // fmul v0, v1, v1
+	WORD $0x4e62cc46 // fmla v6, v2, v2
+	WORD $0x4e64cc80 // fmla v0, v4, v4
+	FMOVQ 0(R3), F1
+	WORD $0x4e211cc2 // and v2, v6, v1
+	WORD $0x4e211c04 // and v4, v0, v1
+	FMOVQ 16(R3), F1
+	FMOVQ 32(R3), F7
+	WORD $0x6e62e428 // fcmge v8, v1, v2
+	WORD $0x6e671cc8 // bsl v8, v6, v7
+	WORD $0x6e64e422 // fcmge v2, v1, v4
+	WORD $0x6e671c02 // bsl v2, v0, v7
+	FMOVQ 48(R3), F1
+	FMOVQ 32(R3), F4
+	WORD $0x6e61e4c7 // fcmge v7, v6, v1
+	WORD $0x6e641d07 // bsl v7, v8, v4
+	WORD $0x6e61e406 // fcmge v6, v0, v1
+	WORD $0x6e641c46 // bsl v6, v2, v4
+	WORD $0x6ee1f8e0 // fsqrt v0, v7
+	WORD $0x6ee1f8c1 // fsqrt v1, v6
+	FMOVQ 64(R3), F2
+	WORD $0x4e62e464 // fcmeq v4, v3, v2
+	WORD $0x6e601c44 // bsl v4, v2, v0
+	WORD $0x4e62e4a0 // fcmeq v0, v5, v2
+	WORD $0x6e611c40 // bsl v0, v2, v1
+	FMOVQ F4, 0(R1)
+	FMOVQ F0, 16(R1)
+	ADD $32, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label1
+label2:
+	RET
+	DATA sliceModulusF64NEONConstants<>+0(SB)/8, $0x7fffffffffffffff
+	DATA sliceModulusF64NEONConstants<>+8(SB)/8, $0x7fffffffffffffff
+	DATA sliceModulusF64NEONConstants<>+16(SB)/8, $0x7c2485ce9e7a065f
+	DATA sliceModulusF64NEONConstants<>+24(SB)/8, $0x7c2485ce9e7a065f
+	DATA sliceModulusF64NEONConstants<>+32(SB)/8, $0x7ff8000000000001
+	DATA sliceModulusF64NEONConstants<>+40(SB)/8, $0x7ff8000000000001
+	DATA sliceModulusF64NEONConstants<>+48(SB)/8, $0x3b8f2b061aea072
+	DATA sliceModulusF64NEONConstants<>+56(SB)/8, $0x3b8f2b061aea072
+	DATA sliceModulusF64NEONConstants<>+64(SB)/8, $0x0
+	DATA sliceModulusF64NEONConstants<>+72(SB)/8, $0x0
+	GLOBL sliceModulusF64NEONConstants<>(SB), RODATA|NOPTR, $80
+
+// func sliceAngleF64NEON(dst []float64, x []complex128)
+TEXT ·sliceAngleF64NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $sliceAngleF64NEONConstants<>(SB), R3
+	CMP $4, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4ec11802 // uzp1 v2, v0, v1
+	WORD $0x4ec15800 // uzp2 v0, v0, v1
+	FMOVQ 32(R2), F1
+	FMOVQ 48(R2), F3
+	WORD $0x4ec31824 // uzp1 v4, v1, v3
+	WORD $0x4ec35821 // uzp2 v1, v1, v3
+	ADD $64, R2
+	FMOVQ 0(R3), F3
+	WORD $0x4e231c45 // and v5, v2, v3
+	WORD $0x4e231c86 // and v6, v4, v3
+	FMOVQ 0(R3), F3
+	WORD $0x4e231c07 // and v7, v0, v3
+	WORD $0x4e231c28 // and v8, v1, v3
+	WORD $0x6ee5e4e3 // fcmgt v3, v7, v5
+	WORD $0x6e671ca3 // bsl v3, v5, v7
+	WORD $0x6ee6e509 // fcmgt v9, v8, v6
+	WORD $0x6e681cc9 // bsl v9, v6, v8
+	WORD $0x6ee5e4ea // fcmgt v10, v7, v5
+	WORD $0x6e651cea // bsl v10, v7, v5
+	WORD $0x6ee6e50b // fcmgt v11, v8, v6
+	WORD $0x6e661d0b // bsl v11, v8, v6
+	WORD $0x6e6afc6c // fdiv v12, v3, v10
+	WORD $0x6e6bfd23 // fdiv v3, v9, v11
+	FMOVQ 16(R3), F9
+	FMOVQ 32(R3), F10
+	WORD $0x4e69e4eb // fcmeq v11, v7, v9
+	WORD $0x6e6a1d2b // bsl v11, v9, v10
+	WORD $0x4e69e50d // fcmeq v13, v8, v9
+	WORD $0x6e6a1d2d // bsl v13, v9, v10
+	WORD $0x4e65e4e9 // fcmeq v9, v7, v5
+	WORD $0x6e6c1d69 // bsl v9, v11, v12
+	WORD $0x4e66e50a // fcmeq v10, v8, v6
+	WORD $0x6e631daa // bsl v10, v13, v3
+	WORD $0x6e69dd23 // fmul v3, v9, v9
+	WORD $0x6e6add4b // fmul v11, v10, v10
+	FMOVQ 48(R3), F12
+	FMOVQ 64(R3), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e63cd8e // fmla v14, v12, v3
+	WORD $0x4e6bcd8d // fmla v13, v12, v11
+	FMOVQ 80(R3), F12
+	VMOV V12.B16, V15.B16
+	WORD $0x4e63cdcf // fmla v15, v14, v3
+	WORD $0x4e6bcdac // fmla v12, v13, v11
+	FMOVQ 96(R3), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e63cdee // fmla v14, v15, v3
+	WORD $0x4e6bcd8d // fmla v13, v12, v11
+	FMOVQ 112(R3), F12
+	VMOV V12.B16, V15.B16
+	WORD $0x4e63cdcf // fmla v15, v14, v3
+	WORD $0x4e6bcdac // fmla v12, v13, v11
+	FMOVQ 128(R3), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e63cdee // fmla v14, v15, v3
+	WORD $0x4e6bcd8d // fmla v13, v12, v11
+	FMOVQ 144(R3), F12
+	VMOV V12.B16, V15.B16
+	WORD $0x4e63cdcf // fmla v15, v14, v3
+	WORD $0x4e6bcdac // fmla v12, v13, v11
+	FMOVQ 160(R3), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e63cdee // fmla v14, v15, v3
+	WORD $0x4e6bcd8d // fmla v13, v12, v11
+	FMOVQ 176(R3), F12
+	VMOV V12.B16, V15.B16
+	WORD $0x4e63cdcf // fmla v15, v14, v3
+	WORD $0x4e6bcdac // fmla v12, v13, v11
+	FMOVQ 192(R3), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e63cdee // fmla v14, v15, v3
+	WORD $0x4e6bcd8d // fmla v13, v12, v11
+	FMOVQ 208(R3), F12
+	VMOV V12.B16, V15.B16
+	WORD $0x4e63cdcf // fmla v15, v14, v3
+	WORD $0x4e6bcdac // fmla v12, v13, v11
+	FMOVQ 224(R3), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e63cdee // fmla v14, v15, v3
+	WORD $0x4e6bcd8d // fmla v13, v12, v11
+	FMOVQ 240(R3), F12
+	VMOV V12.B16, V15.B16
+	WORD $0x4e63cdcf // fmla v15, v14, v3
+	WORD $0x4e6bcdac // fmla v12, v13, v11
+	FMOVQ 256(R3), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e63cdee // fmla v14, v15, v3
+	WORD $0x4e6bcd8d // fmla v13, v12, v11
+	FMOVQ 272(R3), F12
+	VMOV V12.B16, V15.B16
+	WORD $0x4e63cdcf // fmla v15, v14, v3
+	WORD $0x4e6bcdac // fmla v12, v13, v11
+	FMOVQ 288(R3), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e63cdee // fmla v14, v15, v3
+	WORD $0x4e6bcd8d // fmla v13, v12, v11
+	FMOVQ 304(R3), F12
+	VMOV V12.B16, V15.B16
+	WORD $0x4e63cdcf // fmla v15, v14, v3
+	WORD $0x4e6bcdac // fmla v12, v13, v11
+	FMOVQ 320(R3), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e63cdee // fmla v14, v15, v3
+	WORD $0x4e6bcd8d // fmla v13, v12, v11
+	FMOVQ 336(R3), F12
+	VMOV V12.B16, V15.B16
+	WORD $0x4e63cdcf // fmla v15, v14, v3
+	WORD $0x4e6bcdac // fmla v12, v13, v11
+	FMOVQ 352(R3), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e63cdee // fmla v14, v15, v3
+	WORD $0x4e6bcd8d // fmla v13, v12, v11
+	FMOVQ 368(R3), F12
+	VMOV V12.B16, V15.B16
+	WORD $0x4e63cdcf // fmla v15, v14, v3
+	WORD $0x4e6bcdac // fmla v12, v13, v11
+	WORD $0x6e63dded // fmul v13, v15, v3
+	WORD $0x6e6bdd83 // fmul v3, v12, v11
+	VMOV V9.B16, V11.B16
+	WORD $0x4e69cdab // fmla v11, v13, v9
+	VMOV V10.B16, V9.B16
+	WORD $0x4e6acc69 // fmla v9, v3, v10
+	FMOVQ 384(R3), F3
+	WORD $0x4eebd46a // fsub v10, v3, v11
+	WORD $0x4ee9d46c // fsub v12, v3, v9
+	WORD $0x6ee5e4e3 // fcmgt v3, v7, v5
+	WORD $0x6e6b1d43 // bsl v3, v10, v11
+	WORD $0x6ee6e505 // fcmgt v5, v8, v6
+	WORD $0x6e691d85 // bsl v5, v12, v9
+	FMOVQ 400(R3), F6
+	WORD $0x4e261c47 // and v7, v2, v6
+	WORD $0x4e261c82 // and v2, v4, v6
+	FMOVQ 416(R3), F4
+	WORD $0x4ee3d486 // fsub v6, v4, v3
+	WORD $0x4ee5d488 // fsub v8, v4, v5
+	FMOVQ 32(R3), F4
+	WORD $0x4ea41ce9 // orr v9, v7, v4
+	WORD $0x4ea41c47 // orr v7, v2, v4
+	FMOVQ 16(R3), F2
+	WORD $0x6ee9e444 // fcmgt v4, v2, v9
+	WORD $0x6e631cc4 // bsl v4, v6, v3
+	WORD $0x6ee7e443 // fcmgt v3, v2, v7
+	WORD $0x6e651d03 // bsl v3, v8, v5
+	FMOVQ 400(R3), F2
+	WORD $0x4e221c05 // and v5, v0, v2
+	WORD $0x4e221c20 // and v0, v1, v2
+	WORD $0x4ea51c81 // orr v1, v4, v5
+	WORD $0x4ea01c62 // orr v2, v3, v0
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	ADD $32, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label1
+label2:
+	RET
+	DATA sliceAngleF64NEONConstants<>+0(SB)/8, $0x7fffffffffffffff
+	DATA sliceAngleF64NEONConstants<>+8(SB)/8, $0x7fffffffffffffff
+	DATA sliceAngleF64NEONConstants<>+16(SB)/8, $0x0
+	DATA sliceAngleF64NEONConstants<>+24(SB)/8, $0x0
+	DATA sliceAngleF64NEONConstants<>+32(SB)/8, $0x3ff0000000000000
+	DATA sliceAngleF64NEONConstants<>+40(SB)/8, $0x3ff0000000000000
+	DATA sliceAngleF64NEONConstants<>+48(SB)/8, $0xbee8d087295ab9f4
+	DATA sliceAngleF64NEONConstants<>+56(SB)/8, $0xbee8d087295ab9f4
+	DATA sliceAngleF64NEONConstants<>+64(SB)/8, $0x3f21f0adb240a1fb
+	DATA sliceAngleF64NEONConstants<>+72(SB)/8, $0x3f21f0adb240a1fb
+	DATA sliceAngleF64NEONConstants<>+80(SB)/8, $0xbf48a2f3ae537bb1
+	DATA sliceAngleF64NEONConstants<>+88(SB)/8, $0xbf48a2f3ae537bb1
+	DATA sliceAngleF64NEONConstants<>+96(SB)/8, $0x3f657cc888719aa0
+	DATA sliceAngleF64NEONConstants<>+104(SB)/8, $0x3f657cc888719aa0
+	DATA sliceAngleF64NEONConstants<>+112(SB)/8, $0xbf7aef1a8e977bf8
+	DATA sliceAngleF64NEONConstants<>+120(SB)/8, $0xbf7aef1a8e977bf8
+	DATA sliceAngleF64NEONConstants<>+128(SB)/8, $0x3f8a1fe88baf72d4
+	DATA sliceAngleF64NEONConstants<>+136(SB)/8, $0x3f8a1fe88baf72d4
+	DATA sliceAngleF64NEONConstants<>+144(SB)/8, $0xbf94b974a27ac39f
+	DATA sliceAngleF64NEONConstants<>+152(SB)/8, $0xbf94b974a27ac39f
+	DATA sliceAngleF64NEONConstants<>+160(SB)/8, $0x3f9c3ac54a572735
+	DATA sliceAngleF64NEONConstants<>+168(SB)/8, $0x3f9c3ac54a572735
+	DATA sliceAngleF64NEONConstants<>+176(SB)/8, $0xbfa147b2825d82f6
+	DATA sliceAngleF64NEONConstants<>+184(SB)/8, $0xbfa147b2825d82f6
+	DATA sliceAngleF64NEONConstants<>+192(SB)/8, $0x3fa3d3f26d5ea7ff
+	DATA sliceAngleF64NEONConstants<>+200(SB)/8, $0x3fa3d3f26d5ea7ff
+	DATA sliceAngleF64NEONConstants<>+208(SB)/8, $0xbfa60ebd1489b946
+	DATA sliceAngleF64NEONConstants<>+216(SB)/8, $0xbfa60ebd1489b946
+	DATA sliceAngleF64NEONConstants<>+224(SB)/8, $0x3fa854a7b99af61d
+	DATA sliceAngleF64NEONConstants<>+232(SB)/8, $0x3fa854a7b99af61d
+	DATA sliceAngleF64NEONConstants<>+240(SB)/8, $0xbfaaf00bd568a3d2
+	DATA sliceAngleF64NEONConstants<>+248(SB)/8, $0xbfaaf00bd568a3d2
+	DATA sliceAngleF64NEONConstants<>+256(SB)/8, $0x3fae1dc0d7679adc
+	DATA sliceAngleF64NEONConstants<>+264(SB)/8, $0x3fae1dc0d7679adc
+	DATA sliceAngleF64NEONConstants<>+272(SB)/8, $0xbfb1110bfea8ed5e
+	DATA sliceAngleF64NEONConstants<>+280(SB)/8, $0xbfb1110bfea8ed5e
+	DATA sliceAngleF64NEONConstants<>+288(SB)/8, $0x3fb3b13aaf4aba4a
+	DATA sliceAngleF64NEONConstants<>+296(SB)/8, $0x3fb3b13aaf4aba4a
+	DATA sliceAngleF64NEONConstants<>+304(SB)/8, $0xbfb745d16f26d0a3
+	DATA sliceAngleF64NEONConstants<>+312(SB)/8, $0xbfb745d16f26d0a3
+	DATA sliceAngleF64NEONConstants<>+320(SB)/8, $0x3fbc71c71c472843
+	DATA sliceAngleF64NEONConstants<>+328(SB)/8, $0x3fbc71c71c472843
+	DATA sliceAngleF64NEONConstants<>+336(SB)/8, $0xbfc249249248c7da
+	DATA sliceAngleF64NEONConstants<>+344(SB)/8, $0xbfc249249248c7da
+	DATA sliceAngleF64NEONConstants<>+352(SB)/8, $0x3fc99999999998f9
+	DATA sliceAngleF64NEONConstants<>+360(SB)/8, $0x3fc99999999998f9
+	DATA sliceAngleF64NEONConstants<>+368(SB)/8, $0xbfd5555555555555
+	DATA sliceAngleF64NEONConstants<>+376(SB)/8, $0xbfd5555555555555
+	DATA sliceAngleF64NEONConstants<>+384(SB)/8, $0x3ff921fb54442d18
+	DATA sliceAngleF64NEONConstants<>+392(SB)/8, $0x3ff921fb54442d18
+	DATA sliceAngleF64NEONConstants<>+400(SB)/8, $0x8000000000000000
+	DATA sliceAngleF64NEONConstants<>+408(SB)/8, $0x8000000000000000
+	DATA sliceAngleF64NEONConstants<>+416(SB)/8, $0x400921fb54442d18
+	DATA sliceAngleF64NEONConstants<>+424(SB)/8, $0x400921fb54442d18
+	GLOBL sliceAngleF64NEONConstants<>(SB), RODATA|NOPTR, $432
+
+// func sliceQuotientF64NEON(dst []complex128, x []complex128, y []complex128)
+TEXT ·sliceQuotientF64NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $16, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	FMOVQ (R2), F0
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $16, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	FMOVQ (R4), F0
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $sliceQuotientF64NEONConstants<>(SB), R6
+	CMP $4, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4ec11802 // uzp1 v2, v0, v1
+	WORD $0x4ec15800 // uzp2 v0, v0, v1
+	FMOVQ 32(R2), F1
+	FMOVQ 48(R2), F3
+	WORD $0x4ec31824 // uzp1 v4, v1, v3
+	WORD $0x4ec35821 // uzp2 v1, v1, v3
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F3
+	FMOVQ 16(R4), F5
+	WORD $0x4ec51866 // uzp1 v6, v3, v5
+	WORD $0x4ec55863 // uzp2 v3, v3, v5
+	FMOVQ 32(R4), F5
+	FMOVQ 48(R4), F7
+	WORD $0x4ec718a8 // uzp1 v8, v5, v7
+	WORD $0x4ec758a5 // uzp2 v5, v5, v7
+	ADD R5<<2, R4
+	FMOVQ 0(R6), F7
+	WORD $0x4e271cc9 // and v9, v6, v7
+	WORD $0x4e271d0a // and v10, v8, v7
+	FMOVQ 0(R6), F7
+	WORD $0x4e271c6b // and v11, v3, v7
+	WORD $0x4e271cac // and v12, v5, v7
+	WORD $0x6e6be527 // fcmge v7, v9, v11
+	WORD $0x6e631cc7 // bsl v7, v6, v3
+	WORD $0x6e6ce54d // fcmge v13, v10, v12
+	WORD $0x6e651d0d // bsl v13, v8, v5
+	WORD $0x6e6be52e // fcmge v14, v9, v11
+	WORD $0x6e661c6e // bsl v14, v3, v6
+	WORD $0x6e6ce543 // fcmge v3, v10, v12
+	WORD $0x6e681ca3 // bsl v3, v5, v8
+	WORD $0x6e67fdc5 // fdiv v5, v14, v7
+	WORD $0x6e6dfc66 // fdiv v6, v3, v13
+	WORD $0x6e6edca8 // fmul v8, v5, v14
+	WORD $0x6e63dcce // fmul v14, v6, v3
+	WORD $0x4e68d4e3 // fadd v3, v7, v8
+	WORD $0x4e6ed5a7 // fadd v7, v13, v14
+	FMOVQ 16(R6), F8
+	WORD $0x6e6be52d // fcmge v13, v9, v11
+	WORD $0x6e651d0d // bsl v13, v8, v5
+	WORD $0x6e6ce54e // fcmge v14, v10, v12
+	WORD $0x6e661d0e // bsl v14, v8, v6
+	FMOVQ 16(R6), F8
+	WORD $0x6e6be52f // fcmge v15, v9, v11
+	WORD $0x6e681caf // bsl v15, v5, v8
+	WORD $0x6e6ce545 // fcmge v5, v10, v12
+	WORD $0x6e681cc5 // bsl v5, v6, v8
+	WORD $0x6e6ddc46 // fmul v6, v2, v13
+	WORD $0x6e6edc88 // fmul v8, v4, v14
+	WORD $0x6e6fdc09 // fmul v9, v0, v15
+	WORD $0x6e65dc2a // fmul v10, v1, v5
+	WORD $0x4e69d4cb // fadd v11, v6, v9
+	WORD $0x4e6ad506 // fadd v6, v8, v10
+	WORD $0x6e63fd68 // fdiv v8, v11, v3
+	WORD $0x6e67fcc9 // fdiv v9, v6, v7
+	WORD $0x6e6ddc06 // fmul v6, v0, v13
+	WORD $0x6e6edc20 // fmul v0, v1, v14
+	WORD $0x6e6fdc41 // fmul v1, v2, v15
+	WORD $0x6e65dc82 // fmul v2, v4, v5
+	WORD $0x4ee1d4c4 // fsub v4, v6, v1
+	WORD $0x4ee2d401 // fsub v1, v0, v2
+	WORD $0x6e63fc80 // fdiv v0, v4, v3
+	WORD $0x6e67fc22 // fdiv v2, v1, v7
+	WORD $0x4ec03901 // zip1 v1, v8, v0
+	FMOVQ F1, 0(R1)
+	WORD $0x4ec07901 // zip2 v1, v8, v0
+	FMOVQ F1, 16(R1)
+	WORD $0x4ec23921 // zip1 v1, v9, v2
+	FMOVQ F1, 32(R1)
+	WORD $0x4ec27921 // zip2 v1, v9, v2
+	FMOVQ F1, 48(R1)
+	ADD $64, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label3
+label4:
+	RET
+	DATA sliceQuotientF64NEONConstants<>+0(SB)/8, $0x7fffffffffffffff
+	DATA sliceQuotientF64NEONConstants<>+8(SB)/8, $0x7fffffffffffffff
+	DATA sliceQuotientF64NEONConstants<>+16(SB)/8, $0x3ff0000000000000
+	DATA sliceQuotientF64NEONConstants<>+24(SB)/8, $0x3ff0000000000000
+	GLOBL sliceQuotientF64NEONConstants<>(SB), RODATA|NOPTR, $32
+
+// func slicePowerF64NEON(dst []complex128, x []complex128, y []complex128)
+TEXT ·slicePowerF64NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $16, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	FMOVQ (R2), F0
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $16, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	FMOVQ (R4), F0
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $slicePowerF64NEONConstants<>(SB), R6
+	CMP $4, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4ec11802 // uzp1 v2, v0, v1
+	WORD $0x4ec15800 // uzp2 v0, v0, v1
+	FMOVQ 32(R2), F1
+	FMOVQ 48(R2), F3
+	WORD $0x4ec31824 // uzp1 v4, v1, v3
+	WORD $0x4ec35821 // uzp2 v1, v1, v3
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F3
+	FMOVQ 16(R4), F5
+	WORD $0x4ec51866 // uzp1 v6, v3, v5
+	WORD $0x4ec55863 // uzp2 v3, v3, v5
+	FMOVQ 32(R4), F5
+	FMOVQ 48(R4), F7
+	WORD $0x4ec718a8 // uzp1 v8, v5, v7
+	WORD $0x4ec758a5 // uzp2 v5, v5, v7
+	ADD R5<<2, R4
+	WORD $0x6e60dc07 // fmul v7, v0, v0
+	WORD $0x6e61dc29 // fmul v9, v1, v1
+	WORD $0x4e62cc47 // fmla v7, v2, v2
+	WORD $0x4e64cc89 // fmla v9, v4, v4
+	FMOVQ 0(R6), F10
+	WORD $0x4e2a1ceb // and v11, v7, v10
+	WORD $0x4e2a1d2c // and v12, v9, v10
+	FMOVQ 16(R6), F10
+	FMOVQ 32(R6), F13
+	WORD $0x6e6be54e // fcmge v14, v10, v11
+	WORD $0x6e6d1cee // bsl v14, v7, v13
+	WORD $0x6e6ce54b // fcmge v11, v10, v12
+	WORD $0x6e6d1d2b // bsl v11, v9, v13
+	FMOVQ 48(R6), F10
+	FMOVQ 32(R6), F12
+	WORD $0x6e6ae4ed // fcmge v13, v7, v10
+	WORD $0x6e6c1dcd // bsl v13, v14, v12
+	WORD $0x6e6ae527 // fcmge v7, v9, v10
+	WORD $0x6e6c1d67 // bsl v7, v11, v12
+	FMOVQ 64(R6), F9
+	WORD $0x4ee985aa // add v10, v13, v9
+	WORD $0x4ee984eb // add v11, v7, v9
+	VUSHR $52, V10.D2, V9.D2
+	VUSHR $52, V11.D2, V12.D2
+	FMOVQ 80(R6), F14
+	WORD $0x4eae1d2f // orr v15, v9, v14
+	WORD $0x4eae1d89 // orr v9, v12, v14
+	FMOVQ 96(R6), F12
+	WORD $0x4eecd5ee // fsub v14, v15, v12
+	WORD $0x4eecd52f // fsub v15, v9, v12
+	FMOVQ 112(R6), F9
+	WORD $0x4e291d4c // and v12, v10, v9
+	WORD $0x4e291d6a // and v10, v11, v9
+	FMOVQ 128(R6), F9
+	WORD $0x4ee9858b // add v11, v12, v9
+	WORD $0x4ee9854c // add v12, v10, v9
+	FMOVQ 144(R6), F9
+	WORD $0x4ee9d56a // fsub v10, v11, v9
+	WORD $0x4ee9d58b // fsub v11, v12, v9
+	FMOVQ 160(R6), F9
+	WORD $0x4e69d5cc // fadd v12, v14, v9
+	WORD $0x4e69d5ee // fadd v14, v15, v9
+	FMOVQ 176(R6), F9
+	WORD $0x4e69d54f // fadd v15, v10, v9
+	WORD $0x4e69d570 // fadd v16, v11, v9
+	WORD $0x6e6ffd49 // fdiv v9, v10, v15
+	WORD $0x6e70fd6f // fdiv v15, v11, v16
+	WORD $0x6e69dd30 // fmul v16, v9, v9
+	WORD $0x6e6fddf1 // fmul v17, v15, v15
+	FMOVQ 192(R6), F18
+	FMOVQ 208(R6), F19
+	VMOV V19.B16, V20.B16
+	WORD $0x4e70ce54 // fmla v20, v18, v16
+	WORD $0x4e71ce53 // fmla v19, v18, v17
+	FMOVQ 224(R6), F18
+	VMOV V18.B16, V21.B16
+	WORD $0x4e70ce95 // fmla v21, v20, v16
+	WORD $0x4e71ce72 // fmla v18, v19, v17
+	FMOVQ 240(R6), F19
+	VMOV V19.B16, V20.B16
+	WORD $0x4e70ceb4 // fmla v20, v21, v16
+	WORD $0x4e71ce53 // fmla v19, v18, v17
+	FMOVQ 256(R6), F18
+	VMOV V18.B16, V21.B16
+	WORD $0x4e70ce95 // fmla v21, v20, v16
+	WORD $0x4e71ce72 // fmla v18, v19, v17
+	FMOVQ 272(R6), F19
+	VMOV V19.B16, V20.B16
+	WORD $0x4e70ceb4 // fmla v20, v21, v16
+	WORD $0x4e71ce53 // fmla v19, v18, v17
+	FMOVQ 288(R6), F18
+	VMOV V18.B16, V21.B16
+	WORD $0x4e70ce95 // fmla v21, v20, v16
+	WORD $0x4e71ce72 // fmla v18, v19, v17
+	FMOVQ 304(R6), F19
+	VMOV V19.B16, V20.B16
+	WORD $0x4e70ceb4 // fmla v20, v21, v16
+	WORD $0x4e71ce53 // fmla v19, v18, v17
+	FMOVQ 320(R6), F18
+	VMOV V18.B16, V21.B16
+	WORD $0x4e70ce95 // fmla v21, v20, v16
+	WORD $0x4e71ce72 // fmla v18, v19, v17
+	FMOVQ 336(R6), F19
+	VMOV V19.B16, V20.B16
+	WORD $0x4e70ceb4 // fmla v20, v21, v16
+	WORD $0x4e71ce53 // fmla v19, v18, v17
+	VMOV V10.B16, V18.B16
+	WORD $0x4e70ce92 // fmla v18, v20, v16
+	VMOV V11.B16, V16.B16
+	WORD $0x4e71ce70 // fmla v16, v19, v17
+	WORD $0x6e72dd31 // fmul v17, v9, v18
+	WORD $0x6e70dde9 // fmul v9, v15, v16
+	FMOVQ 352(R6), F15
+	WORD $0x4e6fcd91 // fmla v17, v12, v15
+	WORD $0x4e6fcdc9 // fmla v9, v14, v15
+	WORD $0x4ef1d54f // fsub v15, v10, v17
+	WORD $0x4ee9d56a // fsub v10, v11, v9
+	FMOVQ 368(R6), F9
+	WORD $0x4e69cd8f // fmla v15, v12, v9
+	WORD $0x4e69cdca // fmla v10, v14, v9
+	FMOVQ 384(R6), F9
+	WORD $0x6e69ddeb // fmul v11, v15, v9
+	WORD $0x6e69dd4c // fmul v12, v10, v9
+	WORD $0x4e6de5a9 // fcmeq v9, v13, v13
+	WORD $0x6e6d1d69 // bsl v9, v11, v13
+	WORD $0x4e67e4ea // fcmeq v10, v7, v7
+	WORD $0x6e671d8a // bsl v10, v12, v7
+	FMOVQ 0(R6), F7
+	WORD $0x4e271c4b // and v11, v2, v7
+	WORD $0x4e271c8c // and v12, v4, v7
+	FMOVQ 0(R6), F7
+	WORD $0x4e271c0d // and v13, v0, v7
+	WORD $0x4e271c2e // and v14, v1, v7
+	WORD $0x6eebe5a7 // fcmgt v7, v13, v11
+	WORD $0x6e6d1d67 // bsl v7, v11, v13
+	WORD $0x6eece5cf // fcmgt v15, v14, v12
+	WORD $0x6e6e1d8f // bsl v15, v12, v14
+	WORD $0x6eebe5b0 // fcmgt v16, v13, v11
+	WORD $0x6e6b1db0 // bsl v16, v13, v11
+	WORD $0x6eece5d1 // fcmgt v17, v14, v12
+	WORD $0x6e6c1dd1 // bsl v17, v14, v12
+	WORD $0x6e70fcf2 // fdiv v18, v7, v16
+	WORD $0x6e71fde7 // fdiv v7, v15, v17
+	FMOVQ 160(R6), F15
+	FMOVQ 144(R6), F16
+	WORD $0x4e6fe5b1 // fcmeq v17, v13, v15
+	WORD $0x6e701df1 // bsl v17, v15, v16
+	WORD $0x4e6fe5d3 // fcmeq v19, v14, v15
+	WORD $0x6e701df3 // bsl v19, v15, v16
+	WORD $0x4e6be5af // fcmeq v15, v13, v11
+	WORD $0x6e721e2f // bsl v15, v17, v18
+	WORD $0x4e6ce5d0 // fcmeq v16, v14, v12
+	WORD $0x6e671e70 // bsl v16, v19, v7
+	WORD $0x6e6fdde7 // fmul v7, v15, v15
+	WORD $0x6e70de11 // fmul v17, v16, v16
+	FMOVQ 400(R6), F18
+	FMOVQ 416(R6), F19
+	VMOV V19.B16, V20.B16
+	WORD $0x4e67ce54 // fmla v20, v18, v7
+	WORD $0x4e71ce53 // fmla v19, v18, v17
+	FMOVQ 432(R6), F18
+	VMOV V18.B16, V21.B16
+	WORD $0x4e67ce95 // fmla v21, v20, v7
+	WORD $0x4e71ce72 // fmla v18, v19, v17
+	FMOVQ 448(R6), F19
+	VMOV V19.B16, V20.B16
+	WORD $0x4e67ceb4 // fmla v20, v21, v7
+	WORD $0x4e71ce53 // fmla v19, v18, v17
+	FMOVQ 464(R6), F18
+	VMOV V18.B16, V21.B16
+	WORD $0x4e67ce95 // fmla v21, v20, v7
+	WORD $0x4e71ce72 // fmla v18, v19, v17
+	FMOVQ 480(R6), F19
+	VMOV V19.B16, V20.B16
+	WORD $0x4e67ceb4 // fmla v20, v21, v7
+	WORD $0x4e71ce53 // fmla v19, v18, v17
+	FMOVQ 496(R6), F18
+	VMOV V18.B16, V21.B16
+	WORD $0x4e67ce95 // fmla v21, v20, v7
+	WORD $0x4e71ce72 // fmla v18, v19, v17
+	FMOVQ 512(R6), F19
+	VMOV V19.B16, V20.B16
+	WORD $0x4e67ceb4 // fmla v20, v21, v7
+	WORD $0x4e71ce53 // fmla v19, v18, v17
+	FMOVQ 528(R6), F18
+	VMOV V18.B16, V21.B16
+	WORD $0x4e67ce95 // fmla v21, v20, v7
+	WORD $0x4e71ce72 // fmla v18, v19, v17
+	FMOVQ 544(R6), F19
+	VMOV V19.B16, V20.B16
+	WORD $0x4e67ceb4 // fmla v20, v21, v7
+	WORD $0x4e71ce53 // fmla v19, v18, v17
+	FMOVQ 560(R6), F18
+	VMOV V18.B16, V21.B16
+	WORD $0x4e67ce95 // fmla v21, v20, v7
+	WORD $0x4e71ce72 // fmla v18, v19, v17
+	FMOVQ 576(R6), F19
+	VMOV V19.B16, V20.B16
+	WORD $0x4e67ceb4 // fmla v20, v21, v7
+	WORD $0x4e71ce53 // fmla v19, v18, v17
+	FMOVQ 592(R6), F18
+	VMOV V18.B16, V21.B16
+	WORD $0x4e67ce95 // fmla v21, v20, v7
+	WORD $0x4e71ce72 // fmla v18, v19, v17
+	FMOVQ 608(R6), F19
+	VMOV V19.B16, V20.B16
+	WORD $0x4e67ceb4 // fmla v20, v21, v7
+	WORD $0x4e71ce53 // fmla v19, v18, v17
+	FMOVQ 624(R6), F18
+	VMOV V18.B16, V21.B16
+	WORD $0x4e67ce95 // fmla v21, v20, v7
+	WORD $0x4e71ce72 // fmla v18, v19, v17
+	FMOVQ 640(R6), F19
+	VMOV V19.B16, V20.B16
+	WORD $0x4e67ceb4 // fmla v20, v21, v7
+	WORD $0x4e71ce53 // fmla v19, v18, v17
+	FMOVQ 656(R6), F18
+	VMOV V18.B16, V21.B16
+	WORD $0x4e67ce95 // fmla v21, v20, v7
+	WORD $0x4e71ce72 // fmla v18, v19, v17
+	FMOVQ 672(R6), F19
+	VMOV V19.B16, V20.B16
+	WORD $0x4e67ceb4 // fmla v20, v21, v7
+	WORD $0x4e71ce53 // fmla v19, v18, v17
+	FMOVQ 688(R6), F18
+	VMOV V18.B16, V21.B16
+	WORD $0x4e67ce95 // fmla v21, v20, v7
+	WORD $0x4e71ce72 // fmla v18, v19, v17
+	FMOVQ 704(R6), F19
+	VMOV V19.B16, V20.B16
+	WORD $0x4e67ceb4 // fmla v20, v21, v7
+	WORD $0x4e71ce53 // fmla v19, v18, v17
+	FMOVQ 720(R6), F18
+	VMOV V18.B16, V21.B16
+	WORD $0x4e67ce95 // fmla v21, v20, v7
+	WORD $0x4e71ce72 // fmla v18, v19, v17
+	WORD $0x6e67deb3 // fmul v19, v21, v7
+	WORD $0x6e71de47 // fmul v7, v18, v17
+	VMOV V15.B16, V17.B16
+	WORD $0x4e6fce71 // fmla v17, v19, v15
+	VMOV V16.B16, V15.B16
+	WORD $0x4e70ccef // fmla v15, v7, v16
+	FMOVQ 736(R6), F7
+	WORD $0x4ef1d4f0 // fsub v16, v7, v17
+	WORD $0x4eefd4f2 // fsub v18, v7, v15
+	WORD $0x6eebe5a7 // fcmgt v7, v13, v11
+	WORD $0x6e711e07 // bsl v7, v16, v17
+	WORD $0x6eece5cb // fcmgt v11, v14, v12
+	WORD $0x6e6f1e4b // bsl v11, v18, v15
+	FMOVQ 752(R6), F12
+	WORD $0x4e2c1c4d // and v13, v2, v12
+	WORD $0x4e2c1c82 // and v2, v4, v12
+	FMOVQ 768(R6), F4
+	WORD $0x4ee7d48c // fsub v12, v4, v7
+	WORD $0x4eebd48e // fsub v14, v4, v11
+	FMOVQ 144(R6), F4
+	WORD $0x4ea41daf // orr v15, v13, v4
+	WORD $0x4ea41c4d // orr v13, v2, v4
+	FMOVQ 160(R6), F2
+	WORD $0x6eefe444 // fcmgt v4, v2, v15
+	WORD $0x6e671d84 // bsl v4, v12, v7
+	WORD $0x6eede447 // fcmgt v7, v2, v13
+	WORD $0x6e6b1dc7 // bsl v7, v14, v11
+	FMOVQ 752(R6), F2
+	WORD $0x4e221c0b // and v11, v0, v2
+	WORD $0x4e221c20 // and v0, v1, v2
+	WORD $0x4eab1c81 // orr v1, v4, v11
+	WORD $0x4ea01ce2 // orr v2, v7, v0
+	WORD $0x6e69dcc0 // fmul v0, v6, v9
+	WORD $0x6e6add04 // fmul v4, v8, v10
+	WORD $0x6e61dc67 // fmul v7, v3, v1
+	WORD $0x6e62dcab // fmul v11, v5, v2
+	WORD $0x4ee7d40c // fsub v12, v0, v7
+	WORD $0x4eebd480 // fsub v0, v4, v11
+	WORD $0x6e61dcc4 // fmul v4, v6, v1
+	WORD $0x6e62dd01 // fmul v1, v8, v2
+	WORD $0x6e69dc62 // fmul v2, v3, v9
+	WORD $0x6e6adca3 // fmul v3, v5, v10
+	WORD $0x4e62d485 // fadd v5, v4, v2
+	WORD $0x4e63d422 // fadd v2, v1, v3
+	FMOVQ 0(R6), F1
+	WORD $0x4e211d83 // and v3, v12, v1
+	WORD $0x4e211c04 // and v4, v0, v1
+	FMOVQ 784(R6), F1
+	FMOVQ 32(R6), F6
+	WORD $0x6e63e427 // fcmge v7, v1, v3
+	WORD $0x6e661d87 // bsl v7, v12, v6
+	WORD $0x6e64e423 // fcmge v3, v1, v4
+	WORD $0x6e661c03 // bsl v3, v0, v6
+	FMOVQ 800(R6), F0
+	WORD $0x4ee7f401 // fmin v1, v0, v7
+	WORD $0x4ee3f404 // fmin v4, v0, v3
+	FMOVQ 816(R6), F0
+	WORD $0x4e61f403 // fmax v3, v0, v1
+	WORD $0x4e64f401 // fmax v1, v0, v4
+	FMOVQ 832(R6), F0
+	FMOVQ 848(R6), F4
+	VMOV V4.B16, V6.B16
+	WORD $0x4e60cc66 // fmla v6, v3, v0
+	VMOV V4.B16, V7.B16
+	WORD $0x4e60cc27 // fmla v7, v1, v0
+	WORD $0x4ee4d4c0 // fsub v0, v6, v4
+	WORD $0x4ee4d4e8 // fsub v8, v7, v4
+	FMOVQ 816(R6), F4
+	FMOVQ 160(R6), F9
+	WORD $0x4e64e46a // fcmeq v10, v3, v4
+	WORD $0x6e661d2a // bsl v10, v9, v6
+	WORD $0x4e64e426 // fcmeq v6, v1, v4
+	WORD $0x6e671d26 // bsl v6, v9, v7
+	FMOVQ 864(R6), F4
+	WORD $0x4e64cc03 // fmla v3, v0, v4
+	WORD $0x4e64cd01 // fmla v1, v8, v4
+	FMOVQ 352(R6), F4
+	WORD $0x4e64cc03 // fmla v3, v0, v4
+	WORD $0x4e64cd01 // fmla v1, v8, v4
+	FMOVQ 880(R6), F0
+	FMOVQ 896(R6), F4
+	VMOV V4.B16, V7.B16
+	WORD $0x4e63cc07 // fmla v7, v0, v3
+	WORD $0x4e61cc04 // fmla v4, v0, v1
+	FMOVQ 912(R6), F0
+	VMOV V0.B16, V8.B16
+	WORD $0x4e63cce8 // fmla v8, v7, v3
+	WORD $0x4e61cc80 // fmla v0, v4, v1
+	FMOVQ 928(R6), F4
+	VMOV V4.B16, V7.B16
+	WORD $0x4e63cd07 // fmla v7, v8, v3
+	WORD $0x4e61cc04 // fmla v4, v0, v1
+	FMOVQ 944(R6), F0
+	VMOV V0.B16, V8.B16
+	WORD $0x4e63cce8 // fmla v8, v7, v3
+	WORD $0x4e61cc80 // fmla v0, v4, v1
+	FMOVQ 960(R6), F4
+	VMOV V4.B16, V7.B16
+	WORD $0x4e63cd07 // fmla v7, v8, v3
+	WORD $0x4e61cc04 // fmla v4, v0, v1
+	FMOVQ 976(R6), F0
+	VMOV V0.B16, V8.B16
+	WORD $0x4e63cce8 // fmla v8, v7, v3
+	WORD $0x4e61cc80 // fmla v0, v4, v1
+	FMOVQ 992(R6), F4
+	VMOV V4.B16, V7.B16
+	WORD $0x4e63cd07 // fmla v7, v8, v3
+	WORD $0x4e61cc04 // fmla v4, v0, v1
+	FMOVQ 1008(R6), F0
+	VMOV V0.B16, V8.B16
+	WORD $0x4e63cce8 // fmla v8, v7, v3
+	WORD $0x4e61cc80 // fmla v0, v4, v1
+	FMOVQ 1024(R6), F4
+	VMOV V4.B16, V7.B16
+	WORD $0x4e63cd07 // fmla v7, v8, v3
+	WORD $0x4e61cc04 // fmla v4, v0, v1
+	FMOVQ 1040(R6), F0
+	VMOV V0.B16, V8.B16
+	WORD $0x4e63cce8 // fmla v8, v7, v3
+	WORD $0x4e61cc80 // fmla v0, v4, v1
+	FMOVQ 384(R6), F4
+	VMOV V4.B16, V7.B16
+	WORD $0x4e63cd07 // fmla v7, v8, v3
+	WORD $0x4e61cc04 // fmla v4, v0, v1
+	FMOVQ 144(R6), F0
+	VMOV V0.B16, V8.B16
+	WORD $0x4e63cce8 // fmla v8, v7, v3
+	WORD $0x4e61cc80 // fmla v0, v4, v1
+	FMOVQ 144(R6), F4
+	VMOV V4.B16, V7.B16
+	WORD $0x4e63cd07 // fmla v7, v8, v3
+	WORD $0x4e61cc04 // fmla v4, v0, v1
+	VSHL $51, V10.D2, V0.D2
+	VSHL $51, V6.D2, V1.D2
+	FMOVQ 1056(R6), F3
+	WORD $0x4e231c08 // and v8, v0, v3
+	WORD $0x4e231c20 // and v0, v1, v3
+	WORD $0x6e68dce1 // fmul v1, v7, v8
+	WORD $0x6e60dc83 // fmul v3, v4, v0
+	VSHL $52, V10.D2, V4.D2
+	VSHL $52, V6.D2, V7.D2
+	WORD $0x6ee88486 // sub v6, v4, v8
+	WORD $0x6ee084e4 // sub v4, v7, v0
+	WORD $0x6e66dc20 // fmul v0, v1, v6
+	WORD $0x6e64dc61 // fmul v1, v3, v4
+	FMOVQ 0(R6), F3
+	WORD $0x4e231ca4 // and v4, v5, v3
+	WORD $0x4e231c46 // and v6, v2, v3
+	FMOVQ 1072(R6), F3
+	FMOVQ 32(R6), F7
+	WORD $0x6e64e468 // fcmge v8, v3, v4
+	WORD $0x6e671ca8 // bsl v8, v5, v7
+	WORD $0x6e66e464 // fcmge v4, v3, v6
+	WORD $0x6e671c44 // bsl v4, v2, v7
+	FMOVQ 0(R6), F3
+	WORD $0x4e231d06 // and v6, v8, v3
+	WORD $0x4e231c87 // and v7, v4, v3
+	FMOVQ 1088(R6), F3
+	FMOVQ 1104(R6), F4
+	VMOV V4.B16, V8.B16
+	WORD $0x4e63ccc8 // fmla v8, v6, v3
+	VMOV V4.B16, V9.B16
+	WORD $0x4e63cce9 // fmla v9, v7, v3
+	WORD $0x4ee4d503 // fsub v3, v8, v4
+	WORD $0x4ee4d52a // fsub v10, v9, v4
+	FMOVQ 1120(R6), F4
+	WORD $0x4e64cc66 // fmla v6, v3, v4
+	WORD $0x4e64cd47 // fmla v7, v10, v4
+	FMOVQ 1136(R6), F4
+	WORD $0x4e64cc66 // fmla v6, v3, v4
+	WORD $0x4e64cd47 // fmla v7, v10, v4
+	FMOVQ 1152(R6), F4
+	WORD $0x4e64cc66 // fmla v6, v3, v4
+	WORD $0x4e64cd47 // fmla v7, v10, v4
+	WORD $0x6e66dcc3 // fmul v3, v6, v6
+	WORD $0x6e67dce4 // fmul v4, v7, v7
+	FMOVQ 1168(R6), F10
+	FMOVQ 1184(R6), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e63cd4c // fmla v12, v10, v3
+	WORD $0x4e64cd4b // fmla v11, v10, v4
+	FMOVQ 880(R6), F10
+	VMOV V10.B16, V13.B16
+	WORD $0x4e63cd8d // fmla v13, v12, v3
+	WORD $0x4e64cd6a // fmla v10, v11, v4
+	FMOVQ 1200(R6), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e63cdac // fmla v12, v13, v3
+	WORD $0x4e64cd4b // fmla v11, v10, v4
+	FMOVQ 944(R6), F10
+	VMOV V10.B16, V13.B16
+	WORD $0x4e63cd8d // fmla v13, v12, v3
+	WORD $0x4e64cd6a // fmla v10, v11, v4
+	FMOVQ 1216(R6), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e63cdac // fmla v12, v13, v3
+	WORD $0x4e64cd4b // fmla v11, v10, v4
+	FMOVQ 1008(R6), F10
+	VMOV V10.B16, V13.B16
+	WORD $0x4e63cd8d // fmla v13, v12, v3
+	WORD $0x4e64cd6a // fmla v10, v11, v4
+	FMOVQ 1232(R6), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e63cdac // fmla v12, v13, v3
+	WORD $0x4e64cd4b // fmla v11, v10, v4
+	WORD $0x6e63dd8a // fmul v10, v12, v3
+	WORD $0x6e64dd6c // fmul v12, v11, v4
+	VMOV V6.B16, V11.B16
+	WORD $0x4e66cd4b // fmla v11, v10, v6
+	VMOV V7.B16, V6.B16
+	WORD $0x4e67cd86 // fmla v6, v12, v7
+	FMOVQ 1248(R6), F7
+	FMOVQ 1264(R6), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e63ccec // fmla v12, v7, v3
+	WORD $0x4e64ccea // fmla v10, v7, v4
+	FMOVQ 896(R6), F7
+	VMOV V7.B16, V13.B16
+	WORD $0x4e63cd8d // fmla v13, v12, v3
+	WORD $0x4e64cd47 // fmla v7, v10, v4
+	FMOVQ 1280(R6), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e63cdac // fmla v12, v13, v3
+	WORD $0x4e64ccea // fmla v10, v7, v4
+	FMOVQ 960(R6), F7
+	VMOV V7.B16, V13.B16
+	WORD $0x4e63cd8d // fmla v13, v12, v3
+	WORD $0x4e64cd47 // fmla v7, v10, v4
+	FMOVQ 1296(R6), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e63cdac // fmla v12, v13, v3
+	WORD $0x4e64ccea // fmla v10, v7, v4
+	FMOVQ 1024(R6), F7
+	VMOV V7.B16, V13.B16
+	WORD $0x4e63cd8d // fmla v13, v12, v3
+	WORD $0x4e64cd47 // fmla v7, v10, v4
+	FMOVQ 1312(R6), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e63cdac // fmla v12, v13, v3
+	WORD $0x4e64ccea // fmla v10, v7, v4
+	FMOVQ 144(R6), F7
+	VMOV V7.B16, V13.B16
+	WORD $0x4e63cd8d // fmla v13, v12, v3
+	WORD $0x4e64cd47 // fmla v7, v10, v4
+	FMOVQ 160(R6), F3
+	WORD $0x4ee38504 // add v4, v8, v3
+	WORD $0x4ee3852a // add v10, v9, v3
+	VSHL $63, V4.D2, V3.D2
+	VSHL $63, V10.D2, V12.D2
+	FMOVQ 144(R6), F14
+	WORD $0x4eae1c6f // orr v15, v3, v14
+	WORD $0x4eae1d83 // orr v3, v12, v14
+	FMOVQ 160(R6), F12
+	WORD $0x6eefe58e // fcmgt v14, v12, v15
+	WORD $0x6e6b1dae // bsl v14, v13, v11
+	WORD $0x6ee3e58f // fcmgt v15, v12, v3
+	WORD $0x6e661cef // bsl v15, v7, v6
+	VSHL $62, V4.D2, V3.D2
+	VSHL $62, V10.D2, V4.D2
+	FMOVQ 752(R6), F10
+	WORD $0x4e2a1c6c // and v12, v3, v10
+	WORD $0x4e2a1c83 // and v3, v4, v10
+	WORD $0x6e2c1dc4 // eor v4, v14, v12
+	WORD $0x6e231dea // eor v10, v15, v3
+	FMOVQ 752(R6), F3
+	WORD $0x4e231cac // and v12, v5, v3
+	WORD $0x4e231c45 // and v5, v2, v3
+	WORD $0x6e2c1c82 // eor v2, v4, v12
+	WORD $0x6e251d43 // eor v3, v10, v5
+	FMOVQ 1328(R6), F4
+	WORD $0x4ee48505 // add v5, v8, v4
+	WORD $0x4ee48528 // add v8, v9, v4
+	VSHL $63, V5.D2, V4.D2
+	VSHL $63, V8.D2, V9.D2
+	FMOVQ 144(R6), F10
+	WORD $0x4eaa1c8c // orr v12, v4, v10
+	WORD $0x4eaa1d24 // orr v4, v9, v10
+	FMOVQ 160(R6), F9
+	WORD $0x6eece52a // fcmgt v10, v9, v12
+	WORD $0x6e6b1daa // bsl v10, v13, v11
+	WORD $0x6ee4e52b // fcmgt v11, v9, v4
+	WORD $0x6e661ceb // bsl v11, v7, v6
+	VSHL $62, V5.D2, V4.D2
+	VSHL $62, V8.D2, V5.D2
+	FMOVQ 752(R6), F6
+	WORD $0x4e261c87 // and v7, v4, v6
+	WORD $0x4e261ca4 // and v4, v5, v6
+	WORD $0x6e271d45 // eor v5, v10, v7
+	WORD $0x6e241d66 // eor v6, v11, v4
+	WORD $0x6e65dc04 // fmul v4, v0, v5
+	WORD $0x6e66dc25 // fmul v5, v1, v6
+	WORD $0x6e62dc06 // fmul v6, v0, v2
+	WORD $0x6e63dc20 // fmul v0, v1, v3
+	WORD $0x4ec63881 // zip1 v1, v4, v6
+	FMOVQ F1, 0(R1)
+	WORD $0x4ec67881 // zip2 v1, v4, v6
+	FMOVQ F1, 16(R1)
+	WORD $0x4ec038a1 // zip1 v1, v5, v0
+	FMOVQ F1, 32(R1)
+	WORD $0x4ec078a1 // zip2 v1, v5, v0
+	FMOVQ F1, 48(R1)
+	ADD $64, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label3
+label4:
+	RET
+	DATA slicePowerF64NEONConstants<>+0(SB)/8, $0x7fffffffffffffff
+	DATA slicePowerF64NEONConstants<>+8(SB)/8, $0x7fffffffffffffff
+	DATA slicePowerF64NEONConstants<>+16(SB)/8, $0x7c2485ce9e7a065f
+	DATA slicePowerF64NEONConstants<>+24(SB)/8, $0x7c2485ce9e7a065f
+	DATA slicePowerF64NEONConstants<>+32(SB)/8, $0x7ff8000000000001
+	DATA slicePowerF64NEONConstants<>+40(SB)/8, $0x7ff8000000000001
+	DATA slicePowerF64NEONConstants<>+48(SB)/8, $0x3b8f2b061aea072
+	DATA slicePowerF64NEONConstants<>+56(SB)/8, $0x3b8f2b061aea072
+	DATA slicePowerF64NEONConstants<>+64(SB)/8, $0x95f619980c433
+	DATA slicePowerF64NEONConstants<>+72(SB)/8, $0x95f619980c433
+	DATA slicePowerF64NEONConstants<>+80(SB)/8, $0x4330000000000000
+	DATA slicePowerF64NEONConstants<>+88(SB)/8, $0x4330000000000000
+	DATA slicePowerF64NEONConstants<>+96(SB)/8, $0x43300000000003ff
+	DATA slicePowerF64NEONConstants<>+104(SB)/8, $0x43300000000003ff
+	DATA slicePowerF64NEONConstants<>+112(SB)/8, $0xfffffffffffff
+	DATA slicePowerF64NEONConstants<>+120(SB)/8, $0xfffffffffffff
+	DATA slicePowerF64NEONConstants<>+128(SB)/8, $0x3fe6a09e667f3bcd
+	DATA slicePowerF64NEONConstants<>+136(SB)/8, $0x3fe6a09e667f3bcd
+	DATA slicePowerF64NEONConstants<>+144(SB)/8, $0x3ff0000000000000
+	DATA slicePowerF64NEONConstants<>+152(SB)/8, $0x3ff0000000000000
+	DATA slicePowerF64NEONConstants<>+160(SB)/8, $0x0
+	DATA slicePowerF64NEONConstants<>+168(SB)/8, $0x0
+	DATA slicePowerF64NEONConstants<>+176(SB)/8, $0x4000000000000000
+	DATA slicePowerF64NEONConstants<>+184(SB)/8, $0x4000000000000000
+	DATA slicePowerF64NEONConstants<>+192(SB)/8, $0xbfb8618618618618
+	DATA slicePowerF64NEONConstants<>+200(SB)/8, $0xbfb8618618618618
+	DATA slicePowerF64NEONConstants<>+208(SB)/8, $0xbfbaf286bca1af28
+	DATA slicePowerF64NEONConstants<>+216(SB)/8, $0xbfbaf286bca1af28
+	DATA slicePowerF64NEONConstants<>+224(SB)/8, $0xbfbe1e1e1e1e1e1e
+	DATA slicePowerF64NEONConstants<>+232(SB)/8, $0xbfbe1e1e1e1e1e1e
+	DATA slicePowerF64NEONConstants<>+240(SB)/8, $0xbfc1111111111111
+	DATA slicePowerF64NEONConstants<>+248(SB)/8, $0xbfc1111111111111
+	DATA slicePowerF64NEONConstants<>+256(SB)/8, $0xbfc3b13b13b13b14
+	DATA slicePowerF64NEONConstants<>+264(SB)/8, $0xbfc3b13b13b13b14
+	DATA slicePowerF64NEONConstants<>+272(SB)/8, $0xbfc745d1745d1746
+	DATA slicePowerF64NEONConstants<>+280(SB)/8, $0xbfc745d1745d1746
+	DATA slicePowerF64NEONConstants<>+288(SB)/8, $0xbfcc71c71c71c71c
+	DATA slicePowerF64NEONConstants<>+296(SB)/8, $0xbfcc71c71c71c71c
+	DATA slicePowerF64NEONConstants<>+304(SB)/8, $0xbfd2492492492492
+	DATA slicePowerF64NEONConstants<>+312(SB)/8, $0xbfd2492492492492
+	DATA slicePowerF64NEONConstants<>+320(SB)/8, $0xbfd999999999999a
+	DATA slicePowerF64NEONConstants<>+328(SB)/8, $0xbfd999999999999a
+	DATA slicePowerF64NEONConstants<>+336(SB)/8, $0xbfe5555555555555
+	DATA slicePowerF64NEONConstants<>+344(SB)/8, $0xbfe5555555555555
+	DATA slicePowerF64NEONConstants<>+352(SB)/8, $0xbeb7f7d1cf79abca
+	DATA slicePowerF64NEONConstants<>+360(SB)/8, $0xbeb7f7d1cf79abca
+	DATA slicePowerF64NEONConstants<>+368(SB)/8, $0x3fe62e4000000000
+	DATA slicePowerF64NEONConstants<>+376(SB)/8, $0x3fe62e4000000000
+	DATA slicePowerF64NEONConstants<>+384(SB)/8, $0x3fe0000000000000
+	DATA slicePowerF64NEONConstants<>+392(SB)/8, $0x3fe0000000000000
+	DATA slicePowerF64NEONConstants<>+400(SB)/8, $0xbee8d087295ab9f4
+	DATA slicePowerF64NEONConstants<>+408(SB)/8, $0xbee8d087295ab9f4
+	DATA slicePowerF64NEONConstants<>+416(SB)/8, $0x3f21f0adb240a1fb
+	DATA slicePowerF64NEONConstants<>+424(SB)/8, $0x3f21f0adb240a1fb
+	DATA slicePowerF64NEONConstants<>+432(SB)/8, $0xbf48a2f3ae537bb1
+	DATA slicePowerF64NEONConstants<>+440(SB)/8, $0xbf48a2f3ae537bb1
+	DATA slicePowerF64NEONConstants<>+448(SB)/8, $0x3f657cc888719aa0
+	DATA slicePowerF64NEONConstants<>+456(SB)/8, $0x3f657cc888719aa0
+	DATA slicePowerF64NEONConstants<>+464(SB)/8, $0xbf7aef1a8e977bf8
+	DATA slicePowerF64NEONConstants<>+472(SB)/8, $0xbf7aef1a8e977bf8
+	DATA slicePowerF64NEONConstants<>+480(SB)/8, $0x3f8a1fe88baf72d4
+	DATA slicePowerF64NEONConstants<>+488(SB)/8, $0x3f8a1fe88baf72d4
+	DATA slicePowerF64NEONConstants<>+496(SB)/8, $0xbf94b974a27ac39f
+	DATA slicePowerF64NEONConstants<>+504(SB)/8, $0xbf94b974a27ac39f
+	DATA slicePowerF64NEONConstants<>+512(SB)/8, $0x3f9c3ac54a572735
+	DATA slicePowerF64NEONConstants<>+520(SB)/8, $0x3f9c3ac54a572735
+	DATA slicePowerF64NEONConstants<>+528(SB)/8, $0xbfa147b2825d82f6
+	DATA slicePowerF64NEONConstants<>+536(SB)/8, $0xbfa147b2825d82f6
+	DATA slicePowerF64NEONConstants<>+544(SB)/8, $0x3fa3d3f26d5ea7ff
+	DATA slicePowerF64NEONConstants<>+552(SB)/8, $0x3fa3d3f26d5ea7ff
+	DATA slicePowerF64NEONConstants<>+560(SB)/8, $0xbfa60ebd1489b946
+	DATA slicePowerF64NEONConstants<>+568(SB)/8, $0xbfa60ebd1489b946
+	DATA slicePowerF64NEONConstants<>+576(SB)/8, $0x3fa854a7b99af61d
+	DATA slicePowerF64NEONConstants<>+584(SB)/8, $0x3fa854a7b99af61d
+	DATA slicePowerF64NEONConstants<>+592(SB)/8, $0xbfaaf00bd568a3d2
+	DATA slicePowerF64NEONConstants<>+600(SB)/8, $0xbfaaf00bd568a3d2
+	DATA slicePowerF64NEONConstants<>+608(SB)/8, $0x3fae1dc0d7679adc
+	DATA slicePowerF64NEONConstants<>+616(SB)/8, $0x3fae1dc0d7679adc
+	DATA slicePowerF64NEONConstants<>+624(SB)/8, $0xbfb1110bfea8ed5e
+	DATA slicePowerF64NEONConstants<>+632(SB)/8, $0xbfb1110bfea8ed5e
+	DATA slicePowerF64NEONConstants<>+640(SB)/8, $0x3fb3b13aaf4aba4a
+	DATA slicePowerF64NEONConstants<>+648(SB)/8, $0x3fb3b13aaf4aba4a
+	DATA slicePowerF64NEONConstants<>+656(SB)/8, $0xbfb745d16f26d0a3
+	DATA slicePowerF64NEONConstants<>+664(SB)/8, $0xbfb745d16f26d0a3
+	DATA slicePowerF64NEONConstants<>+672(SB)/8, $0x3fbc71c71c472843
+	DATA slicePowerF64NEONConstants<>+680(SB)/8, $0x3fbc71c71c472843
+	DATA slicePowerF64NEONConstants<>+688(SB)/8, $0xbfc249249248c7da
+	DATA slicePowerF64NEONConstants<>+696(SB)/8, $0xbfc249249248c7da
+	DATA slicePowerF64NEONConstants<>+704(SB)/8, $0x3fc99999999998f9
+	DATA slicePowerF64NEONConstants<>+712(SB)/8, $0x3fc99999999998f9
+	DATA slicePowerF64NEONConstants<>+720(SB)/8, $0xbfd5555555555555
+	DATA slicePowerF64NEONConstants<>+728(SB)/8, $0xbfd5555555555555
+	DATA slicePowerF64NEONConstants<>+736(SB)/8, $0x3ff921fb54442d18
+	DATA slicePowerF64NEONConstants<>+744(SB)/8, $0x3ff921fb54442d18
+	DATA slicePowerF64NEONConstants<>+752(SB)/8, $0x8000000000000000
+	DATA slicePowerF64NEONConstants<>+760(SB)/8, $0x8000000000000000
+	DATA slicePowerF64NEONConstants<>+768(SB)/8, $0x400921fb54442d18
+	DATA slicePowerF64NEONConstants<>+776(SB)/8, $0x400921fb54442d18
+	DATA slicePowerF64NEONConstants<>+784(SB)/8, $0x4085e00000000000
+	DATA slicePowerF64NEONConstants<>+792(SB)/8, $0x4085e00000000000
+	DATA slicePowerF64NEONConstants<>+800(SB)/8, $0x4086300000000000
+	DATA slicePowerF64NEONConstants<>+808(SB)/8, $0x4086300000000000
+	DATA slicePowerF64NEONConstants<>+816(SB)/8, $0xc087500000000000
+	DATA slicePowerF64NEONConstants<>+824(SB)/8, $0xc087500000000000
+	DATA slicePowerF64NEONConstants<>+832(SB)/8, $0x3ff71547652b82fe
+	DATA slicePowerF64NEONConstants<>+840(SB)/8, $0x3ff71547652b82fe
+	DATA slicePowerF64NEONConstants<>+848(SB)/8, $0x43380000000007fe
+	DATA slicePowerF64NEONConstants<>+856(SB)/8, $0x43380000000007fe
+	DATA slicePowerF64NEONConstants<>+864(SB)/8, $0xbfe62e4000000000
+	DATA slicePowerF64NEONConstants<>+872(SB)/8, $0xbfe62e4000000000
+	DATA slicePowerF64NEONConstants<>+880(SB)/8, $0x3de6124613a86d09
+	DATA slicePowerF64NEONConstants<>+888(SB)/8, $0x3de6124613a86d09
+	DATA slicePowerF64NEONConstants<>+896(SB)/8, $0x3e21eed8eff8d898
+	DATA slicePowerF64NEONConstants<>+904(SB)/8, $0x3e21eed8eff8d898
+	DATA slicePowerF64NEONConstants<>+912(SB)/8, $0x3e5ae64567f544e4
+	DATA slicePowerF64NEONConstants<>+920(SB)/8, $0x3e5ae64567f544e4
+	DATA slicePowerF64NEONConstants<>+928(SB)/8, $0x3e927e4fb7789f5c
+	DATA slicePowerF64NEONConstants<>+936(SB)/8, $0x3e927e4fb7789f5c
+	DATA slicePowerF64NEONConstants<>+944(SB)/8, $0x3ec71de3a556c734
+	DATA slicePowerF64NEONConstants<>+952(SB)/8, $0x3ec71de3a556c734
+	DATA slicePowerF64NEONConstants<>+960(SB)/8, $0x3efa01a01a01a01a
+	DATA slicePowerF64NEONConstants<>+968(SB)/8, $0x3efa01a01a01a01a
+	DATA slicePowerF64NEONConstants<>+976(SB)/8, $0x3f2a01a01a01a01a
+	DATA slicePowerF64NEONConstants<>+984(SB)/8, $0x3f2a01a01a01a01a
+	DATA slicePowerF64NEONConstants<>+992(SB)/8, $0x3f56c16c16c16c17
+	DATA slicePowerF64NEONConstants<>+1000(SB)/8, $0x3f56c16c16c16c17
+	DATA slicePowerF64NEONConstants<>+1008(SB)/8, $0x3f81111111111111
+	DATA slicePowerF64NEONConstants<>+1016(SB)/8, $0x3f81111111111111
+	DATA slicePowerF64NEONConstants<>+1024(SB)/8, $0x3fa5555555555555
+	DATA slicePowerF64NEONConstants<>+1032(SB)/8, $0x3fa5555555555555
+	DATA slicePowerF64NEONConstants<>+1040(SB)/8, $0x3fc5555555555555
+	DATA slicePowerF64NEONConstants<>+1048(SB)/8, $0x3fc5555555555555
+	DATA slicePowerF64NEONConstants<>+1056(SB)/8, $0x7ff0000000000000
+	DATA slicePowerF64NEONConstants<>+1064(SB)/8, $0x7ff0000000000000
+	DATA slicePowerF64NEONConstants<>+1072(SB)/8, $0x4100000000000000
+	DATA slicePowerF64NEONConstants<>+1080(SB)/8, $0x4100000000000000
+	DATA slicePowerF64NEONConstants<>+1088(SB)/8, $0x3fe45f306dc9c883
+	DATA slicePowerF64NEONConstants<>+1096(SB)/8, $0x3fe45f306dc9c883
+	DATA slicePowerF64NEONConstants<>+1104(SB)/8, $0x4338000000000000
+	DATA slicePowerF64NEONConstants<>+1112(SB)/8, $0x4338000000000000
+	DATA slicePowerF64NEONConstants<>+1120(SB)/8, $0xbff921fb54442d18
+	DATA slicePowerF64NEONConstants<>+1128(SB)/8, $0xbff921fb54442d18
+	DATA slicePowerF64NEONConstants<>+1136(SB)/8, $0xbc91a62633145c07
+	DATA slicePowerF64NEONConstants<>+1144(SB)/8, $0xbc91a62633145c07
+	DATA slicePowerF64NEONConstants<>+1152(SB)/8, $0x391f1976b7ed8fbc
+	DATA slicePowerF64NEONConstants<>+1160(SB)/8, $0x391f1976b7ed8fbc
+	DATA slicePowerF64NEONConstants<>+1168(SB)/8, $0x3ce952c77030ad4a
+	DATA slicePowerF64NEONConstants<>+1176(SB)/8, $0x3ce952c77030ad4a
+	DATA slicePowerF64NEONConstants<>+1184(SB)/8, $0xbd6ae7f3e733b81f
+	DATA slicePowerF64NEONConstants<>+1192(SB)/8, $0xbd6ae7f3e733b81f
+	DATA slicePowerF64NEONConstants<>+1200(SB)/8, $0xbe5ae64567f544e4
+	DATA slicePowerF64NEONConstants<>+1208(SB)/8, $0xbe5ae64567f544e4
+	DATA slicePowerF64NEONConstants<>+1216(SB)/8, $0xbf2a01a01a01a01a
+	DATA slicePowerF64NEONConstants<>+1224(SB)/8, $0xbf2a01a01a01a01a
+	DATA slicePowerF64NEONConstants<>+1232(SB)/8, $0xbfc5555555555555
+	DATA slicePowerF64NEONConstants<>+1240(SB)/8, $0xbfc5555555555555
+	DATA slicePowerF64NEONConstants<>+1248(SB)/8, $0x3d2ae7f3e733b81f
+	DATA slicePowerF64NEONConstants<>+1256(SB)/8, $0x3d2ae7f3e733b81f
+	DATA slicePowerF64NEONConstants<>+1264(SB)/8, $0xbda93974a8c07c9d
+	DATA slicePowerF64NEONConstants<>+1272(SB)/8, $0xbda93974a8c07c9d
+	DATA slicePowerF64NEONConstants<>+1280(SB)/8, $0xbe927e4fb7789f5c
+	DATA slicePowerF64NEONConstants<>+1288(SB)/8, $0xbe927e4fb7789f5c
+	DATA slicePowerF64NEONConstants<>+1296(SB)/8, $0xbf56c16c16c16c17
+	DATA slicePowerF64NEONConstants<>+1304(SB)/8, $0xbf56c16c16c16c17
+	DATA slicePowerF64NEONConstants<>+1312(SB)/8, $0xbfe0000000000000
+	DATA slicePowerF64NEONConstants<>+1320(SB)/8, $0xbfe0000000000000
+	DATA slicePowerF64NEONConstants<>+1328(SB)/8, $0x1
+	DATA slicePowerF64NEONConstants<>+1336(SB)/8, $0x1
+	GLOBL slicePowerF64NEONConstants<>(SB), RODATA|NOPTR, $1344
+
+// func sliceDirectionF64NEON(dst []complex128, x []complex128)
+TEXT ·sliceDirectionF64NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $sliceDirectionF64NEONConstants<>(SB), R3
+	CMP $4, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4ec11802 // uzp1 v2, v0, v1
+	WORD $0x4ec15800 // uzp2 v0, v0, v1
+	FMOVQ 32(R2), F1
+	FMOVQ 48(R2), F3
+	WORD $0x4ec31824 // uzp1 v4, v1, v3
+	WORD $0x4ec35821 // uzp2 v1, v1, v3
+	ADD $64, R2
+	WORD $0x6e60dc03 // fmul v3, v0, v0
+	WORD $0x6e61dc25 // fmul v5, v1, v1
+	WORD $0x4e62cc43 // fmla v3, v2, v2
+	WORD $0x4e64cc85 // fmla v5, v4, v4
+	FMOVQ 0(R3), F6
+	WORD $0x4e261c67 // and v7, v3, v6
+	WORD $0x4e261ca8 // and v8, v5, v6
+	FMOVQ 16(R3), F6
+	FMOVQ 32(R3), F9
+	WORD $0x6e67e4ca // fcmge v10, v6, v7
+	WORD $0x6e691c6a // bsl v10, v3, v9
+	WORD $0x6e68e4c7 // fcmge v7, v6, v8
+	WORD $0x6e691ca7 // bsl v7, v5, v9
+	FMOVQ 48(R3), F6
+	FMOVQ 32(R3), F8
+	WORD $0x6e66e469 // fcmge v9, v3, v6
+	WORD $0x6e681d49 // bsl v9, v10, v8
+	WORD $0x6e66e4a3 // fcmge v3, v5, v6
+	WORD $0x6e681ce3 // bsl v3, v7, v8
+	WORD $0x6ee1f925 // fsqrt v5, v9
+	WORD $0x6ee1f866 // fsqrt v6, v3
+	WORD $0x6e65fc43 // fdiv v3, v2, v5
+	WORD $0x6e66fc82 // fdiv v2, v4, v6
+	WORD $0x6e65fc04 // fdiv v4, v0, v5
+	WORD $0x6e66fc20 // fdiv v0, v1, v6
+	WORD $0x4ec43861 // zip1 v1, v3, v4
+	FMOVQ F1, 0(R1)
+	WORD $0x4ec47861 // zip2 v1, v3, v4
+	FMOVQ F1, 16(R1)
+	WORD $0x4ec03841 // zip1 v1, v2, v0
+	FMOVQ F1, 32(R1)
+	WORD $0x4ec07841 // zip2 v1, v2, v0
+	FMOVQ F1, 48(R1)
+	ADD $64, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label1
+label2:
+	RET
+	DATA sliceDirectionF64NEONConstants<>+0(SB)/8, $0x7fffffffffffffff
+	DATA sliceDirectionF64NEONConstants<>+8(SB)/8, $0x7fffffffffffffff
+	DATA sliceDirectionF64NEONConstants<>+16(SB)/8, $0x7c2485ce9e7a065f
+	DATA sliceDirectionF64NEONConstants<>+24(SB)/8, $0x7c2485ce9e7a065f
+	DATA sliceDirectionF64NEONConstants<>+32(SB)/8, $0x7ff8000000000001
+	DATA sliceDirectionF64NEONConstants<>+40(SB)/8, $0x7ff8000000000001
+	DATA sliceDirectionF64NEONConstants<>+48(SB)/8, $0x3b8f2b061aea072
+	DATA sliceDirectionF64NEONConstants<>+56(SB)/8, $0x3b8f2b061aea072
+	GLOBL sliceDirectionF64NEONConstants<>(SB), RODATA|NOPTR, $64
+
+// func sliceRootF64NEON(dst []complex128, x []complex128)
+TEXT ·sliceRootF64NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $sliceRootF64NEONConstants<>(SB), R3
+	CMP $4, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4ec11802 // uzp1 v2, v0, v1
+	WORD $0x4ec15800 // uzp2 v0, v0, v1
+	FMOVQ 32(R2), F1
+	FMOVQ 48(R2), F3
+	WORD $0x4ec31824 // uzp1 v4, v1, v3
+	WORD $0x4ec35821 // uzp2 v1, v1, v3
+	ADD $64, R2
+	WORD $0x6e60dc03 // fmul v3, v0, v0
+	WORD $0x6e61dc25 // fmul v5, v1, v1
+	WORD $0x4e62cc43 // fmla v3, v2, v2
+	WORD $0x4e64cc85 // fmla v5, v4, v4
+	FMOVQ 0(R3), F6
+	WORD $0x4e261c67 // and v7, v3, v6
+	WORD $0x4e261ca8 // and v8, v5, v6
+	FMOVQ 16(R3), F6
+	FMOVQ 32(R3), F9
+	WORD $0x6e67e4ca // fcmge v10, v6, v7
+	WORD $0x6e691c6a // bsl v10, v3, v9
+	WORD $0x6e68e4c7 // fcmge v7, v6, v8
+	WORD $0x6e691ca7 // bsl v7, v5, v9
+	FMOVQ 48(R3), F6
+	FMOVQ 32(R3), F8
+	WORD $0x6e66e469 // fcmge v9, v3, v6
+	WORD $0x6e681d49 // bsl v9, v10, v8
+	WORD $0x6e66e4a3 // fcmge v3, v5, v6
+	WORD $0x6e681ce3 // bsl v3, v7, v8
+	WORD $0x6ee1f925 // fsqrt v5, v9
+	WORD $0x6ee1f866 // fsqrt v6, v3
+	FMOVQ 0(R3), F3
+	WORD $0x4e231c47 // and v7, v2, v3
+	WORD $0x4e231c88 // and v8, v4, v3
+	WORD $0x4e67d4a3 // fadd v3, v5, v7
+	WORD $0x4e68d4c5 // fadd v5, v6, v8
+	FMOVQ 64(R3), F6
+	WORD $0x6e66dc67 // fmul v7, v3, v6
+	WORD $0x6e66dca3 // fmul v3, v5, v6
+	WORD $0x6ee1f8e5 // fsqrt v5, v7
+	WORD $0x6ee1f867 // fsqrt v7, v3
+	FMOVQ 0(R3), F3
+	WORD $0x4e231c08 // and v8, v0, v3
+	WORD $0x4e231c29 // and v9, v1, v3
+	WORD $0x6e66dd03 // fmul v3, v8, v6
+	WORD $0x6e66dd28 // fmul v8, v9, v6
+	WORD $0x6e65fc66 // fdiv v6, v3, v5
+	WORD $0x6e67fd03 // fdiv v3, v8, v7
+	FMOVQ 80(R3), F8
+	WORD $0x6ee2e509 // fcmgt v9, v8, v2
+	WORD $0x6e651cc9 // bsl v9, v6, v5
+	WORD $0x6ee4e50a // fcmgt v10, v8, v4
+	WORD $0x6e671c6a // bsl v10, v3, v7
+	WORD $0x6ee2e50b // fcmgt v11, v8, v2
+	WORD $0x6e661cab // bsl v11, v5, v6
+	WORD $0x6ee4e502 // fcmgt v2, v8, v4
+	WORD $0x6e631ce2 // bsl v2, v7, v3
+	FMOVQ 96(R3), F3
+	WORD $0x4e231c04 // and v4, v0, v3
+	WORD $0x4e231c20 // and v0, v1, v3
+	WORD $0x4ea41d61 // orr v1, v11, v4
+	WORD $0x4ea01c43 // orr v3, v2, v0
+	WORD $0x4ec13920 // zip1 v0, v9, v1
+	FMOVQ F0, 0(R1)
+	WORD $0x4ec17920 // zip2 v0, v9, v1
+	FMOVQ F0, 16(R1)
+	WORD $0x4ec33940 // zip1 v0, v10, v3
+	FMOVQ F0, 32(R1)
+	WORD $0x4ec37940 // zip2 v0, v10, v3
+	FMOVQ F0, 48(R1)
+	ADD $64, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label1
+label2:
+	RET
+	DATA sliceRootF64NEONConstants<>+0(SB)/8, $0x7fffffffffffffff
+	DATA sliceRootF64NEONConstants<>+8(SB)/8, $0x7fffffffffffffff
+	DATA sliceRootF64NEONConstants<>+16(SB)/8, $0x7c2485ce9e7a065f
+	DATA sliceRootF64NEONConstants<>+24(SB)/8, $0x7c2485ce9e7a065f
+	DATA sliceRootF64NEONConstants<>+32(SB)/8, $0x7ff8000000000001
+	DATA sliceRootF64NEONConstants<>+40(SB)/8, $0x7ff8000000000001
+	DATA sliceRootF64NEONConstants<>+48(SB)/8, $0x3b8f2b061aea072
+	DATA sliceRootF64NEONConstants<>+56(SB)/8, $0x3b8f2b061aea072
+	DATA sliceRootF64NEONConstants<>+64(SB)/8, $0x3fe0000000000000
+	DATA sliceRootF64NEONConstants<>+72(SB)/8, $0x3fe0000000000000
+	DATA sliceRootF64NEONConstants<>+80(SB)/8, $0x0
+	DATA sliceRootF64NEONConstants<>+88(SB)/8, $0x0
+	DATA sliceRootF64NEONConstants<>+96(SB)/8, $0x8000000000000000
+	DATA sliceRootF64NEONConstants<>+104(SB)/8, $0x8000000000000000
+	GLOBL sliceRootF64NEONConstants<>(SB), RODATA|NOPTR, $112
+
+// func sliceExponentialF64NEON(dst []complex128, x []complex128)
+TEXT ·sliceExponentialF64NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $sliceExponentialF64NEONConstants<>(SB), R3
+	CMP $4, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4ec11802 // uzp1 v2, v0, v1
+	WORD $0x4ec15800 // uzp2 v0, v0, v1
+	FMOVQ 32(R2), F1
+	FMOVQ 48(R2), F3
+	WORD $0x4ec31824 // uzp1 v4, v1, v3
+	WORD $0x4ec35821 // uzp2 v1, v1, v3
+	ADD $64, R2
+	FMOVQ 0(R3), F3
+	WORD $0x4e231c45 // and v5, v2, v3
+	WORD $0x4e231c86 // and v6, v4, v3
+	FMOVQ 16(R3), F3
+	FMOVQ 32(R3), F7
+	WORD $0x6e65e468 // fcmge v8, v3, v5
+	WORD $0x6e671c48 // bsl v8, v2, v7
+	WORD $0x6e66e462 // fcmge v2, v3, v6
+	WORD $0x6e671c82 // bsl v2, v4, v7
+	FMOVQ 48(R3), F3
+	WORD $0x4ee8f464 // fmin v4, v3, v8
+	WORD $0x4ee2f465 // fmin v5, v3, v2
+	FMOVQ 64(R3), F2
+	WORD $0x4e64f443 // fmax v3, v2, v4
+	WORD $0x4e65f444 // fmax v4, v2, v5
+	FMOVQ 80(R3), F2
+	FMOVQ 96(R3), F5
+	VMOV V5.B16, V6.B16
+	WORD $0x4e62cc66 // fmla v6, v3, v2
+	VMOV V5.B16, V7.B16
+	WORD $0x4e62cc87 // fmla v7, v4, v2
+	WORD $0x4ee5d4c2 // fsub v2, v6, v5
+	WORD $0x4ee5d4e8 // fsub v8, v7, v5
+	FMOVQ 64(R3), F5
+	FMOVQ 112(R3), F9
+	WORD $0x4e65e46a // fcmeq v10, v3, v5
+	WORD $0x6e661d2a // bsl v10, v9, v6
+	WORD $0x4e65e486 // fcmeq v6, v4, v5
+	WORD $0x6e671d26 // bsl v6, v9, v7
+	FMOVQ 128(R3), F5
+	WORD $0x4e65cc43 // fmla v3, v2, v5
+	WORD $0x4e65cd04 // fmla v4, v8, v5
+	FMOVQ 144(R3), F5
+	WORD $0x4e65cc43 // fmla v3, v2, v5
+	WORD $0x4e65cd04 // fmla v4, v8, v5
+	FMOVQ 160(R3), F2
+	FMOVQ 176(R3), F5
+	VMOV V5.B16, V7.B16
+	WORD $0x4e63cc47 // fmla v7, v2, v3
+	WORD $0x4e64cc45 // fmla v5, v2, v4
+	FMOVQ 192(R3), F2
+	VMOV V2.B16, V8.B16
+	WORD $0x4e63cce8 // fmla v8, v7, v3
+	WORD $0x4e64cca2 // fmla v2, v5, v4
+	FMOVQ 208(R3), F5
+	VMOV V5.B16, V7.B16
+	WORD $0x4e63cd07 // fmla v7, v8, v3
+	WORD $0x4e64cc45 // fmla v5, v2, v4
+	FMOVQ 224(R3), F2
+	VMOV V2.B16, V8.B16
+	WORD $0x4e63cce8 // fmla v8, v7, v3
+	WORD $0x4e64cca2 // fmla v2, v5, v4
+	FMOVQ 240(R3), F5
+	VMOV V5.B16, V7.B16
+	WORD $0x4e63cd07 // fmla v7, v8, v3
+	WORD $0x4e64cc45 // fmla v5, v2, v4
+	FMOVQ 256(R3), F2
+	VMOV V2.B16, V8.B16
+	WORD $0x4e63cce8 // fmla v8, v7, v3
+	WORD $0x4e64cca2 // fmla v2, v5, v4
+	FMOVQ 272(R3), F5
+	VMOV V5.B16, V7.B16
+	WORD $0x4e63cd07 // fmla v7, v8, v3
+	WORD $0x4e64cc45 // fmla v5, v2, v4
+	FMOVQ 288(R3), F2
+	VMOV V2.B16, V8.B16
+	WORD $0x4e63cce8 // fmla v8, v7, v3
+	WORD $0x4e64cca2 // fmla v2, v5, v4
+	FMOVQ 304(R3), F5
+	VMOV V5.B16, V7.B16
+	WORD $0x4e63cd07 // fmla v7, v8, v3
+	WORD $0x4e64cc45 // fmla v5, v2, v4
+	FMOVQ 320(R3), F2
+	VMOV V2.B16, V8.B16
+	WORD $0x4e63cce8 // fmla v8, v7, v3
+	WORD $0x4e64cca2 // fmla v2, v5, v4
+	FMOVQ 336(R3), F5
+	VMOV V5.B16, V7.B16
+	WORD $0x4e63cd07 // fmla v7, v8, v3
+	WORD $0x4e64cc45 // fmla v5, v2, v4
+	FMOVQ 352(R3), F2
+	VMOV V2.B16, V8.B16
+	WORD $0x4e63cce8 // fmla v8, v7, v3
+	WORD $0x4e64cca2 // fmla v2, v5, v4
+	FMOVQ 352(R3), F5
+	VMOV V5.B16, V7.B16
+	WORD $0x4e63cd07 // fmla v7, v8, v3
+	WORD $0x4e64cc45 // fmla v5, v2, v4
+	VSHL $51, V10.D2, V2.D2
+	VSHL $51, V6.D2, V3.D2
+	FMOVQ 368(R3), F4
+	WORD $0x4e241c48 // and v8, v2, v4
+	WORD $0x4e241c62 // and v2, v3, v4
+	WORD $0x6e68dce3 // fmul v3, v7, v8
+	WORD $0x6e62dca4 // fmul v4, v5, v2
+	VSHL $52, V10.D2, V5.D2
+	VSHL $52, V6.D2, V7.D2
+	WORD $0x6ee884a6 // sub v6, v5, v8
+	WORD $0x6ee284e5 // sub v5, v7, v2
+	WORD $0x6e66dc62 // fmul v2, v3, v6
+	WORD $0x6e65dc83 // fmul v3, v4, v5
+	FMOVQ 0(R3), F4
+	WORD $0x4e241c05 // and v5, v0, v4
+	WORD $0x4e241c26 // and v6, v1, v4
+	FMOVQ 384(R3), F4
+	FMOVQ 32(R3), F7
+	WORD $0x6e65e488 // fcmge v8, v4, v5
+	WORD $0x6e671c08 // bsl v8, v0, v7
+	WORD $0x6e66e485 // fcmge v5, v4, v6
+	WORD $0x6e671c25 // bsl v5, v1, v7
+	FMOVQ 0(R3), F4
+	WORD $0x4e241d06 // and v6, v8, v4
+	WORD $0x4e241ca7 // and v7, v5, v4
+	FMOVQ 400(R3), F4
+	FMOVQ 416(R3), F5
+	VMOV V5.B16, V8.B16
+	WORD $0x4e64ccc8 // fmla v8, v6, v4
+	VMOV V5.B16, V9.B16
+	WORD $0x4e64cce9 // fmla v9, v7, v4
+	WORD $0x4ee5d504 // fsub v4, v8, v5
+	WORD $0x4ee5d52a // fsub v10, v9, v5
+	FMOVQ 432(R3), F5
+	WORD $0x4e65cc86 // fmla v6, v4, v5
+	WORD $0x4e65cd47 // fmla v7, v10, v5
+	FMOVQ 448(R3), F5
+	WORD $0x4e65cc86 // fmla v6, v4, v5
+	WORD $0x4e65cd47 // fmla v7, v10, v5
+	FMOVQ 464(R3), F5
+	WORD $0x4e65cc86 // fmla v6, v4, v5
+	WORD $0x4e65cd47 // fmla v7, v10, v5
+	WORD $0x6e66dcc4 // fmul v4, v6, v6
+	WORD $0x6e67dce5 // fmul v5, v7, v7
+	FMOVQ 480(R3), F10
+	FMOVQ 496(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e64cd4c // fmla v12, v10, v4
+	WORD $0x4e65cd4b // fmla v11, v10, v5
+	FMOVQ 160(R3), F10
+	VMOV V10.B16, V13.B16
+	WORD $0x4e64cd8d // fmla v13, v12, v4
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	FMOVQ 512(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e64cdac // fmla v12, v13, v4
+	WORD $0x4e65cd4b // fmla v11, v10, v5
+	FMOVQ 224(R3), F10
+	VMOV V10.B16, V13.B16
+	WORD $0x4e64cd8d // fmla v13, v12, v4
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	FMOVQ 528(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e64cdac // fmla v12, v13, v4
+	WORD $0x4e65cd4b // fmla v11, v10, v5
+	FMOVQ 288(R3), F10
+	VMOV V10.B16, V13.B16
+	WORD $0x4e64cd8d // fmla v13, v12, v4
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	FMOVQ 544(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e64cdac // fmla v12, v13, v4
+	WORD $0x4e65cd4b // fmla v11, v10, v5
+	WORD $0x6e64dd8a // fmul v10, v12, v4
+	WORD $0x6e65dd6c // fmul v12, v11, v5
+	VMOV V6.B16, V11.B16
+	WORD $0x4e66cd4b // fmla v11, v10, v6
+	VMOV V7.B16, V6.B16
+	WORD $0x4e67cd86 // fmla v6, v12, v7
+	FMOVQ 560(R3), F7
+	FMOVQ 576(R3), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e64ccec // fmla v12, v7, v4
+	WORD $0x4e65ccea // fmla v10, v7, v5
+	FMOVQ 176(R3), F7
+	VMOV V7.B16, V13.B16
+	WORD $0x4e64cd8d // fmla v13, v12, v4
+	WORD $0x4e65cd47 // fmla v7, v10, v5
+	FMOVQ 592(R3), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e64cdac // fmla v12, v13, v4
+	WORD $0x4e65ccea // fmla v10, v7, v5
+	FMOVQ 240(R3), F7
+	VMOV V7.B16, V13.B16
+	WORD $0x4e64cd8d // fmla v13, v12, v4
+	WORD $0x4e65cd47 // fmla v7, v10, v5
+	FMOVQ 608(R3), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e64cdac // fmla v12, v13, v4
+	WORD $0x4e65ccea // fmla v10, v7, v5
+	FMOVQ 304(R3), F7
+	VMOV V7.B16, V13.B16
+	WORD $0x4e64cd8d // fmla v13, v12, v4
+	WORD $0x4e65cd47 // fmla v7, v10, v5
+	FMOVQ 624(R3), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e64cdac // fmla v12, v13, v4
+	WORD $0x4e65ccea // fmla v10, v7, v5
+	FMOVQ 352(R3), F7
+	VMOV V7.B16, V13.B16
+	WORD $0x4e64cd8d // fmla v13, v12, v4
+	WORD $0x4e65cd47 // fmla v7, v10, v5
+	FMOVQ 112(R3), F4
+	WORD $0x4ee48505 // add v5, v8, v4
+	WORD $0x4ee4852a // add v10, v9, v4
+	VSHL $63, V5.D2, V4.D2
+	VSHL $63, V10.D2, V12.D2
+	FMOVQ 352(R3), F14
+	WORD $0x4eae1c8f // orr v15, v4, v14
+	WORD $0x4eae1d84 // orr v4, v12, v14
+	FMOVQ 112(R3), F12
+	WORD $0x6eefe58e // fcmgt v14, v12, v15
+	WORD $0x6e6b1dae // bsl v14, v13, v11
+	WORD $0x6ee4e58f // fcmgt v15, v12, v4
+	WORD $0x6e661cef // bsl v15, v7, v6
+	VSHL $62, V5.D2, V4.D2
+	VSHL $62, V10.D2, V5.D2
+	FMOVQ 640(R3), F10
+	WORD $0x4e2a1c8c // and v12, v4, v10
+	WORD $0x4e2a1ca4 // and v4, v5, v10
+	WORD $0x6e2c1dc5 // eor v5, v14, v12
+	WORD $0x6e241dea // eor v10, v15, v4
+	FMOVQ 640(R3), F4
+	WORD $0x4e241c0c // and v12, v0, v4
+	WORD $0x4e241c20 // and v0, v1, v4
+	WORD $0x6e2c1ca1 // eor v1, v5, v12
+	WORD $0x6e201d44 // eor v4, v10, v0
+	FMOVQ 656(R3), F0
+	WORD $0x4ee08505 // add v5, v8, v0
+	WORD $0x4ee08528 // add v8, v9, v0
+	VSHL $63, V5.D2, V0.D2
+	VSHL $63, V8.D2, V9.D2
+	FMOVQ 352(R3), F10
+	WORD $0x4eaa1c0c // orr v12, v0, v10
+	WORD $0x4eaa1d20 // orr v0, v9, v10
+	FMOVQ 112(R3), F9
+	WORD $0x6eece52a // fcmgt v10, v9, v12
+	WORD $0x6e6b1daa // bsl v10, v13, v11
+	WORD $0x6ee0e52b // fcmgt v11, v9, v0
+	WORD $0x6e661ceb // bsl v11, v7, v6
+	VSHL $62, V5.D2, V0.D2
+	VSHL $62, V8.D2, V5.D2
+	FMOVQ 640(R3), F6
+	WORD $0x4e261c07 // and v7, v0, v6
+	WORD $0x4e261ca0 // and v0, v5, v6
+	WORD $0x6e271d45 // eor v5, v10, v7
+	WORD $0x6e201d66 // eor v6, v11, v0
+	WORD $0x6e65dc40 // fmul v0, v2, v5
+	WORD $0x6e66dc65 // fmul v5, v3, v6
+	WORD $0x6e61dc46 // fmul v6, v2, v1
+	WORD $0x6e64dc61 // fmul v1, v3, v4
+	WORD $0x4ec63802 // zip1 v2, v0, v6
+	FMOVQ F2, 0(R1)
+	WORD $0x4ec67802 // zip2 v2, v0, v6
+	FMOVQ F2, 16(R1)
+	WORD $0x4ec138a2 // zip1 v2, v5, v1
+	FMOVQ F2, 32(R1)
+	WORD $0x4ec178a2 // zip2 v2, v5, v1
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label1
+label2:
+	RET
+	DATA sliceExponentialF64NEONConstants<>+0(SB)/8, $0x7fffffffffffffff
+	DATA sliceExponentialF64NEONConstants<>+8(SB)/8, $0x7fffffffffffffff
+	DATA sliceExponentialF64NEONConstants<>+16(SB)/8, $0x4085e00000000000
+	DATA sliceExponentialF64NEONConstants<>+24(SB)/8, $0x4085e00000000000
+	DATA sliceExponentialF64NEONConstants<>+32(SB)/8, $0x7ff8000000000001
+	DATA sliceExponentialF64NEONConstants<>+40(SB)/8, $0x7ff8000000000001
+	DATA sliceExponentialF64NEONConstants<>+48(SB)/8, $0x4086300000000000
+	DATA sliceExponentialF64NEONConstants<>+56(SB)/8, $0x4086300000000000
+	DATA sliceExponentialF64NEONConstants<>+64(SB)/8, $0xc087500000000000
+	DATA sliceExponentialF64NEONConstants<>+72(SB)/8, $0xc087500000000000
+	DATA sliceExponentialF64NEONConstants<>+80(SB)/8, $0x3ff71547652b82fe
+	DATA sliceExponentialF64NEONConstants<>+88(SB)/8, $0x3ff71547652b82fe
+	DATA sliceExponentialF64NEONConstants<>+96(SB)/8, $0x43380000000007fe
+	DATA sliceExponentialF64NEONConstants<>+104(SB)/8, $0x43380000000007fe
+	DATA sliceExponentialF64NEONConstants<>+112(SB)/8, $0x0
+	DATA sliceExponentialF64NEONConstants<>+120(SB)/8, $0x0
+	DATA sliceExponentialF64NEONConstants<>+128(SB)/8, $0xbfe62e4000000000
+	DATA sliceExponentialF64NEONConstants<>+136(SB)/8, $0xbfe62e4000000000
+	DATA sliceExponentialF64NEONConstants<>+144(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceExponentialF64NEONConstants<>+152(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceExponentialF64NEONConstants<>+160(SB)/8, $0x3de6124613a86d09
+	DATA sliceExponentialF64NEONConstants<>+168(SB)/8, $0x3de6124613a86d09
+	DATA sliceExponentialF64NEONConstants<>+176(SB)/8, $0x3e21eed8eff8d898
+	DATA sliceExponentialF64NEONConstants<>+184(SB)/8, $0x3e21eed8eff8d898
+	DATA sliceExponentialF64NEONConstants<>+192(SB)/8, $0x3e5ae64567f544e4
+	DATA sliceExponentialF64NEONConstants<>+200(SB)/8, $0x3e5ae64567f544e4
+	DATA sliceExponentialF64NEONConstants<>+208(SB)/8, $0x3e927e4fb7789f5c
+	DATA sliceExponentialF64NEONConstants<>+216(SB)/8, $0x3e927e4fb7789f5c
+	DATA sliceExponentialF64NEONConstants<>+224(SB)/8, $0x3ec71de3a556c734
+	DATA sliceExponentialF64NEONConstants<>+232(SB)/8, $0x3ec71de3a556c734
+	DATA sliceExponentialF64NEONConstants<>+240(SB)/8, $0x3efa01a01a01a01a
+	DATA sliceExponentialF64NEONConstants<>+248(SB)/8, $0x3efa01a01a01a01a
+	DATA sliceExponentialF64NEONConstants<>+256(SB)/8, $0x3f2a01a01a01a01a
+	DATA sliceExponentialF64NEONConstants<>+264(SB)/8, $0x3f2a01a01a01a01a
+	DATA sliceExponentialF64NEONConstants<>+272(SB)/8, $0x3f56c16c16c16c17
+	DATA sliceExponentialF64NEONConstants<>+280(SB)/8, $0x3f56c16c16c16c17
+	DATA sliceExponentialF64NEONConstants<>+288(SB)/8, $0x3f81111111111111
+	DATA sliceExponentialF64NEONConstants<>+296(SB)/8, $0x3f81111111111111
+	DATA sliceExponentialF64NEONConstants<>+304(SB)/8, $0x3fa5555555555555
+	DATA sliceExponentialF64NEONConstants<>+312(SB)/8, $0x3fa5555555555555
+	DATA sliceExponentialF64NEONConstants<>+320(SB)/8, $0x3fc5555555555555
+	DATA sliceExponentialF64NEONConstants<>+328(SB)/8, $0x3fc5555555555555
+	DATA sliceExponentialF64NEONConstants<>+336(SB)/8, $0x3fe0000000000000
+	DATA sliceExponentialF64NEONConstants<>+344(SB)/8, $0x3fe0000000000000
+	DATA sliceExponentialF64NEONConstants<>+352(SB)/8, $0x3ff0000000000000
+	DATA sliceExponentialF64NEONConstants<>+360(SB)/8, $0x3ff0000000000000
+	DATA sliceExponentialF64NEONConstants<>+368(SB)/8, $0x7ff0000000000000
+	DATA sliceExponentialF64NEONConstants<>+376(SB)/8, $0x7ff0000000000000
+	DATA sliceExponentialF64NEONConstants<>+384(SB)/8, $0x4100000000000000
+	DATA sliceExponentialF64NEONConstants<>+392(SB)/8, $0x4100000000000000
+	DATA sliceExponentialF64NEONConstants<>+400(SB)/8, $0x3fe45f306dc9c883
+	DATA sliceExponentialF64NEONConstants<>+408(SB)/8, $0x3fe45f306dc9c883
+	DATA sliceExponentialF64NEONConstants<>+416(SB)/8, $0x4338000000000000
+	DATA sliceExponentialF64NEONConstants<>+424(SB)/8, $0x4338000000000000
+	DATA sliceExponentialF64NEONConstants<>+432(SB)/8, $0xbff921fb54442d18
+	DATA sliceExponentialF64NEONConstants<>+440(SB)/8, $0xbff921fb54442d18
+	DATA sliceExponentialF64NEONConstants<>+448(SB)/8, $0xbc91a62633145c07
+	DATA sliceExponentialF64NEONConstants<>+456(SB)/8, $0xbc91a62633145c07
+	DATA sliceExponentialF64NEONConstants<>+464(SB)/8, $0x391f1976b7ed8fbc
+	DATA sliceExponentialF64NEONConstants<>+472(SB)/8, $0x391f1976b7ed8fbc
+	DATA sliceExponentialF64NEONConstants<>+480(SB)/8, $0x3ce952c77030ad4a
+	DATA sliceExponentialF64NEONConstants<>+488(SB)/8, $0x3ce952c77030ad4a
+	DATA sliceExponentialF64NEONConstants<>+496(SB)/8, $0xbd6ae7f3e733b81f
+	DATA sliceExponentialF64NEONConstants<>+504(SB)/8, $0xbd6ae7f3e733b81f
+	DATA sliceExponentialF64NEONConstants<>+512(SB)/8, $0xbe5ae64567f544e4
+	DATA sliceExponentialF64NEONConstants<>+520(SB)/8, $0xbe5ae64567f544e4
+	DATA sliceExponentialF64NEONConstants<>+528(SB)/8, $0xbf2a01a01a01a01a
+	DATA sliceExponentialF64NEONConstants<>+536(SB)/8, $0xbf2a01a01a01a01a
+	DATA sliceExponentialF64NEONConstants<>+544(SB)/8, $0xbfc5555555555555
+	DATA sliceExponentialF64NEONConstants<>+552(SB)/8, $0xbfc5555555555555
+	DATA sliceExponentialF64NEONConstants<>+560(SB)/8, $0x3d2ae7f3e733b81f
+	DATA sliceExponentialF64NEONConstants<>+568(SB)/8, $0x3d2ae7f3e733b81f
+	DATA sliceExponentialF64NEONConstants<>+576(SB)/8, $0xbda93974a8c07c9d
+	DATA sliceExponentialF64NEONConstants<>+584(SB)/8, $0xbda93974a8c07c9d
+	DATA sliceExponentialF64NEONConstants<>+592(SB)/8, $0xbe927e4fb7789f5c
+	DATA sliceExponentialF64NEONConstants<>+600(SB)/8, $0xbe927e4fb7789f5c
+	DATA sliceExponentialF64NEONConstants<>+608(SB)/8, $0xbf56c16c16c16c17
+	DATA sliceExponentialF64NEONConstants<>+616(SB)/8, $0xbf56c16c16c16c17
+	DATA sliceExponentialF64NEONConstants<>+624(SB)/8, $0xbfe0000000000000
+	DATA sliceExponentialF64NEONConstants<>+632(SB)/8, $0xbfe0000000000000
+	DATA sliceExponentialF64NEONConstants<>+640(SB)/8, $0x8000000000000000
+	DATA sliceExponentialF64NEONConstants<>+648(SB)/8, $0x8000000000000000
+	DATA sliceExponentialF64NEONConstants<>+656(SB)/8, $0x1
+	DATA sliceExponentialF64NEONConstants<>+664(SB)/8, $0x1
+	GLOBL sliceExponentialF64NEONConstants<>(SB), RODATA|NOPTR, $672
+
+// func sliceLogarithmF64NEON(dst []complex128, x []complex128)
+TEXT ·sliceLogarithmF64NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $sliceLogarithmF64NEONConstants<>(SB), R3
+	CMP $4, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4ec11802 // uzp1 v2, v0, v1
+	WORD $0x4ec15800 // uzp2 v0, v0, v1
+	FMOVQ 32(R2), F1
+	FMOVQ 48(R2), F3
+	WORD $0x4ec31824 // uzp1 v4, v1, v3
+	WORD $0x4ec35821 // uzp2 v1, v1, v3
+	ADD $64, R2
+	WORD $0x6e60dc03 // fmul v3, v0, v0
+	WORD $0x6e61dc25 // fmul v5, v1, v1
+	WORD $0x4e62cc43 // fmla v3, v2, v2
+	WORD $0x4e64cc85 // fmla v5, v4, v4
+	FMOVQ 0(R3), F6
+	WORD $0x4e261c67 // and v7, v3, v6
+	WORD $0x4e261ca8 // and v8, v5, v6
+	FMOVQ 16(R3), F6
+	FMOVQ 32(R3), F9
+	WORD $0x6e67e4ca // fcmge v10, v6, v7
+	WORD $0x6e691c6a // bsl v10, v3, v9
+	WORD $0x6e68e4c7 // fcmge v7, v6, v8
+	WORD $0x6e691ca7 // bsl v7, v5, v9
+	FMOVQ 48(R3), F6
+	FMOVQ 32(R3), F8
+	WORD $0x6e66e469 // fcmge v9, v3, v6
+	WORD $0x6e681d49 // bsl v9, v10, v8
+	WORD $0x6e66e4a3 // fcmge v3, v5, v6
+	WORD $0x6e681ce3 // bsl v3, v7, v8
+	FMOVQ 64(R3), F5
+	WORD $0x4ee58526 // add v6, v9, v5
+	WORD $0x4ee58467 // add v7, v3, v5
+	VUSHR $52, V6.D2, V5.D2
+	VUSHR $52, V7.D2, V8.D2
+	FMOVQ 80(R3), F10
+	WORD $0x4eaa1cab // orr v11, v5, v10
+	WORD $0x4eaa1d05 // orr v5, v8, v10
+	FMOVQ 96(R3), F8
+	WORD $0x4ee8d56a // fsub v10, v11, v8
+	WORD $0x4ee8d4ab // fsub v11, v5, v8
+	FMOVQ 112(R3), F5
+	WORD $0x4e251cc8 // and v8, v6, v5
+	WORD $0x4e251ce6 // and v6, v7, v5
+	FMOVQ 128(R3), F5
+	WORD $0x4ee58507 // add v7, v8, v5
+	WORD $0x4ee584c8 // add v8, v6, v5
+	FMOVQ 144(R3), F5
+	WORD $0x4ee5d4e6 // fsub v6, v7, v5
+	WORD $0x4ee5d507 // fsub v7, v8, v5
+	FMOVQ 160(R3), F5
+	WORD $0x4e65d548 // fadd v8, v10, v5
+	WORD $0x4e65d56a // fadd v10, v11, v5
+	FMOVQ 176(R3), F5
+	WORD $0x4e65d4cb // fadd v11, v6, v5
+	WORD $0x4e65d4ec // fadd v12, v7, v5
+	WORD $0x6e6bfcc5 // fdiv v5, v6, v11
+	WORD $0x6e6cfceb // fdiv v11, v7, v12
+	WORD $0x6e65dcac // fmul v12, v5, v5
+	WORD $0x6e6bdd6d // fmul v13, v11, v11
+	FMOVQ 192(R3), F14
+	FMOVQ 208(R3), F15
+	VMOV V15.B16, V16.B16
+	WORD $0x4e6ccdd0 // fmla v16, v14, v12
+	WORD $0x4e6dcdcf // fmla v15, v14, v13
+	FMOVQ 224(R3), F14
+	VMOV V14.B16, V17.B16
+	WORD $0x4e6cce11 // fmla v17, v16, v12
+	WORD $0x4e6dcdee // fmla v14, v15, v13
+	FMOVQ 240(R3), F15
+	VMOV V15.B16, V16.B16
+	WORD $0x4e6cce30 // fmla v16, v17, v12
+	WORD $0x4e6dcdcf // fmla v15, v14, v13
+	FMOVQ 256(R3), F14
+	VMOV V14.B16, V17.B16
+	WORD $0x4e6cce11 // fmla v17, v16, v12
+	WORD $0x4e6dcdee // fmla v14, v15, v13
+	FMOVQ 272(R3), F15
+	VMOV V15.B16, V16.B16
+	WORD $0x4e6cce30 // fmla v16, v17, v12
+	WORD $0x4e6dcdcf // fmla v15, v14, v13
+	FMOVQ 288(R3), F14
+	VMOV V14.B16, V17.B16
+	WORD $0x4e6cce11 // fmla v17, v16, v12
+	WORD $0x4e6dcdee // fmla v14, v15, v13
+	FMOVQ 304(R3), F15
+	VMOV V15.B16, V16.B16
+	WORD $0x4e6cce30 // fmla v16, v17, v12
+	WORD $0x4e6dcdcf // fmla v15, v14, v13
+	FMOVQ 320(R3), F14
+	VMOV V14.B16, V17.B16
+	WORD $0x4e6cce11 // fmla v17, v16, v12
+	WORD $0x4e6dcdee // fmla v14, v15, v13
+	FMOVQ 336(R3), F15
+	VMOV V15.B16, V16.B16
+	WORD $0x4e6cce30 // fmla v16, v17, v12
+	WORD $0x4e6dcdcf // fmla v15, v14, v13
+	VMOV V6.B16, V14.B16
+	WORD $0x4e6cce0e // fmla v14, v16, v12
+	VMOV V7.B16, V12.B16
+	WORD $0x4e6dcdec // fmla v12, v15, v13
+	WORD $0x6e6edcad // fmul v13, v5, v14
+	WORD $0x6e6cdd65 // fmul v5, v11, v12
+	FMOVQ 352(R3), F11
+	WORD $0x4e6bcd0d // fmla v13, v8, v11
+	WORD $0x4e6bcd45 // fmla v5, v10, v11
+	WORD $0x4eedd4cb // fsub v11, v6, v13
+	WORD $0x4ee5d4e6 // fsub v6, v7, v5
+	FMOVQ 368(R3), F5
+	WORD $0x4e65cd0b // fmla v11, v8, v5
+	WORD $0x4e65cd46 // fmla v6, v10, v5
+	FMOVQ 384(R3), F5
+	WORD $0x6e65dd67 // fmul v7, v11, v5
+	WORD $0x6e65dcc8 // fmul v8, v6, v5
+	WORD $0x4e69e525 // fcmeq v5, v9, v9
+	WORD $0x6e691ce5 // bsl v5, v7, v9
+	WORD $0x4e63e466 // fcmeq v6, v3, v3
+	WORD $0x6e631d06 // bsl v6, v8, v3
+	FMOVQ 0(R3), F3
+	WORD $0x4e231c47 // and v7, v2, v3
+	WORD $0x4e231c88 // and v8, v4, v3
+	FMOVQ 0(R3), F3
+	WORD $0x4e231c09 // and v9, v0, v3
+	WORD $0x4e231c2a // and v10, v1, v3
+	WORD $0x6ee7e523 // fcmgt v3, v9, v7
+	WORD $0x6e691ce3 // bsl v3, v7, v9
+	WORD $0x6ee8e54b // fcmgt v11, v10, v8
+	WORD $0x6e6a1d0b // bsl v11, v8, v10
+	WORD $0x6ee7e52c // fcmgt v12, v9, v7
+	WORD $0x6e671d2c // bsl v12, v9, v7
+	WORD $0x6ee8e54d // fcmgt v13, v10, v8
+	WORD $0x6e681d4d // bsl v13, v10, v8
+	WORD $0x6e6cfc6e // fdiv v14, v3, v12
+	WORD $0x6e6dfd63 // fdiv v3, v11, v13
+	FMOVQ 160(R3), F11
+	FMOVQ 144(R3), F12
+	WORD $0x4e6be52d // fcmeq v13, v9, v11
+	WORD $0x6e6c1d6d // bsl v13, v11, v12
+	WORD $0x4e6be54f // fcmeq v15, v10, v11
+	WORD $0x6e6c1d6f // bsl v15, v11, v12
+	WORD $0x4e67e52b // fcmeq v11, v9, v7
+	WORD $0x6e6e1dab // bsl v11, v13, v14
+	WORD $0x4e68e54c // fcmeq v12, v10, v8
+	WORD $0x6e631dec // bsl v12, v15, v3
+	WORD $0x6e6bdd63 // fmul v3, v11, v11
+	WORD $0x6e6cdd8d // fmul v13, v12, v12
+	FMOVQ 400(R3), F14
+	FMOVQ 416(R3), F15
+	VMOV V15.B16, V16.B16
+	WORD $0x4e63cdd0 // fmla v16, v14, v3
+	WORD $0x4e6dcdcf // fmla v15, v14, v13
+	FMOVQ 432(R3), F14
+	VMOV V14.B16, V17.B16
+	WORD $0x4e63ce11 // fmla v17, v16, v3
+	WORD $0x4e6dcdee // fmla v14, v15, v13
+	FMOVQ 448(R3), F15
+	VMOV V15.B16, V16.B16
+	WORD $0x4e63ce30 // fmla v16, v17, v3
+	WORD $0x4e6dcdcf // fmla v15, v14, v13
+	FMOVQ 464(R3), F14
+	VMOV V14.B16, V17.B16
+	WORD $0x4e63ce11 // fmla v17, v16, v3
+	WORD $0x4e6dcdee // fmla v14, v15, v13
+	FMOVQ 480(R3), F15
+	VMOV V15.B16, V16.B16
+	WORD $0x4e63ce30 // fmla v16, v17, v3
+	WORD $0x4e6dcdcf // fmla v15, v14, v13
+	FMOVQ 496(R3), F14
+	VMOV V14.B16, V17.B16
+	WORD $0x4e63ce11 // fmla v17, v16, v3
+	WORD $0x4e6dcdee // fmla v14, v15, v13
+	FMOVQ 512(R3), F15
+	VMOV V15.B16, V16.B16
+	WORD $0x4e63ce30 // fmla v16, v17, v3
+	WORD $0x4e6dcdcf // fmla v15, v14, v13
+	FMOVQ 528(R3), F14
+	VMOV V14.B16, V17.B16
+	WORD $0x4e63ce11 // fmla v17, v16, v3
+	WORD $0x4e6dcdee // fmla v14, v15, v13
+	FMOVQ 544(R3), F15
+	VMOV V15.B16, V16.B16
+	WORD $0x4e63ce30 // fmla v16, v17, v3
+	WORD $0x4e6dcdcf // fmla v15, v14, v13
+	FMOVQ 560(R3), F14
+	VMOV V14.B16, V17.B16
+	WORD $0x4e63ce11 // fmla v17, v16, v3
+	WORD $0x4e6dcdee // fmla v14, v15, v13
+	FMOVQ 576(R3), F15
+	VMOV V15.B16, V16.B16
+	WORD $0x4e63ce30 // fmla v16, v17, v3
+	WORD $0x4e6dcdcf // fmla v15, v14, v13
+	FMOVQ 592(R3), F14
+	VMOV V14.B16, V17.B16
+	WORD $0x4e63ce11 // fmla v17, v16, v3
+	WORD $0x4e6dcdee // fmla v14, v15, v13
+	FMOVQ 608(R3), F15
+	VMOV V15.B16, V16.B16
+	WORD $0x4e63ce30 // fmla v16, v17, v3
+	WORD $0x4e6dcdcf // fmla v15, v14, v13
+	FMOVQ 624(R3), F14
+	VMOV V14.B16, V17.B16
+	WORD $0x4e63ce11 // fmla v17, v16, v3
+	WORD $0x4e6dcdee // fmla v14, v15, v13
+	FMOVQ 640(R3), F15
+	VMOV V15.B16, V16.B16
+	WORD $0x4e63ce30 // fmla v16, v17, v3
+	WORD $0x4e6dcdcf // fmla v15, v14, v13
+	FMOVQ 656(R3), F14
+	VMOV V14.B16, V17.B16
+	WORD $0x4e63ce11 // fmla v17, v16, v3
+	WORD $0x4e6dcdee // fmla v14, v15, v13
+	FMOVQ 672(R3), F15
+	VMOV V15.B16, V16.B16
+	WORD $0x4e63ce30 // fmla v16, v17, v3
+	WORD $0x4e6dcdcf // fmla v15, v14, v13
+	FMOVQ 688(R3), F14
+	VMOV V14.B16, V17.B16
+	WORD $0x4e63ce11 // fmla v17, v16, v3
+	WORD $0x4e6dcdee // fmla v14, v15, v13
+	FMOVQ 704(R3), F15
+	VMOV V15.B16, V16.B16
+	WORD $0x4e63ce30 // fmla v16, v17, v3
+	WORD $0x4e6dcdcf // fmla v15, v14, v13
+	FMOVQ 720(R3), F14
+	VMOV V14.B16, V17.B16
+	WORD $0x4e63ce11 // fmla v17, v16, v3
+	WORD $0x4e6dcdee // fmla v14, v15, v13
+	WORD $0x6e63de2f // fmul v15, v17, v3
+	WORD $0x6e6dddc3 // fmul v3, v14, v13
+	VMOV V11.B16, V13.B16
+	WORD $0x4e6bcded // fmla v13, v15, v11
+	VMOV V12.B16, V11.B16
+	WORD $0x4e6ccc6b // fmla v11, v3, v12
+	FMOVQ 736(R3), F3
+	WORD $0x4eedd46c // fsub v12, v3, v13
+	WORD $0x4eebd46e // fsub v14, v3, v11
+	WORD $0x6ee7e523 // fcmgt v3, v9, v7
+	WORD $0x6e6d1d83 // bsl v3, v12, v13
+	WORD $0x6ee8e547 // fcmgt v7, v10, v8
+	WORD $0x6e6b1dc7 // bsl v7, v14, v11
+	FMOVQ 752(R3), F8
+	WORD $0x4e281c49 // and v9, v2, v8
+	WORD $0x4e281c82 // and v2, v4, v8
+	FMOVQ 768(R3), F4
+	WORD $0x4ee3d488 // fsub v8, v4, v3
+	WORD $0x4ee7d48a // fsub v10, v4, v7
+	FMOVQ 144(R3), F4
+	WORD $0x4ea41d2b // orr v11, v9, v4
+	WORD $0x4ea41c49 // orr v9, v2, v4
+	FMOVQ 160(R3), F2
+	WORD $0x6eebe444 // fcmgt v4, v2, v11
+	WORD $0x6e631d04 // bsl v4, v8, v3
+	WORD $0x6ee9e443 // fcmgt v3, v2, v9
+	WORD $0x6e671d43 // bsl v3, v10, v7
+	FMOVQ 752(R3), F2
+	WORD $0x4e221c07 // and v7, v0, v2
+	WORD $0x4e221c20 // and v0, v1, v2
+	WORD $0x4ea71c81 // orr v1, v4, v7
+	WORD $0x4ea01c62 // orr v2, v3, v0
+	WORD $0x4ec138a0 // zip1 v0, v5, v1
+	FMOVQ F0, 0(R1)
+	WORD $0x4ec178a0 // zip2 v0, v5, v1
+	FMOVQ F0, 16(R1)
+	WORD $0x4ec238c0 // zip1 v0, v6, v2
+	FMOVQ F0, 32(R1)
+	WORD $0x4ec278c0 // zip2 v0, v6, v2
+	FMOVQ F0, 48(R1)
+	ADD $64, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label1
+label2:
+	RET
+	DATA sliceLogarithmF64NEONConstants<>+0(SB)/8, $0x7fffffffffffffff
+	DATA sliceLogarithmF64NEONConstants<>+8(SB)/8, $0x7fffffffffffffff
+	DATA sliceLogarithmF64NEONConstants<>+16(SB)/8, $0x7c2485ce9e7a065f
+	DATA sliceLogarithmF64NEONConstants<>+24(SB)/8, $0x7c2485ce9e7a065f
+	DATA sliceLogarithmF64NEONConstants<>+32(SB)/8, $0x7ff8000000000001
+	DATA sliceLogarithmF64NEONConstants<>+40(SB)/8, $0x7ff8000000000001
+	DATA sliceLogarithmF64NEONConstants<>+48(SB)/8, $0x3b8f2b061aea072
+	DATA sliceLogarithmF64NEONConstants<>+56(SB)/8, $0x3b8f2b061aea072
+	DATA sliceLogarithmF64NEONConstants<>+64(SB)/8, $0x95f619980c433
+	DATA sliceLogarithmF64NEONConstants<>+72(SB)/8, $0x95f619980c433
+	DATA sliceLogarithmF64NEONConstants<>+80(SB)/8, $0x4330000000000000
+	DATA sliceLogarithmF64NEONConstants<>+88(SB)/8, $0x4330000000000000
+	DATA sliceLogarithmF64NEONConstants<>+96(SB)/8, $0x43300000000003ff
+	DATA sliceLogarithmF64NEONConstants<>+104(SB)/8, $0x43300000000003ff
+	DATA sliceLogarithmF64NEONConstants<>+112(SB)/8, $0xfffffffffffff
+	DATA sliceLogarithmF64NEONConstants<>+120(SB)/8, $0xfffffffffffff
+	DATA sliceLogarithmF64NEONConstants<>+128(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceLogarithmF64NEONConstants<>+136(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceLogarithmF64NEONConstants<>+144(SB)/8, $0x3ff0000000000000
+	DATA sliceLogarithmF64NEONConstants<>+152(SB)/8, $0x3ff0000000000000
+	DATA sliceLogarithmF64NEONConstants<>+160(SB)/8, $0x0
+	DATA sliceLogarithmF64NEONConstants<>+168(SB)/8, $0x0
+	DATA sliceLogarithmF64NEONConstants<>+176(SB)/8, $0x4000000000000000
+	DATA sliceLogarithmF64NEONConstants<>+184(SB)/8, $0x4000000000000000
+	DATA sliceLogarithmF64NEONConstants<>+192(SB)/8, $0xbfb8618618618618
+	DATA sliceLogarithmF64NEONConstants<>+200(SB)/8, $0xbfb8618618618618
+	DATA sliceLogarithmF64NEONConstants<>+208(SB)/8, $0xbfbaf286bca1af28
+	DATA sliceLogarithmF64NEONConstants<>+216(SB)/8, $0xbfbaf286bca1af28
+	DATA sliceLogarithmF64NEONConstants<>+224(SB)/8, $0xbfbe1e1e1e1e1e1e
+	DATA sliceLogarithmF64NEONConstants<>+232(SB)/8, $0xbfbe1e1e1e1e1e1e
+	DATA sliceLogarithmF64NEONConstants<>+240(SB)/8, $0xbfc1111111111111
+	DATA sliceLogarithmF64NEONConstants<>+248(SB)/8, $0xbfc1111111111111
+	DATA sliceLogarithmF64NEONConstants<>+256(SB)/8, $0xbfc3b13b13b13b14
+	DATA sliceLogarithmF64NEONConstants<>+264(SB)/8, $0xbfc3b13b13b13b14
+	DATA sliceLogarithmF64NEONConstants<>+272(SB)/8, $0xbfc745d1745d1746
+	DATA sliceLogarithmF64NEONConstants<>+280(SB)/8, $0xbfc745d1745d1746
+	DATA sliceLogarithmF64NEONConstants<>+288(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceLogarithmF64NEONConstants<>+296(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceLogarithmF64NEONConstants<>+304(SB)/8, $0xbfd2492492492492
+	DATA sliceLogarithmF64NEONConstants<>+312(SB)/8, $0xbfd2492492492492
+	DATA sliceLogarithmF64NEONConstants<>+320(SB)/8, $0xbfd999999999999a
+	DATA sliceLogarithmF64NEONConstants<>+328(SB)/8, $0xbfd999999999999a
+	DATA sliceLogarithmF64NEONConstants<>+336(SB)/8, $0xbfe5555555555555
+	DATA sliceLogarithmF64NEONConstants<>+344(SB)/8, $0xbfe5555555555555
+	DATA sliceLogarithmF64NEONConstants<>+352(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceLogarithmF64NEONConstants<>+360(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceLogarithmF64NEONConstants<>+368(SB)/8, $0x3fe62e4000000000
+	DATA sliceLogarithmF64NEONConstants<>+376(SB)/8, $0x3fe62e4000000000
+	DATA sliceLogarithmF64NEONConstants<>+384(SB)/8, $0x3fe0000000000000
+	DATA sliceLogarithmF64NEONConstants<>+392(SB)/8, $0x3fe0000000000000
+	DATA sliceLogarithmF64NEONConstants<>+400(SB)/8, $0xbee8d087295ab9f4
+	DATA sliceLogarithmF64NEONConstants<>+408(SB)/8, $0xbee8d087295ab9f4
+	DATA sliceLogarithmF64NEONConstants<>+416(SB)/8, $0x3f21f0adb240a1fb
+	DATA sliceLogarithmF64NEONConstants<>+424(SB)/8, $0x3f21f0adb240a1fb
+	DATA sliceLogarithmF64NEONConstants<>+432(SB)/8, $0xbf48a2f3ae537bb1
+	DATA sliceLogarithmF64NEONConstants<>+440(SB)/8, $0xbf48a2f3ae537bb1
+	DATA sliceLogarithmF64NEONConstants<>+448(SB)/8, $0x3f657cc888719aa0
+	DATA sliceLogarithmF64NEONConstants<>+456(SB)/8, $0x3f657cc888719aa0
+	DATA sliceLogarithmF64NEONConstants<>+464(SB)/8, $0xbf7aef1a8e977bf8
+	DATA sliceLogarithmF64NEONConstants<>+472(SB)/8, $0xbf7aef1a8e977bf8
+	DATA sliceLogarithmF64NEONConstants<>+480(SB)/8, $0x3f8a1fe88baf72d4
+	DATA sliceLogarithmF64NEONConstants<>+488(SB)/8, $0x3f8a1fe88baf72d4
+	DATA sliceLogarithmF64NEONConstants<>+496(SB)/8, $0xbf94b974a27ac39f
+	DATA sliceLogarithmF64NEONConstants<>+504(SB)/8, $0xbf94b974a27ac39f
+	DATA sliceLogarithmF64NEONConstants<>+512(SB)/8, $0x3f9c3ac54a572735
+	DATA sliceLogarithmF64NEONConstants<>+520(SB)/8, $0x3f9c3ac54a572735
+	DATA sliceLogarithmF64NEONConstants<>+528(SB)/8, $0xbfa147b2825d82f6
+	DATA sliceLogarithmF64NEONConstants<>+536(SB)/8, $0xbfa147b2825d82f6
+	DATA sliceLogarithmF64NEONConstants<>+544(SB)/8, $0x3fa3d3f26d5ea7ff
+	DATA sliceLogarithmF64NEONConstants<>+552(SB)/8, $0x3fa3d3f26d5ea7ff
+	DATA sliceLogarithmF64NEONConstants<>+560(SB)/8, $0xbfa60ebd1489b946
+	DATA sliceLogarithmF64NEONConstants<>+568(SB)/8, $0xbfa60ebd1489b946
+	DATA sliceLogarithmF64NEONConstants<>+576(SB)/8, $0x3fa854a7b99af61d
+	DATA sliceLogarithmF64NEONConstants<>+584(SB)/8, $0x3fa854a7b99af61d
+	DATA sliceLogarithmF64NEONConstants<>+592(SB)/8, $0xbfaaf00bd568a3d2
+	DATA sliceLogarithmF64NEONConstants<>+600(SB)/8, $0xbfaaf00bd568a3d2
+	DATA sliceLogarithmF64NEONConstants<>+608(SB)/8, $0x3fae1dc0d7679adc
+	DATA sliceLogarithmF64NEONConstants<>+616(SB)/8, $0x3fae1dc0d7679adc
+	DATA sliceLogarithmF64NEONConstants<>+624(SB)/8, $0xbfb1110bfea8ed5e
+	DATA sliceLogarithmF64NEONConstants<>+632(SB)/8, $0xbfb1110bfea8ed5e
+	DATA sliceLogarithmF64NEONConstants<>+640(SB)/8, $0x3fb3b13aaf4aba4a
+	DATA sliceLogarithmF64NEONConstants<>+648(SB)/8, $0x3fb3b13aaf4aba4a
+	DATA sliceLogarithmF64NEONConstants<>+656(SB)/8, $0xbfb745d16f26d0a3
+	DATA sliceLogarithmF64NEONConstants<>+664(SB)/8, $0xbfb745d16f26d0a3
+	DATA sliceLogarithmF64NEONConstants<>+672(SB)/8, $0x3fbc71c71c472843
+	DATA sliceLogarithmF64NEONConstants<>+680(SB)/8, $0x3fbc71c71c472843
+	DATA sliceLogarithmF64NEONConstants<>+688(SB)/8, $0xbfc249249248c7da
+	DATA sliceLogarithmF64NEONConstants<>+696(SB)/8, $0xbfc249249248c7da
+	DATA sliceLogarithmF64NEONConstants<>+704(SB)/8, $0x3fc99999999998f9
+	DATA sliceLogarithmF64NEONConstants<>+712(SB)/8, $0x3fc99999999998f9
+	DATA sliceLogarithmF64NEONConstants<>+720(SB)/8, $0xbfd5555555555555
+	DATA sliceLogarithmF64NEONConstants<>+728(SB)/8, $0xbfd5555555555555
+	DATA sliceLogarithmF64NEONConstants<>+736(SB)/8, $0x3ff921fb54442d18
+	DATA sliceLogarithmF64NEONConstants<>+744(SB)/8, $0x3ff921fb54442d18
+	DATA sliceLogarithmF64NEONConstants<>+752(SB)/8, $0x8000000000000000
+	DATA sliceLogarithmF64NEONConstants<>+760(SB)/8, $0x8000000000000000
+	DATA sliceLogarithmF64NEONConstants<>+768(SB)/8, $0x400921fb54442d18
+	DATA sliceLogarithmF64NEONConstants<>+776(SB)/8, $0x400921fb54442d18
+	GLOBL sliceLogarithmF64NEONConstants<>(SB), RODATA|NOPTR, $784
+
+// func sliceHyperbolicSineF64NEON(dst []complex128, x []complex128)
+TEXT ·sliceHyperbolicSineF64NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $sliceHyperbolicSineF64NEONConstants<>(SB), R3
+	CMP $4, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4ec11802 // uzp1 v2, v0, v1
+	WORD $0x4ec15800 // uzp2 v0, v0, v1
+	FMOVQ 32(R2), F1
+	FMOVQ 48(R2), F3
+	WORD $0x4ec31824 // uzp1 v4, v1, v3
+	WORD $0x4ec35821 // uzp2 v1, v1, v3
+	ADD $64, R2
+	FMOVQ 0(R3), F3
+	WORD $0x4e231c45 // and v5, v2, v3
+	WORD $0x4e231c86 // and v6, v4, v3
+	FMOVQ 16(R3), F3
+	FMOVQ 32(R3), F7
+	WORD $0x6e65e468 // fcmge v8, v3, v5
+	WORD $0x6e671c48 // bsl v8, v2, v7
+	WORD $0x6e66e462 // fcmge v2, v3, v6
+	WORD $0x6e671c82 // bsl v2, v4, v7
+	FMOVQ 0(R3), F3
+	WORD $0x4e231c04 // and v4, v0, v3
+	WORD $0x4e231c25 // and v5, v1, v3
+	FMOVQ 48(R3), F3
+	FMOVQ 32(R3), F6
+	WORD $0x6e64e467 // fcmge v7, v3, v4
+	WORD $0x6e661c07 // bsl v7, v0, v6
+	WORD $0x6e65e464 // fcmge v4, v3, v5
+	WORD $0x6e661c24 // bsl v4, v1, v6
+	FMOVQ 0(R3), F3
+	WORD $0x4e231ce5 // and v5, v7, v3
+	WORD $0x4e231c86 // and v6, v4, v3
+	FMOVQ 64(R3), F3
+	FMOVQ 80(R3), F4
+	VMOV V4.B16, V7.B16
+	WORD $0x4e63cca7 // fmla v7, v5, v3
+	VMOV V4.B16, V9.B16
+	WORD $0x4e63ccc9 // fmla v9, v6, v3
+	WORD $0x4ee4d4e3 // fsub v3, v7, v4
+	WORD $0x4ee4d52a // fsub v10, v9, v4
+	FMOVQ 96(R3), F4
+	WORD $0x4e64cc65 // fmla v5, v3, v4
+	WORD $0x4e64cd46 // fmla v6, v10, v4
+	FMOVQ 112(R3), F4
+	WORD $0x4e64cc65 // fmla v5, v3, v4
+	WORD $0x4e64cd46 // fmla v6, v10, v4
+	FMOVQ 128(R3), F4
+	WORD $0x4e64cc65 // fmla v5, v3, v4
+	WORD $0x4e64cd46 // fmla v6, v10, v4
+	WORD $0x6e65dca3 // fmul v3, v5, v5
+	WORD $0x6e66dcc4 // fmul v4, v6, v6
+	FMOVQ 144(R3), F10
+	FMOVQ 160(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e63cd4c // fmla v12, v10, v3
+	WORD $0x4e64cd4b // fmla v11, v10, v4
+	FMOVQ 176(R3), F10
+	VMOV V10.B16, V13.B16
+	WORD $0x4e63cd8d // fmla v13, v12, v3
+	WORD $0x4e64cd6a // fmla v10, v11, v4
+	FMOVQ 192(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e63cdac // fmla v12, v13, v3
+	WORD $0x4e64cd4b // fmla v11, v10, v4
+	FMOVQ 208(R3), F10
+	VMOV V10.B16, V13.B16
+	WORD $0x4e63cd8d // fmla v13, v12, v3
+	WORD $0x4e64cd6a // fmla v10, v11, v4
+	FMOVQ 224(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e63cdac // fmla v12, v13, v3
+	WORD $0x4e64cd4b // fmla v11, v10, v4
+	FMOVQ 240(R3), F10
+	VMOV V10.B16, V13.B16
+	WORD $0x4e63cd8d // fmla v13, v12, v3
+	WORD $0x4e64cd6a // fmla v10, v11, v4
+	FMOVQ 256(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e63cdac // fmla v12, v13, v3
+	WORD $0x4e64cd4b // fmla v11, v10, v4
+	WORD $0x6e63dd8a // fmul v10, v12, v3
+	WORD $0x6e64dd6c // fmul v12, v11, v4
+	VMOV V5.B16, V11.B16
+	WORD $0x4e65cd4b // fmla v11, v10, v5
+	VMOV V6.B16, V5.B16
+	WORD $0x4e66cd85 // fmla v5, v12, v6
+	FMOVQ 272(R3), F6
+	FMOVQ 288(R3), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e63cccc // fmla v12, v6, v3
+	WORD $0x4e64ccca // fmla v10, v6, v4
+	FMOVQ 304(R3), F6
+	VMOV V6.B16, V13.B16
+	WORD $0x4e63cd8d // fmla v13, v12, v3
+	WORD $0x4e64cd46 // fmla v6, v10, v4
+	FMOVQ 320(R3), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e63cdac // fmla v12, v13, v3
+	WORD $0x4e64ccca // fmla v10, v6, v4
+	FMOVQ 336(R3), F6
+	VMOV V6.B16, V13.B16
+	WORD $0x4e63cd8d // fmla v13, v12, v3
+	WORD $0x4e64cd46 // fmla v6, v10, v4
+	FMOVQ 352(R3), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e63cdac // fmla v12, v13, v3
+	WORD $0x4e64ccca // fmla v10, v6, v4
+	FMOVQ 368(R3), F6
+	VMOV V6.B16, V13.B16
+	WORD $0x4e63cd8d // fmla v13, v12, v3
+	WORD $0x4e64cd46 // fmla v6, v10, v4
+	FMOVQ 384(R3), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e63cdac // fmla v12, v13, v3
+	WORD $0x4e64ccca // fmla v10, v6, v4
+	FMOVQ 400(R3), F6
+	VMOV V6.B16, V13.B16
+	WORD $0x4e63cd8d // fmla v13, v12, v3
+	WORD $0x4e64cd46 // fmla v6, v10, v4
+	FMOVQ 416(R3), F3
+	WORD $0x4ee384e4 // add v4, v7, v3
+	WORD $0x4ee3852a // add v10, v9, v3
+	VSHL $63, V4.D2, V3.D2
+	VSHL $63, V10.D2, V12.D2
+	FMOVQ 400(R3), F14
+	WORD $0x4eae1c6f // orr v15, v3, v14
+	WORD $0x4eae1d83 // orr v3, v12, v14
+	FMOVQ 416(R3), F12
+	WORD $0x6eefe58e // fcmgt v14, v12, v15
+	WORD $0x6e6b1dae // bsl v14, v13, v11
+	WORD $0x6ee3e58f // fcmgt v15, v12, v3
+	WORD $0x6e651ccf // bsl v15, v6, v5
+	VSHL $62, V4.D2, V3.D2
+	VSHL $62, V10.D2, V4.D2
+	FMOVQ 432(R3), F10
+	WORD $0x4e2a1c6c // and v12, v3, v10
+	WORD $0x4e2a1c83 // and v3, v4, v10
+	WORD $0x6e2c1dc4 // eor v4, v14, v12
+	WORD $0x6e231dea // eor v10, v15, v3
+	FMOVQ 432(R3), F3
+	WORD $0x4e231c0c // and v12, v0, v3
+	WORD $0x4e231c20 // and v0, v1, v3
+	WORD $0x6e2c1c81 // eor v1, v4, v12
+	WORD $0x6e201d43 // eor v3, v10, v0
+	FMOVQ 448(R3), F0
+	WORD $0x4ee084e4 // add v4, v7, v0
+	WORD $0x4ee08527 // add v7, v9, v0
+	VSHL $63, V4.D2, V0.D2
+	VSHL $63, V7.D2, V9.D2
+	FMOVQ 400(R3), F10
+	WORD $0x4eaa1c0c // orr v12, v0, v10
+	WORD $0x4eaa1d20 // orr v0, v9, v10
+	FMOVQ 416(R3), F9
+	WORD $0x6eece52a // fcmgt v10, v9, v12
+	WORD $0x6e6b1daa // bsl v10, v13, v11
+	WORD $0x6ee0e52b // fcmgt v11, v9, v0
+	WORD $0x6e651ccb // bsl v11, v6, v5
+	VSHL $62, V4.D2, V0.D2
+	VSHL $62, V7.D2, V4.D2
+	FMOVQ 432(R3), F5
+	WORD $0x4e251c06 // and v6, v0, v5
+	WORD $0x4e251c80 // and v0, v4, v5
+	WORD $0x6e261d44 // eor v4, v10, v6
+	WORD $0x6e201d65 // eor v5, v11, v0
+	FMOVQ 0(R3), F0
+	WORD $0x4e201d06 // and v6, v8, v0
+	WORD $0x4e201c47 // and v7, v2, v0
+	FMOVQ 464(R3), F0
+	WORD $0x4ee6f409 // fmin v9, v0, v6
+	WORD $0x4ee7f40a // fmin v10, v0, v7
+	FMOVQ 480(R3), F0
+	FMOVQ 496(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e60cd2c // fmla v12, v9, v0
+	VMOV V11.B16, V13.B16
+	WORD $0x4e60cd4d // fmla v13, v10, v0
+	WORD $0x4eebd580 // fsub v0, v12, v11
+	WORD $0x4eebd5ae // fsub v14, v13, v11
+	FMOVQ 512(R3), F11
+	WORD $0x4e6bcc09 // fmla v9, v0, v11
+	WORD $0x4e6bcdca // fmla v10, v14, v11
+	FMOVQ 528(R3), F11
+	WORD $0x4e6bcc09 // fmla v9, v0, v11
+	WORD $0x4e6bcdca // fmla v10, v14, v11
+	FMOVQ 176(R3), F0
+	FMOVQ 304(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e69cc0e // fmla v14, v0, v9
+	WORD $0x4e6acc0b // fmla v11, v0, v10
+	FMOVQ 544(R3), F0
+	VMOV V0.B16, V15.B16
+	WORD $0x4e69cdcf // fmla v15, v14, v9
+	WORD $0x4e6acd60 // fmla v0, v11, v10
+	FMOVQ 560(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e69cdee // fmla v14, v15, v9
+	WORD $0x4e6acc0b // fmla v11, v0, v10
+	FMOVQ 208(R3), F0
+	VMOV V0.B16, V15.B16
+	WORD $0x4e69cdcf // fmla v15, v14, v9
+	WORD $0x4e6acd60 // fmla v0, v11, v10
+	FMOVQ 336(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e69cdee // fmla v14, v15, v9
+	WORD $0x4e6acc0b // fmla v11, v0, v10
+	FMOVQ 576(R3), F0
+	VMOV V0.B16, V15.B16
+	WORD $0x4e69cdcf // fmla v15, v14, v9
+	WORD $0x4e6acd60 // fmla v0, v11, v10
+	FMOVQ 592(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e69cdee // fmla v14, v15, v9
+	WORD $0x4e6acc0b // fmla v11, v0, v10
+	FMOVQ 240(R3), F0
+	VMOV V0.B16, V15.B16
+	WORD $0x4e69cdcf // fmla v15, v14, v9
+	WORD $0x4e6acd60 // fmla v0, v11, v10
+	FMOVQ 368(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e69cdee // fmla v14, v15, v9
+	WORD $0x4e6acc0b // fmla v11, v0, v10
+	FMOVQ 608(R3), F0
+	VMOV V0.B16, V15.B16
+	WORD $0x4e69cdcf // fmla v15, v14, v9
+	WORD $0x4e6acd60 // fmla v0, v11, v10
+	FMOVQ 624(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e69cdee // fmla v14, v15, v9
+	WORD $0x4e6acc0b // fmla v11, v0, v10
+	WORD $0x6e69dd20 // fmul v0, v9, v9
+	WORD $0x6e6add4f // fmul v15, v10, v10
+	WORD $0x4e60cdc9 // fmla v9, v14, v0
+	WORD $0x4e6fcd6a // fmla v10, v11, v15
+	VSHL $52, V12.D2, V0.D2
+	VSHL $52, V13.D2, V11.D2
+	FMOVQ 400(R3), F12
+	WORD $0x4eecd40d // fsub v13, v0, v12
+	WORD $0x4eecd56e // fsub v14, v11, v12
+	WORD $0x4e60cd2d // fmla v13, v9, v0
+	WORD $0x4e6bcd4e // fmla v14, v10, v11
+	FMOVQ 400(R3), F0
+	WORD $0x4e60d5a9 // fadd v9, v13, v0
+	WORD $0x4e60d5ca // fadd v10, v14, v0
+	WORD $0x6e69fda0 // fdiv v0, v13, v9
+	WORD $0x6e6afdc9 // fdiv v9, v14, v10
+	WORD $0x4e60d5aa // fadd v10, v13, v0
+	WORD $0x4e69d5c0 // fadd v0, v14, v9
+	FMOVQ 624(R3), F9
+	WORD $0x6e69dd4b // fmul v11, v10, v9
+	WORD $0x6e69dc0a // fmul v10, v0, v9
+	FMOVQ 640(R3), F0
+	WORD $0x4ee6f409 // fmin v9, v0, v6
+	WORD $0x4ee7f40c // fmin v12, v0, v7
+	FMOVQ 480(R3), F0
+	FMOVQ 656(R3), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e60cd2e // fmla v14, v9, v0
+	VMOV V13.B16, V15.B16
+	WORD $0x4e60cd8f // fmla v15, v12, v0
+	WORD $0x4eedd5c0 // fsub v0, v14, v13
+	WORD $0x4eedd5f0 // fsub v16, v15, v13
+	FMOVQ 512(R3), F13
+	WORD $0x4e6dcc09 // fmla v9, v0, v13
+	WORD $0x4e6dce0c // fmla v12, v16, v13
+	FMOVQ 528(R3), F13
+	WORD $0x4e6dcc09 // fmla v9, v0, v13
+	WORD $0x4e6dce0c // fmla v12, v16, v13
+	FMOVQ 176(R3), F0
+	FMOVQ 304(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e69cc10 // fmla v16, v0, v9
+	WORD $0x4e6ccc0d // fmla v13, v0, v12
+	FMOVQ 544(R3), F0
+	VMOV V0.B16, V17.B16
+	WORD $0x4e69ce11 // fmla v17, v16, v9
+	WORD $0x4e6ccda0 // fmla v0, v13, v12
+	FMOVQ 560(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e69ce30 // fmla v16, v17, v9
+	WORD $0x4e6ccc0d // fmla v13, v0, v12
+	FMOVQ 208(R3), F0
+	VMOV V0.B16, V17.B16
+	WORD $0x4e69ce11 // fmla v17, v16, v9
+	WORD $0x4e6ccda0 // fmla v0, v13, v12
+	FMOVQ 336(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e69ce30 // fmla v16, v17, v9
+	WORD $0x4e6ccc0d // fmla v13, v0, v12
+	FMOVQ 576(R3), F0
+	VMOV V0.B16, V17.B16
+	WORD $0x4e69ce11 // fmla v17, v16, v9
+	WORD $0x4e6ccda0 // fmla v0, v13, v12
+	FMOVQ 592(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e69ce30 // fmla v16, v17, v9
+	WORD $0x4e6ccc0d // fmla v13, v0, v12
+	FMOVQ 240(R3), F0
+	VMOV V0.B16, V17.B16
+	WORD $0x4e69ce11 // fmla v17, v16, v9
+	WORD $0x4e6ccda0 // fmla v0, v13, v12
+	FMOVQ 368(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e69ce30 // fmla v16, v17, v9
+	WORD $0x4e6ccc0d // fmla v13, v0, v12
+	FMOVQ 608(R3), F0
+	VMOV V0.B16, V17.B16
+	WORD $0x4e69ce11 // fmla v17, v16, v9
+	WORD $0x4e6ccda0 // fmla v0, v13, v12
+	FMOVQ 624(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e69ce30 // fmla v16, v17, v9
+	WORD $0x4e6ccc0d // fmla v13, v0, v12
+	FMOVQ 400(R3), F0
+	VMOV V0.B16, V17.B16
+	WORD $0x4e69ce11 // fmla v17, v16, v9
+	WORD $0x4e6ccda0 // fmla v0, v13, v12
+	FMOVQ 400(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e69ce30 // fmla v16, v17, v9
+	WORD $0x4e6ccc0d // fmla v13, v0, v12
+	FMOVQ 624(R3), F0
+	WORD $0x6e60de09 // fmul v9, v16, v0
+	WORD $0x6e60ddac // fmul v12, v13, v0
+	VSHL $51, V14.D2, V0.D2
+	VSHL $51, V15.D2, V13.D2
+	FMOVQ 672(R3), F16
+	WORD $0x4e301c11 // and v17, v0, v16
+	WORD $0x4e301da0 // and v0, v13, v16
+	WORD $0x6e71dd2d // fmul v13, v9, v17
+	WORD $0x6e60dd89 // fmul v9, v12, v0
+	VSHL $52, V14.D2, V12.D2
+	VSHL $52, V15.D2, V14.D2
+	WORD $0x6ef1858f // sub v15, v12, v17
+	WORD $0x6ee085cc // sub v12, v14, v0
+	WORD $0x6e6fdda0 // fmul v0, v13, v15
+	WORD $0x6e6cdd2d // fmul v13, v9, v12
+	FMOVQ 464(R3), F9
+	WORD $0x6ee9e4cc // fcmgt v12, v6, v9
+	WORD $0x6e6b1c0c // bsl v12, v0, v11
+	WORD $0x6ee9e4e0 // fcmgt v0, v7, v9
+	WORD $0x6e6a1da0 // bsl v0, v13, v10
+	FMOVQ 432(R3), F6
+	WORD $0x4e261d07 // and v7, v8, v6
+	WORD $0x4e261c49 // and v9, v2, v6
+	WORD $0x4ea71d86 // orr v6, v12, v7
+	WORD $0x4ea91c07 // orr v7, v0, v9
+	WORD $0x6e64dcc0 // fmul v0, v6, v4
+	WORD $0x6e65dce4 // fmul v4, v7, v5
+	FMOVQ 0(R3), F5
+	WORD $0x4e251d06 // and v6, v8, v5
+	WORD $0x4e251c47 // and v7, v2, v5
+	FMOVQ 640(R3), F2
+	WORD $0x4ee6f445 // fmin v5, v2, v6
+	WORD $0x4ee7f446 // fmin v6, v2, v7
+	FMOVQ 480(R3), F2
+	FMOVQ 656(R3), F7
+	VMOV V7.B16, V8.B16
+	WORD $0x4e62cca8 // fmla v8, v5, v2
+	VMOV V7.B16, V9.B16
+	WORD $0x4e62ccc9 // fmla v9, v6, v2
+	WORD $0x4ee7d502 // fsub v2, v8, v7
+	WORD $0x4ee7d52a // fsub v10, v9, v7
+	FMOVQ 512(R3), F7
+	WORD $0x4e67cc45 // fmla v5, v2, v7
+	WORD $0x4e67cd46 // fmla v6, v10, v7
+	FMOVQ 528(R3), F7
+	WORD $0x4e67cc45 // fmla v5, v2, v7
+	WORD $0x4e67cd46 // fmla v6, v10, v7
+	FMOVQ 176(R3), F2
+	FMOVQ 304(R3), F7
+	VMOV V7.B16, V10.B16
+	WORD $0x4e65cc4a // fmla v10, v2, v5
+	WORD $0x4e66cc47 // fmla v7, v2, v6
+	FMOVQ 544(R3), F2
+	VMOV V2.B16, V11.B16
+	WORD $0x4e65cd4b // fmla v11, v10, v5
+	WORD $0x4e66cce2 // fmla v2, v7, v6
+	FMOVQ 560(R3), F7
+	VMOV V7.B16, V10.B16
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	WORD $0x4e66cc47 // fmla v7, v2, v6
+	FMOVQ 208(R3), F2
+	VMOV V2.B16, V11.B16
+	WORD $0x4e65cd4b // fmla v11, v10, v5
+	WORD $0x4e66cce2 // fmla v2, v7, v6
+	FMOVQ 336(R3), F7
+	VMOV V7.B16, V10.B16
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	WORD $0x4e66cc47 // fmla v7, v2, v6
+	FMOVQ 576(R3), F2
+	VMOV V2.B16, V11.B16
+	WORD $0x4e65cd4b // fmla v11, v10, v5
+	WORD $0x4e66cce2 // fmla v2, v7, v6
+	FMOVQ 592(R3), F7
+	VMOV V7.B16, V10.B16
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	WORD $0x4e66cc47 // fmla v7, v2, v6
+	FMOVQ 240(R3), F2
+	VMOV V2.B16, V11.B16
+	WORD $0x4e65cd4b // fmla v11, v10, v5
+	WORD $0x4e66cce2 // fmla v2, v7, v6
+	FMOVQ 368(R3), F7
+	VMOV V7.B16, V10.B16
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	WORD $0x4e66cc47 // fmla v7, v2, v6
+	FMOVQ 608(R3), F2
+	VMOV V2.B16, V11.B16
+	WORD $0x4e65cd4b // fmla v11, v10, v5
+	WORD $0x4e66cce2 // fmla v2, v7, v6
+	FMOVQ 624(R3), F7
+	VMOV V7.B16, V10.B16
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	WORD $0x4e66cc47 // fmla v7, v2, v6
+	FMOVQ 400(R3), F2
+	VMOV V2.B16, V11.B16
+	WORD $0x4e65cd4b // fmla v11, v10, v5
+	WORD $0x4e66cce2 // fmla v2, v7, v6
+	FMOVQ 400(R3), F7
+	VMOV V7.B16, V10.B16
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	WORD $0x4e66cc47 // fmla v7, v2, v6
+	FMOVQ 624(R3), F2
+	WORD $0x6e62dd45 // fmul v5, v10, v2
+	WORD $0x6e62dce6 // fmul v6, v7, v2
+	VSHL $51, V8.D2, V2.D2
+	VSHL $51, V9.D2, V7.D2
+	FMOVQ 672(R3), F10
+	WORD $0x4e2a1c4b // and v11, v2, v10
+	WORD $0x4e2a1ce2 // and v2, v7, v10
+	WORD $0x6e6bdca7 // fmul v7, v5, v11
+	WORD $0x6e62dcc5 // fmul v5, v6, v2
+	VSHL $52, V8.D2, V6.D2
+	VSHL $52, V9.D2, V8.D2
+	WORD $0x6eeb84c9 // sub v9, v6, v11
+	WORD $0x6ee28506 // sub v6, v8, v2
+	WORD $0x6e69dce2 // fmul v2, v7, v9
+	WORD $0x6e66dca7 // fmul v7, v5, v6
+	FMOVQ 688(R3), F5
+	WORD $0x6e62fca6 // fdiv v6, v5, v2
+	WORD $0x6e67fca8 // fdiv v8, v5, v7
+	WORD $0x4e66d445 // fadd v5, v2, v6
+	WORD $0x4e68d4e2 // fadd v2, v7, v8
+	WORD $0x6e61dca6 // fmul v6, v5, v1
+	WORD $0x6e63dc41 // fmul v1, v2, v3
+	WORD $0x4ec63802 // zip1 v2, v0, v6
+	FMOVQ F2, 0(R1)
+	WORD $0x4ec67802 // zip2 v2, v0, v6
+	FMOVQ F2, 16(R1)
+	WORD $0x4ec13882 // zip1 v2, v4, v1
+	FMOVQ F2, 32(R1)
+	WORD $0x4ec17882 // zip2 v2, v4, v1
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label1
+label2:
+	RET
+	DATA sliceHyperbolicSineF64NEONConstants<>+0(SB)/8, $0x7fffffffffffffff
+	DATA sliceHyperbolicSineF64NEONConstants<>+8(SB)/8, $0x7fffffffffffffff
+	DATA sliceHyperbolicSineF64NEONConstants<>+16(SB)/8, $0x4085e00000000000
+	DATA sliceHyperbolicSineF64NEONConstants<>+24(SB)/8, $0x4085e00000000000
+	DATA sliceHyperbolicSineF64NEONConstants<>+32(SB)/8, $0x7ff8000000000001
+	DATA sliceHyperbolicSineF64NEONConstants<>+40(SB)/8, $0x7ff8000000000001
+	DATA sliceHyperbolicSineF64NEONConstants<>+48(SB)/8, $0x4100000000000000
+	DATA sliceHyperbolicSineF64NEONConstants<>+56(SB)/8, $0x4100000000000000
+	DATA sliceHyperbolicSineF64NEONConstants<>+64(SB)/8, $0x3fe45f306dc9c883
+	DATA sliceHyperbolicSineF64NEONConstants<>+72(SB)/8, $0x3fe45f306dc9c883
+	DATA sliceHyperbolicSineF64NEONConstants<>+80(SB)/8, $0x4338000000000000
+	DATA sliceHyperbolicSineF64NEONConstants<>+88(SB)/8, $0x4338000000000000
+	DATA sliceHyperbolicSineF64NEONConstants<>+96(SB)/8, $0xbff921fb54442d18
+	DATA sliceHyperbolicSineF64NEONConstants<>+104(SB)/8, $0xbff921fb54442d18
+	DATA sliceHyperbolicSineF64NEONConstants<>+112(SB)/8, $0xbc91a62633145c07
+	DATA sliceHyperbolicSineF64NEONConstants<>+120(SB)/8, $0xbc91a62633145c07
+	DATA sliceHyperbolicSineF64NEONConstants<>+128(SB)/8, $0x391f1976b7ed8fbc
+	DATA sliceHyperbolicSineF64NEONConstants<>+136(SB)/8, $0x391f1976b7ed8fbc
+	DATA sliceHyperbolicSineF64NEONConstants<>+144(SB)/8, $0x3ce952c77030ad4a
+	DATA sliceHyperbolicSineF64NEONConstants<>+152(SB)/8, $0x3ce952c77030ad4a
+	DATA sliceHyperbolicSineF64NEONConstants<>+160(SB)/8, $0xbd6ae7f3e733b81f
+	DATA sliceHyperbolicSineF64NEONConstants<>+168(SB)/8, $0xbd6ae7f3e733b81f
+	DATA sliceHyperbolicSineF64NEONConstants<>+176(SB)/8, $0x3de6124613a86d09
+	DATA sliceHyperbolicSineF64NEONConstants<>+184(SB)/8, $0x3de6124613a86d09
+	DATA sliceHyperbolicSineF64NEONConstants<>+192(SB)/8, $0xbe5ae64567f544e4
+	DATA sliceHyperbolicSineF64NEONConstants<>+200(SB)/8, $0xbe5ae64567f544e4
+	DATA sliceHyperbolicSineF64NEONConstants<>+208(SB)/8, $0x3ec71de3a556c734
+	DATA sliceHyperbolicSineF64NEONConstants<>+216(SB)/8, $0x3ec71de3a556c734
+	DATA sliceHyperbolicSineF64NEONConstants<>+224(SB)/8, $0xbf2a01a01a01a01a
+	DATA sliceHyperbolicSineF64NEONConstants<>+232(SB)/8, $0xbf2a01a01a01a01a
+	DATA sliceHyperbolicSineF64NEONConstants<>+240(SB)/8, $0x3f81111111111111
+	DATA sliceHyperbolicSineF64NEONConstants<>+248(SB)/8, $0x3f81111111111111
+	DATA sliceHyperbolicSineF64NEONConstants<>+256(SB)/8, $0xbfc5555555555555
+	DATA sliceHyperbolicSineF64NEONConstants<>+264(SB)/8, $0xbfc5555555555555
+	DATA sliceHyperbolicSineF64NEONConstants<>+272(SB)/8, $0x3d2ae7f3e733b81f
+	DATA sliceHyperbolicSineF64NEONConstants<>+280(SB)/8, $0x3d2ae7f3e733b81f
+	DATA sliceHyperbolicSineF64NEONConstants<>+288(SB)/8, $0xbda93974a8c07c9d
+	DATA sliceHyperbolicSineF64NEONConstants<>+296(SB)/8, $0xbda93974a8c07c9d
+	DATA sliceHyperbolicSineF64NEONConstants<>+304(SB)/8, $0x3e21eed8eff8d898
+	DATA sliceHyperbolicSineF64NEONConstants<>+312(SB)/8, $0x3e21eed8eff8d898
+	DATA sliceHyperbolicSineF64NEONConstants<>+320(SB)/8, $0xbe927e4fb7789f5c
+	DATA sliceHyperbolicSineF64NEONConstants<>+328(SB)/8, $0xbe927e4fb7789f5c
+	DATA sliceHyperbolicSineF64NEONConstants<>+336(SB)/8, $0x3efa01a01a01a01a
+	DATA sliceHyperbolicSineF64NEONConstants<>+344(SB)/8, $0x3efa01a01a01a01a
+	DATA sliceHyperbolicSineF64NEONConstants<>+352(SB)/8, $0xbf56c16c16c16c17
+	DATA sliceHyperbolicSineF64NEONConstants<>+360(SB)/8, $0xbf56c16c16c16c17
+	DATA sliceHyperbolicSineF64NEONConstants<>+368(SB)/8, $0x3fa5555555555555
+	DATA sliceHyperbolicSineF64NEONConstants<>+376(SB)/8, $0x3fa5555555555555
+	DATA sliceHyperbolicSineF64NEONConstants<>+384(SB)/8, $0xbfe0000000000000
+	DATA sliceHyperbolicSineF64NEONConstants<>+392(SB)/8, $0xbfe0000000000000
+	DATA sliceHyperbolicSineF64NEONConstants<>+400(SB)/8, $0x3ff0000000000000
+	DATA sliceHyperbolicSineF64NEONConstants<>+408(SB)/8, $0x3ff0000000000000
+	DATA sliceHyperbolicSineF64NEONConstants<>+416(SB)/8, $0x0
+	DATA sliceHyperbolicSineF64NEONConstants<>+424(SB)/8, $0x0
+	DATA sliceHyperbolicSineF64NEONConstants<>+432(SB)/8, $0x8000000000000000
+	DATA sliceHyperbolicSineF64NEONConstants<>+440(SB)/8, $0x8000000000000000
+	DATA sliceHyperbolicSineF64NEONConstants<>+448(SB)/8, $0x1
+	DATA sliceHyperbolicSineF64NEONConstants<>+456(SB)/8, $0x1
+	DATA sliceHyperbolicSineF64NEONConstants<>+464(SB)/8, $0x4044000000000000
+	DATA sliceHyperbolicSineF64NEONConstants<>+472(SB)/8, $0x4044000000000000
+	DATA sliceHyperbolicSineF64NEONConstants<>+480(SB)/8, $0x3ff71547652b82fe
+	DATA sliceHyperbolicSineF64NEONConstants<>+488(SB)/8, $0x3ff71547652b82fe
+	DATA sliceHyperbolicSineF64NEONConstants<>+496(SB)/8, $0x43380000000003ff
+	DATA sliceHyperbolicSineF64NEONConstants<>+504(SB)/8, $0x43380000000003ff
+	DATA sliceHyperbolicSineF64NEONConstants<>+512(SB)/8, $0xbfe62e4000000000
+	DATA sliceHyperbolicSineF64NEONConstants<>+520(SB)/8, $0xbfe62e4000000000
+	DATA sliceHyperbolicSineF64NEONConstants<>+528(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceHyperbolicSineF64NEONConstants<>+536(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceHyperbolicSineF64NEONConstants<>+544(SB)/8, $0x3e5ae64567f544e4
+	DATA sliceHyperbolicSineF64NEONConstants<>+552(SB)/8, $0x3e5ae64567f544e4
+	DATA sliceHyperbolicSineF64NEONConstants<>+560(SB)/8, $0x3e927e4fb7789f5c
+	DATA sliceHyperbolicSineF64NEONConstants<>+568(SB)/8, $0x3e927e4fb7789f5c
+	DATA sliceHyperbolicSineF64NEONConstants<>+576(SB)/8, $0x3f2a01a01a01a01a
+	DATA sliceHyperbolicSineF64NEONConstants<>+584(SB)/8, $0x3f2a01a01a01a01a
+	DATA sliceHyperbolicSineF64NEONConstants<>+592(SB)/8, $0x3f56c16c16c16c17
+	DATA sliceHyperbolicSineF64NEONConstants<>+600(SB)/8, $0x3f56c16c16c16c17
+	DATA sliceHyperbolicSineF64NEONConstants<>+608(SB)/8, $0x3fc5555555555555
+	DATA sliceHyperbolicSineF64NEONConstants<>+616(SB)/8, $0x3fc5555555555555
+	DATA sliceHyperbolicSineF64NEONConstants<>+624(SB)/8, $0x3fe0000000000000
+	DATA sliceHyperbolicSineF64NEONConstants<>+632(SB)/8, $0x3fe0000000000000
+	DATA sliceHyperbolicSineF64NEONConstants<>+640(SB)/8, $0x4086380000000000
+	DATA sliceHyperbolicSineF64NEONConstants<>+648(SB)/8, $0x4086380000000000
+	DATA sliceHyperbolicSineF64NEONConstants<>+656(SB)/8, $0x43380000000007fe
+	DATA sliceHyperbolicSineF64NEONConstants<>+664(SB)/8, $0x43380000000007fe
+	DATA sliceHyperbolicSineF64NEONConstants<>+672(SB)/8, $0x7ff0000000000000
+	DATA sliceHyperbolicSineF64NEONConstants<>+680(SB)/8, $0x7ff0000000000000
+	DATA sliceHyperbolicSineF64NEONConstants<>+688(SB)/8, $0x3fd0000000000000
+	DATA sliceHyperbolicSineF64NEONConstants<>+696(SB)/8, $0x3fd0000000000000
+	GLOBL sliceHyperbolicSineF64NEONConstants<>(SB), RODATA|NOPTR, $704
+
+// func sliceHyperbolicCosineF64NEON(dst []complex128, x []complex128)
+TEXT ·sliceHyperbolicCosineF64NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $sliceHyperbolicCosineF64NEONConstants<>(SB), R3
+	CMP $4, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4ec11802 // uzp1 v2, v0, v1
+	WORD $0x4ec15800 // uzp2 v0, v0, v1
+	FMOVQ 32(R2), F1
+	FMOVQ 48(R2), F3
+	WORD $0x4ec31824 // uzp1 v4, v1, v3
+	WORD $0x4ec35821 // uzp2 v1, v1, v3
+	ADD $64, R2
+	FMOVQ 0(R3), F3
+	WORD $0x4e231c45 // and v5, v2, v3
+	WORD $0x4e231c86 // and v6, v4, v3
+	FMOVQ 16(R3), F3
+	FMOVQ 32(R3), F7
+	WORD $0x6e65e468 // fcmge v8, v3, v5
+	WORD $0x6e671c48 // bsl v8, v2, v7
+	WORD $0x6e66e462 // fcmge v2, v3, v6
+	WORD $0x6e671c82 // bsl v2, v4, v7
+	FMOVQ 0(R3), F3
+	WORD $0x4e231c04 // and v4, v0, v3
+	WORD $0x4e231c25 // and v5, v1, v3
+	FMOVQ 48(R3), F3
+	FMOVQ 32(R3), F6
+	WORD $0x6e64e467 // fcmge v7, v3, v4
+	WORD $0x6e661c07 // bsl v7, v0, v6
+	WORD $0x6e65e464 // fcmge v4, v3, v5
+	WORD $0x6e661c24 // bsl v4, v1, v6
+	FMOVQ 0(R3), F3
+	WORD $0x4e231ce5 // and v5, v7, v3
+	WORD $0x4e231c86 // and v6, v4, v3
+	FMOVQ 64(R3), F3
+	FMOVQ 80(R3), F4
+	VMOV V4.B16, V7.B16
+	WORD $0x4e63cca7 // fmla v7, v5, v3
+	VMOV V4.B16, V9.B16
+	WORD $0x4e63ccc9 // fmla v9, v6, v3
+	WORD $0x4ee4d4e3 // fsub v3, v7, v4
+	WORD $0x4ee4d52a // fsub v10, v9, v4
+	FMOVQ 96(R3), F4
+	WORD $0x4e64cc65 // fmla v5, v3, v4
+	WORD $0x4e64cd46 // fmla v6, v10, v4
+	FMOVQ 112(R3), F4
+	WORD $0x4e64cc65 // fmla v5, v3, v4
+	WORD $0x4e64cd46 // fmla v6, v10, v4
+	FMOVQ 128(R3), F4
+	WORD $0x4e64cc65 // fmla v5, v3, v4
+	WORD $0x4e64cd46 // fmla v6, v10, v4
+	WORD $0x6e65dca3 // fmul v3, v5, v5
+	WORD $0x6e66dcc4 // fmul v4, v6, v6
+	FMOVQ 144(R3), F10
+	FMOVQ 160(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e63cd4c // fmla v12, v10, v3
+	WORD $0x4e64cd4b // fmla v11, v10, v4
+	FMOVQ 176(R3), F10
+	VMOV V10.B16, V13.B16
+	WORD $0x4e63cd8d // fmla v13, v12, v3
+	WORD $0x4e64cd6a // fmla v10, v11, v4
+	FMOVQ 192(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e63cdac // fmla v12, v13, v3
+	WORD $0x4e64cd4b // fmla v11, v10, v4
+	FMOVQ 208(R3), F10
+	VMOV V10.B16, V13.B16
+	WORD $0x4e63cd8d // fmla v13, v12, v3
+	WORD $0x4e64cd6a // fmla v10, v11, v4
+	FMOVQ 224(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e63cdac // fmla v12, v13, v3
+	WORD $0x4e64cd4b // fmla v11, v10, v4
+	FMOVQ 240(R3), F10
+	VMOV V10.B16, V13.B16
+	WORD $0x4e63cd8d // fmla v13, v12, v3
+	WORD $0x4e64cd6a // fmla v10, v11, v4
+	FMOVQ 256(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e63cdac // fmla v12, v13, v3
+	WORD $0x4e64cd4b // fmla v11, v10, v4
+	WORD $0x6e63dd8a // fmul v10, v12, v3
+	WORD $0x6e64dd6c // fmul v12, v11, v4
+	VMOV V5.B16, V11.B16
+	WORD $0x4e65cd4b // fmla v11, v10, v5
+	VMOV V6.B16, V5.B16
+	WORD $0x4e66cd85 // fmla v5, v12, v6
+	FMOVQ 272(R3), F6
+	FMOVQ 288(R3), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e63cccc // fmla v12, v6, v3
+	WORD $0x4e64ccca // fmla v10, v6, v4
+	FMOVQ 304(R3), F6
+	VMOV V6.B16, V13.B16
+	WORD $0x4e63cd8d // fmla v13, v12, v3
+	WORD $0x4e64cd46 // fmla v6, v10, v4
+	FMOVQ 320(R3), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e63cdac // fmla v12, v13, v3
+	WORD $0x4e64ccca // fmla v10, v6, v4
+	FMOVQ 336(R3), F6
+	VMOV V6.B16, V13.B16
+	WORD $0x4e63cd8d // fmla v13, v12, v3
+	WORD $0x4e64cd46 // fmla v6, v10, v4
+	FMOVQ 352(R3), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e63cdac // fmla v12, v13, v3
+	WORD $0x4e64ccca // fmla v10, v6, v4
+	FMOVQ 368(R3), F6
+	VMOV V6.B16, V13.B16
+	WORD $0x4e63cd8d // fmla v13, v12, v3
+	WORD $0x4e64cd46 // fmla v6, v10, v4
+	FMOVQ 384(R3), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e63cdac // fmla v12, v13, v3
+	WORD $0x4e64ccca // fmla v10, v6, v4
+	FMOVQ 400(R3), F6
+	VMOV V6.B16, V13.B16
+	WORD $0x4e63cd8d // fmla v13, v12, v3
+	WORD $0x4e64cd46 // fmla v6, v10, v4
+	FMOVQ 416(R3), F3
+	WORD $0x4ee384e4 // add v4, v7, v3
+	WORD $0x4ee3852a // add v10, v9, v3
+	VSHL $63, V4.D2, V3.D2
+	VSHL $63, V10.D2, V12.D2
+	FMOVQ 400(R3), F14
+	WORD $0x4eae1c6f // orr v15, v3, v14
+	WORD $0x4eae1d83 // orr v3, v12, v14
+	FMOVQ 416(R3), F12
+	WORD $0x6eefe58e // fcmgt v14, v12, v15
+	WORD $0x6e6b1dae // bsl v14, v13, v11
+	WORD $0x6ee3e58f // fcmgt v15, v12, v3
+	WORD $0x6e651ccf // bsl v15, v6, v5
+	VSHL $62, V4.D2, V3.D2
+	VSHL $62, V10.D2, V4.D2
+	FMOVQ 432(R3), F10
+	WORD $0x4e2a1c6c // and v12, v3, v10
+	WORD $0x4e2a1c83 // and v3, v4, v10
+	WORD $0x6e2c1dc4 // eor v4, v14, v12
+	WORD $0x6e231dea // eor v10, v15, v3
+	FMOVQ 432(R3), F3
+	WORD $0x4e231c0c // and v12, v0, v3
+	WORD $0x4e231c20 // and v0, v1, v3
+	WORD $0x6e2c1c81 // eor v1, v4, v12
+	WORD $0x6e201d43 // eor v3, v10, v0
+	FMOVQ 448(R3), F0
+	WORD $0x4ee084e4 // add v4, v7, v0
+	WORD $0x4ee08527 // add v7, v9, v0
+	VSHL $63, V4.D2, V0.D2
+	VSHL $63, V7.D2, V9.D2
+	FMOVQ 400(R3), F10
+	WORD $0x4eaa1c0c // orr v12, v0, v10
+	WORD $0x4eaa1d20 // orr v0, v9, v10
+	FMOVQ 416(R3), F9
+	WORD $0x6eece52a // fcmgt v10, v9, v12
+	WORD $0x6e6b1daa // bsl v10, v13, v11
+	WORD $0x6ee0e52b // fcmgt v11, v9, v0
+	WORD $0x6e651ccb // bsl v11, v6, v5
+	VSHL $62, V4.D2, V0.D2
+	VSHL $62, V7.D2, V4.D2
+	FMOVQ 432(R3), F5
+	WORD $0x4e251c06 // and v6, v0, v5
+	WORD $0x4e251c80 // and v0, v4, v5
+	WORD $0x6e261d44 // eor v4, v10, v6
+	WORD $0x6e201d65 // eor v5, v11, v0
+	FMOVQ 0(R3), F0
+	WORD $0x4e201d06 // and v6, v8, v0
+	WORD $0x4e201c47 // and v7, v2, v0
+	FMOVQ 464(R3), F0
+	WORD $0x4ee6f409 // fmin v9, v0, v6
+	WORD $0x4ee7f406 // fmin v6, v0, v7
+	FMOVQ 480(R3), F0
+	FMOVQ 496(R3), F7
+	VMOV V7.B16, V10.B16
+	WORD $0x4e60cd2a // fmla v10, v9, v0
+	VMOV V7.B16, V11.B16
+	WORD $0x4e60cccb // fmla v11, v6, v0
+	WORD $0x4ee7d540 // fsub v0, v10, v7
+	WORD $0x4ee7d56c // fsub v12, v11, v7
+	FMOVQ 512(R3), F7
+	WORD $0x4e67cc09 // fmla v9, v0, v7
+	WORD $0x4e67cd86 // fmla v6, v12, v7
+	FMOVQ 528(R3), F7
+	WORD $0x4e67cc09 // fmla v9, v0, v7
+	WORD $0x4e67cd86 // fmla v6, v12, v7
+	FMOVQ 176(R3), F0
+	FMOVQ 304(R3), F7
+	VMOV V7.B16, V12.B16
+	WORD $0x4e69cc0c // fmla v12, v0, v9
+	WORD $0x4e66cc07 // fmla v7, v0, v6
+	FMOVQ 544(R3), F0
+	VMOV V0.B16, V13.B16
+	WORD $0x4e69cd8d // fmla v13, v12, v9
+	WORD $0x4e66cce0 // fmla v0, v7, v6
+	FMOVQ 560(R3), F7
+	VMOV V7.B16, V12.B16
+	WORD $0x4e69cdac // fmla v12, v13, v9
+	WORD $0x4e66cc07 // fmla v7, v0, v6
+	FMOVQ 208(R3), F0
+	VMOV V0.B16, V13.B16
+	WORD $0x4e69cd8d // fmla v13, v12, v9
+	WORD $0x4e66cce0 // fmla v0, v7, v6
+	FMOVQ 336(R3), F7
+	VMOV V7.B16, V12.B16
+	WORD $0x4e69cdac // fmla v12, v13, v9
+	WORD $0x4e66cc07 // fmla v7, v0, v6
+	FMOVQ 576(R3), F0
+	VMOV V0.B16, V13.B16
+	WORD $0x4e69cd8d // fmla v13, v12, v9
+	WORD $0x4e66cce0 // fmla v0, v7, v6
+	FMOVQ 592(R3), F7
+	VMOV V7.B16, V12.B16
+	WORD $0x4e69cdac // fmla v12, v13, v9
+	WORD $0x4e66cc07 // fmla v7, v0, v6
+	FMOVQ 240(R3), F0
+	VMOV V0.B16, V13.B16
+	WORD $0x4e69cd8d // fmla v13, v12, v9
+	WORD $0x4e66cce0 // fmla v0, v7, v6
+	FMOVQ 368(R3), F7
+	VMOV V7.B16, V12.B16
+	WORD $0x4e69cdac // fmla v12, v13, v9
+	WORD $0x4e66cc07 // fmla v7, v0, v6
+	FMOVQ 608(R3), F0
+	VMOV V0.B16, V13.B16
+	WORD $0x4e69cd8d // fmla v13, v12, v9
+	WORD $0x4e66cce0 // fmla v0, v7, v6
+	FMOVQ 624(R3), F7
+	VMOV V7.B16, V12.B16
+	WORD $0x4e69cdac // fmla v12, v13, v9
+	WORD $0x4e66cc07 // fmla v7, v0, v6
+	FMOVQ 400(R3), F0
+	VMOV V0.B16, V13.B16
+	WORD $0x4e69cd8d // fmla v13, v12, v9
+	WORD $0x4e66cce0 // fmla v0, v7, v6
+	FMOVQ 400(R3), F7
+	VMOV V7.B16, V12.B16
+	WORD $0x4e69cdac // fmla v12, v13, v9
+	WORD $0x4e66cc07 // fmla v7, v0, v6
+	FMOVQ 624(R3), F0
+	WORD $0x6e60dd86 // fmul v6, v12, v0
+	WORD $0x6e60dce9 // fmul v9, v7, v0
+	VSHL $51, V10.D2, V0.D2
+	VSHL $51, V11.D2, V7.D2
+	FMOVQ 640(R3), F12
+	WORD $0x4e2c1c0d // and v13, v0, v12
+	WORD $0x4e2c1ce0 // and v0, v7, v12
+	WORD $0x6e6ddcc7 // fmul v7, v6, v13
+	WORD $0x6e60dd26 // fmul v6, v9, v0
+	VSHL $52, V10.D2, V9.D2
+	VSHL $52, V11.D2, V10.D2
+	WORD $0x6eed852b // sub v11, v9, v13
+	WORD $0x6ee08549 // sub v9, v10, v0
+	WORD $0x6e6bdce0 // fmul v0, v7, v11
+	WORD $0x6e69dcc7 // fmul v7, v6, v9
+	FMOVQ 656(R3), F6
+	WORD $0x6e60fcc9 // fdiv v9, v6, v0
+	WORD $0x6e67fcca // fdiv v10, v6, v7
+	WORD $0x4e69d406 // fadd v6, v0, v9
+	WORD $0x4e6ad4e0 // fadd v0, v7, v10
+	WORD $0x6e64dcc7 // fmul v7, v6, v4
+	WORD $0x6e65dc04 // fmul v4, v0, v5
+	FMOVQ 0(R3), F0
+	WORD $0x4e201d05 // and v5, v8, v0
+	WORD $0x4e201c46 // and v6, v2, v0
+	FMOVQ 672(R3), F0
+	WORD $0x4ee5f409 // fmin v9, v0, v5
+	WORD $0x4ee6f40a // fmin v10, v0, v6
+	FMOVQ 480(R3), F0
+	FMOVQ 688(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e60cd2c // fmla v12, v9, v0
+	VMOV V11.B16, V13.B16
+	WORD $0x4e60cd4d // fmla v13, v10, v0
+	WORD $0x4eebd580 // fsub v0, v12, v11
+	WORD $0x4eebd5ae // fsub v14, v13, v11
+	FMOVQ 512(R3), F11
+	WORD $0x4e6bcc09 // fmla v9, v0, v11
+	WORD $0x4e6bcdca // fmla v10, v14, v11
+	FMOVQ 528(R3), F11
+	WORD $0x4e6bcc09 // fmla v9, v0, v11
+	WORD $0x4e6bcdca // fmla v10, v14, v11
+	FMOVQ 176(R3), F0
+	FMOVQ 304(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e69cc0e // fmla v14, v0, v9
+	WORD $0x4e6acc0b // fmla v11, v0, v10
+	FMOVQ 544(R3), F0
+	VMOV V0.B16, V15.B16
+	WORD $0x4e69cdcf // fmla v15, v14, v9
+	WORD $0x4e6acd60 // fmla v0, v11, v10
+	FMOVQ 560(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e69cdee // fmla v14, v15, v9
+	WORD $0x4e6acc0b // fmla v11, v0, v10
+	FMOVQ 208(R3), F0
+	VMOV V0.B16, V15.B16
+	WORD $0x4e69cdcf // fmla v15, v14, v9
+	WORD $0x4e6acd60 // fmla v0, v11, v10
+	FMOVQ 336(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e69cdee // fmla v14, v15, v9
+	WORD $0x4e6acc0b // fmla v11, v0, v10
+	FMOVQ 576(R3), F0
+	VMOV V0.B16, V15.B16
+	WORD $0x4e69cdcf // fmla v15, v14, v9
+	WORD $0x4e6acd60 // fmla v0, v11, v10
+	FMOVQ 592(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e69cdee // fmla v14, v15, v9
+	WORD $0x4e6acc0b // fmla v11, v0, v10
+	FMOVQ 240(R3), F0
+	VMOV V0.B16, V15.B16
+	WORD $0x4e69cdcf // fmla v15, v14, v9
+	WORD $0x4e6acd60 // fmla v0, v11, v10
+	FMOVQ 368(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e69cdee // fmla v14, v15, v9
+	WORD $0x4e6acc0b // fmla v11, v0, v10
+	FMOVQ 608(R3), F0
+	VMOV V0.B16, V15.B16
+	WORD $0x4e69cdcf // fmla v15, v14, v9
+	WORD $0x4e6acd60 // fmla v0, v11, v10
+	FMOVQ 624(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e69cdee // fmla v14, v15, v9
+	WORD $0x4e6acc0b // fmla v11, v0, v10
+	WORD $0x6e69dd20 // fmul v0, v9, v9
+	WORD $0x6e6add4f // fmul v15, v10, v10
+	WORD $0x4e60cdc9 // fmla v9, v14, v0
+	WORD $0x4e6fcd6a // fmla v10, v11, v15
+	VSHL $52, V12.D2, V0.D2
+	VSHL $52, V13.D2, V11.D2
+	FMOVQ 400(R3), F12
+	WORD $0x4eecd40d // fsub v13, v0, v12
+	WORD $0x4eecd56e // fsub v14, v11, v12
+	WORD $0x4e60cd2d // fmla v13, v9, v0
+	WORD $0x4e6bcd4e // fmla v14, v10, v11
+	FMOVQ 400(R3), F0
+	WORD $0x4e60d5a9 // fadd v9, v13, v0
+	WORD $0x4e60d5ca // fadd v10, v14, v0
+	WORD $0x6e69fda0 // fdiv v0, v13, v9
+	WORD $0x6e6afdc9 // fdiv v9, v14, v10
+	WORD $0x4e60d5aa // fadd v10, v13, v0
+	WORD $0x4e69d5c0 // fadd v0, v14, v9
+	FMOVQ 624(R3), F9
+	WORD $0x6e69dd4b // fmul v11, v10, v9
+	WORD $0x6e69dc0a // fmul v10, v0, v9
+	FMOVQ 464(R3), F0
+	WORD $0x4ee5f409 // fmin v9, v0, v5
+	WORD $0x4ee6f40c // fmin v12, v0, v6
+	FMOVQ 480(R3), F0
+	FMOVQ 496(R3), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e60cd2e // fmla v14, v9, v0
+	VMOV V13.B16, V15.B16
+	WORD $0x4e60cd8f // fmla v15, v12, v0
+	WORD $0x4eedd5c0 // fsub v0, v14, v13
+	WORD $0x4eedd5f0 // fsub v16, v15, v13
+	FMOVQ 512(R3), F13
+	WORD $0x4e6dcc09 // fmla v9, v0, v13
+	WORD $0x4e6dce0c // fmla v12, v16, v13
+	FMOVQ 528(R3), F13
+	WORD $0x4e6dcc09 // fmla v9, v0, v13
+	WORD $0x4e6dce0c // fmla v12, v16, v13
+	FMOVQ 176(R3), F0
+	FMOVQ 304(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e69cc10 // fmla v16, v0, v9
+	WORD $0x4e6ccc0d // fmla v13, v0, v12
+	FMOVQ 544(R3), F0
+	VMOV V0.B16, V17.B16
+	WORD $0x4e69ce11 // fmla v17, v16, v9
+	WORD $0x4e6ccda0 // fmla v0, v13, v12
+	FMOVQ 560(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e69ce30 // fmla v16, v17, v9
+	WORD $0x4e6ccc0d // fmla v13, v0, v12
+	FMOVQ 208(R3), F0
+	VMOV V0.B16, V17.B16
+	WORD $0x4e69ce11 // fmla v17, v16, v9
+	WORD $0x4e6ccda0 // fmla v0, v13, v12
+	FMOVQ 336(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e69ce30 // fmla v16, v17, v9
+	WORD $0x4e6ccc0d // fmla v13, v0, v12
+	FMOVQ 576(R3), F0
+	VMOV V0.B16, V17.B16
+	WORD $0x4e69ce11 // fmla v17, v16, v9
+	WORD $0x4e6ccda0 // fmla v0, v13, v12
+	FMOVQ 592(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e69ce30 // fmla v16, v17, v9
+	WORD $0x4e6ccc0d // fmla v13, v0, v12
+	FMOVQ 240(R3), F0
+	VMOV V0.B16, V17.B16
+	WORD $0x4e69ce11 // fmla v17, v16, v9
+	WORD $0x4e6ccda0 // fmla v0, v13, v12
+	FMOVQ 368(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e69ce30 // fmla v16, v17, v9
+	WORD $0x4e6ccc0d // fmla v13, v0, v12
+	FMOVQ 608(R3), F0
+	VMOV V0.B16, V17.B16
+	WORD $0x4e69ce11 // fmla v17, v16, v9
+	WORD $0x4e6ccda0 // fmla v0, v13, v12
+	FMOVQ 624(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e69ce30 // fmla v16, v17, v9
+	WORD $0x4e6ccc0d // fmla v13, v0, v12
+	FMOVQ 400(R3), F0
+	VMOV V0.B16, V17.B16
+	WORD $0x4e69ce11 // fmla v17, v16, v9
+	WORD $0x4e6ccda0 // fmla v0, v13, v12
+	FMOVQ 400(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e69ce30 // fmla v16, v17, v9
+	WORD $0x4e6ccc0d // fmla v13, v0, v12
+	FMOVQ 624(R3), F0
+	WORD $0x6e60de09 // fmul v9, v16, v0
+	WORD $0x6e60ddac // fmul v12, v13, v0
+	VSHL $51, V14.D2, V0.D2
+	VSHL $51, V15.D2, V13.D2
+	FMOVQ 640(R3), F16
+	WORD $0x4e301c11 // and v17, v0, v16
+	WORD $0x4e301da0 // and v0, v13, v16
+	WORD $0x6e71dd2d // fmul v13, v9, v17
+	WORD $0x6e60dd89 // fmul v9, v12, v0
+	VSHL $52, V14.D2, V12.D2
+	VSHL $52, V15.D2, V14.D2
+	WORD $0x6ef1858f // sub v15, v12, v17
+	WORD $0x6ee085cc // sub v12, v14, v0
+	WORD $0x6e6fdda0 // fmul v0, v13, v15
+	WORD $0x6e6cdd2d // fmul v13, v9, v12
+	FMOVQ 672(R3), F9
+	WORD $0x6ee9e4ac // fcmgt v12, v5, v9
+	WORD $0x6e6b1c0c // bsl v12, v0, v11
+	WORD $0x6ee9e4c0 // fcmgt v0, v6, v9
+	WORD $0x6e6a1da0 // bsl v0, v13, v10
+	FMOVQ 432(R3), F5
+	WORD $0x4e251d06 // and v6, v8, v5
+	WORD $0x4e251c48 // and v8, v2, v5
+	WORD $0x4ea61d82 // orr v2, v12, v6
+	WORD $0x4ea81c05 // orr v5, v0, v8
+	WORD $0x6e61dc40 // fmul v0, v2, v1
+	WORD $0x6e63dca1 // fmul v1, v5, v3
+	WORD $0x4ec038e2 // zip1 v2, v7, v0
+	FMOVQ F2, 0(R1)
+	WORD $0x4ec078e2 // zip2 v2, v7, v0
+	FMOVQ F2, 16(R1)
+	WORD $0x4ec13882 // zip1 v2, v4, v1
+	FMOVQ F2, 32(R1)
+	WORD $0x4ec17882 // zip2 v2, v4, v1
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label1
+label2:
+	RET
+	DATA sliceHyperbolicCosineF64NEONConstants<>+0(SB)/8, $0x7fffffffffffffff
+	DATA sliceHyperbolicCosineF64NEONConstants<>+8(SB)/8, $0x7fffffffffffffff
+	DATA sliceHyperbolicCosineF64NEONConstants<>+16(SB)/8, $0x4085e00000000000
+	DATA sliceHyperbolicCosineF64NEONConstants<>+24(SB)/8, $0x4085e00000000000
+	DATA sliceHyperbolicCosineF64NEONConstants<>+32(SB)/8, $0x7ff8000000000001
+	DATA sliceHyperbolicCosineF64NEONConstants<>+40(SB)/8, $0x7ff8000000000001
+	DATA sliceHyperbolicCosineF64NEONConstants<>+48(SB)/8, $0x4100000000000000
+	DATA sliceHyperbolicCosineF64NEONConstants<>+56(SB)/8, $0x4100000000000000
+	DATA sliceHyperbolicCosineF64NEONConstants<>+64(SB)/8, $0x3fe45f306dc9c883
+	DATA sliceHyperbolicCosineF64NEONConstants<>+72(SB)/8, $0x3fe45f306dc9c883
+	DATA sliceHyperbolicCosineF64NEONConstants<>+80(SB)/8, $0x4338000000000000
+	DATA sliceHyperbolicCosineF64NEONConstants<>+88(SB)/8, $0x4338000000000000
+	DATA sliceHyperbolicCosineF64NEONConstants<>+96(SB)/8, $0xbff921fb54442d18
+	DATA sliceHyperbolicCosineF64NEONConstants<>+104(SB)/8, $0xbff921fb54442d18
+	DATA sliceHyperbolicCosineF64NEONConstants<>+112(SB)/8, $0xbc91a62633145c07
+	DATA sliceHyperbolicCosineF64NEONConstants<>+120(SB)/8, $0xbc91a62633145c07
+	DATA sliceHyperbolicCosineF64NEONConstants<>+128(SB)/8, $0x391f1976b7ed8fbc
+	DATA sliceHyperbolicCosineF64NEONConstants<>+136(SB)/8, $0x391f1976b7ed8fbc
+	DATA sliceHyperbolicCosineF64NEONConstants<>+144(SB)/8, $0x3ce952c77030ad4a
+	DATA sliceHyperbolicCosineF64NEONConstants<>+152(SB)/8, $0x3ce952c77030ad4a
+	DATA sliceHyperbolicCosineF64NEONConstants<>+160(SB)/8, $0xbd6ae7f3e733b81f
+	DATA sliceHyperbolicCosineF64NEONConstants<>+168(SB)/8, $0xbd6ae7f3e733b81f
+	DATA sliceHyperbolicCosineF64NEONConstants<>+176(SB)/8, $0x3de6124613a86d09
+	DATA sliceHyperbolicCosineF64NEONConstants<>+184(SB)/8, $0x3de6124613a86d09
+	DATA sliceHyperbolicCosineF64NEONConstants<>+192(SB)/8, $0xbe5ae64567f544e4
+	DATA sliceHyperbolicCosineF64NEONConstants<>+200(SB)/8, $0xbe5ae64567f544e4
+	DATA sliceHyperbolicCosineF64NEONConstants<>+208(SB)/8, $0x3ec71de3a556c734
+	DATA sliceHyperbolicCosineF64NEONConstants<>+216(SB)/8, $0x3ec71de3a556c734
+	DATA sliceHyperbolicCosineF64NEONConstants<>+224(SB)/8, $0xbf2a01a01a01a01a
+	DATA sliceHyperbolicCosineF64NEONConstants<>+232(SB)/8, $0xbf2a01a01a01a01a
+	DATA sliceHyperbolicCosineF64NEONConstants<>+240(SB)/8, $0x3f81111111111111
+	DATA sliceHyperbolicCosineF64NEONConstants<>+248(SB)/8, $0x3f81111111111111
+	DATA sliceHyperbolicCosineF64NEONConstants<>+256(SB)/8, $0xbfc5555555555555
+	DATA sliceHyperbolicCosineF64NEONConstants<>+264(SB)/8, $0xbfc5555555555555
+	DATA sliceHyperbolicCosineF64NEONConstants<>+272(SB)/8, $0x3d2ae7f3e733b81f
+	DATA sliceHyperbolicCosineF64NEONConstants<>+280(SB)/8, $0x3d2ae7f3e733b81f
+	DATA sliceHyperbolicCosineF64NEONConstants<>+288(SB)/8, $0xbda93974a8c07c9d
+	DATA sliceHyperbolicCosineF64NEONConstants<>+296(SB)/8, $0xbda93974a8c07c9d
+	DATA sliceHyperbolicCosineF64NEONConstants<>+304(SB)/8, $0x3e21eed8eff8d898
+	DATA sliceHyperbolicCosineF64NEONConstants<>+312(SB)/8, $0x3e21eed8eff8d898
+	DATA sliceHyperbolicCosineF64NEONConstants<>+320(SB)/8, $0xbe927e4fb7789f5c
+	DATA sliceHyperbolicCosineF64NEONConstants<>+328(SB)/8, $0xbe927e4fb7789f5c
+	DATA sliceHyperbolicCosineF64NEONConstants<>+336(SB)/8, $0x3efa01a01a01a01a
+	DATA sliceHyperbolicCosineF64NEONConstants<>+344(SB)/8, $0x3efa01a01a01a01a
+	DATA sliceHyperbolicCosineF64NEONConstants<>+352(SB)/8, $0xbf56c16c16c16c17
+	DATA sliceHyperbolicCosineF64NEONConstants<>+360(SB)/8, $0xbf56c16c16c16c17
+	DATA sliceHyperbolicCosineF64NEONConstants<>+368(SB)/8, $0x3fa5555555555555
+	DATA sliceHyperbolicCosineF64NEONConstants<>+376(SB)/8, $0x3fa5555555555555
+	DATA sliceHyperbolicCosineF64NEONConstants<>+384(SB)/8, $0xbfe0000000000000
+	DATA sliceHyperbolicCosineF64NEONConstants<>+392(SB)/8, $0xbfe0000000000000
+	DATA sliceHyperbolicCosineF64NEONConstants<>+400(SB)/8, $0x3ff0000000000000
+	DATA sliceHyperbolicCosineF64NEONConstants<>+408(SB)/8, $0x3ff0000000000000
+	DATA sliceHyperbolicCosineF64NEONConstants<>+416(SB)/8, $0x0
+	DATA sliceHyperbolicCosineF64NEONConstants<>+424(SB)/8, $0x0
+	DATA sliceHyperbolicCosineF64NEONConstants<>+432(SB)/8, $0x8000000000000000
+	DATA sliceHyperbolicCosineF64NEONConstants<>+440(SB)/8, $0x8000000000000000
+	DATA sliceHyperbolicCosineF64NEONConstants<>+448(SB)/8, $0x1
+	DATA sliceHyperbolicCosineF64NEONConstants<>+456(SB)/8, $0x1
+	DATA sliceHyperbolicCosineF64NEONConstants<>+464(SB)/8, $0x4086380000000000
+	DATA sliceHyperbolicCosineF64NEONConstants<>+472(SB)/8, $0x4086380000000000
+	DATA sliceHyperbolicCosineF64NEONConstants<>+480(SB)/8, $0x3ff71547652b82fe
+	DATA sliceHyperbolicCosineF64NEONConstants<>+488(SB)/8, $0x3ff71547652b82fe
+	DATA sliceHyperbolicCosineF64NEONConstants<>+496(SB)/8, $0x43380000000007fe
+	DATA sliceHyperbolicCosineF64NEONConstants<>+504(SB)/8, $0x43380000000007fe
+	DATA sliceHyperbolicCosineF64NEONConstants<>+512(SB)/8, $0xbfe62e4000000000
+	DATA sliceHyperbolicCosineF64NEONConstants<>+520(SB)/8, $0xbfe62e4000000000
+	DATA sliceHyperbolicCosineF64NEONConstants<>+528(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceHyperbolicCosineF64NEONConstants<>+536(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceHyperbolicCosineF64NEONConstants<>+544(SB)/8, $0x3e5ae64567f544e4
+	DATA sliceHyperbolicCosineF64NEONConstants<>+552(SB)/8, $0x3e5ae64567f544e4
+	DATA sliceHyperbolicCosineF64NEONConstants<>+560(SB)/8, $0x3e927e4fb7789f5c
+	DATA sliceHyperbolicCosineF64NEONConstants<>+568(SB)/8, $0x3e927e4fb7789f5c
+	DATA sliceHyperbolicCosineF64NEONConstants<>+576(SB)/8, $0x3f2a01a01a01a01a
+	DATA sliceHyperbolicCosineF64NEONConstants<>+584(SB)/8, $0x3f2a01a01a01a01a
+	DATA sliceHyperbolicCosineF64NEONConstants<>+592(SB)/8, $0x3f56c16c16c16c17
+	DATA sliceHyperbolicCosineF64NEONConstants<>+600(SB)/8, $0x3f56c16c16c16c17
+	DATA sliceHyperbolicCosineF64NEONConstants<>+608(SB)/8, $0x3fc5555555555555
+	DATA sliceHyperbolicCosineF64NEONConstants<>+616(SB)/8, $0x3fc5555555555555
+	DATA sliceHyperbolicCosineF64NEONConstants<>+624(SB)/8, $0x3fe0000000000000
+	DATA sliceHyperbolicCosineF64NEONConstants<>+632(SB)/8, $0x3fe0000000000000
+	DATA sliceHyperbolicCosineF64NEONConstants<>+640(SB)/8, $0x7ff0000000000000
+	DATA sliceHyperbolicCosineF64NEONConstants<>+648(SB)/8, $0x7ff0000000000000
+	DATA sliceHyperbolicCosineF64NEONConstants<>+656(SB)/8, $0x3fd0000000000000
+	DATA sliceHyperbolicCosineF64NEONConstants<>+664(SB)/8, $0x3fd0000000000000
+	DATA sliceHyperbolicCosineF64NEONConstants<>+672(SB)/8, $0x4044000000000000
+	DATA sliceHyperbolicCosineF64NEONConstants<>+680(SB)/8, $0x4044000000000000
+	DATA sliceHyperbolicCosineF64NEONConstants<>+688(SB)/8, $0x43380000000003ff
+	DATA sliceHyperbolicCosineF64NEONConstants<>+696(SB)/8, $0x43380000000003ff
+	GLOBL sliceHyperbolicCosineF64NEONConstants<>(SB), RODATA|NOPTR, $704
+
+// func sliceHyperbolicTangentF64NEON(dst []complex128, x []complex128)
+TEXT ·sliceHyperbolicTangentF64NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $sliceHyperbolicTangentF64NEONConstants<>(SB), R3
+	CMP $4, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4ec11802 // uzp1 v2, v0, v1
+	WORD $0x4ec15800 // uzp2 v0, v0, v1
+	FMOVQ 32(R2), F1
+	FMOVQ 48(R2), F3
+	WORD $0x4ec31824 // uzp1 v4, v1, v3
+	WORD $0x4ec35821 // uzp2 v1, v1, v3
+	ADD $64, R2
+	FMOVQ 0(R3), F3
+	WORD $0x4e231c45 // and v5, v2, v3
+	WORD $0x4e231c86 // and v6, v4, v3
+	FMOVQ 16(R3), F3
+	FMOVQ 32(R3), F7
+	WORD $0x6e65e468 // fcmge v8, v3, v5
+	WORD $0x6e671c48 // bsl v8, v2, v7
+	WORD $0x6e66e462 // fcmge v2, v3, v6
+	WORD $0x6e671c82 // bsl v2, v4, v7
+	FMOVQ 0(R3), F3
+	WORD $0x4e231d04 // and v4, v8, v3
+	WORD $0x4e231c45 // and v5, v2, v3
+	FMOVQ 48(R3), F3
+	WORD $0x4ee4f466 // fmin v6, v3, v4
+	WORD $0x4ee5f467 // fmin v7, v3, v5
+	FMOVQ 64(R3), F3
+	FMOVQ 80(R3), F9
+	VMOV V9.B16, V10.B16
+	WORD $0x4e63ccca // fmla v10, v6, v3
+	VMOV V9.B16, V11.B16
+	WORD $0x4e63cceb // fmla v11, v7, v3
+	WORD $0x4ee9d543 // fsub v3, v10, v9
+	WORD $0x4ee9d56c // fsub v12, v11, v9
+	FMOVQ 96(R3), F9
+	WORD $0x4e69cc66 // fmla v6, v3, v9
+	WORD $0x4e69cd87 // fmla v7, v12, v9
+	FMOVQ 112(R3), F9
+	WORD $0x4e69cc66 // fmla v6, v3, v9
+	WORD $0x4e69cd87 // fmla v7, v12, v9
+	FMOVQ 128(R3), F3
+	FMOVQ 144(R3), F9
+	VMOV V9.B16, V12.B16
+	WORD $0x4e66cc6c // fmla v12, v3, v6
+	WORD $0x4e67cc69 // fmla v9, v3, v7
+	FMOVQ 160(R3), F3
+	VMOV V3.B16, V13.B16
+	WORD $0x4e66cd8d // fmla v13, v12, v6
+	WORD $0x4e67cd23 // fmla v3, v9, v7
+	FMOVQ 176(R3), F9
+	VMOV V9.B16, V12.B16
+	WORD $0x4e66cdac // fmla v12, v13, v6
+	WORD $0x4e67cc69 // fmla v9, v3, v7
+	FMOVQ 192(R3), F3
+	VMOV V3.B16, V13.B16
+	WORD $0x4e66cd8d // fmla v13, v12, v6
+	WORD $0x4e67cd23 // fmla v3, v9, v7
+	FMOVQ 208(R3), F9
+	VMOV V9.B16, V12.B16
+	WORD $0x4e66cdac // fmla v12, v13, v6
+	WORD $0x4e67cc69 // fmla v9, v3, v7
+	FMOVQ 224(R3), F3
+	VMOV V3.B16, V13.B16
+	WORD $0x4e66cd8d // fmla v13, v12, v6
+	WORD $0x4e67cd23 // fmla v3, v9, v7
+	FMOVQ 240(R3), F9
+	VMOV V9.B16, V12.B16
+	WORD $0x4e66cdac // fmla v12, v13, v6
+	WORD $0x4e67cc69 // fmla v9, v3, v7
+	FMOVQ 256(R3), F3
+	VMOV V3.B16, V13.B16
+	WORD $0x4e66cd8d // fmla v13, v12, v6
+	WORD $0x4e67cd23 // fmla v3, v9, v7
+	FMOVQ 272(R3), F9
+	VMOV V9.B16, V12.B16
+	WORD $0x4e66cdac // fmla v12, v13, v6
+	WORD $0x4e67cc69 // fmla v9, v3, v7
+	FMOVQ 288(R3), F3
+	VMOV V3.B16, V13.B16
+	WORD $0x4e66cd8d // fmla v13, v12, v6
+	WORD $0x4e67cd23 // fmla v3, v9, v7
+	FMOVQ 304(R3), F9
+	VMOV V9.B16, V12.B16
+	WORD $0x4e66cdac // fmla v12, v13, v6
+	WORD $0x4e67cc69 // fmla v9, v3, v7
+	WORD $0x6e66dcc3 // fmul v3, v6, v6
+	WORD $0x6e67dced // fmul v13, v7, v7
+	WORD $0x4e63cd86 // fmla v6, v12, v3
+	WORD $0x4e6dcd27 // fmla v7, v9, v13
+	VSHL $52, V10.D2, V3.D2
+	VSHL $52, V11.D2, V9.D2
+	FMOVQ 320(R3), F10
+	WORD $0x4eead46b // fsub v11, v3, v10
+	WORD $0x4eead52c // fsub v12, v9, v10
+	WORD $0x4e63cccb // fmla v11, v6, v3
+	WORD $0x4e69ccec // fmla v12, v7, v9
+	FMOVQ 320(R3), F3
+	WORD $0x4e63d566 // fadd v6, v11, v3
+	WORD $0x4e63d587 // fadd v7, v12, v3
+	WORD $0x6e66fd63 // fdiv v3, v11, v6
+	WORD $0x6e67fd86 // fdiv v6, v12, v7
+	WORD $0x4e63d567 // fadd v7, v11, v3
+	WORD $0x4e66d583 // fadd v3, v12, v6
+	FMOVQ 304(R3), F6
+	WORD $0x6e66dce9 // fmul v9, v7, v6
+	WORD $0x6e66dc67 // fmul v7, v3, v6
+	FMOVQ 336(R3), F3
+	WORD $0x4ee4f466 // fmin v6, v3, v4
+	WORD $0x4ee5f46a // fmin v10, v3, v5
+	FMOVQ 64(R3), F3
+	FMOVQ 352(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e63cccc // fmla v12, v6, v3
+	VMOV V11.B16, V13.B16
+	WORD $0x4e63cd4d // fmla v13, v10, v3
+	WORD $0x4eebd583 // fsub v3, v12, v11
+	WORD $0x4eebd5ae // fsub v14, v13, v11
+	FMOVQ 96(R3), F11
+	WORD $0x4e6bcc66 // fmla v6, v3, v11
+	WORD $0x4e6bcdca // fmla v10, v14, v11
+	FMOVQ 112(R3), F11
+	WORD $0x4e6bcc66 // fmla v6, v3, v11
+	WORD $0x4e6bcdca // fmla v10, v14, v11
+	FMOVQ 128(R3), F3
+	FMOVQ 144(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e66cc6e // fmla v14, v3, v6
+	WORD $0x4e6acc6b // fmla v11, v3, v10
+	FMOVQ 160(R3), F3
+	VMOV V3.B16, V15.B16
+	WORD $0x4e66cdcf // fmla v15, v14, v6
+	WORD $0x4e6acd63 // fmla v3, v11, v10
+	FMOVQ 176(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e66cdee // fmla v14, v15, v6
+	WORD $0x4e6acc6b // fmla v11, v3, v10
+	FMOVQ 192(R3), F3
+	VMOV V3.B16, V15.B16
+	WORD $0x4e66cdcf // fmla v15, v14, v6
+	WORD $0x4e6acd63 // fmla v3, v11, v10
+	FMOVQ 208(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e66cdee // fmla v14, v15, v6
+	WORD $0x4e6acc6b // fmla v11, v3, v10
+	FMOVQ 224(R3), F3
+	VMOV V3.B16, V15.B16
+	WORD $0x4e66cdcf // fmla v15, v14, v6
+	WORD $0x4e6acd63 // fmla v3, v11, v10
+	FMOVQ 240(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e66cdee // fmla v14, v15, v6
+	WORD $0x4e6acc6b // fmla v11, v3, v10
+	FMOVQ 256(R3), F3
+	VMOV V3.B16, V15.B16
+	WORD $0x4e66cdcf // fmla v15, v14, v6
+	WORD $0x4e6acd63 // fmla v3, v11, v10
+	FMOVQ 272(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e66cdee // fmla v14, v15, v6
+	WORD $0x4e6acc6b // fmla v11, v3, v10
+	FMOVQ 288(R3), F3
+	VMOV V3.B16, V15.B16
+	WORD $0x4e66cdcf // fmla v15, v14, v6
+	WORD $0x4e6acd63 // fmla v3, v11, v10
+	FMOVQ 304(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e66cdee // fmla v14, v15, v6
+	WORD $0x4e6acc6b // fmla v11, v3, v10
+	FMOVQ 320(R3), F3
+	VMOV V3.B16, V15.B16
+	WORD $0x4e66cdcf // fmla v15, v14, v6
+	WORD $0x4e6acd63 // fmla v3, v11, v10
+	FMOVQ 320(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e66cdee // fmla v14, v15, v6
+	WORD $0x4e6acc6b // fmla v11, v3, v10
+	FMOVQ 304(R3), F3
+	WORD $0x6e63ddc6 // fmul v6, v14, v3
+	WORD $0x6e63dd6a // fmul v10, v11, v3
+	VSHL $51, V12.D2, V3.D2
+	VSHL $51, V13.D2, V11.D2
+	FMOVQ 368(R3), F14
+	WORD $0x4e2e1c6f // and v15, v3, v14
+	WORD $0x4e2e1d63 // and v3, v11, v14
+	WORD $0x6e6fdccb // fmul v11, v6, v15
+	WORD $0x6e63dd46 // fmul v6, v10, v3
+	VSHL $52, V12.D2, V10.D2
+	VSHL $52, V13.D2, V12.D2
+	WORD $0x6eef854d // sub v13, v10, v15
+	WORD $0x6ee3858a // sub v10, v12, v3
+	WORD $0x6e6ddd63 // fmul v3, v11, v13
+	WORD $0x6e6adccb // fmul v11, v6, v10
+	FMOVQ 48(R3), F6
+	WORD $0x6ee6e48a // fcmgt v10, v4, v6
+	WORD $0x6e691c6a // bsl v10, v3, v9
+	WORD $0x6ee6e4a3 // fcmgt v3, v5, v6
+	WORD $0x6e671d63 // bsl v3, v11, v7
+	FMOVQ 384(R3), F4
+	WORD $0x4e241d05 // and v5, v8, v4
+	WORD $0x4e241c46 // and v6, v2, v4
+	WORD $0x4ea51d42 // orr v2, v10, v5
+	WORD $0x4ea61c64 // orr v4, v3, v6
+	FMOVQ 0(R3), F3
+	WORD $0x4e231c05 // and v5, v0, v3
+	WORD $0x4e231c26 // and v6, v1, v3
+	FMOVQ 400(R3), F3
+	FMOVQ 32(R3), F7
+	WORD $0x6e65e468 // fcmge v8, v3, v5
+	WORD $0x6e671c08 // bsl v8, v0, v7
+	WORD $0x6e66e465 // fcmge v5, v3, v6
+	WORD $0x6e671c25 // bsl v5, v1, v7
+	FMOVQ 0(R3), F3
+	WORD $0x4e231d06 // and v6, v8, v3
+	WORD $0x4e231ca7 // and v7, v5, v3
+	FMOVQ 416(R3), F3
+	FMOVQ 432(R3), F5
+	VMOV V5.B16, V8.B16
+	WORD $0x4e63ccc8 // fmla v8, v6, v3
+	VMOV V5.B16, V9.B16
+	WORD $0x4e63cce9 // fmla v9, v7, v3
+	WORD $0x4ee5d503 // fsub v3, v8, v5
+	WORD $0x4ee5d52a // fsub v10, v9, v5
+	FMOVQ 448(R3), F5
+	WORD $0x4e65cc66 // fmla v6, v3, v5
+	WORD $0x4e65cd47 // fmla v7, v10, v5
+	FMOVQ 464(R3), F5
+	WORD $0x4e65cc66 // fmla v6, v3, v5
+	WORD $0x4e65cd47 // fmla v7, v10, v5
+	FMOVQ 480(R3), F5
+	WORD $0x4e65cc66 // fmla v6, v3, v5
+	WORD $0x4e65cd47 // fmla v7, v10, v5
+	WORD $0x6e66dcc3 // fmul v3, v6, v6
+	WORD $0x6e67dce5 // fmul v5, v7, v7
+	FMOVQ 496(R3), F10
+	FMOVQ 512(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e63cd4c // fmla v12, v10, v3
+	WORD $0x4e65cd4b // fmla v11, v10, v5
+	FMOVQ 128(R3), F10
+	VMOV V10.B16, V13.B16
+	WORD $0x4e63cd8d // fmla v13, v12, v3
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	FMOVQ 528(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e63cdac // fmla v12, v13, v3
+	WORD $0x4e65cd4b // fmla v11, v10, v5
+	FMOVQ 192(R3), F10
+	VMOV V10.B16, V13.B16
+	WORD $0x4e63cd8d // fmla v13, v12, v3
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	FMOVQ 544(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e63cdac // fmla v12, v13, v3
+	WORD $0x4e65cd4b // fmla v11, v10, v5
+	FMOVQ 256(R3), F10
+	VMOV V10.B16, V13.B16
+	WORD $0x4e63cd8d // fmla v13, v12, v3
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	FMOVQ 560(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e63cdac // fmla v12, v13, v3
+	WORD $0x4e65cd4b // fmla v11, v10, v5
+	WORD $0x6e63dd8a // fmul v10, v12, v3
+	WORD $0x6e65dd6c // fmul v12, v11, v5
+	VMOV V6.B16, V11.B16
+	WORD $0x4e66cd4b // fmla v11, v10, v6
+	VMOV V7.B16, V6.B16
+	WORD $0x4e67cd86 // fmla v6, v12, v7
+	FMOVQ 576(R3), F7
+	FMOVQ 592(R3), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e63ccec // fmla v12, v7, v3
+	WORD $0x4e65ccea // fmla v10, v7, v5
+	FMOVQ 144(R3), F7
+	VMOV V7.B16, V13.B16
+	WORD $0x4e63cd8d // fmla v13, v12, v3
+	WORD $0x4e65cd47 // fmla v7, v10, v5
+	FMOVQ 608(R3), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e63cdac // fmla v12, v13, v3
+	WORD $0x4e65ccea // fmla v10, v7, v5
+	FMOVQ 208(R3), F7
+	VMOV V7.B16, V13.B16
+	WORD $0x4e63cd8d // fmla v13, v12, v3
+	WORD $0x4e65cd47 // fmla v7, v10, v5
+	FMOVQ 624(R3), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e63cdac // fmla v12, v13, v3
+	WORD $0x4e65ccea // fmla v10, v7, v5
+	FMOVQ 272(R3), F7
+	VMOV V7.B16, V13.B16
+	WORD $0x4e63cd8d // fmla v13, v12, v3
+	WORD $0x4e65cd47 // fmla v7, v10, v5
+	FMOVQ 640(R3), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e63cdac // fmla v12, v13, v3
+	WORD $0x4e65ccea // fmla v10, v7, v5
+	FMOVQ 320(R3), F7
+	VMOV V7.B16, V13.B16
+	WORD $0x4e63cd8d // fmla v13, v12, v3
+	WORD $0x4e65cd47 // fmla v7, v10, v5
+	FMOVQ 656(R3), F3
+	WORD $0x4ee38505 // add v5, v8, v3
+	WORD $0x4ee3852a // add v10, v9, v3
+	VSHL $63, V5.D2, V3.D2
+	VSHL $63, V10.D2, V12.D2
+	FMOVQ 320(R3), F14
+	WORD $0x4eae1c6f // orr v15, v3, v14
+	WORD $0x4eae1d83 // orr v3, v12, v14
+	FMOVQ 656(R3), F12
+	WORD $0x6eefe58e // fcmgt v14, v12, v15
+	WORD $0x6e6b1dae // bsl v14, v13, v11
+	WORD $0x6ee3e58f // fcmgt v15, v12, v3
+	WORD $0x6e661cef // bsl v15, v7, v6
+	VSHL $62, V5.D2, V3.D2
+	VSHL $62, V10.D2, V5.D2
+	FMOVQ 384(R3), F10
+	WORD $0x4e2a1c6c // and v12, v3, v10
+	WORD $0x4e2a1ca3 // and v3, v5, v10
+	WORD $0x6e2c1dc5 // eor v5, v14, v12
+	WORD $0x6e231dea // eor v10, v15, v3
+	FMOVQ 384(R3), F3
+	WORD $0x4e231c0c // and v12, v0, v3
+	WORD $0x4e231c20 // and v0, v1, v3
+	WORD $0x6e2c1ca1 // eor v1, v5, v12
+	WORD $0x6e201d43 // eor v3, v10, v0
+	FMOVQ 672(R3), F0
+	WORD $0x4ee08505 // add v5, v8, v0
+	WORD $0x4ee08528 // add v8, v9, v0
+	VSHL $63, V5.D2, V0.D2
+	VSHL $63, V8.D2, V9.D2
+	FMOVQ 320(R3), F10
+	WORD $0x4eaa1c0c // orr v12, v0, v10
+	WORD $0x4eaa1d20 // orr v0, v9, v10
+	FMOVQ 656(R3), F9
+	WORD $0x6eece52a // fcmgt v10, v9, v12
+	WORD $0x6e6b1daa // bsl v10, v13, v11
+	WORD $0x6ee0e52b // fcmgt v11, v9, v0
+	WORD $0x6e661ceb // bsl v11, v7, v6
+	VSHL $62, V5.D2, V0.D2
+	VSHL $62, V8.D2, V5.D2
+	FMOVQ 384(R3), F6
+	WORD $0x4e261c07 // and v7, v0, v6
+	WORD $0x4e261ca0 // and v0, v5, v6
+	WORD $0x6e271d45 // eor v5, v10, v7
+	WORD $0x6e201d66 // eor v6, v11, v0
+	WORD $0x6e65dca0 // fmul v0, v5, v5
+	WORD $0x6e66dcc7 // fmul v7, v6, v6
+	WORD $0x4e62cc40 // fmla v0, v2, v2
+	WORD $0x4e64cc87 // fmla v7, v4, v4
+	FMOVQ 320(R3), F8
+	VMOV V8.B16, V9.B16
+	WORD $0x4e62cc49 // fmla v9, v2, v2
+	WORD $0x4e64cc88 // fmla v8, v4, v4
+	WORD $0x6ee1f92a // fsqrt v10, v9
+	WORD $0x6ee1f909 // fsqrt v9, v8
+	WORD $0x6e6adc48 // fmul v8, v2, v10
+	WORD $0x6e69dc82 // fmul v2, v4, v9
+	WORD $0x6e60fd04 // fdiv v4, v8, v0
+	WORD $0x6e67fc48 // fdiv v8, v2, v7
+	WORD $0x6e65dc22 // fmul v2, v1, v5
+	WORD $0x6e66dc61 // fmul v1, v3, v6
+	WORD $0x6e60fc43 // fdiv v3, v2, v0
+	WORD $0x6e67fc20 // fdiv v0, v1, v7
+	WORD $0x4ec33881 // zip1 v1, v4, v3
+	FMOVQ F1, 0(R1)
+	WORD $0x4ec37881 // zip2 v1, v4, v3
+	FMOVQ F1, 16(R1)
+	WORD $0x4ec03901 // zip1 v1, v8, v0
+	FMOVQ F1, 32(R1)
+	WORD $0x4ec07901 // zip2 v1, v8, v0
+	FMOVQ F1, 48(R1)
+	ADD $64, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label1
+label2:
+	RET
+	DATA sliceHyperbolicTangentF64NEONConstants<>+0(SB)/8, $0x7fffffffffffffff
+	DATA sliceHyperbolicTangentF64NEONConstants<>+8(SB)/8, $0x7fffffffffffffff
+	DATA sliceHyperbolicTangentF64NEONConstants<>+16(SB)/8, $0x4036000000000000
+	DATA sliceHyperbolicTangentF64NEONConstants<>+24(SB)/8, $0x4036000000000000
+	DATA sliceHyperbolicTangentF64NEONConstants<>+32(SB)/8, $0x7ff8000000000001
+	DATA sliceHyperbolicTangentF64NEONConstants<>+40(SB)/8, $0x7ff8000000000001
+	DATA sliceHyperbolicTangentF64NEONConstants<>+48(SB)/8, $0x4044000000000000
+	DATA sliceHyperbolicTangentF64NEONConstants<>+56(SB)/8, $0x4044000000000000
+	DATA sliceHyperbolicTangentF64NEONConstants<>+64(SB)/8, $0x3ff71547652b82fe
+	DATA sliceHyperbolicTangentF64NEONConstants<>+72(SB)/8, $0x3ff71547652b82fe
+	DATA sliceHyperbolicTangentF64NEONConstants<>+80(SB)/8, $0x43380000000003ff
+	DATA sliceHyperbolicTangentF64NEONConstants<>+88(SB)/8, $0x43380000000003ff
+	DATA sliceHyperbolicTangentF64NEONConstants<>+96(SB)/8, $0xbfe62e4000000000
+	DATA sliceHyperbolicTangentF64NEONConstants<>+104(SB)/8, $0xbfe62e4000000000
+	DATA sliceHyperbolicTangentF64NEONConstants<>+112(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceHyperbolicTangentF64NEONConstants<>+120(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceHyperbolicTangentF64NEONConstants<>+128(SB)/8, $0x3de6124613a86d09
+	DATA sliceHyperbolicTangentF64NEONConstants<>+136(SB)/8, $0x3de6124613a86d09
+	DATA sliceHyperbolicTangentF64NEONConstants<>+144(SB)/8, $0x3e21eed8eff8d898
+	DATA sliceHyperbolicTangentF64NEONConstants<>+152(SB)/8, $0x3e21eed8eff8d898
+	DATA sliceHyperbolicTangentF64NEONConstants<>+160(SB)/8, $0x3e5ae64567f544e4
+	DATA sliceHyperbolicTangentF64NEONConstants<>+168(SB)/8, $0x3e5ae64567f544e4
+	DATA sliceHyperbolicTangentF64NEONConstants<>+176(SB)/8, $0x3e927e4fb7789f5c
+	DATA sliceHyperbolicTangentF64NEONConstants<>+184(SB)/8, $0x3e927e4fb7789f5c
+	DATA sliceHyperbolicTangentF64NEONConstants<>+192(SB)/8, $0x3ec71de3a556c734
+	DATA sliceHyperbolicTangentF64NEONConstants<>+200(SB)/8, $0x3ec71de3a556c734
+	DATA sliceHyperbolicTangentF64NEONConstants<>+208(SB)/8, $0x3efa01a01a01a01a
+	DATA sliceHyperbolicTangentF64NEONConstants<>+216(SB)/8, $0x3efa01a01a01a01a
+	DATA sliceHyperbolicTangentF64NEONConstants<>+224(SB)/8, $0x3f2a01a01a01a01a
+	DATA sliceHyperbolicTangentF64NEONConstants<>+232(SB)/8, $0x3f2a01a01a01a01a
+	DATA sliceHyperbolicTangentF64NEONConstants<>+240(SB)/8, $0x3f56c16c16c16c17
+	DATA sliceHyperbolicTangentF64NEONConstants<>+248(SB)/8, $0x3f56c16c16c16c17
+	DATA sliceHyperbolicTangentF64NEONConstants<>+256(SB)/8, $0x3f81111111111111
+	DATA sliceHyperbolicTangentF64NEONConstants<>+264(SB)/8, $0x3f81111111111111
+	DATA sliceHyperbolicTangentF64NEONConstants<>+272(SB)/8, $0x3fa5555555555555
+	DATA sliceHyperbolicTangentF64NEONConstants<>+280(SB)/8, $0x3fa5555555555555
+	DATA sliceHyperbolicTangentF64NEONConstants<>+288(SB)/8, $0x3fc5555555555555
+	DATA sliceHyperbolicTangentF64NEONConstants<>+296(SB)/8, $0x3fc5555555555555
+	DATA sliceHyperbolicTangentF64NEONConstants<>+304(SB)/8, $0x3fe0000000000000
+	DATA sliceHyperbolicTangentF64NEONConstants<>+312(SB)/8, $0x3fe0000000000000
+	DATA sliceHyperbolicTangentF64NEONConstants<>+320(SB)/8, $0x3ff0000000000000
+	DATA sliceHyperbolicTangentF64NEONConstants<>+328(SB)/8, $0x3ff0000000000000
+	DATA sliceHyperbolicTangentF64NEONConstants<>+336(SB)/8, $0x4086380000000000
+	DATA sliceHyperbolicTangentF64NEONConstants<>+344(SB)/8, $0x4086380000000000
+	DATA sliceHyperbolicTangentF64NEONConstants<>+352(SB)/8, $0x43380000000007fe
+	DATA sliceHyperbolicTangentF64NEONConstants<>+360(SB)/8, $0x43380000000007fe
+	DATA sliceHyperbolicTangentF64NEONConstants<>+368(SB)/8, $0x7ff0000000000000
+	DATA sliceHyperbolicTangentF64NEONConstants<>+376(SB)/8, $0x7ff0000000000000
+	DATA sliceHyperbolicTangentF64NEONConstants<>+384(SB)/8, $0x8000000000000000
+	DATA sliceHyperbolicTangentF64NEONConstants<>+392(SB)/8, $0x8000000000000000
+	DATA sliceHyperbolicTangentF64NEONConstants<>+400(SB)/8, $0x4100000000000000
+	DATA sliceHyperbolicTangentF64NEONConstants<>+408(SB)/8, $0x4100000000000000
+	DATA sliceHyperbolicTangentF64NEONConstants<>+416(SB)/8, $0x3fe45f306dc9c883
+	DATA sliceHyperbolicTangentF64NEONConstants<>+424(SB)/8, $0x3fe45f306dc9c883
+	DATA sliceHyperbolicTangentF64NEONConstants<>+432(SB)/8, $0x4338000000000000
+	DATA sliceHyperbolicTangentF64NEONConstants<>+440(SB)/8, $0x4338000000000000
+	DATA sliceHyperbolicTangentF64NEONConstants<>+448(SB)/8, $0xbff921fb54442d18
+	DATA sliceHyperbolicTangentF64NEONConstants<>+456(SB)/8, $0xbff921fb54442d18
+	DATA sliceHyperbolicTangentF64NEONConstants<>+464(SB)/8, $0xbc91a62633145c07
+	DATA sliceHyperbolicTangentF64NEONConstants<>+472(SB)/8, $0xbc91a62633145c07
+	DATA sliceHyperbolicTangentF64NEONConstants<>+480(SB)/8, $0x391f1976b7ed8fbc
+	DATA sliceHyperbolicTangentF64NEONConstants<>+488(SB)/8, $0x391f1976b7ed8fbc
+	DATA sliceHyperbolicTangentF64NEONConstants<>+496(SB)/8, $0x3ce952c77030ad4a
+	DATA sliceHyperbolicTangentF64NEONConstants<>+504(SB)/8, $0x3ce952c77030ad4a
+	DATA sliceHyperbolicTangentF64NEONConstants<>+512(SB)/8, $0xbd6ae7f3e733b81f
+	DATA sliceHyperbolicTangentF64NEONConstants<>+520(SB)/8, $0xbd6ae7f3e733b81f
+	DATA sliceHyperbolicTangentF64NEONConstants<>+528(SB)/8, $0xbe5ae64567f544e4
+	DATA sliceHyperbolicTangentF64NEONConstants<>+536(SB)/8, $0xbe5ae64567f544e4
+	DATA sliceHyperbolicTangentF64NEONConstants<>+544(SB)/8, $0xbf2a01a01a01a01a
+	DATA sliceHyperbolicTangentF64NEONConstants<>+552(SB)/8, $0xbf2a01a01a01a01a
+	DATA sliceHyperbolicTangentF64NEONConstants<>+560(SB)/8, $0xbfc5555555555555
+	DATA sliceHyperbolicTangentF64NEONConstants<>+568(SB)/8, $0xbfc5555555555555
+	DATA sliceHyperbolicTangentF64NEONConstants<>+576(SB)/8, $0x3d2ae7f3e733b81f
+	DATA sliceHyperbolicTangentF64NEONConstants<>+584(SB)/8, $0x3d2ae7f3e733b81f
+	DATA sliceHyperbolicTangentF64NEONConstants<>+592(SB)/8, $0xbda93974a8c07c9d
+	DATA sliceHyperbolicTangentF64NEONConstants<>+600(SB)/8, $0xbda93974a8c07c9d
+	DATA sliceHyperbolicTangentF64NEONConstants<>+608(SB)/8, $0xbe927e4fb7789f5c
+	DATA sliceHyperbolicTangentF64NEONConstants<>+616(SB)/8, $0xbe927e4fb7789f5c
+	DATA sliceHyperbolicTangentF64NEONConstants<>+624(SB)/8, $0xbf56c16c16c16c17
+	DATA sliceHyperbolicTangentF64NEONConstants<>+632(SB)/8, $0xbf56c16c16c16c17
+	DATA sliceHyperbolicTangentF64NEONConstants<>+640(SB)/8, $0xbfe0000000000000
+	DATA sliceHyperbolicTangentF64NEONConstants<>+648(SB)/8, $0xbfe0000000000000
+	DATA sliceHyperbolicTangentF64NEONConstants<>+656(SB)/8, $0x0
+	DATA sliceHyperbolicTangentF64NEONConstants<>+664(SB)/8, $0x0
+	DATA sliceHyperbolicTangentF64NEONConstants<>+672(SB)/8, $0x1
+	DATA sliceHyperbolicTangentF64NEONConstants<>+680(SB)/8, $0x1
+	GLOBL sliceHyperbolicTangentF64NEONConstants<>(SB), RODATA|NOPTR, $688
+
+// func sliceSineF64NEON(dst []complex128, x []complex128)
+TEXT ·sliceSineF64NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $sliceSineF64NEONConstants<>(SB), R3
+	CMP $4, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4ec11802 // uzp1 v2, v0, v1
+	WORD $0x4ec15800 // uzp2 v0, v0, v1
+	FMOVQ 32(R2), F1
+	FMOVQ 48(R2), F3
+	WORD $0x4ec31824 // uzp1 v4, v1, v3
+	WORD $0x4ec35821 // uzp2 v1, v1, v3
+	ADD $64, R2
+	FMOVQ 0(R3), F3
+	WORD $0x6e231c05 // eor v5, v0, v3
+	WORD $0x6e231c20 // eor v0, v1, v3
+	FMOVQ 16(R3), F1
+	WORD $0x4e211ca3 // and v3, v5, v1
+	WORD $0x4e211c06 // and v6, v0, v1
+	FMOVQ 32(R3), F1
+	FMOVQ 48(R3), F7
+	WORD $0x6e63e428 // fcmge v8, v1, v3
+	WORD $0x6e671ca8 // bsl v8, v5, v7
+	WORD $0x6e66e423 // fcmge v3, v1, v6
+	WORD $0x6e671c03 // bsl v3, v0, v7
+	FMOVQ 16(R3), F0
+	WORD $0x4e201c41 // and v1, v2, v0
+	WORD $0x4e201c85 // and v5, v4, v0
+	FMOVQ 64(R3), F0
+	FMOVQ 48(R3), F6
+	WORD $0x6e61e407 // fcmge v7, v0, v1
+	WORD $0x6e661c47 // bsl v7, v2, v6
+	WORD $0x6e65e401 // fcmge v1, v0, v5
+	WORD $0x6e661c81 // bsl v1, v4, v6
+	FMOVQ 16(R3), F0
+	WORD $0x4e201ce5 // and v5, v7, v0
+	WORD $0x4e201c26 // and v6, v1, v0
+	FMOVQ 80(R3), F0
+	FMOVQ 96(R3), F1
+	VMOV V1.B16, V7.B16
+	WORD $0x4e60cca7 // fmla v7, v5, v0
+	VMOV V1.B16, V9.B16
+	WORD $0x4e60ccc9 // fmla v9, v6, v0
+	WORD $0x4ee1d4e0 // fsub v0, v7, v1
+	WORD $0x4ee1d52a // fsub v10, v9, v1
+	FMOVQ 112(R3), F1
+	WORD $0x4e61cc05 // fmla v5, v0, v1
+	WORD $0x4e61cd46 // fmla v6, v10, v1
+	FMOVQ 128(R3), F1
+	WORD $0x4e61cc05 // fmla v5, v0, v1
+	WORD $0x4e61cd46 // fmla v6, v10, v1
+	FMOVQ 144(R3), F1
+	WORD $0x4e61cc05 // fmla v5, v0, v1
+	WORD $0x4e61cd46 // fmla v6, v10, v1
+	WORD $0x6e65dca0 // fmul v0, v5, v5
+	WORD $0x6e66dcc1 // fmul v1, v6, v6
+	FMOVQ 160(R3), F10
+	FMOVQ 176(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e60cd4c // fmla v12, v10, v0
+	WORD $0x4e61cd4b // fmla v11, v10, v1
+	FMOVQ 192(R3), F10
+	VMOV V10.B16, V13.B16
+	WORD $0x4e60cd8d // fmla v13, v12, v0
+	WORD $0x4e61cd6a // fmla v10, v11, v1
+	FMOVQ 208(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e60cdac // fmla v12, v13, v0
+	WORD $0x4e61cd4b // fmla v11, v10, v1
+	FMOVQ 224(R3), F10
+	VMOV V10.B16, V13.B16
+	WORD $0x4e60cd8d // fmla v13, v12, v0
+	WORD $0x4e61cd6a // fmla v10, v11, v1
+	FMOVQ 240(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e60cdac // fmla v12, v13, v0
+	WORD $0x4e61cd4b // fmla v11, v10, v1
+	FMOVQ 256(R3), F10
+	VMOV V10.B16, V13.B16
+	WORD $0x4e60cd8d // fmla v13, v12, v0
+	WORD $0x4e61cd6a // fmla v10, v11, v1
+	FMOVQ 272(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e60cdac // fmla v12, v13, v0
+	WORD $0x4e61cd4b // fmla v11, v10, v1
+	WORD $0x6e60dd8a // fmul v10, v12, v0
+	WORD $0x6e61dd6c // fmul v12, v11, v1
+	VMOV V5.B16, V11.B16
+	WORD $0x4e65cd4b // fmla v11, v10, v5
+	VMOV V6.B16, V5.B16
+	WORD $0x4e66cd85 // fmla v5, v12, v6
+	FMOVQ 288(R3), F6
+	FMOVQ 304(R3), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e60cccc // fmla v12, v6, v0
+	WORD $0x4e61ccca // fmla v10, v6, v1
+	FMOVQ 320(R3), F6
+	VMOV V6.B16, V13.B16
+	WORD $0x4e60cd8d // fmla v13, v12, v0
+	WORD $0x4e61cd46 // fmla v6, v10, v1
+	FMOVQ 336(R3), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e60cdac // fmla v12, v13, v0
+	WORD $0x4e61ccca // fmla v10, v6, v1
+	FMOVQ 352(R3), F6
+	VMOV V6.B16, V13.B16
+	WORD $0x4e60cd8d // fmla v13, v12, v0
+	WORD $0x4e61cd46 // fmla v6, v10, v1
+	FMOVQ 368(R3), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e60cdac // fmla v12, v13, v0
+	WORD $0x4e61ccca // fmla v10, v6, v1
+	FMOVQ 384(R3), F6
+	VMOV V6.B16, V13.B16
+	WORD $0x4e60cd8d // fmla v13, v12, v0
+	WORD $0x4e61cd46 // fmla v6, v10, v1
+	FMOVQ 400(R3), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e60cdac // fmla v12, v13, v0
+	WORD $0x4e61ccca // fmla v10, v6, v1
+	FMOVQ 416(R3), F6
+	VMOV V6.B16, V13.B16
+	WORD $0x4e60cd8d // fmla v13, v12, v0
+	WORD $0x4e61cd46 // fmla v6, v10, v1
+	FMOVQ 432(R3), F0
+	WORD $0x4ee084e1 // add v1, v7, v0
+	WORD $0x4ee0852a // add v10, v9, v0
+	VSHL $63, V1.D2, V0.D2
+	VSHL $63, V10.D2, V12.D2
+	FMOVQ 416(R3), F14
+	WORD $0x4eae1c0f // orr v15, v0, v14
+	WORD $0x4eae1d80 // orr v0, v12, v14
+	FMOVQ 432(R3), F12
+	WORD $0x6eefe58e // fcmgt v14, v12, v15
+	WORD $0x6e6b1dae // bsl v14, v13, v11
+	WORD $0x6ee0e58f // fcmgt v15, v12, v0
+	WORD $0x6e651ccf // bsl v15, v6, v5
+	VSHL $62, V1.D2, V0.D2
+	VSHL $62, V10.D2, V1.D2
+	FMOVQ 0(R3), F10
+	WORD $0x4e2a1c0c // and v12, v0, v10
+	WORD $0x4e2a1c20 // and v0, v1, v10
+	WORD $0x6e2c1dc1 // eor v1, v14, v12
+	WORD $0x6e201dea // eor v10, v15, v0
+	FMOVQ 0(R3), F0
+	WORD $0x4e201c4c // and v12, v2, v0
+	WORD $0x4e201c82 // and v2, v4, v0
+	WORD $0x6e2c1c20 // eor v0, v1, v12
+	WORD $0x6e221d41 // eor v1, v10, v2
+	FMOVQ 448(R3), F2
+	WORD $0x4ee284e4 // add v4, v7, v2
+	WORD $0x4ee28527 // add v7, v9, v2
+	VSHL $63, V4.D2, V2.D2
+	VSHL $63, V7.D2, V9.D2
+	FMOVQ 416(R3), F10
+	WORD $0x4eaa1c4c // orr v12, v2, v10
+	WORD $0x4eaa1d22 // orr v2, v9, v10
+	FMOVQ 432(R3), F9
+	WORD $0x6eece52a // fcmgt v10, v9, v12
+	WORD $0x6e6b1daa // bsl v10, v13, v11
+	WORD $0x6ee2e52b // fcmgt v11, v9, v2
+	WORD $0x6e651ccb // bsl v11, v6, v5
+	VSHL $62, V4.D2, V2.D2
+	VSHL $62, V7.D2, V4.D2
+	FMOVQ 0(R3), F5
+	WORD $0x4e251c46 // and v6, v2, v5
+	WORD $0x4e251c82 // and v2, v4, v5
+	WORD $0x6e261d44 // eor v4, v10, v6
+	WORD $0x6e221d65 // eor v5, v11, v2
+	FMOVQ 16(R3), F2
+	WORD $0x4e221d06 // and v6, v8, v2
+	WORD $0x4e221c67 // and v7, v3, v2
+	FMOVQ 464(R3), F2
+	WORD $0x4ee6f449 // fmin v9, v2, v6
+	WORD $0x4ee7f44a // fmin v10, v2, v7
+	FMOVQ 480(R3), F2
+	FMOVQ 496(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e62cd2c // fmla v12, v9, v2
+	VMOV V11.B16, V13.B16
+	WORD $0x4e62cd4d // fmla v13, v10, v2
+	WORD $0x4eebd582 // fsub v2, v12, v11
+	WORD $0x4eebd5ae // fsub v14, v13, v11
+	FMOVQ 512(R3), F11
+	WORD $0x4e6bcc49 // fmla v9, v2, v11
+	WORD $0x4e6bcdca // fmla v10, v14, v11
+	FMOVQ 528(R3), F11
+	WORD $0x4e6bcc49 // fmla v9, v2, v11
+	WORD $0x4e6bcdca // fmla v10, v14, v11
+	FMOVQ 192(R3), F2
+	FMOVQ 320(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e69cc4e // fmla v14, v2, v9
+	WORD $0x4e6acc4b // fmla v11, v2, v10
+	FMOVQ 544(R3), F2
+	VMOV V2.B16, V15.B16
+	WORD $0x4e69cdcf // fmla v15, v14, v9
+	WORD $0x4e6acd62 // fmla v2, v11, v10
+	FMOVQ 560(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e69cdee // fmla v14, v15, v9
+	WORD $0x4e6acc4b // fmla v11, v2, v10
+	FMOVQ 224(R3), F2
+	VMOV V2.B16, V15.B16
+	WORD $0x4e69cdcf // fmla v15, v14, v9
+	WORD $0x4e6acd62 // fmla v2, v11, v10
+	FMOVQ 352(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e69cdee // fmla v14, v15, v9
+	WORD $0x4e6acc4b // fmla v11, v2, v10
+	FMOVQ 576(R3), F2
+	VMOV V2.B16, V15.B16
+	WORD $0x4e69cdcf // fmla v15, v14, v9
+	WORD $0x4e6acd62 // fmla v2, v11, v10
+	FMOVQ 592(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e69cdee // fmla v14, v15, v9
+	WORD $0x4e6acc4b // fmla v11, v2, v10
+	FMOVQ 256(R3), F2
+	VMOV V2.B16, V15.B16
+	WORD $0x4e69cdcf // fmla v15, v14, v9
+	WORD $0x4e6acd62 // fmla v2, v11, v10
+	FMOVQ 384(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e69cdee // fmla v14, v15, v9
+	WORD $0x4e6acc4b // fmla v11, v2, v10
+	FMOVQ 608(R3), F2
+	VMOV V2.B16, V15.B16
+	WORD $0x4e69cdcf // fmla v15, v14, v9
+	WORD $0x4e6acd62 // fmla v2, v11, v10
+	FMOVQ 624(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e69cdee // fmla v14, v15, v9
+	WORD $0x4e6acc4b // fmla v11, v2, v10
+	WORD $0x6e69dd22 // fmul v2, v9, v9
+	WORD $0x6e6add4f // fmul v15, v10, v10
+	WORD $0x4e62cdc9 // fmla v9, v14, v2
+	WORD $0x4e6fcd6a // fmla v10, v11, v15
+	VSHL $52, V12.D2, V2.D2
+	VSHL $52, V13.D2, V11.D2
+	FMOVQ 416(R3), F12
+	WORD $0x4eecd44d // fsub v13, v2, v12
+	WORD $0x4eecd56e // fsub v14, v11, v12
+	WORD $0x4e62cd2d // fmla v13, v9, v2
+	WORD $0x4e6bcd4e // fmla v14, v10, v11
+	FMOVQ 416(R3), F2
+	WORD $0x4e62d5a9 // fadd v9, v13, v2
+	WORD $0x4e62d5ca // fadd v10, v14, v2
+	WORD $0x6e69fda2 // fdiv v2, v13, v9
+	WORD $0x6e6afdc9 // fdiv v9, v14, v10
+	WORD $0x4e62d5aa // fadd v10, v13, v2
+	WORD $0x4e69d5c2 // fadd v2, v14, v9
+	FMOVQ 624(R3), F9
+	WORD $0x6e69dd4b // fmul v11, v10, v9
+	WORD $0x6e69dc4a // fmul v10, v2, v9
+	FMOVQ 640(R3), F2
+	WORD $0x4ee6f449 // fmin v9, v2, v6
+	WORD $0x4ee7f44c // fmin v12, v2, v7
+	FMOVQ 480(R3), F2
+	FMOVQ 656(R3), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e62cd2e // fmla v14, v9, v2
+	VMOV V13.B16, V15.B16
+	WORD $0x4e62cd8f // fmla v15, v12, v2
+	WORD $0x4eedd5c2 // fsub v2, v14, v13
+	WORD $0x4eedd5f0 // fsub v16, v15, v13
+	FMOVQ 512(R3), F13
+	WORD $0x4e6dcc49 // fmla v9, v2, v13
+	WORD $0x4e6dce0c // fmla v12, v16, v13
+	FMOVQ 528(R3), F13
+	WORD $0x4e6dcc49 // fmla v9, v2, v13
+	WORD $0x4e6dce0c // fmla v12, v16, v13
+	FMOVQ 192(R3), F2
+	FMOVQ 320(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e69cc50 // fmla v16, v2, v9
+	WORD $0x4e6ccc4d // fmla v13, v2, v12
+	FMOVQ 544(R3), F2
+	VMOV V2.B16, V17.B16
+	WORD $0x4e69ce11 // fmla v17, v16, v9
+	WORD $0x4e6ccda2 // fmla v2, v13, v12
+	FMOVQ 560(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e69ce30 // fmla v16, v17, v9
+	WORD $0x4e6ccc4d // fmla v13, v2, v12
+	FMOVQ 224(R3), F2
+	VMOV V2.B16, V17.B16
+	WORD $0x4e69ce11 // fmla v17, v16, v9
+	WORD $0x4e6ccda2 // fmla v2, v13, v12
+	FMOVQ 352(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e69ce30 // fmla v16, v17, v9
+	WORD $0x4e6ccc4d // fmla v13, v2, v12
+	FMOVQ 576(R3), F2
+	VMOV V2.B16, V17.B16
+	WORD $0x4e69ce11 // fmla v17, v16, v9
+	WORD $0x4e6ccda2 // fmla v2, v13, v12
+	FMOVQ 592(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e69ce30 // fmla v16, v17, v9
+	WORD $0x4e6ccc4d // fmla v13, v2, v12
+	FMOVQ 256(R3), F2
+	VMOV V2.B16, V17.B16
+	WORD $0x4e69ce11 // fmla v17, v16, v9
+	WORD $0x4e6ccda2 // fmla v2, v13, v12
+	FMOVQ 384(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e69ce30 // fmla v16, v17, v9
+	WORD $0x4e6ccc4d // fmla v13, v2, v12
+	FMOVQ 608(R3), F2
+	VMOV V2.B16, V17.B16
+	WORD $0x4e69ce11 // fmla v17, v16, v9
+	WORD $0x4e6ccda2 // fmla v2, v13, v12
+	FMOVQ 624(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e69ce30 // fmla v16, v17, v9
+	WORD $0x4e6ccc4d // fmla v13, v2, v12
+	FMOVQ 416(R3), F2
+	VMOV V2.B16, V17.B16
+	WORD $0x4e69ce11 // fmla v17, v16, v9
+	WORD $0x4e6ccda2 // fmla v2, v13, v12
+	FMOVQ 416(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e69ce30 // fmla v16, v17, v9
+	WORD $0x4e6ccc4d // fmla v13, v2, v12
+	FMOVQ 624(R3), F2
+	WORD $0x6e62de09 // fmul v9, v16, v2
+	WORD $0x6e62ddac // fmul v12, v13, v2
+	VSHL $51, V14.D2, V2.D2
+	VSHL $51, V15.D2, V13.D2
+	FMOVQ 672(R3), F16
+	WORD $0x4e301c51 // and v17, v2, v16
+	WORD $0x4e301da2 // and v2, v13, v16
+	WORD $0x6e71dd2d // fmul v13, v9, v17
+	WORD $0x6e62dd89 // fmul v9, v12, v2
+	VSHL $52, V14.D2, V12.D2
+	VSHL $52, V15.D2, V14.D2
+	WORD $0x6ef1858f // sub v15, v12, v17
+	WORD $0x6ee285cc // sub v12, v14, v2
+	WORD $0x6e6fdda2 // fmul v2, v13, v15
+	WORD $0x6e6cdd2d // fmul v13, v9, v12
+	FMOVQ 464(R3), F9
+	WORD $0x6ee9e4cc // fcmgt v12, v6, v9
+	WORD $0x6e6b1c4c // bsl v12, v2, v11
+	WORD $0x6ee9e4e2 // fcmgt v2, v7, v9
+	WORD $0x6e6a1da2 // bsl v2, v13, v10
+	FMOVQ 0(R3), F6
+	WORD $0x4e261d07 // and v7, v8, v6
+	WORD $0x4e261c69 // and v9, v3, v6
+	WORD $0x4ea71d86 // orr v6, v12, v7
+	WORD $0x4ea91c47 // orr v7, v2, v9
+	WORD $0x6e64dcc2 // fmul v2, v6, v4
+	WORD $0x6e65dce4 // fmul v4, v7, v5
+	FMOVQ 16(R3), F5
+	WORD $0x4e251d06 // and v6, v8, v5
+	WORD $0x4e251c67 // and v7, v3, v5
+	FMOVQ 640(R3), F3
+	WORD $0x4ee6f465 // fmin v5, v3, v6
+	WORD $0x4ee7f466 // fmin v6, v3, v7
+	FMOVQ 480(R3), F3
+	FMOVQ 656(R3), F7
+	VMOV V7.B16, V8.B16
+	WORD $0x4e63cca8 // fmla v8, v5, v3
+	VMOV V7.B16, V9.B16
+	WORD $0x4e63ccc9 // fmla v9, v6, v3
+	WORD $0x4ee7d503 // fsub v3, v8, v7
+	WORD $0x4ee7d52a // fsub v10, v9, v7
+	FMOVQ 512(R3), F7
+	WORD $0x4e67cc65 // fmla v5, v3, v7
+	WORD $0x4e67cd46 // fmla v6, v10, v7
+	FMOVQ 528(R3), F7
+	WORD $0x4e67cc65 // fmla v5, v3, v7
+	WORD $0x4e67cd46 // fmla v6, v10, v7
+	FMOVQ 192(R3), F3
+	FMOVQ 320(R3), F7
+	VMOV V7.B16, V10.B16
+	WORD $0x4e65cc6a // fmla v10, v3, v5
+	WORD $0x4e66cc67 // fmla v7, v3, v6
+	FMOVQ 544(R3), F3
+	VMOV V3.B16, V11.B16
+	WORD $0x4e65cd4b // fmla v11, v10, v5
+	WORD $0x4e66cce3 // fmla v3, v7, v6
+	FMOVQ 560(R3), F7
+	VMOV V7.B16, V10.B16
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	WORD $0x4e66cc67 // fmla v7, v3, v6
+	FMOVQ 224(R3), F3
+	VMOV V3.B16, V11.B16
+	WORD $0x4e65cd4b // fmla v11, v10, v5
+	WORD $0x4e66cce3 // fmla v3, v7, v6
+	FMOVQ 352(R3), F7
+	VMOV V7.B16, V10.B16
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	WORD $0x4e66cc67 // fmla v7, v3, v6
+	FMOVQ 576(R3), F3
+	VMOV V3.B16, V11.B16
+	WORD $0x4e65cd4b // fmla v11, v10, v5
+	WORD $0x4e66cce3 // fmla v3, v7, v6
+	FMOVQ 592(R3), F7
+	VMOV V7.B16, V10.B16
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	WORD $0x4e66cc67 // fmla v7, v3, v6
+	FMOVQ 256(R3), F3
+	VMOV V3.B16, V11.B16
+	WORD $0x4e65cd4b // fmla v11, v10, v5
+	WORD $0x4e66cce3 // fmla v3, v7, v6
+	FMOVQ 384(R3), F7
+	VMOV V7.B16, V10.B16
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	WORD $0x4e66cc67 // fmla v7, v3, v6
+	FMOVQ 608(R3), F3
+	VMOV V3.B16, V11.B16
+	WORD $0x4e65cd4b // fmla v11, v10, v5
+	WORD $0x4e66cce3 // fmla v3, v7, v6
+	FMOVQ 624(R3), F7
+	VMOV V7.B16, V10.B16
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	WORD $0x4e66cc67 // fmla v7, v3, v6
+	FMOVQ 416(R3), F3
+	VMOV V3.B16, V11.B16
+	WORD $0x4e65cd4b // fmla v11, v10, v5
+	WORD $0x4e66cce3 // fmla v3, v7, v6
+	FMOVQ 416(R3), F7
+	VMOV V7.B16, V10.B16
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	WORD $0x4e66cc67 // fmla v7, v3, v6
+	FMOVQ 624(R3), F3
+	WORD $0x6e63dd45 // fmul v5, v10, v3
+	WORD $0x6e63dce6 // fmul v6, v7, v3
+	VSHL $51, V8.D2, V3.D2
+	VSHL $51, V9.D2, V7.D2
+	FMOVQ 672(R3), F10
+	WORD $0x4e2a1c6b // and v11, v3, v10
+	WORD $0x4e2a1ce3 // and v3, v7, v10
+	WORD $0x6e6bdca7 // fmul v7, v5, v11
+	WORD $0x6e63dcc5 // fmul v5, v6, v3
+	VSHL $52, V8.D2, V6.D2
+	VSHL $52, V9.D2, V8.D2
+	WORD $0x6eeb84c9 // sub v9, v6, v11
+	WORD $0x6ee38506 // sub v6, v8, v3
+	WORD $0x6e69dce3 // fmul v3, v7, v9
+	WORD $0x6e66dca7 // fmul v7, v5, v6
+	FMOVQ 688(R3), F5
+	WORD $0x6e63fca6 // fdiv v6, v5, v3
+	WORD $0x6e67fca8 // fdiv v8, v5, v7
+	WORD $0x4e66d465 // fadd v5, v3, v6
+	WORD $0x4e68d4e3 // fadd v3, v7, v8
+	WORD $0x6e60dca6 // fmul v6, v5, v0
+	WORD $0x6e61dc60 // fmul v0, v3, v1
+	FMOVQ 0(R3), F1
+	WORD $0x6e211c43 // eor v3, v2, v1
+	WORD $0x6e211c82 // eor v2, v4, v1
+	WORD $0x4ec338c1 // zip1 v1, v6, v3
+	FMOVQ F1, 0(R1)
+	WORD $0x4ec378c1 // zip2 v1, v6, v3
+	FMOVQ F1, 16(R1)
+	WORD $0x4ec23801 // zip1 v1, v0, v2
+	FMOVQ F1, 32(R1)
+	WORD $0x4ec27801 // zip2 v1, v0, v2
+	FMOVQ F1, 48(R1)
+	ADD $64, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label1
+label2:
+	RET
+	DATA sliceSineF64NEONConstants<>+0(SB)/8, $0x8000000000000000
+	DATA sliceSineF64NEONConstants<>+8(SB)/8, $0x8000000000000000
+	DATA sliceSineF64NEONConstants<>+16(SB)/8, $0x7fffffffffffffff
+	DATA sliceSineF64NEONConstants<>+24(SB)/8, $0x7fffffffffffffff
+	DATA sliceSineF64NEONConstants<>+32(SB)/8, $0x4085e00000000000
+	DATA sliceSineF64NEONConstants<>+40(SB)/8, $0x4085e00000000000
+	DATA sliceSineF64NEONConstants<>+48(SB)/8, $0x7ff8000000000001
+	DATA sliceSineF64NEONConstants<>+56(SB)/8, $0x7ff8000000000001
+	DATA sliceSineF64NEONConstants<>+64(SB)/8, $0x4100000000000000
+	DATA sliceSineF64NEONConstants<>+72(SB)/8, $0x4100000000000000
+	DATA sliceSineF64NEONConstants<>+80(SB)/8, $0x3fe45f306dc9c883
+	DATA sliceSineF64NEONConstants<>+88(SB)/8, $0x3fe45f306dc9c883
+	DATA sliceSineF64NEONConstants<>+96(SB)/8, $0x4338000000000000
+	DATA sliceSineF64NEONConstants<>+104(SB)/8, $0x4338000000000000
+	DATA sliceSineF64NEONConstants<>+112(SB)/8, $0xbff921fb54442d18
+	DATA sliceSineF64NEONConstants<>+120(SB)/8, $0xbff921fb54442d18
+	DATA sliceSineF64NEONConstants<>+128(SB)/8, $0xbc91a62633145c07
+	DATA sliceSineF64NEONConstants<>+136(SB)/8, $0xbc91a62633145c07
+	DATA sliceSineF64NEONConstants<>+144(SB)/8, $0x391f1976b7ed8fbc
+	DATA sliceSineF64NEONConstants<>+152(SB)/8, $0x391f1976b7ed8fbc
+	DATA sliceSineF64NEONConstants<>+160(SB)/8, $0x3ce952c77030ad4a
+	DATA sliceSineF64NEONConstants<>+168(SB)/8, $0x3ce952c77030ad4a
+	DATA sliceSineF64NEONConstants<>+176(SB)/8, $0xbd6ae7f3e733b81f
+	DATA sliceSineF64NEONConstants<>+184(SB)/8, $0xbd6ae7f3e733b81f
+	DATA sliceSineF64NEONConstants<>+192(SB)/8, $0x3de6124613a86d09
+	DATA sliceSineF64NEONConstants<>+200(SB)/8, $0x3de6124613a86d09
+	DATA sliceSineF64NEONConstants<>+208(SB)/8, $0xbe5ae64567f544e4
+	DATA sliceSineF64NEONConstants<>+216(SB)/8, $0xbe5ae64567f544e4
+	DATA sliceSineF64NEONConstants<>+224(SB)/8, $0x3ec71de3a556c734
+	DATA sliceSineF64NEONConstants<>+232(SB)/8, $0x3ec71de3a556c734
+	DATA sliceSineF64NEONConstants<>+240(SB)/8, $0xbf2a01a01a01a01a
+	DATA sliceSineF64NEONConstants<>+248(SB)/8, $0xbf2a01a01a01a01a
+	DATA sliceSineF64NEONConstants<>+256(SB)/8, $0x3f81111111111111
+	DATA sliceSineF64NEONConstants<>+264(SB)/8, $0x3f81111111111111
+	DATA sliceSineF64NEONConstants<>+272(SB)/8, $0xbfc5555555555555
+	DATA sliceSineF64NEONConstants<>+280(SB)/8, $0xbfc5555555555555
+	DATA sliceSineF64NEONConstants<>+288(SB)/8, $0x3d2ae7f3e733b81f
+	DATA sliceSineF64NEONConstants<>+296(SB)/8, $0x3d2ae7f3e733b81f
+	DATA sliceSineF64NEONConstants<>+304(SB)/8, $0xbda93974a8c07c9d
+	DATA sliceSineF64NEONConstants<>+312(SB)/8, $0xbda93974a8c07c9d
+	DATA sliceSineF64NEONConstants<>+320(SB)/8, $0x3e21eed8eff8d898
+	DATA sliceSineF64NEONConstants<>+328(SB)/8, $0x3e21eed8eff8d898
+	DATA sliceSineF64NEONConstants<>+336(SB)/8, $0xbe927e4fb7789f5c
+	DATA sliceSineF64NEONConstants<>+344(SB)/8, $0xbe927e4fb7789f5c
+	DATA sliceSineF64NEONConstants<>+352(SB)/8, $0x3efa01a01a01a01a
+	DATA sliceSineF64NEONConstants<>+360(SB)/8, $0x3efa01a01a01a01a
+	DATA sliceSineF64NEONConstants<>+368(SB)/8, $0xbf56c16c16c16c17
+	DATA sliceSineF64NEONConstants<>+376(SB)/8, $0xbf56c16c16c16c17
+	DATA sliceSineF64NEONConstants<>+384(SB)/8, $0x3fa5555555555555
+	DATA sliceSineF64NEONConstants<>+392(SB)/8, $0x3fa5555555555555
+	DATA sliceSineF64NEONConstants<>+400(SB)/8, $0xbfe0000000000000
+	DATA sliceSineF64NEONConstants<>+408(SB)/8, $0xbfe0000000000000
+	DATA sliceSineF64NEONConstants<>+416(SB)/8, $0x3ff0000000000000
+	DATA sliceSineF64NEONConstants<>+424(SB)/8, $0x3ff0000000000000
+	DATA sliceSineF64NEONConstants<>+432(SB)/8, $0x0
+	DATA sliceSineF64NEONConstants<>+440(SB)/8, $0x0
+	DATA sliceSineF64NEONConstants<>+448(SB)/8, $0x1
+	DATA sliceSineF64NEONConstants<>+456(SB)/8, $0x1
+	DATA sliceSineF64NEONConstants<>+464(SB)/8, $0x4044000000000000
+	DATA sliceSineF64NEONConstants<>+472(SB)/8, $0x4044000000000000
+	DATA sliceSineF64NEONConstants<>+480(SB)/8, $0x3ff71547652b82fe
+	DATA sliceSineF64NEONConstants<>+488(SB)/8, $0x3ff71547652b82fe
+	DATA sliceSineF64NEONConstants<>+496(SB)/8, $0x43380000000003ff
+	DATA sliceSineF64NEONConstants<>+504(SB)/8, $0x43380000000003ff
+	DATA sliceSineF64NEONConstants<>+512(SB)/8, $0xbfe62e4000000000
+	DATA sliceSineF64NEONConstants<>+520(SB)/8, $0xbfe62e4000000000
+	DATA sliceSineF64NEONConstants<>+528(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceSineF64NEONConstants<>+536(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceSineF64NEONConstants<>+544(SB)/8, $0x3e5ae64567f544e4
+	DATA sliceSineF64NEONConstants<>+552(SB)/8, $0x3e5ae64567f544e4
+	DATA sliceSineF64NEONConstants<>+560(SB)/8, $0x3e927e4fb7789f5c
+	DATA sliceSineF64NEONConstants<>+568(SB)/8, $0x3e927e4fb7789f5c
+	DATA sliceSineF64NEONConstants<>+576(SB)/8, $0x3f2a01a01a01a01a
+	DATA sliceSineF64NEONConstants<>+584(SB)/8, $0x3f2a01a01a01a01a
+	DATA sliceSineF64NEONConstants<>+592(SB)/8, $0x3f56c16c16c16c17
+	DATA sliceSineF64NEONConstants<>+600(SB)/8, $0x3f56c16c16c16c17
+	DATA sliceSineF64NEONConstants<>+608(SB)/8, $0x3fc5555555555555
+	DATA sliceSineF64NEONConstants<>+616(SB)/8, $0x3fc5555555555555
+	DATA sliceSineF64NEONConstants<>+624(SB)/8, $0x3fe0000000000000
+	DATA sliceSineF64NEONConstants<>+632(SB)/8, $0x3fe0000000000000
+	DATA sliceSineF64NEONConstants<>+640(SB)/8, $0x4086380000000000
+	DATA sliceSineF64NEONConstants<>+648(SB)/8, $0x4086380000000000
+	DATA sliceSineF64NEONConstants<>+656(SB)/8, $0x43380000000007fe
+	DATA sliceSineF64NEONConstants<>+664(SB)/8, $0x43380000000007fe
+	DATA sliceSineF64NEONConstants<>+672(SB)/8, $0x7ff0000000000000
+	DATA sliceSineF64NEONConstants<>+680(SB)/8, $0x7ff0000000000000
+	DATA sliceSineF64NEONConstants<>+688(SB)/8, $0x3fd0000000000000
+	DATA sliceSineF64NEONConstants<>+696(SB)/8, $0x3fd0000000000000
+	GLOBL sliceSineF64NEONConstants<>(SB), RODATA|NOPTR, $704
+
+// func sliceTangentF64NEON(dst []complex128, x []complex128)
+TEXT ·sliceTangentF64NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $sliceTangentF64NEONConstants<>(SB), R3
+	CMP $4, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4ec11802 // uzp1 v2, v0, v1
+	WORD $0x4ec15800 // uzp2 v0, v0, v1
+	FMOVQ 32(R2), F1
+	FMOVQ 48(R2), F3
+	WORD $0x4ec31824 // uzp1 v4, v1, v3
+	WORD $0x4ec35821 // uzp2 v1, v1, v3
+	ADD $64, R2
+	FMOVQ 0(R3), F3
+	WORD $0x6e231c05 // eor v5, v0, v3
+	WORD $0x6e231c20 // eor v0, v1, v3
+	FMOVQ 16(R3), F1
+	WORD $0x4e211ca3 // and v3, v5, v1
+	WORD $0x4e211c06 // and v6, v0, v1
+	FMOVQ 32(R3), F1
+	FMOVQ 48(R3), F7
+	WORD $0x6e63e428 // fcmge v8, v1, v3
+	WORD $0x6e671ca8 // bsl v8, v5, v7
+	WORD $0x6e66e423 // fcmge v3, v1, v6
+	WORD $0x6e671c03 // bsl v3, v0, v7
+	FMOVQ 16(R3), F0
+	WORD $0x4e201d01 // and v1, v8, v0
+	WORD $0x4e201c65 // and v5, v3, v0
+	FMOVQ 64(R3), F0
+	WORD $0x4ee1f406 // fmin v6, v0, v1
+	WORD $0x4ee5f407 // fmin v7, v0, v5
+	FMOVQ 80(R3), F0
+	FMOVQ 96(R3), F9
+	VMOV V9.B16, V10.B16
+	WORD $0x4e60ccca // fmla v10, v6, v0
+	VMOV V9.B16, V11.B16
+	WORD $0x4e60cceb // fmla v11, v7, v0
+	WORD $0x4ee9d540 // fsub v0, v10, v9
+	WORD $0x4ee9d56c // fsub v12, v11, v9
+	FMOVQ 112(R3), F9
+	WORD $0x4e69cc06 // fmla v6, v0, v9
+	WORD $0x4e69cd87 // fmla v7, v12, v9
+	FMOVQ 128(R3), F9
+	WORD $0x4e69cc06 // fmla v6, v0, v9
+	WORD $0x4e69cd87 // fmla v7, v12, v9
+	FMOVQ 144(R3), F0
+	FMOVQ 160(R3), F9
+	VMOV V9.B16, V12.B16
+	WORD $0x4e66cc0c // fmla v12, v0, v6
+	WORD $0x4e67cc09 // fmla v9, v0, v7
+	FMOVQ 176(R3), F0
+	VMOV V0.B16, V13.B16
+	WORD $0x4e66cd8d // fmla v13, v12, v6
+	WORD $0x4e67cd20 // fmla v0, v9, v7
+	FMOVQ 192(R3), F9
+	VMOV V9.B16, V12.B16
+	WORD $0x4e66cdac // fmla v12, v13, v6
+	WORD $0x4e67cc09 // fmla v9, v0, v7
+	FMOVQ 208(R3), F0
+	VMOV V0.B16, V13.B16
+	WORD $0x4e66cd8d // fmla v13, v12, v6
+	WORD $0x4e67cd20 // fmla v0, v9, v7
+	FMOVQ 224(R3), F9
+	VMOV V9.B16, V12.B16
+	WORD $0x4e66cdac // fmla v12, v13, v6
+	WORD $0x4e67cc09 // fmla v9, v0, v7
+	FMOVQ 240(R3), F0
+	VMOV V0.B16, V13.B16
+	WORD $0x4e66cd8d // fmla v13, v12, v6
+	WORD $0x4e67cd20 // fmla v0, v9, v7
+	FMOVQ 256(R3), F9
+	VMOV V9.B16, V12.B16
+	WORD $0x4e66cdac // fmla v12, v13, v6
+	WORD $0x4e67cc09 // fmla v9, v0, v7
+	FMOVQ 272(R3), F0
+	VMOV V0.B16, V13.B16
+	WORD $0x4e66cd8d // fmla v13, v12, v6
+	WORD $0x4e67cd20 // fmla v0, v9, v7
+	FMOVQ 288(R3), F9
+	VMOV V9.B16, V12.B16
+	WORD $0x4e66cdac // fmla v12, v13, v6
+	WORD $0x4e67cc09 // fmla v9, v0, v7
+	FMOVQ 304(R3), F0
+	VMOV V0.B16, V13.B16
+	WORD $0x4e66cd8d // fmla v13, v12, v6
+	WORD $0x4e67cd20 // fmla v0, v9, v7
+	FMOVQ 320(R3), F9
+	VMOV V9.B16, V12.B16
+	WORD $0x4e66cdac // fmla v12, v13, v6
+	WORD $0x4e67cc09 // fmla v9, v0, v7
+	WORD $0x6e66dcc0 // fmul v0, v6, v6
+	WORD $0x6e67dced // fmul v13, v7, v7
+	WORD $0x4e60cd86 // fmla v6, v12, v0
+	WORD $0x4e6dcd27 // fmla v7, v9, v13
+	VSHL $52, V10.D2, V0.D2
+	VSHL $52, V11.D2, V9.D2
+	FMOVQ 336(R3), F10
+	WORD $0x4eead40b // fsub v11, v0, v10
+	WORD $0x4eead52c // fsub v12, v9, v10
+	WORD $0x4e60cccb // fmla v11, v6, v0
+	WORD $0x4e69ccec // fmla v12, v7, v9
+	FMOVQ 336(R3), F0
+	WORD $0x4e60d566 // fadd v6, v11, v0
+	WORD $0x4e60d587 // fadd v7, v12, v0
+	WORD $0x6e66fd60 // fdiv v0, v11, v6
+	WORD $0x6e67fd86 // fdiv v6, v12, v7
+	WORD $0x4e60d567 // fadd v7, v11, v0
+	WORD $0x4e66d580 // fadd v0, v12, v6
+	FMOVQ 320(R3), F6
+	WORD $0x6e66dce9 // fmul v9, v7, v6
+	WORD $0x6e66dc07 // fmul v7, v0, v6
+	FMOVQ 352(R3), F0
+	WORD $0x4ee1f406 // fmin v6, v0, v1
+	WORD $0x4ee5f40a // fmin v10, v0, v5
+	FMOVQ 80(R3), F0
+	FMOVQ 368(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e60cccc // fmla v12, v6, v0
+	VMOV V11.B16, V13.B16
+	WORD $0x4e60cd4d // fmla v13, v10, v0
+	WORD $0x4eebd580 // fsub v0, v12, v11
+	WORD $0x4eebd5ae // fsub v14, v13, v11
+	FMOVQ 112(R3), F11
+	WORD $0x4e6bcc06 // fmla v6, v0, v11
+	WORD $0x4e6bcdca // fmla v10, v14, v11
+	FMOVQ 128(R3), F11
+	WORD $0x4e6bcc06 // fmla v6, v0, v11
+	WORD $0x4e6bcdca // fmla v10, v14, v11
+	FMOVQ 144(R3), F0
+	FMOVQ 160(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e66cc0e // fmla v14, v0, v6
+	WORD $0x4e6acc0b // fmla v11, v0, v10
+	FMOVQ 176(R3), F0
+	VMOV V0.B16, V15.B16
+	WORD $0x4e66cdcf // fmla v15, v14, v6
+	WORD $0x4e6acd60 // fmla v0, v11, v10
+	FMOVQ 192(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e66cdee // fmla v14, v15, v6
+	WORD $0x4e6acc0b // fmla v11, v0, v10
+	FMOVQ 208(R3), F0
+	VMOV V0.B16, V15.B16
+	WORD $0x4e66cdcf // fmla v15, v14, v6
+	WORD $0x4e6acd60 // fmla v0, v11, v10
+	FMOVQ 224(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e66cdee // fmla v14, v15, v6
+	WORD $0x4e6acc0b // fmla v11, v0, v10
+	FMOVQ 240(R3), F0
+	VMOV V0.B16, V15.B16
+	WORD $0x4e66cdcf // fmla v15, v14, v6
+	WORD $0x4e6acd60 // fmla v0, v11, v10
+	FMOVQ 256(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e66cdee // fmla v14, v15, v6
+	WORD $0x4e6acc0b // fmla v11, v0, v10
+	FMOVQ 272(R3), F0
+	VMOV V0.B16, V15.B16
+	WORD $0x4e66cdcf // fmla v15, v14, v6
+	WORD $0x4e6acd60 // fmla v0, v11, v10
+	FMOVQ 288(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e66cdee // fmla v14, v15, v6
+	WORD $0x4e6acc0b // fmla v11, v0, v10
+	FMOVQ 304(R3), F0
+	VMOV V0.B16, V15.B16
+	WORD $0x4e66cdcf // fmla v15, v14, v6
+	WORD $0x4e6acd60 // fmla v0, v11, v10
+	FMOVQ 320(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e66cdee // fmla v14, v15, v6
+	WORD $0x4e6acc0b // fmla v11, v0, v10
+	FMOVQ 336(R3), F0
+	VMOV V0.B16, V15.B16
+	WORD $0x4e66cdcf // fmla v15, v14, v6
+	WORD $0x4e6acd60 // fmla v0, v11, v10
+	FMOVQ 336(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e66cdee // fmla v14, v15, v6
+	WORD $0x4e6acc0b // fmla v11, v0, v10
+	FMOVQ 320(R3), F0
+	WORD $0x6e60ddc6 // fmul v6, v14, v0
+	WORD $0x6e60dd6a // fmul v10, v11, v0
+	VSHL $51, V12.D2, V0.D2
+	VSHL $51, V13.D2, V11.D2
+	FMOVQ 384(R3), F14
+	WORD $0x4e2e1c0f // and v15, v0, v14
+	WORD $0x4e2e1d60 // and v0, v11, v14
+	WORD $0x6e6fdccb // fmul v11, v6, v15
+	WORD $0x6e60dd46 // fmul v6, v10, v0
+	VSHL $52, V12.D2, V10.D2
+	VSHL $52, V13.D2, V12.D2
+	WORD $0x6eef854d // sub v13, v10, v15
+	WORD $0x6ee0858a // sub v10, v12, v0
+	WORD $0x6e6ddd60 // fmul v0, v11, v13
+	WORD $0x6e6adccb // fmul v11, v6, v10
+	FMOVQ 64(R3), F6
+	WORD $0x6ee6e42a // fcmgt v10, v1, v6
+	WORD $0x6e691c0a // bsl v10, v0, v9
+	WORD $0x6ee6e4a0 // fcmgt v0, v5, v6
+	WORD $0x6e671d60 // bsl v0, v11, v7
+	FMOVQ 0(R3), F1
+	WORD $0x4e211d05 // and v5, v8, v1
+	WORD $0x4e211c66 // and v6, v3, v1
+	WORD $0x4ea51d41 // orr v1, v10, v5
+	WORD $0x4ea61c03 // orr v3, v0, v6
+	FMOVQ 16(R3), F0
+	WORD $0x4e201c45 // and v5, v2, v0
+	WORD $0x4e201c86 // and v6, v4, v0
+	FMOVQ 400(R3), F0
+	FMOVQ 48(R3), F7
+	WORD $0x6e65e408 // fcmge v8, v0, v5
+	WORD $0x6e671c48 // bsl v8, v2, v7
+	WORD $0x6e66e405 // fcmge v5, v0, v6
+	WORD $0x6e671c85 // bsl v5, v4, v7
+	FMOVQ 16(R3), F0
+	WORD $0x4e201d06 // and v6, v8, v0
+	WORD $0x4e201ca7 // and v7, v5, v0
+	FMOVQ 416(R3), F0
+	FMOVQ 432(R3), F5
+	VMOV V5.B16, V8.B16
+	WORD $0x4e60ccc8 // fmla v8, v6, v0
+	VMOV V5.B16, V9.B16
+	WORD $0x4e60cce9 // fmla v9, v7, v0
+	WORD $0x4ee5d500 // fsub v0, v8, v5
+	WORD $0x4ee5d52a // fsub v10, v9, v5
+	FMOVQ 448(R3), F5
+	WORD $0x4e65cc06 // fmla v6, v0, v5
+	WORD $0x4e65cd47 // fmla v7, v10, v5
+	FMOVQ 464(R3), F5
+	WORD $0x4e65cc06 // fmla v6, v0, v5
+	WORD $0x4e65cd47 // fmla v7, v10, v5
+	FMOVQ 480(R3), F5
+	WORD $0x4e65cc06 // fmla v6, v0, v5
+	WORD $0x4e65cd47 // fmla v7, v10, v5
+	WORD $0x6e66dcc0 // fmul v0, v6, v6
+	WORD $0x6e67dce5 // fmul v5, v7, v7
+	FMOVQ 496(R3), F10
+	FMOVQ 512(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e60cd4c // fmla v12, v10, v0
+	WORD $0x4e65cd4b // fmla v11, v10, v5
+	FMOVQ 144(R3), F10
+	VMOV V10.B16, V13.B16
+	WORD $0x4e60cd8d // fmla v13, v12, v0
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	FMOVQ 528(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e60cdac // fmla v12, v13, v0
+	WORD $0x4e65cd4b // fmla v11, v10, v5
+	FMOVQ 208(R3), F10
+	VMOV V10.B16, V13.B16
+	WORD $0x4e60cd8d // fmla v13, v12, v0
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	FMOVQ 544(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e60cdac // fmla v12, v13, v0
+	WORD $0x4e65cd4b // fmla v11, v10, v5
+	FMOVQ 272(R3), F10
+	VMOV V10.B16, V13.B16
+	WORD $0x4e60cd8d // fmla v13, v12, v0
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	FMOVQ 560(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e60cdac // fmla v12, v13, v0
+	WORD $0x4e65cd4b // fmla v11, v10, v5
+	WORD $0x6e60dd8a // fmul v10, v12, v0
+	WORD $0x6e65dd6c // fmul v12, v11, v5
+	VMOV V6.B16, V11.B16
+	WORD $0x4e66cd4b // fmla v11, v10, v6
+	VMOV V7.B16, V6.B16
+	WORD $0x4e67cd86 // fmla v6, v12, v7
+	FMOVQ 576(R3), F7
+	FMOVQ 592(R3), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e60ccec // fmla v12, v7, v0
+	WORD $0x4e65ccea // fmla v10, v7, v5
+	FMOVQ 160(R3), F7
+	VMOV V7.B16, V13.B16
+	WORD $0x4e60cd8d // fmla v13, v12, v0
+	WORD $0x4e65cd47 // fmla v7, v10, v5
+	FMOVQ 608(R3), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e60cdac // fmla v12, v13, v0
+	WORD $0x4e65ccea // fmla v10, v7, v5
+	FMOVQ 224(R3), F7
+	VMOV V7.B16, V13.B16
+	WORD $0x4e60cd8d // fmla v13, v12, v0
+	WORD $0x4e65cd47 // fmla v7, v10, v5
+	FMOVQ 624(R3), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e60cdac // fmla v12, v13, v0
+	WORD $0x4e65ccea // fmla v10, v7, v5
+	FMOVQ 288(R3), F7
+	VMOV V7.B16, V13.B16
+	WORD $0x4e60cd8d // fmla v13, v12, v0
+	WORD $0x4e65cd47 // fmla v7, v10, v5
+	FMOVQ 640(R3), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e60cdac // fmla v12, v13, v0
+	WORD $0x4e65ccea // fmla v10, v7, v5
+	FMOVQ 336(R3), F7
+	VMOV V7.B16, V13.B16
+	WORD $0x4e60cd8d // fmla v13, v12, v0
+	WORD $0x4e65cd47 // fmla v7, v10, v5
+	FMOVQ 656(R3), F0
+	WORD $0x4ee08505 // add v5, v8, v0
+	WORD $0x4ee0852a // add v10, v9, v0
+	VSHL $63, V5.D2, V0.D2
+	VSHL $63, V10.D2, V12.D2
+	FMOVQ 336(R3), F14
+	WORD $0x4eae1c0f // orr v15, v0, v14
+	WORD $0x4eae1d80 // orr v0, v12, v14
+	FMOVQ 656(R3), F12
+	WORD $0x6eefe58e // fcmgt v14, v12, v15
+	WORD $0x6e6b1dae // bsl v14, v13, v11
+	WORD $0x6ee0e58f // fcmgt v15, v12, v0
+	WORD $0x6e661cef // bsl v15, v7, v6
+	VSHL $62, V5.D2, V0.D2
+	VSHL $62, V10.D2, V5.D2
+	FMOVQ 0(R3), F10
+	WORD $0x4e2a1c0c // and v12, v0, v10
+	WORD $0x4e2a1ca0 // and v0, v5, v10
+	WORD $0x6e2c1dc5 // eor v5, v14, v12
+	WORD $0x6e201dea // eor v10, v15, v0
+	FMOVQ 0(R3), F0
+	WORD $0x4e201c4c // and v12, v2, v0
+	WORD $0x4e201c82 // and v2, v4, v0
+	WORD $0x6e2c1ca0 // eor v0, v5, v12
+	WORD $0x6e221d44 // eor v4, v10, v2
+	FMOVQ 672(R3), F2
+	WORD $0x4ee28505 // add v5, v8, v2
+	WORD $0x4ee28528 // add v8, v9, v2
+	VSHL $63, V5.D2, V2.D2
+	VSHL $63, V8.D2, V9.D2
+	FMOVQ 336(R3), F10
+	WORD $0x4eaa1c4c // orr v12, v2, v10
+	WORD $0x4eaa1d22 // orr v2, v9, v10
+	FMOVQ 656(R3), F9
+	WORD $0x6eece52a // fcmgt v10, v9, v12
+	WORD $0x6e6b1daa // bsl v10, v13, v11
+	WORD $0x6ee2e52b // fcmgt v11, v9, v2
+	WORD $0x6e661ceb // bsl v11, v7, v6
+	VSHL $62, V5.D2, V2.D2
+	VSHL $62, V8.D2, V5.D2
+	FMOVQ 0(R3), F6
+	WORD $0x4e261c47 // and v7, v2, v6
+	WORD $0x4e261ca2 // and v2, v5, v6
+	WORD $0x6e271d45 // eor v5, v10, v7
+	WORD $0x6e221d66 // eor v6, v11, v2
+	WORD $0x6e65dca2 // fmul v2, v5, v5
+	WORD $0x6e66dcc7 // fmul v7, v6, v6
+	WORD $0x4e61cc22 // fmla v2, v1, v1
+	WORD $0x4e63cc67 // fmla v7, v3, v3
+	FMOVQ 336(R3), F8
+	VMOV V8.B16, V9.B16
+	WORD $0x4e61cc29 // fmla v9, v1, v1
+	WORD $0x4e63cc68 // fmla v8, v3, v3
+	WORD $0x6ee1f92a // fsqrt v10, v9
+	WORD $0x6ee1f909 // fsqrt v9, v8
+	WORD $0x6e6adc28 // fmul v8, v1, v10
+	WORD $0x6e69dc61 // fmul v1, v3, v9
+	WORD $0x6e62fd03 // fdiv v3, v8, v2
+	WORD $0x6e67fc28 // fdiv v8, v1, v7
+	WORD $0x6e65dc01 // fmul v1, v0, v5
+	WORD $0x6e66dc80 // fmul v0, v4, v6
+	WORD $0x6e62fc24 // fdiv v4, v1, v2
+	WORD $0x6e67fc01 // fdiv v1, v0, v7
+	FMOVQ 0(R3), F0
+	WORD $0x6e201c62 // eor v2, v3, v0
+	WORD $0x6e201d03 // eor v3, v8, v0
+	WORD $0x4ec23880 // zip1 v0, v4, v2
+	FMOVQ F0, 0(R1)
+	WORD $0x4ec27880 // zip2 v0, v4, v2
+	FMOVQ F0, 16(R1)
+	WORD $0x4ec33820 // zip1 v0, v1, v3
+	FMOVQ F0, 32(R1)
+	WORD $0x4ec37820 // zip2 v0, v1, v3
+	FMOVQ F0, 48(R1)
+	ADD $64, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label1
+label2:
+	RET
+	DATA sliceTangentF64NEONConstants<>+0(SB)/8, $0x8000000000000000
+	DATA sliceTangentF64NEONConstants<>+8(SB)/8, $0x8000000000000000
+	DATA sliceTangentF64NEONConstants<>+16(SB)/8, $0x7fffffffffffffff
+	DATA sliceTangentF64NEONConstants<>+24(SB)/8, $0x7fffffffffffffff
+	DATA sliceTangentF64NEONConstants<>+32(SB)/8, $0x4036000000000000
+	DATA sliceTangentF64NEONConstants<>+40(SB)/8, $0x4036000000000000
+	DATA sliceTangentF64NEONConstants<>+48(SB)/8, $0x7ff8000000000001
+	DATA sliceTangentF64NEONConstants<>+56(SB)/8, $0x7ff8000000000001
+	DATA sliceTangentF64NEONConstants<>+64(SB)/8, $0x4044000000000000
+	DATA sliceTangentF64NEONConstants<>+72(SB)/8, $0x4044000000000000
+	DATA sliceTangentF64NEONConstants<>+80(SB)/8, $0x3ff71547652b82fe
+	DATA sliceTangentF64NEONConstants<>+88(SB)/8, $0x3ff71547652b82fe
+	DATA sliceTangentF64NEONConstants<>+96(SB)/8, $0x43380000000003ff
+	DATA sliceTangentF64NEONConstants<>+104(SB)/8, $0x43380000000003ff
+	DATA sliceTangentF64NEONConstants<>+112(SB)/8, $0xbfe62e4000000000
+	DATA sliceTangentF64NEONConstants<>+120(SB)/8, $0xbfe62e4000000000
+	DATA sliceTangentF64NEONConstants<>+128(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceTangentF64NEONConstants<>+136(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceTangentF64NEONConstants<>+144(SB)/8, $0x3de6124613a86d09
+	DATA sliceTangentF64NEONConstants<>+152(SB)/8, $0x3de6124613a86d09
+	DATA sliceTangentF64NEONConstants<>+160(SB)/8, $0x3e21eed8eff8d898
+	DATA sliceTangentF64NEONConstants<>+168(SB)/8, $0x3e21eed8eff8d898
+	DATA sliceTangentF64NEONConstants<>+176(SB)/8, $0x3e5ae64567f544e4
+	DATA sliceTangentF64NEONConstants<>+184(SB)/8, $0x3e5ae64567f544e4
+	DATA sliceTangentF64NEONConstants<>+192(SB)/8, $0x3e927e4fb7789f5c
+	DATA sliceTangentF64NEONConstants<>+200(SB)/8, $0x3e927e4fb7789f5c
+	DATA sliceTangentF64NEONConstants<>+208(SB)/8, $0x3ec71de3a556c734
+	DATA sliceTangentF64NEONConstants<>+216(SB)/8, $0x3ec71de3a556c734
+	DATA sliceTangentF64NEONConstants<>+224(SB)/8, $0x3efa01a01a01a01a
+	DATA sliceTangentF64NEONConstants<>+232(SB)/8, $0x3efa01a01a01a01a
+	DATA sliceTangentF64NEONConstants<>+240(SB)/8, $0x3f2a01a01a01a01a
+	DATA sliceTangentF64NEONConstants<>+248(SB)/8, $0x3f2a01a01a01a01a
+	DATA sliceTangentF64NEONConstants<>+256(SB)/8, $0x3f56c16c16c16c17
+	DATA sliceTangentF64NEONConstants<>+264(SB)/8, $0x3f56c16c16c16c17
+	DATA sliceTangentF64NEONConstants<>+272(SB)/8, $0x3f81111111111111
+	DATA sliceTangentF64NEONConstants<>+280(SB)/8, $0x3f81111111111111
+	DATA sliceTangentF64NEONConstants<>+288(SB)/8, $0x3fa5555555555555
+	DATA sliceTangentF64NEONConstants<>+296(SB)/8, $0x3fa5555555555555
+	DATA sliceTangentF64NEONConstants<>+304(SB)/8, $0x3fc5555555555555
+	DATA sliceTangentF64NEONConstants<>+312(SB)/8, $0x3fc5555555555555
+	DATA sliceTangentF64NEONConstants<>+320(SB)/8, $0x3fe0000000000000
+	DATA sliceTangentF64NEONConstants<>+328(SB)/8, $0x3fe0000000000000
+	DATA sliceTangentF64NEONConstants<>+336(SB)/8, $0x3ff0000000000000
+	DATA sliceTangentF64NEONConstants<>+344(SB)/8, $0x3ff0000000000000
+	DATA sliceTangentF64NEONConstants<>+352(SB)/8, $0x4086380000000000
+	DATA sliceTangentF64NEONConstants<>+360(SB)/8, $0x4086380000000000
+	DATA sliceTangentF64NEONConstants<>+368(SB)/8, $0x43380000000007fe
+	DATA sliceTangentF64NEONConstants<>+376(SB)/8, $0x43380000000007fe
+	DATA sliceTangentF64NEONConstants<>+384(SB)/8, $0x7ff0000000000000
+	DATA sliceTangentF64NEONConstants<>+392(SB)/8, $0x7ff0000000000000
+	DATA sliceTangentF64NEONConstants<>+400(SB)/8, $0x4100000000000000
+	DATA sliceTangentF64NEONConstants<>+408(SB)/8, $0x4100000000000000
+	DATA sliceTangentF64NEONConstants<>+416(SB)/8, $0x3fe45f306dc9c883
+	DATA sliceTangentF64NEONConstants<>+424(SB)/8, $0x3fe45f306dc9c883
+	DATA sliceTangentF64NEONConstants<>+432(SB)/8, $0x4338000000000000
+	DATA sliceTangentF64NEONConstants<>+440(SB)/8, $0x4338000000000000
+	DATA sliceTangentF64NEONConstants<>+448(SB)/8, $0xbff921fb54442d18
+	DATA sliceTangentF64NEONConstants<>+456(SB)/8, $0xbff921fb54442d18
+	DATA sliceTangentF64NEONConstants<>+464(SB)/8, $0xbc91a62633145c07
+	DATA sliceTangentF64NEONConstants<>+472(SB)/8, $0xbc91a62633145c07
+	DATA sliceTangentF64NEONConstants<>+480(SB)/8, $0x391f1976b7ed8fbc
+	DATA sliceTangentF64NEONConstants<>+488(SB)/8, $0x391f1976b7ed8fbc
+	DATA sliceTangentF64NEONConstants<>+496(SB)/8, $0x3ce952c77030ad4a
+	DATA sliceTangentF64NEONConstants<>+504(SB)/8, $0x3ce952c77030ad4a
+	DATA sliceTangentF64NEONConstants<>+512(SB)/8, $0xbd6ae7f3e733b81f
+	DATA sliceTangentF64NEONConstants<>+520(SB)/8, $0xbd6ae7f3e733b81f
+	DATA sliceTangentF64NEONConstants<>+528(SB)/8, $0xbe5ae64567f544e4
+	DATA sliceTangentF64NEONConstants<>+536(SB)/8, $0xbe5ae64567f544e4
+	DATA sliceTangentF64NEONConstants<>+544(SB)/8, $0xbf2a01a01a01a01a
+	DATA sliceTangentF64NEONConstants<>+552(SB)/8, $0xbf2a01a01a01a01a
+	DATA sliceTangentF64NEONConstants<>+560(SB)/8, $0xbfc5555555555555
+	DATA sliceTangentF64NEONConstants<>+568(SB)/8, $0xbfc5555555555555
+	DATA sliceTangentF64NEONConstants<>+576(SB)/8, $0x3d2ae7f3e733b81f
+	DATA sliceTangentF64NEONConstants<>+584(SB)/8, $0x3d2ae7f3e733b81f
+	DATA sliceTangentF64NEONConstants<>+592(SB)/8, $0xbda93974a8c07c9d
+	DATA sliceTangentF64NEONConstants<>+600(SB)/8, $0xbda93974a8c07c9d
+	DATA sliceTangentF64NEONConstants<>+608(SB)/8, $0xbe927e4fb7789f5c
+	DATA sliceTangentF64NEONConstants<>+616(SB)/8, $0xbe927e4fb7789f5c
+	DATA sliceTangentF64NEONConstants<>+624(SB)/8, $0xbf56c16c16c16c17
+	DATA sliceTangentF64NEONConstants<>+632(SB)/8, $0xbf56c16c16c16c17
+	DATA sliceTangentF64NEONConstants<>+640(SB)/8, $0xbfe0000000000000
+	DATA sliceTangentF64NEONConstants<>+648(SB)/8, $0xbfe0000000000000
+	DATA sliceTangentF64NEONConstants<>+656(SB)/8, $0x0
+	DATA sliceTangentF64NEONConstants<>+664(SB)/8, $0x0
+	DATA sliceTangentF64NEONConstants<>+672(SB)/8, $0x1
+	DATA sliceTangentF64NEONConstants<>+680(SB)/8, $0x1
+	GLOBL sliceTangentF64NEONConstants<>(SB), RODATA|NOPTR, $688
+
+// func sliceCosineF64NEON(dst []complex128, x []complex128)
+TEXT ·sliceCosineF64NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $sliceCosineF64NEONConstants<>(SB), R3
+	CMP $4, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4ec11802 // uzp1 v2, v0, v1
+	WORD $0x4ec15800 // uzp2 v0, v0, v1
+	FMOVQ 32(R2), F1
+	FMOVQ 48(R2), F3
+	WORD $0x4ec31824 // uzp1 v4, v1, v3
+	WORD $0x4ec35821 // uzp2 v1, v1, v3
+	ADD $64, R2
+	FMOVQ 0(R3), F3
+	WORD $0x6e231c05 // eor v5, v0, v3
+	WORD $0x6e231c20 // eor v0, v1, v3
+	FMOVQ 16(R3), F1
+	WORD $0x4e211ca3 // and v3, v5, v1
+	WORD $0x4e211c06 // and v6, v0, v1
+	FMOVQ 32(R3), F1
+	FMOVQ 48(R3), F7
+	WORD $0x6e63e428 // fcmge v8, v1, v3
+	WORD $0x6e671ca8 // bsl v8, v5, v7
+	WORD $0x6e66e423 // fcmge v3, v1, v6
+	WORD $0x6e671c03 // bsl v3, v0, v7
+	FMOVQ 16(R3), F0
+	WORD $0x4e201c41 // and v1, v2, v0
+	WORD $0x4e201c85 // and v5, v4, v0
+	FMOVQ 64(R3), F0
+	FMOVQ 48(R3), F6
+	WORD $0x6e61e407 // fcmge v7, v0, v1
+	WORD $0x6e661c47 // bsl v7, v2, v6
+	WORD $0x6e65e401 // fcmge v1, v0, v5
+	WORD $0x6e661c81 // bsl v1, v4, v6
+	FMOVQ 16(R3), F0
+	WORD $0x4e201ce5 // and v5, v7, v0
+	WORD $0x4e201c26 // and v6, v1, v0
+	FMOVQ 80(R3), F0
+	FMOVQ 96(R3), F1
+	VMOV V1.B16, V7.B16
+	WORD $0x4e60cca7 // fmla v7, v5, v0
+	VMOV V1.B16, V9.B16
+	WORD $0x4e60ccc9 // fmla v9, v6, v0
+	WORD $0x4ee1d4e0 // fsub v0, v7, v1
+	WORD $0x4ee1d52a // fsub v10, v9, v1
+	FMOVQ 112(R3), F1
+	WORD $0x4e61cc05 // fmla v5, v0, v1
+	WORD $0x4e61cd46 // fmla v6, v10, v1
+	FMOVQ 128(R3), F1
+	WORD $0x4e61cc05 // fmla v5, v0, v1
+	WORD $0x4e61cd46 // fmla v6, v10, v1
+	FMOVQ 144(R3), F1
+	WORD $0x4e61cc05 // fmla v5, v0, v1
+	WORD $0x4e61cd46 // fmla v6, v10, v1
+	WORD $0x6e65dca0 // fmul v0, v5, v5
+	WORD $0x6e66dcc1 // fmul v1, v6, v6
+	FMOVQ 160(R3), F10
+	FMOVQ 176(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e60cd4c // fmla v12, v10, v0
+	WORD $0x4e61cd4b // fmla v11, v10, v1
+	FMOVQ 192(R3), F10
+	VMOV V10.B16, V13.B16
+	WORD $0x4e60cd8d // fmla v13, v12, v0
+	WORD $0x4e61cd6a // fmla v10, v11, v1
+	FMOVQ 208(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e60cdac // fmla v12, v13, v0
+	WORD $0x4e61cd4b // fmla v11, v10, v1
+	FMOVQ 224(R3), F10
+	VMOV V10.B16, V13.B16
+	WORD $0x4e60cd8d // fmla v13, v12, v0
+	WORD $0x4e61cd6a // fmla v10, v11, v1
+	FMOVQ 240(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e60cdac // fmla v12, v13, v0
+	WORD $0x4e61cd4b // fmla v11, v10, v1
+	FMOVQ 256(R3), F10
+	VMOV V10.B16, V13.B16
+	WORD $0x4e60cd8d // fmla v13, v12, v0
+	WORD $0x4e61cd6a // fmla v10, v11, v1
+	FMOVQ 272(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e60cdac // fmla v12, v13, v0
+	WORD $0x4e61cd4b // fmla v11, v10, v1
+	WORD $0x6e60dd8a // fmul v10, v12, v0
+	WORD $0x6e61dd6c // fmul v12, v11, v1
+	VMOV V5.B16, V11.B16
+	WORD $0x4e65cd4b // fmla v11, v10, v5
+	VMOV V6.B16, V5.B16
+	WORD $0x4e66cd85 // fmla v5, v12, v6
+	FMOVQ 288(R3), F6
+	FMOVQ 304(R3), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e60cccc // fmla v12, v6, v0
+	WORD $0x4e61ccca // fmla v10, v6, v1
+	FMOVQ 320(R3), F6
+	VMOV V6.B16, V13.B16
+	WORD $0x4e60cd8d // fmla v13, v12, v0
+	WORD $0x4e61cd46 // fmla v6, v10, v1
+	FMOVQ 336(R3), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e60cdac // fmla v12, v13, v0
+	WORD $0x4e61ccca // fmla v10, v6, v1
+	FMOVQ 352(R3), F6
+	VMOV V6.B16, V13.B16
+	WORD $0x4e60cd8d // fmla v13, v12, v0
+	WORD $0x4e61cd46 // fmla v6, v10, v1
+	FMOVQ 368(R3), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e60cdac // fmla v12, v13, v0
+	WORD $0x4e61ccca // fmla v10, v6, v1
+	FMOVQ 384(R3), F6
+	VMOV V6.B16, V13.B16
+	WORD $0x4e60cd8d // fmla v13, v12, v0
+	WORD $0x4e61cd46 // fmla v6, v10, v1
+	FMOVQ 400(R3), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e60cdac // fmla v12, v13, v0
+	WORD $0x4e61ccca // fmla v10, v6, v1
+	FMOVQ 416(R3), F6
+	VMOV V6.B16, V13.B16
+	WORD $0x4e60cd8d // fmla v13, v12, v0
+	WORD $0x4e61cd46 // fmla v6, v10, v1
+	FMOVQ 432(R3), F0
+	WORD $0x4ee084e1 // add v1, v7, v0
+	WORD $0x4ee0852a // add v10, v9, v0
+	VSHL $63, V1.D2, V0.D2
+	VSHL $63, V10.D2, V12.D2
+	FMOVQ 416(R3), F14
+	WORD $0x4eae1c0f // orr v15, v0, v14
+	WORD $0x4eae1d80 // orr v0, v12, v14
+	FMOVQ 432(R3), F12
+	WORD $0x6eefe58e // fcmgt v14, v12, v15
+	WORD $0x6e6b1dae // bsl v14, v13, v11
+	WORD $0x6ee0e58f // fcmgt v15, v12, v0
+	WORD $0x6e651ccf // bsl v15, v6, v5
+	VSHL $62, V1.D2, V0.D2
+	VSHL $62, V10.D2, V1.D2
+	FMOVQ 0(R3), F10
+	WORD $0x4e2a1c0c // and v12, v0, v10
+	WORD $0x4e2a1c20 // and v0, v1, v10
+	WORD $0x6e2c1dc1 // eor v1, v14, v12
+	WORD $0x6e201dea // eor v10, v15, v0
+	FMOVQ 0(R3), F0
+	WORD $0x4e201c4c // and v12, v2, v0
+	WORD $0x4e201c82 // and v2, v4, v0
+	WORD $0x6e2c1c20 // eor v0, v1, v12
+	WORD $0x6e221d41 // eor v1, v10, v2
+	FMOVQ 448(R3), F2
+	WORD $0x4ee284e4 // add v4, v7, v2
+	WORD $0x4ee28527 // add v7, v9, v2
+	VSHL $63, V4.D2, V2.D2
+	VSHL $63, V7.D2, V9.D2
+	FMOVQ 416(R3), F10
+	WORD $0x4eaa1c4c // orr v12, v2, v10
+	WORD $0x4eaa1d22 // orr v2, v9, v10
+	FMOVQ 432(R3), F9
+	WORD $0x6eece52a // fcmgt v10, v9, v12
+	WORD $0x6e6b1daa // bsl v10, v13, v11
+	WORD $0x6ee2e52b // fcmgt v11, v9, v2
+	WORD $0x6e651ccb // bsl v11, v6, v5
+	VSHL $62, V4.D2, V2.D2
+	VSHL $62, V7.D2, V4.D2
+	FMOVQ 0(R3), F5
+	WORD $0x4e251c46 // and v6, v2, v5
+	WORD $0x4e251c82 // and v2, v4, v5
+	WORD $0x6e261d44 // eor v4, v10, v6
+	WORD $0x6e221d65 // eor v5, v11, v2
+	FMOVQ 16(R3), F2
+	WORD $0x4e221d06 // and v6, v8, v2
+	WORD $0x4e221c67 // and v7, v3, v2
+	FMOVQ 464(R3), F2
+	WORD $0x4ee6f449 // fmin v9, v2, v6
+	WORD $0x4ee7f446 // fmin v6, v2, v7
+	FMOVQ 480(R3), F2
+	FMOVQ 496(R3), F7
+	VMOV V7.B16, V10.B16
+	WORD $0x4e62cd2a // fmla v10, v9, v2
+	VMOV V7.B16, V11.B16
+	WORD $0x4e62cccb // fmla v11, v6, v2
+	WORD $0x4ee7d542 // fsub v2, v10, v7
+	WORD $0x4ee7d56c // fsub v12, v11, v7
+	FMOVQ 512(R3), F7
+	WORD $0x4e67cc49 // fmla v9, v2, v7
+	WORD $0x4e67cd86 // fmla v6, v12, v7
+	FMOVQ 528(R3), F7
+	WORD $0x4e67cc49 // fmla v9, v2, v7
+	WORD $0x4e67cd86 // fmla v6, v12, v7
+	FMOVQ 192(R3), F2
+	FMOVQ 320(R3), F7
+	VMOV V7.B16, V12.B16
+	WORD $0x4e69cc4c // fmla v12, v2, v9
+	WORD $0x4e66cc47 // fmla v7, v2, v6
+	FMOVQ 544(R3), F2
+	VMOV V2.B16, V13.B16
+	WORD $0x4e69cd8d // fmla v13, v12, v9
+	WORD $0x4e66cce2 // fmla v2, v7, v6
+	FMOVQ 560(R3), F7
+	VMOV V7.B16, V12.B16
+	WORD $0x4e69cdac // fmla v12, v13, v9
+	WORD $0x4e66cc47 // fmla v7, v2, v6
+	FMOVQ 224(R3), F2
+	VMOV V2.B16, V13.B16
+	WORD $0x4e69cd8d // fmla v13, v12, v9
+	WORD $0x4e66cce2 // fmla v2, v7, v6
+	FMOVQ 352(R3), F7
+	VMOV V7.B16, V12.B16
+	WORD $0x4e69cdac // fmla v12, v13, v9
+	WORD $0x4e66cc47 // fmla v7, v2, v6
+	FMOVQ 576(R3), F2
+	VMOV V2.B16, V13.B16
+	WORD $0x4e69cd8d // fmla v13, v12, v9
+	WORD $0x4e66cce2 // fmla v2, v7, v6
+	FMOVQ 592(R3), F7
+	VMOV V7.B16, V12.B16
+	WORD $0x4e69cdac // fmla v12, v13, v9
+	WORD $0x4e66cc47 // fmla v7, v2, v6
+	FMOVQ 256(R3), F2
+	VMOV V2.B16, V13.B16
+	WORD $0x4e69cd8d // fmla v13, v12, v9
+	WORD $0x4e66cce2 // fmla v2, v7, v6
+	FMOVQ 384(R3), F7
+	VMOV V7.B16, V12.B16
+	WORD $0x4e69cdac // fmla v12, v13, v9
+	WORD $0x4e66cc47 // fmla v7, v2, v6
+	FMOVQ 608(R3), F2
+	VMOV V2.B16, V13.B16
+	WORD $0x4e69cd8d // fmla v13, v12, v9
+	WORD $0x4e66cce2 // fmla v2, v7, v6
+	FMOVQ 624(R3), F7
+	VMOV V7.B16, V12.B16
+	WORD $0x4e69cdac // fmla v12, v13, v9
+	WORD $0x4e66cc47 // fmla v7, v2, v6
+	FMOVQ 416(R3), F2
+	VMOV V2.B16, V13.B16
+	WORD $0x4e69cd8d // fmla v13, v12, v9
+	WORD $0x4e66cce2 // fmla v2, v7, v6
+	FMOVQ 416(R3), F7
+	VMOV V7.B16, V12.B16
+	WORD $0x4e69cdac // fmla v12, v13, v9
+	WORD $0x4e66cc47 // fmla v7, v2, v6
+	FMOVQ 624(R3), F2
+	WORD $0x6e62dd86 // fmul v6, v12, v2
+	WORD $0x6e62dce9 // fmul v9, v7, v2
+	VSHL $51, V10.D2, V2.D2
+	VSHL $51, V11.D2, V7.D2
+	FMOVQ 640(R3), F12
+	WORD $0x4e2c1c4d // and v13, v2, v12
+	WORD $0x4e2c1ce2 // and v2, v7, v12
+	WORD $0x6e6ddcc7 // fmul v7, v6, v13
+	WORD $0x6e62dd26 // fmul v6, v9, v2
+	VSHL $52, V10.D2, V9.D2
+	VSHL $52, V11.D2, V10.D2
+	WORD $0x6eed852b // sub v11, v9, v13
+	WORD $0x6ee28549 // sub v9, v10, v2
+	WORD $0x6e6bdce2 // fmul v2, v7, v11
+	WORD $0x6e69dcc7 // fmul v7, v6, v9
+	FMOVQ 656(R3), F6
+	WORD $0x6e62fcc9 // fdiv v9, v6, v2
+	WORD $0x6e67fcca // fdiv v10, v6, v7
+	WORD $0x4e69d446 // fadd v6, v2, v9
+	WORD $0x4e6ad4e2 // fadd v2, v7, v10
+	WORD $0x6e64dcc7 // fmul v7, v6, v4
+	WORD $0x6e65dc44 // fmul v4, v2, v5
+	FMOVQ 16(R3), F2
+	WORD $0x4e221d05 // and v5, v8, v2
+	WORD $0x4e221c66 // and v6, v3, v2
+	FMOVQ 672(R3), F2
+	WORD $0x4ee5f449 // fmin v9, v2, v5
+	WORD $0x4ee6f44a // fmin v10, v2, v6
+	FMOVQ 480(R3), F2
+	FMOVQ 688(R3), F11
+	VMOV V11.B16, V12.B16
+	WORD $0x4e62cd2c // fmla v12, v9, v2
+	VMOV V11.B16, V13.B16
+	WORD $0x4e62cd4d // fmla v13, v10, v2
+	WORD $0x4eebd582 // fsub v2, v12, v11
+	WORD $0x4eebd5ae // fsub v14, v13, v11
+	FMOVQ 512(R3), F11
+	WORD $0x4e6bcc49 // fmla v9, v2, v11
+	WORD $0x4e6bcdca // fmla v10, v14, v11
+	FMOVQ 528(R3), F11
+	WORD $0x4e6bcc49 // fmla v9, v2, v11
+	WORD $0x4e6bcdca // fmla v10, v14, v11
+	FMOVQ 192(R3), F2
+	FMOVQ 320(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e69cc4e // fmla v14, v2, v9
+	WORD $0x4e6acc4b // fmla v11, v2, v10
+	FMOVQ 544(R3), F2
+	VMOV V2.B16, V15.B16
+	WORD $0x4e69cdcf // fmla v15, v14, v9
+	WORD $0x4e6acd62 // fmla v2, v11, v10
+	FMOVQ 560(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e69cdee // fmla v14, v15, v9
+	WORD $0x4e6acc4b // fmla v11, v2, v10
+	FMOVQ 224(R3), F2
+	VMOV V2.B16, V15.B16
+	WORD $0x4e69cdcf // fmla v15, v14, v9
+	WORD $0x4e6acd62 // fmla v2, v11, v10
+	FMOVQ 352(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e69cdee // fmla v14, v15, v9
+	WORD $0x4e6acc4b // fmla v11, v2, v10
+	FMOVQ 576(R3), F2
+	VMOV V2.B16, V15.B16
+	WORD $0x4e69cdcf // fmla v15, v14, v9
+	WORD $0x4e6acd62 // fmla v2, v11, v10
+	FMOVQ 592(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e69cdee // fmla v14, v15, v9
+	WORD $0x4e6acc4b // fmla v11, v2, v10
+	FMOVQ 256(R3), F2
+	VMOV V2.B16, V15.B16
+	WORD $0x4e69cdcf // fmla v15, v14, v9
+	WORD $0x4e6acd62 // fmla v2, v11, v10
+	FMOVQ 384(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e69cdee // fmla v14, v15, v9
+	WORD $0x4e6acc4b // fmla v11, v2, v10
+	FMOVQ 608(R3), F2
+	VMOV V2.B16, V15.B16
+	WORD $0x4e69cdcf // fmla v15, v14, v9
+	WORD $0x4e6acd62 // fmla v2, v11, v10
+	FMOVQ 624(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e69cdee // fmla v14, v15, v9
+	WORD $0x4e6acc4b // fmla v11, v2, v10
+	WORD $0x6e69dd22 // fmul v2, v9, v9
+	WORD $0x6e6add4f // fmul v15, v10, v10
+	WORD $0x4e62cdc9 // fmla v9, v14, v2
+	WORD $0x4e6fcd6a // fmla v10, v11, v15
+	VSHL $52, V12.D2, V2.D2
+	VSHL $52, V13.D2, V11.D2
+	FMOVQ 416(R3), F12
+	WORD $0x4eecd44d // fsub v13, v2, v12
+	WORD $0x4eecd56e // fsub v14, v11, v12
+	WORD $0x4e62cd2d // fmla v13, v9, v2
+	WORD $0x4e6bcd4e // fmla v14, v10, v11
+	FMOVQ 416(R3), F2
+	WORD $0x4e62d5a9 // fadd v9, v13, v2
+	WORD $0x4e62d5ca // fadd v10, v14, v2
+	WORD $0x6e69fda2 // fdiv v2, v13, v9
+	WORD $0x6e6afdc9 // fdiv v9, v14, v10
+	WORD $0x4e62d5aa // fadd v10, v13, v2
+	WORD $0x4e69d5c2 // fadd v2, v14, v9
+	FMOVQ 624(R3), F9
+	WORD $0x6e69dd4b // fmul v11, v10, v9
+	WORD $0x6e69dc4a // fmul v10, v2, v9
+	FMOVQ 464(R3), F2
+	WORD $0x4ee5f449 // fmin v9, v2, v5
+	WORD $0x4ee6f44c // fmin v12, v2, v6
+	FMOVQ 480(R3), F2
+	FMOVQ 496(R3), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e62cd2e // fmla v14, v9, v2
+	VMOV V13.B16, V15.B16
+	WORD $0x4e62cd8f // fmla v15, v12, v2
+	WORD $0x4eedd5c2 // fsub v2, v14, v13
+	WORD $0x4eedd5f0 // fsub v16, v15, v13
+	FMOVQ 512(R3), F13
+	WORD $0x4e6dcc49 // fmla v9, v2, v13
+	WORD $0x4e6dce0c // fmla v12, v16, v13
+	FMOVQ 528(R3), F13
+	WORD $0x4e6dcc49 // fmla v9, v2, v13
+	WORD $0x4e6dce0c // fmla v12, v16, v13
+	FMOVQ 192(R3), F2
+	FMOVQ 320(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e69cc50 // fmla v16, v2, v9
+	WORD $0x4e6ccc4d // fmla v13, v2, v12
+	FMOVQ 544(R3), F2
+	VMOV V2.B16, V17.B16
+	WORD $0x4e69ce11 // fmla v17, v16, v9
+	WORD $0x4e6ccda2 // fmla v2, v13, v12
+	FMOVQ 560(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e69ce30 // fmla v16, v17, v9
+	WORD $0x4e6ccc4d // fmla v13, v2, v12
+	FMOVQ 224(R3), F2
+	VMOV V2.B16, V17.B16
+	WORD $0x4e69ce11 // fmla v17, v16, v9
+	WORD $0x4e6ccda2 // fmla v2, v13, v12
+	FMOVQ 352(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e69ce30 // fmla v16, v17, v9
+	WORD $0x4e6ccc4d // fmla v13, v2, v12
+	FMOVQ 576(R3), F2
+	VMOV V2.B16, V17.B16
+	WORD $0x4e69ce11 // fmla v17, v16, v9
+	WORD $0x4e6ccda2 // fmla v2, v13, v12
+	FMOVQ 592(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e69ce30 // fmla v16, v17, v9
+	WORD $0x4e6ccc4d // fmla v13, v2, v12
+	FMOVQ 256(R3), F2
+	VMOV V2.B16, V17.B16
+	WORD $0x4e69ce11 // fmla v17, v16, v9
+	WORD $0x4e6ccda2 // fmla v2, v13, v12
+	FMOVQ 384(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e69ce30 // fmla v16, v17, v9
+	WORD $0x4e6ccc4d // fmla v13, v2, v12
+	FMOVQ 608(R3), F2
+	VMOV V2.B16, V17.B16
+	WORD $0x4e69ce11 // fmla v17, v16, v9
+	WORD $0x4e6ccda2 // fmla v2, v13, v12
+	FMOVQ 624(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e69ce30 // fmla v16, v17, v9
+	WORD $0x4e6ccc4d // fmla v13, v2, v12
+	FMOVQ 416(R3), F2
+	VMOV V2.B16, V17.B16
+	WORD $0x4e69ce11 // fmla v17, v16, v9
+	WORD $0x4e6ccda2 // fmla v2, v13, v12
+	FMOVQ 416(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e69ce30 // fmla v16, v17, v9
+	WORD $0x4e6ccc4d // fmla v13, v2, v12
+	FMOVQ 624(R3), F2
+	WORD $0x6e62de09 // fmul v9, v16, v2
+	WORD $0x6e62ddac // fmul v12, v13, v2
+	VSHL $51, V14.D2, V2.D2
+	VSHL $51, V15.D2, V13.D2
+	FMOVQ 640(R3), F16
+	WORD $0x4e301c51 // and v17, v2, v16
+	WORD $0x4e301da2 // and v2, v13, v16
+	WORD $0x6e71dd2d // fmul v13, v9, v17
+	WORD $0x6e62dd89 // fmul v9, v12, v2
+	VSHL $52, V14.D2, V12.D2
+	VSHL $52, V15.D2, V14.D2
+	WORD $0x6ef1858f // sub v15, v12, v17
+	WORD $0x6ee285cc // sub v12, v14, v2
+	WORD $0x6e6fdda2 // fmul v2, v13, v15
+	WORD $0x6e6cdd2d // fmul v13, v9, v12
+	FMOVQ 672(R3), F9
+	WORD $0x6ee9e4ac // fcmgt v12, v5, v9
+	WORD $0x6e6b1c4c // bsl v12, v2, v11
+	WORD $0x6ee9e4c2 // fcmgt v2, v6, v9
+	WORD $0x6e6a1da2 // bsl v2, v13, v10
+	FMOVQ 0(R3), F5
+	WORD $0x4e251d06 // and v6, v8, v5
+	WORD $0x4e251c68 // and v8, v3, v5
+	WORD $0x4ea61d83 // orr v3, v12, v6
+	WORD $0x4ea81c45 // orr v5, v2, v8
+	WORD $0x6e60dc62 // fmul v2, v3, v0
+	WORD $0x6e61dca0 // fmul v0, v5, v1
+	WORD $0x4ec238e1 // zip1 v1, v7, v2
+	FMOVQ F1, 0(R1)
+	WORD $0x4ec278e1 // zip2 v1, v7, v2
+	FMOVQ F1, 16(R1)
+	WORD $0x4ec03881 // zip1 v1, v4, v0
+	FMOVQ F1, 32(R1)
+	WORD $0x4ec07881 // zip2 v1, v4, v0
+	FMOVQ F1, 48(R1)
+	ADD $64, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label1
+label2:
+	RET
+	DATA sliceCosineF64NEONConstants<>+0(SB)/8, $0x8000000000000000
+	DATA sliceCosineF64NEONConstants<>+8(SB)/8, $0x8000000000000000
+	DATA sliceCosineF64NEONConstants<>+16(SB)/8, $0x7fffffffffffffff
+	DATA sliceCosineF64NEONConstants<>+24(SB)/8, $0x7fffffffffffffff
+	DATA sliceCosineF64NEONConstants<>+32(SB)/8, $0x4085e00000000000
+	DATA sliceCosineF64NEONConstants<>+40(SB)/8, $0x4085e00000000000
+	DATA sliceCosineF64NEONConstants<>+48(SB)/8, $0x7ff8000000000001
+	DATA sliceCosineF64NEONConstants<>+56(SB)/8, $0x7ff8000000000001
+	DATA sliceCosineF64NEONConstants<>+64(SB)/8, $0x4100000000000000
+	DATA sliceCosineF64NEONConstants<>+72(SB)/8, $0x4100000000000000
+	DATA sliceCosineF64NEONConstants<>+80(SB)/8, $0x3fe45f306dc9c883
+	DATA sliceCosineF64NEONConstants<>+88(SB)/8, $0x3fe45f306dc9c883
+	DATA sliceCosineF64NEONConstants<>+96(SB)/8, $0x4338000000000000
+	DATA sliceCosineF64NEONConstants<>+104(SB)/8, $0x4338000000000000
+	DATA sliceCosineF64NEONConstants<>+112(SB)/8, $0xbff921fb54442d18
+	DATA sliceCosineF64NEONConstants<>+120(SB)/8, $0xbff921fb54442d18
+	DATA sliceCosineF64NEONConstants<>+128(SB)/8, $0xbc91a62633145c07
+	DATA sliceCosineF64NEONConstants<>+136(SB)/8, $0xbc91a62633145c07
+	DATA sliceCosineF64NEONConstants<>+144(SB)/8, $0x391f1976b7ed8fbc
+	DATA sliceCosineF64NEONConstants<>+152(SB)/8, $0x391f1976b7ed8fbc
+	DATA sliceCosineF64NEONConstants<>+160(SB)/8, $0x3ce952c77030ad4a
+	DATA sliceCosineF64NEONConstants<>+168(SB)/8, $0x3ce952c77030ad4a
+	DATA sliceCosineF64NEONConstants<>+176(SB)/8, $0xbd6ae7f3e733b81f
+	DATA sliceCosineF64NEONConstants<>+184(SB)/8, $0xbd6ae7f3e733b81f
+	DATA sliceCosineF64NEONConstants<>+192(SB)/8, $0x3de6124613a86d09
+	DATA sliceCosineF64NEONConstants<>+200(SB)/8, $0x3de6124613a86d09
+	DATA sliceCosineF64NEONConstants<>+208(SB)/8, $0xbe5ae64567f544e4
+	DATA sliceCosineF64NEONConstants<>+216(SB)/8, $0xbe5ae64567f544e4
+	DATA sliceCosineF64NEONConstants<>+224(SB)/8, $0x3ec71de3a556c734
+	DATA sliceCosineF64NEONConstants<>+232(SB)/8, $0x3ec71de3a556c734
+	DATA sliceCosineF64NEONConstants<>+240(SB)/8, $0xbf2a01a01a01a01a
+	DATA sliceCosineF64NEONConstants<>+248(SB)/8, $0xbf2a01a01a01a01a
+	DATA sliceCosineF64NEONConstants<>+256(SB)/8, $0x3f81111111111111
+	DATA sliceCosineF64NEONConstants<>+264(SB)/8, $0x3f81111111111111
+	DATA sliceCosineF64NEONConstants<>+272(SB)/8, $0xbfc5555555555555
+	DATA sliceCosineF64NEONConstants<>+280(SB)/8, $0xbfc5555555555555
+	DATA sliceCosineF64NEONConstants<>+288(SB)/8, $0x3d2ae7f3e733b81f
+	DATA sliceCosineF64NEONConstants<>+296(SB)/8, $0x3d2ae7f3e733b81f
+	DATA sliceCosineF64NEONConstants<>+304(SB)/8, $0xbda93974a8c07c9d
+	DATA sliceCosineF64NEONConstants<>+312(SB)/8, $0xbda93974a8c07c9d
+	DATA sliceCosineF64NEONConstants<>+320(SB)/8, $0x3e21eed8eff8d898
+	DATA sliceCosineF64NEONConstants<>+328(SB)/8, $0x3e21eed8eff8d898
+	DATA sliceCosineF64NEONConstants<>+336(SB)/8, $0xbe927e4fb7789f5c
+	DATA sliceCosineF64NEONConstants<>+344(SB)/8, $0xbe927e4fb7789f5c
+	DATA sliceCosineF64NEONConstants<>+352(SB)/8, $0x3efa01a01a01a01a
+	DATA sliceCosineF64NEONConstants<>+360(SB)/8, $0x3efa01a01a01a01a
+	DATA sliceCosineF64NEONConstants<>+368(SB)/8, $0xbf56c16c16c16c17
+	DATA sliceCosineF64NEONConstants<>+376(SB)/8, $0xbf56c16c16c16c17
+	DATA sliceCosineF64NEONConstants<>+384(SB)/8, $0x3fa5555555555555
+	DATA sliceCosineF64NEONConstants<>+392(SB)/8, $0x3fa5555555555555
+	DATA sliceCosineF64NEONConstants<>+400(SB)/8, $0xbfe0000000000000
+	DATA sliceCosineF64NEONConstants<>+408(SB)/8, $0xbfe0000000000000
+	DATA sliceCosineF64NEONConstants<>+416(SB)/8, $0x3ff0000000000000
+	DATA sliceCosineF64NEONConstants<>+424(SB)/8, $0x3ff0000000000000
+	DATA sliceCosineF64NEONConstants<>+432(SB)/8, $0x0
+	DATA sliceCosineF64NEONConstants<>+440(SB)/8, $0x0
+	DATA sliceCosineF64NEONConstants<>+448(SB)/8, $0x1
+	DATA sliceCosineF64NEONConstants<>+456(SB)/8, $0x1
+	DATA sliceCosineF64NEONConstants<>+464(SB)/8, $0x4086380000000000
+	DATA sliceCosineF64NEONConstants<>+472(SB)/8, $0x4086380000000000
+	DATA sliceCosineF64NEONConstants<>+480(SB)/8, $0x3ff71547652b82fe
+	DATA sliceCosineF64NEONConstants<>+488(SB)/8, $0x3ff71547652b82fe
+	DATA sliceCosineF64NEONConstants<>+496(SB)/8, $0x43380000000007fe
+	DATA sliceCosineF64NEONConstants<>+504(SB)/8, $0x43380000000007fe
+	DATA sliceCosineF64NEONConstants<>+512(SB)/8, $0xbfe62e4000000000
+	DATA sliceCosineF64NEONConstants<>+520(SB)/8, $0xbfe62e4000000000
+	DATA sliceCosineF64NEONConstants<>+528(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceCosineF64NEONConstants<>+536(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceCosineF64NEONConstants<>+544(SB)/8, $0x3e5ae64567f544e4
+	DATA sliceCosineF64NEONConstants<>+552(SB)/8, $0x3e5ae64567f544e4
+	DATA sliceCosineF64NEONConstants<>+560(SB)/8, $0x3e927e4fb7789f5c
+	DATA sliceCosineF64NEONConstants<>+568(SB)/8, $0x3e927e4fb7789f5c
+	DATA sliceCosineF64NEONConstants<>+576(SB)/8, $0x3f2a01a01a01a01a
+	DATA sliceCosineF64NEONConstants<>+584(SB)/8, $0x3f2a01a01a01a01a
+	DATA sliceCosineF64NEONConstants<>+592(SB)/8, $0x3f56c16c16c16c17
+	DATA sliceCosineF64NEONConstants<>+600(SB)/8, $0x3f56c16c16c16c17
+	DATA sliceCosineF64NEONConstants<>+608(SB)/8, $0x3fc5555555555555
+	DATA sliceCosineF64NEONConstants<>+616(SB)/8, $0x3fc5555555555555
+	DATA sliceCosineF64NEONConstants<>+624(SB)/8, $0x3fe0000000000000
+	DATA sliceCosineF64NEONConstants<>+632(SB)/8, $0x3fe0000000000000
+	DATA sliceCosineF64NEONConstants<>+640(SB)/8, $0x7ff0000000000000
+	DATA sliceCosineF64NEONConstants<>+648(SB)/8, $0x7ff0000000000000
+	DATA sliceCosineF64NEONConstants<>+656(SB)/8, $0x3fd0000000000000
+	DATA sliceCosineF64NEONConstants<>+664(SB)/8, $0x3fd0000000000000
+	DATA sliceCosineF64NEONConstants<>+672(SB)/8, $0x4044000000000000
+	DATA sliceCosineF64NEONConstants<>+680(SB)/8, $0x4044000000000000
+	DATA sliceCosineF64NEONConstants<>+688(SB)/8, $0x43380000000003ff
+	DATA sliceCosineF64NEONConstants<>+696(SB)/8, $0x43380000000003ff
+	GLOBL sliceCosineF64NEONConstants<>(SB), RODATA|NOPTR, $704
+
+// func sliceLogGammaF64NEON(dst []float64, x []float64)
+TEXT ·sliceLogGammaF64NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $sliceLogGammaF64NEONConstants<>(SB), R3
+	CMP $6, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	ADD $48, R2
+	FMOVQ 0(R3), F3
+	WORD $0x4e231c04 // and v4, v0, v3
+	WORD $0x4e231c25 // and v5, v1, v3
+	WORD $0x4e231c46 // and v6, v2, v3
+	FMOVQ 16(R3), F3
+	FMOVQ 32(R3), F7
+	WORD $0x6e64e468 // fcmge v8, v3, v4
+	WORD $0x6e671c08 // bsl v8, v0, v7
+	WORD $0x6e65e464 // fcmge v4, v3, v5
+	WORD $0x6e671c24 // bsl v4, v1, v7
+	WORD $0x6e66e465 // fcmge v5, v3, v6
+	WORD $0x6e671c45 // bsl v5, v2, v7
+	FMOVQ 48(R3), F3
+	FMOVQ 32(R3), F6
+	WORD $0x6e63e407 // fcmge v7, v0, v3
+	WORD $0x6e661d07 // bsl v7, v8, v6
+	WORD $0x6e63e420 // fcmge v0, v1, v3
+	WORD $0x6e661c80 // bsl v0, v4, v6
+	WORD $0x6e63e441 // fcmge v1, v2, v3
+	WORD $0x6e661ca1 // bsl v1, v5, v6
+	FMOVQ 64(R3), F2
+	WORD $0x4ee7f443 // fmin v3, v2, v7
+	WORD $0x4ee0f444 // fmin v4, v2, v0
+	WORD $0x4ee1f445 // fmin v5, v2, v1
+	FMOVQ 80(R3), F2
+	WORD $0x4ee2d466 // fsub v6, v3, v2
+	WORD $0x4ee2d483 // fsub v3, v4, v2
+	WORD $0x4ee2d4a4 // fsub v4, v5, v2
+	FMOVQ 80(R3), F2
+	WORD $0x6ee7e445 // fcmgt v5, v2, v7
+	WORD $0x6e661ce5 // bsl v5, v7, v6
+	WORD $0x6ee0e446 // fcmgt v6, v2, v0
+	WORD $0x6e631c06 // bsl v6, v0, v3
+	WORD $0x6ee1e443 // fcmgt v3, v2, v1
+	WORD $0x6e641c23 // bsl v3, v1, v4
+	FMOVQ 96(R3), F2
+	FMOVQ 112(R3), F4
+	VMOV V4.B16, V8.B16
+	WORD $0x4e65cc48 // fmla v8, v2, v5
+	VMOV V4.B16, V9.B16
+	WORD $0x4e66cc49 // fmla v9, v2, v6
+	WORD $0x4e63cc44 // fmla v4, v2, v3
+	FMOVQ 128(R3), F2
+	VMOV V2.B16, V10.B16
+	WORD $0x4e65cd0a // fmla v10, v8, v5
+	VMOV V2.B16, V8.B16
+	WORD $0x4e66cd28 // fmla v8, v9, v6
+	WORD $0x4e63cc82 // fmla v2, v4, v3
+	FMOVQ 144(R3), F4
+	VMOV V4.B16, V9.B16
+	WORD $0x4e65cd49 // fmla v9, v10, v5
+	VMOV V4.B16, V10.B16
+	WORD $0x4e66cd0a // fmla v10, v8, v6
+	WORD $0x4e63cc44 // fmla v4, v2, v3
+	FMOVQ 160(R3), F2
+	VMOV V2.B16, V8.B16
+	WORD $0x4e65cd28 // fmla v8, v9, v5
+	VMOV V2.B16, V9.B16
+	WORD $0x4e66cd49 // fmla v9, v10, v6
+	WORD $0x4e63cc82 // fmla v2, v4, v3
+	FMOVQ 176(R3), F4
+	VMOV V4.B16, V10.B16
+	WORD $0x4e65cd0a // fmla v10, v8, v5
+	VMOV V4.B16, V8.B16
+	WORD $0x4e66cd28 // fmla v8, v9, v6
+	WORD $0x4e63cc44 // fmla v4, v2, v3
+	FMOVQ 192(R3), F2
+	VMOV V2.B16, V9.B16
+	WORD $0x4e65cd49 // fmla v9, v10, v5
+	VMOV V2.B16, V10.B16
+	WORD $0x4e66cd0a // fmla v10, v8, v6
+	WORD $0x4e63cc82 // fmla v2, v4, v3
+	FMOVQ 208(R3), F4
+	VMOV V4.B16, V8.B16
+	WORD $0x4e65cd28 // fmla v8, v9, v5
+	VMOV V4.B16, V9.B16
+	WORD $0x4e66cd49 // fmla v9, v10, v6
+	WORD $0x4e63cc44 // fmla v4, v2, v3
+	FMOVQ 224(R3), F2
+	VMOV V2.B16, V10.B16
+	WORD $0x4e65cd0a // fmla v10, v8, v5
+	VMOV V2.B16, V8.B16
+	WORD $0x4e66cd28 // fmla v8, v9, v6
+	WORD $0x4e63cc82 // fmla v2, v4, v3
+	FMOVQ 240(R3), F4
+	VMOV V4.B16, V9.B16
+	WORD $0x4e65cd49 // fmla v9, v10, v5
+	VMOV V4.B16, V10.B16
+	WORD $0x4e66cd0a // fmla v10, v8, v6
+	WORD $0x4e63cc44 // fmla v4, v2, v3
+	FMOVQ 256(R3), F2
+	VMOV V2.B16, V8.B16
+	WORD $0x4e65cd28 // fmla v8, v9, v5
+	VMOV V2.B16, V9.B16
+	WORD $0x4e66cd49 // fmla v9, v10, v6
+	WORD $0x4e63cc82 // fmla v2, v4, v3
+	FMOVQ 272(R3), F4
+	FMOVQ 288(R3), F10
+	VMOV V10.B16, V11.B16
+	WORD $0x4e65cc8b // fmla v11, v4, v5
+	VMOV V10.B16, V12.B16
+	WORD $0x4e66cc8c // fmla v12, v4, v6
+	WORD $0x4e63cc8a // fmla v10, v4, v3
+	FMOVQ 304(R3), F4
+	VMOV V4.B16, V13.B16
+	WORD $0x4e65cd6d // fmla v13, v11, v5
+	VMOV V4.B16, V11.B16
+	WORD $0x4e66cd8b // fmla v11, v12, v6
+	WORD $0x4e63cd44 // fmla v4, v10, v3
+	FMOVQ 320(R3), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e65cdac // fmla v12, v13, v5
+	VMOV V10.B16, V13.B16
+	WORD $0x4e66cd6d // fmla v13, v11, v6
+	WORD $0x4e63cc8a // fmla v10, v4, v3
+	FMOVQ 336(R3), F4
+	VMOV V4.B16, V11.B16
+	WORD $0x4e65cd8b // fmla v11, v12, v5
+	VMOV V4.B16, V12.B16
+	WORD $0x4e66cdac // fmla v12, v13, v6
+	WORD $0x4e63cd44 // fmla v4, v10, v3
+	FMOVQ 352(R3), F10
+	VMOV V10.B16, V13.B16
+	WORD $0x4e65cd6d // fmla v13, v11, v5
+	VMOV V10.B16, V11.B16
+	WORD $0x4e66cd8b // fmla v11, v12, v6
+	WORD $0x4e63cc8a // fmla v10, v4, v3
+	FMOVQ 368(R3), F4
+	VMOV V4.B16, V12.B16
+	WORD $0x4e65cdac // fmla v12, v13, v5
+	VMOV V4.B16, V13.B16
+	WORD $0x4e66cd6d // fmla v13, v11, v6
+	WORD $0x4e63cd44 // fmla v4, v10, v3
+	FMOVQ 384(R3), F10
+	VMOV V10.B16, V11.B16
+	WORD $0x4e65cd8b // fmla v11, v12, v5
+	VMOV V10.B16, V12.B16
+	WORD $0x4e66cdac // fmla v12, v13, v6
+	WORD $0x4e63cc8a // fmla v10, v4, v3
+	FMOVQ 400(R3), F4
+	VMOV V4.B16, V13.B16
+	WORD $0x4e65cd6d // fmla v13, v11, v5
+	VMOV V4.B16, V11.B16
+	WORD $0x4e66cd8b // fmla v11, v12, v6
+	WORD $0x4e63cd44 // fmla v4, v10, v3
+	FMOVQ 416(R3), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e65cdac // fmla v12, v13, v5
+	VMOV V10.B16, V13.B16
+	WORD $0x4e66cd6d // fmla v13, v11, v6
+	WORD $0x4e63cc8a // fmla v10, v4, v3
+	FMOVQ 80(R3), F4
+	VMOV V4.B16, V11.B16
+	WORD $0x4e65cd8b // fmla v11, v12, v5
+	VMOV V4.B16, V12.B16
+	WORD $0x4e66cdac // fmla v12, v13, v6
+	WORD $0x4e63cd44 // fmla v4, v10, v3
+	WORD $0x6e6bfd0a // fdiv v10, v8, v11
+	WORD $0x6e6cfd28 // fdiv v8, v9, v12
+	WORD $0x6e64fc49 // fdiv v9, v2, v4
+	FMOVQ 432(R3), F2
+	WORD $0x4ee284e4 // add v4, v7, v2
+	WORD $0x4ee2840b // add v11, v0, v2
+	WORD $0x4ee2842c // add v12, v1, v2
+	VUSHR $52, V4.D2, V2.D2
+	VUSHR $52, V11.D2, V13.D2
+	VUSHR $52, V12.D2, V14.D2
+	FMOVQ 448(R3), F15
+	WORD $0x4eaf1c50 // orr v16, v2, v15
+	WORD $0x4eaf1da2 // orr v2, v13, v15
+	WORD $0x4eaf1dcd // orr v13, v14, v15
+	FMOVQ 464(R3), F14
+	WORD $0x4eeed60f // fsub v15, v16, v14
+	WORD $0x4eeed450 // fsub v16, v2, v14
+	WORD $0x4eeed5a2 // fsub v2, v13, v14
+	FMOVQ 480(R3), F13
+	WORD $0x4e2d1c8e // and v14, v4, v13
+	WORD $0x4e2d1d64 // and v4, v11, v13
+	WORD $0x4e2d1d8b // and v11, v12, v13
+	FMOVQ 496(R3), F12
+	WORD $0x4eec85cd // add v13, v14, v12
+	WORD $0x4eec848e // add v14, v4, v12
+	WORD $0x4eec8564 // add v4, v11, v12
+	FMOVQ 80(R3), F11
+	WORD $0x4eebd5ac // fsub v12, v13, v11
+	WORD $0x4eebd5cd // fsub v13, v14, v11
+	WORD $0x4eebd48e // fsub v14, v4, v11
+	FMOVQ 512(R3), F4
+	WORD $0x4e64d5eb // fadd v11, v15, v4
+	WORD $0x4e64d60f // fadd v15, v16, v4
+	WORD $0x4e64d450 // fadd v16, v2, v4
+	FMOVQ 528(R3), F2
+	WORD $0x4e62d584 // fadd v4, v12, v2
+	WORD $0x4e62d5b1 // fadd v17, v13, v2
+	WORD $0x4e62d5d2 // fadd v18, v14, v2
+	WORD $0x6e64fd82 // fdiv v2, v12, v4
+	WORD $0x6e71fda4 // fdiv v4, v13, v17
+	WORD $0x6e72fdd1 // fdiv v17, v14, v18
+	WORD $0x6e62dc52 // fmul v18, v2, v2
+	WORD $0x6e64dc93 // fmul v19, v4, v4
+	WORD $0x6e71de34 // fmul v20, v17, v17
+	FMOVQ 544(R3), F21
+	FMOVQ 560(R3), F22
+	VMOV V22.B16, V23.B16
+	WORD $0x4e72ceb7 // fmla v23, v21, v18
+	VMOV V22.B16, V24.B16
+	WORD $0x4e73ceb8 // fmla v24, v21, v19
+	WORD $0x4e74ceb6 // fmla v22, v21, v20
+	FMOVQ 576(R3), F21
+	VMOV V21.B16, V25.B16
+	WORD $0x4e72cef9 // fmla v25, v23, v18
+	VMOV V21.B16, V23.B16
+	WORD $0x4e73cf17 // fmla v23, v24, v19
+	WORD $0x4e74ced5 // fmla v21, v22, v20
+	FMOVQ 592(R3), F22
+	VMOV V22.B16, V24.B16
+	WORD $0x4e72cf38 // fmla v24, v25, v18
+	VMOV V22.B16, V25.B16
+	WORD $0x4e73cef9 // fmla v25, v23, v19
+	WORD $0x4e74ceb6 // fmla v22, v21, v20
+	FMOVQ 608(R3), F21
+	VMOV V21.B16, V23.B16
+	WORD $0x4e72cf17 // fmla v23, v24, v18
+	VMOV V21.B16, V24.B16
+	WORD $0x4e73cf38 // fmla v24, v25, v19
+	WORD $0x4e74ced5 // fmla v21, v22, v20
+	FMOVQ 624(R3), F22
+	VMOV V22.B16, V25.B16
+	WORD $0x4e72cef9 // fmla v25, v23, v18
+	VMOV V22.B16, V23.B16
+	WORD $0x4e73cf17 // fmla v23, v24, v19
+	WORD $0x4e74ceb6 // fmla v22, v21, v20
+	FMOVQ 640(R3), F21
+	VMOV V21.B16, V24.B16
+	WORD $0x4e72cf38 // fmla v24, v25, v18
+	VMOV V21.B16, V25.B16
+	WORD $0x4e73cef9 // fmla v25, v23, v19
+	WORD $0x4e74ced5 // fmla v21, v22, v20
+	FMOVQ 656(R3), F22
+	VMOV V22.B16, V23.B16
+	WORD $0x4e72cf17 // fmla v23, v24, v18
+	VMOV V22.B16, V24.B16
+	WORD $0x4e73cf38 // fmla v24, v25, v19
+	WORD $0x4e74ceb6 // fmla v22, v21, v20
+	FMOVQ 672(R3), F21
+	VMOV V21.B16, V25.B16
+	WORD $0x4e72cef9 // fmla v25, v23, v18
+	VMOV V21.B16, V23.B16
+	WORD $0x4e73cf17 // fmla v23, v24, v19
+	WORD $0x4e74ced5 // fmla v21, v22, v20
+	FMOVQ 688(R3), F22
+	VMOV V22.B16, V24.B16
+	WORD $0x4e72cf38 // fmla v24, v25, v18
+	VMOV V22.B16, V25.B16
+	WORD $0x4e73cef9 // fmla v25, v23, v19
+	WORD $0x4e74ceb6 // fmla v22, v21, v20
+	VMOV V12.B16, V21.B16
+	WORD $0x4e72cf15 // fmla v21, v24, v18
+	VMOV V13.B16, V18.B16
+	WORD $0x4e73cf32 // fmla v18, v25, v19
+	VMOV V14.B16, V19.B16
+	WORD $0x4e74ced3 // fmla v19, v22, v20
+	WORD $0x6e75dc54 // fmul v20, v2, v21
+	WORD $0x6e72dc82 // fmul v2, v4, v18
+	WORD $0x6e73de24 // fmul v4, v17, v19
+	FMOVQ 704(R3), F17
+	WORD $0x4e71cd74 // fmla v20, v11, v17
+	WORD $0x4e71cde2 // fmla v2, v15, v17
+	WORD $0x4e71ce04 // fmla v4, v16, v17
+	WORD $0x4ef4d591 // fsub v17, v12, v20
+	WORD $0x4ee2d5ac // fsub v12, v13, v2
+	WORD $0x4ee4d5c2 // fsub v2, v14, v4
+	FMOVQ 720(R3), F4
+	WORD $0x4e64cd71 // fmla v17, v11, v4
+	WORD $0x4e64cdec // fmla v12, v15, v4
+	WORD $0x4e64ce02 // fmla v2, v16, v4
+	FMOVQ 80(R3), F4
+	WORD $0x6e67fc8b // fdiv v11, v4, v7
+	WORD $0x6e60fc8d // fdiv v13, v4, v0
+	WORD $0x6e61fc8e // fdiv v14, v4, v1
+	FMOVQ 736(R3), F4
+	WORD $0x6e241e2f // eor v15, v17, v4
+	WORD $0x6e241d90 // eor v16, v12, v4
+	WORD $0x6e241c52 // eor v18, v2, v4
+	FMOVQ 80(R3), F4
+	FMOVQ 512(R3), F19
+	WORD $0x6ee7e494 // fcmgt v20, v4, v7
+	WORD $0x6e731df4 // bsl v20, v15, v19
+	WORD $0x6ee0e48f // fcmgt v15, v4, v0
+	WORD $0x6e731e0f // bsl v15, v16, v19
+	WORD $0x6ee1e490 // fcmgt v16, v4, v1
+	WORD $0x6e731e50 // bsl v16, v18, v19
+	FMOVQ 80(R3), F4
+	WORD $0x4ee4d4b2 // fsub v18, v5, v4
+	WORD $0x4ee4d4d3 // fsub v19, v6, v4
+	WORD $0x4ee4d475 // fsub v21, v3, v4
+	WORD $0x6e72dca4 // fmul v4, v5, v18
+	WORD $0x6e73dcc5 // fmul v5, v6, v19
+	WORD $0x6e75dc66 // fmul v6, v3, v21
+	WORD $0x4e6acc94 // fmla v20, v4, v10
+	WORD $0x4e68ccaf // fmla v15, v5, v8
+	WORD $0x4e69ccd0 // fmla v16, v6, v9
+	WORD $0x6e6bdd63 // fmul v3, v11, v11
+	WORD $0x6e6ddda4 // fmul v4, v13, v13
+	WORD $0x6e6eddc5 // fmul v5, v14, v14
+	FMOVQ 752(R3), F6
+	FMOVQ 768(R3), F8
+	VMOV V8.B16, V9.B16
+	WORD $0x4e63ccc9 // fmla v9, v6, v3
+	VMOV V8.B16, V10.B16
+	WORD $0x4e64ccca // fmla v10, v6, v4
+	WORD $0x4e65ccc8 // fmla v8, v6, v5
+	FMOVQ 784(R3), F6
+	VMOV V6.B16, V18.B16
+	WORD $0x4e63cd32 // fmla v18, v9, v3
+	VMOV V6.B16, V9.B16
+	WORD $0x4e64cd49 // fmla v9, v10, v4
+	WORD $0x4e65cd06 // fmla v6, v8, v5
+	FMOVQ 800(R3), F8
+	VMOV V8.B16, V10.B16
+	WORD $0x4e63ce4a // fmla v10, v18, v3
+	VMOV V8.B16, V18.B16
+	WORD $0x4e64cd32 // fmla v18, v9, v4
+	WORD $0x4e65ccc8 // fmla v8, v6, v5
+	FMOVQ 816(R3), F6
+	VMOV V6.B16, V9.B16
+	WORD $0x4e63cd49 // fmla v9, v10, v3
+	VMOV V6.B16, V10.B16
+	WORD $0x4e64ce4a // fmla v10, v18, v4
+	WORD $0x4e65cd06 // fmla v6, v8, v5
+	FMOVQ 832(R3), F8
+	VMOV V8.B16, V18.B16
+	WORD $0x4e63cd32 // fmla v18, v9, v3
+	VMOV V8.B16, V3.B16
+	WORD $0x4e64cd43 // fmla v3, v10, v4
+	WORD $0x4e65ccc8 // fmla v8, v6, v5
+	FMOVQ 848(R3), F4
+	VMOV V4.B16, V5.B16
+	WORD $0x4e6bce45 // fmla v5, v18, v11
+	VMOV V4.B16, V6.B16
+	WORD $0x4e6dcc66 // fmla v6, v3, v13
+	WORD $0x4e6ecd04 // fmla v4, v8, v14
+	FMOVQ 864(R3), F3
+	WORD $0x4ee3d4e8 // fsub v8, v7, v3
+	WORD $0x4ee3d409 // fsub v9, v0, v3
+	WORD $0x4ee3d42a // fsub v10, v1, v3
+	FMOVQ 80(R3), F3
+	WORD $0x4ee3d62b // fsub v11, v17, v3
+	WORD $0x4ee3d58d // fsub v13, v12, v3
+	WORD $0x4ee3d44c // fsub v12, v2, v3
+	WORD $0x4e6bcd05 // fmla v5, v8, v11
+	WORD $0x4e6dcd26 // fmla v6, v9, v13
+	WORD $0x4e6ccd44 // fmla v4, v10, v12
+	FMOVQ 64(R3), F2
+	WORD $0x6ee2e4e3 // fcmgt v3, v7, v2
+	WORD $0x6e741ca3 // bsl v3, v5, v20
+	WORD $0x6ee2e405 // fcmgt v5, v0, v2
+	WORD $0x6e6f1cc5 // bsl v5, v6, v15
+	WORD $0x6ee2e420 // fcmgt v0, v1, v2
+	WORD $0x6e701c80 // bsl v0, v4, v16
+	FMOVQ F3, 0(R1)
+	FMOVQ F5, 16(R1)
+	FMOVQ F0, 32(R1)
+	ADD $48, R1
+	SUB $6, R0
+	CMP $6, R0
+	BGE label1
+label2:
+	CMP $2, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	ADD $16, R2
+	FMOVQ 0(R3), F1
+	WORD $0x4e211c02 // and v2, v0, v1
+	FMOVQ 16(R3), F1
+	FMOVQ 32(R3), F3
+	WORD $0x6e62e424 // fcmge v4, v1, v2
+	WORD $0x6e631c04 // bsl v4, v0, v3
+	FMOVQ 48(R3), F1
+	FMOVQ 32(R3), F2
+	WORD $0x6e61e403 // fcmge v3, v0, v1
+	WORD $0x6e621c83 // bsl v3, v4, v2
+	FMOVQ 64(R3), F0
+	WORD $0x4ee3f401 // fmin v1, v0, v3
+	FMOVQ 80(R3), F0
+	WORD $0x4ee0d422 // fsub v2, v1, v0
+	FMOVQ 80(R3), F0
+	WORD $0x6ee3e401 // fcmgt v1, v0, v3
+	WORD $0x6e621c61 // bsl v1, v3, v2
+	FMOVQ 96(R3), F0
+	FMOVQ 112(R3), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 128(R3), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 144(R3), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 160(R3), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 176(R3), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 192(R3), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 208(R3), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 224(R3), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 240(R3), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 256(R3), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 272(R3), F2
+	FMOVQ 288(R3), F4
+	WORD $0x4e61cc44 // fmla v4, v2, v1
+	FMOVQ 304(R3), F2
+	WORD $0x4e61cc82 // fmla v2, v4, v1
+	FMOVQ 320(R3), F4
+	WORD $0x4e61cc44 // fmla v4, v2, v1
+	FMOVQ 336(R3), F2
+	WORD $0x4e61cc82 // fmla v2, v4, v1
+	FMOVQ 352(R3), F4
+	WORD $0x4e61cc44 // fmla v4, v2, v1
+	FMOVQ 368(R3), F2
+	WORD $0x4e61cc82 // fmla v2, v4, v1
+	FMOVQ 384(R3), F4
+	WORD $0x4e61cc44 // fmla v4, v2, v1
+	FMOVQ 400(R3), F2
+	WORD $0x4e61cc82 // fmla v2, v4, v1
+	FMOVQ 416(R3), F4
+	WORD $0x4e61cc44 // fmla v4, v2, v1
+	FMOVQ 80(R3), F2
+	WORD $0x4e61cc82 // fmla v2, v4, v1
+	WORD $0x6e62fc04 // fdiv v4, v0, v2
+	FMOVQ 432(R3), F0
+	WORD $0x4ee08462 // add v2, v3, v0
+	VUSHR $52, V2.D2, V0.D2
+	FMOVQ 448(R3), F5
+	WORD $0x4ea51c06 // orr v6, v0, v5
+	FMOVQ 464(R3), F0
+	WORD $0x4ee0d4c5 // fsub v5, v6, v0
+	FMOVQ 480(R3), F0
+	WORD $0x4e201c46 // and v6, v2, v0
+	FMOVQ 496(R3), F0
+	WORD $0x4ee084c2 // add v2, v6, v0
+	FMOVQ 80(R3), F0
+	WORD $0x4ee0d446 // fsub v6, v2, v0
+	FMOVQ 512(R3), F0
+	WORD $0x4e60d4a2 // fadd v2, v5, v0
+	FMOVQ 528(R3), F0
+	WORD $0x4e60d4c5 // fadd v5, v6, v0
+	WORD $0x6e65fcc0 // fdiv v0, v6, v5
+	WORD $0x6e60dc05 // fmul v5, v0, v0
+	FMOVQ 544(R3), F7
+	FMOVQ 560(R3), F8
+	WORD $0x4e65cce8 // fmla v8, v7, v5
+	FMOVQ 576(R3), F7
+	WORD $0x4e65cd07 // fmla v7, v8, v5
+	FMOVQ 592(R3), F8
+	WORD $0x4e65cce8 // fmla v8, v7, v5
+	FMOVQ 608(R3), F7
+	WORD $0x4e65cd07 // fmla v7, v8, v5
+	FMOVQ 624(R3), F8
+	WORD $0x4e65cce8 // fmla v8, v7, v5
+	FMOVQ 640(R3), F7
+	WORD $0x4e65cd07 // fmla v7, v8, v5
+	FMOVQ 656(R3), F8
+	WORD $0x4e65cce8 // fmla v8, v7, v5
+	FMOVQ 672(R3), F7
+	WORD $0x4e65cd07 // fmla v7, v8, v5
+	FMOVQ 688(R3), F8
+	WORD $0x4e65cce8 // fmla v8, v7, v5
+	VMOV V6.B16, V7.B16
+	WORD $0x4e65cd07 // fmla v7, v8, v5
+	WORD $0x6e67dc05 // fmul v5, v0, v7
+	FMOVQ 704(R3), F0
+	WORD $0x4e60cc45 // fmla v5, v2, v0
+	WORD $0x4ee5d4c0 // fsub v0, v6, v5
+	FMOVQ 720(R3), F5
+	WORD $0x4e65cc40 // fmla v0, v2, v5
+	FMOVQ 80(R3), F2
+	WORD $0x6e63fc45 // fdiv v5, v2, v3
+	FMOVQ 736(R3), F2
+	WORD $0x6e221c06 // eor v6, v0, v2
+	FMOVQ 80(R3), F2
+	FMOVQ 512(R3), F7
+	WORD $0x6ee3e448 // fcmgt v8, v2, v3
+	WORD $0x6e671cc8 // bsl v8, v6, v7
+	FMOVQ 80(R3), F2
+	WORD $0x4ee2d426 // fsub v6, v1, v2
+	WORD $0x6e66dc22 // fmul v2, v1, v6
+	WORD $0x4e64cc48 // fmla v8, v2, v4
+	WORD $0x6e65dca1 // fmul v1, v5, v5
+	FMOVQ 752(R3), F2
+	FMOVQ 768(R3), F4
+	WORD $0x4e61cc44 // fmla v4, v2, v1
+	FMOVQ 784(R3), F2
+	WORD $0x4e61cc82 // fmla v2, v4, v1
+	FMOVQ 800(R3), F4
+	WORD $0x4e61cc44 // fmla v4, v2, v1
+	FMOVQ 816(R3), F2
+	WORD $0x4e61cc82 // fmla v2, v4, v1
+	FMOVQ 832(R3), F4
+	WORD $0x4e61cc44 // fmla v4, v2, v1
+	FMOVQ 848(R3), F1
+	WORD $0x4e65cc81 // fmla v1, v4, v5
+	FMOVQ 864(R3), F2
+	WORD $0x4ee2d464 // fsub v4, v3, v2
+	FMOVQ 80(R3), F2
+	WORD $0x4ee2d405 // fsub v5, v0, v2
+	WORD $0x4e65cc81 // fmla v1, v4, v5
+	FMOVQ 64(R3), F0
+	WORD $0x6ee0e462 // fcmgt v2, v3, v0
+	WORD $0x6e681c22 // bsl v2, v1, v8
+	FMOVQ F2, 0(R1)
+	ADD $16, R1
+	SUB $2, R0
+	CMP $2, R0
+	BGE label3
+label4:
+	CMP $1, R0
+	BLT label6
+label5:
+	FMOVD (R2), F0
+	ADD $8, R2
+	FMOVQ 0(R3), F1
+	WORD $0x4e211c02 // and v2, v0, v1
+	FMOVQ 16(R3), F1
+	FMOVQ 32(R3), F3
+	WORD $0x6e62e424 // fcmge v4, v1, v2
+	WORD $0x6e631c04 // bsl v4, v0, v3
+	FMOVQ 48(R3), F1
+	FMOVQ 32(R3), F2
+	WORD $0x6e61e403 // fcmge v3, v0, v1
+	WORD $0x6e621c83 // bsl v3, v4, v2
+	FMOVQ 64(R3), F0
+	WORD $0x4ee3f401 // fmin v1, v0, v3
+	FMOVQ 80(R3), F0
+	WORD $0x4ee0d422 // fsub v2, v1, v0
+	FMOVQ 80(R3), F0
+	WORD $0x6ee3e401 // fcmgt v1, v0, v3
+	WORD $0x6e621c61 // bsl v1, v3, v2
+	FMOVQ 96(R3), F0
+	FMOVQ 112(R3), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 128(R3), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 144(R3), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 160(R3), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 176(R3), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 192(R3), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 208(R3), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 224(R3), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 240(R3), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 256(R3), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 272(R3), F2
+	FMOVQ 288(R3), F4
+	WORD $0x4e61cc44 // fmla v4, v2, v1
+	FMOVQ 304(R3), F2
+	WORD $0x4e61cc82 // fmla v2, v4, v1
+	FMOVQ 320(R3), F4
+	WORD $0x4e61cc44 // fmla v4, v2, v1
+	FMOVQ 336(R3), F2
+	WORD $0x4e61cc82 // fmla v2, v4, v1
+	FMOVQ 352(R3), F4
+	WORD $0x4e61cc44 // fmla v4, v2, v1
+	FMOVQ 368(R3), F2
+	WORD $0x4e61cc82 // fmla v2, v4, v1
+	FMOVQ 384(R3), F4
+	WORD $0x4e61cc44 // fmla v4, v2, v1
+	FMOVQ 400(R3), F2
+	WORD $0x4e61cc82 // fmla v2, v4, v1
+	FMOVQ 416(R3), F4
+	WORD $0x4e61cc44 // fmla v4, v2, v1
+	FMOVQ 80(R3), F2
+	WORD $0x4e61cc82 // fmla v2, v4, v1
+	WORD $0x6e62fc04 // fdiv v4, v0, v2
+	FMOVQ 432(R3), F0
+	WORD $0x4ee08462 // add v2, v3, v0
+	VUSHR $52, V2.D2, V0.D2
+	FMOVQ 448(R3), F5
+	WORD $0x4ea51c06 // orr v6, v0, v5
+	FMOVQ 464(R3), F0
+	WORD $0x4ee0d4c5 // fsub v5, v6, v0
+	FMOVQ 480(R3), F0
+	WORD $0x4e201c46 // and v6, v2, v0
+	FMOVQ 496(R3), F0
+	WORD $0x4ee084c2 // add v2, v6, v0
+	FMOVQ 80(R3), F0
+	WORD $0x4ee0d446 // fsub v6, v2, v0
+	FMOVQ 512(R3), F0
+	WORD $0x4e60d4a2 // fadd v2, v5, v0
+	FMOVQ 528(R3), F0
+	WORD $0x4e60d4c5 // fadd v5, v6, v0
+	WORD $0x6e65fcc0 // fdiv v0, v6, v5
+	WORD $0x6e60dc05 // fmul v5, v0, v0
+	FMOVQ 544(R3), F7
+	FMOVQ 560(R3), F8
+	WORD $0x4e65cce8 // fmla v8, v7, v5
+	FMOVQ 576(R3), F7
+	WORD $0x4e65cd07 // fmla v7, v8, v5
+	FMOVQ 592(R3), F8
+	WORD $0x4e65cce8 // fmla v8, v7, v5
+	FMOVQ 608(R3), F7
+	WORD $0x4e65cd07 // fmla v7, v8, v5
+	FMOVQ 624(R3), F8
+	WORD $0x4e65cce8 // fmla v8, v7, v5
+	FMOVQ 640(R3), F7
+	WORD $0x4e65cd07 // fmla v7, v8, v5
+	FMOVQ 656(R3), F8
+	WORD $0x4e65cce8 // fmla v8, v7, v5
+	FMOVQ 672(R3), F7
+	WORD $0x4e65cd07 // fmla v7, v8, v5
+	FMOVQ 688(R3), F8
+	WORD $0x4e65cce8 // fmla v8, v7, v5
+	VMOV V6.B16, V7.B16
+	WORD $0x4e65cd07 // fmla v7, v8, v5
+	WORD $0x6e67dc05 // fmul v5, v0, v7
+	FMOVQ 704(R3), F0
+	WORD $0x4e60cc45 // fmla v5, v2, v0
+	WORD $0x4ee5d4c0 // fsub v0, v6, v5
+	FMOVQ 720(R3), F5
+	WORD $0x4e65cc40 // fmla v0, v2, v5
+	FMOVQ 80(R3), F2
+	WORD $0x6e63fc45 // fdiv v5, v2, v3
+	FMOVQ 736(R3), F2
+	WORD $0x6e221c06 // eor v6, v0, v2
+	FMOVQ 80(R3), F2
+	FMOVQ 512(R3), F7
+	WORD $0x6ee3e448 // fcmgt v8, v2, v3
+	WORD $0x6e671cc8 // bsl v8, v6, v7
+	FMOVQ 80(R3), F2
+	WORD $0x4ee2d426 // fsub v6, v1, v2
+	WORD $0x6e66dc22 // fmul v2, v1, v6
+	WORD $0x4e64cc48 // fmla v8, v2, v4
+	WORD $0x6e65dca1 // fmul v1, v5, v5
+	FMOVQ 752(R3), F2
+	FMOVQ 768(R3), F4
+	WORD $0x4e61cc44 // fmla v4, v2, v1
+	FMOVQ 784(R3), F2
+	WORD $0x4e61cc82 // fmla v2, v4, v1
+	FMOVQ 800(R3), F4
+	WORD $0x4e61cc44 // fmla v4, v2, v1
+	FMOVQ 816(R3), F2
+	WORD $0x4e61cc82 // fmla v2, v4, v1
+	FMOVQ 832(R3), F4
+	WORD $0x4e61cc44 // fmla v4, v2, v1
+	FMOVQ 848(R3), F1
+	WORD $0x4e65cc81 // fmla v1, v4, v5
+	FMOVQ 864(R3), F2
+	WORD $0x4ee2d464 // fsub v4, v3, v2
+	FMOVQ 80(R3), F2
+	WORD $0x4ee2d405 // fsub v5, v0, v2
+	WORD $0x4e65cc81 // fmla v1, v4, v5
+	FMOVQ 64(R3), F0
+	WORD $0x6ee0e462 // fcmgt v2, v3, v0
+	WORD $0x6e681c22 // bsl v2, v1, v8
+	FMOVD F2, (R1)
+	ADD $8, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label5
+label6:
+	RET
+	DATA sliceLogGammaF64NEONConstants<>+0(SB)/8, $0x7fffffffffffffff
+	DATA sliceLogGammaF64NEONConstants<>+8(SB)/8, $0x7fffffffffffffff
+	DATA sliceLogGammaF64NEONConstants<>+16(SB)/8, $0x5f138d352e5096af
+	DATA sliceLogGammaF64NEONConstants<>+24(SB)/8, $0x5f138d352e5096af
+	DATA sliceLogGammaF64NEONConstants<>+32(SB)/8, $0x7ff8000000000001
+	DATA sliceLogGammaF64NEONConstants<>+40(SB)/8, $0x7ff8000000000001
+	DATA sliceLogGammaF64NEONConstants<>+48(SB)/8, $0x20ca2fe76a3f9475
+	DATA sliceLogGammaF64NEONConstants<>+56(SB)/8, $0x20ca2fe76a3f9475
+	DATA sliceLogGammaF64NEONConstants<>+64(SB)/8, $0x4030000000000000
+	DATA sliceLogGammaF64NEONConstants<>+72(SB)/8, $0x4030000000000000
+	DATA sliceLogGammaF64NEONConstants<>+80(SB)/8, $0x3ff0000000000000
+	DATA sliceLogGammaF64NEONConstants<>+88(SB)/8, $0x3ff0000000000000
+	DATA sliceLogGammaF64NEONConstants<>+96(SB)/8, $0x3db0894303144770
+	DATA sliceLogGammaF64NEONConstants<>+104(SB)/8, $0x3db0894303144770
+	DATA sliceLogGammaF64NEONConstants<>+112(SB)/8, $0x3e6a2b059fc8e1a1
+	DATA sliceLogGammaF64NEONConstants<>+120(SB)/8, $0x3e6a2b059fc8e1a1
+	DATA sliceLogGammaF64NEONConstants<>+128(SB)/8, $0x3ee17cd063e3f469
+	DATA sliceLogGammaF64NEONConstants<>+136(SB)/8, $0x3ee17cd063e3f469
+	DATA sliceLogGammaF64NEONConstants<>+144(SB)/8, $0x3f3b737e7bc90815
+	DATA sliceLogGammaF64NEONConstants<>+152(SB)/8, $0x3f3b737e7bc90815
+	DATA sliceLogGammaF64NEONConstants<>+160(SB)/8, $0x3f81e216a18d522a
+	DATA sliceLogGammaF64NEONConstants<>+168(SB)/8, $0x3f81e216a18d522a
+	DATA sliceLogGammaF64NEONConstants<>+176(SB)/8, $0x3fb6a0527a46b7e4
+	DATA sliceLogGammaF64NEONConstants<>+184(SB)/8, $0x3fb6a0527a46b7e4
+	DATA sliceLogGammaF64NEONConstants<>+192(SB)/8, $0x3fde34e57dbc3c24
+	DATA sliceLogGammaF64NEONConstants<>+200(SB)/8, $0x3fde34e57dbc3c24
+	DATA sliceLogGammaF64NEONConstants<>+208(SB)/8, $0x3ff61a8d1ef140a8
+	DATA sliceLogGammaF64NEONConstants<>+216(SB)/8, $0x3ff61a8d1ef140a8
+	DATA sliceLogGammaF64NEONConstants<>+224(SB)/8, $0x4001a748609e9a45
+	DATA sliceLogGammaF64NEONConstants<>+232(SB)/8, $0x4001a748609e9a45
+	DATA sliceLogGammaF64NEONConstants<>+240(SB)/8, $0x3ffcaffc7fc3c455
+	DATA sliceLogGammaF64NEONConstants<>+248(SB)/8, $0x3ffcaffc7fc3c455
+	DATA sliceLogGammaF64NEONConstants<>+256(SB)/8, $0x3fe2788cfc6fb618
+	DATA sliceLogGammaF64NEONConstants<>+264(SB)/8, $0x3fe2788cfc6fb618
+	DATA sliceLogGammaF64NEONConstants<>+272(SB)/8, $0x3e433433651ffbe1
+	DATA sliceLogGammaF64NEONConstants<>+280(SB)/8, $0x3e433433651ffbe1
+	DATA sliceLogGammaF64NEONConstants<>+288(SB)/8, $0x3ec26fc6ef4ce601
+	DATA sliceLogGammaF64NEONConstants<>+296(SB)/8, $0x3ec26fc6ef4ce601
+	DATA sliceLogGammaF64NEONConstants<>+304(SB)/8, $0x3f236876ca98bb1c
+	DATA sliceLogGammaF64NEONConstants<>+312(SB)/8, $0x3f236876ca98bb1c
+	DATA sliceLogGammaF64NEONConstants<>+320(SB)/8, $0x3f70b6703fc30a93
+	DATA sliceLogGammaF64NEONConstants<>+328(SB)/8, $0x3f70b6703fc30a93
+	DATA sliceLogGammaF64NEONConstants<>+336(SB)/8, $0x3fac12096adcb9e1
+	DATA sliceLogGammaF64NEONConstants<>+344(SB)/8, $0x3fac12096adcb9e1
+	DATA sliceLogGammaF64NEONConstants<>+352(SB)/8, $0x3fd94bc80df935b9
+	DATA sliceLogGammaF64NEONConstants<>+360(SB)/8, $0x3fd94bc80df935b9
+	DATA sliceLogGammaF64NEONConstants<>+368(SB)/8, $0x3ff9c835797b369e
+	DATA sliceLogGammaF64NEONConstants<>+376(SB)/8, $0x3ff9c835797b369e
+	DATA sliceLogGammaF64NEONConstants<>+384(SB)/8, $0x400e509af490c7c9
+	DATA sliceLogGammaF64NEONConstants<>+392(SB)/8, $0x400e509af490c7c9
+	DATA sliceLogGammaF64NEONConstants<>+400(SB)/8, $0x401437507c3dd53c
+	DATA sliceLogGammaF64NEONConstants<>+408(SB)/8, $0x401437507c3dd53c
+	DATA sliceLogGammaF64NEONConstants<>+416(SB)/8, $0x400c3fbaef6f1cdf
+	DATA sliceLogGammaF64NEONConstants<>+424(SB)/8, $0x400c3fbaef6f1cdf
+	DATA sliceLogGammaF64NEONConstants<>+432(SB)/8, $0x95f619980c433
+	DATA sliceLogGammaF64NEONConstants<>+440(SB)/8, $0x95f619980c433
+	DATA sliceLogGammaF64NEONConstants<>+448(SB)/8, $0x4330000000000000
+	DATA sliceLogGammaF64NEONConstants<>+456(SB)/8, $0x4330000000000000
+	DATA sliceLogGammaF64NEONConstants<>+464(SB)/8, $0x43300000000003ff
+	DATA sliceLogGammaF64NEONConstants<>+472(SB)/8, $0x43300000000003ff
+	DATA sliceLogGammaF64NEONConstants<>+480(SB)/8, $0xfffffffffffff
+	DATA sliceLogGammaF64NEONConstants<>+488(SB)/8, $0xfffffffffffff
+	DATA sliceLogGammaF64NEONConstants<>+496(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceLogGammaF64NEONConstants<>+504(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceLogGammaF64NEONConstants<>+512(SB)/8, $0x0
+	DATA sliceLogGammaF64NEONConstants<>+520(SB)/8, $0x0
+	DATA sliceLogGammaF64NEONConstants<>+528(SB)/8, $0x4000000000000000
+	DATA sliceLogGammaF64NEONConstants<>+536(SB)/8, $0x4000000000000000
+	DATA sliceLogGammaF64NEONConstants<>+544(SB)/8, $0xbfb8618618618618
+	DATA sliceLogGammaF64NEONConstants<>+552(SB)/8, $0xbfb8618618618618
+	DATA sliceLogGammaF64NEONConstants<>+560(SB)/8, $0xbfbaf286bca1af28
+	DATA sliceLogGammaF64NEONConstants<>+568(SB)/8, $0xbfbaf286bca1af28
+	DATA sliceLogGammaF64NEONConstants<>+576(SB)/8, $0xbfbe1e1e1e1e1e1e
+	DATA sliceLogGammaF64NEONConstants<>+584(SB)/8, $0xbfbe1e1e1e1e1e1e
+	DATA sliceLogGammaF64NEONConstants<>+592(SB)/8, $0xbfc1111111111111
+	DATA sliceLogGammaF64NEONConstants<>+600(SB)/8, $0xbfc1111111111111
+	DATA sliceLogGammaF64NEONConstants<>+608(SB)/8, $0xbfc3b13b13b13b14
+	DATA sliceLogGammaF64NEONConstants<>+616(SB)/8, $0xbfc3b13b13b13b14
+	DATA sliceLogGammaF64NEONConstants<>+624(SB)/8, $0xbfc745d1745d1746
+	DATA sliceLogGammaF64NEONConstants<>+632(SB)/8, $0xbfc745d1745d1746
+	DATA sliceLogGammaF64NEONConstants<>+640(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceLogGammaF64NEONConstants<>+648(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceLogGammaF64NEONConstants<>+656(SB)/8, $0xbfd2492492492492
+	DATA sliceLogGammaF64NEONConstants<>+664(SB)/8, $0xbfd2492492492492
+	DATA sliceLogGammaF64NEONConstants<>+672(SB)/8, $0xbfd999999999999a
+	DATA sliceLogGammaF64NEONConstants<>+680(SB)/8, $0xbfd999999999999a
+	DATA sliceLogGammaF64NEONConstants<>+688(SB)/8, $0xbfe5555555555555
+	DATA sliceLogGammaF64NEONConstants<>+696(SB)/8, $0xbfe5555555555555
+	DATA sliceLogGammaF64NEONConstants<>+704(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceLogGammaF64NEONConstants<>+712(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceLogGammaF64NEONConstants<>+720(SB)/8, $0x3fe62e4000000000
+	DATA sliceLogGammaF64NEONConstants<>+728(SB)/8, $0x3fe62e4000000000
+	DATA sliceLogGammaF64NEONConstants<>+736(SB)/8, $0x8000000000000000
+	DATA sliceLogGammaF64NEONConstants<>+744(SB)/8, $0x8000000000000000
+	DATA sliceLogGammaF64NEONConstants<>+752(SB)/8, $0xbf5f6ab0d9993c7d
+	DATA sliceLogGammaF64NEONConstants<>+760(SB)/8, $0xbf5f6ab0d9993c7d
+	DATA sliceLogGammaF64NEONConstants<>+768(SB)/8, $0x3f4b951e2b18ff23
+	DATA sliceLogGammaF64NEONConstants<>+776(SB)/8, $0x3f4b951e2b18ff23
+	DATA sliceLogGammaF64NEONConstants<>+784(SB)/8, $0xbf43813813813814
+	DATA sliceLogGammaF64NEONConstants<>+792(SB)/8, $0xbf43813813813814
+	DATA sliceLogGammaF64NEONConstants<>+800(SB)/8, $0x3f4a01a01a01a01a
+	DATA sliceLogGammaF64NEONConstants<>+808(SB)/8, $0x3f4a01a01a01a01a
+	DATA sliceLogGammaF64NEONConstants<>+816(SB)/8, $0xbf66c16c16c16c17
+	DATA sliceLogGammaF64NEONConstants<>+824(SB)/8, $0xbf66c16c16c16c17
+	DATA sliceLogGammaF64NEONConstants<>+832(SB)/8, $0x3fb5555555555555
+	DATA sliceLogGammaF64NEONConstants<>+840(SB)/8, $0x3fb5555555555555
+	DATA sliceLogGammaF64NEONConstants<>+848(SB)/8, $0x3fdacfe390c97d68
+	DATA sliceLogGammaF64NEONConstants<>+856(SB)/8, $0x3fdacfe390c97d68
+	DATA sliceLogGammaF64NEONConstants<>+864(SB)/8, $0x3fe0000000000000
+	DATA sliceLogGammaF64NEONConstants<>+872(SB)/8, $0x3fe0000000000000
+	GLOBL sliceLogGammaF64NEONConstants<>(SB), RODATA|NOPTR, $880
+
+// func sliceDigammaF64NEON(dst []float64, x []float64)
+TEXT ·sliceDigammaF64NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $sliceDigammaF64NEONConstants<>(SB), R3
+	CMP $6, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	ADD $48, R2
+	FMOVQ 0(R3), F3
+	WORD $0x4e231c04 // and v4, v0, v3
+	WORD $0x4e231c25 // and v5, v1, v3
+	WORD $0x4e231c46 // and v6, v2, v3
+	FMOVQ 16(R3), F3
+	FMOVQ 32(R3), F7
+	WORD $0x6e64e468 // fcmge v8, v3, v4
+	WORD $0x6e671c08 // bsl v8, v0, v7
+	WORD $0x6e65e464 // fcmge v4, v3, v5
+	WORD $0x6e671c24 // bsl v4, v1, v7
+	WORD $0x6e66e465 // fcmge v5, v3, v6
+	WORD $0x6e671c45 // bsl v5, v2, v7
+	FMOVQ 48(R3), F3
+	FMOVQ 32(R3), F6
+	WORD $0x6e63e407 // fcmge v7, v0, v3
+	WORD $0x6e661d07 // bsl v7, v8, v6
+	WORD $0x6e63e420 // fcmge v0, v1, v3
+	WORD $0x6e661c80 // bsl v0, v4, v6
+	WORD $0x6e63e441 // fcmge v1, v2, v3
+	WORD $0x6e661ca1 // bsl v1, v5, v6
+	FMOVQ 64(R3), F2
+	WORD $0x4ee7f443 // fmin v3, v2, v7
+	WORD $0x4ee0f444 // fmin v4, v2, v0
+	WORD $0x4ee1f445 // fmin v5, v2, v1
+	FMOVQ 80(R3), F2
+	WORD $0x4ee2d466 // fsub v6, v3, v2
+	WORD $0x4ee2d483 // fsub v3, v4, v2
+	WORD $0x4ee2d4a4 // fsub v4, v5, v2
+	FMOVQ 80(R3), F2
+	WORD $0x6ee7e445 // fcmgt v5, v2, v7
+	WORD $0x6e661ce5 // bsl v5, v7, v6
+	WORD $0x6ee0e446 // fcmgt v6, v2, v0
+	WORD $0x6e631c06 // bsl v6, v0, v3
+	WORD $0x6ee1e443 // fcmgt v3, v2, v1
+	WORD $0x6e641c23 // bsl v3, v1, v4
+	FMOVQ 96(R3), F2
+	FMOVQ 112(R3), F4
+	VMOV V4.B16, V8.B16
+	WORD $0x4e65cc48 // fmla v8, v2, v5
+	VMOV V4.B16, V9.B16
+	WORD $0x4e66cc49 // fmla v9, v2, v6
+	WORD $0x4e63cc44 // fmla v4, v2, v3
+	FMOVQ 128(R3), F2
+	VMOV V2.B16, V10.B16
+	WORD $0x4e65cd0a // fmla v10, v8, v5
+	VMOV V2.B16, V8.B16
+	WORD $0x4e66cd28 // fmla v8, v9, v6
+	WORD $0x4e63cc82 // fmla v2, v4, v3
+	FMOVQ 144(R3), F4
+	VMOV V4.B16, V9.B16
+	WORD $0x4e65cd49 // fmla v9, v10, v5
+	VMOV V4.B16, V10.B16
+	WORD $0x4e66cd0a // fmla v10, v8, v6
+	WORD $0x4e63cc44 // fmla v4, v2, v3
+	FMOVQ 160(R3), F2
+	VMOV V2.B16, V8.B16
+	WORD $0x4e65cd28 // fmla v8, v9, v5
+	VMOV V2.B16, V9.B16
+	WORD $0x4e66cd49 // fmla v9, v10, v6
+	WORD $0x4e63cc82 // fmla v2, v4, v3
+	FMOVQ 176(R3), F4
+	VMOV V4.B16, V10.B16
+	WORD $0x4e65cd0a // fmla v10, v8, v5
+	VMOV V4.B16, V8.B16
+	WORD $0x4e66cd28 // fmla v8, v9, v6
+	WORD $0x4e63cc44 // fmla v4, v2, v3
+	FMOVQ 192(R3), F2
+	VMOV V2.B16, V9.B16
+	WORD $0x4e65cd49 // fmla v9, v10, v5
+	VMOV V2.B16, V10.B16
+	WORD $0x4e66cd0a // fmla v10, v8, v6
+	WORD $0x4e63cc82 // fmla v2, v4, v3
+	FMOVQ 208(R3), F4
+	VMOV V4.B16, V8.B16
+	WORD $0x4e65cd28 // fmla v8, v9, v5
+	VMOV V4.B16, V9.B16
+	WORD $0x4e66cd49 // fmla v9, v10, v6
+	WORD $0x4e63cc44 // fmla v4, v2, v3
+	FMOVQ 224(R3), F2
+	VMOV V2.B16, V10.B16
+	WORD $0x4e65cd0a // fmla v10, v8, v5
+	VMOV V2.B16, V8.B16
+	WORD $0x4e66cd28 // fmla v8, v9, v6
+	WORD $0x4e63cc82 // fmla v2, v4, v3
+	FMOVQ 240(R3), F4
+	VMOV V4.B16, V9.B16
+	WORD $0x4e65cd49 // fmla v9, v10, v5
+	VMOV V4.B16, V10.B16
+	WORD $0x4e66cd0a // fmla v10, v8, v6
+	WORD $0x4e63cc44 // fmla v4, v2, v3
+	FMOVQ 256(R3), F2
+	FMOVQ 272(R3), F8
+	VMOV V8.B16, V11.B16
+	WORD $0x4e65cc4b // fmla v11, v2, v5
+	VMOV V8.B16, V12.B16
+	WORD $0x4e66cc4c // fmla v12, v2, v6
+	WORD $0x4e63cc48 // fmla v8, v2, v3
+	FMOVQ 288(R3), F2
+	VMOV V2.B16, V13.B16
+	WORD $0x4e65cd6d // fmla v13, v11, v5
+	VMOV V2.B16, V11.B16
+	WORD $0x4e66cd8b // fmla v11, v12, v6
+	WORD $0x4e63cd02 // fmla v2, v8, v3
+	FMOVQ 304(R3), F8
+	VMOV V8.B16, V12.B16
+	WORD $0x4e65cdac // fmla v12, v13, v5
+	VMOV V8.B16, V13.B16
+	WORD $0x4e66cd6d // fmla v13, v11, v6
+	WORD $0x4e63cc48 // fmla v8, v2, v3
+	FMOVQ 320(R3), F2
+	VMOV V2.B16, V11.B16
+	WORD $0x4e65cd8b // fmla v11, v12, v5
+	VMOV V2.B16, V12.B16
+	WORD $0x4e66cdac // fmla v12, v13, v6
+	WORD $0x4e63cd02 // fmla v2, v8, v3
+	FMOVQ 336(R3), F8
+	VMOV V8.B16, V13.B16
+	WORD $0x4e65cd6d // fmla v13, v11, v5
+	VMOV V8.B16, V11.B16
+	WORD $0x4e66cd8b // fmla v11, v12, v6
+	WORD $0x4e63cc48 // fmla v8, v2, v3
+	FMOVQ 352(R3), F2
+	VMOV V2.B16, V12.B16
+	WORD $0x4e65cdac // fmla v12, v13, v5
+	VMOV V2.B16, V13.B16
+	WORD $0x4e66cd6d // fmla v13, v11, v6
+	WORD $0x4e63cd02 // fmla v2, v8, v3
+	FMOVQ 368(R3), F8
+	VMOV V8.B16, V11.B16
+	WORD $0x4e65cd8b // fmla v11, v12, v5
+	VMOV V8.B16, V12.B16
+	WORD $0x4e66cdac // fmla v12, v13, v6
+	WORD $0x4e63cc48 // fmla v8, v2, v3
+	FMOVQ 384(R3), F2
+	VMOV V2.B16, V13.B16
+	WORD $0x4e65cd6d // fmla v13, v11, v5
+	VMOV V2.B16, V11.B16
+	WORD $0x4e66cd8b // fmla v11, v12, v6
+	WORD $0x4e63cd02 // fmla v2, v8, v3
+	FMOVQ 400(R3), F8
+	VMOV V8.B16, V12.B16
+	WORD $0x4e65cdac // fmla v12, v13, v5
+	VMOV V8.B16, V13.B16
+	WORD $0x4e66cd6d // fmla v13, v11, v6
+	WORD $0x4e63cc48 // fmla v8, v2, v3
+	FMOVQ 80(R3), F2
+	VMOV V2.B16, V11.B16
+	WORD $0x4e65cd8b // fmla v11, v12, v5
+	VMOV V2.B16, V12.B16
+	WORD $0x4e66cdac // fmla v12, v13, v6
+	WORD $0x4e63cd02 // fmla v2, v8, v3
+	WORD $0x6e6bfd28 // fdiv v8, v9, v11
+	WORD $0x6e6cfd49 // fdiv v9, v10, v12
+	WORD $0x6e62fc8a // fdiv v10, v4, v2
+	FMOVQ 416(R3), F2
+	WORD $0x6e67fc44 // fdiv v4, v2, v7
+	WORD $0x6e60fc4b // fdiv v11, v2, v0
+	WORD $0x6e61fc4c // fdiv v12, v2, v1
+	FMOVQ 80(R3), F2
+	FMOVQ 432(R3), F13
+	WORD $0x6ee7e44e // fcmgt v14, v2, v7
+	WORD $0x6e6d1c8e // bsl v14, v4, v13
+	WORD $0x6ee0e44f // fcmgt v15, v2, v0
+	WORD $0x6e6d1d6f // bsl v15, v11, v13
+	WORD $0x6ee1e450 // fcmgt v16, v2, v1
+	WORD $0x6e6d1d90 // bsl v16, v12, v13
+	FMOVQ 448(R3), F2
+	WORD $0x4ee2d4ad // fsub v13, v5, v2
+	WORD $0x4ee2d4c5 // fsub v5, v6, v2
+	WORD $0x4ee2d466 // fsub v6, v3, v2
+	FMOVQ 464(R3), F2
+	WORD $0x4ee2d5a3 // fsub v3, v13, v2
+	WORD $0x4ee2d4ad // fsub v13, v5, v2
+	WORD $0x4ee2d4c5 // fsub v5, v6, v2
+	WORD $0x4e68cc6e // fmla v14, v3, v8
+	WORD $0x4e69cdaf // fmla v15, v13, v9
+	WORD $0x4e6accb0 // fmla v16, v5, v10
+	WORD $0x6e64dc82 // fmul v2, v4, v4
+	WORD $0x6e6bdd63 // fmul v3, v11, v11
+	WORD $0x6e6cdd85 // fmul v5, v12, v12
+	FMOVQ 480(R3), F6
+	FMOVQ 496(R3), F8
+	VMOV V8.B16, V9.B16
+	WORD $0x4e62ccc9 // fmla v9, v6, v2
+	VMOV V8.B16, V10.B16
+	WORD $0x4e63ccca // fmla v10, v6, v3
+	WORD $0x4e65ccc8 // fmla v8, v6, v5
+	FMOVQ 512(R3), F6
+	VMOV V6.B16, V13.B16
+	WORD $0x4e62cd2d // fmla v13, v9, v2
+	VMOV V6.B16, V9.B16
+	WORD $0x4e63cd49 // fmla v9, v10, v3
+	WORD $0x4e65cd06 // fmla v6, v8, v5
+	FMOVQ 528(R3), F8
+	VMOV V8.B16, V10.B16
+	WORD $0x4e62cdaa // fmla v10, v13, v2
+	VMOV V8.B16, V13.B16
+	WORD $0x4e63cd2d // fmla v13, v9, v3
+	WORD $0x4e65ccc8 // fmla v8, v6, v5
+	FMOVQ 544(R3), F6
+	VMOV V6.B16, V9.B16
+	WORD $0x4e62cd49 // fmla v9, v10, v2
+	VMOV V6.B16, V10.B16
+	WORD $0x4e63cdaa // fmla v10, v13, v3
+	WORD $0x4e65cd06 // fmla v6, v8, v5
+	FMOVQ 560(R3), F8
+	VMOV V8.B16, V13.B16
+	WORD $0x4e62cd2d // fmla v13, v9, v2
+	VMOV V8.B16, V2.B16
+	WORD $0x4e63cd42 // fmla v2, v10, v3
+	WORD $0x4e65ccc8 // fmla v8, v6, v5
+	FMOVQ 576(R3), F3
+	VMOV V3.B16, V5.B16
+	WORD $0x4e64cda5 // fmla v5, v13, v4
+	VMOV V3.B16, V6.B16
+	WORD $0x4e6bcc46 // fmla v6, v2, v11
+	WORD $0x4e6ccd03 // fmla v3, v8, v12
+	FMOVQ 592(R3), F2
+	WORD $0x4ee284e8 // add v8, v7, v2
+	WORD $0x4ee28409 // add v9, v0, v2
+	WORD $0x4ee2842a // add v10, v1, v2
+	VUSHR $52, V8.D2, V2.D2
+	VUSHR $52, V9.D2, V13.D2
+	VUSHR $52, V10.D2, V17.D2
+	FMOVQ 608(R3), F18
+	WORD $0x4eb21c53 // orr v19, v2, v18
+	WORD $0x4eb21da2 // orr v2, v13, v18
+	WORD $0x4eb21e2d // orr v13, v17, v18
+	FMOVQ 624(R3), F17
+	WORD $0x4ef1d672 // fsub v18, v19, v17
+	WORD $0x4ef1d453 // fsub v19, v2, v17
+	WORD $0x4ef1d5a2 // fsub v2, v13, v17
+	FMOVQ 640(R3), F13
+	WORD $0x4e2d1d11 // and v17, v8, v13
+	WORD $0x4e2d1d28 // and v8, v9, v13
+	WORD $0x4e2d1d49 // and v9, v10, v13
+	FMOVQ 656(R3), F10
+	WORD $0x4eea862d // add v13, v17, v10
+	WORD $0x4eea8511 // add v17, v8, v10
+	WORD $0x4eea8528 // add v8, v9, v10
+	FMOVQ 80(R3), F9
+	WORD $0x4ee9d5aa // fsub v10, v13, v9
+	WORD $0x4ee9d62d // fsub v13, v17, v9
+	WORD $0x4ee9d511 // fsub v17, v8, v9
+	FMOVQ 432(R3), F8
+	WORD $0x4e68d649 // fadd v9, v18, v8
+	WORD $0x4e68d672 // fadd v18, v19, v8
+	WORD $0x4e68d453 // fadd v19, v2, v8
+	FMOVQ 672(R3), F2
+	WORD $0x4e62d548 // fadd v8, v10, v2
+	WORD $0x4e62d5b4 // fadd v20, v13, v2
+	WORD $0x4e62d635 // fadd v21, v17, v2
+	WORD $0x6e68fd42 // fdiv v2, v10, v8
+	WORD $0x6e74fda8 // fdiv v8, v13, v20
+	WORD $0x6e75fe34 // fdiv v20, v17, v21
+	WORD $0x6e62dc55 // fmul v21, v2, v2
+	WORD $0x6e68dd16 // fmul v22, v8, v8
+	WORD $0x6e74de97 // fmul v23, v20, v20
+	FMOVQ 688(R3), F24
+	FMOVQ 704(R3), F25
+	VMOV V25.B16, V26.B16
+	WORD $0x4e75cf1a // fmla v26, v24, v21
+	VMOV V25.B16, V27.B16
+	WORD $0x4e76cf1b // fmla v27, v24, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 720(R3), F24
+	VMOV V24.B16, V28.B16
+	WORD $0x4e75cf5c // fmla v28, v26, v21
+	VMOV V24.B16, V26.B16
+	WORD $0x4e76cf7a // fmla v26, v27, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 736(R3), F25
+	VMOV V25.B16, V27.B16
+	WORD $0x4e75cf9b // fmla v27, v28, v21
+	VMOV V25.B16, V28.B16
+	WORD $0x4e76cf5c // fmla v28, v26, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 752(R3), F24
+	VMOV V24.B16, V26.B16
+	WORD $0x4e75cf7a // fmla v26, v27, v21
+	VMOV V24.B16, V27.B16
+	WORD $0x4e76cf9b // fmla v27, v28, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 768(R3), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e75cf5c // fmla v28, v26, v21
+	VMOV V25.B16, V26.B16
+	WORD $0x4e76cf7a // fmla v26, v27, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 784(R3), F24
+	VMOV V24.B16, V27.B16
+	WORD $0x4e75cf9b // fmla v27, v28, v21
+	VMOV V24.B16, V28.B16
+	WORD $0x4e76cf5c // fmla v28, v26, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 800(R3), F25
+	VMOV V25.B16, V26.B16
+	WORD $0x4e75cf7a // fmla v26, v27, v21
+	VMOV V25.B16, V27.B16
+	WORD $0x4e76cf9b // fmla v27, v28, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 816(R3), F24
+	VMOV V24.B16, V28.B16
+	WORD $0x4e75cf5c // fmla v28, v26, v21
+	VMOV V24.B16, V26.B16
+	WORD $0x4e76cf7a // fmla v26, v27, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 832(R3), F25
+	VMOV V25.B16, V27.B16
+	WORD $0x4e75cf9b // fmla v27, v28, v21
+	VMOV V25.B16, V28.B16
+	WORD $0x4e76cf5c // fmla v28, v26, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	VMOV V10.B16, V24.B16
+	WORD $0x4e75cf78 // fmla v24, v27, v21
+	VMOV V13.B16, V21.B16
+	WORD $0x4e76cf95 // fmla v21, v28, v22
+	VMOV V17.B16, V22.B16
+	WORD $0x4e77cf36 // fmla v22, v25, v23
+	WORD $0x6e78dc57 // fmul v23, v2, v24
+	WORD $0x6e75dd02 // fmul v2, v8, v21
+	WORD $0x6e76de88 // fmul v8, v20, v22
+	FMOVQ 848(R3), F20
+	WORD $0x4e74cd37 // fmla v23, v9, v20
+	WORD $0x4e74ce42 // fmla v2, v18, v20
+	WORD $0x4e74ce68 // fmla v8, v19, v20
+	WORD $0x4ef7d554 // fsub v20, v10, v23
+	WORD $0x4ee2d5aa // fsub v10, v13, v2
+	WORD $0x4ee8d622 // fsub v2, v17, v8
+	FMOVQ 864(R3), F8
+	WORD $0x4e68cd34 // fmla v20, v9, v8
+	WORD $0x4e68ce4a // fmla v10, v18, v8
+	WORD $0x4e68ce62 // fmla v2, v19, v8
+	WORD $0x4e64ccb4 // fmla v20, v5, v4
+	WORD $0x4e6bccca // fmla v10, v6, v11
+	WORD $0x4e6ccc62 // fmla v2, v3, v12
+	FMOVQ 64(R3), F3
+	WORD $0x6ee3e4e4 // fcmgt v4, v7, v3
+	WORD $0x6e6e1e84 // bsl v4, v20, v14
+	WORD $0x6ee3e405 // fcmgt v5, v0, v3
+	WORD $0x6e6f1d45 // bsl v5, v10, v15
+	WORD $0x6ee3e420 // fcmgt v0, v1, v3
+	WORD $0x6e701c40 // bsl v0, v2, v16
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
+	FMOVQ F0, 32(R1)
+	ADD $48, R1
+	SUB $6, R0
+	CMP $6, R0
+	BGE label1
+label2:
+	CMP $2, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	ADD $16, R2
+	FMOVQ 0(R3), F1
+	WORD $0x4e211c02 // and v2, v0, v1
+	FMOVQ 16(R3), F1
+	FMOVQ 32(R3), F3
+	WORD $0x6e62e424 // fcmge v4, v1, v2
+	WORD $0x6e631c04 // bsl v4, v0, v3
+	FMOVQ 48(R3), F1
+	FMOVQ 32(R3), F2
+	WORD $0x6e61e403 // fcmge v3, v0, v1
+	WORD $0x6e621c83 // bsl v3, v4, v2
+	FMOVQ 64(R3), F0
+	WORD $0x4ee3f401 // fmin v1, v0, v3
+	FMOVQ 80(R3), F0
+	WORD $0x4ee0d422 // fsub v2, v1, v0
+	FMOVQ 80(R3), F0
+	WORD $0x6ee3e401 // fcmgt v1, v0, v3
+	WORD $0x6e621c61 // bsl v1, v3, v2
+	FMOVQ 96(R3), F0
+	FMOVQ 112(R3), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 128(R3), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 144(R3), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 160(R3), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 176(R3), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 192(R3), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 208(R3), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 224(R3), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 240(R3), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 256(R3), F0
+	FMOVQ 272(R3), F4
+	WORD $0x4e61cc04 // fmla v4, v0, v1
+	FMOVQ 288(R3), F0
+	WORD $0x4e61cc80 // fmla v0, v4, v1
+	FMOVQ 304(R3), F4
+	WORD $0x4e61cc04 // fmla v4, v0, v1
+	FMOVQ 320(R3), F0
+	WORD $0x4e61cc80 // fmla v0, v4, v1
+	FMOVQ 336(R3), F4
+	WORD $0x4e61cc04 // fmla v4, v0, v1
+	FMOVQ 352(R3), F0
+	WORD $0x4e61cc80 // fmla v0, v4, v1
+	FMOVQ 368(R3), F4
+	WORD $0x4e61cc04 // fmla v4, v0, v1
+	FMOVQ 384(R3), F0
+	WORD $0x4e61cc80 // fmla v0, v4, v1
+	FMOVQ 400(R3), F4
+	WORD $0x4e61cc04 // fmla v4, v0, v1
+	FMOVQ 80(R3), F0
+	WORD $0x4e61cc80 // fmla v0, v4, v1
+	WORD $0x6e60fc44 // fdiv v4, v2, v0
+	FMOVQ 416(R3), F0
+	WORD $0x6e63fc02 // fdiv v2, v0, v3
+	FMOVQ 80(R3), F0
+	FMOVQ 432(R3), F5
+	WORD $0x6ee3e406 // fcmgt v6, v0, v3
+	WORD $0x6e651c46 // bsl v6, v2, v5
+	FMOVQ 448(R3), F0
+	WORD $0x4ee0d425 // fsub v5, v1, v0
+	FMOVQ 464(R3), F0
+	WORD $0x4ee0d4a1 // fsub v1, v5, v0
+	WORD $0x4e64cc26 // fmla v6, v1, v4
+	WORD $0x6e62dc40 // fmul v0, v2, v2
+	FMOVQ 480(R3), F1
+	FMOVQ 496(R3), F4
+	WORD $0x4e60cc24 // fmla v4, v1, v0
+	FMOVQ 512(R3), F1
+	WORD $0x4e60cc81 // fmla v1, v4, v0
+	FMOVQ 528(R3), F4
+	WORD $0x4e60cc24 // fmla v4, v1, v0
+	FMOVQ 544(R3), F1
+	WORD $0x4e60cc81 // fmla v1, v4, v0
+	FMOVQ 560(R3), F4
+	WORD $0x4e60cc24 // fmla v4, v1, v0
+	FMOVQ 576(R3), F0
+	WORD $0x4e62cc80 // fmla v0, v4, v2
+	FMOVQ 592(R3), F1
+	WORD $0x4ee18464 // add v4, v3, v1
+	VUSHR $52, V4.D2, V1.D2
+	FMOVQ 608(R3), F5
+	WORD $0x4ea51c27 // orr v7, v1, v5
+	FMOVQ 624(R3), F1
+	WORD $0x4ee1d4e5 // fsub v5, v7, v1
+	FMOVQ 640(R3), F1
+	WORD $0x4e211c87 // and v7, v4, v1
+	FMOVQ 656(R3), F1
+	WORD $0x4ee184e4 // add v4, v7, v1
+	FMOVQ 80(R3), F1
+	WORD $0x4ee1d487 // fsub v7, v4, v1
+	FMOVQ 432(R3), F1
+	WORD $0x4e61d4a4 // fadd v4, v5, v1
+	FMOVQ 672(R3), F1
+	WORD $0x4e61d4e5 // fadd v5, v7, v1
+	WORD $0x6e65fce1 // fdiv v1, v7, v5
+	WORD $0x6e61dc25 // fmul v5, v1, v1
+	FMOVQ 688(R3), F8
+	FMOVQ 704(R3), F9
+	WORD $0x4e65cd09 // fmla v9, v8, v5
+	FMOVQ 720(R3), F8
+	WORD $0x4e65cd28 // fmla v8, v9, v5
+	FMOVQ 736(R3), F9
+	WORD $0x4e65cd09 // fmla v9, v8, v5
+	FMOVQ 752(R3), F8
+	WORD $0x4e65cd28 // fmla v8, v9, v5
+	FMOVQ 768(R3), F9
+	WORD $0x4e65cd09 // fmla v9, v8, v5
+	FMOVQ 784(R3), F8
+	WORD $0x4e65cd28 // fmla v8, v9, v5
+	FMOVQ 800(R3), F9
+	WORD $0x4e65cd09 // fmla v9, v8, v5
+	FMOVQ 816(R3), F8
+	WORD $0x4e65cd28 // fmla v8, v9, v5
+	FMOVQ 832(R3), F9
+	WORD $0x4e65cd09 // fmla v9, v8, v5
+	VMOV V7.B16, V8.B16
+	WORD $0x4e65cd28 // fmla v8, v9, v5
+	WORD $0x6e68dc25 // fmul v5, v1, v8
+	FMOVQ 848(R3), F1
+	WORD $0x4e61cc85 // fmla v5, v4, v1
+	WORD $0x4ee5d4e1 // fsub v1, v7, v5
+	FMOVQ 864(R3), F5
+	WORD $0x4e65cc81 // fmla v1, v4, v5
+	WORD $0x4e62cc01 // fmla v1, v0, v2
+	FMOVQ 64(R3), F0
+	WORD $0x6ee0e462 // fcmgt v2, v3, v0
+	WORD $0x6e661c22 // bsl v2, v1, v6
+	FMOVQ F2, 0(R1)
+	ADD $16, R1
+	SUB $2, R0
+	CMP $2, R0
+	BGE label3
+label4:
+	CMP $1, R0
+	BLT label6
+label5:
+	FMOVD (R2), F0
+	ADD $8, R2
+	FMOVQ 0(R3), F1
+	WORD $0x4e211c02 // and v2, v0, v1
+	FMOVQ 16(R3), F1
+	FMOVQ 32(R3), F3
+	WORD $0x6e62e424 // fcmge v4, v1, v2
+	WORD $0x6e631c04 // bsl v4, v0, v3
+	FMOVQ 48(R3), F1
+	FMOVQ 32(R3), F2
+	WORD $0x6e61e403 // fcmge v3, v0, v1
+	WORD $0x6e621c83 // bsl v3, v4, v2
+	FMOVQ 64(R3), F0
+	WORD $0x4ee3f401 // fmin v1, v0, v3
+	FMOVQ 80(R3), F0
+	WORD $0x4ee0d422 // fsub v2, v1, v0
+	FMOVQ 80(R3), F0
+	WORD $0x6ee3e401 // fcmgt v1, v0, v3
+	WORD $0x6e621c61 // bsl v1, v3, v2
+	FMOVQ 96(R3), F0
+	FMOVQ 112(R3), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 128(R3), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 144(R3), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 160(R3), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 176(R3), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 192(R3), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 208(R3), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 224(R3), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 240(R3), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 256(R3), F0
+	FMOVQ 272(R3), F4
+	WORD $0x4e61cc04 // fmla v4, v0, v1
+	FMOVQ 288(R3), F0
+	WORD $0x4e61cc80 // fmla v0, v4, v1
+	FMOVQ 304(R3), F4
+	WORD $0x4e61cc04 // fmla v4, v0, v1
+	FMOVQ 320(R3), F0
+	WORD $0x4e61cc80 // fmla v0, v4, v1
+	FMOVQ 336(R3), F4
+	WORD $0x4e61cc04 // fmla v4, v0, v1
+	FMOVQ 352(R3), F0
+	WORD $0x4e61cc80 // fmla v0, v4, v1
+	FMOVQ 368(R3), F4
+	WORD $0x4e61cc04 // fmla v4, v0, v1
+	FMOVQ 384(R3), F0
+	WORD $0x4e61cc80 // fmla v0, v4, v1
+	FMOVQ 400(R3), F4
+	WORD $0x4e61cc04 // fmla v4, v0, v1
+	FMOVQ 80(R3), F0
+	WORD $0x4e61cc80 // fmla v0, v4, v1
+	WORD $0x6e60fc44 // fdiv v4, v2, v0
+	FMOVQ 416(R3), F0
+	WORD $0x6e63fc02 // fdiv v2, v0, v3
+	FMOVQ 80(R3), F0
+	FMOVQ 432(R3), F5
+	WORD $0x6ee3e406 // fcmgt v6, v0, v3
+	WORD $0x6e651c46 // bsl v6, v2, v5
+	FMOVQ 448(R3), F0
+	WORD $0x4ee0d425 // fsub v5, v1, v0
+	FMOVQ 464(R3), F0
+	WORD $0x4ee0d4a1 // fsub v1, v5, v0
+	WORD $0x4e64cc26 // fmla v6, v1, v4
+	WORD $0x6e62dc40 // fmul v0, v2, v2
+	FMOVQ 480(R3), F1
+	FMOVQ 496(R3), F4
+	WORD $0x4e60cc24 // fmla v4, v1, v0
+	FMOVQ 512(R3), F1
+	WORD $0x4e60cc81 // fmla v1, v4, v0
+	FMOVQ 528(R3), F4
+	WORD $0x4e60cc24 // fmla v4, v1, v0
+	FMOVQ 544(R3), F1
+	WORD $0x4e60cc81 // fmla v1, v4, v0
+	FMOVQ 560(R3), F4
+	WORD $0x4e60cc24 // fmla v4, v1, v0
+	FMOVQ 576(R3), F0
+	WORD $0x4e62cc80 // fmla v0, v4, v2
+	FMOVQ 592(R3), F1
+	WORD $0x4ee18464 // add v4, v3, v1
+	VUSHR $52, V4.D2, V1.D2
+	FMOVQ 608(R3), F5
+	WORD $0x4ea51c27 // orr v7, v1, v5
+	FMOVQ 624(R3), F1
+	WORD $0x4ee1d4e5 // fsub v5, v7, v1
+	FMOVQ 640(R3), F1
+	WORD $0x4e211c87 // and v7, v4, v1
+	FMOVQ 656(R3), F1
+	WORD $0x4ee184e4 // add v4, v7, v1
+	FMOVQ 80(R3), F1
+	WORD $0x4ee1d487 // fsub v7, v4, v1
+	FMOVQ 432(R3), F1
+	WORD $0x4e61d4a4 // fadd v4, v5, v1
+	FMOVQ 672(R3), F1
+	WORD $0x4e61d4e5 // fadd v5, v7, v1
+	WORD $0x6e65fce1 // fdiv v1, v7, v5
+	WORD $0x6e61dc25 // fmul v5, v1, v1
+	FMOVQ 688(R3), F8
+	FMOVQ 704(R3), F9
+	WORD $0x4e65cd09 // fmla v9, v8, v5
+	FMOVQ 720(R3), F8
+	WORD $0x4e65cd28 // fmla v8, v9, v5
+	FMOVQ 736(R3), F9
+	WORD $0x4e65cd09 // fmla v9, v8, v5
+	FMOVQ 752(R3), F8
+	WORD $0x4e65cd28 // fmla v8, v9, v5
+	FMOVQ 768(R3), F9
+	WORD $0x4e65cd09 // fmla v9, v8, v5
+	FMOVQ 784(R3), F8
+	WORD $0x4e65cd28 // fmla v8, v9, v5
+	FMOVQ 800(R3), F9
+	WORD $0x4e65cd09 // fmla v9, v8, v5
+	FMOVQ 816(R3), F8
+	WORD $0x4e65cd28 // fmla v8, v9, v5
+	FMOVQ 832(R3), F9
+	WORD $0x4e65cd09 // fmla v9, v8, v5
+	VMOV V7.B16, V8.B16
+	WORD $0x4e65cd28 // fmla v8, v9, v5
+	WORD $0x6e68dc25 // fmul v5, v1, v8
+	FMOVQ 848(R3), F1
+	WORD $0x4e61cc85 // fmla v5, v4, v1
+	WORD $0x4ee5d4e1 // fsub v1, v7, v5
+	FMOVQ 864(R3), F5
+	WORD $0x4e65cc81 // fmla v1, v4, v5
+	WORD $0x4e62cc01 // fmla v1, v0, v2
+	FMOVQ 64(R3), F0
+	WORD $0x6ee0e462 // fcmgt v2, v3, v0
+	WORD $0x6e661c22 // bsl v2, v1, v6
+	FMOVD F2, (R1)
+	ADD $8, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label5
+label6:
+	RET
+	DATA sliceDigammaF64NEONConstants<>+0(SB)/8, $0x7fffffffffffffff
+	DATA sliceDigammaF64NEONConstants<>+8(SB)/8, $0x7fffffffffffffff
+	DATA sliceDigammaF64NEONConstants<>+16(SB)/8, $0x5f138d352e5096af
+	DATA sliceDigammaF64NEONConstants<>+24(SB)/8, $0x5f138d352e5096af
+	DATA sliceDigammaF64NEONConstants<>+32(SB)/8, $0x7ff8000000000001
+	DATA sliceDigammaF64NEONConstants<>+40(SB)/8, $0x7ff8000000000001
+	DATA sliceDigammaF64NEONConstants<>+48(SB)/8, $0x20ca2fe76a3f9475
+	DATA sliceDigammaF64NEONConstants<>+56(SB)/8, $0x20ca2fe76a3f9475
+	DATA sliceDigammaF64NEONConstants<>+64(SB)/8, $0x4030000000000000
+	DATA sliceDigammaF64NEONConstants<>+72(SB)/8, $0x4030000000000000
+	DATA sliceDigammaF64NEONConstants<>+80(SB)/8, $0x3ff0000000000000
+	DATA sliceDigammaF64NEONConstants<>+88(SB)/8, $0x3ff0000000000000
+	DATA sliceDigammaF64NEONConstants<>+96(SB)/8, $0x3dee2ba48c468e37
+	DATA sliceDigammaF64NEONConstants<>+104(SB)/8, $0x3dee2ba48c468e37
+	DATA sliceDigammaF64NEONConstants<>+112(SB)/8, $0x3e7b56d6e5df8eea
+	DATA sliceDigammaF64NEONConstants<>+120(SB)/8, $0x3e7b56d6e5df8eea
+	DATA sliceDigammaF64NEONConstants<>+128(SB)/8, $0x3ee70828b7403316
+	DATA sliceDigammaF64NEONConstants<>+136(SB)/8, $0x3ee70828b7403316
+	DATA sliceDigammaF64NEONConstants<>+144(SB)/8, $0x3f3dcc5cb2e34caa
+	DATA sliceDigammaF64NEONConstants<>+152(SB)/8, $0x3f3dcc5cb2e34caa
+	DATA sliceDigammaF64NEONConstants<>+160(SB)/8, $0x3f822ab8f72c1c2d
+	DATA sliceDigammaF64NEONConstants<>+168(SB)/8, $0x3f822ab8f72c1c2d
+	DATA sliceDigammaF64NEONConstants<>+176(SB)/8, $0x3fb7152bc923a821
+	DATA sliceDigammaF64NEONConstants<>+184(SB)/8, $0x3fb7152bc923a821
+	DATA sliceDigammaF64NEONConstants<>+192(SB)/8, $0x3fdfe09c69943630
+	DATA sliceDigammaF64NEONConstants<>+200(SB)/8, $0x3fdfe09c69943630
+	DATA sliceDigammaF64NEONConstants<>+208(SB)/8, $0x3ff7bb93c2fda6df
+	DATA sliceDigammaF64NEONConstants<>+216(SB)/8, $0x3ff7bb93c2fda6df
+	DATA sliceDigammaF64NEONConstants<>+224(SB)/8, $0x40019a39c5cc7d81
+	DATA sliceDigammaF64NEONConstants<>+232(SB)/8, $0x40019a39c5cc7d81
+	DATA sliceDigammaF64NEONConstants<>+240(SB)/8, $0x3ff4018e9a62525e
+	DATA sliceDigammaF64NEONConstants<>+248(SB)/8, $0x3ff4018e9a62525e
+	DATA sliceDigammaF64NEONConstants<>+256(SB)/8, $0x3dbf525d9db0ea7f
+	DATA sliceDigammaF64NEONConstants<>+264(SB)/8, $0x3dbf525d9db0ea7f
+	DATA sliceDigammaF64NEONConstants<>+272(SB)/8, $0x3e53b7df133b786d
+	DATA sliceDigammaF64NEONConstants<>+280(SB)/8, $0x3e53b7df133b786d
+	DATA sliceDigammaF64NEONConstants<>+288(SB)/8, $0x3ec4faa9cdaa230c
+	DATA sliceDigammaF64NEONConstants<>+296(SB)/8, $0x3ec4faa9cdaa230c
+	DATA sliceDigammaF64NEONConstants<>+304(SB)/8, $0x3f20ac6c09ed8ac5
+	DATA sliceDigammaF64NEONConstants<>+312(SB)/8, $0x3f20ac6c09ed8ac5
+	DATA sliceDigammaF64NEONConstants<>+320(SB)/8, $0x3f68d5fa78a2312b
+	DATA sliceDigammaF64NEONConstants<>+328(SB)/8, $0x3f68d5fa78a2312b
+	DATA sliceDigammaF64NEONConstants<>+336(SB)/8, $0x3fa36ed35fcd5b3d
+	DATA sliceDigammaF64NEONConstants<>+344(SB)/8, $0x3fa36ed35fcd5b3d
+	DATA sliceDigammaF64NEONConstants<>+352(SB)/8, $0x3fd0ea85ac625047
+	DATA sliceDigammaF64NEONConstants<>+360(SB)/8, $0x3fd0ea85ac625047
+	DATA sliceDigammaF64NEONConstants<>+368(SB)/8, $0x3ff0a630bc5b09d7
+	DATA sliceDigammaF64NEONConstants<>+376(SB)/8, $0x3ff0a630bc5b09d7
+	DATA sliceDigammaF64NEONConstants<>+384(SB)/8, $0x40020958b33870ac
+	DATA sliceDigammaF64NEONConstants<>+392(SB)/8, $0x40020958b33870ac
+	DATA sliceDigammaF64NEONConstants<>+400(SB)/8, $0x40038bc9d72a9edc
+	DATA sliceDigammaF64NEONConstants<>+408(SB)/8, $0x40038bc9d72a9edc
+	DATA sliceDigammaF64NEONConstants<>+416(SB)/8, $0xbff0000000000000
+	DATA sliceDigammaF64NEONConstants<>+424(SB)/8, $0xbff0000000000000
+	DATA sliceDigammaF64NEONConstants<>+432(SB)/8, $0x0
+	DATA sliceDigammaF64NEONConstants<>+440(SB)/8, $0x0
+	DATA sliceDigammaF64NEONConstants<>+448(SB)/8, $0x3fdd8b618d5af8fc
+	DATA sliceDigammaF64NEONConstants<>+456(SB)/8, $0x3fdd8b618d5af8fc
+	DATA sliceDigammaF64NEONConstants<>+464(SB)/8, $0x3c9b86a722197829
+	DATA sliceDigammaF64NEONConstants<>+472(SB)/8, $0x3c9b86a722197829
+	DATA sliceDigammaF64NEONConstants<>+480(SB)/8, $0x3f95995995995996
+	DATA sliceDigammaF64NEONConstants<>+488(SB)/8, $0x3f95995995995996
+	DATA sliceDigammaF64NEONConstants<>+496(SB)/8, $0xbf7f07c1f07c1f08
+	DATA sliceDigammaF64NEONConstants<>+504(SB)/8, $0xbf7f07c1f07c1f08
+	DATA sliceDigammaF64NEONConstants<>+512(SB)/8, $0x3f71111111111111
+	DATA sliceDigammaF64NEONConstants<>+520(SB)/8, $0x3f71111111111111
+	DATA sliceDigammaF64NEONConstants<>+528(SB)/8, $0xbf70410410410410
+	DATA sliceDigammaF64NEONConstants<>+536(SB)/8, $0xbf70410410410410
+	DATA sliceDigammaF64NEONConstants<>+544(SB)/8, $0x3f81111111111111
+	DATA sliceDigammaF64NEONConstants<>+552(SB)/8, $0x3f81111111111111
+	DATA sliceDigammaF64NEONConstants<>+560(SB)/8, $0xbfb5555555555555
+	DATA sliceDigammaF64NEONConstants<>+568(SB)/8, $0xbfb5555555555555
+	DATA sliceDigammaF64NEONConstants<>+576(SB)/8, $0x3fe0000000000000
+	DATA sliceDigammaF64NEONConstants<>+584(SB)/8, $0x3fe0000000000000
+	DATA sliceDigammaF64NEONConstants<>+592(SB)/8, $0x95f619980c433
+	DATA sliceDigammaF64NEONConstants<>+600(SB)/8, $0x95f619980c433
+	DATA sliceDigammaF64NEONConstants<>+608(SB)/8, $0x4330000000000000
+	DATA sliceDigammaF64NEONConstants<>+616(SB)/8, $0x4330000000000000
+	DATA sliceDigammaF64NEONConstants<>+624(SB)/8, $0x43300000000003ff
+	DATA sliceDigammaF64NEONConstants<>+632(SB)/8, $0x43300000000003ff
+	DATA sliceDigammaF64NEONConstants<>+640(SB)/8, $0xfffffffffffff
+	DATA sliceDigammaF64NEONConstants<>+648(SB)/8, $0xfffffffffffff
+	DATA sliceDigammaF64NEONConstants<>+656(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceDigammaF64NEONConstants<>+664(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceDigammaF64NEONConstants<>+672(SB)/8, $0x4000000000000000
+	DATA sliceDigammaF64NEONConstants<>+680(SB)/8, $0x4000000000000000
+	DATA sliceDigammaF64NEONConstants<>+688(SB)/8, $0xbfb8618618618618
+	DATA sliceDigammaF64NEONConstants<>+696(SB)/8, $0xbfb8618618618618
+	DATA sliceDigammaF64NEONConstants<>+704(SB)/8, $0xbfbaf286bca1af28
+	DATA sliceDigammaF64NEONConstants<>+712(SB)/8, $0xbfbaf286bca1af28
+	DATA sliceDigammaF64NEONConstants<>+720(SB)/8, $0xbfbe1e1e1e1e1e1e
+	DATA sliceDigammaF64NEONConstants<>+728(SB)/8, $0xbfbe1e1e1e1e1e1e
+	DATA sliceDigammaF64NEONConstants<>+736(SB)/8, $0xbfc1111111111111
+	DATA sliceDigammaF64NEONConstants<>+744(SB)/8, $0xbfc1111111111111
+	DATA sliceDigammaF64NEONConstants<>+752(SB)/8, $0xbfc3b13b13b13b14
+	DATA sliceDigammaF64NEONConstants<>+760(SB)/8, $0xbfc3b13b13b13b14
+	DATA sliceDigammaF64NEONConstants<>+768(SB)/8, $0xbfc745d1745d1746
+	DATA sliceDigammaF64NEONConstants<>+776(SB)/8, $0xbfc745d1745d1746
+	DATA sliceDigammaF64NEONConstants<>+784(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceDigammaF64NEONConstants<>+792(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceDigammaF64NEONConstants<>+800(SB)/8, $0xbfd2492492492492
+	DATA sliceDigammaF64NEONConstants<>+808(SB)/8, $0xbfd2492492492492
+	DATA sliceDigammaF64NEONConstants<>+816(SB)/8, $0xbfd999999999999a
+	DATA sliceDigammaF64NEONConstants<>+824(SB)/8, $0xbfd999999999999a
+	DATA sliceDigammaF64NEONConstants<>+832(SB)/8, $0xbfe5555555555555
+	DATA sliceDigammaF64NEONConstants<>+840(SB)/8, $0xbfe5555555555555
+	DATA sliceDigammaF64NEONConstants<>+848(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceDigammaF64NEONConstants<>+856(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceDigammaF64NEONConstants<>+864(SB)/8, $0x3fe62e4000000000
+	DATA sliceDigammaF64NEONConstants<>+872(SB)/8, $0x3fe62e4000000000
+	GLOBL sliceDigammaF64NEONConstants<>(SB), RODATA|NOPTR, $880
+
+// func sliceErfinvF64NEON(dst []float64, x []float64)
+TEXT ·sliceErfinvF64NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $sliceErfinvF64NEONConstants<>(SB), R3
+	CMP $8, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD $64, R2
+	FMOVQ 0(R3), F4
+	WORD $0x6e241c05 // eor v5, v0, v4
+	WORD $0x6e241c26 // eor v6, v1, v4
+	WORD $0x6e241c47 // eor v7, v2, v4
+	WORD $0x6e241c68 // eor v8, v3, v4
+	FMOVQ 16(R3), F4
+	VMOV V4.B16, V9.B16
+	WORD $0x4e60cca9 // fmla v9, v5, v0
+	VMOV V4.B16, V5.B16
+	WORD $0x4e61ccc5 // fmla v5, v6, v1
+	VMOV V4.B16, V6.B16
+	WORD $0x4e62cce6 // fmla v6, v7, v2
+	WORD $0x4e63cd04 // fmla v4, v8, v3
+	FMOVQ 32(R3), F7
+	WORD $0x4ee78528 // add v8, v9, v7
+	WORD $0x4ee784aa // add v10, v5, v7
+	WORD $0x4ee784cb // add v11, v6, v7
+	WORD $0x4ee7848c // add v12, v4, v7
+	VUSHR $52, V8.D2, V7.D2
+	VUSHR $52, V10.D2, V13.D2
+	VUSHR $52, V11.D2, V14.D2
+	VUSHR $52, V12.D2, V15.D2
+	FMOVQ 48(R3), F16
+	WORD $0x4eb01cf1 // orr v17, v7, v16
+	WORD $0x4eb01da7 // orr v7, v13, v16
+	WORD $0x4eb01dcd // orr v13, v14, v16
+	WORD $0x4eb01dee // orr v14, v15, v16
+	FMOVQ 64(R3), F15
+	WORD $0x4eefd630 // fsub v16, v17, v15
+	WORD $0x4eefd4f1 // fsub v17, v7, v15
+	WORD $0x4eefd5a7 // fsub v7, v13, v15
+	WORD $0x4eefd5cd // fsub v13, v14, v15
+	FMOVQ 80(R3), F14
+	WORD $0x4e2e1d0f // and v15, v8, v14
+	WORD $0x4e2e1d48 // and v8, v10, v14
+	WORD $0x4e2e1d6a // and v10, v11, v14
+	WORD $0x4e2e1d8b // and v11, v12, v14
+	FMOVQ 96(R3), F12
+	WORD $0x4eec85ee // add v14, v15, v12
+	WORD $0x4eec850f // add v15, v8, v12
+	WORD $0x4eec8548 // add v8, v10, v12
+	WORD $0x4eec856a // add v10, v11, v12
+	FMOVQ 16(R3), F11
+	WORD $0x4eebd5cc // fsub v12, v14, v11
+	WORD $0x4eebd5ee // fsub v14, v15, v11
+	WORD $0x4eebd50f // fsub v15, v8, v11
+	WORD $0x4eebd548 // fsub v8, v10, v11
+	FMOVQ 112(R3), F10
+	WORD $0x4e6ad60b // fadd v11, v16, v10
+	WORD $0x4e6ad630 // fadd v16, v17, v10
+	WORD $0x4e6ad4f1 // fadd v17, v7, v10
+	WORD $0x4e6ad5a7 // fadd v7, v13, v10
+	FMOVQ 128(R3), F10
+	WORD $0x4e6ad58d // fadd v13, v12, v10
+	WORD $0x4e6ad5d2 // fadd v18, v14, v10
+	WORD $0x4e6ad5f3 // fadd v19, v15, v10
+	WORD $0x4e6ad514 // fadd v20, v8, v10
+	WORD $0x6e6dfd8a // fdiv v10, v12, v13
+	WORD $0x6e72fdcd // fdiv v13, v14, v18
+	WORD $0x6e73fdf2 // fdiv v18, v15, v19
+	WORD $0x6e74fd13 // fdiv v19, v8, v20
+	WORD $0x6e6add54 // fmul v20, v10, v10
+	WORD $0x6e6dddb5 // fmul v21, v13, v13
+	WORD $0x6e72de56 // fmul v22, v18, v18
+	WORD $0x6e73de77 // fmul v23, v19, v19
+	FMOVQ 144(R3), F24
+	FMOVQ 160(R3), F25
+	VMOV V25.B16, V26.B16
+	WORD $0x4e74cf1a // fmla v26, v24, v20
+	VMOV V25.B16, V27.B16
+	WORD $0x4e75cf1b // fmla v27, v24, v21
+	VMOV V25.B16, V28.B16
+	WORD $0x4e76cf1c // fmla v28, v24, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 176(R3), F24
+	VMOV V24.B16, V29.B16
+	WORD $0x4e74cf5d // fmla v29, v26, v20
+	VMOV V24.B16, V26.B16
+	WORD $0x4e75cf7a // fmla v26, v27, v21
+	VMOV V24.B16, V27.B16
+	WORD $0x4e76cf9b // fmla v27, v28, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 192(R3), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e74cfbc // fmla v28, v29, v20
+	VMOV V25.B16, V29.B16
+	WORD $0x4e75cf5d // fmla v29, v26, v21
+	VMOV V25.B16, V26.B16
+	WORD $0x4e76cf7a // fmla v26, v27, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 208(R3), F24
+	VMOV V24.B16, V27.B16
+	WORD $0x4e74cf9b // fmla v27, v28, v20
+	VMOV V24.B16, V28.B16
+	WORD $0x4e75cfbc // fmla v28, v29, v21
+	VMOV V24.B16, V29.B16
+	WORD $0x4e76cf5d // fmla v29, v26, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 224(R3), F25
+	VMOV V25.B16, V26.B16
+	WORD $0x4e74cf7a // fmla v26, v27, v20
+	VMOV V25.B16, V27.B16
+	WORD $0x4e75cf9b // fmla v27, v28, v21
+	VMOV V25.B16, V28.B16
+	WORD $0x4e76cfbc // fmla v28, v29, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 240(R3), F24
+	VMOV V24.B16, V29.B16
+	WORD $0x4e74cf5d // fmla v29, v26, v20
+	VMOV V24.B16, V26.B16
+	WORD $0x4e75cf7a // fmla v26, v27, v21
+	VMOV V24.B16, V27.B16
+	WORD $0x4e76cf9b // fmla v27, v28, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 256(R3), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e74cfbc // fmla v28, v29, v20
+	VMOV V25.B16, V29.B16
+	WORD $0x4e75cf5d // fmla v29, v26, v21
+	VMOV V25.B16, V26.B16
+	WORD $0x4e76cf7a // fmla v26, v27, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 272(R3), F24
+	VMOV V24.B16, V27.B16
+	WORD $0x4e74cf9b // fmla v27, v28, v20
+	VMOV V24.B16, V28.B16
+	WORD $0x4e75cfbc // fmla v28, v29, v21
+	VMOV V24.B16, V29.B16
+	WORD $0x4e76cf5d // fmla v29, v26, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 288(R3), F25
+	VMOV V25.B16, V26.B16
+	WORD $0x4e74cf7a // fmla v26, v27, v20
+	VMOV V25.B16, V27.B16
+	WORD $0x4e75cf9b // fmla v27, v28, v21
+	VMOV V25.B16, V28.B16
+	WORD $0x4e76cfbc // fmla v28, v29, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	VMOV V12.B16, V24.B16
+	WORD $0x4e74cf58 // fmla v24, v26, v20
+	VMOV V14.B16, V20.B16
+	WORD $0x4e75cf74 // fmla v20, v27, v21
+	VMOV V15.B16, V21.B16
+	WORD $0x4e76cf95 // fmla v21, v28, v22
+	VMOV V8.B16, V22.B16
+	WORD $0x4e77cf36 // fmla v22, v25, v23
+	WORD $0x6e78dd57 // fmul v23, v10, v24
+	WORD $0x6e74ddaa // fmul v10, v13, v20
+	WORD $0x6e75de4d // fmul v13, v18, v21
+	WORD $0x6e76de72 // fmul v18, v19, v22
+	FMOVQ 304(R3), F19
+	WORD $0x4e73cd77 // fmla v23, v11, v19
+	WORD $0x4e73ce0a // fmla v10, v16, v19
+	WORD $0x4e73ce2d // fmla v13, v17, v19
+	WORD $0x4e73ccf2 // fmla v18, v7, v19
+	WORD $0x4ef7d593 // fsub v19, v12, v23
+	WORD $0x4eead5cc // fsub v12, v14, v10
+	WORD $0x4eedd5ea // fsub v10, v15, v13
+	WORD $0x4ef2d50d // fsub v13, v8, v18
+	FMOVQ 320(R3), F8
+	WORD $0x4e68cd73 // fmla v19, v11, v8
+	WORD $0x4e68ce0c // fmla v12, v16, v8
+	WORD $0x4e68ce2a // fmla v10, v17, v8
+	WORD $0x4e68cced // fmla v13, v7, v8
+	FMOVQ 336(R3), F7
+	WORD $0x4ef3d4e8 // fsub v8, v7, v19
+	WORD $0x4eecd4eb // fsub v11, v7, v12
+	WORD $0x4eead4ec // fsub v12, v7, v10
+	WORD $0x4eedd4ea // fsub v10, v7, v13
+	FMOVQ 352(R3), F7
+	FMOVQ 368(R3), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e68ccee // fmla v14, v7, v8
+	VMOV V13.B16, V15.B16
+	WORD $0x4e6bccef // fmla v15, v7, v11
+	VMOV V13.B16, V16.B16
+	WORD $0x4e6cccf0 // fmla v16, v7, v12
+	WORD $0x4e6acced // fmla v13, v7, v10
+	FMOVQ 384(R3), F7
+	VMOV V7.B16, V17.B16
+	WORD $0x4e68cdd1 // fmla v17, v14, v8
+	VMOV V7.B16, V14.B16
+	WORD $0x4e6bcdee // fmla v14, v15, v11
+	VMOV V7.B16, V15.B16
+	WORD $0x4e6cce0f // fmla v15, v16, v12
+	WORD $0x4e6acda7 // fmla v7, v13, v10
+	FMOVQ 400(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e68ce30 // fmla v16, v17, v8
+	VMOV V13.B16, V17.B16
+	WORD $0x4e6bcdd1 // fmla v17, v14, v11
+	VMOV V13.B16, V14.B16
+	WORD $0x4e6ccdee // fmla v14, v15, v12
+	WORD $0x4e6acced // fmla v13, v7, v10
+	FMOVQ 416(R3), F7
+	VMOV V7.B16, V15.B16
+	WORD $0x4e68ce0f // fmla v15, v16, v8
+	VMOV V7.B16, V16.B16
+	WORD $0x4e6bce30 // fmla v16, v17, v11
+	VMOV V7.B16, V17.B16
+	WORD $0x4e6ccdd1 // fmla v17, v14, v12
+	WORD $0x4e6acda7 // fmla v7, v13, v10
+	FMOVQ 432(R3), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e68cdee // fmla v14, v15, v8
+	VMOV V13.B16, V15.B16
+	WORD $0x4e6bce0f // fmla v15, v16, v11
+	VMOV V13.B16, V16.B16
+	WORD $0x4e6cce30 // fmla v16, v17, v12
+	WORD $0x4e6acced // fmla v13, v7, v10
+	FMOVQ 448(R3), F7
+	VMOV V7.B16, V17.B16
+	WORD $0x4e68cdd1 // fmla v17, v14, v8
+	VMOV V7.B16, V14.B16
+	WORD $0x4e6bcdee // fmla v14, v15, v11
+	VMOV V7.B16, V15.B16
+	WORD $0x4e6cce0f // fmla v15, v16, v12
+	WORD $0x4e6acda7 // fmla v7, v13, v10
+	FMOVQ 464(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e68ce30 // fmla v16, v17, v8
+	VMOV V13.B16, V17.B16
+	WORD $0x4e6bcdd1 // fmla v17, v14, v11
+	VMOV V13.B16, V14.B16
+	WORD $0x4e6ccdee // fmla v14, v15, v12
+	WORD $0x4e6acced // fmla v13, v7, v10
+	FMOVQ 480(R3), F7
+	VMOV V7.B16, V15.B16
+	WORD $0x4e68ce0f // fmla v15, v16, v8
+	VMOV V7.B16, V16.B16
+	WORD $0x4e6bce30 // fmla v16, v17, v11
+	VMOV V7.B16, V17.B16
+	WORD $0x4e6ccdd1 // fmla v17, v14, v12
+	WORD $0x4e6acda7 // fmla v7, v13, v10
+	FMOVQ 496(R3), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e68cdee // fmla v14, v15, v8
+	VMOV V13.B16, V15.B16
+	WORD $0x4e6bce0f // fmla v15, v16, v11
+	VMOV V13.B16, V16.B16
+	WORD $0x4e6cce30 // fmla v16, v17, v12
+	WORD $0x4e6acced // fmla v13, v7, v10
+	FMOVQ 512(R3), F7
+	VMOV V7.B16, V17.B16
+	WORD $0x4e68cdd1 // fmla v17, v14, v8
+	VMOV V7.B16, V14.B16
+	WORD $0x4e6bcdee // fmla v14, v15, v11
+	VMOV V7.B16, V15.B16
+	WORD $0x4e6cce0f // fmla v15, v16, v12
+	WORD $0x4e6acda7 // fmla v7, v13, v10
+	FMOVQ 528(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e68ce30 // fmla v16, v17, v8
+	VMOV V13.B16, V17.B16
+	WORD $0x4e6bcdd1 // fmla v17, v14, v11
+	VMOV V13.B16, V14.B16
+	WORD $0x4e6ccdee // fmla v14, v15, v12
+	WORD $0x4e6acced // fmla v13, v7, v10
+	FMOVQ 544(R3), F7
+	VMOV V7.B16, V15.B16
+	WORD $0x4e68ce0f // fmla v15, v16, v8
+	VMOV V7.B16, V16.B16
+	WORD $0x4e6bce30 // fmla v16, v17, v11
+	VMOV V7.B16, V17.B16
+	WORD $0x4e6ccdd1 // fmla v17, v14, v12
+	WORD $0x4e6acda7 // fmla v7, v13, v10
+	FMOVQ 560(R3), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e68cdee // fmla v14, v15, v8
+	VMOV V13.B16, V15.B16
+	WORD $0x4e6bce0f // fmla v15, v16, v11
+	VMOV V13.B16, V16.B16
+	WORD $0x4e6cce30 // fmla v16, v17, v12
+	WORD $0x4e6acced // fmla v13, v7, v10
+	FMOVQ 576(R3), F7
+	VMOV V7.B16, V17.B16
+	WORD $0x4e68cdd1 // fmla v17, v14, v8
+	VMOV V7.B16, V14.B16
+	WORD $0x4e6bcdee // fmla v14, v15, v11
+	VMOV V7.B16, V15.B16
+	WORD $0x4e6cce0f // fmla v15, v16, v12
+	WORD $0x4e6acda7 // fmla v7, v13, v10
+	FMOVQ 592(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e68ce30 // fmla v16, v17, v8
+	VMOV V13.B16, V17.B16
+	WORD $0x4e6bcdd1 // fmla v17, v14, v11
+	VMOV V13.B16, V14.B16
+	WORD $0x4e6ccdee // fmla v14, v15, v12
+	WORD $0x4e6acced // fmla v13, v7, v10
+	FMOVQ 608(R3), F7
+	VMOV V7.B16, V15.B16
+	WORD $0x4e68ce0f // fmla v15, v16, v8
+	VMOV V7.B16, V16.B16
+	WORD $0x4e6bce30 // fmla v16, v17, v11
+	VMOV V7.B16, V17.B16
+	WORD $0x4e6ccdd1 // fmla v17, v14, v12
+	WORD $0x4e6acda7 // fmla v7, v13, v10
+	FMOVQ 624(R3), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e68cdee // fmla v14, v15, v8
+	VMOV V13.B16, V15.B16
+	WORD $0x4e6bce0f // fmla v15, v16, v11
+	VMOV V13.B16, V16.B16
+	WORD $0x4e6cce30 // fmla v16, v17, v12
+	WORD $0x4e6acced // fmla v13, v7, v10
+	FMOVQ 640(R3), F7
+	VMOV V7.B16, V17.B16
+	WORD $0x4e68cdd1 // fmla v17, v14, v8
+	VMOV V7.B16, V14.B16
+	WORD $0x4e6bcdee // fmla v14, v15, v11
+	VMOV V7.B16, V15.B16
+	WORD $0x4e6cce0f // fmla v15, v16, v12
+	WORD $0x4e6acda7 // fmla v7, v13, v10
+	FMOVQ 656(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e68ce30 // fmla v16, v17, v8
+	VMOV V13.B16, V17.B16
+	WORD $0x4e6bcdd1 // fmla v17, v14, v11
+	VMOV V13.B16, V14.B16
+	WORD $0x4e6ccdee // fmla v14, v15, v12
+	WORD $0x4e6acced // fmla v13, v7, v10
+	FMOVQ 672(R3), F7
+	VMOV V7.B16, V15.B16
+	WORD $0x4e68ce0f // fmla v15, v16, v8
+	VMOV V7.B16, V16.B16
+	WORD $0x4e6bce30 // fmla v16, v17, v11
+	VMOV V7.B16, V17.B16
+	WORD $0x4e6ccdd1 // fmla v17, v14, v12
+	WORD $0x4e6acda7 // fmla v7, v13, v10
+	FMOVQ 688(R3), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e68cdee // fmla v14, v15, v8
+	VMOV V13.B16, V15.B16
+	WORD $0x4e6bce0f // fmla v15, v16, v11
+	VMOV V13.B16, V16.B16
+	WORD $0x4e6cce30 // fmla v16, v17, v12
+	WORD $0x4e6acced // fmla v13, v7, v10
+	FMOVQ 704(R3), F7
+	VMOV V7.B16, V17.B16
+	WORD $0x4e68cdd1 // fmla v17, v14, v8
+	VMOV V7.B16, V14.B16
+	WORD $0x4e6bcdee // fmla v14, v15, v11
+	VMOV V7.B16, V15.B16
+	WORD $0x4e6cce0f // fmla v15, v16, v12
+	WORD $0x4e6acda7 // fmla v7, v13, v10
+	FMOVQ 720(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e68ce30 // fmla v16, v17, v8
+	VMOV V13.B16, V17.B16
+	WORD $0x4e6bcdd1 // fmla v17, v14, v11
+	VMOV V13.B16, V14.B16
+	WORD $0x4e6ccdee // fmla v14, v15, v12
+	WORD $0x4e6acced // fmla v13, v7, v10
+	FMOVQ 736(R3), F7
+	VMOV V7.B16, V15.B16
+	WORD $0x4e68ce0f // fmla v15, v16, v8
+	VMOV V7.B16, V8.B16
+	WORD $0x4e6bce28 // fmla v8, v17, v11
+	VMOV V7.B16, V11.B16
+	WORD $0x4e6ccdcb // fmla v11, v14, v12
+	WORD $0x4e6acda7 // fmla v7, v13, v10
+	FMOVQ 752(R3), F10
+	FMOVQ 768(R3), F12
+	WORD $0x6e6ae52d // fcmge v13, v9, v10
+	WORD $0x6e6c1ded // bsl v13, v15, v12
+	WORD $0x6e6ae4a9 // fcmge v9, v5, v10
+	WORD $0x6e6c1d09 // bsl v9, v8, v12
+	WORD $0x6e6ae4c5 // fcmge v5, v6, v10
+	WORD $0x6e6c1d65 // bsl v5, v11, v12
+	WORD $0x6e6ae486 // fcmge v6, v4, v10
+	WORD $0x6e6c1ce6 // bsl v6, v7, v12
+	WORD $0x6e6ddc04 // fmul v4, v0, v13
+	WORD $0x6e69dc20 // fmul v0, v1, v9
+	WORD $0x6e65dc41 // fmul v1, v2, v5
+	WORD $0x6e66dc62 // fmul v2, v3, v6
+	FMOVQ F4, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label1
+label2:
+	CMP $2, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	ADD $16, R2
+	FMOVQ 0(R3), F1
+	WORD $0x6e211c02 // eor v2, v0, v1
+	FMOVQ 16(R3), F1
+	WORD $0x4e60cc41 // fmla v1, v2, v0
+	FMOVQ 32(R3), F2
+	WORD $0x4ee28423 // add v3, v1, v2
+	VUSHR $52, V3.D2, V2.D2
+	FMOVQ 48(R3), F4
+	WORD $0x4ea41c45 // orr v5, v2, v4
+	FMOVQ 64(R3), F2
+	WORD $0x4ee2d4a4 // fsub v4, v5, v2
+	FMOVQ 80(R3), F2
+	WORD $0x4e221c65 // and v5, v3, v2
+	FMOVQ 96(R3), F2
+	WORD $0x4ee284a3 // add v3, v5, v2
+	FMOVQ 16(R3), F2
+	WORD $0x4ee2d465 // fsub v5, v3, v2
+	FMOVQ 112(R3), F2
+	WORD $0x4e62d483 // fadd v3, v4, v2
+	FMOVQ 128(R3), F2
+	WORD $0x4e62d4a4 // fadd v4, v5, v2
+	WORD $0x6e64fca2 // fdiv v2, v5, v4
+	WORD $0x6e62dc44 // fmul v4, v2, v2
+	FMOVQ 144(R3), F6
+	FMOVQ 160(R3), F7
+	WORD $0x4e64ccc7 // fmla v7, v6, v4
+	FMOVQ 176(R3), F6
+	WORD $0x4e64cce6 // fmla v6, v7, v4
+	FMOVQ 192(R3), F7
+	WORD $0x4e64ccc7 // fmla v7, v6, v4
+	FMOVQ 208(R3), F6
+	WORD $0x4e64cce6 // fmla v6, v7, v4
+	FMOVQ 224(R3), F7
+	WORD $0x4e64ccc7 // fmla v7, v6, v4
+	FMOVQ 240(R3), F6
+	WORD $0x4e64cce6 // fmla v6, v7, v4
+	FMOVQ 256(R3), F7
+	WORD $0x4e64ccc7 // fmla v7, v6, v4
+	FMOVQ 272(R3), F6
+	WORD $0x4e64cce6 // fmla v6, v7, v4
+	FMOVQ 288(R3), F7
+	WORD $0x4e64ccc7 // fmla v7, v6, v4
+	VMOV V5.B16, V6.B16
+	WORD $0x4e64cce6 // fmla v6, v7, v4
+	WORD $0x6e66dc44 // fmul v4, v2, v6
+	FMOVQ 304(R3), F2
+	WORD $0x4e62cc64 // fmla v4, v3, v2
+	WORD $0x4ee4d4a2 // fsub v2, v5, v4
+	FMOVQ 320(R3), F4
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 336(R3), F3
+	WORD $0x4ee2d464 // fsub v4, v3, v2
+	FMOVQ 352(R3), F2
+	FMOVQ 368(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 384(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 400(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 416(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 432(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 448(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 464(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 480(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 496(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 512(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 528(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 544(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 560(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 576(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 592(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 608(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 624(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 640(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 656(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 672(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 688(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 704(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 720(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 736(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 752(R3), F3
+	FMOVQ 768(R3), F4
+	WORD $0x6e63e425 // fcmge v5, v1, v3
+	WORD $0x6e641c45 // bsl v5, v2, v4
+	WORD $0x6e65dc01 // fmul v1, v0, v5
+	FMOVQ F1, 0(R1)
+	ADD $16, R1
+	SUB $2, R0
+	CMP $2, R0
+	BGE label3
+label4:
+	CMP $1, R0
+	BLT label6
+label5:
+	FMOVD (R2), F0
+	ADD $8, R2
+	FMOVQ 0(R3), F1
+	WORD $0x6e211c02 // eor v2, v0, v1
+	FMOVQ 16(R3), F1
+	WORD $0x4e60cc41 // fmla v1, v2, v0
+	FMOVQ 32(R3), F2
+	WORD $0x4ee28423 // add v3, v1, v2
+	VUSHR $52, V3.D2, V2.D2
+	FMOVQ 48(R3), F4
+	WORD $0x4ea41c45 // orr v5, v2, v4
+	FMOVQ 64(R3), F2
+	WORD $0x4ee2d4a4 // fsub v4, v5, v2
+	FMOVQ 80(R3), F2
+	WORD $0x4e221c65 // and v5, v3, v2
+	FMOVQ 96(R3), F2
+	WORD $0x4ee284a3 // add v3, v5, v2
+	FMOVQ 16(R3), F2
+	WORD $0x4ee2d465 // fsub v5, v3, v2
+	FMOVQ 112(R3), F2
+	WORD $0x4e62d483 // fadd v3, v4, v2
+	FMOVQ 128(R3), F2
+	WORD $0x4e62d4a4 // fadd v4, v5, v2
+	WORD $0x6e64fca2 // fdiv v2, v5, v4
+	WORD $0x6e62dc44 // fmul v4, v2, v2
+	FMOVQ 144(R3), F6
+	FMOVQ 160(R3), F7
+	WORD $0x4e64ccc7 // fmla v7, v6, v4
+	FMOVQ 176(R3), F6
+	WORD $0x4e64cce6 // fmla v6, v7, v4
+	FMOVQ 192(R3), F7
+	WORD $0x4e64ccc7 // fmla v7, v6, v4
+	FMOVQ 208(R3), F6
+	WORD $0x4e64cce6 // fmla v6, v7, v4
+	FMOVQ 224(R3), F7
+	WORD $0x4e64ccc7 // fmla v7, v6, v4
+	FMOVQ 240(R3), F6
+	WORD $0x4e64cce6 // fmla v6, v7, v4
+	FMOVQ 256(R3), F7
+	WORD $0x4e64ccc7 // fmla v7, v6, v4
+	FMOVQ 272(R3), F6
+	WORD $0x4e64cce6 // fmla v6, v7, v4
+	FMOVQ 288(R3), F7
+	WORD $0x4e64ccc7 // fmla v7, v6, v4
+	VMOV V5.B16, V6.B16
+	WORD $0x4e64cce6 // fmla v6, v7, v4
+	WORD $0x6e66dc44 // fmul v4, v2, v6
+	FMOVQ 304(R3), F2
+	WORD $0x4e62cc64 // fmla v4, v3, v2
+	WORD $0x4ee4d4a2 // fsub v2, v5, v4
+	FMOVQ 320(R3), F4
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 336(R3), F3
+	WORD $0x4ee2d464 // fsub v4, v3, v2
+	FMOVQ 352(R3), F2
+	FMOVQ 368(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 384(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 400(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 416(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 432(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 448(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 464(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 480(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 496(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 512(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 528(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 544(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 560(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 576(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 592(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 608(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 624(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 640(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 656(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 672(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 688(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 704(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 720(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 736(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 752(R3), F3
+	FMOVQ 768(R3), F4
+	WORD $0x6e63e425 // fcmge v5, v1, v3
+	WORD $0x6e641c45 // bsl v5, v2, v4
+	WORD $0x6e65dc01 // fmul v1, v0, v5
+	FMOVD F1, (R1)
+	ADD $8, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label5
+label6:
+	RET
+	DATA sliceErfinvF64NEONConstants<>+0(SB)/8, $0x8000000000000000
+	DATA sliceErfinvF64NEONConstants<>+8(SB)/8, $0x8000000000000000
+	DATA sliceErfinvF64NEONConstants<>+16(SB)/8, $0x3ff0000000000000
+	DATA sliceErfinvF64NEONConstants<>+24(SB)/8, $0x3ff0000000000000
+	DATA sliceErfinvF64NEONConstants<>+32(SB)/8, $0x95f619980c433
+	DATA sliceErfinvF64NEONConstants<>+40(SB)/8, $0x95f619980c433
+	DATA sliceErfinvF64NEONConstants<>+48(SB)/8, $0x4330000000000000
+	DATA sliceErfinvF64NEONConstants<>+56(SB)/8, $0x4330000000000000
+	DATA sliceErfinvF64NEONConstants<>+64(SB)/8, $0x43300000000003ff
+	DATA sliceErfinvF64NEONConstants<>+72(SB)/8, $0x43300000000003ff
+	DATA sliceErfinvF64NEONConstants<>+80(SB)/8, $0xfffffffffffff
+	DATA sliceErfinvF64NEONConstants<>+88(SB)/8, $0xfffffffffffff
+	DATA sliceErfinvF64NEONConstants<>+96(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceErfinvF64NEONConstants<>+104(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceErfinvF64NEONConstants<>+112(SB)/8, $0x0
+	DATA sliceErfinvF64NEONConstants<>+120(SB)/8, $0x0
+	DATA sliceErfinvF64NEONConstants<>+128(SB)/8, $0x4000000000000000
+	DATA sliceErfinvF64NEONConstants<>+136(SB)/8, $0x4000000000000000
+	DATA sliceErfinvF64NEONConstants<>+144(SB)/8, $0xbfb8618618618618
+	DATA sliceErfinvF64NEONConstants<>+152(SB)/8, $0xbfb8618618618618
+	DATA sliceErfinvF64NEONConstants<>+160(SB)/8, $0xbfbaf286bca1af28
+	DATA sliceErfinvF64NEONConstants<>+168(SB)/8, $0xbfbaf286bca1af28
+	DATA sliceErfinvF64NEONConstants<>+176(SB)/8, $0xbfbe1e1e1e1e1e1e
+	DATA sliceErfinvF64NEONConstants<>+184(SB)/8, $0xbfbe1e1e1e1e1e1e
+	DATA sliceErfinvF64NEONConstants<>+192(SB)/8, $0xbfc1111111111111
+	DATA sliceErfinvF64NEONConstants<>+200(SB)/8, $0xbfc1111111111111
+	DATA sliceErfinvF64NEONConstants<>+208(SB)/8, $0xbfc3b13b13b13b14
+	DATA sliceErfinvF64NEONConstants<>+216(SB)/8, $0xbfc3b13b13b13b14
+	DATA sliceErfinvF64NEONConstants<>+224(SB)/8, $0xbfc745d1745d1746
+	DATA sliceErfinvF64NEONConstants<>+232(SB)/8, $0xbfc745d1745d1746
+	DATA sliceErfinvF64NEONConstants<>+240(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceErfinvF64NEONConstants<>+248(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceErfinvF64NEONConstants<>+256(SB)/8, $0xbfd2492492492492
+	DATA sliceErfinvF64NEONConstants<>+264(SB)/8, $0xbfd2492492492492
+	DATA sliceErfinvF64NEONConstants<>+272(SB)/8, $0xbfd999999999999a
+	DATA sliceErfinvF64NEONConstants<>+280(SB)/8, $0xbfd999999999999a
+	DATA sliceErfinvF64NEONConstants<>+288(SB)/8, $0xbfe5555555555555
+	DATA sliceErfinvF64NEONConstants<>+296(SB)/8, $0xbfe5555555555555
+	DATA sliceErfinvF64NEONConstants<>+304(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceErfinvF64NEONConstants<>+312(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceErfinvF64NEONConstants<>+320(SB)/8, $0x3fe62e4000000000
+	DATA sliceErfinvF64NEONConstants<>+328(SB)/8, $0x3fe62e4000000000
+	DATA sliceErfinvF64NEONConstants<>+336(SB)/8, $0xc00c000000000000
+	DATA sliceErfinvF64NEONConstants<>+344(SB)/8, $0xc00c000000000000
+	DATA sliceErfinvF64NEONConstants<>+352(SB)/8, $0xbb73121cb1951604
+	DATA sliceErfinvF64NEONConstants<>+360(SB)/8, $0xbb73121cb1951604
+	DATA sliceErfinvF64NEONConstants<>+368(SB)/8, $0x3b85849bd02ac38d
+	DATA sliceErfinvF64NEONConstants<>+376(SB)/8, $0x3b85849bd02ac38d
+	DATA sliceErfinvF64NEONConstants<>+384(SB)/8, $0x3be0beadcd11b24b
+	DATA sliceErfinvF64NEONConstants<>+392(SB)/8, $0x3be0beadcd11b24b
+	DATA sliceErfinvF64NEONConstants<>+400(SB)/8, $0xbc04a72e038e498e
+	DATA sliceErfinvF64NEONConstants<>+408(SB)/8, $0xbc04a72e038e498e
+	DATA sliceErfinvF64NEONConstants<>+416(SB)/8, $0xbc351d45fbc2edda
+	DATA sliceErfinvF64NEONConstants<>+424(SB)/8, $0xbc351d45fbc2edda
+	DATA sliceErfinvF64NEONConstants<>+432(SB)/8, $0x3c6d318567a2a959
+	DATA sliceErfinvF64NEONConstants<>+440(SB)/8, $0x3c6d318567a2a959
+	DATA sliceErfinvF64NEONConstants<>+448(SB)/8, $0xbc743ae909c2437b
+	DATA sliceErfinvF64NEONConstants<>+456(SB)/8, $0xbc743ae909c2437b
+	DATA sliceErfinvF64NEONConstants<>+464(SB)/8, $0xbcc212fcad7209cd
+	DATA sliceErfinvF64NEONConstants<>+472(SB)/8, $0xbcc212fcad7209cd
+	DATA sliceErfinvF64NEONConstants<>+480(SB)/8, $0x3cf41012d86c33a2
+	DATA sliceErfinvF64NEONConstants<>+488(SB)/8, $0x3cf41012d86c33a2
+	DATA sliceErfinvF64NEONConstants<>+496(SB)/8, $0xbcf9352514abd9b7
+	DATA sliceErfinvF64NEONConstants<>+504(SB)/8, $0xbcf9352514abd9b7
+	DATA sliceErfinvF64NEONConstants<>+512(SB)/8, $0xbd4c9b8810a6adcb
+	DATA sliceErfinvF64NEONConstants<>+520(SB)/8, $0xbd4c9b8810a6adcb
+	DATA sliceErfinvF64NEONConstants<>+528(SB)/8, $0x3d7fa7f8a8ae8057
+	DATA sliceErfinvF64NEONConstants<>+536(SB)/8, $0x3d7fa7f8a8ae8057
+	DATA sliceErfinvF64NEONConstants<>+544(SB)/8, $0xbd80e4eece9c0603
+	DATA sliceErfinvF64NEONConstants<>+552(SB)/8, $0xbd80e4eece9c0603
+	DATA sliceErfinvF64NEONConstants<>+560(SB)/8, $0xbdd7abd4bc1b9474
+	DATA sliceErfinvF64NEONConstants<>+568(SB)/8, $0xbdd7abd4bc1b9474
+	DATA sliceErfinvF64NEONConstants<>+576(SB)/8, $0x3e0996e600002565
+	DATA sliceErfinvF64NEONConstants<>+584(SB)/8, $0x3e0996e600002565
+	DATA sliceErfinvF64NEONConstants<>+592(SB)/8, $0xbe0833f6f05a96bb
+	DATA sliceErfinvF64NEONConstants<>+600(SB)/8, $0xbe0833f6f05a96bb
+	DATA sliceErfinvF64NEONConstants<>+608(SB)/8, $0xbe63cbb0f7357038
+	DATA sliceErfinvF64NEONConstants<>+616(SB)/8, $0xbe63cbb0f7357038
+	DATA sliceErfinvF64NEONConstants<>+624(SB)/8, $0x3e95967541ee4d49
+	DATA sliceErfinvF64NEONConstants<>+632(SB)/8, $0x3e95967541ee4d49
+	DATA sliceErfinvF64NEONConstants<>+640(SB)/8, $0xbe99a90a405bbb84
+	DATA sliceErfinvF64NEONConstants<>+648(SB)/8, $0xbe99a90a405bbb84
+	DATA sliceErfinvF64NEONConstants<>+656(SB)/8, $0xbef090dd7819a216
+	DATA sliceErfinvF64NEONConstants<>+664(SB)/8, $0xbef090dd7819a216
+	DATA sliceErfinvF64NEONConstants<>+672(SB)/8, $0x3f24c877ea2dc5b5
+	DATA sliceErfinvF64NEONConstants<>+680(SB)/8, $0x3f24c877ea2dc5b5
+	DATA sliceErfinvF64NEONConstants<>+688(SB)/8, $0xbf3f8a98bc2d5f62
+	DATA sliceErfinvF64NEONConstants<>+696(SB)/8, $0xbf3f8a98bc2d5f62
+	DATA sliceErfinvF64NEONConstants<>+704(SB)/8, $0xbf7b835ad51b1200
+	DATA sliceErfinvF64NEONConstants<>+712(SB)/8, $0xbf7b835ad51b1200
+	DATA sliceErfinvF64NEONConstants<>+720(SB)/8, $0x3fce20396f31765c
+	DATA sliceErfinvF64NEONConstants<>+728(SB)/8, $0x3fce20396f31765c
+	DATA sliceErfinvF64NEONConstants<>+736(SB)/8, $0x3ffbe2a1a0dc3720
+	DATA sliceErfinvF64NEONConstants<>+744(SB)/8, $0x3ffbe2a1a0dc3720
+	DATA sliceErfinvF64NEONConstants<>+752(SB)/8, $0x3f4de16b9c24a98f
+	DATA sliceErfinvF64NEONConstants<>+760(SB)/8, $0x3f4de16b9c24a98f
+	DATA sliceErfinvF64NEONConstants<>+768(SB)/8, $0x7ff8000000000001
+	DATA sliceErfinvF64NEONConstants<>+776(SB)/8, $0x7ff8000000000001
+	GLOBL sliceErfinvF64NEONConstants<>(SB), RODATA|NOPTR, $784
+
+// func sliceNormalQuantileF64NEON(dst []float64, x []float64)
+TEXT ·sliceNormalQuantileF64NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $sliceNormalQuantileF64NEONConstants<>(SB), R3
+	CMP $8, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD $64, R2
+	FMOVQ 0(R3), F4
+	WORD $0x6e241c05 // eor v5, v0, v4
+	WORD $0x6e241c26 // eor v6, v1, v4
+	WORD $0x6e241c47 // eor v7, v2, v4
+	WORD $0x6e241c68 // eor v8, v3, v4
+	VMOV V0.B16, V4.B16
+	WORD $0x4e60cca4 // fmla v4, v5, v0
+	VMOV V1.B16, V5.B16
+	WORD $0x4e61ccc5 // fmla v5, v6, v1
+	VMOV V2.B16, V6.B16
+	WORD $0x4e62cce6 // fmla v6, v7, v2
+	VMOV V3.B16, V7.B16
+	WORD $0x4e63cd07 // fmla v7, v8, v3
+	FMOVQ 16(R3), F8
+	WORD $0x6e68dc89 // fmul v9, v4, v8
+	WORD $0x6e68dca4 // fmul v4, v5, v8
+	WORD $0x6e68dcc5 // fmul v5, v6, v8
+	WORD $0x6e68dce6 // fmul v6, v7, v8
+	FMOVQ 32(R3), F7
+	WORD $0x4ee78528 // add v8, v9, v7
+	WORD $0x4ee7848a // add v10, v4, v7
+	WORD $0x4ee784ab // add v11, v5, v7
+	WORD $0x4ee784cc // add v12, v6, v7
+	VUSHR $52, V8.D2, V7.D2
+	VUSHR $52, V10.D2, V13.D2
+	VUSHR $52, V11.D2, V14.D2
+	VUSHR $52, V12.D2, V15.D2
+	FMOVQ 48(R3), F16
+	WORD $0x4eb01cf1 // orr v17, v7, v16
+	WORD $0x4eb01da7 // orr v7, v13, v16
+	WORD $0x4eb01dcd // orr v13, v14, v16
+	WORD $0x4eb01dee // orr v14, v15, v16
+	FMOVQ 64(R3), F15
+	WORD $0x4eefd630 // fsub v16, v17, v15
+	WORD $0x4eefd4f1 // fsub v17, v7, v15
+	WORD $0x4eefd5a7 // fsub v7, v13, v15
+	WORD $0x4eefd5cd // fsub v13, v14, v15
+	FMOVQ 80(R3), F14
+	WORD $0x4e2e1d0f // and v15, v8, v14
+	WORD $0x4e2e1d48 // and v8, v10, v14
+	WORD $0x4e2e1d6a // and v10, v11, v14
+	WORD $0x4e2e1d8b // and v11, v12, v14
+	FMOVQ 96(R3), F12
+	WORD $0x4eec85ee // add v14, v15, v12
+	WORD $0x4eec850f // add v15, v8, v12
+	WORD $0x4eec8548 // add v8, v10, v12
+	WORD $0x4eec856a // add v10, v11, v12
+	FMOVQ 112(R3), F11
+	WORD $0x4eebd5cc // fsub v12, v14, v11
+	WORD $0x4eebd5ee // fsub v14, v15, v11
+	WORD $0x4eebd50f // fsub v15, v8, v11
+	WORD $0x4eebd548 // fsub v8, v10, v11
+	FMOVQ 128(R3), F10
+	WORD $0x4e6ad60b // fadd v11, v16, v10
+	WORD $0x4e6ad630 // fadd v16, v17, v10
+	WORD $0x4e6ad4f1 // fadd v17, v7, v10
+	WORD $0x4e6ad5a7 // fadd v7, v13, v10
+	FMOVQ 144(R3), F10
+	WORD $0x4e6ad58d // fadd v13, v12, v10
+	WORD $0x4e6ad5d2 // fadd v18, v14, v10
+	WORD $0x4e6ad5f3 // fadd v19, v15, v10
+	WORD $0x4e6ad514 // fadd v20, v8, v10
+	WORD $0x6e6dfd8a // fdiv v10, v12, v13
+	WORD $0x6e72fdcd // fdiv v13, v14, v18
+	WORD $0x6e73fdf2 // fdiv v18, v15, v19
+	WORD $0x6e74fd13 // fdiv v19, v8, v20
+	WORD $0x6e6add54 // fmul v20, v10, v10
+	WORD $0x6e6dddb5 // fmul v21, v13, v13
+	WORD $0x6e72de56 // fmul v22, v18, v18
+	WORD $0x6e73de77 // fmul v23, v19, v19
+	FMOVQ 160(R3), F24
+	FMOVQ 176(R3), F25
+	VMOV V25.B16, V26.B16
+	WORD $0x4e74cf1a // fmla v26, v24, v20
+	VMOV V25.B16, V27.B16
+	WORD $0x4e75cf1b // fmla v27, v24, v21
+	VMOV V25.B16, V28.B16
+	WORD $0x4e76cf1c // fmla v28, v24, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 192(R3), F24
+	VMOV V24.B16, V29.B16
+	WORD $0x4e74cf5d // fmla v29, v26, v20
+	VMOV V24.B16, V26.B16
+	WORD $0x4e75cf7a // fmla v26, v27, v21
+	VMOV V24.B16, V27.B16
+	WORD $0x4e76cf9b // fmla v27, v28, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 208(R3), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e74cfbc // fmla v28, v29, v20
+	VMOV V25.B16, V29.B16
+	WORD $0x4e75cf5d // fmla v29, v26, v21
+	VMOV V25.B16, V26.B16
+	WORD $0x4e76cf7a // fmla v26, v27, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 224(R3), F24
+	VMOV V24.B16, V27.B16
+	WORD $0x4e74cf9b // fmla v27, v28, v20
+	VMOV V24.B16, V28.B16
+	WORD $0x4e75cfbc // fmla v28, v29, v21
+	VMOV V24.B16, V29.B16
+	WORD $0x4e76cf5d // fmla v29, v26, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 240(R3), F25
+	VMOV V25.B16, V26.B16
+	WORD $0x4e74cf7a // fmla v26, v27, v20
+	VMOV V25.B16, V27.B16
+	WORD $0x4e75cf9b // fmla v27, v28, v21
+	VMOV V25.B16, V28.B16
+	WORD $0x4e76cfbc // fmla v28, v29, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 256(R3), F24
+	VMOV V24.B16, V29.B16
+	WORD $0x4e74cf5d // fmla v29, v26, v20
+	VMOV V24.B16, V26.B16
+	WORD $0x4e75cf7a // fmla v26, v27, v21
+	VMOV V24.B16, V27.B16
+	WORD $0x4e76cf9b // fmla v27, v28, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 272(R3), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e74cfbc // fmla v28, v29, v20
+	VMOV V25.B16, V29.B16
+	WORD $0x4e75cf5d // fmla v29, v26, v21
+	VMOV V25.B16, V26.B16
+	WORD $0x4e76cf7a // fmla v26, v27, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 288(R3), F24
+	VMOV V24.B16, V27.B16
+	WORD $0x4e74cf9b // fmla v27, v28, v20
+	VMOV V24.B16, V28.B16
+	WORD $0x4e75cfbc // fmla v28, v29, v21
+	VMOV V24.B16, V29.B16
+	WORD $0x4e76cf5d // fmla v29, v26, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 304(R3), F25
+	VMOV V25.B16, V26.B16
+	WORD $0x4e74cf7a // fmla v26, v27, v20
+	VMOV V25.B16, V27.B16
+	WORD $0x4e75cf9b // fmla v27, v28, v21
+	VMOV V25.B16, V28.B16
+	WORD $0x4e76cfbc // fmla v28, v29, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	VMOV V12.B16, V24.B16
+	WORD $0x4e74cf58 // fmla v24, v26, v20
+	VMOV V14.B16, V20.B16
+	WORD $0x4e75cf74 // fmla v20, v27, v21
+	VMOV V15.B16, V21.B16
+	WORD $0x4e76cf95 // fmla v21, v28, v22
+	VMOV V8.B16, V22.B16
+	WORD $0x4e77cf36 // fmla v22, v25, v23
+	WORD $0x6e78dd57 // fmul v23, v10, v24
+	WORD $0x6e74ddaa // fmul v10, v13, v20
+	WORD $0x6e75de4d // fmul v13, v18, v21
+	WORD $0x6e76de72 // fmul v18, v19, v22
+	FMOVQ 320(R3), F19
+	WORD $0x4e73cd77 // fmla v23, v11, v19
+	WORD $0x4e73ce0a // fmla v10, v16, v19
+	WORD $0x4e73ce2d // fmla v13, v17, v19
+	WORD $0x4e73ccf2 // fmla v18, v7, v19
+	WORD $0x4ef7d593 // fsub v19, v12, v23
+	WORD $0x4eead5cc // fsub v12, v14, v10
+	WORD $0x4eedd5ea // fsub v10, v15, v13
+	WORD $0x4ef2d50d // fsub v13, v8, v18
+	FMOVQ 336(R3), F8
+	WORD $0x4e68cd73 // fmla v19, v11, v8
+	WORD $0x4e68ce0c // fmla v12, v16, v8
+	WORD $0x4e68ce2a // fmla v10, v17, v8
+	WORD $0x4e68cced // fmla v13, v7, v8
+	FMOVQ 352(R3), F7
+	WORD $0x4ef3d4e8 // fsub v8, v7, v19
+	WORD $0x4eecd4eb // fsub v11, v7, v12
+	WORD $0x4eead4ec // fsub v12, v7, v10
+	WORD $0x4eedd4ea // fsub v10, v7, v13
+	FMOVQ 368(R3), F7
+	FMOVQ 384(R3), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e68ccee // fmla v14, v7, v8
+	VMOV V13.B16, V15.B16
+	WORD $0x4e6bccef // fmla v15, v7, v11
+	VMOV V13.B16, V16.B16
+	WORD $0x4e6cccf0 // fmla v16, v7, v12
+	WORD $0x4e6acced // fmla v13, v7, v10
+	FMOVQ 400(R3), F7
+	VMOV V7.B16, V17.B16
+	WORD $0x4e68cdd1 // fmla v17, v14, v8
+	VMOV V7.B16, V14.B16
+	WORD $0x4e6bcdee // fmla v14, v15, v11
+	VMOV V7.B16, V15.B16
+	WORD $0x4e6cce0f // fmla v15, v16, v12
+	WORD $0x4e6acda7 // fmla v7, v13, v10
+	FMOVQ 416(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e68ce30 // fmla v16, v17, v8
+	VMOV V13.B16, V17.B16
+	WORD $0x4e6bcdd1 // fmla v17, v14, v11
+	VMOV V13.B16, V14.B16
+	WORD $0x4e6ccdee // fmla v14, v15, v12
+	WORD $0x4e6acced // fmla v13, v7, v10
+	FMOVQ 432(R3), F7
+	VMOV V7.B16, V15.B16
+	WORD $0x4e68ce0f // fmla v15, v16, v8
+	VMOV V7.B16, V16.B16
+	WORD $0x4e6bce30 // fmla v16, v17, v11
+	VMOV V7.B16, V17.B16
+	WORD $0x4e6ccdd1 // fmla v17, v14, v12
+	WORD $0x4e6acda7 // fmla v7, v13, v10
+	FMOVQ 448(R3), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e68cdee // fmla v14, v15, v8
+	VMOV V13.B16, V15.B16
+	WORD $0x4e6bce0f // fmla v15, v16, v11
+	VMOV V13.B16, V16.B16
+	WORD $0x4e6cce30 // fmla v16, v17, v12
+	WORD $0x4e6acced // fmla v13, v7, v10
+	FMOVQ 464(R3), F7
+	VMOV V7.B16, V17.B16
+	WORD $0x4e68cdd1 // fmla v17, v14, v8
+	VMOV V7.B16, V14.B16
+	WORD $0x4e6bcdee // fmla v14, v15, v11
+	VMOV V7.B16, V15.B16
+	WORD $0x4e6cce0f // fmla v15, v16, v12
+	WORD $0x4e6acda7 // fmla v7, v13, v10
+	FMOVQ 480(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e68ce30 // fmla v16, v17, v8
+	VMOV V13.B16, V17.B16
+	WORD $0x4e6bcdd1 // fmla v17, v14, v11
+	VMOV V13.B16, V14.B16
+	WORD $0x4e6ccdee // fmla v14, v15, v12
+	WORD $0x4e6acced // fmla v13, v7, v10
+	FMOVQ 496(R3), F7
+	VMOV V7.B16, V15.B16
+	WORD $0x4e68ce0f // fmla v15, v16, v8
+	VMOV V7.B16, V16.B16
+	WORD $0x4e6bce30 // fmla v16, v17, v11
+	VMOV V7.B16, V17.B16
+	WORD $0x4e6ccdd1 // fmla v17, v14, v12
+	WORD $0x4e6acda7 // fmla v7, v13, v10
+	FMOVQ 512(R3), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e68cdee // fmla v14, v15, v8
+	VMOV V13.B16, V15.B16
+	WORD $0x4e6bce0f // fmla v15, v16, v11
+	VMOV V13.B16, V16.B16
+	WORD $0x4e6cce30 // fmla v16, v17, v12
+	WORD $0x4e6acced // fmla v13, v7, v10
+	FMOVQ 528(R3), F7
+	VMOV V7.B16, V17.B16
+	WORD $0x4e68cdd1 // fmla v17, v14, v8
+	VMOV V7.B16, V14.B16
+	WORD $0x4e6bcdee // fmla v14, v15, v11
+	VMOV V7.B16, V15.B16
+	WORD $0x4e6cce0f // fmla v15, v16, v12
+	WORD $0x4e6acda7 // fmla v7, v13, v10
+	FMOVQ 544(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e68ce30 // fmla v16, v17, v8
+	VMOV V13.B16, V17.B16
+	WORD $0x4e6bcdd1 // fmla v17, v14, v11
+	VMOV V13.B16, V14.B16
+	WORD $0x4e6ccdee // fmla v14, v15, v12
+	WORD $0x4e6acced // fmla v13, v7, v10
+	FMOVQ 560(R3), F7
+	VMOV V7.B16, V15.B16
+	WORD $0x4e68ce0f // fmla v15, v16, v8
+	VMOV V7.B16, V16.B16
+	WORD $0x4e6bce30 // fmla v16, v17, v11
+	VMOV V7.B16, V17.B16
+	WORD $0x4e6ccdd1 // fmla v17, v14, v12
+	WORD $0x4e6acda7 // fmla v7, v13, v10
+	FMOVQ 576(R3), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e68cdee // fmla v14, v15, v8
+	VMOV V13.B16, V15.B16
+	WORD $0x4e6bce0f // fmla v15, v16, v11
+	VMOV V13.B16, V16.B16
+	WORD $0x4e6cce30 // fmla v16, v17, v12
+	WORD $0x4e6acced // fmla v13, v7, v10
+	FMOVQ 592(R3), F7
+	VMOV V7.B16, V17.B16
+	WORD $0x4e68cdd1 // fmla v17, v14, v8
+	VMOV V7.B16, V14.B16
+	WORD $0x4e6bcdee // fmla v14, v15, v11
+	VMOV V7.B16, V15.B16
+	WORD $0x4e6cce0f // fmla v15, v16, v12
+	WORD $0x4e6acda7 // fmla v7, v13, v10
+	FMOVQ 608(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e68ce30 // fmla v16, v17, v8
+	VMOV V13.B16, V17.B16
+	WORD $0x4e6bcdd1 // fmla v17, v14, v11
+	VMOV V13.B16, V14.B16
+	WORD $0x4e6ccdee // fmla v14, v15, v12
+	WORD $0x4e6acced // fmla v13, v7, v10
+	FMOVQ 624(R3), F7
+	VMOV V7.B16, V15.B16
+	WORD $0x4e68ce0f // fmla v15, v16, v8
+	VMOV V7.B16, V16.B16
+	WORD $0x4e6bce30 // fmla v16, v17, v11
+	VMOV V7.B16, V17.B16
+	WORD $0x4e6ccdd1 // fmla v17, v14, v12
+	WORD $0x4e6acda7 // fmla v7, v13, v10
+	FMOVQ 640(R3), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e68cdee // fmla v14, v15, v8
+	VMOV V13.B16, V15.B16
+	WORD $0x4e6bce0f // fmla v15, v16, v11
+	VMOV V13.B16, V16.B16
+	WORD $0x4e6cce30 // fmla v16, v17, v12
+	WORD $0x4e6acced // fmla v13, v7, v10
+	FMOVQ 656(R3), F7
+	VMOV V7.B16, V17.B16
+	WORD $0x4e68cdd1 // fmla v17, v14, v8
+	VMOV V7.B16, V14.B16
+	WORD $0x4e6bcdee // fmla v14, v15, v11
+	VMOV V7.B16, V15.B16
+	WORD $0x4e6cce0f // fmla v15, v16, v12
+	WORD $0x4e6acda7 // fmla v7, v13, v10
+	FMOVQ 672(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e68ce30 // fmla v16, v17, v8
+	VMOV V13.B16, V17.B16
+	WORD $0x4e6bcdd1 // fmla v17, v14, v11
+	VMOV V13.B16, V14.B16
+	WORD $0x4e6ccdee // fmla v14, v15, v12
+	WORD $0x4e6acced // fmla v13, v7, v10
+	FMOVQ 688(R3), F7
+	VMOV V7.B16, V15.B16
+	WORD $0x4e68ce0f // fmla v15, v16, v8
+	VMOV V7.B16, V16.B16
+	WORD $0x4e6bce30 // fmla v16, v17, v11
+	VMOV V7.B16, V17.B16
+	WORD $0x4e6ccdd1 // fmla v17, v14, v12
+	WORD $0x4e6acda7 // fmla v7, v13, v10
+	FMOVQ 704(R3), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e68cdee // fmla v14, v15, v8
+	VMOV V13.B16, V15.B16
+	WORD $0x4e6bce0f // fmla v15, v16, v11
+	VMOV V13.B16, V16.B16
+	WORD $0x4e6cce30 // fmla v16, v17, v12
+	WORD $0x4e6acced // fmla v13, v7, v10
+	FMOVQ 720(R3), F7
+	VMOV V7.B16, V17.B16
+	WORD $0x4e68cdd1 // fmla v17, v14, v8
+	VMOV V7.B16, V14.B16
+	WORD $0x4e6bcdee // fmla v14, v15, v11
+	VMOV V7.B16, V15.B16
+	WORD $0x4e6cce0f // fmla v15, v16, v12
+	WORD $0x4e6acda7 // fmla v7, v13, v10
+	FMOVQ 736(R3), F13
+	VMOV V13.B16, V16.B16
+	WORD $0x4e68ce30 // fmla v16, v17, v8
+	VMOV V13.B16, V17.B16
+	WORD $0x4e6bcdd1 // fmla v17, v14, v11
+	VMOV V13.B16, V14.B16
+	WORD $0x4e6ccdee // fmla v14, v15, v12
+	WORD $0x4e6acced // fmla v13, v7, v10
+	FMOVQ 752(R3), F7
+	VMOV V7.B16, V15.B16
+	WORD $0x4e68ce0f // fmla v15, v16, v8
+	VMOV V7.B16, V8.B16
+	WORD $0x4e6bce28 // fmla v8, v17, v11
+	VMOV V7.B16, V11.B16
+	WORD $0x4e6ccdcb // fmla v11, v14, v12
+	WORD $0x4e6acda7 // fmla v7, v13, v10
+	FMOVQ 768(R3), F10
+	FMOVQ 784(R3), F12
+	WORD $0x6e6ae52d // fcmge v13, v9, v10
+	WORD $0x6e6c1ded // bsl v13, v15, v12
+	WORD $0x6e6ae489 // fcmge v9, v4, v10
+	WORD $0x6e6c1d09 // bsl v9, v8, v12
+	WORD $0x6e6ae4a4 // fcmge v4, v5, v10
+	WORD $0x6e6c1d64 // bsl v4, v11, v12
+	WORD $0x6e6ae4c5 // fcmge v5, v6, v10
+	WORD $0x6e6c1ce5 // bsl v5, v7, v12
+	FMOVQ 800(R3), F6
+	WORD $0x4ee6d407 // fsub v7, v0, v6
+	WORD $0x4ee6d420 // fsub v0, v1, v6
+	WORD $0x4ee6d441 // fsub v1, v2, v6
+	WORD $0x4ee6d462 // fsub v2, v3, v6
+	FMOVQ 816(R3), F3
+	WORD $0x6e63dce6 // fmul v6, v7, v3
+	WORD $0x6e63dc07 // fmul v7, v0, v3
+	WORD $0x6e63dc20 // fmul v0, v1, v3
+	WORD $0x6e63dc41 // fmul v1, v2, v3
+	WORD $0x6e6ddcc2 // fmul v2, v6, v13
+	WORD $0x6e69dce3 // fmul v3, v7, v9
+	WORD $0x6e64dc06 // fmul v6, v0, v4
+	WORD $0x6e65dc20 // fmul v0, v1, v5
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	FMOVQ F6, 32(R1)
+	FMOVQ F0, 48(R1)
+	ADD $64, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label1
+label2:
+	CMP $2, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	ADD $16, R2
+	FMOVQ 0(R3), F1
+	WORD $0x6e211c02 // eor v2, v0, v1
+	VMOV V0.B16, V1.B16
+	WORD $0x4e60cc41 // fmla v1, v2, v0
+	FMOVQ 16(R3), F2
+	WORD $0x6e62dc23 // fmul v3, v1, v2
+	FMOVQ 32(R3), F1
+	WORD $0x4ee18462 // add v2, v3, v1
+	VUSHR $52, V2.D2, V1.D2
+	FMOVQ 48(R3), F4
+	WORD $0x4ea41c25 // orr v5, v1, v4
+	FMOVQ 64(R3), F1
+	WORD $0x4ee1d4a4 // fsub v4, v5, v1
+	FMOVQ 80(R3), F1
+	WORD $0x4e211c45 // and v5, v2, v1
+	FMOVQ 96(R3), F1
+	WORD $0x4ee184a2 // add v2, v5, v1
+	FMOVQ 112(R3), F1
+	WORD $0x4ee1d445 // fsub v5, v2, v1
+	FMOVQ 128(R3), F1
+	WORD $0x4e61d482 // fadd v2, v4, v1
+	FMOVQ 144(R3), F1
+	WORD $0x4e61d4a4 // fadd v4, v5, v1
+	WORD $0x6e64fca1 // fdiv v1, v5, v4
+	WORD $0x6e61dc24 // fmul v4, v1, v1
+	FMOVQ 160(R3), F6
+	FMOVQ 176(R3), F7
+	WORD $0x4e64ccc7 // fmla v7, v6, v4
+	FMOVQ 192(R3), F6
+	WORD $0x4e64cce6 // fmla v6, v7, v4
+	FMOVQ 208(R3), F7
+	WORD $0x4e64ccc7 // fmla v7, v6, v4
+	FMOVQ 224(R3), F6
+	WORD $0x4e64cce6 // fmla v6, v7, v4
+	FMOVQ 240(R3), F7
+	WORD $0x4e64ccc7 // fmla v7, v6, v4
+	FMOVQ 256(R3), F6
+	WORD $0x4e64cce6 // fmla v6, v7, v4
+	FMOVQ 272(R3), F7
+	WORD $0x4e64ccc7 // fmla v7, v6, v4
+	FMOVQ 288(R3), F6
+	WORD $0x4e64cce6 // fmla v6, v7, v4
+	FMOVQ 304(R3), F7
+	WORD $0x4e64ccc7 // fmla v7, v6, v4
+	VMOV V5.B16, V6.B16
+	WORD $0x4e64cce6 // fmla v6, v7, v4
+	WORD $0x6e66dc24 // fmul v4, v1, v6
+	FMOVQ 320(R3), F1
+	WORD $0x4e61cc44 // fmla v4, v2, v1
+	WORD $0x4ee4d4a1 // fsub v1, v5, v4
+	FMOVQ 336(R3), F4
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 352(R3), F2
+	WORD $0x4ee1d444 // fsub v4, v2, v1
+	FMOVQ 368(R3), F1
+	FMOVQ 384(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 400(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 416(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 432(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 448(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 464(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 480(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 496(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 512(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 528(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 544(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 560(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 576(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 592(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 608(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 624(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 640(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 656(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 672(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 688(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 704(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 720(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 736(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 752(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 768(R3), F2
+	FMOVQ 784(R3), F4
+	WORD $0x6e62e465 // fcmge v5, v3, v2
+	WORD $0x6e641c25 // bsl v5, v1, v4
+	FMOVQ 800(R3), F1
+	WORD $0x4ee1d402 // fsub v2, v0, v1
+	FMOVQ 816(R3), F0
+	WORD $0x6e60dc41 // fmul v1, v2, v0
+	WORD $0x6e65dc20 // fmul v0, v1, v5
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	SUB $2, R0
+	CMP $2, R0
+	BGE label3
+label4:
+	CMP $1, R0
+	BLT label6
+label5:
+	FMOVD (R2), F0
+	ADD $8, R2
+	FMOVQ 0(R3), F1
+	WORD $0x6e211c02 // eor v2, v0, v1
+	VMOV V0.B16, V1.B16
+	WORD $0x4e60cc41 // fmla v1, v2, v0
+	FMOVQ 16(R3), F2
+	WORD $0x6e62dc23 // fmul v3, v1, v2
+	FMOVQ 32(R3), F1
+	WORD $0x4ee18462 // add v2, v3, v1
+	VUSHR $52, V2.D2, V1.D2
+	FMOVQ 48(R3), F4
+	WORD $0x4ea41c25 // orr v5, v1, v4
+	FMOVQ 64(R3), F1
+	WORD $0x4ee1d4a4 // fsub v4, v5, v1
+	FMOVQ 80(R3), F1
+	WORD $0x4e211c45 // and v5, v2, v1
+	FMOVQ 96(R3), F1
+	WORD $0x4ee184a2 // add v2, v5, v1
+	FMOVQ 112(R3), F1
+	WORD $0x4ee1d445 // fsub v5, v2, v1
+	FMOVQ 128(R3), F1
+	WORD $0x4e61d482 // fadd v2, v4, v1
+	FMOVQ 144(R3), F1
+	WORD $0x4e61d4a4 // fadd v4, v5, v1
+	WORD $0x6e64fca1 // fdiv v1, v5, v4
+	WORD $0x6e61dc24 // fmul v4, v1, v1
+	FMOVQ 160(R3), F6
+	FMOVQ 176(R3), F7
+	WORD $0x4e64ccc7 // fmla v7, v6, v4
+	FMOVQ 192(R3), F6
+	WORD $0x4e64cce6 // fmla v6, v7, v4
+	FMOVQ 208(R3), F7
+	WORD $0x4e64ccc7 // fmla v7, v6, v4
+	FMOVQ 224(R3), F6
+	WORD $0x4e64cce6 // fmla v6, v7, v4
+	FMOVQ 240(R3), F7
+	WORD $0x4e64ccc7 // fmla v7, v6, v4
+	FMOVQ 256(R3), F6
+	WORD $0x4e64cce6 // fmla v6, v7, v4
+	FMOVQ 272(R3), F7
+	WORD $0x4e64ccc7 // fmla v7, v6, v4
+	FMOVQ 288(R3), F6
+	WORD $0x4e64cce6 // fmla v6, v7, v4
+	FMOVQ 304(R3), F7
+	WORD $0x4e64ccc7 // fmla v7, v6, v4
+	VMOV V5.B16, V6.B16
+	WORD $0x4e64cce6 // fmla v6, v7, v4
+	WORD $0x6e66dc24 // fmul v4, v1, v6
+	FMOVQ 320(R3), F1
+	WORD $0x4e61cc44 // fmla v4, v2, v1
+	WORD $0x4ee4d4a1 // fsub v1, v5, v4
+	FMOVQ 336(R3), F4
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 352(R3), F2
+	WORD $0x4ee1d444 // fsub v4, v2, v1
+	FMOVQ 368(R3), F1
+	FMOVQ 384(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 400(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 416(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 432(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 448(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 464(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 480(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 496(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 512(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 528(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 544(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 560(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 576(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 592(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 608(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 624(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 640(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 656(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 672(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 688(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 704(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 720(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 736(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 752(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 768(R3), F2
+	FMOVQ 784(R3), F4
+	WORD $0x6e62e465 // fcmge v5, v3, v2
+	WORD $0x6e641c25 // bsl v5, v1, v4
+	FMOVQ 800(R3), F1
+	WORD $0x4ee1d402 // fsub v2, v0, v1
+	FMOVQ 816(R3), F0
+	WORD $0x6e60dc41 // fmul v1, v2, v0
+	WORD $0x6e65dc20 // fmul v0, v1, v5
+	FMOVD F0, (R1)
+	ADD $8, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label5
+label6:
+	RET
+	DATA sliceNormalQuantileF64NEONConstants<>+0(SB)/8, $0x8000000000000000
+	DATA sliceNormalQuantileF64NEONConstants<>+8(SB)/8, $0x8000000000000000
+	DATA sliceNormalQuantileF64NEONConstants<>+16(SB)/8, $0x4010000000000000
+	DATA sliceNormalQuantileF64NEONConstants<>+24(SB)/8, $0x4010000000000000
+	DATA sliceNormalQuantileF64NEONConstants<>+32(SB)/8, $0x95f619980c433
+	DATA sliceNormalQuantileF64NEONConstants<>+40(SB)/8, $0x95f619980c433
+	DATA sliceNormalQuantileF64NEONConstants<>+48(SB)/8, $0x4330000000000000
+	DATA sliceNormalQuantileF64NEONConstants<>+56(SB)/8, $0x4330000000000000
+	DATA sliceNormalQuantileF64NEONConstants<>+64(SB)/8, $0x43300000000003ff
+	DATA sliceNormalQuantileF64NEONConstants<>+72(SB)/8, $0x43300000000003ff
+	DATA sliceNormalQuantileF64NEONConstants<>+80(SB)/8, $0xfffffffffffff
+	DATA sliceNormalQuantileF64NEONConstants<>+88(SB)/8, $0xfffffffffffff
+	DATA sliceNormalQuantileF64NEONConstants<>+96(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceNormalQuantileF64NEONConstants<>+104(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceNormalQuantileF64NEONConstants<>+112(SB)/8, $0x3ff0000000000000
+	DATA sliceNormalQuantileF64NEONConstants<>+120(SB)/8, $0x3ff0000000000000
+	DATA sliceNormalQuantileF64NEONConstants<>+128(SB)/8, $0x0
+	DATA sliceNormalQuantileF64NEONConstants<>+136(SB)/8, $0x0
+	DATA sliceNormalQuantileF64NEONConstants<>+144(SB)/8, $0x4000000000000000
+	DATA sliceNormalQuantileF64NEONConstants<>+152(SB)/8, $0x4000000000000000
+	DATA sliceNormalQuantileF64NEONConstants<>+160(SB)/8, $0xbfb8618618618618
+	DATA sliceNormalQuantileF64NEONConstants<>+168(SB)/8, $0xbfb8618618618618
+	DATA sliceNormalQuantileF64NEONConstants<>+176(SB)/8, $0xbfbaf286bca1af28
+	DATA sliceNormalQuantileF64NEONConstants<>+184(SB)/8, $0xbfbaf286bca1af28
+	DATA sliceNormalQuantileF64NEONConstants<>+192(SB)/8, $0xbfbe1e1e1e1e1e1e
+	DATA sliceNormalQuantileF64NEONConstants<>+200(SB)/8, $0xbfbe1e1e1e1e1e1e
+	DATA sliceNormalQuantileF64NEONConstants<>+208(SB)/8, $0xbfc1111111111111
+	DATA sliceNormalQuantileF64NEONConstants<>+216(SB)/8, $0xbfc1111111111111
+	DATA sliceNormalQuantileF64NEONConstants<>+224(SB)/8, $0xbfc3b13b13b13b14
+	DATA sliceNormalQuantileF64NEONConstants<>+232(SB)/8, $0xbfc3b13b13b13b14
+	DATA sliceNormalQuantileF64NEONConstants<>+240(SB)/8, $0xbfc745d1745d1746
+	DATA sliceNormalQuantileF64NEONConstants<>+248(SB)/8, $0xbfc745d1745d1746
+	DATA sliceNormalQuantileF64NEONConstants<>+256(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceNormalQuantileF64NEONConstants<>+264(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceNormalQuantileF64NEONConstants<>+272(SB)/8, $0xbfd2492492492492
+	DATA sliceNormalQuantileF64NEONConstants<>+280(SB)/8, $0xbfd2492492492492
+	DATA sliceNormalQuantileF64NEONConstants<>+288(SB)/8, $0xbfd999999999999a
+	DATA sliceNormalQuantileF64NEONConstants<>+296(SB)/8, $0xbfd999999999999a
+	DATA sliceNormalQuantileF64NEONConstants<>+304(SB)/8, $0xbfe5555555555555
+	DATA sliceNormalQuantileF64NEONConstants<>+312(SB)/8, $0xbfe5555555555555
+	DATA sliceNormalQuantileF64NEONConstants<>+320(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceNormalQuantileF64NEONConstants<>+328(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceNormalQuantileF64NEONConstants<>+336(SB)/8, $0x3fe62e4000000000
+	DATA sliceNormalQuantileF64NEONConstants<>+344(SB)/8, $0x3fe62e4000000000
+	DATA sliceNormalQuantileF64NEONConstants<>+352(SB)/8, $0xc00c000000000000
+	DATA sliceNormalQuantileF64NEONConstants<>+360(SB)/8, $0xc00c000000000000
+	DATA sliceNormalQuantileF64NEONConstants<>+368(SB)/8, $0xbb73121cb1951604
+	DATA sliceNormalQuantileF64NEONConstants<>+376(SB)/8, $0xbb73121cb1951604
+	DATA sliceNormalQuantileF64NEONConstants<>+384(SB)/8, $0x3b85849bd02ac38d
+	DATA sliceNormalQuantileF64NEONConstants<>+392(SB)/8, $0x3b85849bd02ac38d
+	DATA sliceNormalQuantileF64NEONConstants<>+400(SB)/8, $0x3be0beadcd11b24b
+	DATA sliceNormalQuantileF64NEONConstants<>+408(SB)/8, $0x3be0beadcd11b24b
+	DATA sliceNormalQuantileF64NEONConstants<>+416(SB)/8, $0xbc04a72e038e498e
+	DATA sliceNormalQuantileF64NEONConstants<>+424(SB)/8, $0xbc04a72e038e498e
+	DATA sliceNormalQuantileF64NEONConstants<>+432(SB)/8, $0xbc351d45fbc2edda
+	DATA sliceNormalQuantileF64NEONConstants<>+440(SB)/8, $0xbc351d45fbc2edda
+	DATA sliceNormalQuantileF64NEONConstants<>+448(SB)/8, $0x3c6d318567a2a959
+	DATA sliceNormalQuantileF64NEONConstants<>+456(SB)/8, $0x3c6d318567a2a959
+	DATA sliceNormalQuantileF64NEONConstants<>+464(SB)/8, $0xbc743ae909c2437b
+	DATA sliceNormalQuantileF64NEONConstants<>+472(SB)/8, $0xbc743ae909c2437b
+	DATA sliceNormalQuantileF64NEONConstants<>+480(SB)/8, $0xbcc212fcad7209cd
+	DATA sliceNormalQuantileF64NEONConstants<>+488(SB)/8, $0xbcc212fcad7209cd
+	DATA sliceNormalQuantileF64NEONConstants<>+496(SB)/8, $0x3cf41012d86c33a2
+	DATA sliceNormalQuantileF64NEONConstants<>+504(SB)/8, $0x3cf41012d86c33a2
+	DATA sliceNormalQuantileF64NEONConstants<>+512(SB)/8, $0xbcf9352514abd9b7
+	DATA sliceNormalQuantileF64NEONConstants<>+520(SB)/8, $0xbcf9352514abd9b7
+	DATA sliceNormalQuantileF64NEONConstants<>+528(SB)/8, $0xbd4c9b8810a6adcb
+	DATA sliceNormalQuantileF64NEONConstants<>+536(SB)/8, $0xbd4c9b8810a6adcb
+	DATA sliceNormalQuantileF64NEONConstants<>+544(SB)/8, $0x3d7fa7f8a8ae8057
+	DATA sliceNormalQuantileF64NEONConstants<>+552(SB)/8, $0x3d7fa7f8a8ae8057
+	DATA sliceNormalQuantileF64NEONConstants<>+560(SB)/8, $0xbd80e4eece9c0603
+	DATA sliceNormalQuantileF64NEONConstants<>+568(SB)/8, $0xbd80e4eece9c0603
+	DATA sliceNormalQuantileF64NEONConstants<>+576(SB)/8, $0xbdd7abd4bc1b9474
+	DATA sliceNormalQuantileF64NEONConstants<>+584(SB)/8, $0xbdd7abd4bc1b9474
+	DATA sliceNormalQuantileF64NEONConstants<>+592(SB)/8, $0x3e0996e600002565
+	DATA sliceNormalQuantileF64NEONConstants<>+600(SB)/8, $0x3e0996e600002565
+	DATA sliceNormalQuantileF64NEONConstants<>+608(SB)/8, $0xbe0833f6f05a96bb
+	DATA sliceNormalQuantileF64NEONConstants<>+616(SB)/8, $0xbe0833f6f05a96bb
+	DATA sliceNormalQuantileF64NEONConstants<>+624(SB)/8, $0xbe63cbb0f7357038
+	DATA sliceNormalQuantileF64NEONConstants<>+632(SB)/8, $0xbe63cbb0f7357038
+	DATA sliceNormalQuantileF64NEONConstants<>+640(SB)/8, $0x3e95967541ee4d49
+	DATA sliceNormalQuantileF64NEONConstants<>+648(SB)/8, $0x3e95967541ee4d49
+	DATA sliceNormalQuantileF64NEONConstants<>+656(SB)/8, $0xbe99a90a405bbb84
+	DATA sliceNormalQuantileF64NEONConstants<>+664(SB)/8, $0xbe99a90a405bbb84
+	DATA sliceNormalQuantileF64NEONConstants<>+672(SB)/8, $0xbef090dd7819a216
+	DATA sliceNormalQuantileF64NEONConstants<>+680(SB)/8, $0xbef090dd7819a216
+	DATA sliceNormalQuantileF64NEONConstants<>+688(SB)/8, $0x3f24c877ea2dc5b5
+	DATA sliceNormalQuantileF64NEONConstants<>+696(SB)/8, $0x3f24c877ea2dc5b5
+	DATA sliceNormalQuantileF64NEONConstants<>+704(SB)/8, $0xbf3f8a98bc2d5f62
+	DATA sliceNormalQuantileF64NEONConstants<>+712(SB)/8, $0xbf3f8a98bc2d5f62
+	DATA sliceNormalQuantileF64NEONConstants<>+720(SB)/8, $0xbf7b835ad51b1200
+	DATA sliceNormalQuantileF64NEONConstants<>+728(SB)/8, $0xbf7b835ad51b1200
+	DATA sliceNormalQuantileF64NEONConstants<>+736(SB)/8, $0x3fce20396f31765c
+	DATA sliceNormalQuantileF64NEONConstants<>+744(SB)/8, $0x3fce20396f31765c
+	DATA sliceNormalQuantileF64NEONConstants<>+752(SB)/8, $0x3ffbe2a1a0dc3720
+	DATA sliceNormalQuantileF64NEONConstants<>+760(SB)/8, $0x3ffbe2a1a0dc3720
+	DATA sliceNormalQuantileF64NEONConstants<>+768(SB)/8, $0x3f4de16b9c24a98f
+	DATA sliceNormalQuantileF64NEONConstants<>+776(SB)/8, $0x3f4de16b9c24a98f
+	DATA sliceNormalQuantileF64NEONConstants<>+784(SB)/8, $0x7ff8000000000001
+	DATA sliceNormalQuantileF64NEONConstants<>+792(SB)/8, $0x7ff8000000000001
+	DATA sliceNormalQuantileF64NEONConstants<>+800(SB)/8, $0x3fe0000000000000
+	DATA sliceNormalQuantileF64NEONConstants<>+808(SB)/8, $0x3fe0000000000000
+	DATA sliceNormalQuantileF64NEONConstants<>+816(SB)/8, $0x4006a09e667f3bcd
+	DATA sliceNormalQuantileF64NEONConstants<>+824(SB)/8, $0x4006a09e667f3bcd
+	GLOBL sliceNormalQuantileF64NEONConstants<>(SB), RODATA|NOPTR, $832
+
+// func walkTurnF64NEON(w Walk)
+TEXT ·walkTurnF64NEON(SB), NOSPLIT, $0-80
+	MOVD w_Dst+0(FP), R0
+	MOVD w_Src+8(FP), R1
+	MOVD w_Factors+16(FP), R2
+	MOVD w_Runs+24(FP), R3
+	MOVD w_Steps+32(FP), R4
+	MOVD w_DstLeg+40(FP), R5
+	MOVD w_SrcLeg+48(FP), R6
+	MOVD w_DstSkip+56(FP), R7
+	MOVD w_SrcSkip+64(FP), R8
+	MOVD w_SrcLegSkip+72(FP), R9
+	MOVD R3, R10
+	CBZ R10, label2
+label1:
+	MOVD R4, R11
+	CBZ R11, label4
+label3:
+	FMOVQ 0(R1), F0
+	ADD $0, R2, R12
+	VLD1R (R12), [V1.D2]
+	WORD $0x6e61dc02 // fmul v2, v0, v1
+	FMOVQ 16(R1), F3
+	ADD $8, R2, R12
+	VLD1R (R12), [V4.D2]
+	WORD $0x6e64dc65 // fmul v5, v3, v4
+	WORD $0x4ee5d446 // fsub v6, v2, v5
+	WORD $0x6e61dc62 // fmul v2, v3, v1
+	WORD $0x4e64cc02 // fmla v2, v0, v4
+	FMOVQ F6, 0(R0)
+	FMOVQ F2, 16(R0)
+	ADD $32, R0
+	ADD $32, R1
+	SUB $1, R11
+	CBNZ R11, label3
+label4:
+	ADD R7, R0
+	ADD R8, R1
+	ADD R9, R6
+	ADD $16, R2
+	SUB $1, R10
+	CBNZ R10, label1
+label2:
+	RET
+
+// func walkUntangleF64NEON(w Walk)
+TEXT ·walkUntangleF64NEON(SB), NOSPLIT, $0-80
+	MOVD w_Dst+0(FP), R0
+	MOVD w_Src+8(FP), R1
+	MOVD w_Factors+16(FP), R2
+	MOVD w_Runs+24(FP), R3
+	MOVD w_Steps+32(FP), R4
+	MOVD w_DstLeg+40(FP), R5
+	MOVD w_SrcLeg+48(FP), R6
+	MOVD w_DstSkip+56(FP), R7
+	MOVD w_SrcSkip+64(FP), R8
+	MOVD w_SrcLegSkip+72(FP), R9
+	MOVD $walkUntangleF64NEONConstants<>(SB), R10
+	MOVD R3, R11
+	CBZ R11, label2
+label1:
+	MOVD R4, R12
+	CBZ R12, label4
+label3:
+	FMOVQ 0(R1), F0
+	MOVD $1, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F1
+	WORD $0x4e61d402 // fadd v2, v0, v1
+	WORD $0x4ee1d403 // fsub v3, v0, v1
+	FMOVQ 16(R1), F0
+	MOVD $1, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F1
+	WORD $0x4e61d404 // fadd v4, v0, v1
+	WORD $0x4ee1d405 // fsub v5, v0, v1
+	ADD $0, R2, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60dc61 // fmul v1, v3, v0
+	ADD $8, R2, R13
+	VLD1R (R13), [V6.D2]
+	WORD $0x6e66dc87 // fmul v7, v4, v6
+	WORD $0x4ee7d428 // fsub v8, v1, v7
+	WORD $0x6e60dc81 // fmul v1, v4, v0
+	WORD $0x4e66cc61 // fmla v1, v3, v6
+	FMOVQ 0(R10), F0
+	WORD $0x4e60cc48 // fmla v8, v2, v0
+	WORD $0x4e60cca1 // fmla v1, v5, v0
+	FMOVQ F8, 0(R0)
+	FMOVQ F1, 16(R0)
+	ADD $32, R0
+	ADD $32, R1
+	SUB $1, R12
+	CBNZ R12, label3
+label4:
+	ADD R7, R0
+	ADD R8, R1
+	ADD R9, R6
+	ADD $16, R2
+	SUB $1, R11
+	CBNZ R11, label1
+label2:
+	RET
+	DATA walkUntangleF64NEONConstants<>+0(SB)/8, $0x3fe0000000000000
+	DATA walkUntangleF64NEONConstants<>+8(SB)/8, $0x3fe0000000000000
+	GLOBL walkUntangleF64NEONConstants<>(SB), RODATA|NOPTR, $16
+
+// func walkRotateF64NEON(w Walk)
+TEXT ·walkRotateF64NEON(SB), NOSPLIT, $0-80
+	MOVD w_Dst+0(FP), R0
+	MOVD w_Src+8(FP), R1
+	MOVD w_Factors+16(FP), R2
+	MOVD w_Runs+24(FP), R3
+	MOVD w_Steps+32(FP), R4
+	MOVD w_DstLeg+40(FP), R5
+	MOVD w_SrcLeg+48(FP), R6
+	MOVD w_DstSkip+56(FP), R7
+	MOVD w_SrcSkip+64(FP), R8
+	MOVD w_SrcLegSkip+72(FP), R9
+	MOVD R3, R10
+	CBZ R10, label2
+label1:
+	MOVD R4, R11
+	CBZ R11, label4
+label3:
+	MOVD $1, R12
+	MADD R6, R1, R12, R12
+	FMOVQ 0(R12), F0
+	ADD $8, R2, R12
+	VLD1R (R12), [V1.D2]
+	WORD $0x6e61dc02 // fmul v2, v0, v1
+	FMOVQ 0(R1), F3
+	ADD $0, R2, R12
+	VLD1R (R12), [V4.D2]
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	WORD $0x6e64dc05 // fmul v5, v0, v4
+	WORD $0x6e61dc60 // fmul v0, v3, v1
+	WORD $0x4ee0d4a1 // fsub v1, v5, v0
+	FMOVQ F2, 0(R0)
+	MOVD $1, R12
+	MADD R5, R0, R12, R12
+	FMOVQ F1, 0(R12)
+	ADD $16, R0
+	ADD $16, R1
+	SUB $1, R11
+	CBNZ R11, label3
+label4:
+	ADD R7, R0
+	ADD R8, R1
+	ADD R9, R6
+	ADD $16, R2
+	SUB $1, R10
+	CBNZ R10, label1
+label2:
+	RET
+
+// func walkTransposeF64NEON(w Walk)
+TEXT ·walkTransposeF64NEON(SB), NOSPLIT, $0-80
+	MOVD w_Dst+0(FP), R0
+	MOVD w_Src+8(FP), R1
+	MOVD w_Factors+16(FP), R2
+	MOVD w_Runs+24(FP), R3
+	MOVD w_Steps+32(FP), R4
+	MOVD w_DstLeg+40(FP), R5
+	MOVD w_SrcLeg+48(FP), R6
+	MOVD w_DstSkip+56(FP), R7
+	MOVD w_SrcSkip+64(FP), R8
+	MOVD w_SrcLegSkip+72(FP), R9
+	MOVD R3, R10
+	CBZ R10, label2
+label1:
+	MOVD R4, R11
+	CBZ R11, label4
+label3:
+	FMOVQ 0(R1), F0
+	MOVD $1, R12
+	MADD R6, R1, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4ec13802 // zip1 v2, v0, v1
+	WORD $0x4ec17803 // zip2 v3, v0, v1
+	FMOVQ F2, 0(R0)
+	MOVD $1, R12
+	MADD R5, R0, R12, R12
+	FMOVQ F3, 0(R12)
+	ADD $16, R0
+	ADD $16, R1
+	SUB $1, R11
+	CBNZ R11, label3
+label4:
+	ADD R7, R0
+	ADD R8, R1
+	ADD R9, R6
+	ADD $0, R2
+	SUB $1, R10
+	CBNZ R10, label1
+label2:
+	RET
+
+// func walkTransposeFromSinglesF64NEON(w Walk)
+TEXT ·walkTransposeFromSinglesF64NEON(SB), NOSPLIT, $0-80
+	MOVD w_Dst+0(FP), R0
+	MOVD w_Src+8(FP), R1
+	MOVD w_Factors+16(FP), R2
+	MOVD w_Runs+24(FP), R3
+	MOVD w_Steps+32(FP), R4
+	MOVD w_DstLeg+40(FP), R5
+	MOVD w_SrcLeg+48(FP), R6
+	MOVD w_DstSkip+56(FP), R7
+	MOVD w_SrcSkip+64(FP), R8
+	MOVD w_SrcLegSkip+72(FP), R9
+	MOVD R3, R10
+	CBZ R10, label2
+label1:
+	MOVD R4, R11
+	CBZ R11, label4
+label3:
+	FMOVD 0(R1), F0
+	WORD $0xe617800 // fcvtl v0, v0
+	MOVD $1, R12
+	MADD R6, R1, R12, R12
+	FMOVD 0(R12), F1
+	WORD $0xe617821 // fcvtl v1, v1
+	WORD $0x4ec13802 // zip1 v2, v0, v1
+	WORD $0x4ec17803 // zip2 v3, v0, v1
+	FMOVQ F2, 0(R0)
+	MOVD $1, R12
+	MADD R5, R0, R12, R12
+	FMOVQ F3, 0(R12)
+	ADD $16, R0
+	ADD $8, R1
+	SUB $1, R11
+	CBNZ R11, label3
+label4:
+	ADD R7, R0
+	ADD R8, R1
+	ADD R9, R6
+	ADD $0, R2
+	SUB $1, R10
+	CBNZ R10, label1
+label2:
+	RET
+
+// func walkTransposeToSinglesF64NEON(w Walk)
+TEXT ·walkTransposeToSinglesF64NEON(SB), NOSPLIT, $0-80
+	MOVD w_Dst+0(FP), R0
+	MOVD w_Src+8(FP), R1
+	MOVD w_Factors+16(FP), R2
+	MOVD w_Runs+24(FP), R3
+	MOVD w_Steps+32(FP), R4
+	MOVD w_DstLeg+40(FP), R5
+	MOVD w_SrcLeg+48(FP), R6
+	MOVD w_DstSkip+56(FP), R7
+	MOVD w_SrcSkip+64(FP), R8
+	MOVD w_SrcLegSkip+72(FP), R9
+	MOVD R3, R10
+	CBZ R10, label2
+label1:
+	MOVD R4, R11
+	CBZ R11, label4
+label3:
+	FMOVQ 0(R1), F0
+	MOVD $1, R12
+	MADD R6, R1, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4ec13802 // zip1 v2, v0, v1
+	WORD $0x4ec17803 // zip2 v3, v0, v1
+	WORD $0xe616842 // fcvtn v2, v2
+	FMOVD F2, 0(R0)
+	MOVD $1, R12
+	MADD R5, R0, R12, R12
+	WORD $0xe616863 // fcvtn v3, v3
+	FMOVD F3, 0(R12)
+	ADD $8, R0
+	ADD $16, R1
+	SUB $1, R11
+	CBNZ R11, label3
+label4:
+	ADD R7, R0
+	ADD R8, R1
+	ADD R9, R6
+	ADD $0, R2
+	SUB $1, R10
+	CBNZ R10, label1
+label2:
+	RET
+
+// func walkUnzipF64NEON(w Walk)
+TEXT ·walkUnzipF64NEON(SB), NOSPLIT, $0-80
+	MOVD w_Dst+0(FP), R0
+	MOVD w_Src+8(FP), R1
+	MOVD w_Factors+16(FP), R2
+	MOVD w_Runs+24(FP), R3
+	MOVD w_Steps+32(FP), R4
+	MOVD w_DstLeg+40(FP), R5
+	MOVD w_SrcLeg+48(FP), R6
+	MOVD w_DstSkip+56(FP), R7
+	MOVD w_SrcSkip+64(FP), R8
+	MOVD w_SrcLegSkip+72(FP), R9
+	MOVD R3, R10
+	CBZ R10, label2
+label1:
+	MOVD R4, R11
+	CBZ R11, label4
+label3:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	WORD $0x4ec13802 // zip1 v2, v0, v1
+	WORD $0x4ec17803 // zip2 v3, v0, v1
+	FMOVQ F2, 0(R0)
+	FMOVQ F3, 16(R0)
+	ADD $32, R0
+	ADD $32, R1
+	SUB $1, R11
+	CBNZ R11, label3
+label4:
+	ADD R7, R0
+	ADD R8, R1
+	ADD R9, R6
+	ADD $0, R2
+	SUB $1, R10
+	CBNZ R10, label1
+label2:
+	RET
+
+// func walkUnzipFromSinglesF64NEON(w Walk)
+TEXT ·walkUnzipFromSinglesF64NEON(SB), NOSPLIT, $0-80
+	MOVD w_Dst+0(FP), R0
+	MOVD w_Src+8(FP), R1
+	MOVD w_Factors+16(FP), R2
+	MOVD w_Runs+24(FP), R3
+	MOVD w_Steps+32(FP), R4
+	MOVD w_DstLeg+40(FP), R5
+	MOVD w_SrcLeg+48(FP), R6
+	MOVD w_DstSkip+56(FP), R7
+	MOVD w_SrcSkip+64(FP), R8
+	MOVD w_SrcLegSkip+72(FP), R9
+	MOVD R3, R10
+	CBZ R10, label2
+label1:
+	MOVD R4, R11
+	CBZ R11, label4
+label3:
+	FMOVD 0(R1), F0
+	WORD $0xe617800 // fcvtl v0, v0
+	FMOVD 8(R1), F1
+	WORD $0xe617821 // fcvtl v1, v1
+	WORD $0x4ec13802 // zip1 v2, v0, v1
+	WORD $0x4ec17803 // zip2 v3, v0, v1
+	FMOVQ F2, 0(R0)
+	FMOVQ F3, 16(R0)
+	ADD $32, R0
+	ADD $16, R1
+	SUB $1, R11
+	CBNZ R11, label3
+label4:
+	ADD R7, R0
+	ADD R8, R1
+	ADD R9, R6
+	ADD $0, R2
+	SUB $1, R10
+	CBNZ R10, label1
+label2:
+	RET
+
+// func walkZipF64NEON(w Walk)
+TEXT ·walkZipF64NEON(SB), NOSPLIT, $0-80
+	MOVD w_Dst+0(FP), R0
+	MOVD w_Src+8(FP), R1
+	MOVD w_Factors+16(FP), R2
+	MOVD w_Runs+24(FP), R3
+	MOVD w_Steps+32(FP), R4
+	MOVD w_DstLeg+40(FP), R5
+	MOVD w_SrcLeg+48(FP), R6
+	MOVD w_DstSkip+56(FP), R7
+	MOVD w_SrcSkip+64(FP), R8
+	MOVD w_SrcLegSkip+72(FP), R9
+	MOVD R3, R10
+	CBZ R10, label2
+label1:
+	MOVD R4, R11
+	CBZ R11, label4
+label3:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	WORD $0x4ec13802 // zip1 v2, v0, v1
+	WORD $0x4ec17803 // zip2 v3, v0, v1
+	FMOVQ F2, 0(R0)
+	FMOVQ F3, 16(R0)
+	ADD $32, R0
+	ADD $32, R1
+	SUB $1, R11
+	CBNZ R11, label3
+label4:
+	ADD R7, R0
+	ADD R8, R1
+	ADD R9, R6
+	ADD $0, R2
+	SUB $1, R10
+	CBNZ R10, label1
+label2:
+	RET
+
+// func walkZipToSinglesF64NEON(w Walk)
+TEXT ·walkZipToSinglesF64NEON(SB), NOSPLIT, $0-80
+	MOVD w_Dst+0(FP), R0
+	MOVD w_Src+8(FP), R1
+	MOVD w_Factors+16(FP), R2
+	MOVD w_Runs+24(FP), R3
+	MOVD w_Steps+32(FP), R4
+	MOVD w_DstLeg+40(FP), R5
+	MOVD w_SrcLeg+48(FP), R6
+	MOVD w_DstSkip+56(FP), R7
+	MOVD w_SrcSkip+64(FP), R8
+	MOVD w_SrcLegSkip+72(FP), R9
+	MOVD R3, R10
+	CBZ R10, label2
+label1:
+	MOVD R4, R11
+	CBZ R11, label4
+label3:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	WORD $0x4ec13802 // zip1 v2, v0, v1
+	WORD $0x4ec17803 // zip2 v3, v0, v1
+	WORD $0xe616842 // fcvtn v2, v2
+	FMOVD F2, 0(R0)
+	WORD $0xe616863 // fcvtn v3, v3
+	FMOVD F3, 8(R0)
+	ADD $16, R0
+	ADD $32, R1
+	SUB $1, R11
+	CBNZ R11, label3
+label4:
+	ADD R7, R0
+	ADD R8, R1
+	ADD R9, R6
+	ADD $0, R2
+	SUB $1, R10
+	CBNZ R10, label1
+label2:
+	RET
+
+// func walkButterflies2F64NEON(w Walk)
+TEXT ·walkButterflies2F64NEON(SB), NOSPLIT, $0-80
+	MOVD w_Dst+0(FP), R0
+	MOVD w_Src+8(FP), R1
+	MOVD w_Factors+16(FP), R2
+	MOVD w_Runs+24(FP), R3
+	MOVD w_Steps+32(FP), R4
+	MOVD w_DstLeg+40(FP), R5
+	MOVD w_SrcLeg+48(FP), R6
+	MOVD w_DstSkip+56(FP), R7
+	MOVD w_SrcSkip+64(FP), R8
+	MOVD w_SrcLegSkip+72(FP), R9
+	MOVD R3, R10
+	CBZ R10, label2
+label1:
+	MOVD R4, R11
+	CBZ R11, label4
+label3:
+	FMOVQ 0(R1), F0
+	MOVD $1, R12
+	MADD R6, R1, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4e61d402 // fadd v2, v0, v1
+	WORD $0x4ee1d403 // fsub v3, v0, v1
+	FMOVQ 16(R1), F0
+	MOVD $1, R12
+	MADD R6, R1, R12, R12
+	FMOVQ 16(R12), F1
+	WORD $0x4e61d404 // fadd v4, v0, v1
+	WORD $0x4ee1d405 // fsub v5, v0, v1
+	FMOVQ F2, 0(R0)
+	FMOVQ F4, 16(R0)
+	ADD $0, R2, R12
+	VLD1R (R12), [V0.D2]
+	WORD $0x6e60dc61 // fmul v1, v3, v0
+	ADD $8, R2, R12
+	VLD1R (R12), [V2.D2]
+	WORD $0x6e62dca4 // fmul v4, v5, v2
+	WORD $0x4ee4d426 // fsub v6, v1, v4
+	WORD $0x6e60dca1 // fmul v1, v5, v0
+	WORD $0x4e62cc61 // fmla v1, v3, v2
+	MOVD $1, R12
+	MADD R5, R0, R12, R12
+	FMOVQ F6, 0(R12)
+	MOVD $1, R12
+	MADD R5, R0, R12, R12
+	FMOVQ F1, 16(R12)
+	ADD $32, R0
+	ADD $32, R1
+	SUB $1, R11
+	CBNZ R11, label3
+label4:
+	ADD R7, R0
+	ADD R8, R1
+	ADD R9, R6
+	ADD $16, R2
+	SUB $1, R10
+	CBNZ R10, label1
+label2:
+	RET
+
+// func walkButterflies3F64NEON(w Walk)
+TEXT ·walkButterflies3F64NEON(SB), NOSPLIT, $0-80
+	MOVD w_Dst+0(FP), R0
+	MOVD w_Src+8(FP), R1
+	MOVD w_Factors+16(FP), R2
+	MOVD w_Runs+24(FP), R3
+	MOVD w_Steps+32(FP), R4
+	MOVD w_DstLeg+40(FP), R5
+	MOVD w_SrcLeg+48(FP), R6
+	MOVD w_DstSkip+56(FP), R7
+	MOVD w_SrcSkip+64(FP), R8
+	MOVD w_SrcLegSkip+72(FP), R9
+	MOVD $walkButterflies3F64NEONConstants<>(SB), R10
+	MOVD R3, R11
+	CBZ R11, label2
+label1:
+	MOVD R4, R12
+	CBZ R12, label4
+label3:
+	MOVD $1, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $2, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F1
+	WORD $0x4e61d402 // fadd v2, v0, v1
+	WORD $0x4ee1d403 // fsub v3, v0, v1
+	MOVD $1, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $2, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F1
+	WORD $0x4e61d404 // fadd v4, v0, v1
+	WORD $0x4ee1d405 // fsub v5, v0, v1
+	FMOVQ 0(R1), F0
+	WORD $0x4e62d401 // fadd v1, v0, v2
+	FMOVQ 16(R1), F0
+	WORD $0x4e64d406 // fadd v6, v0, v4
+	FMOVQ F1, 0(R0)
+	FMOVQ F6, 16(R0)
+	FMOVQ 0(R10), F0
+	FMOVQ 0(R1), F1
+	WORD $0x4e60cc41 // fmla v1, v2, v0
+	FMOVQ 16(R1), F2
+	WORD $0x4e60cc82 // fmla v2, v4, v0
+	FMOVQ 16(R10), F0
+	WORD $0x6e60dc64 // fmul v4, v3, v0
+	WORD $0x6e60dca3 // fmul v3, v5, v0
+	WORD $0x4e63d420 // fadd v0, v1, v3
+	WORD $0x4ee4d445 // fsub v5, v2, v4
+	WORD $0x4ee3d426 // fsub v6, v1, v3
+	WORD $0x4e64d441 // fadd v1, v2, v4
+	ADD $0, R2, R13
+	VLD1R (R13), [V2.D2]
+	WORD $0x6e62dc03 // fmul v3, v0, v2
+	ADD $8, R2, R13
+	VLD1R (R13), [V4.D2]
+	WORD $0x6e64dca7 // fmul v7, v5, v4
+	WORD $0x4ee7d468 // fsub v8, v3, v7
+	WORD $0x6e62dca3 // fmul v3, v5, v2
+	WORD $0x4e64cc03 // fmla v3, v0, v4
+	MOVD $1, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F8, 0(R13)
+	MOVD $1, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F3, 16(R13)
+	ADD $16, R2, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60dcc2 // fmul v2, v6, v0
+	ADD $24, R2, R13
+	VLD1R (R13), [V3.D2]
+	WORD $0x6e63dc24 // fmul v4, v1, v3
+	WORD $0x4ee4d445 // fsub v5, v2, v4
+	WORD $0x6e60dc22 // fmul v2, v1, v0
+	WORD $0x4e63ccc2 // fmla v2, v6, v3
+	MOVD $2, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F5, 0(R13)
+	MOVD $2, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F2, 16(R13)
+	ADD $32, R0
+	ADD $32, R1
+	SUB $1, R12
+	CBNZ R12, label3
+label4:
+	ADD R7, R0
+	ADD R8, R1
+	ADD R9, R6
+	ADD $32, R2
+	SUB $1, R11
+	CBNZ R11, label1
+label2:
+	RET
+	DATA walkButterflies3F64NEONConstants<>+0(SB)/8, $0xbfdffffffffffffc
+	DATA walkButterflies3F64NEONConstants<>+8(SB)/8, $0xbfdffffffffffffc
+	DATA walkButterflies3F64NEONConstants<>+16(SB)/8, $0x3febb67ae8584cac
+	DATA walkButterflies3F64NEONConstants<>+24(SB)/8, $0x3febb67ae8584cac
+	GLOBL walkButterflies3F64NEONConstants<>(SB), RODATA|NOPTR, $32
+
+// func walkButterflies4F64NEON(w Walk)
+TEXT ·walkButterflies4F64NEON(SB), NOSPLIT, $0-80
+	MOVD w_Dst+0(FP), R0
+	MOVD w_Src+8(FP), R1
+	MOVD w_Factors+16(FP), R2
+	MOVD w_Runs+24(FP), R3
+	MOVD w_Steps+32(FP), R4
+	MOVD w_DstLeg+40(FP), R5
+	MOVD w_SrcLeg+48(FP), R6
+	MOVD w_DstSkip+56(FP), R7
+	MOVD w_SrcSkip+64(FP), R8
+	MOVD w_SrcLegSkip+72(FP), R9
+	MOVD R3, R10
+	CBZ R10, label2
+label1:
+	MOVD R4, R11
+	CBZ R11, label4
+label3:
+	FMOVQ 0(R1), F0
+	MOVD $2, R12
+	MADD R6, R1, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4e61d402 // fadd v2, v0, v1
+	WORD $0x4ee1d403 // fsub v3, v0, v1
+	FMOVQ 16(R1), F0
+	MOVD $2, R12
+	MADD R6, R1, R12, R12
+	FMOVQ 16(R12), F1
+	WORD $0x4e61d404 // fadd v4, v0, v1
+	WORD $0x4ee1d405 // fsub v5, v0, v1
+	MOVD $1, R12
+	MADD R6, R1, R12, R12
+	FMOVQ 0(R12), F0
+	MOVD $3, R12
+	MADD R6, R1, R12, R12
+	FMOVQ 0(R12), F1
+	WORD $0x4e61d406 // fadd v6, v0, v1
+	WORD $0x4ee1d407 // fsub v7, v0, v1
+	MOVD $1, R12
+	MADD R6, R1, R12, R12
+	FMOVQ 16(R12), F0
+	MOVD $3, R12
+	MADD R6, R1, R12, R12
+	FMOVQ 16(R12), F1
+	WORD $0x4e61d408 // fadd v8, v0, v1
+	WORD $0x4ee1d409 // fsub v9, v0, v1
+	WORD $0x4e66d440 // fadd v0, v2, v6
+	WORD $0x4e68d481 // fadd v1, v4, v8
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	WORD $0x4ee6d440 // fsub v0, v2, v6
+	WORD $0x4ee8d481 // fsub v1, v4, v8
+	ADD $16, R2, R12
+	VLD1R (R12), [V2.D2]
+	WORD $0x6e62dc04 // fmul v4, v0, v2
+	ADD $24, R2, R12
+	VLD1R (R12), [V6.D2]
+	WORD $0x6e66dc28 // fmul v8, v1, v6
+	WORD $0x4ee8d48a // fsub v10, v4, v8
+	WORD $0x6e62dc24 // fmul v4, v1, v2
+	WORD $0x4e66cc04 // fmla v4, v0, v6
+	MOVD $2, R12
+	MADD R5, R0, R12, R12
+	FMOVQ F10, 0(R12)
+	MOVD $2, R12
+	MADD R5, R0, R12, R12
+	FMOVQ F4, 16(R12)
+	WORD $0x4e69d460 // fadd v0, v3, v9
+	WORD $0x4ee7d4a1 // fsub v1, v5, v7
+	WORD $0x4ee9d462 // fsub v2, v3, v9
+	WORD $0x4e67d4a3 // fadd v3, v5, v7
+	ADD $0, R2, R12
+	VLD1R (R12), [V4.D2]
+	WORD $0x6e64dc05 // fmul v5, v0, v4
+	ADD $8, R2, R12
+	VLD1R (R12), [V6.D2]
+	WORD $0x6e66dc27 // fmul v7, v1, v6
+	WORD $0x4ee7d4a8 // fsub v8, v5, v7
+	WORD $0x6e64dc25 // fmul v5, v1, v4
+	WORD $0x4e66cc05 // fmla v5, v0, v6
+	MOVD $1, R12
+	MADD R5, R0, R12, R12
+	FMOVQ F8, 0(R12)
+	MOVD $1, R12
+	MADD R5, R0, R12, R12
+	FMOVQ F5, 16(R12)
+	ADD $32, R2, R12
+	VLD1R (R12), [V0.D2]
+	WORD $0x6e60dc41 // fmul v1, v2, v0
+	ADD $40, R2, R12
+	VLD1R (R12), [V4.D2]
+	WORD $0x6e64dc65 // fmul v5, v3, v4
+	WORD $0x4ee5d426 // fsub v6, v1, v5
+	WORD $0x6e60dc61 // fmul v1, v3, v0
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	MOVD $3, R12
+	MADD R5, R0, R12, R12
+	FMOVQ F6, 0(R12)
+	MOVD $3, R12
+	MADD R5, R0, R12, R12
+	FMOVQ F1, 16(R12)
+	ADD $32, R0
+	ADD $32, R1
+	SUB $1, R11
+	CBNZ R11, label3
+label4:
+	ADD R7, R0
+	ADD R8, R1
+	ADD R9, R6
+	ADD $48, R2
+	SUB $1, R10
+	CBNZ R10, label1
+label2:
+	RET
+
+// func walkButterflies5F64NEON(w Walk)
+TEXT ·walkButterflies5F64NEON(SB), NOSPLIT, $0-80
+	MOVD w_Dst+0(FP), R0
+	MOVD w_Src+8(FP), R1
+	MOVD w_Factors+16(FP), R2
+	MOVD w_Runs+24(FP), R3
+	MOVD w_Steps+32(FP), R4
+	MOVD w_DstLeg+40(FP), R5
+	MOVD w_SrcLeg+48(FP), R6
+	MOVD w_DstSkip+56(FP), R7
+	MOVD w_SrcSkip+64(FP), R8
+	MOVD w_SrcLegSkip+72(FP), R9
+	MOVD $walkButterflies5F64NEONConstants<>(SB), R10
+	MOVD R3, R11
+	CBZ R11, label2
+label1:
+	MOVD R4, R12
+	CBZ R12, label4
+label3:
+	MOVD $1, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $4, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F1
+	WORD $0x4e61d402 // fadd v2, v0, v1
+	WORD $0x4ee1d403 // fsub v3, v0, v1
+	MOVD $1, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $4, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F1
+	WORD $0x4e61d404 // fadd v4, v0, v1
+	WORD $0x4ee1d405 // fsub v5, v0, v1
+	FMOVQ 0(R1), F0
+	WORD $0x4e62d401 // fadd v1, v0, v2
+	FMOVQ 16(R1), F0
+	WORD $0x4e64d406 // fadd v6, v0, v4
+	MOVD $2, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $3, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F7
+	WORD $0x4e67d408 // fadd v8, v0, v7
+	WORD $0x4ee7d409 // fsub v9, v0, v7
+	MOVD $2, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $3, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F7
+	WORD $0x4e67d40a // fadd v10, v0, v7
+	WORD $0x4ee7d40b // fsub v11, v0, v7
+	WORD $0x4e68d420 // fadd v0, v1, v8
+	WORD $0x4e6ad4c1 // fadd v1, v6, v10
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ 0(R10), F0
+	FMOVQ 0(R1), F1
+	WORD $0x4e60cc41 // fmla v1, v2, v0
+	FMOVQ 16(R1), F6
+	WORD $0x4e60cc86 // fmla v6, v4, v0
+	FMOVQ 16(R10), F0
+	WORD $0x6e60dc67 // fmul v7, v3, v0
+	WORD $0x6e60dcac // fmul v12, v5, v0
+	FMOVQ 32(R10), F0
+	WORD $0x4e60cd01 // fmla v1, v8, v0
+	WORD $0x4e60cd46 // fmla v6, v10, v0
+	FMOVQ 48(R10), F0
+	WORD $0x4e60cd27 // fmla v7, v9, v0
+	WORD $0x4e60cd6c // fmla v12, v11, v0
+	WORD $0x4e6cd420 // fadd v0, v1, v12
+	WORD $0x4ee7d4cd // fsub v13, v6, v7
+	WORD $0x4eecd42e // fsub v14, v1, v12
+	WORD $0x4e67d4c1 // fadd v1, v6, v7
+	ADD $0, R2, R13
+	VLD1R (R13), [V6.D2]
+	WORD $0x6e66dc07 // fmul v7, v0, v6
+	ADD $8, R2, R13
+	VLD1R (R13), [V12.D2]
+	WORD $0x6e6cddaf // fmul v15, v13, v12
+	WORD $0x4eefd4f0 // fsub v16, v7, v15
+	WORD $0x6e66dda7 // fmul v7, v13, v6
+	WORD $0x4e6ccc07 // fmla v7, v0, v12
+	MOVD $1, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F16, 0(R13)
+	MOVD $1, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F7, 16(R13)
+	ADD $48, R2, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60ddc6 // fmul v6, v14, v0
+	ADD $56, R2, R13
+	VLD1R (R13), [V7.D2]
+	WORD $0x6e67dc2c // fmul v12, v1, v7
+	WORD $0x4eecd4cd // fsub v13, v6, v12
+	WORD $0x6e60dc26 // fmul v6, v1, v0
+	WORD $0x4e67cdc6 // fmla v6, v14, v7
+	MOVD $4, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F13, 0(R13)
+	MOVD $4, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F6, 16(R13)
+	FMOVQ 32(R10), F0
+	FMOVQ 0(R1), F1
+	WORD $0x4e60cc41 // fmla v1, v2, v0
+	FMOVQ 16(R1), F2
+	WORD $0x4e60cc82 // fmla v2, v4, v0
+	FMOVQ 48(R10), F0
+	WORD $0x6e60dc64 // fmul v4, v3, v0
+	WORD $0x6e60dca3 // fmul v3, v5, v0
+	FMOVQ 0(R10), F0
+	WORD $0x4e60cd01 // fmla v1, v8, v0
+	WORD $0x4e60cd42 // fmla v2, v10, v0
+	FMOVQ 64(R10), F0
+	WORD $0x4e60cd24 // fmla v4, v9, v0
+	WORD $0x4e60cd63 // fmla v3, v11, v0
+	WORD $0x4e63d420 // fadd v0, v1, v3
+	WORD $0x4ee4d445 // fsub v5, v2, v4
+	WORD $0x4ee3d426 // fsub v6, v1, v3
+	WORD $0x4e64d441 // fadd v1, v2, v4
+	ADD $16, R2, R13
+	VLD1R (R13), [V2.D2]
+	WORD $0x6e62dc03 // fmul v3, v0, v2
+	ADD $24, R2, R13
+	VLD1R (R13), [V4.D2]
+	WORD $0x6e64dca7 // fmul v7, v5, v4
+	WORD $0x4ee7d468 // fsub v8, v3, v7
+	WORD $0x6e62dca3 // fmul v3, v5, v2
+	WORD $0x4e64cc03 // fmla v3, v0, v4
+	MOVD $2, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F8, 0(R13)
+	MOVD $2, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F3, 16(R13)
+	ADD $32, R2, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60dcc2 // fmul v2, v6, v0
+	ADD $40, R2, R13
+	VLD1R (R13), [V3.D2]
+	WORD $0x6e63dc24 // fmul v4, v1, v3
+	WORD $0x4ee4d445 // fsub v5, v2, v4
+	WORD $0x6e60dc22 // fmul v2, v1, v0
+	WORD $0x4e63ccc2 // fmla v2, v6, v3
+	MOVD $3, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F5, 0(R13)
+	MOVD $3, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F2, 16(R13)
+	ADD $32, R0
+	ADD $32, R1
+	SUB $1, R12
+	CBNZ R12, label3
+label4:
+	ADD R7, R0
+	ADD R8, R1
+	ADD R9, R6
+	ADD $64, R2
+	SUB $1, R11
+	CBNZ R11, label1
+label2:
+	RET
+	DATA walkButterflies5F64NEONConstants<>+0(SB)/8, $0x3fd3c6ef372fe950
+	DATA walkButterflies5F64NEONConstants<>+8(SB)/8, $0x3fd3c6ef372fe950
+	DATA walkButterflies5F64NEONConstants<>+16(SB)/8, $0x3fee6f0e134454ff
+	DATA walkButterflies5F64NEONConstants<>+24(SB)/8, $0x3fee6f0e134454ff
+	DATA walkButterflies5F64NEONConstants<>+32(SB)/8, $0xbfe9e3779b97f4a8
+	DATA walkButterflies5F64NEONConstants<>+40(SB)/8, $0xbfe9e3779b97f4a8
+	DATA walkButterflies5F64NEONConstants<>+48(SB)/8, $0x3fe2cf2304755a5f
+	DATA walkButterflies5F64NEONConstants<>+56(SB)/8, $0x3fe2cf2304755a5f
+	DATA walkButterflies5F64NEONConstants<>+64(SB)/8, $0xbfee6f0e134454ff
+	DATA walkButterflies5F64NEONConstants<>+72(SB)/8, $0xbfee6f0e134454ff
+	GLOBL walkButterflies5F64NEONConstants<>(SB), RODATA|NOPTR, $80
+
+// func walkButterflies7F64NEON(w Walk)
+TEXT ·walkButterflies7F64NEON(SB), NOSPLIT, $0-80
+	MOVD w_Dst+0(FP), R0
+	MOVD w_Src+8(FP), R1
+	MOVD w_Factors+16(FP), R2
+	MOVD w_Runs+24(FP), R3
+	MOVD w_Steps+32(FP), R4
+	MOVD w_DstLeg+40(FP), R5
+	MOVD w_SrcLeg+48(FP), R6
+	MOVD w_DstSkip+56(FP), R7
+	MOVD w_SrcSkip+64(FP), R8
+	MOVD w_SrcLegSkip+72(FP), R9
+	MOVD $walkButterflies7F64NEONConstants<>(SB), R10
+	MOVD R3, R11
+	CBZ R11, label2
+label1:
+	MOVD R4, R12
+	CBZ R12, label4
+label3:
+	MOVD $1, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $6, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F1
+	WORD $0x4e61d402 // fadd v2, v0, v1
+	WORD $0x4ee1d403 // fsub v3, v0, v1
+	MOVD $1, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $6, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F1
+	WORD $0x4e61d404 // fadd v4, v0, v1
+	WORD $0x4ee1d405 // fsub v5, v0, v1
+	FMOVQ 0(R1), F0
+	WORD $0x4e62d401 // fadd v1, v0, v2
+	FMOVQ 16(R1), F0
+	WORD $0x4e64d406 // fadd v6, v0, v4
+	MOVD $2, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $5, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F7
+	WORD $0x4e67d408 // fadd v8, v0, v7
+	WORD $0x4ee7d409 // fsub v9, v0, v7
+	MOVD $2, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $5, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F7
+	WORD $0x4e67d40a // fadd v10, v0, v7
+	WORD $0x4ee7d40b // fsub v11, v0, v7
+	WORD $0x4e68d420 // fadd v0, v1, v8
+	WORD $0x4e6ad4c1 // fadd v1, v6, v10
+	MOVD $3, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F6
+	MOVD $4, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F7
+	WORD $0x4e67d4cc // fadd v12, v6, v7
+	WORD $0x4ee7d4cd // fsub v13, v6, v7
+	MOVD $3, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F6
+	MOVD $4, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F7
+	WORD $0x4e67d4ce // fadd v14, v6, v7
+	WORD $0x4ee7d4cf // fsub v15, v6, v7
+	WORD $0x4e6cd406 // fadd v6, v0, v12
+	WORD $0x4e6ed420 // fadd v0, v1, v14
+	FMOVQ F6, 0(R0)
+	FMOVQ F0, 16(R0)
+	FMOVQ 0(R10), F0
+	FMOVQ 0(R1), F1
+	WORD $0x4e60cc41 // fmla v1, v2, v0
+	FMOVQ 16(R1), F6
+	WORD $0x4e60cc86 // fmla v6, v4, v0
+	FMOVQ 16(R10), F0
+	WORD $0x6e60dc67 // fmul v7, v3, v0
+	WORD $0x6e60dcb0 // fmul v16, v5, v0
+	FMOVQ 32(R10), F0
+	WORD $0x4e60cd01 // fmla v1, v8, v0
+	WORD $0x4e60cd46 // fmla v6, v10, v0
+	FMOVQ 48(R10), F0
+	WORD $0x4e60cd27 // fmla v7, v9, v0
+	WORD $0x4e60cd70 // fmla v16, v11, v0
+	FMOVQ 64(R10), F0
+	WORD $0x4e60cd81 // fmla v1, v12, v0
+	WORD $0x4e60cdc6 // fmla v6, v14, v0
+	FMOVQ 80(R10), F0
+	WORD $0x4e60cda7 // fmla v7, v13, v0
+	WORD $0x4e60cdf0 // fmla v16, v15, v0
+	WORD $0x4e70d420 // fadd v0, v1, v16
+	WORD $0x4ee7d4d1 // fsub v17, v6, v7
+	WORD $0x4ef0d432 // fsub v18, v1, v16
+	WORD $0x4e67d4c1 // fadd v1, v6, v7
+	ADD $0, R2, R13
+	VLD1R (R13), [V6.D2]
+	WORD $0x6e66dc07 // fmul v7, v0, v6
+	ADD $8, R2, R13
+	VLD1R (R13), [V16.D2]
+	WORD $0x6e70de33 // fmul v19, v17, v16
+	WORD $0x4ef3d4f4 // fsub v20, v7, v19
+	WORD $0x6e66de27 // fmul v7, v17, v6
+	WORD $0x4e70cc07 // fmla v7, v0, v16
+	MOVD $1, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F20, 0(R13)
+	MOVD $1, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F7, 16(R13)
+	ADD $80, R2, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60de46 // fmul v6, v18, v0
+	ADD $88, R2, R13
+	VLD1R (R13), [V7.D2]
+	WORD $0x6e67dc30 // fmul v16, v1, v7
+	WORD $0x4ef0d4d1 // fsub v17, v6, v16
+	WORD $0x6e60dc26 // fmul v6, v1, v0
+	WORD $0x4e67ce46 // fmla v6, v18, v7
+	MOVD $6, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F17, 0(R13)
+	MOVD $6, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F6, 16(R13)
+	FMOVQ 32(R10), F0
+	FMOVQ 0(R1), F1
+	WORD $0x4e60cc41 // fmla v1, v2, v0
+	FMOVQ 16(R1), F6
+	WORD $0x4e60cc86 // fmla v6, v4, v0
+	FMOVQ 48(R10), F0
+	WORD $0x6e60dc67 // fmul v7, v3, v0
+	WORD $0x6e60dcb0 // fmul v16, v5, v0
+	FMOVQ 64(R10), F0
+	WORD $0x4e60cd01 // fmla v1, v8, v0
+	WORD $0x4e60cd46 // fmla v6, v10, v0
+	FMOVQ 96(R10), F0
+	WORD $0x4e60cd27 // fmla v7, v9, v0
+	WORD $0x4e60cd70 // fmla v16, v11, v0
+	FMOVQ 0(R10), F0
+	WORD $0x4e60cd81 // fmla v1, v12, v0
+	WORD $0x4e60cdc6 // fmla v6, v14, v0
+	FMOVQ 112(R10), F0
+	WORD $0x4e60cda7 // fmla v7, v13, v0
+	WORD $0x4e60cdf0 // fmla v16, v15, v0
+	WORD $0x4e70d420 // fadd v0, v1, v16
+	WORD $0x4ee7d4d1 // fsub v17, v6, v7
+	WORD $0x4ef0d432 // fsub v18, v1, v16
+	WORD $0x4e67d4c1 // fadd v1, v6, v7
+	ADD $16, R2, R13
+	VLD1R (R13), [V6.D2]
+	WORD $0x6e66dc07 // fmul v7, v0, v6
+	ADD $24, R2, R13
+	VLD1R (R13), [V16.D2]
+	WORD $0x6e70de33 // fmul v19, v17, v16
+	WORD $0x4ef3d4f4 // fsub v20, v7, v19
+	WORD $0x6e66de27 // fmul v7, v17, v6
+	WORD $0x4e70cc07 // fmla v7, v0, v16
+	MOVD $2, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F20, 0(R13)
+	MOVD $2, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F7, 16(R13)
+	ADD $64, R2, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60de46 // fmul v6, v18, v0
+	ADD $72, R2, R13
+	VLD1R (R13), [V7.D2]
+	WORD $0x6e67dc30 // fmul v16, v1, v7
+	WORD $0x4ef0d4d1 // fsub v17, v6, v16
+	WORD $0x6e60dc26 // fmul v6, v1, v0
+	WORD $0x4e67ce46 // fmla v6, v18, v7
+	MOVD $5, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F17, 0(R13)
+	MOVD $5, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F6, 16(R13)
+	FMOVQ 64(R10), F0
+	FMOVQ 0(R1), F1
+	WORD $0x4e60cc41 // fmla v1, v2, v0
+	FMOVQ 16(R1), F2
+	WORD $0x4e60cc82 // fmla v2, v4, v0
+	FMOVQ 80(R10), F0
+	WORD $0x6e60dc64 // fmul v4, v3, v0
+	WORD $0x6e60dca3 // fmul v3, v5, v0
+	FMOVQ 0(R10), F0
+	WORD $0x4e60cd01 // fmla v1, v8, v0
+	WORD $0x4e60cd42 // fmla v2, v10, v0
+	FMOVQ 112(R10), F0
+	WORD $0x4e60cd24 // fmla v4, v9, v0
+	WORD $0x4e60cd63 // fmla v3, v11, v0
+	FMOVQ 32(R10), F0
+	WORD $0x4e60cd81 // fmla v1, v12, v0
+	WORD $0x4e60cdc2 // fmla v2, v14, v0
+	FMOVQ 48(R10), F0
+	WORD $0x4e60cda4 // fmla v4, v13, v0
+	WORD $0x4e60cde3 // fmla v3, v15, v0
+	WORD $0x4e63d420 // fadd v0, v1, v3
+	WORD $0x4ee4d445 // fsub v5, v2, v4
+	WORD $0x4ee3d426 // fsub v6, v1, v3
+	WORD $0x4e64d441 // fadd v1, v2, v4
+	ADD $32, R2, R13
+	VLD1R (R13), [V2.D2]
+	WORD $0x6e62dc03 // fmul v3, v0, v2
+	ADD $40, R2, R13
+	VLD1R (R13), [V4.D2]
+	WORD $0x6e64dca7 // fmul v7, v5, v4
+	WORD $0x4ee7d468 // fsub v8, v3, v7
+	WORD $0x6e62dca3 // fmul v3, v5, v2
+	WORD $0x4e64cc03 // fmla v3, v0, v4
+	MOVD $3, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F8, 0(R13)
+	MOVD $3, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F3, 16(R13)
+	ADD $48, R2, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60dcc2 // fmul v2, v6, v0
+	ADD $56, R2, R13
+	VLD1R (R13), [V3.D2]
+	WORD $0x6e63dc24 // fmul v4, v1, v3
+	WORD $0x4ee4d445 // fsub v5, v2, v4
+	WORD $0x6e60dc22 // fmul v2, v1, v0
+	WORD $0x4e63ccc2 // fmla v2, v6, v3
+	MOVD $4, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F5, 0(R13)
+	MOVD $4, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F2, 16(R13)
+	ADD $32, R0
+	ADD $32, R1
+	SUB $1, R12
+	CBNZ R12, label3
+label4:
+	ADD R7, R0
+	ADD R8, R1
+	ADD R9, R6
+	ADD $96, R2
+	SUB $1, R11
+	CBNZ R11, label1
+label2:
+	RET
+	DATA walkButterflies7F64NEONConstants<>+0(SB)/8, $0x3fe3f3a0e28bedd2
+	DATA walkButterflies7F64NEONConstants<>+8(SB)/8, $0x3fe3f3a0e28bedd2
+	DATA walkButterflies7F64NEONConstants<>+16(SB)/8, $0x3fe904c37505de4b
+	DATA walkButterflies7F64NEONConstants<>+24(SB)/8, $0x3fe904c37505de4b
+	DATA walkButterflies7F64NEONConstants<>+32(SB)/8, $0xbfcc7b90e3024580
+	DATA walkButterflies7F64NEONConstants<>+40(SB)/8, $0xbfcc7b90e3024580
+	DATA walkButterflies7F64NEONConstants<>+48(SB)/8, $0x3fef329c0558e96a
+	DATA walkButterflies7F64NEONConstants<>+56(SB)/8, $0x3fef329c0558e96a
+	DATA walkButterflies7F64NEONConstants<>+64(SB)/8, $0xbfecd4bca9cb5c70
+	DATA walkButterflies7F64NEONConstants<>+72(SB)/8, $0xbfecd4bca9cb5c70
+	DATA walkButterflies7F64NEONConstants<>+80(SB)/8, $0x3fdbc4c04d71abc3
+	DATA walkButterflies7F64NEONConstants<>+88(SB)/8, $0x3fdbc4c04d71abc3
+	DATA walkButterflies7F64NEONConstants<>+96(SB)/8, $0xbfdbc4c04d71abc3
+	DATA walkButterflies7F64NEONConstants<>+104(SB)/8, $0xbfdbc4c04d71abc3
+	DATA walkButterflies7F64NEONConstants<>+112(SB)/8, $0xbfe904c37505de4b
+	DATA walkButterflies7F64NEONConstants<>+120(SB)/8, $0xbfe904c37505de4b
+	GLOBL walkButterflies7F64NEONConstants<>(SB), RODATA|NOPTR, $128
+
+// func walkButterflies11F64NEON(w Walk)
+TEXT ·walkButterflies11F64NEON(SB), NOSPLIT, $0-80
+	MOVD w_Dst+0(FP), R0
+	MOVD w_Src+8(FP), R1
+	MOVD w_Factors+16(FP), R2
+	MOVD w_Runs+24(FP), R3
+	MOVD w_Steps+32(FP), R4
+	MOVD w_DstLeg+40(FP), R5
+	MOVD w_SrcLeg+48(FP), R6
+	MOVD w_DstSkip+56(FP), R7
+	MOVD w_SrcSkip+64(FP), R8
+	MOVD w_SrcLegSkip+72(FP), R9
+	MOVD $walkButterflies11F64NEONConstants<>(SB), R10
+	MOVD R3, R11
+	CBZ R11, label2
+label1:
+	MOVD R4, R12
+	CBZ R12, label4
+label3:
+	MOVD $1, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $10, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F1
+	WORD $0x4e61d402 // fadd v2, v0, v1
+	WORD $0x4ee1d403 // fsub v3, v0, v1
+	MOVD $1, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $10, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F1
+	WORD $0x4e61d404 // fadd v4, v0, v1
+	WORD $0x4ee1d405 // fsub v5, v0, v1
+	FMOVQ 0(R1), F0
+	WORD $0x4e62d401 // fadd v1, v0, v2
+	FMOVQ 16(R1), F0
+	WORD $0x4e64d406 // fadd v6, v0, v4
+	MOVD $2, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $9, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F7
+	WORD $0x4e67d408 // fadd v8, v0, v7
+	WORD $0x4ee7d409 // fsub v9, v0, v7
+	MOVD $2, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $9, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F7
+	WORD $0x4e67d40a // fadd v10, v0, v7
+	WORD $0x4ee7d40b // fsub v11, v0, v7
+	WORD $0x4e68d420 // fadd v0, v1, v8
+	WORD $0x4e6ad4c1 // fadd v1, v6, v10
+	MOVD $3, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F6
+	MOVD $8, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F7
+	WORD $0x4e67d4cc // fadd v12, v6, v7
+	WORD $0x4ee7d4cd // fsub v13, v6, v7
+	MOVD $3, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F6
+	MOVD $8, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F7
+	WORD $0x4e67d4ce // fadd v14, v6, v7
+	WORD $0x4ee7d4cf // fsub v15, v6, v7
+	WORD $0x4e6cd406 // fadd v6, v0, v12
+	WORD $0x4e6ed420 // fadd v0, v1, v14
+	MOVD $4, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F1
+	MOVD $7, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F7
+	WORD $0x4e67d430 // fadd v16, v1, v7
+	WORD $0x4ee7d431 // fsub v17, v1, v7
+	MOVD $4, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F1
+	MOVD $7, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F7
+	WORD $0x4e67d432 // fadd v18, v1, v7
+	WORD $0x4ee7d433 // fsub v19, v1, v7
+	WORD $0x4e70d4c1 // fadd v1, v6, v16
+	WORD $0x4e72d406 // fadd v6, v0, v18
+	MOVD $5, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $6, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F7
+	WORD $0x4e67d414 // fadd v20, v0, v7
+	WORD $0x4ee7d415 // fsub v21, v0, v7
+	MOVD $5, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $6, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F7
+	WORD $0x4e67d416 // fadd v22, v0, v7
+	WORD $0x4ee7d417 // fsub v23, v0, v7
+	WORD $0x4e74d420 // fadd v0, v1, v20
+	WORD $0x4e76d4c1 // fadd v1, v6, v22
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ 0(R10), F0
+	FMOVQ 0(R1), F1
+	WORD $0x4e60cc41 // fmla v1, v2, v0
+	FMOVQ 16(R1), F6
+	WORD $0x4e60cc86 // fmla v6, v4, v0
+	FMOVQ 16(R10), F0
+	WORD $0x6e60dc67 // fmul v7, v3, v0
+	WORD $0x6e60dcb8 // fmul v24, v5, v0
+	FMOVQ 32(R10), F0
+	WORD $0x4e60cd01 // fmla v1, v8, v0
+	WORD $0x4e60cd46 // fmla v6, v10, v0
+	FMOVQ 48(R10), F0
+	WORD $0x4e60cd27 // fmla v7, v9, v0
+	WORD $0x4e60cd78 // fmla v24, v11, v0
+	FMOVQ 64(R10), F0
+	WORD $0x4e60cd81 // fmla v1, v12, v0
+	WORD $0x4e60cdc6 // fmla v6, v14, v0
+	FMOVQ 80(R10), F0
+	WORD $0x4e60cda7 // fmla v7, v13, v0
+	WORD $0x4e60cdf8 // fmla v24, v15, v0
+	FMOVQ 96(R10), F0
+	WORD $0x4e60ce01 // fmla v1, v16, v0
+	WORD $0x4e60ce46 // fmla v6, v18, v0
+	FMOVQ 112(R10), F0
+	WORD $0x4e60ce27 // fmla v7, v17, v0
+	WORD $0x4e60ce78 // fmla v24, v19, v0
+	FMOVQ 128(R10), F0
+	WORD $0x4e60ce81 // fmla v1, v20, v0
+	WORD $0x4e60cec6 // fmla v6, v22, v0
+	FMOVQ 144(R10), F0
+	WORD $0x4e60cea7 // fmla v7, v21, v0
+	WORD $0x4e60cef8 // fmla v24, v23, v0
+	WORD $0x4e78d420 // fadd v0, v1, v24
+	WORD $0x4ee7d4d9 // fsub v25, v6, v7
+	WORD $0x4ef8d43a // fsub v26, v1, v24
+	WORD $0x4e67d4c1 // fadd v1, v6, v7
+	ADD $0, R2, R13
+	VLD1R (R13), [V6.D2]
+	WORD $0x6e66dc07 // fmul v7, v0, v6
+	ADD $8, R2, R13
+	VLD1R (R13), [V24.D2]
+	WORD $0x6e78df3b // fmul v27, v25, v24
+	WORD $0x4efbd4fc // fsub v28, v7, v27
+	WORD $0x6e66df27 // fmul v7, v25, v6
+	WORD $0x4e78cc07 // fmla v7, v0, v24
+	MOVD $1, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F28, 0(R13)
+	MOVD $1, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F7, 16(R13)
+	ADD $144, R2, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60df46 // fmul v6, v26, v0
+	ADD $152, R2, R13
+	VLD1R (R13), [V7.D2]
+	WORD $0x6e67dc38 // fmul v24, v1, v7
+	WORD $0x4ef8d4d9 // fsub v25, v6, v24
+	WORD $0x6e60dc26 // fmul v6, v1, v0
+	WORD $0x4e67cf46 // fmla v6, v26, v7
+	MOVD $10, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F25, 0(R13)
+	MOVD $10, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F6, 16(R13)
+	FMOVQ 32(R10), F0
+	FMOVQ 0(R1), F1
+	WORD $0x4e60cc41 // fmla v1, v2, v0
+	FMOVQ 16(R1), F6
+	WORD $0x4e60cc86 // fmla v6, v4, v0
+	FMOVQ 48(R10), F0
+	WORD $0x6e60dc67 // fmul v7, v3, v0
+	WORD $0x6e60dcb8 // fmul v24, v5, v0
+	FMOVQ 96(R10), F0
+	WORD $0x4e60cd01 // fmla v1, v8, v0
+	WORD $0x4e60cd46 // fmla v6, v10, v0
+	FMOVQ 112(R10), F0
+	WORD $0x4e60cd27 // fmla v7, v9, v0
+	WORD $0x4e60cd78 // fmla v24, v11, v0
+	FMOVQ 128(R10), F0
+	WORD $0x4e60cd81 // fmla v1, v12, v0
+	WORD $0x4e60cdc6 // fmla v6, v14, v0
+	FMOVQ 160(R10), F0
+	WORD $0x4e60cda7 // fmla v7, v13, v0
+	WORD $0x4e60cdf8 // fmla v24, v15, v0
+	FMOVQ 64(R10), F0
+	WORD $0x4e60ce01 // fmla v1, v16, v0
+	WORD $0x4e60ce46 // fmla v6, v18, v0
+	FMOVQ 176(R10), F0
+	WORD $0x4e60ce27 // fmla v7, v17, v0
+	WORD $0x4e60ce78 // fmla v24, v19, v0
+	FMOVQ 0(R10), F0
+	WORD $0x4e60ce81 // fmla v1, v20, v0
+	WORD $0x4e60cec6 // fmla v6, v22, v0
+	FMOVQ 192(R10), F0
+	WORD $0x4e60cea7 // fmla v7, v21, v0
+	WORD $0x4e60cef8 // fmla v24, v23, v0
+	WORD $0x4e78d420 // fadd v0, v1, v24
+	WORD $0x4ee7d4d9 // fsub v25, v6, v7
+	WORD $0x4ef8d43a // fsub v26, v1, v24
+	WORD $0x4e67d4c1 // fadd v1, v6, v7
+	ADD $16, R2, R13
+	VLD1R (R13), [V6.D2]
+	WORD $0x6e66dc07 // fmul v7, v0, v6
+	ADD $24, R2, R13
+	VLD1R (R13), [V24.D2]
+	WORD $0x6e78df3b // fmul v27, v25, v24
+	WORD $0x4efbd4fc // fsub v28, v7, v27
+	WORD $0x6e66df27 // fmul v7, v25, v6
+	WORD $0x4e78cc07 // fmla v7, v0, v24
+	MOVD $2, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F28, 0(R13)
+	MOVD $2, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F7, 16(R13)
+	ADD $128, R2, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60df46 // fmul v6, v26, v0
+	ADD $136, R2, R13
+	VLD1R (R13), [V7.D2]
+	WORD $0x6e67dc38 // fmul v24, v1, v7
+	WORD $0x4ef8d4d9 // fsub v25, v6, v24
+	WORD $0x6e60dc26 // fmul v6, v1, v0
+	WORD $0x4e67cf46 // fmla v6, v26, v7
+	MOVD $9, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F25, 0(R13)
+	MOVD $9, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F6, 16(R13)
+	FMOVQ 64(R10), F0
+	FMOVQ 0(R1), F1
+	WORD $0x4e60cc41 // fmla v1, v2, v0
+	FMOVQ 16(R1), F6
+	WORD $0x4e60cc86 // fmla v6, v4, v0
+	FMOVQ 80(R10), F0
+	WORD $0x6e60dc67 // fmul v7, v3, v0
+	WORD $0x6e60dcb8 // fmul v24, v5, v0
+	FMOVQ 128(R10), F0
+	WORD $0x4e60cd01 // fmla v1, v8, v0
+	WORD $0x4e60cd46 // fmla v6, v10, v0
+	FMOVQ 160(R10), F0
+	WORD $0x4e60cd27 // fmla v7, v9, v0
+	WORD $0x4e60cd78 // fmla v24, v11, v0
+	FMOVQ 32(R10), F0
+	WORD $0x4e60cd81 // fmla v1, v12, v0
+	WORD $0x4e60cdc6 // fmla v6, v14, v0
+	FMOVQ 208(R10), F0
+	WORD $0x4e60cda7 // fmla v7, v13, v0
+	WORD $0x4e60cdf8 // fmla v24, v15, v0
+	FMOVQ 0(R10), F0
+	WORD $0x4e60ce01 // fmla v1, v16, v0
+	WORD $0x4e60ce46 // fmla v6, v18, v0
+	FMOVQ 16(R10), F0
+	WORD $0x4e60ce27 // fmla v7, v17, v0
+	WORD $0x4e60ce78 // fmla v24, v19, v0
+	FMOVQ 96(R10), F0
+	WORD $0x4e60ce81 // fmla v1, v20, v0
+	WORD $0x4e60cec6 // fmla v6, v22, v0
+	FMOVQ 112(R10), F0
+	WORD $0x4e60cea7 // fmla v7, v21, v0
+	WORD $0x4e60cef8 // fmla v24, v23, v0
+	WORD $0x4e78d420 // fadd v0, v1, v24
+	WORD $0x4ee7d4d9 // fsub v25, v6, v7
+	WORD $0x4ef8d43a // fsub v26, v1, v24
+	WORD $0x4e67d4c1 // fadd v1, v6, v7
+	ADD $32, R2, R13
+	VLD1R (R13), [V6.D2]
+	WORD $0x6e66dc07 // fmul v7, v0, v6
+	ADD $40, R2, R13
+	VLD1R (R13), [V24.D2]
+	WORD $0x6e78df3b // fmul v27, v25, v24
+	WORD $0x4efbd4fc // fsub v28, v7, v27
+	WORD $0x6e66df27 // fmul v7, v25, v6
+	WORD $0x4e78cc07 // fmla v7, v0, v24
+	MOVD $3, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F28, 0(R13)
+	MOVD $3, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F7, 16(R13)
+	ADD $112, R2, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60df46 // fmul v6, v26, v0
+	ADD $120, R2, R13
+	VLD1R (R13), [V7.D2]
+	WORD $0x6e67dc38 // fmul v24, v1, v7
+	WORD $0x4ef8d4d9 // fsub v25, v6, v24
+	WORD $0x6e60dc26 // fmul v6, v1, v0
+	WORD $0x4e67cf46 // fmla v6, v26, v7
+	MOVD $8, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F25, 0(R13)
+	MOVD $8, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F6, 16(R13)
+	FMOVQ 96(R10), F0
+	FMOVQ 0(R1), F1
+	WORD $0x4e60cc41 // fmla v1, v2, v0
+	FMOVQ 16(R1), F6
+	WORD $0x4e60cc86 // fmla v6, v4, v0
+	FMOVQ 112(R10), F0
+	WORD $0x6e60dc67 // fmul v7, v3, v0
+	WORD $0x6e60dcb8 // fmul v24, v5, v0
+	FMOVQ 64(R10), F0
+	WORD $0x4e60cd01 // fmla v1, v8, v0
+	WORD $0x4e60cd46 // fmla v6, v10, v0
+	FMOVQ 176(R10), F0
+	WORD $0x4e60cd27 // fmla v7, v9, v0
+	WORD $0x4e60cd78 // fmla v24, v11, v0
+	FMOVQ 0(R10), F0
+	WORD $0x4e60cd81 // fmla v1, v12, v0
+	WORD $0x4e60cdc6 // fmla v6, v14, v0
+	FMOVQ 16(R10), F0
+	WORD $0x4e60cda7 // fmla v7, v13, v0
+	WORD $0x4e60cdf8 // fmla v24, v15, v0
+	FMOVQ 128(R10), F0
+	WORD $0x4e60ce01 // fmla v1, v16, v0
+	WORD $0x4e60ce46 // fmla v6, v18, v0
+	FMOVQ 144(R10), F0
+	WORD $0x4e60ce27 // fmla v7, v17, v0
+	WORD $0x4e60ce78 // fmla v24, v19, v0
+	FMOVQ 32(R10), F0
+	WORD $0x4e60ce81 // fmla v1, v20, v0
+	WORD $0x4e60cec6 // fmla v6, v22, v0
+	FMOVQ 208(R10), F0
+	WORD $0x4e60cea7 // fmla v7, v21, v0
+	WORD $0x4e60cef8 // fmla v24, v23, v0
+	WORD $0x4e78d420 // fadd v0, v1, v24
+	WORD $0x4ee7d4d9 // fsub v25, v6, v7
+	WORD $0x4ef8d43a // fsub v26, v1, v24
+	WORD $0x4e67d4c1 // fadd v1, v6, v7
+	ADD $48, R2, R13
+	VLD1R (R13), [V6.D2]
+	WORD $0x6e66dc07 // fmul v7, v0, v6
+	ADD $56, R2, R13
+	VLD1R (R13), [V24.D2]
+	WORD $0x6e78df3b // fmul v27, v25, v24
+	WORD $0x4efbd4fc // fsub v28, v7, v27
+	WORD $0x6e66df27 // fmul v7, v25, v6
+	WORD $0x4e78cc07 // fmla v7, v0, v24
+	MOVD $4, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F28, 0(R13)
+	MOVD $4, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F7, 16(R13)
+	ADD $96, R2, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60df46 // fmul v6, v26, v0
+	ADD $104, R2, R13
+	VLD1R (R13), [V7.D2]
+	WORD $0x6e67dc38 // fmul v24, v1, v7
+	WORD $0x4ef8d4d9 // fsub v25, v6, v24
+	WORD $0x6e60dc26 // fmul v6, v1, v0
+	WORD $0x4e67cf46 // fmla v6, v26, v7
+	MOVD $7, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F25, 0(R13)
+	MOVD $7, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F6, 16(R13)
+	FMOVQ 128(R10), F0
+	FMOVQ 0(R1), F1
+	WORD $0x4e60cc41 // fmla v1, v2, v0
+	FMOVQ 16(R1), F2
+	WORD $0x4e60cc82 // fmla v2, v4, v0
+	FMOVQ 144(R10), F0
+	WORD $0x6e60dc64 // fmul v4, v3, v0
+	WORD $0x6e60dca3 // fmul v3, v5, v0
+	FMOVQ 0(R10), F0
+	WORD $0x4e60cd01 // fmla v1, v8, v0
+	WORD $0x4e60cd42 // fmla v2, v10, v0
+	FMOVQ 192(R10), F0
+	WORD $0x4e60cd24 // fmla v4, v9, v0
+	WORD $0x4e60cd63 // fmla v3, v11, v0
+	FMOVQ 96(R10), F0
+	WORD $0x4e60cd81 // fmla v1, v12, v0
+	WORD $0x4e60cdc2 // fmla v2, v14, v0
+	FMOVQ 112(R10), F0
+	WORD $0x4e60cda4 // fmla v4, v13, v0
+	WORD $0x4e60cde3 // fmla v3, v15, v0
+	FMOVQ 32(R10), F0
+	WORD $0x4e60ce01 // fmla v1, v16, v0
+	WORD $0x4e60ce42 // fmla v2, v18, v0
+	FMOVQ 208(R10), F0
+	WORD $0x4e60ce24 // fmla v4, v17, v0
+	WORD $0x4e60ce63 // fmla v3, v19, v0
+	FMOVQ 64(R10), F0
+	WORD $0x4e60ce81 // fmla v1, v20, v0
+	WORD $0x4e60cec2 // fmla v2, v22, v0
+	FMOVQ 80(R10), F0
+	WORD $0x4e60cea4 // fmla v4, v21, v0
+	WORD $0x4e60cee3 // fmla v3, v23, v0
+	WORD $0x4e63d420 // fadd v0, v1, v3
+	WORD $0x4ee4d445 // fsub v5, v2, v4
+	WORD $0x4ee3d426 // fsub v6, v1, v3
+	WORD $0x4e64d441 // fadd v1, v2, v4
+	ADD $64, R2, R13
+	VLD1R (R13), [V2.D2]
+	WORD $0x6e62dc03 // fmul v3, v0, v2
+	ADD $72, R2, R13
+	VLD1R (R13), [V4.D2]
+	WORD $0x6e64dca7 // fmul v7, v5, v4
+	WORD $0x4ee7d468 // fsub v8, v3, v7
+	WORD $0x6e62dca3 // fmul v3, v5, v2
+	WORD $0x4e64cc03 // fmla v3, v0, v4
+	MOVD $5, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F8, 0(R13)
+	MOVD $5, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F3, 16(R13)
+	ADD $80, R2, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60dcc2 // fmul v2, v6, v0
+	ADD $88, R2, R13
+	VLD1R (R13), [V3.D2]
+	WORD $0x6e63dc24 // fmul v4, v1, v3
+	WORD $0x4ee4d445 // fsub v5, v2, v4
+	WORD $0x6e60dc22 // fmul v2, v1, v0
+	WORD $0x4e63ccc2 // fmla v2, v6, v3
+	MOVD $6, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F5, 0(R13)
+	MOVD $6, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F2, 16(R13)
+	ADD $32, R0
+	ADD $32, R1
+	SUB $1, R12
+	CBNZ R12, label3
+label4:
+	ADD R7, R0
+	ADD R8, R1
+	ADD R9, R6
+	ADD $160, R2
+	SUB $1, R11
+	CBNZ R11, label1
+label2:
+	RET
+	DATA walkButterflies11F64NEONConstants<>+0(SB)/8, $0x3feaeb8c8764f0ba
+	DATA walkButterflies11F64NEONConstants<>+8(SB)/8, $0x3feaeb8c8764f0ba
+	DATA walkButterflies11F64NEONConstants<>+16(SB)/8, $0x3fe14cedf8bb580b
+	DATA walkButterflies11F64NEONConstants<>+24(SB)/8, $0x3fe14cedf8bb580b
+	DATA walkButterflies11F64NEONConstants<>+32(SB)/8, $0x3fda9628d9c712b6
+	DATA walkButterflies11F64NEONConstants<>+40(SB)/8, $0x3fda9628d9c712b6
+	DATA walkButterflies11F64NEONConstants<>+48(SB)/8, $0x3fed1bb48eee2c13
+	DATA walkButterflies11F64NEONConstants<>+56(SB)/8, $0x3fed1bb48eee2c13
+	DATA walkButterflies11F64NEONConstants<>+64(SB)/8, $0xbfc2375f640f44d6
+	DATA walkButterflies11F64NEONConstants<>+72(SB)/8, $0xbfc2375f640f44d6
+	DATA walkButterflies11F64NEONConstants<>+80(SB)/8, $0x3fefac9e043842f0
+	DATA walkButterflies11F64NEONConstants<>+88(SB)/8, $0x3fefac9e043842f0
+	DATA walkButterflies11F64NEONConstants<>+96(SB)/8, $0xbfe4f49e7f775886
+	DATA walkButterflies11F64NEONConstants<>+104(SB)/8, $0xbfe4f49e7f775886
+	DATA walkButterflies11F64NEONConstants<>+112(SB)/8, $0x3fe82f19bb3a28a2
+	DATA walkButterflies11F64NEONConstants<>+120(SB)/8, $0x3fe82f19bb3a28a2
+	DATA walkButterflies11F64NEONConstants<>+128(SB)/8, $0xbfeeb42a9bcd5057
+	DATA walkButterflies11F64NEONConstants<>+136(SB)/8, $0xbfeeb42a9bcd5057
+	DATA walkButterflies11F64NEONConstants<>+144(SB)/8, $0x3fd207e7fd768dbe
+	DATA walkButterflies11F64NEONConstants<>+152(SB)/8, $0x3fd207e7fd768dbe
+	DATA walkButterflies11F64NEONConstants<>+160(SB)/8, $0xbfd207e7fd768dbe
+	DATA walkButterflies11F64NEONConstants<>+168(SB)/8, $0xbfd207e7fd768dbe
+	DATA walkButterflies11F64NEONConstants<>+176(SB)/8, $0xbfefac9e043842f0
+	DATA walkButterflies11F64NEONConstants<>+184(SB)/8, $0xbfefac9e043842f0
+	DATA walkButterflies11F64NEONConstants<>+192(SB)/8, $0xbfe14cedf8bb580b
+	DATA walkButterflies11F64NEONConstants<>+200(SB)/8, $0xbfe14cedf8bb580b
+	DATA walkButterflies11F64NEONConstants<>+208(SB)/8, $0xbfed1bb48eee2c13
+	DATA walkButterflies11F64NEONConstants<>+216(SB)/8, $0xbfed1bb48eee2c13
+	GLOBL walkButterflies11F64NEONConstants<>(SB), RODATA|NOPTR, $224
+
+// func walkButterflies13F64NEON(w Walk)
+TEXT ·walkButterflies13F64NEON(SB), NOSPLIT, $0-80
+	MOVD w_Dst+0(FP), R0
+	MOVD w_Src+8(FP), R1
+	MOVD w_Factors+16(FP), R2
+	MOVD w_Runs+24(FP), R3
+	MOVD w_Steps+32(FP), R4
+	MOVD w_DstLeg+40(FP), R5
+	MOVD w_SrcLeg+48(FP), R6
+	MOVD w_DstSkip+56(FP), R7
+	MOVD w_SrcSkip+64(FP), R8
+	MOVD w_SrcLegSkip+72(FP), R9
+	MOVD $walkButterflies13F64NEONConstants<>(SB), R10
+	MOVD R3, R11
+	CBZ R11, label2
+label1:
+	MOVD R4, R12
+	CBZ R12, label4
+label3:
+	MOVD $1, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $12, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F1
+	WORD $0x4e61d402 // fadd v2, v0, v1
+	MOVD $1, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $12, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F1
+	WORD $0x4e61d403 // fadd v3, v0, v1
+	FMOVQ 0(R1), F0
+	WORD $0x4e62d401 // fadd v1, v0, v2
+	FMOVQ 16(R1), F0
+	WORD $0x4e63d402 // fadd v2, v0, v3
+	MOVD $2, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $11, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F3
+	WORD $0x4e63d404 // fadd v4, v0, v3
+	MOVD $2, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $11, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F3
+	WORD $0x4e63d405 // fadd v5, v0, v3
+	WORD $0x4e64d420 // fadd v0, v1, v4
+	WORD $0x4e65d441 // fadd v1, v2, v5
+	MOVD $3, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F2
+	MOVD $10, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F3
+	WORD $0x4e63d444 // fadd v4, v2, v3
+	MOVD $3, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F2
+	MOVD $10, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F3
+	WORD $0x4e63d445 // fadd v5, v2, v3
+	WORD $0x4e64d402 // fadd v2, v0, v4
+	WORD $0x4e65d420 // fadd v0, v1, v5
+	MOVD $4, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F1
+	MOVD $9, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F3
+	WORD $0x4e63d424 // fadd v4, v1, v3
+	MOVD $4, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F1
+	MOVD $9, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F3
+	WORD $0x4e63d425 // fadd v5, v1, v3
+	WORD $0x4e64d441 // fadd v1, v2, v4
+	WORD $0x4e65d402 // fadd v2, v0, v5
+	MOVD $5, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $8, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F3
+	WORD $0x4e63d404 // fadd v4, v0, v3
+	MOVD $5, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $8, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F3
+	WORD $0x4e63d405 // fadd v5, v0, v3
+	WORD $0x4e64d420 // fadd v0, v1, v4
+	WORD $0x4e65d441 // fadd v1, v2, v5
+	MOVD $6, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F2
+	MOVD $7, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F3
+	WORD $0x4e63d444 // fadd v4, v2, v3
+	MOVD $6, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F2
+	MOVD $7, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F3
+	WORD $0x4e63d445 // fadd v5, v2, v3
+	WORD $0x4e64d402 // fadd v2, v0, v4
+	WORD $0x4e65d420 // fadd v0, v1, v5
+	FMOVQ F2, 0(R0)
+	FMOVQ F0, 16(R0)
+	MOVD $1, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $12, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F1
+	WORD $0x4e61d402 // fadd v2, v0, v1
+	WORD $0x4ee1d403 // fsub v3, v0, v1
+	MOVD $1, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $12, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F1
+	WORD $0x4e61d404 // fadd v4, v0, v1
+	WORD $0x4ee1d405 // fsub v5, v0, v1
+	FMOVQ 0(R10), F0
+	FMOVQ 0(R1), F1
+	WORD $0x4e60cc41 // fmla v1, v2, v0
+	FMOVQ 16(R1), F2
+	WORD $0x4e60cc82 // fmla v2, v4, v0
+	FMOVQ 16(R10), F0
+	WORD $0x6e60dc64 // fmul v4, v3, v0
+	WORD $0x6e60dca3 // fmul v3, v5, v0
+	MOVD $2, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $11, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e65d406 // fadd v6, v0, v5
+	WORD $0x4ee5d407 // fsub v7, v0, v5
+	MOVD $2, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $11, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F5
+	WORD $0x4e65d408 // fadd v8, v0, v5
+	WORD $0x4ee5d409 // fsub v9, v0, v5
+	FMOVQ 32(R10), F0
+	WORD $0x4e60ccc1 // fmla v1, v6, v0
+	WORD $0x4e60cd02 // fmla v2, v8, v0
+	FMOVQ 48(R10), F0
+	WORD $0x4e60cce4 // fmla v4, v7, v0
+	WORD $0x4e60cd23 // fmla v3, v9, v0
+	MOVD $3, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $10, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e65d406 // fadd v6, v0, v5
+	WORD $0x4ee5d407 // fsub v7, v0, v5
+	MOVD $3, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $10, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F5
+	WORD $0x4e65d408 // fadd v8, v0, v5
+	WORD $0x4ee5d409 // fsub v9, v0, v5
+	FMOVQ 64(R10), F0
+	WORD $0x4e60ccc1 // fmla v1, v6, v0
+	WORD $0x4e60cd02 // fmla v2, v8, v0
+	FMOVQ 80(R10), F0
+	WORD $0x4e60cce4 // fmla v4, v7, v0
+	WORD $0x4e60cd23 // fmla v3, v9, v0
+	MOVD $4, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $9, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e65d406 // fadd v6, v0, v5
+	WORD $0x4ee5d407 // fsub v7, v0, v5
+	MOVD $4, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $9, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F5
+	WORD $0x4e65d408 // fadd v8, v0, v5
+	WORD $0x4ee5d409 // fsub v9, v0, v5
+	FMOVQ 96(R10), F0
+	WORD $0x4e60ccc1 // fmla v1, v6, v0
+	WORD $0x4e60cd02 // fmla v2, v8, v0
+	FMOVQ 112(R10), F0
+	WORD $0x4e60cce4 // fmla v4, v7, v0
+	WORD $0x4e60cd23 // fmla v3, v9, v0
+	MOVD $5, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $8, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e65d406 // fadd v6, v0, v5
+	WORD $0x4ee5d407 // fsub v7, v0, v5
+	MOVD $5, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $8, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F5
+	WORD $0x4e65d408 // fadd v8, v0, v5
+	WORD $0x4ee5d409 // fsub v9, v0, v5
+	FMOVQ 128(R10), F0
+	WORD $0x4e60ccc1 // fmla v1, v6, v0
+	WORD $0x4e60cd02 // fmla v2, v8, v0
+	FMOVQ 144(R10), F0
+	WORD $0x4e60cce4 // fmla v4, v7, v0
+	WORD $0x4e60cd23 // fmla v3, v9, v0
+	MOVD $6, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $7, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e65d406 // fadd v6, v0, v5
+	WORD $0x4ee5d407 // fsub v7, v0, v5
+	MOVD $6, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $7, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F5
+	WORD $0x4e65d408 // fadd v8, v0, v5
+	WORD $0x4ee5d409 // fsub v9, v0, v5
+	FMOVQ 160(R10), F0
+	WORD $0x4e60ccc1 // fmla v1, v6, v0
+	WORD $0x4e60cd02 // fmla v2, v8, v0
+	FMOVQ 176(R10), F0
+	WORD $0x4e60cce4 // fmla v4, v7, v0
+	WORD $0x4e60cd23 // fmla v3, v9, v0
+	WORD $0x4e63d420 // fadd v0, v1, v3
+	WORD $0x4ee4d445 // fsub v5, v2, v4
+	WORD $0x4ee3d426 // fsub v6, v1, v3
+	WORD $0x4e64d441 // fadd v1, v2, v4
+	ADD $0, R2, R13
+	VLD1R (R13), [V2.D2]
+	WORD $0x6e62dc03 // fmul v3, v0, v2
+	ADD $8, R2, R13
+	VLD1R (R13), [V4.D2]
+	WORD $0x6e64dca7 // fmul v7, v5, v4
+	WORD $0x4ee7d468 // fsub v8, v3, v7
+	WORD $0x6e62dca3 // fmul v3, v5, v2
+	WORD $0x4e64cc03 // fmla v3, v0, v4
+	MOVD $1, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F8, 0(R13)
+	MOVD $1, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F3, 16(R13)
+	ADD $176, R2, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60dcc2 // fmul v2, v6, v0
+	ADD $184, R2, R13
+	VLD1R (R13), [V3.D2]
+	WORD $0x6e63dc24 // fmul v4, v1, v3
+	WORD $0x4ee4d445 // fsub v5, v2, v4
+	WORD $0x6e60dc22 // fmul v2, v1, v0
+	WORD $0x4e63ccc2 // fmla v2, v6, v3
+	MOVD $12, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F5, 0(R13)
+	MOVD $12, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F2, 16(R13)
+	MOVD $1, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $12, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F1
+	WORD $0x4e61d402 // fadd v2, v0, v1
+	WORD $0x4ee1d403 // fsub v3, v0, v1
+	MOVD $1, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $12, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F1
+	WORD $0x4e61d404 // fadd v4, v0, v1
+	WORD $0x4ee1d405 // fsub v5, v0, v1
+	FMOVQ 32(R10), F0
+	FMOVQ 0(R1), F1
+	WORD $0x4e60cc41 // fmla v1, v2, v0
+	FMOVQ 16(R1), F2
+	WORD $0x4e60cc82 // fmla v2, v4, v0
+	FMOVQ 48(R10), F0
+	WORD $0x6e60dc64 // fmul v4, v3, v0
+	WORD $0x6e60dca3 // fmul v3, v5, v0
+	MOVD $2, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $11, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e65d406 // fadd v6, v0, v5
+	WORD $0x4ee5d407 // fsub v7, v0, v5
+	MOVD $2, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $11, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F5
+	WORD $0x4e65d408 // fadd v8, v0, v5
+	WORD $0x4ee5d409 // fsub v9, v0, v5
+	FMOVQ 96(R10), F0
+	WORD $0x4e60ccc1 // fmla v1, v6, v0
+	WORD $0x4e60cd02 // fmla v2, v8, v0
+	FMOVQ 112(R10), F0
+	WORD $0x4e60cce4 // fmla v4, v7, v0
+	WORD $0x4e60cd23 // fmla v3, v9, v0
+	MOVD $3, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $10, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e65d406 // fadd v6, v0, v5
+	WORD $0x4ee5d407 // fsub v7, v0, v5
+	MOVD $3, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $10, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F5
+	WORD $0x4e65d408 // fadd v8, v0, v5
+	WORD $0x4ee5d409 // fsub v9, v0, v5
+	FMOVQ 160(R10), F0
+	WORD $0x4e60ccc1 // fmla v1, v6, v0
+	WORD $0x4e60cd02 // fmla v2, v8, v0
+	FMOVQ 176(R10), F0
+	WORD $0x4e60cce4 // fmla v4, v7, v0
+	WORD $0x4e60cd23 // fmla v3, v9, v0
+	MOVD $4, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $9, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e65d406 // fadd v6, v0, v5
+	WORD $0x4ee5d407 // fsub v7, v0, v5
+	MOVD $4, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $9, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F5
+	WORD $0x4e65d408 // fadd v8, v0, v5
+	WORD $0x4ee5d409 // fsub v9, v0, v5
+	FMOVQ 128(R10), F0
+	WORD $0x4e60ccc1 // fmla v1, v6, v0
+	WORD $0x4e60cd02 // fmla v2, v8, v0
+	FMOVQ 192(R10), F0
+	WORD $0x4e60cce4 // fmla v4, v7, v0
+	WORD $0x4e60cd23 // fmla v3, v9, v0
+	MOVD $5, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $8, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e65d406 // fadd v6, v0, v5
+	WORD $0x4ee5d407 // fsub v7, v0, v5
+	MOVD $5, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $8, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F5
+	WORD $0x4e65d408 // fadd v8, v0, v5
+	WORD $0x4ee5d409 // fsub v9, v0, v5
+	FMOVQ 64(R10), F0
+	WORD $0x4e60ccc1 // fmla v1, v6, v0
+	WORD $0x4e60cd02 // fmla v2, v8, v0
+	FMOVQ 208(R10), F0
+	WORD $0x4e60cce4 // fmla v4, v7, v0
+	WORD $0x4e60cd23 // fmla v3, v9, v0
+	MOVD $6, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $7, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e65d406 // fadd v6, v0, v5
+	WORD $0x4ee5d407 // fsub v7, v0, v5
+	MOVD $6, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $7, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F5
+	WORD $0x4e65d408 // fadd v8, v0, v5
+	WORD $0x4ee5d409 // fsub v9, v0, v5
+	FMOVQ 0(R10), F0
+	WORD $0x4e60ccc1 // fmla v1, v6, v0
+	WORD $0x4e60cd02 // fmla v2, v8, v0
+	FMOVQ 224(R10), F0
+	WORD $0x4e60cce4 // fmla v4, v7, v0
+	WORD $0x4e60cd23 // fmla v3, v9, v0
+	WORD $0x4e63d420 // fadd v0, v1, v3
+	WORD $0x4ee4d445 // fsub v5, v2, v4
+	WORD $0x4ee3d426 // fsub v6, v1, v3
+	WORD $0x4e64d441 // fadd v1, v2, v4
+	ADD $16, R2, R13
+	VLD1R (R13), [V2.D2]
+	WORD $0x6e62dc03 // fmul v3, v0, v2
+	ADD $24, R2, R13
+	VLD1R (R13), [V4.D2]
+	WORD $0x6e64dca7 // fmul v7, v5, v4
+	WORD $0x4ee7d468 // fsub v8, v3, v7
+	WORD $0x6e62dca3 // fmul v3, v5, v2
+	WORD $0x4e64cc03 // fmla v3, v0, v4
+	MOVD $2, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F8, 0(R13)
+	MOVD $2, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F3, 16(R13)
+	ADD $160, R2, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60dcc2 // fmul v2, v6, v0
+	ADD $168, R2, R13
+	VLD1R (R13), [V3.D2]
+	WORD $0x6e63dc24 // fmul v4, v1, v3
+	WORD $0x4ee4d445 // fsub v5, v2, v4
+	WORD $0x6e60dc22 // fmul v2, v1, v0
+	WORD $0x4e63ccc2 // fmla v2, v6, v3
+	MOVD $11, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F5, 0(R13)
+	MOVD $11, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F2, 16(R13)
+	MOVD $1, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $12, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F1
+	WORD $0x4e61d402 // fadd v2, v0, v1
+	WORD $0x4ee1d403 // fsub v3, v0, v1
+	MOVD $1, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $12, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F1
+	WORD $0x4e61d404 // fadd v4, v0, v1
+	WORD $0x4ee1d405 // fsub v5, v0, v1
+	FMOVQ 64(R10), F0
+	FMOVQ 0(R1), F1
+	WORD $0x4e60cc41 // fmla v1, v2, v0
+	FMOVQ 16(R1), F2
+	WORD $0x4e60cc82 // fmla v2, v4, v0
+	FMOVQ 80(R10), F0
+	WORD $0x6e60dc64 // fmul v4, v3, v0
+	WORD $0x6e60dca3 // fmul v3, v5, v0
+	MOVD $2, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $11, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e65d406 // fadd v6, v0, v5
+	WORD $0x4ee5d407 // fsub v7, v0, v5
+	MOVD $2, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $11, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F5
+	WORD $0x4e65d408 // fadd v8, v0, v5
+	WORD $0x4ee5d409 // fsub v9, v0, v5
+	FMOVQ 160(R10), F0
+	WORD $0x4e60ccc1 // fmla v1, v6, v0
+	WORD $0x4e60cd02 // fmla v2, v8, v0
+	FMOVQ 176(R10), F0
+	WORD $0x4e60cce4 // fmla v4, v7, v0
+	WORD $0x4e60cd23 // fmla v3, v9, v0
+	MOVD $3, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $10, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e65d406 // fadd v6, v0, v5
+	WORD $0x4ee5d407 // fsub v7, v0, v5
+	MOVD $3, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $10, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F5
+	WORD $0x4e65d408 // fadd v8, v0, v5
+	WORD $0x4ee5d409 // fsub v9, v0, v5
+	FMOVQ 96(R10), F0
+	WORD $0x4e60ccc1 // fmla v1, v6, v0
+	WORD $0x4e60cd02 // fmla v2, v8, v0
+	FMOVQ 240(R10), F0
+	WORD $0x4e60cce4 // fmla v4, v7, v0
+	WORD $0x4e60cd23 // fmla v3, v9, v0
+	MOVD $4, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $9, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e65d406 // fadd v6, v0, v5
+	WORD $0x4ee5d407 // fsub v7, v0, v5
+	MOVD $4, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $9, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F5
+	WORD $0x4e65d408 // fadd v8, v0, v5
+	WORD $0x4ee5d409 // fsub v9, v0, v5
+	FMOVQ 0(R10), F0
+	WORD $0x4e60ccc1 // fmla v1, v6, v0
+	WORD $0x4e60cd02 // fmla v2, v8, v0
+	FMOVQ 224(R10), F0
+	WORD $0x4e60cce4 // fmla v4, v7, v0
+	WORD $0x4e60cd23 // fmla v3, v9, v0
+	MOVD $5, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $8, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e65d406 // fadd v6, v0, v5
+	WORD $0x4ee5d407 // fsub v7, v0, v5
+	MOVD $5, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $8, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F5
+	WORD $0x4e65d408 // fadd v8, v0, v5
+	WORD $0x4ee5d409 // fsub v9, v0, v5
+	FMOVQ 32(R10), F0
+	WORD $0x4e60ccc1 // fmla v1, v6, v0
+	WORD $0x4e60cd02 // fmla v2, v8, v0
+	FMOVQ 48(R10), F0
+	WORD $0x4e60cce4 // fmla v4, v7, v0
+	WORD $0x4e60cd23 // fmla v3, v9, v0
+	MOVD $6, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $7, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e65d406 // fadd v6, v0, v5
+	WORD $0x4ee5d407 // fsub v7, v0, v5
+	MOVD $6, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $7, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F5
+	WORD $0x4e65d408 // fadd v8, v0, v5
+	WORD $0x4ee5d409 // fsub v9, v0, v5
+	FMOVQ 128(R10), F0
+	WORD $0x4e60ccc1 // fmla v1, v6, v0
+	WORD $0x4e60cd02 // fmla v2, v8, v0
+	FMOVQ 144(R10), F0
+	WORD $0x4e60cce4 // fmla v4, v7, v0
+	WORD $0x4e60cd23 // fmla v3, v9, v0
+	WORD $0x4e63d420 // fadd v0, v1, v3
+	WORD $0x4ee4d445 // fsub v5, v2, v4
+	WORD $0x4ee3d426 // fsub v6, v1, v3
+	WORD $0x4e64d441 // fadd v1, v2, v4
+	ADD $32, R2, R13
+	VLD1R (R13), [V2.D2]
+	WORD $0x6e62dc03 // fmul v3, v0, v2
+	ADD $40, R2, R13
+	VLD1R (R13), [V4.D2]
+	WORD $0x6e64dca7 // fmul v7, v5, v4
+	WORD $0x4ee7d468 // fsub v8, v3, v7
+	WORD $0x6e62dca3 // fmul v3, v5, v2
+	WORD $0x4e64cc03 // fmla v3, v0, v4
+	MOVD $3, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F8, 0(R13)
+	MOVD $3, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F3, 16(R13)
+	ADD $144, R2, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60dcc2 // fmul v2, v6, v0
+	ADD $152, R2, R13
+	VLD1R (R13), [V3.D2]
+	WORD $0x6e63dc24 // fmul v4, v1, v3
+	WORD $0x4ee4d445 // fsub v5, v2, v4
+	WORD $0x6e60dc22 // fmul v2, v1, v0
+	WORD $0x4e63ccc2 // fmla v2, v6, v3
+	MOVD $10, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F5, 0(R13)
+	MOVD $10, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F2, 16(R13)
+	MOVD $1, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $12, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F1
+	WORD $0x4e61d402 // fadd v2, v0, v1
+	WORD $0x4ee1d403 // fsub v3, v0, v1
+	MOVD $1, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $12, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F1
+	WORD $0x4e61d404 // fadd v4, v0, v1
+	WORD $0x4ee1d405 // fsub v5, v0, v1
+	FMOVQ 96(R10), F0
+	FMOVQ 0(R1), F1
+	WORD $0x4e60cc41 // fmla v1, v2, v0
+	FMOVQ 16(R1), F2
+	WORD $0x4e60cc82 // fmla v2, v4, v0
+	FMOVQ 112(R10), F0
+	WORD $0x6e60dc64 // fmul v4, v3, v0
+	WORD $0x6e60dca3 // fmul v3, v5, v0
+	MOVD $2, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $11, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e65d406 // fadd v6, v0, v5
+	WORD $0x4ee5d407 // fsub v7, v0, v5
+	MOVD $2, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $11, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F5
+	WORD $0x4e65d408 // fadd v8, v0, v5
+	WORD $0x4ee5d409 // fsub v9, v0, v5
+	FMOVQ 128(R10), F0
+	WORD $0x4e60ccc1 // fmla v1, v6, v0
+	WORD $0x4e60cd02 // fmla v2, v8, v0
+	FMOVQ 192(R10), F0
+	WORD $0x4e60cce4 // fmla v4, v7, v0
+	WORD $0x4e60cd23 // fmla v3, v9, v0
+	MOVD $3, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $10, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e65d406 // fadd v6, v0, v5
+	WORD $0x4ee5d407 // fsub v7, v0, v5
+	MOVD $3, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $10, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F5
+	WORD $0x4e65d408 // fadd v8, v0, v5
+	WORD $0x4ee5d409 // fsub v9, v0, v5
+	FMOVQ 0(R10), F0
+	WORD $0x4e60ccc1 // fmla v1, v6, v0
+	WORD $0x4e60cd02 // fmla v2, v8, v0
+	FMOVQ 224(R10), F0
+	WORD $0x4e60cce4 // fmla v4, v7, v0
+	WORD $0x4e60cd23 // fmla v3, v9, v0
+	MOVD $4, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $9, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e65d406 // fadd v6, v0, v5
+	WORD $0x4ee5d407 // fsub v7, v0, v5
+	MOVD $4, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $9, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F5
+	WORD $0x4e65d408 // fadd v8, v0, v5
+	WORD $0x4ee5d409 // fsub v9, v0, v5
+	FMOVQ 64(R10), F0
+	WORD $0x4e60ccc1 // fmla v1, v6, v0
+	WORD $0x4e60cd02 // fmla v2, v8, v0
+	FMOVQ 80(R10), F0
+	WORD $0x4e60cce4 // fmla v4, v7, v0
+	WORD $0x4e60cd23 // fmla v3, v9, v0
+	MOVD $5, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $8, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e65d406 // fadd v6, v0, v5
+	WORD $0x4ee5d407 // fsub v7, v0, v5
+	MOVD $5, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $8, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F5
+	WORD $0x4e65d408 // fadd v8, v0, v5
+	WORD $0x4ee5d409 // fsub v9, v0, v5
+	FMOVQ 160(R10), F0
+	WORD $0x4e60ccc1 // fmla v1, v6, v0
+	WORD $0x4e60cd02 // fmla v2, v8, v0
+	FMOVQ 256(R10), F0
+	WORD $0x4e60cce4 // fmla v4, v7, v0
+	WORD $0x4e60cd23 // fmla v3, v9, v0
+	MOVD $6, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $7, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e65d406 // fadd v6, v0, v5
+	WORD $0x4ee5d407 // fsub v7, v0, v5
+	MOVD $6, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $7, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F5
+	WORD $0x4e65d408 // fadd v8, v0, v5
+	WORD $0x4ee5d409 // fsub v9, v0, v5
+	FMOVQ 32(R10), F0
+	WORD $0x4e60ccc1 // fmla v1, v6, v0
+	WORD $0x4e60cd02 // fmla v2, v8, v0
+	FMOVQ 272(R10), F0
+	WORD $0x4e60cce4 // fmla v4, v7, v0
+	WORD $0x4e60cd23 // fmla v3, v9, v0
+	WORD $0x4e63d420 // fadd v0, v1, v3
+	WORD $0x4ee4d445 // fsub v5, v2, v4
+	WORD $0x4ee3d426 // fsub v6, v1, v3
+	WORD $0x4e64d441 // fadd v1, v2, v4
+	ADD $48, R2, R13
+	VLD1R (R13), [V2.D2]
+	WORD $0x6e62dc03 // fmul v3, v0, v2
+	ADD $56, R2, R13
+	VLD1R (R13), [V4.D2]
+	WORD $0x6e64dca7 // fmul v7, v5, v4
+	WORD $0x4ee7d468 // fsub v8, v3, v7
+	WORD $0x6e62dca3 // fmul v3, v5, v2
+	WORD $0x4e64cc03 // fmla v3, v0, v4
+	MOVD $4, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F8, 0(R13)
+	MOVD $4, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F3, 16(R13)
+	ADD $128, R2, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60dcc2 // fmul v2, v6, v0
+	ADD $136, R2, R13
+	VLD1R (R13), [V3.D2]
+	WORD $0x6e63dc24 // fmul v4, v1, v3
+	WORD $0x4ee4d445 // fsub v5, v2, v4
+	WORD $0x6e60dc22 // fmul v2, v1, v0
+	WORD $0x4e63ccc2 // fmla v2, v6, v3
+	MOVD $9, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F5, 0(R13)
+	MOVD $9, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F2, 16(R13)
+	MOVD $1, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $12, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F1
+	WORD $0x4e61d402 // fadd v2, v0, v1
+	WORD $0x4ee1d403 // fsub v3, v0, v1
+	MOVD $1, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $12, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F1
+	WORD $0x4e61d404 // fadd v4, v0, v1
+	WORD $0x4ee1d405 // fsub v5, v0, v1
+	FMOVQ 128(R10), F0
+	FMOVQ 0(R1), F1
+	WORD $0x4e60cc41 // fmla v1, v2, v0
+	FMOVQ 16(R1), F2
+	WORD $0x4e60cc82 // fmla v2, v4, v0
+	FMOVQ 144(R10), F0
+	WORD $0x6e60dc64 // fmul v4, v3, v0
+	WORD $0x6e60dca3 // fmul v3, v5, v0
+	MOVD $2, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $11, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e65d406 // fadd v6, v0, v5
+	WORD $0x4ee5d407 // fsub v7, v0, v5
+	MOVD $2, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $11, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F5
+	WORD $0x4e65d408 // fadd v8, v0, v5
+	WORD $0x4ee5d409 // fsub v9, v0, v5
+	FMOVQ 64(R10), F0
+	WORD $0x4e60ccc1 // fmla v1, v6, v0
+	WORD $0x4e60cd02 // fmla v2, v8, v0
+	FMOVQ 208(R10), F0
+	WORD $0x4e60cce4 // fmla v4, v7, v0
+	WORD $0x4e60cd23 // fmla v3, v9, v0
+	MOVD $3, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $10, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e65d406 // fadd v6, v0, v5
+	WORD $0x4ee5d407 // fsub v7, v0, v5
+	MOVD $3, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $10, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F5
+	WORD $0x4e65d408 // fadd v8, v0, v5
+	WORD $0x4ee5d409 // fsub v9, v0, v5
+	FMOVQ 32(R10), F0
+	WORD $0x4e60ccc1 // fmla v1, v6, v0
+	WORD $0x4e60cd02 // fmla v2, v8, v0
+	FMOVQ 48(R10), F0
+	WORD $0x4e60cce4 // fmla v4, v7, v0
+	WORD $0x4e60cd23 // fmla v3, v9, v0
+	MOVD $4, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $9, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e65d406 // fadd v6, v0, v5
+	WORD $0x4ee5d407 // fsub v7, v0, v5
+	MOVD $4, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $9, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F5
+	WORD $0x4e65d408 // fadd v8, v0, v5
+	WORD $0x4ee5d409 // fsub v9, v0, v5
+	FMOVQ 160(R10), F0
+	WORD $0x4e60ccc1 // fmla v1, v6, v0
+	WORD $0x4e60cd02 // fmla v2, v8, v0
+	FMOVQ 256(R10), F0
+	WORD $0x4e60cce4 // fmla v4, v7, v0
+	WORD $0x4e60cd23 // fmla v3, v9, v0
+	MOVD $5, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $8, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e65d406 // fadd v6, v0, v5
+	WORD $0x4ee5d407 // fsub v7, v0, v5
+	MOVD $5, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $8, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F5
+	WORD $0x4e65d408 // fadd v8, v0, v5
+	WORD $0x4ee5d409 // fsub v9, v0, v5
+	FMOVQ 0(R10), F0
+	WORD $0x4e60ccc1 // fmla v1, v6, v0
+	WORD $0x4e60cd02 // fmla v2, v8, v0
+	FMOVQ 224(R10), F0
+	WORD $0x4e60cce4 // fmla v4, v7, v0
+	WORD $0x4e60cd23 // fmla v3, v9, v0
+	MOVD $6, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $7, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e65d406 // fadd v6, v0, v5
+	WORD $0x4ee5d407 // fsub v7, v0, v5
+	MOVD $6, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $7, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F5
+	WORD $0x4e65d408 // fadd v8, v0, v5
+	WORD $0x4ee5d409 // fsub v9, v0, v5
+	FMOVQ 96(R10), F0
+	WORD $0x4e60ccc1 // fmla v1, v6, v0
+	WORD $0x4e60cd02 // fmla v2, v8, v0
+	FMOVQ 112(R10), F0
+	WORD $0x4e60cce4 // fmla v4, v7, v0
+	WORD $0x4e60cd23 // fmla v3, v9, v0
+	WORD $0x4e63d420 // fadd v0, v1, v3
+	WORD $0x4ee4d445 // fsub v5, v2, v4
+	WORD $0x4ee3d426 // fsub v6, v1, v3
+	WORD $0x4e64d441 // fadd v1, v2, v4
+	ADD $64, R2, R13
+	VLD1R (R13), [V2.D2]
+	WORD $0x6e62dc03 // fmul v3, v0, v2
+	ADD $72, R2, R13
+	VLD1R (R13), [V4.D2]
+	WORD $0x6e64dca7 // fmul v7, v5, v4
+	WORD $0x4ee7d468 // fsub v8, v3, v7
+	WORD $0x6e62dca3 // fmul v3, v5, v2
+	WORD $0x4e64cc03 // fmla v3, v0, v4
+	MOVD $5, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F8, 0(R13)
+	MOVD $5, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F3, 16(R13)
+	ADD $112, R2, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60dcc2 // fmul v2, v6, v0
+	ADD $120, R2, R13
+	VLD1R (R13), [V3.D2]
+	WORD $0x6e63dc24 // fmul v4, v1, v3
+	WORD $0x4ee4d445 // fsub v5, v2, v4
+	WORD $0x6e60dc22 // fmul v2, v1, v0
+	WORD $0x4e63ccc2 // fmla v2, v6, v3
+	MOVD $8, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F5, 0(R13)
+	MOVD $8, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F2, 16(R13)
+	MOVD $1, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $12, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F1
+	WORD $0x4e61d402 // fadd v2, v0, v1
+	WORD $0x4ee1d403 // fsub v3, v0, v1
+	MOVD $1, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $12, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F1
+	WORD $0x4e61d404 // fadd v4, v0, v1
+	WORD $0x4ee1d405 // fsub v5, v0, v1
+	FMOVQ 160(R10), F0
+	FMOVQ 0(R1), F1
+	WORD $0x4e60cc41 // fmla v1, v2, v0
+	FMOVQ 16(R1), F2
+	WORD $0x4e60cc82 // fmla v2, v4, v0
+	FMOVQ 176(R10), F0
+	WORD $0x6e60dc64 // fmul v4, v3, v0
+	WORD $0x6e60dca3 // fmul v3, v5, v0
+	MOVD $2, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $11, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e65d406 // fadd v6, v0, v5
+	WORD $0x4ee5d407 // fsub v7, v0, v5
+	MOVD $2, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $11, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F5
+	WORD $0x4e65d408 // fadd v8, v0, v5
+	WORD $0x4ee5d409 // fsub v9, v0, v5
+	FMOVQ 0(R10), F0
+	WORD $0x4e60ccc1 // fmla v1, v6, v0
+	WORD $0x4e60cd02 // fmla v2, v8, v0
+	FMOVQ 224(R10), F0
+	WORD $0x4e60cce4 // fmla v4, v7, v0
+	WORD $0x4e60cd23 // fmla v3, v9, v0
+	MOVD $3, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $10, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e65d406 // fadd v6, v0, v5
+	WORD $0x4ee5d407 // fsub v7, v0, v5
+	MOVD $3, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $10, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F5
+	WORD $0x4e65d408 // fadd v8, v0, v5
+	WORD $0x4ee5d409 // fsub v9, v0, v5
+	FMOVQ 128(R10), F0
+	WORD $0x4e60ccc1 // fmla v1, v6, v0
+	WORD $0x4e60cd02 // fmla v2, v8, v0
+	FMOVQ 144(R10), F0
+	WORD $0x4e60cce4 // fmla v4, v7, v0
+	WORD $0x4e60cd23 // fmla v3, v9, v0
+	MOVD $4, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $9, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e65d406 // fadd v6, v0, v5
+	WORD $0x4ee5d407 // fsub v7, v0, v5
+	MOVD $4, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $9, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F5
+	WORD $0x4e65d408 // fadd v8, v0, v5
+	WORD $0x4ee5d409 // fsub v9, v0, v5
+	FMOVQ 32(R10), F0
+	WORD $0x4e60ccc1 // fmla v1, v6, v0
+	WORD $0x4e60cd02 // fmla v2, v8, v0
+	FMOVQ 272(R10), F0
+	WORD $0x4e60cce4 // fmla v4, v7, v0
+	WORD $0x4e60cd23 // fmla v3, v9, v0
+	MOVD $5, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $8, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e65d406 // fadd v6, v0, v5
+	WORD $0x4ee5d407 // fsub v7, v0, v5
+	MOVD $5, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $8, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F5
+	WORD $0x4e65d408 // fadd v8, v0, v5
+	WORD $0x4ee5d409 // fsub v9, v0, v5
+	FMOVQ 96(R10), F0
+	WORD $0x4e60ccc1 // fmla v1, v6, v0
+	WORD $0x4e60cd02 // fmla v2, v8, v0
+	FMOVQ 112(R10), F0
+	WORD $0x4e60cce4 // fmla v4, v7, v0
+	WORD $0x4e60cd23 // fmla v3, v9, v0
+	MOVD $6, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F0
+	MOVD $7, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e65d406 // fadd v6, v0, v5
+	WORD $0x4ee5d407 // fsub v7, v0, v5
+	MOVD $6, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F0
+	MOVD $7, R13
+	MADD R6, R1, R13, R13
+	FMOVQ 16(R13), F5
+	WORD $0x4e65d408 // fadd v8, v0, v5
+	WORD $0x4ee5d409 // fsub v9, v0, v5
+	FMOVQ 64(R10), F0
+	WORD $0x4e60ccc1 // fmla v1, v6, v0
+	WORD $0x4e60cd02 // fmla v2, v8, v0
+	FMOVQ 208(R10), F0
+	WORD $0x4e60cce4 // fmla v4, v7, v0
+	WORD $0x4e60cd23 // fmla v3, v9, v0
+	WORD $0x4e63d420 // fadd v0, v1, v3
+	WORD $0x4ee4d445 // fsub v5, v2, v4
+	WORD $0x4ee3d426 // fsub v6, v1, v3
+	WORD $0x4e64d441 // fadd v1, v2, v4
+	ADD $80, R2, R13
+	VLD1R (R13), [V2.D2]
+	WORD $0x6e62dc03 // fmul v3, v0, v2
+	ADD $88, R2, R13
+	VLD1R (R13), [V4.D2]
+	WORD $0x6e64dca7 // fmul v7, v5, v4
+	WORD $0x4ee7d468 // fsub v8, v3, v7
+	WORD $0x6e62dca3 // fmul v3, v5, v2
+	WORD $0x4e64cc03 // fmla v3, v0, v4
+	MOVD $6, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F8, 0(R13)
+	MOVD $6, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F3, 16(R13)
+	ADD $96, R2, R13
+	VLD1R (R13), [V0.D2]
+	WORD $0x6e60dcc2 // fmul v2, v6, v0
+	ADD $104, R2, R13
+	VLD1R (R13), [V3.D2]
+	WORD $0x6e63dc24 // fmul v4, v1, v3
+	WORD $0x4ee4d445 // fsub v5, v2, v4
+	WORD $0x6e60dc22 // fmul v2, v1, v0
+	WORD $0x4e63ccc2 // fmla v2, v6, v3
+	MOVD $7, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F5, 0(R13)
+	MOVD $7, R13
+	MADD R5, R0, R13, R13
+	FMOVQ F2, 16(R13)
+	ADD $32, R0
+	ADD $32, R1
+	SUB $1, R12
+	CBNZ R12, label3
+label4:
+	ADD R7, R0
+	ADD R8, R1
+	ADD R9, R6
+	ADD $192, R2
+	SUB $1, R11
+	CBNZ R11, label1
+label2:
+	RET
+	DATA walkButterflies13F64NEONConstants<>+0(SB)/8, $0x3fec55a7e00740ea
+	DATA walkButterflies13F64NEONConstants<>+8(SB)/8, $0x3fec55a7e00740ea
+	DATA walkButterflies13F64NEONConstants<>+16(SB)/8, $0x3fddbe064267c47b
+	DATA walkButterflies13F64NEONConstants<>+24(SB)/8, $0x3fddbe064267c47b
+	DATA walkButterflies13F64NEONConstants<>+32(SB)/8, $0x3fe22d961ea7111a
+	DATA walkButterflies13F64NEONConstants<>+40(SB)/8, $0x3fe22d961ea7111a
+	DATA walkButterflies13F64NEONConstants<>+48(SB)/8, $0x3fea55e242a4c3d2
+	DATA walkButterflies13F64NEONConstants<>+56(SB)/8, $0x3fea55e242a4c3d2
+	DATA walkButterflies13F64NEONConstants<>+64(SB)/8, $0x3fbedb7debaa3ed5
+	DATA walkButterflies13F64NEONConstants<>+72(SB)/8, $0x3fbedb7debaa3ed5
+	DATA walkButterflies13F64NEONConstants<>+80(SB)/8, $0x3fefc44566966769
+	DATA walkButterflies13F64NEONConstants<>+88(SB)/8, $0x3fefc44566966769
+	DATA walkButterflies13F64NEONConstants<>+96(SB)/8, $0xbfd6b1d8b2365d9e
+	DATA walkButterflies13F64NEONConstants<>+104(SB)/8, $0xbfd6b1d8b2365d9e
+	DATA walkButterflies13F64NEONConstants<>+112(SB)/8, $0x3fedeba72ef20147
+	DATA walkButterflies13F64NEONConstants<>+120(SB)/8, $0x3fedeba72ef20147
+	DATA walkButterflies13F64NEONConstants<>+128(SB)/8, $0xbfe7f3ccd0032e0d
+	DATA walkButterflies13F64NEONConstants<>+136(SB)/8, $0xbfe7f3ccd0032e0d
+	DATA walkButterflies13F64NEONConstants<>+144(SB)/8, $0x3fe5384d024c2f84
+	DATA walkButterflies13F64NEONConstants<>+152(SB)/8, $0x3fe5384d024c2f84
+	DATA walkButterflies13F64NEONConstants<>+160(SB)/8, $0xbfef11f493053d00
+	DATA walkButterflies13F64NEONConstants<>+168(SB)/8, $0xbfef11f493053d00
+	DATA walkButterflies13F64NEONConstants<>+176(SB)/8, $0x3fcea1e54bc48dbb
+	DATA walkButterflies13F64NEONConstants<>+184(SB)/8, $0x3fcea1e54bc48dbb
+	DATA walkButterflies13F64NEONConstants<>+192(SB)/8, $0xbfe5384d024c2f84
+	DATA walkButterflies13F64NEONConstants<>+200(SB)/8, $0xbfe5384d024c2f84
+	DATA walkButterflies13F64NEONConstants<>+208(SB)/8, $0xbfefc44566966769
+	DATA walkButterflies13F64NEONConstants<>+216(SB)/8, $0xbfefc44566966769
+	DATA walkButterflies13F64NEONConstants<>+224(SB)/8, $0xbfddbe064267c47b
+	DATA walkButterflies13F64NEONConstants<>+232(SB)/8, $0xbfddbe064267c47b
+	DATA walkButterflies13F64NEONConstants<>+240(SB)/8, $0xbfedeba72ef20147
+	DATA walkButterflies13F64NEONConstants<>+248(SB)/8, $0xbfedeba72ef20147
+	DATA walkButterflies13F64NEONConstants<>+256(SB)/8, $0xbfcea1e54bc48dbb
+	DATA walkButterflies13F64NEONConstants<>+264(SB)/8, $0xbfcea1e54bc48dbb
+	DATA walkButterflies13F64NEONConstants<>+272(SB)/8, $0xbfea55e242a4c3d2
+	DATA walkButterflies13F64NEONConstants<>+280(SB)/8, $0xbfea55e242a4c3d2
+	GLOBL walkButterflies13F64NEONConstants<>(SB), RODATA|NOPTR, $288

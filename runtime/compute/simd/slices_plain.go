@@ -77,7 +77,7 @@ func PlainMul[T tensor.Number](dst, x, y []T) {
 }
 
 // PlainDiv is x / y.
-func PlainDiv[T tensor.Float | tensor.Complex](dst, x, y []T) {
+func PlainDiv[T tensor.Number](dst, x, y []T) {
 	mx, my := IndexMask(x), IndexMask(y)
 	for i := range dst {
 		dst[i] = x[i&mx] / y[i&my]
@@ -181,5 +181,21 @@ func PlainReluGrad[T tensor.Real](dst, dy, x []T) {
 			slope = 1
 		}
 		dst[i] = dy[i&md] * slope
+	}
+}
+
+// PlainWhereGreater is as FloatRoutines.WhereGreater.
+func PlainWhereGreater[T tensor.Real](dst, x, y, yes, no []T) {
+	mx, my, mYes, mNo := IndexMask(x), IndexMask(y), IndexMask(yes), IndexMask(no)
+	for i := range dst {
+		dst[i] = choice(x[i&mx] > y[i&my], yes[i&mYes], no[i&mNo])
+	}
+}
+
+// PlainAddWhereEqual is as FloatRoutines.AddWhereEqual.
+func PlainAddWhereEqual[T tensor.Real](dst, x, y, term, sum []T) {
+	mx, my, mt, ms := IndexMask(x), IndexMask(y), IndexMask(term), IndexMask(sum)
+	for i := range dst {
+		dst[i] = choice(x[i&mx] == y[i&my], term[i&mt]+sum[i&ms], sum[i&ms])
 	}
 }

@@ -3,6 +3,7 @@ package simd
 import (
 	"flag"
 	"math"
+	"math/cmplx"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -147,10 +148,17 @@ func randomOperand(random *rand.Rand, kind reflect.Type, length int, edges bool)
 	operand := reflect.MakeSlice(kind, length, length)
 	for i := range length {
 		switch element := operand.Index(i); {
+		case element.Kind() == reflect.Array:
+			reflect.Copy(element, randomOperand(random, reflect.SliceOf(kind.Elem().Elem()), 2, edges))
+		case element.CanComplex():
+			parts := randomOperand(random, reflect.TypeFor[[]float64](), 2, edges)
+			element.SetComplex(complex(parts.Index(0).Float(), parts.Index(1).Float()))
 		case element.CanFloat() && edges && random.IntN(4) == 0:
 			element.SetFloat(edgeValues[random.IntN(10)])
 		case element.CanFloat():
 			element.SetFloat(random.NormFloat64() * 3)
+		case element.CanInt() && edges && random.IntN(2) == 0:
+			element.SetInt(random.Int64N(3) - 1)
 		case element.CanInt():
 			element.SetInt(int64(random.Uint64()))
 		case element.CanUint():
@@ -163,6 +171,14 @@ func randomOperand(random *rand.Rand, kind reflect.Type, length int, edges bool)
 }
 
 func nearlyEqual(got, want reflect.Value, tolerance float64) bool {
+	if got.Kind() == reflect.Array {
+		return nearlyEqual(got.Index(0), want.Index(0), tolerance) && nearlyEqual(got.Index(1), want.Index(1), tolerance)
+	}
+	if got.CanComplex() {
+		g, w := got.Complex(), want.Complex()
+		return cmplx.Abs(g-w) <= tolerance*cmplx.Abs(w) && !cmplx.IsInf(w) ||
+			nearlyEqual(reflect.ValueOf([2]float64{real(g), imag(g)}), reflect.ValueOf([2]float64{real(w), imag(w)}), tolerance)
+	}
 	if !got.CanFloat() {
 		return got.Equal(want)
 	}
@@ -199,6 +215,12 @@ func compareWithTwin(t *testing.T, name string, routine, twin reflect.Value, len
 		"Sum", "SumSquares", "Product", "ExpSum", "Atan2", "WidePow", "Swish", "Gelu", "GeluTanh",
 	}, name) {
 		tolerance = 2e-5
+	}
+	if _, isComplex := reflect.TypeFor[ComplexRoutines]().FieldByName(name); isComplex || name == "Pow64" {
+		tolerance = 2e-14
+	}
+	if _, isSpecial := reflect.TypeFor[SpecialRoutines]().FieldByName(name); isSpecial {
+		tolerance = 1e-10 // The twins lose digits near a root.
 	}
 	if !nearlyEqual(returned[0], returned[1], tolerance) {
 		t.Fatalf("%s of %d at level %v returns %v, want %v", name, length, Active(), returned[0], returned[1])
@@ -242,17 +264,65 @@ func TestPowersAndAnglesOfEveryPairOfEdges(t *testing.T) {
 	}
 	wideX, wideY := make([]float64, len(x)), make([]float64, len(x))
 	powers, angles := make([]float64, len(x)), make([]float32, len(x))
+	exactPowers, wideAngles := make([]float64, len(x)), make([]float64, len(x))
 	PlainConvert(wideX, x)
 	PlainConvert(wideY, y)
 	ForEachLevel(func(level Level) {
 		Slices().WidePow(powers, wideX, wideY)
 		Slices().Float32.Atan2(angles, y, x)
+		Slices().Pow64(exactPowers, wideX, wideY)
+		Slices().Float64.Atan2(wideAngles, wideY, wideX)
 		for i := range x {
-			if want := math.Pow(wideX[i], wideY[i]); !(ulpsApart(float32(powers[i]), want) <= 0.51) {
-				t.Errorf("at level %v, %v to the %v is %v, want %v", level, x[i], y[i], powers[i], want)
+			want := math.Pow(wideX[i], wideY[i])
+			errorOfPackageMath := 4 + 2*min(math.Abs(wideY[i])+math.Abs(math.Log(math.Abs(wideX[i]))), 1000)
+			if !(ulpsApart(float32(powers[i]), want) <= 0.51) || ulpsApart(exactPowers[i], want) > errorOfPackageMath {
+				t.Errorf("at level %v, %v to the %v is %v and %v, want %v", level, x[i], y[i], powers[i], exactPowers[i], want)
 			}
-			if want := math.Atan2(wideY[i], wideX[i]); !(ulpsApart(angles[i], want) <= ulpBounds["Atan"]) {
+			want = math.Atan2(wideY[i], wideX[i])
+			if !(max(ulpsApart(angles[i], want), ulpsApart(wideAngles[i], want)) <= ulpBounds["Atan"]) {
 				t.Errorf("at level %v, the angle of (%v, %v) is %v, want %v", level, x[i], y[i], angles[i], want)
+			}
+		}
+	})
+}
+
+func TestPowersThatAreFloat64AreExact(t *testing.T) {
+	var x, y, want []float64
+	for base := 2.0; base < 3000; base++ {
+		for n, power := 1.0, base; power < 1<<53; n, power = n+1, power*base {
+			x, y, want = append(x, base, -base/8), append(y, n, n), append(want, power, power/math.Pow(-8, n))
+		}
+		x, y, want = append(x, base*base), append(y, 1.5), append(want, base*base*base)
+	}
+	got := make([]float64, len(x))
+	ForEachLevel(func(level Level) {
+		Slices().Pow64(got, x, y)
+		for i := range got {
+			if got[i] != want[i] && (level != Go || y[i] != 1.5) { // Package math rounds a root.
+				t.Fatalf("at level %v, %v to the %v is %v, want %v", level, x[i], y[i], got[i], want[i])
+			}
+		}
+	})
+}
+
+func TestIntegerDivisionOfEveryPairOfEdges(t *testing.T) {
+	var x, y []uint32
+	edges := []int32{1, -1, 2, -2, 3, 7, -7, 46341, math.MaxInt32, math.MaxInt32 - 1, math.MinInt32, math.MinInt32 + 1}
+	for _, a := range append(edges, 0) {
+		for _, b := range edges {
+			x, y = append(x, uint32(a)), append(y, uint32(b))
+		}
+	}
+	quotients, floors, rests := make([]uint32, len(x)), make([]uint32, len(x)), make([]uint32, len(x))
+	ForEachLevel(func(level Level) {
+		Slices().DivInt32(quotients, x, y)
+		Slices().FloorDivInt32(floors, x, y)
+		Slices().FloorModInt32(rests, x, y)
+		for i := range x {
+			a, b := int64(int32(x[i])), int64(int32(y[i]))
+			rest := (a%b + b) % b
+			if quotients[i] != uint32(a/b) || floors[i] != uint32((a-rest)/b) || rests[i] != uint32(rest) {
+				t.Errorf("at level %v, %d over %d gives %#x, %#x and %#x", level, a, b, quotients[i], floors[i], rests[i])
 			}
 		}
 	})

@@ -10,14 +10,10 @@ func (s *SliceRoutines) installPlain() {
 	*s = SliceRoutines{
 		Float32: plainFloats[float32](), Float64: plainFloats[float64](),
 
-		AddUint32: PlainAdd[uint32], SubUint32: PlainSub[uint32], MulUint32: PlainMul[uint32],
-		AddUint64: PlainAdd[uint64], SubUint64: PlainSub[uint64], Select32: PlainSelect[uint32],
+		Complex128: plainComplexes(), IntegerRoutines: plainIntegers(), SpecialRoutines: plainSpecials(),
 
-		And: Each2(func(x, y uint64) uint64 { return x & y }), Or: Each2(func(x, y uint64) uint64 { return x | y }),
-		Xor: Each2(func(x, y uint64) uint64 { return x ^ y }), MinInt32: PlainMin[int32], MaxInt32: PlainMax[int32],
-		EqualInt32: PlainEqual[int32], NotEqualInt32: PlainNotEqual[int32],
-		LessInt32: PlainLess[int32], LessEqualInt32: PlainLessEqual[int32],
-		WidePow: Each2(math.Pow), ToUint8: Each1(func(x float32) uint8 { return uint8(int32(x)) }),
+		WidePow: Each2(math.Pow), Pow64: Each2(math.Pow),
+		ToUint8: Each1(func(x float32) uint8 { return uint8(int32(x)) }),
 
 		Swish:     gatedBy(plainSigmoid),
 		Gelu:      gatedBy(func(x float64) float64 { return math.Erfc(-x/math.Sqrt2) / 2 }),
@@ -78,9 +74,11 @@ func plainFloats[T tensor.Float]() FloatRoutines[T] {
 		MulNoNaN: Each2(MulNoNaN[T]), DivNoNaN: Each2(DivNoNaN[T]), Xdivy: Each2(Xdivy[T]),
 		Atan2:  Each2(func(y, x T) T { return T(math.Atan2(float64(y), float64(x))) }),
 		MulAdd: Each3(func(x, y, z T) T { return T(x*y) + z }), //nolint:unconvert // It rounds the product.
-		Clamp:  PlainClamp[T], Normalize: plainNormalize[T],
+		Clamp:  PlainClamp[T], Normalize: plainNormalize[T], PairRoutines: plainPairs[T](),
+		WhereGreater: PlainWhereGreater[T], AddWhereEqual: PlainAddWhereEqual[T],
+		Mod: Each2(func(x, y T) T { return T(plainMod(float64(x), float64(y))) }), FloorMod: Each2(plainFloorMod[T]),
 
-		Product: plainProduct[T],
+		Product: PlainProduct[T],
 		Sum:     plainSum[T], SumSquares: plainSumSquares[T],
 		Least: plainLeast[T], Greatest: plainGreatest[T], ExpSum: plainExpSum[T],
 	}
@@ -152,6 +150,27 @@ func plainSelu(x float64) float64 {
 	return seluScale * x
 }
 
+// plainMod is math.Mod, without its bit-by-bit division where the quotient is an exact integer in float64.
+func plainMod(x, y float64) float64 {
+	size, divisor := math.Abs(x), math.Abs(y)
+	if quotient := math.Floor(size / divisor); quotient < 1<<52 && divisor <= math.MaxFloat64 {
+		rest := math.FMA(-quotient, divisor, size)
+		if rest < 0 {
+			rest += divisor
+		}
+		return math.Copysign(rest, x)
+	}
+	return math.Mod(x, y)
+}
+
+func plainFloorMod[T tensor.Float](x, y T) T {
+	rest := T(plainMod(float64(x), float64(y)))
+	if rest != 0 && (rest < 0) != (y < 0) {
+		return rest + y
+	}
+	return rest
+}
+
 func plainLeakyRelu[T tensor.Float](x, slope T) T {
 	if x > 0 {
 		return x
@@ -180,14 +199,6 @@ func plainSumSquares[T tensor.Float](x []T) T {
 		sum += float64(v * v)
 	}
 	return T(sum)
-}
-
-func plainProduct[T tensor.Float](x []T) T {
-	product := T(1)
-	for _, v := range x {
-		product *= v
-	}
-	return product
 }
 
 func plainLeast[T tensor.Float](x []T) T {

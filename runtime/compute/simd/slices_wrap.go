@@ -1,5 +1,13 @@
 package simd
 
+import (
+	"math"
+
+	"libtfgo/internal/slicex"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/tensor"
+)
+
 // sliceInstallers replace the Go twins with the assembly of each level that this architecture has.
 var sliceInstallers [numLevels]func(*SliceRoutines)
 
@@ -72,4 +80,41 @@ func withTail3[T, C any](whole, plain func([]T, []C, []T, []T)) func([]T, []C, [
 		}
 		plain(dst[n:], Part(x, n, end), Part(y, n, end), Part(z, n, end))
 	}
+}
+
+// mendedBlock is how many results are searched for NaN at a time.
+const mendedBlock = 512
+
+// mended2 returns a loop that uses quick, and then exact for the elements that quick gave NaN for. A result is one
+// number of type P, or two.
+func mended2[P tensor.Float, D, T any](quick, exact func(dst []D, x, y []T)) func(dst []D, x, y []T) {
+	return func(dst []D, x, y []T) {
+		if len(dst) < formatGranule {
+			exact(dst, x, y)
+			return
+		}
+		scratch := buffer.NewScratch[D](min(len(dst), mendedBlock)) // Exact needs the operands, which dst may be.
+		defer scratch.Free()
+		sum := Floats[P]().Sum
+		for start := 0; start < len(dst); start += mendedBlock {
+			end := min(start+mendedBlock, len(dst))
+			results := scratch.Data[:end-start]
+			quick(results, Part(x, start, end), Part(y, start, end))
+			if parts := slicex.As[P](results); math.IsNaN(float64(sum(parts))) {
+				perResult := len(parts) / len(results)
+				for i := range results {
+					if first, last := parts[i*perResult], parts[(i+1)*perResult-1]; first != first || last != last {
+						exact(results[i:i+1], Part(x, start+i, start+i+1), Part(y, start+i, start+i+1))
+					}
+				}
+			}
+			copy(dst[start:], results)
+		}
+	}
+}
+
+// mended1 is mended2 for one operand.
+func mended1[P tensor.Float, D, T any](quick, exact func(dst []D, x []T)) func(dst []D, x []T) {
+	both := mended2[P](func(dst []D, x, _ []T) { quick(dst, x) }, func(dst []D, x, _ []T) { exact(dst, x) })
+	return func(dst []D, x []T) { both(dst, x, x) }
 }

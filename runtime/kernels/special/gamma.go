@@ -4,29 +4,11 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/mathext"
+
+	"libtfgo/runtime/compute/simd"
 )
 
 // Package mathext panics outside a function's domain, so each call is guarded.
-
-func logGamma(x float64) float64 {
-	if math.IsInf(x, 0) {
-		return math.Inf(1)
-	}
-	value, _ := math.Lgamma(x)
-	return value
-}
-
-func digamma(x float64) float64 {
-	if x == 0 {
-		return math.NaN()
-	}
-	const exactFrom = 20 // Below it, mathext keeps only ten digits.
-	steps := 0.0
-	for ; x > 0 && x < exactFrom; x++ {
-		steps += 1 / x
-	}
-	return mathext.Digamma(x) - steps
-}
 
 func isWhole(x float64) bool { return x == math.Floor(x) }
 
@@ -52,7 +34,7 @@ func polygamma(n, x float64) float64 {
 	case n < 0 || !isWhole(n):
 		return math.NaN()
 	case n == 0:
-		return digamma(x)
+		return simd.Digamma(x)
 	}
 	return math.Pow(-1, n+1) * math.Gamma(n+1) * zeta(n+1, x)
 }
@@ -87,7 +69,7 @@ func lowerGammaByShape(a, x float64) float64 {
 	if x == 0 || a > 0 && x > 0 && math.IsInf(a+x, 1) {
 		return 0
 	}
-	return -sampleByShape(a, x) * math.Exp((a-1)*math.Log(x)-x-logGamma(a))
+	return -sampleByShape(a, x) * math.Exp((a-1)*math.Log(x)-x-simd.LogGamma(a))
 }
 
 // imaginaryStep is for differentiation by a complex step: the imaginary part of f(a + i*step) is step times f'(a).
@@ -107,10 +89,10 @@ func sampleByShape(a, x float64) float64 {
 		return x * math.Log(x/a) / (x - a)
 	case x > 1 && x > a:
 		fraction := upperFraction(complex(a, imaginaryStep), x)
-		return x * (imag(fraction)/imaginaryStep + real(fraction)*(math.Log(x)-digamma(a)))
+		return x * (imag(fraction)/imaginaryStep + real(fraction)*(math.Log(x)-simd.Digamma(a)))
 	}
 	sum := lowerSeries(complex(a, imaginaryStep), x)
-	return -x / a * (imag(sum)/imaginaryStep + real(sum)*(math.Log(x)-digamma(a+1)))
+	return -x / a * (imag(sum)/imaginaryStep + real(sum)*(math.Log(x)-simd.Digamma(a+1)))
 }
 
 func settled(term, sum complex128) bool {
@@ -153,11 +135,4 @@ func incompleteBeta(a, b, x float64) float64 {
 		return math.NaN()
 	}
 	return mathext.RegIncBeta(a, b, x)
-}
-
-func normalQuantile(p float64) float64 {
-	if !(p >= 0 && p <= 1) {
-		return math.NaN()
-	}
-	return mathext.NormalQuantile(p)
 }

@@ -14,13 +14,16 @@ import (
 
 func init() {
 	op.Register(
-		unary("Lgamma", logGamma), unary("Digamma", digamma), binary("Polygamma", polygamma), binary("Zeta", zeta),
+		onVectors("Lgamma", func(r *simd.SliceRoutines) routine { return r.LogGamma }),
+		onVectors("Digamma", func(r *simd.SliceRoutines) routine { return r.Digamma }),
+		binary("Polygamma", polygamma), binary("Zeta", zeta),
 		binary("Igamma", lowerGamma), binary("Igammac", upperGamma),
 		binary("IgammaGradA", lowerGammaByShape), binary("RandomGammaGrad", sampleByShape),
 		mapping.Shaped("Betainc", tensor.Floats, shapeBetainc, mapping.Formula{Double: func() *prim.Loop {
 			return prim.Loop3(prim.CostSeries, simd.Each3(incompleteBeta))
 		}}),
-		unary("Erfinv", math.Erfinv), unary("Ndtri", normalQuantile),
+		onVectors("Erfinv", func(r *simd.SliceRoutines) routine { return r.Erfinv }),
+		onVectors("Ndtri", func(r *simd.SliceRoutines) routine { return r.NormalQuantile }),
 
 		unary("BesselJ0", math.J0), unary("BesselJ1", math.J1), unary("BesselY0", besselY0), unary("BesselY1", besselY1),
 		unary("BesselI0", order(0).i), unary("BesselI0e", order(0).scaledI),
@@ -37,6 +40,14 @@ func init() {
 func unary(name string, f func(float64) float64) op.Def {
 	return mapping.Shaped(name, tensor.Floats, op.ShapeUnchanged, mapping.Formula{Double: func() *prim.Loop {
 		return prim.Loop1(2*prim.CostFunction, simd.Each1(f))
+	}})
+}
+
+type routine = func(dst, x []float64)
+
+func onVectors(name string, pick func(*simd.SliceRoutines) routine) op.Def {
+	return mapping.Shaped(name, tensor.Floats, op.ShapeUnchanged, mapping.Formula{Double: func() *prim.Loop {
+		return prim.Loop1(4*prim.CostScalar, pick(simd.Slices()))
 	}})
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/simd"
 	. "libtfgo/runtime/op/optest"
 )
 
@@ -31,7 +32,7 @@ func TestIdentities(t *testing.T) {
 		"Dawson":    func(x float64) (_, _ float64) { return slopeOf(dawson, x), 1 - 2*x*dawson(x) },
 		"Ei":        func(x float64) (_, _ float64) { return slopeOf(exponentialIntegral, x), math.Exp(x) / x },
 		"Spence":    func(x float64) (_, _ float64) { return slopeOf(spence, x), math.Log(x) / (1 - x) },
-		"polygamma": func(x float64) (_, _ float64) { return polygamma(1, x), slopeOf(digamma, x) },
+		"polygamma": func(x float64) (_, _ float64) { return polygamma(1, x), slopeOf(simd.Digamma, x) },
 		"zeta below zero": func(x float64) (_, _ float64) {
 			return zeta(3, -100.3-x), zeta(3, -99.3-x) - math.Pow(100.3+x, -3)
 		},

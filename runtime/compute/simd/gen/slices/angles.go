@@ -38,6 +38,11 @@ func (e *formula) whereSigned(sign, yes, no value) value {
 // sine is sin(|x| + quarters*pi/2).
 func (e *formula) sine(x value, quarters uint64) value {
 	sin, cos, quadrant := e.quarterTurns(x)
+	return e.inQuadrant(sin, cos, quadrant, quarters)
+}
+
+// inQuadrant is sine, given what quarterTurns returns.
+func (e *formula) inQuadrant(sin, cos, quadrant value, quarters uint64) value {
 	quadrant = e.addInts(quadrant, e.bits(quarters))
 	return e.xor(e.whereSigned(e.bitAsSign(quadrant, 0), cos, sin), e.signOf(e.bitAsSign(quadrant, 1)))
 }
@@ -52,14 +57,24 @@ func (e *formula) tan(x value) value {
 	return e.xor(ratio, e.xor(odd, e.signOf(x)))
 }
 
-// atan2 is for float32, for which its polynomial was fitted.
+// atanTerms were fitted to (atan(x) - x) / x³, as polynomials in x² from 0 to 1.
+var atanTerms = [2][]float64{
+	{-0.33333153, 0.19993773, -0.14211054, 0.106660016, -0.07552208, 0.043211773, -0.016367871, 0.0029206767},
+	{
+		-0.3333333333333333, 0.19999999999999554, -0.14285714285648404, 0.11111111107234799, -0.09090908969557403,
+		0.07692305354678655, -0.06666636435777692, 0.05882074956371294, -0.05261265735709454, 0.04752086773576656,
+		-0.04308119655330471, 0.03872640214042632, -0.033750132001619734, 0.027567942297344678, -0.020238706986393514,
+		0.012756172907694298, -0.006575683344151699, 0.002622977891906089, -0.0007518472526973822, 0.0001368724853148122,
+		-1.1832505417555692e-05,
+	},
+}
+
 func (e *formula) atan2(y, x value) value {
 	across, up, zero := e.abs(x), e.abs(y), e.number(0)
 	slope := e.div(e.where(up, isa.GT, across, across, up), e.where(up, isa.GT, across, up, across))
 	slope = e.where(up, isa.EQ, across, e.where(up, isa.EQ, zero, zero, e.number(1)), slope)
 	square := e.square(slope)
-	terms := e.polynomial(square,
-		-0.33333153, 0.19993773, -0.14211054, 0.106660016, -0.07552208, 0.043211773, -0.016367871, 0.0029206767)
+	terms := e.polynomial(square, pick(e.target, atanTerms[0], atanTerms[1])...)
 	angle := e.fma(e.mul(terms, square), slope, slope)
 	angle = e.where(up, isa.GT, across, e.sub(e.number(math.Pi/2), angle), angle)
 	return e.or(e.whereSigned(e.signOf(x), e.sub(e.number(math.Pi), angle), angle), e.signOf(y))

@@ -14,6 +14,9 @@ type target struct {
 	scales bool
 	// spreadsNaN means that a minimum or maximum is NaN if either operand is. On x86 it is then the second operand.
 	spreadsNaN bool
+	// wideInts means that lanes of 8 bytes are worth using for narrower integers, and multipliesLongs that one
+	// instruction multiplies their integers.
+	wideInts, multipliesLongs bool
 }
 
 // pick returns whichever of two things suits the element type.
@@ -61,6 +64,13 @@ const (
 	opShiftRight
 	opFromInts
 	opToInts
+	// The rest are for walks. The immediate is the number of the vector in a step, or of the factor in a run.
+	opLoad
+	opStore
+	opFactor
+	// Shuffles take two vectors of float64. The immediate is 0 for the even parts of both, and 1 for the odd ones.
+	opPickLanes  // The parts are lanes, and are taken from each vector in turn.
+	opPickBlocks // The parts have 16 bytes. Those of the first vector come first.
 )
 
 type rounding uint64
@@ -84,17 +94,17 @@ type node struct {
 // formula is what a routine computes for one vector, for any instruction set. Each node follows its operands.
 type formula struct {
 	target
-	nodes  []node
-	result value
+	nodes   []node
+	results []value
 }
 
 // record runs build on that many inputs.
-func record(t target, inputs int, build func(e *formula, in []value) value) *formula {
+func record(t target, inputs int, build func(e *formula, in []value) []value) *formula {
 	e, in := &formula{target: t}, make([]value, inputs)
 	for i := range in {
 		in[i] = e.node(opInput, 0)
 	}
-	e.result = build(e, in)
+	e.results = build(e, in)
 	return e
 }
 
@@ -105,6 +115,10 @@ func (e *formula) node(o operation, immediate uint64, args ...value) value {
 
 func (e *formula) bits(element uint64) value   { return e.node(opConstant, element) }
 func (e *formula) number(number float64) value { return e.bits(e.bitsOf(number)) }
+
+func (e *formula) hasConstants() bool {
+	return slices.ContainsFunc(e.nodes, func(n node) bool { return n.operation == opConstant })
+}
 
 func (e *formula) isConstant(v value) bool { return e.nodes[v].operation == opConstant }
 func (e *formula) isZero(v value) bool     { return e.isConstant(v) && e.nodes[v].immediate == 0 }
@@ -135,6 +149,8 @@ func (e *formula) sqrt(x value) value   { return e.node(opSqrt, 0, x) }
 func (e *formula) abs(x value) value    { return e.and(x, e.bits(e.signMask()-1)) }
 func (e *formula) neg(x value) value    { return e.xor(x, e.bits(e.signMask())) }
 func (e *formula) signOf(x value) value { return e.and(x, e.bits(e.signMask())) }
+
+func (e *formula) nan() value { return e.number(math.NaN()) }
 
 func (e *formula) round(x value, mode rounding) value { return e.node(opRound, uint64(mode), x) }
 

@@ -101,7 +101,8 @@ func (e *formula) expm1(x value) value {
 	return e.where(x, isa.GT, e.number(saturation), far, near)
 }
 
-// sigmoidal is x * above(x²) / below(x²) up to the first x at which that is exactly 1, and mirrored below zero.
+// sigmoidal is x * above(x²) / below(x²) up to the first x at which that is exactly 1, and mirrored below zero. The
+// polynomials were fitted for the least relative error in float32.
 func (e *formula) sigmoidal(x value, reachesOne float64, above, below []float64) value {
 	x = e.within(x, -reachesOne, reachesOne)
 	square := e.square(x)
@@ -141,15 +142,19 @@ func (e *formula) selu(x value) value {
 	return e.mul(elu, e.where(x, isa.LT, e.number(0), e.number(seluScale*seluAlpha), e.number(seluScale)))
 }
 
-// logNormal is log(x) + offset*ln(2), for x positive, normal and finite. It writes x as 2^n * (1+f), with 1+f within
-// a factor of sqrt(2) of 1, and sums the series of 2*atanh(f/(2+f)).
-func (e *formula) logNormal(x, offset value) value {
+// split writes x, which is positive, normal and finite, as 2^n * (1+f), with 1+f within a factor of sqrt(2) of 1.
+func (e *formula) split(x value) (n, f value) {
 	mantissa, root := e.mantissaBits(), e.bitsOf(math.Sqrt2/2)
 	moved := e.addInts(x, e.bits(e.bitsOf(1)-root))
 	unit := math.Ldexp(1, mantissa)
-	n := e.sub(e.or(e.shiftRight(moved, mantissa), e.number(unit)), e.number(unit+float64(e.exponentBias())))
+	n = e.sub(e.or(e.shiftRight(moved, mantissa), e.number(unit)), e.number(unit+float64(e.exponentBias())))
+	return n, e.sub(e.addInts(e.and(moved, e.bits(1<<mantissa-1)), e.bits(root)), e.number(1))
+}
+
+// logNormal is log(x) + offset*ln(2), for an x that split takes. It sums the series of 2*atanh(f/(2+f)).
+func (e *formula) logNormal(x, offset value) value {
+	n, f := e.split(x)
 	n = e.add(n, offset)
-	f := e.sub(e.addInts(e.and(moved, e.bits(1<<mantissa-1)), e.bits(root)), e.number(1))
 	s := e.div(f, e.add(f, e.number(2)))
 	square := e.mul(s, s)
 	terms := series(pick(e.target, 4, 10), func(k float64) float64 { return -2 / (2*k + 3) })
@@ -177,41 +182,22 @@ func (e *formula) log1p(x value) value {
 	return e.or(e.logEdges(sum, e.add(logarithm, e.div(lost, sum))), e.signOf(x))
 }
 
-// The rational functions of tanh, erf and erfc were fitted for the least relative error in float32.
-
-func (e *formula) erf(x value) value {
-	return e.sigmoidal(x, 3.600176,
-		[]float64{1.1283792, 0.18849885, 0.05250266, 0.0036860523, 0.0002834865, 2.069543e-06},
-		[]float64{1, 0.5003858, 0.113326356, 0.014808891, 0.0011440176, 3.8221082e-05})
-}
-
-func (e *formula) erfc(x value) value {
-	const roundsToTwo, roundsToZero = -4, 10.1
-	size := e.abs(e.within(x, roundsToTwo, roundsToZero))
-	ratio := e.div(e.polynomial(size, 1, 1.2364547, 0.72945255, 0.22815084, 0.03255452),
-		e.polynomial(size, 1, 2.3648343, 2.3978746, 1.3213333, 0.40441376, 0.057700668))
-	square := e.mul(size, size)
-	negated := e.neg(square)
-	lost := e.fma(size, size, negated)
-	n, biased := e.twos(negated, 2*e.exponentBias())
-	tail := e.scale(e.mul(ratio, e.polynomial(e.sub(e.rest(negated, n), lost), e.expTerms()...)), n, biased)
-	return e.where(x, isa.LT, e.number(0), e.sub(e.number(2), tail), tail)
-}
-
-// widePow is for float32 values in lanes of float64, in which exp(y*log(x)) is exact enough to round as the power does.
-func (e *formula) widePow(x, y value) value {
-	size, zero := e.abs(x), e.number(0)
-	exponent := e.mul(y, e.logEdges(size, e.logNormal(size, zero)))
-	power := e.exp(e.where(size, isa.EQ, e.number(1), e.number(0), e.unlessZero(y, exponent)))
-	half := e.mul(y, e.number(0.5))
-	signed := e.or(power, e.where(e.sub(half, e.round(half, down)), isa.EQ, e.number(0.5), e.signOf(x), e.number(0)))
-	fractional := e.where(x, isa.EQ, e.number(math.Inf(-1)), signed,
-		e.where(x, isa.LT, e.number(0), e.number(math.NaN()), signed))
-	return e.where(y, isa.EQ, e.round(y, down), signed, fractional)
-}
-
 // sign keeps a NaN.
 func (e *formula) sign(x value) value {
 	zero := e.number(0)
 	return e.where(x, isa.GT, zero, e.number(1), e.where(x, isa.LT, zero, e.number(-1), e.unlessZero(x, x)))
+}
+
+// mod has the sign of x. It is exact, and NaN if the quotient is too large for that or y is infinite.
+func (e *formula) mod(x, y value) value {
+	size, divisor := e.abs(x), e.abs(y)
+	quotient := e.nanBeyond(e.round(e.div(size, divisor), down), math.Ldexp(1, e.mantissaBits()))
+	rest := e.fma(e.neg(quotient), divisor, size)
+	return e.or(e.where(rest, isa.LT, e.number(0), e.add(rest, divisor), rest), e.signOf(x))
+}
+
+// floorMod is mod with the sign of y, unless it is zero.
+func (e *formula) floorMod(x, y value) value {
+	rest := e.mod(x, y)
+	return e.where(e.xor(rest, e.signOf(y)), isa.LT, e.number(0), e.add(rest, y), rest)
 }

@@ -1,4 +1,4 @@
-// Command slices writes the routines that map and fold whole slices, and the Go that installs them. Each routine is
+// Command slices writes the routines that map, fold and walk slices, and the Go that installs them. Each routine is
 // one formula, from which the loops for AVX2, AVX-512 and NEON are all made.
 package main
 

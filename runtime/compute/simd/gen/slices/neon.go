@@ -19,6 +19,11 @@ func writeNEON() {
 		}
 	}
 	file.Install("}")
+	double := target{size: 8, spreadsNaN: true}
+	file.Install("walks[NEON].Lanes = %d", arm.Bytes/double.size)
+	for _, w := range walksFor(neonRegisters, arm.Bytes/double.size) {
+		file.Install("walks[NEON].%s = %s", w.field, emitNEONWalk(file, double, w))
+	}
 	file.Write("slices")
 }
 
@@ -52,6 +57,9 @@ var (
 	// neonSelect keeps the bits of its first source where the destination has ones, and of its second elsewhere.
 	neonSelect = neonInstruction{"bsl", 0x6e601c00, 0}
 
+	neonEvens, neonOdds       = neonInstruction{"uzp1", 0x4e801800, sizeBit}, neonInstruction{"uzp2", 0x4e805800, sizeBit}
+	neonZipLows, neonZipHighs = neonInstruction{"zip1", 0x4e803800, sizeBit}, neonInstruction{"zip2", 0x4e807800, sizeBit}
+
 	// Conversions read or write the low half of the narrower vector, and those that end in 2 the high half.
 	neonFromHalves, neonToHalves      = neonInstruction{"fcvtl", 0x0e217800, 0}, neonInstruction{"fcvtn", 0x0e216800, 0}
 	neonToDoubles, neonToDoubles2     = neonInstruction{"fcvtl", 0x0e617800, 0}, neonInstruction{"fcvtl2", 0x4e617800, 0}
@@ -80,15 +88,18 @@ func (n *neonEmitter) do(i neonInstruction, dst arm.V, sources ...arm.V) {
 }
 
 func (n *neonEmitter) apply(e *formula, inputs ...[]arm.V) []arm.V {
-	return interleave(e, inputs, func(s step[arm.V]) arm.V {
-		if s.operation == opFMA && s.last[2] {
-			n.do(neonInstructions[opFMA], s.in[2], s.in[:2]...)
-			return n.vectors.finish(s, s.in[2])
-		}
-		dst := n.vectors.take()
-		n.step(dst, s)
-		return n.vectors.finish(s, dst)
-	})
+	return interleave(e, inputs, n.result)
+}
+
+// result emits one step of a formula, and returns the register of its result.
+func (n *neonEmitter) result(s step[arm.V]) arm.V {
+	if s.operation == opFMA && s.last[2] {
+		n.do(neonInstructions[opFMA], s.in[2], s.in[:2]...)
+		return n.vectors.finish(s, s.in[2])
+	}
+	dst := n.vectors.take()
+	n.step(dst, s)
+	return n.vectors.finish(s, dst)
 }
 
 func (n *neonEmitter) step(dst arm.V, s step[arm.V]) {
@@ -104,6 +115,8 @@ func (n *neonEmitter) step(dst arm.V, s step[arm.V]) {
 		n.Emit("VSHL $%d, %s, %s", s.immediate, n.Whole(s.in[0]), n.Whole(dst))
 	case opShiftRight:
 		n.Emit("VUSHR $%d, %s, %s", s.immediate, n.Whole(s.in[0]), n.Whole(dst))
+	case opPickLanes:
+		n.do([...]neonInstruction{neonZipLows, neonZipHighs}[s.immediate], dst, s.in...)
 	case opWhere:
 		n.where(dst, s.in[0], isa.Predicate(s.immediate), s.in[1], s.in[2], s.in[3])
 	default:
@@ -136,8 +149,14 @@ func (n *neonEmitter) where(dst, a arm.V, predicate isa.Predicate, b, yes, no ar
 	n.do(neonSelect, dst, yes, no)
 }
 
-// emitTable defines the constants under a name.
-func (n *neonEmitter) emitTable(name string) {
+func (n *neonEmitter) tableName() string { return n.Name + "Constants<>" }
+
+// emitTable defines the constants, if there are any.
+func (n *neonEmitter) emitTable() {
+	if len(n.constants) == 0 {
+		return
+	}
+	name := n.tableName()
 	for i, element := range n.constants {
 		if n.Size == 4 {
 			element |= element << 32
@@ -166,6 +185,25 @@ func (n *neonEmitter) load(f format, base arm.R, offset int) arm.V {
 		n.do(neonFromDoubles2, dst, high)
 	}
 	return dst
+}
+
+func (n *neonEmitter) loadPairs(base arm.R, offset int) (re, im arm.V) {
+	whole := format{size: n.Size}
+	first, second := n.load(whole, base, offset), n.load(whole, base, offset+arm.Bytes)
+	re = n.vectors.take()
+	n.do(neonEvens, re, first, second)
+	n.do(neonOdds, first, first, second)
+	n.vectors.free(second)
+	return re, first
+}
+
+func (n *neonEmitter) storePairs(base arm.R, offset int, re, im arm.V) {
+	zipped := n.vectors.take()
+	for i, zip := range []neonInstruction{neonZipLows, neonZipHighs} {
+		n.do(zip, zipped, re, im)
+		n.store(format{size: n.Size}, base, offset+i*arm.Bytes, zipped)
+	}
+	n.vectors.free(zipped)
 }
 
 // store overwrites src if it converts.

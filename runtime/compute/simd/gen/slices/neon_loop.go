@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"math/bits"
-	"slices"
 
 	"libtfgo/runtime/compute/simd/gen/arm"
 )
@@ -51,7 +50,7 @@ func emitNEON(file *arm.File, t target, r routine) string {
 	signature := r.signature()[len("func"):]
 	name := file.FuncWithFrame(r.symbol(), t.size, signature, frameBytes, argumentBytes+resultBytes, func(f *arm.Func) {
 		l.Func, l.vectors = f, newPool(neonRegisters-l.totals, func(i int) arm.V { return arm.V(i) })
-		l.open(t)
+		l.open()
 		l.run(l.width * l.Lanes())
 		if !r.converts() {
 			l.run(l.Lanes())
@@ -61,15 +60,11 @@ func emitNEON(file *arm.File, t target, r routine) string {
 			l.Emit("FMOV%s F%d, ret+%d(FP)", l.Letter(), l.foldLanes(), argumentBytes)
 		}
 	})
-	if len(l.constants) > 0 {
-		l.emitTable(l.tableName())
-	}
+	l.emitTable()
 	return name
 }
 
-func (l *neonLoop) tableName() string { return l.Name + "Constants<>" }
-
-func (l *neonLoop) open(t target) {
+func (l *neonLoop) open() {
 	names, formats := operandNames[:len(l.in)], l.in
 	if l.out != nil {
 		names, formats = append([]string{"dst"}, names...), append([]format{*l.out}, formats...)
@@ -86,24 +81,28 @@ func (l *neonLoop) open(t target) {
 		}
 		l.inputs = append(l.inputs, s)
 	}
-	if l.fold != nil || slices.ContainsFunc(l.formula.nodes, func(n node) bool { return n.operation == opConstant }) {
+	if l.fold != nil || l.formula.hasConstants() {
 		l.table = l.From("$" + l.tableName() + "(SB)")
 	}
 	for i := range l.totals {
 		l.sums = append(l.sums, arm.V(neonRegisters-1-i))
-		l.loadIdentity(t, l.sums[i])
+		l.loadIdentity(l.sums[i])
 	}
 }
 
-func (l *neonLoop) loadIdentity(t target, dst arm.V) {
-	l.step(dst, step[arm.V]{node: node{operation: opConstant, immediate: t.bitsOf(l.identity)}})
+func (l *neonLoop) loadIdentity(dst arm.V) {
+	l.step(dst, step[arm.V]{node: node{operation: opConstant, immediate: l.identity}})
 }
 
 func (l *neonLoop) allowScalar(s *neonStream, length string) {
 	s.mayRepeat, s.step = true, l.From(fmt.Sprintf("$%d", s.size))
 	l.Scope(func() { l.Emit("CMP $1, %v", l.From(length)) })
 	l.Unless("BNE", func() {
-		l.Emit("VLD1R (%v), [V0.%s]", s.at, map[int]string{1: "B16", 4: "S4", 8: "D2"}[s.size])
+		if s.size == arm.Bytes {
+			l.Emit("FMOVQ (%v), F0", s.at)
+		} else {
+			l.Emit("VLD1R (%v), [V0.%s]", s.at, map[int]string{1: "B16", 4: "S4", 8: "D2"}[s.size])
+		}
 		l.Emit("MOVD $copies%d-%d(SP), %v", len(l.inputs), repeatBytes*(len(l.inputs)+1), s.at)
 		for offset := 0; offset < repeatBytes; offset += arm.Bytes {
 			l.Emit("FMOVQ F0, %d(%v)", offset, s.at)
@@ -121,7 +120,7 @@ func (l *neonLoop) run(count int) {
 		l.vectors.freeAll()
 		var in [][]arm.V
 		for _, s := range l.inputs {
-			in = append(in, l.read(s, count))
+			in = append(in, l.read(s, count)...)
 		}
 		values := l.apply(l.formula, in...)
 		if l.out != nil {
@@ -136,16 +135,23 @@ func (l *neonLoop) run(count int) {
 	})
 }
 
-func (l *neonLoop) read(s neonStream, count int) (vectors []arm.V) {
+// read returns the vectors of each part.
+func (l *neonLoop) read(s neonStream, count int) [][]arm.V {
+	var parts [2][]arm.V
 	if count == 1 {
-		vectors = append(vectors, l.vectors.take())
-		l.Emit("FMOV%s (%v), F%d", l.Letter(), s.at, vectors[0])
+		parts[0] = []arm.V{l.vectors.take()}
+		l.Emit("FMOV%s (%v), F%d", l.Letter(), s.at, parts[0][0])
 	}
 	for i := range count / l.Lanes() {
-		vectors = append(vectors, l.load(s.format, s.at, i*l.Lanes()*s.size))
+		if offset := i * l.Lanes() * s.size; s.paired {
+			re, im := l.loadPairs(s.at, offset)
+			parts[0], parts[1] = append(parts[0], re), append(parts[1], im)
+		} else {
+			parts[0] = append(parts[0], l.load(s.format, s.at, offset))
+		}
 	}
 	l.advance(s, count)
-	return vectors
+	return parts[:s.parts()]
 }
 
 func (l *neonLoop) write(values []arm.V, count int) {
@@ -153,7 +159,11 @@ func (l *neonLoop) write(values []arm.V, count int) {
 		l.Emit("FMOV%s F%d, (%v)", l.Letter(), values[0], l.output.at)
 	}
 	for i := range count / l.Lanes() {
-		l.store(l.output.format, l.output.at, i*l.Lanes()*l.output.size, values[i])
+		if offset := i * l.Lanes() * l.output.size; l.output.paired {
+			l.storePairs(l.output.at, offset, values[i], values[len(values)/2+i])
+		} else {
+			l.store(l.output.format, l.output.at, offset, values[i])
+		}
 	}
 	l.advance(l.output, count)
 }
@@ -171,7 +181,7 @@ func (l *neonLoop) advance(s neonStream, count int) {
 func (l *neonLoop) include(values []arm.V, count int) {
 	if count == 1 {
 		padded := l.vectors.take()
-		l.loadIdentity(l.formula.target, padded)
+		l.loadIdentity(padded)
 		l.Emit("VMOV V%d.%s[0], V%d.%[2]s[0]", values[0], l.Letter(), padded)
 		values = []arm.V{padded}
 	}

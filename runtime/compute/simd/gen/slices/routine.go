@@ -11,19 +11,32 @@ import (
 type format struct {
 	goType string
 	size   int
-	// converted formats are widened or narrowed to and from lanes of 4 bytes.
+	// converted formats do not lie in memory as they do in lanes.
 	converted bool
+	// paired formats are complex numbers. A formula has a value for each of the two parts.
+	paired bool
 }
+
+func (f format) parts() int {
+	if f.paired {
+		return 2
+	}
+	return 1
+}
+
+func pairs(goType string, t target) format { return format{goType, 2 * t.size, true, true} }
 
 func native(t target) format { return format{goType: "T", size: t.size} }
 
 var (
-	halves  = format{"half", 2, true}
-	doubles = format{"float64", 8, true}
+	halves  = format{"half", 2, true, false}
+	doubles = format{"float64", 8, true, false}
 	// words and bytes are the low bits of each lane.
-	words = format{"uint16", 2, true}
-	bytes = format{"uint8", 1, true}
-	bools = format{"bool", 1, true}
+	words = format{"uint16", 2, true, false}
+	bytes = format{"uint8", 1, true, false}
+	bools = format{"bool", 1, true, false}
+	// lows are the low halves of lanes of 8 bytes.
+	lows = format{"uint32", 4, true, false}
 )
 
 func (f format) elements() string {
@@ -39,10 +52,12 @@ type routine struct {
 	owner, name string
 	in          []format
 	out         *format
-	build       func(e *formula, in []value) value
-	// fold combines values, starting from identity.
+	build       func(e *formula, in []value) []value
+	// fold combines values, starting from the bits of identity.
 	fold     func(e *formula, a, b value) value
-	identity float64
+	identity uint64
+	// unsure means that the formula gives NaN where it does not hold, and that the Go twin then computes the element.
+	unsure bool
 }
 
 var operandNames = []string{"x", "y", "z", "w"}
@@ -61,7 +76,7 @@ func (r routine) signature() string {
 		params = append(params, operandNames[i]+" "+f.elements())
 	}
 	if r.fold != nil {
-		return fmt.Sprintf("func(%s) T", strings.Join(params, ", "))
+		return fmt.Sprintf("func(%s) %s", strings.Join(params, ", "), r.in[0].goType)
 	}
 	return fmt.Sprintf("func(%s)", strings.Join(params, ", "))
 }
@@ -73,6 +88,9 @@ func (r routine) installation(symbol string) string {
 	field := "s." + r.owner + r.name
 	if r.converts() {
 		symbol = fmt.Sprintf("withTail%d(%s, %s)", len(r.in), symbol, field)
+	}
+	if r.unsure {
+		symbol = fmt.Sprintf("mended%d[float%d](%s, %s)", len(r.in), 8*r.out.size/r.out.parts(), symbol, field)
 	}
 	return field + " = " + symbol
 }
@@ -86,9 +104,13 @@ type layout struct {
 
 // layoutFor picks the widest loop that needs no more than the given registers.
 func (r routine) layoutFor(t target, registers int) layout {
-	l := layout{formula: record(t, len(r.in), r.build)}
+	inputs := 0
+	for _, f := range r.in {
+		inputs += f.parts()
+	}
+	l := layout{formula: record(t, inputs, r.build)}
 	if r.fold != nil {
-		l.folding = record(t, 2, func(e *formula, in []value) value { return r.fold(e, in[0], in[1]) })
+		l.folding = record(t, 2, func(e *formula, in []value) []value { return []value{r.fold(e, in[0], in[1])} })
 	}
 	widths := []int{4, 3, 2, 1}
 	// The width must be a power of two if an operand may be a scalar, whose step is scaled by a shift, or if there are
@@ -97,7 +119,7 @@ func (r routine) layoutFor(t target, registers int) layout {
 		widths = []int{4, 2, 1}
 	}
 	if r.converts() {
-		widths = []int{2}
+		widths = []int{2, 1}
 	}
 	for _, l.width = range widths {
 		if r.fold != nil {
@@ -106,7 +128,11 @@ func (r routine) layoutFor(t target, registers int) layout {
 		if r.fold != nil && r.out != nil { // One total is enough, as the formula takes longer than the fold.
 			l.totals = 1
 		}
-		if l.formula.registersFor(len(r.in), l.width)+l.totals <= registers {
+		needed := l.formula.registersFor(inputs, l.width) + l.totals
+		if r.fold != nil {
+			needed = max(needed, l.folding.registersFor(2, l.totals))
+		}
+		if needed <= registers {
 			return l
 		}
 	}

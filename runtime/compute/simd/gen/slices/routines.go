@@ -11,26 +11,42 @@ import (
 // routinesFor returns all the routines whose lanes have the target's size.
 func routinesFor(t target) []routine {
 	floats, others := floatRoutines(t), integerRoutines(t)
+	if t.size == 4 || t.wideInts {
+		floats = append(floats, comparisons(t)...)
+	}
 	if t.size == 4 {
-		floats = append(floats, singleRoutines(t)...)
 		others = slices.Concat(others, gatedRoutines(t), formatRoutines(t))
 	} else {
-		others = append(others, binary("WidePow", native(t), of.widePow))
+		others = append(others, binary("WidePow", native(t), of.widePow), unsure(binary("Pow64", native(t), of.pow)))
+		others = append(others, ownedBy("Complex128.", complexFunctions(t))...)
+		others = append(others, specialRoutines(t)...)
 	}
-	for i := range floats {
-		floats[i].owner = fmt.Sprintf("Float%d.", 8*t.size)
+	owner := fmt.Sprintf("Float%d.", 8*t.size)
+	return slices.Concat(ownedBy(owner, slices.Concat(floats, complexArithmetic(t))), others)
+}
+
+func ownedBy(owner string, routines []routine) []routine {
+	for i := range routines {
+		routines[i].owner = owner
 	}
-	return append(floats, others...)
+	return routines
 }
 
 func mapping(name string, f format, arity int, build func(*formula, []value) value) routine {
-	return routine{name: name, in: slices.Repeat([]format{f}, arity), out: &f, build: build}
+	return routine{name: name, in: slices.Repeat([]format{f}, arity), out: &f, build: func(e *formula, in []value) []value {
+		return []value{build(e, in)}
+	}}
 }
 
 func unary(name string, in, out format, build func(*formula, value) value) routine {
-	return routine{name: name, in: []format{in}, out: &out, build: func(e *formula, in []value) value {
-		return build(e, in[0])
-	}}
+	r := mapping(name, in, 1, func(e *formula, in []value) value { return build(e, in[0]) })
+	r.out = &out
+	return r
+}
+
+func unsure(r routine) routine {
+	r.unsure = true
+	return r
 }
 
 func binary(name string, f format, build func(e *formula, x, y value) value) routine {
@@ -38,7 +54,7 @@ func binary(name string, f format, build func(e *formula, x, y value) value) rou
 }
 
 // folded makes r return the fold of its values.
-func folded(r routine, fold func(e *formula, a, b value) value, identity float64) routine {
+func folded(r routine, fold func(e *formula, a, b value) value, identity uint64) routine {
 	r.fold, r.identity = fold, identity
 	return r
 }
@@ -75,17 +91,26 @@ func floatRoutines(t target) []routine {
 		one("Softplus", of.softplus), one("Elu", of.elu), one("Selu", of.selu),
 		one("Sin", of.sin), one("Cos", of.cos), one("Tan", of.tan),
 		one("Sinh", of.sinh), one("Cosh", of.cosh), one("Asinh", of.asinh), one("Acosh", of.acosh), one("Atanh", of.atanh),
+		one("Erf", of.erf), one("Erfc", of.erfc),
+		one("Asin", of.asin), one("Acos", of.acos), one("Atan", of.atan), binary("Atan2", f, of.atan2),
 
 		binary("Add", f, of.add), binary("Sub", f, of.sub), binary("Mul", f, of.mul), binary("Div", f, of.div),
 		binary("Min", f, of.minimum), binary("Max", f, of.maximum),
 		binary("SquaredDifference", f, func(e *formula, x, y value) value { return e.square(e.sub(x, y)) }),
 		binary("MulNoNaN", f, of.mulNoNaN), binary("DivNoNaN", f, of.divNoNaN), binary("Xdivy", f, of.xdivy),
+		unsure(binary("Mod", f, of.mod)), unsure(binary("FloorMod", f, of.floorMod)),
 		binary("LeakyRelu", f, func(e *formula, x, slope value) value { return e.leakyReluGrad(x, x, slope) }),
 		mapping("Normalize", f, 4, func(e *formula, in []value) value {
 			return e.add(e.mul(e.sub(in[0], in[1]), in[2]), in[3])
 		}),
 		mapping("MulAdd", f, 3, func(e *formula, in []value) value { return e.add(e.mul(in[0], in[1]), in[2]) }),
 		mapping("Clamp", f, 3, func(e *formula, in []value) value { return e.atLeast(e.atMost(in[0], in[2]), in[1]) }),
+		mapping("WhereGreater", f, 4, func(e *formula, in []value) value {
+			return e.where(in[0], isa.GT, in[1], in[2], in[3])
+		}),
+		mapping("AddWhereEqual", f, 4, func(e *formula, in []value) value {
+			return e.where(in[0], isa.EQ, in[1], e.add(in[2], in[3]), in[3])
+		}),
 
 		binary("ReluGrad", f, of.reluGrad), binary("Relu6Grad", f, of.relu6Grad), binary("SoftsignGrad", f, of.softsignGrad),
 		binary("EluGrad", f, of.eluGrad), binary("SeluGrad", f, of.seluGrad),
@@ -94,24 +119,20 @@ func floatRoutines(t target) []routine {
 		binary("SqrtGrad", f, of.sqrtGrad), binary("RsqrtGrad", f, of.rsqrtGrad),
 		binary("ReciprocalGrad", f, of.reciprocalGrad),
 
-		folded(unstored(one("Sum", unchanged)), of.add, 0), folded(unstored(one("Product", unchanged)), of.mul, 1),
+		folded(unstored(one("Sum", unchanged)), of.add, 0), folded(unstored(one("Product", unchanged)), of.mul, t.bitsOf(1)),
 		folded(unstored(one("SumSquares", of.square)), of.add, 0),
-		folded(unstored(one("Least", unchanged)), of.minimum, math.Inf(1)),
-		folded(unstored(one("Greatest", unchanged)), of.maximum, math.Inf(-1)),
+		folded(unstored(one("Least", unchanged)), of.minimum, t.bitsOf(math.Inf(1))),
+		folded(unstored(one("Greatest", unchanged)), of.maximum, t.bitsOf(math.Inf(-1))),
 		folded(binary("ExpSum", f, func(e *formula, x, y value) value { return e.expBelowHigh(e.sub(x, y)) }), of.add, 0),
 	}
 }
 
-// singleRoutines exist for float32 alone.
-func singleRoutines(t target) []routine {
+func comparisons(t target) []routine {
 	f := native(t)
-	one := func(name string, build func(*formula, value) value) routine { return unary(name, f, f, build) }
 	comparison := func(name string, predicate isa.Predicate) routine {
 		return test(name, f, func(e *formula, x, y value) value { return e.holds(x, predicate, y) })
 	}
 	return []routine{
-		one("Erf", of.erf), one("Erfc", of.erfc),
-		one("Asin", of.asin), one("Acos", of.acos), one("Atan", of.atan), binary("Atan2", f, of.atan2),
 		comparison("Equal", isa.EQ), comparison("NotEqual", isa.NE),
 		comparison("Less", isa.LT), comparison("LessEqual", isa.LE),
 	}
@@ -161,25 +182,4 @@ func formatRoutines(t target) []routine {
 		unary("ToUint8", f, bytes, func(e *formula, x value) value { return e.and(e.toInts(x), e.bits(0xff)) }),
 		selection,
 	}
-}
-
-func integerRoutines(t target) []routine {
-	f := format{goType: fmt.Sprint("uint", 8*t.size), size: t.size}
-	routines := []routine{
-		binary(fmt.Sprint("AddUint", 8*t.size), f, of.addInts), binary(fmt.Sprint("SubUint", 8*t.size), f, of.subInts),
-	}
-	if t.size == 8 {
-		return append(routines, binary("And", f, of.and), binary("Or", f, of.or), binary("Xor", f, of.xor))
-	}
-	signed := format{goType: "int32", size: 4}
-	// Integers differ if the float of their differing bits is not zero.
-	compare := func(e *formula, x value, predicate isa.Predicate, y value) value {
-		return e.holds(e.fromInts(e.xor(x, y)), predicate, e.number(0))
-	}
-	return append(routines, binary("MulUint32", f, of.mulInts),
-		binary("MinInt32", signed, of.minInts), binary("MaxInt32", signed, of.maxInts),
-		test("EqualInt32", signed, func(e *formula, x, y value) value { return compare(e, x, isa.EQ, y) }),
-		test("NotEqualInt32", signed, func(e *formula, x, y value) value { return compare(e, x, isa.NE, y) }),
-		test("LessInt32", signed, func(e *formula, x, y value) value { return compare(e, x, isa.NE, e.maxInts(x, y)) }),
-		test("LessEqualInt32", signed, func(e *formula, x, y value) value { return compare(e, x, isa.EQ, e.minInts(x, y)) }))
 }

@@ -10,10 +10,12 @@ type step[R any] struct {
 	last []bool
 }
 
-// lastReaders returns, for each value, the last node that reads it on the way to the result, or 0 if none does.
+// lastReaders returns, for each value, the last node that reads it on the way to the results, or 0 if none does.
 func (e *formula) lastReaders() []value {
 	readers := make([]value, len(e.nodes))
-	readers[e.result] = value(len(e.nodes))
+	for _, result := range e.results {
+		readers[result] = value(len(e.nodes))
+	}
 	for v, n := range slices.Backward(e.nodes) {
 		for _, arg := range n.args {
 			if readers[v] > 0 {
@@ -26,9 +28,12 @@ func (e *formula) lastReaders() []value {
 
 // interleave emits a formula for several vectors, a node at a time, so that the CPU has independent work while it
 // waits for one. The vectors share each constant, which is loaded when it is first needed. Inputs holds the registers
-// of each input, and emit returns that of a step's result.
+// of each input, and emit returns that of a step's result. The registers of each result follow those of the one before.
 func interleave[R any](e *formula, inputs [][]R, emit func(step[R]) R) []R {
-	width, readers := len(inputs[0]), e.lastReaders()
+	width, readers := 1, e.lastReaders()
+	if len(inputs) > 0 {
+		width = len(inputs[0])
+	}
 	registers := slices.Concat(inputs, make([][]R, len(e.nodes)-len(inputs)))
 	for v, n := range e.nodes {
 		if len(n.args) == 0 || readers[v] == 0 {
@@ -49,7 +54,11 @@ func interleave[R any](e *formula, inputs [][]R, emit func(step[R]) R) []R {
 			registers[v] = append(registers[v], emit(s))
 		}
 	}
-	return registers[e.result]
+	var results []R
+	for _, result := range e.results {
+		results = append(results, registers[result]...)
+	}
+	return results
 }
 
 // registersFor returns how many registers interleave needs at once for that many vectors.
@@ -98,5 +107,7 @@ func (p *pool[R]) finish(s step[R], result R) R {
 	}
 	return result
 }
+
+func (p *pool[R]) free(r R) { delete(p.busy, r) }
 
 func (p *pool[R]) freeAll() { clear(p.busy) }

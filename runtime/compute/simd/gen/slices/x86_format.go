@@ -16,7 +16,9 @@ func loadX86(t isa.Target, f format, dst vector, src Mem) {
 	case words:
 		VPMOVZXWD(src, dst)
 	case bytes, bools:
-		VPMOVZXBD(src, dst)
+		isa.Pick(t, VPMOVZXBD, VPMOVZXBQ)(src, dst)
+	case lows:
+		VPMOVZXDQ(src, dst)
 	case doubles:
 		loadDoubles(t, dst, src)
 	default:
@@ -31,7 +33,9 @@ func storeX86(t isa.Target, f format, dst Mem, src Op) {
 	case words:
 		storeWords(t, dst, src)
 	case bytes, bools:
-		storeBytes(t, dst, src)
+		isa.Pick(t, storeBytes, storeBytesOfLongs)(t, dst, src)
+	case lows:
+		storeLows(t, dst, src)
 	case doubles:
 		storeDoubles(t, dst, src)
 	default:
@@ -70,6 +74,72 @@ func storeBytes(t isa.Target, dst Mem, src Op) {
 	packed := packWords(src).AsX()
 	VPACKUSWB(packed, packed, packed)
 	VMOVQ(packed, dst)
+}
+
+func packLows(src Op) reg.Register {
+	const evenElements = 0b1000
+	packed := YMM()
+	VPSHUFD(U8(evenElements), src, packed)
+	VPERMQ(U8(evenElements), packed, packed)
+	return packed.AsX()
+}
+
+func storeLows(t isa.Target, dst Mem, src Op) {
+	if t.Is512() {
+		VPMOVQD(src, dst)
+	} else {
+		VMOVDQU(packLows(src), dst)
+	}
+}
+
+func storeBytesOfLongs(t isa.Target, dst Mem, src Op) {
+	if t.Is512() {
+		VPMOVQB(src, dst)
+		return
+	}
+	packed := packLows(src)
+	VPACKUSDW(packed, packed, packed)
+	VPACKUSWB(packed, packed, packed)
+	VMOVD(packed, dst)
+}
+
+// loadPairs parts complex numbers. Shuffles do that within each 16 bytes, and a permutation puts the halves in order.
+func loadPairs(t isa.Target, re, im vector, src Mem) {
+	const evenElements, oddElements = 0x88, 0xdd
+	first, second := t.Load(src), t.Load(src.Offset(t.Bytes))
+	if t.Size == 4 {
+		VSHUFPS(U8(evenElements), second, first, re)
+		VSHUFPS(U8(oddElements), second, first, im)
+	} else {
+		VUNPCKLPD(second, first, re)
+		VUNPCKHPD(second, first, im)
+	}
+	permuteWords(t, "evensThenOdds", []uint64{0, 2, 4, 6, 1, 3, 5, 7}, re, im)
+}
+
+// storePairs undoes loadPairs, and overwrites the parts.
+func storePairs(t isa.Target, dst Mem, re, im vector) {
+	permuteWords(t, "halvesInTurn", []uint64{0, 4, 1, 5, 2, 6, 3, 7}, re, im)
+	first, second := t.Vec(), t.Vec()
+	isa.Pick(t, VUNPCKLPS, VUNPCKLPD)(im, re, first)
+	isa.Pick(t, VUNPCKHPS, VUNPCKHPD)(im, re, second)
+	t.Move(dst, first)
+	t.Move(dst.Offset(t.Bytes), second)
+}
+
+// permuteWords puts the eight words of each vector in the given order. Of four words, it swaps the middle ones.
+func permuteWords(t isa.Target, name string, order []uint64, vectors ...vector) {
+	var control Op = U8(0b11_01_10_00)
+	if t.Is512() {
+		control = t.Load(isa.Data(name, order...))
+	}
+	for _, v := range vectors {
+		if t.Is512() {
+			VPERMPD(v, control, v)
+		} else {
+			VPERMPD(control, v, v)
+		}
+	}
 }
 
 func loadDoubles(t isa.Target, dst vector, src Mem) {

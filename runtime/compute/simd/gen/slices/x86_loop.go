@@ -33,9 +33,18 @@ func (s *stream) allowScalar(t isa.Target, name string, spare Mem) {
 // repeat fills the spare vector with the element that the stream is at, and aims the stream at that.
 func (s *stream) repeat(t isa.Target, spare Mem) {
 	repeated := t.Vec()
-	map[int]func(...Op){1: VPBROADCASTB, 4: VBROADCASTSS, 8: VBROADCASTSD}[s.size](Mem{Base: s.at}, repeated)
+	switch element := (Mem{Base: s.at}); {
+	case s.size < 16:
+		map[int]func(...Op){1: VPBROADCASTB, 4: VBROADCASTSS, 8: VBROADCASTSD}[s.size](element, repeated)
+	case t.Is512():
+		VBROADCASTF32X4(element, repeated)
+	default:
+		VBROADCASTF128(element, repeated)
+	}
 	LEAQ(spare, s.at)
-	t.Move(Mem{Base: s.at}, repeated)
+	for part := range s.parts() {
+		t.Move(t.At(s.at, part), repeated)
+	}
 }
 
 // walk visits the next count vectors, and moves past them. With a step register, count is 1 or even.
@@ -82,7 +91,7 @@ func emitX86(t isa.Target, r routine) {
 	l := x86Loop{routine: r, layout: r.layoutFor(x86Target(t), t.Registers), x86Emitter: newX86Emitter(t)}
 	l.open()
 	for range l.totals {
-		l.sums = append(l.sums, t.Splat(r.identity))
+		l.sums = append(l.sums, t.SplatBits(r.identity))
 	}
 	l.wholeBundles()
 	if !r.converts() {
@@ -108,15 +117,15 @@ func (l *x86Loop) open() {
 	if len(l.in) > 1 {
 		spare := l.spareVectors()
 		for i := range l.inputs {
-			l.inputs[i].allowScalar(l.Target, operandNames[i], l.At(spare, i))
+			l.inputs[i].allowScalar(l.Target, operandNames[i], l.At(spare, i*l.in[i].parts()))
 		}
 	}
 }
 
-// spareVectors returns the address of an aligned vector on the stack for each input.
+// spareVectors returns the address of aligned vectors on the stack, one for each part of each input.
 func (l *x86Loop) spareVectors() reg.Register {
 	spare := GP64()
-	LEAQ(AllocLocal((len(l.in)+1)*l.Bytes).Offset(l.Bytes), spare)
+	LEAQ(AllocLocal((len(l.in)*l.in[0].parts()+1)*l.Bytes).Offset(l.Bytes), spare)
 	ANDQ(I8(-l.Bytes), spare)
 	return spare
 }
@@ -127,17 +136,13 @@ func (l *x86Loop) wholeBundles() {
 	CMPQ(l.left, count)
 	JLT(LabelRef("tail"))
 	Label("bundles")
-	in := make([][]vector, len(l.inputs))
-	for k, s := range l.inputs {
-		s.walk(l.width, func(_ int, at Mem) {
-			loaded := l.vectors.take()
-			loadX86(l.Target, s.format, loaded, at)
-			in[k] = append(in[k], loaded)
-		})
+	var in [][]vector
+	for _, s := range l.inputs {
+		in = append(in, l.read(s)...)
 	}
 	values := l.apply(l.formula, in...)
 	if l.out != nil {
-		l.output.walk(l.width, func(i int, at Mem) { storeX86(l.Target, *l.out, at, values[i]) })
+		l.write(values)
 	}
 	if l.fold != nil {
 		l.include(l.foldTo(l.totals, values))
@@ -146,6 +151,32 @@ func (l *x86Loop) wholeBundles() {
 	CMPQ(l.left, count)
 	JGE(LabelRef("bundles"))
 	Label("tail")
+}
+
+// read loads a bundle, and returns the vectors of each part.
+func (l *x86Loop) read(s stream) [][]vector {
+	parts := make([][]vector, s.parts())
+	s.walk(l.width, func(i int, at Mem) {
+		for k := range parts {
+			parts[k] = append(parts[k], l.vectors.take())
+		}
+		if s.paired {
+			loadPairs(l.Target, parts[0][i], parts[1][i], at)
+		} else {
+			loadX86(l.Target, s.format, parts[0][i], at)
+		}
+	})
+	return parts
+}
+
+func (l *x86Loop) write(values []vector) {
+	l.output.walk(l.width, func(i int, at Mem) {
+		if l.out.paired {
+			storePairs(l.Target, at, values[i], values[l.width+i])
+		} else {
+			storeX86(l.Target, *l.out, at, values[i])
+		}
+	})
 }
 
 // tail does what is left one masked vector at a time.
@@ -173,7 +204,7 @@ func (l *x86Loop) tail() {
 	}
 	if l.fold != nil {
 		kept := l.Vec()
-		l.Select(kept, mask, result, l.Splat(l.identity))
+		l.Select(kept, mask, result, l.SplatBits(l.identity))
 		l.include([]vector{kept})
 	}
 	SUBQ(count, l.left)

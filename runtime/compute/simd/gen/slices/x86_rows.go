@@ -74,7 +74,7 @@ func (l *x86Loop) foldRows(remaining Mem) {
 	rows.take(l.inputs[0].at)
 	Load(Param("width"), l.left)
 	for range l.totals {
-		l.sums = append(l.sums, l.Splat(l.identity))
+		l.sums = append(l.sums, l.SplatBits(l.identity))
 	}
 	l.wholeBundles()
 	l.tail()
