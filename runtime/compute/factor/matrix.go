@@ -1,107 +1,10 @@
 package factor
 
 import (
-	"math"
-	"math/cmplx"
-
-	"gonum.org/v1/gonum/cmplxs"
-	"gonum.org/v1/gonum/floats"
-
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/compute/prim"
+	"libtfgo/runtime/compute/simd"
 )
-
-// Scalar is the type of an element.
-type Scalar interface{ float64 | complex128 }
-
-func toComplex[T Scalar](x T) complex128 {
-	if r, ok := any(x).(float64); ok {
-		return complex(r, 0)
-	}
-	return any(x).(complex128)
-}
-
-// fromComplex drops the imaginary part if T has none.
-func fromComplex[T Scalar](z complex128) T {
-	if r, ok := any(real(z)).(T); ok {
-		return r
-	}
-	return any(z).(T)
-}
-
-// FromReal returns x as a T.
-func FromReal[T Scalar](x float64) T { return fromComplex[T](complex(x, 0)) }
-
-// RealPart returns x without its imaginary part.
-func RealPart[T Scalar](x T) float64 { return real(toComplex(x)) }
-
-// Conj returns the conjugate of x.
-func Conj[T Scalar](x T) T { return fromComplex[T](cmplx.Conj(toComplex(x))) }
-
-// Abs returns the size of x.
-func Abs[T Scalar](x T) float64 {
-	if r, ok := any(x).(float64); ok {
-		return math.Abs(r)
-	}
-	return cmplx.Abs(toComplex(x))
-}
-
-func conjugate[T Scalar](values []T) {
-	if z, ok := any(values).([]complex128); ok {
-		for i, value := range z {
-			z[i] = cmplx.Conj(value)
-		}
-	}
-}
-
-// AddScaled adds factor*x to dst.
-func AddScaled[T Scalar](dst []T, factor T, x []T) {
-	if r, ok := any(dst).([]float64); ok {
-		floats.AddScaled(r, any(factor).(float64), any(x).([]float64))
-		return
-	}
-	cmplxs.AddScaled(any(dst).([]complex128), any(factor).(complex128), any(x).([]complex128))
-}
-
-// dot conjugates neither vector.
-func dot[T Scalar](x, y []T) (sum T) {
-	if r, ok := any(x).([]float64); ok {
-		return any(floats.Dot(r, any(y).([]float64))).(T)
-	}
-	for i, value := range x {
-		sum += value * y[i]
-	}
-	return sum
-}
-
-// Norm returns the Euclidean length, without overflow on the way.
-func Norm[T Scalar](x []T) float64 {
-	if r, ok := any(x).([]float64); ok {
-		return floats.Norm(r, 2)
-	}
-	return cmplxs.Norm(any(x).([]complex128), 2)
-}
-
-// Divide divides each value by the divisor.
-func Divide[T Scalar](values []T, divisor T) {
-	for i := range values {
-		values[i] /= divisor
-	}
-}
-
-// Swap exchanges the elements of x and y.
-func Swap[T any](x, y []T) {
-	for i := range x {
-		x[i], y[i] = y[i], x[i]
-	}
-}
-
-// FillNaN makes each value NaN.
-func FillNaN[T Scalar](values []T) {
-	nan := fromComplex[T](cmplx.NaN())
-	for i := range values {
-		values[i] = nan
-	}
-}
 
 // Matrix is row-major, with a row every stride elements.
 type Matrix[T Scalar] struct {
@@ -145,6 +48,10 @@ func (m Matrix[T]) Set(src Matrix[T]) Matrix[T] {
 
 // SetAdjoint makes m the conjugate transpose of src.
 func (m Matrix[T]) SetAdjoint(src Matrix[T]) Matrix[T] {
+	if isReal[T]() && m.Cols >= shortVector {
+		simd.TransposeFloats(slicex.As[float64](m.Data), m.Stride, slicex.As[float64](src.Data), src.Stride, m.Rows, m.Cols)
+		return m
+	}
 	for i := range m.Rows {
 		row := m.Row(i)
 		for j := range row {

@@ -1,7 +1,7 @@
 package factor
 
 import (
-	"math"
+	"slices"
 
 	"libtfgo/runtime/compute/prim"
 )
@@ -29,51 +29,66 @@ func (r Reflections[T]) vector(k int) []T { return r.Vectors.Row(k)[k+r.shift:] 
 
 // aim replaces the contents of vector k with the reflection whose adjoint sends them to a multiple of the first axis,
 // and returns that multiple.
-func (r Reflections[T]) aim(k int) float64 {
+func (w *Work[T]) aim(r Reflections[T], k int) float64 {
 	v := r.vector(k)
 	head, tail := v[0], Norm(v[1:])
 	if tail == 0 && imag(toComplex(head)) == 0 {
 		v[0], r.Scales[k] = 0, 0
 		return RealPart(head)
 	}
-	length := math.Hypot(Abs(head), tail)
-	if RealPart(head) >= 0 {
-		length = -length
+	size := length(Abs(head), tail)
+	if size < nearlySubnormal {
+		setScaled(v, boost, v)
+		return w.aim(r, k) / boost
 	}
-	target := FromReal[T](length)
-	Divide(v[1:], head-target)
-	v[0], r.Scales[k] = 1, (target-head)/target
-	return length
+	if RealPart(head) >= 0 {
+		size = -size
+	}
+	target := FromReal[T](size)
+	w.divide(v[1:], head-target)
+	v[0], r.Scales[k] = 1, target-head
+	Divide(r.Scales[k:k+1], target)
+	return size
 }
+
+// roomToReflect returns the spare elements that reflecting a matrix needs.
+func (w *Work[T]) roomToReflect(a Matrix[T]) []T { return Room[T](w, a.Rows+a.Cols) }
 
 // zeroColumn makes reflection k the one that clears a's first column below its top, and applies its adjoint to a.
-// Sums is room for a row.
-func (r Reflections[T]) zeroColumn(k int, a Matrix[T], sums []T) {
+func (w *Work[T]) zeroColumn(r Reflections[T], k int, a Matrix[T], spare []T) {
 	v := r.vector(k)
 	for i := range v {
-		v[i], *a.At(i, 0) = *a.At(i, 0), 0
+		v[i], a.Data[i*a.Stride] = a.Data[i*a.Stride], 0
 	}
-	*a.At(0, 0) = FromReal[T](r.aim(k))
-	rest := a.From(0, 1)
-	sums = sums[:rest.Cols]
-	clear(sums)
-	for i, x := range v {
-		AddScaled(sums, Conj(x), rest.Row(i))
-	}
-	scale := Conj(r.Scales[k])
-	for i, x := range v {
-		AddScaled(rest.Row(i), -scale*x, sums)
-	}
+	a.Data[0] = FromReal[T](w.aim(r, k))
+	w.reflectColumns(v, Conj(r.Scales[k]), a.From(0, 1), spare)
 }
 
-// reflectRows multiplies a by reflection k from the right. Conjugates is room for a row.
-func (r Reflections[T]) reflectRows(k int, a Matrix[T], conjugates []T) {
-	v := r.vector(k)
-	conjugates = conjugates[:copy(conjugates, v)]
-	conjugate(conjugates)
-	for i := range a.Rows {
-		AddScaled(a.Row(i), -r.Scales[k]*dot(a.Row(i), v), conjugates)
+// conjugated returns the conjugate of v, for which it may use spare.
+func conjugated[T Scalar](v, spare []T) []T {
+	if !isReal[T]() {
+		v = spare[:copy(spare, v)]
+		conjugate(v)
 	}
+	return v
+}
+
+// reflectColumns multiplies a by a reflection from the left.
+func (w *Work[T]) reflectColumns(v []T, scale T, a Matrix[T], spare []T) {
+	if a.Cols == 0 {
+		return
+	}
+	sums := spare[:a.Cols]
+	clear(sums)
+	w.addRows(sums, conjugated(v, spare[a.Cols:]), a)
+	w.subtractOuter(a, v, setScaled(sums, scale, sums))
+}
+
+// reflectRows multiplies a by a reflection from the right.
+func (w *Work[T]) reflectRows(v []T, scale T, a Matrix[T], spare []T) {
+	dots := spare[:a.Rows]
+	w.dotRows(dots, a, v)
+	w.subtractOuter(a, setScaled(dots, scale, dots), conjugated(v, spare[a.Rows:]))
 }
 
 // applyGroup multiplies b from the left by the group of reflections from start on, or by its adjoint. With their
@@ -86,8 +101,11 @@ func (w *Work[T]) applyGroup(r Reflections[T], start int, b Matrix[T], adjoint b
 	}
 	defer w.freeFrom(len(w.blocks))
 	vectors := r.Vectors.Block(start, skipped, count, b.Rows)
-	conjugates, overlaps := w.Clone(vectors), w.NewMatrix(count, count)
-	conjugate(conjugates.Data)
+	conjugates, overlaps := vectors, w.NewMatrix(count, count)
+	if !isReal[T]() {
+		conjugates = w.Clone(vectors)
+		conjugate(conjugates.Data)
+	}
 	prim.MatMul(w.team, overlaps.factor(), conjugates.factor(), vectors.factor().T())
 	half := Upper
 	for i, scale := range r.Scales[start:][:count] {
@@ -107,6 +125,14 @@ func (w *Work[T]) applyGroup(r Reflections[T], start int, b Matrix[T], adjoint b
 
 // ApplyAll multiplies b by r from the left, and returns it.
 func (w *Work[T]) ApplyAll(r Reflections[T], b Matrix[T]) Matrix[T] {
+	const fewReflections = 12 // So few do not repay the preparations of a group.
+	if len(r.Scales) <= fewReflections {
+		spare := w.roomToReflect(b)
+		for k, scale := range slices.Backward(r.Scales) {
+			w.reflectColumns(r.vector(k), scale, b.From(k+r.shift, 0), spare)
+		}
+		return b
+	}
 	for group := (len(r.Scales)+groupSize-1)/groupSize - 1; group >= 0; group-- {
 		w.applyGroup(r, group*groupSize, b, false)
 	}
@@ -116,11 +142,11 @@ func (w *Work[T]) ApplyAll(r Reflections[T], b Matrix[T]) Matrix[T] {
 // FactorQR replaces a with R, and returns Q.
 func (w *Work[T]) FactorQR(a Matrix[T]) Reflections[T] {
 	count := min(a.Rows, a.Cols)
-	q, sums := w.NewReflections(count, a.Rows, 0), Room[T](w, groupSize)
+	q, spare := w.NewReflections(count, a.Rows, 0), w.roomToReflect(a)
 	for start := 0; start < count; start += groupSize {
 		end := min(start+groupSize, count)
 		for k := start; k < end; k++ {
-			q.zeroColumn(k, a.Block(k, k, a.Rows-k, end-k), sums)
+			w.zeroColumn(q, k, a.Block(k, k, a.Rows-k, end-k), spare)
 		}
 		w.applyGroup(q, start, a.From(0, end), true)
 	}
@@ -130,15 +156,15 @@ func (w *Work[T]) FactorQR(a Matrix[T]) Reflections[T] {
 // ToHessenberg replaces a with adjoint(Q)*a*Q, which is real on its first subdiagonal and zero below, and returns Q.
 // If a is Hermitian, what lies above the diagonal is left meaningless.
 func (w *Work[T]) ToHessenberg(a Matrix[T], hermitian bool) Reflections[T] {
-	q, spare := w.NewReflections(a.Rows-1, a.Rows, 1), Room[T](w, a.Rows)
+	q, spare := w.NewReflections(a.Rows-1, a.Rows, 1), w.roomToReflect(a)
 	for k := range a.Rows - 1 {
 		w.Poll()
-		q.zeroColumn(k, a.From(k+1, k), spare)
+		w.zeroColumn(q, k, a.From(k+1, k), spare)
+		first := 0
 		if hermitian {
-			q.reflectRows(k, a.From(k+1, k+1), spare)
-		} else {
-			q.reflectRows(k, a.From(0, k+1), spare)
+			first = k + 1
 		}
+		w.reflectRows(q.vector(k), q.Scales[k], a.From(first, k+1), spare)
 	}
 	return q
 }
@@ -149,16 +175,16 @@ func (w *Work[T]) toBidiagonal(a Matrix[T]) (left, right Reflections[T], diagona
 	n := a.Cols
 	left, right = w.NewReflections(n, a.Rows, 0), w.NewReflections(n-1, n, 1)
 	diagonal, above = Room[float64](w, n), Room[float64](w, n-1)
-	spare := Room[T](w, n)
+	spare := w.roomToReflect(a)
 	for k := range n {
 		w.Poll()
-		left.zeroColumn(k, a.From(k, k), spare)
+		w.zeroColumn(left, k, a.From(k, k), spare)
 		diagonal[k] = RealPart(*a.At(k, k))
 		if k < n-1 {
 			copy(right.vector(k), a.Row(k)[k+1:])
 			conjugate(right.vector(k))
-			above[k] = right.aim(k)
-			right.reflectRows(k, a.From(k+1, k+1), spare)
+			above[k] = w.aim(right, k)
+			w.reflectRows(right.vector(k), right.Scales[k], a.From(k+1, k+1), spare)
 		}
 	}
 	return left, right, diagonal, above

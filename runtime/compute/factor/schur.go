@@ -1,9 +1,6 @@
 package factor
 
-import (
-	"math"
-	"math/cmplx"
-)
+import "math/cmplx"
 
 // Epsilon is the distance from 1 to the next float64.
 const Epsilon = 0x1p-52
@@ -16,11 +13,11 @@ type rotation struct{ c, s complex128 }
 
 // zeroing returns the rotation that sends (x, y) to a multiple of (1, 0).
 func zeroing(x, y complex128) rotation {
-	length := math.Hypot(cmplx.Abs(x), cmplx.Abs(y))
-	if length == 0 {
+	size := length(Abs(x), Abs(y))
+	if size == 0 {
 		return rotation{c: 1}
 	}
-	return rotation{complex(real(x)/length, imag(x)/length), complex(real(y)/length, imag(y)/length)}
+	return rotation{complex(real(x)/size, imag(x)/size), complex(real(y)/size, imag(y)/size)}
 }
 
 func (r rotation) rows(top, bottom []complex128) {
@@ -80,7 +77,7 @@ func Schur(w *Work[complex128], a Matrix[complex128], withBasis bool) (t, basis 
 
 // deflate clears the element left of diagonal element k if it is negligible, and reports whether it did.
 func deflate(t Matrix[complex128], k int) bool {
-	negligible := cmplx.Abs(*t.At(k, k-1)) <= Epsilon*(cmplx.Abs(*t.At(k-1, k-1))+cmplx.Abs(*t.At(k, k)))
+	negligible := Abs(*t.At(k, k-1)) <= Epsilon*(Abs(*t.At(k-1, k-1))+Abs(*t.At(k, k)))
 	if negligible {
 		*t.At(k, k-1) = 0
 	}
@@ -92,12 +89,12 @@ func deflate(t Matrix[complex128], k int) bool {
 func shift(t Matrix[complex128], last, sweeps int) complex128 {
 	a, b, c, d := *t.At(last-1, last-1), *t.At(last-1, last), *t.At(last, last-1), *t.At(last, last)
 	if sweeps%10 == 0 {
-		return d + complex(0.75*cmplx.Abs(c), 0)
+		return d + complex(0.75*Abs(c), 0)
 	}
-	scale := complex(cmplx.Abs(a-d)+cmplx.Abs(b)+cmplx.Abs(c), 0)
+	scale := complex(Abs(a-d)+Abs(b)+Abs(c), 0)
 	half, coupling := (a-d)/scale/2, b/scale*(c/scale)
 	root := cmplx.Sqrt(half*half + coupling)
-	if cmplx.Abs(half+root) < cmplx.Abs(half-root) {
+	if Abs(half+root) < Abs(half-root) {
 		root = -root
 	}
 	if half+root == 0 {

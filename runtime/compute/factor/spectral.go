@@ -2,6 +2,7 @@ package factor
 
 import (
 	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/lapack"
 	"gonum.org/v1/gonum/lapack/gonum"
 )
@@ -13,10 +14,11 @@ func SetReals[T Scalar](dst []T, values []float64) {
 	}
 }
 
-// realIdentity returns an identity matrix with an odd stride. Gonum walks down its columns, and a stride that is a
-// power of two would keep evicting the same cache lines.
+// smallBand is the size up to which gonum finds the vectors of a band. They then have the signs that LAPACK gives.
+const smallBand = 32
+
 func (w *Work[T]) realIdentity(n int) Matrix[float64] {
-	return Matrix[float64]{Room[float64](w, n*(n|1)), n, n, n | 1}.SetIdentity()
+	return MatrixOf(Room[float64](w, n*n), n, n).SetIdentity()
 }
 
 // HermitianEigen returns the eigenvalues of a, from the least up. A is Hermitian, finite and not empty, and is
@@ -33,14 +35,27 @@ func (w *Work[T]) HermitianEigen(a, vectors Matrix[T]) (values []float64, conver
 	if vectors.Cols == 0 {
 		return values, gonum.Implementation{}.Dsterf(n, values, beside)
 	}
-	rotated := w.realIdentity(n)
-	converged = gonum.Implementation{}.Dsteqr(lapack.EVOrig, n, values, beside,
-		rotated.Data, rotated.Stride, Room[float64](w, 2*n))
+	if n > smallBand {
+		b, rows := band{values, beside}, w.newBasis(n)
+		converged = b.eigen(rows)
+		b.sort(floats.MinIdx, rows)
+		w.ApplyAll(q, vectors.setColumns(rows.Matrix))
+		return values, converged
+	}
+	rotated, converged := w.smallEigen(band{values, beside})
 	for i := range n {
 		SetReals(vectors.Row(i), rotated.Row(i))
 	}
 	w.ApplyAll(q, vectors)
 	return values, converged
+}
+
+// smallEigen sorts the eigenvalues on the diagonal, and returns the eigenvectors as columns.
+func (w *Work[T]) smallEigen(b band) (vectors Matrix[float64], converged bool) {
+	n := len(b.diagonal)
+	vectors = w.realIdentity(n)
+	return vectors, gonum.Implementation{}.Dsteqr(lapack.EVOrig, n, b.diagonal, b.beside,
+		vectors.Data, vectors.Stride, Room[float64](w, 2*n))
 }
 
 // SVD returns the singular values of a, which is finite and not empty, from the largest down. If u has columns, it
@@ -51,19 +66,29 @@ func (w *Work[T]) SVD(a, u, v Matrix[T]) (values []float64, converged bool) {
 		u, v = v, u
 	}
 	left, right, values, above := w.toBidiagonal(w.CopyOf(a, wide))
-	n := len(values)
-	// Both sets of vectors are rotated as rows, which lie together in memory.
-	leftRows, rightRows := Matrix[float64]{Stride: 1}, Matrix[float64]{Stride: 1}
-	if u.Cols > 0 {
-		leftRows, rightRows = w.realIdentity(n), w.realIdentity(n)
-	}
-	converged = gonum.Implementation{}.Dbdsqr(blas.Upper, n, rightRows.Cols, 0, leftRows.Cols, values, above,
-		rightRows.Data, rightRows.Stride, nil, 1, leftRows.Data, leftRows.Stride, Room[float64](w, 4*n))
+	leftRows, rightRows, converged := w.bandSVD(band{values, above}, u.Cols > 0)
 	if u.Cols > 0 {
 		w.ApplyAll(left, u.SetIdentity().setColumns(leftRows))
 		w.ApplyAll(right, v.setColumns(rightRows))
 	}
 	return values, converged
+}
+
+// bandSVD leaves the singular values on the diagonal. Both sets of vectors are rows, which lie together in memory.
+func (w *Work[T]) bandSVD(b band, withVectors bool) (left, right Matrix[float64], converged bool) {
+	n := len(b.diagonal)
+	if withVectors && n > smallBand {
+		lefts, rights := w.newBasis(n), w.newBasis(n)
+		converged = b.svd(lefts, rights)
+		b.sort(floats.MaxIdx, lefts, rights)
+		return lefts.Matrix, rights.Matrix, converged
+	}
+	left.Stride, right.Stride = 1, 1
+	if withVectors {
+		left, right = w.realIdentity(n), w.realIdentity(n)
+	}
+	return left, right, gonum.Implementation{}.Dbdsqr(blas.Upper, n, right.Cols, 0, left.Cols, b.diagonal, b.beside,
+		right.Data, right.Stride, nil, 1, left.Data, left.Stride, Room[float64](w, 4*n))
 }
 
 // setColumns puts the transpose of src in the top left corner of m.

@@ -5,18 +5,31 @@
 package factor
 
 import (
+	"unsafe"
+
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/prim"
+	"libtfgo/runtime/compute/simd"
 )
 
 // Work is the threads and the scratch memory for one member of a batch.
 type Work[T Scalar] struct {
 	team   parallel.Team
+	dense  *simd.Dense[float64]
 	blocks []buffer.Block
+	// unused is what is left of a block that every member of the batch takes its small arrays from.
+	unused []byte
+	// Assembly reads these, which would otherwise be allocated for each call.
+	divisor [1]float64
+	factors [solvedRows]T
 }
+
+// sharedBytes is the size of the block for small arrays.
+const sharedBytes = 16 << 10
 
 // Each calls body for each member of a batch. Cost is the work for one, as parallel.Grain counts it. A large batch is
 // divided between the threads. In a small one, each member uses all of them.
@@ -26,10 +39,12 @@ func Each[T Scalar](team parallel.Team, count, cost int, body func(w *Work[T], i
 		inner, outer = outer, inner
 	}
 	outer.For(count, parallel.Grain(cost), func(start, end int) {
-		w := &Work[T]{team: inner}
+		w, shared := &Work[T]{team: inner, dense: simd.DenseFor[float64]()}, buffer.NewScratch[byte](sharedBytes)
+		defer shared.Free()
 		defer w.freeFrom(0)
 		for index := start; index < end; index++ {
 			w.Poll()
+			w.unused = shared.Data
 			body(w, index)
 			w.freeFrom(0)
 		}
@@ -49,6 +64,11 @@ func (w *Work[T]) freeFrom(kept int) {
 
 // Room returns count elements with arbitrary values, which are freed when this member of the batch is done.
 func Room[E any, T Scalar](w *Work[T], count int) []E {
+	if size := int(unsafe.Sizeof(*new(E))); count >= 0 && count <= len(w.unused)/size {
+		room := slicex.As[E](w.unused[:count*size])
+		w.unused = w.unused[(count*size+buffer.Alignment-1)&-buffer.Alignment:]
+		return room
+	}
 	scratch := buffer.NewScratch[E](count)
 	w.blocks = append(w.blocks, scratch.Block)
 	return scratch.Data

@@ -1,0 +1,163 @@
+package factor
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/compute/simd"
+)
+
+func inWork(body func(w *Work[float64])) {
+	Each(parallel.Team{}, 1, 1, func(w *Work[float64], _ int) { body(w) })
+}
+
+func matrixBy(rows, cols int, element func(i, j float64) float64) Matrix[float64] {
+	m := MatrixOf(make([]float64, rows*cols), rows, cols)
+	for i := range m.Data {
+		m.Data[i] = element(float64(i/cols), float64(i%cols))
+	}
+	return m
+}
+
+func noise(rows, cols int) Matrix[float64] {
+	random := rand.New(rand.NewPCG(1, 1))
+	return matrixBy(rows, cols, func(_, _ float64) float64 { return random.NormFloat64() })
+}
+
+// hardMatrices have values that are repeated, clustered, graded or zero.
+func hardMatrices(n int) map[string]Matrix[float64] {
+	size, random := float64(n), rand.New(rand.NewPCG(2, 2))
+	banded := func(diagonal, above func(i float64) float64) Matrix[float64] {
+		return matrixBy(n, n, func(i, j float64) float64 {
+			switch j - i {
+			case 0:
+				return diagonal(i)
+			case 1:
+				return above(i)
+			}
+			return 0
+		})
+	}
+	always := func(value float64) func(float64) float64 { return func(float64) float64 { return value } }
+	falling := func(i float64) float64 { return math.Pow(0.1, i) }
+	rising := func(i float64) float64 { return falling(size - i) }
+	wild := func(float64) float64 { return math.Ldexp(random.NormFloat64(), -random.IntN(600)) }
+	return map[string]Matrix[float64]{
+		"noise":     noise(n, n),
+		"zero":      banded(always(0), always(0)),
+		"ones":      matrixBy(n, n, func(_, _ float64) float64 { return 1 }),
+		"huge":      matrixBy(n, n, func(_, _ float64) float64 { return 1e200 * random.NormFloat64() }),
+		"tiny":      matrixBy(n, n, func(_, _ float64) float64 { return 1e-200 * random.NormFloat64() }),
+		"Hilbert":   matrixBy(n, n, func(i, j float64) float64 { return 1 / (i + j + 1) }),
+		"Wilkinson": banded(func(i float64) float64 { return math.Abs(i - size/2) }, always(1)),
+		"cluster":   banded(always(1), always(3e-15)),
+		"hollow":    banded(always(0), always(1)),
+		"faint":     banded(always(1e-9), always(1)),
+		"holes":     banded(func(i float64) float64 { return math.Mod(i, 5) }, always(1)),
+		"falling":   banded(falling, falling),
+		"rising":    banded(rising, rising),
+		"wild":      banded(wild, wild),
+	}
+}
+
+// checkFactors fails unless u and v are orthogonal, and a is u*diag(values)*adjoint(v).
+func checkFactors(t *testing.T, w *Work[float64], a, u Matrix[float64], values []float64, v Matrix[float64]) {
+	t.Helper()
+	same := func(what string, got, want Matrix[float64]) {
+		AddScaled(got.Data, -1, want.Data)
+		if distance := Norm(got.Data); !(distance <= 5e-14*Norm(want.Data)) {
+			t.Errorf("%s is off by %v", what, distance)
+		}
+	}
+	scaled := w.Adjoint(v)
+	for i, value := range values {
+		floats.Scale(value, scaled.Row(i))
+	}
+	same("the product", w.Product(u, scaled), a)
+	for _, vectors := range []Matrix[float64]{u, v} {
+		same("a basis", w.Product(w.Adjoint(vectors), vectors), w.realIdentity(vectors.Cols))
+	}
+}
+
+func TestHardMatricesDecompose(t *testing.T) {
+	simd.ForEachLevel(func(level simd.Level) {
+		for _, n := range []int{3, smallBand + 1, 75} {
+			for name, a := range hardMatrices(n) {
+				t.Run(fmt.Sprint(level, "/", name, "/", n), func(t *testing.T) {
+					inWork(func(w *Work[float64]) { checkDecompositions(t, w, a) })
+				})
+			}
+		}
+	})
+}
+
+func checkDecompositions(t *testing.T, w *Work[float64], a Matrix[float64]) {
+	n := a.Rows
+	u, v := w.NewMatrix(n, n), w.NewMatrix(n, n)
+	values, converged := w.SVD(a, u, v)
+	checkFactors(t, w, a, u, values, v)
+	slices.Reverse(values)
+	if !converged || !slices.IsSorted(values) || values[0] < 0 {
+		t.Errorf("the singular values are %v (converged: %v)", values, converged)
+	}
+	symmetric := w.NewMatrix(n, n).SetHermitian(w.Adjoint(a))
+	values, converged = w.HermitianEigen(w.Clone(symmetric), v)
+	checkFactors(t, w, symmetric, v, values, v)
+	if !converged || !slices.IsSorted(values) {
+		t.Errorf("the eigenvalues are %v (converged: %v)", values, converged)
+	}
+}
+
+// Without vectors, gonum finds each value of a bidiagonal matrix to its last digits.
+func TestSmallSingularValuesKeepTheirDigits(t *testing.T) {
+	const n = 60
+	inWork(func(w *Work[float64]) {
+		for _, name := range []string{"falling", "rising"} {
+			a := hardMatrices(n)[name]
+			got, _ := w.SVD(a, w.NewMatrix(n, n), w.NewMatrix(n, n))
+			want, _ := w.SVD(a, Matrix[float64]{}, Matrix[float64]{})
+			if !slices.EqualFunc(got, want, func(x, y float64) bool { return math.Abs(x-y) <= 1e-11*y }) {
+				t.Errorf("%s has the values %v, want %v", name, got, want)
+			}
+		}
+	})
+}
+
+// The sizes are those at which threads share the columns, and a Cholesky factor takes several bands.
+func TestLargeSystemsAreSolved(t *testing.T) {
+	const n, sides = 170, 150
+	inWork(func(w *Work[float64]) {
+		a, b := noise(n, 2*n), noise(n, sides)
+		gram := w.Product(a, w.Adjoint(a))
+		byLU, byCholesky, root := w.NewMatrix(n, sides), w.Clone(b), w.Clone(gram)
+		w.SolveLU(w.FactorLU(w.Clone(gram)), byLU, b)
+		w.Cholesky(root)
+		w.SolveTriangular(root, Lower, byCholesky)
+		w.SolveTriangular(root, Upper, byCholesky)
+		for _, x := range []Matrix[float64]{byLU, byCholesky} {
+			if distance := floats.Distance(w.Product(gram, x).Data, b.Data, 2); !(distance < 1e-10) {
+				t.Errorf("a solution is off by %v", distance)
+			}
+		}
+	})
+}
+
+func BenchmarkEigenvectorsOfBand(b *testing.B) {
+	const n = 200
+	start := func() band { return band{noise(1, n).Data, noise(1, n-1).Data} }
+	serial := func(body func(w *Work[float64], _ int)) func(*testing.B) {
+		return func(b *testing.B) {
+			for b.Loop() {
+				Each(parallel.Team{}.Serial(), 1, 1, body)
+			}
+		}
+	}
+	b.Run("own", serial(func(w *Work[float64], _ int) { start().eigen(w.newBasis(n)) }))
+	b.Run("gonum", serial(func(w *Work[float64], _ int) { w.smallEigen(start()) }))
+}
