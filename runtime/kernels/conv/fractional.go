@@ -133,18 +133,20 @@ func partsRegion(image tensor.Shape, rows, cols []int, overlapping bool) region 
 
 func fractionalMax[T tensor.Real](f *fractional, c *op.Call) {
 	in, out := op.In[T](c, 0), op.Out[T](c, 0)
-	eachGreatest(c, f.draw(c), in, func(to, from int) { out[to] = in[from] })
+	eachWindow(c, f.draw(c), func(w *window[T]) {
+		w.findGreatest(in)
+		copy(out[w.out:], w.values)
+	})
 }
 
 func fractionalMean[T tensor.Real](f *fractional, c *op.Call) {
 	in, out := op.In[T](c, 0), op.Out[T](c, 0)
-	eachWindow(c, f.draw(c), func(to int, places []int, count int) {
-		for i := range count {
-			var sum T
-			for _, place := range places {
-				sum += in[place+i]
-			}
-			out[to+i] = sum / T(len(places))
+	eachWindow(c, f.draw(c), func(w *window[T]) {
+		clear(w.values)
+		for _, start := range w.ins {
+			w.add(w.values, w.values, w.part(in, start))
 		}
+		w.number[0] = T(len(w.ins))
+		w.div(w.part(out, w.out), w.values, w.number)
 	})
 }

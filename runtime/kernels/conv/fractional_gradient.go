@@ -67,11 +67,14 @@ func fractionalMaxGradientShape(s *op.Shapes) {
 func fractionalMaxGradient[T tensor.Real](overlapping bool, c *op.Call) {
 	prim.Fill(c.Team(), c.Out(0), nil)
 	in, greatest, gradient, sums := op.In[T](c, 0), op.In[T](c, 1), op.In[T](c, 2), op.Out[T](c, 0)
-	eachGreatest(c, givenRegion(c, 2, overlapping), in, func(from, to int) {
-		if in[to] != greatest[from] {
-			status.Refusef("element %d of orig_output is %v, but the greatest in its window is %v", from, greatest[from], in[to])
+	eachWindow(c, givenRegion(c, 2, overlapping), func(w *window[T]) {
+		w.findGreatest(in)
+		for i, given := range w.part(greatest, w.out) {
+			if given != w.values[i] {
+				status.Refusef("element %d of orig_output is %v, but the greatest in its window is %v", w.out+i, given, w.values[i])
+			}
 		}
-		sums[to] += gradient[from]
+		w.addToGreatest(sums, gradient)
 	})
 }
 

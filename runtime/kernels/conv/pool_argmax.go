@@ -51,8 +51,13 @@ func poolWithArgmax[T tensor.Real](p argmaxPooling, c *op.Call) {
 		if !p.wholeBatch {
 			period /= c.In(0).Dim(0)
 		}
-		eachGreatest(c, p.region(c, c.Shape(0)), in, func(to, from int) {
-			out[to], places[to] = in[from], int64(from%period)
+		eachWindow(c, p.region(c, c.Shape(0)), func(w *window[T]) {
+			w.findGreatest(in)
+			copy(out[w.out:], w.values)
+			origin := w.ins[0] - w.ins[0]%period
+			for channel := range w.values {
+				places[w.out+channel] = int64(w.placeOf(channel) - origin)
+			}
 		})
 	}
 	c.SetOut(1, c.Converted(indexes, c.OutType(1)))

@@ -1,10 +1,9 @@
 package conv
 
 import (
-	"math"
-
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/prim"
+	"libtfgo/runtime/compute/simd"
 	"libtfgo/runtime/op"
 )
 
@@ -83,9 +82,10 @@ func newMaxPoolGradient(a *op.Attrs) op.Kernel {
 
 func maxPoolGradient[T tensor.Real](p *pooling, c *op.Call) {
 	p.accumulate(c, func(out *tensor.Tensor) {
-		sums, gradient := tensor.Data[T](out), tensor.Data[T](p.Image(c, 2))
-		eachGreatest(c, p.region(c, c.Shape(0)), tensor.Data[T](p.Image(c, 0)), func(from, to int) {
-			sums[to] += gradient[from]
+		sums, in, gradient := tensor.Data[T](out), tensor.Data[T](p.Image(c, 0)), tensor.Data[T](p.Image(c, 2))
+		eachWindow(c, p.region(c, c.Shape(0)), func(w *window[T]) {
+			w.findGreatest(in)
+			w.addToGreatest(sums, gradient)
 		})
 	})
 }
@@ -98,17 +98,16 @@ func newMaxPool3DGradient(a *op.Attrs) op.Kernel {
 // maxPool3DGradient gives the whole gradient to every input that is close to the greatest, unlike the op for two
 // dimensions.
 func maxPool3DGradient(p *pooling, c *op.Call) {
-	const tolerance = 1e-5
+	r, tolerance, zero := simd.Floats[float32](), []float32{1e-5}, []float32{0}
 	p.accumulate(c, func(out *tensor.Tensor) {
 		input := func(i int) []float32 { return tensor.Data[float32](c.Converted(p.Image(c, i), tensor.Float32)) }
 		sums, in, greatest, gradient := tensor.Data[float32](out), input(0), input(1), input(2)
-		eachWindow(c, p.region(c, c.Shape(0)), func(from int, places []int, count int) {
-			for _, place := range places {
-				for i := range count {
-					if math.Abs(float64(in[place+i]-greatest[from+i])) < tolerance {
-						sums[place+i] += gradient[from+i]
-					}
-				}
+		eachWindow(c, p.region(c, c.Shape(0)), func(w *window[float32]) {
+			for _, start := range w.ins {
+				r.Sub(w.values, w.part(in, start), w.part(greatest, w.out))
+				r.Abs(w.values, w.values)
+				r.WhereGreater(w.values, tolerance, w.values, w.part(gradient, w.out), zero)
+				r.Add(w.part(sums, start), w.part(sums, start), w.values)
 			}
 		})
 	})
@@ -137,11 +136,11 @@ func secondGradient[T tensor.Real](p *pooling, c *op.Call) {
 	p.accumulate(c, func(out *tensor.Tensor) {
 		picked, in := tensor.Data[T](out), tensor.Data[T](p.Image(c, 0))
 		greatest, gradient := tensor.Data[T](p.Image(c, 1)), tensor.Data[T](p.Image(c, 2))
-		eachWindow(c, p.region(c, c.Shape(0)), func(to int, places []int, count int) {
-			for i := range count {
-				for _, place := range places {
-					if in[place+i] == greatest[to+i] {
-						picked[to+i] = gradient[place+i]
+		eachWindow(c, p.region(c, c.Shape(0)), func(w *window[T]) {
+			for i, wanted := range w.part(greatest, w.out) {
+				for _, start := range w.ins {
+					if in[start+i] == wanted {
+						picked[w.out+i] = gradient[start+i]
 						break
 					}
 				}

@@ -42,6 +42,38 @@ func TestPooling(t *testing.T) {
 	})
 }
 
+// Each channel has its own ties, and the strips are whole and broken.
+func TestPoolsOfManyChannelsMatchThoseOfEach(t *testing.T) {
+	s, attrs := NewScript(t), Attrs{"padding": "SAME", "strides": []int{1, 2, 2, 1}, "ksize": []int{1, 3, 3, 1}}
+	const height, width, pooledHeight, pooledWidth = 5, 6, 3, 3
+	for _, channels := range []int{3, 37, 530} {
+		in, gradient := Iota(1, height, width, channels), Iota(1, pooledHeight, pooledWidth, channels)
+		values, sums, places := tensor.Data[float32](in), make([]float32, in.Count()), make([]int64, gradient.Count())
+		for i, value := range tensor.Data[float32](Random(1, in.Count())) {
+			values[i] = float32(int(3 * value))
+		}
+		for out := range places {
+			row, col, best := out/channels/pooledWidth, out/channels%pooledWidth, -1
+			for y := max(2*row-1, 0); y < min(2*row+2, height); y++ {
+				for x := 2 * col; x < min(2*col+3, width); x++ {
+					if at := (y*width+x)*channels + out%channels; best < 0 || values[at] > values[best] {
+						best = at
+					}
+				}
+			}
+			places[out] = int64(best)
+			sums[best] += float32(out)
+		}
+		for _, dtype := range []tensor.DType{tensor.Float32, tensor.Float64, tensor.Int32} {
+			pooled := s.All("MaxPoolWithArgmax", attrs, As(dtype, in))
+			got := As(tensor.Float32, s.Do("MaxPoolGrad", attrs, As(dtype, in), pooled[0], As(dtype, gradient)))
+			if !slices.Equal(tensor.Data[int64](pooled[1]), places) || !slices.Equal(tensor.Data[float32](got), sums) {
+				t.Errorf("the places or the gradient of %d channels of %v are wrong", channels, dtype)
+			}
+		}
+	}
+}
+
 func TestDilation(t *testing.T) {
 	in, filter, attrs := line(1, 5, 3), Shaped(Floats(0, 3), 1, 2, 1), along("SAME", 1, "rates", []int{1, 1, 1, 1})
 	bytes := func(t *tensor.Tensor) *tensor.Tensor { return As(tensor.Uint8, t) }

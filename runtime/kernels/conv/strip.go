@@ -3,12 +3,12 @@ package conv
 import (
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
-	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/op"
 )
 
-const stripChannels = 32
+// A strip has a multiple of stripUnit channels, unless it is the last, and at most maxStripChannels.
+const stripUnit, maxStripChannels = 16, 512
 
 // strip is some neighbouring channels of one image. No window reaches outside it, so a thread that has a strip may
 // add to any of its elements.
@@ -20,11 +20,13 @@ type strip struct {
 
 // eachStrip visits the strips of a batch. Cost is the work for one channel of one image.
 func eachStrip(c *op.Call, batch, channels, cost int, visit func(strip)) {
-	strips := (channels + stripChannels - 1) / stripChannels
-	c.Team().For(batch*strips, parallel.Grain(cost*min(channels, stripChannels)), func(start, end int) {
+	wanted := (c.Team().Size()-1)/max(batch, 1) + 1 // Wide strips are the quickest, but each thread needs one.
+	width := min(((channels-1)/(wanted*stripUnit)+1)*stripUnit, maxStripChannels)
+	strips := (channels + width - 1) / width
+	c.Team().For(batch*strips, parallel.Grain(cost*min(channels, width)), func(start, end int) {
 		for i := start; i < end; i++ {
-			first := i % strips * stripChannels
-			visit(strip{c, i / strips, first, min(stripChannels, channels-first), channels})
+			first := i % strips * width
+			visit(strip{c, i / strips, first, min(width, channels-first), channels})
 		}
 	})
 }
@@ -50,75 +52,4 @@ type region struct {
 
 func regionOf(w prim.Window) region {
 	return region{w.Batch, w.Channels, w.Axes[0].Out * w.Axes[1].Out * w.Axes[2].Out, w.EachTap}
-}
-
-const typicalTaps = 8
-
-// eachGreatest calls visit with each output element and the first of the greatest input elements in its window. No
-// window is empty. Calls that overlap in time are for different strips.
-func eachGreatest[T tensor.Real](c *op.Call, r region, in []T, visit func(out, in int)) {
-	eachStrip(c, r.batch, r.channels, r.outPixels*typicalTaps, func(s strip) {
-		var places [stripChannels]int
-		var started bool
-		compare := func(_, pixel int) {
-			at := s.at(pixel)
-			if started {
-				keepGreater(places[:s.count], in, at)
-				return
-			}
-			for i := range places[:s.count] {
-				places[i] = at + i
-			}
-			started = true
-		}
-		s.eachPixel(r.outPixels, func(pixel int) {
-			started = false
-			r.eachTap(pixel, compare)
-			for i, place := range places[:s.count] {
-				visit(s.at(pixel)+i, place)
-			}
-		})
-	})
-}
-
-// keepGreater moves each of the places to its counterpart from at on, if the value there is greater. It is written so
-// that it needs no branch, which the CPU could not predict.
-func keepGreater[T tensor.Real](places []int, in []T, at int) {
-	for i, value := range in[at:][:len(places)] {
-		place := places[i]
-		if value > in[place] {
-			place = at + i
-		}
-		places[i] = place
-	}
-}
-
-// eachWindow calls visit with the first element of each strip of each output pixel, those of the input pixels in its
-// window, and the strip's length. Calls that overlap in time are for different strips.
-func eachWindow(c *op.Call, r region, visit func(out int, ins []int, count int)) {
-	eachStrip(c, r.batch, r.channels, r.outPixels*typicalTaps, func(s strip) {
-		var ins []int
-		collect := func(_, pixel int) { ins = append(ins, s.at(pixel)) }
-		s.eachPixel(r.outPixels, func(pixel int) {
-			ins = ins[:0]
-			r.eachTap(pixel, collect)
-			visit(s.at(pixel), ins, s.count)
-		})
-	})
-}
-
-// spreadMeans adds to out, in equal parts over its window, each element of gradient.
-func spreadMeans[T tensor.Float](c *op.Call, r region, out, gradient []T) {
-	eachWindow(c, r, func(from int, places []int, count int) {
-		var shares [stripChannels]T
-		for i, value := range gradient[from:][:count] {
-			shares[i] = value / T(len(places))
-		}
-		for _, place := range places {
-			sums := out[place:][:count]
-			for i := range sums {
-				sums[i] += shares[i]
-			}
-		}
-	})
 }

@@ -15,29 +15,26 @@ import (
 
 func init() {
 	op.Register(
-		op.Def{Name: "LRN", New: localNorming(localNorm.forward)},
-		op.Def{Name: "LRNGrad", New: localNorming(localNorm.backward)},
+		op.Def{Name: "LRN", New: localNorming((*pixelBlock).forward)},
+		op.Def{Name: "LRNGrad", New: localNorming((*pixelBlock).backward)},
 	)
 }
 
 // localNorm divides each channel of a pixel by (bias + alpha * the sum of the squares of its neighbours) to the beta.
 type localNorm struct {
 	*simd.FloatRoutines[float32]
-	pixel  pixelFunc
-	radius int
+	compute func(b *pixelBlock, dst []float32, in [3][]float32)
+	radius  int
 	// These are slices of one element, which is how the vector routines take a scalar. Power is -beta, and slope is
 	// -2*alpha*beta.
 	bias, alpha, power, slope []float32
 }
 
-// pixelFunc computes one output pixel from the same pixel of each input. A and b are scratch space of a pixel each.
-type pixelFunc func(k localNorm, dst []float32, in [3][]float32, a, b []float32)
-
-func localNorming(pixel pixelFunc) func(*op.Attrs) op.Kernel {
+func localNorming(compute func(*pixelBlock, []float32, [3][]float32)) func(*op.Attrs) op.Kernel {
 	return func(a *op.Attrs) op.Kernel {
 		alpha, beta := a.Float("alpha"), a.Float("beta")
-		k := localNorm{
-			FloatRoutines: simd.Floats[float32](), pixel: pixel, radius: a.Int("depth_radius"),
+		k := &localNorm{
+			FloatRoutines: simd.Floats[float32](), compute: compute, radius: a.Int("depth_radius"),
 			bias: []float32{a.Float("bias")}, alpha: []float32{alpha},
 			power: []float32{-beta}, slope: []float32{-2 * alpha * beta},
 		}
@@ -55,41 +52,77 @@ func shapeLocalNorm(s *op.Shapes) {
 	}
 }
 
-func (k localNorm) run(c *op.Call) {
+// pixelBlock is one thread's room for some pixels, which it computes together.
+type pixelBlock struct {
+	*localNorm
+	// reach is the radius, or less if that takes in all the channels.
+	depth, reach int
+	norms, spare []float32
+	// padded has reach zeros before and after each pixel, so that one long sum serves them all. Sums, pairs and
+	// morePairs have its length.
+	padded, sums, pairs, morePairs []float32
+}
+
+func (k *localNorm) run(c *op.Call) {
+	const blockChannels, buffers = 1024, 6
 	out, depth := op.Out[float32](c, 0), c.In(0).Dim(-1)
-	cost := (depth + prim.CostFunction) * (2*min(k.radius, depth) + 2*prim.CostScalar)
-	c.Team().For(len(out)/max(depth, 1), parallel.Grain(cost), func(start, end int) {
-		spare := buffer.NewScratch[float32](2 * depth)
-		defer spare.Free()
-		var in [3][]float32
-		for at := start * depth; at < end*depth; at += depth {
+	if len(out) == 0 {
+		return
+	}
+	reach := min(k.radius, depth-1)
+	c.Team().For(len(out)/depth, parallel.Grain(4*prim.CostScalar*depth), func(start, end int) {
+		pixels := min(max(blockChannels/(depth+reach), 1), end-start)
+		size := pixels*(depth+reach) + reach
+		scratch := buffer.NewScratch[float32](buffers * size)
+		defer scratch.Free()
+		room := func(i int) []float32 { return scratch.Data[i*size:][:size] }
+		b := pixelBlock{k, depth, reach, room(0), room(1), room(2), room(3), room(4), room(5)}
+		clear(b.padded)
+		for ; start < end; start += pixels {
+			from, to := start*depth, min(start+pixels, end)*depth
+			var in [3][]float32
 			for i := range c.Inputs() {
-				in[i] = op.In[float32](c, i)[at:][:depth]
+				in[i] = op.In[float32](c, i)[from:to]
 			}
-			k.pixel(k, out[at:][:depth], in, spare.Data[:depth], spare.Data[depth:])
+			b.norms, b.spare = b.norms[:to-from], b.spare[:to-from]
+			k.compute(&b, out[from:to], in)
 		}
 	})
 }
 
-// sumNeighbours sets each element of dst to the sum of those of x within the radius.
-func (k localNorm) sumNeighbours(dst, x []float32) {
-	copy(dst, x)
-	for distance := 1; distance <= min(k.radius, len(x)-1); distance++ {
-		overlap := len(x) - distance
-		k.Add(dst[distance:], dst[distance:], x[:overlap])
-		k.Add(dst[:overlap], dst[:overlap], x[distance:])
+// sumNeighbours sets each element of dst to the sum of those of x within the radius. It puts a window together from
+// sums of 1, 2, 4 and more neighbours.
+func (b *pixelBlock) sumNeighbours(dst, x []float32) {
+	pixels, stride := len(x)/b.depth, b.depth+b.reach
+	for pixel := range pixels {
+		copy(b.padded[pixel*stride+b.reach:], x[pixel*b.depth:][:b.depth])
+	}
+	count := pixels*stride - b.reach
+	runs, sums, covered := b.padded[:count+2*b.reach], b.padded[:count], 1
+	free, other := b.pairs, b.morePairs
+	for half := 1; half <= b.reach; half *= 2 {
+		doubled := free[:len(runs)-half]
+		b.Add(doubled, runs[:len(doubled)], runs[half:])
+		runs, free, other = doubled, other, free
+		if b.reach&half != 0 {
+			b.Add(b.sums[:count], sums, runs[covered:][:count])
+			sums, covered = b.sums[:count], covered+2*half
+		}
+	}
+	for pixel := range pixels {
+		copy(dst[pixel*b.depth:][:b.depth], sums[pixel*stride:])
 	}
 }
 
-// norms sets dst to bias + alpha * the sum of the squares of each channel's neighbours.
-func (k localNorm) norms(dst, x, spare []float32) {
-	k.Square(spare, x)
-	k.sumNeighbours(dst, spare)
-	k.MulAdd(dst, dst, k.alpha, k.bias)
+// setNorms sets the norms to bias + alpha * the sum of the squares of each channel's neighbours.
+func (b *pixelBlock) setNorms(x []float32) {
+	b.Square(b.norms, x)
+	b.sumNeighbours(b.norms, b.norms)
+	b.MulAdd(b.norms, b.norms, b.alpha, b.bias)
 }
 
 // raise sets dst to norms to the power of -beta. The two must not overlap.
-func (k localNorm) raise(dst, norms []float32) {
+func (k *localNorm) raise(dst, norms []float32) {
 	switch k.power[0] {
 	case -0.5:
 		k.Rsqrt(dst, norms)
@@ -102,21 +135,21 @@ func (k localNorm) raise(dst, norms []float32) {
 	}
 }
 
-func (k localNorm) forward(y []float32, in [3][]float32, norms, spare []float32) {
+func (b *pixelBlock) forward(y []float32, in [3][]float32) {
 	x := in[0]
-	k.norms(norms, x, spare)
-	k.raise(y, norms)
-	k.Mul(y, y, x)
+	b.setNorms(x)
+	b.raise(y, b.norms)
+	b.Mul(y, y, x)
 }
 
-func (k localNorm) backward(dx []float32, in [3][]float32, norms, spare []float32) {
+func (b *pixelBlock) backward(dx []float32, in [3][]float32) {
 	dy, x, y := in[0], in[1], in[2]
-	k.norms(norms, x, spare)
-	k.Mul(spare, dy, y)
-	k.Div(spare, spare, norms)
-	k.sumNeighbours(dx, spare)
-	k.Mul(dx, dx, x)
-	k.Mul(dx, dx, k.slope)
-	k.raise(spare, norms)
-	k.MulAdd(dx, spare, dy, dx)
+	b.setNorms(x)
+	b.Mul(b.spare, dy, y)
+	b.Div(b.spare, b.spare, b.norms)
+	b.sumNeighbours(dx, b.spare)
+	b.Mul(dx, dx, x)
+	b.Mul(dx, dx, b.slope)
+	b.raise(b.spare, b.norms)
+	b.MulAdd(dx, b.spare, dy, dx)
 }

@@ -94,3 +94,24 @@ func TestGradientsMatchDifferences(t *testing.T) {
 		checkSlopes(t, s.Do("LRNGrad", attrs, dy, x, forward()), x, dy, forward)
 	}
 }
+
+func TestLocalNormsStayWithinTheirPixel(t *testing.T) {
+	s := NewScript(t)
+	for _, depth := range []int{1, 2, 7, 48, 1100} {
+		x := Random(1, 1, 7, 9, depth)
+		values := tensor.Data[float32](x)
+		values[depth-1] = float32(math.NaN())
+		for _, radius := range []int{0, 1, 2, 5, 6, 47, 100} {
+			for i, got := range tensor.Data[float32](s.Do("LRN", Attrs{"depth_radius": radius}, x)) {
+				pixel, norm := values[i/depth*depth:], 1.0
+				for _, value := range pixel[max(i%depth-radius, 0):min(i%depth+radius+1, depth)] {
+					norm += float64(value * value)
+				}
+				want := float64(values[i]) / math.Sqrt(norm)
+				if math.IsNaN(want) != (got != got) || math.Abs(float64(got)-want) > 1e-6 {
+					t.Fatalf("with depth %d and radius %d, element %d is %v, want %v", depth, radius, i, got, want)
+				}
+			}
+		}
+	}
+}
