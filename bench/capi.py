@@ -12,8 +12,10 @@ import numpy as np
 
 from bench.workload import Array
 
-DATA_TYPES = {1: np.dtype(np.float32), 3: np.dtype(np.int32)}
+TYPE_NAMES = {1: "f4", 2: "f8", 3: "i4", 4: "u1", 5: "i2", 7: "O", 8: "c8", 9: "i8", 10: "?", 18: "c16", 19: "f2"}
+DATA_TYPES = {code: np.dtype(name) for code, name in (TYPE_NAMES | {22: "u4", 23: "u8"}).items()}
 TYPE_CODES = {dtype: code for code, dtype in DATA_TYPES.items()}
+STRING_BYTES = 24
 
 P = c_void_p
 # The result, then the parameters.
@@ -27,7 +29,17 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "TF_TensorType": (c_int, P),
     "TF_NumDims": (c_int, P),
     "TF_Dim": (c_int64, P, c_int),
+    "TF_TensorElementCount": (c_int64, P),
+    "TF_StringCopy": (None, P, c_char_p, c_size_t),
+    "TF_StringGetDataPointer": (P, P),
+    "TF_StringGetSize": (c_size_t, P),
+    "TF_GetAllRegisteredKernels": (P, P),
     "TF_NewGraph": (P,),
+    "TF_DeleteGraph": (None, P),
+    "TF_NewImportGraphDefOptions": (P,),
+    "TF_GraphImportGraphDef": (None, P, P, P, P),
+    "TF_NewSession": (P, P, P, P),
+    "TF_DeleteSession": (None, P, P),
     "TF_GraphOperationByName": (P, P, c_char_p),
     "TF_NewSessionOptions": (P,),
     "TF_LoadSessionFromSavedModel": (P, P, P, c_char_p, P, c_int, P, P, P),
@@ -49,6 +61,10 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
 
 class Output(ctypes.Structure):
     _fields_ = (("operation", P), ("index", c_int))
+
+
+class Buffer(ctypes.Structure):
+    _fields_ = (("data", P), ("length", c_size_t), ("deallocator", P))
 
 
 class StatusError(Exception):
@@ -75,9 +91,30 @@ class Library:
         return result
 
     def new_tensor(self, array: Array) -> int:
-        tensor = self.api.TF_AllocateTensor(TYPE_CODES[array.dtype], int64s(array.shape), array.ndim, array.nbytes)
-        ctypes.memmove(self.api.TF_TensorData(tensor), array.tobytes(), array.nbytes)
+        """An array of objects holds bytes, and becomes a tensor of strings."""
+        data = bytes(array.size * STRING_BYTES) if array.dtype == object else array.tobytes()
+        tensor = self.api.TF_AllocateTensor(TYPE_CODES[array.dtype], int64s(array.shape), array.ndim, len(data))
+        address = self.api.TF_TensorData(tensor)
+        ctypes.memmove(address, data, len(data))
+        if array.dtype == object:
+            for index, text in enumerate(array.flat):
+                self.api.TF_StringCopy(address + index * STRING_BYTES, text, len(text))
         return tensor
+
+    def sample(self, tensor: int, most: int) -> Array:
+        """Returns some evenly spaced elements of a tensor."""
+        api, count = self.api, self.api.TF_TensorElementCount(tensor)
+        step = count // most + 1
+        if DATA_TYPES[api.TF_TensorType(tensor)].kind != "O":
+            return self.to_array(tensor).ravel()[::step].copy()
+        places = [api.TF_TensorData(tensor) + index * STRING_BYTES for index in range(0, count, step)]
+        texts = [ctypes.string_at(api.TF_StringGetDataPointer(at), api.TF_StringGetSize(at)) for at in places]
+        return np.array(texts, object)
+
+    def kernels(self) -> bytes:
+        """Returns a serialized KernelList."""
+        found = Buffer.from_address(self.checked(self.api.TF_GetAllRegisteredKernels))
+        return ctypes.string_at(found.data, found.length)
 
     def to_array(self, tensor: int) -> Array:
         shape = [self.api.TF_Dim(tensor, axis) for axis in range(self.api.TF_NumDims(tensor))]

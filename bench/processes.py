@@ -22,13 +22,21 @@ class ProcessError(Exception):
     pass
 
 
-def run_module(module: str, arguments: list[str | Path], onednn: bool = False) -> str:
+def module_command(module: str, arguments: list[str | Path]) -> list[str | Path]:
+    return [sys.executable, "-s", "-P", "-m", module, *arguments]
+
+
+def settings(onednn: bool) -> dict[str, str]:
     # NumPy's idle BLAS threads would spin beside the runtime's.
-    settings = {"TF_ENABLE_ONEDNN_OPTS": str(int(onednn)), "TF_CPP_MIN_LOG_LEVEL": "3", "OPENBLAS_NUM_THREADS": "1"}
-    command = [sys.executable, "-s", "-P", "-m", module, *arguments]
+    quiet = {"TF_CPP_MIN_LOG_LEVEL": "3", "OPENBLAS_NUM_THREADS": "1"}
+    return os.environ | quiet | {"TF_ENABLE_ONEDNN_OPTS": str(int(onednn))}
+
+
+def run_module(module: str, arguments: list[str | Path], onednn: bool = False) -> str:
+    command = module_command(module, arguments)
     try:
         done = subprocess.run(
-            command, capture_output=True, text=True, errors="replace", timeout=TIME_LIMIT, env=os.environ | settings
+            command, capture_output=True, text=True, errors="replace", timeout=TIME_LIMIT, env=settings(onednn)
         )
     except subprocess.TimeoutExpired:
         raise ProcessError(f"no answer in {TIME_LIMIT} s") from None
