@@ -27,26 +27,33 @@ func Rank(team parallel.Team, values, indexes, src *tensor.Tensor, ranking Ranki
 	}
 	length, kept := src.Dim(-1), ranking.Skip+ranking.Take
 	keys := orderKeys(src.DType(), ranking.Descending)
+	var scanner rowScanner
+	if newScanner := rowScanners[src.DType()]; newScanner != nil {
+		scanner = newScanner(src, ranking.Descending)
+	}
 	team.For(src.Count()/length, parallel.Grain(length*CostScalar+kept*CostFunction), func(start, end int) {
-		// Candidates gather until the room is full, and then the worse half goes.
 		room := buffer.NewScratch[ranked](min(2*kept+rankSlack, length))
 		block := buffer.NewScratch[uint64](min(length, stagedBlock))
 		defer room.Free()
 		defer block.Free()
-		picks := buffer.NewScratch[int](ranking.Take)
+		picks := buffer.NewScratch[int](kept)
 		defer picks.Free()
+		r := ranker{src, keys, scanner, room.Data, block.Data}
 		for row := start; row < end; row++ {
-			best := bestOfRow(room.Data, block.Data, kept, length, func(dst []uint64, at int) {
-				keys.Run(SliceSpan(dst), Operands{SpanOf(src, row*length+at, len(dst))})
-			})
-			order(best, ranking.Skip, kept, 2*bits.Len(uint(len(best))))
-			for i, pick := range best[ranking.Skip:kept] {
-				picks.Data[i] = pick.index
+			if scanner != nil && kept <= fewPicks {
+				scanner.pickFew(picks.Data, row*length, (row+1)*length)
+			} else {
+				best := r.candidates(kept, row*length, length)
+				order(best, ranking.Skip, kept, 2*bits.Len(uint(len(best))))
+				for i := ranking.Skip; i < kept; i++ {
+					picks.Data[i] = best[i].index
+				}
 			}
+			taken := picks.Data[ranking.Skip:]
 			if indexes != nil {
-				copy(tensor.Data[int](indexes)[row*ranking.Take:], picks.Data)
+				copy(tensor.Data[int](indexes)[row*ranking.Take:], taken)
 			}
-			moverOf(src.DType()).gather(values, src, row*ranking.Take, row*length, 1, picks.Data)
+			moverOf(src.DType()).gather(values, src, row*ranking.Take, row*length, 1, taken)
 		}
 	})
 }
@@ -111,22 +118,43 @@ func floatKeys(keys []uint64, flip uint64) {
 	}
 }
 
-// bestOfRow returns candidates that include the count first in rank. Read gives the keys from an index on.
-func bestOfRow(room []ranked, block []uint64, count, length int, read func(dst []uint64, at int)) []ranked {
-	best, worstKept := room[:0], uint64(math.MaxUint64)
-	for at := 0; at < length; at += len(block) {
-		keys := block[:min(len(block), length-at)]
-		read(keys, at)
+// ranker is one thread's state while it ranks rows by their keys.
+type ranker struct {
+	src  *tensor.Tensor
+	keys *Loop
+	// scanner may be nil.
+	scanner rowScanner
+	// Candidates gather until the room is full, and then the worse half goes.
+	room  []ranked
+	block []uint64
+}
+
+// candidates returns elements of the row at start that include the count first in rank.
+func (r *ranker) candidates(count, start, length int) []ranked {
+	// Far into a row, few elements are candidates. The scanner then finds the next, and only a few keys are made.
+	const sparseFrom, fewKeys = 32, 8
+	best, thinned, worstKept := r.room[:0], false, uint64(0)
+	for at := 0; at < length; {
+		keys := r.block
+		if thinned && r.scanner != nil && at > sparseFrom*count {
+			keys, at = keys[:fewKeys], r.scanner.nextAhead(start+at, start+length, start+best[count-1].index)-start
+			if at == length {
+				break
+			}
+		}
+		keys = keys[:min(len(keys), length-at)]
+		r.keys.Run(SliceSpan(keys), Operands{SpanOf(r.src, start+at, len(keys))})
 		for i, key := range keys {
-			if key > worstKept {
+			if thinned && key >= worstKept {
 				continue
 			}
-			if len(best) == len(room) {
+			if len(best) == len(r.room) {
 				order(best, count-1, count, 2*bits.Len(uint(len(best))))
-				best, worstKept = best[:count], best[count-1].key
+				best, thinned, worstKept = best[:count], true, best[count-1].key
 			}
 			best = append(best, ranked{key, at + i})
 		}
+		at += len(keys)
 	}
 	return best
 }

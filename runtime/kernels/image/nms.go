@@ -80,14 +80,11 @@ func (n nonMaxSuppression) run(c *op.Call) {
 	if valid := s.sigma >= 0; !valid {
 		status.Refusef("soft_nms_sigma must not be negative, got %v", s.sigma)
 	}
-	given, scores := floatsAt(c, 0), floatsAt(c, 1)
-	overlap := func(a, b int32) float32 { return given[int(a)*len(scores)+int(b)] }
 	if !n.givenOverlaps {
 		checkIoUThreshold(s.maxOverlap)
-		boxes := rectangles(given)
-		overlap = func(a, b int32) float32 { return s.narrow(boxes[a].overlap(&boxes[b])) }
 	}
-	selected := s.choose(scores, len(scores), 1, overlap)
+	scores := floatsAt(c, 1)
+	selected := s.choose(scores, len(scores), 1, boxList{floatsAt(c, 0), c.In(0).Dim(1), n.givenOverlaps})
 
 	length := len(selected)
 	if n.pad {
@@ -96,7 +93,7 @@ func (n nonMaxSuppression) run(c *op.Call) {
 	indexes := tensor.Data[int32](c.Allocate(0, length))
 	clear(indexes)
 	for i, chosen := range selected {
-		indexes[i] = chosen.box
+		indexes[i] = chosen.box()
 	}
 	if c.NumOutputs() > 1 {
 		op.Out[int32](c, c.NumOutputs()-1)[0] = int32(len(selected))

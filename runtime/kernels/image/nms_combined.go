@@ -62,14 +62,12 @@ func (n combinedSuppression) run(c *op.Call) {
 		return
 	}
 	batch, count, variants, classes := c.Shape(0)[0], c.Shape(0)[1], c.Shape(0)[2], c.Shape(1)[2]
-	boxes, selected := rectangles(corners), buffer.Make[[]candidate](batch*classes)
+	selected := buffer.Make[[]selection](batch*classes)
 	c.Team().For(len(selected), parallel.Grain(8*count), func(start, end int) {
 		for task := start; task < end; task++ {
 			image, class := task/classes, task%classes
-			own := boxes[image*count*variants+class%variants:]
-			selected[task] = s.choose(scores[image*count*classes+class:], count, classes, func(a, b int32) float32 {
-				return own[int(a)*variants].overlap(&own[int(b)*variants])
-			})
+			boxes := boxList{rows: corners[4*(image*count*variants+class%variants):], stride: 4 * variants}
+			selected[task] = s.choose(scores[image*count*classes+class:], count, classes, boxes)
 		}
 	})
 	for image := range batch {
@@ -78,7 +76,7 @@ func (n combinedSuppression) run(c *op.Call) {
 		for i, found := range best {
 			at := image*length + i
 			op.Out[float32](c, 1)[at], op.Out[float32](c, 2)[at] = found.score, float32(found.class)
-			for j, corner := range corners[4*((image*count+int(found.box))*variants+found.class%variants):][:4] {
+			for j, corner := range corners[4*((image*count+int(found.box()))*variants+found.class%variants):][:4] {
 				if n.clip {
 					corner = min(max(corner, 0), 1)
 				}
@@ -93,14 +91,17 @@ type detection struct {
 	class int
 }
 
-func bestOfClasses(classes [][]candidate, limit int) (best []detection) {
+func bestOfClasses(classes [][]selection, limit int) (best []detection) {
 	for class, selected := range classes {
 		for _, chosen := range selected {
-			best = append(best, detection{chosen, class})
+			best = append(best, detection{chosen.candidate, class})
 		}
 	}
 	slices.SortFunc(best, func(a, b detection) int {
-		return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.class, b.class), cmp.Compare(a.box, b.box))
+		if a.score != b.score {
+			return cmp.Compare(b.score, a.score)
+		}
+		return cmp.Or(cmp.Compare(a.class, b.class), cmp.Compare(a.box(), b.box()))
 	})
 	return best[:min(len(best), limit)]
 }

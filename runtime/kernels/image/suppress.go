@@ -10,14 +10,29 @@ import (
 
 // candidate is a box that may yet be selected.
 type candidate struct {
+	// rank is greater for a higher score, and among equal scores for a lower number. It ends with that number, inverted.
+	rank  uint64
 	score float32
-	box   int32
 	// compared is how many of the selected boxes have already been applied to the score.
 	compared int32
 }
 
-func (a candidate) before(b candidate) bool {
-	return a.score > b.score || a.score == b.score && a.box < b.box
+func newCandidate(score float32, box, compared int32) candidate {
+	const sign = 1 << 31
+	pattern := math.Float32bits(score)
+	negative := uint32(int32(pattern) >> 31)
+	ordered := sign + (pattern&^sign ^ negative - negative)
+	return candidate{uint64(ordered)<<32 | uint64(^uint32(box)), score, compared}
+}
+
+func (c candidate) box() int32 { return ^int32(c.rank) }
+
+// oneIf compiles to no branch. Scores and boxes are in no order, so a branch on them would often be mispredicted.
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
 }
 
 // queue is a binary heap with the best candidate first. Few candidates are ever taken, so it beats sorting.
@@ -25,10 +40,10 @@ type queue []candidate
 
 func (q queue) sink(i int) {
 	for child := 2*i + 1; child < len(q); i, child = child, 2*child+1 {
-		if child+1 < len(q) && q[child+1].before(q[child]) {
-			child++
+		if child+1 < len(q) {
+			child += oneIf(q[child+1].rank > q[child].rank)
 		}
-		if !q[child].before(q[i]) {
+		if q[child].rank < q[i].rank {
 			return
 		}
 		q[i], q[child] = q[child], q[i]
@@ -48,28 +63,32 @@ type suppression struct {
 
 func unchanged(x float32) float32 { return x }
 
-// overlapFunc returns how much two boxes overlap, given their numbers.
-type overlapFunc func(a, b int32) float32
+// selection is a box that has been selected.
+type selection struct {
+	candidate
+	rectangle
+}
 
 // choose returns the selected boxes, best first. The score of box i is scores[i*stride].
-func (s suppression) choose(scores []float32, count, stride int, overlap overlapFunc) (selected []candidate) {
+func (s *suppression) choose(scores []float32, count, stride int, boxes boxList) (selected []selection) {
 	memory := buffer.NewScratch[candidate](count)
 	defer memory.Free()
-	waiting := queue(memory.Data[:0])
+	passed := 0
 	for i := range count {
-		if score := scores[i*stride]; score > s.minScore {
-			waiting = append(waiting, candidate{score: score, box: int32(i)})
-		}
+		score := scores[i*stride]
+		memory.Data[passed] = newCandidate(score, int32(i), 0)
+		passed += oneIf(score > s.minScore)
 	}
+	waiting := queue(memory.Data[:passed])
 	for i := len(waiting)/2 - 1; i >= 0; i-- {
 		waiting.sink(i)
 	}
 	for len(selected) < s.limit && len(waiting) > 0 {
 		status.Check(s.cancel.Err())
-		best := waiting[0]
-		score, alive := s.rescore(best, selected[best.compared:], overlap)
+		best := selection{waiting[0], boxes.rectangle(waiting[0].box())}
+		score, alive := s.rescore(&best, selected[best.compared:], boxes)
 		if alive && score != best.score {
-			waiting[0] = candidate{score, best.box, int32(len(selected))}
+			waiting[0] = newCandidate(score, best.box(), int32(len(selected)))
 		} else {
 			if alive {
 				selected = append(selected, best)
@@ -82,10 +101,16 @@ func (s suppression) choose(scores []float32, count, stride int, overlap overlap
 }
 
 // rescore applies the selected boxes to a candidate, the latest first: that is the likeliest to overlap it.
-func (s suppression) rescore(c candidate, selected []candidate, overlap overlapFunc) (score float32, alive bool) {
+func (s *suppression) rescore(c *selection, selected []selection, boxes boxList) (score float32, alive bool) {
 	score = c.score
-	for i := len(selected) - 1; i >= 0 && score > s.minScore; i-- {
-		switch shared := overlap(c.box, selected[i].box); {
+	for i := c.lastMet(selected); i >= 0 && score > s.minScore; i = c.lastMet(selected[:i]) {
+		var shared float32
+		if boxes.areOverlaps {
+			shared = boxes.rows[int(c.box())*boxes.stride+int(selected[i].box())]
+		} else {
+			shared = s.narrow(c.overlap(&selected[i].rectangle))
+		}
+		switch {
 		case s.sigma > 0:
 			if shared != 0 {
 				exponent := s.narrow(s.narrow(s.narrow(-0.5/s.sigma)*shared) * shared)
@@ -100,22 +125,42 @@ func (s suppression) rescore(c candidate, selected []candidate, overlap overlapF
 	return score, score > s.minScore
 }
 
+// boxList has a row for each box, one every stride. A row holds two opposite corners, [y, x, y, x], or else the box's
+// overlap with each of the others.
+type boxList struct {
+	rows        []float32
+	stride      int
+	areOverlaps bool
+}
+
 // rectangle is a box with its corners in order.
 type rectangle struct{ top, left, bottom, right, area float32 }
 
-// rectangles reads boxes that are each two opposite corners, [y, x, y, x].
-func rectangles(corners []float32) []rectangle {
-	boxes := buffer.Make[rectangle](len(corners) / 4)
-	for i := range boxes {
-		y1, x1, y2, x2 := corners[4*i], corners[4*i+1], corners[4*i+2], corners[4*i+3]
-		boxes[i] = rectangle{min(y1, y2), min(x1, x2), max(y1, y2), max(x1, x2), abs((y2 - y1) * (x2 - x1))}
+// rectangle gives all boxes the same place if only their overlaps are known, so that each meets all others.
+func (l boxList) rectangle(box int32) rectangle {
+	if l.areOverlaps {
+		return rectangle{bottom: 1, right: 1}
 	}
-	return boxes
+	corners := l.rows[int(box)*l.stride:][:4]
+	y1, x1, y2, x2 := corners[0], corners[1], corners[2], corners[3]
+	return rectangle{min(y1, y2), min(x1, x2), max(y1, y2), max(x1, x2), abs((y2 - y1) * (x2 - x1))}
 }
 
-// overlap returns the area of the intersection over that of the union.
+// lastMet returns the index of the last box that does not lie apart from a, or -1.
+func (a *rectangle) lastMet(boxes []selection) int {
+	top, left, bottom, right := a.top, a.left, a.bottom, a.right
+	for i := len(boxes) - 1; i >= 0; i-- {
+		b := &boxes[i]
+		if oneIf(top >= b.bottom)|oneIf(b.top >= bottom)|oneIf(left >= b.right)|oneIf(b.left >= right) == 0 {
+			return i
+		}
+	}
+	return -1
+}
+
+// overlap returns the area of the intersection over that of the union, for boxes that meet.
 func (a *rectangle) overlap(b *rectangle) float32 {
-	if a.top >= b.bottom || b.top >= a.bottom || a.left >= b.right || b.left >= a.right || a.area == 0 || b.area == 0 {
+	if a.area == 0 || b.area == 0 {
 		return 0
 	}
 	shared := float32((min(a.bottom, b.bottom) - max(a.top, b.top)) * (min(a.right, b.right) - max(a.left, b.left)))

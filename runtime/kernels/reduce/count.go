@@ -1,6 +1,7 @@
 package reduce
 
 import (
+	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/prim"
@@ -61,27 +62,65 @@ func (k bincount) shape(s *op.Shapes) {
 }
 
 func countBins[T int64 | tensor.Float](c *op.Call, k bincount) {
-	out, values, weights := c.Out(0), c.Indexes(0), op.In[T](c, 2)
-	prim.Fill(c.Team(), out, nil)
-	totals, bins, width := tensor.Data[T](out), out.Dim(-1), len(values)
-	if out.Rank() == 2 {
-		width = c.In(0).Dim(1)
+	if c.In(0).DType() == tensor.Int32 {
+		countValues[T, int32](c, k)
+	} else {
+		countValues[T, int64](c, k)
 	}
-	for first := 0; first < len(values); first, totals = first+width, totals[bins:] {
-		for i := first; i < first+width; i++ {
-			switch value := values[i]; {
-			case value < 0:
-				status.Refusef("%s must not be negative, but its element %d is %d", c.Name(0), i, value)
-			case value >= bins:
-			case k.binary:
-				totals[value] = 1
-			case len(weights) > 0:
-				totals[value] += weights[i]
-			default:
-				totals[value]++
+}
+
+// countValues shares out the rows of a matrix. It cuts a long vector into parts, which have bins of their own at first.
+func countValues[T int64 | tensor.Float, I int32 | int64](c *op.Call, k bincount) {
+	const leastPart, mostParts = 1 << 14, 16
+	out, values, weights := c.Out(0), op.In[I](c, 0), op.In[T](c, 2)
+	bins, parts, width, tallies := out.Dim(-1), 1, len(values), out
+	if out.Rank() == 2 {
+		parts, width = out.Dim(0), c.In(0).Dim(1)
+	} else if shares := min(len(values)/max(leastPart, 8*bins), mostParts); shares > 1 && !k.binary {
+		parts, width, tallies = shares, (len(values)+shares-1)/shares, c.Temp(out.DType(), shares, bins)
+	}
+	prim.Fill(c.Team(), tallies, nil)
+	if len(values) == 0 {
+		return
+	}
+	counted := tensor.Data[T](tallies)
+	c.Team().For(parts, parallel.Grain(width*prim.CostScalar), func(start, end int) {
+		for part := start; part < end; part++ {
+			first, last := part*width, min((part+1)*width, len(values))
+			bad := tally(counted[part*bins:][:bins], values[first:last], weights[min(first, len(weights)):], k.binary)
+			if bad >= 0 {
+				status.Refusef("%s must not be negative, but its element %d is %d", c.Name(0), first+bad, values[first+bad])
+			}
+		}
+	})
+	if tallies != out {
+		prim.Fill(c.Team(), out, nil)
+		totals := tensor.Data[T](out)
+		for part := range parts {
+			for i, count := range counted[part*bins:][:bins] {
+				totals[i] += count
 			}
 		}
 	}
+}
+
+// tally counts values in their bins. It stops at a negative one and returns its index, or else -1.
+func tally[T int64 | tensor.Float, I int32 | int64](totals []T, values []I, weights []T, binary bool) int {
+	for i, value := range values {
+		switch {
+		case uint(value) >= uint(len(totals)):
+			if value < 0 {
+				return i
+			}
+		case binary:
+			totals[value] = 1
+		case i < len(weights):
+			totals[value] += weights[i]
+		default:
+			totals[value]++
+		}
+	}
+	return -1
 }
 
 func shapeHistogram(s *op.Shapes) {

@@ -2,6 +2,7 @@ package reduce
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"libtfgo/runtime/base/status"
@@ -88,6 +89,13 @@ func TestCounting(t *testing.T) {
 		{Op: "DenseBincount", In: []any{values, Int(2), Ints()}, Want: List{Shaped(Ints(0, 2, 1, 0), 2, 2)}},
 		{Op: "DenseBincount", Attrs: Attrs{"binary_output": true}, In: []any{Ints(1, 1), Int(2), Ints()},
 			Want: List{Ints(0, 1)}},
+		{Name: "a long vector is counted in parts", Op: "Bincount",
+			In:   []any{Ints(slices.Repeat([]int32{0, 2, 2, 5, 1}, 20001)...), Int(3), Ints()},
+			Want: List{Ints(20001, 20001, 40002)}},
+		{Name: "each part has its own weights", Op: "Bincount",
+			In: []any{Ints(slices.Repeat([]int32{0, 1, 1}, 16385)...), Int(2),
+				Floats(slices.Repeat([]float32{1, 2, 4}, 16385)...)},
+			Want: List{Floats(16385, 6*16385)}},
 		{Op: "Bincount", In: []any{Ints(-1), Int(2), Ints()}, Code: invalid, Says: "negative"},
 		{Op: "Bincount", In: []any{Ints(1), Int(2), Iota(2)}, Code: invalid, Says: "weights"},
 		{Op: "HistogramFixedWidth", In: []any{Floats(-inf, 0.5, 1, 2.9, inf), Floats(0, 3), Int(3)},
