@@ -3,6 +3,7 @@ package main
 /*
 #cgo CFLAGS: -I${SRCDIR}/../include
 #include <stdlib.h>
+#include <string.h>
 
 #include "front/call.h"
 #include "tensorflow/core/platform/ctstring.h"
@@ -40,6 +41,21 @@ static inline uintptr_t try_malloc(size_t size) { return (uintptr_t)malloc(size 
 
 static inline void free_strings(TF_TString* strings, size_t count) {
   for (size_t i = 0; i < count; i++) TF_TString_Dealloc(strings + i);
+}
+
+// Gives each string that is a view a copy of its text. Returns the index at which memory ran out, or the count.
+static inline size_t copy_views(TF_TString* strings, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    if (TF_TString_GetType(strings + i) != TF_TSTR_VIEW) continue;
+    size_t size = TF_TString_GetSize(strings + i);
+    char* text = malloc(size + 1);
+    if (!text) return i;
+    memcpy(text, TF_TString_GetDataPointer(strings + i), size);
+    text[size] = 0;
+    const uint64_t large[] = {size << 2 | TF_TSTR_LARGE, size, (uintptr_t)text};
+    memcpy(strings + i, large, sizeof large);
+  }
+  return count;
 }
 
 static inline uintptr_t dlpack_deleter_address(void) { return (uintptr_t)tfgo_dlpack_deleter; }
@@ -154,6 +170,10 @@ func dlpackDeleterAddress() uintptr { return uintptr(C.dlpack_deleter_address())
 
 func freeStrings(strings []tString) {
 	C.free_strings((*C.TF_TString)(unsafe.Pointer(unsafe.SliceData(strings))), C.size_t(len(strings)))
+}
+
+func copyViews(strings []tString) (copied int) {
+	return int(C.copy_views((*C.TF_TString)(unsafe.Pointer(unsafe.SliceData(strings))), C.size_t(len(strings))))
 }
 
 // protectSignalHandlers makes the host's handlers run on signal stacks: a goroutine's stack is too small for them.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/binary"
+	"runtime"
 	"unsafe"
 
 	"libtfgo/runtime/base/buffer"
@@ -31,7 +32,7 @@ func (s *tString) bytes() []byte {
 	size := int(s.word(0) >> 2)
 	switch s[0] & 3 {
 	case smallString:
-		return s[1:][:min(s[0]>>2, smallCapacity)]
+		return s[1:][:s.smallSize()]
 	case largeString:
 		address = uintptr(s.word(2))
 	case offsetString:
@@ -42,21 +43,20 @@ func (s *tString) bytes() []byte {
 	return array[byte](address).slice(size, "a string's data")
 }
 
-// set fills an empty string. Long ones come from malloc, because callers may resize or free them.
-func (s *tString) set(text string) error {
+func (s *tString) isSmall() bool { return s[0]&3 == smallString }
+
+func (s *tString) smallSize() int { return min(int(s[0]>>2), smallCapacity) }
+
+// set fills an empty string. For a long text it becomes a view of Go's memory, and then set reports true.
+func (s *tString) set(text string) (isView bool) {
 	if len(text) <= smallCapacity {
 		s[0] = byte(len(text)<<2 + smallString)
 		copy(s[1:], text)
-		return nil
+		return false
 	}
-	address := tryCString(text)
-	if address == 0 {
-		return status.Errorf(status.ResourceExhausted, "out of memory when copying a string of %d bytes", len(text))
-	}
-	for i, word := range [...]uint64{uint64(len(text)<<2 | largeString), uint64(len(text)), uint64(address)} {
-		binary.LittleEndian.PutUint64(s[8*i:], word)
-	}
-	return nil
+	binary.LittleEndian.PutUint64(s[:], uint64(len(text)<<2|viewString))
+	binary.LittleEndian.PutUint64(s[8:], uint64(uintptr(unsafe.Pointer(unsafe.StringData(text)))))
+	return true
 }
 
 func tStringsIn(storage *tensor.Tensor) []tString {
@@ -65,30 +65,48 @@ func tStringsIn(storage *tensor.Tensor) []tString {
 
 // readStrings returns a String tensor with a copy of the TF_TStrings in storage.
 func readStrings(storage *tensor.Tensor, shape tensor.Shape) *tensor.Tensor {
-	strings, texts := tStringsIn(storage), buffer.Make[string](shape.Count())
-	for i := range texts {
-		text := strings[i].bytes()
-		texts[i] = unsafe.String(unsafe.SliceData(text), len(text))
+	strings := tStringsIn(storage)[:shape.Count()]
+	var store tensor.TextStore
+	for i := range strings {
+		if s := &strings[i]; s.isSmall() {
+			store.Expected += s.smallSize()
+		} else {
+			store.Expected += len(s.bytes())
+		}
 	}
-	value := tensor.Of(shape, texts...)
-	if err := value.DetachStrings(); err != nil { // It copies many short strings into one allocation.
-		value.Release()
-		status.Throw(err)
+	status.Check(buffer.Check(store.Expected, 1))
+	value := status.Must(tensor.New(tensor.String, shape))
+	texts := tensor.Data[string](value)
+	for i := range strings {
+		if s := &strings[i]; s.isSmall() {
+			texts[i] = store.CopyPadded((*tensor.Padded)(s[1:]), s.smallSize())
+		} else {
+			text := s.bytes()
+			texts[i] = store.Copy(unsafe.String(unsafe.SliceData(text), len(text)))
+		}
 	}
 	return value
 }
 
-// writeStrings returns bytes that hold a TF_TString for each element of t. The caller must free those strings.
+// writeStrings returns bytes that hold a TF_TString for each element of t. The caller must free those strings. Long
+// ones come from malloc, because callers may resize or free them, and one call of C allocates them all.
 func writeStrings(t *tensor.Tensor) *tensor.Tensor {
 	storage := status.Must(tensor.New(tensor.Uint8, tensor.Shape{t.Count() * tStringSize}))
-	strings := tStringsIn(storage)
+	strings, texts, hasViews := tStringsIn(storage), tensor.Data[string](t), false
 	clear(strings)
-	for i, text := range tensor.Data[string](t) {
-		if err := strings[i].set(text); err != nil {
-			freeStrings(strings)
-			storage.Release()
-			status.Throw(err)
-		}
+	for i, text := range texts {
+		hasViews = strings[i].set(text) || hasViews
 	}
+	if !hasViews {
+		return storage
+	}
+	copied := copyViews(strings)
+	if copied < len(texts) {
+		freeStrings(strings)
+		storage.Release()
+		status.Throw(status.Errorf(status.ResourceExhausted, "out of memory when copying a string of %d bytes",
+			len(texts[copied])))
+	}
+	runtime.KeepAlive(texts)
 	return storage
 }

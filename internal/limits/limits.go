@@ -22,6 +22,8 @@ const (
 	FieldWidth = 1 << 20
 	// GramWidth bounds the width and the padding of an n-gram.
 	GramWidth = 1 << 20
+	// PatternStateBytes bounds the states that one thread remembers of a regular expression's automaton.
+	PatternStateBytes = 2 << 20
 	// SpectrogramWindow is the most samples in a window of AudioSpectrogram.
 	SpectrogramWindow = 1 << 30
 	// MfccCosines bounds the table of the cosine transform, which usually has 13 by 40.

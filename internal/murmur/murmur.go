@@ -12,9 +12,10 @@ func Hash64(data []byte) uint64 {
 		hash = (hash ^ (word^word>>shift)*multiplier) * multiplier
 	}
 	if len(data) > 0 {
-		var tail [8]byte
-		copy(tail[:], data)
-		hash = (hash ^ binary.LittleEndian.Uint64(tail[:])) * multiplier
+		for i, b := range data {
+			hash ^= uint64(b) << (8 * i & 63)
+		}
+		hash *= multiplier
 	}
 	hash = (hash ^ hash>>shift) * multiplier
 	return hash ^ hash>>shift

@@ -41,7 +41,7 @@ func (c *Call) Run(instance *Instance, env *Env, inputs, results []*tensor.Tenso
 		err = status.Errorf(status.Internal, "the kernel left output %d unset", slices.Index(results, nil))
 	}
 	if err == nil && instance.traits&CutsStrings != 0 {
-		err = detachStrings(results)
+		err = detachStrings(env.Team, results)
 	}
 	for _, t := range c.owned {
 		t.Seal()
@@ -56,10 +56,15 @@ func (c *Call) Run(instance *Instance, env *Env, inputs, results []*tensor.Tenso
 	return err
 }
 
-func detachStrings(results []*tensor.Tensor) error {
+func detachStrings(team parallel.Team, results []*tensor.Tensor) (err error) {
+	defer status.Catch(&err)
+	const costPerString = 32
 	for _, result := range results {
-		if err := result.DetachStrings(); err != nil {
-			return err
+		if result.DType() == tensor.String {
+			texts := tensor.Data[string](result)
+			team.For(len(texts), parallel.Grain(costPerString), func(start, end int) {
+				status.Check(tensor.Detach(texts[start:end]))
+			})
 		}
 	}
 	return nil

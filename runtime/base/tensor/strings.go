@@ -2,6 +2,7 @@ package tensor
 
 import (
 	"strings"
+	"unsafe"
 
 	"libtfgo/internal/limits"
 	"libtfgo/runtime/base/buffer"
@@ -13,35 +14,69 @@ func (t *Tensor) DetachStrings() error {
 	if t.dtype != String {
 		return nil
 	}
-	texts, total := Data[string](t), 0
+	return Detach(Data[string](t))
+}
+
+// Detach is DetachStrings for some of a tensor's strings.
+func Detach(texts []string) error {
+	total := 0
 	for _, text := range texts {
 		total += len(text)
 	}
 	if err := buffer.Check(total, 1); err != nil {
 		return err
 	}
-	for len(texts) > 0 {
-		count, size := 1, len(texts[0])
-		for count < len(texts) && size+len(texts[count]) <= limits.SharedTextBytes {
-			size += len(texts[count])
-			count++
-		}
-		copyTogether(texts[:count], size)
-		texts = texts[count:]
+	store := TextStore{Expected: total}
+	for i, text := range texts {
+		texts[i] = store.Copy(text)
 	}
 	return nil
 }
 
-// copyTogether moves texts, whose lengths add up to size, into one allocation.
-func copyTogether(texts []string, size int) {
-	var joined strings.Builder
-	joined.Grow(size)
-	for i, text := range texts {
-		if text == "" { // Even an empty string may point into its source.
-			texts[i] = ""
-			continue
-		}
-		joined.WriteString(text)
-		texts[i] = joined.String()[joined.Len()-len(text):]
+// TextStore copies many short strings into few allocations.
+type TextStore struct {
+	// Expected starts as the bytes of all the strings, so that the last allocation is no larger than it must be.
+	Expected int
+
+	chunk []byte
+	used  int
+}
+
+// Copy returns a copy of text.
+func (s *TextStore) Copy(text string) string {
+	if text == "" { // Even an empty string may point into its source.
+		return ""
 	}
+	if len(text) > limits.SharedTextBytes/8 {
+		s.Expected -= len(text)
+		return strings.Clone(text)
+	}
+	s.makeRoom(len(text))
+	copy(s.chunk[s.used:], text)
+	return s.take(len(text))
+}
+
+// Padded is the memory of a short text, and what follows it.
+type Padded = [23]byte
+
+// CopyPadded is Copy for the first bytes of text. It is quicker, since a copy of a fixed size needs no call.
+func (s *TextStore) CopyPadded(text *Padded, size int) string {
+	if size == 0 || len(s.chunk)-s.used < len(text) {
+		return s.Copy(unsafe.String(&text[0], size))
+	}
+	whole := *text
+	*(*Padded)(s.chunk[s.used:]) = whole
+	return s.take(size)
+}
+
+func (s *TextStore) makeRoom(size int) {
+	if len(s.chunk)-s.used < size {
+		s.Expected -= s.used
+		s.chunk, s.used = make([]byte, max(min(s.Expected, limits.SharedTextBytes), size)), 0
+	}
+}
+
+func (s *TextStore) take(size int) string {
+	s.used += size
+	return unsafe.String(&s.chunk[s.used-size], size)
 }

@@ -2,12 +2,13 @@ package parse
 
 import (
 	"bytes"
-	"compress/gzip"
-	"compress/zlib"
 	"io"
 	"slices"
 	"strings"
 	"sync/atomic"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zlib"
 
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"

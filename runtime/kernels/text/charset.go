@@ -2,6 +2,7 @@ package text
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"strings"
 	"unicode"
 	"unicode/utf16"
@@ -43,6 +44,34 @@ func firstOfUTF8(text string) (rune, int) {
 		size++
 	}
 	return malformed, size
+}
+
+// asciiPrefix returns how many bytes at the start of text are ASCII.
+func asciiPrefix(text string) (length int) {
+	for ; length+8 <= len(text); length += 8 {
+		if wide := binary.LittleEndian.Uint64(textual.Bytes(text)[length:]) & topBits; wide != 0 {
+			return length + bits.TrailingZeros64(wide)/8
+		}
+	}
+	for length < len(text) && text[length] < utf8.RuneSelf {
+		length++
+	}
+	return length
+}
+
+// countStarts returns how many bytes start a character of UTF-8, which are those that do not start with the bits 10.
+func countStarts(text string) int {
+	count := len(text)
+	for ; len(text) >= 8; text = text[8:] {
+		word := binary.LittleEndian.Uint64(textual.Bytes(text))
+		count -= int(word &^ (word << 1) & topBits >> 7 * eachByte >> 56)
+	}
+	for i := range len(text) {
+		if !utf8.RuneStart(text[i]) {
+			count--
+		}
+	}
+	return count
 }
 
 func validUTF8(text string) string {
@@ -144,14 +173,19 @@ func multibyteDecoder(charset encoding.Encoding) decoder {
 	}
 }
 
-// newDecoder finds a character set by name. Case and punctuation do not matter in the names of Unicode's own.
-func newDecoder(name string) decoder {
-	plain := strings.Map(func(r rune) rune {
+// plainName drops case and punctuation, which do not matter in the names of Unicode's own encodings.
+func plainName(name string) string {
+	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return unicode.ToLower(r)
 		}
 		return -1
 	}, name)
+}
+
+// newDecoder finds a character set by name.
+func newDecoder(name string) decoder {
+	plain := plainName(name)
 	switch plain {
 	case "utf8":
 		return stepping(firstOfUTF8)

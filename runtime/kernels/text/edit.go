@@ -1,12 +1,7 @@
 package text
 
 import (
-	"encoding/base64"
-	"strings"
 	"unicode/utf8"
-
-	"golang.org/x/text/cases"
-	"golang.org/x/text/language"
 
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
@@ -18,55 +13,26 @@ import (
 func init() {
 	op.Register(
 		op.Def{Name: "StringLength", New: newLength},
-		op.Def{Name: "StringLower", New: func(a *op.Attrs) op.Kernel { return changingCase(a, 'A', cases.Lower) }},
-		op.Def{Name: "StringUpper", New: func(a *op.Attrs) op.Kernel { return changingCase(a, 'a', cases.Upper) }},
 		op.Def{Name: "StringStrip", Traits: op.CutsStrings, New: newStrip},
 		op.Def{Name: "Substr", Traits: op.CutsStrings, New: newSubstr},
-		op.Def{Name: "EncodeBase64", New: newEncodeBase64},
-		op.Def{Name: "DecodeBase64", New: func(*op.Attrs) op.Kernel { return rewriting(lightGrain, appendFromBase64) }},
 	)
 }
 
 func countsCharacters(a *op.Attrs) bool { return a.String("unit") == "UTF8_CHAR" }
 
 func newLength(a *op.Attrs) op.Kernel {
-	if !countsCharacters(a) {
-		return mapping(lightGrain, func(text string) int32 { return int32(len(text)) })
+	if countsCharacters(a) {
+		return mapping(func(text string) int32 { return int32(countStarts(text)) })
 	}
-	return mapping(lightGrain, func(text string) (length int32) {
-		for i := range len(text) {
-			if utf8.RuneStart(text[i]) {
-				length++
-			}
+	return op.Kernel{Shape: op.ShapeUnchanged, Run: func(c *op.Call) {
+		lengths := op.Out[int32](c, 0)
+		for i, text := range op.In[string](c, 0) {
+			lengths[i] = int32(len(text))
 		}
-		return length
-	})
+	}}
 }
 
-// changingCase flips the case of the 26 ASCII letters that start at first or, for UTF-8, applies Unicode's rules.
-func changingCase(a *op.Attrs, first byte, newCaser func(language.Tag, ...cases.Option) cases.Caser) op.Kernel {
-	encoding := a.String("encoding")
-	if encoding != "" && encoding != "utf-8" {
-		status.Refusef("encoding is %q, and must be \"\" or \"utf-8\"", encoding)
-	}
-	return rewriting(lightGrain, func(dst []byte, text string) []byte {
-		start := len(dst)
-		for _, b := range textual.Bytes(text) {
-			if b >= utf8.RuneSelf && encoding != "" {
-				return append(dst[:start], newCaser(language.Und).String(validUTF8(text))...)
-			}
-			if b-first < 26 {
-				b ^= 'a' - 'A'
-			}
-			dst = append(dst, b)
-		}
-		return dst
-	})
-}
-
-func newStrip(*op.Attrs) op.Kernel {
-	return mapping(lightGrain, func(text string) string { return strings.Trim(text, textual.Spaces) })
-}
+func newStrip(*op.Attrs) op.Kernel { return mapping(textual.TrimSpaces) }
 
 func shapeOfSubstr(s *op.Shapes) {
 	positions, lengths := s.Shape(1), s.Shape(2)
@@ -125,6 +91,9 @@ func cutBytes(text string, position, length int) (string, bool) {
 
 // skipCharacters returns the offset after up to count characters, and how many of them were missing.
 func skipCharacters(text string, count int) (offset, missing int) {
+	for count > 8 && offset+8 < len(text) { // Each start after the first byte ends a character.
+		count, offset = count-countStarts(text[offset+1:offset+9]), offset+8
+	}
 	for ; count > 0 && offset < len(text); count-- {
 		for offset++; offset < len(text) && !utf8.RuneStart(text[offset]); {
 			offset++
@@ -144,26 +113,4 @@ func cutCharacters(text string, position, length int) (string, bool) {
 	}
 	end, _ := skipCharacters(text[start:], length)
 	return text[start:][:end], true
-}
-
-func newEncodeBase64(a *op.Attrs) op.Kernel {
-	encoding := base64.RawURLEncoding
-	if a.Bool("pad") {
-		encoding = base64.URLEncoding
-	}
-	return rewriting(lightGrain, func(dst []byte, text string) []byte {
-		return encoding.AppendEncode(dst, textual.Bytes(text))
-	})
-}
-
-func appendFromBase64(dst []byte, text string) []byte {
-	encoding := base64.RawURLEncoding
-	if len(text)%4 == 0 {
-		encoding = base64.URLEncoding
-	}
-	dst, err := encoding.AppendDecode(dst, textual.Bytes(text))
-	if err != nil || strings.ContainsAny(text, "\r\n") { // Go's decoder would skip line ends.
-		status.Refusef("%.100q is not web-safe base64, which has - and _ in place of + and /", text)
-	}
-	return dst
 }

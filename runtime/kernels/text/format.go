@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"libtfgo/internal/limits"
+	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/kernels/internal/textual"
@@ -53,7 +54,7 @@ func newAsString(a *op.Attrs) op.Kernel {
 			return
 		}
 		textual.CheckSize(c.In(0).Count(), max(f.width, f.precision, 1))
-		buildStrings(c, heavyGrain, f.writer(c, c.In(0)))
+		buildStrings(c, parallel.Grain(256), f.writer(c, c.In(0)))
 	}}
 }
 

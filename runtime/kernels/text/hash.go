@@ -25,7 +25,14 @@ func init() {
 
 func bucketing(a *op.Attrs, hash func([]byte) uint64) op.Kernel {
 	buckets := uint64(a.Int("num_buckets"))
-	return mapping(lightGrain, func(text string) uint64 { return hash(textual.Bytes(text)) % buckets })
+	return op.Kernel{Shape: op.ShapeUnchanged, Run: func(c *op.Call) {
+		in, out := op.In[string](c, 0), op.Out[uint64](c, 0)
+		c.Team().For(len(out), grainFor(in, lightByte), func(start, end int) {
+			for i := start; i < end; i++ {
+				out[i] = hash(textual.Bytes(in[i])) % buckets
+			}
+		})
+	}}
 }
 
 func newStrongBuckets(a *op.Attrs) op.Kernel {

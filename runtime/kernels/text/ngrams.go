@@ -2,6 +2,7 @@ package text
 
 import (
 	"libtfgo/internal/limits"
+	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/kernels/internal/emit"
@@ -83,7 +84,7 @@ func (g *nGrams) run(c *op.Call) {
 	textual.CheckSize(pieces, 1+len(g.separator)+max(len(g.leftPad), len(g.rightPad), totalLength(tokens)/len(tokens)))
 	emit.Ints(c, 1, starts...)
 	out := emit.Room[string](c, 0, starts[len(starts)-1])
-	c.Team().For(len(splits)-1, heavyGrain, func(start, end int) {
+	c.Team().For(len(splits)-1, parallel.Grain(32*(1+pieces/len(splits))), func(start, end int) {
 		var arena textual.Arena
 		for row, at := start, starts[start]; row < end; row++ {
 			words := tokens[splits[row]:splits[row+1]]

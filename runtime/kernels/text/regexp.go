@@ -1,12 +1,12 @@
 package text
 
 import (
-	"regexp"
 	"strings"
 	"sync/atomic"
 
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/kernels/internal/textual"
+	"libtfgo/runtime/kernels/text/pattern"
 	"libtfgo/runtime/op"
 )
 
@@ -22,33 +22,29 @@ func init() {
 // patternSource gives the regular expression for a run. It comes from the attribute pattern if static is set, and from
 // input 1 if not. The last one compiled is cached.
 type patternSource struct {
-	static  bool
-	longest bool
-	last    atomic.Pointer[regexp.Regexp]
+	static bool
+	last   atomic.Pointer[pattern.Pattern]
 }
 
-func newPatternSource(a *op.Attrs, longest bool) *patternSource {
-	source := &patternSource{static: a.Has("pattern"), longest: longest}
+func newPatternSource(a *op.Attrs) *patternSource {
+	source := &patternSource{static: a.Has("pattern")}
 	if source.static {
 		source.compile(a.String("pattern"))
 	}
 	return source
 }
 
-func (p *patternSource) compile(pattern string) *regexp.Regexp {
-	compiled, err := regexp.Compile(pattern)
+func (p *patternSource) compile(text string) *pattern.Pattern {
+	compiled, err := pattern.Compile(text)
 	if err != nil {
-		status.Refusef("invalid pattern %.200q: %v", pattern, err)
-	}
-	if p.longest {
-		compiled.Longest()
+		status.Refusef("invalid pattern %.200q: %v", text, err)
 	}
 	p.last.Store(compiled)
 	return compiled
 }
 
-func (p *patternSource) get(c *op.Call) *regexp.Regexp {
-	if last := p.last.Load(); p.static || last != nil && last.String() == op.In[string](c, 1)[0] {
+func (p *patternSource) get(c *op.Call) *pattern.Pattern {
+	if last := p.last.Load(); p.static || last != nil && last.Source == op.In[string](c, 1)[0] {
 		return last
 	}
 	return p.compile(op.In[string](c, 1)[0])
@@ -60,12 +56,15 @@ func shapeOfRegex(s *op.Shapes) {
 }
 
 func newFullMatch(a *op.Attrs) op.Kernel {
-	source := newPatternSource(a, true) // If all of a text matches, that is its leftmost longest match.
+	source := newPatternSource(a)
 	return op.Kernel{Shape: shapeOfRegex, Run: func(c *op.Call) {
-		pattern := source.get(c)
-		mapStrings(c, heavyGrain, func(text string) bool {
-			match := pattern.FindStringIndex(text)
-			return match != nil && match[0] == 0 && match[1] == len(text)
+		compiled, in, out := source.get(c), op.In[string](c, 0), op.Out[bool](c, 0)
+		c.Team().For(len(in), grainFor(in, heavyByte), func(start, end int) {
+			matcher := compiled.Matcher()
+			defer matcher.Release()
+			for i := start; i < end; i++ {
+				out[i] = matcher.MatchesAll(in[i])
+			}
 		})
 	}}
 }
@@ -100,47 +99,73 @@ func parseRewrite(rewrite string) (pieces []rewritePiece, lastGroup int) {
 	return pieces, lastGroup
 }
 
+// replacement is one run of RegexReplace.
+type replacement struct {
+	pattern   *pattern.Pattern
+	pieces    []rewritePiece
+	lastGroup int
+	global    bool
+	// checked is how many bytes the threads have made sure that there is memory for.
+	checked atomic.Int64
+}
+
 func newReplace(a *op.Attrs) op.Kernel {
-	source := newPatternSource(a, false)
-	staticRewrite, limit := "", 1
+	source, global, staticRewrite := newPatternSource(a), a.Bool("replace_global"), ""
 	if source.static {
 		staticRewrite = a.String("rewrite")
 	}
-	if a.Bool("replace_global") {
-		limit = -1
-	}
 	return op.Kernel{Shape: shapeOfRegex, Run: func(c *op.Call) {
-		pattern, rewrite, in := source.get(c), staticRewrite, op.In[string](c, 0)
+		r, rewrite := &replacement{pattern: source.get(c), global: global}, staticRewrite
 		if !source.static {
 			rewrite = op.In[string](c, 2)[0]
 		}
-		pieces, lastGroup := parseRewrite(rewrite)
-		if lastGroup > pattern.NumSubexp() { // RE2 replaces nothing.
+		r.pieces, r.lastGroup = parseRewrite(rewrite)
+		if r.lastGroup > r.pattern.Groups { // RE2 replaces nothing.
 			c.SetOut(0, c.In(0))
 			return
 		}
-		var written atomic.Int64
-		buildStrings(c, heavyGrain, func(dst []byte, i int) []byte {
-			matches := pattern.FindAllStringSubmatchIndex(in[i], limit)
-			bound := len(in[i])*(1+len(pieces)) + len(matches)*len(rewrite)
-			textual.CheckSize(1, int(written.Load())+bound)
-			dst = appendReplaced(dst, in[i], matches, pieces)
-			written.Add(int64(len(dst)))
-			return dst
-		})
+		in, out := op.In[string](c, 0), op.Out[string](c, 0)
+		c.Team().For(len(in), grainFor(in, heavyByte), func(start, end int) { r.apply(out[start:end], in[start:end]) })
 	}}
 }
 
-func appendReplaced(dst []byte, text string, matches [][]int, pieces []rewritePiece) []byte {
-	done := 0
-	for _, match := range matches {
-		dst, done = append(dst, text[done:match[0]]...), match[1]
-		for _, piece := range pieces {
-			dst = append(dst, piece.literal...)
-			if piece.group >= 0 && match[2*piece.group] >= 0 {
-				dst = append(dst, text[match[2*piece.group]:match[2*piece.group+1]]...)
+func (r *replacement) apply(out, in []string) {
+	const checkStep = 64 << 10
+	matcher := r.pattern.Matcher()
+	defer matcher.Release()
+	var arena textual.Arena
+	var dst []byte
+	room := checkStep
+	write := func(part string) {
+		room -= len(part)
+		if room < 0 {
+			textual.CheckSize(1, int(r.checked.Add(int64(checkStep-room))))
+			room = checkStep
+		}
+		dst = append(dst, part...)
+	}
+	for i, text := range in {
+		done, found := 0, false
+		dst = arena.Scratch
+		matcher.Each(text, func(start, end int) bool {
+			groups := []int{start, end}
+			if r.lastGroup > 0 {
+				groups = r.pattern.Locate(text, start, end)
 			}
+			write(text[done:start])
+			for _, piece := range r.pieces {
+				write(piece.literal)
+				if piece.group >= 0 && groups[2*piece.group] >= 0 {
+					write(text[groups[2*piece.group]:groups[2*piece.group+1]])
+				}
+			}
+			done, found = end, true
+			return r.global
+		})
+		out[i] = text
+		if found {
+			write(text[done:])
+			out[i] = arena.Keep(dst)
 		}
 	}
-	return append(dst, text[done:]...)
 }

@@ -32,8 +32,8 @@ func shapeOfSplit(s *op.Shapes) {
 func splitting(newSplitter func(separator string) splitter) op.Kernel {
 	return op.Kernel{Shape: shapeOfSplit, Run: func(c *op.Call) {
 		in, split := op.In[string](c, 0), newSplitter(op.In[string](c, 1)[0])
-		starts := make([]int, len(in)+1)
-		c.Team().For(len(in), lightGrain, func(start, end int) {
+		starts, grain := c.ZeroedIndexes(len(in)+1), grainFor(in, heavyByte)
+		c.Team().For(len(in), grain, func(start, end int) {
 			row := start
 			for count := func(string) { starts[row+1]++ }; row < end; row++ {
 				split(in[row], count)
@@ -45,7 +45,7 @@ func splitting(newSplitter func(separator string) splitter) op.Kernel {
 			starts[row+1] += starts[row]
 		}
 		indices, values := emit.Room[int](c, 0, starts[len(in)], 2), emit.Room[string](c, 1, starts[len(in)])
-		c.Team().For(len(in), lightGrain, func(start, end int) {
+		c.Team().For(len(in), grain, func(start, end int) {
 			row, at := start, starts[start]
 			store := func(token string) {
 				indices[2*at], indices[2*at+1], values[at] = row, at-starts[row], token

@@ -4,6 +4,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/kernels/internal/emit"
@@ -51,8 +52,50 @@ func (p errorPolicy) guard(decode decoder) decoder {
 	}
 }
 
-func readDecoder(a *op.Attrs) decoder {
-	return readErrorPolicy(a).guard(newDecoder(a.String("input_encoding")))
+// reader decodes the input of an op.
+type reader struct {
+	decode decoder
+	// keepsUTF8 is set if valid UTF-8 is read as it stands, which needs no call for each character.
+	keepsUTF8 bool
+}
+
+func newReader(a *op.Attrs) reader {
+	policy, encoding := readErrorPolicy(a), a.String("input_encoding")
+	return reader{policy.guard(newDecoder(encoding)), plainName(encoding) == "utf8" && !policy.controlsToo}
+}
+
+func (d reader) isPlain(text string) bool { return d.keepsUTF8 && utf8.ValidString(text) }
+
+func (d reader) count(text string) int {
+	if d.isPlain(text) {
+		return countStarts(text)
+	}
+	count := 0
+	d.decode(text, func(rune, int) { count++ })
+	return count
+}
+
+// store fills characters, and offsets unless that is empty.
+func (d reader) store(characters []rune, offsets []int, text string) {
+	if !d.isPlain(text) {
+		at := 0
+		d.decode(text, func(r rune, offset int) {
+			characters[at] = r
+			if len(offsets) > 0 {
+				offsets[at] = offset
+			}
+			at++
+		})
+		return
+	}
+	at := 0
+	for offset, r := range text {
+		characters[at] = r
+		if len(offsets) > 0 {
+			offsets[at] = offset
+		}
+		at++
+	}
 }
 
 func shapeOfUnicodeDecode(s *op.Shapes) {
@@ -65,13 +108,13 @@ func shapeOfUnicodeDecode(s *op.Shapes) {
 }
 
 func newUnicodeDecode(a *op.Attrs) op.Kernel {
-	decode := readDecoder(a)
+	source := newReader(a)
 	return op.Kernel{Shape: shapeOfUnicodeDecode, Run: func(c *op.Call) {
 		in := op.In[string](c, 0)
-		splits := make([]int, len(in)+1)
-		c.Team().For(len(in), heavyGrain, func(start, end int) {
+		splits, grain := c.ZeroedIndexes(len(in)+1), grainFor(in, heavyByte)
+		c.Team().For(len(in), grain, func(start, end int) {
 			for row := start; row < end; row++ {
-				decode(in[row], func(rune, int) { splits[row+1]++ })
+				splits[row+1] = source.count(in[row])
 			}
 		})
 		for row := range in {
@@ -83,25 +126,29 @@ func newUnicodeDecode(a *op.Attrs) op.Kernel {
 		if c.NumOutputs() > 2 {
 			offsets = emit.Room[int](c, 2, len(characters))
 		}
-		c.Team().For(len(in), heavyGrain, func(start, end int) {
-			at := splits[start]
-			for _, text := range in[start:end] {
-				decode(text, func(r rune, offset int) {
-					characters[at] = r
-					if len(offsets) > 0 {
-						offsets[at] = offset
-					}
-					at++
-				})
+		c.Team().For(len(in), grain, func(start, end int) {
+			for row := start; row < end; row++ {
+				source.store(characters[splits[row]:], offsets[min(splits[row], len(offsets)):], in[row])
 			}
 		})
 	}}
 }
 
 func newUnicodeTranscode(a *op.Attrs) op.Kernel {
-	decode, encode := readDecoder(a), encoders[a.String("output_encoding")]
-	return rewriting(heavyGrain, func(dst []byte, text string) []byte {
-		decode(text, func(r rune, _ int) { dst = encode(dst, r) })
+	source, encoding := newReader(a), a.String("output_encoding")
+	encode := encoders[encoding]
+	return rewriting(func(dst []byte, text string) []byte {
+		switch {
+		case !source.isPlain(text):
+			grown := dst // Only this path pays for a variable that a closure shares.
+			source.decode(text, func(r rune, _ int) { grown = encode(grown, r) })
+			return grown
+		case encoding == "UTF-8":
+			return append(dst, text...)
+		}
+		for _, r := range text {
+			dst = encode(dst, r)
+		}
 		return dst
 	})
 }
@@ -123,7 +170,7 @@ func newUnicodeEncode(a *op.Attrs) op.Kernel {
 	return op.Kernel{Shape: shapeOfUnicodeEncode, Run: func(c *op.Call) {
 		characters, splits := op.In[rune](c, 0), c.Ints(1)
 		status.Check(rows.CheckSplits("input_splits", splits, len(characters)))
-		buildStrings(c, lightGrain, func(dst []byte, row int) []byte {
+		buildStrings(c, parallel.Grain(heavyByte*(1+len(characters)/len(splits))), func(dst []byte, row int) []byte {
 			for _, r := range characters[splits[row]:splits[row+1]] {
 				switch {
 				case utf8.ValidRune(r):

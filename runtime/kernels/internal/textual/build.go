@@ -27,22 +27,41 @@ func CheckSize(count, size int) {
 
 // Arena cuts many short strings from few allocations. The zero value is ready.
 type Arena struct {
-	// Scratch is for the caller to build a string in.
+	// Scratch is for the caller to append a string to. It is usually the free part of chunk, so Keep need not copy.
 	Scratch []byte
 
-	chunk []byte
+	chunk     []byte
+	chunkSize int
 }
 
-// Keep returns text as a string, and makes its memory the next Scratch.
+// Keep returns text, which was appended to Scratch, as a string.
 func (a *Arena) Keep(text []byte) string {
+	size := len(text)
+	if size == 0 {
+		return ""
+	}
+	if len(a.chunk) < size || &a.chunk[0] != &text[0] {
+		return a.keepOutgrown(text)
+	}
+	a.chunk = a.chunk[size:]
+	a.Scratch = a.chunk[:0]
+	return unsafe.String(&text[0], size)
+}
+
+// keepOutgrown is Keep for text that lies in memory of its own.
+func (a *Arena) keepOutgrown(text []byte) string {
+	size := len(text)
+	switch {
+	case size <= limits.SharedTextBytes/8:
+		if len(a.chunk) < size {
+			a.chunkSize = max(min(4*a.chunkSize, limits.SharedTextBytes), size)
+			a.chunk = make([]byte, a.chunkSize)
+		}
+		return a.Keep(a.chunk[:copy(a.chunk, text)])
+	case cap(text)-size <= size/8:
+		a.Scratch = a.chunk[:0]
+		return unsafe.String(&text[0], size)
+	}
 	a.Scratch = text[:0]
-	if len(text) == 0 || len(text) > limits.SharedTextBytes/8 {
-		return string(text)
-	}
-	if cap(a.chunk)-len(a.chunk) < len(text) {
-		a.chunk = make([]byte, 0, max(min(4*cap(a.chunk), limits.SharedTextBytes), len(text)))
-	}
-	start := len(a.chunk)
-	a.chunk = append(a.chunk, text...)
-	return unsafe.String(&a.chunk[start], len(text))
+	return string(text)
 }

@@ -14,6 +14,19 @@ import (
 // Spaces are the bytes that C's isspace accepts.
 const Spaces = " \t\n\v\f\r"
 
+func isSpace(b byte) bool { return b == ' ' || b-'\t' <= '\r'-'\t' }
+
+// TrimSpaces drops Spaces from both ends.
+func TrimSpaces(text string) string {
+	for text != "" && isSpace(text[0]) {
+		text = text[1:]
+	}
+	for text != "" && isSpace(text[len(text)-1]) {
+		text = text[:len(text)-1]
+	}
+	return text
+}
+
 // AppendFloat appends x as C's printf does for the verb 'e', 'f' or 'g'. Alternate is the flag '#'.
 func AppendFloat(dst []byte, x float64, verb byte, precision int, alternate bool) []byte {
 	if math.Signbit(x) {
@@ -66,20 +79,66 @@ var Parsers = tensor.Table[Parser]{
 	tensor.Uint32: parseUnsigned[uint32], tensor.Uint64: parseUnsigned[uint64],
 }
 
+// decimal is a number as most are written: perhaps a minus, and up to 15 digits, perhaps with a point among them.
+type decimal struct {
+	digits int64
+	// places counts the digits after the point, and is -1 without a point.
+	places   int
+	negative bool
+}
+
+// powersOfTen are exact, as the digits of a decimal are, so their quotient is correctly rounded.
+var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+
+// readDecimal reports false for any other spelling, which package strconv reads more slowly.
+func readDecimal(text string) (d decimal, ok bool) {
+	text, d.negative = strings.CutPrefix(text, "-")
+	d.places = -1
+	for i := range len(text) {
+		switch digit := text[i] - '0'; {
+		case digit <= 9:
+			d.digits = 10*d.digits + int64(digit)
+		case text[i] == '.' && d.places < 0:
+			d.places = len(text) - 1 - i
+		default:
+			return d, false
+		}
+	}
+	return d, text != "" && text != "." && len(text) < len(powersOfTen)
+}
+
 func parseSigned[T int32 | int64](dst *tensor.Tensor, i int, text string) bool {
-	value, err := strconv.ParseInt(strings.Trim(text, Spaces), 10, 8*dst.DType().Size())
+	if d, ok := readDecimal(text); ok && d.places < 0 && int64(T(d.digits)) == d.digits {
+		if d.negative {
+			d.digits = -d.digits
+		}
+		tensor.Data[T](dst)[i] = T(d.digits)
+		return true
+	}
+	value, err := strconv.ParseInt(TrimSpaces(text), 10, 8*dst.DType().Size())
 	tensor.Data[T](dst)[i] = T(value)
 	return err == nil
 }
 
 func parseUnsigned[T uint32 | uint64](dst *tensor.Tensor, i int, text string) bool {
-	value, err := strconv.ParseUint(strings.TrimPrefix(strings.Trim(text, Spaces), "+"), 10, 8*dst.DType().Size())
+	value, err := strconv.ParseUint(strings.TrimPrefix(TrimSpaces(text), "+"), 10, 8*dst.DType().Size())
 	tensor.Data[T](dst)[i] = T(value)
 	return err == nil
 }
 
 func parseFloat[T tensor.Float](dst *tensor.Tensor, i int, text string) bool {
-	text, bits := strings.Trim(text, Spaces), 8*dst.DType().Size()
+	if d, ok := readDecimal(text); ok {
+		// A float64 that lies halfway between two of float32 may have been rounded there, and must not be rounded again.
+		const dropped, halfway = 1<<29 - 1, 1 << 28
+		if pattern := math.Float64bits(float64(d.digits) / powersOfTen[max(d.places, 0)]); pattern&dropped != halfway {
+			if d.negative {
+				pattern |= 1 << 63
+			}
+			tensor.Data[T](dst)[i] = T(math.Float64frombits(pattern))
+			return true
+		}
+	}
+	text, bits := TrimSpaces(text), 8*dst.DType().Size()
 	value, err := strconv.ParseFloat(text, bits)
 	if errors.Is(err, strconv.ErrSyntax) {
 		value, err = strconv.ParseFloat(respell(text), bits)
