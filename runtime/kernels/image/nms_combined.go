@@ -62,7 +62,7 @@ func (n combinedSuppression) run(c *op.Call) {
 		return
 	}
 	batch, count, variants, classes := c.Shape(0)[0], c.Shape(0)[1], c.Shape(0)[2], c.Shape(1)[2]
-	selected := buffer.Make[[]selection](batch*classes)
+	selected := buffer.Make[[]selection](batch * classes)
 	c.Team().For(len(selected), parallel.Grain(8*count), func(start, end int) {
 		for task := start; task < end; task++ {
 			image, class := task/classes, task%classes

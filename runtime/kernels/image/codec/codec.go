@@ -121,7 +121,7 @@ func (d *decoding) jpeg() {
 	}))
 }
 
-// checkDecoded throws if a decoder of the standard library failed, because it was cancelled or the file is damaged.
+// checkDecoded throws if a decoder of another package failed, because it was cancelled or the file is damaged.
 func (d *decoding) checkDecoded(err error) {
 	if err != nil {
 		status.Check(d.team.Cancel.Err())

@@ -1,7 +1,6 @@
 package codec
 
 import (
-	"bytes"
 	"encoding/binary"
 	"hash/crc32"
 	"slices"
@@ -10,64 +9,56 @@ import (
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/simd/pixel"
 )
 
 // encodingWork is the memory that encoding may take, in multiples of the image's.
 const encodingWork = 4
 
-// EncodePNG compresses an image of uint8 or uint16 and 1 to 4 channels, at one of zlib's levels. Package png would
+// EncodePNG compresses an image of uint8 or uint16 and 1 to 4 channels, at a level from -1 to 9. Package png would
 // not keep the channels: it has no grey with alpha, and drops an alpha that is opaque. It throws.
 func EncodePNG(team parallel.Team, pixels *tensor.Tensor, level int) string {
 	height, width, channels, size := pixels.Dim(0), pixels.Dim(1), pixels.Dim(2), pixels.DType().Size()
 	status.Check(buffer.Check(len(pixels.Bytes()), encodingWork))
-	var compressed bytes.Buffer
-	stream, err := compressorFor(&compressed, level)
-	if err != nil {
-		status.Refusef("%v", err)
-	}
-	defer recycleCompressor(stream, level)
-	step, length := channels*size, width*channels*size
-	// Both rows start with a pixel of zeros, which is what the filter takes to lie left of the image.
-	above, row, filtered := make([]byte, step+length), make([]byte, step+length), make([]byte, 1+length)
-	filtered[0] = paethFilter
-	for y := range height {
-		status.Check(team.Cancel.Err())
-		copy(row[step:], pixels.Bytes()[y*length:])
-		if size == 2 {
-			for i := step; i < len(row); i += 2 {
-				binary.BigEndian.PutUint16(row[i:], binary.NativeEndian.Uint16(row[i:]))
-			}
-		}
-		for i := range length {
-			filtered[1+i] = row[step+i] - paeth(row[i], above[step+i], above[i])
-		}
-		status.Must(stream.Write(filtered))
-		above, row = row, above
-	}
-	status.Check(stream.Close())
+	length := width * channels * size
+	filtered := buffer.NewScratch[byte](height * (1 + length))
+	defer filtered.Free()
+	team.For(height, parallel.Grain(4*length), func(start, end int) { filterRows(filtered.Data, pixels, start, end) })
+	parts := compress(team, filtered.Data, level)
 
 	header := binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(nil, uint32(width)), uint32(height))
 	colorType := [...]byte{1: 0, 2: pngAlpha, 3: pngColor, 4: pngColor | pngAlpha}[channels]
 	file := appendChunk([]byte(pngSignature), "IHDR", append(header, byte(8*size), colorType, 0, 0, 0))
-	for part := range slices.Chunk(compressed.Bytes(), 1<<20) {
+	total := 0
+	for _, part := range parts {
+		total += chunkOverhead + len(part)
+	}
+	file = slices.Grow(file, total+chunkOverhead)
+	for _, part := range parts {
 		file = appendChunk(file, "IDAT", part)
 	}
 	return string(appendChunk(file, "IEND", nil))
 }
 
-const paethFilter = 4
-
-// paeth predicts a byte by whichever neighbour is nearest to the plane through all three.
-func paeth(left, up, corner byte) byte {
-	toLeft, toUp := int(up)-int(corner), int(left)-int(corner)
-	toCorner := toLeft + toUp
-	switch toLeft, toUp, toCorner = toLeft*toLeft, toUp*toUp, toCorner*toCorner; {
-	case toLeft <= toUp && toLeft <= toCorner:
-		return left
-	case toUp <= toCorner:
-		return up
+// filterRows stores some rows as their differences from Paeth's prediction, each after the number of that filter.
+func filterRows(filtered []byte, pixels *tensor.Tensor, start, end int) {
+	size := pixels.DType().Size()
+	step := pixels.Dim(2) * size
+	length := pixels.Dim(1) * step
+	// Both rows start with a pixel of zeros, which is what the filter takes to lie left of the image.
+	above, row := make([]byte, step+length), make([]byte, step+length)
+	for y := max(start-1, 0); y < end; y++ {
+		copy(row[step:], pixels.Bytes()[y*length:])
+		for i := step; size == 2 && i < len(row); i += 2 {
+			binary.BigEndian.PutUint16(row[i:], binary.NativeEndian.Uint16(row[i:]))
+		}
+		if y >= start {
+			dst := filtered[y*(1+length):][:1+length]
+			dst[0] = byte(pixel.FilterPaeth)
+			pixel.SubtractPaeth(dst[1:], row, above, step)
+		}
+		above, row = row, above
 	}
-	return corner
 }
 
 func appendChunk(file []byte, kind string, data []byte) []byte {

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"image"
+	"image/color"
 	"image/gif"
 	"io"
 	"strings"
@@ -116,4 +117,13 @@ func paint(canvas []byte, bounds image.Rectangle, frame *image.Paletted) {
 			}
 		}
 	}
+}
+
+// paletteOf returns the RGBA colours of an image's palette, not multiplied by alpha.
+func paletteOf(m *image.Paletted) (palette [256][4]byte) {
+	for i, entry := range m.Palette {
+		c := color.NRGBAModel.Convert(entry).(color.NRGBA)
+		palette[i] = [4]byte{c.R, c.G, c.B, c.A}
+	}
+	return palette
 }

@@ -2,194 +2,153 @@ package codec
 
 import (
 	"cmp"
-	"image"
-	"image/color"
-	"image/png"
-	"math"
+	"hash"
+	"hash/adler32"
+	"io"
+	"strings"
 
-	"libtfgo/runtime/base/parallel"
+	"github.com/klauspost/compress/flate"
+
+	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
-)
-
-// The bits of a PNG's colour type.
-const (
-	pngPalette = 1
-	pngColor   = 2
-	pngAlpha   = 4
+	"libtfgo/runtime/compute/simd/pixel"
 )
 
 // maxDeflateRatio is the most bytes that one byte of compressed data can stand for.
 const maxDeflateRatio = 1032
 
-// pngHeader is what the chunks before the pixels declare.
-type pngHeader struct {
-	width, height, depth int
-	colorType            byte
-	transparent          bool
-	// gamma is the exponent that the file's levels have been raised to, or zero if it does not say.
-	gamma float64
+// pngGrid picks a pixel every across and down, from left and top on.
+type pngGrid struct{ left, top, across, down int }
+
+var (
+	wholeGrid       = []pngGrid{{0, 0, 1, 1}}
+	interlacedGrids = []pngGrid{
+		{0, 0, 8, 8}, {4, 0, 8, 8}, {0, 4, 4, 8}, {2, 0, 4, 4}, {0, 2, 2, 4}, {1, 0, 2, 2}, {0, 1, 1, 2},
+	}
+)
+
+// pngPass is the pixels of one grid.
+type pngPass struct {
+	pngGrid
+	width, height, rowBytes int
+	rows                    []byte
 }
 
-func readPNGHeader(contents string) (h pngHeader) {
-	for rest := contents[len(pngSignature):]; len(rest) >= 12; {
-		length, kind := bigEndian(rest[:4]), rest[4:8]
-		if length > len(rest)-12 {
-			break
+func (p *pngPass) row(y int) []byte { return p.rows[y*p.rowBytes:][:p.rowBytes] }
+
+// passes returns those that have pixels, without their rows, and the bytes and the number of all their rows.
+func (h *pngFile) passes() (passes []pngPass, size, rows int) {
+	grids := wholeGrid
+	if h.interlaced {
+		grids = interlacedGrids
+	}
+	for _, g := range grids {
+		p := pngPass{pngGrid: g, width: (h.width - g.left + g.across - 1) / g.across}
+		p.height, p.rowBytes = (h.height-g.top+g.down-1)/g.down, (p.width*h.samples()*h.depth+7)/8
+		if p.width > 0 && p.height > 0 {
+			passes, size, rows = append(passes, p), size+p.height*p.rowBytes, rows+p.height
 		}
-		data := rest[8 : 8+length]
-		switch {
-		case kind == "IDAT":
-			return h
-		case kind == "IHDR" && length == 13:
-			h.width, h.height, h.depth, h.colorType = bigEndian(data[:4]), bigEndian(data[4:8]), int(data[8]), data[9]
-		case kind == "tRNS":
-			h.transparent = true
-		case kind == "sRGB":
-			h.gamma = 0.45455
-		case kind == "gAMA" && length == 4 && h.gamma == 0:
-			h.gamma = float64(bigEndian(data)) / 1e5
-		}
-		rest = rest[12+length:]
 	}
-	status.Throw(errCutShort)
-	return h
-}
-
-// samples returns how many numbers the file stores for a pixel.
-func (h pngHeader) samples() int {
-	if h.colorType&pngPalette != 0 {
-		return 1
-	}
-	return 1 + int(h.colorType&pngColor) + int(h.colorType&pngAlpha)/pngAlpha
-}
-
-func (h pngHeader) channels() int {
-	switch {
-	case h.colorType&pngPalette == 0:
-		return h.samples()
-	case h.transparent:
-		return 4
-	}
-	return 3
+	return passes, size, rows
 }
 
 func (d *decoding) png() {
-	header := readPNGHeader(d.contents)
-	leastBytesPerPixel := float64(header.depth*header.samples()) / 8 / maxDeflateRatio
-	d.admit(header.height, header.width, leastBytesPerPixel, 2*max(header.depth, 8))
-	decoded, err := png.Decode(d.reader())
-	d.checkDecoded(err)
-	dtype, convert := tensor.Uint8, convertPNG[uint8]
+	file := readPNGHeader(d.contents)
+	leastBytesPerPixel := float64(file.depth*file.samples()) / 8 / maxDeflateRatio
+	d.admit(file.height, file.width, leastBytesPerPixel, max(file.depth/4, 2)*file.samples())
+	file.readChunks(d.contents)
+	dtype, paint := tensor.Uint8, paintPNG[uint8]
 	if d.Wide {
-		dtype, convert = tensor.Uint16, convertPNG[uint16]
+		dtype, paint = tensor.Uint16, paintPNG[uint16]
 	}
-	out := d.allocate(dtype, 1, header.height, header.width, cmp.Or(d.Channels, header.channels()))
-	convert(d.team, out, decoded, header)
+	out := d.allocate(dtype, 1, file.height, file.width, cmp.Or(d.Channels, file.channels()))
+	passes, size, rows := file.passes()
+	memory := out.Bytes()
+	needsPaint := d.Wide || file.depth != 8 || file.interlaced || file.colorType&pngPalette != 0 ||
+		out.Dim(3) != file.samples()
+	if needsPaint {
+		scratch := buffer.NewScratch[byte](size)
+		defer scratch.Free()
+		memory = scratch.Data
+	}
+	for i := range passes {
+		p := &passes[i]
+		p.rows, memory = memory[:p.height*p.rowBytes], memory[p.height*p.rowBytes:]
+	}
+	d.expand(file, passes, size+rows)
+	if needsPaint {
+		paint(d.team, out, file, passes)
+	}
 }
 
-// convertPNG copies the decoded pixels to out, converted to out's number of channels.
-func convertPNG[T uint8 | uint16](team parallel.Team, out *tensor.Tensor, decoded image.Image, header pngHeader) {
-	width, channels := header.width, out.Dim(3)
-	read, grey := rowReader(decoded), header.greyMixer()
-	shift := 16 - 8*out.DType().Size()
-	team.For(header.height, parallel.Grain(8*width), func(start, end int) {
-		var pixels [256][4]uint16
-		for y := start; y < end; y++ {
-			for left := 0; left < width; left += len(pixels) {
-				run, dst := pixels[:min(len(pixels), width-left)], tensor.Data[T](out)[(y*width+left)*channels:]
-				read(run, left, y)
-				for x := range run {
-					pixel := &run[x]
-					if channels < 3 {
-						pixel[0], pixel[1] = grey(pixel[0], pixel[1], pixel[2]), pixel[3]
-					}
-					for i, level := range pixel[:channels] {
-						dst[x*channels+i] = T(level >> shift)
-					}
-				}
+// expand fills the rows of the passes from size bytes. While one thread inflates a band, another unfilters the last.
+func (d *decoding) expand(file *pngFile, passes []pngPass, size int) {
+	const bandBytes = 64 << 10
+	filtered := buffer.NewScratch[byte](size)
+	defer filtered.Free()
+	source := strings.NewReader(strings.Join(file.compressed, ""))
+	var header [2]byte
+	_, err := io.ReadFull(source, header[:])
+	if err != nil || header[0]&0x8f != 8 || header[1]&0x20 != 0 || bigEndian(string(header[:]))%31 != 0 {
+		status.Refusef("it is damaged: its pixels are missing, or are not in zlib's format")
+	}
+	stream := flate.NewReader(source)
+	u := unfilterer{passes: passes, step: max(file.depth*file.samples()/8, 1), sum: adler32.New()}
+	inflate := func(start int) {
+		_, err := io.ReadFull(stream, filtered.Data[start:min(start+bandBytes, size)])
+		d.checkDecoded(err)
+	}
+	inflate(0)
+	for ready := bandBytes; ready < size; ready += bandBytes {
+		d.team.Tasks(2, func(_, task int) {
+			if task == 0 {
+				inflate(ready)
+			} else {
+				u.advance(filtered.Data[:ready])
 			}
-		}
-	})
-}
-
-// greyMixer returns libpng's way to turn a colour grey: at the file's depth, and in linear light if its gamma is known.
-func (h pngHeader) greyMixer() func(r, g, b uint16) uint16 {
-	const red, green, blue, one = 9797, 19234, 3737, 1 << 15
-	unit, rounding := 0x101, 0
-	linear := h.gamma == 0 || math.Abs(h.gamma-1) < 0.05
-	if h.depth == 16 {
-		unit = 1
+		})
 	}
-	if h.depth == 16 || !linear {
-		rounding = one / 2
-	}
-	curve := func(exponent float64) func(int) int {
-		if linear {
-			return func(level int) int { return level }
+	status.Check(d.team.Cancel.Err())
+	u.advance(filtered.Data)
+	// Like libpng, this ignores data beyond the last row.
+	var sum [4]byte
+	if _, err := stream.Read(sum[:1]); err == io.EOF { //nolint:errorlint // Readers do not wrap EOF.
+		if _, err := io.ReadFull(source, sum[:]); err != nil || bigEndian(string(sum[:])) != int(u.sum.Sum32()) {
+			status.Refusef("it is damaged: its pixels have a wrong checksum")
 		}
-		top := float64(0xffff / unit)
-		return func(level int) int { return int(top*math.Pow(float64(level)/top, exponent) + 0.5) }
-	}
-	toLight, toLevel := curve(1/h.gamma), curve(h.gamma)
-	return func(r, g, b uint16) uint16 {
-		if r == g && g == b {
-			return r
-		}
-		light := red*toLight(int(r)/unit) + green*toLight(int(g)/unit) + blue*toLight(int(b)/unit)
-		return uint16(toLevel((light+rounding)/one) * unit)
 	}
 }
 
-// paletteOf returns the RGBA colours of an image's palette, not multiplied by alpha.
-func paletteOf(m *image.Paletted) (palette [256][4]byte) {
-	for i, entry := range m.Palette {
-		c := color.NRGBAModel.Convert(entry).(color.NRGBA)
-		palette[i] = [4]byte{c.R, c.G, c.B, c.A}
-	}
-	return palette
+// unfilterer fills the rows of passes in order.
+type unfilterer struct {
+	// The next row is row y of the first pass, and its filter is byte number done.
+	passes  []pngPass
+	y, done int
+	// step is the bytes of a pixel, and at least 1.
+	step int
+	sum  hash.Hash32
 }
 
-func widen(r, g, b, a byte) [4]uint16 {
-	return [4]uint16{uint16(r) * 0x101, uint16(g) * 0x101, uint16(b) * 0x101, uint16(a) * 0x101}
-}
-
-// rowReader returns a function that fills run with the RGBA pixels of a decoded PNG from (x, y) on.
-func rowReader(decoded image.Image) func(run [][4]uint16, x, y int) {
-	switch m := decoded.(type) {
-	case *image.RGBA: // It is opaque, so alpha has changed nothing.
-		return rowReader((*image.NRGBA)(m))
-	case *image.RGBA64:
-		return rowReader((*image.NRGBA64)(m))
-	case *image.NRGBA:
-		return func(run [][4]uint16, x, y int) {
-			src := m.Pix[m.PixOffset(x, y):]
-			for i := range run {
-				p := src[4*i:][:4]
-				run[i] = widen(p[0], p[1], p[2], p[3])
-			}
+// advance takes the whole rows that filtered has beyond those of the last call.
+func (u *unfilterer) advance(filtered []byte) {
+	start := u.done
+	for len(u.passes) > 0 && u.done+u.passes[0].rowBytes < len(filtered) {
+		pass, filter := &u.passes[0], pixel.Filter(filtered[u.done])
+		if filter >= pixel.NumFilters {
+			status.Refusef("it is damaged: a row has the unknown filter %d", filter)
 		}
-	case *image.NRGBA64:
-		return func(run [][4]uint16, x, y int) {
-			for i := range run {
-				c := m.NRGBA64At(x+i, y)
-				run[i] = [4]uint16{c.R, c.G, c.B, c.A}
-			}
+		var above []byte
+		if u.y > 0 {
+			above = pass.row(u.y - 1)
+		} else {
+			above = buffer.Make[byte](pass.rowBytes)
 		}
-	case *image.Paletted:
-		palette := paletteOf(m)
-		return func(run [][4]uint16, x, y int) {
-			for i, index := range m.Pix[m.PixOffset(x, y):][:len(run)] {
-				p := palette[index]
-				run[i] = widen(p[0], p[1], p[2], p[3])
-			}
+		pixel.Unfilter(filter, pass.row(u.y), filtered[u.done+1:], above, u.step)
+		u.y, u.done = u.y+1, u.done+1+pass.rowBytes
+		if u.y == pass.height {
+			u.passes, u.y = u.passes[1:], 0
 		}
 	}
-	grey := decoded.(image.RGBA64Image)
-	return func(run [][4]uint16, x, y int) {
-		for i := range run {
-			level := grey.RGBA64At(x+i, y).R
-			run[i] = [4]uint16{level, level, level, 0xffff}
-		}
-	}
+	u.sum.Write(filtered[start:u.done])
 }

@@ -1,20 +1,9 @@
 package jpeg
 
-import "libtfgo/runtime/base/status"
-
-// The formulas are JFIF's, in 16-bit fixed point.
-const half = 1 << 15
-
-// fromRGB holds the weights of red, green and blue in luma, blueness and redness, and what is added to each.
-var fromRGB = [3][4]int32{
-	{19595, 38470, 7471, half},
-	{-11059, -21709, 32768, 128<<16 + half - 1},
-	{32768, -27439, -5329, 128<<16 + half - 1},
-}
-
-func mix(weights *[4]int32, r, g, b byte) byte {
-	return byte((weights[0]*int32(r) + weights[1]*int32(g) + weights[2]*int32(b) + weights[3]) >> 16)
-}
+import (
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/compute/simd/pixel"
+)
 
 // A painter fills a row of pixels from a row of each component that it uses.
 type painter func(dst []byte, rows *[4][]byte)
@@ -50,17 +39,11 @@ func interleave(dst, red, green, blue []byte) {
 
 func paintRGBAsGrey(dst []byte, rows *[4][]byte) {
 	for x := range dst {
-		dst[x] = mix(&fromRGB[0], rows[0][x], rows[1][x], rows[2][x])
+		dst[x] = pixel.Luma(rows[0][x], rows[1][x], rows[2][x])
 	}
 }
 
-func paintYCbCr(dst []byte, rows *[4][]byte) {
-	blueness, redness := rows[1][:len(rows[0])], rows[2][:len(rows[0])]
-	for x, luma := range rows[0] {
-		y, cb, cr, pixel := int32(luma)<<16+half, int32(blueness[x])-128, int32(redness[x])-128, (*[3]byte)(dst[3*x:])
-		pixel[0], pixel[1], pixel[2] = clamp((y+91881*cr)>>16), clamp((y-22554*cb-46802*cr)>>16), clamp((y+116130*cb)>>16)
-	}
-}
+func paintYCbCr(dst []byte, rows *[4][]byte) { pixel.FromYCbCr(dst, rows[0], rows[1], rows[2]) }
 
 // paintInks converts CMYK to RGB. Adobe's files store the inverse of each ink, perhaps as YCbCr. Others store the ink.
 func (f *File) paintInks(dst []byte, rows *[4][]byte) {

@@ -10,6 +10,7 @@ import (
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/compute/simd/pixel"
 )
 
 // Options says how to decode.
@@ -26,7 +27,7 @@ type Options struct {
 	Window []int
 }
 
-// allocate gives each component its blocks, all zero. The caller frees them.
+// allocate gives each component its blocks, with arbitrary contents. The caller frees them.
 func (f *frame) allocate() buffer.Block {
 	across, down := f.units()
 	perUnit := 0
@@ -34,7 +35,6 @@ func (f *frame) allocate() buffer.Block {
 		perUnit += c.across * c.down
 	}
 	memory := buffer.NewScratch[block](across * down * perUnit)
-	clear(memory.Data)
 	for i := range f.components {
 		c := &f.components[i]
 		c.stride = across * c.across
@@ -58,7 +58,12 @@ func (f *File) Decode(
 		}
 	}
 	defer f.allocate().Free()
-	if err := f.readScans(team); err != nil && (!options.Partial || !errors.Is(err, errCutShort)) {
+	for _, c := range f.components {
+		team.For(len(c.blocks), parallel.Grain(16), func(start, end int) { clear(c.blocks[start:end]) })
+	}
+	// Smoothing looks at most two pixels below the window.
+	unitRows := ceilDiv(window.Max.Y+2, 8/options.Ratio*f.maxDown)
+	if err := f.readScans(team, unitRows); err != nil && (!options.Partial || !errors.Is(err, errCutShort)) {
 		return err
 	}
 	// As in libjpeg, chroma is smoothed as if the image began with the window's first unit and ended with the window.
@@ -68,7 +73,7 @@ func (f *File) Decode(
 		planes[i] = f.transform(team, &f.components[i], options, strip)
 	}
 	dst, width := room(window.Dy(), window.Dx()), window.Dx()*channels
-	team.For(window.Dy(), parallel.Grain(8*width), func(start, end int) {
+	team.For(window.Dy(), parallel.Grain(2*width), func(start, end int) {
 		var rows, scratch [4][]byte
 		for y := start; y < end; y++ {
 			for i, p := range planes {
@@ -80,9 +85,11 @@ func (f *File) Decode(
 	return nil
 }
 
-func (f *File) readScans(team parallel.Team) error {
+func (f *File) readScans(team parallel.Team, unitRows int) error {
+	room := buffer.NewScratch[byte](len(f.rest) + wordBytes)
+	defer room.Free()
 	for range limits.JPEGScans {
-		if err := f.readScan(team.Cancel); err != nil {
+		if err := f.readScan(team.Cancel, unitRows, room.Data); err != nil {
 			return err
 		}
 		if err := f.nextScan(); err != nil || f.scanHeader == "" {
@@ -107,21 +114,15 @@ func (f *File) transform(team parallel.Team, c *component, options Options, wind
 	p.width, p.height = ceilDiv(window.Dx(), p.across), ceilDiv(f.Height*c.down*size, 8*f.maxDown)
 	// A row of blocks has room for 16 rows of 8 samples a block.
 	p.stride, p.samples = 16/size*8*c.stride, slicex.As[byte](c.blocks)
-	steps := cmp.Or(c.steps, new([64]uint16))
-	invert := accurateInverse(steps, size)
-	if size == 8 && !options.Accurate {
-		invert = fastInverse(steps)
-	}
+	inverse := pixel.NewInverse(cmp.Or(c.steps, new([64]uint16)), size, options.Accurate)
 	first, last := max(window.Min.Y/p.down-1, 0)/size, min(window.Max.Y/p.down+1, p.height-1)/size
 	left, right := window.Min.X/p.across/size, ceilDiv(window.Max.X, p.across*size)
-	team.For(last+1-first, parallel.Grain(512*(right-left)), func(start, end int) {
+	team.For(last+1-first, parallel.Grain(128*(right-left)), func(start, end int) {
 		blocks := buffer.NewScratch[block](right - left)
 		defer blocks.Free()
 		for row := first + start; row < first+end; row++ {
 			copy(blocks.Data, c.blocks[row*c.stride+left:])
-			for i := range blocks.Data {
-				invert(p.samples[(row*p.stride+i)*size:], p.stride, &blocks.Data[i])
-			}
+			inverse.Run(p.samples[row*p.stride*size:], p.stride, blocks.Data)
 		}
 	})
 	return p

@@ -2,12 +2,13 @@ package jpeg
 
 import (
 	"math"
-	"math/bits"
 
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/simd/pixel"
 )
 
 // Settings says how to write a file.
@@ -59,8 +60,8 @@ func Encode(team parallel.Team, pixels *tensor.Tensor, settings Settings) string
 	members := make([]member, e.Components())
 	for i := range members {
 		members[i].component = &e.components[i]
-		e.quantize(team, i, pixels.Bytes())
 	}
+	e.quantize(team, pixels.Bytes())
 	e.writeHeaders(settings)
 	if e.progressive {
 		e.writeScan(team, members, 0, 0)
@@ -79,7 +80,7 @@ func stepsFor(table, quality int) *[64]uint16 {
 		percent = 5000 / max(quality, 1)
 	}
 	for k, step := range standardSteps[table] {
-		steps[zigzag[k]] = uint16(min(max((int(step)*percent+50)/100, 1), 0xff))
+		steps[pixel.Zigzag[k]] = uint16(min(max((int(step)*percent+50)/100, 1), 0xff))
 	}
 	return steps
 }
@@ -87,54 +88,54 @@ func stepsFor(table, quality int) *[64]uint16 {
 type encoder struct {
 	frame
 	file []byte
-	// The low count bits of pending have not been written.
-	pending uint64
-	count   int
 }
 
-// levels fills dst with row y of one component at full size, centred on zero. Beyond the image, its edge is repeated.
-func (e *encoder) levels(dst []int16, pixels []byte, index, y int) {
-	channels, weights := e.Components(), fromRGB[index]
-	row := pixels[min(y, e.Height-1)*e.Width*channels:]
-	if channels == 1 {
-		for x, level := range row[:e.Width] {
-			dst[x] = int16(level) - 128
-		}
+// split fills a row of each plane from row y of the pixels. Beyond the image, its edge is repeated.
+func (e *encoder) split(rows [][]byte, pixels []byte, y int) {
+	length := e.Width * len(rows)
+	src := pixels[min(y, e.Height-1)*length:][:length]
+	if len(rows) == 1 {
+		copy(rows[0], src)
 	} else {
-		for x := range dst[:e.Width] {
-			pixel := (*[3]byte)(row[3*x:])
-			dst[x] = int16(mix(&weights, pixel[0], pixel[1], pixel[2])) - 128
-		}
+		pixel.ToYCbCr(rows[0], rows[1], rows[2], src)
 	}
-	for x := e.Width; x < len(dst); x++ {
-		dst[x] = dst[x-1]
+	for _, row := range rows {
+		for x := e.Width; x < len(row); x++ {
+			row[x] = row[x-1]
+		}
 	}
 }
 
-// quantize fills the blocks of one component.
-func (e *encoder) quantize(team parallel.Team, index int, pixels []byte) {
-	c := &e.components[index]
-	across, down := e.extent(c)
-	covers, reciprocals := e.maxAcross/c.across, reciprocalsOf(c.steps)
-	team.For(down, parallel.Grain(2048*across), func(start, end int) {
-		levels, below := make([]int16, 8*across*covers), make([]int16, 8*across*covers)
-		for row := start; row < end; row++ {
-			blocks := c.blocks[row*c.stride:][:across]
-			for y := 8 * row; y < 8*row+8; y++ {
-				top := min(y*covers, (e.Height-1)/covers*covers)
-				e.levels(levels, pixels, index, top)
-				if covers > 1 {
-					e.levels(below, pixels, index, top+1)
-					for x := range 8 * across { // The rounding alternates, so that it has no bias.
-						levels[x] = (levels[2*x] + levels[2*x+1] + below[2*x] + below[2*x+1] + 1 + int16(x&1)) >> 2
+// quantize fills the blocks, a row of units at a time.
+func (e *encoder) quantize(team parallel.Team, pixels []byte) {
+	unitsAcross, unitsDown := e.units()
+	width, height := 8*e.maxAcross*unitsAcross, 8*e.maxDown
+	transforms := slicex.Map(e.components, func(c component) *pixel.Forward { return pixel.NewForward(c.steps) })
+	team.For(unitsDown, parallel.Grain(4*width*height), func(start, end int) {
+		// The plane after those of the components is for halved ones.
+		planes, rows := buffer.NewScratch[byte]((e.Components()+1)*height*width), make([][]byte, e.Components())
+		defer planes.Free()
+		rowOf := func(index, y int) []byte { return planes.Data[(index*height+y)*width:] }
+		for unit := start; unit < end; unit++ {
+			for y := range height {
+				for i := range rows {
+					rows[i] = rowOf(i, y)[:width]
+				}
+				e.split(rows, pixels, unit*height+y)
+			}
+			for i, c := range e.components {
+				samples := rowOf(i, 0)
+				if c.down < e.maxDown {
+					lastPair := (e.Height - 1 - unit*height) &^ 1
+					samples = rowOf(len(rows), 0)
+					for y := range 8 {
+						top := min(2*y, lastPair)
+						pixel.Halve(samples[y*width:][:width/2], rowOf(i, top), rowOf(i, top+1))
 					}
 				}
-				for i := range blocks {
-					*(*[8]int16)(blocks[i][y%8*8:]) = [8]int16(levels[8*i:])
+				for y := range c.down {
+					transforms[i].Run(c.blocks[(unit*c.down+y)*c.stride:][:c.stride], samples[8*y*width:], width)
 				}
-			}
-			for i := range blocks {
-				forward(&blocks[i], reciprocals)
 			}
 		}
 	})
@@ -167,7 +168,7 @@ func (e *encoder) writeHeaders(settings Settings) {
 	tables := e.components[:min(e.Components(), 2)]
 	for _, c := range tables {
 		data := []byte{c.tableNumber}
-		for _, at := range zigzag[:len(c.steps)] {
+		for _, at := range pixel.Zigzag[:len(c.steps)] {
 			data = append(data, byte(c.steps[at]))
 		}
 		e.writeSegment(markerQuantization, data)
@@ -180,83 +181,6 @@ func (e *encoder) writeHeaders(settings Settings) {
 	for _, c := range tables {
 		for class, codes := range standardCodes {
 			e.writeSegment(markerHuffman, append([]byte{byte(class<<4) | c.tableNumber}, codes[c.tableNumber]...))
-		}
-	}
-}
-
-// codebook holds the code of each symbol.
-type codebook [256]struct{ code, length uint16 }
-
-// writeScan writes the coefficients from first to last.
-func (e *encoder) writeScan(team parallel.Team, members []member, first, last int) {
-	var books [2][2]codebook
-	for class := range books {
-		for table := range books[class] {
-			eachCode(standardCodes[class][table], func(symbol byte, code, length int) {
-				books[class][table][symbol].code, books[class][table][symbol].length = uint16(code), uint16(length)
-			})
-		}
-	}
-	header := []byte{byte(len(members))}
-	for _, m := range members {
-		header = append(header, m.id, m.tableNumber*0x11)
-	}
-	e.writeSegment(markerScan, append(header, byte(first), byte(last), 0))
-	status.Check(e.eachUnit(members, team.Cancel, func(x, y int) {
-		eachBlock(members, x, y, func(m *member, column, row int) {
-			b := &m.blocks[row*m.stride+column]
-			if 8*column*e.maxAcross >= e.Width*m.across || 8*row*e.maxDown >= e.Height*m.down {
-				b[0] = int16(m.level) // The block lies outside the image, and repeating the level takes the fewest bits.
-			}
-			if first == 0 {
-				e.writeNumber(&books[0][m.tableNumber], 0, int(b[0])-m.level)
-				m.level = int(b[0])
-			}
-			e.writeAC(&books[1][m.tableNumber], b, zigzag[1:last+1])
-		})
-	}))
-	e.writeBits(1<<(-e.count&7)-1, -e.count&7)
-	e.flush()
-}
-
-func (e *encoder) writeAC(book *codebook, b *block, order []byte) {
-	var present uint64 // A bit for each coefficient that is not zero. A branch on each would often be mispredicted.
-	for k, at := range order {
-		present |= uint64(min(uint16(b[at&63]), 1)) << (k & 63)
-	}
-	for ; present != 0; present >>= 1 {
-		zeros := bits.TrailingZeros64(present)
-		for range zeros / 16 {
-			e.writeNumber(book, 15, 0)
-		}
-		e.writeNumber(book, zeros%16, int(b[order[zeros]&63]))
-		present, order = present>>zeros, order[zeros+1:]
-	}
-	if len(order) > 0 {
-		e.writeNumber(book, 0, 0)
-	}
-}
-
-func (e *encoder) writeNumber(book *codebook, zeros, value int) {
-	size := bits.Len(uint(max(value, -value)))
-	symbol := book[byte(zeros<<4|size)]
-	e.writeBits(int(symbol.code)<<size|(value+value>>63)&(1<<size-1), int(symbol.length)+size)
-}
-
-func (e *encoder) writeBits(value, count int) {
-	e.pending, e.count = e.pending<<count|uint64(value), e.count+count
-	if e.count >= 32 {
-		e.flush()
-	}
-}
-
-// flush writes the whole bytes that are pending.
-func (e *encoder) flush() {
-	for ; e.count >= 8; e.count -= 8 {
-		next := byte(e.pending >> (e.count - 8))
-		e.file = append(e.file, next)
-		if next == 0xff {
-			e.file = append(e.file, 0)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/compute/simd/pixel"
 )
 
 // The markers, each of which follows a byte 0xff.
@@ -30,8 +31,7 @@ const (
 
 const maxSide = 65500
 
-// block holds the coefficients of 8 by 8 samples, row by row.
-type block [64]int16
+type block = pixel.Block
 
 // component is one channel of a file.
 type component struct {
@@ -213,7 +213,7 @@ func (f *File) readSteps(data string) error {
 		if data = data[1:]; number >= len(f.steps) || len(data) < len(steps)*size {
 			return damaged("a quantization table is malformed")
 		}
-		for _, at := range zigzag[:len(steps)] {
+		for _, at := range pixel.Zigzag[:len(steps)] {
 			for _, part := range []byte(data[:size]) {
 				steps[at] = steps[at]<<8 | uint16(part)
 			}

@@ -4,6 +4,8 @@ const (
 	maxCodeBits = 16
 	// Codes of up to quickBits are decoded with one look-up in a table.
 	quickBits = 10
+	// So are whole coefficients of up to wholeBits.
+	wholeBits = 11
 )
 
 // eachCode visits the codes of a table as it is written. It reports whether they fit in their lengths.
@@ -31,10 +33,12 @@ type decoder struct {
 	// The codes of a length are those below its limit, and code+offset is the place of one in symbols.
 	limits, offsets [maxCodeBits + 1]int
 	symbols         string
+	// whole is only set for the AC coefficients of a sequential scan.
+	whole *coefficientTable
 }
 
 // newDecoder returns nil for a table that is missing or malformed.
-func newDecoder(table string) *decoder {
+func newDecoder(table string, sequentialAC bool) *decoder {
 	if table == "" {
 		return nil
 	}
@@ -52,11 +56,17 @@ func newDecoder(table string) *decoder {
 	if !valid {
 		return nil
 	}
+	if sequentialAC {
+		d.whole = newCoefficientTable(table)
+	}
 	return d
 }
 
-// search takes bits that are no code as the symbol zero, as libjpeg does.
-func (d *decoder) search(bits uint64) entry {
+// find takes bits that are no code as the symbol zero, as libjpeg does.
+func (d *decoder) find(bits uint64) entry {
+	if found := d.quick[bits>>(64-quickBits)]; found.length > 0 {
+		return found
+	}
 	for length := quickBits + 1; length <= maxCodeBits; length++ {
 		if code := int(bits >> (64 - length)); code < d.limits[length] {
 			return entry{d.symbols[code+d.offsets[length]], byte(length)}
@@ -65,79 +75,36 @@ func (d *decoder) search(bits uint64) entry {
 	return entry{0, maxCodeBits + 1}
 }
 
-// bitReader reads the coded data of a scan. At a marker or at the end of the file, it goes on with zeros.
-type bitReader struct {
-	data string
-	// The top count bits of bits are unread. Padding counts the zero bits that were added after the data ran out.
-	bits           uint64
-	count, padding int
+// coefficient is a symbol of a sequential scan together with the number that follows it. The end of a block is a zero
+// after more zeros than a block has.
+type coefficient struct {
+	length, zeros byte
+	value         int16
 }
 
-// starved reports whether more has been read than there was.
-func (r *bitReader) starved() bool { return r.count < r.padding }
-
-// need makes sure of 32 bits, which is enough for a code and its number.
-func (r *bitReader) need() {
-	if r.count < 32 {
-		r.fill()
+// coefficientOf reads the number of a symbol from the bits that follow its code.
+func coefficientOf(found entry, following uint64) coefficient {
+	zeros, size := found.symbol>>4, found.symbol&15
+	if size == 0 && zeros < 15 {
+		zeros = byte(len(block{}))
 	}
+	return coefficient{found.length + size, zeros, int16(leadingNumber(following, int(size)))}
 }
 
-func (r *bitReader) fill() {
-	if data := r.data; len(data) >= 4 {
-		word := uint32(data[0])<<24 | uint32(data[1])<<16 | uint32(data[2])<<8 | uint32(data[3])
-		if hasFF := (^word-0x01010101)&word&0x80808080 != 0; !hasFF {
-			r.bits, r.count, r.data = r.bits|uint64(word)<<((32-r.count)&63), r.count+32, data[4:]
-			return
+// coefficientTable is indexed by the next bits. An entry is zero if they do not hold all of a coefficient.
+type coefficientTable [1 << wholeBits]coefficient
+
+func newCoefficientTable(table string) *coefficientTable {
+	whole := new(coefficientTable)
+	eachCode(table, func(symbol byte, code, length int) {
+		size := int(symbol & 15)
+		spare := wholeBits - length - size
+		for number := 0; spare >= 0 && number < 1<<size; number++ {
+			found := coefficientOf(entry{symbol, byte(length)}, uint64(number)<<(64-size))
+			for i := range 1 << spare {
+				whole[(code<<size|number)<<spare|i] = found
+			}
 		}
-	}
-	for ; r.count < 32; r.count += 8 {
-		r.bits |= uint64(r.nextByte()) << (56 - r.count)
-	}
-}
-
-func (r *bitReader) nextByte() (next byte) {
-	if r.padding == 0 && r.data != "" {
-		if next = r.data[0]; next != 0xff {
-			r.data = r.data[1:]
-			return next
-		}
-		for len(r.data) > 1 && r.data[1] == 0xff {
-			r.data = r.data[1:]
-		}
-		if len(r.data) > 1 && r.data[1] == 0 { // The zero tells a byte of data from a marker.
-			r.data = r.data[2:]
-			return next
-		}
-	}
-	r.padding += 8
-	return 0
-}
-
-func (r *bitReader) symbol(d *decoder) int {
-	r.need()
-	found := d.quick[r.bits>>(64-quickBits)]
-	if found.length == 0 {
-		found = d.search(r.bits)
-	}
-	r.bits, r.count = r.bits<<(found.length&63), r.count-int(found.length)
-	return int(found.symbol)
-}
-
-// take returns up to 15 bits that follow a symbol.
-func (r *bitReader) take(count int) int {
-	value := int(r.bits >> 1 >> ((63 - count) & 63))
-	r.bits, r.count = r.bits<<(count&63), r.count-count
-	return value
-}
-
-// number is take for a signed number, which is negative if its first bit is clear.
-func (r *bitReader) number(size int) int {
-	negative := int(int64(^r.bits) >> 63)
-	return r.take(size) + negative&(1-1<<(size&63))
-}
-
-func (r *bitReader) bit() bool {
-	r.need()
-	return r.take(1) != 0
+	})
+	return whole
 }

@@ -1,5 +1,7 @@
 package jpeg
 
+import "libtfgo/runtime/compute/simd/pixel"
+
 // plane is the samples of one component. Each covers across by down pixels.
 type plane struct {
 	samples               []byte
@@ -7,6 +9,8 @@ type plane struct {
 	across, down          int
 	smooth                bool
 }
+
+var biasesOfSquares, biasesOfPairs = [2]int16{8, 7}, [2]int16{4, 8}
 
 // row returns a sample for each pixel of row y. Like libjpeg it interpolates where the plane is halved, with
 // weights of 3 to 1 and rounding that alternates, and repeats samples otherwise.
@@ -27,19 +31,14 @@ func (p plane) row(y int, scratch *[]byte) []byte {
 		for x := range near {
 			dst[x] = byte((3*int(near[x]) + int(far[x]) + 1 + y%2) >> 2)
 		}
-	case p.smooth && p.across == 2 && p.down <= 2:
-		leftBias, rightBias := 8, 7
-		if p.down == 1 {
-			leftBias, rightBias = 4, 8
+	case p.smooth && p.across == 2 && p.down == 2:
+		pixel.Double(dst, near, far, &biasesOfSquares)
+	case p.smooth && p.across == 2 && p.down == 1:
+		pixel.Double(dst, near, near, &biasesOfPairs)
+	case p.across == 2:
+		for x, sample := range near {
+			dst[2*x], dst[2*x+1] = sample, sample
 		}
-		here, last := 3*int(near[0])+int(far[0]), len(near)-1
-		before, far := here, far[1:len(near)]
-		for x, sample := range near[1:] {
-			after, pair := 3*int(sample)+int(far[x]), (*[2]byte)(dst[2*x:])
-			pair[0], pair[1] = byte((3*here+before+leftBias)>>4), byte((3*here+after+rightBias)>>4)
-			before, here = here, after
-		}
-		dst[2*last], dst[2*last+1] = byte((3*here+before+leftBias)>>4), byte((4*here+rightBias)>>4)
 	default:
 		for x := range dst {
 			dst[x] = near[x/p.across]

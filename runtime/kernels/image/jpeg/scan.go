@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"libtfgo/runtime/base/cancel"
+	"libtfgo/runtime/compute/simd/pixel"
 )
 
 // scan decodes some coefficients of some components.
@@ -25,13 +26,13 @@ type member struct {
 	level int
 }
 
-func (f *File) newScan() (*scan, error) {
+func (f *File) newScan(room []byte) (*scan, error) {
 	header := f.scanHeader
 	count := int(header[0])
 	if count < 1 || count > 4 || len(header) != 4+2*count {
 		return nil, damaged("a scan header is malformed")
 	}
-	s := &scan{bitReader: bitReader{data: f.rest}, last: 63, decode: (*scan).sequential}
+	s := &scan{bitReader: bitReader{data: room}, last: 63, decode: (*scan).sequential}
 	needsDC, needsAC := true, true
 	if f.progressive {
 		band := header[1+2*count:]
@@ -48,14 +49,21 @@ func (f *File) newScan() (*scan, error) {
 			{(*scan).firstAC, (*scan).refineAC},
 		}[min(s.first, 1)][min(before, 1)]
 	}
+	var decoders [2][4]*decoder
+	decoderOf := func(class int, number byte) *decoder {
+		if decoders[class][number] == nil {
+			decoders[class][number] = newDecoder(f.codes[class][number], class == 1 && !f.progressive)
+		}
+		return decoders[class][number]
+	}
 	for i := range count {
 		id, tables := header[1+2*i], header[2+2*i]
 		m := member{component: f.unusedComponent(s, id)}
 		if needsDC && tables>>4 < 4 {
-			m.dc = newDecoder(f.codes[0][tables>>4])
+			m.dc = decoderOf(0, tables>>4)
 		}
 		if needsAC && tables&15 < 4 {
-			m.ac = newDecoder(f.codes[1][tables&15])
+			m.ac = decoderOf(1, tables&15)
 		}
 		if m.component == nil || needsDC && m.dc == nil || needsAC && m.ac == nil || f.steps[m.tableNumber] == nil {
 			return nil, damaged("a scan names the component %d, which is unknown or lacks a valid table", id)
@@ -80,21 +88,12 @@ func (f *File) unusedComponent(s *scan, id byte) *component {
 	return nil
 }
 
-// eachUnit visits the units of a scan in order. Those of a lone component are single blocks.
-func (f *frame) eachUnit(members []member, stop *cancel.Manager, visit func(x, y int)) error {
-	across, down := f.units()
+// scanUnits returns how many units a scan has in a row and in a column. Those of a lone component are single blocks.
+func (f *frame) scanUnits(members []member) (across, down int) {
 	if len(members) == 1 {
-		across, down = f.extent(members[0].component)
+		return f.extent(members[0].component)
 	}
-	for y := range down {
-		if err := stop.Err(); err != nil {
-			return err
-		}
-		for x := range across {
-			visit(x, y)
-		}
-	}
-	return nil
+	return f.units()
 }
 
 // eachBlock visits the blocks of one unit, each with its column and row.
@@ -113,134 +112,87 @@ func eachBlock(members []member, x, y int, visit func(m *member, column, row int
 	}
 }
 
-// readScan leaves the blocks whose data is missing as they are.
-func (f *File) readScan(stop *cancel.Manager) error {
-	s, err := f.newScan()
+// readScan decodes the first rows of units of the image, and passes over the rest. It leaves the blocks whose data is
+// missing as they are. Room is for the bit reader.
+func (f *File) readScan(stop *cancel.Manager, rows int, room []byte) error {
+	s, err := f.newScan(room)
 	if err != nil {
 		return err
 	}
-	untilRestart, atEnd := f.restartInterval, false
-	err = f.eachUnit(s.members, stop, func(x, y int) {
-		if f.restartInterval > 0 && untilRestart == 0 && !atEnd {
-			untilRestart, atEnd = f.restartInterval, !s.restart()
+	across, down := f.scanUnits(s.members)
+	if len(s.members) == 1 {
+		rows *= s.members[0].down
+	}
+	f.rest = s.load(f.rest)
+	untilRestart := f.restartInterval
+	for y := range min(rows, down) {
+		if err := stop.Err(); err != nil {
+			return err
 		}
-		untilRestart--
-		if !s.starved() {
-			eachBlock(s.members, x, y, func(m *member, column, row int) { s.decode(s, m, &m.blocks[row*m.stride+column]) })
+		for x := range across {
+			if f.restartInterval > 0 && untilRestart == 0 {
+				marker, rest := nextMarker(f.rest)
+				if !isRestart(marker) {
+					return nil
+				}
+				f.rest, untilRestart = s.restart(rest), f.restartInterval
+			}
+			untilRestart--
+			if !s.starved() {
+				eachBlock(s.members, x, y, func(m *member, column, row int) { s.decode(s, m, &m.blocks[row*m.stride+column]) })
+			}
 		}
-	})
-	f.rest = s.data
-	return err
+	}
+	return nil
 }
 
-// restart moves past a restart marker, and reports whether there was one.
-func (s *scan) restart() bool {
-	marker, rest := nextMarker(s.data)
-	if !isRestart(marker) {
-		s.padding = s.count + 1
-		return false
-	}
-	s.bitReader, s.emptyBlocks = bitReader{data: rest}, 0
+// restart is load for the data after a restart marker.
+func (s *scan) restart(file string) (rest string) {
+	s.emptyBlocks = 0
 	for i := range s.members {
 		s.members[i].level = 0
 	}
-	return true
+	return s.load(file)
 }
 
-// sequential is the busiest loop, so it keeps the reader's state in registers.
 func (s *scan) sequential(m *member, b *block) {
 	s.firstDC(m, b)
-	bits, count, ac := s.bits, s.count, m.ac
-	for k := 1; k < len(b); k++ {
-		if count < 32 {
-			s.bits, s.count = bits, count
-			s.fill()
-			bits, count = s.bits, s.count
-		}
-		found := ac.quick[bits>>(64-quickBits)]
-		if found.length == 0 {
-			found = ac.search(bits)
-		}
-		zeros, size := int(found.symbol>>4), found.symbol&15
-		bits, count, k = bits<<(found.length&63), count-int(found.length+size), k+zeros
-		if size > 0 {
-			b[zigzag[k]&63] = int16(int64(bits>>((64-size)&63)) + int64(^bits)>>63&(1-1<<size))
-			bits <<= size
-		} else if zeros < 15 {
-			break
+	for k := s.shortCoefficients(m.ac.whole, b, 1); k < len(b); k = s.shortCoefficients(m.ac.whole, b, k) {
+		next := s.peek()
+		symbol := m.ac.find(next)
+		found := coefficientOf(symbol, next<<(symbol.length&63))
+		k += int(found.zeros)
+		b[pixel.Zigzag[k&127]&63] = found.value
+		s.position += int(found.length)
+		k++
+	}
+}
+
+// shortCoefficients reads from place k on, until the block ends or a coefficient is not in the table, and returns the
+// next place. It is the busiest loop, so it makes no call and keeps its state in registers.
+func (r *bitReader) shortCoefficients(whole *coefficientTable, b *block, k int) int {
+	for k < len(b) {
+		next := r.peek()
+		for range 57 / wholeBits {
+			found := &whole[next>>(64-wholeBits)]
+			length := found.length
+			if length == 0 {
+				return k
+			}
+			next <<= length & 63
+			r.position += int(length)
+			k += int(found.zeros)
+			b[pixel.Zigzag[k&127]&63] = found.value
+			k++
+			if k >= len(b) {
+				break
+			}
 		}
 	}
-	s.bits, s.count = bits, count
+	return k
 }
 
 func (s *scan) firstDC(m *member, b *block) {
 	m.level += s.number(s.symbol(m.dc) & 15)
 	b[0] = int16(m.level << s.shift)
-}
-
-func (s *scan) refineDC(_ *member, b *block) {
-	if s.bit() {
-		b[0] |= 1 << s.shift
-	}
-}
-
-// nextRun returns how many zeros come before the next coefficient, and its size in bits. It reports false if it has
-// read a count of empty blocks instead, of which the present one is the first.
-func (s *scan) nextRun(m *member) (zeros, size int, more bool) {
-	symbol := s.symbol(m.ac)
-	if zeros, size = symbol>>4, symbol&15; size == 0 && zeros < 15 {
-		s.emptyBlocks = 1<<zeros + s.take(zeros)
-	}
-	return zeros, size, s.emptyBlocks == 0
-}
-
-func (s *scan) firstAC(m *member, b *block) {
-	for k := s.first; k <= s.last && s.emptyBlocks == 0; k++ {
-		if zeros, size, more := s.nextRun(m); more {
-			k += zeros
-			if size > 0 {
-				b[zigzag[k]] = int16(s.number(size) << s.shift)
-			}
-		}
-	}
-	s.emptyBlocks = max(s.emptyBlocks-1, 0)
-}
-
-func (s *scan) refineAC(m *member, b *block) {
-	k := s.first
-	for ; k <= s.last && s.emptyBlocks == 0; k++ {
-		zeros, size, more := s.nextRun(m)
-		if !more {
-			break
-		}
-		value := int16(1) << s.shift
-		if size > 0 && !s.bit() {
-			value = -value
-		}
-		k = s.refineUpTo(b, k, zeros)
-		if size > 0 {
-			b[zigzag[k]] = value
-		}
-	}
-	if s.emptyBlocks > 0 {
-		s.refineUpTo(b, k, len(b))
-		s.emptyBlocks--
-	}
-}
-
-// refineUpTo adds a bit to each coefficient that is not zero, from k on. It passes so many zeros, and returns the
-// place of the next.
-func (s *scan) refineUpTo(b *block, k, zeros int) int {
-	for bit := int16(1) << s.shift; k <= s.last; k++ {
-		switch value := &b[zigzag[k]&63]; {
-		case *value == 0:
-			zeros--
-			if zeros < 0 {
-				return k
-			}
-		case s.bit() && *value&bit == 0:
-			*value += bit * (*value>>15 | 1)
-		}
-	}
-	return k
 }

@@ -1,14 +1,5 @@
 package jpeg
 
-// zigzag lists the places of a block's coefficients in the order of a file. A damaged run can reach beyond the last.
-var zigzag = [64 + 16]byte{
-	0, 1, 8, 16, 9, 2, 3, 10, 17, 24, 32, 25, 18, 11, 4, 5,
-	12, 19, 26, 33, 40, 48, 41, 34, 27, 20, 13, 6, 7, 14, 21, 28,
-	35, 42, 49, 56, 57, 50, 43, 36, 29, 22, 15, 23, 30, 37, 44, 51,
-	58, 59, 52, 45, 38, 31, 39, 46, 53, 60, 61, 54, 47, 55, 62, 63,
-	63, 63, 63, 63, 63, 63, 63, 63, 63, 63, 63, 63, 63, 63, 63, 63,
-}
-
 // The tables below are those of Annex K of ITU-T T.81, for luma and for chroma.
 
 // standardSteps are the quantization tables for quality 50, in zigzag order.

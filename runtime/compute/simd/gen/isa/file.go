@@ -35,6 +35,7 @@ func End() {
 }
 
 // Write puts the routines in GROUP_amd64.s in package simd, and their declarations in GROUP_amd64.go.
+// A group may start with the folder of a package below simd.
 func Write(group string) { WriteEncoding(group, nil) }
 
 // WriteEncoding is Write with an encoding for the routines whose names start with each key.
@@ -43,7 +44,7 @@ func WriteEncoding(group string, encodings map[string]Encoding) {
 	base := filepath.Join(simdDir, group+"_amd64")
 	check(flag.Set("out", base+".s"))
 	check(flag.Set("stubs", base+".go"))
-	check(flag.Set("pkg", "simd"))
+	check(flag.Set("pkg", filepath.Base(filepath.Dir(filepath.Join("simd", group)))))
 	build.Generate()
 	text, err := os.ReadFile(base + ".s")
 	check(err)

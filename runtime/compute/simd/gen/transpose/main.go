@@ -42,7 +42,7 @@ func transposeStrip(t isa.Target) {
 		tile[i] = t.Load(from.next())
 	}
 	MOVQ(dst, to.at)
-	for _, row := range transposed(t, tile) {
+	for _, row := range t.Transposed(tile) {
 		t.Move(to.next(), row)
 	}
 	ADDQ(U8(t.Bytes), dst)
@@ -67,34 +67,4 @@ func reverseGroups(t isa.Target) {
 	DECQ(groups)
 	JNZ(LabelRef("group"))
 	isa.End()
-}
-
-// shuffle sets dst from a and b.
-type shuffle func(b, a, dst Op)
-
-// transposed first transposes each square of four elements a side, and then moves the squares to their places.
-func transposed(t isa.Target, tile []VecVirtual) []VecVirtual {
-	exchange := func(distance int, low, high shuffle) {
-		for i := range tile {
-			if i&distance == 0 {
-				a, b := tile[i], tile[i+distance]
-				tile[i], tile[i+distance] = t.Vec(), t.Vec()
-				low(b, a, tile[i])
-				high(b, a, tile[i+distance])
-			}
-		}
-	}
-	plain := func(instruction func(...Op)) shuffle { return func(b, a, dst Op) { instruction(b, a, dst) } }
-	exchange(2, plain(VUNPCKLPS), plain(VUNPCKHPS))
-	exchange(1, plain(VUNPCKLPS), plain(VUNPCKHPS))
-	if !t.Is512() {
-		halves := func(choice U8) shuffle { return func(b, a, dst Op) { VPERM2F128(choice, b, a, dst) } }
-		exchange(4, halves(0x20), halves(0x31))
-		return tile
-	}
-	const evenQuarters, oddQuarters = 0x88, 0xdd
-	quarters := func(choice U8) shuffle { return func(b, a, dst Op) { VSHUFF32X4(choice, b, a, dst) } }
-	exchange(4, quarters(evenQuarters), quarters(oddQuarters))
-	exchange(8, quarters(evenQuarters), quarters(oddQuarters))
-	return tile
 }
