@@ -66,19 +66,19 @@ func tStringsIn(storage *tensor.Tensor) []tString {
 // readStrings returns a String tensor with a copy of the TF_TStrings in storage.
 func readStrings(storage *tensor.Tensor, shape tensor.Shape) *tensor.Tensor {
 	strings := tStringsIn(storage)[:shape.Count()]
-	var store tensor.TextStore
+	// Short strings are counted as full. Measuring them would take almost as long as copying them.
+	store := tensor.TextStore{Expected: len(strings) * len(tensor.Padded{})}
 	for i := range strings {
-		if s := &strings[i]; s.isSmall() {
-			store.Expected += s.smallSize()
-		} else {
+		if s := &strings[i]; !s.isSmall() {
 			store.Expected += len(s.bytes())
 		}
 	}
 	status.Check(buffer.Check(store.Expected, 1))
+	expectGarbage(store.Expected)
 	value := status.Must(tensor.New(tensor.String, shape))
 	texts := tensor.Data[string](value)
 	for i := range strings {
-		if s := &strings[i]; s.isSmall() {
+		if s := &strings[i]; s.isSmall() && store.HasPaddedRoom() {
 			texts[i] = store.CopyPadded((*tensor.Padded)(s[1:]), s.smallSize())
 		} else {
 			text := s.bytes()
@@ -94,9 +94,12 @@ func writeStrings(t *tensor.Tensor) *tensor.Tensor {
 	storage := status.Must(tensor.New(tensor.Uint8, tensor.Shape{t.Count() * tStringSize}))
 	strings, texts, hasViews := tStringsIn(storage), tensor.Data[string](t), false
 	clear(strings)
+	size := len(texts) * tStringSize
 	for i, text := range texts {
 		hasViews = strings[i].set(text) || hasViews
+		size += len(text)
 	}
+	expectGarbage(size)
 	if !hasViews {
 		return storage
 	}

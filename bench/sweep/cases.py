@@ -37,7 +37,8 @@ FAMILIES: dict[str, Recipes] = {
 SCALARS = {"lr", "lr_power", "l1", "l2", "l2_shrinkage", "rho", "momentum", "epsilon", "alpha", "beta", "logbase"}
 SCALARS |= {"beta1", "beta2", "beta1_power", "beta2_power", "sign_decay", "global_step"}
 # Python has other names for these inputs.
-RENAMED = {("Select", "t"): "x", ("Select", "e"): "y"}
+RENAMED = {("Select", "t"): "x", ("Select", "e"): "y", ("Where", "input"): "condition"}
+RENAMED |= {("Split", "split_dim"): "axis", ("SplitV", "split_dim"): "axis"}
 # These take any tensor, and do no work on its elements.
 IDLE = re.compile("Debug|Exit|Guarantee|Identity|Loop|Merge|NextIt|Rank|Shape|Size|Squeeze|Switch|ToBool|.*Gradient$")
 

@@ -66,7 +66,7 @@ IMAGE: Recipes = {
     "CropAndResizeGradBoxes": lambda v: (floats(*CROPS), v(*MAPS), boxes(50), indexes(2, 50)),
     "ImageProjectiveTransformV3": lambda v: (v(*PICTURE), TURN, [224, 224], 0.0, {"interpolation": "BILINEAR"}),
     "ImageProjectiveTransformV3:nearest": lambda v: (v(*PICTURE), TURN, [224, 224], 0.0, {"interpolation": "NEAREST"}),
-    "ExtractGlimpseV2": lambda: (floats(16, 100, 100, 3), [64, 64], floats(16, 2) / 4, {"noise": "zero"}),
+    "ExtractGlimpseV2": lambda: (floats(16, 100, 100, 3), [64, 64], floats(16, 2) / 4),
     "ExtractImagePatches": lambda v: (
         v(*MAPS),
         {"ksizes": [1, 3, 3, 1], "strides": [1, 2, 2, 1], "rates": [1] * 4, "padding": "SAME"},

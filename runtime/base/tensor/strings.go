@@ -1,6 +1,7 @@
 package tensor
 
 import (
+	"encoding/binary"
 	"strings"
 	"unsafe"
 
@@ -35,7 +36,7 @@ func Detach(texts []string) error {
 
 // TextStore copies many short strings into few allocations.
 type TextStore struct {
-	// Expected starts as the bytes of all the strings, so that the last allocation is no larger than it must be.
+	// Expected is about the bytes of all the strings at first, so that the last allocation is not much too large.
 	Expected int
 
 	chunk []byte
@@ -53,20 +54,24 @@ func (s *TextStore) Copy(text string) string {
 	}
 	s.makeRoom(len(text))
 	copy(s.chunk[s.used:], text)
-	return s.take(len(text))
+	s.used += len(text)
+	return unsafe.String(&s.chunk[s.used-len(text)], len(text))
 }
 
 // Padded is the memory of a short text, and what follows it.
 type Padded = [23]byte
 
+// HasPaddedRoom reports whether CopyPadded may be called.
+func (s *TextStore) HasPaddedRoom() bool { return len(s.chunk)-s.used >= len(Padded{}) }
+
 // CopyPadded is Copy for the first bytes of text. It is quicker, since a copy of a fixed size needs no call.
 func (s *TextStore) CopyPadded(text *Padded, size int) string {
-	if size == 0 || len(s.chunk)-s.used < len(text) {
-		return s.Copy(unsafe.String(&text[0], size))
-	}
-	whole := *text
-	*(*Padded)(s.chunk[s.used:]) = whole
-	return s.take(size)
+	room := (*Padded)(s.chunk[s.used:])
+	binary.LittleEndian.PutUint64(room[:], binary.LittleEndian.Uint64(text[:]))
+	binary.LittleEndian.PutUint64(room[8:], binary.LittleEndian.Uint64(text[8:]))
+	binary.LittleEndian.PutUint64(room[15:], binary.LittleEndian.Uint64(text[15:]))
+	s.used += size
+	return unsafe.String(&room[0], size)
 }
 
 func (s *TextStore) makeRoom(size int) {
@@ -74,9 +79,4 @@ func (s *TextStore) makeRoom(size int) {
 		s.Expected -= s.used
 		s.chunk, s.used = make([]byte, max(min(s.Expected, limits.SharedTextBytes), size)), 0
 	}
-}
-
-func (s *TextStore) take(size int) string {
-	s.used += size
-	return unsafe.String(&s.chunk[s.used-size], size)
 }

@@ -1,14 +1,13 @@
 package codec
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/binary"
 	"hash"
 	"hash/adler32"
-	"io"
-	"strings"
 
-	"github.com/klauspost/compress/flate"
-
+	"libtfgo/internal/inflate"
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
@@ -85,39 +84,51 @@ func (d *decoding) png() {
 // expand fills the rows of the passes from size bytes. While one thread inflates a band, another unfilters the last.
 func (d *decoding) expand(file *pngFile, passes []pngPass, size int) {
 	const bandBytes = 64 << 10
-	filtered := buffer.NewScratch[byte](size)
+	filtered := buffer.NewScratch[byte](size + 1 + inflate.Slack)
 	defer filtered.Free()
-	source := strings.NewReader(strings.Join(file.compressed, ""))
-	var header [2]byte
-	_, err := io.ReadFull(source, header[:])
-	if err != nil || header[0]&0x8f != 8 || header[1]&0x20 != 0 || bigEndian(string(header[:]))%31 != 0 {
-		status.Refusef("it is damaged: its pixels are missing, or are not in zlib's format")
-	}
-	stream := flate.NewReader(source)
+	joined := buffer.NewScratch[byte](len(d.contents) + inflate.Padding)
+	defer joined.Free()
+	stream := openZlib(joined.Data[:0], file.compressed)
 	u := unfilterer{passes: passes, step: max(file.depth*file.samples()/8, 1), sum: adler32.New()}
-	inflate := func(start int) {
-		_, err := io.ReadFull(stream, filtered.Data[start:min(start+bandBytes, size)])
-		d.checkDecoded(err)
+	reach := func(goal int) (err error) {
+		for stream.Size < goal && !stream.Done && err == nil {
+			status.Check(d.team.Cancel.Err())
+			err = stream.Step(filtered.Data, goal)
+		}
+		return err
 	}
-	inflate(0)
-	for ready := bandBytes; ready < size; ready += bandBytes {
+	d.checkDecoded(reach(min(bandBytes, size)))
+	for stream.Size < size && !stream.Done {
+		ready := filtered.Data[:stream.Size]
 		d.team.Tasks(2, func(_, task int) {
 			if task == 0 {
-				inflate(ready)
+				d.checkDecoded(reach(min(len(ready)+bandBytes, size)))
 			} else {
-				u.advance(filtered.Data[:ready])
+				u.advance(ready)
 			}
 		})
 	}
-	status.Check(d.team.Cancel.Err())
-	u.advance(filtered.Data)
-	// Like libpng, this ignores data beyond the last row.
-	var sum [4]byte
-	if _, err := stream.Read(sum[:1]); err == io.EOF { //nolint:errorlint // Readers do not wrap EOF.
-		if _, err := io.ReadFull(source, sum[:]); err != nil || bigEndian(string(sum[:])) != int(u.sum.Sum32()) {
-			status.Refusef("it is damaged: its pixels have a wrong checksum")
-		}
+	if stream.Size < size {
+		status.Refusef("it is damaged: its rows need %d bytes, and it has %d", size, stream.Size)
 	}
+	u.advance(filtered.Data[:size])
+	d.checkDecoded(reach(size + 1))
+	// Like libpng, this ignores data beyond the last row.
+	if stream.Size == size && !bytes.HasPrefix(stream.Rest(), u.sum.Sum(nil)) {
+		status.Refusef("it is damaged: its pixels have a wrong checksum")
+	}
+}
+
+// openZlib joins the parts of a stream in room, which also holds the padding.
+func openZlib(room []byte, parts []string) *inflate.Stream {
+	const deflate, hasDictionary = 8, 0x20
+	for _, part := range parts {
+		room = append(room, part...)
+	}
+	if len(room) < 2 || room[0]&0x8f != deflate || room[1]&hasDictionary != 0 || binary.BigEndian.Uint16(room)%31 != 0 {
+		status.Refusef("it is damaged: its pixels are missing, or are not in zlib's format")
+	}
+	return inflate.New(append(room[2:], make([]byte, inflate.Padding)...))
 }
 
 // unfilterer fills the rows of passes in order.

@@ -49,7 +49,7 @@ func TestLaterStringsLeaveEarlierOnesAlone(t *testing.T) {
 		want, built = append(want, text), append(built, arena.Keep(append(arena.Scratch, text...)))
 		store.Expected = random.IntN(5000)
 		var padded tensor.Padded
-		if copy(padded[:], text) == len(text) {
+		if copy(padded[:], text) == len(text) && store.HasPaddedRoom() {
 			copied = append(copied, store.CopyPadded(&padded, len(text)))
 		} else {
 			copied = append(copied, store.Copy(text))
