@@ -1,7 +1,9 @@
 package tensor
 
 import (
+	"encoding/binary"
 	"strings"
+	"unsafe"
 
 	"libtfgo/internal/limits"
 	"libtfgo/runtime/base/buffer"
@@ -13,35 +15,68 @@ func (t *Tensor) DetachStrings() error {
 	if t.dtype != String {
 		return nil
 	}
-	texts, total := Data[string](t), 0
+	return Detach(Data[string](t))
+}
+
+// Detach is DetachStrings for some of a tensor's strings.
+func Detach(texts []string) error {
+	total := 0
 	for _, text := range texts {
 		total += len(text)
 	}
 	if err := buffer.Check(total, 1); err != nil {
 		return err
 	}
-	for len(texts) > 0 {
-		count, size := 1, len(texts[0])
-		for count < len(texts) && size+len(texts[count]) <= limits.SharedTextBytes {
-			size += len(texts[count])
-			count++
-		}
-		copyTogether(texts[:count], size)
-		texts = texts[count:]
+	store := TextStore{Expected: total}
+	for i, text := range texts {
+		texts[i] = store.Copy(text)
 	}
 	return nil
 }
 
-// copyTogether moves texts, whose lengths add up to size, into one allocation.
-func copyTogether(texts []string, size int) {
-	var joined strings.Builder
-	joined.Grow(size)
-	for i, text := range texts {
-		if text == "" { // Even an empty string may point into its source.
-			texts[i] = ""
-			continue
-		}
-		joined.WriteString(text)
-		texts[i] = joined.String()[joined.Len()-len(text):]
+// TextStore copies many short strings into few allocations.
+type TextStore struct {
+	// Expected is about the bytes of all the strings at first, so that the last allocation is not much too large.
+	Expected int
+
+	chunk []byte
+	used  int
+}
+
+// Copy returns a copy of text.
+func (s *TextStore) Copy(text string) string {
+	if text == "" { // Even an empty string may point into its source.
+		return ""
+	}
+	if len(text) > limits.SharedTextBytes/8 {
+		s.Expected -= len(text)
+		return strings.Clone(text)
+	}
+	s.makeRoom(len(text))
+	copy(s.chunk[s.used:], text)
+	s.used += len(text)
+	return unsafe.String(&s.chunk[s.used-len(text)], len(text))
+}
+
+// Padded is the memory of a short text, and what follows it.
+type Padded = [23]byte
+
+// HasPaddedRoom reports whether CopyPadded may be called.
+func (s *TextStore) HasPaddedRoom() bool { return len(s.chunk)-s.used >= len(Padded{}) }
+
+// CopyPadded is Copy for the first bytes of text. It is quicker, since a copy of a fixed size needs no call.
+func (s *TextStore) CopyPadded(text *Padded, size int) string {
+	room := (*Padded)(s.chunk[s.used:])
+	binary.LittleEndian.PutUint64(room[:], binary.LittleEndian.Uint64(text[:]))
+	binary.LittleEndian.PutUint64(room[8:], binary.LittleEndian.Uint64(text[8:]))
+	binary.LittleEndian.PutUint64(room[15:], binary.LittleEndian.Uint64(text[15:]))
+	s.used += size
+	return unsafe.String(&room[0], size)
+}
+
+func (s *TextStore) makeRoom(size int) {
+	if len(s.chunk)-s.used < size {
+		s.Expected -= s.used
+		s.chunk, s.used = make([]byte, max(min(s.Expected, limits.SharedTextBytes), size)), 0
 	}
 }
