@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"unsafe"
 
+	"libtfgo/internal/garbage"
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
@@ -74,7 +75,7 @@ func readStrings(storage *tensor.Tensor, shape tensor.Shape) *tensor.Tensor {
 		}
 	}
 	status.Check(buffer.Check(store.Expected, 1))
-	expectGarbage(store.Expected)
+	garbage.Expect(store.Expected)
 	value := status.Must(tensor.New(tensor.String, shape))
 	texts := tensor.Data[string](value)
 	for i := range strings {
@@ -99,7 +100,7 @@ func writeStrings(t *tensor.Tensor) *tensor.Tensor {
 		hasViews = strings[i].set(text) || hasViews
 		size += len(text)
 	}
-	expectGarbage(size)
+	garbage.Expect(size)
 	if !hasViews {
 		return storage
 	}

@@ -1,4 +1,5 @@
-package main
+// Package garbage makes Go collect less often while large amounts of text pass through.
+package garbage
 
 import (
 	"runtime"
@@ -21,8 +22,8 @@ const (
 
 var keepingHeadroom sync.Once
 
-// expectGarbage is told the size of the strings that cross the boundary. A GOGC in the environment is left to decide.
-func expectGarbage(size int) {
+// Expect is told the size of the strings that cross the boundary. A GOGC in the environment is left to decide.
+func Expect(size int) {
 	if size >= largeText {
 		keepingHeadroom.Do(func() {
 			if environ.Get("GOGC") == "" {
