@@ -113,7 +113,9 @@ def takes_vectors(signature: Any) -> bool:
     needs_attributes = any(not a.HasField("default_value") and a.name not in ("T", "N") for a in signature.attr)
     is_optimiser = signature.name.startswith("ResourceApply")
     inputs = signature.input_arg
-    return is_optimiser or (bool(inputs) and all(map(suits, inputs)) and not (needs_attributes or signature.is_stateful))
+    return is_optimiser or (
+        bool(inputs) and all(map(suits, inputs)) and not (needs_attributes or signature.is_stateful)
+    )
 
 
 def classes_of(kernel: Any) -> list[Any]:

@@ -22,7 +22,9 @@ class Checkpoint(Mapping[str, Array]):
         self._reader = Owned(call(c.TF_NewCheckpointReader, os.fsencode(self.path)), c.TF_DeleteCheckpointReader)
         count = c.TF_CheckpointReaderSize(self._reader.address)
         names = [c.TF_CheckpointReaderGetVariable(self._reader.address, i) for i in range(count)]
-        self.specs: Mapping[str, TensorSpec] = {name.decode(errors="surrogateescape"): self._spec(name) for name in names}
+        self.specs: Mapping[str, TensorSpec] = {
+            name.decode(errors="surrogateescape"): self._spec(name) for name in names
+        }
 
     def _spec(self, name: bytes) -> TensorSpec:
         reader = self._reader.address

@@ -94,7 +94,9 @@ def sizes() -> None:
     case("built-in weights", lambda x: x @ weights, floats(3, 48), sizes="b, 48")
     even = export(lambda x: x.reshape(2, -1), [floats(4)], "2 * n").mlir_module_serialized
     add_module("even size", even, [np.arange(4, dtype=np.float32)], [np.arange(4, dtype=np.float32).reshape(2, 2)])
-    add_module("odd size", even, [floats(5)], [floats(2, 2)], "Division had remainder 1 when computing the value of 'n'")
+    add_module(
+        "odd size", even, [floats(5)], [floats(2, 2)], "Division had remainder 1 when computing the value of 'n'"
+    )
 
 
 def algebra() -> None:

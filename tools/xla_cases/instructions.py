@@ -30,7 +30,10 @@ def on_scalars(function: Callable[..., Any], *dtypes: Any) -> Any:
 
 def products() -> None:
     dot = xla_data_pb2.DotDimensionNumbers(
-        lhs_contracting_dimensions=[1], rhs_contracting_dimensions=[2], lhs_batch_dimensions=[0], rhs_batch_dimensions=[1]
+        lhs_contracting_dimensions=[1],
+        rhs_contracting_dimensions=[2],
+        lhs_batch_dimensions=[0],
+        rhs_batch_dimensions=[1],
     )
     a, b = floats(2, 4, 3), floats(5, 2, 4)
     case("dot", lambda a, b: xla.dot_general(a, b, dot), a, b)
@@ -82,7 +85,10 @@ def reductions() -> None:
 
     x, places, pair = floats(4, 6), np.arange(24, dtype=np.int32).reshape(4, 6), (tf.float32, tf.float32)
     plus, greater = on_scalars(lambda a, b: a + b, *pair), on_scalars(lambda a, b: a >= b, *pair)
-    argmax, smaller = on_scalars(first_greatest, *[tf.float32, tf.int32] * 2), on_scalars(by_size, *pair, tf.int32, tf.int32)
+    argmax, smaller = (
+        on_scalars(first_greatest, *[tf.float32, tf.int32] * 2),
+        on_scalars(by_size, *pair, tf.int32, tf.int32),
+    )
     both = on_scalars(lambda a, b, c, d: (a + c, tf.maximum(b, d)), *pair, *pair)
     case("sum", lambda x: xla.reduce(x, 0.0, [1], plus), x)
     case("two", lambda x, y: gen_xla_ops.xla_variadic_reduce([x, y], [0.0, -9.0], [0], both), x, -x)

@@ -21,7 +21,7 @@ func starters() map[string]*trial {
 	for _, family := range []func(adder){
 		startContainers, startTensorArrays, startFiles, startTransfers,
 		startOptimizers, startRandom, startWindows, startParsers, startRagged,
-		startArrays, startQuantized, startPrograms, startCompiled,
+		startArrays, startQuantized, startPrograms, startCompiled, startDatasets,
 	} {
 		family(add)
 	}

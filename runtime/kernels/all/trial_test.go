@@ -123,8 +123,11 @@ func (a *attempt) Errorf(format string, args ...any) { a.fault = fmt.Sprintf(for
 func (a *attempt) Fatalf(format string, args ...any) { a.Errorf(format, args...) }
 
 // Call stands for every function: it returns its arguments, until a loop has gone round a few times.
-func (a *attempt) Call(_ *op.Env, _ op.FuncRef, args []*tensor.Tensor) ([]*tensor.Tensor, error) {
+func (a *attempt) Call(_ *op.Env, f op.FuncRef, args []*tensor.Tensor) ([]*tensor.Tensor, error) {
 	const maxCalls = 5
+	if f.Name == datasetFunction {
+		return a.newDataset()
+	}
 	a.calls++
 	if a.calls > maxCalls {
 		tensor.ReleaseAll(args)

@@ -11,7 +11,6 @@ func init() {
 	op.Register( // The elements stay with the dataset, so the handle of a cache holds nothing.
 		op.Def{Name: "DummyMemoryCache", New: op.Fixed(op.ShapesScalar, runEmptyHandle)},
 		op.Def{Name: "AnonymousMemoryCache", New: op.Fixed(op.ShapesScalar, runEmptyHandle)},
-		op.Def{Name: "DeleteMemoryCache", New: op.Fixed(op.ShapesScalar, runDelete)},
 	)
 }
 

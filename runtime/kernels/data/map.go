@@ -6,7 +6,7 @@ import (
 )
 
 func init() {
-	define(buildMap, "MapDataset", "ExperimentalMapDataset", "ParallelMapDataset", "ParallelMapDatasetV2")
+	define(buildMap, "MapDataset", "ParallelMapDataset", "ParallelMapDatasetV2")
 	define(buildMapAndBatch, "MapAndBatchDataset", "ExperimentalMapAndBatchDataset")
 	define(buildScan, "ScanDataset", "ExperimentalScanDataset")
 }

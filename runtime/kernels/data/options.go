@@ -8,6 +8,7 @@ func init() {
 		"OptionsDataset", "FinalizeDataset", "OptimizeDataset", "OptimizeDatasetV2", "ModelDataset",
 		"MaxIntraOpParallelismDataset", "ExperimentalMaxIntraOpParallelismDataset", "PrivateThreadPoolDataset",
 		"ExperimentalPrivateThreadPoolDataset", "WrapDatasetVariant", "UnwrapDatasetVariant",
+		"RewriteDataset",
 	} {
 		op.Register(op.Def{Name: name, New: newUnchanged})
 	}

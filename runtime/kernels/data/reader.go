@@ -69,14 +69,21 @@ func (r *reader) restart(env *op.Env, d *dataset) {
 	p.stop.Notify(func() { close(p.stopped) })
 	own.Team.Cancel = &p.stop
 	p.iterator = d.iterate(own)
+	if unused := r.replace(p); unused != nil {
+		unused.release()
+	}
+}
+
+// replace makes p the current pass and returns the one before, which may be nil. A closed reader returns p.
+func (r *reader) replace(p *pass) *pass {
 	r.mutex.Lock()
-	if !r.closed {
-		p, r.current = r.current, p
+	defer r.mutex.Unlock()
+	if r.closed {
+		return p
 	}
-	r.mutex.Unlock()
-	if p != nil {
-		p.release()
-	}
+	last := r.current
+	r.current = p
+	return last
 }
 
 func (r *reader) hasStarted() bool {

@@ -11,13 +11,10 @@ import (
 )
 
 func init() {
-	for _, name := range []string{"AnonymousSeedGenerator", "AnonymousRandomSeedGenerator"} {
-		op.Register(op.Def{Name: name, New: op.Fixed(op.ShapesScalar, runSeedGenerator)})
-	}
 	op.Register(
+		op.Def{Name: "AnonymousSeedGenerator", New: op.Fixed(op.ShapesScalar, runSeedGenerator)},
 		op.Def{Name: "DummySeedGenerator", New: op.Fixed(op.ShapesScalar, runEmptyHandle)},
 		op.Def{Name: "DeleteSeedGenerator", New: op.Fixed(op.ShapesScalar, runDelete)},
-		op.Def{Name: "DeleteRandomSeedGenerator", New: op.Fixed(op.ShapesScalar, runDelete)},
 	)
 }
 
@@ -69,6 +66,6 @@ func (b *builder) seeds(vary bool) *seeds {
 
 func runSeedGenerator(c *op.Call) {
 	first, second := op.Scalar[int](&c.Shapes, 0), op.Scalar[int](&c.Shapes, 1)
-	vary := c.NumInputs() < 3 || op.Scalar[bool](&c.Shapes, 2)
+	vary := op.Scalar[bool](&c.Shapes, 2)
 	status.Must(resource.GetOrCreate(publishAnonymous(c), func() *seeds { return newSeeds(first, second, vary) }))
 }

@@ -35,13 +35,13 @@ type Options struct {
 // keeps no reference to module.
 func Compile(module []byte, options Options) (_ *execute.Executable, err error) {
 	defer status.Catch(&err)
-	m := read(module, options.Arguments)
+	m := readModule(module, options.Arguments)
 	p := &program.Program{Signature: status.Must(signatureOf(m, options)), Source: sha256.Sum256(module)}
 	emit(p, m, func(constant *lower.Node) (space, offset int) { return p.AddConstant(constant.Elements()) })
 	return execute.Open(p.Encode()), nil
 }
 
-func read(module []byte, shapes []hlo.Shape) *hlo.Module {
+func readModule(module []byte, shapes []hlo.Shape) *hlo.Module {
 	if !stablehlo.Is(module) {
 		m, err := hlo.Read(module)
 		if err != nil {
