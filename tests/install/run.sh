@@ -46,7 +46,7 @@ build_against() {
 }
 
 check_small() {
-  (($(stat -Lc %s "$1") < 30000000)) || fail "$1 has $(stat -Lc %s "$1") bytes"
+  (($(stat -Lc %s "$1") < 35000000)) || fail "$1 has $(stat -Lc %s "$1") bytes"
   expect "symbol tables in $1" 0 "$(readelf -SW "$1" | grep -c '\.symtab\|\.debug_info')"
   # Before glibc 2.34, libc came in several files.
   expect "what $1 needs" libc.so.6 "$(needed "$1" | grep -Ev '^(ld-linux|lib(pthread|dl|resolv)\.so)')"

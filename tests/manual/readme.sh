@@ -12,6 +12,7 @@ trap 'rm -rf "$scratch"' EXIT
 mkdir "$scratch/checkout" && cd "$scratch/checkout"
 ln -s "$repo"/* .
 rm -rf hello hello.c hello.py # Links to what a reader has made from these snippets.
+rm VERSION && cp "$repo/VERSION" . # Go does not embed a link.
 unset MAKEFLAGS PREFIX DESTDIR
 
 fail() { echo "FAIL $page: $*" >&2 && exit 1; }

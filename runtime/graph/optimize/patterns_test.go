@@ -150,7 +150,7 @@ func TestPatterns(t *testing.T) {
 			for _, scales := range []bool{true, false} {
 				y := b.Op("Conv2D", x, optest.Random(1, 3, 3, 4, 4), window("SAME", 1))
 				x = b.Op("Relu", b.Op("BatchNormWithGlobalNormalization", y, row(2), b.Op("Square", row(3)), row(4), row(5),
-					attrs{"variance_epsilon": 0.5, "scale_after_normalization": scales}))
+					attrs{"variance_epsilon": float32(0.5), "scale_after_normalization": scales}))
 			}
 			return x
 		}, "_Convolution _Convolution"},

@@ -24,6 +24,9 @@ func startDatasets(add adder) {
 	add("ReduceDataset", numbers, attrs{"f": f}, recipe("TakeDataset", numbers, counted, int64Of(0)).output(),
 		list{int64Of(1)}, list{})
 	add("ConcatenateDataset", numbers, counted, counted)
+	padded := []any{attrs{"output_shapes": oneScalar}, counted, int64Of(2), list{int64s(2)}, list{int64Of(0)}}
+	add("PaddedBatchDataset", padded...)
+	add("PaddedBatchDatasetV2", append(padded, filledWith(tensor.Bool, nil, 0))...)
 	add("OneShotIterator", numbers, attrs{"dataset_factory": &tfpb.NameAttrList{Name: datasetFunction}})
 
 	named := recipe("IteratorV2", numbers, attrs{"shared_name": "iterator", "container": ""}).output()
@@ -40,6 +43,7 @@ func startDatasets(add adder) {
 	word := recipe("TensorDataset", attrs{"output_shapes": oneScalar}, list{text("a")}).output()
 	for _, prefix := range []string{"", "Experimental"} {
 		add(prefix+"DirectedInterleaveDataset", numbers, counted, list{counted})
+		add(prefix+"DenseToSparseBatchDataset", numbers, counted, int64Of(2), filledWith(tensor.Int64, dims{0}, 0))
 		add(prefix+"DatasetToTFRecord", word, text("records"), text(""))
 	}
 	seeds := recipe("AnonymousSeedGenerator", int64Of(1), int64Of(2), filledWith(tensor.Bool, nil, 1)).output()

@@ -119,7 +119,8 @@ func (m *Model) saveVariables(draft, folder string) {
 	}
 	if len(m.Stored.Graphs) > 1 { // The other graphs share the checkpoint, and may have more variables.
 		if source := m.source(true); isFile(checkpointIn(source) + ".index") {
-			status.Check(checkpoint.SaveRest(parallel.Team{}, m.filesIn(source), checkpointIn(source), own, rest))
+			status.Check(checkpoint.SaveRest(parallel.Team{}, m.filesIn(source), fileio.Anywhere,
+				checkpointIn(source), own, rest))
 		}
 	}
 	status.Check(checkpoint.Merge(parallel.Team{}, fileio.Anywhere, []string{own, rest}, checkpointIn(folder), true))

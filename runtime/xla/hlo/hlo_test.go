@@ -85,7 +85,7 @@ func TestWrongModules(t *testing.T) {
 }
 
 func TestWhatIsLackingIsNamed(t *testing.T) {
-	expectError(t, hlotest.Bytes(hlotest.Module(prelude+"y = f32[2,3] cholesky x")), status.Unimplemented, "cholesky")
+	expectError(t, hlotest.Bytes(hlotest.Module(prelude+"y = f32[2,3] infeed x")), status.Unimplemented, "infeed")
 	custom := hlotest.Bytes(hlotest.Module(prelude + "y = f32[] custom-call | custom_call_target: 'mine'"))
 	expectError(t, custom, status.Unimplemented, "custom-call", "mine")
 	module := hlotest.Module(prelude + "y = f32[2,3] convert x")
