@@ -159,11 +159,15 @@ func (out *cModelOutput) receive(result *tensor.Tensor) (err error) {
 	defer status.Catch(&err)
 	out.rank = int32(result.Rank())
 	clear(out.dims[copy(out.dims[:], result.Shape()):])
-	if out.buffer == 0 {
+	contents, isOptional := result.Bytes(), out.dtype == tensor.Invalid
+	fits := result.DType().Is(tensor.Plain) && len(contents) <= out.capacity && result.Rank() <= modelMaxDims
+	if out.buffer == 0 || isOptional && !fits {
 		out.dtype, out.tensor = result.DType(), newTensor(result)
 		return nil
 	}
-	contents := result.Bytes()
+	if isOptional {
+		out.dtype = result.DType()
+	}
 	switch dtype := result.DType(); {
 	case dtype != out.dtype:
 		return status.Invalidf("it is %s, and the buffer's dtype is %s", model.Describe(result), model.TypeName(out.dtype))

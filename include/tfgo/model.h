@@ -97,6 +97,7 @@ typedef struct TF_ModelOutput {
   const char* name;
   // Where the result goes, which must not overlap an input. A result that is larger than `capacity` bytes, or whose
   // type is not `dtype`, is TF_INVALID_ARGUMENT. For TF_STRING it takes the text of one string, with no NUL at its end.
+  // If `dtype` is 0, the buffer takes numbers of any type if they fit, and any other result is given as a tensor.
   void* buffer;
   size_t capacity;
   TF_DataType dtype;
@@ -105,7 +106,7 @@ typedef struct TF_ModelOutput {
   int64_t dims[TF_MODEL_MAX_DIMS];
   // How many bytes of the buffer hold the result.
   size_t size;
-  // If `buffer` is NULL, this is the result, which the caller must delete. It is NULL if the run fails.
+  // The result if it is not in the buffer, which the caller must delete. It is NULL if the run fails.
   TF_Tensor* tensor;
 } TF_ModelOutput;
 

@@ -125,3 +125,10 @@ def to_array_of(tensor: Owned, code: int, shape: tuple[int, ...]) -> Array:
     if dtype is BFLOAT16:
         return widen_bfloat16(array)
     return array if dtype is STRING or c.TF_TensorMaybeMove(tensor.address) else array.copy()
+
+
+def array_in(memory: bytearray, code: int, shape: tuple[int, ...]) -> Array:
+    """Returns an array that takes over the bytes of some numbers."""
+    dtype, storage = _readable(code)
+    array: Array = np.ndarray(shape, storage, memory)
+    return widen_bfloat16(array) if dtype is BFLOAT16 else array

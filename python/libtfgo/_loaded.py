@@ -20,7 +20,9 @@ from ._tensor import Tensor, to_host
 _MAX_DIMS = 8
 # A TF_ModelInput for each rank, and a TF_ModelOutput.
 _INPUTS = [struct.Struct(f"Pii{rank}q{8 * (_MAX_DIMS - rank)}xPNP") for rank in range(_MAX_DIMS + 1)]
-_OUTPUT = struct.Struct(f"P16xii{_MAX_DIMS}q8xP")
+_OUTPUT = struct.Struct(f"PPNii{_MAX_DIMS}qNP")
+# A result up to this size comes in a buffer, which saves the calls that read and delete a tensor.
+_BUFFER_BYTES = 1024
 
 
 class Port:
@@ -58,14 +60,27 @@ class Port:
         return _INPUTS[0].pack(self.address, 0, 0, 0, 0, tensor.address)
 
 
+class _Room:
+    """The TF_ModelOutputs of one run, with their buffers."""
+
+    def __init__(self, ports: list[Port]) -> None:
+        self.buffers = bytearray(_BUFFER_BYTES * len(ports) + 1)
+        start = ctypes.addressof(ctypes.c_char.from_buffer(self.buffers))
+        self.empty = b"".join(
+            _OUTPUT.pack(port.address, start + i * _BUFFER_BYTES, _BUFFER_BYTES, *[0] * (_MAX_DIMS + 4))
+            for i, port in enumerate(ports)
+        )
+        self.structs = bytearray(self.empty)
+        self.pointer = (ctypes.c_char * len(self.structs)).from_buffer(self.structs)
+
+
 class Outputs:
     """What a run is to return."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self.names = list(names)
-        self._ports = [Port(name) for name in self.names]
-        self.request = b"".join(_OUTPUT.pack(port.address, *[0] * (_MAX_DIMS + 3)) for port in self._ports)
-        self.room = ctypes.c_char * len(self.request)
+        self.ports = [Port(name) for name in self.names]
+        self.spare_rooms: list[_Room] = []
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Outputs, (self.names,)
@@ -113,17 +128,28 @@ class Loaded:
         self, function: Callable[..., Any], part: Sequence[object], inputs: list[bytes], outputs: Outputs
     ) -> dict[str, Array]:
         """Calls one of the TF_ModelRun functions. `part` is its arguments that say what to run."""
-        room = outputs.room.from_buffer_copy(outputs.request)
+        try:
+            room = outputs.spare_rooms.pop()
+            room.structs[:] = room.empty
+        except IndexError:
+            room = _Room(outputs.ports)
         try:
             _interrupt.call_cancellable(
                 _scope.current().manager, function, self.address, *part,
-                b"".join(inputs), len(inputs), room, len(outputs.names),
+                b"".join(inputs), len(inputs), room.pointer, len(outputs.names),
             )  # fmt: skip
         finally:
-            results = [(Owned(each[-1], c.TF_DeleteTensor), each) for each in _OUTPUT.iter_unpack(room) if each[-1]]
-        arrays = {}
-        for name, (tensor, fields) in zip(outputs.names, results):  # noqa: B905 - there is a tensor for each name.
-            rank = fields[2]
-            shape = fields[3 : 3 + rank] if rank <= _MAX_DIMS else _host.shape_of(tensor)
-            arrays[name] = _host.to_array_of(tensor, fields[1], shape)
+            results = [
+                (each, each[-1] and Owned(each[-1], c.TF_DeleteTensor)) for each in _OUTPUT.iter_unpack(room.structs)
+            ]
+        arrays, start = {}, 0
+        for name, (fields, tensor) in zip(outputs.names, results):  # noqa: B905 - there is a result for each name.
+            code, rank = fields[3], fields[4]
+            shape = fields[5 : 5 + rank] if rank <= _MAX_DIMS else _host.shape_of(tensor)
+            if tensor:
+                arrays[name] = _host.to_array_of(tensor, code, shape)
+            else:
+                arrays[name] = _host.array_in(room.buffers[start : start + fields[-2]], code, shape)
+            start += _BUFFER_BYTES
+        outputs.spare_rooms.append(room)
         return arrays

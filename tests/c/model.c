@@ -91,6 +91,16 @@ TEST(results_go_to_buffers_or_tensors_in_any_order) {
   }
 }
 
+TEST(a_buffer_without_a_dtype_takes_what_fits) {
+  TF_Model* model = load_echo();
+  TF_ModelInput input = row_at((float[]){1, 2});
+  float small[1] = {7}, large[2];
+  TF_ModelOutput outputs[] = {{"same", small, .capacity = sizeof small}, {"minus", large, .capacity = sizeof large}};
+  OK(TF_ModelRun(model, NULL, &input, 1, outputs, 2, STATUS));
+  expect_and_delete(outputs[0].tensor, 1, 2);
+  EXPECT(small[0] == 7 && large[1] == -2 && outputs[1].dtype == TF_FLOAT && !outputs[1].tensor);
+}
+
 TEST(nothing_refers_to_the_callers_memory_after_a_run) {
   TF_Model* model = load_echo();
   _Alignas(64) float x[] = {1, 2};
