@@ -86,7 +86,8 @@ func TestMistakesAreErrorsOfAKind(t *testing.T) {
 		{errorOf(m.Run(ctx, tensors{"x": nil})), libtfgo.ErrInvalid, `the input "x" is missing` + takes},
 		{errorOf(m.Run(ctx, tensors{"x": {}})), libtfgo.ErrInvalid, `the input "x" is missing` + takes},
 		{errorOf(m.Run(ctx, tensors{"b": three, "a": three})), libtfgo.ErrInvalid, `there is no input "a"` + takes},
-		{errorOf(m.Run(ctx, tensors{"x": three})), libtfgo.ErrInvalid, `the input "x" (float32 [?, 2]) cannot take the shape`},
+		{errorOf(m.Run(ctx, tensors{"x": three})), libtfgo.ErrInvalid,
+			`the input "x" (float32 [?, 2]) cannot take the shape`},
 		{errorOf(m.RunSignature(ctx, "fit", nil)), libtfgo.ErrNotFound, `the model has no signature "fit"; its signatures`},
 		{errorOf(m.Run(noContext, nil)), libtfgo.ErrInvalid, "the context is nil"},
 		{errorOf(m.Variable("w")), libtfgo.ErrNotFound, `the model has no variable "w"`},
@@ -109,7 +110,8 @@ func TestMistakesAreErrorsOfAKind(t *testing.T) {
 
 func TestARunEndsWithItsContext(t *testing.T) {
 	const floats = `attr {key: "component_types" value {list {type: DT_FLOAT}}}}`
-	waits := loadGraph(t, `node {name: "q" op: "FIFOQueueV2"`+floats+`node {name: "y" op: "QueueDequeueV2" input: "q"`+floats)
+	waits := loadGraph(t,
+		`node {name: "q" op: "FIFOQueueV2"`+floats+`node {name: "y" op: "QueueDequeueV2" input: "q"`+floats)
 	ctx, stop := context.WithTimeout(t.Context(), 5*time.Millisecond)
 	defer stop()
 	if _, err := waits.Run(ctx, nil); !errors.Is(err, context.DeadlineExceeded) {

@@ -22,7 +22,12 @@ type cKernel struct {
 var kernelBuilders = handle.NewTable[cKernel]("TF_KernelBuilder")
 
 func TF_NewKernelBuilder(opName, device string, create, compute, destroy uintptr) *cKernel {
-	return &cKernel{def: &tfpb.KernelDef{Op: opName, DeviceType: device}, create: create, compute: compute, destroy: destroy}
+	return &cKernel{
+		def:     &tfpb.KernelDef{Op: opName, DeviceType: device},
+		create:  create,
+		compute: compute,
+		destroy: destroy,
+	}
 }
 
 func TF_NewAsyncKernelBuilder(opName, device string, create, compute, destroy uintptr) *cKernel {

@@ -9,7 +9,7 @@ import (
 	"libtfgo/runtime/xla/stablehlo"
 )
 
-// argumentShapes returns the shapes that --shape gives to the arguments of StableHLO, or nil if the module has them all.
+// argumentShapes returns the shapes that --shape gives to the arguments of StableHLO, or nil if none is open.
 func argumentShapes(module []byte, given []string) ([]hlo.Shape, error) {
 	if !stablehlo.Is(module) && len(given) > 0 {
 		return nil, usagef("--shape is for StableHLO; an HloModuleProto has all its shapes")

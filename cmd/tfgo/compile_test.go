@@ -19,7 +19,7 @@ func TestCompileWritesWhatTheServiceWould(t *testing.T) {
 	inFolder(t, files{
 		"in/step.pb": module, "cut.pb": module[:100], "m.txt": "HloModule m", "m.mlir": "module @jit_f {",
 		"even.mlirbc": string(xlatest.Named("even size").Module()),
-		"m.h5": "\x89HDF\r\n\x1a\n",
+		"m.h5":        "\x89HDF\r\n\x1a\n",
 	})
 	for _, c := range []trial{
 		{line: "compile in/step.pb --replicas 2", out: "Wrote step.aot…Replicas 2\nParameter 0 f32[…Result ("},

@@ -197,7 +197,8 @@ func (j *job) read(path string) ([]array.Item, error) {
 	running := cmp.Or(j.Name, model.DefaultSignature)
 	for i, item := range items {
 		if item.Signature != "" && item.Signature != running {
-			items[i].Err = fmt.Errorf("it asks for the signature %q, and this command runs %q; run it alone, with --signature %s",
+			items[i].Err = fmt.Errorf(
+				"it asks for the signature %q, and this command runs %q; run it alone, with --signature %s",
 				item.Signature, running, text.Shell(item.Signature))
 		}
 	}

@@ -7,12 +7,12 @@ import (
 )
 
 // unary returns a frozen graph in the file m/g.pbtxt, whose output y is one op on its input x.
-func unary(dtype, sizes, opName, attrs string) files {
-	return files{"m/g.pbtxt": placeholder("x", dtype, sizes) + node("y", opName, attrs, "x") + currentVersion}
+func unary(dtype, opName, attrs string) files {
+	return files{"m/g.pbtxt": placeholder("x", dtype, "-1") + node("y", opName, attrs, "x") + currentVersion}
 }
 
 func TestScoringWritesARowForEachRow(t *testing.T) {
-	pair, parses := echo("x float -1,2"), unary("string", "-1", "StringToNumber", "")
+	pair, parses := echo("x float -1,2"), unary("string", "StringToNumber", "")
 	for name, c := range map[string]struct {
 		model            files
 		csv, flags, want string
@@ -52,15 +52,15 @@ func TestScoringWritesARowForEachRow(t *testing.T) {
 			model: echo("x int32 2,1"), csv: "x\n1\n2\n3\n", want: "line,x\n2,1\n3,2\n4,3\n", err: "takes exactly 2 rows",
 		},
 		"one value for a batch": {
-			model: unary("float", "-1", "Size", typed("T", "float")), csv: "x\n5\n6\n", want: "earlier", code: 1,
+			model: unary("float", "Size", typed("T", "float")), csv: "x\n5\n6\n", want: "earlier", code: 1,
 			err: `for 2 rows the output "y" is int32 [], which has no part for each; give --batch 1`,
 		},
 		"and for each row": {
-			model: unary("float", "-1", "Size", typed("T", "float")), csv: "x\n5\n6\n", flags: "--batch 1",
+			model: unary("float", "Size", typed("T", "float")), csv: "x\n5\n6\n", flags: "--batch 1",
 			want: "line,y\n2,1\n3,1\n",
 		},
 		"a changing width": {
-			model: unary("bool", "-1", "Where", typed("T", "bool")), csv: "x\n1\n0\n", flags: "--batch 1", want: "earlier",
+			model: unary("bool", "Where", typed("T", "bool")), csv: "x\n1\n0\n", flags: "--batch 1", want: "earlier",
 			code: 1, err: `at line 3 the output "y" has 0 values for each row, and it had 1 before`,
 		},
 		"no good row": {model: parses, csv: "x\none\n", want: "earlier", code: 1, err: "1 of 1 row failed"},

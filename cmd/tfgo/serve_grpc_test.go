@@ -34,7 +34,8 @@ func (s *served) call(method, request string, options ...grpc.CallOption) (proto
 }
 
 func tensorField(field, name, dtype, sizes, values string) string {
-	return fmt.Sprintf("%s {key: %q value {dtype: DT_%s tensor_shape %s %s}} ", field, name, dtype, shapeProto(sizes), values)
+	return fmt.Sprintf("%s {key: %q value {dtype: DT_%s tensor_shape %s %s}} ", field, name, dtype, shapeProto(sizes),
+		values)
 }
 
 func modelSpec(rest string) string { return `model_spec {name: "m" ` + rest + `} ` }
@@ -74,7 +75,8 @@ func TestServeAnswersEachRPC(t *testing.T) {
 		{"Predict", modelSpec("version {value: 0}"), "NotFound…Specific(m, 0)"},
 		{"Predict", named("other"), `FailedPrecondition…no signature "other"`},
 		{"Predict", named(""), `InvalidArgument…"x" is missing; the model takes "x" (float32 [?, 1])`},
-		{"Predict", named("") + x("1,1", "") + `output_filter: "n:0"`, `InvalidArgument…no output "n:0"; the model gives "y"`},
+		{"Predict", named("") + x("1,1", "") + `output_filter: "n:0"`,
+			`InvalidArgument…no output "n:0"; the model gives "y"`},
 		{"Predict", named("") + tensorField("inputs", "x", "DOUBLE", "1,1", ""), `InvalidArgument…of the type float64`},
 		{"Predict", named("") + x("1,1", "float_val: [1, 2]"), `InvalidArgument…"x"…2 values…shape [1, 1]`},
 		{"Predict", named("") + x("1,1", `tensor_content: "abc"`), `InvalidArgument…"x"…3 bytes`},
@@ -125,7 +127,8 @@ func TestServeRepliesInTheListOfEachDtypeAndFilters(t *testing.T) {
 		maps.DeleteFunc(want, func(name string, _ *tfpb.TensorProto) bool {
 			return filter != nil && !slices.Contains(filter, name)
 		})
-		if err != nil || !maps.EqualFunc(reply.Outputs, want, func(a, b *tfpb.TensorProto) bool { return proto.Equal(a, b) }) {
+		if err != nil || !maps.EqualFunc(reply.Outputs, want,
+			func(a, b *tfpb.TensorProto) bool { return proto.Equal(a, b) }) {
 			t.Errorf("with the filter %q the reply is %v and %v, want %v", filter, reply, err, want)
 		}
 	}

@@ -137,7 +137,8 @@ func adder(n int) files {
 		node("score", "AddV2", typed("T", "float"), "parse", "n")
 	examples := port("inputs", "inputs", "examples:0", "string", "-1")
 	return savedModel(nodes,
-		signature("serving_default", port("inputs", "x", "x:0", "float", "-1,1")+port("outputs", "y", "y:0", "float", "-1,1")),
+		signature("serving_default", port("inputs", "x", "x:0", "float", "-1,1")+port("outputs", "y", "y:0", "float",
+			"-1,1")),
 		signature("number", examples+port("outputs", "outputs", "score:0", "float", "-1,1")),
 		signature("word", examples+port("outputs", "outputs", "parse:1", "string", "-1,1")),
 		signature("classes", examples+port("outputs", "scores", "score:0", "float", "-1,1")+
@@ -149,11 +150,13 @@ func adder(n int) files {
 func gate() files {
 	const types, components = `attr {key: "component_types" value {list {type: DT_FLOAT}}}`,
 		`attr {key: "Tcomponents" value {list {type: DT_FLOAT}}}`
-	nodes := placeholder("x", "float", "*") + node("arrived", "FIFOQueueV2", types) + node("numbers", "FIFOQueueV2", types) +
+	nodes := placeholder("x", "float", "*") + node("arrived", "FIFOQueueV2", types) +
+		node("numbers", "FIFOQueueV2", types) +
 		node("arrive", "QueueEnqueueV2", components, "arrived", "x") +
 		node("wait", "QueueDequeueV2", types, "numbers", "^arrive") +
 		node("arrival", "QueueDequeueV2", types, "arrived") +
-		node("give", "QueueEnqueueV2", components, "numbers", "x") + node("open", "Identity", typed("T", "float"), "x", "^give")
+		node("give", "QueueEnqueueV2", components, "numbers", "x") +
+		node("open", "Identity", typed("T", "float"), "x", "^give")
 	x := port("inputs", "x", "x:0", "float", "*")
 	return savedModel(nodes, signature("serving_default", x+port("outputs", "y", "wait:0", "float", "*")),
 		signature("arrival", x+port("outputs", "y", "arrival:0", "float", "*")),

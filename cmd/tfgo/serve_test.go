@@ -47,7 +47,8 @@ func TestServeRefusesBadSettings(t *testing.T) {
 		{line: serve + "v", files: files{"v/3/saved_model.pb": "\x12\x7f"}, code: 1, err: "version 3…damaged or cut off"},
 		{line: configured, files: files{"c": ""}, code: 1, err: "c: it names no model"},
 		{line: configured, files: config("\nconfig {nam: 1}"), code: 1, err: "c is not a ModelServerConfig…line 2…nam"},
-		{line: configured, files: config(`config {name: "a"}`), code: 1, err: `model 1, "a": it needs a name and a base_path`},
+		{line: configured, files: config(`config {name: "a"}`), code: 1,
+			err: `model 1, "a": it needs a name and a base_path`},
 		{line: configured, files: config(`config {name: "a" base_path: "m"} config {name: "a" base_path: "m"}`), code: 1,
 			err: `two models have the name "a"`},
 		{line: configured, files: config(`config {name: "a" base_path: "m" model_platform: "onnx"}`), code: 1, err: `"onnx"`},
@@ -66,8 +67,8 @@ func TestServeListensOnLoopbackPrintsARequestAndEndsOnASignal(t *testing.T) {
 		printed = append(printed, lines.Text())
 	}
 	const body = `{"inputs": [[1.0]]}`
-	if want := "gRPC 127.0.0.1:…REST 127.0.0.1:…curl -d '" + body + "' http://127.0.0.1:…/v1/models/my%20model:predict"; !says(
-		strings.Join(printed, "\n"), want) {
+	want := "gRPC 127.0.0.1:…REST 127.0.0.1:…curl -d '" + body + "' http://127.0.0.1:…/v1/models/my%20model:predict"
+	if !says(strings.Join(printed, "\n"), want) {
 		t.Fatalf("the server has printed %q and logged %s", printed, child.Log())
 	}
 	s := &served{t: t, REST: strings.Fields(printed[1])[1], client: http.DefaultClient}
@@ -119,7 +120,8 @@ func gateRequest(name, signature string) *servingpb.PredictRequest {
 // awaitCount waits until some request of that kind has been counted.
 func (s *served) awaitCount(api, code, name string) {
 	s.t.Helper()
-	labels := fmt.Sprintf(`tfgo_serve_requests_total{api=%q,code="%s",method="predict",model=%q,version="1"}`, api, code, name)
+	labels := fmt.Sprintf(`tfgo_serve_requests_total{api=%q,code="%s",method="predict",model=%q,version="1"}`, api, code,
+		name)
 	pattern := regexp.MustCompile(labels)
 	clustertest.Eventually(s.t, "the metrics have "+labels, func() bool { return pattern.MatchString(s.metrics()) })
 }
@@ -134,7 +136,8 @@ func TestServeCancelsTheRunOfAClientThatLeaves(t *testing.T) {
 	s.awaitCount("rest", "CANCELLED", "left")
 
 	status.Must(s.prediction.Predict(t.Context(), gateRequest("left", "open")))
-	status.Must(s.prediction.Predict(t.Context(), gateRequest("left", ""))) // A run that still waited would take its number.
+	// A run that still waited would take its number.
+	status.Must(s.prediction.Predict(t.Context(), gateRequest("left", "")))
 	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
 	defer cancel()
 	if _, err := s.prediction.Predict(ctx, gateRequest("left", "")); rpcstatus.Code(err) != codes.DeadlineExceeded {
@@ -257,7 +260,8 @@ func TestServeBatchesRequestsAndFailsABadOneAlone(t *testing.T) {
 	// No request is answered before its batch is full.
 	for _, last := range []exchange{regress("4.0", "200 …[6.0]"), regress(`"four"`, "400 ")} {
 		var clients sync.WaitGroup
-		for _, e := range []exchange{regress("1.0", "200 …[3.0]"), regress("2.0", "200 …[4.0]"), regress("3.0", "200 …[5.0]"), last} {
+		for _, e := range []exchange{regress("1.0", "200 …[3.0]"), regress("2.0", "200 …[4.0]"),
+			regress("3.0", "200 …[5.0]"), last} {
 			clients.Go(func() { s.check(e) })
 		}
 		clients.Wait()

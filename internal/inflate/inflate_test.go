@@ -31,7 +31,7 @@ func compressed(level int, parts ...[]byte) []byte {
 	var file bytes.Buffer
 	w, _ := flate.NewWriter(&file, level)
 	for _, part := range parts {
-		w.Write(part)
+		_, _ = w.Write(part) // Memory cannot fail.
 		w.Flush()
 	}
 	w.Close()
@@ -66,7 +66,7 @@ func TestExpandsWhatPackageFlateWrites(t *testing.T) {
 func TestCutDataIsRefused(t *testing.T) {
 	for _, level := range []int{flate.NoCompression, flate.DefaultCompression} {
 		file := compressed(level, sample(rand.New(rand.NewPCG(1, 2)), 900))
-		for size := range len(file) {
+		for size := range file {
 			if _, _, err := expanded(file[:size], 5000, 100); !errors.Is(err, ErrCutShort) && !errors.Is(err, ErrDamaged) {
 				t.Fatalf("%d of %d bytes: got %v", size, len(file), err)
 			}
@@ -107,7 +107,9 @@ func BenchmarkPhoto(b *testing.B) {
 	})
 	b.Run("klauspost", func(b *testing.B) {
 		for b.Loop() {
-			io.ReadFull(faster.NewReader(bytes.NewReader(file)), dst[:len(data)])
+			if _, err := io.ReadFull(faster.NewReader(bytes.NewReader(file)), dst[:len(data)]); err != nil {
+				b.Fatal(err)
+			}
 		}
 	})
 }

@@ -8,7 +8,9 @@ import (
 
 // Eigen fills values with the eigenvalues of a, from the smallest size up. A is finite and not empty. If vectors has
 // columns, they become the eigenvectors, of length one.
-func Eigen(w *Work[complex128], a Matrix[complex128], values []complex128, vectors Matrix[complex128]) (converged bool) {
+func Eigen(
+	w *Work[complex128], a Matrix[complex128], values []complex128, vectors Matrix[complex128],
+) (converged bool) {
 	t, basis, converged := Schur(w, a, vectors.Cols > 0)
 	order := Room[int](w, t.Rows)
 	for i := range order {

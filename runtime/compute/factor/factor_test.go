@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/compute/simd"
 )
@@ -160,4 +161,28 @@ func BenchmarkEigenvectorsOfBand(b *testing.B) {
 	}
 	b.Run("own", serial(func(w *Work[float64], _ int) { start().eigen(w.newBasis(n)) }))
 	b.Run("gonum", serial(func(w *Work[float64], _ int) { w.smallEigen(start()) }))
+}
+
+func TestLargeComplexMatricesDecompose(t *testing.T) {
+	const rows, n = 90, 2*delayedSize + 7
+	Each(parallel.Team{}, 1, 1, func(w *Work[complex128], _ int) {
+		check := func(what string, a, u Matrix[complex128], values []float64, v Matrix[complex128]) {
+			scaled := w.Adjoint(v)
+			for i, value := range values {
+				setScaled(scaled.Row(i), complex(value, 0), scaled.Row(i))
+			}
+			rest := w.Product(u, scaled)
+			AddScaled(rest.Data, -1, a.Data)
+			if distance := Norm(rest.Data); !(distance <= 5e-14*Norm(a.Data)) {
+				t.Errorf("%s is off by %v", what, distance)
+			}
+		}
+		a := MatrixOf(slicex.As[complex128](noise(rows, 2*n).Data), rows, n)
+		u, v := w.NewMatrix(rows, n), w.NewMatrix(n, n)
+		values, _ := w.SVD(a, u, v)
+		check("the SVD", a, u, values, v)
+		hermitian := w.NewMatrix(n, n).SetHermitian(a.Block(0, 0, n, n))
+		values, _ = w.HermitianEigen(w.Clone(hermitian), v)
+		check("the eigendecomposition", hermitian, v, values, v)
+	})
 }

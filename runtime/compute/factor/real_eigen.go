@@ -10,7 +10,9 @@ const workPerRow = 80
 
 // RealSchur replaces a finite matrix with t, which is upper triangular but for a 2 by 2 block for each pair of complex
 // eigenvalues. The basis is orthogonal, and a = basis*t*adjoint(basis).
-func RealSchur(w *Work[float64], a Matrix[float64]) (basis Matrix[float64], reals, imaginaries []float64, converged bool) {
+func RealSchur(
+	w *Work[float64], a Matrix[float64],
+) (basis Matrix[float64], reals, imaginaries []float64, converged bool) {
 	n := a.Rows
 	basis = w.ApplyAll(w.ToHessenberg(a, false), w.NewMatrix(n, n).SetIdentity())
 	reals, imaginaries = Room[float64](w, n), Room[float64](w, n)

@@ -157,7 +157,11 @@ func (w *Work[T]) FactorQR(a Matrix[T]) Reflections[T] {
 // If a is Hermitian, what lies above the diagonal is left meaningless.
 func (w *Work[T]) ToHessenberg(a Matrix[T], hermitian bool) Reflections[T] {
 	q, spare := w.NewReflections(a.Rows-1, a.Rows, 1), w.roomToReflect(a)
-	for k := range a.Rows - 1 {
+	done := 0
+	if hermitian {
+		done = w.startTridiagonal(a, q)
+	}
+	for k := done; k < a.Rows-1; k++ {
 		w.Poll()
 		w.zeroColumn(q, k, a.From(k+1, k), spare)
 		first := 0
@@ -176,7 +180,7 @@ func (w *Work[T]) toBidiagonal(a Matrix[T]) (left, right Reflections[T], diagona
 	left, right = w.NewReflections(n, a.Rows, 0), w.NewReflections(n-1, n, 1)
 	diagonal, above = Room[float64](w, n), Room[float64](w, n-1)
 	spare := w.roomToReflect(a)
-	for k := range n {
+	for k := w.startBidiagonal(a, left, right, band{diagonal, above}); k < n; k++ {
 		w.Poll()
 		w.zeroColumn(left, k, a.From(k, k), spare)
 		diagonal[k] = RealPart(*a.At(k, k))

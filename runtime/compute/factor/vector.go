@@ -100,7 +100,8 @@ func dot[T Scalar](x, y []T) (sum T) {
 
 // Norm returns the Euclidean length, without overflow on the way.
 func Norm[T Scalar](x []T) float64 {
-	parts, squares := slicex.As[float64](x), 0.0
+	parts := slicex.As[float64](x)
+	var squares float64
 	if len(parts) < shortVector {
 		squares = dot(parts, parts)
 	} else {

@@ -77,7 +77,8 @@ func (b *bundle) forwardBy(p *plan) {
 func (b *bundle) forwardAsMatrix(p *plan) {
 	height, width, wide := p.height, p.n/p.height, simd.ActiveWalks()
 	points, spare, columns := b.points, b.spare, layout{point: width, line: 1}
-	transform(b.team, planWith(wide, height), 1, width, side[float64]{points, columns}, side[float64]{points, columns}, false)
+	transform(b.team, planWith(wide, height), 1, width, side[float64]{points, columns}, side[float64]{points, columns},
+		false)
 	b.team.For(p.n, parallel.Grain(4), func(start, end int) { p.Turn(points[2*start:], p.twiddles[start:end]) })
 	transform(b.team, planWith(wide, width), 1, height,
 		side[float64]{spare, layout{point: height, line: 1}}, side[float64]{points, layout{point: 1, line: width}}, false)

@@ -47,7 +47,8 @@ func TestBlocksLeaveOutTheKeysThatAMaskHides(t *testing.T) {
 			}
 		}
 		if limit != c.limit || !slices.Equal(keys, c.keys) {
-			t.Errorf("hiding by %v gives the keys %v for scores up to %v, want %v and %v", c.hiding, keys, limit, c.keys, c.limit)
+			t.Errorf("hiding by %v gives the keys %v for scores up to %v, want %v and %v", c.hiding, keys, limit, c.keys,
+				c.limit)
 		}
 	}
 }

@@ -41,12 +41,68 @@ type locator struct {
 }
 
 func locateFloats[T tensor.Float](l locator) {
-	r := simd.Floats[T]()
+	worst, fold := T(math.Inf(1)), simd.Floats[T]().Least
 	if l.greatest {
-		locate(l, T(math.Inf(-1)), r.Greatest)
-	} else {
-		locate(l, T(math.Inf(1)), r.Least)
+		worst, fold = -worst, simd.Floats[T]().Greatest
 	}
+	if l.src.DType() == tensor.DTypeOf[T]() && l.suitsLanes() {
+		locateInLanes(l, worst)
+	} else {
+		locate(l, worst, fold)
+	}
+}
+
+// suitsLanes reports whether there are enough searches side by side, or enough short ones, to give each a lane.
+func (l locator) suitsLanes() bool {
+	const leastLanes, longestRow, wholeFloats = 16, 64, 1 << 24
+	if l.inner == 1 {
+		return l.length <= longestRow && len(l.places) >= leastLanes
+	}
+	return l.inner >= leastLanes && l.length <= wholeFloats
+}
+
+// locateInLanes needs no branch on the values. It transposes short rows first, and counts the places in T.
+func locateInLanes[T tensor.Float](l locator, worst T) {
+	src, whereGreater, across := tensor.Data[T](l.src), simd.Floats[T]().WhereGreater, l.inner
+	if l.inner == 1 {
+		across = len(l.places)
+	}
+	tiles := divideUp(across, locateRun)
+	l.team.For(len(l.places)/across*tiles, parallel.Grain(l.length*locateRun*4), func(start, end int) {
+		const stride = locateRun + 16 // The gap spreads the rows over the cache.
+		rows := 3
+		if l.inner == 1 {
+			rows += l.length
+		}
+		scratch := buffer.NewScratch[T](rows * stride)
+		defer scratch.Free()
+		for task := start; task < end; task++ {
+			outer, column := task/tiles, task%tiles*locateRun
+			width := min(locateRun, across-column)
+			best, found, place := scratch.Data[:width], scratch.Data[stride:][:width], scratch.Data[2*stride:][:1]
+			searched := Matrix[T]{src[outer*l.length*across+column:], l.length, width, across, 1}
+			if l.inner == 1 {
+				searched.Data, searched.RowStride = scratch.Data[3*stride:], stride
+				gatherRows(searched.Data, stride, MatrixOf(src[column*l.length:], width, l.length).T())
+			}
+			for i := range best {
+				best[i], found[i] = worst, 0
+			}
+			for row := range l.length {
+				values := searched.Data[row*searched.RowStride:][:width]
+				above, below := values, best
+				if !l.greatest {
+					above, below = best, values
+				}
+				place[0] = T(row)
+				whereGreater(found, above, below, place, found)
+				whereGreater(best, above, below, values, best)
+			}
+			for i, at := range found {
+				l.places[outer*across+column+i] = int64(at)
+			}
+		}
+	})
 }
 
 func locateIntegers[T tensor.Integer](l locator, leastOf, greatestOf func([]T) T) {

@@ -171,6 +171,36 @@ func TestItemsThatShareTheRightFactor(t *testing.T) {
 	}
 }
 
+func TestBatchesOfTinyProducts(t *testing.T) {
+	random := rand.New(rand.NewPCG(12, 12))
+	for range 300 {
+		rows, depth, cols, inner := 1+random.IntN(6), 1+random.IntN(6), 1+random.IntN(9), 2+random.IntN(300)
+		items := func(rows, cols int) Matrix[float32] {
+			data := smallIntegers[float32](random, 2*inner*rows*cols)
+			if random.IntN(2) == 0 {
+				return MatrixOf(data, cols, rows).T()
+			}
+			return MatrixOf(data, rows, cols)
+		}
+		item := func(m Matrix[float32], index int) Matrix[float32] {
+			m.Data = m.Data[index*m.Rows*m.Cols:]
+			return m
+		}
+		a, b, got := items(rows, depth), items(depth, cols), items(rows, cols)
+		want := got
+		want.Data = make([]float32, len(got.Data))
+		for index := range 2 * inner {
+			MatMul(parallel.Team{}, item(want, index), item(a, index%inner), item(b, index))
+		}
+		strides := func(size int) []int { return []int{inner * size, size} }
+		batch := Batch{[]int{2, inner}, []int{0, rows * depth}, strides(depth * cols), strides(rows * cols)}
+		BatchMatMul(parallel.Team{}, batch, got, a, b)
+		if !slices.Equal(got.Data, want.Data) {
+			t.Fatalf("%dx%dx%d is wrong in the batch %v", rows, depth, cols, batch)
+		}
+	}
+}
+
 func TestUnpackGivesBackEachBit(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 3))
 	simd.ForEachLevel(func(level simd.Level) {

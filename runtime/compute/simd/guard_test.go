@@ -189,6 +189,7 @@ func (f *fenced) moves(size int) {
 		MixRows(operand[float32](f, 2*size), operand[float32](f, 2*size), size,
 			copied(f, Tap{0, 1}, Tap{1, 1}, Tap{1, 1}), copied(f, 0, 2, 3))
 	})
+	f.philox(size)
 	if reverse := reversers[active]; reverse != nil {
 		f.try(reverse, size, func() { Reverse32(operand[uint32](f, size), operand[uint32](f, size)) })
 	}

@@ -16,46 +16,55 @@ TEXT ·lerpRowsF32AVX2(SB), NOSPLIT, $0-80
 	NEGQ    DI
 	LEAQ    onesThenZeros<>+0(SB), SI
 	VMOVUPS 32(SI)(DI*4), Y0
-	MOVQ    places_base+56(FP), SI
-	MOVQ    places_len+64(FP), DI
+	MOVQ    dst_len+8(FP), SI
+	LEAQ    -32(AX)(SI*4), SI
+	MOVQ    places_base+56(FP), DI
+	MOVQ    places_len+64(FP), R8
 
 row:
-	DECQ         DI
+	DECQ         R8
 	JL           done
-	MOVLQSX      (SI), R8
-	IMULQ        DX, R8
-	LEAQ         (CX)(R8*4), R8
-	MOVLQSX      4(SI), R9
+	MOVLQSX      (DI), R9
 	IMULQ        DX, R9
 	LEAQ         (CX)(R9*4), R9
-	VBROADCASTSS 8(SI), Y1
-	XORQ         R10, R10
+	MOVLQSX      4(DI), R10
+	IMULQ        DX, R10
+	LEAQ         (CX)(R10*4), R10
+	VBROADCASTSS 8(DI), Y1
+	XORQ         R11, R11
 
 vector:
-	CMPQ    R10, BX
+	CMPQ    R11, BX
 	JGE     tail
-	VMOVUPS (R8)(R10*4), Y2
-	VMOVUPS (R9)(R10*4), Y3
+	VMOVUPS (R9)(R11*4), Y2
+	VMOVUPS (R10)(R11*4), Y3
 	VSUBPS  Y2, Y3, Y3
 	VMULPS  Y1, Y3, Y3
 	VADDPS  Y3, Y2, Y3
-	VMOVUPS Y3, (AX)(R10*4)
-	ADDQ    $0x08, R10
+	VMOVUPS Y3, (AX)(R11*4)
+	ADDQ    $0x08, R11
 	JMP     vector
 
 tail:
-	CMPQ       R10, DX
+	CMPQ       R11, DX
 	JGE        filled
-	VMASKMOVPS (R8)(R10*4), Y0, Y2
-	VMASKMOVPS (R9)(R10*4), Y0, Y3
+	VMASKMOVPS (R9)(R11*4), Y0, Y2
+	VMASKMOVPS (R10)(R11*4), Y0, Y3
 	VSUBPS     Y2, Y3, Y3
 	VMULPS     Y1, Y3, Y3
 	VADDPS     Y3, Y2, Y3
-	VMASKMOVPS Y3, Y0, (AX)(R10*4)
+	LEAQ       (AX)(R11*4), R11
+	CMPQ       R11, SI
+	JA         masked
+	VMOVUPS    Y3, (R11)
+	JMP        filled
+
+masked:
+	VMASKMOVPS Y3, Y0, (R11)
 
 filled:
 	LEAQ (AX)(DX*4), AX
-	ADDQ $0x0c, SI
+	ADDQ $0x0c, DI
 	JMP  row
 
 done:
@@ -86,65 +95,74 @@ TEXT ·mixRowsF32AVX2(SB), NOSPLIT, $0-104
 	NEGQ    DI
 	LEAQ    onesThenZeros<>+0(SB), SI
 	VMOVUPS 32(SI)(DI*4), Y0
-	MOVQ    taps_base+56(FP), SI
-	MOVQ    bounds_base+80(FP), DI
-	MOVQ    bounds_len+88(FP), R8
-	DECQ    R8
+	MOVQ    dst_len+8(FP), SI
+	LEAQ    -32(AX)(SI*4), SI
+	MOVQ    taps_base+56(FP), DI
+	MOVQ    bounds_base+80(FP), R8
+	MOVQ    bounds_len+88(FP), R9
+	DECQ    R9
 
 row:
-	DECQ R8
+	DECQ R9
 	JL   done
-	XORQ R9, R9
+	XORQ R10, R10
 
 vector:
-	CMPQ   R9, BX
+	CMPQ   R10, BX
 	JGE    tail
 	VXORPS Y1, Y1, Y1
-	LEAQ   (CX)(R9*4), R11
-	MOVQ   (DI), R10
+	LEAQ   (CX)(R10*4), R12
+	MOVQ   (R8), R11
 	JMP    vectorTest
 
 vectorTap:
-	VBROADCASTSS 4(SI)(R10*8), Y2
-	MOVLQSX      (SI)(R10*8), R12
-	IMULQ        DX, R12
-	LEAQ         (R11)(R12*4), R12
-	VMOVUPS      (R12), Y3
+	VBROADCASTSS 4(DI)(R11*8), Y2
+	MOVLQSX      (DI)(R11*8), R13
+	IMULQ        DX, R13
+	LEAQ         (R12)(R13*4), R13
+	VMOVUPS      (R13), Y3
 	VFMADD231PS  Y3, Y2, Y1
-	INCQ         R10
+	INCQ         R11
 
 vectorTest:
-	CMPQ    R10, 8(DI)
+	CMPQ    R11, 8(R8)
 	JL      vectorTap
-	VMOVUPS Y1, (AX)(R9*4)
-	ADDQ    $0x08, R9
+	VMOVUPS Y1, (AX)(R10*4)
+	ADDQ    $0x08, R10
 	JMP     vector
 
 tail:
-	CMPQ   R9, DX
+	CMPQ   R10, DX
 	JGE    filled
 	VXORPS Y1, Y1, Y1
-	LEAQ   (CX)(R9*4), R11
-	MOVQ   (DI), R10
+	LEAQ   (CX)(R10*4), R12
+	MOVQ   (R8), R11
 	JMP    tailTest
 
 tailTap:
-	VBROADCASTSS 4(SI)(R10*8), Y2
-	MOVLQSX      (SI)(R10*8), R12
-	IMULQ        DX, R12
-	LEAQ         (R11)(R12*4), R12
-	VMASKMOVPS   (R12), Y0, Y3
+	VBROADCASTSS 4(DI)(R11*8), Y2
+	MOVLQSX      (DI)(R11*8), R13
+	IMULQ        DX, R13
+	LEAQ         (R12)(R13*4), R13
+	VMASKMOVPS   (R13), Y0, Y3
 	VFMADD231PS  Y3, Y2, Y1
-	INCQ         R10
+	INCQ         R11
 
 tailTest:
-	CMPQ       R10, 8(DI)
-	JL         tailTap
-	VMASKMOVPS Y1, Y0, (AX)(R9*4)
+	CMPQ    R11, 8(R8)
+	JL      tailTap
+	LEAQ    (AX)(R10*4), R10
+	CMPQ    R10, SI
+	JA      masked
+	VMOVUPS Y1, (R10)
+	JMP     filled
+
+masked:
+	VMASKMOVPS Y1, Y0, (R10)
 
 filled:
 	LEAQ (AX)(DX*4), AX
-	ADDQ $0x08, DI
+	ADDQ $0x08, R8
 	JMP  row
 
 done:
@@ -199,7 +217,8 @@ tail:
 	VSUBPS    Z1, Z2, Z2
 	VMULPS    Z0, Z2, Z2
 	VADDPS    Z2, Z1, Z2
-	VMOVUPS   Z2, K1, (AX)(R10*4)
+	LEAQ      (AX)(R10*4), R10
+	VMOVUPS   Z2, K1, (R10)
 
 filled:
 	LEAQ (AX)(DX*4), AX
@@ -277,7 +296,8 @@ tailTap:
 tailTest:
 	CMPQ    R10, 8(DI)
 	JL      tailTap
-	VMOVUPS Z0, K1, (AX)(R9*4)
+	LEAQ    (AX)(R9*4), R9
+	VMOVUPS Z0, K1, (R9)
 
 filled:
 	LEAQ (AX)(DX*4), AX

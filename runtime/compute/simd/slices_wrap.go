@@ -103,7 +103,8 @@ func mended2[P tensor.Float, D, T any](quick, exact func(dst []D, x, y []T)) fun
 			if parts := slicex.As[P](results); math.IsNaN(float64(sum(parts))) {
 				perResult := len(parts) / len(results)
 				for i := range results {
-					if first, last := parts[i*perResult], parts[(i+1)*perResult-1]; first != first || last != last {
+					first, last := parts[i*perResult], parts[(i+1)*perResult-1]
+					if first != first || last != last { //nolint:gocritic // NaN.
 						exact(results[i:i+1], Part(x, start+i, start+i+1), Part(y, start+i, start+i+1))
 					}
 				}

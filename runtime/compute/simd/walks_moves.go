@@ -22,7 +22,8 @@ func TransposeFloats[D, S tensor.Float](dst []D, dstStride int, src []S, srcStri
 		return
 	}
 	_, _ = dst[(rows-1)*dstStride+cols-1], src[(cols-1)*srcStride+rows-1]
-	routine := choice(sizeOf[S]() == 4, w.transposeFromSingles, choice(sizeOf[D]() == 4, w.transposeToSingles, w.transpose))
+	routine := choice(sizeOf[S]() == 4, w.transposeFromSingles,
+		choice(sizeOf[D]() == 4, w.transposeToSingles, w.transpose))
 	walk := Walk{Steps: 1, DstLeg: dstStride * sizeOf[D](), SrcLeg: srcStride * sizeOf[S]()}
 	down := rows >= cols // The squares of one call lie along the longer side.
 	if down {

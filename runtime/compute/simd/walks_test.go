@@ -16,7 +16,8 @@ func (f *fenced) walks(size int) {
 	points := func(count int) []float64 { return operand[float64](f, 2*w.Lanes*count) }
 	for _, radix := range Radixes {
 		f.try(w.butterflies[radix], size, func() {
-			w.Butterflies(radix, points(radix*runs*steps), points(radix*runs*steps), operand[complex128](f, runs*(radix-1)), steps)
+			w.Butterflies(radix, points(radix*runs*steps), points(radix*runs*steps), operand[complex128](f, runs*(radix-1)),
+				steps)
 		})
 	}
 	walksThatMove[float32](f, size)

@@ -41,7 +41,9 @@ func Specialize(body *graph.Body, options Options) {
 	folded := fold(body, options, fixed)
 	shareSubexpressions(body)
 	runLoopsTogether(body, folded.readingLoops)
-	for _, pass := range []func(*fuser){scaleBeforeTransposing, fuseAttention, fuseLayers, packIntegers, fuseChains} {
+	for _, pass := range []func(*fuser){
+		skipUnreadVectors, scaleBeforeTransposing, fuseAttention, fuseLayers, packIntegers, fuseChains,
+	} {
 		body.Prune()
 		pass(newFuser(body, options.Env, fixed))
 	}

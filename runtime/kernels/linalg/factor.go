@@ -91,7 +91,8 @@ func runDeterminant[T factor.Scalar](c *op.Call) {
 			op.Out[T](c, 0)[w.index] = sign * factor.FromReal[T](math.Ldexp(fraction, exponent))
 			return
 		}
-		op.Out[T](c, 0)[w.index], op.Out[T](c, 1)[w.index] = sign, factor.FromReal[T](math.Log(fraction)+float64(exponent)*math.Ln2)
+		op.Out[T](c, 0)[w.index] = sign
+		op.Out[T](c, 1)[w.index] = factor.FromReal[T](math.Log(fraction)+float64(exponent)*math.Ln2)
 	})
 }
 

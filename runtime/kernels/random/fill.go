@@ -126,12 +126,15 @@ func doubles(transform func(block) [2]float64) sampler {
 
 // unitFloats makes numbers with only the mantissa bits that a narrower float has.
 func unitFloats(mantissaBits uint) sampler {
-	return inPlace(func(blocks []block) {
-		values, shift := slicex.As[float32](blocks), (23-mantissaBits)%32
-		for i, word := range slicex.As[uint32](blocks) {
-			values[i] = unitFloat(word << shift)
-		}
-	})
+	return inPlace(func(blocks []block) { toUnitFloats(slicex.As[uint32](blocks), 23-mantissaBits) })
+}
+
+// toUnitFloats is apart from its caller, since Go inlines nothing into a closure that a package's variable holds.
+func toUnitFloats(words []uint32, shift uint) {
+	values := slicex.As[float32](words)[:len(words)]
+	for i, word := range words {
+		values[i] = unitFloat(word << (shift % 32))
+	}
 }
 
 var uniformSamplers = tensor.Table[sampler]{

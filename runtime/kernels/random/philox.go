@@ -5,12 +5,14 @@ package random
 import (
 	"math"
 	"math/bits"
+
+	"libtfgo/runtime/compute/simd"
 )
 
 // block is one result of the generator.
 type block = [4]uint32
 
-// philox is the state of Philox-4x32-10 (Salmon and others, 2011): a key, and a counter of 128 bits.
+// philox is the state of simd.Philox: a key, and a counter of 128 bits.
 type philox struct{ key, low, high uint64 }
 
 // blocksPerSample is the number of blocks set aside for a sample that may need any number of words. A generator with
@@ -23,27 +25,8 @@ func (g philox) skip(blocks uint64) philox {
 	return philox{g.key, low, g.high + carry}
 }
 
-func round(a, b, c, d, key0, key1 uint32) (_, _, _, _ uint32) {
-	first, second := uint64(a)*0xd2511f53, uint64(c)*0xcd9e8d57
-	return uint32(second>>32) ^ b ^ key0, uint32(second), uint32(first>>32) ^ d ^ key1, uint32(first)
-}
-
 // fill stores the next blocks.
-func (g philox) fill(blocks []block) {
-	const step0, step1 = 0x9e3779b9, 0xbb67ae85
-	for i := range blocks {
-		a, b, c, d := uint32(g.low), uint32(g.low>>32), uint32(g.high), uint32(g.high>>32)
-		key0, key1 := uint32(g.key), uint32(g.key>>32)
-		for range 5 {
-			a, b, c, d = round(a, b, c, d, key0, key1)
-			a, b, c, d = round(a, b, c, d, key0+step0, key1+step1)
-			key0, key1 = key0+2*step0&math.MaxUint32, key1+2*step1&math.MaxUint32
-		}
-		words := &blocks[i]
-		words[0], words[1], words[2], words[3] = a, b, c, d
-		g = g.skip(1)
-	}
-}
+func (g philox) fill(blocks []block) { simd.Philox(blocks, g.key, g.low, g.high) }
 
 func (g *philox) next() block {
 	var blocks [1]block

@@ -106,6 +106,9 @@ func countValues[T int64 | tensor.Float, I int32 | int64](c *op.Call, k bincount
 
 // tally counts values in their bins. It stops at a negative one and returns its index, or else -1.
 func tally[T int64 | tensor.Float, I int32 | int64](totals []T, values []I, weights []T, binary bool) int {
+	if len(weights) == 0 && !binary {
+		return countPlainly(totals, values)
+	}
 	for i, value := range values {
 		switch {
 		case uint(value) >= uint(len(totals)):
@@ -114,10 +117,20 @@ func tally[T int64 | tensor.Float, I int32 | int64](totals []T, values []I, weig
 			}
 		case binary:
 			totals[value] = 1
-		case i < len(weights):
-			totals[value] += weights[i]
 		default:
-			totals[value]++
+			totals[value] += weights[i]
+		}
+	}
+	return -1
+}
+
+//go:noinline
+func countPlainly[T int64 | tensor.Float, I int32 | int64](totals []T, values []I) int {
+	for i, value := range values {
+		if bin := uint(value); bin < uint(len(totals)) {
+			totals[bin]++
+		} else if value < 0 {
+			return i
 		}
 	}
 	return -1

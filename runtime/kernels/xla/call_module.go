@@ -68,7 +68,8 @@ func platformIndex(platforms, disabledChecks []string) int {
 
 func checkConvention(version int) {
 	if version < oldestConvention || version > newestConvention {
-		status.Throw(status.Unimplementedf("the module has version %d of the calling convention, and this library has %d to %d",
+		status.Throw(status.Unimplementedf(
+			"the module has version %d of the calling convention, and this library has %d to %d",
 			version, oldestConvention, newestConvention))
 	}
 }

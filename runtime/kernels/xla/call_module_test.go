@@ -132,7 +132,7 @@ func TestAContextKeepsSoManyOps(t *testing.T) {
 			attrs := changed("built-in weights", Attrs{"_variant": 2*i + round})
 			tensor.ReleaseAll(status.Must(TryBlurring(t, env, 0, "XlaCallModule", attrs, x)))
 		}
-		held[round] = int64(buffer.InUse())
+		held[round] = buffer.InUse()
 	}
 	if held[1] > held[0]+held[0]/10 {
 		t.Errorf("the memory in use has grown from %d to %d bytes", held[0], held[1])

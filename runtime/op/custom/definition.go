@@ -113,7 +113,12 @@ func requireOne(attr *tfpb.OpDef_AttrDef) {
 	}
 }
 
-var dtypeAliases = [][2]string{{"float16", "half"}, {"float32", "float"}, {"float64", "double"}, {"complex", "complex64"}}
+var dtypeAliases = [][2]string{
+	{"float16", "half"},
+	{"float32", "float"},
+	{"float64", "double"},
+	{"complex", "complex64"},
+}
 
 // dtypeNamed returns the dtype that a definition spells so, or Invalid.
 func dtypeNamed(name string) tensor.DType {

@@ -43,10 +43,13 @@ var (
 		"folder:\n  onnx2tf -i SHELL -o exported -osd"}
 	loneCheckpoint = kind{"a TensorFlow checkpoint", needsNetwork}
 	pytorch        = kind{"a PyTorch file", throughONNX}
-	pickle         = kind{"a Python pickle, such as one of PyTorch or scikit-learn", "libtfgo runs only TensorFlow's graphs."}
-	safetensors    = kind{"a safetensors file of weights", needsNetwork}
-	gguf           = kind{"a GGUF model", "Run it with llama.cpp."}
-	tfjs           = kind{
+	pickle         = kind{
+		"a Python pickle, such as one of PyTorch or scikit-learn",
+		"libtfgo runs only TensorFlow's graphs.",
+	}
+	safetensors = kind{"a safetensors file of weights", needsNetwork}
+	gguf        = kind{"a GGUF model", "Run it with llama.cpp."}
+	tfjs        = kind{
 		"a TensorFlow.js model", "Load the SavedModel that it was made from, or convert it with tensorflowjs_converter.",
 	}
 	hubModule = kind{

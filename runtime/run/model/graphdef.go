@@ -23,7 +23,8 @@ import (
 // readGraphDef returns a GraphDef, binary or in text, as the one graph of a SavedModel.
 func readGraphDef(path string) (*tfpb.SavedModel, error) {
 	if info, err := os.Stat(path); err == nil && info.Size() > limits.MessageBytes {
-		return nil, status.Invalidf("%q has %d bytes, and a GraphDef holds at most %d", path, info.Size(), limits.MessageBytes)
+		return nil, status.Invalidf("%q has %d bytes, and a GraphDef holds at most %d", path, info.Size(),
+			limits.MessageBytes)
 	}
 	data, err := fileio.Anywhere.Read(path)
 	if err != nil {

@@ -70,7 +70,8 @@ func writeTrainable(t *testing.T, more bool) string {
 	floats := optest.Attrs{"component_types": []tensor.DType{tensor.Float32}}
 	wait := b.Op("QueueDequeueV2", b.Op("FIFOQueueV2", floats), floats)
 	serving := &tfpb.MetaGraphDef{
-		MetaInfoDef: &tfpb.MetaGraphDef_MetaInfoDef{Tags: []string{"serve"}}, SaverDef: saver(map[string]graph.Output{"w": w}),
+		MetaInfoDef:  &tfpb.MetaGraphDef_MetaInfoDef{Tags: []string{"serve"}},
+		SaverDef:     saver(map[string]graph.Output{"w": w}),
 		AssetFileDef: []*tfpb.AssetFileDef{{Filename: "b.txt", TensorInfo: named(asset.String())}},
 		SignatureDef: map[string]*tfpb.SignatureDef{
 			initKey: {Outputs: ports{initKey: named(initialize.Node.Name)}},
@@ -168,7 +169,8 @@ func TestInputsAreFittedOrRefusedByName(t *testing.T) {
 		}
 	}
 	_, err := m.Runner("predict")
-	refuses(t, err, status.NotFound, `no signature "predict"; its signatures are ["read" "serving_default" "train" "wait"]`)
+	refuses(t, err, status.NotFound,
+		`no signature "predict"; its signatures are ["read" "serving_default" "train" "wait"]`)
 }
 
 func TestARunEndsWithItsContextOrItsModel(t *testing.T) {

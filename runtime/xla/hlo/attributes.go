@@ -41,7 +41,9 @@ func (w WindowSpec) Proto() *xlapb.Window {
 
 // Convolve adds a convolution. The message has the dimension numbers and the groups, and the kernel gives the sizes of
 // the window.
-func (b *Builder) Convolve(message *Message, w WindowSpec, dtype tensor.DType, input, kernel *Instruction) *Instruction {
+func (b *Builder) Convolve(
+	message *Message, w WindowSpec, dtype tensor.DType, input, kernel *Instruction,
+) *Instruction {
 	axes := Ints(message.ConvolutionDimensionNumbers.GetKernelSpatialDimensions())
 	require(areAxes(kernel.Shape.Rank(), axes), "the spatial dimensions %v do not suit the kernel %v", axes, kernel.Shape)
 	w.Sizes = Pick(kernel.Shape.Dims, axes)

@@ -214,7 +214,8 @@ func FromParams(params []int, flat []Array) (_ *Plan, ok bool) {
 	copy(p.sizes[:], params[3:])
 	copy(p.flags[:], params[3+len(p.sizes):])
 	kind := slices.Index(dtypes, p.dtype)
-	if p.routine >= len(routines) || kind < 0 || routines[p.routine].names[kind/2] == "" || p.count == 0 || !p.flagsSuit() {
+	if p.routine >= len(routines) || kind < 0 || routines[p.routine].names[kind/2] == "" || p.count == 0 ||
+		!p.flagsSuit() {
 		return nil, false
 	}
 	operands, results := p.arrays()

@@ -6,7 +6,7 @@ import (
 	"libtfgo/runtime/compute/factor"
 )
 
-// LAPACK keeps reflections in the columns that they have cleared. The first element of a vector is one, and is left out.
+// LAPACK keeps reflections in the columns that they clear. The first element of a vector is one, and is left out.
 
 // pack puts the vectors into a, below the diagonal that is shift rows under the main one.
 func pack[T factor.Scalar](a factor.Matrix[T], q factor.Reflections[T], shift int) factor.Matrix[T] {

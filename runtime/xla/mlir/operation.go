@@ -11,7 +11,7 @@ import (
 // Value is the result of an operation, or an argument of a block.
 type Value struct{ Type *Entry }
 
-// Block is a list of operations, each of which reads only values that come before it. An empty region is an empty block.
+// Block is a list of operations, each of which reads only earlier values. An empty region is an empty block.
 type Block struct {
 	Arguments  []*Value
 	Operations []*Operation

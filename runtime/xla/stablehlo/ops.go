@@ -23,9 +23,12 @@ var propertyNames = sync.OnceValue(func() map[string]string {
 			optimization_barrier real_dynamic_slice reshape tuple while`: "",
 		strings.Join(strings.Fields(inexactFunctions), "_v2 ") + "_v2": "result_accuracy",
 
-		"all_gather all_gather_v2":                                 "all_gather_dim channel_id replica_groups use_global_device_ids",
-		"all_reduce all_reduce_v2":                                 "channel_id replica_groups use_global_device_ids",
-		"all_to_all all_to_all_v2":                                 "channel_id concat_dimension replica_groups split_count split_dimension",
+		"all_gather all_gather_v2": "all_gather_dim channel_id replica_groups use_global_device_ids",
+
+		"all_reduce all_reduce_v2": "channel_id replica_groups use_global_device_ids",
+
+		"all_to_all all_to_all_v2": "channel_id concat_dimension replica_groups split_count split_dimension",
+
 		"batch_norm_grad batch_norm_inference batch_norm_training": "epsilon feature_index",
 		"broadcast":              "broadcast_sizes",
 		"broadcast_in_dim":       "broadcast_dimensions",

@@ -71,7 +71,7 @@ func (u unknownType) Unwrap() error {
 	return status.Unimplementedf("the type %s is not implemented", u.name)
 }
 
-// Type is a shape whose sizes may be unknown. As in hlo, it is a tuple if DType is Invalid, and a token is an empty one.
+// Type is a shape whose sizes may be unknown. As in hlo, it is a tuple if DType is Invalid, and a token an empty one.
 type Type struct {
 	DType    tensor.DType
 	Shape    tensor.Partial
@@ -134,7 +134,8 @@ func admits(declared *mlir.Entry, shape hlo.Shape) bool {
 }
 
 func (t Type) admits(shape hlo.Shape) bool {
-	return t.DType == shape.DType && t.Shape.Admits(shape.Dims) && slices.EqualFunc(t.Elements, shape.Elements, Type.admits)
+	return t.DType == shape.DType && t.Shape.Admits(shape.Dims) &&
+		slices.EqualFunc(t.Elements, shape.Elements, Type.admits)
 }
 
 // IsStatic reports whether all the sizes are known.

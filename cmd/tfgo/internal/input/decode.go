@@ -18,7 +18,7 @@ const notUTF8 = "it is not UTF-8, and was read as Windows-1252"
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// decodeText returns a file in UTF-8, in UTF-16 with a byte-order mark or in Windows-1252 as text whose lines end in \n.
+// decodeText returns a file in UTF-8, in UTF-16 with a byte-order mark or in Windows-1252 as text with \n line ends.
 func decodeText(data []byte, note text.Notes) (string, error) {
 	unmarked := encoding.Nop
 	if !utf8.Valid(data) {

@@ -162,7 +162,7 @@ func (t *Table) header() []string {
 	return names
 }
 
-// asText puts an apostrophe before a text that a spreadsheet would run as a formula. A number such as -5 stays as it is.
+// asText puts an apostrophe before a text that a spreadsheet would run as a formula. A number such as -5 gets none.
 func (t *Table) asText(cell string) string {
 	if t.ForTerminal {
 		cell = text.Printable(cell)

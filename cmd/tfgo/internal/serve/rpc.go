@@ -107,7 +107,9 @@ func (a *arrival) UnmarshalWire(data mem.BufferSlice) error {
 func inference[Request, Reply any, Pointer interface {
 	*Request
 	GetModelSpec() *servingpb.ModelSpec
-}](s *Server, name, label string, run func(*servable.Version, context.Context, Pointer) (Reply, error)) grpc.MethodDesc {
+}](
+	s *Server, name, label string, run func(*servable.Version, context.Context, Pointer) (Reply, error),
+) grpc.MethodDesc {
 	return method(s, name, label, func(ctx context.Context, c *call, request *Request) (any, error) {
 		version, err := c.version(Pointer(request).GetModelSpec())
 		if err != nil {
@@ -141,7 +143,9 @@ func modelStatus(_ context.Context, c *call, request *servingpb.GetModelStatusRe
 }
 
 // untilStop ends the streams of health and reflection when the server stops. Their clients may never end them.
-func (s *Server) untilStop(service any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, run grpc.StreamHandler) error {
+func (s *Server) untilStop(
+	service any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, run grpc.StreamHandler,
+) error {
 	done := make(chan error, 1)
 	spawn.Go(func() { done <- run(service, stream) })
 	select {

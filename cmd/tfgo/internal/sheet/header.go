@@ -185,7 +185,7 @@ func (r row) columnsOf(name string) []int {
 	return nil
 }
 
-// isWholeSeries reports whether columns that have the name with a number are several, and count from 0 or 1 with no gap.
+// isWholeSeries reports whether several columns have the name with a number, and count from 0 or 1 with no gap.
 func isWholeSeries(columns []string, name string) bool {
 	number := func(column string) int {
 		n, _ := strconv.Atoi(strings.Trim(strings.TrimPrefix(fold(column), fold(name)), "_. []"))

@@ -13,7 +13,7 @@ type Inverse struct {
 }
 
 // NewInverse returns the transform for a quantization table. A block gives size by size samples: 1, 2, 4 or 8. At full
-// size, and unless accurate is set, it is that of Arai, Agui and Nakajima, which leaves most of its products to the table.
+// size, and unless accurate is set, it is that of Arai, Agui and Nakajima, which leaves most products to the table.
 func NewInverse(steps *[64]uint16, size int, accurate bool) *Inverse {
 	t := &Inverse{size: size, isFast: size == 8 && !accurate}
 	scales := [8]float64{1}

@@ -71,7 +71,8 @@ func readPNGHeader(contents string) *pngFile {
 		width: bigEndian(data[:4]), height: bigEndian(data[4:8]), depth: int(data[8]), colorType: data[9],
 		interlaced: data[12] == 1,
 	}
-	if int(h.colorType) >= len(pngDepths) || !slices.Contains(pngDepths[h.colorType], h.depth) || bigEndian(data[10:]) > 1 {
+	if int(h.colorType) >= len(pngDepths) || !slices.Contains(pngDepths[h.colorType], h.depth) ||
+		bigEndian(data[10:]) > 1 {
 		status.Refusef("it is damaged: its header has the depth %d, the colour type %d and the methods %v",
 			h.depth, h.colorType, []byte(data[10:]))
 	}

@@ -66,7 +66,7 @@ func newAutomaton(program *syntax.Prog, letters *alphabet) *automaton {
 	return a
 }
 
-// forget drops all states. Some patterns have exponentially many, and then each character costs one step of the program.
+// forget drops all states. Some patterns have exponentially many, and then each character costs a whole step.
 func (a *automaton) forget() {
 	a.table, a.states, a.rows = append(a.table[:0], make([]move, len(a.firsts))...), []state{nil}, map[string]int32{}
 	a.bytes = 0

@@ -55,8 +55,8 @@ type request struct {
 
 func rows(count int) request { return request{shape: tensor.Shape{count, 2}} }
 
-func leaves(after time.Duration) request {
-	return request{shape: tensor.Shape{1, 2}, patience: after, want: status.Cancelled}
+func leavesSoon() request {
+	return request{shape: tensor.Shape{1, 2}, patience: soon, want: status.Cancelled}
 }
 
 func TestQueue(t *testing.T) {
@@ -81,15 +81,16 @@ func TestQueue(t *testing.T) {
 			[]string{"[1,2]", "[3,2]"}, 2},
 		"padding":        {padding, []request{rows(1), rows(2)}, false, []string{"[4,2]"}, 61},
 		"padding of one": {padding, []request{rows(1)}, false, []string{"[2,2]"}, 61},
-		"a bad request fails alone": {usual, []request{rows(2), {shape: tensor.Shape{2, 2}, bad: true, want: status.InvalidArgument}},
+		"a bad request fails alone": {usual,
+			[]request{rows(2), {shape: tensor.Shape{2, 2}, bad: true, want: status.InvalidArgument}},
 			false, []string{"[4,2]", "[2,2]", "[2,2]"}, 2},
 		"outputs without rows": {usual, []request{rows(2), rows(2)}, true, []string{"[4,2]", "[2,2]", "[2,2]"}, 2},
 		"a full queue": {short, []request{rows(2), {shape: tensor.Shape{1, 2}, want: status.Unavailable}}, false,
 			[]string{"[2,2]"}, 61},
-		"one leaves before the run": {usual, []request{leaves(soon), rows(2)}, false, []string{"[2,2]"}, 61},
-		"all leave before the run":  {usual, []request{leaves(soon)}, false, nil, 0},
-		"one leaves during the run": {usual, []request{leaves(soon), rows(3)}, false, []string{"[4,2]"}, 1},
-		"all leave during the run":  {eager, []request{leaves(soon)}, false, []string{"[1,2]"}, 0},
+		"one leaves before the run": {usual, []request{leavesSoon(), rows(2)}, false, []string{"[2,2]"}, 61},
+		"all leave before the run":  {usual, []request{leavesSoon()}, false, nil, 0},
+		"one leaves during the run": {usual, []request{leavesSoon(), rows(3)}, false, []string{"[4,2]"}, 1},
+		"all leave during the run":  {eager, []request{leavesSoon()}, false, []string{"[1,2]"}, 0},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			before, start := buffer.InUse(), time.Now()

@@ -67,7 +67,8 @@ func sourceOf(entry *servingpb.ModelConfig) (source Source, err error) {
 	}
 	for label, number := range source.Labels {
 		if !source.allows(number) {
-			return source, fmt.Errorf("the label %q is for version %d, and its policy serves only %v", label, number, source.Only)
+			return source, fmt.Errorf("the label %q is for version %d, and its policy serves only %v", label, number,
+				source.Only)
 		}
 	}
 	source.Path, err = fileio.Path(entry.BasePath)

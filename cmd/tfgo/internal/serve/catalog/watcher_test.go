@@ -78,7 +78,8 @@ func (s store) expect(looks int, want, message string) {
 		states = append(states, fmt.Sprint(state.Version, " ", state.State))
 		messages += state.Status.ErrorMessage
 	}
-	if got := strings.Join(states, ", "); got != want || !strings.Contains(messages, message) || message == "" && messages != "" {
+	got := strings.Join(states, ", ")
+	if got != want || !strings.Contains(messages, message) || message == "" && messages != "" {
 		s.t.Errorf("the states are %q with %q, want %q with %q", got, messages, want, message)
 	}
 }

@@ -28,7 +28,10 @@ func (v *Version) Metadata(request *servingpb.GetModelMetadataRequest) (*serving
 	if err != nil {
 		return nil, err
 	}
-	return &servingpb.GetModelMetadataResponse{ModelSpec: spec, Metadata: map[string]*anypb.Any{SignaturesField: packed}}, nil
+	return &servingpb.GetModelMetadataResponse{
+		ModelSpec: spec,
+		Metadata:  map[string]*anypb.Any{SignaturesField: packed},
+	}, nil
 }
 
 // Describe returns the version's name and its signatures, which must not be changed.

@@ -25,7 +25,8 @@ type narrow struct {
 
 var narrowKinds = []narrow{
 	{isa.AVX512, "AVX512VNNI", "Uint8", "Int8", "cpu.X86.HasAVX512VNNI", "4", VPDPBUSD, nil},
-	{isa.AVX512, "AVX512BF16", "BFloat16", "BFloat16", "cpu.X86.HasAVX512BF16", "bfloatSpeed()", VPDPWSSD, &isa.DotBFloats},
+	{isa.AVX512, "AVX512BF16", "BFloat16", "BFloat16", "cpu.X86.HasAVX512BF16", "bfloatSpeed()", VPDPWSSD,
+		&isa.DotBFloats},
 	{isa.AVX512, "AVX512VNNI", "Int16", "Int16", "cpu.X86.HasAVX512VNNI", "2", VPDPWSSD, nil},
 	{isa.AVX512, "AVX512", "Uint8", "Int8", "true", "1.33", nil, nil},
 	{isa.AVX512, "AVX512", "Int16", "Int16", "true", "1", nil, nil},

@@ -82,7 +82,8 @@ func inverseFast() {
 
 func inverse(size int) {
 	begin(fmt.Sprint("inverse", size),
-		"func(dst *byte, stride int, blocks *[64]int16, count int, factors *[64]int32, weights *[8]int32, passes *[2][2]int32)")
+		"func(dst *byte, stride int, blocks *[64]int16, count int, factors *[64]int32, "+
+			"weights *[8]int32, passes *[2][2]int32)")
 	weights, passes, spilled := argument("weights"), argument("passes"), AllocLocal(8*avx2.Bytes)
 	inverseWith(size, func(f []VecVirtual, isLast bool) []VecVirtual {
 		for k, frequency := range f {

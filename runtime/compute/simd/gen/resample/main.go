@@ -24,6 +24,7 @@ type rows struct {
 	dst, src     Register
 	width, whole Register // In elements: a row, and the part of it that fills vectors.
 	tail         isa.Mask
+	lastVector   Register // The last address in dst at which a whole vector fits.
 }
 
 func newRows(t isa.Target) rows {
@@ -35,6 +36,10 @@ func newRows(t isa.Target) rows {
 	MOVQ(r.width, r.whole)
 	SUBQ(rest, r.whole)
 	r.tail = t.FirstLanes(rest)
+	if !t.Is512() {
+		r.lastVector = Load(Param("dst").Len(), GP64())
+		LEAQ(t.Element(r.dst, r.lastVector).Offset(-t.Bytes), r.lastVector)
+	}
 	return r
 }
 
@@ -60,11 +65,20 @@ func (r rows) fill(compute func(label string, column Register, load func(Mem) Ve
 	Label("tail")
 	CMPQ(column, r.width)
 	JGE(LabelRef("filled"))
-	r.StoreMasked(r.Element(r.dst, column), compute("tail", column, func(at Mem) VecVirtual {
+	tail := compute("tail", column, func(at Mem) VecVirtual {
 		loaded := r.Vec()
 		r.LoadMasked(loaded, at, r.tail)
 		return loaded
-	}), r.tail)
+	})
+	LEAQ(r.Element(r.dst, column), column)
+	if !r.Is512() { // A masked store is slow, so a whole one spills into the rows that are written next.
+		CMPQ(column, r.lastVector)
+		JA(LabelRef("masked"))
+		r.Move(Mem{Base: column}, tail)
+		JMP(LabelRef("filled"))
+		Label("masked")
+	}
+	r.StoreMasked(Mem{Base: column}, tail, r.tail)
 	Label("filled")
 	LEAQ(r.Element(r.dst, r.width), r.dst)
 }

@@ -7,7 +7,8 @@ import (
 
 func integerRoutines(t target) []routine {
 	bits := 8 * t.size
-	f, signed := format{goType: fmt.Sprint("uint", bits), size: t.size}, format{goType: fmt.Sprint("int", bits), size: t.size}
+	f, signed := format{goType: fmt.Sprint("uint", bits), size: t.size},
+		format{goType: fmt.Sprint("int", bits), size: t.size}
 	routines := []routine{
 		binary(fmt.Sprint("AddUint", bits), f, of.addInts), binary(fmt.Sprint("SubUint", bits), f, of.subInts),
 		folded(unstored(unary(fmt.Sprint("SumUint", bits), f, f, unchanged)), of.addInts, 0),

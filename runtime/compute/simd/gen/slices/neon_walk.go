@@ -7,7 +7,8 @@ import (
 )
 
 // walkFields are those of simd.Walk, in order.
-var walkFields = []string{"Dst", "Src", "Factors", "Runs", "Steps", "DstLeg", "SrcLeg", "DstSkip", "SrcSkip", "SrcLegSkip"}
+var walkFields = []string{"Dst", "Src", "Factors", "Runs", "Steps", "DstLeg", "SrcLeg", "DstSkip", "SrcSkip",
+	"SrcLegSkip"}
 
 // emitNEONWalk returns the routine's symbol.
 func emitNEONWalk(file *arm.File, t target, w walk) string {

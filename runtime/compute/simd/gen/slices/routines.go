@@ -33,9 +33,10 @@ func ownedBy(owner string, routines []routine) []routine {
 }
 
 func mapping(name string, f format, arity int, build func(*formula, []value) value) routine {
-	return routine{name: name, in: slices.Repeat([]format{f}, arity), out: &f, build: func(e *formula, in []value) []value {
-		return []value{build(e, in)}
-	}}
+	return routine{name: name, in: slices.Repeat([]format{f}, arity), out: &f,
+		build: func(e *formula, in []value) []value {
+			return []value{build(e, in)}
+		}}
 }
 
 func unary(name string, in, out format, build func(*formula, value) value) routine {
