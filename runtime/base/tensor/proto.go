@@ -198,6 +198,15 @@ func (t *Tensor) Proto() (*tfpb.TensorProto, error) {
 	return t.protoWithoutObjects(), nil
 }
 
+// LentProto is Proto for a message that is dropped before t is released or changed. It shares the memory of numbers.
+func (t *Tensor) LentProto() (*tfpb.TensorProto, error) {
+	if !t.dtype.Is(Plain) {
+		return t.Proto()
+	}
+	shape := Ranked(t.shape).Proto()
+	return &tfpb.TensorProto{Dtype: tfpb.DataType(t.dtype), TensorShape: shape, TensorContent: t.Bytes()}, nil
+}
+
 func (t *Tensor) protoWithoutObjects() *tfpb.TensorProto {
 	p := &tfpb.TensorProto{Dtype: tfpb.DataType(t.dtype), TensorShape: Ranked(t.shape).Proto()}
 	if t.dtype == String {

@@ -1,6 +1,7 @@
 package prim
 
 import (
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/simd"
@@ -104,17 +105,28 @@ var combinerOperations = [...]Operation{OpAdd, OpSub, OpMul, OpDiv, OpMin, OpMax
 var elementCombiners = tensor.Table[func(dst, src *tensor.Tensor, how Combiner, moves rowMoves)]{
 	tensor.Float32: combineElements[float32], tensor.Float64: combineElements[float64],
 	tensor.Int32: combineElements[int32], tensor.Int64: combineElements[int64],
+	tensor.Int8: combineElements[int8], tensor.Uint8: combineElements[uint8],
 }
 
 func newRowCombiner(dst, src *tensor.Tensor, width int, how Combiner) func(rowMoves) {
 	if combine := elementCombiners[dst.DType()]; width == 1 && combine != nil {
 		return func(moves rowMoves) { combine(dst, src, how, moves) }
 	}
-	switch dst.DType() {
-	case tensor.Float32:
-		return floatRowCombiner[float32](dst, src, width, how)
-	case tensor.Float64:
-		return floatRowCombiner[float64](dst, src, width, how)
+	switch dtype, r, adds := dst.DType(), simd.Slices(), how == CombineAdd; {
+	case dtype == tensor.Float32:
+		return directRowCombiner(dst, src, width, floatCombiner[float32](how))
+	case dtype == tensor.Float64:
+		return directRowCombiner(dst, src, width, floatCombiner[float64](how))
+	case adds && dtype == tensor.Complex64 && width == 1:
+		return directRowCombiner(dst, src, width, simd.PlainAdd[complex64])
+	case adds && dtype == tensor.Complex64:
+		return directRowCombiner(dst, src, 2*width, r.Float32.Add)
+	case adds && dtype == tensor.Complex128:
+		return directRowCombiner(dst, src, 2*width, r.Float64.Add)
+	case adds && dtype == tensor.Int32:
+		return directRowCombiner(dst, src, width, r.AddUint32)
+	case adds && dtype == tensor.Int64:
+		return directRowCombiner(dst, src, width, r.AddUint64)
 	}
 	operation := combinerOperations[how]
 	if dst.DType() == tensor.Bool {
@@ -129,14 +141,16 @@ func newRowCombiner(dst, src *tensor.Tensor, width int, how Combiner) func(rowMo
 	}
 }
 
-// floatRowCombiner calls the vector routines directly, because the overhead of a Loop is large for short rows.
-func floatRowCombiner[T tensor.Float](dst, src *tensor.Tensor, width int, how Combiner) func(rowMoves) {
-	routines := simd.Floats[T]()
-	combine := [...]func(dst, x, y []T){
-		routines.Add, routines.Sub, routines.Mul, routines.Div, routines.Min, routines.Max,
-	}[how]
+func floatCombiner[T tensor.Float](how Combiner) func(dst, x, y []T) {
+	r := simd.Floats[T]()
+	return [...]func(dst, x, y []T){r.Add, r.Sub, r.Mul, r.Div, r.Min, r.Max}[how]
+}
+
+// directRowCombiner calls a vector routine directly, because the overhead of a Loop is large for short rows. It sees
+// the memory of the tensors as rows of so many T.
+func directRowCombiner[T any](dst, src *tensor.Tensor, width int, combine func(dst, x, y []T)) func(rowMoves) {
 	return func(moves rowMoves) {
-		results, values := tensor.Data[T](dst)[moves.dstRow*width:], tensor.Data[T](src)[moves.srcRow*width:]
+		results, values := slicex.As[T](dst.Bytes())[moves.dstRow*width:], slicex.As[T](src.Bytes())[moves.srcRow*width:]
 		for source, row := range moves.all {
 			result := results[row*width:][:width]
 			combine(result, result, values[source*width:][:width])

@@ -32,7 +32,7 @@ func newMaxPool(spatial int) func(*op.Attrs) op.Kernel {
 		return op.Kernel{Shape: p.Shape, Run: a.Typed("T", op.Runs{
 			tensor.Float32: bind(p, maxPool[float32]), tensor.Float64: bind(p, maxPool[float64]),
 			tensor.Int32: bind(p, maxPool[int32]), tensor.Int64: bind(p, maxPool[int64]),
-			tensor.QInt8: bind(p, maxPoolQuantized),
+			tensor.Int8: bind(p, maxPoolNarrow), tensor.Uint8: bind(p, maxPoolNarrow), tensor.QInt8: bind(p, maxPoolNarrow),
 		})}
 	}
 }
@@ -44,12 +44,18 @@ func maxPool[T simd.Factor](p *pooling, c *op.Call) {
 	})
 }
 
-func maxPoolQuantized(p *pooling, c *op.Call) {
-	plain := func(t *tensor.Tensor) *tensor.Tensor { return c.Own(status.Must(t.Bitcast(tensor.Int8, t.Shape()))) }
+// maxPoolNarrow pools bytes as float32, for which there are vector routines.
+func maxPoolNarrow(p *pooling, c *op.Call) {
+	plain := func(t *tensor.Tensor) *tensor.Tensor {
+		if t.DType() != tensor.QInt8 {
+			return t
+		}
+		return c.Own(status.Must(t.Bitcast(tensor.Int8, t.Shape())))
+	}
 	p.Produce(c, func(out *tensor.Tensor) {
 		window, _ := p.Geometry(&c.Shapes, c.Shape(0))
-		in, wide := c.Converted(plain(p.Image(c, 0)), tensor.Int32), c.Temp(tensor.Int32, out.Shape()...)
-		prim.MaxPool(c.Team(), window, tensor.Data[int32](wide), tensor.Data[int32](in))
+		in, wide := c.Converted(plain(p.Image(c, 0)), tensor.Float32), c.Temp(tensor.Float32, out.Shape()...)
+		prim.MaxPool(c.Team(), window, tensor.Data[float32](wide), tensor.Data[float32](in))
 		prim.Convert(c.Team(), plain(out), wide)
 	})
 }

@@ -66,7 +66,7 @@ func writeCache(it, source *iterator, path string) producer {
 	writer := bufio.NewWriterSize(file, fileBufferBytes)
 	keep := func(e element) {
 		for _, t := range e {
-			writeRecord(writer, status.Must(textual.Marshal(status.Must(t.Proto()))))
+			writeRecord(writer, status.Must(textual.Marshal(status.Must(t.LentProto()))))
 		}
 	}
 	return recording(source, keep, func() {

@@ -1,8 +1,7 @@
 package elementwise
 
 import (
-	"math"
-
+	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/compute/simd"
@@ -54,6 +53,8 @@ func newApproximateEqual(a *op.Attrs) op.Kernel {
 	switch {
 	case dtype == tensor.Float64:
 		loop = within(float64(tolerance))
+	case dtype == tensor.Float32:
+		loop = within(tolerance)
 	case dtype.Is(floats):
 		loop = within(tolerance).Staged(tensor.Bool, tensor.Bool, tensor.Float32, dtype)
 	}
@@ -61,5 +62,17 @@ func newApproximateEqual(a *op.Attrs) op.Kernel {
 }
 
 func within[T tensor.Float](tolerance T) *prim.Loop {
-	return prim.Loop2(prim.CostScalar, simd.Each2(func(x, y T) bool { return T(math.Abs(float64(x-y))) <= tolerance }))
+	const block = 1024
+	r, bound := simd.Floats[T](), []T{tolerance}
+	return prim.Loop2(2*prim.CostVector, func(dst []bool, x, y []T) {
+		scratch := buffer.NewScratch[T](min(len(dst), block))
+		defer scratch.Free()
+		for start := 0; start < len(dst); start += block {
+			end := min(start+block, len(dst))
+			distances := scratch.Data[:end-start]
+			r.Sub(distances, x[start:end], y[start:end])
+			r.Abs(distances, distances)
+			r.LessEqual(dst[start:end], distances, bound)
+		}
+	})
 }

@@ -1,10 +1,10 @@
 package image
 
 import (
-	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/op"
 )
 
@@ -123,29 +123,16 @@ func newAdjustContrast(a *op.Attrs) op.Kernel {
 
 // runAdjustContrast scales each level's distance from the mean of its image and channel.
 func runAdjustContrast(c *op.Call) {
-	in, factor := c.In(0), op.In[float32](c, 1)[0]
-	src, dst := tensor.Data[float32](in), tensor.Data[float32](c.OutReusing(0, 0))
-	if len(src) == 0 {
+	in, out := c.In(0), c.OutReusing(0, 0)
+	if in.Count() == 0 {
 		return
 	}
 	pixels, channels := in.Dim(-3)*in.Dim(-2), in.Dim(-1)
-	size := pixels * channels
-	c.Team().For(len(src)/size, parallel.Grain(4*size), func(start, end int) {
-		sums, means := buffer.Make[float64](channels), buffer.Make[float32](channels)
-		for first := start * size; first < end*size; first += size {
-			for at := first; at < first+size; at += channels {
-				for i, level := range src[at:][:channels] {
-					sums[i] += float64(level)
-				}
-			}
-			for i, sum := range sums {
-				means[i], sums[i] = float32(sum/float64(pixels)), 0
-			}
-			for at := first; at < first+size; at += channels {
-				for i, mean := range means {
-					dst[at+i] = (src[at+i]-mean)*factor + mean
-				}
-			}
-		}
-	})
+	images := in.Count() / (pixels * channels)
+	levels, sums := c.Reshaped(in, images, pixels, channels), c.Temp(tensor.Float64, images, 1, channels)
+	prim.Reduce(c.Team(), prim.OpAdd, sums, c.Converted(levels, tensor.Float64), []int{1})
+	prim.Map(c.Team(), prim.OpDiv.For(tensor.Float64), sums, sums, c.Own(tensor.Scalar(float64(pixels))))
+	means := c.Converted(sums, tensor.Float32)
+	normalize := prim.OpNormalize.For(tensor.Float32)
+	prim.Map(c.Team(), normalize, c.Reshaped(out, images, pixels, channels), levels, means, c.In(1), means)
 }

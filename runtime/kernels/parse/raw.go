@@ -133,6 +133,6 @@ func runParseTensor(c *op.Call) {
 }
 
 func runSerializeTensor(c *op.Call) {
-	message := status.Must(c.In(0).Proto())
+	message := status.Must(c.In(0).LentProto())
 	op.Out[string](c, 0)[0] = status.Must(textual.Marshal(message))
 }

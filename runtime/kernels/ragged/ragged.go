@@ -3,6 +3,7 @@
 package ragged
 
 import (
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/prim"
@@ -120,6 +121,16 @@ func shapeToSparse(s *op.Shapes) {
 	s.Set(2, levels+len(values))
 }
 
+// listPairs gives the row and the column of each value of a ragged matrix.
+func listPairs(pairs [][2]int, splits []int) {
+	for row, end := range splits[1:] {
+		line := pairs[splits[row]:end]
+		for column := range line {
+			line[column] = [2]int{row, column}
+		}
+	}
+}
+
 func runToSparse(c *op.Call) {
 	levels := c.NumInputs() - 1
 	nested, values := readNested(c, levels, rows.CheckSplits), c.In(levels)
@@ -130,6 +141,10 @@ func runToSparse(c *op.Call) {
 	}
 	copy(shape[levels+1:], inner)
 	c.Share(1, values, 0)
+	if len(shape) == 2 {
+		listPairs(slicex.As[[2]int](op.Out[int](c, 0)), nested[0])
+		return
+	}
 	out, point, parents := op.Out[int](c, 0), c.Dims(len(shape)), c.Dims(levels)
 	for value, width := 0, inner.Count(); len(out) > 0; value++ {
 		child := value

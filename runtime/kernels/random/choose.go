@@ -9,6 +9,7 @@ import (
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/simd"
 	"libtfgo/runtime/kernels/internal/emit"
 	"libtfgo/runtime/op"
 )
@@ -63,16 +64,21 @@ func multinomial(newSource newSource) func(*op.Attrs) op.Kernel {
 
 // accumulate stores the running sums of the classes' weights, and returns the last. Only finite logits have weight.
 func accumulate(sums, logits []float64) (total float64) {
-	finite, top := func(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }, -math.MaxFloat64
-	for _, logit := range logits {
-		if finite(logit) && logit > top {
-			top = logit
+	r := simd.Floats[float64]()
+	top := r.Greatest(logits)
+	if !(top <= math.MaxFloat64) {
+		for class, logit := range logits {
+			sums[class] = math.Inf(-1)
+			if logit <= math.MaxFloat64 {
+				sums[class] = logit
+			}
 		}
+		logits, top = sums, r.Greatest(sums)
 	}
-	for class, logit := range logits {
-		if finite(logit) {
-			total += math.Exp(logit - top)
-		}
+	r.Sub(sums, logits, []float64{max(top, -math.MaxFloat64)})
+	r.Exp(sums, sums)
+	for class, weight := range sums {
+		total += weight
 		sums[class] = total
 	}
 	return total

@@ -1,12 +1,16 @@
 package reduce
 
 import (
+	"bytes"
 	"math"
 
+	"libtfgo/internal/slicex"
+	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/prim"
+	"libtfgo/runtime/compute/simd"
 	"libtfgo/runtime/op"
 )
 
@@ -117,27 +121,25 @@ func newInTopK(a *op.Attrs) op.Kernel {
 		k, _ := count(&c.Shapes)
 		predictions, classes, targets, hits := op.In[float32](c, 0), c.In(0).Dim(1), c.Indexes(1), op.Out[bool](c, 0)
 		c.Team().For(len(targets), parallel.Grain(classes*prim.CostScalar), func(start, end int) {
+			better := buffer.NewScratch[bool](classes)
+			defer better.Free()
 			for row := start; row < end; row++ {
-				hits[row] = inTop(predictions[row*classes:][:classes], targets[row], k)
+				hits[row] = inTop(predictions[row*classes:][:classes], better.Data, targets[row], k)
 			}
 		})
 	}}
 }
 
 // inTop reports whether the target's score is among the k highest. Ties count in its favour, and the answer is false if
-// any score is not finite.
-func inTop(scores []float32, target, k int) bool {
+// any score is not finite. Better is room for a flag for each.
+func inTop(scores []float32, better []bool, target, k int) bool {
 	if target < 0 || target >= len(scores) {
 		return false
 	}
-	better, own := 0, scores[target]
-	for _, score := range scores {
-		if !(math.Abs(float64(score)) <= math.MaxFloat32) {
-			return false
-		}
-		if score > own {
-			better++
-		}
+	r := simd.Floats[float32]()
+	if !(r.Greatest(scores) <= math.MaxFloat32 && r.Least(scores) >= -math.MaxFloat32) {
+		return false
 	}
-	return better < k
+	r.Less(better, scores[target:target+1], scores)
+	return bytes.Count(slicex.As[byte](better), []byte{1}) < k
 }

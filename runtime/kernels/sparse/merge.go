@@ -1,6 +1,7 @@
 package sparse
 
 import (
+	"math"
 	"slices"
 
 	"libtfgo/runtime/base/status"
@@ -32,8 +33,8 @@ func shapeUnion(s *op.Shapes) {
 }
 
 // union merges the points of the two operands, which are in row-major order. It applies the operation to the values
-// at each point, of which one may be an implied zero.
-func union(c *op.Call, operation prim.Operation) (merged points, values *tensor.Tensor) {
+// at each point, of which one may be an implied zero. From has the entry of each operand at each point, or -1.
+func union(c *op.Call, operation prim.Operation) (merged points, values *tensor.Tensor, from [2][]int) {
 	a, b := partsAt(0).read(c), partsAt(3).read(c)
 	if !a.shape.Equal(b.shape) {
 		status.Refusef("the operands must have one shape, got %v and %v", a.shape, b.shape)
@@ -59,14 +60,14 @@ func union(c *op.Call, operation prim.Operation) (merged points, values *tensor.
 	}
 	merged.count, values = len(fromA), picked(c, a.values, fromA)
 	prim.Map(c.Team(), operation.For(values.DType()), values, values, picked(c, b.values, fromB))
-	return merged, values
+	return merged, values, [2][]int{fromA, fromB}
 }
 
 func extreme(operation prim.Operation) func(*op.Attrs) op.Kernel {
 	return op.Fixed(shapeUnion, func(c *op.Call) {
 		partsAt(0).read(c).checkBounds(c)
 		partsAt(3).read(c).checkBounds(c)
-		merged, values := union(c, operation)
+		merged, values, _ := union(c, operation)
 		copy(outputPoints(c, 0, merged.count, merged.rank).coordinates, merged.coordinates)
 		c.SetOut(1, values)
 	})
@@ -82,16 +83,16 @@ func shapeAdd(s *op.Shapes) {
 
 // runAdd drops the sums of two entries whose magnitude is below the threshold. An entry without a partner stays.
 func runAdd(c *op.Call) {
-	merged, sums := union(c, prim.OpAdd)
+	merged, sums, from := union(c, prim.OpAdd)
 	magnitudes := sums
 	if dtype := sums.DType(); dtype.Is(tensor.Complexes) {
 		magnitudes = c.Temp(prim.OpAbs.Result(dtype), merged.count)
 		prim.Map(c.Team(), prim.OpAbs.For(dtype), magnitudes, sums)
 	}
 	threshold := tensor.Data[float64](c.Converted(c.In(thresholdInput), tensor.Float64))[0]
-	inA, inB, kept := matches(c, merged, pointsAt(c, 0)), matches(c, merged, pointsAt(c, 3)), c.IndexRoom(merged.count)[:0]
+	kept := c.IndexRoom(merged.count)[:0]
 	for n, x := range tensor.Data[float64](c.Converted(magnitudes, tensor.Float64)) {
-		if inA[n] < 0 || inB[n] < 0 || max(x, -x) >= threshold {
+		if math.Abs(x) >= threshold || from[0][n] < 0 || from[1][n] < 0 {
 			kept = append(kept, n)
 		}
 	}

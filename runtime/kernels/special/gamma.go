@@ -60,8 +60,24 @@ func upperGamma(a, x float64) float64 {
 		return math.NaN()
 	case x == 0 || math.IsInf(x, 1) || math.IsInf(a, 1):
 		return 1 - lowerGamma(a, x)
+	case x <= 1.1 && a <= 1.25:
+		return smallUpperGamma(a, x)
 	}
 	return mathext.GammaIncRegComp(a, x)
+}
+
+// smallUpperGamma keeps the digits of a result near zero. Package mathext takes fifty times as long for that.
+func smallUpperGamma(a, x float64) float64 {
+	next := 1 + a
+	logGamma, _ := math.Lgamma(next)
+	logGamma -= eulerGamma * (a - (next - 1)) // This makes up for the rounding of next.
+	sum, power := 0.0, 1.0
+	for k := 1.0; k == 1 || !negligible(power, sum); k++ {
+		power *= -x / k
+		sum += power / (a + k)
+	}
+	exponent := a*math.Log(x) - logGamma
+	return -math.Expm1(exponent) - math.Exp(exponent)*a*sum
 }
 
 // lowerGammaByShape is the derivative of lowerGamma by a.

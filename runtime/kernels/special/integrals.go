@@ -40,6 +40,9 @@ func spence(x float64) float64 {
 	return real(mathext.Li2(complex(1-x, 0)))
 }
 
+func fresnelCos(x float64) float64 { return real(fresnel(x)) }
+func fresnelSin(x float64) float64 { return imag(fresnel(x)) }
+
 // fresnel is the integral of exp(iπt²/2) from 0 to x.
 func fresnel(x float64) complex128 {
 	const far, roundsToLimit = 2.5, 1e17

@@ -26,14 +26,18 @@ func init() {
 		onVectors("Ndtri", func(r *simd.SliceRoutines) routine { return r.NormalQuantile }),
 
 		unary("BesselJ0", math.J0), unary("BesselJ1", math.J1), unary("BesselY0", besselY0), unary("BesselY1", besselY1),
-		unary("BesselI0", order(0).i), unary("BesselI0e", order(0).scaledI),
-		unary("BesselI1", order(1).i), unary("BesselI1e", order(1).scaledI),
-		unary("BesselK0", order(0).k), unary("BesselK0e", order(0).scaledK),
-		unary("BesselK1", order(1).k), unary("BesselK1e", order(1).scaledK),
+		withSeries("BesselI0", order(0).i, order(0).nearI),
+		withSeries("BesselI0e", order(0).scaledI, order(0).nearScaledI),
+		withSeries("BesselI1", order(1).i, order(1).nearI),
+		withSeries("BesselI1e", order(1).scaledI, order(1).nearScaledI),
+		withSeries("BesselK0", order(0).k, order(0).nearK),
+		withSeries("BesselK0e", order(0).scaledK, order(0).nearScaledK),
+		withSeries("BesselK1", order(1).k, order(1).nearK),
+		withSeries("BesselK1e", order(1).scaledK, order(1).nearScaledK),
 
-		unary("Dawsn", dawson), unary("Expint", exponentialIntegral), unary("Spence", spence),
-		unary("FresnelCos", func(x float64) float64 { return real(fresnel(x)) }),
-		unary("FresnelSin", func(x float64) float64 { return imag(fresnel(x)) }),
+		withSeries("Dawsn", dawson, nearDawson), withSeries("Expint", exponentialIntegral, nearExponentialIntegral),
+		withSeries("FresnelCos", fresnelCos, nearFresnel(0)), withSeries("FresnelSin", fresnelSin, nearFresnel(1)),
+		unary("Spence", spence),
 	)
 }
 

@@ -4,6 +4,8 @@ import (
 	"math"
 	"testing"
 
+	"gonum.org/v1/gonum/mathext"
+
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/simd"
@@ -47,6 +49,38 @@ func TestIdentities(t *testing.T) {
 		for _, x := range points {
 			if got, want := sides(x); !(math.Abs(got-want) <= 1e-7*max(1, math.Abs(want))) {
 				t.Errorf("%s at %v: got %v, want %v", name, x, got, want)
+			}
+		}
+	}
+}
+
+func TestSeriesOnVectorsAgreeWithTheFunctions(t *testing.T) {
+	var arguments []float64
+	for i := -900; i <= 900; i++ {
+		arguments = append(arguments, float64(i)/100)
+	}
+	arguments = append(arguments, 1e-300, 1e-9, math.Inf(1), math.NaN())
+	simd.ForEachLevel(func(level simd.Level) {
+		for name, f := range map[string]func(float64) float64{
+			"BesselI0": order(0).i, "BesselI1": order(1).i, "BesselI0e": order(0).scaledI, "BesselI1e": order(1).scaledI,
+			"BesselK0": order(0).k, "BesselK1": order(1).k, "BesselK0e": order(0).scaledK, "BesselK1e": order(1).scaledK,
+			"Dawsn": dawson, "Expint": exponentialIntegral, "FresnelCos": fresnelCos, "FresnelSin": fresnelSin,
+		} {
+			for i, got := range tensor.Data[float64](NewScript(t).Do(name, nil, tensor.Vector(arguments...))) {
+				want := f(arguments[i])
+				if got != want && math.IsNaN(got) != math.IsNaN(want) || math.Abs(got-want) > 3e-14*math.Abs(want) {
+					t.Fatalf("%v: %s of %v is %v, want %v", level, name, arguments[i], got, want)
+				}
+			}
+		}
+	})
+}
+
+func TestSmallUpperGammasKeepTheirDigits(t *testing.T) {
+	for _, a := range []float64{1e-300, 1e-17, 1e-9, 0.003, 0.3, 1, 1.25} {
+		for _, x := range []float64{1e-300, 1e-5, 0.2, 0.56, 1.1} {
+			if got, want := upperGamma(a, x), mathext.GammaIncRegComp(a, x); !(math.Abs(got-want) <= 2e-13*want) {
+				t.Errorf("for %v and %v, got %v, want %v", a, x, got, want)
 			}
 		}
 	}

@@ -72,12 +72,8 @@ func leadingNumber(bits uint64, size int) int {
 
 // bitWriter collects coded data. The zero value is ready.
 type bitWriter struct {
-	data []byte
-	bitCursor
-}
-
-// bitCursor says that the data has size whole bytes, and then the low count bits of pending, which are fewer than 8.
-type bitCursor struct {
+	// data has size whole bytes, and then the low count bits of pending, which are fewer than 8.
+	data    []byte
 	size    int
 	pending uint64
 	count   int
@@ -93,14 +89,9 @@ func (w *bitWriter) reserve(bytes int) {
 
 // write adds up to 56 bits. It stores a word each time, since a test for a full one would often be mispredicted.
 func (w *bitWriter) write(value uint64, count int) {
-	w.bitCursor = w.after(w.data, value, count)
-}
-
-// after is write for a loop that keeps the cursor in registers.
-func (c bitCursor) after(data []byte, value uint64, count int) bitCursor {
-	pending, total := c.pending<<(count&63)|value, c.count+count
-	binary.BigEndian.PutUint64(data[c.size:c.size+wordBytes], pending<<(-total&63))
-	return bitCursor{c.size + total>>3, pending, total & 7}
+	pending, total := w.pending<<(count&63)|value, w.count+count
+	binary.BigEndian.PutUint64(w.data[w.size:], pending<<(-total&63))
+	w.pending, w.size, w.count = pending, w.size+total>>3, total&7
 }
 
 // join adds all that another writer has.

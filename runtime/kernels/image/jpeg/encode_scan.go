@@ -108,20 +108,15 @@ func (s *scanWriter) writeBlock(w *bitWriter, m *member, column, row int) {
 }
 
 func writeAC(w *bitWriter, book *codebook, b *block) {
-	present, next := pixel.Present(b)&^1, 1
-	data, cursor := w.data, w.bitCursor
-	for present != 0 {
+	next := 1
+	for present := pixel.Present(b) &^ 1; present != 0; present &= present - 1 {
 		k := bits.TrailingZeros64(present) & 63
-		zeros, value := k-next, int(b[pixel.Zigzag[k]&63])
-		if zeros > 15 {
-			zeros, value = 15, 0
-		} else {
-			present &= present - 1
+		for ; k-next > 15; next += 16 {
+			w.write(book.encode(15, 0))
 		}
-		code, length := book.encode(zeros, value)
-		cursor, next = cursor.after(data, code, length), next+zeros+1
+		w.write(book.encode(k-next, int(b[pixel.Zigzag[k]&63])))
+		next = k + 1
 	}
-	w.bitCursor = cursor
 	if next < len(b) {
 		w.write(book.encode(0, 0))
 	}

@@ -1,0 +1,175 @@
+package special
+
+import (
+	"math"
+
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
+	"libtfgo/runtime/compute/simd"
+	"libtfgo/runtime/kernels/internal/mapping"
+	"libtfgo/runtime/op"
+)
+
+// This file sums the power series of many arguments at once. Each has a fixed number of terms, which is enough for
+// float64 within its range.
+
+// nearZero is a function on vectors, for the arguments from low to high.
+type nearZero struct {
+	low, high float64
+	fill      func(dst []float64, b block)
+}
+
+// block is some arguments, and as much room twice.
+type block struct {
+	*simd.FloatRoutines[float64]
+	x, power, spare []float64
+}
+
+// withSeries defines an op that leaves to anywhere the arguments that are out of range.
+func withSeries(name string, anywhere func(float64) float64, prepare func() nearZero) op.Def {
+	const blockSize = 256
+	return mapping.Shaped(name, tensor.Floats, op.ShapeUnchanged, mapping.Formula{Double: func() *prim.Loop {
+		near := prepare()
+		return prim.Loop1(prim.CostFunction/2, func(dst, x []float64) {
+			scratch := buffer.NewScratch[float64](3 * blockSize)
+			defer scratch.Free()
+			for start := 0; start < len(dst); start += blockSize {
+				out := dst[start:min(start+blockSize, len(dst))]
+				room := func(i int) []float64 { return scratch.Data[i*blockSize:][:len(out)] }
+				b := block{simd.Floats[float64](), room(0), room(1), room(2)}
+				copy(b.x, x[start:])
+				near.fill(out, b)
+				for i, argument := range b.x {
+					if !(argument >= near.low && argument <= near.high) {
+						out[i] = anywhere(argument)
+					}
+				}
+			}
+		})
+	}})
+}
+
+// terms returns the first terms of series(ratio).
+func terms(count int, ratio func(k float64) float64) []float64 {
+	all := append(make([]float64, 0, count), 1)
+	for k := 1; k < count; k++ {
+		all = append(all, all[k-1]*ratio(float64(k)))
+	}
+	return all
+}
+
+// polynomial sets dst to a polynomial in b.power, whose coefficients start with the lowest.
+func (b block) polynomial(dst, coefficients []float64) {
+	last := len(coefficients) - 1
+	b.MulAdd(dst, b.power, coefficients[last:], coefficients[last-1:last])
+	for k := last - 2; k >= 0; k-- {
+		b.MulAdd(dst, dst, b.power, coefficients[k:k+1])
+	}
+}
+
+// decay multiplies dst by exp(-by).
+func (b block) decay(dst, by []float64) {
+	b.Neg(b.spare, by)
+	b.Exp(b.spare, b.spare)
+	b.Mul(dst, dst, b.spare)
+}
+
+func (n order) besselTerms(count int) []float64 {
+	return terms(count, func(k float64) float64 { return 1 / (4 * k * (k + float64(n))) })
+}
+
+func (n order) nearI() nearZero {
+	coefficients, half := n.besselTerms(24), []float64{0.5}
+	return nearZero{-8, 8, func(dst []float64, b block) {
+		b.Square(b.power, b.x)
+		b.polynomial(dst, coefficients)
+		if n == 1 {
+			b.Mul(dst, dst, b.x)
+			b.Mul(dst, dst, half)
+		}
+	}}
+}
+
+func (n order) nearScaledI() nearZero {
+	plain := n.nearI()
+	return nearZero{plain.low, plain.high, func(dst []float64, b block) {
+		plain.fill(dst, b)
+		b.Abs(b.power, b.x)
+		b.decay(dst, b.power)
+	}}
+}
+
+// nearK has the sum of order.k in two parts, of which one is multiplied by log(x).
+func (n order) nearK() nearZero {
+	const count = 14
+	logged, plain, weight := order(0).besselTerms(count), make([]float64, count), math.Ln2-eulerGamma
+	for i, term := range logged {
+		k := float64(i)
+		plain[i], logged[i] = term*weight, -term
+		if n == 1 {
+			plain[i], logged[i] = term*(1-2*k*weight), 2*k*term
+		}
+		weight += 1 / (k + 1)
+	}
+	return nearZero{math.SmallestNonzeroFloat64, seriesK, func(dst []float64, b block) {
+		b.Square(b.power, b.x)
+		b.polynomial(dst, plain)
+		b.polynomial(b.spare, logged)
+		b.Log(b.power, b.x)
+		b.MulAdd(dst, b.spare, b.power, dst)
+		if n == 1 {
+			b.Div(dst, dst, b.x)
+		}
+	}}
+}
+
+func (n order) nearScaledK() nearZero {
+	plain := n.nearK()
+	return nearZero{plain.low, plain.high, func(dst []float64, b block) {
+		plain.fill(dst, b)
+		b.Exp(b.spare, b.x)
+		b.Mul(dst, dst, b.spare)
+	}}
+}
+
+func nearDawson() nearZero {
+	coefficients := terms(30, func(k float64) float64 { return (2*k - 1) / (k * (2*k + 1)) })
+	return nearZero{-2, 2, func(dst []float64, b block) {
+		b.Square(b.power, b.x)
+		b.polynomial(dst, coefficients)
+		b.Mul(dst, dst, b.x)
+		b.decay(dst, b.power)
+	}}
+}
+
+func nearExponentialIntegral() nearZero {
+	coefficients := append([]float64{eulerGamma}, terms(29, func(k float64) float64 { return k / ((k + 1) * (k + 1)) })...)
+	return nearZero{0, 4, func(dst []float64, b block) {
+		copy(b.power, b.x)
+		b.polynomial(dst, coefficients)
+		b.Log(b.spare, b.x)
+		b.Add(dst, dst, b.spare)
+	}}
+}
+
+// nearFresnel sums the even terms of fresnel's series for the real part, 0, and the odd ones for the imaginary part, 1.
+func nearFresnel(part float64) func() nearZero {
+	return func() nearZero {
+		coefficients := terms(20, func(k float64) float64 {
+			index := 2*k + part
+			return -math.Pi * math.Pi / 4 * (2*index - 3) / ((2*index + 1) * index * (index - 1))
+		})
+		first := []float64{math.Pi / 6}
+		return nearZero{-2, 2, func(dst []float64, b block) {
+			b.Square(b.spare, b.x)
+			b.Square(b.power, b.spare)
+			b.polynomial(dst, coefficients)
+			b.Mul(dst, dst, b.x)
+			if part == 1 {
+				b.Mul(b.spare, b.spare, first)
+				b.Mul(dst, dst, b.spare)
+			}
+		}}
+	}
+}
