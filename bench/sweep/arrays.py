@@ -21,9 +21,9 @@ from bench.workload import Array
 ROWS = 10000
 PADDING = [[0, 0], [2, 2], [2, 2], [0, 0]]
 STEPPED = ([0, 0, 0, 0], list(MAPS), [1, 2, 2, 1])
-SEED, KEY, COUNTER = [1, 2], np.uint64([1]), np.uint64([2, 3])
+SEED, KEY, COUNTER = [1, 2], np.array([1], np.uint64), np.array([2, 3], np.uint64)
 SEEDED = {"seed": 1, "seed2": 2}
-SPARSE_SHAPE = np.int64([2000, 500])
+SPARSE_SHAPE = np.array([2000, 500])
 
 
 def ids() -> Array:
@@ -72,7 +72,7 @@ ARRAY: Recipes = {
     "ReverseSequence": lambda v: (v(64, 100, 40), indexes(100, 64), {"seq_dim": 1}),
     "Roll": lambda v: (v(*MAPS), [3, 3], [1, 2]),
     "Transpose ConjugateTranspose": lambda v: (v(*MAPS), [0, 3, 1, 2]),
-    "Fill": lambda v: (np.int32(MATRIX), v.scalar(1)),
+    "Fill": lambda v: (np.array(MATRIX, np.int32), v.scalar(1)),
     "Range": lambda: (np.array(0, np.int32), LARGE, 1),
     "LinSpace": lambda: (np.array(0, np.float32), 1.0, LARGE),
     "OneHot": lambda v: (indexes(100, 3000), 100, v.scalar(1), v.scalar(0)),
@@ -162,7 +162,7 @@ SPARSE: Recipes = {
     "RaggedRange": lambda v: (v.scalar(0), indexes(50, ROWS, dtype=v.dtype), v.scalar(1)),
     "RaggedTensorToSparse": lambda v: ([splits(LARGE // 4, 5000)], v(LARGE // 4)),
     "RaggedTensorToTensor": lambda v: (
-        np.int64([-1, -1]),
+        np.array([-1, -1]),
         v(LARGE // 4),
         v.scalar(0),
         [splits(LARGE // 4, 2000)],
@@ -182,7 +182,11 @@ RANDOM: Recipes = {
         {"dtype": v.dtype},
     ),
     "StatelessRandomUniformIntV2": lambda v: ([LARGE], KEY, COUNTER, 1, v.scalar(0), v.scalar(1000)),
-    "StatelessParameterizedTruncatedNormal": lambda v: ([30000], np.int32(SEED), *map(v.scalar, (0, 1, -1, 2))),
+    "StatelessParameterizedTruncatedNormal": lambda v: (
+        [30000],
+        np.array(SEED, np.int32),
+        *map(v.scalar, (0, 1, -1, 2)),
+    ),
     "StatelessRandomGammaV3": lambda v: ([30000], KEY, COUNTER, 1, v.scalar(2.5)),
     "StatelessRandomPoisson": lambda: ([30000], SEED, 20 * floats(30000), {"dtype": np.int32}),
     "StatelessRandomBinomial": lambda: ([30000], SEED, 100.0, floats(30000), {"dtype": np.int32}),

@@ -10,7 +10,7 @@ from bench.workload import Array
 
 PICTURE = (1, 300, 320, 3)
 CROPS = (50, 14, 14, 48)
-TURN = np.float32([[0.9, 0.1, 5, -0.1, 0.9, 9, 0, 0]])
+TURN = np.array([[0.9, 0.1, 5, -0.1, 0.9, 9, 0, 0]], np.float32)
 
 
 @functools.cache
@@ -18,7 +18,7 @@ def photo(channels: int = 3) -> Array:
     """Noise at several scales, which compresses about as a photograph does."""
     noise = np.random.default_rng(0).standard_normal
     octaves = [tf.image.resize(noise((cells, cells, channels)), (480, 640)) / cells**0.4 for cells in (2, 7, 28, 400)]
-    return np.uint8(127 * (1 + np.tanh(sum(octaves))))
+    return np.array(127 * (1 + np.tanh(sum(octaves))), np.uint8)
 
 
 def drawing() -> Array:

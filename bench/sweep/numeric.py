@@ -34,6 +34,7 @@ def lstm(v: Values, *steps: int) -> tuple:
 
 
 MATH: Recipes = {
+    "DataFormatDimMap": lambda: (indexes(4, LARGE),),
     labelled(REDUCTIONS, "rows"): lambda v: (v(*MATRIX), 1),
     labelled(REDUCTIONS, "columns"): lambda v: (v(*MATRIX), 0),
     labelled("Sum Max ArgMax", "short"): lambda v: (v(LARGE // 4, 4), 1),

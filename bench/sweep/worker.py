@@ -4,7 +4,6 @@ import ctypes
 import os
 import pickle
 import subprocess
-import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,7 +54,7 @@ class Session:
     def __init__(self, library: Library, job: Job) -> None:
         api, self.library = library.api, library
         self.graph, options = api.TF_NewGraph(), api.TF_NewImportGraphDefOptions()
-        message = Buffer(ctypes.cast(job.graph, P), len(job.graph))
+        message = Buffer(ctypes.cast(ctypes.c_char_p(job.graph), P), len(job.graph))
         library.checked(api.TF_GraphImportGraphDef, self.graph, ctypes.byref(message), options)
         self.session = library.checked(api.TF_NewSession, self.graph, api.TF_NewSessionOptions())
         self.feeds = (Output * len(job.feeds))(*(Output(self.find(name), 0) for name in job.feeds))
@@ -73,7 +72,7 @@ class Session:
         self.library.checked(api.TF_SessionRun, self.session, None, *inputs, fetches, fetched, outputs, *targets, None)
         for tensor in fetched:
             if samples is not None:
-                samples.append(self.library.sample(tensor, SAMPLE_SIZE))
+                samples.append(self.library.sample(tensor or 0, SAMPLE_SIZE))
             api.TF_DeleteTensor(tensor)
         return time.perf_counter() - start
 
@@ -102,8 +101,9 @@ def serve(path: str) -> None:
     """Answers each job on the standard input with a timing or an error, and None with the library's kernels."""
     library, answers = Library(Path(path)), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What an op prints must not mix with the answers.
-    while sys.stdin.buffer.peek(1):
-        job = pickle.load(sys.stdin.buffer)
+    jobs = os.fdopen(0, "rb")
+    while jobs.peek(1):
+        job = pickle.load(jobs)
         try:
             answer: object = library.kernels() if job is None else time_job(library, job)
         except StatusError as error:

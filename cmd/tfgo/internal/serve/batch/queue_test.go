@@ -56,11 +56,12 @@ type request struct {
 func rows(count int) request { return request{shape: tensor.Shape{count, 2}} }
 
 func leavesSoon() request {
+	const soon = 100 * time.Millisecond
 	return request{shape: tensor.Shape{1, 2}, patience: soon, want: status.Cancelled}
 }
 
 func TestQueue(t *testing.T) {
-	const wait, soon = time.Minute, 100 * time.Millisecond
+	const wait = time.Minute
 	usual := Options{Size: 4, Timeout: wait, WaitingRows: 100, Threads: 1}
 	eager, padding, short := usual, usual, usual
 	eager.Timeout, padding.AllowedSizes, short.WaitingRows = 0, []int{2, 4}, 2
