@@ -68,14 +68,12 @@ const (
 	minNarrowQueries, minNarrowSize = 256, 64
 )
 
-func divideUp(a, b int) int { return (a + b - 1) / b }
-
 // NewAttention chooses the blocks.
 func NewAttention(spec AttentionSpec) *Attention {
 	a := &Attention{AttentionSpec: spec}
-	blocks := divideUp(a.Queries, max(scoresPerBlock/a.Keys, minQueriesPerBlock))
-	a.blockRows = min(divideUp(divideUp(a.Queries, blocks), simd.TileRows)*simd.TileRows, a.Queries)
-	a.blocks = divideUp(a.Queries, a.blockRows)
+	blocks := prim.DivideUp(a.Queries, max(scoresPerBlock/a.Keys, minQueriesPerBlock))
+	a.blockRows = min(prim.DivideUp(prim.DivideUp(a.Queries, blocks), simd.TileRows)*simd.TileRows, a.Queries)
+	a.blocks = prim.DivideUp(a.Queries, a.blockRows)
 	a.allKeys = slices.Repeat([]keyRange{{0, a.Keys, layoutOver(a.Weigh, a.Sides, a.blockRows, a.Keys)}}, a.blocks)
 	a.allKeys[a.blocks-1].layout = layoutOver(a.Weigh, a.Sides, a.rowsIn(a.blocks-1), a.Keys)
 	tiles := min(a.Precision, BFloat16).Tiles()
@@ -125,7 +123,7 @@ func (a *Attention) Run(team parallel.Team, data AttentionData) {
 		}
 		return
 	}
-	parts := min(divideUp(attentionTasksPerThread*team.Size(), a.Heads), a.blocks)
+	parts := min(prim.DivideUp(attentionTasksPerThread*team.Size(), a.Heads), a.blocks)
 	const productsPerCost = 16
 	cost := max(a.Queries/parts, simd.TileRows) * a.Keys * (a.Weigh.Cost() + (a.Depth+a.Width)/productsPerCost)
 	team.For(a.Heads*parts, parallel.Grain(cost), func(start, end int) {

@@ -113,8 +113,8 @@ func (a *Attention) visibleKeys(data *AttentionData, head, firstQuery, rows int,
 	for first < end-1 && isHidden(end-1) {
 		end--
 	}
-	unit := divideUp(a.Keys, keyParts*keyUnit) * keyUnit
-	first, end = first/unit*unit, min(divideUp(end, unit)*unit, a.Keys)
+	unit := prim.DivideUp(a.Keys, keyParts*keyUnit) * keyUnit
+	first, end = first/unit*unit, min(prim.DivideUp(end, unit)*unit, a.Keys)
 	return keyRange{first: first, count: end - first}
 }
 

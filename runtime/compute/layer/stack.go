@@ -87,7 +87,7 @@ func (s *Stack) cut(threads int) bool {
 		rowBytes += rowsPerRow * inRow(&shape) * floatBytes
 		sharedRows += float64(max(rows.Reach()-rows.Stride, 0)) / float64(rowsPerRow)
 	}
-	s.bandRows = min(max(bandBytes/rowBytes, divideUp(minBandPixels, width)), height)
+	s.bandRows = min(max(bandBytes/rowBytes, prim.DivideUp(minBandPixels, width)), height)
 	s.tasks = images
 	if images%threads != 0 {
 		rowsPerTask := max(int(minRowsPerSharedRow*sharedRows), s.bandRows)
@@ -120,7 +120,7 @@ func (s *Stack) Run(team parallel.Team, out, in, residual []float32) {
 			image, y := line/height, line%height
 			rows := min(height-y, end-line)
 			walk.startImage(in[image*imageSize:][:imageSize])
-			bands := divideUp(rows, s.bandRows)
+			bands := prim.DivideUp(rows, s.bandRows)
 			for band := range bands {
 				from, to := band*rows/bands, (band+1)*rows/bands
 				walk.compute(len(s.stages)-1, y+from, y+to,
@@ -152,7 +152,7 @@ func (w *stackWalk) makeRoom() buffer.Scratch[float32] {
 	for i := len(sizes) - 1; i > 0; i-- {
 		axis := &w.shapes[i].Axes[1]
 		rows = min((rows-1)*axis.Stride+axis.Reach(), axis.In)
-		sizes[i] = divideUp(rows*inRow(&w.shapes[i]), lineFloats) * lineFloats
+		sizes[i] = prim.DivideUp(rows*inRow(&w.shapes[i]), lineFloats) * lineFloats
 		total += sizes[i]
 	}
 	memory := buffer.NewScratch[float32](total)

@@ -6,6 +6,7 @@ import (
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
 )
 
 const (
@@ -104,22 +105,20 @@ func (p *Program) Broadcasting(shape tensor.Shape, folded []int, shapes []tensor
 	return p.Over(shape.Count()/width, width, views)
 }
 
-func divideUp(a, b int) int { return (a + b - 1) / b }
-
-func alignUp(n int) int { return divideUp(n, buffer.Alignment) * buffer.Alignment }
+func alignUp(n int) int { return prim.DivideUp(n, buffer.Alignment) * buffer.Alignment }
 
 // cut chooses the blocks. It never cuts a row.
 func (l *Layout) cut(linesAreRows bool) {
 	l.piece, l.blockLines = l.lineLength, 1
 	if !linesAreRows && l.lineLength > blockElements {
-		l.piece = alignUp(divideUp(l.lineLength, divideUp(l.lineLength, blockElements)))
+		l.piece = alignUp(prim.DivideUp(l.lineLength, prim.DivideUp(l.lineLength, blockElements)))
 	}
 	if linesAreRows || l.lineLength < longLine {
 		l.blockLines = min(max(blockElements/l.lineLength, 1), l.lines)
 	}
 	l.byRows = l.blockLines == 1 || l.lineLength >= longRow || l.lineLength >= shortRow && !l.spreadsInFull
-	l.perLine = divideUp(l.lineLength, l.piece)
-	l.blocks = divideUp(l.lines, l.blockLines) * l.perLine
+	l.perLine = prim.DivideUp(l.lineLength, l.piece)
+	l.blocks = prim.DivideUp(l.lines, l.blockLines) * l.perLine
 	l.slotBytes = alignUp(l.blockLines * l.piece * l.widest)
 	l.grain = parallel.Grain(l.blockLines * l.piece * l.cost)
 }

@@ -23,7 +23,7 @@ func (f *FilterGradient[T]) byWindows(team parallel.Team) {
 	}
 	depth, height := f.Axes[0].Out, f.Axes[1].Out
 	lines := evenPartUpTo(height, max(bandBytes/(f.Axes[2].Out*f.Channels*bytesOf[T]()), minBandLines), 1)
-	planeBands := divideUp(height, lines)
+	planeBands := DivideUp(height, lines)
 	bands := f.Batch * depth * planeBands
 	parts := max(min(f.OutPixels()/max(parallel.Grain(len(f.Out)/8), f.Taps()), bands, maxSumParts), 1)
 	f.inParts(team, parts, func(all []T) {

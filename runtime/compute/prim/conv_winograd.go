@@ -57,19 +57,19 @@ func newWinograd(team parallel.Team, c *Conv[float32], filter *WinogradFilter) *
 	w := &winograd{Conv: *c, team: team, tile: filter.tile, side: filter.tile + 2, panelWidth: filter.points.panelWidth}
 	w.Packed = filter.points
 	w.fromImage, w.fromProducts = simd.Mixer(simd.FromImage, w.tile), simd.Mixer(simd.FromProducts, w.tile)
-	w.down, w.across = divideUp(c.Axes[1].Out, w.tile), divideUp(c.Axes[2].Out, w.tile)
+	w.down, w.across = DivideUp(c.Axes[1].Out, w.tile), DivideUp(c.Axes[2].Out, w.tile)
 	w.all = c.Batch * w.down * w.across
-	w.blocks, w.groupChannels = divideUp(w.all, maxBlockTiles), max(maxGroupChannels/w.panelWidth, 1)*w.panelWidth
+	w.blocks, w.groupChannels = DivideUp(w.all, maxBlockTiles), max(maxGroupChannels/w.panelWidth, 1)*w.panelWidth
 	threads := team.Size()
 	if w.all >= threads*2*simd.TileRows {
 		w.blocks = evenPart(w.blocks, 1, threads)
 	}
-	for w.groupChannels > w.panelWidth && w.blocks*divideUp(c.OutChannels, w.groupChannels) < threads {
+	for w.groupChannels > w.panelWidth && w.blocks*DivideUp(c.OutChannels, w.groupChannels) < threads {
 		w.groupChannels -= w.panelWidth
 	}
-	w.groups = divideUp(c.OutChannels, w.groupChannels)
+	w.groups = DivideUp(c.OutChannels, w.groupChannels)
 	w.stripTiles = max(stripBytes/(4*w.side*w.tile*c.Channels), 1)
-	tiles := divideUp(w.all, w.blocks)
+	tiles := DivideUp(w.all, w.blocks)
 	w.lineStride = spread[float32]((w.stripTiles*w.tile + 2) * c.Channels)
 	w.inPlane, w.productPlane = spread[float32](tiles*c.Channels), spread[float32](tiles*w.groupChannels)
 	return w

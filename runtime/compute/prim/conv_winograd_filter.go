@@ -47,7 +47,7 @@ func (s *ConvShape) WinogradTile() (best int) {
 	}
 	least := 9*max(float64(s.Batch)*float64(height.Out)*float64(width.Out), fetchCost)/margin + 9*keepCost
 	for tile := 2; tile <= simd.MaxTile; tile += 2 {
-		tiles := float64(s.Batch) * float64(divideUp(height.Out, tile)) * float64(divideUp(width.Out, tile))
+		tiles := float64(s.Batch) * float64(DivideUp(height.Out, tile)) * float64(DivideUp(width.Out, tile))
 		cost := keepCost + max(tiles, fetchCost) + tiles*mixCost*(1/float64(s.Channels)+1/float64(s.OutChannels))
 		cost *= float64((tile + 2) * (tile + 2))
 		if cost < least {
@@ -63,7 +63,7 @@ func transformFilter(team parallel.Team, shape *ConvShape, filter []float32, til
 	p := newPacked[float32](shape.Channels, cols, side*side)
 	mix, width, stripRows := simd.Mixer(simd.FromFilter, tile), p.panelWidth, max(stripElements/cols, 4)
 	plane := spread[float32](stripRows * cols)
-	p.fill(team, divideUp(p.depth, stripRows), side*side*plane, func(start, end int) {
+	p.fill(team, DivideUp(p.depth, stripRows), side*side*plane, func(start, end int) {
 		w, scratch := borrowWorkspace[float32](), buffer.NewScratch[float32]((3+side)*side*plane)
 		defer w.recycle()
 		defer scratch.Free()
@@ -91,7 +91,7 @@ func transformFilter(team parallel.Team, shape *ConvShape, filter []float32, til
 // spread returns a stride for planes of count elements that puts their starts in different sets of the cache.
 func spread[T any](count int) int {
 	line := buffer.Alignment / bytesOf[T]()
-	return (divideUp(count, line) | 1) * line
+	return (DivideUp(count, line) | 1) * line
 }
 
 // setMixRows lays out the rows of a mix by strides in elements.

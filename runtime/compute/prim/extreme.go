@@ -67,7 +67,7 @@ func locateInLanes[T tensor.Float](l locator, worst T) {
 	if l.inner == 1 {
 		across = len(l.places)
 	}
-	tiles := divideUp(across, locateRun)
+	tiles := DivideUp(across, locateRun)
 	l.team.For(len(l.places)/across*tiles, parallel.Grain(l.length*locateRun*4), func(start, end int) {
 		const stride = locateRun + 16 // The gap spreads the rows over the cache.
 		rows := 3

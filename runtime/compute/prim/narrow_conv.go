@@ -26,7 +26,7 @@ func (a *Axis) paddedIn() int { return max(a.Pad+a.In, (a.Out-1)*a.Stride+a.Reac
 func (n *Narrow) Convolve(team parallel.Team, c Conv[float32]) (declined []int) {
 	q := imageQuantizer{Narrow: n, Window: c.Window, in: c.In}
 	q.piecePixels = evenPartUpTo(c.Axes[2].In, max(quantizedTogether/c.Channels, 1), 1)
-	q.linePieces = divideUp(c.Axes[2].In, q.piecePixels)
+	q.linePieces = DivideUp(c.Axes[2].In, q.piecePixels)
 	undoing, declined := q.chooseFactors(team)
 
 	c.Channels = n.Tiles.Left.Words(c.Channels)

@@ -102,7 +102,7 @@ func (n *Narrow) Free() { n.words.Free() }
 // fill quantizes b a panel at a time. FactorFor is called once for each column.
 func (n *Narrow) fill(team parallel.Team, b Matrix[float32], factorFor func(col int, column []float32) simd.RowFactor) {
 	p, operand := n.words, n.Tiles.Right
-	panels := divideUp(p.cols, p.panelWidth)
+	panels := DivideUp(p.cols, p.panelWidth)
 	p.fill(team, p.groups*panels, p.panelWidth*n.depth, func(start, end int) {
 		scratch := buffer.NewScratch[float32](p.panelWidth * (n.depth + p.depth))
 		defer scratch.Free()
@@ -173,7 +173,7 @@ func largestSliceTotal(column []float32, total float32) float32 {
 	if len(column) <= maxSliceInt16s {
 		return total
 	}
-	chunks := make([]simd.Range, divideUp(len(column), chunk))
+	chunks := make([]simd.Range, DivideUp(len(column), chunk))
 	for i := range chunks {
 		simd.MeasureRows(chunks[i:i+1], column[i*chunk:], 0, min(chunk, len(column)-i*chunk))
 	}

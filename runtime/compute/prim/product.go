@@ -176,21 +176,22 @@ var (
 
 const cacheWayBytes = 4096
 
-func divideUp(a, b int) int { return (a + b - 1) / b }
+// DivideUp returns how many parts of size b hold a.
+func DivideUp(a, b int) int { return (a + b - 1) / b }
 
 // evenPart returns the size of the parts, a multiple of unit, when total is split evenly into that many.
-func evenPart(total, parts, unit int) int { return divideUp(divideUp(total, unit), parts) * unit }
+func evenPart(total, parts, unit int) int { return DivideUp(DivideUp(total, unit), parts) * unit }
 
 // nthPart returns where a part starts and its size, when the units of total are dealt out so that no part has two more
 // than another. The first part is among the larger, since the caller starts on it before any worker can.
 func nthPart(n, total, parts, unit int) (start, size int) {
-	units := divideUp(total, unit)
-	start = divideUp(n*units, parts) * unit
-	return start, min(divideUp((n+1)*units, parts)*unit, total) - start
+	units := DivideUp(total, unit)
+	start = DivideUp(n*units, parts) * unit
+	return start, min(DivideUp((n+1)*units, parts)*unit, total) - start
 }
 
 // evenPartUpTo is evenPart for the fewest parts that are no larger than limit, which is a multiple of unit.
-func evenPartUpTo(total, limit, unit int) int { return evenPart(total, divideUp(total, limit), unit) }
+func evenPartUpTo(total, limit, unit int) int { return evenPart(total, DivideUp(total, limit), unit) }
 
 func panelWidth[T simd.Factor](dense *simd.Dense[T], cols int) int {
 	return evenPartUpTo(cols, dense.Vectors*dense.Lanes, dense.Lanes)
@@ -243,7 +244,7 @@ func (m *multiplier[T]) hasMatrixA() bool {
 
 // suitsStepping reports whether A is transposed, and too few panels would share the cost of copying it by rows.
 func (m *multiplier[T]) suitsStepping() bool {
-	return !m.A.byRows() && m.A.Cols > 0 && divideUp(m.C.Cols, m.panelWidth) <= maxSteppedPanels
+	return !m.A.byRows() && m.A.Cols > 0 && DivideUp(m.C.Cols, m.panelWidth) <= maxSteppedPanels
 }
 
 func (m *multiplier[T]) chooseSlices() {
@@ -276,25 +277,25 @@ func (m *multiplier[T]) chooseSlices() {
 // shares. Halving the longer side adds the least to what must be read twice.
 func (m *multiplier[T]) chooseBlocks(items int) {
 	rows, cols, threads := m.C.Rows, m.C.Cols, m.team.Size()
-	rowParts, colParts := divideUp(rows, maxBlockRows), divideUp(cols, maxBlockBytes/bytesOf[T]())
+	rowParts, colParts := DivideUp(rows, maxBlockRows), DivideUp(cols, maxBlockBytes/bytesOf[T]())
 	switch deep := m.segments*m.segmentDepth*bytesOf[T]() >= maxSliceBytes/4; {
 	case rows <= simd.TileRows:
 		colParts = 1
 	case m.quantizesRows():
-		rowParts, colParts = divideUp(rows, packedBlockRows), divideUp(colParts, quantizedWidening)
+		rowParts, colParts = DivideUp(rows, packedBlockRows), DivideUp(colParts, quantizedWidening)
 	case m.patches.image != nil && m.segments*m.segmentDepth*cols*maxBlockRows < 2*taskProducts:
-		rowParts = divideUp(rowParts, 2) // Finding the patches of a block has a cost of its own.
+		rowParts = DivideUp(rowParts, 2) // Finding the patches of a block has a cost of its own.
 	case deep && m.Packed != nil:
-		rowParts, colParts = divideUp(rows, packedBlockRows), divideUp(colParts, 2)
+		rowParts, colParts = DivideUp(rows, packedBlockRows), DivideUp(colParts, 2)
 	case deep && rowParts > 1 && m.hasMatrixA() && m.A.byRows() && m.method == byTiles && !m.inPlace:
-		rowParts, colParts = divideUp(rowParts, tallness), colParts*tallness
+		rowParts, colParts = DivideUp(rowParts, tallness), colParts*tallness
 	}
 	widening := 1
 	if m.quantizesRows() {
 		widening = quantizedWidening
 	}
 	for {
-		m.rowBlocks, m.colBlocks = min(rowParts, divideUp(rows, simd.TileRows)), min(colParts, divideUp(cols, m.panelWidth))
+		m.rowBlocks, m.colBlocks = min(rowParts, DivideUp(rows, simd.TileRows)), min(colParts, DivideUp(cols, m.panelWidth))
 		m.blockRows, m.blockCols = evenPart(rows, m.rowBlocks, simd.TileRows), evenPart(cols, m.colBlocks, m.panelWidth)
 		tasks, wanted := items*m.rowBlocks*m.colBlocks, threads*tasksPerThread
 		if rows <= simd.TileRows { // Memory sets the pace, and long rows of B are read fastest.

@@ -93,7 +93,7 @@ func BenchmarkProduct(b *testing.B) {
 }
 
 func squareWindow(size, channels, taps, stride int) Window {
-	out := divideUp(size, stride)
+	out := DivideUp(size, stride)
 	axis := Axis{In: size, Out: out, Taps: taps, Stride: stride, Dilation: 1, Pad: max((out-1)*stride+taps-size, 0) / 2}
 	return Window{Batch: 1, Axes: [3]Axis{UnitAxis, axis, axis}, Channels: channels}
 }

@@ -177,7 +177,7 @@ func (m *multiplier[T]) sideways(t *simd.Tiles, rows, cols int) (panels int) {
 func multiplyRows[T simd.Factor](dense *simd.Dense[T], t *simd.Tiles, rows int) {
 	tiles, short, taller := 1, rows, 0
 	if rows > simd.TileRows {
-		tiles = divideUp(rows, simd.TileRows)
+		tiles = DivideUp(rows, simd.TileRows)
 		short, taller = rows/tiles, rows%tiles
 	}
 	t.Count, t.Rows = taller, short+1

@@ -40,7 +40,7 @@ func newPackedFor[T simd.Factor](dense *simd.Dense[T], depth, cols, groups int) 
 func (p *Packed[T]) fill(team parallel.Team, count, cost int, body func(start, end int)) {
 	grain := parallel.Grain(cost)
 	task := func(_, i int) { body(i*grain, min((i+1)*grain, count)) }
-	if err := status.Try(func() { team.Tasks(divideUp(count, grain), task) }); err != nil {
+	if err := status.Try(func() { team.Tasks(DivideUp(count, grain), task) }); err != nil {
 		p.Free()
 		status.Throw(err)
 	}
@@ -56,7 +56,7 @@ func packGroups[T simd.Factor](team parallel.Team, b Matrix[T], groups int) *Pac
 	if b.span() == 0 {
 		return p
 	}
-	p.fill(team, divideUp(p.depth, stripRows), stripRows*b.Cols, func(start, end int) {
+	p.fill(team, DivideUp(p.depth, stripRows), stripRows*b.Cols, func(start, end int) {
 		p.eachStrip(b, start*stripRows, min(end*stripRows, p.depth), func(panel, part Matrix[T]) {
 			packPanel(p.dense, panel.Data, part)
 		})

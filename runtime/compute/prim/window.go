@@ -34,7 +34,7 @@ func (a *Axis) Inside(out int) (first, end int) {
 	if a.Dilation == 1 {
 		first, end = -start, a.In-start
 	} else {
-		first, end = divideUp(max(-start, 0), a.Dilation), divideUp(max(a.In-start, 0), a.Dilation)
+		first, end = DivideUp(max(-start, 0), a.Dilation), DivideUp(max(a.In-start, 0), a.Dilation)
 	}
 	first = min(max(first, 0), a.Taps)
 	return first, max(min(end, a.Taps), first)
@@ -42,8 +42,8 @@ func (a *Axis) Inside(out int) (first, end int) {
 
 // outputsInside returns the range of the outputs for which the taps from first to last are all inside the input.
 func (a *Axis) outputsInside(first, last int) (start, end int) {
-	start = min(divideUp(max(a.Pad-first*a.Dilation, 0), a.Stride), a.Out)
-	end = divideUp(max(a.In+a.Pad-last*a.Dilation, 0), a.Stride)
+	start = min(DivideUp(max(a.Pad-first*a.Dilation, 0), a.Stride), a.Out)
+	end = DivideUp(max(a.In+a.Pad-last*a.Dilation, 0), a.Stride)
 	return start, max(min(end, a.Out), start)
 }
 

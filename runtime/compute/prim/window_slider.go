@@ -70,7 +70,7 @@ func slide[T simd.Factor](team parallel.Team, job slider[T]) {
 		cost *= max(min(a.Taps, a.In), 1)
 	}
 	s.piecePixels = evenPartUpTo(width.Out, max(maxPieceCost/cost, 1), 1)
-	s.linePieces = divideUp(width.Out, s.piecePixels)
+	s.linePieces = DivideUp(width.Out, s.piecePixels)
 	s.wholeStart, s.wholeEnd = width.outputsInside(0, width.Taps-1)
 	s.planOverlaps()
 	team.For(pixels/width.Out*s.linePieces, parallel.Grain(s.piecePixels*cost/4), s.runPieces)
@@ -84,7 +84,7 @@ func (s *slider[T]) planOverlaps() {
 		return
 	}
 	s.overlaps = simd.Overlaps[T](s.fold, width.Taps, width.Stride)
-	groups := divideUp(width.Out, simd.WindowPixels)
+	groups := DivideUp(width.Out, simd.WindowPixels)
 	small, larger := width.Out/groups, width.Out%groups
 	if groups == 1 {
 		s.runs[0] = groupRun{1, small, [2]int{before, after}}
@@ -191,7 +191,7 @@ func (s *slider[T]) line(w *simd.Windows, steps *Epilogue[T], out []T, line, x i
 func (s *slider[T]) groups(w *simd.Windows, count int) {
 	groups, small, larger := 1, count, 0
 	if count > simd.WindowPixels {
-		groups = divideUp(count, simd.WindowPixels)
+		groups = DivideUp(count, simd.WindowPixels)
 		small, larger = count/groups, count%groups
 	}
 	w.Count, w.Pixels = larger, small+1

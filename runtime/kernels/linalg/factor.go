@@ -92,7 +92,7 @@ func runDeterminant[T factor.Scalar](c *op.Call) {
 			return
 		}
 		op.Out[T](c, 0)[w.index] = sign
-		op.Out[T](c, 1)[w.index] = factor.FromReal[T](math.Log(fraction)+float64(exponent)*math.Ln2)
+		op.Out[T](c, 1)[w.index] = factor.FromReal[T](math.Log(fraction) + float64(exponent)*math.Ln2)
 	})
 }
 
