@@ -37,9 +37,9 @@ func (f failure) Is(kind error) bool {
 	return false
 }
 
-// try runs the body of an exported function, and returns what it throws.
-func try(body func()) error {
-	if err := status.Try(body); err != nil {
+// classified makes an error of the runtime, which may be nil, match its kind.
+func classified(err error) error {
+	if err != nil {
 		return failure{err}
 	}
 	return nil

@@ -34,7 +34,7 @@ func Load(path string) (*Model, error) { return LoadWith(path, Options{}) }
 
 // LoadWith is [Load] with options.
 func LoadWith(path string, options Options) (m *Model, err error) {
-	err = try(func() {
+	err = status.Try(func() {
 		settings := model.Settings{Tags: options.Tags, Threads: options.Threads}
 		if options.Precision != "" {
 			settings.Precision = new(status.Must(layer.ParsePrecision("precision", options.Precision)))
@@ -43,21 +43,26 @@ func LoadWith(path string, options Options) (m *Model, err error) {
 		m = &Model{loaded}
 		spawn.OnCollect(m, loaded.Close)
 	})
-	return m, err
+	return m, classified(err)
 }
 
-// use runs the body of a method, and keeps the model from being collected meanwhile.
-func (m *Model) use(body func(*model.Model)) error {
-	defer runtime.KeepAlive(m)
+// get throws if there is no model.
+func (m *Model) get() *model.Model {
 	if m == nil || m.loaded == nil {
-		return failure{status.Invalidf("the model is nil")}
+		status.Refusef("the model is nil")
 	}
-	return try(func() { body(m.loaded) })
+	return m.loaded
+}
+
+// outcome ends a method. Until then it keeps the model from being collected.
+func (m *Model) outcome(err error) error {
+	runtime.KeepAlive(m)
+	return classified(err)
 }
 
 // Close cancels the runs under way, waits for them, and frees the model. A model that is not closed is freed some time
 // after it becomes unreachable.
-func (m *Model) Close() error { return m.use((*model.Model).Close) }
+func (m *Model) Close() error { return m.outcome(status.Try(func() { m.get().Close() })) }
 
 // Run runs the signature "serving_default", or the only one, and returns all its outputs. It stops once ctx is done.
 //
@@ -71,8 +76,8 @@ func (m *Model) Run(ctx context.Context, inputs map[string]*Tensor) (map[string]
 func (m *Model) RunSignature(
 	ctx context.Context, signature string, inputs map[string]*Tensor,
 ) (outputs map[string]*Tensor, err error) {
-	err = m.use(func(loaded *model.Model) { outputs = run(ctx, status.Must(loaded.Runner(signature)), inputs) })
-	return outputs, err
+	err = status.Try(func() { outputs = run(ctx, status.Must(m.get().Runner(signature)), inputs) })
+	return outputs, m.outcome(err)
 }
 
 // usualInputs is how many inputs a run can list without allocating.
@@ -136,9 +141,10 @@ func describe(specs []model.Spec) []Spec {
 
 // Signatures lists the signatures, sorted by name.
 func (m *Model) Signatures() (signatures []Signature) {
-	_ = m.use(func(loaded *model.Model) { // A nil model has none.
-		for _, name := range loaded.SignatureNames() {
-			s := status.Must(loaded.Signature(name))
+	defer runtime.KeepAlive(m)
+	_ = status.Try(func() { // A nil model has none.
+		for _, name := range m.get().SignatureNames() {
+			s := status.Must(m.loaded.Signature(name))
 			signatures = append(signatures, Signature{name, describe(s.Inputs), describe(s.Outputs)})
 		}
 	})
@@ -147,22 +153,22 @@ func (m *Model) Signatures() (signatures []Signature) {
 
 // Variables lists the variables, sorted by name.
 func (m *Model) Variables() (variables []Spec) {
-	_ = m.use(func(loaded *model.Model) { variables = describe(loaded.Variables()) }) // A nil model has none.
+	_ = m.outcome(status.Try(func() { variables = describe(m.get().Variables()) })) // A nil model has none.
 	return variables
 }
 
 // Variable returns a copy of the present value of a variable.
 func (m *Model) Variable(name string) (t *Tensor, err error) {
-	err = m.use(func(loaded *model.Model) {
-		value := status.Must(loaded.ReadVariable(name))
+	err = status.Try(func() {
+		value := status.Must(m.get().ReadVariable(name))
 		defer value.Release()
 		t = status.Must(fromRuntime(value))
 	})
-	return t, err
+	return t, m.outcome(err)
 }
 
 // Save writes a SavedModel with the present variables and the assets, which TensorFlow loads too. If it fails or is
 // killed, a model that was in the folder stays whole.
 func (m *Model) Save(folder string) error {
-	return m.use(func(loaded *model.Model) { status.Check(loaded.Save(folder)) })
+	return m.outcome(status.Try(func() { status.Check(m.get().Save(folder)) }))
 }

@@ -35,13 +35,13 @@ func newTensor[T Element](values []T, shape tensor.Shape) *Tensor {
 
 // NewTensor returns a tensor of the given shape, with a copy of the values. With no shape it is a scalar.
 func NewTensor[T Element](values []T, shape ...int) (t *Tensor, err error) {
-	err = try(func() {
+	err = status.Try(func() {
 		if status.Must(tensor.Shape(shape).CheckedCount()) != len(values) {
 			status.Refusef("%d values do not fill the shape %s", len(values), model.ShapeText(tensor.Ranked(shape)))
 		}
 		t = copyOf(values, shape)
 	})
-	return t, err
+	return t, classified(err)
 }
 
 // copyOf throws where Go would end the process for want of memory.

@@ -2,12 +2,12 @@
 package garbage
 
 import (
-	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
 
 	"libtfgo/internal/environ"
+	"libtfgo/internal/spawn"
 )
 
 const (
@@ -42,5 +42,5 @@ func keepHeadroom(growth int) {
 	if wanted != growth {
 		debug.SetGCPercent(wanted)
 	}
-	runtime.AddCleanup(new(*byte), keepHeadroom, wanted)
+	spawn.OnCollect(new(*byte), func() { keepHeadroom(wanted) })
 }

@@ -143,7 +143,8 @@ func (n *Narrow) stepFor(column []float32) (step, coarseness float32) {
 	var measured [1]simd.Range
 	simd.MeasureRows(measured[:], column, 0, len(column))
 	r := measured[0]
-	switch largest := max(r.Greatest, -r.Least); {
+	largest := max(r.Greatest, -r.Least)
+	switch {
 	case r.Total == 0:
 		return 0, 0
 	case !(r.Total <= math.MaxFloat32):

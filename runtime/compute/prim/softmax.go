@@ -80,7 +80,7 @@ func softmaxRows[T tensor.Float](team parallel.Team, dst, src *tensor.Tensor, lo
 	length := src.Dim(-1)
 	rows, grain := src.Count()/length, parallel.Grain(length*CostScalar+rowOverhead)
 	if rows <= grain { // Without the closure, which is allocated.
-		SoftmaxRows(tensor.Data[T](dst), tensor.Data[T](src), length, logarithm)
+		softmaxSlices(tensor.Data[T](dst), tensor.Data[T](src), length, logarithm)
 		return
 	}
 	if length <= shortSoftmax {
@@ -88,13 +88,13 @@ func softmaxRows[T tensor.Float](team parallel.Team, dst, src *tensor.Tensor, lo
 		return
 	}
 	team.For(rows, grain, func(start, end int) {
-		SoftmaxRows(tensor.Data[T](dst)[start*length:end*length],
+		softmaxSlices(tensor.Data[T](dst)[start*length:end*length],
 			tensor.Data[T](src)[start*length:end*length], length, logarithm)
 	})
 }
 
-// SoftmaxRows is Softmax or LogSoftmax for rows of the given length, on the calling thread.
-func SoftmaxRows[T tensor.Float](dst, src []T, length int, logarithm bool) {
+// softmaxSlices is Softmax or LogSoftmax for rows of the given length, on the calling thread.
+func softmaxSlices[T tensor.Float](dst, src []T, length int, logarithm bool) {
 	r, scratch := simd.Floats[T](), buffer.NewScratch[T](min(length, softmaxPiece)+1)
 	defer scratch.Free()
 	scalar, spare := scratch.Data[len(scratch.Data)-1:], scratch.Data

@@ -161,7 +161,8 @@ func (f *fenced) narrow(size int) {
 	take := func(count int) []float32 { return operand[float32](f, count) }
 	f.try(measurers[active], size, func() { MeasureRows(operand[Range](f, rows), take(rows*size), size, size) })
 	for o, routine := range quantizers[active] {
-		if words := Operand(o).Words(size); routine != nil {
+		words := Operand(o).Words(size)
+		if routine != nil {
 			f.try(routine, size, func() {
 				Operand(o).Quantize(take(rows*words), take(rows*size), words, size, size, operand[RowFactor](f, rows))
 			})

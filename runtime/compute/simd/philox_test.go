@@ -11,7 +11,8 @@ func TestPhiloxMatchesItsTwinAcrossCarries(t *testing.T) {
 	known := [4]uint32{0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8}
 	ForEachLevel(func(level Level) {
 		got, want := make([][4]uint32, 43), make([][4]uint32, 43)
-		if Philox(got, 0, 0, 0); got[0] != known {
+		Philox(got, 0, 0, 0)
+		if got[0] != known {
 			t.Errorf("%v: the first block is %x, want %x", level, got[0], known)
 		}
 		for before := range uint64(50) {

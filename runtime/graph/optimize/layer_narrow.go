@@ -152,7 +152,8 @@ func (l *layerMatch) packingWide(env *op.Env) layer.PackWide {
 }
 
 func (l *layerMatch) bindNarrow(narrow *layer.NarrowLayer) runLayer {
-	if spec := l.conv; !l.multipliesRows() {
+	spec := l.conv
+	if !l.multipliesRows() {
 		return func(c *op.Call, out, residual []float32) {
 			narrow.Convolve(c.Team(), spec, out, op.In[float32](c, 0), residual, c.In(0).Shape())
 		}

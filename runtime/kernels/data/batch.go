@@ -88,7 +88,8 @@ func buildParallelBatch(b *builder) {
 }
 
 func (b *builder) unbatch(input *dataset) {
-	if shape := input.shapes[0]; input.cardinality < 0 {
+	shape := input.shapes[0]
+	if input.cardinality < 0 {
 		b.cardinality = input.cardinality
 	} else if len(shape.Dims) > 0 && shape.Dims[0] > 0 {
 		b.cardinality = product(input.cardinality, shape.Dims[0])

@@ -84,7 +84,8 @@ func (b *binder) weightsOf(s *program.Step, groups, tile int) *weights {
 		return nil
 	}
 	view := o.View.View
-	if matrix := len(o.Dims) - 2; s.Kernel == program.Product { // The size of the batch does not matter.
+	matrix := len(o.Dims) - 2
+	if s.Kernel == program.Product { // The size of the batch does not matter.
 		view.Dims, view.Strides = o.Dims[matrix:], o.Strides[matrix:]
 	}
 	switch shared := o.Space - b.firstShared; {

@@ -41,7 +41,8 @@ func FourierShape(kind int, x Shape, lengths []int) (_ Shape, ok bool) {
 	samples := slices.Concat(x.Dims[:batch], lengths)
 	spectrum, last := slices.Clone(samples), x.Rank()-1
 	spectrum[last] = samples[last]/2 + min(samples[last], 1)
-	switch isComplex := x.DType.Is(tensor.Complexes); kind {
+	isComplex := x.DType.Is(tensor.Complexes)
+	switch kind {
 	case FourierForward, FourierInverse:
 		return x, isComplex && x.Dims.Equal(samples)
 	case FourierReal:

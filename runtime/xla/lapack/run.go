@@ -19,10 +19,11 @@ type port struct {
 // Bind returns a function that runs the plan on the memory of the results and then the operands. It throws if memory
 // runs out or the team is cancelled.
 func (p *Plan) Bind() func(team parallel.Team, memory []unsafe.Pointer) {
-	if r := &routines[p.routine]; !p.dtype.Is(tensor.Complexes) {
+	r := &routines[p.routine]
+	if !p.dtype.Is(tensor.Complexes) {
 		return bind(p, r.onReal)
 	}
-	return bind(p, routines[p.routine].onComplex)
+	return bind(p, r.onComplex)
 }
 
 func bind[T factor.Scalar](p *Plan, run func(*member[T])) func(parallel.Team, []unsafe.Pointer) {

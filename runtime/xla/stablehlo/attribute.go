@@ -119,7 +119,8 @@ func (a attribute) integer() int64 {
 		return int64(a.number(booleanAttribute, 2))
 	}
 	dtype, bits := a.bits("an integer", integerAttribute)
-	if unused := 64 - 8*dtype.Size(); dtype.Is(tensor.Signed) {
+	unused := 64 - 8*dtype.Size()
+	if dtype.Is(tensor.Signed) {
 		return bits << unused >> unused
 	}
 	return bits
@@ -182,7 +183,8 @@ func (a attribute) ints() []int {
 		for place, b := range literal.Data[i*size%len(literal.Data):][:size] {
 			values[i] |= int(b) << (8 * place)
 		}
-		if unused := 64 - 8*size; shape.DType.Is(tensor.Signed) {
+		unused := 64 - 8*size
+		if shape.DType.Is(tensor.Signed) {
 			values[i] = values[i] << unused >> unused
 		}
 	}

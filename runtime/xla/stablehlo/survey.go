@@ -105,7 +105,8 @@ func (s *survey) operation(op *mlir.Operation, known numbers, depth int) {
 		if name == "call" {
 			inner.pass(callee.body.Arguments, known, op.Operands)
 		}
-		if returned := s.block(callee.body, inner, depth); name == "call" {
+		returned := s.block(callee.body, inner, depth)
+		if name == "call" {
 			known.pass(op.Results, inner, returned)
 		}
 	}

@@ -86,7 +86,8 @@ func (t *Table) Add(origins []Origin, outputs []*tensor.Tensor, examples int) er
 	elements := make([]jsonarray.Elements, len(outputs))
 	for i, output := range outputs {
 		var err error
-		if elements[i], err = jsonarray.ElementsOf(output); err != nil {
+		elements[i], err = jsonarray.ElementsOf(output)
+		if err != nil {
 			return fmt.Errorf("the output %q: %w", t.Outputs[i], err)
 		}
 		defer elements[i].Release()

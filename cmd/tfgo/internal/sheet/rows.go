@@ -68,10 +68,13 @@ type splitter struct {
 func (s *splitter) takeLine() (line string, found bool) {
 	if last := len(s.putBack) - 1; last >= 0 {
 		line, s.putBack = s.putBack[last], s.putBack[:last]
-	} else if s.err != nil {
-		return "", false
-	} else if line, s.err = s.read(); s.err != nil {
-		return "", false
+	} else {
+		if s.err == nil {
+			line, s.err = s.read()
+		}
+		if s.err != nil {
+			return "", false
+		}
 	}
 	s.line++
 	return line, true

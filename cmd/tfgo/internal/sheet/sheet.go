@@ -81,7 +81,8 @@ func (t *table) layOut(specs []model.Spec, options Options) (err error) {
 		return errors.New("all its cells are empty")
 	}
 	t.decimal = options.Decimal
-	if t.bindings, err = t.bind(specs, options); err != nil {
+	t.bindings, err = t.bind(specs, options)
+	if err != nil {
 		return err
 	}
 	if len(t.rows) == 0 {
@@ -171,7 +172,8 @@ func (t *table) items() (items []array.Item, err error) {
 
 func (t *table) oneBatch() (_ []array.Item, err error) {
 	var item array.Item
-	if item.Values, err = t.values(t.rows); err != nil {
+	item.Values, err = t.values(t.rows)
+	if err != nil {
 		return nil, err
 	}
 	for _, b := range t.bindings {

@@ -90,19 +90,18 @@ func (d *decoding) expand(file *pngFile, passes []pngPass, size int) {
 	defer joined.Free()
 	stream := openZlib(joined.Data[:0], file.compressed)
 	u := unfilterer{passes: passes, step: max(file.depth*file.samples()/8, 1), sum: adler32.New()}
-	reach := func(goal int) (err error) {
-		for stream.Size < goal && !stream.Done && err == nil {
+	reach := func(goal int) {
+		for stream.Size < goal && !stream.Done {
 			status.Check(d.team.Cancel.Err())
-			err = stream.Step(filtered.Data, goal)
+			d.checkDecoded(stream.Step(filtered.Data, goal))
 		}
-		return err
 	}
-	d.checkDecoded(reach(min(bandBytes, size)))
+	reach(min(bandBytes, size))
 	for stream.Size < size && !stream.Done {
 		ready := filtered.Data[:stream.Size]
 		d.team.Tasks(2, func(_, task int) {
 			if task == 0 {
-				d.checkDecoded(reach(min(len(ready)+bandBytes, size)))
+				reach(min(len(ready)+bandBytes, size))
 			} else {
 				u.advance(ready)
 			}
@@ -112,7 +111,7 @@ func (d *decoding) expand(file *pngFile, passes []pngPass, size int) {
 		status.Refusef("it is damaged: its rows need %d bytes, and it has %d", size, stream.Size)
 	}
 	u.advance(filtered.Data[:size])
-	d.checkDecoded(reach(size + 1))
+	reach(size + 1)
 	// Like libpng, this ignores data beyond the last row.
 	if stream.Size == size && !bytes.HasPrefix(stream.Rest(), u.sum.Sum(nil)) {
 		status.Refusef("it is damaged: its pixels have a wrong checksum")

@@ -85,7 +85,8 @@ func (f *File) Decode(
 	return nil
 }
 
-func (f *File) readScans(team parallel.Team, unitRows int) error {
+func (f *File) readScans(team parallel.Team, unitRows int) (err error) {
+	defer status.Catch(&err)
 	room := buffer.NewScratch[byte](len(f.rest) + wordBytes)
 	defer room.Free()
 	for range limits.JPEGScans {

@@ -43,7 +43,7 @@ func storeColumns(dst, stride Register, count int, columns []VecVirtual) {
 	low, high := apply(VPUNPCKLDQ, left, right), apply(VPUNPCKHDQ, left, right)
 	MOVQ(dst, at)
 	for y := range count {
-		var twoRows Register = []VecVirtual{low, high}[y/2%2].AsX()
+		twoRows := []VecVirtual{low, high}[y/2%2].AsX()
 		if y >= 4 {
 			twoRows = upperHalf([]VecVirtual{low, high}[y/2%2])
 		}
