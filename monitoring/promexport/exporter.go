@@ -7,10 +7,11 @@ package promexport
 import (
 	"bytes"
 	"cmp"
+	"slices"
 	"strings"
 	"sync"
 
-	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
 
 	"libtfgo/internal/slicex"
@@ -18,98 +19,85 @@ import (
 )
 
 // Exporter reads one registry. A metric keeps the name that it was first exported under for as long as it lives.
-type Exporter struct{ gatherer *prometheus.Registry }
-
-// New returns an exporter of registry.
-func New(registry *monitoring.Registry) *Exporter {
-	gatherer := prometheus.NewRegistry()
-	gatherer.MustRegister(&collector{registry: registry})
-	return &Exporter{gatherer}
+type Exporter struct {
+	registry *monitoring.Registry
+	mu       sync.Mutex
+	names    map[monitoring.Source]string // of the last scrape; replaced whole
 }
 
+// New returns an exporter of registry.
+func New(registry *monitoring.Registry) *Exporter { return &Exporter{registry: registry} }
+
 // Text returns every metric in Prometheus's text format, version 0.0.4.
-func (e *Exporter) Text() ([]byte, error) {
-	families, err := e.gatherer.Gather()
-	if err != nil {
-		return nil, err
+func (e *Exporter) Text() ([]byte, error) { return e.encode(expfmt.NewFormat(expfmt.TypeTextPlain)) }
+
+func (e *Exporter) encode(format expfmt.Format) ([]byte, error) {
+	var families []*dto.MetricFamily
+	for source, name := range e.nameFamilies() {
+		families = append(families, read(source, name))
 	}
-	var text bytes.Buffer
+	slices.SortFunc(families, func(a, b *dto.MetricFamily) int { return strings.Compare(*a.Name, *b.Name) })
+	var page bytes.Buffer
+	encoder := expfmt.NewEncoder(&page, format)
 	for _, family := range families {
-		if _, err := expfmt.MetricFamilyToText(&text, family); err != nil {
+		if len(family.Metric) == 0 {
+			continue
+		}
+		if err := encoder.Encode(family); err != nil {
 			return nil, err
 		}
 	}
-	return text.Bytes(), nil
-}
-
-type collector struct {
-	registry *monitoring.Registry
-	mu       sync.Mutex
-	families map[monitoring.Source]family // of the last scrape; replaced whole
-}
-
-type family struct {
-	name string
-	desc *prometheus.Desc
-}
-
-// Describe sends nothing, which tells Prometheus's registry that metrics come and go.
-func (*collector) Describe(chan<- *prometheus.Desc) {}
-
-func (c *collector) Collect(out chan<- prometheus.Metric) {
-	for source, family := range c.nameFamilies() {
-		for reading := range source.Readings() {
-			metric, err := convert(family.desc, source.Describe().Kind, reading)
-			if err != nil {
-				metric = prometheus.NewInvalidMetric(family.desc, err)
-			}
-			out <- metric
-		}
-	}
+	return page.Bytes(), nil
 }
 
 // nameFamilies names the metrics that are new since the last scrape, and forgets those that are gone.
-func (c *collector) nameFamilies() map[monitoring.Source]family {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	families, taken := map[monitoring.Source]family{}, namespace{}
+func (e *Exporter) nameFamilies() map[monitoring.Source]string {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	names, taken := map[monitoring.Source]string{}, namespace{}
 	// The oldest come first, so those with a name have claimed it before any new one asks.
-	for _, source := range c.registry.Sources() {
+	for _, source := range e.registry.Sources() {
 		d := source.Describe()
-		known, ok := c.families[source]
-		if ok {
-			taken.claim(known.name, forms[d.Kind])
-		} else {
-			known.name = taken.claim(identifier(d.Name), forms[d.Kind])
-			known.desc = prometheus.NewDesc(known.name, validText(cmp.Or(strings.TrimSpace(d.Help), d.Name)), labelNames(d), nil)
+		names[source] = taken.claim(cmp.Or(e.names[source], identifier(d.Name)), forms[d.Kind])
+	}
+	e.names = names
+	return names
+}
+
+// read returns the cells of a metric, in the order of their labels.
+func read(source monitoring.Source, name string) *dto.MetricFamily {
+	d := source.Describe()
+	help, labels := validText(cmp.Or(strings.TrimSpace(d.Help), d.Name)), labelNames(d)
+	family := &dto.MetricFamily{Name: &name, Help: &help, Type: dto.MetricType_GAUGE.Enum()}
+	for reading := range source.Readings() {
+		metric, values := new(dto.Metric), slicex.Map(reading.LabelValues, validText)
+		switch d.Kind {
+		case monitoring.KindCounter:
+			*family.Type, metric.Counter = dto.MetricType_COUNTER, &dto.Counter{Value: new(float64(reading.Int))}
+		case monitoring.KindSampler:
+			*family.Type, metric.Histogram = dto.MetricType_HISTOGRAM, histogram(reading)
+		case monitoring.KindStringGauge:
+			metric.Gauge, values = &dto.Gauge{Value: new(1.0)}, append(values, validText(reading.Text))
+		default:
+			metric.Gauge = &dto.Gauge{Value: new(float64(reading.Int))}
 		}
-		families[source] = known
+		for i := range values {
+			metric.Label = append(metric.Label, &dto.LabelPair{Name: &labels[i], Value: &values[i]})
+		}
+		slices.SortFunc(metric.Label, func(a, b *dto.LabelPair) int { return strings.Compare(*a.Name, *b.Name) })
+		family.Metric = append(family.Metric, metric)
 	}
-	c.families = families
-	return families
+	byValue := func(a, b *dto.LabelPair) int { return strings.Compare(*a.Value, *b.Value) }
+	slices.SortFunc(family.Metric, func(a, b *dto.Metric) int { return slices.CompareFunc(a.Label, b.Label, byValue) })
+	return family
 }
 
-func convert(desc *prometheus.Desc, kind monitoring.Kind, reading monitoring.Reading) (prometheus.Metric, error) {
-	labels := slicex.Map(reading.LabelValues, validText)
-	switch kind {
-	case monitoring.KindCounter:
-		return prometheus.NewConstMetric(desc, prometheus.CounterValue, float64(reading.Int), labels...)
-	case monitoring.KindStringGauge:
-		return prometheus.NewConstMetric(desc, prometheus.GaugeValue, 1, append(labels, validText(reading.Text))...)
-	case monitoring.KindSampler:
-		h := reading.Histogram
-		return prometheus.NewConstHistogram(desc, uint64(h.Num), h.Sum, cumulative(reading), labels...)
-	default:
-		return prometheus.NewConstMetric(desc, prometheus.GaugeValue, float64(reading.Int), labels...)
-	}
-}
-
-// cumulative leaves out the last bucket, for which Prometheus writes one with the limit +Inf.
-func cumulative(reading monitoring.Reading) map[float64]uint64 {
+// histogram leaves out the last bucket, for which Prometheus writes one with the limit +Inf.
+func histogram(reading monitoring.Reading) *dto.Histogram {
 	limits := reading.Histogram.BucketLimit
-	buckets := make(map[float64]uint64, len(limits))
+	h := &dto.Histogram{SampleCount: new(uint64(reading.Histogram.Num)), SampleSum: new(reading.Histogram.Sum)}
 	for i, limit := range limits[:len(limits)-1] {
-		buckets[limit] = reading.AtMost[i]
+		h.Bucket = append(h.Bucket, &dto.Bucket{UpperBound: new(limit), CumulativeCount: new(reading.AtMost[i])})
 	}
-	return buckets
+	return h
 }

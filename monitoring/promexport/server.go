@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/prometheus/common/expfmt"
 
 	"libtfgo/internal/limits"
 	"libtfgo/internal/spawn"
@@ -28,8 +28,16 @@ type Server struct {
 // Serve starts a server on listener, which it takes over.
 func (e *Exporter) Serve(listener net.Listener) *Server {
 	routes := http.NewServeMux()
-	options := promhttp.HandlerOpts{MaxRequestsInFlight: limits.Scrapes}
-	routes.Handle("GET /metrics", promhttp.HandlerFor(e.gatherer, options))
+	scrapes := make(chan struct{}, limits.Scrapes)
+	routes.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case scrapes <- struct{}{}:
+			defer func() { <-scrapes }()
+			e.scrape(w, r)
+		default:
+			http.Error(w, "too many scrapes are under way; try again later", http.StatusServiceUnavailable)
+		}
+	})
 	s := &Server{
 		http: &http.Server{
 			Handler: routes, ReadTimeout: requestTimeout, WriteTimeout: replyTimeout, IdleTimeout: idleTimeout,
@@ -41,6 +49,17 @@ func (e *Exporter) Serve(listener net.Listener) *Server {
 		_ = s.http.Serve(listener) // It closes the listener and returns once Stop is called.
 	})
 	return s
+}
+
+func (e *Exporter) scrape(w http.ResponseWriter, r *http.Request) {
+	format := expfmt.Negotiate(r.Header)
+	page, err := e.encode(format)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", string(format))
+	_, _ = w.Write(page) // If this fails, the client has gone.
 }
 
 // Stop gives the scrapes in progress a moment to finish. When it returns, the port is free.
