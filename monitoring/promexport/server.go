@@ -52,7 +52,7 @@ func (e *Exporter) Serve(listener net.Listener) *Server {
 }
 
 func (e *Exporter) scrape(w http.ResponseWriter, r *http.Request) {
-	format := expfmt.Negotiate(r.Header)
+	format := expfmt.NegotiateAccept(r.Header, expfmt.DefaultAcceptedFormats()...)
 	page, err := e.encode(format)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
