@@ -45,7 +45,7 @@ func readCache(f *openFile, types []tensor.DType) producer {
 				err = status.Errorf(status.DataLoss, "%s ends within an element, at offset %d", f.name, offset)
 			}
 			status.Check(err)
-			t, err := textual.Unmarshal(asText(record), types[c])
+			t, err := textual.Unmarshal(textual.Of(record), types[c])
 			if err != nil {
 				status.Refusef("%s is the cache of another dataset: at offset %d, %v", f.name, offset, err)
 			}

@@ -10,6 +10,7 @@ import (
 
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/kernels/internal/textual"
 	"libtfgo/runtime/kernels/parse"
 )
 
@@ -120,7 +121,7 @@ func (r *csvReader) next() element {
 }
 
 func (r *csvReader) parse() element {
-	fields, err := r.Split(r.fields[:0], asText(r.record))
+	fields, err := r.Split(r.fields[:0], textual.Of(r.record))
 	if err != nil {
 		status.Refusef("%s, line %d: %v", r.name, r.line, err)
 	}

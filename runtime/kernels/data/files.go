@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"unsafe"
 
 	"libtfgo/runtime/base/cancel"
 	"libtfgo/runtime/base/fileio"
@@ -134,6 +133,3 @@ func (c *contents) explain(err error) error {
 	}
 	return status.Errorf(status.DataLoss, "the data is damaged, or not compressed with %s: %v", c.compression, err)
 }
-
-// asText returns data, which nobody may change any more, as a string.
-func asText(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }

@@ -9,6 +9,7 @@ import (
 	"libtfgo/runtime/base/records"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/kernels/internal/textual"
 	"libtfgo/runtime/op"
 )
 
@@ -47,7 +48,7 @@ func buildFixedLength(b *builder) {
 				data, held = slices.Clone(held[:length]), held[length:]
 			}
 			offset += length
-			return element{tensor.Scalar(asText(data))}
+			return element{tensor.Scalar(textual.Of(data))}
 		}
 	})
 }

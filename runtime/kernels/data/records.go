@@ -41,7 +41,7 @@ func buildTFRecords(b *builder) {
 			if errors.Is(err, io.EOF) {
 				return nil
 			}
-			return element{tensor.Scalar(asText(status.Must(record, err)))}
+			return element{tensor.Scalar(textual.Of(status.Must(record, err)))}
 		}
 	})
 }

@@ -6,11 +6,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unsafe"
 
 	"libtfgo/runtime/base/fileio"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/kernels/internal/textual"
 	"libtfgo/runtime/op"
 )
 
@@ -29,7 +29,7 @@ func shapesOfScalars(s *op.Shapes) {
 
 func runReadFile(c *op.Call) {
 	data := status.Must(c.Env.Files.Read(op.In[string](c, 0)[0]))
-	op.Out[string](c, 0)[0] = unsafe.String(unsafe.SliceData(data), len(data))
+	op.Out[string](c, 0)[0] = textual.Of(data)
 }
 
 func runWriteFile(c *op.Call) {

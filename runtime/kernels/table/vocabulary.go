@@ -3,7 +3,6 @@ package table
 import (
 	"fmt"
 	"strings"
-	"unsafe"
 
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
@@ -47,7 +46,7 @@ func (v vocabulary) load(c *op.Call, t *table) {
 	}
 	contents := status.Must(c.Env.Files.Read(name))
 	err := status.Try(func() {
-		keys, values := v.parse(c, &t.schema, unsafe.String(unsafe.SliceData(contents), len(contents)))
+		keys, values := v.parse(c, &t.schema, textual.Of(contents))
 		status.Check(keys.DetachStrings())
 		status.Check(values.DetachStrings())
 		t.initialize(c, keys, values)

@@ -10,6 +10,7 @@ import (
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/compute/simd/pixel"
 )
 
@@ -49,7 +50,7 @@ func (f *File) Decode(
 ) (err error) {
 	defer status.Catch(&err)
 	paint, uses := f.painterFor(channels)
-	window := image.Rect(0, 0, ceilDiv(f.Width, options.Ratio), ceilDiv(f.Height, options.Ratio))
+	window := image.Rect(0, 0, prim.DivideUp(f.Width, options.Ratio), prim.DivideUp(f.Height, options.Ratio))
 	if w, whole := options.Window, window; w != nil {
 		window = image.Rectangle{Max: image.Pt(w[3], w[2])}.Add(image.Pt(w[1], w[0]))
 		if window.Empty() || !window.In(whole) {
@@ -62,7 +63,7 @@ func (f *File) Decode(
 		team.For(len(c.blocks), parallel.Grain(16), func(start, end int) { clear(c.blocks[start:end]) })
 	}
 	// Smoothing looks at most two pixels below the window.
-	unitRows := ceilDiv(window.Max.Y+2, 8/options.Ratio*f.maxDown)
+	unitRows := prim.DivideUp(window.Max.Y+2, 8/options.Ratio*f.maxDown)
 	if err := f.readScans(team, unitRows); err != nil && (!options.Partial || !errors.Is(err, errCutShort)) {
 		return err
 	}
@@ -111,13 +112,13 @@ func (f *File) transform(team parallel.Team, c *component, options Options, wind
 	for size < 8 && p.across%2 == 0 && p.down%2 == 0 { // Subsampled chroma is shrunk less, or not at all.
 		size, p.across, p.down = 2*size, p.across/2, p.down/2
 	}
-	p.smooth = p.smooth && (p.across == 1 || ceilDiv(f.Width*c.across*size, 8*f.maxAcross) > 2)
-	p.width, p.height = ceilDiv(window.Dx(), p.across), ceilDiv(f.Height*c.down*size, 8*f.maxDown)
+	p.smooth = p.smooth && (p.across == 1 || prim.DivideUp(f.Width*c.across*size, 8*f.maxAcross) > 2)
+	p.width, p.height = prim.DivideUp(window.Dx(), p.across), prim.DivideUp(f.Height*c.down*size, 8*f.maxDown)
 	// A row of blocks has room for 16 rows of 8 samples a block.
 	p.stride, p.samples = 16/size*8*c.stride, slicex.As[byte](c.blocks)
 	inverse := pixel.NewInverse(cmp.Or(c.steps, new([64]uint16)), size, options.Accurate)
 	first, last := max(window.Min.Y/p.down-1, 0)/size, min(window.Max.Y/p.down+1, p.height-1)/size
-	left, right := window.Min.X/p.across/size, ceilDiv(window.Max.X, p.across*size)
+	left, right := window.Min.X/p.across/size, prim.DivideUp(window.Max.X, p.across*size)
 	team.For(last+1-first, parallel.Grain(128*(right-left)), func(start, end int) {
 		blocks := buffer.NewScratch[block](right - left)
 		defer blocks.Free()

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/compute/simd/pixel"
 )
 
@@ -58,16 +59,14 @@ type frame struct {
 // Components returns the number of channels that are stored.
 func (f *frame) Components() int { return len(f.components) }
 
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
-
 // units returns how many units an interleaved scan has in a row and in a column.
 func (f *frame) units() (across, down int) {
-	return ceilDiv(f.Width, 8*f.maxAcross), ceilDiv(f.Height, 8*f.maxDown)
+	return prim.DivideUp(f.Width, 8*f.maxAcross), prim.DivideUp(f.Height, 8*f.maxDown)
 }
 
 // extent returns how many of a component's blocks in a row and in a column hold a part of the image.
 func (f *frame) extent(c *component) (across, down int) {
-	return ceilDiv(f.Width*c.across, 8*f.maxAcross), ceilDiv(f.Height*c.down, 8*f.maxDown)
+	return prim.DivideUp(f.Width*c.across, 8*f.maxAcross), prim.DivideUp(f.Height*c.down, 8*f.maxDown)
 }
 
 // File is a JPEG that has been read as far as its first scan.

@@ -12,6 +12,9 @@ import (
 // Bytes returns the memory of text, which must not be changed.
 func Bytes(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }
 
+// Of returns data, which nobody may change any more, as a string.
+func Of(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
+
 // slack is how many times its length a growing text may occupy until the collector has run.
 const slack = 4
 

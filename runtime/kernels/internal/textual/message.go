@@ -1,8 +1,6 @@
 package textual
 
 import (
-	"unsafe"
-
 	"google.golang.org/protobuf/proto"
 
 	"libtfgo/proto/tfpb"
@@ -14,7 +12,7 @@ import (
 // Marshal returns a message as the element of a string tensor.
 func Marshal(message proto.Message) (string, error) {
 	data, err := messages.Marshal(message)
-	return unsafe.String(unsafe.SliceData(data), len(data)), err
+	return Of(data), err
 }
 
 // Unmarshal returns the tensor in a serialized TensorProto, which must have the given dtype.
