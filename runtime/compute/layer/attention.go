@@ -64,6 +64,8 @@ const (
 	minQueriesPerBlock = 8 * simd.TileRows
 	// attentionTasksPerThread lets a fast thread take over from a slow one.
 	attentionTasksPerThread = 4
+	// From minSharedKeys on, threads that would get no block of their own are better used on each product.
+	minSharedKeys = 2048
 	// Fewer than minNarrowQueries do not repay quantizing the keys and values, nor do rows below minNarrowSize.
 	minNarrowQueries, minNarrowSize = 256, 64
 )
@@ -117,7 +119,7 @@ type AttentionData struct {
 // Run fills data.Out. It throws if the team is cancelled.
 func (a *Attention) Run(team parallel.Team, data AttentionData) {
 	data.sights = a.findSights(team, &data)
-	if a.Heads*a.blocks < team.Size() { // The threads are better used on each product.
+	if 2*a.Heads*a.blocks <= team.Size() && a.Keys >= minSharedKeys {
 		for head := range a.Heads {
 			a.runBlocks(team, &data, head, 0, a.blocks)
 		}

@@ -59,20 +59,32 @@ func newWinograd(team parallel.Team, c *Conv[float32], filter *WinogradFilter) *
 	w.fromImage, w.fromProducts = simd.Mixer(simd.FromImage, w.tile), simd.Mixer(simd.FromProducts, w.tile)
 	w.down, w.across = DivideUp(c.Axes[1].Out, w.tile), DivideUp(c.Axes[2].Out, w.tile)
 	w.all = c.Batch * w.down * w.across
-	w.blocks, w.groupChannels = DivideUp(w.all, maxBlockTiles), max(maxGroupChannels/w.panelWidth, 1)*w.panelWidth
-	threads := team.Size()
-	if w.all >= threads*2*simd.TileRows {
-		w.blocks = evenPart(w.blocks, 1, threads)
-	}
-	for w.groupChannels > w.panelWidth && w.blocks*DivideUp(c.OutChannels, w.groupChannels) < threads {
-		w.groupChannels -= w.panelWidth
-	}
+	w.chooseTasks(team.Size())
 	w.groups = DivideUp(c.OutChannels, w.groupChannels)
 	w.stripTiles = max(stripBytes/(4*w.side*w.tile*c.Channels), 1)
 	tiles := DivideUp(w.all, w.blocks)
 	w.lineStride = spread[float32]((w.stripTiles*w.tile + 2) * c.Channels)
 	w.inPlane, w.productPlane = spread[float32](tiles*c.Channels), spread[float32](tiles*w.groupChannels)
 	return w
+}
+
+// chooseTasks sets the blocks and the groups with which the threads end soonest. Small blocks read the filter more
+// often, and small groups transform the inputs more often. Costs are for one input channel at one point.
+func (w *winograd) chooseTasks(threads int) {
+	lanes, fewest, least := w.Packed.dense.Lanes, DivideUp(w.all, maxBlockTiles), 0
+	for channels := max(maxGroupChannels/w.panelWidth, 1) * w.panelWidth; channels > 0; channels -= lanes {
+		if channels%w.panelWidth != 0 && w.panelWidth%channels != 0 {
+			continue
+		}
+		groups, width := DivideUp(w.OutChannels, channels), min(channels, w.OutChannels)+lanes/2
+		for blocks := fewest; blocks <= min(fewest+threads-1, w.all); blocks++ {
+			tiles, tasks := DivideUp(w.all, blocks), DivideUp(blocks*groups, threads)
+			cost := tasks*(tiles+weightCost)*width + DivideUp(tasks, groups)*tiles*2*mixCost
+			if least == 0 || cost < least {
+				w.blocks, w.groupChannels, least = blocks, channels, cost
+			}
+		}
+	}
 }
 
 func (w *winograd) run() {
@@ -166,6 +178,7 @@ func (w *winograd) transformInputs(s *winogradSeat, t tileStrip) {
 func (w *winograd) multiply(s *winogradSeat, rows, channel, channels int) {
 	t, p, table, points := &s.tiles, w.Packed, aligned(&s.table, rows), w.side*w.side
 	*t = simd.Tiles{Segments: 1, Depth: w.Channels, CStride: uintptr(4 * channels)}
+	inPanel := channel % w.panelWidth // A group is some whole panels, or a part of one.
 	for point := range points {
 		status.Check(w.team.Cancel.Err())
 		fillAddresses(table, addressIn(s.points, point*w.inPlane), 4*w.Channels)
@@ -173,13 +186,15 @@ func (w *winograd) multiply(s *winogradSeat, rows, channel, channels int) {
 			t.Table = simd.Address(table)
 			t.Columns = min(w.panelWidth, channels-col)
 			t.C = addressIn(s.products, point*w.productPlane+col)
-			t.B, t.BStride = p.locate(point, 0, channel+col)
+			t.B, t.BStride = p.locate(point, 0, channel-inPanel+col)
+			t.B += uintptr(4 * inPanel)
 			switch {
 			case col+w.panelWidth < channels:
 				p.lookAhead(t, point, 0, channel+col+w.panelWidth, w.Channels)
 			case point+1 < points:
-				p.lookAhead(t, point+1, 0, channel, w.Channels)
-			default:
+				p.lookAhead(t, point+1, 0, channel-inPanel, w.Channels)
+				t.Ahead += uintptr(4 * inPanel)
+			case w.groupChannels >= w.panelWidth:
 				p.lookAhead(t, 0, 0, (channel+channels)%w.OutChannels, w.Channels)
 			}
 			multiplyRows(p.dense, t, rows)

@@ -29,13 +29,15 @@ func PackWinograd(team parallel.Team, shape ConvShape, filter []float32, tile in
 // Free releases the memory.
 func (f *WinogradFilter) Free() { f.points.Free() }
 
+// mixCost is the time to transform one channel at one point of a tile, in multiplications.
+const mixCost = 12
+
 // WinogradTile returns the side of the tiles with which Winograd's algorithm pays best, or zero if the plain one
 // is as good. Costs are in multiplications for each pair of an input and an output channel.
 func (s *ConvShape) WinogradTile() (best int) {
 	const (
 		minChannels = 16
 		fetchCost   = 14 // For a weight from main memory, which overlaps with the arithmetic.
-		mixCost     = 12 // For one channel at one point of a tile.
 		keepCost    = 30 // What a weight must save in each run to be worth its memory.
 		margin      = 1.2
 	)

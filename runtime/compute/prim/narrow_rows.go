@@ -26,6 +26,11 @@ type narrowSpace struct {
 	// undoing has the factors that turn each row's sums back into floats.
 	undoing []simd.RowFactor
 
+	// left is where the rows start for a matrix unit, which leaves its results in sums.
+	left    uintptr
+	squares simd.Squares
+	sums    []byte
+
 	words   []float32
 	ranges  []simd.Range
 	factors []simd.RowFactor
@@ -79,10 +84,10 @@ func (m *multiplier[T]) startNarrowBlock(w *workspace[T], b *block) {
 		return
 	}
 	stride := m.segmentDepth
-	if stride*bytesOf[T]()%(cacheWayBytes/4) == 0 {
+	if stride*bytesOf[T]()%(cacheWayBytes/4) == 0 || m.Narrow.Tiles.MultiplySquares != nil {
 		stride = spread[float32](stride)
 	}
-	space.rows = Matrix[float32]{aligned(&space.words, b.rows*stride), b.rows, m.segmentDepth, stride, 1}
+	space.rows = Matrix[float32]{aligned(&space.words, inSquares(b.rows)*stride), b.rows, m.segmentDepth, stride, 1}
 	together := max(quantizedTogether/m.Narrow.depth, 1)
 	for done := 0; done < b.rows; done += together {
 		m.quantizeRows(space, b.row, done, min(together, b.rows-done))

@@ -90,9 +90,9 @@ type multiplier[T simd.Factor] struct {
 	method                    method
 	// inPlace is set if B needs no packing, and stepped if A is read where it lies though its rows do not lie together.
 	inPlace, stepped bool
-	// A task has at most blockRows by blockCols elements of C.
-	blockRows, blockCols int
-	rowBlocks, colBlocks int
+	// The tasks go through the blocks of an item row by row if rowsFirst is set, and otherwise column by column.
+	blocks    grid
+	rowsFirst bool
 
 	runTasks func(start, end int) // m.tasks, bound once.
 }
@@ -142,9 +142,6 @@ func (m *multiplier[T]) recycle() {
 const maxSliceBytes = 4096
 
 var (
-	// maxBlockRows and maxBlockBytes, for a row of C, bound a task so that its parts of A and C stay in the second cache.
-	maxBlockRows  = 48 * simd.TileRows
-	maxBlockBytes = 2048
 	// steppedDepth bounds a slice of a stepped A, in which each element of a row may take a line of the cache.
 	steppedDepth = 256
 	// maxSliceSegments bounds the table of addresses.
@@ -153,21 +150,9 @@ var (
 	streamedRows = 16
 	// maxInPlaceBytes is the most of B that is used in place however often, as it stays in the first cache.
 	maxInPlaceBytes = 32 << 10
-	// packedBlockRows are enough where a task packs nothing. Its part of A then stays in cache even if the rows lie
-	// a power of two apart, and its rows of C may be twice as long.
-	packedBlockRows = 16 * simd.TileRows
-	// tallness is the factor by which blocks get taller and narrower when each packs its own panels of a large B. Each
-	// panel is then packed less often.
-	tallness = 4
-	// quantizedWidening is the factor by which blocks get wider and lower when each quantizes its rows of A.
-	quantizedWidening = 4
 	// maxPackedBytes is the most of B that is packed all at once. A larger copy costs more in cache misses than packing
 	// each panel again for each block.
 	maxPackedBytes = 128 << 10
-	// taskProducts is the multiplications that repay handing a task to another thread.
-	taskProducts = 128 << 10
-	// tasksPerThread lets a fast thread take over from a slow one.
-	tasksPerThread = 2
 	// maxSteppedPanels is the most panels for which a transposed A is not copied.
 	maxSteppedPanels = 4
 	// maxDotVectors is the most rows or columns of C for which dot products beat tiles.
@@ -210,7 +195,7 @@ func (m *multiplier[T]) run(team parallel.Team) {
 		defer m.Packed.Free()
 	}
 	m.chooseBlocks(items)
-	team.For(items*m.rowBlocks*m.colBlocks, max(taskProducts/m.taskCost(), 1), m.runTasks)
+	team.For(items*m.blocks.count(), max(taskProducts/m.costOf(m.largestOf(m.blocks)), 1), m.runTasks)
 }
 
 // packsWholeB reports whether B is better packed once than by each of the blocks or items that share it.
@@ -271,52 +256,4 @@ func (m *multiplier[T]) chooseSlices() {
 	depth := max(m.segmentDepth, 1)
 	m.sliceDepth = evenPartUpTo(depth, limit, 4)
 	m.sliceSegments = evenPartUpTo(max(m.segments, 1), min(max(limit/depth, 1), maxSliceSegments), 1)
-}
-
-// chooseBlocks starts from the largest blocks that suit the cache, and makes more until the threads have equal
-// shares. Halving the longer side adds the least to what must be read twice.
-func (m *multiplier[T]) chooseBlocks(items int) {
-	rows, cols, threads := m.C.Rows, m.C.Cols, m.team.Size()
-	rowParts, colParts := DivideUp(rows, maxBlockRows), DivideUp(cols, maxBlockBytes/bytesOf[T]())
-	switch deep := m.segments*m.segmentDepth*bytesOf[T]() >= maxSliceBytes/4; {
-	case rows <= simd.TileRows:
-		colParts = 1
-	case m.quantizesRows():
-		rowParts, colParts = DivideUp(rows, packedBlockRows), DivideUp(colParts, quantizedWidening)
-	case m.patches.image != nil && m.segments*m.segmentDepth*cols*maxBlockRows < 2*taskProducts:
-		rowParts = DivideUp(rowParts, 2) // Finding the patches of a block has a cost of its own.
-	case deep && m.Packed != nil:
-		rowParts, colParts = DivideUp(rows, packedBlockRows), DivideUp(colParts, 2)
-	case deep && rowParts > 1 && m.hasMatrixA() && m.A.byRows() && m.method == byTiles && !m.inPlace:
-		rowParts, colParts = DivideUp(rowParts, tallness), colParts*tallness
-	}
-	widening := 1
-	if m.quantizesRows() {
-		widening = quantizedWidening
-	}
-	for {
-		m.rowBlocks, m.colBlocks = min(rowParts, DivideUp(rows, simd.TileRows)), min(colParts, DivideUp(cols, m.panelWidth))
-		m.blockRows, m.blockCols = evenPart(rows, m.rowBlocks, simd.TileRows), evenPart(cols, m.colBlocks, m.panelWidth)
-		tasks, wanted := items*m.rowBlocks*m.colBlocks, threads*tasksPerThread
-		if rows <= simd.TileRows { // Memory sets the pace, and long rows of B are read fastest.
-			wanted = threads
-		}
-		if threads == 1 || tasks >= 16*wanted || tasks >= wanted && tasks%threads == 0 || m.taskCost() < 2*taskProducts {
-			return
-		}
-		switch splitRows, splitCols := m.blockRows > simd.TileRows, m.blockCols > m.panelWidth; {
-		case splitRows && (min(m.blockRows, rows)*widening > m.blockCols || !splitCols):
-			rowParts++
-		case splitCols:
-			colParts++
-		default:
-			return
-		}
-	}
-}
-
-// taskCost counts a tile as whole, since its loads take the time where it has few rows or columns.
-func (m *multiplier[T]) taskCost() int {
-	const overhead = 8 // In steps along the depth, for starting and storing a tile.
-	return m.blockRows * m.blockCols * (m.segments*m.segmentDepth + overhead)
 }

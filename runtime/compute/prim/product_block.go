@@ -66,19 +66,6 @@ func (m *multiplier[T]) tasks(start, end int) {
 	}
 }
 
-// blockOf numbers the blocks so that a thread's share, which is a range, splits the larger of A and B.
-func (m *multiplier[T]) blockOf(task int) (b block) {
-	b.item, task = task/(m.rowBlocks*m.colBlocks), task%(m.rowBlocks*m.colBlocks)
-	b.inA, b.inB, b.inC = m.Batch.offsets(b.item)
-	down, across := task%m.rowBlocks, task/m.rowBlocks
-	if m.C.Rows >= m.C.Cols {
-		down, across = task/m.colBlocks, task%m.colBlocks
-	}
-	b.row, b.rows = nthPart(down, m.C.Rows, m.rowBlocks, simd.TileRows)
-	b.col, b.cols = nthPart(across, m.C.Cols, m.colBlocks, m.panelWidth)
-	return b
-}
-
 // sliceAt returns the slice that starts at a segment and an offset into it. Past the end, its count is zero.
 func (m *multiplier[T]) sliceAt(segment, offset int) depthSlice {
 	return depthSlice{
@@ -128,6 +115,10 @@ func (m *multiplier[T]) tileBlock(w *workspace[T], b *block) {
 		isLast := next.count == 0
 		table := m.locateRows(w, b, s)
 		t.Segments, t.Depth = s.count, s.depth
+		inSquares := m.takesSquares(b, s)
+		if inSquares {
+			m.locateSquares(w, table, b, s)
+		}
 		t.Scaled, t.Clamped = isLast && m.scales(), isLast && m.Clamp
 		for col := b.col; col < end; col += m.panelWidth {
 			status.Check(m.team.Cancel.Err())
@@ -150,7 +141,11 @@ func (m *multiplier[T]) tileBlock(w *workspace[T], b *block) {
 			} else {
 				m.lookAhead(t, b, next, b.col)
 			}
-			multiplyRows(m.dense, t, b.rows)
+			if inSquares {
+				m.multiplySquares(w, b.rows)
+			} else {
+				multiplyRows(m.dense, t, b.rows)
+			}
 		}
 		s, t.Resumes = next, true
 	}

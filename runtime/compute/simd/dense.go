@@ -90,6 +90,7 @@ func eachRow(t *Tiles, size uintptr, compute func(row *Tiles)) {
 			compute(t)
 			t.Table, t.C = t.Table+unsafe.Sizeof(t.Table), t.C+t.CStride
 			advance(t.AddendStride, &t.Addend)
+			advance(SumsStride, &t.Sums)
 			advance(unsafe.Sizeof(RowFactor{}), &t.RowFactors)
 		}
 		if t.NextB != 0 {

@@ -32,6 +32,9 @@ type Tiles struct {
 	// Ahead is the first row of the B that comes next, which is fetched into the cache meanwhile, up to AheadEnd.
 	Ahead, AheadStride, AheadEnd uintptr
 
+	// Sums, unless it is zero, has what a matrix unit has summed of A*B, and moves as Table does. See Squares.
+	Sums uintptr
+
 	// The rest is for narrow tiles of integers, which take no Starts. Exact stores A*B as int32, and has no other step.
 	Exact bool
 	// RowFactors, if not zero, holds a RowFactor for each row, and moves as Table does. It turns A*B into

@@ -42,12 +42,16 @@ type Narrow struct {
 	// weights in one half of a word add up to more than 128, or to less than -128.
 	PairsSaturate bool
 	Dense[float32]
+	// MultiplySquares is nil unless there is a matrix unit.
+	MultiplySquares func(*Squares)
 
 	level Level
 	// speed is about how many times faster the tiles are than those of float32 at their level.
 	speed float64
 	// hasFeatures reports whether the CPU has what the tiles need beyond their level.
 	hasFeatures bool
+	// takesSums reports whether the tiles heed Tiles.Sums.
+	takesSums bool
 }
 
 // narrowTiles has the assembly.
@@ -63,7 +67,7 @@ func NarrowTiles() (usable []*Narrow) {
 	if active == Go {
 		return portableNarrow
 	}
-	for _, tiles := range narrowTiles {
+	for _, tiles := range slices.Concat(narrowTiles, withMatrixUnit()) {
 		if tiles.level <= active && tiles.hasFeatures {
 			usable = append(usable, tiles)
 		}
@@ -92,6 +96,7 @@ func portableTiles(left, right Operand) *Narrow {
 	for rows := range n.tiles {
 		n.tiles[rows] = routine
 	}
+	n.MultiplySquares = n.multiplySquares
 	return n
 }
 
@@ -112,19 +117,13 @@ func (o Operand) element(address uintptr, i int) float32 {
 func (n *Narrow) multiplyRow(t *Tiles) {
 	var floats [portableLanes]float32
 	var integers [portableLanes]int32
-	b := t.B
+	if t.Sums != 0 {
+		copy(floats[:], elementsAt[float32](t.Sums, t.Columns))
+		copy(integers[:], elementsAt[int32](t.Sums, t.Columns))
+	}
 	for segment := range uintptr(t.Segments) {
 		a, _ := t.run(segment, wordBytes)
-		for range t.Depth {
-			for i := range n.Left.PerWord() {
-				x := n.Left.element(a, i)
-				for j := range t.Columns {
-					y := n.Right.element(b+uintptr(wordBytes*j), i)
-					floats[j], integers[j] = floats[j]+x*y, integers[j]+int32(x)*int32(y)
-				}
-			}
-			a, b = a+wordBytes, b+t.BStride
-		}
+		n.addRun(&floats, &integers, a, t.B+segment*uintptr(t.Depth)*t.BStride, t.BStride, t.Depth)
 	}
 	if n.Right == BFloat16 {
 		finishRow(t, floats)
@@ -132,6 +131,25 @@ func (n *Narrow) multiplyRow(t *Tiles) {
 		finishIntegers(t, integers)
 	}
 }
+
+// addRun adds the products of some words of A and as many rows of B to both kinds of sums.
+func (n *Narrow) addRun(
+	floats *[portableLanes]float32, integers *[portableLanes]int32, a, b, stride uintptr, words int,
+) {
+	for range words {
+		for i := range n.Left.PerWord() {
+			x := n.Left.element(a, i)
+			for j := range portableLanes {
+				y := n.Right.element(b+uintptr(wordBytes*j), i)
+				floats[j], integers[j] = floats[j]+x*y, integers[j]+int32(x)*int32(y)
+			}
+		}
+		a, b = a+wordBytes, b+stride
+	}
+}
+
+// WordsAt undoes Address for words.
+func WordsAt(address uintptr, count int) []float32 { return elementsAt[float32](address, count) }
 
 func finishIntegers(t *Tiles, integers [portableLanes]int32) {
 	if t.Exact {

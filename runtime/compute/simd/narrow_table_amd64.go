@@ -8,6 +8,7 @@ func init() {
 	narrowTiles = []*Narrow{
 		{
 			Name: "AVX512VNNI", Left: Uint8, Right: Int8, PairsSaturate: false, speed: 4, level: AVX512, hasFeatures: cpu.X86.HasAVX512VNNI,
+			takesSums: true,
 			Dense: Dense[float32]{Lanes: 16, Vectors: 4, Pack: packF32AVX512,
 				tiles: [TileRows][]func(*Tiles){
 					{tilesInt8ByAVX512VNNIOf1x1F32AVX512, tilesInt8ByAVX512VNNIOf1x2F32AVX512, tilesInt8ByAVX512VNNIOf1x3F32AVX512, tilesInt8ByAVX512VNNIOf1x4F32AVX512},
@@ -20,6 +21,7 @@ func init() {
 		},
 		{
 			Name: "AVX512BF16", Left: BFloat16, Right: BFloat16, PairsSaturate: false, speed: bfloatSpeed(), level: AVX512, hasFeatures: cpu.X86.HasAVX512BF16,
+			takesSums: true,
 			Dense: Dense[float32]{Lanes: 16, Vectors: 4, Pack: packF32AVX512,
 				tiles: [TileRows][]func(*Tiles){
 					{tilesBFloat16ByAVX512BF16Of1x1F32AVX512, tilesBFloat16ByAVX512BF16Of1x2F32AVX512, tilesBFloat16ByAVX512BF16Of1x3F32AVX512, tilesBFloat16ByAVX512BF16Of1x4F32AVX512},
@@ -32,6 +34,7 @@ func init() {
 		},
 		{
 			Name: "AVX512VNNI", Left: Int16, Right: Int16, PairsSaturate: false, speed: 2, level: AVX512, hasFeatures: cpu.X86.HasAVX512VNNI,
+			takesSums: false,
 			Dense: Dense[float32]{Lanes: 16, Vectors: 4, Pack: packF32AVX512,
 				tiles: [TileRows][]func(*Tiles){
 					{tilesInt16ByAVX512VNNIOf1x1F32AVX512, tilesInt16ByAVX512VNNIOf1x2F32AVX512, tilesInt16ByAVX512VNNIOf1x3F32AVX512, tilesInt16ByAVX512VNNIOf1x4F32AVX512},
@@ -44,6 +47,7 @@ func init() {
 		},
 		{
 			Name: "AVX512", Left: Uint8, Right: Int8, PairsSaturate: true, speed: 1.33, level: AVX512, hasFeatures: true,
+			takesSums: false,
 			Dense: Dense[float32]{Lanes: 16, Vectors: 4, Pack: packF32AVX512,
 				tiles: [TileRows][]func(*Tiles){
 					{tilesInt8ByAVX512Of1x1F32AVX512, tilesInt8ByAVX512Of1x2F32AVX512, tilesInt8ByAVX512Of1x3F32AVX512, tilesInt8ByAVX512Of1x4F32AVX512},
@@ -56,6 +60,7 @@ func init() {
 		},
 		{
 			Name: "AVX512", Left: Int16, Right: Int16, PairsSaturate: false, speed: 1, level: AVX512, hasFeatures: true,
+			takesSums: false,
 			Dense: Dense[float32]{Lanes: 16, Vectors: 4, Pack: packF32AVX512,
 				tiles: [TileRows][]func(*Tiles){
 					{tilesInt16ByAVX512Of1x1F32AVX512, tilesInt16ByAVX512Of1x2F32AVX512, tilesInt16ByAVX512Of1x3F32AVX512, tilesInt16ByAVX512Of1x4F32AVX512},
@@ -68,6 +73,7 @@ func init() {
 		},
 		{
 			Name: "AVXVNNI", Left: Uint8, Right: Int8, PairsSaturate: false, speed: 4, level: AVX2, hasFeatures: cpu.X86.HasAVXVNNI,
+			takesSums: false,
 			Dense: Dense[float32]{Lanes: 8, Vectors: 2, Pack: packF32AVX2,
 				tiles: [TileRows][]func(*Tiles){
 					{tilesInt8ByAVXVNNIOf1x1F32AVX2, tilesInt8ByAVXVNNIOf1x2F32AVX2},
@@ -80,6 +86,7 @@ func init() {
 		},
 		{
 			Name: "AVXVNNI", Left: Int16, Right: Int16, PairsSaturate: false, speed: 2, level: AVX2, hasFeatures: cpu.X86.HasAVXVNNI,
+			takesSums: false,
 			Dense: Dense[float32]{Lanes: 8, Vectors: 2, Pack: packF32AVX2,
 				tiles: [TileRows][]func(*Tiles){
 					{tilesInt16ByAVXVNNIOf1x1F32AVX2, tilesInt16ByAVXVNNIOf1x2F32AVX2},
@@ -92,6 +99,7 @@ func init() {
 		},
 		{
 			Name: "AVX2", Left: Uint8, Right: Int8, PairsSaturate: true, speed: 1.8, level: AVX2, hasFeatures: true,
+			takesSums: false,
 			Dense: Dense[float32]{Lanes: 8, Vectors: 2, Pack: packF32AVX2,
 				tiles: [TileRows][]func(*Tiles){
 					{tilesInt8ByAVX2Of1x1F32AVX2, tilesInt8ByAVX2Of1x2F32AVX2},
@@ -104,6 +112,7 @@ func init() {
 		},
 		{
 			Name: "AVX2", Left: Int16, Right: Int16, PairsSaturate: false, speed: 1.45, level: AVX2, hasFeatures: true,
+			takesSums: false,
 			Dense: Dense[float32]{Lanes: 8, Vectors: 2, Pack: packF32AVX2,
 				tiles: [TileRows][]func(*Tiles){
 					{tilesInt16ByAVX2Of1x1F32AVX2, tilesInt16ByAVX2Of1x2F32AVX2},

@@ -107,6 +107,47 @@ func TestNarrowTilesAgreeWithTheirTwins(t *testing.T) {
 	}
 }
 
+func newSquares(take func(int) []float32, n *Narrow, down, deep, across int) Squares {
+	random, rows, depth := rand.New(rand.NewPCG(1, 2)), down*SquareSide, deep*SquareSide
+	return Squares{
+		Down: down, Deep: deep, Across: across, Sums: Address(take(rows * SumsStride / wordBytes)),
+		A: Address(fillWords(random, take(rows*depth), n.Left, math.MaxInt8)), AStride: uintptr(wordBytes * depth),
+		B:       Address(fillWords(random, take(depth*across*n.Lanes), n.Right, math.MaxInt8)),
+		BStride: uintptr(wordBytes * across * n.Lanes),
+	}
+}
+
+func TestTilesGoOnFromTheSumsOfSquares(t *testing.T) {
+	ForEachLevel(func(Level) {
+		for _, n := range NarrowTiles() {
+			for size := 0; n.MultiplySquares != nil && size < 5*n.Vectors; size++ {
+				const rest = SquareSide
+				s := newSquares(takeHeld, n, 1+size%5, 2+size%3, 1+size%n.Vectors)
+				rows, columns := s.Down*SquareSide, s.Across*n.Lanes
+				finish := func(depth int, sums uintptr) []uint32 {
+					c, table := takeHeld(rows*columns), slicex.As[uintptr](takeHeld(2*rows))
+					skipped := s.AStride/wordBytes - uintptr(depth)
+					for row := range table {
+						table[row] = s.A + uintptr(row)*s.AStride + skipped*wordBytes
+					}
+					n.Multiply(&Tiles{
+						Count: rows / 4, Rows: 4, Columns: columns, Segments: 1, Depth: depth, Table: Address(table), Sums: sums,
+						B: s.B + skipped*s.BStride, BStride: s.BStride, C: Address(c), CStride: uintptr(wordBytes * columns),
+					})
+					return slicex.As[uint32](c)
+				}
+				want := finish(s.Deep*SquareSide, 0)
+				s.Deep--
+				n.MultiplySquares(&s)
+				if got := finish(rest, s.Sums); !slices.Equal(got, want) {
+					t.Fatalf("%v by %s, %+v: got %v, want %v", n.Right, n.Name, s, got, want)
+				}
+				held = nil
+			}
+		}
+	})
+}
+
 func TestRowsAreMeasuredAndQuantized(t *testing.T) {
 	const rows, gap = 3, 2
 	factors := []RowFactor{{Scale: 0.5, Offset: 60}, {Scale: -0.25, Offset: 30}, {Scale: 0.375, Offset: 50}}
@@ -169,6 +210,13 @@ func (f *fenced) narrow(size int) {
 		}
 	}
 	for _, n := range NarrowTiles() {
+		if n.MultiplySquares != nil && size <= 3*n.Vectors {
+			f.try(n.MultiplySquares, size, func() {
+				squares := newSquares(take, n, 1+size%3, 1+size%2, 1+size%n.Vectors)
+				n.MultiplySquares(&squares)
+			})
+			f.called["squaresBy"+n.Name+"OfAVX512"] = true // It lies behind a wrapper.
+		}
 		for rows := 1; rows <= TileRows && size <= n.Lanes*n.Vectors; rows++ {
 			f.try(n.tiles[rows-1][(size-1)/n.Lanes], size, func() {
 				c := newNarrowCase(take, n, rows, size, 1+size%7, size%3 == 0 && n.Right != BFloat16)

@@ -51,8 +51,10 @@ func (l *layerMatch) allowedTiles(precision layer.Precision, isRaw bool) []*simd
 		precision = min(precision, layer.BFloat16)
 	}
 	tiles := precision.Tiles()
-	if exact := simd.NarrowFor(simd.BFloat16); l.holdsBFloats && exact != nil && exact.Gain() > 1 {
-		tiles = append(tiles, exact)
+	if l.holdsBFloats {
+		if exact := simd.NarrowFor(simd.BFloat16); exact != nil && exact.Gain() > 1 {
+			tiles = append(tiles, exact)
+		}
 	}
 	return slices.DeleteFunc(tiles, func(tiles *simd.Narrow) bool { return !l.suits(tiles) })
 }

@@ -45,8 +45,8 @@ func writeNarrow() {
 		prefix := "tiles" + n.right + "By" + n.name + "Of"
 		fmt.Fprintf(&table, "{\nName: %q, Left: %s, Right: %s, PairsSaturate: %v, speed: %s, level: %s, hasFeatures: %s,\n",
 			n.name, n.left, n.right, n.dot == nil && n.right == "Int8", n.speed, n.Name, n.features)
-		fmt.Fprintf(&table, "Dense: Dense[float32]{Lanes: %d, Vectors: %d, Pack: %s,\n",
-			n.Lanes(), tileVectors(n.Target), n.Symbol("pack"))
+		fmt.Fprintf(&table, "takesSums: %v,\nDense: Dense[float32]{Lanes: %d, Vectors: %d, Pack: %s,\n",
+			n.takesSums(), n.Lanes(), tileVectors(n.Target), n.Symbol("pack"))
 		fmt.Fprintf(&table, "tiles: [TileRows][]func(*Tiles){\n%s}},\n},\n", allTiles(n.Target, prefix, &n))
 		if n.encoding != nil {
 			encodings[prefix] = *n.encoding
@@ -65,6 +65,20 @@ func writeNarrow() {
 
 // hasIntegers reports whether the sums are int32. N is nil for a tile of floats.
 func (n *narrow) hasIntegers() bool { return n != nil && n.right != "BFloat16" }
+
+// takesSums reports whether the tiles can go on from the sums of a matrix unit.
+func (n *narrow) takesSums() bool { return n != nil && n.Is512() && n.dot != nil && n.right != "Int16" }
+
+func (t tile) loadSums() {
+	const sumsStride = 256
+	first := copyOf(t.field("Sums"))
+	for i, sums := range t.sums {
+		for j, sum := range sums {
+			t.Move(sum, t.At(first, j).Offset(i*sumsStride))
+		}
+	}
+	ADDQ(U32(t.rows*sumsStride), t.field("Sums"))
+}
 
 // addProduct adds to a sum the product of an element or word of A, and a vector of B.
 func (t tile) addProduct(sum, a, b Op) {

@@ -58,8 +58,8 @@ func (t tile) emit() {
 	mainBytes := local(wholeBytes(t.Target, t.field("Depth"), unrolled*t.Size))
 	allBytes := local(wholeBytes(t.Target, t.field("Depth"), t.Size))
 	countDown(count, func() {
-		t.prefetchRows("C")
-		ifSet(CMPQ, t.field("Addend"), func() { t.prefetchRows("Addend") })
+		t.prefetchRows("C", isa.PrefetchToWrite)
+		ifSet(CMPQ, t.field("Addend"), func() { t.prefetchRows("Addend", PREFETCHT0) })
 		t.multiply(mainBytes, allBytes)
 		t.finish()
 		t.next()
@@ -96,10 +96,10 @@ func (t tile) next() {
 	Label(done)
 }
 
-func (t tile) prefetchRows(name string) {
+func (t tile) prefetchRows(name string, prefetch func(Op)) {
 	row, stride := copyOf(t.field(name)), copyOf(t.field(name+"Stride"))
 	for range t.rows {
-		t.eachLine(Mem{Base: row}, PREFETCHT0)
+		t.eachLine(Mem{Base: row}, prefetch)
 		ADDQ(stride, row)
 	}
 }

@@ -14,6 +14,9 @@ import (
 func (t tile) multiply(mainBytes, allBytes Mem) {
 	t.zero(t.sums)
 	segments := local(copyOf(t.field("Segments")))
+	if t.narrow.takesSums() {
+		ifSet(CMPQ, t.field("Sums"), t.loadSums)
+	}
 	if t.narrow != nil {
 		t.addRunsInSets(segments, mainBytes, allBytes)
 		return

@@ -1,10 +1,15 @@
 package isa
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
 )
 
 // Encoding is an instruction on three vector registers that Go's assembler lacks. A routine uses the similar one of
@@ -57,4 +62,23 @@ func (e Encoding) data(is512 bool, registers [3]byte) string {
 	}
 	prefix := long(0x62, extensions|inverted(dst, 4)<<4, source, length512|inverted(first, 4)<<3)
 	return fmt.Sprintf("%s; WORD $0x%02x%02x", prefix, modRM, e.opcode)
+}
+
+// PrefetchToWrite fetches a line and takes it from the other cores, so that a store need not wait for them. The address
+// has no index. Go's assembler lacks PREFETCHW, so PREFETCHT2 stands in for it until encodePrefetches.
+func PrefetchToWrite(line operand.Op) { build.PREFETCHT2(line) }
+
+var (
+	prefetchStandIn  = regexp.MustCompile(`PREFETCHT2 +(\d*)\((\w+)\)`)
+	generalRegisters = strings.Fields("AX CX DX BX SP BP SI DI R8 R9 R10 R11 R12 R13 R14 R15")
+)
+
+func encodePrefetches(routine string) string {
+	return prefetchStandIn.ReplaceAllStringFunc(routine, func(line string) string {
+		const rex, baseAndOffset, noIndex = 0x40, 0x8c, 0x20
+		found := prefetchStandIn.FindStringSubmatch(line)
+		base := slices.Index(generalRegisters, found[2])
+		return fmt.Sprintf("LONG $0x%02x0d0f%02x; BYTE $0x%02x; LONG $%s // PREFETCHW %[4]s(%s)",
+			baseAndOffset, rex|base>>3, noIndex|base&7, cmp.Or(found[1], "0"), found[2])
+	})
 }

@@ -55,6 +55,7 @@ func WriteEncoding(group string, encodings map[string]Encoding) {
 				routines[i] = encoding.apply(routines[i])
 			}
 		}
+		routines[i] = encodePrefetches(routines[i])
 		checkRegisters(routines[i])
 	}
 	check(os.WriteFile(base+".s", []byte(strings.Join(routines, separator)), 0o644))
