@@ -23,6 +23,8 @@ const (
 	hiddenGap = 110
 	// The keys are left out in at most keyParts parts of whole keyUnits. Each new range of keys is packed anew.
 	keyParts, keyUnit = 8, 16
+	// For one score, the softmax and looking at the mask take the time of about so many multiplications.
+	softmaxCost, lookingCost = 50, 100
 )
 
 // scoreLimits are the sizes of scores for which a mask is tried. The first suits a mask that adds -10000.
@@ -45,20 +47,32 @@ func (a *Attention) findSights(team parallel.Team, data *AttentionData) []*sight
 	if a.LogitSides == 0 || a.Queries < minMaskedQueries || a.Keys < minMaskedKeys {
 		return nil
 	}
-	sights := make([]*sight, a.Heads)
-	for head := range sights {
+	// Neighbouring heads with the same mask form a group. The last entry ends the last group.
+	var firsts []int
+	for head := range a.Heads {
 		differs := func(side Matrices) bool { return side.start(head, 0) != side.start(head-1, 0) }
-		if head > 0 && !slices.ContainsFunc(a.Sides[:a.LogitSides], differs) {
-			sights[head] = sights[head-1]
-			continue
+		if head == 0 || slices.ContainsFunc(a.Sides[:a.LogitSides], differs) {
+			firsts = append(firsts, head)
 		}
-		sights[head] = a.findSight(team, data, head)
 	}
+	groups, sights := len(firsts), make([]*sight, a.Heads)
+	firsts = append(firsts, a.Heads)
+	forGroup := team
+	if groups > 1 {
+		forGroup = team.Serial()
+	}
+	team.Tasks(groups, func(_, group int) {
+		heads := sights[firsts[group]:firsts[group+1]]
+		found := a.findSight(forGroup, data, firsts[group], len(heads))
+		for i := range heads {
+			heads[i] = found
+		}
+	})
 	return sights
 }
 
-// findSight goes by the first query to tell whether the mask is worth a closer look.
-func (a *Attention) findSight(team parallel.Team, data *AttentionData, head int) *sight {
+// findSight goes by the first query to tell whether the mask of so many heads is worth a closer look.
+func (a *Attention) findSight(team parallel.Team, data *AttentionData, head, heads int) *sight {
 	var s sight
 	var ofFirstQuery keyRange
 	for _, limit := range scoreLimits {
@@ -68,10 +82,11 @@ func (a *Attention) findSight(team parallel.Team, data *AttentionData, head int)
 		}
 		s.limit, ofFirstQuery = limit, keys
 	}
-	if s.limit == 0 {
+	variesByQuery := slices.ContainsFunc(a.Sides[:a.LogitSides], func(side Matrices) bool { return side.Row != 0 })
+	saved := heads * (a.Keys - ofFirstQuery.count) * (a.Depth + a.Width + softmaxCost)
+	if s.limit == 0 || variesByQuery && saved < lookingCost*a.Keys {
 		return nil
 	}
-	variesByQuery := slices.ContainsFunc(a.Sides[:a.LogitSides], func(side Matrices) bool { return side.Row != 0 })
 	s.blocks = make([]keyRange, a.blocks)
 	team.For(a.blocks, parallel.Grain(a.blockRows*a.Keys), func(start, end int) {
 		for block := start; block < end; block++ {
@@ -145,15 +160,7 @@ func magnitude(m prim.Matrix[float32]) float64 {
 	if m.ColStride != 1 {
 		return math.Inf(1)
 	}
-	var whole simd.Range
-	var room [64]simd.Range
-	for row := 0; row < m.Rows; row += len(room) {
-		ranges := room[:min(len(room), m.Rows-row)]
-		simd.MeasureRows(ranges, m.Data[row*m.RowStride:], m.RowStride, m.Cols)
-		for _, r := range ranges {
-			whole = whole.Join(r)
-		}
-	}
+	whole := simd.Measure(m.Data, m.RowStride, m.Rows, m.Cols)
 	if math.IsNaN(float64(whole.Total)) {
 		return math.Inf(1)
 	}

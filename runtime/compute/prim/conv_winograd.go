@@ -13,7 +13,7 @@ func (f *WinogradFilter) Run(team parallel.Team, c Conv[float32]) bool {
 	if c.OutPixels() == 0 || c.InPixels() == 0 || c.scales() || !f.suits(team, &c) {
 		return false
 	}
-	newWinograd(team, &c, f).run()
+	newWinograd(team, team.Size(), &c, f).run()
 	return true
 }
 
@@ -53,13 +53,13 @@ type winogradSeat struct {
 	memory                  buffer.Scratch[float32]
 }
 
-func newWinograd(team parallel.Team, c *Conv[float32], filter *WinogradFilter) *winograd {
+func newWinograd(team parallel.Team, threads int, c *Conv[float32], filter *WinogradFilter) *winograd {
 	w := &winograd{Conv: *c, team: team, tile: filter.tile, side: filter.tile + 2, panelWidth: filter.points.panelWidth}
 	w.Packed = filter.points
 	w.fromImage, w.fromProducts = simd.Mixer(simd.FromImage, w.tile), simd.Mixer(simd.FromProducts, w.tile)
 	w.down, w.across = DivideUp(c.Axes[1].Out, w.tile), DivideUp(c.Axes[2].Out, w.tile)
 	w.all = c.Batch * w.down * w.across
-	w.chooseTasks(team.Size())
+	w.chooseTasks(threads)
 	w.groups = DivideUp(c.OutChannels, w.groupChannels)
 	w.stripTiles = max(stripBytes/(4*w.side*w.tile*c.Channels), 1)
 	tiles := DivideUp(w.all, w.blocks)

@@ -140,9 +140,7 @@ func (n *Narrow) finishColumn(col int, words []float32) {
 // stepFor returns the finest step between a column's weights with which no sum overflows. Its coarseness is NaN if the
 // weights cannot be quantized.
 func (n *Narrow) stepFor(column []float32) (step, coarseness float32) {
-	var measured [1]simd.Range
-	simd.MeasureRows(measured[:], column, 0, len(column))
-	r := measured[0]
+	r := simd.Measure(column, 0, 1, len(column))
 	largest := max(r.Greatest, -r.Least)
 	switch {
 	case r.Total == 0:

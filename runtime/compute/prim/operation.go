@@ -57,6 +57,7 @@ const (
 	OpGelu
 	OpGeluTanh
 	OpHardSwish
+	OpRoundToBFloat // For float32 alone.
 	OpIsNaN
 	OpIsInf
 	OpIsFinite
@@ -84,6 +85,7 @@ const (
 	OpMin       // NaN if either operand is, as is OpMax.
 	OpMax
 	OpSquaredDifference
+	OpShare // exp(x - y), where y is the greatest x of a softmax.
 	OpAtan2
 	OpLogAddExp
 	OpLeakyRelu // Of x and a slope.

@@ -38,6 +38,7 @@ func fillFloats[T tensor.Float](t *loopTable) {
 	} {
 		t[o] = Loop2(CostVector, f)
 	}
+	t[OpShare] = Loop2(CostScalar, r.Share)
 	t[OpMod], t[OpFloorMod] = Loop2(CostScalar, r.Mod), Loop2(CostScalar, r.FloorMod)
 	t[OpLogAddExp] = Loop2(CostFunction, simd.Each2(func(x, y T) T { return T(logAddExp(float64(x), float64(y))) }))
 	t[OpAtan2], t[OpLeakyReluGrad] = Loop2(2*CostScalar, r.Atan2), Loop3(CostVector, r.LeakyReluGrad)
@@ -66,6 +67,7 @@ func fillRows[T tensor.Float](t *loopTable) {
 	r := simd.Rows[T]()
 	for o, f := range map[Operation]func(dst, x, y []T, width int, moves simd.Moves){
 		OpAdd: r.Add, OpSub: r.Sub, OpMul: r.Mul, OpDiv: r.Div, OpSquaredDifference: r.SquaredDifference,
+		OpShare: r.Share,
 	} {
 		t[o].rows = func(dst Span, in Operands, width int, moves simd.Moves) {
 			f(elementsOf[T](dst), elementsOf[T](in[0]), elementsOf[T](in[1]), width, moves)
@@ -83,6 +85,7 @@ func (t *loopTable) fillSingles() {
 	r := simd.Slices()
 	t[OpPow] = withSquares[float32](pow32())
 	t[OpSwish], t[OpHardSwish] = Loop1(CostScalar, r.Swish), Loop1(CostVector, r.HardSwish)
+	t[OpRoundToBFloat] = Loop1(CostVector, r.RoundToBFloat)
 	t[OpGelu], t[OpGeluTanh] = Loop1(CostScalar, r.Gelu), Loop1(CostScalar, r.GeluTanh)
 }
 

@@ -194,7 +194,7 @@ func (m *multiplier[T]) run(team parallel.Team) {
 		m.Packed = PackMatrix(team, m.B)
 		defer m.Packed.Free()
 	}
-	m.chooseBlocks(items)
+	m.chooseBlocks(items, team.Size())
 	team.For(items*m.blocks.count(), max(taskProducts/m.costOf(m.largestOf(m.blocks)), 1), m.runTasks)
 }
 

@@ -9,7 +9,7 @@ import "libtfgo/runtime/compute/simd"
 
 const (
 	// weightCost is the time to read an element of B, and exchangeCost to get one from another core, in multiplications.
-	weightCost, exchangeCost = 16, 24
+	weightCost, exchangeCost = 20, 24
 	// taskProducts is the multiplications that repay handing a task to another thread.
 	taskProducts = 128 << 10
 	// tasksPerThread lets a fast thread take over from a slow one.
@@ -35,8 +35,8 @@ type grid struct{ down, across int }
 func (g grid) count() int { return g.down * g.across }
 
 // chooseBlocks gives each thread a share of C, in a whole number of blocks that suit the cache.
-func (m *multiplier[T]) chooseBlocks(items int) {
-	rows, cols, threads := m.C.Rows, m.C.Cols, m.team.Size()
+func (m *multiplier[T]) chooseBlocks(items, threads int) {
+	rows, cols := m.C.Rows, m.C.Cols
 	wanted := min(threads, DivideUp(itemsPerThread*threads, items))
 	if items%threads == 0 {
 		wanted = 1
@@ -83,14 +83,8 @@ func (m *multiplier[T]) shareOut(threads int) (best grid) {
 	if threads == 1 {
 		return grid{1, 1}
 	}
-	// An element of B counts as so many rows of A, and a row of A has so many elements that are its own.
-	depth, rowsPerWeight, fetched := m.segments*m.segmentDepth, weightCost, m.A.Cols
-	if m.Packed == nil {
-		rowsPerWeight *= 2
-	}
-	if !m.hasMatrixA() {
-		fetched = depth
-	}
+	depth := m.segments * m.segmentDepth
+	fetched := max(depth, m.A.Cols) // The elements that each row of A adds to those before it.
 	if m.patches.image != nil {
 		fetched = min(depth, 2*m.patches.Channels)
 	}
@@ -98,7 +92,11 @@ func (m *multiplier[T]) shareOut(threads int) (best grid) {
 	for across := 1; across <= min(threads, DivideUp(m.C.Cols, m.panelWidth)); across++ {
 		shares := grid{min(threads/across, DivideUp(m.C.Rows, simd.TileRows)), across}
 		rows, cols := m.largestOf(shares)
-		cost := (rows + rowsPerWeight) * cols * depth
+		perWeight := rows + 2*weightCost
+		if m.Packed != nil { // Enough rows hide the wait for a panel, since it is fetched meanwhile.
+			perWeight = max(rows, rows/2+weightCost)
+		}
+		cost := perWeight * cols * depth
 		if across > 1 {
 			cost += exchangeCost * rows * (fetched + cols)
 		}

@@ -507,7 +507,7 @@ func tilesInt16ByAVX2Of6x1F32AVX2(args *Tiles)
 func tilesInt16ByAVX2Of6x2F32AVX2(args *Tiles)
 
 //go:noescape
-func measureF32AVX2(dst *Range, x *float32, stride int, rows int, width int)
+func measureF32AVX2(dst *Range, x *float32, stride int, rows int, width int, together int)
 
 //go:noescape
 func quantizeUint8F32AVX2(dst *float32, x *float32, dstStride int, stride int, rows int, width int, factors *RowFactor)
@@ -519,7 +519,7 @@ func quantizeInt8F32AVX2(dst *float32, x *float32, dstStride int, stride int, ro
 func quantizeInt16F32AVX2(dst *float32, x *float32, dstStride int, stride int, rows int, width int, factors *RowFactor)
 
 //go:noescape
-func measureF32AVX512(dst *Range, x *float32, stride int, rows int, width int)
+func measureF32AVX512(dst *Range, x *float32, stride int, rows int, width int, together int)
 
 //go:noescape
 func quantizeUint8F32AVX512(dst *float32, x *float32, dstStride int, stride int, rows int, width int, factors *RowFactor)

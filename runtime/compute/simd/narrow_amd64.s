@@ -60318,13 +60318,43 @@ skip3522:
 
 skip3523:
 finished:
-	CMPQ       CX, $0x08
-	JEQ        whole3524
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMASKMOVPS Y0, Y1, (CX)
-	ADDQ       DX, CX
-	JMP        done3525
+	CMPQ      CX, $0x08
+	JEQ       whole3524
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVMSKPS Y1, BX
+	TESTB     BL, BL
+	JPL       partial3526
+	VMOVUPS   Y0, (CX)
+	JMP       stored3527
+
+partial3526:
+	LEAQ         (CX), SI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, BL
+	JEQ          skip3528
+	VMOVUPS      X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip3528:
+	TESTB    $0x02, BL
+	JEQ      skip3529
+	VMOVQ    X1, (SI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip3529:
+	TESTB  $0x01, BL
+	JEQ    skip3530
+	VMOVSS X1, (SI)
+
+skip3530:
+stored3527:
+	ADDQ DX, CX
+	JMP  done3525
 
 whole3524:
 	MOVQ    96(AX), CX
@@ -60335,60 +60365,60 @@ whole3524:
 done3525:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below3526
+	JEQ   below3531
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip3528
+	JEQ   skip3533
 	ADDQ  $+32, 96(AX)
 
-skip3528:
+skip3533:
 	CMPQ 120(AX), $0x00
-	JEQ  skip3529
+	JEQ  skip3534
 	ADDQ $+32, 120(AX)
 
-skip3529:
+skip3534:
 	CMPQ 128(AX), $0x00
-	JEQ  skip3530
+	JEQ  skip3535
 	ADDQ $+32, 128(AX)
 
-skip3530:
+skip3535:
 	CMPQ 136(AX), $0x00
-	JEQ  skip3531
+	JEQ  skip3536
 	ADDQ $+32, 136(AX)
 
-skip3531:
+skip3536:
 	CMPQ 144(AX), $0x00
-	JEQ  skip3532
+	JEQ  skip3537
 	ADDQ $+32, 144(AX)
 
-skip3532:
+skip3537:
 	CMPQ 240(AX), $0x00
-	JEQ  skip3533
+	JEQ  skip3538
 	ADDQ $+32, 240(AX)
 
-skip3533:
-	JMP done3527
+skip3538:
+	JMP done3532
 
-below3526:
+below3531:
 	ADDQ $0x08, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip3534
+	JEQ  skip3539
 	ADDQ $0x08, 232(AX)
 
-skip3534:
+skip3539:
 	CMPQ   96(AX), $0x00
-	JEQ    skip3535
+	JEQ    skip3540
 	IMUL3Q $0x01, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip3535:
+skip3540:
 	CMPQ   144(AX), $0x00
-	JEQ    skip3536
+	JEQ    skip3541
 	IMUL3Q $0x01, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip3536:
-done3527:
+skip3541:
+done3532:
 	DECQ (SP)
 	JNZ  again3505
 	VZEROUPPER
@@ -60419,19 +60449,19 @@ TEXT ·tilesInt8ByAVXVNNIOf1x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again3537:
+again3542:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip3538
+	JEQ        skip3543
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip3538:
+skip3543:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVQ    32(AX), CX
@@ -60451,13 +60481,13 @@ skip3538:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again3539:
+again3544:
 	MOVQ (BX), R8
 	XORL R9, R9
 	CMPQ R9, 8(SP)
-	JGE  done3541
+	JGE  done3546
 
-again3540:
+again3545:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -60486,13 +60516,13 @@ again3540:
 	LONG $0x502dc2c4; BYTE $0xf9 // VPDPBUSD Y9, Y10, Y7
 	ADDQ         $0x10, R9
 	CMPQ         R9, 8(SP)
-	JLT          again3540
+	JLT          again3545
 
-done3541:
+done3546:
 	CMPQ R9, 16(SP)
-	JGE  done3543
+	JGE  done3548
 
-again3542:
+again3547:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	ADDQ         DX, CX
@@ -60501,17 +60531,17 @@ again3542:
 	LONG $0x502dc2c4; BYTE $0xc9 // VPDPBUSD Y9, Y10, Y1
 	ADDQ         $0x04, R9
 	CMPQ         R9, 16(SP)
-	JLT          again3542
+	JLT          again3547
 
-done3543:
+done3548:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again3539
+	JNZ  again3544
 	CMPQ DI, $0x00
-	JEQ  skip3544
+	JEQ  skip3549
 	MOVQ SI, 192(AX)
 
-skip3544:
+skip3549:
 	VPADDD     Y2, Y0, Y0
 	VPADDD     Y3, Y1, Y1
 	VPADDD     Y4, Y0, Y0
@@ -60525,9 +60555,9 @@ skip3544:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y2
 	CMPB       224(AX), $0x00
-	JEQ        skip3545
+	JEQ        skip3550
 	CMPB       112(AX), $0x00
-	JEQ        skip3546
+	JEQ        skip3551
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VPADDD     (DX), Y0, Y0
@@ -60536,14 +60566,14 @@ skip3544:
 	VPADDD     Y3, Y1, Y1
 	ADDQ       BX, DX
 
-skip3546:
+skip3551:
 	JMP finished
 
-skip3545:
+skip3550:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	CMPB       112(AX), $0x00
-	JEQ        skip3547
+	JEQ        skip3552
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -60552,34 +60582,34 @@ skip3545:
 	VADDPS     Y3, Y1, Y1
 	ADDQ       BX, DX
 
-skip3547:
+skip3552:
 	CMPQ         232(AX), $0x00
-	JEQ          skip3548
+	JEQ          skip3553
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip3549
+	JEQ          skip3554
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y3
 	VFMADD231PS  (BX), Y3, Y0
 	VFMADD231PS  32(BX), Y3, Y1
 
-skip3549:
+skip3554:
 	VBROADCASTSS (DX), Y3
 	VMULPS       Y3, Y0, Y0
 	VMULPS       Y3, Y1, Y1
 
-skip3548:
+skip3553:
 	CMPB         160(AX), $0x00
-	JEQ          skip3550
+	JEQ          skip3555
 	VMOVSD       168(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
 	VMULPS       Y3, Y0, Y0
 	VMULPS       Y3, Y1, Y1
 
-skip3550:
+skip3555:
 	CMPQ       120(AX), $0x00
-	JEQ        skip3551
+	JEQ        skip3556
 	MOVQ       120(AX), DX
 	VMOVUPS    (DX), Y3
 	VADDPS     Y3, Y0, Y0
@@ -60587,9 +60617,9 @@ skip3550:
 	VMASKMOVPS 32(DX), Y2, Y3
 	VADDPS     Y3, Y1, Y1
 
-skip3551:
+skip3556:
 	CMPQ       128(AX), $0x00
-	JEQ        skip3552
+	JEQ        skip3557
 	MOVQ       128(AX), DX
 	VMOVUPS    (DX), Y3
 	VMULPS     Y3, Y0, Y0
@@ -60597,9 +60627,9 @@ skip3551:
 	VMASKMOVPS 32(DX), Y2, Y3
 	VMULPS     Y3, Y1, Y1
 
-skip3552:
+skip3557:
 	CMPQ       136(AX), $0x00
-	JEQ        skip3553
+	JEQ        skip3558
 	MOVQ       136(AX), DX
 	VMOVUPS    (DX), Y3
 	VADDPS     Y3, Y0, Y0
@@ -60607,9 +60637,9 @@ skip3552:
 	VMASKMOVPS 32(DX), Y2, Y3
 	VADDPS     Y3, Y1, Y1
 
-skip3553:
+skip3558:
 	CMPQ       144(AX), $0x00
-	JEQ        skip3554
+	JEQ        skip3559
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -60618,9 +60648,9 @@ skip3553:
 	VADDPS     Y3, Y1, Y1
 	ADDQ       BX, DX
 
-skip3554:
+skip3559:
 	CMPB         161(AX), $0x00
-	JEQ          skip3555
+	JEQ          skip3560
 	VMOVSD       176(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -60632,83 +60662,113 @@ skip3554:
 	VMAXPS       Y1, Y3, Y1
 	VMINPS       Y1, Y4, Y1
 
-skip3555:
+skip3560:
 finished:
-	CMPQ       CX, $0x08
-	JEQ        whole3556
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y2, 32(CX)
-	ADDQ       DX, CX
-	JMP        done3557
+	CMPQ      CX, $0x08
+	JEQ       whole3561
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y2, BX
+	TESTB     BL, BL
+	JPL       partial3563
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored3564
 
-whole3556:
+partial3563:
+	LEAQ         32(CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip3565
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip3565:
+	TESTB    $0x02, BL
+	JEQ      skip3566
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip3566:
+	TESTB  $0x01, BL
+	JEQ    skip3567
+	VMOVSS X0, (SI)
+
+skip3567:
+stored3564:
+	ADDQ DX, CX
+	JMP  done3562
+
+whole3561:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	ADDQ    DX, CX
 
-done3557:
+done3562:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below3558
+	JEQ   below3568
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip3560
+	JEQ   skip3570
 	ADDQ  $+64, 96(AX)
 
-skip3560:
+skip3570:
 	CMPQ 120(AX), $0x00
-	JEQ  skip3561
+	JEQ  skip3571
 	ADDQ $+64, 120(AX)
 
-skip3561:
+skip3571:
 	CMPQ 128(AX), $0x00
-	JEQ  skip3562
+	JEQ  skip3572
 	ADDQ $+64, 128(AX)
 
-skip3562:
+skip3572:
 	CMPQ 136(AX), $0x00
-	JEQ  skip3563
+	JEQ  skip3573
 	ADDQ $+64, 136(AX)
 
-skip3563:
+skip3573:
 	CMPQ 144(AX), $0x00
-	JEQ  skip3564
+	JEQ  skip3574
 	ADDQ $+64, 144(AX)
 
-skip3564:
+skip3574:
 	CMPQ 240(AX), $0x00
-	JEQ  skip3565
+	JEQ  skip3575
 	ADDQ $+64, 240(AX)
 
-skip3565:
-	JMP done3559
+skip3575:
+	JMP done3569
 
-below3558:
+below3568:
 	ADDQ $0x08, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip3566
+	JEQ  skip3576
 	ADDQ $0x08, 232(AX)
 
-skip3566:
+skip3576:
 	CMPQ   96(AX), $0x00
-	JEQ    skip3567
+	JEQ    skip3577
 	IMUL3Q $0x01, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip3567:
+skip3577:
 	CMPQ   144(AX), $0x00
-	JEQ    skip3568
+	JEQ    skip3578
 	IMUL3Q $0x01, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip3568:
-done3559:
+skip3578:
+done3569:
 	DECQ (SP)
-	JNZ  again3537
+	JNZ  again3542
 	VZEROUPPER
 	RET
 
@@ -60727,7 +60787,7 @@ TEXT ·tilesInt8ByAVXVNNIOf2x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again3569:
+again3579:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -60735,7 +60795,7 @@ again3569:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip3570
+	JEQ        skip3580
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -60743,7 +60803,7 @@ again3569:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip3570:
+skip3580:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVQ    32(AX), CX
@@ -60763,14 +60823,14 @@ skip3570:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again3571:
+again3581:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done3573
+	JGE  done3583
 
-again3572:
+again3582:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -60799,13 +60859,13 @@ again3572:
 	LONG $0x5035c2c4; BYTE $0xf8 // VPDPBUSD Y8, Y9, Y7
 	ADDQ         $0x10, R10
 	CMPQ         R10, 8(SP)
-	JLT          again3572
+	JLT          again3582
 
-done3573:
+done3583:
 	CMPQ R10, 16(SP)
-	JGE  done3575
+	JGE  done3585
 
-again3574:
+again3584:
 	VMOVUPS      (CX), Y8
 	ADDQ         DX, CX
 	VBROADCASTSS (R8)(R10*1), Y9
@@ -60814,17 +60874,17 @@ again3574:
 	LONG $0x5035c2c4; BYTE $0xc8 // VPDPBUSD Y8, Y9, Y1
 	ADDQ         $0x04, R10
 	CMPQ         R10, 16(SP)
-	JLT          again3574
+	JLT          again3584
 
-done3575:
+done3585:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again3571
+	JNZ  again3581
 	CMPQ DI, $0x00
-	JEQ  skip3576
+	JEQ  skip3586
 	MOVQ SI, 192(AX)
 
-skip3576:
+skip3586:
 	VPADDD     Y2, Y0, Y0
 	VPADDD     Y3, Y1, Y1
 	VPADDD     Y4, Y0, Y0
@@ -60838,9 +60898,9 @@ skip3576:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y2
 	CMPB       224(AX), $0x00
-	JEQ        skip3577
+	JEQ        skip3587
 	CMPB       112(AX), $0x00
-	JEQ        skip3578
+	JEQ        skip3588
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y3, Y3, Y3
@@ -60852,14 +60912,14 @@ skip3576:
 	VPADDD     Y3, Y1, Y1
 	ADDQ       BX, DX
 
-skip3578:
+skip3588:
 	JMP finished
 
-skip3577:
+skip3587:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	CMPB       112(AX), $0x00
-	JEQ        skip3579
+	JEQ        skip3589
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y3, Y3, Y3
@@ -60871,63 +60931,63 @@ skip3577:
 	VADDPS     Y3, Y1, Y1
 	ADDQ       BX, DX
 
-skip3579:
+skip3589:
 	CMPQ         232(AX), $0x00
-	JEQ          skip3580
+	JEQ          skip3590
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip3581
+	JEQ          skip3591
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y3
 	VFMADD231PS  (BX), Y3, Y0
 	VBROADCASTSS 12(DX), Y3
 	VFMADD231PS  (BX), Y3, Y1
 
-skip3581:
+skip3591:
 	VBROADCASTSS (DX), Y3
 	VMULPS       Y3, Y0, Y0
 	VBROADCASTSS 8(DX), Y3
 	VMULPS       Y3, Y1, Y1
 
-skip3580:
+skip3590:
 	CMPB         160(AX), $0x00
-	JEQ          skip3582
+	JEQ          skip3592
 	VMOVSD       168(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
 	VMULPS       Y3, Y0, Y0
 	VMULPS       Y3, Y1, Y1
 
-skip3582:
+skip3592:
 	CMPQ       120(AX), $0x00
-	JEQ        skip3583
+	JEQ        skip3593
 	MOVQ       120(AX), DX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (DX), Y2, Y3
 	VADDPS     Y3, Y0, Y0
 	VADDPS     Y3, Y1, Y1
 
-skip3583:
+skip3593:
 	CMPQ       128(AX), $0x00
-	JEQ        skip3584
+	JEQ        skip3594
 	MOVQ       128(AX), DX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (DX), Y2, Y3
 	VMULPS     Y3, Y0, Y0
 	VMULPS     Y3, Y1, Y1
 
-skip3584:
+skip3594:
 	CMPQ       136(AX), $0x00
-	JEQ        skip3585
+	JEQ        skip3595
 	MOVQ       136(AX), DX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (DX), Y2, Y3
 	VADDPS     Y3, Y0, Y0
 	VADDPS     Y3, Y1, Y1
 
-skip3585:
+skip3595:
 	CMPQ       144(AX), $0x00
-	JEQ        skip3586
+	JEQ        skip3596
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VXORPS     Y3, Y3, Y3
@@ -60939,9 +60999,9 @@ skip3585:
 	VADDPS     Y3, Y1, Y1
 	ADDQ       BX, DX
 
-skip3586:
+skip3596:
 	CMPB         161(AX), $0x00
-	JEQ          skip3587
+	JEQ          skip3597
 	VMOVSD       176(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -60953,19 +61013,79 @@ skip3586:
 	VMAXPS       Y1, Y3, Y1
 	VMINPS       Y1, Y4, Y1
 
-skip3587:
+skip3597:
 finished:
-	CMPQ       CX, $0x08
-	JEQ        whole3588
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMASKMOVPS Y0, Y2, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y1, Y2, (CX)
-	ADDQ       DX, CX
-	JMP        done3589
+	CMPQ      CX, $0x08
+	JEQ       whole3598
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVMSKPS Y2, BX
+	TESTB     BL, BL
+	JPL       partial3600
+	VMOVUPS   Y0, (CX)
+	JMP       stored3601
 
-whole3588:
+partial3600:
+	LEAQ         (CX), SI
+	VMOVAPS      X0, X3
+	TESTB        $0x08, BL
+	JEQ          skip3602
+	VMOVUPS      X3, (SI)
+	VEXTRACTF128 $0x01, Y0, X3
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip3602:
+	TESTB    $0x02, BL
+	JEQ      skip3603
+	VMOVQ    X3, (SI)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip3603:
+	TESTB  $0x01, BL
+	JEQ    skip3604
+	VMOVSS X3, (SI)
+
+skip3604:
+stored3601:
+	ADDQ      DX, CX
+	VMOVMSKPS Y2, BX
+	TESTB     BL, BL
+	JPL       partial3605
+	VMOVUPS   Y1, (CX)
+	JMP       stored3606
+
+partial3605:
+	LEAQ         (CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip3607
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip3607:
+	TESTB    $0x02, BL
+	JEQ      skip3608
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip3608:
+	TESTB  $0x01, BL
+	JEQ    skip3609
+	VMOVSS X0, (SI)
+
+skip3609:
+stored3606:
+	ADDQ DX, CX
+	JMP  done3599
+
+whole3598:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -60973,65 +61093,65 @@ whole3588:
 	VMOVUPS Y1, (CX)
 	ADDQ    DX, CX
 
-done3589:
+done3599:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below3590
+	JEQ   below3610
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip3592
+	JEQ   skip3612
 	ADDQ  $+32, 96(AX)
 
-skip3592:
+skip3612:
 	CMPQ 120(AX), $0x00
-	JEQ  skip3593
+	JEQ  skip3613
 	ADDQ $+32, 120(AX)
 
-skip3593:
+skip3613:
 	CMPQ 128(AX), $0x00
-	JEQ  skip3594
+	JEQ  skip3614
 	ADDQ $+32, 128(AX)
 
-skip3594:
+skip3614:
 	CMPQ 136(AX), $0x00
-	JEQ  skip3595
+	JEQ  skip3615
 	ADDQ $+32, 136(AX)
 
-skip3595:
+skip3615:
 	CMPQ 144(AX), $0x00
-	JEQ  skip3596
+	JEQ  skip3616
 	ADDQ $+32, 144(AX)
 
-skip3596:
+skip3616:
 	CMPQ 240(AX), $0x00
-	JEQ  skip3597
+	JEQ  skip3617
 	ADDQ $+32, 240(AX)
 
-skip3597:
-	JMP done3591
+skip3617:
+	JMP done3611
 
-below3590:
+below3610:
 	ADDQ $0x10, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip3598
+	JEQ  skip3618
 	ADDQ $0x10, 232(AX)
 
-skip3598:
+skip3618:
 	CMPQ   96(AX), $0x00
-	JEQ    skip3599
+	JEQ    skip3619
 	IMUL3Q $0x02, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip3599:
+skip3619:
 	CMPQ   144(AX), $0x00
-	JEQ    skip3600
+	JEQ    skip3620
 	IMUL3Q $0x02, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip3600:
-done3591:
+skip3620:
+done3611:
 	DECQ (SP)
-	JNZ  again3569
+	JNZ  again3579
 	VZEROUPPER
 	RET
 
@@ -61050,7 +61170,7 @@ TEXT ·tilesInt8ByAVXVNNIOf2x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again3601:
+again3621:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -61058,7 +61178,7 @@ again3601:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip3602
+	JEQ        skip3622
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -61066,7 +61186,7 @@ again3601:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip3602:
+skip3622:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -61086,14 +61206,14 @@ skip3602:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again3603:
+again3623:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done3605
+	JGE  done3625
 
-again3604:
+again3624:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -61134,13 +61254,13 @@ again3604:
 	LONG $0x502dc2c4; BYTE $0xf9 // VPDPBUSD Y9, Y10, Y7
 	ADDQ         $0x10, R10
 	CMPQ         R10, 8(SP)
-	JLT          again3604
+	JLT          again3624
 
-done3605:
+done3625:
 	CMPQ R10, 16(SP)
-	JGE  done3607
+	JGE  done3627
 
-again3606:
+again3626:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	ADDQ         DX, CX
@@ -61152,17 +61272,17 @@ again3606:
 	LONG $0x502dc2c4; BYTE $0xd9 // VPDPBUSD Y9, Y10, Y3
 	ADDQ         $0x04, R10
 	CMPQ         R10, 16(SP)
-	JLT          again3606
+	JLT          again3626
 
-done3607:
+done3627:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again3603
+	JNZ  again3623
 	CMPQ DI, $0x00
-	JEQ  skip3608
+	JEQ  skip3628
 	MOVQ SI, 192(AX)
 
-skip3608:
+skip3628:
 	VPADDD     Y4, Y0, Y0
 	VPADDD     Y5, Y1, Y1
 	VPADDD     Y6, Y2, Y2
@@ -61174,9 +61294,9 @@ skip3608:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y4
 	CMPB       224(AX), $0x00
-	JEQ        skip3609
+	JEQ        skip3629
 	CMPB       112(AX), $0x00
-	JEQ        skip3610
+	JEQ        skip3630
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VPADDD     (DX), Y0, Y0
@@ -61190,16 +61310,16 @@ skip3608:
 	VPADDD     Y5, Y3, Y3
 	ADDQ       BX, DX
 
-skip3610:
+skip3630:
 	JMP finished
 
-skip3609:
+skip3629:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	VCVTDQ2PS  Y2, Y2
 	VCVTDQ2PS  Y3, Y3
 	CMPB       112(AX), $0x00
-	JEQ        skip3611
+	JEQ        skip3631
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -61213,12 +61333,12 @@ skip3609:
 	VADDPS     Y5, Y3, Y3
 	ADDQ       BX, DX
 
-skip3611:
+skip3631:
 	CMPQ         232(AX), $0x00
-	JEQ          skip3612
+	JEQ          skip3632
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip3613
+	JEQ          skip3633
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y5
 	VFMADD231PS  (BX), Y5, Y0
@@ -61227,7 +61347,7 @@ skip3611:
 	VFMADD231PS  (BX), Y5, Y2
 	VFMADD231PS  32(BX), Y5, Y3
 
-skip3613:
+skip3633:
 	VBROADCASTSS (DX), Y5
 	VMULPS       Y5, Y0, Y0
 	VMULPS       Y5, Y1, Y1
@@ -61235,9 +61355,9 @@ skip3613:
 	VMULPS       Y5, Y2, Y2
 	VMULPS       Y5, Y3, Y3
 
-skip3612:
+skip3632:
 	CMPB         160(AX), $0x00
-	JEQ          skip3614
+	JEQ          skip3634
 	VMOVSD       168(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
@@ -61246,9 +61366,9 @@ skip3612:
 	VMULPS       Y5, Y2, Y2
 	VMULPS       Y5, Y3, Y3
 
-skip3614:
+skip3634:
 	CMPQ       120(AX), $0x00
-	JEQ        skip3615
+	JEQ        skip3635
 	MOVQ       120(AX), DX
 	VMOVUPS    (DX), Y5
 	VADDPS     Y5, Y0, Y0
@@ -61258,9 +61378,9 @@ skip3614:
 	VADDPS     Y5, Y1, Y1
 	VADDPS     Y5, Y3, Y3
 
-skip3615:
+skip3635:
 	CMPQ       128(AX), $0x00
-	JEQ        skip3616
+	JEQ        skip3636
 	MOVQ       128(AX), DX
 	VMOVUPS    (DX), Y5
 	VMULPS     Y5, Y0, Y0
@@ -61270,9 +61390,9 @@ skip3615:
 	VMULPS     Y5, Y1, Y1
 	VMULPS     Y5, Y3, Y3
 
-skip3616:
+skip3636:
 	CMPQ       136(AX), $0x00
-	JEQ        skip3617
+	JEQ        skip3637
 	MOVQ       136(AX), DX
 	VMOVUPS    (DX), Y5
 	VADDPS     Y5, Y0, Y0
@@ -61282,9 +61402,9 @@ skip3616:
 	VADDPS     Y5, Y1, Y1
 	VADDPS     Y5, Y3, Y3
 
-skip3617:
+skip3637:
 	CMPQ       144(AX), $0x00
-	JEQ        skip3618
+	JEQ        skip3638
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -61298,9 +61418,9 @@ skip3617:
 	VADDPS     Y5, Y3, Y3
 	ADDQ       BX, DX
 
-skip3618:
+skip3638:
 	CMPB         161(AX), $0x00
-	JEQ          skip3619
+	JEQ          skip3639
 	VMOVSD       176(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
@@ -61316,21 +61436,81 @@ skip3618:
 	VMAXPS       Y3, Y5, Y3
 	VMINPS       Y3, Y6, Y3
 
-skip3619:
+skip3639:
 finished:
-	CMPQ       CX, $0x08
-	JEQ        whole3620
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y4, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPS Y3, Y4, 32(CX)
-	ADDQ       DX, CX
-	JMP        done3621
+	CMPQ      CX, $0x08
+	JEQ       whole3640
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y4, BX
+	TESTB     BL, BL
+	JPL       partial3642
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored3643
 
-whole3620:
+partial3642:
+	LEAQ         32(CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip3644
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip3644:
+	TESTB    $0x02, BL
+	JEQ      skip3645
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip3645:
+	TESTB  $0x01, BL
+	JEQ    skip3646
+	VMOVSS X0, (SI)
+
+skip3646:
+stored3643:
+	ADDQ      DX, CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y4, BX
+	TESTB     BL, BL
+	JPL       partial3647
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored3648
+
+partial3647:
+	LEAQ         32(CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip3649
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip3649:
+	TESTB    $0x02, BL
+	JEQ      skip3650
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip3650:
+	TESTB  $0x01, BL
+	JEQ    skip3651
+	VMOVSS X0, (SI)
+
+skip3651:
+stored3648:
+	ADDQ DX, CX
+	JMP  done3641
+
+whole3640:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -61340,65 +61520,65 @@ whole3620:
 	VMOVUPS Y3, 32(CX)
 	ADDQ    DX, CX
 
-done3621:
+done3641:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below3622
+	JEQ   below3652
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip3624
+	JEQ   skip3654
 	ADDQ  $+64, 96(AX)
 
-skip3624:
+skip3654:
 	CMPQ 120(AX), $0x00
-	JEQ  skip3625
+	JEQ  skip3655
 	ADDQ $+64, 120(AX)
 
-skip3625:
+skip3655:
 	CMPQ 128(AX), $0x00
-	JEQ  skip3626
+	JEQ  skip3656
 	ADDQ $+64, 128(AX)
 
-skip3626:
+skip3656:
 	CMPQ 136(AX), $0x00
-	JEQ  skip3627
+	JEQ  skip3657
 	ADDQ $+64, 136(AX)
 
-skip3627:
+skip3657:
 	CMPQ 144(AX), $0x00
-	JEQ  skip3628
+	JEQ  skip3658
 	ADDQ $+64, 144(AX)
 
-skip3628:
+skip3658:
 	CMPQ 240(AX), $0x00
-	JEQ  skip3629
+	JEQ  skip3659
 	ADDQ $+64, 240(AX)
 
-skip3629:
-	JMP done3623
+skip3659:
+	JMP done3653
 
-below3622:
+below3652:
 	ADDQ $0x10, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip3630
+	JEQ  skip3660
 	ADDQ $0x10, 232(AX)
 
-skip3630:
+skip3660:
 	CMPQ   96(AX), $0x00
-	JEQ    skip3631
+	JEQ    skip3661
 	IMUL3Q $0x02, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip3631:
+skip3661:
 	CMPQ   144(AX), $0x00
-	JEQ    skip3632
+	JEQ    skip3662
 	IMUL3Q $0x02, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip3632:
-done3623:
+skip3662:
+done3653:
 	DECQ (SP)
-	JNZ  again3601
+	JNZ  again3621
 	VZEROUPPER
 	RET
 
@@ -61417,7 +61597,7 @@ TEXT ·tilesInt8ByAVXVNNIOf3x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again3633:
+again3663:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -61427,7 +61607,7 @@ again3633:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip3634
+	JEQ        skip3664
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -61437,7 +61617,7 @@ again3633:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip3634:
+skip3664:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -61461,15 +61641,15 @@ skip3634:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again3635:
+again3665:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	XORL R11, R11
 	CMPQ R11, 8(SP)
-	JGE  done3637
+	JGE  done3667
 
-again3636:
+again3666:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y12
@@ -61506,13 +61686,13 @@ again3636:
 	LONG $0x501542c4; BYTE $0xdc // VPDPBUSD Y12, Y13, Y11
 	ADDQ         $0x10, R11
 	CMPQ         R11, 8(SP)
-	JLT          again3636
+	JLT          again3666
 
-done3637:
+done3667:
 	CMPQ R11, 16(SP)
-	JGE  done3639
+	JGE  done3669
 
-again3638:
+again3668:
 	VMOVUPS      (CX), Y12
 	ADDQ         DX, CX
 	VBROADCASTSS (R8)(R11*1), Y13
@@ -61523,17 +61703,17 @@ again3638:
 	LONG $0x5015c2c4; BYTE $0xd4 // VPDPBUSD Y12, Y13, Y2
 	ADDQ         $0x04, R11
 	CMPQ         R11, 16(SP)
-	JLT          again3638
+	JLT          again3668
 
-done3639:
+done3669:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again3635
+	JNZ  again3665
 	CMPQ DI, $0x00
-	JEQ  skip3640
+	JEQ  skip3670
 	MOVQ SI, 192(AX)
 
-skip3640:
+skip3670:
 	VPADDD     Y3, Y0, Y0
 	VPADDD     Y4, Y1, Y1
 	VPADDD     Y5, Y2, Y2
@@ -61550,9 +61730,9 @@ skip3640:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y3
 	CMPB       224(AX), $0x00
-	JEQ        skip3641
+	JEQ        skip3671
 	CMPB       112(AX), $0x00
-	JEQ        skip3642
+	JEQ        skip3672
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y4, Y4, Y4
@@ -61568,15 +61748,15 @@ skip3640:
 	VPADDD     Y4, Y2, Y2
 	ADDQ       BX, DX
 
-skip3642:
+skip3672:
 	JMP finished
 
-skip3641:
+skip3671:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	VCVTDQ2PS  Y2, Y2
 	CMPB       112(AX), $0x00
-	JEQ        skip3643
+	JEQ        skip3673
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y4, Y4, Y4
@@ -61592,12 +61772,12 @@ skip3641:
 	VADDPS     Y4, Y2, Y2
 	ADDQ       BX, DX
 
-skip3643:
+skip3673:
 	CMPQ         232(AX), $0x00
-	JEQ          skip3644
+	JEQ          skip3674
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip3645
+	JEQ          skip3675
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y4
 	VFMADD231PS  (BX), Y4, Y0
@@ -61606,7 +61786,7 @@ skip3643:
 	VBROADCASTSS 20(DX), Y4
 	VFMADD231PS  (BX), Y4, Y2
 
-skip3645:
+skip3675:
 	VBROADCASTSS (DX), Y4
 	VMULPS       Y4, Y0, Y0
 	VBROADCASTSS 8(DX), Y4
@@ -61614,9 +61794,9 @@ skip3645:
 	VBROADCASTSS 16(DX), Y4
 	VMULPS       Y4, Y2, Y2
 
-skip3644:
+skip3674:
 	CMPB         160(AX), $0x00
-	JEQ          skip3646
+	JEQ          skip3676
 	VMOVSD       168(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
@@ -61624,9 +61804,9 @@ skip3644:
 	VMULPS       Y4, Y1, Y1
 	VMULPS       Y4, Y2, Y2
 
-skip3646:
+skip3676:
 	CMPQ       120(AX), $0x00
-	JEQ        skip3647
+	JEQ        skip3677
 	MOVQ       120(AX), DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPS (DX), Y3, Y4
@@ -61634,9 +61814,9 @@ skip3646:
 	VADDPS     Y4, Y1, Y1
 	VADDPS     Y4, Y2, Y2
 
-skip3647:
+skip3677:
 	CMPQ       128(AX), $0x00
-	JEQ        skip3648
+	JEQ        skip3678
 	MOVQ       128(AX), DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPS (DX), Y3, Y4
@@ -61644,9 +61824,9 @@ skip3647:
 	VMULPS     Y4, Y1, Y1
 	VMULPS     Y4, Y2, Y2
 
-skip3648:
+skip3678:
 	CMPQ       136(AX), $0x00
-	JEQ        skip3649
+	JEQ        skip3679
 	MOVQ       136(AX), DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPS (DX), Y3, Y4
@@ -61654,9 +61834,9 @@ skip3648:
 	VADDPS     Y4, Y1, Y1
 	VADDPS     Y4, Y2, Y2
 
-skip3649:
+skip3679:
 	CMPQ       144(AX), $0x00
-	JEQ        skip3650
+	JEQ        skip3680
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VXORPS     Y4, Y4, Y4
@@ -61672,9 +61852,9 @@ skip3649:
 	VADDPS     Y4, Y2, Y2
 	ADDQ       BX, DX
 
-skip3650:
+skip3680:
 	CMPB         161(AX), $0x00
-	JEQ          skip3651
+	JEQ          skip3681
 	VMOVSD       176(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
@@ -61688,21 +61868,111 @@ skip3650:
 	VMAXPS       Y2, Y4, Y2
 	VMINPS       Y2, Y5, Y2
 
-skip3651:
+skip3681:
 finished:
-	CMPQ       CX, $0x08
-	JEQ        whole3652
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMASKMOVPS Y0, Y3, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y1, Y3, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y2, Y3, (CX)
-	ADDQ       DX, CX
-	JMP        done3653
+	CMPQ      CX, $0x08
+	JEQ       whole3682
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVMSKPS Y3, BX
+	TESTB     BL, BL
+	JPL       partial3684
+	VMOVUPS   Y0, (CX)
+	JMP       stored3685
 
-whole3652:
+partial3684:
+	LEAQ         (CX), SI
+	VMOVAPS      X0, X4
+	TESTB        $0x08, BL
+	JEQ          skip3686
+	VMOVUPS      X4, (SI)
+	VEXTRACTF128 $0x01, Y0, X4
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip3686:
+	TESTB    $0x02, BL
+	JEQ      skip3687
+	VMOVQ    X4, (SI)
+	VMOVHLPS X4, X4, X4
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip3687:
+	TESTB  $0x01, BL
+	JEQ    skip3688
+	VMOVSS X4, (SI)
+
+skip3688:
+stored3685:
+	ADDQ      DX, CX
+	VMOVMSKPS Y3, BX
+	TESTB     BL, BL
+	JPL       partial3689
+	VMOVUPS   Y1, (CX)
+	JMP       stored3690
+
+partial3689:
+	LEAQ         (CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip3691
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip3691:
+	TESTB    $0x02, BL
+	JEQ      skip3692
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip3692:
+	TESTB  $0x01, BL
+	JEQ    skip3693
+	VMOVSS X0, (SI)
+
+skip3693:
+stored3690:
+	ADDQ      DX, CX
+	VMOVMSKPS Y3, BX
+	TESTB     BL, BL
+	JPL       partial3694
+	VMOVUPS   Y2, (CX)
+	JMP       stored3695
+
+partial3694:
+	LEAQ         (CX), SI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, BL
+	JEQ          skip3696
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip3696:
+	TESTB    $0x02, BL
+	JEQ      skip3697
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip3697:
+	TESTB  $0x01, BL
+	JEQ    skip3698
+	VMOVSS X0, (SI)
+
+skip3698:
+stored3695:
+	ADDQ DX, CX
+	JMP  done3683
+
+whole3682:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -61712,65 +61982,65 @@ whole3652:
 	VMOVUPS Y2, (CX)
 	ADDQ    DX, CX
 
-done3653:
+done3683:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below3654
+	JEQ   below3699
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip3656
+	JEQ   skip3701
 	ADDQ  $+32, 96(AX)
 
-skip3656:
+skip3701:
 	CMPQ 120(AX), $0x00
-	JEQ  skip3657
+	JEQ  skip3702
 	ADDQ $+32, 120(AX)
 
-skip3657:
+skip3702:
 	CMPQ 128(AX), $0x00
-	JEQ  skip3658
+	JEQ  skip3703
 	ADDQ $+32, 128(AX)
 
-skip3658:
+skip3703:
 	CMPQ 136(AX), $0x00
-	JEQ  skip3659
+	JEQ  skip3704
 	ADDQ $+32, 136(AX)
 
-skip3659:
+skip3704:
 	CMPQ 144(AX), $0x00
-	JEQ  skip3660
+	JEQ  skip3705
 	ADDQ $+32, 144(AX)
 
-skip3660:
+skip3705:
 	CMPQ 240(AX), $0x00
-	JEQ  skip3661
+	JEQ  skip3706
 	ADDQ $+32, 240(AX)
 
-skip3661:
-	JMP done3655
+skip3706:
+	JMP done3700
 
-below3654:
+below3699:
 	ADDQ $0x18, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip3662
+	JEQ  skip3707
 	ADDQ $0x18, 232(AX)
 
-skip3662:
+skip3707:
 	CMPQ   96(AX), $0x00
-	JEQ    skip3663
+	JEQ    skip3708
 	IMUL3Q $0x03, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip3663:
+skip3708:
 	CMPQ   144(AX), $0x00
-	JEQ    skip3664
+	JEQ    skip3709
 	IMUL3Q $0x03, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip3664:
-done3655:
+skip3709:
+done3700:
 	DECQ (SP)
-	JNZ  again3633
+	JNZ  again3663
 	VZEROUPPER
 	RET
 
@@ -61789,7 +62059,7 @@ TEXT ·tilesInt8ByAVXVNNIOf3x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again3665:
+again3710:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -61799,7 +62069,7 @@ again3665:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip3666
+	JEQ        skip3711
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -61809,7 +62079,7 @@ again3665:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip3666:
+skip3711:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -61833,15 +62103,15 @@ skip3666:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again3667:
+again3712:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	XORL R11, R11
 	CMPQ R11, 8(SP)
-	JGE  done3669
+	JGE  done3714
 
-again3668:
+again3713:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y12
@@ -61894,13 +62164,13 @@ again3668:
 	LONG $0x500d42c4; BYTE $0xdd // VPDPBUSD Y13, Y14, Y11
 	ADDQ         $0x10, R11
 	CMPQ         R11, 8(SP)
-	JLT          again3668
+	JLT          again3713
 
-done3669:
+done3714:
 	CMPQ R11, 16(SP)
-	JGE  done3671
+	JGE  done3716
 
-again3670:
+again3715:
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
 	ADDQ         DX, CX
@@ -61915,17 +62185,17 @@ again3670:
 	LONG $0x500dc2c4; BYTE $0xed // VPDPBUSD Y13, Y14, Y5
 	ADDQ         $0x04, R11
 	CMPQ         R11, 16(SP)
-	JLT          again3670
+	JLT          again3715
 
-done3671:
+done3716:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again3667
+	JNZ  again3712
 	CMPQ DI, $0x00
-	JEQ  skip3672
+	JEQ  skip3717
 	MOVQ SI, 192(AX)
 
-skip3672:
+skip3717:
 	VPADDD     Y6, Y0, Y0
 	VPADDD     Y7, Y1, Y1
 	VPADDD     Y8, Y2, Y2
@@ -61939,9 +62209,9 @@ skip3672:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y6
 	CMPB       224(AX), $0x00
-	JEQ        skip3673
+	JEQ        skip3718
 	CMPB       112(AX), $0x00
-	JEQ        skip3674
+	JEQ        skip3719
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VPADDD     (DX), Y0, Y0
@@ -61960,10 +62230,10 @@ skip3672:
 	VPADDD     Y7, Y5, Y5
 	ADDQ       BX, DX
 
-skip3674:
+skip3719:
 	JMP finished
 
-skip3673:
+skip3718:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	VCVTDQ2PS  Y2, Y2
@@ -61971,7 +62241,7 @@ skip3673:
 	VCVTDQ2PS  Y4, Y4
 	VCVTDQ2PS  Y5, Y5
 	CMPB       112(AX), $0x00
-	JEQ        skip3675
+	JEQ        skip3720
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -61990,12 +62260,12 @@ skip3673:
 	VADDPS     Y7, Y5, Y5
 	ADDQ       BX, DX
 
-skip3675:
+skip3720:
 	CMPQ         232(AX), $0x00
-	JEQ          skip3676
+	JEQ          skip3721
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip3677
+	JEQ          skip3722
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y7
 	VFMADD231PS  (BX), Y7, Y0
@@ -62007,7 +62277,7 @@ skip3675:
 	VFMADD231PS  (BX), Y7, Y4
 	VFMADD231PS  32(BX), Y7, Y5
 
-skip3677:
+skip3722:
 	VBROADCASTSS (DX), Y7
 	VMULPS       Y7, Y0, Y0
 	VMULPS       Y7, Y1, Y1
@@ -62018,9 +62288,9 @@ skip3677:
 	VMULPS       Y7, Y4, Y4
 	VMULPS       Y7, Y5, Y5
 
-skip3676:
+skip3721:
 	CMPB         160(AX), $0x00
-	JEQ          skip3678
+	JEQ          skip3723
 	VMOVSD       168(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
@@ -62031,9 +62301,9 @@ skip3676:
 	VMULPS       Y7, Y4, Y4
 	VMULPS       Y7, Y5, Y5
 
-skip3678:
+skip3723:
 	CMPQ       120(AX), $0x00
-	JEQ        skip3679
+	JEQ        skip3724
 	MOVQ       120(AX), DX
 	VMOVUPS    (DX), Y7
 	VADDPS     Y7, Y0, Y0
@@ -62045,9 +62315,9 @@ skip3678:
 	VADDPS     Y7, Y3, Y3
 	VADDPS     Y7, Y5, Y5
 
-skip3679:
+skip3724:
 	CMPQ       128(AX), $0x00
-	JEQ        skip3680
+	JEQ        skip3725
 	MOVQ       128(AX), DX
 	VMOVUPS    (DX), Y7
 	VMULPS     Y7, Y0, Y0
@@ -62059,9 +62329,9 @@ skip3679:
 	VMULPS     Y7, Y3, Y3
 	VMULPS     Y7, Y5, Y5
 
-skip3680:
+skip3725:
 	CMPQ       136(AX), $0x00
-	JEQ        skip3681
+	JEQ        skip3726
 	MOVQ       136(AX), DX
 	VMOVUPS    (DX), Y7
 	VADDPS     Y7, Y0, Y0
@@ -62073,9 +62343,9 @@ skip3680:
 	VADDPS     Y7, Y3, Y3
 	VADDPS     Y7, Y5, Y5
 
-skip3681:
+skip3726:
 	CMPQ       144(AX), $0x00
-	JEQ        skip3682
+	JEQ        skip3727
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -62094,9 +62364,9 @@ skip3681:
 	VADDPS     Y7, Y5, Y5
 	ADDQ       BX, DX
 
-skip3682:
+skip3727:
 	CMPB         161(AX), $0x00
-	JEQ          skip3683
+	JEQ          skip3728
 	VMOVSD       176(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
@@ -62116,24 +62386,114 @@ skip3682:
 	VMAXPS       Y5, Y7, Y5
 	VMINPS       Y5, Y8, Y5
 
-skip3683:
+skip3728:
 finished:
-	CMPQ       CX, $0x08
-	JEQ        whole3684
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y6, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPS Y3, Y6, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPS Y5, Y6, 32(CX)
-	ADDQ       DX, CX
-	JMP        done3685
+	CMPQ      CX, $0x08
+	JEQ       whole3729
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial3731
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored3732
 
-whole3684:
+partial3731:
+	LEAQ         32(CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip3733
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip3733:
+	TESTB    $0x02, BL
+	JEQ      skip3734
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip3734:
+	TESTB  $0x01, BL
+	JEQ    skip3735
+	VMOVSS X0, (SI)
+
+skip3735:
+stored3732:
+	ADDQ      DX, CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial3736
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored3737
+
+partial3736:
+	LEAQ         32(CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip3738
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip3738:
+	TESTB    $0x02, BL
+	JEQ      skip3739
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip3739:
+	TESTB  $0x01, BL
+	JEQ    skip3740
+	VMOVSS X0, (SI)
+
+skip3740:
+stored3737:
+	ADDQ      DX, CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial3741
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored3742
+
+partial3741:
+	LEAQ         32(CX), SI
+	VMOVAPS      X5, X0
+	TESTB        $0x08, BL
+	JEQ          skip3743
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip3743:
+	TESTB    $0x02, BL
+	JEQ      skip3744
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip3744:
+	TESTB  $0x01, BL
+	JEQ    skip3745
+	VMOVSS X0, (SI)
+
+skip3745:
+stored3742:
+	ADDQ DX, CX
+	JMP  done3730
+
+whole3729:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -62146,65 +62506,65 @@ whole3684:
 	VMOVUPS Y5, 32(CX)
 	ADDQ    DX, CX
 
-done3685:
+done3730:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below3686
+	JEQ   below3746
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip3688
+	JEQ   skip3748
 	ADDQ  $+64, 96(AX)
 
-skip3688:
+skip3748:
 	CMPQ 120(AX), $0x00
-	JEQ  skip3689
+	JEQ  skip3749
 	ADDQ $+64, 120(AX)
 
-skip3689:
+skip3749:
 	CMPQ 128(AX), $0x00
-	JEQ  skip3690
+	JEQ  skip3750
 	ADDQ $+64, 128(AX)
 
-skip3690:
+skip3750:
 	CMPQ 136(AX), $0x00
-	JEQ  skip3691
+	JEQ  skip3751
 	ADDQ $+64, 136(AX)
 
-skip3691:
+skip3751:
 	CMPQ 144(AX), $0x00
-	JEQ  skip3692
+	JEQ  skip3752
 	ADDQ $+64, 144(AX)
 
-skip3692:
+skip3752:
 	CMPQ 240(AX), $0x00
-	JEQ  skip3693
+	JEQ  skip3753
 	ADDQ $+64, 240(AX)
 
-skip3693:
-	JMP done3687
+skip3753:
+	JMP done3747
 
-below3686:
+below3746:
 	ADDQ $0x18, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip3694
+	JEQ  skip3754
 	ADDQ $0x18, 232(AX)
 
-skip3694:
+skip3754:
 	CMPQ   96(AX), $0x00
-	JEQ    skip3695
+	JEQ    skip3755
 	IMUL3Q $0x03, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip3695:
+skip3755:
 	CMPQ   144(AX), $0x00
-	JEQ    skip3696
+	JEQ    skip3756
 	IMUL3Q $0x03, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip3696:
-done3687:
+skip3756:
+done3747:
 	DECQ (SP)
-	JNZ  again3665
+	JNZ  again3710
 	VZEROUPPER
 	RET
 
@@ -62223,7 +62583,7 @@ TEXT ·tilesInt8ByAVXVNNIOf4x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again3697:
+again3757:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -62235,7 +62595,7 @@ again3697:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip3698
+	JEQ        skip3758
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -62247,7 +62607,7 @@ again3697:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip3698:
+skip3758:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -62267,16 +62627,16 @@ skip3698:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again3699:
+again3759:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	MOVQ 24(BX), R11
 	XORL R12, R12
 	CMPQ R12, 8(SP)
-	JGE  done3701
+	JGE  done3761
 
-again3700:
+again3760:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -62321,13 +62681,13 @@ again3700:
 	LONG $0x5035c2c4; BYTE $0xf8 // VPDPBUSD Y8, Y9, Y7
 	ADDQ         $0x10, R12
 	CMPQ         R12, 8(SP)
-	JLT          again3700
+	JLT          again3760
 
-done3701:
+done3761:
 	CMPQ R12, 16(SP)
-	JGE  done3703
+	JGE  done3763
 
-again3702:
+again3762:
 	VMOVUPS      (CX), Y8
 	ADDQ         DX, CX
 	VBROADCASTSS (R8)(R12*1), Y9
@@ -62340,17 +62700,17 @@ again3702:
 	LONG $0x5035c2c4; BYTE $0xd8 // VPDPBUSD Y8, Y9, Y3
 	ADDQ         $0x04, R12
 	CMPQ         R12, 16(SP)
-	JLT          again3702
+	JLT          again3762
 
-done3703:
+done3763:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again3699
+	JNZ  again3759
 	CMPQ DI, $0x00
-	JEQ  skip3704
+	JEQ  skip3764
 	MOVQ SI, 192(AX)
 
-skip3704:
+skip3764:
 	VPADDD     Y4, Y0, Y0
 	VPADDD     Y5, Y1, Y1
 	VPADDD     Y6, Y2, Y2
@@ -62362,9 +62722,9 @@ skip3704:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y4
 	CMPB       224(AX), $0x00
-	JEQ        skip3705
+	JEQ        skip3765
 	CMPB       112(AX), $0x00
-	JEQ        skip3706
+	JEQ        skip3766
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y5, Y5, Y5
@@ -62384,16 +62744,16 @@ skip3704:
 	VPADDD     Y5, Y3, Y3
 	ADDQ       BX, DX
 
-skip3706:
+skip3766:
 	JMP finished
 
-skip3705:
+skip3765:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	VCVTDQ2PS  Y2, Y2
 	VCVTDQ2PS  Y3, Y3
 	CMPB       112(AX), $0x00
-	JEQ        skip3707
+	JEQ        skip3767
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y5, Y5, Y5
@@ -62413,12 +62773,12 @@ skip3705:
 	VADDPS     Y5, Y3, Y3
 	ADDQ       BX, DX
 
-skip3707:
+skip3767:
 	CMPQ         232(AX), $0x00
-	JEQ          skip3708
+	JEQ          skip3768
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip3709
+	JEQ          skip3769
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y5
 	VFMADD231PS  (BX), Y5, Y0
@@ -62429,7 +62789,7 @@ skip3707:
 	VBROADCASTSS 28(DX), Y5
 	VFMADD231PS  (BX), Y5, Y3
 
-skip3709:
+skip3769:
 	VBROADCASTSS (DX), Y5
 	VMULPS       Y5, Y0, Y0
 	VBROADCASTSS 8(DX), Y5
@@ -62439,9 +62799,9 @@ skip3709:
 	VBROADCASTSS 24(DX), Y5
 	VMULPS       Y5, Y3, Y3
 
-skip3708:
+skip3768:
 	CMPB         160(AX), $0x00
-	JEQ          skip3710
+	JEQ          skip3770
 	VMOVSD       168(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
@@ -62450,9 +62810,9 @@ skip3708:
 	VMULPS       Y5, Y2, Y2
 	VMULPS       Y5, Y3, Y3
 
-skip3710:
+skip3770:
 	CMPQ       120(AX), $0x00
-	JEQ        skip3711
+	JEQ        skip3771
 	MOVQ       120(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS (DX), Y4, Y5
@@ -62461,9 +62821,9 @@ skip3710:
 	VADDPS     Y5, Y2, Y2
 	VADDPS     Y5, Y3, Y3
 
-skip3711:
+skip3771:
 	CMPQ       128(AX), $0x00
-	JEQ        skip3712
+	JEQ        skip3772
 	MOVQ       128(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS (DX), Y4, Y5
@@ -62472,9 +62832,9 @@ skip3711:
 	VMULPS     Y5, Y2, Y2
 	VMULPS     Y5, Y3, Y3
 
-skip3712:
+skip3772:
 	CMPQ       136(AX), $0x00
-	JEQ        skip3713
+	JEQ        skip3773
 	MOVQ       136(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS (DX), Y4, Y5
@@ -62483,9 +62843,9 @@ skip3712:
 	VADDPS     Y5, Y2, Y2
 	VADDPS     Y5, Y3, Y3
 
-skip3713:
+skip3773:
 	CMPQ       144(AX), $0x00
-	JEQ        skip3714
+	JEQ        skip3774
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VXORPS     Y5, Y5, Y5
@@ -62505,9 +62865,9 @@ skip3713:
 	VADDPS     Y5, Y3, Y3
 	ADDQ       BX, DX
 
-skip3714:
+skip3774:
 	CMPB         161(AX), $0x00
-	JEQ          skip3715
+	JEQ          skip3775
 	VMOVSD       176(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
@@ -62523,23 +62883,143 @@ skip3714:
 	VMAXPS       Y3, Y5, Y3
 	VMINPS       Y3, Y6, Y3
 
-skip3715:
+skip3775:
 finished:
-	CMPQ       CX, $0x08
-	JEQ        whole3716
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMASKMOVPS Y0, Y4, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y1, Y4, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y2, Y4, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y3, Y4, (CX)
-	ADDQ       DX, CX
-	JMP        done3717
+	CMPQ      CX, $0x08
+	JEQ       whole3776
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVMSKPS Y4, BX
+	TESTB     BL, BL
+	JPL       partial3778
+	VMOVUPS   Y0, (CX)
+	JMP       stored3779
 
-whole3716:
+partial3778:
+	LEAQ         (CX), SI
+	VMOVAPS      X0, X5
+	TESTB        $0x08, BL
+	JEQ          skip3780
+	VMOVUPS      X5, (SI)
+	VEXTRACTF128 $0x01, Y0, X5
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip3780:
+	TESTB    $0x02, BL
+	JEQ      skip3781
+	VMOVQ    X5, (SI)
+	VMOVHLPS X5, X5, X5
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip3781:
+	TESTB  $0x01, BL
+	JEQ    skip3782
+	VMOVSS X5, (SI)
+
+skip3782:
+stored3779:
+	ADDQ      DX, CX
+	VMOVMSKPS Y4, BX
+	TESTB     BL, BL
+	JPL       partial3783
+	VMOVUPS   Y1, (CX)
+	JMP       stored3784
+
+partial3783:
+	LEAQ         (CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip3785
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip3785:
+	TESTB    $0x02, BL
+	JEQ      skip3786
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip3786:
+	TESTB  $0x01, BL
+	JEQ    skip3787
+	VMOVSS X0, (SI)
+
+skip3787:
+stored3784:
+	ADDQ      DX, CX
+	VMOVMSKPS Y4, BX
+	TESTB     BL, BL
+	JPL       partial3788
+	VMOVUPS   Y2, (CX)
+	JMP       stored3789
+
+partial3788:
+	LEAQ         (CX), SI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, BL
+	JEQ          skip3790
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip3790:
+	TESTB    $0x02, BL
+	JEQ      skip3791
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip3791:
+	TESTB  $0x01, BL
+	JEQ    skip3792
+	VMOVSS X0, (SI)
+
+skip3792:
+stored3789:
+	ADDQ      DX, CX
+	VMOVMSKPS Y4, BX
+	TESTB     BL, BL
+	JPL       partial3793
+	VMOVUPS   Y3, (CX)
+	JMP       stored3794
+
+partial3793:
+	LEAQ         (CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip3795
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip3795:
+	TESTB    $0x02, BL
+	JEQ      skip3796
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip3796:
+	TESTB  $0x01, BL
+	JEQ    skip3797
+	VMOVSS X0, (SI)
+
+skip3797:
+stored3794:
+	ADDQ DX, CX
+	JMP  done3777
+
+whole3776:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -62551,65 +63031,65 @@ whole3716:
 	VMOVUPS Y3, (CX)
 	ADDQ    DX, CX
 
-done3717:
+done3777:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below3718
+	JEQ   below3798
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip3720
+	JEQ   skip3800
 	ADDQ  $+32, 96(AX)
 
-skip3720:
+skip3800:
 	CMPQ 120(AX), $0x00
-	JEQ  skip3721
+	JEQ  skip3801
 	ADDQ $+32, 120(AX)
 
-skip3721:
+skip3801:
 	CMPQ 128(AX), $0x00
-	JEQ  skip3722
+	JEQ  skip3802
 	ADDQ $+32, 128(AX)
 
-skip3722:
+skip3802:
 	CMPQ 136(AX), $0x00
-	JEQ  skip3723
+	JEQ  skip3803
 	ADDQ $+32, 136(AX)
 
-skip3723:
+skip3803:
 	CMPQ 144(AX), $0x00
-	JEQ  skip3724
+	JEQ  skip3804
 	ADDQ $+32, 144(AX)
 
-skip3724:
+skip3804:
 	CMPQ 240(AX), $0x00
-	JEQ  skip3725
+	JEQ  skip3805
 	ADDQ $+32, 240(AX)
 
-skip3725:
-	JMP done3719
+skip3805:
+	JMP done3799
 
-below3718:
+below3798:
 	ADDQ $0x20, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip3726
+	JEQ  skip3806
 	ADDQ $0x20, 232(AX)
 
-skip3726:
+skip3806:
 	CMPQ   96(AX), $0x00
-	JEQ    skip3727
+	JEQ    skip3807
 	IMUL3Q $0x04, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip3727:
+skip3807:
 	CMPQ   144(AX), $0x00
-	JEQ    skip3728
+	JEQ    skip3808
 	IMUL3Q $0x04, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip3728:
-done3719:
+skip3808:
+done3799:
 	DECQ (SP)
-	JNZ  again3697
+	JNZ  again3757
 	VZEROUPPER
 	RET
 
@@ -62628,7 +63108,7 @@ TEXT ·tilesInt8ByAVXVNNIOf4x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again3729:
+again3809:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -62640,7 +63120,7 @@ again3729:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip3730
+	JEQ        skip3810
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -62652,7 +63132,7 @@ again3729:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip3730:
+skip3810:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -62672,16 +63152,16 @@ skip3730:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again3731:
+again3811:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	MOVQ 24(BX), R11
 	XORL R12, R12
 	CMPQ R12, 8(SP)
-	JGE  done3733
+	JGE  done3813
 
-again3732:
+again3812:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -62746,13 +63226,13 @@ again3732:
 	LONG $0x502dc2c4; BYTE $0xf9 // VPDPBUSD Y9, Y10, Y7
 	ADDQ         $0x10, R12
 	CMPQ         R12, 8(SP)
-	JLT          again3732
+	JLT          again3812
 
-done3733:
+done3813:
 	CMPQ R12, 16(SP)
-	JGE  done3735
+	JGE  done3815
 
-again3734:
+again3814:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	ADDQ         DX, CX
@@ -62770,17 +63250,17 @@ again3734:
 	LONG $0x502dc2c4; BYTE $0xf9 // VPDPBUSD Y9, Y10, Y7
 	ADDQ         $0x04, R12
 	CMPQ         R12, 16(SP)
-	JLT          again3734
+	JLT          again3814
 
-done3735:
+done3815:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again3731
+	JNZ  again3811
 	CMPQ DI, $0x00
-	JEQ  skip3736
+	JEQ  skip3816
 	MOVQ SI, 192(AX)
 
-skip3736:
+skip3816:
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
@@ -62788,9 +63268,9 @@ skip3736:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y8
 	CMPB       224(AX), $0x00
-	JEQ        skip3737
+	JEQ        skip3817
 	CMPB       112(AX), $0x00
-	JEQ        skip3738
+	JEQ        skip3818
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VPADDD     (DX), Y0, Y0
@@ -62814,10 +63294,10 @@ skip3736:
 	VPADDD     Y9, Y7, Y7
 	ADDQ       BX, DX
 
-skip3738:
+skip3818:
 	JMP finished
 
-skip3737:
+skip3817:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	VCVTDQ2PS  Y2, Y2
@@ -62827,7 +63307,7 @@ skip3737:
 	VCVTDQ2PS  Y6, Y6
 	VCVTDQ2PS  Y7, Y7
 	CMPB       112(AX), $0x00
-	JEQ        skip3739
+	JEQ        skip3819
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -62851,12 +63331,12 @@ skip3737:
 	VADDPS     Y9, Y7, Y7
 	ADDQ       BX, DX
 
-skip3739:
+skip3819:
 	CMPQ         232(AX), $0x00
-	JEQ          skip3740
+	JEQ          skip3820
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip3741
+	JEQ          skip3821
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y9
 	VFMADD231PS  (BX), Y9, Y0
@@ -62871,7 +63351,7 @@ skip3739:
 	VFMADD231PS  (BX), Y9, Y6
 	VFMADD231PS  32(BX), Y9, Y7
 
-skip3741:
+skip3821:
 	VBROADCASTSS (DX), Y9
 	VMULPS       Y9, Y0, Y0
 	VMULPS       Y9, Y1, Y1
@@ -62885,9 +63365,9 @@ skip3741:
 	VMULPS       Y9, Y6, Y6
 	VMULPS       Y9, Y7, Y7
 
-skip3740:
+skip3820:
 	CMPB         160(AX), $0x00
-	JEQ          skip3742
+	JEQ          skip3822
 	VMOVSD       168(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Y9
@@ -62900,9 +63380,9 @@ skip3740:
 	VMULPS       Y9, Y6, Y6
 	VMULPS       Y9, Y7, Y7
 
-skip3742:
+skip3822:
 	CMPQ       120(AX), $0x00
-	JEQ        skip3743
+	JEQ        skip3823
 	MOVQ       120(AX), DX
 	VMOVUPS    (DX), Y9
 	VADDPS     Y9, Y0, Y0
@@ -62916,9 +63396,9 @@ skip3742:
 	VADDPS     Y9, Y5, Y5
 	VADDPS     Y9, Y7, Y7
 
-skip3743:
+skip3823:
 	CMPQ       128(AX), $0x00
-	JEQ        skip3744
+	JEQ        skip3824
 	MOVQ       128(AX), DX
 	VMOVUPS    (DX), Y9
 	VMULPS     Y9, Y0, Y0
@@ -62932,9 +63412,9 @@ skip3743:
 	VMULPS     Y9, Y5, Y5
 	VMULPS     Y9, Y7, Y7
 
-skip3744:
+skip3824:
 	CMPQ       136(AX), $0x00
-	JEQ        skip3745
+	JEQ        skip3825
 	MOVQ       136(AX), DX
 	VMOVUPS    (DX), Y9
 	VADDPS     Y9, Y0, Y0
@@ -62948,9 +63428,9 @@ skip3744:
 	VADDPS     Y9, Y5, Y5
 	VADDPS     Y9, Y7, Y7
 
-skip3745:
+skip3825:
 	CMPQ       144(AX), $0x00
-	JEQ        skip3746
+	JEQ        skip3826
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -62974,9 +63454,9 @@ skip3745:
 	VADDPS     Y9, Y7, Y7
 	ADDQ       BX, DX
 
-skip3746:
+skip3826:
 	CMPB         161(AX), $0x00
-	JEQ          skip3747
+	JEQ          skip3827
 	VMOVSD       176(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Y9
@@ -63000,27 +63480,147 @@ skip3746:
 	VMAXPS       Y7, Y9, Y7
 	VMINPS       Y7, Y10, Y7
 
-skip3747:
+skip3827:
 finished:
-	CMPQ       CX, $0x08
-	JEQ        whole3748
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y8, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPS Y3, Y8, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPS Y5, Y8, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y6, (CX)
-	VMASKMOVPS Y7, Y8, 32(CX)
-	ADDQ       DX, CX
-	JMP        done3749
+	CMPQ      CX, $0x08
+	JEQ       whole3828
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y8, BX
+	TESTB     BL, BL
+	JPL       partial3830
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored3831
 
-whole3748:
+partial3830:
+	LEAQ         32(CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip3832
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip3832:
+	TESTB    $0x02, BL
+	JEQ      skip3833
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip3833:
+	TESTB  $0x01, BL
+	JEQ    skip3834
+	VMOVSS X0, (SI)
+
+skip3834:
+stored3831:
+	ADDQ      DX, CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y8, BX
+	TESTB     BL, BL
+	JPL       partial3835
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored3836
+
+partial3835:
+	LEAQ         32(CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip3837
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip3837:
+	TESTB    $0x02, BL
+	JEQ      skip3838
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip3838:
+	TESTB  $0x01, BL
+	JEQ    skip3839
+	VMOVSS X0, (SI)
+
+skip3839:
+stored3836:
+	ADDQ      DX, CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y8, BX
+	TESTB     BL, BL
+	JPL       partial3840
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored3841
+
+partial3840:
+	LEAQ         32(CX), SI
+	VMOVAPS      X5, X0
+	TESTB        $0x08, BL
+	JEQ          skip3842
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip3842:
+	TESTB    $0x02, BL
+	JEQ      skip3843
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip3843:
+	TESTB  $0x01, BL
+	JEQ    skip3844
+	VMOVSS X0, (SI)
+
+skip3844:
+stored3841:
+	ADDQ      DX, CX
+	VMOVUPS   Y6, (CX)
+	VMOVMSKPS Y8, BX
+	TESTB     BL, BL
+	JPL       partial3845
+	VMOVUPS   Y7, 32(CX)
+	JMP       stored3846
+
+partial3845:
+	LEAQ         32(CX), SI
+	VMOVAPS      X7, X0
+	TESTB        $0x08, BL
+	JEQ          skip3847
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y7, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip3847:
+	TESTB    $0x02, BL
+	JEQ      skip3848
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip3848:
+	TESTB  $0x01, BL
+	JEQ    skip3849
+	VMOVSS X0, (SI)
+
+skip3849:
+stored3846:
+	ADDQ DX, CX
+	JMP  done3829
+
+whole3828:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -63036,65 +63636,65 @@ whole3748:
 	VMOVUPS Y7, 32(CX)
 	ADDQ    DX, CX
 
-done3749:
+done3829:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below3750
+	JEQ   below3850
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip3752
+	JEQ   skip3852
 	ADDQ  $+64, 96(AX)
 
-skip3752:
+skip3852:
 	CMPQ 120(AX), $0x00
-	JEQ  skip3753
+	JEQ  skip3853
 	ADDQ $+64, 120(AX)
 
-skip3753:
+skip3853:
 	CMPQ 128(AX), $0x00
-	JEQ  skip3754
+	JEQ  skip3854
 	ADDQ $+64, 128(AX)
 
-skip3754:
+skip3854:
 	CMPQ 136(AX), $0x00
-	JEQ  skip3755
+	JEQ  skip3855
 	ADDQ $+64, 136(AX)
 
-skip3755:
+skip3855:
 	CMPQ 144(AX), $0x00
-	JEQ  skip3756
+	JEQ  skip3856
 	ADDQ $+64, 144(AX)
 
-skip3756:
+skip3856:
 	CMPQ 240(AX), $0x00
-	JEQ  skip3757
+	JEQ  skip3857
 	ADDQ $+64, 240(AX)
 
-skip3757:
-	JMP done3751
+skip3857:
+	JMP done3851
 
-below3750:
+below3850:
 	ADDQ $0x20, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip3758
+	JEQ  skip3858
 	ADDQ $0x20, 232(AX)
 
-skip3758:
+skip3858:
 	CMPQ   96(AX), $0x00
-	JEQ    skip3759
+	JEQ    skip3859
 	IMUL3Q $0x04, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip3759:
+skip3859:
 	CMPQ   144(AX), $0x00
-	JEQ    skip3760
+	JEQ    skip3860
 	IMUL3Q $0x04, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip3760:
-done3751:
+skip3860:
+done3851:
 	DECQ (SP)
-	JNZ  again3729
+	JNZ  again3809
 	VZEROUPPER
 	RET
 
@@ -63113,7 +63713,7 @@ TEXT ·tilesInt8ByAVXVNNIOf5x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again3761:
+again3861:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -63127,7 +63727,7 @@ again3761:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip3762
+	JEQ        skip3862
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -63141,7 +63741,7 @@ again3761:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip3762:
+skip3862:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -63163,7 +63763,7 @@ skip3762:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again3763:
+again3863:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -63171,9 +63771,9 @@ again3763:
 	MOVQ 32(BX), R12
 	XORL R13, R13
 	CMPQ R13, 8(SP)
-	JGE  done3765
+	JGE  done3865
 
-again3764:
+again3864:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y10
@@ -63226,13 +63826,13 @@ again3764:
 	LONG $0x502542c4; BYTE $0xca // VPDPBUSD Y10, Y11, Y9
 	ADDQ         $0x10, R13
 	CMPQ         R13, 8(SP)
-	JLT          again3764
+	JLT          again3864
 
-done3765:
+done3865:
 	CMPQ R13, 16(SP)
-	JGE  done3767
+	JGE  done3867
 
-again3766:
+again3866:
 	VMOVUPS      (CX), Y10
 	ADDQ         DX, CX
 	VBROADCASTSS (R8)(R13*1), Y11
@@ -63247,17 +63847,17 @@ again3766:
 	LONG $0x5025c2c4; BYTE $0xe2 // VPDPBUSD Y10, Y11, Y4
 	ADDQ         $0x04, R13
 	CMPQ         R13, 16(SP)
-	JLT          again3766
+	JLT          again3866
 
-done3767:
+done3867:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again3763
+	JNZ  again3863
 	CMPQ DI, $0x00
-	JEQ  skip3768
+	JEQ  skip3868
 	MOVQ SI, 192(AX)
 
-skip3768:
+skip3868:
 	VPADDD     Y5, Y0, Y0
 	VPADDD     Y6, Y1, Y1
 	VPADDD     Y7, Y2, Y2
@@ -63270,9 +63870,9 @@ skip3768:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y5
 	CMPB       224(AX), $0x00
-	JEQ        skip3769
+	JEQ        skip3869
 	CMPB       112(AX), $0x00
-	JEQ        skip3770
+	JEQ        skip3870
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y6, Y6, Y6
@@ -63296,17 +63896,17 @@ skip3768:
 	VPADDD     Y6, Y4, Y4
 	ADDQ       BX, DX
 
-skip3770:
+skip3870:
 	JMP finished
 
-skip3769:
+skip3869:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	VCVTDQ2PS  Y2, Y2
 	VCVTDQ2PS  Y3, Y3
 	VCVTDQ2PS  Y4, Y4
 	CMPB       112(AX), $0x00
-	JEQ        skip3771
+	JEQ        skip3871
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y6, Y6, Y6
@@ -63330,12 +63930,12 @@ skip3769:
 	VADDPS     Y6, Y4, Y4
 	ADDQ       BX, DX
 
-skip3771:
+skip3871:
 	CMPQ         232(AX), $0x00
-	JEQ          skip3772
+	JEQ          skip3872
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip3773
+	JEQ          skip3873
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y6
 	VFMADD231PS  (BX), Y6, Y0
@@ -63348,7 +63948,7 @@ skip3771:
 	VBROADCASTSS 36(DX), Y6
 	VFMADD231PS  (BX), Y6, Y4
 
-skip3773:
+skip3873:
 	VBROADCASTSS (DX), Y6
 	VMULPS       Y6, Y0, Y0
 	VBROADCASTSS 8(DX), Y6
@@ -63360,9 +63960,9 @@ skip3773:
 	VBROADCASTSS 32(DX), Y6
 	VMULPS       Y6, Y4, Y4
 
-skip3772:
+skip3872:
 	CMPB         160(AX), $0x00
-	JEQ          skip3774
+	JEQ          skip3874
 	VMOVSD       168(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -63372,9 +63972,9 @@ skip3772:
 	VMULPS       Y6, Y3, Y3
 	VMULPS       Y6, Y4, Y4
 
-skip3774:
+skip3874:
 	CMPQ       120(AX), $0x00
-	JEQ        skip3775
+	JEQ        skip3875
 	MOVQ       120(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (DX), Y5, Y6
@@ -63384,9 +63984,9 @@ skip3774:
 	VADDPS     Y6, Y3, Y3
 	VADDPS     Y6, Y4, Y4
 
-skip3775:
+skip3875:
 	CMPQ       128(AX), $0x00
-	JEQ        skip3776
+	JEQ        skip3876
 	MOVQ       128(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (DX), Y5, Y6
@@ -63396,9 +63996,9 @@ skip3775:
 	VMULPS     Y6, Y3, Y3
 	VMULPS     Y6, Y4, Y4
 
-skip3776:
+skip3876:
 	CMPQ       136(AX), $0x00
-	JEQ        skip3777
+	JEQ        skip3877
 	MOVQ       136(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (DX), Y5, Y6
@@ -63408,9 +64008,9 @@ skip3776:
 	VADDPS     Y6, Y3, Y3
 	VADDPS     Y6, Y4, Y4
 
-skip3777:
+skip3877:
 	CMPQ       144(AX), $0x00
-	JEQ        skip3778
+	JEQ        skip3878
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VXORPS     Y6, Y6, Y6
@@ -63434,9 +64034,9 @@ skip3777:
 	VADDPS     Y6, Y4, Y4
 	ADDQ       BX, DX
 
-skip3778:
+skip3878:
 	CMPB         161(AX), $0x00
-	JEQ          skip3779
+	JEQ          skip3879
 	VMOVSD       176(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -63454,25 +64054,175 @@ skip3778:
 	VMAXPS       Y4, Y6, Y4
 	VMINPS       Y4, Y7, Y4
 
-skip3779:
+skip3879:
 finished:
-	CMPQ       CX, $0x08
-	JEQ        whole3780
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMASKMOVPS Y0, Y5, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y1, Y5, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y2, Y5, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y3, Y5, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y4, Y5, (CX)
-	ADDQ       DX, CX
-	JMP        done3781
+	CMPQ      CX, $0x08
+	JEQ       whole3880
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVMSKPS Y5, BX
+	TESTB     BL, BL
+	JPL       partial3882
+	VMOVUPS   Y0, (CX)
+	JMP       stored3883
 
-whole3780:
+partial3882:
+	LEAQ         (CX), SI
+	VMOVAPS      X0, X6
+	TESTB        $0x08, BL
+	JEQ          skip3884
+	VMOVUPS      X6, (SI)
+	VEXTRACTF128 $0x01, Y0, X6
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip3884:
+	TESTB    $0x02, BL
+	JEQ      skip3885
+	VMOVQ    X6, (SI)
+	VMOVHLPS X6, X6, X6
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip3885:
+	TESTB  $0x01, BL
+	JEQ    skip3886
+	VMOVSS X6, (SI)
+
+skip3886:
+stored3883:
+	ADDQ      DX, CX
+	VMOVMSKPS Y5, BX
+	TESTB     BL, BL
+	JPL       partial3887
+	VMOVUPS   Y1, (CX)
+	JMP       stored3888
+
+partial3887:
+	LEAQ         (CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip3889
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip3889:
+	TESTB    $0x02, BL
+	JEQ      skip3890
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip3890:
+	TESTB  $0x01, BL
+	JEQ    skip3891
+	VMOVSS X0, (SI)
+
+skip3891:
+stored3888:
+	ADDQ      DX, CX
+	VMOVMSKPS Y5, BX
+	TESTB     BL, BL
+	JPL       partial3892
+	VMOVUPS   Y2, (CX)
+	JMP       stored3893
+
+partial3892:
+	LEAQ         (CX), SI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, BL
+	JEQ          skip3894
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip3894:
+	TESTB    $0x02, BL
+	JEQ      skip3895
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip3895:
+	TESTB  $0x01, BL
+	JEQ    skip3896
+	VMOVSS X0, (SI)
+
+skip3896:
+stored3893:
+	ADDQ      DX, CX
+	VMOVMSKPS Y5, BX
+	TESTB     BL, BL
+	JPL       partial3897
+	VMOVUPS   Y3, (CX)
+	JMP       stored3898
+
+partial3897:
+	LEAQ         (CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip3899
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip3899:
+	TESTB    $0x02, BL
+	JEQ      skip3900
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip3900:
+	TESTB  $0x01, BL
+	JEQ    skip3901
+	VMOVSS X0, (SI)
+
+skip3901:
+stored3898:
+	ADDQ      DX, CX
+	VMOVMSKPS Y5, BX
+	TESTB     BL, BL
+	JPL       partial3902
+	VMOVUPS   Y4, (CX)
+	JMP       stored3903
+
+partial3902:
+	LEAQ         (CX), SI
+	VMOVAPS      X4, X0
+	TESTB        $0x08, BL
+	JEQ          skip3904
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y4, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip3904:
+	TESTB    $0x02, BL
+	JEQ      skip3905
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip3905:
+	TESTB  $0x01, BL
+	JEQ    skip3906
+	VMOVSS X0, (SI)
+
+skip3906:
+stored3903:
+	ADDQ DX, CX
+	JMP  done3881
+
+whole3880:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -63486,65 +64236,65 @@ whole3780:
 	VMOVUPS Y4, (CX)
 	ADDQ    DX, CX
 
-done3781:
+done3881:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below3782
+	JEQ   below3907
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip3784
+	JEQ   skip3909
 	ADDQ  $+32, 96(AX)
 
-skip3784:
+skip3909:
 	CMPQ 120(AX), $0x00
-	JEQ  skip3785
+	JEQ  skip3910
 	ADDQ $+32, 120(AX)
 
-skip3785:
+skip3910:
 	CMPQ 128(AX), $0x00
-	JEQ  skip3786
+	JEQ  skip3911
 	ADDQ $+32, 128(AX)
 
-skip3786:
+skip3911:
 	CMPQ 136(AX), $0x00
-	JEQ  skip3787
+	JEQ  skip3912
 	ADDQ $+32, 136(AX)
 
-skip3787:
+skip3912:
 	CMPQ 144(AX), $0x00
-	JEQ  skip3788
+	JEQ  skip3913
 	ADDQ $+32, 144(AX)
 
-skip3788:
+skip3913:
 	CMPQ 240(AX), $0x00
-	JEQ  skip3789
+	JEQ  skip3914
 	ADDQ $+32, 240(AX)
 
-skip3789:
-	JMP done3783
+skip3914:
+	JMP done3908
 
-below3782:
+below3907:
 	ADDQ $0x28, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip3790
+	JEQ  skip3915
 	ADDQ $0x28, 232(AX)
 
-skip3790:
+skip3915:
 	CMPQ   96(AX), $0x00
-	JEQ    skip3791
+	JEQ    skip3916
 	IMUL3Q $0x05, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip3791:
+skip3916:
 	CMPQ   144(AX), $0x00
-	JEQ    skip3792
+	JEQ    skip3917
 	IMUL3Q $0x05, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip3792:
-done3783:
+skip3917:
+done3908:
 	DECQ (SP)
-	JNZ  again3761
+	JNZ  again3861
 	VZEROUPPER
 	RET
 
@@ -63563,7 +64313,7 @@ TEXT ·tilesInt8ByAVXVNNIOf5x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again3793:
+again3918:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -63577,7 +64327,7 @@ again3793:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip3794
+	JEQ        skip3919
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -63591,7 +64341,7 @@ again3793:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip3794:
+skip3919:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -63613,7 +64363,7 @@ skip3794:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again3795:
+again3920:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -63621,9 +64371,9 @@ again3795:
 	MOVQ 32(BX), R12
 	XORL R13, R13
 	CMPQ R13, 8(SP)
-	JGE  done3797
+	JGE  done3922
 
-again3796:
+again3921:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y10
@@ -63700,13 +64450,13 @@ again3796:
 	LONG $0x501d42c4; BYTE $0xcb // VPDPBUSD Y11, Y12, Y9
 	ADDQ         $0x10, R13
 	CMPQ         R13, 8(SP)
-	JLT          again3796
+	JLT          again3921
 
-done3797:
+done3922:
 	CMPQ R13, 16(SP)
-	JGE  done3799
+	JGE  done3924
 
-again3798:
+again3923:
 	VMOVUPS      (CX), Y10
 	VMOVUPS      32(CX), Y11
 	ADDQ         DX, CX
@@ -63727,17 +64477,17 @@ again3798:
 	LONG $0x501d42c4; BYTE $0xcb // VPDPBUSD Y11, Y12, Y9
 	ADDQ         $0x04, R13
 	CMPQ         R13, 16(SP)
-	JLT          again3798
+	JLT          again3923
 
-done3799:
+done3924:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again3795
+	JNZ  again3920
 	CMPQ DI, $0x00
-	JEQ  skip3800
+	JEQ  skip3925
 	MOVQ SI, 192(AX)
 
-skip3800:
+skip3925:
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
@@ -63745,9 +64495,9 @@ skip3800:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y10
 	CMPB       224(AX), $0x00
-	JEQ        skip3801
+	JEQ        skip3926
 	CMPB       112(AX), $0x00
-	JEQ        skip3802
+	JEQ        skip3927
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VPADDD     (DX), Y0, Y0
@@ -63776,10 +64526,10 @@ skip3800:
 	VPADDD     Y11, Y9, Y9
 	ADDQ       BX, DX
 
-skip3802:
+skip3927:
 	JMP finished
 
-skip3801:
+skip3926:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	VCVTDQ2PS  Y2, Y2
@@ -63791,7 +64541,7 @@ skip3801:
 	VCVTDQ2PS  Y8, Y8
 	VCVTDQ2PS  Y9, Y9
 	CMPB       112(AX), $0x00
-	JEQ        skip3803
+	JEQ        skip3928
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -63820,12 +64570,12 @@ skip3801:
 	VADDPS     Y11, Y9, Y9
 	ADDQ       BX, DX
 
-skip3803:
+skip3928:
 	CMPQ         232(AX), $0x00
-	JEQ          skip3804
+	JEQ          skip3929
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip3805
+	JEQ          skip3930
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y11
 	VFMADD231PS  (BX), Y11, Y0
@@ -63843,7 +64593,7 @@ skip3803:
 	VFMADD231PS  (BX), Y11, Y8
 	VFMADD231PS  32(BX), Y11, Y9
 
-skip3805:
+skip3930:
 	VBROADCASTSS (DX), Y11
 	VMULPS       Y11, Y0, Y0
 	VMULPS       Y11, Y1, Y1
@@ -63860,9 +64610,9 @@ skip3805:
 	VMULPS       Y11, Y8, Y8
 	VMULPS       Y11, Y9, Y9
 
-skip3804:
+skip3929:
 	CMPB         160(AX), $0x00
-	JEQ          skip3806
+	JEQ          skip3931
 	VMOVSD       168(AX), X11
 	VCVTSD2SS    X11, X11, X11
 	VBROADCASTSS X11, Y11
@@ -63877,9 +64627,9 @@ skip3804:
 	VMULPS       Y11, Y8, Y8
 	VMULPS       Y11, Y9, Y9
 
-skip3806:
+skip3931:
 	CMPQ       120(AX), $0x00
-	JEQ        skip3807
+	JEQ        skip3932
 	MOVQ       120(AX), DX
 	VMOVUPS    (DX), Y11
 	VADDPS     Y11, Y0, Y0
@@ -63895,9 +64645,9 @@ skip3806:
 	VADDPS     Y11, Y7, Y7
 	VADDPS     Y11, Y9, Y9
 
-skip3807:
+skip3932:
 	CMPQ       128(AX), $0x00
-	JEQ        skip3808
+	JEQ        skip3933
 	MOVQ       128(AX), DX
 	VMOVUPS    (DX), Y11
 	VMULPS     Y11, Y0, Y0
@@ -63913,9 +64663,9 @@ skip3807:
 	VMULPS     Y11, Y7, Y7
 	VMULPS     Y11, Y9, Y9
 
-skip3808:
+skip3933:
 	CMPQ       136(AX), $0x00
-	JEQ        skip3809
+	JEQ        skip3934
 	MOVQ       136(AX), DX
 	VMOVUPS    (DX), Y11
 	VADDPS     Y11, Y0, Y0
@@ -63931,9 +64681,9 @@ skip3808:
 	VADDPS     Y11, Y7, Y7
 	VADDPS     Y11, Y9, Y9
 
-skip3809:
+skip3934:
 	CMPQ       144(AX), $0x00
-	JEQ        skip3810
+	JEQ        skip3935
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -63962,9 +64712,9 @@ skip3809:
 	VADDPS     Y11, Y9, Y9
 	ADDQ       BX, DX
 
-skip3810:
+skip3935:
 	CMPB         161(AX), $0x00
-	JEQ          skip3811
+	JEQ          skip3936
 	VMOVSD       176(AX), X11
 	VCVTSD2SS    X11, X11, X11
 	VBROADCASTSS X11, Y11
@@ -63992,30 +64742,180 @@ skip3810:
 	VMAXPS       Y9, Y11, Y9
 	VMINPS       Y9, Y12, Y9
 
-skip3811:
+skip3936:
 finished:
-	CMPQ       CX, $0x08
-	JEQ        whole3812
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y10, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPS Y3, Y10, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPS Y5, Y10, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y6, (CX)
-	VMASKMOVPS Y7, Y10, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y8, (CX)
-	VMASKMOVPS Y9, Y10, 32(CX)
-	ADDQ       DX, CX
-	JMP        done3813
+	CMPQ      CX, $0x08
+	JEQ       whole3937
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y10, BX
+	TESTB     BL, BL
+	JPL       partial3939
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored3940
 
-whole3812:
+partial3939:
+	LEAQ         32(CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip3941
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip3941:
+	TESTB    $0x02, BL
+	JEQ      skip3942
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip3942:
+	TESTB  $0x01, BL
+	JEQ    skip3943
+	VMOVSS X0, (SI)
+
+skip3943:
+stored3940:
+	ADDQ      DX, CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y10, BX
+	TESTB     BL, BL
+	JPL       partial3944
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored3945
+
+partial3944:
+	LEAQ         32(CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip3946
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip3946:
+	TESTB    $0x02, BL
+	JEQ      skip3947
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip3947:
+	TESTB  $0x01, BL
+	JEQ    skip3948
+	VMOVSS X0, (SI)
+
+skip3948:
+stored3945:
+	ADDQ      DX, CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y10, BX
+	TESTB     BL, BL
+	JPL       partial3949
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored3950
+
+partial3949:
+	LEAQ         32(CX), SI
+	VMOVAPS      X5, X0
+	TESTB        $0x08, BL
+	JEQ          skip3951
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip3951:
+	TESTB    $0x02, BL
+	JEQ      skip3952
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip3952:
+	TESTB  $0x01, BL
+	JEQ    skip3953
+	VMOVSS X0, (SI)
+
+skip3953:
+stored3950:
+	ADDQ      DX, CX
+	VMOVUPS   Y6, (CX)
+	VMOVMSKPS Y10, BX
+	TESTB     BL, BL
+	JPL       partial3954
+	VMOVUPS   Y7, 32(CX)
+	JMP       stored3955
+
+partial3954:
+	LEAQ         32(CX), SI
+	VMOVAPS      X7, X0
+	TESTB        $0x08, BL
+	JEQ          skip3956
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y7, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip3956:
+	TESTB    $0x02, BL
+	JEQ      skip3957
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip3957:
+	TESTB  $0x01, BL
+	JEQ    skip3958
+	VMOVSS X0, (SI)
+
+skip3958:
+stored3955:
+	ADDQ      DX, CX
+	VMOVUPS   Y8, (CX)
+	VMOVMSKPS Y10, BX
+	TESTB     BL, BL
+	JPL       partial3959
+	VMOVUPS   Y9, 32(CX)
+	JMP       stored3960
+
+partial3959:
+	LEAQ         32(CX), SI
+	VMOVAPS      X9, X0
+	TESTB        $0x08, BL
+	JEQ          skip3961
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y9, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip3961:
+	TESTB    $0x02, BL
+	JEQ      skip3962
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip3962:
+	TESTB  $0x01, BL
+	JEQ    skip3963
+	VMOVSS X0, (SI)
+
+skip3963:
+stored3960:
+	ADDQ DX, CX
+	JMP  done3938
+
+whole3937:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -64034,65 +64934,65 @@ whole3812:
 	VMOVUPS Y9, 32(CX)
 	ADDQ    DX, CX
 
-done3813:
+done3938:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below3814
+	JEQ   below3964
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip3816
+	JEQ   skip3966
 	ADDQ  $+64, 96(AX)
 
-skip3816:
+skip3966:
 	CMPQ 120(AX), $0x00
-	JEQ  skip3817
+	JEQ  skip3967
 	ADDQ $+64, 120(AX)
 
-skip3817:
+skip3967:
 	CMPQ 128(AX), $0x00
-	JEQ  skip3818
+	JEQ  skip3968
 	ADDQ $+64, 128(AX)
 
-skip3818:
+skip3968:
 	CMPQ 136(AX), $0x00
-	JEQ  skip3819
+	JEQ  skip3969
 	ADDQ $+64, 136(AX)
 
-skip3819:
+skip3969:
 	CMPQ 144(AX), $0x00
-	JEQ  skip3820
+	JEQ  skip3970
 	ADDQ $+64, 144(AX)
 
-skip3820:
+skip3970:
 	CMPQ 240(AX), $0x00
-	JEQ  skip3821
+	JEQ  skip3971
 	ADDQ $+64, 240(AX)
 
-skip3821:
-	JMP done3815
+skip3971:
+	JMP done3965
 
-below3814:
+below3964:
 	ADDQ $0x28, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip3822
+	JEQ  skip3972
 	ADDQ $0x28, 232(AX)
 
-skip3822:
+skip3972:
 	CMPQ   96(AX), $0x00
-	JEQ    skip3823
+	JEQ    skip3973
 	IMUL3Q $0x05, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip3823:
+skip3973:
 	CMPQ   144(AX), $0x00
-	JEQ    skip3824
+	JEQ    skip3974
 	IMUL3Q $0x05, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip3824:
-done3815:
+skip3974:
+done3965:
 	DECQ (SP)
-	JNZ  again3793
+	JNZ  again3918
 	VZEROUPPER
 	RET
 
@@ -64111,7 +65011,7 @@ TEXT ·tilesInt8ByAVXVNNIOf6x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again3825:
+again3975:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -64127,7 +65027,7 @@ again3825:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip3826
+	JEQ        skip3976
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -64143,7 +65043,7 @@ again3825:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip3826:
+skip3976:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -64167,7 +65067,7 @@ skip3826:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again3827:
+again3977:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -64176,9 +65076,9 @@ again3827:
 	MOVQ 40(BX), R13
 	XORL R14, R14
 	CMPQ R14, 8(SP)
-	JGE  done3829
+	JGE  done3979
 
-again3828:
+again3978:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y12
@@ -64239,13 +65139,13 @@ again3828:
 	LONG $0x501542c4; BYTE $0xdc // VPDPBUSD Y12, Y13, Y11
 	ADDQ         $0x10, R14
 	CMPQ         R14, 8(SP)
-	JLT          again3828
+	JLT          again3978
 
-done3829:
+done3979:
 	CMPQ R14, 16(SP)
-	JGE  done3831
+	JGE  done3981
 
-again3830:
+again3980:
 	VMOVUPS      (CX), Y12
 	ADDQ         DX, CX
 	VBROADCASTSS (R8)(R14*1), Y13
@@ -64262,17 +65162,17 @@ again3830:
 	LONG $0x5015c2c4; BYTE $0xec // VPDPBUSD Y12, Y13, Y5
 	ADDQ         $0x04, R14
 	CMPQ         R14, 16(SP)
-	JLT          again3830
+	JLT          again3980
 
-done3831:
+done3981:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again3827
+	JNZ  again3977
 	CMPQ DI, $0x00
-	JEQ  skip3832
+	JEQ  skip3982
 	MOVQ SI, 192(AX)
 
-skip3832:
+skip3982:
 	VPADDD     Y6, Y0, Y0
 	VPADDD     Y7, Y1, Y1
 	VPADDD     Y8, Y2, Y2
@@ -64286,9 +65186,9 @@ skip3832:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y6
 	CMPB       224(AX), $0x00
-	JEQ        skip3833
+	JEQ        skip3983
 	CMPB       112(AX), $0x00
-	JEQ        skip3834
+	JEQ        skip3984
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y7, Y7, Y7
@@ -64316,10 +65216,10 @@ skip3832:
 	VPADDD     Y7, Y5, Y5
 	ADDQ       BX, DX
 
-skip3834:
+skip3984:
 	JMP finished
 
-skip3833:
+skip3983:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	VCVTDQ2PS  Y2, Y2
@@ -64327,7 +65227,7 @@ skip3833:
 	VCVTDQ2PS  Y4, Y4
 	VCVTDQ2PS  Y5, Y5
 	CMPB       112(AX), $0x00
-	JEQ        skip3835
+	JEQ        skip3985
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y7, Y7, Y7
@@ -64355,12 +65255,12 @@ skip3833:
 	VADDPS     Y7, Y5, Y5
 	ADDQ       BX, DX
 
-skip3835:
+skip3985:
 	CMPQ         232(AX), $0x00
-	JEQ          skip3836
+	JEQ          skip3986
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip3837
+	JEQ          skip3987
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y7
 	VFMADD231PS  (BX), Y7, Y0
@@ -64375,7 +65275,7 @@ skip3835:
 	VBROADCASTSS 44(DX), Y7
 	VFMADD231PS  (BX), Y7, Y5
 
-skip3837:
+skip3987:
 	VBROADCASTSS (DX), Y7
 	VMULPS       Y7, Y0, Y0
 	VBROADCASTSS 8(DX), Y7
@@ -64389,9 +65289,9 @@ skip3837:
 	VBROADCASTSS 40(DX), Y7
 	VMULPS       Y7, Y5, Y5
 
-skip3836:
+skip3986:
 	CMPB         160(AX), $0x00
-	JEQ          skip3838
+	JEQ          skip3988
 	VMOVSD       168(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
@@ -64402,9 +65302,9 @@ skip3836:
 	VMULPS       Y7, Y4, Y4
 	VMULPS       Y7, Y5, Y5
 
-skip3838:
+skip3988:
 	CMPQ       120(AX), $0x00
-	JEQ        skip3839
+	JEQ        skip3989
 	MOVQ       120(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
@@ -64415,9 +65315,9 @@ skip3838:
 	VADDPS     Y7, Y4, Y4
 	VADDPS     Y7, Y5, Y5
 
-skip3839:
+skip3989:
 	CMPQ       128(AX), $0x00
-	JEQ        skip3840
+	JEQ        skip3990
 	MOVQ       128(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
@@ -64428,9 +65328,9 @@ skip3839:
 	VMULPS     Y7, Y4, Y4
 	VMULPS     Y7, Y5, Y5
 
-skip3840:
+skip3990:
 	CMPQ       136(AX), $0x00
-	JEQ        skip3841
+	JEQ        skip3991
 	MOVQ       136(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
@@ -64441,9 +65341,9 @@ skip3840:
 	VADDPS     Y7, Y4, Y4
 	VADDPS     Y7, Y5, Y5
 
-skip3841:
+skip3991:
 	CMPQ       144(AX), $0x00
-	JEQ        skip3842
+	JEQ        skip3992
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VXORPS     Y7, Y7, Y7
@@ -64471,9 +65371,9 @@ skip3841:
 	VADDPS     Y7, Y5, Y5
 	ADDQ       BX, DX
 
-skip3842:
+skip3992:
 	CMPB         161(AX), $0x00
-	JEQ          skip3843
+	JEQ          skip3993
 	VMOVSD       176(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
@@ -64493,27 +65393,207 @@ skip3842:
 	VMAXPS       Y5, Y7, Y5
 	VMINPS       Y5, Y8, Y5
 
-skip3843:
+skip3993:
 finished:
-	CMPQ       CX, $0x08
-	JEQ        whole3844
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMASKMOVPS Y0, Y6, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y1, Y6, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y2, Y6, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y3, Y6, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y4, Y6, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y5, Y6, (CX)
-	ADDQ       DX, CX
-	JMP        done3845
+	CMPQ      CX, $0x08
+	JEQ       whole3994
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial3996
+	VMOVUPS   Y0, (CX)
+	JMP       stored3997
 
-whole3844:
+partial3996:
+	LEAQ         (CX), SI
+	VMOVAPS      X0, X7
+	TESTB        $0x08, BL
+	JEQ          skip3998
+	VMOVUPS      X7, (SI)
+	VEXTRACTF128 $0x01, Y0, X7
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip3998:
+	TESTB    $0x02, BL
+	JEQ      skip3999
+	VMOVQ    X7, (SI)
+	VMOVHLPS X7, X7, X7
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip3999:
+	TESTB  $0x01, BL
+	JEQ    skip4000
+	VMOVSS X7, (SI)
+
+skip4000:
+stored3997:
+	ADDQ      DX, CX
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial4001
+	VMOVUPS   Y1, (CX)
+	JMP       stored4002
+
+partial4001:
+	LEAQ         (CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip4003
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4003:
+	TESTB    $0x02, BL
+	JEQ      skip4004
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4004:
+	TESTB  $0x01, BL
+	JEQ    skip4005
+	VMOVSS X0, (SI)
+
+skip4005:
+stored4002:
+	ADDQ      DX, CX
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial4006
+	VMOVUPS   Y2, (CX)
+	JMP       stored4007
+
+partial4006:
+	LEAQ         (CX), SI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, BL
+	JEQ          skip4008
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4008:
+	TESTB    $0x02, BL
+	JEQ      skip4009
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4009:
+	TESTB  $0x01, BL
+	JEQ    skip4010
+	VMOVSS X0, (SI)
+
+skip4010:
+stored4007:
+	ADDQ      DX, CX
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial4011
+	VMOVUPS   Y3, (CX)
+	JMP       stored4012
+
+partial4011:
+	LEAQ         (CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip4013
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4013:
+	TESTB    $0x02, BL
+	JEQ      skip4014
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4014:
+	TESTB  $0x01, BL
+	JEQ    skip4015
+	VMOVSS X0, (SI)
+
+skip4015:
+stored4012:
+	ADDQ      DX, CX
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial4016
+	VMOVUPS   Y4, (CX)
+	JMP       stored4017
+
+partial4016:
+	LEAQ         (CX), SI
+	VMOVAPS      X4, X0
+	TESTB        $0x08, BL
+	JEQ          skip4018
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y4, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4018:
+	TESTB    $0x02, BL
+	JEQ      skip4019
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4019:
+	TESTB  $0x01, BL
+	JEQ    skip4020
+	VMOVSS X0, (SI)
+
+skip4020:
+stored4017:
+	ADDQ      DX, CX
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial4021
+	VMOVUPS   Y5, (CX)
+	JMP       stored4022
+
+partial4021:
+	LEAQ         (CX), SI
+	VMOVAPS      X5, X0
+	TESTB        $0x08, BL
+	JEQ          skip4023
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4023:
+	TESTB    $0x02, BL
+	JEQ      skip4024
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4024:
+	TESTB  $0x01, BL
+	JEQ    skip4025
+	VMOVSS X0, (SI)
+
+skip4025:
+stored4022:
+	ADDQ DX, CX
+	JMP  done3995
+
+whole3994:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -64529,65 +65609,65 @@ whole3844:
 	VMOVUPS Y5, (CX)
 	ADDQ    DX, CX
 
-done3845:
+done3995:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below3846
+	JEQ   below4026
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip3848
+	JEQ   skip4028
 	ADDQ  $+32, 96(AX)
 
-skip3848:
+skip4028:
 	CMPQ 120(AX), $0x00
-	JEQ  skip3849
+	JEQ  skip4029
 	ADDQ $+32, 120(AX)
 
-skip3849:
+skip4029:
 	CMPQ 128(AX), $0x00
-	JEQ  skip3850
+	JEQ  skip4030
 	ADDQ $+32, 128(AX)
 
-skip3850:
+skip4030:
 	CMPQ 136(AX), $0x00
-	JEQ  skip3851
+	JEQ  skip4031
 	ADDQ $+32, 136(AX)
 
-skip3851:
+skip4031:
 	CMPQ 144(AX), $0x00
-	JEQ  skip3852
+	JEQ  skip4032
 	ADDQ $+32, 144(AX)
 
-skip3852:
+skip4032:
 	CMPQ 240(AX), $0x00
-	JEQ  skip3853
+	JEQ  skip4033
 	ADDQ $+32, 240(AX)
 
-skip3853:
-	JMP done3847
+skip4033:
+	JMP done4027
 
-below3846:
+below4026:
 	ADDQ $0x30, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip3854
+	JEQ  skip4034
 	ADDQ $0x30, 232(AX)
 
-skip3854:
+skip4034:
 	CMPQ   96(AX), $0x00
-	JEQ    skip3855
+	JEQ    skip4035
 	IMUL3Q $0x06, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip3855:
+skip4035:
 	CMPQ   144(AX), $0x00
-	JEQ    skip3856
+	JEQ    skip4036
 	IMUL3Q $0x06, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip3856:
-done3847:
+skip4036:
+done4027:
 	DECQ (SP)
-	JNZ  again3825
+	JNZ  again3975
 	VZEROUPPER
 	RET
 
@@ -64606,7 +65686,7 @@ TEXT ·tilesInt8ByAVXVNNIOf6x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again3857:
+again4037:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -64622,7 +65702,7 @@ again3857:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip3858
+	JEQ        skip4038
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -64638,7 +65718,7 @@ again3857:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip3858:
+skip4038:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -64662,7 +65742,7 @@ skip3858:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again3859:
+again4039:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -64671,9 +65751,9 @@ again3859:
 	MOVQ 40(BX), R13
 	XORL R14, R14
 	CMPQ R14, 8(SP)
-	JGE  done3861
+	JGE  done4041
 
-again3860:
+again4040:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y12
@@ -64762,13 +65842,13 @@ again3860:
 	LONG $0x500d42c4; BYTE $0xdd // VPDPBUSD Y13, Y14, Y11
 	ADDQ         $0x10, R14
 	CMPQ         R14, 8(SP)
-	JLT          again3860
+	JLT          again4040
 
-done3861:
+done4041:
 	CMPQ R14, 16(SP)
-	JGE  done3863
+	JGE  done4043
 
-again3862:
+again4042:
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
 	ADDQ         DX, CX
@@ -64792,17 +65872,17 @@ again3862:
 	LONG $0x500d42c4; BYTE $0xdd // VPDPBUSD Y13, Y14, Y11
 	ADDQ         $0x04, R14
 	CMPQ         R14, 16(SP)
-	JLT          again3862
+	JLT          again4042
 
-done3863:
+done4043:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again3859
+	JNZ  again4039
 	CMPQ DI, $0x00
-	JEQ  skip3864
+	JEQ  skip4044
 	MOVQ SI, 192(AX)
 
-skip3864:
+skip4044:
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
@@ -64810,9 +65890,9 @@ skip3864:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y12
 	CMPB       224(AX), $0x00
-	JEQ        skip3865
+	JEQ        skip4045
 	CMPB       112(AX), $0x00
-	JEQ        skip3866
+	JEQ        skip4046
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VPADDD     (DX), Y0, Y0
@@ -64846,10 +65926,10 @@ skip3864:
 	VPADDD     Y13, Y11, Y11
 	ADDQ       BX, DX
 
-skip3866:
+skip4046:
 	JMP finished
 
-skip3865:
+skip4045:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	VCVTDQ2PS  Y2, Y2
@@ -64863,7 +65943,7 @@ skip3865:
 	VCVTDQ2PS  Y10, Y10
 	VCVTDQ2PS  Y11, Y11
 	CMPB       112(AX), $0x00
-	JEQ        skip3867
+	JEQ        skip4047
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -64897,12 +65977,12 @@ skip3865:
 	VADDPS     Y13, Y11, Y11
 	ADDQ       BX, DX
 
-skip3867:
+skip4047:
 	CMPQ         232(AX), $0x00
-	JEQ          skip3868
+	JEQ          skip4048
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip3869
+	JEQ          skip4049
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y13
 	VFMADD231PS  (BX), Y13, Y0
@@ -64923,7 +66003,7 @@ skip3867:
 	VFMADD231PS  (BX), Y13, Y10
 	VFMADD231PS  32(BX), Y13, Y11
 
-skip3869:
+skip4049:
 	VBROADCASTSS (DX), Y13
 	VMULPS       Y13, Y0, Y0
 	VMULPS       Y13, Y1, Y1
@@ -64943,9 +66023,9 @@ skip3869:
 	VMULPS       Y13, Y10, Y10
 	VMULPS       Y13, Y11, Y11
 
-skip3868:
+skip4048:
 	CMPB         160(AX), $0x00
-	JEQ          skip3870
+	JEQ          skip4050
 	VMOVSD       168(AX), X13
 	VCVTSD2SS    X13, X13, X13
 	VBROADCASTSS X13, Y13
@@ -64962,9 +66042,9 @@ skip3868:
 	VMULPS       Y13, Y10, Y10
 	VMULPS       Y13, Y11, Y11
 
-skip3870:
+skip4050:
 	CMPQ       120(AX), $0x00
-	JEQ        skip3871
+	JEQ        skip4051
 	MOVQ       120(AX), DX
 	VMOVUPS    (DX), Y13
 	VADDPS     Y13, Y0, Y0
@@ -64982,9 +66062,9 @@ skip3870:
 	VADDPS     Y13, Y9, Y9
 	VADDPS     Y13, Y11, Y11
 
-skip3871:
+skip4051:
 	CMPQ       128(AX), $0x00
-	JEQ        skip3872
+	JEQ        skip4052
 	MOVQ       128(AX), DX
 	VMOVUPS    (DX), Y13
 	VMULPS     Y13, Y0, Y0
@@ -65002,9 +66082,9 @@ skip3871:
 	VMULPS     Y13, Y9, Y9
 	VMULPS     Y13, Y11, Y11
 
-skip3872:
+skip4052:
 	CMPQ       136(AX), $0x00
-	JEQ        skip3873
+	JEQ        skip4053
 	MOVQ       136(AX), DX
 	VMOVUPS    (DX), Y13
 	VADDPS     Y13, Y0, Y0
@@ -65022,9 +66102,9 @@ skip3872:
 	VADDPS     Y13, Y9, Y9
 	VADDPS     Y13, Y11, Y11
 
-skip3873:
+skip4053:
 	CMPQ       144(AX), $0x00
-	JEQ        skip3874
+	JEQ        skip4054
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -65058,9 +66138,9 @@ skip3873:
 	VADDPS     Y13, Y11, Y11
 	ADDQ       BX, DX
 
-skip3874:
+skip4054:
 	CMPB         161(AX), $0x00
-	JEQ          skip3875
+	JEQ          skip4055
 	VMOVSD       176(AX), X13
 	VCVTSD2SS    X13, X13, X13
 	VBROADCASTSS X13, Y13
@@ -65092,33 +66172,213 @@ skip3874:
 	VMAXPS       Y11, Y13, Y11
 	VMINPS       Y11, Y14, Y11
 
-skip3875:
+skip4055:
 finished:
-	CMPQ       CX, $0x08
-	JEQ        whole3876
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y12, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPS Y3, Y12, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPS Y5, Y12, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y6, (CX)
-	VMASKMOVPS Y7, Y12, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y8, (CX)
-	VMASKMOVPS Y9, Y12, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y10, (CX)
-	VMASKMOVPS Y11, Y12, 32(CX)
-	ADDQ       DX, CX
-	JMP        done3877
+	CMPQ      CX, $0x08
+	JEQ       whole4056
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y12, BX
+	TESTB     BL, BL
+	JPL       partial4058
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored4059
 
-whole3876:
+partial4058:
+	LEAQ         32(CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip4060
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4060:
+	TESTB    $0x02, BL
+	JEQ      skip4061
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4061:
+	TESTB  $0x01, BL
+	JEQ    skip4062
+	VMOVSS X0, (SI)
+
+skip4062:
+stored4059:
+	ADDQ      DX, CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y12, BX
+	TESTB     BL, BL
+	JPL       partial4063
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored4064
+
+partial4063:
+	LEAQ         32(CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip4065
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4065:
+	TESTB    $0x02, BL
+	JEQ      skip4066
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4066:
+	TESTB  $0x01, BL
+	JEQ    skip4067
+	VMOVSS X0, (SI)
+
+skip4067:
+stored4064:
+	ADDQ      DX, CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y12, BX
+	TESTB     BL, BL
+	JPL       partial4068
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored4069
+
+partial4068:
+	LEAQ         32(CX), SI
+	VMOVAPS      X5, X0
+	TESTB        $0x08, BL
+	JEQ          skip4070
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4070:
+	TESTB    $0x02, BL
+	JEQ      skip4071
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4071:
+	TESTB  $0x01, BL
+	JEQ    skip4072
+	VMOVSS X0, (SI)
+
+skip4072:
+stored4069:
+	ADDQ      DX, CX
+	VMOVUPS   Y6, (CX)
+	VMOVMSKPS Y12, BX
+	TESTB     BL, BL
+	JPL       partial4073
+	VMOVUPS   Y7, 32(CX)
+	JMP       stored4074
+
+partial4073:
+	LEAQ         32(CX), SI
+	VMOVAPS      X7, X0
+	TESTB        $0x08, BL
+	JEQ          skip4075
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y7, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4075:
+	TESTB    $0x02, BL
+	JEQ      skip4076
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4076:
+	TESTB  $0x01, BL
+	JEQ    skip4077
+	VMOVSS X0, (SI)
+
+skip4077:
+stored4074:
+	ADDQ      DX, CX
+	VMOVUPS   Y8, (CX)
+	VMOVMSKPS Y12, BX
+	TESTB     BL, BL
+	JPL       partial4078
+	VMOVUPS   Y9, 32(CX)
+	JMP       stored4079
+
+partial4078:
+	LEAQ         32(CX), SI
+	VMOVAPS      X9, X0
+	TESTB        $0x08, BL
+	JEQ          skip4080
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y9, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4080:
+	TESTB    $0x02, BL
+	JEQ      skip4081
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4081:
+	TESTB  $0x01, BL
+	JEQ    skip4082
+	VMOVSS X0, (SI)
+
+skip4082:
+stored4079:
+	ADDQ      DX, CX
+	VMOVUPS   Y10, (CX)
+	VMOVMSKPS Y12, BX
+	TESTB     BL, BL
+	JPL       partial4083
+	VMOVUPS   Y11, 32(CX)
+	JMP       stored4084
+
+partial4083:
+	LEAQ         32(CX), SI
+	VMOVAPS      X11, X0
+	TESTB        $0x08, BL
+	JEQ          skip4085
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y11, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4085:
+	TESTB    $0x02, BL
+	JEQ      skip4086
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4086:
+	TESTB  $0x01, BL
+	JEQ    skip4087
+	VMOVSS X0, (SI)
+
+skip4087:
+stored4084:
+	ADDQ DX, CX
+	JMP  done4057
+
+whole4056:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -65140,65 +66400,65 @@ whole3876:
 	VMOVUPS Y11, 32(CX)
 	ADDQ    DX, CX
 
-done3877:
+done4057:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below3878
+	JEQ   below4088
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip3880
+	JEQ   skip4090
 	ADDQ  $+64, 96(AX)
 
-skip3880:
+skip4090:
 	CMPQ 120(AX), $0x00
-	JEQ  skip3881
+	JEQ  skip4091
 	ADDQ $+64, 120(AX)
 
-skip3881:
+skip4091:
 	CMPQ 128(AX), $0x00
-	JEQ  skip3882
+	JEQ  skip4092
 	ADDQ $+64, 128(AX)
 
-skip3882:
+skip4092:
 	CMPQ 136(AX), $0x00
-	JEQ  skip3883
+	JEQ  skip4093
 	ADDQ $+64, 136(AX)
 
-skip3883:
+skip4093:
 	CMPQ 144(AX), $0x00
-	JEQ  skip3884
+	JEQ  skip4094
 	ADDQ $+64, 144(AX)
 
-skip3884:
+skip4094:
 	CMPQ 240(AX), $0x00
-	JEQ  skip3885
+	JEQ  skip4095
 	ADDQ $+64, 240(AX)
 
-skip3885:
-	JMP done3879
+skip4095:
+	JMP done4089
 
-below3878:
+below4088:
 	ADDQ $0x30, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip3886
+	JEQ  skip4096
 	ADDQ $0x30, 232(AX)
 
-skip3886:
+skip4096:
 	CMPQ   96(AX), $0x00
-	JEQ    skip3887
+	JEQ    skip4097
 	IMUL3Q $0x06, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip3887:
+skip4097:
 	CMPQ   144(AX), $0x00
-	JEQ    skip3888
+	JEQ    skip4098
 	IMUL3Q $0x06, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip3888:
-done3879:
+skip4098:
+done4089:
 	DECQ (SP)
-	JNZ  again3857
+	JNZ  again4037
 	VZEROUPPER
 	RET
 
@@ -65217,19 +66477,19 @@ TEXT ·tilesInt16ByAVXVNNIOf1x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again3889:
+again4099:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip3890
+	JEQ        skip4100
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip3890:
+skip4100:
 	VXORPS  Y0, Y0, Y0
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
@@ -65245,13 +66505,13 @@ skip3890:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again3891:
+again4101:
 	MOVQ (BX), R8
 	XORL R9, R9
 	CMPQ R9, 8(SP)
-	JGE  done3893
+	JGE  done4103
 
-again3892:
+again4102:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y4
@@ -65272,30 +66532,30 @@ again3892:
 	LONG $0x5255e2c4; BYTE $0xdc // VPDPWSSD Y4, Y5, Y3
 	ADDQ         $0x10, R9
 	CMPQ         R9, 8(SP)
-	JLT          again3892
+	JLT          again4102
 
-done3893:
+done4103:
 	CMPQ R9, 16(SP)
-	JGE  done3895
+	JGE  done4105
 
-again3894:
+again4104:
 	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
 	VBROADCASTSS (R8)(R9*1), Y5
 	LONG $0x5255e2c4; BYTE $0xc4 // VPDPWSSD Y4, Y5, Y0
 	ADDQ         $0x04, R9
 	CMPQ         R9, 16(SP)
-	JLT          again3894
+	JLT          again4104
 
-done3895:
+done4105:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again3891
+	JNZ  again4101
 	CMPQ DI, $0x00
-	JEQ  skip3896
+	JEQ  skip4106
 	MOVQ SI, 192(AX)
 
-skip3896:
+skip4106:
 	VPADDD     Y1, Y0, Y0
 	VPADDD     Y2, Y0, Y0
 	VPADDD     Y3, Y0, Y0
@@ -65306,9 +66566,9 @@ skip3896:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y1
 	CMPB       224(AX), $0x00
-	JEQ        skip3897
+	JEQ        skip4107
 	CMPB       112(AX), $0x00
-	JEQ        skip3898
+	JEQ        skip4108
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y2, Y2, Y2
@@ -65316,13 +66576,13 @@ skip3896:
 	VPADDD     Y2, Y0, Y0
 	ADDQ       BX, DX
 
-skip3898:
+skip4108:
 	JMP finished
 
-skip3897:
+skip4107:
 	VCVTDQ2PS  Y0, Y0
 	CMPB       112(AX), $0x00
-	JEQ        skip3899
+	JEQ        skip4109
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y2, Y2, Y2
@@ -65330,55 +66590,55 @@ skip3897:
 	VADDPS     Y2, Y0, Y0
 	ADDQ       BX, DX
 
-skip3899:
+skip4109:
 	CMPQ         232(AX), $0x00
-	JEQ          skip3900
+	JEQ          skip4110
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip3901
+	JEQ          skip4111
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y2
 	VFMADD231PS  (BX), Y2, Y0
 
-skip3901:
+skip4111:
 	VBROADCASTSS (DX), Y2
 	VMULPS       Y2, Y0, Y0
 
-skip3900:
+skip4110:
 	CMPB         160(AX), $0x00
-	JEQ          skip3902
+	JEQ          skip4112
 	VMOVSD       168(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
 	VMULPS       Y2, Y0, Y0
 
-skip3902:
+skip4112:
 	CMPQ       120(AX), $0x00
-	JEQ        skip3903
+	JEQ        skip4113
 	MOVQ       120(AX), DX
 	VXORPS     Y2, Y2, Y2
 	VMASKMOVPS (DX), Y1, Y2
 	VADDPS     Y2, Y0, Y0
 
-skip3903:
+skip4113:
 	CMPQ       128(AX), $0x00
-	JEQ        skip3904
+	JEQ        skip4114
 	MOVQ       128(AX), DX
 	VXORPS     Y2, Y2, Y2
 	VMASKMOVPS (DX), Y1, Y2
 	VMULPS     Y2, Y0, Y0
 
-skip3904:
+skip4114:
 	CMPQ       136(AX), $0x00
-	JEQ        skip3905
+	JEQ        skip4115
 	MOVQ       136(AX), DX
 	VXORPS     Y2, Y2, Y2
 	VMASKMOVPS (DX), Y1, Y2
 	VADDPS     Y2, Y0, Y0
 
-skip3905:
+skip4115:
 	CMPQ       144(AX), $0x00
-	JEQ        skip3906
+	JEQ        skip4116
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VXORPS     Y2, Y2, Y2
@@ -65386,9 +66646,9 @@ skip3905:
 	VADDPS     Y2, Y0, Y0
 	ADDQ       BX, DX
 
-skip3906:
+skip4116:
 	CMPB         161(AX), $0x00
-	JEQ          skip3907
+	JEQ          skip4117
 	VMOVSD       176(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
@@ -65398,81 +66658,111 @@ skip3906:
 	VMAXPS       Y0, Y2, Y0
 	VMINPS       Y0, Y3, Y0
 
-skip3907:
+skip4117:
 finished:
-	CMPQ       CX, $0x08
-	JEQ        whole3908
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMASKMOVPS Y0, Y1, (CX)
-	ADDQ       DX, CX
-	JMP        done3909
+	CMPQ      CX, $0x08
+	JEQ       whole4118
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVMSKPS Y1, BX
+	TESTB     BL, BL
+	JPL       partial4120
+	VMOVUPS   Y0, (CX)
+	JMP       stored4121
 
-whole3908:
+partial4120:
+	LEAQ         (CX), SI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, BL
+	JEQ          skip4122
+	VMOVUPS      X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4122:
+	TESTB    $0x02, BL
+	JEQ      skip4123
+	VMOVQ    X1, (SI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4123:
+	TESTB  $0x01, BL
+	JEQ    skip4124
+	VMOVSS X1, (SI)
+
+skip4124:
+stored4121:
+	ADDQ DX, CX
+	JMP  done4119
+
+whole4118:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
 	ADDQ    DX, CX
 
-done3909:
+done4119:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below3910
+	JEQ   below4125
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip3912
+	JEQ   skip4127
 	ADDQ  $+32, 96(AX)
 
-skip3912:
+skip4127:
 	CMPQ 120(AX), $0x00
-	JEQ  skip3913
+	JEQ  skip4128
 	ADDQ $+32, 120(AX)
 
-skip3913:
+skip4128:
 	CMPQ 128(AX), $0x00
-	JEQ  skip3914
+	JEQ  skip4129
 	ADDQ $+32, 128(AX)
 
-skip3914:
+skip4129:
 	CMPQ 136(AX), $0x00
-	JEQ  skip3915
+	JEQ  skip4130
 	ADDQ $+32, 136(AX)
 
-skip3915:
+skip4130:
 	CMPQ 144(AX), $0x00
-	JEQ  skip3916
+	JEQ  skip4131
 	ADDQ $+32, 144(AX)
 
-skip3916:
+skip4131:
 	CMPQ 240(AX), $0x00
-	JEQ  skip3917
+	JEQ  skip4132
 	ADDQ $+32, 240(AX)
 
-skip3917:
-	JMP done3911
+skip4132:
+	JMP done4126
 
-below3910:
+below4125:
 	ADDQ $0x08, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip3918
+	JEQ  skip4133
 	ADDQ $0x08, 232(AX)
 
-skip3918:
+skip4133:
 	CMPQ   96(AX), $0x00
-	JEQ    skip3919
+	JEQ    skip4134
 	IMUL3Q $0x01, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip3919:
+skip4134:
 	CMPQ   144(AX), $0x00
-	JEQ    skip3920
+	JEQ    skip4135
 	IMUL3Q $0x01, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip3920:
-done3911:
+skip4135:
+done4126:
 	DECQ (SP)
-	JNZ  again3889
+	JNZ  again4099
 	VZEROUPPER
 	RET
 
@@ -65491,19 +66781,19 @@ TEXT ·tilesInt16ByAVXVNNIOf1x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again3921:
+again4136:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip3922
+	JEQ        skip4137
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip3922:
+skip4137:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVQ    32(AX), CX
@@ -65523,13 +66813,13 @@ skip3922:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again3923:
+again4138:
 	MOVQ (BX), R8
 	XORL R9, R9
 	CMPQ R9, 8(SP)
-	JGE  done3925
+	JGE  done4140
 
-again3924:
+again4139:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -65558,13 +66848,13 @@ again3924:
 	LONG $0x522dc2c4; BYTE $0xf9 // VPDPWSSD Y9, Y10, Y7
 	ADDQ         $0x10, R9
 	CMPQ         R9, 8(SP)
-	JLT          again3924
+	JLT          again4139
 
-done3925:
+done4140:
 	CMPQ R9, 16(SP)
-	JGE  done3927
+	JGE  done4142
 
-again3926:
+again4141:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	ADDQ         DX, CX
@@ -65573,17 +66863,17 @@ again3926:
 	LONG $0x522dc2c4; BYTE $0xc9 // VPDPWSSD Y9, Y10, Y1
 	ADDQ         $0x04, R9
 	CMPQ         R9, 16(SP)
-	JLT          again3926
+	JLT          again4141
 
-done3927:
+done4142:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again3923
+	JNZ  again4138
 	CMPQ DI, $0x00
-	JEQ  skip3928
+	JEQ  skip4143
 	MOVQ SI, 192(AX)
 
-skip3928:
+skip4143:
 	VPADDD     Y2, Y0, Y0
 	VPADDD     Y3, Y1, Y1
 	VPADDD     Y4, Y0, Y0
@@ -65597,9 +66887,9 @@ skip3928:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y2
 	CMPB       224(AX), $0x00
-	JEQ        skip3929
+	JEQ        skip4144
 	CMPB       112(AX), $0x00
-	JEQ        skip3930
+	JEQ        skip4145
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VPADDD     (DX), Y0, Y0
@@ -65608,14 +66898,14 @@ skip3928:
 	VPADDD     Y3, Y1, Y1
 	ADDQ       BX, DX
 
-skip3930:
+skip4145:
 	JMP finished
 
-skip3929:
+skip4144:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	CMPB       112(AX), $0x00
-	JEQ        skip3931
+	JEQ        skip4146
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -65624,34 +66914,34 @@ skip3929:
 	VADDPS     Y3, Y1, Y1
 	ADDQ       BX, DX
 
-skip3931:
+skip4146:
 	CMPQ         232(AX), $0x00
-	JEQ          skip3932
+	JEQ          skip4147
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip3933
+	JEQ          skip4148
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y3
 	VFMADD231PS  (BX), Y3, Y0
 	VFMADD231PS  32(BX), Y3, Y1
 
-skip3933:
+skip4148:
 	VBROADCASTSS (DX), Y3
 	VMULPS       Y3, Y0, Y0
 	VMULPS       Y3, Y1, Y1
 
-skip3932:
+skip4147:
 	CMPB         160(AX), $0x00
-	JEQ          skip3934
+	JEQ          skip4149
 	VMOVSD       168(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
 	VMULPS       Y3, Y0, Y0
 	VMULPS       Y3, Y1, Y1
 
-skip3934:
+skip4149:
 	CMPQ       120(AX), $0x00
-	JEQ        skip3935
+	JEQ        skip4150
 	MOVQ       120(AX), DX
 	VMOVUPS    (DX), Y3
 	VADDPS     Y3, Y0, Y0
@@ -65659,9 +66949,9 @@ skip3934:
 	VMASKMOVPS 32(DX), Y2, Y3
 	VADDPS     Y3, Y1, Y1
 
-skip3935:
+skip4150:
 	CMPQ       128(AX), $0x00
-	JEQ        skip3936
+	JEQ        skip4151
 	MOVQ       128(AX), DX
 	VMOVUPS    (DX), Y3
 	VMULPS     Y3, Y0, Y0
@@ -65669,9 +66959,9 @@ skip3935:
 	VMASKMOVPS 32(DX), Y2, Y3
 	VMULPS     Y3, Y1, Y1
 
-skip3936:
+skip4151:
 	CMPQ       136(AX), $0x00
-	JEQ        skip3937
+	JEQ        skip4152
 	MOVQ       136(AX), DX
 	VMOVUPS    (DX), Y3
 	VADDPS     Y3, Y0, Y0
@@ -65679,9 +66969,9 @@ skip3936:
 	VMASKMOVPS 32(DX), Y2, Y3
 	VADDPS     Y3, Y1, Y1
 
-skip3937:
+skip4152:
 	CMPQ       144(AX), $0x00
-	JEQ        skip3938
+	JEQ        skip4153
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -65690,9 +66980,9 @@ skip3937:
 	VADDPS     Y3, Y1, Y1
 	ADDQ       BX, DX
 
-skip3938:
+skip4153:
 	CMPB         161(AX), $0x00
-	JEQ          skip3939
+	JEQ          skip4154
 	VMOVSD       176(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -65704,83 +66994,113 @@ skip3938:
 	VMAXPS       Y1, Y3, Y1
 	VMINPS       Y1, Y4, Y1
 
-skip3939:
+skip4154:
 finished:
-	CMPQ       CX, $0x08
-	JEQ        whole3940
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y2, 32(CX)
-	ADDQ       DX, CX
-	JMP        done3941
+	CMPQ      CX, $0x08
+	JEQ       whole4155
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y2, BX
+	TESTB     BL, BL
+	JPL       partial4157
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored4158
 
-whole3940:
+partial4157:
+	LEAQ         32(CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip4159
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4159:
+	TESTB    $0x02, BL
+	JEQ      skip4160
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4160:
+	TESTB  $0x01, BL
+	JEQ    skip4161
+	VMOVSS X0, (SI)
+
+skip4161:
+stored4158:
+	ADDQ DX, CX
+	JMP  done4156
+
+whole4155:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	ADDQ    DX, CX
 
-done3941:
+done4156:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below3942
+	JEQ   below4162
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip3944
+	JEQ   skip4164
 	ADDQ  $+64, 96(AX)
 
-skip3944:
+skip4164:
 	CMPQ 120(AX), $0x00
-	JEQ  skip3945
+	JEQ  skip4165
 	ADDQ $+64, 120(AX)
 
-skip3945:
+skip4165:
 	CMPQ 128(AX), $0x00
-	JEQ  skip3946
+	JEQ  skip4166
 	ADDQ $+64, 128(AX)
 
-skip3946:
+skip4166:
 	CMPQ 136(AX), $0x00
-	JEQ  skip3947
+	JEQ  skip4167
 	ADDQ $+64, 136(AX)
 
-skip3947:
+skip4167:
 	CMPQ 144(AX), $0x00
-	JEQ  skip3948
+	JEQ  skip4168
 	ADDQ $+64, 144(AX)
 
-skip3948:
+skip4168:
 	CMPQ 240(AX), $0x00
-	JEQ  skip3949
+	JEQ  skip4169
 	ADDQ $+64, 240(AX)
 
-skip3949:
-	JMP done3943
+skip4169:
+	JMP done4163
 
-below3942:
+below4162:
 	ADDQ $0x08, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip3950
+	JEQ  skip4170
 	ADDQ $0x08, 232(AX)
 
-skip3950:
+skip4170:
 	CMPQ   96(AX), $0x00
-	JEQ    skip3951
+	JEQ    skip4171
 	IMUL3Q $0x01, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip3951:
+skip4171:
 	CMPQ   144(AX), $0x00
-	JEQ    skip3952
+	JEQ    skip4172
 	IMUL3Q $0x01, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip3952:
-done3943:
+skip4172:
+done4163:
 	DECQ (SP)
-	JNZ  again3921
+	JNZ  again4136
 	VZEROUPPER
 	RET
 
@@ -65799,7 +67119,7 @@ TEXT ·tilesInt16ByAVXVNNIOf2x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again3953:
+again4173:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -65807,7 +67127,7 @@ again3953:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip3954
+	JEQ        skip4174
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -65815,7 +67135,7 @@ again3953:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip3954:
+skip4174:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVQ    32(AX), CX
@@ -65835,14 +67155,14 @@ skip3954:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again3955:
+again4175:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done3957
+	JGE  done4177
 
-again3956:
+again4176:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -65871,13 +67191,13 @@ again3956:
 	LONG $0x5235c2c4; BYTE $0xf8 // VPDPWSSD Y8, Y9, Y7
 	ADDQ         $0x10, R10
 	CMPQ         R10, 8(SP)
-	JLT          again3956
+	JLT          again4176
 
-done3957:
+done4177:
 	CMPQ R10, 16(SP)
-	JGE  done3959
+	JGE  done4179
 
-again3958:
+again4178:
 	VMOVUPS      (CX), Y8
 	ADDQ         DX, CX
 	VBROADCASTSS (R8)(R10*1), Y9
@@ -65886,17 +67206,17 @@ again3958:
 	LONG $0x5235c2c4; BYTE $0xc8 // VPDPWSSD Y8, Y9, Y1
 	ADDQ         $0x04, R10
 	CMPQ         R10, 16(SP)
-	JLT          again3958
+	JLT          again4178
 
-done3959:
+done4179:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again3955
+	JNZ  again4175
 	CMPQ DI, $0x00
-	JEQ  skip3960
+	JEQ  skip4180
 	MOVQ SI, 192(AX)
 
-skip3960:
+skip4180:
 	VPADDD     Y2, Y0, Y0
 	VPADDD     Y3, Y1, Y1
 	VPADDD     Y4, Y0, Y0
@@ -65910,9 +67230,9 @@ skip3960:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y2
 	CMPB       224(AX), $0x00
-	JEQ        skip3961
+	JEQ        skip4181
 	CMPB       112(AX), $0x00
-	JEQ        skip3962
+	JEQ        skip4182
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y3, Y3, Y3
@@ -65924,14 +67244,14 @@ skip3960:
 	VPADDD     Y3, Y1, Y1
 	ADDQ       BX, DX
 
-skip3962:
+skip4182:
 	JMP finished
 
-skip3961:
+skip4181:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	CMPB       112(AX), $0x00
-	JEQ        skip3963
+	JEQ        skip4183
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y3, Y3, Y3
@@ -65943,63 +67263,63 @@ skip3961:
 	VADDPS     Y3, Y1, Y1
 	ADDQ       BX, DX
 
-skip3963:
+skip4183:
 	CMPQ         232(AX), $0x00
-	JEQ          skip3964
+	JEQ          skip4184
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip3965
+	JEQ          skip4185
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y3
 	VFMADD231PS  (BX), Y3, Y0
 	VBROADCASTSS 12(DX), Y3
 	VFMADD231PS  (BX), Y3, Y1
 
-skip3965:
+skip4185:
 	VBROADCASTSS (DX), Y3
 	VMULPS       Y3, Y0, Y0
 	VBROADCASTSS 8(DX), Y3
 	VMULPS       Y3, Y1, Y1
 
-skip3964:
+skip4184:
 	CMPB         160(AX), $0x00
-	JEQ          skip3966
+	JEQ          skip4186
 	VMOVSD       168(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
 	VMULPS       Y3, Y0, Y0
 	VMULPS       Y3, Y1, Y1
 
-skip3966:
+skip4186:
 	CMPQ       120(AX), $0x00
-	JEQ        skip3967
+	JEQ        skip4187
 	MOVQ       120(AX), DX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (DX), Y2, Y3
 	VADDPS     Y3, Y0, Y0
 	VADDPS     Y3, Y1, Y1
 
-skip3967:
+skip4187:
 	CMPQ       128(AX), $0x00
-	JEQ        skip3968
+	JEQ        skip4188
 	MOVQ       128(AX), DX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (DX), Y2, Y3
 	VMULPS     Y3, Y0, Y0
 	VMULPS     Y3, Y1, Y1
 
-skip3968:
+skip4188:
 	CMPQ       136(AX), $0x00
-	JEQ        skip3969
+	JEQ        skip4189
 	MOVQ       136(AX), DX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (DX), Y2, Y3
 	VADDPS     Y3, Y0, Y0
 	VADDPS     Y3, Y1, Y1
 
-skip3969:
+skip4189:
 	CMPQ       144(AX), $0x00
-	JEQ        skip3970
+	JEQ        skip4190
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VXORPS     Y3, Y3, Y3
@@ -66011,9 +67331,9 @@ skip3969:
 	VADDPS     Y3, Y1, Y1
 	ADDQ       BX, DX
 
-skip3970:
+skip4190:
 	CMPB         161(AX), $0x00
-	JEQ          skip3971
+	JEQ          skip4191
 	VMOVSD       176(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -66025,19 +67345,79 @@ skip3970:
 	VMAXPS       Y1, Y3, Y1
 	VMINPS       Y1, Y4, Y1
 
-skip3971:
+skip4191:
 finished:
-	CMPQ       CX, $0x08
-	JEQ        whole3972
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMASKMOVPS Y0, Y2, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y1, Y2, (CX)
-	ADDQ       DX, CX
-	JMP        done3973
+	CMPQ      CX, $0x08
+	JEQ       whole4192
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVMSKPS Y2, BX
+	TESTB     BL, BL
+	JPL       partial4194
+	VMOVUPS   Y0, (CX)
+	JMP       stored4195
 
-whole3972:
+partial4194:
+	LEAQ         (CX), SI
+	VMOVAPS      X0, X3
+	TESTB        $0x08, BL
+	JEQ          skip4196
+	VMOVUPS      X3, (SI)
+	VEXTRACTF128 $0x01, Y0, X3
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4196:
+	TESTB    $0x02, BL
+	JEQ      skip4197
+	VMOVQ    X3, (SI)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4197:
+	TESTB  $0x01, BL
+	JEQ    skip4198
+	VMOVSS X3, (SI)
+
+skip4198:
+stored4195:
+	ADDQ      DX, CX
+	VMOVMSKPS Y2, BX
+	TESTB     BL, BL
+	JPL       partial4199
+	VMOVUPS   Y1, (CX)
+	JMP       stored4200
+
+partial4199:
+	LEAQ         (CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip4201
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4201:
+	TESTB    $0x02, BL
+	JEQ      skip4202
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4202:
+	TESTB  $0x01, BL
+	JEQ    skip4203
+	VMOVSS X0, (SI)
+
+skip4203:
+stored4200:
+	ADDQ DX, CX
+	JMP  done4193
+
+whole4192:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -66045,65 +67425,65 @@ whole3972:
 	VMOVUPS Y1, (CX)
 	ADDQ    DX, CX
 
-done3973:
+done4193:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below3974
+	JEQ   below4204
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip3976
+	JEQ   skip4206
 	ADDQ  $+32, 96(AX)
 
-skip3976:
+skip4206:
 	CMPQ 120(AX), $0x00
-	JEQ  skip3977
+	JEQ  skip4207
 	ADDQ $+32, 120(AX)
 
-skip3977:
+skip4207:
 	CMPQ 128(AX), $0x00
-	JEQ  skip3978
+	JEQ  skip4208
 	ADDQ $+32, 128(AX)
 
-skip3978:
+skip4208:
 	CMPQ 136(AX), $0x00
-	JEQ  skip3979
+	JEQ  skip4209
 	ADDQ $+32, 136(AX)
 
-skip3979:
+skip4209:
 	CMPQ 144(AX), $0x00
-	JEQ  skip3980
+	JEQ  skip4210
 	ADDQ $+32, 144(AX)
 
-skip3980:
+skip4210:
 	CMPQ 240(AX), $0x00
-	JEQ  skip3981
+	JEQ  skip4211
 	ADDQ $+32, 240(AX)
 
-skip3981:
-	JMP done3975
+skip4211:
+	JMP done4205
 
-below3974:
+below4204:
 	ADDQ $0x10, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip3982
+	JEQ  skip4212
 	ADDQ $0x10, 232(AX)
 
-skip3982:
+skip4212:
 	CMPQ   96(AX), $0x00
-	JEQ    skip3983
+	JEQ    skip4213
 	IMUL3Q $0x02, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip3983:
+skip4213:
 	CMPQ   144(AX), $0x00
-	JEQ    skip3984
+	JEQ    skip4214
 	IMUL3Q $0x02, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip3984:
-done3975:
+skip4214:
+done4205:
 	DECQ (SP)
-	JNZ  again3953
+	JNZ  again4173
 	VZEROUPPER
 	RET
 
@@ -66122,7 +67502,7 @@ TEXT ·tilesInt16ByAVXVNNIOf2x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again3985:
+again4215:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -66130,7 +67510,7 @@ again3985:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip3986
+	JEQ        skip4216
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -66138,7 +67518,7 @@ again3985:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip3986:
+skip4216:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -66158,14 +67538,14 @@ skip3986:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again3987:
+again4217:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done3989
+	JGE  done4219
 
-again3988:
+again4218:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -66206,13 +67586,13 @@ again3988:
 	LONG $0x522dc2c4; BYTE $0xf9 // VPDPWSSD Y9, Y10, Y7
 	ADDQ         $0x10, R10
 	CMPQ         R10, 8(SP)
-	JLT          again3988
+	JLT          again4218
 
-done3989:
+done4219:
 	CMPQ R10, 16(SP)
-	JGE  done3991
+	JGE  done4221
 
-again3990:
+again4220:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	ADDQ         DX, CX
@@ -66224,17 +67604,17 @@ again3990:
 	LONG $0x522dc2c4; BYTE $0xd9 // VPDPWSSD Y9, Y10, Y3
 	ADDQ         $0x04, R10
 	CMPQ         R10, 16(SP)
-	JLT          again3990
+	JLT          again4220
 
-done3991:
+done4221:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again3987
+	JNZ  again4217
 	CMPQ DI, $0x00
-	JEQ  skip3992
+	JEQ  skip4222
 	MOVQ SI, 192(AX)
 
-skip3992:
+skip4222:
 	VPADDD     Y4, Y0, Y0
 	VPADDD     Y5, Y1, Y1
 	VPADDD     Y6, Y2, Y2
@@ -66246,9 +67626,9 @@ skip3992:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y4
 	CMPB       224(AX), $0x00
-	JEQ        skip3993
+	JEQ        skip4223
 	CMPB       112(AX), $0x00
-	JEQ        skip3994
+	JEQ        skip4224
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VPADDD     (DX), Y0, Y0
@@ -66262,16 +67642,16 @@ skip3992:
 	VPADDD     Y5, Y3, Y3
 	ADDQ       BX, DX
 
-skip3994:
+skip4224:
 	JMP finished
 
-skip3993:
+skip4223:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	VCVTDQ2PS  Y2, Y2
 	VCVTDQ2PS  Y3, Y3
 	CMPB       112(AX), $0x00
-	JEQ        skip3995
+	JEQ        skip4225
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -66285,12 +67665,12 @@ skip3993:
 	VADDPS     Y5, Y3, Y3
 	ADDQ       BX, DX
 
-skip3995:
+skip4225:
 	CMPQ         232(AX), $0x00
-	JEQ          skip3996
+	JEQ          skip4226
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip3997
+	JEQ          skip4227
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y5
 	VFMADD231PS  (BX), Y5, Y0
@@ -66299,7 +67679,7 @@ skip3995:
 	VFMADD231PS  (BX), Y5, Y2
 	VFMADD231PS  32(BX), Y5, Y3
 
-skip3997:
+skip4227:
 	VBROADCASTSS (DX), Y5
 	VMULPS       Y5, Y0, Y0
 	VMULPS       Y5, Y1, Y1
@@ -66307,9 +67687,9 @@ skip3997:
 	VMULPS       Y5, Y2, Y2
 	VMULPS       Y5, Y3, Y3
 
-skip3996:
+skip4226:
 	CMPB         160(AX), $0x00
-	JEQ          skip3998
+	JEQ          skip4228
 	VMOVSD       168(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
@@ -66318,9 +67698,9 @@ skip3996:
 	VMULPS       Y5, Y2, Y2
 	VMULPS       Y5, Y3, Y3
 
-skip3998:
+skip4228:
 	CMPQ       120(AX), $0x00
-	JEQ        skip3999
+	JEQ        skip4229
 	MOVQ       120(AX), DX
 	VMOVUPS    (DX), Y5
 	VADDPS     Y5, Y0, Y0
@@ -66330,9 +67710,9 @@ skip3998:
 	VADDPS     Y5, Y1, Y1
 	VADDPS     Y5, Y3, Y3
 
-skip3999:
+skip4229:
 	CMPQ       128(AX), $0x00
-	JEQ        skip4000
+	JEQ        skip4230
 	MOVQ       128(AX), DX
 	VMOVUPS    (DX), Y5
 	VMULPS     Y5, Y0, Y0
@@ -66342,9 +67722,9 @@ skip3999:
 	VMULPS     Y5, Y1, Y1
 	VMULPS     Y5, Y3, Y3
 
-skip4000:
+skip4230:
 	CMPQ       136(AX), $0x00
-	JEQ        skip4001
+	JEQ        skip4231
 	MOVQ       136(AX), DX
 	VMOVUPS    (DX), Y5
 	VADDPS     Y5, Y0, Y0
@@ -66354,9 +67734,9 @@ skip4000:
 	VADDPS     Y5, Y1, Y1
 	VADDPS     Y5, Y3, Y3
 
-skip4001:
+skip4231:
 	CMPQ       144(AX), $0x00
-	JEQ        skip4002
+	JEQ        skip4232
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -66370,9 +67750,9 @@ skip4001:
 	VADDPS     Y5, Y3, Y3
 	ADDQ       BX, DX
 
-skip4002:
+skip4232:
 	CMPB         161(AX), $0x00
-	JEQ          skip4003
+	JEQ          skip4233
 	VMOVSD       176(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
@@ -66388,21 +67768,81 @@ skip4002:
 	VMAXPS       Y3, Y5, Y3
 	VMINPS       Y3, Y6, Y3
 
-skip4003:
+skip4233:
 finished:
-	CMPQ       CX, $0x08
-	JEQ        whole4004
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y4, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPS Y3, Y4, 32(CX)
-	ADDQ       DX, CX
-	JMP        done4005
+	CMPQ      CX, $0x08
+	JEQ       whole4234
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y4, BX
+	TESTB     BL, BL
+	JPL       partial4236
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored4237
 
-whole4004:
+partial4236:
+	LEAQ         32(CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip4238
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4238:
+	TESTB    $0x02, BL
+	JEQ      skip4239
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4239:
+	TESTB  $0x01, BL
+	JEQ    skip4240
+	VMOVSS X0, (SI)
+
+skip4240:
+stored4237:
+	ADDQ      DX, CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y4, BX
+	TESTB     BL, BL
+	JPL       partial4241
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored4242
+
+partial4241:
+	LEAQ         32(CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip4243
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4243:
+	TESTB    $0x02, BL
+	JEQ      skip4244
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4244:
+	TESTB  $0x01, BL
+	JEQ    skip4245
+	VMOVSS X0, (SI)
+
+skip4245:
+stored4242:
+	ADDQ DX, CX
+	JMP  done4235
+
+whole4234:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -66412,65 +67852,65 @@ whole4004:
 	VMOVUPS Y3, 32(CX)
 	ADDQ    DX, CX
 
-done4005:
+done4235:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below4006
+	JEQ   below4246
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip4008
+	JEQ   skip4248
 	ADDQ  $+64, 96(AX)
 
-skip4008:
+skip4248:
 	CMPQ 120(AX), $0x00
-	JEQ  skip4009
+	JEQ  skip4249
 	ADDQ $+64, 120(AX)
 
-skip4009:
+skip4249:
 	CMPQ 128(AX), $0x00
-	JEQ  skip4010
+	JEQ  skip4250
 	ADDQ $+64, 128(AX)
 
-skip4010:
+skip4250:
 	CMPQ 136(AX), $0x00
-	JEQ  skip4011
+	JEQ  skip4251
 	ADDQ $+64, 136(AX)
 
-skip4011:
+skip4251:
 	CMPQ 144(AX), $0x00
-	JEQ  skip4012
+	JEQ  skip4252
 	ADDQ $+64, 144(AX)
 
-skip4012:
+skip4252:
 	CMPQ 240(AX), $0x00
-	JEQ  skip4013
+	JEQ  skip4253
 	ADDQ $+64, 240(AX)
 
-skip4013:
-	JMP done4007
+skip4253:
+	JMP done4247
 
-below4006:
+below4246:
 	ADDQ $0x10, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip4014
+	JEQ  skip4254
 	ADDQ $0x10, 232(AX)
 
-skip4014:
+skip4254:
 	CMPQ   96(AX), $0x00
-	JEQ    skip4015
+	JEQ    skip4255
 	IMUL3Q $0x02, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip4015:
+skip4255:
 	CMPQ   144(AX), $0x00
-	JEQ    skip4016
+	JEQ    skip4256
 	IMUL3Q $0x02, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip4016:
-done4007:
+skip4256:
+done4247:
 	DECQ (SP)
-	JNZ  again3985
+	JNZ  again4215
 	VZEROUPPER
 	RET
 
@@ -66489,7 +67929,7 @@ TEXT ·tilesInt16ByAVXVNNIOf3x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again4017:
+again4257:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -66499,7 +67939,7 @@ again4017:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip4018
+	JEQ        skip4258
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -66509,7 +67949,7 @@ again4017:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip4018:
+skip4258:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -66533,15 +67973,15 @@ skip4018:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again4019:
+again4259:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	XORL R11, R11
 	CMPQ R11, 8(SP)
-	JGE  done4021
+	JGE  done4261
 
-again4020:
+again4260:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y12
@@ -66578,13 +68018,13 @@ again4020:
 	LONG $0x521542c4; BYTE $0xdc // VPDPWSSD Y12, Y13, Y11
 	ADDQ         $0x10, R11
 	CMPQ         R11, 8(SP)
-	JLT          again4020
+	JLT          again4260
 
-done4021:
+done4261:
 	CMPQ R11, 16(SP)
-	JGE  done4023
+	JGE  done4263
 
-again4022:
+again4262:
 	VMOVUPS      (CX), Y12
 	ADDQ         DX, CX
 	VBROADCASTSS (R8)(R11*1), Y13
@@ -66595,17 +68035,17 @@ again4022:
 	LONG $0x5215c2c4; BYTE $0xd4 // VPDPWSSD Y12, Y13, Y2
 	ADDQ         $0x04, R11
 	CMPQ         R11, 16(SP)
-	JLT          again4022
+	JLT          again4262
 
-done4023:
+done4263:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again4019
+	JNZ  again4259
 	CMPQ DI, $0x00
-	JEQ  skip4024
+	JEQ  skip4264
 	MOVQ SI, 192(AX)
 
-skip4024:
+skip4264:
 	VPADDD     Y3, Y0, Y0
 	VPADDD     Y4, Y1, Y1
 	VPADDD     Y5, Y2, Y2
@@ -66622,9 +68062,9 @@ skip4024:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y3
 	CMPB       224(AX), $0x00
-	JEQ        skip4025
+	JEQ        skip4265
 	CMPB       112(AX), $0x00
-	JEQ        skip4026
+	JEQ        skip4266
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y4, Y4, Y4
@@ -66640,15 +68080,15 @@ skip4024:
 	VPADDD     Y4, Y2, Y2
 	ADDQ       BX, DX
 
-skip4026:
+skip4266:
 	JMP finished
 
-skip4025:
+skip4265:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	VCVTDQ2PS  Y2, Y2
 	CMPB       112(AX), $0x00
-	JEQ        skip4027
+	JEQ        skip4267
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y4, Y4, Y4
@@ -66664,12 +68104,12 @@ skip4025:
 	VADDPS     Y4, Y2, Y2
 	ADDQ       BX, DX
 
-skip4027:
+skip4267:
 	CMPQ         232(AX), $0x00
-	JEQ          skip4028
+	JEQ          skip4268
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip4029
+	JEQ          skip4269
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y4
 	VFMADD231PS  (BX), Y4, Y0
@@ -66678,7 +68118,7 @@ skip4027:
 	VBROADCASTSS 20(DX), Y4
 	VFMADD231PS  (BX), Y4, Y2
 
-skip4029:
+skip4269:
 	VBROADCASTSS (DX), Y4
 	VMULPS       Y4, Y0, Y0
 	VBROADCASTSS 8(DX), Y4
@@ -66686,9 +68126,9 @@ skip4029:
 	VBROADCASTSS 16(DX), Y4
 	VMULPS       Y4, Y2, Y2
 
-skip4028:
+skip4268:
 	CMPB         160(AX), $0x00
-	JEQ          skip4030
+	JEQ          skip4270
 	VMOVSD       168(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
@@ -66696,9 +68136,9 @@ skip4028:
 	VMULPS       Y4, Y1, Y1
 	VMULPS       Y4, Y2, Y2
 
-skip4030:
+skip4270:
 	CMPQ       120(AX), $0x00
-	JEQ        skip4031
+	JEQ        skip4271
 	MOVQ       120(AX), DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPS (DX), Y3, Y4
@@ -66706,9 +68146,9 @@ skip4030:
 	VADDPS     Y4, Y1, Y1
 	VADDPS     Y4, Y2, Y2
 
-skip4031:
+skip4271:
 	CMPQ       128(AX), $0x00
-	JEQ        skip4032
+	JEQ        skip4272
 	MOVQ       128(AX), DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPS (DX), Y3, Y4
@@ -66716,9 +68156,9 @@ skip4031:
 	VMULPS     Y4, Y1, Y1
 	VMULPS     Y4, Y2, Y2
 
-skip4032:
+skip4272:
 	CMPQ       136(AX), $0x00
-	JEQ        skip4033
+	JEQ        skip4273
 	MOVQ       136(AX), DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPS (DX), Y3, Y4
@@ -66726,9 +68166,9 @@ skip4032:
 	VADDPS     Y4, Y1, Y1
 	VADDPS     Y4, Y2, Y2
 
-skip4033:
+skip4273:
 	CMPQ       144(AX), $0x00
-	JEQ        skip4034
+	JEQ        skip4274
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VXORPS     Y4, Y4, Y4
@@ -66744,9 +68184,9 @@ skip4033:
 	VADDPS     Y4, Y2, Y2
 	ADDQ       BX, DX
 
-skip4034:
+skip4274:
 	CMPB         161(AX), $0x00
-	JEQ          skip4035
+	JEQ          skip4275
 	VMOVSD       176(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
@@ -66760,21 +68200,111 @@ skip4034:
 	VMAXPS       Y2, Y4, Y2
 	VMINPS       Y2, Y5, Y2
 
-skip4035:
+skip4275:
 finished:
-	CMPQ       CX, $0x08
-	JEQ        whole4036
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMASKMOVPS Y0, Y3, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y1, Y3, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y2, Y3, (CX)
-	ADDQ       DX, CX
-	JMP        done4037
+	CMPQ      CX, $0x08
+	JEQ       whole4276
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVMSKPS Y3, BX
+	TESTB     BL, BL
+	JPL       partial4278
+	VMOVUPS   Y0, (CX)
+	JMP       stored4279
 
-whole4036:
+partial4278:
+	LEAQ         (CX), SI
+	VMOVAPS      X0, X4
+	TESTB        $0x08, BL
+	JEQ          skip4280
+	VMOVUPS      X4, (SI)
+	VEXTRACTF128 $0x01, Y0, X4
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4280:
+	TESTB    $0x02, BL
+	JEQ      skip4281
+	VMOVQ    X4, (SI)
+	VMOVHLPS X4, X4, X4
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4281:
+	TESTB  $0x01, BL
+	JEQ    skip4282
+	VMOVSS X4, (SI)
+
+skip4282:
+stored4279:
+	ADDQ      DX, CX
+	VMOVMSKPS Y3, BX
+	TESTB     BL, BL
+	JPL       partial4283
+	VMOVUPS   Y1, (CX)
+	JMP       stored4284
+
+partial4283:
+	LEAQ         (CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip4285
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4285:
+	TESTB    $0x02, BL
+	JEQ      skip4286
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4286:
+	TESTB  $0x01, BL
+	JEQ    skip4287
+	VMOVSS X0, (SI)
+
+skip4287:
+stored4284:
+	ADDQ      DX, CX
+	VMOVMSKPS Y3, BX
+	TESTB     BL, BL
+	JPL       partial4288
+	VMOVUPS   Y2, (CX)
+	JMP       stored4289
+
+partial4288:
+	LEAQ         (CX), SI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, BL
+	JEQ          skip4290
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4290:
+	TESTB    $0x02, BL
+	JEQ      skip4291
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4291:
+	TESTB  $0x01, BL
+	JEQ    skip4292
+	VMOVSS X0, (SI)
+
+skip4292:
+stored4289:
+	ADDQ DX, CX
+	JMP  done4277
+
+whole4276:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -66784,65 +68314,65 @@ whole4036:
 	VMOVUPS Y2, (CX)
 	ADDQ    DX, CX
 
-done4037:
+done4277:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below4038
+	JEQ   below4293
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip4040
+	JEQ   skip4295
 	ADDQ  $+32, 96(AX)
 
-skip4040:
+skip4295:
 	CMPQ 120(AX), $0x00
-	JEQ  skip4041
+	JEQ  skip4296
 	ADDQ $+32, 120(AX)
 
-skip4041:
+skip4296:
 	CMPQ 128(AX), $0x00
-	JEQ  skip4042
+	JEQ  skip4297
 	ADDQ $+32, 128(AX)
 
-skip4042:
+skip4297:
 	CMPQ 136(AX), $0x00
-	JEQ  skip4043
+	JEQ  skip4298
 	ADDQ $+32, 136(AX)
 
-skip4043:
+skip4298:
 	CMPQ 144(AX), $0x00
-	JEQ  skip4044
+	JEQ  skip4299
 	ADDQ $+32, 144(AX)
 
-skip4044:
+skip4299:
 	CMPQ 240(AX), $0x00
-	JEQ  skip4045
+	JEQ  skip4300
 	ADDQ $+32, 240(AX)
 
-skip4045:
-	JMP done4039
+skip4300:
+	JMP done4294
 
-below4038:
+below4293:
 	ADDQ $0x18, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip4046
+	JEQ  skip4301
 	ADDQ $0x18, 232(AX)
 
-skip4046:
+skip4301:
 	CMPQ   96(AX), $0x00
-	JEQ    skip4047
+	JEQ    skip4302
 	IMUL3Q $0x03, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip4047:
+skip4302:
 	CMPQ   144(AX), $0x00
-	JEQ    skip4048
+	JEQ    skip4303
 	IMUL3Q $0x03, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip4048:
-done4039:
+skip4303:
+done4294:
 	DECQ (SP)
-	JNZ  again4017
+	JNZ  again4257
 	VZEROUPPER
 	RET
 
@@ -66861,7 +68391,7 @@ TEXT ·tilesInt16ByAVXVNNIOf3x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again4049:
+again4304:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -66871,7 +68401,7 @@ again4049:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip4050
+	JEQ        skip4305
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -66881,7 +68411,7 @@ again4049:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip4050:
+skip4305:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -66905,15 +68435,15 @@ skip4050:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again4051:
+again4306:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	XORL R11, R11
 	CMPQ R11, 8(SP)
-	JGE  done4053
+	JGE  done4308
 
-again4052:
+again4307:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y12
@@ -66966,13 +68496,13 @@ again4052:
 	LONG $0x520d42c4; BYTE $0xdd // VPDPWSSD Y13, Y14, Y11
 	ADDQ         $0x10, R11
 	CMPQ         R11, 8(SP)
-	JLT          again4052
+	JLT          again4307
 
-done4053:
+done4308:
 	CMPQ R11, 16(SP)
-	JGE  done4055
+	JGE  done4310
 
-again4054:
+again4309:
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
 	ADDQ         DX, CX
@@ -66987,17 +68517,17 @@ again4054:
 	LONG $0x520dc2c4; BYTE $0xed // VPDPWSSD Y13, Y14, Y5
 	ADDQ         $0x04, R11
 	CMPQ         R11, 16(SP)
-	JLT          again4054
+	JLT          again4309
 
-done4055:
+done4310:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again4051
+	JNZ  again4306
 	CMPQ DI, $0x00
-	JEQ  skip4056
+	JEQ  skip4311
 	MOVQ SI, 192(AX)
 
-skip4056:
+skip4311:
 	VPADDD     Y6, Y0, Y0
 	VPADDD     Y7, Y1, Y1
 	VPADDD     Y8, Y2, Y2
@@ -67011,9 +68541,9 @@ skip4056:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y6
 	CMPB       224(AX), $0x00
-	JEQ        skip4057
+	JEQ        skip4312
 	CMPB       112(AX), $0x00
-	JEQ        skip4058
+	JEQ        skip4313
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VPADDD     (DX), Y0, Y0
@@ -67032,10 +68562,10 @@ skip4056:
 	VPADDD     Y7, Y5, Y5
 	ADDQ       BX, DX
 
-skip4058:
+skip4313:
 	JMP finished
 
-skip4057:
+skip4312:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	VCVTDQ2PS  Y2, Y2
@@ -67043,7 +68573,7 @@ skip4057:
 	VCVTDQ2PS  Y4, Y4
 	VCVTDQ2PS  Y5, Y5
 	CMPB       112(AX), $0x00
-	JEQ        skip4059
+	JEQ        skip4314
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -67062,12 +68592,12 @@ skip4057:
 	VADDPS     Y7, Y5, Y5
 	ADDQ       BX, DX
 
-skip4059:
+skip4314:
 	CMPQ         232(AX), $0x00
-	JEQ          skip4060
+	JEQ          skip4315
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip4061
+	JEQ          skip4316
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y7
 	VFMADD231PS  (BX), Y7, Y0
@@ -67079,7 +68609,7 @@ skip4059:
 	VFMADD231PS  (BX), Y7, Y4
 	VFMADD231PS  32(BX), Y7, Y5
 
-skip4061:
+skip4316:
 	VBROADCASTSS (DX), Y7
 	VMULPS       Y7, Y0, Y0
 	VMULPS       Y7, Y1, Y1
@@ -67090,9 +68620,9 @@ skip4061:
 	VMULPS       Y7, Y4, Y4
 	VMULPS       Y7, Y5, Y5
 
-skip4060:
+skip4315:
 	CMPB         160(AX), $0x00
-	JEQ          skip4062
+	JEQ          skip4317
 	VMOVSD       168(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
@@ -67103,9 +68633,9 @@ skip4060:
 	VMULPS       Y7, Y4, Y4
 	VMULPS       Y7, Y5, Y5
 
-skip4062:
+skip4317:
 	CMPQ       120(AX), $0x00
-	JEQ        skip4063
+	JEQ        skip4318
 	MOVQ       120(AX), DX
 	VMOVUPS    (DX), Y7
 	VADDPS     Y7, Y0, Y0
@@ -67117,9 +68647,9 @@ skip4062:
 	VADDPS     Y7, Y3, Y3
 	VADDPS     Y7, Y5, Y5
 
-skip4063:
+skip4318:
 	CMPQ       128(AX), $0x00
-	JEQ        skip4064
+	JEQ        skip4319
 	MOVQ       128(AX), DX
 	VMOVUPS    (DX), Y7
 	VMULPS     Y7, Y0, Y0
@@ -67131,9 +68661,9 @@ skip4063:
 	VMULPS     Y7, Y3, Y3
 	VMULPS     Y7, Y5, Y5
 
-skip4064:
+skip4319:
 	CMPQ       136(AX), $0x00
-	JEQ        skip4065
+	JEQ        skip4320
 	MOVQ       136(AX), DX
 	VMOVUPS    (DX), Y7
 	VADDPS     Y7, Y0, Y0
@@ -67145,9 +68675,9 @@ skip4064:
 	VADDPS     Y7, Y3, Y3
 	VADDPS     Y7, Y5, Y5
 
-skip4065:
+skip4320:
 	CMPQ       144(AX), $0x00
-	JEQ        skip4066
+	JEQ        skip4321
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -67166,9 +68696,9 @@ skip4065:
 	VADDPS     Y7, Y5, Y5
 	ADDQ       BX, DX
 
-skip4066:
+skip4321:
 	CMPB         161(AX), $0x00
-	JEQ          skip4067
+	JEQ          skip4322
 	VMOVSD       176(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
@@ -67188,24 +68718,114 @@ skip4066:
 	VMAXPS       Y5, Y7, Y5
 	VMINPS       Y5, Y8, Y5
 
-skip4067:
+skip4322:
 finished:
-	CMPQ       CX, $0x08
-	JEQ        whole4068
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y6, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPS Y3, Y6, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPS Y5, Y6, 32(CX)
-	ADDQ       DX, CX
-	JMP        done4069
+	CMPQ      CX, $0x08
+	JEQ       whole4323
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial4325
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored4326
 
-whole4068:
+partial4325:
+	LEAQ         32(CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip4327
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4327:
+	TESTB    $0x02, BL
+	JEQ      skip4328
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4328:
+	TESTB  $0x01, BL
+	JEQ    skip4329
+	VMOVSS X0, (SI)
+
+skip4329:
+stored4326:
+	ADDQ      DX, CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial4330
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored4331
+
+partial4330:
+	LEAQ         32(CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip4332
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4332:
+	TESTB    $0x02, BL
+	JEQ      skip4333
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4333:
+	TESTB  $0x01, BL
+	JEQ    skip4334
+	VMOVSS X0, (SI)
+
+skip4334:
+stored4331:
+	ADDQ      DX, CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial4335
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored4336
+
+partial4335:
+	LEAQ         32(CX), SI
+	VMOVAPS      X5, X0
+	TESTB        $0x08, BL
+	JEQ          skip4337
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4337:
+	TESTB    $0x02, BL
+	JEQ      skip4338
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4338:
+	TESTB  $0x01, BL
+	JEQ    skip4339
+	VMOVSS X0, (SI)
+
+skip4339:
+stored4336:
+	ADDQ DX, CX
+	JMP  done4324
+
+whole4323:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -67218,65 +68838,65 @@ whole4068:
 	VMOVUPS Y5, 32(CX)
 	ADDQ    DX, CX
 
-done4069:
+done4324:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below4070
+	JEQ   below4340
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip4072
+	JEQ   skip4342
 	ADDQ  $+64, 96(AX)
 
-skip4072:
+skip4342:
 	CMPQ 120(AX), $0x00
-	JEQ  skip4073
+	JEQ  skip4343
 	ADDQ $+64, 120(AX)
 
-skip4073:
+skip4343:
 	CMPQ 128(AX), $0x00
-	JEQ  skip4074
+	JEQ  skip4344
 	ADDQ $+64, 128(AX)
 
-skip4074:
+skip4344:
 	CMPQ 136(AX), $0x00
-	JEQ  skip4075
+	JEQ  skip4345
 	ADDQ $+64, 136(AX)
 
-skip4075:
+skip4345:
 	CMPQ 144(AX), $0x00
-	JEQ  skip4076
+	JEQ  skip4346
 	ADDQ $+64, 144(AX)
 
-skip4076:
+skip4346:
 	CMPQ 240(AX), $0x00
-	JEQ  skip4077
+	JEQ  skip4347
 	ADDQ $+64, 240(AX)
 
-skip4077:
-	JMP done4071
+skip4347:
+	JMP done4341
 
-below4070:
+below4340:
 	ADDQ $0x18, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip4078
+	JEQ  skip4348
 	ADDQ $0x18, 232(AX)
 
-skip4078:
+skip4348:
 	CMPQ   96(AX), $0x00
-	JEQ    skip4079
+	JEQ    skip4349
 	IMUL3Q $0x03, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip4079:
+skip4349:
 	CMPQ   144(AX), $0x00
-	JEQ    skip4080
+	JEQ    skip4350
 	IMUL3Q $0x03, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip4080:
-done4071:
+skip4350:
+done4341:
 	DECQ (SP)
-	JNZ  again4049
+	JNZ  again4304
 	VZEROUPPER
 	RET
 
@@ -67295,7 +68915,7 @@ TEXT ·tilesInt16ByAVXVNNIOf4x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again4081:
+again4351:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -67307,7 +68927,7 @@ again4081:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip4082
+	JEQ        skip4352
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -67319,7 +68939,7 @@ again4081:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip4082:
+skip4352:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -67339,16 +68959,16 @@ skip4082:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again4083:
+again4353:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	MOVQ 24(BX), R11
 	XORL R12, R12
 	CMPQ R12, 8(SP)
-	JGE  done4085
+	JGE  done4355
 
-again4084:
+again4354:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -67393,13 +69013,13 @@ again4084:
 	LONG $0x5235c2c4; BYTE $0xf8 // VPDPWSSD Y8, Y9, Y7
 	ADDQ         $0x10, R12
 	CMPQ         R12, 8(SP)
-	JLT          again4084
+	JLT          again4354
 
-done4085:
+done4355:
 	CMPQ R12, 16(SP)
-	JGE  done4087
+	JGE  done4357
 
-again4086:
+again4356:
 	VMOVUPS      (CX), Y8
 	ADDQ         DX, CX
 	VBROADCASTSS (R8)(R12*1), Y9
@@ -67412,17 +69032,17 @@ again4086:
 	LONG $0x5235c2c4; BYTE $0xd8 // VPDPWSSD Y8, Y9, Y3
 	ADDQ         $0x04, R12
 	CMPQ         R12, 16(SP)
-	JLT          again4086
+	JLT          again4356
 
-done4087:
+done4357:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again4083
+	JNZ  again4353
 	CMPQ DI, $0x00
-	JEQ  skip4088
+	JEQ  skip4358
 	MOVQ SI, 192(AX)
 
-skip4088:
+skip4358:
 	VPADDD     Y4, Y0, Y0
 	VPADDD     Y5, Y1, Y1
 	VPADDD     Y6, Y2, Y2
@@ -67434,9 +69054,9 @@ skip4088:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y4
 	CMPB       224(AX), $0x00
-	JEQ        skip4089
+	JEQ        skip4359
 	CMPB       112(AX), $0x00
-	JEQ        skip4090
+	JEQ        skip4360
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y5, Y5, Y5
@@ -67456,16 +69076,16 @@ skip4088:
 	VPADDD     Y5, Y3, Y3
 	ADDQ       BX, DX
 
-skip4090:
+skip4360:
 	JMP finished
 
-skip4089:
+skip4359:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	VCVTDQ2PS  Y2, Y2
 	VCVTDQ2PS  Y3, Y3
 	CMPB       112(AX), $0x00
-	JEQ        skip4091
+	JEQ        skip4361
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y5, Y5, Y5
@@ -67485,12 +69105,12 @@ skip4089:
 	VADDPS     Y5, Y3, Y3
 	ADDQ       BX, DX
 
-skip4091:
+skip4361:
 	CMPQ         232(AX), $0x00
-	JEQ          skip4092
+	JEQ          skip4362
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip4093
+	JEQ          skip4363
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y5
 	VFMADD231PS  (BX), Y5, Y0
@@ -67501,7 +69121,7 @@ skip4091:
 	VBROADCASTSS 28(DX), Y5
 	VFMADD231PS  (BX), Y5, Y3
 
-skip4093:
+skip4363:
 	VBROADCASTSS (DX), Y5
 	VMULPS       Y5, Y0, Y0
 	VBROADCASTSS 8(DX), Y5
@@ -67511,9 +69131,9 @@ skip4093:
 	VBROADCASTSS 24(DX), Y5
 	VMULPS       Y5, Y3, Y3
 
-skip4092:
+skip4362:
 	CMPB         160(AX), $0x00
-	JEQ          skip4094
+	JEQ          skip4364
 	VMOVSD       168(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
@@ -67522,9 +69142,9 @@ skip4092:
 	VMULPS       Y5, Y2, Y2
 	VMULPS       Y5, Y3, Y3
 
-skip4094:
+skip4364:
 	CMPQ       120(AX), $0x00
-	JEQ        skip4095
+	JEQ        skip4365
 	MOVQ       120(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS (DX), Y4, Y5
@@ -67533,9 +69153,9 @@ skip4094:
 	VADDPS     Y5, Y2, Y2
 	VADDPS     Y5, Y3, Y3
 
-skip4095:
+skip4365:
 	CMPQ       128(AX), $0x00
-	JEQ        skip4096
+	JEQ        skip4366
 	MOVQ       128(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS (DX), Y4, Y5
@@ -67544,9 +69164,9 @@ skip4095:
 	VMULPS     Y5, Y2, Y2
 	VMULPS     Y5, Y3, Y3
 
-skip4096:
+skip4366:
 	CMPQ       136(AX), $0x00
-	JEQ        skip4097
+	JEQ        skip4367
 	MOVQ       136(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS (DX), Y4, Y5
@@ -67555,9 +69175,9 @@ skip4096:
 	VADDPS     Y5, Y2, Y2
 	VADDPS     Y5, Y3, Y3
 
-skip4097:
+skip4367:
 	CMPQ       144(AX), $0x00
-	JEQ        skip4098
+	JEQ        skip4368
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VXORPS     Y5, Y5, Y5
@@ -67577,9 +69197,9 @@ skip4097:
 	VADDPS     Y5, Y3, Y3
 	ADDQ       BX, DX
 
-skip4098:
+skip4368:
 	CMPB         161(AX), $0x00
-	JEQ          skip4099
+	JEQ          skip4369
 	VMOVSD       176(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
@@ -67595,23 +69215,143 @@ skip4098:
 	VMAXPS       Y3, Y5, Y3
 	VMINPS       Y3, Y6, Y3
 
-skip4099:
+skip4369:
 finished:
-	CMPQ       CX, $0x08
-	JEQ        whole4100
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMASKMOVPS Y0, Y4, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y1, Y4, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y2, Y4, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y3, Y4, (CX)
-	ADDQ       DX, CX
-	JMP        done4101
+	CMPQ      CX, $0x08
+	JEQ       whole4370
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVMSKPS Y4, BX
+	TESTB     BL, BL
+	JPL       partial4372
+	VMOVUPS   Y0, (CX)
+	JMP       stored4373
 
-whole4100:
+partial4372:
+	LEAQ         (CX), SI
+	VMOVAPS      X0, X5
+	TESTB        $0x08, BL
+	JEQ          skip4374
+	VMOVUPS      X5, (SI)
+	VEXTRACTF128 $0x01, Y0, X5
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4374:
+	TESTB    $0x02, BL
+	JEQ      skip4375
+	VMOVQ    X5, (SI)
+	VMOVHLPS X5, X5, X5
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4375:
+	TESTB  $0x01, BL
+	JEQ    skip4376
+	VMOVSS X5, (SI)
+
+skip4376:
+stored4373:
+	ADDQ      DX, CX
+	VMOVMSKPS Y4, BX
+	TESTB     BL, BL
+	JPL       partial4377
+	VMOVUPS   Y1, (CX)
+	JMP       stored4378
+
+partial4377:
+	LEAQ         (CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip4379
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4379:
+	TESTB    $0x02, BL
+	JEQ      skip4380
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4380:
+	TESTB  $0x01, BL
+	JEQ    skip4381
+	VMOVSS X0, (SI)
+
+skip4381:
+stored4378:
+	ADDQ      DX, CX
+	VMOVMSKPS Y4, BX
+	TESTB     BL, BL
+	JPL       partial4382
+	VMOVUPS   Y2, (CX)
+	JMP       stored4383
+
+partial4382:
+	LEAQ         (CX), SI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, BL
+	JEQ          skip4384
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4384:
+	TESTB    $0x02, BL
+	JEQ      skip4385
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4385:
+	TESTB  $0x01, BL
+	JEQ    skip4386
+	VMOVSS X0, (SI)
+
+skip4386:
+stored4383:
+	ADDQ      DX, CX
+	VMOVMSKPS Y4, BX
+	TESTB     BL, BL
+	JPL       partial4387
+	VMOVUPS   Y3, (CX)
+	JMP       stored4388
+
+partial4387:
+	LEAQ         (CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip4389
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4389:
+	TESTB    $0x02, BL
+	JEQ      skip4390
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4390:
+	TESTB  $0x01, BL
+	JEQ    skip4391
+	VMOVSS X0, (SI)
+
+skip4391:
+stored4388:
+	ADDQ DX, CX
+	JMP  done4371
+
+whole4370:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -67623,65 +69363,65 @@ whole4100:
 	VMOVUPS Y3, (CX)
 	ADDQ    DX, CX
 
-done4101:
+done4371:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below4102
+	JEQ   below4392
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip4104
+	JEQ   skip4394
 	ADDQ  $+32, 96(AX)
 
-skip4104:
+skip4394:
 	CMPQ 120(AX), $0x00
-	JEQ  skip4105
+	JEQ  skip4395
 	ADDQ $+32, 120(AX)
 
-skip4105:
+skip4395:
 	CMPQ 128(AX), $0x00
-	JEQ  skip4106
+	JEQ  skip4396
 	ADDQ $+32, 128(AX)
 
-skip4106:
+skip4396:
 	CMPQ 136(AX), $0x00
-	JEQ  skip4107
+	JEQ  skip4397
 	ADDQ $+32, 136(AX)
 
-skip4107:
+skip4397:
 	CMPQ 144(AX), $0x00
-	JEQ  skip4108
+	JEQ  skip4398
 	ADDQ $+32, 144(AX)
 
-skip4108:
+skip4398:
 	CMPQ 240(AX), $0x00
-	JEQ  skip4109
+	JEQ  skip4399
 	ADDQ $+32, 240(AX)
 
-skip4109:
-	JMP done4103
+skip4399:
+	JMP done4393
 
-below4102:
+below4392:
 	ADDQ $0x20, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip4110
+	JEQ  skip4400
 	ADDQ $0x20, 232(AX)
 
-skip4110:
+skip4400:
 	CMPQ   96(AX), $0x00
-	JEQ    skip4111
+	JEQ    skip4401
 	IMUL3Q $0x04, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip4111:
+skip4401:
 	CMPQ   144(AX), $0x00
-	JEQ    skip4112
+	JEQ    skip4402
 	IMUL3Q $0x04, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip4112:
-done4103:
+skip4402:
+done4393:
 	DECQ (SP)
-	JNZ  again4081
+	JNZ  again4351
 	VZEROUPPER
 	RET
 
@@ -67700,7 +69440,7 @@ TEXT ·tilesInt16ByAVXVNNIOf4x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again4113:
+again4403:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -67712,7 +69452,7 @@ again4113:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip4114
+	JEQ        skip4404
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -67724,7 +69464,7 @@ again4113:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip4114:
+skip4404:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -67744,16 +69484,16 @@ skip4114:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again4115:
+again4405:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	MOVQ 24(BX), R11
 	XORL R12, R12
 	CMPQ R12, 8(SP)
-	JGE  done4117
+	JGE  done4407
 
-again4116:
+again4406:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -67818,13 +69558,13 @@ again4116:
 	LONG $0x522dc2c4; BYTE $0xf9 // VPDPWSSD Y9, Y10, Y7
 	ADDQ         $0x10, R12
 	CMPQ         R12, 8(SP)
-	JLT          again4116
+	JLT          again4406
 
-done4117:
+done4407:
 	CMPQ R12, 16(SP)
-	JGE  done4119
+	JGE  done4409
 
-again4118:
+again4408:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	ADDQ         DX, CX
@@ -67842,17 +69582,17 @@ again4118:
 	LONG $0x522dc2c4; BYTE $0xf9 // VPDPWSSD Y9, Y10, Y7
 	ADDQ         $0x04, R12
 	CMPQ         R12, 16(SP)
-	JLT          again4118
+	JLT          again4408
 
-done4119:
+done4409:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again4115
+	JNZ  again4405
 	CMPQ DI, $0x00
-	JEQ  skip4120
+	JEQ  skip4410
 	MOVQ SI, 192(AX)
 
-skip4120:
+skip4410:
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
@@ -67860,9 +69600,9 @@ skip4120:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y8
 	CMPB       224(AX), $0x00
-	JEQ        skip4121
+	JEQ        skip4411
 	CMPB       112(AX), $0x00
-	JEQ        skip4122
+	JEQ        skip4412
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VPADDD     (DX), Y0, Y0
@@ -67886,10 +69626,10 @@ skip4120:
 	VPADDD     Y9, Y7, Y7
 	ADDQ       BX, DX
 
-skip4122:
+skip4412:
 	JMP finished
 
-skip4121:
+skip4411:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	VCVTDQ2PS  Y2, Y2
@@ -67899,7 +69639,7 @@ skip4121:
 	VCVTDQ2PS  Y6, Y6
 	VCVTDQ2PS  Y7, Y7
 	CMPB       112(AX), $0x00
-	JEQ        skip4123
+	JEQ        skip4413
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -67923,12 +69663,12 @@ skip4121:
 	VADDPS     Y9, Y7, Y7
 	ADDQ       BX, DX
 
-skip4123:
+skip4413:
 	CMPQ         232(AX), $0x00
-	JEQ          skip4124
+	JEQ          skip4414
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip4125
+	JEQ          skip4415
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y9
 	VFMADD231PS  (BX), Y9, Y0
@@ -67943,7 +69683,7 @@ skip4123:
 	VFMADD231PS  (BX), Y9, Y6
 	VFMADD231PS  32(BX), Y9, Y7
 
-skip4125:
+skip4415:
 	VBROADCASTSS (DX), Y9
 	VMULPS       Y9, Y0, Y0
 	VMULPS       Y9, Y1, Y1
@@ -67957,9 +69697,9 @@ skip4125:
 	VMULPS       Y9, Y6, Y6
 	VMULPS       Y9, Y7, Y7
 
-skip4124:
+skip4414:
 	CMPB         160(AX), $0x00
-	JEQ          skip4126
+	JEQ          skip4416
 	VMOVSD       168(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Y9
@@ -67972,9 +69712,9 @@ skip4124:
 	VMULPS       Y9, Y6, Y6
 	VMULPS       Y9, Y7, Y7
 
-skip4126:
+skip4416:
 	CMPQ       120(AX), $0x00
-	JEQ        skip4127
+	JEQ        skip4417
 	MOVQ       120(AX), DX
 	VMOVUPS    (DX), Y9
 	VADDPS     Y9, Y0, Y0
@@ -67988,9 +69728,9 @@ skip4126:
 	VADDPS     Y9, Y5, Y5
 	VADDPS     Y9, Y7, Y7
 
-skip4127:
+skip4417:
 	CMPQ       128(AX), $0x00
-	JEQ        skip4128
+	JEQ        skip4418
 	MOVQ       128(AX), DX
 	VMOVUPS    (DX), Y9
 	VMULPS     Y9, Y0, Y0
@@ -68004,9 +69744,9 @@ skip4127:
 	VMULPS     Y9, Y5, Y5
 	VMULPS     Y9, Y7, Y7
 
-skip4128:
+skip4418:
 	CMPQ       136(AX), $0x00
-	JEQ        skip4129
+	JEQ        skip4419
 	MOVQ       136(AX), DX
 	VMOVUPS    (DX), Y9
 	VADDPS     Y9, Y0, Y0
@@ -68020,9 +69760,9 @@ skip4128:
 	VADDPS     Y9, Y5, Y5
 	VADDPS     Y9, Y7, Y7
 
-skip4129:
+skip4419:
 	CMPQ       144(AX), $0x00
-	JEQ        skip4130
+	JEQ        skip4420
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -68046,9 +69786,9 @@ skip4129:
 	VADDPS     Y9, Y7, Y7
 	ADDQ       BX, DX
 
-skip4130:
+skip4420:
 	CMPB         161(AX), $0x00
-	JEQ          skip4131
+	JEQ          skip4421
 	VMOVSD       176(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Y9
@@ -68072,27 +69812,147 @@ skip4130:
 	VMAXPS       Y7, Y9, Y7
 	VMINPS       Y7, Y10, Y7
 
-skip4131:
+skip4421:
 finished:
-	CMPQ       CX, $0x08
-	JEQ        whole4132
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y8, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPS Y3, Y8, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPS Y5, Y8, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y6, (CX)
-	VMASKMOVPS Y7, Y8, 32(CX)
-	ADDQ       DX, CX
-	JMP        done4133
+	CMPQ      CX, $0x08
+	JEQ       whole4422
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y8, BX
+	TESTB     BL, BL
+	JPL       partial4424
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored4425
 
-whole4132:
+partial4424:
+	LEAQ         32(CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip4426
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4426:
+	TESTB    $0x02, BL
+	JEQ      skip4427
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4427:
+	TESTB  $0x01, BL
+	JEQ    skip4428
+	VMOVSS X0, (SI)
+
+skip4428:
+stored4425:
+	ADDQ      DX, CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y8, BX
+	TESTB     BL, BL
+	JPL       partial4429
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored4430
+
+partial4429:
+	LEAQ         32(CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip4431
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4431:
+	TESTB    $0x02, BL
+	JEQ      skip4432
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4432:
+	TESTB  $0x01, BL
+	JEQ    skip4433
+	VMOVSS X0, (SI)
+
+skip4433:
+stored4430:
+	ADDQ      DX, CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y8, BX
+	TESTB     BL, BL
+	JPL       partial4434
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored4435
+
+partial4434:
+	LEAQ         32(CX), SI
+	VMOVAPS      X5, X0
+	TESTB        $0x08, BL
+	JEQ          skip4436
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4436:
+	TESTB    $0x02, BL
+	JEQ      skip4437
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4437:
+	TESTB  $0x01, BL
+	JEQ    skip4438
+	VMOVSS X0, (SI)
+
+skip4438:
+stored4435:
+	ADDQ      DX, CX
+	VMOVUPS   Y6, (CX)
+	VMOVMSKPS Y8, BX
+	TESTB     BL, BL
+	JPL       partial4439
+	VMOVUPS   Y7, 32(CX)
+	JMP       stored4440
+
+partial4439:
+	LEAQ         32(CX), SI
+	VMOVAPS      X7, X0
+	TESTB        $0x08, BL
+	JEQ          skip4441
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y7, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4441:
+	TESTB    $0x02, BL
+	JEQ      skip4442
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4442:
+	TESTB  $0x01, BL
+	JEQ    skip4443
+	VMOVSS X0, (SI)
+
+skip4443:
+stored4440:
+	ADDQ DX, CX
+	JMP  done4423
+
+whole4422:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -68108,65 +69968,65 @@ whole4132:
 	VMOVUPS Y7, 32(CX)
 	ADDQ    DX, CX
 
-done4133:
+done4423:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below4134
+	JEQ   below4444
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip4136
+	JEQ   skip4446
 	ADDQ  $+64, 96(AX)
 
-skip4136:
+skip4446:
 	CMPQ 120(AX), $0x00
-	JEQ  skip4137
+	JEQ  skip4447
 	ADDQ $+64, 120(AX)
 
-skip4137:
+skip4447:
 	CMPQ 128(AX), $0x00
-	JEQ  skip4138
+	JEQ  skip4448
 	ADDQ $+64, 128(AX)
 
-skip4138:
+skip4448:
 	CMPQ 136(AX), $0x00
-	JEQ  skip4139
+	JEQ  skip4449
 	ADDQ $+64, 136(AX)
 
-skip4139:
+skip4449:
 	CMPQ 144(AX), $0x00
-	JEQ  skip4140
+	JEQ  skip4450
 	ADDQ $+64, 144(AX)
 
-skip4140:
+skip4450:
 	CMPQ 240(AX), $0x00
-	JEQ  skip4141
+	JEQ  skip4451
 	ADDQ $+64, 240(AX)
 
-skip4141:
-	JMP done4135
+skip4451:
+	JMP done4445
 
-below4134:
+below4444:
 	ADDQ $0x20, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip4142
+	JEQ  skip4452
 	ADDQ $0x20, 232(AX)
 
-skip4142:
+skip4452:
 	CMPQ   96(AX), $0x00
-	JEQ    skip4143
+	JEQ    skip4453
 	IMUL3Q $0x04, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip4143:
+skip4453:
 	CMPQ   144(AX), $0x00
-	JEQ    skip4144
+	JEQ    skip4454
 	IMUL3Q $0x04, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip4144:
-done4135:
+skip4454:
+done4445:
 	DECQ (SP)
-	JNZ  again4113
+	JNZ  again4403
 	VZEROUPPER
 	RET
 
@@ -68185,7 +70045,7 @@ TEXT ·tilesInt16ByAVXVNNIOf5x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again4145:
+again4455:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -68199,7 +70059,7 @@ again4145:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip4146
+	JEQ        skip4456
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -68213,7 +70073,7 @@ again4145:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip4146:
+skip4456:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -68235,7 +70095,7 @@ skip4146:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again4147:
+again4457:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -68243,9 +70103,9 @@ again4147:
 	MOVQ 32(BX), R12
 	XORL R13, R13
 	CMPQ R13, 8(SP)
-	JGE  done4149
+	JGE  done4459
 
-again4148:
+again4458:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y10
@@ -68298,13 +70158,13 @@ again4148:
 	LONG $0x522542c4; BYTE $0xca // VPDPWSSD Y10, Y11, Y9
 	ADDQ         $0x10, R13
 	CMPQ         R13, 8(SP)
-	JLT          again4148
+	JLT          again4458
 
-done4149:
+done4459:
 	CMPQ R13, 16(SP)
-	JGE  done4151
+	JGE  done4461
 
-again4150:
+again4460:
 	VMOVUPS      (CX), Y10
 	ADDQ         DX, CX
 	VBROADCASTSS (R8)(R13*1), Y11
@@ -68319,17 +70179,17 @@ again4150:
 	LONG $0x5225c2c4; BYTE $0xe2 // VPDPWSSD Y10, Y11, Y4
 	ADDQ         $0x04, R13
 	CMPQ         R13, 16(SP)
-	JLT          again4150
+	JLT          again4460
 
-done4151:
+done4461:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again4147
+	JNZ  again4457
 	CMPQ DI, $0x00
-	JEQ  skip4152
+	JEQ  skip4462
 	MOVQ SI, 192(AX)
 
-skip4152:
+skip4462:
 	VPADDD     Y5, Y0, Y0
 	VPADDD     Y6, Y1, Y1
 	VPADDD     Y7, Y2, Y2
@@ -68342,9 +70202,9 @@ skip4152:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y5
 	CMPB       224(AX), $0x00
-	JEQ        skip4153
+	JEQ        skip4463
 	CMPB       112(AX), $0x00
-	JEQ        skip4154
+	JEQ        skip4464
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y6, Y6, Y6
@@ -68368,17 +70228,17 @@ skip4152:
 	VPADDD     Y6, Y4, Y4
 	ADDQ       BX, DX
 
-skip4154:
+skip4464:
 	JMP finished
 
-skip4153:
+skip4463:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	VCVTDQ2PS  Y2, Y2
 	VCVTDQ2PS  Y3, Y3
 	VCVTDQ2PS  Y4, Y4
 	CMPB       112(AX), $0x00
-	JEQ        skip4155
+	JEQ        skip4465
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y6, Y6, Y6
@@ -68402,12 +70262,12 @@ skip4153:
 	VADDPS     Y6, Y4, Y4
 	ADDQ       BX, DX
 
-skip4155:
+skip4465:
 	CMPQ         232(AX), $0x00
-	JEQ          skip4156
+	JEQ          skip4466
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip4157
+	JEQ          skip4467
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y6
 	VFMADD231PS  (BX), Y6, Y0
@@ -68420,7 +70280,7 @@ skip4155:
 	VBROADCASTSS 36(DX), Y6
 	VFMADD231PS  (BX), Y6, Y4
 
-skip4157:
+skip4467:
 	VBROADCASTSS (DX), Y6
 	VMULPS       Y6, Y0, Y0
 	VBROADCASTSS 8(DX), Y6
@@ -68432,9 +70292,9 @@ skip4157:
 	VBROADCASTSS 32(DX), Y6
 	VMULPS       Y6, Y4, Y4
 
-skip4156:
+skip4466:
 	CMPB         160(AX), $0x00
-	JEQ          skip4158
+	JEQ          skip4468
 	VMOVSD       168(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -68444,9 +70304,9 @@ skip4156:
 	VMULPS       Y6, Y3, Y3
 	VMULPS       Y6, Y4, Y4
 
-skip4158:
+skip4468:
 	CMPQ       120(AX), $0x00
-	JEQ        skip4159
+	JEQ        skip4469
 	MOVQ       120(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (DX), Y5, Y6
@@ -68456,9 +70316,9 @@ skip4158:
 	VADDPS     Y6, Y3, Y3
 	VADDPS     Y6, Y4, Y4
 
-skip4159:
+skip4469:
 	CMPQ       128(AX), $0x00
-	JEQ        skip4160
+	JEQ        skip4470
 	MOVQ       128(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (DX), Y5, Y6
@@ -68468,9 +70328,9 @@ skip4159:
 	VMULPS     Y6, Y3, Y3
 	VMULPS     Y6, Y4, Y4
 
-skip4160:
+skip4470:
 	CMPQ       136(AX), $0x00
-	JEQ        skip4161
+	JEQ        skip4471
 	MOVQ       136(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (DX), Y5, Y6
@@ -68480,9 +70340,9 @@ skip4160:
 	VADDPS     Y6, Y3, Y3
 	VADDPS     Y6, Y4, Y4
 
-skip4161:
+skip4471:
 	CMPQ       144(AX), $0x00
-	JEQ        skip4162
+	JEQ        skip4472
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VXORPS     Y6, Y6, Y6
@@ -68506,9 +70366,9 @@ skip4161:
 	VADDPS     Y6, Y4, Y4
 	ADDQ       BX, DX
 
-skip4162:
+skip4472:
 	CMPB         161(AX), $0x00
-	JEQ          skip4163
+	JEQ          skip4473
 	VMOVSD       176(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -68526,25 +70386,175 @@ skip4162:
 	VMAXPS       Y4, Y6, Y4
 	VMINPS       Y4, Y7, Y4
 
-skip4163:
+skip4473:
 finished:
-	CMPQ       CX, $0x08
-	JEQ        whole4164
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMASKMOVPS Y0, Y5, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y1, Y5, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y2, Y5, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y3, Y5, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y4, Y5, (CX)
-	ADDQ       DX, CX
-	JMP        done4165
+	CMPQ      CX, $0x08
+	JEQ       whole4474
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVMSKPS Y5, BX
+	TESTB     BL, BL
+	JPL       partial4476
+	VMOVUPS   Y0, (CX)
+	JMP       stored4477
 
-whole4164:
+partial4476:
+	LEAQ         (CX), SI
+	VMOVAPS      X0, X6
+	TESTB        $0x08, BL
+	JEQ          skip4478
+	VMOVUPS      X6, (SI)
+	VEXTRACTF128 $0x01, Y0, X6
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4478:
+	TESTB    $0x02, BL
+	JEQ      skip4479
+	VMOVQ    X6, (SI)
+	VMOVHLPS X6, X6, X6
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4479:
+	TESTB  $0x01, BL
+	JEQ    skip4480
+	VMOVSS X6, (SI)
+
+skip4480:
+stored4477:
+	ADDQ      DX, CX
+	VMOVMSKPS Y5, BX
+	TESTB     BL, BL
+	JPL       partial4481
+	VMOVUPS   Y1, (CX)
+	JMP       stored4482
+
+partial4481:
+	LEAQ         (CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip4483
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4483:
+	TESTB    $0x02, BL
+	JEQ      skip4484
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4484:
+	TESTB  $0x01, BL
+	JEQ    skip4485
+	VMOVSS X0, (SI)
+
+skip4485:
+stored4482:
+	ADDQ      DX, CX
+	VMOVMSKPS Y5, BX
+	TESTB     BL, BL
+	JPL       partial4486
+	VMOVUPS   Y2, (CX)
+	JMP       stored4487
+
+partial4486:
+	LEAQ         (CX), SI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, BL
+	JEQ          skip4488
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4488:
+	TESTB    $0x02, BL
+	JEQ      skip4489
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4489:
+	TESTB  $0x01, BL
+	JEQ    skip4490
+	VMOVSS X0, (SI)
+
+skip4490:
+stored4487:
+	ADDQ      DX, CX
+	VMOVMSKPS Y5, BX
+	TESTB     BL, BL
+	JPL       partial4491
+	VMOVUPS   Y3, (CX)
+	JMP       stored4492
+
+partial4491:
+	LEAQ         (CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip4493
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4493:
+	TESTB    $0x02, BL
+	JEQ      skip4494
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4494:
+	TESTB  $0x01, BL
+	JEQ    skip4495
+	VMOVSS X0, (SI)
+
+skip4495:
+stored4492:
+	ADDQ      DX, CX
+	VMOVMSKPS Y5, BX
+	TESTB     BL, BL
+	JPL       partial4496
+	VMOVUPS   Y4, (CX)
+	JMP       stored4497
+
+partial4496:
+	LEAQ         (CX), SI
+	VMOVAPS      X4, X0
+	TESTB        $0x08, BL
+	JEQ          skip4498
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y4, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4498:
+	TESTB    $0x02, BL
+	JEQ      skip4499
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4499:
+	TESTB  $0x01, BL
+	JEQ    skip4500
+	VMOVSS X0, (SI)
+
+skip4500:
+stored4497:
+	ADDQ DX, CX
+	JMP  done4475
+
+whole4474:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -68558,65 +70568,65 @@ whole4164:
 	VMOVUPS Y4, (CX)
 	ADDQ    DX, CX
 
-done4165:
+done4475:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below4166
+	JEQ   below4501
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip4168
+	JEQ   skip4503
 	ADDQ  $+32, 96(AX)
 
-skip4168:
+skip4503:
 	CMPQ 120(AX), $0x00
-	JEQ  skip4169
+	JEQ  skip4504
 	ADDQ $+32, 120(AX)
 
-skip4169:
+skip4504:
 	CMPQ 128(AX), $0x00
-	JEQ  skip4170
+	JEQ  skip4505
 	ADDQ $+32, 128(AX)
 
-skip4170:
+skip4505:
 	CMPQ 136(AX), $0x00
-	JEQ  skip4171
+	JEQ  skip4506
 	ADDQ $+32, 136(AX)
 
-skip4171:
+skip4506:
 	CMPQ 144(AX), $0x00
-	JEQ  skip4172
+	JEQ  skip4507
 	ADDQ $+32, 144(AX)
 
-skip4172:
+skip4507:
 	CMPQ 240(AX), $0x00
-	JEQ  skip4173
+	JEQ  skip4508
 	ADDQ $+32, 240(AX)
 
-skip4173:
-	JMP done4167
+skip4508:
+	JMP done4502
 
-below4166:
+below4501:
 	ADDQ $0x28, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip4174
+	JEQ  skip4509
 	ADDQ $0x28, 232(AX)
 
-skip4174:
+skip4509:
 	CMPQ   96(AX), $0x00
-	JEQ    skip4175
+	JEQ    skip4510
 	IMUL3Q $0x05, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip4175:
+skip4510:
 	CMPQ   144(AX), $0x00
-	JEQ    skip4176
+	JEQ    skip4511
 	IMUL3Q $0x05, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip4176:
-done4167:
+skip4511:
+done4502:
 	DECQ (SP)
-	JNZ  again4145
+	JNZ  again4455
 	VZEROUPPER
 	RET
 
@@ -68635,7 +70645,7 @@ TEXT ·tilesInt16ByAVXVNNIOf5x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again4177:
+again4512:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -68649,7 +70659,7 @@ again4177:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip4178
+	JEQ        skip4513
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -68663,7 +70673,7 @@ again4177:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip4178:
+skip4513:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -68685,7 +70695,7 @@ skip4178:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again4179:
+again4514:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -68693,9 +70703,9 @@ again4179:
 	MOVQ 32(BX), R12
 	XORL R13, R13
 	CMPQ R13, 8(SP)
-	JGE  done4181
+	JGE  done4516
 
-again4180:
+again4515:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y10
@@ -68772,13 +70782,13 @@ again4180:
 	LONG $0x521d42c4; BYTE $0xcb // VPDPWSSD Y11, Y12, Y9
 	ADDQ         $0x10, R13
 	CMPQ         R13, 8(SP)
-	JLT          again4180
+	JLT          again4515
 
-done4181:
+done4516:
 	CMPQ R13, 16(SP)
-	JGE  done4183
+	JGE  done4518
 
-again4182:
+again4517:
 	VMOVUPS      (CX), Y10
 	VMOVUPS      32(CX), Y11
 	ADDQ         DX, CX
@@ -68799,17 +70809,17 @@ again4182:
 	LONG $0x521d42c4; BYTE $0xcb // VPDPWSSD Y11, Y12, Y9
 	ADDQ         $0x04, R13
 	CMPQ         R13, 16(SP)
-	JLT          again4182
+	JLT          again4517
 
-done4183:
+done4518:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again4179
+	JNZ  again4514
 	CMPQ DI, $0x00
-	JEQ  skip4184
+	JEQ  skip4519
 	MOVQ SI, 192(AX)
 
-skip4184:
+skip4519:
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
@@ -68817,9 +70827,9 @@ skip4184:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y10
 	CMPB       224(AX), $0x00
-	JEQ        skip4185
+	JEQ        skip4520
 	CMPB       112(AX), $0x00
-	JEQ        skip4186
+	JEQ        skip4521
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VPADDD     (DX), Y0, Y0
@@ -68848,10 +70858,10 @@ skip4184:
 	VPADDD     Y11, Y9, Y9
 	ADDQ       BX, DX
 
-skip4186:
+skip4521:
 	JMP finished
 
-skip4185:
+skip4520:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	VCVTDQ2PS  Y2, Y2
@@ -68863,7 +70873,7 @@ skip4185:
 	VCVTDQ2PS  Y8, Y8
 	VCVTDQ2PS  Y9, Y9
 	CMPB       112(AX), $0x00
-	JEQ        skip4187
+	JEQ        skip4522
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -68892,12 +70902,12 @@ skip4185:
 	VADDPS     Y11, Y9, Y9
 	ADDQ       BX, DX
 
-skip4187:
+skip4522:
 	CMPQ         232(AX), $0x00
-	JEQ          skip4188
+	JEQ          skip4523
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip4189
+	JEQ          skip4524
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y11
 	VFMADD231PS  (BX), Y11, Y0
@@ -68915,7 +70925,7 @@ skip4187:
 	VFMADD231PS  (BX), Y11, Y8
 	VFMADD231PS  32(BX), Y11, Y9
 
-skip4189:
+skip4524:
 	VBROADCASTSS (DX), Y11
 	VMULPS       Y11, Y0, Y0
 	VMULPS       Y11, Y1, Y1
@@ -68932,9 +70942,9 @@ skip4189:
 	VMULPS       Y11, Y8, Y8
 	VMULPS       Y11, Y9, Y9
 
-skip4188:
+skip4523:
 	CMPB         160(AX), $0x00
-	JEQ          skip4190
+	JEQ          skip4525
 	VMOVSD       168(AX), X11
 	VCVTSD2SS    X11, X11, X11
 	VBROADCASTSS X11, Y11
@@ -68949,9 +70959,9 @@ skip4188:
 	VMULPS       Y11, Y8, Y8
 	VMULPS       Y11, Y9, Y9
 
-skip4190:
+skip4525:
 	CMPQ       120(AX), $0x00
-	JEQ        skip4191
+	JEQ        skip4526
 	MOVQ       120(AX), DX
 	VMOVUPS    (DX), Y11
 	VADDPS     Y11, Y0, Y0
@@ -68967,9 +70977,9 @@ skip4190:
 	VADDPS     Y11, Y7, Y7
 	VADDPS     Y11, Y9, Y9
 
-skip4191:
+skip4526:
 	CMPQ       128(AX), $0x00
-	JEQ        skip4192
+	JEQ        skip4527
 	MOVQ       128(AX), DX
 	VMOVUPS    (DX), Y11
 	VMULPS     Y11, Y0, Y0
@@ -68985,9 +70995,9 @@ skip4191:
 	VMULPS     Y11, Y7, Y7
 	VMULPS     Y11, Y9, Y9
 
-skip4192:
+skip4527:
 	CMPQ       136(AX), $0x00
-	JEQ        skip4193
+	JEQ        skip4528
 	MOVQ       136(AX), DX
 	VMOVUPS    (DX), Y11
 	VADDPS     Y11, Y0, Y0
@@ -69003,9 +71013,9 @@ skip4192:
 	VADDPS     Y11, Y7, Y7
 	VADDPS     Y11, Y9, Y9
 
-skip4193:
+skip4528:
 	CMPQ       144(AX), $0x00
-	JEQ        skip4194
+	JEQ        skip4529
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -69034,9 +71044,9 @@ skip4193:
 	VADDPS     Y11, Y9, Y9
 	ADDQ       BX, DX
 
-skip4194:
+skip4529:
 	CMPB         161(AX), $0x00
-	JEQ          skip4195
+	JEQ          skip4530
 	VMOVSD       176(AX), X11
 	VCVTSD2SS    X11, X11, X11
 	VBROADCASTSS X11, Y11
@@ -69064,30 +71074,180 @@ skip4194:
 	VMAXPS       Y9, Y11, Y9
 	VMINPS       Y9, Y12, Y9
 
-skip4195:
+skip4530:
 finished:
-	CMPQ       CX, $0x08
-	JEQ        whole4196
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y10, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPS Y3, Y10, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPS Y5, Y10, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y6, (CX)
-	VMASKMOVPS Y7, Y10, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y8, (CX)
-	VMASKMOVPS Y9, Y10, 32(CX)
-	ADDQ       DX, CX
-	JMP        done4197
+	CMPQ      CX, $0x08
+	JEQ       whole4531
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y10, BX
+	TESTB     BL, BL
+	JPL       partial4533
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored4534
 
-whole4196:
+partial4533:
+	LEAQ         32(CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip4535
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4535:
+	TESTB    $0x02, BL
+	JEQ      skip4536
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4536:
+	TESTB  $0x01, BL
+	JEQ    skip4537
+	VMOVSS X0, (SI)
+
+skip4537:
+stored4534:
+	ADDQ      DX, CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y10, BX
+	TESTB     BL, BL
+	JPL       partial4538
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored4539
+
+partial4538:
+	LEAQ         32(CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip4540
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4540:
+	TESTB    $0x02, BL
+	JEQ      skip4541
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4541:
+	TESTB  $0x01, BL
+	JEQ    skip4542
+	VMOVSS X0, (SI)
+
+skip4542:
+stored4539:
+	ADDQ      DX, CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y10, BX
+	TESTB     BL, BL
+	JPL       partial4543
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored4544
+
+partial4543:
+	LEAQ         32(CX), SI
+	VMOVAPS      X5, X0
+	TESTB        $0x08, BL
+	JEQ          skip4545
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4545:
+	TESTB    $0x02, BL
+	JEQ      skip4546
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4546:
+	TESTB  $0x01, BL
+	JEQ    skip4547
+	VMOVSS X0, (SI)
+
+skip4547:
+stored4544:
+	ADDQ      DX, CX
+	VMOVUPS   Y6, (CX)
+	VMOVMSKPS Y10, BX
+	TESTB     BL, BL
+	JPL       partial4548
+	VMOVUPS   Y7, 32(CX)
+	JMP       stored4549
+
+partial4548:
+	LEAQ         32(CX), SI
+	VMOVAPS      X7, X0
+	TESTB        $0x08, BL
+	JEQ          skip4550
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y7, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4550:
+	TESTB    $0x02, BL
+	JEQ      skip4551
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4551:
+	TESTB  $0x01, BL
+	JEQ    skip4552
+	VMOVSS X0, (SI)
+
+skip4552:
+stored4549:
+	ADDQ      DX, CX
+	VMOVUPS   Y8, (CX)
+	VMOVMSKPS Y10, BX
+	TESTB     BL, BL
+	JPL       partial4553
+	VMOVUPS   Y9, 32(CX)
+	JMP       stored4554
+
+partial4553:
+	LEAQ         32(CX), SI
+	VMOVAPS      X9, X0
+	TESTB        $0x08, BL
+	JEQ          skip4555
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y9, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4555:
+	TESTB    $0x02, BL
+	JEQ      skip4556
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4556:
+	TESTB  $0x01, BL
+	JEQ    skip4557
+	VMOVSS X0, (SI)
+
+skip4557:
+stored4554:
+	ADDQ DX, CX
+	JMP  done4532
+
+whole4531:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -69106,65 +71266,65 @@ whole4196:
 	VMOVUPS Y9, 32(CX)
 	ADDQ    DX, CX
 
-done4197:
+done4532:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below4198
+	JEQ   below4558
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip4200
+	JEQ   skip4560
 	ADDQ  $+64, 96(AX)
 
-skip4200:
+skip4560:
 	CMPQ 120(AX), $0x00
-	JEQ  skip4201
+	JEQ  skip4561
 	ADDQ $+64, 120(AX)
 
-skip4201:
+skip4561:
 	CMPQ 128(AX), $0x00
-	JEQ  skip4202
+	JEQ  skip4562
 	ADDQ $+64, 128(AX)
 
-skip4202:
+skip4562:
 	CMPQ 136(AX), $0x00
-	JEQ  skip4203
+	JEQ  skip4563
 	ADDQ $+64, 136(AX)
 
-skip4203:
+skip4563:
 	CMPQ 144(AX), $0x00
-	JEQ  skip4204
+	JEQ  skip4564
 	ADDQ $+64, 144(AX)
 
-skip4204:
+skip4564:
 	CMPQ 240(AX), $0x00
-	JEQ  skip4205
+	JEQ  skip4565
 	ADDQ $+64, 240(AX)
 
-skip4205:
-	JMP done4199
+skip4565:
+	JMP done4559
 
-below4198:
+below4558:
 	ADDQ $0x28, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip4206
+	JEQ  skip4566
 	ADDQ $0x28, 232(AX)
 
-skip4206:
+skip4566:
 	CMPQ   96(AX), $0x00
-	JEQ    skip4207
+	JEQ    skip4567
 	IMUL3Q $0x05, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip4207:
+skip4567:
 	CMPQ   144(AX), $0x00
-	JEQ    skip4208
+	JEQ    skip4568
 	IMUL3Q $0x05, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip4208:
-done4199:
+skip4568:
+done4559:
 	DECQ (SP)
-	JNZ  again4177
+	JNZ  again4512
 	VZEROUPPER
 	RET
 
@@ -69183,7 +71343,7 @@ TEXT ·tilesInt16ByAVXVNNIOf6x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again4209:
+again4569:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -69199,7 +71359,7 @@ again4209:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip4210
+	JEQ        skip4570
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -69215,7 +71375,7 @@ again4209:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip4210:
+skip4570:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -69239,7 +71399,7 @@ skip4210:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again4211:
+again4571:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -69248,9 +71408,9 @@ again4211:
 	MOVQ 40(BX), R13
 	XORL R14, R14
 	CMPQ R14, 8(SP)
-	JGE  done4213
+	JGE  done4573
 
-again4212:
+again4572:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y12
@@ -69311,13 +71471,13 @@ again4212:
 	LONG $0x521542c4; BYTE $0xdc // VPDPWSSD Y12, Y13, Y11
 	ADDQ         $0x10, R14
 	CMPQ         R14, 8(SP)
-	JLT          again4212
+	JLT          again4572
 
-done4213:
+done4573:
 	CMPQ R14, 16(SP)
-	JGE  done4215
+	JGE  done4575
 
-again4214:
+again4574:
 	VMOVUPS      (CX), Y12
 	ADDQ         DX, CX
 	VBROADCASTSS (R8)(R14*1), Y13
@@ -69334,17 +71494,17 @@ again4214:
 	LONG $0x5215c2c4; BYTE $0xec // VPDPWSSD Y12, Y13, Y5
 	ADDQ         $0x04, R14
 	CMPQ         R14, 16(SP)
-	JLT          again4214
+	JLT          again4574
 
-done4215:
+done4575:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again4211
+	JNZ  again4571
 	CMPQ DI, $0x00
-	JEQ  skip4216
+	JEQ  skip4576
 	MOVQ SI, 192(AX)
 
-skip4216:
+skip4576:
 	VPADDD     Y6, Y0, Y0
 	VPADDD     Y7, Y1, Y1
 	VPADDD     Y8, Y2, Y2
@@ -69358,9 +71518,9 @@ skip4216:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y6
 	CMPB       224(AX), $0x00
-	JEQ        skip4217
+	JEQ        skip4577
 	CMPB       112(AX), $0x00
-	JEQ        skip4218
+	JEQ        skip4578
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y7, Y7, Y7
@@ -69388,10 +71548,10 @@ skip4216:
 	VPADDD     Y7, Y5, Y5
 	ADDQ       BX, DX
 
-skip4218:
+skip4578:
 	JMP finished
 
-skip4217:
+skip4577:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	VCVTDQ2PS  Y2, Y2
@@ -69399,7 +71559,7 @@ skip4217:
 	VCVTDQ2PS  Y4, Y4
 	VCVTDQ2PS  Y5, Y5
 	CMPB       112(AX), $0x00
-	JEQ        skip4219
+	JEQ        skip4579
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y7, Y7, Y7
@@ -69427,12 +71587,12 @@ skip4217:
 	VADDPS     Y7, Y5, Y5
 	ADDQ       BX, DX
 
-skip4219:
+skip4579:
 	CMPQ         232(AX), $0x00
-	JEQ          skip4220
+	JEQ          skip4580
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip4221
+	JEQ          skip4581
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y7
 	VFMADD231PS  (BX), Y7, Y0
@@ -69447,7 +71607,7 @@ skip4219:
 	VBROADCASTSS 44(DX), Y7
 	VFMADD231PS  (BX), Y7, Y5
 
-skip4221:
+skip4581:
 	VBROADCASTSS (DX), Y7
 	VMULPS       Y7, Y0, Y0
 	VBROADCASTSS 8(DX), Y7
@@ -69461,9 +71621,9 @@ skip4221:
 	VBROADCASTSS 40(DX), Y7
 	VMULPS       Y7, Y5, Y5
 
-skip4220:
+skip4580:
 	CMPB         160(AX), $0x00
-	JEQ          skip4222
+	JEQ          skip4582
 	VMOVSD       168(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
@@ -69474,9 +71634,9 @@ skip4220:
 	VMULPS       Y7, Y4, Y4
 	VMULPS       Y7, Y5, Y5
 
-skip4222:
+skip4582:
 	CMPQ       120(AX), $0x00
-	JEQ        skip4223
+	JEQ        skip4583
 	MOVQ       120(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
@@ -69487,9 +71647,9 @@ skip4222:
 	VADDPS     Y7, Y4, Y4
 	VADDPS     Y7, Y5, Y5
 
-skip4223:
+skip4583:
 	CMPQ       128(AX), $0x00
-	JEQ        skip4224
+	JEQ        skip4584
 	MOVQ       128(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
@@ -69500,9 +71660,9 @@ skip4223:
 	VMULPS     Y7, Y4, Y4
 	VMULPS     Y7, Y5, Y5
 
-skip4224:
+skip4584:
 	CMPQ       136(AX), $0x00
-	JEQ        skip4225
+	JEQ        skip4585
 	MOVQ       136(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
@@ -69513,9 +71673,9 @@ skip4224:
 	VADDPS     Y7, Y4, Y4
 	VADDPS     Y7, Y5, Y5
 
-skip4225:
+skip4585:
 	CMPQ       144(AX), $0x00
-	JEQ        skip4226
+	JEQ        skip4586
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VXORPS     Y7, Y7, Y7
@@ -69543,9 +71703,9 @@ skip4225:
 	VADDPS     Y7, Y5, Y5
 	ADDQ       BX, DX
 
-skip4226:
+skip4586:
 	CMPB         161(AX), $0x00
-	JEQ          skip4227
+	JEQ          skip4587
 	VMOVSD       176(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
@@ -69565,27 +71725,207 @@ skip4226:
 	VMAXPS       Y5, Y7, Y5
 	VMINPS       Y5, Y8, Y5
 
-skip4227:
+skip4587:
 finished:
-	CMPQ       CX, $0x08
-	JEQ        whole4228
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMASKMOVPS Y0, Y6, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y1, Y6, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y2, Y6, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y3, Y6, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y4, Y6, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y5, Y6, (CX)
-	ADDQ       DX, CX
-	JMP        done4229
+	CMPQ      CX, $0x08
+	JEQ       whole4588
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial4590
+	VMOVUPS   Y0, (CX)
+	JMP       stored4591
 
-whole4228:
+partial4590:
+	LEAQ         (CX), SI
+	VMOVAPS      X0, X7
+	TESTB        $0x08, BL
+	JEQ          skip4592
+	VMOVUPS      X7, (SI)
+	VEXTRACTF128 $0x01, Y0, X7
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4592:
+	TESTB    $0x02, BL
+	JEQ      skip4593
+	VMOVQ    X7, (SI)
+	VMOVHLPS X7, X7, X7
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4593:
+	TESTB  $0x01, BL
+	JEQ    skip4594
+	VMOVSS X7, (SI)
+
+skip4594:
+stored4591:
+	ADDQ      DX, CX
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial4595
+	VMOVUPS   Y1, (CX)
+	JMP       stored4596
+
+partial4595:
+	LEAQ         (CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip4597
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4597:
+	TESTB    $0x02, BL
+	JEQ      skip4598
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4598:
+	TESTB  $0x01, BL
+	JEQ    skip4599
+	VMOVSS X0, (SI)
+
+skip4599:
+stored4596:
+	ADDQ      DX, CX
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial4600
+	VMOVUPS   Y2, (CX)
+	JMP       stored4601
+
+partial4600:
+	LEAQ         (CX), SI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, BL
+	JEQ          skip4602
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4602:
+	TESTB    $0x02, BL
+	JEQ      skip4603
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4603:
+	TESTB  $0x01, BL
+	JEQ    skip4604
+	VMOVSS X0, (SI)
+
+skip4604:
+stored4601:
+	ADDQ      DX, CX
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial4605
+	VMOVUPS   Y3, (CX)
+	JMP       stored4606
+
+partial4605:
+	LEAQ         (CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip4607
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4607:
+	TESTB    $0x02, BL
+	JEQ      skip4608
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4608:
+	TESTB  $0x01, BL
+	JEQ    skip4609
+	VMOVSS X0, (SI)
+
+skip4609:
+stored4606:
+	ADDQ      DX, CX
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial4610
+	VMOVUPS   Y4, (CX)
+	JMP       stored4611
+
+partial4610:
+	LEAQ         (CX), SI
+	VMOVAPS      X4, X0
+	TESTB        $0x08, BL
+	JEQ          skip4612
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y4, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4612:
+	TESTB    $0x02, BL
+	JEQ      skip4613
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4613:
+	TESTB  $0x01, BL
+	JEQ    skip4614
+	VMOVSS X0, (SI)
+
+skip4614:
+stored4611:
+	ADDQ      DX, CX
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial4615
+	VMOVUPS   Y5, (CX)
+	JMP       stored4616
+
+partial4615:
+	LEAQ         (CX), SI
+	VMOVAPS      X5, X0
+	TESTB        $0x08, BL
+	JEQ          skip4617
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4617:
+	TESTB    $0x02, BL
+	JEQ      skip4618
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4618:
+	TESTB  $0x01, BL
+	JEQ    skip4619
+	VMOVSS X0, (SI)
+
+skip4619:
+stored4616:
+	ADDQ DX, CX
+	JMP  done4589
+
+whole4588:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -69601,65 +71941,65 @@ whole4228:
 	VMOVUPS Y5, (CX)
 	ADDQ    DX, CX
 
-done4229:
+done4589:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below4230
+	JEQ   below4620
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip4232
+	JEQ   skip4622
 	ADDQ  $+32, 96(AX)
 
-skip4232:
+skip4622:
 	CMPQ 120(AX), $0x00
-	JEQ  skip4233
+	JEQ  skip4623
 	ADDQ $+32, 120(AX)
 
-skip4233:
+skip4623:
 	CMPQ 128(AX), $0x00
-	JEQ  skip4234
+	JEQ  skip4624
 	ADDQ $+32, 128(AX)
 
-skip4234:
+skip4624:
 	CMPQ 136(AX), $0x00
-	JEQ  skip4235
+	JEQ  skip4625
 	ADDQ $+32, 136(AX)
 
-skip4235:
+skip4625:
 	CMPQ 144(AX), $0x00
-	JEQ  skip4236
+	JEQ  skip4626
 	ADDQ $+32, 144(AX)
 
-skip4236:
+skip4626:
 	CMPQ 240(AX), $0x00
-	JEQ  skip4237
+	JEQ  skip4627
 	ADDQ $+32, 240(AX)
 
-skip4237:
-	JMP done4231
+skip4627:
+	JMP done4621
 
-below4230:
+below4620:
 	ADDQ $0x30, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip4238
+	JEQ  skip4628
 	ADDQ $0x30, 232(AX)
 
-skip4238:
+skip4628:
 	CMPQ   96(AX), $0x00
-	JEQ    skip4239
+	JEQ    skip4629
 	IMUL3Q $0x06, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip4239:
+skip4629:
 	CMPQ   144(AX), $0x00
-	JEQ    skip4240
+	JEQ    skip4630
 	IMUL3Q $0x06, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip4240:
-done4231:
+skip4630:
+done4621:
 	DECQ (SP)
-	JNZ  again4209
+	JNZ  again4569
 	VZEROUPPER
 	RET
 
@@ -69678,7 +72018,7 @@ TEXT ·tilesInt16ByAVXVNNIOf6x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again4241:
+again4631:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -69694,7 +72034,7 @@ again4241:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip4242
+	JEQ        skip4632
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -69710,7 +72050,7 @@ again4241:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip4242:
+skip4632:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -69734,7 +72074,7 @@ skip4242:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again4243:
+again4633:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -69743,9 +72083,9 @@ again4243:
 	MOVQ 40(BX), R13
 	XORL R14, R14
 	CMPQ R14, 8(SP)
-	JGE  done4245
+	JGE  done4635
 
-again4244:
+again4634:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y12
@@ -69834,13 +72174,13 @@ again4244:
 	LONG $0x520d42c4; BYTE $0xdd // VPDPWSSD Y13, Y14, Y11
 	ADDQ         $0x10, R14
 	CMPQ         R14, 8(SP)
-	JLT          again4244
+	JLT          again4634
 
-done4245:
+done4635:
 	CMPQ R14, 16(SP)
-	JGE  done4247
+	JGE  done4637
 
-again4246:
+again4636:
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
 	ADDQ         DX, CX
@@ -69864,17 +72204,17 @@ again4246:
 	LONG $0x520d42c4; BYTE $0xdd // VPDPWSSD Y13, Y14, Y11
 	ADDQ         $0x04, R14
 	CMPQ         R14, 16(SP)
-	JLT          again4246
+	JLT          again4636
 
-done4247:
+done4637:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again4243
+	JNZ  again4633
 	CMPQ DI, $0x00
-	JEQ  skip4248
+	JEQ  skip4638
 	MOVQ SI, 192(AX)
 
-skip4248:
+skip4638:
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
@@ -69882,9 +72222,9 @@ skip4248:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y12
 	CMPB       224(AX), $0x00
-	JEQ        skip4249
+	JEQ        skip4639
 	CMPB       112(AX), $0x00
-	JEQ        skip4250
+	JEQ        skip4640
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VPADDD     (DX), Y0, Y0
@@ -69918,10 +72258,10 @@ skip4248:
 	VPADDD     Y13, Y11, Y11
 	ADDQ       BX, DX
 
-skip4250:
+skip4640:
 	JMP finished
 
-skip4249:
+skip4639:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	VCVTDQ2PS  Y2, Y2
@@ -69935,7 +72275,7 @@ skip4249:
 	VCVTDQ2PS  Y10, Y10
 	VCVTDQ2PS  Y11, Y11
 	CMPB       112(AX), $0x00
-	JEQ        skip4251
+	JEQ        skip4641
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -69969,12 +72309,12 @@ skip4249:
 	VADDPS     Y13, Y11, Y11
 	ADDQ       BX, DX
 
-skip4251:
+skip4641:
 	CMPQ         232(AX), $0x00
-	JEQ          skip4252
+	JEQ          skip4642
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip4253
+	JEQ          skip4643
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y13
 	VFMADD231PS  (BX), Y13, Y0
@@ -69995,7 +72335,7 @@ skip4251:
 	VFMADD231PS  (BX), Y13, Y10
 	VFMADD231PS  32(BX), Y13, Y11
 
-skip4253:
+skip4643:
 	VBROADCASTSS (DX), Y13
 	VMULPS       Y13, Y0, Y0
 	VMULPS       Y13, Y1, Y1
@@ -70015,9 +72355,9 @@ skip4253:
 	VMULPS       Y13, Y10, Y10
 	VMULPS       Y13, Y11, Y11
 
-skip4252:
+skip4642:
 	CMPB         160(AX), $0x00
-	JEQ          skip4254
+	JEQ          skip4644
 	VMOVSD       168(AX), X13
 	VCVTSD2SS    X13, X13, X13
 	VBROADCASTSS X13, Y13
@@ -70034,9 +72374,9 @@ skip4252:
 	VMULPS       Y13, Y10, Y10
 	VMULPS       Y13, Y11, Y11
 
-skip4254:
+skip4644:
 	CMPQ       120(AX), $0x00
-	JEQ        skip4255
+	JEQ        skip4645
 	MOVQ       120(AX), DX
 	VMOVUPS    (DX), Y13
 	VADDPS     Y13, Y0, Y0
@@ -70054,9 +72394,9 @@ skip4254:
 	VADDPS     Y13, Y9, Y9
 	VADDPS     Y13, Y11, Y11
 
-skip4255:
+skip4645:
 	CMPQ       128(AX), $0x00
-	JEQ        skip4256
+	JEQ        skip4646
 	MOVQ       128(AX), DX
 	VMOVUPS    (DX), Y13
 	VMULPS     Y13, Y0, Y0
@@ -70074,9 +72414,9 @@ skip4255:
 	VMULPS     Y13, Y9, Y9
 	VMULPS     Y13, Y11, Y11
 
-skip4256:
+skip4646:
 	CMPQ       136(AX), $0x00
-	JEQ        skip4257
+	JEQ        skip4647
 	MOVQ       136(AX), DX
 	VMOVUPS    (DX), Y13
 	VADDPS     Y13, Y0, Y0
@@ -70094,9 +72434,9 @@ skip4256:
 	VADDPS     Y13, Y9, Y9
 	VADDPS     Y13, Y11, Y11
 
-skip4257:
+skip4647:
 	CMPQ       144(AX), $0x00
-	JEQ        skip4258
+	JEQ        skip4648
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -70130,9 +72470,9 @@ skip4257:
 	VADDPS     Y13, Y11, Y11
 	ADDQ       BX, DX
 
-skip4258:
+skip4648:
 	CMPB         161(AX), $0x00
-	JEQ          skip4259
+	JEQ          skip4649
 	VMOVSD       176(AX), X13
 	VCVTSD2SS    X13, X13, X13
 	VBROADCASTSS X13, Y13
@@ -70164,33 +72504,213 @@ skip4258:
 	VMAXPS       Y11, Y13, Y11
 	VMINPS       Y11, Y14, Y11
 
-skip4259:
+skip4649:
 finished:
-	CMPQ       CX, $0x08
-	JEQ        whole4260
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y12, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPS Y3, Y12, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPS Y5, Y12, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y6, (CX)
-	VMASKMOVPS Y7, Y12, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y8, (CX)
-	VMASKMOVPS Y9, Y12, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y10, (CX)
-	VMASKMOVPS Y11, Y12, 32(CX)
-	ADDQ       DX, CX
-	JMP        done4261
+	CMPQ      CX, $0x08
+	JEQ       whole4650
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y12, BX
+	TESTB     BL, BL
+	JPL       partial4652
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored4653
 
-whole4260:
+partial4652:
+	LEAQ         32(CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip4654
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4654:
+	TESTB    $0x02, BL
+	JEQ      skip4655
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4655:
+	TESTB  $0x01, BL
+	JEQ    skip4656
+	VMOVSS X0, (SI)
+
+skip4656:
+stored4653:
+	ADDQ      DX, CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y12, BX
+	TESTB     BL, BL
+	JPL       partial4657
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored4658
+
+partial4657:
+	LEAQ         32(CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip4659
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4659:
+	TESTB    $0x02, BL
+	JEQ      skip4660
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4660:
+	TESTB  $0x01, BL
+	JEQ    skip4661
+	VMOVSS X0, (SI)
+
+skip4661:
+stored4658:
+	ADDQ      DX, CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y12, BX
+	TESTB     BL, BL
+	JPL       partial4662
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored4663
+
+partial4662:
+	LEAQ         32(CX), SI
+	VMOVAPS      X5, X0
+	TESTB        $0x08, BL
+	JEQ          skip4664
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4664:
+	TESTB    $0x02, BL
+	JEQ      skip4665
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4665:
+	TESTB  $0x01, BL
+	JEQ    skip4666
+	VMOVSS X0, (SI)
+
+skip4666:
+stored4663:
+	ADDQ      DX, CX
+	VMOVUPS   Y6, (CX)
+	VMOVMSKPS Y12, BX
+	TESTB     BL, BL
+	JPL       partial4667
+	VMOVUPS   Y7, 32(CX)
+	JMP       stored4668
+
+partial4667:
+	LEAQ         32(CX), SI
+	VMOVAPS      X7, X0
+	TESTB        $0x08, BL
+	JEQ          skip4669
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y7, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4669:
+	TESTB    $0x02, BL
+	JEQ      skip4670
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4670:
+	TESTB  $0x01, BL
+	JEQ    skip4671
+	VMOVSS X0, (SI)
+
+skip4671:
+stored4668:
+	ADDQ      DX, CX
+	VMOVUPS   Y8, (CX)
+	VMOVMSKPS Y12, BX
+	TESTB     BL, BL
+	JPL       partial4672
+	VMOVUPS   Y9, 32(CX)
+	JMP       stored4673
+
+partial4672:
+	LEAQ         32(CX), SI
+	VMOVAPS      X9, X0
+	TESTB        $0x08, BL
+	JEQ          skip4674
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y9, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4674:
+	TESTB    $0x02, BL
+	JEQ      skip4675
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4675:
+	TESTB  $0x01, BL
+	JEQ    skip4676
+	VMOVSS X0, (SI)
+
+skip4676:
+stored4673:
+	ADDQ      DX, CX
+	VMOVUPS   Y10, (CX)
+	VMOVMSKPS Y12, BX
+	TESTB     BL, BL
+	JPL       partial4677
+	VMOVUPS   Y11, 32(CX)
+	JMP       stored4678
+
+partial4677:
+	LEAQ         32(CX), SI
+	VMOVAPS      X11, X0
+	TESTB        $0x08, BL
+	JEQ          skip4679
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y11, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4679:
+	TESTB    $0x02, BL
+	JEQ      skip4680
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4680:
+	TESTB  $0x01, BL
+	JEQ    skip4681
+	VMOVSS X0, (SI)
+
+skip4681:
+stored4678:
+	ADDQ DX, CX
+	JMP  done4651
+
+whole4650:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -70212,65 +72732,65 @@ whole4260:
 	VMOVUPS Y11, 32(CX)
 	ADDQ    DX, CX
 
-done4261:
+done4651:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below4262
+	JEQ   below4682
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip4264
+	JEQ   skip4684
 	ADDQ  $+64, 96(AX)
 
-skip4264:
+skip4684:
 	CMPQ 120(AX), $0x00
-	JEQ  skip4265
+	JEQ  skip4685
 	ADDQ $+64, 120(AX)
 
-skip4265:
+skip4685:
 	CMPQ 128(AX), $0x00
-	JEQ  skip4266
+	JEQ  skip4686
 	ADDQ $+64, 128(AX)
 
-skip4266:
+skip4686:
 	CMPQ 136(AX), $0x00
-	JEQ  skip4267
+	JEQ  skip4687
 	ADDQ $+64, 136(AX)
 
-skip4267:
+skip4687:
 	CMPQ 144(AX), $0x00
-	JEQ  skip4268
+	JEQ  skip4688
 	ADDQ $+64, 144(AX)
 
-skip4268:
+skip4688:
 	CMPQ 240(AX), $0x00
-	JEQ  skip4269
+	JEQ  skip4689
 	ADDQ $+64, 240(AX)
 
-skip4269:
-	JMP done4263
+skip4689:
+	JMP done4683
 
-below4262:
+below4682:
 	ADDQ $0x30, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip4270
+	JEQ  skip4690
 	ADDQ $0x30, 232(AX)
 
-skip4270:
+skip4690:
 	CMPQ   96(AX), $0x00
-	JEQ    skip4271
+	JEQ    skip4691
 	IMUL3Q $0x06, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip4271:
+skip4691:
 	CMPQ   144(AX), $0x00
-	JEQ    skip4272
+	JEQ    skip4692
 	IMUL3Q $0x06, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip4272:
-done4263:
+skip4692:
+done4683:
 	DECQ (SP)
-	JNZ  again4241
+	JNZ  again4631
 	VZEROUPPER
 	RET
 
@@ -70289,19 +72809,19 @@ TEXT ·tilesInt8ByAVX2Of1x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again4273:
+again4693:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip4274
+	JEQ        skip4694
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip4274:
+skip4694:
 	VXORPS  Y0, Y0, Y0
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
@@ -70314,13 +72834,13 @@ skip4274:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again4275:
+again4695:
 	MOVQ (BX), R8
 	XORL R9, R9
 	CMPQ R9, 8(SP)
-	JGE  done4277
+	JGE  done4697
 
-again4276:
+again4696:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y1
@@ -70349,13 +72869,13 @@ again4276:
 	VPADDD       Y1, Y0, Y0
 	ADDQ         $0x10, R9
 	CMPQ         R9, 8(SP)
-	JLT          again4276
+	JLT          again4696
 
-done4277:
+done4697:
 	CMPQ R9, 16(SP)
-	JGE  done4279
+	JGE  done4699
 
-again4278:
+again4698:
 	VMOVUPS      (CX), Y1
 	ADDQ         DX, CX
 	VBROADCASTSS (R8)(R9*1), Y2
@@ -70364,17 +72884,17 @@ again4278:
 	VPADDD       Y1, Y0, Y0
 	ADDQ         $0x04, R9
 	CMPQ         R9, 16(SP)
-	JLT          again4278
+	JLT          again4698
 
-done4279:
+done4699:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again4275
+	JNZ  again4695
 	CMPQ DI, $0x00
-	JEQ  skip4280
+	JEQ  skip4700
 	MOVQ SI, 192(AX)
 
-skip4280:
+skip4700:
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -70382,9 +72902,9 @@ skip4280:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y1
 	CMPB       224(AX), $0x00
-	JEQ        skip4281
+	JEQ        skip4701
 	CMPB       112(AX), $0x00
-	JEQ        skip4282
+	JEQ        skip4702
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y2, Y2, Y2
@@ -70392,13 +72912,13 @@ skip4280:
 	VPADDD     Y2, Y0, Y0
 	ADDQ       BX, DX
 
-skip4282:
+skip4702:
 	JMP finished
 
-skip4281:
+skip4701:
 	VCVTDQ2PS  Y0, Y0
 	CMPB       112(AX), $0x00
-	JEQ        skip4283
+	JEQ        skip4703
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y2, Y2, Y2
@@ -70406,55 +72926,55 @@ skip4281:
 	VADDPS     Y2, Y0, Y0
 	ADDQ       BX, DX
 
-skip4283:
+skip4703:
 	CMPQ         232(AX), $0x00
-	JEQ          skip4284
+	JEQ          skip4704
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip4285
+	JEQ          skip4705
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y2
 	VFMADD231PS  (BX), Y2, Y0
 
-skip4285:
+skip4705:
 	VBROADCASTSS (DX), Y2
 	VMULPS       Y2, Y0, Y0
 
-skip4284:
+skip4704:
 	CMPB         160(AX), $0x00
-	JEQ          skip4286
+	JEQ          skip4706
 	VMOVSD       168(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
 	VMULPS       Y2, Y0, Y0
 
-skip4286:
+skip4706:
 	CMPQ       120(AX), $0x00
-	JEQ        skip4287
+	JEQ        skip4707
 	MOVQ       120(AX), DX
 	VXORPS     Y2, Y2, Y2
 	VMASKMOVPS (DX), Y1, Y2
 	VADDPS     Y2, Y0, Y0
 
-skip4287:
+skip4707:
 	CMPQ       128(AX), $0x00
-	JEQ        skip4288
+	JEQ        skip4708
 	MOVQ       128(AX), DX
 	VXORPS     Y2, Y2, Y2
 	VMASKMOVPS (DX), Y1, Y2
 	VMULPS     Y2, Y0, Y0
 
-skip4288:
+skip4708:
 	CMPQ       136(AX), $0x00
-	JEQ        skip4289
+	JEQ        skip4709
 	MOVQ       136(AX), DX
 	VXORPS     Y2, Y2, Y2
 	VMASKMOVPS (DX), Y1, Y2
 	VADDPS     Y2, Y0, Y0
 
-skip4289:
+skip4709:
 	CMPQ       144(AX), $0x00
-	JEQ        skip4290
+	JEQ        skip4710
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VXORPS     Y2, Y2, Y2
@@ -70462,9 +72982,9 @@ skip4289:
 	VADDPS     Y2, Y0, Y0
 	ADDQ       BX, DX
 
-skip4290:
+skip4710:
 	CMPB         161(AX), $0x00
-	JEQ          skip4291
+	JEQ          skip4711
 	VMOVSD       176(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
@@ -70474,81 +72994,111 @@ skip4290:
 	VMAXPS       Y0, Y2, Y0
 	VMINPS       Y0, Y3, Y0
 
-skip4291:
+skip4711:
 finished:
-	CMPQ       CX, $0x08
-	JEQ        whole4292
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMASKMOVPS Y0, Y1, (CX)
-	ADDQ       DX, CX
-	JMP        done4293
+	CMPQ      CX, $0x08
+	JEQ       whole4712
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVMSKPS Y1, BX
+	TESTB     BL, BL
+	JPL       partial4714
+	VMOVUPS   Y0, (CX)
+	JMP       stored4715
 
-whole4292:
+partial4714:
+	LEAQ         (CX), SI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, BL
+	JEQ          skip4716
+	VMOVUPS      X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4716:
+	TESTB    $0x02, BL
+	JEQ      skip4717
+	VMOVQ    X1, (SI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4717:
+	TESTB  $0x01, BL
+	JEQ    skip4718
+	VMOVSS X1, (SI)
+
+skip4718:
+stored4715:
+	ADDQ DX, CX
+	JMP  done4713
+
+whole4712:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
 	ADDQ    DX, CX
 
-done4293:
+done4713:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below4294
+	JEQ   below4719
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip4296
+	JEQ   skip4721
 	ADDQ  $+32, 96(AX)
 
-skip4296:
+skip4721:
 	CMPQ 120(AX), $0x00
-	JEQ  skip4297
+	JEQ  skip4722
 	ADDQ $+32, 120(AX)
 
-skip4297:
+skip4722:
 	CMPQ 128(AX), $0x00
-	JEQ  skip4298
+	JEQ  skip4723
 	ADDQ $+32, 128(AX)
 
-skip4298:
+skip4723:
 	CMPQ 136(AX), $0x00
-	JEQ  skip4299
+	JEQ  skip4724
 	ADDQ $+32, 136(AX)
 
-skip4299:
+skip4724:
 	CMPQ 144(AX), $0x00
-	JEQ  skip4300
+	JEQ  skip4725
 	ADDQ $+32, 144(AX)
 
-skip4300:
+skip4725:
 	CMPQ 240(AX), $0x00
-	JEQ  skip4301
+	JEQ  skip4726
 	ADDQ $+32, 240(AX)
 
-skip4301:
-	JMP done4295
+skip4726:
+	JMP done4720
 
-below4294:
+below4719:
 	ADDQ $0x08, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip4302
+	JEQ  skip4727
 	ADDQ $0x08, 232(AX)
 
-skip4302:
+skip4727:
 	CMPQ   96(AX), $0x00
-	JEQ    skip4303
+	JEQ    skip4728
 	IMUL3Q $0x01, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip4303:
+skip4728:
 	CMPQ   144(AX), $0x00
-	JEQ    skip4304
+	JEQ    skip4729
 	IMUL3Q $0x01, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip4304:
-done4295:
+skip4729:
+done4720:
 	DECQ (SP)
-	JNZ  again4273
+	JNZ  again4693
 	VZEROUPPER
 	RET
 
@@ -70567,19 +73117,19 @@ TEXT ·tilesInt8ByAVX2Of1x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again4305:
+again4730:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip4306
+	JEQ        skip4731
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip4306:
+skip4731:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVQ    32(AX), CX
@@ -70593,13 +73143,13 @@ skip4306:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again4307:
+again4732:
 	MOVQ (BX), R8
 	XORL R9, R9
 	CMPQ R9, 8(SP)
-	JGE  done4309
+	JGE  done4734
 
-again4308:
+again4733:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y2
@@ -70644,13 +73194,13 @@ again4308:
 	VPADDD       Y2, Y1, Y1
 	ADDQ         $0x10, R9
 	CMPQ         R9, 8(SP)
-	JLT          again4308
+	JLT          again4733
 
-done4309:
+done4734:
 	CMPQ R9, 16(SP)
-	JGE  done4311
+	JGE  done4736
 
-again4310:
+again4735:
 	VMOVUPS      (CX), Y2
 	VMOVUPS      32(CX), Y3
 	ADDQ         DX, CX
@@ -70663,17 +73213,17 @@ again4310:
 	VPADDD       Y2, Y1, Y1
 	ADDQ         $0x04, R9
 	CMPQ         R9, 16(SP)
-	JLT          again4310
+	JLT          again4735
 
-done4311:
+done4736:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again4307
+	JNZ  again4732
 	CMPQ DI, $0x00
-	JEQ  skip4312
+	JEQ  skip4737
 	MOVQ SI, 192(AX)
 
-skip4312:
+skip4737:
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
@@ -70681,9 +73231,9 @@ skip4312:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y2
 	CMPB       224(AX), $0x00
-	JEQ        skip4313
+	JEQ        skip4738
 	CMPB       112(AX), $0x00
-	JEQ        skip4314
+	JEQ        skip4739
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VPADDD     (DX), Y0, Y0
@@ -70692,14 +73242,14 @@ skip4312:
 	VPADDD     Y3, Y1, Y1
 	ADDQ       BX, DX
 
-skip4314:
+skip4739:
 	JMP finished
 
-skip4313:
+skip4738:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	CMPB       112(AX), $0x00
-	JEQ        skip4315
+	JEQ        skip4740
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -70708,34 +73258,34 @@ skip4313:
 	VADDPS     Y3, Y1, Y1
 	ADDQ       BX, DX
 
-skip4315:
+skip4740:
 	CMPQ         232(AX), $0x00
-	JEQ          skip4316
+	JEQ          skip4741
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip4317
+	JEQ          skip4742
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y3
 	VFMADD231PS  (BX), Y3, Y0
 	VFMADD231PS  32(BX), Y3, Y1
 
-skip4317:
+skip4742:
 	VBROADCASTSS (DX), Y3
 	VMULPS       Y3, Y0, Y0
 	VMULPS       Y3, Y1, Y1
 
-skip4316:
+skip4741:
 	CMPB         160(AX), $0x00
-	JEQ          skip4318
+	JEQ          skip4743
 	VMOVSD       168(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
 	VMULPS       Y3, Y0, Y0
 	VMULPS       Y3, Y1, Y1
 
-skip4318:
+skip4743:
 	CMPQ       120(AX), $0x00
-	JEQ        skip4319
+	JEQ        skip4744
 	MOVQ       120(AX), DX
 	VMOVUPS    (DX), Y3
 	VADDPS     Y3, Y0, Y0
@@ -70743,9 +73293,9 @@ skip4318:
 	VMASKMOVPS 32(DX), Y2, Y3
 	VADDPS     Y3, Y1, Y1
 
-skip4319:
+skip4744:
 	CMPQ       128(AX), $0x00
-	JEQ        skip4320
+	JEQ        skip4745
 	MOVQ       128(AX), DX
 	VMOVUPS    (DX), Y3
 	VMULPS     Y3, Y0, Y0
@@ -70753,9 +73303,9 @@ skip4319:
 	VMASKMOVPS 32(DX), Y2, Y3
 	VMULPS     Y3, Y1, Y1
 
-skip4320:
+skip4745:
 	CMPQ       136(AX), $0x00
-	JEQ        skip4321
+	JEQ        skip4746
 	MOVQ       136(AX), DX
 	VMOVUPS    (DX), Y3
 	VADDPS     Y3, Y0, Y0
@@ -70763,9 +73313,9 @@ skip4320:
 	VMASKMOVPS 32(DX), Y2, Y3
 	VADDPS     Y3, Y1, Y1
 
-skip4321:
+skip4746:
 	CMPQ       144(AX), $0x00
-	JEQ        skip4322
+	JEQ        skip4747
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -70774,9 +73324,9 @@ skip4321:
 	VADDPS     Y3, Y1, Y1
 	ADDQ       BX, DX
 
-skip4322:
+skip4747:
 	CMPB         161(AX), $0x00
-	JEQ          skip4323
+	JEQ          skip4748
 	VMOVSD       176(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -70788,83 +73338,113 @@ skip4322:
 	VMAXPS       Y1, Y3, Y1
 	VMINPS       Y1, Y4, Y1
 
-skip4323:
+skip4748:
 finished:
-	CMPQ       CX, $0x08
-	JEQ        whole4324
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y2, 32(CX)
-	ADDQ       DX, CX
-	JMP        done4325
+	CMPQ      CX, $0x08
+	JEQ       whole4749
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y2, BX
+	TESTB     BL, BL
+	JPL       partial4751
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored4752
 
-whole4324:
+partial4751:
+	LEAQ         32(CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip4753
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4753:
+	TESTB    $0x02, BL
+	JEQ      skip4754
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4754:
+	TESTB  $0x01, BL
+	JEQ    skip4755
+	VMOVSS X0, (SI)
+
+skip4755:
+stored4752:
+	ADDQ DX, CX
+	JMP  done4750
+
+whole4749:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	ADDQ    DX, CX
 
-done4325:
+done4750:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below4326
+	JEQ   below4756
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip4328
+	JEQ   skip4758
 	ADDQ  $+64, 96(AX)
 
-skip4328:
+skip4758:
 	CMPQ 120(AX), $0x00
-	JEQ  skip4329
+	JEQ  skip4759
 	ADDQ $+64, 120(AX)
 
-skip4329:
+skip4759:
 	CMPQ 128(AX), $0x00
-	JEQ  skip4330
+	JEQ  skip4760
 	ADDQ $+64, 128(AX)
 
-skip4330:
+skip4760:
 	CMPQ 136(AX), $0x00
-	JEQ  skip4331
+	JEQ  skip4761
 	ADDQ $+64, 136(AX)
 
-skip4331:
+skip4761:
 	CMPQ 144(AX), $0x00
-	JEQ  skip4332
+	JEQ  skip4762
 	ADDQ $+64, 144(AX)
 
-skip4332:
+skip4762:
 	CMPQ 240(AX), $0x00
-	JEQ  skip4333
+	JEQ  skip4763
 	ADDQ $+64, 240(AX)
 
-skip4333:
-	JMP done4327
+skip4763:
+	JMP done4757
 
-below4326:
+below4756:
 	ADDQ $0x08, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip4334
+	JEQ  skip4764
 	ADDQ $0x08, 232(AX)
 
-skip4334:
+skip4764:
 	CMPQ   96(AX), $0x00
-	JEQ    skip4335
+	JEQ    skip4765
 	IMUL3Q $0x01, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip4335:
+skip4765:
 	CMPQ   144(AX), $0x00
-	JEQ    skip4336
+	JEQ    skip4766
 	IMUL3Q $0x01, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip4336:
-done4327:
+skip4766:
+done4757:
 	DECQ (SP)
-	JNZ  again4305
+	JNZ  again4730
 	VZEROUPPER
 	RET
 
@@ -70883,7 +73463,7 @@ TEXT ·tilesInt8ByAVX2Of2x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again4337:
+again4767:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -70891,7 +73471,7 @@ again4337:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip4338
+	JEQ        skip4768
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -70899,7 +73479,7 @@ again4337:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip4338:
+skip4768:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVQ    32(AX), CX
@@ -70913,14 +73493,14 @@ skip4338:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again4339:
+again4769:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done4341
+	JGE  done4771
 
-again4340:
+again4770:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y2
@@ -70965,13 +73545,13 @@ again4340:
 	VPADDD       Y2, Y1, Y1
 	ADDQ         $0x10, R10
 	CMPQ         R10, 8(SP)
-	JLT          again4340
+	JLT          again4770
 
-done4341:
+done4771:
 	CMPQ R10, 16(SP)
-	JGE  done4343
+	JGE  done4773
 
-again4342:
+again4772:
 	VMOVUPS      (CX), Y2
 	ADDQ         DX, CX
 	VBROADCASTSS (R8)(R10*1), Y3
@@ -70984,17 +73564,17 @@ again4342:
 	VPADDD       Y2, Y1, Y1
 	ADDQ         $0x04, R10
 	CMPQ         R10, 16(SP)
-	JLT          again4342
+	JLT          again4772
 
-done4343:
+done4773:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again4339
+	JNZ  again4769
 	CMPQ DI, $0x00
-	JEQ  skip4344
+	JEQ  skip4774
 	MOVQ SI, 192(AX)
 
-skip4344:
+skip4774:
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -71002,9 +73582,9 @@ skip4344:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y2
 	CMPB       224(AX), $0x00
-	JEQ        skip4345
+	JEQ        skip4775
 	CMPB       112(AX), $0x00
-	JEQ        skip4346
+	JEQ        skip4776
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y3, Y3, Y3
@@ -71016,14 +73596,14 @@ skip4344:
 	VPADDD     Y3, Y1, Y1
 	ADDQ       BX, DX
 
-skip4346:
+skip4776:
 	JMP finished
 
-skip4345:
+skip4775:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	CMPB       112(AX), $0x00
-	JEQ        skip4347
+	JEQ        skip4777
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y3, Y3, Y3
@@ -71035,63 +73615,63 @@ skip4345:
 	VADDPS     Y3, Y1, Y1
 	ADDQ       BX, DX
 
-skip4347:
+skip4777:
 	CMPQ         232(AX), $0x00
-	JEQ          skip4348
+	JEQ          skip4778
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip4349
+	JEQ          skip4779
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y3
 	VFMADD231PS  (BX), Y3, Y0
 	VBROADCASTSS 12(DX), Y3
 	VFMADD231PS  (BX), Y3, Y1
 
-skip4349:
+skip4779:
 	VBROADCASTSS (DX), Y3
 	VMULPS       Y3, Y0, Y0
 	VBROADCASTSS 8(DX), Y3
 	VMULPS       Y3, Y1, Y1
 
-skip4348:
+skip4778:
 	CMPB         160(AX), $0x00
-	JEQ          skip4350
+	JEQ          skip4780
 	VMOVSD       168(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
 	VMULPS       Y3, Y0, Y0
 	VMULPS       Y3, Y1, Y1
 
-skip4350:
+skip4780:
 	CMPQ       120(AX), $0x00
-	JEQ        skip4351
+	JEQ        skip4781
 	MOVQ       120(AX), DX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (DX), Y2, Y3
 	VADDPS     Y3, Y0, Y0
 	VADDPS     Y3, Y1, Y1
 
-skip4351:
+skip4781:
 	CMPQ       128(AX), $0x00
-	JEQ        skip4352
+	JEQ        skip4782
 	MOVQ       128(AX), DX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (DX), Y2, Y3
 	VMULPS     Y3, Y0, Y0
 	VMULPS     Y3, Y1, Y1
 
-skip4352:
+skip4782:
 	CMPQ       136(AX), $0x00
-	JEQ        skip4353
+	JEQ        skip4783
 	MOVQ       136(AX), DX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (DX), Y2, Y3
 	VADDPS     Y3, Y0, Y0
 	VADDPS     Y3, Y1, Y1
 
-skip4353:
+skip4783:
 	CMPQ       144(AX), $0x00
-	JEQ        skip4354
+	JEQ        skip4784
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VXORPS     Y3, Y3, Y3
@@ -71103,9 +73683,9 @@ skip4353:
 	VADDPS     Y3, Y1, Y1
 	ADDQ       BX, DX
 
-skip4354:
+skip4784:
 	CMPB         161(AX), $0x00
-	JEQ          skip4355
+	JEQ          skip4785
 	VMOVSD       176(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -71117,19 +73697,79 @@ skip4354:
 	VMAXPS       Y1, Y3, Y1
 	VMINPS       Y1, Y4, Y1
 
-skip4355:
+skip4785:
 finished:
-	CMPQ       CX, $0x08
-	JEQ        whole4356
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMASKMOVPS Y0, Y2, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y1, Y2, (CX)
-	ADDQ       DX, CX
-	JMP        done4357
+	CMPQ      CX, $0x08
+	JEQ       whole4786
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVMSKPS Y2, BX
+	TESTB     BL, BL
+	JPL       partial4788
+	VMOVUPS   Y0, (CX)
+	JMP       stored4789
 
-whole4356:
+partial4788:
+	LEAQ         (CX), SI
+	VMOVAPS      X0, X3
+	TESTB        $0x08, BL
+	JEQ          skip4790
+	VMOVUPS      X3, (SI)
+	VEXTRACTF128 $0x01, Y0, X3
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4790:
+	TESTB    $0x02, BL
+	JEQ      skip4791
+	VMOVQ    X3, (SI)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4791:
+	TESTB  $0x01, BL
+	JEQ    skip4792
+	VMOVSS X3, (SI)
+
+skip4792:
+stored4789:
+	ADDQ      DX, CX
+	VMOVMSKPS Y2, BX
+	TESTB     BL, BL
+	JPL       partial4793
+	VMOVUPS   Y1, (CX)
+	JMP       stored4794
+
+partial4793:
+	LEAQ         (CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip4795
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4795:
+	TESTB    $0x02, BL
+	JEQ      skip4796
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4796:
+	TESTB  $0x01, BL
+	JEQ    skip4797
+	VMOVSS X0, (SI)
+
+skip4797:
+stored4794:
+	ADDQ DX, CX
+	JMP  done4787
+
+whole4786:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -71137,65 +73777,65 @@ whole4356:
 	VMOVUPS Y1, (CX)
 	ADDQ    DX, CX
 
-done4357:
+done4787:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below4358
+	JEQ   below4798
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip4360
+	JEQ   skip4800
 	ADDQ  $+32, 96(AX)
 
-skip4360:
+skip4800:
 	CMPQ 120(AX), $0x00
-	JEQ  skip4361
+	JEQ  skip4801
 	ADDQ $+32, 120(AX)
 
-skip4361:
+skip4801:
 	CMPQ 128(AX), $0x00
-	JEQ  skip4362
+	JEQ  skip4802
 	ADDQ $+32, 128(AX)
 
-skip4362:
+skip4802:
 	CMPQ 136(AX), $0x00
-	JEQ  skip4363
+	JEQ  skip4803
 	ADDQ $+32, 136(AX)
 
-skip4363:
+skip4803:
 	CMPQ 144(AX), $0x00
-	JEQ  skip4364
+	JEQ  skip4804
 	ADDQ $+32, 144(AX)
 
-skip4364:
+skip4804:
 	CMPQ 240(AX), $0x00
-	JEQ  skip4365
+	JEQ  skip4805
 	ADDQ $+32, 240(AX)
 
-skip4365:
-	JMP done4359
+skip4805:
+	JMP done4799
 
-below4358:
+below4798:
 	ADDQ $0x10, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip4366
+	JEQ  skip4806
 	ADDQ $0x10, 232(AX)
 
-skip4366:
+skip4806:
 	CMPQ   96(AX), $0x00
-	JEQ    skip4367
+	JEQ    skip4807
 	IMUL3Q $0x02, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip4367:
+skip4807:
 	CMPQ   144(AX), $0x00
-	JEQ    skip4368
+	JEQ    skip4808
 	IMUL3Q $0x02, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip4368:
-done4359:
+skip4808:
+done4799:
 	DECQ (SP)
-	JNZ  again4337
+	JNZ  again4767
 	VZEROUPPER
 	RET
 
@@ -71214,7 +73854,7 @@ TEXT ·tilesInt8ByAVX2Of2x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again4369:
+again4809:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -71222,7 +73862,7 @@ again4369:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip4370
+	JEQ        skip4810
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -71230,7 +73870,7 @@ again4369:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip4370:
+skip4810:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -71246,14 +73886,14 @@ skip4370:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again4371:
+again4811:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done4373
+	JGE  done4813
 
-again4372:
+again4812:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y4
@@ -71326,13 +73966,13 @@ again4372:
 	VPADDD       Y4, Y3, Y3
 	ADDQ         $0x10, R10
 	CMPQ         R10, 8(SP)
-	JLT          again4372
+	JLT          again4812
 
-done4373:
+done4813:
 	CMPQ R10, 16(SP)
-	JGE  done4375
+	JGE  done4815
 
-again4374:
+again4814:
 	VMOVUPS      (CX), Y4
 	VMOVUPS      32(CX), Y5
 	ADDQ         DX, CX
@@ -71352,17 +73992,17 @@ again4374:
 	VPADDD       Y4, Y3, Y3
 	ADDQ         $0x04, R10
 	CMPQ         R10, 16(SP)
-	JLT          again4374
+	JLT          again4814
 
-done4375:
+done4815:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again4371
+	JNZ  again4811
 	CMPQ DI, $0x00
-	JEQ  skip4376
+	JEQ  skip4816
 	MOVQ SI, 192(AX)
 
-skip4376:
+skip4816:
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
@@ -71370,9 +74010,9 @@ skip4376:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y4
 	CMPB       224(AX), $0x00
-	JEQ        skip4377
+	JEQ        skip4817
 	CMPB       112(AX), $0x00
-	JEQ        skip4378
+	JEQ        skip4818
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VPADDD     (DX), Y0, Y0
@@ -71386,16 +74026,16 @@ skip4376:
 	VPADDD     Y5, Y3, Y3
 	ADDQ       BX, DX
 
-skip4378:
+skip4818:
 	JMP finished
 
-skip4377:
+skip4817:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	VCVTDQ2PS  Y2, Y2
 	VCVTDQ2PS  Y3, Y3
 	CMPB       112(AX), $0x00
-	JEQ        skip4379
+	JEQ        skip4819
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -71409,12 +74049,12 @@ skip4377:
 	VADDPS     Y5, Y3, Y3
 	ADDQ       BX, DX
 
-skip4379:
+skip4819:
 	CMPQ         232(AX), $0x00
-	JEQ          skip4380
+	JEQ          skip4820
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip4381
+	JEQ          skip4821
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y5
 	VFMADD231PS  (BX), Y5, Y0
@@ -71423,7 +74063,7 @@ skip4379:
 	VFMADD231PS  (BX), Y5, Y2
 	VFMADD231PS  32(BX), Y5, Y3
 
-skip4381:
+skip4821:
 	VBROADCASTSS (DX), Y5
 	VMULPS       Y5, Y0, Y0
 	VMULPS       Y5, Y1, Y1
@@ -71431,9 +74071,9 @@ skip4381:
 	VMULPS       Y5, Y2, Y2
 	VMULPS       Y5, Y3, Y3
 
-skip4380:
+skip4820:
 	CMPB         160(AX), $0x00
-	JEQ          skip4382
+	JEQ          skip4822
 	VMOVSD       168(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
@@ -71442,9 +74082,9 @@ skip4380:
 	VMULPS       Y5, Y2, Y2
 	VMULPS       Y5, Y3, Y3
 
-skip4382:
+skip4822:
 	CMPQ       120(AX), $0x00
-	JEQ        skip4383
+	JEQ        skip4823
 	MOVQ       120(AX), DX
 	VMOVUPS    (DX), Y5
 	VADDPS     Y5, Y0, Y0
@@ -71454,9 +74094,9 @@ skip4382:
 	VADDPS     Y5, Y1, Y1
 	VADDPS     Y5, Y3, Y3
 
-skip4383:
+skip4823:
 	CMPQ       128(AX), $0x00
-	JEQ        skip4384
+	JEQ        skip4824
 	MOVQ       128(AX), DX
 	VMOVUPS    (DX), Y5
 	VMULPS     Y5, Y0, Y0
@@ -71466,9 +74106,9 @@ skip4383:
 	VMULPS     Y5, Y1, Y1
 	VMULPS     Y5, Y3, Y3
 
-skip4384:
+skip4824:
 	CMPQ       136(AX), $0x00
-	JEQ        skip4385
+	JEQ        skip4825
 	MOVQ       136(AX), DX
 	VMOVUPS    (DX), Y5
 	VADDPS     Y5, Y0, Y0
@@ -71478,9 +74118,9 @@ skip4384:
 	VADDPS     Y5, Y1, Y1
 	VADDPS     Y5, Y3, Y3
 
-skip4385:
+skip4825:
 	CMPQ       144(AX), $0x00
-	JEQ        skip4386
+	JEQ        skip4826
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -71494,9 +74134,9 @@ skip4385:
 	VADDPS     Y5, Y3, Y3
 	ADDQ       BX, DX
 
-skip4386:
+skip4826:
 	CMPB         161(AX), $0x00
-	JEQ          skip4387
+	JEQ          skip4827
 	VMOVSD       176(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
@@ -71512,21 +74152,81 @@ skip4386:
 	VMAXPS       Y3, Y5, Y3
 	VMINPS       Y3, Y6, Y3
 
-skip4387:
+skip4827:
 finished:
-	CMPQ       CX, $0x08
-	JEQ        whole4388
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y4, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPS Y3, Y4, 32(CX)
-	ADDQ       DX, CX
-	JMP        done4389
+	CMPQ      CX, $0x08
+	JEQ       whole4828
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y4, BX
+	TESTB     BL, BL
+	JPL       partial4830
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored4831
 
-whole4388:
+partial4830:
+	LEAQ         32(CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip4832
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4832:
+	TESTB    $0x02, BL
+	JEQ      skip4833
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4833:
+	TESTB  $0x01, BL
+	JEQ    skip4834
+	VMOVSS X0, (SI)
+
+skip4834:
+stored4831:
+	ADDQ      DX, CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y4, BX
+	TESTB     BL, BL
+	JPL       partial4835
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored4836
+
+partial4835:
+	LEAQ         32(CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip4837
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4837:
+	TESTB    $0x02, BL
+	JEQ      skip4838
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4838:
+	TESTB  $0x01, BL
+	JEQ    skip4839
+	VMOVSS X0, (SI)
+
+skip4839:
+stored4836:
+	ADDQ DX, CX
+	JMP  done4829
+
+whole4828:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -71536,65 +74236,65 @@ whole4388:
 	VMOVUPS Y3, 32(CX)
 	ADDQ    DX, CX
 
-done4389:
+done4829:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below4390
+	JEQ   below4840
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip4392
+	JEQ   skip4842
 	ADDQ  $+64, 96(AX)
 
-skip4392:
+skip4842:
 	CMPQ 120(AX), $0x00
-	JEQ  skip4393
+	JEQ  skip4843
 	ADDQ $+64, 120(AX)
 
-skip4393:
+skip4843:
 	CMPQ 128(AX), $0x00
-	JEQ  skip4394
+	JEQ  skip4844
 	ADDQ $+64, 128(AX)
 
-skip4394:
+skip4844:
 	CMPQ 136(AX), $0x00
-	JEQ  skip4395
+	JEQ  skip4845
 	ADDQ $+64, 136(AX)
 
-skip4395:
+skip4845:
 	CMPQ 144(AX), $0x00
-	JEQ  skip4396
+	JEQ  skip4846
 	ADDQ $+64, 144(AX)
 
-skip4396:
+skip4846:
 	CMPQ 240(AX), $0x00
-	JEQ  skip4397
+	JEQ  skip4847
 	ADDQ $+64, 240(AX)
 
-skip4397:
-	JMP done4391
+skip4847:
+	JMP done4841
 
-below4390:
+below4840:
 	ADDQ $0x10, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip4398
+	JEQ  skip4848
 	ADDQ $0x10, 232(AX)
 
-skip4398:
+skip4848:
 	CMPQ   96(AX), $0x00
-	JEQ    skip4399
+	JEQ    skip4849
 	IMUL3Q $0x02, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip4399:
+skip4849:
 	CMPQ   144(AX), $0x00
-	JEQ    skip4400
+	JEQ    skip4850
 	IMUL3Q $0x02, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip4400:
-done4391:
+skip4850:
+done4841:
 	DECQ (SP)
-	JNZ  again4369
+	JNZ  again4809
 	VZEROUPPER
 	RET
 
@@ -71613,7 +74313,7 @@ TEXT ·tilesInt8ByAVX2Of3x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again4401:
+again4851:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -71623,7 +74323,7 @@ again4401:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip4402
+	JEQ        skip4852
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -71633,7 +74333,7 @@ again4401:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip4402:
+skip4852:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -71648,15 +74348,15 @@ skip4402:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again4403:
+again4853:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	XORL R11, R11
 	CMPQ R11, 8(SP)
-	JGE  done4405
+	JGE  done4855
 
-again4404:
+again4854:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y3
@@ -71717,13 +74417,13 @@ again4404:
 	VPADDD       Y3, Y2, Y2
 	ADDQ         $0x10, R11
 	CMPQ         R11, 8(SP)
-	JLT          again4404
+	JLT          again4854
 
-done4405:
+done4855:
 	CMPQ R11, 16(SP)
-	JGE  done4407
+	JGE  done4857
 
-again4406:
+again4856:
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
 	VBROADCASTSS (R8)(R11*1), Y4
@@ -71740,17 +74440,17 @@ again4406:
 	VPADDD       Y3, Y2, Y2
 	ADDQ         $0x04, R11
 	CMPQ         R11, 16(SP)
-	JLT          again4406
+	JLT          again4856
 
-done4407:
+done4857:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again4403
+	JNZ  again4853
 	CMPQ DI, $0x00
-	JEQ  skip4408
+	JEQ  skip4858
 	MOVQ SI, 192(AX)
 
-skip4408:
+skip4858:
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -71758,9 +74458,9 @@ skip4408:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y3
 	CMPB       224(AX), $0x00
-	JEQ        skip4409
+	JEQ        skip4859
 	CMPB       112(AX), $0x00
-	JEQ        skip4410
+	JEQ        skip4860
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y4, Y4, Y4
@@ -71776,15 +74476,15 @@ skip4408:
 	VPADDD     Y4, Y2, Y2
 	ADDQ       BX, DX
 
-skip4410:
+skip4860:
 	JMP finished
 
-skip4409:
+skip4859:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	VCVTDQ2PS  Y2, Y2
 	CMPB       112(AX), $0x00
-	JEQ        skip4411
+	JEQ        skip4861
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y4, Y4, Y4
@@ -71800,12 +74500,12 @@ skip4409:
 	VADDPS     Y4, Y2, Y2
 	ADDQ       BX, DX
 
-skip4411:
+skip4861:
 	CMPQ         232(AX), $0x00
-	JEQ          skip4412
+	JEQ          skip4862
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip4413
+	JEQ          skip4863
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y4
 	VFMADD231PS  (BX), Y4, Y0
@@ -71814,7 +74514,7 @@ skip4411:
 	VBROADCASTSS 20(DX), Y4
 	VFMADD231PS  (BX), Y4, Y2
 
-skip4413:
+skip4863:
 	VBROADCASTSS (DX), Y4
 	VMULPS       Y4, Y0, Y0
 	VBROADCASTSS 8(DX), Y4
@@ -71822,9 +74522,9 @@ skip4413:
 	VBROADCASTSS 16(DX), Y4
 	VMULPS       Y4, Y2, Y2
 
-skip4412:
+skip4862:
 	CMPB         160(AX), $0x00
-	JEQ          skip4414
+	JEQ          skip4864
 	VMOVSD       168(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
@@ -71832,9 +74532,9 @@ skip4412:
 	VMULPS       Y4, Y1, Y1
 	VMULPS       Y4, Y2, Y2
 
-skip4414:
+skip4864:
 	CMPQ       120(AX), $0x00
-	JEQ        skip4415
+	JEQ        skip4865
 	MOVQ       120(AX), DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPS (DX), Y3, Y4
@@ -71842,9 +74542,9 @@ skip4414:
 	VADDPS     Y4, Y1, Y1
 	VADDPS     Y4, Y2, Y2
 
-skip4415:
+skip4865:
 	CMPQ       128(AX), $0x00
-	JEQ        skip4416
+	JEQ        skip4866
 	MOVQ       128(AX), DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPS (DX), Y3, Y4
@@ -71852,9 +74552,9 @@ skip4415:
 	VMULPS     Y4, Y1, Y1
 	VMULPS     Y4, Y2, Y2
 
-skip4416:
+skip4866:
 	CMPQ       136(AX), $0x00
-	JEQ        skip4417
+	JEQ        skip4867
 	MOVQ       136(AX), DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPS (DX), Y3, Y4
@@ -71862,9 +74562,9 @@ skip4416:
 	VADDPS     Y4, Y1, Y1
 	VADDPS     Y4, Y2, Y2
 
-skip4417:
+skip4867:
 	CMPQ       144(AX), $0x00
-	JEQ        skip4418
+	JEQ        skip4868
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VXORPS     Y4, Y4, Y4
@@ -71880,9 +74580,9 @@ skip4417:
 	VADDPS     Y4, Y2, Y2
 	ADDQ       BX, DX
 
-skip4418:
+skip4868:
 	CMPB         161(AX), $0x00
-	JEQ          skip4419
+	JEQ          skip4869
 	VMOVSD       176(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
@@ -71896,21 +74596,111 @@ skip4418:
 	VMAXPS       Y2, Y4, Y2
 	VMINPS       Y2, Y5, Y2
 
-skip4419:
+skip4869:
 finished:
-	CMPQ       CX, $0x08
-	JEQ        whole4420
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMASKMOVPS Y0, Y3, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y1, Y3, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y2, Y3, (CX)
-	ADDQ       DX, CX
-	JMP        done4421
+	CMPQ      CX, $0x08
+	JEQ       whole4870
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVMSKPS Y3, BX
+	TESTB     BL, BL
+	JPL       partial4872
+	VMOVUPS   Y0, (CX)
+	JMP       stored4873
 
-whole4420:
+partial4872:
+	LEAQ         (CX), SI
+	VMOVAPS      X0, X4
+	TESTB        $0x08, BL
+	JEQ          skip4874
+	VMOVUPS      X4, (SI)
+	VEXTRACTF128 $0x01, Y0, X4
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4874:
+	TESTB    $0x02, BL
+	JEQ      skip4875
+	VMOVQ    X4, (SI)
+	VMOVHLPS X4, X4, X4
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4875:
+	TESTB  $0x01, BL
+	JEQ    skip4876
+	VMOVSS X4, (SI)
+
+skip4876:
+stored4873:
+	ADDQ      DX, CX
+	VMOVMSKPS Y3, BX
+	TESTB     BL, BL
+	JPL       partial4877
+	VMOVUPS   Y1, (CX)
+	JMP       stored4878
+
+partial4877:
+	LEAQ         (CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip4879
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4879:
+	TESTB    $0x02, BL
+	JEQ      skip4880
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4880:
+	TESTB  $0x01, BL
+	JEQ    skip4881
+	VMOVSS X0, (SI)
+
+skip4881:
+stored4878:
+	ADDQ      DX, CX
+	VMOVMSKPS Y3, BX
+	TESTB     BL, BL
+	JPL       partial4882
+	VMOVUPS   Y2, (CX)
+	JMP       stored4883
+
+partial4882:
+	LEAQ         (CX), SI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, BL
+	JEQ          skip4884
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4884:
+	TESTB    $0x02, BL
+	JEQ      skip4885
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4885:
+	TESTB  $0x01, BL
+	JEQ    skip4886
+	VMOVSS X0, (SI)
+
+skip4886:
+stored4883:
+	ADDQ DX, CX
+	JMP  done4871
+
+whole4870:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -71920,65 +74710,65 @@ whole4420:
 	VMOVUPS Y2, (CX)
 	ADDQ    DX, CX
 
-done4421:
+done4871:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below4422
+	JEQ   below4887
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip4424
+	JEQ   skip4889
 	ADDQ  $+32, 96(AX)
 
-skip4424:
+skip4889:
 	CMPQ 120(AX), $0x00
-	JEQ  skip4425
+	JEQ  skip4890
 	ADDQ $+32, 120(AX)
 
-skip4425:
+skip4890:
 	CMPQ 128(AX), $0x00
-	JEQ  skip4426
+	JEQ  skip4891
 	ADDQ $+32, 128(AX)
 
-skip4426:
+skip4891:
 	CMPQ 136(AX), $0x00
-	JEQ  skip4427
+	JEQ  skip4892
 	ADDQ $+32, 136(AX)
 
-skip4427:
+skip4892:
 	CMPQ 144(AX), $0x00
-	JEQ  skip4428
+	JEQ  skip4893
 	ADDQ $+32, 144(AX)
 
-skip4428:
+skip4893:
 	CMPQ 240(AX), $0x00
-	JEQ  skip4429
+	JEQ  skip4894
 	ADDQ $+32, 240(AX)
 
-skip4429:
-	JMP done4423
+skip4894:
+	JMP done4888
 
-below4422:
+below4887:
 	ADDQ $0x18, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip4430
+	JEQ  skip4895
 	ADDQ $0x18, 232(AX)
 
-skip4430:
+skip4895:
 	CMPQ   96(AX), $0x00
-	JEQ    skip4431
+	JEQ    skip4896
 	IMUL3Q $0x03, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip4431:
+skip4896:
 	CMPQ   144(AX), $0x00
-	JEQ    skip4432
+	JEQ    skip4897
 	IMUL3Q $0x03, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip4432:
-done4423:
+skip4897:
+done4888:
 	DECQ (SP)
-	JNZ  again4401
+	JNZ  again4851
 	VZEROUPPER
 	RET
 
@@ -71997,7 +74787,7 @@ TEXT ·tilesInt8ByAVX2Of3x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again4433:
+again4898:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -72007,7 +74797,7 @@ again4433:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip4434
+	JEQ        skip4899
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -72016,6959 +74806,14 @@ again4433:
 	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
-
-skip4434:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	MOVQ    80(AX), CX
-	MOVQ    88(AX), DX
-	MOVQ    48(AX), BX
-	MOVQ    192(AX), SI
-	XORL    DI, DI
-	CMPQ    SI, 208(AX)
-	CMOVQCS 200(AX), DI
-	CMOVQCC CX, SI
-
-again4435:
-	MOVQ (BX), R8
-	MOVQ 8(BX), R9
-	MOVQ 16(BX), R10
-	XORL R11, R11
-	CMPQ R11, 8(SP)
-	JGE  done4437
-
-again4436:
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	VMOVUPS      (CX), Y6
-	VMOVUPS      32(CX), Y7
-	ADDQ         DX, CX
-	VBROADCASTSS (R8)(R11*1), Y8
-	VPMADDUBSW   Y6, Y8, Y9
-	VPMADDWD     vector0001000100010001<>+0(SB), Y9, Y9
-	VPADDD       Y9, Y0, Y0
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS (R9)(R11*1), Y8
-	VPMADDUBSW   Y6, Y8, Y9
-	VPMADDWD     vector0001000100010001<>+0(SB), Y9, Y9
-	VPADDD       Y9, Y2, Y2
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS (R10)(R11*1), Y8
-	VPMADDUBSW   Y6, Y8, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y4, Y4
-	VPMADDUBSW   Y7, Y8, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y5, Y5
-	VMOVUPS      (CX), Y6
-	VMOVUPS      32(CX), Y7
-	ADDQ         DX, CX
-	VBROADCASTSS 4(R8)(R11*1), Y8
-	VPMADDUBSW   Y6, Y8, Y9
-	VPMADDWD     vector0001000100010001<>+0(SB), Y9, Y9
-	VPADDD       Y9, Y0, Y0
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS 4(R9)(R11*1), Y8
-	VPMADDUBSW   Y6, Y8, Y9
-	VPMADDWD     vector0001000100010001<>+0(SB), Y9, Y9
-	VPADDD       Y9, Y2, Y2
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS 4(R10)(R11*1), Y8
-	VPMADDUBSW   Y6, Y8, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y4, Y4
-	VPMADDUBSW   Y7, Y8, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y5, Y5
-	VMOVUPS      (CX), Y6
-	VMOVUPS      32(CX), Y7
-	ADDQ         DX, CX
-	VBROADCASTSS 8(R8)(R11*1), Y8
-	VPMADDUBSW   Y6, Y8, Y9
-	VPMADDWD     vector0001000100010001<>+0(SB), Y9, Y9
-	VPADDD       Y9, Y0, Y0
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS 8(R9)(R11*1), Y8
-	VPMADDUBSW   Y6, Y8, Y9
-	VPMADDWD     vector0001000100010001<>+0(SB), Y9, Y9
-	VPADDD       Y9, Y2, Y2
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS 8(R10)(R11*1), Y8
-	VPMADDUBSW   Y6, Y8, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y4, Y4
-	VPMADDUBSW   Y7, Y8, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y5, Y5
-	VMOVUPS      (CX), Y6
-	VMOVUPS      32(CX), Y7
-	ADDQ         DX, CX
-	VBROADCASTSS 12(R8)(R11*1), Y8
-	VPMADDUBSW   Y6, Y8, Y9
-	VPMADDWD     vector0001000100010001<>+0(SB), Y9, Y9
-	VPADDD       Y9, Y0, Y0
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS 12(R9)(R11*1), Y8
-	VPMADDUBSW   Y6, Y8, Y9
-	VPMADDWD     vector0001000100010001<>+0(SB), Y9, Y9
-	VPADDD       Y9, Y2, Y2
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS 12(R10)(R11*1), Y8
-	VPMADDUBSW   Y6, Y8, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y4, Y4
-	VPMADDUBSW   Y7, Y8, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y5, Y5
-	ADDQ         $0x10, R11
-	CMPQ         R11, 8(SP)
-	JLT          again4436
-
-done4437:
-	CMPQ R11, 16(SP)
-	JGE  done4439
-
-again4438:
-	VMOVUPS      (CX), Y6
-	VMOVUPS      32(CX), Y7
-	ADDQ         DX, CX
-	VBROADCASTSS (R8)(R11*1), Y8
-	VPMADDUBSW   Y6, Y8, Y9
-	VPMADDWD     vector0001000100010001<>+0(SB), Y9, Y9
-	VPADDD       Y9, Y0, Y0
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS (R9)(R11*1), Y8
-	VPMADDUBSW   Y6, Y8, Y9
-	VPMADDWD     vector0001000100010001<>+0(SB), Y9, Y9
-	VPADDD       Y9, Y2, Y2
-	VPMADDUBSW   Y7, Y8, Y8
-	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS (R10)(R11*1), Y8
-	VPMADDUBSW   Y6, Y8, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y4, Y4
-	VPMADDUBSW   Y7, Y8, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y5, Y5
-	ADDQ         $0x04, R11
-	CMPQ         R11, 16(SP)
-	JLT          again4438
-
-done4439:
-	ADDQ 56(AX), BX
-	DECQ 24(SP)
-	JNZ  again4435
-	CMPQ DI, $0x00
-	JEQ  skip4440
-	MOVQ SI, 192(AX)
-
-skip4440:
-	MOVQ       16(AX), CX
-	SUBQ       $0x08, CX
-	MOVQ       CX, BX
-	NEGQ       BX
-	LEAQ       onesThenZeros<>+0(SB), DX
-	VMOVUPS    32(DX)(BX*4), Y6
-	CMPB       224(AX), $0x00
-	JEQ        skip4441
-	CMPB       112(AX), $0x00
-	JEQ        skip4442
-	MOVQ       96(AX), DX
-	MOVQ       104(AX), BX
-	VPADDD     (DX), Y0, Y0
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS 32(DX), Y6, Y7
-	VPADDD     Y7, Y1, Y1
-	ADDQ       BX, DX
-	VPADDD     (DX), Y2, Y2
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS 32(DX), Y6, Y7
-	VPADDD     Y7, Y3, Y3
-	ADDQ       BX, DX
-	VPADDD     (DX), Y4, Y4
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS 32(DX), Y6, Y7
-	VPADDD     Y7, Y5, Y5
-	ADDQ       BX, DX
-
-skip4442:
-	JMP finished
-
-skip4441:
-	VCVTDQ2PS  Y0, Y0
-	VCVTDQ2PS  Y1, Y1
-	VCVTDQ2PS  Y2, Y2
-	VCVTDQ2PS  Y3, Y3
-	VCVTDQ2PS  Y4, Y4
-	VCVTDQ2PS  Y5, Y5
-	CMPB       112(AX), $0x00
-	JEQ        skip4443
-	MOVQ       96(AX), DX
-	MOVQ       104(AX), BX
-	VADDPS     (DX), Y0, Y0
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS 32(DX), Y6, Y7
-	VADDPS     Y7, Y1, Y1
-	ADDQ       BX, DX
-	VADDPS     (DX), Y2, Y2
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS 32(DX), Y6, Y7
-	VADDPS     Y7, Y3, Y3
-	ADDQ       BX, DX
-	VADDPS     (DX), Y4, Y4
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS 32(DX), Y6, Y7
-	VADDPS     Y7, Y5, Y5
-	ADDQ       BX, DX
-
-skip4443:
-	CMPQ         232(AX), $0x00
-	JEQ          skip4444
-	MOVQ         232(AX), DX
-	CMPQ         240(AX), $0x00
-	JEQ          skip4445
-	MOVQ         240(AX), BX
-	VBROADCASTSS 4(DX), Y7
-	VFMADD231PS  (BX), Y7, Y0
-	VFMADD231PS  32(BX), Y7, Y1
-	VBROADCASTSS 12(DX), Y7
-	VFMADD231PS  (BX), Y7, Y2
-	VFMADD231PS  32(BX), Y7, Y3
-	VBROADCASTSS 20(DX), Y7
-	VFMADD231PS  (BX), Y7, Y4
-	VFMADD231PS  32(BX), Y7, Y5
-
-skip4445:
-	VBROADCASTSS (DX), Y7
-	VMULPS       Y7, Y0, Y0
-	VMULPS       Y7, Y1, Y1
-	VBROADCASTSS 8(DX), Y7
-	VMULPS       Y7, Y2, Y2
-	VMULPS       Y7, Y3, Y3
-	VBROADCASTSS 16(DX), Y7
-	VMULPS       Y7, Y4, Y4
-	VMULPS       Y7, Y5, Y5
-
-skip4444:
-	CMPB         160(AX), $0x00
-	JEQ          skip4446
-	VMOVSD       168(AX), X7
-	VCVTSD2SS    X7, X7, X7
-	VBROADCASTSS X7, Y7
-	VMULPS       Y7, Y0, Y0
-	VMULPS       Y7, Y1, Y1
-	VMULPS       Y7, Y2, Y2
-	VMULPS       Y7, Y3, Y3
-	VMULPS       Y7, Y4, Y4
-	VMULPS       Y7, Y5, Y5
-
-skip4446:
-	CMPQ       120(AX), $0x00
-	JEQ        skip4447
-	MOVQ       120(AX), DX
-	VMOVUPS    (DX), Y7
-	VADDPS     Y7, Y0, Y0
-	VADDPS     Y7, Y2, Y2
-	VADDPS     Y7, Y4, Y4
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS 32(DX), Y6, Y7
-	VADDPS     Y7, Y1, Y1
-	VADDPS     Y7, Y3, Y3
-	VADDPS     Y7, Y5, Y5
-
-skip4447:
-	CMPQ       128(AX), $0x00
-	JEQ        skip4448
-	MOVQ       128(AX), DX
-	VMOVUPS    (DX), Y7
-	VMULPS     Y7, Y0, Y0
-	VMULPS     Y7, Y2, Y2
-	VMULPS     Y7, Y4, Y4
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS 32(DX), Y6, Y7
-	VMULPS     Y7, Y1, Y1
-	VMULPS     Y7, Y3, Y3
-	VMULPS     Y7, Y5, Y5
-
-skip4448:
-	CMPQ       136(AX), $0x00
-	JEQ        skip4449
-	MOVQ       136(AX), DX
-	VMOVUPS    (DX), Y7
-	VADDPS     Y7, Y0, Y0
-	VADDPS     Y7, Y2, Y2
-	VADDPS     Y7, Y4, Y4
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS 32(DX), Y6, Y7
-	VADDPS     Y7, Y1, Y1
-	VADDPS     Y7, Y3, Y3
-	VADDPS     Y7, Y5, Y5
-
-skip4449:
-	CMPQ       144(AX), $0x00
-	JEQ        skip4450
-	MOVQ       144(AX), DX
-	MOVQ       152(AX), BX
-	VADDPS     (DX), Y0, Y0
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS 32(DX), Y6, Y7
-	VADDPS     Y7, Y1, Y1
-	ADDQ       BX, DX
-	VADDPS     (DX), Y2, Y2
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS 32(DX), Y6, Y7
-	VADDPS     Y7, Y3, Y3
-	ADDQ       BX, DX
-	VADDPS     (DX), Y4, Y4
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS 32(DX), Y6, Y7
-	VADDPS     Y7, Y5, Y5
-	ADDQ       BX, DX
-
-skip4450:
-	CMPB         161(AX), $0x00
-	JEQ          skip4451
-	VMOVSD       176(AX), X7
-	VCVTSD2SS    X7, X7, X7
-	VBROADCASTSS X7, Y7
-	VMOVSD       184(AX), X8
-	VCVTSD2SS    X8, X8, X8
-	VBROADCASTSS X8, Y8
-	VMAXPS       Y0, Y7, Y0
-	VMINPS       Y0, Y8, Y0
-	VMAXPS       Y1, Y7, Y1
-	VMINPS       Y1, Y8, Y1
-	VMAXPS       Y2, Y7, Y2
-	VMINPS       Y2, Y8, Y2
-	VMAXPS       Y3, Y7, Y3
-	VMINPS       Y3, Y8, Y3
-	VMAXPS       Y4, Y7, Y4
-	VMINPS       Y4, Y8, Y4
-	VMAXPS       Y5, Y7, Y5
-	VMINPS       Y5, Y8, Y5
-
-skip4451:
-finished:
-	CMPQ       CX, $0x08
-	JEQ        whole4452
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y6, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPS Y3, Y6, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPS Y5, Y6, 32(CX)
-	ADDQ       DX, CX
-	JMP        done4453
-
-whole4452:
-	MOVQ    96(AX), CX
-	MOVQ    104(AX), DX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	ADDQ    DX, CX
-	VMOVUPS Y2, (CX)
-	VMOVUPS Y3, 32(CX)
-	ADDQ    DX, CX
-	VMOVUPS Y4, (CX)
-	VMOVUPS Y5, 32(CX)
-	ADDQ    DX, CX
-
-done4453:
-	MOVQ  24(AX), CX
-	TESTQ CX, CX
-	JEQ   below4454
-	ADDQ  CX, 80(AX)
-	CMPQ  96(AX), $0x00
-	JEQ   skip4456
-	ADDQ  $+64, 96(AX)
-
-skip4456:
-	CMPQ 120(AX), $0x00
-	JEQ  skip4457
-	ADDQ $+64, 120(AX)
-
-skip4457:
-	CMPQ 128(AX), $0x00
-	JEQ  skip4458
-	ADDQ $+64, 128(AX)
-
-skip4458:
-	CMPQ 136(AX), $0x00
-	JEQ  skip4459
-	ADDQ $+64, 136(AX)
-
-skip4459:
-	CMPQ 144(AX), $0x00
-	JEQ  skip4460
-	ADDQ $+64, 144(AX)
-
-skip4460:
-	CMPQ 240(AX), $0x00
-	JEQ  skip4461
-	ADDQ $+64, 240(AX)
-
-skip4461:
-	JMP done4455
-
-below4454:
-	ADDQ $0x18, 48(AX)
-	CMPQ 232(AX), $0x00
-	JEQ  skip4462
-	ADDQ $0x18, 232(AX)
-
-skip4462:
-	CMPQ   96(AX), $0x00
-	JEQ    skip4463
-	IMUL3Q $0x03, 104(AX), CX
-	ADDQ   CX, 96(AX)
-
-skip4463:
-	CMPQ   144(AX), $0x00
-	JEQ    skip4464
-	IMUL3Q $0x03, 152(AX), CX
-	ADDQ   CX, 144(AX)
-
-skip4464:
-done4455:
-	DECQ (SP)
-	JNZ  again4433
-	VZEROUPPER
-	RET
-
-// func tilesInt8ByAVX2Of4x1F32AVX2(args *Tiles)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tilesInt8ByAVX2Of4x1F32AVX2(SB), NOSPLIT, $32-8
-	MOVQ args+0(FP), AX
-	MOVQ (AX), CX
-	MOVQ CX, (SP)
-	MOVQ 40(AX), CX
-	SHLQ $0x02, CX
-	ANDQ $-16, CX
-	MOVQ CX, 8(SP)
-	MOVQ 40(AX), CX
-	SHLQ $0x02, CX
-	ANDQ $-4, CX
-	MOVQ CX, 16(SP)
-
-again4465:
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	CMPQ       144(AX), $0x00
-	JEQ        skip4466
-	MOVQ       144(AX), CX
-	MOVQ       152(AX), DX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-
-skip4466:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	MOVQ    80(AX), CX
-	MOVQ    88(AX), DX
-	MOVQ    48(AX), BX
-	MOVQ    192(AX), SI
-	XORL    DI, DI
-	CMPQ    SI, 208(AX)
-	CMOVQCS 200(AX), DI
-	CMOVQCC CX, SI
-
-again4467:
-	MOVQ (BX), R8
-	MOVQ 8(BX), R9
-	MOVQ 16(BX), R10
-	MOVQ 24(BX), R11
-	XORL R12, R12
-	CMPQ R12, 8(SP)
-	JGE  done4469
-
-again4468:
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VBROADCASTSS (R8)(R12*1), Y5
-	VPMADDUBSW   Y4, Y5, Y5
-	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
-	VPADDD       Y5, Y0, Y0
-	VBROADCASTSS (R9)(R12*1), Y5
-	VPMADDUBSW   Y4, Y5, Y5
-	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
-	VPADDD       Y5, Y1, Y1
-	VBROADCASTSS (R10)(R12*1), Y5
-	VPMADDUBSW   Y4, Y5, Y5
-	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
-	VPADDD       Y5, Y2, Y2
-	VBROADCASTSS (R11)(R12*1), Y5
-	VPMADDUBSW   Y4, Y5, Y4
-	VPMADDWD     vector0001000100010001<>+0(SB), Y4, Y4
-	VPADDD       Y4, Y3, Y3
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VBROADCASTSS 4(R8)(R12*1), Y5
-	VPMADDUBSW   Y4, Y5, Y5
-	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
-	VPADDD       Y5, Y0, Y0
-	VBROADCASTSS 4(R9)(R12*1), Y5
-	VPMADDUBSW   Y4, Y5, Y5
-	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
-	VPADDD       Y5, Y1, Y1
-	VBROADCASTSS 4(R10)(R12*1), Y5
-	VPMADDUBSW   Y4, Y5, Y5
-	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
-	VPADDD       Y5, Y2, Y2
-	VBROADCASTSS 4(R11)(R12*1), Y5
-	VPMADDUBSW   Y4, Y5, Y4
-	VPMADDWD     vector0001000100010001<>+0(SB), Y4, Y4
-	VPADDD       Y4, Y3, Y3
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VBROADCASTSS 8(R8)(R12*1), Y5
-	VPMADDUBSW   Y4, Y5, Y5
-	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
-	VPADDD       Y5, Y0, Y0
-	VBROADCASTSS 8(R9)(R12*1), Y5
-	VPMADDUBSW   Y4, Y5, Y5
-	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
-	VPADDD       Y5, Y1, Y1
-	VBROADCASTSS 8(R10)(R12*1), Y5
-	VPMADDUBSW   Y4, Y5, Y5
-	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
-	VPADDD       Y5, Y2, Y2
-	VBROADCASTSS 8(R11)(R12*1), Y5
-	VPMADDUBSW   Y4, Y5, Y4
-	VPMADDWD     vector0001000100010001<>+0(SB), Y4, Y4
-	VPADDD       Y4, Y3, Y3
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VBROADCASTSS 12(R8)(R12*1), Y5
-	VPMADDUBSW   Y4, Y5, Y5
-	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
-	VPADDD       Y5, Y0, Y0
-	VBROADCASTSS 12(R9)(R12*1), Y5
-	VPMADDUBSW   Y4, Y5, Y5
-	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
-	VPADDD       Y5, Y1, Y1
-	VBROADCASTSS 12(R10)(R12*1), Y5
-	VPMADDUBSW   Y4, Y5, Y5
-	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
-	VPADDD       Y5, Y2, Y2
-	VBROADCASTSS 12(R11)(R12*1), Y5
-	VPMADDUBSW   Y4, Y5, Y4
-	VPMADDWD     vector0001000100010001<>+0(SB), Y4, Y4
-	VPADDD       Y4, Y3, Y3
-	ADDQ         $0x10, R12
-	CMPQ         R12, 8(SP)
-	JLT          again4468
-
-done4469:
-	CMPQ R12, 16(SP)
-	JGE  done4471
-
-again4470:
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VBROADCASTSS (R8)(R12*1), Y5
-	VPMADDUBSW   Y4, Y5, Y5
-	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
-	VPADDD       Y5, Y0, Y0
-	VBROADCASTSS (R9)(R12*1), Y5
-	VPMADDUBSW   Y4, Y5, Y5
-	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
-	VPADDD       Y5, Y1, Y1
-	VBROADCASTSS (R10)(R12*1), Y5
-	VPMADDUBSW   Y4, Y5, Y5
-	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
-	VPADDD       Y5, Y2, Y2
-	VBROADCASTSS (R11)(R12*1), Y5
-	VPMADDUBSW   Y4, Y5, Y4
-	VPMADDWD     vector0001000100010001<>+0(SB), Y4, Y4
-	VPADDD       Y4, Y3, Y3
-	ADDQ         $0x04, R12
-	CMPQ         R12, 16(SP)
-	JLT          again4470
-
-done4471:
-	ADDQ 56(AX), BX
-	DECQ 24(SP)
-	JNZ  again4467
-	CMPQ DI, $0x00
-	JEQ  skip4472
-	MOVQ SI, 192(AX)
-
-skip4472:
-	MOVQ       16(AX), CX
-	SUBQ       $0x00, CX
-	MOVQ       CX, BX
-	NEGQ       BX
-	LEAQ       onesThenZeros<>+0(SB), DX
-	VMOVUPS    32(DX)(BX*4), Y4
-	CMPB       224(AX), $0x00
-	JEQ        skip4473
-	CMPB       112(AX), $0x00
-	JEQ        skip4474
-	MOVQ       96(AX), DX
-	MOVQ       104(AX), BX
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS (DX), Y4, Y5
-	VPADDD     Y5, Y0, Y0
-	ADDQ       BX, DX
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS (DX), Y4, Y5
-	VPADDD     Y5, Y1, Y1
-	ADDQ       BX, DX
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS (DX), Y4, Y5
-	VPADDD     Y5, Y2, Y2
-	ADDQ       BX, DX
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS (DX), Y4, Y5
-	VPADDD     Y5, Y3, Y3
-	ADDQ       BX, DX
-
-skip4474:
-	JMP finished
-
-skip4473:
-	VCVTDQ2PS  Y0, Y0
-	VCVTDQ2PS  Y1, Y1
-	VCVTDQ2PS  Y2, Y2
-	VCVTDQ2PS  Y3, Y3
-	CMPB       112(AX), $0x00
-	JEQ        skip4475
-	MOVQ       96(AX), DX
-	MOVQ       104(AX), BX
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS (DX), Y4, Y5
-	VADDPS     Y5, Y0, Y0
-	ADDQ       BX, DX
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS (DX), Y4, Y5
-	VADDPS     Y5, Y1, Y1
-	ADDQ       BX, DX
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS (DX), Y4, Y5
-	VADDPS     Y5, Y2, Y2
-	ADDQ       BX, DX
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS (DX), Y4, Y5
-	VADDPS     Y5, Y3, Y3
-	ADDQ       BX, DX
-
-skip4475:
-	CMPQ         232(AX), $0x00
-	JEQ          skip4476
-	MOVQ         232(AX), DX
-	CMPQ         240(AX), $0x00
-	JEQ          skip4477
-	MOVQ         240(AX), BX
-	VBROADCASTSS 4(DX), Y5
-	VFMADD231PS  (BX), Y5, Y0
-	VBROADCASTSS 12(DX), Y5
-	VFMADD231PS  (BX), Y5, Y1
-	VBROADCASTSS 20(DX), Y5
-	VFMADD231PS  (BX), Y5, Y2
-	VBROADCASTSS 28(DX), Y5
-	VFMADD231PS  (BX), Y5, Y3
-
-skip4477:
-	VBROADCASTSS (DX), Y5
-	VMULPS       Y5, Y0, Y0
-	VBROADCASTSS 8(DX), Y5
-	VMULPS       Y5, Y1, Y1
-	VBROADCASTSS 16(DX), Y5
-	VMULPS       Y5, Y2, Y2
-	VBROADCASTSS 24(DX), Y5
-	VMULPS       Y5, Y3, Y3
-
-skip4476:
-	CMPB         160(AX), $0x00
-	JEQ          skip4478
-	VMOVSD       168(AX), X5
-	VCVTSD2SS    X5, X5, X5
-	VBROADCASTSS X5, Y5
-	VMULPS       Y5, Y0, Y0
-	VMULPS       Y5, Y1, Y1
-	VMULPS       Y5, Y2, Y2
-	VMULPS       Y5, Y3, Y3
-
-skip4478:
-	CMPQ       120(AX), $0x00
-	JEQ        skip4479
-	MOVQ       120(AX), DX
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS (DX), Y4, Y5
-	VADDPS     Y5, Y0, Y0
-	VADDPS     Y5, Y1, Y1
-	VADDPS     Y5, Y2, Y2
-	VADDPS     Y5, Y3, Y3
-
-skip4479:
-	CMPQ       128(AX), $0x00
-	JEQ        skip4480
-	MOVQ       128(AX), DX
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS (DX), Y4, Y5
-	VMULPS     Y5, Y0, Y0
-	VMULPS     Y5, Y1, Y1
-	VMULPS     Y5, Y2, Y2
-	VMULPS     Y5, Y3, Y3
-
-skip4480:
-	CMPQ       136(AX), $0x00
-	JEQ        skip4481
-	MOVQ       136(AX), DX
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS (DX), Y4, Y5
-	VADDPS     Y5, Y0, Y0
-	VADDPS     Y5, Y1, Y1
-	VADDPS     Y5, Y2, Y2
-	VADDPS     Y5, Y3, Y3
-
-skip4481:
-	CMPQ       144(AX), $0x00
-	JEQ        skip4482
-	MOVQ       144(AX), DX
-	MOVQ       152(AX), BX
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS (DX), Y4, Y5
-	VADDPS     Y5, Y0, Y0
-	ADDQ       BX, DX
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS (DX), Y4, Y5
-	VADDPS     Y5, Y1, Y1
-	ADDQ       BX, DX
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS (DX), Y4, Y5
-	VADDPS     Y5, Y2, Y2
-	ADDQ       BX, DX
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS (DX), Y4, Y5
-	VADDPS     Y5, Y3, Y3
-	ADDQ       BX, DX
-
-skip4482:
-	CMPB         161(AX), $0x00
-	JEQ          skip4483
-	VMOVSD       176(AX), X5
-	VCVTSD2SS    X5, X5, X5
-	VBROADCASTSS X5, Y5
-	VMOVSD       184(AX), X6
-	VCVTSD2SS    X6, X6, X6
-	VBROADCASTSS X6, Y6
-	VMAXPS       Y0, Y5, Y0
-	VMINPS       Y0, Y6, Y0
-	VMAXPS       Y1, Y5, Y1
-	VMINPS       Y1, Y6, Y1
-	VMAXPS       Y2, Y5, Y2
-	VMINPS       Y2, Y6, Y2
-	VMAXPS       Y3, Y5, Y3
-	VMINPS       Y3, Y6, Y3
-
-skip4483:
-finished:
-	CMPQ       CX, $0x08
-	JEQ        whole4484
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMASKMOVPS Y0, Y4, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y1, Y4, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y2, Y4, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y3, Y4, (CX)
-	ADDQ       DX, CX
-	JMP        done4485
-
-whole4484:
-	MOVQ    96(AX), CX
-	MOVQ    104(AX), DX
-	VMOVUPS Y0, (CX)
-	ADDQ    DX, CX
-	VMOVUPS Y1, (CX)
-	ADDQ    DX, CX
-	VMOVUPS Y2, (CX)
-	ADDQ    DX, CX
-	VMOVUPS Y3, (CX)
-	ADDQ    DX, CX
-
-done4485:
-	MOVQ  24(AX), CX
-	TESTQ CX, CX
-	JEQ   below4486
-	ADDQ  CX, 80(AX)
-	CMPQ  96(AX), $0x00
-	JEQ   skip4488
-	ADDQ  $+32, 96(AX)
-
-skip4488:
-	CMPQ 120(AX), $0x00
-	JEQ  skip4489
-	ADDQ $+32, 120(AX)
-
-skip4489:
-	CMPQ 128(AX), $0x00
-	JEQ  skip4490
-	ADDQ $+32, 128(AX)
-
-skip4490:
-	CMPQ 136(AX), $0x00
-	JEQ  skip4491
-	ADDQ $+32, 136(AX)
-
-skip4491:
-	CMPQ 144(AX), $0x00
-	JEQ  skip4492
-	ADDQ $+32, 144(AX)
-
-skip4492:
-	CMPQ 240(AX), $0x00
-	JEQ  skip4493
-	ADDQ $+32, 240(AX)
-
-skip4493:
-	JMP done4487
-
-below4486:
-	ADDQ $0x20, 48(AX)
-	CMPQ 232(AX), $0x00
-	JEQ  skip4494
-	ADDQ $0x20, 232(AX)
-
-skip4494:
-	CMPQ   96(AX), $0x00
-	JEQ    skip4495
-	IMUL3Q $0x04, 104(AX), CX
-	ADDQ   CX, 96(AX)
-
-skip4495:
-	CMPQ   144(AX), $0x00
-	JEQ    skip4496
-	IMUL3Q $0x04, 152(AX), CX
-	ADDQ   CX, 144(AX)
-
-skip4496:
-done4487:
-	DECQ (SP)
-	JNZ  again4465
-	VZEROUPPER
-	RET
-
-// func tilesInt8ByAVX2Of4x2F32AVX2(args *Tiles)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tilesInt8ByAVX2Of4x2F32AVX2(SB), NOSPLIT, $32-8
-	MOVQ args+0(FP), AX
-	MOVQ (AX), CX
-	MOVQ CX, (SP)
-	MOVQ 40(AX), CX
-	SHLQ $0x02, CX
-	ANDQ $-16, CX
-	MOVQ CX, 8(SP)
-	MOVQ 40(AX), CX
-	SHLQ $0x02, CX
-	ANDQ $-4, CX
-	MOVQ CX, 16(SP)
-
-again4497:
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	CMPQ       144(AX), $0x00
-	JEQ        skip4498
-	MOVQ       144(AX), CX
-	MOVQ       152(AX), DX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-
-skip4498:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	MOVQ    80(AX), CX
-	MOVQ    88(AX), DX
-	MOVQ    48(AX), BX
-	MOVQ    192(AX), SI
-	XORL    DI, DI
-	CMPQ    SI, 208(AX)
-	CMOVQCS 200(AX), DI
-	CMOVQCC CX, SI
-
-again4499:
-	MOVQ (BX), R8
-	MOVQ 8(BX), R9
-	MOVQ 16(BX), R10
-	MOVQ 24(BX), R11
-	XORL R12, R12
-	CMPQ R12, 8(SP)
-	JGE  done4501
-
-again4500:
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	VMOVUPS      (CX), Y8
-	VMOVUPS      32(CX), Y9
-	ADDQ         DX, CX
-	VBROADCASTSS (R8)(R12*1), Y10
-	VPMADDUBSW   Y8, Y10, Y11
-	VPMADDWD     vector0001000100010001<>+0(SB), Y11, Y11
-	VPADDD       Y11, Y0, Y0
-	VPMADDUBSW   Y9, Y10, Y10
-	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
-	VPADDD       Y10, Y1, Y1
-	VBROADCASTSS (R9)(R12*1), Y10
-	VPMADDUBSW   Y8, Y10, Y11
-	VPMADDWD     vector0001000100010001<>+0(SB), Y11, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDUBSW   Y9, Y10, Y10
-	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
-	VPADDD       Y10, Y3, Y3
-	VBROADCASTSS (R10)(R12*1), Y10
-	VPMADDUBSW   Y8, Y10, Y11
-	VPMADDWD     vector0001000100010001<>+0(SB), Y11, Y11
-	VPADDD       Y11, Y4, Y4
-	VPMADDUBSW   Y9, Y10, Y10
-	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
-	VPADDD       Y10, Y5, Y5
-	VBROADCASTSS (R11)(R12*1), Y10
-	VPMADDUBSW   Y8, Y10, Y8
-	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
-	VPADDD       Y8, Y6, Y6
-	VPMADDUBSW   Y9, Y10, Y8
-	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
-	VPADDD       Y8, Y7, Y7
-	VMOVUPS      (CX), Y8
-	VMOVUPS      32(CX), Y9
-	ADDQ         DX, CX
-	VBROADCASTSS 4(R8)(R12*1), Y10
-	VPMADDUBSW   Y8, Y10, Y11
-	VPMADDWD     vector0001000100010001<>+0(SB), Y11, Y11
-	VPADDD       Y11, Y0, Y0
-	VPMADDUBSW   Y9, Y10, Y10
-	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
-	VPADDD       Y10, Y1, Y1
-	VBROADCASTSS 4(R9)(R12*1), Y10
-	VPMADDUBSW   Y8, Y10, Y11
-	VPMADDWD     vector0001000100010001<>+0(SB), Y11, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDUBSW   Y9, Y10, Y10
-	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
-	VPADDD       Y10, Y3, Y3
-	VBROADCASTSS 4(R10)(R12*1), Y10
-	VPMADDUBSW   Y8, Y10, Y11
-	VPMADDWD     vector0001000100010001<>+0(SB), Y11, Y11
-	VPADDD       Y11, Y4, Y4
-	VPMADDUBSW   Y9, Y10, Y10
-	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
-	VPADDD       Y10, Y5, Y5
-	VBROADCASTSS 4(R11)(R12*1), Y10
-	VPMADDUBSW   Y8, Y10, Y8
-	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
-	VPADDD       Y8, Y6, Y6
-	VPMADDUBSW   Y9, Y10, Y8
-	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
-	VPADDD       Y8, Y7, Y7
-	VMOVUPS      (CX), Y8
-	VMOVUPS      32(CX), Y9
-	ADDQ         DX, CX
-	VBROADCASTSS 8(R8)(R12*1), Y10
-	VPMADDUBSW   Y8, Y10, Y11
-	VPMADDWD     vector0001000100010001<>+0(SB), Y11, Y11
-	VPADDD       Y11, Y0, Y0
-	VPMADDUBSW   Y9, Y10, Y10
-	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
-	VPADDD       Y10, Y1, Y1
-	VBROADCASTSS 8(R9)(R12*1), Y10
-	VPMADDUBSW   Y8, Y10, Y11
-	VPMADDWD     vector0001000100010001<>+0(SB), Y11, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDUBSW   Y9, Y10, Y10
-	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
-	VPADDD       Y10, Y3, Y3
-	VBROADCASTSS 8(R10)(R12*1), Y10
-	VPMADDUBSW   Y8, Y10, Y11
-	VPMADDWD     vector0001000100010001<>+0(SB), Y11, Y11
-	VPADDD       Y11, Y4, Y4
-	VPMADDUBSW   Y9, Y10, Y10
-	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
-	VPADDD       Y10, Y5, Y5
-	VBROADCASTSS 8(R11)(R12*1), Y10
-	VPMADDUBSW   Y8, Y10, Y8
-	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
-	VPADDD       Y8, Y6, Y6
-	VPMADDUBSW   Y9, Y10, Y8
-	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
-	VPADDD       Y8, Y7, Y7
-	VMOVUPS      (CX), Y8
-	VMOVUPS      32(CX), Y9
-	ADDQ         DX, CX
-	VBROADCASTSS 12(R8)(R12*1), Y10
-	VPMADDUBSW   Y8, Y10, Y11
-	VPMADDWD     vector0001000100010001<>+0(SB), Y11, Y11
-	VPADDD       Y11, Y0, Y0
-	VPMADDUBSW   Y9, Y10, Y10
-	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
-	VPADDD       Y10, Y1, Y1
-	VBROADCASTSS 12(R9)(R12*1), Y10
-	VPMADDUBSW   Y8, Y10, Y11
-	VPMADDWD     vector0001000100010001<>+0(SB), Y11, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDUBSW   Y9, Y10, Y10
-	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
-	VPADDD       Y10, Y3, Y3
-	VBROADCASTSS 12(R10)(R12*1), Y10
-	VPMADDUBSW   Y8, Y10, Y11
-	VPMADDWD     vector0001000100010001<>+0(SB), Y11, Y11
-	VPADDD       Y11, Y4, Y4
-	VPMADDUBSW   Y9, Y10, Y10
-	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
-	VPADDD       Y10, Y5, Y5
-	VBROADCASTSS 12(R11)(R12*1), Y10
-	VPMADDUBSW   Y8, Y10, Y8
-	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
-	VPADDD       Y8, Y6, Y6
-	VPMADDUBSW   Y9, Y10, Y8
-	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
-	VPADDD       Y8, Y7, Y7
-	ADDQ         $0x10, R12
-	CMPQ         R12, 8(SP)
-	JLT          again4500
-
-done4501:
-	CMPQ R12, 16(SP)
-	JGE  done4503
-
-again4502:
-	VMOVUPS      (CX), Y8
-	VMOVUPS      32(CX), Y9
-	ADDQ         DX, CX
-	VBROADCASTSS (R8)(R12*1), Y10
-	VPMADDUBSW   Y8, Y10, Y11
-	VPMADDWD     vector0001000100010001<>+0(SB), Y11, Y11
-	VPADDD       Y11, Y0, Y0
-	VPMADDUBSW   Y9, Y10, Y10
-	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
-	VPADDD       Y10, Y1, Y1
-	VBROADCASTSS (R9)(R12*1), Y10
-	VPMADDUBSW   Y8, Y10, Y11
-	VPMADDWD     vector0001000100010001<>+0(SB), Y11, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDUBSW   Y9, Y10, Y10
-	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
-	VPADDD       Y10, Y3, Y3
-	VBROADCASTSS (R10)(R12*1), Y10
-	VPMADDUBSW   Y8, Y10, Y11
-	VPMADDWD     vector0001000100010001<>+0(SB), Y11, Y11
-	VPADDD       Y11, Y4, Y4
-	VPMADDUBSW   Y9, Y10, Y10
-	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
-	VPADDD       Y10, Y5, Y5
-	VBROADCASTSS (R11)(R12*1), Y10
-	VPMADDUBSW   Y8, Y10, Y8
-	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
-	VPADDD       Y8, Y6, Y6
-	VPMADDUBSW   Y9, Y10, Y8
-	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
-	VPADDD       Y8, Y7, Y7
-	ADDQ         $0x04, R12
-	CMPQ         R12, 16(SP)
-	JLT          again4502
-
-done4503:
-	ADDQ 56(AX), BX
-	DECQ 24(SP)
-	JNZ  again4499
-	CMPQ DI, $0x00
-	JEQ  skip4504
-	MOVQ SI, 192(AX)
-
-skip4504:
-	MOVQ       16(AX), CX
-	SUBQ       $0x08, CX
-	MOVQ       CX, BX
-	NEGQ       BX
-	LEAQ       onesThenZeros<>+0(SB), DX
-	VMOVUPS    32(DX)(BX*4), Y8
-	CMPB       224(AX), $0x00
-	JEQ        skip4505
-	CMPB       112(AX), $0x00
-	JEQ        skip4506
-	MOVQ       96(AX), DX
-	MOVQ       104(AX), BX
-	VPADDD     (DX), Y0, Y0
-	VXORPS     Y9, Y9, Y9
-	VMASKMOVPS 32(DX), Y8, Y9
-	VPADDD     Y9, Y1, Y1
-	ADDQ       BX, DX
-	VPADDD     (DX), Y2, Y2
-	VXORPS     Y9, Y9, Y9
-	VMASKMOVPS 32(DX), Y8, Y9
-	VPADDD     Y9, Y3, Y3
-	ADDQ       BX, DX
-	VPADDD     (DX), Y4, Y4
-	VXORPS     Y9, Y9, Y9
-	VMASKMOVPS 32(DX), Y8, Y9
-	VPADDD     Y9, Y5, Y5
-	ADDQ       BX, DX
-	VPADDD     (DX), Y6, Y6
-	VXORPS     Y9, Y9, Y9
-	VMASKMOVPS 32(DX), Y8, Y9
-	VPADDD     Y9, Y7, Y7
-	ADDQ       BX, DX
-
-skip4506:
-	JMP finished
-
-skip4505:
-	VCVTDQ2PS  Y0, Y0
-	VCVTDQ2PS  Y1, Y1
-	VCVTDQ2PS  Y2, Y2
-	VCVTDQ2PS  Y3, Y3
-	VCVTDQ2PS  Y4, Y4
-	VCVTDQ2PS  Y5, Y5
-	VCVTDQ2PS  Y6, Y6
-	VCVTDQ2PS  Y7, Y7
-	CMPB       112(AX), $0x00
-	JEQ        skip4507
-	MOVQ       96(AX), DX
-	MOVQ       104(AX), BX
-	VADDPS     (DX), Y0, Y0
-	VXORPS     Y9, Y9, Y9
-	VMASKMOVPS 32(DX), Y8, Y9
-	VADDPS     Y9, Y1, Y1
-	ADDQ       BX, DX
-	VADDPS     (DX), Y2, Y2
-	VXORPS     Y9, Y9, Y9
-	VMASKMOVPS 32(DX), Y8, Y9
-	VADDPS     Y9, Y3, Y3
-	ADDQ       BX, DX
-	VADDPS     (DX), Y4, Y4
-	VXORPS     Y9, Y9, Y9
-	VMASKMOVPS 32(DX), Y8, Y9
-	VADDPS     Y9, Y5, Y5
-	ADDQ       BX, DX
-	VADDPS     (DX), Y6, Y6
-	VXORPS     Y9, Y9, Y9
-	VMASKMOVPS 32(DX), Y8, Y9
-	VADDPS     Y9, Y7, Y7
-	ADDQ       BX, DX
-
-skip4507:
-	CMPQ         232(AX), $0x00
-	JEQ          skip4508
-	MOVQ         232(AX), DX
-	CMPQ         240(AX), $0x00
-	JEQ          skip4509
-	MOVQ         240(AX), BX
-	VBROADCASTSS 4(DX), Y9
-	VFMADD231PS  (BX), Y9, Y0
-	VFMADD231PS  32(BX), Y9, Y1
-	VBROADCASTSS 12(DX), Y9
-	VFMADD231PS  (BX), Y9, Y2
-	VFMADD231PS  32(BX), Y9, Y3
-	VBROADCASTSS 20(DX), Y9
-	VFMADD231PS  (BX), Y9, Y4
-	VFMADD231PS  32(BX), Y9, Y5
-	VBROADCASTSS 28(DX), Y9
-	VFMADD231PS  (BX), Y9, Y6
-	VFMADD231PS  32(BX), Y9, Y7
-
-skip4509:
-	VBROADCASTSS (DX), Y9
-	VMULPS       Y9, Y0, Y0
-	VMULPS       Y9, Y1, Y1
-	VBROADCASTSS 8(DX), Y9
-	VMULPS       Y9, Y2, Y2
-	VMULPS       Y9, Y3, Y3
-	VBROADCASTSS 16(DX), Y9
-	VMULPS       Y9, Y4, Y4
-	VMULPS       Y9, Y5, Y5
-	VBROADCASTSS 24(DX), Y9
-	VMULPS       Y9, Y6, Y6
-	VMULPS       Y9, Y7, Y7
-
-skip4508:
-	CMPB         160(AX), $0x00
-	JEQ          skip4510
-	VMOVSD       168(AX), X9
-	VCVTSD2SS    X9, X9, X9
-	VBROADCASTSS X9, Y9
-	VMULPS       Y9, Y0, Y0
-	VMULPS       Y9, Y1, Y1
-	VMULPS       Y9, Y2, Y2
-	VMULPS       Y9, Y3, Y3
-	VMULPS       Y9, Y4, Y4
-	VMULPS       Y9, Y5, Y5
-	VMULPS       Y9, Y6, Y6
-	VMULPS       Y9, Y7, Y7
-
-skip4510:
-	CMPQ       120(AX), $0x00
-	JEQ        skip4511
-	MOVQ       120(AX), DX
-	VMOVUPS    (DX), Y9
-	VADDPS     Y9, Y0, Y0
-	VADDPS     Y9, Y2, Y2
-	VADDPS     Y9, Y4, Y4
-	VADDPS     Y9, Y6, Y6
-	VXORPS     Y9, Y9, Y9
-	VMASKMOVPS 32(DX), Y8, Y9
-	VADDPS     Y9, Y1, Y1
-	VADDPS     Y9, Y3, Y3
-	VADDPS     Y9, Y5, Y5
-	VADDPS     Y9, Y7, Y7
-
-skip4511:
-	CMPQ       128(AX), $0x00
-	JEQ        skip4512
-	MOVQ       128(AX), DX
-	VMOVUPS    (DX), Y9
-	VMULPS     Y9, Y0, Y0
-	VMULPS     Y9, Y2, Y2
-	VMULPS     Y9, Y4, Y4
-	VMULPS     Y9, Y6, Y6
-	VXORPS     Y9, Y9, Y9
-	VMASKMOVPS 32(DX), Y8, Y9
-	VMULPS     Y9, Y1, Y1
-	VMULPS     Y9, Y3, Y3
-	VMULPS     Y9, Y5, Y5
-	VMULPS     Y9, Y7, Y7
-
-skip4512:
-	CMPQ       136(AX), $0x00
-	JEQ        skip4513
-	MOVQ       136(AX), DX
-	VMOVUPS    (DX), Y9
-	VADDPS     Y9, Y0, Y0
-	VADDPS     Y9, Y2, Y2
-	VADDPS     Y9, Y4, Y4
-	VADDPS     Y9, Y6, Y6
-	VXORPS     Y9, Y9, Y9
-	VMASKMOVPS 32(DX), Y8, Y9
-	VADDPS     Y9, Y1, Y1
-	VADDPS     Y9, Y3, Y3
-	VADDPS     Y9, Y5, Y5
-	VADDPS     Y9, Y7, Y7
-
-skip4513:
-	CMPQ       144(AX), $0x00
-	JEQ        skip4514
-	MOVQ       144(AX), DX
-	MOVQ       152(AX), BX
-	VADDPS     (DX), Y0, Y0
-	VXORPS     Y9, Y9, Y9
-	VMASKMOVPS 32(DX), Y8, Y9
-	VADDPS     Y9, Y1, Y1
-	ADDQ       BX, DX
-	VADDPS     (DX), Y2, Y2
-	VXORPS     Y9, Y9, Y9
-	VMASKMOVPS 32(DX), Y8, Y9
-	VADDPS     Y9, Y3, Y3
-	ADDQ       BX, DX
-	VADDPS     (DX), Y4, Y4
-	VXORPS     Y9, Y9, Y9
-	VMASKMOVPS 32(DX), Y8, Y9
-	VADDPS     Y9, Y5, Y5
-	ADDQ       BX, DX
-	VADDPS     (DX), Y6, Y6
-	VXORPS     Y9, Y9, Y9
-	VMASKMOVPS 32(DX), Y8, Y9
-	VADDPS     Y9, Y7, Y7
-	ADDQ       BX, DX
-
-skip4514:
-	CMPB         161(AX), $0x00
-	JEQ          skip4515
-	VMOVSD       176(AX), X9
-	VCVTSD2SS    X9, X9, X9
-	VBROADCASTSS X9, Y9
-	VMOVSD       184(AX), X10
-	VCVTSD2SS    X10, X10, X10
-	VBROADCASTSS X10, Y10
-	VMAXPS       Y0, Y9, Y0
-	VMINPS       Y0, Y10, Y0
-	VMAXPS       Y1, Y9, Y1
-	VMINPS       Y1, Y10, Y1
-	VMAXPS       Y2, Y9, Y2
-	VMINPS       Y2, Y10, Y2
-	VMAXPS       Y3, Y9, Y3
-	VMINPS       Y3, Y10, Y3
-	VMAXPS       Y4, Y9, Y4
-	VMINPS       Y4, Y10, Y4
-	VMAXPS       Y5, Y9, Y5
-	VMINPS       Y5, Y10, Y5
-	VMAXPS       Y6, Y9, Y6
-	VMINPS       Y6, Y10, Y6
-	VMAXPS       Y7, Y9, Y7
-	VMINPS       Y7, Y10, Y7
-
-skip4515:
-finished:
-	CMPQ       CX, $0x08
-	JEQ        whole4516
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y8, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPS Y3, Y8, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPS Y5, Y8, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y6, (CX)
-	VMASKMOVPS Y7, Y8, 32(CX)
-	ADDQ       DX, CX
-	JMP        done4517
-
-whole4516:
-	MOVQ    96(AX), CX
-	MOVQ    104(AX), DX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	ADDQ    DX, CX
-	VMOVUPS Y2, (CX)
-	VMOVUPS Y3, 32(CX)
-	ADDQ    DX, CX
-	VMOVUPS Y4, (CX)
-	VMOVUPS Y5, 32(CX)
-	ADDQ    DX, CX
-	VMOVUPS Y6, (CX)
-	VMOVUPS Y7, 32(CX)
-	ADDQ    DX, CX
-
-done4517:
-	MOVQ  24(AX), CX
-	TESTQ CX, CX
-	JEQ   below4518
-	ADDQ  CX, 80(AX)
-	CMPQ  96(AX), $0x00
-	JEQ   skip4520
-	ADDQ  $+64, 96(AX)
-
-skip4520:
-	CMPQ 120(AX), $0x00
-	JEQ  skip4521
-	ADDQ $+64, 120(AX)
-
-skip4521:
-	CMPQ 128(AX), $0x00
-	JEQ  skip4522
-	ADDQ $+64, 128(AX)
-
-skip4522:
-	CMPQ 136(AX), $0x00
-	JEQ  skip4523
-	ADDQ $+64, 136(AX)
-
-skip4523:
-	CMPQ 144(AX), $0x00
-	JEQ  skip4524
-	ADDQ $+64, 144(AX)
-
-skip4524:
-	CMPQ 240(AX), $0x00
-	JEQ  skip4525
-	ADDQ $+64, 240(AX)
-
-skip4525:
-	JMP done4519
-
-below4518:
-	ADDQ $0x20, 48(AX)
-	CMPQ 232(AX), $0x00
-	JEQ  skip4526
-	ADDQ $0x20, 232(AX)
-
-skip4526:
-	CMPQ   96(AX), $0x00
-	JEQ    skip4527
-	IMUL3Q $0x04, 104(AX), CX
-	ADDQ   CX, 96(AX)
-
-skip4527:
-	CMPQ   144(AX), $0x00
-	JEQ    skip4528
-	IMUL3Q $0x04, 152(AX), CX
-	ADDQ   CX, 144(AX)
-
-skip4528:
-done4519:
-	DECQ (SP)
-	JNZ  again4497
-	VZEROUPPER
-	RET
-
-// func tilesInt8ByAVX2Of5x1F32AVX2(args *Tiles)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tilesInt8ByAVX2Of5x1F32AVX2(SB), NOSPLIT, $32-8
-	MOVQ args+0(FP), AX
-	MOVQ (AX), CX
-	MOVQ CX, (SP)
-	MOVQ 40(AX), CX
-	SHLQ $0x02, CX
-	ANDQ $-16, CX
-	MOVQ CX, 8(SP)
-	MOVQ 40(AX), CX
-	SHLQ $0x02, CX
-	ANDQ $-4, CX
-	MOVQ CX, 16(SP)
-
-again4529:
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	CMPQ       144(AX), $0x00
-	JEQ        skip4530
-	MOVQ       144(AX), CX
-	MOVQ       152(AX), DX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-
-skip4530:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	MOVQ    80(AX), CX
-	MOVQ    88(AX), DX
-	MOVQ    48(AX), BX
-	MOVQ    192(AX), SI
-	XORL    DI, DI
-	CMPQ    SI, 208(AX)
-	CMOVQCS 200(AX), DI
-	CMOVQCC CX, SI
-
-again4531:
-	MOVQ (BX), R8
-	MOVQ 8(BX), R9
-	MOVQ 16(BX), R10
-	MOVQ 24(BX), R11
-	MOVQ 32(BX), R12
-	XORL R13, R13
-	CMPQ R13, 8(SP)
-	JGE  done4533
-
-again4532:
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
-	VBROADCASTSS (R8)(R13*1), Y6
-	VPMADDUBSW   Y5, Y6, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y0, Y0
-	VBROADCASTSS (R9)(R13*1), Y6
-	VPMADDUBSW   Y5, Y6, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y1, Y1
-	VBROADCASTSS (R10)(R13*1), Y6
-	VPMADDUBSW   Y5, Y6, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y2, Y2
-	VBROADCASTSS (R11)(R13*1), Y6
-	VPMADDUBSW   Y5, Y6, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y3, Y3
-	VBROADCASTSS (R12)(R13*1), Y6
-	VPMADDUBSW   Y5, Y6, Y5
-	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
-	VPADDD       Y5, Y4, Y4
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
-	VBROADCASTSS 4(R8)(R13*1), Y6
-	VPMADDUBSW   Y5, Y6, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y0, Y0
-	VBROADCASTSS 4(R9)(R13*1), Y6
-	VPMADDUBSW   Y5, Y6, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y1, Y1
-	VBROADCASTSS 4(R10)(R13*1), Y6
-	VPMADDUBSW   Y5, Y6, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y2, Y2
-	VBROADCASTSS 4(R11)(R13*1), Y6
-	VPMADDUBSW   Y5, Y6, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y3, Y3
-	VBROADCASTSS 4(R12)(R13*1), Y6
-	VPMADDUBSW   Y5, Y6, Y5
-	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
-	VPADDD       Y5, Y4, Y4
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
-	VBROADCASTSS 8(R8)(R13*1), Y6
-	VPMADDUBSW   Y5, Y6, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y0, Y0
-	VBROADCASTSS 8(R9)(R13*1), Y6
-	VPMADDUBSW   Y5, Y6, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y1, Y1
-	VBROADCASTSS 8(R10)(R13*1), Y6
-	VPMADDUBSW   Y5, Y6, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y2, Y2
-	VBROADCASTSS 8(R11)(R13*1), Y6
-	VPMADDUBSW   Y5, Y6, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y3, Y3
-	VBROADCASTSS 8(R12)(R13*1), Y6
-	VPMADDUBSW   Y5, Y6, Y5
-	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
-	VPADDD       Y5, Y4, Y4
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
-	VBROADCASTSS 12(R8)(R13*1), Y6
-	VPMADDUBSW   Y5, Y6, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y0, Y0
-	VBROADCASTSS 12(R9)(R13*1), Y6
-	VPMADDUBSW   Y5, Y6, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y1, Y1
-	VBROADCASTSS 12(R10)(R13*1), Y6
-	VPMADDUBSW   Y5, Y6, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y2, Y2
-	VBROADCASTSS 12(R11)(R13*1), Y6
-	VPMADDUBSW   Y5, Y6, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y3, Y3
-	VBROADCASTSS 12(R12)(R13*1), Y6
-	VPMADDUBSW   Y5, Y6, Y5
-	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
-	VPADDD       Y5, Y4, Y4
-	ADDQ         $0x10, R13
-	CMPQ         R13, 8(SP)
-	JLT          again4532
-
-done4533:
-	CMPQ R13, 16(SP)
-	JGE  done4535
-
-again4534:
-	VMOVUPS      (CX), Y5
-	ADDQ         DX, CX
-	VBROADCASTSS (R8)(R13*1), Y6
-	VPMADDUBSW   Y5, Y6, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y0, Y0
-	VBROADCASTSS (R9)(R13*1), Y6
-	VPMADDUBSW   Y5, Y6, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y1, Y1
-	VBROADCASTSS (R10)(R13*1), Y6
-	VPMADDUBSW   Y5, Y6, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y2, Y2
-	VBROADCASTSS (R11)(R13*1), Y6
-	VPMADDUBSW   Y5, Y6, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y3, Y3
-	VBROADCASTSS (R12)(R13*1), Y6
-	VPMADDUBSW   Y5, Y6, Y5
-	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
-	VPADDD       Y5, Y4, Y4
-	ADDQ         $0x04, R13
-	CMPQ         R13, 16(SP)
-	JLT          again4534
-
-done4535:
-	ADDQ 56(AX), BX
-	DECQ 24(SP)
-	JNZ  again4531
-	CMPQ DI, $0x00
-	JEQ  skip4536
-	MOVQ SI, 192(AX)
-
-skip4536:
-	MOVQ       16(AX), CX
-	SUBQ       $0x00, CX
-	MOVQ       CX, BX
-	NEGQ       BX
-	LEAQ       onesThenZeros<>+0(SB), DX
-	VMOVUPS    32(DX)(BX*4), Y5
-	CMPB       224(AX), $0x00
-	JEQ        skip4537
-	CMPB       112(AX), $0x00
-	JEQ        skip4538
-	MOVQ       96(AX), DX
-	MOVQ       104(AX), BX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VPADDD     Y6, Y0, Y0
-	ADDQ       BX, DX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VPADDD     Y6, Y1, Y1
-	ADDQ       BX, DX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VPADDD     Y6, Y2, Y2
-	ADDQ       BX, DX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VPADDD     Y6, Y3, Y3
-	ADDQ       BX, DX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VPADDD     Y6, Y4, Y4
-	ADDQ       BX, DX
-
-skip4538:
-	JMP finished
-
-skip4537:
-	VCVTDQ2PS  Y0, Y0
-	VCVTDQ2PS  Y1, Y1
-	VCVTDQ2PS  Y2, Y2
-	VCVTDQ2PS  Y3, Y3
-	VCVTDQ2PS  Y4, Y4
-	CMPB       112(AX), $0x00
-	JEQ        skip4539
-	MOVQ       96(AX), DX
-	MOVQ       104(AX), BX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VADDPS     Y6, Y0, Y0
-	ADDQ       BX, DX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VADDPS     Y6, Y1, Y1
-	ADDQ       BX, DX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VADDPS     Y6, Y2, Y2
-	ADDQ       BX, DX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VADDPS     Y6, Y3, Y3
-	ADDQ       BX, DX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VADDPS     Y6, Y4, Y4
-	ADDQ       BX, DX
-
-skip4539:
-	CMPQ         232(AX), $0x00
-	JEQ          skip4540
-	MOVQ         232(AX), DX
-	CMPQ         240(AX), $0x00
-	JEQ          skip4541
-	MOVQ         240(AX), BX
-	VBROADCASTSS 4(DX), Y6
-	VFMADD231PS  (BX), Y6, Y0
-	VBROADCASTSS 12(DX), Y6
-	VFMADD231PS  (BX), Y6, Y1
-	VBROADCASTSS 20(DX), Y6
-	VFMADD231PS  (BX), Y6, Y2
-	VBROADCASTSS 28(DX), Y6
-	VFMADD231PS  (BX), Y6, Y3
-	VBROADCASTSS 36(DX), Y6
-	VFMADD231PS  (BX), Y6, Y4
-
-skip4541:
-	VBROADCASTSS (DX), Y6
-	VMULPS       Y6, Y0, Y0
-	VBROADCASTSS 8(DX), Y6
-	VMULPS       Y6, Y1, Y1
-	VBROADCASTSS 16(DX), Y6
-	VMULPS       Y6, Y2, Y2
-	VBROADCASTSS 24(DX), Y6
-	VMULPS       Y6, Y3, Y3
-	VBROADCASTSS 32(DX), Y6
-	VMULPS       Y6, Y4, Y4
-
-skip4540:
-	CMPB         160(AX), $0x00
-	JEQ          skip4542
-	VMOVSD       168(AX), X6
-	VCVTSD2SS    X6, X6, X6
-	VBROADCASTSS X6, Y6
-	VMULPS       Y6, Y0, Y0
-	VMULPS       Y6, Y1, Y1
-	VMULPS       Y6, Y2, Y2
-	VMULPS       Y6, Y3, Y3
-	VMULPS       Y6, Y4, Y4
-
-skip4542:
-	CMPQ       120(AX), $0x00
-	JEQ        skip4543
-	MOVQ       120(AX), DX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VADDPS     Y6, Y0, Y0
-	VADDPS     Y6, Y1, Y1
-	VADDPS     Y6, Y2, Y2
-	VADDPS     Y6, Y3, Y3
-	VADDPS     Y6, Y4, Y4
-
-skip4543:
-	CMPQ       128(AX), $0x00
-	JEQ        skip4544
-	MOVQ       128(AX), DX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VMULPS     Y6, Y0, Y0
-	VMULPS     Y6, Y1, Y1
-	VMULPS     Y6, Y2, Y2
-	VMULPS     Y6, Y3, Y3
-	VMULPS     Y6, Y4, Y4
-
-skip4544:
-	CMPQ       136(AX), $0x00
-	JEQ        skip4545
-	MOVQ       136(AX), DX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VADDPS     Y6, Y0, Y0
-	VADDPS     Y6, Y1, Y1
-	VADDPS     Y6, Y2, Y2
-	VADDPS     Y6, Y3, Y3
-	VADDPS     Y6, Y4, Y4
-
-skip4545:
-	CMPQ       144(AX), $0x00
-	JEQ        skip4546
-	MOVQ       144(AX), DX
-	MOVQ       152(AX), BX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VADDPS     Y6, Y0, Y0
-	ADDQ       BX, DX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VADDPS     Y6, Y1, Y1
-	ADDQ       BX, DX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VADDPS     Y6, Y2, Y2
-	ADDQ       BX, DX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VADDPS     Y6, Y3, Y3
-	ADDQ       BX, DX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VADDPS     Y6, Y4, Y4
-	ADDQ       BX, DX
-
-skip4546:
-	CMPB         161(AX), $0x00
-	JEQ          skip4547
-	VMOVSD       176(AX), X6
-	VCVTSD2SS    X6, X6, X6
-	VBROADCASTSS X6, Y6
-	VMOVSD       184(AX), X7
-	VCVTSD2SS    X7, X7, X7
-	VBROADCASTSS X7, Y7
-	VMAXPS       Y0, Y6, Y0
-	VMINPS       Y0, Y7, Y0
-	VMAXPS       Y1, Y6, Y1
-	VMINPS       Y1, Y7, Y1
-	VMAXPS       Y2, Y6, Y2
-	VMINPS       Y2, Y7, Y2
-	VMAXPS       Y3, Y6, Y3
-	VMINPS       Y3, Y7, Y3
-	VMAXPS       Y4, Y6, Y4
-	VMINPS       Y4, Y7, Y4
-
-skip4547:
-finished:
-	CMPQ       CX, $0x08
-	JEQ        whole4548
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMASKMOVPS Y0, Y5, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y1, Y5, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y2, Y5, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y3, Y5, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y4, Y5, (CX)
-	ADDQ       DX, CX
-	JMP        done4549
-
-whole4548:
-	MOVQ    96(AX), CX
-	MOVQ    104(AX), DX
-	VMOVUPS Y0, (CX)
-	ADDQ    DX, CX
-	VMOVUPS Y1, (CX)
-	ADDQ    DX, CX
-	VMOVUPS Y2, (CX)
-	ADDQ    DX, CX
-	VMOVUPS Y3, (CX)
-	ADDQ    DX, CX
-	VMOVUPS Y4, (CX)
-	ADDQ    DX, CX
-
-done4549:
-	MOVQ  24(AX), CX
-	TESTQ CX, CX
-	JEQ   below4550
-	ADDQ  CX, 80(AX)
-	CMPQ  96(AX), $0x00
-	JEQ   skip4552
-	ADDQ  $+32, 96(AX)
-
-skip4552:
-	CMPQ 120(AX), $0x00
-	JEQ  skip4553
-	ADDQ $+32, 120(AX)
-
-skip4553:
-	CMPQ 128(AX), $0x00
-	JEQ  skip4554
-	ADDQ $+32, 128(AX)
-
-skip4554:
-	CMPQ 136(AX), $0x00
-	JEQ  skip4555
-	ADDQ $+32, 136(AX)
-
-skip4555:
-	CMPQ 144(AX), $0x00
-	JEQ  skip4556
-	ADDQ $+32, 144(AX)
-
-skip4556:
-	CMPQ 240(AX), $0x00
-	JEQ  skip4557
-	ADDQ $+32, 240(AX)
-
-skip4557:
-	JMP done4551
-
-below4550:
-	ADDQ $0x28, 48(AX)
-	CMPQ 232(AX), $0x00
-	JEQ  skip4558
-	ADDQ $0x28, 232(AX)
-
-skip4558:
-	CMPQ   96(AX), $0x00
-	JEQ    skip4559
-	IMUL3Q $0x05, 104(AX), CX
-	ADDQ   CX, 96(AX)
-
-skip4559:
-	CMPQ   144(AX), $0x00
-	JEQ    skip4560
-	IMUL3Q $0x05, 152(AX), CX
-	ADDQ   CX, 144(AX)
-
-skip4560:
-done4551:
-	DECQ (SP)
-	JNZ  again4529
-	VZEROUPPER
-	RET
-
-// func tilesInt8ByAVX2Of5x2F32AVX2(args *Tiles)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tilesInt8ByAVX2Of5x2F32AVX2(SB), NOSPLIT, $32-8
-	MOVQ args+0(FP), AX
-	MOVQ (AX), CX
-	MOVQ CX, (SP)
-	MOVQ 40(AX), CX
-	SHLQ $0x02, CX
-	ANDQ $-16, CX
-	MOVQ CX, 8(SP)
-	MOVQ 40(AX), CX
-	SHLQ $0x02, CX
-	ANDQ $-4, CX
-	MOVQ CX, 16(SP)
-
-again4561:
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	CMPQ       144(AX), $0x00
-	JEQ        skip4562
-	MOVQ       144(AX), CX
-	MOVQ       152(AX), DX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-
-skip4562:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	VXORPS  Y8, Y8, Y8
-	VXORPS  Y9, Y9, Y9
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	MOVQ    80(AX), CX
-	MOVQ    88(AX), DX
-	MOVQ    48(AX), BX
-	MOVQ    192(AX), SI
-	XORL    DI, DI
-	CMPQ    SI, 208(AX)
-	CMOVQCS 200(AX), DI
-	CMOVQCC CX, SI
-
-again4563:
-	MOVQ (BX), R8
-	MOVQ 8(BX), R9
-	MOVQ 16(BX), R10
-	MOVQ 24(BX), R11
-	MOVQ 32(BX), R12
-	XORL R13, R13
-	CMPQ R13, 8(SP)
-	JGE  done4565
-
-again4564:
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	VMOVUPS      (CX), Y10
-	VMOVUPS      32(CX), Y11
-	ADDQ         DX, CX
-	VBROADCASTSS (R8)(R13*1), Y12
-	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
-	VPADDD       Y13, Y0, Y0
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
-	VPADDD       Y12, Y1, Y1
-	VBROADCASTSS (R9)(R13*1), Y12
-	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
-	VPADDD       Y13, Y2, Y2
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
-	VPADDD       Y12, Y3, Y3
-	VBROADCASTSS (R10)(R13*1), Y12
-	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
-	VPADDD       Y13, Y4, Y4
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
-	VPADDD       Y12, Y5, Y5
-	VBROADCASTSS (R11)(R13*1), Y12
-	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
-	VPADDD       Y13, Y6, Y6
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
-	VPADDD       Y12, Y7, Y7
-	VBROADCASTSS (R12)(R13*1), Y12
-	VPMADDUBSW   Y10, Y12, Y10
-	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
-	VPADDD       Y10, Y8, Y8
-	VPMADDUBSW   Y11, Y12, Y10
-	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
-	VPADDD       Y10, Y9, Y9
-	VMOVUPS      (CX), Y10
-	VMOVUPS      32(CX), Y11
-	ADDQ         DX, CX
-	VBROADCASTSS 4(R8)(R13*1), Y12
-	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
-	VPADDD       Y13, Y0, Y0
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
-	VPADDD       Y12, Y1, Y1
-	VBROADCASTSS 4(R9)(R13*1), Y12
-	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
-	VPADDD       Y13, Y2, Y2
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
-	VPADDD       Y12, Y3, Y3
-	VBROADCASTSS 4(R10)(R13*1), Y12
-	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
-	VPADDD       Y13, Y4, Y4
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
-	VPADDD       Y12, Y5, Y5
-	VBROADCASTSS 4(R11)(R13*1), Y12
-	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
-	VPADDD       Y13, Y6, Y6
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
-	VPADDD       Y12, Y7, Y7
-	VBROADCASTSS 4(R12)(R13*1), Y12
-	VPMADDUBSW   Y10, Y12, Y10
-	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
-	VPADDD       Y10, Y8, Y8
-	VPMADDUBSW   Y11, Y12, Y10
-	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
-	VPADDD       Y10, Y9, Y9
-	VMOVUPS      (CX), Y10
-	VMOVUPS      32(CX), Y11
-	ADDQ         DX, CX
-	VBROADCASTSS 8(R8)(R13*1), Y12
-	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
-	VPADDD       Y13, Y0, Y0
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
-	VPADDD       Y12, Y1, Y1
-	VBROADCASTSS 8(R9)(R13*1), Y12
-	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
-	VPADDD       Y13, Y2, Y2
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
-	VPADDD       Y12, Y3, Y3
-	VBROADCASTSS 8(R10)(R13*1), Y12
-	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
-	VPADDD       Y13, Y4, Y4
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
-	VPADDD       Y12, Y5, Y5
-	VBROADCASTSS 8(R11)(R13*1), Y12
-	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
-	VPADDD       Y13, Y6, Y6
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
-	VPADDD       Y12, Y7, Y7
-	VBROADCASTSS 8(R12)(R13*1), Y12
-	VPMADDUBSW   Y10, Y12, Y10
-	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
-	VPADDD       Y10, Y8, Y8
-	VPMADDUBSW   Y11, Y12, Y10
-	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
-	VPADDD       Y10, Y9, Y9
-	VMOVUPS      (CX), Y10
-	VMOVUPS      32(CX), Y11
-	ADDQ         DX, CX
-	VBROADCASTSS 12(R8)(R13*1), Y12
-	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
-	VPADDD       Y13, Y0, Y0
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
-	VPADDD       Y12, Y1, Y1
-	VBROADCASTSS 12(R9)(R13*1), Y12
-	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
-	VPADDD       Y13, Y2, Y2
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
-	VPADDD       Y12, Y3, Y3
-	VBROADCASTSS 12(R10)(R13*1), Y12
-	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
-	VPADDD       Y13, Y4, Y4
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
-	VPADDD       Y12, Y5, Y5
-	VBROADCASTSS 12(R11)(R13*1), Y12
-	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
-	VPADDD       Y13, Y6, Y6
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
-	VPADDD       Y12, Y7, Y7
-	VBROADCASTSS 12(R12)(R13*1), Y12
-	VPMADDUBSW   Y10, Y12, Y10
-	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
-	VPADDD       Y10, Y8, Y8
-	VPMADDUBSW   Y11, Y12, Y10
-	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
-	VPADDD       Y10, Y9, Y9
-	ADDQ         $0x10, R13
-	CMPQ         R13, 8(SP)
-	JLT          again4564
-
-done4565:
-	CMPQ R13, 16(SP)
-	JGE  done4567
-
-again4566:
-	VMOVUPS      (CX), Y10
-	VMOVUPS      32(CX), Y11
-	ADDQ         DX, CX
-	VBROADCASTSS (R8)(R13*1), Y12
-	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
-	VPADDD       Y13, Y0, Y0
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
-	VPADDD       Y12, Y1, Y1
-	VBROADCASTSS (R9)(R13*1), Y12
-	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
-	VPADDD       Y13, Y2, Y2
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
-	VPADDD       Y12, Y3, Y3
-	VBROADCASTSS (R10)(R13*1), Y12
-	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
-	VPADDD       Y13, Y4, Y4
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
-	VPADDD       Y12, Y5, Y5
-	VBROADCASTSS (R11)(R13*1), Y12
-	VPMADDUBSW   Y10, Y12, Y13
-	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
-	VPADDD       Y13, Y6, Y6
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
-	VPADDD       Y12, Y7, Y7
-	VBROADCASTSS (R12)(R13*1), Y12
-	VPMADDUBSW   Y10, Y12, Y10
-	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
-	VPADDD       Y10, Y8, Y8
-	VPMADDUBSW   Y11, Y12, Y10
-	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
-	VPADDD       Y10, Y9, Y9
-	ADDQ         $0x04, R13
-	CMPQ         R13, 16(SP)
-	JLT          again4566
-
-done4567:
-	ADDQ 56(AX), BX
-	DECQ 24(SP)
-	JNZ  again4563
-	CMPQ DI, $0x00
-	JEQ  skip4568
-	MOVQ SI, 192(AX)
-
-skip4568:
-	MOVQ       16(AX), CX
-	SUBQ       $0x08, CX
-	MOVQ       CX, BX
-	NEGQ       BX
-	LEAQ       onesThenZeros<>+0(SB), DX
-	VMOVUPS    32(DX)(BX*4), Y10
-	CMPB       224(AX), $0x00
-	JEQ        skip4569
-	CMPB       112(AX), $0x00
-	JEQ        skip4570
-	MOVQ       96(AX), DX
-	MOVQ       104(AX), BX
-	VPADDD     (DX), Y0, Y0
-	VXORPS     Y11, Y11, Y11
-	VMASKMOVPS 32(DX), Y10, Y11
-	VPADDD     Y11, Y1, Y1
-	ADDQ       BX, DX
-	VPADDD     (DX), Y2, Y2
-	VXORPS     Y11, Y11, Y11
-	VMASKMOVPS 32(DX), Y10, Y11
-	VPADDD     Y11, Y3, Y3
-	ADDQ       BX, DX
-	VPADDD     (DX), Y4, Y4
-	VXORPS     Y11, Y11, Y11
-	VMASKMOVPS 32(DX), Y10, Y11
-	VPADDD     Y11, Y5, Y5
-	ADDQ       BX, DX
-	VPADDD     (DX), Y6, Y6
-	VXORPS     Y11, Y11, Y11
-	VMASKMOVPS 32(DX), Y10, Y11
-	VPADDD     Y11, Y7, Y7
-	ADDQ       BX, DX
-	VPADDD     (DX), Y8, Y8
-	VXORPS     Y11, Y11, Y11
-	VMASKMOVPS 32(DX), Y10, Y11
-	VPADDD     Y11, Y9, Y9
-	ADDQ       BX, DX
-
-skip4570:
-	JMP finished
-
-skip4569:
-	VCVTDQ2PS  Y0, Y0
-	VCVTDQ2PS  Y1, Y1
-	VCVTDQ2PS  Y2, Y2
-	VCVTDQ2PS  Y3, Y3
-	VCVTDQ2PS  Y4, Y4
-	VCVTDQ2PS  Y5, Y5
-	VCVTDQ2PS  Y6, Y6
-	VCVTDQ2PS  Y7, Y7
-	VCVTDQ2PS  Y8, Y8
-	VCVTDQ2PS  Y9, Y9
-	CMPB       112(AX), $0x00
-	JEQ        skip4571
-	MOVQ       96(AX), DX
-	MOVQ       104(AX), BX
-	VADDPS     (DX), Y0, Y0
-	VXORPS     Y11, Y11, Y11
-	VMASKMOVPS 32(DX), Y10, Y11
-	VADDPS     Y11, Y1, Y1
-	ADDQ       BX, DX
-	VADDPS     (DX), Y2, Y2
-	VXORPS     Y11, Y11, Y11
-	VMASKMOVPS 32(DX), Y10, Y11
-	VADDPS     Y11, Y3, Y3
-	ADDQ       BX, DX
-	VADDPS     (DX), Y4, Y4
-	VXORPS     Y11, Y11, Y11
-	VMASKMOVPS 32(DX), Y10, Y11
-	VADDPS     Y11, Y5, Y5
-	ADDQ       BX, DX
-	VADDPS     (DX), Y6, Y6
-	VXORPS     Y11, Y11, Y11
-	VMASKMOVPS 32(DX), Y10, Y11
-	VADDPS     Y11, Y7, Y7
-	ADDQ       BX, DX
-	VADDPS     (DX), Y8, Y8
-	VXORPS     Y11, Y11, Y11
-	VMASKMOVPS 32(DX), Y10, Y11
-	VADDPS     Y11, Y9, Y9
-	ADDQ       BX, DX
-
-skip4571:
-	CMPQ         232(AX), $0x00
-	JEQ          skip4572
-	MOVQ         232(AX), DX
-	CMPQ         240(AX), $0x00
-	JEQ          skip4573
-	MOVQ         240(AX), BX
-	VBROADCASTSS 4(DX), Y11
-	VFMADD231PS  (BX), Y11, Y0
-	VFMADD231PS  32(BX), Y11, Y1
-	VBROADCASTSS 12(DX), Y11
-	VFMADD231PS  (BX), Y11, Y2
-	VFMADD231PS  32(BX), Y11, Y3
-	VBROADCASTSS 20(DX), Y11
-	VFMADD231PS  (BX), Y11, Y4
-	VFMADD231PS  32(BX), Y11, Y5
-	VBROADCASTSS 28(DX), Y11
-	VFMADD231PS  (BX), Y11, Y6
-	VFMADD231PS  32(BX), Y11, Y7
-	VBROADCASTSS 36(DX), Y11
-	VFMADD231PS  (BX), Y11, Y8
-	VFMADD231PS  32(BX), Y11, Y9
-
-skip4573:
-	VBROADCASTSS (DX), Y11
-	VMULPS       Y11, Y0, Y0
-	VMULPS       Y11, Y1, Y1
-	VBROADCASTSS 8(DX), Y11
-	VMULPS       Y11, Y2, Y2
-	VMULPS       Y11, Y3, Y3
-	VBROADCASTSS 16(DX), Y11
-	VMULPS       Y11, Y4, Y4
-	VMULPS       Y11, Y5, Y5
-	VBROADCASTSS 24(DX), Y11
-	VMULPS       Y11, Y6, Y6
-	VMULPS       Y11, Y7, Y7
-	VBROADCASTSS 32(DX), Y11
-	VMULPS       Y11, Y8, Y8
-	VMULPS       Y11, Y9, Y9
-
-skip4572:
-	CMPB         160(AX), $0x00
-	JEQ          skip4574
-	VMOVSD       168(AX), X11
-	VCVTSD2SS    X11, X11, X11
-	VBROADCASTSS X11, Y11
-	VMULPS       Y11, Y0, Y0
-	VMULPS       Y11, Y1, Y1
-	VMULPS       Y11, Y2, Y2
-	VMULPS       Y11, Y3, Y3
-	VMULPS       Y11, Y4, Y4
-	VMULPS       Y11, Y5, Y5
-	VMULPS       Y11, Y6, Y6
-	VMULPS       Y11, Y7, Y7
-	VMULPS       Y11, Y8, Y8
-	VMULPS       Y11, Y9, Y9
-
-skip4574:
-	CMPQ       120(AX), $0x00
-	JEQ        skip4575
-	MOVQ       120(AX), DX
-	VMOVUPS    (DX), Y11
-	VADDPS     Y11, Y0, Y0
-	VADDPS     Y11, Y2, Y2
-	VADDPS     Y11, Y4, Y4
-	VADDPS     Y11, Y6, Y6
-	VADDPS     Y11, Y8, Y8
-	VXORPS     Y11, Y11, Y11
-	VMASKMOVPS 32(DX), Y10, Y11
-	VADDPS     Y11, Y1, Y1
-	VADDPS     Y11, Y3, Y3
-	VADDPS     Y11, Y5, Y5
-	VADDPS     Y11, Y7, Y7
-	VADDPS     Y11, Y9, Y9
-
-skip4575:
-	CMPQ       128(AX), $0x00
-	JEQ        skip4576
-	MOVQ       128(AX), DX
-	VMOVUPS    (DX), Y11
-	VMULPS     Y11, Y0, Y0
-	VMULPS     Y11, Y2, Y2
-	VMULPS     Y11, Y4, Y4
-	VMULPS     Y11, Y6, Y6
-	VMULPS     Y11, Y8, Y8
-	VXORPS     Y11, Y11, Y11
-	VMASKMOVPS 32(DX), Y10, Y11
-	VMULPS     Y11, Y1, Y1
-	VMULPS     Y11, Y3, Y3
-	VMULPS     Y11, Y5, Y5
-	VMULPS     Y11, Y7, Y7
-	VMULPS     Y11, Y9, Y9
-
-skip4576:
-	CMPQ       136(AX), $0x00
-	JEQ        skip4577
-	MOVQ       136(AX), DX
-	VMOVUPS    (DX), Y11
-	VADDPS     Y11, Y0, Y0
-	VADDPS     Y11, Y2, Y2
-	VADDPS     Y11, Y4, Y4
-	VADDPS     Y11, Y6, Y6
-	VADDPS     Y11, Y8, Y8
-	VXORPS     Y11, Y11, Y11
-	VMASKMOVPS 32(DX), Y10, Y11
-	VADDPS     Y11, Y1, Y1
-	VADDPS     Y11, Y3, Y3
-	VADDPS     Y11, Y5, Y5
-	VADDPS     Y11, Y7, Y7
-	VADDPS     Y11, Y9, Y9
-
-skip4577:
-	CMPQ       144(AX), $0x00
-	JEQ        skip4578
-	MOVQ       144(AX), DX
-	MOVQ       152(AX), BX
-	VADDPS     (DX), Y0, Y0
-	VXORPS     Y11, Y11, Y11
-	VMASKMOVPS 32(DX), Y10, Y11
-	VADDPS     Y11, Y1, Y1
-	ADDQ       BX, DX
-	VADDPS     (DX), Y2, Y2
-	VXORPS     Y11, Y11, Y11
-	VMASKMOVPS 32(DX), Y10, Y11
-	VADDPS     Y11, Y3, Y3
-	ADDQ       BX, DX
-	VADDPS     (DX), Y4, Y4
-	VXORPS     Y11, Y11, Y11
-	VMASKMOVPS 32(DX), Y10, Y11
-	VADDPS     Y11, Y5, Y5
-	ADDQ       BX, DX
-	VADDPS     (DX), Y6, Y6
-	VXORPS     Y11, Y11, Y11
-	VMASKMOVPS 32(DX), Y10, Y11
-	VADDPS     Y11, Y7, Y7
-	ADDQ       BX, DX
-	VADDPS     (DX), Y8, Y8
-	VXORPS     Y11, Y11, Y11
-	VMASKMOVPS 32(DX), Y10, Y11
-	VADDPS     Y11, Y9, Y9
-	ADDQ       BX, DX
-
-skip4578:
-	CMPB         161(AX), $0x00
-	JEQ          skip4579
-	VMOVSD       176(AX), X11
-	VCVTSD2SS    X11, X11, X11
-	VBROADCASTSS X11, Y11
-	VMOVSD       184(AX), X12
-	VCVTSD2SS    X12, X12, X12
-	VBROADCASTSS X12, Y12
-	VMAXPS       Y0, Y11, Y0
-	VMINPS       Y0, Y12, Y0
-	VMAXPS       Y1, Y11, Y1
-	VMINPS       Y1, Y12, Y1
-	VMAXPS       Y2, Y11, Y2
-	VMINPS       Y2, Y12, Y2
-	VMAXPS       Y3, Y11, Y3
-	VMINPS       Y3, Y12, Y3
-	VMAXPS       Y4, Y11, Y4
-	VMINPS       Y4, Y12, Y4
-	VMAXPS       Y5, Y11, Y5
-	VMINPS       Y5, Y12, Y5
-	VMAXPS       Y6, Y11, Y6
-	VMINPS       Y6, Y12, Y6
-	VMAXPS       Y7, Y11, Y7
-	VMINPS       Y7, Y12, Y7
-	VMAXPS       Y8, Y11, Y8
-	VMINPS       Y8, Y12, Y8
-	VMAXPS       Y9, Y11, Y9
-	VMINPS       Y9, Y12, Y9
-
-skip4579:
-finished:
-	CMPQ       CX, $0x08
-	JEQ        whole4580
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y10, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPS Y3, Y10, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPS Y5, Y10, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y6, (CX)
-	VMASKMOVPS Y7, Y10, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y8, (CX)
-	VMASKMOVPS Y9, Y10, 32(CX)
-	ADDQ       DX, CX
-	JMP        done4581
-
-whole4580:
-	MOVQ    96(AX), CX
-	MOVQ    104(AX), DX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	ADDQ    DX, CX
-	VMOVUPS Y2, (CX)
-	VMOVUPS Y3, 32(CX)
-	ADDQ    DX, CX
-	VMOVUPS Y4, (CX)
-	VMOVUPS Y5, 32(CX)
-	ADDQ    DX, CX
-	VMOVUPS Y6, (CX)
-	VMOVUPS Y7, 32(CX)
-	ADDQ    DX, CX
-	VMOVUPS Y8, (CX)
-	VMOVUPS Y9, 32(CX)
-	ADDQ    DX, CX
-
-done4581:
-	MOVQ  24(AX), CX
-	TESTQ CX, CX
-	JEQ   below4582
-	ADDQ  CX, 80(AX)
-	CMPQ  96(AX), $0x00
-	JEQ   skip4584
-	ADDQ  $+64, 96(AX)
-
-skip4584:
-	CMPQ 120(AX), $0x00
-	JEQ  skip4585
-	ADDQ $+64, 120(AX)
-
-skip4585:
-	CMPQ 128(AX), $0x00
-	JEQ  skip4586
-	ADDQ $+64, 128(AX)
-
-skip4586:
-	CMPQ 136(AX), $0x00
-	JEQ  skip4587
-	ADDQ $+64, 136(AX)
-
-skip4587:
-	CMPQ 144(AX), $0x00
-	JEQ  skip4588
-	ADDQ $+64, 144(AX)
-
-skip4588:
-	CMPQ 240(AX), $0x00
-	JEQ  skip4589
-	ADDQ $+64, 240(AX)
-
-skip4589:
-	JMP done4583
-
-below4582:
-	ADDQ $0x28, 48(AX)
-	CMPQ 232(AX), $0x00
-	JEQ  skip4590
-	ADDQ $0x28, 232(AX)
-
-skip4590:
-	CMPQ   96(AX), $0x00
-	JEQ    skip4591
-	IMUL3Q $0x05, 104(AX), CX
-	ADDQ   CX, 96(AX)
-
-skip4591:
-	CMPQ   144(AX), $0x00
-	JEQ    skip4592
-	IMUL3Q $0x05, 152(AX), CX
-	ADDQ   CX, 144(AX)
-
-skip4592:
-done4583:
-	DECQ (SP)
-	JNZ  again4561
-	VZEROUPPER
-	RET
-
-// func tilesInt8ByAVX2Of6x1F32AVX2(args *Tiles)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tilesInt8ByAVX2Of6x1F32AVX2(SB), NOSPLIT, $32-8
-	MOVQ args+0(FP), AX
-	MOVQ (AX), CX
-	MOVQ CX, (SP)
-	MOVQ 40(AX), CX
-	SHLQ $0x02, CX
-	ANDQ $-16, CX
-	MOVQ CX, 8(SP)
-	MOVQ 40(AX), CX
-	SHLQ $0x02, CX
-	ANDQ $-4, CX
-	MOVQ CX, 16(SP)
-
-again4593:
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	CMPQ       144(AX), $0x00
-	JEQ        skip4594
-	MOVQ       144(AX), CX
-	MOVQ       152(AX), DX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-
-skip4594:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	MOVQ    80(AX), CX
-	MOVQ    88(AX), DX
-	MOVQ    48(AX), BX
-	MOVQ    192(AX), SI
-	XORL    DI, DI
-	CMPQ    SI, 208(AX)
-	CMOVQCS 200(AX), DI
-	CMOVQCC CX, SI
-
-again4595:
-	MOVQ (BX), R8
-	MOVQ 8(BX), R9
-	MOVQ 16(BX), R10
-	MOVQ 24(BX), R11
-	MOVQ 32(BX), R12
-	MOVQ 40(BX), R13
-	XORL R14, R14
-	CMPQ R14, 8(SP)
-	JGE  done4597
-
-again4596:
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
-	VBROADCASTSS (R8)(R14*1), Y7
-	VPMADDUBSW   Y6, Y7, Y7
-	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VBROADCASTSS (R9)(R14*1), Y7
-	VPMADDUBSW   Y6, Y7, Y7
-	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VBROADCASTSS (R10)(R14*1), Y7
-	VPMADDUBSW   Y6, Y7, Y7
-	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VBROADCASTSS (R11)(R14*1), Y7
-	VPMADDUBSW   Y6, Y7, Y7
-	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
-	VPADDD       Y7, Y3, Y3
-	VBROADCASTSS (R12)(R14*1), Y7
-	VPMADDUBSW   Y6, Y7, Y7
-	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
-	VPADDD       Y7, Y4, Y4
-	VBROADCASTSS (R13)(R14*1), Y7
-	VPMADDUBSW   Y6, Y7, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y5, Y5
-	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
-	VBROADCASTSS 4(R8)(R14*1), Y7
-	VPMADDUBSW   Y6, Y7, Y7
-	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VBROADCASTSS 4(R9)(R14*1), Y7
-	VPMADDUBSW   Y6, Y7, Y7
-	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VBROADCASTSS 4(R10)(R14*1), Y7
-	VPMADDUBSW   Y6, Y7, Y7
-	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VBROADCASTSS 4(R11)(R14*1), Y7
-	VPMADDUBSW   Y6, Y7, Y7
-	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
-	VPADDD       Y7, Y3, Y3
-	VBROADCASTSS 4(R12)(R14*1), Y7
-	VPMADDUBSW   Y6, Y7, Y7
-	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
-	VPADDD       Y7, Y4, Y4
-	VBROADCASTSS 4(R13)(R14*1), Y7
-	VPMADDUBSW   Y6, Y7, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y5, Y5
-	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
-	VBROADCASTSS 8(R8)(R14*1), Y7
-	VPMADDUBSW   Y6, Y7, Y7
-	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VBROADCASTSS 8(R9)(R14*1), Y7
-	VPMADDUBSW   Y6, Y7, Y7
-	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VBROADCASTSS 8(R10)(R14*1), Y7
-	VPMADDUBSW   Y6, Y7, Y7
-	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VBROADCASTSS 8(R11)(R14*1), Y7
-	VPMADDUBSW   Y6, Y7, Y7
-	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
-	VPADDD       Y7, Y3, Y3
-	VBROADCASTSS 8(R12)(R14*1), Y7
-	VPMADDUBSW   Y6, Y7, Y7
-	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
-	VPADDD       Y7, Y4, Y4
-	VBROADCASTSS 8(R13)(R14*1), Y7
-	VPMADDUBSW   Y6, Y7, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y5, Y5
-	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
-	VBROADCASTSS 12(R8)(R14*1), Y7
-	VPMADDUBSW   Y6, Y7, Y7
-	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VBROADCASTSS 12(R9)(R14*1), Y7
-	VPMADDUBSW   Y6, Y7, Y7
-	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VBROADCASTSS 12(R10)(R14*1), Y7
-	VPMADDUBSW   Y6, Y7, Y7
-	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VBROADCASTSS 12(R11)(R14*1), Y7
-	VPMADDUBSW   Y6, Y7, Y7
-	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
-	VPADDD       Y7, Y3, Y3
-	VBROADCASTSS 12(R12)(R14*1), Y7
-	VPMADDUBSW   Y6, Y7, Y7
-	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
-	VPADDD       Y7, Y4, Y4
-	VBROADCASTSS 12(R13)(R14*1), Y7
-	VPMADDUBSW   Y6, Y7, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y5, Y5
-	ADDQ         $0x10, R14
-	CMPQ         R14, 8(SP)
-	JLT          again4596
-
-done4597:
-	CMPQ R14, 16(SP)
-	JGE  done4599
-
-again4598:
-	VMOVUPS      (CX), Y6
-	ADDQ         DX, CX
-	VBROADCASTSS (R8)(R14*1), Y7
-	VPMADDUBSW   Y6, Y7, Y7
-	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
-	VPADDD       Y7, Y0, Y0
-	VBROADCASTSS (R9)(R14*1), Y7
-	VPMADDUBSW   Y6, Y7, Y7
-	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
-	VPADDD       Y7, Y1, Y1
-	VBROADCASTSS (R10)(R14*1), Y7
-	VPMADDUBSW   Y6, Y7, Y7
-	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VBROADCASTSS (R11)(R14*1), Y7
-	VPMADDUBSW   Y6, Y7, Y7
-	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
-	VPADDD       Y7, Y3, Y3
-	VBROADCASTSS (R12)(R14*1), Y7
-	VPMADDUBSW   Y6, Y7, Y7
-	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
-	VPADDD       Y7, Y4, Y4
-	VBROADCASTSS (R13)(R14*1), Y7
-	VPMADDUBSW   Y6, Y7, Y6
-	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
-	VPADDD       Y6, Y5, Y5
-	ADDQ         $0x04, R14
-	CMPQ         R14, 16(SP)
-	JLT          again4598
-
-done4599:
-	ADDQ 56(AX), BX
-	DECQ 24(SP)
-	JNZ  again4595
-	CMPQ DI, $0x00
-	JEQ  skip4600
-	MOVQ SI, 192(AX)
-
-skip4600:
-	MOVQ       16(AX), CX
-	SUBQ       $0x00, CX
-	MOVQ       CX, BX
-	NEGQ       BX
-	LEAQ       onesThenZeros<>+0(SB), DX
-	VMOVUPS    32(DX)(BX*4), Y6
-	CMPB       224(AX), $0x00
-	JEQ        skip4601
-	CMPB       112(AX), $0x00
-	JEQ        skip4602
-	MOVQ       96(AX), DX
-	MOVQ       104(AX), BX
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS (DX), Y6, Y7
-	VPADDD     Y7, Y0, Y0
-	ADDQ       BX, DX
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS (DX), Y6, Y7
-	VPADDD     Y7, Y1, Y1
-	ADDQ       BX, DX
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS (DX), Y6, Y7
-	VPADDD     Y7, Y2, Y2
-	ADDQ       BX, DX
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS (DX), Y6, Y7
-	VPADDD     Y7, Y3, Y3
-	ADDQ       BX, DX
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS (DX), Y6, Y7
-	VPADDD     Y7, Y4, Y4
-	ADDQ       BX, DX
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS (DX), Y6, Y7
-	VPADDD     Y7, Y5, Y5
-	ADDQ       BX, DX
-
-skip4602:
-	JMP finished
-
-skip4601:
-	VCVTDQ2PS  Y0, Y0
-	VCVTDQ2PS  Y1, Y1
-	VCVTDQ2PS  Y2, Y2
-	VCVTDQ2PS  Y3, Y3
-	VCVTDQ2PS  Y4, Y4
-	VCVTDQ2PS  Y5, Y5
-	CMPB       112(AX), $0x00
-	JEQ        skip4603
-	MOVQ       96(AX), DX
-	MOVQ       104(AX), BX
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS (DX), Y6, Y7
-	VADDPS     Y7, Y0, Y0
-	ADDQ       BX, DX
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS (DX), Y6, Y7
-	VADDPS     Y7, Y1, Y1
-	ADDQ       BX, DX
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS (DX), Y6, Y7
-	VADDPS     Y7, Y2, Y2
-	ADDQ       BX, DX
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS (DX), Y6, Y7
-	VADDPS     Y7, Y3, Y3
-	ADDQ       BX, DX
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS (DX), Y6, Y7
-	VADDPS     Y7, Y4, Y4
-	ADDQ       BX, DX
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS (DX), Y6, Y7
-	VADDPS     Y7, Y5, Y5
-	ADDQ       BX, DX
-
-skip4603:
-	CMPQ         232(AX), $0x00
-	JEQ          skip4604
-	MOVQ         232(AX), DX
-	CMPQ         240(AX), $0x00
-	JEQ          skip4605
-	MOVQ         240(AX), BX
-	VBROADCASTSS 4(DX), Y7
-	VFMADD231PS  (BX), Y7, Y0
-	VBROADCASTSS 12(DX), Y7
-	VFMADD231PS  (BX), Y7, Y1
-	VBROADCASTSS 20(DX), Y7
-	VFMADD231PS  (BX), Y7, Y2
-	VBROADCASTSS 28(DX), Y7
-	VFMADD231PS  (BX), Y7, Y3
-	VBROADCASTSS 36(DX), Y7
-	VFMADD231PS  (BX), Y7, Y4
-	VBROADCASTSS 44(DX), Y7
-	VFMADD231PS  (BX), Y7, Y5
-
-skip4605:
-	VBROADCASTSS (DX), Y7
-	VMULPS       Y7, Y0, Y0
-	VBROADCASTSS 8(DX), Y7
-	VMULPS       Y7, Y1, Y1
-	VBROADCASTSS 16(DX), Y7
-	VMULPS       Y7, Y2, Y2
-	VBROADCASTSS 24(DX), Y7
-	VMULPS       Y7, Y3, Y3
-	VBROADCASTSS 32(DX), Y7
-	VMULPS       Y7, Y4, Y4
-	VBROADCASTSS 40(DX), Y7
-	VMULPS       Y7, Y5, Y5
-
-skip4604:
-	CMPB         160(AX), $0x00
-	JEQ          skip4606
-	VMOVSD       168(AX), X7
-	VCVTSD2SS    X7, X7, X7
-	VBROADCASTSS X7, Y7
-	VMULPS       Y7, Y0, Y0
-	VMULPS       Y7, Y1, Y1
-	VMULPS       Y7, Y2, Y2
-	VMULPS       Y7, Y3, Y3
-	VMULPS       Y7, Y4, Y4
-	VMULPS       Y7, Y5, Y5
-
-skip4606:
-	CMPQ       120(AX), $0x00
-	JEQ        skip4607
-	MOVQ       120(AX), DX
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS (DX), Y6, Y7
-	VADDPS     Y7, Y0, Y0
-	VADDPS     Y7, Y1, Y1
-	VADDPS     Y7, Y2, Y2
-	VADDPS     Y7, Y3, Y3
-	VADDPS     Y7, Y4, Y4
-	VADDPS     Y7, Y5, Y5
-
-skip4607:
-	CMPQ       128(AX), $0x00
-	JEQ        skip4608
-	MOVQ       128(AX), DX
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS (DX), Y6, Y7
-	VMULPS     Y7, Y0, Y0
-	VMULPS     Y7, Y1, Y1
-	VMULPS     Y7, Y2, Y2
-	VMULPS     Y7, Y3, Y3
-	VMULPS     Y7, Y4, Y4
-	VMULPS     Y7, Y5, Y5
-
-skip4608:
-	CMPQ       136(AX), $0x00
-	JEQ        skip4609
-	MOVQ       136(AX), DX
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS (DX), Y6, Y7
-	VADDPS     Y7, Y0, Y0
-	VADDPS     Y7, Y1, Y1
-	VADDPS     Y7, Y2, Y2
-	VADDPS     Y7, Y3, Y3
-	VADDPS     Y7, Y4, Y4
-	VADDPS     Y7, Y5, Y5
-
-skip4609:
-	CMPQ       144(AX), $0x00
-	JEQ        skip4610
-	MOVQ       144(AX), DX
-	MOVQ       152(AX), BX
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS (DX), Y6, Y7
-	VADDPS     Y7, Y0, Y0
-	ADDQ       BX, DX
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS (DX), Y6, Y7
-	VADDPS     Y7, Y1, Y1
-	ADDQ       BX, DX
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS (DX), Y6, Y7
-	VADDPS     Y7, Y2, Y2
-	ADDQ       BX, DX
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS (DX), Y6, Y7
-	VADDPS     Y7, Y3, Y3
-	ADDQ       BX, DX
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS (DX), Y6, Y7
-	VADDPS     Y7, Y4, Y4
-	ADDQ       BX, DX
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS (DX), Y6, Y7
-	VADDPS     Y7, Y5, Y5
-	ADDQ       BX, DX
-
-skip4610:
-	CMPB         161(AX), $0x00
-	JEQ          skip4611
-	VMOVSD       176(AX), X7
-	VCVTSD2SS    X7, X7, X7
-	VBROADCASTSS X7, Y7
-	VMOVSD       184(AX), X8
-	VCVTSD2SS    X8, X8, X8
-	VBROADCASTSS X8, Y8
-	VMAXPS       Y0, Y7, Y0
-	VMINPS       Y0, Y8, Y0
-	VMAXPS       Y1, Y7, Y1
-	VMINPS       Y1, Y8, Y1
-	VMAXPS       Y2, Y7, Y2
-	VMINPS       Y2, Y8, Y2
-	VMAXPS       Y3, Y7, Y3
-	VMINPS       Y3, Y8, Y3
-	VMAXPS       Y4, Y7, Y4
-	VMINPS       Y4, Y8, Y4
-	VMAXPS       Y5, Y7, Y5
-	VMINPS       Y5, Y8, Y5
-
-skip4611:
-finished:
-	CMPQ       CX, $0x08
-	JEQ        whole4612
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMASKMOVPS Y0, Y6, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y1, Y6, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y2, Y6, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y3, Y6, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y4, Y6, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y5, Y6, (CX)
-	ADDQ       DX, CX
-	JMP        done4613
-
-whole4612:
-	MOVQ    96(AX), CX
-	MOVQ    104(AX), DX
-	VMOVUPS Y0, (CX)
-	ADDQ    DX, CX
-	VMOVUPS Y1, (CX)
-	ADDQ    DX, CX
-	VMOVUPS Y2, (CX)
-	ADDQ    DX, CX
-	VMOVUPS Y3, (CX)
-	ADDQ    DX, CX
-	VMOVUPS Y4, (CX)
-	ADDQ    DX, CX
-	VMOVUPS Y5, (CX)
-	ADDQ    DX, CX
-
-done4613:
-	MOVQ  24(AX), CX
-	TESTQ CX, CX
-	JEQ   below4614
-	ADDQ  CX, 80(AX)
-	CMPQ  96(AX), $0x00
-	JEQ   skip4616
-	ADDQ  $+32, 96(AX)
-
-skip4616:
-	CMPQ 120(AX), $0x00
-	JEQ  skip4617
-	ADDQ $+32, 120(AX)
-
-skip4617:
-	CMPQ 128(AX), $0x00
-	JEQ  skip4618
-	ADDQ $+32, 128(AX)
-
-skip4618:
-	CMPQ 136(AX), $0x00
-	JEQ  skip4619
-	ADDQ $+32, 136(AX)
-
-skip4619:
-	CMPQ 144(AX), $0x00
-	JEQ  skip4620
-	ADDQ $+32, 144(AX)
-
-skip4620:
-	CMPQ 240(AX), $0x00
-	JEQ  skip4621
-	ADDQ $+32, 240(AX)
-
-skip4621:
-	JMP done4615
-
-below4614:
-	ADDQ $0x30, 48(AX)
-	CMPQ 232(AX), $0x00
-	JEQ  skip4622
-	ADDQ $0x30, 232(AX)
-
-skip4622:
-	CMPQ   96(AX), $0x00
-	JEQ    skip4623
-	IMUL3Q $0x06, 104(AX), CX
-	ADDQ   CX, 96(AX)
-
-skip4623:
-	CMPQ   144(AX), $0x00
-	JEQ    skip4624
-	IMUL3Q $0x06, 152(AX), CX
-	ADDQ   CX, 144(AX)
-
-skip4624:
-done4615:
-	DECQ (SP)
-	JNZ  again4593
-	VZEROUPPER
-	RET
-
-// func tilesInt8ByAVX2Of6x2F32AVX2(args *Tiles)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tilesInt8ByAVX2Of6x2F32AVX2(SB), NOSPLIT, $32-8
-	MOVQ args+0(FP), AX
-	MOVQ (AX), CX
-	MOVQ CX, (SP)
-	MOVQ 40(AX), CX
-	SHLQ $0x02, CX
-	ANDQ $-16, CX
-	MOVQ CX, 8(SP)
-	MOVQ 40(AX), CX
-	SHLQ $0x02, CX
-	ANDQ $-4, CX
-	MOVQ CX, 16(SP)
-
-again4625:
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	CMPQ       144(AX), $0x00
-	JEQ        skip4626
-	MOVQ       144(AX), CX
-	MOVQ       152(AX), DX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-
-skip4626:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	VXORPS  Y8, Y8, Y8
-	VXORPS  Y9, Y9, Y9
-	VXORPS  Y10, Y10, Y10
-	VXORPS  Y11, Y11, Y11
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	MOVQ    80(AX), CX
-	MOVQ    88(AX), DX
-	MOVQ    48(AX), BX
-	MOVQ    192(AX), SI
-	XORL    DI, DI
-	CMPQ    SI, 208(AX)
-	CMOVQCS 200(AX), DI
-	CMOVQCC CX, SI
-
-again4627:
-	MOVQ (BX), R8
-	MOVQ 8(BX), R9
-	MOVQ 16(BX), R10
-	MOVQ 24(BX), R11
-	MOVQ 32(BX), R12
-	MOVQ 40(BX), R13
-	XORL R14, R14
-	CMPQ R14, 8(SP)
-	JGE  done4629
-
-again4628:
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
-	ADDQ         DX, CX
-	VBROADCASTSS (R8)(R14*1), Y14
-	VPMADDUBSW   Y12, Y14, Y15
-	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDUBSW   Y13, Y14, Y14
-	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
-	VPADDD       Y14, Y1, Y1
-	VBROADCASTSS (R9)(R14*1), Y14
-	VPMADDUBSW   Y12, Y14, Y15
-	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDUBSW   Y13, Y14, Y14
-	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
-	VPADDD       Y14, Y3, Y3
-	VBROADCASTSS (R10)(R14*1), Y14
-	VPMADDUBSW   Y12, Y14, Y15
-	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDUBSW   Y13, Y14, Y14
-	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
-	VPADDD       Y14, Y5, Y5
-	VBROADCASTSS (R11)(R14*1), Y14
-	VPMADDUBSW   Y12, Y14, Y15
-	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDUBSW   Y13, Y14, Y14
-	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
-	VPADDD       Y14, Y7, Y7
-	VBROADCASTSS (R12)(R14*1), Y14
-	VPMADDUBSW   Y12, Y14, Y15
-	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
-	VPADDD       Y15, Y8, Y8
-	VPMADDUBSW   Y13, Y14, Y14
-	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
-	VPADDD       Y14, Y9, Y9
-	VBROADCASTSS (R13)(R14*1), Y14
-	VPMADDUBSW   Y12, Y14, Y12
-	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
-	VPADDD       Y12, Y10, Y10
-	VPMADDUBSW   Y13, Y14, Y12
-	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
-	VPADDD       Y12, Y11, Y11
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
-	ADDQ         DX, CX
-	VBROADCASTSS 4(R8)(R14*1), Y14
-	VPMADDUBSW   Y12, Y14, Y15
-	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDUBSW   Y13, Y14, Y14
-	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
-	VPADDD       Y14, Y1, Y1
-	VBROADCASTSS 4(R9)(R14*1), Y14
-	VPMADDUBSW   Y12, Y14, Y15
-	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDUBSW   Y13, Y14, Y14
-	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
-	VPADDD       Y14, Y3, Y3
-	VBROADCASTSS 4(R10)(R14*1), Y14
-	VPMADDUBSW   Y12, Y14, Y15
-	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDUBSW   Y13, Y14, Y14
-	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
-	VPADDD       Y14, Y5, Y5
-	VBROADCASTSS 4(R11)(R14*1), Y14
-	VPMADDUBSW   Y12, Y14, Y15
-	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDUBSW   Y13, Y14, Y14
-	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
-	VPADDD       Y14, Y7, Y7
-	VBROADCASTSS 4(R12)(R14*1), Y14
-	VPMADDUBSW   Y12, Y14, Y15
-	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
-	VPADDD       Y15, Y8, Y8
-	VPMADDUBSW   Y13, Y14, Y14
-	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
-	VPADDD       Y14, Y9, Y9
-	VBROADCASTSS 4(R13)(R14*1), Y14
-	VPMADDUBSW   Y12, Y14, Y12
-	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
-	VPADDD       Y12, Y10, Y10
-	VPMADDUBSW   Y13, Y14, Y12
-	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
-	VPADDD       Y12, Y11, Y11
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
-	ADDQ         DX, CX
-	VBROADCASTSS 8(R8)(R14*1), Y14
-	VPMADDUBSW   Y12, Y14, Y15
-	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDUBSW   Y13, Y14, Y14
-	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
-	VPADDD       Y14, Y1, Y1
-	VBROADCASTSS 8(R9)(R14*1), Y14
-	VPMADDUBSW   Y12, Y14, Y15
-	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDUBSW   Y13, Y14, Y14
-	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
-	VPADDD       Y14, Y3, Y3
-	VBROADCASTSS 8(R10)(R14*1), Y14
-	VPMADDUBSW   Y12, Y14, Y15
-	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDUBSW   Y13, Y14, Y14
-	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
-	VPADDD       Y14, Y5, Y5
-	VBROADCASTSS 8(R11)(R14*1), Y14
-	VPMADDUBSW   Y12, Y14, Y15
-	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDUBSW   Y13, Y14, Y14
-	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
-	VPADDD       Y14, Y7, Y7
-	VBROADCASTSS 8(R12)(R14*1), Y14
-	VPMADDUBSW   Y12, Y14, Y15
-	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
-	VPADDD       Y15, Y8, Y8
-	VPMADDUBSW   Y13, Y14, Y14
-	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
-	VPADDD       Y14, Y9, Y9
-	VBROADCASTSS 8(R13)(R14*1), Y14
-	VPMADDUBSW   Y12, Y14, Y12
-	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
-	VPADDD       Y12, Y10, Y10
-	VPMADDUBSW   Y13, Y14, Y12
-	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
-	VPADDD       Y12, Y11, Y11
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
-	ADDQ         DX, CX
-	VBROADCASTSS 12(R8)(R14*1), Y14
-	VPMADDUBSW   Y12, Y14, Y15
-	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDUBSW   Y13, Y14, Y14
-	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
-	VPADDD       Y14, Y1, Y1
-	VBROADCASTSS 12(R9)(R14*1), Y14
-	VPMADDUBSW   Y12, Y14, Y15
-	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDUBSW   Y13, Y14, Y14
-	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
-	VPADDD       Y14, Y3, Y3
-	VBROADCASTSS 12(R10)(R14*1), Y14
-	VPMADDUBSW   Y12, Y14, Y15
-	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDUBSW   Y13, Y14, Y14
-	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
-	VPADDD       Y14, Y5, Y5
-	VBROADCASTSS 12(R11)(R14*1), Y14
-	VPMADDUBSW   Y12, Y14, Y15
-	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDUBSW   Y13, Y14, Y14
-	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
-	VPADDD       Y14, Y7, Y7
-	VBROADCASTSS 12(R12)(R14*1), Y14
-	VPMADDUBSW   Y12, Y14, Y15
-	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
-	VPADDD       Y15, Y8, Y8
-	VPMADDUBSW   Y13, Y14, Y14
-	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
-	VPADDD       Y14, Y9, Y9
-	VBROADCASTSS 12(R13)(R14*1), Y14
-	VPMADDUBSW   Y12, Y14, Y12
-	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
-	VPADDD       Y12, Y10, Y10
-	VPMADDUBSW   Y13, Y14, Y12
-	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
-	VPADDD       Y12, Y11, Y11
-	ADDQ         $0x10, R14
-	CMPQ         R14, 8(SP)
-	JLT          again4628
-
-done4629:
-	CMPQ R14, 16(SP)
-	JGE  done4631
-
-again4630:
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
-	ADDQ         DX, CX
-	VBROADCASTSS (R8)(R14*1), Y14
-	VPMADDUBSW   Y12, Y14, Y15
-	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDUBSW   Y13, Y14, Y14
-	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
-	VPADDD       Y14, Y1, Y1
-	VBROADCASTSS (R9)(R14*1), Y14
-	VPMADDUBSW   Y12, Y14, Y15
-	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDUBSW   Y13, Y14, Y14
-	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
-	VPADDD       Y14, Y3, Y3
-	VBROADCASTSS (R10)(R14*1), Y14
-	VPMADDUBSW   Y12, Y14, Y15
-	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDUBSW   Y13, Y14, Y14
-	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
-	VPADDD       Y14, Y5, Y5
-	VBROADCASTSS (R11)(R14*1), Y14
-	VPMADDUBSW   Y12, Y14, Y15
-	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDUBSW   Y13, Y14, Y14
-	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
-	VPADDD       Y14, Y7, Y7
-	VBROADCASTSS (R12)(R14*1), Y14
-	VPMADDUBSW   Y12, Y14, Y15
-	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
-	VPADDD       Y15, Y8, Y8
-	VPMADDUBSW   Y13, Y14, Y14
-	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
-	VPADDD       Y14, Y9, Y9
-	VBROADCASTSS (R13)(R14*1), Y14
-	VPMADDUBSW   Y12, Y14, Y12
-	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
-	VPADDD       Y12, Y10, Y10
-	VPMADDUBSW   Y13, Y14, Y12
-	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
-	VPADDD       Y12, Y11, Y11
-	ADDQ         $0x04, R14
-	CMPQ         R14, 16(SP)
-	JLT          again4630
-
-done4631:
-	ADDQ 56(AX), BX
-	DECQ 24(SP)
-	JNZ  again4627
-	CMPQ DI, $0x00
-	JEQ  skip4632
-	MOVQ SI, 192(AX)
-
-skip4632:
-	MOVQ       16(AX), CX
-	SUBQ       $0x08, CX
-	MOVQ       CX, BX
-	NEGQ       BX
-	LEAQ       onesThenZeros<>+0(SB), DX
-	VMOVUPS    32(DX)(BX*4), Y12
-	CMPB       224(AX), $0x00
-	JEQ        skip4633
-	CMPB       112(AX), $0x00
-	JEQ        skip4634
-	MOVQ       96(AX), DX
-	MOVQ       104(AX), BX
-	VPADDD     (DX), Y0, Y0
-	VXORPS     Y13, Y13, Y13
-	VMASKMOVPS 32(DX), Y12, Y13
-	VPADDD     Y13, Y1, Y1
-	ADDQ       BX, DX
-	VPADDD     (DX), Y2, Y2
-	VXORPS     Y13, Y13, Y13
-	VMASKMOVPS 32(DX), Y12, Y13
-	VPADDD     Y13, Y3, Y3
-	ADDQ       BX, DX
-	VPADDD     (DX), Y4, Y4
-	VXORPS     Y13, Y13, Y13
-	VMASKMOVPS 32(DX), Y12, Y13
-	VPADDD     Y13, Y5, Y5
-	ADDQ       BX, DX
-	VPADDD     (DX), Y6, Y6
-	VXORPS     Y13, Y13, Y13
-	VMASKMOVPS 32(DX), Y12, Y13
-	VPADDD     Y13, Y7, Y7
-	ADDQ       BX, DX
-	VPADDD     (DX), Y8, Y8
-	VXORPS     Y13, Y13, Y13
-	VMASKMOVPS 32(DX), Y12, Y13
-	VPADDD     Y13, Y9, Y9
-	ADDQ       BX, DX
-	VPADDD     (DX), Y10, Y10
-	VXORPS     Y13, Y13, Y13
-	VMASKMOVPS 32(DX), Y12, Y13
-	VPADDD     Y13, Y11, Y11
-	ADDQ       BX, DX
-
-skip4634:
-	JMP finished
-
-skip4633:
-	VCVTDQ2PS  Y0, Y0
-	VCVTDQ2PS  Y1, Y1
-	VCVTDQ2PS  Y2, Y2
-	VCVTDQ2PS  Y3, Y3
-	VCVTDQ2PS  Y4, Y4
-	VCVTDQ2PS  Y5, Y5
-	VCVTDQ2PS  Y6, Y6
-	VCVTDQ2PS  Y7, Y7
-	VCVTDQ2PS  Y8, Y8
-	VCVTDQ2PS  Y9, Y9
-	VCVTDQ2PS  Y10, Y10
-	VCVTDQ2PS  Y11, Y11
-	CMPB       112(AX), $0x00
-	JEQ        skip4635
-	MOVQ       96(AX), DX
-	MOVQ       104(AX), BX
-	VADDPS     (DX), Y0, Y0
-	VXORPS     Y13, Y13, Y13
-	VMASKMOVPS 32(DX), Y12, Y13
-	VADDPS     Y13, Y1, Y1
-	ADDQ       BX, DX
-	VADDPS     (DX), Y2, Y2
-	VXORPS     Y13, Y13, Y13
-	VMASKMOVPS 32(DX), Y12, Y13
-	VADDPS     Y13, Y3, Y3
-	ADDQ       BX, DX
-	VADDPS     (DX), Y4, Y4
-	VXORPS     Y13, Y13, Y13
-	VMASKMOVPS 32(DX), Y12, Y13
-	VADDPS     Y13, Y5, Y5
-	ADDQ       BX, DX
-	VADDPS     (DX), Y6, Y6
-	VXORPS     Y13, Y13, Y13
-	VMASKMOVPS 32(DX), Y12, Y13
-	VADDPS     Y13, Y7, Y7
-	ADDQ       BX, DX
-	VADDPS     (DX), Y8, Y8
-	VXORPS     Y13, Y13, Y13
-	VMASKMOVPS 32(DX), Y12, Y13
-	VADDPS     Y13, Y9, Y9
-	ADDQ       BX, DX
-	VADDPS     (DX), Y10, Y10
-	VXORPS     Y13, Y13, Y13
-	VMASKMOVPS 32(DX), Y12, Y13
-	VADDPS     Y13, Y11, Y11
-	ADDQ       BX, DX
-
-skip4635:
-	CMPQ         232(AX), $0x00
-	JEQ          skip4636
-	MOVQ         232(AX), DX
-	CMPQ         240(AX), $0x00
-	JEQ          skip4637
-	MOVQ         240(AX), BX
-	VBROADCASTSS 4(DX), Y13
-	VFMADD231PS  (BX), Y13, Y0
-	VFMADD231PS  32(BX), Y13, Y1
-	VBROADCASTSS 12(DX), Y13
-	VFMADD231PS  (BX), Y13, Y2
-	VFMADD231PS  32(BX), Y13, Y3
-	VBROADCASTSS 20(DX), Y13
-	VFMADD231PS  (BX), Y13, Y4
-	VFMADD231PS  32(BX), Y13, Y5
-	VBROADCASTSS 28(DX), Y13
-	VFMADD231PS  (BX), Y13, Y6
-	VFMADD231PS  32(BX), Y13, Y7
-	VBROADCASTSS 36(DX), Y13
-	VFMADD231PS  (BX), Y13, Y8
-	VFMADD231PS  32(BX), Y13, Y9
-	VBROADCASTSS 44(DX), Y13
-	VFMADD231PS  (BX), Y13, Y10
-	VFMADD231PS  32(BX), Y13, Y11
-
-skip4637:
-	VBROADCASTSS (DX), Y13
-	VMULPS       Y13, Y0, Y0
-	VMULPS       Y13, Y1, Y1
-	VBROADCASTSS 8(DX), Y13
-	VMULPS       Y13, Y2, Y2
-	VMULPS       Y13, Y3, Y3
-	VBROADCASTSS 16(DX), Y13
-	VMULPS       Y13, Y4, Y4
-	VMULPS       Y13, Y5, Y5
-	VBROADCASTSS 24(DX), Y13
-	VMULPS       Y13, Y6, Y6
-	VMULPS       Y13, Y7, Y7
-	VBROADCASTSS 32(DX), Y13
-	VMULPS       Y13, Y8, Y8
-	VMULPS       Y13, Y9, Y9
-	VBROADCASTSS 40(DX), Y13
-	VMULPS       Y13, Y10, Y10
-	VMULPS       Y13, Y11, Y11
-
-skip4636:
-	CMPB         160(AX), $0x00
-	JEQ          skip4638
-	VMOVSD       168(AX), X13
-	VCVTSD2SS    X13, X13, X13
-	VBROADCASTSS X13, Y13
-	VMULPS       Y13, Y0, Y0
-	VMULPS       Y13, Y1, Y1
-	VMULPS       Y13, Y2, Y2
-	VMULPS       Y13, Y3, Y3
-	VMULPS       Y13, Y4, Y4
-	VMULPS       Y13, Y5, Y5
-	VMULPS       Y13, Y6, Y6
-	VMULPS       Y13, Y7, Y7
-	VMULPS       Y13, Y8, Y8
-	VMULPS       Y13, Y9, Y9
-	VMULPS       Y13, Y10, Y10
-	VMULPS       Y13, Y11, Y11
-
-skip4638:
-	CMPQ       120(AX), $0x00
-	JEQ        skip4639
-	MOVQ       120(AX), DX
-	VMOVUPS    (DX), Y13
-	VADDPS     Y13, Y0, Y0
-	VADDPS     Y13, Y2, Y2
-	VADDPS     Y13, Y4, Y4
-	VADDPS     Y13, Y6, Y6
-	VADDPS     Y13, Y8, Y8
-	VADDPS     Y13, Y10, Y10
-	VXORPS     Y13, Y13, Y13
-	VMASKMOVPS 32(DX), Y12, Y13
-	VADDPS     Y13, Y1, Y1
-	VADDPS     Y13, Y3, Y3
-	VADDPS     Y13, Y5, Y5
-	VADDPS     Y13, Y7, Y7
-	VADDPS     Y13, Y9, Y9
-	VADDPS     Y13, Y11, Y11
-
-skip4639:
-	CMPQ       128(AX), $0x00
-	JEQ        skip4640
-	MOVQ       128(AX), DX
-	VMOVUPS    (DX), Y13
-	VMULPS     Y13, Y0, Y0
-	VMULPS     Y13, Y2, Y2
-	VMULPS     Y13, Y4, Y4
-	VMULPS     Y13, Y6, Y6
-	VMULPS     Y13, Y8, Y8
-	VMULPS     Y13, Y10, Y10
-	VXORPS     Y13, Y13, Y13
-	VMASKMOVPS 32(DX), Y12, Y13
-	VMULPS     Y13, Y1, Y1
-	VMULPS     Y13, Y3, Y3
-	VMULPS     Y13, Y5, Y5
-	VMULPS     Y13, Y7, Y7
-	VMULPS     Y13, Y9, Y9
-	VMULPS     Y13, Y11, Y11
-
-skip4640:
-	CMPQ       136(AX), $0x00
-	JEQ        skip4641
-	MOVQ       136(AX), DX
-	VMOVUPS    (DX), Y13
-	VADDPS     Y13, Y0, Y0
-	VADDPS     Y13, Y2, Y2
-	VADDPS     Y13, Y4, Y4
-	VADDPS     Y13, Y6, Y6
-	VADDPS     Y13, Y8, Y8
-	VADDPS     Y13, Y10, Y10
-	VXORPS     Y13, Y13, Y13
-	VMASKMOVPS 32(DX), Y12, Y13
-	VADDPS     Y13, Y1, Y1
-	VADDPS     Y13, Y3, Y3
-	VADDPS     Y13, Y5, Y5
-	VADDPS     Y13, Y7, Y7
-	VADDPS     Y13, Y9, Y9
-	VADDPS     Y13, Y11, Y11
-
-skip4641:
-	CMPQ       144(AX), $0x00
-	JEQ        skip4642
-	MOVQ       144(AX), DX
-	MOVQ       152(AX), BX
-	VADDPS     (DX), Y0, Y0
-	VXORPS     Y13, Y13, Y13
-	VMASKMOVPS 32(DX), Y12, Y13
-	VADDPS     Y13, Y1, Y1
-	ADDQ       BX, DX
-	VADDPS     (DX), Y2, Y2
-	VXORPS     Y13, Y13, Y13
-	VMASKMOVPS 32(DX), Y12, Y13
-	VADDPS     Y13, Y3, Y3
-	ADDQ       BX, DX
-	VADDPS     (DX), Y4, Y4
-	VXORPS     Y13, Y13, Y13
-	VMASKMOVPS 32(DX), Y12, Y13
-	VADDPS     Y13, Y5, Y5
-	ADDQ       BX, DX
-	VADDPS     (DX), Y6, Y6
-	VXORPS     Y13, Y13, Y13
-	VMASKMOVPS 32(DX), Y12, Y13
-	VADDPS     Y13, Y7, Y7
-	ADDQ       BX, DX
-	VADDPS     (DX), Y8, Y8
-	VXORPS     Y13, Y13, Y13
-	VMASKMOVPS 32(DX), Y12, Y13
-	VADDPS     Y13, Y9, Y9
-	ADDQ       BX, DX
-	VADDPS     (DX), Y10, Y10
-	VXORPS     Y13, Y13, Y13
-	VMASKMOVPS 32(DX), Y12, Y13
-	VADDPS     Y13, Y11, Y11
-	ADDQ       BX, DX
-
-skip4642:
-	CMPB         161(AX), $0x00
-	JEQ          skip4643
-	VMOVSD       176(AX), X13
-	VCVTSD2SS    X13, X13, X13
-	VBROADCASTSS X13, Y13
-	VMOVSD       184(AX), X14
-	VCVTSD2SS    X14, X14, X14
-	VBROADCASTSS X14, Y14
-	VMAXPS       Y0, Y13, Y0
-	VMINPS       Y0, Y14, Y0
-	VMAXPS       Y1, Y13, Y1
-	VMINPS       Y1, Y14, Y1
-	VMAXPS       Y2, Y13, Y2
-	VMINPS       Y2, Y14, Y2
-	VMAXPS       Y3, Y13, Y3
-	VMINPS       Y3, Y14, Y3
-	VMAXPS       Y4, Y13, Y4
-	VMINPS       Y4, Y14, Y4
-	VMAXPS       Y5, Y13, Y5
-	VMINPS       Y5, Y14, Y5
-	VMAXPS       Y6, Y13, Y6
-	VMINPS       Y6, Y14, Y6
-	VMAXPS       Y7, Y13, Y7
-	VMINPS       Y7, Y14, Y7
-	VMAXPS       Y8, Y13, Y8
-	VMINPS       Y8, Y14, Y8
-	VMAXPS       Y9, Y13, Y9
-	VMINPS       Y9, Y14, Y9
-	VMAXPS       Y10, Y13, Y10
-	VMINPS       Y10, Y14, Y10
-	VMAXPS       Y11, Y13, Y11
-	VMINPS       Y11, Y14, Y11
-
-skip4643:
-finished:
-	CMPQ       CX, $0x08
-	JEQ        whole4644
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y12, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPS Y3, Y12, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPS Y5, Y12, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y6, (CX)
-	VMASKMOVPS Y7, Y12, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y8, (CX)
-	VMASKMOVPS Y9, Y12, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y10, (CX)
-	VMASKMOVPS Y11, Y12, 32(CX)
-	ADDQ       DX, CX
-	JMP        done4645
-
-whole4644:
-	MOVQ    96(AX), CX
-	MOVQ    104(AX), DX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	ADDQ    DX, CX
-	VMOVUPS Y2, (CX)
-	VMOVUPS Y3, 32(CX)
-	ADDQ    DX, CX
-	VMOVUPS Y4, (CX)
-	VMOVUPS Y5, 32(CX)
-	ADDQ    DX, CX
-	VMOVUPS Y6, (CX)
-	VMOVUPS Y7, 32(CX)
-	ADDQ    DX, CX
-	VMOVUPS Y8, (CX)
-	VMOVUPS Y9, 32(CX)
-	ADDQ    DX, CX
-	VMOVUPS Y10, (CX)
-	VMOVUPS Y11, 32(CX)
-	ADDQ    DX, CX
-
-done4645:
-	MOVQ  24(AX), CX
-	TESTQ CX, CX
-	JEQ   below4646
-	ADDQ  CX, 80(AX)
-	CMPQ  96(AX), $0x00
-	JEQ   skip4648
-	ADDQ  $+64, 96(AX)
-
-skip4648:
-	CMPQ 120(AX), $0x00
-	JEQ  skip4649
-	ADDQ $+64, 120(AX)
-
-skip4649:
-	CMPQ 128(AX), $0x00
-	JEQ  skip4650
-	ADDQ $+64, 128(AX)
-
-skip4650:
-	CMPQ 136(AX), $0x00
-	JEQ  skip4651
-	ADDQ $+64, 136(AX)
-
-skip4651:
-	CMPQ 144(AX), $0x00
-	JEQ  skip4652
-	ADDQ $+64, 144(AX)
-
-skip4652:
-	CMPQ 240(AX), $0x00
-	JEQ  skip4653
-	ADDQ $+64, 240(AX)
-
-skip4653:
-	JMP done4647
-
-below4646:
-	ADDQ $0x30, 48(AX)
-	CMPQ 232(AX), $0x00
-	JEQ  skip4654
-	ADDQ $0x30, 232(AX)
-
-skip4654:
-	CMPQ   96(AX), $0x00
-	JEQ    skip4655
-	IMUL3Q $0x06, 104(AX), CX
-	ADDQ   CX, 96(AX)
-
-skip4655:
-	CMPQ   144(AX), $0x00
-	JEQ    skip4656
-	IMUL3Q $0x06, 152(AX), CX
-	ADDQ   CX, 144(AX)
-
-skip4656:
-done4647:
-	DECQ (SP)
-	JNZ  again4625
-	VZEROUPPER
-	RET
-
-// func tilesInt16ByAVX2Of1x1F32AVX2(args *Tiles)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tilesInt16ByAVX2Of1x1F32AVX2(SB), NOSPLIT, $32-8
-	MOVQ args+0(FP), AX
-	MOVQ (AX), CX
-	MOVQ CX, (SP)
-	MOVQ 40(AX), CX
-	SHLQ $0x02, CX
-	ANDQ $-16, CX
-	MOVQ CX, 8(SP)
-	MOVQ 40(AX), CX
-	SHLQ $0x02, CX
-	ANDQ $-4, CX
-	MOVQ CX, 16(SP)
-
-again4657:
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	CMPQ       144(AX), $0x00
-	JEQ        skip4658
-	MOVQ       144(AX), CX
-	MOVQ       152(AX), DX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-
-skip4658:
-	VXORPS  Y0, Y0, Y0
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	MOVQ    80(AX), CX
-	MOVQ    88(AX), DX
-	MOVQ    48(AX), BX
-	MOVQ    192(AX), SI
-	XORL    DI, DI
-	CMPQ    SI, 208(AX)
-	CMOVQCS 200(AX), DI
-	CMOVQCC CX, SI
-
-again4659:
-	MOVQ (BX), R8
-	XORL R9, R9
-	CMPQ R9, 8(SP)
-	JGE  done4661
-
-again4660:
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	VMOVUPS      (CX), Y1
-	ADDQ         DX, CX
-	VBROADCASTSS (R8)(R9*1), Y2
-	VPMADDWD     Y1, Y2, Y1
-	VPADDD       Y1, Y0, Y0
-	VMOVUPS      (CX), Y1
-	ADDQ         DX, CX
-	VBROADCASTSS 4(R8)(R9*1), Y2
-	VPMADDWD     Y1, Y2, Y1
-	VPADDD       Y1, Y0, Y0
-	VMOVUPS      (CX), Y1
-	ADDQ         DX, CX
-	VBROADCASTSS 8(R8)(R9*1), Y2
-	VPMADDWD     Y1, Y2, Y1
-	VPADDD       Y1, Y0, Y0
-	VMOVUPS      (CX), Y1
-	ADDQ         DX, CX
-	VBROADCASTSS 12(R8)(R9*1), Y2
-	VPMADDWD     Y1, Y2, Y1
-	VPADDD       Y1, Y0, Y0
-	ADDQ         $0x10, R9
-	CMPQ         R9, 8(SP)
-	JLT          again4660
-
-done4661:
-	CMPQ R9, 16(SP)
-	JGE  done4663
-
-again4662:
-	VMOVUPS      (CX), Y1
-	ADDQ         DX, CX
-	VBROADCASTSS (R8)(R9*1), Y2
-	VPMADDWD     Y1, Y2, Y1
-	VPADDD       Y1, Y0, Y0
-	ADDQ         $0x04, R9
-	CMPQ         R9, 16(SP)
-	JLT          again4662
-
-done4663:
-	ADDQ 56(AX), BX
-	DECQ 24(SP)
-	JNZ  again4659
-	CMPQ DI, $0x00
-	JEQ  skip4664
-	MOVQ SI, 192(AX)
-
-skip4664:
-	MOVQ       16(AX), CX
-	SUBQ       $0x00, CX
-	MOVQ       CX, BX
-	NEGQ       BX
-	LEAQ       onesThenZeros<>+0(SB), DX
-	VMOVUPS    32(DX)(BX*4), Y1
-	CMPB       224(AX), $0x00
-	JEQ        skip4665
-	CMPB       112(AX), $0x00
-	JEQ        skip4666
-	MOVQ       96(AX), DX
-	MOVQ       104(AX), BX
-	VXORPS     Y2, Y2, Y2
-	VMASKMOVPS (DX), Y1, Y2
-	VPADDD     Y2, Y0, Y0
-	ADDQ       BX, DX
-
-skip4666:
-	JMP finished
-
-skip4665:
-	VCVTDQ2PS  Y0, Y0
-	CMPB       112(AX), $0x00
-	JEQ        skip4667
-	MOVQ       96(AX), DX
-	MOVQ       104(AX), BX
-	VXORPS     Y2, Y2, Y2
-	VMASKMOVPS (DX), Y1, Y2
-	VADDPS     Y2, Y0, Y0
-	ADDQ       BX, DX
-
-skip4667:
-	CMPQ         232(AX), $0x00
-	JEQ          skip4668
-	MOVQ         232(AX), DX
-	CMPQ         240(AX), $0x00
-	JEQ          skip4669
-	MOVQ         240(AX), BX
-	VBROADCASTSS 4(DX), Y2
-	VFMADD231PS  (BX), Y2, Y0
-
-skip4669:
-	VBROADCASTSS (DX), Y2
-	VMULPS       Y2, Y0, Y0
-
-skip4668:
-	CMPB         160(AX), $0x00
-	JEQ          skip4670
-	VMOVSD       168(AX), X2
-	VCVTSD2SS    X2, X2, X2
-	VBROADCASTSS X2, Y2
-	VMULPS       Y2, Y0, Y0
-
-skip4670:
-	CMPQ       120(AX), $0x00
-	JEQ        skip4671
-	MOVQ       120(AX), DX
-	VXORPS     Y2, Y2, Y2
-	VMASKMOVPS (DX), Y1, Y2
-	VADDPS     Y2, Y0, Y0
-
-skip4671:
-	CMPQ       128(AX), $0x00
-	JEQ        skip4672
-	MOVQ       128(AX), DX
-	VXORPS     Y2, Y2, Y2
-	VMASKMOVPS (DX), Y1, Y2
-	VMULPS     Y2, Y0, Y0
-
-skip4672:
-	CMPQ       136(AX), $0x00
-	JEQ        skip4673
-	MOVQ       136(AX), DX
-	VXORPS     Y2, Y2, Y2
-	VMASKMOVPS (DX), Y1, Y2
-	VADDPS     Y2, Y0, Y0
-
-skip4673:
-	CMPQ       144(AX), $0x00
-	JEQ        skip4674
-	MOVQ       144(AX), DX
-	MOVQ       152(AX), BX
-	VXORPS     Y2, Y2, Y2
-	VMASKMOVPS (DX), Y1, Y2
-	VADDPS     Y2, Y0, Y0
-	ADDQ       BX, DX
-
-skip4674:
-	CMPB         161(AX), $0x00
-	JEQ          skip4675
-	VMOVSD       176(AX), X2
-	VCVTSD2SS    X2, X2, X2
-	VBROADCASTSS X2, Y2
-	VMOVSD       184(AX), X3
-	VCVTSD2SS    X3, X3, X3
-	VBROADCASTSS X3, Y3
-	VMAXPS       Y0, Y2, Y0
-	VMINPS       Y0, Y3, Y0
-
-skip4675:
-finished:
-	CMPQ       CX, $0x08
-	JEQ        whole4676
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMASKMOVPS Y0, Y1, (CX)
-	ADDQ       DX, CX
-	JMP        done4677
-
-whole4676:
-	MOVQ    96(AX), CX
-	MOVQ    104(AX), DX
-	VMOVUPS Y0, (CX)
-	ADDQ    DX, CX
-
-done4677:
-	MOVQ  24(AX), CX
-	TESTQ CX, CX
-	JEQ   below4678
-	ADDQ  CX, 80(AX)
-	CMPQ  96(AX), $0x00
-	JEQ   skip4680
-	ADDQ  $+32, 96(AX)
-
-skip4680:
-	CMPQ 120(AX), $0x00
-	JEQ  skip4681
-	ADDQ $+32, 120(AX)
-
-skip4681:
-	CMPQ 128(AX), $0x00
-	JEQ  skip4682
-	ADDQ $+32, 128(AX)
-
-skip4682:
-	CMPQ 136(AX), $0x00
-	JEQ  skip4683
-	ADDQ $+32, 136(AX)
-
-skip4683:
-	CMPQ 144(AX), $0x00
-	JEQ  skip4684
-	ADDQ $+32, 144(AX)
-
-skip4684:
-	CMPQ 240(AX), $0x00
-	JEQ  skip4685
-	ADDQ $+32, 240(AX)
-
-skip4685:
-	JMP done4679
-
-below4678:
-	ADDQ $0x08, 48(AX)
-	CMPQ 232(AX), $0x00
-	JEQ  skip4686
-	ADDQ $0x08, 232(AX)
-
-skip4686:
-	CMPQ   96(AX), $0x00
-	JEQ    skip4687
-	IMUL3Q $0x01, 104(AX), CX
-	ADDQ   CX, 96(AX)
-
-skip4687:
-	CMPQ   144(AX), $0x00
-	JEQ    skip4688
-	IMUL3Q $0x01, 152(AX), CX
-	ADDQ   CX, 144(AX)
-
-skip4688:
-done4679:
-	DECQ (SP)
-	JNZ  again4657
-	VZEROUPPER
-	RET
-
-// func tilesInt16ByAVX2Of1x2F32AVX2(args *Tiles)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tilesInt16ByAVX2Of1x2F32AVX2(SB), NOSPLIT, $32-8
-	MOVQ args+0(FP), AX
-	MOVQ (AX), CX
-	MOVQ CX, (SP)
-	MOVQ 40(AX), CX
-	SHLQ $0x02, CX
-	ANDQ $-16, CX
-	MOVQ CX, 8(SP)
-	MOVQ 40(AX), CX
-	SHLQ $0x02, CX
-	ANDQ $-4, CX
-	MOVQ CX, 16(SP)
-
-again4689:
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	CMPQ       144(AX), $0x00
-	JEQ        skip4690
-	MOVQ       144(AX), CX
-	MOVQ       152(AX), DX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-
-skip4690:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	MOVQ    80(AX), CX
-	MOVQ    88(AX), DX
-	MOVQ    48(AX), BX
-	MOVQ    192(AX), SI
-	XORL    DI, DI
-	CMPQ    SI, 208(AX)
-	CMOVQCS 200(AX), DI
-	CMOVQCC CX, SI
-
-again4691:
-	MOVQ (BX), R8
-	XORL R9, R9
-	CMPQ R9, 8(SP)
-	JGE  done4693
-
-again4692:
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	VMOVUPS      (CX), Y2
-	VMOVUPS      32(CX), Y3
-	ADDQ         DX, CX
-	VBROADCASTSS (R8)(R9*1), Y4
-	VPMADDWD     Y2, Y4, Y2
-	VPADDD       Y2, Y0, Y0
-	VPMADDWD     Y3, Y4, Y2
-	VPADDD       Y2, Y1, Y1
-	VMOVUPS      (CX), Y2
-	VMOVUPS      32(CX), Y3
-	ADDQ         DX, CX
-	VBROADCASTSS 4(R8)(R9*1), Y4
-	VPMADDWD     Y2, Y4, Y2
-	VPADDD       Y2, Y0, Y0
-	VPMADDWD     Y3, Y4, Y2
-	VPADDD       Y2, Y1, Y1
-	VMOVUPS      (CX), Y2
-	VMOVUPS      32(CX), Y3
-	ADDQ         DX, CX
-	VBROADCASTSS 8(R8)(R9*1), Y4
-	VPMADDWD     Y2, Y4, Y2
-	VPADDD       Y2, Y0, Y0
-	VPMADDWD     Y3, Y4, Y2
-	VPADDD       Y2, Y1, Y1
-	VMOVUPS      (CX), Y2
-	VMOVUPS      32(CX), Y3
-	ADDQ         DX, CX
-	VBROADCASTSS 12(R8)(R9*1), Y4
-	VPMADDWD     Y2, Y4, Y2
-	VPADDD       Y2, Y0, Y0
-	VPMADDWD     Y3, Y4, Y2
-	VPADDD       Y2, Y1, Y1
-	ADDQ         $0x10, R9
-	CMPQ         R9, 8(SP)
-	JLT          again4692
-
-done4693:
-	CMPQ R9, 16(SP)
-	JGE  done4695
-
-again4694:
-	VMOVUPS      (CX), Y2
-	VMOVUPS      32(CX), Y3
-	ADDQ         DX, CX
-	VBROADCASTSS (R8)(R9*1), Y4
-	VPMADDWD     Y2, Y4, Y2
-	VPADDD       Y2, Y0, Y0
-	VPMADDWD     Y3, Y4, Y2
-	VPADDD       Y2, Y1, Y1
-	ADDQ         $0x04, R9
-	CMPQ         R9, 16(SP)
-	JLT          again4694
-
-done4695:
-	ADDQ 56(AX), BX
-	DECQ 24(SP)
-	JNZ  again4691
-	CMPQ DI, $0x00
-	JEQ  skip4696
-	MOVQ SI, 192(AX)
-
-skip4696:
-	MOVQ       16(AX), CX
-	SUBQ       $0x08, CX
-	MOVQ       CX, BX
-	NEGQ       BX
-	LEAQ       onesThenZeros<>+0(SB), DX
-	VMOVUPS    32(DX)(BX*4), Y2
-	CMPB       224(AX), $0x00
-	JEQ        skip4697
-	CMPB       112(AX), $0x00
-	JEQ        skip4698
-	MOVQ       96(AX), DX
-	MOVQ       104(AX), BX
-	VPADDD     (DX), Y0, Y0
-	VXORPS     Y3, Y3, Y3
-	VMASKMOVPS 32(DX), Y2, Y3
-	VPADDD     Y3, Y1, Y1
-	ADDQ       BX, DX
-
-skip4698:
-	JMP finished
-
-skip4697:
-	VCVTDQ2PS  Y0, Y0
-	VCVTDQ2PS  Y1, Y1
-	CMPB       112(AX), $0x00
-	JEQ        skip4699
-	MOVQ       96(AX), DX
-	MOVQ       104(AX), BX
-	VADDPS     (DX), Y0, Y0
-	VXORPS     Y3, Y3, Y3
-	VMASKMOVPS 32(DX), Y2, Y3
-	VADDPS     Y3, Y1, Y1
-	ADDQ       BX, DX
-
-skip4699:
-	CMPQ         232(AX), $0x00
-	JEQ          skip4700
-	MOVQ         232(AX), DX
-	CMPQ         240(AX), $0x00
-	JEQ          skip4701
-	MOVQ         240(AX), BX
-	VBROADCASTSS 4(DX), Y3
-	VFMADD231PS  (BX), Y3, Y0
-	VFMADD231PS  32(BX), Y3, Y1
-
-skip4701:
-	VBROADCASTSS (DX), Y3
-	VMULPS       Y3, Y0, Y0
-	VMULPS       Y3, Y1, Y1
-
-skip4700:
-	CMPB         160(AX), $0x00
-	JEQ          skip4702
-	VMOVSD       168(AX), X3
-	VCVTSD2SS    X3, X3, X3
-	VBROADCASTSS X3, Y3
-	VMULPS       Y3, Y0, Y0
-	VMULPS       Y3, Y1, Y1
-
-skip4702:
-	CMPQ       120(AX), $0x00
-	JEQ        skip4703
-	MOVQ       120(AX), DX
-	VMOVUPS    (DX), Y3
-	VADDPS     Y3, Y0, Y0
-	VXORPS     Y3, Y3, Y3
-	VMASKMOVPS 32(DX), Y2, Y3
-	VADDPS     Y3, Y1, Y1
-
-skip4703:
-	CMPQ       128(AX), $0x00
-	JEQ        skip4704
-	MOVQ       128(AX), DX
-	VMOVUPS    (DX), Y3
-	VMULPS     Y3, Y0, Y0
-	VXORPS     Y3, Y3, Y3
-	VMASKMOVPS 32(DX), Y2, Y3
-	VMULPS     Y3, Y1, Y1
-
-skip4704:
-	CMPQ       136(AX), $0x00
-	JEQ        skip4705
-	MOVQ       136(AX), DX
-	VMOVUPS    (DX), Y3
-	VADDPS     Y3, Y0, Y0
-	VXORPS     Y3, Y3, Y3
-	VMASKMOVPS 32(DX), Y2, Y3
-	VADDPS     Y3, Y1, Y1
-
-skip4705:
-	CMPQ       144(AX), $0x00
-	JEQ        skip4706
-	MOVQ       144(AX), DX
-	MOVQ       152(AX), BX
-	VADDPS     (DX), Y0, Y0
-	VXORPS     Y3, Y3, Y3
-	VMASKMOVPS 32(DX), Y2, Y3
-	VADDPS     Y3, Y1, Y1
-	ADDQ       BX, DX
-
-skip4706:
-	CMPB         161(AX), $0x00
-	JEQ          skip4707
-	VMOVSD       176(AX), X3
-	VCVTSD2SS    X3, X3, X3
-	VBROADCASTSS X3, Y3
-	VMOVSD       184(AX), X4
-	VCVTSD2SS    X4, X4, X4
-	VBROADCASTSS X4, Y4
-	VMAXPS       Y0, Y3, Y0
-	VMINPS       Y0, Y4, Y0
-	VMAXPS       Y1, Y3, Y1
-	VMINPS       Y1, Y4, Y1
-
-skip4707:
-finished:
-	CMPQ       CX, $0x08
-	JEQ        whole4708
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y2, 32(CX)
-	ADDQ       DX, CX
-	JMP        done4709
-
-whole4708:
-	MOVQ    96(AX), CX
-	MOVQ    104(AX), DX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	ADDQ    DX, CX
-
-done4709:
-	MOVQ  24(AX), CX
-	TESTQ CX, CX
-	JEQ   below4710
-	ADDQ  CX, 80(AX)
-	CMPQ  96(AX), $0x00
-	JEQ   skip4712
-	ADDQ  $+64, 96(AX)
-
-skip4712:
-	CMPQ 120(AX), $0x00
-	JEQ  skip4713
-	ADDQ $+64, 120(AX)
-
-skip4713:
-	CMPQ 128(AX), $0x00
-	JEQ  skip4714
-	ADDQ $+64, 128(AX)
-
-skip4714:
-	CMPQ 136(AX), $0x00
-	JEQ  skip4715
-	ADDQ $+64, 136(AX)
-
-skip4715:
-	CMPQ 144(AX), $0x00
-	JEQ  skip4716
-	ADDQ $+64, 144(AX)
-
-skip4716:
-	CMPQ 240(AX), $0x00
-	JEQ  skip4717
-	ADDQ $+64, 240(AX)
-
-skip4717:
-	JMP done4711
-
-below4710:
-	ADDQ $0x08, 48(AX)
-	CMPQ 232(AX), $0x00
-	JEQ  skip4718
-	ADDQ $0x08, 232(AX)
-
-skip4718:
-	CMPQ   96(AX), $0x00
-	JEQ    skip4719
-	IMUL3Q $0x01, 104(AX), CX
-	ADDQ   CX, 96(AX)
-
-skip4719:
-	CMPQ   144(AX), $0x00
-	JEQ    skip4720
-	IMUL3Q $0x01, 152(AX), CX
-	ADDQ   CX, 144(AX)
-
-skip4720:
-done4711:
-	DECQ (SP)
-	JNZ  again4689
-	VZEROUPPER
-	RET
-
-// func tilesInt16ByAVX2Of2x1F32AVX2(args *Tiles)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tilesInt16ByAVX2Of2x1F32AVX2(SB), NOSPLIT, $32-8
-	MOVQ args+0(FP), AX
-	MOVQ (AX), CX
-	MOVQ CX, (SP)
-	MOVQ 40(AX), CX
-	SHLQ $0x02, CX
-	ANDQ $-16, CX
-	MOVQ CX, 8(SP)
-	MOVQ 40(AX), CX
-	SHLQ $0x02, CX
-	ANDQ $-4, CX
-	MOVQ CX, 16(SP)
-
-again4721:
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	CMPQ       144(AX), $0x00
-	JEQ        skip4722
-	MOVQ       144(AX), CX
-	MOVQ       152(AX), DX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-
-skip4722:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	MOVQ    80(AX), CX
-	MOVQ    88(AX), DX
-	MOVQ    48(AX), BX
-	MOVQ    192(AX), SI
-	XORL    DI, DI
-	CMPQ    SI, 208(AX)
-	CMOVQCS 200(AX), DI
-	CMOVQCC CX, SI
-
-again4723:
-	MOVQ (BX), R8
-	MOVQ 8(BX), R9
-	XORL R10, R10
-	CMPQ R10, 8(SP)
-	JGE  done4725
-
-again4724:
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
-	VBROADCASTSS (R8)(R10*1), Y3
-	VPMADDWD     Y2, Y3, Y3
-	VPADDD       Y3, Y0, Y0
-	VBROADCASTSS (R9)(R10*1), Y3
-	VPMADDWD     Y2, Y3, Y2
-	VPADDD       Y2, Y1, Y1
-	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
-	VBROADCASTSS 4(R8)(R10*1), Y3
-	VPMADDWD     Y2, Y3, Y3
-	VPADDD       Y3, Y0, Y0
-	VBROADCASTSS 4(R9)(R10*1), Y3
-	VPMADDWD     Y2, Y3, Y2
-	VPADDD       Y2, Y1, Y1
-	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
-	VBROADCASTSS 8(R8)(R10*1), Y3
-	VPMADDWD     Y2, Y3, Y3
-	VPADDD       Y3, Y0, Y0
-	VBROADCASTSS 8(R9)(R10*1), Y3
-	VPMADDWD     Y2, Y3, Y2
-	VPADDD       Y2, Y1, Y1
-	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
-	VBROADCASTSS 12(R8)(R10*1), Y3
-	VPMADDWD     Y2, Y3, Y3
-	VPADDD       Y3, Y0, Y0
-	VBROADCASTSS 12(R9)(R10*1), Y3
-	VPMADDWD     Y2, Y3, Y2
-	VPADDD       Y2, Y1, Y1
-	ADDQ         $0x10, R10
-	CMPQ         R10, 8(SP)
-	JLT          again4724
-
-done4725:
-	CMPQ R10, 16(SP)
-	JGE  done4727
-
-again4726:
-	VMOVUPS      (CX), Y2
-	ADDQ         DX, CX
-	VBROADCASTSS (R8)(R10*1), Y3
-	VPMADDWD     Y2, Y3, Y3
-	VPADDD       Y3, Y0, Y0
-	VBROADCASTSS (R9)(R10*1), Y3
-	VPMADDWD     Y2, Y3, Y2
-	VPADDD       Y2, Y1, Y1
-	ADDQ         $0x04, R10
-	CMPQ         R10, 16(SP)
-	JLT          again4726
-
-done4727:
-	ADDQ 56(AX), BX
-	DECQ 24(SP)
-	JNZ  again4723
-	CMPQ DI, $0x00
-	JEQ  skip4728
-	MOVQ SI, 192(AX)
-
-skip4728:
-	MOVQ       16(AX), CX
-	SUBQ       $0x00, CX
-	MOVQ       CX, BX
-	NEGQ       BX
-	LEAQ       onesThenZeros<>+0(SB), DX
-	VMOVUPS    32(DX)(BX*4), Y2
-	CMPB       224(AX), $0x00
-	JEQ        skip4729
-	CMPB       112(AX), $0x00
-	JEQ        skip4730
-	MOVQ       96(AX), DX
-	MOVQ       104(AX), BX
-	VXORPS     Y3, Y3, Y3
-	VMASKMOVPS (DX), Y2, Y3
-	VPADDD     Y3, Y0, Y0
-	ADDQ       BX, DX
-	VXORPS     Y3, Y3, Y3
-	VMASKMOVPS (DX), Y2, Y3
-	VPADDD     Y3, Y1, Y1
-	ADDQ       BX, DX
-
-skip4730:
-	JMP finished
-
-skip4729:
-	VCVTDQ2PS  Y0, Y0
-	VCVTDQ2PS  Y1, Y1
-	CMPB       112(AX), $0x00
-	JEQ        skip4731
-	MOVQ       96(AX), DX
-	MOVQ       104(AX), BX
-	VXORPS     Y3, Y3, Y3
-	VMASKMOVPS (DX), Y2, Y3
-	VADDPS     Y3, Y0, Y0
-	ADDQ       BX, DX
-	VXORPS     Y3, Y3, Y3
-	VMASKMOVPS (DX), Y2, Y3
-	VADDPS     Y3, Y1, Y1
-	ADDQ       BX, DX
-
-skip4731:
-	CMPQ         232(AX), $0x00
-	JEQ          skip4732
-	MOVQ         232(AX), DX
-	CMPQ         240(AX), $0x00
-	JEQ          skip4733
-	MOVQ         240(AX), BX
-	VBROADCASTSS 4(DX), Y3
-	VFMADD231PS  (BX), Y3, Y0
-	VBROADCASTSS 12(DX), Y3
-	VFMADD231PS  (BX), Y3, Y1
-
-skip4733:
-	VBROADCASTSS (DX), Y3
-	VMULPS       Y3, Y0, Y0
-	VBROADCASTSS 8(DX), Y3
-	VMULPS       Y3, Y1, Y1
-
-skip4732:
-	CMPB         160(AX), $0x00
-	JEQ          skip4734
-	VMOVSD       168(AX), X3
-	VCVTSD2SS    X3, X3, X3
-	VBROADCASTSS X3, Y3
-	VMULPS       Y3, Y0, Y0
-	VMULPS       Y3, Y1, Y1
-
-skip4734:
-	CMPQ       120(AX), $0x00
-	JEQ        skip4735
-	MOVQ       120(AX), DX
-	VXORPS     Y3, Y3, Y3
-	VMASKMOVPS (DX), Y2, Y3
-	VADDPS     Y3, Y0, Y0
-	VADDPS     Y3, Y1, Y1
-
-skip4735:
-	CMPQ       128(AX), $0x00
-	JEQ        skip4736
-	MOVQ       128(AX), DX
-	VXORPS     Y3, Y3, Y3
-	VMASKMOVPS (DX), Y2, Y3
-	VMULPS     Y3, Y0, Y0
-	VMULPS     Y3, Y1, Y1
-
-skip4736:
-	CMPQ       136(AX), $0x00
-	JEQ        skip4737
-	MOVQ       136(AX), DX
-	VXORPS     Y3, Y3, Y3
-	VMASKMOVPS (DX), Y2, Y3
-	VADDPS     Y3, Y0, Y0
-	VADDPS     Y3, Y1, Y1
-
-skip4737:
-	CMPQ       144(AX), $0x00
-	JEQ        skip4738
-	MOVQ       144(AX), DX
-	MOVQ       152(AX), BX
-	VXORPS     Y3, Y3, Y3
-	VMASKMOVPS (DX), Y2, Y3
-	VADDPS     Y3, Y0, Y0
-	ADDQ       BX, DX
-	VXORPS     Y3, Y3, Y3
-	VMASKMOVPS (DX), Y2, Y3
-	VADDPS     Y3, Y1, Y1
-	ADDQ       BX, DX
-
-skip4738:
-	CMPB         161(AX), $0x00
-	JEQ          skip4739
-	VMOVSD       176(AX), X3
-	VCVTSD2SS    X3, X3, X3
-	VBROADCASTSS X3, Y3
-	VMOVSD       184(AX), X4
-	VCVTSD2SS    X4, X4, X4
-	VBROADCASTSS X4, Y4
-	VMAXPS       Y0, Y3, Y0
-	VMINPS       Y0, Y4, Y0
-	VMAXPS       Y1, Y3, Y1
-	VMINPS       Y1, Y4, Y1
-
-skip4739:
-finished:
-	CMPQ       CX, $0x08
-	JEQ        whole4740
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMASKMOVPS Y0, Y2, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y1, Y2, (CX)
-	ADDQ       DX, CX
-	JMP        done4741
-
-whole4740:
-	MOVQ    96(AX), CX
-	MOVQ    104(AX), DX
-	VMOVUPS Y0, (CX)
-	ADDQ    DX, CX
-	VMOVUPS Y1, (CX)
-	ADDQ    DX, CX
-
-done4741:
-	MOVQ  24(AX), CX
-	TESTQ CX, CX
-	JEQ   below4742
-	ADDQ  CX, 80(AX)
-	CMPQ  96(AX), $0x00
-	JEQ   skip4744
-	ADDQ  $+32, 96(AX)
-
-skip4744:
-	CMPQ 120(AX), $0x00
-	JEQ  skip4745
-	ADDQ $+32, 120(AX)
-
-skip4745:
-	CMPQ 128(AX), $0x00
-	JEQ  skip4746
-	ADDQ $+32, 128(AX)
-
-skip4746:
-	CMPQ 136(AX), $0x00
-	JEQ  skip4747
-	ADDQ $+32, 136(AX)
-
-skip4747:
-	CMPQ 144(AX), $0x00
-	JEQ  skip4748
-	ADDQ $+32, 144(AX)
-
-skip4748:
-	CMPQ 240(AX), $0x00
-	JEQ  skip4749
-	ADDQ $+32, 240(AX)
-
-skip4749:
-	JMP done4743
-
-below4742:
-	ADDQ $0x10, 48(AX)
-	CMPQ 232(AX), $0x00
-	JEQ  skip4750
-	ADDQ $0x10, 232(AX)
-
-skip4750:
-	CMPQ   96(AX), $0x00
-	JEQ    skip4751
-	IMUL3Q $0x02, 104(AX), CX
-	ADDQ   CX, 96(AX)
-
-skip4751:
-	CMPQ   144(AX), $0x00
-	JEQ    skip4752
-	IMUL3Q $0x02, 152(AX), CX
-	ADDQ   CX, 144(AX)
-
-skip4752:
-done4743:
-	DECQ (SP)
-	JNZ  again4721
-	VZEROUPPER
-	RET
-
-// func tilesInt16ByAVX2Of2x2F32AVX2(args *Tiles)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tilesInt16ByAVX2Of2x2F32AVX2(SB), NOSPLIT, $32-8
-	MOVQ args+0(FP), AX
-	MOVQ (AX), CX
-	MOVQ CX, (SP)
-	MOVQ 40(AX), CX
-	SHLQ $0x02, CX
-	ANDQ $-16, CX
-	MOVQ CX, 8(SP)
-	MOVQ 40(AX), CX
-	SHLQ $0x02, CX
-	ANDQ $-4, CX
-	MOVQ CX, 16(SP)
-
-again4753:
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	CMPQ       144(AX), $0x00
-	JEQ        skip4754
-	MOVQ       144(AX), CX
-	MOVQ       152(AX), DX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-
-skip4754:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	MOVQ    80(AX), CX
-	MOVQ    88(AX), DX
-	MOVQ    48(AX), BX
-	MOVQ    192(AX), SI
-	XORL    DI, DI
-	CMPQ    SI, 208(AX)
-	CMOVQCS 200(AX), DI
-	CMOVQCC CX, SI
-
-again4755:
-	MOVQ (BX), R8
-	MOVQ 8(BX), R9
-	XORL R10, R10
-	CMPQ R10, 8(SP)
-	JGE  done4757
-
-again4756:
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	VMOVUPS      (CX), Y4
-	VMOVUPS      32(CX), Y5
-	ADDQ         DX, CX
-	VBROADCASTSS (R8)(R10*1), Y6
-	VPMADDWD     Y4, Y6, Y7
-	VPADDD       Y7, Y0, Y0
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y1, Y1
-	VBROADCASTSS (R9)(R10*1), Y6
-	VPMADDWD     Y4, Y6, Y4
-	VPADDD       Y4, Y2, Y2
-	VPMADDWD     Y5, Y6, Y4
-	VPADDD       Y4, Y3, Y3
-	VMOVUPS      (CX), Y4
-	VMOVUPS      32(CX), Y5
-	ADDQ         DX, CX
-	VBROADCASTSS 4(R8)(R10*1), Y6
-	VPMADDWD     Y4, Y6, Y7
-	VPADDD       Y7, Y0, Y0
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y1, Y1
-	VBROADCASTSS 4(R9)(R10*1), Y6
-	VPMADDWD     Y4, Y6, Y4
-	VPADDD       Y4, Y2, Y2
-	VPMADDWD     Y5, Y6, Y4
-	VPADDD       Y4, Y3, Y3
-	VMOVUPS      (CX), Y4
-	VMOVUPS      32(CX), Y5
-	ADDQ         DX, CX
-	VBROADCASTSS 8(R8)(R10*1), Y6
-	VPMADDWD     Y4, Y6, Y7
-	VPADDD       Y7, Y0, Y0
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y1, Y1
-	VBROADCASTSS 8(R9)(R10*1), Y6
-	VPMADDWD     Y4, Y6, Y4
-	VPADDD       Y4, Y2, Y2
-	VPMADDWD     Y5, Y6, Y4
-	VPADDD       Y4, Y3, Y3
-	VMOVUPS      (CX), Y4
-	VMOVUPS      32(CX), Y5
-	ADDQ         DX, CX
-	VBROADCASTSS 12(R8)(R10*1), Y6
-	VPMADDWD     Y4, Y6, Y7
-	VPADDD       Y7, Y0, Y0
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y1, Y1
-	VBROADCASTSS 12(R9)(R10*1), Y6
-	VPMADDWD     Y4, Y6, Y4
-	VPADDD       Y4, Y2, Y2
-	VPMADDWD     Y5, Y6, Y4
-	VPADDD       Y4, Y3, Y3
-	ADDQ         $0x10, R10
-	CMPQ         R10, 8(SP)
-	JLT          again4756
-
-done4757:
-	CMPQ R10, 16(SP)
-	JGE  done4759
-
-again4758:
-	VMOVUPS      (CX), Y4
-	VMOVUPS      32(CX), Y5
-	ADDQ         DX, CX
-	VBROADCASTSS (R8)(R10*1), Y6
-	VPMADDWD     Y4, Y6, Y7
-	VPADDD       Y7, Y0, Y0
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y1, Y1
-	VBROADCASTSS (R9)(R10*1), Y6
-	VPMADDWD     Y4, Y6, Y4
-	VPADDD       Y4, Y2, Y2
-	VPMADDWD     Y5, Y6, Y4
-	VPADDD       Y4, Y3, Y3
-	ADDQ         $0x04, R10
-	CMPQ         R10, 16(SP)
-	JLT          again4758
-
-done4759:
-	ADDQ 56(AX), BX
-	DECQ 24(SP)
-	JNZ  again4755
-	CMPQ DI, $0x00
-	JEQ  skip4760
-	MOVQ SI, 192(AX)
-
-skip4760:
-	MOVQ       16(AX), CX
-	SUBQ       $0x08, CX
-	MOVQ       CX, BX
-	NEGQ       BX
-	LEAQ       onesThenZeros<>+0(SB), DX
-	VMOVUPS    32(DX)(BX*4), Y4
-	CMPB       224(AX), $0x00
-	JEQ        skip4761
-	CMPB       112(AX), $0x00
-	JEQ        skip4762
-	MOVQ       96(AX), DX
-	MOVQ       104(AX), BX
-	VPADDD     (DX), Y0, Y0
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS 32(DX), Y4, Y5
-	VPADDD     Y5, Y1, Y1
-	ADDQ       BX, DX
-	VPADDD     (DX), Y2, Y2
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS 32(DX), Y4, Y5
-	VPADDD     Y5, Y3, Y3
-	ADDQ       BX, DX
-
-skip4762:
-	JMP finished
-
-skip4761:
-	VCVTDQ2PS  Y0, Y0
-	VCVTDQ2PS  Y1, Y1
-	VCVTDQ2PS  Y2, Y2
-	VCVTDQ2PS  Y3, Y3
-	CMPB       112(AX), $0x00
-	JEQ        skip4763
-	MOVQ       96(AX), DX
-	MOVQ       104(AX), BX
-	VADDPS     (DX), Y0, Y0
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS 32(DX), Y4, Y5
-	VADDPS     Y5, Y1, Y1
-	ADDQ       BX, DX
-	VADDPS     (DX), Y2, Y2
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS 32(DX), Y4, Y5
-	VADDPS     Y5, Y3, Y3
-	ADDQ       BX, DX
-
-skip4763:
-	CMPQ         232(AX), $0x00
-	JEQ          skip4764
-	MOVQ         232(AX), DX
-	CMPQ         240(AX), $0x00
-	JEQ          skip4765
-	MOVQ         240(AX), BX
-	VBROADCASTSS 4(DX), Y5
-	VFMADD231PS  (BX), Y5, Y0
-	VFMADD231PS  32(BX), Y5, Y1
-	VBROADCASTSS 12(DX), Y5
-	VFMADD231PS  (BX), Y5, Y2
-	VFMADD231PS  32(BX), Y5, Y3
-
-skip4765:
-	VBROADCASTSS (DX), Y5
-	VMULPS       Y5, Y0, Y0
-	VMULPS       Y5, Y1, Y1
-	VBROADCASTSS 8(DX), Y5
-	VMULPS       Y5, Y2, Y2
-	VMULPS       Y5, Y3, Y3
-
-skip4764:
-	CMPB         160(AX), $0x00
-	JEQ          skip4766
-	VMOVSD       168(AX), X5
-	VCVTSD2SS    X5, X5, X5
-	VBROADCASTSS X5, Y5
-	VMULPS       Y5, Y0, Y0
-	VMULPS       Y5, Y1, Y1
-	VMULPS       Y5, Y2, Y2
-	VMULPS       Y5, Y3, Y3
-
-skip4766:
-	CMPQ       120(AX), $0x00
-	JEQ        skip4767
-	MOVQ       120(AX), DX
-	VMOVUPS    (DX), Y5
-	VADDPS     Y5, Y0, Y0
-	VADDPS     Y5, Y2, Y2
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS 32(DX), Y4, Y5
-	VADDPS     Y5, Y1, Y1
-	VADDPS     Y5, Y3, Y3
-
-skip4767:
-	CMPQ       128(AX), $0x00
-	JEQ        skip4768
-	MOVQ       128(AX), DX
-	VMOVUPS    (DX), Y5
-	VMULPS     Y5, Y0, Y0
-	VMULPS     Y5, Y2, Y2
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS 32(DX), Y4, Y5
-	VMULPS     Y5, Y1, Y1
-	VMULPS     Y5, Y3, Y3
-
-skip4768:
-	CMPQ       136(AX), $0x00
-	JEQ        skip4769
-	MOVQ       136(AX), DX
-	VMOVUPS    (DX), Y5
-	VADDPS     Y5, Y0, Y0
-	VADDPS     Y5, Y2, Y2
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS 32(DX), Y4, Y5
-	VADDPS     Y5, Y1, Y1
-	VADDPS     Y5, Y3, Y3
-
-skip4769:
-	CMPQ       144(AX), $0x00
-	JEQ        skip4770
-	MOVQ       144(AX), DX
-	MOVQ       152(AX), BX
-	VADDPS     (DX), Y0, Y0
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS 32(DX), Y4, Y5
-	VADDPS     Y5, Y1, Y1
-	ADDQ       BX, DX
-	VADDPS     (DX), Y2, Y2
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS 32(DX), Y4, Y5
-	VADDPS     Y5, Y3, Y3
-	ADDQ       BX, DX
-
-skip4770:
-	CMPB         161(AX), $0x00
-	JEQ          skip4771
-	VMOVSD       176(AX), X5
-	VCVTSD2SS    X5, X5, X5
-	VBROADCASTSS X5, Y5
-	VMOVSD       184(AX), X6
-	VCVTSD2SS    X6, X6, X6
-	VBROADCASTSS X6, Y6
-	VMAXPS       Y0, Y5, Y0
-	VMINPS       Y0, Y6, Y0
-	VMAXPS       Y1, Y5, Y1
-	VMINPS       Y1, Y6, Y1
-	VMAXPS       Y2, Y5, Y2
-	VMINPS       Y2, Y6, Y2
-	VMAXPS       Y3, Y5, Y3
-	VMINPS       Y3, Y6, Y3
-
-skip4771:
-finished:
-	CMPQ       CX, $0x08
-	JEQ        whole4772
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y4, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPS Y3, Y4, 32(CX)
-	ADDQ       DX, CX
-	JMP        done4773
-
-whole4772:
-	MOVQ    96(AX), CX
-	MOVQ    104(AX), DX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	ADDQ    DX, CX
-	VMOVUPS Y2, (CX)
-	VMOVUPS Y3, 32(CX)
-	ADDQ    DX, CX
-
-done4773:
-	MOVQ  24(AX), CX
-	TESTQ CX, CX
-	JEQ   below4774
-	ADDQ  CX, 80(AX)
-	CMPQ  96(AX), $0x00
-	JEQ   skip4776
-	ADDQ  $+64, 96(AX)
-
-skip4776:
-	CMPQ 120(AX), $0x00
-	JEQ  skip4777
-	ADDQ $+64, 120(AX)
-
-skip4777:
-	CMPQ 128(AX), $0x00
-	JEQ  skip4778
-	ADDQ $+64, 128(AX)
-
-skip4778:
-	CMPQ 136(AX), $0x00
-	JEQ  skip4779
-	ADDQ $+64, 136(AX)
-
-skip4779:
-	CMPQ 144(AX), $0x00
-	JEQ  skip4780
-	ADDQ $+64, 144(AX)
-
-skip4780:
-	CMPQ 240(AX), $0x00
-	JEQ  skip4781
-	ADDQ $+64, 240(AX)
-
-skip4781:
-	JMP done4775
-
-below4774:
-	ADDQ $0x10, 48(AX)
-	CMPQ 232(AX), $0x00
-	JEQ  skip4782
-	ADDQ $0x10, 232(AX)
-
-skip4782:
-	CMPQ   96(AX), $0x00
-	JEQ    skip4783
-	IMUL3Q $0x02, 104(AX), CX
-	ADDQ   CX, 96(AX)
-
-skip4783:
-	CMPQ   144(AX), $0x00
-	JEQ    skip4784
-	IMUL3Q $0x02, 152(AX), CX
-	ADDQ   CX, 144(AX)
-
-skip4784:
-done4775:
-	DECQ (SP)
-	JNZ  again4753
-	VZEROUPPER
-	RET
-
-// func tilesInt16ByAVX2Of3x1F32AVX2(args *Tiles)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tilesInt16ByAVX2Of3x1F32AVX2(SB), NOSPLIT, $32-8
-	MOVQ args+0(FP), AX
-	MOVQ (AX), CX
-	MOVQ CX, (SP)
-	MOVQ 40(AX), CX
-	SHLQ $0x02, CX
-	ANDQ $-16, CX
-	MOVQ CX, 8(SP)
-	MOVQ 40(AX), CX
-	SHLQ $0x02, CX
-	ANDQ $-4, CX
-	MOVQ CX, 16(SP)
-
-again4785:
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	CMPQ       144(AX), $0x00
-	JEQ        skip4786
-	MOVQ       144(AX), CX
-	MOVQ       152(AX), DX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-
-skip4786:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	MOVQ    80(AX), CX
-	MOVQ    88(AX), DX
-	MOVQ    48(AX), BX
-	MOVQ    192(AX), SI
-	XORL    DI, DI
-	CMPQ    SI, 208(AX)
-	CMOVQCS 200(AX), DI
-	CMOVQCC CX, SI
-
-again4787:
-	MOVQ (BX), R8
-	MOVQ 8(BX), R9
-	MOVQ 16(BX), R10
-	XORL R11, R11
-	CMPQ R11, 8(SP)
-	JGE  done4789
-
-again4788:
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VBROADCASTSS (R8)(R11*1), Y4
-	VPMADDWD     Y3, Y4, Y4
-	VPADDD       Y4, Y0, Y0
-	VBROADCASTSS (R9)(R11*1), Y4
-	VPMADDWD     Y3, Y4, Y4
-	VPADDD       Y4, Y1, Y1
-	VBROADCASTSS (R10)(R11*1), Y4
-	VPMADDWD     Y3, Y4, Y3
-	VPADDD       Y3, Y2, Y2
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VBROADCASTSS 4(R8)(R11*1), Y4
-	VPMADDWD     Y3, Y4, Y4
-	VPADDD       Y4, Y0, Y0
-	VBROADCASTSS 4(R9)(R11*1), Y4
-	VPMADDWD     Y3, Y4, Y4
-	VPADDD       Y4, Y1, Y1
-	VBROADCASTSS 4(R10)(R11*1), Y4
-	VPMADDWD     Y3, Y4, Y3
-	VPADDD       Y3, Y2, Y2
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VBROADCASTSS 8(R8)(R11*1), Y4
-	VPMADDWD     Y3, Y4, Y4
-	VPADDD       Y4, Y0, Y0
-	VBROADCASTSS 8(R9)(R11*1), Y4
-	VPMADDWD     Y3, Y4, Y4
-	VPADDD       Y4, Y1, Y1
-	VBROADCASTSS 8(R10)(R11*1), Y4
-	VPMADDWD     Y3, Y4, Y3
-	VPADDD       Y3, Y2, Y2
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VBROADCASTSS 12(R8)(R11*1), Y4
-	VPMADDWD     Y3, Y4, Y4
-	VPADDD       Y4, Y0, Y0
-	VBROADCASTSS 12(R9)(R11*1), Y4
-	VPMADDWD     Y3, Y4, Y4
-	VPADDD       Y4, Y1, Y1
-	VBROADCASTSS 12(R10)(R11*1), Y4
-	VPMADDWD     Y3, Y4, Y3
-	VPADDD       Y3, Y2, Y2
-	ADDQ         $0x10, R11
-	CMPQ         R11, 8(SP)
-	JLT          again4788
-
-done4789:
-	CMPQ R11, 16(SP)
-	JGE  done4791
-
-again4790:
-	VMOVUPS      (CX), Y3
-	ADDQ         DX, CX
-	VBROADCASTSS (R8)(R11*1), Y4
-	VPMADDWD     Y3, Y4, Y4
-	VPADDD       Y4, Y0, Y0
-	VBROADCASTSS (R9)(R11*1), Y4
-	VPMADDWD     Y3, Y4, Y4
-	VPADDD       Y4, Y1, Y1
-	VBROADCASTSS (R10)(R11*1), Y4
-	VPMADDWD     Y3, Y4, Y3
-	VPADDD       Y3, Y2, Y2
-	ADDQ         $0x04, R11
-	CMPQ         R11, 16(SP)
-	JLT          again4790
-
-done4791:
-	ADDQ 56(AX), BX
-	DECQ 24(SP)
-	JNZ  again4787
-	CMPQ DI, $0x00
-	JEQ  skip4792
-	MOVQ SI, 192(AX)
-
-skip4792:
-	MOVQ       16(AX), CX
-	SUBQ       $0x00, CX
-	MOVQ       CX, BX
-	NEGQ       BX
-	LEAQ       onesThenZeros<>+0(SB), DX
-	VMOVUPS    32(DX)(BX*4), Y3
-	CMPB       224(AX), $0x00
-	JEQ        skip4793
-	CMPB       112(AX), $0x00
-	JEQ        skip4794
-	MOVQ       96(AX), DX
-	MOVQ       104(AX), BX
-	VXORPS     Y4, Y4, Y4
-	VMASKMOVPS (DX), Y3, Y4
-	VPADDD     Y4, Y0, Y0
-	ADDQ       BX, DX
-	VXORPS     Y4, Y4, Y4
-	VMASKMOVPS (DX), Y3, Y4
-	VPADDD     Y4, Y1, Y1
-	ADDQ       BX, DX
-	VXORPS     Y4, Y4, Y4
-	VMASKMOVPS (DX), Y3, Y4
-	VPADDD     Y4, Y2, Y2
-	ADDQ       BX, DX
-
-skip4794:
-	JMP finished
-
-skip4793:
-	VCVTDQ2PS  Y0, Y0
-	VCVTDQ2PS  Y1, Y1
-	VCVTDQ2PS  Y2, Y2
-	CMPB       112(AX), $0x00
-	JEQ        skip4795
-	MOVQ       96(AX), DX
-	MOVQ       104(AX), BX
-	VXORPS     Y4, Y4, Y4
-	VMASKMOVPS (DX), Y3, Y4
-	VADDPS     Y4, Y0, Y0
-	ADDQ       BX, DX
-	VXORPS     Y4, Y4, Y4
-	VMASKMOVPS (DX), Y3, Y4
-	VADDPS     Y4, Y1, Y1
-	ADDQ       BX, DX
-	VXORPS     Y4, Y4, Y4
-	VMASKMOVPS (DX), Y3, Y4
-	VADDPS     Y4, Y2, Y2
-	ADDQ       BX, DX
-
-skip4795:
-	CMPQ         232(AX), $0x00
-	JEQ          skip4796
-	MOVQ         232(AX), DX
-	CMPQ         240(AX), $0x00
-	JEQ          skip4797
-	MOVQ         240(AX), BX
-	VBROADCASTSS 4(DX), Y4
-	VFMADD231PS  (BX), Y4, Y0
-	VBROADCASTSS 12(DX), Y4
-	VFMADD231PS  (BX), Y4, Y1
-	VBROADCASTSS 20(DX), Y4
-	VFMADD231PS  (BX), Y4, Y2
-
-skip4797:
-	VBROADCASTSS (DX), Y4
-	VMULPS       Y4, Y0, Y0
-	VBROADCASTSS 8(DX), Y4
-	VMULPS       Y4, Y1, Y1
-	VBROADCASTSS 16(DX), Y4
-	VMULPS       Y4, Y2, Y2
-
-skip4796:
-	CMPB         160(AX), $0x00
-	JEQ          skip4798
-	VMOVSD       168(AX), X4
-	VCVTSD2SS    X4, X4, X4
-	VBROADCASTSS X4, Y4
-	VMULPS       Y4, Y0, Y0
-	VMULPS       Y4, Y1, Y1
-	VMULPS       Y4, Y2, Y2
-
-skip4798:
-	CMPQ       120(AX), $0x00
-	JEQ        skip4799
-	MOVQ       120(AX), DX
-	VXORPS     Y4, Y4, Y4
-	VMASKMOVPS (DX), Y3, Y4
-	VADDPS     Y4, Y0, Y0
-	VADDPS     Y4, Y1, Y1
-	VADDPS     Y4, Y2, Y2
-
-skip4799:
-	CMPQ       128(AX), $0x00
-	JEQ        skip4800
-	MOVQ       128(AX), DX
-	VXORPS     Y4, Y4, Y4
-	VMASKMOVPS (DX), Y3, Y4
-	VMULPS     Y4, Y0, Y0
-	VMULPS     Y4, Y1, Y1
-	VMULPS     Y4, Y2, Y2
-
-skip4800:
-	CMPQ       136(AX), $0x00
-	JEQ        skip4801
-	MOVQ       136(AX), DX
-	VXORPS     Y4, Y4, Y4
-	VMASKMOVPS (DX), Y3, Y4
-	VADDPS     Y4, Y0, Y0
-	VADDPS     Y4, Y1, Y1
-	VADDPS     Y4, Y2, Y2
-
-skip4801:
-	CMPQ       144(AX), $0x00
-	JEQ        skip4802
-	MOVQ       144(AX), DX
-	MOVQ       152(AX), BX
-	VXORPS     Y4, Y4, Y4
-	VMASKMOVPS (DX), Y3, Y4
-	VADDPS     Y4, Y0, Y0
-	ADDQ       BX, DX
-	VXORPS     Y4, Y4, Y4
-	VMASKMOVPS (DX), Y3, Y4
-	VADDPS     Y4, Y1, Y1
-	ADDQ       BX, DX
-	VXORPS     Y4, Y4, Y4
-	VMASKMOVPS (DX), Y3, Y4
-	VADDPS     Y4, Y2, Y2
-	ADDQ       BX, DX
-
-skip4802:
-	CMPB         161(AX), $0x00
-	JEQ          skip4803
-	VMOVSD       176(AX), X4
-	VCVTSD2SS    X4, X4, X4
-	VBROADCASTSS X4, Y4
-	VMOVSD       184(AX), X5
-	VCVTSD2SS    X5, X5, X5
-	VBROADCASTSS X5, Y5
-	VMAXPS       Y0, Y4, Y0
-	VMINPS       Y0, Y5, Y0
-	VMAXPS       Y1, Y4, Y1
-	VMINPS       Y1, Y5, Y1
-	VMAXPS       Y2, Y4, Y2
-	VMINPS       Y2, Y5, Y2
-
-skip4803:
-finished:
-	CMPQ       CX, $0x08
-	JEQ        whole4804
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMASKMOVPS Y0, Y3, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y1, Y3, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y2, Y3, (CX)
-	ADDQ       DX, CX
-	JMP        done4805
-
-whole4804:
-	MOVQ    96(AX), CX
-	MOVQ    104(AX), DX
-	VMOVUPS Y0, (CX)
-	ADDQ    DX, CX
-	VMOVUPS Y1, (CX)
-	ADDQ    DX, CX
-	VMOVUPS Y2, (CX)
-	ADDQ    DX, CX
-
-done4805:
-	MOVQ  24(AX), CX
-	TESTQ CX, CX
-	JEQ   below4806
-	ADDQ  CX, 80(AX)
-	CMPQ  96(AX), $0x00
-	JEQ   skip4808
-	ADDQ  $+32, 96(AX)
-
-skip4808:
-	CMPQ 120(AX), $0x00
-	JEQ  skip4809
-	ADDQ $+32, 120(AX)
-
-skip4809:
-	CMPQ 128(AX), $0x00
-	JEQ  skip4810
-	ADDQ $+32, 128(AX)
-
-skip4810:
-	CMPQ 136(AX), $0x00
-	JEQ  skip4811
-	ADDQ $+32, 136(AX)
-
-skip4811:
-	CMPQ 144(AX), $0x00
-	JEQ  skip4812
-	ADDQ $+32, 144(AX)
-
-skip4812:
-	CMPQ 240(AX), $0x00
-	JEQ  skip4813
-	ADDQ $+32, 240(AX)
-
-skip4813:
-	JMP done4807
-
-below4806:
-	ADDQ $0x18, 48(AX)
-	CMPQ 232(AX), $0x00
-	JEQ  skip4814
-	ADDQ $0x18, 232(AX)
-
-skip4814:
-	CMPQ   96(AX), $0x00
-	JEQ    skip4815
-	IMUL3Q $0x03, 104(AX), CX
-	ADDQ   CX, 96(AX)
-
-skip4815:
-	CMPQ   144(AX), $0x00
-	JEQ    skip4816
-	IMUL3Q $0x03, 152(AX), CX
-	ADDQ   CX, 144(AX)
-
-skip4816:
-done4807:
-	DECQ (SP)
-	JNZ  again4785
-	VZEROUPPER
-	RET
-
-// func tilesInt16ByAVX2Of3x2F32AVX2(args *Tiles)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tilesInt16ByAVX2Of3x2F32AVX2(SB), NOSPLIT, $32-8
-	MOVQ args+0(FP), AX
-	MOVQ (AX), CX
-	MOVQ CX, (SP)
-	MOVQ 40(AX), CX
-	SHLQ $0x02, CX
-	ANDQ $-16, CX
-	MOVQ CX, 8(SP)
-	MOVQ 40(AX), CX
-	SHLQ $0x02, CX
-	ANDQ $-4, CX
-	MOVQ CX, 16(SP)
-
-again4817:
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	CMPQ       144(AX), $0x00
-	JEQ        skip4818
-	MOVQ       144(AX), CX
-	MOVQ       152(AX), DX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-
-skip4818:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	MOVQ    80(AX), CX
-	MOVQ    88(AX), DX
-	MOVQ    48(AX), BX
-	MOVQ    192(AX), SI
-	XORL    DI, DI
-	CMPQ    SI, 208(AX)
-	CMOVQCS 200(AX), DI
-	CMOVQCC CX, SI
-
-again4819:
-	MOVQ (BX), R8
-	MOVQ 8(BX), R9
-	MOVQ 16(BX), R10
-	XORL R11, R11
-	CMPQ R11, 8(SP)
-	JGE  done4821
-
-again4820:
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	VMOVUPS      (CX), Y6
-	VMOVUPS      32(CX), Y7
-	ADDQ         DX, CX
-	VBROADCASTSS (R8)(R11*1), Y8
-	VPMADDWD     Y6, Y8, Y9
-	VPADDD       Y9, Y0, Y0
-	VPMADDWD     Y7, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS (R9)(R11*1), Y8
-	VPMADDWD     Y6, Y8, Y9
-	VPADDD       Y9, Y2, Y2
-	VPMADDWD     Y7, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS (R10)(R11*1), Y8
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y4, Y4
-	VPMADDWD     Y7, Y8, Y6
-	VPADDD       Y6, Y5, Y5
-	VMOVUPS      (CX), Y6
-	VMOVUPS      32(CX), Y7
-	ADDQ         DX, CX
-	VBROADCASTSS 4(R8)(R11*1), Y8
-	VPMADDWD     Y6, Y8, Y9
-	VPADDD       Y9, Y0, Y0
-	VPMADDWD     Y7, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS 4(R9)(R11*1), Y8
-	VPMADDWD     Y6, Y8, Y9
-	VPADDD       Y9, Y2, Y2
-	VPMADDWD     Y7, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS 4(R10)(R11*1), Y8
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y4, Y4
-	VPMADDWD     Y7, Y8, Y6
-	VPADDD       Y6, Y5, Y5
-	VMOVUPS      (CX), Y6
-	VMOVUPS      32(CX), Y7
-	ADDQ         DX, CX
-	VBROADCASTSS 8(R8)(R11*1), Y8
-	VPMADDWD     Y6, Y8, Y9
-	VPADDD       Y9, Y0, Y0
-	VPMADDWD     Y7, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS 8(R9)(R11*1), Y8
-	VPMADDWD     Y6, Y8, Y9
-	VPADDD       Y9, Y2, Y2
-	VPMADDWD     Y7, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS 8(R10)(R11*1), Y8
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y4, Y4
-	VPMADDWD     Y7, Y8, Y6
-	VPADDD       Y6, Y5, Y5
-	VMOVUPS      (CX), Y6
-	VMOVUPS      32(CX), Y7
-	ADDQ         DX, CX
-	VBROADCASTSS 12(R8)(R11*1), Y8
-	VPMADDWD     Y6, Y8, Y9
-	VPADDD       Y9, Y0, Y0
-	VPMADDWD     Y7, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS 12(R9)(R11*1), Y8
-	VPMADDWD     Y6, Y8, Y9
-	VPADDD       Y9, Y2, Y2
-	VPMADDWD     Y7, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS 12(R10)(R11*1), Y8
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y4, Y4
-	VPMADDWD     Y7, Y8, Y6
-	VPADDD       Y6, Y5, Y5
-	ADDQ         $0x10, R11
-	CMPQ         R11, 8(SP)
-	JLT          again4820
-
-done4821:
-	CMPQ R11, 16(SP)
-	JGE  done4823
-
-again4822:
-	VMOVUPS      (CX), Y6
-	VMOVUPS      32(CX), Y7
-	ADDQ         DX, CX
-	VBROADCASTSS (R8)(R11*1), Y8
-	VPMADDWD     Y6, Y8, Y9
-	VPADDD       Y9, Y0, Y0
-	VPMADDWD     Y7, Y8, Y8
-	VPADDD       Y8, Y1, Y1
-	VBROADCASTSS (R9)(R11*1), Y8
-	VPMADDWD     Y6, Y8, Y9
-	VPADDD       Y9, Y2, Y2
-	VPMADDWD     Y7, Y8, Y8
-	VPADDD       Y8, Y3, Y3
-	VBROADCASTSS (R10)(R11*1), Y8
-	VPMADDWD     Y6, Y8, Y6
-	VPADDD       Y6, Y4, Y4
-	VPMADDWD     Y7, Y8, Y6
-	VPADDD       Y6, Y5, Y5
-	ADDQ         $0x04, R11
-	CMPQ         R11, 16(SP)
-	JLT          again4822
-
-done4823:
-	ADDQ 56(AX), BX
-	DECQ 24(SP)
-	JNZ  again4819
-	CMPQ DI, $0x00
-	JEQ  skip4824
-	MOVQ SI, 192(AX)
-
-skip4824:
-	MOVQ       16(AX), CX
-	SUBQ       $0x08, CX
-	MOVQ       CX, BX
-	NEGQ       BX
-	LEAQ       onesThenZeros<>+0(SB), DX
-	VMOVUPS    32(DX)(BX*4), Y6
-	CMPB       224(AX), $0x00
-	JEQ        skip4825
-	CMPB       112(AX), $0x00
-	JEQ        skip4826
-	MOVQ       96(AX), DX
-	MOVQ       104(AX), BX
-	VPADDD     (DX), Y0, Y0
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS 32(DX), Y6, Y7
-	VPADDD     Y7, Y1, Y1
-	ADDQ       BX, DX
-	VPADDD     (DX), Y2, Y2
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS 32(DX), Y6, Y7
-	VPADDD     Y7, Y3, Y3
-	ADDQ       BX, DX
-	VPADDD     (DX), Y4, Y4
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS 32(DX), Y6, Y7
-	VPADDD     Y7, Y5, Y5
-	ADDQ       BX, DX
-
-skip4826:
-	JMP finished
-
-skip4825:
-	VCVTDQ2PS  Y0, Y0
-	VCVTDQ2PS  Y1, Y1
-	VCVTDQ2PS  Y2, Y2
-	VCVTDQ2PS  Y3, Y3
-	VCVTDQ2PS  Y4, Y4
-	VCVTDQ2PS  Y5, Y5
-	CMPB       112(AX), $0x00
-	JEQ        skip4827
-	MOVQ       96(AX), DX
-	MOVQ       104(AX), BX
-	VADDPS     (DX), Y0, Y0
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS 32(DX), Y6, Y7
-	VADDPS     Y7, Y1, Y1
-	ADDQ       BX, DX
-	VADDPS     (DX), Y2, Y2
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS 32(DX), Y6, Y7
-	VADDPS     Y7, Y3, Y3
-	ADDQ       BX, DX
-	VADDPS     (DX), Y4, Y4
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS 32(DX), Y6, Y7
-	VADDPS     Y7, Y5, Y5
-	ADDQ       BX, DX
-
-skip4827:
-	CMPQ         232(AX), $0x00
-	JEQ          skip4828
-	MOVQ         232(AX), DX
-	CMPQ         240(AX), $0x00
-	JEQ          skip4829
-	MOVQ         240(AX), BX
-	VBROADCASTSS 4(DX), Y7
-	VFMADD231PS  (BX), Y7, Y0
-	VFMADD231PS  32(BX), Y7, Y1
-	VBROADCASTSS 12(DX), Y7
-	VFMADD231PS  (BX), Y7, Y2
-	VFMADD231PS  32(BX), Y7, Y3
-	VBROADCASTSS 20(DX), Y7
-	VFMADD231PS  (BX), Y7, Y4
-	VFMADD231PS  32(BX), Y7, Y5
-
-skip4829:
-	VBROADCASTSS (DX), Y7
-	VMULPS       Y7, Y0, Y0
-	VMULPS       Y7, Y1, Y1
-	VBROADCASTSS 8(DX), Y7
-	VMULPS       Y7, Y2, Y2
-	VMULPS       Y7, Y3, Y3
-	VBROADCASTSS 16(DX), Y7
-	VMULPS       Y7, Y4, Y4
-	VMULPS       Y7, Y5, Y5
-
-skip4828:
-	CMPB         160(AX), $0x00
-	JEQ          skip4830
-	VMOVSD       168(AX), X7
-	VCVTSD2SS    X7, X7, X7
-	VBROADCASTSS X7, Y7
-	VMULPS       Y7, Y0, Y0
-	VMULPS       Y7, Y1, Y1
-	VMULPS       Y7, Y2, Y2
-	VMULPS       Y7, Y3, Y3
-	VMULPS       Y7, Y4, Y4
-	VMULPS       Y7, Y5, Y5
-
-skip4830:
-	CMPQ       120(AX), $0x00
-	JEQ        skip4831
-	MOVQ       120(AX), DX
-	VMOVUPS    (DX), Y7
-	VADDPS     Y7, Y0, Y0
-	VADDPS     Y7, Y2, Y2
-	VADDPS     Y7, Y4, Y4
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS 32(DX), Y6, Y7
-	VADDPS     Y7, Y1, Y1
-	VADDPS     Y7, Y3, Y3
-	VADDPS     Y7, Y5, Y5
-
-skip4831:
-	CMPQ       128(AX), $0x00
-	JEQ        skip4832
-	MOVQ       128(AX), DX
-	VMOVUPS    (DX), Y7
-	VMULPS     Y7, Y0, Y0
-	VMULPS     Y7, Y2, Y2
-	VMULPS     Y7, Y4, Y4
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS 32(DX), Y6, Y7
-	VMULPS     Y7, Y1, Y1
-	VMULPS     Y7, Y3, Y3
-	VMULPS     Y7, Y5, Y5
-
-skip4832:
-	CMPQ       136(AX), $0x00
-	JEQ        skip4833
-	MOVQ       136(AX), DX
-	VMOVUPS    (DX), Y7
-	VADDPS     Y7, Y0, Y0
-	VADDPS     Y7, Y2, Y2
-	VADDPS     Y7, Y4, Y4
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS 32(DX), Y6, Y7
-	VADDPS     Y7, Y1, Y1
-	VADDPS     Y7, Y3, Y3
-	VADDPS     Y7, Y5, Y5
-
-skip4833:
-	CMPQ       144(AX), $0x00
-	JEQ        skip4834
-	MOVQ       144(AX), DX
-	MOVQ       152(AX), BX
-	VADDPS     (DX), Y0, Y0
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS 32(DX), Y6, Y7
-	VADDPS     Y7, Y1, Y1
-	ADDQ       BX, DX
-	VADDPS     (DX), Y2, Y2
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS 32(DX), Y6, Y7
-	VADDPS     Y7, Y3, Y3
-	ADDQ       BX, DX
-	VADDPS     (DX), Y4, Y4
-	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS 32(DX), Y6, Y7
-	VADDPS     Y7, Y5, Y5
-	ADDQ       BX, DX
-
-skip4834:
-	CMPB         161(AX), $0x00
-	JEQ          skip4835
-	VMOVSD       176(AX), X7
-	VCVTSD2SS    X7, X7, X7
-	VBROADCASTSS X7, Y7
-	VMOVSD       184(AX), X8
-	VCVTSD2SS    X8, X8, X8
-	VBROADCASTSS X8, Y8
-	VMAXPS       Y0, Y7, Y0
-	VMINPS       Y0, Y8, Y0
-	VMAXPS       Y1, Y7, Y1
-	VMINPS       Y1, Y8, Y1
-	VMAXPS       Y2, Y7, Y2
-	VMINPS       Y2, Y8, Y2
-	VMAXPS       Y3, Y7, Y3
-	VMINPS       Y3, Y8, Y3
-	VMAXPS       Y4, Y7, Y4
-	VMINPS       Y4, Y8, Y4
-	VMAXPS       Y5, Y7, Y5
-	VMINPS       Y5, Y8, Y5
-
-skip4835:
-finished:
-	CMPQ       CX, $0x08
-	JEQ        whole4836
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y6, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPS Y3, Y6, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPS Y5, Y6, 32(CX)
-	ADDQ       DX, CX
-	JMP        done4837
-
-whole4836:
-	MOVQ    96(AX), CX
-	MOVQ    104(AX), DX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	ADDQ    DX, CX
-	VMOVUPS Y2, (CX)
-	VMOVUPS Y3, 32(CX)
-	ADDQ    DX, CX
-	VMOVUPS Y4, (CX)
-	VMOVUPS Y5, 32(CX)
-	ADDQ    DX, CX
-
-done4837:
-	MOVQ  24(AX), CX
-	TESTQ CX, CX
-	JEQ   below4838
-	ADDQ  CX, 80(AX)
-	CMPQ  96(AX), $0x00
-	JEQ   skip4840
-	ADDQ  $+64, 96(AX)
-
-skip4840:
-	CMPQ 120(AX), $0x00
-	JEQ  skip4841
-	ADDQ $+64, 120(AX)
-
-skip4841:
-	CMPQ 128(AX), $0x00
-	JEQ  skip4842
-	ADDQ $+64, 128(AX)
-
-skip4842:
-	CMPQ 136(AX), $0x00
-	JEQ  skip4843
-	ADDQ $+64, 136(AX)
-
-skip4843:
-	CMPQ 144(AX), $0x00
-	JEQ  skip4844
-	ADDQ $+64, 144(AX)
-
-skip4844:
-	CMPQ 240(AX), $0x00
-	JEQ  skip4845
-	ADDQ $+64, 240(AX)
-
-skip4845:
-	JMP done4839
-
-below4838:
-	ADDQ $0x18, 48(AX)
-	CMPQ 232(AX), $0x00
-	JEQ  skip4846
-	ADDQ $0x18, 232(AX)
-
-skip4846:
-	CMPQ   96(AX), $0x00
-	JEQ    skip4847
-	IMUL3Q $0x03, 104(AX), CX
-	ADDQ   CX, 96(AX)
-
-skip4847:
-	CMPQ   144(AX), $0x00
-	JEQ    skip4848
-	IMUL3Q $0x03, 152(AX), CX
-	ADDQ   CX, 144(AX)
-
-skip4848:
-done4839:
-	DECQ (SP)
-	JNZ  again4817
-	VZEROUPPER
-	RET
-
-// func tilesInt16ByAVX2Of4x1F32AVX2(args *Tiles)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tilesInt16ByAVX2Of4x1F32AVX2(SB), NOSPLIT, $32-8
-	MOVQ args+0(FP), AX
-	MOVQ (AX), CX
-	MOVQ CX, (SP)
-	MOVQ 40(AX), CX
-	SHLQ $0x02, CX
-	ANDQ $-16, CX
-	MOVQ CX, 8(SP)
-	MOVQ 40(AX), CX
-	SHLQ $0x02, CX
-	ANDQ $-4, CX
-	MOVQ CX, 16(SP)
-
-again4849:
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	CMPQ       144(AX), $0x00
-	JEQ        skip4850
-	MOVQ       144(AX), CX
-	MOVQ       152(AX), DX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-
-skip4850:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	MOVQ    80(AX), CX
-	MOVQ    88(AX), DX
-	MOVQ    48(AX), BX
-	MOVQ    192(AX), SI
-	XORL    DI, DI
-	CMPQ    SI, 208(AX)
-	CMOVQCS 200(AX), DI
-	CMOVQCC CX, SI
-
-again4851:
-	MOVQ (BX), R8
-	MOVQ 8(BX), R9
-	MOVQ 16(BX), R10
-	MOVQ 24(BX), R11
-	XORL R12, R12
-	CMPQ R12, 8(SP)
-	JGE  done4853
-
-again4852:
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VBROADCASTSS (R8)(R12*1), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y0, Y0
-	VBROADCASTSS (R9)(R12*1), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y1, Y1
-	VBROADCASTSS (R10)(R12*1), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y2, Y2
-	VBROADCASTSS (R11)(R12*1), Y5
-	VPMADDWD     Y4, Y5, Y4
-	VPADDD       Y4, Y3, Y3
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VBROADCASTSS 4(R8)(R12*1), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y0, Y0
-	VBROADCASTSS 4(R9)(R12*1), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y1, Y1
-	VBROADCASTSS 4(R10)(R12*1), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y2, Y2
-	VBROADCASTSS 4(R11)(R12*1), Y5
-	VPMADDWD     Y4, Y5, Y4
-	VPADDD       Y4, Y3, Y3
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VBROADCASTSS 8(R8)(R12*1), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y0, Y0
-	VBROADCASTSS 8(R9)(R12*1), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y1, Y1
-	VBROADCASTSS 8(R10)(R12*1), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y2, Y2
-	VBROADCASTSS 8(R11)(R12*1), Y5
-	VPMADDWD     Y4, Y5, Y4
-	VPADDD       Y4, Y3, Y3
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VBROADCASTSS 12(R8)(R12*1), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y0, Y0
-	VBROADCASTSS 12(R9)(R12*1), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y1, Y1
-	VBROADCASTSS 12(R10)(R12*1), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y2, Y2
-	VBROADCASTSS 12(R11)(R12*1), Y5
-	VPMADDWD     Y4, Y5, Y4
-	VPADDD       Y4, Y3, Y3
-	ADDQ         $0x10, R12
-	CMPQ         R12, 8(SP)
-	JLT          again4852
-
-done4853:
-	CMPQ R12, 16(SP)
-	JGE  done4855
-
-again4854:
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VBROADCASTSS (R8)(R12*1), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y0, Y0
-	VBROADCASTSS (R9)(R12*1), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y1, Y1
-	VBROADCASTSS (R10)(R12*1), Y5
-	VPMADDWD     Y4, Y5, Y5
-	VPADDD       Y5, Y2, Y2
-	VBROADCASTSS (R11)(R12*1), Y5
-	VPMADDWD     Y4, Y5, Y4
-	VPADDD       Y4, Y3, Y3
-	ADDQ         $0x04, R12
-	CMPQ         R12, 16(SP)
-	JLT          again4854
-
-done4855:
-	ADDQ 56(AX), BX
-	DECQ 24(SP)
-	JNZ  again4851
-	CMPQ DI, $0x00
-	JEQ  skip4856
-	MOVQ SI, 192(AX)
-
-skip4856:
-	MOVQ       16(AX), CX
-	SUBQ       $0x00, CX
-	MOVQ       CX, BX
-	NEGQ       BX
-	LEAQ       onesThenZeros<>+0(SB), DX
-	VMOVUPS    32(DX)(BX*4), Y4
-	CMPB       224(AX), $0x00
-	JEQ        skip4857
-	CMPB       112(AX), $0x00
-	JEQ        skip4858
-	MOVQ       96(AX), DX
-	MOVQ       104(AX), BX
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS (DX), Y4, Y5
-	VPADDD     Y5, Y0, Y0
-	ADDQ       BX, DX
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS (DX), Y4, Y5
-	VPADDD     Y5, Y1, Y1
-	ADDQ       BX, DX
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS (DX), Y4, Y5
-	VPADDD     Y5, Y2, Y2
-	ADDQ       BX, DX
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS (DX), Y4, Y5
-	VPADDD     Y5, Y3, Y3
-	ADDQ       BX, DX
-
-skip4858:
-	JMP finished
-
-skip4857:
-	VCVTDQ2PS  Y0, Y0
-	VCVTDQ2PS  Y1, Y1
-	VCVTDQ2PS  Y2, Y2
-	VCVTDQ2PS  Y3, Y3
-	CMPB       112(AX), $0x00
-	JEQ        skip4859
-	MOVQ       96(AX), DX
-	MOVQ       104(AX), BX
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS (DX), Y4, Y5
-	VADDPS     Y5, Y0, Y0
-	ADDQ       BX, DX
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS (DX), Y4, Y5
-	VADDPS     Y5, Y1, Y1
-	ADDQ       BX, DX
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS (DX), Y4, Y5
-	VADDPS     Y5, Y2, Y2
-	ADDQ       BX, DX
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS (DX), Y4, Y5
-	VADDPS     Y5, Y3, Y3
-	ADDQ       BX, DX
-
-skip4859:
-	CMPQ         232(AX), $0x00
-	JEQ          skip4860
-	MOVQ         232(AX), DX
-	CMPQ         240(AX), $0x00
-	JEQ          skip4861
-	MOVQ         240(AX), BX
-	VBROADCASTSS 4(DX), Y5
-	VFMADD231PS  (BX), Y5, Y0
-	VBROADCASTSS 12(DX), Y5
-	VFMADD231PS  (BX), Y5, Y1
-	VBROADCASTSS 20(DX), Y5
-	VFMADD231PS  (BX), Y5, Y2
-	VBROADCASTSS 28(DX), Y5
-	VFMADD231PS  (BX), Y5, Y3
-
-skip4861:
-	VBROADCASTSS (DX), Y5
-	VMULPS       Y5, Y0, Y0
-	VBROADCASTSS 8(DX), Y5
-	VMULPS       Y5, Y1, Y1
-	VBROADCASTSS 16(DX), Y5
-	VMULPS       Y5, Y2, Y2
-	VBROADCASTSS 24(DX), Y5
-	VMULPS       Y5, Y3, Y3
-
-skip4860:
-	CMPB         160(AX), $0x00
-	JEQ          skip4862
-	VMOVSD       168(AX), X5
-	VCVTSD2SS    X5, X5, X5
-	VBROADCASTSS X5, Y5
-	VMULPS       Y5, Y0, Y0
-	VMULPS       Y5, Y1, Y1
-	VMULPS       Y5, Y2, Y2
-	VMULPS       Y5, Y3, Y3
-
-skip4862:
-	CMPQ       120(AX), $0x00
-	JEQ        skip4863
-	MOVQ       120(AX), DX
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS (DX), Y4, Y5
-	VADDPS     Y5, Y0, Y0
-	VADDPS     Y5, Y1, Y1
-	VADDPS     Y5, Y2, Y2
-	VADDPS     Y5, Y3, Y3
-
-skip4863:
-	CMPQ       128(AX), $0x00
-	JEQ        skip4864
-	MOVQ       128(AX), DX
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS (DX), Y4, Y5
-	VMULPS     Y5, Y0, Y0
-	VMULPS     Y5, Y1, Y1
-	VMULPS     Y5, Y2, Y2
-	VMULPS     Y5, Y3, Y3
-
-skip4864:
-	CMPQ       136(AX), $0x00
-	JEQ        skip4865
-	MOVQ       136(AX), DX
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS (DX), Y4, Y5
-	VADDPS     Y5, Y0, Y0
-	VADDPS     Y5, Y1, Y1
-	VADDPS     Y5, Y2, Y2
-	VADDPS     Y5, Y3, Y3
-
-skip4865:
-	CMPQ       144(AX), $0x00
-	JEQ        skip4866
-	MOVQ       144(AX), DX
-	MOVQ       152(AX), BX
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS (DX), Y4, Y5
-	VADDPS     Y5, Y0, Y0
-	ADDQ       BX, DX
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS (DX), Y4, Y5
-	VADDPS     Y5, Y1, Y1
-	ADDQ       BX, DX
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS (DX), Y4, Y5
-	VADDPS     Y5, Y2, Y2
-	ADDQ       BX, DX
-	VXORPS     Y5, Y5, Y5
-	VMASKMOVPS (DX), Y4, Y5
-	VADDPS     Y5, Y3, Y3
-	ADDQ       BX, DX
-
-skip4866:
-	CMPB         161(AX), $0x00
-	JEQ          skip4867
-	VMOVSD       176(AX), X5
-	VCVTSD2SS    X5, X5, X5
-	VBROADCASTSS X5, Y5
-	VMOVSD       184(AX), X6
-	VCVTSD2SS    X6, X6, X6
-	VBROADCASTSS X6, Y6
-	VMAXPS       Y0, Y5, Y0
-	VMINPS       Y0, Y6, Y0
-	VMAXPS       Y1, Y5, Y1
-	VMINPS       Y1, Y6, Y1
-	VMAXPS       Y2, Y5, Y2
-	VMINPS       Y2, Y6, Y2
-	VMAXPS       Y3, Y5, Y3
-	VMINPS       Y3, Y6, Y3
-
-skip4867:
-finished:
-	CMPQ       CX, $0x08
-	JEQ        whole4868
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMASKMOVPS Y0, Y4, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y1, Y4, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y2, Y4, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y3, Y4, (CX)
-	ADDQ       DX, CX
-	JMP        done4869
-
-whole4868:
-	MOVQ    96(AX), CX
-	MOVQ    104(AX), DX
-	VMOVUPS Y0, (CX)
-	ADDQ    DX, CX
-	VMOVUPS Y1, (CX)
-	ADDQ    DX, CX
-	VMOVUPS Y2, (CX)
-	ADDQ    DX, CX
-	VMOVUPS Y3, (CX)
-	ADDQ    DX, CX
-
-done4869:
-	MOVQ  24(AX), CX
-	TESTQ CX, CX
-	JEQ   below4870
-	ADDQ  CX, 80(AX)
-	CMPQ  96(AX), $0x00
-	JEQ   skip4872
-	ADDQ  $+32, 96(AX)
-
-skip4872:
-	CMPQ 120(AX), $0x00
-	JEQ  skip4873
-	ADDQ $+32, 120(AX)
-
-skip4873:
-	CMPQ 128(AX), $0x00
-	JEQ  skip4874
-	ADDQ $+32, 128(AX)
-
-skip4874:
-	CMPQ 136(AX), $0x00
-	JEQ  skip4875
-	ADDQ $+32, 136(AX)
-
-skip4875:
-	CMPQ 144(AX), $0x00
-	JEQ  skip4876
-	ADDQ $+32, 144(AX)
-
-skip4876:
-	CMPQ 240(AX), $0x00
-	JEQ  skip4877
-	ADDQ $+32, 240(AX)
-
-skip4877:
-	JMP done4871
-
-below4870:
-	ADDQ $0x20, 48(AX)
-	CMPQ 232(AX), $0x00
-	JEQ  skip4878
-	ADDQ $0x20, 232(AX)
-
-skip4878:
-	CMPQ   96(AX), $0x00
-	JEQ    skip4879
-	IMUL3Q $0x04, 104(AX), CX
-	ADDQ   CX, 96(AX)
-
-skip4879:
-	CMPQ   144(AX), $0x00
-	JEQ    skip4880
-	IMUL3Q $0x04, 152(AX), CX
-	ADDQ   CX, 144(AX)
-
-skip4880:
-done4871:
-	DECQ (SP)
-	JNZ  again4849
-	VZEROUPPER
-	RET
-
-// func tilesInt16ByAVX2Of4x2F32AVX2(args *Tiles)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tilesInt16ByAVX2Of4x2F32AVX2(SB), NOSPLIT, $32-8
-	MOVQ args+0(FP), AX
-	MOVQ (AX), CX
-	MOVQ CX, (SP)
-	MOVQ 40(AX), CX
-	SHLQ $0x02, CX
-	ANDQ $-16, CX
-	MOVQ CX, 8(SP)
-	MOVQ 40(AX), CX
-	SHLQ $0x02, CX
-	ANDQ $-4, CX
-	MOVQ CX, 16(SP)
-
-again4881:
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	CMPQ       144(AX), $0x00
-	JEQ        skip4882
-	MOVQ       144(AX), CX
-	MOVQ       152(AX), DX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-
-skip4882:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	MOVQ    80(AX), CX
-	MOVQ    88(AX), DX
-	MOVQ    48(AX), BX
-	MOVQ    192(AX), SI
-	XORL    DI, DI
-	CMPQ    SI, 208(AX)
-	CMOVQCS 200(AX), DI
-	CMOVQCC CX, SI
-
-again4883:
-	MOVQ (BX), R8
-	MOVQ 8(BX), R9
-	MOVQ 16(BX), R10
-	MOVQ 24(BX), R11
-	XORL R12, R12
-	CMPQ R12, 8(SP)
-	JGE  done4885
-
-again4884:
-	PREFETCHT1   (SI)
-	ADDQ         DI, SI
-	VMOVUPS      (CX), Y8
-	VMOVUPS      32(CX), Y9
-	ADDQ         DX, CX
-	VBROADCASTSS (R8)(R12*1), Y10
-	VPMADDWD     Y8, Y10, Y11
-	VPADDD       Y11, Y0, Y0
-	VPMADDWD     Y9, Y10, Y10
-	VPADDD       Y10, Y1, Y1
-	VBROADCASTSS (R9)(R12*1), Y10
-	VPMADDWD     Y8, Y10, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     Y9, Y10, Y10
-	VPADDD       Y10, Y3, Y3
-	VBROADCASTSS (R10)(R12*1), Y10
-	VPMADDWD     Y8, Y10, Y11
-	VPADDD       Y11, Y4, Y4
-	VPMADDWD     Y9, Y10, Y10
-	VPADDD       Y10, Y5, Y5
-	VBROADCASTSS (R11)(R12*1), Y10
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y6, Y6
-	VPMADDWD     Y9, Y10, Y8
-	VPADDD       Y8, Y7, Y7
-	VMOVUPS      (CX), Y8
-	VMOVUPS      32(CX), Y9
-	ADDQ         DX, CX
-	VBROADCASTSS 4(R8)(R12*1), Y10
-	VPMADDWD     Y8, Y10, Y11
-	VPADDD       Y11, Y0, Y0
-	VPMADDWD     Y9, Y10, Y10
-	VPADDD       Y10, Y1, Y1
-	VBROADCASTSS 4(R9)(R12*1), Y10
-	VPMADDWD     Y8, Y10, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     Y9, Y10, Y10
-	VPADDD       Y10, Y3, Y3
-	VBROADCASTSS 4(R10)(R12*1), Y10
-	VPMADDWD     Y8, Y10, Y11
-	VPADDD       Y11, Y4, Y4
-	VPMADDWD     Y9, Y10, Y10
-	VPADDD       Y10, Y5, Y5
-	VBROADCASTSS 4(R11)(R12*1), Y10
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y6, Y6
-	VPMADDWD     Y9, Y10, Y8
-	VPADDD       Y8, Y7, Y7
-	VMOVUPS      (CX), Y8
-	VMOVUPS      32(CX), Y9
-	ADDQ         DX, CX
-	VBROADCASTSS 8(R8)(R12*1), Y10
-	VPMADDWD     Y8, Y10, Y11
-	VPADDD       Y11, Y0, Y0
-	VPMADDWD     Y9, Y10, Y10
-	VPADDD       Y10, Y1, Y1
-	VBROADCASTSS 8(R9)(R12*1), Y10
-	VPMADDWD     Y8, Y10, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     Y9, Y10, Y10
-	VPADDD       Y10, Y3, Y3
-	VBROADCASTSS 8(R10)(R12*1), Y10
-	VPMADDWD     Y8, Y10, Y11
-	VPADDD       Y11, Y4, Y4
-	VPMADDWD     Y9, Y10, Y10
-	VPADDD       Y10, Y5, Y5
-	VBROADCASTSS 8(R11)(R12*1), Y10
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y6, Y6
-	VPMADDWD     Y9, Y10, Y8
-	VPADDD       Y8, Y7, Y7
-	VMOVUPS      (CX), Y8
-	VMOVUPS      32(CX), Y9
-	ADDQ         DX, CX
-	VBROADCASTSS 12(R8)(R12*1), Y10
-	VPMADDWD     Y8, Y10, Y11
-	VPADDD       Y11, Y0, Y0
-	VPMADDWD     Y9, Y10, Y10
-	VPADDD       Y10, Y1, Y1
-	VBROADCASTSS 12(R9)(R12*1), Y10
-	VPMADDWD     Y8, Y10, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     Y9, Y10, Y10
-	VPADDD       Y10, Y3, Y3
-	VBROADCASTSS 12(R10)(R12*1), Y10
-	VPMADDWD     Y8, Y10, Y11
-	VPADDD       Y11, Y4, Y4
-	VPMADDWD     Y9, Y10, Y10
-	VPADDD       Y10, Y5, Y5
-	VBROADCASTSS 12(R11)(R12*1), Y10
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y6, Y6
-	VPMADDWD     Y9, Y10, Y8
-	VPADDD       Y8, Y7, Y7
-	ADDQ         $0x10, R12
-	CMPQ         R12, 8(SP)
-	JLT          again4884
-
-done4885:
-	CMPQ R12, 16(SP)
-	JGE  done4887
-
-again4886:
-	VMOVUPS      (CX), Y8
-	VMOVUPS      32(CX), Y9
-	ADDQ         DX, CX
-	VBROADCASTSS (R8)(R12*1), Y10
-	VPMADDWD     Y8, Y10, Y11
-	VPADDD       Y11, Y0, Y0
-	VPMADDWD     Y9, Y10, Y10
-	VPADDD       Y10, Y1, Y1
-	VBROADCASTSS (R9)(R12*1), Y10
-	VPMADDWD     Y8, Y10, Y11
-	VPADDD       Y11, Y2, Y2
-	VPMADDWD     Y9, Y10, Y10
-	VPADDD       Y10, Y3, Y3
-	VBROADCASTSS (R10)(R12*1), Y10
-	VPMADDWD     Y8, Y10, Y11
-	VPADDD       Y11, Y4, Y4
-	VPMADDWD     Y9, Y10, Y10
-	VPADDD       Y10, Y5, Y5
-	VBROADCASTSS (R11)(R12*1), Y10
-	VPMADDWD     Y8, Y10, Y8
-	VPADDD       Y8, Y6, Y6
-	VPMADDWD     Y9, Y10, Y8
-	VPADDD       Y8, Y7, Y7
-	ADDQ         $0x04, R12
-	CMPQ         R12, 16(SP)
-	JLT          again4886
-
-done4887:
-	ADDQ 56(AX), BX
-	DECQ 24(SP)
-	JNZ  again4883
-	CMPQ DI, $0x00
-	JEQ  skip4888
-	MOVQ SI, 192(AX)
-
-skip4888:
-	MOVQ       16(AX), CX
-	SUBQ       $0x08, CX
-	MOVQ       CX, BX
-	NEGQ       BX
-	LEAQ       onesThenZeros<>+0(SB), DX
-	VMOVUPS    32(DX)(BX*4), Y8
-	CMPB       224(AX), $0x00
-	JEQ        skip4889
-	CMPB       112(AX), $0x00
-	JEQ        skip4890
-	MOVQ       96(AX), DX
-	MOVQ       104(AX), BX
-	VPADDD     (DX), Y0, Y0
-	VXORPS     Y9, Y9, Y9
-	VMASKMOVPS 32(DX), Y8, Y9
-	VPADDD     Y9, Y1, Y1
-	ADDQ       BX, DX
-	VPADDD     (DX), Y2, Y2
-	VXORPS     Y9, Y9, Y9
-	VMASKMOVPS 32(DX), Y8, Y9
-	VPADDD     Y9, Y3, Y3
-	ADDQ       BX, DX
-	VPADDD     (DX), Y4, Y4
-	VXORPS     Y9, Y9, Y9
-	VMASKMOVPS 32(DX), Y8, Y9
-	VPADDD     Y9, Y5, Y5
-	ADDQ       BX, DX
-	VPADDD     (DX), Y6, Y6
-	VXORPS     Y9, Y9, Y9
-	VMASKMOVPS 32(DX), Y8, Y9
-	VPADDD     Y9, Y7, Y7
-	ADDQ       BX, DX
-
-skip4890:
-	JMP finished
-
-skip4889:
-	VCVTDQ2PS  Y0, Y0
-	VCVTDQ2PS  Y1, Y1
-	VCVTDQ2PS  Y2, Y2
-	VCVTDQ2PS  Y3, Y3
-	VCVTDQ2PS  Y4, Y4
-	VCVTDQ2PS  Y5, Y5
-	VCVTDQ2PS  Y6, Y6
-	VCVTDQ2PS  Y7, Y7
-	CMPB       112(AX), $0x00
-	JEQ        skip4891
-	MOVQ       96(AX), DX
-	MOVQ       104(AX), BX
-	VADDPS     (DX), Y0, Y0
-	VXORPS     Y9, Y9, Y9
-	VMASKMOVPS 32(DX), Y8, Y9
-	VADDPS     Y9, Y1, Y1
-	ADDQ       BX, DX
-	VADDPS     (DX), Y2, Y2
-	VXORPS     Y9, Y9, Y9
-	VMASKMOVPS 32(DX), Y8, Y9
-	VADDPS     Y9, Y3, Y3
-	ADDQ       BX, DX
-	VADDPS     (DX), Y4, Y4
-	VXORPS     Y9, Y9, Y9
-	VMASKMOVPS 32(DX), Y8, Y9
-	VADDPS     Y9, Y5, Y5
-	ADDQ       BX, DX
-	VADDPS     (DX), Y6, Y6
-	VXORPS     Y9, Y9, Y9
-	VMASKMOVPS 32(DX), Y8, Y9
-	VADDPS     Y9, Y7, Y7
-	ADDQ       BX, DX
-
-skip4891:
-	CMPQ         232(AX), $0x00
-	JEQ          skip4892
-	MOVQ         232(AX), DX
-	CMPQ         240(AX), $0x00
-	JEQ          skip4893
-	MOVQ         240(AX), BX
-	VBROADCASTSS 4(DX), Y9
-	VFMADD231PS  (BX), Y9, Y0
-	VFMADD231PS  32(BX), Y9, Y1
-	VBROADCASTSS 12(DX), Y9
-	VFMADD231PS  (BX), Y9, Y2
-	VFMADD231PS  32(BX), Y9, Y3
-	VBROADCASTSS 20(DX), Y9
-	VFMADD231PS  (BX), Y9, Y4
-	VFMADD231PS  32(BX), Y9, Y5
-	VBROADCASTSS 28(DX), Y9
-	VFMADD231PS  (BX), Y9, Y6
-	VFMADD231PS  32(BX), Y9, Y7
-
-skip4893:
-	VBROADCASTSS (DX), Y9
-	VMULPS       Y9, Y0, Y0
-	VMULPS       Y9, Y1, Y1
-	VBROADCASTSS 8(DX), Y9
-	VMULPS       Y9, Y2, Y2
-	VMULPS       Y9, Y3, Y3
-	VBROADCASTSS 16(DX), Y9
-	VMULPS       Y9, Y4, Y4
-	VMULPS       Y9, Y5, Y5
-	VBROADCASTSS 24(DX), Y9
-	VMULPS       Y9, Y6, Y6
-	VMULPS       Y9, Y7, Y7
-
-skip4892:
-	CMPB         160(AX), $0x00
-	JEQ          skip4894
-	VMOVSD       168(AX), X9
-	VCVTSD2SS    X9, X9, X9
-	VBROADCASTSS X9, Y9
-	VMULPS       Y9, Y0, Y0
-	VMULPS       Y9, Y1, Y1
-	VMULPS       Y9, Y2, Y2
-	VMULPS       Y9, Y3, Y3
-	VMULPS       Y9, Y4, Y4
-	VMULPS       Y9, Y5, Y5
-	VMULPS       Y9, Y6, Y6
-	VMULPS       Y9, Y7, Y7
-
-skip4894:
-	CMPQ       120(AX), $0x00
-	JEQ        skip4895
-	MOVQ       120(AX), DX
-	VMOVUPS    (DX), Y9
-	VADDPS     Y9, Y0, Y0
-	VADDPS     Y9, Y2, Y2
-	VADDPS     Y9, Y4, Y4
-	VADDPS     Y9, Y6, Y6
-	VXORPS     Y9, Y9, Y9
-	VMASKMOVPS 32(DX), Y8, Y9
-	VADDPS     Y9, Y1, Y1
-	VADDPS     Y9, Y3, Y3
-	VADDPS     Y9, Y5, Y5
-	VADDPS     Y9, Y7, Y7
-
-skip4895:
-	CMPQ       128(AX), $0x00
-	JEQ        skip4896
-	MOVQ       128(AX), DX
-	VMOVUPS    (DX), Y9
-	VMULPS     Y9, Y0, Y0
-	VMULPS     Y9, Y2, Y2
-	VMULPS     Y9, Y4, Y4
-	VMULPS     Y9, Y6, Y6
-	VXORPS     Y9, Y9, Y9
-	VMASKMOVPS 32(DX), Y8, Y9
-	VMULPS     Y9, Y1, Y1
-	VMULPS     Y9, Y3, Y3
-	VMULPS     Y9, Y5, Y5
-	VMULPS     Y9, Y7, Y7
-
-skip4896:
-	CMPQ       136(AX), $0x00
-	JEQ        skip4897
-	MOVQ       136(AX), DX
-	VMOVUPS    (DX), Y9
-	VADDPS     Y9, Y0, Y0
-	VADDPS     Y9, Y2, Y2
-	VADDPS     Y9, Y4, Y4
-	VADDPS     Y9, Y6, Y6
-	VXORPS     Y9, Y9, Y9
-	VMASKMOVPS 32(DX), Y8, Y9
-	VADDPS     Y9, Y1, Y1
-	VADDPS     Y9, Y3, Y3
-	VADDPS     Y9, Y5, Y5
-	VADDPS     Y9, Y7, Y7
-
-skip4897:
-	CMPQ       144(AX), $0x00
-	JEQ        skip4898
-	MOVQ       144(AX), DX
-	MOVQ       152(AX), BX
-	VADDPS     (DX), Y0, Y0
-	VXORPS     Y9, Y9, Y9
-	VMASKMOVPS 32(DX), Y8, Y9
-	VADDPS     Y9, Y1, Y1
-	ADDQ       BX, DX
-	VADDPS     (DX), Y2, Y2
-	VXORPS     Y9, Y9, Y9
-	VMASKMOVPS 32(DX), Y8, Y9
-	VADDPS     Y9, Y3, Y3
-	ADDQ       BX, DX
-	VADDPS     (DX), Y4, Y4
-	VXORPS     Y9, Y9, Y9
-	VMASKMOVPS 32(DX), Y8, Y9
-	VADDPS     Y9, Y5, Y5
-	ADDQ       BX, DX
-	VADDPS     (DX), Y6, Y6
-	VXORPS     Y9, Y9, Y9
-	VMASKMOVPS 32(DX), Y8, Y9
-	VADDPS     Y9, Y7, Y7
-	ADDQ       BX, DX
-
-skip4898:
-	CMPB         161(AX), $0x00
-	JEQ          skip4899
-	VMOVSD       176(AX), X9
-	VCVTSD2SS    X9, X9, X9
-	VBROADCASTSS X9, Y9
-	VMOVSD       184(AX), X10
-	VCVTSD2SS    X10, X10, X10
-	VBROADCASTSS X10, Y10
-	VMAXPS       Y0, Y9, Y0
-	VMINPS       Y0, Y10, Y0
-	VMAXPS       Y1, Y9, Y1
-	VMINPS       Y1, Y10, Y1
-	VMAXPS       Y2, Y9, Y2
-	VMINPS       Y2, Y10, Y2
-	VMAXPS       Y3, Y9, Y3
-	VMINPS       Y3, Y10, Y3
-	VMAXPS       Y4, Y9, Y4
-	VMINPS       Y4, Y10, Y4
-	VMAXPS       Y5, Y9, Y5
-	VMINPS       Y5, Y10, Y5
-	VMAXPS       Y6, Y9, Y6
-	VMINPS       Y6, Y10, Y6
-	VMAXPS       Y7, Y9, Y7
-	VMINPS       Y7, Y10, Y7
 
 skip4899:
-finished:
-	CMPQ       CX, $0x08
-	JEQ        whole4900
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y8, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPS Y3, Y8, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPS Y5, Y8, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y6, (CX)
-	VMASKMOVPS Y7, Y8, 32(CX)
-	ADDQ       DX, CX
-	JMP        done4901
-
-whole4900:
-	MOVQ    96(AX), CX
-	MOVQ    104(AX), DX
-	VMOVUPS Y0, (CX)
-	VMOVUPS Y1, 32(CX)
-	ADDQ    DX, CX
-	VMOVUPS Y2, (CX)
-	VMOVUPS Y3, 32(CX)
-	ADDQ    DX, CX
-	VMOVUPS Y4, (CX)
-	VMOVUPS Y5, 32(CX)
-	ADDQ    DX, CX
-	VMOVUPS Y6, (CX)
-	VMOVUPS Y7, 32(CX)
-	ADDQ    DX, CX
-
-done4901:
-	MOVQ  24(AX), CX
-	TESTQ CX, CX
-	JEQ   below4902
-	ADDQ  CX, 80(AX)
-	CMPQ  96(AX), $0x00
-	JEQ   skip4904
-	ADDQ  $+64, 96(AX)
-
-skip4904:
-	CMPQ 120(AX), $0x00
-	JEQ  skip4905
-	ADDQ $+64, 120(AX)
-
-skip4905:
-	CMPQ 128(AX), $0x00
-	JEQ  skip4906
-	ADDQ $+64, 128(AX)
-
-skip4906:
-	CMPQ 136(AX), $0x00
-	JEQ  skip4907
-	ADDQ $+64, 136(AX)
-
-skip4907:
-	CMPQ 144(AX), $0x00
-	JEQ  skip4908
-	ADDQ $+64, 144(AX)
-
-skip4908:
-	CMPQ 240(AX), $0x00
-	JEQ  skip4909
-	ADDQ $+64, 240(AX)
-
-skip4909:
-	JMP done4903
-
-below4902:
-	ADDQ $0x20, 48(AX)
-	CMPQ 232(AX), $0x00
-	JEQ  skip4910
-	ADDQ $0x20, 232(AX)
-
-skip4910:
-	CMPQ   96(AX), $0x00
-	JEQ    skip4911
-	IMUL3Q $0x04, 104(AX), CX
-	ADDQ   CX, 96(AX)
-
-skip4911:
-	CMPQ   144(AX), $0x00
-	JEQ    skip4912
-	IMUL3Q $0x04, 152(AX), CX
-	ADDQ   CX, 144(AX)
-
-skip4912:
-done4903:
-	DECQ (SP)
-	JNZ  again4881
-	VZEROUPPER
-	RET
-
-// func tilesInt16ByAVX2Of5x1F32AVX2(args *Tiles)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tilesInt16ByAVX2Of5x1F32AVX2(SB), NOSPLIT, $32-8
-	MOVQ args+0(FP), AX
-	MOVQ (AX), CX
-	MOVQ CX, (SP)
-	MOVQ 40(AX), CX
-	SHLQ $0x02, CX
-	ANDQ $-16, CX
-	MOVQ CX, 8(SP)
-	MOVQ 40(AX), CX
-	SHLQ $0x02, CX
-	ANDQ $-4, CX
-	MOVQ CX, 16(SP)
-
-again4913:
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	CMPQ       144(AX), $0x00
-	JEQ        skip4914
-	MOVQ       144(AX), CX
-	MOVQ       152(AX), DX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-
-skip4914:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	MOVQ    80(AX), CX
@@ -78980,414 +74825,528 @@ skip4914:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again4915:
+again4900:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
-	MOVQ 24(BX), R11
-	MOVQ 32(BX), R12
-	XORL R13, R13
-	CMPQ R13, 8(SP)
-	JGE  done4917
+	XORL R11, R11
+	CMPQ R11, 8(SP)
+	JGE  done4902
 
-again4916:
+again4901:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
-	VMOVUPS      (CX), Y5
+	VMOVUPS      (CX), Y6
+	VMOVUPS      32(CX), Y7
 	ADDQ         DX, CX
-	VBROADCASTSS (R8)(R13*1), Y6
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y0, Y0
-	VBROADCASTSS (R9)(R13*1), Y6
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y1, Y1
-	VBROADCASTSS (R10)(R13*1), Y6
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y2, Y2
-	VBROADCASTSS (R11)(R13*1), Y6
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y3, Y3
-	VBROADCASTSS (R12)(R13*1), Y6
-	VPMADDWD     Y5, Y6, Y5
-	VPADDD       Y5, Y4, Y4
-	VMOVUPS      (CX), Y5
+	VBROADCASTSS (R8)(R11*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDWD     vector0001000100010001<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y0, Y0
+	VPMADDUBSW   Y7, Y8, Y8
+	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VBROADCASTSS (R9)(R11*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDWD     vector0001000100010001<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y2, Y2
+	VPMADDUBSW   Y7, Y8, Y8
+	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y3, Y3
+	VBROADCASTSS (R10)(R11*1), Y8
+	VPMADDUBSW   Y6, Y8, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y4, Y4
+	VPMADDUBSW   Y7, Y8, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y5, Y5
+	VMOVUPS      (CX), Y6
+	VMOVUPS      32(CX), Y7
 	ADDQ         DX, CX
-	VBROADCASTSS 4(R8)(R13*1), Y6
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y0, Y0
-	VBROADCASTSS 4(R9)(R13*1), Y6
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y1, Y1
-	VBROADCASTSS 4(R10)(R13*1), Y6
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y2, Y2
-	VBROADCASTSS 4(R11)(R13*1), Y6
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y3, Y3
-	VBROADCASTSS 4(R12)(R13*1), Y6
-	VPMADDWD     Y5, Y6, Y5
-	VPADDD       Y5, Y4, Y4
-	VMOVUPS      (CX), Y5
+	VBROADCASTSS 4(R8)(R11*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDWD     vector0001000100010001<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y0, Y0
+	VPMADDUBSW   Y7, Y8, Y8
+	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VBROADCASTSS 4(R9)(R11*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDWD     vector0001000100010001<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y2, Y2
+	VPMADDUBSW   Y7, Y8, Y8
+	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y3, Y3
+	VBROADCASTSS 4(R10)(R11*1), Y8
+	VPMADDUBSW   Y6, Y8, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y4, Y4
+	VPMADDUBSW   Y7, Y8, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y5, Y5
+	VMOVUPS      (CX), Y6
+	VMOVUPS      32(CX), Y7
 	ADDQ         DX, CX
-	VBROADCASTSS 8(R8)(R13*1), Y6
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y0, Y0
-	VBROADCASTSS 8(R9)(R13*1), Y6
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y1, Y1
-	VBROADCASTSS 8(R10)(R13*1), Y6
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y2, Y2
-	VBROADCASTSS 8(R11)(R13*1), Y6
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y3, Y3
-	VBROADCASTSS 8(R12)(R13*1), Y6
-	VPMADDWD     Y5, Y6, Y5
-	VPADDD       Y5, Y4, Y4
-	VMOVUPS      (CX), Y5
+	VBROADCASTSS 8(R8)(R11*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDWD     vector0001000100010001<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y0, Y0
+	VPMADDUBSW   Y7, Y8, Y8
+	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VBROADCASTSS 8(R9)(R11*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDWD     vector0001000100010001<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y2, Y2
+	VPMADDUBSW   Y7, Y8, Y8
+	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y3, Y3
+	VBROADCASTSS 8(R10)(R11*1), Y8
+	VPMADDUBSW   Y6, Y8, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y4, Y4
+	VPMADDUBSW   Y7, Y8, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y5, Y5
+	VMOVUPS      (CX), Y6
+	VMOVUPS      32(CX), Y7
 	ADDQ         DX, CX
-	VBROADCASTSS 12(R8)(R13*1), Y6
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y0, Y0
-	VBROADCASTSS 12(R9)(R13*1), Y6
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y1, Y1
-	VBROADCASTSS 12(R10)(R13*1), Y6
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y2, Y2
-	VBROADCASTSS 12(R11)(R13*1), Y6
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y3, Y3
-	VBROADCASTSS 12(R12)(R13*1), Y6
-	VPMADDWD     Y5, Y6, Y5
-	VPADDD       Y5, Y4, Y4
-	ADDQ         $0x10, R13
-	CMPQ         R13, 8(SP)
-	JLT          again4916
+	VBROADCASTSS 12(R8)(R11*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDWD     vector0001000100010001<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y0, Y0
+	VPMADDUBSW   Y7, Y8, Y8
+	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VBROADCASTSS 12(R9)(R11*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDWD     vector0001000100010001<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y2, Y2
+	VPMADDUBSW   Y7, Y8, Y8
+	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y3, Y3
+	VBROADCASTSS 12(R10)(R11*1), Y8
+	VPMADDUBSW   Y6, Y8, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y4, Y4
+	VPMADDUBSW   Y7, Y8, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y5, Y5
+	ADDQ         $0x10, R11
+	CMPQ         R11, 8(SP)
+	JLT          again4901
 
-done4917:
-	CMPQ R13, 16(SP)
-	JGE  done4919
+done4902:
+	CMPQ R11, 16(SP)
+	JGE  done4904
 
-again4918:
-	VMOVUPS      (CX), Y5
+again4903:
+	VMOVUPS      (CX), Y6
+	VMOVUPS      32(CX), Y7
 	ADDQ         DX, CX
-	VBROADCASTSS (R8)(R13*1), Y6
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y0, Y0
-	VBROADCASTSS (R9)(R13*1), Y6
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y1, Y1
-	VBROADCASTSS (R10)(R13*1), Y6
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y2, Y2
-	VBROADCASTSS (R11)(R13*1), Y6
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y3, Y3
-	VBROADCASTSS (R12)(R13*1), Y6
-	VPMADDWD     Y5, Y6, Y5
-	VPADDD       Y5, Y4, Y4
-	ADDQ         $0x04, R13
-	CMPQ         R13, 16(SP)
-	JLT          again4918
+	VBROADCASTSS (R8)(R11*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDWD     vector0001000100010001<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y0, Y0
+	VPMADDUBSW   Y7, Y8, Y8
+	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VBROADCASTSS (R9)(R11*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPMADDWD     vector0001000100010001<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y2, Y2
+	VPMADDUBSW   Y7, Y8, Y8
+	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y3, Y3
+	VBROADCASTSS (R10)(R11*1), Y8
+	VPMADDUBSW   Y6, Y8, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y4, Y4
+	VPMADDUBSW   Y7, Y8, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y5, Y5
+	ADDQ         $0x04, R11
+	CMPQ         R11, 16(SP)
+	JLT          again4903
 
-done4919:
+done4904:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again4915
+	JNZ  again4900
 	CMPQ DI, $0x00
-	JEQ  skip4920
+	JEQ  skip4905
 	MOVQ SI, 192(AX)
 
-skip4920:
+skip4905:
 	MOVQ       16(AX), CX
-	SUBQ       $0x00, CX
+	SUBQ       $0x08, CX
 	MOVQ       CX, BX
 	NEGQ       BX
 	LEAQ       onesThenZeros<>+0(SB), DX
-	VMOVUPS    32(DX)(BX*4), Y5
+	VMOVUPS    32(DX)(BX*4), Y6
 	CMPB       224(AX), $0x00
-	JEQ        skip4921
+	JEQ        skip4906
 	CMPB       112(AX), $0x00
-	JEQ        skip4922
+	JEQ        skip4907
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VPADDD     Y6, Y0, Y0
+	VPADDD     (DX), Y0, Y0
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VPADDD     Y7, Y1, Y1
 	ADDQ       BX, DX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VPADDD     Y6, Y1, Y1
+	VPADDD     (DX), Y2, Y2
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VPADDD     Y7, Y3, Y3
 	ADDQ       BX, DX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VPADDD     Y6, Y2, Y2
-	ADDQ       BX, DX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VPADDD     Y6, Y3, Y3
-	ADDQ       BX, DX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VPADDD     Y6, Y4, Y4
+	VPADDD     (DX), Y4, Y4
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VPADDD     Y7, Y5, Y5
 	ADDQ       BX, DX
 
-skip4922:
+skip4907:
 	JMP finished
 
-skip4921:
+skip4906:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	VCVTDQ2PS  Y2, Y2
 	VCVTDQ2PS  Y3, Y3
 	VCVTDQ2PS  Y4, Y4
+	VCVTDQ2PS  Y5, Y5
 	CMPB       112(AX), $0x00
-	JEQ        skip4923
+	JEQ        skip4908
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VADDPS     Y6, Y0, Y0
+	VADDPS     (DX), Y0, Y0
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VADDPS     Y7, Y1, Y1
 	ADDQ       BX, DX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VADDPS     Y6, Y1, Y1
+	VADDPS     (DX), Y2, Y2
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VADDPS     Y7, Y3, Y3
 	ADDQ       BX, DX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VADDPS     Y6, Y2, Y2
-	ADDQ       BX, DX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VADDPS     Y6, Y3, Y3
-	ADDQ       BX, DX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VADDPS     Y6, Y4, Y4
+	VADDPS     (DX), Y4, Y4
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VADDPS     Y7, Y5, Y5
 	ADDQ       BX, DX
 
-skip4923:
+skip4908:
 	CMPQ         232(AX), $0x00
-	JEQ          skip4924
+	JEQ          skip4909
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip4925
+	JEQ          skip4910
 	MOVQ         240(AX), BX
-	VBROADCASTSS 4(DX), Y6
-	VFMADD231PS  (BX), Y6, Y0
-	VBROADCASTSS 12(DX), Y6
-	VFMADD231PS  (BX), Y6, Y1
-	VBROADCASTSS 20(DX), Y6
-	VFMADD231PS  (BX), Y6, Y2
-	VBROADCASTSS 28(DX), Y6
-	VFMADD231PS  (BX), Y6, Y3
-	VBROADCASTSS 36(DX), Y6
-	VFMADD231PS  (BX), Y6, Y4
+	VBROADCASTSS 4(DX), Y7
+	VFMADD231PS  (BX), Y7, Y0
+	VFMADD231PS  32(BX), Y7, Y1
+	VBROADCASTSS 12(DX), Y7
+	VFMADD231PS  (BX), Y7, Y2
+	VFMADD231PS  32(BX), Y7, Y3
+	VBROADCASTSS 20(DX), Y7
+	VFMADD231PS  (BX), Y7, Y4
+	VFMADD231PS  32(BX), Y7, Y5
 
-skip4925:
-	VBROADCASTSS (DX), Y6
-	VMULPS       Y6, Y0, Y0
-	VBROADCASTSS 8(DX), Y6
-	VMULPS       Y6, Y1, Y1
-	VBROADCASTSS 16(DX), Y6
-	VMULPS       Y6, Y2, Y2
-	VBROADCASTSS 24(DX), Y6
-	VMULPS       Y6, Y3, Y3
-	VBROADCASTSS 32(DX), Y6
-	VMULPS       Y6, Y4, Y4
+skip4910:
+	VBROADCASTSS (DX), Y7
+	VMULPS       Y7, Y0, Y0
+	VMULPS       Y7, Y1, Y1
+	VBROADCASTSS 8(DX), Y7
+	VMULPS       Y7, Y2, Y2
+	VMULPS       Y7, Y3, Y3
+	VBROADCASTSS 16(DX), Y7
+	VMULPS       Y7, Y4, Y4
+	VMULPS       Y7, Y5, Y5
 
-skip4924:
+skip4909:
 	CMPB         160(AX), $0x00
-	JEQ          skip4926
-	VMOVSD       168(AX), X6
-	VCVTSD2SS    X6, X6, X6
-	VBROADCASTSS X6, Y6
-	VMULPS       Y6, Y0, Y0
-	VMULPS       Y6, Y1, Y1
-	VMULPS       Y6, Y2, Y2
-	VMULPS       Y6, Y3, Y3
-	VMULPS       Y6, Y4, Y4
-
-skip4926:
-	CMPQ       120(AX), $0x00
-	JEQ        skip4927
-	MOVQ       120(AX), DX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VADDPS     Y6, Y0, Y0
-	VADDPS     Y6, Y1, Y1
-	VADDPS     Y6, Y2, Y2
-	VADDPS     Y6, Y3, Y3
-	VADDPS     Y6, Y4, Y4
-
-skip4927:
-	CMPQ       128(AX), $0x00
-	JEQ        skip4928
-	MOVQ       128(AX), DX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VMULPS     Y6, Y0, Y0
-	VMULPS     Y6, Y1, Y1
-	VMULPS     Y6, Y2, Y2
-	VMULPS     Y6, Y3, Y3
-	VMULPS     Y6, Y4, Y4
-
-skip4928:
-	CMPQ       136(AX), $0x00
-	JEQ        skip4929
-	MOVQ       136(AX), DX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VADDPS     Y6, Y0, Y0
-	VADDPS     Y6, Y1, Y1
-	VADDPS     Y6, Y2, Y2
-	VADDPS     Y6, Y3, Y3
-	VADDPS     Y6, Y4, Y4
-
-skip4929:
-	CMPQ       144(AX), $0x00
-	JEQ        skip4930
-	MOVQ       144(AX), DX
-	MOVQ       152(AX), BX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VADDPS     Y6, Y0, Y0
-	ADDQ       BX, DX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VADDPS     Y6, Y1, Y1
-	ADDQ       BX, DX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VADDPS     Y6, Y2, Y2
-	ADDQ       BX, DX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VADDPS     Y6, Y3, Y3
-	ADDQ       BX, DX
-	VXORPS     Y6, Y6, Y6
-	VMASKMOVPS (DX), Y5, Y6
-	VADDPS     Y6, Y4, Y4
-	ADDQ       BX, DX
-
-skip4930:
-	CMPB         161(AX), $0x00
-	JEQ          skip4931
-	VMOVSD       176(AX), X6
-	VCVTSD2SS    X6, X6, X6
-	VBROADCASTSS X6, Y6
-	VMOVSD       184(AX), X7
+	JEQ          skip4911
+	VMOVSD       168(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
-	VMAXPS       Y0, Y6, Y0
-	VMINPS       Y0, Y7, Y0
-	VMAXPS       Y1, Y6, Y1
-	VMINPS       Y1, Y7, Y1
-	VMAXPS       Y2, Y6, Y2
-	VMINPS       Y2, Y7, Y2
-	VMAXPS       Y3, Y6, Y3
-	VMINPS       Y3, Y7, Y3
-	VMAXPS       Y4, Y6, Y4
-	VMINPS       Y4, Y7, Y4
+	VMULPS       Y7, Y0, Y0
+	VMULPS       Y7, Y1, Y1
+	VMULPS       Y7, Y2, Y2
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y7, Y4, Y4
+	VMULPS       Y7, Y5, Y5
+
+skip4911:
+	CMPQ       120(AX), $0x00
+	JEQ        skip4912
+	MOVQ       120(AX), DX
+	VMOVUPS    (DX), Y7
+	VADDPS     Y7, Y0, Y0
+	VADDPS     Y7, Y2, Y2
+	VADDPS     Y7, Y4, Y4
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VADDPS     Y7, Y1, Y1
+	VADDPS     Y7, Y3, Y3
+	VADDPS     Y7, Y5, Y5
+
+skip4912:
+	CMPQ       128(AX), $0x00
+	JEQ        skip4913
+	MOVQ       128(AX), DX
+	VMOVUPS    (DX), Y7
+	VMULPS     Y7, Y0, Y0
+	VMULPS     Y7, Y2, Y2
+	VMULPS     Y7, Y4, Y4
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VMULPS     Y7, Y1, Y1
+	VMULPS     Y7, Y3, Y3
+	VMULPS     Y7, Y5, Y5
+
+skip4913:
+	CMPQ       136(AX), $0x00
+	JEQ        skip4914
+	MOVQ       136(AX), DX
+	VMOVUPS    (DX), Y7
+	VADDPS     Y7, Y0, Y0
+	VADDPS     Y7, Y2, Y2
+	VADDPS     Y7, Y4, Y4
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VADDPS     Y7, Y1, Y1
+	VADDPS     Y7, Y3, Y3
+	VADDPS     Y7, Y5, Y5
+
+skip4914:
+	CMPQ       144(AX), $0x00
+	JEQ        skip4915
+	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
+	VADDPS     (DX), Y0, Y0
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VADDPS     Y7, Y1, Y1
+	ADDQ       BX, DX
+	VADDPS     (DX), Y2, Y2
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VADDPS     Y7, Y3, Y3
+	ADDQ       BX, DX
+	VADDPS     (DX), Y4, Y4
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VADDPS     Y7, Y5, Y5
+	ADDQ       BX, DX
+
+skip4915:
+	CMPB         161(AX), $0x00
+	JEQ          skip4916
+	VMOVSD       176(AX), X7
+	VCVTSD2SS    X7, X7, X7
+	VBROADCASTSS X7, Y7
+	VMOVSD       184(AX), X8
+	VCVTSD2SS    X8, X8, X8
+	VBROADCASTSS X8, Y8
+	VMAXPS       Y0, Y7, Y0
+	VMINPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y7, Y1
+	VMINPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y7, Y2
+	VMINPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y7, Y3
+	VMINPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y7, Y4
+	VMINPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y7, Y5
+	VMINPS       Y5, Y8, Y5
+
+skip4916:
+finished:
+	CMPQ      CX, $0x08
+	JEQ       whole4917
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial4919
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored4920
+
+partial4919:
+	LEAQ         32(CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip4921
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4921:
+	TESTB    $0x02, BL
+	JEQ      skip4922
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4922:
+	TESTB  $0x01, BL
+	JEQ    skip4923
+	VMOVSS X0, (SI)
+
+skip4923:
+stored4920:
+	ADDQ      DX, CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial4924
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored4925
+
+partial4924:
+	LEAQ         32(CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip4926
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4926:
+	TESTB    $0x02, BL
+	JEQ      skip4927
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4927:
+	TESTB  $0x01, BL
+	JEQ    skip4928
+	VMOVSS X0, (SI)
+
+skip4928:
+stored4925:
+	ADDQ      DX, CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial4929
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored4930
+
+partial4929:
+	LEAQ         32(CX), SI
+	VMOVAPS      X5, X0
+	TESTB        $0x08, BL
+	JEQ          skip4931
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
 
 skip4931:
-finished:
-	CMPQ       CX, $0x08
-	JEQ        whole4932
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMASKMOVPS Y0, Y5, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y1, Y5, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y2, Y5, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y3, Y5, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y4, Y5, (CX)
-	ADDQ       DX, CX
-	JMP        done4933
+	TESTB    $0x02, BL
+	JEQ      skip4932
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
 
-whole4932:
+skip4932:
+	TESTB  $0x01, BL
+	JEQ    skip4933
+	VMOVSS X0, (SI)
+
+skip4933:
+stored4930:
+	ADDQ DX, CX
+	JMP  done4918
+
+whole4917:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
-	ADDQ    DX, CX
-	VMOVUPS Y1, (CX)
+	VMOVUPS Y1, 32(CX)
 	ADDQ    DX, CX
 	VMOVUPS Y2, (CX)
-	ADDQ    DX, CX
-	VMOVUPS Y3, (CX)
+	VMOVUPS Y3, 32(CX)
 	ADDQ    DX, CX
 	VMOVUPS Y4, (CX)
+	VMOVUPS Y5, 32(CX)
 	ADDQ    DX, CX
 
-done4933:
+done4918:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
 	JEQ   below4934
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
 	JEQ   skip4936
-	ADDQ  $+32, 96(AX)
+	ADDQ  $+64, 96(AX)
 
 skip4936:
 	CMPQ 120(AX), $0x00
 	JEQ  skip4937
-	ADDQ $+32, 120(AX)
+	ADDQ $+64, 120(AX)
 
 skip4937:
 	CMPQ 128(AX), $0x00
 	JEQ  skip4938
-	ADDQ $+32, 128(AX)
+	ADDQ $+64, 128(AX)
 
 skip4938:
 	CMPQ 136(AX), $0x00
 	JEQ  skip4939
-	ADDQ $+32, 136(AX)
+	ADDQ $+64, 136(AX)
 
 skip4939:
 	CMPQ 144(AX), $0x00
 	JEQ  skip4940
-	ADDQ $+32, 144(AX)
+	ADDQ $+64, 144(AX)
 
 skip4940:
 	CMPQ 240(AX), $0x00
 	JEQ  skip4941
-	ADDQ $+32, 240(AX)
+	ADDQ $+64, 240(AX)
 
 skip4941:
 	JMP done4935
 
 below4934:
-	ADDQ $0x28, 48(AX)
+	ADDQ $0x18, 48(AX)
 	CMPQ 232(AX), $0x00
 	JEQ  skip4942
-	ADDQ $0x28, 232(AX)
+	ADDQ $0x18, 232(AX)
 
 skip4942:
 	CMPQ   96(AX), $0x00
 	JEQ    skip4943
-	IMUL3Q $0x05, 104(AX), CX
+	IMUL3Q $0x03, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
 skip4943:
 	CMPQ   144(AX), $0x00
 	JEQ    skip4944
-	IMUL3Q $0x05, 152(AX), CX
+	IMUL3Q $0x03, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
 skip4944:
 done4935:
 	DECQ (SP)
-	JNZ  again4913
+	JNZ  again4898
 	VZEROUPPER
 	RET
 
-// func tilesInt16ByAVX2Of5x2F32AVX2(args *Tiles)
+// func tilesInt8ByAVX2Of4x1F32AVX2(args *Tiles)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tilesInt16ByAVX2Of5x2F32AVX2(SB), NOSPLIT, $32-8
+TEXT ·tilesInt8ByAVX2Of4x1F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ args+0(FP), AX
 	MOVQ (AX), CX
 	MOVQ CX, (SP)
@@ -79411,10 +75370,1252 @@ again4945:
 	ADDQ       DX, CX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
+	CMPQ       144(AX), $0x00
+	JEQ        skip4946
+	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+
+skip4946:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	MOVQ    80(AX), CX
+	MOVQ    88(AX), DX
+	MOVQ    48(AX), BX
+	MOVQ    192(AX), SI
+	XORL    DI, DI
+	CMPQ    SI, 208(AX)
+	CMOVQCS 200(AX), DI
+	CMOVQCC CX, SI
+
+again4947:
+	MOVQ (BX), R8
+	MOVQ 8(BX), R9
+	MOVQ 16(BX), R10
+	MOVQ 24(BX), R11
+	XORL R12, R12
+	CMPQ R12, 8(SP)
+	JGE  done4949
+
+again4948:
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y0, Y0
+	VBROADCASTSS (R9)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VBROADCASTSS (R10)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y2, Y2
+	VBROADCASTSS (R11)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y4
+	VPMADDWD     vector0001000100010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y3, Y3
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VBROADCASTSS 4(R8)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y0, Y0
+	VBROADCASTSS 4(R9)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VBROADCASTSS 4(R10)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y2, Y2
+	VBROADCASTSS 4(R11)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y4
+	VPMADDWD     vector0001000100010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y3, Y3
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VBROADCASTSS 8(R8)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y0, Y0
+	VBROADCASTSS 8(R9)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VBROADCASTSS 8(R10)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y2, Y2
+	VBROADCASTSS 8(R11)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y4
+	VPMADDWD     vector0001000100010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y3, Y3
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VBROADCASTSS 12(R8)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y0, Y0
+	VBROADCASTSS 12(R9)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VBROADCASTSS 12(R10)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y2, Y2
+	VBROADCASTSS 12(R11)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y4
+	VPMADDWD     vector0001000100010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y3, Y3
+	ADDQ         $0x10, R12
+	CMPQ         R12, 8(SP)
+	JLT          again4948
+
+done4949:
+	CMPQ R12, 16(SP)
+	JGE  done4951
+
+again4950:
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y0, Y0
+	VBROADCASTSS (R9)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VBROADCASTSS (R10)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y2, Y2
+	VBROADCASTSS (R11)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y4
+	VPMADDWD     vector0001000100010001<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y3, Y3
+	ADDQ         $0x04, R12
+	CMPQ         R12, 16(SP)
+	JLT          again4950
+
+done4951:
+	ADDQ 56(AX), BX
+	DECQ 24(SP)
+	JNZ  again4947
+	CMPQ DI, $0x00
+	JEQ  skip4952
+	MOVQ SI, 192(AX)
+
+skip4952:
+	MOVQ       16(AX), CX
+	SUBQ       $0x00, CX
+	MOVQ       CX, BX
+	NEGQ       BX
+	LEAQ       onesThenZeros<>+0(SB), DX
+	VMOVUPS    32(DX)(BX*4), Y4
+	CMPB       224(AX), $0x00
+	JEQ        skip4953
+	CMPB       112(AX), $0x00
+	JEQ        skip4954
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VPADDD     Y5, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VPADDD     Y5, Y1, Y1
+	ADDQ       BX, DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VPADDD     Y5, Y2, Y2
+	ADDQ       BX, DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VPADDD     Y5, Y3, Y3
+	ADDQ       BX, DX
+
+skip4954:
+	JMP finished
+
+skip4953:
+	VCVTDQ2PS  Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	VCVTDQ2PS  Y2, Y2
+	VCVTDQ2PS  Y3, Y3
+	CMPB       112(AX), $0x00
+	JEQ        skip4955
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y1, Y1
+	ADDQ       BX, DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y2, Y2
+	ADDQ       BX, DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y3, Y3
+	ADDQ       BX, DX
+
+skip4955:
+	CMPQ         232(AX), $0x00
+	JEQ          skip4956
+	MOVQ         232(AX), DX
+	CMPQ         240(AX), $0x00
+	JEQ          skip4957
+	MOVQ         240(AX), BX
+	VBROADCASTSS 4(DX), Y5
+	VFMADD231PS  (BX), Y5, Y0
+	VBROADCASTSS 12(DX), Y5
+	VFMADD231PS  (BX), Y5, Y1
+	VBROADCASTSS 20(DX), Y5
+	VFMADD231PS  (BX), Y5, Y2
+	VBROADCASTSS 28(DX), Y5
+	VFMADD231PS  (BX), Y5, Y3
+
+skip4957:
+	VBROADCASTSS (DX), Y5
+	VMULPS       Y5, Y0, Y0
+	VBROADCASTSS 8(DX), Y5
+	VMULPS       Y5, Y1, Y1
+	VBROADCASTSS 16(DX), Y5
+	VMULPS       Y5, Y2, Y2
+	VBROADCASTSS 24(DX), Y5
+	VMULPS       Y5, Y3, Y3
+
+skip4956:
+	CMPB         160(AX), $0x00
+	JEQ          skip4958
+	VMOVSD       168(AX), X5
+	VCVTSD2SS    X5, X5, X5
+	VBROADCASTSS X5, Y5
+	VMULPS       Y5, Y0, Y0
+	VMULPS       Y5, Y1, Y1
+	VMULPS       Y5, Y2, Y2
+	VMULPS       Y5, Y3, Y3
+
+skip4958:
+	CMPQ       120(AX), $0x00
+	JEQ        skip4959
+	MOVQ       120(AX), DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y0, Y0
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y5, Y2, Y2
+	VADDPS     Y5, Y3, Y3
+
+skip4959:
+	CMPQ       128(AX), $0x00
+	JEQ        skip4960
+	MOVQ       128(AX), DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VMULPS     Y5, Y0, Y0
+	VMULPS     Y5, Y1, Y1
+	VMULPS     Y5, Y2, Y2
+	VMULPS     Y5, Y3, Y3
+
+skip4960:
+	CMPQ       136(AX), $0x00
+	JEQ        skip4961
+	MOVQ       136(AX), DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y0, Y0
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y5, Y2, Y2
+	VADDPS     Y5, Y3, Y3
+
+skip4961:
+	CMPQ       144(AX), $0x00
+	JEQ        skip4962
+	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y1, Y1
+	ADDQ       BX, DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y2, Y2
+	ADDQ       BX, DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y3, Y3
+	ADDQ       BX, DX
+
+skip4962:
+	CMPB         161(AX), $0x00
+	JEQ          skip4963
+	VMOVSD       176(AX), X5
+	VCVTSD2SS    X5, X5, X5
+	VBROADCASTSS X5, Y5
+	VMOVSD       184(AX), X6
+	VCVTSD2SS    X6, X6, X6
+	VBROADCASTSS X6, Y6
+	VMAXPS       Y0, Y5, Y0
+	VMINPS       Y0, Y6, Y0
+	VMAXPS       Y1, Y5, Y1
+	VMINPS       Y1, Y6, Y1
+	VMAXPS       Y2, Y5, Y2
+	VMINPS       Y2, Y6, Y2
+	VMAXPS       Y3, Y5, Y3
+	VMINPS       Y3, Y6, Y3
+
+skip4963:
+finished:
+	CMPQ      CX, $0x08
+	JEQ       whole4964
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVMSKPS Y4, BX
+	TESTB     BL, BL
+	JPL       partial4966
+	VMOVUPS   Y0, (CX)
+	JMP       stored4967
+
+partial4966:
+	LEAQ         (CX), SI
+	VMOVAPS      X0, X5
+	TESTB        $0x08, BL
+	JEQ          skip4968
+	VMOVUPS      X5, (SI)
+	VEXTRACTF128 $0x01, Y0, X5
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4968:
+	TESTB    $0x02, BL
+	JEQ      skip4969
+	VMOVQ    X5, (SI)
+	VMOVHLPS X5, X5, X5
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4969:
+	TESTB  $0x01, BL
+	JEQ    skip4970
+	VMOVSS X5, (SI)
+
+skip4970:
+stored4967:
+	ADDQ      DX, CX
+	VMOVMSKPS Y4, BX
+	TESTB     BL, BL
+	JPL       partial4971
+	VMOVUPS   Y1, (CX)
+	JMP       stored4972
+
+partial4971:
+	LEAQ         (CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip4973
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4973:
+	TESTB    $0x02, BL
+	JEQ      skip4974
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4974:
+	TESTB  $0x01, BL
+	JEQ    skip4975
+	VMOVSS X0, (SI)
+
+skip4975:
+stored4972:
+	ADDQ      DX, CX
+	VMOVMSKPS Y4, BX
+	TESTB     BL, BL
+	JPL       partial4976
+	VMOVUPS   Y2, (CX)
+	JMP       stored4977
+
+partial4976:
+	LEAQ         (CX), SI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, BL
+	JEQ          skip4978
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4978:
+	TESTB    $0x02, BL
+	JEQ      skip4979
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4979:
+	TESTB  $0x01, BL
+	JEQ    skip4980
+	VMOVSS X0, (SI)
+
+skip4980:
+stored4977:
+	ADDQ      DX, CX
+	VMOVMSKPS Y4, BX
+	TESTB     BL, BL
+	JPL       partial4981
+	VMOVUPS   Y3, (CX)
+	JMP       stored4982
+
+partial4981:
+	LEAQ         (CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip4983
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip4983:
+	TESTB    $0x02, BL
+	JEQ      skip4984
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip4984:
+	TESTB  $0x01, BL
+	JEQ    skip4985
+	VMOVSS X0, (SI)
+
+skip4985:
+stored4982:
+	ADDQ DX, CX
+	JMP  done4965
+
+whole4964:
+	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
+	VMOVUPS Y0, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y1, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y2, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y3, (CX)
+	ADDQ    DX, CX
+
+done4965:
+	MOVQ  24(AX), CX
+	TESTQ CX, CX
+	JEQ   below4986
+	ADDQ  CX, 80(AX)
+	CMPQ  96(AX), $0x00
+	JEQ   skip4988
+	ADDQ  $+32, 96(AX)
+
+skip4988:
+	CMPQ 120(AX), $0x00
+	JEQ  skip4989
+	ADDQ $+32, 120(AX)
+
+skip4989:
+	CMPQ 128(AX), $0x00
+	JEQ  skip4990
+	ADDQ $+32, 128(AX)
+
+skip4990:
+	CMPQ 136(AX), $0x00
+	JEQ  skip4991
+	ADDQ $+32, 136(AX)
+
+skip4991:
+	CMPQ 144(AX), $0x00
+	JEQ  skip4992
+	ADDQ $+32, 144(AX)
+
+skip4992:
+	CMPQ 240(AX), $0x00
+	JEQ  skip4993
+	ADDQ $+32, 240(AX)
+
+skip4993:
+	JMP done4987
+
+below4986:
+	ADDQ $0x20, 48(AX)
+	CMPQ 232(AX), $0x00
+	JEQ  skip4994
+	ADDQ $0x20, 232(AX)
+
+skip4994:
+	CMPQ   96(AX), $0x00
+	JEQ    skip4995
+	IMUL3Q $0x04, 104(AX), CX
+	ADDQ   CX, 96(AX)
+
+skip4995:
+	CMPQ   144(AX), $0x00
+	JEQ    skip4996
+	IMUL3Q $0x04, 152(AX), CX
+	ADDQ   CX, 144(AX)
+
+skip4996:
+done4987:
+	DECQ (SP)
+	JNZ  again4945
+	VZEROUPPER
+	RET
+
+// func tilesInt8ByAVX2Of4x2F32AVX2(args *Tiles)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·tilesInt8ByAVX2Of4x2F32AVX2(SB), NOSPLIT, $32-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ CX, (SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-16, CX
+	MOVQ CX, 8(SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-4, CX
+	MOVQ CX, 16(SP)
+
+again4997:
+	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip4946
+	JEQ        skip4998
+	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+
+skip4998:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	MOVQ    80(AX), CX
+	MOVQ    88(AX), DX
+	MOVQ    48(AX), BX
+	MOVQ    192(AX), SI
+	XORL    DI, DI
+	CMPQ    SI, 208(AX)
+	CMOVQCS 200(AX), DI
+	CMOVQCC CX, SI
+
+again4999:
+	MOVQ (BX), R8
+	MOVQ 8(BX), R9
+	MOVQ 16(BX), R10
+	MOVQ 24(BX), R11
+	XORL R12, R12
+	CMPQ R12, 8(SP)
+	JGE  done5001
+
+again5000:
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VMOVUPS      (CX), Y8
+	VMOVUPS      32(CX), Y9
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     vector0001000100010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y0, Y0
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VBROADCASTSS (R9)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     vector0001000100010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y3, Y3
+	VBROADCASTSS (R10)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     vector0001000100010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VBROADCASTSS (R11)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y8
+	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y6, Y6
+	VPMADDUBSW   Y9, Y10, Y8
+	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VMOVUPS      (CX), Y8
+	VMOVUPS      32(CX), Y9
+	ADDQ         DX, CX
+	VBROADCASTSS 4(R8)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     vector0001000100010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y0, Y0
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VBROADCASTSS 4(R9)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     vector0001000100010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y3, Y3
+	VBROADCASTSS 4(R10)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     vector0001000100010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VBROADCASTSS 4(R11)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y8
+	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y6, Y6
+	VPMADDUBSW   Y9, Y10, Y8
+	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VMOVUPS      (CX), Y8
+	VMOVUPS      32(CX), Y9
+	ADDQ         DX, CX
+	VBROADCASTSS 8(R8)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     vector0001000100010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y0, Y0
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VBROADCASTSS 8(R9)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     vector0001000100010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y3, Y3
+	VBROADCASTSS 8(R10)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     vector0001000100010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VBROADCASTSS 8(R11)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y8
+	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y6, Y6
+	VPMADDUBSW   Y9, Y10, Y8
+	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VMOVUPS      (CX), Y8
+	VMOVUPS      32(CX), Y9
+	ADDQ         DX, CX
+	VBROADCASTSS 12(R8)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     vector0001000100010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y0, Y0
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VBROADCASTSS 12(R9)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     vector0001000100010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y3, Y3
+	VBROADCASTSS 12(R10)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     vector0001000100010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VBROADCASTSS 12(R11)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y8
+	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y6, Y6
+	VPMADDUBSW   Y9, Y10, Y8
+	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	ADDQ         $0x10, R12
+	CMPQ         R12, 8(SP)
+	JLT          again5000
+
+done5001:
+	CMPQ R12, 16(SP)
+	JGE  done5003
+
+again5002:
+	VMOVUPS      (CX), Y8
+	VMOVUPS      32(CX), Y9
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     vector0001000100010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y0, Y0
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VBROADCASTSS (R9)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     vector0001000100010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y3, Y3
+	VBROADCASTSS (R10)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPMADDWD     vector0001000100010001<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VPMADDUBSW   Y9, Y10, Y10
+	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VBROADCASTSS (R11)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y8
+	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y6, Y6
+	VPMADDUBSW   Y9, Y10, Y8
+	VPMADDWD     vector0001000100010001<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	ADDQ         $0x04, R12
+	CMPQ         R12, 16(SP)
+	JLT          again5002
+
+done5003:
+	ADDQ 56(AX), BX
+	DECQ 24(SP)
+	JNZ  again4999
+	CMPQ DI, $0x00
+	JEQ  skip5004
+	MOVQ SI, 192(AX)
+
+skip5004:
+	MOVQ       16(AX), CX
+	SUBQ       $0x08, CX
+	MOVQ       CX, BX
+	NEGQ       BX
+	LEAQ       onesThenZeros<>+0(SB), DX
+	VMOVUPS    32(DX)(BX*4), Y8
+	CMPB       224(AX), $0x00
+	JEQ        skip5005
+	CMPB       112(AX), $0x00
+	JEQ        skip5006
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VPADDD     (DX), Y0, Y0
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VPADDD     Y9, Y1, Y1
+	ADDQ       BX, DX
+	VPADDD     (DX), Y2, Y2
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VPADDD     Y9, Y3, Y3
+	ADDQ       BX, DX
+	VPADDD     (DX), Y4, Y4
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VPADDD     Y9, Y5, Y5
+	ADDQ       BX, DX
+	VPADDD     (DX), Y6, Y6
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VPADDD     Y9, Y7, Y7
+	ADDQ       BX, DX
+
+skip5006:
+	JMP finished
+
+skip5005:
+	VCVTDQ2PS  Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	VCVTDQ2PS  Y2, Y2
+	VCVTDQ2PS  Y3, Y3
+	VCVTDQ2PS  Y4, Y4
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VCVTDQ2PS  Y7, Y7
+	CMPB       112(AX), $0x00
+	JEQ        skip5007
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VADDPS     (DX), Y0, Y0
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y1, Y1
+	ADDQ       BX, DX
+	VADDPS     (DX), Y2, Y2
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y3, Y3
+	ADDQ       BX, DX
+	VADDPS     (DX), Y4, Y4
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y5, Y5
+	ADDQ       BX, DX
+	VADDPS     (DX), Y6, Y6
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y7, Y7
+	ADDQ       BX, DX
+
+skip5007:
+	CMPQ         232(AX), $0x00
+	JEQ          skip5008
+	MOVQ         232(AX), DX
+	CMPQ         240(AX), $0x00
+	JEQ          skip5009
+	MOVQ         240(AX), BX
+	VBROADCASTSS 4(DX), Y9
+	VFMADD231PS  (BX), Y9, Y0
+	VFMADD231PS  32(BX), Y9, Y1
+	VBROADCASTSS 12(DX), Y9
+	VFMADD231PS  (BX), Y9, Y2
+	VFMADD231PS  32(BX), Y9, Y3
+	VBROADCASTSS 20(DX), Y9
+	VFMADD231PS  (BX), Y9, Y4
+	VFMADD231PS  32(BX), Y9, Y5
+	VBROADCASTSS 28(DX), Y9
+	VFMADD231PS  (BX), Y9, Y6
+	VFMADD231PS  32(BX), Y9, Y7
+
+skip5009:
+	VBROADCASTSS (DX), Y9
+	VMULPS       Y9, Y0, Y0
+	VMULPS       Y9, Y1, Y1
+	VBROADCASTSS 8(DX), Y9
+	VMULPS       Y9, Y2, Y2
+	VMULPS       Y9, Y3, Y3
+	VBROADCASTSS 16(DX), Y9
+	VMULPS       Y9, Y4, Y4
+	VMULPS       Y9, Y5, Y5
+	VBROADCASTSS 24(DX), Y9
+	VMULPS       Y9, Y6, Y6
+	VMULPS       Y9, Y7, Y7
+
+skip5008:
+	CMPB         160(AX), $0x00
+	JEQ          skip5010
+	VMOVSD       168(AX), X9
+	VCVTSD2SS    X9, X9, X9
+	VBROADCASTSS X9, Y9
+	VMULPS       Y9, Y0, Y0
+	VMULPS       Y9, Y1, Y1
+	VMULPS       Y9, Y2, Y2
+	VMULPS       Y9, Y3, Y3
+	VMULPS       Y9, Y4, Y4
+	VMULPS       Y9, Y5, Y5
+	VMULPS       Y9, Y6, Y6
+	VMULPS       Y9, Y7, Y7
+
+skip5010:
+	CMPQ       120(AX), $0x00
+	JEQ        skip5011
+	MOVQ       120(AX), DX
+	VMOVUPS    (DX), Y9
+	VADDPS     Y9, Y0, Y0
+	VADDPS     Y9, Y2, Y2
+	VADDPS     Y9, Y4, Y4
+	VADDPS     Y9, Y6, Y6
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y1, Y1
+	VADDPS     Y9, Y3, Y3
+	VADDPS     Y9, Y5, Y5
+	VADDPS     Y9, Y7, Y7
+
+skip5011:
+	CMPQ       128(AX), $0x00
+	JEQ        skip5012
+	MOVQ       128(AX), DX
+	VMOVUPS    (DX), Y9
+	VMULPS     Y9, Y0, Y0
+	VMULPS     Y9, Y2, Y2
+	VMULPS     Y9, Y4, Y4
+	VMULPS     Y9, Y6, Y6
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VMULPS     Y9, Y1, Y1
+	VMULPS     Y9, Y3, Y3
+	VMULPS     Y9, Y5, Y5
+	VMULPS     Y9, Y7, Y7
+
+skip5012:
+	CMPQ       136(AX), $0x00
+	JEQ        skip5013
+	MOVQ       136(AX), DX
+	VMOVUPS    (DX), Y9
+	VADDPS     Y9, Y0, Y0
+	VADDPS     Y9, Y2, Y2
+	VADDPS     Y9, Y4, Y4
+	VADDPS     Y9, Y6, Y6
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y1, Y1
+	VADDPS     Y9, Y3, Y3
+	VADDPS     Y9, Y5, Y5
+	VADDPS     Y9, Y7, Y7
+
+skip5013:
+	CMPQ       144(AX), $0x00
+	JEQ        skip5014
+	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
+	VADDPS     (DX), Y0, Y0
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y1, Y1
+	ADDQ       BX, DX
+	VADDPS     (DX), Y2, Y2
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y3, Y3
+	ADDQ       BX, DX
+	VADDPS     (DX), Y4, Y4
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y5, Y5
+	ADDQ       BX, DX
+	VADDPS     (DX), Y6, Y6
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y7, Y7
+	ADDQ       BX, DX
+
+skip5014:
+	CMPB         161(AX), $0x00
+	JEQ          skip5015
+	VMOVSD       176(AX), X9
+	VCVTSD2SS    X9, X9, X9
+	VBROADCASTSS X9, Y9
+	VMOVSD       184(AX), X10
+	VCVTSD2SS    X10, X10, X10
+	VBROADCASTSS X10, Y10
+	VMAXPS       Y0, Y9, Y0
+	VMINPS       Y0, Y10, Y0
+	VMAXPS       Y1, Y9, Y1
+	VMINPS       Y1, Y10, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMINPS       Y2, Y10, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMINPS       Y3, Y10, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMINPS       Y4, Y10, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMINPS       Y5, Y10, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMINPS       Y6, Y10, Y6
+	VMAXPS       Y7, Y9, Y7
+	VMINPS       Y7, Y10, Y7
+
+skip5015:
+finished:
+	CMPQ      CX, $0x08
+	JEQ       whole5016
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y8, BX
+	TESTB     BL, BL
+	JPL       partial5018
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored5019
+
+partial5018:
+	LEAQ         32(CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip5020
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5020:
+	TESTB    $0x02, BL
+	JEQ      skip5021
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5021:
+	TESTB  $0x01, BL
+	JEQ    skip5022
+	VMOVSS X0, (SI)
+
+skip5022:
+stored5019:
+	ADDQ      DX, CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y8, BX
+	TESTB     BL, BL
+	JPL       partial5023
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored5024
+
+partial5023:
+	LEAQ         32(CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip5025
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5025:
+	TESTB    $0x02, BL
+	JEQ      skip5026
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5026:
+	TESTB  $0x01, BL
+	JEQ    skip5027
+	VMOVSS X0, (SI)
+
+skip5027:
+stored5024:
+	ADDQ      DX, CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y8, BX
+	TESTB     BL, BL
+	JPL       partial5028
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored5029
+
+partial5028:
+	LEAQ         32(CX), SI
+	VMOVAPS      X5, X0
+	TESTB        $0x08, BL
+	JEQ          skip5030
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5030:
+	TESTB    $0x02, BL
+	JEQ      skip5031
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5031:
+	TESTB  $0x01, BL
+	JEQ    skip5032
+	VMOVSS X0, (SI)
+
+skip5032:
+stored5029:
+	ADDQ      DX, CX
+	VMOVUPS   Y6, (CX)
+	VMOVMSKPS Y8, BX
+	TESTB     BL, BL
+	JPL       partial5033
+	VMOVUPS   Y7, 32(CX)
+	JMP       stored5034
+
+partial5033:
+	LEAQ         32(CX), SI
+	VMOVAPS      X7, X0
+	TESTB        $0x08, BL
+	JEQ          skip5035
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y7, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5035:
+	TESTB    $0x02, BL
+	JEQ      skip5036
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5036:
+	TESTB  $0x01, BL
+	JEQ    skip5037
+	VMOVSS X0, (SI)
+
+skip5037:
+stored5034:
+	ADDQ DX, CX
+	JMP  done5017
+
+whole5016:
+	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    DX, CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    DX, CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y5, 32(CX)
+	ADDQ    DX, CX
+	VMOVUPS Y6, (CX)
+	VMOVUPS Y7, 32(CX)
+	ADDQ    DX, CX
+
+done5017:
+	MOVQ  24(AX), CX
+	TESTQ CX, CX
+	JEQ   below5038
+	ADDQ  CX, 80(AX)
+	CMPQ  96(AX), $0x00
+	JEQ   skip5040
+	ADDQ  $+64, 96(AX)
+
+skip5040:
+	CMPQ 120(AX), $0x00
+	JEQ  skip5041
+	ADDQ $+64, 120(AX)
+
+skip5041:
+	CMPQ 128(AX), $0x00
+	JEQ  skip5042
+	ADDQ $+64, 128(AX)
+
+skip5042:
+	CMPQ 136(AX), $0x00
+	JEQ  skip5043
+	ADDQ $+64, 136(AX)
+
+skip5043:
+	CMPQ 144(AX), $0x00
+	JEQ  skip5044
+	ADDQ $+64, 144(AX)
+
+skip5044:
+	CMPQ 240(AX), $0x00
+	JEQ  skip5045
+	ADDQ $+64, 240(AX)
+
+skip5045:
+	JMP done5039
+
+below5038:
+	ADDQ $0x20, 48(AX)
+	CMPQ 232(AX), $0x00
+	JEQ  skip5046
+	ADDQ $0x20, 232(AX)
+
+skip5046:
+	CMPQ   96(AX), $0x00
+	JEQ    skip5047
+	IMUL3Q $0x04, 104(AX), CX
+	ADDQ   CX, 96(AX)
+
+skip5047:
+	CMPQ   144(AX), $0x00
+	JEQ    skip5048
+	IMUL3Q $0x04, 152(AX), CX
+	ADDQ   CX, 144(AX)
+
+skip5048:
+done5039:
+	DECQ (SP)
+	JNZ  again4997
+	VZEROUPPER
+	RET
+
+// func tilesInt8ByAVX2Of5x1F32AVX2(args *Tiles)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·tilesInt8ByAVX2Of5x1F32AVX2(SB), NOSPLIT, $32-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ CX, (SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-16, CX
+	MOVQ CX, 8(SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-4, CX
+	MOVQ CX, 16(SP)
+
+again5049:
+	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	CMPQ       144(AX), $0x00
+	JEQ        skip5050
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -79428,7 +76629,647 @@ again4945:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip4946:
+skip5050:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	MOVQ    80(AX), CX
+	MOVQ    88(AX), DX
+	MOVQ    48(AX), BX
+	MOVQ    192(AX), SI
+	XORL    DI, DI
+	CMPQ    SI, 208(AX)
+	CMOVQCS 200(AX), DI
+	CMOVQCC CX, SI
+
+again5051:
+	MOVQ (BX), R8
+	MOVQ 8(BX), R9
+	MOVQ 16(BX), R10
+	MOVQ 24(BX), R11
+	MOVQ 32(BX), R12
+	XORL R13, R13
+	CMPQ R13, 8(SP)
+	JGE  done5053
+
+again5052:
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	VBROADCASTSS (R9)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS (R10)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y2, Y2
+	VBROADCASTSS (R11)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y3, Y3
+	VBROADCASTSS (R12)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y5
+	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y4, Y4
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VBROADCASTSS 4(R8)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	VBROADCASTSS 4(R9)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS 4(R10)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y2, Y2
+	VBROADCASTSS 4(R11)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y3, Y3
+	VBROADCASTSS 4(R12)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y5
+	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y4, Y4
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VBROADCASTSS 8(R8)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	VBROADCASTSS 8(R9)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS 8(R10)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y2, Y2
+	VBROADCASTSS 8(R11)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y3, Y3
+	VBROADCASTSS 8(R12)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y5
+	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y4, Y4
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VBROADCASTSS 12(R8)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	VBROADCASTSS 12(R9)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS 12(R10)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y2, Y2
+	VBROADCASTSS 12(R11)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y3, Y3
+	VBROADCASTSS 12(R12)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y5
+	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y4, Y4
+	ADDQ         $0x10, R13
+	CMPQ         R13, 8(SP)
+	JLT          again5052
+
+done5053:
+	CMPQ R13, 16(SP)
+	JGE  done5055
+
+again5054:
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	VBROADCASTSS (R9)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS (R10)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y2, Y2
+	VBROADCASTSS (R11)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y3, Y3
+	VBROADCASTSS (R12)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y5
+	VPMADDWD     vector0001000100010001<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y4, Y4
+	ADDQ         $0x04, R13
+	CMPQ         R13, 16(SP)
+	JLT          again5054
+
+done5055:
+	ADDQ 56(AX), BX
+	DECQ 24(SP)
+	JNZ  again5051
+	CMPQ DI, $0x00
+	JEQ  skip5056
+	MOVQ SI, 192(AX)
+
+skip5056:
+	MOVQ       16(AX), CX
+	SUBQ       $0x00, CX
+	MOVQ       CX, BX
+	NEGQ       BX
+	LEAQ       onesThenZeros<>+0(SB), DX
+	VMOVUPS    32(DX)(BX*4), Y5
+	CMPB       224(AX), $0x00
+	JEQ        skip5057
+	CMPB       112(AX), $0x00
+	JEQ        skip5058
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VPADDD     Y6, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VPADDD     Y6, Y1, Y1
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VPADDD     Y6, Y2, Y2
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VPADDD     Y6, Y3, Y3
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VPADDD     Y6, Y4, Y4
+	ADDQ       BX, DX
+
+skip5058:
+	JMP finished
+
+skip5057:
+	VCVTDQ2PS  Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	VCVTDQ2PS  Y2, Y2
+	VCVTDQ2PS  Y3, Y3
+	VCVTDQ2PS  Y4, Y4
+	CMPB       112(AX), $0x00
+	JEQ        skip5059
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y1, Y1
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y2, Y2
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y3, Y3
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y4, Y4
+	ADDQ       BX, DX
+
+skip5059:
+	CMPQ         232(AX), $0x00
+	JEQ          skip5060
+	MOVQ         232(AX), DX
+	CMPQ         240(AX), $0x00
+	JEQ          skip5061
+	MOVQ         240(AX), BX
+	VBROADCASTSS 4(DX), Y6
+	VFMADD231PS  (BX), Y6, Y0
+	VBROADCASTSS 12(DX), Y6
+	VFMADD231PS  (BX), Y6, Y1
+	VBROADCASTSS 20(DX), Y6
+	VFMADD231PS  (BX), Y6, Y2
+	VBROADCASTSS 28(DX), Y6
+	VFMADD231PS  (BX), Y6, Y3
+	VBROADCASTSS 36(DX), Y6
+	VFMADD231PS  (BX), Y6, Y4
+
+skip5061:
+	VBROADCASTSS (DX), Y6
+	VMULPS       Y6, Y0, Y0
+	VBROADCASTSS 8(DX), Y6
+	VMULPS       Y6, Y1, Y1
+	VBROADCASTSS 16(DX), Y6
+	VMULPS       Y6, Y2, Y2
+	VBROADCASTSS 24(DX), Y6
+	VMULPS       Y6, Y3, Y3
+	VBROADCASTSS 32(DX), Y6
+	VMULPS       Y6, Y4, Y4
+
+skip5060:
+	CMPB         160(AX), $0x00
+	JEQ          skip5062
+	VMOVSD       168(AX), X6
+	VCVTSD2SS    X6, X6, X6
+	VBROADCASTSS X6, Y6
+	VMULPS       Y6, Y0, Y0
+	VMULPS       Y6, Y1, Y1
+	VMULPS       Y6, Y2, Y2
+	VMULPS       Y6, Y3, Y3
+	VMULPS       Y6, Y4, Y4
+
+skip5062:
+	CMPQ       120(AX), $0x00
+	JEQ        skip5063
+	MOVQ       120(AX), DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y0, Y0
+	VADDPS     Y6, Y1, Y1
+	VADDPS     Y6, Y2, Y2
+	VADDPS     Y6, Y3, Y3
+	VADDPS     Y6, Y4, Y4
+
+skip5063:
+	CMPQ       128(AX), $0x00
+	JEQ        skip5064
+	MOVQ       128(AX), DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VMULPS     Y6, Y0, Y0
+	VMULPS     Y6, Y1, Y1
+	VMULPS     Y6, Y2, Y2
+	VMULPS     Y6, Y3, Y3
+	VMULPS     Y6, Y4, Y4
+
+skip5064:
+	CMPQ       136(AX), $0x00
+	JEQ        skip5065
+	MOVQ       136(AX), DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y0, Y0
+	VADDPS     Y6, Y1, Y1
+	VADDPS     Y6, Y2, Y2
+	VADDPS     Y6, Y3, Y3
+	VADDPS     Y6, Y4, Y4
+
+skip5065:
+	CMPQ       144(AX), $0x00
+	JEQ        skip5066
+	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y1, Y1
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y2, Y2
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y3, Y3
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y4, Y4
+	ADDQ       BX, DX
+
+skip5066:
+	CMPB         161(AX), $0x00
+	JEQ          skip5067
+	VMOVSD       176(AX), X6
+	VCVTSD2SS    X6, X6, X6
+	VBROADCASTSS X6, Y6
+	VMOVSD       184(AX), X7
+	VCVTSD2SS    X7, X7, X7
+	VBROADCASTSS X7, Y7
+	VMAXPS       Y0, Y6, Y0
+	VMINPS       Y0, Y7, Y0
+	VMAXPS       Y1, Y6, Y1
+	VMINPS       Y1, Y7, Y1
+	VMAXPS       Y2, Y6, Y2
+	VMINPS       Y2, Y7, Y2
+	VMAXPS       Y3, Y6, Y3
+	VMINPS       Y3, Y7, Y3
+	VMAXPS       Y4, Y6, Y4
+	VMINPS       Y4, Y7, Y4
+
+skip5067:
+finished:
+	CMPQ      CX, $0x08
+	JEQ       whole5068
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVMSKPS Y5, BX
+	TESTB     BL, BL
+	JPL       partial5070
+	VMOVUPS   Y0, (CX)
+	JMP       stored5071
+
+partial5070:
+	LEAQ         (CX), SI
+	VMOVAPS      X0, X6
+	TESTB        $0x08, BL
+	JEQ          skip5072
+	VMOVUPS      X6, (SI)
+	VEXTRACTF128 $0x01, Y0, X6
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5072:
+	TESTB    $0x02, BL
+	JEQ      skip5073
+	VMOVQ    X6, (SI)
+	VMOVHLPS X6, X6, X6
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5073:
+	TESTB  $0x01, BL
+	JEQ    skip5074
+	VMOVSS X6, (SI)
+
+skip5074:
+stored5071:
+	ADDQ      DX, CX
+	VMOVMSKPS Y5, BX
+	TESTB     BL, BL
+	JPL       partial5075
+	VMOVUPS   Y1, (CX)
+	JMP       stored5076
+
+partial5075:
+	LEAQ         (CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip5077
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5077:
+	TESTB    $0x02, BL
+	JEQ      skip5078
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5078:
+	TESTB  $0x01, BL
+	JEQ    skip5079
+	VMOVSS X0, (SI)
+
+skip5079:
+stored5076:
+	ADDQ      DX, CX
+	VMOVMSKPS Y5, BX
+	TESTB     BL, BL
+	JPL       partial5080
+	VMOVUPS   Y2, (CX)
+	JMP       stored5081
+
+partial5080:
+	LEAQ         (CX), SI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, BL
+	JEQ          skip5082
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5082:
+	TESTB    $0x02, BL
+	JEQ      skip5083
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5083:
+	TESTB  $0x01, BL
+	JEQ    skip5084
+	VMOVSS X0, (SI)
+
+skip5084:
+stored5081:
+	ADDQ      DX, CX
+	VMOVMSKPS Y5, BX
+	TESTB     BL, BL
+	JPL       partial5085
+	VMOVUPS   Y3, (CX)
+	JMP       stored5086
+
+partial5085:
+	LEAQ         (CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip5087
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5087:
+	TESTB    $0x02, BL
+	JEQ      skip5088
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5088:
+	TESTB  $0x01, BL
+	JEQ    skip5089
+	VMOVSS X0, (SI)
+
+skip5089:
+stored5086:
+	ADDQ      DX, CX
+	VMOVMSKPS Y5, BX
+	TESTB     BL, BL
+	JPL       partial5090
+	VMOVUPS   Y4, (CX)
+	JMP       stored5091
+
+partial5090:
+	LEAQ         (CX), SI
+	VMOVAPS      X4, X0
+	TESTB        $0x08, BL
+	JEQ          skip5092
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y4, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5092:
+	TESTB    $0x02, BL
+	JEQ      skip5093
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5093:
+	TESTB  $0x01, BL
+	JEQ    skip5094
+	VMOVSS X0, (SI)
+
+skip5094:
+stored5091:
+	ADDQ DX, CX
+	JMP  done5069
+
+whole5068:
+	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
+	VMOVUPS Y0, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y1, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y2, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y3, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y4, (CX)
+	ADDQ    DX, CX
+
+done5069:
+	MOVQ  24(AX), CX
+	TESTQ CX, CX
+	JEQ   below5095
+	ADDQ  CX, 80(AX)
+	CMPQ  96(AX), $0x00
+	JEQ   skip5097
+	ADDQ  $+32, 96(AX)
+
+skip5097:
+	CMPQ 120(AX), $0x00
+	JEQ  skip5098
+	ADDQ $+32, 120(AX)
+
+skip5098:
+	CMPQ 128(AX), $0x00
+	JEQ  skip5099
+	ADDQ $+32, 128(AX)
+
+skip5099:
+	CMPQ 136(AX), $0x00
+	JEQ  skip5100
+	ADDQ $+32, 136(AX)
+
+skip5100:
+	CMPQ 144(AX), $0x00
+	JEQ  skip5101
+	ADDQ $+32, 144(AX)
+
+skip5101:
+	CMPQ 240(AX), $0x00
+	JEQ  skip5102
+	ADDQ $+32, 240(AX)
+
+skip5102:
+	JMP done5096
+
+below5095:
+	ADDQ $0x28, 48(AX)
+	CMPQ 232(AX), $0x00
+	JEQ  skip5103
+	ADDQ $0x28, 232(AX)
+
+skip5103:
+	CMPQ   96(AX), $0x00
+	JEQ    skip5104
+	IMUL3Q $0x05, 104(AX), CX
+	ADDQ   CX, 96(AX)
+
+skip5104:
+	CMPQ   144(AX), $0x00
+	JEQ    skip5105
+	IMUL3Q $0x05, 152(AX), CX
+	ADDQ   CX, 144(AX)
+
+skip5105:
+done5096:
+	DECQ (SP)
+	JNZ  again5049
+	VZEROUPPER
+	RET
+
+// func tilesInt8ByAVX2Of5x2F32AVX2(args *Tiles)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·tilesInt8ByAVX2Of5x2F32AVX2(SB), NOSPLIT, $32-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ CX, (SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-16, CX
+	MOVQ CX, 8(SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-4, CX
+	MOVQ CX, 16(SP)
+
+again5106:
+	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	CMPQ       144(AX), $0x00
+	JEQ        skip5107
+	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+
+skip5107:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -79450,7 +77291,7 @@ skip4946:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again4947:
+again5108:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -79458,9 +77299,6698 @@ again4947:
 	MOVQ 32(BX), R12
 	XORL R13, R13
 	CMPQ R13, 8(SP)
-	JGE  done4949
+	JGE  done5110
 
-again4948:
+again5109:
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VMOVUPS      (CX), Y10
+	VMOVUPS      32(CX), Y11
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y0, Y0
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y1, Y1
+	VBROADCASTSS (R9)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y2, Y2
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y3, Y3
+	VBROADCASTSS (R10)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y4, Y4
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y5, Y5
+	VBROADCASTSS (R11)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y6, Y6
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y7, Y7
+	VBROADCASTSS (R12)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y10
+	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y8, Y8
+	VPMADDUBSW   Y11, Y12, Y10
+	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y9, Y9
+	VMOVUPS      (CX), Y10
+	VMOVUPS      32(CX), Y11
+	ADDQ         DX, CX
+	VBROADCASTSS 4(R8)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y0, Y0
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y1, Y1
+	VBROADCASTSS 4(R9)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y2, Y2
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y3, Y3
+	VBROADCASTSS 4(R10)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y4, Y4
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y5, Y5
+	VBROADCASTSS 4(R11)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y6, Y6
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y7, Y7
+	VBROADCASTSS 4(R12)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y10
+	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y8, Y8
+	VPMADDUBSW   Y11, Y12, Y10
+	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y9, Y9
+	VMOVUPS      (CX), Y10
+	VMOVUPS      32(CX), Y11
+	ADDQ         DX, CX
+	VBROADCASTSS 8(R8)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y0, Y0
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y1, Y1
+	VBROADCASTSS 8(R9)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y2, Y2
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y3, Y3
+	VBROADCASTSS 8(R10)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y4, Y4
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y5, Y5
+	VBROADCASTSS 8(R11)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y6, Y6
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y7, Y7
+	VBROADCASTSS 8(R12)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y10
+	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y8, Y8
+	VPMADDUBSW   Y11, Y12, Y10
+	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y9, Y9
+	VMOVUPS      (CX), Y10
+	VMOVUPS      32(CX), Y11
+	ADDQ         DX, CX
+	VBROADCASTSS 12(R8)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y0, Y0
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y1, Y1
+	VBROADCASTSS 12(R9)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y2, Y2
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y3, Y3
+	VBROADCASTSS 12(R10)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y4, Y4
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y5, Y5
+	VBROADCASTSS 12(R11)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y6, Y6
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y7, Y7
+	VBROADCASTSS 12(R12)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y10
+	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y8, Y8
+	VPMADDUBSW   Y11, Y12, Y10
+	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y9, Y9
+	ADDQ         $0x10, R13
+	CMPQ         R13, 8(SP)
+	JLT          again5109
+
+done5110:
+	CMPQ R13, 16(SP)
+	JGE  done5112
+
+again5111:
+	VMOVUPS      (CX), Y10
+	VMOVUPS      32(CX), Y11
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y0, Y0
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y1, Y1
+	VBROADCASTSS (R9)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y2, Y2
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y3, Y3
+	VBROADCASTSS (R10)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y4, Y4
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y5, Y5
+	VBROADCASTSS (R11)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPMADDWD     vector0001000100010001<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y6, Y6
+	VPMADDUBSW   Y11, Y12, Y12
+	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y7, Y7
+	VBROADCASTSS (R12)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y10
+	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y8, Y8
+	VPMADDUBSW   Y11, Y12, Y10
+	VPMADDWD     vector0001000100010001<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y9, Y9
+	ADDQ         $0x04, R13
+	CMPQ         R13, 16(SP)
+	JLT          again5111
+
+done5112:
+	ADDQ 56(AX), BX
+	DECQ 24(SP)
+	JNZ  again5108
+	CMPQ DI, $0x00
+	JEQ  skip5113
+	MOVQ SI, 192(AX)
+
+skip5113:
+	MOVQ       16(AX), CX
+	SUBQ       $0x08, CX
+	MOVQ       CX, BX
+	NEGQ       BX
+	LEAQ       onesThenZeros<>+0(SB), DX
+	VMOVUPS    32(DX)(BX*4), Y10
+	CMPB       224(AX), $0x00
+	JEQ        skip5114
+	CMPB       112(AX), $0x00
+	JEQ        skip5115
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VPADDD     (DX), Y0, Y0
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VPADDD     Y11, Y1, Y1
+	ADDQ       BX, DX
+	VPADDD     (DX), Y2, Y2
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VPADDD     Y11, Y3, Y3
+	ADDQ       BX, DX
+	VPADDD     (DX), Y4, Y4
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VPADDD     Y11, Y5, Y5
+	ADDQ       BX, DX
+	VPADDD     (DX), Y6, Y6
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VPADDD     Y11, Y7, Y7
+	ADDQ       BX, DX
+	VPADDD     (DX), Y8, Y8
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VPADDD     Y11, Y9, Y9
+	ADDQ       BX, DX
+
+skip5115:
+	JMP finished
+
+skip5114:
+	VCVTDQ2PS  Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	VCVTDQ2PS  Y2, Y2
+	VCVTDQ2PS  Y3, Y3
+	VCVTDQ2PS  Y4, Y4
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VCVTDQ2PS  Y7, Y7
+	VCVTDQ2PS  Y8, Y8
+	VCVTDQ2PS  Y9, Y9
+	CMPB       112(AX), $0x00
+	JEQ        skip5116
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VADDPS     (DX), Y0, Y0
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VADDPS     Y11, Y1, Y1
+	ADDQ       BX, DX
+	VADDPS     (DX), Y2, Y2
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VADDPS     Y11, Y3, Y3
+	ADDQ       BX, DX
+	VADDPS     (DX), Y4, Y4
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VADDPS     Y11, Y5, Y5
+	ADDQ       BX, DX
+	VADDPS     (DX), Y6, Y6
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VADDPS     Y11, Y7, Y7
+	ADDQ       BX, DX
+	VADDPS     (DX), Y8, Y8
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VADDPS     Y11, Y9, Y9
+	ADDQ       BX, DX
+
+skip5116:
+	CMPQ         232(AX), $0x00
+	JEQ          skip5117
+	MOVQ         232(AX), DX
+	CMPQ         240(AX), $0x00
+	JEQ          skip5118
+	MOVQ         240(AX), BX
+	VBROADCASTSS 4(DX), Y11
+	VFMADD231PS  (BX), Y11, Y0
+	VFMADD231PS  32(BX), Y11, Y1
+	VBROADCASTSS 12(DX), Y11
+	VFMADD231PS  (BX), Y11, Y2
+	VFMADD231PS  32(BX), Y11, Y3
+	VBROADCASTSS 20(DX), Y11
+	VFMADD231PS  (BX), Y11, Y4
+	VFMADD231PS  32(BX), Y11, Y5
+	VBROADCASTSS 28(DX), Y11
+	VFMADD231PS  (BX), Y11, Y6
+	VFMADD231PS  32(BX), Y11, Y7
+	VBROADCASTSS 36(DX), Y11
+	VFMADD231PS  (BX), Y11, Y8
+	VFMADD231PS  32(BX), Y11, Y9
+
+skip5118:
+	VBROADCASTSS (DX), Y11
+	VMULPS       Y11, Y0, Y0
+	VMULPS       Y11, Y1, Y1
+	VBROADCASTSS 8(DX), Y11
+	VMULPS       Y11, Y2, Y2
+	VMULPS       Y11, Y3, Y3
+	VBROADCASTSS 16(DX), Y11
+	VMULPS       Y11, Y4, Y4
+	VMULPS       Y11, Y5, Y5
+	VBROADCASTSS 24(DX), Y11
+	VMULPS       Y11, Y6, Y6
+	VMULPS       Y11, Y7, Y7
+	VBROADCASTSS 32(DX), Y11
+	VMULPS       Y11, Y8, Y8
+	VMULPS       Y11, Y9, Y9
+
+skip5117:
+	CMPB         160(AX), $0x00
+	JEQ          skip5119
+	VMOVSD       168(AX), X11
+	VCVTSD2SS    X11, X11, X11
+	VBROADCASTSS X11, Y11
+	VMULPS       Y11, Y0, Y0
+	VMULPS       Y11, Y1, Y1
+	VMULPS       Y11, Y2, Y2
+	VMULPS       Y11, Y3, Y3
+	VMULPS       Y11, Y4, Y4
+	VMULPS       Y11, Y5, Y5
+	VMULPS       Y11, Y6, Y6
+	VMULPS       Y11, Y7, Y7
+	VMULPS       Y11, Y8, Y8
+	VMULPS       Y11, Y9, Y9
+
+skip5119:
+	CMPQ       120(AX), $0x00
+	JEQ        skip5120
+	MOVQ       120(AX), DX
+	VMOVUPS    (DX), Y11
+	VADDPS     Y11, Y0, Y0
+	VADDPS     Y11, Y2, Y2
+	VADDPS     Y11, Y4, Y4
+	VADDPS     Y11, Y6, Y6
+	VADDPS     Y11, Y8, Y8
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VADDPS     Y11, Y1, Y1
+	VADDPS     Y11, Y3, Y3
+	VADDPS     Y11, Y5, Y5
+	VADDPS     Y11, Y7, Y7
+	VADDPS     Y11, Y9, Y9
+
+skip5120:
+	CMPQ       128(AX), $0x00
+	JEQ        skip5121
+	MOVQ       128(AX), DX
+	VMOVUPS    (DX), Y11
+	VMULPS     Y11, Y0, Y0
+	VMULPS     Y11, Y2, Y2
+	VMULPS     Y11, Y4, Y4
+	VMULPS     Y11, Y6, Y6
+	VMULPS     Y11, Y8, Y8
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VMULPS     Y11, Y1, Y1
+	VMULPS     Y11, Y3, Y3
+	VMULPS     Y11, Y5, Y5
+	VMULPS     Y11, Y7, Y7
+	VMULPS     Y11, Y9, Y9
+
+skip5121:
+	CMPQ       136(AX), $0x00
+	JEQ        skip5122
+	MOVQ       136(AX), DX
+	VMOVUPS    (DX), Y11
+	VADDPS     Y11, Y0, Y0
+	VADDPS     Y11, Y2, Y2
+	VADDPS     Y11, Y4, Y4
+	VADDPS     Y11, Y6, Y6
+	VADDPS     Y11, Y8, Y8
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VADDPS     Y11, Y1, Y1
+	VADDPS     Y11, Y3, Y3
+	VADDPS     Y11, Y5, Y5
+	VADDPS     Y11, Y7, Y7
+	VADDPS     Y11, Y9, Y9
+
+skip5122:
+	CMPQ       144(AX), $0x00
+	JEQ        skip5123
+	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
+	VADDPS     (DX), Y0, Y0
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VADDPS     Y11, Y1, Y1
+	ADDQ       BX, DX
+	VADDPS     (DX), Y2, Y2
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VADDPS     Y11, Y3, Y3
+	ADDQ       BX, DX
+	VADDPS     (DX), Y4, Y4
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VADDPS     Y11, Y5, Y5
+	ADDQ       BX, DX
+	VADDPS     (DX), Y6, Y6
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VADDPS     Y11, Y7, Y7
+	ADDQ       BX, DX
+	VADDPS     (DX), Y8, Y8
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VADDPS     Y11, Y9, Y9
+	ADDQ       BX, DX
+
+skip5123:
+	CMPB         161(AX), $0x00
+	JEQ          skip5124
+	VMOVSD       176(AX), X11
+	VCVTSD2SS    X11, X11, X11
+	VBROADCASTSS X11, Y11
+	VMOVSD       184(AX), X12
+	VCVTSD2SS    X12, X12, X12
+	VBROADCASTSS X12, Y12
+	VMAXPS       Y0, Y11, Y0
+	VMINPS       Y0, Y12, Y0
+	VMAXPS       Y1, Y11, Y1
+	VMINPS       Y1, Y12, Y1
+	VMAXPS       Y2, Y11, Y2
+	VMINPS       Y2, Y12, Y2
+	VMAXPS       Y3, Y11, Y3
+	VMINPS       Y3, Y12, Y3
+	VMAXPS       Y4, Y11, Y4
+	VMINPS       Y4, Y12, Y4
+	VMAXPS       Y5, Y11, Y5
+	VMINPS       Y5, Y12, Y5
+	VMAXPS       Y6, Y11, Y6
+	VMINPS       Y6, Y12, Y6
+	VMAXPS       Y7, Y11, Y7
+	VMINPS       Y7, Y12, Y7
+	VMAXPS       Y8, Y11, Y8
+	VMINPS       Y8, Y12, Y8
+	VMAXPS       Y9, Y11, Y9
+	VMINPS       Y9, Y12, Y9
+
+skip5124:
+finished:
+	CMPQ      CX, $0x08
+	JEQ       whole5125
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y10, BX
+	TESTB     BL, BL
+	JPL       partial5127
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored5128
+
+partial5127:
+	LEAQ         32(CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip5129
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5129:
+	TESTB    $0x02, BL
+	JEQ      skip5130
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5130:
+	TESTB  $0x01, BL
+	JEQ    skip5131
+	VMOVSS X0, (SI)
+
+skip5131:
+stored5128:
+	ADDQ      DX, CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y10, BX
+	TESTB     BL, BL
+	JPL       partial5132
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored5133
+
+partial5132:
+	LEAQ         32(CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip5134
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5134:
+	TESTB    $0x02, BL
+	JEQ      skip5135
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5135:
+	TESTB  $0x01, BL
+	JEQ    skip5136
+	VMOVSS X0, (SI)
+
+skip5136:
+stored5133:
+	ADDQ      DX, CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y10, BX
+	TESTB     BL, BL
+	JPL       partial5137
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored5138
+
+partial5137:
+	LEAQ         32(CX), SI
+	VMOVAPS      X5, X0
+	TESTB        $0x08, BL
+	JEQ          skip5139
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5139:
+	TESTB    $0x02, BL
+	JEQ      skip5140
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5140:
+	TESTB  $0x01, BL
+	JEQ    skip5141
+	VMOVSS X0, (SI)
+
+skip5141:
+stored5138:
+	ADDQ      DX, CX
+	VMOVUPS   Y6, (CX)
+	VMOVMSKPS Y10, BX
+	TESTB     BL, BL
+	JPL       partial5142
+	VMOVUPS   Y7, 32(CX)
+	JMP       stored5143
+
+partial5142:
+	LEAQ         32(CX), SI
+	VMOVAPS      X7, X0
+	TESTB        $0x08, BL
+	JEQ          skip5144
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y7, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5144:
+	TESTB    $0x02, BL
+	JEQ      skip5145
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5145:
+	TESTB  $0x01, BL
+	JEQ    skip5146
+	VMOVSS X0, (SI)
+
+skip5146:
+stored5143:
+	ADDQ      DX, CX
+	VMOVUPS   Y8, (CX)
+	VMOVMSKPS Y10, BX
+	TESTB     BL, BL
+	JPL       partial5147
+	VMOVUPS   Y9, 32(CX)
+	JMP       stored5148
+
+partial5147:
+	LEAQ         32(CX), SI
+	VMOVAPS      X9, X0
+	TESTB        $0x08, BL
+	JEQ          skip5149
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y9, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5149:
+	TESTB    $0x02, BL
+	JEQ      skip5150
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5150:
+	TESTB  $0x01, BL
+	JEQ    skip5151
+	VMOVSS X0, (SI)
+
+skip5151:
+stored5148:
+	ADDQ DX, CX
+	JMP  done5126
+
+whole5125:
+	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    DX, CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    DX, CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y5, 32(CX)
+	ADDQ    DX, CX
+	VMOVUPS Y6, (CX)
+	VMOVUPS Y7, 32(CX)
+	ADDQ    DX, CX
+	VMOVUPS Y8, (CX)
+	VMOVUPS Y9, 32(CX)
+	ADDQ    DX, CX
+
+done5126:
+	MOVQ  24(AX), CX
+	TESTQ CX, CX
+	JEQ   below5152
+	ADDQ  CX, 80(AX)
+	CMPQ  96(AX), $0x00
+	JEQ   skip5154
+	ADDQ  $+64, 96(AX)
+
+skip5154:
+	CMPQ 120(AX), $0x00
+	JEQ  skip5155
+	ADDQ $+64, 120(AX)
+
+skip5155:
+	CMPQ 128(AX), $0x00
+	JEQ  skip5156
+	ADDQ $+64, 128(AX)
+
+skip5156:
+	CMPQ 136(AX), $0x00
+	JEQ  skip5157
+	ADDQ $+64, 136(AX)
+
+skip5157:
+	CMPQ 144(AX), $0x00
+	JEQ  skip5158
+	ADDQ $+64, 144(AX)
+
+skip5158:
+	CMPQ 240(AX), $0x00
+	JEQ  skip5159
+	ADDQ $+64, 240(AX)
+
+skip5159:
+	JMP done5153
+
+below5152:
+	ADDQ $0x28, 48(AX)
+	CMPQ 232(AX), $0x00
+	JEQ  skip5160
+	ADDQ $0x28, 232(AX)
+
+skip5160:
+	CMPQ   96(AX), $0x00
+	JEQ    skip5161
+	IMUL3Q $0x05, 104(AX), CX
+	ADDQ   CX, 96(AX)
+
+skip5161:
+	CMPQ   144(AX), $0x00
+	JEQ    skip5162
+	IMUL3Q $0x05, 152(AX), CX
+	ADDQ   CX, 144(AX)
+
+skip5162:
+done5153:
+	DECQ (SP)
+	JNZ  again5106
+	VZEROUPPER
+	RET
+
+// func tilesInt8ByAVX2Of6x1F32AVX2(args *Tiles)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·tilesInt8ByAVX2Of6x1F32AVX2(SB), NOSPLIT, $32-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ CX, (SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-16, CX
+	MOVQ CX, 8(SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-4, CX
+	MOVQ CX, 16(SP)
+
+again5163:
+	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	CMPQ       144(AX), $0x00
+	JEQ        skip5164
+	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+
+skip5164:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	MOVQ    80(AX), CX
+	MOVQ    88(AX), DX
+	MOVQ    48(AX), BX
+	MOVQ    192(AX), SI
+	XORL    DI, DI
+	CMPQ    SI, 208(AX)
+	CMOVQCS 200(AX), DI
+	CMOVQCC CX, SI
+
+again5165:
+	MOVQ (BX), R8
+	MOVQ 8(BX), R9
+	MOVQ 16(BX), R10
+	MOVQ 24(BX), R11
+	MOVQ 32(BX), R12
+	MOVQ 40(BX), R13
+	XORL R14, R14
+	CMPQ R14, 8(SP)
+	JGE  done5167
+
+again5166:
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VMOVUPS      (CX), Y6
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (R9)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (R10)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS (R11)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS (R12)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VBROADCASTSS (R13)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y5, Y5
+	VMOVUPS      (CX), Y6
+	ADDQ         DX, CX
+	VBROADCASTSS 4(R8)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS 4(R9)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS 4(R10)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS 4(R11)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS 4(R12)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VBROADCASTSS 4(R13)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y5, Y5
+	VMOVUPS      (CX), Y6
+	ADDQ         DX, CX
+	VBROADCASTSS 8(R8)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS 8(R9)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS 8(R10)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS 8(R11)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS 8(R12)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VBROADCASTSS 8(R13)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y5, Y5
+	VMOVUPS      (CX), Y6
+	ADDQ         DX, CX
+	VBROADCASTSS 12(R8)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS 12(R9)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS 12(R10)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS 12(R11)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS 12(R12)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VBROADCASTSS 12(R13)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y5, Y5
+	ADDQ         $0x10, R14
+	CMPQ         R14, 8(SP)
+	JLT          again5166
+
+done5167:
+	CMPQ R14, 16(SP)
+	JGE  done5169
+
+again5168:
+	VMOVUPS      (CX), Y6
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y0, Y0
+	VBROADCASTSS (R9)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VBROADCASTSS (R10)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y2, Y2
+	VBROADCASTSS (R11)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y3, Y3
+	VBROADCASTSS (R12)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPMADDWD     vector0001000100010001<>+0(SB), Y7, Y7
+	VPADDD       Y7, Y4, Y4
+	VBROADCASTSS (R13)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPMADDWD     vector0001000100010001<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y5, Y5
+	ADDQ         $0x04, R14
+	CMPQ         R14, 16(SP)
+	JLT          again5168
+
+done5169:
+	ADDQ 56(AX), BX
+	DECQ 24(SP)
+	JNZ  again5165
+	CMPQ DI, $0x00
+	JEQ  skip5170
+	MOVQ SI, 192(AX)
+
+skip5170:
+	MOVQ       16(AX), CX
+	SUBQ       $0x00, CX
+	MOVQ       CX, BX
+	NEGQ       BX
+	LEAQ       onesThenZeros<>+0(SB), DX
+	VMOVUPS    32(DX)(BX*4), Y6
+	CMPB       224(AX), $0x00
+	JEQ        skip5171
+	CMPB       112(AX), $0x00
+	JEQ        skip5172
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VPADDD     Y7, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VPADDD     Y7, Y1, Y1
+	ADDQ       BX, DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VPADDD     Y7, Y2, Y2
+	ADDQ       BX, DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VPADDD     Y7, Y3, Y3
+	ADDQ       BX, DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VPADDD     Y7, Y4, Y4
+	ADDQ       BX, DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VPADDD     Y7, Y5, Y5
+	ADDQ       BX, DX
+
+skip5172:
+	JMP finished
+
+skip5171:
+	VCVTDQ2PS  Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	VCVTDQ2PS  Y2, Y2
+	VCVTDQ2PS  Y3, Y3
+	VCVTDQ2PS  Y4, Y4
+	VCVTDQ2PS  Y5, Y5
+	CMPB       112(AX), $0x00
+	JEQ        skip5173
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y1, Y1
+	ADDQ       BX, DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y2, Y2
+	ADDQ       BX, DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y3, Y3
+	ADDQ       BX, DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y4, Y4
+	ADDQ       BX, DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y5, Y5
+	ADDQ       BX, DX
+
+skip5173:
+	CMPQ         232(AX), $0x00
+	JEQ          skip5174
+	MOVQ         232(AX), DX
+	CMPQ         240(AX), $0x00
+	JEQ          skip5175
+	MOVQ         240(AX), BX
+	VBROADCASTSS 4(DX), Y7
+	VFMADD231PS  (BX), Y7, Y0
+	VBROADCASTSS 12(DX), Y7
+	VFMADD231PS  (BX), Y7, Y1
+	VBROADCASTSS 20(DX), Y7
+	VFMADD231PS  (BX), Y7, Y2
+	VBROADCASTSS 28(DX), Y7
+	VFMADD231PS  (BX), Y7, Y3
+	VBROADCASTSS 36(DX), Y7
+	VFMADD231PS  (BX), Y7, Y4
+	VBROADCASTSS 44(DX), Y7
+	VFMADD231PS  (BX), Y7, Y5
+
+skip5175:
+	VBROADCASTSS (DX), Y7
+	VMULPS       Y7, Y0, Y0
+	VBROADCASTSS 8(DX), Y7
+	VMULPS       Y7, Y1, Y1
+	VBROADCASTSS 16(DX), Y7
+	VMULPS       Y7, Y2, Y2
+	VBROADCASTSS 24(DX), Y7
+	VMULPS       Y7, Y3, Y3
+	VBROADCASTSS 32(DX), Y7
+	VMULPS       Y7, Y4, Y4
+	VBROADCASTSS 40(DX), Y7
+	VMULPS       Y7, Y5, Y5
+
+skip5174:
+	CMPB         160(AX), $0x00
+	JEQ          skip5176
+	VMOVSD       168(AX), X7
+	VCVTSD2SS    X7, X7, X7
+	VBROADCASTSS X7, Y7
+	VMULPS       Y7, Y0, Y0
+	VMULPS       Y7, Y1, Y1
+	VMULPS       Y7, Y2, Y2
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y7, Y4, Y4
+	VMULPS       Y7, Y5, Y5
+
+skip5176:
+	CMPQ       120(AX), $0x00
+	JEQ        skip5177
+	MOVQ       120(AX), DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y0, Y0
+	VADDPS     Y7, Y1, Y1
+	VADDPS     Y7, Y2, Y2
+	VADDPS     Y7, Y3, Y3
+	VADDPS     Y7, Y4, Y4
+	VADDPS     Y7, Y5, Y5
+
+skip5177:
+	CMPQ       128(AX), $0x00
+	JEQ        skip5178
+	MOVQ       128(AX), DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VMULPS     Y7, Y0, Y0
+	VMULPS     Y7, Y1, Y1
+	VMULPS     Y7, Y2, Y2
+	VMULPS     Y7, Y3, Y3
+	VMULPS     Y7, Y4, Y4
+	VMULPS     Y7, Y5, Y5
+
+skip5178:
+	CMPQ       136(AX), $0x00
+	JEQ        skip5179
+	MOVQ       136(AX), DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y0, Y0
+	VADDPS     Y7, Y1, Y1
+	VADDPS     Y7, Y2, Y2
+	VADDPS     Y7, Y3, Y3
+	VADDPS     Y7, Y4, Y4
+	VADDPS     Y7, Y5, Y5
+
+skip5179:
+	CMPQ       144(AX), $0x00
+	JEQ        skip5180
+	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y1, Y1
+	ADDQ       BX, DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y2, Y2
+	ADDQ       BX, DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y3, Y3
+	ADDQ       BX, DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y4, Y4
+	ADDQ       BX, DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y5, Y5
+	ADDQ       BX, DX
+
+skip5180:
+	CMPB         161(AX), $0x00
+	JEQ          skip5181
+	VMOVSD       176(AX), X7
+	VCVTSD2SS    X7, X7, X7
+	VBROADCASTSS X7, Y7
+	VMOVSD       184(AX), X8
+	VCVTSD2SS    X8, X8, X8
+	VBROADCASTSS X8, Y8
+	VMAXPS       Y0, Y7, Y0
+	VMINPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y7, Y1
+	VMINPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y7, Y2
+	VMINPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y7, Y3
+	VMINPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y7, Y4
+	VMINPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y7, Y5
+	VMINPS       Y5, Y8, Y5
+
+skip5181:
+finished:
+	CMPQ      CX, $0x08
+	JEQ       whole5182
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial5184
+	VMOVUPS   Y0, (CX)
+	JMP       stored5185
+
+partial5184:
+	LEAQ         (CX), SI
+	VMOVAPS      X0, X7
+	TESTB        $0x08, BL
+	JEQ          skip5186
+	VMOVUPS      X7, (SI)
+	VEXTRACTF128 $0x01, Y0, X7
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5186:
+	TESTB    $0x02, BL
+	JEQ      skip5187
+	VMOVQ    X7, (SI)
+	VMOVHLPS X7, X7, X7
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5187:
+	TESTB  $0x01, BL
+	JEQ    skip5188
+	VMOVSS X7, (SI)
+
+skip5188:
+stored5185:
+	ADDQ      DX, CX
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial5189
+	VMOVUPS   Y1, (CX)
+	JMP       stored5190
+
+partial5189:
+	LEAQ         (CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip5191
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5191:
+	TESTB    $0x02, BL
+	JEQ      skip5192
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5192:
+	TESTB  $0x01, BL
+	JEQ    skip5193
+	VMOVSS X0, (SI)
+
+skip5193:
+stored5190:
+	ADDQ      DX, CX
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial5194
+	VMOVUPS   Y2, (CX)
+	JMP       stored5195
+
+partial5194:
+	LEAQ         (CX), SI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, BL
+	JEQ          skip5196
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5196:
+	TESTB    $0x02, BL
+	JEQ      skip5197
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5197:
+	TESTB  $0x01, BL
+	JEQ    skip5198
+	VMOVSS X0, (SI)
+
+skip5198:
+stored5195:
+	ADDQ      DX, CX
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial5199
+	VMOVUPS   Y3, (CX)
+	JMP       stored5200
+
+partial5199:
+	LEAQ         (CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip5201
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5201:
+	TESTB    $0x02, BL
+	JEQ      skip5202
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5202:
+	TESTB  $0x01, BL
+	JEQ    skip5203
+	VMOVSS X0, (SI)
+
+skip5203:
+stored5200:
+	ADDQ      DX, CX
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial5204
+	VMOVUPS   Y4, (CX)
+	JMP       stored5205
+
+partial5204:
+	LEAQ         (CX), SI
+	VMOVAPS      X4, X0
+	TESTB        $0x08, BL
+	JEQ          skip5206
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y4, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5206:
+	TESTB    $0x02, BL
+	JEQ      skip5207
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5207:
+	TESTB  $0x01, BL
+	JEQ    skip5208
+	VMOVSS X0, (SI)
+
+skip5208:
+stored5205:
+	ADDQ      DX, CX
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial5209
+	VMOVUPS   Y5, (CX)
+	JMP       stored5210
+
+partial5209:
+	LEAQ         (CX), SI
+	VMOVAPS      X5, X0
+	TESTB        $0x08, BL
+	JEQ          skip5211
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5211:
+	TESTB    $0x02, BL
+	JEQ      skip5212
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5212:
+	TESTB  $0x01, BL
+	JEQ    skip5213
+	VMOVSS X0, (SI)
+
+skip5213:
+stored5210:
+	ADDQ DX, CX
+	JMP  done5183
+
+whole5182:
+	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
+	VMOVUPS Y0, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y1, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y2, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y3, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y4, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y5, (CX)
+	ADDQ    DX, CX
+
+done5183:
+	MOVQ  24(AX), CX
+	TESTQ CX, CX
+	JEQ   below5214
+	ADDQ  CX, 80(AX)
+	CMPQ  96(AX), $0x00
+	JEQ   skip5216
+	ADDQ  $+32, 96(AX)
+
+skip5216:
+	CMPQ 120(AX), $0x00
+	JEQ  skip5217
+	ADDQ $+32, 120(AX)
+
+skip5217:
+	CMPQ 128(AX), $0x00
+	JEQ  skip5218
+	ADDQ $+32, 128(AX)
+
+skip5218:
+	CMPQ 136(AX), $0x00
+	JEQ  skip5219
+	ADDQ $+32, 136(AX)
+
+skip5219:
+	CMPQ 144(AX), $0x00
+	JEQ  skip5220
+	ADDQ $+32, 144(AX)
+
+skip5220:
+	CMPQ 240(AX), $0x00
+	JEQ  skip5221
+	ADDQ $+32, 240(AX)
+
+skip5221:
+	JMP done5215
+
+below5214:
+	ADDQ $0x30, 48(AX)
+	CMPQ 232(AX), $0x00
+	JEQ  skip5222
+	ADDQ $0x30, 232(AX)
+
+skip5222:
+	CMPQ   96(AX), $0x00
+	JEQ    skip5223
+	IMUL3Q $0x06, 104(AX), CX
+	ADDQ   CX, 96(AX)
+
+skip5223:
+	CMPQ   144(AX), $0x00
+	JEQ    skip5224
+	IMUL3Q $0x06, 152(AX), CX
+	ADDQ   CX, 144(AX)
+
+skip5224:
+done5215:
+	DECQ (SP)
+	JNZ  again5163
+	VZEROUPPER
+	RET
+
+// func tilesInt8ByAVX2Of6x2F32AVX2(args *Tiles)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·tilesInt8ByAVX2Of6x2F32AVX2(SB), NOSPLIT, $32-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ CX, (SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-16, CX
+	MOVQ CX, 8(SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-4, CX
+	MOVQ CX, 16(SP)
+
+again5225:
+	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	CMPQ       144(AX), $0x00
+	JEQ        skip5226
+	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+
+skip5226:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	MOVQ    80(AX), CX
+	MOVQ    88(AX), DX
+	MOVQ    48(AX), BX
+	MOVQ    192(AX), SI
+	XORL    DI, DI
+	CMPQ    SI, 208(AX)
+	CMOVQCS 200(AX), DI
+	CMOVQCC CX, SI
+
+again5227:
+	MOVQ (BX), R8
+	MOVQ 8(BX), R9
+	MOVQ 16(BX), R10
+	MOVQ 24(BX), R11
+	MOVQ 32(BX), R12
+	MOVQ 40(BX), R13
+	XORL R14, R14
+	CMPQ R14, 8(SP)
+	JGE  done5229
+
+again5228:
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (R9)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (R10)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS (R11)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS (R12)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y8, Y8
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y9, Y9
+	VBROADCASTSS (R13)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y10, Y10
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y11, Y11
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	ADDQ         DX, CX
+	VBROADCASTSS 4(R8)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS 4(R9)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS 4(R10)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS 4(R11)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS 4(R12)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y8, Y8
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y9, Y9
+	VBROADCASTSS 4(R13)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y10, Y10
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y11, Y11
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	ADDQ         DX, CX
+	VBROADCASTSS 8(R8)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS 8(R9)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS 8(R10)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS 8(R11)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS 8(R12)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y8, Y8
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y9, Y9
+	VBROADCASTSS 8(R13)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y10, Y10
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y11, Y11
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	ADDQ         DX, CX
+	VBROADCASTSS 12(R8)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS 12(R9)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS 12(R10)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS 12(R11)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS 12(R12)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y8, Y8
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y9, Y9
+	VBROADCASTSS 12(R13)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y10, Y10
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y11, Y11
+	ADDQ         $0x10, R14
+	CMPQ         R14, 8(SP)
+	JLT          again5228
+
+done5229:
+	CMPQ R14, 16(SP)
+	JGE  done5231
+
+again5230:
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y1, Y1
+	VBROADCASTSS (R9)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y3, Y3
+	VBROADCASTSS (R10)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	VBROADCASTSS (R11)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y7, Y7
+	VBROADCASTSS (R12)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPMADDWD     vector0001000100010001<>+0(SB), Y15, Y15
+	VPADDD       Y15, Y8, Y8
+	VPMADDUBSW   Y13, Y14, Y14
+	VPMADDWD     vector0001000100010001<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y9, Y9
+	VBROADCASTSS (R13)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y10, Y10
+	VPMADDUBSW   Y13, Y14, Y12
+	VPMADDWD     vector0001000100010001<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y11, Y11
+	ADDQ         $0x04, R14
+	CMPQ         R14, 16(SP)
+	JLT          again5230
+
+done5231:
+	ADDQ 56(AX), BX
+	DECQ 24(SP)
+	JNZ  again5227
+	CMPQ DI, $0x00
+	JEQ  skip5232
+	MOVQ SI, 192(AX)
+
+skip5232:
+	MOVQ       16(AX), CX
+	SUBQ       $0x08, CX
+	MOVQ       CX, BX
+	NEGQ       BX
+	LEAQ       onesThenZeros<>+0(SB), DX
+	VMOVUPS    32(DX)(BX*4), Y12
+	CMPB       224(AX), $0x00
+	JEQ        skip5233
+	CMPB       112(AX), $0x00
+	JEQ        skip5234
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VPADDD     (DX), Y0, Y0
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VPADDD     Y13, Y1, Y1
+	ADDQ       BX, DX
+	VPADDD     (DX), Y2, Y2
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VPADDD     Y13, Y3, Y3
+	ADDQ       BX, DX
+	VPADDD     (DX), Y4, Y4
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VPADDD     Y13, Y5, Y5
+	ADDQ       BX, DX
+	VPADDD     (DX), Y6, Y6
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VPADDD     Y13, Y7, Y7
+	ADDQ       BX, DX
+	VPADDD     (DX), Y8, Y8
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VPADDD     Y13, Y9, Y9
+	ADDQ       BX, DX
+	VPADDD     (DX), Y10, Y10
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VPADDD     Y13, Y11, Y11
+	ADDQ       BX, DX
+
+skip5234:
+	JMP finished
+
+skip5233:
+	VCVTDQ2PS  Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	VCVTDQ2PS  Y2, Y2
+	VCVTDQ2PS  Y3, Y3
+	VCVTDQ2PS  Y4, Y4
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VCVTDQ2PS  Y7, Y7
+	VCVTDQ2PS  Y8, Y8
+	VCVTDQ2PS  Y9, Y9
+	VCVTDQ2PS  Y10, Y10
+	VCVTDQ2PS  Y11, Y11
+	CMPB       112(AX), $0x00
+	JEQ        skip5235
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VADDPS     (DX), Y0, Y0
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y1, Y1
+	ADDQ       BX, DX
+	VADDPS     (DX), Y2, Y2
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y3, Y3
+	ADDQ       BX, DX
+	VADDPS     (DX), Y4, Y4
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y5, Y5
+	ADDQ       BX, DX
+	VADDPS     (DX), Y6, Y6
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y7, Y7
+	ADDQ       BX, DX
+	VADDPS     (DX), Y8, Y8
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y9, Y9
+	ADDQ       BX, DX
+	VADDPS     (DX), Y10, Y10
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y11, Y11
+	ADDQ       BX, DX
+
+skip5235:
+	CMPQ         232(AX), $0x00
+	JEQ          skip5236
+	MOVQ         232(AX), DX
+	CMPQ         240(AX), $0x00
+	JEQ          skip5237
+	MOVQ         240(AX), BX
+	VBROADCASTSS 4(DX), Y13
+	VFMADD231PS  (BX), Y13, Y0
+	VFMADD231PS  32(BX), Y13, Y1
+	VBROADCASTSS 12(DX), Y13
+	VFMADD231PS  (BX), Y13, Y2
+	VFMADD231PS  32(BX), Y13, Y3
+	VBROADCASTSS 20(DX), Y13
+	VFMADD231PS  (BX), Y13, Y4
+	VFMADD231PS  32(BX), Y13, Y5
+	VBROADCASTSS 28(DX), Y13
+	VFMADD231PS  (BX), Y13, Y6
+	VFMADD231PS  32(BX), Y13, Y7
+	VBROADCASTSS 36(DX), Y13
+	VFMADD231PS  (BX), Y13, Y8
+	VFMADD231PS  32(BX), Y13, Y9
+	VBROADCASTSS 44(DX), Y13
+	VFMADD231PS  (BX), Y13, Y10
+	VFMADD231PS  32(BX), Y13, Y11
+
+skip5237:
+	VBROADCASTSS (DX), Y13
+	VMULPS       Y13, Y0, Y0
+	VMULPS       Y13, Y1, Y1
+	VBROADCASTSS 8(DX), Y13
+	VMULPS       Y13, Y2, Y2
+	VMULPS       Y13, Y3, Y3
+	VBROADCASTSS 16(DX), Y13
+	VMULPS       Y13, Y4, Y4
+	VMULPS       Y13, Y5, Y5
+	VBROADCASTSS 24(DX), Y13
+	VMULPS       Y13, Y6, Y6
+	VMULPS       Y13, Y7, Y7
+	VBROADCASTSS 32(DX), Y13
+	VMULPS       Y13, Y8, Y8
+	VMULPS       Y13, Y9, Y9
+	VBROADCASTSS 40(DX), Y13
+	VMULPS       Y13, Y10, Y10
+	VMULPS       Y13, Y11, Y11
+
+skip5236:
+	CMPB         160(AX), $0x00
+	JEQ          skip5238
+	VMOVSD       168(AX), X13
+	VCVTSD2SS    X13, X13, X13
+	VBROADCASTSS X13, Y13
+	VMULPS       Y13, Y0, Y0
+	VMULPS       Y13, Y1, Y1
+	VMULPS       Y13, Y2, Y2
+	VMULPS       Y13, Y3, Y3
+	VMULPS       Y13, Y4, Y4
+	VMULPS       Y13, Y5, Y5
+	VMULPS       Y13, Y6, Y6
+	VMULPS       Y13, Y7, Y7
+	VMULPS       Y13, Y8, Y8
+	VMULPS       Y13, Y9, Y9
+	VMULPS       Y13, Y10, Y10
+	VMULPS       Y13, Y11, Y11
+
+skip5238:
+	CMPQ       120(AX), $0x00
+	JEQ        skip5239
+	MOVQ       120(AX), DX
+	VMOVUPS    (DX), Y13
+	VADDPS     Y13, Y0, Y0
+	VADDPS     Y13, Y2, Y2
+	VADDPS     Y13, Y4, Y4
+	VADDPS     Y13, Y6, Y6
+	VADDPS     Y13, Y8, Y8
+	VADDPS     Y13, Y10, Y10
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y1, Y1
+	VADDPS     Y13, Y3, Y3
+	VADDPS     Y13, Y5, Y5
+	VADDPS     Y13, Y7, Y7
+	VADDPS     Y13, Y9, Y9
+	VADDPS     Y13, Y11, Y11
+
+skip5239:
+	CMPQ       128(AX), $0x00
+	JEQ        skip5240
+	MOVQ       128(AX), DX
+	VMOVUPS    (DX), Y13
+	VMULPS     Y13, Y0, Y0
+	VMULPS     Y13, Y2, Y2
+	VMULPS     Y13, Y4, Y4
+	VMULPS     Y13, Y6, Y6
+	VMULPS     Y13, Y8, Y8
+	VMULPS     Y13, Y10, Y10
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VMULPS     Y13, Y1, Y1
+	VMULPS     Y13, Y3, Y3
+	VMULPS     Y13, Y5, Y5
+	VMULPS     Y13, Y7, Y7
+	VMULPS     Y13, Y9, Y9
+	VMULPS     Y13, Y11, Y11
+
+skip5240:
+	CMPQ       136(AX), $0x00
+	JEQ        skip5241
+	MOVQ       136(AX), DX
+	VMOVUPS    (DX), Y13
+	VADDPS     Y13, Y0, Y0
+	VADDPS     Y13, Y2, Y2
+	VADDPS     Y13, Y4, Y4
+	VADDPS     Y13, Y6, Y6
+	VADDPS     Y13, Y8, Y8
+	VADDPS     Y13, Y10, Y10
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y1, Y1
+	VADDPS     Y13, Y3, Y3
+	VADDPS     Y13, Y5, Y5
+	VADDPS     Y13, Y7, Y7
+	VADDPS     Y13, Y9, Y9
+	VADDPS     Y13, Y11, Y11
+
+skip5241:
+	CMPQ       144(AX), $0x00
+	JEQ        skip5242
+	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
+	VADDPS     (DX), Y0, Y0
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y1, Y1
+	ADDQ       BX, DX
+	VADDPS     (DX), Y2, Y2
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y3, Y3
+	ADDQ       BX, DX
+	VADDPS     (DX), Y4, Y4
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y5, Y5
+	ADDQ       BX, DX
+	VADDPS     (DX), Y6, Y6
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y7, Y7
+	ADDQ       BX, DX
+	VADDPS     (DX), Y8, Y8
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y9, Y9
+	ADDQ       BX, DX
+	VADDPS     (DX), Y10, Y10
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y11, Y11
+	ADDQ       BX, DX
+
+skip5242:
+	CMPB         161(AX), $0x00
+	JEQ          skip5243
+	VMOVSD       176(AX), X13
+	VCVTSD2SS    X13, X13, X13
+	VBROADCASTSS X13, Y13
+	VMOVSD       184(AX), X14
+	VCVTSD2SS    X14, X14, X14
+	VBROADCASTSS X14, Y14
+	VMAXPS       Y0, Y13, Y0
+	VMINPS       Y0, Y14, Y0
+	VMAXPS       Y1, Y13, Y1
+	VMINPS       Y1, Y14, Y1
+	VMAXPS       Y2, Y13, Y2
+	VMINPS       Y2, Y14, Y2
+	VMAXPS       Y3, Y13, Y3
+	VMINPS       Y3, Y14, Y3
+	VMAXPS       Y4, Y13, Y4
+	VMINPS       Y4, Y14, Y4
+	VMAXPS       Y5, Y13, Y5
+	VMINPS       Y5, Y14, Y5
+	VMAXPS       Y6, Y13, Y6
+	VMINPS       Y6, Y14, Y6
+	VMAXPS       Y7, Y13, Y7
+	VMINPS       Y7, Y14, Y7
+	VMAXPS       Y8, Y13, Y8
+	VMINPS       Y8, Y14, Y8
+	VMAXPS       Y9, Y13, Y9
+	VMINPS       Y9, Y14, Y9
+	VMAXPS       Y10, Y13, Y10
+	VMINPS       Y10, Y14, Y10
+	VMAXPS       Y11, Y13, Y11
+	VMINPS       Y11, Y14, Y11
+
+skip5243:
+finished:
+	CMPQ      CX, $0x08
+	JEQ       whole5244
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y12, BX
+	TESTB     BL, BL
+	JPL       partial5246
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored5247
+
+partial5246:
+	LEAQ         32(CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip5248
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5248:
+	TESTB    $0x02, BL
+	JEQ      skip5249
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5249:
+	TESTB  $0x01, BL
+	JEQ    skip5250
+	VMOVSS X0, (SI)
+
+skip5250:
+stored5247:
+	ADDQ      DX, CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y12, BX
+	TESTB     BL, BL
+	JPL       partial5251
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored5252
+
+partial5251:
+	LEAQ         32(CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip5253
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5253:
+	TESTB    $0x02, BL
+	JEQ      skip5254
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5254:
+	TESTB  $0x01, BL
+	JEQ    skip5255
+	VMOVSS X0, (SI)
+
+skip5255:
+stored5252:
+	ADDQ      DX, CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y12, BX
+	TESTB     BL, BL
+	JPL       partial5256
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored5257
+
+partial5256:
+	LEAQ         32(CX), SI
+	VMOVAPS      X5, X0
+	TESTB        $0x08, BL
+	JEQ          skip5258
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5258:
+	TESTB    $0x02, BL
+	JEQ      skip5259
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5259:
+	TESTB  $0x01, BL
+	JEQ    skip5260
+	VMOVSS X0, (SI)
+
+skip5260:
+stored5257:
+	ADDQ      DX, CX
+	VMOVUPS   Y6, (CX)
+	VMOVMSKPS Y12, BX
+	TESTB     BL, BL
+	JPL       partial5261
+	VMOVUPS   Y7, 32(CX)
+	JMP       stored5262
+
+partial5261:
+	LEAQ         32(CX), SI
+	VMOVAPS      X7, X0
+	TESTB        $0x08, BL
+	JEQ          skip5263
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y7, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5263:
+	TESTB    $0x02, BL
+	JEQ      skip5264
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5264:
+	TESTB  $0x01, BL
+	JEQ    skip5265
+	VMOVSS X0, (SI)
+
+skip5265:
+stored5262:
+	ADDQ      DX, CX
+	VMOVUPS   Y8, (CX)
+	VMOVMSKPS Y12, BX
+	TESTB     BL, BL
+	JPL       partial5266
+	VMOVUPS   Y9, 32(CX)
+	JMP       stored5267
+
+partial5266:
+	LEAQ         32(CX), SI
+	VMOVAPS      X9, X0
+	TESTB        $0x08, BL
+	JEQ          skip5268
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y9, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5268:
+	TESTB    $0x02, BL
+	JEQ      skip5269
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5269:
+	TESTB  $0x01, BL
+	JEQ    skip5270
+	VMOVSS X0, (SI)
+
+skip5270:
+stored5267:
+	ADDQ      DX, CX
+	VMOVUPS   Y10, (CX)
+	VMOVMSKPS Y12, BX
+	TESTB     BL, BL
+	JPL       partial5271
+	VMOVUPS   Y11, 32(CX)
+	JMP       stored5272
+
+partial5271:
+	LEAQ         32(CX), SI
+	VMOVAPS      X11, X0
+	TESTB        $0x08, BL
+	JEQ          skip5273
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y11, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5273:
+	TESTB    $0x02, BL
+	JEQ      skip5274
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5274:
+	TESTB  $0x01, BL
+	JEQ    skip5275
+	VMOVSS X0, (SI)
+
+skip5275:
+stored5272:
+	ADDQ DX, CX
+	JMP  done5245
+
+whole5244:
+	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    DX, CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    DX, CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y5, 32(CX)
+	ADDQ    DX, CX
+	VMOVUPS Y6, (CX)
+	VMOVUPS Y7, 32(CX)
+	ADDQ    DX, CX
+	VMOVUPS Y8, (CX)
+	VMOVUPS Y9, 32(CX)
+	ADDQ    DX, CX
+	VMOVUPS Y10, (CX)
+	VMOVUPS Y11, 32(CX)
+	ADDQ    DX, CX
+
+done5245:
+	MOVQ  24(AX), CX
+	TESTQ CX, CX
+	JEQ   below5276
+	ADDQ  CX, 80(AX)
+	CMPQ  96(AX), $0x00
+	JEQ   skip5278
+	ADDQ  $+64, 96(AX)
+
+skip5278:
+	CMPQ 120(AX), $0x00
+	JEQ  skip5279
+	ADDQ $+64, 120(AX)
+
+skip5279:
+	CMPQ 128(AX), $0x00
+	JEQ  skip5280
+	ADDQ $+64, 128(AX)
+
+skip5280:
+	CMPQ 136(AX), $0x00
+	JEQ  skip5281
+	ADDQ $+64, 136(AX)
+
+skip5281:
+	CMPQ 144(AX), $0x00
+	JEQ  skip5282
+	ADDQ $+64, 144(AX)
+
+skip5282:
+	CMPQ 240(AX), $0x00
+	JEQ  skip5283
+	ADDQ $+64, 240(AX)
+
+skip5283:
+	JMP done5277
+
+below5276:
+	ADDQ $0x30, 48(AX)
+	CMPQ 232(AX), $0x00
+	JEQ  skip5284
+	ADDQ $0x30, 232(AX)
+
+skip5284:
+	CMPQ   96(AX), $0x00
+	JEQ    skip5285
+	IMUL3Q $0x06, 104(AX), CX
+	ADDQ   CX, 96(AX)
+
+skip5285:
+	CMPQ   144(AX), $0x00
+	JEQ    skip5286
+	IMUL3Q $0x06, 152(AX), CX
+	ADDQ   CX, 144(AX)
+
+skip5286:
+done5277:
+	DECQ (SP)
+	JNZ  again5225
+	VZEROUPPER
+	RET
+
+// func tilesInt16ByAVX2Of1x1F32AVX2(args *Tiles)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·tilesInt16ByAVX2Of1x1F32AVX2(SB), NOSPLIT, $32-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ CX, (SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-16, CX
+	MOVQ CX, 8(SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-4, CX
+	MOVQ CX, 16(SP)
+
+again5287:
+	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	CMPQ       144(AX), $0x00
+	JEQ        skip5288
+	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+
+skip5288:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	MOVQ    80(AX), CX
+	MOVQ    88(AX), DX
+	MOVQ    48(AX), BX
+	MOVQ    192(AX), SI
+	XORL    DI, DI
+	CMPQ    SI, 208(AX)
+	CMOVQCS 200(AX), DI
+	CMOVQCC CX, SI
+
+again5289:
+	MOVQ (BX), R8
+	XORL R9, R9
+	CMPQ R9, 8(SP)
+	JGE  done5291
+
+again5290:
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VMOVUPS      (CX), Y1
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R9*1), Y2
+	VPMADDWD     Y1, Y2, Y1
+	VPADDD       Y1, Y0, Y0
+	VMOVUPS      (CX), Y1
+	ADDQ         DX, CX
+	VBROADCASTSS 4(R8)(R9*1), Y2
+	VPMADDWD     Y1, Y2, Y1
+	VPADDD       Y1, Y0, Y0
+	VMOVUPS      (CX), Y1
+	ADDQ         DX, CX
+	VBROADCASTSS 8(R8)(R9*1), Y2
+	VPMADDWD     Y1, Y2, Y1
+	VPADDD       Y1, Y0, Y0
+	VMOVUPS      (CX), Y1
+	ADDQ         DX, CX
+	VBROADCASTSS 12(R8)(R9*1), Y2
+	VPMADDWD     Y1, Y2, Y1
+	VPADDD       Y1, Y0, Y0
+	ADDQ         $0x10, R9
+	CMPQ         R9, 8(SP)
+	JLT          again5290
+
+done5291:
+	CMPQ R9, 16(SP)
+	JGE  done5293
+
+again5292:
+	VMOVUPS      (CX), Y1
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R9*1), Y2
+	VPMADDWD     Y1, Y2, Y1
+	VPADDD       Y1, Y0, Y0
+	ADDQ         $0x04, R9
+	CMPQ         R9, 16(SP)
+	JLT          again5292
+
+done5293:
+	ADDQ 56(AX), BX
+	DECQ 24(SP)
+	JNZ  again5289
+	CMPQ DI, $0x00
+	JEQ  skip5294
+	MOVQ SI, 192(AX)
+
+skip5294:
+	MOVQ       16(AX), CX
+	SUBQ       $0x00, CX
+	MOVQ       CX, BX
+	NEGQ       BX
+	LEAQ       onesThenZeros<>+0(SB), DX
+	VMOVUPS    32(DX)(BX*4), Y1
+	CMPB       224(AX), $0x00
+	JEQ        skip5295
+	CMPB       112(AX), $0x00
+	JEQ        skip5296
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VXORPS     Y2, Y2, Y2
+	VMASKMOVPS (DX), Y1, Y2
+	VPADDD     Y2, Y0, Y0
+	ADDQ       BX, DX
+
+skip5296:
+	JMP finished
+
+skip5295:
+	VCVTDQ2PS  Y0, Y0
+	CMPB       112(AX), $0x00
+	JEQ        skip5297
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VXORPS     Y2, Y2, Y2
+	VMASKMOVPS (DX), Y1, Y2
+	VADDPS     Y2, Y0, Y0
+	ADDQ       BX, DX
+
+skip5297:
+	CMPQ         232(AX), $0x00
+	JEQ          skip5298
+	MOVQ         232(AX), DX
+	CMPQ         240(AX), $0x00
+	JEQ          skip5299
+	MOVQ         240(AX), BX
+	VBROADCASTSS 4(DX), Y2
+	VFMADD231PS  (BX), Y2, Y0
+
+skip5299:
+	VBROADCASTSS (DX), Y2
+	VMULPS       Y2, Y0, Y0
+
+skip5298:
+	CMPB         160(AX), $0x00
+	JEQ          skip5300
+	VMOVSD       168(AX), X2
+	VCVTSD2SS    X2, X2, X2
+	VBROADCASTSS X2, Y2
+	VMULPS       Y2, Y0, Y0
+
+skip5300:
+	CMPQ       120(AX), $0x00
+	JEQ        skip5301
+	MOVQ       120(AX), DX
+	VXORPS     Y2, Y2, Y2
+	VMASKMOVPS (DX), Y1, Y2
+	VADDPS     Y2, Y0, Y0
+
+skip5301:
+	CMPQ       128(AX), $0x00
+	JEQ        skip5302
+	MOVQ       128(AX), DX
+	VXORPS     Y2, Y2, Y2
+	VMASKMOVPS (DX), Y1, Y2
+	VMULPS     Y2, Y0, Y0
+
+skip5302:
+	CMPQ       136(AX), $0x00
+	JEQ        skip5303
+	MOVQ       136(AX), DX
+	VXORPS     Y2, Y2, Y2
+	VMASKMOVPS (DX), Y1, Y2
+	VADDPS     Y2, Y0, Y0
+
+skip5303:
+	CMPQ       144(AX), $0x00
+	JEQ        skip5304
+	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
+	VXORPS     Y2, Y2, Y2
+	VMASKMOVPS (DX), Y1, Y2
+	VADDPS     Y2, Y0, Y0
+	ADDQ       BX, DX
+
+skip5304:
+	CMPB         161(AX), $0x00
+	JEQ          skip5305
+	VMOVSD       176(AX), X2
+	VCVTSD2SS    X2, X2, X2
+	VBROADCASTSS X2, Y2
+	VMOVSD       184(AX), X3
+	VCVTSD2SS    X3, X3, X3
+	VBROADCASTSS X3, Y3
+	VMAXPS       Y0, Y2, Y0
+	VMINPS       Y0, Y3, Y0
+
+skip5305:
+finished:
+	CMPQ      CX, $0x08
+	JEQ       whole5306
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVMSKPS Y1, BX
+	TESTB     BL, BL
+	JPL       partial5308
+	VMOVUPS   Y0, (CX)
+	JMP       stored5309
+
+partial5308:
+	LEAQ         (CX), SI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, BL
+	JEQ          skip5310
+	VMOVUPS      X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5310:
+	TESTB    $0x02, BL
+	JEQ      skip5311
+	VMOVQ    X1, (SI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5311:
+	TESTB  $0x01, BL
+	JEQ    skip5312
+	VMOVSS X1, (SI)
+
+skip5312:
+stored5309:
+	ADDQ DX, CX
+	JMP  done5307
+
+whole5306:
+	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
+	VMOVUPS Y0, (CX)
+	ADDQ    DX, CX
+
+done5307:
+	MOVQ  24(AX), CX
+	TESTQ CX, CX
+	JEQ   below5313
+	ADDQ  CX, 80(AX)
+	CMPQ  96(AX), $0x00
+	JEQ   skip5315
+	ADDQ  $+32, 96(AX)
+
+skip5315:
+	CMPQ 120(AX), $0x00
+	JEQ  skip5316
+	ADDQ $+32, 120(AX)
+
+skip5316:
+	CMPQ 128(AX), $0x00
+	JEQ  skip5317
+	ADDQ $+32, 128(AX)
+
+skip5317:
+	CMPQ 136(AX), $0x00
+	JEQ  skip5318
+	ADDQ $+32, 136(AX)
+
+skip5318:
+	CMPQ 144(AX), $0x00
+	JEQ  skip5319
+	ADDQ $+32, 144(AX)
+
+skip5319:
+	CMPQ 240(AX), $0x00
+	JEQ  skip5320
+	ADDQ $+32, 240(AX)
+
+skip5320:
+	JMP done5314
+
+below5313:
+	ADDQ $0x08, 48(AX)
+	CMPQ 232(AX), $0x00
+	JEQ  skip5321
+	ADDQ $0x08, 232(AX)
+
+skip5321:
+	CMPQ   96(AX), $0x00
+	JEQ    skip5322
+	IMUL3Q $0x01, 104(AX), CX
+	ADDQ   CX, 96(AX)
+
+skip5322:
+	CMPQ   144(AX), $0x00
+	JEQ    skip5323
+	IMUL3Q $0x01, 152(AX), CX
+	ADDQ   CX, 144(AX)
+
+skip5323:
+done5314:
+	DECQ (SP)
+	JNZ  again5287
+	VZEROUPPER
+	RET
+
+// func tilesInt16ByAVX2Of1x2F32AVX2(args *Tiles)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·tilesInt16ByAVX2Of1x2F32AVX2(SB), NOSPLIT, $32-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ CX, (SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-16, CX
+	MOVQ CX, 8(SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-4, CX
+	MOVQ CX, 16(SP)
+
+again5324:
+	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	CMPQ       144(AX), $0x00
+	JEQ        skip5325
+	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+
+skip5325:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	MOVQ    80(AX), CX
+	MOVQ    88(AX), DX
+	MOVQ    48(AX), BX
+	MOVQ    192(AX), SI
+	XORL    DI, DI
+	CMPQ    SI, 208(AX)
+	CMOVQCS 200(AX), DI
+	CMOVQCC CX, SI
+
+again5326:
+	MOVQ (BX), R8
+	XORL R9, R9
+	CMPQ R9, 8(SP)
+	JGE  done5328
+
+again5327:
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R9*1), Y4
+	VPMADDWD     Y2, Y4, Y2
+	VPADDD       Y2, Y0, Y0
+	VPMADDWD     Y3, Y4, Y2
+	VPADDD       Y2, Y1, Y1
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
+	ADDQ         DX, CX
+	VBROADCASTSS 4(R8)(R9*1), Y4
+	VPMADDWD     Y2, Y4, Y2
+	VPADDD       Y2, Y0, Y0
+	VPMADDWD     Y3, Y4, Y2
+	VPADDD       Y2, Y1, Y1
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
+	ADDQ         DX, CX
+	VBROADCASTSS 8(R8)(R9*1), Y4
+	VPMADDWD     Y2, Y4, Y2
+	VPADDD       Y2, Y0, Y0
+	VPMADDWD     Y3, Y4, Y2
+	VPADDD       Y2, Y1, Y1
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
+	ADDQ         DX, CX
+	VBROADCASTSS 12(R8)(R9*1), Y4
+	VPMADDWD     Y2, Y4, Y2
+	VPADDD       Y2, Y0, Y0
+	VPMADDWD     Y3, Y4, Y2
+	VPADDD       Y2, Y1, Y1
+	ADDQ         $0x10, R9
+	CMPQ         R9, 8(SP)
+	JLT          again5327
+
+done5328:
+	CMPQ R9, 16(SP)
+	JGE  done5330
+
+again5329:
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R9*1), Y4
+	VPMADDWD     Y2, Y4, Y2
+	VPADDD       Y2, Y0, Y0
+	VPMADDWD     Y3, Y4, Y2
+	VPADDD       Y2, Y1, Y1
+	ADDQ         $0x04, R9
+	CMPQ         R9, 16(SP)
+	JLT          again5329
+
+done5330:
+	ADDQ 56(AX), BX
+	DECQ 24(SP)
+	JNZ  again5326
+	CMPQ DI, $0x00
+	JEQ  skip5331
+	MOVQ SI, 192(AX)
+
+skip5331:
+	MOVQ       16(AX), CX
+	SUBQ       $0x08, CX
+	MOVQ       CX, BX
+	NEGQ       BX
+	LEAQ       onesThenZeros<>+0(SB), DX
+	VMOVUPS    32(DX)(BX*4), Y2
+	CMPB       224(AX), $0x00
+	JEQ        skip5332
+	CMPB       112(AX), $0x00
+	JEQ        skip5333
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VPADDD     (DX), Y0, Y0
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS 32(DX), Y2, Y3
+	VPADDD     Y3, Y1, Y1
+	ADDQ       BX, DX
+
+skip5333:
+	JMP finished
+
+skip5332:
+	VCVTDQ2PS  Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	CMPB       112(AX), $0x00
+	JEQ        skip5334
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VADDPS     (DX), Y0, Y0
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS 32(DX), Y2, Y3
+	VADDPS     Y3, Y1, Y1
+	ADDQ       BX, DX
+
+skip5334:
+	CMPQ         232(AX), $0x00
+	JEQ          skip5335
+	MOVQ         232(AX), DX
+	CMPQ         240(AX), $0x00
+	JEQ          skip5336
+	MOVQ         240(AX), BX
+	VBROADCASTSS 4(DX), Y3
+	VFMADD231PS  (BX), Y3, Y0
+	VFMADD231PS  32(BX), Y3, Y1
+
+skip5336:
+	VBROADCASTSS (DX), Y3
+	VMULPS       Y3, Y0, Y0
+	VMULPS       Y3, Y1, Y1
+
+skip5335:
+	CMPB         160(AX), $0x00
+	JEQ          skip5337
+	VMOVSD       168(AX), X3
+	VCVTSD2SS    X3, X3, X3
+	VBROADCASTSS X3, Y3
+	VMULPS       Y3, Y0, Y0
+	VMULPS       Y3, Y1, Y1
+
+skip5337:
+	CMPQ       120(AX), $0x00
+	JEQ        skip5338
+	MOVQ       120(AX), DX
+	VMOVUPS    (DX), Y3
+	VADDPS     Y3, Y0, Y0
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS 32(DX), Y2, Y3
+	VADDPS     Y3, Y1, Y1
+
+skip5338:
+	CMPQ       128(AX), $0x00
+	JEQ        skip5339
+	MOVQ       128(AX), DX
+	VMOVUPS    (DX), Y3
+	VMULPS     Y3, Y0, Y0
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS 32(DX), Y2, Y3
+	VMULPS     Y3, Y1, Y1
+
+skip5339:
+	CMPQ       136(AX), $0x00
+	JEQ        skip5340
+	MOVQ       136(AX), DX
+	VMOVUPS    (DX), Y3
+	VADDPS     Y3, Y0, Y0
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS 32(DX), Y2, Y3
+	VADDPS     Y3, Y1, Y1
+
+skip5340:
+	CMPQ       144(AX), $0x00
+	JEQ        skip5341
+	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
+	VADDPS     (DX), Y0, Y0
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS 32(DX), Y2, Y3
+	VADDPS     Y3, Y1, Y1
+	ADDQ       BX, DX
+
+skip5341:
+	CMPB         161(AX), $0x00
+	JEQ          skip5342
+	VMOVSD       176(AX), X3
+	VCVTSD2SS    X3, X3, X3
+	VBROADCASTSS X3, Y3
+	VMOVSD       184(AX), X4
+	VCVTSD2SS    X4, X4, X4
+	VBROADCASTSS X4, Y4
+	VMAXPS       Y0, Y3, Y0
+	VMINPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y3, Y1
+	VMINPS       Y1, Y4, Y1
+
+skip5342:
+finished:
+	CMPQ      CX, $0x08
+	JEQ       whole5343
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y2, BX
+	TESTB     BL, BL
+	JPL       partial5345
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored5346
+
+partial5345:
+	LEAQ         32(CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip5347
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5347:
+	TESTB    $0x02, BL
+	JEQ      skip5348
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5348:
+	TESTB  $0x01, BL
+	JEQ    skip5349
+	VMOVSS X0, (SI)
+
+skip5349:
+stored5346:
+	ADDQ DX, CX
+	JMP  done5344
+
+whole5343:
+	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    DX, CX
+
+done5344:
+	MOVQ  24(AX), CX
+	TESTQ CX, CX
+	JEQ   below5350
+	ADDQ  CX, 80(AX)
+	CMPQ  96(AX), $0x00
+	JEQ   skip5352
+	ADDQ  $+64, 96(AX)
+
+skip5352:
+	CMPQ 120(AX), $0x00
+	JEQ  skip5353
+	ADDQ $+64, 120(AX)
+
+skip5353:
+	CMPQ 128(AX), $0x00
+	JEQ  skip5354
+	ADDQ $+64, 128(AX)
+
+skip5354:
+	CMPQ 136(AX), $0x00
+	JEQ  skip5355
+	ADDQ $+64, 136(AX)
+
+skip5355:
+	CMPQ 144(AX), $0x00
+	JEQ  skip5356
+	ADDQ $+64, 144(AX)
+
+skip5356:
+	CMPQ 240(AX), $0x00
+	JEQ  skip5357
+	ADDQ $+64, 240(AX)
+
+skip5357:
+	JMP done5351
+
+below5350:
+	ADDQ $0x08, 48(AX)
+	CMPQ 232(AX), $0x00
+	JEQ  skip5358
+	ADDQ $0x08, 232(AX)
+
+skip5358:
+	CMPQ   96(AX), $0x00
+	JEQ    skip5359
+	IMUL3Q $0x01, 104(AX), CX
+	ADDQ   CX, 96(AX)
+
+skip5359:
+	CMPQ   144(AX), $0x00
+	JEQ    skip5360
+	IMUL3Q $0x01, 152(AX), CX
+	ADDQ   CX, 144(AX)
+
+skip5360:
+done5351:
+	DECQ (SP)
+	JNZ  again5324
+	VZEROUPPER
+	RET
+
+// func tilesInt16ByAVX2Of2x1F32AVX2(args *Tiles)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·tilesInt16ByAVX2Of2x1F32AVX2(SB), NOSPLIT, $32-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ CX, (SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-16, CX
+	MOVQ CX, 8(SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-4, CX
+	MOVQ CX, 16(SP)
+
+again5361:
+	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	CMPQ       144(AX), $0x00
+	JEQ        skip5362
+	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+
+skip5362:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	MOVQ    80(AX), CX
+	MOVQ    88(AX), DX
+	MOVQ    48(AX), BX
+	MOVQ    192(AX), SI
+	XORL    DI, DI
+	CMPQ    SI, 208(AX)
+	CMOVQCS 200(AX), DI
+	CMOVQCC CX, SI
+
+again5363:
+	MOVQ (BX), R8
+	MOVQ 8(BX), R9
+	XORL R10, R10
+	CMPQ R10, 8(SP)
+	JGE  done5365
+
+again5364:
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VMOVUPS      (CX), Y2
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R10*1), Y3
+	VPMADDWD     Y2, Y3, Y3
+	VPADDD       Y3, Y0, Y0
+	VBROADCASTSS (R9)(R10*1), Y3
+	VPMADDWD     Y2, Y3, Y2
+	VPADDD       Y2, Y1, Y1
+	VMOVUPS      (CX), Y2
+	ADDQ         DX, CX
+	VBROADCASTSS 4(R8)(R10*1), Y3
+	VPMADDWD     Y2, Y3, Y3
+	VPADDD       Y3, Y0, Y0
+	VBROADCASTSS 4(R9)(R10*1), Y3
+	VPMADDWD     Y2, Y3, Y2
+	VPADDD       Y2, Y1, Y1
+	VMOVUPS      (CX), Y2
+	ADDQ         DX, CX
+	VBROADCASTSS 8(R8)(R10*1), Y3
+	VPMADDWD     Y2, Y3, Y3
+	VPADDD       Y3, Y0, Y0
+	VBROADCASTSS 8(R9)(R10*1), Y3
+	VPMADDWD     Y2, Y3, Y2
+	VPADDD       Y2, Y1, Y1
+	VMOVUPS      (CX), Y2
+	ADDQ         DX, CX
+	VBROADCASTSS 12(R8)(R10*1), Y3
+	VPMADDWD     Y2, Y3, Y3
+	VPADDD       Y3, Y0, Y0
+	VBROADCASTSS 12(R9)(R10*1), Y3
+	VPMADDWD     Y2, Y3, Y2
+	VPADDD       Y2, Y1, Y1
+	ADDQ         $0x10, R10
+	CMPQ         R10, 8(SP)
+	JLT          again5364
+
+done5365:
+	CMPQ R10, 16(SP)
+	JGE  done5367
+
+again5366:
+	VMOVUPS      (CX), Y2
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R10*1), Y3
+	VPMADDWD     Y2, Y3, Y3
+	VPADDD       Y3, Y0, Y0
+	VBROADCASTSS (R9)(R10*1), Y3
+	VPMADDWD     Y2, Y3, Y2
+	VPADDD       Y2, Y1, Y1
+	ADDQ         $0x04, R10
+	CMPQ         R10, 16(SP)
+	JLT          again5366
+
+done5367:
+	ADDQ 56(AX), BX
+	DECQ 24(SP)
+	JNZ  again5363
+	CMPQ DI, $0x00
+	JEQ  skip5368
+	MOVQ SI, 192(AX)
+
+skip5368:
+	MOVQ       16(AX), CX
+	SUBQ       $0x00, CX
+	MOVQ       CX, BX
+	NEGQ       BX
+	LEAQ       onesThenZeros<>+0(SB), DX
+	VMOVUPS    32(DX)(BX*4), Y2
+	CMPB       224(AX), $0x00
+	JEQ        skip5369
+	CMPB       112(AX), $0x00
+	JEQ        skip5370
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (DX), Y2, Y3
+	VPADDD     Y3, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (DX), Y2, Y3
+	VPADDD     Y3, Y1, Y1
+	ADDQ       BX, DX
+
+skip5370:
+	JMP finished
+
+skip5369:
+	VCVTDQ2PS  Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	CMPB       112(AX), $0x00
+	JEQ        skip5371
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (DX), Y2, Y3
+	VADDPS     Y3, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (DX), Y2, Y3
+	VADDPS     Y3, Y1, Y1
+	ADDQ       BX, DX
+
+skip5371:
+	CMPQ         232(AX), $0x00
+	JEQ          skip5372
+	MOVQ         232(AX), DX
+	CMPQ         240(AX), $0x00
+	JEQ          skip5373
+	MOVQ         240(AX), BX
+	VBROADCASTSS 4(DX), Y3
+	VFMADD231PS  (BX), Y3, Y0
+	VBROADCASTSS 12(DX), Y3
+	VFMADD231PS  (BX), Y3, Y1
+
+skip5373:
+	VBROADCASTSS (DX), Y3
+	VMULPS       Y3, Y0, Y0
+	VBROADCASTSS 8(DX), Y3
+	VMULPS       Y3, Y1, Y1
+
+skip5372:
+	CMPB         160(AX), $0x00
+	JEQ          skip5374
+	VMOVSD       168(AX), X3
+	VCVTSD2SS    X3, X3, X3
+	VBROADCASTSS X3, Y3
+	VMULPS       Y3, Y0, Y0
+	VMULPS       Y3, Y1, Y1
+
+skip5374:
+	CMPQ       120(AX), $0x00
+	JEQ        skip5375
+	MOVQ       120(AX), DX
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (DX), Y2, Y3
+	VADDPS     Y3, Y0, Y0
+	VADDPS     Y3, Y1, Y1
+
+skip5375:
+	CMPQ       128(AX), $0x00
+	JEQ        skip5376
+	MOVQ       128(AX), DX
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (DX), Y2, Y3
+	VMULPS     Y3, Y0, Y0
+	VMULPS     Y3, Y1, Y1
+
+skip5376:
+	CMPQ       136(AX), $0x00
+	JEQ        skip5377
+	MOVQ       136(AX), DX
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (DX), Y2, Y3
+	VADDPS     Y3, Y0, Y0
+	VADDPS     Y3, Y1, Y1
+
+skip5377:
+	CMPQ       144(AX), $0x00
+	JEQ        skip5378
+	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (DX), Y2, Y3
+	VADDPS     Y3, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (DX), Y2, Y3
+	VADDPS     Y3, Y1, Y1
+	ADDQ       BX, DX
+
+skip5378:
+	CMPB         161(AX), $0x00
+	JEQ          skip5379
+	VMOVSD       176(AX), X3
+	VCVTSD2SS    X3, X3, X3
+	VBROADCASTSS X3, Y3
+	VMOVSD       184(AX), X4
+	VCVTSD2SS    X4, X4, X4
+	VBROADCASTSS X4, Y4
+	VMAXPS       Y0, Y3, Y0
+	VMINPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y3, Y1
+	VMINPS       Y1, Y4, Y1
+
+skip5379:
+finished:
+	CMPQ      CX, $0x08
+	JEQ       whole5380
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVMSKPS Y2, BX
+	TESTB     BL, BL
+	JPL       partial5382
+	VMOVUPS   Y0, (CX)
+	JMP       stored5383
+
+partial5382:
+	LEAQ         (CX), SI
+	VMOVAPS      X0, X3
+	TESTB        $0x08, BL
+	JEQ          skip5384
+	VMOVUPS      X3, (SI)
+	VEXTRACTF128 $0x01, Y0, X3
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5384:
+	TESTB    $0x02, BL
+	JEQ      skip5385
+	VMOVQ    X3, (SI)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5385:
+	TESTB  $0x01, BL
+	JEQ    skip5386
+	VMOVSS X3, (SI)
+
+skip5386:
+stored5383:
+	ADDQ      DX, CX
+	VMOVMSKPS Y2, BX
+	TESTB     BL, BL
+	JPL       partial5387
+	VMOVUPS   Y1, (CX)
+	JMP       stored5388
+
+partial5387:
+	LEAQ         (CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip5389
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5389:
+	TESTB    $0x02, BL
+	JEQ      skip5390
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5390:
+	TESTB  $0x01, BL
+	JEQ    skip5391
+	VMOVSS X0, (SI)
+
+skip5391:
+stored5388:
+	ADDQ DX, CX
+	JMP  done5381
+
+whole5380:
+	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
+	VMOVUPS Y0, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y1, (CX)
+	ADDQ    DX, CX
+
+done5381:
+	MOVQ  24(AX), CX
+	TESTQ CX, CX
+	JEQ   below5392
+	ADDQ  CX, 80(AX)
+	CMPQ  96(AX), $0x00
+	JEQ   skip5394
+	ADDQ  $+32, 96(AX)
+
+skip5394:
+	CMPQ 120(AX), $0x00
+	JEQ  skip5395
+	ADDQ $+32, 120(AX)
+
+skip5395:
+	CMPQ 128(AX), $0x00
+	JEQ  skip5396
+	ADDQ $+32, 128(AX)
+
+skip5396:
+	CMPQ 136(AX), $0x00
+	JEQ  skip5397
+	ADDQ $+32, 136(AX)
+
+skip5397:
+	CMPQ 144(AX), $0x00
+	JEQ  skip5398
+	ADDQ $+32, 144(AX)
+
+skip5398:
+	CMPQ 240(AX), $0x00
+	JEQ  skip5399
+	ADDQ $+32, 240(AX)
+
+skip5399:
+	JMP done5393
+
+below5392:
+	ADDQ $0x10, 48(AX)
+	CMPQ 232(AX), $0x00
+	JEQ  skip5400
+	ADDQ $0x10, 232(AX)
+
+skip5400:
+	CMPQ   96(AX), $0x00
+	JEQ    skip5401
+	IMUL3Q $0x02, 104(AX), CX
+	ADDQ   CX, 96(AX)
+
+skip5401:
+	CMPQ   144(AX), $0x00
+	JEQ    skip5402
+	IMUL3Q $0x02, 152(AX), CX
+	ADDQ   CX, 144(AX)
+
+skip5402:
+done5393:
+	DECQ (SP)
+	JNZ  again5361
+	VZEROUPPER
+	RET
+
+// func tilesInt16ByAVX2Of2x2F32AVX2(args *Tiles)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·tilesInt16ByAVX2Of2x2F32AVX2(SB), NOSPLIT, $32-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ CX, (SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-16, CX
+	MOVQ CX, 8(SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-4, CX
+	MOVQ CX, 16(SP)
+
+again5403:
+	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	CMPQ       144(AX), $0x00
+	JEQ        skip5404
+	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+
+skip5404:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	MOVQ    80(AX), CX
+	MOVQ    88(AX), DX
+	MOVQ    48(AX), BX
+	MOVQ    192(AX), SI
+	XORL    DI, DI
+	CMPQ    SI, 208(AX)
+	CMOVQCS 200(AX), DI
+	CMOVQCC CX, SI
+
+again5405:
+	MOVQ (BX), R8
+	MOVQ 8(BX), R9
+	XORL R10, R10
+	CMPQ R10, 8(SP)
+	JGE  done5407
+
+again5406:
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VMOVUPS      (CX), Y4
+	VMOVUPS      32(CX), Y5
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R10*1), Y6
+	VPMADDWD     Y4, Y6, Y7
+	VPADDD       Y7, Y0, Y0
+	VPMADDWD     Y5, Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS (R9)(R10*1), Y6
+	VPMADDWD     Y4, Y6, Y4
+	VPADDD       Y4, Y2, Y2
+	VPMADDWD     Y5, Y6, Y4
+	VPADDD       Y4, Y3, Y3
+	VMOVUPS      (CX), Y4
+	VMOVUPS      32(CX), Y5
+	ADDQ         DX, CX
+	VBROADCASTSS 4(R8)(R10*1), Y6
+	VPMADDWD     Y4, Y6, Y7
+	VPADDD       Y7, Y0, Y0
+	VPMADDWD     Y5, Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS 4(R9)(R10*1), Y6
+	VPMADDWD     Y4, Y6, Y4
+	VPADDD       Y4, Y2, Y2
+	VPMADDWD     Y5, Y6, Y4
+	VPADDD       Y4, Y3, Y3
+	VMOVUPS      (CX), Y4
+	VMOVUPS      32(CX), Y5
+	ADDQ         DX, CX
+	VBROADCASTSS 8(R8)(R10*1), Y6
+	VPMADDWD     Y4, Y6, Y7
+	VPADDD       Y7, Y0, Y0
+	VPMADDWD     Y5, Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS 8(R9)(R10*1), Y6
+	VPMADDWD     Y4, Y6, Y4
+	VPADDD       Y4, Y2, Y2
+	VPMADDWD     Y5, Y6, Y4
+	VPADDD       Y4, Y3, Y3
+	VMOVUPS      (CX), Y4
+	VMOVUPS      32(CX), Y5
+	ADDQ         DX, CX
+	VBROADCASTSS 12(R8)(R10*1), Y6
+	VPMADDWD     Y4, Y6, Y7
+	VPADDD       Y7, Y0, Y0
+	VPMADDWD     Y5, Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS 12(R9)(R10*1), Y6
+	VPMADDWD     Y4, Y6, Y4
+	VPADDD       Y4, Y2, Y2
+	VPMADDWD     Y5, Y6, Y4
+	VPADDD       Y4, Y3, Y3
+	ADDQ         $0x10, R10
+	CMPQ         R10, 8(SP)
+	JLT          again5406
+
+done5407:
+	CMPQ R10, 16(SP)
+	JGE  done5409
+
+again5408:
+	VMOVUPS      (CX), Y4
+	VMOVUPS      32(CX), Y5
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R10*1), Y6
+	VPMADDWD     Y4, Y6, Y7
+	VPADDD       Y7, Y0, Y0
+	VPMADDWD     Y5, Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS (R9)(R10*1), Y6
+	VPMADDWD     Y4, Y6, Y4
+	VPADDD       Y4, Y2, Y2
+	VPMADDWD     Y5, Y6, Y4
+	VPADDD       Y4, Y3, Y3
+	ADDQ         $0x04, R10
+	CMPQ         R10, 16(SP)
+	JLT          again5408
+
+done5409:
+	ADDQ 56(AX), BX
+	DECQ 24(SP)
+	JNZ  again5405
+	CMPQ DI, $0x00
+	JEQ  skip5410
+	MOVQ SI, 192(AX)
+
+skip5410:
+	MOVQ       16(AX), CX
+	SUBQ       $0x08, CX
+	MOVQ       CX, BX
+	NEGQ       BX
+	LEAQ       onesThenZeros<>+0(SB), DX
+	VMOVUPS    32(DX)(BX*4), Y4
+	CMPB       224(AX), $0x00
+	JEQ        skip5411
+	CMPB       112(AX), $0x00
+	JEQ        skip5412
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VPADDD     (DX), Y0, Y0
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS 32(DX), Y4, Y5
+	VPADDD     Y5, Y1, Y1
+	ADDQ       BX, DX
+	VPADDD     (DX), Y2, Y2
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS 32(DX), Y4, Y5
+	VPADDD     Y5, Y3, Y3
+	ADDQ       BX, DX
+
+skip5412:
+	JMP finished
+
+skip5411:
+	VCVTDQ2PS  Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	VCVTDQ2PS  Y2, Y2
+	VCVTDQ2PS  Y3, Y3
+	CMPB       112(AX), $0x00
+	JEQ        skip5413
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VADDPS     (DX), Y0, Y0
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS 32(DX), Y4, Y5
+	VADDPS     Y5, Y1, Y1
+	ADDQ       BX, DX
+	VADDPS     (DX), Y2, Y2
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS 32(DX), Y4, Y5
+	VADDPS     Y5, Y3, Y3
+	ADDQ       BX, DX
+
+skip5413:
+	CMPQ         232(AX), $0x00
+	JEQ          skip5414
+	MOVQ         232(AX), DX
+	CMPQ         240(AX), $0x00
+	JEQ          skip5415
+	MOVQ         240(AX), BX
+	VBROADCASTSS 4(DX), Y5
+	VFMADD231PS  (BX), Y5, Y0
+	VFMADD231PS  32(BX), Y5, Y1
+	VBROADCASTSS 12(DX), Y5
+	VFMADD231PS  (BX), Y5, Y2
+	VFMADD231PS  32(BX), Y5, Y3
+
+skip5415:
+	VBROADCASTSS (DX), Y5
+	VMULPS       Y5, Y0, Y0
+	VMULPS       Y5, Y1, Y1
+	VBROADCASTSS 8(DX), Y5
+	VMULPS       Y5, Y2, Y2
+	VMULPS       Y5, Y3, Y3
+
+skip5414:
+	CMPB         160(AX), $0x00
+	JEQ          skip5416
+	VMOVSD       168(AX), X5
+	VCVTSD2SS    X5, X5, X5
+	VBROADCASTSS X5, Y5
+	VMULPS       Y5, Y0, Y0
+	VMULPS       Y5, Y1, Y1
+	VMULPS       Y5, Y2, Y2
+	VMULPS       Y5, Y3, Y3
+
+skip5416:
+	CMPQ       120(AX), $0x00
+	JEQ        skip5417
+	MOVQ       120(AX), DX
+	VMOVUPS    (DX), Y5
+	VADDPS     Y5, Y0, Y0
+	VADDPS     Y5, Y2, Y2
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS 32(DX), Y4, Y5
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y5, Y3, Y3
+
+skip5417:
+	CMPQ       128(AX), $0x00
+	JEQ        skip5418
+	MOVQ       128(AX), DX
+	VMOVUPS    (DX), Y5
+	VMULPS     Y5, Y0, Y0
+	VMULPS     Y5, Y2, Y2
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS 32(DX), Y4, Y5
+	VMULPS     Y5, Y1, Y1
+	VMULPS     Y5, Y3, Y3
+
+skip5418:
+	CMPQ       136(AX), $0x00
+	JEQ        skip5419
+	MOVQ       136(AX), DX
+	VMOVUPS    (DX), Y5
+	VADDPS     Y5, Y0, Y0
+	VADDPS     Y5, Y2, Y2
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS 32(DX), Y4, Y5
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y5, Y3, Y3
+
+skip5419:
+	CMPQ       144(AX), $0x00
+	JEQ        skip5420
+	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
+	VADDPS     (DX), Y0, Y0
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS 32(DX), Y4, Y5
+	VADDPS     Y5, Y1, Y1
+	ADDQ       BX, DX
+	VADDPS     (DX), Y2, Y2
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS 32(DX), Y4, Y5
+	VADDPS     Y5, Y3, Y3
+	ADDQ       BX, DX
+
+skip5420:
+	CMPB         161(AX), $0x00
+	JEQ          skip5421
+	VMOVSD       176(AX), X5
+	VCVTSD2SS    X5, X5, X5
+	VBROADCASTSS X5, Y5
+	VMOVSD       184(AX), X6
+	VCVTSD2SS    X6, X6, X6
+	VBROADCASTSS X6, Y6
+	VMAXPS       Y0, Y5, Y0
+	VMINPS       Y0, Y6, Y0
+	VMAXPS       Y1, Y5, Y1
+	VMINPS       Y1, Y6, Y1
+	VMAXPS       Y2, Y5, Y2
+	VMINPS       Y2, Y6, Y2
+	VMAXPS       Y3, Y5, Y3
+	VMINPS       Y3, Y6, Y3
+
+skip5421:
+finished:
+	CMPQ      CX, $0x08
+	JEQ       whole5422
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y4, BX
+	TESTB     BL, BL
+	JPL       partial5424
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored5425
+
+partial5424:
+	LEAQ         32(CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip5426
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5426:
+	TESTB    $0x02, BL
+	JEQ      skip5427
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5427:
+	TESTB  $0x01, BL
+	JEQ    skip5428
+	VMOVSS X0, (SI)
+
+skip5428:
+stored5425:
+	ADDQ      DX, CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y4, BX
+	TESTB     BL, BL
+	JPL       partial5429
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored5430
+
+partial5429:
+	LEAQ         32(CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip5431
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5431:
+	TESTB    $0x02, BL
+	JEQ      skip5432
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5432:
+	TESTB  $0x01, BL
+	JEQ    skip5433
+	VMOVSS X0, (SI)
+
+skip5433:
+stored5430:
+	ADDQ DX, CX
+	JMP  done5423
+
+whole5422:
+	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    DX, CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    DX, CX
+
+done5423:
+	MOVQ  24(AX), CX
+	TESTQ CX, CX
+	JEQ   below5434
+	ADDQ  CX, 80(AX)
+	CMPQ  96(AX), $0x00
+	JEQ   skip5436
+	ADDQ  $+64, 96(AX)
+
+skip5436:
+	CMPQ 120(AX), $0x00
+	JEQ  skip5437
+	ADDQ $+64, 120(AX)
+
+skip5437:
+	CMPQ 128(AX), $0x00
+	JEQ  skip5438
+	ADDQ $+64, 128(AX)
+
+skip5438:
+	CMPQ 136(AX), $0x00
+	JEQ  skip5439
+	ADDQ $+64, 136(AX)
+
+skip5439:
+	CMPQ 144(AX), $0x00
+	JEQ  skip5440
+	ADDQ $+64, 144(AX)
+
+skip5440:
+	CMPQ 240(AX), $0x00
+	JEQ  skip5441
+	ADDQ $+64, 240(AX)
+
+skip5441:
+	JMP done5435
+
+below5434:
+	ADDQ $0x10, 48(AX)
+	CMPQ 232(AX), $0x00
+	JEQ  skip5442
+	ADDQ $0x10, 232(AX)
+
+skip5442:
+	CMPQ   96(AX), $0x00
+	JEQ    skip5443
+	IMUL3Q $0x02, 104(AX), CX
+	ADDQ   CX, 96(AX)
+
+skip5443:
+	CMPQ   144(AX), $0x00
+	JEQ    skip5444
+	IMUL3Q $0x02, 152(AX), CX
+	ADDQ   CX, 144(AX)
+
+skip5444:
+done5435:
+	DECQ (SP)
+	JNZ  again5403
+	VZEROUPPER
+	RET
+
+// func tilesInt16ByAVX2Of3x1F32AVX2(args *Tiles)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·tilesInt16ByAVX2Of3x1F32AVX2(SB), NOSPLIT, $32-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ CX, (SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-16, CX
+	MOVQ CX, 8(SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-4, CX
+	MOVQ CX, 16(SP)
+
+again5445:
+	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	CMPQ       144(AX), $0x00
+	JEQ        skip5446
+	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+
+skip5446:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	MOVQ    80(AX), CX
+	MOVQ    88(AX), DX
+	MOVQ    48(AX), BX
+	MOVQ    192(AX), SI
+	XORL    DI, DI
+	CMPQ    SI, 208(AX)
+	CMOVQCS 200(AX), DI
+	CMOVQCC CX, SI
+
+again5447:
+	MOVQ (BX), R8
+	MOVQ 8(BX), R9
+	MOVQ 16(BX), R10
+	XORL R11, R11
+	CMPQ R11, 8(SP)
+	JGE  done5449
+
+again5448:
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R11*1), Y4
+	VPMADDWD     Y3, Y4, Y4
+	VPADDD       Y4, Y0, Y0
+	VBROADCASTSS (R9)(R11*1), Y4
+	VPMADDWD     Y3, Y4, Y4
+	VPADDD       Y4, Y1, Y1
+	VBROADCASTSS (R10)(R11*1), Y4
+	VPMADDWD     Y3, Y4, Y3
+	VPADDD       Y3, Y2, Y2
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VBROADCASTSS 4(R8)(R11*1), Y4
+	VPMADDWD     Y3, Y4, Y4
+	VPADDD       Y4, Y0, Y0
+	VBROADCASTSS 4(R9)(R11*1), Y4
+	VPMADDWD     Y3, Y4, Y4
+	VPADDD       Y4, Y1, Y1
+	VBROADCASTSS 4(R10)(R11*1), Y4
+	VPMADDWD     Y3, Y4, Y3
+	VPADDD       Y3, Y2, Y2
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VBROADCASTSS 8(R8)(R11*1), Y4
+	VPMADDWD     Y3, Y4, Y4
+	VPADDD       Y4, Y0, Y0
+	VBROADCASTSS 8(R9)(R11*1), Y4
+	VPMADDWD     Y3, Y4, Y4
+	VPADDD       Y4, Y1, Y1
+	VBROADCASTSS 8(R10)(R11*1), Y4
+	VPMADDWD     Y3, Y4, Y3
+	VPADDD       Y3, Y2, Y2
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VBROADCASTSS 12(R8)(R11*1), Y4
+	VPMADDWD     Y3, Y4, Y4
+	VPADDD       Y4, Y0, Y0
+	VBROADCASTSS 12(R9)(R11*1), Y4
+	VPMADDWD     Y3, Y4, Y4
+	VPADDD       Y4, Y1, Y1
+	VBROADCASTSS 12(R10)(R11*1), Y4
+	VPMADDWD     Y3, Y4, Y3
+	VPADDD       Y3, Y2, Y2
+	ADDQ         $0x10, R11
+	CMPQ         R11, 8(SP)
+	JLT          again5448
+
+done5449:
+	CMPQ R11, 16(SP)
+	JGE  done5451
+
+again5450:
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R11*1), Y4
+	VPMADDWD     Y3, Y4, Y4
+	VPADDD       Y4, Y0, Y0
+	VBROADCASTSS (R9)(R11*1), Y4
+	VPMADDWD     Y3, Y4, Y4
+	VPADDD       Y4, Y1, Y1
+	VBROADCASTSS (R10)(R11*1), Y4
+	VPMADDWD     Y3, Y4, Y3
+	VPADDD       Y3, Y2, Y2
+	ADDQ         $0x04, R11
+	CMPQ         R11, 16(SP)
+	JLT          again5450
+
+done5451:
+	ADDQ 56(AX), BX
+	DECQ 24(SP)
+	JNZ  again5447
+	CMPQ DI, $0x00
+	JEQ  skip5452
+	MOVQ SI, 192(AX)
+
+skip5452:
+	MOVQ       16(AX), CX
+	SUBQ       $0x00, CX
+	MOVQ       CX, BX
+	NEGQ       BX
+	LEAQ       onesThenZeros<>+0(SB), DX
+	VMOVUPS    32(DX)(BX*4), Y3
+	CMPB       224(AX), $0x00
+	JEQ        skip5453
+	CMPB       112(AX), $0x00
+	JEQ        skip5454
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPS (DX), Y3, Y4
+	VPADDD     Y4, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPS (DX), Y3, Y4
+	VPADDD     Y4, Y1, Y1
+	ADDQ       BX, DX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPS (DX), Y3, Y4
+	VPADDD     Y4, Y2, Y2
+	ADDQ       BX, DX
+
+skip5454:
+	JMP finished
+
+skip5453:
+	VCVTDQ2PS  Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	VCVTDQ2PS  Y2, Y2
+	CMPB       112(AX), $0x00
+	JEQ        skip5455
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPS (DX), Y3, Y4
+	VADDPS     Y4, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPS (DX), Y3, Y4
+	VADDPS     Y4, Y1, Y1
+	ADDQ       BX, DX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPS (DX), Y3, Y4
+	VADDPS     Y4, Y2, Y2
+	ADDQ       BX, DX
+
+skip5455:
+	CMPQ         232(AX), $0x00
+	JEQ          skip5456
+	MOVQ         232(AX), DX
+	CMPQ         240(AX), $0x00
+	JEQ          skip5457
+	MOVQ         240(AX), BX
+	VBROADCASTSS 4(DX), Y4
+	VFMADD231PS  (BX), Y4, Y0
+	VBROADCASTSS 12(DX), Y4
+	VFMADD231PS  (BX), Y4, Y1
+	VBROADCASTSS 20(DX), Y4
+	VFMADD231PS  (BX), Y4, Y2
+
+skip5457:
+	VBROADCASTSS (DX), Y4
+	VMULPS       Y4, Y0, Y0
+	VBROADCASTSS 8(DX), Y4
+	VMULPS       Y4, Y1, Y1
+	VBROADCASTSS 16(DX), Y4
+	VMULPS       Y4, Y2, Y2
+
+skip5456:
+	CMPB         160(AX), $0x00
+	JEQ          skip5458
+	VMOVSD       168(AX), X4
+	VCVTSD2SS    X4, X4, X4
+	VBROADCASTSS X4, Y4
+	VMULPS       Y4, Y0, Y0
+	VMULPS       Y4, Y1, Y1
+	VMULPS       Y4, Y2, Y2
+
+skip5458:
+	CMPQ       120(AX), $0x00
+	JEQ        skip5459
+	MOVQ       120(AX), DX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPS (DX), Y3, Y4
+	VADDPS     Y4, Y0, Y0
+	VADDPS     Y4, Y1, Y1
+	VADDPS     Y4, Y2, Y2
+
+skip5459:
+	CMPQ       128(AX), $0x00
+	JEQ        skip5460
+	MOVQ       128(AX), DX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPS (DX), Y3, Y4
+	VMULPS     Y4, Y0, Y0
+	VMULPS     Y4, Y1, Y1
+	VMULPS     Y4, Y2, Y2
+
+skip5460:
+	CMPQ       136(AX), $0x00
+	JEQ        skip5461
+	MOVQ       136(AX), DX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPS (DX), Y3, Y4
+	VADDPS     Y4, Y0, Y0
+	VADDPS     Y4, Y1, Y1
+	VADDPS     Y4, Y2, Y2
+
+skip5461:
+	CMPQ       144(AX), $0x00
+	JEQ        skip5462
+	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPS (DX), Y3, Y4
+	VADDPS     Y4, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPS (DX), Y3, Y4
+	VADDPS     Y4, Y1, Y1
+	ADDQ       BX, DX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPS (DX), Y3, Y4
+	VADDPS     Y4, Y2, Y2
+	ADDQ       BX, DX
+
+skip5462:
+	CMPB         161(AX), $0x00
+	JEQ          skip5463
+	VMOVSD       176(AX), X4
+	VCVTSD2SS    X4, X4, X4
+	VBROADCASTSS X4, Y4
+	VMOVSD       184(AX), X5
+	VCVTSD2SS    X5, X5, X5
+	VBROADCASTSS X5, Y5
+	VMAXPS       Y0, Y4, Y0
+	VMINPS       Y0, Y5, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMINPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMINPS       Y2, Y5, Y2
+
+skip5463:
+finished:
+	CMPQ      CX, $0x08
+	JEQ       whole5464
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVMSKPS Y3, BX
+	TESTB     BL, BL
+	JPL       partial5466
+	VMOVUPS   Y0, (CX)
+	JMP       stored5467
+
+partial5466:
+	LEAQ         (CX), SI
+	VMOVAPS      X0, X4
+	TESTB        $0x08, BL
+	JEQ          skip5468
+	VMOVUPS      X4, (SI)
+	VEXTRACTF128 $0x01, Y0, X4
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5468:
+	TESTB    $0x02, BL
+	JEQ      skip5469
+	VMOVQ    X4, (SI)
+	VMOVHLPS X4, X4, X4
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5469:
+	TESTB  $0x01, BL
+	JEQ    skip5470
+	VMOVSS X4, (SI)
+
+skip5470:
+stored5467:
+	ADDQ      DX, CX
+	VMOVMSKPS Y3, BX
+	TESTB     BL, BL
+	JPL       partial5471
+	VMOVUPS   Y1, (CX)
+	JMP       stored5472
+
+partial5471:
+	LEAQ         (CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip5473
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5473:
+	TESTB    $0x02, BL
+	JEQ      skip5474
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5474:
+	TESTB  $0x01, BL
+	JEQ    skip5475
+	VMOVSS X0, (SI)
+
+skip5475:
+stored5472:
+	ADDQ      DX, CX
+	VMOVMSKPS Y3, BX
+	TESTB     BL, BL
+	JPL       partial5476
+	VMOVUPS   Y2, (CX)
+	JMP       stored5477
+
+partial5476:
+	LEAQ         (CX), SI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, BL
+	JEQ          skip5478
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5478:
+	TESTB    $0x02, BL
+	JEQ      skip5479
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5479:
+	TESTB  $0x01, BL
+	JEQ    skip5480
+	VMOVSS X0, (SI)
+
+skip5480:
+stored5477:
+	ADDQ DX, CX
+	JMP  done5465
+
+whole5464:
+	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
+	VMOVUPS Y0, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y1, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y2, (CX)
+	ADDQ    DX, CX
+
+done5465:
+	MOVQ  24(AX), CX
+	TESTQ CX, CX
+	JEQ   below5481
+	ADDQ  CX, 80(AX)
+	CMPQ  96(AX), $0x00
+	JEQ   skip5483
+	ADDQ  $+32, 96(AX)
+
+skip5483:
+	CMPQ 120(AX), $0x00
+	JEQ  skip5484
+	ADDQ $+32, 120(AX)
+
+skip5484:
+	CMPQ 128(AX), $0x00
+	JEQ  skip5485
+	ADDQ $+32, 128(AX)
+
+skip5485:
+	CMPQ 136(AX), $0x00
+	JEQ  skip5486
+	ADDQ $+32, 136(AX)
+
+skip5486:
+	CMPQ 144(AX), $0x00
+	JEQ  skip5487
+	ADDQ $+32, 144(AX)
+
+skip5487:
+	CMPQ 240(AX), $0x00
+	JEQ  skip5488
+	ADDQ $+32, 240(AX)
+
+skip5488:
+	JMP done5482
+
+below5481:
+	ADDQ $0x18, 48(AX)
+	CMPQ 232(AX), $0x00
+	JEQ  skip5489
+	ADDQ $0x18, 232(AX)
+
+skip5489:
+	CMPQ   96(AX), $0x00
+	JEQ    skip5490
+	IMUL3Q $0x03, 104(AX), CX
+	ADDQ   CX, 96(AX)
+
+skip5490:
+	CMPQ   144(AX), $0x00
+	JEQ    skip5491
+	IMUL3Q $0x03, 152(AX), CX
+	ADDQ   CX, 144(AX)
+
+skip5491:
+done5482:
+	DECQ (SP)
+	JNZ  again5445
+	VZEROUPPER
+	RET
+
+// func tilesInt16ByAVX2Of3x2F32AVX2(args *Tiles)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·tilesInt16ByAVX2Of3x2F32AVX2(SB), NOSPLIT, $32-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ CX, (SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-16, CX
+	MOVQ CX, 8(SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-4, CX
+	MOVQ CX, 16(SP)
+
+again5492:
+	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	CMPQ       144(AX), $0x00
+	JEQ        skip5493
+	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+
+skip5493:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	MOVQ    80(AX), CX
+	MOVQ    88(AX), DX
+	MOVQ    48(AX), BX
+	MOVQ    192(AX), SI
+	XORL    DI, DI
+	CMPQ    SI, 208(AX)
+	CMOVQCS 200(AX), DI
+	CMOVQCC CX, SI
+
+again5494:
+	MOVQ (BX), R8
+	MOVQ 8(BX), R9
+	MOVQ 16(BX), R10
+	XORL R11, R11
+	CMPQ R11, 8(SP)
+	JGE  done5496
+
+again5495:
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VMOVUPS      (CX), Y6
+	VMOVUPS      32(CX), Y7
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R11*1), Y8
+	VPMADDWD     Y6, Y8, Y9
+	VPADDD       Y9, Y0, Y0
+	VPMADDWD     Y7, Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VBROADCASTSS (R9)(R11*1), Y8
+	VPMADDWD     Y6, Y8, Y9
+	VPADDD       Y9, Y2, Y2
+	VPMADDWD     Y7, Y8, Y8
+	VPADDD       Y8, Y3, Y3
+	VBROADCASTSS (R10)(R11*1), Y8
+	VPMADDWD     Y6, Y8, Y6
+	VPADDD       Y6, Y4, Y4
+	VPMADDWD     Y7, Y8, Y6
+	VPADDD       Y6, Y5, Y5
+	VMOVUPS      (CX), Y6
+	VMOVUPS      32(CX), Y7
+	ADDQ         DX, CX
+	VBROADCASTSS 4(R8)(R11*1), Y8
+	VPMADDWD     Y6, Y8, Y9
+	VPADDD       Y9, Y0, Y0
+	VPMADDWD     Y7, Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VBROADCASTSS 4(R9)(R11*1), Y8
+	VPMADDWD     Y6, Y8, Y9
+	VPADDD       Y9, Y2, Y2
+	VPMADDWD     Y7, Y8, Y8
+	VPADDD       Y8, Y3, Y3
+	VBROADCASTSS 4(R10)(R11*1), Y8
+	VPMADDWD     Y6, Y8, Y6
+	VPADDD       Y6, Y4, Y4
+	VPMADDWD     Y7, Y8, Y6
+	VPADDD       Y6, Y5, Y5
+	VMOVUPS      (CX), Y6
+	VMOVUPS      32(CX), Y7
+	ADDQ         DX, CX
+	VBROADCASTSS 8(R8)(R11*1), Y8
+	VPMADDWD     Y6, Y8, Y9
+	VPADDD       Y9, Y0, Y0
+	VPMADDWD     Y7, Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VBROADCASTSS 8(R9)(R11*1), Y8
+	VPMADDWD     Y6, Y8, Y9
+	VPADDD       Y9, Y2, Y2
+	VPMADDWD     Y7, Y8, Y8
+	VPADDD       Y8, Y3, Y3
+	VBROADCASTSS 8(R10)(R11*1), Y8
+	VPMADDWD     Y6, Y8, Y6
+	VPADDD       Y6, Y4, Y4
+	VPMADDWD     Y7, Y8, Y6
+	VPADDD       Y6, Y5, Y5
+	VMOVUPS      (CX), Y6
+	VMOVUPS      32(CX), Y7
+	ADDQ         DX, CX
+	VBROADCASTSS 12(R8)(R11*1), Y8
+	VPMADDWD     Y6, Y8, Y9
+	VPADDD       Y9, Y0, Y0
+	VPMADDWD     Y7, Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VBROADCASTSS 12(R9)(R11*1), Y8
+	VPMADDWD     Y6, Y8, Y9
+	VPADDD       Y9, Y2, Y2
+	VPMADDWD     Y7, Y8, Y8
+	VPADDD       Y8, Y3, Y3
+	VBROADCASTSS 12(R10)(R11*1), Y8
+	VPMADDWD     Y6, Y8, Y6
+	VPADDD       Y6, Y4, Y4
+	VPMADDWD     Y7, Y8, Y6
+	VPADDD       Y6, Y5, Y5
+	ADDQ         $0x10, R11
+	CMPQ         R11, 8(SP)
+	JLT          again5495
+
+done5496:
+	CMPQ R11, 16(SP)
+	JGE  done5498
+
+again5497:
+	VMOVUPS      (CX), Y6
+	VMOVUPS      32(CX), Y7
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R11*1), Y8
+	VPMADDWD     Y6, Y8, Y9
+	VPADDD       Y9, Y0, Y0
+	VPMADDWD     Y7, Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VBROADCASTSS (R9)(R11*1), Y8
+	VPMADDWD     Y6, Y8, Y9
+	VPADDD       Y9, Y2, Y2
+	VPMADDWD     Y7, Y8, Y8
+	VPADDD       Y8, Y3, Y3
+	VBROADCASTSS (R10)(R11*1), Y8
+	VPMADDWD     Y6, Y8, Y6
+	VPADDD       Y6, Y4, Y4
+	VPMADDWD     Y7, Y8, Y6
+	VPADDD       Y6, Y5, Y5
+	ADDQ         $0x04, R11
+	CMPQ         R11, 16(SP)
+	JLT          again5497
+
+done5498:
+	ADDQ 56(AX), BX
+	DECQ 24(SP)
+	JNZ  again5494
+	CMPQ DI, $0x00
+	JEQ  skip5499
+	MOVQ SI, 192(AX)
+
+skip5499:
+	MOVQ       16(AX), CX
+	SUBQ       $0x08, CX
+	MOVQ       CX, BX
+	NEGQ       BX
+	LEAQ       onesThenZeros<>+0(SB), DX
+	VMOVUPS    32(DX)(BX*4), Y6
+	CMPB       224(AX), $0x00
+	JEQ        skip5500
+	CMPB       112(AX), $0x00
+	JEQ        skip5501
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VPADDD     (DX), Y0, Y0
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VPADDD     Y7, Y1, Y1
+	ADDQ       BX, DX
+	VPADDD     (DX), Y2, Y2
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VPADDD     Y7, Y3, Y3
+	ADDQ       BX, DX
+	VPADDD     (DX), Y4, Y4
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VPADDD     Y7, Y5, Y5
+	ADDQ       BX, DX
+
+skip5501:
+	JMP finished
+
+skip5500:
+	VCVTDQ2PS  Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	VCVTDQ2PS  Y2, Y2
+	VCVTDQ2PS  Y3, Y3
+	VCVTDQ2PS  Y4, Y4
+	VCVTDQ2PS  Y5, Y5
+	CMPB       112(AX), $0x00
+	JEQ        skip5502
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VADDPS     (DX), Y0, Y0
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VADDPS     Y7, Y1, Y1
+	ADDQ       BX, DX
+	VADDPS     (DX), Y2, Y2
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VADDPS     Y7, Y3, Y3
+	ADDQ       BX, DX
+	VADDPS     (DX), Y4, Y4
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VADDPS     Y7, Y5, Y5
+	ADDQ       BX, DX
+
+skip5502:
+	CMPQ         232(AX), $0x00
+	JEQ          skip5503
+	MOVQ         232(AX), DX
+	CMPQ         240(AX), $0x00
+	JEQ          skip5504
+	MOVQ         240(AX), BX
+	VBROADCASTSS 4(DX), Y7
+	VFMADD231PS  (BX), Y7, Y0
+	VFMADD231PS  32(BX), Y7, Y1
+	VBROADCASTSS 12(DX), Y7
+	VFMADD231PS  (BX), Y7, Y2
+	VFMADD231PS  32(BX), Y7, Y3
+	VBROADCASTSS 20(DX), Y7
+	VFMADD231PS  (BX), Y7, Y4
+	VFMADD231PS  32(BX), Y7, Y5
+
+skip5504:
+	VBROADCASTSS (DX), Y7
+	VMULPS       Y7, Y0, Y0
+	VMULPS       Y7, Y1, Y1
+	VBROADCASTSS 8(DX), Y7
+	VMULPS       Y7, Y2, Y2
+	VMULPS       Y7, Y3, Y3
+	VBROADCASTSS 16(DX), Y7
+	VMULPS       Y7, Y4, Y4
+	VMULPS       Y7, Y5, Y5
+
+skip5503:
+	CMPB         160(AX), $0x00
+	JEQ          skip5505
+	VMOVSD       168(AX), X7
+	VCVTSD2SS    X7, X7, X7
+	VBROADCASTSS X7, Y7
+	VMULPS       Y7, Y0, Y0
+	VMULPS       Y7, Y1, Y1
+	VMULPS       Y7, Y2, Y2
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y7, Y4, Y4
+	VMULPS       Y7, Y5, Y5
+
+skip5505:
+	CMPQ       120(AX), $0x00
+	JEQ        skip5506
+	MOVQ       120(AX), DX
+	VMOVUPS    (DX), Y7
+	VADDPS     Y7, Y0, Y0
+	VADDPS     Y7, Y2, Y2
+	VADDPS     Y7, Y4, Y4
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VADDPS     Y7, Y1, Y1
+	VADDPS     Y7, Y3, Y3
+	VADDPS     Y7, Y5, Y5
+
+skip5506:
+	CMPQ       128(AX), $0x00
+	JEQ        skip5507
+	MOVQ       128(AX), DX
+	VMOVUPS    (DX), Y7
+	VMULPS     Y7, Y0, Y0
+	VMULPS     Y7, Y2, Y2
+	VMULPS     Y7, Y4, Y4
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VMULPS     Y7, Y1, Y1
+	VMULPS     Y7, Y3, Y3
+	VMULPS     Y7, Y5, Y5
+
+skip5507:
+	CMPQ       136(AX), $0x00
+	JEQ        skip5508
+	MOVQ       136(AX), DX
+	VMOVUPS    (DX), Y7
+	VADDPS     Y7, Y0, Y0
+	VADDPS     Y7, Y2, Y2
+	VADDPS     Y7, Y4, Y4
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VADDPS     Y7, Y1, Y1
+	VADDPS     Y7, Y3, Y3
+	VADDPS     Y7, Y5, Y5
+
+skip5508:
+	CMPQ       144(AX), $0x00
+	JEQ        skip5509
+	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
+	VADDPS     (DX), Y0, Y0
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VADDPS     Y7, Y1, Y1
+	ADDQ       BX, DX
+	VADDPS     (DX), Y2, Y2
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VADDPS     Y7, Y3, Y3
+	ADDQ       BX, DX
+	VADDPS     (DX), Y4, Y4
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VADDPS     Y7, Y5, Y5
+	ADDQ       BX, DX
+
+skip5509:
+	CMPB         161(AX), $0x00
+	JEQ          skip5510
+	VMOVSD       176(AX), X7
+	VCVTSD2SS    X7, X7, X7
+	VBROADCASTSS X7, Y7
+	VMOVSD       184(AX), X8
+	VCVTSD2SS    X8, X8, X8
+	VBROADCASTSS X8, Y8
+	VMAXPS       Y0, Y7, Y0
+	VMINPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y7, Y1
+	VMINPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y7, Y2
+	VMINPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y7, Y3
+	VMINPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y7, Y4
+	VMINPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y7, Y5
+	VMINPS       Y5, Y8, Y5
+
+skip5510:
+finished:
+	CMPQ      CX, $0x08
+	JEQ       whole5511
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial5513
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored5514
+
+partial5513:
+	LEAQ         32(CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip5515
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5515:
+	TESTB    $0x02, BL
+	JEQ      skip5516
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5516:
+	TESTB  $0x01, BL
+	JEQ    skip5517
+	VMOVSS X0, (SI)
+
+skip5517:
+stored5514:
+	ADDQ      DX, CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial5518
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored5519
+
+partial5518:
+	LEAQ         32(CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip5520
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5520:
+	TESTB    $0x02, BL
+	JEQ      skip5521
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5521:
+	TESTB  $0x01, BL
+	JEQ    skip5522
+	VMOVSS X0, (SI)
+
+skip5522:
+stored5519:
+	ADDQ      DX, CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial5523
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored5524
+
+partial5523:
+	LEAQ         32(CX), SI
+	VMOVAPS      X5, X0
+	TESTB        $0x08, BL
+	JEQ          skip5525
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5525:
+	TESTB    $0x02, BL
+	JEQ      skip5526
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5526:
+	TESTB  $0x01, BL
+	JEQ    skip5527
+	VMOVSS X0, (SI)
+
+skip5527:
+stored5524:
+	ADDQ DX, CX
+	JMP  done5512
+
+whole5511:
+	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    DX, CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    DX, CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y5, 32(CX)
+	ADDQ    DX, CX
+
+done5512:
+	MOVQ  24(AX), CX
+	TESTQ CX, CX
+	JEQ   below5528
+	ADDQ  CX, 80(AX)
+	CMPQ  96(AX), $0x00
+	JEQ   skip5530
+	ADDQ  $+64, 96(AX)
+
+skip5530:
+	CMPQ 120(AX), $0x00
+	JEQ  skip5531
+	ADDQ $+64, 120(AX)
+
+skip5531:
+	CMPQ 128(AX), $0x00
+	JEQ  skip5532
+	ADDQ $+64, 128(AX)
+
+skip5532:
+	CMPQ 136(AX), $0x00
+	JEQ  skip5533
+	ADDQ $+64, 136(AX)
+
+skip5533:
+	CMPQ 144(AX), $0x00
+	JEQ  skip5534
+	ADDQ $+64, 144(AX)
+
+skip5534:
+	CMPQ 240(AX), $0x00
+	JEQ  skip5535
+	ADDQ $+64, 240(AX)
+
+skip5535:
+	JMP done5529
+
+below5528:
+	ADDQ $0x18, 48(AX)
+	CMPQ 232(AX), $0x00
+	JEQ  skip5536
+	ADDQ $0x18, 232(AX)
+
+skip5536:
+	CMPQ   96(AX), $0x00
+	JEQ    skip5537
+	IMUL3Q $0x03, 104(AX), CX
+	ADDQ   CX, 96(AX)
+
+skip5537:
+	CMPQ   144(AX), $0x00
+	JEQ    skip5538
+	IMUL3Q $0x03, 152(AX), CX
+	ADDQ   CX, 144(AX)
+
+skip5538:
+done5529:
+	DECQ (SP)
+	JNZ  again5492
+	VZEROUPPER
+	RET
+
+// func tilesInt16ByAVX2Of4x1F32AVX2(args *Tiles)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·tilesInt16ByAVX2Of4x1F32AVX2(SB), NOSPLIT, $32-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ CX, (SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-16, CX
+	MOVQ CX, 8(SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-4, CX
+	MOVQ CX, 16(SP)
+
+again5539:
+	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	CMPQ       144(AX), $0x00
+	JEQ        skip5540
+	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+
+skip5540:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	MOVQ    80(AX), CX
+	MOVQ    88(AX), DX
+	MOVQ    48(AX), BX
+	MOVQ    192(AX), SI
+	XORL    DI, DI
+	CMPQ    SI, 208(AX)
+	CMOVQCS 200(AX), DI
+	CMOVQCC CX, SI
+
+again5541:
+	MOVQ (BX), R8
+	MOVQ 8(BX), R9
+	MOVQ 16(BX), R10
+	MOVQ 24(BX), R11
+	XORL R12, R12
+	CMPQ R12, 8(SP)
+	JGE  done5543
+
+again5542:
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R12*1), Y5
+	VPMADDWD     Y4, Y5, Y5
+	VPADDD       Y5, Y0, Y0
+	VBROADCASTSS (R9)(R12*1), Y5
+	VPMADDWD     Y4, Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VBROADCASTSS (R10)(R12*1), Y5
+	VPMADDWD     Y4, Y5, Y5
+	VPADDD       Y5, Y2, Y2
+	VBROADCASTSS (R11)(R12*1), Y5
+	VPMADDWD     Y4, Y5, Y4
+	VPADDD       Y4, Y3, Y3
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VBROADCASTSS 4(R8)(R12*1), Y5
+	VPMADDWD     Y4, Y5, Y5
+	VPADDD       Y5, Y0, Y0
+	VBROADCASTSS 4(R9)(R12*1), Y5
+	VPMADDWD     Y4, Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VBROADCASTSS 4(R10)(R12*1), Y5
+	VPMADDWD     Y4, Y5, Y5
+	VPADDD       Y5, Y2, Y2
+	VBROADCASTSS 4(R11)(R12*1), Y5
+	VPMADDWD     Y4, Y5, Y4
+	VPADDD       Y4, Y3, Y3
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VBROADCASTSS 8(R8)(R12*1), Y5
+	VPMADDWD     Y4, Y5, Y5
+	VPADDD       Y5, Y0, Y0
+	VBROADCASTSS 8(R9)(R12*1), Y5
+	VPMADDWD     Y4, Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VBROADCASTSS 8(R10)(R12*1), Y5
+	VPMADDWD     Y4, Y5, Y5
+	VPADDD       Y5, Y2, Y2
+	VBROADCASTSS 8(R11)(R12*1), Y5
+	VPMADDWD     Y4, Y5, Y4
+	VPADDD       Y4, Y3, Y3
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VBROADCASTSS 12(R8)(R12*1), Y5
+	VPMADDWD     Y4, Y5, Y5
+	VPADDD       Y5, Y0, Y0
+	VBROADCASTSS 12(R9)(R12*1), Y5
+	VPMADDWD     Y4, Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VBROADCASTSS 12(R10)(R12*1), Y5
+	VPMADDWD     Y4, Y5, Y5
+	VPADDD       Y5, Y2, Y2
+	VBROADCASTSS 12(R11)(R12*1), Y5
+	VPMADDWD     Y4, Y5, Y4
+	VPADDD       Y4, Y3, Y3
+	ADDQ         $0x10, R12
+	CMPQ         R12, 8(SP)
+	JLT          again5542
+
+done5543:
+	CMPQ R12, 16(SP)
+	JGE  done5545
+
+again5544:
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R12*1), Y5
+	VPMADDWD     Y4, Y5, Y5
+	VPADDD       Y5, Y0, Y0
+	VBROADCASTSS (R9)(R12*1), Y5
+	VPMADDWD     Y4, Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VBROADCASTSS (R10)(R12*1), Y5
+	VPMADDWD     Y4, Y5, Y5
+	VPADDD       Y5, Y2, Y2
+	VBROADCASTSS (R11)(R12*1), Y5
+	VPMADDWD     Y4, Y5, Y4
+	VPADDD       Y4, Y3, Y3
+	ADDQ         $0x04, R12
+	CMPQ         R12, 16(SP)
+	JLT          again5544
+
+done5545:
+	ADDQ 56(AX), BX
+	DECQ 24(SP)
+	JNZ  again5541
+	CMPQ DI, $0x00
+	JEQ  skip5546
+	MOVQ SI, 192(AX)
+
+skip5546:
+	MOVQ       16(AX), CX
+	SUBQ       $0x00, CX
+	MOVQ       CX, BX
+	NEGQ       BX
+	LEAQ       onesThenZeros<>+0(SB), DX
+	VMOVUPS    32(DX)(BX*4), Y4
+	CMPB       224(AX), $0x00
+	JEQ        skip5547
+	CMPB       112(AX), $0x00
+	JEQ        skip5548
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VPADDD     Y5, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VPADDD     Y5, Y1, Y1
+	ADDQ       BX, DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VPADDD     Y5, Y2, Y2
+	ADDQ       BX, DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VPADDD     Y5, Y3, Y3
+	ADDQ       BX, DX
+
+skip5548:
+	JMP finished
+
+skip5547:
+	VCVTDQ2PS  Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	VCVTDQ2PS  Y2, Y2
+	VCVTDQ2PS  Y3, Y3
+	CMPB       112(AX), $0x00
+	JEQ        skip5549
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y1, Y1
+	ADDQ       BX, DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y2, Y2
+	ADDQ       BX, DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y3, Y3
+	ADDQ       BX, DX
+
+skip5549:
+	CMPQ         232(AX), $0x00
+	JEQ          skip5550
+	MOVQ         232(AX), DX
+	CMPQ         240(AX), $0x00
+	JEQ          skip5551
+	MOVQ         240(AX), BX
+	VBROADCASTSS 4(DX), Y5
+	VFMADD231PS  (BX), Y5, Y0
+	VBROADCASTSS 12(DX), Y5
+	VFMADD231PS  (BX), Y5, Y1
+	VBROADCASTSS 20(DX), Y5
+	VFMADD231PS  (BX), Y5, Y2
+	VBROADCASTSS 28(DX), Y5
+	VFMADD231PS  (BX), Y5, Y3
+
+skip5551:
+	VBROADCASTSS (DX), Y5
+	VMULPS       Y5, Y0, Y0
+	VBROADCASTSS 8(DX), Y5
+	VMULPS       Y5, Y1, Y1
+	VBROADCASTSS 16(DX), Y5
+	VMULPS       Y5, Y2, Y2
+	VBROADCASTSS 24(DX), Y5
+	VMULPS       Y5, Y3, Y3
+
+skip5550:
+	CMPB         160(AX), $0x00
+	JEQ          skip5552
+	VMOVSD       168(AX), X5
+	VCVTSD2SS    X5, X5, X5
+	VBROADCASTSS X5, Y5
+	VMULPS       Y5, Y0, Y0
+	VMULPS       Y5, Y1, Y1
+	VMULPS       Y5, Y2, Y2
+	VMULPS       Y5, Y3, Y3
+
+skip5552:
+	CMPQ       120(AX), $0x00
+	JEQ        skip5553
+	MOVQ       120(AX), DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y0, Y0
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y5, Y2, Y2
+	VADDPS     Y5, Y3, Y3
+
+skip5553:
+	CMPQ       128(AX), $0x00
+	JEQ        skip5554
+	MOVQ       128(AX), DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VMULPS     Y5, Y0, Y0
+	VMULPS     Y5, Y1, Y1
+	VMULPS     Y5, Y2, Y2
+	VMULPS     Y5, Y3, Y3
+
+skip5554:
+	CMPQ       136(AX), $0x00
+	JEQ        skip5555
+	MOVQ       136(AX), DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y0, Y0
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y5, Y2, Y2
+	VADDPS     Y5, Y3, Y3
+
+skip5555:
+	CMPQ       144(AX), $0x00
+	JEQ        skip5556
+	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y1, Y1
+	ADDQ       BX, DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y2, Y2
+	ADDQ       BX, DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y3, Y3
+	ADDQ       BX, DX
+
+skip5556:
+	CMPB         161(AX), $0x00
+	JEQ          skip5557
+	VMOVSD       176(AX), X5
+	VCVTSD2SS    X5, X5, X5
+	VBROADCASTSS X5, Y5
+	VMOVSD       184(AX), X6
+	VCVTSD2SS    X6, X6, X6
+	VBROADCASTSS X6, Y6
+	VMAXPS       Y0, Y5, Y0
+	VMINPS       Y0, Y6, Y0
+	VMAXPS       Y1, Y5, Y1
+	VMINPS       Y1, Y6, Y1
+	VMAXPS       Y2, Y5, Y2
+	VMINPS       Y2, Y6, Y2
+	VMAXPS       Y3, Y5, Y3
+	VMINPS       Y3, Y6, Y3
+
+skip5557:
+finished:
+	CMPQ      CX, $0x08
+	JEQ       whole5558
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVMSKPS Y4, BX
+	TESTB     BL, BL
+	JPL       partial5560
+	VMOVUPS   Y0, (CX)
+	JMP       stored5561
+
+partial5560:
+	LEAQ         (CX), SI
+	VMOVAPS      X0, X5
+	TESTB        $0x08, BL
+	JEQ          skip5562
+	VMOVUPS      X5, (SI)
+	VEXTRACTF128 $0x01, Y0, X5
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5562:
+	TESTB    $0x02, BL
+	JEQ      skip5563
+	VMOVQ    X5, (SI)
+	VMOVHLPS X5, X5, X5
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5563:
+	TESTB  $0x01, BL
+	JEQ    skip5564
+	VMOVSS X5, (SI)
+
+skip5564:
+stored5561:
+	ADDQ      DX, CX
+	VMOVMSKPS Y4, BX
+	TESTB     BL, BL
+	JPL       partial5565
+	VMOVUPS   Y1, (CX)
+	JMP       stored5566
+
+partial5565:
+	LEAQ         (CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip5567
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5567:
+	TESTB    $0x02, BL
+	JEQ      skip5568
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5568:
+	TESTB  $0x01, BL
+	JEQ    skip5569
+	VMOVSS X0, (SI)
+
+skip5569:
+stored5566:
+	ADDQ      DX, CX
+	VMOVMSKPS Y4, BX
+	TESTB     BL, BL
+	JPL       partial5570
+	VMOVUPS   Y2, (CX)
+	JMP       stored5571
+
+partial5570:
+	LEAQ         (CX), SI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, BL
+	JEQ          skip5572
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5572:
+	TESTB    $0x02, BL
+	JEQ      skip5573
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5573:
+	TESTB  $0x01, BL
+	JEQ    skip5574
+	VMOVSS X0, (SI)
+
+skip5574:
+stored5571:
+	ADDQ      DX, CX
+	VMOVMSKPS Y4, BX
+	TESTB     BL, BL
+	JPL       partial5575
+	VMOVUPS   Y3, (CX)
+	JMP       stored5576
+
+partial5575:
+	LEAQ         (CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip5577
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5577:
+	TESTB    $0x02, BL
+	JEQ      skip5578
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5578:
+	TESTB  $0x01, BL
+	JEQ    skip5579
+	VMOVSS X0, (SI)
+
+skip5579:
+stored5576:
+	ADDQ DX, CX
+	JMP  done5559
+
+whole5558:
+	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
+	VMOVUPS Y0, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y1, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y2, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y3, (CX)
+	ADDQ    DX, CX
+
+done5559:
+	MOVQ  24(AX), CX
+	TESTQ CX, CX
+	JEQ   below5580
+	ADDQ  CX, 80(AX)
+	CMPQ  96(AX), $0x00
+	JEQ   skip5582
+	ADDQ  $+32, 96(AX)
+
+skip5582:
+	CMPQ 120(AX), $0x00
+	JEQ  skip5583
+	ADDQ $+32, 120(AX)
+
+skip5583:
+	CMPQ 128(AX), $0x00
+	JEQ  skip5584
+	ADDQ $+32, 128(AX)
+
+skip5584:
+	CMPQ 136(AX), $0x00
+	JEQ  skip5585
+	ADDQ $+32, 136(AX)
+
+skip5585:
+	CMPQ 144(AX), $0x00
+	JEQ  skip5586
+	ADDQ $+32, 144(AX)
+
+skip5586:
+	CMPQ 240(AX), $0x00
+	JEQ  skip5587
+	ADDQ $+32, 240(AX)
+
+skip5587:
+	JMP done5581
+
+below5580:
+	ADDQ $0x20, 48(AX)
+	CMPQ 232(AX), $0x00
+	JEQ  skip5588
+	ADDQ $0x20, 232(AX)
+
+skip5588:
+	CMPQ   96(AX), $0x00
+	JEQ    skip5589
+	IMUL3Q $0x04, 104(AX), CX
+	ADDQ   CX, 96(AX)
+
+skip5589:
+	CMPQ   144(AX), $0x00
+	JEQ    skip5590
+	IMUL3Q $0x04, 152(AX), CX
+	ADDQ   CX, 144(AX)
+
+skip5590:
+done5581:
+	DECQ (SP)
+	JNZ  again5539
+	VZEROUPPER
+	RET
+
+// func tilesInt16ByAVX2Of4x2F32AVX2(args *Tiles)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·tilesInt16ByAVX2Of4x2F32AVX2(SB), NOSPLIT, $32-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ CX, (SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-16, CX
+	MOVQ CX, 8(SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-4, CX
+	MOVQ CX, 16(SP)
+
+again5591:
+	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	CMPQ       144(AX), $0x00
+	JEQ        skip5592
+	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+
+skip5592:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	MOVQ    80(AX), CX
+	MOVQ    88(AX), DX
+	MOVQ    48(AX), BX
+	MOVQ    192(AX), SI
+	XORL    DI, DI
+	CMPQ    SI, 208(AX)
+	CMOVQCS 200(AX), DI
+	CMOVQCC CX, SI
+
+again5593:
+	MOVQ (BX), R8
+	MOVQ 8(BX), R9
+	MOVQ 16(BX), R10
+	MOVQ 24(BX), R11
+	XORL R12, R12
+	CMPQ R12, 8(SP)
+	JGE  done5595
+
+again5594:
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VMOVUPS      (CX), Y8
+	VMOVUPS      32(CX), Y9
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R12*1), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y0, Y0
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VBROADCASTSS (R9)(R12*1), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y3, Y3
+	VBROADCASTSS (R10)(R12*1), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y4, Y4
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VBROADCASTSS (R11)(R12*1), Y10
+	VPMADDWD     Y8, Y10, Y8
+	VPADDD       Y8, Y6, Y6
+	VPMADDWD     Y9, Y10, Y8
+	VPADDD       Y8, Y7, Y7
+	VMOVUPS      (CX), Y8
+	VMOVUPS      32(CX), Y9
+	ADDQ         DX, CX
+	VBROADCASTSS 4(R8)(R12*1), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y0, Y0
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VBROADCASTSS 4(R9)(R12*1), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y3, Y3
+	VBROADCASTSS 4(R10)(R12*1), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y4, Y4
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VBROADCASTSS 4(R11)(R12*1), Y10
+	VPMADDWD     Y8, Y10, Y8
+	VPADDD       Y8, Y6, Y6
+	VPMADDWD     Y9, Y10, Y8
+	VPADDD       Y8, Y7, Y7
+	VMOVUPS      (CX), Y8
+	VMOVUPS      32(CX), Y9
+	ADDQ         DX, CX
+	VBROADCASTSS 8(R8)(R12*1), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y0, Y0
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VBROADCASTSS 8(R9)(R12*1), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y3, Y3
+	VBROADCASTSS 8(R10)(R12*1), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y4, Y4
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VBROADCASTSS 8(R11)(R12*1), Y10
+	VPMADDWD     Y8, Y10, Y8
+	VPADDD       Y8, Y6, Y6
+	VPMADDWD     Y9, Y10, Y8
+	VPADDD       Y8, Y7, Y7
+	VMOVUPS      (CX), Y8
+	VMOVUPS      32(CX), Y9
+	ADDQ         DX, CX
+	VBROADCASTSS 12(R8)(R12*1), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y0, Y0
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VBROADCASTSS 12(R9)(R12*1), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y3, Y3
+	VBROADCASTSS 12(R10)(R12*1), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y4, Y4
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VBROADCASTSS 12(R11)(R12*1), Y10
+	VPMADDWD     Y8, Y10, Y8
+	VPADDD       Y8, Y6, Y6
+	VPMADDWD     Y9, Y10, Y8
+	VPADDD       Y8, Y7, Y7
+	ADDQ         $0x10, R12
+	CMPQ         R12, 8(SP)
+	JLT          again5594
+
+done5595:
+	CMPQ R12, 16(SP)
+	JGE  done5597
+
+again5596:
+	VMOVUPS      (CX), Y8
+	VMOVUPS      32(CX), Y9
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R12*1), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y0, Y0
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VBROADCASTSS (R9)(R12*1), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y3, Y3
+	VBROADCASTSS (R10)(R12*1), Y10
+	VPMADDWD     Y8, Y10, Y11
+	VPADDD       Y11, Y4, Y4
+	VPMADDWD     Y9, Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VBROADCASTSS (R11)(R12*1), Y10
+	VPMADDWD     Y8, Y10, Y8
+	VPADDD       Y8, Y6, Y6
+	VPMADDWD     Y9, Y10, Y8
+	VPADDD       Y8, Y7, Y7
+	ADDQ         $0x04, R12
+	CMPQ         R12, 16(SP)
+	JLT          again5596
+
+done5597:
+	ADDQ 56(AX), BX
+	DECQ 24(SP)
+	JNZ  again5593
+	CMPQ DI, $0x00
+	JEQ  skip5598
+	MOVQ SI, 192(AX)
+
+skip5598:
+	MOVQ       16(AX), CX
+	SUBQ       $0x08, CX
+	MOVQ       CX, BX
+	NEGQ       BX
+	LEAQ       onesThenZeros<>+0(SB), DX
+	VMOVUPS    32(DX)(BX*4), Y8
+	CMPB       224(AX), $0x00
+	JEQ        skip5599
+	CMPB       112(AX), $0x00
+	JEQ        skip5600
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VPADDD     (DX), Y0, Y0
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VPADDD     Y9, Y1, Y1
+	ADDQ       BX, DX
+	VPADDD     (DX), Y2, Y2
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VPADDD     Y9, Y3, Y3
+	ADDQ       BX, DX
+	VPADDD     (DX), Y4, Y4
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VPADDD     Y9, Y5, Y5
+	ADDQ       BX, DX
+	VPADDD     (DX), Y6, Y6
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VPADDD     Y9, Y7, Y7
+	ADDQ       BX, DX
+
+skip5600:
+	JMP finished
+
+skip5599:
+	VCVTDQ2PS  Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	VCVTDQ2PS  Y2, Y2
+	VCVTDQ2PS  Y3, Y3
+	VCVTDQ2PS  Y4, Y4
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VCVTDQ2PS  Y7, Y7
+	CMPB       112(AX), $0x00
+	JEQ        skip5601
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VADDPS     (DX), Y0, Y0
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y1, Y1
+	ADDQ       BX, DX
+	VADDPS     (DX), Y2, Y2
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y3, Y3
+	ADDQ       BX, DX
+	VADDPS     (DX), Y4, Y4
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y5, Y5
+	ADDQ       BX, DX
+	VADDPS     (DX), Y6, Y6
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y7, Y7
+	ADDQ       BX, DX
+
+skip5601:
+	CMPQ         232(AX), $0x00
+	JEQ          skip5602
+	MOVQ         232(AX), DX
+	CMPQ         240(AX), $0x00
+	JEQ          skip5603
+	MOVQ         240(AX), BX
+	VBROADCASTSS 4(DX), Y9
+	VFMADD231PS  (BX), Y9, Y0
+	VFMADD231PS  32(BX), Y9, Y1
+	VBROADCASTSS 12(DX), Y9
+	VFMADD231PS  (BX), Y9, Y2
+	VFMADD231PS  32(BX), Y9, Y3
+	VBROADCASTSS 20(DX), Y9
+	VFMADD231PS  (BX), Y9, Y4
+	VFMADD231PS  32(BX), Y9, Y5
+	VBROADCASTSS 28(DX), Y9
+	VFMADD231PS  (BX), Y9, Y6
+	VFMADD231PS  32(BX), Y9, Y7
+
+skip5603:
+	VBROADCASTSS (DX), Y9
+	VMULPS       Y9, Y0, Y0
+	VMULPS       Y9, Y1, Y1
+	VBROADCASTSS 8(DX), Y9
+	VMULPS       Y9, Y2, Y2
+	VMULPS       Y9, Y3, Y3
+	VBROADCASTSS 16(DX), Y9
+	VMULPS       Y9, Y4, Y4
+	VMULPS       Y9, Y5, Y5
+	VBROADCASTSS 24(DX), Y9
+	VMULPS       Y9, Y6, Y6
+	VMULPS       Y9, Y7, Y7
+
+skip5602:
+	CMPB         160(AX), $0x00
+	JEQ          skip5604
+	VMOVSD       168(AX), X9
+	VCVTSD2SS    X9, X9, X9
+	VBROADCASTSS X9, Y9
+	VMULPS       Y9, Y0, Y0
+	VMULPS       Y9, Y1, Y1
+	VMULPS       Y9, Y2, Y2
+	VMULPS       Y9, Y3, Y3
+	VMULPS       Y9, Y4, Y4
+	VMULPS       Y9, Y5, Y5
+	VMULPS       Y9, Y6, Y6
+	VMULPS       Y9, Y7, Y7
+
+skip5604:
+	CMPQ       120(AX), $0x00
+	JEQ        skip5605
+	MOVQ       120(AX), DX
+	VMOVUPS    (DX), Y9
+	VADDPS     Y9, Y0, Y0
+	VADDPS     Y9, Y2, Y2
+	VADDPS     Y9, Y4, Y4
+	VADDPS     Y9, Y6, Y6
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y1, Y1
+	VADDPS     Y9, Y3, Y3
+	VADDPS     Y9, Y5, Y5
+	VADDPS     Y9, Y7, Y7
+
+skip5605:
+	CMPQ       128(AX), $0x00
+	JEQ        skip5606
+	MOVQ       128(AX), DX
+	VMOVUPS    (DX), Y9
+	VMULPS     Y9, Y0, Y0
+	VMULPS     Y9, Y2, Y2
+	VMULPS     Y9, Y4, Y4
+	VMULPS     Y9, Y6, Y6
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VMULPS     Y9, Y1, Y1
+	VMULPS     Y9, Y3, Y3
+	VMULPS     Y9, Y5, Y5
+	VMULPS     Y9, Y7, Y7
+
+skip5606:
+	CMPQ       136(AX), $0x00
+	JEQ        skip5607
+	MOVQ       136(AX), DX
+	VMOVUPS    (DX), Y9
+	VADDPS     Y9, Y0, Y0
+	VADDPS     Y9, Y2, Y2
+	VADDPS     Y9, Y4, Y4
+	VADDPS     Y9, Y6, Y6
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y1, Y1
+	VADDPS     Y9, Y3, Y3
+	VADDPS     Y9, Y5, Y5
+	VADDPS     Y9, Y7, Y7
+
+skip5607:
+	CMPQ       144(AX), $0x00
+	JEQ        skip5608
+	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
+	VADDPS     (DX), Y0, Y0
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y1, Y1
+	ADDQ       BX, DX
+	VADDPS     (DX), Y2, Y2
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y3, Y3
+	ADDQ       BX, DX
+	VADDPS     (DX), Y4, Y4
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y5, Y5
+	ADDQ       BX, DX
+	VADDPS     (DX), Y6, Y6
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y7, Y7
+	ADDQ       BX, DX
+
+skip5608:
+	CMPB         161(AX), $0x00
+	JEQ          skip5609
+	VMOVSD       176(AX), X9
+	VCVTSD2SS    X9, X9, X9
+	VBROADCASTSS X9, Y9
+	VMOVSD       184(AX), X10
+	VCVTSD2SS    X10, X10, X10
+	VBROADCASTSS X10, Y10
+	VMAXPS       Y0, Y9, Y0
+	VMINPS       Y0, Y10, Y0
+	VMAXPS       Y1, Y9, Y1
+	VMINPS       Y1, Y10, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMINPS       Y2, Y10, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMINPS       Y3, Y10, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMINPS       Y4, Y10, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMINPS       Y5, Y10, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMINPS       Y6, Y10, Y6
+	VMAXPS       Y7, Y9, Y7
+	VMINPS       Y7, Y10, Y7
+
+skip5609:
+finished:
+	CMPQ      CX, $0x08
+	JEQ       whole5610
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y8, BX
+	TESTB     BL, BL
+	JPL       partial5612
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored5613
+
+partial5612:
+	LEAQ         32(CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip5614
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5614:
+	TESTB    $0x02, BL
+	JEQ      skip5615
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5615:
+	TESTB  $0x01, BL
+	JEQ    skip5616
+	VMOVSS X0, (SI)
+
+skip5616:
+stored5613:
+	ADDQ      DX, CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y8, BX
+	TESTB     BL, BL
+	JPL       partial5617
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored5618
+
+partial5617:
+	LEAQ         32(CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip5619
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5619:
+	TESTB    $0x02, BL
+	JEQ      skip5620
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5620:
+	TESTB  $0x01, BL
+	JEQ    skip5621
+	VMOVSS X0, (SI)
+
+skip5621:
+stored5618:
+	ADDQ      DX, CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y8, BX
+	TESTB     BL, BL
+	JPL       partial5622
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored5623
+
+partial5622:
+	LEAQ         32(CX), SI
+	VMOVAPS      X5, X0
+	TESTB        $0x08, BL
+	JEQ          skip5624
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5624:
+	TESTB    $0x02, BL
+	JEQ      skip5625
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5625:
+	TESTB  $0x01, BL
+	JEQ    skip5626
+	VMOVSS X0, (SI)
+
+skip5626:
+stored5623:
+	ADDQ      DX, CX
+	VMOVUPS   Y6, (CX)
+	VMOVMSKPS Y8, BX
+	TESTB     BL, BL
+	JPL       partial5627
+	VMOVUPS   Y7, 32(CX)
+	JMP       stored5628
+
+partial5627:
+	LEAQ         32(CX), SI
+	VMOVAPS      X7, X0
+	TESTB        $0x08, BL
+	JEQ          skip5629
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y7, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5629:
+	TESTB    $0x02, BL
+	JEQ      skip5630
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5630:
+	TESTB  $0x01, BL
+	JEQ    skip5631
+	VMOVSS X0, (SI)
+
+skip5631:
+stored5628:
+	ADDQ DX, CX
+	JMP  done5611
+
+whole5610:
+	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    DX, CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    DX, CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y5, 32(CX)
+	ADDQ    DX, CX
+	VMOVUPS Y6, (CX)
+	VMOVUPS Y7, 32(CX)
+	ADDQ    DX, CX
+
+done5611:
+	MOVQ  24(AX), CX
+	TESTQ CX, CX
+	JEQ   below5632
+	ADDQ  CX, 80(AX)
+	CMPQ  96(AX), $0x00
+	JEQ   skip5634
+	ADDQ  $+64, 96(AX)
+
+skip5634:
+	CMPQ 120(AX), $0x00
+	JEQ  skip5635
+	ADDQ $+64, 120(AX)
+
+skip5635:
+	CMPQ 128(AX), $0x00
+	JEQ  skip5636
+	ADDQ $+64, 128(AX)
+
+skip5636:
+	CMPQ 136(AX), $0x00
+	JEQ  skip5637
+	ADDQ $+64, 136(AX)
+
+skip5637:
+	CMPQ 144(AX), $0x00
+	JEQ  skip5638
+	ADDQ $+64, 144(AX)
+
+skip5638:
+	CMPQ 240(AX), $0x00
+	JEQ  skip5639
+	ADDQ $+64, 240(AX)
+
+skip5639:
+	JMP done5633
+
+below5632:
+	ADDQ $0x20, 48(AX)
+	CMPQ 232(AX), $0x00
+	JEQ  skip5640
+	ADDQ $0x20, 232(AX)
+
+skip5640:
+	CMPQ   96(AX), $0x00
+	JEQ    skip5641
+	IMUL3Q $0x04, 104(AX), CX
+	ADDQ   CX, 96(AX)
+
+skip5641:
+	CMPQ   144(AX), $0x00
+	JEQ    skip5642
+	IMUL3Q $0x04, 152(AX), CX
+	ADDQ   CX, 144(AX)
+
+skip5642:
+done5633:
+	DECQ (SP)
+	JNZ  again5591
+	VZEROUPPER
+	RET
+
+// func tilesInt16ByAVX2Of5x1F32AVX2(args *Tiles)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·tilesInt16ByAVX2Of5x1F32AVX2(SB), NOSPLIT, $32-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ CX, (SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-16, CX
+	MOVQ CX, 8(SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-4, CX
+	MOVQ CX, 16(SP)
+
+again5643:
+	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	CMPQ       144(AX), $0x00
+	JEQ        skip5644
+	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+
+skip5644:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	MOVQ    80(AX), CX
+	MOVQ    88(AX), DX
+	MOVQ    48(AX), BX
+	MOVQ    192(AX), SI
+	XORL    DI, DI
+	CMPQ    SI, 208(AX)
+	CMOVQCS 200(AX), DI
+	CMOVQCC CX, SI
+
+again5645:
+	MOVQ (BX), R8
+	MOVQ 8(BX), R9
+	MOVQ 16(BX), R10
+	MOVQ 24(BX), R11
+	MOVQ 32(BX), R12
+	XORL R13, R13
+	CMPQ R13, 8(SP)
+	JGE  done5647
+
+again5646:
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R13*1), Y6
+	VPMADDWD     Y5, Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	VBROADCASTSS (R9)(R13*1), Y6
+	VPMADDWD     Y5, Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS (R10)(R13*1), Y6
+	VPMADDWD     Y5, Y6, Y6
+	VPADDD       Y6, Y2, Y2
+	VBROADCASTSS (R11)(R13*1), Y6
+	VPMADDWD     Y5, Y6, Y6
+	VPADDD       Y6, Y3, Y3
+	VBROADCASTSS (R12)(R13*1), Y6
+	VPMADDWD     Y5, Y6, Y5
+	VPADDD       Y5, Y4, Y4
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VBROADCASTSS 4(R8)(R13*1), Y6
+	VPMADDWD     Y5, Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	VBROADCASTSS 4(R9)(R13*1), Y6
+	VPMADDWD     Y5, Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS 4(R10)(R13*1), Y6
+	VPMADDWD     Y5, Y6, Y6
+	VPADDD       Y6, Y2, Y2
+	VBROADCASTSS 4(R11)(R13*1), Y6
+	VPMADDWD     Y5, Y6, Y6
+	VPADDD       Y6, Y3, Y3
+	VBROADCASTSS 4(R12)(R13*1), Y6
+	VPMADDWD     Y5, Y6, Y5
+	VPADDD       Y5, Y4, Y4
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VBROADCASTSS 8(R8)(R13*1), Y6
+	VPMADDWD     Y5, Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	VBROADCASTSS 8(R9)(R13*1), Y6
+	VPMADDWD     Y5, Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS 8(R10)(R13*1), Y6
+	VPMADDWD     Y5, Y6, Y6
+	VPADDD       Y6, Y2, Y2
+	VBROADCASTSS 8(R11)(R13*1), Y6
+	VPMADDWD     Y5, Y6, Y6
+	VPADDD       Y6, Y3, Y3
+	VBROADCASTSS 8(R12)(R13*1), Y6
+	VPMADDWD     Y5, Y6, Y5
+	VPADDD       Y5, Y4, Y4
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VBROADCASTSS 12(R8)(R13*1), Y6
+	VPMADDWD     Y5, Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	VBROADCASTSS 12(R9)(R13*1), Y6
+	VPMADDWD     Y5, Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS 12(R10)(R13*1), Y6
+	VPMADDWD     Y5, Y6, Y6
+	VPADDD       Y6, Y2, Y2
+	VBROADCASTSS 12(R11)(R13*1), Y6
+	VPMADDWD     Y5, Y6, Y6
+	VPADDD       Y6, Y3, Y3
+	VBROADCASTSS 12(R12)(R13*1), Y6
+	VPMADDWD     Y5, Y6, Y5
+	VPADDD       Y5, Y4, Y4
+	ADDQ         $0x10, R13
+	CMPQ         R13, 8(SP)
+	JLT          again5646
+
+done5647:
+	CMPQ R13, 16(SP)
+	JGE  done5649
+
+again5648:
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R13*1), Y6
+	VPMADDWD     Y5, Y6, Y6
+	VPADDD       Y6, Y0, Y0
+	VBROADCASTSS (R9)(R13*1), Y6
+	VPMADDWD     Y5, Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS (R10)(R13*1), Y6
+	VPMADDWD     Y5, Y6, Y6
+	VPADDD       Y6, Y2, Y2
+	VBROADCASTSS (R11)(R13*1), Y6
+	VPMADDWD     Y5, Y6, Y6
+	VPADDD       Y6, Y3, Y3
+	VBROADCASTSS (R12)(R13*1), Y6
+	VPMADDWD     Y5, Y6, Y5
+	VPADDD       Y5, Y4, Y4
+	ADDQ         $0x04, R13
+	CMPQ         R13, 16(SP)
+	JLT          again5648
+
+done5649:
+	ADDQ 56(AX), BX
+	DECQ 24(SP)
+	JNZ  again5645
+	CMPQ DI, $0x00
+	JEQ  skip5650
+	MOVQ SI, 192(AX)
+
+skip5650:
+	MOVQ       16(AX), CX
+	SUBQ       $0x00, CX
+	MOVQ       CX, BX
+	NEGQ       BX
+	LEAQ       onesThenZeros<>+0(SB), DX
+	VMOVUPS    32(DX)(BX*4), Y5
+	CMPB       224(AX), $0x00
+	JEQ        skip5651
+	CMPB       112(AX), $0x00
+	JEQ        skip5652
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VPADDD     Y6, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VPADDD     Y6, Y1, Y1
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VPADDD     Y6, Y2, Y2
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VPADDD     Y6, Y3, Y3
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VPADDD     Y6, Y4, Y4
+	ADDQ       BX, DX
+
+skip5652:
+	JMP finished
+
+skip5651:
+	VCVTDQ2PS  Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	VCVTDQ2PS  Y2, Y2
+	VCVTDQ2PS  Y3, Y3
+	VCVTDQ2PS  Y4, Y4
+	CMPB       112(AX), $0x00
+	JEQ        skip5653
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y1, Y1
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y2, Y2
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y3, Y3
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y4, Y4
+	ADDQ       BX, DX
+
+skip5653:
+	CMPQ         232(AX), $0x00
+	JEQ          skip5654
+	MOVQ         232(AX), DX
+	CMPQ         240(AX), $0x00
+	JEQ          skip5655
+	MOVQ         240(AX), BX
+	VBROADCASTSS 4(DX), Y6
+	VFMADD231PS  (BX), Y6, Y0
+	VBROADCASTSS 12(DX), Y6
+	VFMADD231PS  (BX), Y6, Y1
+	VBROADCASTSS 20(DX), Y6
+	VFMADD231PS  (BX), Y6, Y2
+	VBROADCASTSS 28(DX), Y6
+	VFMADD231PS  (BX), Y6, Y3
+	VBROADCASTSS 36(DX), Y6
+	VFMADD231PS  (BX), Y6, Y4
+
+skip5655:
+	VBROADCASTSS (DX), Y6
+	VMULPS       Y6, Y0, Y0
+	VBROADCASTSS 8(DX), Y6
+	VMULPS       Y6, Y1, Y1
+	VBROADCASTSS 16(DX), Y6
+	VMULPS       Y6, Y2, Y2
+	VBROADCASTSS 24(DX), Y6
+	VMULPS       Y6, Y3, Y3
+	VBROADCASTSS 32(DX), Y6
+	VMULPS       Y6, Y4, Y4
+
+skip5654:
+	CMPB         160(AX), $0x00
+	JEQ          skip5656
+	VMOVSD       168(AX), X6
+	VCVTSD2SS    X6, X6, X6
+	VBROADCASTSS X6, Y6
+	VMULPS       Y6, Y0, Y0
+	VMULPS       Y6, Y1, Y1
+	VMULPS       Y6, Y2, Y2
+	VMULPS       Y6, Y3, Y3
+	VMULPS       Y6, Y4, Y4
+
+skip5656:
+	CMPQ       120(AX), $0x00
+	JEQ        skip5657
+	MOVQ       120(AX), DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y0, Y0
+	VADDPS     Y6, Y1, Y1
+	VADDPS     Y6, Y2, Y2
+	VADDPS     Y6, Y3, Y3
+	VADDPS     Y6, Y4, Y4
+
+skip5657:
+	CMPQ       128(AX), $0x00
+	JEQ        skip5658
+	MOVQ       128(AX), DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VMULPS     Y6, Y0, Y0
+	VMULPS     Y6, Y1, Y1
+	VMULPS     Y6, Y2, Y2
+	VMULPS     Y6, Y3, Y3
+	VMULPS     Y6, Y4, Y4
+
+skip5658:
+	CMPQ       136(AX), $0x00
+	JEQ        skip5659
+	MOVQ       136(AX), DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y0, Y0
+	VADDPS     Y6, Y1, Y1
+	VADDPS     Y6, Y2, Y2
+	VADDPS     Y6, Y3, Y3
+	VADDPS     Y6, Y4, Y4
+
+skip5659:
+	CMPQ       144(AX), $0x00
+	JEQ        skip5660
+	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y1, Y1
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y2, Y2
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y3, Y3
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y4, Y4
+	ADDQ       BX, DX
+
+skip5660:
+	CMPB         161(AX), $0x00
+	JEQ          skip5661
+	VMOVSD       176(AX), X6
+	VCVTSD2SS    X6, X6, X6
+	VBROADCASTSS X6, Y6
+	VMOVSD       184(AX), X7
+	VCVTSD2SS    X7, X7, X7
+	VBROADCASTSS X7, Y7
+	VMAXPS       Y0, Y6, Y0
+	VMINPS       Y0, Y7, Y0
+	VMAXPS       Y1, Y6, Y1
+	VMINPS       Y1, Y7, Y1
+	VMAXPS       Y2, Y6, Y2
+	VMINPS       Y2, Y7, Y2
+	VMAXPS       Y3, Y6, Y3
+	VMINPS       Y3, Y7, Y3
+	VMAXPS       Y4, Y6, Y4
+	VMINPS       Y4, Y7, Y4
+
+skip5661:
+finished:
+	CMPQ      CX, $0x08
+	JEQ       whole5662
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVMSKPS Y5, BX
+	TESTB     BL, BL
+	JPL       partial5664
+	VMOVUPS   Y0, (CX)
+	JMP       stored5665
+
+partial5664:
+	LEAQ         (CX), SI
+	VMOVAPS      X0, X6
+	TESTB        $0x08, BL
+	JEQ          skip5666
+	VMOVUPS      X6, (SI)
+	VEXTRACTF128 $0x01, Y0, X6
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5666:
+	TESTB    $0x02, BL
+	JEQ      skip5667
+	VMOVQ    X6, (SI)
+	VMOVHLPS X6, X6, X6
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5667:
+	TESTB  $0x01, BL
+	JEQ    skip5668
+	VMOVSS X6, (SI)
+
+skip5668:
+stored5665:
+	ADDQ      DX, CX
+	VMOVMSKPS Y5, BX
+	TESTB     BL, BL
+	JPL       partial5669
+	VMOVUPS   Y1, (CX)
+	JMP       stored5670
+
+partial5669:
+	LEAQ         (CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip5671
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5671:
+	TESTB    $0x02, BL
+	JEQ      skip5672
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5672:
+	TESTB  $0x01, BL
+	JEQ    skip5673
+	VMOVSS X0, (SI)
+
+skip5673:
+stored5670:
+	ADDQ      DX, CX
+	VMOVMSKPS Y5, BX
+	TESTB     BL, BL
+	JPL       partial5674
+	VMOVUPS   Y2, (CX)
+	JMP       stored5675
+
+partial5674:
+	LEAQ         (CX), SI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, BL
+	JEQ          skip5676
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5676:
+	TESTB    $0x02, BL
+	JEQ      skip5677
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5677:
+	TESTB  $0x01, BL
+	JEQ    skip5678
+	VMOVSS X0, (SI)
+
+skip5678:
+stored5675:
+	ADDQ      DX, CX
+	VMOVMSKPS Y5, BX
+	TESTB     BL, BL
+	JPL       partial5679
+	VMOVUPS   Y3, (CX)
+	JMP       stored5680
+
+partial5679:
+	LEAQ         (CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip5681
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5681:
+	TESTB    $0x02, BL
+	JEQ      skip5682
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5682:
+	TESTB  $0x01, BL
+	JEQ    skip5683
+	VMOVSS X0, (SI)
+
+skip5683:
+stored5680:
+	ADDQ      DX, CX
+	VMOVMSKPS Y5, BX
+	TESTB     BL, BL
+	JPL       partial5684
+	VMOVUPS   Y4, (CX)
+	JMP       stored5685
+
+partial5684:
+	LEAQ         (CX), SI
+	VMOVAPS      X4, X0
+	TESTB        $0x08, BL
+	JEQ          skip5686
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y4, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5686:
+	TESTB    $0x02, BL
+	JEQ      skip5687
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5687:
+	TESTB  $0x01, BL
+	JEQ    skip5688
+	VMOVSS X0, (SI)
+
+skip5688:
+stored5685:
+	ADDQ DX, CX
+	JMP  done5663
+
+whole5662:
+	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
+	VMOVUPS Y0, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y1, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y2, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y3, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y4, (CX)
+	ADDQ    DX, CX
+
+done5663:
+	MOVQ  24(AX), CX
+	TESTQ CX, CX
+	JEQ   below5689
+	ADDQ  CX, 80(AX)
+	CMPQ  96(AX), $0x00
+	JEQ   skip5691
+	ADDQ  $+32, 96(AX)
+
+skip5691:
+	CMPQ 120(AX), $0x00
+	JEQ  skip5692
+	ADDQ $+32, 120(AX)
+
+skip5692:
+	CMPQ 128(AX), $0x00
+	JEQ  skip5693
+	ADDQ $+32, 128(AX)
+
+skip5693:
+	CMPQ 136(AX), $0x00
+	JEQ  skip5694
+	ADDQ $+32, 136(AX)
+
+skip5694:
+	CMPQ 144(AX), $0x00
+	JEQ  skip5695
+	ADDQ $+32, 144(AX)
+
+skip5695:
+	CMPQ 240(AX), $0x00
+	JEQ  skip5696
+	ADDQ $+32, 240(AX)
+
+skip5696:
+	JMP done5690
+
+below5689:
+	ADDQ $0x28, 48(AX)
+	CMPQ 232(AX), $0x00
+	JEQ  skip5697
+	ADDQ $0x28, 232(AX)
+
+skip5697:
+	CMPQ   96(AX), $0x00
+	JEQ    skip5698
+	IMUL3Q $0x05, 104(AX), CX
+	ADDQ   CX, 96(AX)
+
+skip5698:
+	CMPQ   144(AX), $0x00
+	JEQ    skip5699
+	IMUL3Q $0x05, 152(AX), CX
+	ADDQ   CX, 144(AX)
+
+skip5699:
+done5690:
+	DECQ (SP)
+	JNZ  again5643
+	VZEROUPPER
+	RET
+
+// func tilesInt16ByAVX2Of5x2F32AVX2(args *Tiles)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·tilesInt16ByAVX2Of5x2F32AVX2(SB), NOSPLIT, $32-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ CX, (SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-16, CX
+	MOVQ CX, 8(SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-4, CX
+	MOVQ CX, 16(SP)
+
+again5700:
+	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	CMPQ       144(AX), $0x00
+	JEQ        skip5701
+	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+
+skip5701:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	MOVQ    80(AX), CX
+	MOVQ    88(AX), DX
+	MOVQ    48(AX), BX
+	MOVQ    192(AX), SI
+	XORL    DI, DI
+	CMPQ    SI, 208(AX)
+	CMOVQCS 200(AX), DI
+	CMOVQCC CX, SI
+
+again5702:
+	MOVQ (BX), R8
+	MOVQ 8(BX), R9
+	MOVQ 16(BX), R10
+	MOVQ 24(BX), R11
+	MOVQ 32(BX), R12
+	XORL R13, R13
+	CMPQ R13, 8(SP)
+	JGE  done5704
+
+again5703:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y10
@@ -79577,13 +84107,13 @@ again4948:
 	VPADDD       Y10, Y9, Y9
 	ADDQ         $0x10, R13
 	CMPQ         R13, 8(SP)
-	JLT          again4948
+	JLT          again5703
 
-done4949:
+done5704:
 	CMPQ R13, 16(SP)
-	JGE  done4951
+	JGE  done5706
 
-again4950:
+again5705:
 	VMOVUPS      (CX), Y10
 	VMOVUPS      32(CX), Y11
 	ADDQ         DX, CX
@@ -79614,17 +84144,17 @@ again4950:
 	VPADDD       Y10, Y9, Y9
 	ADDQ         $0x04, R13
 	CMPQ         R13, 16(SP)
-	JLT          again4950
+	JLT          again5705
 
-done4951:
+done5706:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again4947
+	JNZ  again5702
 	CMPQ DI, $0x00
-	JEQ  skip4952
+	JEQ  skip5707
 	MOVQ SI, 192(AX)
 
-skip4952:
+skip5707:
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
@@ -79632,9 +84162,9 @@ skip4952:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y10
 	CMPB       224(AX), $0x00
-	JEQ        skip4953
+	JEQ        skip5708
 	CMPB       112(AX), $0x00
-	JEQ        skip4954
+	JEQ        skip5709
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VPADDD     (DX), Y0, Y0
@@ -79663,10 +84193,10 @@ skip4952:
 	VPADDD     Y11, Y9, Y9
 	ADDQ       BX, DX
 
-skip4954:
+skip5709:
 	JMP finished
 
-skip4953:
+skip5708:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	VCVTDQ2PS  Y2, Y2
@@ -79678,7 +84208,7 @@ skip4953:
 	VCVTDQ2PS  Y8, Y8
 	VCVTDQ2PS  Y9, Y9
 	CMPB       112(AX), $0x00
-	JEQ        skip4955
+	JEQ        skip5710
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -79707,12 +84237,12 @@ skip4953:
 	VADDPS     Y11, Y9, Y9
 	ADDQ       BX, DX
 
-skip4955:
+skip5710:
 	CMPQ         232(AX), $0x00
-	JEQ          skip4956
+	JEQ          skip5711
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip4957
+	JEQ          skip5712
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y11
 	VFMADD231PS  (BX), Y11, Y0
@@ -79730,7 +84260,7 @@ skip4955:
 	VFMADD231PS  (BX), Y11, Y8
 	VFMADD231PS  32(BX), Y11, Y9
 
-skip4957:
+skip5712:
 	VBROADCASTSS (DX), Y11
 	VMULPS       Y11, Y0, Y0
 	VMULPS       Y11, Y1, Y1
@@ -79747,9 +84277,9 @@ skip4957:
 	VMULPS       Y11, Y8, Y8
 	VMULPS       Y11, Y9, Y9
 
-skip4956:
+skip5711:
 	CMPB         160(AX), $0x00
-	JEQ          skip4958
+	JEQ          skip5713
 	VMOVSD       168(AX), X11
 	VCVTSD2SS    X11, X11, X11
 	VBROADCASTSS X11, Y11
@@ -79764,9 +84294,9 @@ skip4956:
 	VMULPS       Y11, Y8, Y8
 	VMULPS       Y11, Y9, Y9
 
-skip4958:
+skip5713:
 	CMPQ       120(AX), $0x00
-	JEQ        skip4959
+	JEQ        skip5714
 	MOVQ       120(AX), DX
 	VMOVUPS    (DX), Y11
 	VADDPS     Y11, Y0, Y0
@@ -79782,9 +84312,9 @@ skip4958:
 	VADDPS     Y11, Y7, Y7
 	VADDPS     Y11, Y9, Y9
 
-skip4959:
+skip5714:
 	CMPQ       128(AX), $0x00
-	JEQ        skip4960
+	JEQ        skip5715
 	MOVQ       128(AX), DX
 	VMOVUPS    (DX), Y11
 	VMULPS     Y11, Y0, Y0
@@ -79800,9 +84330,9 @@ skip4959:
 	VMULPS     Y11, Y7, Y7
 	VMULPS     Y11, Y9, Y9
 
-skip4960:
+skip5715:
 	CMPQ       136(AX), $0x00
-	JEQ        skip4961
+	JEQ        skip5716
 	MOVQ       136(AX), DX
 	VMOVUPS    (DX), Y11
 	VADDPS     Y11, Y0, Y0
@@ -79818,9 +84348,9 @@ skip4960:
 	VADDPS     Y11, Y7, Y7
 	VADDPS     Y11, Y9, Y9
 
-skip4961:
+skip5716:
 	CMPQ       144(AX), $0x00
-	JEQ        skip4962
+	JEQ        skip5717
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -79849,9 +84379,9 @@ skip4961:
 	VADDPS     Y11, Y9, Y9
 	ADDQ       BX, DX
 
-skip4962:
+skip5717:
 	CMPB         161(AX), $0x00
-	JEQ          skip4963
+	JEQ          skip5718
 	VMOVSD       176(AX), X11
 	VCVTSD2SS    X11, X11, X11
 	VBROADCASTSS X11, Y11
@@ -79879,30 +84409,180 @@ skip4962:
 	VMAXPS       Y9, Y11, Y9
 	VMINPS       Y9, Y12, Y9
 
-skip4963:
+skip5718:
 finished:
-	CMPQ       CX, $0x08
-	JEQ        whole4964
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y10, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPS Y3, Y10, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPS Y5, Y10, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y6, (CX)
-	VMASKMOVPS Y7, Y10, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y8, (CX)
-	VMASKMOVPS Y9, Y10, 32(CX)
-	ADDQ       DX, CX
-	JMP        done4965
+	CMPQ      CX, $0x08
+	JEQ       whole5719
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y10, BX
+	TESTB     BL, BL
+	JPL       partial5721
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored5722
 
-whole4964:
+partial5721:
+	LEAQ         32(CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip5723
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5723:
+	TESTB    $0x02, BL
+	JEQ      skip5724
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5724:
+	TESTB  $0x01, BL
+	JEQ    skip5725
+	VMOVSS X0, (SI)
+
+skip5725:
+stored5722:
+	ADDQ      DX, CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y10, BX
+	TESTB     BL, BL
+	JPL       partial5726
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored5727
+
+partial5726:
+	LEAQ         32(CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip5728
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5728:
+	TESTB    $0x02, BL
+	JEQ      skip5729
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5729:
+	TESTB  $0x01, BL
+	JEQ    skip5730
+	VMOVSS X0, (SI)
+
+skip5730:
+stored5727:
+	ADDQ      DX, CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y10, BX
+	TESTB     BL, BL
+	JPL       partial5731
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored5732
+
+partial5731:
+	LEAQ         32(CX), SI
+	VMOVAPS      X5, X0
+	TESTB        $0x08, BL
+	JEQ          skip5733
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5733:
+	TESTB    $0x02, BL
+	JEQ      skip5734
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5734:
+	TESTB  $0x01, BL
+	JEQ    skip5735
+	VMOVSS X0, (SI)
+
+skip5735:
+stored5732:
+	ADDQ      DX, CX
+	VMOVUPS   Y6, (CX)
+	VMOVMSKPS Y10, BX
+	TESTB     BL, BL
+	JPL       partial5736
+	VMOVUPS   Y7, 32(CX)
+	JMP       stored5737
+
+partial5736:
+	LEAQ         32(CX), SI
+	VMOVAPS      X7, X0
+	TESTB        $0x08, BL
+	JEQ          skip5738
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y7, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5738:
+	TESTB    $0x02, BL
+	JEQ      skip5739
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5739:
+	TESTB  $0x01, BL
+	JEQ    skip5740
+	VMOVSS X0, (SI)
+
+skip5740:
+stored5737:
+	ADDQ      DX, CX
+	VMOVUPS   Y8, (CX)
+	VMOVMSKPS Y10, BX
+	TESTB     BL, BL
+	JPL       partial5741
+	VMOVUPS   Y9, 32(CX)
+	JMP       stored5742
+
+partial5741:
+	LEAQ         32(CX), SI
+	VMOVAPS      X9, X0
+	TESTB        $0x08, BL
+	JEQ          skip5743
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y9, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5743:
+	TESTB    $0x02, BL
+	JEQ      skip5744
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5744:
+	TESTB  $0x01, BL
+	JEQ    skip5745
+	VMOVSS X0, (SI)
+
+skip5745:
+stored5742:
+	ADDQ DX, CX
+	JMP  done5720
+
+whole5719:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -79921,65 +84601,65 @@ whole4964:
 	VMOVUPS Y9, 32(CX)
 	ADDQ    DX, CX
 
-done4965:
+done5720:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below4966
+	JEQ   below5746
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip4968
+	JEQ   skip5748
 	ADDQ  $+64, 96(AX)
 
-skip4968:
+skip5748:
 	CMPQ 120(AX), $0x00
-	JEQ  skip4969
+	JEQ  skip5749
 	ADDQ $+64, 120(AX)
 
-skip4969:
+skip5749:
 	CMPQ 128(AX), $0x00
-	JEQ  skip4970
+	JEQ  skip5750
 	ADDQ $+64, 128(AX)
 
-skip4970:
+skip5750:
 	CMPQ 136(AX), $0x00
-	JEQ  skip4971
+	JEQ  skip5751
 	ADDQ $+64, 136(AX)
 
-skip4971:
+skip5751:
 	CMPQ 144(AX), $0x00
-	JEQ  skip4972
+	JEQ  skip5752
 	ADDQ $+64, 144(AX)
 
-skip4972:
+skip5752:
 	CMPQ 240(AX), $0x00
-	JEQ  skip4973
+	JEQ  skip5753
 	ADDQ $+64, 240(AX)
 
-skip4973:
-	JMP done4967
+skip5753:
+	JMP done5747
 
-below4966:
+below5746:
 	ADDQ $0x28, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip4974
+	JEQ  skip5754
 	ADDQ $0x28, 232(AX)
 
-skip4974:
+skip5754:
 	CMPQ   96(AX), $0x00
-	JEQ    skip4975
+	JEQ    skip5755
 	IMUL3Q $0x05, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip4975:
+skip5755:
 	CMPQ   144(AX), $0x00
-	JEQ    skip4976
+	JEQ    skip5756
 	IMUL3Q $0x05, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip4976:
-done4967:
+skip5756:
+done5747:
 	DECQ (SP)
-	JNZ  again4945
+	JNZ  again5700
 	VZEROUPPER
 	RET
 
@@ -79998,7 +84678,7 @@ TEXT ·tilesInt16ByAVX2Of6x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again4977:
+again5757:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -80014,7 +84694,7 @@ again4977:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip4978
+	JEQ        skip5758
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -80030,7 +84710,7 @@ again4977:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip4978:
+skip5758:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -80048,7 +84728,7 @@ skip4978:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again4979:
+again5759:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -80057,9 +84737,9 @@ again4979:
 	MOVQ 40(BX), R13
 	XORL R14, R14
 	CMPQ R14, 8(SP)
-	JGE  done4981
+	JGE  done5761
 
-again4980:
+again5760:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y6
@@ -80144,13 +84824,13 @@ again4980:
 	VPADDD       Y6, Y5, Y5
 	ADDQ         $0x10, R14
 	CMPQ         R14, 8(SP)
-	JLT          again4980
+	JLT          again5760
 
-done4981:
+done5761:
 	CMPQ R14, 16(SP)
-	JGE  done4983
+	JGE  done5763
 
-again4982:
+again5762:
 	VMOVUPS      (CX), Y6
 	ADDQ         DX, CX
 	VBROADCASTSS (R8)(R14*1), Y7
@@ -80173,17 +84853,17 @@ again4982:
 	VPADDD       Y6, Y5, Y5
 	ADDQ         $0x04, R14
 	CMPQ         R14, 16(SP)
-	JLT          again4982
+	JLT          again5762
 
-done4983:
+done5763:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again4979
+	JNZ  again5759
 	CMPQ DI, $0x00
-	JEQ  skip4984
+	JEQ  skip5764
 	MOVQ SI, 192(AX)
 
-skip4984:
+skip5764:
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -80191,9 +84871,9 @@ skip4984:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y6
 	CMPB       224(AX), $0x00
-	JEQ        skip4985
+	JEQ        skip5765
 	CMPB       112(AX), $0x00
-	JEQ        skip4986
+	JEQ        skip5766
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y7, Y7, Y7
@@ -80221,10 +84901,10 @@ skip4984:
 	VPADDD     Y7, Y5, Y5
 	ADDQ       BX, DX
 
-skip4986:
+skip5766:
 	JMP finished
 
-skip4985:
+skip5765:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	VCVTDQ2PS  Y2, Y2
@@ -80232,7 +84912,7 @@ skip4985:
 	VCVTDQ2PS  Y4, Y4
 	VCVTDQ2PS  Y5, Y5
 	CMPB       112(AX), $0x00
-	JEQ        skip4987
+	JEQ        skip5767
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y7, Y7, Y7
@@ -80260,12 +84940,12 @@ skip4985:
 	VADDPS     Y7, Y5, Y5
 	ADDQ       BX, DX
 
-skip4987:
+skip5767:
 	CMPQ         232(AX), $0x00
-	JEQ          skip4988
+	JEQ          skip5768
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip4989
+	JEQ          skip5769
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y7
 	VFMADD231PS  (BX), Y7, Y0
@@ -80280,7 +84960,7 @@ skip4987:
 	VBROADCASTSS 44(DX), Y7
 	VFMADD231PS  (BX), Y7, Y5
 
-skip4989:
+skip5769:
 	VBROADCASTSS (DX), Y7
 	VMULPS       Y7, Y0, Y0
 	VBROADCASTSS 8(DX), Y7
@@ -80294,9 +84974,9 @@ skip4989:
 	VBROADCASTSS 40(DX), Y7
 	VMULPS       Y7, Y5, Y5
 
-skip4988:
+skip5768:
 	CMPB         160(AX), $0x00
-	JEQ          skip4990
+	JEQ          skip5770
 	VMOVSD       168(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
@@ -80307,9 +84987,9 @@ skip4988:
 	VMULPS       Y7, Y4, Y4
 	VMULPS       Y7, Y5, Y5
 
-skip4990:
+skip5770:
 	CMPQ       120(AX), $0x00
-	JEQ        skip4991
+	JEQ        skip5771
 	MOVQ       120(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
@@ -80320,9 +85000,9 @@ skip4990:
 	VADDPS     Y7, Y4, Y4
 	VADDPS     Y7, Y5, Y5
 
-skip4991:
+skip5771:
 	CMPQ       128(AX), $0x00
-	JEQ        skip4992
+	JEQ        skip5772
 	MOVQ       128(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
@@ -80333,9 +85013,9 @@ skip4991:
 	VMULPS     Y7, Y4, Y4
 	VMULPS     Y7, Y5, Y5
 
-skip4992:
+skip5772:
 	CMPQ       136(AX), $0x00
-	JEQ        skip4993
+	JEQ        skip5773
 	MOVQ       136(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
@@ -80346,9 +85026,9 @@ skip4992:
 	VADDPS     Y7, Y4, Y4
 	VADDPS     Y7, Y5, Y5
 
-skip4993:
+skip5773:
 	CMPQ       144(AX), $0x00
-	JEQ        skip4994
+	JEQ        skip5774
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VXORPS     Y7, Y7, Y7
@@ -80376,9 +85056,9 @@ skip4993:
 	VADDPS     Y7, Y5, Y5
 	ADDQ       BX, DX
 
-skip4994:
+skip5774:
 	CMPB         161(AX), $0x00
-	JEQ          skip4995
+	JEQ          skip5775
 	VMOVSD       176(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
@@ -80398,27 +85078,207 @@ skip4994:
 	VMAXPS       Y5, Y7, Y5
 	VMINPS       Y5, Y8, Y5
 
-skip4995:
+skip5775:
 finished:
-	CMPQ       CX, $0x08
-	JEQ        whole4996
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMASKMOVPS Y0, Y6, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y1, Y6, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y2, Y6, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y3, Y6, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y4, Y6, (CX)
-	ADDQ       DX, CX
-	VMASKMOVPS Y5, Y6, (CX)
-	ADDQ       DX, CX
-	JMP        done4997
+	CMPQ      CX, $0x08
+	JEQ       whole5776
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial5778
+	VMOVUPS   Y0, (CX)
+	JMP       stored5779
 
-whole4996:
+partial5778:
+	LEAQ         (CX), SI
+	VMOVAPS      X0, X7
+	TESTB        $0x08, BL
+	JEQ          skip5780
+	VMOVUPS      X7, (SI)
+	VEXTRACTF128 $0x01, Y0, X7
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5780:
+	TESTB    $0x02, BL
+	JEQ      skip5781
+	VMOVQ    X7, (SI)
+	VMOVHLPS X7, X7, X7
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5781:
+	TESTB  $0x01, BL
+	JEQ    skip5782
+	VMOVSS X7, (SI)
+
+skip5782:
+stored5779:
+	ADDQ      DX, CX
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial5783
+	VMOVUPS   Y1, (CX)
+	JMP       stored5784
+
+partial5783:
+	LEAQ         (CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip5785
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5785:
+	TESTB    $0x02, BL
+	JEQ      skip5786
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5786:
+	TESTB  $0x01, BL
+	JEQ    skip5787
+	VMOVSS X0, (SI)
+
+skip5787:
+stored5784:
+	ADDQ      DX, CX
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial5788
+	VMOVUPS   Y2, (CX)
+	JMP       stored5789
+
+partial5788:
+	LEAQ         (CX), SI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, BL
+	JEQ          skip5790
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5790:
+	TESTB    $0x02, BL
+	JEQ      skip5791
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5791:
+	TESTB  $0x01, BL
+	JEQ    skip5792
+	VMOVSS X0, (SI)
+
+skip5792:
+stored5789:
+	ADDQ      DX, CX
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial5793
+	VMOVUPS   Y3, (CX)
+	JMP       stored5794
+
+partial5793:
+	LEAQ         (CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip5795
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5795:
+	TESTB    $0x02, BL
+	JEQ      skip5796
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5796:
+	TESTB  $0x01, BL
+	JEQ    skip5797
+	VMOVSS X0, (SI)
+
+skip5797:
+stored5794:
+	ADDQ      DX, CX
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial5798
+	VMOVUPS   Y4, (CX)
+	JMP       stored5799
+
+partial5798:
+	LEAQ         (CX), SI
+	VMOVAPS      X4, X0
+	TESTB        $0x08, BL
+	JEQ          skip5800
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y4, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5800:
+	TESTB    $0x02, BL
+	JEQ      skip5801
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5801:
+	TESTB  $0x01, BL
+	JEQ    skip5802
+	VMOVSS X0, (SI)
+
+skip5802:
+stored5799:
+	ADDQ      DX, CX
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial5803
+	VMOVUPS   Y5, (CX)
+	JMP       stored5804
+
+partial5803:
+	LEAQ         (CX), SI
+	VMOVAPS      X5, X0
+	TESTB        $0x08, BL
+	JEQ          skip5805
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5805:
+	TESTB    $0x02, BL
+	JEQ      skip5806
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5806:
+	TESTB  $0x01, BL
+	JEQ    skip5807
+	VMOVSS X0, (SI)
+
+skip5807:
+stored5804:
+	ADDQ DX, CX
+	JMP  done5777
+
+whole5776:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -80434,65 +85294,65 @@ whole4996:
 	VMOVUPS Y5, (CX)
 	ADDQ    DX, CX
 
-done4997:
+done5777:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below4998
+	JEQ   below5808
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip5000
+	JEQ   skip5810
 	ADDQ  $+32, 96(AX)
 
-skip5000:
+skip5810:
 	CMPQ 120(AX), $0x00
-	JEQ  skip5001
+	JEQ  skip5811
 	ADDQ $+32, 120(AX)
 
-skip5001:
+skip5811:
 	CMPQ 128(AX), $0x00
-	JEQ  skip5002
+	JEQ  skip5812
 	ADDQ $+32, 128(AX)
 
-skip5002:
+skip5812:
 	CMPQ 136(AX), $0x00
-	JEQ  skip5003
+	JEQ  skip5813
 	ADDQ $+32, 136(AX)
 
-skip5003:
+skip5813:
 	CMPQ 144(AX), $0x00
-	JEQ  skip5004
+	JEQ  skip5814
 	ADDQ $+32, 144(AX)
 
-skip5004:
+skip5814:
 	CMPQ 240(AX), $0x00
-	JEQ  skip5005
+	JEQ  skip5815
 	ADDQ $+32, 240(AX)
 
-skip5005:
-	JMP done4999
+skip5815:
+	JMP done5809
 
-below4998:
+below5808:
 	ADDQ $0x30, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip5006
+	JEQ  skip5816
 	ADDQ $0x30, 232(AX)
 
-skip5006:
+skip5816:
 	CMPQ   96(AX), $0x00
-	JEQ    skip5007
+	JEQ    skip5817
 	IMUL3Q $0x06, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip5007:
+skip5817:
 	CMPQ   144(AX), $0x00
-	JEQ    skip5008
+	JEQ    skip5818
 	IMUL3Q $0x06, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip5008:
-done4999:
+skip5818:
+done5809:
 	DECQ (SP)
-	JNZ  again4977
+	JNZ  again5757
 	VZEROUPPER
 	RET
 
@@ -80511,7 +85371,7 @@ TEXT ·tilesInt16ByAVX2Of6x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again5009:
+again5819:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -80527,7 +85387,7 @@ again5009:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip5010
+	JEQ        skip5820
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -80543,7 +85403,7 @@ again5009:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip5010:
+skip5820:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -80567,7 +85427,7 @@ skip5010:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again5011:
+again5821:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -80576,9 +85436,9 @@ again5011:
 	MOVQ 40(BX), R13
 	XORL R14, R14
 	CMPQ R14, 8(SP)
-	JGE  done5013
+	JGE  done5823
 
-again5012:
+again5822:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y12
@@ -80715,13 +85575,13 @@ again5012:
 	VPADDD       Y12, Y11, Y11
 	ADDQ         $0x10, R14
 	CMPQ         R14, 8(SP)
-	JLT          again5012
+	JLT          again5822
 
-done5013:
+done5823:
 	CMPQ R14, 16(SP)
-	JGE  done5015
+	JGE  done5825
 
-again5014:
+again5824:
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
 	ADDQ         DX, CX
@@ -80757,17 +85617,17 @@ again5014:
 	VPADDD       Y12, Y11, Y11
 	ADDQ         $0x04, R14
 	CMPQ         R14, 16(SP)
-	JLT          again5014
+	JLT          again5824
 
-done5015:
+done5825:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again5011
+	JNZ  again5821
 	CMPQ DI, $0x00
-	JEQ  skip5016
+	JEQ  skip5826
 	MOVQ SI, 192(AX)
 
-skip5016:
+skip5826:
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
@@ -80775,9 +85635,9 @@ skip5016:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y12
 	CMPB       224(AX), $0x00
-	JEQ        skip5017
+	JEQ        skip5827
 	CMPB       112(AX), $0x00
-	JEQ        skip5018
+	JEQ        skip5828
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VPADDD     (DX), Y0, Y0
@@ -80811,10 +85671,10 @@ skip5016:
 	VPADDD     Y13, Y11, Y11
 	ADDQ       BX, DX
 
-skip5018:
+skip5828:
 	JMP finished
 
-skip5017:
+skip5827:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	VCVTDQ2PS  Y2, Y2
@@ -80828,7 +85688,7 @@ skip5017:
 	VCVTDQ2PS  Y10, Y10
 	VCVTDQ2PS  Y11, Y11
 	CMPB       112(AX), $0x00
-	JEQ        skip5019
+	JEQ        skip5829
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -80862,12 +85722,12 @@ skip5017:
 	VADDPS     Y13, Y11, Y11
 	ADDQ       BX, DX
 
-skip5019:
+skip5829:
 	CMPQ         232(AX), $0x00
-	JEQ          skip5020
+	JEQ          skip5830
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip5021
+	JEQ          skip5831
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y13
 	VFMADD231PS  (BX), Y13, Y0
@@ -80888,7 +85748,7 @@ skip5019:
 	VFMADD231PS  (BX), Y13, Y10
 	VFMADD231PS  32(BX), Y13, Y11
 
-skip5021:
+skip5831:
 	VBROADCASTSS (DX), Y13
 	VMULPS       Y13, Y0, Y0
 	VMULPS       Y13, Y1, Y1
@@ -80908,9 +85768,9 @@ skip5021:
 	VMULPS       Y13, Y10, Y10
 	VMULPS       Y13, Y11, Y11
 
-skip5020:
+skip5830:
 	CMPB         160(AX), $0x00
-	JEQ          skip5022
+	JEQ          skip5832
 	VMOVSD       168(AX), X13
 	VCVTSD2SS    X13, X13, X13
 	VBROADCASTSS X13, Y13
@@ -80927,9 +85787,9 @@ skip5020:
 	VMULPS       Y13, Y10, Y10
 	VMULPS       Y13, Y11, Y11
 
-skip5022:
+skip5832:
 	CMPQ       120(AX), $0x00
-	JEQ        skip5023
+	JEQ        skip5833
 	MOVQ       120(AX), DX
 	VMOVUPS    (DX), Y13
 	VADDPS     Y13, Y0, Y0
@@ -80947,9 +85807,9 @@ skip5022:
 	VADDPS     Y13, Y9, Y9
 	VADDPS     Y13, Y11, Y11
 
-skip5023:
+skip5833:
 	CMPQ       128(AX), $0x00
-	JEQ        skip5024
+	JEQ        skip5834
 	MOVQ       128(AX), DX
 	VMOVUPS    (DX), Y13
 	VMULPS     Y13, Y0, Y0
@@ -80967,9 +85827,9 @@ skip5023:
 	VMULPS     Y13, Y9, Y9
 	VMULPS     Y13, Y11, Y11
 
-skip5024:
+skip5834:
 	CMPQ       136(AX), $0x00
-	JEQ        skip5025
+	JEQ        skip5835
 	MOVQ       136(AX), DX
 	VMOVUPS    (DX), Y13
 	VADDPS     Y13, Y0, Y0
@@ -80987,9 +85847,9 @@ skip5024:
 	VADDPS     Y13, Y9, Y9
 	VADDPS     Y13, Y11, Y11
 
-skip5025:
+skip5835:
 	CMPQ       144(AX), $0x00
-	JEQ        skip5026
+	JEQ        skip5836
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -81023,9 +85883,9 @@ skip5025:
 	VADDPS     Y13, Y11, Y11
 	ADDQ       BX, DX
 
-skip5026:
+skip5836:
 	CMPB         161(AX), $0x00
-	JEQ          skip5027
+	JEQ          skip5837
 	VMOVSD       176(AX), X13
 	VCVTSD2SS    X13, X13, X13
 	VBROADCASTSS X13, Y13
@@ -81057,33 +85917,213 @@ skip5026:
 	VMAXPS       Y11, Y13, Y11
 	VMINPS       Y11, Y14, Y11
 
-skip5027:
+skip5837:
 finished:
-	CMPQ       CX, $0x08
-	JEQ        whole5028
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	VMOVUPS    Y0, (CX)
-	VMASKMOVPS Y1, Y12, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y2, (CX)
-	VMASKMOVPS Y3, Y12, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y4, (CX)
-	VMASKMOVPS Y5, Y12, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y6, (CX)
-	VMASKMOVPS Y7, Y12, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y8, (CX)
-	VMASKMOVPS Y9, Y12, 32(CX)
-	ADDQ       DX, CX
-	VMOVUPS    Y10, (CX)
-	VMASKMOVPS Y11, Y12, 32(CX)
-	ADDQ       DX, CX
-	JMP        done5029
+	CMPQ      CX, $0x08
+	JEQ       whole5838
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y12, BX
+	TESTB     BL, BL
+	JPL       partial5840
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored5841
 
-whole5028:
+partial5840:
+	LEAQ         32(CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip5842
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5842:
+	TESTB    $0x02, BL
+	JEQ      skip5843
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5843:
+	TESTB  $0x01, BL
+	JEQ    skip5844
+	VMOVSS X0, (SI)
+
+skip5844:
+stored5841:
+	ADDQ      DX, CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y12, BX
+	TESTB     BL, BL
+	JPL       partial5845
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored5846
+
+partial5845:
+	LEAQ         32(CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip5847
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5847:
+	TESTB    $0x02, BL
+	JEQ      skip5848
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5848:
+	TESTB  $0x01, BL
+	JEQ    skip5849
+	VMOVSS X0, (SI)
+
+skip5849:
+stored5846:
+	ADDQ      DX, CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y12, BX
+	TESTB     BL, BL
+	JPL       partial5850
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored5851
+
+partial5850:
+	LEAQ         32(CX), SI
+	VMOVAPS      X5, X0
+	TESTB        $0x08, BL
+	JEQ          skip5852
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5852:
+	TESTB    $0x02, BL
+	JEQ      skip5853
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5853:
+	TESTB  $0x01, BL
+	JEQ    skip5854
+	VMOVSS X0, (SI)
+
+skip5854:
+stored5851:
+	ADDQ      DX, CX
+	VMOVUPS   Y6, (CX)
+	VMOVMSKPS Y12, BX
+	TESTB     BL, BL
+	JPL       partial5855
+	VMOVUPS   Y7, 32(CX)
+	JMP       stored5856
+
+partial5855:
+	LEAQ         32(CX), SI
+	VMOVAPS      X7, X0
+	TESTB        $0x08, BL
+	JEQ          skip5857
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y7, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5857:
+	TESTB    $0x02, BL
+	JEQ      skip5858
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5858:
+	TESTB  $0x01, BL
+	JEQ    skip5859
+	VMOVSS X0, (SI)
+
+skip5859:
+stored5856:
+	ADDQ      DX, CX
+	VMOVUPS   Y8, (CX)
+	VMOVMSKPS Y12, BX
+	TESTB     BL, BL
+	JPL       partial5860
+	VMOVUPS   Y9, 32(CX)
+	JMP       stored5861
+
+partial5860:
+	LEAQ         32(CX), SI
+	VMOVAPS      X9, X0
+	TESTB        $0x08, BL
+	JEQ          skip5862
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y9, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5862:
+	TESTB    $0x02, BL
+	JEQ      skip5863
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5863:
+	TESTB  $0x01, BL
+	JEQ    skip5864
+	VMOVSS X0, (SI)
+
+skip5864:
+stored5861:
+	ADDQ      DX, CX
+	VMOVUPS   Y10, (CX)
+	VMOVMSKPS Y12, BX
+	TESTB     BL, BL
+	JPL       partial5865
+	VMOVUPS   Y11, 32(CX)
+	JMP       stored5866
+
+partial5865:
+	LEAQ         32(CX), SI
+	VMOVAPS      X11, X0
+	TESTB        $0x08, BL
+	JEQ          skip5867
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y11, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5867:
+	TESTB    $0x02, BL
+	JEQ      skip5868
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5868:
+	TESTB  $0x01, BL
+	JEQ    skip5869
+	VMOVSS X0, (SI)
+
+skip5869:
+stored5866:
+	ADDQ DX, CX
+	JMP  done5839
+
+whole5838:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -81105,71 +86145,71 @@ whole5028:
 	VMOVUPS Y11, 32(CX)
 	ADDQ    DX, CX
 
-done5029:
+done5839:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below5030
+	JEQ   below5870
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip5032
+	JEQ   skip5872
 	ADDQ  $+64, 96(AX)
 
-skip5032:
+skip5872:
 	CMPQ 120(AX), $0x00
-	JEQ  skip5033
+	JEQ  skip5873
 	ADDQ $+64, 120(AX)
 
-skip5033:
+skip5873:
 	CMPQ 128(AX), $0x00
-	JEQ  skip5034
+	JEQ  skip5874
 	ADDQ $+64, 128(AX)
 
-skip5034:
+skip5874:
 	CMPQ 136(AX), $0x00
-	JEQ  skip5035
+	JEQ  skip5875
 	ADDQ $+64, 136(AX)
 
-skip5035:
+skip5875:
 	CMPQ 144(AX), $0x00
-	JEQ  skip5036
+	JEQ  skip5876
 	ADDQ $+64, 144(AX)
 
-skip5036:
+skip5876:
 	CMPQ 240(AX), $0x00
-	JEQ  skip5037
+	JEQ  skip5877
 	ADDQ $+64, 240(AX)
 
-skip5037:
-	JMP done5031
+skip5877:
+	JMP done5871
 
-below5030:
+below5870:
 	ADDQ $0x30, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip5038
+	JEQ  skip5878
 	ADDQ $0x30, 232(AX)
 
-skip5038:
+skip5878:
 	CMPQ   96(AX), $0x00
-	JEQ    skip5039
+	JEQ    skip5879
 	IMUL3Q $0x06, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip5039:
+skip5879:
 	CMPQ   144(AX), $0x00
-	JEQ    skip5040
+	JEQ    skip5880
 	IMUL3Q $0x06, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip5040:
-done5031:
+skip5880:
+done5871:
 	DECQ (SP)
-	JNZ  again5009
+	JNZ  again5819
 	VZEROUPPER
 	RET
 
-// func measureF32AVX2(dst *Range, x *float32, stride int, rows int, width int)
+// func measureF32AVX2(dst *Range, x *float32, stride int, rows int, width int, together int)
 // Requires: AVX, CMOV
-TEXT ·measureF32AVX2(SB), NOSPLIT, $0-40
+TEXT ·measureF32AVX2(SB), NOSPLIT, $0-48
 	MOVQ    x+8(FP), AX
 	MOVQ    stride+16(FP), CX
 	MOVQ    rows+24(FP), DX
@@ -81224,19 +86264,22 @@ TEXT ·measureF32AVX2(SB), NOSPLIT, $0-40
 	VMOVUPS 32(DI)(R8*4), Y3
 	MOVQ    dst+0(FP), DI
 
-again5041:
+again5881:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
-	XORL   R8, R8
-	CMPQ   R8, SI
-	JGE    done5043
+	MOVQ   together+40(FP), R8
 
-again5042:
-	VMOVUPS (AX)(R8*1), Y7
-	VMOVUPS 32(AX)(R8*1), Y8
-	VMOVUPS 64(AX)(R8*1), Y9
-	VMOVUPS 96(AX)(R8*1), Y10
+again5882:
+	XORL R9, R9
+	CMPQ R9, SI
+	JGE  done5884
+
+again5883:
+	VMOVUPS (AX)(R9*1), Y7
+	VMOVUPS 32(AX)(R9*1), Y8
+	VMOVUPS 64(AX)(R9*1), Y9
+	VMOVUPS 96(AX)(R9*1), Y10
 	VMINPS  Y8, Y7, Y11
 	VMINPS  Y10, Y9, Y12
 	VMINPS  Y12, Y11, Y11
@@ -81253,21 +86296,21 @@ again5042:
 	VADDPS  Y10, Y9, Y8
 	VADDPS  Y8, Y7, Y7
 	VADDPS  Y7, Y6, Y6
-	ADDQ    $0x00000080, R8
-	CMPQ    R8, SI
-	JLT     again5042
+	ADDQ    $0x00000080, R9
+	CMPQ    R9, SI
+	JLT     again5883
 
-done5043:
+done5884:
 	CMPQ       BX, $0x00
-	JEQ        skip5044
+	JEQ        skip5885
 	VXORPS     Y7, Y7, Y7
-	VMASKMOVPS (AX)(R8*1), Y0, Y7
+	VMASKMOVPS (AX)(R9*1), Y0, Y7
 	VXORPS     Y8, Y8, Y8
-	VMASKMOVPS 32(AX)(R8*1), Y1, Y8
+	VMASKMOVPS 32(AX)(R9*1), Y1, Y8
 	VXORPS     Y9, Y9, Y9
-	VMASKMOVPS 64(AX)(R8*1), Y2, Y9
+	VMASKMOVPS 64(AX)(R9*1), Y2, Y9
 	VXORPS     Y10, Y10, Y10
-	VMASKMOVPS 96(AX)(R8*1), Y3, Y10
+	VMASKMOVPS 96(AX)(R9*1), Y3, Y10
 	VMINPS     Y8, Y7, Y11
 	VMINPS     Y10, Y9, Y12
 	VMINPS     Y12, Y11, Y11
@@ -81285,8 +86328,10 @@ done5043:
 	VADDPS     Y8, Y7, Y7
 	VADDPS     Y7, Y6, Y6
 
-skip5044:
+skip5885:
 	LEAQ         (AX)(CX*4), AX
+	DECQ         R8
+	JNZ          again5882
 	VEXTRACTF128 $0x01, Y4, X7
 	VMINPS       X7, X4, X4
 	VPERMILPS    $0x4e, X4, X7
@@ -81310,7 +86355,7 @@ skip5044:
 	VMOVSS       X6, 8(DI)
 	ADDQ         $0x0c, DI
 	DECQ         DX
-	JNZ          again5041
+	JNZ          again5881
 	VZEROUPPER
 	RET
 
@@ -81390,15 +86435,15 @@ TEXT ·quantizeUint8F32AVX2(SB), NOSPLIT, $0-56
 	VMOVUPS 32(R9)(R10*4), Y4
 	VMOVUPS packedOrder4F32AVX2<>+0(SB), Y5
 
-again5045:
+again5886:
 	MOVQ         DI, R9
 	VBROADCASTSS (R8), Y6
 	VBROADCASTSS 4(R8), Y7
 	XORL         R10, R10
 	CMPQ         R10, SI
-	JGE          done5047
+	JGE          done5888
 
-again5046:
+again5887:
 	VMOVUPS     (AX)(R10*1), Y8
 	VMOVUPS     32(AX)(R10*1), Y9
 	VFMADD213PS Y7, Y6, Y8
@@ -81419,11 +86464,11 @@ again5046:
 	ADDQ        $0x20, R9
 	ADDQ        $0x00000080, R10
 	CMPQ        R10, SI
-	JLT         again5046
+	JLT         again5887
 
-done5047:
+done5888:
 	CMPQ        BX, $0x00
-	JEQ         skip5048
+	JEQ         skip5889
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (AX)(R10*1), Y0, Y8
 	VXORPS      Y9, Y9, Y9
@@ -81444,15 +86489,44 @@ done5047:
 	VPACKSSDW   Y10, Y9, Y9
 	VPACKUSWB   Y9, Y8, Y8
 	VPERMD      Y8, Y5, Y8
-	VMASKMOVPS  Y8, Y4, (R9)
+	VMOVMSKPS   Y4, R10
+	TESTB       R10, R10
+	JPL         partial5890
+	VMOVUPS     Y8, (R9)
+	JMP         stored5891
 
-skip5048:
+partial5890:
+	LEAQ         (R9), R9
+	VMOVAPS      X8, X6
+	TESTB        $0x08, R10
+	JEQ          skip5892
+	VMOVUPS      X6, (R9)
+	VEXTRACTF128 $0x01, Y8, X6
+	ADDQ         $0x10, R9
+	SHRL         $0x04, R10
+
+skip5892:
+	TESTB    $0x02, R10
+	JEQ      skip5893
+	VMOVQ    X6, (R9)
+	VMOVHLPS X6, X6, X6
+	ADDQ     $0x08, R9
+	SHRL     $0x02, R10
+
+skip5893:
+	TESTB  $0x01, R10
+	JEQ    skip5894
+	VMOVSS X6, (R9)
+
+skip5894:
+stored5891:
+skip5889:
 	LEAQ (AX)(CX*4), AX
 	MOVQ dstStride+16(FP), R9
 	LEAQ (DI)(R9*4), DI
 	ADDQ $0x08, R8
 	DECQ DX
-	JNZ  again5045
+	JNZ  again5886
 	VZEROUPPER
 	RET
 
@@ -81528,15 +86602,15 @@ TEXT ·quantizeInt8F32AVX2(SB), NOSPLIT, $0-56
 	VMOVUPS 32(R9)(R10*4), Y4
 	VMOVUPS packedOrder4F32AVX2<>+0(SB), Y5
 
-again5049:
+again5895:
 	MOVQ         DI, R9
 	VBROADCASTSS (R8), Y6
 	VBROADCASTSS 4(R8), Y7
 	XORL         R10, R10
 	CMPQ         R10, SI
-	JGE          done5051
+	JGE          done5897
 
-again5050:
+again5896:
 	VMOVUPS     (AX)(R10*1), Y8
 	VMOVUPS     32(AX)(R10*1), Y9
 	VFMADD213PS Y7, Y6, Y8
@@ -81557,11 +86631,11 @@ again5050:
 	ADDQ        $0x20, R9
 	ADDQ        $0x00000080, R10
 	CMPQ        R10, SI
-	JLT         again5050
+	JLT         again5896
 
-done5051:
+done5897:
 	CMPQ        BX, $0x00
-	JEQ         skip5052
+	JEQ         skip5898
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (AX)(R10*1), Y0, Y8
 	VXORPS      Y9, Y9, Y9
@@ -81582,15 +86656,44 @@ done5051:
 	VPACKSSDW   Y10, Y9, Y9
 	VPACKSSWB   Y9, Y8, Y8
 	VPERMD      Y8, Y5, Y8
-	VMASKMOVPS  Y8, Y4, (R9)
+	VMOVMSKPS   Y4, R10
+	TESTB       R10, R10
+	JPL         partial5899
+	VMOVUPS     Y8, (R9)
+	JMP         stored5900
 
-skip5052:
+partial5899:
+	LEAQ         (R9), R9
+	VMOVAPS      X8, X6
+	TESTB        $0x08, R10
+	JEQ          skip5901
+	VMOVUPS      X6, (R9)
+	VEXTRACTF128 $0x01, Y8, X6
+	ADDQ         $0x10, R9
+	SHRL         $0x04, R10
+
+skip5901:
+	TESTB    $0x02, R10
+	JEQ      skip5902
+	VMOVQ    X6, (R9)
+	VMOVHLPS X6, X6, X6
+	ADDQ     $0x08, R9
+	SHRL     $0x02, R10
+
+skip5902:
+	TESTB  $0x01, R10
+	JEQ    skip5903
+	VMOVSS X6, (R9)
+
+skip5903:
+stored5900:
+skip5898:
 	LEAQ (AX)(CX*4), AX
 	MOVQ dstStride+16(FP), R9
 	LEAQ (DI)(R9*4), DI
 	ADDQ $0x08, R8
 	DECQ DX
-	JNZ  again5049
+	JNZ  again5895
 	VZEROUPPER
 	RET
 
@@ -81638,15 +86741,15 @@ TEXT ·quantizeInt16F32AVX2(SB), NOSPLIT, $0-56
 	VMOVUPS 32(R9)(R10*4), Y2
 	VMOVUPS packedOrder2F32AVX2<>+0(SB), Y3
 
-again5053:
+again5904:
 	MOVQ         DI, R9
 	VBROADCASTSS (R8), Y4
 	VBROADCASTSS 4(R8), Y5
 	XORL         R10, R10
 	CMPQ         R10, SI
-	JGE          done5055
+	JGE          done5906
 
-again5054:
+again5905:
 	VMOVUPS     (AX)(R10*1), Y6
 	VMOVUPS     32(AX)(R10*1), Y7
 	VFMADD213PS Y5, Y4, Y6
@@ -81659,11 +86762,11 @@ again5054:
 	ADDQ        $0x20, R9
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, SI
-	JLT         again5054
+	JLT         again5905
 
-done5055:
+done5906:
 	CMPQ        BX, $0x00
-	JEQ         skip5056
+	JEQ         skip5907
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (AX)(R10*1), Y0, Y6
 	VXORPS      Y7, Y7, Y7
@@ -81674,15 +86777,44 @@ done5055:
 	VCVTPS2DQ   Y7, Y7
 	VPACKSSDW   Y7, Y6, Y6
 	VPERMD      Y6, Y3, Y6
-	VMASKMOVPS  Y6, Y2, (R9)
+	VMOVMSKPS   Y2, R10
+	TESTB       R10, R10
+	JPL         partial5908
+	VMOVUPS     Y6, (R9)
+	JMP         stored5909
 
-skip5056:
+partial5908:
+	LEAQ         (R9), R9
+	VMOVAPS      X6, X4
+	TESTB        $0x08, R10
+	JEQ          skip5910
+	VMOVUPS      X4, (R9)
+	VEXTRACTF128 $0x01, Y6, X4
+	ADDQ         $0x10, R9
+	SHRL         $0x04, R10
+
+skip5910:
+	TESTB    $0x02, R10
+	JEQ      skip5911
+	VMOVQ    X4, (R9)
+	VMOVHLPS X4, X4, X4
+	ADDQ     $0x08, R9
+	SHRL     $0x02, R10
+
+skip5911:
+	TESTB  $0x01, R10
+	JEQ    skip5912
+	VMOVSS X4, (R9)
+
+skip5912:
+stored5909:
+skip5907:
 	LEAQ (AX)(CX*4), AX
 	MOVQ dstStride+16(FP), R9
 	LEAQ (DI)(R9*4), DI
 	ADDQ $0x08, R8
 	DECQ DX
-	JNZ  again5053
+	JNZ  again5904
 	VZEROUPPER
 	RET
 
@@ -81692,9 +86824,9 @@ DATA packedOrder2F32AVX2<>+16(SB)/8, $0x0000000300000002
 DATA packedOrder2F32AVX2<>+24(SB)/8, $0x0000000700000006
 GLOBL packedOrder2F32AVX2<>(SB), RODATA|NOPTR, $32
 
-// func measureF32AVX512(dst *Range, x *float32, stride int, rows int, width int)
+// func measureF32AVX512(dst *Range, x *float32, stride int, rows int, width int, together int)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV
-TEXT ·measureF32AVX512(SB), NOSPLIT, $0-40
+TEXT ·measureF32AVX512(SB), NOSPLIT, $0-48
 	MOVQ    x+8(FP), AX
 	MOVQ    stride+16(FP), CX
 	MOVQ    rows+24(FP), DX
@@ -81745,19 +86877,22 @@ TEXT ·measureF32AVX512(SB), NOSPLIT, $0-40
 	KMOVW   R8, K4
 	MOVQ    dst+0(FP), DI
 
-again5057:
+again5913:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
-	XORL   R8, R8
-	CMPQ   R8, SI
-	JGE    done5059
+	MOVQ   together+40(FP), R8
 
-again5058:
-	VMOVUPS (AX)(R8*1), Z3
-	VMOVUPS 64(AX)(R8*1), Z4
-	VMOVUPS 128(AX)(R8*1), Z5
-	VMOVUPS 192(AX)(R8*1), Z6
+again5914:
+	XORL R9, R9
+	CMPQ R9, SI
+	JGE  done5916
+
+again5915:
+	VMOVUPS (AX)(R9*1), Z3
+	VMOVUPS 64(AX)(R9*1), Z4
+	VMOVUPS 128(AX)(R9*1), Z5
+	VMOVUPS 192(AX)(R9*1), Z6
 	VMINPS  Z4, Z3, Z7
 	VMINPS  Z6, Z5, Z8
 	VMINPS  Z8, Z7, Z7
@@ -81774,21 +86909,21 @@ again5058:
 	VADDPS  Z6, Z5, Z4
 	VADDPS  Z4, Z3, Z3
 	VADDPS  Z3, Z2, Z2
-	ADDQ    $0x00000100, R8
-	CMPQ    R8, SI
-	JLT     again5058
+	ADDQ    $0x00000100, R9
+	CMPQ    R9, SI
+	JLT     again5915
 
-done5059:
+done5916:
 	CMPQ      BX, $0x00
-	JEQ       skip5060
+	JEQ       skip5917
 	VXORPS    Z3, Z3, Z3
-	VMOVUPS.Z (AX)(R8*1), K1, Z3
+	VMOVUPS.Z (AX)(R9*1), K1, Z3
 	VXORPS    Z4, Z4, Z4
-	VMOVUPS.Z 64(AX)(R8*1), K2, Z4
+	VMOVUPS.Z 64(AX)(R9*1), K2, Z4
 	VXORPS    Z5, Z5, Z5
-	VMOVUPS.Z 128(AX)(R8*1), K3, Z5
+	VMOVUPS.Z 128(AX)(R9*1), K3, Z5
 	VXORPS    Z6, Z6, Z6
-	VMOVUPS.Z 192(AX)(R8*1), K4, Z6
+	VMOVUPS.Z 192(AX)(R9*1), K4, Z6
 	VMINPS    Z4, Z3, Z7
 	VMINPS    Z6, Z5, Z8
 	VMINPS    Z8, Z7, Z7
@@ -81806,8 +86941,10 @@ done5059:
 	VADDPS    Z4, Z3, Z3
 	VADDPS    Z3, Z2, Z2
 
-skip5060:
+skip5917:
 	LEAQ          (AX)(CX*4), AX
+	DECQ          R8
+	JNZ           again5914
 	VEXTRACTF64X4 $0x01, Z0, Y3
 	VMINPS        Y3, Y0, Y0
 	VEXTRACTF32X4 $0x01, Y0, X3
@@ -81837,7 +86974,7 @@ skip5060:
 	VMOVSS        X2, 8(DI)
 	ADDQ          $0x0c, DI
 	DECQ          DX
-	JNZ           again5057
+	JNZ           again5913
 	VZEROUPPER
 	RET
 
@@ -81902,15 +87039,15 @@ TEXT ·quantizeUint8F32AVX512(SB), NOSPLIT, $0-56
 	KMOVW   R10, K5
 	VMOVUPS packedOrder4F32AVX512<>+0(SB), Z0
 
-again5061:
+again5918:
 	MOVQ         DI, R9
 	VBROADCASTSS (R8), Z1
 	VBROADCASTSS 4(R8), Z2
 	XORL         R10, R10
 	CMPQ         R10, SI
-	JGE          done5063
+	JGE          done5920
 
-again5062:
+again5919:
 	VMOVUPS     (AX)(R10*1), Z3
 	VMOVUPS     64(AX)(R10*1), Z4
 	VFMADD213PS Z2, Z1, Z3
@@ -81931,11 +87068,11 @@ again5062:
 	ADDQ        $0x40, R9
 	ADDQ        $0x00000100, R10
 	CMPQ        R10, SI
-	JLT         again5062
+	JLT         again5919
 
-done5063:
+done5920:
 	CMPQ        BX, $0x00
-	JEQ         skip5064
+	JEQ         skip5921
 	VXORPS      Z3, Z3, Z3
 	VMOVUPS.Z   (AX)(R10*1), K1, Z3
 	VXORPS      Z4, Z4, Z4
@@ -81958,13 +87095,13 @@ done5063:
 	VPERMD      Z3, Z0, Z3
 	VMOVUPS     Z3, K5, (R9)
 
-skip5064:
+skip5921:
 	LEAQ (AX)(CX*4), AX
 	MOVQ dstStride+16(FP), R9
 	LEAQ (DI)(R9*4), DI
 	ADDQ $0x08, R8
 	DECQ DX
-	JNZ  again5061
+	JNZ  again5918
 	VZEROUPPER
 	RET
 
@@ -82039,15 +87176,15 @@ TEXT ·quantizeInt8F32AVX512(SB), NOSPLIT, $0-56
 	KMOVW   R10, K5
 	VMOVUPS packedOrder4F32AVX512<>+0(SB), Z0
 
-again5065:
+again5922:
 	MOVQ         DI, R9
 	VBROADCASTSS (R8), Z1
 	VBROADCASTSS 4(R8), Z2
 	XORL         R10, R10
 	CMPQ         R10, SI
-	JGE          done5067
+	JGE          done5924
 
-again5066:
+again5923:
 	VMOVUPS     (AX)(R10*1), Z3
 	VMOVUPS     64(AX)(R10*1), Z4
 	VFMADD213PS Z2, Z1, Z3
@@ -82068,11 +87205,11 @@ again5066:
 	ADDQ        $0x40, R9
 	ADDQ        $0x00000100, R10
 	CMPQ        R10, SI
-	JLT         again5066
+	JLT         again5923
 
-done5067:
+done5924:
 	CMPQ        BX, $0x00
-	JEQ         skip5068
+	JEQ         skip5925
 	VXORPS      Z3, Z3, Z3
 	VMOVUPS.Z   (AX)(R10*1), K1, Z3
 	VXORPS      Z4, Z4, Z4
@@ -82095,13 +87232,13 @@ done5067:
 	VPERMD      Z3, Z0, Z3
 	VMOVUPS     Z3, K5, (R9)
 
-skip5068:
+skip5925:
 	LEAQ (AX)(CX*4), AX
 	MOVQ dstStride+16(FP), R9
 	LEAQ (DI)(R9*4), DI
 	ADDQ $0x08, R8
 	DECQ DX
-	JNZ  again5065
+	JNZ  again5922
 	VZEROUPPER
 	RET
 
@@ -82146,15 +87283,15 @@ TEXT ·quantizeInt16F32AVX512(SB), NOSPLIT, $0-56
 	KMOVW   R10, K3
 	VMOVUPS packedOrder2F32AVX512<>+0(SB), Z0
 
-again5069:
+again5926:
 	MOVQ         DI, R9
 	VBROADCASTSS (R8), Z1
 	VBROADCASTSS 4(R8), Z2
 	XORL         R10, R10
 	CMPQ         R10, SI
-	JGE          done5071
+	JGE          done5928
 
-again5070:
+again5927:
 	VMOVUPS     (AX)(R10*1), Z3
 	VMOVUPS     64(AX)(R10*1), Z4
 	VFMADD213PS Z2, Z1, Z3
@@ -82167,11 +87304,11 @@ again5070:
 	ADDQ        $0x40, R9
 	ADDQ        $0x00000080, R10
 	CMPQ        R10, SI
-	JLT         again5070
+	JLT         again5927
 
-done5071:
+done5928:
 	CMPQ        BX, $0x00
-	JEQ         skip5072
+	JEQ         skip5929
 	VXORPS      Z3, Z3, Z3
 	VMOVUPS.Z   (AX)(R10*1), K1, Z3
 	VXORPS      Z4, Z4, Z4
@@ -82184,13 +87321,13 @@ done5071:
 	VPERMD      Z3, Z0, Z3
 	VMOVUPS     Z3, K3, (R9)
 
-skip5072:
+skip5929:
 	LEAQ (AX)(CX*4), AX
 	MOVQ dstStride+16(FP), R9
 	LEAQ (DI)(R9*4), DI
 	ADDQ $0x08, R8
 	DECQ DX
-	JNZ  again5069
+	JNZ  again5926
 	VZEROUPPER
 	RET
 

@@ -77,7 +77,7 @@ func tilesInt8ByNEONDotOf6x3F32NEON(args *Tiles)
 func tilesInt8ByNEONDotOf6x4F32NEON(args *Tiles)
 
 //go:noescape
-func measureF32NEON(dst *Range, x *float32, stride, rows, width int)
+func measureF32NEON(dst *Range, x *float32, stride, rows, width, together int)
 
 //go:noescape
 func quantizeInt8F32NEON(dst, x *float32, dstStride, stride, rows, width int, factors *RowFactor)

@@ -20403,8 +20403,8 @@ label114:
 label2:
 	RET
 
-// func measureF32NEON(dst *Range, x *float32, stride, rows, width int)
-TEXT ·measureF32NEON(SB), NOSPLIT, $0-40
+// func measureF32NEON(dst *Range, x *float32, stride, rows, width, together int)
+TEXT ·measureF32NEON(SB), NOSPLIT, $0-48
 	MOVD dst+0(FP), R0
 	MOVD x+8(FP), R1
 	MOVD stride+16(FP), R2
@@ -20418,38 +20418,45 @@ label1:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
-	MOVD $0, R6
-	MOVD R3, R7
-	CBZ R7, label4
+	MOVD together+40(FP), R6
+	CBZ R6, label4
 label3:
-	ADD R6, R1, R8
-	FMOVQ 0(R8), F3
-	WORD $0x4ea3f400 // fmin v0, v0, v3
-	WORD $0x4e23f421 // fmax v1, v1, v3
-	WORD $0x4ea0f863 // fabs v3, v3
-	WORD $0x4e23d442 // fadd v2, v2, v3
-	ADD $16, R6
-	SUB $1, R7
-	CBNZ R7, label3
-label4:
-	CBZ R4, label5
-	ADD R6, R1, R7
-	FMOVS 0(R7), F3
-	CMP $1, R4
-	BLE label6
-	ADD $4, R7, R8
-	VLD1 (R8), V3.S[1]
-label6:
-	CMP $2, R4
-	BLE label7
-	ADD $8, R7, R8
-	VLD1 (R8), V3.S[2]
-label7:
-	WORD $0x4ea3f400 // fmin v0, v0, v3
-	WORD $0x4e23f421 // fmax v1, v1, v3
-	WORD $0x4ea0f863 // fabs v3, v3
-	WORD $0x4e23d442 // fadd v2, v2, v3
+	MOVD $0, R7
+	MOVD R3, R8
+	CBZ R8, label6
 label5:
+	ADD R7, R1, R9
+	FMOVQ 0(R9), F3
+	WORD $0x4ea3f400 // fmin v0, v0, v3
+	WORD $0x4e23f421 // fmax v1, v1, v3
+	WORD $0x4ea0f863 // fabs v3, v3
+	WORD $0x4e23d442 // fadd v2, v2, v3
+	ADD $16, R7
+	SUB $1, R8
+	CBNZ R8, label5
+label6:
+	CBZ R4, label7
+	ADD R7, R1, R8
+	FMOVS 0(R8), F3
+	CMP $1, R4
+	BLE label8
+	ADD $4, R8, R9
+	VLD1 (R9), V3.S[1]
+label8:
+	CMP $2, R4
+	BLE label9
+	ADD $8, R8, R9
+	VLD1 (R9), V3.S[2]
+label9:
+	WORD $0x4ea3f400 // fmin v0, v0, v3
+	WORD $0x4e23f421 // fmax v1, v1, v3
+	WORD $0x4ea0f863 // fabs v3, v3
+	WORD $0x4e23d442 // fadd v2, v2, v3
+label7:
+	ADD R2, R1
+	SUB $1, R6
+	CBNZ R6, label3
+label4:
 	WORD $0x6ea0f400 // fminp v0, v0, v0
 	WORD $0x6ea0f400 // fminp v0, v0, v0
 	FMOVS.P F0, 4(R0)
@@ -20459,7 +20466,6 @@ label5:
 	WORD $0x6e22d442 // faddp v2, v2, v2
 	WORD $0x6e22d442 // faddp v2, v2, v2
 	FMOVS.P F2, 4(R0)
-	ADD R2, R1
 	SUB $1, R5
 	CBNZ R5, label1
 label2:

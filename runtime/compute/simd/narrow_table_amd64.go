@@ -98,7 +98,7 @@ func init() {
 				}},
 		},
 		{
-			Name: "AVX2", Left: Uint8, Right: Int8, PairsSaturate: true, speed: 1.8, level: AVX2, hasFeatures: true,
+			Name: "AVX2", Left: Uint8, Right: Int8, PairsSaturate: true, speed: unlessEarlyZen(1.8), level: AVX2, hasFeatures: true,
 			takesSums: false,
 			Dense: Dense[float32]{Lanes: 8, Vectors: 2, Pack: packF32AVX2,
 				tiles: [TileRows][]func(*Tiles){
@@ -111,7 +111,7 @@ func init() {
 				}},
 		},
 		{
-			Name: "AVX2", Left: Int16, Right: Int16, PairsSaturate: false, speed: 1.45, level: AVX2, hasFeatures: true,
+			Name: "AVX2", Left: Int16, Right: Int16, PairsSaturate: false, speed: unlessEarlyZen(1.45), level: AVX2, hasFeatures: true,
 			takesSums: false,
 			Dense: Dense[float32]{Lanes: 8, Vectors: 2, Pack: packF32AVX2,
 				tiles: [TileRows][]func(*Tiles){

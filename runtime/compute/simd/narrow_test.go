@@ -158,6 +158,9 @@ func TestRowsAreMeasuredAndQuantized(t *testing.T) {
 				x[i] = float32(i*37%201 - 100)
 			}
 			MeasureRows(ranges, x, width+gap, width)
+			if got, want := Measure(x, width+gap, rows, width), ranges[0].Join(ranges[1]).Join(ranges[2]); got != want {
+				t.Fatalf("%v: rows of %d have the range %v, want %v", level, width, got, want)
+			}
 			for row, got := range ranges {
 				var want Range
 				for _, value := range x[row*(width+gap):][:width] {

@@ -8,23 +8,32 @@ import (
 
 // The routines take rows of width elements. Strides count four bytes.
 var (
-	measurers  [numLevels]func(dst *Range, x *float32, stride, rows, width int)
+	measurers  [numLevels]func(dst *Range, x *float32, stride, ranges, width, together int)
 	quantizers [numLevels][numOperands]func(dst, x *float32, dstStride, stride, rows, width int, factors *RowFactor)
 )
 
 // MeasureRows fills dst with the range of as many rows of x, which lie stride apart and are not empty.
-func MeasureRows(dst []Range, x []float32, stride, width int) {
-	_ = x[(len(dst)-1)*stride+width-1]
+func MeasureRows(dst []Range, x []float32, stride, width int) { measure(dst, x, stride, width, 1) }
+
+// Measure returns the range of some rows together.
+func Measure(x []float32, stride, rows, width int) Range {
+	var whole [1]Range
+	measure(whole[:], x, stride, width, rows)
+	return whole[0]
+}
+
+func measure(dst []Range, x []float32, stride, width, together int) {
+	_ = x[(len(dst)*together-1)*stride+width-1]
 	if routine := measurers[active]; routine != nil {
-		routine(&dst[0], &x[0], stride, len(dst), width)
+		routine(&dst[0], &x[0], stride, len(dst), width, together)
 		return
 	}
-	for row := range dst {
-		var r Range
+	clear(dst)
+	for row := range len(dst) * together {
+		r := &dst[row/together]
 		for _, value := range x[row*stride:][:width] {
-			r = r.Join(Range{value, value, float32(math.Abs(float64(value)))})
+			*r = r.Join(Range{value, value, float32(math.Abs(float64(value)))})
 		}
-		dst[row] = r
 	}
 }
 

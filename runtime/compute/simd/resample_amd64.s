@@ -60,8 +60,37 @@ tail:
 	JMP        filled
 
 masked:
-	VMASKMOVPS Y3, Y0, (R11)
+	VMOVMSKPS Y0, R9
+	TESTB     R9, R9
+	JPL       partial1
+	VMOVUPS   Y3, (R11)
+	JMP       stored2
 
+partial1:
+	LEAQ         (R11), R10
+	VMOVAPS      X3, X1
+	TESTB        $0x08, R9
+	JEQ          skip3
+	VMOVUPS      X1, (R10)
+	VEXTRACTF128 $0x01, Y3, X1
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip3:
+	TESTB    $0x02, R9
+	JEQ      skip4
+	VMOVQ    X1, (R10)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip4:
+	TESTB  $0x01, R9
+	JEQ    skip5
+	VMOVSS X1, (R10)
+
+skip5:
+stored2:
 filled:
 	LEAQ (AX)(DX*4), AX
 	ADDQ $0x0c, DI
@@ -158,8 +187,37 @@ tailTest:
 	JMP     filled
 
 masked:
-	VMASKMOVPS Y1, Y0, (R10)
+	VMOVMSKPS Y0, R11
+	TESTB     R11, R11
+	JPL       partial6
+	VMOVUPS   Y1, (R10)
+	JMP       stored7
 
+partial6:
+	LEAQ         (R10), R10
+	VMOVAPS      X1, X2
+	TESTB        $0x08, R11
+	JEQ          skip8
+	VMOVUPS      X2, (R10)
+	VEXTRACTF128 $0x01, Y1, X2
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R11
+
+skip8:
+	TESTB    $0x02, R11
+	JEQ      skip9
+	VMOVQ    X2, (R10)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R11
+
+skip9:
+	TESTB  $0x01, R11
+	JEQ    skip10
+	VMOVSS X2, (R10)
+
+skip10:
+stored7:
 filled:
 	LEAQ (AX)(DX*4), AX
 	ADDQ $0x08, R8

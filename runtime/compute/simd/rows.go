@@ -15,8 +15,8 @@ const (
 // RowRoutines give the same bits as FloatRoutines would for one row after another, but pay for only one call. There is
 // at least one row, of at least one element, and nothing is checked.
 type RowRoutines[T tensor.Float] struct {
-	Add, Sub, Mul, Div, SquaredDifference func(dst, x, y []T, width int, moves Moves)
-	MulAdd                                func(dst, x, y, z []T, width int, moves Moves)
+	Add, Sub, Mul, Div, SquaredDifference, Share func(dst, x, y []T, width int, moves Moves)
+	MulAdd                                       func(dst, x, y, z []T, width int, moves Moves)
 	// The folds store one value for each row of x.
 	Sum, Greatest func(dst, x []T, width int)
 }
@@ -75,7 +75,7 @@ func rowByRow[T tensor.Float](r *FloatRoutines[T]) RowRoutines[T] {
 		}
 	}
 	return RowRoutines[T]{
-		Add: each(r.Add), Sub: each(r.Sub), Mul: each(r.Mul), Div: each(r.Div),
+		Add: each(r.Add), Sub: each(r.Sub), Mul: each(r.Mul), Div: each(r.Div), Share: each(r.Share),
 		SquaredDifference: each(r.SquaredDifference), Sum: folding(r.Sum), Greatest: folding(r.Greatest),
 		MulAdd: func(dst, x, y, z []T, width int, moves Moves) {
 			for row := range len(dst) / width {

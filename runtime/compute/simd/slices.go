@@ -53,7 +53,9 @@ type FloatRoutines[T tensor.Float] struct {
 
 	// The error of a sum grows with its length: split more than a few thousand elements.
 	Sum, SumSquares, Product, Least, Greatest func(x []T) T
-	// ExpSum stores exp(x-shift), where no x exceeds its shift, and returns the sum.
+	// Share stores exp(x-shift), where no x exceeds its shift. What would be a denormal may be zero.
+	Share func(dst, x, shift []T)
+	// ExpSum is Share, and returns the sum.
 	ExpSum func(dst, x, shift []T) T
 }
 
@@ -79,12 +81,14 @@ type SliceRoutines struct {
 	// Conversions to and from float32. Floats round to the nearest value, ties to even.
 	FromHalf, FromBFloat func(dst []float32, x []uint16)
 	ToHalf, ToBFloat     func(dst []uint16, x []float32)
-	FromFloat64          func(dst []float32, x []float64)
-	ToFloat64            func(dst []float64, x []float32)
-	FromUint8            func(dst []float32, x []uint8)
-	ToUint8              func(dst []uint8, x []float32)
-	FromInt32            func(dst []float32, x []int32)
-	ToInt32              func(dst []int32, x []float32)
+	// RoundToBFloat is ToBFloat and then FromBFloat.
+	RoundToBFloat func(dst, x []float32)
+	FromFloat64   func(dst []float32, x []float64)
+	ToFloat64     func(dst []float64, x []float32)
+	FromUint8     func(dst []float32, x []uint8)
+	ToUint8       func(dst []uint8, x []float32)
+	FromInt32     func(dst []float32, x []int32)
+	ToInt32       func(dst []int32, x []float32)
 }
 
 var sliceRoutines [numLevels]struct {

@@ -240,6 +240,12 @@ func sliceGreatestF32AVX2(x []float32) float32
 func rowsGreatestF32AVX2(dst []float32, x []float32, width int)
 
 //go:noescape
+func sliceShareF32AVX2(dst []float32, x []float32, y []float32)
+
+//go:noescape
+func rowsShareF32AVX2(dst []float32, x []float32, y []float32, width int, moves uint)
+
+//go:noescape
 func sliceExpSumF32AVX2(dst []float32, x []float32, y []float32) float32
 
 //go:noescape
@@ -364,6 +370,9 @@ func sliceFromBFloatF32AVX2(dst []float32, x []uint16)
 
 //go:noescape
 func sliceToBFloatF32AVX2(dst []uint16, x []float32)
+
+//go:noescape
+func sliceRoundToBFloatF32AVX2(dst []float32, x []float32)
 
 //go:noescape
 func sliceFromFloat64F32AVX2(dst []float32, x []float64)
@@ -622,6 +631,12 @@ func sliceGreatestF64AVX2(x []float64) float64
 
 //go:noescape
 func rowsGreatestF64AVX2(dst []float64, x []float64, width int)
+
+//go:noescape
+func sliceShareF64AVX2(dst []float64, x []float64, y []float64)
+
+//go:noescape
+func rowsShareF64AVX2(dst []float64, x []float64, y []float64, width int, moves uint)
 
 //go:noescape
 func sliceExpSumF64AVX2(dst []float64, x []float64, y []float64) float64
@@ -1083,6 +1098,12 @@ func sliceGreatestF32AVX512(x []float32) float32
 func rowsGreatestF32AVX512(dst []float32, x []float32, width int)
 
 //go:noescape
+func sliceShareF32AVX512(dst []float32, x []float32, y []float32)
+
+//go:noescape
+func rowsShareF32AVX512(dst []float32, x []float32, y []float32, width int, moves uint)
+
+//go:noescape
 func sliceExpSumF32AVX512(dst []float32, x []float32, y []float32) float32
 
 //go:noescape
@@ -1207,6 +1228,9 @@ func sliceFromBFloatF32AVX512(dst []float32, x []uint16)
 
 //go:noescape
 func sliceToBFloatF32AVX512(dst []uint16, x []float32)
+
+//go:noescape
+func sliceRoundToBFloatF32AVX512(dst []float32, x []float32)
 
 //go:noescape
 func sliceFromFloat64F32AVX512(dst []float32, x []float64)
@@ -1465,6 +1489,12 @@ func sliceGreatestF64AVX512(x []float64) float64
 
 //go:noescape
 func rowsGreatestF64AVX512(dst []float64, x []float64, width int)
+
+//go:noescape
+func sliceShareF64AVX512(dst []float64, x []float64, y []float64)
+
+//go:noescape
+func rowsShareF64AVX512(dst []float64, x []float64, y []float64, width int, moves uint)
 
 //go:noescape
 func sliceExpSumF64AVX512(dst []float64, x []float64, y []float64) float64

@@ -36,26 +36,56 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y3
-	VMASKMOVPS   (DX), Y3, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y3
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y3, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalar8000000080000000<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y2
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y3, SI
+	TESTB        SI, SI
+	JPL          partial1
 	VMOVUPS      Y2, (AX)
-	JMP          stored
+	JMP          stored2
 
-partial:
-	VMASKMOVPS Y2, Y3, (AX)
+partial1:
+	LEAQ         (AX), DI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, SI
+	JEQ          skip3
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip3:
+	TESTB    $0x02, SI
+	JEQ      skip4
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip4:
+	TESTB  $0x01, SI
+	JEQ    skip5
+	VMOVSS X0, (DI)
+
+skip5:
+stored2:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -111,26 +141,56 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y3
-	VMASKMOVPS   (DX), Y3, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y3
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y3, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalar7fffffff7fffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y3, SI
+	TESTB        SI, SI
+	JPL          partial6
 	VMOVUPS      Y2, (AX)
-	JMP          stored
+	JMP          stored7
 
-partial:
-	VMASKMOVPS Y2, Y3, (AX)
+partial6:
+	LEAQ         (AX), DI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, SI
+	JEQ          skip8
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip8:
+	TESTB    $0x02, SI
+	JEQ      skip9
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip9:
+	TESTB  $0x01, SI
+	JEQ    skip10
+	VMOVSS X0, (DI)
+
+skip10:
+stored7:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -175,25 +235,55 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000008, BX
-	CMPQ       CX, BX
-	CMOVQLT    CX, BX
-	MOVQ       BX, DI
-	NEGQ       DI
-	LEAQ       onesThenZeros<>+0(SB), SI
-	VMOVUPS    32(SI)(DI*4), Y2
-	VMASKMOVPS (DX), Y2, Y0
-	ADDQ       $0x00000020, DX
-	VMULPS     Y0, Y0, Y1
-	CMPQ       BX, $0x08
-	JLT        partial
-	VMOVUPS    Y1, (AX)
-	JMP        stored
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y2
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
 
 partial:
-	VMASKMOVPS Y1, Y2, (AX)
+	VMASKMOVPS (DX), Y2, Y0
 
-stored:
+loaded:
+	ADDQ      $0x00000020, DX
+	VMULPS    Y0, Y0, Y1
+	VMOVMSKPS Y2, SI
+	TESTB     SI, SI
+	JPL       partial11
+	VMOVUPS   Y1, (AX)
+	JMP       stored12
+
+partial11:
+	LEAQ         (AX), DI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, SI
+	JEQ          skip13
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
+
+skip13:
+	TESTB    $0x02, SI
+	JEQ      skip14
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip14:
+	TESTB  $0x01, SI
+	JEQ    skip15
+	VMOVSS X0, (DI)
+
+skip15:
+stored12:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -235,25 +325,55 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000008, BX
-	CMPQ       CX, BX
-	CMOVQLT    CX, BX
-	MOVQ       BX, DI
-	NEGQ       DI
-	LEAQ       onesThenZeros<>+0(SB), SI
-	VMOVUPS    32(SI)(DI*4), Y2
-	VMASKMOVPS (DX), Y2, Y0
-	ADDQ       $0x00000020, DX
-	VSQRTPS    Y0, Y1
-	CMPQ       BX, $0x08
-	JLT        partial
-	VMOVUPS    Y1, (AX)
-	JMP        stored
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y2
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
 
 partial:
-	VMASKMOVPS Y1, Y2, (AX)
+	VMASKMOVPS (DX), Y2, Y0
 
-stored:
+loaded:
+	ADDQ      $0x00000020, DX
+	VSQRTPS   Y0, Y1
+	VMOVMSKPS Y2, SI
+	TESTB     SI, SI
+	JPL       partial16
+	VMOVUPS   Y1, (AX)
+	JMP       stored17
+
+partial16:
+	LEAQ         (AX), DI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, SI
+	JEQ          skip18
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
+
+skip18:
+	TESTB    $0x02, SI
+	JEQ      skip19
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip19:
+	TESTB  $0x01, SI
+	JEQ    skip20
+	VMOVSS X0, (DI)
+
+skip20:
+stored17:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -300,27 +420,57 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y3
-	VMASKMOVPS   (DX), Y3, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y3
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y3, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VSQRTPS      Y0, Y1
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y0
 	VDIVPS       Y1, Y0, Y2
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y3, SI
+	TESTB        SI, SI
+	JPL          partial21
 	VMOVUPS      Y2, (AX)
-	JMP          stored
+	JMP          stored22
 
-partial:
-	VMASKMOVPS Y2, Y3, (AX)
+partial21:
+	LEAQ         (AX), DI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, SI
+	JEQ          skip23
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip23:
+	TESTB    $0x02, SI
+	JEQ      skip24
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip24:
+	TESTB  $0x01, SI
+	JEQ    skip25
+	VMOVSS X0, (DI)
+
+skip25:
+stored22:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -366,26 +516,56 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y3
-	VMASKMOVPS   (DX), Y3, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y3
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y3, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y1
 	VDIVPS       Y0, Y1, Y2
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y3, SI
+	TESTB        SI, SI
+	JPL          partial26
 	VMOVUPS      Y2, (AX)
-	JMP          stored
+	JMP          stored27
 
-partial:
-	VMASKMOVPS Y2, Y3, (AX)
+partial26:
+	LEAQ         (AX), DI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, SI
+	JEQ          skip28
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip28:
+	TESTB    $0x02, SI
+	JEQ      skip29
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip29:
+	TESTB  $0x01, SI
+	JEQ    skip30
+	VMOVSS X0, (DI)
+
+skip30:
+stored27:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -427,25 +607,55 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000008, BX
-	CMPQ       CX, BX
-	CMOVQLT    CX, BX
-	MOVQ       BX, DI
-	NEGQ       DI
-	LEAQ       onesThenZeros<>+0(SB), SI
-	VMOVUPS    32(SI)(DI*4), Y2
-	VMASKMOVPS (DX), Y2, Y0
-	ADDQ       $0x00000020, DX
-	VROUNDPS   $0x09, Y0, Y1
-	CMPQ       BX, $0x08
-	JLT        partial
-	VMOVUPS    Y1, (AX)
-	JMP        stored
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y2
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
 
 partial:
-	VMASKMOVPS Y1, Y2, (AX)
+	VMASKMOVPS (DX), Y2, Y0
 
-stored:
+loaded:
+	ADDQ      $0x00000020, DX
+	VROUNDPS  $0x09, Y0, Y1
+	VMOVMSKPS Y2, SI
+	TESTB     SI, SI
+	JPL       partial31
+	VMOVUPS   Y1, (AX)
+	JMP       stored32
+
+partial31:
+	LEAQ         (AX), DI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, SI
+	JEQ          skip33
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
+
+skip33:
+	TESTB    $0x02, SI
+	JEQ      skip34
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip34:
+	TESTB  $0x01, SI
+	JEQ    skip35
+	VMOVSS X0, (DI)
+
+skip35:
+stored32:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -487,25 +697,55 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000008, BX
-	CMPQ       CX, BX
-	CMOVQLT    CX, BX
-	MOVQ       BX, DI
-	NEGQ       DI
-	LEAQ       onesThenZeros<>+0(SB), SI
-	VMOVUPS    32(SI)(DI*4), Y2
-	VMASKMOVPS (DX), Y2, Y0
-	ADDQ       $0x00000020, DX
-	VROUNDPS   $0x0a, Y0, Y1
-	CMPQ       BX, $0x08
-	JLT        partial
-	VMOVUPS    Y1, (AX)
-	JMP        stored
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y2
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
 
 partial:
-	VMASKMOVPS Y1, Y2, (AX)
+	VMASKMOVPS (DX), Y2, Y0
 
-stored:
+loaded:
+	ADDQ      $0x00000020, DX
+	VROUNDPS  $0x0a, Y0, Y1
+	VMOVMSKPS Y2, SI
+	TESTB     SI, SI
+	JPL       partial36
+	VMOVUPS   Y1, (AX)
+	JMP       stored37
+
+partial36:
+	LEAQ         (AX), DI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, SI
+	JEQ          skip38
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
+
+skip38:
+	TESTB    $0x02, SI
+	JEQ      skip39
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip39:
+	TESTB  $0x01, SI
+	JEQ    skip40
+	VMOVSS X0, (DI)
+
+skip40:
+stored37:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -547,25 +787,55 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000008, BX
-	CMPQ       CX, BX
-	CMOVQLT    CX, BX
-	MOVQ       BX, DI
-	NEGQ       DI
-	LEAQ       onesThenZeros<>+0(SB), SI
-	VMOVUPS    32(SI)(DI*4), Y2
-	VMASKMOVPS (DX), Y2, Y0
-	ADDQ       $0x00000020, DX
-	VROUNDPS   $0x08, Y0, Y1
-	CMPQ       BX, $0x08
-	JLT        partial
-	VMOVUPS    Y1, (AX)
-	JMP        stored
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y2
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
 
 partial:
-	VMASKMOVPS Y1, Y2, (AX)
+	VMASKMOVPS (DX), Y2, Y0
 
-stored:
+loaded:
+	ADDQ      $0x00000020, DX
+	VROUNDPS  $0x08, Y0, Y1
+	VMOVMSKPS Y2, SI
+	TESTB     SI, SI
+	JPL       partial41
+	VMOVUPS   Y1, (AX)
+	JMP       stored42
+
+partial41:
+	LEAQ         (AX), DI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, SI
+	JEQ          skip43
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
+
+skip43:
+	TESTB    $0x02, SI
+	JEQ      skip44
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip44:
+	TESTB  $0x01, SI
+	JEQ    skip45
+	VMOVSS X0, (DI)
+
+skip45:
+stored42:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -607,25 +877,55 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000008, BX
-	CMPQ       CX, BX
-	CMOVQLT    CX, BX
-	MOVQ       BX, DI
-	NEGQ       DI
-	LEAQ       onesThenZeros<>+0(SB), SI
-	VMOVUPS    32(SI)(DI*4), Y2
-	VMASKMOVPS (DX), Y2, Y0
-	ADDQ       $0x00000020, DX
-	VROUNDPS   $0x0b, Y0, Y1
-	CMPQ       BX, $0x08
-	JLT        partial
-	VMOVUPS    Y1, (AX)
-	JMP        stored
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y2
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
 
 partial:
-	VMASKMOVPS Y1, Y2, (AX)
+	VMASKMOVPS (DX), Y2, Y0
 
-stored:
+loaded:
+	ADDQ      $0x00000020, DX
+	VROUNDPS  $0x0b, Y0, Y1
+	VMOVMSKPS Y2, SI
+	TESTB     SI, SI
+	JPL       partial46
+	VMOVUPS   Y1, (AX)
+	JMP       stored47
+
+partial46:
+	LEAQ         (AX), DI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, SI
+	JEQ          skip48
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
+
+skip48:
+	TESTB    $0x02, SI
+	JEQ      skip49
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip49:
+	TESTB  $0x01, SI
+	JEQ    skip50
+	VMOVSS X0, (DI)
+
+skip50:
+stored47:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -691,14 +991,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y5
-	VMASKMOVPS   (DX), Y5, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y5
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y5, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y1
 	VCMPPS       $0x00, Y1, Y0, Y2
@@ -710,15 +1018,37 @@ vectors:
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y2
 	VCMPPS       $0x1e, Y1, Y0, Y3
 	VBLENDVPS    Y3, Y2, Y4, Y3
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y5, SI
+	TESTB        SI, SI
+	JPL          partial51
 	VMOVUPS      Y3, (AX)
-	JMP          stored
+	JMP          stored52
 
-partial:
-	VMASKMOVPS Y3, Y5, (AX)
+partial51:
+	LEAQ         (AX), DI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, SI
+	JEQ          skip53
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip53:
+	TESTB    $0x02, SI
+	JEQ      skip54
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip54:
+	TESTB  $0x01, SI
+	JEQ    skip55
+	VMOVSS X0, (DI)
+
+skip55:
+stored52:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -767,26 +1097,56 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y3
-	VMASKMOVPS   (DX), Y3, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y3
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y3, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y2
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y3, SI
+	TESTB        SI, SI
+	JPL          partial56
 	VMOVUPS      Y2, (AX)
-	JMP          stored
+	JMP          stored57
 
-partial:
-	VMASKMOVPS Y2, Y3, (AX)
+partial56:
+	LEAQ         (AX), DI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, SI
+	JEQ          skip58
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip58:
+	TESTB    $0x02, SI
+	JEQ      skip59
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip59:
+	TESTB  $0x01, SI
+	JEQ    skip60
+	VMOVSS X0, (DI)
+
+skip60:
+stored57:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -834,28 +1194,58 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y3
-	VMASKMOVPS   (DX), Y3, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y3
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y3, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y2
 	VBROADCASTSS scalar40c0000040c00000<>+0(SB), Y0
 	VMINPS       Y2, Y0, Y1
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y3, SI
+	TESTB        SI, SI
+	JPL          partial61
 	VMOVUPS      Y1, (AX)
-	JMP          stored
+	JMP          stored62
 
-partial:
-	VMASKMOVPS Y1, Y3, (AX)
+partial61:
+	LEAQ         (AX), DI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, SI
+	JEQ          skip63
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip63:
+	TESTB    $0x02, SI
+	JEQ      skip64
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip64:
+	TESTB  $0x01, SI
+	JEQ    skip65
+	VMOVSS X0, (DI)
+
+skip65:
+stored62:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -910,29 +1300,59 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y4
-	VMASKMOVPS   (DX), Y4, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y4
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y4, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalar7fffffff7fffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y1
 	VADDPS       Y1, Y2, Y3
 	VDIVPS       Y3, Y0, Y1
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y4, SI
+	TESTB        SI, SI
+	JPL          partial66
 	VMOVUPS      Y1, (AX)
-	JMP          stored
+	JMP          stored67
 
-partial:
-	VMASKMOVPS Y1, Y4, (AX)
+partial66:
+	LEAQ         (AX), DI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, SI
+	JEQ          skip68
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip68:
+	TESTB    $0x02, SI
+	JEQ      skip69
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip69:
+	TESTB  $0x01, SI
+	JEQ    skip70
+	VMOVSS X0, (DI)
+
+skip70:
+stored67:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -1072,14 +1492,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y6
-	VMASKMOVPS   (DX), Y6, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y6
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y6, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalar42b2000042b20000<>+0(SB), Y1
 	VMINPS       Y0, Y1, Y2
@@ -1117,15 +1545,37 @@ vectors:
 	VPSLLD       $0x17, Y5, Y0
 	VPSUBD       Y3, Y0, Y2
 	VMULPS       Y2, Y1, Y0
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y6, SI
+	TESTB        SI, SI
+	JPL          partial71
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored72
 
-partial:
-	VMASKMOVPS Y0, Y6, (AX)
+partial71:
+	LEAQ         (AX), DI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, SI
+	JEQ          skip73
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip73:
+	TESTB    $0x02, SI
+	JEQ      skip74
+	VMOVQ    X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip74:
+	TESTB  $0x01, SI
+	JEQ    skip75
+	VMOVSS X1, (DI)
+
+skip75:
+stored72:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -1313,14 +1763,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y8
-	VMASKMOVPS   (DX), Y8, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y8
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y8, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalarc2200000c2200000<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y2
@@ -1395,15 +1853,37 @@ vectors:
 	VBROADCASTSS scalar4220000042200000<>+0(SB), Y3
 	VCMPPS       $0x1e, Y3, Y0, Y4
 	VBLENDVPS    Y4, Y2, Y1, Y4
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y8, SI
+	TESTB        SI, SI
+	JPL          partial76
 	VMOVUPS      Y4, (AX)
-	JMP          stored
+	JMP          stored77
 
-partial:
-	VMASKMOVPS Y4, Y8, (AX)
+partial76:
+	LEAQ         (AX), DI
+	VMOVAPS      X4, X0
+	TESTB        $0x08, SI
+	JEQ          skip78
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y4, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip78:
+	TESTB    $0x02, SI
+	JEQ      skip79
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip79:
+	TESTB  $0x01, SI
+	JEQ    skip80
+	VMOVSS X0, (DI)
+
+skip80:
+stored77:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -1550,14 +2030,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y7
-	VMASKMOVPS   (DX), Y7, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y7
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y7, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalar0080000000800000<>+0(SB), Y1
 	VBROADCASTSS scalarc2800000c2800000<>+0(SB), Y2
@@ -1613,15 +2101,37 @@ vectors:
 	VBROADCASTSS scalar7fc000007fc00000<>+0(SB), Y2
 	VCMPPS       $0x11, Y1, Y0, Y3
 	VBLENDVPS    Y3, Y2, Y4, Y3
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y7, SI
+	TESTB        SI, SI
+	JPL          partial81
 	VMOVUPS      Y3, (AX)
-	JMP          stored
+	JMP          stored82
 
-partial:
-	VMASKMOVPS Y3, Y7, (AX)
+partial81:
+	LEAQ         (AX), DI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, SI
+	JEQ          skip83
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip83:
+	TESTB    $0x02, SI
+	JEQ      skip84
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip84:
+	TESTB  $0x01, SI
+	JEQ    skip85
+	VMOVSS X0, (DI)
+
+skip85:
+stored82:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -1787,14 +2297,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y8
-	VMASKMOVPS   (DX), Y8, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y8
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y8, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y1
 	VADDPS       Y1, Y0, Y2
@@ -1850,15 +2368,37 @@ vectors:
 	VBROADCASTSS scalar8000000080000000<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
 	VORPS        Y2, Y4, Y0
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y8, SI
+	TESTB        SI, SI
+	JPL          partial86
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored87
 
-partial:
-	VMASKMOVPS Y0, Y8, (AX)
+partial86:
+	LEAQ         (AX), DI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, SI
+	JEQ          skip88
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip88:
+	TESTB    $0x02, SI
+	JEQ      skip89
+	VMOVQ    X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip89:
+	TESTB  $0x01, SI
+	JEQ    skip90
+	VMOVSS X1, (DI)
+
+skip90:
+stored87:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -1966,14 +2506,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y4
-	VMASKMOVPS   (DX), Y4, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y4
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y4, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalarc101d245c101d245<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y2
@@ -2000,15 +2548,37 @@ vectors:
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y2
 	VFMADD213PS  Y2, Y0, Y1
 	VDIVPS       Y1, Y3, Y0
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y4, SI
+	TESTB        SI, SI
+	JPL          partial91
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored92
 
-partial:
-	VMASKMOVPS Y0, Y4, (AX)
+partial91:
+	LEAQ         (AX), DI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, SI
+	JEQ          skip93
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip93:
+	TESTB    $0x02, SI
+	JEQ      skip94
+	VMOVQ    X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip94:
+	TESTB  $0x01, SI
+	JEQ    skip95
+	VMOVSS X1, (DI)
+
+skip95:
+stored92:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -2168,14 +2738,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y7
-	VMASKMOVPS   (DX), Y7, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y7
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y7, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalar8000000080000000<>+0(SB), Y1
 	VORPS        Y1, Y0, Y2
@@ -2219,15 +2797,37 @@ vectors:
 	VBLENDVPS    Y4, Y1, Y3, Y4
 	VADDPS       Y3, Y1, Y0
 	VDIVPS       Y0, Y4, Y1
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y7, SI
+	TESTB        SI, SI
+	JPL          partial96
 	VMOVUPS      Y1, (AX)
-	JMP          stored
+	JMP          stored97
 
-partial:
-	VMASKMOVPS Y1, Y7, (AX)
+partial96:
+	LEAQ         (AX), DI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, SI
+	JEQ          skip98
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip98:
+	TESTB    $0x02, SI
+	JEQ      skip99
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip99:
+	TESTB  $0x01, SI
+	JEQ    skip100
+	VMOVSS X0, (DI)
+
+skip100:
+stored97:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -2352,14 +2952,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y9
-	VMASKMOVPS   (DX), Y9, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y9
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y9, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalar8000000080000000<>+0(SB), Y1
 	VORPS        Y1, Y0, Y2
@@ -2454,15 +3062,37 @@ vectors:
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y2
 	VMAXPS       Y0, Y2, Y3
 	VADDPS       Y3, Y1, Y0
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y9, SI
+	TESTB        SI, SI
+	JPL          partial101
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored102
 
-partial:
-	VMASKMOVPS Y0, Y9, (AX)
+partial101:
+	LEAQ         (AX), DI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, SI
+	JEQ          skip103
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip103:
+	TESTB    $0x02, SI
+	JEQ      skip104
+	VMOVQ    X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip104:
+	TESTB  $0x01, SI
+	JEQ    skip105
+	VMOVSS X1, (DI)
+
+skip105:
+stored102:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -2570,14 +3200,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y5
-	VMASKMOVPS   (DX), Y5, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y5
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y5, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalarc2200000c2200000<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y2
@@ -2611,15 +3249,37 @@ vectors:
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y1
 	VCMPPS       $0x11, Y1, Y0, Y3
 	VBLENDVPS    Y3, Y2, Y0, Y3
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y5, SI
+	TESTB        SI, SI
+	JPL          partial106
 	VMOVUPS      Y3, (AX)
-	JMP          stored
+	JMP          stored107
 
-partial:
-	VMASKMOVPS Y3, Y5, (AX)
+partial106:
+	LEAQ         (AX), DI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, SI
+	JEQ          skip108
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip108:
+	TESTB    $0x02, SI
+	JEQ      skip109
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip109:
+	TESTB  $0x01, SI
+	JEQ    skip110
+	VMOVSS X0, (DI)
+
+skip110:
+stored107:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -2739,14 +3399,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y6
-	VMASKMOVPS   (DX), Y6, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y6
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y6, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalarc2200000c2200000<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y2
@@ -2786,15 +3454,37 @@ vectors:
 	VCMPPS       $0x11, Y1, Y0, Y5
 	VBLENDVPS    Y5, Y2, Y4, Y5
 	VMULPS       Y5, Y3, Y0
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y6, SI
+	TESTB        SI, SI
+	JPL          partial111
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored112
 
-partial:
-	VMASKMOVPS Y0, Y6, (AX)
+partial111:
+	LEAQ         (AX), DI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, SI
+	JEQ          skip113
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip113:
+	TESTB    $0x02, SI
+	JEQ      skip114
+	VMOVQ    X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip114:
+	TESTB  $0x01, SI
+	JEQ    skip115
+	VMOVSS X1, (DI)
+
+skip115:
+stored112:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -2912,14 +3602,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y7
-	VMASKMOVPS   (DX), Y7, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y7
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y7, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalar7fffffff7fffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
@@ -2969,15 +3667,37 @@ vectors:
 	VBROADCASTSS scalar8000000080000000<>+0(SB), Y2
 	VANDPS       Y2, Y0, Y3
 	VXORPS       Y3, Y1, Y0
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y7, SI
+	TESTB        SI, SI
+	JPL          partial116
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored117
 
-partial:
-	VMASKMOVPS Y0, Y7, (AX)
+partial116:
+	LEAQ         (AX), DI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, SI
+	JEQ          skip118
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip118:
+	TESTB    $0x02, SI
+	JEQ      skip119
+	VMOVQ    X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip119:
+	TESTB  $0x01, SI
+	JEQ    skip120
+	VMOVSS X1, (DI)
+
+skip120:
+stored117:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -3150,14 +3870,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y6
-	VMASKMOVPS   (DX), Y6, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y6
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y6, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalar7fffffff7fffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
@@ -3204,15 +3932,37 @@ vectors:
 	VBROADCASTSS scalar8000000080000000<>+0(SB), Y2
 	VANDPS       Y2, Y0, Y3
 	VXORPS       Y3, Y1, Y0
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y6, SI
+	TESTB        SI, SI
+	JPL          partial121
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored122
 
-partial:
-	VMASKMOVPS Y0, Y6, (AX)
+partial121:
+	LEAQ         (AX), DI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, SI
+	JEQ          skip123
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip123:
+	TESTB    $0x02, SI
+	JEQ      skip124
+	VMOVQ    X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip124:
+	TESTB  $0x01, SI
+	JEQ    skip125
+	VMOVSS X1, (DI)
+
+skip125:
+stored122:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -3329,14 +4079,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y8
-	VMASKMOVPS   (DX), Y8, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y8
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y8, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalar7fffffff7fffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
@@ -3387,15 +4145,37 @@ vectors:
 	VANDPS       Y3, Y0, Y4
 	VXORPS       Y4, Y2, Y0
 	VXORPS       Y0, Y1, Y2
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y8, SI
+	TESTB        SI, SI
+	JPL          partial126
 	VMOVUPS      Y2, (AX)
-	JMP          stored
+	JMP          stored127
 
-partial:
-	VMASKMOVPS Y2, Y8, (AX)
+partial126:
+	LEAQ         (AX), DI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, SI
+	JEQ          skip128
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip128:
+	TESTB    $0x02, SI
+	JEQ      skip129
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip129:
+	TESTB  $0x01, SI
+	JEQ    skip130
+	VMOVSS X0, (DI)
+
+skip130:
+stored127:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -3548,14 +4328,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y8
-	VMASKMOVPS   (DX), Y8, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y8
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y8, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalar7fffffff7fffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
@@ -3630,15 +4418,37 @@ vectors:
 	VBROADCASTSS scalar8000000080000000<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
 	VORPS        Y2, Y4, Y0
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y8, SI
+	TESTB        SI, SI
+	JPL          partial131
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored132
 
-partial:
-	VMASKMOVPS Y0, Y8, (AX)
+partial131:
+	LEAQ         (AX), DI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, SI
+	JEQ          skip133
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip133:
+	TESTB    $0x02, SI
+	JEQ      skip134
+	VMOVQ    X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip134:
+	TESTB  $0x01, SI
+	JEQ    skip135
+	VMOVSS X1, (DI)
+
+skip135:
+stored132:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -3785,14 +4595,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y5
-	VMASKMOVPS   (DX), Y5, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y5
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y5, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalar7fffffff7fffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
@@ -3831,15 +4649,37 @@ vectors:
 	VBROADCASTSS scalar3e8000003e800000<>+0(SB), Y0
 	VDIVPS       Y2, Y0, Y1
 	VADDPS       Y1, Y2, Y0
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y5, SI
+	TESTB        SI, SI
+	JPL          partial136
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored137
 
-partial:
-	VMASKMOVPS Y0, Y5, (AX)
+partial136:
+	LEAQ         (AX), DI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, SI
+	JEQ          skip138
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip138:
+	TESTB    $0x02, SI
+	JEQ      skip139
+	VMOVQ    X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip139:
+	TESTB  $0x01, SI
+	JEQ    skip140
+	VMOVSS X1, (DI)
+
+skip140:
+stored137:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -3949,14 +4789,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y10
-	VMASKMOVPS   (DX), Y10, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y10
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y10, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalar7fffffff7fffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
@@ -4033,15 +4881,37 @@ vectors:
 	VBROADCASTSS scalar8000000080000000<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y3
 	VORPS        Y3, Y2, Y0
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y10, SI
+	TESTB        SI, SI
+	JPL          partial141
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored142
 
-partial:
-	VMASKMOVPS Y0, Y10, (AX)
+partial141:
+	LEAQ         (AX), DI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, SI
+	JEQ          skip143
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip143:
+	TESTB    $0x02, SI
+	JEQ      skip144
+	VMOVQ    X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip144:
+	TESTB  $0x01, SI
+	JEQ    skip145
+	VMOVSS X1, (DI)
+
+skip145:
+stored142:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -4153,14 +5023,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y9
-	VMASKMOVPS   (DX), Y9, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y9
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y9, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y1
 	VSUBPS       Y1, Y0, Y2
@@ -4236,15 +5114,37 @@ vectors:
 	VBROADCASTSS scalar7fc000007fc00000<>+0(SB), Y3
 	VCMPPS       $0x11, Y1, Y0, Y4
 	VBLENDVPS    Y4, Y3, Y2, Y4
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y9, SI
+	TESTB        SI, SI
+	JPL          partial146
 	VMOVUPS      Y4, (AX)
-	JMP          stored
+	JMP          stored147
 
-partial:
-	VMASKMOVPS Y4, Y9, (AX)
+partial146:
+	LEAQ         (AX), DI
+	VMOVAPS      X4, X0
+	TESTB        $0x08, SI
+	JEQ          skip148
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y4, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip148:
+	TESTB    $0x02, SI
+	JEQ      skip149
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip149:
+	TESTB  $0x01, SI
+	JEQ    skip150
+	VMOVSS X0, (DI)
+
+skip150:
+stored147:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -4341,14 +5241,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y9
-	VMASKMOVPS   (DX), Y9, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y9
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y9, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalar7fffffff7fffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
@@ -4415,15 +5323,37 @@ vectors:
 	VBROADCASTSS scalar8000000080000000<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
 	VORPS        Y2, Y3, Y0
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y9, SI
+	TESTB        SI, SI
+	JPL          partial151
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored152
 
-partial:
-	VMASKMOVPS Y0, Y9, (AX)
+partial151:
+	LEAQ         (AX), DI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, SI
+	JEQ          skip153
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip153:
+	TESTB    $0x02, SI
+	JEQ      skip154
+	VMOVQ    X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip154:
+	TESTB  $0x01, SI
+	JEQ    skip155
+	VMOVSS X1, (DI)
+
+skip155:
+stored152:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -4541,14 +5471,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y4
-	VMASKMOVPS   (DX), Y4, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y4
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y4, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalarc0666949c0666949<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y2
@@ -4579,15 +5517,37 @@ vectors:
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y2
 	VFMADD213PS  Y2, Y0, Y1
 	VDIVPS       Y1, Y3, Y0
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y4, SI
+	TESTB        SI, SI
+	JPL          partial156
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored157
 
-partial:
-	VMASKMOVPS Y0, Y4, (AX)
+partial156:
+	LEAQ         (AX), DI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, SI
+	JEQ          skip158
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip158:
+	TESTB    $0x02, SI
+	JEQ      skip159
+	VMOVQ    X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip159:
+	TESTB  $0x01, SI
+	JEQ    skip160
+	VMOVSS X1, (DI)
+
+skip160:
+stored157:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -4767,14 +5727,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y7
-	VMASKMOVPS   (DX), Y7, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y7
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y7, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalarc0800000c0800000<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y2
@@ -4842,15 +5810,37 @@ vectors:
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y1
 	VCMPPS       $0x11, Y1, Y0, Y4
 	VBLENDVPS    Y4, Y2, Y3, Y4
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y7, SI
+	TESTB        SI, SI
+	JPL          partial161
 	VMOVUPS      Y4, (AX)
-	JMP          stored
+	JMP          stored162
 
-partial:
-	VMASKMOVPS Y4, Y7, (AX)
+partial161:
+	LEAQ         (AX), DI
+	VMOVAPS      X4, X0
+	TESTB        $0x08, SI
+	JEQ          skip163
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y4, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip163:
+	TESTB    $0x02, SI
+	JEQ      skip164
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip164:
+	TESTB  $0x01, SI
+	JEQ    skip165
+	VMOVSS X0, (DI)
+
+skip165:
+stored162:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -5007,14 +5997,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y8
-	VMASKMOVPS   (DX), Y8, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y8
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y8, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y1
 	VSUBPS       Y0, Y1, Y2
@@ -5070,15 +6068,37 @@ vectors:
 	VBROADCASTSS scalar8000000080000000<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
 	VORPS        Y2, Y4, Y0
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y8, SI
+	TESTB        SI, SI
+	JPL          partial166
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored167
 
-partial:
-	VMASKMOVPS Y0, Y8, (AX)
+partial166:
+	LEAQ         (AX), DI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, SI
+	JEQ          skip168
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip168:
+	TESTB    $0x02, SI
+	JEQ      skip169
+	VMOVQ    X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip169:
+	TESTB  $0x01, SI
+	JEQ    skip170
+	VMOVSS X1, (DI)
+
+skip170:
+stored167:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -5232,14 +6252,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y8
-	VMASKMOVPS   (DX), Y8, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y8
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y8, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y1
 	VSUBPS       Y0, Y1, Y2
@@ -5295,15 +6323,37 @@ vectors:
 	VBROADCASTSS scalar8000000080000000<>+0(SB), Y0
 	VANDPS       Y0, Y2, Y1
 	VORPS        Y1, Y4, Y0
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y8, SI
+	TESTB        SI, SI
+	JPL          partial171
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored172
 
-partial:
-	VMASKMOVPS Y0, Y8, (AX)
+partial171:
+	LEAQ         (AX), DI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, SI
+	JEQ          skip173
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip173:
+	TESTB    $0x02, SI
+	JEQ      skip174
+	VMOVQ    X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip174:
+	TESTB  $0x01, SI
+	JEQ    skip175
+	VMOVSS X1, (DI)
+
+skip175:
+stored172:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -5419,14 +6469,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y8
-	VMASKMOVPS   (DX), Y8, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y8
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y8, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y1
 	VBROADCASTSS scalar7fffffff7fffffff<>+0(SB), Y2
@@ -5478,15 +6536,37 @@ vectors:
 	VBROADCASTSS scalar8000000080000000<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
 	VORPS        Y2, Y4, Y0
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y8, SI
+	TESTB        SI, SI
+	JPL          partial176
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored177
 
-partial:
-	VMASKMOVPS Y0, Y8, (AX)
+partial176:
+	LEAQ         (AX), DI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, SI
+	JEQ          skip178
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip178:
+	TESTB    $0x02, SI
+	JEQ      skip179
+	VMOVQ    X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip179:
+	TESTB  $0x01, SI
+	JEQ    skip180
+	VMOVSS X1, (DI)
+
+skip180:
+stored177:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -5627,16 +6707,25 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*4), Y8
-	VMASKMOVPS   (DX), Y8, Y0
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y8
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y8, Y0
+	VMASKMOVPS (BX), Y8, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPS   (BX), Y8, Y1
 	ADDQ         R8, BX
 	VBROADCASTSS scalar7fffffff7fffffff<>+0(SB), Y2
 	VANDPS       Y2, Y1, Y3
@@ -5687,15 +6776,37 @@ vectors:
 	VBROADCASTSS scalar8000000080000000<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
 	VORPS        Y2, Y4, Y0
-	CMPQ         SI, $0x08
-	JLT          partial
+	VMOVMSKPS    Y8, R9
+	TESTB        R9, R9
+	JPL          partial181
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored182
 
-partial:
-	VMASKMOVPS Y0, Y8, (AX)
+partial181:
+	LEAQ         (AX), R10
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R9
+	JEQ          skip183
+	VMOVUPS      X1, (R10)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip183:
+	TESTB    $0x02, R9
+	JEQ      skip184
+	VMOVQ    X1, (R10)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip184:
+	TESTB  $0x01, R9
+	JEQ    skip185
+	VMOVSS X1, (R10)
+
+skip185:
+stored182:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -5767,27 +6878,58 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000008, SI
-	CMPQ       CX, SI
-	CMOVQLT    CX, SI
-	MOVQ       SI, R10
-	NEGQ       R10
-	LEAQ       onesThenZeros<>+0(SB), R9
-	VMOVUPS    32(R9)(R10*4), Y3
-	VMASKMOVPS (DX), Y3, Y0
-	ADDQ       DI, DX
-	VMASKMOVPS (BX), Y3, Y1
-	ADDQ       R8, BX
-	VADDPS     Y1, Y0, Y2
-	CMPQ       SI, $0x08
-	JLT        partial
-	VMOVUPS    Y2, (AX)
-	JMP        stored
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y3
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPS Y2, Y3, (AX)
+	VMASKMOVPS (DX), Y3, Y0
+	VMASKMOVPS (BX), Y3, Y1
 
-stored:
+loaded:
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VADDPS    Y1, Y0, Y2
+	VMOVMSKPS Y3, R9
+	TESTB     R9, R9
+	JPL       partial186
+	VMOVUPS   Y2, (AX)
+	JMP       stored187
+
+partial186:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip188
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip188:
+	TESTB    $0x02, R9
+	JEQ      skip189
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip189:
+	TESTB  $0x01, R9
+	JEQ    skip190
+	VMOVSS X0, (R10)
+
+skip190:
+stored187:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -5899,27 +7041,58 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000008, R9
-	CMPQ       AX, R9
-	CMOVQLT    AX, R9
-	MOVQ       R9, R11
-	NEGQ       R11
-	LEAQ       onesThenZeros<>+0(SB), R10
-	VMOVUPS    32(R10)(R11*4), Y3
-	VMASKMOVPS (DX), Y3, Y0
-	ADDQ       BX, DX
-	VMASKMOVPS (SI), Y3, Y1
-	ADDQ       DI, SI
-	VADDPS     Y1, Y0, Y2
-	CMPQ       R9, $0x08
-	JLT        partial
-	VMOVUPS    Y2, (CX)
-	JMP        stored
+	MOVQ    $0x00000008, R9
+	CMPQ    AX, R9
+	CMOVQLT AX, R9
+	MOVQ    R9, R11
+	NEGQ    R11
+	LEAQ    onesThenZeros<>+0(SB), R10
+	VMOVUPS 32(R10)(R11*4), Y3
+	CMPQ    R9, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (SI), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPS Y2, Y3, (CX)
+	VMASKMOVPS (DX), Y3, Y0
+	VMASKMOVPS (SI), Y3, Y1
 
-stored:
+loaded:
+	ADDQ      BX, DX
+	ADDQ      DI, SI
+	VADDPS    Y1, Y0, Y2
+	VMOVMSKPS Y3, R10
+	TESTB     R10, R10
+	JPL       partial191
+	VMOVUPS   Y2, (CX)
+	JMP       stored192
+
+partial191:
+	LEAQ         (CX), R11
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R10
+	JEQ          skip193
+	VMOVUPS      X0, (R11)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R11
+	SHRL         $0x04, R10
+
+skip193:
+	TESTB    $0x02, R10
+	JEQ      skip194
+	VMOVQ    X0, (R11)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R11
+	SHRL     $0x02, R10
+
+skip194:
+	TESTB  $0x01, R10
+	JEQ    skip195
+	VMOVSS X0, (R11)
+
+skip195:
+stored192:
 	ADDQ $0x00000020, CX
 	SUBQ R9, AX
 	JNZ  vectors
@@ -5994,27 +7167,58 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000008, SI
-	CMPQ       CX, SI
-	CMOVQLT    CX, SI
-	MOVQ       SI, R10
-	NEGQ       R10
-	LEAQ       onesThenZeros<>+0(SB), R9
-	VMOVUPS    32(R9)(R10*4), Y3
-	VMASKMOVPS (DX), Y3, Y0
-	ADDQ       DI, DX
-	VMASKMOVPS (BX), Y3, Y1
-	ADDQ       R8, BX
-	VSUBPS     Y1, Y0, Y2
-	CMPQ       SI, $0x08
-	JLT        partial
-	VMOVUPS    Y2, (AX)
-	JMP        stored
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y3
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPS Y2, Y3, (AX)
+	VMASKMOVPS (DX), Y3, Y0
+	VMASKMOVPS (BX), Y3, Y1
 
-stored:
+loaded:
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VSUBPS    Y1, Y0, Y2
+	VMOVMSKPS Y3, R9
+	TESTB     R9, R9
+	JPL       partial196
+	VMOVUPS   Y2, (AX)
+	JMP       stored197
+
+partial196:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip198
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip198:
+	TESTB    $0x02, R9
+	JEQ      skip199
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip199:
+	TESTB  $0x01, R9
+	JEQ    skip200
+	VMOVSS X0, (R10)
+
+skip200:
+stored197:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -6126,27 +7330,58 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000008, R9
-	CMPQ       AX, R9
-	CMOVQLT    AX, R9
-	MOVQ       R9, R11
-	NEGQ       R11
-	LEAQ       onesThenZeros<>+0(SB), R10
-	VMOVUPS    32(R10)(R11*4), Y3
-	VMASKMOVPS (DX), Y3, Y0
-	ADDQ       BX, DX
-	VMASKMOVPS (SI), Y3, Y1
-	ADDQ       DI, SI
-	VSUBPS     Y1, Y0, Y2
-	CMPQ       R9, $0x08
-	JLT        partial
-	VMOVUPS    Y2, (CX)
-	JMP        stored
+	MOVQ    $0x00000008, R9
+	CMPQ    AX, R9
+	CMOVQLT AX, R9
+	MOVQ    R9, R11
+	NEGQ    R11
+	LEAQ    onesThenZeros<>+0(SB), R10
+	VMOVUPS 32(R10)(R11*4), Y3
+	CMPQ    R9, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (SI), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPS Y2, Y3, (CX)
+	VMASKMOVPS (DX), Y3, Y0
+	VMASKMOVPS (SI), Y3, Y1
 
-stored:
+loaded:
+	ADDQ      BX, DX
+	ADDQ      DI, SI
+	VSUBPS    Y1, Y0, Y2
+	VMOVMSKPS Y3, R10
+	TESTB     R10, R10
+	JPL       partial201
+	VMOVUPS   Y2, (CX)
+	JMP       stored202
+
+partial201:
+	LEAQ         (CX), R11
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R10
+	JEQ          skip203
+	VMOVUPS      X0, (R11)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R11
+	SHRL         $0x04, R10
+
+skip203:
+	TESTB    $0x02, R10
+	JEQ      skip204
+	VMOVQ    X0, (R11)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R11
+	SHRL     $0x02, R10
+
+skip204:
+	TESTB  $0x01, R10
+	JEQ    skip205
+	VMOVSS X0, (R11)
+
+skip205:
+stored202:
 	ADDQ $0x00000020, CX
 	SUBQ R9, AX
 	JNZ  vectors
@@ -6221,27 +7456,58 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000008, SI
-	CMPQ       CX, SI
-	CMOVQLT    CX, SI
-	MOVQ       SI, R10
-	NEGQ       R10
-	LEAQ       onesThenZeros<>+0(SB), R9
-	VMOVUPS    32(R9)(R10*4), Y3
-	VMASKMOVPS (DX), Y3, Y0
-	ADDQ       DI, DX
-	VMASKMOVPS (BX), Y3, Y1
-	ADDQ       R8, BX
-	VMULPS     Y1, Y0, Y2
-	CMPQ       SI, $0x08
-	JLT        partial
-	VMOVUPS    Y2, (AX)
-	JMP        stored
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y3
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPS Y2, Y3, (AX)
+	VMASKMOVPS (DX), Y3, Y0
+	VMASKMOVPS (BX), Y3, Y1
 
-stored:
+loaded:
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VMULPS    Y1, Y0, Y2
+	VMOVMSKPS Y3, R9
+	TESTB     R9, R9
+	JPL       partial206
+	VMOVUPS   Y2, (AX)
+	JMP       stored207
+
+partial206:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip208
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip208:
+	TESTB    $0x02, R9
+	JEQ      skip209
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip209:
+	TESTB  $0x01, R9
+	JEQ    skip210
+	VMOVSS X0, (R10)
+
+skip210:
+stored207:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -6353,27 +7619,58 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000008, R9
-	CMPQ       AX, R9
-	CMOVQLT    AX, R9
-	MOVQ       R9, R11
-	NEGQ       R11
-	LEAQ       onesThenZeros<>+0(SB), R10
-	VMOVUPS    32(R10)(R11*4), Y3
-	VMASKMOVPS (DX), Y3, Y0
-	ADDQ       BX, DX
-	VMASKMOVPS (SI), Y3, Y1
-	ADDQ       DI, SI
-	VMULPS     Y1, Y0, Y2
-	CMPQ       R9, $0x08
-	JLT        partial
-	VMOVUPS    Y2, (CX)
-	JMP        stored
+	MOVQ    $0x00000008, R9
+	CMPQ    AX, R9
+	CMOVQLT AX, R9
+	MOVQ    R9, R11
+	NEGQ    R11
+	LEAQ    onesThenZeros<>+0(SB), R10
+	VMOVUPS 32(R10)(R11*4), Y3
+	CMPQ    R9, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (SI), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPS Y2, Y3, (CX)
+	VMASKMOVPS (DX), Y3, Y0
+	VMASKMOVPS (SI), Y3, Y1
 
-stored:
+loaded:
+	ADDQ      BX, DX
+	ADDQ      DI, SI
+	VMULPS    Y1, Y0, Y2
+	VMOVMSKPS Y3, R10
+	TESTB     R10, R10
+	JPL       partial211
+	VMOVUPS   Y2, (CX)
+	JMP       stored212
+
+partial211:
+	LEAQ         (CX), R11
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R10
+	JEQ          skip213
+	VMOVUPS      X0, (R11)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R11
+	SHRL         $0x04, R10
+
+skip213:
+	TESTB    $0x02, R10
+	JEQ      skip214
+	VMOVQ    X0, (R11)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R11
+	SHRL     $0x02, R10
+
+skip214:
+	TESTB  $0x01, R10
+	JEQ    skip215
+	VMOVSS X0, (R11)
+
+skip215:
+stored212:
 	ADDQ $0x00000020, CX
 	SUBQ R9, AX
 	JNZ  vectors
@@ -6448,27 +7745,58 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000008, SI
-	CMPQ       CX, SI
-	CMOVQLT    CX, SI
-	MOVQ       SI, R10
-	NEGQ       R10
-	LEAQ       onesThenZeros<>+0(SB), R9
-	VMOVUPS    32(R9)(R10*4), Y3
-	VMASKMOVPS (DX), Y3, Y0
-	ADDQ       DI, DX
-	VMASKMOVPS (BX), Y3, Y1
-	ADDQ       R8, BX
-	VDIVPS     Y1, Y0, Y2
-	CMPQ       SI, $0x08
-	JLT        partial
-	VMOVUPS    Y2, (AX)
-	JMP        stored
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y3
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPS Y2, Y3, (AX)
+	VMASKMOVPS (DX), Y3, Y0
+	VMASKMOVPS (BX), Y3, Y1
 
-stored:
+loaded:
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VDIVPS    Y1, Y0, Y2
+	VMOVMSKPS Y3, R9
+	TESTB     R9, R9
+	JPL       partial216
+	VMOVUPS   Y2, (AX)
+	JMP       stored217
+
+partial216:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip218
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip218:
+	TESTB    $0x02, R9
+	JEQ      skip219
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip219:
+	TESTB  $0x01, R9
+	JEQ    skip220
+	VMOVSS X0, (R10)
+
+skip220:
+stored217:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -6580,27 +7908,58 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000008, R9
-	CMPQ       AX, R9
-	CMOVQLT    AX, R9
-	MOVQ       R9, R11
-	NEGQ       R11
-	LEAQ       onesThenZeros<>+0(SB), R10
-	VMOVUPS    32(R10)(R11*4), Y3
-	VMASKMOVPS (DX), Y3, Y0
-	ADDQ       BX, DX
-	VMASKMOVPS (SI), Y3, Y1
-	ADDQ       DI, SI
-	VDIVPS     Y1, Y0, Y2
-	CMPQ       R9, $0x08
-	JLT        partial
-	VMOVUPS    Y2, (CX)
-	JMP        stored
+	MOVQ    $0x00000008, R9
+	CMPQ    AX, R9
+	CMOVQLT AX, R9
+	MOVQ    R9, R11
+	NEGQ    R11
+	LEAQ    onesThenZeros<>+0(SB), R10
+	VMOVUPS 32(R10)(R11*4), Y3
+	CMPQ    R9, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (SI), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPS Y2, Y3, (CX)
+	VMASKMOVPS (DX), Y3, Y0
+	VMASKMOVPS (SI), Y3, Y1
 
-stored:
+loaded:
+	ADDQ      BX, DX
+	ADDQ      DI, SI
+	VDIVPS    Y1, Y0, Y2
+	VMOVMSKPS Y3, R10
+	TESTB     R10, R10
+	JPL       partial221
+	VMOVUPS   Y2, (CX)
+	JMP       stored222
+
+partial221:
+	LEAQ         (CX), R11
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R10
+	JEQ          skip223
+	VMOVUPS      X0, (R11)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R11
+	SHRL         $0x04, R10
+
+skip223:
+	TESTB    $0x02, R10
+	JEQ      skip224
+	VMOVQ    X0, (R11)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R11
+	SHRL     $0x02, R10
+
+skip224:
+	TESTB  $0x01, R10
+	JEQ    skip225
+	VMOVSS X0, (R11)
+
+skip225:
+stored222:
 	ADDQ $0x00000020, CX
 	SUBQ R9, AX
 	JNZ  vectors
@@ -6683,29 +8042,60 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000008, SI
-	CMPQ       CX, SI
-	CMOVQLT    CX, SI
-	MOVQ       SI, R10
-	NEGQ       R10
-	LEAQ       onesThenZeros<>+0(SB), R9
-	VMOVUPS    32(R9)(R10*4), Y3
-	VMASKMOVPS (DX), Y3, Y0
-	ADDQ       DI, DX
-	VMASKMOVPS (BX), Y3, Y1
-	ADDQ       R8, BX
-	VMINPS     Y0, Y1, Y2
-	VCMPPS     $0x03, Y1, Y1, Y0
-	VBLENDVPS  Y0, Y1, Y2, Y0
-	CMPQ       SI, $0x08
-	JLT        partial
-	VMOVUPS    Y0, (AX)
-	JMP        stored
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y3
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPS Y0, Y3, (AX)
+	VMASKMOVPS (DX), Y3, Y0
+	VMASKMOVPS (BX), Y3, Y1
 
-stored:
+loaded:
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VMINPS    Y0, Y1, Y2
+	VCMPPS    $0x03, Y1, Y1, Y0
+	VBLENDVPS Y0, Y1, Y2, Y0
+	VMOVMSKPS Y3, R9
+	TESTB     R9, R9
+	JPL       partial226
+	VMOVUPS   Y0, (AX)
+	JMP       stored227
+
+partial226:
+	LEAQ         (AX), R10
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R9
+	JEQ          skip228
+	VMOVUPS      X1, (R10)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip228:
+	TESTB    $0x02, R9
+	JEQ      skip229
+	VMOVQ    X1, (R10)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip229:
+	TESTB  $0x01, R9
+	JEQ    skip230
+	VMOVSS X1, (R10)
+
+skip230:
+stored227:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -6785,29 +8175,60 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000008, SI
-	CMPQ       CX, SI
-	CMOVQLT    CX, SI
-	MOVQ       SI, R10
-	NEGQ       R10
-	LEAQ       onesThenZeros<>+0(SB), R9
-	VMOVUPS    32(R9)(R10*4), Y3
-	VMASKMOVPS (DX), Y3, Y0
-	ADDQ       DI, DX
-	VMASKMOVPS (BX), Y3, Y1
-	ADDQ       R8, BX
-	VMAXPS     Y0, Y1, Y2
-	VCMPPS     $0x03, Y1, Y1, Y0
-	VBLENDVPS  Y0, Y1, Y2, Y0
-	CMPQ       SI, $0x08
-	JLT        partial
-	VMOVUPS    Y0, (AX)
-	JMP        stored
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y3
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPS Y0, Y3, (AX)
+	VMASKMOVPS (DX), Y3, Y0
+	VMASKMOVPS (BX), Y3, Y1
 
-stored:
+loaded:
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VMAXPS    Y0, Y1, Y2
+	VCMPPS    $0x03, Y1, Y1, Y0
+	VBLENDVPS Y0, Y1, Y2, Y0
+	VMOVMSKPS Y3, R9
+	TESTB     R9, R9
+	JPL       partial231
+	VMOVUPS   Y0, (AX)
+	JMP       stored232
+
+partial231:
+	LEAQ         (AX), R10
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R9
+	JEQ          skip233
+	VMOVUPS      X1, (R10)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip233:
+	TESTB    $0x02, R9
+	JEQ      skip234
+	VMOVQ    X1, (R10)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip234:
+	TESTB  $0x01, R9
+	JEQ    skip235
+	VMOVSS X1, (R10)
+
+skip235:
+stored232:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -6883,28 +8304,59 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000008, SI
-	CMPQ       CX, SI
-	CMOVQLT    CX, SI
-	MOVQ       SI, R10
-	NEGQ       R10
-	LEAQ       onesThenZeros<>+0(SB), R9
-	VMOVUPS    32(R9)(R10*4), Y3
-	VMASKMOVPS (DX), Y3, Y0
-	ADDQ       DI, DX
-	VMASKMOVPS (BX), Y3, Y1
-	ADDQ       R8, BX
-	VSUBPS     Y1, Y0, Y2
-	VMULPS     Y2, Y2, Y0
-	CMPQ       SI, $0x08
-	JLT        partial
-	VMOVUPS    Y0, (AX)
-	JMP        stored
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y3
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPS Y0, Y3, (AX)
+	VMASKMOVPS (DX), Y3, Y0
+	VMASKMOVPS (BX), Y3, Y1
 
-stored:
+loaded:
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VSUBPS    Y1, Y0, Y2
+	VMULPS    Y2, Y2, Y0
+	VMOVMSKPS Y3, R9
+	TESTB     R9, R9
+	JPL       partial236
+	VMOVUPS   Y0, (AX)
+	JMP       stored237
+
+partial236:
+	LEAQ         (AX), R10
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R9
+	JEQ          skip238
+	VMOVUPS      X1, (R10)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip238:
+	TESTB    $0x02, R9
+	JEQ      skip239
+	VMOVQ    X1, (R10)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip239:
+	TESTB  $0x01, R9
+	JEQ    skip240
+	VMOVSS X1, (R10)
+
+skip240:
+stored237:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -7020,28 +8472,59 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000008, R9
-	CMPQ       AX, R9
-	CMOVQLT    AX, R9
-	MOVQ       R9, R11
-	NEGQ       R11
-	LEAQ       onesThenZeros<>+0(SB), R10
-	VMOVUPS    32(R10)(R11*4), Y3
-	VMASKMOVPS (DX), Y3, Y0
-	ADDQ       BX, DX
-	VMASKMOVPS (SI), Y3, Y1
-	ADDQ       DI, SI
-	VSUBPS     Y1, Y0, Y2
-	VMULPS     Y2, Y2, Y0
-	CMPQ       R9, $0x08
-	JLT        partial
-	VMOVUPS    Y0, (CX)
-	JMP        stored
+	MOVQ    $0x00000008, R9
+	CMPQ    AX, R9
+	CMOVQLT AX, R9
+	MOVQ    R9, R11
+	NEGQ    R11
+	LEAQ    onesThenZeros<>+0(SB), R10
+	VMOVUPS 32(R10)(R11*4), Y3
+	CMPQ    R9, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (SI), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPS Y0, Y3, (CX)
+	VMASKMOVPS (DX), Y3, Y0
+	VMASKMOVPS (SI), Y3, Y1
 
-stored:
+loaded:
+	ADDQ      BX, DX
+	ADDQ      DI, SI
+	VSUBPS    Y1, Y0, Y2
+	VMULPS    Y2, Y2, Y0
+	VMOVMSKPS Y3, R10
+	TESTB     R10, R10
+	JPL       partial241
+	VMOVUPS   Y0, (CX)
+	JMP       stored242
+
+partial241:
+	LEAQ         (CX), R11
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R10
+	JEQ          skip243
+	VMOVUPS      X1, (R11)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R11
+	SHRL         $0x04, R10
+
+skip243:
+	TESTB    $0x02, R10
+	JEQ      skip244
+	VMOVQ    X1, (R11)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R11
+	SHRL     $0x02, R10
+
+skip244:
+	TESTB  $0x01, R10
+	JEQ    skip245
+	VMOVSS X1, (R11)
+
+skip245:
+stored242:
 	ADDQ $0x00000020, CX
 	SUBQ R9, AX
 	JNZ  vectors
@@ -7125,30 +8608,61 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*4), Y4
-	VMASKMOVPS   (DX), Y4, Y0
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y4
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y4, Y0
+	VMASKMOVPS (BX), Y4, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPS   (BX), Y4, Y1
 	ADDQ         R8, BX
 	VMULPS       Y1, Y0, Y2
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y0
 	VCMPPS       $0x00, Y0, Y1, Y3
 	VANDNPS      Y2, Y3, Y3
-	CMPQ         SI, $0x08
-	JLT          partial
+	VMOVMSKPS    Y4, R9
+	TESTB        R9, R9
+	JPL          partial246
 	VMOVUPS      Y3, (AX)
-	JMP          stored
+	JMP          stored247
 
-partial:
-	VMASKMOVPS Y3, Y4, (AX)
+partial246:
+	LEAQ         (AX), R10
+	VMOVAPS      X3, X0
+	TESTB        $0x08, R9
+	JEQ          skip248
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip248:
+	TESTB    $0x02, R9
+	JEQ      skip249
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip249:
+	TESTB  $0x01, R9
+	JEQ    skip250
+	VMOVSS X0, (R10)
+
+skip250:
+stored247:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -7229,30 +8743,61 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*4), Y4
-	VMASKMOVPS   (DX), Y4, Y0
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y4
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y4, Y0
+	VMASKMOVPS (BX), Y4, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPS   (BX), Y4, Y1
 	ADDQ         R8, BX
 	VDIVPS       Y1, Y0, Y2
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y0
 	VCMPPS       $0x00, Y0, Y1, Y3
 	VANDNPS      Y2, Y3, Y3
-	CMPQ         SI, $0x08
-	JLT          partial
+	VMOVMSKPS    Y4, R9
+	TESTB        R9, R9
+	JPL          partial251
 	VMOVUPS      Y3, (AX)
-	JMP          stored
+	JMP          stored252
 
-partial:
-	VMASKMOVPS Y3, Y4, (AX)
+partial251:
+	LEAQ         (AX), R10
+	VMOVAPS      X3, X0
+	TESTB        $0x08, R9
+	JEQ          skip253
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip253:
+	TESTB    $0x02, R9
+	JEQ      skip254
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip254:
+	TESTB  $0x01, R9
+	JEQ    skip255
+	VMOVSS X0, (R10)
+
+skip255:
+stored252:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -7333,30 +8878,61 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*4), Y4
-	VMASKMOVPS   (DX), Y4, Y0
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y4
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y4, Y0
+	VMASKMOVPS (BX), Y4, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPS   (BX), Y4, Y1
 	ADDQ         R8, BX
 	VDIVPS       Y1, Y0, Y2
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y1
 	VCMPPS       $0x00, Y1, Y0, Y3
 	VANDNPS      Y2, Y3, Y3
-	CMPQ         SI, $0x08
-	JLT          partial
+	VMOVMSKPS    Y4, R9
+	TESTB        R9, R9
+	JPL          partial256
 	VMOVUPS      Y3, (AX)
-	JMP          stored
+	JMP          stored257
 
-partial:
-	VMASKMOVPS Y3, Y4, (AX)
+partial256:
+	LEAQ         (AX), R10
+	VMOVAPS      X3, X0
+	TESTB        $0x08, R9
+	JEQ          skip258
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip258:
+	TESTB    $0x02, R9
+	JEQ      skip259
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip259:
+	TESTB  $0x01, R9
+	JEQ    skip260
+	VMOVSS X0, (R10)
+
+skip260:
+stored257:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -7452,16 +9028,25 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*4), Y8
-	VMASKMOVPS   (DX), Y8, Y0
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y8
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y8, Y0
+	VMASKMOVPS (BX), Y8, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPS   (BX), Y8, Y1
 	ADDQ         R8, BX
 	VBROADCASTSS scalar7fffffff7fffffff<>+0(SB), Y2
 	VANDPS       Y2, Y0, Y3
@@ -7485,15 +9070,37 @@ vectors:
 	VBROADCASTSS scalar8000000080000000<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
 	VORPS        Y2, Y4, Y0
-	CMPQ         SI, $0x08
-	JLT          partial
+	VMOVMSKPS    Y8, R9
+	TESTB        R9, R9
+	JPL          partial261
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored262
 
-partial:
-	VMASKMOVPS Y0, Y8, (AX)
+partial261:
+	LEAQ         (AX), R10
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R9
+	JEQ          skip263
+	VMOVUPS      X1, (R10)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip263:
+	TESTB    $0x02, R9
+	JEQ      skip264
+	VMOVQ    X1, (R10)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip264:
+	TESTB  $0x01, R9
+	JEQ    skip265
+	VMOVSS X1, (R10)
+
+skip265:
+stored262:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -7601,16 +9208,25 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*4), Y9
-	VMASKMOVPS   (DX), Y9, Y0
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y9
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y9, Y0
+	VMASKMOVPS (BX), Y9, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPS   (BX), Y9, Y1
 	ADDQ         R8, BX
 	VBROADCASTSS scalar7fffffff7fffffff<>+0(SB), Y2
 	VANDPS       Y2, Y0, Y3
@@ -7641,15 +9257,37 @@ vectors:
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y1
 	VCMPPS       $0x11, Y1, Y2, Y4
 	VBLENDVPS    Y4, Y3, Y0, Y4
-	CMPQ         SI, $0x08
-	JLT          partial
+	VMOVMSKPS    Y9, R9
+	TESTB        R9, R9
+	JPL          partial266
 	VMOVUPS      Y4, (AX)
-	JMP          stored
+	JMP          stored267
 
-partial:
-	VMASKMOVPS Y4, Y9, (AX)
+partial266:
+	LEAQ         (AX), R10
+	VMOVAPS      X4, X0
+	TESTB        $0x08, R9
+	JEQ          skip268
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y4, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip268:
+	TESTB    $0x02, R9
+	JEQ      skip269
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip269:
+	TESTB  $0x01, R9
+	JEQ    skip270
+	VMOVSS X0, (R10)
+
+skip270:
+stored267:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -7730,30 +9368,61 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*4), Y4
-	VMASKMOVPS   (DX), Y4, Y0
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y4
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y4, Y0
+	VMASKMOVPS (BX), Y4, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPS   (BX), Y4, Y1
 	ADDQ         R8, BX
 	VMULPS       Y1, Y0, Y2
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y1
 	VCMPPS       $0x1e, Y1, Y0, Y3
 	VBLENDVPS    Y3, Y0, Y2, Y3
-	CMPQ         SI, $0x08
-	JLT          partial
+	VMOVMSKPS    Y4, R9
+	TESTB        R9, R9
+	JPL          partial271
 	VMOVUPS      Y3, (AX)
-	JMP          stored
+	JMP          stored272
 
-partial:
-	VMASKMOVPS Y3, Y4, (AX)
+partial271:
+	LEAQ         (AX), R10
+	VMOVAPS      X3, X0
+	TESTB        $0x08, R9
+	JEQ          skip273
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip273:
+	TESTB    $0x02, R9
+	JEQ      skip274
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip274:
+	TESTB  $0x01, R9
+	JEQ    skip275
+	VMOVSS X0, (R10)
+
+skip275:
+stored272:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -7847,33 +9516,66 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000008, R8
-	CMPQ       CX, R8
-	CMOVQLT    CX, R8
-	MOVQ       R8, R14
-	NEGQ       R14
-	LEAQ       onesThenZeros<>+0(SB), R13
-	VMOVUPS    32(R13)(R14*4), Y5
-	VMASKMOVPS (DX), Y5, Y0
-	ADDQ       R9, DX
-	VMASKMOVPS (BX), Y5, Y1
-	ADDQ       R10, BX
-	VMASKMOVPS (SI), Y5, Y2
-	ADDQ       R11, SI
-	VMASKMOVPS (DI), Y5, Y3
-	ADDQ       R12, DI
-	VSUBPS     Y1, Y0, Y4
-	VMULPS     Y2, Y4, Y0
-	VADDPS     Y3, Y0, Y1
-	CMPQ       R8, $0x08
-	JLT        partial
-	VMOVUPS    Y1, (AX)
-	JMP        stored
+	MOVQ    $0x00000008, R8
+	CMPQ    CX, R8
+	CMOVQLT CX, R8
+	MOVQ    R8, R14
+	NEGQ    R14
+	LEAQ    onesThenZeros<>+0(SB), R13
+	VMOVUPS 32(R13)(R14*4), Y5
+	CMPQ    R8, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	VMOVUPS (SI), Y2
+	VMOVUPS (DI), Y3
+	JMP     loaded
 
 partial:
-	VMASKMOVPS Y1, Y5, (AX)
+	VMASKMOVPS (DX), Y5, Y0
+	VMASKMOVPS (BX), Y5, Y1
+	VMASKMOVPS (SI), Y5, Y2
+	VMASKMOVPS (DI), Y5, Y3
 
-stored:
+loaded:
+	ADDQ      R9, DX
+	ADDQ      R10, BX
+	ADDQ      R11, SI
+	ADDQ      R12, DI
+	VSUBPS    Y1, Y0, Y4
+	VMULPS    Y2, Y4, Y0
+	VADDPS    Y3, Y0, Y1
+	VMOVMSKPS Y5, R13
+	TESTB     R13, R13
+	JPL       partial276
+	VMOVUPS   Y1, (AX)
+	JMP       stored277
+
+partial276:
+	LEAQ         (AX), R14
+	VMOVAPS      X1, X0
+	TESTB        $0x08, R13
+	JEQ          skip278
+	VMOVUPS      X0, (R14)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, R14
+	SHRL         $0x04, R13
+
+skip278:
+	TESTB    $0x02, R13
+	JEQ      skip279
+	VMOVQ    X0, (R14)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R14
+	SHRL     $0x02, R13
+
+skip279:
+	TESTB  $0x01, R13
+	JEQ    skip280
+	VMOVSS X0, (R14)
+
+skip280:
+stored277:
 	ADDQ $0x00000020, AX
 	SUBQ R8, CX
 	JNZ  vectors
@@ -7966,30 +9668,62 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000008, DI
-	CMPQ       CX, DI
-	CMOVQLT    CX, DI
-	MOVQ       DI, R12
-	NEGQ       R12
-	LEAQ       onesThenZeros<>+0(SB), R11
-	VMOVUPS    32(R11)(R12*4), Y4
-	VMASKMOVPS (DX), Y4, Y0
-	ADDQ       R8, DX
-	VMASKMOVPS (BX), Y4, Y1
-	ADDQ       R9, BX
-	VMASKMOVPS (SI), Y4, Y2
-	ADDQ       R10, SI
-	VMULPS     Y1, Y0, Y3
-	VADDPS     Y2, Y3, Y0
-	CMPQ       DI, $0x08
-	JLT        partial
-	VMOVUPS    Y0, (AX)
-	JMP        stored
+	MOVQ    $0x00000008, DI
+	CMPQ    CX, DI
+	CMOVQLT CX, DI
+	MOVQ    DI, R12
+	NEGQ    R12
+	LEAQ    onesThenZeros<>+0(SB), R11
+	VMOVUPS 32(R11)(R12*4), Y4
+	CMPQ    DI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	VMOVUPS (SI), Y2
+	JMP     loaded
 
 partial:
-	VMASKMOVPS Y0, Y4, (AX)
+	VMASKMOVPS (DX), Y4, Y0
+	VMASKMOVPS (BX), Y4, Y1
+	VMASKMOVPS (SI), Y4, Y2
 
-stored:
+loaded:
+	ADDQ      R8, DX
+	ADDQ      R9, BX
+	ADDQ      R10, SI
+	VMULPS    Y1, Y0, Y3
+	VADDPS    Y2, Y3, Y0
+	VMOVMSKPS Y4, R11
+	TESTB     R11, R11
+	JPL       partial281
+	VMOVUPS   Y0, (AX)
+	JMP       stored282
+
+partial281:
+	LEAQ         (AX), R12
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R11
+	JEQ          skip283
+	VMOVUPS      X1, (R12)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R12
+	SHRL         $0x04, R11
+
+skip283:
+	TESTB    $0x02, R11
+	JEQ      skip284
+	VMOVQ    X1, (R12)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R12
+	SHRL     $0x02, R11
+
+skip284:
+	TESTB  $0x01, R11
+	JEQ    skip285
+	VMOVSS X1, (R12)
+
+skip285:
+stored282:
 	ADDQ $0x00000020, AX
 	SUBQ DI, CX
 	JNZ  vectors
@@ -8136,30 +9870,62 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000008, R11
-	CMPQ       AX, R11
-	CMOVQLT    AX, R11
-	MOVQ       R11, R13
-	NEGQ       R13
-	LEAQ       onesThenZeros<>+0(SB), R12
-	VMOVUPS    32(R12)(R13*4), Y4
-	VMASKMOVPS (DX), Y4, Y0
-	ADDQ       BX, DX
-	VMASKMOVPS (SI), Y4, Y1
-	ADDQ       DI, SI
-	VMASKMOVPS (R8), Y4, Y2
-	ADDQ       R9, R8
-	VMULPS     Y1, Y0, Y3
-	VADDPS     Y2, Y3, Y0
-	CMPQ       R11, $0x08
-	JLT        partial
-	VMOVUPS    Y0, (CX)
-	JMP        stored
+	MOVQ    $0x00000008, R11
+	CMPQ    AX, R11
+	CMOVQLT AX, R11
+	MOVQ    R11, R13
+	NEGQ    R13
+	LEAQ    onesThenZeros<>+0(SB), R12
+	VMOVUPS 32(R12)(R13*4), Y4
+	CMPQ    R11, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (SI), Y1
+	VMOVUPS (R8), Y2
+	JMP     loaded
 
 partial:
-	VMASKMOVPS Y0, Y4, (CX)
+	VMASKMOVPS (DX), Y4, Y0
+	VMASKMOVPS (SI), Y4, Y1
+	VMASKMOVPS (R8), Y4, Y2
 
-stored:
+loaded:
+	ADDQ      BX, DX
+	ADDQ      DI, SI
+	ADDQ      R9, R8
+	VMULPS    Y1, Y0, Y3
+	VADDPS    Y2, Y3, Y0
+	VMOVMSKPS Y4, R12
+	TESTB     R12, R12
+	JPL       partial286
+	VMOVUPS   Y0, (CX)
+	JMP       stored287
+
+partial286:
+	LEAQ         (CX), R13
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R12
+	JEQ          skip288
+	VMOVUPS      X1, (R13)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R13
+	SHRL         $0x04, R12
+
+skip288:
+	TESTB    $0x02, R12
+	JEQ      skip289
+	VMOVQ    X1, (R13)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R13
+	SHRL     $0x02, R12
+
+skip289:
+	TESTB  $0x01, R12
+	JEQ    skip290
+	VMOVSS X1, (R13)
+
+skip290:
+stored287:
 	ADDQ $0x00000020, CX
 	SUBQ R11, AX
 	JNZ  vectors
@@ -8255,30 +10021,62 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000008, DI
-	CMPQ       CX, DI
-	CMOVQLT    CX, DI
-	MOVQ       DI, R12
-	NEGQ       R12
-	LEAQ       onesThenZeros<>+0(SB), R11
-	VMOVUPS    32(R11)(R12*4), Y4
-	VMASKMOVPS (DX), Y4, Y0
-	ADDQ       R8, DX
-	VMASKMOVPS (BX), Y4, Y1
-	ADDQ       R9, BX
-	VMASKMOVPS (SI), Y4, Y2
-	ADDQ       R10, SI
-	VMINPS     Y0, Y2, Y3
-	VMAXPS     Y3, Y1, Y0
-	CMPQ       DI, $0x08
-	JLT        partial
-	VMOVUPS    Y0, (AX)
-	JMP        stored
+	MOVQ    $0x00000008, DI
+	CMPQ    CX, DI
+	CMOVQLT CX, DI
+	MOVQ    DI, R12
+	NEGQ    R12
+	LEAQ    onesThenZeros<>+0(SB), R11
+	VMOVUPS 32(R11)(R12*4), Y4
+	CMPQ    DI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	VMOVUPS (SI), Y2
+	JMP     loaded
 
 partial:
-	VMASKMOVPS Y0, Y4, (AX)
+	VMASKMOVPS (DX), Y4, Y0
+	VMASKMOVPS (BX), Y4, Y1
+	VMASKMOVPS (SI), Y4, Y2
 
-stored:
+loaded:
+	ADDQ      R8, DX
+	ADDQ      R9, BX
+	ADDQ      R10, SI
+	VMINPS    Y0, Y2, Y3
+	VMAXPS    Y3, Y1, Y0
+	VMOVMSKPS Y4, R11
+	TESTB     R11, R11
+	JPL       partial291
+	VMOVUPS   Y0, (AX)
+	JMP       stored292
+
+partial291:
+	LEAQ         (AX), R12
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R11
+	JEQ          skip293
+	VMOVUPS      X1, (R12)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R12
+	SHRL         $0x04, R11
+
+skip293:
+	TESTB    $0x02, R11
+	JEQ      skip294
+	VMOVQ    X1, (R12)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R12
+	SHRL     $0x02, R11
+
+skip294:
+	TESTB  $0x01, R11
+	JEQ    skip295
+	VMOVSS X1, (R12)
+
+skip295:
+stored292:
 	ADDQ $0x00000020, AX
 	SUBQ DI, CX
 	JNZ  vectors
@@ -8370,32 +10168,65 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000008, R8
-	CMPQ       CX, R8
-	CMOVQLT    CX, R8
-	MOVQ       R8, R14
-	NEGQ       R14
-	LEAQ       onesThenZeros<>+0(SB), R13
-	VMOVUPS    32(R13)(R14*4), Y5
-	VMASKMOVPS (DX), Y5, Y0
-	ADDQ       R9, DX
-	VMASKMOVPS (BX), Y5, Y1
-	ADDQ       R10, BX
-	VMASKMOVPS (SI), Y5, Y2
-	ADDQ       R11, SI
-	VMASKMOVPS (DI), Y5, Y3
-	ADDQ       R12, DI
-	VCMPPS     $0x1e, Y1, Y0, Y4
-	VBLENDVPS  Y4, Y2, Y3, Y4
-	CMPQ       R8, $0x08
-	JLT        partial
-	VMOVUPS    Y4, (AX)
-	JMP        stored
+	MOVQ    $0x00000008, R8
+	CMPQ    CX, R8
+	CMOVQLT CX, R8
+	MOVQ    R8, R14
+	NEGQ    R14
+	LEAQ    onesThenZeros<>+0(SB), R13
+	VMOVUPS 32(R13)(R14*4), Y5
+	CMPQ    R8, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	VMOVUPS (SI), Y2
+	VMOVUPS (DI), Y3
+	JMP     loaded
 
 partial:
-	VMASKMOVPS Y4, Y5, (AX)
+	VMASKMOVPS (DX), Y5, Y0
+	VMASKMOVPS (BX), Y5, Y1
+	VMASKMOVPS (SI), Y5, Y2
+	VMASKMOVPS (DI), Y5, Y3
 
-stored:
+loaded:
+	ADDQ      R9, DX
+	ADDQ      R10, BX
+	ADDQ      R11, SI
+	ADDQ      R12, DI
+	VCMPPS    $0x1e, Y1, Y0, Y4
+	VBLENDVPS Y4, Y2, Y3, Y4
+	VMOVMSKPS Y5, R13
+	TESTB     R13, R13
+	JPL       partial296
+	VMOVUPS   Y4, (AX)
+	JMP       stored297
+
+partial296:
+	LEAQ         (AX), R14
+	VMOVAPS      X4, X0
+	TESTB        $0x08, R13
+	JEQ          skip298
+	VMOVUPS      X0, (R14)
+	VEXTRACTF128 $0x01, Y4, X0
+	ADDQ         $0x10, R14
+	SHRL         $0x04, R13
+
+skip298:
+	TESTB    $0x02, R13
+	JEQ      skip299
+	VMOVQ    X0, (R14)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R14
+	SHRL     $0x02, R13
+
+skip299:
+	TESTB  $0x01, R13
+	JEQ    skip300
+	VMOVSS X0, (R14)
+
+skip300:
+stored297:
 	ADDQ $0x00000020, AX
 	SUBQ R8, CX
 	JNZ  vectors
@@ -8489,33 +10320,66 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000008, R8
-	CMPQ       CX, R8
-	CMOVQLT    CX, R8
-	MOVQ       R8, R14
-	NEGQ       R14
-	LEAQ       onesThenZeros<>+0(SB), R13
-	VMOVUPS    32(R13)(R14*4), Y5
-	VMASKMOVPS (DX), Y5, Y0
-	ADDQ       R9, DX
-	VMASKMOVPS (BX), Y5, Y1
-	ADDQ       R10, BX
-	VMASKMOVPS (SI), Y5, Y2
-	ADDQ       R11, SI
-	VMASKMOVPS (DI), Y5, Y3
-	ADDQ       R12, DI
-	VADDPS     Y3, Y2, Y4
-	VCMPPS     $0x00, Y1, Y0, Y2
-	VBLENDVPS  Y2, Y4, Y3, Y2
-	CMPQ       R8, $0x08
-	JLT        partial
-	VMOVUPS    Y2, (AX)
-	JMP        stored
+	MOVQ    $0x00000008, R8
+	CMPQ    CX, R8
+	CMOVQLT CX, R8
+	MOVQ    R8, R14
+	NEGQ    R14
+	LEAQ    onesThenZeros<>+0(SB), R13
+	VMOVUPS 32(R13)(R14*4), Y5
+	CMPQ    R8, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	VMOVUPS (SI), Y2
+	VMOVUPS (DI), Y3
+	JMP     loaded
 
 partial:
-	VMASKMOVPS Y2, Y5, (AX)
+	VMASKMOVPS (DX), Y5, Y0
+	VMASKMOVPS (BX), Y5, Y1
+	VMASKMOVPS (SI), Y5, Y2
+	VMASKMOVPS (DI), Y5, Y3
 
-stored:
+loaded:
+	ADDQ      R9, DX
+	ADDQ      R10, BX
+	ADDQ      R11, SI
+	ADDQ      R12, DI
+	VADDPS    Y3, Y2, Y4
+	VCMPPS    $0x00, Y1, Y0, Y2
+	VBLENDVPS Y2, Y4, Y3, Y2
+	VMOVMSKPS Y5, R13
+	TESTB     R13, R13
+	JPL       partial301
+	VMOVUPS   Y2, (AX)
+	JMP       stored302
+
+partial301:
+	LEAQ         (AX), R14
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R13
+	JEQ          skip303
+	VMOVUPS      X0, (R14)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R14
+	SHRL         $0x04, R13
+
+skip303:
+	TESTB    $0x02, R13
+	JEQ      skip304
+	VMOVQ    X0, (R14)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R14
+	SHRL     $0x02, R13
+
+skip304:
+	TESTB  $0x01, R13
+	JEQ    skip305
+	VMOVSS X0, (R14)
+
+skip305:
+stored302:
 	ADDQ $0x00000020, AX
 	SUBQ R8, CX
 	JNZ  vectors
@@ -8597,31 +10461,62 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*4), Y5
-	VMASKMOVPS   (DX), Y5, Y0
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y5
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y5, Y0
+	VMASKMOVPS (BX), Y5, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPS   (BX), Y5, Y1
 	ADDQ         R8, BX
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y2
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y3
 	VCMPPS       $0x1e, Y2, Y1, Y4
 	VANDPS       Y3, Y4, Y4
 	VMULPS       Y4, Y0, Y1
-	CMPQ         SI, $0x08
-	JLT          partial
+	VMOVMSKPS    Y5, R9
+	TESTB        R9, R9
+	JPL          partial306
 	VMOVUPS      Y1, (AX)
-	JMP          stored
+	JMP          stored307
 
-partial:
-	VMASKMOVPS Y1, Y5, (AX)
+partial306:
+	LEAQ         (AX), R10
+	VMOVAPS      X1, X0
+	TESTB        $0x08, R9
+	JEQ          skip308
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip308:
+	TESTB    $0x02, R9
+	JEQ      skip309
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip309:
+	TESTB  $0x01, R9
+	JEQ    skip310
+	VMOVSS X0, (R10)
+
+skip310:
+stored307:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -8712,16 +10607,25 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*4), Y6
-	VMASKMOVPS   (DX), Y6, Y0
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y6
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y6, Y0
+	VMASKMOVPS (BX), Y6, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPS   (BX), Y6, Y1
 	ADDQ         R8, BX
 	VBROADCASTSS scalar40c0000040c00000<>+0(SB), Y2
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y3
@@ -8731,15 +10635,37 @@ vectors:
 	VCMPPS       $0x1e, Y4, Y1, Y2
 	VANDPS       Y5, Y2, Y2
 	VMULPS       Y2, Y0, Y1
-	CMPQ         SI, $0x08
-	JLT          partial
+	VMOVMSKPS    Y6, R9
+	TESTB        R9, R9
+	JPL          partial311
 	VMOVUPS      Y1, (AX)
-	JMP          stored
+	JMP          stored312
 
-partial:
-	VMASKMOVPS Y1, Y6, (AX)
+partial311:
+	LEAQ         (AX), R10
+	VMOVAPS      X1, X0
+	TESTB        $0x08, R9
+	JEQ          skip313
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip313:
+	TESTB    $0x02, R9
+	JEQ      skip314
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip314:
+	TESTB  $0x01, R9
+	JEQ    skip315
+	VMOVSS X0, (R10)
+
+skip315:
+stored312:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -8825,16 +10751,25 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*4), Y4
-	VMASKMOVPS   (DX), Y4, Y0
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y4
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y4, Y0
+	VMASKMOVPS (BX), Y4, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPS   (BX), Y4, Y1
 	ADDQ         R8, BX
 	VBROADCASTSS scalar7fffffff7fffffff<>+0(SB), Y2
 	VANDPS       Y2, Y1, Y3
@@ -8842,15 +10777,37 @@ vectors:
 	VADDPS       Y1, Y3, Y2
 	VMULPS       Y2, Y2, Y1
 	VDIVPS       Y1, Y0, Y2
-	CMPQ         SI, $0x08
-	JLT          partial
+	VMOVMSKPS    Y4, R9
+	TESTB        R9, R9
+	JPL          partial316
 	VMOVUPS      Y2, (AX)
-	JMP          stored
+	JMP          stored317
 
-partial:
-	VMASKMOVPS Y2, Y4, (AX)
+partial316:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip318
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip318:
+	TESTB    $0x02, R9
+	JEQ      skip319
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip319:
+	TESTB  $0x01, R9
+	JEQ    skip320
+	VMOVSS X0, (R10)
+
+skip320:
+stored317:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -8936,16 +10893,25 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*4), Y6
-	VMASKMOVPS   (DX), Y6, Y0
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y6
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y6, Y0
+	VMASKMOVPS (BX), Y6, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPS   (BX), Y6, Y1
 	ADDQ         R8, BX
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y2
 	VADDPS       Y2, Y1, Y3
@@ -8953,15 +10919,37 @@ vectors:
 	VCMPPS       $0x11, Y4, Y1, Y5
 	VBLENDVPS    Y5, Y3, Y2, Y5
 	VMULPS       Y5, Y0, Y1
-	CMPQ         SI, $0x08
-	JLT          partial
+	VMOVMSKPS    Y6, R9
+	TESTB        R9, R9
+	JPL          partial321
 	VMOVUPS      Y1, (AX)
-	JMP          stored
+	JMP          stored322
 
-partial:
-	VMASKMOVPS Y1, Y6, (AX)
+partial321:
+	LEAQ         (AX), R10
+	VMOVAPS      X1, X0
+	TESTB        $0x08, R9
+	JEQ          skip323
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip323:
+	TESTB    $0x02, R9
+	JEQ      skip324
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip324:
+	TESTB  $0x01, R9
+	JEQ    skip325
+	VMOVSS X0, (R10)
+
+skip325:
+stored322:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -9048,16 +11036,25 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*4), Y6
-	VMASKMOVPS   (DX), Y6, Y0
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y6
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y6, Y0
+	VMASKMOVPS (BX), Y6, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPS   (BX), Y6, Y1
 	ADDQ         R8, BX
 	VBROADCASTSS scalar3fe109663fe10966<>+0(SB), Y2
 	VADDPS       Y2, Y1, Y3
@@ -9066,15 +11063,37 @@ vectors:
 	VCMPPS       $0x11, Y2, Y1, Y5
 	VBLENDVPS    Y5, Y3, Y4, Y5
 	VMULPS       Y5, Y0, Y1
-	CMPQ         SI, $0x08
-	JLT          partial
+	VMOVMSKPS    Y6, R9
+	TESTB        R9, R9
+	JPL          partial326
 	VMOVUPS      Y1, (AX)
-	JMP          stored
+	JMP          stored327
 
-partial:
-	VMASKMOVPS Y1, Y6, (AX)
+partial326:
+	LEAQ         (AX), R10
+	VMOVAPS      X1, X0
+	TESTB        $0x08, R9
+	JEQ          skip328
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip328:
+	TESTB    $0x02, R9
+	JEQ      skip329
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip329:
+	TESTB  $0x01, R9
+	JEQ    skip330
+	VMOVSS X0, (R10)
+
+skip330:
+stored327:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -9172,32 +11191,64 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, DI
-	CMPQ         CX, DI
-	CMOVQLT      CX, DI
-	MOVQ         DI, R12
-	NEGQ         R12
-	LEAQ         onesThenZeros<>+0(SB), R11
-	VMOVUPS      32(R11)(R12*4), Y5
-	VMASKMOVPS   (DX), Y5, Y0
+	MOVQ    $0x00000008, DI
+	CMPQ    CX, DI
+	CMOVQLT CX, DI
+	MOVQ    DI, R12
+	NEGQ    R12
+	LEAQ    onesThenZeros<>+0(SB), R11
+	VMOVUPS 32(R11)(R12*4), Y5
+	CMPQ    DI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	VMOVUPS (SI), Y2
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y5, Y0
+	VMASKMOVPS (BX), Y5, Y1
+	VMASKMOVPS (SI), Y5, Y2
+
+loaded:
 	ADDQ         R8, DX
-	VMASKMOVPS   (BX), Y5, Y1
 	ADDQ         R9, BX
-	VMASKMOVPS   (SI), Y5, Y2
 	ADDQ         R10, SI
 	VMULPS       Y2, Y0, Y3
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y2
 	VCMPPS       $0x1e, Y2, Y1, Y4
 	VBLENDVPS    Y4, Y0, Y3, Y4
-	CMPQ         DI, $0x08
-	JLT          partial
+	VMOVMSKPS    Y5, R11
+	TESTB        R11, R11
+	JPL          partial331
 	VMOVUPS      Y4, (AX)
-	JMP          stored
+	JMP          stored332
 
-partial:
-	VMASKMOVPS Y4, Y5, (AX)
+partial331:
+	LEAQ         (AX), R12
+	VMOVAPS      X4, X0
+	TESTB        $0x08, R11
+	JEQ          skip333
+	VMOVUPS      X0, (R12)
+	VEXTRACTF128 $0x01, Y4, X0
+	ADDQ         $0x10, R12
+	SHRL         $0x04, R11
 
-stored:
+skip333:
+	TESTB    $0x02, R11
+	JEQ      skip334
+	VMOVQ    X0, (R12)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R12
+	SHRL     $0x02, R11
+
+skip334:
+	TESTB  $0x01, R11
+	JEQ    skip335
+	VMOVSS X0, (R12)
+
+skip335:
+stored332:
 	ADDQ $0x00000020, AX
 	SUBQ DI, CX
 	JNZ  vectors
@@ -9278,30 +11329,61 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*4), Y4
-	VMASKMOVPS   (DX), Y4, Y0
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y4
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y4, Y0
+	VMASKMOVPS (BX), Y4, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPS   (BX), Y4, Y1
 	ADDQ         R8, BX
 	VMULPS       Y0, Y0, Y2
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y0
 	VSUBPS       Y2, Y0, Y3
 	VMULPS       Y3, Y1, Y0
-	CMPQ         SI, $0x08
-	JLT          partial
+	VMOVMSKPS    Y4, R9
+	TESTB        R9, R9
+	JPL          partial336
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored337
 
-partial:
-	VMASKMOVPS Y0, Y4, (AX)
+partial336:
+	LEAQ         (AX), R10
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R9
+	JEQ          skip338
+	VMOVUPS      X1, (R10)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip338:
+	TESTB    $0x02, R9
+	JEQ      skip339
+	VMOVQ    X1, (R10)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip339:
+	TESTB  $0x01, R9
+	JEQ    skip340
+	VMOVSS X1, (R10)
+
+skip340:
+stored337:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -9382,30 +11464,61 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*4), Y4
-	VMASKMOVPS   (DX), Y4, Y0
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y4
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y4, Y0
+	VMASKMOVPS (BX), Y4, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPS   (BX), Y4, Y1
 	ADDQ         R8, BX
 	VMULPS       Y0, Y1, Y2
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y1
 	VSUBPS       Y0, Y1, Y3
 	VMULPS       Y3, Y2, Y0
-	CMPQ         SI, $0x08
-	JLT          partial
+	VMOVMSKPS    Y4, R9
+	TESTB        R9, R9
+	JPL          partial341
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored342
 
-partial:
-	VMASKMOVPS Y0, Y4, (AX)
+partial341:
+	LEAQ         (AX), R10
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R9
+	JEQ          skip343
+	VMOVUPS      X1, (R10)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip343:
+	TESTB    $0x02, R9
+	JEQ      skip344
+	VMOVQ    X1, (R10)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip344:
+	TESTB  $0x01, R9
+	JEQ    skip345
+	VMOVSS X1, (R10)
+
+skip345:
+stored342:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -9491,16 +11604,25 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*4), Y4
-	VMASKMOVPS   (DX), Y4, Y0
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y4
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y4, Y0
+	VMASKMOVPS (BX), Y4, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPS   (BX), Y4, Y1
 	ADDQ         R8, BX
 	VBROADCASTSS scalar3f0000003f000000<>+0(SB), Y2
 	VMULPS       Y2, Y1, Y3
@@ -9508,15 +11630,37 @@ vectors:
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y0
 	VCMPPS       $0x00, Y0, Y3, Y2
 	VANDNPS      Y1, Y2, Y2
-	CMPQ         SI, $0x08
-	JLT          partial
+	VMOVMSKPS    Y4, R9
+	TESTB        R9, R9
+	JPL          partial346
 	VMOVUPS      Y2, (AX)
-	JMP          stored
+	JMP          stored347
 
-partial:
-	VMASKMOVPS Y2, Y4, (AX)
+partial346:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip348
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip348:
+	TESTB    $0x02, R9
+	JEQ      skip349
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip349:
+	TESTB  $0x01, R9
+	JEQ    skip350
+	VMOVSS X0, (R10)
+
+skip350:
+stored347:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -9610,16 +11754,25 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*4), Y4
-	VMASKMOVPS   (DX), Y4, Y0
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y4
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y4, Y0
+	VMASKMOVPS (BX), Y4, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPS   (BX), Y4, Y1
 	ADDQ         R8, BX
 	VBROADCASTSS scalarbf000000bf000000<>+0(SB), Y2
 	VMULPS       Y2, Y1, Y3
@@ -9629,15 +11782,37 @@ vectors:
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y2
 	VCMPPS       $0x00, Y2, Y1, Y3
 	VANDNPS      Y0, Y3, Y3
-	CMPQ         SI, $0x08
-	JLT          partial
+	VMOVMSKPS    Y4, R9
+	TESTB        R9, R9
+	JPL          partial351
 	VMOVUPS      Y3, (AX)
-	JMP          stored
+	JMP          stored352
 
-partial:
-	VMASKMOVPS Y3, Y4, (AX)
+partial351:
+	LEAQ         (AX), R10
+	VMOVAPS      X3, X0
+	TESTB        $0x08, R9
+	JEQ          skip353
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip353:
+	TESTB    $0x02, R9
+	JEQ      skip354
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip354:
+	TESTB  $0x01, R9
+	JEQ    skip355
+	VMOVSS X0, (R10)
+
+skip355:
+stored352:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -9727,16 +11902,25 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*4), Y4
-	VMASKMOVPS   (DX), Y4, Y0
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y4
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y4, Y0
+	VMASKMOVPS (BX), Y4, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPS   (BX), Y4, Y1
 	ADDQ         R8, BX
 	VMULPS       Y0, Y1, Y2
 	VMULPS       Y0, Y2, Y3
@@ -9745,15 +11929,37 @@ vectors:
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y0
 	VCMPPS       $0x00, Y0, Y1, Y3
 	VANDNPS      Y2, Y3, Y3
-	CMPQ         SI, $0x08
-	JLT          partial
+	VMOVMSKPS    Y4, R9
+	TESTB        R9, R9
+	JPL          partial356
 	VMOVUPS      Y3, (AX)
-	JMP          stored
+	JMP          stored357
 
-partial:
-	VMASKMOVPS Y3, Y4, (AX)
+partial356:
+	LEAQ         (AX), R10
+	VMOVAPS      X3, X0
+	TESTB        $0x08, R9
+	JEQ          skip358
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip358:
+	TESTB    $0x02, R9
+	JEQ      skip359
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip359:
+	TESTB  $0x01, R9
+	JEQ    skip360
+	VMOVSS X0, (R10)
+
+skip360:
+stored357:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -9797,14 +12003,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, DX
-	CMPQ         AX, DX
-	CMOVQLT      AX, DX
-	MOVQ         DX, SI
-	NEGQ         SI
-	LEAQ         onesThenZeros<>+0(SB), BX
-	VMOVUPS      32(BX)(SI*4), Y1
-	VMASKMOVPS   (CX), Y1, Y0
+	MOVQ    $0x00000008, DX
+	CMPQ    AX, DX
+	CMOVQLT AX, DX
+	MOVQ    DX, SI
+	NEGQ    SI
+	LEAQ    onesThenZeros<>+0(SB), BX
+	VMOVUPS 32(BX)(SI*4), Y1
+	CMPQ    DX, $0x08
+	JLT     partial
+	VMOVUPS (CX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (CX), Y1, Y0
+
+loaded:
 	ADDQ         $0x00000020, CX
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y2
 	VBLENDVPS    Y1, Y0, Y2, Y0
@@ -9875,14 +12089,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         AX, BX
-	CMOVQLT      AX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y1
-	VMASKMOVPS   (CX), Y1, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    AX, BX
+	CMOVQLT AX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y1
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (CX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (CX), Y1, Y0
+
+loaded:
 	ADDQ         $0x00000020, CX
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y2
 	VBLENDVPS    Y1, Y0, Y2, Y0
@@ -9943,14 +12165,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, DX
-	CMPQ         AX, DX
-	CMOVQLT      AX, DX
-	MOVQ         DX, SI
-	NEGQ         SI
-	LEAQ         onesThenZeros<>+0(SB), BX
-	VMOVUPS      32(BX)(SI*4), Y1
-	VMASKMOVPS   (CX), Y1, Y0
+	MOVQ    $0x00000008, DX
+	CMPQ    AX, DX
+	CMOVQLT AX, DX
+	MOVQ    DX, SI
+	NEGQ    SI
+	LEAQ    onesThenZeros<>+0(SB), BX
+	VMOVUPS 32(BX)(SI*4), Y1
+	CMPQ    DX, $0x08
+	JLT     partial
+	VMOVUPS (CX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (CX), Y1, Y0
+
+loaded:
 	ADDQ         $0x00000020, CX
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y2
 	VBLENDVPS    Y1, Y0, Y2, Y0
@@ -10012,14 +12242,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, DX
-	CMPQ         AX, DX
-	CMOVQLT      AX, DX
-	MOVQ         DX, SI
-	NEGQ         SI
-	LEAQ         onesThenZeros<>+0(SB), BX
-	VMOVUPS      32(BX)(SI*4), Y2
-	VMASKMOVPS   (CX), Y2, Y0
+	MOVQ    $0x00000008, DX
+	CMPQ    AX, DX
+	CMOVQLT AX, DX
+	MOVQ    DX, SI
+	NEGQ    SI
+	LEAQ    onesThenZeros<>+0(SB), BX
+	VMOVUPS 32(BX)(SI*4), Y2
+	CMPQ    DX, $0x08
+	JLT     partial
+	VMOVUPS (CX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (CX), Y2, Y0
+
+loaded:
 	ADDQ         $0x00000020, CX
 	VMULPS       Y0, Y0, Y1
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y0
@@ -10086,14 +12324,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, DX
-	CMPQ         AX, DX
-	CMOVQLT      AX, DX
-	MOVQ         DX, SI
-	NEGQ         SI
-	LEAQ         onesThenZeros<>+0(SB), BX
-	VMOVUPS      32(BX)(SI*4), Y1
-	VMASKMOVPS   (CX), Y1, Y0
+	MOVQ    $0x00000008, DX
+	CMPQ    AX, DX
+	CMOVQLT AX, DX
+	MOVQ    DX, SI
+	NEGQ    SI
+	LEAQ    onesThenZeros<>+0(SB), BX
+	VMOVUPS 32(BX)(SI*4), Y1
+	CMPQ    DX, $0x08
+	JLT     partial
+	VMOVUPS (CX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (CX), Y1, Y0
+
+loaded:
 	ADDQ         $0x00000020, CX
 	VBROADCASTSS scalar7f8000007f800000<>+0(SB), Y2
 	VBLENDVPS    Y1, Y0, Y2, Y0
@@ -10173,14 +12419,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, DX
-	CMPQ         AX, DX
-	CMOVQLT      AX, DX
-	MOVQ         DX, SI
-	NEGQ         SI
-	LEAQ         onesThenZeros<>+0(SB), BX
-	VMOVUPS      32(BX)(SI*4), Y1
-	VMASKMOVPS   (CX), Y1, Y0
+	MOVQ    $0x00000008, DX
+	CMPQ    AX, DX
+	CMOVQLT AX, DX
+	MOVQ    DX, SI
+	NEGQ    SI
+	LEAQ    onesThenZeros<>+0(SB), BX
+	VMOVUPS 32(BX)(SI*4), Y1
+	CMPQ    DX, $0x08
+	JLT     partial
+	VMOVUPS (CX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (CX), Y1, Y0
+
+loaded:
 	ADDQ         $0x00000020, CX
 	VBROADCASTSS scalarff800000ff800000<>+0(SB), Y2
 	VBLENDVPS    Y1, Y0, Y2, Y0
@@ -10273,14 +12527,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         AX, BX
-	CMOVQLT      AX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y1
-	VMASKMOVPS   (CX), Y1, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    AX, BX
+	CMOVQLT AX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y1
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (CX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (CX), Y1, Y0
+
+loaded:
 	ADDQ         $0x00000020, CX
 	VBROADCASTSS scalarff800000ff800000<>+0(SB), Y2
 	VBLENDVPS    Y1, Y0, Y2, Y0
@@ -10320,6 +12582,488 @@ done:
 	VZEROUPPER
 	RET
 
+// func sliceShareF32AVX2(dst []float32, x []float32, y []float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·sliceShareF32AVX2(SB), NOSPLIT, $96-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         32(SP), SI
+	ANDQ         $-32, SI
+	MOVQ         $0x00000020, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSS (DX), Y0
+	LEAQ         (SI), DX
+	VMOVUPS      Y0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000020, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSS (BX), Y0
+	LEAQ         32(SI), BX
+	VMOVUPS      Y0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      (DX)(DI*1), Y1
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Y2
+	VMOVUPS      (DX)(DI*1), Y3
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (BX), Y4
+	VMOVUPS      (BX)(R8*1), Y5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Y6
+	VMOVUPS      (BX)(R8*1), Y7
+	LEAQ         (BX)(R8*2), BX
+	VSUBPS       Y4, Y0, Y8
+	VSUBPS       Y5, Y1, Y0
+	VSUBPS       Y6, Y2, Y1
+	VSUBPS       Y7, Y3, Y2
+	VBROADCASTSS scalarc2b00f34c2b00f34<>+0(SB), Y3
+	VMAXPS       Y8, Y3, Y4
+	VMAXPS       Y0, Y3, Y5
+	VMAXPS       Y1, Y3, Y0
+	VMAXPS       Y2, Y3, Y1
+	VBROADCASTSS scalar3fb8aa3b3fb8aa3b<>+0(SB), Y2
+	VBROADCASTSS scalar4b40007f4b40007f<>+0(SB), Y3
+	VMOVUPS      Y3, Y6
+	VFMADD231PS  Y2, Y4, Y6
+	VMOVUPS      Y3, Y7
+	VFMADD231PS  Y2, Y5, Y7
+	VMOVUPS      Y3, Y8
+	VFMADD231PS  Y2, Y0, Y8
+	VFMADD213PS  Y3, Y1, Y2
+	VSUBPS       Y3, Y6, Y9
+	VSUBPS       Y3, Y7, Y10
+	VSUBPS       Y3, Y8, Y11
+	VSUBPS       Y3, Y2, Y12
+	VBROADCASTSS scalarbf317200bf317200<>+0(SB), Y3
+	VFMADD231PS  Y3, Y9, Y4
+	VFMADD231PS  Y3, Y10, Y5
+	VFMADD231PS  Y3, Y11, Y0
+	VFMADD213PS  Y1, Y12, Y3
+	VBROADCASTSS scalarb5bfbe8eb5bfbe8e<>+0(SB), Y1
+	VFMADD213PS  Y4, Y1, Y9
+	VFMADD213PS  Y5, Y1, Y10
+	VFMADD213PS  Y0, Y1, Y11
+	VFMADD213PS  Y3, Y1, Y12
+	VBROADCASTSS scalar3ab5121e3ab5121e<>+0(SB), Y0
+	VBROADCASTSS scalar3c091cf03c091cf0<>+0(SB), Y1
+	VMOVUPS      Y1, Y3
+	VFMADD231PS  Y9, Y0, Y3
+	VMOVUPS      Y1, Y4
+	VFMADD231PS  Y10, Y0, Y4
+	VMOVUPS      Y1, Y5
+	VFMADD231PS  Y11, Y0, Y5
+	VFMADD213PS  Y1, Y12, Y0
+	VBROADCASTSS scalar3d2aac793d2aac79<>+0(SB), Y1
+	VFMADD213PS  Y1, Y9, Y3
+	VFMADD213PS  Y1, Y10, Y4
+	VFMADD213PS  Y1, Y11, Y5
+	VFMADD213PS  Y1, Y12, Y0
+	VBROADCASTSS scalar3e2aaa493e2aaa49<>+0(SB), Y1
+	VFMADD213PS  Y1, Y9, Y3
+	VFMADD213PS  Y1, Y10, Y4
+	VFMADD213PS  Y1, Y11, Y5
+	VFMADD213PS  Y1, Y12, Y0
+	VBROADCASTSS scalar3efffffe3efffffe<>+0(SB), Y1
+	VFMADD213PS  Y1, Y9, Y3
+	VFMADD213PS  Y1, Y10, Y4
+	VFMADD213PS  Y1, Y11, Y5
+	VFMADD213PS  Y1, Y12, Y0
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y1
+	VFMADD213PS  Y1, Y9, Y3
+	VFMADD213PS  Y1, Y10, Y4
+	VFMADD213PS  Y1, Y11, Y5
+	VFMADD213PS  Y1, Y12, Y0
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y1
+	VFMADD213PS  Y1, Y9, Y3
+	VFMADD213PS  Y1, Y10, Y4
+	VFMADD213PS  Y1, Y11, Y5
+	VFMADD213PS  Y1, Y12, Y0
+	VPSLLD       $0x17, Y6, Y1
+	VPSLLD       $0x17, Y7, Y6
+	VPSLLD       $0x17, Y8, Y7
+	VPSLLD       $0x17, Y2, Y8
+	VMULPS       Y1, Y3, Y2
+	VMULPS       Y6, Y4, Y1
+	VMULPS       Y7, Y5, Y3
+	VMULPS       Y8, Y0, Y4
+	VMOVUPS      Y2, (AX)
+	VMOVUPS      Y1, 32(AX)
+	VMOVUPS      Y3, 64(AX)
+	VMOVUPS      Y4, 96(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x20, CX
+	CMPQ         CX, $0x20
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y4
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y4, Y0
+	VMASKMOVPS (BX), Y4, Y1
+
+loaded:
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VSUBPS       Y1, Y0, Y2
+	VBROADCASTSS scalarc2b00f34c2b00f34<>+0(SB), Y0
+	VMAXPS       Y2, Y0, Y1
+	VBROADCASTSS scalar3fb8aa3b3fb8aa3b<>+0(SB), Y0
+	VBROADCASTSS scalar4b40007f4b40007f<>+0(SB), Y2
+	VFMADD213PS  Y2, Y1, Y0
+	VSUBPS       Y2, Y0, Y3
+	VBROADCASTSS scalarbf317200bf317200<>+0(SB), Y2
+	VFMADD213PS  Y1, Y3, Y2
+	VBROADCASTSS scalarb5bfbe8eb5bfbe8e<>+0(SB), Y1
+	VFMADD213PS  Y2, Y1, Y3
+	VBROADCASTSS scalar3ab5121e3ab5121e<>+0(SB), Y1
+	VBROADCASTSS scalar3c091cf03c091cf0<>+0(SB), Y2
+	VFMADD213PS  Y2, Y3, Y1
+	VBROADCASTSS scalar3d2aac793d2aac79<>+0(SB), Y2
+	VFMADD213PS  Y2, Y3, Y1
+	VBROADCASTSS scalar3e2aaa493e2aaa49<>+0(SB), Y2
+	VFMADD213PS  Y2, Y3, Y1
+	VBROADCASTSS scalar3efffffe3efffffe<>+0(SB), Y2
+	VFMADD213PS  Y2, Y3, Y1
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y2
+	VFMADD213PS  Y2, Y3, Y1
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y2
+	VFMADD213PS  Y2, Y3, Y1
+	VPSLLD       $0x17, Y0, Y2
+	VMULPS       Y2, Y1, Y0
+	VMOVMSKPS    Y4, R9
+	TESTB        R9, R9
+	JPL          partial361
+	VMOVUPS      Y0, (AX)
+	JMP          stored362
+
+partial361:
+	LEAQ         (AX), R10
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R9
+	JEQ          skip363
+	VMOVUPS      X1, (R10)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip363:
+	TESTB    $0x02, R9
+	JEQ      skip364
+	VMOVQ    X1, (R10)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip364:
+	TESTB  $0x01, R9
+	JEQ    skip365
+	VMOVSS X1, (R10)
+
+skip365:
+stored362:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
+
+done:
+	VZEROUPPER
+	RET
+
+DATA scalarc2b00f34c2b00f34<>+0(SB)/8, $0xc2b00f34c2b00f34
+GLOBL scalarc2b00f34c2b00f34<>(SB), RODATA|NOPTR, $8
+
+// func rowsShareF32AVX2(dst []float32, x []float32, y []float32, width int, moves uint)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·rowsShareF32AVX2(SB), NOSPLIT, $152-88
+	MOVQ    dst_len+8(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    width+72(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    CX, 8(SP)
+	MOVQ    AX, 16(SP)
+	MOVQ    x_base+24(FP), DX
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), DI
+	SHLQ    $0x02, DI
+	XORQ    CX, CX
+	MOVQ    $0x00000004, SI
+	MOVQ    $0x00000020, BX
+	TESTQ   $0x00000001, AX
+	CMOVQEQ CX, BX
+	CMOVQEQ SI, DI
+	TESTQ   $0x00000002, AX
+	CMOVQEQ CX, DI
+	MOVQ    DX, 24(SP)
+	MOVQ    DI, 32(SP)
+	MOVQ    y_base+48(FP), SI
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), R8
+	SHLQ    $0x02, R8
+	XORQ    CX, CX
+	MOVQ    $0x00000004, DX
+	MOVQ    $0x00000020, DI
+	TESTQ   $0x00000004, AX
+	CMOVQEQ CX, DI
+	CMOVQEQ DX, R8
+	TESTQ   $0x00000008, AX
+	CMOVQEQ CX, R8
+	MOVQ    SI, 40(SP)
+	MOVQ    R8, 48(SP)
+	LEAQ    88(SP), R8
+	ANDQ    $-32, R8
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         24(SP), DX
+	MOVQ         32(SP), AX
+	ADDQ         DX, AX
+	MOVQ         AX, 24(SP)
+	TESTQ        BX, BX
+	JNZ          xReady
+	VBROADCASTSS (DX), Y0
+	LEAQ         (R8), DX
+	VMOVUPS      Y0, (DX)
+
+xReady:
+	MOVQ         40(SP), SI
+	MOVQ         48(SP), AX
+	ADDQ         SI, AX
+	MOVQ         AX, 40(SP)
+	TESTQ        DI, DI
+	JNZ          yReady
+	VBROADCASTSS (SI), Y0
+	LEAQ         32(R8), SI
+	VMOVUPS      Y0, (SI)
+
+yReady:
+	MOVQ width+72(FP), AX
+	CMPQ AX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      (DX)(BX*1), Y1
+	LEAQ         (DX)(BX*2), DX
+	VMOVUPS      (DX), Y2
+	VMOVUPS      (DX)(BX*1), Y3
+	LEAQ         (DX)(BX*2), DX
+	VMOVUPS      (SI), Y4
+	VMOVUPS      (SI)(DI*1), Y5
+	LEAQ         (SI)(DI*2), SI
+	VMOVUPS      (SI), Y6
+	VMOVUPS      (SI)(DI*1), Y7
+	LEAQ         (SI)(DI*2), SI
+	VSUBPS       Y4, Y0, Y8
+	VSUBPS       Y5, Y1, Y0
+	VSUBPS       Y6, Y2, Y1
+	VSUBPS       Y7, Y3, Y2
+	VBROADCASTSS scalarc2b00f34c2b00f34<>+0(SB), Y3
+	VMAXPS       Y8, Y3, Y4
+	VMAXPS       Y0, Y3, Y5
+	VMAXPS       Y1, Y3, Y0
+	VMAXPS       Y2, Y3, Y1
+	VBROADCASTSS scalar3fb8aa3b3fb8aa3b<>+0(SB), Y2
+	VBROADCASTSS scalar4b40007f4b40007f<>+0(SB), Y3
+	VMOVUPS      Y3, Y6
+	VFMADD231PS  Y2, Y4, Y6
+	VMOVUPS      Y3, Y7
+	VFMADD231PS  Y2, Y5, Y7
+	VMOVUPS      Y3, Y8
+	VFMADD231PS  Y2, Y0, Y8
+	VFMADD213PS  Y3, Y1, Y2
+	VSUBPS       Y3, Y6, Y9
+	VSUBPS       Y3, Y7, Y10
+	VSUBPS       Y3, Y8, Y11
+	VSUBPS       Y3, Y2, Y12
+	VBROADCASTSS scalarbf317200bf317200<>+0(SB), Y3
+	VFMADD231PS  Y3, Y9, Y4
+	VFMADD231PS  Y3, Y10, Y5
+	VFMADD231PS  Y3, Y11, Y0
+	VFMADD213PS  Y1, Y12, Y3
+	VBROADCASTSS scalarb5bfbe8eb5bfbe8e<>+0(SB), Y1
+	VFMADD213PS  Y4, Y1, Y9
+	VFMADD213PS  Y5, Y1, Y10
+	VFMADD213PS  Y0, Y1, Y11
+	VFMADD213PS  Y3, Y1, Y12
+	VBROADCASTSS scalar3ab5121e3ab5121e<>+0(SB), Y0
+	VBROADCASTSS scalar3c091cf03c091cf0<>+0(SB), Y1
+	VMOVUPS      Y1, Y3
+	VFMADD231PS  Y9, Y0, Y3
+	VMOVUPS      Y1, Y4
+	VFMADD231PS  Y10, Y0, Y4
+	VMOVUPS      Y1, Y5
+	VFMADD231PS  Y11, Y0, Y5
+	VFMADD213PS  Y1, Y12, Y0
+	VBROADCASTSS scalar3d2aac793d2aac79<>+0(SB), Y1
+	VFMADD213PS  Y1, Y9, Y3
+	VFMADD213PS  Y1, Y10, Y4
+	VFMADD213PS  Y1, Y11, Y5
+	VFMADD213PS  Y1, Y12, Y0
+	VBROADCASTSS scalar3e2aaa493e2aaa49<>+0(SB), Y1
+	VFMADD213PS  Y1, Y9, Y3
+	VFMADD213PS  Y1, Y10, Y4
+	VFMADD213PS  Y1, Y11, Y5
+	VFMADD213PS  Y1, Y12, Y0
+	VBROADCASTSS scalar3efffffe3efffffe<>+0(SB), Y1
+	VFMADD213PS  Y1, Y9, Y3
+	VFMADD213PS  Y1, Y10, Y4
+	VFMADD213PS  Y1, Y11, Y5
+	VFMADD213PS  Y1, Y12, Y0
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y1
+	VFMADD213PS  Y1, Y9, Y3
+	VFMADD213PS  Y1, Y10, Y4
+	VFMADD213PS  Y1, Y11, Y5
+	VFMADD213PS  Y1, Y12, Y0
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y1
+	VFMADD213PS  Y1, Y9, Y3
+	VFMADD213PS  Y1, Y10, Y4
+	VFMADD213PS  Y1, Y11, Y5
+	VFMADD213PS  Y1, Y12, Y0
+	VPSLLD       $0x17, Y6, Y1
+	VPSLLD       $0x17, Y7, Y6
+	VPSLLD       $0x17, Y8, Y7
+	VPSLLD       $0x17, Y2, Y8
+	VMULPS       Y1, Y3, Y2
+	VMULPS       Y6, Y4, Y1
+	VMULPS       Y7, Y5, Y3
+	VMULPS       Y8, Y0, Y4
+	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y1, 32(CX)
+	VMOVUPS      Y3, 64(CX)
+	VMOVUPS      Y4, 96(CX)
+	ADDQ         $0x00000080, CX
+	SUBQ         $0x20, AX
+	CMPQ         AX, $0x20
+	JGE          bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ    $0x00000008, R9
+	CMPQ    AX, R9
+	CMOVQLT AX, R9
+	MOVQ    R9, R11
+	NEGQ    R11
+	LEAQ    onesThenZeros<>+0(SB), R10
+	VMOVUPS 32(R10)(R11*4), Y4
+	CMPQ    R9, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (SI), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y4, Y0
+	VMASKMOVPS (SI), Y4, Y1
+
+loaded:
+	ADDQ         BX, DX
+	ADDQ         DI, SI
+	VSUBPS       Y1, Y0, Y2
+	VBROADCASTSS scalarc2b00f34c2b00f34<>+0(SB), Y0
+	VMAXPS       Y2, Y0, Y1
+	VBROADCASTSS scalar3fb8aa3b3fb8aa3b<>+0(SB), Y0
+	VBROADCASTSS scalar4b40007f4b40007f<>+0(SB), Y2
+	VFMADD213PS  Y2, Y1, Y0
+	VSUBPS       Y2, Y0, Y3
+	VBROADCASTSS scalarbf317200bf317200<>+0(SB), Y2
+	VFMADD213PS  Y1, Y3, Y2
+	VBROADCASTSS scalarb5bfbe8eb5bfbe8e<>+0(SB), Y1
+	VFMADD213PS  Y2, Y1, Y3
+	VBROADCASTSS scalar3ab5121e3ab5121e<>+0(SB), Y1
+	VBROADCASTSS scalar3c091cf03c091cf0<>+0(SB), Y2
+	VFMADD213PS  Y2, Y3, Y1
+	VBROADCASTSS scalar3d2aac793d2aac79<>+0(SB), Y2
+	VFMADD213PS  Y2, Y3, Y1
+	VBROADCASTSS scalar3e2aaa493e2aaa49<>+0(SB), Y2
+	VFMADD213PS  Y2, Y3, Y1
+	VBROADCASTSS scalar3efffffe3efffffe<>+0(SB), Y2
+	VFMADD213PS  Y2, Y3, Y1
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y2
+	VFMADD213PS  Y2, Y3, Y1
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y2
+	VFMADD213PS  Y2, Y3, Y1
+	VPSLLD       $0x17, Y0, Y2
+	VMULPS       Y2, Y1, Y0
+	VMOVMSKPS    Y4, R10
+	TESTB        R10, R10
+	JPL          partial366
+	VMOVUPS      Y0, (CX)
+	JMP          stored367
+
+partial366:
+	LEAQ         (CX), R11
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R10
+	JEQ          skip368
+	VMOVUPS      X1, (R11)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R11
+	SHRL         $0x04, R10
+
+skip368:
+	TESTB    $0x02, R10
+	JEQ      skip369
+	VMOVQ    X1, (R11)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R11
+	SHRL     $0x02, R10
+
+skip369:
+	TESTB  $0x01, R10
+	JEQ    skip370
+	VMOVSS X1, (R11)
+
+skip370:
+stored367:
+	ADDQ $0x00000020, CX
+	SUBQ R9, AX
+	JNZ  vectors
+
+done:
+	MOVQ width+72(FP), AX
+	SUBQ AX, (SP)
+	JG   row
+	VZEROUPPER
+	RET
+
 // func sliceExpSumF32AVX2(dst []float32, x []float32, y []float32) float32
 // Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·sliceExpSumF32AVX2(SB), NOSPLIT, $96-76
@@ -10349,7 +13093,7 @@ xReady:
 	XORQ         R8, R8
 
 yReady:
-	VBROADCASTSS scalar0000000000000000<>+0(SB), Y15
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y13
 	CMPQ         CX, $0x20
 	JLT          tail
 
@@ -10370,13 +13114,13 @@ bundles:
 	VSUBPS       Y5, Y1, Y0
 	VSUBPS       Y6, Y2, Y1
 	VSUBPS       Y7, Y3, Y2
-	VBROADCASTSS scalarc2d00000c2d00000<>+0(SB), Y3
+	VBROADCASTSS scalarc2b00f34c2b00f34<>+0(SB), Y3
 	VMAXPS       Y8, Y3, Y4
 	VMAXPS       Y0, Y3, Y5
 	VMAXPS       Y1, Y3, Y0
 	VMAXPS       Y2, Y3, Y1
 	VBROADCASTSS scalar3fb8aa3b3fb8aa3b<>+0(SB), Y2
-	VBROADCASTSS scalar4b4000fe4b4000fe<>+0(SB), Y3
+	VBROADCASTSS scalar4b40007f4b40007f<>+0(SB), Y3
 	VMOVUPS      Y3, Y6
 	VFMADD231PS  Y2, Y4, Y6
 	VMOVUPS      Y3, Y7
@@ -10388,95 +13132,68 @@ bundles:
 	VSUBPS       Y3, Y7, Y10
 	VSUBPS       Y3, Y8, Y11
 	VSUBPS       Y3, Y2, Y12
-	VBROADCASTSS scalarc2d00000c2d00000<>+0(SB), Y3
-	VBROADCASTSS scalar0000000000000000<>+0(SB), Y13
-	VCMPPS       $0x00, Y3, Y4, Y14
-	VANDNPS      Y6, Y14, Y14
-	VCMPPS       $0x00, Y3, Y5, Y6
-	VANDNPS      Y7, Y6, Y6
-	VCMPPS       $0x00, Y3, Y0, Y7
-	VANDNPS      Y8, Y7, Y7
-	VCMPPS       $0x00, Y3, Y1, Y8
-	VANDNPS      Y2, Y8, Y8
-	VBROADCASTSS scalarbf317200bf317200<>+0(SB), Y2
-	VFMADD231PS  Y2, Y9, Y4
-	VFMADD231PS  Y2, Y10, Y5
-	VFMADD231PS  Y2, Y11, Y0
-	VFMADD213PS  Y1, Y12, Y2
+	VBROADCASTSS scalarbf317200bf317200<>+0(SB), Y3
+	VFMADD231PS  Y3, Y9, Y4
+	VFMADD231PS  Y3, Y10, Y5
+	VFMADD231PS  Y3, Y11, Y0
+	VFMADD213PS  Y1, Y12, Y3
 	VBROADCASTSS scalarb5bfbe8eb5bfbe8e<>+0(SB), Y1
 	VFMADD213PS  Y4, Y1, Y9
 	VFMADD213PS  Y5, Y1, Y10
 	VFMADD213PS  Y0, Y1, Y11
-	VFMADD213PS  Y2, Y1, Y12
+	VFMADD213PS  Y3, Y1, Y12
 	VBROADCASTSS scalar3ab5121e3ab5121e<>+0(SB), Y0
 	VBROADCASTSS scalar3c091cf03c091cf0<>+0(SB), Y1
-	VMOVUPS      Y1, Y2
-	VFMADD231PS  Y9, Y0, Y2
 	VMOVUPS      Y1, Y3
-	VFMADD231PS  Y10, Y0, Y3
+	VFMADD231PS  Y9, Y0, Y3
 	VMOVUPS      Y1, Y4
-	VFMADD231PS  Y11, Y0, Y4
+	VFMADD231PS  Y10, Y0, Y4
+	VMOVUPS      Y1, Y5
+	VFMADD231PS  Y11, Y0, Y5
 	VFMADD213PS  Y1, Y12, Y0
 	VBROADCASTSS scalar3d2aac793d2aac79<>+0(SB), Y1
-	VFMADD213PS  Y1, Y9, Y2
-	VFMADD213PS  Y1, Y10, Y3
-	VFMADD213PS  Y1, Y11, Y4
+	VFMADD213PS  Y1, Y9, Y3
+	VFMADD213PS  Y1, Y10, Y4
+	VFMADD213PS  Y1, Y11, Y5
 	VFMADD213PS  Y1, Y12, Y0
 	VBROADCASTSS scalar3e2aaa493e2aaa49<>+0(SB), Y1
-	VFMADD213PS  Y1, Y9, Y2
-	VFMADD213PS  Y1, Y10, Y3
-	VFMADD213PS  Y1, Y11, Y4
+	VFMADD213PS  Y1, Y9, Y3
+	VFMADD213PS  Y1, Y10, Y4
+	VFMADD213PS  Y1, Y11, Y5
 	VFMADD213PS  Y1, Y12, Y0
 	VBROADCASTSS scalar3efffffe3efffffe<>+0(SB), Y1
-	VFMADD213PS  Y1, Y9, Y2
-	VFMADD213PS  Y1, Y10, Y3
-	VFMADD213PS  Y1, Y11, Y4
+	VFMADD213PS  Y1, Y9, Y3
+	VFMADD213PS  Y1, Y10, Y4
+	VFMADD213PS  Y1, Y11, Y5
 	VFMADD213PS  Y1, Y12, Y0
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y1
-	VFMADD213PS  Y1, Y9, Y2
-	VFMADD213PS  Y1, Y10, Y3
-	VFMADD213PS  Y1, Y11, Y4
+	VFMADD213PS  Y1, Y9, Y3
+	VFMADD213PS  Y1, Y10, Y4
+	VFMADD213PS  Y1, Y11, Y5
 	VFMADD213PS  Y1, Y12, Y0
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y1
-	VFMADD213PS  Y1, Y9, Y2
-	VFMADD213PS  Y1, Y10, Y3
-	VFMADD213PS  Y1, Y11, Y4
+	VFMADD213PS  Y1, Y9, Y3
+	VFMADD213PS  Y1, Y10, Y4
+	VFMADD213PS  Y1, Y11, Y5
 	VFMADD213PS  Y1, Y12, Y0
-	VPSLLD       $0x16, Y14, Y1
-	VPSLLD       $0x16, Y6, Y5
-	VPSLLD       $0x16, Y7, Y9
-	VPSLLD       $0x16, Y8, Y10
-	VBROADCASTSS scalar7f8000007f800000<>+0(SB), Y11
-	VANDPS       Y11, Y1, Y12
-	VANDPS       Y11, Y5, Y1
-	VANDPS       Y11, Y9, Y5
-	VANDPS       Y11, Y10, Y9
-	VMULPS       Y12, Y2, Y10
-	VMULPS       Y1, Y3, Y2
-	VMULPS       Y5, Y4, Y3
-	VMULPS       Y9, Y0, Y4
-	VPSLLD       $0x17, Y14, Y0
-	VPSLLD       $0x17, Y6, Y11
+	VPSLLD       $0x17, Y6, Y1
 	VPSLLD       $0x17, Y7, Y6
 	VPSLLD       $0x17, Y8, Y7
-	VPSUBD       Y12, Y0, Y8
-	VPSUBD       Y1, Y11, Y0
-	VPSUBD       Y5, Y6, Y1
-	VPSUBD       Y9, Y7, Y5
-	VMULPS       Y8, Y10, Y6
-	VMULPS       Y0, Y2, Y7
-	VMULPS       Y1, Y3, Y0
-	VMULPS       Y5, Y4, Y1
-	VMOVUPS      Y6, (AX)
-	VMOVUPS      Y7, 32(AX)
-	VMOVUPS      Y0, 64(AX)
-	VMOVUPS      Y1, 96(AX)
+	VPSLLD       $0x17, Y2, Y8
+	VMULPS       Y1, Y3, Y2
+	VMULPS       Y6, Y4, Y1
+	VMULPS       Y7, Y5, Y3
+	VMULPS       Y8, Y0, Y4
+	VMOVUPS      Y2, (AX)
+	VMOVUPS      Y1, 32(AX)
+	VMOVUPS      Y3, 64(AX)
+	VMOVUPS      Y4, 96(AX)
 	ADDQ         $0x00000080, AX
-	VADDPS       Y0, Y6, Y2
-	VADDPS       Y1, Y7, Y0
-	VADDPS       Y0, Y2, Y1
-	VADDPS       Y1, Y15, Y0
-	VMOVUPS      Y0, Y15
+	VADDPS       Y3, Y2, Y0
+	VADDPS       Y4, Y1, Y2
+	VADDPS       Y2, Y0, Y1
+	VADDPS       Y1, Y13, Y0
+	VMOVUPS      Y0, Y13
 	SUBQ         $0x20, CX
 	CMPQ         CX, $0x20
 	JGE          bundles
@@ -10486,72 +13203,94 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*4), Y6
-	VMASKMOVPS   (DX), Y6, Y0
-	ADDQ         DI, DX
-	VMASKMOVPS   (BX), Y6, Y1
-	ADDQ         R8, BX
-	VSUBPS       Y1, Y0, Y2
-	VBROADCASTSS scalarc2d00000c2d00000<>+0(SB), Y0
-	VMAXPS       Y2, Y0, Y1
-	VBROADCASTSS scalar3fb8aa3b3fb8aa3b<>+0(SB), Y0
-	VBROADCASTSS scalar4b4000fe4b4000fe<>+0(SB), Y2
-	VFMADD213PS  Y2, Y1, Y0
-	VSUBPS       Y2, Y0, Y3
-	VBROADCASTSS scalarc2d00000c2d00000<>+0(SB), Y2
-	VBROADCASTSS scalar0000000000000000<>+0(SB), Y4
-	VCMPPS       $0x00, Y2, Y1, Y5
-	VANDNPS      Y0, Y5, Y5
-	VBROADCASTSS scalarbf317200bf317200<>+0(SB), Y0
-	VFMADD213PS  Y1, Y3, Y0
-	VBROADCASTSS scalarb5bfbe8eb5bfbe8e<>+0(SB), Y1
-	VFMADD213PS  Y0, Y1, Y3
-	VBROADCASTSS scalar3ab5121e3ab5121e<>+0(SB), Y0
-	VBROADCASTSS scalar3c091cf03c091cf0<>+0(SB), Y1
-	VFMADD213PS  Y1, Y3, Y0
-	VBROADCASTSS scalar3d2aac793d2aac79<>+0(SB), Y1
-	VFMADD213PS  Y1, Y3, Y0
-	VBROADCASTSS scalar3e2aaa493e2aaa49<>+0(SB), Y1
-	VFMADD213PS  Y1, Y3, Y0
-	VBROADCASTSS scalar3efffffe3efffffe<>+0(SB), Y1
-	VFMADD213PS  Y1, Y3, Y0
-	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y1
-	VFMADD213PS  Y1, Y3, Y0
-	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y1
-	VFMADD213PS  Y1, Y3, Y0
-	VPSLLD       $0x16, Y5, Y1
-	VBROADCASTSS scalar7f8000007f800000<>+0(SB), Y2
-	VANDPS       Y2, Y1, Y3
-	VMULPS       Y3, Y0, Y1
-	VPSLLD       $0x17, Y5, Y0
-	VPSUBD       Y3, Y0, Y2
-	VMULPS       Y2, Y1, Y0
-	CMPQ         SI, $0x08
-	JLT          partial
-	VMOVUPS      Y0, (AX)
-	JMP          stored
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y4
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPS Y0, Y6, (AX)
+	VMASKMOVPS (DX), Y4, Y0
+	VMASKMOVPS (BX), Y4, Y1
 
-stored:
+loaded:
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VSUBPS       Y1, Y0, Y2
+	VBROADCASTSS scalarc2b00f34c2b00f34<>+0(SB), Y0
+	VMAXPS       Y2, Y0, Y1
+	VBROADCASTSS scalar3fb8aa3b3fb8aa3b<>+0(SB), Y0
+	VBROADCASTSS scalar4b40007f4b40007f<>+0(SB), Y2
+	VFMADD213PS  Y2, Y1, Y0
+	VSUBPS       Y2, Y0, Y3
+	VBROADCASTSS scalarbf317200bf317200<>+0(SB), Y2
+	VFMADD213PS  Y1, Y3, Y2
+	VBROADCASTSS scalarb5bfbe8eb5bfbe8e<>+0(SB), Y1
+	VFMADD213PS  Y2, Y1, Y3
+	VBROADCASTSS scalar3ab5121e3ab5121e<>+0(SB), Y1
+	VBROADCASTSS scalar3c091cf03c091cf0<>+0(SB), Y2
+	VFMADD213PS  Y2, Y3, Y1
+	VBROADCASTSS scalar3d2aac793d2aac79<>+0(SB), Y2
+	VFMADD213PS  Y2, Y3, Y1
+	VBROADCASTSS scalar3e2aaa493e2aaa49<>+0(SB), Y2
+	VFMADD213PS  Y2, Y3, Y1
+	VBROADCASTSS scalar3efffffe3efffffe<>+0(SB), Y2
+	VFMADD213PS  Y2, Y3, Y1
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y2
+	VFMADD213PS  Y2, Y3, Y1
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y2
+	VFMADD213PS  Y2, Y3, Y1
+	VPSLLD       $0x17, Y0, Y2
+	VMULPS       Y2, Y1, Y0
+	VMOVMSKPS    Y4, R9
+	TESTB        R9, R9
+	JPL          partial371
+	VMOVUPS      Y0, (AX)
+	JMP          stored372
+
+partial371:
+	LEAQ         (AX), R10
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R9
+	JEQ          skip373
+	VMOVUPS      X1, (R10)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip373:
+	TESTB    $0x02, R9
+	JEQ      skip374
+	VMOVQ    X1, (R10)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip374:
+	TESTB  $0x01, R9
+	JEQ    skip375
+	VMOVSS X1, (R10)
+
+skip375:
+stored372:
 	ADDQ         $0x00000020, AX
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y1
-	VBLENDVPS    Y6, Y0, Y1, Y0
-	VADDPS       Y0, Y15, Y1
-	VMOVUPS      Y1, Y15
+	VBLENDVPS    Y4, Y0, Y1, Y0
+	VADDPS       Y0, Y13, Y1
+	VMOVUPS      Y1, Y13
 	SUBQ         SI, CX
 	JNZ          vectors
 
 done:
-	VPERM2F128 $0x01, Y15, Y15, Y0
-	VADDPS     Y0, Y15, Y0
+	VPERM2F128 $0x01, Y13, Y13, Y0
+	VADDPS     Y0, Y13, Y0
 	VPERMILPS  $0x4e, Y0, Y1
 	VADDPS     Y1, Y0, Y1
 	VPERMILPS  $0xb1, Y1, Y0
@@ -11312,27 +14051,58 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000008, SI
-	CMPQ       CX, SI
-	CMOVQLT    CX, SI
-	MOVQ       SI, R10
-	NEGQ       R10
-	LEAQ       onesThenZeros<>+0(SB), R9
-	VMOVUPS    32(R9)(R10*4), Y3
-	VMASKMOVPS (DX), Y3, Y0
-	ADDQ       DI, DX
-	VMASKMOVPS (BX), Y3, Y1
-	ADDQ       R8, BX
-	VPADDD     Y1, Y0, Y2
-	CMPQ       SI, $0x08
-	JLT        partial
-	VMOVUPS    Y2, (AX)
-	JMP        stored
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y3
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPS Y2, Y3, (AX)
+	VMASKMOVPS (DX), Y3, Y0
+	VMASKMOVPS (BX), Y3, Y1
 
-stored:
+loaded:
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VPADDD    Y1, Y0, Y2
+	VMOVMSKPS Y3, R9
+	TESTB     R9, R9
+	JPL       partial376
+	VMOVUPS   Y2, (AX)
+	JMP       stored377
+
+partial376:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip378
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip378:
+	TESTB    $0x02, R9
+	JEQ      skip379
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip379:
+	TESTB  $0x01, R9
+	JEQ    skip380
+	VMOVSS X0, (R10)
+
+skip380:
+stored377:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -11404,27 +14174,58 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000008, SI
-	CMPQ       CX, SI
-	CMOVQLT    CX, SI
-	MOVQ       SI, R10
-	NEGQ       R10
-	LEAQ       onesThenZeros<>+0(SB), R9
-	VMOVUPS    32(R9)(R10*4), Y3
-	VMASKMOVPS (DX), Y3, Y0
-	ADDQ       DI, DX
-	VMASKMOVPS (BX), Y3, Y1
-	ADDQ       R8, BX
-	VPSUBD     Y1, Y0, Y2
-	CMPQ       SI, $0x08
-	JLT        partial
-	VMOVUPS    Y2, (AX)
-	JMP        stored
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y3
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPS Y2, Y3, (AX)
+	VMASKMOVPS (DX), Y3, Y0
+	VMASKMOVPS (BX), Y3, Y1
 
-stored:
+loaded:
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VPSUBD    Y1, Y0, Y2
+	VMOVMSKPS Y3, R9
+	TESTB     R9, R9
+	JPL       partial381
+	VMOVUPS   Y2, (AX)
+	JMP       stored382
+
+partial381:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip383
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip383:
+	TESTB    $0x02, R9
+	JEQ      skip384
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip384:
+	TESTB  $0x01, R9
+	JEQ    skip385
+	VMOVSS X0, (R10)
+
+skip385:
+stored382:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -11468,14 +14269,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, DX
-	CMPQ         AX, DX
-	CMOVQLT      AX, DX
-	MOVQ         DX, SI
-	NEGQ         SI
-	LEAQ         onesThenZeros<>+0(SB), BX
-	VMOVUPS      32(BX)(SI*4), Y1
-	VMASKMOVPS   (CX), Y1, Y0
+	MOVQ    $0x00000008, DX
+	CMPQ    AX, DX
+	CMOVQLT AX, DX
+	MOVQ    DX, SI
+	NEGQ    SI
+	LEAQ    onesThenZeros<>+0(SB), BX
+	VMOVUPS 32(BX)(SI*4), Y1
+	CMPQ    DX, $0x08
+	JLT     partial
+	VMOVUPS (CX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (CX), Y1, Y0
+
+loaded:
 	ADDQ         $0x00000020, CX
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y2
 	VBLENDVPS    Y1, Y0, Y2, Y0
@@ -11561,27 +14370,58 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000008, SI
-	CMPQ       CX, SI
-	CMOVQLT    CX, SI
-	MOVQ       SI, R10
-	NEGQ       R10
-	LEAQ       onesThenZeros<>+0(SB), R9
-	VMOVUPS    32(R9)(R10*4), Y3
-	VMASKMOVPS (DX), Y3, Y0
-	ADDQ       DI, DX
-	VMASKMOVPS (BX), Y3, Y1
-	ADDQ       R8, BX
-	VPMULLD    Y1, Y0, Y2
-	CMPQ       SI, $0x08
-	JLT        partial
-	VMOVUPS    Y2, (AX)
-	JMP        stored
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y3
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPS Y2, Y3, (AX)
+	VMASKMOVPS (DX), Y3, Y0
+	VMASKMOVPS (BX), Y3, Y1
 
-stored:
+loaded:
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VPMULLD   Y1, Y0, Y2
+	VMOVMSKPS Y3, R9
+	TESTB     R9, R9
+	JPL       partial386
+	VMOVUPS   Y2, (AX)
+	JMP       stored387
+
+partial386:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip388
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip388:
+	TESTB    $0x02, R9
+	JEQ      skip389
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip389:
+	TESTB  $0x01, R9
+	JEQ    skip390
+	VMOVSS X0, (R10)
+
+skip390:
+stored387:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -11625,14 +14465,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, DX
-	CMPQ         AX, DX
-	CMOVQLT      AX, DX
-	MOVQ         DX, SI
-	NEGQ         SI
-	LEAQ         onesThenZeros<>+0(SB), BX
-	VMOVUPS      32(BX)(SI*4), Y1
-	VMASKMOVPS   (CX), Y1, Y0
+	MOVQ    $0x00000008, DX
+	CMPQ    AX, DX
+	CMOVQLT AX, DX
+	MOVQ    DX, SI
+	NEGQ    SI
+	LEAQ    onesThenZeros<>+0(SB), BX
+	VMOVUPS 32(BX)(SI*4), Y1
+	CMPQ    DX, $0x08
+	JLT     partial
+	VMOVUPS (CX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (CX), Y1, Y0
+
+loaded:
 	ADDQ         $0x00000020, CX
 	VBROADCASTSS scalar0000000100000001<>+0(SB), Y2
 	VBLENDVPS    Y1, Y0, Y2, Y0
@@ -11718,27 +14566,58 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000008, SI
-	CMPQ       CX, SI
-	CMOVQLT    CX, SI
-	MOVQ       SI, R10
-	NEGQ       R10
-	LEAQ       onesThenZeros<>+0(SB), R9
-	VMOVUPS    32(R9)(R10*4), Y3
-	VMASKMOVPS (DX), Y3, Y0
-	ADDQ       DI, DX
-	VMASKMOVPS (BX), Y3, Y1
-	ADDQ       R8, BX
-	VPMINSD    Y1, Y0, Y2
-	CMPQ       SI, $0x08
-	JLT        partial
-	VMOVUPS    Y2, (AX)
-	JMP        stored
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y3
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPS Y2, Y3, (AX)
+	VMASKMOVPS (DX), Y3, Y0
+	VMASKMOVPS (BX), Y3, Y1
 
-stored:
+loaded:
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VPMINSD   Y1, Y0, Y2
+	VMOVMSKPS Y3, R9
+	TESTB     R9, R9
+	JPL       partial391
+	VMOVUPS   Y2, (AX)
+	JMP       stored392
+
+partial391:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip393
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip393:
+	TESTB    $0x02, R9
+	JEQ      skip394
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip394:
+	TESTB  $0x01, R9
+	JEQ    skip395
+	VMOVSS X0, (R10)
+
+skip395:
+stored392:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -11810,27 +14689,58 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000008, SI
-	CMPQ       CX, SI
-	CMOVQLT    CX, SI
-	MOVQ       SI, R10
-	NEGQ       R10
-	LEAQ       onesThenZeros<>+0(SB), R9
-	VMOVUPS    32(R9)(R10*4), Y3
-	VMASKMOVPS (DX), Y3, Y0
-	ADDQ       DI, DX
-	VMASKMOVPS (BX), Y3, Y1
-	ADDQ       R8, BX
-	VPMAXSD    Y1, Y0, Y2
-	CMPQ       SI, $0x08
-	JLT        partial
-	VMOVUPS    Y2, (AX)
-	JMP        stored
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y3
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPS Y2, Y3, (AX)
+	VMASKMOVPS (DX), Y3, Y0
+	VMASKMOVPS (BX), Y3, Y1
 
-stored:
+loaded:
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VPMAXSD   Y1, Y0, Y2
+	VMOVMSKPS Y3, R9
+	TESTB     R9, R9
+	JPL       partial396
+	VMOVUPS   Y2, (AX)
+	JMP       stored397
+
+partial396:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip398
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip398:
+	TESTB    $0x02, R9
+	JEQ      skip399
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip399:
+	TESTB  $0x01, R9
+	JEQ    skip400
+	VMOVSS X0, (R10)
+
+skip400:
+stored397:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -11877,27 +14787,57 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y3
-	VMASKMOVPS   (DX), Y3, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y3
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y3, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y1
 	VPSUBD       Y0, Y1, Y2
 	VPMAXSD      Y2, Y0, Y1
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y3, SI
+	TESTB        SI, SI
+	JPL          partial401
 	VMOVUPS      Y1, (AX)
-	JMP          stored
+	JMP          stored402
 
-partial:
-	VMASKMOVPS Y1, Y3, (AX)
+partial401:
+	LEAQ         (AX), DI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, SI
+	JEQ          skip403
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip403:
+	TESTB    $0x02, SI
+	JEQ      skip404
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip404:
+	TESTB  $0x01, SI
+	JEQ    skip405
+	VMOVSS X0, (DI)
+
+skip405:
+stored402:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -11990,30 +14930,62 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000008, DI
-	CMPQ       CX, DI
-	CMOVQLT    CX, DI
-	MOVQ       DI, R12
-	NEGQ       R12
-	LEAQ       onesThenZeros<>+0(SB), R11
-	VMOVUPS    32(R11)(R12*4), Y4
-	VMASKMOVPS (DX), Y4, Y0
-	ADDQ       R8, DX
-	VMASKMOVPS (BX), Y4, Y1
-	ADDQ       R9, BX
-	VMASKMOVPS (SI), Y4, Y2
-	ADDQ       R10, SI
-	VPMINSD    Y2, Y0, Y3
-	VPMAXSD    Y1, Y3, Y0
-	CMPQ       DI, $0x08
-	JLT        partial
-	VMOVUPS    Y0, (AX)
-	JMP        stored
+	MOVQ    $0x00000008, DI
+	CMPQ    CX, DI
+	CMOVQLT CX, DI
+	MOVQ    DI, R12
+	NEGQ    R12
+	LEAQ    onesThenZeros<>+0(SB), R11
+	VMOVUPS 32(R11)(R12*4), Y4
+	CMPQ    DI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	VMOVUPS (SI), Y2
+	JMP     loaded
 
 partial:
-	VMASKMOVPS Y0, Y4, (AX)
+	VMASKMOVPS (DX), Y4, Y0
+	VMASKMOVPS (BX), Y4, Y1
+	VMASKMOVPS (SI), Y4, Y2
 
-stored:
+loaded:
+	ADDQ      R8, DX
+	ADDQ      R9, BX
+	ADDQ      R10, SI
+	VPMINSD   Y2, Y0, Y3
+	VPMAXSD   Y1, Y3, Y0
+	VMOVMSKPS Y4, R11
+	TESTB     R11, R11
+	JPL       partial406
+	VMOVUPS   Y0, (AX)
+	JMP       stored407
+
+partial406:
+	LEAQ         (AX), R12
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R11
+	JEQ          skip408
+	VMOVUPS      X1, (R12)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R12
+	SHRL         $0x04, R11
+
+skip408:
+	TESTB    $0x02, R11
+	JEQ      skip409
+	VMOVQ    X1, (R12)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R12
+	SHRL     $0x02, R11
+
+skip409:
+	TESTB  $0x01, R11
+	JEQ    skip410
+	VMOVSS X1, (R12)
+
+skip410:
+stored407:
 	ADDQ $0x00000020, AX
 	SUBQ DI, CX
 	JNZ  vectors
@@ -12057,14 +15029,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, DX
-	CMPQ         AX, DX
-	CMOVQLT      AX, DX
-	MOVQ         DX, SI
-	NEGQ         SI
-	LEAQ         onesThenZeros<>+0(SB), BX
-	VMOVUPS      32(BX)(SI*4), Y1
-	VMASKMOVPS   (CX), Y1, Y0
+	MOVQ    $0x00000008, DX
+	CMPQ    AX, DX
+	CMOVQLT AX, DX
+	MOVQ    DX, SI
+	NEGQ    SI
+	LEAQ    onesThenZeros<>+0(SB), BX
+	VMOVUPS 32(BX)(SI*4), Y1
+	CMPQ    DX, $0x08
+	JLT     partial
+	VMOVUPS (CX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (CX), Y1, Y0
+
+loaded:
 	ADDQ         $0x00000020, CX
 	VBROADCASTSS scalar7fffffff7fffffff<>+0(SB), Y2
 	VBLENDVPS    Y1, Y0, Y2, Y0
@@ -12122,14 +15102,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, DX
-	CMPQ         AX, DX
-	CMOVQLT      AX, DX
-	MOVQ         DX, SI
-	NEGQ         SI
-	LEAQ         onesThenZeros<>+0(SB), BX
-	VMOVUPS      32(BX)(SI*4), Y1
-	VMASKMOVPS   (CX), Y1, Y0
+	MOVQ    $0x00000008, DX
+	CMPQ    AX, DX
+	CMOVQLT AX, DX
+	MOVQ    DX, SI
+	NEGQ    SI
+	LEAQ    onesThenZeros<>+0(SB), BX
+	VMOVUPS 32(BX)(SI*4), Y1
+	CMPQ    DX, $0x08
+	JLT     partial
+	VMOVUPS (CX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (CX), Y1, Y0
+
+loaded:
 	ADDQ         $0x00000020, CX
 	VBROADCASTSS scalar8000000080000000<>+0(SB), Y2
 	VBLENDVPS    Y1, Y0, Y2, Y0
@@ -12688,14 +15676,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y5
-	VMASKMOVPS   (DX), Y5, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y5
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y5, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalarbfb8aa3bbfb8aa3b<>+0(SB), Y1
 	VMULPS       Y1, Y0, Y2
@@ -12722,15 +15718,37 @@ vectors:
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y3
 	VFMADD213PS  Y3, Y1, Y2
 	VDIVPS       Y2, Y0, Y1
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y5, SI
+	TESTB        SI, SI
+	JPL          partial411
 	VMOVUPS      Y1, (AX)
-	JMP          stored
+	JMP          stored412
 
-partial:
-	VMASKMOVPS Y1, Y5, (AX)
+partial411:
+	LEAQ         (AX), DI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, SI
+	JEQ          skip413
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip413:
+	TESTB    $0x02, SI
+	JEQ      skip414
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip414:
+	TESTB  $0x01, SI
+	JEQ    skip415
+	VMOVSS X0, (DI)
+
+skip415:
+stored412:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -12874,14 +15892,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y5
-	VMASKMOVPS   (DX), Y5, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y5
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y5, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VMULPS       Y0, Y0, Y1
 	VBROADCASTSS scalarb1ae1bdfb1ae1bdf<>+0(SB), Y2
@@ -12921,15 +15947,37 @@ vectors:
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y3
 	VFMADD213PS  Y3, Y1, Y2
 	VDIVPS       Y2, Y0, Y1
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y5, SI
+	TESTB        SI, SI
+	JPL          partial416
 	VMOVUPS      Y1, (AX)
-	JMP          stored
+	JMP          stored417
 
-partial:
-	VMASKMOVPS Y1, Y5, (AX)
+partial416:
+	LEAQ         (AX), DI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, SI
+	JEQ          skip418
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip418:
+	TESTB    $0x02, SI
+	JEQ      skip419
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip419:
+	TESTB  $0x01, SI
+	JEQ    skip420
+	VMOVSS X0, (DI)
+
+skip420:
+stored417:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -13048,14 +16096,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y5
-	VMASKMOVPS   (DX), Y5, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y5
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y5, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VMULPS       Y0, Y0, Y1
 	VBROADCASTSS scalarbdd2d3e8bdd2d3e8<>+0(SB), Y2
@@ -13085,15 +16141,37 @@ vectors:
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y3
 	VFMADD213PS  Y3, Y1, Y2
 	VDIVPS       Y2, Y0, Y1
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y5, SI
+	TESTB        SI, SI
+	JPL          partial421
 	VMOVUPS      Y1, (AX)
-	JMP          stored
+	JMP          stored422
 
-partial:
-	VMASKMOVPS Y1, Y5, (AX)
+partial421:
+	LEAQ         (AX), DI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, SI
+	JEQ          skip423
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip423:
+	TESTB    $0x02, SI
+	JEQ      skip424
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip424:
+	TESTB  $0x01, SI
+	JEQ    skip425
+	VMOVSS X0, (DI)
+
+skip425:
+stored422:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -13161,14 +16239,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*4), Y4
-	VMASKMOVPS   (DX), Y4, Y0
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y4
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y4, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalar4040000040400000<>+0(SB), Y1
 	VADDPS       Y1, Y0, Y2
@@ -13179,15 +16265,37 @@ vectors:
 	VBROADCASTSS scalar3e2aaaab3e2aaaab<>+0(SB), Y1
 	VMULPS       Y1, Y2, Y3
 	VMULPS       Y3, Y0, Y1
-	CMPQ         BX, $0x08
-	JLT          partial
+	VMOVMSKPS    Y4, SI
+	TESTB        SI, SI
+	JPL          partial426
 	VMOVUPS      Y1, (AX)
-	JMP          stored
+	JMP          stored427
 
-partial:
-	VMASKMOVPS Y1, Y4, (AX)
+partial426:
+	LEAQ         (AX), DI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, SI
+	JEQ          skip428
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip428:
+	TESTB    $0x02, SI
+	JEQ      skip429
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip429:
+	TESTB  $0x01, SI
+	JEQ    skip430
+	VMOVSS X0, (DI)
+
+skip430:
+stored427:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -13236,26 +16344,56 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000008, BX
-	CMPQ       CX, BX
-	CMOVQLT    CX, BX
-	MOVQ       BX, DI
-	NEGQ       DI
-	LEAQ       onesThenZeros<>+0(SB), SI
-	VMOVUPS    32(SI)(DI*4), Y3
-	VMASKMOVPS (DX), Y3, Y0
-	ADDQ       $0x00000020, DX
-	VMULPS     Y0, Y0, Y1
-	VMULPS     Y0, Y1, Y2
-	CMPQ       BX, $0x08
-	JLT        partial
-	VMOVUPS    Y2, (AX)
-	JMP        stored
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y3
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
 
 partial:
-	VMASKMOVPS Y2, Y3, (AX)
+	VMASKMOVPS (DX), Y3, Y0
 
-stored:
+loaded:
+	ADDQ      $0x00000020, DX
+	VMULPS    Y0, Y0, Y1
+	VMULPS    Y0, Y1, Y2
+	VMOVMSKPS Y3, SI
+	TESTB     SI, SI
+	JPL       partial431
+	VMOVUPS   Y2, (AX)
+	JMP       stored432
+
+partial431:
+	LEAQ         (AX), DI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, SI
+	JEQ          skip433
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
+
+skip433:
+	TESTB    $0x02, SI
+	JEQ      skip434
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip434:
+	TESTB  $0x01, SI
+	JEQ    skip435
+	VMOVSS X0, (DI)
+
+skip435:
+stored432:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -13391,6 +16529,149 @@ tail:
 DATA scalar00007fff00007fff<>+0(SB)/8, $0x00007fff00007fff
 GLOBL scalar00007fff00007fff<>(SB), RODATA|NOPTR, $8
 
+// func sliceRoundToBFloatF32AVX2(dst []float32, x []float32)
+// Requires: AVX, AVX2, CMOV
+TEXT ·sliceRoundToBFloatF32AVX2(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ CX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      32(DX), Y1
+	VMOVUPS      64(DX), Y2
+	VMOVUPS      96(DX), Y3
+	ADDQ         $0x00000080, DX
+	VBROADCASTSS scalar00007fff00007fff<>+0(SB), Y4
+	VPADDD       Y4, Y0, Y5
+	VPADDD       Y4, Y1, Y6
+	VPADDD       Y4, Y2, Y7
+	VPADDD       Y4, Y3, Y8
+	VPSRLD       $0x10, Y0, Y4
+	VPSRLD       $0x10, Y1, Y9
+	VPSRLD       $0x10, Y2, Y10
+	VPSRLD       $0x10, Y3, Y11
+	VBROADCASTSS scalar0000000100000001<>+0(SB), Y12
+	VANDPS       Y12, Y4, Y13
+	VANDPS       Y12, Y9, Y4
+	VANDPS       Y12, Y10, Y9
+	VANDPS       Y12, Y11, Y10
+	VPADDD       Y13, Y5, Y11
+	VPADDD       Y4, Y6, Y5
+	VPADDD       Y9, Y7, Y4
+	VPADDD       Y10, Y8, Y6
+	VBROADCASTSS scalar8000000080000000<>+0(SB), Y7
+	VANDPS       Y7, Y0, Y8
+	VANDPS       Y7, Y1, Y9
+	VANDPS       Y7, Y2, Y10
+	VANDPS       Y7, Y3, Y12
+	VBROADCASTSS scalar7fc000007fc00000<>+0(SB), Y7
+	VORPS        Y7, Y8, Y13
+	VORPS        Y7, Y9, Y8
+	VORPS        Y7, Y10, Y9
+	VORPS        Y7, Y12, Y10
+	VCMPPS       $0x03, Y0, Y0, Y7
+	VBLENDVPS    Y7, Y13, Y11, Y7
+	VCMPPS       $0x03, Y1, Y1, Y0
+	VBLENDVPS    Y0, Y8, Y5, Y0
+	VCMPPS       $0x03, Y2, Y2, Y1
+	VBLENDVPS    Y1, Y9, Y4, Y1
+	VCMPPS       $0x03, Y3, Y3, Y2
+	VBLENDVPS    Y2, Y10, Y6, Y2
+	VBROADCASTSS scalarffff0000ffff0000<>+0(SB), Y3
+	VANDPS       Y3, Y7, Y4
+	VANDPS       Y3, Y0, Y5
+	VANDPS       Y3, Y1, Y0
+	VANDPS       Y3, Y2, Y1
+	VMOVUPS      Y4, (AX)
+	VMOVUPS      Y5, 32(AX)
+	VMOVUPS      Y0, 64(AX)
+	VMOVUPS      Y1, 96(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x20, CX
+	CMPQ         CX, $0x20
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y5
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y5, Y0
+
+loaded:
+	ADDQ         $0x00000020, DX
+	VBROADCASTSS scalar00007fff00007fff<>+0(SB), Y1
+	VPADDD       Y1, Y0, Y2
+	VPSRLD       $0x10, Y0, Y1
+	VBROADCASTSS scalar0000000100000001<>+0(SB), Y3
+	VANDPS       Y3, Y1, Y4
+	VPADDD       Y4, Y2, Y1
+	VBROADCASTSS scalar8000000080000000<>+0(SB), Y2
+	VANDPS       Y2, Y0, Y3
+	VBROADCASTSS scalar7fc000007fc00000<>+0(SB), Y2
+	VORPS        Y2, Y3, Y4
+	VCMPPS       $0x03, Y0, Y0, Y2
+	VBLENDVPS    Y2, Y4, Y1, Y2
+	VBROADCASTSS scalarffff0000ffff0000<>+0(SB), Y0
+	VANDPS       Y0, Y2, Y1
+	VMOVMSKPS    Y5, SI
+	TESTB        SI, SI
+	JPL          partial436
+	VMOVUPS      Y1, (AX)
+	JMP          stored437
+
+partial436:
+	LEAQ         (AX), DI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, SI
+	JEQ          skip438
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
+
+skip438:
+	TESTB    $0x02, SI
+	JEQ      skip439
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip439:
+	TESTB  $0x01, SI
+	JEQ    skip440
+	VMOVSS X0, (DI)
+
+skip440:
+stored437:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
+
+done:
+	VZEROUPPER
+	RET
+
+DATA scalarffff0000ffff0000<>+0(SB)/8, $0xffff0000ffff0000
+GLOBL scalarffff0000ffff0000<>(SB), RODATA|NOPTR, $8
+
 // func sliceFromFloat64F32AVX2(dst []float32, x []float64)
 // Requires: AVX
 TEXT ·sliceFromFloat64F32AVX2(SB), NOSPLIT, $0-48
@@ -13512,25 +16793,55 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000008, BX
-	CMPQ       CX, BX
-	CMOVQLT    CX, BX
-	MOVQ       BX, DI
-	NEGQ       DI
-	LEAQ       onesThenZeros<>+0(SB), SI
-	VMOVUPS    32(SI)(DI*4), Y2
-	VMASKMOVPS (DX), Y2, Y0
-	ADDQ       $0x00000020, DX
-	VCVTDQ2PS  Y0, Y1
-	CMPQ       BX, $0x08
-	JLT        partial
-	VMOVUPS    Y1, (AX)
-	JMP        stored
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y2
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
 
 partial:
-	VMASKMOVPS Y1, Y2, (AX)
+	VMASKMOVPS (DX), Y2, Y0
 
-stored:
+loaded:
+	ADDQ      $0x00000020, DX
+	VCVTDQ2PS Y0, Y1
+	VMOVMSKPS Y2, SI
+	TESTB     SI, SI
+	JPL       partial441
+	VMOVUPS   Y1, (AX)
+	JMP       stored442
+
+partial441:
+	LEAQ         (AX), DI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, SI
+	JEQ          skip443
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
+
+skip443:
+	TESTB    $0x02, SI
+	JEQ      skip444
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip444:
+	TESTB  $0x01, SI
+	JEQ    skip445
+	VMOVSS X0, (DI)
+
+skip445:
+stored442:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -13572,25 +16883,55 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000008, BX
-	CMPQ       CX, BX
-	CMOVQLT    CX, BX
-	MOVQ       BX, DI
-	NEGQ       DI
-	LEAQ       onesThenZeros<>+0(SB), SI
-	VMOVUPS    32(SI)(DI*4), Y2
-	VMASKMOVPS (DX), Y2, Y0
-	ADDQ       $0x00000020, DX
-	VCVTTPS2DQ Y0, Y1
-	CMPQ       BX, $0x08
-	JLT        partial
-	VMOVUPS    Y1, (AX)
-	JMP        stored
+	MOVQ    $0x00000008, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y2
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
 
 partial:
-	VMASKMOVPS Y1, Y2, (AX)
+	VMASKMOVPS (DX), Y2, Y0
 
-stored:
+loaded:
+	ADDQ       $0x00000020, DX
+	VCVTTPS2DQ Y0, Y1
+	VMOVMSKPS  Y2, SI
+	TESTB      SI, SI
+	JPL        partial446
+	VMOVUPS    Y1, (AX)
+	JMP        stored447
+
+partial446:
+	LEAQ         (AX), DI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, SI
+	JEQ          skip448
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
+
+skip448:
+	TESTB    $0x02, SI
+	JEQ      skip449
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip449:
+	TESTB  $0x01, SI
+	JEQ    skip450
+	VMOVSS X0, (DI)
+
+skip450:
+stored447:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -13739,26 +17080,51 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y3
-	VMASKMOVPD   (DX), Y3, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y3
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y3, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y2
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y3, SI
+	TESTB        SI, SI
+	JPL          partial451
 	VMOVUPS      Y2, (AX)
-	JMP          stored
+	JMP          stored452
 
-partial:
-	VMASKMOVPD Y2, Y3, (AX)
+partial451:
+	LEAQ         (AX), DI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, SI
+	JEQ          skip453
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip453:
+	TESTB    $0x02, SI
+	JEQ      skip454
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip454:
+stored452:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -13804,26 +17170,51 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y3
-	VMASKMOVPD   (DX), Y3, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y3
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y3, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y3, SI
+	TESTB        SI, SI
+	JPL          partial455
 	VMOVUPS      Y2, (AX)
-	JMP          stored
+	JMP          stored456
 
-partial:
-	VMASKMOVPD Y2, Y3, (AX)
+partial455:
+	LEAQ         (AX), DI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, SI
+	JEQ          skip457
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip457:
+	TESTB    $0x02, SI
+	JEQ      skip458
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip458:
+stored456:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -13868,25 +17259,50 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000004, BX
-	CMPQ       CX, BX
-	CMOVQLT    CX, BX
-	MOVQ       BX, DI
-	NEGQ       DI
-	LEAQ       onesThenZeros<>+0(SB), SI
-	VMOVUPS    32(SI)(DI*8), Y2
-	VMASKMOVPD (DX), Y2, Y0
-	ADDQ       $0x00000020, DX
-	VMULPD     Y0, Y0, Y1
-	CMPQ       BX, $0x04
-	JLT        partial
-	VMOVUPS    Y1, (AX)
-	JMP        stored
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y2
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
 
 partial:
-	VMASKMOVPD Y1, Y2, (AX)
+	VMASKMOVPD (DX), Y2, Y0
 
-stored:
+loaded:
+	ADDQ      $0x00000020, DX
+	VMULPD    Y0, Y0, Y1
+	VMOVMSKPS Y2, SI
+	TESTB     SI, SI
+	JPL       partial459
+	VMOVUPS   Y1, (AX)
+	JMP       stored460
+
+partial459:
+	LEAQ         (AX), DI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, SI
+	JEQ          skip461
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
+
+skip461:
+	TESTB    $0x02, SI
+	JEQ      skip462
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip462:
+stored460:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -13928,25 +17344,50 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000004, BX
-	CMPQ       CX, BX
-	CMOVQLT    CX, BX
-	MOVQ       BX, DI
-	NEGQ       DI
-	LEAQ       onesThenZeros<>+0(SB), SI
-	VMOVUPS    32(SI)(DI*8), Y2
-	VMASKMOVPD (DX), Y2, Y0
-	ADDQ       $0x00000020, DX
-	VSQRTPD    Y0, Y1
-	CMPQ       BX, $0x04
-	JLT        partial
-	VMOVUPS    Y1, (AX)
-	JMP        stored
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y2
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
 
 partial:
-	VMASKMOVPD Y1, Y2, (AX)
+	VMASKMOVPD (DX), Y2, Y0
 
-stored:
+loaded:
+	ADDQ      $0x00000020, DX
+	VSQRTPD   Y0, Y1
+	VMOVMSKPS Y2, SI
+	TESTB     SI, SI
+	JPL       partial463
+	VMOVUPS   Y1, (AX)
+	JMP       stored464
+
+partial463:
+	LEAQ         (AX), DI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, SI
+	JEQ          skip465
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
+
+skip465:
+	TESTB    $0x02, SI
+	JEQ      skip466
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip466:
+stored464:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -13993,27 +17434,52 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y3
-	VMASKMOVPD   (DX), Y3, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y3
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y3, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VSQRTPD      Y0, Y1
 	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y0
 	VDIVPD       Y1, Y0, Y2
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y3, SI
+	TESTB        SI, SI
+	JPL          partial467
 	VMOVUPS      Y2, (AX)
-	JMP          stored
+	JMP          stored468
 
-partial:
-	VMASKMOVPD Y2, Y3, (AX)
+partial467:
+	LEAQ         (AX), DI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, SI
+	JEQ          skip469
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip469:
+	TESTB    $0x02, SI
+	JEQ      skip470
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip470:
+stored468:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -14059,26 +17525,51 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y3
-	VMASKMOVPD   (DX), Y3, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y3
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y3, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y1
 	VDIVPD       Y0, Y1, Y2
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y3, SI
+	TESTB        SI, SI
+	JPL          partial471
 	VMOVUPS      Y2, (AX)
-	JMP          stored
+	JMP          stored472
 
-partial:
-	VMASKMOVPD Y2, Y3, (AX)
+partial471:
+	LEAQ         (AX), DI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, SI
+	JEQ          skip473
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip473:
+	TESTB    $0x02, SI
+	JEQ      skip474
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip474:
+stored472:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -14120,25 +17611,50 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000004, BX
-	CMPQ       CX, BX
-	CMOVQLT    CX, BX
-	MOVQ       BX, DI
-	NEGQ       DI
-	LEAQ       onesThenZeros<>+0(SB), SI
-	VMOVUPS    32(SI)(DI*8), Y2
-	VMASKMOVPD (DX), Y2, Y0
-	ADDQ       $0x00000020, DX
-	VROUNDPD   $0x09, Y0, Y1
-	CMPQ       BX, $0x04
-	JLT        partial
-	VMOVUPS    Y1, (AX)
-	JMP        stored
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y2
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
 
 partial:
-	VMASKMOVPD Y1, Y2, (AX)
+	VMASKMOVPD (DX), Y2, Y0
 
-stored:
+loaded:
+	ADDQ      $0x00000020, DX
+	VROUNDPD  $0x09, Y0, Y1
+	VMOVMSKPS Y2, SI
+	TESTB     SI, SI
+	JPL       partial475
+	VMOVUPS   Y1, (AX)
+	JMP       stored476
+
+partial475:
+	LEAQ         (AX), DI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, SI
+	JEQ          skip477
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
+
+skip477:
+	TESTB    $0x02, SI
+	JEQ      skip478
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip478:
+stored476:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -14180,25 +17696,50 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000004, BX
-	CMPQ       CX, BX
-	CMOVQLT    CX, BX
-	MOVQ       BX, DI
-	NEGQ       DI
-	LEAQ       onesThenZeros<>+0(SB), SI
-	VMOVUPS    32(SI)(DI*8), Y2
-	VMASKMOVPD (DX), Y2, Y0
-	ADDQ       $0x00000020, DX
-	VROUNDPD   $0x0a, Y0, Y1
-	CMPQ       BX, $0x04
-	JLT        partial
-	VMOVUPS    Y1, (AX)
-	JMP        stored
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y2
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
 
 partial:
-	VMASKMOVPD Y1, Y2, (AX)
+	VMASKMOVPD (DX), Y2, Y0
 
-stored:
+loaded:
+	ADDQ      $0x00000020, DX
+	VROUNDPD  $0x0a, Y0, Y1
+	VMOVMSKPS Y2, SI
+	TESTB     SI, SI
+	JPL       partial479
+	VMOVUPS   Y1, (AX)
+	JMP       stored480
+
+partial479:
+	LEAQ         (AX), DI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, SI
+	JEQ          skip481
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
+
+skip481:
+	TESTB    $0x02, SI
+	JEQ      skip482
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip482:
+stored480:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -14240,25 +17781,50 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000004, BX
-	CMPQ       CX, BX
-	CMOVQLT    CX, BX
-	MOVQ       BX, DI
-	NEGQ       DI
-	LEAQ       onesThenZeros<>+0(SB), SI
-	VMOVUPS    32(SI)(DI*8), Y2
-	VMASKMOVPD (DX), Y2, Y0
-	ADDQ       $0x00000020, DX
-	VROUNDPD   $0x08, Y0, Y1
-	CMPQ       BX, $0x04
-	JLT        partial
-	VMOVUPS    Y1, (AX)
-	JMP        stored
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y2
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
 
 partial:
-	VMASKMOVPD Y1, Y2, (AX)
+	VMASKMOVPD (DX), Y2, Y0
 
-stored:
+loaded:
+	ADDQ      $0x00000020, DX
+	VROUNDPD  $0x08, Y0, Y1
+	VMOVMSKPS Y2, SI
+	TESTB     SI, SI
+	JPL       partial483
+	VMOVUPS   Y1, (AX)
+	JMP       stored484
+
+partial483:
+	LEAQ         (AX), DI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, SI
+	JEQ          skip485
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
+
+skip485:
+	TESTB    $0x02, SI
+	JEQ      skip486
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip486:
+stored484:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -14300,25 +17866,50 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000004, BX
-	CMPQ       CX, BX
-	CMOVQLT    CX, BX
-	MOVQ       BX, DI
-	NEGQ       DI
-	LEAQ       onesThenZeros<>+0(SB), SI
-	VMOVUPS    32(SI)(DI*8), Y2
-	VMASKMOVPD (DX), Y2, Y0
-	ADDQ       $0x00000020, DX
-	VROUNDPD   $0x0b, Y0, Y1
-	CMPQ       BX, $0x04
-	JLT        partial
-	VMOVUPS    Y1, (AX)
-	JMP        stored
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y2
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
 
 partial:
-	VMASKMOVPD Y1, Y2, (AX)
+	VMASKMOVPD (DX), Y2, Y0
 
-stored:
+loaded:
+	ADDQ      $0x00000020, DX
+	VROUNDPD  $0x0b, Y0, Y1
+	VMOVMSKPS Y2, SI
+	TESTB     SI, SI
+	JPL       partial487
+	VMOVUPS   Y1, (AX)
+	JMP       stored488
+
+partial487:
+	LEAQ         (AX), DI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, SI
+	JEQ          skip489
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
+
+skip489:
+	TESTB    $0x02, SI
+	JEQ      skip490
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip490:
+stored488:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -14384,14 +17975,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y5
-	VMASKMOVPD   (DX), Y5, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y5
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y5, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y1
 	VCMPPD       $0x00, Y1, Y0, Y2
@@ -14403,15 +18002,32 @@ vectors:
 	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y2
 	VCMPPD       $0x1e, Y1, Y0, Y3
 	VBLENDVPD    Y3, Y2, Y4, Y3
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y5, SI
+	TESTB        SI, SI
+	JPL          partial491
 	VMOVUPS      Y3, (AX)
-	JMP          stored
+	JMP          stored492
 
-partial:
-	VMASKMOVPD Y3, Y5, (AX)
+partial491:
+	LEAQ         (AX), DI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, SI
+	JEQ          skip493
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip493:
+	TESTB    $0x02, SI
+	JEQ      skip494
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip494:
+stored492:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -14457,26 +18073,51 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y3
-	VMASKMOVPD   (DX), Y3, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y3
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y3, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y2
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y3, SI
+	TESTB        SI, SI
+	JPL          partial495
 	VMOVUPS      Y2, (AX)
-	JMP          stored
+	JMP          stored496
 
-partial:
-	VMASKMOVPD Y2, Y3, (AX)
+partial495:
+	LEAQ         (AX), DI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, SI
+	JEQ          skip497
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip497:
+	TESTB    $0x02, SI
+	JEQ      skip498
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip498:
+stored496:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -14524,28 +18165,53 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y3
-	VMASKMOVPD   (DX), Y3, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y3
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y3, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y2
 	VBROADCASTSD scalar4018000000000000<>+0(SB), Y0
 	VMINPD       Y2, Y0, Y1
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y3, SI
+	TESTB        SI, SI
+	JPL          partial499
 	VMOVUPS      Y1, (AX)
-	JMP          stored
+	JMP          stored500
 
-partial:
-	VMASKMOVPD Y1, Y3, (AX)
+partial499:
+	LEAQ         (AX), DI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, SI
+	JEQ          skip501
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip501:
+	TESTB    $0x02, SI
+	JEQ      skip502
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip502:
+stored500:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -14600,29 +18266,54 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y4
-	VMASKMOVPD   (DX), Y4, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y4
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y4, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
 	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y1
 	VADDPD       Y1, Y2, Y3
 	VDIVPD       Y3, Y0, Y1
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y4, SI
+	TESTB        SI, SI
+	JPL          partial503
 	VMOVUPS      Y1, (AX)
-	JMP          stored
+	JMP          stored504
 
-partial:
-	VMASKMOVPD Y1, Y4, (AX)
+partial503:
+	LEAQ         (AX), DI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, SI
+	JEQ          skip505
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip505:
+	TESTB    $0x02, SI
+	JEQ      skip506
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip506:
+stored504:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -14797,14 +18488,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y6
-	VMASKMOVPD   (DX), Y6, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y6
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y6, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalar4086300000000000<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y2
@@ -14856,15 +18555,32 @@ vectors:
 	VPSLLQ       $0x34, Y5, Y0
 	VPSUBQ       Y3, Y0, Y2
 	VMULPD       Y2, Y1, Y0
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y6, SI
+	TESTB        SI, SI
+	JPL          partial507
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored508
 
-partial:
-	VMASKMOVPD Y0, Y6, (AX)
+partial507:
+	LEAQ         (AX), DI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, SI
+	JEQ          skip509
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip509:
+	TESTB    $0x02, SI
+	JEQ      skip510
+	VMOVQ    X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip510:
+stored508:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -15112,14 +18828,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y8
-	VMASKMOVPD   (DX), Y8, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y8
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y8, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalarc044000000000000<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y2
@@ -15220,15 +18944,32 @@ vectors:
 	VBROADCASTSD scalar4044000000000000<>+0(SB), Y3
 	VCMPPD       $0x1e, Y3, Y0, Y4
 	VBLENDVPD    Y4, Y2, Y1, Y4
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y8, SI
+	TESTB        SI, SI
+	JPL          partial511
 	VMOVUPS      Y4, (AX)
-	JMP          stored
+	JMP          stored512
 
-partial:
-	VMASKMOVPD Y4, Y8, (AX)
+partial511:
+	LEAQ         (AX), DI
+	VMOVAPS      X4, X0
+	TESTB        $0x08, SI
+	JEQ          skip513
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y4, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip513:
+	TESTB    $0x02, SI
+	JEQ      skip514
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip514:
+stored512:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -15375,14 +19116,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y7
-	VMASKMOVPD   (DX), Y7, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y7
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y7, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalar0010000000000000<>+0(SB), Y1
 	VBROADCASTSD scalarc050000000000000<>+0(SB), Y2
@@ -15450,15 +19199,32 @@ vectors:
 	VBROADCASTSD scalar7ff8000000000001<>+0(SB), Y2
 	VCMPPD       $0x11, Y1, Y0, Y3
 	VBLENDVPD    Y3, Y2, Y4, Y3
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y7, SI
+	TESTB        SI, SI
+	JPL          partial515
 	VMOVUPS      Y3, (AX)
-	JMP          stored
+	JMP          stored516
 
-partial:
-	VMASKMOVPD Y3, Y7, (AX)
+partial515:
+	LEAQ         (AX), DI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, SI
+	JEQ          skip517
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip517:
+	TESTB    $0x02, SI
+	JEQ      skip518
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip518:
+stored516:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -15660,14 +19426,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y8
-	VMASKMOVPD   (DX), Y8, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y8
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y8, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y1
 	VADDPD       Y1, Y0, Y2
@@ -15735,15 +19509,32 @@ vectors:
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
 	VORPS        Y2, Y4, Y0
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y8, SI
+	TESTB        SI, SI
+	JPL          partial519
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored520
 
-partial:
-	VMASKMOVPD Y0, Y8, (AX)
+partial519:
+	LEAQ         (AX), DI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, SI
+	JEQ          skip521
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip521:
+	TESTB    $0x02, SI
+	JEQ      skip522
+	VMOVQ    X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip522:
+stored520:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -15885,14 +19676,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y5
-	VMASKMOVPD   (DX), Y5, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y5
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y5, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VADDPD       Y0, Y0, Y1
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Y2
@@ -15942,15 +19741,32 @@ vectors:
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Y2
 	VANDPS       Y2, Y0, Y3
 	VORPS        Y3, Y1, Y0
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y5, SI
+	TESTB        SI, SI
+	JPL          partial523
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored524
 
-partial:
-	VMASKMOVPD Y0, Y5, (AX)
+partial523:
+	LEAQ         (AX), DI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, SI
+	JEQ          skip525
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip525:
+	TESTB    $0x02, SI
+	JEQ      skip526
+	VMOVQ    X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip526:
+stored524:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -16108,14 +19924,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y7
-	VMASKMOVPD   (DX), Y7, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y7
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y7, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Y1
 	VORPS        Y1, Y0, Y2
@@ -16173,15 +19997,32 @@ vectors:
 	VBLENDVPD    Y4, Y1, Y3, Y4
 	VADDPD       Y3, Y1, Y0
 	VDIVPD       Y0, Y4, Y1
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y7, SI
+	TESTB        SI, SI
+	JPL          partial527
 	VMOVUPS      Y1, (AX)
-	JMP          stored
+	JMP          stored528
 
-partial:
-	VMASKMOVPD Y1, Y7, (AX)
+partial527:
+	LEAQ         (AX), DI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, SI
+	JEQ          skip529
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip529:
+	TESTB    $0x02, SI
+	JEQ      skip530
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip530:
+stored528:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -16332,14 +20173,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y9
-	VMASKMOVPD   (DX), Y9, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y9
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y9, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Y1
 	VORPS        Y1, Y0, Y2
@@ -16460,15 +20309,32 @@ vectors:
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y2
 	VMAXPD       Y0, Y2, Y3
 	VADDPD       Y3, Y1, Y0
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y9, SI
+	TESTB        SI, SI
+	JPL          partial531
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored532
 
-partial:
-	VMASKMOVPD Y0, Y9, (AX)
+partial531:
+	LEAQ         (AX), DI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, SI
+	JEQ          skip533
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip533:
+	TESTB    $0x02, SI
+	JEQ      skip534
+	VMOVQ    X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip534:
+stored532:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -16600,14 +20466,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y5
-	VMASKMOVPD   (DX), Y5, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y5
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y5, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalarc044000000000000<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y2
@@ -16653,15 +20527,32 @@ vectors:
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y1
 	VCMPPD       $0x11, Y1, Y0, Y3
 	VBLENDVPD    Y3, Y2, Y0, Y3
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y5, SI
+	TESTB        SI, SI
+	JPL          partial535
 	VMOVUPS      Y3, (AX)
-	JMP          stored
+	JMP          stored536
 
-partial:
-	VMASKMOVPD Y3, Y5, (AX)
+partial535:
+	LEAQ         (AX), DI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, SI
+	JEQ          skip537
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip537:
+	TESTB    $0x02, SI
+	JEQ      skip538
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip538:
+stored536:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -16805,14 +20696,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y6
-	VMASKMOVPD   (DX), Y6, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y6
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y6, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalarc044000000000000<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y2
@@ -16864,15 +20763,32 @@ vectors:
 	VCMPPD       $0x11, Y1, Y0, Y5
 	VBLENDVPD    Y5, Y2, Y4, Y5
 	VMULPD       Y5, Y3, Y0
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y6, SI
+	TESTB        SI, SI
+	JPL          partial539
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored540
 
-partial:
-	VMASKMOVPD Y0, Y6, (AX)
+partial539:
+	LEAQ         (AX), DI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, SI
+	JEQ          skip541
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip541:
+	TESTB    $0x02, SI
+	JEQ      skip542
+	VMOVQ    X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip542:
+stored540:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -17011,14 +20927,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y7
-	VMASKMOVPD   (DX), Y7, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y7
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y7, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
@@ -17082,15 +21006,32 @@ vectors:
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Y2
 	VANDPS       Y2, Y0, Y3
 	VXORPS       Y3, Y1, Y0
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y7, SI
+	TESTB        SI, SI
+	JPL          partial543
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored544
 
-partial:
-	VMASKMOVPD Y0, Y7, (AX)
+partial543:
+	LEAQ         (AX), DI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, SI
+	JEQ          skip545
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip545:
+	TESTB    $0x02, SI
+	JEQ      skip546
+	VMOVQ    X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip546:
+stored544:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -17300,14 +21241,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y6
-	VMASKMOVPD   (DX), Y6, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y6
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y6, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
@@ -17368,15 +21317,32 @@ vectors:
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Y2
 	VANDPS       Y2, Y0, Y3
 	VXORPS       Y3, Y1, Y0
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y6, SI
+	TESTB        SI, SI
+	JPL          partial547
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored548
 
-partial:
-	VMASKMOVPD Y0, Y6, (AX)
+partial547:
+	LEAQ         (AX), DI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, SI
+	JEQ          skip549
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip549:
+	TESTB    $0x02, SI
+	JEQ      skip550
+	VMOVQ    X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip550:
+stored548:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -17514,14 +21480,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y8
-	VMASKMOVPD   (DX), Y8, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y8
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y8, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
@@ -17586,15 +21560,32 @@ vectors:
 	VANDPS       Y3, Y0, Y4
 	VXORPS       Y4, Y2, Y0
 	VXORPS       Y0, Y1, Y2
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y8, SI
+	TESTB        SI, SI
+	JPL          partial551
 	VMOVUPS      Y2, (AX)
-	JMP          stored
+	JMP          stored552
 
-partial:
-	VMASKMOVPD Y2, Y8, (AX)
+partial551:
+	LEAQ         (AX), DI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, SI
+	JEQ          skip553
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip553:
+	TESTB    $0x02, SI
+	JEQ      skip554
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip554:
+stored552:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -17786,14 +21777,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y8
-	VMASKMOVPD   (DX), Y8, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y8
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y8, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
@@ -17894,15 +21893,32 @@ vectors:
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
 	VORPS        Y2, Y4, Y0
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y8, SI
+	TESTB        SI, SI
+	JPL          partial555
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored556
 
-partial:
-	VMASKMOVPD Y0, Y8, (AX)
+partial555:
+	LEAQ         (AX), DI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, SI
+	JEQ          skip557
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip557:
+	TESTB    $0x02, SI
+	JEQ      skip558
+	VMOVQ    X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip558:
+stored556:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -18084,14 +22100,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y5
-	VMASKMOVPD   (DX), Y5, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y5
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y5, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
@@ -18144,15 +22168,32 @@ vectors:
 	VBROADCASTSD scalar3fd0000000000000<>+0(SB), Y0
 	VDIVPD       Y2, Y0, Y1
 	VADDPD       Y1, Y2, Y0
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y5, SI
+	TESTB        SI, SI
+	JPL          partial559
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored560
 
-partial:
-	VMASKMOVPD Y0, Y5, (AX)
+partial559:
+	LEAQ         (AX), DI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, SI
+	JEQ          skip561
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip561:
+	TESTB    $0x02, SI
+	JEQ      skip562
+	VMOVQ    X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip562:
+stored560:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -18274,14 +22315,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y10
-	VMASKMOVPD   (DX), Y10, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y10
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y10, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
@@ -18370,15 +22419,32 @@ vectors:
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y3
 	VORPS        Y3, Y2, Y0
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y10, SI
+	TESTB        SI, SI
+	JPL          partial563
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored564
 
-partial:
-	VMASKMOVPD Y0, Y10, (AX)
+partial563:
+	LEAQ         (AX), DI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, SI
+	JEQ          skip565
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip565:
+	TESTB    $0x02, SI
+	JEQ      skip566
+	VMOVQ    X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip566:
+stored564:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -18502,14 +22568,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y9
-	VMASKMOVPD   (DX), Y9, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y9
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y9, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y1
 	VSUBPD       Y1, Y0, Y2
@@ -18597,15 +22671,32 @@ vectors:
 	VBROADCASTSD scalar7ff8000000000001<>+0(SB), Y3
 	VCMPPD       $0x11, Y1, Y0, Y4
 	VBLENDVPD    Y4, Y3, Y2, Y4
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y9, SI
+	TESTB        SI, SI
+	JPL          partial567
 	VMOVUPS      Y4, (AX)
-	JMP          stored
+	JMP          stored568
 
-partial:
-	VMASKMOVPD Y4, Y9, (AX)
+partial567:
+	LEAQ         (AX), DI
+	VMOVAPS      X4, X0
+	TESTB        $0x08, SI
+	JEQ          skip569
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y4, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip569:
+	TESTB    $0x02, SI
+	JEQ      skip570
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip570:
+stored568:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -18714,14 +22805,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y9
-	VMASKMOVPD   (DX), Y9, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y9
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y9, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
@@ -18800,15 +22899,32 @@ vectors:
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
 	VORPS        Y2, Y3, Y0
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y9, SI
+	TESTB        SI, SI
+	JPL          partial571
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored572
 
-partial:
-	VMASKMOVPD Y0, Y9, (AX)
+partial571:
+	LEAQ         (AX), DI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, SI
+	JEQ          skip573
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip573:
+	TESTB    $0x02, SI
+	JEQ      skip574
+	VMOVQ    X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip574:
+stored572:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -19069,14 +23185,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y8
-	VMASKMOVPD   (DX), Y8, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y8
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y8, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
@@ -19222,15 +23346,32 @@ vectors:
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
 	VORPS        Y2, Y5, Y0
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y8, SI
+	TESTB        SI, SI
+	JPL          partial575
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored576
 
-partial:
-	VMASKMOVPD Y0, Y8, (AX)
+partial575:
+	LEAQ         (AX), DI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, SI
+	JEQ          skip577
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip577:
+	TESTB    $0x02, SI
+	JEQ      skip578
+	VMOVQ    X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip578:
+stored576:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -19556,14 +23697,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y7
-	VMASKMOVPD   (DX), Y7, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y7
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y7, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalarc018000000000000<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y2
@@ -19680,15 +23829,32 @@ vectors:
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y1
 	VCMPPD       $0x11, Y1, Y0, Y4
 	VBLENDVPD    Y4, Y3, Y2, Y4
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y7, SI
+	TESTB        SI, SI
+	JPL          partial579
 	VMOVUPS      Y4, (AX)
-	JMP          stored
+	JMP          stored580
 
-partial:
-	VMASKMOVPD Y4, Y7, (AX)
+partial579:
+	LEAQ         (AX), DI
+	VMOVAPS      X4, X0
+	TESTB        $0x08, SI
+	JEQ          skip581
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y4, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip581:
+	TESTB    $0x02, SI
+	JEQ      skip582
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip582:
+stored580:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -19857,14 +24023,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y8
-	VMASKMOVPD   (DX), Y8, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y8
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y8, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y1
 	VSUBPD       Y0, Y1, Y2
@@ -19946,15 +24120,32 @@ vectors:
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
 	VORPS        Y2, Y4, Y0
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y8, SI
+	TESTB        SI, SI
+	JPL          partial583
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored584
 
-partial:
-	VMASKMOVPD Y0, Y8, (AX)
+partial583:
+	LEAQ         (AX), DI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, SI
+	JEQ          skip585
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip585:
+	TESTB    $0x02, SI
+	JEQ      skip586
+	VMOVQ    X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip586:
+stored584:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -20186,14 +24377,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y8
-	VMASKMOVPD   (DX), Y8, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y8
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y8, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y1
 	VSUBPD       Y0, Y1, Y2
@@ -20275,15 +24474,32 @@ vectors:
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Y0
 	VANDPS       Y0, Y2, Y1
 	VORPS        Y1, Y4, Y0
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y8, SI
+	TESTB        SI, SI
+	JPL          partial587
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored588
 
-partial:
-	VMASKMOVPD Y0, Y8, (AX)
+partial587:
+	LEAQ         (AX), DI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, SI
+	JEQ          skip589
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip589:
+	TESTB    $0x02, SI
+	JEQ      skip590
+	VMOVQ    X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip590:
+stored588:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -20438,14 +24654,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y8
-	VMASKMOVPD   (DX), Y8, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y8
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y8, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y1
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Y2
@@ -20523,15 +24747,32 @@ vectors:
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
 	VORPS        Y2, Y4, Y0
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y8, SI
+	TESTB        SI, SI
+	JPL          partial591
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored592
 
-partial:
-	VMASKMOVPD Y0, Y8, (AX)
+partial591:
+	LEAQ         (AX), DI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, SI
+	JEQ          skip593
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip593:
+	TESTB    $0x02, SI
+	JEQ      skip594
+	VMOVQ    X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip594:
+stored592:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -20711,16 +24952,25 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*8), Y8
-	VMASKMOVPD   (DX), Y8, Y0
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y8
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y8, Y0
+	VMASKMOVPD (BX), Y8, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPD   (BX), Y8, Y1
 	ADDQ         R8, BX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Y2
 	VANDPS       Y2, Y1, Y3
@@ -20797,15 +25047,32 @@ vectors:
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
 	VORPS        Y2, Y4, Y0
-	CMPQ         SI, $0x04
-	JLT          partial
+	VMOVMSKPS    Y8, R9
+	TESTB        R9, R9
+	JPL          partial595
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored596
 
-partial:
-	VMASKMOVPD Y0, Y8, (AX)
+partial595:
+	LEAQ         (AX), R10
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R9
+	JEQ          skip597
+	VMOVUPS      X1, (R10)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip597:
+	TESTB    $0x02, R9
+	JEQ      skip598
+	VMOVQ    X1, (R10)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip598:
+stored596:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -20877,27 +25144,53 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000004, SI
-	CMPQ       CX, SI
-	CMOVQLT    CX, SI
-	MOVQ       SI, R10
-	NEGQ       R10
-	LEAQ       onesThenZeros<>+0(SB), R9
-	VMOVUPS    32(R9)(R10*8), Y3
-	VMASKMOVPD (DX), Y3, Y0
-	ADDQ       DI, DX
-	VMASKMOVPD (BX), Y3, Y1
-	ADDQ       R8, BX
-	VADDPD     Y1, Y0, Y2
-	CMPQ       SI, $0x04
-	JLT        partial
-	VMOVUPS    Y2, (AX)
-	JMP        stored
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y3
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPD Y2, Y3, (AX)
+	VMASKMOVPD (DX), Y3, Y0
+	VMASKMOVPD (BX), Y3, Y1
 
-stored:
+loaded:
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VADDPD    Y1, Y0, Y2
+	VMOVMSKPS Y3, R9
+	TESTB     R9, R9
+	JPL       partial599
+	VMOVUPS   Y2, (AX)
+	JMP       stored600
+
+partial599:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip601
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip601:
+	TESTB    $0x02, R9
+	JEQ      skip602
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip602:
+stored600:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -21009,27 +25302,53 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000004, R9
-	CMPQ       AX, R9
-	CMOVQLT    AX, R9
-	MOVQ       R9, R11
-	NEGQ       R11
-	LEAQ       onesThenZeros<>+0(SB), R10
-	VMOVUPS    32(R10)(R11*8), Y3
-	VMASKMOVPD (DX), Y3, Y0
-	ADDQ       BX, DX
-	VMASKMOVPD (SI), Y3, Y1
-	ADDQ       DI, SI
-	VADDPD     Y1, Y0, Y2
-	CMPQ       R9, $0x04
-	JLT        partial
-	VMOVUPS    Y2, (CX)
-	JMP        stored
+	MOVQ    $0x00000004, R9
+	CMPQ    AX, R9
+	CMOVQLT AX, R9
+	MOVQ    R9, R11
+	NEGQ    R11
+	LEAQ    onesThenZeros<>+0(SB), R10
+	VMOVUPS 32(R10)(R11*8), Y3
+	CMPQ    R9, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (SI), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPD Y2, Y3, (CX)
+	VMASKMOVPD (DX), Y3, Y0
+	VMASKMOVPD (SI), Y3, Y1
 
-stored:
+loaded:
+	ADDQ      BX, DX
+	ADDQ      DI, SI
+	VADDPD    Y1, Y0, Y2
+	VMOVMSKPS Y3, R10
+	TESTB     R10, R10
+	JPL       partial603
+	VMOVUPS   Y2, (CX)
+	JMP       stored604
+
+partial603:
+	LEAQ         (CX), R11
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R10
+	JEQ          skip605
+	VMOVUPS      X0, (R11)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R11
+	SHRL         $0x04, R10
+
+skip605:
+	TESTB    $0x02, R10
+	JEQ      skip606
+	VMOVQ    X0, (R11)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R11
+	SHRL     $0x02, R10
+
+skip606:
+stored604:
 	ADDQ $0x00000020, CX
 	SUBQ R9, AX
 	JNZ  vectors
@@ -21104,27 +25423,53 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000004, SI
-	CMPQ       CX, SI
-	CMOVQLT    CX, SI
-	MOVQ       SI, R10
-	NEGQ       R10
-	LEAQ       onesThenZeros<>+0(SB), R9
-	VMOVUPS    32(R9)(R10*8), Y3
-	VMASKMOVPD (DX), Y3, Y0
-	ADDQ       DI, DX
-	VMASKMOVPD (BX), Y3, Y1
-	ADDQ       R8, BX
-	VSUBPD     Y1, Y0, Y2
-	CMPQ       SI, $0x04
-	JLT        partial
-	VMOVUPS    Y2, (AX)
-	JMP        stored
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y3
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPD Y2, Y3, (AX)
+	VMASKMOVPD (DX), Y3, Y0
+	VMASKMOVPD (BX), Y3, Y1
 
-stored:
+loaded:
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VSUBPD    Y1, Y0, Y2
+	VMOVMSKPS Y3, R9
+	TESTB     R9, R9
+	JPL       partial607
+	VMOVUPS   Y2, (AX)
+	JMP       stored608
+
+partial607:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip609
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip609:
+	TESTB    $0x02, R9
+	JEQ      skip610
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip610:
+stored608:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -21236,27 +25581,53 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000004, R9
-	CMPQ       AX, R9
-	CMOVQLT    AX, R9
-	MOVQ       R9, R11
-	NEGQ       R11
-	LEAQ       onesThenZeros<>+0(SB), R10
-	VMOVUPS    32(R10)(R11*8), Y3
-	VMASKMOVPD (DX), Y3, Y0
-	ADDQ       BX, DX
-	VMASKMOVPD (SI), Y3, Y1
-	ADDQ       DI, SI
-	VSUBPD     Y1, Y0, Y2
-	CMPQ       R9, $0x04
-	JLT        partial
-	VMOVUPS    Y2, (CX)
-	JMP        stored
+	MOVQ    $0x00000004, R9
+	CMPQ    AX, R9
+	CMOVQLT AX, R9
+	MOVQ    R9, R11
+	NEGQ    R11
+	LEAQ    onesThenZeros<>+0(SB), R10
+	VMOVUPS 32(R10)(R11*8), Y3
+	CMPQ    R9, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (SI), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPD Y2, Y3, (CX)
+	VMASKMOVPD (DX), Y3, Y0
+	VMASKMOVPD (SI), Y3, Y1
 
-stored:
+loaded:
+	ADDQ      BX, DX
+	ADDQ      DI, SI
+	VSUBPD    Y1, Y0, Y2
+	VMOVMSKPS Y3, R10
+	TESTB     R10, R10
+	JPL       partial611
+	VMOVUPS   Y2, (CX)
+	JMP       stored612
+
+partial611:
+	LEAQ         (CX), R11
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R10
+	JEQ          skip613
+	VMOVUPS      X0, (R11)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R11
+	SHRL         $0x04, R10
+
+skip613:
+	TESTB    $0x02, R10
+	JEQ      skip614
+	VMOVQ    X0, (R11)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R11
+	SHRL     $0x02, R10
+
+skip614:
+stored612:
 	ADDQ $0x00000020, CX
 	SUBQ R9, AX
 	JNZ  vectors
@@ -21331,27 +25702,53 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000004, SI
-	CMPQ       CX, SI
-	CMOVQLT    CX, SI
-	MOVQ       SI, R10
-	NEGQ       R10
-	LEAQ       onesThenZeros<>+0(SB), R9
-	VMOVUPS    32(R9)(R10*8), Y3
-	VMASKMOVPD (DX), Y3, Y0
-	ADDQ       DI, DX
-	VMASKMOVPD (BX), Y3, Y1
-	ADDQ       R8, BX
-	VMULPD     Y1, Y0, Y2
-	CMPQ       SI, $0x04
-	JLT        partial
-	VMOVUPS    Y2, (AX)
-	JMP        stored
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y3
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPD Y2, Y3, (AX)
+	VMASKMOVPD (DX), Y3, Y0
+	VMASKMOVPD (BX), Y3, Y1
 
-stored:
+loaded:
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VMULPD    Y1, Y0, Y2
+	VMOVMSKPS Y3, R9
+	TESTB     R9, R9
+	JPL       partial615
+	VMOVUPS   Y2, (AX)
+	JMP       stored616
+
+partial615:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip617
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip617:
+	TESTB    $0x02, R9
+	JEQ      skip618
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip618:
+stored616:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -21463,27 +25860,53 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000004, R9
-	CMPQ       AX, R9
-	CMOVQLT    AX, R9
-	MOVQ       R9, R11
-	NEGQ       R11
-	LEAQ       onesThenZeros<>+0(SB), R10
-	VMOVUPS    32(R10)(R11*8), Y3
-	VMASKMOVPD (DX), Y3, Y0
-	ADDQ       BX, DX
-	VMASKMOVPD (SI), Y3, Y1
-	ADDQ       DI, SI
-	VMULPD     Y1, Y0, Y2
-	CMPQ       R9, $0x04
-	JLT        partial
-	VMOVUPS    Y2, (CX)
-	JMP        stored
+	MOVQ    $0x00000004, R9
+	CMPQ    AX, R9
+	CMOVQLT AX, R9
+	MOVQ    R9, R11
+	NEGQ    R11
+	LEAQ    onesThenZeros<>+0(SB), R10
+	VMOVUPS 32(R10)(R11*8), Y3
+	CMPQ    R9, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (SI), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPD Y2, Y3, (CX)
+	VMASKMOVPD (DX), Y3, Y0
+	VMASKMOVPD (SI), Y3, Y1
 
-stored:
+loaded:
+	ADDQ      BX, DX
+	ADDQ      DI, SI
+	VMULPD    Y1, Y0, Y2
+	VMOVMSKPS Y3, R10
+	TESTB     R10, R10
+	JPL       partial619
+	VMOVUPS   Y2, (CX)
+	JMP       stored620
+
+partial619:
+	LEAQ         (CX), R11
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R10
+	JEQ          skip621
+	VMOVUPS      X0, (R11)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R11
+	SHRL         $0x04, R10
+
+skip621:
+	TESTB    $0x02, R10
+	JEQ      skip622
+	VMOVQ    X0, (R11)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R11
+	SHRL     $0x02, R10
+
+skip622:
+stored620:
 	ADDQ $0x00000020, CX
 	SUBQ R9, AX
 	JNZ  vectors
@@ -21558,27 +25981,53 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000004, SI
-	CMPQ       CX, SI
-	CMOVQLT    CX, SI
-	MOVQ       SI, R10
-	NEGQ       R10
-	LEAQ       onesThenZeros<>+0(SB), R9
-	VMOVUPS    32(R9)(R10*8), Y3
-	VMASKMOVPD (DX), Y3, Y0
-	ADDQ       DI, DX
-	VMASKMOVPD (BX), Y3, Y1
-	ADDQ       R8, BX
-	VDIVPD     Y1, Y0, Y2
-	CMPQ       SI, $0x04
-	JLT        partial
-	VMOVUPS    Y2, (AX)
-	JMP        stored
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y3
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPD Y2, Y3, (AX)
+	VMASKMOVPD (DX), Y3, Y0
+	VMASKMOVPD (BX), Y3, Y1
 
-stored:
+loaded:
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VDIVPD    Y1, Y0, Y2
+	VMOVMSKPS Y3, R9
+	TESTB     R9, R9
+	JPL       partial623
+	VMOVUPS   Y2, (AX)
+	JMP       stored624
+
+partial623:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip625
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip625:
+	TESTB    $0x02, R9
+	JEQ      skip626
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip626:
+stored624:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -21690,27 +26139,53 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000004, R9
-	CMPQ       AX, R9
-	CMOVQLT    AX, R9
-	MOVQ       R9, R11
-	NEGQ       R11
-	LEAQ       onesThenZeros<>+0(SB), R10
-	VMOVUPS    32(R10)(R11*8), Y3
-	VMASKMOVPD (DX), Y3, Y0
-	ADDQ       BX, DX
-	VMASKMOVPD (SI), Y3, Y1
-	ADDQ       DI, SI
-	VDIVPD     Y1, Y0, Y2
-	CMPQ       R9, $0x04
-	JLT        partial
-	VMOVUPS    Y2, (CX)
-	JMP        stored
+	MOVQ    $0x00000004, R9
+	CMPQ    AX, R9
+	CMOVQLT AX, R9
+	MOVQ    R9, R11
+	NEGQ    R11
+	LEAQ    onesThenZeros<>+0(SB), R10
+	VMOVUPS 32(R10)(R11*8), Y3
+	CMPQ    R9, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (SI), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPD Y2, Y3, (CX)
+	VMASKMOVPD (DX), Y3, Y0
+	VMASKMOVPD (SI), Y3, Y1
 
-stored:
+loaded:
+	ADDQ      BX, DX
+	ADDQ      DI, SI
+	VDIVPD    Y1, Y0, Y2
+	VMOVMSKPS Y3, R10
+	TESTB     R10, R10
+	JPL       partial627
+	VMOVUPS   Y2, (CX)
+	JMP       stored628
+
+partial627:
+	LEAQ         (CX), R11
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R10
+	JEQ          skip629
+	VMOVUPS      X0, (R11)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R11
+	SHRL         $0x04, R10
+
+skip629:
+	TESTB    $0x02, R10
+	JEQ      skip630
+	VMOVQ    X0, (R11)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R11
+	SHRL     $0x02, R10
+
+skip630:
+stored628:
 	ADDQ $0x00000020, CX
 	SUBQ R9, AX
 	JNZ  vectors
@@ -21793,29 +26268,55 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000004, SI
-	CMPQ       CX, SI
-	CMOVQLT    CX, SI
-	MOVQ       SI, R10
-	NEGQ       R10
-	LEAQ       onesThenZeros<>+0(SB), R9
-	VMOVUPS    32(R9)(R10*8), Y3
-	VMASKMOVPD (DX), Y3, Y0
-	ADDQ       DI, DX
-	VMASKMOVPD (BX), Y3, Y1
-	ADDQ       R8, BX
-	VMINPD     Y0, Y1, Y2
-	VCMPPD     $0x03, Y1, Y1, Y0
-	VBLENDVPD  Y0, Y1, Y2, Y0
-	CMPQ       SI, $0x04
-	JLT        partial
-	VMOVUPS    Y0, (AX)
-	JMP        stored
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y3
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPD Y0, Y3, (AX)
+	VMASKMOVPD (DX), Y3, Y0
+	VMASKMOVPD (BX), Y3, Y1
 
-stored:
+loaded:
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VMINPD    Y0, Y1, Y2
+	VCMPPD    $0x03, Y1, Y1, Y0
+	VBLENDVPD Y0, Y1, Y2, Y0
+	VMOVMSKPS Y3, R9
+	TESTB     R9, R9
+	JPL       partial631
+	VMOVUPS   Y0, (AX)
+	JMP       stored632
+
+partial631:
+	LEAQ         (AX), R10
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R9
+	JEQ          skip633
+	VMOVUPS      X1, (R10)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip633:
+	TESTB    $0x02, R9
+	JEQ      skip634
+	VMOVQ    X1, (R10)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip634:
+stored632:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -21895,29 +26396,55 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000004, SI
-	CMPQ       CX, SI
-	CMOVQLT    CX, SI
-	MOVQ       SI, R10
-	NEGQ       R10
-	LEAQ       onesThenZeros<>+0(SB), R9
-	VMOVUPS    32(R9)(R10*8), Y3
-	VMASKMOVPD (DX), Y3, Y0
-	ADDQ       DI, DX
-	VMASKMOVPD (BX), Y3, Y1
-	ADDQ       R8, BX
-	VMAXPD     Y0, Y1, Y2
-	VCMPPD     $0x03, Y1, Y1, Y0
-	VBLENDVPD  Y0, Y1, Y2, Y0
-	CMPQ       SI, $0x04
-	JLT        partial
-	VMOVUPS    Y0, (AX)
-	JMP        stored
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y3
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPD Y0, Y3, (AX)
+	VMASKMOVPD (DX), Y3, Y0
+	VMASKMOVPD (BX), Y3, Y1
 
-stored:
+loaded:
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VMAXPD    Y0, Y1, Y2
+	VCMPPD    $0x03, Y1, Y1, Y0
+	VBLENDVPD Y0, Y1, Y2, Y0
+	VMOVMSKPS Y3, R9
+	TESTB     R9, R9
+	JPL       partial635
+	VMOVUPS   Y0, (AX)
+	JMP       stored636
+
+partial635:
+	LEAQ         (AX), R10
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R9
+	JEQ          skip637
+	VMOVUPS      X1, (R10)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip637:
+	TESTB    $0x02, R9
+	JEQ      skip638
+	VMOVQ    X1, (R10)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip638:
+stored636:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -21993,28 +26520,54 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000004, SI
-	CMPQ       CX, SI
-	CMOVQLT    CX, SI
-	MOVQ       SI, R10
-	NEGQ       R10
-	LEAQ       onesThenZeros<>+0(SB), R9
-	VMOVUPS    32(R9)(R10*8), Y3
-	VMASKMOVPD (DX), Y3, Y0
-	ADDQ       DI, DX
-	VMASKMOVPD (BX), Y3, Y1
-	ADDQ       R8, BX
-	VSUBPD     Y1, Y0, Y2
-	VMULPD     Y2, Y2, Y0
-	CMPQ       SI, $0x04
-	JLT        partial
-	VMOVUPS    Y0, (AX)
-	JMP        stored
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y3
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPD Y0, Y3, (AX)
+	VMASKMOVPD (DX), Y3, Y0
+	VMASKMOVPD (BX), Y3, Y1
 
-stored:
+loaded:
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VSUBPD    Y1, Y0, Y2
+	VMULPD    Y2, Y2, Y0
+	VMOVMSKPS Y3, R9
+	TESTB     R9, R9
+	JPL       partial639
+	VMOVUPS   Y0, (AX)
+	JMP       stored640
+
+partial639:
+	LEAQ         (AX), R10
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R9
+	JEQ          skip641
+	VMOVUPS      X1, (R10)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip641:
+	TESTB    $0x02, R9
+	JEQ      skip642
+	VMOVQ    X1, (R10)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip642:
+stored640:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -22130,28 +26683,54 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000004, R9
-	CMPQ       AX, R9
-	CMOVQLT    AX, R9
-	MOVQ       R9, R11
-	NEGQ       R11
-	LEAQ       onesThenZeros<>+0(SB), R10
-	VMOVUPS    32(R10)(R11*8), Y3
-	VMASKMOVPD (DX), Y3, Y0
-	ADDQ       BX, DX
-	VMASKMOVPD (SI), Y3, Y1
-	ADDQ       DI, SI
-	VSUBPD     Y1, Y0, Y2
-	VMULPD     Y2, Y2, Y0
-	CMPQ       R9, $0x04
-	JLT        partial
-	VMOVUPS    Y0, (CX)
-	JMP        stored
+	MOVQ    $0x00000004, R9
+	CMPQ    AX, R9
+	CMOVQLT AX, R9
+	MOVQ    R9, R11
+	NEGQ    R11
+	LEAQ    onesThenZeros<>+0(SB), R10
+	VMOVUPS 32(R10)(R11*8), Y3
+	CMPQ    R9, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (SI), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPD Y0, Y3, (CX)
+	VMASKMOVPD (DX), Y3, Y0
+	VMASKMOVPD (SI), Y3, Y1
 
-stored:
+loaded:
+	ADDQ      BX, DX
+	ADDQ      DI, SI
+	VSUBPD    Y1, Y0, Y2
+	VMULPD    Y2, Y2, Y0
+	VMOVMSKPS Y3, R10
+	TESTB     R10, R10
+	JPL       partial643
+	VMOVUPS   Y0, (CX)
+	JMP       stored644
+
+partial643:
+	LEAQ         (CX), R11
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R10
+	JEQ          skip645
+	VMOVUPS      X1, (R11)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R11
+	SHRL         $0x04, R10
+
+skip645:
+	TESTB    $0x02, R10
+	JEQ      skip646
+	VMOVQ    X1, (R11)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R11
+	SHRL     $0x02, R10
+
+skip646:
+stored644:
 	ADDQ $0x00000020, CX
 	SUBQ R9, AX
 	JNZ  vectors
@@ -22235,30 +26814,56 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*8), Y4
-	VMASKMOVPD   (DX), Y4, Y0
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y4
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y4, Y0
+	VMASKMOVPD (BX), Y4, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPD   (BX), Y4, Y1
 	ADDQ         R8, BX
 	VMULPD       Y1, Y0, Y2
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y0
 	VCMPPD       $0x00, Y0, Y1, Y3
 	VANDNPS      Y2, Y3, Y3
-	CMPQ         SI, $0x04
-	JLT          partial
+	VMOVMSKPS    Y4, R9
+	TESTB        R9, R9
+	JPL          partial647
 	VMOVUPS      Y3, (AX)
-	JMP          stored
+	JMP          stored648
 
-partial:
-	VMASKMOVPD Y3, Y4, (AX)
+partial647:
+	LEAQ         (AX), R10
+	VMOVAPS      X3, X0
+	TESTB        $0x08, R9
+	JEQ          skip649
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip649:
+	TESTB    $0x02, R9
+	JEQ      skip650
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip650:
+stored648:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -22339,30 +26944,56 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*8), Y4
-	VMASKMOVPD   (DX), Y4, Y0
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y4
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y4, Y0
+	VMASKMOVPD (BX), Y4, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPD   (BX), Y4, Y1
 	ADDQ         R8, BX
 	VDIVPD       Y1, Y0, Y2
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y0
 	VCMPPD       $0x00, Y0, Y1, Y3
 	VANDNPS      Y2, Y3, Y3
-	CMPQ         SI, $0x04
-	JLT          partial
+	VMOVMSKPS    Y4, R9
+	TESTB        R9, R9
+	JPL          partial651
 	VMOVUPS      Y3, (AX)
-	JMP          stored
+	JMP          stored652
 
-partial:
-	VMASKMOVPD Y3, Y4, (AX)
+partial651:
+	LEAQ         (AX), R10
+	VMOVAPS      X3, X0
+	TESTB        $0x08, R9
+	JEQ          skip653
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip653:
+	TESTB    $0x02, R9
+	JEQ      skip654
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip654:
+stored652:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -22443,30 +27074,56 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*8), Y4
-	VMASKMOVPD   (DX), Y4, Y0
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y4
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y4, Y0
+	VMASKMOVPD (BX), Y4, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPD   (BX), Y4, Y1
 	ADDQ         R8, BX
 	VDIVPD       Y1, Y0, Y2
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y1
 	VCMPPD       $0x00, Y1, Y0, Y3
 	VANDNPS      Y2, Y3, Y3
-	CMPQ         SI, $0x04
-	JLT          partial
+	VMOVMSKPS    Y4, R9
+	TESTB        R9, R9
+	JPL          partial655
 	VMOVUPS      Y3, (AX)
-	JMP          stored
+	JMP          stored656
 
-partial:
-	VMASKMOVPD Y3, Y4, (AX)
+partial655:
+	LEAQ         (AX), R10
+	VMOVAPS      X3, X0
+	TESTB        $0x08, R9
+	JEQ          skip657
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip657:
+	TESTB    $0x02, R9
+	JEQ      skip658
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip658:
+stored656:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -22562,16 +27219,25 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*8), Y8
-	VMASKMOVPD   (DX), Y8, Y0
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y8
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y8, Y0
+	VMASKMOVPD (BX), Y8, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPD   (BX), Y8, Y1
 	ADDQ         R8, BX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Y2
 	VANDPS       Y2, Y0, Y3
@@ -22595,15 +27261,32 @@ vectors:
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
 	VORPS        Y2, Y4, Y0
-	CMPQ         SI, $0x04
-	JLT          partial
+	VMOVMSKPS    Y8, R9
+	TESTB        R9, R9
+	JPL          partial659
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored660
 
-partial:
-	VMASKMOVPD Y0, Y8, (AX)
+partial659:
+	LEAQ         (AX), R10
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R9
+	JEQ          skip661
+	VMOVUPS      X1, (R10)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip661:
+	TESTB    $0x02, R9
+	JEQ      skip662
+	VMOVQ    X1, (R10)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip662:
+stored660:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -22711,16 +27394,25 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*8), Y9
-	VMASKMOVPD   (DX), Y9, Y0
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y9
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y9, Y0
+	VMASKMOVPD (BX), Y9, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPD   (BX), Y9, Y1
 	ADDQ         R8, BX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Y2
 	VANDPS       Y2, Y0, Y3
@@ -22751,15 +27443,32 @@ vectors:
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y1
 	VCMPPD       $0x11, Y1, Y2, Y4
 	VBLENDVPD    Y4, Y3, Y0, Y4
-	CMPQ         SI, $0x04
-	JLT          partial
+	VMOVMSKPS    Y9, R9
+	TESTB        R9, R9
+	JPL          partial663
 	VMOVUPS      Y4, (AX)
-	JMP          stored
+	JMP          stored664
 
-partial:
-	VMASKMOVPD Y4, Y9, (AX)
+partial663:
+	LEAQ         (AX), R10
+	VMOVAPS      X4, X0
+	TESTB        $0x08, R9
+	JEQ          skip665
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y4, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip665:
+	TESTB    $0x02, R9
+	JEQ      skip666
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip666:
+stored664:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -22840,30 +27549,56 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*8), Y4
-	VMASKMOVPD   (DX), Y4, Y0
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y4
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y4, Y0
+	VMASKMOVPD (BX), Y4, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPD   (BX), Y4, Y1
 	ADDQ         R8, BX
 	VMULPD       Y1, Y0, Y2
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y1
 	VCMPPD       $0x1e, Y1, Y0, Y3
 	VBLENDVPD    Y3, Y0, Y2, Y3
-	CMPQ         SI, $0x04
-	JLT          partial
+	VMOVMSKPS    Y4, R9
+	TESTB        R9, R9
+	JPL          partial667
 	VMOVUPS      Y3, (AX)
-	JMP          stored
+	JMP          stored668
 
-partial:
-	VMASKMOVPD Y3, Y4, (AX)
+partial667:
+	LEAQ         (AX), R10
+	VMOVAPS      X3, X0
+	TESTB        $0x08, R9
+	JEQ          skip669
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip669:
+	TESTB    $0x02, R9
+	JEQ      skip670
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip670:
+stored668:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -22957,33 +27692,61 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000004, R8
-	CMPQ       CX, R8
-	CMOVQLT    CX, R8
-	MOVQ       R8, R14
-	NEGQ       R14
-	LEAQ       onesThenZeros<>+0(SB), R13
-	VMOVUPS    32(R13)(R14*8), Y5
-	VMASKMOVPD (DX), Y5, Y0
-	ADDQ       R9, DX
-	VMASKMOVPD (BX), Y5, Y1
-	ADDQ       R10, BX
-	VMASKMOVPD (SI), Y5, Y2
-	ADDQ       R11, SI
-	VMASKMOVPD (DI), Y5, Y3
-	ADDQ       R12, DI
-	VSUBPD     Y1, Y0, Y4
-	VMULPD     Y2, Y4, Y0
-	VADDPD     Y3, Y0, Y1
-	CMPQ       R8, $0x04
-	JLT        partial
-	VMOVUPS    Y1, (AX)
-	JMP        stored
+	MOVQ    $0x00000004, R8
+	CMPQ    CX, R8
+	CMOVQLT CX, R8
+	MOVQ    R8, R14
+	NEGQ    R14
+	LEAQ    onesThenZeros<>+0(SB), R13
+	VMOVUPS 32(R13)(R14*8), Y5
+	CMPQ    R8, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	VMOVUPS (SI), Y2
+	VMOVUPS (DI), Y3
+	JMP     loaded
 
 partial:
-	VMASKMOVPD Y1, Y5, (AX)
+	VMASKMOVPD (DX), Y5, Y0
+	VMASKMOVPD (BX), Y5, Y1
+	VMASKMOVPD (SI), Y5, Y2
+	VMASKMOVPD (DI), Y5, Y3
 
-stored:
+loaded:
+	ADDQ      R9, DX
+	ADDQ      R10, BX
+	ADDQ      R11, SI
+	ADDQ      R12, DI
+	VSUBPD    Y1, Y0, Y4
+	VMULPD    Y2, Y4, Y0
+	VADDPD    Y3, Y0, Y1
+	VMOVMSKPS Y5, R13
+	TESTB     R13, R13
+	JPL       partial671
+	VMOVUPS   Y1, (AX)
+	JMP       stored672
+
+partial671:
+	LEAQ         (AX), R14
+	VMOVAPS      X1, X0
+	TESTB        $0x08, R13
+	JEQ          skip673
+	VMOVUPS      X0, (R14)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, R14
+	SHRL         $0x04, R13
+
+skip673:
+	TESTB    $0x02, R13
+	JEQ      skip674
+	VMOVQ    X0, (R14)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R14
+	SHRL     $0x02, R13
+
+skip674:
+stored672:
 	ADDQ $0x00000020, AX
 	SUBQ R8, CX
 	JNZ  vectors
@@ -23076,30 +27839,57 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000004, DI
-	CMPQ       CX, DI
-	CMOVQLT    CX, DI
-	MOVQ       DI, R12
-	NEGQ       R12
-	LEAQ       onesThenZeros<>+0(SB), R11
-	VMOVUPS    32(R11)(R12*8), Y4
-	VMASKMOVPD (DX), Y4, Y0
-	ADDQ       R8, DX
-	VMASKMOVPD (BX), Y4, Y1
-	ADDQ       R9, BX
-	VMASKMOVPD (SI), Y4, Y2
-	ADDQ       R10, SI
-	VMULPD     Y1, Y0, Y3
-	VADDPD     Y2, Y3, Y0
-	CMPQ       DI, $0x04
-	JLT        partial
-	VMOVUPS    Y0, (AX)
-	JMP        stored
+	MOVQ    $0x00000004, DI
+	CMPQ    CX, DI
+	CMOVQLT CX, DI
+	MOVQ    DI, R12
+	NEGQ    R12
+	LEAQ    onesThenZeros<>+0(SB), R11
+	VMOVUPS 32(R11)(R12*8), Y4
+	CMPQ    DI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	VMOVUPS (SI), Y2
+	JMP     loaded
 
 partial:
-	VMASKMOVPD Y0, Y4, (AX)
+	VMASKMOVPD (DX), Y4, Y0
+	VMASKMOVPD (BX), Y4, Y1
+	VMASKMOVPD (SI), Y4, Y2
 
-stored:
+loaded:
+	ADDQ      R8, DX
+	ADDQ      R9, BX
+	ADDQ      R10, SI
+	VMULPD    Y1, Y0, Y3
+	VADDPD    Y2, Y3, Y0
+	VMOVMSKPS Y4, R11
+	TESTB     R11, R11
+	JPL       partial675
+	VMOVUPS   Y0, (AX)
+	JMP       stored676
+
+partial675:
+	LEAQ         (AX), R12
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R11
+	JEQ          skip677
+	VMOVUPS      X1, (R12)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R12
+	SHRL         $0x04, R11
+
+skip677:
+	TESTB    $0x02, R11
+	JEQ      skip678
+	VMOVQ    X1, (R12)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R12
+	SHRL     $0x02, R11
+
+skip678:
+stored676:
 	ADDQ $0x00000020, AX
 	SUBQ DI, CX
 	JNZ  vectors
@@ -23246,30 +28036,57 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000004, R11
-	CMPQ       AX, R11
-	CMOVQLT    AX, R11
-	MOVQ       R11, R13
-	NEGQ       R13
-	LEAQ       onesThenZeros<>+0(SB), R12
-	VMOVUPS    32(R12)(R13*8), Y4
-	VMASKMOVPD (DX), Y4, Y0
-	ADDQ       BX, DX
-	VMASKMOVPD (SI), Y4, Y1
-	ADDQ       DI, SI
-	VMASKMOVPD (R8), Y4, Y2
-	ADDQ       R9, R8
-	VMULPD     Y1, Y0, Y3
-	VADDPD     Y2, Y3, Y0
-	CMPQ       R11, $0x04
-	JLT        partial
-	VMOVUPS    Y0, (CX)
-	JMP        stored
+	MOVQ    $0x00000004, R11
+	CMPQ    AX, R11
+	CMOVQLT AX, R11
+	MOVQ    R11, R13
+	NEGQ    R13
+	LEAQ    onesThenZeros<>+0(SB), R12
+	VMOVUPS 32(R12)(R13*8), Y4
+	CMPQ    R11, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (SI), Y1
+	VMOVUPS (R8), Y2
+	JMP     loaded
 
 partial:
-	VMASKMOVPD Y0, Y4, (CX)
+	VMASKMOVPD (DX), Y4, Y0
+	VMASKMOVPD (SI), Y4, Y1
+	VMASKMOVPD (R8), Y4, Y2
 
-stored:
+loaded:
+	ADDQ      BX, DX
+	ADDQ      DI, SI
+	ADDQ      R9, R8
+	VMULPD    Y1, Y0, Y3
+	VADDPD    Y2, Y3, Y0
+	VMOVMSKPS Y4, R12
+	TESTB     R12, R12
+	JPL       partial679
+	VMOVUPS   Y0, (CX)
+	JMP       stored680
+
+partial679:
+	LEAQ         (CX), R13
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R12
+	JEQ          skip681
+	VMOVUPS      X1, (R13)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R13
+	SHRL         $0x04, R12
+
+skip681:
+	TESTB    $0x02, R12
+	JEQ      skip682
+	VMOVQ    X1, (R13)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R13
+	SHRL     $0x02, R12
+
+skip682:
+stored680:
 	ADDQ $0x00000020, CX
 	SUBQ R11, AX
 	JNZ  vectors
@@ -23365,30 +28182,57 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000004, DI
-	CMPQ       CX, DI
-	CMOVQLT    CX, DI
-	MOVQ       DI, R12
-	NEGQ       R12
-	LEAQ       onesThenZeros<>+0(SB), R11
-	VMOVUPS    32(R11)(R12*8), Y4
-	VMASKMOVPD (DX), Y4, Y0
-	ADDQ       R8, DX
-	VMASKMOVPD (BX), Y4, Y1
-	ADDQ       R9, BX
-	VMASKMOVPD (SI), Y4, Y2
-	ADDQ       R10, SI
-	VMINPD     Y0, Y2, Y3
-	VMAXPD     Y3, Y1, Y0
-	CMPQ       DI, $0x04
-	JLT        partial
-	VMOVUPS    Y0, (AX)
-	JMP        stored
+	MOVQ    $0x00000004, DI
+	CMPQ    CX, DI
+	CMOVQLT CX, DI
+	MOVQ    DI, R12
+	NEGQ    R12
+	LEAQ    onesThenZeros<>+0(SB), R11
+	VMOVUPS 32(R11)(R12*8), Y4
+	CMPQ    DI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	VMOVUPS (SI), Y2
+	JMP     loaded
 
 partial:
-	VMASKMOVPD Y0, Y4, (AX)
+	VMASKMOVPD (DX), Y4, Y0
+	VMASKMOVPD (BX), Y4, Y1
+	VMASKMOVPD (SI), Y4, Y2
 
-stored:
+loaded:
+	ADDQ      R8, DX
+	ADDQ      R9, BX
+	ADDQ      R10, SI
+	VMINPD    Y0, Y2, Y3
+	VMAXPD    Y3, Y1, Y0
+	VMOVMSKPS Y4, R11
+	TESTB     R11, R11
+	JPL       partial683
+	VMOVUPS   Y0, (AX)
+	JMP       stored684
+
+partial683:
+	LEAQ         (AX), R12
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R11
+	JEQ          skip685
+	VMOVUPS      X1, (R12)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R12
+	SHRL         $0x04, R11
+
+skip685:
+	TESTB    $0x02, R11
+	JEQ      skip686
+	VMOVQ    X1, (R12)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R12
+	SHRL     $0x02, R11
+
+skip686:
+stored684:
 	ADDQ $0x00000020, AX
 	SUBQ DI, CX
 	JNZ  vectors
@@ -23480,32 +28324,60 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000004, R8
-	CMPQ       CX, R8
-	CMOVQLT    CX, R8
-	MOVQ       R8, R14
-	NEGQ       R14
-	LEAQ       onesThenZeros<>+0(SB), R13
-	VMOVUPS    32(R13)(R14*8), Y5
-	VMASKMOVPD (DX), Y5, Y0
-	ADDQ       R9, DX
-	VMASKMOVPD (BX), Y5, Y1
-	ADDQ       R10, BX
-	VMASKMOVPD (SI), Y5, Y2
-	ADDQ       R11, SI
-	VMASKMOVPD (DI), Y5, Y3
-	ADDQ       R12, DI
-	VCMPPD     $0x1e, Y1, Y0, Y4
-	VBLENDVPD  Y4, Y2, Y3, Y4
-	CMPQ       R8, $0x04
-	JLT        partial
-	VMOVUPS    Y4, (AX)
-	JMP        stored
+	MOVQ    $0x00000004, R8
+	CMPQ    CX, R8
+	CMOVQLT CX, R8
+	MOVQ    R8, R14
+	NEGQ    R14
+	LEAQ    onesThenZeros<>+0(SB), R13
+	VMOVUPS 32(R13)(R14*8), Y5
+	CMPQ    R8, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	VMOVUPS (SI), Y2
+	VMOVUPS (DI), Y3
+	JMP     loaded
 
 partial:
-	VMASKMOVPD Y4, Y5, (AX)
+	VMASKMOVPD (DX), Y5, Y0
+	VMASKMOVPD (BX), Y5, Y1
+	VMASKMOVPD (SI), Y5, Y2
+	VMASKMOVPD (DI), Y5, Y3
 
-stored:
+loaded:
+	ADDQ      R9, DX
+	ADDQ      R10, BX
+	ADDQ      R11, SI
+	ADDQ      R12, DI
+	VCMPPD    $0x1e, Y1, Y0, Y4
+	VBLENDVPD Y4, Y2, Y3, Y4
+	VMOVMSKPS Y5, R13
+	TESTB     R13, R13
+	JPL       partial687
+	VMOVUPS   Y4, (AX)
+	JMP       stored688
+
+partial687:
+	LEAQ         (AX), R14
+	VMOVAPS      X4, X0
+	TESTB        $0x08, R13
+	JEQ          skip689
+	VMOVUPS      X0, (R14)
+	VEXTRACTF128 $0x01, Y4, X0
+	ADDQ         $0x10, R14
+	SHRL         $0x04, R13
+
+skip689:
+	TESTB    $0x02, R13
+	JEQ      skip690
+	VMOVQ    X0, (R14)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R14
+	SHRL     $0x02, R13
+
+skip690:
+stored688:
 	ADDQ $0x00000020, AX
 	SUBQ R8, CX
 	JNZ  vectors
@@ -23599,33 +28471,61 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000004, R8
-	CMPQ       CX, R8
-	CMOVQLT    CX, R8
-	MOVQ       R8, R14
-	NEGQ       R14
-	LEAQ       onesThenZeros<>+0(SB), R13
-	VMOVUPS    32(R13)(R14*8), Y5
-	VMASKMOVPD (DX), Y5, Y0
-	ADDQ       R9, DX
-	VMASKMOVPD (BX), Y5, Y1
-	ADDQ       R10, BX
-	VMASKMOVPD (SI), Y5, Y2
-	ADDQ       R11, SI
-	VMASKMOVPD (DI), Y5, Y3
-	ADDQ       R12, DI
-	VADDPD     Y3, Y2, Y4
-	VCMPPD     $0x00, Y1, Y0, Y2
-	VBLENDVPD  Y2, Y4, Y3, Y2
-	CMPQ       R8, $0x04
-	JLT        partial
-	VMOVUPS    Y2, (AX)
-	JMP        stored
+	MOVQ    $0x00000004, R8
+	CMPQ    CX, R8
+	CMOVQLT CX, R8
+	MOVQ    R8, R14
+	NEGQ    R14
+	LEAQ    onesThenZeros<>+0(SB), R13
+	VMOVUPS 32(R13)(R14*8), Y5
+	CMPQ    R8, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	VMOVUPS (SI), Y2
+	VMOVUPS (DI), Y3
+	JMP     loaded
 
 partial:
-	VMASKMOVPD Y2, Y5, (AX)
+	VMASKMOVPD (DX), Y5, Y0
+	VMASKMOVPD (BX), Y5, Y1
+	VMASKMOVPD (SI), Y5, Y2
+	VMASKMOVPD (DI), Y5, Y3
 
-stored:
+loaded:
+	ADDQ      R9, DX
+	ADDQ      R10, BX
+	ADDQ      R11, SI
+	ADDQ      R12, DI
+	VADDPD    Y3, Y2, Y4
+	VCMPPD    $0x00, Y1, Y0, Y2
+	VBLENDVPD Y2, Y4, Y3, Y2
+	VMOVMSKPS Y5, R13
+	TESTB     R13, R13
+	JPL       partial691
+	VMOVUPS   Y2, (AX)
+	JMP       stored692
+
+partial691:
+	LEAQ         (AX), R14
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R13
+	JEQ          skip693
+	VMOVUPS      X0, (R14)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R14
+	SHRL         $0x04, R13
+
+skip693:
+	TESTB    $0x02, R13
+	JEQ      skip694
+	VMOVQ    X0, (R14)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R14
+	SHRL     $0x02, R13
+
+skip694:
+stored692:
 	ADDQ $0x00000020, AX
 	SUBQ R8, CX
 	JNZ  vectors
@@ -23707,31 +28607,57 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*8), Y5
-	VMASKMOVPD   (DX), Y5, Y0
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y5
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y5, Y0
+	VMASKMOVPD (BX), Y5, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPD   (BX), Y5, Y1
 	ADDQ         R8, BX
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y2
 	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y3
 	VCMPPD       $0x1e, Y2, Y1, Y4
 	VANDPS       Y3, Y4, Y4
 	VMULPD       Y4, Y0, Y1
-	CMPQ         SI, $0x04
-	JLT          partial
+	VMOVMSKPS    Y5, R9
+	TESTB        R9, R9
+	JPL          partial695
 	VMOVUPS      Y1, (AX)
-	JMP          stored
+	JMP          stored696
 
-partial:
-	VMASKMOVPD Y1, Y5, (AX)
+partial695:
+	LEAQ         (AX), R10
+	VMOVAPS      X1, X0
+	TESTB        $0x08, R9
+	JEQ          skip697
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip697:
+	TESTB    $0x02, R9
+	JEQ      skip698
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip698:
+stored696:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -23822,16 +28748,25 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*8), Y6
-	VMASKMOVPD   (DX), Y6, Y0
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y6
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y6, Y0
+	VMASKMOVPD (BX), Y6, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPD   (BX), Y6, Y1
 	ADDQ         R8, BX
 	VBROADCASTSD scalar4018000000000000<>+0(SB), Y2
 	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y3
@@ -23841,15 +28776,32 @@ vectors:
 	VCMPPD       $0x1e, Y4, Y1, Y2
 	VANDPS       Y5, Y2, Y2
 	VMULPD       Y2, Y0, Y1
-	CMPQ         SI, $0x04
-	JLT          partial
+	VMOVMSKPS    Y6, R9
+	TESTB        R9, R9
+	JPL          partial699
 	VMOVUPS      Y1, (AX)
-	JMP          stored
+	JMP          stored700
 
-partial:
-	VMASKMOVPD Y1, Y6, (AX)
+partial699:
+	LEAQ         (AX), R10
+	VMOVAPS      X1, X0
+	TESTB        $0x08, R9
+	JEQ          skip701
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip701:
+	TESTB    $0x02, R9
+	JEQ      skip702
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip702:
+stored700:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -23935,16 +28887,25 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*8), Y4
-	VMASKMOVPD   (DX), Y4, Y0
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y4
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y4, Y0
+	VMASKMOVPD (BX), Y4, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPD   (BX), Y4, Y1
 	ADDQ         R8, BX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Y2
 	VANDPS       Y2, Y1, Y3
@@ -23952,15 +28913,32 @@ vectors:
 	VADDPD       Y1, Y3, Y2
 	VMULPD       Y2, Y2, Y1
 	VDIVPD       Y1, Y0, Y2
-	CMPQ         SI, $0x04
-	JLT          partial
+	VMOVMSKPS    Y4, R9
+	TESTB        R9, R9
+	JPL          partial703
 	VMOVUPS      Y2, (AX)
-	JMP          stored
+	JMP          stored704
 
-partial:
-	VMASKMOVPD Y2, Y4, (AX)
+partial703:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip705
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip705:
+	TESTB    $0x02, R9
+	JEQ      skip706
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip706:
+stored704:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -24046,16 +29024,25 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*8), Y6
-	VMASKMOVPD   (DX), Y6, Y0
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y6
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y6, Y0
+	VMASKMOVPD (BX), Y6, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPD   (BX), Y6, Y1
 	ADDQ         R8, BX
 	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y2
 	VADDPD       Y2, Y1, Y3
@@ -24063,15 +29050,32 @@ vectors:
 	VCMPPD       $0x11, Y4, Y1, Y5
 	VBLENDVPD    Y5, Y3, Y2, Y5
 	VMULPD       Y5, Y0, Y1
-	CMPQ         SI, $0x04
-	JLT          partial
+	VMOVMSKPS    Y6, R9
+	TESTB        R9, R9
+	JPL          partial707
 	VMOVUPS      Y1, (AX)
-	JMP          stored
+	JMP          stored708
 
-partial:
-	VMASKMOVPD Y1, Y6, (AX)
+partial707:
+	LEAQ         (AX), R10
+	VMOVAPS      X1, X0
+	TESTB        $0x08, R9
+	JEQ          skip709
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip709:
+	TESTB    $0x02, R9
+	JEQ      skip710
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip710:
+stored708:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -24158,16 +29162,25 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*8), Y6
-	VMASKMOVPD   (DX), Y6, Y0
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y6
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y6, Y0
+	VMASKMOVPD (BX), Y6, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPD   (BX), Y6, Y1
 	ADDQ         R8, BX
 	VBROADCASTSD scalar3ffc212cc640f031<>+0(SB), Y2
 	VADDPD       Y2, Y1, Y3
@@ -24176,15 +29189,32 @@ vectors:
 	VCMPPD       $0x11, Y2, Y1, Y5
 	VBLENDVPD    Y5, Y3, Y4, Y5
 	VMULPD       Y5, Y0, Y1
-	CMPQ         SI, $0x04
-	JLT          partial
+	VMOVMSKPS    Y6, R9
+	TESTB        R9, R9
+	JPL          partial711
 	VMOVUPS      Y1, (AX)
-	JMP          stored
+	JMP          stored712
 
-partial:
-	VMASKMOVPD Y1, Y6, (AX)
+partial711:
+	LEAQ         (AX), R10
+	VMOVAPS      X1, X0
+	TESTB        $0x08, R9
+	JEQ          skip713
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip713:
+	TESTB    $0x02, R9
+	JEQ      skip714
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip714:
+stored712:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -24282,32 +29312,59 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, DI
-	CMPQ         CX, DI
-	CMOVQLT      CX, DI
-	MOVQ         DI, R12
-	NEGQ         R12
-	LEAQ         onesThenZeros<>+0(SB), R11
-	VMOVUPS      32(R11)(R12*8), Y5
-	VMASKMOVPD   (DX), Y5, Y0
+	MOVQ    $0x00000004, DI
+	CMPQ    CX, DI
+	CMOVQLT CX, DI
+	MOVQ    DI, R12
+	NEGQ    R12
+	LEAQ    onesThenZeros<>+0(SB), R11
+	VMOVUPS 32(R11)(R12*8), Y5
+	CMPQ    DI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	VMOVUPS (SI), Y2
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y5, Y0
+	VMASKMOVPD (BX), Y5, Y1
+	VMASKMOVPD (SI), Y5, Y2
+
+loaded:
 	ADDQ         R8, DX
-	VMASKMOVPD   (BX), Y5, Y1
 	ADDQ         R9, BX
-	VMASKMOVPD   (SI), Y5, Y2
 	ADDQ         R10, SI
 	VMULPD       Y2, Y0, Y3
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y2
 	VCMPPD       $0x1e, Y2, Y1, Y4
 	VBLENDVPD    Y4, Y0, Y3, Y4
-	CMPQ         DI, $0x04
-	JLT          partial
+	VMOVMSKPS    Y5, R11
+	TESTB        R11, R11
+	JPL          partial715
 	VMOVUPS      Y4, (AX)
-	JMP          stored
+	JMP          stored716
 
-partial:
-	VMASKMOVPD Y4, Y5, (AX)
+partial715:
+	LEAQ         (AX), R12
+	VMOVAPS      X4, X0
+	TESTB        $0x08, R11
+	JEQ          skip717
+	VMOVUPS      X0, (R12)
+	VEXTRACTF128 $0x01, Y4, X0
+	ADDQ         $0x10, R12
+	SHRL         $0x04, R11
 
-stored:
+skip717:
+	TESTB    $0x02, R11
+	JEQ      skip718
+	VMOVQ    X0, (R12)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R12
+	SHRL     $0x02, R11
+
+skip718:
+stored716:
 	ADDQ $0x00000020, AX
 	SUBQ DI, CX
 	JNZ  vectors
@@ -24388,30 +29445,56 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*8), Y4
-	VMASKMOVPD   (DX), Y4, Y0
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y4
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y4, Y0
+	VMASKMOVPD (BX), Y4, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPD   (BX), Y4, Y1
 	ADDQ         R8, BX
 	VMULPD       Y0, Y0, Y2
 	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y0
 	VSUBPD       Y2, Y0, Y3
 	VMULPD       Y3, Y1, Y0
-	CMPQ         SI, $0x04
-	JLT          partial
+	VMOVMSKPS    Y4, R9
+	TESTB        R9, R9
+	JPL          partial719
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored720
 
-partial:
-	VMASKMOVPD Y0, Y4, (AX)
+partial719:
+	LEAQ         (AX), R10
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R9
+	JEQ          skip721
+	VMOVUPS      X1, (R10)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip721:
+	TESTB    $0x02, R9
+	JEQ      skip722
+	VMOVQ    X1, (R10)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip722:
+stored720:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -24492,30 +29575,56 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*8), Y4
-	VMASKMOVPD   (DX), Y4, Y0
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y4
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y4, Y0
+	VMASKMOVPD (BX), Y4, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPD   (BX), Y4, Y1
 	ADDQ         R8, BX
 	VMULPD       Y0, Y1, Y2
 	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y1
 	VSUBPD       Y0, Y1, Y3
 	VMULPD       Y3, Y2, Y0
-	CMPQ         SI, $0x04
-	JLT          partial
+	VMOVMSKPS    Y4, R9
+	TESTB        R9, R9
+	JPL          partial723
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored724
 
-partial:
-	VMASKMOVPD Y0, Y4, (AX)
+partial723:
+	LEAQ         (AX), R10
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R9
+	JEQ          skip725
+	VMOVUPS      X1, (R10)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip725:
+	TESTB    $0x02, R9
+	JEQ      skip726
+	VMOVQ    X1, (R10)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip726:
+stored724:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -24601,16 +29710,25 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*8), Y4
-	VMASKMOVPD   (DX), Y4, Y0
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y4
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y4, Y0
+	VMASKMOVPD (BX), Y4, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPD   (BX), Y4, Y1
 	ADDQ         R8, BX
 	VBROADCASTSD scalar3fe0000000000000<>+0(SB), Y2
 	VMULPD       Y2, Y1, Y3
@@ -24618,15 +29736,32 @@ vectors:
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y0
 	VCMPPD       $0x00, Y0, Y3, Y2
 	VANDNPS      Y1, Y2, Y2
-	CMPQ         SI, $0x04
-	JLT          partial
+	VMOVMSKPS    Y4, R9
+	TESTB        R9, R9
+	JPL          partial727
 	VMOVUPS      Y2, (AX)
-	JMP          stored
+	JMP          stored728
 
-partial:
-	VMASKMOVPD Y2, Y4, (AX)
+partial727:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip729
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip729:
+	TESTB    $0x02, R9
+	JEQ      skip730
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip730:
+stored728:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -24720,16 +29855,25 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*8), Y4
-	VMASKMOVPD   (DX), Y4, Y0
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y4
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y4, Y0
+	VMASKMOVPD (BX), Y4, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPD   (BX), Y4, Y1
 	ADDQ         R8, BX
 	VBROADCASTSD scalarbfe0000000000000<>+0(SB), Y2
 	VMULPD       Y2, Y1, Y3
@@ -24739,15 +29883,32 @@ vectors:
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y2
 	VCMPPD       $0x00, Y2, Y1, Y3
 	VANDNPS      Y0, Y3, Y3
-	CMPQ         SI, $0x04
-	JLT          partial
+	VMOVMSKPS    Y4, R9
+	TESTB        R9, R9
+	JPL          partial731
 	VMOVUPS      Y3, (AX)
-	JMP          stored
+	JMP          stored732
 
-partial:
-	VMASKMOVPD Y3, Y4, (AX)
+partial731:
+	LEAQ         (AX), R10
+	VMOVAPS      X3, X0
+	TESTB        $0x08, R9
+	JEQ          skip733
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip733:
+	TESTB    $0x02, R9
+	JEQ      skip734
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip734:
+stored732:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -24837,16 +29998,25 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*8), Y4
-	VMASKMOVPD   (DX), Y4, Y0
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y4
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y4, Y0
+	VMASKMOVPD (BX), Y4, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPD   (BX), Y4, Y1
 	ADDQ         R8, BX
 	VMULPD       Y0, Y1, Y2
 	VMULPD       Y0, Y2, Y3
@@ -24855,15 +30025,32 @@ vectors:
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y0
 	VCMPPD       $0x00, Y0, Y1, Y3
 	VANDNPS      Y2, Y3, Y3
-	CMPQ         SI, $0x04
-	JLT          partial
+	VMOVMSKPS    Y4, R9
+	TESTB        R9, R9
+	JPL          partial735
 	VMOVUPS      Y3, (AX)
-	JMP          stored
+	JMP          stored736
 
-partial:
-	VMASKMOVPD Y3, Y4, (AX)
+partial735:
+	LEAQ         (AX), R10
+	VMOVAPS      X3, X0
+	TESTB        $0x08, R9
+	JEQ          skip737
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip737:
+	TESTB    $0x02, R9
+	JEQ      skip738
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip738:
+stored736:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -24907,14 +30094,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, DX
-	CMPQ         AX, DX
-	CMOVQLT      AX, DX
-	MOVQ         DX, SI
-	NEGQ         SI
-	LEAQ         onesThenZeros<>+0(SB), BX
-	VMOVUPS      32(BX)(SI*8), Y1
-	VMASKMOVPD   (CX), Y1, Y0
+	MOVQ    $0x00000004, DX
+	CMPQ    AX, DX
+	CMOVQLT AX, DX
+	MOVQ    DX, SI
+	NEGQ    SI
+	LEAQ    onesThenZeros<>+0(SB), BX
+	VMOVUPS 32(BX)(SI*8), Y1
+	CMPQ    DX, $0x04
+	JLT     partial
+	VMOVUPS (CX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (CX), Y1, Y0
+
+loaded:
 	ADDQ         $0x00000020, CX
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y2
 	VBLENDVPD    Y1, Y0, Y2, Y0
@@ -24983,14 +30178,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         AX, BX
-	CMOVQLT      AX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y1
-	VMASKMOVPD   (CX), Y1, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    AX, BX
+	CMOVQLT AX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y1
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (CX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (CX), Y1, Y0
+
+loaded:
 	ADDQ         $0x00000020, CX
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y2
 	VBLENDVPD    Y1, Y0, Y2, Y0
@@ -25049,14 +30252,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, DX
-	CMPQ         AX, DX
-	CMOVQLT      AX, DX
-	MOVQ         DX, SI
-	NEGQ         SI
-	LEAQ         onesThenZeros<>+0(SB), BX
-	VMOVUPS      32(BX)(SI*8), Y1
-	VMASKMOVPD   (CX), Y1, Y0
+	MOVQ    $0x00000004, DX
+	CMPQ    AX, DX
+	CMOVQLT AX, DX
+	MOVQ    DX, SI
+	NEGQ    SI
+	LEAQ    onesThenZeros<>+0(SB), BX
+	VMOVUPS 32(BX)(SI*8), Y1
+	CMPQ    DX, $0x04
+	JLT     partial
+	VMOVUPS (CX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (CX), Y1, Y0
+
+loaded:
 	ADDQ         $0x00000020, CX
 	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y2
 	VBLENDVPD    Y1, Y0, Y2, Y0
@@ -25116,14 +30327,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, DX
-	CMPQ         AX, DX
-	CMOVQLT      AX, DX
-	MOVQ         DX, SI
-	NEGQ         SI
-	LEAQ         onesThenZeros<>+0(SB), BX
-	VMOVUPS      32(BX)(SI*8), Y2
-	VMASKMOVPD   (CX), Y2, Y0
+	MOVQ    $0x00000004, DX
+	CMPQ    AX, DX
+	CMOVQLT AX, DX
+	MOVQ    DX, SI
+	NEGQ    SI
+	LEAQ    onesThenZeros<>+0(SB), BX
+	VMOVUPS 32(BX)(SI*8), Y2
+	CMPQ    DX, $0x04
+	JLT     partial
+	VMOVUPS (CX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (CX), Y2, Y0
+
+loaded:
 	ADDQ         $0x00000020, CX
 	VMULPD       Y0, Y0, Y1
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y0
@@ -25188,14 +30407,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, DX
-	CMPQ         AX, DX
-	CMOVQLT      AX, DX
-	MOVQ         DX, SI
-	NEGQ         SI
-	LEAQ         onesThenZeros<>+0(SB), BX
-	VMOVUPS      32(BX)(SI*8), Y1
-	VMASKMOVPD   (CX), Y1, Y0
+	MOVQ    $0x00000004, DX
+	CMPQ    AX, DX
+	CMOVQLT AX, DX
+	MOVQ    DX, SI
+	NEGQ    SI
+	LEAQ    onesThenZeros<>+0(SB), BX
+	VMOVUPS 32(BX)(SI*8), Y1
+	CMPQ    DX, $0x04
+	JLT     partial
+	VMOVUPS (CX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (CX), Y1, Y0
+
+loaded:
 	ADDQ         $0x00000020, CX
 	VBROADCASTSD scalar7ff0000000000000<>+0(SB), Y2
 	VBLENDVPD    Y1, Y0, Y2, Y0
@@ -25271,14 +30498,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, DX
-	CMPQ         AX, DX
-	CMOVQLT      AX, DX
-	MOVQ         DX, SI
-	NEGQ         SI
-	LEAQ         onesThenZeros<>+0(SB), BX
-	VMOVUPS      32(BX)(SI*8), Y1
-	VMASKMOVPD   (CX), Y1, Y0
+	MOVQ    $0x00000004, DX
+	CMPQ    AX, DX
+	CMOVQLT AX, DX
+	MOVQ    DX, SI
+	NEGQ    SI
+	LEAQ    onesThenZeros<>+0(SB), BX
+	VMOVUPS 32(BX)(SI*8), Y1
+	CMPQ    DX, $0x04
+	JLT     partial
+	VMOVUPS (CX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (CX), Y1, Y0
+
+loaded:
 	ADDQ         $0x00000020, CX
 	VBROADCASTSD scalarfff0000000000000<>+0(SB), Y2
 	VBLENDVPD    Y1, Y0, Y2, Y0
@@ -25367,14 +30602,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         AX, BX
-	CMOVQLT      AX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y1
-	VMASKMOVPD   (CX), Y1, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    AX, BX
+	CMOVQLT AX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y1
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (CX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (CX), Y1, Y0
+
+loaded:
 	ADDQ         $0x00000020, CX
 	VBROADCASTSD scalarfff0000000000000<>+0(SB), Y2
 	VBLENDVPD    Y1, Y0, Y2, Y0
@@ -25410,6 +30653,576 @@ done:
 	VZEROUPPER
 	RET
 
+// func sliceShareF64AVX2(dst []float64, x []float64, y []float64)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·sliceShareF64AVX2(SB), NOSPLIT, $96-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         32(SP), SI
+	ANDQ         $-32, SI
+	MOVQ         $0x00000020, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Y0
+	LEAQ         (SI), DX
+	VMOVUPS      Y0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000020, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Y0
+	LEAQ         32(SI), BX
+	VMOVUPS      Y0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x10
+	JLT  tail
+
+bundles:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      (DX)(DI*1), Y1
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Y2
+	VMOVUPS      (DX)(DI*1), Y3
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (BX), Y4
+	VMOVUPS      (BX)(R8*1), Y5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Y6
+	VMOVUPS      (BX)(R8*1), Y7
+	LEAQ         (BX)(R8*2), BX
+	VSUBPD       Y4, Y0, Y8
+	VSUBPD       Y5, Y1, Y0
+	VSUBPD       Y6, Y2, Y1
+	VSUBPD       Y7, Y3, Y2
+	VBROADCASTSD scalarc08628b76e3a7b61<>+0(SB), Y3
+	VMAXPD       Y8, Y3, Y4
+	VMAXPD       Y0, Y3, Y5
+	VMAXPD       Y1, Y3, Y0
+	VMAXPD       Y2, Y3, Y1
+	VBROADCASTSD scalar3ff71547652b82fe<>+0(SB), Y2
+	VBROADCASTSD scalar43380000000003ff<>+0(SB), Y3
+	VMOVUPS      Y3, Y6
+	VFMADD231PD  Y2, Y4, Y6
+	VMOVUPS      Y3, Y7
+	VFMADD231PD  Y2, Y5, Y7
+	VMOVUPS      Y3, Y8
+	VFMADD231PD  Y2, Y0, Y8
+	VFMADD213PD  Y3, Y1, Y2
+	VSUBPD       Y3, Y6, Y9
+	VSUBPD       Y3, Y7, Y10
+	VSUBPD       Y3, Y8, Y11
+	VSUBPD       Y3, Y2, Y12
+	VBROADCASTSD scalarbfe62e4000000000<>+0(SB), Y3
+	VFMADD231PD  Y3, Y9, Y4
+	VFMADD231PD  Y3, Y10, Y5
+	VFMADD231PD  Y3, Y11, Y0
+	VFMADD213PD  Y1, Y12, Y3
+	VBROADCASTSD scalarbeb7f7d1cf79abca<>+0(SB), Y1
+	VFMADD213PD  Y4, Y1, Y9
+	VFMADD213PD  Y5, Y1, Y10
+	VFMADD213PD  Y0, Y1, Y11
+	VFMADD213PD  Y3, Y1, Y12
+	VBROADCASTSD scalar3de6124613a86d09<>+0(SB), Y0
+	VBROADCASTSD scalar3e21eed8eff8d898<>+0(SB), Y1
+	VMOVUPS      Y1, Y3
+	VFMADD231PD  Y9, Y0, Y3
+	VMOVUPS      Y1, Y4
+	VFMADD231PD  Y10, Y0, Y4
+	VMOVUPS      Y1, Y5
+	VFMADD231PD  Y11, Y0, Y5
+	VFMADD213PD  Y1, Y12, Y0
+	VBROADCASTSD scalar3e5ae64567f544e4<>+0(SB), Y1
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
+	VFMADD213PD  Y1, Y12, Y0
+	VBROADCASTSD scalar3e927e4fb7789f5c<>+0(SB), Y1
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
+	VFMADD213PD  Y1, Y12, Y0
+	VBROADCASTSD scalar3ec71de3a556c734<>+0(SB), Y1
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
+	VFMADD213PD  Y1, Y12, Y0
+	VBROADCASTSD scalar3efa01a01a01a01a<>+0(SB), Y1
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
+	VFMADD213PD  Y1, Y12, Y0
+	VBROADCASTSD scalar3f2a01a01a01a01a<>+0(SB), Y1
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
+	VFMADD213PD  Y1, Y12, Y0
+	VBROADCASTSD scalar3f56c16c16c16c17<>+0(SB), Y1
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
+	VFMADD213PD  Y1, Y12, Y0
+	VBROADCASTSD scalar3f81111111111111<>+0(SB), Y1
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
+	VFMADD213PD  Y1, Y12, Y0
+	VBROADCASTSD scalar3fa5555555555555<>+0(SB), Y1
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
+	VFMADD213PD  Y1, Y12, Y0
+	VBROADCASTSD scalar3fc5555555555555<>+0(SB), Y1
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
+	VFMADD213PD  Y1, Y12, Y0
+	VBROADCASTSD scalar3fe0000000000000<>+0(SB), Y1
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
+	VFMADD213PD  Y1, Y12, Y0
+	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y1
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
+	VFMADD213PD  Y1, Y12, Y0
+	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y1
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
+	VFMADD213PD  Y1, Y12, Y0
+	VPSLLQ       $0x34, Y6, Y1
+	VPSLLQ       $0x34, Y7, Y6
+	VPSLLQ       $0x34, Y8, Y7
+	VPSLLQ       $0x34, Y2, Y8
+	VMULPD       Y1, Y3, Y2
+	VMULPD       Y6, Y4, Y1
+	VMULPD       Y7, Y5, Y3
+	VMULPD       Y8, Y0, Y4
+	VMOVUPS      Y2, (AX)
+	VMOVUPS      Y1, 32(AX)
+	VMOVUPS      Y3, 64(AX)
+	VMOVUPS      Y4, 96(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x10, CX
+	CMPQ         CX, $0x10
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y4
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y4, Y0
+	VMASKMOVPD (BX), Y4, Y1
+
+loaded:
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VSUBPD       Y1, Y0, Y2
+	VBROADCASTSD scalarc08628b76e3a7b61<>+0(SB), Y0
+	VMAXPD       Y2, Y0, Y1
+	VBROADCASTSD scalar3ff71547652b82fe<>+0(SB), Y0
+	VBROADCASTSD scalar43380000000003ff<>+0(SB), Y2
+	VFMADD213PD  Y2, Y1, Y0
+	VSUBPD       Y2, Y0, Y3
+	VBROADCASTSD scalarbfe62e4000000000<>+0(SB), Y2
+	VFMADD213PD  Y1, Y3, Y2
+	VBROADCASTSD scalarbeb7f7d1cf79abca<>+0(SB), Y1
+	VFMADD213PD  Y2, Y1, Y3
+	VBROADCASTSD scalar3de6124613a86d09<>+0(SB), Y1
+	VBROADCASTSD scalar3e21eed8eff8d898<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3e5ae64567f544e4<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3e927e4fb7789f5c<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3ec71de3a556c734<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3efa01a01a01a01a<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3f2a01a01a01a01a<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3f56c16c16c16c17<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3f81111111111111<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3fa5555555555555<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3fc5555555555555<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3fe0000000000000<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VPSLLQ       $0x34, Y0, Y2
+	VMULPD       Y2, Y1, Y0
+	VMOVMSKPS    Y4, R9
+	TESTB        R9, R9
+	JPL          partial739
+	VMOVUPS      Y0, (AX)
+	JMP          stored740
+
+partial739:
+	LEAQ         (AX), R10
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R9
+	JEQ          skip741
+	VMOVUPS      X1, (R10)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip741:
+	TESTB    $0x02, R9
+	JEQ      skip742
+	VMOVQ    X1, (R10)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip742:
+stored740:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
+
+done:
+	VZEROUPPER
+	RET
+
+DATA scalarc08628b76e3a7b61<>+0(SB)/8, $0xc08628b76e3a7b61
+GLOBL scalarc08628b76e3a7b61<>(SB), RODATA|NOPTR, $8
+
+// func rowsShareF64AVX2(dst []float64, x []float64, y []float64, width int, moves uint)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·rowsShareF64AVX2(SB), NOSPLIT, $152-88
+	MOVQ    dst_len+8(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    width+72(FP), AX
+	SHLQ    $0x03, AX
+	MOVQ    CX, 8(SP)
+	MOVQ    AX, 16(SP)
+	MOVQ    x_base+24(FP), DX
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), DI
+	SHLQ    $0x03, DI
+	XORQ    CX, CX
+	MOVQ    $0x00000008, SI
+	MOVQ    $0x00000020, BX
+	TESTQ   $0x00000001, AX
+	CMOVQEQ CX, BX
+	CMOVQEQ SI, DI
+	TESTQ   $0x00000002, AX
+	CMOVQEQ CX, DI
+	MOVQ    DX, 24(SP)
+	MOVQ    DI, 32(SP)
+	MOVQ    y_base+48(FP), SI
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), R8
+	SHLQ    $0x03, R8
+	XORQ    CX, CX
+	MOVQ    $0x00000008, DX
+	MOVQ    $0x00000020, DI
+	TESTQ   $0x00000004, AX
+	CMOVQEQ CX, DI
+	CMOVQEQ DX, R8
+	TESTQ   $0x00000008, AX
+	CMOVQEQ CX, R8
+	MOVQ    SI, 40(SP)
+	MOVQ    R8, 48(SP)
+	LEAQ    88(SP), R8
+	ANDQ    $-32, R8
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         24(SP), DX
+	MOVQ         32(SP), AX
+	ADDQ         DX, AX
+	MOVQ         AX, 24(SP)
+	TESTQ        BX, BX
+	JNZ          xReady
+	VBROADCASTSD (DX), Y0
+	LEAQ         (R8), DX
+	VMOVUPS      Y0, (DX)
+
+xReady:
+	MOVQ         40(SP), SI
+	MOVQ         48(SP), AX
+	ADDQ         SI, AX
+	MOVQ         AX, 40(SP)
+	TESTQ        DI, DI
+	JNZ          yReady
+	VBROADCASTSD (SI), Y0
+	LEAQ         32(R8), SI
+	VMOVUPS      Y0, (SI)
+
+yReady:
+	MOVQ width+72(FP), AX
+	CMPQ AX, $0x10
+	JLT  tail
+
+bundles:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      (DX)(BX*1), Y1
+	LEAQ         (DX)(BX*2), DX
+	VMOVUPS      (DX), Y2
+	VMOVUPS      (DX)(BX*1), Y3
+	LEAQ         (DX)(BX*2), DX
+	VMOVUPS      (SI), Y4
+	VMOVUPS      (SI)(DI*1), Y5
+	LEAQ         (SI)(DI*2), SI
+	VMOVUPS      (SI), Y6
+	VMOVUPS      (SI)(DI*1), Y7
+	LEAQ         (SI)(DI*2), SI
+	VSUBPD       Y4, Y0, Y8
+	VSUBPD       Y5, Y1, Y0
+	VSUBPD       Y6, Y2, Y1
+	VSUBPD       Y7, Y3, Y2
+	VBROADCASTSD scalarc08628b76e3a7b61<>+0(SB), Y3
+	VMAXPD       Y8, Y3, Y4
+	VMAXPD       Y0, Y3, Y5
+	VMAXPD       Y1, Y3, Y0
+	VMAXPD       Y2, Y3, Y1
+	VBROADCASTSD scalar3ff71547652b82fe<>+0(SB), Y2
+	VBROADCASTSD scalar43380000000003ff<>+0(SB), Y3
+	VMOVUPS      Y3, Y6
+	VFMADD231PD  Y2, Y4, Y6
+	VMOVUPS      Y3, Y7
+	VFMADD231PD  Y2, Y5, Y7
+	VMOVUPS      Y3, Y8
+	VFMADD231PD  Y2, Y0, Y8
+	VFMADD213PD  Y3, Y1, Y2
+	VSUBPD       Y3, Y6, Y9
+	VSUBPD       Y3, Y7, Y10
+	VSUBPD       Y3, Y8, Y11
+	VSUBPD       Y3, Y2, Y12
+	VBROADCASTSD scalarbfe62e4000000000<>+0(SB), Y3
+	VFMADD231PD  Y3, Y9, Y4
+	VFMADD231PD  Y3, Y10, Y5
+	VFMADD231PD  Y3, Y11, Y0
+	VFMADD213PD  Y1, Y12, Y3
+	VBROADCASTSD scalarbeb7f7d1cf79abca<>+0(SB), Y1
+	VFMADD213PD  Y4, Y1, Y9
+	VFMADD213PD  Y5, Y1, Y10
+	VFMADD213PD  Y0, Y1, Y11
+	VFMADD213PD  Y3, Y1, Y12
+	VBROADCASTSD scalar3de6124613a86d09<>+0(SB), Y0
+	VBROADCASTSD scalar3e21eed8eff8d898<>+0(SB), Y1
+	VMOVUPS      Y1, Y3
+	VFMADD231PD  Y9, Y0, Y3
+	VMOVUPS      Y1, Y4
+	VFMADD231PD  Y10, Y0, Y4
+	VMOVUPS      Y1, Y5
+	VFMADD231PD  Y11, Y0, Y5
+	VFMADD213PD  Y1, Y12, Y0
+	VBROADCASTSD scalar3e5ae64567f544e4<>+0(SB), Y1
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
+	VFMADD213PD  Y1, Y12, Y0
+	VBROADCASTSD scalar3e927e4fb7789f5c<>+0(SB), Y1
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
+	VFMADD213PD  Y1, Y12, Y0
+	VBROADCASTSD scalar3ec71de3a556c734<>+0(SB), Y1
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
+	VFMADD213PD  Y1, Y12, Y0
+	VBROADCASTSD scalar3efa01a01a01a01a<>+0(SB), Y1
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
+	VFMADD213PD  Y1, Y12, Y0
+	VBROADCASTSD scalar3f2a01a01a01a01a<>+0(SB), Y1
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
+	VFMADD213PD  Y1, Y12, Y0
+	VBROADCASTSD scalar3f56c16c16c16c17<>+0(SB), Y1
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
+	VFMADD213PD  Y1, Y12, Y0
+	VBROADCASTSD scalar3f81111111111111<>+0(SB), Y1
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
+	VFMADD213PD  Y1, Y12, Y0
+	VBROADCASTSD scalar3fa5555555555555<>+0(SB), Y1
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
+	VFMADD213PD  Y1, Y12, Y0
+	VBROADCASTSD scalar3fc5555555555555<>+0(SB), Y1
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
+	VFMADD213PD  Y1, Y12, Y0
+	VBROADCASTSD scalar3fe0000000000000<>+0(SB), Y1
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
+	VFMADD213PD  Y1, Y12, Y0
+	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y1
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
+	VFMADD213PD  Y1, Y12, Y0
+	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y1
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
+	VFMADD213PD  Y1, Y12, Y0
+	VPSLLQ       $0x34, Y6, Y1
+	VPSLLQ       $0x34, Y7, Y6
+	VPSLLQ       $0x34, Y8, Y7
+	VPSLLQ       $0x34, Y2, Y8
+	VMULPD       Y1, Y3, Y2
+	VMULPD       Y6, Y4, Y1
+	VMULPD       Y7, Y5, Y3
+	VMULPD       Y8, Y0, Y4
+	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y1, 32(CX)
+	VMOVUPS      Y3, 64(CX)
+	VMOVUPS      Y4, 96(CX)
+	ADDQ         $0x00000080, CX
+	SUBQ         $0x10, AX
+	CMPQ         AX, $0x10
+	JGE          bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ    $0x00000004, R9
+	CMPQ    AX, R9
+	CMOVQLT AX, R9
+	MOVQ    R9, R11
+	NEGQ    R11
+	LEAQ    onesThenZeros<>+0(SB), R10
+	VMOVUPS 32(R10)(R11*8), Y4
+	CMPQ    R9, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (SI), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y4, Y0
+	VMASKMOVPD (SI), Y4, Y1
+
+loaded:
+	ADDQ         BX, DX
+	ADDQ         DI, SI
+	VSUBPD       Y1, Y0, Y2
+	VBROADCASTSD scalarc08628b76e3a7b61<>+0(SB), Y0
+	VMAXPD       Y2, Y0, Y1
+	VBROADCASTSD scalar3ff71547652b82fe<>+0(SB), Y0
+	VBROADCASTSD scalar43380000000003ff<>+0(SB), Y2
+	VFMADD213PD  Y2, Y1, Y0
+	VSUBPD       Y2, Y0, Y3
+	VBROADCASTSD scalarbfe62e4000000000<>+0(SB), Y2
+	VFMADD213PD  Y1, Y3, Y2
+	VBROADCASTSD scalarbeb7f7d1cf79abca<>+0(SB), Y1
+	VFMADD213PD  Y2, Y1, Y3
+	VBROADCASTSD scalar3de6124613a86d09<>+0(SB), Y1
+	VBROADCASTSD scalar3e21eed8eff8d898<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3e5ae64567f544e4<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3e927e4fb7789f5c<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3ec71de3a556c734<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3efa01a01a01a01a<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3f2a01a01a01a01a<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3f56c16c16c16c17<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3f81111111111111<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3fa5555555555555<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3fc5555555555555<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3fe0000000000000<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VPSLLQ       $0x34, Y0, Y2
+	VMULPD       Y2, Y1, Y0
+	VMOVMSKPS    Y4, R10
+	TESTB        R10, R10
+	JPL          partial743
+	VMOVUPS      Y0, (CX)
+	JMP          stored744
+
+partial743:
+	LEAQ         (CX), R11
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R10
+	JEQ          skip745
+	VMOVUPS      X1, (R11)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R11
+	SHRL         $0x04, R10
+
+skip745:
+	TESTB    $0x02, R10
+	JEQ      skip746
+	VMOVQ    X1, (R11)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R11
+	SHRL     $0x02, R10
+
+skip746:
+stored744:
+	ADDQ $0x00000020, CX
+	SUBQ R9, AX
+	JNZ  vectors
+
+done:
+	MOVQ width+72(FP), AX
+	SUBQ AX, (SP)
+	JG   row
+	VZEROUPPER
+	RET
+
 // func sliceExpSumF64AVX2(dst []float64, x []float64, y []float64) float64
 // Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·sliceExpSumF64AVX2(SB), NOSPLIT, $96-80
@@ -25439,7 +31252,7 @@ xReady:
 	XORQ         R8, R8
 
 yReady:
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Y15
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Y13
 	CMPQ         CX, $0x10
 	JLT          tail
 
@@ -25460,13 +31273,13 @@ bundles:
 	VSUBPD       Y5, Y1, Y0
 	VSUBPD       Y6, Y2, Y1
 	VSUBPD       Y7, Y3, Y2
-	VBROADCASTSD scalarc087500000000000<>+0(SB), Y3
+	VBROADCASTSD scalarc08628b76e3a7b61<>+0(SB), Y3
 	VMAXPD       Y8, Y3, Y4
 	VMAXPD       Y0, Y3, Y5
 	VMAXPD       Y1, Y3, Y0
 	VMAXPD       Y2, Y3, Y1
 	VBROADCASTSD scalar3ff71547652b82fe<>+0(SB), Y2
-	VBROADCASTSD scalar43380000000007fe<>+0(SB), Y3
+	VBROADCASTSD scalar43380000000003ff<>+0(SB), Y3
 	VMOVUPS      Y3, Y6
 	VFMADD231PD  Y2, Y4, Y6
 	VMOVUPS      Y3, Y7
@@ -25478,130 +31291,103 @@ bundles:
 	VSUBPD       Y3, Y7, Y10
 	VSUBPD       Y3, Y8, Y11
 	VSUBPD       Y3, Y2, Y12
-	VBROADCASTSD scalarc087500000000000<>+0(SB), Y3
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Y13
-	VCMPPD       $0x00, Y3, Y4, Y14
-	VANDNPS      Y6, Y14, Y14
-	VCMPPD       $0x00, Y3, Y5, Y6
-	VANDNPS      Y7, Y6, Y6
-	VCMPPD       $0x00, Y3, Y0, Y7
-	VANDNPS      Y8, Y7, Y7
-	VCMPPD       $0x00, Y3, Y1, Y8
-	VANDNPS      Y2, Y8, Y8
-	VBROADCASTSD scalarbfe62e4000000000<>+0(SB), Y2
-	VFMADD231PD  Y2, Y9, Y4
-	VFMADD231PD  Y2, Y10, Y5
-	VFMADD231PD  Y2, Y11, Y0
-	VFMADD213PD  Y1, Y12, Y2
+	VBROADCASTSD scalarbfe62e4000000000<>+0(SB), Y3
+	VFMADD231PD  Y3, Y9, Y4
+	VFMADD231PD  Y3, Y10, Y5
+	VFMADD231PD  Y3, Y11, Y0
+	VFMADD213PD  Y1, Y12, Y3
 	VBROADCASTSD scalarbeb7f7d1cf79abca<>+0(SB), Y1
 	VFMADD213PD  Y4, Y1, Y9
 	VFMADD213PD  Y5, Y1, Y10
 	VFMADD213PD  Y0, Y1, Y11
-	VFMADD213PD  Y2, Y1, Y12
+	VFMADD213PD  Y3, Y1, Y12
 	VBROADCASTSD scalar3de6124613a86d09<>+0(SB), Y0
 	VBROADCASTSD scalar3e21eed8eff8d898<>+0(SB), Y1
-	VMOVUPS      Y1, Y2
-	VFMADD231PD  Y9, Y0, Y2
 	VMOVUPS      Y1, Y3
-	VFMADD231PD  Y10, Y0, Y3
+	VFMADD231PD  Y9, Y0, Y3
 	VMOVUPS      Y1, Y4
-	VFMADD231PD  Y11, Y0, Y4
+	VFMADD231PD  Y10, Y0, Y4
+	VMOVUPS      Y1, Y5
+	VFMADD231PD  Y11, Y0, Y5
 	VFMADD213PD  Y1, Y12, Y0
 	VBROADCASTSD scalar3e5ae64567f544e4<>+0(SB), Y1
-	VFMADD213PD  Y1, Y9, Y2
-	VFMADD213PD  Y1, Y10, Y3
-	VFMADD213PD  Y1, Y11, Y4
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
 	VFMADD213PD  Y1, Y12, Y0
 	VBROADCASTSD scalar3e927e4fb7789f5c<>+0(SB), Y1
-	VFMADD213PD  Y1, Y9, Y2
-	VFMADD213PD  Y1, Y10, Y3
-	VFMADD213PD  Y1, Y11, Y4
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
 	VFMADD213PD  Y1, Y12, Y0
 	VBROADCASTSD scalar3ec71de3a556c734<>+0(SB), Y1
-	VFMADD213PD  Y1, Y9, Y2
-	VFMADD213PD  Y1, Y10, Y3
-	VFMADD213PD  Y1, Y11, Y4
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
 	VFMADD213PD  Y1, Y12, Y0
 	VBROADCASTSD scalar3efa01a01a01a01a<>+0(SB), Y1
-	VFMADD213PD  Y1, Y9, Y2
-	VFMADD213PD  Y1, Y10, Y3
-	VFMADD213PD  Y1, Y11, Y4
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
 	VFMADD213PD  Y1, Y12, Y0
 	VBROADCASTSD scalar3f2a01a01a01a01a<>+0(SB), Y1
-	VFMADD213PD  Y1, Y9, Y2
-	VFMADD213PD  Y1, Y10, Y3
-	VFMADD213PD  Y1, Y11, Y4
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
 	VFMADD213PD  Y1, Y12, Y0
 	VBROADCASTSD scalar3f56c16c16c16c17<>+0(SB), Y1
-	VFMADD213PD  Y1, Y9, Y2
-	VFMADD213PD  Y1, Y10, Y3
-	VFMADD213PD  Y1, Y11, Y4
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
 	VFMADD213PD  Y1, Y12, Y0
 	VBROADCASTSD scalar3f81111111111111<>+0(SB), Y1
-	VFMADD213PD  Y1, Y9, Y2
-	VFMADD213PD  Y1, Y10, Y3
-	VFMADD213PD  Y1, Y11, Y4
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
 	VFMADD213PD  Y1, Y12, Y0
 	VBROADCASTSD scalar3fa5555555555555<>+0(SB), Y1
-	VFMADD213PD  Y1, Y9, Y2
-	VFMADD213PD  Y1, Y10, Y3
-	VFMADD213PD  Y1, Y11, Y4
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
 	VFMADD213PD  Y1, Y12, Y0
 	VBROADCASTSD scalar3fc5555555555555<>+0(SB), Y1
-	VFMADD213PD  Y1, Y9, Y2
-	VFMADD213PD  Y1, Y10, Y3
-	VFMADD213PD  Y1, Y11, Y4
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
 	VFMADD213PD  Y1, Y12, Y0
 	VBROADCASTSD scalar3fe0000000000000<>+0(SB), Y1
-	VFMADD213PD  Y1, Y9, Y2
-	VFMADD213PD  Y1, Y10, Y3
-	VFMADD213PD  Y1, Y11, Y4
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
 	VFMADD213PD  Y1, Y12, Y0
 	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y1
-	VFMADD213PD  Y1, Y9, Y2
-	VFMADD213PD  Y1, Y10, Y3
-	VFMADD213PD  Y1, Y11, Y4
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
 	VFMADD213PD  Y1, Y12, Y0
 	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y1
-	VFMADD213PD  Y1, Y9, Y2
-	VFMADD213PD  Y1, Y10, Y3
-	VFMADD213PD  Y1, Y11, Y4
+	VFMADD213PD  Y1, Y9, Y3
+	VFMADD213PD  Y1, Y10, Y4
+	VFMADD213PD  Y1, Y11, Y5
 	VFMADD213PD  Y1, Y12, Y0
-	VPSLLQ       $0x33, Y14, Y1
-	VPSLLQ       $0x33, Y6, Y5
-	VPSLLQ       $0x33, Y7, Y9
-	VPSLLQ       $0x33, Y8, Y10
-	VBROADCASTSD scalar7ff0000000000000<>+0(SB), Y11
-	VANDPS       Y11, Y1, Y12
-	VANDPS       Y11, Y5, Y1
-	VANDPS       Y11, Y9, Y5
-	VANDPS       Y11, Y10, Y9
-	VMULPD       Y12, Y2, Y10
-	VMULPD       Y1, Y3, Y2
-	VMULPD       Y5, Y4, Y3
-	VMULPD       Y9, Y0, Y4
-	VPSLLQ       $0x34, Y14, Y0
-	VPSLLQ       $0x34, Y6, Y11
+	VPSLLQ       $0x34, Y6, Y1
 	VPSLLQ       $0x34, Y7, Y6
 	VPSLLQ       $0x34, Y8, Y7
-	VPSUBQ       Y12, Y0, Y8
-	VPSUBQ       Y1, Y11, Y0
-	VPSUBQ       Y5, Y6, Y1
-	VPSUBQ       Y9, Y7, Y5
-	VMULPD       Y8, Y10, Y6
-	VMULPD       Y0, Y2, Y7
-	VMULPD       Y1, Y3, Y0
-	VMULPD       Y5, Y4, Y1
-	VMOVUPS      Y6, (AX)
-	VMOVUPS      Y7, 32(AX)
-	VMOVUPS      Y0, 64(AX)
-	VMOVUPS      Y1, 96(AX)
+	VPSLLQ       $0x34, Y2, Y8
+	VMULPD       Y1, Y3, Y2
+	VMULPD       Y6, Y4, Y1
+	VMULPD       Y7, Y5, Y3
+	VMULPD       Y8, Y0, Y4
+	VMOVUPS      Y2, (AX)
+	VMOVUPS      Y1, 32(AX)
+	VMOVUPS      Y3, 64(AX)
+	VMOVUPS      Y4, 96(AX)
 	ADDQ         $0x00000080, AX
-	VADDPD       Y0, Y6, Y2
-	VADDPD       Y1, Y7, Y0
-	VADDPD       Y0, Y2, Y1
-	VADDPD       Y1, Y15, Y0
-	VMOVUPS      Y0, Y15
+	VADDPD       Y3, Y2, Y0
+	VADDPD       Y4, Y1, Y2
+	VADDPD       Y2, Y0, Y1
+	VADDPD       Y1, Y13, Y0
+	VMOVUPS      Y0, Y13
 	SUBQ         $0x10, CX
 	CMPQ         CX, $0x10
 	JGE          bundles
@@ -25611,86 +31397,103 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*8), Y6
-	VMASKMOVPD   (DX), Y6, Y0
-	ADDQ         DI, DX
-	VMASKMOVPD   (BX), Y6, Y1
-	ADDQ         R8, BX
-	VSUBPD       Y1, Y0, Y2
-	VBROADCASTSD scalarc087500000000000<>+0(SB), Y0
-	VMAXPD       Y2, Y0, Y1
-	VBROADCASTSD scalar3ff71547652b82fe<>+0(SB), Y0
-	VBROADCASTSD scalar43380000000007fe<>+0(SB), Y2
-	VFMADD213PD  Y2, Y1, Y0
-	VSUBPD       Y2, Y0, Y3
-	VBROADCASTSD scalarc087500000000000<>+0(SB), Y2
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Y4
-	VCMPPD       $0x00, Y2, Y1, Y5
-	VANDNPS      Y0, Y5, Y5
-	VBROADCASTSD scalarbfe62e4000000000<>+0(SB), Y0
-	VFMADD213PD  Y1, Y3, Y0
-	VBROADCASTSD scalarbeb7f7d1cf79abca<>+0(SB), Y1
-	VFMADD213PD  Y0, Y1, Y3
-	VBROADCASTSD scalar3de6124613a86d09<>+0(SB), Y0
-	VBROADCASTSD scalar3e21eed8eff8d898<>+0(SB), Y1
-	VFMADD213PD  Y1, Y3, Y0
-	VBROADCASTSD scalar3e5ae64567f544e4<>+0(SB), Y1
-	VFMADD213PD  Y1, Y3, Y0
-	VBROADCASTSD scalar3e927e4fb7789f5c<>+0(SB), Y1
-	VFMADD213PD  Y1, Y3, Y0
-	VBROADCASTSD scalar3ec71de3a556c734<>+0(SB), Y1
-	VFMADD213PD  Y1, Y3, Y0
-	VBROADCASTSD scalar3efa01a01a01a01a<>+0(SB), Y1
-	VFMADD213PD  Y1, Y3, Y0
-	VBROADCASTSD scalar3f2a01a01a01a01a<>+0(SB), Y1
-	VFMADD213PD  Y1, Y3, Y0
-	VBROADCASTSD scalar3f56c16c16c16c17<>+0(SB), Y1
-	VFMADD213PD  Y1, Y3, Y0
-	VBROADCASTSD scalar3f81111111111111<>+0(SB), Y1
-	VFMADD213PD  Y1, Y3, Y0
-	VBROADCASTSD scalar3fa5555555555555<>+0(SB), Y1
-	VFMADD213PD  Y1, Y3, Y0
-	VBROADCASTSD scalar3fc5555555555555<>+0(SB), Y1
-	VFMADD213PD  Y1, Y3, Y0
-	VBROADCASTSD scalar3fe0000000000000<>+0(SB), Y1
-	VFMADD213PD  Y1, Y3, Y0
-	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y1
-	VFMADD213PD  Y1, Y3, Y0
-	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y1
-	VFMADD213PD  Y1, Y3, Y0
-	VPSLLQ       $0x33, Y5, Y1
-	VBROADCASTSD scalar7ff0000000000000<>+0(SB), Y2
-	VANDPS       Y2, Y1, Y3
-	VMULPD       Y3, Y0, Y1
-	VPSLLQ       $0x34, Y5, Y0
-	VPSUBQ       Y3, Y0, Y2
-	VMULPD       Y2, Y1, Y0
-	CMPQ         SI, $0x04
-	JLT          partial
-	VMOVUPS      Y0, (AX)
-	JMP          stored
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y4
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPD Y0, Y6, (AX)
+	VMASKMOVPD (DX), Y4, Y0
+	VMASKMOVPD (BX), Y4, Y1
 
-stored:
+loaded:
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VSUBPD       Y1, Y0, Y2
+	VBROADCASTSD scalarc08628b76e3a7b61<>+0(SB), Y0
+	VMAXPD       Y2, Y0, Y1
+	VBROADCASTSD scalar3ff71547652b82fe<>+0(SB), Y0
+	VBROADCASTSD scalar43380000000003ff<>+0(SB), Y2
+	VFMADD213PD  Y2, Y1, Y0
+	VSUBPD       Y2, Y0, Y3
+	VBROADCASTSD scalarbfe62e4000000000<>+0(SB), Y2
+	VFMADD213PD  Y1, Y3, Y2
+	VBROADCASTSD scalarbeb7f7d1cf79abca<>+0(SB), Y1
+	VFMADD213PD  Y2, Y1, Y3
+	VBROADCASTSD scalar3de6124613a86d09<>+0(SB), Y1
+	VBROADCASTSD scalar3e21eed8eff8d898<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3e5ae64567f544e4<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3e927e4fb7789f5c<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3ec71de3a556c734<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3efa01a01a01a01a<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3f2a01a01a01a01a<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3f56c16c16c16c17<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3f81111111111111<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3fa5555555555555<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3fc5555555555555<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3fe0000000000000<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y2
+	VFMADD213PD  Y2, Y3, Y1
+	VPSLLQ       $0x34, Y0, Y2
+	VMULPD       Y2, Y1, Y0
+	VMOVMSKPS    Y4, R9
+	TESTB        R9, R9
+	JPL          partial747
+	VMOVUPS      Y0, (AX)
+	JMP          stored748
+
+partial747:
+	LEAQ         (AX), R10
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R9
+	JEQ          skip749
+	VMOVUPS      X1, (R10)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip749:
+	TESTB    $0x02, R9
+	JEQ      skip750
+	VMOVQ    X1, (R10)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip750:
+stored748:
 	ADDQ         $0x00000020, AX
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y1
-	VBLENDVPD    Y6, Y0, Y1, Y0
-	VADDPD       Y0, Y15, Y1
-	VMOVUPS      Y1, Y15
+	VBLENDVPD    Y4, Y0, Y1, Y0
+	VADDPD       Y0, Y13, Y1
+	VMOVUPS      Y1, Y13
 	SUBQ         SI, CX
 	JNZ          vectors
 
 done:
-	VPERM2F128 $0x01, Y15, Y15, Y0
-	VADDPD     Y0, Y15, Y0
+	VPERM2F128 $0x01, Y13, Y13, Y0
+	VADDPD     Y0, Y13, Y0
 	VPERMILPS  $0x4e, Y0, Y1
 	VADDPD     Y1, Y0, Y1
 	VMOVSD     X1, ret+72(FP)
@@ -26457,27 +32260,53 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000004, SI
-	CMPQ       CX, SI
-	CMOVQLT    CX, SI
-	MOVQ       SI, R10
-	NEGQ       R10
-	LEAQ       onesThenZeros<>+0(SB), R9
-	VMOVUPS    32(R9)(R10*8), Y3
-	VMASKMOVPD (DX), Y3, Y0
-	ADDQ       DI, DX
-	VMASKMOVPD (BX), Y3, Y1
-	ADDQ       R8, BX
-	VPADDQ     Y1, Y0, Y2
-	CMPQ       SI, $0x04
-	JLT        partial
-	VMOVUPS    Y2, (AX)
-	JMP        stored
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y3
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPD Y2, Y3, (AX)
+	VMASKMOVPD (DX), Y3, Y0
+	VMASKMOVPD (BX), Y3, Y1
 
-stored:
+loaded:
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VPADDQ    Y1, Y0, Y2
+	VMOVMSKPS Y3, R9
+	TESTB     R9, R9
+	JPL       partial751
+	VMOVUPS   Y2, (AX)
+	JMP       stored752
+
+partial751:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip753
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip753:
+	TESTB    $0x02, R9
+	JEQ      skip754
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip754:
+stored752:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -26549,27 +32378,53 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000004, SI
-	CMPQ       CX, SI
-	CMOVQLT    CX, SI
-	MOVQ       SI, R10
-	NEGQ       R10
-	LEAQ       onesThenZeros<>+0(SB), R9
-	VMOVUPS    32(R9)(R10*8), Y3
-	VMASKMOVPD (DX), Y3, Y0
-	ADDQ       DI, DX
-	VMASKMOVPD (BX), Y3, Y1
-	ADDQ       R8, BX
-	VPSUBQ     Y1, Y0, Y2
-	CMPQ       SI, $0x04
-	JLT        partial
-	VMOVUPS    Y2, (AX)
-	JMP        stored
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y3
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPD Y2, Y3, (AX)
+	VMASKMOVPD (DX), Y3, Y0
+	VMASKMOVPD (BX), Y3, Y1
 
-stored:
+loaded:
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VPSUBQ    Y1, Y0, Y2
+	VMOVMSKPS Y3, R9
+	TESTB     R9, R9
+	JPL       partial755
+	VMOVUPS   Y2, (AX)
+	JMP       stored756
+
+partial755:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip757
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip757:
+	TESTB    $0x02, R9
+	JEQ      skip758
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip758:
+stored756:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -26613,14 +32468,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, DX
-	CMPQ         AX, DX
-	CMOVQLT      AX, DX
-	MOVQ         DX, SI
-	NEGQ         SI
-	LEAQ         onesThenZeros<>+0(SB), BX
-	VMOVUPS      32(BX)(SI*8), Y1
-	VMASKMOVPD   (CX), Y1, Y0
+	MOVQ    $0x00000004, DX
+	CMPQ    AX, DX
+	CMOVQLT AX, DX
+	MOVQ    DX, SI
+	NEGQ    SI
+	LEAQ    onesThenZeros<>+0(SB), BX
+	VMOVUPS 32(BX)(SI*8), Y1
+	CMPQ    DX, $0x04
+	JLT     partial
+	VMOVUPS (CX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (CX), Y1, Y0
+
+loaded:
 	ADDQ         $0x00000020, CX
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y2
 	VBLENDVPD    Y1, Y0, Y2, Y0
@@ -26713,16 +32576,25 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*8), Y6
-	VMASKMOVPD   (DX), Y6, Y0
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y6
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y6, Y0
+	VMASKMOVPD (BX), Y6, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPD   (BX), Y6, Y1
 	ADDQ         R8, BX
 	VPSUBQ       Y1, Y0, Y2
 	VXORPS       Y1, Y0, Y3
@@ -26735,15 +32607,32 @@ vectors:
 	VPSUBQ       Y2, Y0, Y4
 	VANDPS       Y4, Y3, Y0
 	VXORPS       Y0, Y1, Y2
-	CMPQ         SI, $0x04
-	JLT          partial
+	VMOVMSKPS    Y6, R9
+	TESTB        R9, R9
+	JPL          partial759
 	VMOVUPS      Y2, (AX)
-	JMP          stored
+	JMP          stored760
 
-partial:
-	VMASKMOVPD Y2, Y6, (AX)
+partial759:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip761
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip761:
+	TESTB    $0x02, R9
+	JEQ      skip762
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip762:
+stored760:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -26824,16 +32713,25 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*8), Y6
-	VMASKMOVPD   (DX), Y6, Y0
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y6
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y6, Y0
+	VMASKMOVPD (BX), Y6, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPD   (BX), Y6, Y1
 	ADDQ         R8, BX
 	VPSUBQ       Y1, Y0, Y2
 	VXORPS       Y1, Y0, Y3
@@ -26846,15 +32744,32 @@ vectors:
 	VPSUBQ       Y2, Y1, Y4
 	VANDPS       Y4, Y3, Y1
 	VXORPS       Y1, Y0, Y2
-	CMPQ         SI, $0x04
-	JLT          partial
+	VMOVMSKPS    Y6, R9
+	TESTB        R9, R9
+	JPL          partial763
 	VMOVUPS      Y2, (AX)
-	JMP          stored
+	JMP          stored764
 
-partial:
-	VMASKMOVPD Y2, Y6, (AX)
+partial763:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip765
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip765:
+	TESTB    $0x02, R9
+	JEQ      skip766
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip766:
+stored764:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -26925,14 +32840,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y6
-	VMASKMOVPD   (DX), Y6, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y6
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y6, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y1
 	VPSUBQ       Y0, Y1, Y2
@@ -26947,15 +32870,32 @@ vectors:
 	VPSUBQ       Y1, Y2, Y4
 	VANDPS       Y4, Y3, Y1
 	VXORPS       Y1, Y0, Y2
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y6, SI
+	TESTB        SI, SI
+	JPL          partial767
 	VMOVUPS      Y2, (AX)
-	JMP          stored
+	JMP          stored768
 
-partial:
-	VMASKMOVPD Y2, Y6, (AX)
+partial767:
+	LEAQ         (AX), DI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, SI
+	JEQ          skip769
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip769:
+	TESTB    $0x02, SI
+	JEQ      skip770
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip770:
+stored768:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -27071,18 +33011,28 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, DI
-	CMPQ         CX, DI
-	CMOVQLT      CX, DI
-	MOVQ         DI, R12
-	NEGQ         R12
-	LEAQ         onesThenZeros<>+0(SB), R11
-	VMOVUPS      32(R11)(R12*8), Y7
-	VMASKMOVPD   (DX), Y7, Y0
+	MOVQ    $0x00000004, DI
+	CMPQ    CX, DI
+	CMOVQLT CX, DI
+	MOVQ    DI, R12
+	NEGQ    R12
+	LEAQ    onesThenZeros<>+0(SB), R11
+	VMOVUPS 32(R11)(R12*8), Y7
+	CMPQ    DI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	VMOVUPS (SI), Y2
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y7, Y0
+	VMASKMOVPD (BX), Y7, Y1
+	VMASKMOVPD (SI), Y7, Y2
+
+loaded:
 	ADDQ         R8, DX
-	VMASKMOVPD   (BX), Y7, Y1
 	ADDQ         R9, BX
-	VMASKMOVPD   (SI), Y7, Y2
 	ADDQ         R10, SI
 	VPSUBQ       Y2, Y0, Y3
 	VXORPS       Y2, Y0, Y4
@@ -27106,15 +33056,32 @@ vectors:
 	VPSUBQ       Y0, Y1, Y4
 	VANDPS       Y4, Y2, Y0
 	VXORPS       Y0, Y3, Y1
-	CMPQ         DI, $0x04
-	JLT          partial
+	VMOVMSKPS    Y7, R11
+	TESTB        R11, R11
+	JPL          partial771
 	VMOVUPS      Y1, (AX)
-	JMP          stored
+	JMP          stored772
 
-partial:
-	VMASKMOVPD Y1, Y7, (AX)
+partial771:
+	LEAQ         (AX), R12
+	VMOVAPS      X1, X0
+	TESTB        $0x08, R11
+	JEQ          skip773
+	VMOVUPS      X0, (R12)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, R12
+	SHRL         $0x04, R11
 
-stored:
+skip773:
+	TESTB    $0x02, R11
+	JEQ      skip774
+	VMOVQ    X0, (R12)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R12
+	SHRL     $0x02, R11
+
+skip774:
+stored772:
 	ADDQ $0x00000020, AX
 	SUBQ DI, CX
 	JNZ  vectors
@@ -27169,14 +33136,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, DX
-	CMPQ         AX, DX
-	CMOVQLT      AX, DX
-	MOVQ         DX, SI
-	NEGQ         SI
-	LEAQ         onesThenZeros<>+0(SB), BX
-	VMOVUPS      32(BX)(SI*8), Y1
-	VMASKMOVPD   (CX), Y1, Y0
+	MOVQ    $0x00000004, DX
+	CMPQ    AX, DX
+	CMOVQLT AX, DX
+	MOVQ    DX, SI
+	NEGQ    SI
+	LEAQ    onesThenZeros<>+0(SB), BX
+	VMOVUPS 32(BX)(SI*8), Y1
+	CMPQ    DX, $0x04
+	JLT     partial
+	VMOVUPS (CX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (CX), Y1, Y0
+
+loaded:
 	ADDQ         $0x00000020, CX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Y2
 	VBLENDVPD    Y1, Y0, Y2, Y0
@@ -27281,14 +33256,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, DX
-	CMPQ         AX, DX
-	CMOVQLT      AX, DX
-	MOVQ         DX, SI
-	NEGQ         SI
-	LEAQ         onesThenZeros<>+0(SB), BX
-	VMOVUPS      32(BX)(SI*8), Y1
-	VMASKMOVPD   (CX), Y1, Y0
+	MOVQ    $0x00000004, DX
+	CMPQ    AX, DX
+	CMOVQLT AX, DX
+	MOVQ    DX, SI
+	NEGQ    SI
+	LEAQ    onesThenZeros<>+0(SB), BX
+	VMOVUPS 32(BX)(SI*8), Y1
+	CMPQ    DX, $0x04
+	JLT     partial
+	VMOVUPS (CX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (CX), Y1, Y0
+
+loaded:
 	ADDQ         $0x00000020, CX
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Y2
 	VBLENDVPD    Y1, Y0, Y2, Y0
@@ -27690,27 +33673,53 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000004, SI
-	CMPQ       CX, SI
-	CMOVQLT    CX, SI
-	MOVQ       SI, R10
-	NEGQ       R10
-	LEAQ       onesThenZeros<>+0(SB), R9
-	VMOVUPS    32(R9)(R10*8), Y3
-	VMASKMOVPD (DX), Y3, Y0
-	ADDQ       DI, DX
-	VMASKMOVPD (BX), Y3, Y1
-	ADDQ       R8, BX
-	VANDPS     Y1, Y0, Y2
-	CMPQ       SI, $0x04
-	JLT        partial
-	VMOVUPS    Y2, (AX)
-	JMP        stored
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y3
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPD Y2, Y3, (AX)
+	VMASKMOVPD (DX), Y3, Y0
+	VMASKMOVPD (BX), Y3, Y1
 
-stored:
+loaded:
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VANDPS    Y1, Y0, Y2
+	VMOVMSKPS Y3, R9
+	TESTB     R9, R9
+	JPL       partial775
+	VMOVUPS   Y2, (AX)
+	JMP       stored776
+
+partial775:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip777
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip777:
+	TESTB    $0x02, R9
+	JEQ      skip778
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip778:
+stored776:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -27782,27 +33791,53 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000004, SI
-	CMPQ       CX, SI
-	CMOVQLT    CX, SI
-	MOVQ       SI, R10
-	NEGQ       R10
-	LEAQ       onesThenZeros<>+0(SB), R9
-	VMOVUPS    32(R9)(R10*8), Y3
-	VMASKMOVPD (DX), Y3, Y0
-	ADDQ       DI, DX
-	VMASKMOVPD (BX), Y3, Y1
-	ADDQ       R8, BX
-	VORPS      Y1, Y0, Y2
-	CMPQ       SI, $0x04
-	JLT        partial
-	VMOVUPS    Y2, (AX)
-	JMP        stored
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y3
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPD Y2, Y3, (AX)
+	VMASKMOVPD (DX), Y3, Y0
+	VMASKMOVPD (BX), Y3, Y1
 
-stored:
+loaded:
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VORPS     Y1, Y0, Y2
+	VMOVMSKPS Y3, R9
+	TESTB     R9, R9
+	JPL       partial779
+	VMOVUPS   Y2, (AX)
+	JMP       stored780
+
+partial779:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip781
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip781:
+	TESTB    $0x02, R9
+	JEQ      skip782
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip782:
+stored780:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -27874,27 +33909,53 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ       $0x00000004, SI
-	CMPQ       CX, SI
-	CMOVQLT    CX, SI
-	MOVQ       SI, R10
-	NEGQ       R10
-	LEAQ       onesThenZeros<>+0(SB), R9
-	VMOVUPS    32(R9)(R10*8), Y3
-	VMASKMOVPD (DX), Y3, Y0
-	ADDQ       DI, DX
-	VMASKMOVPD (BX), Y3, Y1
-	ADDQ       R8, BX
-	VXORPS     Y1, Y0, Y2
-	CMPQ       SI, $0x04
-	JLT        partial
-	VMOVUPS    Y2, (AX)
-	JMP        stored
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y3
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
 
 partial:
-	VMASKMOVPD Y2, Y3, (AX)
+	VMASKMOVPD (DX), Y3, Y0
+	VMASKMOVPD (BX), Y3, Y1
 
-stored:
+loaded:
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VXORPS    Y1, Y0, Y2
+	VMOVMSKPS Y3, R9
+	TESTB     R9, R9
+	JPL       partial783
+	VMOVUPS   Y2, (AX)
+	JMP       stored784
+
+partial783:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip785
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip785:
+	TESTB    $0x02, R9
+	JEQ      skip786
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip786:
+stored784:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -28578,16 +34639,25 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*8), Y9
-	VMASKMOVPD   (DX), Y9, Y0
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y9
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y9, Y0
+	VMASKMOVPD (BX), Y9, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPD   (BX), Y9, Y1
 	ADDQ         R8, BX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Y2
 	VANDPS       Y2, Y0, Y3
@@ -28726,15 +34796,32 @@ vectors:
 	VROUNDPD     $0x09, Y1, Y0
 	VCMPPD       $0x00, Y0, Y1, Y2
 	VBLENDVPD    Y2, Y3, Y4, Y2
-	CMPQ         SI, $0x04
-	JLT          partial
+	VMOVMSKPS    Y9, R9
+	TESTB        R9, R9
+	JPL          partial787
 	VMOVUPS      Y2, (AX)
-	JMP          stored
+	JMP          stored788
 
-partial:
-	VMASKMOVPD Y2, Y9, (AX)
+partial787:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip789
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip789:
+	TESTB    $0x02, R9
+	JEQ      skip790
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip790:
+stored788:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -28942,16 +35029,25 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         SI, R10
-	NEGQ         R10
-	LEAQ         onesThenZeros<>+0(SB), R9
-	VMOVUPS      32(R9)(R10*8), Y10
-	VMASKMOVPD   (DX), Y10, Y0
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y10
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y10, Y0
+	VMASKMOVPD (BX), Y10, Y1
+
+loaded:
 	ADDQ         DI, DX
-	VMASKMOVPD   (BX), Y10, Y1
 	ADDQ         R8, BX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Y2
 	VANDPS       Y2, Y0, Y3
@@ -29104,15 +35200,32 @@ vectors:
 	VROUNDPD     $0x09, Y1, Y0
 	VCMPPD       $0x00, Y0, Y1, Y3
 	VBLENDVPD    Y3, Y2, Y4, Y3
-	CMPQ         SI, $0x04
-	JLT          partial
+	VMOVMSKPS    Y10, R9
+	TESTB        R9, R9
+	JPL          partial791
 	VMOVUPS      Y3, (AX)
-	JMP          stored
+	JMP          stored792
 
-partial:
-	VMASKMOVPD Y3, Y10, (AX)
+partial791:
+	LEAQ         (AX), R10
+	VMOVAPS      X3, X0
+	TESTB        $0x08, R9
+	JEQ          skip793
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
 
-stored:
+skip793:
+	TESTB    $0x02, R9
+	JEQ      skip794
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip794:
+stored792:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -32434,14 +38547,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y9
-	VMASKMOVPD   (DX), Y9, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y9
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y9, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
@@ -32582,15 +38703,32 @@ vectors:
 	VBROADCASTSD scalar4030000000000000<>+0(SB), Y1
 	VCMPPD       $0x1e, Y1, Y3, Y2
 	VBLENDVPD    Y2, Y5, Y0, Y2
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y9, SI
+	TESTB        SI, SI
+	JPL          partial795
 	VMOVUPS      Y2, (AX)
-	JMP          stored
+	JMP          stored796
 
-partial:
-	VMASKMOVPD Y2, Y9, (AX)
+partial795:
+	LEAQ         (AX), DI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, SI
+	JEQ          skip797
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip797:
+	TESTB    $0x02, SI
+	JEQ      skip798
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip798:
+stored796:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -32847,14 +38985,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y10
-	VMASKMOVPD   (DX), Y10, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y10
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y10, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
@@ -32988,15 +39134,32 @@ vectors:
 	VBROADCASTSD scalar4030000000000000<>+0(SB), Y0
 	VCMPPD       $0x1e, Y0, Y3, Y2
 	VBLENDVPD    Y2, Y4, Y1, Y2
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y10, SI
+	TESTB        SI, SI
+	JPL          partial799
 	VMOVUPS      Y2, (AX)
-	JMP          stored
+	JMP          stored800
 
-partial:
-	VMASKMOVPD Y2, Y10, (AX)
+partial799:
+	LEAQ         (AX), DI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, SI
+	JEQ          skip801
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip801:
+	TESTB    $0x02, SI
+	JEQ      skip802
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip802:
+stored800:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -33273,14 +39436,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y8
-	VMASKMOVPD   (DX), Y8, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y8
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y8, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y2
@@ -33387,15 +39558,32 @@ vectors:
 	VCMPPD       $0x1d, Y3, Y2, Y5
 	VBLENDVPD    Y5, Y1, Y4, Y5
 	VMULPD       Y5, Y0, Y1
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y8, SI
+	TESTB        SI, SI
+	JPL          partial803
 	VMOVUPS      Y1, (AX)
-	JMP          stored
+	JMP          stored804
 
-partial:
-	VMASKMOVPD Y1, Y8, (AX)
+partial803:
+	LEAQ         (AX), DI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, SI
+	JEQ          skip805
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip805:
+	TESTB    $0x02, SI
+	JEQ      skip806
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip806:
+stored804:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -33680,14 +39868,22 @@ tail:
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000004, BX
-	CMPQ         CX, BX
-	CMOVQLT      CX, BX
-	MOVQ         BX, DI
-	NEGQ         DI
-	LEAQ         onesThenZeros<>+0(SB), SI
-	VMOVUPS      32(SI)(DI*8), Y8
-	VMASKMOVPD   (DX), Y8, Y0
+	MOVQ    $0x00000004, BX
+	CMPQ    CX, BX
+	CMOVQLT CX, BX
+	MOVQ    BX, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*8), Y8
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y8, Y0
+
+loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y2
@@ -33799,15 +39995,32 @@ vectors:
 	VBROADCASTSD scalar4006a09e667f3bcd<>+0(SB), Y0
 	VMULPD       Y0, Y2, Y1
 	VMULPD       Y5, Y1, Y0
-	CMPQ         BX, $0x04
-	JLT          partial
+	VMOVMSKPS    Y8, SI
+	TESTB        SI, SI
+	JPL          partial807
 	VMOVUPS      Y0, (AX)
-	JMP          stored
+	JMP          stored808
 
-partial:
-	VMASKMOVPD Y0, Y8, (AX)
+partial807:
+	LEAQ         (AX), DI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, SI
+	JEQ          skip809
+	VMOVUPS      X1, (DI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
 
-stored:
+skip809:
+	TESTB    $0x02, SI
+	JEQ      skip810
+	VMOVQ    X1, (DI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip810:
+stored808:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -42761,8 +48974,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPS.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPS.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VBROADCASTSS scalar7fffffff7fffffff<>+0(SB), Z2
 	VANDPS       Z2, Z1, Z3
@@ -42892,8 +49105,8 @@ vectors:
 	BZHIQ     SI, R9, R9
 	KMOVW     R9, K1
 	VMOVUPS.Z (DX), K1, Z0
-	ADDQ      DI, DX
 	VMOVUPS.Z (BX), K1, Z1
+	ADDQ      DI, DX
 	ADDQ      R8, BX
 	VADDPS    Z1, Z0, Z2
 	VMOVUPS   Z2, K1, (AX)
@@ -43015,8 +49228,8 @@ vectors:
 	BZHIQ     R9, R10, R10
 	KMOVW     R10, K1
 	VMOVUPS.Z (DX), K1, Z0
-	ADDQ      BX, DX
 	VMOVUPS.Z (SI), K1, Z1
+	ADDQ      BX, DX
 	ADDQ      DI, SI
 	VADDPS    Z1, Z0, Z2
 	VMOVUPS   Z2, K1, (CX)
@@ -43101,8 +49314,8 @@ vectors:
 	BZHIQ     SI, R9, R9
 	KMOVW     R9, K1
 	VMOVUPS.Z (DX), K1, Z0
-	ADDQ      DI, DX
 	VMOVUPS.Z (BX), K1, Z1
+	ADDQ      DI, DX
 	ADDQ      R8, BX
 	VSUBPS    Z1, Z0, Z2
 	VMOVUPS   Z2, K1, (AX)
@@ -43224,8 +49437,8 @@ vectors:
 	BZHIQ     R9, R10, R10
 	KMOVW     R10, K1
 	VMOVUPS.Z (DX), K1, Z0
-	ADDQ      BX, DX
 	VMOVUPS.Z (SI), K1, Z1
+	ADDQ      BX, DX
 	ADDQ      DI, SI
 	VSUBPS    Z1, Z0, Z2
 	VMOVUPS   Z2, K1, (CX)
@@ -43310,8 +49523,8 @@ vectors:
 	BZHIQ     SI, R9, R9
 	KMOVW     R9, K1
 	VMOVUPS.Z (DX), K1, Z0
-	ADDQ      DI, DX
 	VMOVUPS.Z (BX), K1, Z1
+	ADDQ      DI, DX
 	ADDQ      R8, BX
 	VMULPS    Z1, Z0, Z2
 	VMOVUPS   Z2, K1, (AX)
@@ -43433,8 +49646,8 @@ vectors:
 	BZHIQ     R9, R10, R10
 	KMOVW     R10, K1
 	VMOVUPS.Z (DX), K1, Z0
-	ADDQ      BX, DX
 	VMOVUPS.Z (SI), K1, Z1
+	ADDQ      BX, DX
 	ADDQ      DI, SI
 	VMULPS    Z1, Z0, Z2
 	VMOVUPS   Z2, K1, (CX)
@@ -43519,8 +49732,8 @@ vectors:
 	BZHIQ     SI, R9, R9
 	KMOVW     R9, K1
 	VMOVUPS.Z (DX), K1, Z0
-	ADDQ      DI, DX
 	VMOVUPS.Z (BX), K1, Z1
+	ADDQ      DI, DX
 	ADDQ      R8, BX
 	VDIVPS    Z1, Z0, Z2
 	VMOVUPS   Z2, K1, (AX)
@@ -43642,8 +49855,8 @@ vectors:
 	BZHIQ     R9, R10, R10
 	KMOVW     R10, K1
 	VMOVUPS.Z (DX), K1, Z0
-	ADDQ      BX, DX
 	VMOVUPS.Z (SI), K1, Z1
+	ADDQ      BX, DX
 	ADDQ      DI, SI
 	VDIVPS    Z1, Z0, Z2
 	VMOVUPS   Z2, K1, (CX)
@@ -43736,8 +49949,8 @@ vectors:
 	BZHIQ     SI, R9, R9
 	KMOVW     R9, K1
 	VMOVUPS.Z (DX), K1, Z0
-	ADDQ      DI, DX
 	VMOVUPS.Z (BX), K1, Z1
+	ADDQ      DI, DX
 	ADDQ      R8, BX
 	VMINPS    Z0, Z1, Z2
 	VCMPPS    $0x03, Z1, Z1, K2
@@ -43829,8 +50042,8 @@ vectors:
 	BZHIQ     SI, R9, R9
 	KMOVW     R9, K1
 	VMOVUPS.Z (DX), K1, Z0
-	ADDQ      DI, DX
 	VMOVUPS.Z (BX), K1, Z1
+	ADDQ      DI, DX
 	ADDQ      R8, BX
 	VMAXPS    Z0, Z1, Z2
 	VCMPPS    $0x03, Z1, Z1, K2
@@ -43918,8 +50131,8 @@ vectors:
 	BZHIQ     SI, R9, R9
 	KMOVW     R9, K1
 	VMOVUPS.Z (DX), K1, Z0
-	ADDQ      DI, DX
 	VMOVUPS.Z (BX), K1, Z1
+	ADDQ      DI, DX
 	ADDQ      R8, BX
 	VSUBPS    Z1, Z0, Z2
 	VMULPS    Z2, Z2, Z0
@@ -44046,8 +50259,8 @@ vectors:
 	BZHIQ     R9, R10, R10
 	KMOVW     R10, K1
 	VMOVUPS.Z (DX), K1, Z0
-	ADDQ      BX, DX
 	VMOVUPS.Z (SI), K1, Z1
+	ADDQ      BX, DX
 	ADDQ      DI, SI
 	VSUBPS    Z1, Z0, Z2
 	VMULPS    Z2, Z2, Z0
@@ -44142,8 +50355,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPS.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPS.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VMULPS       Z1, Z0, Z2
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Z0
@@ -44237,8 +50450,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPS.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPS.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VDIVPS       Z1, Z0, Z2
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Z0
@@ -44332,8 +50545,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPS.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPS.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VDIVPS       Z1, Z0, Z2
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Z1
@@ -44478,8 +50691,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPS.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPS.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VBROADCASTSS scalar7fffffff7fffffff<>+0(SB), Z2
 	VANDPS       Z2, Z0, Z3
@@ -44664,8 +50877,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPS.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPS.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VBROADCASTSS scalar7fffffff7fffffff<>+0(SB), Z2
 	VANDPS       Z2, Z0, Z3
@@ -44784,8 +50997,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPS.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPS.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VMULPS       Z1, Z0, Z2
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Z1
@@ -44912,12 +51125,12 @@ vectors:
 	BZHIQ     R8, R13, R13
 	KMOVW     R13, K1
 	VMOVUPS.Z (DX), K1, Z0
-	ADDQ      R9, DX
 	VMOVUPS.Z (BX), K1, Z1
-	ADDQ      R10, BX
 	VMOVUPS.Z (SI), K1, Z2
-	ADDQ      R11, SI
 	VMOVUPS.Z (DI), K1, Z3
+	ADDQ      R9, DX
+	ADDQ      R10, BX
+	ADDQ      R11, SI
 	ADDQ      R12, DI
 	VSUBPS    Z1, Z0, Z4
 	VMULPS    Z2, Z4, Z0
@@ -45022,10 +51235,10 @@ vectors:
 	BZHIQ     DI, R11, R11
 	KMOVW     R11, K1
 	VMOVUPS.Z (DX), K1, Z0
-	ADDQ      R8, DX
 	VMOVUPS.Z (BX), K1, Z1
-	ADDQ      R9, BX
 	VMOVUPS.Z (SI), K1, Z2
+	ADDQ      R8, DX
+	ADDQ      R9, BX
 	ADDQ      R10, SI
 	VMULPS    Z1, Z0, Z3
 	VADDPS    Z2, Z3, Z0
@@ -45183,10 +51396,10 @@ vectors:
 	BZHIQ     R11, R12, R12
 	KMOVW     R12, K1
 	VMOVUPS.Z (DX), K1, Z0
-	ADDQ      BX, DX
 	VMOVUPS.Z (SI), K1, Z1
-	ADDQ      DI, SI
 	VMOVUPS.Z (R8), K1, Z2
+	ADDQ      BX, DX
+	ADDQ      DI, SI
 	ADDQ      R9, R8
 	VMULPS    Z1, Z0, Z3
 	VADDPS    Z2, Z3, Z0
@@ -45293,10 +51506,10 @@ vectors:
 	BZHIQ     DI, R11, R11
 	KMOVW     R11, K1
 	VMOVUPS.Z (DX), K1, Z0
-	ADDQ      R8, DX
 	VMOVUPS.Z (BX), K1, Z1
-	ADDQ      R9, BX
 	VMOVUPS.Z (SI), K1, Z2
+	ADDQ      R8, DX
+	ADDQ      R9, BX
 	ADDQ      R10, SI
 	VMINPS    Z0, Z2, Z3
 	VMAXPS    Z3, Z1, Z0
@@ -45417,12 +51630,12 @@ vectors:
 	BZHIQ     R8, R13, R13
 	KMOVW     R13, K1
 	VMOVUPS.Z (DX), K1, Z0
-	ADDQ      R9, DX
 	VMOVUPS.Z (BX), K1, Z1
-	ADDQ      R10, BX
 	VMOVUPS.Z (SI), K1, Z2
-	ADDQ      R11, SI
 	VMOVUPS.Z (DI), K1, Z3
+	ADDQ      R9, DX
+	ADDQ      R10, BX
+	ADDQ      R11, SI
 	ADDQ      R12, DI
 	VCMPPS    $0x1e, Z1, Z0, K2
 	VBLENDMPS Z2, Z3, K2, Z4
@@ -45547,12 +51760,12 @@ vectors:
 	BZHIQ     R8, R13, R13
 	KMOVW     R13, K1
 	VMOVUPS.Z (DX), K1, Z0
-	ADDQ      R9, DX
 	VMOVUPS.Z (BX), K1, Z1
-	ADDQ      R10, BX
 	VMOVUPS.Z (SI), K1, Z2
-	ADDQ      R11, SI
 	VMOVUPS.Z (DI), K1, Z3
+	ADDQ      R9, DX
+	ADDQ      R10, BX
+	ADDQ      R11, SI
 	ADDQ      R12, DI
 	VADDPS    Z3, Z2, Z4
 	VCMPPS    $0x00, Z1, Z0, K2
@@ -45646,8 +51859,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPS.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPS.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Z2
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Z3
@@ -45752,8 +51965,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPS.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPS.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VBROADCASTSS scalar40c0000040c00000<>+0(SB), Z2
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Z3
@@ -45856,8 +52069,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPS.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPS.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VBROADCASTSS scalar7fffffff7fffffff<>+0(SB), Z2
 	VANDPS       Z2, Z1, Z3
@@ -45958,8 +52171,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPS.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPS.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Z2
 	VADDPS       Z2, Z1, Z3
@@ -46061,8 +52274,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPS.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPS.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VBROADCASTSS scalar3fe109663fe10966<>+0(SB), Z2
 	VADDPS       Z2, Z1, Z3
@@ -46176,10 +52389,10 @@ vectors:
 	BZHIQ        DI, R11, R11
 	KMOVW        R11, K1
 	VMOVUPS.Z    (DX), K1, Z0
-	ADDQ         R8, DX
 	VMOVUPS.Z    (BX), K1, Z1
-	ADDQ         R9, BX
 	VMOVUPS.Z    (SI), K1, Z2
+	ADDQ         R8, DX
+	ADDQ         R9, BX
 	ADDQ         R10, SI
 	VMULPS       Z2, Z0, Z3
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Z2
@@ -46273,8 +52486,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPS.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPS.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VMULPS       Z0, Z0, Z2
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Z0
@@ -46368,8 +52581,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPS.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPS.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VMULPS       Z0, Z1, Z2
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Z1
@@ -46468,8 +52681,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPS.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPS.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VBROADCASTSS scalar3f0000003f000000<>+0(SB), Z2
 	VMULPS       Z2, Z1, Z3
@@ -46578,8 +52791,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPS.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPS.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VBROADCASTSS scalarbf000000bf000000<>+0(SB), Z2
 	VMULPS       Z2, Z1, Z3
@@ -46686,8 +52899,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPS.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPS.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VMULPS       Z0, Z1, Z2
 	VMULPS       Z0, Z2, Z3
@@ -47276,6 +53489,405 @@ done:
 	VZEROUPPER
 	RET
 
+// func sliceShareF32AVX512(dst []float32, x []float32, y []float32)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·sliceShareF32AVX512(SB), NOSPLIT, $192-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         64(SP), SI
+	ANDQ         $-64, SI
+	MOVQ         $0x00000040, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSS (DX), Z0
+	LEAQ         (SI), DX
+	VMOVUPS      Z0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000040, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSS (BX), Z0
+	LEAQ         64(SI), BX
+	VMOVUPS      Z0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x40
+	JLT  tail
+
+bundles:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      (DX)(DI*1), Z1
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Z2
+	VMOVUPS      (DX)(DI*1), Z3
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (BX), Z4
+	VMOVUPS      (BX)(R8*1), Z5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Z6
+	VMOVUPS      (BX)(R8*1), Z7
+	LEAQ         (BX)(R8*2), BX
+	VSUBPS       Z4, Z0, Z8
+	VSUBPS       Z5, Z1, Z0
+	VSUBPS       Z6, Z2, Z1
+	VSUBPS       Z7, Z3, Z2
+	VBROADCASTSS scalarc2b00f34c2b00f34<>+0(SB), Z3
+	VMAXPS       Z8, Z3, Z4
+	VMAXPS       Z0, Z3, Z5
+	VMAXPS       Z1, Z3, Z0
+	VMAXPS       Z2, Z3, Z1
+	VBROADCASTSS scalar3fb8aa3b3fb8aa3b<>+0(SB), Z2
+	VBROADCASTSS scalar4b40007f4b40007f<>+0(SB), Z3
+	VMOVUPS      Z3, Z6
+	VFMADD231PS  Z2, Z4, Z6
+	VMOVUPS      Z3, Z7
+	VFMADD231PS  Z2, Z5, Z7
+	VMOVUPS      Z3, Z8
+	VFMADD231PS  Z2, Z0, Z8
+	VFMADD213PS  Z3, Z1, Z2
+	VSUBPS       Z3, Z6, Z9
+	VSUBPS       Z3, Z7, Z10
+	VSUBPS       Z3, Z8, Z11
+	VSUBPS       Z3, Z2, Z12
+	VBROADCASTSS scalarbf317200bf317200<>+0(SB), Z3
+	VFMADD231PS  Z3, Z9, Z4
+	VFMADD231PS  Z3, Z10, Z5
+	VFMADD231PS  Z3, Z11, Z0
+	VFMADD213PS  Z1, Z12, Z3
+	VBROADCASTSS scalarb5bfbe8eb5bfbe8e<>+0(SB), Z1
+	VFMADD213PS  Z4, Z1, Z9
+	VFMADD213PS  Z5, Z1, Z10
+	VFMADD213PS  Z0, Z1, Z11
+	VFMADD213PS  Z3, Z1, Z12
+	VBROADCASTSS scalar3ab5121e3ab5121e<>+0(SB), Z0
+	VBROADCASTSS scalar3c091cf03c091cf0<>+0(SB), Z1
+	VMOVUPS      Z1, Z3
+	VFMADD231PS  Z9, Z0, Z3
+	VMOVUPS      Z1, Z4
+	VFMADD231PS  Z10, Z0, Z4
+	VMOVUPS      Z1, Z5
+	VFMADD231PS  Z11, Z0, Z5
+	VFMADD213PS  Z1, Z12, Z0
+	VBROADCASTSS scalar3d2aac793d2aac79<>+0(SB), Z1
+	VFMADD213PS  Z1, Z9, Z3
+	VFMADD213PS  Z1, Z10, Z4
+	VFMADD213PS  Z1, Z11, Z5
+	VFMADD213PS  Z1, Z12, Z0
+	VBROADCASTSS scalar3e2aaa493e2aaa49<>+0(SB), Z1
+	VFMADD213PS  Z1, Z9, Z3
+	VFMADD213PS  Z1, Z10, Z4
+	VFMADD213PS  Z1, Z11, Z5
+	VFMADD213PS  Z1, Z12, Z0
+	VBROADCASTSS scalar3efffffe3efffffe<>+0(SB), Z1
+	VFMADD213PS  Z1, Z9, Z3
+	VFMADD213PS  Z1, Z10, Z4
+	VFMADD213PS  Z1, Z11, Z5
+	VFMADD213PS  Z1, Z12, Z0
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Z1
+	VFMADD213PS  Z1, Z9, Z3
+	VFMADD213PS  Z1, Z10, Z4
+	VFMADD213PS  Z1, Z11, Z5
+	VFMADD213PS  Z1, Z12, Z0
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Z1
+	VFMADD213PS  Z1, Z9, Z3
+	VFMADD213PS  Z1, Z10, Z4
+	VFMADD213PS  Z1, Z11, Z5
+	VFMADD213PS  Z1, Z12, Z0
+	VPSLLD       $0x17, Z6, Z1
+	VPSLLD       $0x17, Z7, Z6
+	VPSLLD       $0x17, Z8, Z7
+	VPSLLD       $0x17, Z2, Z8
+	VMULPS       Z1, Z3, Z2
+	VMULPS       Z6, Z4, Z1
+	VMULPS       Z7, Z5, Z3
+	VMULPS       Z8, Z0, Z4
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z3, 128(AX)
+	VMOVUPS      Z4, 192(AX)
+	ADDQ         $0x00000100, AX
+	SUBQ         $0x40, CX
+	CMPQ         CX, $0x40
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ         $0x00000010, SI
+	CMPQ         CX, SI
+	CMOVQLT      CX, SI
+	MOVQ         $-1, R9
+	BZHIQ        SI, R9, R9
+	KMOVW        R9, K1
+	VMOVUPS.Z    (DX), K1, Z0
+	VMOVUPS.Z    (BX), K1, Z1
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VSUBPS       Z1, Z0, Z2
+	VBROADCASTSS scalarc2b00f34c2b00f34<>+0(SB), Z0
+	VMAXPS       Z2, Z0, Z1
+	VBROADCASTSS scalar3fb8aa3b3fb8aa3b<>+0(SB), Z0
+	VBROADCASTSS scalar4b40007f4b40007f<>+0(SB), Z2
+	VFMADD213PS  Z2, Z1, Z0
+	VSUBPS       Z2, Z0, Z3
+	VBROADCASTSS scalarbf317200bf317200<>+0(SB), Z2
+	VFMADD213PS  Z1, Z3, Z2
+	VBROADCASTSS scalarb5bfbe8eb5bfbe8e<>+0(SB), Z1
+	VFMADD213PS  Z2, Z1, Z3
+	VBROADCASTSS scalar3ab5121e3ab5121e<>+0(SB), Z1
+	VBROADCASTSS scalar3c091cf03c091cf0<>+0(SB), Z2
+	VFMADD213PS  Z2, Z3, Z1
+	VBROADCASTSS scalar3d2aac793d2aac79<>+0(SB), Z2
+	VFMADD213PS  Z2, Z3, Z1
+	VBROADCASTSS scalar3e2aaa493e2aaa49<>+0(SB), Z2
+	VFMADD213PS  Z2, Z3, Z1
+	VBROADCASTSS scalar3efffffe3efffffe<>+0(SB), Z2
+	VFMADD213PS  Z2, Z3, Z1
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Z2
+	VFMADD213PS  Z2, Z3, Z1
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Z2
+	VFMADD213PS  Z2, Z3, Z1
+	VPSLLD       $0x17, Z0, Z2
+	VMULPS       Z2, Z1, Z0
+	VMOVUPS      Z0, K1, (AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         SI, CX
+	JNZ          vectors
+
+done:
+	VZEROUPPER
+	RET
+
+// func rowsShareF32AVX512(dst []float32, x []float32, y []float32, width int, moves uint)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·rowsShareF32AVX512(SB), NOSPLIT, $248-88
+	MOVQ    dst_len+8(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    width+72(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    CX, 8(SP)
+	MOVQ    AX, 16(SP)
+	MOVQ    x_base+24(FP), DX
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), DI
+	SHLQ    $0x02, DI
+	XORQ    CX, CX
+	MOVQ    $0x00000004, SI
+	MOVQ    $0x00000040, BX
+	TESTQ   $0x00000001, AX
+	CMOVQEQ CX, BX
+	CMOVQEQ SI, DI
+	TESTQ   $0x00000002, AX
+	CMOVQEQ CX, DI
+	MOVQ    DX, 24(SP)
+	MOVQ    DI, 32(SP)
+	MOVQ    y_base+48(FP), SI
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), R8
+	SHLQ    $0x02, R8
+	XORQ    CX, CX
+	MOVQ    $0x00000004, DX
+	MOVQ    $0x00000040, DI
+	TESTQ   $0x00000004, AX
+	CMOVQEQ CX, DI
+	CMOVQEQ DX, R8
+	TESTQ   $0x00000008, AX
+	CMOVQEQ CX, R8
+	MOVQ    SI, 40(SP)
+	MOVQ    R8, 48(SP)
+	LEAQ    120(SP), R8
+	ANDQ    $-64, R8
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         24(SP), DX
+	MOVQ         32(SP), AX
+	ADDQ         DX, AX
+	MOVQ         AX, 24(SP)
+	TESTQ        BX, BX
+	JNZ          xReady
+	VBROADCASTSS (DX), Z0
+	LEAQ         (R8), DX
+	VMOVUPS      Z0, (DX)
+
+xReady:
+	MOVQ         40(SP), SI
+	MOVQ         48(SP), AX
+	ADDQ         SI, AX
+	MOVQ         AX, 40(SP)
+	TESTQ        DI, DI
+	JNZ          yReady
+	VBROADCASTSS (SI), Z0
+	LEAQ         64(R8), SI
+	VMOVUPS      Z0, (SI)
+
+yReady:
+	MOVQ width+72(FP), AX
+	CMPQ AX, $0x40
+	JLT  tail
+
+bundles:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      (DX)(BX*1), Z1
+	LEAQ         (DX)(BX*2), DX
+	VMOVUPS      (DX), Z2
+	VMOVUPS      (DX)(BX*1), Z3
+	LEAQ         (DX)(BX*2), DX
+	VMOVUPS      (SI), Z4
+	VMOVUPS      (SI)(DI*1), Z5
+	LEAQ         (SI)(DI*2), SI
+	VMOVUPS      (SI), Z6
+	VMOVUPS      (SI)(DI*1), Z7
+	LEAQ         (SI)(DI*2), SI
+	VSUBPS       Z4, Z0, Z8
+	VSUBPS       Z5, Z1, Z0
+	VSUBPS       Z6, Z2, Z1
+	VSUBPS       Z7, Z3, Z2
+	VBROADCASTSS scalarc2b00f34c2b00f34<>+0(SB), Z3
+	VMAXPS       Z8, Z3, Z4
+	VMAXPS       Z0, Z3, Z5
+	VMAXPS       Z1, Z3, Z0
+	VMAXPS       Z2, Z3, Z1
+	VBROADCASTSS scalar3fb8aa3b3fb8aa3b<>+0(SB), Z2
+	VBROADCASTSS scalar4b40007f4b40007f<>+0(SB), Z3
+	VMOVUPS      Z3, Z6
+	VFMADD231PS  Z2, Z4, Z6
+	VMOVUPS      Z3, Z7
+	VFMADD231PS  Z2, Z5, Z7
+	VMOVUPS      Z3, Z8
+	VFMADD231PS  Z2, Z0, Z8
+	VFMADD213PS  Z3, Z1, Z2
+	VSUBPS       Z3, Z6, Z9
+	VSUBPS       Z3, Z7, Z10
+	VSUBPS       Z3, Z8, Z11
+	VSUBPS       Z3, Z2, Z12
+	VBROADCASTSS scalarbf317200bf317200<>+0(SB), Z3
+	VFMADD231PS  Z3, Z9, Z4
+	VFMADD231PS  Z3, Z10, Z5
+	VFMADD231PS  Z3, Z11, Z0
+	VFMADD213PS  Z1, Z12, Z3
+	VBROADCASTSS scalarb5bfbe8eb5bfbe8e<>+0(SB), Z1
+	VFMADD213PS  Z4, Z1, Z9
+	VFMADD213PS  Z5, Z1, Z10
+	VFMADD213PS  Z0, Z1, Z11
+	VFMADD213PS  Z3, Z1, Z12
+	VBROADCASTSS scalar3ab5121e3ab5121e<>+0(SB), Z0
+	VBROADCASTSS scalar3c091cf03c091cf0<>+0(SB), Z1
+	VMOVUPS      Z1, Z3
+	VFMADD231PS  Z9, Z0, Z3
+	VMOVUPS      Z1, Z4
+	VFMADD231PS  Z10, Z0, Z4
+	VMOVUPS      Z1, Z5
+	VFMADD231PS  Z11, Z0, Z5
+	VFMADD213PS  Z1, Z12, Z0
+	VBROADCASTSS scalar3d2aac793d2aac79<>+0(SB), Z1
+	VFMADD213PS  Z1, Z9, Z3
+	VFMADD213PS  Z1, Z10, Z4
+	VFMADD213PS  Z1, Z11, Z5
+	VFMADD213PS  Z1, Z12, Z0
+	VBROADCASTSS scalar3e2aaa493e2aaa49<>+0(SB), Z1
+	VFMADD213PS  Z1, Z9, Z3
+	VFMADD213PS  Z1, Z10, Z4
+	VFMADD213PS  Z1, Z11, Z5
+	VFMADD213PS  Z1, Z12, Z0
+	VBROADCASTSS scalar3efffffe3efffffe<>+0(SB), Z1
+	VFMADD213PS  Z1, Z9, Z3
+	VFMADD213PS  Z1, Z10, Z4
+	VFMADD213PS  Z1, Z11, Z5
+	VFMADD213PS  Z1, Z12, Z0
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Z1
+	VFMADD213PS  Z1, Z9, Z3
+	VFMADD213PS  Z1, Z10, Z4
+	VFMADD213PS  Z1, Z11, Z5
+	VFMADD213PS  Z1, Z12, Z0
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Z1
+	VFMADD213PS  Z1, Z9, Z3
+	VFMADD213PS  Z1, Z10, Z4
+	VFMADD213PS  Z1, Z11, Z5
+	VFMADD213PS  Z1, Z12, Z0
+	VPSLLD       $0x17, Z6, Z1
+	VPSLLD       $0x17, Z7, Z6
+	VPSLLD       $0x17, Z8, Z7
+	VPSLLD       $0x17, Z2, Z8
+	VMULPS       Z1, Z3, Z2
+	VMULPS       Z6, Z4, Z1
+	VMULPS       Z7, Z5, Z3
+	VMULPS       Z8, Z0, Z4
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z1, 64(CX)
+	VMOVUPS      Z3, 128(CX)
+	VMOVUPS      Z4, 192(CX)
+	ADDQ         $0x00000100, CX
+	SUBQ         $0x40, AX
+	CMPQ         AX, $0x40
+	JGE          bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ         $0x00000010, R9
+	CMPQ         AX, R9
+	CMOVQLT      AX, R9
+	MOVQ         $-1, R10
+	BZHIQ        R9, R10, R10
+	KMOVW        R10, K1
+	VMOVUPS.Z    (DX), K1, Z0
+	VMOVUPS.Z    (SI), K1, Z1
+	ADDQ         BX, DX
+	ADDQ         DI, SI
+	VSUBPS       Z1, Z0, Z2
+	VBROADCASTSS scalarc2b00f34c2b00f34<>+0(SB), Z0
+	VMAXPS       Z2, Z0, Z1
+	VBROADCASTSS scalar3fb8aa3b3fb8aa3b<>+0(SB), Z0
+	VBROADCASTSS scalar4b40007f4b40007f<>+0(SB), Z2
+	VFMADD213PS  Z2, Z1, Z0
+	VSUBPS       Z2, Z0, Z3
+	VBROADCASTSS scalarbf317200bf317200<>+0(SB), Z2
+	VFMADD213PS  Z1, Z3, Z2
+	VBROADCASTSS scalarb5bfbe8eb5bfbe8e<>+0(SB), Z1
+	VFMADD213PS  Z2, Z1, Z3
+	VBROADCASTSS scalar3ab5121e3ab5121e<>+0(SB), Z1
+	VBROADCASTSS scalar3c091cf03c091cf0<>+0(SB), Z2
+	VFMADD213PS  Z2, Z3, Z1
+	VBROADCASTSS scalar3d2aac793d2aac79<>+0(SB), Z2
+	VFMADD213PS  Z2, Z3, Z1
+	VBROADCASTSS scalar3e2aaa493e2aaa49<>+0(SB), Z2
+	VFMADD213PS  Z2, Z3, Z1
+	VBROADCASTSS scalar3efffffe3efffffe<>+0(SB), Z2
+	VFMADD213PS  Z2, Z3, Z1
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Z2
+	VFMADD213PS  Z2, Z3, Z1
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Z2
+	VFMADD213PS  Z2, Z3, Z1
+	VPSLLD       $0x17, Z0, Z2
+	VMULPS       Z2, Z1, Z0
+	VMOVUPS      Z0, K1, (CX)
+	ADDQ         $0x00000040, CX
+	SUBQ         R9, AX
+	JNZ          vectors
+
+done:
+	MOVQ width+72(FP), AX
+	SUBQ AX, (SP)
+	JG   row
+	VZEROUPPER
+	RET
+
 // func sliceExpSumF32AVX512(dst []float32, x []float32, y []float32) float32
 // Requires: AVX, AVX512F, BMI2, CMOV
 TEXT ·sliceExpSumF32AVX512(SB), NOSPLIT, $192-76
@@ -47305,7 +53917,7 @@ xReady:
 	XORQ         R8, R8
 
 yReady:
-	VBROADCASTSS scalar0000000000000000<>+0(SB), Z17
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z13
 	CMPQ         CX, $0x40
 	JLT          tail
 
@@ -47326,13 +53938,13 @@ bundles:
 	VSUBPS       Z5, Z1, Z0
 	VSUBPS       Z6, Z2, Z1
 	VSUBPS       Z7, Z3, Z2
-	VBROADCASTSS scalarc2d00000c2d00000<>+0(SB), Z3
+	VBROADCASTSS scalarc2b00f34c2b00f34<>+0(SB), Z3
 	VMAXPS       Z8, Z3, Z4
 	VMAXPS       Z0, Z3, Z5
 	VMAXPS       Z1, Z3, Z0
 	VMAXPS       Z2, Z3, Z1
 	VBROADCASTSS scalar3fb8aa3b3fb8aa3b<>+0(SB), Z2
-	VBROADCASTSS scalar4b4000fe4b4000fe<>+0(SB), Z3
+	VBROADCASTSS scalar4b40007f4b40007f<>+0(SB), Z3
 	VMOVUPS      Z3, Z6
 	VFMADD231PS  Z2, Z4, Z6
 	VMOVUPS      Z3, Z7
@@ -47341,80 +53953,71 @@ bundles:
 	VFMADD231PS  Z2, Z0, Z8
 	VFMADD213PS  Z3, Z1, Z2
 	VSUBPS       Z3, Z6, Z9
-	VSUBPS       Z3, Z7, Z6
-	VSUBPS       Z3, Z8, Z7
-	VSUBPS       Z3, Z2, Z8
-	VBROADCASTSS scalarbf317200bf317200<>+0(SB), Z2
-	VMOVUPS      Z4, Z3
-	VFMADD231PS  Z2, Z9, Z3
-	VMOVUPS      Z5, Z10
-	VFMADD231PS  Z2, Z6, Z10
-	VMOVUPS      Z0, Z11
-	VFMADD231PS  Z2, Z7, Z11
-	VFMADD213PS  Z1, Z8, Z2
-	VBROADCASTSS scalarb5bfbe8eb5bfbe8e<>+0(SB), Z12
-	VFMADD231PS  Z12, Z9, Z3
-	VFMADD231PS  Z12, Z6, Z10
-	VFMADD231PS  Z12, Z7, Z11
-	VFMADD213PS  Z2, Z8, Z12
-	VBROADCASTSS scalar3ab5121e3ab5121e<>+0(SB), Z2
-	VBROADCASTSS scalar3c091cf03c091cf0<>+0(SB), Z13
-	VMOVUPS      Z13, Z14
-	VFMADD231PS  Z3, Z2, Z14
-	VMOVUPS      Z13, Z15
-	VFMADD231PS  Z10, Z2, Z15
-	VMOVUPS      Z13, Z16
-	VFMADD231PS  Z11, Z2, Z16
-	VFMADD213PS  Z13, Z12, Z2
-	VBROADCASTSS scalar3d2aac793d2aac79<>+0(SB), Z13
-	VFMADD213PS  Z13, Z3, Z14
-	VFMADD213PS  Z13, Z10, Z15
-	VFMADD213PS  Z13, Z11, Z16
-	VFMADD213PS  Z13, Z12, Z2
-	VBROADCASTSS scalar3e2aaa493e2aaa49<>+0(SB), Z13
-	VFMADD213PS  Z13, Z3, Z14
-	VFMADD213PS  Z13, Z10, Z15
-	VFMADD213PS  Z13, Z11, Z16
-	VFMADD213PS  Z13, Z12, Z2
-	VBROADCASTSS scalar3efffffe3efffffe<>+0(SB), Z13
-	VFMADD213PS  Z13, Z3, Z14
-	VFMADD213PS  Z13, Z10, Z15
-	VFMADD213PS  Z13, Z11, Z16
-	VFMADD213PS  Z13, Z12, Z2
-	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Z13
-	VFMADD213PS  Z13, Z3, Z14
-	VFMADD213PS  Z13, Z10, Z15
-	VFMADD213PS  Z13, Z11, Z16
-	VFMADD213PS  Z13, Z12, Z2
-	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Z13
-	VFMADD213PS  Z13, Z3, Z14
-	VFMADD213PS  Z13, Z10, Z15
-	VFMADD213PS  Z13, Z11, Z16
-	VFMADD213PS  Z13, Z12, Z2
-	VBROADCASTSS scalarc2d00000c2d00000<>+0(SB), Z3
-	VBROADCASTSS scalar0000000000000000<>+0(SB), Z10
-	VCMPPS       $0x00, Z3, Z4, K1
-	VBLENDMPS    Z10, Z14, K1, Z11
-	VCMPPS       $0x00, Z3, Z5, K1
-	VBLENDMPS    Z10, Z15, K1, Z4
-	VCMPPS       $0x00, Z3, Z0, K1
-	VBLENDMPS    Z10, Z16, K1, Z5
-	VCMPPS       $0x00, Z3, Z1, K1
-	VBLENDMPS    Z10, Z2, K1, Z0
-	VSCALEFPS    Z9, Z11, Z1
-	VSCALEFPS    Z6, Z4, Z2
-	VSCALEFPS    Z7, Z5, Z3
-	VSCALEFPS    Z8, Z0, Z4
-	VMOVUPS      Z1, (AX)
-	VMOVUPS      Z2, 64(AX)
+	VSUBPS       Z3, Z7, Z10
+	VSUBPS       Z3, Z8, Z11
+	VSUBPS       Z3, Z2, Z12
+	VBROADCASTSS scalarbf317200bf317200<>+0(SB), Z3
+	VFMADD231PS  Z3, Z9, Z4
+	VFMADD231PS  Z3, Z10, Z5
+	VFMADD231PS  Z3, Z11, Z0
+	VFMADD213PS  Z1, Z12, Z3
+	VBROADCASTSS scalarb5bfbe8eb5bfbe8e<>+0(SB), Z1
+	VFMADD213PS  Z4, Z1, Z9
+	VFMADD213PS  Z5, Z1, Z10
+	VFMADD213PS  Z0, Z1, Z11
+	VFMADD213PS  Z3, Z1, Z12
+	VBROADCASTSS scalar3ab5121e3ab5121e<>+0(SB), Z0
+	VBROADCASTSS scalar3c091cf03c091cf0<>+0(SB), Z1
+	VMOVUPS      Z1, Z3
+	VFMADD231PS  Z9, Z0, Z3
+	VMOVUPS      Z1, Z4
+	VFMADD231PS  Z10, Z0, Z4
+	VMOVUPS      Z1, Z5
+	VFMADD231PS  Z11, Z0, Z5
+	VFMADD213PS  Z1, Z12, Z0
+	VBROADCASTSS scalar3d2aac793d2aac79<>+0(SB), Z1
+	VFMADD213PS  Z1, Z9, Z3
+	VFMADD213PS  Z1, Z10, Z4
+	VFMADD213PS  Z1, Z11, Z5
+	VFMADD213PS  Z1, Z12, Z0
+	VBROADCASTSS scalar3e2aaa493e2aaa49<>+0(SB), Z1
+	VFMADD213PS  Z1, Z9, Z3
+	VFMADD213PS  Z1, Z10, Z4
+	VFMADD213PS  Z1, Z11, Z5
+	VFMADD213PS  Z1, Z12, Z0
+	VBROADCASTSS scalar3efffffe3efffffe<>+0(SB), Z1
+	VFMADD213PS  Z1, Z9, Z3
+	VFMADD213PS  Z1, Z10, Z4
+	VFMADD213PS  Z1, Z11, Z5
+	VFMADD213PS  Z1, Z12, Z0
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Z1
+	VFMADD213PS  Z1, Z9, Z3
+	VFMADD213PS  Z1, Z10, Z4
+	VFMADD213PS  Z1, Z11, Z5
+	VFMADD213PS  Z1, Z12, Z0
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Z1
+	VFMADD213PS  Z1, Z9, Z3
+	VFMADD213PS  Z1, Z10, Z4
+	VFMADD213PS  Z1, Z11, Z5
+	VFMADD213PS  Z1, Z12, Z0
+	VPSLLD       $0x17, Z6, Z1
+	VPSLLD       $0x17, Z7, Z6
+	VPSLLD       $0x17, Z8, Z7
+	VPSLLD       $0x17, Z2, Z8
+	VMULPS       Z1, Z3, Z2
+	VMULPS       Z6, Z4, Z1
+	VMULPS       Z7, Z5, Z3
+	VMULPS       Z8, Z0, Z4
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z1, 64(AX)
 	VMOVUPS      Z3, 128(AX)
 	VMOVUPS      Z4, 192(AX)
 	ADDQ         $0x00000100, AX
-	VADDPS       Z3, Z1, Z0
-	VADDPS       Z4, Z2, Z1
-	VADDPS       Z1, Z0, Z2
-	VADDPS       Z2, Z17, Z0
-	VMOVUPS      Z0, Z17
+	VADDPS       Z3, Z2, Z0
+	VADDPS       Z4, Z1, Z2
+	VADDPS       Z2, Z0, Z1
+	VADDPS       Z1, Z13, Z0
+	VMOVUPS      Z0, Z13
 	SUBQ         $0x40, CX
 	CMPQ         CX, $0x40
 	JGE          bundles
@@ -47431,50 +54034,47 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPS.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPS.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VSUBPS       Z1, Z0, Z2
-	VBROADCASTSS scalarc2d00000c2d00000<>+0(SB), Z0
+	VBROADCASTSS scalarc2b00f34c2b00f34<>+0(SB), Z0
 	VMAXPS       Z2, Z0, Z1
 	VBROADCASTSS scalar3fb8aa3b3fb8aa3b<>+0(SB), Z0
-	VBROADCASTSS scalar4b4000fe4b4000fe<>+0(SB), Z2
+	VBROADCASTSS scalar4b40007f4b40007f<>+0(SB), Z2
 	VFMADD213PS  Z2, Z1, Z0
 	VSUBPS       Z2, Z0, Z3
-	VBROADCASTSS scalarbf317200bf317200<>+0(SB), Z0
-	VFMADD213PS  Z1, Z3, Z0
-	VBROADCASTSS scalarb5bfbe8eb5bfbe8e<>+0(SB), Z2
-	VFMADD213PS  Z0, Z3, Z2
-	VBROADCASTSS scalar3ab5121e3ab5121e<>+0(SB), Z0
-	VBROADCASTSS scalar3c091cf03c091cf0<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z0
-	VBROADCASTSS scalar3d2aac793d2aac79<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z0
-	VBROADCASTSS scalar3e2aaa493e2aaa49<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z0
-	VBROADCASTSS scalar3efffffe3efffffe<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z0
-	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z0
-	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z0
-	VBROADCASTSS scalarc2d00000c2d00000<>+0(SB), Z2
-	VBROADCASTSS scalar0000000000000000<>+0(SB), Z4
-	VCMPPS       $0x00, Z2, Z1, K2
-	VBLENDMPS    Z4, Z0, K2, Z5
-	VSCALEFPS    Z3, Z5, Z0
+	VBROADCASTSS scalarbf317200bf317200<>+0(SB), Z2
+	VFMADD213PS  Z1, Z3, Z2
+	VBROADCASTSS scalarb5bfbe8eb5bfbe8e<>+0(SB), Z1
+	VFMADD213PS  Z2, Z1, Z3
+	VBROADCASTSS scalar3ab5121e3ab5121e<>+0(SB), Z1
+	VBROADCASTSS scalar3c091cf03c091cf0<>+0(SB), Z2
+	VFMADD213PS  Z2, Z3, Z1
+	VBROADCASTSS scalar3d2aac793d2aac79<>+0(SB), Z2
+	VFMADD213PS  Z2, Z3, Z1
+	VBROADCASTSS scalar3e2aaa493e2aaa49<>+0(SB), Z2
+	VFMADD213PS  Z2, Z3, Z1
+	VBROADCASTSS scalar3efffffe3efffffe<>+0(SB), Z2
+	VFMADD213PS  Z2, Z3, Z1
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Z2
+	VFMADD213PS  Z2, Z3, Z1
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Z2
+	VFMADD213PS  Z2, Z3, Z1
+	VPSLLD       $0x17, Z0, Z2
+	VMULPS       Z2, Z1, Z0
 	VMOVUPS      Z0, K1, (AX)
 	ADDQ         $0x00000040, AX
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Z1
-	VBLENDMPS    Z0, Z1, K1, Z18
-	VADDPS       Z18, Z17, Z1
-	VMOVUPS      Z1, Z17
+	VBLENDMPS    Z0, Z1, K1, Z14
+	VADDPS       Z14, Z13, Z1
+	VMOVUPS      Z1, Z13
 	SUBQ         SI, CX
 	JNZ          vectors
 
 done:
-	VSHUFF64X2 $0x4e, Z17, Z17, Z0
-	VADDPS     Z0, Z17, Z0
+	VSHUFF64X2 $0x4e, Z13, Z13, Z0
+	VADDPS     Z0, Z13, Z0
 	VSHUFF64X2 $0xb1, Z0, Z0, Z1
 	VADDPS     Z1, Z0, Z1
 	VPERMILPS  $0x4e, Z1, Z0
@@ -48268,8 +54868,8 @@ vectors:
 	BZHIQ     SI, R9, R9
 	KMOVW     R9, K1
 	VMOVUPS.Z (DX), K1, Z0
-	ADDQ      DI, DX
 	VMOVUPS.Z (BX), K1, Z1
+	ADDQ      DI, DX
 	ADDQ      R8, BX
 	VPADDD    Z1, Z0, Z2
 	VMOVUPS   Z2, K1, (AX)
@@ -48351,8 +54951,8 @@ vectors:
 	BZHIQ     SI, R9, R9
 	KMOVW     R9, K1
 	VMOVUPS.Z (DX), K1, Z0
-	ADDQ      DI, DX
 	VMOVUPS.Z (BX), K1, Z1
+	ADDQ      DI, DX
 	ADDQ      R8, BX
 	VPSUBD    Z1, Z0, Z2
 	VMOVUPS   Z2, K1, (AX)
@@ -48500,8 +55100,8 @@ vectors:
 	BZHIQ     SI, R9, R9
 	KMOVW     R9, K1
 	VMOVUPS.Z (DX), K1, Z0
-	ADDQ      DI, DX
 	VMOVUPS.Z (BX), K1, Z1
+	ADDQ      DI, DX
 	ADDQ      R8, BX
 	VPMULLD   Z1, Z0, Z2
 	VMOVUPS   Z2, K1, (AX)
@@ -48649,8 +55249,8 @@ vectors:
 	BZHIQ     SI, R9, R9
 	KMOVW     R9, K1
 	VMOVUPS.Z (DX), K1, Z0
-	ADDQ      DI, DX
 	VMOVUPS.Z (BX), K1, Z1
+	ADDQ      DI, DX
 	ADDQ      R8, BX
 	VPMINSD   Z1, Z0, Z2
 	VMOVUPS   Z2, K1, (AX)
@@ -48732,8 +55332,8 @@ vectors:
 	BZHIQ     SI, R9, R9
 	KMOVW     R9, K1
 	VMOVUPS.Z (DX), K1, Z0
-	ADDQ      DI, DX
 	VMOVUPS.Z (BX), K1, Z1
+	ADDQ      DI, DX
 	ADDQ      R8, BX
 	VPMAXSD   Z1, Z0, Z2
 	VMOVUPS   Z2, K1, (AX)
@@ -48894,10 +55494,10 @@ vectors:
 	BZHIQ     DI, R11, R11
 	KMOVW     R11, K1
 	VMOVUPS.Z (DX), K1, Z0
-	ADDQ      R8, DX
 	VMOVUPS.Z (BX), K1, Z1
-	ADDQ      R9, BX
 	VMOVUPS.Z (SI), K1, Z2
+	ADDQ      R8, DX
+	ADDQ      R9, BX
 	ADDQ      R10, SI
 	VPMINSD   Z2, Z0, Z3
 	VPMAXSD   Z1, Z3, Z0
@@ -50187,6 +56787,107 @@ bundles:
 	JGE          bundles
 
 tail:
+	VZEROUPPER
+	RET
+
+// func sliceRoundToBFloatF32AVX512(dst []float32, x []float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·sliceRoundToBFloatF32AVX512(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ CX, $0x40
+	JLT  tail
+
+bundles:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      64(DX), Z1
+	VMOVUPS      128(DX), Z2
+	VMOVUPS      192(DX), Z3
+	ADDQ         $0x00000100, DX
+	VBROADCASTSS scalar00007fff00007fff<>+0(SB), Z4
+	VPADDD       Z4, Z0, Z5
+	VPADDD       Z4, Z1, Z6
+	VPADDD       Z4, Z2, Z7
+	VPADDD       Z4, Z3, Z8
+	VPSRLD       $0x10, Z0, Z4
+	VPSRLD       $0x10, Z1, Z9
+	VPSRLD       $0x10, Z2, Z10
+	VPSRLD       $0x10, Z3, Z11
+	VBROADCASTSS scalar0000000100000001<>+0(SB), Z12
+	VANDPS       Z12, Z4, Z13
+	VANDPS       Z12, Z9, Z4
+	VANDPS       Z12, Z10, Z9
+	VANDPS       Z12, Z11, Z10
+	VPADDD       Z13, Z5, Z11
+	VPADDD       Z4, Z6, Z5
+	VPADDD       Z9, Z7, Z4
+	VPADDD       Z10, Z8, Z6
+	VBROADCASTSS scalar8000000080000000<>+0(SB), Z7
+	VANDPS       Z7, Z0, Z8
+	VANDPS       Z7, Z1, Z9
+	VANDPS       Z7, Z2, Z10
+	VANDPS       Z7, Z3, Z12
+	VBROADCASTSS scalar7fc000007fc00000<>+0(SB), Z7
+	VORPS        Z7, Z8, Z13
+	VORPS        Z7, Z9, Z8
+	VORPS        Z7, Z10, Z9
+	VORPS        Z7, Z12, Z10
+	VCMPPS       $0x03, Z0, Z0, K1
+	VBLENDMPS    Z13, Z11, K1, Z7
+	VCMPPS       $0x03, Z1, Z1, K1
+	VBLENDMPS    Z8, Z5, K1, Z0
+	VCMPPS       $0x03, Z2, Z2, K1
+	VBLENDMPS    Z9, Z4, K1, Z1
+	VCMPPS       $0x03, Z3, Z3, K1
+	VBLENDMPS    Z10, Z6, K1, Z2
+	VBROADCASTSS scalarffff0000ffff0000<>+0(SB), Z3
+	VANDPS       Z3, Z7, Z4
+	VANDPS       Z3, Z0, Z5
+	VANDPS       Z3, Z1, Z0
+	VANDPS       Z3, Z2, Z1
+	VMOVUPS      Z4, (AX)
+	VMOVUPS      Z5, 64(AX)
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      Z1, 192(AX)
+	ADDQ         $0x00000100, AX
+	SUBQ         $0x40, CX
+	CMPQ         CX, $0x40
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ         $0x00000010, BX
+	CMPQ         CX, BX
+	CMOVQLT      CX, BX
+	MOVQ         $-1, SI
+	BZHIQ        BX, SI, SI
+	KMOVW        SI, K1
+	VMOVUPS.Z    (DX), K1, Z0
+	ADDQ         $0x00000040, DX
+	VBROADCASTSS scalar00007fff00007fff<>+0(SB), Z1
+	VPADDD       Z1, Z0, Z2
+	VPSRLD       $0x10, Z0, Z1
+	VBROADCASTSS scalar0000000100000001<>+0(SB), Z3
+	VANDPS       Z3, Z1, Z4
+	VPADDD       Z4, Z2, Z1
+	VBROADCASTSS scalar8000000080000000<>+0(SB), Z2
+	VANDPS       Z2, Z0, Z3
+	VBROADCASTSS scalar7fc000007fc00000<>+0(SB), Z2
+	VORPS        Z2, Z3, Z4
+	VCMPPS       $0x03, Z0, Z0, K2
+	VBLENDMPS    Z4, Z1, K2, Z2
+	VBROADCASTSS scalarffff0000ffff0000<>+0(SB), Z0
+	VANDPS       Z0, Z2, Z1
+	VMOVUPS      Z1, K1, (AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         BX, CX
+	JNZ          vectors
+
+done:
 	VZEROUPPER
 	RET
 
@@ -58455,8 +65156,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPD.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPD.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Z2
 	VANDPS       Z2, Z1, Z3
@@ -58612,8 +65313,8 @@ vectors:
 	BZHIQ     SI, R9, R9
 	KMOVW     R9, K1
 	VMOVUPD.Z (DX), K1, Z0
-	ADDQ      DI, DX
 	VMOVUPD.Z (BX), K1, Z1
+	ADDQ      DI, DX
 	ADDQ      R8, BX
 	VADDPD    Z1, Z0, Z2
 	VMOVUPD   Z2, K1, (AX)
@@ -58735,8 +65436,8 @@ vectors:
 	BZHIQ     R9, R10, R10
 	KMOVW     R10, K1
 	VMOVUPD.Z (DX), K1, Z0
-	ADDQ      BX, DX
 	VMOVUPD.Z (SI), K1, Z1
+	ADDQ      BX, DX
 	ADDQ      DI, SI
 	VADDPD    Z1, Z0, Z2
 	VMOVUPD   Z2, K1, (CX)
@@ -58821,8 +65522,8 @@ vectors:
 	BZHIQ     SI, R9, R9
 	KMOVW     R9, K1
 	VMOVUPD.Z (DX), K1, Z0
-	ADDQ      DI, DX
 	VMOVUPD.Z (BX), K1, Z1
+	ADDQ      DI, DX
 	ADDQ      R8, BX
 	VSUBPD    Z1, Z0, Z2
 	VMOVUPD   Z2, K1, (AX)
@@ -58944,8 +65645,8 @@ vectors:
 	BZHIQ     R9, R10, R10
 	KMOVW     R10, K1
 	VMOVUPD.Z (DX), K1, Z0
-	ADDQ      BX, DX
 	VMOVUPD.Z (SI), K1, Z1
+	ADDQ      BX, DX
 	ADDQ      DI, SI
 	VSUBPD    Z1, Z0, Z2
 	VMOVUPD   Z2, K1, (CX)
@@ -59030,8 +65731,8 @@ vectors:
 	BZHIQ     SI, R9, R9
 	KMOVW     R9, K1
 	VMOVUPD.Z (DX), K1, Z0
-	ADDQ      DI, DX
 	VMOVUPD.Z (BX), K1, Z1
+	ADDQ      DI, DX
 	ADDQ      R8, BX
 	VMULPD    Z1, Z0, Z2
 	VMOVUPD   Z2, K1, (AX)
@@ -59153,8 +65854,8 @@ vectors:
 	BZHIQ     R9, R10, R10
 	KMOVW     R10, K1
 	VMOVUPD.Z (DX), K1, Z0
-	ADDQ      BX, DX
 	VMOVUPD.Z (SI), K1, Z1
+	ADDQ      BX, DX
 	ADDQ      DI, SI
 	VMULPD    Z1, Z0, Z2
 	VMOVUPD   Z2, K1, (CX)
@@ -59239,8 +65940,8 @@ vectors:
 	BZHIQ     SI, R9, R9
 	KMOVW     R9, K1
 	VMOVUPD.Z (DX), K1, Z0
-	ADDQ      DI, DX
 	VMOVUPD.Z (BX), K1, Z1
+	ADDQ      DI, DX
 	ADDQ      R8, BX
 	VDIVPD    Z1, Z0, Z2
 	VMOVUPD   Z2, K1, (AX)
@@ -59362,8 +66063,8 @@ vectors:
 	BZHIQ     R9, R10, R10
 	KMOVW     R10, K1
 	VMOVUPD.Z (DX), K1, Z0
-	ADDQ      BX, DX
 	VMOVUPD.Z (SI), K1, Z1
+	ADDQ      BX, DX
 	ADDQ      DI, SI
 	VDIVPD    Z1, Z0, Z2
 	VMOVUPD   Z2, K1, (CX)
@@ -59456,8 +66157,8 @@ vectors:
 	BZHIQ     SI, R9, R9
 	KMOVW     R9, K1
 	VMOVUPD.Z (DX), K1, Z0
-	ADDQ      DI, DX
 	VMOVUPD.Z (BX), K1, Z1
+	ADDQ      DI, DX
 	ADDQ      R8, BX
 	VMINPD    Z0, Z1, Z2
 	VCMPPD    $0x03, Z1, Z1, K2
@@ -59549,8 +66250,8 @@ vectors:
 	BZHIQ     SI, R9, R9
 	KMOVW     R9, K1
 	VMOVUPD.Z (DX), K1, Z0
-	ADDQ      DI, DX
 	VMOVUPD.Z (BX), K1, Z1
+	ADDQ      DI, DX
 	ADDQ      R8, BX
 	VMAXPD    Z0, Z1, Z2
 	VCMPPD    $0x03, Z1, Z1, K2
@@ -59638,8 +66339,8 @@ vectors:
 	BZHIQ     SI, R9, R9
 	KMOVW     R9, K1
 	VMOVUPD.Z (DX), K1, Z0
-	ADDQ      DI, DX
 	VMOVUPD.Z (BX), K1, Z1
+	ADDQ      DI, DX
 	ADDQ      R8, BX
 	VSUBPD    Z1, Z0, Z2
 	VMULPD    Z2, Z2, Z0
@@ -59766,8 +66467,8 @@ vectors:
 	BZHIQ     R9, R10, R10
 	KMOVW     R10, K1
 	VMOVUPD.Z (DX), K1, Z0
-	ADDQ      BX, DX
 	VMOVUPD.Z (SI), K1, Z1
+	ADDQ      BX, DX
 	ADDQ      DI, SI
 	VSUBPD    Z1, Z0, Z2
 	VMULPD    Z2, Z2, Z0
@@ -59862,8 +66563,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPD.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPD.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VMULPD       Z1, Z0, Z2
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Z0
@@ -59957,8 +66658,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPD.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPD.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VDIVPD       Z1, Z0, Z2
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Z0
@@ -60052,8 +66753,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPD.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPD.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VDIVPD       Z1, Z0, Z2
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Z1
@@ -60198,8 +66899,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPD.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPD.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Z2
 	VANDPS       Z2, Z0, Z3
@@ -60384,8 +67085,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPD.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPD.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Z2
 	VANDPS       Z2, Z0, Z3
@@ -60504,8 +67205,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPD.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPD.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VMULPD       Z1, Z0, Z2
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Z1
@@ -60632,12 +67333,12 @@ vectors:
 	BZHIQ     R8, R13, R13
 	KMOVW     R13, K1
 	VMOVUPD.Z (DX), K1, Z0
-	ADDQ      R9, DX
 	VMOVUPD.Z (BX), K1, Z1
-	ADDQ      R10, BX
 	VMOVUPD.Z (SI), K1, Z2
-	ADDQ      R11, SI
 	VMOVUPD.Z (DI), K1, Z3
+	ADDQ      R9, DX
+	ADDQ      R10, BX
+	ADDQ      R11, SI
 	ADDQ      R12, DI
 	VSUBPD    Z1, Z0, Z4
 	VMULPD    Z2, Z4, Z0
@@ -60742,10 +67443,10 @@ vectors:
 	BZHIQ     DI, R11, R11
 	KMOVW     R11, K1
 	VMOVUPD.Z (DX), K1, Z0
-	ADDQ      R8, DX
 	VMOVUPD.Z (BX), K1, Z1
-	ADDQ      R9, BX
 	VMOVUPD.Z (SI), K1, Z2
+	ADDQ      R8, DX
+	ADDQ      R9, BX
 	ADDQ      R10, SI
 	VMULPD    Z1, Z0, Z3
 	VADDPD    Z2, Z3, Z0
@@ -60903,10 +67604,10 @@ vectors:
 	BZHIQ     R11, R12, R12
 	KMOVW     R12, K1
 	VMOVUPD.Z (DX), K1, Z0
-	ADDQ      BX, DX
 	VMOVUPD.Z (SI), K1, Z1
-	ADDQ      DI, SI
 	VMOVUPD.Z (R8), K1, Z2
+	ADDQ      BX, DX
+	ADDQ      DI, SI
 	ADDQ      R9, R8
 	VMULPD    Z1, Z0, Z3
 	VADDPD    Z2, Z3, Z0
@@ -61013,10 +67714,10 @@ vectors:
 	BZHIQ     DI, R11, R11
 	KMOVW     R11, K1
 	VMOVUPD.Z (DX), K1, Z0
-	ADDQ      R8, DX
 	VMOVUPD.Z (BX), K1, Z1
-	ADDQ      R9, BX
 	VMOVUPD.Z (SI), K1, Z2
+	ADDQ      R8, DX
+	ADDQ      R9, BX
 	ADDQ      R10, SI
 	VMINPD    Z0, Z2, Z3
 	VMAXPD    Z3, Z1, Z0
@@ -61137,12 +67838,12 @@ vectors:
 	BZHIQ     R8, R13, R13
 	KMOVW     R13, K1
 	VMOVUPD.Z (DX), K1, Z0
-	ADDQ      R9, DX
 	VMOVUPD.Z (BX), K1, Z1
-	ADDQ      R10, BX
 	VMOVUPD.Z (SI), K1, Z2
-	ADDQ      R11, SI
 	VMOVUPD.Z (DI), K1, Z3
+	ADDQ      R9, DX
+	ADDQ      R10, BX
+	ADDQ      R11, SI
 	ADDQ      R12, DI
 	VCMPPD    $0x1e, Z1, Z0, K2
 	VBLENDMPD Z2, Z3, K2, Z4
@@ -61267,12 +67968,12 @@ vectors:
 	BZHIQ     R8, R13, R13
 	KMOVW     R13, K1
 	VMOVUPD.Z (DX), K1, Z0
-	ADDQ      R9, DX
 	VMOVUPD.Z (BX), K1, Z1
-	ADDQ      R10, BX
 	VMOVUPD.Z (SI), K1, Z2
-	ADDQ      R11, SI
 	VMOVUPD.Z (DI), K1, Z3
+	ADDQ      R9, DX
+	ADDQ      R10, BX
+	ADDQ      R11, SI
 	ADDQ      R12, DI
 	VADDPD    Z3, Z2, Z4
 	VCMPPD    $0x00, Z1, Z0, K2
@@ -61366,8 +68067,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPD.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPD.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Z2
 	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Z3
@@ -61472,8 +68173,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPD.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPD.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VBROADCASTSD scalar4018000000000000<>+0(SB), Z2
 	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Z3
@@ -61576,8 +68277,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPD.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPD.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Z2
 	VANDPS       Z2, Z1, Z3
@@ -61678,8 +68379,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPD.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPD.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Z2
 	VADDPD       Z2, Z1, Z3
@@ -61781,8 +68482,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPD.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPD.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VBROADCASTSD scalar3ffc212cc640f031<>+0(SB), Z2
 	VADDPD       Z2, Z1, Z3
@@ -61896,10 +68597,10 @@ vectors:
 	BZHIQ        DI, R11, R11
 	KMOVW        R11, K1
 	VMOVUPD.Z    (DX), K1, Z0
-	ADDQ         R8, DX
 	VMOVUPD.Z    (BX), K1, Z1
-	ADDQ         R9, BX
 	VMOVUPD.Z    (SI), K1, Z2
+	ADDQ         R8, DX
+	ADDQ         R9, BX
 	ADDQ         R10, SI
 	VMULPD       Z2, Z0, Z3
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Z2
@@ -61993,8 +68694,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPD.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPD.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VMULPD       Z0, Z0, Z2
 	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Z0
@@ -62088,8 +68789,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPD.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPD.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VMULPD       Z0, Z1, Z2
 	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Z1
@@ -62188,8 +68889,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPD.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPD.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VBROADCASTSD scalar3fe0000000000000<>+0(SB), Z2
 	VMULPD       Z2, Z1, Z3
@@ -62298,8 +68999,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPD.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPD.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VBROADCASTSD scalarbfe0000000000000<>+0(SB), Z2
 	VMULPD       Z2, Z1, Z3
@@ -62406,8 +69107,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPD.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPD.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VMULPD       Z0, Z1, Z2
 	VMULPD       Z0, Z2, Z3
@@ -62976,6 +69677,503 @@ done:
 	VZEROUPPER
 	RET
 
+// func sliceShareF64AVX512(dst []float64, x []float64, y []float64)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·sliceShareF64AVX512(SB), NOSPLIT, $192-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         64(SP), SI
+	ANDQ         $-64, SI
+	MOVQ         $0x00000040, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Z0
+	LEAQ         (SI), DX
+	VMOVUPS      Z0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000040, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Z0
+	LEAQ         64(SI), BX
+	VMOVUPS      Z0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      (DX)(DI*1), Z1
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Z2
+	VMOVUPS      (DX)(DI*1), Z3
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (BX), Z4
+	VMOVUPS      (BX)(R8*1), Z5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Z6
+	VMOVUPS      (BX)(R8*1), Z7
+	LEAQ         (BX)(R8*2), BX
+	VSUBPD       Z4, Z0, Z8
+	VSUBPD       Z5, Z1, Z0
+	VSUBPD       Z6, Z2, Z1
+	VSUBPD       Z7, Z3, Z2
+	VBROADCASTSD scalarc08628b76e3a7b61<>+0(SB), Z3
+	VMAXPD       Z8, Z3, Z4
+	VMAXPD       Z0, Z3, Z5
+	VMAXPD       Z1, Z3, Z0
+	VMAXPD       Z2, Z3, Z1
+	VBROADCASTSD scalar3ff71547652b82fe<>+0(SB), Z2
+	VBROADCASTSD scalar43380000000003ff<>+0(SB), Z3
+	VMOVUPS      Z3, Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VMOVUPS      Z3, Z7
+	VFMADD231PD  Z2, Z5, Z7
+	VMOVUPS      Z3, Z8
+	VFMADD231PD  Z2, Z0, Z8
+	VFMADD213PD  Z3, Z1, Z2
+	VSUBPD       Z3, Z6, Z9
+	VSUBPD       Z3, Z7, Z10
+	VSUBPD       Z3, Z8, Z11
+	VSUBPD       Z3, Z2, Z12
+	VBROADCASTSD scalarbfe62e4000000000<>+0(SB), Z3
+	VFMADD231PD  Z3, Z9, Z4
+	VFMADD231PD  Z3, Z10, Z5
+	VFMADD231PD  Z3, Z11, Z0
+	VFMADD213PD  Z1, Z12, Z3
+	VBROADCASTSD scalarbeb7f7d1cf79abca<>+0(SB), Z1
+	VFMADD213PD  Z4, Z1, Z9
+	VFMADD213PD  Z5, Z1, Z10
+	VFMADD213PD  Z0, Z1, Z11
+	VFMADD213PD  Z3, Z1, Z12
+	VBROADCASTSD scalar3de6124613a86d09<>+0(SB), Z0
+	VBROADCASTSD scalar3e21eed8eff8d898<>+0(SB), Z1
+	VMOVUPS      Z1, Z3
+	VFMADD231PD  Z9, Z0, Z3
+	VMOVUPS      Z1, Z4
+	VFMADD231PD  Z10, Z0, Z4
+	VMOVUPS      Z1, Z5
+	VFMADD231PD  Z11, Z0, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3e5ae64567f544e4<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3e927e4fb7789f5c<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3ec71de3a556c734<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3efa01a01a01a01a<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3f2a01a01a01a01a<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3f56c16c16c16c17<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3f81111111111111<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3fa5555555555555<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3fc5555555555555<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3fe0000000000000<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VPSLLQ       $0x34, Z6, Z1
+	VPSLLQ       $0x34, Z7, Z6
+	VPSLLQ       $0x34, Z8, Z7
+	VPSLLQ       $0x34, Z2, Z8
+	VMULPD       Z1, Z3, Z2
+	VMULPD       Z6, Z4, Z1
+	VMULPD       Z7, Z5, Z3
+	VMULPD       Z8, Z0, Z4
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z3, 128(AX)
+	VMOVUPS      Z4, 192(AX)
+	ADDQ         $0x00000100, AX
+	SUBQ         $0x20, CX
+	CMPQ         CX, $0x20
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ         $0x00000008, SI
+	CMPQ         CX, SI
+	CMOVQLT      CX, SI
+	MOVQ         $-1, R9
+	BZHIQ        SI, R9, R9
+	KMOVW        R9, K1
+	VMOVUPD.Z    (DX), K1, Z0
+	VMOVUPD.Z    (BX), K1, Z1
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VSUBPD       Z1, Z0, Z2
+	VBROADCASTSD scalarc08628b76e3a7b61<>+0(SB), Z0
+	VMAXPD       Z2, Z0, Z1
+	VBROADCASTSD scalar3ff71547652b82fe<>+0(SB), Z0
+	VBROADCASTSD scalar43380000000003ff<>+0(SB), Z2
+	VFMADD213PD  Z2, Z1, Z0
+	VSUBPD       Z2, Z0, Z3
+	VBROADCASTSD scalarbfe62e4000000000<>+0(SB), Z2
+	VFMADD213PD  Z1, Z3, Z2
+	VBROADCASTSD scalarbeb7f7d1cf79abca<>+0(SB), Z1
+	VFMADD213PD  Z2, Z1, Z3
+	VBROADCASTSD scalar3de6124613a86d09<>+0(SB), Z1
+	VBROADCASTSD scalar3e21eed8eff8d898<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3e5ae64567f544e4<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3e927e4fb7789f5c<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3ec71de3a556c734<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3efa01a01a01a01a<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3f2a01a01a01a01a<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3f56c16c16c16c17<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3f81111111111111<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3fa5555555555555<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3fc5555555555555<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3fe0000000000000<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VPSLLQ       $0x34, Z0, Z2
+	VMULPD       Z2, Z1, Z0
+	VMOVUPD      Z0, K1, (AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         SI, CX
+	JNZ          vectors
+
+done:
+	VZEROUPPER
+	RET
+
+// func rowsShareF64AVX512(dst []float64, x []float64, y []float64, width int, moves uint)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·rowsShareF64AVX512(SB), NOSPLIT, $248-88
+	MOVQ    dst_len+8(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    width+72(FP), AX
+	SHLQ    $0x03, AX
+	MOVQ    CX, 8(SP)
+	MOVQ    AX, 16(SP)
+	MOVQ    x_base+24(FP), DX
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), DI
+	SHLQ    $0x03, DI
+	XORQ    CX, CX
+	MOVQ    $0x00000008, SI
+	MOVQ    $0x00000040, BX
+	TESTQ   $0x00000001, AX
+	CMOVQEQ CX, BX
+	CMOVQEQ SI, DI
+	TESTQ   $0x00000002, AX
+	CMOVQEQ CX, DI
+	MOVQ    DX, 24(SP)
+	MOVQ    DI, 32(SP)
+	MOVQ    y_base+48(FP), SI
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), R8
+	SHLQ    $0x03, R8
+	XORQ    CX, CX
+	MOVQ    $0x00000008, DX
+	MOVQ    $0x00000040, DI
+	TESTQ   $0x00000004, AX
+	CMOVQEQ CX, DI
+	CMOVQEQ DX, R8
+	TESTQ   $0x00000008, AX
+	CMOVQEQ CX, R8
+	MOVQ    SI, 40(SP)
+	MOVQ    R8, 48(SP)
+	LEAQ    120(SP), R8
+	ANDQ    $-64, R8
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         24(SP), DX
+	MOVQ         32(SP), AX
+	ADDQ         DX, AX
+	MOVQ         AX, 24(SP)
+	TESTQ        BX, BX
+	JNZ          xReady
+	VBROADCASTSD (DX), Z0
+	LEAQ         (R8), DX
+	VMOVUPS      Z0, (DX)
+
+xReady:
+	MOVQ         40(SP), SI
+	MOVQ         48(SP), AX
+	ADDQ         SI, AX
+	MOVQ         AX, 40(SP)
+	TESTQ        DI, DI
+	JNZ          yReady
+	VBROADCASTSD (SI), Z0
+	LEAQ         64(R8), SI
+	VMOVUPS      Z0, (SI)
+
+yReady:
+	MOVQ width+72(FP), AX
+	CMPQ AX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      (DX)(BX*1), Z1
+	LEAQ         (DX)(BX*2), DX
+	VMOVUPS      (DX), Z2
+	VMOVUPS      (DX)(BX*1), Z3
+	LEAQ         (DX)(BX*2), DX
+	VMOVUPS      (SI), Z4
+	VMOVUPS      (SI)(DI*1), Z5
+	LEAQ         (SI)(DI*2), SI
+	VMOVUPS      (SI), Z6
+	VMOVUPS      (SI)(DI*1), Z7
+	LEAQ         (SI)(DI*2), SI
+	VSUBPD       Z4, Z0, Z8
+	VSUBPD       Z5, Z1, Z0
+	VSUBPD       Z6, Z2, Z1
+	VSUBPD       Z7, Z3, Z2
+	VBROADCASTSD scalarc08628b76e3a7b61<>+0(SB), Z3
+	VMAXPD       Z8, Z3, Z4
+	VMAXPD       Z0, Z3, Z5
+	VMAXPD       Z1, Z3, Z0
+	VMAXPD       Z2, Z3, Z1
+	VBROADCASTSD scalar3ff71547652b82fe<>+0(SB), Z2
+	VBROADCASTSD scalar43380000000003ff<>+0(SB), Z3
+	VMOVUPS      Z3, Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VMOVUPS      Z3, Z7
+	VFMADD231PD  Z2, Z5, Z7
+	VMOVUPS      Z3, Z8
+	VFMADD231PD  Z2, Z0, Z8
+	VFMADD213PD  Z3, Z1, Z2
+	VSUBPD       Z3, Z6, Z9
+	VSUBPD       Z3, Z7, Z10
+	VSUBPD       Z3, Z8, Z11
+	VSUBPD       Z3, Z2, Z12
+	VBROADCASTSD scalarbfe62e4000000000<>+0(SB), Z3
+	VFMADD231PD  Z3, Z9, Z4
+	VFMADD231PD  Z3, Z10, Z5
+	VFMADD231PD  Z3, Z11, Z0
+	VFMADD213PD  Z1, Z12, Z3
+	VBROADCASTSD scalarbeb7f7d1cf79abca<>+0(SB), Z1
+	VFMADD213PD  Z4, Z1, Z9
+	VFMADD213PD  Z5, Z1, Z10
+	VFMADD213PD  Z0, Z1, Z11
+	VFMADD213PD  Z3, Z1, Z12
+	VBROADCASTSD scalar3de6124613a86d09<>+0(SB), Z0
+	VBROADCASTSD scalar3e21eed8eff8d898<>+0(SB), Z1
+	VMOVUPS      Z1, Z3
+	VFMADD231PD  Z9, Z0, Z3
+	VMOVUPS      Z1, Z4
+	VFMADD231PD  Z10, Z0, Z4
+	VMOVUPS      Z1, Z5
+	VFMADD231PD  Z11, Z0, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3e5ae64567f544e4<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3e927e4fb7789f5c<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3ec71de3a556c734<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3efa01a01a01a01a<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3f2a01a01a01a01a<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3f56c16c16c16c17<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3f81111111111111<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3fa5555555555555<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3fc5555555555555<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3fe0000000000000<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VPSLLQ       $0x34, Z6, Z1
+	VPSLLQ       $0x34, Z7, Z6
+	VPSLLQ       $0x34, Z8, Z7
+	VPSLLQ       $0x34, Z2, Z8
+	VMULPD       Z1, Z3, Z2
+	VMULPD       Z6, Z4, Z1
+	VMULPD       Z7, Z5, Z3
+	VMULPD       Z8, Z0, Z4
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z1, 64(CX)
+	VMOVUPS      Z3, 128(CX)
+	VMOVUPS      Z4, 192(CX)
+	ADDQ         $0x00000100, CX
+	SUBQ         $0x20, AX
+	CMPQ         AX, $0x20
+	JGE          bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ         $0x00000008, R9
+	CMPQ         AX, R9
+	CMOVQLT      AX, R9
+	MOVQ         $-1, R10
+	BZHIQ        R9, R10, R10
+	KMOVW        R10, K1
+	VMOVUPD.Z    (DX), K1, Z0
+	VMOVUPD.Z    (SI), K1, Z1
+	ADDQ         BX, DX
+	ADDQ         DI, SI
+	VSUBPD       Z1, Z0, Z2
+	VBROADCASTSD scalarc08628b76e3a7b61<>+0(SB), Z0
+	VMAXPD       Z2, Z0, Z1
+	VBROADCASTSD scalar3ff71547652b82fe<>+0(SB), Z0
+	VBROADCASTSD scalar43380000000003ff<>+0(SB), Z2
+	VFMADD213PD  Z2, Z1, Z0
+	VSUBPD       Z2, Z0, Z3
+	VBROADCASTSD scalarbfe62e4000000000<>+0(SB), Z2
+	VFMADD213PD  Z1, Z3, Z2
+	VBROADCASTSD scalarbeb7f7d1cf79abca<>+0(SB), Z1
+	VFMADD213PD  Z2, Z1, Z3
+	VBROADCASTSD scalar3de6124613a86d09<>+0(SB), Z1
+	VBROADCASTSD scalar3e21eed8eff8d898<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3e5ae64567f544e4<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3e927e4fb7789f5c<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3ec71de3a556c734<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3efa01a01a01a01a<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3f2a01a01a01a01a<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3f56c16c16c16c17<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3f81111111111111<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3fa5555555555555<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3fc5555555555555<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3fe0000000000000<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VPSLLQ       $0x34, Z0, Z2
+	VMULPD       Z2, Z1, Z0
+	VMOVUPD      Z0, K1, (CX)
+	ADDQ         $0x00000040, CX
+	SUBQ         R9, AX
+	JNZ          vectors
+
+done:
+	MOVQ width+72(FP), AX
+	SUBQ AX, (SP)
+	JG   row
+	VZEROUPPER
+	RET
+
 // func sliceExpSumF64AVX512(dst []float64, x []float64, y []float64) float64
 // Requires: AVX, AVX512F, BMI2, CMOV
 TEXT ·sliceExpSumF64AVX512(SB), NOSPLIT, $192-80
@@ -63005,7 +70203,7 @@ xReady:
 	XORQ         R8, R8
 
 yReady:
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Z17
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Z13
 	CMPQ         CX, $0x20
 	JLT          tail
 
@@ -63026,13 +70224,13 @@ bundles:
 	VSUBPD       Z5, Z1, Z0
 	VSUBPD       Z6, Z2, Z1
 	VSUBPD       Z7, Z3, Z2
-	VBROADCASTSD scalarc087500000000000<>+0(SB), Z3
+	VBROADCASTSD scalarc08628b76e3a7b61<>+0(SB), Z3
 	VMAXPD       Z8, Z3, Z4
 	VMAXPD       Z0, Z3, Z5
 	VMAXPD       Z1, Z3, Z0
 	VMAXPD       Z2, Z3, Z1
 	VBROADCASTSD scalar3ff71547652b82fe<>+0(SB), Z2
-	VBROADCASTSD scalar43380000000007fe<>+0(SB), Z3
+	VBROADCASTSD scalar43380000000003ff<>+0(SB), Z3
 	VMOVUPS      Z3, Z6
 	VFMADD231PD  Z2, Z4, Z6
 	VMOVUPS      Z3, Z7
@@ -63041,115 +70239,106 @@ bundles:
 	VFMADD231PD  Z2, Z0, Z8
 	VFMADD213PD  Z3, Z1, Z2
 	VSUBPD       Z3, Z6, Z9
-	VSUBPD       Z3, Z7, Z6
-	VSUBPD       Z3, Z8, Z7
-	VSUBPD       Z3, Z2, Z8
-	VBROADCASTSD scalarbfe62e4000000000<>+0(SB), Z2
-	VMOVUPS      Z4, Z3
-	VFMADD231PD  Z2, Z9, Z3
-	VMOVUPS      Z5, Z10
-	VFMADD231PD  Z2, Z6, Z10
-	VMOVUPS      Z0, Z11
-	VFMADD231PD  Z2, Z7, Z11
-	VFMADD213PD  Z1, Z8, Z2
-	VBROADCASTSD scalarbeb7f7d1cf79abca<>+0(SB), Z12
-	VFMADD231PD  Z12, Z9, Z3
-	VFMADD231PD  Z12, Z6, Z10
-	VFMADD231PD  Z12, Z7, Z11
-	VFMADD213PD  Z2, Z8, Z12
-	VBROADCASTSD scalar3de6124613a86d09<>+0(SB), Z2
-	VBROADCASTSD scalar3e21eed8eff8d898<>+0(SB), Z13
-	VMOVUPS      Z13, Z14
-	VFMADD231PD  Z3, Z2, Z14
-	VMOVUPS      Z13, Z15
-	VFMADD231PD  Z10, Z2, Z15
-	VMOVUPS      Z13, Z16
-	VFMADD231PD  Z11, Z2, Z16
-	VFMADD213PD  Z13, Z12, Z2
-	VBROADCASTSD scalar3e5ae64567f544e4<>+0(SB), Z13
-	VFMADD213PD  Z13, Z3, Z14
-	VFMADD213PD  Z13, Z10, Z15
-	VFMADD213PD  Z13, Z11, Z16
-	VFMADD213PD  Z13, Z12, Z2
-	VBROADCASTSD scalar3e927e4fb7789f5c<>+0(SB), Z13
-	VFMADD213PD  Z13, Z3, Z14
-	VFMADD213PD  Z13, Z10, Z15
-	VFMADD213PD  Z13, Z11, Z16
-	VFMADD213PD  Z13, Z12, Z2
-	VBROADCASTSD scalar3ec71de3a556c734<>+0(SB), Z13
-	VFMADD213PD  Z13, Z3, Z14
-	VFMADD213PD  Z13, Z10, Z15
-	VFMADD213PD  Z13, Z11, Z16
-	VFMADD213PD  Z13, Z12, Z2
-	VBROADCASTSD scalar3efa01a01a01a01a<>+0(SB), Z13
-	VFMADD213PD  Z13, Z3, Z14
-	VFMADD213PD  Z13, Z10, Z15
-	VFMADD213PD  Z13, Z11, Z16
-	VFMADD213PD  Z13, Z12, Z2
-	VBROADCASTSD scalar3f2a01a01a01a01a<>+0(SB), Z13
-	VFMADD213PD  Z13, Z3, Z14
-	VFMADD213PD  Z13, Z10, Z15
-	VFMADD213PD  Z13, Z11, Z16
-	VFMADD213PD  Z13, Z12, Z2
-	VBROADCASTSD scalar3f56c16c16c16c17<>+0(SB), Z13
-	VFMADD213PD  Z13, Z3, Z14
-	VFMADD213PD  Z13, Z10, Z15
-	VFMADD213PD  Z13, Z11, Z16
-	VFMADD213PD  Z13, Z12, Z2
-	VBROADCASTSD scalar3f81111111111111<>+0(SB), Z13
-	VFMADD213PD  Z13, Z3, Z14
-	VFMADD213PD  Z13, Z10, Z15
-	VFMADD213PD  Z13, Z11, Z16
-	VFMADD213PD  Z13, Z12, Z2
-	VBROADCASTSD scalar3fa5555555555555<>+0(SB), Z13
-	VFMADD213PD  Z13, Z3, Z14
-	VFMADD213PD  Z13, Z10, Z15
-	VFMADD213PD  Z13, Z11, Z16
-	VFMADD213PD  Z13, Z12, Z2
-	VBROADCASTSD scalar3fc5555555555555<>+0(SB), Z13
-	VFMADD213PD  Z13, Z3, Z14
-	VFMADD213PD  Z13, Z10, Z15
-	VFMADD213PD  Z13, Z11, Z16
-	VFMADD213PD  Z13, Z12, Z2
-	VBROADCASTSD scalar3fe0000000000000<>+0(SB), Z13
-	VFMADD213PD  Z13, Z3, Z14
-	VFMADD213PD  Z13, Z10, Z15
-	VFMADD213PD  Z13, Z11, Z16
-	VFMADD213PD  Z13, Z12, Z2
-	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Z13
-	VFMADD213PD  Z13, Z3, Z14
-	VFMADD213PD  Z13, Z10, Z15
-	VFMADD213PD  Z13, Z11, Z16
-	VFMADD213PD  Z13, Z12, Z2
-	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Z13
-	VFMADD213PD  Z13, Z3, Z14
-	VFMADD213PD  Z13, Z10, Z15
-	VFMADD213PD  Z13, Z11, Z16
-	VFMADD213PD  Z13, Z12, Z2
-	VBROADCASTSD scalarc087500000000000<>+0(SB), Z3
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Z10
-	VCMPPD       $0x00, Z3, Z4, K1
-	VBLENDMPD    Z10, Z14, K1, Z11
-	VCMPPD       $0x00, Z3, Z5, K1
-	VBLENDMPD    Z10, Z15, K1, Z4
-	VCMPPD       $0x00, Z3, Z0, K1
-	VBLENDMPD    Z10, Z16, K1, Z5
-	VCMPPD       $0x00, Z3, Z1, K1
-	VBLENDMPD    Z10, Z2, K1, Z0
-	VSCALEFPD    Z9, Z11, Z1
-	VSCALEFPD    Z6, Z4, Z2
-	VSCALEFPD    Z7, Z5, Z3
-	VSCALEFPD    Z8, Z0, Z4
-	VMOVUPS      Z1, (AX)
-	VMOVUPS      Z2, 64(AX)
+	VSUBPD       Z3, Z7, Z10
+	VSUBPD       Z3, Z8, Z11
+	VSUBPD       Z3, Z2, Z12
+	VBROADCASTSD scalarbfe62e4000000000<>+0(SB), Z3
+	VFMADD231PD  Z3, Z9, Z4
+	VFMADD231PD  Z3, Z10, Z5
+	VFMADD231PD  Z3, Z11, Z0
+	VFMADD213PD  Z1, Z12, Z3
+	VBROADCASTSD scalarbeb7f7d1cf79abca<>+0(SB), Z1
+	VFMADD213PD  Z4, Z1, Z9
+	VFMADD213PD  Z5, Z1, Z10
+	VFMADD213PD  Z0, Z1, Z11
+	VFMADD213PD  Z3, Z1, Z12
+	VBROADCASTSD scalar3de6124613a86d09<>+0(SB), Z0
+	VBROADCASTSD scalar3e21eed8eff8d898<>+0(SB), Z1
+	VMOVUPS      Z1, Z3
+	VFMADD231PD  Z9, Z0, Z3
+	VMOVUPS      Z1, Z4
+	VFMADD231PD  Z10, Z0, Z4
+	VMOVUPS      Z1, Z5
+	VFMADD231PD  Z11, Z0, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3e5ae64567f544e4<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3e927e4fb7789f5c<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3ec71de3a556c734<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3efa01a01a01a01a<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3f2a01a01a01a01a<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3f56c16c16c16c17<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3f81111111111111<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3fa5555555555555<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3fc5555555555555<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3fe0000000000000<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Z1
+	VFMADD213PD  Z1, Z9, Z3
+	VFMADD213PD  Z1, Z10, Z4
+	VFMADD213PD  Z1, Z11, Z5
+	VFMADD213PD  Z1, Z12, Z0
+	VPSLLQ       $0x34, Z6, Z1
+	VPSLLQ       $0x34, Z7, Z6
+	VPSLLQ       $0x34, Z8, Z7
+	VPSLLQ       $0x34, Z2, Z8
+	VMULPD       Z1, Z3, Z2
+	VMULPD       Z6, Z4, Z1
+	VMULPD       Z7, Z5, Z3
+	VMULPD       Z8, Z0, Z4
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z1, 64(AX)
 	VMOVUPS      Z3, 128(AX)
 	VMOVUPS      Z4, 192(AX)
 	ADDQ         $0x00000100, AX
-	VADDPD       Z3, Z1, Z0
-	VADDPD       Z4, Z2, Z1
-	VADDPD       Z1, Z0, Z2
-	VADDPD       Z2, Z17, Z0
-	VMOVUPS      Z0, Z17
+	VADDPD       Z3, Z2, Z0
+	VADDPD       Z4, Z1, Z2
+	VADDPD       Z2, Z0, Z1
+	VADDPD       Z1, Z13, Z0
+	VMOVUPS      Z0, Z13
 	SUBQ         $0x20, CX
 	CMPQ         CX, $0x20
 	JGE          bundles
@@ -63166,64 +70355,61 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPD.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPD.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VSUBPD       Z1, Z0, Z2
-	VBROADCASTSD scalarc087500000000000<>+0(SB), Z0
+	VBROADCASTSD scalarc08628b76e3a7b61<>+0(SB), Z0
 	VMAXPD       Z2, Z0, Z1
 	VBROADCASTSD scalar3ff71547652b82fe<>+0(SB), Z0
-	VBROADCASTSD scalar43380000000007fe<>+0(SB), Z2
+	VBROADCASTSD scalar43380000000003ff<>+0(SB), Z2
 	VFMADD213PD  Z2, Z1, Z0
 	VSUBPD       Z2, Z0, Z3
-	VBROADCASTSD scalarbfe62e4000000000<>+0(SB), Z0
-	VFMADD213PD  Z1, Z3, Z0
-	VBROADCASTSD scalarbeb7f7d1cf79abca<>+0(SB), Z2
-	VFMADD213PD  Z0, Z3, Z2
-	VBROADCASTSD scalar3de6124613a86d09<>+0(SB), Z0
-	VBROADCASTSD scalar3e21eed8eff8d898<>+0(SB), Z4
-	VFMADD213PD  Z4, Z2, Z0
-	VBROADCASTSD scalar3e5ae64567f544e4<>+0(SB), Z4
-	VFMADD213PD  Z4, Z2, Z0
-	VBROADCASTSD scalar3e927e4fb7789f5c<>+0(SB), Z4
-	VFMADD213PD  Z4, Z2, Z0
-	VBROADCASTSD scalar3ec71de3a556c734<>+0(SB), Z4
-	VFMADD213PD  Z4, Z2, Z0
-	VBROADCASTSD scalar3efa01a01a01a01a<>+0(SB), Z4
-	VFMADD213PD  Z4, Z2, Z0
-	VBROADCASTSD scalar3f2a01a01a01a01a<>+0(SB), Z4
-	VFMADD213PD  Z4, Z2, Z0
-	VBROADCASTSD scalar3f56c16c16c16c17<>+0(SB), Z4
-	VFMADD213PD  Z4, Z2, Z0
-	VBROADCASTSD scalar3f81111111111111<>+0(SB), Z4
-	VFMADD213PD  Z4, Z2, Z0
-	VBROADCASTSD scalar3fa5555555555555<>+0(SB), Z4
-	VFMADD213PD  Z4, Z2, Z0
-	VBROADCASTSD scalar3fc5555555555555<>+0(SB), Z4
-	VFMADD213PD  Z4, Z2, Z0
-	VBROADCASTSD scalar3fe0000000000000<>+0(SB), Z4
-	VFMADD213PD  Z4, Z2, Z0
-	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Z4
-	VFMADD213PD  Z4, Z2, Z0
-	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Z4
-	VFMADD213PD  Z4, Z2, Z0
-	VBROADCASTSD scalarc087500000000000<>+0(SB), Z2
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Z4
-	VCMPPD       $0x00, Z2, Z1, K2
-	VBLENDMPD    Z4, Z0, K2, Z5
-	VSCALEFPD    Z3, Z5, Z0
+	VBROADCASTSD scalarbfe62e4000000000<>+0(SB), Z2
+	VFMADD213PD  Z1, Z3, Z2
+	VBROADCASTSD scalarbeb7f7d1cf79abca<>+0(SB), Z1
+	VFMADD213PD  Z2, Z1, Z3
+	VBROADCASTSD scalar3de6124613a86d09<>+0(SB), Z1
+	VBROADCASTSD scalar3e21eed8eff8d898<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3e5ae64567f544e4<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3e927e4fb7789f5c<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3ec71de3a556c734<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3efa01a01a01a01a<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3f2a01a01a01a01a<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3f56c16c16c16c17<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3f81111111111111<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3fa5555555555555<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3fc5555555555555<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3fe0000000000000<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Z2
+	VFMADD213PD  Z2, Z3, Z1
+	VPSLLQ       $0x34, Z0, Z2
+	VMULPD       Z2, Z1, Z0
 	VMOVUPD      Z0, K1, (AX)
 	ADDQ         $0x00000040, AX
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Z1
-	VBLENDMPD    Z0, Z1, K1, Z18
-	VADDPD       Z18, Z17, Z1
-	VMOVUPS      Z1, Z17
+	VBLENDMPD    Z0, Z1, K1, Z14
+	VADDPD       Z14, Z13, Z1
+	VMOVUPS      Z1, Z13
 	SUBQ         SI, CX
 	JNZ          vectors
 
 done:
-	VSHUFF64X2 $0x4e, Z17, Z17, Z0
-	VADDPD     Z0, Z17, Z0
+	VSHUFF64X2 $0x4e, Z13, Z13, Z0
+	VADDPD     Z0, Z13, Z0
 	VSHUFF64X2 $0xb1, Z0, Z0, Z1
 	VADDPD     Z1, Z0, Z1
 	VPERMILPS  $0x4e, Z1, Z0
@@ -63995,8 +71181,8 @@ vectors:
 	BZHIQ     SI, R9, R9
 	KMOVW     R9, K1
 	VMOVUPD.Z (DX), K1, Z0
-	ADDQ      DI, DX
 	VMOVUPD.Z (BX), K1, Z1
+	ADDQ      DI, DX
 	ADDQ      R8, BX
 	VPADDQ    Z1, Z0, Z2
 	VMOVUPD   Z2, K1, (AX)
@@ -64078,8 +71264,8 @@ vectors:
 	BZHIQ     SI, R9, R9
 	KMOVW     R9, K1
 	VMOVUPD.Z (DX), K1, Z0
-	ADDQ      DI, DX
 	VMOVUPD.Z (BX), K1, Z1
+	ADDQ      DI, DX
 	ADDQ      R8, BX
 	VPSUBQ    Z1, Z0, Z2
 	VMOVUPD   Z2, K1, (AX)
@@ -64225,8 +71411,8 @@ vectors:
 	BZHIQ     SI, R9, R9
 	KMOVW     R9, K1
 	VMOVUPD.Z (DX), K1, Z0
-	ADDQ      DI, DX
 	VMOVUPD.Z (BX), K1, Z1
+	ADDQ      DI, DX
 	ADDQ      R8, BX
 	VPMULLQ   Z1, Z0, Z2
 	VMOVUPD   Z2, K1, (AX)
@@ -64409,8 +71595,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPD.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPD.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VPSUBQ       Z1, Z0, Z2
 	VXORPS       Z1, Z0, Z3
@@ -64539,8 +71725,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPD.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPD.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VPSUBQ       Z1, Z0, Z2
 	VXORPS       Z1, Z0, Z3
@@ -64832,10 +72018,10 @@ vectors:
 	BZHIQ        DI, R11, R11
 	KMOVW        R11, K1
 	VMOVUPD.Z    (DX), K1, Z0
-	ADDQ         R8, DX
 	VMOVUPD.Z    (BX), K1, Z1
-	ADDQ         R9, BX
 	VMOVUPD.Z    (SI), K1, Z2
+	ADDQ         R8, DX
+	ADDQ         R9, BX
 	ADDQ         R10, SI
 	VPSUBQ       Z2, Z0, Z3
 	VXORPS       Z2, Z0, Z4
@@ -65526,8 +72712,8 @@ vectors:
 	BZHIQ     SI, R9, R9
 	KMOVW     R9, K1
 	VMOVUPD.Z (DX), K1, Z0
-	ADDQ      DI, DX
 	VMOVUPD.Z (BX), K1, Z1
+	ADDQ      DI, DX
 	ADDQ      R8, BX
 	VANDPS    Z1, Z0, Z2
 	VMOVUPD   Z2, K1, (AX)
@@ -65609,8 +72795,8 @@ vectors:
 	BZHIQ     SI, R9, R9
 	KMOVW     R9, K1
 	VMOVUPD.Z (DX), K1, Z0
-	ADDQ      DI, DX
 	VMOVUPD.Z (BX), K1, Z1
+	ADDQ      DI, DX
 	ADDQ      R8, BX
 	VORPS     Z1, Z0, Z2
 	VMOVUPD   Z2, K1, (AX)
@@ -65692,8 +72878,8 @@ vectors:
 	BZHIQ     SI, R9, R9
 	KMOVW     R9, K1
 	VMOVUPD.Z (DX), K1, Z0
-	ADDQ      DI, DX
 	VMOVUPD.Z (BX), K1, Z1
+	ADDQ      DI, DX
 	ADDQ      R8, BX
 	VXORPS    Z1, Z0, Z2
 	VMOVUPD   Z2, K1, (AX)
@@ -66435,8 +73621,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPD.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPD.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Z2
 	VANDPS       Z2, Z0, Z3
@@ -66884,8 +74070,8 @@ vectors:
 	BZHIQ        SI, R9, R9
 	KMOVW        R9, K1
 	VMOVUPD.Z    (DX), K1, Z0
-	ADDQ         DI, DX
 	VMOVUPD.Z    (BX), K1, Z1
+	ADDQ         DI, DX
 	ADDQ         R8, BX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Z2
 	VANDPS       Z2, Z0, Z3

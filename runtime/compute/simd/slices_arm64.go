@@ -216,6 +216,9 @@ func sliceLeastF32NEON(x []float32) float32
 func sliceGreatestF32NEON(x []float32) float32
 
 //go:noescape
+func sliceShareF32NEON(dst []float32, x []float32, y []float32)
+
+//go:noescape
 func sliceExpSumF32NEON(dst []float32, x []float32, y []float32) float32
 
 //go:noescape
@@ -340,6 +343,9 @@ func sliceFromBFloatF32NEON(dst []float32, x []uint16)
 
 //go:noescape
 func sliceToBFloatF32NEON(dst []uint16, x []float32)
+
+//go:noescape
+func sliceRoundToBFloatF32NEON(dst []float32, x []float32)
 
 //go:noescape
 func sliceFromFloat64F32NEON(dst []float32, x []float64)
@@ -576,6 +582,9 @@ func sliceLeastF64NEON(x []float64) float64
 func sliceGreatestF64NEON(x []float64) float64
 
 //go:noescape
+func sliceShareF64NEON(dst []float64, x []float64, y []float64)
+
+//go:noescape
 func sliceExpSumF64NEON(dst []float64, x []float64, y []float64) float64
 
 //go:noescape
@@ -801,6 +810,7 @@ func init() {
 		s.Float32.SumSquares = sliceSumSquaresF32NEON
 		s.Float32.Least = sliceLeastF32NEON
 		s.Float32.Greatest = sliceGreatestF32NEON
+		s.Float32.Share = sliceShareF32NEON
 		s.Float32.ExpSum = sliceExpSumF32NEON
 		s.Float32.Equal = withTail2(sliceEqualF32NEON, s.Float32.Equal)
 		s.Float32.NotEqual = withTail2(sliceNotEqualF32NEON, s.Float32.NotEqual)
@@ -843,6 +853,7 @@ func init() {
 		s.ToHalf = withTail1(sliceToHalfF32NEON, s.ToHalf)
 		s.FromBFloat = withTail1(sliceFromBFloatF32NEON, s.FromBFloat)
 		s.ToBFloat = withTail1(sliceToBFloatF32NEON, s.ToBFloat)
+		s.RoundToBFloat = sliceRoundToBFloatF32NEON
 		s.FromFloat64 = withTail1(sliceFromFloat64F32NEON, s.FromFloat64)
 		s.ToFloat64 = withTail1(sliceToFloat64F32NEON, s.ToFloat64)
 		s.FromUint8 = withTail1(sliceFromUint8F32NEON, s.FromUint8)
@@ -921,6 +932,7 @@ func init() {
 		s.Float64.SumSquares = sliceSumSquaresF64NEON
 		s.Float64.Least = sliceLeastF64NEON
 		s.Float64.Greatest = sliceGreatestF64NEON
+		s.Float64.Share = sliceShareF64NEON
 		s.Float64.ExpSum = sliceExpSumF64NEON
 		s.Float64.RealParts = withTail1(sliceRealPartsF64NEON, s.Float64.RealParts)
 		s.Float64.ImagParts = withTail1(sliceImagPartsF64NEON, s.Float64.ImagParts)

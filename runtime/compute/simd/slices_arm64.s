@@ -12773,6 +12773,254 @@ label6:
 	DATA sliceGreatestF32NEONConstants<>+8(SB)/8, $0xff800000ff800000
 	GLOBL sliceGreatestF32NEONConstants<>(SB), RODATA|NOPTR, $16
 
+// func sliceShareF32NEON(dst []float32, x []float32, y []float32)
+TEXT ·sliceShareF32NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $sliceShareF32NEONConstants<>(SB), R6
+	CMP $16, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	WORD $0x4ea4d408 // fsub v8, v0, v4
+	WORD $0x4ea5d420 // fsub v0, v1, v5
+	WORD $0x4ea6d441 // fsub v1, v2, v6
+	WORD $0x4ea7d462 // fsub v2, v3, v7
+	FMOVQ 0(R6), F3
+	WORD $0x4e28f464 // fmax v4, v3, v8
+	WORD $0x4e20f465 // fmax v5, v3, v0
+	WORD $0x4e21f460 // fmax v0, v3, v1
+	WORD $0x4e22f461 // fmax v1, v3, v2
+	FMOVQ 16(R6), F2
+	FMOVQ 32(R6), F3
+	VMOV V3.B16, V6.B16
+	WORD $0x4e22cc86 // fmla v6, v4, v2
+	VMOV V3.B16, V7.B16
+	WORD $0x4e22cca7 // fmla v7, v5, v2
+	VMOV V3.B16, V8.B16
+	WORD $0x4e22cc08 // fmla v8, v0, v2
+	VMOV V3.B16, V9.B16
+	WORD $0x4e22cc29 // fmla v9, v1, v2
+	WORD $0x4ea3d4c2 // fsub v2, v6, v3
+	WORD $0x4ea3d4ea // fsub v10, v7, v3
+	WORD $0x4ea3d50b // fsub v11, v8, v3
+	WORD $0x4ea3d52c // fsub v12, v9, v3
+	FMOVQ 48(R6), F3
+	WORD $0x4e23cc44 // fmla v4, v2, v3
+	WORD $0x4e23cd45 // fmla v5, v10, v3
+	WORD $0x4e23cd60 // fmla v0, v11, v3
+	WORD $0x4e23cd81 // fmla v1, v12, v3
+	FMOVQ 64(R6), F3
+	WORD $0x4e23cc44 // fmla v4, v2, v3
+	WORD $0x4e23cd45 // fmla v5, v10, v3
+	WORD $0x4e23cd60 // fmla v0, v11, v3
+	WORD $0x4e23cd81 // fmla v1, v12, v3
+	FMOVQ 80(R6), F2
+	FMOVQ 96(R6), F3
+	VMOV V3.B16, V10.B16
+	WORD $0x4e24cc4a // fmla v10, v2, v4
+	VMOV V3.B16, V11.B16
+	WORD $0x4e25cc4b // fmla v11, v2, v5
+	VMOV V3.B16, V12.B16
+	WORD $0x4e20cc4c // fmla v12, v2, v0
+	WORD $0x4e21cc43 // fmla v3, v2, v1
+	FMOVQ 112(R6), F2
+	VMOV V2.B16, V13.B16
+	WORD $0x4e24cd4d // fmla v13, v10, v4
+	VMOV V2.B16, V10.B16
+	WORD $0x4e25cd6a // fmla v10, v11, v5
+	VMOV V2.B16, V11.B16
+	WORD $0x4e20cd8b // fmla v11, v12, v0
+	WORD $0x4e21cc62 // fmla v2, v3, v1
+	FMOVQ 128(R6), F3
+	VMOV V3.B16, V12.B16
+	WORD $0x4e24cdac // fmla v12, v13, v4
+	VMOV V3.B16, V13.B16
+	WORD $0x4e25cd4d // fmla v13, v10, v5
+	VMOV V3.B16, V10.B16
+	WORD $0x4e20cd6a // fmla v10, v11, v0
+	WORD $0x4e21cc43 // fmla v3, v2, v1
+	FMOVQ 144(R6), F2
+	VMOV V2.B16, V11.B16
+	WORD $0x4e24cd8b // fmla v11, v12, v4
+	VMOV V2.B16, V12.B16
+	WORD $0x4e25cdac // fmla v12, v13, v5
+	VMOV V2.B16, V13.B16
+	WORD $0x4e20cd4d // fmla v13, v10, v0
+	WORD $0x4e21cc62 // fmla v2, v3, v1
+	FMOVQ 160(R6), F3
+	VMOV V3.B16, V10.B16
+	WORD $0x4e24cd6a // fmla v10, v11, v4
+	VMOV V3.B16, V11.B16
+	WORD $0x4e25cd8b // fmla v11, v12, v5
+	VMOV V3.B16, V12.B16
+	WORD $0x4e20cdac // fmla v12, v13, v0
+	WORD $0x4e21cc43 // fmla v3, v2, v1
+	FMOVQ 160(R6), F2
+	VMOV V2.B16, V13.B16
+	WORD $0x4e24cd4d // fmla v13, v10, v4
+	VMOV V2.B16, V4.B16
+	WORD $0x4e25cd64 // fmla v4, v11, v5
+	VMOV V2.B16, V5.B16
+	WORD $0x4e20cd85 // fmla v5, v12, v0
+	WORD $0x4e21cc62 // fmla v2, v3, v1
+	VSHL $23, V6.S4, V0.S4
+	VSHL $23, V7.S4, V1.S4
+	VSHL $23, V8.S4, V3.S4
+	VSHL $23, V9.S4, V6.S4
+	WORD $0x6e20dda7 // fmul v7, v13, v0
+	WORD $0x6e21dc80 // fmul v0, v4, v1
+	WORD $0x6e23dca1 // fmul v1, v5, v3
+	WORD $0x6e26dc43 // fmul v3, v2, v6
+	FMOVQ F7, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label3
+label4:
+	CMP $4, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	WORD $0x4ea1d402 // fsub v2, v0, v1
+	FMOVQ 0(R6), F0
+	WORD $0x4e22f401 // fmax v1, v0, v2
+	FMOVQ 16(R6), F0
+	FMOVQ 32(R6), F2
+	VMOV V2.B16, V3.B16
+	WORD $0x4e20cc23 // fmla v3, v1, v0
+	WORD $0x4ea2d460 // fsub v0, v3, v2
+	FMOVQ 48(R6), F2
+	WORD $0x4e22cc01 // fmla v1, v0, v2
+	FMOVQ 64(R6), F2
+	WORD $0x4e22cc01 // fmla v1, v0, v2
+	FMOVQ 80(R6), F0
+	FMOVQ 96(R6), F2
+	WORD $0x4e21cc02 // fmla v2, v0, v1
+	FMOVQ 112(R6), F0
+	WORD $0x4e21cc40 // fmla v0, v2, v1
+	FMOVQ 128(R6), F2
+	WORD $0x4e21cc02 // fmla v2, v0, v1
+	FMOVQ 144(R6), F0
+	WORD $0x4e21cc40 // fmla v0, v2, v1
+	FMOVQ 160(R6), F2
+	WORD $0x4e21cc02 // fmla v2, v0, v1
+	FMOVQ 160(R6), F0
+	WORD $0x4e21cc40 // fmla v0, v2, v1
+	VSHL $23, V3.S4, V1.S4
+	WORD $0x6e21dc02 // fmul v2, v0, v1
+	FMOVQ F2, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	WORD $0x4ea1d402 // fsub v2, v0, v1
+	FMOVQ 0(R6), F0
+	WORD $0x4e22f401 // fmax v1, v0, v2
+	FMOVQ 16(R6), F0
+	FMOVQ 32(R6), F2
+	VMOV V2.B16, V3.B16
+	WORD $0x4e20cc23 // fmla v3, v1, v0
+	WORD $0x4ea2d460 // fsub v0, v3, v2
+	FMOVQ 48(R6), F2
+	WORD $0x4e22cc01 // fmla v1, v0, v2
+	FMOVQ 64(R6), F2
+	WORD $0x4e22cc01 // fmla v1, v0, v2
+	FMOVQ 80(R6), F0
+	FMOVQ 96(R6), F2
+	WORD $0x4e21cc02 // fmla v2, v0, v1
+	FMOVQ 112(R6), F0
+	WORD $0x4e21cc40 // fmla v0, v2, v1
+	FMOVQ 128(R6), F2
+	WORD $0x4e21cc02 // fmla v2, v0, v1
+	FMOVQ 144(R6), F0
+	WORD $0x4e21cc40 // fmla v0, v2, v1
+	FMOVQ 160(R6), F2
+	WORD $0x4e21cc02 // fmla v2, v0, v1
+	FMOVQ 160(R6), F0
+	WORD $0x4e21cc40 // fmla v0, v2, v1
+	VSHL $23, V3.S4, V1.S4
+	WORD $0x6e21dc02 // fmul v2, v0, v1
+	FMOVS F2, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+	DATA sliceShareF32NEONConstants<>+0(SB)/8, $0xc2b00f34c2b00f34
+	DATA sliceShareF32NEONConstants<>+8(SB)/8, $0xc2b00f34c2b00f34
+	DATA sliceShareF32NEONConstants<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
+	DATA sliceShareF32NEONConstants<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
+	DATA sliceShareF32NEONConstants<>+32(SB)/8, $0x4b40007f4b40007f
+	DATA sliceShareF32NEONConstants<>+40(SB)/8, $0x4b40007f4b40007f
+	DATA sliceShareF32NEONConstants<>+48(SB)/8, $0xbf317200bf317200
+	DATA sliceShareF32NEONConstants<>+56(SB)/8, $0xbf317200bf317200
+	DATA sliceShareF32NEONConstants<>+64(SB)/8, $0xb5bfbe8eb5bfbe8e
+	DATA sliceShareF32NEONConstants<>+72(SB)/8, $0xb5bfbe8eb5bfbe8e
+	DATA sliceShareF32NEONConstants<>+80(SB)/8, $0x3ab5121e3ab5121e
+	DATA sliceShareF32NEONConstants<>+88(SB)/8, $0x3ab5121e3ab5121e
+	DATA sliceShareF32NEONConstants<>+96(SB)/8, $0x3c091cf03c091cf0
+	DATA sliceShareF32NEONConstants<>+104(SB)/8, $0x3c091cf03c091cf0
+	DATA sliceShareF32NEONConstants<>+112(SB)/8, $0x3d2aac793d2aac79
+	DATA sliceShareF32NEONConstants<>+120(SB)/8, $0x3d2aac793d2aac79
+	DATA sliceShareF32NEONConstants<>+128(SB)/8, $0x3e2aaa493e2aaa49
+	DATA sliceShareF32NEONConstants<>+136(SB)/8, $0x3e2aaa493e2aaa49
+	DATA sliceShareF32NEONConstants<>+144(SB)/8, $0x3efffffe3efffffe
+	DATA sliceShareF32NEONConstants<>+152(SB)/8, $0x3efffffe3efffffe
+	DATA sliceShareF32NEONConstants<>+160(SB)/8, $0x3f8000003f800000
+	DATA sliceShareF32NEONConstants<>+168(SB)/8, $0x3f8000003f800000
+	GLOBL sliceShareF32NEONConstants<>(SB), RODATA|NOPTR, $176
+
 // func sliceExpSumF32NEON(dst []float32, x []float32, y []float32) float32
 TEXT ·sliceExpSumF32NEON(SB), NOSPLIT, $128-76
 	MOVD dst_len+8(FP), R0
@@ -12841,16 +13089,6 @@ label3:
 	WORD $0x4ea3d4ea // fsub v10, v7, v3
 	WORD $0x4ea3d50b // fsub v11, v8, v3
 	WORD $0x4ea3d52c // fsub v12, v9, v3
-	FMOVQ 16(R6), F3
-	FMOVQ 0(R6), F13
-	WORD $0x4e23e48e // fcmeq v14, v4, v3
-	WORD $0x6e661dae // bsl v14, v13, v6
-	WORD $0x4e23e4a6 // fcmeq v6, v5, v3
-	WORD $0x6e671da6 // bsl v6, v13, v7
-	WORD $0x4e23e407 // fcmeq v7, v0, v3
-	WORD $0x6e681da7 // bsl v7, v13, v8
-	WORD $0x4e23e428 // fcmeq v8, v1, v3
-	WORD $0x6e691da8 // bsl v8, v13, v9
 	FMOVQ 64(R6), F3
 	WORD $0x4e23cc44 // fmla v4, v2, v3
 	WORD $0x4e23cd45 // fmla v5, v10, v3
@@ -12863,86 +13101,69 @@ label3:
 	WORD $0x4e23cd81 // fmla v1, v12, v3
 	FMOVQ 96(R6), F2
 	FMOVQ 112(R6), F3
-	VMOV V3.B16, V9.B16
-	WORD $0x4e24cc49 // fmla v9, v2, v4
 	VMOV V3.B16, V10.B16
-	WORD $0x4e25cc4a // fmla v10, v2, v5
+	WORD $0x4e24cc4a // fmla v10, v2, v4
 	VMOV V3.B16, V11.B16
-	WORD $0x4e20cc4b // fmla v11, v2, v0
+	WORD $0x4e25cc4b // fmla v11, v2, v5
+	VMOV V3.B16, V12.B16
+	WORD $0x4e20cc4c // fmla v12, v2, v0
 	WORD $0x4e21cc43 // fmla v3, v2, v1
 	FMOVQ 128(R6), F2
-	VMOV V2.B16, V12.B16
-	WORD $0x4e24cd2c // fmla v12, v9, v4
-	VMOV V2.B16, V9.B16
-	WORD $0x4e25cd49 // fmla v9, v10, v5
+	VMOV V2.B16, V13.B16
+	WORD $0x4e24cd4d // fmla v13, v10, v4
 	VMOV V2.B16, V10.B16
-	WORD $0x4e20cd6a // fmla v10, v11, v0
+	WORD $0x4e25cd6a // fmla v10, v11, v5
+	VMOV V2.B16, V11.B16
+	WORD $0x4e20cd8b // fmla v11, v12, v0
 	WORD $0x4e21cc62 // fmla v2, v3, v1
 	FMOVQ 144(R6), F3
-	VMOV V3.B16, V11.B16
-	WORD $0x4e24cd8b // fmla v11, v12, v4
 	VMOV V3.B16, V12.B16
-	WORD $0x4e25cd2c // fmla v12, v9, v5
-	VMOV V3.B16, V9.B16
-	WORD $0x4e20cd49 // fmla v9, v10, v0
+	WORD $0x4e24cdac // fmla v12, v13, v4
+	VMOV V3.B16, V13.B16
+	WORD $0x4e25cd4d // fmla v13, v10, v5
+	VMOV V3.B16, V10.B16
+	WORD $0x4e20cd6a // fmla v10, v11, v0
 	WORD $0x4e21cc43 // fmla v3, v2, v1
 	FMOVQ 160(R6), F2
-	VMOV V2.B16, V10.B16
-	WORD $0x4e24cd6a // fmla v10, v11, v4
 	VMOV V2.B16, V11.B16
-	WORD $0x4e25cd8b // fmla v11, v12, v5
+	WORD $0x4e24cd8b // fmla v11, v12, v4
 	VMOV V2.B16, V12.B16
-	WORD $0x4e20cd2c // fmla v12, v9, v0
+	WORD $0x4e25cdac // fmla v12, v13, v5
+	VMOV V2.B16, V13.B16
+	WORD $0x4e20cd4d // fmla v13, v10, v0
 	WORD $0x4e21cc62 // fmla v2, v3, v1
 	FMOVQ 176(R6), F3
-	VMOV V3.B16, V9.B16
-	WORD $0x4e24cd49 // fmla v9, v10, v4
 	VMOV V3.B16, V10.B16
-	WORD $0x4e25cd6a // fmla v10, v11, v5
+	WORD $0x4e24cd6a // fmla v10, v11, v4
 	VMOV V3.B16, V11.B16
-	WORD $0x4e20cd8b // fmla v11, v12, v0
+	WORD $0x4e25cd8b // fmla v11, v12, v5
+	VMOV V3.B16, V12.B16
+	WORD $0x4e20cdac // fmla v12, v13, v0
 	WORD $0x4e21cc43 // fmla v3, v2, v1
 	FMOVQ 176(R6), F2
-	VMOV V2.B16, V12.B16
-	WORD $0x4e24cd2c // fmla v12, v9, v4
+	VMOV V2.B16, V13.B16
+	WORD $0x4e24cd4d // fmla v13, v10, v4
 	VMOV V2.B16, V4.B16
-	WORD $0x4e25cd44 // fmla v4, v10, v5
+	WORD $0x4e25cd64 // fmla v4, v11, v5
 	VMOV V2.B16, V5.B16
-	WORD $0x4e20cd65 // fmla v5, v11, v0
+	WORD $0x4e20cd85 // fmla v5, v12, v0
 	WORD $0x4e21cc62 // fmla v2, v3, v1
-	VSHL $22, V14.S4, V0.S4
-	VSHL $22, V6.S4, V1.S4
-	VSHL $22, V7.S4, V3.S4
-	VSHL $22, V8.S4, V9.S4
-	FMOVQ 192(R6), F10
-	WORD $0x4e2a1c0b // and v11, v0, v10
-	WORD $0x4e2a1c20 // and v0, v1, v10
-	WORD $0x4e2a1c61 // and v1, v3, v10
-	WORD $0x4e2a1d23 // and v3, v9, v10
-	WORD $0x6e2bdd89 // fmul v9, v12, v11
-	WORD $0x6e20dc8a // fmul v10, v4, v0
-	WORD $0x6e21dca4 // fmul v4, v5, v1
-	WORD $0x6e23dc45 // fmul v5, v2, v3
-	VSHL $23, V14.S4, V2.S4
-	VSHL $23, V6.S4, V12.S4
-	VSHL $23, V7.S4, V6.S4
-	VSHL $23, V8.S4, V7.S4
-	WORD $0x6eab8448 // sub v8, v2, v11
-	WORD $0x6ea08582 // sub v2, v12, v0
-	WORD $0x6ea184c0 // sub v0, v6, v1
-	WORD $0x6ea384e1 // sub v1, v7, v3
-	WORD $0x6e28dd23 // fmul v3, v9, v8
-	WORD $0x6e22dd46 // fmul v6, v10, v2
-	WORD $0x6e20dc82 // fmul v2, v4, v0
-	WORD $0x6e21dca0 // fmul v0, v5, v1
-	FMOVQ F3, 0(R1)
-	FMOVQ F6, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F0, 48(R1)
+	VSHL $23, V6.S4, V0.S4
+	VSHL $23, V7.S4, V1.S4
+	VSHL $23, V8.S4, V3.S4
+	VSHL $23, V9.S4, V6.S4
+	WORD $0x6e20dda7 // fmul v7, v13, v0
+	WORD $0x6e21dc80 // fmul v0, v4, v1
+	WORD $0x6e23dca1 // fmul v1, v5, v3
+	WORD $0x6e26dc43 // fmul v3, v2, v6
+	FMOVQ F7, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F3, 48(R1)
 	ADD $64, R1
-	WORD $0x4e22d461 // fadd v1, v3, v2
-	WORD $0x4e20d4c2 // fadd v2, v6, v0
-	WORD $0x4e22d420 // fadd v0, v1, v2
+	WORD $0x4e21d4e2 // fadd v2, v7, v1
+	WORD $0x4e23d401 // fadd v1, v0, v3
+	WORD $0x4e21d440 // fadd v0, v2, v1
 	WORD $0x4e20d7e1 // fadd v1, v31, v0
 	VMOV V1.B16, V31.B16
 	SUB $16, R0
@@ -12964,10 +13185,6 @@ label5:
 	VMOV V2.B16, V3.B16
 	WORD $0x4e20cc23 // fmla v3, v1, v0
 	WORD $0x4ea2d460 // fsub v0, v3, v2
-	FMOVQ 16(R6), F2
-	FMOVQ 0(R6), F4
-	WORD $0x4e22e425 // fcmeq v5, v1, v2
-	WORD $0x6e631c85 // bsl v5, v4, v3
 	FMOVQ 64(R6), F2
 	WORD $0x4e22cc01 // fmla v1, v0, v2
 	FMOVQ 80(R6), F2
@@ -12985,17 +13202,12 @@ label5:
 	WORD $0x4e21cc02 // fmla v2, v0, v1
 	FMOVQ 176(R6), F0
 	WORD $0x4e21cc40 // fmla v0, v2, v1
-	VSHL $22, V5.S4, V1.S4
-	FMOVQ 192(R6), F2
-	WORD $0x4e221c23 // and v3, v1, v2
-	WORD $0x6e23dc01 // fmul v1, v0, v3
-	VSHL $23, V5.S4, V0.S4
-	WORD $0x6ea38402 // sub v2, v0, v3
-	WORD $0x6e22dc20 // fmul v0, v1, v2
-	FMOVQ F0, 0(R1)
+	VSHL $23, V3.S4, V1.S4
+	WORD $0x6e21dc02 // fmul v2, v0, v1
+	FMOVQ F2, 0(R1)
 	ADD $16, R1
-	WORD $0x4e20d7e1 // fadd v1, v31, v0
-	VMOV V1.B16, V31.B16
+	WORD $0x4e22d7e0 // fadd v0, v31, v2
+	VMOV V0.B16, V31.B16
 	SUB $4, R0
 	CMP $4, R0
 	BGE label5
@@ -13015,10 +13227,6 @@ label7:
 	VMOV V2.B16, V3.B16
 	WORD $0x4e20cc23 // fmla v3, v1, v0
 	WORD $0x4ea2d460 // fsub v0, v3, v2
-	FMOVQ 16(R6), F2
-	FMOVQ 0(R6), F4
-	WORD $0x4e22e425 // fcmeq v5, v1, v2
-	WORD $0x6e631c85 // bsl v5, v4, v3
 	FMOVQ 64(R6), F2
 	WORD $0x4e22cc01 // fmla v1, v0, v2
 	FMOVQ 80(R6), F2
@@ -13036,19 +13244,14 @@ label7:
 	WORD $0x4e21cc02 // fmla v2, v0, v1
 	FMOVQ 176(R6), F0
 	WORD $0x4e21cc40 // fmla v0, v2, v1
-	VSHL $22, V5.S4, V1.S4
-	FMOVQ 192(R6), F2
-	WORD $0x4e221c23 // and v3, v1, v2
-	WORD $0x6e23dc01 // fmul v1, v0, v3
-	VSHL $23, V5.S4, V0.S4
-	WORD $0x6ea38402 // sub v2, v0, v3
-	WORD $0x6e22dc20 // fmul v0, v1, v2
-	FMOVS F0, (R1)
+	VSHL $23, V3.S4, V1.S4
+	WORD $0x6e21dc02 // fmul v2, v0, v1
+	FMOVS F2, (R1)
 	ADD $4, R1
-	FMOVQ 0(R6), F1
-	VMOV V0.S[0], V1.S[0]
-	WORD $0x4e21d7e2 // fadd v2, v31, v1
-	VMOV V2.B16, V31.B16
+	FMOVQ 0(R6), F0
+	VMOV V2.S[0], V0.S[0]
+	WORD $0x4e20d7e1 // fadd v1, v31, v0
+	VMOV V1.B16, V31.B16
 	SUB $1, R0
 	CMP $1, R0
 	BGE label7
@@ -13061,12 +13264,12 @@ label8:
 	RET
 	DATA sliceExpSumF32NEONConstants<>+0(SB)/8, $0x0
 	DATA sliceExpSumF32NEONConstants<>+8(SB)/8, $0x0
-	DATA sliceExpSumF32NEONConstants<>+16(SB)/8, $0xc2d00000c2d00000
-	DATA sliceExpSumF32NEONConstants<>+24(SB)/8, $0xc2d00000c2d00000
+	DATA sliceExpSumF32NEONConstants<>+16(SB)/8, $0xc2b00f34c2b00f34
+	DATA sliceExpSumF32NEONConstants<>+24(SB)/8, $0xc2b00f34c2b00f34
 	DATA sliceExpSumF32NEONConstants<>+32(SB)/8, $0x3fb8aa3b3fb8aa3b
 	DATA sliceExpSumF32NEONConstants<>+40(SB)/8, $0x3fb8aa3b3fb8aa3b
-	DATA sliceExpSumF32NEONConstants<>+48(SB)/8, $0x4b4000fe4b4000fe
-	DATA sliceExpSumF32NEONConstants<>+56(SB)/8, $0x4b4000fe4b4000fe
+	DATA sliceExpSumF32NEONConstants<>+48(SB)/8, $0x4b40007f4b40007f
+	DATA sliceExpSumF32NEONConstants<>+56(SB)/8, $0x4b40007f4b40007f
 	DATA sliceExpSumF32NEONConstants<>+64(SB)/8, $0xbf317200bf317200
 	DATA sliceExpSumF32NEONConstants<>+72(SB)/8, $0xbf317200bf317200
 	DATA sliceExpSumF32NEONConstants<>+80(SB)/8, $0xb5bfbe8eb5bfbe8e
@@ -13083,9 +13286,7 @@ label8:
 	DATA sliceExpSumF32NEONConstants<>+168(SB)/8, $0x3efffffe3efffffe
 	DATA sliceExpSumF32NEONConstants<>+176(SB)/8, $0x3f8000003f800000
 	DATA sliceExpSumF32NEONConstants<>+184(SB)/8, $0x3f8000003f800000
-	DATA sliceExpSumF32NEONConstants<>+192(SB)/8, $0x7f8000007f800000
-	DATA sliceExpSumF32NEONConstants<>+200(SB)/8, $0x7f8000007f800000
-	GLOBL sliceExpSumF32NEONConstants<>(SB), RODATA|NOPTR, $208
+	GLOBL sliceExpSumF32NEONConstants<>(SB), RODATA|NOPTR, $192
 
 // func sliceEqualF32NEON(dst []bool, x []float32, y []float32)
 TEXT ·sliceEqualF32NEON(SB), NOSPLIT, $128-72
@@ -16015,6 +16216,133 @@ label2:
 	DATA sliceToBFloatF32NEONConstants<>+48(SB)/8, $0x7fc000007fc00000
 	DATA sliceToBFloatF32NEONConstants<>+56(SB)/8, $0x7fc000007fc00000
 	GLOBL sliceToBFloatF32NEONConstants<>(SB), RODATA|NOPTR, $64
+
+// func sliceRoundToBFloatF32NEON(dst []float32, x []float32)
+TEXT ·sliceRoundToBFloatF32NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $sliceRoundToBFloatF32NEONConstants<>(SB), R3
+	CMP $16, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD $64, R2
+	FMOVQ 0(R3), F4
+	WORD $0x4ea48405 // add v5, v0, v4
+	WORD $0x4ea48426 // add v6, v1, v4
+	WORD $0x4ea48447 // add v7, v2, v4
+	WORD $0x4ea48468 // add v8, v3, v4
+	VUSHR $16, V0.S4, V4.S4
+	VUSHR $16, V1.S4, V9.S4
+	VUSHR $16, V2.S4, V10.S4
+	VUSHR $16, V3.S4, V11.S4
+	FMOVQ 16(R3), F12
+	WORD $0x4e2c1c8d // and v13, v4, v12
+	WORD $0x4e2c1d24 // and v4, v9, v12
+	WORD $0x4e2c1d49 // and v9, v10, v12
+	WORD $0x4e2c1d6a // and v10, v11, v12
+	WORD $0x4ead84ab // add v11, v5, v13
+	WORD $0x4ea484c5 // add v5, v6, v4
+	WORD $0x4ea984e4 // add v4, v7, v9
+	WORD $0x4eaa8506 // add v6, v8, v10
+	FMOVQ 32(R3), F7
+	WORD $0x4e271c08 // and v8, v0, v7
+	WORD $0x4e271c29 // and v9, v1, v7
+	WORD $0x4e271c4a // and v10, v2, v7
+	WORD $0x4e271c6c // and v12, v3, v7
+	FMOVQ 48(R3), F7
+	WORD $0x4ea71d0d // orr v13, v8, v7
+	WORD $0x4ea71d28 // orr v8, v9, v7
+	WORD $0x4ea71d49 // orr v9, v10, v7
+	WORD $0x4ea71d8a // orr v10, v12, v7
+	WORD $0x4e20e407 // fcmeq v7, v0, v0
+	WORD $0x6e6d1d67 // bsl v7, v11, v13
+	WORD $0x4e21e420 // fcmeq v0, v1, v1
+	WORD $0x6e681ca0 // bsl v0, v5, v8
+	WORD $0x4e22e441 // fcmeq v1, v2, v2
+	WORD $0x6e691c81 // bsl v1, v4, v9
+	WORD $0x4e23e462 // fcmeq v2, v3, v3
+	WORD $0x6e6a1cc2 // bsl v2, v6, v10
+	FMOVQ 64(R3), F3
+	WORD $0x4e231ce4 // and v4, v7, v3
+	WORD $0x4e231c05 // and v5, v0, v3
+	WORD $0x4e231c20 // and v0, v1, v3
+	WORD $0x4e231c41 // and v1, v2, v3
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
+	FMOVQ F0, 32(R1)
+	FMOVQ F1, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label1
+label2:
+	CMP $4, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	ADD $16, R2
+	FMOVQ 0(R3), F1
+	WORD $0x4ea18402 // add v2, v0, v1
+	VUSHR $16, V0.S4, V1.S4
+	FMOVQ 16(R3), F3
+	WORD $0x4e231c24 // and v4, v1, v3
+	WORD $0x4ea48441 // add v1, v2, v4
+	FMOVQ 32(R3), F2
+	WORD $0x4e221c03 // and v3, v0, v2
+	FMOVQ 48(R3), F2
+	WORD $0x4ea21c64 // orr v4, v3, v2
+	WORD $0x4e20e402 // fcmeq v2, v0, v0
+	WORD $0x6e641c22 // bsl v2, v1, v4
+	FMOVQ 64(R3), F0
+	WORD $0x4e201c41 // and v1, v2, v0
+	FMOVQ F1, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label3
+label4:
+	CMP $1, R0
+	BLT label6
+label5:
+	FMOVS (R2), F0
+	ADD $4, R2
+	FMOVQ 0(R3), F1
+	WORD $0x4ea18402 // add v2, v0, v1
+	VUSHR $16, V0.S4, V1.S4
+	FMOVQ 16(R3), F3
+	WORD $0x4e231c24 // and v4, v1, v3
+	WORD $0x4ea48441 // add v1, v2, v4
+	FMOVQ 32(R3), F2
+	WORD $0x4e221c03 // and v3, v0, v2
+	FMOVQ 48(R3), F2
+	WORD $0x4ea21c64 // orr v4, v3, v2
+	WORD $0x4e20e402 // fcmeq v2, v0, v0
+	WORD $0x6e641c22 // bsl v2, v1, v4
+	FMOVQ 64(R3), F0
+	WORD $0x4e201c41 // and v1, v2, v0
+	FMOVS F1, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label5
+label6:
+	RET
+	DATA sliceRoundToBFloatF32NEONConstants<>+0(SB)/8, $0x7fff00007fff
+	DATA sliceRoundToBFloatF32NEONConstants<>+8(SB)/8, $0x7fff00007fff
+	DATA sliceRoundToBFloatF32NEONConstants<>+16(SB)/8, $0x100000001
+	DATA sliceRoundToBFloatF32NEONConstants<>+24(SB)/8, $0x100000001
+	DATA sliceRoundToBFloatF32NEONConstants<>+32(SB)/8, $0x8000000080000000
+	DATA sliceRoundToBFloatF32NEONConstants<>+40(SB)/8, $0x8000000080000000
+	DATA sliceRoundToBFloatF32NEONConstants<>+48(SB)/8, $0x7fc000007fc00000
+	DATA sliceRoundToBFloatF32NEONConstants<>+56(SB)/8, $0x7fc000007fc00000
+	DATA sliceRoundToBFloatF32NEONConstants<>+64(SB)/8, $0xffff0000ffff0000
+	DATA sliceRoundToBFloatF32NEONConstants<>+72(SB)/8, $0xffff0000ffff0000
+	GLOBL sliceRoundToBFloatF32NEONConstants<>(SB), RODATA|NOPTR, $80
 
 // func sliceFromFloat64F32NEON(dst []float32, x []float64)
 TEXT ·sliceFromFloat64F32NEON(SB), NOSPLIT, $0-48
@@ -32643,6 +32971,352 @@ label6:
 	DATA sliceGreatestF64NEONConstants<>+8(SB)/8, $0xfff0000000000000
 	GLOBL sliceGreatestF64NEONConstants<>(SB), RODATA|NOPTR, $16
 
+// func sliceShareF64NEON(dst []float64, x []float64, y []float64)
+TEXT ·sliceShareF64NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $8, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.D2]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $8, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.D2]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $sliceShareF64NEONConstants<>(SB), R6
+	CMP $8, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<3, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<3, R4
+	WORD $0x4ee4d408 // fsub v8, v0, v4
+	WORD $0x4ee5d420 // fsub v0, v1, v5
+	WORD $0x4ee6d441 // fsub v1, v2, v6
+	WORD $0x4ee7d462 // fsub v2, v3, v7
+	FMOVQ 0(R6), F3
+	WORD $0x4e68f464 // fmax v4, v3, v8
+	WORD $0x4e60f465 // fmax v5, v3, v0
+	WORD $0x4e61f460 // fmax v0, v3, v1
+	WORD $0x4e62f461 // fmax v1, v3, v2
+	FMOVQ 16(R6), F2
+	FMOVQ 32(R6), F3
+	VMOV V3.B16, V6.B16
+	WORD $0x4e62cc86 // fmla v6, v4, v2
+	VMOV V3.B16, V7.B16
+	WORD $0x4e62cca7 // fmla v7, v5, v2
+	VMOV V3.B16, V8.B16
+	WORD $0x4e62cc08 // fmla v8, v0, v2
+	VMOV V3.B16, V9.B16
+	WORD $0x4e62cc29 // fmla v9, v1, v2
+	WORD $0x4ee3d4c2 // fsub v2, v6, v3
+	WORD $0x4ee3d4ea // fsub v10, v7, v3
+	WORD $0x4ee3d50b // fsub v11, v8, v3
+	WORD $0x4ee3d52c // fsub v12, v9, v3
+	FMOVQ 48(R6), F3
+	WORD $0x4e63cc44 // fmla v4, v2, v3
+	WORD $0x4e63cd45 // fmla v5, v10, v3
+	WORD $0x4e63cd60 // fmla v0, v11, v3
+	WORD $0x4e63cd81 // fmla v1, v12, v3
+	FMOVQ 64(R6), F3
+	WORD $0x4e63cc44 // fmla v4, v2, v3
+	WORD $0x4e63cd45 // fmla v5, v10, v3
+	WORD $0x4e63cd60 // fmla v0, v11, v3
+	WORD $0x4e63cd81 // fmla v1, v12, v3
+	FMOVQ 80(R6), F2
+	FMOVQ 96(R6), F3
+	VMOV V3.B16, V10.B16
+	WORD $0x4e64cc4a // fmla v10, v2, v4
+	VMOV V3.B16, V11.B16
+	WORD $0x4e65cc4b // fmla v11, v2, v5
+	VMOV V3.B16, V12.B16
+	WORD $0x4e60cc4c // fmla v12, v2, v0
+	WORD $0x4e61cc43 // fmla v3, v2, v1
+	FMOVQ 112(R6), F2
+	VMOV V2.B16, V13.B16
+	WORD $0x4e64cd4d // fmla v13, v10, v4
+	VMOV V2.B16, V10.B16
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	VMOV V2.B16, V11.B16
+	WORD $0x4e60cd8b // fmla v11, v12, v0
+	WORD $0x4e61cc62 // fmla v2, v3, v1
+	FMOVQ 128(R6), F3
+	VMOV V3.B16, V12.B16
+	WORD $0x4e64cdac // fmla v12, v13, v4
+	VMOV V3.B16, V13.B16
+	WORD $0x4e65cd4d // fmla v13, v10, v5
+	VMOV V3.B16, V10.B16
+	WORD $0x4e60cd6a // fmla v10, v11, v0
+	WORD $0x4e61cc43 // fmla v3, v2, v1
+	FMOVQ 144(R6), F2
+	VMOV V2.B16, V11.B16
+	WORD $0x4e64cd8b // fmla v11, v12, v4
+	VMOV V2.B16, V12.B16
+	WORD $0x4e65cdac // fmla v12, v13, v5
+	VMOV V2.B16, V13.B16
+	WORD $0x4e60cd4d // fmla v13, v10, v0
+	WORD $0x4e61cc62 // fmla v2, v3, v1
+	FMOVQ 160(R6), F3
+	VMOV V3.B16, V10.B16
+	WORD $0x4e64cd6a // fmla v10, v11, v4
+	VMOV V3.B16, V11.B16
+	WORD $0x4e65cd8b // fmla v11, v12, v5
+	VMOV V3.B16, V12.B16
+	WORD $0x4e60cdac // fmla v12, v13, v0
+	WORD $0x4e61cc43 // fmla v3, v2, v1
+	FMOVQ 176(R6), F2
+	VMOV V2.B16, V13.B16
+	WORD $0x4e64cd4d // fmla v13, v10, v4
+	VMOV V2.B16, V10.B16
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	VMOV V2.B16, V11.B16
+	WORD $0x4e60cd8b // fmla v11, v12, v0
+	WORD $0x4e61cc62 // fmla v2, v3, v1
+	FMOVQ 192(R6), F3
+	VMOV V3.B16, V12.B16
+	WORD $0x4e64cdac // fmla v12, v13, v4
+	VMOV V3.B16, V13.B16
+	WORD $0x4e65cd4d // fmla v13, v10, v5
+	VMOV V3.B16, V10.B16
+	WORD $0x4e60cd6a // fmla v10, v11, v0
+	WORD $0x4e61cc43 // fmla v3, v2, v1
+	FMOVQ 208(R6), F2
+	VMOV V2.B16, V11.B16
+	WORD $0x4e64cd8b // fmla v11, v12, v4
+	VMOV V2.B16, V12.B16
+	WORD $0x4e65cdac // fmla v12, v13, v5
+	VMOV V2.B16, V13.B16
+	WORD $0x4e60cd4d // fmla v13, v10, v0
+	WORD $0x4e61cc62 // fmla v2, v3, v1
+	FMOVQ 224(R6), F3
+	VMOV V3.B16, V10.B16
+	WORD $0x4e64cd6a // fmla v10, v11, v4
+	VMOV V3.B16, V11.B16
+	WORD $0x4e65cd8b // fmla v11, v12, v5
+	VMOV V3.B16, V12.B16
+	WORD $0x4e60cdac // fmla v12, v13, v0
+	WORD $0x4e61cc43 // fmla v3, v2, v1
+	FMOVQ 240(R6), F2
+	VMOV V2.B16, V13.B16
+	WORD $0x4e64cd4d // fmla v13, v10, v4
+	VMOV V2.B16, V10.B16
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	VMOV V2.B16, V11.B16
+	WORD $0x4e60cd8b // fmla v11, v12, v0
+	WORD $0x4e61cc62 // fmla v2, v3, v1
+	FMOVQ 256(R6), F3
+	VMOV V3.B16, V12.B16
+	WORD $0x4e64cdac // fmla v12, v13, v4
+	VMOV V3.B16, V13.B16
+	WORD $0x4e65cd4d // fmla v13, v10, v5
+	VMOV V3.B16, V10.B16
+	WORD $0x4e60cd6a // fmla v10, v11, v0
+	WORD $0x4e61cc43 // fmla v3, v2, v1
+	FMOVQ 272(R6), F2
+	VMOV V2.B16, V11.B16
+	WORD $0x4e64cd8b // fmla v11, v12, v4
+	VMOV V2.B16, V12.B16
+	WORD $0x4e65cdac // fmla v12, v13, v5
+	VMOV V2.B16, V13.B16
+	WORD $0x4e60cd4d // fmla v13, v10, v0
+	WORD $0x4e61cc62 // fmla v2, v3, v1
+	FMOVQ 272(R6), F3
+	VMOV V3.B16, V10.B16
+	WORD $0x4e64cd6a // fmla v10, v11, v4
+	VMOV V3.B16, V4.B16
+	WORD $0x4e65cd84 // fmla v4, v12, v5
+	VMOV V3.B16, V5.B16
+	WORD $0x4e60cda5 // fmla v5, v13, v0
+	WORD $0x4e61cc43 // fmla v3, v2, v1
+	VSHL $52, V6.D2, V0.D2
+	VSHL $52, V7.D2, V1.D2
+	VSHL $52, V8.D2, V2.D2
+	VSHL $52, V9.D2, V6.D2
+	WORD $0x6e60dd47 // fmul v7, v10, v0
+	WORD $0x6e61dc80 // fmul v0, v4, v1
+	WORD $0x6e62dca1 // fmul v1, v5, v2
+	WORD $0x6e66dc62 // fmul v2, v3, v6
+	FMOVQ F7, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label3
+label4:
+	CMP $2, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<1, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<1, R4
+	WORD $0x4ee1d402 // fsub v2, v0, v1
+	FMOVQ 0(R6), F0
+	WORD $0x4e62f401 // fmax v1, v0, v2
+	FMOVQ 16(R6), F0
+	FMOVQ 32(R6), F2
+	VMOV V2.B16, V3.B16
+	WORD $0x4e60cc23 // fmla v3, v1, v0
+	WORD $0x4ee2d460 // fsub v0, v3, v2
+	FMOVQ 48(R6), F2
+	WORD $0x4e62cc01 // fmla v1, v0, v2
+	FMOVQ 64(R6), F2
+	WORD $0x4e62cc01 // fmla v1, v0, v2
+	FMOVQ 80(R6), F0
+	FMOVQ 96(R6), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 112(R6), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 128(R6), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 144(R6), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 160(R6), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 176(R6), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 192(R6), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 208(R6), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 224(R6), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 240(R6), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 256(R6), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 272(R6), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 272(R6), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	VSHL $52, V3.D2, V0.D2
+	WORD $0x6e60dc41 // fmul v1, v2, v0
+	FMOVQ F1, 0(R1)
+	ADD $16, R1
+	SUB $2, R0
+	CMP $2, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVD (R2), F0
+	ADD R3<<0, R2
+	FMOVD (R4), F1
+	ADD R5<<0, R4
+	WORD $0x4ee1d402 // fsub v2, v0, v1
+	FMOVQ 0(R6), F0
+	WORD $0x4e62f401 // fmax v1, v0, v2
+	FMOVQ 16(R6), F0
+	FMOVQ 32(R6), F2
+	VMOV V2.B16, V3.B16
+	WORD $0x4e60cc23 // fmla v3, v1, v0
+	WORD $0x4ee2d460 // fsub v0, v3, v2
+	FMOVQ 48(R6), F2
+	WORD $0x4e62cc01 // fmla v1, v0, v2
+	FMOVQ 64(R6), F2
+	WORD $0x4e62cc01 // fmla v1, v0, v2
+	FMOVQ 80(R6), F0
+	FMOVQ 96(R6), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 112(R6), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 128(R6), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 144(R6), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 160(R6), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 176(R6), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 192(R6), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 208(R6), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 224(R6), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 240(R6), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 256(R6), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 272(R6), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 272(R6), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	VSHL $52, V3.D2, V0.D2
+	WORD $0x6e60dc41 // fmul v1, v2, v0
+	FMOVD F1, (R1)
+	ADD $8, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+	DATA sliceShareF64NEONConstants<>+0(SB)/8, $0xc08628b76e3a7b61
+	DATA sliceShareF64NEONConstants<>+8(SB)/8, $0xc08628b76e3a7b61
+	DATA sliceShareF64NEONConstants<>+16(SB)/8, $0x3ff71547652b82fe
+	DATA sliceShareF64NEONConstants<>+24(SB)/8, $0x3ff71547652b82fe
+	DATA sliceShareF64NEONConstants<>+32(SB)/8, $0x43380000000003ff
+	DATA sliceShareF64NEONConstants<>+40(SB)/8, $0x43380000000003ff
+	DATA sliceShareF64NEONConstants<>+48(SB)/8, $0xbfe62e4000000000
+	DATA sliceShareF64NEONConstants<>+56(SB)/8, $0xbfe62e4000000000
+	DATA sliceShareF64NEONConstants<>+64(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceShareF64NEONConstants<>+72(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceShareF64NEONConstants<>+80(SB)/8, $0x3de6124613a86d09
+	DATA sliceShareF64NEONConstants<>+88(SB)/8, $0x3de6124613a86d09
+	DATA sliceShareF64NEONConstants<>+96(SB)/8, $0x3e21eed8eff8d898
+	DATA sliceShareF64NEONConstants<>+104(SB)/8, $0x3e21eed8eff8d898
+	DATA sliceShareF64NEONConstants<>+112(SB)/8, $0x3e5ae64567f544e4
+	DATA sliceShareF64NEONConstants<>+120(SB)/8, $0x3e5ae64567f544e4
+	DATA sliceShareF64NEONConstants<>+128(SB)/8, $0x3e927e4fb7789f5c
+	DATA sliceShareF64NEONConstants<>+136(SB)/8, $0x3e927e4fb7789f5c
+	DATA sliceShareF64NEONConstants<>+144(SB)/8, $0x3ec71de3a556c734
+	DATA sliceShareF64NEONConstants<>+152(SB)/8, $0x3ec71de3a556c734
+	DATA sliceShareF64NEONConstants<>+160(SB)/8, $0x3efa01a01a01a01a
+	DATA sliceShareF64NEONConstants<>+168(SB)/8, $0x3efa01a01a01a01a
+	DATA sliceShareF64NEONConstants<>+176(SB)/8, $0x3f2a01a01a01a01a
+	DATA sliceShareF64NEONConstants<>+184(SB)/8, $0x3f2a01a01a01a01a
+	DATA sliceShareF64NEONConstants<>+192(SB)/8, $0x3f56c16c16c16c17
+	DATA sliceShareF64NEONConstants<>+200(SB)/8, $0x3f56c16c16c16c17
+	DATA sliceShareF64NEONConstants<>+208(SB)/8, $0x3f81111111111111
+	DATA sliceShareF64NEONConstants<>+216(SB)/8, $0x3f81111111111111
+	DATA sliceShareF64NEONConstants<>+224(SB)/8, $0x3fa5555555555555
+	DATA sliceShareF64NEONConstants<>+232(SB)/8, $0x3fa5555555555555
+	DATA sliceShareF64NEONConstants<>+240(SB)/8, $0x3fc5555555555555
+	DATA sliceShareF64NEONConstants<>+248(SB)/8, $0x3fc5555555555555
+	DATA sliceShareF64NEONConstants<>+256(SB)/8, $0x3fe0000000000000
+	DATA sliceShareF64NEONConstants<>+264(SB)/8, $0x3fe0000000000000
+	DATA sliceShareF64NEONConstants<>+272(SB)/8, $0x3ff0000000000000
+	DATA sliceShareF64NEONConstants<>+280(SB)/8, $0x3ff0000000000000
+	GLOBL sliceShareF64NEONConstants<>(SB), RODATA|NOPTR, $288
+
 // func sliceExpSumF64NEON(dst []float64, x []float64, y []float64) float64
 TEXT ·sliceExpSumF64NEON(SB), NOSPLIT, $128-80
 	MOVD dst_len+8(FP), R0
@@ -32711,16 +33385,6 @@ label3:
 	WORD $0x4ee3d4ea // fsub v10, v7, v3
 	WORD $0x4ee3d50b // fsub v11, v8, v3
 	WORD $0x4ee3d52c // fsub v12, v9, v3
-	FMOVQ 16(R6), F3
-	FMOVQ 0(R6), F13
-	WORD $0x4e63e48e // fcmeq v14, v4, v3
-	WORD $0x6e661dae // bsl v14, v13, v6
-	WORD $0x4e63e4a6 // fcmeq v6, v5, v3
-	WORD $0x6e671da6 // bsl v6, v13, v7
-	WORD $0x4e63e407 // fcmeq v7, v0, v3
-	WORD $0x6e681da7 // bsl v7, v13, v8
-	WORD $0x4e63e428 // fcmeq v8, v1, v3
-	WORD $0x6e691da8 // bsl v8, v13, v9
 	FMOVQ 64(R6), F3
 	WORD $0x4e63cc44 // fmla v4, v2, v3
 	WORD $0x4e63cd45 // fmla v5, v10, v3
@@ -32733,142 +33397,125 @@ label3:
 	WORD $0x4e63cd81 // fmla v1, v12, v3
 	FMOVQ 96(R6), F2
 	FMOVQ 112(R6), F3
-	VMOV V3.B16, V9.B16
-	WORD $0x4e64cc49 // fmla v9, v2, v4
 	VMOV V3.B16, V10.B16
-	WORD $0x4e65cc4a // fmla v10, v2, v5
+	WORD $0x4e64cc4a // fmla v10, v2, v4
 	VMOV V3.B16, V11.B16
-	WORD $0x4e60cc4b // fmla v11, v2, v0
+	WORD $0x4e65cc4b // fmla v11, v2, v5
+	VMOV V3.B16, V12.B16
+	WORD $0x4e60cc4c // fmla v12, v2, v0
 	WORD $0x4e61cc43 // fmla v3, v2, v1
 	FMOVQ 128(R6), F2
-	VMOV V2.B16, V12.B16
-	WORD $0x4e64cd2c // fmla v12, v9, v4
-	VMOV V2.B16, V9.B16
-	WORD $0x4e65cd49 // fmla v9, v10, v5
+	VMOV V2.B16, V13.B16
+	WORD $0x4e64cd4d // fmla v13, v10, v4
 	VMOV V2.B16, V10.B16
-	WORD $0x4e60cd6a // fmla v10, v11, v0
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	VMOV V2.B16, V11.B16
+	WORD $0x4e60cd8b // fmla v11, v12, v0
 	WORD $0x4e61cc62 // fmla v2, v3, v1
 	FMOVQ 144(R6), F3
-	VMOV V3.B16, V11.B16
-	WORD $0x4e64cd8b // fmla v11, v12, v4
 	VMOV V3.B16, V12.B16
-	WORD $0x4e65cd2c // fmla v12, v9, v5
-	VMOV V3.B16, V9.B16
-	WORD $0x4e60cd49 // fmla v9, v10, v0
+	WORD $0x4e64cdac // fmla v12, v13, v4
+	VMOV V3.B16, V13.B16
+	WORD $0x4e65cd4d // fmla v13, v10, v5
+	VMOV V3.B16, V10.B16
+	WORD $0x4e60cd6a // fmla v10, v11, v0
 	WORD $0x4e61cc43 // fmla v3, v2, v1
 	FMOVQ 160(R6), F2
-	VMOV V2.B16, V10.B16
-	WORD $0x4e64cd6a // fmla v10, v11, v4
 	VMOV V2.B16, V11.B16
-	WORD $0x4e65cd8b // fmla v11, v12, v5
+	WORD $0x4e64cd8b // fmla v11, v12, v4
 	VMOV V2.B16, V12.B16
-	WORD $0x4e60cd2c // fmla v12, v9, v0
+	WORD $0x4e65cdac // fmla v12, v13, v5
+	VMOV V2.B16, V13.B16
+	WORD $0x4e60cd4d // fmla v13, v10, v0
 	WORD $0x4e61cc62 // fmla v2, v3, v1
 	FMOVQ 176(R6), F3
-	VMOV V3.B16, V9.B16
-	WORD $0x4e64cd49 // fmla v9, v10, v4
 	VMOV V3.B16, V10.B16
-	WORD $0x4e65cd6a // fmla v10, v11, v5
+	WORD $0x4e64cd6a // fmla v10, v11, v4
 	VMOV V3.B16, V11.B16
-	WORD $0x4e60cd8b // fmla v11, v12, v0
+	WORD $0x4e65cd8b // fmla v11, v12, v5
+	VMOV V3.B16, V12.B16
+	WORD $0x4e60cdac // fmla v12, v13, v0
 	WORD $0x4e61cc43 // fmla v3, v2, v1
 	FMOVQ 192(R6), F2
-	VMOV V2.B16, V12.B16
-	WORD $0x4e64cd2c // fmla v12, v9, v4
-	VMOV V2.B16, V9.B16
-	WORD $0x4e65cd49 // fmla v9, v10, v5
+	VMOV V2.B16, V13.B16
+	WORD $0x4e64cd4d // fmla v13, v10, v4
 	VMOV V2.B16, V10.B16
-	WORD $0x4e60cd6a // fmla v10, v11, v0
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	VMOV V2.B16, V11.B16
+	WORD $0x4e60cd8b // fmla v11, v12, v0
 	WORD $0x4e61cc62 // fmla v2, v3, v1
 	FMOVQ 208(R6), F3
-	VMOV V3.B16, V11.B16
-	WORD $0x4e64cd8b // fmla v11, v12, v4
 	VMOV V3.B16, V12.B16
-	WORD $0x4e65cd2c // fmla v12, v9, v5
-	VMOV V3.B16, V9.B16
-	WORD $0x4e60cd49 // fmla v9, v10, v0
+	WORD $0x4e64cdac // fmla v12, v13, v4
+	VMOV V3.B16, V13.B16
+	WORD $0x4e65cd4d // fmla v13, v10, v5
+	VMOV V3.B16, V10.B16
+	WORD $0x4e60cd6a // fmla v10, v11, v0
 	WORD $0x4e61cc43 // fmla v3, v2, v1
 	FMOVQ 224(R6), F2
-	VMOV V2.B16, V10.B16
-	WORD $0x4e64cd6a // fmla v10, v11, v4
 	VMOV V2.B16, V11.B16
-	WORD $0x4e65cd8b // fmla v11, v12, v5
+	WORD $0x4e64cd8b // fmla v11, v12, v4
 	VMOV V2.B16, V12.B16
-	WORD $0x4e60cd2c // fmla v12, v9, v0
+	WORD $0x4e65cdac // fmla v12, v13, v5
+	VMOV V2.B16, V13.B16
+	WORD $0x4e60cd4d // fmla v13, v10, v0
 	WORD $0x4e61cc62 // fmla v2, v3, v1
 	FMOVQ 240(R6), F3
-	VMOV V3.B16, V9.B16
-	WORD $0x4e64cd49 // fmla v9, v10, v4
 	VMOV V3.B16, V10.B16
-	WORD $0x4e65cd6a // fmla v10, v11, v5
+	WORD $0x4e64cd6a // fmla v10, v11, v4
 	VMOV V3.B16, V11.B16
-	WORD $0x4e60cd8b // fmla v11, v12, v0
+	WORD $0x4e65cd8b // fmla v11, v12, v5
+	VMOV V3.B16, V12.B16
+	WORD $0x4e60cdac // fmla v12, v13, v0
 	WORD $0x4e61cc43 // fmla v3, v2, v1
 	FMOVQ 256(R6), F2
-	VMOV V2.B16, V12.B16
-	WORD $0x4e64cd2c // fmla v12, v9, v4
-	VMOV V2.B16, V9.B16
-	WORD $0x4e65cd49 // fmla v9, v10, v5
+	VMOV V2.B16, V13.B16
+	WORD $0x4e64cd4d // fmla v13, v10, v4
 	VMOV V2.B16, V10.B16
-	WORD $0x4e60cd6a // fmla v10, v11, v0
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	VMOV V2.B16, V11.B16
+	WORD $0x4e60cd8b // fmla v11, v12, v0
 	WORD $0x4e61cc62 // fmla v2, v3, v1
 	FMOVQ 272(R6), F3
-	VMOV V3.B16, V11.B16
-	WORD $0x4e64cd8b // fmla v11, v12, v4
 	VMOV V3.B16, V12.B16
-	WORD $0x4e65cd2c // fmla v12, v9, v5
-	VMOV V3.B16, V9.B16
-	WORD $0x4e60cd49 // fmla v9, v10, v0
+	WORD $0x4e64cdac // fmla v12, v13, v4
+	VMOV V3.B16, V13.B16
+	WORD $0x4e65cd4d // fmla v13, v10, v5
+	VMOV V3.B16, V10.B16
+	WORD $0x4e60cd6a // fmla v10, v11, v0
 	WORD $0x4e61cc43 // fmla v3, v2, v1
 	FMOVQ 288(R6), F2
-	VMOV V2.B16, V10.B16
-	WORD $0x4e64cd6a // fmla v10, v11, v4
 	VMOV V2.B16, V11.B16
-	WORD $0x4e65cd8b // fmla v11, v12, v5
+	WORD $0x4e64cd8b // fmla v11, v12, v4
 	VMOV V2.B16, V12.B16
-	WORD $0x4e60cd2c // fmla v12, v9, v0
+	WORD $0x4e65cdac // fmla v12, v13, v5
+	VMOV V2.B16, V13.B16
+	WORD $0x4e60cd4d // fmla v13, v10, v0
 	WORD $0x4e61cc62 // fmla v2, v3, v1
 	FMOVQ 288(R6), F3
-	VMOV V3.B16, V9.B16
-	WORD $0x4e64cd49 // fmla v9, v10, v4
+	VMOV V3.B16, V10.B16
+	WORD $0x4e64cd6a // fmla v10, v11, v4
 	VMOV V3.B16, V4.B16
-	WORD $0x4e65cd64 // fmla v4, v11, v5
+	WORD $0x4e65cd84 // fmla v4, v12, v5
 	VMOV V3.B16, V5.B16
-	WORD $0x4e60cd85 // fmla v5, v12, v0
+	WORD $0x4e60cda5 // fmla v5, v13, v0
 	WORD $0x4e61cc43 // fmla v3, v2, v1
-	VSHL $51, V14.D2, V0.D2
-	VSHL $51, V6.D2, V1.D2
-	VSHL $51, V7.D2, V2.D2
-	VSHL $51, V8.D2, V10.D2
-	FMOVQ 304(R6), F11
-	WORD $0x4e2b1c0c // and v12, v0, v11
-	WORD $0x4e2b1c20 // and v0, v1, v11
-	WORD $0x4e2b1c41 // and v1, v2, v11
-	WORD $0x4e2b1d42 // and v2, v10, v11
-	WORD $0x6e6cdd2a // fmul v10, v9, v12
-	WORD $0x6e60dc89 // fmul v9, v4, v0
-	WORD $0x6e61dca4 // fmul v4, v5, v1
-	WORD $0x6e62dc65 // fmul v5, v3, v2
-	VSHL $52, V14.D2, V3.D2
-	VSHL $52, V6.D2, V11.D2
-	VSHL $52, V7.D2, V6.D2
-	VSHL $52, V8.D2, V7.D2
-	WORD $0x6eec8468 // sub v8, v3, v12
-	WORD $0x6ee08563 // sub v3, v11, v0
-	WORD $0x6ee184c0 // sub v0, v6, v1
-	WORD $0x6ee284e1 // sub v1, v7, v2
-	WORD $0x6e68dd42 // fmul v2, v10, v8
-	WORD $0x6e63dd26 // fmul v6, v9, v3
-	WORD $0x6e60dc83 // fmul v3, v4, v0
-	WORD $0x6e61dca0 // fmul v0, v5, v1
-	FMOVQ F2, 0(R1)
-	FMOVQ F6, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F0, 48(R1)
+	VSHL $52, V6.D2, V0.D2
+	VSHL $52, V7.D2, V1.D2
+	VSHL $52, V8.D2, V2.D2
+	VSHL $52, V9.D2, V6.D2
+	WORD $0x6e60dd47 // fmul v7, v10, v0
+	WORD $0x6e61dc80 // fmul v0, v4, v1
+	WORD $0x6e62dca1 // fmul v1, v5, v2
+	WORD $0x6e66dc62 // fmul v2, v3, v6
+	FMOVQ F7, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
 	ADD $64, R1
-	WORD $0x4e63d441 // fadd v1, v2, v3
-	WORD $0x4e60d4c2 // fadd v2, v6, v0
-	WORD $0x4e62d420 // fadd v0, v1, v2
+	WORD $0x4e61d4e3 // fadd v3, v7, v1
+	WORD $0x4e62d401 // fadd v1, v0, v2
+	WORD $0x4e61d460 // fadd v0, v3, v1
 	WORD $0x4e60d7e1 // fadd v1, v31, v0
 	VMOV V1.B16, V31.B16
 	SUB $8, R0
@@ -32890,10 +33537,6 @@ label5:
 	VMOV V2.B16, V3.B16
 	WORD $0x4e60cc23 // fmla v3, v1, v0
 	WORD $0x4ee2d460 // fsub v0, v3, v2
-	FMOVQ 16(R6), F2
-	FMOVQ 0(R6), F4
-	WORD $0x4e62e425 // fcmeq v5, v1, v2
-	WORD $0x6e631c85 // bsl v5, v4, v3
 	FMOVQ 64(R6), F2
 	WORD $0x4e62cc01 // fmla v1, v0, v2
 	FMOVQ 80(R6), F2
@@ -32925,13 +33568,8 @@ label5:
 	WORD $0x4e61cc40 // fmla v0, v2, v1
 	FMOVQ 288(R6), F2
 	WORD $0x4e61cc02 // fmla v2, v0, v1
-	VSHL $51, V5.D2, V0.D2
-	FMOVQ 304(R6), F1
-	WORD $0x4e211c03 // and v3, v0, v1
-	WORD $0x6e63dc40 // fmul v0, v2, v3
-	VSHL $52, V5.D2, V1.D2
-	WORD $0x6ee38422 // sub v2, v1, v3
-	WORD $0x6e62dc01 // fmul v1, v0, v2
+	VSHL $52, V3.D2, V0.D2
+	WORD $0x6e60dc41 // fmul v1, v2, v0
 	FMOVQ F1, 0(R1)
 	ADD $16, R1
 	WORD $0x4e61d7e0 // fadd v0, v31, v1
@@ -32955,10 +33593,6 @@ label7:
 	VMOV V2.B16, V3.B16
 	WORD $0x4e60cc23 // fmla v3, v1, v0
 	WORD $0x4ee2d460 // fsub v0, v3, v2
-	FMOVQ 16(R6), F2
-	FMOVQ 0(R6), F4
-	WORD $0x4e62e425 // fcmeq v5, v1, v2
-	WORD $0x6e631c85 // bsl v5, v4, v3
 	FMOVQ 64(R6), F2
 	WORD $0x4e62cc01 // fmla v1, v0, v2
 	FMOVQ 80(R6), F2
@@ -32990,13 +33624,8 @@ label7:
 	WORD $0x4e61cc40 // fmla v0, v2, v1
 	FMOVQ 288(R6), F2
 	WORD $0x4e61cc02 // fmla v2, v0, v1
-	VSHL $51, V5.D2, V0.D2
-	FMOVQ 304(R6), F1
-	WORD $0x4e211c03 // and v3, v0, v1
-	WORD $0x6e63dc40 // fmul v0, v2, v3
-	VSHL $52, V5.D2, V1.D2
-	WORD $0x6ee38422 // sub v2, v1, v3
-	WORD $0x6e62dc01 // fmul v1, v0, v2
+	VSHL $52, V3.D2, V0.D2
+	WORD $0x6e60dc41 // fmul v1, v2, v0
 	FMOVD F1, (R1)
 	ADD $8, R1
 	FMOVQ 0(R6), F0
@@ -33013,12 +33642,12 @@ label8:
 	RET
 	DATA sliceExpSumF64NEONConstants<>+0(SB)/8, $0x0
 	DATA sliceExpSumF64NEONConstants<>+8(SB)/8, $0x0
-	DATA sliceExpSumF64NEONConstants<>+16(SB)/8, $0xc087500000000000
-	DATA sliceExpSumF64NEONConstants<>+24(SB)/8, $0xc087500000000000
+	DATA sliceExpSumF64NEONConstants<>+16(SB)/8, $0xc08628b76e3a7b61
+	DATA sliceExpSumF64NEONConstants<>+24(SB)/8, $0xc08628b76e3a7b61
 	DATA sliceExpSumF64NEONConstants<>+32(SB)/8, $0x3ff71547652b82fe
 	DATA sliceExpSumF64NEONConstants<>+40(SB)/8, $0x3ff71547652b82fe
-	DATA sliceExpSumF64NEONConstants<>+48(SB)/8, $0x43380000000007fe
-	DATA sliceExpSumF64NEONConstants<>+56(SB)/8, $0x43380000000007fe
+	DATA sliceExpSumF64NEONConstants<>+48(SB)/8, $0x43380000000003ff
+	DATA sliceExpSumF64NEONConstants<>+56(SB)/8, $0x43380000000003ff
 	DATA sliceExpSumF64NEONConstants<>+64(SB)/8, $0xbfe62e4000000000
 	DATA sliceExpSumF64NEONConstants<>+72(SB)/8, $0xbfe62e4000000000
 	DATA sliceExpSumF64NEONConstants<>+80(SB)/8, $0xbeb7f7d1cf79abca
@@ -33049,9 +33678,7 @@ label8:
 	DATA sliceExpSumF64NEONConstants<>+280(SB)/8, $0x3fe0000000000000
 	DATA sliceExpSumF64NEONConstants<>+288(SB)/8, $0x3ff0000000000000
 	DATA sliceExpSumF64NEONConstants<>+296(SB)/8, $0x3ff0000000000000
-	DATA sliceExpSumF64NEONConstants<>+304(SB)/8, $0x7ff0000000000000
-	DATA sliceExpSumF64NEONConstants<>+312(SB)/8, $0x7ff0000000000000
-	GLOBL sliceExpSumF64NEONConstants<>(SB), RODATA|NOPTR, $320
+	GLOBL sliceExpSumF64NEONConstants<>(SB), RODATA|NOPTR, $304
 
 // func sliceRealPartsF64NEON(dst []float64, x [][2]float64)
 TEXT ·sliceRealPartsF64NEON(SB), NOSPLIT, $0-48

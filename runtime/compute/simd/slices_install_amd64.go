@@ -75,6 +75,7 @@ func init() {
 		s.Float32.SumSquares = sliceSumSquaresF32AVX2
 		s.Float32.Least = sliceLeastF32AVX2
 		s.Float32.Greatest = sliceGreatestF32AVX2
+		s.Float32.Share = sliceShareF32AVX2
 		s.Float32.ExpSum = sliceExpSumF32AVX2
 		s.Float32.Equal = withTail2(sliceEqualF32AVX2, s.Float32.Equal)
 		s.Float32.NotEqual = withTail2(sliceNotEqualF32AVX2, s.Float32.NotEqual)
@@ -117,6 +118,7 @@ func init() {
 		s.ToHalf = withTail1(sliceToHalfF32AVX2, s.ToHalf)
 		s.FromBFloat = withTail1(sliceFromBFloatF32AVX2, s.FromBFloat)
 		s.ToBFloat = withTail1(sliceToBFloatF32AVX2, s.ToBFloat)
+		s.RoundToBFloat = sliceRoundToBFloatF32AVX2
 		s.FromFloat64 = withTail1(sliceFromFloat64F32AVX2, s.FromFloat64)
 		s.ToFloat64 = withTail1(sliceToFloat64F32AVX2, s.ToFloat64)
 		s.FromUint8 = withTail1(sliceFromUint8F32AVX2, s.FromUint8)
@@ -195,6 +197,7 @@ func init() {
 		s.Float64.SumSquares = sliceSumSquaresF64AVX2
 		s.Float64.Least = sliceLeastF64AVX2
 		s.Float64.Greatest = sliceGreatestF64AVX2
+		s.Float64.Share = sliceShareF64AVX2
 		s.Float64.ExpSum = sliceExpSumF64AVX2
 		s.Float64.Equal = withTail2(sliceEqualF64AVX2, s.Float64.Equal)
 		s.Float64.NotEqual = withTail2(sliceNotEqualF64AVX2, s.Float64.NotEqual)
@@ -262,6 +265,7 @@ func init() {
 		r.Float32.MulAdd = rowsMulAddF32AVX2
 		r.Float32.Sum = rowsSumF32AVX2
 		r.Float32.Greatest = rowsGreatestF32AVX2
+		r.Float32.Share = rowsShareF32AVX2
 		r.Float64.Add = rowsAddF64AVX2
 		r.Float64.Sub = rowsSubF64AVX2
 		r.Float64.Mul = rowsMulF64AVX2
@@ -270,6 +274,7 @@ func init() {
 		r.Float64.MulAdd = rowsMulAddF64AVX2
 		r.Float64.Sum = rowsSumF64AVX2
 		r.Float64.Greatest = rowsGreatestF64AVX2
+		r.Float64.Share = rowsShareF64AVX2
 	}
 	walks[AVX2].Lanes = 4
 	walks[AVX2].turn = walkTurnF64AVX2
@@ -361,6 +366,7 @@ func init() {
 		s.Float32.SumSquares = sliceSumSquaresF32AVX512
 		s.Float32.Least = sliceLeastF32AVX512
 		s.Float32.Greatest = sliceGreatestF32AVX512
+		s.Float32.Share = sliceShareF32AVX512
 		s.Float32.ExpSum = sliceExpSumF32AVX512
 		s.Float32.Equal = withTail2(sliceEqualF32AVX512, s.Float32.Equal)
 		s.Float32.NotEqual = withTail2(sliceNotEqualF32AVX512, s.Float32.NotEqual)
@@ -403,6 +409,7 @@ func init() {
 		s.ToHalf = withTail1(sliceToHalfF32AVX512, s.ToHalf)
 		s.FromBFloat = withTail1(sliceFromBFloatF32AVX512, s.FromBFloat)
 		s.ToBFloat = withTail1(sliceToBFloatF32AVX512, s.ToBFloat)
+		s.RoundToBFloat = sliceRoundToBFloatF32AVX512
 		s.FromFloat64 = withTail1(sliceFromFloat64F32AVX512, s.FromFloat64)
 		s.ToFloat64 = withTail1(sliceToFloat64F32AVX512, s.ToFloat64)
 		s.FromUint8 = withTail1(sliceFromUint8F32AVX512, s.FromUint8)
@@ -481,6 +488,7 @@ func init() {
 		s.Float64.SumSquares = sliceSumSquaresF64AVX512
 		s.Float64.Least = sliceLeastF64AVX512
 		s.Float64.Greatest = sliceGreatestF64AVX512
+		s.Float64.Share = sliceShareF64AVX512
 		s.Float64.ExpSum = sliceExpSumF64AVX512
 		s.Float64.Equal = withTail2(sliceEqualF64AVX512, s.Float64.Equal)
 		s.Float64.NotEqual = withTail2(sliceNotEqualF64AVX512, s.Float64.NotEqual)
@@ -550,6 +558,7 @@ func init() {
 		r.Float32.MulAdd = rowsMulAddF32AVX512
 		r.Float32.Sum = rowsSumF32AVX512
 		r.Float32.Greatest = rowsGreatestF32AVX512
+		r.Float32.Share = rowsShareF32AVX512
 		r.Float64.Add = rowsAddF64AVX512
 		r.Float64.Sub = rowsSubF64AVX512
 		r.Float64.Mul = rowsMulF64AVX512
@@ -558,6 +567,7 @@ func init() {
 		r.Float64.MulAdd = rowsMulAddF64AVX512
 		r.Float64.Sum = rowsSumF64AVX512
 		r.Float64.Greatest = rowsGreatestF64AVX512
+		r.Float64.Share = rowsShareF64AVX512
 	}
 	walks[AVX512].Lanes = 8
 	walks[AVX512].turn = walkTurnF64AVX512

@@ -197,7 +197,7 @@ func compareWithTwin(t *testing.T, name string, routine, twin reflect.Value, len
 			count = 1
 		}
 		args[i] = randomOperand(random, kind.In(i), count,
-			length%2 == 0 && !slices.Contains([]string{"ExpSum", "ToInt32", "ToUint8"}, name))
+			length%2 == 0 && !slices.Contains([]string{"Share", "ExpSum", "ToInt32", "ToUint8"}, name))
 	}
 	if name == "Product" { // Partial products must not overflow in any order.
 		args[0] = args[0].Slice(0, min(length, 33))
@@ -212,7 +212,7 @@ func compareWithTwin(t *testing.T, name string, routine, twin reflect.Value, len
 	}
 	tolerance := 0.0
 	if ulpBounds[name] > 0 || slices.Contains([]string{
-		"Sum", "SumSquares", "Product", "ExpSum", "Atan2", "WidePow", "Swish", "Gelu", "GeluTanh",
+		"Sum", "SumSquares", "Product", "Share", "ExpSum", "Atan2", "WidePow", "Swish", "Gelu", "GeluTanh",
 	}, name) {
 		tolerance = 2e-5
 	}

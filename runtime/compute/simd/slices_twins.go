@@ -21,11 +21,12 @@ func (s *SliceRoutines) installPlain() {
 		HardSwish: Each1(func(x float32) float32 { return x * (min(max(x+3, 0), 6) * (1.0 / 6)) }),
 		Cube:      Each1(func(x float32) float32 { return x * x * x }),
 
-		FromHalf:    Each1(func(x uint16) float32 { return tensor.F16(x).Float32() }),
-		FromBFloat:  Each1(func(x uint16) float32 { return tensor.BF16(x).Float32() }),
-		ToHalf:      Each1(func(x float32) uint16 { return uint16(tensor.ToF16(x)) }),
-		ToBFloat:    Each1(func(x float32) uint16 { return uint16(tensor.ToBF16(x)) }),
-		FromFloat64: PlainConvert[float32, float64], ToFloat64: PlainConvert[float64, float32],
+		FromHalf:      Each1(func(x uint16) float32 { return tensor.F16(x).Float32() }),
+		FromBFloat:    Each1(func(x uint16) float32 { return tensor.BF16(x).Float32() }),
+		ToHalf:        Each1(func(x float32) uint16 { return uint16(tensor.ToF16(x)) }),
+		RoundToBFloat: Each1(func(x float32) float32 { return tensor.ToBF16(x).Float32() }),
+		ToBFloat:      Each1(func(x float32) uint16 { return uint16(tensor.ToBF16(x)) }),
+		FromFloat64:   PlainConvert[float32, float64], ToFloat64: PlainConvert[float64, float32],
 		FromUint8: PlainConvert[float32, uint8],
 		FromInt32: PlainConvert[float32, int32], ToInt32: PlainConvert[int32, float32],
 	}
@@ -80,7 +81,7 @@ func plainFloats[T tensor.Float]() FloatRoutines[T] {
 
 		Product: PlainProduct[T],
 		Sum:     plainSum[T], SumSquares: plainSumSquares[T],
-		Least: plainLeast[T], Greatest: plainGreatest[T], ExpSum: plainExpSum[T],
+		Least: plainLeast[T], Greatest: plainGreatest[T], Share: plainShare[T], ExpSum: plainExpSum[T],
 	}
 }
 
@@ -217,10 +218,14 @@ func plainGreatest[T tensor.Float](x []T) T {
 	return greatest
 }
 
-func plainExpSum[T tensor.Float](dst, x, shift []T) T {
+func plainShare[T tensor.Float](dst, x, shift []T) {
 	mx, ms := IndexMask(x), IndexMask(shift)
 	for i := range dst {
 		dst[i] = T(math.Exp(float64(x[i&mx] - shift[i&ms])))
 	}
+}
+
+func plainExpSum[T tensor.Float](dst, x, shift []T) T {
+	plainShare(dst, x, shift)
 	return plainSum(dst)
 }

@@ -238,5 +238,10 @@ func (c *chain) compile() (loop.Code, []port) {
 	}
 	b.Output(computed[c.nodes[len(c.nodes)-1]])
 	b.RecogniseActivations()
-	return b.Code(), ports
+	if c.source != nil { // The scores of attention are sums, whose last digit depends on their grouping anyway.
+		b.MultiplyByInverses(loop.HasInverse)
+	} else {
+		b.MultiplyByInverses(loop.HasExactInverse)
+	}
+	return b.WithWideHalves().Code(), ports
 }

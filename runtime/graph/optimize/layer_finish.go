@@ -6,6 +6,7 @@ import (
 
 	"libtfgo/internal/slicex"
 	"libtfgo/runtime/compute/layer"
+	"libtfgo/runtime/compute/loop"
 	"libtfgo/runtime/graph"
 )
 
@@ -56,7 +57,7 @@ func (l *layerMatch) absorb(f *fuser, n *graph.Node) bool {
 		return l.add(mapped(perChannel(n.Inputs[1]), func(v float32) float32 { return -v }))
 	case is(n, "RealDiv"):
 		divisors := perChannel(n.Inputs[1])
-		return !slices.ContainsFunc(divisors, func(v float32) bool { return !hasExactInverse(v) }) &&
+		return !slices.ContainsFunc(divisors, func(v float32) bool { return !loop.HasExactInverse(v) }) &&
 			l.multiply(mapped(divisors, func(v float32) float32 { return 1 / v }))
 	case is(n, "FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3"):
 		return f.usesFirstOutputOnly(n) && !n.Attrs["is_training"].GetB() && channelsLast(n) &&

@@ -1,7 +1,6 @@
 package optimize
 
 import (
-	"math"
 	"slices"
 
 	"libtfgo/runtime/base/tensor"
@@ -83,10 +82,4 @@ func (f *fuser) perChannel(o, x graph.Output, channels int) []float32 {
 		return nil
 	}
 	return slices.Repeat(values, channels/len(values))
-}
-
-// hasExactInverse reports whether dividing by a number is the same as multiplying by its inverse.
-func hasExactInverse(number float32) bool {
-	fraction, exponent := math.Frexp(float64(number))
-	return math.Abs(fraction) == 0.5 && exponent > -100 && exponent < 100
 }

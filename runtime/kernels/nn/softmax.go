@@ -25,7 +25,7 @@ func newSoftmax(a *op.Attrs) op.Kernel {
 	kernel := overRows(prim.Softmax)(a)
 	if dtype := a.Type("T"); !dtype.Is(tensor.Halves) {
 		kernel.Formula = func(b *loop.Builder, inputs []loop.Value) loop.Value {
-			powers := b.Apply(prim.OpExp, b.Apply(prim.OpSub, inputs[0], b.Fold(prim.OpMax, dtype, inputs[0])))
+			powers := b.Apply(prim.OpShare, inputs[0], b.Fold(prim.OpMax, dtype, inputs[0]))
 			return b.Apply(prim.OpMul, powers, b.Apply(prim.OpReciprocal, b.Fold(prim.OpAdd, dtype, powers)))
 		}
 	}

@@ -105,7 +105,7 @@ func (o overlap) columns(sums, factors []VecVirtual, first int, in Register, loa
 		ADDQ(o.pixelBytes, in)
 	}
 	for column := first; column < (o.pixels-1)*o.stride+first+len(factors); column++ {
-		inward, skip := min(column, columns-1-column), newLabel("skip")
+		inward, skip := min(column, columns-1-column), isa.NewLabel("skip")
 		if inward < o.width/2 {
 			CMPQ(o.outside[2*column/columns], U8(inward))
 			JGT(LabelRef(skip))

@@ -140,16 +140,9 @@ func copyOf(src Op) GPVirtual {
 	return dst
 }
 
-var labels int
-
-func newLabel(name string) string {
-	labels++
-	return fmt.Sprintf("%s%d", name, labels)
-}
-
 // ifSet emits code that runs unless value is zero.
 func ifSet(compare func(Op, Op), value Op, body func()) {
-	skip := newLabel("skip")
+	skip := isa.NewLabel("skip")
 	compare(value, U8(0))
 	JEQ(LabelRef(skip))
 	body()
@@ -158,7 +151,7 @@ func ifSet(compare func(Op, Op), value Op, body func()) {
 
 // countDown emits a loop that runs as often as counter says, which is at least once.
 func countDown(counter Op, body func()) {
-	again := newLabel("again")
+	again := isa.NewLabel("again")
 	Label(again)
 	body()
 	DECQ(counter)
@@ -167,7 +160,7 @@ func countDown(counter Op, body func()) {
 
 // whileBelow emits a loop that runs while index is less than limit.
 func whileBelow(index, limit Op, body func()) {
-	again, done := newLabel("again"), newLabel("done")
+	again, done := isa.NewLabel("again"), isa.NewLabel("done")
 	CMPQ(index, limit)
 	JGE(LabelRef(done))
 	Label(again)
@@ -179,7 +172,7 @@ func whileBelow(index, limit Op, body func()) {
 
 // whileAtLeast emits a loop that takes count from left for each turn, as long as there is that much.
 func whileAtLeast(left Op, count int, body func()) {
-	again, done := newLabel("again"), newLabel("done")
+	again, done := isa.NewLabel("again"), isa.NewLabel("done")
 	SUBQ(U8(count), left)
 	JLT(LabelRef(done))
 	Label(again)
@@ -248,7 +241,7 @@ func (a access) store(dst Mem, src Op) {
 // acrossRow emits body twice: in a loop over the whole vectors of a row of count elements, and once for the rest.
 // Body gets the offset in bytes. Whole is what wholeBytes gives for count.
 func acrossRow(t isa.Target, count, whole Op, body func(a access, offset Register)) {
-	offset, done := GP64(), newLabel("done")
+	offset, done := GP64(), isa.NewLabel("done")
 	XORL(offset.As32(), offset.As32())
 	whileBelow(offset, whole, func() {
 		body(access{Target: t}, offset)

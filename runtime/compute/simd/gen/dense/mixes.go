@@ -93,7 +93,7 @@ func (m mix) addTerms(a access, results []VecVirtual, offset, place, stride Regi
 
 // eachOutput visits the results that are wanted with their places, and moves place.
 func (m mix) eachOutput(results []VecVirtual, place, stride Register, visit func(VecVirtual, Mem)) {
-	done := newLabel("done")
+	done := isa.NewLabel("done")
 	for i, result := range results {
 		if i > 0 {
 			ADDQ(stride, place)

@@ -32,8 +32,8 @@ var narrowKinds = []narrow{
 	{isa.AVX512, "AVX512", "Int16", "Int16", "true", "1", nil, nil},
 	{isa.AVX2, "AVXVNNI", "Uint8", "Int8", "cpu.X86.HasAVXVNNI", "4", VPDPBUSD, &isa.DotBytes},
 	{isa.AVX2, "AVXVNNI", "Int16", "Int16", "cpu.X86.HasAVXVNNI", "2", VPDPWSSD, &isa.DotWords},
-	{isa.AVX2, "AVX2", "Uint8", "Int8", "true", "1.8", nil, nil},
-	{isa.AVX2, "AVX2", "Int16", "Int16", "true", "1.45", nil, nil},
+	{isa.AVX2, "AVX2", "Uint8", "Int8", "true", "unlessEarlyZen(1.8)", nil, nil},
+	{isa.AVX2, "AVX2", "Int16", "Int16", "true", "unlessEarlyZen(1.45)", nil, nil},
 }
 
 // writeNarrow emits the narrow tiles, and the routines that quantize rows for them.

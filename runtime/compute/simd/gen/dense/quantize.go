@@ -51,9 +51,9 @@ func (w rowWalk) alongRow(body func(load func(vector int) VecVirtual, isLast boo
 	LEAQ(w.Element(w.x, w.stride), w.x)
 }
 
-// measurer emits the routine behind simd.MeasureRows.
+// measurer emits the routine behind simd.MeasureRows. Each of its ranges is that of so many rows together.
 func measurer(t isa.Target) string {
-	t.Func("measure", "func(dst *Range, x *T, stride, rows, width int)")
+	t.Func("measure", "func(dst *Range, x *T, stride, rows, width, together int)")
 	w, dst := newRowWalk(t, 4), parameter("dst")
 	folds := []func(dst, a, b Op){t.Min, t.Max, t.Add}
 	countDown(w.rows, func() {
@@ -61,7 +61,7 @@ func measurer(t isa.Target) string {
 		for _, total := range totals {
 			t.Zero(total)
 		}
-		w.alongRow(func(load func(int) VecVirtual, _ bool) {
+		include := func(load func(int) VecVirtual, _ bool) {
 			x := []VecVirtual{load(0), load(1), load(2), load(3)}
 			for i, fold := range folds {
 				for j := 0; j < len(x) && i == len(folds)-1; j++ {
@@ -73,7 +73,8 @@ func measurer(t isa.Target) string {
 				fold(low, low, high)
 				fold(totals[i], totals[i], low)
 			}
-		})
+		}
+		countDown(parameter("together"), func() { w.alongRow(include) })
 		for i, fold := range folds {
 			foldLanes(t, totals[i], fold)
 			VMOVSS(totals[i].AsX(), Mem{Base: dst, Disp: i * t.Size})

@@ -69,7 +69,7 @@ func (t tile) emit() {
 
 // next moves the fields to the tile below, or to the one beside.
 func (t tile) next() {
-	below, done := newLabel("below"), newLabel("done")
+	below, done := isa.NewLabel("below"), isa.NewLabel("done")
 	step := copyOf(t.field("NextB"))
 	TESTQ(step, step)
 	JEQ(LabelRef(below))
@@ -151,7 +151,7 @@ func (t tile) finish() {
 		store()
 		return
 	}
-	whole, done := newLabel("whole"), newLabel("done")
+	whole, done := isa.NewLabel("whole"), isa.NewLabel("done")
 	CMPQ(lastLanes, U8(t.Lanes()))
 	JEQ(LabelRef(whole))
 	store()

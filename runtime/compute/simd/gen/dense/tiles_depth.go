@@ -21,7 +21,7 @@ func (t tile) multiply(mainBytes, allBytes Mem) {
 		t.addRunsInSets(segments, mainBytes, allBytes)
 		return
 	}
-	stepped, done := newLabel("stepped"), newLabel("done")
+	stepped, done := isa.NewLabel("stepped"), isa.NewLabel("done")
 	CMPQ(t.field("Starts"), U8(0))
 	JNE(LabelRef(stepped))
 	if t.takesPairs() {
@@ -125,7 +125,7 @@ func (t tile) addSteppedRuns(sets [][][]VecVirtual, segments Mem) {
 			whileAtLeast(left, count, func() {
 				if len(sets) == 1 { // A large tile has loads to spare, for the A of the tiles below and the next B.
 					PREFETCHT1(plus(rows[0], at).Offset(2 * cacheLine))
-					skip := newLabel("skip")
+					skip := isa.NewLabel("skip")
 					TESTQ(U32(unrolled-1), left)
 					JNE(LabelRef(skip))
 					t.eachLine(Mem{Base: ahead}, PREFETCHT1)

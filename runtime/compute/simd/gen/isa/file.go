@@ -2,6 +2,7 @@ package isa
 
 import (
 	"flag"
+	"fmt"
 	"log"
 	"os"
 	"path/filepath"
@@ -26,6 +27,14 @@ func (t Target) Func(name, signature string) {
 	build.Attributes(build.NOSPLIT)
 	build.SignatureExpr(typeParameter.ReplaceAllString(signature, t.Type()))
 	build.Pragma("noescape")
+}
+
+var labels int
+
+// NewLabel returns a label that starts with name, and differs from all others.
+func NewLabel(name string) string {
+	labels++
+	return fmt.Sprintf("%s%d", name, labels)
 }
 
 // End ends a routine.

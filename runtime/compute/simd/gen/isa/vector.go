@@ -83,13 +83,41 @@ func (t Target) LoadMasked(dst Op, src Mem, mask Mask) {
 	}
 }
 
-// StoreMasked writes the selected lanes. With AVX2 it is slow on AMD's CPUs, so keep it to tails.
+// StoreMasked writes the lanes of a mask from FirstLanes. With AVX2 it writes them in pieces of 16, 8 and 4 bytes, since
+// a masked store takes dozens of cycles on AMD's CPUs.
 func (t Target) StoreMasked(dst Mem, src Op, mask Mask) {
 	if t.Is512() {
 		Pick(t, VMOVUPS, VMOVUPD)(src, mask.Register, dst)
-	} else {
-		Pick(t, VMASKMOVPS, VMASKMOVPD)(src, mask.Register, dst)
+		return
 	}
+	words, place, rest := GP32(), GP64(), XMM()
+	partial, done := NewLabel("partial"), NewLabel("stored")
+	VMOVMSKPS(mask.Register, words)
+	TESTB(words.As8(), words.As8())
+	JPL(LabelRef(partial))
+	t.Move(dst, src)
+	JMP(LabelRef(done))
+	Label(partial)
+	LEAQ(dst, place)
+	VMOVAPS(src.(reg.Vec).AsX(), rest)
+	piece := func(bytes int, store func(Op, Op), shift func()) {
+		skip := NewLabel("skip")
+		TESTB(U8(1<<(bytes/4-1)), words.As8())
+		JEQ(LabelRef(skip))
+		store(rest, Mem{Base: place})
+		if shift != nil {
+			shift()
+			ADDQ(U8(bytes), place)
+			SHRL(U8(bytes/4), words)
+		}
+		Label(skip)
+	}
+	piece(16, func(from, to Op) { t.Move(to, from) }, func() { VEXTRACTF128(U8(1), src, rest) })
+	piece(8, VMOVQ, func() { VMOVHLPS(rest, rest, rest) })
+	if t.Size == 4 {
+		piece(4, func(from, to Op) { VMOVSS(from, to) }, nil)
+	}
+	Label(done)
 }
 
 // Predicate is a comparison. Only NE and Unordered hold for NaN.

@@ -42,7 +42,7 @@ func (t tile) dequantize() {
 
 // measurer emits the routine behind simd.MeasureRows.
 func measurer(file *arm.File, size int) string {
-	return file.Func("measure", size, "(dst *Range, x *T, stride, rows, width int)", 40, func(f *arm.Func) {
+	return file.Func("measure", size, "(dst *Range, x *T, stride, rows, width, together int)", 48, func(f *arm.Func) {
 		dst, x, stride := f.From("dst+0(FP)"), f.From("x+8(FP)"), bytesOf(f, "stride+16(FP)")
 		whole, rest := f.Split("width+32(FP)")
 		totals := f.Vecs(3)
@@ -50,19 +50,21 @@ func measurer(file *arm.File, size int) string {
 			for _, total := range totals {
 				f.Zero(total)
 			}
-			f.AcrossRow(whole, rest, func(a arm.Access, offset arm.R) {
-				value := a.Loaded(f.Plus(x, offset), 0)
-				f.Do(arm.Min, totals[0], totals[0], value)
-				f.Do(arm.Max, totals[1], totals[1], value)
-				f.DoAlone(arm.Abs, value, value)
-				f.Do(arm.Add, totals[2], totals[2], value)
+			f.Repeat("together+40(FP)", func() {
+				f.AcrossRow(whole, rest, func(a arm.Access, offset arm.R) {
+					value := a.Loaded(f.Plus(x, offset), 0)
+					f.Do(arm.Min, totals[0], totals[0], value)
+					f.Do(arm.Max, totals[1], totals[1], value)
+					f.DoAlone(arm.Abs, value, value)
+					f.Do(arm.Add, totals[2], totals[2], value)
+				})
+				f.Advance(x, stride)
 			})
 			for i, pairs := range []arm.Operation{arm.MinPairs, arm.MaxPairs, arm.AddPairs} {
 				f.Do(pairs, totals[i], totals[i], totals[i])
 				f.Do(pairs, totals[i], totals[i], totals[i])
 				f.Emit("FMOVS.P F%d, %d(%v)", totals[i], size, dst)
 			}
-			f.Advance(x, stride)
 		})
 	})
 }

@@ -83,6 +83,13 @@ func (e *formula) expBelowHigh(x value) value {
 	return e.scale(power, n, biased)
 }
 
+// share is exp(x - greatest), where x is not above greatest. As in TensorFlow, it is zero far below the normal numbers.
+func (e *formula) share(x, greatest value) value {
+	x = e.atLeast(e.sub(x, greatest), e.number(-float64(e.exponentBias())*math.Ln2))
+	n, biased := e.twos(x, e.exponentBias())
+	return e.mul(e.polynomial(e.rest(x, n), e.expTerms()...), e.shiftLeft(biased, e.mantissaBits()))
+}
+
 // saturation is an argument beyond which adding 1 to exp(x), or exp(-x) to 1, has no effect.
 const saturation = 40
 

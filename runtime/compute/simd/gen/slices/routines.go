@@ -124,7 +124,7 @@ func floatRoutines(t target) []routine {
 		folded(unstored(one("SumSquares", of.square)), of.add, 0),
 		folded(unstored(one("Least", unchanged)), of.minimum, t.bitsOf(math.Inf(1))),
 		folded(unstored(one("Greatest", unchanged)), of.maximum, t.bitsOf(math.Inf(-1))),
-		folded(binary("ExpSum", f, func(e *formula, x, y value) value { return e.expBelowHigh(e.sub(x, y)) }), of.add, 0),
+		binary("Share", f, of.share), folded(binary("ExpSum", f, of.share), of.add, 0),
 	}
 }
 
@@ -161,9 +161,10 @@ func gatedRoutines(t target) []routine {
 	}
 }
 
-func (e *formula) toBFloat(x value) value {
+// nearestBFloat leaves the result in the upper half of each lane.
+func (e *formula) nearestBFloat(x value) value {
 	nearest := e.addInts(e.addInts(x, e.bits(0x7fff)), e.and(e.shiftRight(x, 16), e.bits(1)))
-	return e.shiftRight(e.where(x, isa.Unordered, x, e.or(e.signOf(x), e.bits(0x7fc00000)), nearest), 16)
+	return e.where(x, isa.Unordered, x, e.or(e.signOf(x), e.bits(0x7fc00000)), nearest)
 }
 
 // formatRoutines read one format and write another.
@@ -176,7 +177,8 @@ func formatRoutines(t target) []routine {
 	return []routine{
 		unary("FromHalf", halves, f, unchanged), unary("ToHalf", f, halves, unchanged),
 		unary("FromBFloat", words, f, func(e *formula, x value) value { return e.shiftLeft(x, 16) }),
-		unary("ToBFloat", f, words, of.toBFloat),
+		unary("ToBFloat", f, words, func(e *formula, x value) value { return e.shiftRight(e.nearestBFloat(x), 16) }),
+		unary("RoundToBFloat", f, f, func(e *formula, x value) value { return e.and(e.nearestBFloat(x), e.bits(0xffff0000)) }),
 		unary("FromFloat64", doubles, f, unchanged), unary("ToFloat64", f, doubles, unchanged),
 		unary("FromUint8", bytes, f, of.fromInts),
 		unary("FromInt32", ints, f, of.fromInts), unary("ToInt32", f, ints, of.toInts),

@@ -191,15 +191,13 @@ func (l *x86Loop) tail() {
 	CMOVQLT(l.left, count)
 	mask := l.FirstLanes(count)
 	var in [][]vector
-	for _, s := range l.inputs {
-		loaded := l.vectors.take()
-		l.LoadMasked(loaded, Mem{Base: s.at}, mask)
-		in = append(in, []vector{loaded})
-		s.advance()
+	for range l.inputs {
+		in = append(in, []vector{l.vectors.take()})
 	}
+	l.loadTail(in, count, mask)
 	result := l.apply(l.formula, in...)[0]
 	if l.out != nil {
-		l.storeTail(result, count, mask)
+		l.StoreMasked(Mem{Base: l.output.at}, result, mask)
 		l.output.advance()
 	}
 	if l.fold != nil {
@@ -212,20 +210,24 @@ func (l *x86Loop) tail() {
 	Label("done")
 }
 
-// storeTail stores the first count lanes. With AVX2 it spares a whole vector the mask, which is slow on AMD's CPUs.
-func (l *x86Loop) storeTail(result vector, count reg.Register, mask isa.Mask) {
-	place := Mem{Base: l.output.at}
-	if l.Is512() {
-		l.StoreMasked(place, result, mask)
-		return
+// loadTail reads count elements of each input. With AVX2 it spares a whole vector the mask, which is slow on early Zen.
+func (l *x86Loop) loadTail(in [][]vector, count reg.Register, mask isa.Mask) {
+	if !l.Is512() {
+		CMPQ(count, U8(l.Lanes()))
+		JLT(LabelRef("partial"))
+		for i, s := range l.inputs {
+			l.Move(in[i][0], Mem{Base: s.at})
+		}
+		JMP(LabelRef("loaded"))
+		Label("partial")
 	}
-	CMPQ(count, U8(l.Lanes()))
-	JLT(LabelRef("partial"))
-	l.Move(place, result)
-	JMP(LabelRef("stored"))
-	Label("partial")
-	l.StoreMasked(place, result, mask)
-	Label("stored")
+	for i, s := range l.inputs {
+		l.LoadMasked(in[i][0], Mem{Base: s.at}, mask)
+	}
+	Label("loaded")
+	for _, s := range l.inputs {
+		s.advance()
+	}
 }
 
 // include folds each value into a total of its own.

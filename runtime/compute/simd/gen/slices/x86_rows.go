@@ -13,7 +13,7 @@ import (
 )
 
 // rowRoutineNames are the routines that also have a version for many rows, in simd.RowRoutines.
-var rowRoutineNames = []string{"Add", "Sub", "Mul", "Div", "SquaredDifference", "MulAdd", "Sum", "Greatest"}
+var rowRoutineNames = []string{"Add", "Sub", "Mul", "Div", "SquaredDifference", "Share", "MulAdd", "Sum", "Greatest"}
 
 func (r routine) hasRows() bool { return slices.Contains(rowRoutineNames, r.name) }
 
