@@ -211,3 +211,11 @@ func (l *Loop) For(dtype, inner tensor.DType) *Loop {
 	}
 	return l.Staged(dtype, inner, inner, dtype)
 }
+
+// OneIf turns a condition into a number without a branch, for loops in which that would often be mispredicted.
+func OneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}

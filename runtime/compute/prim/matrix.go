@@ -4,7 +4,6 @@ import (
 	"unsafe"
 
 	"libtfgo/internal/slicex"
-	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/compute/simd"
 )
@@ -134,70 +133,6 @@ func multiplyAs[R simd.Factor, T any](team parallel.Team, batch Batch, c, a, b M
 		product.Residual = product.C.Data
 	}
 	product.Run(team)
-}
-
-// multiplyComplex makes a real product of twice the depth and width. Rows of a and c are read as pairs of reals, and
-// each element x+iy of b becomes the block [x y; -y x].
-func multiplyComplex[R float32 | float64, T any](
-	team parallel.Team, batch Batch, c, a, b Matrix[T], scale float64, add bool,
-) {
-	const itemCost, itemsPerThread = 1024, 4
-	if c.span() == 0 {
-		return
-	}
-	outer, inner := team.Serial(), team
-	if batch.count() >= itemsPerThread*team.Size() {
-		outer, inner = inner, outer
-	}
-	outer.For(batch.count(), parallel.Grain(itemCost+c.span()*a.Cols), func(start, end int) {
-		multiplyComplexItems[R](inner, batch, start, end, c, a, b, scale, add)
-	})
-}
-
-func multiplyComplexItems[R float32 | float64, T any](
-	team parallel.Team, batch Batch, start, end int, c, a, b Matrix[T], scale float64, add bool,
-) {
-	blocks := buffer.NewScratch[R](4 * b.Rows * b.Cols)
-	defer blocks.Free()
-	var rows buffer.Scratch[T]
-	if !a.byRows() {
-		rows = buffer.NewScratch[T](a.Rows * a.Cols)
-		defer rows.Free()
-	}
-	pairs := func(m Matrix[T]) Matrix[R] {
-		return Matrix[R]{slicex.As[R](m.Data), m.Rows, 2 * m.Cols, 2 * m.RowStride, 1}
-	}
-	expanded := -1
-	for item := start; item < end; item++ {
-		inA, inB, inC := batch.offsets(item)
-		left, out := a, c
-		left.Data, out.Data = a.Data[inA:], c.Data[inC:]
-		if !a.byRows() {
-			team.For(a.Rows, max(parallel.Grain(4*a.Cols), 8), func(start, end int) {
-				gatherRows(rows.Data[start*a.Cols:], a.Cols, left.Block(start, 0, end-start, a.Cols))
-			})
-			left = MatrixOf(rows.Data, a.Rows, a.Cols)
-		}
-		if inB != expanded {
-			expandComplex(team, blocks.Data, Matrix[[2]R]{
-				slicex.As[[2]R](b.Data[inB:]), b.Rows, b.Cols, b.RowStride, b.ColStride,
-			})
-			expanded = inB
-		}
-		multiplyAs[R](team, Batch{}, pairs(out), pairs(left), MatrixOf(blocks.Data, 2*b.Rows, 2*b.Cols), scale, add)
-	}
-}
-
-func expandComplex[R float32 | float64](team parallel.Team, blocks []R, b Matrix[[2]R]) {
-	team.For(b.Rows, parallel.Grain(16*b.Cols), func(start, end int) {
-		for k := start; k < end; k++ {
-			upper, lower := blocks[4*k*b.Cols:], blocks[(4*k+2)*b.Cols:]
-			for j := range b.Cols {
-				z := b.Data[k*b.RowStride+j*b.ColStride]
-				upper[2*j], upper[2*j+1], lower[2*j], lower[2*j+1] = z[0], z[1], -z[1], z[0]
-			}
-		}
-	})
 }
 
 // gatherRows copies m to rows of dst that lie stride apart.

@@ -48,51 +48,6 @@ func tiles6x1F32AVX2(args *Tiles)
 func tiles6x2F32AVX2(args *Tiles)
 
 //go:noescape
-func packF64AVX2(dst *float64, src *float64, stride int, rows int, columns int)
-
-//go:noescape
-func dotsF64AVX2(out *float64, vector *float64, matrix *float64, stride int, rows int, depth int)
-
-//go:noescape
-func addRowsF64AVX2(sums *float64, factors *float64, matrix *float64, stride int, rows int, columns int)
-
-//go:noescape
-func tiles1x1F64AVX2(args *Tiles)
-
-//go:noescape
-func tiles1x2F64AVX2(args *Tiles)
-
-//go:noescape
-func tiles2x1F64AVX2(args *Tiles)
-
-//go:noescape
-func tiles2x2F64AVX2(args *Tiles)
-
-//go:noescape
-func tiles3x1F64AVX2(args *Tiles)
-
-//go:noescape
-func tiles3x2F64AVX2(args *Tiles)
-
-//go:noescape
-func tiles4x1F64AVX2(args *Tiles)
-
-//go:noescape
-func tiles4x2F64AVX2(args *Tiles)
-
-//go:noescape
-func tiles5x1F64AVX2(args *Tiles)
-
-//go:noescape
-func tiles5x2F64AVX2(args *Tiles)
-
-//go:noescape
-func tiles6x1F64AVX2(args *Tiles)
-
-//go:noescape
-func tiles6x2F64AVX2(args *Tiles)
-
-//go:noescape
 func windowsWeightedSum1F32AVX2(args *Windows)
 
 //go:noescape
@@ -187,6 +142,123 @@ func windowsGroupSum7F32AVX2(args *Windows)
 
 //go:noescape
 func windowsGroupSum8F32AVX2(args *Windows)
+
+//go:noescape
+func packF64AVX2(dst *float64, src *float64, stride int, rows int, columns int)
+
+//go:noescape
+func dotsF64AVX2(out *float64, vector *float64, matrix *float64, stride int, rows int, depth int)
+
+//go:noescape
+func addRowsF64AVX2(sums *float64, factors *float64, matrix *float64, stride int, rows int, columns int)
+
+//go:noescape
+func tiles1x1F64AVX2(args *Tiles)
+
+//go:noescape
+func tiles1x2F64AVX2(args *Tiles)
+
+//go:noescape
+func tiles2x1F64AVX2(args *Tiles)
+
+//go:noescape
+func tiles2x2F64AVX2(args *Tiles)
+
+//go:noescape
+func tiles3x1F64AVX2(args *Tiles)
+
+//go:noescape
+func tiles3x2F64AVX2(args *Tiles)
+
+//go:noescape
+func tiles4x1F64AVX2(args *Tiles)
+
+//go:noescape
+func tiles4x2F64AVX2(args *Tiles)
+
+//go:noescape
+func tiles5x1F64AVX2(args *Tiles)
+
+//go:noescape
+func tiles5x2F64AVX2(args *Tiles)
+
+//go:noescape
+func tiles6x1F64AVX2(args *Tiles)
+
+//go:noescape
+func tiles6x2F64AVX2(args *Tiles)
+
+//go:noescape
+func windowsWeightedSum1F64AVX2(args *Windows)
+
+//go:noescape
+func windowsWeightedSum2F64AVX2(args *Windows)
+
+//go:noescape
+func windowsWeightedSum3F64AVX2(args *Windows)
+
+//go:noescape
+func windowsWeightedSum4F64AVX2(args *Windows)
+
+//go:noescape
+func windowsWeightedSum5F64AVX2(args *Windows)
+
+//go:noescape
+func windowsWeightedSum6F64AVX2(args *Windows)
+
+//go:noescape
+func windowsWeightedSum7F64AVX2(args *Windows)
+
+//go:noescape
+func windowsWeightedSum8F64AVX2(args *Windows)
+
+//go:noescape
+func windowsMean1F64AVX2(args *Windows)
+
+//go:noescape
+func windowsMean2F64AVX2(args *Windows)
+
+//go:noescape
+func windowsMean3F64AVX2(args *Windows)
+
+//go:noescape
+func windowsMean4F64AVX2(args *Windows)
+
+//go:noescape
+func windowsMean5F64AVX2(args *Windows)
+
+//go:noescape
+func windowsMean6F64AVX2(args *Windows)
+
+//go:noescape
+func windowsMean7F64AVX2(args *Windows)
+
+//go:noescape
+func windowsMean8F64AVX2(args *Windows)
+
+//go:noescape
+func windowsGreatest1F64AVX2(args *Windows)
+
+//go:noescape
+func windowsGreatest2F64AVX2(args *Windows)
+
+//go:noescape
+func windowsGreatest3F64AVX2(args *Windows)
+
+//go:noescape
+func windowsGreatest4F64AVX2(args *Windows)
+
+//go:noescape
+func windowsGreatest5F64AVX2(args *Windows)
+
+//go:noescape
+func windowsGreatest6F64AVX2(args *Windows)
+
+//go:noescape
+func windowsGreatest7F64AVX2(args *Windows)
+
+//go:noescape
+func windowsGreatest8F64AVX2(args *Windows)
 
 //go:noescape
 func overlap3By1x4F32AVX2(args *Windows)
@@ -408,87 +480,6 @@ func tiles6x3F32AVX512(args *Tiles)
 func tiles6x4F32AVX512(args *Tiles)
 
 //go:noescape
-func packF64AVX512(dst *float64, src *float64, stride int, rows int, columns int)
-
-//go:noescape
-func dotsF64AVX512(out *float64, vector *float64, matrix *float64, stride int, rows int, depth int)
-
-//go:noescape
-func addRowsF64AVX512(sums *float64, factors *float64, matrix *float64, stride int, rows int, columns int)
-
-//go:noescape
-func tiles1x1F64AVX512(args *Tiles)
-
-//go:noescape
-func tiles1x2F64AVX512(args *Tiles)
-
-//go:noescape
-func tiles1x3F64AVX512(args *Tiles)
-
-//go:noescape
-func tiles1x4F64AVX512(args *Tiles)
-
-//go:noescape
-func tiles2x1F64AVX512(args *Tiles)
-
-//go:noescape
-func tiles2x2F64AVX512(args *Tiles)
-
-//go:noescape
-func tiles2x3F64AVX512(args *Tiles)
-
-//go:noescape
-func tiles2x4F64AVX512(args *Tiles)
-
-//go:noescape
-func tiles3x1F64AVX512(args *Tiles)
-
-//go:noescape
-func tiles3x2F64AVX512(args *Tiles)
-
-//go:noescape
-func tiles3x3F64AVX512(args *Tiles)
-
-//go:noescape
-func tiles3x4F64AVX512(args *Tiles)
-
-//go:noescape
-func tiles4x1F64AVX512(args *Tiles)
-
-//go:noescape
-func tiles4x2F64AVX512(args *Tiles)
-
-//go:noescape
-func tiles4x3F64AVX512(args *Tiles)
-
-//go:noescape
-func tiles4x4F64AVX512(args *Tiles)
-
-//go:noescape
-func tiles5x1F64AVX512(args *Tiles)
-
-//go:noescape
-func tiles5x2F64AVX512(args *Tiles)
-
-//go:noescape
-func tiles5x3F64AVX512(args *Tiles)
-
-//go:noescape
-func tiles5x4F64AVX512(args *Tiles)
-
-//go:noescape
-func tiles6x1F64AVX512(args *Tiles)
-
-//go:noescape
-func tiles6x2F64AVX512(args *Tiles)
-
-//go:noescape
-func tiles6x3F64AVX512(args *Tiles)
-
-//go:noescape
-func tiles6x4F64AVX512(args *Tiles)
-
-//go:noescape
 func windowsWeightedSum1F32AVX512(args *Windows)
 
 //go:noescape
@@ -583,6 +574,159 @@ func windowsGroupSum7F32AVX512(args *Windows)
 
 //go:noescape
 func windowsGroupSum8F32AVX512(args *Windows)
+
+//go:noescape
+func packF64AVX512(dst *float64, src *float64, stride int, rows int, columns int)
+
+//go:noescape
+func dotsF64AVX512(out *float64, vector *float64, matrix *float64, stride int, rows int, depth int)
+
+//go:noescape
+func addRowsF64AVX512(sums *float64, factors *float64, matrix *float64, stride int, rows int, columns int)
+
+//go:noescape
+func tiles1x1F64AVX512(args *Tiles)
+
+//go:noescape
+func tiles1x2F64AVX512(args *Tiles)
+
+//go:noescape
+func tiles1x3F64AVX512(args *Tiles)
+
+//go:noescape
+func tiles1x4F64AVX512(args *Tiles)
+
+//go:noescape
+func tiles2x1F64AVX512(args *Tiles)
+
+//go:noescape
+func tiles2x2F64AVX512(args *Tiles)
+
+//go:noescape
+func tiles2x3F64AVX512(args *Tiles)
+
+//go:noescape
+func tiles2x4F64AVX512(args *Tiles)
+
+//go:noescape
+func tiles3x1F64AVX512(args *Tiles)
+
+//go:noescape
+func tiles3x2F64AVX512(args *Tiles)
+
+//go:noescape
+func tiles3x3F64AVX512(args *Tiles)
+
+//go:noescape
+func tiles3x4F64AVX512(args *Tiles)
+
+//go:noescape
+func tiles4x1F64AVX512(args *Tiles)
+
+//go:noescape
+func tiles4x2F64AVX512(args *Tiles)
+
+//go:noescape
+func tiles4x3F64AVX512(args *Tiles)
+
+//go:noescape
+func tiles4x4F64AVX512(args *Tiles)
+
+//go:noescape
+func tiles5x1F64AVX512(args *Tiles)
+
+//go:noescape
+func tiles5x2F64AVX512(args *Tiles)
+
+//go:noescape
+func tiles5x3F64AVX512(args *Tiles)
+
+//go:noescape
+func tiles5x4F64AVX512(args *Tiles)
+
+//go:noescape
+func tiles6x1F64AVX512(args *Tiles)
+
+//go:noescape
+func tiles6x2F64AVX512(args *Tiles)
+
+//go:noescape
+func tiles6x3F64AVX512(args *Tiles)
+
+//go:noescape
+func tiles6x4F64AVX512(args *Tiles)
+
+//go:noescape
+func windowsWeightedSum1F64AVX512(args *Windows)
+
+//go:noescape
+func windowsWeightedSum2F64AVX512(args *Windows)
+
+//go:noescape
+func windowsWeightedSum3F64AVX512(args *Windows)
+
+//go:noescape
+func windowsWeightedSum4F64AVX512(args *Windows)
+
+//go:noescape
+func windowsWeightedSum5F64AVX512(args *Windows)
+
+//go:noescape
+func windowsWeightedSum6F64AVX512(args *Windows)
+
+//go:noescape
+func windowsWeightedSum7F64AVX512(args *Windows)
+
+//go:noescape
+func windowsWeightedSum8F64AVX512(args *Windows)
+
+//go:noescape
+func windowsMean1F64AVX512(args *Windows)
+
+//go:noescape
+func windowsMean2F64AVX512(args *Windows)
+
+//go:noescape
+func windowsMean3F64AVX512(args *Windows)
+
+//go:noescape
+func windowsMean4F64AVX512(args *Windows)
+
+//go:noescape
+func windowsMean5F64AVX512(args *Windows)
+
+//go:noescape
+func windowsMean6F64AVX512(args *Windows)
+
+//go:noescape
+func windowsMean7F64AVX512(args *Windows)
+
+//go:noescape
+func windowsMean8F64AVX512(args *Windows)
+
+//go:noescape
+func windowsGreatest1F64AVX512(args *Windows)
+
+//go:noescape
+func windowsGreatest2F64AVX512(args *Windows)
+
+//go:noescape
+func windowsGreatest3F64AVX512(args *Windows)
+
+//go:noescape
+func windowsGreatest4F64AVX512(args *Windows)
+
+//go:noescape
+func windowsGreatest5F64AVX512(args *Windows)
+
+//go:noescape
+func windowsGreatest6F64AVX512(args *Windows)
+
+//go:noescape
+func windowsGreatest7F64AVX512(args *Windows)
+
+//go:noescape
+func windowsGreatest8F64AVX512(args *Windows)
 
 //go:noescape
 func overlap3By1x4F32AVX512(args *Windows)

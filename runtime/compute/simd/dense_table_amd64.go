@@ -14,18 +14,7 @@ func init() {
 			{tiles6x1F32AVX2, tiles6x2F32AVX2},
 		},
 	}
-	denseF64[AVX2] = &Dense[float64]{
-		Lanes: 4, Vectors: 2, Pack: packF64AVX2, Dots: dotsF64AVX2, AddRows: addRowsF64AVX2,
-		tiles: [TileRows][]func(*Tiles){
-			{tiles1x1F64AVX2, tiles1x2F64AVX2},
-			{tiles2x1F64AVX2, tiles2x2F64AVX2},
-			{tiles3x1F64AVX2, tiles3x2F64AVX2},
-			{tiles4x1F64AVX2, tiles4x2F64AVX2},
-			{tiles5x1F64AVX2, tiles5x2F64AVX2},
-			{tiles6x1F64AVX2, tiles6x2F64AVX2},
-		},
-	}
-	windowsF32[AVX2] = [numFolds][WindowPixels]func(*Windows){
+	windowsF32[AVX2] = windowRoutines{
 		WeightedSum: {
 			windowsWeightedSum1F32AVX2,
 			windowsWeightedSum2F32AVX2,
@@ -65,6 +54,49 @@ func init() {
 			windowsGroupSum6F32AVX2,
 			windowsGroupSum7F32AVX2,
 			windowsGroupSum8F32AVX2,
+		},
+	}
+	denseF64[AVX2] = &Dense[float64]{
+		Lanes: 4, Vectors: 2, Pack: packF64AVX2, Dots: dotsF64AVX2, AddRows: addRowsF64AVX2,
+		tiles: [TileRows][]func(*Tiles){
+			{tiles1x1F64AVX2, tiles1x2F64AVX2},
+			{tiles2x1F64AVX2, tiles2x2F64AVX2},
+			{tiles3x1F64AVX2, tiles3x2F64AVX2},
+			{tiles4x1F64AVX2, tiles4x2F64AVX2},
+			{tiles5x1F64AVX2, tiles5x2F64AVX2},
+			{tiles6x1F64AVX2, tiles6x2F64AVX2},
+		},
+	}
+	windowsF64[AVX2] = windowRoutines{
+		WeightedSum: {
+			windowsWeightedSum1F64AVX2,
+			windowsWeightedSum2F64AVX2,
+			windowsWeightedSum3F64AVX2,
+			windowsWeightedSum4F64AVX2,
+			windowsWeightedSum5F64AVX2,
+			windowsWeightedSum6F64AVX2,
+			windowsWeightedSum7F64AVX2,
+			windowsWeightedSum8F64AVX2,
+		},
+		Mean: {
+			windowsMean1F64AVX2,
+			windowsMean2F64AVX2,
+			windowsMean3F64AVX2,
+			windowsMean4F64AVX2,
+			windowsMean5F64AVX2,
+			windowsMean6F64AVX2,
+			windowsMean7F64AVX2,
+			windowsMean8F64AVX2,
+		},
+		Greatest: {
+			windowsGreatest1F64AVX2,
+			windowsGreatest2F64AVX2,
+			windowsGreatest3F64AVX2,
+			windowsGreatest4F64AVX2,
+			windowsGreatest5F64AVX2,
+			windowsGreatest6F64AVX2,
+			windowsGreatest7F64AVX2,
+			windowsGreatest8F64AVX2,
 		},
 	}
 	overlaps[AVX2][WeightedSum][3][1][4] = overlap3By1x4F32AVX2
@@ -124,18 +156,7 @@ func init() {
 			{tiles6x1F32AVX512, tiles6x2F32AVX512, tiles6x3F32AVX512, tiles6x4F32AVX512},
 		},
 	}
-	denseF64[AVX512] = &Dense[float64]{
-		Lanes: 8, Vectors: 4, Pack: packF64AVX512, Dots: dotsF64AVX512, AddRows: addRowsF64AVX512,
-		tiles: [TileRows][]func(*Tiles){
-			{tiles1x1F64AVX512, tiles1x2F64AVX512, tiles1x3F64AVX512, tiles1x4F64AVX512},
-			{tiles2x1F64AVX512, tiles2x2F64AVX512, tiles2x3F64AVX512, tiles2x4F64AVX512},
-			{tiles3x1F64AVX512, tiles3x2F64AVX512, tiles3x3F64AVX512, tiles3x4F64AVX512},
-			{tiles4x1F64AVX512, tiles4x2F64AVX512, tiles4x3F64AVX512, tiles4x4F64AVX512},
-			{tiles5x1F64AVX512, tiles5x2F64AVX512, tiles5x3F64AVX512, tiles5x4F64AVX512},
-			{tiles6x1F64AVX512, tiles6x2F64AVX512, tiles6x3F64AVX512, tiles6x4F64AVX512},
-		},
-	}
-	windowsF32[AVX512] = [numFolds][WindowPixels]func(*Windows){
+	windowsF32[AVX512] = windowRoutines{
 		WeightedSum: {
 			windowsWeightedSum1F32AVX512,
 			windowsWeightedSum2F32AVX512,
@@ -175,6 +196,49 @@ func init() {
 			windowsGroupSum6F32AVX512,
 			windowsGroupSum7F32AVX512,
 			windowsGroupSum8F32AVX512,
+		},
+	}
+	denseF64[AVX512] = &Dense[float64]{
+		Lanes: 8, Vectors: 4, Pack: packF64AVX512, Dots: dotsF64AVX512, AddRows: addRowsF64AVX512,
+		tiles: [TileRows][]func(*Tiles){
+			{tiles1x1F64AVX512, tiles1x2F64AVX512, tiles1x3F64AVX512, tiles1x4F64AVX512},
+			{tiles2x1F64AVX512, tiles2x2F64AVX512, tiles2x3F64AVX512, tiles2x4F64AVX512},
+			{tiles3x1F64AVX512, tiles3x2F64AVX512, tiles3x3F64AVX512, tiles3x4F64AVX512},
+			{tiles4x1F64AVX512, tiles4x2F64AVX512, tiles4x3F64AVX512, tiles4x4F64AVX512},
+			{tiles5x1F64AVX512, tiles5x2F64AVX512, tiles5x3F64AVX512, tiles5x4F64AVX512},
+			{tiles6x1F64AVX512, tiles6x2F64AVX512, tiles6x3F64AVX512, tiles6x4F64AVX512},
+		},
+	}
+	windowsF64[AVX512] = windowRoutines{
+		WeightedSum: {
+			windowsWeightedSum1F64AVX512,
+			windowsWeightedSum2F64AVX512,
+			windowsWeightedSum3F64AVX512,
+			windowsWeightedSum4F64AVX512,
+			windowsWeightedSum5F64AVX512,
+			windowsWeightedSum6F64AVX512,
+			windowsWeightedSum7F64AVX512,
+			windowsWeightedSum8F64AVX512,
+		},
+		Mean: {
+			windowsMean1F64AVX512,
+			windowsMean2F64AVX512,
+			windowsMean3F64AVX512,
+			windowsMean4F64AVX512,
+			windowsMean5F64AVX512,
+			windowsMean6F64AVX512,
+			windowsMean7F64AVX512,
+			windowsMean8F64AVX512,
+		},
+		Greatest: {
+			windowsGreatest1F64AVX512,
+			windowsGreatest2F64AVX512,
+			windowsGreatest3F64AVX512,
+			windowsGreatest4F64AVX512,
+			windowsGreatest5F64AVX512,
+			windowsGreatest6F64AVX512,
+			windowsGreatest7F64AVX512,
+			windowsGreatest8F64AVX512,
 		},
 	}
 	overlaps[AVX512][WeightedSum][3][1][4] = overlap3By1x4F32AVX512

@@ -147,6 +147,13 @@ func (f *fenced) windows(channels int) {
 			if routine := windowsF32[active][fold][pixels-1]; routine != nil {
 				f.try(routine, channels, func() { routine(f.windowsOver(channels, members, pixels, 3, 1, [2]int{})) })
 			}
+			if routine := windowsF64[active][fold][pixels-1]; routine != nil {
+				f.try(routine, channels, func() {
+					w := f.windowsOver(2*channels, members, pixels, 3, 1, [2]int{})
+					w.Channels = channels
+					routine(w)
+				})
+			}
 			for taps, byStride := range overlaps[active][fold] {
 				for stride, byPixels := range byStride {
 					for _, outside := range [][2]int{{}, {1, 1}, {taps / 2, taps / 2}} {

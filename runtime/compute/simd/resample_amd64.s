@@ -4,7 +4,7 @@
 
 // func lerpRowsF32AVX2(dst []float32, src []float32, width int, places []Between)
 // Requires: AVX
-TEXT ·lerpRowsF32AVX2(SB), NOSPLIT, $0-80
+TEXT ·lerpRowsF32AVX2(SB), NOSPLIT, $16-80
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    src_base+24(FP), CX
 	MOVQ    width+48(FP), DX
@@ -18,82 +18,104 @@ TEXT ·lerpRowsF32AVX2(SB), NOSPLIT, $0-80
 	VMOVUPS 32(SI)(DI*4), Y0
 	MOVQ    dst_len+8(FP), SI
 	LEAQ    -32(AX)(SI*4), SI
-	MOVQ    places_base+56(FP), DI
-	MOVQ    places_len+64(FP), R8
+	MOVQ    SI, (SP)
+	MOVQ    src_len+32(FP), SI
+	LEAQ    -32(CX)(SI*4), SI
+	MOVQ    SI, 8(SP)
+	MOVQ    places_base+56(FP), SI
+	MOVQ    places_len+64(FP), DI
 
 row:
-	DECQ         R8
+	DECQ         DI
 	JL           done
-	MOVLQSX      (DI), R9
+	MOVLQSX      (SI), R8
+	IMULQ        DX, R8
+	LEAQ         (CX)(R8*4), R8
+	MOVLQSX      4(SI), R9
 	IMULQ        DX, R9
 	LEAQ         (CX)(R9*4), R9
-	MOVLQSX      4(DI), R10
-	IMULQ        DX, R10
-	LEAQ         (CX)(R10*4), R10
-	VBROADCASTSS 8(DI), Y1
-	XORQ         R11, R11
+	VBROADCASTSS 8(SI), Y1
+	XORQ         R10, R10
 
 vector:
-	CMPQ    R11, BX
+	CMPQ    R10, BX
 	JGE     tail
-	VMOVUPS (R9)(R11*4), Y2
-	VMOVUPS (R10)(R11*4), Y3
+	VMOVUPS (R8)(R10*4), Y2
+	VMOVUPS (R9)(R10*4), Y3
 	VSUBPS  Y2, Y3, Y3
 	VMULPS  Y1, Y3, Y3
 	VADDPS  Y3, Y2, Y3
-	VMOVUPS Y3, (AX)(R11*4)
-	ADDQ    $0x08, R11
+	VMOVUPS Y3, (AX)(R10*4)
+	ADDQ    $0x08, R10
 	JMP     vector
 
 tail:
-	CMPQ       R11, DX
-	JGE        filled
-	VMASKMOVPS (R9)(R11*4), Y0, Y2
-	VMASKMOVPS (R10)(R11*4), Y0, Y3
-	VSUBPS     Y2, Y3, Y3
-	VMULPS     Y1, Y3, Y3
-	VADDPS     Y3, Y2, Y3
-	LEAQ       (AX)(R11*4), R11
-	CMPQ       R11, SI
-	JA         masked
-	VMOVUPS    Y3, (R11)
-	JMP        filled
+	CMPQ    R10, DX
+	JGE     filled
+	LEAQ    (R8)(R10*4), R11
+	CMPQ    R11, 8(SP)
+	JA      masked1
+	VMOVUPS (R8)(R10*4), Y2
+	JMP     loaded2
+
+masked1:
+	VMASKMOVPS (R8)(R10*4), Y0, Y2
+
+loaded2:
+	LEAQ    (R9)(R10*4), R8
+	CMPQ    R8, 8(SP)
+	JA      masked3
+	VMOVUPS (R9)(R10*4), Y3
+	JMP     loaded4
+
+masked3:
+	VMASKMOVPS (R9)(R10*4), Y0, Y3
+
+loaded4:
+	VSUBPS  Y2, Y3, Y3
+	VMULPS  Y1, Y3, Y3
+	VADDPS  Y3, Y2, Y3
+	LEAQ    (AX)(R10*4), R10
+	CMPQ    R10, (SP)
+	JA      masked
+	VMOVUPS Y3, (R10)
+	JMP     filled
 
 masked:
-	VMOVMSKPS Y0, R9
-	TESTB     R9, R9
-	JPL       partial1
-	VMOVUPS   Y3, (R11)
-	JMP       stored2
+	VMOVMSKPS Y0, R8
+	TESTB     R8, R8
+	JPL       partial5
+	VMOVUPS   Y3, (R10)
+	JMP       stored6
 
-partial1:
-	LEAQ         (R11), R10
+partial5:
+	LEAQ         (R10), R9
 	VMOVAPS      X3, X1
-	TESTB        $0x08, R9
-	JEQ          skip3
-	VMOVUPS      X1, (R10)
+	TESTB        $0x08, R8
+	JEQ          skip7
+	VMOVUPS      X1, (R9)
 	VEXTRACTF128 $0x01, Y3, X1
-	ADDQ         $0x10, R10
-	SHRL         $0x04, R9
+	ADDQ         $0x10, R9
+	SHRL         $0x04, R8
 
-skip3:
-	TESTB    $0x02, R9
-	JEQ      skip4
-	VMOVQ    X1, (R10)
+skip7:
+	TESTB    $0x02, R8
+	JEQ      skip8
+	VMOVQ    X1, (R9)
 	VMOVHLPS X1, X1, X1
-	ADDQ     $0x08, R10
-	SHRL     $0x02, R9
+	ADDQ     $0x08, R9
+	SHRL     $0x02, R8
 
-skip4:
-	TESTB  $0x01, R9
-	JEQ    skip5
-	VMOVSS X1, (R10)
+skip8:
+	TESTB  $0x01, R8
+	JEQ    skip9
+	VMOVSS X1, (R9)
 
-skip5:
-stored2:
+skip9:
+stored6:
 filled:
 	LEAQ (AX)(DX*4), AX
-	ADDQ $0x0c, DI
+	ADDQ $0x0c, SI
 	JMP  row
 
 done:
@@ -112,7 +134,7 @@ GLOBL onesThenZeros<>(SB), RODATA|NOPTR, $64
 
 // func mixRowsF32AVX2(dst []float32, src []float32, width int, taps []Tap, bounds []int)
 // Requires: AVX, FMA3
-TEXT ·mixRowsF32AVX2(SB), NOSPLIT, $0-104
+TEXT ·mixRowsF32AVX2(SB), NOSPLIT, $16-104
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    src_base+24(FP), CX
 	MOVQ    width+48(FP), DX
@@ -126,101 +148,114 @@ TEXT ·mixRowsF32AVX2(SB), NOSPLIT, $0-104
 	VMOVUPS 32(SI)(DI*4), Y0
 	MOVQ    dst_len+8(FP), SI
 	LEAQ    -32(AX)(SI*4), SI
-	MOVQ    taps_base+56(FP), DI
-	MOVQ    bounds_base+80(FP), R8
-	MOVQ    bounds_len+88(FP), R9
-	DECQ    R9
+	MOVQ    SI, (SP)
+	MOVQ    src_len+32(FP), SI
+	LEAQ    -32(CX)(SI*4), SI
+	MOVQ    SI, 8(SP)
+	MOVQ    taps_base+56(FP), SI
+	MOVQ    bounds_base+80(FP), DI
+	MOVQ    bounds_len+88(FP), R8
+	DECQ    R8
 
 row:
-	DECQ R9
+	DECQ R8
 	JL   done
-	XORQ R10, R10
+	XORQ R9, R9
 
 vector:
-	CMPQ   R10, BX
+	CMPQ   R9, BX
 	JGE    tail
 	VXORPS Y1, Y1, Y1
-	LEAQ   (CX)(R10*4), R12
-	MOVQ   (R8), R11
+	LEAQ   (CX)(R9*4), R11
+	MOVQ   (DI), R10
 	JMP    vectorTest
 
 vectorTap:
-	VBROADCASTSS 4(DI)(R11*8), Y2
-	MOVLQSX      (DI)(R11*8), R13
-	IMULQ        DX, R13
-	LEAQ         (R12)(R13*4), R13
-	VMOVUPS      (R13), Y3
+	VBROADCASTSS 4(SI)(R10*8), Y2
+	MOVLQSX      (SI)(R10*8), R12
+	IMULQ        DX, R12
+	LEAQ         (R11)(R12*4), R12
+	VMOVUPS      (R12), Y3
 	VFMADD231PS  Y3, Y2, Y1
-	INCQ         R11
+	INCQ         R10
 
 vectorTest:
-	CMPQ    R11, 8(R8)
+	CMPQ    R10, 8(DI)
 	JL      vectorTap
-	VMOVUPS Y1, (AX)(R10*4)
-	ADDQ    $0x08, R10
+	VMOVUPS Y1, (AX)(R9*4)
+	ADDQ    $0x08, R9
 	JMP     vector
 
 tail:
-	CMPQ   R10, DX
+	CMPQ   R9, DX
 	JGE    filled
 	VXORPS Y1, Y1, Y1
-	LEAQ   (CX)(R10*4), R12
-	MOVQ   (R8), R11
+	LEAQ   (CX)(R9*4), R11
+	MOVQ   (DI), R10
 	JMP    tailTest
 
 tailTap:
-	VBROADCASTSS 4(DI)(R11*8), Y2
-	MOVLQSX      (DI)(R11*8), R13
-	IMULQ        DX, R13
-	LEAQ         (R12)(R13*4), R13
-	VMASKMOVPS   (R13), Y0, Y3
-	VFMADD231PS  Y3, Y2, Y1
-	INCQ         R11
+	VBROADCASTSS 4(SI)(R10*8), Y2
+	MOVLQSX      (SI)(R10*8), R12
+	IMULQ        DX, R12
+	LEAQ         (R11)(R12*4), R12
+	LEAQ         (R12), R13
+	CMPQ         R13, 8(SP)
+	JA           masked10
+	VMOVUPS      (R12), Y3
+	JMP          loaded11
+
+masked10:
+	VMASKMOVPS (R12), Y0, Y3
+
+loaded11:
+	VFMADD231PS Y3, Y2, Y1
+	INCQ        R10
 
 tailTest:
-	CMPQ    R11, 8(R8)
+	CMPQ    R10, 8(DI)
 	JL      tailTap
-	LEAQ    (AX)(R10*4), R10
-	CMPQ    R10, SI
+	LEAQ    (AX)(R9*4), R9
+	CMPQ    R9, (SP)
 	JA      masked
-	VMOVUPS Y1, (R10)
+	VMOVUPS Y1, (R9)
 	JMP     filled
 
 masked:
-	VMOVMSKPS Y0, R11
-	TESTB     R11, R11
-	JPL       partial6
-	VMOVUPS   Y1, (R10)
-	JMP       stored7
+	VMOVMSKPS Y0, R10
+	TESTB     R10, R10
+	JPL       partial12
+	VMOVUPS   Y1, (R9)
+	JMP       stored13
 
-partial6:
-	LEAQ         (R10), R10
+partial12:
+	LEAQ         (R9), R9
 	VMOVAPS      X1, X2
-	TESTB        $0x08, R11
-	JEQ          skip8
-	VMOVUPS      X2, (R10)
+	TESTB        $0x08, R10
+	JEQ          skip14
+	VMOVUPS      X2, (R9)
 	VEXTRACTF128 $0x01, Y1, X2
-	ADDQ         $0x10, R10
-	SHRL         $0x04, R11
+	ADDQ         $0x10, R9
+	SHRL         $0x04, R10
 
-skip8:
-	TESTB    $0x02, R11
-	JEQ      skip9
-	VMOVQ    X2, (R10)
+skip14:
+	TESTB    $0x02, R10
+	JEQ      skip15
+	VMOVQ    X2, (R9)
 	VMOVHLPS X2, X2, X2
-	ADDQ     $0x08, R10
-	SHRL     $0x02, R11
+	ADDQ     $0x08, R9
+	SHRL     $0x02, R10
 
-skip9:
-	TESTB  $0x01, R11
-	JEQ    skip10
-	VMOVSS X2, (R10)
+skip15:
+	TESTB  $0x01, R10
+	JEQ    skip16
+	VMOVSS X2, (R9)
 
-skip10:
-stored7:
+skip16:
+stored13:
 filled:
 	LEAQ (AX)(DX*4), AX
-	ADDQ $0x08, R8
+	ADDQ $0x08, DI
 	JMP  row
 
 done:

@@ -819,6 +819,9 @@ func walkUntangleF64AVX2(w Walk)
 func walkRotateF64AVX2(w Walk)
 
 //go:noescape
+func walkHornerF64AVX2(w Walk)
+
+//go:noescape
 func walkTransposeF64AVX2(w Walk)
 
 //go:noescape
@@ -1681,6 +1684,9 @@ func walkUntangleF64AVX512(w Walk)
 
 //go:noescape
 func walkRotateF64AVX512(w Walk)
+
+//go:noescape
+func walkHornerF64AVX512(w Walk)
 
 //go:noescape
 func walkTransposeF64AVX512(w Walk)

@@ -696,6 +696,9 @@ func walkUntangleF64NEON(w Walk)
 func walkRotateF64NEON(w Walk)
 
 //go:noescape
+func walkHornerF64NEON(w Walk)
+
+//go:noescape
 func walkTransposeF64NEON(w Walk)
 
 //go:noescape
@@ -972,6 +975,7 @@ func init() {
 	walks[NEON].turn = walkTurnF64NEON
 	walks[NEON].untangle = walkUntangleF64NEON
 	walks[NEON].rotate = walkRotateF64NEON
+	walks[NEON].horner = walkHornerF64NEON
 	walks[NEON].transpose = walkTransposeF64NEON
 	walks[NEON].transposeFromSingles = walkTransposeFromSinglesF64NEON
 	walks[NEON].transposeToSingles = walkTransposeToSinglesF64NEON

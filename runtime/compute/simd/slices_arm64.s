@@ -7572,191 +7572,117 @@ label1:
 	FMOVQ 48(R2), F3
 	ADD $64, R2
 	FMOVQ 0(R3), F4
-	WORD $0x4ea0d485 // fsub v5, v4, v0
-	WORD $0x4ea1d486 // fsub v6, v4, v1
-	WORD $0x4ea2d487 // fsub v7, v4, v2
-	WORD $0x4ea3d488 // fsub v8, v4, v3
-	WORD $0x4e20d489 // fadd v9, v4, v0
-	WORD $0x4e21d48a // fadd v10, v4, v1
-	WORD $0x4e22d48b // fadd v11, v4, v2
-	WORD $0x4e23d48c // fadd v12, v4, v3
-	WORD $0x6e29dca4 // fmul v4, v5, v9
-	WORD $0x6e2adcc5 // fmul v5, v6, v10
-	WORD $0x6e2bdce6 // fmul v6, v7, v11
-	WORD $0x6e2cdd07 // fmul v7, v8, v12
-	WORD $0x6ea1f888 // fsqrt v8, v4
-	WORD $0x6ea1f8a4 // fsqrt v4, v5
-	WORD $0x6ea1f8c5 // fsqrt v5, v6
-	WORD $0x6ea1f8e6 // fsqrt v6, v7
-	FMOVQ 16(R3), F7
-	WORD $0x4e271d09 // and v9, v8, v7
-	WORD $0x4e271c8a // and v10, v4, v7
-	WORD $0x4e271cab // and v11, v5, v7
-	WORD $0x4e271ccc // and v12, v6, v7
-	FMOVQ 16(R3), F7
-	WORD $0x4e271c0d // and v13, v0, v7
-	WORD $0x4e271c2e // and v14, v1, v7
-	WORD $0x4e271c4f // and v15, v2, v7
-	WORD $0x4e271c70 // and v16, v3, v7
-	WORD $0x6ea9e5a7 // fcmgt v7, v13, v9
-	WORD $0x6e6d1d27 // bsl v7, v9, v13
-	WORD $0x6eaae5d1 // fcmgt v17, v14, v10
-	WORD $0x6e6e1d51 // bsl v17, v10, v14
-	WORD $0x6eabe5f2 // fcmgt v18, v15, v11
-	WORD $0x6e6f1d72 // bsl v18, v11, v15
-	WORD $0x6eace613 // fcmgt v19, v16, v12
-	WORD $0x6e701d93 // bsl v19, v12, v16
-	WORD $0x6ea9e5b4 // fcmgt v20, v13, v9
-	WORD $0x6e691db4 // bsl v20, v13, v9
-	WORD $0x6eaae5d5 // fcmgt v21, v14, v10
-	WORD $0x6e6a1dd5 // bsl v21, v14, v10
-	WORD $0x6eabe5f6 // fcmgt v22, v15, v11
-	WORD $0x6e6b1df6 // bsl v22, v15, v11
-	WORD $0x6eace617 // fcmgt v23, v16, v12
-	WORD $0x6e6c1e17 // bsl v23, v16, v12
-	WORD $0x6e34fcf8 // fdiv v24, v7, v20
-	WORD $0x6e35fe27 // fdiv v7, v17, v21
-	WORD $0x6e36fe51 // fdiv v17, v18, v22
-	WORD $0x6e37fe72 // fdiv v18, v19, v23
-	FMOVQ 32(R3), F19
-	FMOVQ 0(R3), F20
-	WORD $0x4e33e5b5 // fcmeq v21, v13, v19
-	WORD $0x6e741e75 // bsl v21, v19, v20
-	WORD $0x4e33e5d6 // fcmeq v22, v14, v19
-	WORD $0x6e741e76 // bsl v22, v19, v20
-	WORD $0x4e33e5f7 // fcmeq v23, v15, v19
-	WORD $0x6e741e77 // bsl v23, v19, v20
-	WORD $0x4e33e619 // fcmeq v25, v16, v19
-	WORD $0x6e741e79 // bsl v25, v19, v20
-	WORD $0x4e29e5b3 // fcmeq v19, v13, v9
-	WORD $0x6e781eb3 // bsl v19, v21, v24
-	WORD $0x4e2ae5d4 // fcmeq v20, v14, v10
-	WORD $0x6e671ed4 // bsl v20, v22, v7
-	WORD $0x4e2be5e7 // fcmeq v7, v15, v11
-	WORD $0x6e711ee7 // bsl v7, v23, v17
-	WORD $0x4e2ce611 // fcmeq v17, v16, v12
-	WORD $0x6e721f31 // bsl v17, v25, v18
-	WORD $0x6e33de72 // fmul v18, v19, v19
-	WORD $0x6e34de95 // fmul v21, v20, v20
-	WORD $0x6e27dcf6 // fmul v22, v7, v7
-	WORD $0x6e31de37 // fmul v23, v17, v17
-	FMOVQ 48(R3), F24
-	FMOVQ 64(R3), F25
-	VMOV V25.B16, V26.B16
-	WORD $0x4e32cf1a // fmla v26, v24, v18
-	VMOV V25.B16, V27.B16
-	WORD $0x4e35cf1b // fmla v27, v24, v21
-	VMOV V25.B16, V28.B16
-	WORD $0x4e36cf1c // fmla v28, v24, v22
-	WORD $0x4e37cf19 // fmla v25, v24, v23
-	FMOVQ 80(R3), F24
-	VMOV V24.B16, V29.B16
-	WORD $0x4e32cf5d // fmla v29, v26, v18
-	VMOV V24.B16, V26.B16
-	WORD $0x4e35cf7a // fmla v26, v27, v21
-	VMOV V24.B16, V27.B16
-	WORD $0x4e36cf9b // fmla v27, v28, v22
-	WORD $0x4e37cf38 // fmla v24, v25, v23
-	FMOVQ 96(R3), F25
-	VMOV V25.B16, V28.B16
-	WORD $0x4e32cfbc // fmla v28, v29, v18
-	VMOV V25.B16, V29.B16
-	WORD $0x4e35cf5d // fmla v29, v26, v21
-	VMOV V25.B16, V26.B16
-	WORD $0x4e36cf7a // fmla v26, v27, v22
-	WORD $0x4e37cf19 // fmla v25, v24, v23
-	FMOVQ 112(R3), F24
-	VMOV V24.B16, V27.B16
-	WORD $0x4e32cf9b // fmla v27, v28, v18
-	VMOV V24.B16, V28.B16
-	WORD $0x4e35cfbc // fmla v28, v29, v21
-	VMOV V24.B16, V29.B16
-	WORD $0x4e36cf5d // fmla v29, v26, v22
-	WORD $0x4e37cf38 // fmla v24, v25, v23
-	FMOVQ 128(R3), F25
-	VMOV V25.B16, V26.B16
-	WORD $0x4e32cf7a // fmla v26, v27, v18
-	VMOV V25.B16, V27.B16
-	WORD $0x4e35cf9b // fmla v27, v28, v21
-	VMOV V25.B16, V28.B16
-	WORD $0x4e36cfbc // fmla v28, v29, v22
-	WORD $0x4e37cf19 // fmla v25, v24, v23
-	FMOVQ 144(R3), F24
-	VMOV V24.B16, V29.B16
-	WORD $0x4e32cf5d // fmla v29, v26, v18
-	VMOV V24.B16, V26.B16
-	WORD $0x4e35cf7a // fmla v26, v27, v21
-	VMOV V24.B16, V27.B16
-	WORD $0x4e36cf9b // fmla v27, v28, v22
-	WORD $0x4e37cf38 // fmla v24, v25, v23
-	FMOVQ 160(R3), F25
-	VMOV V25.B16, V28.B16
-	WORD $0x4e32cfbc // fmla v28, v29, v18
-	VMOV V25.B16, V29.B16
-	WORD $0x4e35cf5d // fmla v29, v26, v21
-	VMOV V25.B16, V26.B16
-	WORD $0x4e36cf7a // fmla v26, v27, v22
-	WORD $0x4e37cf19 // fmla v25, v24, v23
-	WORD $0x6e32df98 // fmul v24, v28, v18
-	WORD $0x6e35dfb2 // fmul v18, v29, v21
-	WORD $0x6e36df55 // fmul v21, v26, v22
-	WORD $0x6e37df36 // fmul v22, v25, v23
-	VMOV V19.B16, V23.B16
-	WORD $0x4e33cf17 // fmla v23, v24, v19
-	VMOV V20.B16, V19.B16
-	WORD $0x4e34ce53 // fmla v19, v18, v20
-	VMOV V7.B16, V18.B16
-	WORD $0x4e27ceb2 // fmla v18, v21, v7
-	VMOV V17.B16, V7.B16
-	WORD $0x4e31cec7 // fmla v7, v22, v17
-	FMOVQ 176(R3), F17
-	WORD $0x4eb7d634 // fsub v20, v17, v23
-	WORD $0x4eb3d635 // fsub v21, v17, v19
-	WORD $0x4eb2d636 // fsub v22, v17, v18
-	WORD $0x4ea7d638 // fsub v24, v17, v7
-	WORD $0x6ea9e5b1 // fcmgt v17, v13, v9
-	WORD $0x6e771e91 // bsl v17, v20, v23
-	WORD $0x6eaae5c9 // fcmgt v9, v14, v10
-	WORD $0x6e731ea9 // bsl v9, v21, v19
-	WORD $0x6eabe5ea // fcmgt v10, v15, v11
-	WORD $0x6e721eca // bsl v10, v22, v18
-	WORD $0x6eace60b // fcmgt v11, v16, v12
-	WORD $0x6e671f0b // bsl v11, v24, v7
-	FMOVQ 192(R3), F7
-	WORD $0x4e271d0c // and v12, v8, v7
-	WORD $0x4e271c88 // and v8, v4, v7
-	WORD $0x4e271ca4 // and v4, v5, v7
-	WORD $0x4e271cc5 // and v5, v6, v7
-	FMOVQ 208(R3), F6
-	WORD $0x4eb1d4c7 // fsub v7, v6, v17
-	WORD $0x4ea9d4cd // fsub v13, v6, v9
-	WORD $0x4eaad4ce // fsub v14, v6, v10
-	WORD $0x4eabd4cf // fsub v15, v6, v11
-	FMOVQ 0(R3), F6
-	WORD $0x4ea61d90 // orr v16, v12, v6
-	WORD $0x4ea61d0c // orr v12, v8, v6
-	WORD $0x4ea61c88 // orr v8, v4, v6
-	WORD $0x4ea61ca4 // orr v4, v5, v6
-	FMOVQ 32(R3), F5
-	WORD $0x6eb0e4a6 // fcmgt v6, v5, v16
-	WORD $0x6e711ce6 // bsl v6, v7, v17
-	WORD $0x6eace4a7 // fcmgt v7, v5, v12
-	WORD $0x6e691da7 // bsl v7, v13, v9
-	WORD $0x6ea8e4a9 // fcmgt v9, v5, v8
-	WORD $0x6e6a1dc9 // bsl v9, v14, v10
-	WORD $0x6ea4e4a8 // fcmgt v8, v5, v4
-	WORD $0x6e6b1de8 // bsl v8, v15, v11
-	FMOVQ 192(R3), F4
 	WORD $0x4e241c05 // and v5, v0, v4
-	WORD $0x4e241c20 // and v0, v1, v4
-	WORD $0x4e241c41 // and v1, v2, v4
-	WORD $0x4e241c62 // and v2, v3, v4
-	WORD $0x4ea51cc3 // orr v3, v6, v5
-	WORD $0x4ea01ce4 // orr v4, v7, v0
-	WORD $0x4ea11d20 // orr v0, v9, v1
-	WORD $0x4ea21d01 // orr v1, v8, v2
+	WORD $0x4e241c26 // and v6, v1, v4
+	WORD $0x4e241c47 // and v7, v2, v4
+	WORD $0x4e241c68 // and v8, v3, v4
+	FMOVQ 16(R3), F4
+	FMOVQ 32(R3), F9
+	VMOV V9.B16, V10.B16
+	WORD $0x4e24ccaa // fmla v10, v5, v4
+	VMOV V9.B16, V11.B16
+	WORD $0x4e24cccb // fmla v11, v6, v4
+	VMOV V9.B16, V12.B16
+	WORD $0x4e24ccec // fmla v12, v7, v4
+	WORD $0x4e24cd09 // fmla v9, v8, v4
+	WORD $0x6ea1f944 // fsqrt v4, v10
+	WORD $0x6ea1f96d // fsqrt v13, v11
+	WORD $0x6ea1f98e // fsqrt v14, v12
+	WORD $0x6ea1f92f // fsqrt v15, v9
+	WORD $0x6ea5e490 // fcmgt v16, v4, v5
+	WORD $0x6e641cb0 // bsl v16, v5, v4
+	WORD $0x6ea6e5a4 // fcmgt v4, v13, v6
+	WORD $0x6e6d1cc4 // bsl v4, v6, v13
+	WORD $0x6ea7e5cd // fcmgt v13, v14, v7
+	WORD $0x6e6e1ced // bsl v13, v7, v14
+	WORD $0x6ea8e5ee // fcmgt v14, v15, v8
+	WORD $0x6e6f1d0e // bsl v14, v8, v15
+	WORD $0x6e25dcaf // fmul v15, v5, v5
+	WORD $0x6e26dcd1 // fmul v17, v6, v6
+	WORD $0x6e27dcf2 // fmul v18, v7, v7
+	WORD $0x6e28dd13 // fmul v19, v8, v8
+	WORD $0x6eafe554 // fcmgt v20, v10, v15
+	WORD $0x6e6a1df4 // bsl v20, v15, v10
+	WORD $0x6eb1e56a // fcmgt v10, v11, v17
+	WORD $0x6e6b1e2a // bsl v10, v17, v11
+	WORD $0x6eb2e58b // fcmgt v11, v12, v18
+	WORD $0x6e6c1e4b // bsl v11, v18, v12
+	WORD $0x6eb3e52c // fcmgt v12, v9, v19
+	WORD $0x6e691e6c // bsl v12, v19, v9
+	FMOVQ 48(R3), F9
+	FMOVQ 64(R3), F15
+	VMOV V15.B16, V17.B16
+	WORD $0x4e34cd31 // fmla v17, v9, v20
+	VMOV V15.B16, V18.B16
+	WORD $0x4e2acd32 // fmla v18, v9, v10
+	VMOV V15.B16, V19.B16
+	WORD $0x4e2bcd33 // fmla v19, v9, v11
+	WORD $0x4e2ccd2f // fmla v15, v9, v12
+	FMOVQ 80(R3), F9
+	VMOV V9.B16, V21.B16
+	WORD $0x4e34ce35 // fmla v21, v17, v20
+	VMOV V9.B16, V17.B16
+	WORD $0x4e2ace51 // fmla v17, v18, v10
+	VMOV V9.B16, V18.B16
+	WORD $0x4e2bce72 // fmla v18, v19, v11
+	WORD $0x4e2ccde9 // fmla v9, v15, v12
+	FMOVQ 96(R3), F15
+	VMOV V15.B16, V19.B16
+	WORD $0x4e34ceb3 // fmla v19, v21, v20
+	VMOV V15.B16, V21.B16
+	WORD $0x4e2ace35 // fmla v21, v17, v10
+	VMOV V15.B16, V17.B16
+	WORD $0x4e2bce51 // fmla v17, v18, v11
+	WORD $0x4e2ccd2f // fmla v15, v9, v12
+	FMOVQ 112(R3), F9
+	VMOV V9.B16, V18.B16
+	WORD $0x4e34ce72 // fmla v18, v19, v20
+	VMOV V9.B16, V19.B16
+	WORD $0x4e2aceb3 // fmla v19, v21, v10
+	VMOV V9.B16, V21.B16
+	WORD $0x4e2bce35 // fmla v21, v17, v11
+	WORD $0x4e2ccde9 // fmla v9, v15, v12
+	WORD $0x6e34de4f // fmul v15, v18, v20
+	WORD $0x6e2ade71 // fmul v17, v19, v10
+	WORD $0x6e2bdeaa // fmul v10, v21, v11
+	WORD $0x6e2cdd2b // fmul v11, v9, v12
+	VMOV V16.B16, V9.B16
+	WORD $0x4e30cde9 // fmla v9, v15, v16
+	VMOV V4.B16, V12.B16
+	WORD $0x4e24ce2c // fmla v12, v17, v4
+	VMOV V13.B16, V4.B16
+	WORD $0x4e2dcd44 // fmla v4, v10, v13
+	VMOV V14.B16, V10.B16
+	WORD $0x4e2ecd6a // fmla v10, v11, v14
+	FMOVQ 128(R3), F11
+	FMOVQ 144(R3), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e2bcd2e // fmla v14, v9, v11
+	VMOV V13.B16, V15.B16
+	WORD $0x4e2bcd8f // fmla v15, v12, v11
+	VMOV V13.B16, V16.B16
+	WORD $0x4e2bcc90 // fmla v16, v4, v11
+	WORD $0x4e2bcd4d // fmla v13, v10, v11
+	FMOVQ 32(R3), F11
+	WORD $0x6eabe4b1 // fcmgt v17, v5, v11
+	WORD $0x6e691dd1 // bsl v17, v14, v9
+	WORD $0x6eabe4c5 // fcmgt v5, v6, v11
+	WORD $0x6e6c1de5 // bsl v5, v15, v12
+	WORD $0x6eabe4e6 // fcmgt v6, v7, v11
+	WORD $0x6e641e06 // bsl v6, v16, v4
+	WORD $0x6eabe504 // fcmgt v4, v8, v11
+	WORD $0x6e6a1da4 // bsl v4, v13, v10
+	FMOVQ 160(R3), F7
+	WORD $0x4e271c08 // and v8, v0, v7
+	WORD $0x4e271c20 // and v0, v1, v7
+	WORD $0x4e271c41 // and v1, v2, v7
+	WORD $0x4e271c62 // and v2, v3, v7
+	WORD $0x4ea81e23 // orr v3, v17, v8
+	WORD $0x4ea01ca7 // orr v7, v5, v0
+	WORD $0x4ea11cc0 // orr v0, v6, v1
+	WORD $0x4ea21c81 // orr v1, v4, v2
 	FMOVQ F3, 0(R1)
-	FMOVQ F4, 16(R1)
+	FMOVQ F7, 16(R1)
 	FMOVQ F0, 32(R1)
 	FMOVQ F1, 48(R1)
 	ADD $64, R1
@@ -7770,60 +7696,37 @@ label3:
 	FMOVQ 0(R2), F0
 	ADD $16, R2
 	FMOVQ 0(R3), F1
-	WORD $0x4ea0d422 // fsub v2, v1, v0
-	WORD $0x4e20d423 // fadd v3, v1, v0
-	WORD $0x6e23dc41 // fmul v1, v2, v3
-	WORD $0x6ea1f822 // fsqrt v2, v1
-	FMOVQ 16(R3), F1
-	WORD $0x4e211c43 // and v3, v2, v1
-	FMOVQ 16(R3), F1
-	WORD $0x4e211c04 // and v4, v0, v1
-	WORD $0x6ea3e481 // fcmgt v1, v4, v3
-	WORD $0x6e641c61 // bsl v1, v3, v4
-	WORD $0x6ea3e485 // fcmgt v5, v4, v3
-	WORD $0x6e631c85 // bsl v5, v4, v3
-	WORD $0x6e25fc26 // fdiv v6, v1, v5
-	FMOVQ 32(R3), F1
-	FMOVQ 0(R3), F5
-	WORD $0x4e21e487 // fcmeq v7, v4, v1
-	WORD $0x6e651c27 // bsl v7, v1, v5
-	WORD $0x4e23e481 // fcmeq v1, v4, v3
-	WORD $0x6e661ce1 // bsl v1, v7, v6
-	WORD $0x6e21dc25 // fmul v5, v1, v1
-	FMOVQ 48(R3), F6
-	FMOVQ 64(R3), F7
-	WORD $0x4e25ccc7 // fmla v7, v6, v5
-	FMOVQ 80(R3), F6
-	WORD $0x4e25cce6 // fmla v6, v7, v5
-	FMOVQ 96(R3), F7
-	WORD $0x4e25ccc7 // fmla v7, v6, v5
-	FMOVQ 112(R3), F6
-	WORD $0x4e25cce6 // fmla v6, v7, v5
-	FMOVQ 128(R3), F7
-	WORD $0x4e25ccc7 // fmla v7, v6, v5
-	FMOVQ 144(R3), F6
-	WORD $0x4e25cce6 // fmla v6, v7, v5
-	FMOVQ 160(R3), F7
-	WORD $0x4e25ccc7 // fmla v7, v6, v5
-	WORD $0x6e25dce6 // fmul v6, v7, v5
-	VMOV V1.B16, V5.B16
-	WORD $0x4e21ccc5 // fmla v5, v6, v1
-	FMOVQ 176(R3), F1
-	WORD $0x4ea5d426 // fsub v6, v1, v5
-	WORD $0x6ea3e481 // fcmgt v1, v4, v3
-	WORD $0x6e651cc1 // bsl v1, v6, v5
-	FMOVQ 192(R3), F3
-	WORD $0x4e231c44 // and v4, v2, v3
-	FMOVQ 208(R3), F2
-	WORD $0x4ea1d443 // fsub v3, v2, v1
-	FMOVQ 0(R3), F2
-	WORD $0x4ea21c85 // orr v5, v4, v2
-	FMOVQ 32(R3), F2
-	WORD $0x6ea5e444 // fcmgt v4, v2, v5
-	WORD $0x6e611c64 // bsl v4, v3, v1
-	FMOVQ 192(R3), F1
 	WORD $0x4e211c02 // and v2, v0, v1
-	WORD $0x4ea21c80 // orr v0, v4, v2
+	FMOVQ 16(R3), F1
+	FMOVQ 32(R3), F3
+	WORD $0x4e21cc43 // fmla v3, v2, v1
+	WORD $0x6ea1f861 // fsqrt v1, v3
+	WORD $0x6ea2e424 // fcmgt v4, v1, v2
+	WORD $0x6e611c44 // bsl v4, v2, v1
+	WORD $0x6e22dc41 // fmul v1, v2, v2
+	WORD $0x6ea1e465 // fcmgt v5, v3, v1
+	WORD $0x6e631c25 // bsl v5, v1, v3
+	FMOVQ 48(R3), F1
+	FMOVQ 64(R3), F3
+	WORD $0x4e25cc23 // fmla v3, v1, v5
+	FMOVQ 80(R3), F1
+	WORD $0x4e25cc61 // fmla v1, v3, v5
+	FMOVQ 96(R3), F3
+	WORD $0x4e25cc23 // fmla v3, v1, v5
+	FMOVQ 112(R3), F1
+	WORD $0x4e25cc61 // fmla v1, v3, v5
+	WORD $0x6e25dc23 // fmul v3, v1, v5
+	VMOV V4.B16, V1.B16
+	WORD $0x4e24cc61 // fmla v1, v3, v4
+	FMOVQ 128(R3), F3
+	FMOVQ 144(R3), F4
+	WORD $0x4e23cc24 // fmla v4, v1, v3
+	FMOVQ 32(R3), F3
+	WORD $0x6ea3e445 // fcmgt v5, v2, v3
+	WORD $0x6e611c85 // bsl v5, v4, v1
+	FMOVQ 160(R3), F1
+	WORD $0x4e211c02 // and v2, v0, v1
+	WORD $0x4ea21ca0 // orr v0, v5, v2
 	FMOVQ F0, 0(R1)
 	ADD $16, R1
 	SUB $4, R0
@@ -7836,60 +7739,37 @@ label5:
 	FMOVS (R2), F0
 	ADD $4, R2
 	FMOVQ 0(R3), F1
-	WORD $0x4ea0d422 // fsub v2, v1, v0
-	WORD $0x4e20d423 // fadd v3, v1, v0
-	WORD $0x6e23dc41 // fmul v1, v2, v3
-	WORD $0x6ea1f822 // fsqrt v2, v1
-	FMOVQ 16(R3), F1
-	WORD $0x4e211c43 // and v3, v2, v1
-	FMOVQ 16(R3), F1
-	WORD $0x4e211c04 // and v4, v0, v1
-	WORD $0x6ea3e481 // fcmgt v1, v4, v3
-	WORD $0x6e641c61 // bsl v1, v3, v4
-	WORD $0x6ea3e485 // fcmgt v5, v4, v3
-	WORD $0x6e631c85 // bsl v5, v4, v3
-	WORD $0x6e25fc26 // fdiv v6, v1, v5
-	FMOVQ 32(R3), F1
-	FMOVQ 0(R3), F5
-	WORD $0x4e21e487 // fcmeq v7, v4, v1
-	WORD $0x6e651c27 // bsl v7, v1, v5
-	WORD $0x4e23e481 // fcmeq v1, v4, v3
-	WORD $0x6e661ce1 // bsl v1, v7, v6
-	WORD $0x6e21dc25 // fmul v5, v1, v1
-	FMOVQ 48(R3), F6
-	FMOVQ 64(R3), F7
-	WORD $0x4e25ccc7 // fmla v7, v6, v5
-	FMOVQ 80(R3), F6
-	WORD $0x4e25cce6 // fmla v6, v7, v5
-	FMOVQ 96(R3), F7
-	WORD $0x4e25ccc7 // fmla v7, v6, v5
-	FMOVQ 112(R3), F6
-	WORD $0x4e25cce6 // fmla v6, v7, v5
-	FMOVQ 128(R3), F7
-	WORD $0x4e25ccc7 // fmla v7, v6, v5
-	FMOVQ 144(R3), F6
-	WORD $0x4e25cce6 // fmla v6, v7, v5
-	FMOVQ 160(R3), F7
-	WORD $0x4e25ccc7 // fmla v7, v6, v5
-	WORD $0x6e25dce6 // fmul v6, v7, v5
-	VMOV V1.B16, V5.B16
-	WORD $0x4e21ccc5 // fmla v5, v6, v1
-	FMOVQ 176(R3), F1
-	WORD $0x4ea5d426 // fsub v6, v1, v5
-	WORD $0x6ea3e481 // fcmgt v1, v4, v3
-	WORD $0x6e651cc1 // bsl v1, v6, v5
-	FMOVQ 192(R3), F3
-	WORD $0x4e231c44 // and v4, v2, v3
-	FMOVQ 208(R3), F2
-	WORD $0x4ea1d443 // fsub v3, v2, v1
-	FMOVQ 0(R3), F2
-	WORD $0x4ea21c85 // orr v5, v4, v2
-	FMOVQ 32(R3), F2
-	WORD $0x6ea5e444 // fcmgt v4, v2, v5
-	WORD $0x6e611c64 // bsl v4, v3, v1
-	FMOVQ 192(R3), F1
 	WORD $0x4e211c02 // and v2, v0, v1
-	WORD $0x4ea21c80 // orr v0, v4, v2
+	FMOVQ 16(R3), F1
+	FMOVQ 32(R3), F3
+	WORD $0x4e21cc43 // fmla v3, v2, v1
+	WORD $0x6ea1f861 // fsqrt v1, v3
+	WORD $0x6ea2e424 // fcmgt v4, v1, v2
+	WORD $0x6e611c44 // bsl v4, v2, v1
+	WORD $0x6e22dc41 // fmul v1, v2, v2
+	WORD $0x6ea1e465 // fcmgt v5, v3, v1
+	WORD $0x6e631c25 // bsl v5, v1, v3
+	FMOVQ 48(R3), F1
+	FMOVQ 64(R3), F3
+	WORD $0x4e25cc23 // fmla v3, v1, v5
+	FMOVQ 80(R3), F1
+	WORD $0x4e25cc61 // fmla v1, v3, v5
+	FMOVQ 96(R3), F3
+	WORD $0x4e25cc23 // fmla v3, v1, v5
+	FMOVQ 112(R3), F1
+	WORD $0x4e25cc61 // fmla v1, v3, v5
+	WORD $0x6e25dc23 // fmul v3, v1, v5
+	VMOV V4.B16, V1.B16
+	WORD $0x4e24cc61 // fmla v1, v3, v4
+	FMOVQ 128(R3), F3
+	FMOVQ 144(R3), F4
+	WORD $0x4e23cc24 // fmla v4, v1, v3
+	FMOVQ 32(R3), F3
+	WORD $0x6ea3e445 // fcmgt v5, v2, v3
+	WORD $0x6e611c85 // bsl v5, v4, v1
+	FMOVQ 160(R3), F1
+	WORD $0x4e211c02 // and v2, v0, v1
+	WORD $0x4ea21ca0 // orr v0, v5, v2
 	FMOVS F0, (R1)
 	ADD $4, R1
 	SUB $1, R0
@@ -7897,35 +7777,29 @@ label5:
 	BGE label5
 label6:
 	RET
-	DATA sliceAsinF32NEONConstants<>+0(SB)/8, $0x3f8000003f800000
-	DATA sliceAsinF32NEONConstants<>+8(SB)/8, $0x3f8000003f800000
-	DATA sliceAsinF32NEONConstants<>+16(SB)/8, $0x7fffffff7fffffff
-	DATA sliceAsinF32NEONConstants<>+24(SB)/8, $0x7fffffff7fffffff
-	DATA sliceAsinF32NEONConstants<>+32(SB)/8, $0x0
-	DATA sliceAsinF32NEONConstants<>+40(SB)/8, $0x0
-	DATA sliceAsinF32NEONConstants<>+48(SB)/8, $0x3b3f68d33b3f68d3
-	DATA sliceAsinF32NEONConstants<>+56(SB)/8, $0x3b3f68d33b3f68d3
-	DATA sliceAsinF32NEONConstants<>+64(SB)/8, $0xbc8615eabc8615ea
-	DATA sliceAsinF32NEONConstants<>+72(SB)/8, $0xbc8615eabc8615ea
-	DATA sliceAsinF32NEONConstants<>+80(SB)/8, $0x3d30fed43d30fed4
-	DATA sliceAsinF32NEONConstants<>+88(SB)/8, $0x3d30fed43d30fed4
-	DATA sliceAsinF32NEONConstants<>+96(SB)/8, $0xbd9aab52bd9aab52
-	DATA sliceAsinF32NEONConstants<>+104(SB)/8, $0xbd9aab52bd9aab52
-	DATA sliceAsinF32NEONConstants<>+112(SB)/8, $0x3dda70913dda7091
-	DATA sliceAsinF32NEONConstants<>+120(SB)/8, $0x3dda70913dda7091
-	DATA sliceAsinF32NEONConstants<>+128(SB)/8, $0xbe11856dbe11856d
-	DATA sliceAsinF32NEONConstants<>+136(SB)/8, $0xbe11856dbe11856d
-	DATA sliceAsinF32NEONConstants<>+144(SB)/8, $0x3e4cbc7a3e4cbc7a
-	DATA sliceAsinF32NEONConstants<>+152(SB)/8, $0x3e4cbc7a3e4cbc7a
-	DATA sliceAsinF32NEONConstants<>+160(SB)/8, $0xbeaaaa6ebeaaaa6e
-	DATA sliceAsinF32NEONConstants<>+168(SB)/8, $0xbeaaaa6ebeaaaa6e
-	DATA sliceAsinF32NEONConstants<>+176(SB)/8, $0x3fc90fdb3fc90fdb
-	DATA sliceAsinF32NEONConstants<>+184(SB)/8, $0x3fc90fdb3fc90fdb
-	DATA sliceAsinF32NEONConstants<>+192(SB)/8, $0x8000000080000000
-	DATA sliceAsinF32NEONConstants<>+200(SB)/8, $0x8000000080000000
-	DATA sliceAsinF32NEONConstants<>+208(SB)/8, $0x40490fdb40490fdb
-	DATA sliceAsinF32NEONConstants<>+216(SB)/8, $0x40490fdb40490fdb
-	GLOBL sliceAsinF32NEONConstants<>(SB), RODATA|NOPTR, $224
+	DATA sliceAsinF32NEONConstants<>+0(SB)/8, $0x7fffffff7fffffff
+	DATA sliceAsinF32NEONConstants<>+8(SB)/8, $0x7fffffff7fffffff
+	DATA sliceAsinF32NEONConstants<>+16(SB)/8, $0xbf000000bf000000
+	DATA sliceAsinF32NEONConstants<>+24(SB)/8, $0xbf000000bf000000
+	DATA sliceAsinF32NEONConstants<>+32(SB)/8, $0x3f0000003f000000
+	DATA sliceAsinF32NEONConstants<>+40(SB)/8, $0x3f0000003f000000
+	DATA sliceAsinF32NEONConstants<>+48(SB)/8, $0x3d2cea083d2cea08
+	DATA sliceAsinF32NEONConstants<>+56(SB)/8, $0x3d2cea083d2cea08
+	DATA sliceAsinF32NEONConstants<>+64(SB)/8, $0x3cc5d4ce3cc5d4ce
+	DATA sliceAsinF32NEONConstants<>+72(SB)/8, $0x3cc5d4ce3cc5d4ce
+	DATA sliceAsinF32NEONConstants<>+80(SB)/8, $0x3d3a45e33d3a45e3
+	DATA sliceAsinF32NEONConstants<>+88(SB)/8, $0x3d3a45e33d3a45e3
+	DATA sliceAsinF32NEONConstants<>+96(SB)/8, $0x3d9980a93d9980a9
+	DATA sliceAsinF32NEONConstants<>+104(SB)/8, $0x3d9980a93d9980a9
+	DATA sliceAsinF32NEONConstants<>+112(SB)/8, $0x3e2aaae53e2aaae5
+	DATA sliceAsinF32NEONConstants<>+120(SB)/8, $0x3e2aaae53e2aaae5
+	DATA sliceAsinF32NEONConstants<>+128(SB)/8, $0xc0000000c0000000
+	DATA sliceAsinF32NEONConstants<>+136(SB)/8, $0xc0000000c0000000
+	DATA sliceAsinF32NEONConstants<>+144(SB)/8, $0x3fc90fdb3fc90fdb
+	DATA sliceAsinF32NEONConstants<>+152(SB)/8, $0x3fc90fdb3fc90fdb
+	DATA sliceAsinF32NEONConstants<>+160(SB)/8, $0x8000000080000000
+	DATA sliceAsinF32NEONConstants<>+168(SB)/8, $0x8000000080000000
+	GLOBL sliceAsinF32NEONConstants<>(SB), RODATA|NOPTR, $176
 
 // func sliceAcosF32NEON(dst []float32, x []float32)
 TEXT ·sliceAcosF32NEON(SB), NOSPLIT, $0-48
@@ -7942,193 +7816,124 @@ label1:
 	FMOVQ 48(R2), F3
 	ADD $64, R2
 	FMOVQ 0(R3), F4
-	WORD $0x4ea0d485 // fsub v5, v4, v0
-	WORD $0x4ea1d486 // fsub v6, v4, v1
-	WORD $0x4ea2d487 // fsub v7, v4, v2
-	WORD $0x4ea3d488 // fsub v8, v4, v3
-	WORD $0x4e20d489 // fadd v9, v4, v0
-	WORD $0x4e21d48a // fadd v10, v4, v1
-	WORD $0x4e22d48b // fadd v11, v4, v2
-	WORD $0x4e23d48c // fadd v12, v4, v3
-	WORD $0x6e29dca4 // fmul v4, v5, v9
-	WORD $0x6e2adcc5 // fmul v5, v6, v10
-	WORD $0x6e2bdce6 // fmul v6, v7, v11
-	WORD $0x6e2cdd07 // fmul v7, v8, v12
-	WORD $0x6ea1f888 // fsqrt v8, v4
-	WORD $0x6ea1f8a4 // fsqrt v4, v5
-	WORD $0x6ea1f8c5 // fsqrt v5, v6
-	WORD $0x6ea1f8e6 // fsqrt v6, v7
-	FMOVQ 16(R3), F7
-	WORD $0x4e271c09 // and v9, v0, v7
-	WORD $0x4e271c2a // and v10, v1, v7
-	WORD $0x4e271c4b // and v11, v2, v7
-	WORD $0x4e271c6c // and v12, v3, v7
-	FMOVQ 16(R3), F7
-	WORD $0x4e271d0d // and v13, v8, v7
-	WORD $0x4e271c8e // and v14, v4, v7
-	WORD $0x4e271caf // and v15, v5, v7
-	WORD $0x4e271cd0 // and v16, v6, v7
-	WORD $0x6ea9e5a7 // fcmgt v7, v13, v9
-	WORD $0x6e6d1d27 // bsl v7, v9, v13
-	WORD $0x6eaae5d1 // fcmgt v17, v14, v10
-	WORD $0x6e6e1d51 // bsl v17, v10, v14
-	WORD $0x6eabe5f2 // fcmgt v18, v15, v11
-	WORD $0x6e6f1d72 // bsl v18, v11, v15
-	WORD $0x6eace613 // fcmgt v19, v16, v12
-	WORD $0x6e701d93 // bsl v19, v12, v16
-	WORD $0x6ea9e5b4 // fcmgt v20, v13, v9
-	WORD $0x6e691db4 // bsl v20, v13, v9
-	WORD $0x6eaae5d5 // fcmgt v21, v14, v10
-	WORD $0x6e6a1dd5 // bsl v21, v14, v10
-	WORD $0x6eabe5f6 // fcmgt v22, v15, v11
-	WORD $0x6e6b1df6 // bsl v22, v15, v11
-	WORD $0x6eace617 // fcmgt v23, v16, v12
-	WORD $0x6e6c1e17 // bsl v23, v16, v12
-	WORD $0x6e34fcf8 // fdiv v24, v7, v20
-	WORD $0x6e35fe27 // fdiv v7, v17, v21
-	WORD $0x6e36fe51 // fdiv v17, v18, v22
-	WORD $0x6e37fe72 // fdiv v18, v19, v23
-	FMOVQ 32(R3), F19
-	FMOVQ 0(R3), F20
-	WORD $0x4e33e5b5 // fcmeq v21, v13, v19
-	WORD $0x6e741e75 // bsl v21, v19, v20
-	WORD $0x4e33e5d6 // fcmeq v22, v14, v19
-	WORD $0x6e741e76 // bsl v22, v19, v20
-	WORD $0x4e33e5f7 // fcmeq v23, v15, v19
-	WORD $0x6e741e77 // bsl v23, v19, v20
-	WORD $0x4e33e619 // fcmeq v25, v16, v19
-	WORD $0x6e741e79 // bsl v25, v19, v20
-	WORD $0x4e29e5b3 // fcmeq v19, v13, v9
-	WORD $0x6e781eb3 // bsl v19, v21, v24
-	WORD $0x4e2ae5d4 // fcmeq v20, v14, v10
-	WORD $0x6e671ed4 // bsl v20, v22, v7
-	WORD $0x4e2be5e7 // fcmeq v7, v15, v11
-	WORD $0x6e711ee7 // bsl v7, v23, v17
-	WORD $0x4e2ce611 // fcmeq v17, v16, v12
-	WORD $0x6e721f31 // bsl v17, v25, v18
-	WORD $0x6e33de72 // fmul v18, v19, v19
-	WORD $0x6e34de95 // fmul v21, v20, v20
-	WORD $0x6e27dcf6 // fmul v22, v7, v7
-	WORD $0x6e31de37 // fmul v23, v17, v17
-	FMOVQ 48(R3), F24
-	FMOVQ 64(R3), F25
-	VMOV V25.B16, V26.B16
-	WORD $0x4e32cf1a // fmla v26, v24, v18
-	VMOV V25.B16, V27.B16
-	WORD $0x4e35cf1b // fmla v27, v24, v21
-	VMOV V25.B16, V28.B16
-	WORD $0x4e36cf1c // fmla v28, v24, v22
-	WORD $0x4e37cf19 // fmla v25, v24, v23
-	FMOVQ 80(R3), F24
-	VMOV V24.B16, V29.B16
-	WORD $0x4e32cf5d // fmla v29, v26, v18
-	VMOV V24.B16, V26.B16
-	WORD $0x4e35cf7a // fmla v26, v27, v21
-	VMOV V24.B16, V27.B16
-	WORD $0x4e36cf9b // fmla v27, v28, v22
-	WORD $0x4e37cf38 // fmla v24, v25, v23
-	FMOVQ 96(R3), F25
-	VMOV V25.B16, V28.B16
-	WORD $0x4e32cfbc // fmla v28, v29, v18
-	VMOV V25.B16, V29.B16
-	WORD $0x4e35cf5d // fmla v29, v26, v21
-	VMOV V25.B16, V26.B16
-	WORD $0x4e36cf7a // fmla v26, v27, v22
-	WORD $0x4e37cf19 // fmla v25, v24, v23
-	FMOVQ 112(R3), F24
-	VMOV V24.B16, V27.B16
-	WORD $0x4e32cf9b // fmla v27, v28, v18
-	VMOV V24.B16, V28.B16
-	WORD $0x4e35cfbc // fmla v28, v29, v21
-	VMOV V24.B16, V29.B16
-	WORD $0x4e36cf5d // fmla v29, v26, v22
-	WORD $0x4e37cf38 // fmla v24, v25, v23
-	FMOVQ 128(R3), F25
-	VMOV V25.B16, V26.B16
-	WORD $0x4e32cf7a // fmla v26, v27, v18
-	VMOV V25.B16, V27.B16
-	WORD $0x4e35cf9b // fmla v27, v28, v21
-	VMOV V25.B16, V28.B16
-	WORD $0x4e36cfbc // fmla v28, v29, v22
-	WORD $0x4e37cf19 // fmla v25, v24, v23
-	FMOVQ 144(R3), F24
-	VMOV V24.B16, V29.B16
-	WORD $0x4e32cf5d // fmla v29, v26, v18
-	VMOV V24.B16, V26.B16
-	WORD $0x4e35cf7a // fmla v26, v27, v21
-	VMOV V24.B16, V27.B16
-	WORD $0x4e36cf9b // fmla v27, v28, v22
-	WORD $0x4e37cf38 // fmla v24, v25, v23
-	FMOVQ 160(R3), F25
-	VMOV V25.B16, V28.B16
-	WORD $0x4e32cfbc // fmla v28, v29, v18
-	VMOV V25.B16, V29.B16
-	WORD $0x4e35cf5d // fmla v29, v26, v21
-	VMOV V25.B16, V26.B16
-	WORD $0x4e36cf7a // fmla v26, v27, v22
-	WORD $0x4e37cf19 // fmla v25, v24, v23
-	WORD $0x6e32df98 // fmul v24, v28, v18
-	WORD $0x6e35dfb2 // fmul v18, v29, v21
-	WORD $0x6e36df55 // fmul v21, v26, v22
-	WORD $0x6e37df36 // fmul v22, v25, v23
-	VMOV V19.B16, V23.B16
-	WORD $0x4e33cf17 // fmla v23, v24, v19
-	VMOV V20.B16, V19.B16
-	WORD $0x4e34ce53 // fmla v19, v18, v20
-	VMOV V7.B16, V18.B16
-	WORD $0x4e27ceb2 // fmla v18, v21, v7
-	VMOV V17.B16, V7.B16
-	WORD $0x4e31cec7 // fmla v7, v22, v17
-	FMOVQ 176(R3), F17
-	WORD $0x4eb7d634 // fsub v20, v17, v23
-	WORD $0x4eb3d635 // fsub v21, v17, v19
-	WORD $0x4eb2d636 // fsub v22, v17, v18
-	WORD $0x4ea7d638 // fsub v24, v17, v7
-	WORD $0x6ea9e5b1 // fcmgt v17, v13, v9
-	WORD $0x6e771e91 // bsl v17, v20, v23
-	WORD $0x6eaae5c9 // fcmgt v9, v14, v10
-	WORD $0x6e731ea9 // bsl v9, v21, v19
-	WORD $0x6eabe5ea // fcmgt v10, v15, v11
-	WORD $0x6e721eca // bsl v10, v22, v18
-	WORD $0x6eace60b // fcmgt v11, v16, v12
-	WORD $0x6e671f0b // bsl v11, v24, v7
-	FMOVQ 192(R3), F7
-	WORD $0x4e271c0c // and v12, v0, v7
-	WORD $0x4e271c20 // and v0, v1, v7
-	WORD $0x4e271c41 // and v1, v2, v7
-	WORD $0x4e271c62 // and v2, v3, v7
-	FMOVQ 208(R3), F3
-	WORD $0x4eb1d467 // fsub v7, v3, v17
-	WORD $0x4ea9d46d // fsub v13, v3, v9
-	WORD $0x4eaad46e // fsub v14, v3, v10
-	WORD $0x4eabd46f // fsub v15, v3, v11
-	FMOVQ 0(R3), F3
-	WORD $0x4ea31d90 // orr v16, v12, v3
-	WORD $0x4ea31c0c // orr v12, v0, v3
-	WORD $0x4ea31c20 // orr v0, v1, v3
-	WORD $0x4ea31c41 // orr v1, v2, v3
-	FMOVQ 32(R3), F2
-	WORD $0x6eb0e443 // fcmgt v3, v2, v16
-	WORD $0x6e711ce3 // bsl v3, v7, v17
-	WORD $0x6eace447 // fcmgt v7, v2, v12
-	WORD $0x6e691da7 // bsl v7, v13, v9
-	WORD $0x6ea0e449 // fcmgt v9, v2, v0
-	WORD $0x6e6a1dc9 // bsl v9, v14, v10
-	WORD $0x6ea1e440 // fcmgt v0, v2, v1
-	WORD $0x6e6b1de0 // bsl v0, v15, v11
-	FMOVQ 192(R3), F1
-	WORD $0x4e211d02 // and v2, v8, v1
-	WORD $0x4e211c88 // and v8, v4, v1
-	WORD $0x4e211ca4 // and v4, v5, v1
-	WORD $0x4e211cc5 // and v5, v6, v1
-	WORD $0x4ea21c61 // orr v1, v3, v2
-	WORD $0x4ea81ce2 // orr v2, v7, v8
-	WORD $0x4ea41d23 // orr v3, v9, v4
-	WORD $0x4ea51c04 // orr v4, v0, v5
-	FMOVQ F1, 0(R1)
-	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
+	WORD $0x4e241c05 // and v5, v0, v4
+	WORD $0x4e241c26 // and v6, v1, v4
+	WORD $0x4e241c47 // and v7, v2, v4
+	WORD $0x4e241c68 // and v8, v3, v4
+	FMOVQ 16(R3), F4
+	FMOVQ 32(R3), F9
+	VMOV V9.B16, V10.B16
+	WORD $0x4e24ccaa // fmla v10, v5, v4
+	VMOV V9.B16, V11.B16
+	WORD $0x4e24cccb // fmla v11, v6, v4
+	VMOV V9.B16, V12.B16
+	WORD $0x4e24ccec // fmla v12, v7, v4
+	WORD $0x4e24cd09 // fmla v9, v8, v4
+	WORD $0x6ea1f944 // fsqrt v4, v10
+	WORD $0x6ea1f96d // fsqrt v13, v11
+	WORD $0x6ea1f98e // fsqrt v14, v12
+	WORD $0x6ea1f92f // fsqrt v15, v9
+	WORD $0x6ea5e490 // fcmgt v16, v4, v5
+	WORD $0x6e641cb0 // bsl v16, v5, v4
+	WORD $0x6ea6e5a4 // fcmgt v4, v13, v6
+	WORD $0x6e6d1cc4 // bsl v4, v6, v13
+	WORD $0x6ea7e5cd // fcmgt v13, v14, v7
+	WORD $0x6e6e1ced // bsl v13, v7, v14
+	WORD $0x6ea8e5ee // fcmgt v14, v15, v8
+	WORD $0x6e6f1d0e // bsl v14, v8, v15
+	WORD $0x6e25dcaf // fmul v15, v5, v5
+	WORD $0x6e26dcd1 // fmul v17, v6, v6
+	WORD $0x6e27dcf2 // fmul v18, v7, v7
+	WORD $0x6e28dd13 // fmul v19, v8, v8
+	WORD $0x6eafe554 // fcmgt v20, v10, v15
+	WORD $0x6e6a1df4 // bsl v20, v15, v10
+	WORD $0x6eb1e56a // fcmgt v10, v11, v17
+	WORD $0x6e6b1e2a // bsl v10, v17, v11
+	WORD $0x6eb2e58b // fcmgt v11, v12, v18
+	WORD $0x6e6c1e4b // bsl v11, v18, v12
+	WORD $0x6eb3e52c // fcmgt v12, v9, v19
+	WORD $0x6e691e6c // bsl v12, v19, v9
+	FMOVQ 48(R3), F9
+	FMOVQ 64(R3), F15
+	VMOV V15.B16, V17.B16
+	WORD $0x4e34cd31 // fmla v17, v9, v20
+	VMOV V15.B16, V18.B16
+	WORD $0x4e2acd32 // fmla v18, v9, v10
+	VMOV V15.B16, V19.B16
+	WORD $0x4e2bcd33 // fmla v19, v9, v11
+	WORD $0x4e2ccd2f // fmla v15, v9, v12
+	FMOVQ 80(R3), F9
+	VMOV V9.B16, V21.B16
+	WORD $0x4e34ce35 // fmla v21, v17, v20
+	VMOV V9.B16, V17.B16
+	WORD $0x4e2ace51 // fmla v17, v18, v10
+	VMOV V9.B16, V18.B16
+	WORD $0x4e2bce72 // fmla v18, v19, v11
+	WORD $0x4e2ccde9 // fmla v9, v15, v12
+	FMOVQ 96(R3), F15
+	VMOV V15.B16, V19.B16
+	WORD $0x4e34ceb3 // fmla v19, v21, v20
+	VMOV V15.B16, V21.B16
+	WORD $0x4e2ace35 // fmla v21, v17, v10
+	VMOV V15.B16, V17.B16
+	WORD $0x4e2bce51 // fmla v17, v18, v11
+	WORD $0x4e2ccd2f // fmla v15, v9, v12
+	FMOVQ 112(R3), F9
+	VMOV V9.B16, V18.B16
+	WORD $0x4e34ce72 // fmla v18, v19, v20
+	VMOV V9.B16, V19.B16
+	WORD $0x4e2aceb3 // fmla v19, v21, v10
+	VMOV V9.B16, V21.B16
+	WORD $0x4e2bce35 // fmla v21, v17, v11
+	WORD $0x4e2ccde9 // fmla v9, v15, v12
+	WORD $0x6e34de4f // fmul v15, v18, v20
+	WORD $0x6e2ade71 // fmul v17, v19, v10
+	WORD $0x6e2bdeaa // fmul v10, v21, v11
+	WORD $0x6e2cdd2b // fmul v11, v9, v12
+	VMOV V16.B16, V9.B16
+	WORD $0x4e30cde9 // fmla v9, v15, v16
+	VMOV V4.B16, V12.B16
+	WORD $0x4e24ce2c // fmla v12, v17, v4
+	VMOV V13.B16, V4.B16
+	WORD $0x4e2dcd44 // fmla v4, v10, v13
+	VMOV V14.B16, V10.B16
+	WORD $0x4e2ecd6a // fmla v10, v11, v14
+	WORD $0x4e29d52b // fadd v11, v9, v9
+	WORD $0x4e2cd58d // fadd v13, v12, v12
+	WORD $0x4e24d48e // fadd v14, v4, v4
+	WORD $0x4e2ad54f // fadd v15, v10, v10
+	FMOVQ 128(R3), F16
+	WORD $0x4ea9d611 // fsub v17, v16, v9
+	WORD $0x4eacd609 // fsub v9, v16, v12
+	WORD $0x4ea4d60c // fsub v12, v16, v4
+	WORD $0x4eaad604 // fsub v4, v16, v10
+	FMOVQ 32(R3), F10
+	WORD $0x6eaae4b0 // fcmgt v16, v5, v10
+	WORD $0x6e711d70 // bsl v16, v11, v17
+	WORD $0x6eaae4c5 // fcmgt v5, v6, v10
+	WORD $0x6e691da5 // bsl v5, v13, v9
+	WORD $0x6eaae4e6 // fcmgt v6, v7, v10
+	WORD $0x6e6c1dc6 // bsl v6, v14, v12
+	WORD $0x6eaae507 // fcmgt v7, v8, v10
+	WORD $0x6e641de7 // bsl v7, v15, v4
+	FMOVQ 144(R3), F4
+	WORD $0x4eb0d488 // fsub v8, v4, v16
+	WORD $0x4ea5d489 // fsub v9, v4, v5
+	WORD $0x4ea6d48a // fsub v10, v4, v6
+	WORD $0x4ea7d48b // fsub v11, v4, v7
+	FMOVQ 160(R3), F4
+	WORD $0x6ea0e48c // fcmgt v12, v4, v0
+	WORD $0x6e701d0c // bsl v12, v8, v16
+	WORD $0x6ea1e480 // fcmgt v0, v4, v1
+	WORD $0x6e651d20 // bsl v0, v9, v5
+	WORD $0x6ea2e481 // fcmgt v1, v4, v2
+	WORD $0x6e661d41 // bsl v1, v10, v6
+	WORD $0x6ea3e482 // fcmgt v2, v4, v3
+	WORD $0x6e671d62 // bsl v2, v11, v7
+	FMOVQ F12, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
 	ADD $64, R1
 	SUB $16, R0
 	CMP $16, R0
@@ -8140,61 +7945,40 @@ label3:
 	FMOVQ 0(R2), F0
 	ADD $16, R2
 	FMOVQ 0(R3), F1
-	WORD $0x4ea0d422 // fsub v2, v1, v0
-	WORD $0x4e20d423 // fadd v3, v1, v0
-	WORD $0x6e23dc41 // fmul v1, v2, v3
-	WORD $0x6ea1f822 // fsqrt v2, v1
+	WORD $0x4e211c02 // and v2, v0, v1
 	FMOVQ 16(R3), F1
-	WORD $0x4e211c03 // and v3, v0, v1
-	FMOVQ 16(R3), F1
-	WORD $0x4e211c44 // and v4, v2, v1
-	WORD $0x6ea3e481 // fcmgt v1, v4, v3
-	WORD $0x6e641c61 // bsl v1, v3, v4
-	WORD $0x6ea3e485 // fcmgt v5, v4, v3
-	WORD $0x6e631c85 // bsl v5, v4, v3
-	WORD $0x6e25fc26 // fdiv v6, v1, v5
+	FMOVQ 32(R3), F3
+	WORD $0x4e21cc43 // fmla v3, v2, v1
+	WORD $0x6ea1f861 // fsqrt v1, v3
+	WORD $0x6ea2e424 // fcmgt v4, v1, v2
+	WORD $0x6e611c44 // bsl v4, v2, v1
+	WORD $0x6e22dc41 // fmul v1, v2, v2
+	WORD $0x6ea1e465 // fcmgt v5, v3, v1
+	WORD $0x6e631c25 // bsl v5, v1, v3
+	FMOVQ 48(R3), F1
+	FMOVQ 64(R3), F3
+	WORD $0x4e25cc23 // fmla v3, v1, v5
+	FMOVQ 80(R3), F1
+	WORD $0x4e25cc61 // fmla v1, v3, v5
+	FMOVQ 96(R3), F3
+	WORD $0x4e25cc23 // fmla v3, v1, v5
+	FMOVQ 112(R3), F1
+	WORD $0x4e25cc61 // fmla v1, v3, v5
+	WORD $0x6e25dc23 // fmul v3, v1, v5
+	VMOV V4.B16, V1.B16
+	WORD $0x4e24cc61 // fmla v1, v3, v4
+	WORD $0x4e21d423 // fadd v3, v1, v1
+	FMOVQ 128(R3), F4
+	WORD $0x4ea1d485 // fsub v5, v4, v1
 	FMOVQ 32(R3), F1
-	FMOVQ 0(R3), F5
-	WORD $0x4e21e487 // fcmeq v7, v4, v1
-	WORD $0x6e651c27 // bsl v7, v1, v5
-	WORD $0x4e23e481 // fcmeq v1, v4, v3
-	WORD $0x6e661ce1 // bsl v1, v7, v6
-	WORD $0x6e21dc25 // fmul v5, v1, v1
-	FMOVQ 48(R3), F6
-	FMOVQ 64(R3), F7
-	WORD $0x4e25ccc7 // fmla v7, v6, v5
-	FMOVQ 80(R3), F6
-	WORD $0x4e25cce6 // fmla v6, v7, v5
-	FMOVQ 96(R3), F7
-	WORD $0x4e25ccc7 // fmla v7, v6, v5
-	FMOVQ 112(R3), F6
-	WORD $0x4e25cce6 // fmla v6, v7, v5
-	FMOVQ 128(R3), F7
-	WORD $0x4e25ccc7 // fmla v7, v6, v5
-	FMOVQ 144(R3), F6
-	WORD $0x4e25cce6 // fmla v6, v7, v5
-	FMOVQ 160(R3), F7
-	WORD $0x4e25ccc7 // fmla v7, v6, v5
-	WORD $0x6e25dce6 // fmul v6, v7, v5
-	VMOV V1.B16, V5.B16
-	WORD $0x4e21ccc5 // fmla v5, v6, v1
-	FMOVQ 176(R3), F1
-	WORD $0x4ea5d426 // fsub v6, v1, v5
-	WORD $0x6ea3e481 // fcmgt v1, v4, v3
-	WORD $0x6e651cc1 // bsl v1, v6, v5
-	FMOVQ 192(R3), F3
-	WORD $0x4e231c04 // and v4, v0, v3
-	FMOVQ 208(R3), F0
-	WORD $0x4ea1d403 // fsub v3, v0, v1
-	FMOVQ 0(R3), F0
-	WORD $0x4ea01c85 // orr v5, v4, v0
-	FMOVQ 32(R3), F0
-	WORD $0x6ea5e404 // fcmgt v4, v0, v5
-	WORD $0x6e611c64 // bsl v4, v3, v1
-	FMOVQ 192(R3), F0
-	WORD $0x4e201c41 // and v1, v2, v0
-	WORD $0x4ea11c80 // orr v0, v4, v1
-	FMOVQ F0, 0(R1)
+	WORD $0x6ea1e444 // fcmgt v4, v2, v1
+	WORD $0x6e651c64 // bsl v4, v3, v5
+	FMOVQ 144(R3), F1
+	WORD $0x4ea4d422 // fsub v2, v1, v4
+	FMOVQ 160(R3), F1
+	WORD $0x6ea0e423 // fcmgt v3, v1, v0
+	WORD $0x6e641c43 // bsl v3, v2, v4
+	FMOVQ F3, 0(R1)
 	ADD $16, R1
 	SUB $4, R0
 	CMP $4, R0
@@ -8206,96 +7990,69 @@ label5:
 	FMOVS (R2), F0
 	ADD $4, R2
 	FMOVQ 0(R3), F1
-	WORD $0x4ea0d422 // fsub v2, v1, v0
-	WORD $0x4e20d423 // fadd v3, v1, v0
-	WORD $0x6e23dc41 // fmul v1, v2, v3
-	WORD $0x6ea1f822 // fsqrt v2, v1
+	WORD $0x4e211c02 // and v2, v0, v1
 	FMOVQ 16(R3), F1
-	WORD $0x4e211c03 // and v3, v0, v1
-	FMOVQ 16(R3), F1
-	WORD $0x4e211c44 // and v4, v2, v1
-	WORD $0x6ea3e481 // fcmgt v1, v4, v3
-	WORD $0x6e641c61 // bsl v1, v3, v4
-	WORD $0x6ea3e485 // fcmgt v5, v4, v3
-	WORD $0x6e631c85 // bsl v5, v4, v3
-	WORD $0x6e25fc26 // fdiv v6, v1, v5
+	FMOVQ 32(R3), F3
+	WORD $0x4e21cc43 // fmla v3, v2, v1
+	WORD $0x6ea1f861 // fsqrt v1, v3
+	WORD $0x6ea2e424 // fcmgt v4, v1, v2
+	WORD $0x6e611c44 // bsl v4, v2, v1
+	WORD $0x6e22dc41 // fmul v1, v2, v2
+	WORD $0x6ea1e465 // fcmgt v5, v3, v1
+	WORD $0x6e631c25 // bsl v5, v1, v3
+	FMOVQ 48(R3), F1
+	FMOVQ 64(R3), F3
+	WORD $0x4e25cc23 // fmla v3, v1, v5
+	FMOVQ 80(R3), F1
+	WORD $0x4e25cc61 // fmla v1, v3, v5
+	FMOVQ 96(R3), F3
+	WORD $0x4e25cc23 // fmla v3, v1, v5
+	FMOVQ 112(R3), F1
+	WORD $0x4e25cc61 // fmla v1, v3, v5
+	WORD $0x6e25dc23 // fmul v3, v1, v5
+	VMOV V4.B16, V1.B16
+	WORD $0x4e24cc61 // fmla v1, v3, v4
+	WORD $0x4e21d423 // fadd v3, v1, v1
+	FMOVQ 128(R3), F4
+	WORD $0x4ea1d485 // fsub v5, v4, v1
 	FMOVQ 32(R3), F1
-	FMOVQ 0(R3), F5
-	WORD $0x4e21e487 // fcmeq v7, v4, v1
-	WORD $0x6e651c27 // bsl v7, v1, v5
-	WORD $0x4e23e481 // fcmeq v1, v4, v3
-	WORD $0x6e661ce1 // bsl v1, v7, v6
-	WORD $0x6e21dc25 // fmul v5, v1, v1
-	FMOVQ 48(R3), F6
-	FMOVQ 64(R3), F7
-	WORD $0x4e25ccc7 // fmla v7, v6, v5
-	FMOVQ 80(R3), F6
-	WORD $0x4e25cce6 // fmla v6, v7, v5
-	FMOVQ 96(R3), F7
-	WORD $0x4e25ccc7 // fmla v7, v6, v5
-	FMOVQ 112(R3), F6
-	WORD $0x4e25cce6 // fmla v6, v7, v5
-	FMOVQ 128(R3), F7
-	WORD $0x4e25ccc7 // fmla v7, v6, v5
-	FMOVQ 144(R3), F6
-	WORD $0x4e25cce6 // fmla v6, v7, v5
-	FMOVQ 160(R3), F7
-	WORD $0x4e25ccc7 // fmla v7, v6, v5
-	WORD $0x6e25dce6 // fmul v6, v7, v5
-	VMOV V1.B16, V5.B16
-	WORD $0x4e21ccc5 // fmla v5, v6, v1
-	FMOVQ 176(R3), F1
-	WORD $0x4ea5d426 // fsub v6, v1, v5
-	WORD $0x6ea3e481 // fcmgt v1, v4, v3
-	WORD $0x6e651cc1 // bsl v1, v6, v5
-	FMOVQ 192(R3), F3
-	WORD $0x4e231c04 // and v4, v0, v3
-	FMOVQ 208(R3), F0
-	WORD $0x4ea1d403 // fsub v3, v0, v1
-	FMOVQ 0(R3), F0
-	WORD $0x4ea01c85 // orr v5, v4, v0
-	FMOVQ 32(R3), F0
-	WORD $0x6ea5e404 // fcmgt v4, v0, v5
-	WORD $0x6e611c64 // bsl v4, v3, v1
-	FMOVQ 192(R3), F0
-	WORD $0x4e201c41 // and v1, v2, v0
-	WORD $0x4ea11c80 // orr v0, v4, v1
-	FMOVS F0, (R1)
+	WORD $0x6ea1e444 // fcmgt v4, v2, v1
+	WORD $0x6e651c64 // bsl v4, v3, v5
+	FMOVQ 144(R3), F1
+	WORD $0x4ea4d422 // fsub v2, v1, v4
+	FMOVQ 160(R3), F1
+	WORD $0x6ea0e423 // fcmgt v3, v1, v0
+	WORD $0x6e641c43 // bsl v3, v2, v4
+	FMOVS F3, (R1)
 	ADD $4, R1
 	SUB $1, R0
 	CMP $1, R0
 	BGE label5
 label6:
 	RET
-	DATA sliceAcosF32NEONConstants<>+0(SB)/8, $0x3f8000003f800000
-	DATA sliceAcosF32NEONConstants<>+8(SB)/8, $0x3f8000003f800000
-	DATA sliceAcosF32NEONConstants<>+16(SB)/8, $0x7fffffff7fffffff
-	DATA sliceAcosF32NEONConstants<>+24(SB)/8, $0x7fffffff7fffffff
-	DATA sliceAcosF32NEONConstants<>+32(SB)/8, $0x0
-	DATA sliceAcosF32NEONConstants<>+40(SB)/8, $0x0
-	DATA sliceAcosF32NEONConstants<>+48(SB)/8, $0x3b3f68d33b3f68d3
-	DATA sliceAcosF32NEONConstants<>+56(SB)/8, $0x3b3f68d33b3f68d3
-	DATA sliceAcosF32NEONConstants<>+64(SB)/8, $0xbc8615eabc8615ea
-	DATA sliceAcosF32NEONConstants<>+72(SB)/8, $0xbc8615eabc8615ea
-	DATA sliceAcosF32NEONConstants<>+80(SB)/8, $0x3d30fed43d30fed4
-	DATA sliceAcosF32NEONConstants<>+88(SB)/8, $0x3d30fed43d30fed4
-	DATA sliceAcosF32NEONConstants<>+96(SB)/8, $0xbd9aab52bd9aab52
-	DATA sliceAcosF32NEONConstants<>+104(SB)/8, $0xbd9aab52bd9aab52
-	DATA sliceAcosF32NEONConstants<>+112(SB)/8, $0x3dda70913dda7091
-	DATA sliceAcosF32NEONConstants<>+120(SB)/8, $0x3dda70913dda7091
-	DATA sliceAcosF32NEONConstants<>+128(SB)/8, $0xbe11856dbe11856d
-	DATA sliceAcosF32NEONConstants<>+136(SB)/8, $0xbe11856dbe11856d
-	DATA sliceAcosF32NEONConstants<>+144(SB)/8, $0x3e4cbc7a3e4cbc7a
-	DATA sliceAcosF32NEONConstants<>+152(SB)/8, $0x3e4cbc7a3e4cbc7a
-	DATA sliceAcosF32NEONConstants<>+160(SB)/8, $0xbeaaaa6ebeaaaa6e
-	DATA sliceAcosF32NEONConstants<>+168(SB)/8, $0xbeaaaa6ebeaaaa6e
-	DATA sliceAcosF32NEONConstants<>+176(SB)/8, $0x3fc90fdb3fc90fdb
-	DATA sliceAcosF32NEONConstants<>+184(SB)/8, $0x3fc90fdb3fc90fdb
-	DATA sliceAcosF32NEONConstants<>+192(SB)/8, $0x8000000080000000
-	DATA sliceAcosF32NEONConstants<>+200(SB)/8, $0x8000000080000000
-	DATA sliceAcosF32NEONConstants<>+208(SB)/8, $0x40490fdb40490fdb
-	DATA sliceAcosF32NEONConstants<>+216(SB)/8, $0x40490fdb40490fdb
-	GLOBL sliceAcosF32NEONConstants<>(SB), RODATA|NOPTR, $224
+	DATA sliceAcosF32NEONConstants<>+0(SB)/8, $0x7fffffff7fffffff
+	DATA sliceAcosF32NEONConstants<>+8(SB)/8, $0x7fffffff7fffffff
+	DATA sliceAcosF32NEONConstants<>+16(SB)/8, $0xbf000000bf000000
+	DATA sliceAcosF32NEONConstants<>+24(SB)/8, $0xbf000000bf000000
+	DATA sliceAcosF32NEONConstants<>+32(SB)/8, $0x3f0000003f000000
+	DATA sliceAcosF32NEONConstants<>+40(SB)/8, $0x3f0000003f000000
+	DATA sliceAcosF32NEONConstants<>+48(SB)/8, $0x3d2cea083d2cea08
+	DATA sliceAcosF32NEONConstants<>+56(SB)/8, $0x3d2cea083d2cea08
+	DATA sliceAcosF32NEONConstants<>+64(SB)/8, $0x3cc5d4ce3cc5d4ce
+	DATA sliceAcosF32NEONConstants<>+72(SB)/8, $0x3cc5d4ce3cc5d4ce
+	DATA sliceAcosF32NEONConstants<>+80(SB)/8, $0x3d3a45e33d3a45e3
+	DATA sliceAcosF32NEONConstants<>+88(SB)/8, $0x3d3a45e33d3a45e3
+	DATA sliceAcosF32NEONConstants<>+96(SB)/8, $0x3d9980a93d9980a9
+	DATA sliceAcosF32NEONConstants<>+104(SB)/8, $0x3d9980a93d9980a9
+	DATA sliceAcosF32NEONConstants<>+112(SB)/8, $0x3e2aaae53e2aaae5
+	DATA sliceAcosF32NEONConstants<>+120(SB)/8, $0x3e2aaae53e2aaae5
+	DATA sliceAcosF32NEONConstants<>+128(SB)/8, $0x3fc90fdb3fc90fdb
+	DATA sliceAcosF32NEONConstants<>+136(SB)/8, $0x3fc90fdb3fc90fdb
+	DATA sliceAcosF32NEONConstants<>+144(SB)/8, $0x40490fdb40490fdb
+	DATA sliceAcosF32NEONConstants<>+152(SB)/8, $0x40490fdb40490fdb
+	DATA sliceAcosF32NEONConstants<>+160(SB)/8, $0x0
+	DATA sliceAcosF32NEONConstants<>+168(SB)/8, $0x0
+	GLOBL sliceAcosF32NEONConstants<>(SB), RODATA|NOPTR, $176
 
 // func sliceAtanF32NEON(dst []float32, x []float32)
 TEXT ·sliceAtanF32NEON(SB), NOSPLIT, $0-48
@@ -8312,170 +8069,115 @@ label1:
 	FMOVQ 48(R2), F3
 	ADD $64, R2
 	FMOVQ 0(R3), F4
-	FMOVQ 16(R3), F5
-	WORD $0x4e251c86 // and v6, v4, v5
-	WORD $0x4e251c87 // and v7, v4, v5
-	WORD $0x4e251c88 // and v8, v4, v5
-	WORD $0x4e251c89 // and v9, v4, v5
-	FMOVQ 16(R3), F5
-	WORD $0x4e251c0a // and v10, v0, v5
-	WORD $0x4e251c2b // and v11, v1, v5
-	WORD $0x4e251c4c // and v12, v2, v5
-	WORD $0x4e251c6d // and v13, v3, v5
-	WORD $0x6ea6e545 // fcmgt v5, v10, v6
-	WORD $0x6e6a1cc5 // bsl v5, v6, v10
-	WORD $0x6ea7e56e // fcmgt v14, v11, v7
-	WORD $0x6e6b1cee // bsl v14, v7, v11
-	WORD $0x6ea8e58f // fcmgt v15, v12, v8
-	WORD $0x6e6c1d0f // bsl v15, v8, v12
-	WORD $0x6ea9e5b0 // fcmgt v16, v13, v9
-	WORD $0x6e6d1d30 // bsl v16, v9, v13
-	WORD $0x6ea6e551 // fcmgt v17, v10, v6
-	WORD $0x6e661d51 // bsl v17, v10, v6
-	WORD $0x6ea7e572 // fcmgt v18, v11, v7
-	WORD $0x6e671d72 // bsl v18, v11, v7
-	WORD $0x6ea8e593 // fcmgt v19, v12, v8
-	WORD $0x6e681d93 // bsl v19, v12, v8
-	WORD $0x6ea9e5b4 // fcmgt v20, v13, v9
-	WORD $0x6e691db4 // bsl v20, v13, v9
-	WORD $0x6e31fcb5 // fdiv v21, v5, v17
-	WORD $0x6e32fdc5 // fdiv v5, v14, v18
-	WORD $0x6e33fdee // fdiv v14, v15, v19
-	WORD $0x6e34fe0f // fdiv v15, v16, v20
-	FMOVQ 32(R3), F16
-	FMOVQ 0(R3), F17
-	WORD $0x4e30e552 // fcmeq v18, v10, v16
-	WORD $0x6e711e12 // bsl v18, v16, v17
-	WORD $0x4e30e573 // fcmeq v19, v11, v16
-	WORD $0x6e711e13 // bsl v19, v16, v17
-	WORD $0x4e30e594 // fcmeq v20, v12, v16
-	WORD $0x6e711e14 // bsl v20, v16, v17
-	WORD $0x4e30e5b6 // fcmeq v22, v13, v16
-	WORD $0x6e711e16 // bsl v22, v16, v17
-	WORD $0x4e26e550 // fcmeq v16, v10, v6
-	WORD $0x6e751e50 // bsl v16, v18, v21
-	WORD $0x4e27e571 // fcmeq v17, v11, v7
-	WORD $0x6e651e71 // bsl v17, v19, v5
-	WORD $0x4e28e585 // fcmeq v5, v12, v8
-	WORD $0x6e6e1e85 // bsl v5, v20, v14
-	WORD $0x4e29e5ae // fcmeq v14, v13, v9
-	WORD $0x6e6f1ece // bsl v14, v22, v15
-	WORD $0x6e30de0f // fmul v15, v16, v16
-	WORD $0x6e31de32 // fmul v18, v17, v17
-	WORD $0x6e25dcb3 // fmul v19, v5, v5
-	WORD $0x6e2eddd4 // fmul v20, v14, v14
-	FMOVQ 48(R3), F21
-	FMOVQ 64(R3), F22
-	VMOV V22.B16, V23.B16
-	WORD $0x4e2fceb7 // fmla v23, v21, v15
-	VMOV V22.B16, V24.B16
-	WORD $0x4e32ceb8 // fmla v24, v21, v18
-	VMOV V22.B16, V25.B16
-	WORD $0x4e33ceb9 // fmla v25, v21, v19
-	WORD $0x4e34ceb6 // fmla v22, v21, v20
-	FMOVQ 80(R3), F21
-	VMOV V21.B16, V26.B16
-	WORD $0x4e2fcefa // fmla v26, v23, v15
-	VMOV V21.B16, V23.B16
-	WORD $0x4e32cf17 // fmla v23, v24, v18
-	VMOV V21.B16, V24.B16
-	WORD $0x4e33cf38 // fmla v24, v25, v19
-	WORD $0x4e34ced5 // fmla v21, v22, v20
-	FMOVQ 96(R3), F22
-	VMOV V22.B16, V25.B16
-	WORD $0x4e2fcf59 // fmla v25, v26, v15
-	VMOV V22.B16, V26.B16
-	WORD $0x4e32cefa // fmla v26, v23, v18
-	VMOV V22.B16, V23.B16
-	WORD $0x4e33cf17 // fmla v23, v24, v19
-	WORD $0x4e34ceb6 // fmla v22, v21, v20
-	FMOVQ 112(R3), F21
-	VMOV V21.B16, V24.B16
-	WORD $0x4e2fcf38 // fmla v24, v25, v15
-	VMOV V21.B16, V25.B16
-	WORD $0x4e32cf59 // fmla v25, v26, v18
-	VMOV V21.B16, V26.B16
-	WORD $0x4e33cefa // fmla v26, v23, v19
-	WORD $0x4e34ced5 // fmla v21, v22, v20
-	FMOVQ 128(R3), F22
-	VMOV V22.B16, V23.B16
-	WORD $0x4e2fcf17 // fmla v23, v24, v15
-	VMOV V22.B16, V24.B16
-	WORD $0x4e32cf38 // fmla v24, v25, v18
-	VMOV V22.B16, V25.B16
-	WORD $0x4e33cf59 // fmla v25, v26, v19
-	WORD $0x4e34ceb6 // fmla v22, v21, v20
-	FMOVQ 144(R3), F21
-	VMOV V21.B16, V26.B16
-	WORD $0x4e2fcefa // fmla v26, v23, v15
-	VMOV V21.B16, V23.B16
-	WORD $0x4e32cf17 // fmla v23, v24, v18
-	VMOV V21.B16, V24.B16
-	WORD $0x4e33cf38 // fmla v24, v25, v19
-	WORD $0x4e34ced5 // fmla v21, v22, v20
-	FMOVQ 160(R3), F22
-	VMOV V22.B16, V25.B16
-	WORD $0x4e2fcf59 // fmla v25, v26, v15
-	VMOV V22.B16, V26.B16
-	WORD $0x4e32cefa // fmla v26, v23, v18
-	VMOV V22.B16, V23.B16
-	WORD $0x4e33cf17 // fmla v23, v24, v19
-	WORD $0x4e34ceb6 // fmla v22, v21, v20
-	WORD $0x6e2fdf35 // fmul v21, v25, v15
-	WORD $0x6e32df4f // fmul v15, v26, v18
-	WORD $0x6e33def2 // fmul v18, v23, v19
-	WORD $0x6e34ded3 // fmul v19, v22, v20
-	VMOV V16.B16, V20.B16
-	WORD $0x4e30ceb4 // fmla v20, v21, v16
-	VMOV V17.B16, V16.B16
-	WORD $0x4e31cdf0 // fmla v16, v15, v17
-	VMOV V5.B16, V15.B16
-	WORD $0x4e25ce4f // fmla v15, v18, v5
-	VMOV V14.B16, V5.B16
-	WORD $0x4e2ece65 // fmla v5, v19, v14
-	FMOVQ 176(R3), F14
-	WORD $0x4eb4d5d1 // fsub v17, v14, v20
-	WORD $0x4eb0d5d2 // fsub v18, v14, v16
-	WORD $0x4eafd5d3 // fsub v19, v14, v15
-	WORD $0x4ea5d5d5 // fsub v21, v14, v5
-	WORD $0x6ea6e54e // fcmgt v14, v10, v6
-	WORD $0x6e741e2e // bsl v14, v17, v20
-	WORD $0x6ea7e566 // fcmgt v6, v11, v7
-	WORD $0x6e701e46 // bsl v6, v18, v16
-	WORD $0x6ea8e587 // fcmgt v7, v12, v8
-	WORD $0x6e6f1e67 // bsl v7, v19, v15
-	WORD $0x6ea9e5a8 // fcmgt v8, v13, v9
-	WORD $0x6e651ea8 // bsl v8, v21, v5
-	FMOVQ 192(R3), F5
-	WORD $0x4e251c89 // and v9, v4, v5
-	WORD $0x4e251c8a // and v10, v4, v5
-	WORD $0x4e251c8b // and v11, v4, v5
-	WORD $0x4e251c8c // and v12, v4, v5
-	FMOVQ 208(R3), F4
-	WORD $0x4eaed485 // fsub v5, v4, v14
-	WORD $0x4ea6d48d // fsub v13, v4, v6
-	WORD $0x4ea7d48f // fsub v15, v4, v7
-	WORD $0x4ea8d490 // fsub v16, v4, v8
-	FMOVQ 0(R3), F4
-	WORD $0x4ea41d31 // orr v17, v9, v4
-	WORD $0x4ea41d49 // orr v9, v10, v4
-	WORD $0x4ea41d6a // orr v10, v11, v4
-	WORD $0x4ea41d8b // orr v11, v12, v4
-	FMOVQ 32(R3), F4
-	WORD $0x6eb1e48c // fcmgt v12, v4, v17
-	WORD $0x6e6e1cac // bsl v12, v5, v14
-	WORD $0x6ea9e485 // fcmgt v5, v4, v9
-	WORD $0x6e661da5 // bsl v5, v13, v6
-	WORD $0x6eaae486 // fcmgt v6, v4, v10
-	WORD $0x6e671de6 // bsl v6, v15, v7
-	WORD $0x6eabe487 // fcmgt v7, v4, v11
-	WORD $0x6e681e07 // bsl v7, v16, v8
-	FMOVQ 192(R3), F4
+	WORD $0x4e241c05 // and v5, v0, v4
+	WORD $0x4e241c26 // and v6, v1, v4
+	WORD $0x4e241c47 // and v7, v2, v4
+	WORD $0x4e241c68 // and v8, v3, v4
+	FMOVQ 16(R3), F4
+	WORD $0x6e25fc89 // fdiv v9, v4, v5
+	WORD $0x6e26fc8a // fdiv v10, v4, v6
+	WORD $0x6e27fc8b // fdiv v11, v4, v7
+	WORD $0x6e28fc8c // fdiv v12, v4, v8
+	WORD $0x6ea9e4ad // fcmgt v13, v5, v9
+	WORD $0x6e651d2d // bsl v13, v9, v5
+	WORD $0x6eaae4c9 // fcmgt v9, v6, v10
+	WORD $0x6e661d49 // bsl v9, v10, v6
+	WORD $0x6eabe4ea // fcmgt v10, v7, v11
+	WORD $0x6e671d6a // bsl v10, v11, v7
+	WORD $0x6eace50b // fcmgt v11, v8, v12
+	WORD $0x6e681d8b // bsl v11, v12, v8
+	WORD $0x6e2dddac // fmul v12, v13, v13
+	WORD $0x6e29dd2e // fmul v14, v9, v9
+	WORD $0x6e2add4f // fmul v15, v10, v10
+	WORD $0x6e2bdd70 // fmul v16, v11, v11
+	FMOVQ 32(R3), F17
+	FMOVQ 48(R3), F18
+	VMOV V18.B16, V19.B16
+	WORD $0x4e2cce33 // fmla v19, v17, v12
+	VMOV V18.B16, V20.B16
+	WORD $0x4e2ece34 // fmla v20, v17, v14
+	VMOV V18.B16, V21.B16
+	WORD $0x4e2fce35 // fmla v21, v17, v15
+	WORD $0x4e30ce32 // fmla v18, v17, v16
+	FMOVQ 64(R3), F17
+	VMOV V17.B16, V22.B16
+	WORD $0x4e2cce76 // fmla v22, v19, v12
+	VMOV V17.B16, V19.B16
+	WORD $0x4e2ece93 // fmla v19, v20, v14
+	VMOV V17.B16, V20.B16
+	WORD $0x4e2fceb4 // fmla v20, v21, v15
+	WORD $0x4e30ce51 // fmla v17, v18, v16
+	FMOVQ 80(R3), F18
+	VMOV V18.B16, V21.B16
+	WORD $0x4e2cced5 // fmla v21, v22, v12
+	VMOV V18.B16, V22.B16
+	WORD $0x4e2ece76 // fmla v22, v19, v14
+	VMOV V18.B16, V19.B16
+	WORD $0x4e2fce93 // fmla v19, v20, v15
+	WORD $0x4e30ce32 // fmla v18, v17, v16
+	FMOVQ 96(R3), F17
+	VMOV V17.B16, V20.B16
+	WORD $0x4e2cceb4 // fmla v20, v21, v12
+	VMOV V17.B16, V21.B16
+	WORD $0x4e2eced5 // fmla v21, v22, v14
+	VMOV V17.B16, V22.B16
+	WORD $0x4e2fce76 // fmla v22, v19, v15
+	WORD $0x4e30ce51 // fmla v17, v18, v16
+	FMOVQ 112(R3), F18
+	VMOV V18.B16, V19.B16
+	WORD $0x4e2cce93 // fmla v19, v20, v12
+	VMOV V18.B16, V20.B16
+	WORD $0x4e2eceb4 // fmla v20, v21, v14
+	VMOV V18.B16, V21.B16
+	WORD $0x4e2fced5 // fmla v21, v22, v15
+	WORD $0x4e30ce32 // fmla v18, v17, v16
+	FMOVQ 128(R3), F17
+	VMOV V17.B16, V22.B16
+	WORD $0x4e2cce76 // fmla v22, v19, v12
+	VMOV V17.B16, V19.B16
+	WORD $0x4e2ece93 // fmla v19, v20, v14
+	VMOV V17.B16, V20.B16
+	WORD $0x4e2fceb4 // fmla v20, v21, v15
+	WORD $0x4e30ce51 // fmla v17, v18, v16
+	FMOVQ 144(R3), F18
+	VMOV V18.B16, V21.B16
+	WORD $0x4e2cced5 // fmla v21, v22, v12
+	VMOV V18.B16, V22.B16
+	WORD $0x4e2ece76 // fmla v22, v19, v14
+	VMOV V18.B16, V19.B16
+	WORD $0x4e2fce93 // fmla v19, v20, v15
+	WORD $0x4e30ce32 // fmla v18, v17, v16
+	WORD $0x6e2cdeb1 // fmul v17, v21, v12
+	WORD $0x6e2edecc // fmul v12, v22, v14
+	WORD $0x6e2fde6e // fmul v14, v19, v15
+	WORD $0x6e30de4f // fmul v15, v18, v16
+	VMOV V13.B16, V16.B16
+	WORD $0x4e2dce30 // fmla v16, v17, v13
+	VMOV V9.B16, V13.B16
+	WORD $0x4e29cd8d // fmla v13, v12, v9
+	VMOV V10.B16, V9.B16
+	WORD $0x4e2acdc9 // fmla v9, v14, v10
+	VMOV V11.B16, V10.B16
+	WORD $0x4e2bcdea // fmla v10, v15, v11
+	FMOVQ 160(R3), F11
+	WORD $0x4eb0d56c // fsub v12, v11, v16
+	WORD $0x4eadd56e // fsub v14, v11, v13
+	WORD $0x4ea9d56f // fsub v15, v11, v9
+	WORD $0x4eaad571 // fsub v17, v11, v10
+	WORD $0x6ea4e4ab // fcmgt v11, v5, v4
+	WORD $0x6e701d8b // bsl v11, v12, v16
+	WORD $0x6ea4e4c5 // fcmgt v5, v6, v4
+	WORD $0x6e6d1dc5 // bsl v5, v14, v13
+	WORD $0x6ea4e4e6 // fcmgt v6, v7, v4
+	WORD $0x6e691de6 // bsl v6, v15, v9
+	WORD $0x6ea4e507 // fcmgt v7, v8, v4
+	WORD $0x6e6a1e27 // bsl v7, v17, v10
+	FMOVQ 176(R3), F4
 	WORD $0x4e241c08 // and v8, v0, v4
 	WORD $0x4e241c20 // and v0, v1, v4
 	WORD $0x4e241c41 // and v1, v2, v4
 	WORD $0x4e241c62 // and v2, v3, v4
-	WORD $0x4ea81d83 // orr v3, v12, v8
+	WORD $0x4ea81d63 // orr v3, v11, v8
 	WORD $0x4ea01ca4 // orr v4, v5, v0
 	WORD $0x4ea11cc0 // orr v0, v6, v1
 	WORD $0x4ea21ce1 // orr v1, v7, v2
@@ -8494,54 +8196,35 @@ label3:
 	FMOVQ 0(R2), F0
 	ADD $16, R2
 	FMOVQ 0(R3), F1
-	FMOVQ 16(R3), F2
-	WORD $0x4e221c23 // and v3, v1, v2
-	FMOVQ 16(R3), F2
-	WORD $0x4e221c04 // and v4, v0, v2
-	WORD $0x6ea3e482 // fcmgt v2, v4, v3
-	WORD $0x6e641c62 // bsl v2, v3, v4
-	WORD $0x6ea3e485 // fcmgt v5, v4, v3
-	WORD $0x6e631c85 // bsl v5, v4, v3
-	WORD $0x6e25fc46 // fdiv v6, v2, v5
-	FMOVQ 32(R3), F2
-	FMOVQ 0(R3), F5
-	WORD $0x4e22e487 // fcmeq v7, v4, v2
-	WORD $0x6e651c47 // bsl v7, v2, v5
-	WORD $0x4e23e482 // fcmeq v2, v4, v3
-	WORD $0x6e661ce2 // bsl v2, v7, v6
-	WORD $0x6e22dc45 // fmul v5, v2, v2
-	FMOVQ 48(R3), F6
-	FMOVQ 64(R3), F7
-	WORD $0x4e25ccc7 // fmla v7, v6, v5
-	FMOVQ 80(R3), F6
-	WORD $0x4e25cce6 // fmla v6, v7, v5
-	FMOVQ 96(R3), F7
-	WORD $0x4e25ccc7 // fmla v7, v6, v5
-	FMOVQ 112(R3), F6
-	WORD $0x4e25cce6 // fmla v6, v7, v5
-	FMOVQ 128(R3), F7
-	WORD $0x4e25ccc7 // fmla v7, v6, v5
-	FMOVQ 144(R3), F6
-	WORD $0x4e25cce6 // fmla v6, v7, v5
-	FMOVQ 160(R3), F7
-	WORD $0x4e25ccc7 // fmla v7, v6, v5
-	WORD $0x6e25dce6 // fmul v6, v7, v5
-	VMOV V2.B16, V5.B16
-	WORD $0x4e22ccc5 // fmla v5, v6, v2
-	FMOVQ 176(R3), F2
-	WORD $0x4ea5d446 // fsub v6, v2, v5
-	WORD $0x6ea3e482 // fcmgt v2, v4, v3
-	WORD $0x6e651cc2 // bsl v2, v6, v5
-	FMOVQ 192(R3), F3
-	WORD $0x4e231c24 // and v4, v1, v3
-	FMOVQ 208(R3), F1
-	WORD $0x4ea2d423 // fsub v3, v1, v2
-	FMOVQ 0(R3), F1
-	WORD $0x4ea11c85 // orr v5, v4, v1
-	FMOVQ 32(R3), F1
-	WORD $0x6ea5e424 // fcmgt v4, v1, v5
+	WORD $0x4e211c02 // and v2, v0, v1
+	FMOVQ 16(R3), F1
+	WORD $0x6e22fc23 // fdiv v3, v1, v2
+	WORD $0x6ea3e444 // fcmgt v4, v2, v3
 	WORD $0x6e621c64 // bsl v4, v3, v2
-	FMOVQ 192(R3), F1
+	WORD $0x6e24dc83 // fmul v3, v4, v4
+	FMOVQ 32(R3), F5
+	FMOVQ 48(R3), F6
+	WORD $0x4e23cca6 // fmla v6, v5, v3
+	FMOVQ 64(R3), F5
+	WORD $0x4e23ccc5 // fmla v5, v6, v3
+	FMOVQ 80(R3), F6
+	WORD $0x4e23cca6 // fmla v6, v5, v3
+	FMOVQ 96(R3), F5
+	WORD $0x4e23ccc5 // fmla v5, v6, v3
+	FMOVQ 112(R3), F6
+	WORD $0x4e23cca6 // fmla v6, v5, v3
+	FMOVQ 128(R3), F5
+	WORD $0x4e23ccc5 // fmla v5, v6, v3
+	FMOVQ 144(R3), F6
+	WORD $0x4e23cca6 // fmla v6, v5, v3
+	WORD $0x6e23dcc5 // fmul v5, v6, v3
+	VMOV V4.B16, V3.B16
+	WORD $0x4e24cca3 // fmla v3, v5, v4
+	FMOVQ 160(R3), F4
+	WORD $0x4ea3d485 // fsub v5, v4, v3
+	WORD $0x6ea1e444 // fcmgt v4, v2, v1
+	WORD $0x6e631ca4 // bsl v4, v5, v3
+	FMOVQ 176(R3), F1
 	WORD $0x4e211c02 // and v2, v0, v1
 	WORD $0x4ea21c80 // orr v0, v4, v2
 	FMOVQ F0, 0(R1)
@@ -8556,54 +8239,35 @@ label5:
 	FMOVS (R2), F0
 	ADD $4, R2
 	FMOVQ 0(R3), F1
-	FMOVQ 16(R3), F2
-	WORD $0x4e221c23 // and v3, v1, v2
-	FMOVQ 16(R3), F2
-	WORD $0x4e221c04 // and v4, v0, v2
-	WORD $0x6ea3e482 // fcmgt v2, v4, v3
-	WORD $0x6e641c62 // bsl v2, v3, v4
-	WORD $0x6ea3e485 // fcmgt v5, v4, v3
-	WORD $0x6e631c85 // bsl v5, v4, v3
-	WORD $0x6e25fc46 // fdiv v6, v2, v5
-	FMOVQ 32(R3), F2
-	FMOVQ 0(R3), F5
-	WORD $0x4e22e487 // fcmeq v7, v4, v2
-	WORD $0x6e651c47 // bsl v7, v2, v5
-	WORD $0x4e23e482 // fcmeq v2, v4, v3
-	WORD $0x6e661ce2 // bsl v2, v7, v6
-	WORD $0x6e22dc45 // fmul v5, v2, v2
-	FMOVQ 48(R3), F6
-	FMOVQ 64(R3), F7
-	WORD $0x4e25ccc7 // fmla v7, v6, v5
-	FMOVQ 80(R3), F6
-	WORD $0x4e25cce6 // fmla v6, v7, v5
-	FMOVQ 96(R3), F7
-	WORD $0x4e25ccc7 // fmla v7, v6, v5
-	FMOVQ 112(R3), F6
-	WORD $0x4e25cce6 // fmla v6, v7, v5
-	FMOVQ 128(R3), F7
-	WORD $0x4e25ccc7 // fmla v7, v6, v5
-	FMOVQ 144(R3), F6
-	WORD $0x4e25cce6 // fmla v6, v7, v5
-	FMOVQ 160(R3), F7
-	WORD $0x4e25ccc7 // fmla v7, v6, v5
-	WORD $0x6e25dce6 // fmul v6, v7, v5
-	VMOV V2.B16, V5.B16
-	WORD $0x4e22ccc5 // fmla v5, v6, v2
-	FMOVQ 176(R3), F2
-	WORD $0x4ea5d446 // fsub v6, v2, v5
-	WORD $0x6ea3e482 // fcmgt v2, v4, v3
-	WORD $0x6e651cc2 // bsl v2, v6, v5
-	FMOVQ 192(R3), F3
-	WORD $0x4e231c24 // and v4, v1, v3
-	FMOVQ 208(R3), F1
-	WORD $0x4ea2d423 // fsub v3, v1, v2
-	FMOVQ 0(R3), F1
-	WORD $0x4ea11c85 // orr v5, v4, v1
-	FMOVQ 32(R3), F1
-	WORD $0x6ea5e424 // fcmgt v4, v1, v5
+	WORD $0x4e211c02 // and v2, v0, v1
+	FMOVQ 16(R3), F1
+	WORD $0x6e22fc23 // fdiv v3, v1, v2
+	WORD $0x6ea3e444 // fcmgt v4, v2, v3
 	WORD $0x6e621c64 // bsl v4, v3, v2
-	FMOVQ 192(R3), F1
+	WORD $0x6e24dc83 // fmul v3, v4, v4
+	FMOVQ 32(R3), F5
+	FMOVQ 48(R3), F6
+	WORD $0x4e23cca6 // fmla v6, v5, v3
+	FMOVQ 64(R3), F5
+	WORD $0x4e23ccc5 // fmla v5, v6, v3
+	FMOVQ 80(R3), F6
+	WORD $0x4e23cca6 // fmla v6, v5, v3
+	FMOVQ 96(R3), F5
+	WORD $0x4e23ccc5 // fmla v5, v6, v3
+	FMOVQ 112(R3), F6
+	WORD $0x4e23cca6 // fmla v6, v5, v3
+	FMOVQ 128(R3), F5
+	WORD $0x4e23ccc5 // fmla v5, v6, v3
+	FMOVQ 144(R3), F6
+	WORD $0x4e23cca6 // fmla v6, v5, v3
+	WORD $0x6e23dcc5 // fmul v5, v6, v3
+	VMOV V4.B16, V3.B16
+	WORD $0x4e24cca3 // fmla v3, v5, v4
+	FMOVQ 160(R3), F4
+	WORD $0x4ea3d485 // fsub v5, v4, v3
+	WORD $0x6ea1e444 // fcmgt v4, v2, v1
+	WORD $0x6e631ca4 // bsl v4, v5, v3
+	FMOVQ 176(R3), F1
 	WORD $0x4e211c02 // and v2, v0, v1
 	WORD $0x4ea21c80 // orr v0, v4, v2
 	FMOVS F0, (R1)
@@ -8613,35 +8277,31 @@ label5:
 	BGE label5
 label6:
 	RET
-	DATA sliceAtanF32NEONConstants<>+0(SB)/8, $0x3f8000003f800000
-	DATA sliceAtanF32NEONConstants<>+8(SB)/8, $0x3f8000003f800000
-	DATA sliceAtanF32NEONConstants<>+16(SB)/8, $0x7fffffff7fffffff
-	DATA sliceAtanF32NEONConstants<>+24(SB)/8, $0x7fffffff7fffffff
-	DATA sliceAtanF32NEONConstants<>+32(SB)/8, $0x0
-	DATA sliceAtanF32NEONConstants<>+40(SB)/8, $0x0
-	DATA sliceAtanF32NEONConstants<>+48(SB)/8, $0x3b3f68d33b3f68d3
-	DATA sliceAtanF32NEONConstants<>+56(SB)/8, $0x3b3f68d33b3f68d3
-	DATA sliceAtanF32NEONConstants<>+64(SB)/8, $0xbc8615eabc8615ea
-	DATA sliceAtanF32NEONConstants<>+72(SB)/8, $0xbc8615eabc8615ea
-	DATA sliceAtanF32NEONConstants<>+80(SB)/8, $0x3d30fed43d30fed4
-	DATA sliceAtanF32NEONConstants<>+88(SB)/8, $0x3d30fed43d30fed4
-	DATA sliceAtanF32NEONConstants<>+96(SB)/8, $0xbd9aab52bd9aab52
-	DATA sliceAtanF32NEONConstants<>+104(SB)/8, $0xbd9aab52bd9aab52
-	DATA sliceAtanF32NEONConstants<>+112(SB)/8, $0x3dda70913dda7091
-	DATA sliceAtanF32NEONConstants<>+120(SB)/8, $0x3dda70913dda7091
-	DATA sliceAtanF32NEONConstants<>+128(SB)/8, $0xbe11856dbe11856d
-	DATA sliceAtanF32NEONConstants<>+136(SB)/8, $0xbe11856dbe11856d
-	DATA sliceAtanF32NEONConstants<>+144(SB)/8, $0x3e4cbc7a3e4cbc7a
-	DATA sliceAtanF32NEONConstants<>+152(SB)/8, $0x3e4cbc7a3e4cbc7a
-	DATA sliceAtanF32NEONConstants<>+160(SB)/8, $0xbeaaaa6ebeaaaa6e
-	DATA sliceAtanF32NEONConstants<>+168(SB)/8, $0xbeaaaa6ebeaaaa6e
-	DATA sliceAtanF32NEONConstants<>+176(SB)/8, $0x3fc90fdb3fc90fdb
-	DATA sliceAtanF32NEONConstants<>+184(SB)/8, $0x3fc90fdb3fc90fdb
-	DATA sliceAtanF32NEONConstants<>+192(SB)/8, $0x8000000080000000
-	DATA sliceAtanF32NEONConstants<>+200(SB)/8, $0x8000000080000000
-	DATA sliceAtanF32NEONConstants<>+208(SB)/8, $0x40490fdb40490fdb
-	DATA sliceAtanF32NEONConstants<>+216(SB)/8, $0x40490fdb40490fdb
-	GLOBL sliceAtanF32NEONConstants<>(SB), RODATA|NOPTR, $224
+	DATA sliceAtanF32NEONConstants<>+0(SB)/8, $0x7fffffff7fffffff
+	DATA sliceAtanF32NEONConstants<>+8(SB)/8, $0x7fffffff7fffffff
+	DATA sliceAtanF32NEONConstants<>+16(SB)/8, $0x3f8000003f800000
+	DATA sliceAtanF32NEONConstants<>+24(SB)/8, $0x3f8000003f800000
+	DATA sliceAtanF32NEONConstants<>+32(SB)/8, $0x3b3f68d33b3f68d3
+	DATA sliceAtanF32NEONConstants<>+40(SB)/8, $0x3b3f68d33b3f68d3
+	DATA sliceAtanF32NEONConstants<>+48(SB)/8, $0xbc8615eabc8615ea
+	DATA sliceAtanF32NEONConstants<>+56(SB)/8, $0xbc8615eabc8615ea
+	DATA sliceAtanF32NEONConstants<>+64(SB)/8, $0x3d30fed43d30fed4
+	DATA sliceAtanF32NEONConstants<>+72(SB)/8, $0x3d30fed43d30fed4
+	DATA sliceAtanF32NEONConstants<>+80(SB)/8, $0xbd9aab52bd9aab52
+	DATA sliceAtanF32NEONConstants<>+88(SB)/8, $0xbd9aab52bd9aab52
+	DATA sliceAtanF32NEONConstants<>+96(SB)/8, $0x3dda70913dda7091
+	DATA sliceAtanF32NEONConstants<>+104(SB)/8, $0x3dda70913dda7091
+	DATA sliceAtanF32NEONConstants<>+112(SB)/8, $0xbe11856dbe11856d
+	DATA sliceAtanF32NEONConstants<>+120(SB)/8, $0xbe11856dbe11856d
+	DATA sliceAtanF32NEONConstants<>+128(SB)/8, $0x3e4cbc7a3e4cbc7a
+	DATA sliceAtanF32NEONConstants<>+136(SB)/8, $0x3e4cbc7a3e4cbc7a
+	DATA sliceAtanF32NEONConstants<>+144(SB)/8, $0xbeaaaa6ebeaaaa6e
+	DATA sliceAtanF32NEONConstants<>+152(SB)/8, $0xbeaaaa6ebeaaaa6e
+	DATA sliceAtanF32NEONConstants<>+160(SB)/8, $0x3fc90fdb3fc90fdb
+	DATA sliceAtanF32NEONConstants<>+168(SB)/8, $0x3fc90fdb3fc90fdb
+	DATA sliceAtanF32NEONConstants<>+176(SB)/8, $0x8000000080000000
+	DATA sliceAtanF32NEONConstants<>+184(SB)/8, $0x8000000080000000
+	GLOBL sliceAtanF32NEONConstants<>(SB), RODATA|NOPTR, $192
 
 // func sliceAtan2F32NEON(dst []float32, x []float32, y []float32)
 TEXT ·sliceAtan2F32NEON(SB), NOSPLIT, $128-72
@@ -25269,528 +24929,359 @@ label1:
 	WORD $0x4ee7f486 // fmin v6, v4, v7
 	WORD $0x4ee8f487 // fmin v7, v4, v8
 	FMOVQ 32(R3), F4
-	WORD $0x4e64d528 // fadd v8, v9, v4
-	WORD $0x4e64d4aa // fadd v10, v5, v4
-	WORD $0x4e64d4cb // fadd v11, v6, v4
-	WORD $0x4e64d4ec // fadd v12, v7, v4
-	WORD $0x6e68fd24 // fdiv v4, v9, v8
-	WORD $0x6e6afca8 // fdiv v8, v5, v10
-	WORD $0x6e6bfcca // fdiv v10, v6, v11
-	WORD $0x6e6cfceb // fdiv v11, v7, v12
-	FMOVQ 48(R3), F12
-	FMOVQ 64(R3), F13
-	VMOV V13.B16, V14.B16
-	WORD $0x4e6ccc8e // fmla v14, v4, v12
-	VMOV V13.B16, V4.B16
-	WORD $0x4e6ccd04 // fmla v4, v8, v12
-	VMOV V13.B16, V8.B16
-	WORD $0x4e6ccd48 // fmla v8, v10, v12
-	WORD $0x4e6ccd6d // fmla v13, v11, v12
-	FMOVQ 80(R3), F10
-	FMOVQ 96(R3), F11
-	VMOV V11.B16, V12.B16
-	WORD $0x4e6ecd4c // fmla v12, v10, v14
-	VMOV V11.B16, V15.B16
-	WORD $0x4e64cd4f // fmla v15, v10, v4
-	VMOV V11.B16, V16.B16
-	WORD $0x4e68cd50 // fmla v16, v10, v8
-	WORD $0x4e6dcd4b // fmla v11, v10, v13
-	FMOVQ 112(R3), F10
-	VMOV V10.B16, V17.B16
-	WORD $0x4e6ecd91 // fmla v17, v12, v14
-	VMOV V10.B16, V12.B16
-	WORD $0x4e64cdec // fmla v12, v15, v4
-	VMOV V10.B16, V15.B16
-	WORD $0x4e68ce0f // fmla v15, v16, v8
-	WORD $0x4e6dcd6a // fmla v10, v11, v13
-	FMOVQ 128(R3), F11
-	VMOV V11.B16, V16.B16
-	WORD $0x4e6ece30 // fmla v16, v17, v14
-	VMOV V11.B16, V17.B16
-	WORD $0x4e64cd91 // fmla v17, v12, v4
-	VMOV V11.B16, V12.B16
-	WORD $0x4e68cdec // fmla v12, v15, v8
-	WORD $0x4e6dcd4b // fmla v11, v10, v13
-	FMOVQ 144(R3), F10
-	VMOV V10.B16, V15.B16
-	WORD $0x4e6ece0f // fmla v15, v16, v14
-	VMOV V10.B16, V16.B16
-	WORD $0x4e64ce30 // fmla v16, v17, v4
-	VMOV V10.B16, V17.B16
-	WORD $0x4e68cd91 // fmla v17, v12, v8
-	WORD $0x4e6dcd6a // fmla v10, v11, v13
-	FMOVQ 160(R3), F11
-	VMOV V11.B16, V12.B16
-	WORD $0x4e6ecdec // fmla v12, v15, v14
-	VMOV V11.B16, V15.B16
-	WORD $0x4e64ce0f // fmla v15, v16, v4
-	VMOV V11.B16, V16.B16
-	WORD $0x4e68ce30 // fmla v16, v17, v8
-	WORD $0x4e6dcd4b // fmla v11, v10, v13
-	FMOVQ 176(R3), F10
-	VMOV V10.B16, V17.B16
-	WORD $0x4e6ecd91 // fmla v17, v12, v14
-	VMOV V10.B16, V12.B16
-	WORD $0x4e64cdec // fmla v12, v15, v4
-	VMOV V10.B16, V15.B16
-	WORD $0x4e68ce0f // fmla v15, v16, v8
-	WORD $0x4e6dcd6a // fmla v10, v11, v13
-	FMOVQ 192(R3), F11
-	VMOV V11.B16, V16.B16
-	WORD $0x4e6ece30 // fmla v16, v17, v14
-	VMOV V11.B16, V17.B16
-	WORD $0x4e64cd91 // fmla v17, v12, v4
-	VMOV V11.B16, V12.B16
-	WORD $0x4e68cdec // fmla v12, v15, v8
-	WORD $0x4e6dcd4b // fmla v11, v10, v13
-	FMOVQ 208(R3), F10
-	VMOV V10.B16, V15.B16
-	WORD $0x4e6ece0f // fmla v15, v16, v14
-	VMOV V10.B16, V16.B16
-	WORD $0x4e64ce30 // fmla v16, v17, v4
-	VMOV V10.B16, V17.B16
-	WORD $0x4e68cd91 // fmla v17, v12, v8
-	WORD $0x4e6dcd6a // fmla v10, v11, v13
-	FMOVQ 224(R3), F11
-	VMOV V11.B16, V12.B16
-	WORD $0x4e6ecdec // fmla v12, v15, v14
-	VMOV V11.B16, V15.B16
-	WORD $0x4e64ce0f // fmla v15, v16, v4
-	VMOV V11.B16, V16.B16
-	WORD $0x4e68ce30 // fmla v16, v17, v8
-	WORD $0x4e6dcd4b // fmla v11, v10, v13
-	FMOVQ 240(R3), F10
-	VMOV V10.B16, V17.B16
-	WORD $0x4e6ecd91 // fmla v17, v12, v14
-	VMOV V10.B16, V12.B16
-	WORD $0x4e64cdec // fmla v12, v15, v4
-	VMOV V10.B16, V15.B16
-	WORD $0x4e68ce0f // fmla v15, v16, v8
-	WORD $0x4e6dcd6a // fmla v10, v11, v13
-	FMOVQ 256(R3), F11
-	VMOV V11.B16, V16.B16
-	WORD $0x4e6ece30 // fmla v16, v17, v14
-	VMOV V11.B16, V17.B16
-	WORD $0x4e64cd91 // fmla v17, v12, v4
-	VMOV V11.B16, V12.B16
-	WORD $0x4e68cdec // fmla v12, v15, v8
-	WORD $0x4e6dcd4b // fmla v11, v10, v13
-	FMOVQ 272(R3), F10
-	VMOV V10.B16, V15.B16
-	WORD $0x4e6ece0f // fmla v15, v16, v14
-	VMOV V10.B16, V16.B16
-	WORD $0x4e64ce30 // fmla v16, v17, v4
-	VMOV V10.B16, V17.B16
-	WORD $0x4e68cd91 // fmla v17, v12, v8
-	WORD $0x4e6dcd6a // fmla v10, v11, v13
-	FMOVQ 288(R3), F11
-	VMOV V11.B16, V12.B16
-	WORD $0x4e6ecdec // fmla v12, v15, v14
-	VMOV V11.B16, V15.B16
-	WORD $0x4e64ce0f // fmla v15, v16, v4
-	VMOV V11.B16, V16.B16
-	WORD $0x4e68ce30 // fmla v16, v17, v8
-	WORD $0x4e6dcd4b // fmla v11, v10, v13
-	FMOVQ 304(R3), F10
-	VMOV V10.B16, V17.B16
-	WORD $0x4e6ecd91 // fmla v17, v12, v14
-	VMOV V10.B16, V12.B16
-	WORD $0x4e64cdec // fmla v12, v15, v4
-	VMOV V10.B16, V15.B16
-	WORD $0x4e68ce0f // fmla v15, v16, v8
-	WORD $0x4e6dcd6a // fmla v10, v11, v13
-	FMOVQ 320(R3), F11
-	VMOV V11.B16, V16.B16
-	WORD $0x4e6ece30 // fmla v16, v17, v14
-	VMOV V11.B16, V17.B16
-	WORD $0x4e64cd91 // fmla v17, v12, v4
-	VMOV V11.B16, V12.B16
-	WORD $0x4e68cdec // fmla v12, v15, v8
-	WORD $0x4e6dcd4b // fmla v11, v10, v13
-	FMOVQ 336(R3), F10
-	VMOV V10.B16, V15.B16
-	WORD $0x4e6ece0f // fmla v15, v16, v14
-	VMOV V10.B16, V16.B16
-	WORD $0x4e64ce30 // fmla v16, v17, v4
-	VMOV V10.B16, V17.B16
-	WORD $0x4e68cd91 // fmla v17, v12, v8
-	WORD $0x4e6dcd6a // fmla v10, v11, v13
-	FMOVQ 352(R3), F11
-	VMOV V11.B16, V12.B16
-	WORD $0x4e6ecdec // fmla v12, v15, v14
-	VMOV V11.B16, V15.B16
-	WORD $0x4e64ce0f // fmla v15, v16, v4
-	VMOV V11.B16, V16.B16
-	WORD $0x4e68ce30 // fmla v16, v17, v8
-	WORD $0x4e6dcd4b // fmla v11, v10, v13
-	FMOVQ 368(R3), F10
-	VMOV V10.B16, V17.B16
-	WORD $0x4e6ecd91 // fmla v17, v12, v14
-	VMOV V10.B16, V12.B16
-	WORD $0x4e64cdec // fmla v12, v15, v4
-	VMOV V10.B16, V15.B16
-	WORD $0x4e68ce0f // fmla v15, v16, v8
-	WORD $0x4e6dcd6a // fmla v10, v11, v13
-	FMOVQ 384(R3), F11
-	VMOV V11.B16, V16.B16
-	WORD $0x4e6ece30 // fmla v16, v17, v14
-	VMOV V11.B16, V17.B16
-	WORD $0x4e64cd91 // fmla v17, v12, v4
-	VMOV V11.B16, V12.B16
-	WORD $0x4e68cdec // fmla v12, v15, v8
-	WORD $0x4e6dcd4b // fmla v11, v10, v13
-	FMOVQ 400(R3), F10
-	VMOV V10.B16, V15.B16
-	WORD $0x4e6ece0f // fmla v15, v16, v14
-	VMOV V10.B16, V16.B16
-	WORD $0x4e64ce30 // fmla v16, v17, v4
-	VMOV V10.B16, V17.B16
-	WORD $0x4e68cd91 // fmla v17, v12, v8
-	WORD $0x4e6dcd6a // fmla v10, v11, v13
-	FMOVQ 416(R3), F11
-	VMOV V11.B16, V12.B16
-	WORD $0x4e6ecdec // fmla v12, v15, v14
-	VMOV V11.B16, V15.B16
-	WORD $0x4e64ce0f // fmla v15, v16, v4
-	VMOV V11.B16, V16.B16
-	WORD $0x4e68ce30 // fmla v16, v17, v8
-	WORD $0x4e6dcd4b // fmla v11, v10, v13
-	FMOVQ 432(R3), F10
-	VMOV V10.B16, V17.B16
-	WORD $0x4e6ecd91 // fmla v17, v12, v14
-	VMOV V10.B16, V12.B16
-	WORD $0x4e64cdec // fmla v12, v15, v4
-	VMOV V10.B16, V4.B16
-	WORD $0x4e68ce04 // fmla v4, v16, v8
-	WORD $0x4e6dcd6a // fmla v10, v11, v13
-	FMOVQ 448(R3), F8
-	WORD $0x4e68d62b // fadd v11, v17, v8
-	WORD $0x4e68d58d // fadd v13, v12, v8
-	WORD $0x4e68d48c // fadd v12, v4, v8
-	WORD $0x4e68d544 // fadd v4, v10, v8
-	FMOVQ 48(R3), F10
-	VMOV V8.B16, V14.B16
-	WORD $0x4e6acd2e // fmla v14, v9, v10
-	VMOV V8.B16, V15.B16
-	WORD $0x4e6accaf // fmla v15, v5, v10
-	VMOV V8.B16, V16.B16
-	WORD $0x4e6accd0 // fmla v16, v6, v10
-	WORD $0x4e6acce8 // fmla v8, v7, v10
-	WORD $0x6e6efd6a // fdiv v10, v11, v14
-	WORD $0x6e6ffdab // fdiv v11, v13, v15
-	WORD $0x6e70fd8d // fdiv v13, v12, v16
-	WORD $0x6e68fc8c // fdiv v12, v4, v8
-	WORD $0x6e69dd24 // fmul v4, v9, v9
-	WORD $0x6e65dca8 // fmul v8, v5, v5
-	WORD $0x6e66dcce // fmul v14, v6, v6
-	WORD $0x6e67dcef // fmul v15, v7, v7
-	FMOVQ 464(R3), F16
-	WORD $0x6e301c91 // eor v17, v4, v16
-	WORD $0x6e301d04 // eor v4, v8, v16
-	WORD $0x6e301dc8 // eor v8, v14, v16
-	WORD $0x6e301dee // eor v14, v15, v16
-	VMOV V17.B16, V15.B16
-	WORD $0x4e69cd2f // fmla v15, v9, v9
+	FMOVQ 48(R3), F8
+	VMOV V8.B16, V10.B16
+	WORD $0x4e69cc8a // fmla v10, v4, v9
+	VMOV V8.B16, V11.B16
+	WORD $0x4e65cc8b // fmla v11, v4, v5
+	VMOV V8.B16, V12.B16
+	WORD $0x4e66cc8c // fmla v12, v4, v6
+	WORD $0x4e67cc88 // fmla v8, v4, v7
+	FMOVQ 64(R3), F4
+	VMOV V4.B16, V13.B16
+	WORD $0x4e69cd4d // fmla v13, v10, v9
+	VMOV V4.B16, V10.B16
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	VMOV V4.B16, V11.B16
+	WORD $0x4e66cd8b // fmla v11, v12, v6
+	WORD $0x4e67cd04 // fmla v4, v8, v7
+	FMOVQ 80(R3), F8
+	VMOV V8.B16, V12.B16
+	WORD $0x4e69cdac // fmla v12, v13, v9
+	VMOV V8.B16, V13.B16
+	WORD $0x4e65cd4d // fmla v13, v10, v5
+	VMOV V8.B16, V10.B16
+	WORD $0x4e66cd6a // fmla v10, v11, v6
+	WORD $0x4e67cc88 // fmla v8, v4, v7
+	FMOVQ 96(R3), F4
+	VMOV V4.B16, V11.B16
+	WORD $0x4e69cd8b // fmla v11, v12, v9
+	VMOV V4.B16, V12.B16
+	WORD $0x4e65cdac // fmla v12, v13, v5
+	VMOV V4.B16, V13.B16
+	WORD $0x4e66cd4d // fmla v13, v10, v6
+	WORD $0x4e67cd04 // fmla v4, v8, v7
+	FMOVQ 112(R3), F8
+	VMOV V8.B16, V10.B16
+	WORD $0x4e69cd6a // fmla v10, v11, v9
+	VMOV V8.B16, V11.B16
+	WORD $0x4e65cd8b // fmla v11, v12, v5
+	VMOV V8.B16, V12.B16
+	WORD $0x4e66cdac // fmla v12, v13, v6
+	WORD $0x4e67cc88 // fmla v8, v4, v7
+	FMOVQ 128(R3), F4
+	VMOV V4.B16, V13.B16
+	WORD $0x4e69cd4d // fmla v13, v10, v9
+	VMOV V4.B16, V10.B16
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	VMOV V4.B16, V11.B16
+	WORD $0x4e66cd8b // fmla v11, v12, v6
+	WORD $0x4e67cd04 // fmla v4, v8, v7
+	FMOVQ 144(R3), F8
+	VMOV V8.B16, V12.B16
+	WORD $0x4e69cdac // fmla v12, v13, v9
+	VMOV V8.B16, V13.B16
+	WORD $0x4e65cd4d // fmla v13, v10, v5
+	VMOV V8.B16, V10.B16
+	WORD $0x4e66cd6a // fmla v10, v11, v6
+	WORD $0x4e67cc88 // fmla v8, v4, v7
+	FMOVQ 160(R3), F4
+	VMOV V4.B16, V11.B16
+	WORD $0x4e69cd8b // fmla v11, v12, v9
+	VMOV V4.B16, V12.B16
+	WORD $0x4e65cdac // fmla v12, v13, v5
+	VMOV V4.B16, V13.B16
+	WORD $0x4e66cd4d // fmla v13, v10, v6
+	WORD $0x4e67cd04 // fmla v4, v8, v7
+	FMOVQ 176(R3), F8
+	VMOV V8.B16, V10.B16
+	WORD $0x4e69cd6a // fmla v10, v11, v9
+	VMOV V8.B16, V11.B16
+	WORD $0x4e65cd8b // fmla v11, v12, v5
+	VMOV V8.B16, V12.B16
+	WORD $0x4e66cdac // fmla v12, v13, v6
+	WORD $0x4e67cc88 // fmla v8, v4, v7
+	FMOVQ 192(R3), F4
+	VMOV V4.B16, V13.B16
+	WORD $0x4e69cd4d // fmla v13, v10, v9
+	VMOV V4.B16, V10.B16
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	VMOV V4.B16, V11.B16
+	WORD $0x4e66cd8b // fmla v11, v12, v6
+	WORD $0x4e67cd04 // fmla v4, v8, v7
+	FMOVQ 208(R3), F8
+	VMOV V8.B16, V12.B16
+	WORD $0x4e69cdac // fmla v12, v13, v9
+	VMOV V8.B16, V13.B16
+	WORD $0x4e65cd4d // fmla v13, v10, v5
+	VMOV V8.B16, V10.B16
+	WORD $0x4e66cd6a // fmla v10, v11, v6
+	WORD $0x4e67cc88 // fmla v8, v4, v7
+	FMOVQ 224(R3), F4
+	VMOV V4.B16, V11.B16
+	WORD $0x4e69cd8b // fmla v11, v12, v9
+	VMOV V4.B16, V12.B16
+	WORD $0x4e65cdac // fmla v12, v13, v5
+	VMOV V4.B16, V13.B16
+	WORD $0x4e66cd4d // fmla v13, v10, v6
+	WORD $0x4e67cd04 // fmla v4, v8, v7
+	FMOVQ 240(R3), F8
+	VMOV V8.B16, V10.B16
+	WORD $0x4e69cd6a // fmla v10, v11, v9
+	VMOV V8.B16, V11.B16
+	WORD $0x4e65cd8b // fmla v11, v12, v5
+	VMOV V8.B16, V12.B16
+	WORD $0x4e66cdac // fmla v12, v13, v6
+	WORD $0x4e67cc88 // fmla v8, v4, v7
+	FMOVQ 256(R3), F4
+	VMOV V4.B16, V13.B16
+	WORD $0x4e69cd4d // fmla v13, v10, v9
+	VMOV V4.B16, V10.B16
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	VMOV V4.B16, V11.B16
+	WORD $0x4e66cd8b // fmla v11, v12, v6
+	WORD $0x4e67cd04 // fmla v4, v8, v7
+	FMOVQ 272(R3), F8
+	VMOV V8.B16, V12.B16
+	WORD $0x4e69cdac // fmla v12, v13, v9
+	VMOV V8.B16, V13.B16
+	WORD $0x4e65cd4d // fmla v13, v10, v5
+	VMOV V8.B16, V10.B16
+	WORD $0x4e66cd6a // fmla v10, v11, v6
+	WORD $0x4e67cc88 // fmla v8, v4, v7
+	FMOVQ 288(R3), F4
+	VMOV V4.B16, V11.B16
+	WORD $0x4e69cd8b // fmla v11, v12, v9
+	VMOV V4.B16, V12.B16
+	WORD $0x4e65cdac // fmla v12, v13, v5
+	VMOV V4.B16, V13.B16
+	WORD $0x4e66cd4d // fmla v13, v10, v6
+	WORD $0x4e67cd04 // fmla v4, v8, v7
+	FMOVQ 304(R3), F8
+	VMOV V8.B16, V10.B16
+	WORD $0x4e69cd6a // fmla v10, v11, v9
+	VMOV V8.B16, V11.B16
+	WORD $0x4e65cd8b // fmla v11, v12, v5
+	VMOV V8.B16, V12.B16
+	WORD $0x4e66cdac // fmla v12, v13, v6
+	WORD $0x4e67cc88 // fmla v8, v4, v7
+	FMOVQ 320(R3), F4
+	VMOV V4.B16, V13.B16
+	WORD $0x4e69cd4d // fmla v13, v10, v9
+	VMOV V4.B16, V10.B16
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	VMOV V4.B16, V11.B16
+	WORD $0x4e66cd8b // fmla v11, v12, v6
+	WORD $0x4e67cd04 // fmla v4, v8, v7
+	FMOVQ 336(R3), F8
+	VMOV V8.B16, V12.B16
+	WORD $0x4e69cdac // fmla v12, v13, v9
+	VMOV V8.B16, V13.B16
+	WORD $0x4e65cd4d // fmla v13, v10, v5
+	VMOV V8.B16, V10.B16
+	WORD $0x4e66cd6a // fmla v10, v11, v6
+	WORD $0x4e67cc88 // fmla v8, v4, v7
+	FMOVQ 352(R3), F4
+	VMOV V4.B16, V11.B16
+	WORD $0x4e69cd8b // fmla v11, v12, v9
+	VMOV V4.B16, V12.B16
+	WORD $0x4e65cdac // fmla v12, v13, v5
+	VMOV V4.B16, V13.B16
+	WORD $0x4e66cd4d // fmla v13, v10, v6
+	WORD $0x4e67cd04 // fmla v4, v8, v7
+	FMOVQ 368(R3), F8
+	VMOV V8.B16, V10.B16
+	WORD $0x4e69cd6a // fmla v10, v11, v9
+	VMOV V8.B16, V11.B16
+	WORD $0x4e65cd8b // fmla v11, v12, v5
+	VMOV V8.B16, V12.B16
+	WORD $0x4e66cdac // fmla v12, v13, v6
+	WORD $0x4e67cc88 // fmla v8, v4, v7
+	FMOVQ 384(R3), F4
+	VMOV V4.B16, V13.B16
+	WORD $0x4e69cd4d // fmla v13, v10, v9
+	VMOV V4.B16, V10.B16
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	VMOV V4.B16, V11.B16
+	WORD $0x4e66cd8b // fmla v11, v12, v6
+	WORD $0x4e67cd04 // fmla v4, v8, v7
+	FMOVQ 400(R3), F8
+	VMOV V8.B16, V12.B16
+	WORD $0x4e69cdac // fmla v12, v13, v9
+	VMOV V8.B16, V13.B16
+	WORD $0x4e65cd4d // fmla v13, v10, v5
+	VMOV V8.B16, V10.B16
+	WORD $0x4e66cd6a // fmla v10, v11, v6
+	WORD $0x4e67cc88 // fmla v8, v4, v7
+	FMOVQ 416(R3), F4
+	VMOV V4.B16, V11.B16
+	WORD $0x4e69cd8b // fmla v11, v12, v9
+	VMOV V4.B16, V12.B16
+	WORD $0x4e65cdac // fmla v12, v13, v5
+	VMOV V4.B16, V13.B16
+	WORD $0x4e66cd4d // fmla v13, v10, v6
+	WORD $0x4e67cd04 // fmla v4, v8, v7
+	VMOV V9.B16, V8.B16
+	WORD $0x4e69cd68 // fmla v8, v11, v9
+	VMOV V5.B16, V9.B16
+	WORD $0x4e65cd89 // fmla v9, v12, v5
+	VMOV V6.B16, V5.B16
+	WORD $0x4e66cda5 // fmla v5, v13, v6
+	VMOV V7.B16, V6.B16
+	WORD $0x4e67cc86 // fmla v6, v4, v7
+	FMOVQ 432(R3), F4
+	WORD $0x6e241d07 // eor v7, v8, v4
+	WORD $0x6e241d28 // eor v8, v9, v4
+	WORD $0x6e241ca9 // eor v9, v5, v4
+	WORD $0x6e241cc5 // eor v5, v6, v4
+	FMOVQ 448(R3), F4
+	FMOVQ 464(R3), F6
+	VMOV V6.B16, V10.B16
+	WORD $0x4e64ccea // fmla v10, v7, v4
+	VMOV V6.B16, V11.B16
+	WORD $0x4e64cd0b // fmla v11, v8, v4
+	VMOV V6.B16, V12.B16
+	WORD $0x4e64cd2c // fmla v12, v9, v4
+	VMOV V6.B16, V13.B16
+	WORD $0x4e64ccad // fmla v13, v5, v4
+	WORD $0x4ee6d544 // fsub v4, v10, v6
+	WORD $0x4ee6d56e // fsub v14, v11, v6
+	WORD $0x4ee6d58f // fsub v15, v12, v6
+	WORD $0x4ee6d5b0 // fsub v16, v13, v6
+	FMOVQ 480(R3), F6
+	WORD $0x4e66cc87 // fmla v7, v4, v6
+	WORD $0x4e66cdc8 // fmla v8, v14, v6
+	WORD $0x4e66cde9 // fmla v9, v15, v6
+	WORD $0x4e66ce05 // fmla v5, v16, v6
+	FMOVQ 496(R3), F6
+	WORD $0x4e66cc87 // fmla v7, v4, v6
+	WORD $0x4e66cdc8 // fmla v8, v14, v6
+	WORD $0x4e66cde9 // fmla v9, v15, v6
+	WORD $0x4e66ce05 // fmla v5, v16, v6
+	FMOVQ 512(R3), F4
+	FMOVQ 528(R3), F6
+	VMOV V6.B16, V14.B16
+	WORD $0x4e67cc8e // fmla v14, v4, v7
+	VMOV V6.B16, V15.B16
+	WORD $0x4e68cc8f // fmla v15, v4, v8
+	VMOV V6.B16, V16.B16
+	WORD $0x4e69cc90 // fmla v16, v4, v9
+	WORD $0x4e65cc86 // fmla v6, v4, v5
+	FMOVQ 544(R3), F4
+	VMOV V4.B16, V17.B16
+	WORD $0x4e67cdd1 // fmla v17, v14, v7
+	VMOV V4.B16, V14.B16
+	WORD $0x4e68cdee // fmla v14, v15, v8
+	VMOV V4.B16, V15.B16
+	WORD $0x4e69ce0f // fmla v15, v16, v9
+	WORD $0x4e65ccc4 // fmla v4, v6, v5
+	FMOVQ 560(R3), F6
+	VMOV V6.B16, V16.B16
+	WORD $0x4e67ce30 // fmla v16, v17, v7
+	VMOV V6.B16, V17.B16
+	WORD $0x4e68cdd1 // fmla v17, v14, v8
+	VMOV V6.B16, V14.B16
+	WORD $0x4e69cdee // fmla v14, v15, v9
+	WORD $0x4e65cc86 // fmla v6, v4, v5
+	FMOVQ 576(R3), F4
+	VMOV V4.B16, V15.B16
+	WORD $0x4e67ce0f // fmla v15, v16, v7
 	VMOV V4.B16, V16.B16
-	WORD $0x4e65ccb0 // fmla v16, v5, v5
-	VMOV V8.B16, V18.B16
-	WORD $0x4e66ccd2 // fmla v18, v6, v6
-	VMOV V14.B16, V19.B16
-	WORD $0x4e67ccf3 // fmla v19, v7, v7
-	FMOVQ 480(R3), F20
-	FMOVQ 496(R3), F21
-	VMOV V21.B16, V22.B16
-	WORD $0x4e74ce36 // fmla v22, v17, v20
-	VMOV V21.B16, V23.B16
-	WORD $0x4e74cc97 // fmla v23, v4, v20
-	VMOV V21.B16, V24.B16
-	WORD $0x4e74cd18 // fmla v24, v8, v20
-	VMOV V21.B16, V25.B16
-	WORD $0x4e74cdd9 // fmla v25, v14, v20
-	WORD $0x4ef5d6d4 // fsub v20, v22, v21
-	WORD $0x4ef5d6fa // fsub v26, v23, v21
-	WORD $0x4ef5d71b // fsub v27, v24, v21
-	WORD $0x4ef5d73c // fsub v28, v25, v21
-	FMOVQ 512(R3), F21
-	WORD $0x4e75ce91 // fmla v17, v20, v21
-	WORD $0x4e75cf44 // fmla v4, v26, v21
-	WORD $0x4e75cf68 // fmla v8, v27, v21
-	WORD $0x4e75cf8e // fmla v14, v28, v21
-	FMOVQ 528(R3), F21
-	WORD $0x4e75ce91 // fmla v17, v20, v21
-	WORD $0x4e75cf44 // fmla v4, v26, v21
-	WORD $0x4e75cf68 // fmla v8, v27, v21
-	WORD $0x4e75cf8e // fmla v14, v28, v21
-	WORD $0x4eefd634 // fsub v20, v17, v15
-	WORD $0x4ef0d48f // fsub v15, v4, v16
-	WORD $0x4ef2d504 // fsub v4, v8, v18
-	WORD $0x4ef3d5c8 // fsub v8, v14, v19
-	FMOVQ 544(R3), F14
-	FMOVQ 560(R3), F16
-	VMOV V16.B16, V17.B16
-	WORD $0x4e74cdd1 // fmla v17, v14, v20
-	VMOV V16.B16, V18.B16
-	WORD $0x4e6fcdd2 // fmla v18, v14, v15
-	VMOV V16.B16, V19.B16
-	WORD $0x4e64cdd3 // fmla v19, v14, v4
-	WORD $0x4e68cdd0 // fmla v16, v14, v8
-	FMOVQ 576(R3), F14
-	VMOV V14.B16, V21.B16
-	WORD $0x4e74ce35 // fmla v21, v17, v20
-	VMOV V14.B16, V17.B16
-	WORD $0x4e6fce51 // fmla v17, v18, v15
-	VMOV V14.B16, V18.B16
-	WORD $0x4e64ce72 // fmla v18, v19, v4
-	WORD $0x4e68ce0e // fmla v14, v16, v8
-	FMOVQ 592(R3), F16
-	VMOV V16.B16, V19.B16
-	WORD $0x4e74ceb3 // fmla v19, v21, v20
-	VMOV V16.B16, V21.B16
-	WORD $0x4e6fce35 // fmla v21, v17, v15
-	VMOV V16.B16, V17.B16
-	WORD $0x4e64ce51 // fmla v17, v18, v4
-	WORD $0x4e68cdd0 // fmla v16, v14, v8
-	FMOVQ 608(R3), F14
-	VMOV V14.B16, V18.B16
-	WORD $0x4e74ce72 // fmla v18, v19, v20
-	VMOV V14.B16, V19.B16
-	WORD $0x4e6fceb3 // fmla v19, v21, v15
-	VMOV V14.B16, V21.B16
-	WORD $0x4e64ce35 // fmla v21, v17, v4
-	WORD $0x4e68ce0e // fmla v14, v16, v8
-	FMOVQ 624(R3), F16
-	VMOV V16.B16, V17.B16
-	WORD $0x4e74ce51 // fmla v17, v18, v20
-	VMOV V16.B16, V18.B16
-	WORD $0x4e6fce72 // fmla v18, v19, v15
-	VMOV V16.B16, V19.B16
-	WORD $0x4e64ceb3 // fmla v19, v21, v4
-	WORD $0x4e68cdd0 // fmla v16, v14, v8
-	FMOVQ 640(R3), F14
-	VMOV V14.B16, V21.B16
-	WORD $0x4e74ce35 // fmla v21, v17, v20
-	VMOV V14.B16, V17.B16
-	WORD $0x4e6fce51 // fmla v17, v18, v15
-	VMOV V14.B16, V18.B16
-	WORD $0x4e64ce72 // fmla v18, v19, v4
-	WORD $0x4e68ce0e // fmla v14, v16, v8
-	FMOVQ 656(R3), F16
-	VMOV V16.B16, V19.B16
-	WORD $0x4e74ceb3 // fmla v19, v21, v20
-	VMOV V16.B16, V21.B16
-	WORD $0x4e6fce35 // fmla v21, v17, v15
-	VMOV V16.B16, V17.B16
-	WORD $0x4e64ce51 // fmla v17, v18, v4
-	WORD $0x4e68cdd0 // fmla v16, v14, v8
-	FMOVQ 672(R3), F14
-	VMOV V14.B16, V18.B16
-	WORD $0x4e74ce72 // fmla v18, v19, v20
-	VMOV V14.B16, V19.B16
-	WORD $0x4e6fceb3 // fmla v19, v21, v15
-	VMOV V14.B16, V21.B16
-	WORD $0x4e64ce35 // fmla v21, v17, v4
-	WORD $0x4e68ce0e // fmla v14, v16, v8
-	FMOVQ 688(R3), F16
-	VMOV V16.B16, V17.B16
-	WORD $0x4e74ce51 // fmla v17, v18, v20
-	VMOV V16.B16, V18.B16
-	WORD $0x4e6fce72 // fmla v18, v19, v15
-	VMOV V16.B16, V19.B16
-	WORD $0x4e64ceb3 // fmla v19, v21, v4
-	WORD $0x4e68cdd0 // fmla v16, v14, v8
-	FMOVQ 704(R3), F14
-	VMOV V14.B16, V21.B16
-	WORD $0x4e74ce35 // fmla v21, v17, v20
-	VMOV V14.B16, V17.B16
-	WORD $0x4e6fce51 // fmla v17, v18, v15
-	VMOV V14.B16, V18.B16
-	WORD $0x4e64ce72 // fmla v18, v19, v4
-	WORD $0x4e68ce0e // fmla v14, v16, v8
-	FMOVQ 720(R3), F16
-	VMOV V16.B16, V19.B16
-	WORD $0x4e74ceb3 // fmla v19, v21, v20
-	VMOV V16.B16, V21.B16
-	WORD $0x4e6fce35 // fmla v21, v17, v15
-	VMOV V16.B16, V17.B16
-	WORD $0x4e64ce51 // fmla v17, v18, v4
-	WORD $0x4e68cdd0 // fmla v16, v14, v8
-	FMOVQ 448(R3), F14
-	VMOV V14.B16, V18.B16
-	WORD $0x4e74ce72 // fmla v18, v19, v20
-	VMOV V14.B16, V19.B16
-	WORD $0x4e6fceb3 // fmla v19, v21, v15
-	VMOV V14.B16, V21.B16
-	WORD $0x4e64ce35 // fmla v21, v17, v4
-	WORD $0x4e68ce0e // fmla v14, v16, v8
-	FMOVQ 448(R3), F16
-	VMOV V16.B16, V17.B16
-	WORD $0x4e74ce51 // fmla v17, v18, v20
-	VMOV V16.B16, V18.B16
-	WORD $0x4e6fce72 // fmla v18, v19, v15
-	VMOV V16.B16, V15.B16
-	WORD $0x4e64ceaf // fmla v15, v21, v4
-	WORD $0x4e68cdd0 // fmla v16, v14, v8
-	WORD $0x6e71dd44 // fmul v4, v10, v17
-	WORD $0x6e72dd68 // fmul v8, v11, v18
-	WORD $0x6e6fddaa // fmul v10, v13, v15
-	WORD $0x6e70dd8b // fmul v11, v12, v16
-	VSHL $51, V22.D2, V12.D2
-	VSHL $51, V23.D2, V13.D2
-	VSHL $51, V24.D2, V14.D2
-	VSHL $51, V25.D2, V15.D2
-	FMOVQ 736(R3), F16
-	WORD $0x4e301d91 // and v17, v12, v16
-	WORD $0x4e301dac // and v12, v13, v16
-	WORD $0x4e301dcd // and v13, v14, v16
-	WORD $0x4e301dee // and v14, v15, v16
-	WORD $0x6e71dc8f // fmul v15, v4, v17
-	WORD $0x6e6cdd04 // fmul v4, v8, v12
-	WORD $0x6e6ddd48 // fmul v8, v10, v13
-	WORD $0x6e6edd6a // fmul v10, v11, v14
-	VSHL $52, V22.D2, V11.D2
-	VSHL $52, V23.D2, V16.D2
-	VSHL $52, V24.D2, V18.D2
-	VSHL $52, V25.D2, V19.D2
-	WORD $0x6ef18574 // sub v20, v11, v17
-	WORD $0x6eec860b // sub v11, v16, v12
-	WORD $0x6eed864c // sub v12, v18, v13
-	WORD $0x6eee866d // sub v13, v19, v14
-	WORD $0x6e74ddee // fmul v14, v15, v20
-	WORD $0x6e6bdc8f // fmul v15, v4, v11
-	WORD $0x6e6cdd04 // fmul v4, v8, v12
-	WORD $0x6e6ddd48 // fmul v8, v10, v13
-	FMOVQ 448(R3), F10
-	WORD $0x4eeed54b // fsub v11, v10, v14
-	WORD $0x4eefd54c // fsub v12, v10, v15
-	WORD $0x4ee4d54d // fsub v13, v10, v4
-	WORD $0x4ee8d544 // fsub v4, v10, v8
-	WORD $0x6e69dd28 // fmul v8, v9, v9
-	WORD $0x6e65dcaa // fmul v10, v5, v5
-	WORD $0x6e66dcce // fmul v14, v6, v6
-	WORD $0x6e67dcef // fmul v15, v7, v7
-	FMOVQ 752(R3), F16
-	FMOVQ 768(R3), F17
-	VMOV V17.B16, V18.B16
-	WORD $0x4e68ce12 // fmla v18, v16, v8
-	VMOV V17.B16, V19.B16
-	WORD $0x4e6ace13 // fmla v19, v16, v10
-	VMOV V17.B16, V20.B16
-	WORD $0x4e6ece14 // fmla v20, v16, v14
-	WORD $0x4e6fce11 // fmla v17, v16, v15
-	FMOVQ 784(R3), F16
-	VMOV V16.B16, V21.B16
-	WORD $0x4e68ce55 // fmla v21, v18, v8
-	VMOV V16.B16, V18.B16
-	WORD $0x4e6ace72 // fmla v18, v19, v10
-	VMOV V16.B16, V19.B16
-	WORD $0x4e6ece93 // fmla v19, v20, v14
-	WORD $0x4e6fce30 // fmla v16, v17, v15
-	FMOVQ 800(R3), F17
-	VMOV V17.B16, V20.B16
-	WORD $0x4e68ceb4 // fmla v20, v21, v8
-	VMOV V17.B16, V21.B16
-	WORD $0x4e6ace55 // fmla v21, v18, v10
-	VMOV V17.B16, V18.B16
-	WORD $0x4e6ece72 // fmla v18, v19, v14
-	WORD $0x4e6fce11 // fmla v17, v16, v15
-	FMOVQ 816(R3), F16
-	VMOV V16.B16, V19.B16
-	WORD $0x4e68ce93 // fmla v19, v20, v8
-	VMOV V16.B16, V20.B16
-	WORD $0x4e6aceb4 // fmla v20, v21, v10
-	VMOV V16.B16, V21.B16
-	WORD $0x4e6ece55 // fmla v21, v18, v14
-	WORD $0x4e6fce30 // fmla v16, v17, v15
-	FMOVQ 832(R3), F17
-	VMOV V17.B16, V18.B16
-	WORD $0x4e68ce72 // fmla v18, v19, v8
-	VMOV V17.B16, V19.B16
-	WORD $0x4e6ace93 // fmla v19, v20, v10
-	VMOV V17.B16, V20.B16
-	WORD $0x4e6eceb4 // fmla v20, v21, v14
-	WORD $0x4e6fce11 // fmla v17, v16, v15
-	FMOVQ 848(R3), F16
-	VMOV V16.B16, V21.B16
-	WORD $0x4e68ce55 // fmla v21, v18, v8
-	VMOV V16.B16, V18.B16
-	WORD $0x4e6ace72 // fmla v18, v19, v10
-	VMOV V16.B16, V19.B16
-	WORD $0x4e6ece93 // fmla v19, v20, v14
-	WORD $0x4e6fce30 // fmla v16, v17, v15
-	FMOVQ 864(R3), F17
-	VMOV V17.B16, V20.B16
-	WORD $0x4e68ceb4 // fmla v20, v21, v8
-	VMOV V17.B16, V21.B16
-	WORD $0x4e6ace55 // fmla v21, v18, v10
-	VMOV V17.B16, V18.B16
-	WORD $0x4e6ece72 // fmla v18, v19, v14
-	WORD $0x4e6fce11 // fmla v17, v16, v15
-	FMOVQ 880(R3), F16
-	VMOV V16.B16, V19.B16
-	WORD $0x4e68ce93 // fmla v19, v20, v8
-	VMOV V16.B16, V20.B16
-	WORD $0x4e6aceb4 // fmla v20, v21, v10
-	VMOV V16.B16, V21.B16
-	WORD $0x4e6ece55 // fmla v21, v18, v14
-	WORD $0x4e6fce30 // fmla v16, v17, v15
-	FMOVQ 896(R3), F17
-	VMOV V17.B16, V18.B16
-	WORD $0x4e68ce72 // fmla v18, v19, v8
-	VMOV V17.B16, V19.B16
-	WORD $0x4e6ace93 // fmla v19, v20, v10
-	VMOV V17.B16, V20.B16
-	WORD $0x4e6eceb4 // fmla v20, v21, v14
-	WORD $0x4e6fce11 // fmla v17, v16, v15
-	FMOVQ 912(R3), F16
-	VMOV V16.B16, V21.B16
-	WORD $0x4e68ce55 // fmla v21, v18, v8
-	VMOV V16.B16, V18.B16
-	WORD $0x4e6ace72 // fmla v18, v19, v10
-	VMOV V16.B16, V19.B16
-	WORD $0x4e6ece93 // fmla v19, v20, v14
-	WORD $0x4e6fce30 // fmla v16, v17, v15
-	FMOVQ 928(R3), F17
-	VMOV V17.B16, V20.B16
-	WORD $0x4e68ceb4 // fmla v20, v21, v8
-	VMOV V17.B16, V21.B16
-	WORD $0x4e6ace55 // fmla v21, v18, v10
-	VMOV V17.B16, V18.B16
-	WORD $0x4e6ece72 // fmla v18, v19, v14
-	WORD $0x4e6fce11 // fmla v17, v16, v15
-	FMOVQ 944(R3), F16
-	VMOV V16.B16, V19.B16
-	WORD $0x4e68ce93 // fmla v19, v20, v8
-	VMOV V16.B16, V8.B16
-	WORD $0x4e6acea8 // fmla v8, v21, v10
-	VMOV V16.B16, V10.B16
-	WORD $0x4e6ece4a // fmla v10, v18, v14
-	WORD $0x4e6fce30 // fmla v16, v17, v15
-	VMOV V9.B16, V14.B16
-	WORD $0x4e69ce6e // fmla v14, v19, v9
-	VMOV V5.B16, V15.B16
-	WORD $0x4e65cd0f // fmla v15, v8, v5
-	VMOV V6.B16, V8.B16
-	WORD $0x4e66cd48 // fmla v8, v10, v6
-	VMOV V7.B16, V10.B16
-	WORD $0x4e67ce0a // fmla v10, v16, v7
-	FMOVQ 448(R3), F16
-	WORD $0x6ef0e531 // fcmgt v17, v9, v16
-	WORD $0x6e6e1d71 // bsl v17, v11, v14
-	WORD $0x6ef0e4a9 // fcmgt v9, v5, v16
-	WORD $0x6e6f1d89 // bsl v9, v12, v15
-	WORD $0x6ef0e4c5 // fcmgt v5, v6, v16
-	WORD $0x6e681da5 // bsl v5, v13, v8
-	WORD $0x6ef0e4e6 // fcmgt v6, v7, v16
-	WORD $0x6e6a1c86 // bsl v6, v4, v10
-	FMOVQ 464(R3), F4
-	WORD $0x4e241c07 // and v7, v0, v4
+	WORD $0x4e68ce30 // fmla v16, v17, v8
+	VMOV V4.B16, V17.B16
+	WORD $0x4e69cdd1 // fmla v17, v14, v9
+	WORD $0x4e65ccc4 // fmla v4, v6, v5
+	FMOVQ 592(R3), F6
+	VMOV V6.B16, V14.B16
+	WORD $0x4e67cdee // fmla v14, v15, v7
+	VMOV V6.B16, V15.B16
+	WORD $0x4e68ce0f // fmla v15, v16, v8
+	VMOV V6.B16, V16.B16
+	WORD $0x4e69ce30 // fmla v16, v17, v9
+	WORD $0x4e65cc86 // fmla v6, v4, v5
+	FMOVQ 608(R3), F4
+	VMOV V4.B16, V17.B16
+	WORD $0x4e67cdd1 // fmla v17, v14, v7
+	VMOV V4.B16, V14.B16
+	WORD $0x4e68cdee // fmla v14, v15, v8
+	VMOV V4.B16, V15.B16
+	WORD $0x4e69ce0f // fmla v15, v16, v9
+	WORD $0x4e65ccc4 // fmla v4, v6, v5
+	FMOVQ 624(R3), F6
+	VMOV V6.B16, V16.B16
+	WORD $0x4e67ce30 // fmla v16, v17, v7
+	VMOV V6.B16, V17.B16
+	WORD $0x4e68cdd1 // fmla v17, v14, v8
+	VMOV V6.B16, V14.B16
+	WORD $0x4e69cdee // fmla v14, v15, v9
+	WORD $0x4e65cc86 // fmla v6, v4, v5
+	FMOVQ 640(R3), F4
+	VMOV V4.B16, V15.B16
+	WORD $0x4e67ce0f // fmla v15, v16, v7
+	VMOV V4.B16, V16.B16
+	WORD $0x4e68ce30 // fmla v16, v17, v8
+	VMOV V4.B16, V17.B16
+	WORD $0x4e69cdd1 // fmla v17, v14, v9
+	WORD $0x4e65ccc4 // fmla v4, v6, v5
+	FMOVQ 656(R3), F6
+	VMOV V6.B16, V14.B16
+	WORD $0x4e67cdee // fmla v14, v15, v7
+	VMOV V6.B16, V15.B16
+	WORD $0x4e68ce0f // fmla v15, v16, v8
+	VMOV V6.B16, V16.B16
+	WORD $0x4e69ce30 // fmla v16, v17, v9
+	WORD $0x4e65cc86 // fmla v6, v4, v5
+	FMOVQ 672(R3), F4
+	VMOV V4.B16, V17.B16
+	WORD $0x4e67cdd1 // fmla v17, v14, v7
+	VMOV V4.B16, V14.B16
+	WORD $0x4e68cdee // fmla v14, v15, v8
+	VMOV V4.B16, V15.B16
+	WORD $0x4e69ce0f // fmla v15, v16, v9
+	WORD $0x4e65ccc4 // fmla v4, v6, v5
+	FMOVQ 688(R3), F6
+	VMOV V6.B16, V16.B16
+	WORD $0x4e67ce30 // fmla v16, v17, v7
+	VMOV V6.B16, V17.B16
+	WORD $0x4e68cdd1 // fmla v17, v14, v8
+	VMOV V6.B16, V14.B16
+	WORD $0x4e69cdee // fmla v14, v15, v9
+	WORD $0x4e65cc86 // fmla v6, v4, v5
+	WORD $0x6e67dce4 // fmul v4, v7, v7
+	WORD $0x6e68dd0f // fmul v15, v8, v8
+	WORD $0x6e69dd32 // fmul v18, v9, v9
+	WORD $0x6e65dcb3 // fmul v19, v5, v5
+	WORD $0x4e64ce07 // fmla v7, v16, v4
+	WORD $0x4e6fce28 // fmla v8, v17, v15
+	WORD $0x4e72cdc9 // fmla v9, v14, v18
+	WORD $0x4e73ccc5 // fmla v5, v6, v19
+	VSHL $52, V10.D2, V4.D2
+	VSHL $52, V11.D2, V6.D2
+	VSHL $52, V12.D2, V10.D2
+	VSHL $52, V13.D2, V11.D2
+	FMOVQ 704(R3), F12
+	WORD $0x4eecd48d // fsub v13, v4, v12
+	WORD $0x4eecd4ce // fsub v14, v6, v12
+	WORD $0x4eecd54f // fsub v15, v10, v12
+	WORD $0x4eecd570 // fsub v16, v11, v12
+	WORD $0x4e64cced // fmla v13, v7, v4
+	WORD $0x4e66cd0e // fmla v14, v8, v6
+	WORD $0x4e6acd2f // fmla v15, v9, v10
+	WORD $0x4e6bccb0 // fmla v16, v5, v11
+	FMOVQ 0(R3), F4
+	WORD $0x4e241da5 // and v5, v13, v4
+	WORD $0x4e241dc6 // and v6, v14, v4
+	WORD $0x4e241de7 // and v7, v15, v4
+	WORD $0x4e241e08 // and v8, v16, v4
+	FMOVQ 432(R3), F4
+	WORD $0x4e241c09 // and v9, v0, v4
 	WORD $0x4e241c20 // and v0, v1, v4
 	WORD $0x4e241c41 // and v1, v2, v4
 	WORD $0x4e241c62 // and v2, v3, v4
-	WORD $0x4ea71e23 // orr v3, v17, v7
-	WORD $0x4ea01d24 // orr v4, v9, v0
-	WORD $0x4ea11ca0 // orr v0, v5, v1
-	WORD $0x4ea21cc1 // orr v1, v6, v2
+	WORD $0x4ea91ca3 // orr v3, v5, v9
+	WORD $0x4ea01cc4 // orr v4, v6, v0
+	WORD $0x4ea11ce0 // orr v0, v7, v1
+	WORD $0x4ea21d01 // orr v1, v8, v2
 	FMOVQ F3, 0(R1)
 	FMOVQ F4, 16(R1)
 	FMOVQ F0, 32(R1)
@@ -25810,147 +25301,101 @@ label3:
 	FMOVQ 16(R3), F1
 	WORD $0x4ee2f423 // fmin v3, v1, v2
 	FMOVQ 32(R3), F1
-	WORD $0x4e61d462 // fadd v2, v3, v1
-	WORD $0x6e62fc61 // fdiv v1, v3, v2
 	FMOVQ 48(R3), F2
-	FMOVQ 64(R3), F4
-	WORD $0x4e62cc24 // fmla v4, v1, v2
-	FMOVQ 80(R3), F1
-	FMOVQ 96(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 112(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 128(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 144(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 160(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 176(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 192(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 208(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 224(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 240(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 256(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 272(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 288(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 304(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 320(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 336(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 352(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 368(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 384(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 400(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 416(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 432(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 448(R3), F2
-	WORD $0x4e62d424 // fadd v4, v1, v2
-	FMOVQ 48(R3), F1
-	WORD $0x4e61cc62 // fmla v2, v3, v1
-	WORD $0x6e62fc81 // fdiv v1, v4, v2
-	WORD $0x6e63dc62 // fmul v2, v3, v3
-	FMOVQ 464(R3), F4
-	WORD $0x6e241c45 // eor v5, v2, v4
-	VMOV V5.B16, V2.B16
-	WORD $0x4e63cc62 // fmla v2, v3, v3
-	FMOVQ 480(R3), F4
-	FMOVQ 496(R3), F6
-	VMOV V6.B16, V7.B16
-	WORD $0x4e64cca7 // fmla v7, v5, v4
-	WORD $0x4ee6d4e4 // fsub v4, v7, v6
-	FMOVQ 512(R3), F6
-	WORD $0x4e66cc85 // fmla v5, v4, v6
-	FMOVQ 528(R3), F6
-	WORD $0x4e66cc85 // fmla v5, v4, v6
-	WORD $0x4ee2d4a4 // fsub v4, v5, v2
-	FMOVQ 544(R3), F2
-	FMOVQ 560(R3), F5
-	WORD $0x4e64cc45 // fmla v5, v2, v4
-	FMOVQ 576(R3), F2
-	WORD $0x4e64cca2 // fmla v2, v5, v4
-	FMOVQ 592(R3), F5
-	WORD $0x4e64cc45 // fmla v5, v2, v4
-	FMOVQ 608(R3), F2
-	WORD $0x4e64cca2 // fmla v2, v5, v4
-	FMOVQ 624(R3), F5
-	WORD $0x4e64cc45 // fmla v5, v2, v4
-	FMOVQ 640(R3), F2
-	WORD $0x4e64cca2 // fmla v2, v5, v4
-	FMOVQ 656(R3), F5
-	WORD $0x4e64cc45 // fmla v5, v2, v4
-	FMOVQ 672(R3), F2
-	WORD $0x4e64cca2 // fmla v2, v5, v4
-	FMOVQ 688(R3), F5
-	WORD $0x4e64cc45 // fmla v5, v2, v4
-	FMOVQ 704(R3), F2
-	WORD $0x4e64cca2 // fmla v2, v5, v4
-	FMOVQ 720(R3), F5
-	WORD $0x4e64cc45 // fmla v5, v2, v4
-	FMOVQ 448(R3), F2
-	WORD $0x4e64cca2 // fmla v2, v5, v4
-	FMOVQ 448(R3), F5
-	WORD $0x4e64cc45 // fmla v5, v2, v4
-	WORD $0x6e65dc22 // fmul v2, v1, v5
-	VSHL $51, V7.D2, V1.D2
-	FMOVQ 736(R3), F4
-	WORD $0x4e241c25 // and v5, v1, v4
-	WORD $0x6e65dc41 // fmul v1, v2, v5
-	VSHL $52, V7.D2, V2.D2
-	WORD $0x6ee58444 // sub v4, v2, v5
-	WORD $0x6e64dc22 // fmul v2, v1, v4
-	FMOVQ 448(R3), F1
-	WORD $0x4ee2d424 // fsub v4, v1, v2
-	WORD $0x6e63dc61 // fmul v1, v3, v3
-	FMOVQ 752(R3), F2
-	FMOVQ 768(R3), F5
-	WORD $0x4e61cc45 // fmla v5, v2, v1
-	FMOVQ 784(R3), F2
-	WORD $0x4e61cca2 // fmla v2, v5, v1
-	FMOVQ 800(R3), F5
-	WORD $0x4e61cc45 // fmla v5, v2, v1
-	FMOVQ 816(R3), F2
-	WORD $0x4e61cca2 // fmla v2, v5, v1
-	FMOVQ 832(R3), F5
-	WORD $0x4e61cc45 // fmla v5, v2, v1
-	FMOVQ 848(R3), F2
-	WORD $0x4e61cca2 // fmla v2, v5, v1
-	FMOVQ 864(R3), F5
-	WORD $0x4e61cc45 // fmla v5, v2, v1
-	FMOVQ 880(R3), F2
-	WORD $0x4e61cca2 // fmla v2, v5, v1
-	FMOVQ 896(R3), F5
-	WORD $0x4e61cc45 // fmla v5, v2, v1
-	FMOVQ 912(R3), F2
-	WORD $0x4e61cca2 // fmla v2, v5, v1
-	FMOVQ 928(R3), F5
-	WORD $0x4e61cc45 // fmla v5, v2, v1
-	FMOVQ 944(R3), F2
-	WORD $0x4e61cca2 // fmla v2, v5, v1
-	VMOV V3.B16, V1.B16
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 64(R3), F1
 	WORD $0x4e63cc41 // fmla v1, v2, v3
-	FMOVQ 448(R3), F2
-	WORD $0x6ee2e465 // fcmgt v5, v3, v2
-	WORD $0x6e611c85 // bsl v5, v4, v1
-	FMOVQ 464(R3), F1
-	WORD $0x4e211c02 // and v2, v0, v1
-	WORD $0x4ea21ca0 // orr v0, v5, v2
+	FMOVQ 80(R3), F2
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 96(R3), F1
+	WORD $0x4e63cc41 // fmla v1, v2, v3
+	FMOVQ 112(R3), F2
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 128(R3), F1
+	WORD $0x4e63cc41 // fmla v1, v2, v3
+	FMOVQ 144(R3), F2
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 160(R3), F1
+	WORD $0x4e63cc41 // fmla v1, v2, v3
+	FMOVQ 176(R3), F2
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 192(R3), F1
+	WORD $0x4e63cc41 // fmla v1, v2, v3
+	FMOVQ 208(R3), F2
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 224(R3), F1
+	WORD $0x4e63cc41 // fmla v1, v2, v3
+	FMOVQ 240(R3), F2
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 256(R3), F1
+	WORD $0x4e63cc41 // fmla v1, v2, v3
+	FMOVQ 272(R3), F2
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 288(R3), F1
+	WORD $0x4e63cc41 // fmla v1, v2, v3
+	FMOVQ 304(R3), F2
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 320(R3), F1
+	WORD $0x4e63cc41 // fmla v1, v2, v3
+	FMOVQ 336(R3), F2
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 352(R3), F1
+	WORD $0x4e63cc41 // fmla v1, v2, v3
+	FMOVQ 368(R3), F2
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 384(R3), F1
+	WORD $0x4e63cc41 // fmla v1, v2, v3
+	FMOVQ 400(R3), F2
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 416(R3), F1
+	WORD $0x4e63cc41 // fmla v1, v2, v3
+	VMOV V3.B16, V2.B16
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 432(R3), F1
+	WORD $0x6e211c43 // eor v3, v2, v1
+	FMOVQ 448(R3), F1
+	FMOVQ 464(R3), F2
+	VMOV V2.B16, V4.B16
+	WORD $0x4e61cc64 // fmla v4, v3, v1
+	WORD $0x4ee2d481 // fsub v1, v4, v2
+	FMOVQ 480(R3), F2
+	WORD $0x4e62cc23 // fmla v3, v1, v2
+	FMOVQ 496(R3), F2
+	WORD $0x4e62cc23 // fmla v3, v1, v2
+	FMOVQ 512(R3), F1
+	FMOVQ 528(R3), F2
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 544(R3), F1
+	WORD $0x4e63cc41 // fmla v1, v2, v3
+	FMOVQ 560(R3), F2
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 576(R3), F1
+	WORD $0x4e63cc41 // fmla v1, v2, v3
+	FMOVQ 592(R3), F2
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 608(R3), F1
+	WORD $0x4e63cc41 // fmla v1, v2, v3
+	FMOVQ 624(R3), F2
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 640(R3), F1
+	WORD $0x4e63cc41 // fmla v1, v2, v3
+	FMOVQ 656(R3), F2
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 672(R3), F1
+	WORD $0x4e63cc41 // fmla v1, v2, v3
+	FMOVQ 688(R3), F2
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	WORD $0x6e63dc61 // fmul v1, v3, v3
+	WORD $0x4e61cc43 // fmla v3, v2, v1
+	VSHL $52, V4.D2, V1.D2
+	FMOVQ 704(R3), F2
+	WORD $0x4ee2d424 // fsub v4, v1, v2
+	WORD $0x4e61cc64 // fmla v4, v3, v1
+	FMOVQ 0(R3), F1
+	WORD $0x4e211c82 // and v2, v4, v1
+	FMOVQ 432(R3), F1
+	WORD $0x4e211c03 // and v3, v0, v1
+	WORD $0x4ea31c40 // orr v0, v2, v3
 	FMOVQ F0, 0(R1)
 	ADD $16, R1
 	SUB $2, R0
@@ -25967,147 +25412,101 @@ label5:
 	FMOVQ 16(R3), F1
 	WORD $0x4ee2f423 // fmin v3, v1, v2
 	FMOVQ 32(R3), F1
-	WORD $0x4e61d462 // fadd v2, v3, v1
-	WORD $0x6e62fc61 // fdiv v1, v3, v2
 	FMOVQ 48(R3), F2
-	FMOVQ 64(R3), F4
-	WORD $0x4e62cc24 // fmla v4, v1, v2
-	FMOVQ 80(R3), F1
-	FMOVQ 96(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 112(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 128(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 144(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 160(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 176(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 192(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 208(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 224(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 240(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 256(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 272(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 288(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 304(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 320(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 336(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 352(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 368(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 384(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 400(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 416(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 432(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 448(R3), F2
-	WORD $0x4e62d424 // fadd v4, v1, v2
-	FMOVQ 48(R3), F1
-	WORD $0x4e61cc62 // fmla v2, v3, v1
-	WORD $0x6e62fc81 // fdiv v1, v4, v2
-	WORD $0x6e63dc62 // fmul v2, v3, v3
-	FMOVQ 464(R3), F4
-	WORD $0x6e241c45 // eor v5, v2, v4
-	VMOV V5.B16, V2.B16
-	WORD $0x4e63cc62 // fmla v2, v3, v3
-	FMOVQ 480(R3), F4
-	FMOVQ 496(R3), F6
-	VMOV V6.B16, V7.B16
-	WORD $0x4e64cca7 // fmla v7, v5, v4
-	WORD $0x4ee6d4e4 // fsub v4, v7, v6
-	FMOVQ 512(R3), F6
-	WORD $0x4e66cc85 // fmla v5, v4, v6
-	FMOVQ 528(R3), F6
-	WORD $0x4e66cc85 // fmla v5, v4, v6
-	WORD $0x4ee2d4a4 // fsub v4, v5, v2
-	FMOVQ 544(R3), F2
-	FMOVQ 560(R3), F5
-	WORD $0x4e64cc45 // fmla v5, v2, v4
-	FMOVQ 576(R3), F2
-	WORD $0x4e64cca2 // fmla v2, v5, v4
-	FMOVQ 592(R3), F5
-	WORD $0x4e64cc45 // fmla v5, v2, v4
-	FMOVQ 608(R3), F2
-	WORD $0x4e64cca2 // fmla v2, v5, v4
-	FMOVQ 624(R3), F5
-	WORD $0x4e64cc45 // fmla v5, v2, v4
-	FMOVQ 640(R3), F2
-	WORD $0x4e64cca2 // fmla v2, v5, v4
-	FMOVQ 656(R3), F5
-	WORD $0x4e64cc45 // fmla v5, v2, v4
-	FMOVQ 672(R3), F2
-	WORD $0x4e64cca2 // fmla v2, v5, v4
-	FMOVQ 688(R3), F5
-	WORD $0x4e64cc45 // fmla v5, v2, v4
-	FMOVQ 704(R3), F2
-	WORD $0x4e64cca2 // fmla v2, v5, v4
-	FMOVQ 720(R3), F5
-	WORD $0x4e64cc45 // fmla v5, v2, v4
-	FMOVQ 448(R3), F2
-	WORD $0x4e64cca2 // fmla v2, v5, v4
-	FMOVQ 448(R3), F5
-	WORD $0x4e64cc45 // fmla v5, v2, v4
-	WORD $0x6e65dc22 // fmul v2, v1, v5
-	VSHL $51, V7.D2, V1.D2
-	FMOVQ 736(R3), F4
-	WORD $0x4e241c25 // and v5, v1, v4
-	WORD $0x6e65dc41 // fmul v1, v2, v5
-	VSHL $52, V7.D2, V2.D2
-	WORD $0x6ee58444 // sub v4, v2, v5
-	WORD $0x6e64dc22 // fmul v2, v1, v4
-	FMOVQ 448(R3), F1
-	WORD $0x4ee2d424 // fsub v4, v1, v2
-	WORD $0x6e63dc61 // fmul v1, v3, v3
-	FMOVQ 752(R3), F2
-	FMOVQ 768(R3), F5
-	WORD $0x4e61cc45 // fmla v5, v2, v1
-	FMOVQ 784(R3), F2
-	WORD $0x4e61cca2 // fmla v2, v5, v1
-	FMOVQ 800(R3), F5
-	WORD $0x4e61cc45 // fmla v5, v2, v1
-	FMOVQ 816(R3), F2
-	WORD $0x4e61cca2 // fmla v2, v5, v1
-	FMOVQ 832(R3), F5
-	WORD $0x4e61cc45 // fmla v5, v2, v1
-	FMOVQ 848(R3), F2
-	WORD $0x4e61cca2 // fmla v2, v5, v1
-	FMOVQ 864(R3), F5
-	WORD $0x4e61cc45 // fmla v5, v2, v1
-	FMOVQ 880(R3), F2
-	WORD $0x4e61cca2 // fmla v2, v5, v1
-	FMOVQ 896(R3), F5
-	WORD $0x4e61cc45 // fmla v5, v2, v1
-	FMOVQ 912(R3), F2
-	WORD $0x4e61cca2 // fmla v2, v5, v1
-	FMOVQ 928(R3), F5
-	WORD $0x4e61cc45 // fmla v5, v2, v1
-	FMOVQ 944(R3), F2
-	WORD $0x4e61cca2 // fmla v2, v5, v1
-	VMOV V3.B16, V1.B16
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 64(R3), F1
 	WORD $0x4e63cc41 // fmla v1, v2, v3
-	FMOVQ 448(R3), F2
-	WORD $0x6ee2e465 // fcmgt v5, v3, v2
-	WORD $0x6e611c85 // bsl v5, v4, v1
-	FMOVQ 464(R3), F1
-	WORD $0x4e211c02 // and v2, v0, v1
-	WORD $0x4ea21ca0 // orr v0, v5, v2
+	FMOVQ 80(R3), F2
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 96(R3), F1
+	WORD $0x4e63cc41 // fmla v1, v2, v3
+	FMOVQ 112(R3), F2
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 128(R3), F1
+	WORD $0x4e63cc41 // fmla v1, v2, v3
+	FMOVQ 144(R3), F2
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 160(R3), F1
+	WORD $0x4e63cc41 // fmla v1, v2, v3
+	FMOVQ 176(R3), F2
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 192(R3), F1
+	WORD $0x4e63cc41 // fmla v1, v2, v3
+	FMOVQ 208(R3), F2
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 224(R3), F1
+	WORD $0x4e63cc41 // fmla v1, v2, v3
+	FMOVQ 240(R3), F2
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 256(R3), F1
+	WORD $0x4e63cc41 // fmla v1, v2, v3
+	FMOVQ 272(R3), F2
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 288(R3), F1
+	WORD $0x4e63cc41 // fmla v1, v2, v3
+	FMOVQ 304(R3), F2
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 320(R3), F1
+	WORD $0x4e63cc41 // fmla v1, v2, v3
+	FMOVQ 336(R3), F2
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 352(R3), F1
+	WORD $0x4e63cc41 // fmla v1, v2, v3
+	FMOVQ 368(R3), F2
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 384(R3), F1
+	WORD $0x4e63cc41 // fmla v1, v2, v3
+	FMOVQ 400(R3), F2
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 416(R3), F1
+	WORD $0x4e63cc41 // fmla v1, v2, v3
+	VMOV V3.B16, V2.B16
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 432(R3), F1
+	WORD $0x6e211c43 // eor v3, v2, v1
+	FMOVQ 448(R3), F1
+	FMOVQ 464(R3), F2
+	VMOV V2.B16, V4.B16
+	WORD $0x4e61cc64 // fmla v4, v3, v1
+	WORD $0x4ee2d481 // fsub v1, v4, v2
+	FMOVQ 480(R3), F2
+	WORD $0x4e62cc23 // fmla v3, v1, v2
+	FMOVQ 496(R3), F2
+	WORD $0x4e62cc23 // fmla v3, v1, v2
+	FMOVQ 512(R3), F1
+	FMOVQ 528(R3), F2
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 544(R3), F1
+	WORD $0x4e63cc41 // fmla v1, v2, v3
+	FMOVQ 560(R3), F2
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 576(R3), F1
+	WORD $0x4e63cc41 // fmla v1, v2, v3
+	FMOVQ 592(R3), F2
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 608(R3), F1
+	WORD $0x4e63cc41 // fmla v1, v2, v3
+	FMOVQ 624(R3), F2
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 640(R3), F1
+	WORD $0x4e63cc41 // fmla v1, v2, v3
+	FMOVQ 656(R3), F2
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	FMOVQ 672(R3), F1
+	WORD $0x4e63cc41 // fmla v1, v2, v3
+	FMOVQ 688(R3), F2
+	WORD $0x4e63cc22 // fmla v2, v1, v3
+	WORD $0x6e63dc61 // fmul v1, v3, v3
+	WORD $0x4e61cc43 // fmla v3, v2, v1
+	VSHL $52, V4.D2, V1.D2
+	FMOVQ 704(R3), F2
+	WORD $0x4ee2d424 // fsub v4, v1, v2
+	WORD $0x4e61cc64 // fmla v4, v3, v1
+	FMOVQ 0(R3), F1
+	WORD $0x4e211c82 // and v2, v4, v1
+	FMOVQ 432(R3), F1
+	WORD $0x4e211c03 // and v3, v0, v1
+	WORD $0x4ea31c40 // orr v0, v2, v3
 	FMOVD F0, (R1)
 	ADD $8, R1
 	SUB $1, R0
@@ -26119,123 +25518,93 @@ label6:
 	DATA sliceErfF64NEONConstants<>+8(SB)/8, $0x7fffffffffffffff
 	DATA sliceErfF64NEONConstants<>+16(SB)/8, $0x4018000000000000
 	DATA sliceErfF64NEONConstants<>+24(SB)/8, $0x4018000000000000
-	DATA sliceErfF64NEONConstants<>+32(SB)/8, $0x4010000000000000
-	DATA sliceErfF64NEONConstants<>+40(SB)/8, $0x4010000000000000
-	DATA sliceErfF64NEONConstants<>+48(SB)/8, $0x4000000000000000
-	DATA sliceErfF64NEONConstants<>+56(SB)/8, $0x4000000000000000
-	DATA sliceErfF64NEONConstants<>+64(SB)/8, $0xbff0000000000000
-	DATA sliceErfF64NEONConstants<>+72(SB)/8, $0xbff0000000000000
-	DATA sliceErfF64NEONConstants<>+80(SB)/8, $0xbe1f47207b168acd
-	DATA sliceErfF64NEONConstants<>+88(SB)/8, $0xbe1f47207b168acd
-	DATA sliceErfF64NEONConstants<>+96(SB)/8, $0xbe4d5bb4c6d5b92d
-	DATA sliceErfF64NEONConstants<>+104(SB)/8, $0xbe4d5bb4c6d5b92d
-	DATA sliceErfF64NEONConstants<>+112(SB)/8, $0xbe409198a32cd9a9
-	DATA sliceErfF64NEONConstants<>+120(SB)/8, $0xbe409198a32cd9a9
-	DATA sliceErfF64NEONConstants<>+128(SB)/8, $0x3e7ef6c0c38d1a2b
-	DATA sliceErfF64NEONConstants<>+136(SB)/8, $0x3e7ef6c0c38d1a2b
-	DATA sliceErfF64NEONConstants<>+144(SB)/8, $0x3e70d535fce28f99
-	DATA sliceErfF64NEONConstants<>+152(SB)/8, $0x3e70d535fce28f99
-	DATA sliceErfF64NEONConstants<>+160(SB)/8, $0xbeac05fc977974ea
-	DATA sliceErfF64NEONConstants<>+168(SB)/8, $0xbeac05fc977974ea
-	DATA sliceErfF64NEONConstants<>+176(SB)/8, $0x3e94392983419edd
-	DATA sliceErfF64NEONConstants<>+184(SB)/8, $0x3e94392983419edd
-	DATA sliceErfF64NEONConstants<>+192(SB)/8, $0x3ed7fb88e391a9fe
-	DATA sliceErfF64NEONConstants<>+200(SB)/8, $0x3ed7fb88e391a9fe
-	DATA sliceErfF64NEONConstants<>+208(SB)/8, $0xbee78a43458cca4b
-	DATA sliceErfF64NEONConstants<>+216(SB)/8, $0xbee78a43458cca4b
-	DATA sliceErfF64NEONConstants<>+224(SB)/8, $0xbef996ad056e530b
-	DATA sliceErfF64NEONConstants<>+232(SB)/8, $0xbef996ad056e530b
-	DATA sliceErfF64NEONConstants<>+240(SB)/8, $0x3f23be0b393ee921
-	DATA sliceErfF64NEONConstants<>+248(SB)/8, $0x3f23be0b393ee921
-	DATA sliceErfF64NEONConstants<>+256(SB)/8, $0xbf2a1de7c6e9ac9c
-	DATA sliceErfF64NEONConstants<>+264(SB)/8, $0xbf2a1de7c6e9ac9c
-	DATA sliceErfF64NEONConstants<>+272(SB)/8, $0xbf48d4a9dc0d22f3
-	DATA sliceErfF64NEONConstants<>+280(SB)/8, $0xbf48d4a9dc0d22f3
-	DATA sliceErfF64NEONConstants<>+288(SB)/8, $0x3f749c671893963f
-	DATA sliceErfF64NEONConstants<>+296(SB)/8, $0x3f749c671893963f
-	DATA sliceErfF64NEONConstants<>+304(SB)/8, $0xbf90962388367b2f
-	DATA sliceErfF64NEONConstants<>+312(SB)/8, $0xbf90962388367b2f
-	DATA sliceErfF64NEONConstants<>+320(SB)/8, $0x3fa3079edfa1033f
-	DATA sliceErfF64NEONConstants<>+328(SB)/8, $0x3fa3079edfa1033f
-	DATA sliceErfF64NEONConstants<>+336(SB)/8, $0xbfb0fb06dfe46987
-	DATA sliceErfF64NEONConstants<>+344(SB)/8, $0xbfb0fb06dfe46987
-	DATA sliceErfF64NEONConstants<>+352(SB)/8, $0x3fb7fee004df6263
-	DATA sliceErfF64NEONConstants<>+360(SB)/8, $0x3fb7fee004df6263
-	DATA sliceErfF64NEONConstants<>+368(SB)/8, $0xbfb9ddb23c3e98a6
-	DATA sliceErfF64NEONConstants<>+376(SB)/8, $0xbfb9ddb23c3e98a6
-	DATA sliceErfF64NEONConstants<>+384(SB)/8, $0x3fb16ecefcfa6077
-	DATA sliceErfF64NEONConstants<>+392(SB)/8, $0x3fb16ecefcfa6077
-	DATA sliceErfF64NEONConstants<>+400(SB)/8, $0x3f8f7f5df66fd951
-	DATA sliceErfF64NEONConstants<>+408(SB)/8, $0x3f8f7f5df66fd951
-	DATA sliceErfF64NEONConstants<>+416(SB)/8, $0xbfc1df1ad154a29c
-	DATA sliceErfF64NEONConstants<>+424(SB)/8, $0xbfc1df1ad154a29c
-	DATA sliceErfF64NEONConstants<>+432(SB)/8, $0x3fcdd2c8b74febf6
-	DATA sliceErfF64NEONConstants<>+440(SB)/8, $0x3fcdd2c8b74febf6
-	DATA sliceErfF64NEONConstants<>+448(SB)/8, $0x3ff0000000000000
-	DATA sliceErfF64NEONConstants<>+456(SB)/8, $0x3ff0000000000000
-	DATA sliceErfF64NEONConstants<>+464(SB)/8, $0x8000000000000000
-	DATA sliceErfF64NEONConstants<>+472(SB)/8, $0x8000000000000000
-	DATA sliceErfF64NEONConstants<>+480(SB)/8, $0x3ff71547652b82fe
-	DATA sliceErfF64NEONConstants<>+488(SB)/8, $0x3ff71547652b82fe
-	DATA sliceErfF64NEONConstants<>+496(SB)/8, $0x43380000000007fe
-	DATA sliceErfF64NEONConstants<>+504(SB)/8, $0x43380000000007fe
-	DATA sliceErfF64NEONConstants<>+512(SB)/8, $0xbfe62e4000000000
-	DATA sliceErfF64NEONConstants<>+520(SB)/8, $0xbfe62e4000000000
-	DATA sliceErfF64NEONConstants<>+528(SB)/8, $0xbeb7f7d1cf79abca
-	DATA sliceErfF64NEONConstants<>+536(SB)/8, $0xbeb7f7d1cf79abca
-	DATA sliceErfF64NEONConstants<>+544(SB)/8, $0x3de6124613a86d09
-	DATA sliceErfF64NEONConstants<>+552(SB)/8, $0x3de6124613a86d09
-	DATA sliceErfF64NEONConstants<>+560(SB)/8, $0x3e21eed8eff8d898
-	DATA sliceErfF64NEONConstants<>+568(SB)/8, $0x3e21eed8eff8d898
-	DATA sliceErfF64NEONConstants<>+576(SB)/8, $0x3e5ae64567f544e4
-	DATA sliceErfF64NEONConstants<>+584(SB)/8, $0x3e5ae64567f544e4
-	DATA sliceErfF64NEONConstants<>+592(SB)/8, $0x3e927e4fb7789f5c
-	DATA sliceErfF64NEONConstants<>+600(SB)/8, $0x3e927e4fb7789f5c
-	DATA sliceErfF64NEONConstants<>+608(SB)/8, $0x3ec71de3a556c734
-	DATA sliceErfF64NEONConstants<>+616(SB)/8, $0x3ec71de3a556c734
-	DATA sliceErfF64NEONConstants<>+624(SB)/8, $0x3efa01a01a01a01a
-	DATA sliceErfF64NEONConstants<>+632(SB)/8, $0x3efa01a01a01a01a
-	DATA sliceErfF64NEONConstants<>+640(SB)/8, $0x3f2a01a01a01a01a
-	DATA sliceErfF64NEONConstants<>+648(SB)/8, $0x3f2a01a01a01a01a
-	DATA sliceErfF64NEONConstants<>+656(SB)/8, $0x3f56c16c16c16c17
-	DATA sliceErfF64NEONConstants<>+664(SB)/8, $0x3f56c16c16c16c17
-	DATA sliceErfF64NEONConstants<>+672(SB)/8, $0x3f81111111111111
-	DATA sliceErfF64NEONConstants<>+680(SB)/8, $0x3f81111111111111
-	DATA sliceErfF64NEONConstants<>+688(SB)/8, $0x3fa5555555555555
-	DATA sliceErfF64NEONConstants<>+696(SB)/8, $0x3fa5555555555555
-	DATA sliceErfF64NEONConstants<>+704(SB)/8, $0x3fc5555555555555
-	DATA sliceErfF64NEONConstants<>+712(SB)/8, $0x3fc5555555555555
-	DATA sliceErfF64NEONConstants<>+720(SB)/8, $0x3fe0000000000000
-	DATA sliceErfF64NEONConstants<>+728(SB)/8, $0x3fe0000000000000
-	DATA sliceErfF64NEONConstants<>+736(SB)/8, $0x7ff0000000000000
-	DATA sliceErfF64NEONConstants<>+744(SB)/8, $0x7ff0000000000000
-	DATA sliceErfF64NEONConstants<>+752(SB)/8, $0x3dd05ffd737fb32e
-	DATA sliceErfF64NEONConstants<>+760(SB)/8, $0x3dd05ffd737fb32e
-	DATA sliceErfF64NEONConstants<>+768(SB)/8, $0xbe1389d4f2641625
-	DATA sliceErfF64NEONConstants<>+776(SB)/8, $0xbe1389d4f2641625
-	DATA sliceErfF64NEONConstants<>+784(SB)/8, $0x3e4f7b4bf3b13964
-	DATA sliceErfF64NEONConstants<>+792(SB)/8, $0x3e4f7b4bf3b13964
-	DATA sliceErfF64NEONConstants<>+800(SB)/8, $0xbe85f1ecb6f0764c
-	DATA sliceErfF64NEONConstants<>+808(SB)/8, $0xbe85f1ecb6f0764c
-	DATA sliceErfF64NEONConstants<>+816(SB)/8, $0x3ebb9df224ca4b97
-	DATA sliceErfF64NEONConstants<>+824(SB)/8, $0x3ebb9df224ca4b97
-	DATA sliceErfF64NEONConstants<>+832(SB)/8, $0xbeef4d1e3183f7ae
-	DATA sliceErfF64NEONConstants<>+840(SB)/8, $0xbeef4d1e3183f7ae
-	DATA sliceErfF64NEONConstants<>+848(SB)/8, $0x3f1f9a321d5b8e1e
-	DATA sliceErfF64NEONConstants<>+856(SB)/8, $0x3f1f9a321d5b8e1e
-	DATA sliceErfF64NEONConstants<>+864(SB)/8, $0xbf4c02db3dac435f
-	DATA sliceErfF64NEONConstants<>+872(SB)/8, $0xbf4c02db3dac435f
-	DATA sliceErfF64NEONConstants<>+880(SB)/8, $0x3f7565bcd0dbaa38
-	DATA sliceErfF64NEONConstants<>+888(SB)/8, $0x3f7565bcd0dbaa38
-	DATA sliceErfF64NEONConstants<>+896(SB)/8, $0xbf9b82ce31284e00
-	DATA sliceErfF64NEONConstants<>+904(SB)/8, $0xbf9b82ce31284e00
-	DATA sliceErfF64NEONConstants<>+912(SB)/8, $0x3fbce2f21a042b30
-	DATA sliceErfF64NEONConstants<>+920(SB)/8, $0x3fbce2f21a042b30
-	DATA sliceErfF64NEONConstants<>+928(SB)/8, $0xbfd812746b0379e6
-	DATA sliceErfF64NEONConstants<>+936(SB)/8, $0xbfd812746b0379e6
-	DATA sliceErfF64NEONConstants<>+944(SB)/8, $0x3fc06eba8214db69
-	DATA sliceErfF64NEONConstants<>+952(SB)/8, $0x3fc06eba8214db69
-	GLOBL sliceErfF64NEONConstants<>(SB), RODATA|NOPTR, $960
+	DATA sliceErfF64NEONConstants<>+32(SB)/8, $0x3ca870169fd53ed4
+	DATA sliceErfF64NEONConstants<>+40(SB)/8, $0x3ca870169fd53ed4
+	DATA sliceErfF64NEONConstants<>+48(SB)/8, $0xbd05a1ac99e638ef
+	DATA sliceErfF64NEONConstants<>+56(SB)/8, $0xbd05a1ac99e638ef
+	DATA sliceErfF64NEONConstants<>+64(SB)/8, $0x3d51bd7628552c4d
+	DATA sliceErfF64NEONConstants<>+72(SB)/8, $0x3d51bd7628552c4d
+	DATA sliceErfF64NEONConstants<>+80(SB)/8, $0xbd91deb347c1f94b
+	DATA sliceErfF64NEONConstants<>+88(SB)/8, $0xbd91deb347c1f94b
+	DATA sliceErfF64NEONConstants<>+96(SB)/8, $0x3dc8aeddadea7bcc
+	DATA sliceErfF64NEONConstants<>+104(SB)/8, $0x3dc8aeddadea7bcc
+	DATA sliceErfF64NEONConstants<>+112(SB)/8, $0xbdf8a7c86190c884
+	DATA sliceErfF64NEONConstants<>+120(SB)/8, $0xbdf8a7c86190c884
+	DATA sliceErfF64NEONConstants<>+128(SB)/8, $0x3e2237fb1bf84aa4
+	DATA sliceErfF64NEONConstants<>+136(SB)/8, $0x3e2237fb1bf84aa4
+	DATA sliceErfF64NEONConstants<>+144(SB)/8, $0xbe43cea95f7ec849
+	DATA sliceErfF64NEONConstants<>+152(SB)/8, $0xbe43cea95f7ec849
+	DATA sliceErfF64NEONConstants<>+160(SB)/8, $0x3e5de6f18d999878
+	DATA sliceErfF64NEONConstants<>+168(SB)/8, $0x3e5de6f18d999878
+	DATA sliceErfF64NEONConstants<>+176(SB)/8, $0xbe67ba086df34c7a
+	DATA sliceErfF64NEONConstants<>+184(SB)/8, $0xbe67ba086df34c7a
+	DATA sliceErfF64NEONConstants<>+192(SB)/8, $0xbe714279bea82909
+	DATA sliceErfF64NEONConstants<>+200(SB)/8, $0xbe714279bea82909
+	DATA sliceErfF64NEONConstants<>+208(SB)/8, $0x3ea67ed8526a8aa4
+	DATA sliceErfF64NEONConstants<>+216(SB)/8, $0x3ea67ed8526a8aa4
+	DATA sliceErfF64NEONConstants<>+224(SB)/8, $0xbec255373ca3fb48
+	DATA sliceErfF64NEONConstants<>+232(SB)/8, $0xbec255373ca3fb48
+	DATA sliceErfF64NEONConstants<>+240(SB)/8, $0x3ecbbace543f08bf
+	DATA sliceErfF64NEONConstants<>+248(SB)/8, $0x3ecbbace543f08bf
+	DATA sliceErfF64NEONConstants<>+256(SB)/8, $0x3ec945a3407ee8e7
+	DATA sliceErfF64NEONConstants<>+264(SB)/8, $0x3ec945a3407ee8e7
+	DATA sliceErfF64NEONConstants<>+272(SB)/8, $0xbefee5804f2002f2
+	DATA sliceErfF64NEONConstants<>+280(SB)/8, $0xbefee5804f2002f2
+	DATA sliceErfF64NEONConstants<>+288(SB)/8, $0x3f10df3424872cf1
+	DATA sliceErfF64NEONConstants<>+296(SB)/8, $0x3f10df3424872cf1
+	DATA sliceErfF64NEONConstants<>+304(SB)/8, $0x3efb3014c159170a
+	DATA sliceErfF64NEONConstants<>+312(SB)/8, $0x3efb3014c159170a
+	DATA sliceErfF64NEONConstants<>+320(SB)/8, $0xbf435672aebab050
+	DATA sliceErfF64NEONConstants<>+328(SB)/8, $0xbf435672aebab050
+	DATA sliceErfF64NEONConstants<>+336(SB)/8, $0x3f5bca6aa4437972
+	DATA sliceErfF64NEONConstants<>+344(SB)/8, $0x3f5bca6aa4437972
+	DATA sliceErfF64NEONConstants<>+352(SB)/8, $0xbf2b6b6bc134e98c
+	DATA sliceErfF64NEONConstants<>+360(SB)/8, $0xbf2b6b6bc134e98c
+	DATA sliceErfF64NEONConstants<>+368(SB)/8, $0xbf93966858c44d9b
+	DATA sliceErfF64NEONConstants<>+376(SB)/8, $0xbf93966858c44d9b
+	DATA sliceErfF64NEONConstants<>+384(SB)/8, $0x3fba4f4e2a19e079
+	DATA sliceErfF64NEONConstants<>+392(SB)/8, $0x3fba4f4e2a19e079
+	DATA sliceErfF64NEONConstants<>+400(SB)/8, $0x3fe45f306dc9c93d
+	DATA sliceErfF64NEONConstants<>+408(SB)/8, $0x3fe45f306dc9c93d
+	DATA sliceErfF64NEONConstants<>+416(SB)/8, $0x3fc06eba8214db67
+	DATA sliceErfF64NEONConstants<>+424(SB)/8, $0x3fc06eba8214db67
+	DATA sliceErfF64NEONConstants<>+432(SB)/8, $0x8000000000000000
+	DATA sliceErfF64NEONConstants<>+440(SB)/8, $0x8000000000000000
+	DATA sliceErfF64NEONConstants<>+448(SB)/8, $0x3ff71547652b82fe
+	DATA sliceErfF64NEONConstants<>+456(SB)/8, $0x3ff71547652b82fe
+	DATA sliceErfF64NEONConstants<>+464(SB)/8, $0x43380000000003ff
+	DATA sliceErfF64NEONConstants<>+472(SB)/8, $0x43380000000003ff
+	DATA sliceErfF64NEONConstants<>+480(SB)/8, $0xbfe62e4000000000
+	DATA sliceErfF64NEONConstants<>+488(SB)/8, $0xbfe62e4000000000
+	DATA sliceErfF64NEONConstants<>+496(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceErfF64NEONConstants<>+504(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceErfF64NEONConstants<>+512(SB)/8, $0x3de6124613a86d09
+	DATA sliceErfF64NEONConstants<>+520(SB)/8, $0x3de6124613a86d09
+	DATA sliceErfF64NEONConstants<>+528(SB)/8, $0x3e21eed8eff8d898
+	DATA sliceErfF64NEONConstants<>+536(SB)/8, $0x3e21eed8eff8d898
+	DATA sliceErfF64NEONConstants<>+544(SB)/8, $0x3e5ae64567f544e4
+	DATA sliceErfF64NEONConstants<>+552(SB)/8, $0x3e5ae64567f544e4
+	DATA sliceErfF64NEONConstants<>+560(SB)/8, $0x3e927e4fb7789f5c
+	DATA sliceErfF64NEONConstants<>+568(SB)/8, $0x3e927e4fb7789f5c
+	DATA sliceErfF64NEONConstants<>+576(SB)/8, $0x3ec71de3a556c734
+	DATA sliceErfF64NEONConstants<>+584(SB)/8, $0x3ec71de3a556c734
+	DATA sliceErfF64NEONConstants<>+592(SB)/8, $0x3efa01a01a01a01a
+	DATA sliceErfF64NEONConstants<>+600(SB)/8, $0x3efa01a01a01a01a
+	DATA sliceErfF64NEONConstants<>+608(SB)/8, $0x3f2a01a01a01a01a
+	DATA sliceErfF64NEONConstants<>+616(SB)/8, $0x3f2a01a01a01a01a
+	DATA sliceErfF64NEONConstants<>+624(SB)/8, $0x3f56c16c16c16c17
+	DATA sliceErfF64NEONConstants<>+632(SB)/8, $0x3f56c16c16c16c17
+	DATA sliceErfF64NEONConstants<>+640(SB)/8, $0x3f81111111111111
+	DATA sliceErfF64NEONConstants<>+648(SB)/8, $0x3f81111111111111
+	DATA sliceErfF64NEONConstants<>+656(SB)/8, $0x3fa5555555555555
+	DATA sliceErfF64NEONConstants<>+664(SB)/8, $0x3fa5555555555555
+	DATA sliceErfF64NEONConstants<>+672(SB)/8, $0x3fc5555555555555
+	DATA sliceErfF64NEONConstants<>+680(SB)/8, $0x3fc5555555555555
+	DATA sliceErfF64NEONConstants<>+688(SB)/8, $0x3fe0000000000000
+	DATA sliceErfF64NEONConstants<>+696(SB)/8, $0x3fe0000000000000
+	DATA sliceErfF64NEONConstants<>+704(SB)/8, $0x3ff0000000000000
+	DATA sliceErfF64NEONConstants<>+712(SB)/8, $0x3ff0000000000000
+	GLOBL sliceErfF64NEONConstants<>(SB), RODATA|NOPTR, $720
 
 // func sliceErfcF64NEON(dst []float64, x []float64)
 TEXT ·sliceErfcF64NEON(SB), NOSPLIT, $0-48
@@ -27052,295 +26421,173 @@ label1:
 	FMOVQ 48(R2), F3
 	ADD $64, R2
 	FMOVQ 0(R3), F4
-	WORD $0x4ee0d485 // fsub v5, v4, v0
-	WORD $0x4ee1d486 // fsub v6, v4, v1
-	WORD $0x4ee2d487 // fsub v7, v4, v2
-	WORD $0x4ee3d488 // fsub v8, v4, v3
-	WORD $0x4e60d489 // fadd v9, v4, v0
-	WORD $0x4e61d48a // fadd v10, v4, v1
-	WORD $0x4e62d48b // fadd v11, v4, v2
-	WORD $0x4e63d48c // fadd v12, v4, v3
-	WORD $0x6e69dca4 // fmul v4, v5, v9
-	WORD $0x6e6adcc5 // fmul v5, v6, v10
-	WORD $0x6e6bdce6 // fmul v6, v7, v11
-	WORD $0x6e6cdd07 // fmul v7, v8, v12
-	WORD $0x6ee1f888 // fsqrt v8, v4
-	WORD $0x6ee1f8a4 // fsqrt v4, v5
-	WORD $0x6ee1f8c5 // fsqrt v5, v6
-	WORD $0x6ee1f8e6 // fsqrt v6, v7
-	FMOVQ 16(R3), F7
-	WORD $0x4e271d09 // and v9, v8, v7
-	WORD $0x4e271c8a // and v10, v4, v7
-	WORD $0x4e271cab // and v11, v5, v7
-	WORD $0x4e271ccc // and v12, v6, v7
-	FMOVQ 16(R3), F7
-	WORD $0x4e271c0d // and v13, v0, v7
-	WORD $0x4e271c2e // and v14, v1, v7
-	WORD $0x4e271c4f // and v15, v2, v7
-	WORD $0x4e271c70 // and v16, v3, v7
-	WORD $0x6ee9e5a7 // fcmgt v7, v13, v9
-	WORD $0x6e6d1d27 // bsl v7, v9, v13
-	WORD $0x6eeae5d1 // fcmgt v17, v14, v10
-	WORD $0x6e6e1d51 // bsl v17, v10, v14
-	WORD $0x6eebe5f2 // fcmgt v18, v15, v11
-	WORD $0x6e6f1d72 // bsl v18, v11, v15
-	WORD $0x6eece613 // fcmgt v19, v16, v12
-	WORD $0x6e701d93 // bsl v19, v12, v16
-	WORD $0x6ee9e5b4 // fcmgt v20, v13, v9
-	WORD $0x6e691db4 // bsl v20, v13, v9
-	WORD $0x6eeae5d5 // fcmgt v21, v14, v10
-	WORD $0x6e6a1dd5 // bsl v21, v14, v10
-	WORD $0x6eebe5f6 // fcmgt v22, v15, v11
-	WORD $0x6e6b1df6 // bsl v22, v15, v11
-	WORD $0x6eece617 // fcmgt v23, v16, v12
-	WORD $0x6e6c1e17 // bsl v23, v16, v12
-	WORD $0x6e74fcf8 // fdiv v24, v7, v20
-	WORD $0x6e75fe27 // fdiv v7, v17, v21
-	WORD $0x6e76fe51 // fdiv v17, v18, v22
-	WORD $0x6e77fe72 // fdiv v18, v19, v23
-	FMOVQ 32(R3), F19
-	FMOVQ 0(R3), F20
-	WORD $0x4e73e5b5 // fcmeq v21, v13, v19
-	WORD $0x6e741e75 // bsl v21, v19, v20
-	WORD $0x4e73e5d6 // fcmeq v22, v14, v19
-	WORD $0x6e741e76 // bsl v22, v19, v20
-	WORD $0x4e73e5f7 // fcmeq v23, v15, v19
-	WORD $0x6e741e77 // bsl v23, v19, v20
-	WORD $0x4e73e619 // fcmeq v25, v16, v19
-	WORD $0x6e741e79 // bsl v25, v19, v20
-	WORD $0x4e69e5b3 // fcmeq v19, v13, v9
-	WORD $0x6e781eb3 // bsl v19, v21, v24
-	WORD $0x4e6ae5d4 // fcmeq v20, v14, v10
-	WORD $0x6e671ed4 // bsl v20, v22, v7
-	WORD $0x4e6be5e7 // fcmeq v7, v15, v11
-	WORD $0x6e711ee7 // bsl v7, v23, v17
-	WORD $0x4e6ce611 // fcmeq v17, v16, v12
-	WORD $0x6e721f31 // bsl v17, v25, v18
-	WORD $0x6e73de72 // fmul v18, v19, v19
-	WORD $0x6e74de95 // fmul v21, v20, v20
-	WORD $0x6e67dcf6 // fmul v22, v7, v7
-	WORD $0x6e71de37 // fmul v23, v17, v17
-	FMOVQ 48(R3), F24
-	FMOVQ 64(R3), F25
-	VMOV V25.B16, V26.B16
-	WORD $0x4e72cf1a // fmla v26, v24, v18
-	VMOV V25.B16, V27.B16
-	WORD $0x4e75cf1b // fmla v27, v24, v21
-	VMOV V25.B16, V28.B16
-	WORD $0x4e76cf1c // fmla v28, v24, v22
-	WORD $0x4e77cf19 // fmla v25, v24, v23
-	FMOVQ 80(R3), F24
-	VMOV V24.B16, V29.B16
-	WORD $0x4e72cf5d // fmla v29, v26, v18
-	VMOV V24.B16, V26.B16
-	WORD $0x4e75cf7a // fmla v26, v27, v21
-	VMOV V24.B16, V27.B16
-	WORD $0x4e76cf9b // fmla v27, v28, v22
-	WORD $0x4e77cf38 // fmla v24, v25, v23
-	FMOVQ 96(R3), F25
-	VMOV V25.B16, V28.B16
-	WORD $0x4e72cfbc // fmla v28, v29, v18
-	VMOV V25.B16, V29.B16
-	WORD $0x4e75cf5d // fmla v29, v26, v21
-	VMOV V25.B16, V26.B16
-	WORD $0x4e76cf7a // fmla v26, v27, v22
-	WORD $0x4e77cf19 // fmla v25, v24, v23
-	FMOVQ 112(R3), F24
-	VMOV V24.B16, V27.B16
-	WORD $0x4e72cf9b // fmla v27, v28, v18
-	VMOV V24.B16, V28.B16
-	WORD $0x4e75cfbc // fmla v28, v29, v21
-	VMOV V24.B16, V29.B16
-	WORD $0x4e76cf5d // fmla v29, v26, v22
-	WORD $0x4e77cf38 // fmla v24, v25, v23
-	FMOVQ 128(R3), F25
-	VMOV V25.B16, V26.B16
-	WORD $0x4e72cf7a // fmla v26, v27, v18
-	VMOV V25.B16, V27.B16
-	WORD $0x4e75cf9b // fmla v27, v28, v21
-	VMOV V25.B16, V28.B16
-	WORD $0x4e76cfbc // fmla v28, v29, v22
-	WORD $0x4e77cf19 // fmla v25, v24, v23
-	FMOVQ 144(R3), F24
-	VMOV V24.B16, V29.B16
-	WORD $0x4e72cf5d // fmla v29, v26, v18
-	VMOV V24.B16, V26.B16
-	WORD $0x4e75cf7a // fmla v26, v27, v21
-	VMOV V24.B16, V27.B16
-	WORD $0x4e76cf9b // fmla v27, v28, v22
-	WORD $0x4e77cf38 // fmla v24, v25, v23
-	FMOVQ 160(R3), F25
-	VMOV V25.B16, V28.B16
-	WORD $0x4e72cfbc // fmla v28, v29, v18
-	VMOV V25.B16, V29.B16
-	WORD $0x4e75cf5d // fmla v29, v26, v21
-	VMOV V25.B16, V26.B16
-	WORD $0x4e76cf7a // fmla v26, v27, v22
-	WORD $0x4e77cf19 // fmla v25, v24, v23
-	FMOVQ 176(R3), F24
-	VMOV V24.B16, V27.B16
-	WORD $0x4e72cf9b // fmla v27, v28, v18
-	VMOV V24.B16, V28.B16
-	WORD $0x4e75cfbc // fmla v28, v29, v21
-	VMOV V24.B16, V29.B16
-	WORD $0x4e76cf5d // fmla v29, v26, v22
-	WORD $0x4e77cf38 // fmla v24, v25, v23
-	FMOVQ 192(R3), F25
-	VMOV V25.B16, V26.B16
-	WORD $0x4e72cf7a // fmla v26, v27, v18
-	VMOV V25.B16, V27.B16
-	WORD $0x4e75cf9b // fmla v27, v28, v21
-	VMOV V25.B16, V28.B16
-	WORD $0x4e76cfbc // fmla v28, v29, v22
-	WORD $0x4e77cf19 // fmla v25, v24, v23
-	FMOVQ 208(R3), F24
-	VMOV V24.B16, V29.B16
-	WORD $0x4e72cf5d // fmla v29, v26, v18
-	VMOV V24.B16, V26.B16
-	WORD $0x4e75cf7a // fmla v26, v27, v21
-	VMOV V24.B16, V27.B16
-	WORD $0x4e76cf9b // fmla v27, v28, v22
-	WORD $0x4e77cf38 // fmla v24, v25, v23
-	FMOVQ 224(R3), F25
-	VMOV V25.B16, V28.B16
-	WORD $0x4e72cfbc // fmla v28, v29, v18
-	VMOV V25.B16, V29.B16
-	WORD $0x4e75cf5d // fmla v29, v26, v21
-	VMOV V25.B16, V26.B16
-	WORD $0x4e76cf7a // fmla v26, v27, v22
-	WORD $0x4e77cf19 // fmla v25, v24, v23
-	FMOVQ 240(R3), F24
-	VMOV V24.B16, V27.B16
-	WORD $0x4e72cf9b // fmla v27, v28, v18
-	VMOV V24.B16, V28.B16
-	WORD $0x4e75cfbc // fmla v28, v29, v21
-	VMOV V24.B16, V29.B16
-	WORD $0x4e76cf5d // fmla v29, v26, v22
-	WORD $0x4e77cf38 // fmla v24, v25, v23
-	FMOVQ 256(R3), F25
-	VMOV V25.B16, V26.B16
-	WORD $0x4e72cf7a // fmla v26, v27, v18
-	VMOV V25.B16, V27.B16
-	WORD $0x4e75cf9b // fmla v27, v28, v21
-	VMOV V25.B16, V28.B16
-	WORD $0x4e76cfbc // fmla v28, v29, v22
-	WORD $0x4e77cf19 // fmla v25, v24, v23
-	FMOVQ 272(R3), F24
-	VMOV V24.B16, V29.B16
-	WORD $0x4e72cf5d // fmla v29, v26, v18
-	VMOV V24.B16, V26.B16
-	WORD $0x4e75cf7a // fmla v26, v27, v21
-	VMOV V24.B16, V27.B16
-	WORD $0x4e76cf9b // fmla v27, v28, v22
-	WORD $0x4e77cf38 // fmla v24, v25, v23
-	FMOVQ 288(R3), F25
-	VMOV V25.B16, V28.B16
-	WORD $0x4e72cfbc // fmla v28, v29, v18
-	VMOV V25.B16, V29.B16
-	WORD $0x4e75cf5d // fmla v29, v26, v21
-	VMOV V25.B16, V26.B16
-	WORD $0x4e76cf7a // fmla v26, v27, v22
-	WORD $0x4e77cf19 // fmla v25, v24, v23
-	FMOVQ 304(R3), F24
-	VMOV V24.B16, V27.B16
-	WORD $0x4e72cf9b // fmla v27, v28, v18
-	VMOV V24.B16, V28.B16
-	WORD $0x4e75cfbc // fmla v28, v29, v21
-	VMOV V24.B16, V29.B16
-	WORD $0x4e76cf5d // fmla v29, v26, v22
-	WORD $0x4e77cf38 // fmla v24, v25, v23
-	FMOVQ 320(R3), F25
-	VMOV V25.B16, V26.B16
-	WORD $0x4e72cf7a // fmla v26, v27, v18
-	VMOV V25.B16, V27.B16
-	WORD $0x4e75cf9b // fmla v27, v28, v21
-	VMOV V25.B16, V28.B16
-	WORD $0x4e76cfbc // fmla v28, v29, v22
-	WORD $0x4e77cf19 // fmla v25, v24, v23
-	FMOVQ 336(R3), F24
-	VMOV V24.B16, V29.B16
-	WORD $0x4e72cf5d // fmla v29, v26, v18
-	VMOV V24.B16, V26.B16
-	WORD $0x4e75cf7a // fmla v26, v27, v21
-	VMOV V24.B16, V27.B16
-	WORD $0x4e76cf9b // fmla v27, v28, v22
-	WORD $0x4e77cf38 // fmla v24, v25, v23
-	FMOVQ 352(R3), F25
-	VMOV V25.B16, V28.B16
-	WORD $0x4e72cfbc // fmla v28, v29, v18
-	VMOV V25.B16, V29.B16
-	WORD $0x4e75cf5d // fmla v29, v26, v21
-	VMOV V25.B16, V26.B16
-	WORD $0x4e76cf7a // fmla v26, v27, v22
-	WORD $0x4e77cf19 // fmla v25, v24, v23
-	FMOVQ 368(R3), F24
-	VMOV V24.B16, V27.B16
-	WORD $0x4e72cf9b // fmla v27, v28, v18
-	VMOV V24.B16, V28.B16
-	WORD $0x4e75cfbc // fmla v28, v29, v21
-	VMOV V24.B16, V29.B16
-	WORD $0x4e76cf5d // fmla v29, v26, v22
-	WORD $0x4e77cf38 // fmla v24, v25, v23
-	WORD $0x6e72df79 // fmul v25, v27, v18
-	WORD $0x6e75df92 // fmul v18, v28, v21
-	WORD $0x6e76dfb5 // fmul v21, v29, v22
-	WORD $0x6e77df16 // fmul v22, v24, v23
-	VMOV V19.B16, V23.B16
-	WORD $0x4e73cf37 // fmla v23, v25, v19
-	VMOV V20.B16, V19.B16
-	WORD $0x4e74ce53 // fmla v19, v18, v20
-	VMOV V7.B16, V18.B16
-	WORD $0x4e67ceb2 // fmla v18, v21, v7
-	VMOV V17.B16, V7.B16
-	WORD $0x4e71cec7 // fmla v7, v22, v17
-	FMOVQ 384(R3), F17
-	WORD $0x4ef7d634 // fsub v20, v17, v23
-	WORD $0x4ef3d635 // fsub v21, v17, v19
-	WORD $0x4ef2d636 // fsub v22, v17, v18
-	WORD $0x4ee7d638 // fsub v24, v17, v7
-	WORD $0x6ee9e5b1 // fcmgt v17, v13, v9
-	WORD $0x6e771e91 // bsl v17, v20, v23
-	WORD $0x6eeae5c9 // fcmgt v9, v14, v10
-	WORD $0x6e731ea9 // bsl v9, v21, v19
-	WORD $0x6eebe5ea // fcmgt v10, v15, v11
-	WORD $0x6e721eca // bsl v10, v22, v18
-	WORD $0x6eece60b // fcmgt v11, v16, v12
-	WORD $0x6e671f0b // bsl v11, v24, v7
-	FMOVQ 400(R3), F7
-	WORD $0x4e271d0c // and v12, v8, v7
-	WORD $0x4e271c88 // and v8, v4, v7
-	WORD $0x4e271ca4 // and v4, v5, v7
-	WORD $0x4e271cc5 // and v5, v6, v7
-	FMOVQ 416(R3), F6
-	WORD $0x4ef1d4c7 // fsub v7, v6, v17
-	WORD $0x4ee9d4cd // fsub v13, v6, v9
-	WORD $0x4eead4ce // fsub v14, v6, v10
-	WORD $0x4eebd4cf // fsub v15, v6, v11
-	FMOVQ 0(R3), F6
-	WORD $0x4ea61d90 // orr v16, v12, v6
-	WORD $0x4ea61d0c // orr v12, v8, v6
-	WORD $0x4ea61c88 // orr v8, v4, v6
-	WORD $0x4ea61ca4 // orr v4, v5, v6
-	FMOVQ 32(R3), F5
-	WORD $0x6ef0e4a6 // fcmgt v6, v5, v16
-	WORD $0x6e711ce6 // bsl v6, v7, v17
-	WORD $0x6eece4a7 // fcmgt v7, v5, v12
-	WORD $0x6e691da7 // bsl v7, v13, v9
-	WORD $0x6ee8e4a9 // fcmgt v9, v5, v8
-	WORD $0x6e6a1dc9 // bsl v9, v14, v10
-	WORD $0x6ee4e4a8 // fcmgt v8, v5, v4
-	WORD $0x6e6b1de8 // bsl v8, v15, v11
-	FMOVQ 400(R3), F4
 	WORD $0x4e241c05 // and v5, v0, v4
-	WORD $0x4e241c20 // and v0, v1, v4
-	WORD $0x4e241c41 // and v1, v2, v4
-	WORD $0x4e241c62 // and v2, v3, v4
-	WORD $0x4ea51cc3 // orr v3, v6, v5
-	WORD $0x4ea01ce4 // orr v4, v7, v0
-	WORD $0x4ea11d20 // orr v0, v9, v1
-	WORD $0x4ea21d01 // orr v1, v8, v2
+	WORD $0x4e241c26 // and v6, v1, v4
+	WORD $0x4e241c47 // and v7, v2, v4
+	WORD $0x4e241c68 // and v8, v3, v4
+	FMOVQ 16(R3), F4
+	FMOVQ 32(R3), F9
+	VMOV V9.B16, V10.B16
+	WORD $0x4e64ccaa // fmla v10, v5, v4
+	VMOV V9.B16, V11.B16
+	WORD $0x4e64cccb // fmla v11, v6, v4
+	VMOV V9.B16, V12.B16
+	WORD $0x4e64ccec // fmla v12, v7, v4
+	WORD $0x4e64cd09 // fmla v9, v8, v4
+	WORD $0x6ee1f944 // fsqrt v4, v10
+	WORD $0x6ee1f96d // fsqrt v13, v11
+	WORD $0x6ee1f98e // fsqrt v14, v12
+	WORD $0x6ee1f92f // fsqrt v15, v9
+	WORD $0x6ee5e490 // fcmgt v16, v4, v5
+	WORD $0x6e641cb0 // bsl v16, v5, v4
+	WORD $0x6ee6e5a4 // fcmgt v4, v13, v6
+	WORD $0x6e6d1cc4 // bsl v4, v6, v13
+	WORD $0x6ee7e5cd // fcmgt v13, v14, v7
+	WORD $0x6e6e1ced // bsl v13, v7, v14
+	WORD $0x6ee8e5ee // fcmgt v14, v15, v8
+	WORD $0x6e6f1d0e // bsl v14, v8, v15
+	WORD $0x6e65dcaf // fmul v15, v5, v5
+	WORD $0x6e66dcd1 // fmul v17, v6, v6
+	WORD $0x6e67dcf2 // fmul v18, v7, v7
+	WORD $0x6e68dd13 // fmul v19, v8, v8
+	WORD $0x6eefe554 // fcmgt v20, v10, v15
+	WORD $0x6e6a1df4 // bsl v20, v15, v10
+	WORD $0x6ef1e56a // fcmgt v10, v11, v17
+	WORD $0x6e6b1e2a // bsl v10, v17, v11
+	WORD $0x6ef2e58b // fcmgt v11, v12, v18
+	WORD $0x6e6c1e4b // bsl v11, v18, v12
+	WORD $0x6ef3e52c // fcmgt v12, v9, v19
+	WORD $0x6e691e6c // bsl v12, v19, v9
+	FMOVQ 48(R3), F9
+	FMOVQ 64(R3), F15
+	VMOV V15.B16, V17.B16
+	WORD $0x4e74cd31 // fmla v17, v9, v20
+	VMOV V15.B16, V18.B16
+	WORD $0x4e6acd32 // fmla v18, v9, v10
+	VMOV V15.B16, V19.B16
+	WORD $0x4e6bcd33 // fmla v19, v9, v11
+	WORD $0x4e6ccd2f // fmla v15, v9, v12
+	FMOVQ 80(R3), F9
+	VMOV V9.B16, V21.B16
+	WORD $0x4e74ce35 // fmla v21, v17, v20
+	VMOV V9.B16, V17.B16
+	WORD $0x4e6ace51 // fmla v17, v18, v10
+	VMOV V9.B16, V18.B16
+	WORD $0x4e6bce72 // fmla v18, v19, v11
+	WORD $0x4e6ccde9 // fmla v9, v15, v12
+	FMOVQ 96(R3), F15
+	VMOV V15.B16, V19.B16
+	WORD $0x4e74ceb3 // fmla v19, v21, v20
+	VMOV V15.B16, V21.B16
+	WORD $0x4e6ace35 // fmla v21, v17, v10
+	VMOV V15.B16, V17.B16
+	WORD $0x4e6bce51 // fmla v17, v18, v11
+	WORD $0x4e6ccd2f // fmla v15, v9, v12
+	FMOVQ 112(R3), F9
+	VMOV V9.B16, V18.B16
+	WORD $0x4e74ce72 // fmla v18, v19, v20
+	VMOV V9.B16, V19.B16
+	WORD $0x4e6aceb3 // fmla v19, v21, v10
+	VMOV V9.B16, V21.B16
+	WORD $0x4e6bce35 // fmla v21, v17, v11
+	WORD $0x4e6ccde9 // fmla v9, v15, v12
+	FMOVQ 128(R3), F15
+	VMOV V15.B16, V17.B16
+	WORD $0x4e74ce51 // fmla v17, v18, v20
+	VMOV V15.B16, V18.B16
+	WORD $0x4e6ace72 // fmla v18, v19, v10
+	VMOV V15.B16, V19.B16
+	WORD $0x4e6bceb3 // fmla v19, v21, v11
+	WORD $0x4e6ccd2f // fmla v15, v9, v12
+	FMOVQ 144(R3), F9
+	VMOV V9.B16, V21.B16
+	WORD $0x4e74ce35 // fmla v21, v17, v20
+	VMOV V9.B16, V17.B16
+	WORD $0x4e6ace51 // fmla v17, v18, v10
+	VMOV V9.B16, V18.B16
+	WORD $0x4e6bce72 // fmla v18, v19, v11
+	WORD $0x4e6ccde9 // fmla v9, v15, v12
+	FMOVQ 160(R3), F15
+	VMOV V15.B16, V19.B16
+	WORD $0x4e74ceb3 // fmla v19, v21, v20
+	VMOV V15.B16, V21.B16
+	WORD $0x4e6ace35 // fmla v21, v17, v10
+	VMOV V15.B16, V17.B16
+	WORD $0x4e6bce51 // fmla v17, v18, v11
+	WORD $0x4e6ccd2f // fmla v15, v9, v12
+	FMOVQ 176(R3), F9
+	VMOV V9.B16, V18.B16
+	WORD $0x4e74ce72 // fmla v18, v19, v20
+	VMOV V9.B16, V19.B16
+	WORD $0x4e6aceb3 // fmla v19, v21, v10
+	VMOV V9.B16, V21.B16
+	WORD $0x4e6bce35 // fmla v21, v17, v11
+	WORD $0x4e6ccde9 // fmla v9, v15, v12
+	FMOVQ 192(R3), F15
+	VMOV V15.B16, V17.B16
+	WORD $0x4e74ce51 // fmla v17, v18, v20
+	VMOV V15.B16, V18.B16
+	WORD $0x4e6ace72 // fmla v18, v19, v10
+	VMOV V15.B16, V19.B16
+	WORD $0x4e6bceb3 // fmla v19, v21, v11
+	WORD $0x4e6ccd2f // fmla v15, v9, v12
+	FMOVQ 208(R3), F9
+	VMOV V9.B16, V21.B16
+	WORD $0x4e74ce35 // fmla v21, v17, v20
+	VMOV V9.B16, V17.B16
+	WORD $0x4e6ace51 // fmla v17, v18, v10
+	VMOV V9.B16, V18.B16
+	WORD $0x4e6bce72 // fmla v18, v19, v11
+	WORD $0x4e6ccde9 // fmla v9, v15, v12
+	FMOVQ 224(R3), F15
+	VMOV V15.B16, V19.B16
+	WORD $0x4e74ceb3 // fmla v19, v21, v20
+	VMOV V15.B16, V21.B16
+	WORD $0x4e6ace35 // fmla v21, v17, v10
+	VMOV V15.B16, V17.B16
+	WORD $0x4e6bce51 // fmla v17, v18, v11
+	WORD $0x4e6ccd2f // fmla v15, v9, v12
+	WORD $0x6e74de69 // fmul v9, v19, v20
+	WORD $0x6e6adeb2 // fmul v18, v21, v10
+	WORD $0x6e6bde2a // fmul v10, v17, v11
+	WORD $0x6e6cddeb // fmul v11, v15, v12
+	VMOV V16.B16, V12.B16
+	WORD $0x4e70cd2c // fmla v12, v9, v16
+	VMOV V4.B16, V9.B16
+	WORD $0x4e64ce49 // fmla v9, v18, v4
+	VMOV V13.B16, V4.B16
+	WORD $0x4e6dcd44 // fmla v4, v10, v13
+	VMOV V14.B16, V10.B16
+	WORD $0x4e6ecd6a // fmla v10, v11, v14
+	FMOVQ 240(R3), F11
+	FMOVQ 256(R3), F13
+	VMOV V13.B16, V14.B16
+	WORD $0x4e6bcd8e // fmla v14, v12, v11
+	VMOV V13.B16, V15.B16
+	WORD $0x4e6bcd2f // fmla v15, v9, v11
+	VMOV V13.B16, V16.B16
+	WORD $0x4e6bcc90 // fmla v16, v4, v11
+	WORD $0x4e6bcd4d // fmla v13, v10, v11
+	FMOVQ 32(R3), F11
+	WORD $0x6eebe4b1 // fcmgt v17, v5, v11
+	WORD $0x6e6c1dd1 // bsl v17, v14, v12
+	WORD $0x6eebe4c5 // fcmgt v5, v6, v11
+	WORD $0x6e691de5 // bsl v5, v15, v9
+	WORD $0x6eebe4e6 // fcmgt v6, v7, v11
+	WORD $0x6e641e06 // bsl v6, v16, v4
+	WORD $0x6eebe504 // fcmgt v4, v8, v11
+	WORD $0x6e6a1da4 // bsl v4, v13, v10
+	FMOVQ 272(R3), F7
+	WORD $0x4e271c08 // and v8, v0, v7
+	WORD $0x4e271c20 // and v0, v1, v7
+	WORD $0x4e271c41 // and v1, v2, v7
+	WORD $0x4e271c62 // and v2, v3, v7
+	WORD $0x4ea81e23 // orr v3, v17, v8
+	WORD $0x4ea01ca7 // orr v7, v5, v0
+	WORD $0x4ea11cc0 // orr v0, v6, v1
+	WORD $0x4ea21c81 // orr v1, v4, v2
 	FMOVQ F3, 0(R1)
-	FMOVQ F4, 16(R1)
+	FMOVQ F7, 16(R1)
 	FMOVQ F0, 32(R1)
 	FMOVQ F1, 48(R1)
 	ADD $64, R1
@@ -27354,86 +26601,51 @@ label3:
 	FMOVQ 0(R2), F0
 	ADD $16, R2
 	FMOVQ 0(R3), F1
-	WORD $0x4ee0d422 // fsub v2, v1, v0
-	WORD $0x4e60d423 // fadd v3, v1, v0
-	WORD $0x6e63dc41 // fmul v1, v2, v3
-	WORD $0x6ee1f822 // fsqrt v2, v1
-	FMOVQ 16(R3), F1
-	WORD $0x4e211c43 // and v3, v2, v1
-	FMOVQ 16(R3), F1
-	WORD $0x4e211c04 // and v4, v0, v1
-	WORD $0x6ee3e481 // fcmgt v1, v4, v3
-	WORD $0x6e641c61 // bsl v1, v3, v4
-	WORD $0x6ee3e485 // fcmgt v5, v4, v3
-	WORD $0x6e631c85 // bsl v5, v4, v3
-	WORD $0x6e65fc26 // fdiv v6, v1, v5
-	FMOVQ 32(R3), F1
-	FMOVQ 0(R3), F5
-	WORD $0x4e61e487 // fcmeq v7, v4, v1
-	WORD $0x6e651c27 // bsl v7, v1, v5
-	WORD $0x4e63e481 // fcmeq v1, v4, v3
-	WORD $0x6e661ce1 // bsl v1, v7, v6
-	WORD $0x6e61dc25 // fmul v5, v1, v1
-	FMOVQ 48(R3), F6
-	FMOVQ 64(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 80(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 96(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 112(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 128(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 144(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 160(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 176(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 192(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 208(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 224(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 240(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 256(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 272(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 288(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 304(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 320(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 336(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 352(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 368(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	WORD $0x6e65dcc7 // fmul v7, v6, v5
-	VMOV V1.B16, V5.B16
-	WORD $0x4e61cce5 // fmla v5, v7, v1
-	FMOVQ 384(R3), F1
-	WORD $0x4ee5d426 // fsub v6, v1, v5
-	WORD $0x6ee3e481 // fcmgt v1, v4, v3
-	WORD $0x6e651cc1 // bsl v1, v6, v5
-	FMOVQ 400(R3), F3
-	WORD $0x4e231c44 // and v4, v2, v3
-	FMOVQ 416(R3), F2
-	WORD $0x4ee1d443 // fsub v3, v2, v1
-	FMOVQ 0(R3), F2
-	WORD $0x4ea21c85 // orr v5, v4, v2
-	FMOVQ 32(R3), F2
-	WORD $0x6ee5e444 // fcmgt v4, v2, v5
-	WORD $0x6e611c64 // bsl v4, v3, v1
-	FMOVQ 400(R3), F1
 	WORD $0x4e211c02 // and v2, v0, v1
-	WORD $0x4ea21c80 // orr v0, v4, v2
+	FMOVQ 16(R3), F1
+	FMOVQ 32(R3), F3
+	WORD $0x4e61cc43 // fmla v3, v2, v1
+	WORD $0x6ee1f861 // fsqrt v1, v3
+	WORD $0x6ee2e424 // fcmgt v4, v1, v2
+	WORD $0x6e611c44 // bsl v4, v2, v1
+	WORD $0x6e62dc41 // fmul v1, v2, v2
+	WORD $0x6ee1e465 // fcmgt v5, v3, v1
+	WORD $0x6e631c25 // bsl v5, v1, v3
+	FMOVQ 48(R3), F1
+	FMOVQ 64(R3), F3
+	WORD $0x4e65cc23 // fmla v3, v1, v5
+	FMOVQ 80(R3), F1
+	WORD $0x4e65cc61 // fmla v1, v3, v5
+	FMOVQ 96(R3), F3
+	WORD $0x4e65cc23 // fmla v3, v1, v5
+	FMOVQ 112(R3), F1
+	WORD $0x4e65cc61 // fmla v1, v3, v5
+	FMOVQ 128(R3), F3
+	WORD $0x4e65cc23 // fmla v3, v1, v5
+	FMOVQ 144(R3), F1
+	WORD $0x4e65cc61 // fmla v1, v3, v5
+	FMOVQ 160(R3), F3
+	WORD $0x4e65cc23 // fmla v3, v1, v5
+	FMOVQ 176(R3), F1
+	WORD $0x4e65cc61 // fmla v1, v3, v5
+	FMOVQ 192(R3), F3
+	WORD $0x4e65cc23 // fmla v3, v1, v5
+	FMOVQ 208(R3), F1
+	WORD $0x4e65cc61 // fmla v1, v3, v5
+	FMOVQ 224(R3), F3
+	WORD $0x4e65cc23 // fmla v3, v1, v5
+	WORD $0x6e65dc61 // fmul v1, v3, v5
+	VMOV V4.B16, V3.B16
+	WORD $0x4e64cc23 // fmla v3, v1, v4
+	FMOVQ 240(R3), F1
+	FMOVQ 256(R3), F4
+	WORD $0x4e61cc64 // fmla v4, v3, v1
+	FMOVQ 32(R3), F1
+	WORD $0x6ee1e445 // fcmgt v5, v2, v1
+	WORD $0x6e631c85 // bsl v5, v4, v3
+	FMOVQ 272(R3), F1
+	WORD $0x4e211c02 // and v2, v0, v1
+	WORD $0x4ea21ca0 // orr v0, v5, v2
 	FMOVQ F0, 0(R1)
 	ADD $16, R1
 	SUB $2, R0
@@ -27446,86 +26658,51 @@ label5:
 	FMOVD (R2), F0
 	ADD $8, R2
 	FMOVQ 0(R3), F1
-	WORD $0x4ee0d422 // fsub v2, v1, v0
-	WORD $0x4e60d423 // fadd v3, v1, v0
-	WORD $0x6e63dc41 // fmul v1, v2, v3
-	WORD $0x6ee1f822 // fsqrt v2, v1
-	FMOVQ 16(R3), F1
-	WORD $0x4e211c43 // and v3, v2, v1
-	FMOVQ 16(R3), F1
-	WORD $0x4e211c04 // and v4, v0, v1
-	WORD $0x6ee3e481 // fcmgt v1, v4, v3
-	WORD $0x6e641c61 // bsl v1, v3, v4
-	WORD $0x6ee3e485 // fcmgt v5, v4, v3
-	WORD $0x6e631c85 // bsl v5, v4, v3
-	WORD $0x6e65fc26 // fdiv v6, v1, v5
-	FMOVQ 32(R3), F1
-	FMOVQ 0(R3), F5
-	WORD $0x4e61e487 // fcmeq v7, v4, v1
-	WORD $0x6e651c27 // bsl v7, v1, v5
-	WORD $0x4e63e481 // fcmeq v1, v4, v3
-	WORD $0x6e661ce1 // bsl v1, v7, v6
-	WORD $0x6e61dc25 // fmul v5, v1, v1
-	FMOVQ 48(R3), F6
-	FMOVQ 64(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 80(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 96(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 112(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 128(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 144(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 160(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 176(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 192(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 208(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 224(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 240(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 256(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 272(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 288(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 304(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 320(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 336(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 352(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 368(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	WORD $0x6e65dcc7 // fmul v7, v6, v5
-	VMOV V1.B16, V5.B16
-	WORD $0x4e61cce5 // fmla v5, v7, v1
-	FMOVQ 384(R3), F1
-	WORD $0x4ee5d426 // fsub v6, v1, v5
-	WORD $0x6ee3e481 // fcmgt v1, v4, v3
-	WORD $0x6e651cc1 // bsl v1, v6, v5
-	FMOVQ 400(R3), F3
-	WORD $0x4e231c44 // and v4, v2, v3
-	FMOVQ 416(R3), F2
-	WORD $0x4ee1d443 // fsub v3, v2, v1
-	FMOVQ 0(R3), F2
-	WORD $0x4ea21c85 // orr v5, v4, v2
-	FMOVQ 32(R3), F2
-	WORD $0x6ee5e444 // fcmgt v4, v2, v5
-	WORD $0x6e611c64 // bsl v4, v3, v1
-	FMOVQ 400(R3), F1
 	WORD $0x4e211c02 // and v2, v0, v1
-	WORD $0x4ea21c80 // orr v0, v4, v2
+	FMOVQ 16(R3), F1
+	FMOVQ 32(R3), F3
+	WORD $0x4e61cc43 // fmla v3, v2, v1
+	WORD $0x6ee1f861 // fsqrt v1, v3
+	WORD $0x6ee2e424 // fcmgt v4, v1, v2
+	WORD $0x6e611c44 // bsl v4, v2, v1
+	WORD $0x6e62dc41 // fmul v1, v2, v2
+	WORD $0x6ee1e465 // fcmgt v5, v3, v1
+	WORD $0x6e631c25 // bsl v5, v1, v3
+	FMOVQ 48(R3), F1
+	FMOVQ 64(R3), F3
+	WORD $0x4e65cc23 // fmla v3, v1, v5
+	FMOVQ 80(R3), F1
+	WORD $0x4e65cc61 // fmla v1, v3, v5
+	FMOVQ 96(R3), F3
+	WORD $0x4e65cc23 // fmla v3, v1, v5
+	FMOVQ 112(R3), F1
+	WORD $0x4e65cc61 // fmla v1, v3, v5
+	FMOVQ 128(R3), F3
+	WORD $0x4e65cc23 // fmla v3, v1, v5
+	FMOVQ 144(R3), F1
+	WORD $0x4e65cc61 // fmla v1, v3, v5
+	FMOVQ 160(R3), F3
+	WORD $0x4e65cc23 // fmla v3, v1, v5
+	FMOVQ 176(R3), F1
+	WORD $0x4e65cc61 // fmla v1, v3, v5
+	FMOVQ 192(R3), F3
+	WORD $0x4e65cc23 // fmla v3, v1, v5
+	FMOVQ 208(R3), F1
+	WORD $0x4e65cc61 // fmla v1, v3, v5
+	FMOVQ 224(R3), F3
+	WORD $0x4e65cc23 // fmla v3, v1, v5
+	WORD $0x6e65dc61 // fmul v1, v3, v5
+	VMOV V4.B16, V3.B16
+	WORD $0x4e64cc23 // fmla v3, v1, v4
+	FMOVQ 240(R3), F1
+	FMOVQ 256(R3), F4
+	WORD $0x4e61cc64 // fmla v4, v3, v1
+	FMOVQ 32(R3), F1
+	WORD $0x6ee1e445 // fcmgt v5, v2, v1
+	WORD $0x6e631c85 // bsl v5, v4, v3
+	FMOVQ 272(R3), F1
+	WORD $0x4e211c02 // and v2, v0, v1
+	WORD $0x4ea21ca0 // orr v0, v5, v2
 	FMOVD F0, (R1)
 	ADD $8, R1
 	SUB $1, R0
@@ -27533,61 +26710,43 @@ label5:
 	BGE label5
 label6:
 	RET
-	DATA sliceAsinF64NEONConstants<>+0(SB)/8, $0x3ff0000000000000
-	DATA sliceAsinF64NEONConstants<>+8(SB)/8, $0x3ff0000000000000
-	DATA sliceAsinF64NEONConstants<>+16(SB)/8, $0x7fffffffffffffff
-	DATA sliceAsinF64NEONConstants<>+24(SB)/8, $0x7fffffffffffffff
-	DATA sliceAsinF64NEONConstants<>+32(SB)/8, $0x0
-	DATA sliceAsinF64NEONConstants<>+40(SB)/8, $0x0
-	DATA sliceAsinF64NEONConstants<>+48(SB)/8, $0xbee8d087295ab9f4
-	DATA sliceAsinF64NEONConstants<>+56(SB)/8, $0xbee8d087295ab9f4
-	DATA sliceAsinF64NEONConstants<>+64(SB)/8, $0x3f21f0adb240a1fb
-	DATA sliceAsinF64NEONConstants<>+72(SB)/8, $0x3f21f0adb240a1fb
-	DATA sliceAsinF64NEONConstants<>+80(SB)/8, $0xbf48a2f3ae537bb1
-	DATA sliceAsinF64NEONConstants<>+88(SB)/8, $0xbf48a2f3ae537bb1
-	DATA sliceAsinF64NEONConstants<>+96(SB)/8, $0x3f657cc888719aa0
-	DATA sliceAsinF64NEONConstants<>+104(SB)/8, $0x3f657cc888719aa0
-	DATA sliceAsinF64NEONConstants<>+112(SB)/8, $0xbf7aef1a8e977bf8
-	DATA sliceAsinF64NEONConstants<>+120(SB)/8, $0xbf7aef1a8e977bf8
-	DATA sliceAsinF64NEONConstants<>+128(SB)/8, $0x3f8a1fe88baf72d4
-	DATA sliceAsinF64NEONConstants<>+136(SB)/8, $0x3f8a1fe88baf72d4
-	DATA sliceAsinF64NEONConstants<>+144(SB)/8, $0xbf94b974a27ac39f
-	DATA sliceAsinF64NEONConstants<>+152(SB)/8, $0xbf94b974a27ac39f
-	DATA sliceAsinF64NEONConstants<>+160(SB)/8, $0x3f9c3ac54a572735
-	DATA sliceAsinF64NEONConstants<>+168(SB)/8, $0x3f9c3ac54a572735
-	DATA sliceAsinF64NEONConstants<>+176(SB)/8, $0xbfa147b2825d82f6
-	DATA sliceAsinF64NEONConstants<>+184(SB)/8, $0xbfa147b2825d82f6
-	DATA sliceAsinF64NEONConstants<>+192(SB)/8, $0x3fa3d3f26d5ea7ff
-	DATA sliceAsinF64NEONConstants<>+200(SB)/8, $0x3fa3d3f26d5ea7ff
-	DATA sliceAsinF64NEONConstants<>+208(SB)/8, $0xbfa60ebd1489b946
-	DATA sliceAsinF64NEONConstants<>+216(SB)/8, $0xbfa60ebd1489b946
-	DATA sliceAsinF64NEONConstants<>+224(SB)/8, $0x3fa854a7b99af61d
-	DATA sliceAsinF64NEONConstants<>+232(SB)/8, $0x3fa854a7b99af61d
-	DATA sliceAsinF64NEONConstants<>+240(SB)/8, $0xbfaaf00bd568a3d2
-	DATA sliceAsinF64NEONConstants<>+248(SB)/8, $0xbfaaf00bd568a3d2
-	DATA sliceAsinF64NEONConstants<>+256(SB)/8, $0x3fae1dc0d7679adc
-	DATA sliceAsinF64NEONConstants<>+264(SB)/8, $0x3fae1dc0d7679adc
-	DATA sliceAsinF64NEONConstants<>+272(SB)/8, $0xbfb1110bfea8ed5e
-	DATA sliceAsinF64NEONConstants<>+280(SB)/8, $0xbfb1110bfea8ed5e
-	DATA sliceAsinF64NEONConstants<>+288(SB)/8, $0x3fb3b13aaf4aba4a
-	DATA sliceAsinF64NEONConstants<>+296(SB)/8, $0x3fb3b13aaf4aba4a
-	DATA sliceAsinF64NEONConstants<>+304(SB)/8, $0xbfb745d16f26d0a3
-	DATA sliceAsinF64NEONConstants<>+312(SB)/8, $0xbfb745d16f26d0a3
-	DATA sliceAsinF64NEONConstants<>+320(SB)/8, $0x3fbc71c71c472843
-	DATA sliceAsinF64NEONConstants<>+328(SB)/8, $0x3fbc71c71c472843
-	DATA sliceAsinF64NEONConstants<>+336(SB)/8, $0xbfc249249248c7da
-	DATA sliceAsinF64NEONConstants<>+344(SB)/8, $0xbfc249249248c7da
-	DATA sliceAsinF64NEONConstants<>+352(SB)/8, $0x3fc99999999998f9
-	DATA sliceAsinF64NEONConstants<>+360(SB)/8, $0x3fc99999999998f9
-	DATA sliceAsinF64NEONConstants<>+368(SB)/8, $0xbfd5555555555555
-	DATA sliceAsinF64NEONConstants<>+376(SB)/8, $0xbfd5555555555555
-	DATA sliceAsinF64NEONConstants<>+384(SB)/8, $0x3ff921fb54442d18
-	DATA sliceAsinF64NEONConstants<>+392(SB)/8, $0x3ff921fb54442d18
-	DATA sliceAsinF64NEONConstants<>+400(SB)/8, $0x8000000000000000
-	DATA sliceAsinF64NEONConstants<>+408(SB)/8, $0x8000000000000000
-	DATA sliceAsinF64NEONConstants<>+416(SB)/8, $0x400921fb54442d18
-	DATA sliceAsinF64NEONConstants<>+424(SB)/8, $0x400921fb54442d18
-	GLOBL sliceAsinF64NEONConstants<>(SB), RODATA|NOPTR, $432
+	DATA sliceAsinF64NEONConstants<>+0(SB)/8, $0x7fffffffffffffff
+	DATA sliceAsinF64NEONConstants<>+8(SB)/8, $0x7fffffffffffffff
+	DATA sliceAsinF64NEONConstants<>+16(SB)/8, $0xbfe0000000000000
+	DATA sliceAsinF64NEONConstants<>+24(SB)/8, $0xbfe0000000000000
+	DATA sliceAsinF64NEONConstants<>+32(SB)/8, $0x3fe0000000000000
+	DATA sliceAsinF64NEONConstants<>+40(SB)/8, $0x3fe0000000000000
+	DATA sliceAsinF64NEONConstants<>+48(SB)/8, $0x3fa05c24186bbb82
+	DATA sliceAsinF64NEONConstants<>+56(SB)/8, $0x3fa05c24186bbb82
+	DATA sliceAsinF64NEONConstants<>+64(SB)/8, $0xbf90ad15b69c58d6
+	DATA sliceAsinF64NEONConstants<>+72(SB)/8, $0xbf90ad15b69c58d6
+	DATA sliceAsinF64NEONConstants<>+80(SB)/8, $0x3f9409b39f0996d5
+	DATA sliceAsinF64NEONConstants<>+88(SB)/8, $0x3f9409b39f0996d5
+	DATA sliceAsinF64NEONConstants<>+96(SB)/8, $0x3f7aad4b4c9f2383
+	DATA sliceAsinF64NEONConstants<>+104(SB)/8, $0x3f7aad4b4c9f2383
+	DATA sliceAsinF64NEONConstants<>+112(SB)/8, $0x3f88ee0dd7df1095
+	DATA sliceAsinF64NEONConstants<>+120(SB)/8, $0x3f88ee0dd7df1095
+	DATA sliceAsinF64NEONConstants<>+128(SB)/8, $0x3f8c6f90e9fee289
+	DATA sliceAsinF64NEONConstants<>+136(SB)/8, $0x3f8c6f90e9fee289
+	DATA sliceAsinF64NEONConstants<>+144(SB)/8, $0x3f91c6c20a6b641f
+	DATA sliceAsinF64NEONConstants<>+152(SB)/8, $0x3f91c6c20a6b641f
+	DATA sliceAsinF64NEONConstants<>+160(SB)/8, $0x3f96e89efeb6ab0e
+	DATA sliceAsinF64NEONConstants<>+168(SB)/8, $0x3f96e89efeb6ab0e
+	DATA sliceAsinF64NEONConstants<>+176(SB)/8, $0x3f9f1c72c6909ddd
+	DATA sliceAsinF64NEONConstants<>+184(SB)/8, $0x3f9f1c72c6909ddd
+	DATA sliceAsinF64NEONConstants<>+192(SB)/8, $0x3fa6db6db41deb16
+	DATA sliceAsinF64NEONConstants<>+200(SB)/8, $0x3fa6db6db41deb16
+	DATA sliceAsinF64NEONConstants<>+208(SB)/8, $0x3fb333333336f7e4
+	DATA sliceAsinF64NEONConstants<>+216(SB)/8, $0x3fb333333336f7e4
+	DATA sliceAsinF64NEONConstants<>+224(SB)/8, $0x3fc5555555555387
+	DATA sliceAsinF64NEONConstants<>+232(SB)/8, $0x3fc5555555555387
+	DATA sliceAsinF64NEONConstants<>+240(SB)/8, $0xc000000000000000
+	DATA sliceAsinF64NEONConstants<>+248(SB)/8, $0xc000000000000000
+	DATA sliceAsinF64NEONConstants<>+256(SB)/8, $0x3ff921fb54442d18
+	DATA sliceAsinF64NEONConstants<>+264(SB)/8, $0x3ff921fb54442d18
+	DATA sliceAsinF64NEONConstants<>+272(SB)/8, $0x8000000000000000
+	DATA sliceAsinF64NEONConstants<>+280(SB)/8, $0x8000000000000000
+	GLOBL sliceAsinF64NEONConstants<>(SB), RODATA|NOPTR, $288
 
 // func sliceAcosF64NEON(dst []float64, x []float64)
 TEXT ·sliceAcosF64NEON(SB), NOSPLIT, $0-48
@@ -27604,297 +26763,180 @@ label1:
 	FMOVQ 48(R2), F3
 	ADD $64, R2
 	FMOVQ 0(R3), F4
-	WORD $0x4ee0d485 // fsub v5, v4, v0
-	WORD $0x4ee1d486 // fsub v6, v4, v1
-	WORD $0x4ee2d487 // fsub v7, v4, v2
-	WORD $0x4ee3d488 // fsub v8, v4, v3
-	WORD $0x4e60d489 // fadd v9, v4, v0
-	WORD $0x4e61d48a // fadd v10, v4, v1
-	WORD $0x4e62d48b // fadd v11, v4, v2
-	WORD $0x4e63d48c // fadd v12, v4, v3
-	WORD $0x6e69dca4 // fmul v4, v5, v9
-	WORD $0x6e6adcc5 // fmul v5, v6, v10
-	WORD $0x6e6bdce6 // fmul v6, v7, v11
-	WORD $0x6e6cdd07 // fmul v7, v8, v12
-	WORD $0x6ee1f888 // fsqrt v8, v4
-	WORD $0x6ee1f8a4 // fsqrt v4, v5
-	WORD $0x6ee1f8c5 // fsqrt v5, v6
-	WORD $0x6ee1f8e6 // fsqrt v6, v7
-	FMOVQ 16(R3), F7
-	WORD $0x4e271c09 // and v9, v0, v7
-	WORD $0x4e271c2a // and v10, v1, v7
-	WORD $0x4e271c4b // and v11, v2, v7
-	WORD $0x4e271c6c // and v12, v3, v7
-	FMOVQ 16(R3), F7
-	WORD $0x4e271d0d // and v13, v8, v7
-	WORD $0x4e271c8e // and v14, v4, v7
-	WORD $0x4e271caf // and v15, v5, v7
-	WORD $0x4e271cd0 // and v16, v6, v7
-	WORD $0x6ee9e5a7 // fcmgt v7, v13, v9
-	WORD $0x6e6d1d27 // bsl v7, v9, v13
-	WORD $0x6eeae5d1 // fcmgt v17, v14, v10
-	WORD $0x6e6e1d51 // bsl v17, v10, v14
-	WORD $0x6eebe5f2 // fcmgt v18, v15, v11
-	WORD $0x6e6f1d72 // bsl v18, v11, v15
-	WORD $0x6eece613 // fcmgt v19, v16, v12
-	WORD $0x6e701d93 // bsl v19, v12, v16
-	WORD $0x6ee9e5b4 // fcmgt v20, v13, v9
-	WORD $0x6e691db4 // bsl v20, v13, v9
-	WORD $0x6eeae5d5 // fcmgt v21, v14, v10
-	WORD $0x6e6a1dd5 // bsl v21, v14, v10
-	WORD $0x6eebe5f6 // fcmgt v22, v15, v11
-	WORD $0x6e6b1df6 // bsl v22, v15, v11
-	WORD $0x6eece617 // fcmgt v23, v16, v12
-	WORD $0x6e6c1e17 // bsl v23, v16, v12
-	WORD $0x6e74fcf8 // fdiv v24, v7, v20
-	WORD $0x6e75fe27 // fdiv v7, v17, v21
-	WORD $0x6e76fe51 // fdiv v17, v18, v22
-	WORD $0x6e77fe72 // fdiv v18, v19, v23
-	FMOVQ 32(R3), F19
-	FMOVQ 0(R3), F20
-	WORD $0x4e73e5b5 // fcmeq v21, v13, v19
-	WORD $0x6e741e75 // bsl v21, v19, v20
-	WORD $0x4e73e5d6 // fcmeq v22, v14, v19
-	WORD $0x6e741e76 // bsl v22, v19, v20
-	WORD $0x4e73e5f7 // fcmeq v23, v15, v19
-	WORD $0x6e741e77 // bsl v23, v19, v20
-	WORD $0x4e73e619 // fcmeq v25, v16, v19
-	WORD $0x6e741e79 // bsl v25, v19, v20
-	WORD $0x4e69e5b3 // fcmeq v19, v13, v9
-	WORD $0x6e781eb3 // bsl v19, v21, v24
-	WORD $0x4e6ae5d4 // fcmeq v20, v14, v10
-	WORD $0x6e671ed4 // bsl v20, v22, v7
-	WORD $0x4e6be5e7 // fcmeq v7, v15, v11
-	WORD $0x6e711ee7 // bsl v7, v23, v17
-	WORD $0x4e6ce611 // fcmeq v17, v16, v12
-	WORD $0x6e721f31 // bsl v17, v25, v18
-	WORD $0x6e73de72 // fmul v18, v19, v19
-	WORD $0x6e74de95 // fmul v21, v20, v20
-	WORD $0x6e67dcf6 // fmul v22, v7, v7
-	WORD $0x6e71de37 // fmul v23, v17, v17
-	FMOVQ 48(R3), F24
-	FMOVQ 64(R3), F25
-	VMOV V25.B16, V26.B16
-	WORD $0x4e72cf1a // fmla v26, v24, v18
-	VMOV V25.B16, V27.B16
-	WORD $0x4e75cf1b // fmla v27, v24, v21
-	VMOV V25.B16, V28.B16
-	WORD $0x4e76cf1c // fmla v28, v24, v22
-	WORD $0x4e77cf19 // fmla v25, v24, v23
-	FMOVQ 80(R3), F24
-	VMOV V24.B16, V29.B16
-	WORD $0x4e72cf5d // fmla v29, v26, v18
-	VMOV V24.B16, V26.B16
-	WORD $0x4e75cf7a // fmla v26, v27, v21
-	VMOV V24.B16, V27.B16
-	WORD $0x4e76cf9b // fmla v27, v28, v22
-	WORD $0x4e77cf38 // fmla v24, v25, v23
-	FMOVQ 96(R3), F25
-	VMOV V25.B16, V28.B16
-	WORD $0x4e72cfbc // fmla v28, v29, v18
-	VMOV V25.B16, V29.B16
-	WORD $0x4e75cf5d // fmla v29, v26, v21
-	VMOV V25.B16, V26.B16
-	WORD $0x4e76cf7a // fmla v26, v27, v22
-	WORD $0x4e77cf19 // fmla v25, v24, v23
-	FMOVQ 112(R3), F24
-	VMOV V24.B16, V27.B16
-	WORD $0x4e72cf9b // fmla v27, v28, v18
-	VMOV V24.B16, V28.B16
-	WORD $0x4e75cfbc // fmla v28, v29, v21
-	VMOV V24.B16, V29.B16
-	WORD $0x4e76cf5d // fmla v29, v26, v22
-	WORD $0x4e77cf38 // fmla v24, v25, v23
-	FMOVQ 128(R3), F25
-	VMOV V25.B16, V26.B16
-	WORD $0x4e72cf7a // fmla v26, v27, v18
-	VMOV V25.B16, V27.B16
-	WORD $0x4e75cf9b // fmla v27, v28, v21
-	VMOV V25.B16, V28.B16
-	WORD $0x4e76cfbc // fmla v28, v29, v22
-	WORD $0x4e77cf19 // fmla v25, v24, v23
-	FMOVQ 144(R3), F24
-	VMOV V24.B16, V29.B16
-	WORD $0x4e72cf5d // fmla v29, v26, v18
-	VMOV V24.B16, V26.B16
-	WORD $0x4e75cf7a // fmla v26, v27, v21
-	VMOV V24.B16, V27.B16
-	WORD $0x4e76cf9b // fmla v27, v28, v22
-	WORD $0x4e77cf38 // fmla v24, v25, v23
-	FMOVQ 160(R3), F25
-	VMOV V25.B16, V28.B16
-	WORD $0x4e72cfbc // fmla v28, v29, v18
-	VMOV V25.B16, V29.B16
-	WORD $0x4e75cf5d // fmla v29, v26, v21
-	VMOV V25.B16, V26.B16
-	WORD $0x4e76cf7a // fmla v26, v27, v22
-	WORD $0x4e77cf19 // fmla v25, v24, v23
-	FMOVQ 176(R3), F24
-	VMOV V24.B16, V27.B16
-	WORD $0x4e72cf9b // fmla v27, v28, v18
-	VMOV V24.B16, V28.B16
-	WORD $0x4e75cfbc // fmla v28, v29, v21
-	VMOV V24.B16, V29.B16
-	WORD $0x4e76cf5d // fmla v29, v26, v22
-	WORD $0x4e77cf38 // fmla v24, v25, v23
-	FMOVQ 192(R3), F25
-	VMOV V25.B16, V26.B16
-	WORD $0x4e72cf7a // fmla v26, v27, v18
-	VMOV V25.B16, V27.B16
-	WORD $0x4e75cf9b // fmla v27, v28, v21
-	VMOV V25.B16, V28.B16
-	WORD $0x4e76cfbc // fmla v28, v29, v22
-	WORD $0x4e77cf19 // fmla v25, v24, v23
-	FMOVQ 208(R3), F24
-	VMOV V24.B16, V29.B16
-	WORD $0x4e72cf5d // fmla v29, v26, v18
-	VMOV V24.B16, V26.B16
-	WORD $0x4e75cf7a // fmla v26, v27, v21
-	VMOV V24.B16, V27.B16
-	WORD $0x4e76cf9b // fmla v27, v28, v22
-	WORD $0x4e77cf38 // fmla v24, v25, v23
-	FMOVQ 224(R3), F25
-	VMOV V25.B16, V28.B16
-	WORD $0x4e72cfbc // fmla v28, v29, v18
-	VMOV V25.B16, V29.B16
-	WORD $0x4e75cf5d // fmla v29, v26, v21
-	VMOV V25.B16, V26.B16
-	WORD $0x4e76cf7a // fmla v26, v27, v22
-	WORD $0x4e77cf19 // fmla v25, v24, v23
-	FMOVQ 240(R3), F24
-	VMOV V24.B16, V27.B16
-	WORD $0x4e72cf9b // fmla v27, v28, v18
-	VMOV V24.B16, V28.B16
-	WORD $0x4e75cfbc // fmla v28, v29, v21
-	VMOV V24.B16, V29.B16
-	WORD $0x4e76cf5d // fmla v29, v26, v22
-	WORD $0x4e77cf38 // fmla v24, v25, v23
-	FMOVQ 256(R3), F25
-	VMOV V25.B16, V26.B16
-	WORD $0x4e72cf7a // fmla v26, v27, v18
-	VMOV V25.B16, V27.B16
-	WORD $0x4e75cf9b // fmla v27, v28, v21
-	VMOV V25.B16, V28.B16
-	WORD $0x4e76cfbc // fmla v28, v29, v22
-	WORD $0x4e77cf19 // fmla v25, v24, v23
-	FMOVQ 272(R3), F24
-	VMOV V24.B16, V29.B16
-	WORD $0x4e72cf5d // fmla v29, v26, v18
-	VMOV V24.B16, V26.B16
-	WORD $0x4e75cf7a // fmla v26, v27, v21
-	VMOV V24.B16, V27.B16
-	WORD $0x4e76cf9b // fmla v27, v28, v22
-	WORD $0x4e77cf38 // fmla v24, v25, v23
-	FMOVQ 288(R3), F25
-	VMOV V25.B16, V28.B16
-	WORD $0x4e72cfbc // fmla v28, v29, v18
-	VMOV V25.B16, V29.B16
-	WORD $0x4e75cf5d // fmla v29, v26, v21
-	VMOV V25.B16, V26.B16
-	WORD $0x4e76cf7a // fmla v26, v27, v22
-	WORD $0x4e77cf19 // fmla v25, v24, v23
-	FMOVQ 304(R3), F24
-	VMOV V24.B16, V27.B16
-	WORD $0x4e72cf9b // fmla v27, v28, v18
-	VMOV V24.B16, V28.B16
-	WORD $0x4e75cfbc // fmla v28, v29, v21
-	VMOV V24.B16, V29.B16
-	WORD $0x4e76cf5d // fmla v29, v26, v22
-	WORD $0x4e77cf38 // fmla v24, v25, v23
-	FMOVQ 320(R3), F25
-	VMOV V25.B16, V26.B16
-	WORD $0x4e72cf7a // fmla v26, v27, v18
-	VMOV V25.B16, V27.B16
-	WORD $0x4e75cf9b // fmla v27, v28, v21
-	VMOV V25.B16, V28.B16
-	WORD $0x4e76cfbc // fmla v28, v29, v22
-	WORD $0x4e77cf19 // fmla v25, v24, v23
-	FMOVQ 336(R3), F24
-	VMOV V24.B16, V29.B16
-	WORD $0x4e72cf5d // fmla v29, v26, v18
-	VMOV V24.B16, V26.B16
-	WORD $0x4e75cf7a // fmla v26, v27, v21
-	VMOV V24.B16, V27.B16
-	WORD $0x4e76cf9b // fmla v27, v28, v22
-	WORD $0x4e77cf38 // fmla v24, v25, v23
-	FMOVQ 352(R3), F25
-	VMOV V25.B16, V28.B16
-	WORD $0x4e72cfbc // fmla v28, v29, v18
-	VMOV V25.B16, V29.B16
-	WORD $0x4e75cf5d // fmla v29, v26, v21
-	VMOV V25.B16, V26.B16
-	WORD $0x4e76cf7a // fmla v26, v27, v22
-	WORD $0x4e77cf19 // fmla v25, v24, v23
-	FMOVQ 368(R3), F24
-	VMOV V24.B16, V27.B16
-	WORD $0x4e72cf9b // fmla v27, v28, v18
-	VMOV V24.B16, V28.B16
-	WORD $0x4e75cfbc // fmla v28, v29, v21
-	VMOV V24.B16, V29.B16
-	WORD $0x4e76cf5d // fmla v29, v26, v22
-	WORD $0x4e77cf38 // fmla v24, v25, v23
-	WORD $0x6e72df79 // fmul v25, v27, v18
-	WORD $0x6e75df92 // fmul v18, v28, v21
-	WORD $0x6e76dfb5 // fmul v21, v29, v22
-	WORD $0x6e77df16 // fmul v22, v24, v23
-	VMOV V19.B16, V23.B16
-	WORD $0x4e73cf37 // fmla v23, v25, v19
-	VMOV V20.B16, V19.B16
-	WORD $0x4e74ce53 // fmla v19, v18, v20
-	VMOV V7.B16, V18.B16
-	WORD $0x4e67ceb2 // fmla v18, v21, v7
-	VMOV V17.B16, V7.B16
-	WORD $0x4e71cec7 // fmla v7, v22, v17
-	FMOVQ 384(R3), F17
-	WORD $0x4ef7d634 // fsub v20, v17, v23
-	WORD $0x4ef3d635 // fsub v21, v17, v19
-	WORD $0x4ef2d636 // fsub v22, v17, v18
-	WORD $0x4ee7d638 // fsub v24, v17, v7
-	WORD $0x6ee9e5b1 // fcmgt v17, v13, v9
-	WORD $0x6e771e91 // bsl v17, v20, v23
-	WORD $0x6eeae5c9 // fcmgt v9, v14, v10
-	WORD $0x6e731ea9 // bsl v9, v21, v19
-	WORD $0x6eebe5ea // fcmgt v10, v15, v11
-	WORD $0x6e721eca // bsl v10, v22, v18
-	WORD $0x6eece60b // fcmgt v11, v16, v12
-	WORD $0x6e671f0b // bsl v11, v24, v7
-	FMOVQ 400(R3), F7
-	WORD $0x4e271c0c // and v12, v0, v7
-	WORD $0x4e271c20 // and v0, v1, v7
-	WORD $0x4e271c41 // and v1, v2, v7
-	WORD $0x4e271c62 // and v2, v3, v7
-	FMOVQ 416(R3), F3
-	WORD $0x4ef1d467 // fsub v7, v3, v17
-	WORD $0x4ee9d46d // fsub v13, v3, v9
-	WORD $0x4eead46e // fsub v14, v3, v10
-	WORD $0x4eebd46f // fsub v15, v3, v11
-	FMOVQ 0(R3), F3
-	WORD $0x4ea31d90 // orr v16, v12, v3
-	WORD $0x4ea31c0c // orr v12, v0, v3
-	WORD $0x4ea31c20 // orr v0, v1, v3
-	WORD $0x4ea31c41 // orr v1, v2, v3
-	FMOVQ 32(R3), F2
-	WORD $0x6ef0e443 // fcmgt v3, v2, v16
-	WORD $0x6e711ce3 // bsl v3, v7, v17
-	WORD $0x6eece447 // fcmgt v7, v2, v12
-	WORD $0x6e691da7 // bsl v7, v13, v9
-	WORD $0x6ee0e449 // fcmgt v9, v2, v0
-	WORD $0x6e6a1dc9 // bsl v9, v14, v10
-	WORD $0x6ee1e440 // fcmgt v0, v2, v1
-	WORD $0x6e6b1de0 // bsl v0, v15, v11
-	FMOVQ 400(R3), F1
-	WORD $0x4e211d02 // and v2, v8, v1
-	WORD $0x4e211c88 // and v8, v4, v1
-	WORD $0x4e211ca4 // and v4, v5, v1
-	WORD $0x4e211cc5 // and v5, v6, v1
-	WORD $0x4ea21c61 // orr v1, v3, v2
-	WORD $0x4ea81ce2 // orr v2, v7, v8
-	WORD $0x4ea41d23 // orr v3, v9, v4
-	WORD $0x4ea51c04 // orr v4, v0, v5
-	FMOVQ F1, 0(R1)
-	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
+	WORD $0x4e241c05 // and v5, v0, v4
+	WORD $0x4e241c26 // and v6, v1, v4
+	WORD $0x4e241c47 // and v7, v2, v4
+	WORD $0x4e241c68 // and v8, v3, v4
+	FMOVQ 16(R3), F4
+	FMOVQ 32(R3), F9
+	VMOV V9.B16, V10.B16
+	WORD $0x4e64ccaa // fmla v10, v5, v4
+	VMOV V9.B16, V11.B16
+	WORD $0x4e64cccb // fmla v11, v6, v4
+	VMOV V9.B16, V12.B16
+	WORD $0x4e64ccec // fmla v12, v7, v4
+	WORD $0x4e64cd09 // fmla v9, v8, v4
+	WORD $0x6ee1f944 // fsqrt v4, v10
+	WORD $0x6ee1f96d // fsqrt v13, v11
+	WORD $0x6ee1f98e // fsqrt v14, v12
+	WORD $0x6ee1f92f // fsqrt v15, v9
+	WORD $0x6ee5e490 // fcmgt v16, v4, v5
+	WORD $0x6e641cb0 // bsl v16, v5, v4
+	WORD $0x6ee6e5a4 // fcmgt v4, v13, v6
+	WORD $0x6e6d1cc4 // bsl v4, v6, v13
+	WORD $0x6ee7e5cd // fcmgt v13, v14, v7
+	WORD $0x6e6e1ced // bsl v13, v7, v14
+	WORD $0x6ee8e5ee // fcmgt v14, v15, v8
+	WORD $0x6e6f1d0e // bsl v14, v8, v15
+	WORD $0x6e65dcaf // fmul v15, v5, v5
+	WORD $0x6e66dcd1 // fmul v17, v6, v6
+	WORD $0x6e67dcf2 // fmul v18, v7, v7
+	WORD $0x6e68dd13 // fmul v19, v8, v8
+	WORD $0x6eefe554 // fcmgt v20, v10, v15
+	WORD $0x6e6a1df4 // bsl v20, v15, v10
+	WORD $0x6ef1e56a // fcmgt v10, v11, v17
+	WORD $0x6e6b1e2a // bsl v10, v17, v11
+	WORD $0x6ef2e58b // fcmgt v11, v12, v18
+	WORD $0x6e6c1e4b // bsl v11, v18, v12
+	WORD $0x6ef3e52c // fcmgt v12, v9, v19
+	WORD $0x6e691e6c // bsl v12, v19, v9
+	FMOVQ 48(R3), F9
+	FMOVQ 64(R3), F15
+	VMOV V15.B16, V17.B16
+	WORD $0x4e74cd31 // fmla v17, v9, v20
+	VMOV V15.B16, V18.B16
+	WORD $0x4e6acd32 // fmla v18, v9, v10
+	VMOV V15.B16, V19.B16
+	WORD $0x4e6bcd33 // fmla v19, v9, v11
+	WORD $0x4e6ccd2f // fmla v15, v9, v12
+	FMOVQ 80(R3), F9
+	VMOV V9.B16, V21.B16
+	WORD $0x4e74ce35 // fmla v21, v17, v20
+	VMOV V9.B16, V17.B16
+	WORD $0x4e6ace51 // fmla v17, v18, v10
+	VMOV V9.B16, V18.B16
+	WORD $0x4e6bce72 // fmla v18, v19, v11
+	WORD $0x4e6ccde9 // fmla v9, v15, v12
+	FMOVQ 96(R3), F15
+	VMOV V15.B16, V19.B16
+	WORD $0x4e74ceb3 // fmla v19, v21, v20
+	VMOV V15.B16, V21.B16
+	WORD $0x4e6ace35 // fmla v21, v17, v10
+	VMOV V15.B16, V17.B16
+	WORD $0x4e6bce51 // fmla v17, v18, v11
+	WORD $0x4e6ccd2f // fmla v15, v9, v12
+	FMOVQ 112(R3), F9
+	VMOV V9.B16, V18.B16
+	WORD $0x4e74ce72 // fmla v18, v19, v20
+	VMOV V9.B16, V19.B16
+	WORD $0x4e6aceb3 // fmla v19, v21, v10
+	VMOV V9.B16, V21.B16
+	WORD $0x4e6bce35 // fmla v21, v17, v11
+	WORD $0x4e6ccde9 // fmla v9, v15, v12
+	FMOVQ 128(R3), F15
+	VMOV V15.B16, V17.B16
+	WORD $0x4e74ce51 // fmla v17, v18, v20
+	VMOV V15.B16, V18.B16
+	WORD $0x4e6ace72 // fmla v18, v19, v10
+	VMOV V15.B16, V19.B16
+	WORD $0x4e6bceb3 // fmla v19, v21, v11
+	WORD $0x4e6ccd2f // fmla v15, v9, v12
+	FMOVQ 144(R3), F9
+	VMOV V9.B16, V21.B16
+	WORD $0x4e74ce35 // fmla v21, v17, v20
+	VMOV V9.B16, V17.B16
+	WORD $0x4e6ace51 // fmla v17, v18, v10
+	VMOV V9.B16, V18.B16
+	WORD $0x4e6bce72 // fmla v18, v19, v11
+	WORD $0x4e6ccde9 // fmla v9, v15, v12
+	FMOVQ 160(R3), F15
+	VMOV V15.B16, V19.B16
+	WORD $0x4e74ceb3 // fmla v19, v21, v20
+	VMOV V15.B16, V21.B16
+	WORD $0x4e6ace35 // fmla v21, v17, v10
+	VMOV V15.B16, V17.B16
+	WORD $0x4e6bce51 // fmla v17, v18, v11
+	WORD $0x4e6ccd2f // fmla v15, v9, v12
+	FMOVQ 176(R3), F9
+	VMOV V9.B16, V18.B16
+	WORD $0x4e74ce72 // fmla v18, v19, v20
+	VMOV V9.B16, V19.B16
+	WORD $0x4e6aceb3 // fmla v19, v21, v10
+	VMOV V9.B16, V21.B16
+	WORD $0x4e6bce35 // fmla v21, v17, v11
+	WORD $0x4e6ccde9 // fmla v9, v15, v12
+	FMOVQ 192(R3), F15
+	VMOV V15.B16, V17.B16
+	WORD $0x4e74ce51 // fmla v17, v18, v20
+	VMOV V15.B16, V18.B16
+	WORD $0x4e6ace72 // fmla v18, v19, v10
+	VMOV V15.B16, V19.B16
+	WORD $0x4e6bceb3 // fmla v19, v21, v11
+	WORD $0x4e6ccd2f // fmla v15, v9, v12
+	FMOVQ 208(R3), F9
+	VMOV V9.B16, V21.B16
+	WORD $0x4e74ce35 // fmla v21, v17, v20
+	VMOV V9.B16, V17.B16
+	WORD $0x4e6ace51 // fmla v17, v18, v10
+	VMOV V9.B16, V18.B16
+	WORD $0x4e6bce72 // fmla v18, v19, v11
+	WORD $0x4e6ccde9 // fmla v9, v15, v12
+	FMOVQ 224(R3), F15
+	VMOV V15.B16, V19.B16
+	WORD $0x4e74ceb3 // fmla v19, v21, v20
+	VMOV V15.B16, V21.B16
+	WORD $0x4e6ace35 // fmla v21, v17, v10
+	VMOV V15.B16, V17.B16
+	WORD $0x4e6bce51 // fmla v17, v18, v11
+	WORD $0x4e6ccd2f // fmla v15, v9, v12
+	WORD $0x6e74de69 // fmul v9, v19, v20
+	WORD $0x6e6adeb2 // fmul v18, v21, v10
+	WORD $0x6e6bde2a // fmul v10, v17, v11
+	WORD $0x6e6cddeb // fmul v11, v15, v12
+	VMOV V16.B16, V12.B16
+	WORD $0x4e70cd2c // fmla v12, v9, v16
+	VMOV V4.B16, V9.B16
+	WORD $0x4e64ce49 // fmla v9, v18, v4
+	VMOV V13.B16, V4.B16
+	WORD $0x4e6dcd44 // fmla v4, v10, v13
+	VMOV V14.B16, V10.B16
+	WORD $0x4e6ecd6a // fmla v10, v11, v14
+	WORD $0x4e6cd58b // fadd v11, v12, v12
+	WORD $0x4e69d52d // fadd v13, v9, v9
+	WORD $0x4e64d48e // fadd v14, v4, v4
+	WORD $0x4e6ad54f // fadd v15, v10, v10
+	FMOVQ 240(R3), F16
+	WORD $0x4eecd611 // fsub v17, v16, v12
+	WORD $0x4ee9d60c // fsub v12, v16, v9
+	WORD $0x4ee4d609 // fsub v9, v16, v4
+	WORD $0x4eead604 // fsub v4, v16, v10
+	FMOVQ 32(R3), F10
+	WORD $0x6eeae4b0 // fcmgt v16, v5, v10
+	WORD $0x6e711d70 // bsl v16, v11, v17
+	WORD $0x6eeae4c5 // fcmgt v5, v6, v10
+	WORD $0x6e6c1da5 // bsl v5, v13, v12
+	WORD $0x6eeae4e6 // fcmgt v6, v7, v10
+	WORD $0x6e691dc6 // bsl v6, v14, v9
+	WORD $0x6eeae507 // fcmgt v7, v8, v10
+	WORD $0x6e641de7 // bsl v7, v15, v4
+	FMOVQ 256(R3), F4
+	WORD $0x4ef0d488 // fsub v8, v4, v16
+	WORD $0x4ee5d489 // fsub v9, v4, v5
+	WORD $0x4ee6d48a // fsub v10, v4, v6
+	WORD $0x4ee7d48b // fsub v11, v4, v7
+	FMOVQ 272(R3), F4
+	WORD $0x6ee0e48c // fcmgt v12, v4, v0
+	WORD $0x6e701d0c // bsl v12, v8, v16
+	WORD $0x6ee1e480 // fcmgt v0, v4, v1
+	WORD $0x6e651d20 // bsl v0, v9, v5
+	WORD $0x6ee2e481 // fcmgt v1, v4, v2
+	WORD $0x6e661d41 // bsl v1, v10, v6
+	WORD $0x6ee3e482 // fcmgt v2, v4, v3
+	WORD $0x6e671d62 // bsl v2, v11, v7
+	FMOVQ F12, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
 	ADD $64, R1
 	SUB $8, R0
 	CMP $8, R0
@@ -27906,87 +26948,54 @@ label3:
 	FMOVQ 0(R2), F0
 	ADD $16, R2
 	FMOVQ 0(R3), F1
-	WORD $0x4ee0d422 // fsub v2, v1, v0
-	WORD $0x4e60d423 // fadd v3, v1, v0
-	WORD $0x6e63dc41 // fmul v1, v2, v3
-	WORD $0x6ee1f822 // fsqrt v2, v1
+	WORD $0x4e211c02 // and v2, v0, v1
 	FMOVQ 16(R3), F1
-	WORD $0x4e211c03 // and v3, v0, v1
-	FMOVQ 16(R3), F1
-	WORD $0x4e211c44 // and v4, v2, v1
-	WORD $0x6ee3e481 // fcmgt v1, v4, v3
-	WORD $0x6e641c61 // bsl v1, v3, v4
-	WORD $0x6ee3e485 // fcmgt v5, v4, v3
-	WORD $0x6e631c85 // bsl v5, v4, v3
-	WORD $0x6e65fc26 // fdiv v6, v1, v5
-	FMOVQ 32(R3), F1
-	FMOVQ 0(R3), F5
-	WORD $0x4e61e487 // fcmeq v7, v4, v1
-	WORD $0x6e651c27 // bsl v7, v1, v5
-	WORD $0x4e63e481 // fcmeq v1, v4, v3
-	WORD $0x6e661ce1 // bsl v1, v7, v6
-	WORD $0x6e61dc25 // fmul v5, v1, v1
-	FMOVQ 48(R3), F6
-	FMOVQ 64(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 80(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 96(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 112(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 128(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 144(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 160(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 176(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 192(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 208(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 224(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 240(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 256(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 272(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 288(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 304(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 320(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 336(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 352(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 368(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	WORD $0x6e65dcc7 // fmul v7, v6, v5
-	VMOV V1.B16, V5.B16
-	WORD $0x4e61cce5 // fmla v5, v7, v1
-	FMOVQ 384(R3), F1
-	WORD $0x4ee5d426 // fsub v6, v1, v5
-	WORD $0x6ee3e481 // fcmgt v1, v4, v3
-	WORD $0x6e651cc1 // bsl v1, v6, v5
-	FMOVQ 400(R3), F3
-	WORD $0x4e231c04 // and v4, v0, v3
-	FMOVQ 416(R3), F0
-	WORD $0x4ee1d403 // fsub v3, v0, v1
-	FMOVQ 0(R3), F0
-	WORD $0x4ea01c85 // orr v5, v4, v0
-	FMOVQ 32(R3), F0
-	WORD $0x6ee5e404 // fcmgt v4, v0, v5
-	WORD $0x6e611c64 // bsl v4, v3, v1
-	FMOVQ 400(R3), F0
-	WORD $0x4e201c41 // and v1, v2, v0
-	WORD $0x4ea11c80 // orr v0, v4, v1
-	FMOVQ F0, 0(R1)
+	FMOVQ 32(R3), F3
+	WORD $0x4e61cc43 // fmla v3, v2, v1
+	WORD $0x6ee1f861 // fsqrt v1, v3
+	WORD $0x6ee2e424 // fcmgt v4, v1, v2
+	WORD $0x6e611c44 // bsl v4, v2, v1
+	WORD $0x6e62dc41 // fmul v1, v2, v2
+	WORD $0x6ee1e465 // fcmgt v5, v3, v1
+	WORD $0x6e631c25 // bsl v5, v1, v3
+	FMOVQ 48(R3), F1
+	FMOVQ 64(R3), F3
+	WORD $0x4e65cc23 // fmla v3, v1, v5
+	FMOVQ 80(R3), F1
+	WORD $0x4e65cc61 // fmla v1, v3, v5
+	FMOVQ 96(R3), F3
+	WORD $0x4e65cc23 // fmla v3, v1, v5
+	FMOVQ 112(R3), F1
+	WORD $0x4e65cc61 // fmla v1, v3, v5
+	FMOVQ 128(R3), F3
+	WORD $0x4e65cc23 // fmla v3, v1, v5
+	FMOVQ 144(R3), F1
+	WORD $0x4e65cc61 // fmla v1, v3, v5
+	FMOVQ 160(R3), F3
+	WORD $0x4e65cc23 // fmla v3, v1, v5
+	FMOVQ 176(R3), F1
+	WORD $0x4e65cc61 // fmla v1, v3, v5
+	FMOVQ 192(R3), F3
+	WORD $0x4e65cc23 // fmla v3, v1, v5
+	FMOVQ 208(R3), F1
+	WORD $0x4e65cc61 // fmla v1, v3, v5
+	FMOVQ 224(R3), F3
+	WORD $0x4e65cc23 // fmla v3, v1, v5
+	WORD $0x6e65dc61 // fmul v1, v3, v5
+	VMOV V4.B16, V3.B16
+	WORD $0x4e64cc23 // fmla v3, v1, v4
+	WORD $0x4e63d461 // fadd v1, v3, v3
+	FMOVQ 240(R3), F4
+	WORD $0x4ee3d485 // fsub v5, v4, v3
+	FMOVQ 32(R3), F3
+	WORD $0x6ee3e444 // fcmgt v4, v2, v3
+	WORD $0x6e651c24 // bsl v4, v1, v5
+	FMOVQ 256(R3), F1
+	WORD $0x4ee4d422 // fsub v2, v1, v4
+	FMOVQ 272(R3), F1
+	WORD $0x6ee0e423 // fcmgt v3, v1, v0
+	WORD $0x6e641c43 // bsl v3, v2, v4
+	FMOVQ F3, 0(R1)
 	ADD $16, R1
 	SUB $2, R0
 	CMP $2, R0
@@ -27998,148 +27007,97 @@ label5:
 	FMOVD (R2), F0
 	ADD $8, R2
 	FMOVQ 0(R3), F1
-	WORD $0x4ee0d422 // fsub v2, v1, v0
-	WORD $0x4e60d423 // fadd v3, v1, v0
-	WORD $0x6e63dc41 // fmul v1, v2, v3
-	WORD $0x6ee1f822 // fsqrt v2, v1
+	WORD $0x4e211c02 // and v2, v0, v1
 	FMOVQ 16(R3), F1
-	WORD $0x4e211c03 // and v3, v0, v1
-	FMOVQ 16(R3), F1
-	WORD $0x4e211c44 // and v4, v2, v1
-	WORD $0x6ee3e481 // fcmgt v1, v4, v3
-	WORD $0x6e641c61 // bsl v1, v3, v4
-	WORD $0x6ee3e485 // fcmgt v5, v4, v3
-	WORD $0x6e631c85 // bsl v5, v4, v3
-	WORD $0x6e65fc26 // fdiv v6, v1, v5
-	FMOVQ 32(R3), F1
-	FMOVQ 0(R3), F5
-	WORD $0x4e61e487 // fcmeq v7, v4, v1
-	WORD $0x6e651c27 // bsl v7, v1, v5
-	WORD $0x4e63e481 // fcmeq v1, v4, v3
-	WORD $0x6e661ce1 // bsl v1, v7, v6
-	WORD $0x6e61dc25 // fmul v5, v1, v1
-	FMOVQ 48(R3), F6
-	FMOVQ 64(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 80(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 96(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 112(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 128(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 144(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 160(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 176(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 192(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 208(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 224(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 240(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 256(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 272(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 288(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 304(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 320(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 336(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 352(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 368(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	WORD $0x6e65dcc7 // fmul v7, v6, v5
-	VMOV V1.B16, V5.B16
-	WORD $0x4e61cce5 // fmla v5, v7, v1
-	FMOVQ 384(R3), F1
-	WORD $0x4ee5d426 // fsub v6, v1, v5
-	WORD $0x6ee3e481 // fcmgt v1, v4, v3
-	WORD $0x6e651cc1 // bsl v1, v6, v5
-	FMOVQ 400(R3), F3
-	WORD $0x4e231c04 // and v4, v0, v3
-	FMOVQ 416(R3), F0
-	WORD $0x4ee1d403 // fsub v3, v0, v1
-	FMOVQ 0(R3), F0
-	WORD $0x4ea01c85 // orr v5, v4, v0
-	FMOVQ 32(R3), F0
-	WORD $0x6ee5e404 // fcmgt v4, v0, v5
-	WORD $0x6e611c64 // bsl v4, v3, v1
-	FMOVQ 400(R3), F0
-	WORD $0x4e201c41 // and v1, v2, v0
-	WORD $0x4ea11c80 // orr v0, v4, v1
-	FMOVD F0, (R1)
+	FMOVQ 32(R3), F3
+	WORD $0x4e61cc43 // fmla v3, v2, v1
+	WORD $0x6ee1f861 // fsqrt v1, v3
+	WORD $0x6ee2e424 // fcmgt v4, v1, v2
+	WORD $0x6e611c44 // bsl v4, v2, v1
+	WORD $0x6e62dc41 // fmul v1, v2, v2
+	WORD $0x6ee1e465 // fcmgt v5, v3, v1
+	WORD $0x6e631c25 // bsl v5, v1, v3
+	FMOVQ 48(R3), F1
+	FMOVQ 64(R3), F3
+	WORD $0x4e65cc23 // fmla v3, v1, v5
+	FMOVQ 80(R3), F1
+	WORD $0x4e65cc61 // fmla v1, v3, v5
+	FMOVQ 96(R3), F3
+	WORD $0x4e65cc23 // fmla v3, v1, v5
+	FMOVQ 112(R3), F1
+	WORD $0x4e65cc61 // fmla v1, v3, v5
+	FMOVQ 128(R3), F3
+	WORD $0x4e65cc23 // fmla v3, v1, v5
+	FMOVQ 144(R3), F1
+	WORD $0x4e65cc61 // fmla v1, v3, v5
+	FMOVQ 160(R3), F3
+	WORD $0x4e65cc23 // fmla v3, v1, v5
+	FMOVQ 176(R3), F1
+	WORD $0x4e65cc61 // fmla v1, v3, v5
+	FMOVQ 192(R3), F3
+	WORD $0x4e65cc23 // fmla v3, v1, v5
+	FMOVQ 208(R3), F1
+	WORD $0x4e65cc61 // fmla v1, v3, v5
+	FMOVQ 224(R3), F3
+	WORD $0x4e65cc23 // fmla v3, v1, v5
+	WORD $0x6e65dc61 // fmul v1, v3, v5
+	VMOV V4.B16, V3.B16
+	WORD $0x4e64cc23 // fmla v3, v1, v4
+	WORD $0x4e63d461 // fadd v1, v3, v3
+	FMOVQ 240(R3), F4
+	WORD $0x4ee3d485 // fsub v5, v4, v3
+	FMOVQ 32(R3), F3
+	WORD $0x6ee3e444 // fcmgt v4, v2, v3
+	WORD $0x6e651c24 // bsl v4, v1, v5
+	FMOVQ 256(R3), F1
+	WORD $0x4ee4d422 // fsub v2, v1, v4
+	FMOVQ 272(R3), F1
+	WORD $0x6ee0e423 // fcmgt v3, v1, v0
+	WORD $0x6e641c43 // bsl v3, v2, v4
+	FMOVD F3, (R1)
 	ADD $8, R1
 	SUB $1, R0
 	CMP $1, R0
 	BGE label5
 label6:
 	RET
-	DATA sliceAcosF64NEONConstants<>+0(SB)/8, $0x3ff0000000000000
-	DATA sliceAcosF64NEONConstants<>+8(SB)/8, $0x3ff0000000000000
-	DATA sliceAcosF64NEONConstants<>+16(SB)/8, $0x7fffffffffffffff
-	DATA sliceAcosF64NEONConstants<>+24(SB)/8, $0x7fffffffffffffff
-	DATA sliceAcosF64NEONConstants<>+32(SB)/8, $0x0
-	DATA sliceAcosF64NEONConstants<>+40(SB)/8, $0x0
-	DATA sliceAcosF64NEONConstants<>+48(SB)/8, $0xbee8d087295ab9f4
-	DATA sliceAcosF64NEONConstants<>+56(SB)/8, $0xbee8d087295ab9f4
-	DATA sliceAcosF64NEONConstants<>+64(SB)/8, $0x3f21f0adb240a1fb
-	DATA sliceAcosF64NEONConstants<>+72(SB)/8, $0x3f21f0adb240a1fb
-	DATA sliceAcosF64NEONConstants<>+80(SB)/8, $0xbf48a2f3ae537bb1
-	DATA sliceAcosF64NEONConstants<>+88(SB)/8, $0xbf48a2f3ae537bb1
-	DATA sliceAcosF64NEONConstants<>+96(SB)/8, $0x3f657cc888719aa0
-	DATA sliceAcosF64NEONConstants<>+104(SB)/8, $0x3f657cc888719aa0
-	DATA sliceAcosF64NEONConstants<>+112(SB)/8, $0xbf7aef1a8e977bf8
-	DATA sliceAcosF64NEONConstants<>+120(SB)/8, $0xbf7aef1a8e977bf8
-	DATA sliceAcosF64NEONConstants<>+128(SB)/8, $0x3f8a1fe88baf72d4
-	DATA sliceAcosF64NEONConstants<>+136(SB)/8, $0x3f8a1fe88baf72d4
-	DATA sliceAcosF64NEONConstants<>+144(SB)/8, $0xbf94b974a27ac39f
-	DATA sliceAcosF64NEONConstants<>+152(SB)/8, $0xbf94b974a27ac39f
-	DATA sliceAcosF64NEONConstants<>+160(SB)/8, $0x3f9c3ac54a572735
-	DATA sliceAcosF64NEONConstants<>+168(SB)/8, $0x3f9c3ac54a572735
-	DATA sliceAcosF64NEONConstants<>+176(SB)/8, $0xbfa147b2825d82f6
-	DATA sliceAcosF64NEONConstants<>+184(SB)/8, $0xbfa147b2825d82f6
-	DATA sliceAcosF64NEONConstants<>+192(SB)/8, $0x3fa3d3f26d5ea7ff
-	DATA sliceAcosF64NEONConstants<>+200(SB)/8, $0x3fa3d3f26d5ea7ff
-	DATA sliceAcosF64NEONConstants<>+208(SB)/8, $0xbfa60ebd1489b946
-	DATA sliceAcosF64NEONConstants<>+216(SB)/8, $0xbfa60ebd1489b946
-	DATA sliceAcosF64NEONConstants<>+224(SB)/8, $0x3fa854a7b99af61d
-	DATA sliceAcosF64NEONConstants<>+232(SB)/8, $0x3fa854a7b99af61d
-	DATA sliceAcosF64NEONConstants<>+240(SB)/8, $0xbfaaf00bd568a3d2
-	DATA sliceAcosF64NEONConstants<>+248(SB)/8, $0xbfaaf00bd568a3d2
-	DATA sliceAcosF64NEONConstants<>+256(SB)/8, $0x3fae1dc0d7679adc
-	DATA sliceAcosF64NEONConstants<>+264(SB)/8, $0x3fae1dc0d7679adc
-	DATA sliceAcosF64NEONConstants<>+272(SB)/8, $0xbfb1110bfea8ed5e
-	DATA sliceAcosF64NEONConstants<>+280(SB)/8, $0xbfb1110bfea8ed5e
-	DATA sliceAcosF64NEONConstants<>+288(SB)/8, $0x3fb3b13aaf4aba4a
-	DATA sliceAcosF64NEONConstants<>+296(SB)/8, $0x3fb3b13aaf4aba4a
-	DATA sliceAcosF64NEONConstants<>+304(SB)/8, $0xbfb745d16f26d0a3
-	DATA sliceAcosF64NEONConstants<>+312(SB)/8, $0xbfb745d16f26d0a3
-	DATA sliceAcosF64NEONConstants<>+320(SB)/8, $0x3fbc71c71c472843
-	DATA sliceAcosF64NEONConstants<>+328(SB)/8, $0x3fbc71c71c472843
-	DATA sliceAcosF64NEONConstants<>+336(SB)/8, $0xbfc249249248c7da
-	DATA sliceAcosF64NEONConstants<>+344(SB)/8, $0xbfc249249248c7da
-	DATA sliceAcosF64NEONConstants<>+352(SB)/8, $0x3fc99999999998f9
-	DATA sliceAcosF64NEONConstants<>+360(SB)/8, $0x3fc99999999998f9
-	DATA sliceAcosF64NEONConstants<>+368(SB)/8, $0xbfd5555555555555
-	DATA sliceAcosF64NEONConstants<>+376(SB)/8, $0xbfd5555555555555
-	DATA sliceAcosF64NEONConstants<>+384(SB)/8, $0x3ff921fb54442d18
-	DATA sliceAcosF64NEONConstants<>+392(SB)/8, $0x3ff921fb54442d18
-	DATA sliceAcosF64NEONConstants<>+400(SB)/8, $0x8000000000000000
-	DATA sliceAcosF64NEONConstants<>+408(SB)/8, $0x8000000000000000
-	DATA sliceAcosF64NEONConstants<>+416(SB)/8, $0x400921fb54442d18
-	DATA sliceAcosF64NEONConstants<>+424(SB)/8, $0x400921fb54442d18
-	GLOBL sliceAcosF64NEONConstants<>(SB), RODATA|NOPTR, $432
+	DATA sliceAcosF64NEONConstants<>+0(SB)/8, $0x7fffffffffffffff
+	DATA sliceAcosF64NEONConstants<>+8(SB)/8, $0x7fffffffffffffff
+	DATA sliceAcosF64NEONConstants<>+16(SB)/8, $0xbfe0000000000000
+	DATA sliceAcosF64NEONConstants<>+24(SB)/8, $0xbfe0000000000000
+	DATA sliceAcosF64NEONConstants<>+32(SB)/8, $0x3fe0000000000000
+	DATA sliceAcosF64NEONConstants<>+40(SB)/8, $0x3fe0000000000000
+	DATA sliceAcosF64NEONConstants<>+48(SB)/8, $0x3fa05c24186bbb82
+	DATA sliceAcosF64NEONConstants<>+56(SB)/8, $0x3fa05c24186bbb82
+	DATA sliceAcosF64NEONConstants<>+64(SB)/8, $0xbf90ad15b69c58d6
+	DATA sliceAcosF64NEONConstants<>+72(SB)/8, $0xbf90ad15b69c58d6
+	DATA sliceAcosF64NEONConstants<>+80(SB)/8, $0x3f9409b39f0996d5
+	DATA sliceAcosF64NEONConstants<>+88(SB)/8, $0x3f9409b39f0996d5
+	DATA sliceAcosF64NEONConstants<>+96(SB)/8, $0x3f7aad4b4c9f2383
+	DATA sliceAcosF64NEONConstants<>+104(SB)/8, $0x3f7aad4b4c9f2383
+	DATA sliceAcosF64NEONConstants<>+112(SB)/8, $0x3f88ee0dd7df1095
+	DATA sliceAcosF64NEONConstants<>+120(SB)/8, $0x3f88ee0dd7df1095
+	DATA sliceAcosF64NEONConstants<>+128(SB)/8, $0x3f8c6f90e9fee289
+	DATA sliceAcosF64NEONConstants<>+136(SB)/8, $0x3f8c6f90e9fee289
+	DATA sliceAcosF64NEONConstants<>+144(SB)/8, $0x3f91c6c20a6b641f
+	DATA sliceAcosF64NEONConstants<>+152(SB)/8, $0x3f91c6c20a6b641f
+	DATA sliceAcosF64NEONConstants<>+160(SB)/8, $0x3f96e89efeb6ab0e
+	DATA sliceAcosF64NEONConstants<>+168(SB)/8, $0x3f96e89efeb6ab0e
+	DATA sliceAcosF64NEONConstants<>+176(SB)/8, $0x3f9f1c72c6909ddd
+	DATA sliceAcosF64NEONConstants<>+184(SB)/8, $0x3f9f1c72c6909ddd
+	DATA sliceAcosF64NEONConstants<>+192(SB)/8, $0x3fa6db6db41deb16
+	DATA sliceAcosF64NEONConstants<>+200(SB)/8, $0x3fa6db6db41deb16
+	DATA sliceAcosF64NEONConstants<>+208(SB)/8, $0x3fb333333336f7e4
+	DATA sliceAcosF64NEONConstants<>+216(SB)/8, $0x3fb333333336f7e4
+	DATA sliceAcosF64NEONConstants<>+224(SB)/8, $0x3fc5555555555387
+	DATA sliceAcosF64NEONConstants<>+232(SB)/8, $0x3fc5555555555387
+	DATA sliceAcosF64NEONConstants<>+240(SB)/8, $0x3ff921fb54442d18
+	DATA sliceAcosF64NEONConstants<>+248(SB)/8, $0x3ff921fb54442d18
+	DATA sliceAcosF64NEONConstants<>+256(SB)/8, $0x400921fb54442d18
+	DATA sliceAcosF64NEONConstants<>+264(SB)/8, $0x400921fb54442d18
+	DATA sliceAcosF64NEONConstants<>+272(SB)/8, $0x0
+	DATA sliceAcosF64NEONConstants<>+280(SB)/8, $0x0
+	GLOBL sliceAcosF64NEONConstants<>(SB), RODATA|NOPTR, $288
 
 // func sliceAtanF64NEON(dst []float64, x []float64)
 TEXT ·sliceAtanF64NEON(SB), NOSPLIT, $0-48
@@ -28156,274 +27114,219 @@ label1:
 	FMOVQ 48(R2), F3
 	ADD $64, R2
 	FMOVQ 0(R3), F4
-	FMOVQ 16(R3), F5
-	WORD $0x4e251c86 // and v6, v4, v5
-	WORD $0x4e251c87 // and v7, v4, v5
-	WORD $0x4e251c88 // and v8, v4, v5
-	WORD $0x4e251c89 // and v9, v4, v5
-	FMOVQ 16(R3), F5
-	WORD $0x4e251c0a // and v10, v0, v5
-	WORD $0x4e251c2b // and v11, v1, v5
-	WORD $0x4e251c4c // and v12, v2, v5
-	WORD $0x4e251c6d // and v13, v3, v5
-	WORD $0x6ee6e545 // fcmgt v5, v10, v6
-	WORD $0x6e6a1cc5 // bsl v5, v6, v10
-	WORD $0x6ee7e56e // fcmgt v14, v11, v7
-	WORD $0x6e6b1cee // bsl v14, v7, v11
-	WORD $0x6ee8e58f // fcmgt v15, v12, v8
-	WORD $0x6e6c1d0f // bsl v15, v8, v12
-	WORD $0x6ee9e5b0 // fcmgt v16, v13, v9
-	WORD $0x6e6d1d30 // bsl v16, v9, v13
-	WORD $0x6ee6e551 // fcmgt v17, v10, v6
-	WORD $0x6e661d51 // bsl v17, v10, v6
-	WORD $0x6ee7e572 // fcmgt v18, v11, v7
-	WORD $0x6e671d72 // bsl v18, v11, v7
-	WORD $0x6ee8e593 // fcmgt v19, v12, v8
-	WORD $0x6e681d93 // bsl v19, v12, v8
-	WORD $0x6ee9e5b4 // fcmgt v20, v13, v9
-	WORD $0x6e691db4 // bsl v20, v13, v9
-	WORD $0x6e71fcb5 // fdiv v21, v5, v17
-	WORD $0x6e72fdc5 // fdiv v5, v14, v18
-	WORD $0x6e73fdee // fdiv v14, v15, v19
-	WORD $0x6e74fe0f // fdiv v15, v16, v20
-	FMOVQ 32(R3), F16
-	FMOVQ 0(R3), F17
-	WORD $0x4e70e552 // fcmeq v18, v10, v16
-	WORD $0x6e711e12 // bsl v18, v16, v17
-	WORD $0x4e70e573 // fcmeq v19, v11, v16
-	WORD $0x6e711e13 // bsl v19, v16, v17
-	WORD $0x4e70e594 // fcmeq v20, v12, v16
-	WORD $0x6e711e14 // bsl v20, v16, v17
-	WORD $0x4e70e5b6 // fcmeq v22, v13, v16
-	WORD $0x6e711e16 // bsl v22, v16, v17
-	WORD $0x4e66e550 // fcmeq v16, v10, v6
-	WORD $0x6e751e50 // bsl v16, v18, v21
-	WORD $0x4e67e571 // fcmeq v17, v11, v7
-	WORD $0x6e651e71 // bsl v17, v19, v5
-	WORD $0x4e68e585 // fcmeq v5, v12, v8
-	WORD $0x6e6e1e85 // bsl v5, v20, v14
-	WORD $0x4e69e5ae // fcmeq v14, v13, v9
-	WORD $0x6e6f1ece // bsl v14, v22, v15
-	WORD $0x6e70de0f // fmul v15, v16, v16
-	WORD $0x6e71de32 // fmul v18, v17, v17
-	WORD $0x6e65dcb3 // fmul v19, v5, v5
-	WORD $0x6e6eddd4 // fmul v20, v14, v14
-	FMOVQ 48(R3), F21
-	FMOVQ 64(R3), F22
-	VMOV V22.B16, V23.B16
-	WORD $0x4e6fceb7 // fmla v23, v21, v15
-	VMOV V22.B16, V24.B16
-	WORD $0x4e72ceb8 // fmla v24, v21, v18
-	VMOV V22.B16, V25.B16
-	WORD $0x4e73ceb9 // fmla v25, v21, v19
-	WORD $0x4e74ceb6 // fmla v22, v21, v20
-	FMOVQ 80(R3), F21
-	VMOV V21.B16, V26.B16
-	WORD $0x4e6fcefa // fmla v26, v23, v15
-	VMOV V21.B16, V23.B16
-	WORD $0x4e72cf17 // fmla v23, v24, v18
-	VMOV V21.B16, V24.B16
-	WORD $0x4e73cf38 // fmla v24, v25, v19
-	WORD $0x4e74ced5 // fmla v21, v22, v20
-	FMOVQ 96(R3), F22
-	VMOV V22.B16, V25.B16
-	WORD $0x4e6fcf59 // fmla v25, v26, v15
-	VMOV V22.B16, V26.B16
-	WORD $0x4e72cefa // fmla v26, v23, v18
-	VMOV V22.B16, V23.B16
-	WORD $0x4e73cf17 // fmla v23, v24, v19
-	WORD $0x4e74ceb6 // fmla v22, v21, v20
-	FMOVQ 112(R3), F21
-	VMOV V21.B16, V24.B16
-	WORD $0x4e6fcf38 // fmla v24, v25, v15
-	VMOV V21.B16, V25.B16
-	WORD $0x4e72cf59 // fmla v25, v26, v18
-	VMOV V21.B16, V26.B16
-	WORD $0x4e73cefa // fmla v26, v23, v19
-	WORD $0x4e74ced5 // fmla v21, v22, v20
-	FMOVQ 128(R3), F22
-	VMOV V22.B16, V23.B16
-	WORD $0x4e6fcf17 // fmla v23, v24, v15
-	VMOV V22.B16, V24.B16
-	WORD $0x4e72cf38 // fmla v24, v25, v18
-	VMOV V22.B16, V25.B16
-	WORD $0x4e73cf59 // fmla v25, v26, v19
-	WORD $0x4e74ceb6 // fmla v22, v21, v20
-	FMOVQ 144(R3), F21
-	VMOV V21.B16, V26.B16
-	WORD $0x4e6fcefa // fmla v26, v23, v15
-	VMOV V21.B16, V23.B16
-	WORD $0x4e72cf17 // fmla v23, v24, v18
-	VMOV V21.B16, V24.B16
-	WORD $0x4e73cf38 // fmla v24, v25, v19
-	WORD $0x4e74ced5 // fmla v21, v22, v20
-	FMOVQ 160(R3), F22
-	VMOV V22.B16, V25.B16
-	WORD $0x4e6fcf59 // fmla v25, v26, v15
-	VMOV V22.B16, V26.B16
-	WORD $0x4e72cefa // fmla v26, v23, v18
-	VMOV V22.B16, V23.B16
-	WORD $0x4e73cf17 // fmla v23, v24, v19
-	WORD $0x4e74ceb6 // fmla v22, v21, v20
-	FMOVQ 176(R3), F21
-	VMOV V21.B16, V24.B16
-	WORD $0x4e6fcf38 // fmla v24, v25, v15
-	VMOV V21.B16, V25.B16
-	WORD $0x4e72cf59 // fmla v25, v26, v18
-	VMOV V21.B16, V26.B16
-	WORD $0x4e73cefa // fmla v26, v23, v19
-	WORD $0x4e74ced5 // fmla v21, v22, v20
-	FMOVQ 192(R3), F22
-	VMOV V22.B16, V23.B16
-	WORD $0x4e6fcf17 // fmla v23, v24, v15
-	VMOV V22.B16, V24.B16
-	WORD $0x4e72cf38 // fmla v24, v25, v18
-	VMOV V22.B16, V25.B16
-	WORD $0x4e73cf59 // fmla v25, v26, v19
-	WORD $0x4e74ceb6 // fmla v22, v21, v20
-	FMOVQ 208(R3), F21
-	VMOV V21.B16, V26.B16
-	WORD $0x4e6fcefa // fmla v26, v23, v15
-	VMOV V21.B16, V23.B16
-	WORD $0x4e72cf17 // fmla v23, v24, v18
-	VMOV V21.B16, V24.B16
-	WORD $0x4e73cf38 // fmla v24, v25, v19
-	WORD $0x4e74ced5 // fmla v21, v22, v20
-	FMOVQ 224(R3), F22
-	VMOV V22.B16, V25.B16
-	WORD $0x4e6fcf59 // fmla v25, v26, v15
-	VMOV V22.B16, V26.B16
-	WORD $0x4e72cefa // fmla v26, v23, v18
-	VMOV V22.B16, V23.B16
-	WORD $0x4e73cf17 // fmla v23, v24, v19
-	WORD $0x4e74ceb6 // fmla v22, v21, v20
-	FMOVQ 240(R3), F21
-	VMOV V21.B16, V24.B16
-	WORD $0x4e6fcf38 // fmla v24, v25, v15
-	VMOV V21.B16, V25.B16
-	WORD $0x4e72cf59 // fmla v25, v26, v18
-	VMOV V21.B16, V26.B16
-	WORD $0x4e73cefa // fmla v26, v23, v19
-	WORD $0x4e74ced5 // fmla v21, v22, v20
-	FMOVQ 256(R3), F22
-	VMOV V22.B16, V23.B16
-	WORD $0x4e6fcf17 // fmla v23, v24, v15
-	VMOV V22.B16, V24.B16
-	WORD $0x4e72cf38 // fmla v24, v25, v18
-	VMOV V22.B16, V25.B16
-	WORD $0x4e73cf59 // fmla v25, v26, v19
-	WORD $0x4e74ceb6 // fmla v22, v21, v20
-	FMOVQ 272(R3), F21
-	VMOV V21.B16, V26.B16
-	WORD $0x4e6fcefa // fmla v26, v23, v15
-	VMOV V21.B16, V23.B16
-	WORD $0x4e72cf17 // fmla v23, v24, v18
-	VMOV V21.B16, V24.B16
-	WORD $0x4e73cf38 // fmla v24, v25, v19
-	WORD $0x4e74ced5 // fmla v21, v22, v20
-	FMOVQ 288(R3), F22
-	VMOV V22.B16, V25.B16
-	WORD $0x4e6fcf59 // fmla v25, v26, v15
-	VMOV V22.B16, V26.B16
-	WORD $0x4e72cefa // fmla v26, v23, v18
-	VMOV V22.B16, V23.B16
-	WORD $0x4e73cf17 // fmla v23, v24, v19
-	WORD $0x4e74ceb6 // fmla v22, v21, v20
-	FMOVQ 304(R3), F21
-	VMOV V21.B16, V24.B16
-	WORD $0x4e6fcf38 // fmla v24, v25, v15
-	VMOV V21.B16, V25.B16
-	WORD $0x4e72cf59 // fmla v25, v26, v18
-	VMOV V21.B16, V26.B16
-	WORD $0x4e73cefa // fmla v26, v23, v19
-	WORD $0x4e74ced5 // fmla v21, v22, v20
-	FMOVQ 320(R3), F22
-	VMOV V22.B16, V23.B16
-	WORD $0x4e6fcf17 // fmla v23, v24, v15
-	VMOV V22.B16, V24.B16
-	WORD $0x4e72cf38 // fmla v24, v25, v18
-	VMOV V22.B16, V25.B16
-	WORD $0x4e73cf59 // fmla v25, v26, v19
-	WORD $0x4e74ceb6 // fmla v22, v21, v20
-	FMOVQ 336(R3), F21
-	VMOV V21.B16, V26.B16
-	WORD $0x4e6fcefa // fmla v26, v23, v15
-	VMOV V21.B16, V23.B16
-	WORD $0x4e72cf17 // fmla v23, v24, v18
-	VMOV V21.B16, V24.B16
-	WORD $0x4e73cf38 // fmla v24, v25, v19
-	WORD $0x4e74ced5 // fmla v21, v22, v20
-	FMOVQ 352(R3), F22
-	VMOV V22.B16, V25.B16
-	WORD $0x4e6fcf59 // fmla v25, v26, v15
-	VMOV V22.B16, V26.B16
-	WORD $0x4e72cefa // fmla v26, v23, v18
-	VMOV V22.B16, V23.B16
-	WORD $0x4e73cf17 // fmla v23, v24, v19
-	WORD $0x4e74ceb6 // fmla v22, v21, v20
-	FMOVQ 368(R3), F21
-	VMOV V21.B16, V24.B16
-	WORD $0x4e6fcf38 // fmla v24, v25, v15
-	VMOV V21.B16, V25.B16
-	WORD $0x4e72cf59 // fmla v25, v26, v18
-	VMOV V21.B16, V26.B16
-	WORD $0x4e73cefa // fmla v26, v23, v19
-	WORD $0x4e74ced5 // fmla v21, v22, v20
-	WORD $0x6e6fdf16 // fmul v22, v24, v15
-	WORD $0x6e72df2f // fmul v15, v25, v18
-	WORD $0x6e73df52 // fmul v18, v26, v19
-	WORD $0x6e74deb3 // fmul v19, v21, v20
-	VMOV V16.B16, V20.B16
-	WORD $0x4e70ced4 // fmla v20, v22, v16
-	VMOV V17.B16, V16.B16
-	WORD $0x4e71cdf0 // fmla v16, v15, v17
-	VMOV V5.B16, V15.B16
-	WORD $0x4e65ce4f // fmla v15, v18, v5
-	VMOV V14.B16, V5.B16
-	WORD $0x4e6ece65 // fmla v5, v19, v14
-	FMOVQ 384(R3), F14
-	WORD $0x4ef4d5d1 // fsub v17, v14, v20
-	WORD $0x4ef0d5d2 // fsub v18, v14, v16
-	WORD $0x4eefd5d3 // fsub v19, v14, v15
-	WORD $0x4ee5d5d5 // fsub v21, v14, v5
-	WORD $0x6ee6e54e // fcmgt v14, v10, v6
-	WORD $0x6e741e2e // bsl v14, v17, v20
-	WORD $0x6ee7e566 // fcmgt v6, v11, v7
-	WORD $0x6e701e46 // bsl v6, v18, v16
-	WORD $0x6ee8e587 // fcmgt v7, v12, v8
-	WORD $0x6e6f1e67 // bsl v7, v19, v15
-	WORD $0x6ee9e5a8 // fcmgt v8, v13, v9
-	WORD $0x6e651ea8 // bsl v8, v21, v5
-	FMOVQ 400(R3), F5
-	WORD $0x4e251c89 // and v9, v4, v5
-	WORD $0x4e251c8a // and v10, v4, v5
-	WORD $0x4e251c8b // and v11, v4, v5
-	WORD $0x4e251c8c // and v12, v4, v5
-	FMOVQ 416(R3), F4
-	WORD $0x4eeed485 // fsub v5, v4, v14
-	WORD $0x4ee6d48d // fsub v13, v4, v6
-	WORD $0x4ee7d48f // fsub v15, v4, v7
-	WORD $0x4ee8d490 // fsub v16, v4, v8
-	FMOVQ 0(R3), F4
-	WORD $0x4ea41d31 // orr v17, v9, v4
-	WORD $0x4ea41d49 // orr v9, v10, v4
-	WORD $0x4ea41d6a // orr v10, v11, v4
-	WORD $0x4ea41d8b // orr v11, v12, v4
-	FMOVQ 32(R3), F4
-	WORD $0x6ef1e48c // fcmgt v12, v4, v17
-	WORD $0x6e6e1cac // bsl v12, v5, v14
-	WORD $0x6ee9e485 // fcmgt v5, v4, v9
-	WORD $0x6e661da5 // bsl v5, v13, v6
-	WORD $0x6eeae486 // fcmgt v6, v4, v10
-	WORD $0x6e671de6 // bsl v6, v15, v7
-	WORD $0x6eebe487 // fcmgt v7, v4, v11
-	WORD $0x6e681e07 // bsl v7, v16, v8
-	FMOVQ 400(R3), F4
+	WORD $0x4e241c05 // and v5, v0, v4
+	WORD $0x4e241c26 // and v6, v1, v4
+	WORD $0x4e241c47 // and v7, v2, v4
+	WORD $0x4e241c68 // and v8, v3, v4
+	FMOVQ 16(R3), F4
+	WORD $0x6e65fc89 // fdiv v9, v4, v5
+	WORD $0x6e66fc8a // fdiv v10, v4, v6
+	WORD $0x6e67fc8b // fdiv v11, v4, v7
+	WORD $0x6e68fc8c // fdiv v12, v4, v8
+	WORD $0x6ee9e4ad // fcmgt v13, v5, v9
+	WORD $0x6e651d2d // bsl v13, v9, v5
+	WORD $0x6eeae4c9 // fcmgt v9, v6, v10
+	WORD $0x6e661d49 // bsl v9, v10, v6
+	WORD $0x6eebe4ea // fcmgt v10, v7, v11
+	WORD $0x6e671d6a // bsl v10, v11, v7
+	WORD $0x6eece50b // fcmgt v11, v8, v12
+	WORD $0x6e681d8b // bsl v11, v12, v8
+	WORD $0x6e6dddac // fmul v12, v13, v13
+	WORD $0x6e69dd2e // fmul v14, v9, v9
+	WORD $0x6e6add4f // fmul v15, v10, v10
+	WORD $0x6e6bdd70 // fmul v16, v11, v11
+	FMOVQ 32(R3), F17
+	FMOVQ 48(R3), F18
+	VMOV V18.B16, V19.B16
+	WORD $0x4e6cce33 // fmla v19, v17, v12
+	VMOV V18.B16, V20.B16
+	WORD $0x4e6ece34 // fmla v20, v17, v14
+	VMOV V18.B16, V21.B16
+	WORD $0x4e6fce35 // fmla v21, v17, v15
+	WORD $0x4e70ce32 // fmla v18, v17, v16
+	FMOVQ 64(R3), F17
+	VMOV V17.B16, V22.B16
+	WORD $0x4e6cce76 // fmla v22, v19, v12
+	VMOV V17.B16, V19.B16
+	WORD $0x4e6ece93 // fmla v19, v20, v14
+	VMOV V17.B16, V20.B16
+	WORD $0x4e6fceb4 // fmla v20, v21, v15
+	WORD $0x4e70ce51 // fmla v17, v18, v16
+	FMOVQ 80(R3), F18
+	VMOV V18.B16, V21.B16
+	WORD $0x4e6cced5 // fmla v21, v22, v12
+	VMOV V18.B16, V22.B16
+	WORD $0x4e6ece76 // fmla v22, v19, v14
+	VMOV V18.B16, V19.B16
+	WORD $0x4e6fce93 // fmla v19, v20, v15
+	WORD $0x4e70ce32 // fmla v18, v17, v16
+	FMOVQ 96(R3), F17
+	VMOV V17.B16, V20.B16
+	WORD $0x4e6cceb4 // fmla v20, v21, v12
+	VMOV V17.B16, V21.B16
+	WORD $0x4e6eced5 // fmla v21, v22, v14
+	VMOV V17.B16, V22.B16
+	WORD $0x4e6fce76 // fmla v22, v19, v15
+	WORD $0x4e70ce51 // fmla v17, v18, v16
+	FMOVQ 112(R3), F18
+	VMOV V18.B16, V19.B16
+	WORD $0x4e6cce93 // fmla v19, v20, v12
+	VMOV V18.B16, V20.B16
+	WORD $0x4e6eceb4 // fmla v20, v21, v14
+	VMOV V18.B16, V21.B16
+	WORD $0x4e6fced5 // fmla v21, v22, v15
+	WORD $0x4e70ce32 // fmla v18, v17, v16
+	FMOVQ 128(R3), F17
+	VMOV V17.B16, V22.B16
+	WORD $0x4e6cce76 // fmla v22, v19, v12
+	VMOV V17.B16, V19.B16
+	WORD $0x4e6ece93 // fmla v19, v20, v14
+	VMOV V17.B16, V20.B16
+	WORD $0x4e6fceb4 // fmla v20, v21, v15
+	WORD $0x4e70ce51 // fmla v17, v18, v16
+	FMOVQ 144(R3), F18
+	VMOV V18.B16, V21.B16
+	WORD $0x4e6cced5 // fmla v21, v22, v12
+	VMOV V18.B16, V22.B16
+	WORD $0x4e6ece76 // fmla v22, v19, v14
+	VMOV V18.B16, V19.B16
+	WORD $0x4e6fce93 // fmla v19, v20, v15
+	WORD $0x4e70ce32 // fmla v18, v17, v16
+	FMOVQ 160(R3), F17
+	VMOV V17.B16, V20.B16
+	WORD $0x4e6cceb4 // fmla v20, v21, v12
+	VMOV V17.B16, V21.B16
+	WORD $0x4e6eced5 // fmla v21, v22, v14
+	VMOV V17.B16, V22.B16
+	WORD $0x4e6fce76 // fmla v22, v19, v15
+	WORD $0x4e70ce51 // fmla v17, v18, v16
+	FMOVQ 176(R3), F18
+	VMOV V18.B16, V19.B16
+	WORD $0x4e6cce93 // fmla v19, v20, v12
+	VMOV V18.B16, V20.B16
+	WORD $0x4e6eceb4 // fmla v20, v21, v14
+	VMOV V18.B16, V21.B16
+	WORD $0x4e6fced5 // fmla v21, v22, v15
+	WORD $0x4e70ce32 // fmla v18, v17, v16
+	FMOVQ 192(R3), F17
+	VMOV V17.B16, V22.B16
+	WORD $0x4e6cce76 // fmla v22, v19, v12
+	VMOV V17.B16, V19.B16
+	WORD $0x4e6ece93 // fmla v19, v20, v14
+	VMOV V17.B16, V20.B16
+	WORD $0x4e6fceb4 // fmla v20, v21, v15
+	WORD $0x4e70ce51 // fmla v17, v18, v16
+	FMOVQ 208(R3), F18
+	VMOV V18.B16, V21.B16
+	WORD $0x4e6cced5 // fmla v21, v22, v12
+	VMOV V18.B16, V22.B16
+	WORD $0x4e6ece76 // fmla v22, v19, v14
+	VMOV V18.B16, V19.B16
+	WORD $0x4e6fce93 // fmla v19, v20, v15
+	WORD $0x4e70ce32 // fmla v18, v17, v16
+	FMOVQ 224(R3), F17
+	VMOV V17.B16, V20.B16
+	WORD $0x4e6cceb4 // fmla v20, v21, v12
+	VMOV V17.B16, V21.B16
+	WORD $0x4e6eced5 // fmla v21, v22, v14
+	VMOV V17.B16, V22.B16
+	WORD $0x4e6fce76 // fmla v22, v19, v15
+	WORD $0x4e70ce51 // fmla v17, v18, v16
+	FMOVQ 240(R3), F18
+	VMOV V18.B16, V19.B16
+	WORD $0x4e6cce93 // fmla v19, v20, v12
+	VMOV V18.B16, V20.B16
+	WORD $0x4e6eceb4 // fmla v20, v21, v14
+	VMOV V18.B16, V21.B16
+	WORD $0x4e6fced5 // fmla v21, v22, v15
+	WORD $0x4e70ce32 // fmla v18, v17, v16
+	FMOVQ 256(R3), F17
+	VMOV V17.B16, V22.B16
+	WORD $0x4e6cce76 // fmla v22, v19, v12
+	VMOV V17.B16, V19.B16
+	WORD $0x4e6ece93 // fmla v19, v20, v14
+	VMOV V17.B16, V20.B16
+	WORD $0x4e6fceb4 // fmla v20, v21, v15
+	WORD $0x4e70ce51 // fmla v17, v18, v16
+	FMOVQ 272(R3), F18
+	VMOV V18.B16, V21.B16
+	WORD $0x4e6cced5 // fmla v21, v22, v12
+	VMOV V18.B16, V22.B16
+	WORD $0x4e6ece76 // fmla v22, v19, v14
+	VMOV V18.B16, V19.B16
+	WORD $0x4e6fce93 // fmla v19, v20, v15
+	WORD $0x4e70ce32 // fmla v18, v17, v16
+	FMOVQ 288(R3), F17
+	VMOV V17.B16, V20.B16
+	WORD $0x4e6cceb4 // fmla v20, v21, v12
+	VMOV V17.B16, V21.B16
+	WORD $0x4e6eced5 // fmla v21, v22, v14
+	VMOV V17.B16, V22.B16
+	WORD $0x4e6fce76 // fmla v22, v19, v15
+	WORD $0x4e70ce51 // fmla v17, v18, v16
+	FMOVQ 304(R3), F18
+	VMOV V18.B16, V19.B16
+	WORD $0x4e6cce93 // fmla v19, v20, v12
+	VMOV V18.B16, V20.B16
+	WORD $0x4e6eceb4 // fmla v20, v21, v14
+	VMOV V18.B16, V21.B16
+	WORD $0x4e6fced5 // fmla v21, v22, v15
+	WORD $0x4e70ce32 // fmla v18, v17, v16
+	FMOVQ 320(R3), F17
+	VMOV V17.B16, V22.B16
+	WORD $0x4e6cce76 // fmla v22, v19, v12
+	VMOV V17.B16, V19.B16
+	WORD $0x4e6ece93 // fmla v19, v20, v14
+	VMOV V17.B16, V20.B16
+	WORD $0x4e6fceb4 // fmla v20, v21, v15
+	WORD $0x4e70ce51 // fmla v17, v18, v16
+	FMOVQ 336(R3), F18
+	VMOV V18.B16, V21.B16
+	WORD $0x4e6cced5 // fmla v21, v22, v12
+	VMOV V18.B16, V22.B16
+	WORD $0x4e6ece76 // fmla v22, v19, v14
+	VMOV V18.B16, V19.B16
+	WORD $0x4e6fce93 // fmla v19, v20, v15
+	WORD $0x4e70ce32 // fmla v18, v17, v16
+	FMOVQ 352(R3), F17
+	VMOV V17.B16, V20.B16
+	WORD $0x4e6cceb4 // fmla v20, v21, v12
+	VMOV V17.B16, V21.B16
+	WORD $0x4e6eced5 // fmla v21, v22, v14
+	VMOV V17.B16, V22.B16
+	WORD $0x4e6fce76 // fmla v22, v19, v15
+	WORD $0x4e70ce51 // fmla v17, v18, v16
+	WORD $0x6e6cde92 // fmul v18, v20, v12
+	WORD $0x6e6edeac // fmul v12, v21, v14
+	WORD $0x6e6fdece // fmul v14, v22, v15
+	WORD $0x6e70de2f // fmul v15, v17, v16
+	VMOV V13.B16, V16.B16
+	WORD $0x4e6dce50 // fmla v16, v18, v13
+	VMOV V9.B16, V13.B16
+	WORD $0x4e69cd8d // fmla v13, v12, v9
+	VMOV V10.B16, V9.B16
+	WORD $0x4e6acdc9 // fmla v9, v14, v10
+	VMOV V11.B16, V10.B16
+	WORD $0x4e6bcdea // fmla v10, v15, v11
+	FMOVQ 368(R3), F11
+	WORD $0x4ef0d56c // fsub v12, v11, v16
+	WORD $0x4eedd56e // fsub v14, v11, v13
+	WORD $0x4ee9d56f // fsub v15, v11, v9
+	WORD $0x4eead571 // fsub v17, v11, v10
+	WORD $0x6ee4e4ab // fcmgt v11, v5, v4
+	WORD $0x6e701d8b // bsl v11, v12, v16
+	WORD $0x6ee4e4c5 // fcmgt v5, v6, v4
+	WORD $0x6e6d1dc5 // bsl v5, v14, v13
+	WORD $0x6ee4e4e6 // fcmgt v6, v7, v4
+	WORD $0x6e691de6 // bsl v6, v15, v9
+	WORD $0x6ee4e507 // fcmgt v7, v8, v4
+	WORD $0x6e6a1e27 // bsl v7, v17, v10
+	FMOVQ 384(R3), F4
 	WORD $0x4e241c08 // and v8, v0, v4
 	WORD $0x4e241c20 // and v0, v1, v4
 	WORD $0x4e241c41 // and v1, v2, v4
 	WORD $0x4e241c62 // and v2, v3, v4
-	WORD $0x4ea81d83 // orr v3, v12, v8
+	WORD $0x4ea81d63 // orr v3, v11, v8
 	WORD $0x4ea01ca4 // orr v4, v5, v0
 	WORD $0x4ea11cc0 // orr v0, v6, v1
 	WORD $0x4ea21ce1 // orr v1, v7, v2
@@ -28442,80 +27345,61 @@ label3:
 	FMOVQ 0(R2), F0
 	ADD $16, R2
 	FMOVQ 0(R3), F1
-	FMOVQ 16(R3), F2
-	WORD $0x4e221c23 // and v3, v1, v2
-	FMOVQ 16(R3), F2
-	WORD $0x4e221c04 // and v4, v0, v2
-	WORD $0x6ee3e482 // fcmgt v2, v4, v3
-	WORD $0x6e641c62 // bsl v2, v3, v4
-	WORD $0x6ee3e485 // fcmgt v5, v4, v3
-	WORD $0x6e631c85 // bsl v5, v4, v3
-	WORD $0x6e65fc46 // fdiv v6, v2, v5
-	FMOVQ 32(R3), F2
-	FMOVQ 0(R3), F5
-	WORD $0x4e62e487 // fcmeq v7, v4, v2
-	WORD $0x6e651c47 // bsl v7, v2, v5
-	WORD $0x4e63e482 // fcmeq v2, v4, v3
-	WORD $0x6e661ce2 // bsl v2, v7, v6
-	WORD $0x6e62dc45 // fmul v5, v2, v2
-	FMOVQ 48(R3), F6
-	FMOVQ 64(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 80(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 96(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 112(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 128(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 144(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 160(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 176(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 192(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 208(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 224(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 240(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 256(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 272(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 288(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 304(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 320(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 336(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 352(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 368(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	WORD $0x6e65dcc7 // fmul v7, v6, v5
-	VMOV V2.B16, V5.B16
-	WORD $0x4e62cce5 // fmla v5, v7, v2
-	FMOVQ 384(R3), F2
-	WORD $0x4ee5d446 // fsub v6, v2, v5
-	WORD $0x6ee3e482 // fcmgt v2, v4, v3
-	WORD $0x6e651cc2 // bsl v2, v6, v5
-	FMOVQ 400(R3), F3
-	WORD $0x4e231c24 // and v4, v1, v3
-	FMOVQ 416(R3), F1
-	WORD $0x4ee2d423 // fsub v3, v1, v2
-	FMOVQ 0(R3), F1
-	WORD $0x4ea11c85 // orr v5, v4, v1
-	FMOVQ 32(R3), F1
-	WORD $0x6ee5e424 // fcmgt v4, v1, v5
+	WORD $0x4e211c02 // and v2, v0, v1
+	FMOVQ 16(R3), F1
+	WORD $0x6e62fc23 // fdiv v3, v1, v2
+	WORD $0x6ee3e444 // fcmgt v4, v2, v3
 	WORD $0x6e621c64 // bsl v4, v3, v2
-	FMOVQ 400(R3), F1
+	WORD $0x6e64dc83 // fmul v3, v4, v4
+	FMOVQ 32(R3), F5
+	FMOVQ 48(R3), F6
+	WORD $0x4e63cca6 // fmla v6, v5, v3
+	FMOVQ 64(R3), F5
+	WORD $0x4e63ccc5 // fmla v5, v6, v3
+	FMOVQ 80(R3), F6
+	WORD $0x4e63cca6 // fmla v6, v5, v3
+	FMOVQ 96(R3), F5
+	WORD $0x4e63ccc5 // fmla v5, v6, v3
+	FMOVQ 112(R3), F6
+	WORD $0x4e63cca6 // fmla v6, v5, v3
+	FMOVQ 128(R3), F5
+	WORD $0x4e63ccc5 // fmla v5, v6, v3
+	FMOVQ 144(R3), F6
+	WORD $0x4e63cca6 // fmla v6, v5, v3
+	FMOVQ 160(R3), F5
+	WORD $0x4e63ccc5 // fmla v5, v6, v3
+	FMOVQ 176(R3), F6
+	WORD $0x4e63cca6 // fmla v6, v5, v3
+	FMOVQ 192(R3), F5
+	WORD $0x4e63ccc5 // fmla v5, v6, v3
+	FMOVQ 208(R3), F6
+	WORD $0x4e63cca6 // fmla v6, v5, v3
+	FMOVQ 224(R3), F5
+	WORD $0x4e63ccc5 // fmla v5, v6, v3
+	FMOVQ 240(R3), F6
+	WORD $0x4e63cca6 // fmla v6, v5, v3
+	FMOVQ 256(R3), F5
+	WORD $0x4e63ccc5 // fmla v5, v6, v3
+	FMOVQ 272(R3), F6
+	WORD $0x4e63cca6 // fmla v6, v5, v3
+	FMOVQ 288(R3), F5
+	WORD $0x4e63ccc5 // fmla v5, v6, v3
+	FMOVQ 304(R3), F6
+	WORD $0x4e63cca6 // fmla v6, v5, v3
+	FMOVQ 320(R3), F5
+	WORD $0x4e63ccc5 // fmla v5, v6, v3
+	FMOVQ 336(R3), F6
+	WORD $0x4e63cca6 // fmla v6, v5, v3
+	FMOVQ 352(R3), F5
+	WORD $0x4e63ccc5 // fmla v5, v6, v3
+	WORD $0x6e63dca6 // fmul v6, v5, v3
+	VMOV V4.B16, V3.B16
+	WORD $0x4e64ccc3 // fmla v3, v6, v4
+	FMOVQ 368(R3), F4
+	WORD $0x4ee3d485 // fsub v5, v4, v3
+	WORD $0x6ee1e444 // fcmgt v4, v2, v1
+	WORD $0x6e631ca4 // bsl v4, v5, v3
+	FMOVQ 384(R3), F1
 	WORD $0x4e211c02 // and v2, v0, v1
 	WORD $0x4ea21c80 // orr v0, v4, v2
 	FMOVQ F0, 0(R1)
@@ -28530,80 +27414,61 @@ label5:
 	FMOVD (R2), F0
 	ADD $8, R2
 	FMOVQ 0(R3), F1
-	FMOVQ 16(R3), F2
-	WORD $0x4e221c23 // and v3, v1, v2
-	FMOVQ 16(R3), F2
-	WORD $0x4e221c04 // and v4, v0, v2
-	WORD $0x6ee3e482 // fcmgt v2, v4, v3
-	WORD $0x6e641c62 // bsl v2, v3, v4
-	WORD $0x6ee3e485 // fcmgt v5, v4, v3
-	WORD $0x6e631c85 // bsl v5, v4, v3
-	WORD $0x6e65fc46 // fdiv v6, v2, v5
-	FMOVQ 32(R3), F2
-	FMOVQ 0(R3), F5
-	WORD $0x4e62e487 // fcmeq v7, v4, v2
-	WORD $0x6e651c47 // bsl v7, v2, v5
-	WORD $0x4e63e482 // fcmeq v2, v4, v3
-	WORD $0x6e661ce2 // bsl v2, v7, v6
-	WORD $0x6e62dc45 // fmul v5, v2, v2
-	FMOVQ 48(R3), F6
-	FMOVQ 64(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 80(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 96(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 112(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 128(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 144(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 160(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 176(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 192(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 208(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 224(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 240(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 256(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 272(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 288(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 304(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 320(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 336(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	FMOVQ 352(R3), F7
-	WORD $0x4e65ccc7 // fmla v7, v6, v5
-	FMOVQ 368(R3), F6
-	WORD $0x4e65cce6 // fmla v6, v7, v5
-	WORD $0x6e65dcc7 // fmul v7, v6, v5
-	VMOV V2.B16, V5.B16
-	WORD $0x4e62cce5 // fmla v5, v7, v2
-	FMOVQ 384(R3), F2
-	WORD $0x4ee5d446 // fsub v6, v2, v5
-	WORD $0x6ee3e482 // fcmgt v2, v4, v3
-	WORD $0x6e651cc2 // bsl v2, v6, v5
-	FMOVQ 400(R3), F3
-	WORD $0x4e231c24 // and v4, v1, v3
-	FMOVQ 416(R3), F1
-	WORD $0x4ee2d423 // fsub v3, v1, v2
-	FMOVQ 0(R3), F1
-	WORD $0x4ea11c85 // orr v5, v4, v1
-	FMOVQ 32(R3), F1
-	WORD $0x6ee5e424 // fcmgt v4, v1, v5
+	WORD $0x4e211c02 // and v2, v0, v1
+	FMOVQ 16(R3), F1
+	WORD $0x6e62fc23 // fdiv v3, v1, v2
+	WORD $0x6ee3e444 // fcmgt v4, v2, v3
 	WORD $0x6e621c64 // bsl v4, v3, v2
-	FMOVQ 400(R3), F1
+	WORD $0x6e64dc83 // fmul v3, v4, v4
+	FMOVQ 32(R3), F5
+	FMOVQ 48(R3), F6
+	WORD $0x4e63cca6 // fmla v6, v5, v3
+	FMOVQ 64(R3), F5
+	WORD $0x4e63ccc5 // fmla v5, v6, v3
+	FMOVQ 80(R3), F6
+	WORD $0x4e63cca6 // fmla v6, v5, v3
+	FMOVQ 96(R3), F5
+	WORD $0x4e63ccc5 // fmla v5, v6, v3
+	FMOVQ 112(R3), F6
+	WORD $0x4e63cca6 // fmla v6, v5, v3
+	FMOVQ 128(R3), F5
+	WORD $0x4e63ccc5 // fmla v5, v6, v3
+	FMOVQ 144(R3), F6
+	WORD $0x4e63cca6 // fmla v6, v5, v3
+	FMOVQ 160(R3), F5
+	WORD $0x4e63ccc5 // fmla v5, v6, v3
+	FMOVQ 176(R3), F6
+	WORD $0x4e63cca6 // fmla v6, v5, v3
+	FMOVQ 192(R3), F5
+	WORD $0x4e63ccc5 // fmla v5, v6, v3
+	FMOVQ 208(R3), F6
+	WORD $0x4e63cca6 // fmla v6, v5, v3
+	FMOVQ 224(R3), F5
+	WORD $0x4e63ccc5 // fmla v5, v6, v3
+	FMOVQ 240(R3), F6
+	WORD $0x4e63cca6 // fmla v6, v5, v3
+	FMOVQ 256(R3), F5
+	WORD $0x4e63ccc5 // fmla v5, v6, v3
+	FMOVQ 272(R3), F6
+	WORD $0x4e63cca6 // fmla v6, v5, v3
+	FMOVQ 288(R3), F5
+	WORD $0x4e63ccc5 // fmla v5, v6, v3
+	FMOVQ 304(R3), F6
+	WORD $0x4e63cca6 // fmla v6, v5, v3
+	FMOVQ 320(R3), F5
+	WORD $0x4e63ccc5 // fmla v5, v6, v3
+	FMOVQ 336(R3), F6
+	WORD $0x4e63cca6 // fmla v6, v5, v3
+	FMOVQ 352(R3), F5
+	WORD $0x4e63ccc5 // fmla v5, v6, v3
+	WORD $0x6e63dca6 // fmul v6, v5, v3
+	VMOV V4.B16, V3.B16
+	WORD $0x4e64ccc3 // fmla v3, v6, v4
+	FMOVQ 368(R3), F4
+	WORD $0x4ee3d485 // fsub v5, v4, v3
+	WORD $0x6ee1e444 // fcmgt v4, v2, v1
+	WORD $0x6e631ca4 // bsl v4, v5, v3
+	FMOVQ 384(R3), F1
 	WORD $0x4e211c02 // and v2, v0, v1
 	WORD $0x4ea21c80 // orr v0, v4, v2
 	FMOVD F0, (R1)
@@ -28613,61 +27478,57 @@ label5:
 	BGE label5
 label6:
 	RET
-	DATA sliceAtanF64NEONConstants<>+0(SB)/8, $0x3ff0000000000000
-	DATA sliceAtanF64NEONConstants<>+8(SB)/8, $0x3ff0000000000000
-	DATA sliceAtanF64NEONConstants<>+16(SB)/8, $0x7fffffffffffffff
-	DATA sliceAtanF64NEONConstants<>+24(SB)/8, $0x7fffffffffffffff
-	DATA sliceAtanF64NEONConstants<>+32(SB)/8, $0x0
-	DATA sliceAtanF64NEONConstants<>+40(SB)/8, $0x0
-	DATA sliceAtanF64NEONConstants<>+48(SB)/8, $0xbee8d087295ab9f4
-	DATA sliceAtanF64NEONConstants<>+56(SB)/8, $0xbee8d087295ab9f4
-	DATA sliceAtanF64NEONConstants<>+64(SB)/8, $0x3f21f0adb240a1fb
-	DATA sliceAtanF64NEONConstants<>+72(SB)/8, $0x3f21f0adb240a1fb
-	DATA sliceAtanF64NEONConstants<>+80(SB)/8, $0xbf48a2f3ae537bb1
-	DATA sliceAtanF64NEONConstants<>+88(SB)/8, $0xbf48a2f3ae537bb1
-	DATA sliceAtanF64NEONConstants<>+96(SB)/8, $0x3f657cc888719aa0
-	DATA sliceAtanF64NEONConstants<>+104(SB)/8, $0x3f657cc888719aa0
-	DATA sliceAtanF64NEONConstants<>+112(SB)/8, $0xbf7aef1a8e977bf8
-	DATA sliceAtanF64NEONConstants<>+120(SB)/8, $0xbf7aef1a8e977bf8
-	DATA sliceAtanF64NEONConstants<>+128(SB)/8, $0x3f8a1fe88baf72d4
-	DATA sliceAtanF64NEONConstants<>+136(SB)/8, $0x3f8a1fe88baf72d4
-	DATA sliceAtanF64NEONConstants<>+144(SB)/8, $0xbf94b974a27ac39f
-	DATA sliceAtanF64NEONConstants<>+152(SB)/8, $0xbf94b974a27ac39f
-	DATA sliceAtanF64NEONConstants<>+160(SB)/8, $0x3f9c3ac54a572735
-	DATA sliceAtanF64NEONConstants<>+168(SB)/8, $0x3f9c3ac54a572735
-	DATA sliceAtanF64NEONConstants<>+176(SB)/8, $0xbfa147b2825d82f6
-	DATA sliceAtanF64NEONConstants<>+184(SB)/8, $0xbfa147b2825d82f6
-	DATA sliceAtanF64NEONConstants<>+192(SB)/8, $0x3fa3d3f26d5ea7ff
-	DATA sliceAtanF64NEONConstants<>+200(SB)/8, $0x3fa3d3f26d5ea7ff
-	DATA sliceAtanF64NEONConstants<>+208(SB)/8, $0xbfa60ebd1489b946
-	DATA sliceAtanF64NEONConstants<>+216(SB)/8, $0xbfa60ebd1489b946
-	DATA sliceAtanF64NEONConstants<>+224(SB)/8, $0x3fa854a7b99af61d
-	DATA sliceAtanF64NEONConstants<>+232(SB)/8, $0x3fa854a7b99af61d
-	DATA sliceAtanF64NEONConstants<>+240(SB)/8, $0xbfaaf00bd568a3d2
-	DATA sliceAtanF64NEONConstants<>+248(SB)/8, $0xbfaaf00bd568a3d2
-	DATA sliceAtanF64NEONConstants<>+256(SB)/8, $0x3fae1dc0d7679adc
-	DATA sliceAtanF64NEONConstants<>+264(SB)/8, $0x3fae1dc0d7679adc
-	DATA sliceAtanF64NEONConstants<>+272(SB)/8, $0xbfb1110bfea8ed5e
-	DATA sliceAtanF64NEONConstants<>+280(SB)/8, $0xbfb1110bfea8ed5e
-	DATA sliceAtanF64NEONConstants<>+288(SB)/8, $0x3fb3b13aaf4aba4a
-	DATA sliceAtanF64NEONConstants<>+296(SB)/8, $0x3fb3b13aaf4aba4a
-	DATA sliceAtanF64NEONConstants<>+304(SB)/8, $0xbfb745d16f26d0a3
-	DATA sliceAtanF64NEONConstants<>+312(SB)/8, $0xbfb745d16f26d0a3
-	DATA sliceAtanF64NEONConstants<>+320(SB)/8, $0x3fbc71c71c472843
-	DATA sliceAtanF64NEONConstants<>+328(SB)/8, $0x3fbc71c71c472843
-	DATA sliceAtanF64NEONConstants<>+336(SB)/8, $0xbfc249249248c7da
-	DATA sliceAtanF64NEONConstants<>+344(SB)/8, $0xbfc249249248c7da
-	DATA sliceAtanF64NEONConstants<>+352(SB)/8, $0x3fc99999999998f9
-	DATA sliceAtanF64NEONConstants<>+360(SB)/8, $0x3fc99999999998f9
-	DATA sliceAtanF64NEONConstants<>+368(SB)/8, $0xbfd5555555555555
-	DATA sliceAtanF64NEONConstants<>+376(SB)/8, $0xbfd5555555555555
-	DATA sliceAtanF64NEONConstants<>+384(SB)/8, $0x3ff921fb54442d18
-	DATA sliceAtanF64NEONConstants<>+392(SB)/8, $0x3ff921fb54442d18
-	DATA sliceAtanF64NEONConstants<>+400(SB)/8, $0x8000000000000000
-	DATA sliceAtanF64NEONConstants<>+408(SB)/8, $0x8000000000000000
-	DATA sliceAtanF64NEONConstants<>+416(SB)/8, $0x400921fb54442d18
-	DATA sliceAtanF64NEONConstants<>+424(SB)/8, $0x400921fb54442d18
-	GLOBL sliceAtanF64NEONConstants<>(SB), RODATA|NOPTR, $432
+	DATA sliceAtanF64NEONConstants<>+0(SB)/8, $0x7fffffffffffffff
+	DATA sliceAtanF64NEONConstants<>+8(SB)/8, $0x7fffffffffffffff
+	DATA sliceAtanF64NEONConstants<>+16(SB)/8, $0x3ff0000000000000
+	DATA sliceAtanF64NEONConstants<>+24(SB)/8, $0x3ff0000000000000
+	DATA sliceAtanF64NEONConstants<>+32(SB)/8, $0xbee8d087295ab9f4
+	DATA sliceAtanF64NEONConstants<>+40(SB)/8, $0xbee8d087295ab9f4
+	DATA sliceAtanF64NEONConstants<>+48(SB)/8, $0x3f21f0adb240a1fb
+	DATA sliceAtanF64NEONConstants<>+56(SB)/8, $0x3f21f0adb240a1fb
+	DATA sliceAtanF64NEONConstants<>+64(SB)/8, $0xbf48a2f3ae537bb1
+	DATA sliceAtanF64NEONConstants<>+72(SB)/8, $0xbf48a2f3ae537bb1
+	DATA sliceAtanF64NEONConstants<>+80(SB)/8, $0x3f657cc888719aa0
+	DATA sliceAtanF64NEONConstants<>+88(SB)/8, $0x3f657cc888719aa0
+	DATA sliceAtanF64NEONConstants<>+96(SB)/8, $0xbf7aef1a8e977bf8
+	DATA sliceAtanF64NEONConstants<>+104(SB)/8, $0xbf7aef1a8e977bf8
+	DATA sliceAtanF64NEONConstants<>+112(SB)/8, $0x3f8a1fe88baf72d4
+	DATA sliceAtanF64NEONConstants<>+120(SB)/8, $0x3f8a1fe88baf72d4
+	DATA sliceAtanF64NEONConstants<>+128(SB)/8, $0xbf94b974a27ac39f
+	DATA sliceAtanF64NEONConstants<>+136(SB)/8, $0xbf94b974a27ac39f
+	DATA sliceAtanF64NEONConstants<>+144(SB)/8, $0x3f9c3ac54a572735
+	DATA sliceAtanF64NEONConstants<>+152(SB)/8, $0x3f9c3ac54a572735
+	DATA sliceAtanF64NEONConstants<>+160(SB)/8, $0xbfa147b2825d82f6
+	DATA sliceAtanF64NEONConstants<>+168(SB)/8, $0xbfa147b2825d82f6
+	DATA sliceAtanF64NEONConstants<>+176(SB)/8, $0x3fa3d3f26d5ea7ff
+	DATA sliceAtanF64NEONConstants<>+184(SB)/8, $0x3fa3d3f26d5ea7ff
+	DATA sliceAtanF64NEONConstants<>+192(SB)/8, $0xbfa60ebd1489b946
+	DATA sliceAtanF64NEONConstants<>+200(SB)/8, $0xbfa60ebd1489b946
+	DATA sliceAtanF64NEONConstants<>+208(SB)/8, $0x3fa854a7b99af61d
+	DATA sliceAtanF64NEONConstants<>+216(SB)/8, $0x3fa854a7b99af61d
+	DATA sliceAtanF64NEONConstants<>+224(SB)/8, $0xbfaaf00bd568a3d2
+	DATA sliceAtanF64NEONConstants<>+232(SB)/8, $0xbfaaf00bd568a3d2
+	DATA sliceAtanF64NEONConstants<>+240(SB)/8, $0x3fae1dc0d7679adc
+	DATA sliceAtanF64NEONConstants<>+248(SB)/8, $0x3fae1dc0d7679adc
+	DATA sliceAtanF64NEONConstants<>+256(SB)/8, $0xbfb1110bfea8ed5e
+	DATA sliceAtanF64NEONConstants<>+264(SB)/8, $0xbfb1110bfea8ed5e
+	DATA sliceAtanF64NEONConstants<>+272(SB)/8, $0x3fb3b13aaf4aba4a
+	DATA sliceAtanF64NEONConstants<>+280(SB)/8, $0x3fb3b13aaf4aba4a
+	DATA sliceAtanF64NEONConstants<>+288(SB)/8, $0xbfb745d16f26d0a3
+	DATA sliceAtanF64NEONConstants<>+296(SB)/8, $0xbfb745d16f26d0a3
+	DATA sliceAtanF64NEONConstants<>+304(SB)/8, $0x3fbc71c71c472843
+	DATA sliceAtanF64NEONConstants<>+312(SB)/8, $0x3fbc71c71c472843
+	DATA sliceAtanF64NEONConstants<>+320(SB)/8, $0xbfc249249248c7da
+	DATA sliceAtanF64NEONConstants<>+328(SB)/8, $0xbfc249249248c7da
+	DATA sliceAtanF64NEONConstants<>+336(SB)/8, $0x3fc99999999998f9
+	DATA sliceAtanF64NEONConstants<>+344(SB)/8, $0x3fc99999999998f9
+	DATA sliceAtanF64NEONConstants<>+352(SB)/8, $0xbfd5555555555555
+	DATA sliceAtanF64NEONConstants<>+360(SB)/8, $0xbfd5555555555555
+	DATA sliceAtanF64NEONConstants<>+368(SB)/8, $0x3ff921fb54442d18
+	DATA sliceAtanF64NEONConstants<>+376(SB)/8, $0x3ff921fb54442d18
+	DATA sliceAtanF64NEONConstants<>+384(SB)/8, $0x8000000000000000
+	DATA sliceAtanF64NEONConstants<>+392(SB)/8, $0x8000000000000000
+	GLOBL sliceAtanF64NEONConstants<>(SB), RODATA|NOPTR, $400
 
 // func sliceAtan2F64NEON(dst []float64, x []float64, y []float64)
 TEXT ·sliceAtan2F64NEON(SB), NOSPLIT, $128-72
@@ -44427,6 +43288,67 @@ label4:
 	ADD R8, R1
 	ADD R9, R6
 	ADD $16, R2
+	SUB $1, R10
+	CBNZ R10, label1
+label2:
+	RET
+
+// func walkHornerF64NEON(w Walk)
+TEXT ·walkHornerF64NEON(SB), NOSPLIT, $0-80
+	MOVD w_Dst+0(FP), R0
+	MOVD w_Src+8(FP), R1
+	MOVD w_Factors+16(FP), R2
+	MOVD w_Runs+24(FP), R3
+	MOVD w_Steps+32(FP), R4
+	MOVD w_DstLeg+40(FP), R5
+	MOVD w_SrcLeg+48(FP), R6
+	MOVD w_DstSkip+56(FP), R7
+	MOVD w_SrcSkip+64(FP), R8
+	MOVD w_SrcLegSkip+72(FP), R9
+	MOVD R3, R10
+	CBZ R10, label2
+label1:
+	MOVD R4, R11
+	CBZ R11, label4
+label3:
+	FMOVQ 0(R1), F0
+	MOVD $1, R12
+	MADD R6, R1, R12, R12
+	FMOVQ 0(R12), F1
+	ADD $0, R2, R12
+	VLD1R (R12), [V2.D2]
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	ADD $8, R2, R12
+	VLD1R (R12), [V0.D2]
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	ADD $16, R2, R12
+	VLD1R (R12), [V2.D2]
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	ADD $24, R2, R12
+	VLD1R (R12), [V0.D2]
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	ADD $32, R2, R12
+	VLD1R (R12), [V2.D2]
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	ADD $40, R2, R12
+	VLD1R (R12), [V0.D2]
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	ADD $48, R2, R12
+	VLD1R (R12), [V2.D2]
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	ADD $56, R2, R12
+	VLD1R (R12), [V0.D2]
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ F0, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	SUB $1, R11
+	CBNZ R11, label3
+label4:
+	ADD R7, R0
+	ADD R8, R1
+	ADD R9, R6
+	ADD $64, R2
 	SUB $1, R10
 	CBNZ R10, label1
 label2:

@@ -280,6 +280,7 @@ func init() {
 	walks[AVX2].turn = walkTurnF64AVX2
 	walks[AVX2].untangle = walkUntangleF64AVX2
 	walks[AVX2].rotate = walkRotateF64AVX2
+	walks[AVX2].horner = walkHornerF64AVX2
 	walks[AVX2].transpose = walkTransposeF64AVX2
 	walks[AVX2].transposeFromSingles = walkTransposeFromSinglesF64AVX2
 	walks[AVX2].transposeToSingles = walkTransposeToSinglesF64AVX2
@@ -573,6 +574,7 @@ func init() {
 	walks[AVX512].turn = walkTurnF64AVX512
 	walks[AVX512].untangle = walkUntangleF64AVX512
 	walks[AVX512].rotate = walkRotateF64AVX512
+	walks[AVX512].horner = walkHornerF64AVX512
 	walks[AVX512].transpose = walkTransposeF64AVX512
 	walks[AVX512].transposeFromSingles = walkTransposeFromSinglesF64AVX512
 	walks[AVX512].transposeToSingles = walkTransposeToSinglesF64AVX512

@@ -12,15 +12,15 @@ var Radixes = [...]int{4, 2, 3, 5, 7, 11, maxRadix}
 
 const maxRadix = 13
 
-// Walks holds the steps of Fourier transforms and of QR iterations, in float64.
+// Walks holds the steps of Fourier transforms, of QR iterations and of power series, in float64.
 //
 // A transform works on Lanes lines at once. One point of them is Lanes real parts and then Lanes imaginary parts, so
 // with one lane it is a complex128.
 type Walks struct {
 	Lanes int
 
-	butterflies            [maxRadix + 1]func(Walk)
-	turn, untangle, rotate func(Walk)
+	butterflies                    [maxRadix + 1]func(Walk)
+	turn, untangle, rotate, horner func(Walk)
 
 	transpose, transposeFromSingles, transposeToSingles func(Walk)
 	unzip, unzipFromSingles, zip, zipToSingles          func(Walk)
@@ -106,6 +106,27 @@ func (w *Walks) Rotate(matrix []float64, first, step, width int, rotations []Rot
 		for j, x := range xs {
 			xs[j], ys[j] = r.Cos*x+r.Sin*ys[j], r.Cos*ys[j]-r.Sin*x
 		}
+	}
+}
+
+// HornerSteps is how many coefficients Horner takes.
+const HornerSteps = 8
+
+// Horner makes each sum sum*x + coefficient, for each coefficient in turn. The sums fill whole vectors.
+func (w *Walks) Horner(sums, x []float64, coefficients *[HornerSteps]float64) {
+	x = x[:len(sums)]
+	if w.Lanes > 1 {
+		w.horner(Walk{
+			Dst: &sums[0], Src: &sums[0], SrcLeg: int(Address(x) - Address(sums)), Factors: &coefficients[0],
+			Runs: 1, Steps: len(sums) / w.Lanes,
+		})
+		return
+	}
+	for i, sum := range sums {
+		for _, coefficient := range coefficients {
+			sum = sum*x[i] + coefficient
+		}
+		sums[i] = sum
 	}
 }
 

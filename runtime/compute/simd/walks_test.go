@@ -24,6 +24,9 @@ func (f *fenced) walks(size int) {
 	walksThatMove[float64](f, size)
 	f.try(w.turn, size, func() { w.Turn(points(size), operand[complex128](f, size)) })
 	f.try(w.untangle, size, func() { w.Untangle(points(size), points(size), operand[complex128](f, size)) })
+	f.try(w.horner, size, func() {
+		w.Horner(points(size), points(size), (*[HornerSteps]float64)(operand[float64](f, HornerSteps)))
+	})
 	f.try(w.rotate, size, func() {
 		width := steps * w.Lanes
 		w.Rotate(operand[float64](f, (runs+1)*width), 0, width, width, operand[Rotation](f, runs))

@@ -23,8 +23,10 @@ const (
 // WindowPixels is the most windows in a group.
 const WindowPixels = 8
 
-// windowsF32 holds the assembly for float32, indexed by level, fold and pixels-1.
-var windowsF32 [numLevels][numFolds][WindowPixels]func(*Windows)
+// windowRoutines holds the assembly for one level and element type, indexed by fold and pixels-1.
+type windowRoutines [numFolds][WindowPixels]func(*Windows)
+
+var windowsF32, windowsF64 [numLevels]windowRoutines
 
 // MinOverlapPixels is the fewest windows in a group for the routines of Overlaps.
 const MinOverlapPixels = 4
@@ -58,11 +60,16 @@ func isFloat32[T Factor]() bool {
 
 // Slide computes the windows.
 func Slide[T Factor](fold Fold, w *Windows) {
-	if isFloat32[T]() {
-		if routine := windowsF32[active][fold][w.Pixels-1]; routine != nil {
-			routine(w)
-			return
-		}
+	var routine func(*Windows)
+	switch any(T(0)).(type) {
+	case float32:
+		routine = windowsF32[active][fold][w.Pixels-1]
+	case float64:
+		routine = windowsF64[active][fold][w.Pixels-1]
+	}
+	if routine != nil {
+		routine(w)
+		return
 	}
 	for range w.Count * w.Pixels {
 		foldWindow[T](fold, w)
@@ -132,9 +139,11 @@ func foldTap[T Factor](fold Fold, w *Windows, out, in []T, weights uintptr) {
 		}
 	default:
 		for c, value := range in {
-			if value > out[c] {
-				out[c] = value
+			greatest := out[c] // With a store in any case, integers need no branch.
+			if value > greatest {
+				greatest = value
 			}
+			out[c] = greatest
 		}
 	}
 }

@@ -4,11 +4,11 @@ import (
 	"math"
 	"math/bits"
 	"slices"
-	"sort"
 
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/kernels/internal/emit"
 	"libtfgo/runtime/op"
 )
@@ -41,30 +41,30 @@ func searchGrain(count int) int {
 	return parallel.Grain(costPerStep * bits.Len(uint(count)))
 }
 
-// placeAfter returns the last place at which value can join sorted without breaking its order.
-func placeAfter[T tensor.Real](sorted []T, value T) int {
-	return sort.Search(len(sorted), func(i int) bool { return value < sorted[i] })
-}
-
-// placeBefore returns the first place at which value can join sorted without breaking its order.
-func placeBefore[T tensor.Real](sorted []T, value T) int {
-	return sort.Search(len(sorted), func(i int) bool {
-		below := sorted[i] < value
-		return !below
-	})
+// placeIn returns the first place at which value can join sorted without breaking its order or, if upper, the last.
+// It has no branch on a comparison, since half of those would be mispredicted.
+func placeIn[T tensor.Real](sorted []T, value T, upper bool) (first int) {
+	for count := len(sorted); count > 0; {
+		middle, goesOn := sorted[first+count>>1], 0
+		if upper {
+			goesOn = 1 - prim.OneIf(value < middle)
+		} else {
+			goesOn = prim.OneIf(middle < value)
+		}
+		first, count = first+(count>>1+1)&-goesOn, (count-goesOn)>>1
+	}
+	return first
 }
 
 func searchRows[T tensor.Real](upper bool) func(*op.Call) {
-	place := placeBefore[T]
-	if upper {
-		place = placeAfter[T]
-	}
 	return func(c *op.Call) {
 		sorted, values, length, queries := op.In[T](c, 0), op.In[T](c, 1), c.In(0).Dim(1), c.In(1).Dim(1)
 		places := c.IndexRoom(len(values))
 		c.Team().For(len(values), searchGrain(length), func(start, end int) {
-			for i := start; i < end; i++ {
-				places[i] = place(sorted[i/queries*length:][:length], values[i])
+			for i, row := start, start/queries; i < end; row++ {
+				for stop := min(end, (row+1)*queries); i < stop; i++ {
+					places[i] = placeIn(sorted[row*length:][:length], values[i], upper)
+				}
 			}
 		})
 		emit.ShapedInts(c, 0, places, c.OutShape(0)...)
@@ -94,7 +94,7 @@ func bucketize[T tensor.Float](c *op.Call, boundaries, values []T) {
 	buckets := op.Out[int32](c, 0)
 	c.Team().For(len(values), searchGrain(len(boundaries)), func(start, end int) {
 		for i := start; i < end; i++ {
-			buckets[i] = int32(placeAfter(boundaries, values[i]))
+			buckets[i] = int32(placeIn(boundaries, values[i], true))
 		}
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/cancel"
 	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/compute/prim"
 )
 
 // candidate is a box that may yet be selected.
@@ -27,21 +28,13 @@ func newCandidate(score float32, box, compared int32) candidate {
 
 func (c candidate) box() int32 { return ^int32(c.rank) }
 
-// oneIf compiles to no branch. Scores and boxes are in no order, so a branch on them would often be mispredicted.
-func oneIf(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
-}
-
 // queue is a binary heap with the best candidate first. Few candidates are ever taken, so it beats sorting.
 type queue []candidate
 
 func (q queue) sink(i int) {
 	for child := 2*i + 1; child < len(q); i, child = child, 2*child+1 {
 		if child+1 < len(q) {
-			child += oneIf(q[child+1].rank > q[child].rank)
+			child += prim.OneIf(q[child+1].rank > q[child].rank)
 		}
 		if q[child].rank < q[i].rank {
 			return
@@ -77,7 +70,7 @@ func (s *suppression) choose(scores []float32, count, stride int, boxes boxList)
 	for i := range count {
 		score := scores[i*stride]
 		memory.Data[passed] = newCandidate(score, int32(i), 0)
-		passed += oneIf(score > s.minScore)
+		passed += prim.OneIf(score > s.minScore)
 	}
 	waiting := queue(memory.Data[:passed])
 	for i := len(waiting)/2 - 1; i >= 0; i-- {
@@ -151,7 +144,7 @@ func (a *rectangle) lastMet(boxes []selection) int {
 	top, left, bottom, right := a.top, a.left, a.bottom, a.right
 	for i := len(boxes) - 1; i >= 0; i-- {
 		b := &boxes[i]
-		if oneIf(top >= b.bottom)|oneIf(b.top >= bottom)|oneIf(left >= b.right)|oneIf(b.left >= right) == 0 {
+		if prim.OneIf(top >= b.bottom)|prim.OneIf(b.top >= bottom)|prim.OneIf(left >= b.right)|prim.OneIf(b.left >= right) == 0 {
 			return i
 		}
 	}

@@ -57,7 +57,7 @@ func solve[T factor.Scalar](adjoint bool) func(*op.Call) {
 			if c.NumInputs() > 1 {
 				w.SolveLU(lu, w.out(0), w.in(1))
 			} else {
-				w.SolveLU(lu, w.out(0), w.NewMatrix(lu.Rows, lu.Rows).SetIdentity())
+				w.Invert(lu, w.out(0))
 			}
 		})
 	}

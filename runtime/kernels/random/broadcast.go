@@ -105,36 +105,6 @@ func drawEach(c *op.Call, src source, draw func(s *stream, g philox, i int) floa
 	c.SetOut(0, c.Converted(wide, c.OutType(0)))
 }
 
-// binomial draws the median of the trials' uniform numbers, which has a beta distribution. That settles half of the
-// trials at a time (Knuth, The Art of Computer Programming, 3.4.1).
-func binomial(s *stream, p parameters) (successes float64) {
-	const fewTrials = 16
-	trials, chance := math.Floor(p[0]), p[1]
-	switch {
-	case trials <= 0 || chance <= 0:
-		return 0
-	case chance >= 1:
-		return p[0]
-	case math.IsNaN(trials+chance) || math.IsInf(trials, 1):
-		return trials + chance
-	}
-	for trials > fewTrials {
-		rank := 1 + math.Floor(trials/2)
-		below := gamma(s, rank)
-		if median := below / (below + gamma(s, trials+1-rank)); median >= chance {
-			trials, chance = rank-1, chance/median
-		} else {
-			successes, trials, chance = successes+rank, trials-rank, (chance-median)/(1-median)
-		}
-	}
-	for range int(trials) {
-		if s.uniform() < chance {
-			successes++
-		}
-	}
-	return successes
-}
-
 // boundedNormal takes a mean, a standard deviation and two bounds.
 func boundedNormal(s *stream, p parameters) float64 {
 	mean, deviation := p[0], p[1]

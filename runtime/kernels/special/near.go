@@ -2,7 +2,9 @@ package special
 
 import (
 	"math"
+	"slices"
 
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/prim"
@@ -20,7 +22,7 @@ type nearZero struct {
 	fill      func(dst []float64, b block)
 }
 
-// block is some arguments, and as much room twice.
+// block is some whole vectors of arguments, and as much room twice.
 type block struct {
 	*simd.FloatRoutines[float64]
 	x, power, spare []float64
@@ -32,15 +34,19 @@ func withSeries(name string, anywhere func(float64) float64, prepare func() near
 	return mapping.Shaped(name, tensor.Floats, op.ShapeUnchanged, mapping.Formula{Double: func() *prim.Loop {
 		near := prepare()
 		return prim.Loop1(prim.CostFunction/2, func(dst, x []float64) {
-			scratch := buffer.NewScratch[float64](3 * blockSize)
+			scratch, lanes := buffer.NewScratch[float64](4*blockSize), simd.ActiveWalks().Lanes
 			defer scratch.Free()
 			for start := 0; start < len(dst); start += blockSize {
 				out := dst[start:min(start+blockSize, len(dst))]
-				room := func(i int) []float64 { return scratch.Data[i*blockSize:][:len(out)] }
-				b := block{simd.Floats[float64](), room(0), room(1), room(2)}
-				copy(b.x, x[start:])
-				near.fill(out, b)
-				for i, argument := range b.x {
+				room := func(i int) []float64 { return scratch.Data[i*blockSize:][:prim.DivideUp(len(out), lanes)*lanes] }
+				b, values := block{simd.Floats[float64](), room(0), room(1), room(2)}, room(3)
+				clear(b.x[copy(b.x, x[start:][:len(out)]):])
+				near.fill(values, b)
+				copy(out, values)
+				if b.Least(b.x) >= near.low && b.Greatest(b.x) <= near.high {
+					continue
+				}
+				for i, argument := range b.x[:len(out)] {
 					if !(argument >= near.low && argument <= near.high) {
 						out[i] = anywhere(argument)
 					}
@@ -59,12 +65,23 @@ func terms(count int, ratio func(k float64) float64) []float64 {
 	return all
 }
 
-// polynomial sets dst to a polynomial in b.power, whose coefficients start with the lowest.
-func (b block) polynomial(dst, coefficients []float64) {
-	last := len(coefficients) - 1
-	b.MulAdd(dst, b.power, coefficients[last:], coefficients[last-1:last])
-	for k := last - 2; k >= 0; k-- {
-		b.MulAdd(dst, dst, b.power, coefficients[k:k+1])
+// polynomial has its coefficients in groups, the highest first.
+type polynomial [][simd.HornerSteps]float64
+
+// polynomialOf takes coefficients that start with the lowest.
+func polynomialOf(coefficients []float64) polynomial {
+	p := make(polynomial, prim.DivideUp(len(coefficients), simd.HornerSteps))
+	all := slicex.As[float64](p)
+	copy(all, coefficients)
+	slices.Reverse(all)
+	return p
+}
+
+// evaluate sets dst to a polynomial in b.power.
+func (b block) evaluate(dst []float64, p polynomial) {
+	clear(dst)
+	for i := range p {
+		simd.ActiveWalks().Horner(dst, b.power, &p[i])
 	}
 }
 
@@ -80,10 +97,10 @@ func (n order) besselTerms(count int) []float64 {
 }
 
 func (n order) nearI() nearZero {
-	coefficients, half := n.besselTerms(24), []float64{0.5}
+	coefficients, half := polynomialOf(n.besselTerms(24)), []float64{0.5}
 	return nearZero{-8, 8, func(dst []float64, b block) {
 		b.Square(b.power, b.x)
-		b.polynomial(dst, coefficients)
+		b.evaluate(dst, coefficients)
 		if n == 1 {
 			b.Mul(dst, dst, b.x)
 			b.Mul(dst, dst, half)
@@ -112,10 +129,11 @@ func (n order) nearK() nearZero {
 		}
 		weight += 1 / (k + 1)
 	}
+	plainPart, loggedPart := polynomialOf(plain), polynomialOf(logged)
 	return nearZero{math.SmallestNonzeroFloat64, seriesK, func(dst []float64, b block) {
 		b.Square(b.power, b.x)
-		b.polynomial(dst, plain)
-		b.polynomial(b.spare, logged)
+		b.evaluate(dst, plainPart)
+		b.evaluate(b.spare, loggedPart)
 		b.Log(b.power, b.x)
 		b.MulAdd(dst, b.spare, b.power, dst)
 		if n == 1 {
@@ -134,20 +152,21 @@ func (n order) nearScaledK() nearZero {
 }
 
 func nearDawson() nearZero {
-	coefficients := terms(30, func(k float64) float64 { return (2*k - 1) / (k * (2*k + 1)) })
+	coefficients := polynomialOf(terms(30, func(k float64) float64 { return (2*k - 1) / (k * (2*k + 1)) }))
 	return nearZero{-2, 2, func(dst []float64, b block) {
 		b.Square(b.power, b.x)
-		b.polynomial(dst, coefficients)
+		b.evaluate(dst, coefficients)
 		b.Mul(dst, dst, b.x)
 		b.decay(dst, b.power)
 	}}
 }
 
 func nearExponentialIntegral() nearZero {
-	coefficients := append([]float64{eulerGamma}, terms(29, func(k float64) float64 { return k / ((k + 1) * (k + 1)) })...)
+	rest := terms(29, func(k float64) float64 { return k / ((k + 1) * (k + 1)) })
+	coefficients := polynomialOf(append([]float64{eulerGamma}, rest...))
 	return nearZero{0, 4, func(dst []float64, b block) {
 		copy(b.power, b.x)
-		b.polynomial(dst, coefficients)
+		b.evaluate(dst, coefficients)
 		b.Log(b.spare, b.x)
 		b.Add(dst, dst, b.spare)
 	}}
@@ -156,15 +175,15 @@ func nearExponentialIntegral() nearZero {
 // nearFresnel sums the even terms of fresnel's series for the real part, 0, and the odd ones for the imaginary part, 1.
 func nearFresnel(part float64) func() nearZero {
 	return func() nearZero {
-		coefficients := terms(20, func(k float64) float64 {
+		coefficients := polynomialOf(terms(20, func(k float64) float64 {
 			index := 2*k + part
 			return -math.Pi * math.Pi / 4 * (2*index - 3) / ((2*index + 1) * index * (index - 1))
-		})
+		}))
 		first := []float64{math.Pi / 6}
 		return nearZero{-2, 2, func(dst []float64, b block) {
 			b.Square(b.spare, b.x)
 			b.Square(b.power, b.spare)
-			b.polynomial(dst, coefficients)
+			b.evaluate(dst, coefficients)
 			b.Mul(dst, dst, b.x)
 			if part == 1 {
 				b.Mul(b.spare, b.spare, first)

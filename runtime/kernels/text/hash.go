@@ -2,6 +2,8 @@ package text
 
 import (
 	"encoding/binary"
+	"math"
+	"math/bits"
 
 	"github.com/dchest/siphash"
 	"github.com/dgryski/go-farm"
@@ -27,12 +29,20 @@ func bucketing(a *op.Attrs, hash func([]byte) uint64) op.Kernel {
 	buckets := uint64(a.Int("num_buckets"))
 	return op.Kernel{Shape: op.ShapeUnchanged, Run: func(c *op.Call) {
 		in, out := op.In[string](c, 0), op.Out[uint64](c, 0)
+		inverse := math.MaxUint64 / buckets
 		c.Team().For(len(out), grainFor(in, lightByte), func(start, end int) {
 			for i := start; i < end; i++ {
-				out[i] = hash(textual.Bytes(in[i])) % buckets
+				out[i] = remainder(hash(textual.Bytes(in[i])), buckets, inverse)
 			}
 		})
 	}}
+}
+
+// remainder is x % divisor without a division, which takes longer than hashing a word.
+func remainder(x, divisor, inverse uint64) uint64 {
+	quotient, _ := bits.Mul64(x, inverse) // It is too small by one at most.
+	rest := x - quotient*divisor
+	return min(rest, rest-divisor)
 }
 
 func newStrongBuckets(a *op.Attrs) op.Kernel {

@@ -32,9 +32,8 @@ func main() {
 			fmt.Fprintf(&table, "denseF%d[%s] = &Dense[%s]{\nLanes: %d, Vectors: %d, Pack: %s, Dots: %s, AddRows: %s,\n",
 				8*t.Size, t.Name, t.Type(), t.Lanes(), tileVectors(t), pack(t), dots(t), addRows(t))
 			fmt.Fprintf(&table, "tiles: [TileRows][]func(*Tiles){\n%s},\n}\n", allTiles(t, "tiles", nil))
+			fmt.Fprintf(&table, "windowsF%d[%s] = windowRoutines{\n%s}\n", 8*t.Size, t.Name, allWindows(t))
 		}
-		fmt.Fprintf(&table, "windowsF32[%s] = [numFolds][WindowPixels]func(*Windows){\n%s}\n",
-			single.Name, allWindows(single))
 		table.WriteString(allOverlaps(single) + allMixes(single))
 	}
 	isa.Write("dense")

@@ -25,7 +25,8 @@ const (
 // allWindows emits a routine for each fold and size of group, and returns the rows of their table.
 func allWindows(t isa.Target) string {
 	var table strings.Builder
-	for _, fold := range []string{weightedSum, mean, greatest, groupSum} {
+	folds := []string{weightedSum, mean, greatest}
+	for _, fold := range isa.Pick(t, append(folds, groupSum), folds) {
 		fmt.Fprintf(&table, "%s: {\n", fold)
 		for pixels := 1; pixels <= windowPixels; pixels++ {
 			name := fmt.Sprintf("windows%s%d", fold, pixels)
@@ -97,7 +98,7 @@ func (w window) channels(a access, offset Register) {
 	case weightedSum, groupSum:
 		weights = w.fieldPlus("Weights", offset)
 	case greatest:
-		w.Move(first, w.Const(-math.MaxFloat32))
+		w.Move(first, w.Const(isa.Pick(w.Target, -math.MaxFloat32, -math.MaxFloat64)))
 	}
 	for _, result := range w.results[1:] {
 		w.Move(result, first)

@@ -24,7 +24,8 @@ type rows struct {
 	dst, src     Register
 	width, whole Register // In elements: a row, and the part of it that fills vectors.
 	tail         isa.Mask
-	lastVector   Register // The last address in dst at which a whole vector fits.
+	// These are the last addresses in dst and in src at which a whole vector fits.
+	lastVector, lastSource Op
 }
 
 func newRows(t isa.Target) rows {
@@ -37,10 +38,33 @@ func newRows(t isa.Target) rows {
 	SUBQ(rest, r.whole)
 	r.tail = t.FirstLanes(rest)
 	if !t.Is512() {
-		r.lastVector = Load(Param("dst").Len(), GP64())
-		LEAQ(t.Element(r.dst, r.lastVector).Offset(-t.Bytes), r.lastVector)
+		r.lastVector, r.lastSource = r.lastIn("dst", r.dst), r.lastIn("src", r.src)
 	}
 	return r
+}
+
+func (r rows) lastIn(name string, base Register) Mem {
+	last, place := Load(Param(name).Len(), GP64()), AllocLocal(8)
+	LEAQ(r.Element(base, last).Offset(-r.Bytes), last)
+	MOVQ(last, place)
+	return place
+}
+
+// loadTail reads the end of a row. With AVX2 it reads on into the next rows if there are any, since a mask can be slow.
+func (r rows) loadTail(at Mem) VecVirtual {
+	loaded, masked, done := r.Vec(), isa.NewLabel("masked"), isa.NewLabel("loaded")
+	if !r.Is512() {
+		address := GP64()
+		LEAQ(at, address)
+		CMPQ(address, r.lastSource)
+		JA(LabelRef(masked))
+		r.Move(loaded, at)
+		JMP(LabelRef(done))
+		Label(masked)
+	}
+	r.LoadMasked(loaded, at, r.tail)
+	Label(done)
+	return loaded
 }
 
 // source returns the address of the row whose number is in memory, counted from base.
@@ -65,11 +89,7 @@ func (r rows) fill(compute func(label string, column Register, load func(Mem) Ve
 	Label("tail")
 	CMPQ(column, r.width)
 	JGE(LabelRef("filled"))
-	tail := compute("tail", column, func(at Mem) VecVirtual {
-		loaded := r.Vec()
-		r.LoadMasked(loaded, at, r.tail)
-		return loaded
-	})
+	tail := compute("tail", column, r.loadTail)
 	LEAQ(r.Element(r.dst, column), column)
 	if !r.Is512() { // A masked store is slow, so a whole one spills into the rows that are written next.
 		CMPQ(column, r.lastVector)

@@ -69,26 +69,58 @@ var atanTerms = [2][]float64{
 	},
 }
 
+// atanBelowOne takes a slope from 0 to 1.
+func (e *formula) atanBelowOne(slope value) value {
+	square := e.square(slope)
+	terms := e.polynomial(square, pick(e.target, atanTerms[0], atanTerms[1])...)
+	return e.fma(e.mul(terms, square), slope, slope)
+}
+
 func (e *formula) atan2(y, x value) value {
 	across, up, zero := e.abs(x), e.abs(y), e.number(0)
 	slope := e.div(e.where(up, isa.GT, across, across, up), e.where(up, isa.GT, across, up, across))
-	slope = e.where(up, isa.EQ, across, e.where(up, isa.EQ, zero, zero, e.number(1)), slope)
-	square := e.square(slope)
-	terms := e.polynomial(square, pick(e.target, atanTerms[0], atanTerms[1])...)
-	angle := e.fma(e.mul(terms, square), slope, slope)
+	angle := e.atanBelowOne(e.where(up, isa.EQ, across, e.where(up, isa.EQ, zero, zero, e.number(1)), slope))
 	angle = e.where(up, isa.GT, across, e.sub(e.number(math.Pi/2), angle), angle)
 	return e.or(e.whereSigned(e.signOf(x), e.sub(e.number(math.Pi), angle), angle), e.signOf(y))
 }
 
-// otherSide is the square root of 1 - x².
-func (e *formula) otherSide(x value) value {
-	one := e.number(1)
-	return e.sqrt(e.mul(e.sub(one, x), e.add(one, x)))
+func (e *formula) atan(x value) value {
+	size, one := e.abs(x), e.number(1)
+	angle := e.atanBelowOne(e.atMost(size, e.div(one, size)))
+	return e.or(e.where(size, isa.GT, one, e.sub(e.number(math.Pi/2), angle), angle), e.signOf(x))
 }
 
-func (e *formula) atan(x value) value { return e.atan2(x, e.number(1)) }
-func (e *formula) asin(x value) value { return e.atan2(x, e.otherSide(x)) }
-func (e *formula) acos(x value) value { return e.atan2(e.otherSide(x), x) }
+// asinTerms were fitted to (asin(x) - x) / x³, as polynomials in x² from 0 to 1/4.
+var asinTerms = [2][]float64{
+	{0.16666754, 0.07495243, 0.045476806, 0.024149324, 0.042215376},
+	{
+		0.16666666666665383, 0.07500000000342727, 0.04464285682384721, 0.03038195931381248, 0.022371753975373436,
+		0.017359763990359874, 0.0138846703920177, 0.012172802114840212, 0.006512922418502212, 0.019568258840442738,
+		-0.016285266180681678, 0.03195298002343973,
+	},
+}
+
+// smallAngle is asin(size) up to a size of a half. Beyond that it is acos(size)/2.
+func (e *formula) smallAngle(size value) value {
+	halved := e.fma(size, e.number(-0.5), e.number(0.5))
+	sine, square := e.atMost(e.sqrt(halved), size), e.atMost(halved, e.square(size))
+	terms := e.polynomial(square, pick(e.target, asinTerms[0], asinTerms[1])...)
+	return e.fma(e.mul(terms, square), sine, sine)
+}
+
+func (e *formula) asin(x value) value {
+	size := e.abs(x)
+	angle := e.smallAngle(size)
+	far := e.fma(angle, e.number(-2), e.number(math.Pi/2))
+	return e.or(e.where(size, isa.GT, e.number(0.5), far, angle), e.signOf(x))
+}
+
+func (e *formula) acos(x value) value {
+	size := e.abs(x)
+	angle := e.smallAngle(size)
+	angle = e.where(size, isa.GT, e.number(0.5), e.add(angle, angle), e.sub(e.number(math.Pi/2), angle))
+	return e.where(x, isa.LT, e.number(0), e.sub(e.number(math.Pi), angle), angle)
+}
 
 // halfExp is exp(x)/2 for x that is not negative, also where exp(x) alone would overflow.
 func (e *formula) halfExp(x value) value {

@@ -31,6 +31,7 @@ func walksFor(registers, lanes int) []walk {
 	zip := inDoubles("Zip", 2, func(e *formula) { e.zip(lanes) })
 	walks := []walk{
 		inDoubles("Turn", 2, of.turn), inDoubles("Untangle", 2, of.untangle), inDoubles("Rotate", 1, of.rotate),
+		inDoubles("Horner", 1, of.horner),
 		transpose, transpose.fromSingles(), transpose.toSingles(), unzip, unzip.fromSingles(), zip, zip.toSingles(),
 	}
 	for _, radix := range radixes {
@@ -180,6 +181,16 @@ func (e *formula) rotate() {
 	first, second := e.fma(a, cos, e.mul(b, sin)), e.sub(e.mul(b, cos), e.mul(a, sin))
 	e.store(0, first)
 	e.store(1, second)
+}
+
+// horner takes simd.HornerSteps steps of Horner's rule. The legs are the sums so far, and the arguments.
+func (e *formula) horner() {
+	const steps = 8
+	sum, x := e.load(0), e.load(1)
+	for k := range steps {
+		sum = e.fma(sum, x, e.factor(k))
+	}
+	e.store(0, sum)
 }
 
 // shuffled returns the even and the odd parts of two vectors.
