@@ -78,11 +78,11 @@ func TF_LoadSessionFromSavedModel(
 	return newSession(g, func() *session.Session {
 		s, meta, err := model.Load(g.Graph, model.Options{
 			Folder: folder, Tags: copyStrings(tags, "an element of tags"),
-			Session: *options, Run: parseRunOptions(runOptions),
+			Session: *options, Run: parseRunOptions(runOptions), GivesMetaGraph: metaGraph != 0,
 		})
 		status.Check(err)
 		if metaGraph != 0 {
-			if err := status.Try(func() { metaGraph.orNil().fillWith(meta) }); err != nil {
+			if err := status.Try(func() { metaGraph.orNil().fill(meta) }); err != nil {
 				s.Close()
 				status.Throw(err)
 			}

@@ -78,6 +78,18 @@ func TestLargeBlocksAreReusedAndThenReturned(t *testing.T) {
 	}
 }
 
+func TestSpareBlocksMakeWayForALastingOne(t *testing.T) {
+	const spare = 2 * minLastingBytes
+	for size, want := range map[int]int64{spare: spare, minLastingBytes - 1: spare, minLastingBytes: 0, 2 * spare: 0} {
+		Trim()
+		status.Must(Alloc(spare)).Free()
+		ExpectLasting(size)
+		if spareBytes() != want {
+			t.Errorf("%d spare bytes are left for a block of %d, want %d", spareBytes(), size, want)
+		}
+	}
+}
+
 func TestASpareBlockIsFoundOnAnyShelf(t *testing.T) {
 	Trim()
 	block := status.Must(Alloc(1 << 20))

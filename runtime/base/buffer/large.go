@@ -16,6 +16,8 @@ const (
 	maxSpareBlocks = 256
 	// A spare block that nobody has taken for a whole sweepPeriod goes back to the system.
 	sweepPeriod = 2 * time.Second
+	// A block below minLastingBytes is not worth giving up the spare ones for.
+	minLastingBytes = 4 << 20
 )
 
 // maxSpareBytes bounds the freed blocks that are kept for reuse. It grows with the runs that can go on at once.
@@ -73,6 +75,24 @@ func takeSpare(class uint16, home int) (Block, bool) {
 		}
 	}
 	return Block{}, false
+}
+
+// ExpectLasting is for a caller that is about to allocate a block to keep. Unless a spare block has just that size, the
+// spare blocks go back to the system. So packing weights one after the other takes little more memory than they do.
+func ExpectLasting(size int) {
+	if size < minLastingBytes {
+		return
+	}
+	fits := func(candidate spareBlock) bool { return candidate.class == classOf(size) }
+	for i := range shelves {
+		shelves[i].Lock()
+		found := slices.ContainsFunc(shelves[i].blocks, fits)
+		shelves[i].Unlock()
+		if found {
+			return
+		}
+	}
+	trimLarge()
 }
 
 func (s *shelf) take(smallest, largest uint16) (Block, bool) {

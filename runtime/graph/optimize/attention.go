@@ -107,7 +107,7 @@ func (f *fuser) weighingOf(scores *graph.Node) (c *chain, next *graph.Node) {
 }
 
 func (f *fuser) worksOnRows(n *graph.Node) bool {
-	if !f.isFree(n) || !reshapes(n) && n.Instance.Formula() == nil {
+	if !f.isFree(n) || !reshapes(n) && !hasFormula(n) {
 		return false
 	}
 	return !folds(n) || slices.Equal(foldedAxes(n), []int{len(shapeOf(n.Inputs[0]).Dims) - 1})

@@ -42,7 +42,15 @@ func hasTrait(n *graph.Node, traits op.Traits) bool { return op.TraitsOf(n.Op())
 func folds(n *graph.Node) bool { return hasTrait(n, op.Reduces|op.AlongRows) }
 
 func (f *fuser) isChainable(n *graph.Node) bool {
-	return f.isFree(n) && n.Instance.Formula() != nil && (!folds(n) || foldedRows(n).folded != nil)
+	return f.isFree(n) && hasFormula(n) && (!folds(n) || foldedRows(n).folded != nil)
+}
+
+// hasFormula leaves out a Select whose condition may pick whole rows, since that is not how ports broadcast.
+func hasFormula(n *graph.Node) bool {
+	if is(n, "Select") && (!shapeOf(n.Inputs[0]).Ranked || len(shapeOf(n.Inputs[0]).Dims) != len(dimsOf(n))) {
+		return false
+	}
+	return n.Instance.Formula() != nil
 }
 
 // foldedAxes returns those of an op that folds, in rising order, or nil if they are not known.

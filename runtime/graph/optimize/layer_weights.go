@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/layer"
@@ -69,6 +70,7 @@ func (l *layerMatch) prepare(f *fuser, isRaw bool) runLayer {
 		return run
 	}
 	pack := func(t *tensor.Tensor) packedWeights {
+		buffer.ExpectLasting(len(t.Bytes()))
 		return packedWeights{l.pack(f.env.Team, tensor.Data[float32](t)), l.plain}
 	}
 	if l.plain != (layout{}) && l.weights.Shape.Count() >= minStowedElements {

@@ -87,6 +87,12 @@ func TestPatterns(t *testing.T) {
 			sum := func(keep bool) output { return b.Op("Sum", x, optest.Ints(0), attrs{"keep_dims": keep}) }
 			return b.Op("Sub", b.Op("AddN", []output{sum(true), sum(true)}), sum(false))
 		}, "Sum Sum _Chain"},
+		"a select of elements": {image, func(b *builder, x output) output {
+			return b.Op("Select", b.Op("Greater", x, scalar(0)), x, b.Op("Mul", x, row(1)))
+		}, "_Chain"},
+		"a select of rows": {[]int{4, 4}, func(b *builder, x output) output {
+			return b.Op("Select", b.Op("Greater", row(2), scalar(0)), x, b.Op("Mul", x, row(1)))
+		}, "Mul Select"},
 		"dense with variables": {[]int{3, 4}, func(b *builder, x output) output {
 			product := b.Op("MatMul", x, b.Read(b.Variable(optest.Random(1, 4, 4))), attrs{"transpose_b": true})
 			return b.Op("Relu", b.Op("AddV2", b.Op("BiasAdd", product, b.Read(b.Variable(row(2)))), x))

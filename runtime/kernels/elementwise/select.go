@@ -56,8 +56,8 @@ func chosenWhole(c *op.Call) *tensor.Tensor {
 }
 
 func newSelect(a *op.Attrs) op.Kernel {
-	loop := prim.OpSelect.For(a.Type("T"))
-	return op.Kernel{Shape: shapeSelect, Run: func(c *op.Call) {
+	loop, formula := prim.OpSelect.For(a.Type("T")), mapping.FormulaOf(prim.OpSelect, a.Type("T"))
+	return op.Kernel{Shape: shapeSelect, Formula: formula, Run: func(c *op.Call) {
 		condition := c.In(0)
 		switch rank := c.In(1).Rank(); {
 		case condition.Rank() == 0 && tensor.Data[bool](condition)[0]:

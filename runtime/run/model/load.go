@@ -24,17 +24,19 @@ type Options struct {
 	Session session.Options
 	// Run applies to the runs that restore and initialise.
 	Run *tfpb.RunOptions
+	// GivesMetaGraph has Load return the serialized meta graph.
+	GivesMetaGraph bool
 }
 
 // Load fills an empty graph, and returns a session on it that is ready to serve. On error the graph stays empty.
-func Load(g *graph.Graph, options Options) (*session.Session, *tfpb.MetaGraphDef, error) {
+func Load(g *graph.Graph, options Options) (_ *session.Session, metaGraph []byte, _ error) {
 	folder, err := fileio.Path(options.Folder)
 	if err != nil {
 		return nil, nil, err
 	}
 	options.Folder = folder
 	checkUnchanged := watch(options.Folder)
-	meta, err := Read(options.Folder, options.Tags)
+	meta, metaGraph, err := read(options.Folder, options.Tags, options.GivesMetaGraph)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -45,7 +47,7 @@ func Load(g *graph.Graph, options Options) (*session.Session, *tfpb.MetaGraphDef
 		}
 		return nil, nil, cmp.Or(replaced, err)
 	}
-	return s, meta, nil
+	return s, metaGraph, nil
 }
 
 // Start is Load for a meta graph that has been read already.

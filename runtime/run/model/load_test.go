@@ -81,9 +81,15 @@ func TestEachFormLoads(t *testing.T) {
 			file, contents := encode(meta)
 			b.Check(os.WriteFile(filepath.Join(folder, file), contents, 0o600))
 			b.Session.Close()
-			var err error
-			b.Session, _, err = model.Load(b.Graph, model.Options{Folder: folder + "/", Tags: []string{"gpu", "serve"}})
+			options := model.Options{Folder: folder + "/", Tags: []string{"gpu", "serve"}, GivesMetaGraph: true}
+			loaded, serialized, err := model.Load(b.Graph, options)
 			b.Check(err)
+			b.Session = loaded
+			given := new(tfpb.MetaGraphDef)
+			b.Check(proto.Unmarshal(serialized, given))
+			if !proto.Equal(given, meta) {
+				t.Errorf("the meta graph is %v, want %v", given, meta)
+			}
 			b.Check(os.RemoveAll(folder))
 			b.Gives(optest.Floats(42), nil, b.Node(sum).Out(0))
 		})

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"google.golang.org/protobuf/encoding/prototext"
+	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
@@ -26,15 +27,45 @@ const binaryFile, textFile, fingerprintFile = "saved_model.pb", "saved_model.pbt
 
 // Read returns the meta graph in a SavedModel's folder that has exactly the given tags.
 func Read(folder string, tags []string) (*tfpb.MetaGraphDef, error) {
-	model, _, err := readAll(folder)
+	meta, _, err := read(folder, tags, false)
+	return meta, err
+}
+
+// read is Read. If it is asked to, it also returns the meta graph in binary form.
+func read(folder string, tags []string, serializes bool) (meta *tfpb.MetaGraphDef, serialized []byte, err error) {
+	model, file, err := readAll(folder)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	at, err := findTags(folder, model.MetaGraphs, tags)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return model.MetaGraphs[at], nil
+	meta = model.MetaGraphs[at]
+	switch {
+	case !serializes:
+	case file.text != nil:
+		serialized, err = messages.Marshal(meta)
+	default:
+		serialized = storedMetaGraph(file.binary, at)
+	}
+	return meta, serialized, err
+}
+
+// storedMetaGraph cuts a meta graph out of a file that has been parsed. Serializing it would take as long as that did.
+func storedMetaGraph(file []byte, at int) []byte {
+	const metaGraphsField = 2
+	for {
+		number, kind, tagSize := protowire.ConsumeTag(file)
+		if number == metaGraphsField && kind == protowire.BytesType {
+			if at == 0 {
+				meta, _ := protowire.ConsumeBytes(file[tagSize:])
+				return meta
+			}
+			at--
+		}
+		file = file[tagSize+protowire.ConsumeFieldValue(number, kind, file[tagSize:]):]
+	}
 }
 
 // findTags returns the place of the meta graph that has exactly the given tags.
@@ -61,8 +92,11 @@ func holdsNoGraph(folder string) error {
 
 func tagSet(tags []string) []string { return slices.Compact(slices.Sorted(slices.Values(tags))) }
 
-// readAll returns all the meta graphs in a SavedModel's folder. If they are in text form, it returns that text too.
-func readAll(folder string) (_ *tfpb.SavedModel, text []byte, _ error) {
+// contents has the bytes of a SavedModel's file, in one of its two forms.
+type contents struct{ binary, text []byte }
+
+// readAll returns all the meta graphs in a SavedModel's folder.
+func readAll(folder string) (_ *tfpb.SavedModel, file contents, _ error) {
 	for _, format := range []struct {
 		file  string
 		parse func([]byte, proto.Message) error
@@ -70,31 +104,31 @@ func readAll(folder string) (_ *tfpb.SavedModel, text []byte, _ error) {
 		path := filepath.Join(folder, format.file)
 		info, err := os.Stat(path)
 		if errors.Is(err, fs.ErrPermission) {
-			return nil, nil, status.Errorf(status.PermissionDenied, "%v", err)
+			return nil, file, status.Errorf(status.PermissionDenied, "%v", err)
 		}
 		if err != nil || !info.Mode().IsRegular() {
 			continue
 		}
 		if err := messages.CheckSize(int(info.Size())); err != nil {
-			return nil, nil, fmt.Errorf("reading %q: %w", path, err)
+			return nil, file, fmt.Errorf("reading %q: %w", path, err)
 		}
 		if err := buffer.CheckProcess(int(info.Size()), 2); err != nil { // The file, and the message that it becomes.
-			return nil, nil, fmt.Errorf("reading %q: %w", path, err)
+			return nil, file, fmt.Errorf("reading %q: %w", path, err)
 		}
 		data, err := os.ReadFile(path) //nolint:gosec // The caller chooses the model.
 		if err != nil {
-			return nil, nil, err
+			return nil, file, err
 		}
 		model := &tfpb.SavedModel{}
 		if err := format.parse(data, model); err != nil {
-			return nil, nil, status.Errorf(status.OutOfRange, "%q (%d bytes) is damaged or cut off: %v", path, len(data), err)
+			return nil, file, status.Errorf(status.OutOfRange, "%q (%d bytes) is damaged or cut off: %v", path, len(data), err)
 		}
 		if format.file == textFile {
-			text = data
+			return model, contents{text: data}, nil
 		}
-		return model, text, nil
+		return model, contents{binary: data}, nil
 	}
-	return nil, nil, status.Errorf(status.NotFound, "%q is not a SavedModel: %s", folder, whyNotAModel(folder))
+	return nil, file, status.Errorf(status.NotFound, "%q is not a SavedModel: %s", folder, whyNotAModel(folder))
 }
 
 // watch returns a function that gives ABORTED if another model has since taken the place of the one in a folder. The

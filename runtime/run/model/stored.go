@@ -55,7 +55,9 @@ func Inspect(path string) (_ *Stored, err error) {
 	if isSavedModel {
 		s.folder = status.Must(filepath.Abs(path))
 		s.checkUnchanged = watch(s.folder)
-		s.message, s.text, err = readAll(path)
+		var file contents
+		s.message, file, err = readAll(path)
+		s.text = file.text
 	} else {
 		s.message, err = readGraphDef(path)
 	}

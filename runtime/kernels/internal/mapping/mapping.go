@@ -25,12 +25,12 @@ func Shaped(name string, types tensor.Set, rule func(*op.Shapes), loops Loops) o
 		if a.Has("T") {
 			dtype = a.Type("T")
 		}
-		return op.Kernel{Shape: rule, Run: Run(loops.For(dtype)), Formula: formulaOf(loops, dtype)}
+		return op.Kernel{Shape: rule, Run: Run(loops.For(dtype)), Formula: FormulaOf(loops, dtype)}
 	}}
 }
 
-// formulaOf returns nil unless loops is, or extends, an operation of prim that has a loop for the dtype.
-func formulaOf(loops Loops, dtype tensor.DType) op.Formula {
+// FormulaOf returns nil unless loops is, or extends, an operation of prim that has a loop for the dtype.
+func FormulaOf(loops Loops, dtype tensor.DType) op.Formula {
 	named, ok := loops.(interface {
 		Fusible(tensor.DType) (prim.Operation, bool)
 	})
