@@ -98,8 +98,11 @@ func (q *imageQuantizer) quantize(team parallel.Team, padded *Conv[float32]) {
 	left, right := q.Axes[2].Pad*padded.Channels, (q.Axes[2].Pad+q.Axes[2].In)*padded.Channels
 	// Each image's padding is what zero becomes. For whole numbers it is zero after the offset.
 	paddings, zero := make([]float32, q.Batch), make([]float32, 1)
-	for image := 0; image < q.Batch && !q.isExact; image++ {
-		operand.Quantize(paddings[image:], zero, 0, 0, 1, q.factors[image:image+1])
+	for image, factor := range q.factors {
+		if q.isExact {
+			factor.Offset = q.exactZero()
+		}
+		operand.Quantize(paddings[image:], zero, 0, 0, 1, []simd.RowFactor{factor})
 	}
 	team.For(q.Batch*height*q.linePieces, q.grain(), func(start, end int) {
 		for i := start; i < end; i++ {

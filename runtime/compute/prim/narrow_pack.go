@@ -26,6 +26,8 @@ type Narrow struct {
 	// isExact is set for whole numbers. The left factor is then rounded after adding leftOffset, and C holds int32.
 	isExact    bool
 	leftOffset float32
+	// starts is nil, or has what each column's sums start from, to make up for an exactZero that is not zero.
+	starts []int32
 }
 
 // MaxNarrowDepth bounds the memory that a task needs for its quantized rows.
@@ -70,13 +72,28 @@ func PackNarrow(team parallel.Team, tiles *simd.Narrow, b Matrix[float32], group
 	return n
 }
 
-// PackIntegers packs whole numbers plus an offset, for exact products with other whole numbers. Both must fit the
-// tiles, which read Int8 or Int16. Such a product has no epilogue, and stores int32 in the memory of C.
+// PackIntegers packs whole numbers plus an offset, for exact products with other whole numbers. Both must fit
+// the right type of the tiles, whose pairs must not saturate.
+// Such a product has no epilogue, and stores int32 in the memory of C.
 func PackIntegers(team parallel.Team, tiles *simd.Narrow, b Matrix[float32], offset float32) *Narrow {
 	n := newNarrow(tiles, b, 1)
 	n.isExact = true
+	if tiles.Left == simd.Uint8 {
+		n.sums = make([]float32, b.Cols)
+	}
 	n.fill(team, b, func(int, []float32) simd.RowFactor { return simd.RowFactor{Scale: 1, Offset: offset} })
+	for _, sum := range n.sums {
+		n.starts = append(n.starts, int32(n.exactZero())*-int32(sum))
+	}
 	return n
+}
+
+// exactZero returns what stands for zero among the whole numbers of the left factor.
+func (n *Narrow) exactZero() float32 {
+	if n.Tiles.Left == simd.Uint8 {
+		return -math.MinInt8
+	}
+	return 0
 }
 
 // WithLeftOffset returns packed integers for products whose left factor gets an offset. They share the memory of n.

@@ -40,7 +40,7 @@ type narrowSpace struct {
 // reports false if the type cannot hold them.
 func (n *Narrow) factorsFor(r simd.Range, count int) (quantizing, undoing simd.RowFactor, ok bool) {
 	if n.isExact {
-		return simd.RowFactor{Scale: 1, Offset: n.leftOffset}, undoing, true
+		return simd.RowFactor{Scale: 1, Offset: n.leftOffset + n.exactZero()}, undoing, true
 	}
 	spread, steps := r.Greatest-r.Least, float32(byteSteps)
 	if n.Tiles.Left == simd.Int16 {
@@ -69,8 +69,13 @@ func (n *Narrow) needsRanges() bool { return n.Scales != nil }
 
 func (m *multiplier[T]) quantizesRows() bool { return m.Narrow != nil && m.patches.image == nil }
 
-// startNarrowBlock gets ready the words and the factors of a block's rows.
-func (m *multiplier[T]) startNarrowBlock(w *workspace[T], b *block) {
+// startNarrowBlock gets ready the words and the factors of a block's rows. Channel is the first of its group.
+func (m *multiplier[T]) startNarrowBlock(w *workspace[T], b *block, channel int) {
+	if starts := m.Narrow.starts; starts != nil {
+		repeated := Matrix[T]{slicex.As[T](starts[channel+b.col:]), b.rows, b.cols, 0, 1}
+		gatherRows(m.C.Data[b.inC+b.row*m.C.RowStride+b.col:], m.C.RowStride, repeated)
+		w.tiles.Resumes = true
+	}
 	space := &w.narrow
 	w.tiles.Exact, space.undoing = m.Narrow.isExact, slicex.Resized(space.undoing, b.rows)
 	if !m.quantizesRows() {

@@ -96,7 +96,7 @@ func (m *multiplier[T]) tileBlock(w *workspace[T], b *block) {
 		channel = b.inC
 	}
 	if m.Narrow != nil {
-		m.startNarrowBlock(w, b)
+		m.startNarrowBlock(w, b, channel)
 	}
 	s := m.sliceAt(0, 0)
 	residual := Matrix[T]{Rows: b.rows, Cols: b.cols, RowStride: m.C.RowStride, ColStride: 1}
