@@ -1,6 +1,9 @@
 package op
 
-import "libtfgo/runtime/base/tensor"
+import (
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
+)
 
 // maxInlineIndexes is how many indexes a Call keeps room for between runs.
 const maxInlineIndexes = 256
@@ -15,7 +18,13 @@ func (c *Call) IndexRoom(count int) []int {
 
 // Indexes returns a copy of the integer input i, which the kernel may change. Unlike Ints, it suits inputs of any size.
 func (c *Call) Indexes(i int) []int {
-	return c.In(i).AppendInts(c.IndexRoom(c.In(i).Count())[:0])
+	in := c.In(i)
+	if in.Count() <= maxInlineIndexes || !in.DType().Is(tensor.Integers) {
+		return in.AppendInts(c.IndexRoom(in.Count())[:0])
+	}
+	wide := c.Temp(tensor.Int64, in.Shape()...)
+	prim.Convert(c.Team(), wide, in)
+	return tensor.Data[int](wide)
 }
 
 // ZeroedIndexes is IndexRoom, filled with zeros.

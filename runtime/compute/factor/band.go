@@ -54,9 +54,10 @@ func (b band) diagonalise(tolerance float64, chase func(part band, s sweep)) (co
 }
 
 func (b band) scale(exponent int) {
+	first, second := math.Ldexp(1, exponent/2), math.Ldexp(1, exponent-exponent/2) // Their product may be out of range.
 	for _, values := range [...][]float64{b.diagonal, b.beside} {
 		for i, value := range values {
-			values[i] = math.Ldexp(value, exponent)
+			values[i] = value * first * second
 		}
 	}
 }
@@ -111,16 +112,12 @@ func (b band) chaseSymmetric(rotations []simd.Rotation) {
 // svd leaves the singular values of a bidiagonal band on its diagonal, in any order, and the singular vectors in the
 // rows of the bases.
 func (b band) svd(left, right *basis) (converged bool) {
-	converged = b.diagonalise(8*Epsilon, func(part band, s sweep) {
+	converged = b.diagonalise(svdTolerance, func(part band, s sweep) {
 		lefts, rights := left.add(s), right.add(s)
 		if s.direction < 0 { // The reversed part is also transposed.
 			lefts, rights = rights, lefts
 		}
-		if part.isGraded() {
-			part.chaseWithoutShift(lefts, rights)
-		} else {
-			part.chaseBidiagonal(lefts, rights)
-		}
+		part.chaseSingular(lefts, rights)
 	})
 	left.finish()
 	right.finish()
@@ -131,6 +128,27 @@ func (b band) svd(left, right *basis) (converged bool) {
 		}
 	}
 	return converged
+}
+
+const svdTolerance = 8 * Epsilon
+
+// fewSingularValues is svd without the vectors, for a band no longer than leafSize. It sorts the values.
+func (b band) fewSingularValues() (converged bool) {
+	var unused [leafSize]simd.Rotation
+	converged = b.diagonalise(svdTolerance, func(part band, _ sweep) { part.chaseSingular(unused[:], unused[:]) })
+	for i, value := range b.diagonal {
+		b.diagonal[i] = math.Abs(value)
+	}
+	b.sort(floats.MaxIdx)
+	return converged
+}
+
+func (b band) chaseSingular(lefts, rights []simd.Rotation) {
+	if b.isGraded() {
+		b.chaseWithoutShift(lefts, rights)
+	} else {
+		b.chaseBidiagonal(lefts, rights)
+	}
 }
 
 // isGraded reports whether some of the diagonal is so small that a shift would take its digits.

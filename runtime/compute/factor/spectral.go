@@ -83,6 +83,9 @@ func (w *Work[T]) bandSVD(b band, withVectors bool) (left, right Matrix[float64]
 		b.sort(floats.MaxIdx, lefts, rights)
 		return lefts.Matrix, rights.Matrix, converged
 	}
+	if !withVectors && n <= leafSize {
+		return left, right, b.fewSingularValues()
+	}
 	left.Stride, right.Stride = 1, 1
 	if withVectors {
 		left, right = w.realIdentity(n), w.realIdentity(n)

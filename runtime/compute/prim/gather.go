@@ -43,17 +43,29 @@ func Gather(team parallel.Team, dst, src *tensor.Tensor, picks Picks) {
 
 func gatherSlices[T any](dst, src *tensor.Tensor, dstAt, srcAt, width int, indexes []int) {
 	to, from := tensor.Data[T](dst)[dstAt:], tensor.Data[T](src)[srcAt:]
+	if width == 1 {
+		gatherElements(to[:len(indexes)], from, indexes)
+		return
+	}
 	for i, index := range indexes {
 		switch {
 		case index < 0:
 			clear(to[i*width:][:width])
-		case width == 1:
-			to[i] = from[index]
 		case width == 2:
 			*(*[2]T)(to[2*i:]) = [2]T(from[2*index:])
 		default:
 			copy(to[i*width:][:width], from[index*width:][:width])
 		}
+	}
+}
+
+func gatherElements[T any](to, from []T, indexes []int) {
+	for i, index := range indexes[:len(to)] {
+		var element T
+		if index >= 0 {
+			element = from[index]
+		}
+		to[i] = element
 	}
 }
 

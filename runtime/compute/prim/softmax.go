@@ -30,46 +30,44 @@ func softmax(team parallel.Team, dst, src *tensor.Tensor, logarithm bool) {
 // shortSoftmax is the length up to which many rows share each call of a vector routine.
 const shortSoftmax = 24
 
+// softmaxShortRows transposes a block, so that each call works on one column of all its rows.
 func softmaxShortRows[T tensor.Float](team parallel.Team, dst, src *tensor.Tensor, logarithm bool) {
+	const perBlock = 144
 	r, length := simd.Floats[T](), src.Dim(-1)
-	perBlock := stagedBlock / length
 	team.For(src.Count()/length, parallel.Grain(2*length*CostScalar), func(start, end int) {
-		scratch := buffer.NewScratch[T](stagedBlock + perBlock)
+		scratch := buffer.NewScratch[T]((length + 3) * perBlock)
 		defer scratch.Free()
 		for ; start < end; start += perBlock {
-			sums := scratch.Data[stagedBlock:][:min(perBlock, end-start)]
-			to, powers := tensor.Data[T](dst)[start*length:][:len(sums)*length], scratch.Data[:len(sums)*length]
-			subtractGreatest(to, tensor.Data[T](src)[start*length:], length)
-			r.Exp(powers, to)
-			for row := range sums {
-				sums[row] = simd.PlainTotal(powers[row*length:][:length])
+			rows := min(perBlock, end-start)
+			column := func(j int) []T { return scratch.Data[j*perBlock:][:rows] }
+			greatest, sums, powers := column(length), column(length+1), column(length+2)
+			gatherRows(scratch.Data, perBlock, MatrixOf(tensor.Data[T](src)[start*length:], rows, length).T())
+			copy(greatest, column(0))
+			for j := 1; j < length; j++ {
+				r.Max(greatest, greatest, column(j))
 			}
-			combine, from, spread := r.Div, powers, to
+			clear(sums)
+			for j := range length {
+				if logarithm {
+					r.Share(powers, column(j), greatest)
+					r.Sub(column(j), column(j), greatest)
+				} else {
+					powers = column(j)
+					r.Share(powers, powers, greatest)
+				}
+				r.Add(sums, sums, powers)
+			}
+			finish := r.Div
 			if logarithm {
 				r.Log(sums, sums)
-				combine, from, spread = r.Sub, to, powers
+				finish = r.Sub
 			}
-			for row, sum := range sums {
-				for i := range spread[row*length:][:length] {
-					spread[row*length+i] = sum
-				}
+			for j := range length {
+				finish(column(j), column(j), sums)
 			}
-			combine(to, from, spread)
+			gatherRows(tensor.Data[T](dst)[start*length:], length, Matrix[T]{scratch.Data, rows, length, 1, perBlock})
 		}
 	})
-}
-
-func subtractGreatest[T tensor.Float](dst, src []T, length int) {
-	for at := 0; at < len(dst); at += length {
-		to, from := dst[at:][:length], src[at:][:length]
-		greatest := from[0]
-		for _, x := range from[1:] {
-			greatest = max(greatest, x)
-		}
-		for i, x := range from {
-			to[i] = x - greatest
-		}
-	}
 }
 
 // softmaxPiece is how many exponentials are summed in their own dtype.

@@ -84,27 +84,28 @@ func runWhere(c *op.Call) {
 // listCoordinates fills out with the coordinates of the flagged elements, of which the first is element start.
 func listCoordinates(out []int, shape tensor.Shape, start int, flags []byte) {
 	var room [8]int
-	point, last := append(room[:0], shape...), len(shape)-1
-	const minAverageGap = 16
-	if len(out)/len(shape)*minAverageGap < len(flags) { // Few are flagged, so it is faster to search for each.
-		for at := -1; len(out) > 0; out = out[len(shape):] {
-			at += 1 + bytes.IndexByte(flags[at+1:], 1)
-			shape.Unravel(out, start+at)
-		}
-		return
-	}
+	var found [128]uint8
+	point, last, previous := append(room[:0], shape...), len(shape)-1, start
 	shape.Unravel(point, start)
-	for _, flag := range flags {
-		if flag != 0 {
+	for len(out) > 0 {
+		skipped := bytes.IndexByte(flags, 1)
+		flags, start = flags[skipped:], start+skipped
+		some, count := flags[:min(len(found), len(flags))], 0
+		for i, flag := range some { // A branch on the flag would often be mispredicted.
+			found[count%len(found)] = uint8(i)
+			count += int(flag)
+		}
+		for _, i := range found[:count] {
+			point[last] += start + int(i) - previous
+			previous = start + int(i)
+			if point[last] >= shape[last] {
+				shape.Unravel(point, previous)
+			}
 			for axis, index := range point { //nolint:staticcheck // For so few elements, a loop is faster than copy.
 				out[axis] = index
 			}
 			out = out[len(point):]
 		}
-		axis := last
-		for point[axis]++; axis > 0 && point[axis] == shape[axis]; point[axis]++ {
-			point[axis] = 0
-			axis--
-		}
+		flags, start = flags[len(some):], start+len(some)
 	}
 }
