@@ -45,17 +45,28 @@ type TextStore struct {
 
 // Copy returns a copy of text.
 func (s *TextStore) Copy(text string) string {
-	if text == "" { // Even an empty string may point into its source.
-		return ""
-	}
 	if len(text) > limits.SharedTextBytes/8 {
 		s.Expected -= len(text)
 		return strings.Clone(text)
 	}
-	s.makeRoom(len(text))
-	copy(s.chunk[s.used:], text)
-	s.used += len(text)
-	return unsafe.String(&s.chunk[s.used-len(text)], len(text))
+	return s.Join(text, "")
+}
+
+// Join returns first + second. Only if that is long may it share the memory of either.
+func (s *TextStore) Join(first, second string) string {
+	size := len(first) + len(second)
+	if size == 0 { // Even an empty string may point into its source.
+		return ""
+	}
+	if size > limits.SharedTextBytes/8 {
+		s.Expected -= size
+		return first + second
+	}
+	s.makeRoom(size)
+	room := s.chunk[s.used:]
+	copy(room[copy(room, first):], second)
+	s.used += size
+	return unsafe.String(&room[0], size)
 }
 
 // Padded is the memory of a short text, and what follows it.

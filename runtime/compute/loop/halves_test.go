@@ -54,11 +54,11 @@ func TestWideHalvesRoundAsEachOperationDoes(t *testing.T) {
 	})
 }
 
-func TestOnlyDivisorsThatSuitBecomeFactors(t *testing.T) {
+func TestOnlyDivisorsWithAnExactInverseBecomeFactors(t *testing.T) {
 	for divisor, want := range map[float64]prim.Operation{8: prim.OpMul, -0.5: prim.OpMul, 3: prim.OpDiv, 0: prim.OpDiv} {
 		var b Builder
 		b.Output(b.Apply(prim.OpDiv, b.Input(tensor.Float32, PerElement), b.Number(tensor.Float32, divisor)))
-		b.MultiplyByInverses(HasExactInverse)
+		b.MultiplyByInverses()
 		code, x := b.Code(), float32(7)
 		layout := Bind(code).Dense(1)
 		layout.Run(parallel.Team{}, []unsafe.Pointer{unsafe.Pointer(&x), unsafe.Pointer(&x)})

@@ -106,6 +106,7 @@ var elementCombiners = tensor.Table[func(dst, src *tensor.Tensor, how Combiner, 
 	tensor.Float32: combineElements[float32], tensor.Float64: combineElements[float64],
 	tensor.Int32: combineElements[int32], tensor.Int64: combineElements[int64],
 	tensor.Int8: combineElements[int8], tensor.Uint8: combineElements[uint8],
+	tensor.Float16: combineHalves(tensor.ToF16), tensor.BFloat16: combineHalves(tensor.ToBF16),
 }
 
 func newRowCombiner(dst, src *tensor.Tensor, width int, how Combiner) func(rowMoves) {
@@ -161,20 +162,33 @@ func directRowCombiner[T any](dst, src *tensor.Tensor, width int, combine func(d
 func combineElements[T tensor.Real](dst, src *tensor.Tensor, how Combiner, moves rowMoves) {
 	results, values := tensor.Data[T](dst)[moves.dstRow:], tensor.Data[T](src)[moves.srcRow:]
 	for source, row := range moves.all {
-		result, x := &results[row], values[source]
-		switch how {
-		case CombineAdd:
-			*result += x
-		case CombineSub:
-			*result -= x
-		case CombineMul:
-			*result *= x
-		case CombineDiv:
-			*result /= x
-		case CombineMin:
-			*result = min(*result, x)
-		case CombineMax:
-			*result = max(*result, x)
+		results[row] = combined(how, results[row], values[source])
+	}
+}
+
+func combineHalves[H interface{ Float32() float32 }](
+	round func(float32) H,
+) func(dst, src *tensor.Tensor, how Combiner, moves rowMoves) {
+	return func(dst, src *tensor.Tensor, how Combiner, moves rowMoves) {
+		results, values := tensor.Data[H](dst)[moves.dstRow:], tensor.Data[H](src)[moves.srcRow:]
+		for source, row := range moves.all {
+			results[row] = round(combined(how, results[row].Float32(), values[source].Float32()))
 		}
 	}
+}
+
+func combined[T tensor.Real](how Combiner, held, x T) T {
+	switch how {
+	case CombineAdd:
+		return held + x
+	case CombineSub:
+		return held - x
+	case CombineMul:
+		return held * x
+	case CombineDiv:
+		return held / x
+	case CombineMin:
+		return min(held, x)
+	}
+	return max(held, x)
 }

@@ -241,5 +241,8 @@ func joinStrings(dst, x, y []string) {
 		total += len(x[i&mx]) + len(y[i&my])
 	}
 	status.Check(buffer.Check(total, 1))
-	simd.PlainAdd(dst, x, y)
+	store := tensor.TextStore{Expected: total}
+	for i := range dst {
+		dst[i] = store.Join(x[i&mx], y[i&my])
+	}
 }

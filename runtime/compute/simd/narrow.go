@@ -67,10 +67,13 @@ func NarrowTiles() (usable []*Narrow) {
 	if active == Go {
 		return portableNarrow
 	}
-	for _, tiles := range slices.Concat(narrowTiles, withMatrixUnit()) {
+	for _, tiles := range narrowTiles {
 		if tiles.level <= active && tiles.hasFeatures {
 			usable = append(usable, tiles)
 		}
+	}
+	if active == AVX512 {
+		usable = append(usable, withMatrixUnit()...)
 	}
 	return usable
 }

@@ -246,10 +246,6 @@ func (c *chain) compile() (loop.Code, []port) {
 	}
 	b.Output(computed[c.nodes[len(c.nodes)-1]])
 	b.RecogniseActivations()
-	if c.source != nil { // The scores of attention are sums, whose last digit depends on their grouping anyway.
-		b.MultiplyByInverses(loop.HasInverse)
-	} else {
-		b.MultiplyByInverses(loop.HasExactInverse)
-	}
+	b.MultiplyByInverses()
 	return b.WithWideHalves().Code(), ports
 }

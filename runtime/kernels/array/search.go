@@ -45,7 +45,8 @@ func searchGrain(count int) int {
 // It has no branch on a comparison, since half of those would be mispredicted.
 func placeIn[T tensor.Real](sorted []T, value T, upper bool) (first int) {
 	for count := len(sorted); count > 0; {
-		middle, goesOn := sorted[first+count>>1], 0
+		var goesOn int
+		middle := sorted[first+count>>1]
 		if upper {
 			goesOn = 1 - prim.OneIf(value < middle)
 		} else {

@@ -144,7 +144,8 @@ func (a *rectangle) lastMet(boxes []selection) int {
 	top, left, bottom, right := a.top, a.left, a.bottom, a.right
 	for i := len(boxes) - 1; i >= 0; i-- {
 		b := &boxes[i]
-		if prim.OneIf(top >= b.bottom)|prim.OneIf(b.top >= bottom)|prim.OneIf(left >= b.right)|prim.OneIf(b.left >= right) == 0 {
+		aboveOrBelow := prim.OneIf(top >= b.bottom) | prim.OneIf(b.top >= bottom)
+		if aboveOrBelow|prim.OneIf(left >= b.right)|prim.OneIf(b.left >= right) == 0 {
 			return i
 		}
 	}

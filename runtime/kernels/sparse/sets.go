@@ -68,9 +68,7 @@ type member struct{ set, source int }
 func sortMembers(c *op.Call, values *tensor.Tensor, sets ...[]int) ([]member, func(a, b member) int) {
 	members := buffer.Make[member](values.Count())[:0]
 	for _, numbers := range sets {
-		for _, set := range numbers {
-			members = append(members, member{set, len(members)})
-		}
+		members = mergeMembers(members, numbers)
 	}
 	var compare func(a, b member) int
 	if values.DType() == tensor.String {
@@ -79,8 +77,33 @@ func sortMembers(c *op.Call, values *tensor.Tensor, sets ...[]int) ([]member, fu
 		compare = memberOrder(tensor.Data[int](c.Converted(values, tensor.Int64)))
 	}
 	status.Check(c.Team().Cancel.Err())
-	slices.SortFunc(members, compare)
+	if !slices.IsSortedFunc(members, func(a, b member) int { return a.set - b.set }) {
+		slices.SortFunc(members, compare)
+		return members, compare
+	}
+	for rest := members; len(rest) > 0; {
+		count := 1
+		for count < len(rest) && rest[count].set == rest[0].set {
+			count++
+		}
+		slices.SortFunc(rest[:count], compare)
+		rest = rest[count:]
+	}
 	return members, compare
+}
+
+// mergeMembers adds the elements of an operand, given their sets. If both are in the order of the sets, as they usually
+// are, so is the result.
+func mergeMembers(members []member, sets []int) []member {
+	first, earlier := len(members), len(members)
+	members = members[:first+len(sets)]
+	for i, set := range slices.Backward(sets) {
+		for ; earlier > 0 && members[earlier-1].set > set; earlier-- {
+			members[earlier+i] = members[earlier-1]
+		}
+		members[earlier+i] = member{set, first + i}
+	}
+	return members
 }
 
 func memberOrder[T int | string](values []T) func(a, b member) int {
