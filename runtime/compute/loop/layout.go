@@ -34,6 +34,8 @@ type Layout struct {
 	blocks, grain              int
 	// byRows is set if a spread value is not written out, since the steps that read it go row by row.
 	byRows bool
+	// repeatsRows is set if a row that is the same for all is not written out either.
+	repeatsRows bool
 }
 
 // stridedPort is the merged view of a port, if that is not dense.
@@ -119,6 +121,8 @@ func (l *Layout) cut(linesAreRows bool) {
 	l.byRows = l.blockLines == 1 || l.lineLength >= longRow || l.lineLength >= shortRow && !l.spreadsInFull
 	l.perLine = prim.DivideUp(l.lineLength, l.piece)
 	l.blocks = prim.DivideUp(l.lines, l.blockLines) * l.perLine
+	// Written out once, it serves all the blocks of a task, and spares each row its slow last vectors.
+	l.repeatsRows = l.lineLength >= shortRow && (l.blocks == 1 || l.lineLength%longRow == 0 || l.lineLength >= longLine)
 	l.slotBytes = alignUp(l.blockLines * l.piece * l.widest)
 	l.grain = parallel.Grain(l.blockLines * l.piece * l.cost)
 }
