@@ -83,8 +83,8 @@ func (t Target) LoadMasked(dst Op, src Mem, mask Mask) {
 	}
 }
 
-// StoreMasked writes the lanes of a mask from FirstLanes. With AVX2 it writes them in pieces of 16, 8 and 4 bytes, since
-// a masked store takes dozens of cycles on AMD's CPUs.
+// StoreMasked writes the lanes of a mask from FirstLanes. With AVX2 it writes them in pieces of 16, 8 and 4 bytes,
+// since a masked store takes dozens of cycles on AMD's CPUs.
 func (t Target) StoreMasked(dst Mem, src Op, mask Mask) {
 	if t.Is512() {
 		Pick(t, VMOVUPS, VMOVUPD)(src, mask.Register, dst)

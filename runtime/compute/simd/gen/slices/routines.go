@@ -167,6 +167,8 @@ func (e *formula) nearestBFloat(x value) value {
 	return e.where(x, isa.Unordered, x, e.or(e.signOf(x), e.bits(0x7fc00000)), nearest)
 }
 
+func (e *formula) roundToBFloat(x value) value { return e.and(e.nearestBFloat(x), e.bits(0xffff0000)) }
+
 // formatRoutines read one format and write another.
 func formatRoutines(t target) []routine {
 	f, ints, bits := native(t), format{goType: "int32", size: 4}, format{goType: "uint32", size: 4}
@@ -178,7 +180,7 @@ func formatRoutines(t target) []routine {
 		unary("FromHalf", halves, f, unchanged), unary("ToHalf", f, halves, unchanged),
 		unary("FromBFloat", words, f, func(e *formula, x value) value { return e.shiftLeft(x, 16) }),
 		unary("ToBFloat", f, words, func(e *formula, x value) value { return e.shiftRight(e.nearestBFloat(x), 16) }),
-		unary("RoundToBFloat", f, f, func(e *formula, x value) value { return e.and(e.nearestBFloat(x), e.bits(0xffff0000)) }),
+		unary("RoundToBFloat", f, f, of.roundToBFloat),
 		unary("FromFloat64", doubles, f, unchanged), unary("ToFloat64", f, doubles, unchanged),
 		unary("FromUint8", bytes, f, of.fromInts),
 		unary("FromInt32", ints, f, of.fromInts), unary("ToInt32", f, ints, of.toInts),
