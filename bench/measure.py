@@ -156,7 +156,9 @@ def main() -> None:
     try:
         figures = GROUPS[options.group](start, workload)
     except WrongAnswerError as error:
-        sys.exit(f"wrong answer: {error}")
+        if options.library:
+            sys.exit(f"wrong answer: {error}")
+        figures = []  # Another peer's mistake only empties its cell.
     except StatusError as error:
         sys.exit(str(error))
     if options.litert_threads:  # What Python frees after importing TensorFlow outweighs what LiteRT takes.
