@@ -6,6 +6,7 @@ import (
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/state/checkpoint"
 )
 
@@ -33,7 +34,7 @@ func TF_CheckpointReaderGetVariable(c *cCheckpoint, index int) cString {
 
 func TF_CheckpointReaderHasTensor(c *cCheckpoint, name cString) int {
 	_, err := c.Entry(name.view())
-	return boolToInt(err == nil)
+	return prim.OneIf(err == nil)
 }
 
 func TF_CheckpointReaderGetVariableDataType(c *cCheckpoint, name string) tensor.DType {

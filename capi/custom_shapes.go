@@ -4,6 +4,7 @@ import (
 	"libtfgo/capi/handle"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/op/custom"
 )
@@ -50,20 +51,13 @@ func itemOf[T any](items []T, index int, kind string, code status.Code) *T {
 	return &items[index]
 }
 
-func boolToInt(value bool) int {
-	if value {
-		return 1
-	}
-	return 0
-}
-
 func TF_NewShapeHandle() *tensor.Partial  { return &tensor.Partial{} }
 func TF_DeleteShapeHandle(shape token)    { shapeHandles.Delete(shape, "handle") }
 func TF_NewDimensionHandle() *cDimension  { return &cDimension{tensor.Unknown} }
 func TF_DeleteDimensionHandle(size token) { dimensions.Delete(size, "handle") }
 
 func TF_DimensionHandleValue(d *cDimension) int      { return d.size }
-func TF_DimensionHandleValueKnown(d *cDimension) int { return boolToInt(d.size != tensor.Unknown) }
+func TF_DimensionHandleValueKnown(d *cDimension) int { return prim.OneIf(d.size != tensor.Unknown) }
 
 func TF_ShapeInferenceContextScalar(*shapeContext) *tensor.Partial { return new(tensor.Ranked(nil)) }
 
@@ -97,7 +91,7 @@ func TF_ShapeInferenceContext_GetAttrType(c *shapeContext, name string, result *
 func TF_ShapeInferenceContextRank(_ *shapeContext, shape *tensor.Partial) int { return rankOf(*shape) }
 
 func TF_ShapeInferenceContextRankKnown(_ *shapeContext, shape *tensor.Partial) int {
-	return boolToInt(shape.Ranked)
+	return prim.OneIf(shape.Ranked)
 }
 
 func TF_ShapeInferenceContextWithRank(_ *shapeContext, shape *tensor.Partial, rank int, result *tensor.Partial) {

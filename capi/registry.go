@@ -4,6 +4,7 @@ import (
 	"libtfgo/capi/handle"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/op/apidef"
 )
@@ -31,7 +32,7 @@ func TF_OpIsStateful(name string) int {
 	if signature == nil {
 		status.Throw(status.Errorf(status.NotFound, "there is no op named %q", name))
 	}
-	return boolToInt(signature.IsStateful)
+	return prim.OneIf(signature.IsStateful)
 }
 
 func TF_NewApiDefMap(ops *cBuffer) *apidef.Map {

@@ -22,7 +22,7 @@ const (
 
 var keepingHeadroom sync.Once
 
-// Expect is told the size of the strings that cross the boundary. A GOGC in the environment is left to decide.
+// Expect is told the size of the strings that a call makes. A GOGC in the environment is left to decide.
 func Expect(size int) {
 	if size >= largeText {
 		keepingHeadroom.Do(func() {

@@ -15,7 +15,7 @@ func Map[From, To any](from []From, convert func(From) To) []To {
 	return to
 }
 
-// As returns the same memory as elements of type To, as many as fit whole. Neither type may hold a pointer.
+// As returns the same memory as elements of type To, as many as fit whole. Only an array of From may hold a pointer.
 func As[To, From any](from []From) []To {
 	size := len(from) * int(unsafe.Sizeof(*new(From)))
 	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(from))), size/int(unsafe.Sizeof(*new(To))))

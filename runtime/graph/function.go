@@ -108,7 +108,7 @@ func (in *instantiation) build() {
 		signature := status.Must(in.library.Signature(def.Op))
 		n := status.Must(newNode(def.Name, signature, in.substituted(def.Attr, signature.IsFunction), allowed))
 		n.Device, in.nodes[def.Name] = def.Device, n
-		if n.Signature.IsStateful && !onlyReads[n.Op()] {
+		if n.Signature.IsStateful && !readsVariable[n.Op()] {
 			effects = append(effects, n)
 		}
 	}
@@ -127,11 +127,6 @@ func (in *instantiation) build() {
 		effects = outsideLoops(effects)
 	}
 	in.body.Effects = effects
-}
-
-// onlyReads lists the stateful ops that a function need not run for their own sake.
-var onlyReads = map[string]bool{
-	"ReadVariableOp": true, "ResourceGather": true, "ResourceGatherNd": true, "VarHandleOp": true,
 }
 
 // outsideLoops returns the nodes that are in no loop. Those in a loop run if its results need them, or if

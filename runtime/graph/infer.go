@@ -101,6 +101,17 @@ func (n *Node) IsPure() bool {
 		!n.IsForeign()
 }
 
+// OnlyReads reports whether the node is a kernel that always runs and changes nothing.
+func (n *Node) OnlyReads() bool {
+	readsState := readsVariable[n.Op()] || n.Op() == "HashTableV2" || n.Op() == "LookupTableFindV2"
+	return !n.Guarded && n.Role == Kernel && (n.IsPure() || readsState && !n.Signature.IsFunction)
+}
+
+// readsVariable lists the ops that a function need not run for their own sake, though they are stateful.
+var readsVariable = map[string]bool{
+	"ReadVariableOp": true, "ResourceGather": true, "ResourceGatherNd": true, "VarHandleOp": true,
+}
+
 // isComputable reports whether the node is pure and has a kernel, so that it can be computed outside a run.
 func (n *Node) isComputable() bool {
 	return n.Role == Kernel && n.IsPure() && op.MissingKernel(n.Signature, n.Attrs) == ""

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"libtfgo/internal/garbage"
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/status"
 )
@@ -79,6 +80,7 @@ func New(dtype DType, shape Shape) (*Tensor, error) {
 	t.charged = onHeap > 0
 	switch {
 	case dtype == String:
+		garbage.Expect(onHeap)
 		t.data = unsafe.Pointer(unsafe.SliceData(make([]string, count)))
 	case dtype.Is(Objects):
 		t.data = unsafe.Pointer(unsafe.SliceData(make([]Object, count)))

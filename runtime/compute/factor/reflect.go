@@ -125,18 +125,29 @@ func (w *Work[T]) applyGroup(r Reflections[T], start int, b Matrix[T], adjoint b
 
 // ApplyAll multiplies b by r from the left, and returns it.
 func (w *Work[T]) ApplyAll(r Reflections[T], b Matrix[T]) Matrix[T] {
+	w.applyBackward(r, b, func(int) Matrix[T] { return b })
+	return b
+}
+
+// WriteOut sets q to the first columns of r.
+func (w *Work[T]) WriteOut(r Reflections[T], q Matrix[T]) {
+	// A reflection leaves alone the columns of the identity that come before it.
+	w.applyBackward(r, q.SetIdentity(), func(k int) Matrix[T] { return q.From(0, min(k, q.Cols)) })
+}
+
+// applyBackward is ApplyAll, given the columns of b that the reflections from k on change.
+func (w *Work[T]) applyBackward(r Reflections[T], b Matrix[T], changed func(k int) Matrix[T]) {
 	const fewReflections = 12 // So few do not repay the preparations of a group.
 	if len(r.Scales) <= fewReflections {
 		spare := w.roomToReflect(b)
 		for k, scale := range slices.Backward(r.Scales) {
-			w.reflectColumns(r.vector(k), scale, b.From(k+r.shift, 0), spare)
+			w.reflectColumns(r.vector(k), scale, changed(k).From(k+r.shift, 0), spare)
 		}
-		return b
+		return
 	}
 	for group := (len(r.Scales)+groupSize-1)/groupSize - 1; group >= 0; group-- {
-		w.applyGroup(r, group*groupSize, b, false)
+		w.applyGroup(r, group*groupSize, changed(group*groupSize), false)
 	}
-	return b
 }
 
 // FactorQR replaces a with R, and returns Q.

@@ -173,8 +173,8 @@ func (w *stackWalk) startImage(image []float32) {
 // compute fills out with a stage's rows from start to end. Each call for an image asks for rows further down.
 func (w *stackWalk) compute(stage, start, end int, out, residual []float32) {
 	shape, held := w.shapes[stage], &w.held[stage]
-	rows, width := &shape.Axes[1], inRow(&shape)
-	from, to := max(rows.Start(start), 0), min(rows.Start(end-1)+rows.Reach(), rows.In)
+	band, from := shape.Axes[1].Band(start, end)
+	to, width := from+band.In, inRow(&shape)
 	if to > held.end {
 		kept := max(held.end-from, 0)
 		if kept > 0 && from > held.first {
@@ -183,7 +183,6 @@ func (w *stackWalk) compute(stage, start, end int, out, residual []float32) {
 		held.first, held.end = from, to
 		w.compute(stage-1, from+kept, to, rowsOf(held.data, width, kept, to-from), nil)
 	}
-	shape.Batch = 1
-	rows.In, rows.Out, rows.Pad = to-from, end-start, from-rows.Start(start)
+	shape.Batch, shape.Axes[1] = 1, band
 	w.stages[stage].run(w.team, shape, out, rowsOf(held.data, width, from-held.first, to-held.first), residual)
 }

@@ -28,6 +28,10 @@ func Map(team parallel.Team, loop *Loop, dst *tensor.Tensor, operands ...*tensor
 	}
 	var room [inlineMapAxes]mapAxis
 	axes := appendMapAxes(room[:0], dst, operands)
+	if moves, suits := movesOver(axes); suits && loop.TakesRows() {
+		mapRows(team, loop, dst, in, axes[0].size, moves)
+		return
+	}
 	plan := planMap(loop, dst, operands, axes)
 	if grain := parallel.Grain(loop.Cost); count < 2*grain {
 		plan.run(axes, 0, plan.blocks)

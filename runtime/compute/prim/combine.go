@@ -1,7 +1,10 @@
 package prim
 
 import (
+	"math"
+
 	"libtfgo/internal/slicex"
+	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/simd"
@@ -114,6 +117,8 @@ func newRowCombiner(dst, src *tensor.Tensor, width int, how Combiner) func(rowMo
 		return func(moves rowMoves) { combine(dst, src, how, moves) }
 	}
 	switch dtype, r, adds := dst.DType(), simd.Slices(), how == CombineAdd; {
+	case adds && dtype == tensor.Float32 && max(dst.Count(), src.Count()) <= math.MaxInt32:
+		return func(moves rowMoves) { addRows(tensor.Data[float32](dst), tensor.Data[float32](src), width, moves) }
 	case dtype == tensor.Float32:
 		return directRowCombiner(dst, src, width, floatCombiner[float32](how))
 	case dtype == tensor.Float64:
@@ -139,6 +144,25 @@ func newRowCombiner(dst, src *tensor.Tensor, width int, how Combiner) func(rowMo
 			result := SpanOf(dst, (moves.dstRow+row)*width, width)
 			loop.Run(result, Operands{result, SpanOf(src, (moves.srcRow+source)*width, width)})
 		}
+	}
+}
+
+// addRows lists the moves of some rows without a branch, and then makes them in one call.
+func addRows(dst, src []float32, width int, moves rowMoves) {
+	const together = 512
+	listed := buffer.NewScratch[simd.Move](together)
+	defer listed.Free()
+	for start := 0; start < len(moves.to); start += together {
+		count := 0
+		for i, row := range moves.to[start:min(start+together, len(moves.to))] {
+			source := start + i
+			if moves.from != nil {
+				source = moves.from[source]
+			}
+			listed.Data[count] = simd.Move{From: int32(source), To: int32(row)}
+			count += OneIf(uint(row-moves.first) < uint(moves.last-moves.first))
+		}
+		simd.AddMovedRows(dst[moves.dstRow*width:], src[moves.srcRow*width:], width, listed.Data[:count])
 	}
 }
 

@@ -66,7 +66,7 @@ func (c Conv[T]) Run(team parallel.Team) {
 	switch {
 	case c.depthwise():
 		convolveDepthwise(team, c)
-	case slideGroups(team, &c), addUpGroups(team, &c), addUpTaps(team, &c):
+	case slideGroups(team, &c), addUpGroups(team, &c), addUpTaps(team, &c), joinPixels(team, &c):
 	default:
 		c.multiplyPatches(team)
 	}
@@ -131,7 +131,7 @@ func (p *patches[T]) locate(table []uintptr, copies *[]T, b *block, s depthSlice
 	for i := range s.count {
 		tap := (s.segment + i) * p.segmentTaps
 		tapX, tapY, tapZ := tap%width.Taps, tap/width.Taps%p.Axes[1].Taps, tap/width.Taps/p.Axes[1].Taps
-		wholeStart, wholeEnd := width.outputsInside(tapX+s.offset/p.Channels, tapX+(s.offset+s.depth-1)/p.Channels)
+		wholeStart, wholeEnd := width.OutputsInside(tapX+s.offset/p.Channels, tapX+(s.offset+s.depth-1)/p.Channels)
 		// The run of output x starts at element first + x*step of its line of the input.
 		first, step := (tapX*width.Dilation-width.Pad)*p.Channels+b.inA+s.offset, width.Stride*p.Channels
 		entries, x := table[i*b.rows:][:b.rows], b.row%width.Out

@@ -44,7 +44,7 @@ func (f *FilterGradient[T]) addBand(team parallel.Team, w *workspace[T], sums []
 	height, width := &f.Axes[1], &f.Axes[2]
 	firstZ, endZ := f.Axes[0].Inside(b.z)
 	for tapY := range height.Taps {
-		start, end := height.outputsInside(tapY, tapY)
+		start, end := height.OutputsInside(tapY, tapY)
 		start, end = max(start, b.start), min(end, b.end)
 		for tapZ := firstZ; tapZ < endZ && start < end; tapZ++ {
 			status.Check(team.Cancel.Err())
@@ -65,7 +65,7 @@ func (f *FilterGradient[T]) addLines(space *workspace[T], sums []T, in, out, lin
 		WeightStrides: [...]uintptr{0, uintptr(width.Out) * pixel, pixel},
 	}
 	results := aligned(&space.copies, min(width.Taps, simd.WindowPixels)*f.Channels)
-	wholeStart, wholeEnd := width.outputsInside(0, width.Taps-1)
+	wholeStart, wholeEnd := width.OutputsInside(0, width.Taps-1)
 	for x := 0; x < width.Out; x += w.Taps[2] {
 		w.Taps, w.Weights = [...]int{1, lines, 1}, addressIn(f.Gradient, (out+x)*f.Channels)
 		if x == wholeStart {

@@ -88,19 +88,16 @@ func addUpTaps[T simd.Factor](team parallel.Team, c *Conv[T]) bool {
 		return false
 	}
 	outputs, cols := c.OutChannels, c.Taps()*c.OutChannels
-	count, filter := c.Channels*cols, c.Filter
-	memory := buffer.NewScratch[T](2*count + cols)
+	memory := buffer.NewScratch[T]((c.Channels + 1) * cols)
 	defer memory.Free()
-	byChannel, ones := memory.Data[:count], memory.Data[2*count:]
-	if c.Packed != nil {
-		filter = memory.Data[count:]
-		c.Packed.Unpack(team.Serial(), MatrixOf(filter, c.depth(), outputs))
-	}
-	if !areFinite(slicex.As[float32](filter[:count])) {
+	byChannel, ones := memory.Data[:c.Channels*cols], memory.Data[c.Channels*cols:]
+	c.withFilter(func(plain []T) {
+		for tap := range c.Taps() {
+			gatherRows(byChannel[tap*outputs:], cols, MatrixOf(plain[tap*c.Channels*outputs:], c.Channels, outputs))
+		}
+	})
+	if !areFinite(slicex.As[float32](byChannel)) {
 		return false
-	}
-	for tap := range c.Taps() {
-		gatherRows(byChannel[tap*outputs:], cols, MatrixOf(filter[tap*c.Channels*outputs:], c.Channels, outputs))
 	}
 	fillWith(ones, 1)
 	terms := buffer.NewScratch[T](c.InPixels() * cols)

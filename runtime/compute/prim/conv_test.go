@@ -148,6 +148,36 @@ func TestConvWithFewOutputs(t *testing.T) {
 	}
 }
 
+func TestJoinedPixels(t *testing.T) {
+	random, joined := rand.New(rand.NewPCG(13, 13)), 0
+	for range 40 {
+		across := Axis{In: 500 + random.IntN(40), Taps: oneOf(random, 3, 6, 40), Stride: 1 + random.IntN(2), Dilation: 1}
+		down := Axis{In: 12, Taps: 1 + random.IntN(2), Stride: 1, Dilation: 1}
+		axes := [3]Axis{UnitAxis, down.Padded(0, 0, true), across.Padded(random.IntN(4), 0, random.IntN(2) == 0)}
+		shape := ConvShape{Window{Batch: 2, Axes: axes, Channels: 1 + random.IntN(2)}, oneOf(random, 1, 2, 3, 8), 1}
+		joined += OneIf(pixelsToJoin(&shape) > 1)
+		checkConvOf[float32](t, random, shape)
+	}
+	if joined < 20 {
+		t.Errorf("only %d convolutions had their pixels joined", joined)
+	}
+}
+
+func TestAnInfinityReachesOnlyTheWindowsThatHoldIt(t *testing.T) {
+	const taps, place = 32, 5000
+	across := Axis{In: 20000, Taps: taps, Stride: 1, Dilation: 1}.Padded(0, 0, false)
+	window := Window{Batch: 1, Axes: [3]Axis{UnitAxis, UnitAxis, across}, Channels: 1}
+	c := Conv[float32]{ConvShape: ConvShape{window, 1, 1}}
+	c.In, c.Filter, c.Out = make([]float32, across.In), slices.Repeat([]float32{1}, taps), make([]float32, across.Out)
+	c.In[place] = float32(math.Inf(1))
+	c.Run(parallel.Team{})
+	want := make([]float32, across.Out)
+	fillWith(want[place-taps+1:place+1], c.In[place])
+	if pixelsToJoin(&c.ConvShape) == 1 || !slices.Equal(c.Out, want) {
+		t.Errorf("around the infinity the result is %v", c.Out[place-2*taps:place+taps])
+	}
+}
+
 func TestDepthwiseWithCrowdedPixels(t *testing.T) {
 	random := rand.New(rand.NewPCG(13, 13))
 	for taps := 2; taps <= 7; taps++ {

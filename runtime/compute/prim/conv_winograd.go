@@ -44,13 +44,10 @@ type winograd struct {
 	zeros                   []float32
 }
 
-// winogradSeat is the memory of one thread.
+// winogradSeat is the memory with which one thread works on a block.
 type winogradSeat struct {
 	*workspace[float32]
-	// block says whose transformed inputs are in points. It counts from 1, and is 0 before the first.
-	block                   int
 	lines, points, products []float32
-	memory                  buffer.Scratch[float32]
 }
 
 func newWinograd(team parallel.Team, threads int, c *Conv[float32], filter *WinogradFilter) *winograd {
@@ -93,42 +90,33 @@ func (w *winograd) run() {
 		panic("an image reaches beyond its slice")
 	}
 	w.checkChannels(w.OutChannels)
-	zeros, seats := buffer.NewScratch[float32](w.lineStride), make([]winogradSeat, w.team.Size())
-	defer func() {
-		zeros.Free()
-		for _, s := range seats {
-			s.memory.Free()
-			if s.workspace != nil {
-				s.recycle()
-			}
-		}
-	}()
+	zeros := buffer.NewScratch[float32](w.lineStride)
+	defer zeros.Free()
 	w.zeros = zeros.Data
 	clear(w.zeros)
-	w.team.Tasks(w.blocks*w.groups, func(seat, task int) {
-		w.task(&seats[seat], task/w.groups, task%w.groups*w.groupChannels)
-	})
+	// Neighbouring groups of a block share its transformed inputs, so a thread takes as many at once as balance allows.
+	tasks := w.blocks * w.groups
+	parts := min(tasks, w.team.Size()*DivideUp(w.blocks, w.team.Size()))
+	w.team.Tasks(parts, func(_, part int) { w.runTasks(part*tasks/parts, (part+1)*tasks/parts) })
 }
 
-func (w *winograd) task(s *winogradSeat, block, channel int) {
-	if s.workspace == nil {
-		lines, points := w.side*w.lineStride, w.side*w.side*w.inPlane
-		s.memory = buffer.NewScratch[float32](lines + points + w.side*w.side*w.productPlane)
-		s.workspace = borrowWorkspace[float32]()
-		s.lines = s.memory.Data
-		s.points = s.memory.Data[lines:]
-		s.products = s.memory.Data[lines+points:]
+func (w *winograd) runTasks(start, end int) {
+	lines, points := w.side*w.lineStride, w.side*w.side
+	memory, space := buffer.NewScratch[float32](lines+points*(w.inPlane+w.productPlane)), borrowWorkspace[float32]()
+	defer memory.Free()
+	defer space.recycle()
+	s := winogradSeat{space, memory.Data, memory.Data[lines:], memory.Data[lines+points*w.inPlane:]}
+	productTiles := max(stripBytes/(4*points*w.groupChannels), 1)
+	for task := start; task < end; task++ {
+		block, channel := task/w.groups, task%w.groups*w.groupChannels
+		first, last := w.all*block/w.blocks, w.all*(block+1)/w.blocks
+		if task == start || channel == 0 {
+			w.eachStrip(first, last, w.stripTiles, func(t tileStrip) { w.transformInputs(&s, t) })
+		}
+		channels := min(w.groupChannels, w.OutChannels-channel)
+		w.multiply(&s, last-first, channel, channels)
+		w.eachStrip(first, last, productTiles, func(t tileStrip) { w.transformProducts(&s, t, channel, channels) })
 	}
-	first, end := w.all*block/w.blocks, w.all*(block+1)/w.blocks
-	if s.block != block+1 {
-		w.eachStrip(first, end, w.stripTiles, func(t tileStrip) { w.transformInputs(s, t) })
-		s.block = block + 1
-	}
-	channels := min(w.groupChannels, w.OutChannels-channel)
-	w.multiply(s, end-first, channel, channels)
-	w.eachStrip(first, end, max(stripBytes/(4*w.side*w.side*channels), 1), func(t tileStrip) {
-		w.transformProducts(s, t, channel, channels)
-	})
 }
 
 // tileStrip is a row of neighbouring tiles. Index is the position of its first tile in the block, and y and x are where
@@ -138,6 +126,7 @@ type tileStrip struct {
 	image, y, x  int
 }
 
+// eachStrip visits the block of tiles from first to end.
 func (w *winograd) eachStrip(first, end, limit int, visit func(tileStrip)) {
 	for at := first; at < end; {
 		row, col := at/w.across, at%w.across

@@ -68,23 +68,37 @@ func hasFewBits(weights []float32) bool {
 	})
 }
 
-// suits reports whether all the images are even enough. An image with a NaN or an infinity is not.
+// suits reports whether all the images are even enough. An image with a NaN or an infinity is not. Each thread looks at
+// some rows of tiles, since their pixels are likely to be in its cache.
 func (f *WinogradFilter) suits(team parallel.Team, c *Conv[float32]) bool {
-	energies := buffer.NewScratch[float32](c.InPixels())
-	defer energies.Free()
-	team.For(len(energies.Data), parallel.Grain(c.Channels), func(start, end int) {
-		f.measure(energies.Data[start:end], c.In[start*c.Channels:end*c.Channels])
-	})
+	const minPartElements = 4 << 10
+	down := DivideUp(c.Axes[1].Out, f.tile)
+	rows := c.Batch * down
+	parts := min(team.Size(), rows, DivideUp(c.InPixels()*c.Channels, minPartElements))
 	var uneven atomic.Bool
-	pixels := c.Axes[1].In * c.Axes[2].In
-	team.For(c.Batch, parallel.Grain(16*pixels), func(start, end int) {
-		for image := start; image < end; image++ {
-			if !f.isEven(energies.Data[image*pixels:][:pixels], &c.Axes[1], &c.Axes[2]) {
+	team.Tasks(parts, func(_, part int) {
+		for row, end := part*rows/parts, (part+1)*rows/parts; row < end && !uneven.Load(); {
+			count := min(end-row, down-row%down)
+			if !f.isEvenBand(c, row/down, row%down*f.tile, count*f.tile) {
 				uneven.Store(true)
 			}
+			row += count
 		}
 	})
 	return !uneven.Load()
+}
+
+// isEvenBand is isEven for up to so many lines of one image's outputs.
+func (f *WinogradFilter) isEvenBand(c *Conv[float32], image, top, lines int) bool {
+	height, width := &c.Axes[1], &c.Axes[2]
+	band, first := height.Band(top, min(top+lines, height.Out))
+	if band.In <= 0 {
+		return false
+	}
+	energies := buffer.NewScratch[float32](band.In * width.In)
+	defer energies.Free()
+	f.measure(energies.Data, c.In[(image*height.In+first)*width.In*c.Channels:])
+	return f.isEven(energies.Data, &band, width)
 }
 
 // measure gives each pixel its energy, with the channels weighed by their importance.

@@ -152,9 +152,8 @@ func locate[T tensor.Real](l locator, worst T, fold func([]T) T) {
 				}
 				continue
 			}
-			for at := 0; at < l.length; at += locateRun {
-				improveRow(&places[0], &best[0], read(first+at, min(locateRun, l.length-at)), at, l.greatest, fold)
-			}
+			runAt := func(at int) []T { return read(first+at, min(locateRun, l.length-at)) }
+			places[0] = int64(locateInRow(runAt, l.length, worst, l.greatest, fold))
 		}
 	})
 }
@@ -184,15 +183,23 @@ func improveColumns[T tensor.Real](places []int64, best, row []T, place int64, g
 	}
 }
 
-func improveRow[T tensor.Real](place *int64, best *T, run []T, at int, greatest bool, fold func([]T) T) {
-	switch extreme := fold(run); {
-	case beats(extreme, *best, greatest):
-		*place, *best = int64(at+slices.Index(run, extreme)), extreme
-	case math.IsNaN(float64(extreme)):
-		for i, x := range run {
-			if beats(x, *best, greatest) {
-				*place, *best = int64(at+i), x
+// locateInRow finds the run that holds the extreme, and searches only that.
+func locateInRow[T tensor.Real](runAt func(int) []T, length int, worst T, greatest bool, fold func([]T) T) int {
+	best, bestRun := worst, 0
+	for at := 0; at < length; at += locateRun {
+		run := runAt(at)
+		extremes := []T{fold(run)}
+		if math.IsNaN(float64(extremes[0])) {
+			extremes = run
+		}
+		for _, x := range extremes {
+			if beats(x, best, greatest) {
+				best, bestRun = x, at
 			}
 		}
 	}
+	if best == worst {
+		return 0
+	}
+	return bestRun + slices.Index(runAt(bestRun), best)
 }

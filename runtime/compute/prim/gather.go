@@ -1,6 +1,10 @@
 package prim
 
 import (
+	"sync/atomic"
+
+	"libtfgo/internal/slicex"
+	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/tensor"
 )
@@ -30,8 +34,7 @@ func Gather(team parallel.Team, dst, src *tensor.Tensor, picks Picks) {
 		return
 	}
 	element, count := moverOf(dst.DType()), len(picks.Indexes)/picks.Batches
-	const pickCostBytes = 16
-	team.For(dst.Count()/picks.Width, copyGrainBytes/(picks.Width*element.size+pickCostBytes), func(start, end int) {
+	team.For(dst.Count()/picks.Width, element.pickGrain(picks.Width), func(start, end int) {
 		for start < end {
 			plane, first := start/count, start%count
 			indexes := picks.ofPlane(plane)[first:min(count, first+end-start)]
@@ -41,31 +44,72 @@ func Gather(team parallel.Team, dst, src *tensor.Tensor, picks Picks) {
 	})
 }
 
+// GatherRows is Gather for the rows of src that the integer indexes name. It reports whether all are in the range, and
+// otherwise leaves dst undefined. Each thread reads its own indexes, a few at a time.
+func GatherRows(team parallel.Team, dst, src, indexes *tensor.Tensor) bool {
+	const together = 1024
+	width, element := dst.Count()/indexes.Count(), moverOf(dst.DType())
+	widen, limit := Conversion(tensor.Int64, indexes.DType()), int64(src.Count()/width)
+	var strays atomic.Bool
+	team.For(indexes.Count(), element.pickGrain(width), func(start, end int) {
+		room := buffer.NewScratch[int64](min(together, end-start))
+		defer room.Free()
+		for ; start < end; start += together {
+			some := room.Data[:min(together, end-start)]
+			widen.Run(SliceSpan(some), Operands{SpanOf(indexes, start, len(some))})
+			if !areBelow(some, limit) {
+				strays.Store(true)
+				return
+			}
+			element.gather(dst, src, start*width, 0, width, slicex.As[int](some))
+		}
+	})
+	return !strays.Load()
+}
+
+// areBelow reports whether all indexes are from zero up to the limit. Any other makes one of two numbers negative.
+func areBelow(indexes []int64, limit int64) bool {
+	var signs int64
+	for ; len(indexes) >= 2; indexes = indexes[2:] {
+		signs |= indexes[0] | (limit - 1 - indexes[0]) | indexes[1] | (limit - 1 - indexes[1])
+	}
+	return signs >= 0 && (len(indexes) == 0 || uint64(indexes[0]) < uint64(limit))
+}
+
+func (m *mover) pickGrain(width int) int {
+	const pickCostBytes = 16
+	return copyGrainBytes / (width*m.size + pickCostBytes)
+}
+
 func gatherSlices[T any](dst, src *tensor.Tensor, dstAt, srcAt, width int, indexes []int) {
 	to, from := tensor.Data[T](dst)[dstAt:], tensor.Data[T](src)[srcAt:]
-	if width == 1 {
+	switch width {
+	case 1:
 		gatherElements(to[:len(indexes)], from, indexes)
-		return
-	}
-	for i, index := range indexes {
-		switch {
-		case index < 0:
-			clear(to[i*width:][:width])
-		case width == 2:
-			*(*[2]T)(to[2*i:]) = [2]T(from[2*index:])
-		default:
-			copy(to[i*width:][:width], from[index*width:][:width])
+	case 2:
+		gatherElements(slicex.As[[2]T](to)[:len(indexes)], slicex.As[[2]T](from), indexes)
+	case 3:
+		gatherElements(slicex.As[[3]T](to)[:len(indexes)], slicex.As[[3]T](from), indexes)
+	case 4:
+		gatherElements(slicex.As[[4]T](to)[:len(indexes)], slicex.As[[4]T](from), indexes)
+	default:
+		for i, index := range indexes {
+			if index < 0 {
+				clear(to[i*width:][:width])
+			} else {
+				copy(to[i*width:][:width], from[index*width:][:width])
+			}
 		}
 	}
 }
 
 func gatherElements[T any](to, from []T, indexes []int) {
 	for i, index := range indexes[:len(to)] {
-		var element T
 		if index >= 0 {
-			element = from[index]
+			to[i] = from[index]
+		} else {
+			clear(to[i : i+1])
 		}
-		to[i] = element
 	}
 }
 

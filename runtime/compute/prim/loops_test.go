@@ -65,6 +65,19 @@ func TestMapBroadcastsAnyAxes(t *testing.T) {
 	})
 }
 
+func TestMapSharesRowsThatHaveOneValueEach(t *testing.T) {
+	const rows, width = 3001, 100
+	x, y := wholeFloats(1, tensor.Shape{rows, 1}), wholeFloats(2, tensor.Shape{rows, width})
+	dst := wholeFloats(3, y.Shape())
+	defer tensor.ReleaseAll([]*tensor.Tensor{x, y, dst})
+	Map(parallel.Team{}, OpSub.For(tensor.Float32), dst, x, y)
+	for i, got := range tensor.Data[float32](dst) {
+		if want := tensor.Data[float32](x)[i/width] - tensor.Data[float32](y)[i]; got != want {
+			t.Fatalf("element %d is %v, want %v", i, got, want)
+		}
+	}
+}
+
 func TestReduceFoldsAnyAxes(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		shape := drawLargeShape(t)

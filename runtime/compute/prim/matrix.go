@@ -124,10 +124,6 @@ func bytesOf[T any]() int { return int(unsafe.Sizeof(*new(T))) }
 
 func multiplyAs[R simd.Factor, T any](team parallel.Team, batch Batch, c, a, b Matrix[T], scale float64, add bool) {
 	product := Product[R]{C: matrixAs[R](c), A: matrixAs[R](a), B: matrixAs[R](b), Batch: batch}
-	if scale == 1 && !add && suitsTiny(&batch, c, a) {
-		multiplyTiny(team, batch, product.C, product.A, product.B)
-		return
-	}
 	product.Scale = scale
 	if add {
 		product.Residual = product.C.Data

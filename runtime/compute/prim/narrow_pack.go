@@ -141,7 +141,7 @@ func (n *Narrow) fill(team parallel.Team, b Matrix[float32], factorFor func(col 
 	})
 }
 
-// finishColumn zeroes the rest of the last word, and notes the sum.
+// finishColumn zeroes the rest of the last word, notes the sum, and gives coarse tiles their signs.
 func (n *Narrow) finishColumn(col int, words []float32) {
 	bytes := slicex.As[int8](words)
 	clear(bytes[n.depth*bytesOf[float32]()/n.Tiles.Right.PerWord():])
@@ -151,6 +151,9 @@ func (n *Narrow) finishColumn(col int, words []float32) {
 			sum += int(weight)
 		}
 		n.sums[col] = float32(sum)
+	}
+	for i := 2; n.Tiles.Coarse && i < len(bytes); i += 4 {
+		bytes[i], bytes[i+1] = -bytes[i], -bytes[i+1]
 	}
 }
 

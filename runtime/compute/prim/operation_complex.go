@@ -60,6 +60,7 @@ func (t *loopTable) borrowComplexFunctions() {
 			t[o] = loop.Staged(o.Result(tensor.Complex64), o.Result(tensor.Complex128), tensor.Complex128, tensor.Complex64)
 		}
 	}
+	t[OpAbs] = Loop1(CostScalar, simd.Slices().Modulus64)
 	t[OpDiv] = t[OpDiv].orIfShort(Loop2(CostScalar, simd.PlainDiv[complex64]))
 	t[OpAbs] = t[OpAbs].orIfShort(Loop1(CostScalar, simd.Each1(func(z complex64) float32 {
 		return float32(cmplx.Abs(complex128(z)))

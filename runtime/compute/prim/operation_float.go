@@ -76,8 +76,8 @@ func fillRows[T tensor.Float](t *loopTable) {
 	t[OpMulAdd].rows = func(dst Span, in Operands, width int, moves simd.Moves) {
 		r.MulAdd(elementsOf[T](dst), elementsOf[T](in[0]), elementsOf[T](in[1]), elementsOf[T](in[2]), width, moves)
 	}
-	t[OpAdd].fold = foldAllRows(r.Sum, shortRow, simd.PlainTotal[T])
-	t[OpMax].fold = foldAllRows(r.Greatest, 0, simd.Floats[T]().Greatest)
+	t[OpAdd].fold = foldAllRows(r.Sum, shortRow, sumShortRows[T])
+	t[OpMax].fold = foldAllRows(r.Greatest, 0, foldRows(simd.Floats[T]().Greatest))
 }
 
 // fillSingles adds the loops that float32 has and float64 lacks, or has slower.
@@ -118,9 +118,35 @@ func sizeTest[T tensor.Float](compare func(dst []bool, x, y []T), bound float64)
 // shortRow is the length up to which a plain loop over a row beats a call of a vector routine.
 const shortRow = 8
 
-// foldAllRows makes Loop.fold of a routine for many rows, and of one for a row of at most shortWidth elements.
-func foldAllRows[T any](all func(dst, x []T, width int), shortWidth int, one func([]T) T) func(dst, src Span) {
-	short := foldRows(one)
+// sumShortRows is a Loop.fold.
+func sumShortRows[T tensor.Float](dst, src Span) {
+	sums, x := elementsOf[T](dst), elementsOf[T](src)
+	switch width := src.Count / dst.Count; width {
+	case 2:
+		for i := range sums {
+			sums[i] = 0 + x[2*i] + x[2*i+1]
+		}
+	case 3:
+		for i := range sums {
+			row := x[3*i : 3*i+3]
+			sums[i] = 0 + row[0] + row[1] + row[2]
+		}
+	case 4:
+		for i := range sums {
+			row := x[4*i : 4*i+4]
+			sums[i] = 0 + row[0] + row[1] + row[2] + row[3]
+		}
+	default:
+		for i := range sums {
+			sums[i] = simd.PlainTotal(x[i*width:][:width])
+		}
+	}
+}
+
+// foldAllRows makes Loop.fold of a routine for many rows, and of one for rows of at most shortWidth elements.
+func foldAllRows[T any](
+	all func(dst, x []T, width int), shortWidth int, short func(dst, src Span),
+) func(dst, src Span) {
 	return func(dst, src Span) {
 		if width := src.Count / dst.Count; width > shortWidth {
 			all(elementsOf[T](dst), elementsOf[T](src), width)

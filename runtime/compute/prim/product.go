@@ -33,6 +33,10 @@ func (p Product[T]) Run(team parallel.Team) {
 			p.C.Rows, p.C.Cols, p.A.Rows, p.A.Cols, p.B.Rows, p.B.Cols))
 	}
 	p.stackRows()
+	if p.suitsSmall() {
+		p.runSmall(team)
+		return
+	}
 	m := newMultiplier(p)
 	defer m.recycle()
 	m.run(team)
@@ -187,7 +191,11 @@ func (m *multiplier[T]) run(team parallel.Team) {
 	if items == 0 || m.C.span() == 0 {
 		return
 	}
-	m.checkBounds(items)
+	channels := m.C.Cols
+	if m.patches.image != nil {
+		channels *= items
+	}
+	m.checkBounds(items, channels)
 	m.team, m.panelWidth = team, panelWidth(m.dense, m.C.Cols)
 	m.chooseSlices()
 	if m.packsWholeB(items) {
@@ -208,16 +216,12 @@ func (m *multiplier[T]) packsWholeB(items int) bool {
 }
 
 // checkBounds panics unless the slices hold their matrices, since the routines check nothing.
-func (m *multiplier[T]) checkBounds(items int) {
-	inA, inB, inC := m.Batch.offsets(items - 1)
+func (p *Product[T]) checkBounds(items, channels int) {
+	inA, inB, inC := p.Batch.offsets(items - 1)
 	holds := func(data []T, offset, span int) bool { return data == nil || span == 0 || offset+span <= len(data) }
-	channels := m.C.Cols
-	if m.patches.image != nil {
-		channels *= items
-	}
-	m.checkChannels(channels)
-	if !holds(m.A.Data, inA, m.A.span()) || !holds(m.B.Data, inB, m.B.span()) || inC+m.C.span() > len(m.C.Data) ||
-		!holds(m.Residual, inC, m.C.span()) || !holds(m.Start, inC, m.C.span()) {
+	p.checkChannels(channels)
+	if !holds(p.A.Data, inA, p.A.span()) || !holds(p.B.Data, inB, p.B.span()) || inC+p.C.span() > len(p.C.Data) ||
+		!holds(p.Residual, inC, p.C.span()) || !holds(p.Start, inC, p.C.span()) {
 		panic("a matrix reaches beyond its slice")
 	}
 }

@@ -115,8 +115,8 @@ func (m *multiplier[T]) tileBlock(w *workspace[T], b *block) {
 		isLast := next.count == 0
 		table := m.locateRows(w, b, s)
 		t.Segments, t.Depth = s.count, s.depth
-		inSquares := m.takesSquares(b, s)
-		if inSquares {
+		bySquares := m.takesSquares(b, s)
+		if bySquares {
 			m.locateSquares(w, table, b, s)
 		}
 		t.Scaled, t.Clamped = isLast && m.scales(), isLast && m.Clamp
@@ -141,7 +141,7 @@ func (m *multiplier[T]) tileBlock(w *workspace[T], b *block) {
 			} else {
 				m.lookAhead(t, b, next, b.col)
 			}
-			if inSquares {
+			if bySquares {
 				m.multiplySquares(w, b.rows)
 			} else {
 				multiplyRows(m.dense, t, b.rows)

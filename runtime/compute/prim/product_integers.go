@@ -12,8 +12,8 @@ import (
 func multiplyInFloats[T int32 | int64](team parallel.Team, batch Batch, c, a, b Matrix[T]) bool {
 	const minSide, minProducts = 4, 4096 // Less does not repay the conversions.
 	items := batch.count()
-	if simd.Active() == simd.Go || min(c.Rows, c.Cols, a.Cols) < minSide || items*c.Rows*c.Cols*a.Cols < minProducts ||
-		suitsTiny(&batch, c, a) {
+	isThin := min(c.Rows, c.Cols, a.Cols) < minSide && max(c.Rows, c.Cols, a.Cols) > maxSmallSide
+	if simd.Active() == simd.Go || isThin || items*c.Rows*c.Cols*a.Cols < minProducts {
 		return false
 	}
 	lastA, lastB, lastC := batch.offsets(items - 1)

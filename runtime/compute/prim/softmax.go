@@ -57,10 +57,12 @@ func softmaxShortRows[T tensor.Float](team parallel.Team, dst, src *tensor.Tenso
 				}
 				r.Add(sums, sums, powers)
 			}
-			finish := r.Div
+			finish := r.Mul
 			if logarithm {
 				r.Log(sums, sums)
 				finish = r.Sub
+			} else {
+				r.Reciprocal(sums, sums)
 			}
 			for j := range length {
 				finish(column(j), column(j), sums)
@@ -99,14 +101,11 @@ func softmaxSlices[T tensor.Float](dst, src []T, length int, logarithm bool) {
 	for start := 0; start < len(src); start += length {
 		to, from := dst[start:][:length], src[start:][:length]
 		scalar[0] = r.Greatest(from)
-		sum := 0.0
-		for at := 0; at < length; at += softmaxPiece {
-			powers := to[at:min(at+softmaxPiece, length)]
-			if logarithm {
-				powers = spare[:len(powers)]
-			}
-			sum += float64(r.ExpSum(powers, from[at:][:len(powers)], scalar))
+		powers := to
+		if logarithm {
+			powers = spare[:len(spare)-1]
 		}
+		sum := sumShares(powers, from, scalar)
 		if logarithm {
 			r.Sub(to, from, scalar)
 			scalar[0] = T(math.Log(sum))
@@ -116,4 +115,34 @@ func softmaxSlices[T tensor.Float](dst, src []T, length int, logarithm bool) {
 			r.Mul(to, to, scalar)
 		}
 	}
+}
+
+// sumShares returns the sum of exp(x - greatest). It keeps the terms in powers if that is as long as x.
+func sumShares[T tensor.Float](powers, x, greatest []T) (sum float64) {
+	for at := 0; at < len(x); at += softmaxPiece {
+		piece := x[at:min(at+softmaxPiece, len(x))]
+		sum += float64(simd.Floats[T]().ExpSum(powers[at%len(powers):][:len(piece)], piece, greatest))
+	}
+	return sum
+}
+
+// SparseCrossEntropy fills each row of gradient, which may be logits, with its softmax less 1 at its label, and gives
+// it a loss: minus the logarithm of the softmax there.
+func SparseCrossEntropy[T tensor.Float](team parallel.Team, losses, gradient, logits []T, labels []int) {
+	if len(labels) == 0 {
+		return
+	}
+	r, classes := simd.Floats[T](), len(logits)/len(labels)
+	team.For(len(labels), parallel.Grain(classes*CostScalar+CostFunction), func(start, end int) {
+		for row := start; row < end; row++ {
+			to, from, scalar := gradient[row*classes:][:classes], logits[row*classes:][:classes], losses[row:row+1]
+			scalar[0] = r.Greatest(from)
+			gap := scalar[0] - from[labels[row]]
+			sum := sumShares(to, from, scalar)
+			scalar[0] = T(1 / sum)
+			r.Mul(to, to, scalar)
+			losses[row] = gap + T(math.Log(sum))
+			to[labels[row]]--
+		}
+	})
 }

@@ -44,7 +44,11 @@ func Rank(team parallel.Team, values, indexes, src *tensor.Tensor, ranking Ranki
 				scanner.pickFew(picks.Data, row*length, (row+1)*length)
 			} else {
 				best := r.candidates(kept, row*length, length)
-				order(best, ranking.Skip, kept, 2*bits.Len(uint(len(best))))
+				if len(best) >= minDigitSort && 4*ranking.Take >= len(best) {
+					sortByDigits(best)
+				} else {
+					order(best, ranking.Skip, kept, 2*bits.Len(uint(len(best))))
+				}
 				for i := ranking.Skip; i < kept; i++ {
 					picks.Data[i] = best[i].index
 				}

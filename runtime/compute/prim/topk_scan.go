@@ -3,6 +3,7 @@ package prim
 import (
 	"cmp"
 
+	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/tensor"
 )
 
@@ -26,17 +27,45 @@ var rowScanners = tensor.Table[func(src *tensor.Tensor, descending bool) rowScan
 type scannerOf[T cmp.Ordered] struct {
 	data       []T
 	descending bool
+	// extreme finds the first in rank of some elements, or a NaN among them.
+	extreme *Loop
 }
 
 func newRowScanner[T cmp.Ordered](src *tensor.Tensor, descending bool) rowScanner {
-	return &scannerOf[T]{tensor.Data[T](src), descending}
+	extreme := OpMin
+	if descending {
+		extreme = OpMax
+	}
+	return &scannerOf[T]{tensor.Data[T](src), descending, extreme.For(src.DType())}
 }
 
 // greater takes NaN as greater than all else.
 func greater[T cmp.Ordered](a, b T) bool { return !(a <= b) && b == b } //nolint:gocritic,staticcheck // NaN.
 
+// nextAhead looks at the nearest elements one by one. Further on, it passes over the runs whose extreme is not ahead.
 func (s *scannerOf[T]) nextAhead(at, end, rival int) int {
-	bound := s.data[rival]
+	const run, runsTogether = 64, 8
+	bound, near := s.data[rival], min(at+run, end)
+	if at = s.firstAhead(at, near, bound); at < near || end-at < run*runsTogether {
+		return s.firstAhead(at, end, bound)
+	}
+	extremes := buffer.NewScratch[T](runsTogether)
+	defer extremes.Free()
+	for end-at >= run*runsTogether {
+		s.extreme.fold(SliceSpan(extremes.Data), SliceSpan(s.data[at:][:run*runsTogether]))
+		for _, x := range extremes.Data {
+			if isBehind := s.descending && x <= bound || !s.descending && x >= bound; !isBehind {
+				if found := s.firstAhead(at, at+run, bound); found < at+run {
+					return found
+				}
+			}
+			at += run
+		}
+	}
+	return s.firstAhead(at, end, bound)
+}
+
+func (s *scannerOf[T]) firstAhead(at, end int, bound T) int {
 	if s.descending {
 		for i, x := range s.data[at:end] {
 			if greater(x, bound) {

@@ -46,3 +46,22 @@ func TestRankOfFewAmongTiesAndNaNs(t *testing.T) {
 		tensor.ReleaseAll([]*tensor.Tensor{src, values, indexes})
 	}
 }
+
+// The outliers leave the leading digits of all the others equal, or nearly.
+func TestSortOfCloseValuesAmongOutliers(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for _, step := range []float64{0x1p-50, 0x1p-20, 1} {
+		x := make([]float64, 5000)
+		for i := range x {
+			x[i] = 1 + step*float64(random.IntN(2000))
+		}
+		x[7], x[4000] = 1e300, -1e300
+		src := tensor.Vector(x...)
+		values, indexes := tensor.Vector(x...), tensor.Vector(make([]int64, len(x))...)
+		Rank(parallel.Team{}, values, indexes, src, Ranking{Take: len(x)})
+		if !slices.Equal(tensor.Data[float64](values), slices.Sorted(slices.Values(x))) {
+			t.Errorf("values that are %v apart are out of order", step)
+		}
+		tensor.ReleaseAll([]*tensor.Tensor{src, values, indexes})
+	}
+}

@@ -40,8 +40,8 @@ func (a *Axis) Inside(out int) (first, end int) {
 	return first, max(min(end, a.Taps), first)
 }
 
-// outputsInside returns the range of the outputs for which the taps from first to last are all inside the input.
-func (a *Axis) outputsInside(first, last int) (start, end int) {
+// OutputsInside returns the range of the outputs for which the taps from first to last are all inside the input.
+func (a *Axis) OutputsInside(first, last int) (start, end int) {
 	start = min(DivideUp(max(a.Pad-first*a.Dilation, 0), a.Stride), a.Out)
 	end = DivideUp(max(a.In+a.Pad-last*a.Dilation, 0), a.Stride)
 	return start, max(min(end, a.Out), start)
@@ -105,4 +105,11 @@ func (w *Window) pointwise() bool {
 		}
 	}
 	return true
+}
+
+// Band returns the axis for the outputs from start to end alone, and the first of the inputs that they read.
+func (a *Axis) Band(start, end int) (band Axis, first int) {
+	band, first = *a, max(a.Start(start), 0)
+	band.In, band.Out, band.Pad = min(a.Start(end-1)+a.Reach(), a.In)-first, end-start, first-a.Start(start)
+	return band, first
 }

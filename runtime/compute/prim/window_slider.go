@@ -71,7 +71,7 @@ func slide[T simd.Factor](team parallel.Team, job slider[T]) {
 	}
 	s.piecePixels = evenPartUpTo(width.Out, max(maxPieceCost/cost, 1), 1)
 	s.linePieces = DivideUp(width.Out, s.piecePixels)
-	s.wholeStart, s.wholeEnd = width.outputsInside(0, width.Taps-1)
+	s.wholeStart, s.wholeEnd = width.OutputsInside(0, width.Taps-1)
 	s.planOverlaps()
 	team.For(pixels/width.Out*s.linePieces, parallel.Grain(s.piecePixels*cost/4), s.runPieces)
 }

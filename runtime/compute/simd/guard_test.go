@@ -192,6 +192,9 @@ func (f *fenced) moves(size int) {
 		LerpRows(operand[float32](f, 2*size), operand[float32](f, 2*size), size,
 			copied(f, Between{0, 1, 0.5}, Between{1, 0, 0.5}))
 	})
+	f.try(resamplers[active].add, size, func() {
+		AddMovedRows(operand[float32](f, 2*size), operand[float32](f, 2*size), size, []Move{{0, 1}, {1, 0}})
+	})
 	f.try(resamplers[active].mix, size, func() {
 		MixRows(operand[float32](f, 2*size), operand[float32](f, 2*size), size,
 			copied(f, Tap{0, 1}, Tap{1, 1}, Tap{1, 1}), copied(f, 0, 2, 3))

@@ -41,6 +41,9 @@ type Narrow struct {
 	// PairsSaturate says that two products of bytes are first summed in 16 bits. The result is right only if no two
 	// weights in one half of a word add up to more than 128, or to less than -128.
 	PairsSaturate bool
+	// Coarse says that each such pair is then rounded down to a multiple of 16, which adds little to the error of
+	// quantizing. The second pair of a word is subtracted, so its weights must be negated: the roundings then cancel.
+	Coarse bool
 	Dense[float32]
 	// MultiplySquares is nil unless there is a matrix unit.
 	MultiplySquares func(*Squares)
@@ -63,7 +66,14 @@ var portableNarrow = []*Narrow{
 
 // NarrowTiles returns those that can run at the active level. The Go twins serve only the level Go, since
 // float32 in assembly is faster than they are.
-func NarrowTiles() (usable []*Narrow) {
+func NarrowTiles() []*Narrow {
+	if active == AVX512 {
+		return append(vectorTiles(), withMatrixUnit()...)
+	}
+	return vectorTiles()
+}
+
+func vectorTiles() (usable []*Narrow) {
 	if active == Go {
 		return portableNarrow
 	}
@@ -72,15 +82,16 @@ func NarrowTiles() (usable []*Narrow) {
 			usable = append(usable, tiles)
 		}
 	}
-	if active == AVX512 {
-		usable = append(usable, withMatrixUnit()...)
-	}
 	return usable
 }
 
 // NarrowFor returns the fastest tiles whose right factor has one of the given types, or nil.
 func NarrowFor(right ...Operand) (best *Narrow) {
-	for _, tiles := range NarrowTiles() {
+	candidates := vectorTiles()
+	if !slices.Equal(right, []Operand{Int16}) { // No matrix unit has those, and asking for one has a price.
+		candidates = NarrowTiles()
+	}
+	for _, tiles := range candidates {
 		if slices.Contains(right, tiles.Right) && (best == nil || tiles.Gain() > best.Gain()) {
 			best = tiles
 		}
@@ -140,7 +151,11 @@ func (n *Narrow) addRun(
 	floats *[portableLanes]float32, integers *[portableLanes]int32, a, b, stride uintptr, words int,
 ) {
 	for range words {
-		for i := range n.Left.PerWord() {
+		for j := 0; n.Coarse && j < portableLanes; j++ {
+			weights := b + uintptr(wordBytes*j)
+			integers[j] += coarsePair(a, weights, 0) - coarsePair(a, weights, 2)
+		}
+		for i := 0; !n.Coarse && i < n.Left.PerWord(); i++ {
 			x := n.Left.element(a, i)
 			for j := range portableLanes {
 				y := n.Right.element(b+uintptr(wordBytes*j), i)
@@ -149,6 +164,12 @@ func (n *Narrow) addRun(
 		}
 		a, b = a+wordBytes, b+stride
 	}
+}
+
+// coarsePair multiplies the bytes i and i+1 of two words.
+func coarsePair(a, b uintptr, i int) int32 {
+	const droppedBits = 0xf
+	return int32(Uint8.element(a, i)*Int8.element(b, i)+Uint8.element(a, i+1)*Int8.element(b, i+1)) &^ droppedBits
 }
 
 // WordsAt undoes Address for words.

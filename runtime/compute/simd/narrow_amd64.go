@@ -471,6 +471,42 @@ func tilesInt8ByAVX2Of6x1F32AVX2(args *Tiles)
 func tilesInt8ByAVX2Of6x2F32AVX2(args *Tiles)
 
 //go:noescape
+func tilesInt8ByAVX2CoarseOf1x1F32AVX2(args *Tiles)
+
+//go:noescape
+func tilesInt8ByAVX2CoarseOf1x2F32AVX2(args *Tiles)
+
+//go:noescape
+func tilesInt8ByAVX2CoarseOf2x1F32AVX2(args *Tiles)
+
+//go:noescape
+func tilesInt8ByAVX2CoarseOf2x2F32AVX2(args *Tiles)
+
+//go:noescape
+func tilesInt8ByAVX2CoarseOf3x1F32AVX2(args *Tiles)
+
+//go:noescape
+func tilesInt8ByAVX2CoarseOf3x2F32AVX2(args *Tiles)
+
+//go:noescape
+func tilesInt8ByAVX2CoarseOf4x1F32AVX2(args *Tiles)
+
+//go:noescape
+func tilesInt8ByAVX2CoarseOf4x2F32AVX2(args *Tiles)
+
+//go:noescape
+func tilesInt8ByAVX2CoarseOf5x1F32AVX2(args *Tiles)
+
+//go:noescape
+func tilesInt8ByAVX2CoarseOf5x2F32AVX2(args *Tiles)
+
+//go:noescape
+func tilesInt8ByAVX2CoarseOf6x1F32AVX2(args *Tiles)
+
+//go:noescape
+func tilesInt8ByAVX2CoarseOf6x2F32AVX2(args *Tiles)
+
+//go:noescape
 func tilesInt16ByAVX2Of1x1F32AVX2(args *Tiles)
 
 //go:noescape

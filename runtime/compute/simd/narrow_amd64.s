@@ -79658,9 +79658,9 @@ done5277:
 	VZEROUPPER
 	RET
 
-// func tilesInt16ByAVX2Of1x1F32AVX2(args *Tiles)
+// func tilesInt8ByAVX2CoarseOf1x1F32AVX2(args *Tiles)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·tilesInt16ByAVX2Of1x1F32AVX2(SB), NOSPLIT, $32-8
+TEXT ·tilesInt8ByAVX2CoarseOf1x1F32AVX2(SB), NOSPLIT, $104-8
 	MOVQ args+0(FP), AX
 	MOVQ (AX), CX
 	MOVQ CX, (SP)
@@ -79689,6 +79689,10 @@ skip5288:
 	VXORPS  Y0, Y0, Y0
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
+	LEAQ    63(SP), CX
+	ANDQ    $-32, CX
+	VMOVUPS Y0, (CX)
+	MOVQ    $0x00000010, 96(SP)
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -79705,6 +79709,7797 @@ again5289:
 	JGE  done5291
 
 again5290:
+	PREFETCHT1 (SI)
+	ADDQ       DI, SI
+	SUBQ       $0x04, 96(SP)
+	JGE        hasRoom5292
+	LEAQ       63(SP), R10
+	ANDQ       $-32, R10
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD     (R10), Y0, Y0
+	VMOVUPS    Y0, (R10)
+	VXORPS     Y0, Y0, Y0
+	MOVQ       $0x0000000c, 96(SP)
+
+hasRoom5292:
+	VMOVUPS      (CX), Y1
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R9*1), Y2
+	VPMADDUBSW   Y1, Y2, Y1
+	VPSRAW       $0x04, Y1, Y1
+	VPADDW       Y1, Y0, Y0
+	VMOVUPS      (CX), Y1
+	ADDQ         DX, CX
+	VBROADCASTSS 4(R8)(R9*1), Y2
+	VPMADDUBSW   Y1, Y2, Y1
+	VPSRAW       $0x04, Y1, Y1
+	VPADDW       Y1, Y0, Y0
+	VMOVUPS      (CX), Y1
+	ADDQ         DX, CX
+	VBROADCASTSS 8(R8)(R9*1), Y2
+	VPMADDUBSW   Y1, Y2, Y1
+	VPSRAW       $0x04, Y1, Y1
+	VPADDW       Y1, Y0, Y0
+	VMOVUPS      (CX), Y1
+	ADDQ         DX, CX
+	VBROADCASTSS 12(R8)(R9*1), Y2
+	VPMADDUBSW   Y1, Y2, Y1
+	VPSRAW       $0x04, Y1, Y1
+	VPADDW       Y1, Y0, Y0
+	ADDQ         $0x10, R9
+	CMPQ         R9, 8(SP)
+	JLT          again5290
+
+done5291:
+	CMPQ R9, 16(SP)
+	JGE  done5294
+
+again5293:
+	SUBQ     $0x01, 96(SP)
+	JGE      hasRoom5295
+	LEAQ     63(SP), R10
+	ANDQ     $-32, R10
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD   (R10), Y0, Y0
+	VMOVUPS  Y0, (R10)
+	VXORPS   Y0, Y0, Y0
+	MOVQ     $0x0000000f, 96(SP)
+
+hasRoom5295:
+	VMOVUPS      (CX), Y1
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R9*1), Y2
+	VPMADDUBSW   Y1, Y2, Y1
+	VPSRAW       $0x04, Y1, Y1
+	VPADDW       Y1, Y0, Y0
+	ADDQ         $0x04, R9
+	CMPQ         R9, 16(SP)
+	JLT          again5293
+
+done5294:
+	ADDQ 56(AX), BX
+	DECQ 24(SP)
+	JNZ  again5289
+	CMPQ DI, $0x00
+	JEQ  skip5296
+	MOVQ SI, 192(AX)
+
+skip5296:
+	LEAQ       63(SP), CX
+	ANDQ       $-32, CX
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD     (CX), Y0, Y0
+	MOVQ       16(AX), CX
+	SUBQ       $0x00, CX
+	MOVQ       CX, BX
+	NEGQ       BX
+	LEAQ       onesThenZeros<>+0(SB), DX
+	VMOVUPS    32(DX)(BX*4), Y1
+	CMPB       224(AX), $0x00
+	JEQ        skip5297
+	CMPB       112(AX), $0x00
+	JEQ        skip5298
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VXORPS     Y2, Y2, Y2
+	VMASKMOVPS (DX), Y1, Y2
+	VPADDD     Y2, Y0, Y0
+	ADDQ       BX, DX
+
+skip5298:
+	JMP finished
+
+skip5297:
+	VCVTDQ2PS  Y0, Y0
+	CMPB       112(AX), $0x00
+	JEQ        skip5299
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VXORPS     Y2, Y2, Y2
+	VMASKMOVPS (DX), Y1, Y2
+	VADDPS     Y2, Y0, Y0
+	ADDQ       BX, DX
+
+skip5299:
+	CMPQ         232(AX), $0x00
+	JEQ          skip5300
+	MOVQ         232(AX), DX
+	CMPQ         240(AX), $0x00
+	JEQ          skip5301
+	MOVQ         240(AX), BX
+	VBROADCASTSS 4(DX), Y2
+	VFMADD231PS  (BX), Y2, Y0
+
+skip5301:
+	VBROADCASTSS (DX), Y2
+	VMULPS       Y2, Y0, Y0
+
+skip5300:
+	CMPB         160(AX), $0x00
+	JEQ          skip5302
+	VMOVSD       168(AX), X2
+	VCVTSD2SS    X2, X2, X2
+	VBROADCASTSS X2, Y2
+	VMULPS       Y2, Y0, Y0
+
+skip5302:
+	CMPQ       120(AX), $0x00
+	JEQ        skip5303
+	MOVQ       120(AX), DX
+	VXORPS     Y2, Y2, Y2
+	VMASKMOVPS (DX), Y1, Y2
+	VADDPS     Y2, Y0, Y0
+
+skip5303:
+	CMPQ       128(AX), $0x00
+	JEQ        skip5304
+	MOVQ       128(AX), DX
+	VXORPS     Y2, Y2, Y2
+	VMASKMOVPS (DX), Y1, Y2
+	VMULPS     Y2, Y0, Y0
+
+skip5304:
+	CMPQ       136(AX), $0x00
+	JEQ        skip5305
+	MOVQ       136(AX), DX
+	VXORPS     Y2, Y2, Y2
+	VMASKMOVPS (DX), Y1, Y2
+	VADDPS     Y2, Y0, Y0
+
+skip5305:
+	CMPQ       144(AX), $0x00
+	JEQ        skip5306
+	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
+	VXORPS     Y2, Y2, Y2
+	VMASKMOVPS (DX), Y1, Y2
+	VADDPS     Y2, Y0, Y0
+	ADDQ       BX, DX
+
+skip5306:
+	CMPB         161(AX), $0x00
+	JEQ          skip5307
+	VMOVSD       176(AX), X2
+	VCVTSD2SS    X2, X2, X2
+	VBROADCASTSS X2, Y2
+	VMOVSD       184(AX), X3
+	VCVTSD2SS    X3, X3, X3
+	VBROADCASTSS X3, Y3
+	VMAXPS       Y0, Y2, Y0
+	VMINPS       Y0, Y3, Y0
+
+skip5307:
+finished:
+	CMPQ      CX, $0x08
+	JEQ       whole5308
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVMSKPS Y1, BX
+	TESTB     BL, BL
+	JPL       partial5310
+	VMOVUPS   Y0, (CX)
+	JMP       stored5311
+
+partial5310:
+	LEAQ         (CX), SI
+	VMOVAPS      X0, X1
+	TESTB        $0x08, BL
+	JEQ          skip5312
+	VMOVUPS      X1, (SI)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5312:
+	TESTB    $0x02, BL
+	JEQ      skip5313
+	VMOVQ    X1, (SI)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5313:
+	TESTB  $0x01, BL
+	JEQ    skip5314
+	VMOVSS X1, (SI)
+
+skip5314:
+stored5311:
+	ADDQ DX, CX
+	JMP  done5309
+
+whole5308:
+	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
+	VMOVUPS Y0, (CX)
+	ADDQ    DX, CX
+
+done5309:
+	MOVQ  24(AX), CX
+	TESTQ CX, CX
+	JEQ   below5315
+	ADDQ  CX, 80(AX)
+	CMPQ  96(AX), $0x00
+	JEQ   skip5317
+	ADDQ  $+32, 96(AX)
+
+skip5317:
+	CMPQ 120(AX), $0x00
+	JEQ  skip5318
+	ADDQ $+32, 120(AX)
+
+skip5318:
+	CMPQ 128(AX), $0x00
+	JEQ  skip5319
+	ADDQ $+32, 128(AX)
+
+skip5319:
+	CMPQ 136(AX), $0x00
+	JEQ  skip5320
+	ADDQ $+32, 136(AX)
+
+skip5320:
+	CMPQ 144(AX), $0x00
+	JEQ  skip5321
+	ADDQ $+32, 144(AX)
+
+skip5321:
+	CMPQ 240(AX), $0x00
+	JEQ  skip5322
+	ADDQ $+32, 240(AX)
+
+skip5322:
+	JMP done5316
+
+below5315:
+	ADDQ $0x08, 48(AX)
+	CMPQ 232(AX), $0x00
+	JEQ  skip5323
+	ADDQ $0x08, 232(AX)
+
+skip5323:
+	CMPQ   96(AX), $0x00
+	JEQ    skip5324
+	IMUL3Q $0x01, 104(AX), CX
+	ADDQ   CX, 96(AX)
+
+skip5324:
+	CMPQ   144(AX), $0x00
+	JEQ    skip5325
+	IMUL3Q $0x01, 152(AX), CX
+	ADDQ   CX, 144(AX)
+
+skip5325:
+done5316:
+	DECQ (SP)
+	JNZ  again5287
+	VZEROUPPER
+	RET
+
+DATA vectorfff00010fff00010<>+0(SB)/8, $0xfff00010fff00010
+DATA vectorfff00010fff00010<>+8(SB)/8, $0xfff00010fff00010
+DATA vectorfff00010fff00010<>+16(SB)/8, $0xfff00010fff00010
+DATA vectorfff00010fff00010<>+24(SB)/8, $0xfff00010fff00010
+DATA vectorfff00010fff00010<>+32(SB)/8, $0xfff00010fff00010
+DATA vectorfff00010fff00010<>+40(SB)/8, $0xfff00010fff00010
+DATA vectorfff00010fff00010<>+48(SB)/8, $0xfff00010fff00010
+DATA vectorfff00010fff00010<>+56(SB)/8, $0xfff00010fff00010
+GLOBL vectorfff00010fff00010<>(SB), RODATA|NOPTR, $64
+
+// func tilesInt8ByAVX2CoarseOf1x2F32AVX2(args *Tiles)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·tilesInt8ByAVX2CoarseOf1x2F32AVX2(SB), NOSPLIT, $136-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ CX, (SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-16, CX
+	MOVQ CX, 8(SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-4, CX
+	MOVQ CX, 16(SP)
+
+again5326:
+	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	CMPQ       144(AX), $0x00
+	JEQ        skip5327
+	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+
+skip5327:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	LEAQ    63(SP), CX
+	ANDQ    $-32, CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	MOVQ    $0x00000010, 128(SP)
+	MOVQ    80(AX), CX
+	MOVQ    88(AX), DX
+	MOVQ    48(AX), BX
+	MOVQ    192(AX), SI
+	XORL    DI, DI
+	CMPQ    SI, 208(AX)
+	CMOVQCS 200(AX), DI
+	CMOVQCC CX, SI
+
+again5328:
+	MOVQ (BX), R8
+	XORL R9, R9
+	CMPQ R9, 8(SP)
+	JGE  done5330
+
+again5329:
+	PREFETCHT1 (SI)
+	ADDQ       DI, SI
+	SUBQ       $0x04, 128(SP)
+	JGE        hasRoom5331
+	LEAQ       63(SP), R10
+	ANDQ       $-32, R10
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD     (R10), Y0, Y0
+	VMOVUPS    Y0, (R10)
+	VXORPS     Y0, Y0, Y0
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y1, Y1
+	VPADDD     32(R10), Y1, Y1
+	VMOVUPS    Y1, 32(R10)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       $0x0000000c, 128(SP)
+
+hasRoom5331:
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R9*1), Y4
+	VPMADDUBSW   Y2, Y4, Y2
+	VPSRAW       $0x04, Y2, Y2
+	VPADDW       Y2, Y0, Y0
+	VPMADDUBSW   Y3, Y4, Y2
+	VPSRAW       $0x04, Y2, Y2
+	VPADDW       Y2, Y1, Y1
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
+	ADDQ         DX, CX
+	VBROADCASTSS 4(R8)(R9*1), Y4
+	VPMADDUBSW   Y2, Y4, Y2
+	VPSRAW       $0x04, Y2, Y2
+	VPADDW       Y2, Y0, Y0
+	VPMADDUBSW   Y3, Y4, Y2
+	VPSRAW       $0x04, Y2, Y2
+	VPADDW       Y2, Y1, Y1
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
+	ADDQ         DX, CX
+	VBROADCASTSS 8(R8)(R9*1), Y4
+	VPMADDUBSW   Y2, Y4, Y2
+	VPSRAW       $0x04, Y2, Y2
+	VPADDW       Y2, Y0, Y0
+	VPMADDUBSW   Y3, Y4, Y2
+	VPSRAW       $0x04, Y2, Y2
+	VPADDW       Y2, Y1, Y1
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
+	ADDQ         DX, CX
+	VBROADCASTSS 12(R8)(R9*1), Y4
+	VPMADDUBSW   Y2, Y4, Y2
+	VPSRAW       $0x04, Y2, Y2
+	VPADDW       Y2, Y0, Y0
+	VPMADDUBSW   Y3, Y4, Y2
+	VPSRAW       $0x04, Y2, Y2
+	VPADDW       Y2, Y1, Y1
+	ADDQ         $0x10, R9
+	CMPQ         R9, 8(SP)
+	JLT          again5329
+
+done5330:
+	CMPQ R9, 16(SP)
+	JGE  done5333
+
+again5332:
+	SUBQ     $0x01, 128(SP)
+	JGE      hasRoom5334
+	LEAQ     63(SP), R10
+	ANDQ     $-32, R10
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD   (R10), Y0, Y0
+	VMOVUPS  Y0, (R10)
+	VXORPS   Y0, Y0, Y0
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y1, Y1
+	VPADDD   32(R10), Y1, Y1
+	VMOVUPS  Y1, 32(R10)
+	VXORPS   Y1, Y1, Y1
+	MOVQ     $0x0000000f, 128(SP)
+
+hasRoom5334:
+	VMOVUPS      (CX), Y2
+	VMOVUPS      32(CX), Y3
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R9*1), Y4
+	VPMADDUBSW   Y2, Y4, Y2
+	VPSRAW       $0x04, Y2, Y2
+	VPADDW       Y2, Y0, Y0
+	VPMADDUBSW   Y3, Y4, Y2
+	VPSRAW       $0x04, Y2, Y2
+	VPADDW       Y2, Y1, Y1
+	ADDQ         $0x04, R9
+	CMPQ         R9, 16(SP)
+	JLT          again5332
+
+done5333:
+	ADDQ 56(AX), BX
+	DECQ 24(SP)
+	JNZ  again5328
+	CMPQ DI, $0x00
+	JEQ  skip5335
+	MOVQ SI, 192(AX)
+
+skip5335:
+	LEAQ       63(SP), CX
+	ANDQ       $-32, CX
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD     (CX), Y0, Y0
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y1, Y1
+	VPADDD     32(CX), Y1, Y1
+	MOVQ       16(AX), CX
+	SUBQ       $0x08, CX
+	MOVQ       CX, BX
+	NEGQ       BX
+	LEAQ       onesThenZeros<>+0(SB), DX
+	VMOVUPS    32(DX)(BX*4), Y2
+	CMPB       224(AX), $0x00
+	JEQ        skip5336
+	CMPB       112(AX), $0x00
+	JEQ        skip5337
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VPADDD     (DX), Y0, Y0
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS 32(DX), Y2, Y3
+	VPADDD     Y3, Y1, Y1
+	ADDQ       BX, DX
+
+skip5337:
+	JMP finished
+
+skip5336:
+	VCVTDQ2PS  Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	CMPB       112(AX), $0x00
+	JEQ        skip5338
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VADDPS     (DX), Y0, Y0
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS 32(DX), Y2, Y3
+	VADDPS     Y3, Y1, Y1
+	ADDQ       BX, DX
+
+skip5338:
+	CMPQ         232(AX), $0x00
+	JEQ          skip5339
+	MOVQ         232(AX), DX
+	CMPQ         240(AX), $0x00
+	JEQ          skip5340
+	MOVQ         240(AX), BX
+	VBROADCASTSS 4(DX), Y3
+	VFMADD231PS  (BX), Y3, Y0
+	VFMADD231PS  32(BX), Y3, Y1
+
+skip5340:
+	VBROADCASTSS (DX), Y3
+	VMULPS       Y3, Y0, Y0
+	VMULPS       Y3, Y1, Y1
+
+skip5339:
+	CMPB         160(AX), $0x00
+	JEQ          skip5341
+	VMOVSD       168(AX), X3
+	VCVTSD2SS    X3, X3, X3
+	VBROADCASTSS X3, Y3
+	VMULPS       Y3, Y0, Y0
+	VMULPS       Y3, Y1, Y1
+
+skip5341:
+	CMPQ       120(AX), $0x00
+	JEQ        skip5342
+	MOVQ       120(AX), DX
+	VMOVUPS    (DX), Y3
+	VADDPS     Y3, Y0, Y0
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS 32(DX), Y2, Y3
+	VADDPS     Y3, Y1, Y1
+
+skip5342:
+	CMPQ       128(AX), $0x00
+	JEQ        skip5343
+	MOVQ       128(AX), DX
+	VMOVUPS    (DX), Y3
+	VMULPS     Y3, Y0, Y0
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS 32(DX), Y2, Y3
+	VMULPS     Y3, Y1, Y1
+
+skip5343:
+	CMPQ       136(AX), $0x00
+	JEQ        skip5344
+	MOVQ       136(AX), DX
+	VMOVUPS    (DX), Y3
+	VADDPS     Y3, Y0, Y0
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS 32(DX), Y2, Y3
+	VADDPS     Y3, Y1, Y1
+
+skip5344:
+	CMPQ       144(AX), $0x00
+	JEQ        skip5345
+	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
+	VADDPS     (DX), Y0, Y0
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS 32(DX), Y2, Y3
+	VADDPS     Y3, Y1, Y1
+	ADDQ       BX, DX
+
+skip5345:
+	CMPB         161(AX), $0x00
+	JEQ          skip5346
+	VMOVSD       176(AX), X3
+	VCVTSD2SS    X3, X3, X3
+	VBROADCASTSS X3, Y3
+	VMOVSD       184(AX), X4
+	VCVTSD2SS    X4, X4, X4
+	VBROADCASTSS X4, Y4
+	VMAXPS       Y0, Y3, Y0
+	VMINPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y3, Y1
+	VMINPS       Y1, Y4, Y1
+
+skip5346:
+finished:
+	CMPQ      CX, $0x08
+	JEQ       whole5347
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y2, BX
+	TESTB     BL, BL
+	JPL       partial5349
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored5350
+
+partial5349:
+	LEAQ         32(CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip5351
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5351:
+	TESTB    $0x02, BL
+	JEQ      skip5352
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5352:
+	TESTB  $0x01, BL
+	JEQ    skip5353
+	VMOVSS X0, (SI)
+
+skip5353:
+stored5350:
+	ADDQ DX, CX
+	JMP  done5348
+
+whole5347:
+	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    DX, CX
+
+done5348:
+	MOVQ  24(AX), CX
+	TESTQ CX, CX
+	JEQ   below5354
+	ADDQ  CX, 80(AX)
+	CMPQ  96(AX), $0x00
+	JEQ   skip5356
+	ADDQ  $+64, 96(AX)
+
+skip5356:
+	CMPQ 120(AX), $0x00
+	JEQ  skip5357
+	ADDQ $+64, 120(AX)
+
+skip5357:
+	CMPQ 128(AX), $0x00
+	JEQ  skip5358
+	ADDQ $+64, 128(AX)
+
+skip5358:
+	CMPQ 136(AX), $0x00
+	JEQ  skip5359
+	ADDQ $+64, 136(AX)
+
+skip5359:
+	CMPQ 144(AX), $0x00
+	JEQ  skip5360
+	ADDQ $+64, 144(AX)
+
+skip5360:
+	CMPQ 240(AX), $0x00
+	JEQ  skip5361
+	ADDQ $+64, 240(AX)
+
+skip5361:
+	JMP done5355
+
+below5354:
+	ADDQ $0x08, 48(AX)
+	CMPQ 232(AX), $0x00
+	JEQ  skip5362
+	ADDQ $0x08, 232(AX)
+
+skip5362:
+	CMPQ   96(AX), $0x00
+	JEQ    skip5363
+	IMUL3Q $0x01, 104(AX), CX
+	ADDQ   CX, 96(AX)
+
+skip5363:
+	CMPQ   144(AX), $0x00
+	JEQ    skip5364
+	IMUL3Q $0x01, 152(AX), CX
+	ADDQ   CX, 144(AX)
+
+skip5364:
+done5355:
+	DECQ (SP)
+	JNZ  again5326
+	VZEROUPPER
+	RET
+
+// func tilesInt8ByAVX2CoarseOf2x1F32AVX2(args *Tiles)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·tilesInt8ByAVX2CoarseOf2x1F32AVX2(SB), NOSPLIT, $136-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ CX, (SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-16, CX
+	MOVQ CX, 8(SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-4, CX
+	MOVQ CX, 16(SP)
+
+again5365:
+	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	CMPQ       144(AX), $0x00
+	JEQ        skip5366
+	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+
+skip5366:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	LEAQ    63(SP), CX
+	ANDQ    $-32, CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	MOVQ    $0x00000010, 128(SP)
+	MOVQ    80(AX), CX
+	MOVQ    88(AX), DX
+	MOVQ    48(AX), BX
+	MOVQ    192(AX), SI
+	XORL    DI, DI
+	CMPQ    SI, 208(AX)
+	CMOVQCS 200(AX), DI
+	CMOVQCC CX, SI
+
+again5367:
+	MOVQ (BX), R8
+	MOVQ 8(BX), R9
+	XORL R10, R10
+	CMPQ R10, 8(SP)
+	JGE  done5369
+
+again5368:
+	PREFETCHT1 (SI)
+	ADDQ       DI, SI
+	SUBQ       $0x04, 128(SP)
+	JGE        hasRoom5370
+	LEAQ       63(SP), R11
+	ANDQ       $-32, R11
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD     (R11), Y0, Y0
+	VMOVUPS    Y0, (R11)
+	VXORPS     Y0, Y0, Y0
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y1, Y1
+	VPADDD     32(R11), Y1, Y1
+	VMOVUPS    Y1, 32(R11)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       $0x0000000c, 128(SP)
+
+hasRoom5370:
+	VMOVUPS      (CX), Y2
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R10*1), Y3
+	VPMADDUBSW   Y2, Y3, Y3
+	VPSRAW       $0x04, Y3, Y3
+	VPADDW       Y3, Y0, Y0
+	VBROADCASTSS (R9)(R10*1), Y3
+	VPMADDUBSW   Y2, Y3, Y2
+	VPSRAW       $0x04, Y2, Y2
+	VPADDW       Y2, Y1, Y1
+	VMOVUPS      (CX), Y2
+	ADDQ         DX, CX
+	VBROADCASTSS 4(R8)(R10*1), Y3
+	VPMADDUBSW   Y2, Y3, Y3
+	VPSRAW       $0x04, Y3, Y3
+	VPADDW       Y3, Y0, Y0
+	VBROADCASTSS 4(R9)(R10*1), Y3
+	VPMADDUBSW   Y2, Y3, Y2
+	VPSRAW       $0x04, Y2, Y2
+	VPADDW       Y2, Y1, Y1
+	VMOVUPS      (CX), Y2
+	ADDQ         DX, CX
+	VBROADCASTSS 8(R8)(R10*1), Y3
+	VPMADDUBSW   Y2, Y3, Y3
+	VPSRAW       $0x04, Y3, Y3
+	VPADDW       Y3, Y0, Y0
+	VBROADCASTSS 8(R9)(R10*1), Y3
+	VPMADDUBSW   Y2, Y3, Y2
+	VPSRAW       $0x04, Y2, Y2
+	VPADDW       Y2, Y1, Y1
+	VMOVUPS      (CX), Y2
+	ADDQ         DX, CX
+	VBROADCASTSS 12(R8)(R10*1), Y3
+	VPMADDUBSW   Y2, Y3, Y3
+	VPSRAW       $0x04, Y3, Y3
+	VPADDW       Y3, Y0, Y0
+	VBROADCASTSS 12(R9)(R10*1), Y3
+	VPMADDUBSW   Y2, Y3, Y2
+	VPSRAW       $0x04, Y2, Y2
+	VPADDW       Y2, Y1, Y1
+	ADDQ         $0x10, R10
+	CMPQ         R10, 8(SP)
+	JLT          again5368
+
+done5369:
+	CMPQ R10, 16(SP)
+	JGE  done5372
+
+again5371:
+	SUBQ     $0x01, 128(SP)
+	JGE      hasRoom5373
+	LEAQ     63(SP), R11
+	ANDQ     $-32, R11
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD   (R11), Y0, Y0
+	VMOVUPS  Y0, (R11)
+	VXORPS   Y0, Y0, Y0
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y1, Y1
+	VPADDD   32(R11), Y1, Y1
+	VMOVUPS  Y1, 32(R11)
+	VXORPS   Y1, Y1, Y1
+	MOVQ     $0x0000000f, 128(SP)
+
+hasRoom5373:
+	VMOVUPS      (CX), Y2
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R10*1), Y3
+	VPMADDUBSW   Y2, Y3, Y3
+	VPSRAW       $0x04, Y3, Y3
+	VPADDW       Y3, Y0, Y0
+	VBROADCASTSS (R9)(R10*1), Y3
+	VPMADDUBSW   Y2, Y3, Y2
+	VPSRAW       $0x04, Y2, Y2
+	VPADDW       Y2, Y1, Y1
+	ADDQ         $0x04, R10
+	CMPQ         R10, 16(SP)
+	JLT          again5371
+
+done5372:
+	ADDQ 56(AX), BX
+	DECQ 24(SP)
+	JNZ  again5367
+	CMPQ DI, $0x00
+	JEQ  skip5374
+	MOVQ SI, 192(AX)
+
+skip5374:
+	LEAQ       63(SP), CX
+	ANDQ       $-32, CX
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD     (CX), Y0, Y0
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y1, Y1
+	VPADDD     32(CX), Y1, Y1
+	MOVQ       16(AX), CX
+	SUBQ       $0x00, CX
+	MOVQ       CX, BX
+	NEGQ       BX
+	LEAQ       onesThenZeros<>+0(SB), DX
+	VMOVUPS    32(DX)(BX*4), Y2
+	CMPB       224(AX), $0x00
+	JEQ        skip5375
+	CMPB       112(AX), $0x00
+	JEQ        skip5376
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (DX), Y2, Y3
+	VPADDD     Y3, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (DX), Y2, Y3
+	VPADDD     Y3, Y1, Y1
+	ADDQ       BX, DX
+
+skip5376:
+	JMP finished
+
+skip5375:
+	VCVTDQ2PS  Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	CMPB       112(AX), $0x00
+	JEQ        skip5377
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (DX), Y2, Y3
+	VADDPS     Y3, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (DX), Y2, Y3
+	VADDPS     Y3, Y1, Y1
+	ADDQ       BX, DX
+
+skip5377:
+	CMPQ         232(AX), $0x00
+	JEQ          skip5378
+	MOVQ         232(AX), DX
+	CMPQ         240(AX), $0x00
+	JEQ          skip5379
+	MOVQ         240(AX), BX
+	VBROADCASTSS 4(DX), Y3
+	VFMADD231PS  (BX), Y3, Y0
+	VBROADCASTSS 12(DX), Y3
+	VFMADD231PS  (BX), Y3, Y1
+
+skip5379:
+	VBROADCASTSS (DX), Y3
+	VMULPS       Y3, Y0, Y0
+	VBROADCASTSS 8(DX), Y3
+	VMULPS       Y3, Y1, Y1
+
+skip5378:
+	CMPB         160(AX), $0x00
+	JEQ          skip5380
+	VMOVSD       168(AX), X3
+	VCVTSD2SS    X3, X3, X3
+	VBROADCASTSS X3, Y3
+	VMULPS       Y3, Y0, Y0
+	VMULPS       Y3, Y1, Y1
+
+skip5380:
+	CMPQ       120(AX), $0x00
+	JEQ        skip5381
+	MOVQ       120(AX), DX
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (DX), Y2, Y3
+	VADDPS     Y3, Y0, Y0
+	VADDPS     Y3, Y1, Y1
+
+skip5381:
+	CMPQ       128(AX), $0x00
+	JEQ        skip5382
+	MOVQ       128(AX), DX
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (DX), Y2, Y3
+	VMULPS     Y3, Y0, Y0
+	VMULPS     Y3, Y1, Y1
+
+skip5382:
+	CMPQ       136(AX), $0x00
+	JEQ        skip5383
+	MOVQ       136(AX), DX
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (DX), Y2, Y3
+	VADDPS     Y3, Y0, Y0
+	VADDPS     Y3, Y1, Y1
+
+skip5383:
+	CMPQ       144(AX), $0x00
+	JEQ        skip5384
+	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (DX), Y2, Y3
+	VADDPS     Y3, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (DX), Y2, Y3
+	VADDPS     Y3, Y1, Y1
+	ADDQ       BX, DX
+
+skip5384:
+	CMPB         161(AX), $0x00
+	JEQ          skip5385
+	VMOVSD       176(AX), X3
+	VCVTSD2SS    X3, X3, X3
+	VBROADCASTSS X3, Y3
+	VMOVSD       184(AX), X4
+	VCVTSD2SS    X4, X4, X4
+	VBROADCASTSS X4, Y4
+	VMAXPS       Y0, Y3, Y0
+	VMINPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y3, Y1
+	VMINPS       Y1, Y4, Y1
+
+skip5385:
+finished:
+	CMPQ      CX, $0x08
+	JEQ       whole5386
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVMSKPS Y2, BX
+	TESTB     BL, BL
+	JPL       partial5388
+	VMOVUPS   Y0, (CX)
+	JMP       stored5389
+
+partial5388:
+	LEAQ         (CX), SI
+	VMOVAPS      X0, X3
+	TESTB        $0x08, BL
+	JEQ          skip5390
+	VMOVUPS      X3, (SI)
+	VEXTRACTF128 $0x01, Y0, X3
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5390:
+	TESTB    $0x02, BL
+	JEQ      skip5391
+	VMOVQ    X3, (SI)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5391:
+	TESTB  $0x01, BL
+	JEQ    skip5392
+	VMOVSS X3, (SI)
+
+skip5392:
+stored5389:
+	ADDQ      DX, CX
+	VMOVMSKPS Y2, BX
+	TESTB     BL, BL
+	JPL       partial5393
+	VMOVUPS   Y1, (CX)
+	JMP       stored5394
+
+partial5393:
+	LEAQ         (CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip5395
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5395:
+	TESTB    $0x02, BL
+	JEQ      skip5396
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5396:
+	TESTB  $0x01, BL
+	JEQ    skip5397
+	VMOVSS X0, (SI)
+
+skip5397:
+stored5394:
+	ADDQ DX, CX
+	JMP  done5387
+
+whole5386:
+	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
+	VMOVUPS Y0, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y1, (CX)
+	ADDQ    DX, CX
+
+done5387:
+	MOVQ  24(AX), CX
+	TESTQ CX, CX
+	JEQ   below5398
+	ADDQ  CX, 80(AX)
+	CMPQ  96(AX), $0x00
+	JEQ   skip5400
+	ADDQ  $+32, 96(AX)
+
+skip5400:
+	CMPQ 120(AX), $0x00
+	JEQ  skip5401
+	ADDQ $+32, 120(AX)
+
+skip5401:
+	CMPQ 128(AX), $0x00
+	JEQ  skip5402
+	ADDQ $+32, 128(AX)
+
+skip5402:
+	CMPQ 136(AX), $0x00
+	JEQ  skip5403
+	ADDQ $+32, 136(AX)
+
+skip5403:
+	CMPQ 144(AX), $0x00
+	JEQ  skip5404
+	ADDQ $+32, 144(AX)
+
+skip5404:
+	CMPQ 240(AX), $0x00
+	JEQ  skip5405
+	ADDQ $+32, 240(AX)
+
+skip5405:
+	JMP done5399
+
+below5398:
+	ADDQ $0x10, 48(AX)
+	CMPQ 232(AX), $0x00
+	JEQ  skip5406
+	ADDQ $0x10, 232(AX)
+
+skip5406:
+	CMPQ   96(AX), $0x00
+	JEQ    skip5407
+	IMUL3Q $0x02, 104(AX), CX
+	ADDQ   CX, 96(AX)
+
+skip5407:
+	CMPQ   144(AX), $0x00
+	JEQ    skip5408
+	IMUL3Q $0x02, 152(AX), CX
+	ADDQ   CX, 144(AX)
+
+skip5408:
+done5399:
+	DECQ (SP)
+	JNZ  again5365
+	VZEROUPPER
+	RET
+
+// func tilesInt8ByAVX2CoarseOf2x2F32AVX2(args *Tiles)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·tilesInt8ByAVX2CoarseOf2x2F32AVX2(SB), NOSPLIT, $200-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ CX, (SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-16, CX
+	MOVQ CX, 8(SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-4, CX
+	MOVQ CX, 16(SP)
+
+again5409:
+	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	CMPQ       144(AX), $0x00
+	JEQ        skip5410
+	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+
+skip5410:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	LEAQ    63(SP), CX
+	ANDQ    $-32, CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, 64(CX)
+	VMOVUPS Y3, 96(CX)
+	MOVQ    $0x00000010, 192(SP)
+	MOVQ    80(AX), CX
+	MOVQ    88(AX), DX
+	MOVQ    48(AX), BX
+	MOVQ    192(AX), SI
+	XORL    DI, DI
+	CMPQ    SI, 208(AX)
+	CMOVQCS 200(AX), DI
+	CMOVQCC CX, SI
+
+again5411:
+	MOVQ (BX), R8
+	MOVQ 8(BX), R9
+	XORL R10, R10
+	CMPQ R10, 8(SP)
+	JGE  done5413
+
+again5412:
+	PREFETCHT1 (SI)
+	ADDQ       DI, SI
+	SUBQ       $0x04, 192(SP)
+	JGE        hasRoom5414
+	LEAQ       63(SP), R11
+	ANDQ       $-32, R11
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD     (R11), Y0, Y0
+	VMOVUPS    Y0, (R11)
+	VXORPS     Y0, Y0, Y0
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y1, Y1
+	VPADDD     32(R11), Y1, Y1
+	VMOVUPS    Y1, 32(R11)
+	VXORPS     Y1, Y1, Y1
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y2, Y2
+	VPADDD     64(R11), Y2, Y2
+	VMOVUPS    Y2, 64(R11)
+	VXORPS     Y2, Y2, Y2
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y3, Y3
+	VPADDD     96(R11), Y3, Y3
+	VMOVUPS    Y3, 96(R11)
+	VXORPS     Y3, Y3, Y3
+	MOVQ       $0x0000000c, 192(SP)
+
+hasRoom5414:
+	VMOVUPS      (CX), Y4
+	VMOVUPS      32(CX), Y5
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R10*1), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPSRAW       $0x04, Y7, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y5, Y6, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y1, Y1
+	VBROADCASTSS (R9)(R10*1), Y6
+	VPMADDUBSW   Y4, Y6, Y4
+	VPSRAW       $0x04, Y4, Y4
+	VPADDW       Y4, Y2, Y2
+	VPMADDUBSW   Y5, Y6, Y4
+	VPSRAW       $0x04, Y4, Y4
+	VPADDW       Y4, Y3, Y3
+	VMOVUPS      (CX), Y4
+	VMOVUPS      32(CX), Y5
+	ADDQ         DX, CX
+	VBROADCASTSS 4(R8)(R10*1), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPSRAW       $0x04, Y7, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y5, Y6, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y1, Y1
+	VBROADCASTSS 4(R9)(R10*1), Y6
+	VPMADDUBSW   Y4, Y6, Y4
+	VPSRAW       $0x04, Y4, Y4
+	VPADDW       Y4, Y2, Y2
+	VPMADDUBSW   Y5, Y6, Y4
+	VPSRAW       $0x04, Y4, Y4
+	VPADDW       Y4, Y3, Y3
+	VMOVUPS      (CX), Y4
+	VMOVUPS      32(CX), Y5
+	ADDQ         DX, CX
+	VBROADCASTSS 8(R8)(R10*1), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPSRAW       $0x04, Y7, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y5, Y6, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y1, Y1
+	VBROADCASTSS 8(R9)(R10*1), Y6
+	VPMADDUBSW   Y4, Y6, Y4
+	VPSRAW       $0x04, Y4, Y4
+	VPADDW       Y4, Y2, Y2
+	VPMADDUBSW   Y5, Y6, Y4
+	VPSRAW       $0x04, Y4, Y4
+	VPADDW       Y4, Y3, Y3
+	VMOVUPS      (CX), Y4
+	VMOVUPS      32(CX), Y5
+	ADDQ         DX, CX
+	VBROADCASTSS 12(R8)(R10*1), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPSRAW       $0x04, Y7, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y5, Y6, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y1, Y1
+	VBROADCASTSS 12(R9)(R10*1), Y6
+	VPMADDUBSW   Y4, Y6, Y4
+	VPSRAW       $0x04, Y4, Y4
+	VPADDW       Y4, Y2, Y2
+	VPMADDUBSW   Y5, Y6, Y4
+	VPSRAW       $0x04, Y4, Y4
+	VPADDW       Y4, Y3, Y3
+	ADDQ         $0x10, R10
+	CMPQ         R10, 8(SP)
+	JLT          again5412
+
+done5413:
+	CMPQ R10, 16(SP)
+	JGE  done5416
+
+again5415:
+	SUBQ     $0x01, 192(SP)
+	JGE      hasRoom5417
+	LEAQ     63(SP), R11
+	ANDQ     $-32, R11
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD   (R11), Y0, Y0
+	VMOVUPS  Y0, (R11)
+	VXORPS   Y0, Y0, Y0
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y1, Y1
+	VPADDD   32(R11), Y1, Y1
+	VMOVUPS  Y1, 32(R11)
+	VXORPS   Y1, Y1, Y1
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y2, Y2
+	VPADDD   64(R11), Y2, Y2
+	VMOVUPS  Y2, 64(R11)
+	VXORPS   Y2, Y2, Y2
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y3, Y3
+	VPADDD   96(R11), Y3, Y3
+	VMOVUPS  Y3, 96(R11)
+	VXORPS   Y3, Y3, Y3
+	MOVQ     $0x0000000f, 192(SP)
+
+hasRoom5417:
+	VMOVUPS      (CX), Y4
+	VMOVUPS      32(CX), Y5
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R10*1), Y6
+	VPMADDUBSW   Y4, Y6, Y7
+	VPSRAW       $0x04, Y7, Y7
+	VPADDW       Y7, Y0, Y0
+	VPMADDUBSW   Y5, Y6, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y1, Y1
+	VBROADCASTSS (R9)(R10*1), Y6
+	VPMADDUBSW   Y4, Y6, Y4
+	VPSRAW       $0x04, Y4, Y4
+	VPADDW       Y4, Y2, Y2
+	VPMADDUBSW   Y5, Y6, Y4
+	VPSRAW       $0x04, Y4, Y4
+	VPADDW       Y4, Y3, Y3
+	ADDQ         $0x04, R10
+	CMPQ         R10, 16(SP)
+	JLT          again5415
+
+done5416:
+	ADDQ 56(AX), BX
+	DECQ 24(SP)
+	JNZ  again5411
+	CMPQ DI, $0x00
+	JEQ  skip5418
+	MOVQ SI, 192(AX)
+
+skip5418:
+	LEAQ       63(SP), CX
+	ANDQ       $-32, CX
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD     (CX), Y0, Y0
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y1, Y1
+	VPADDD     32(CX), Y1, Y1
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y2, Y2
+	VPADDD     64(CX), Y2, Y2
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y3, Y3
+	VPADDD     96(CX), Y3, Y3
+	MOVQ       16(AX), CX
+	SUBQ       $0x08, CX
+	MOVQ       CX, BX
+	NEGQ       BX
+	LEAQ       onesThenZeros<>+0(SB), DX
+	VMOVUPS    32(DX)(BX*4), Y4
+	CMPB       224(AX), $0x00
+	JEQ        skip5419
+	CMPB       112(AX), $0x00
+	JEQ        skip5420
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VPADDD     (DX), Y0, Y0
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS 32(DX), Y4, Y5
+	VPADDD     Y5, Y1, Y1
+	ADDQ       BX, DX
+	VPADDD     (DX), Y2, Y2
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS 32(DX), Y4, Y5
+	VPADDD     Y5, Y3, Y3
+	ADDQ       BX, DX
+
+skip5420:
+	JMP finished
+
+skip5419:
+	VCVTDQ2PS  Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	VCVTDQ2PS  Y2, Y2
+	VCVTDQ2PS  Y3, Y3
+	CMPB       112(AX), $0x00
+	JEQ        skip5421
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VADDPS     (DX), Y0, Y0
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS 32(DX), Y4, Y5
+	VADDPS     Y5, Y1, Y1
+	ADDQ       BX, DX
+	VADDPS     (DX), Y2, Y2
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS 32(DX), Y4, Y5
+	VADDPS     Y5, Y3, Y3
+	ADDQ       BX, DX
+
+skip5421:
+	CMPQ         232(AX), $0x00
+	JEQ          skip5422
+	MOVQ         232(AX), DX
+	CMPQ         240(AX), $0x00
+	JEQ          skip5423
+	MOVQ         240(AX), BX
+	VBROADCASTSS 4(DX), Y5
+	VFMADD231PS  (BX), Y5, Y0
+	VFMADD231PS  32(BX), Y5, Y1
+	VBROADCASTSS 12(DX), Y5
+	VFMADD231PS  (BX), Y5, Y2
+	VFMADD231PS  32(BX), Y5, Y3
+
+skip5423:
+	VBROADCASTSS (DX), Y5
+	VMULPS       Y5, Y0, Y0
+	VMULPS       Y5, Y1, Y1
+	VBROADCASTSS 8(DX), Y5
+	VMULPS       Y5, Y2, Y2
+	VMULPS       Y5, Y3, Y3
+
+skip5422:
+	CMPB         160(AX), $0x00
+	JEQ          skip5424
+	VMOVSD       168(AX), X5
+	VCVTSD2SS    X5, X5, X5
+	VBROADCASTSS X5, Y5
+	VMULPS       Y5, Y0, Y0
+	VMULPS       Y5, Y1, Y1
+	VMULPS       Y5, Y2, Y2
+	VMULPS       Y5, Y3, Y3
+
+skip5424:
+	CMPQ       120(AX), $0x00
+	JEQ        skip5425
+	MOVQ       120(AX), DX
+	VMOVUPS    (DX), Y5
+	VADDPS     Y5, Y0, Y0
+	VADDPS     Y5, Y2, Y2
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS 32(DX), Y4, Y5
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y5, Y3, Y3
+
+skip5425:
+	CMPQ       128(AX), $0x00
+	JEQ        skip5426
+	MOVQ       128(AX), DX
+	VMOVUPS    (DX), Y5
+	VMULPS     Y5, Y0, Y0
+	VMULPS     Y5, Y2, Y2
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS 32(DX), Y4, Y5
+	VMULPS     Y5, Y1, Y1
+	VMULPS     Y5, Y3, Y3
+
+skip5426:
+	CMPQ       136(AX), $0x00
+	JEQ        skip5427
+	MOVQ       136(AX), DX
+	VMOVUPS    (DX), Y5
+	VADDPS     Y5, Y0, Y0
+	VADDPS     Y5, Y2, Y2
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS 32(DX), Y4, Y5
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y5, Y3, Y3
+
+skip5427:
+	CMPQ       144(AX), $0x00
+	JEQ        skip5428
+	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
+	VADDPS     (DX), Y0, Y0
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS 32(DX), Y4, Y5
+	VADDPS     Y5, Y1, Y1
+	ADDQ       BX, DX
+	VADDPS     (DX), Y2, Y2
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS 32(DX), Y4, Y5
+	VADDPS     Y5, Y3, Y3
+	ADDQ       BX, DX
+
+skip5428:
+	CMPB         161(AX), $0x00
+	JEQ          skip5429
+	VMOVSD       176(AX), X5
+	VCVTSD2SS    X5, X5, X5
+	VBROADCASTSS X5, Y5
+	VMOVSD       184(AX), X6
+	VCVTSD2SS    X6, X6, X6
+	VBROADCASTSS X6, Y6
+	VMAXPS       Y0, Y5, Y0
+	VMINPS       Y0, Y6, Y0
+	VMAXPS       Y1, Y5, Y1
+	VMINPS       Y1, Y6, Y1
+	VMAXPS       Y2, Y5, Y2
+	VMINPS       Y2, Y6, Y2
+	VMAXPS       Y3, Y5, Y3
+	VMINPS       Y3, Y6, Y3
+
+skip5429:
+finished:
+	CMPQ      CX, $0x08
+	JEQ       whole5430
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y4, BX
+	TESTB     BL, BL
+	JPL       partial5432
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored5433
+
+partial5432:
+	LEAQ         32(CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip5434
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5434:
+	TESTB    $0x02, BL
+	JEQ      skip5435
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5435:
+	TESTB  $0x01, BL
+	JEQ    skip5436
+	VMOVSS X0, (SI)
+
+skip5436:
+stored5433:
+	ADDQ      DX, CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y4, BX
+	TESTB     BL, BL
+	JPL       partial5437
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored5438
+
+partial5437:
+	LEAQ         32(CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip5439
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5439:
+	TESTB    $0x02, BL
+	JEQ      skip5440
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5440:
+	TESTB  $0x01, BL
+	JEQ    skip5441
+	VMOVSS X0, (SI)
+
+skip5441:
+stored5438:
+	ADDQ DX, CX
+	JMP  done5431
+
+whole5430:
+	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    DX, CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    DX, CX
+
+done5431:
+	MOVQ  24(AX), CX
+	TESTQ CX, CX
+	JEQ   below5442
+	ADDQ  CX, 80(AX)
+	CMPQ  96(AX), $0x00
+	JEQ   skip5444
+	ADDQ  $+64, 96(AX)
+
+skip5444:
+	CMPQ 120(AX), $0x00
+	JEQ  skip5445
+	ADDQ $+64, 120(AX)
+
+skip5445:
+	CMPQ 128(AX), $0x00
+	JEQ  skip5446
+	ADDQ $+64, 128(AX)
+
+skip5446:
+	CMPQ 136(AX), $0x00
+	JEQ  skip5447
+	ADDQ $+64, 136(AX)
+
+skip5447:
+	CMPQ 144(AX), $0x00
+	JEQ  skip5448
+	ADDQ $+64, 144(AX)
+
+skip5448:
+	CMPQ 240(AX), $0x00
+	JEQ  skip5449
+	ADDQ $+64, 240(AX)
+
+skip5449:
+	JMP done5443
+
+below5442:
+	ADDQ $0x10, 48(AX)
+	CMPQ 232(AX), $0x00
+	JEQ  skip5450
+	ADDQ $0x10, 232(AX)
+
+skip5450:
+	CMPQ   96(AX), $0x00
+	JEQ    skip5451
+	IMUL3Q $0x02, 104(AX), CX
+	ADDQ   CX, 96(AX)
+
+skip5451:
+	CMPQ   144(AX), $0x00
+	JEQ    skip5452
+	IMUL3Q $0x02, 152(AX), CX
+	ADDQ   CX, 144(AX)
+
+skip5452:
+done5443:
+	DECQ (SP)
+	JNZ  again5409
+	VZEROUPPER
+	RET
+
+// func tilesInt8ByAVX2CoarseOf3x1F32AVX2(args *Tiles)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·tilesInt8ByAVX2CoarseOf3x1F32AVX2(SB), NOSPLIT, $168-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ CX, (SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-16, CX
+	MOVQ CX, 8(SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-4, CX
+	MOVQ CX, 16(SP)
+
+again5453:
+	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	CMPQ       144(AX), $0x00
+	JEQ        skip5454
+	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+
+skip5454:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	LEAQ    63(SP), CX
+	ANDQ    $-32, CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, 64(CX)
+	MOVQ    $0x00000010, 160(SP)
+	MOVQ    80(AX), CX
+	MOVQ    88(AX), DX
+	MOVQ    48(AX), BX
+	MOVQ    192(AX), SI
+	XORL    DI, DI
+	CMPQ    SI, 208(AX)
+	CMOVQCS 200(AX), DI
+	CMOVQCC CX, SI
+
+again5455:
+	MOVQ (BX), R8
+	MOVQ 8(BX), R9
+	MOVQ 16(BX), R10
+	XORL R11, R11
+	CMPQ R11, 8(SP)
+	JGE  done5457
+
+again5456:
+	PREFETCHT1 (SI)
+	ADDQ       DI, SI
+	SUBQ       $0x04, 160(SP)
+	JGE        hasRoom5458
+	LEAQ       63(SP), R12
+	ANDQ       $-32, R12
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD     (R12), Y0, Y0
+	VMOVUPS    Y0, (R12)
+	VXORPS     Y0, Y0, Y0
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y1, Y1
+	VPADDD     32(R12), Y1, Y1
+	VMOVUPS    Y1, 32(R12)
+	VXORPS     Y1, Y1, Y1
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y2, Y2
+	VPADDD     64(R12), Y2, Y2
+	VMOVUPS    Y2, 64(R12)
+	VXORPS     Y2, Y2, Y2
+	MOVQ       $0x0000000c, 160(SP)
+
+hasRoom5458:
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R11*1), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPSRAW       $0x04, Y4, Y4
+	VPADDW       Y4, Y0, Y0
+	VBROADCASTSS (R9)(R11*1), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPSRAW       $0x04, Y4, Y4
+	VPADDW       Y4, Y1, Y1
+	VBROADCASTSS (R10)(R11*1), Y4
+	VPMADDUBSW   Y3, Y4, Y3
+	VPSRAW       $0x04, Y3, Y3
+	VPADDW       Y3, Y2, Y2
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VBROADCASTSS 4(R8)(R11*1), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPSRAW       $0x04, Y4, Y4
+	VPADDW       Y4, Y0, Y0
+	VBROADCASTSS 4(R9)(R11*1), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPSRAW       $0x04, Y4, Y4
+	VPADDW       Y4, Y1, Y1
+	VBROADCASTSS 4(R10)(R11*1), Y4
+	VPMADDUBSW   Y3, Y4, Y3
+	VPSRAW       $0x04, Y3, Y3
+	VPADDW       Y3, Y2, Y2
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VBROADCASTSS 8(R8)(R11*1), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPSRAW       $0x04, Y4, Y4
+	VPADDW       Y4, Y0, Y0
+	VBROADCASTSS 8(R9)(R11*1), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPSRAW       $0x04, Y4, Y4
+	VPADDW       Y4, Y1, Y1
+	VBROADCASTSS 8(R10)(R11*1), Y4
+	VPMADDUBSW   Y3, Y4, Y3
+	VPSRAW       $0x04, Y3, Y3
+	VPADDW       Y3, Y2, Y2
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VBROADCASTSS 12(R8)(R11*1), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPSRAW       $0x04, Y4, Y4
+	VPADDW       Y4, Y0, Y0
+	VBROADCASTSS 12(R9)(R11*1), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPSRAW       $0x04, Y4, Y4
+	VPADDW       Y4, Y1, Y1
+	VBROADCASTSS 12(R10)(R11*1), Y4
+	VPMADDUBSW   Y3, Y4, Y3
+	VPSRAW       $0x04, Y3, Y3
+	VPADDW       Y3, Y2, Y2
+	ADDQ         $0x10, R11
+	CMPQ         R11, 8(SP)
+	JLT          again5456
+
+done5457:
+	CMPQ R11, 16(SP)
+	JGE  done5460
+
+again5459:
+	SUBQ     $0x01, 160(SP)
+	JGE      hasRoom5461
+	LEAQ     63(SP), R12
+	ANDQ     $-32, R12
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD   (R12), Y0, Y0
+	VMOVUPS  Y0, (R12)
+	VXORPS   Y0, Y0, Y0
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y1, Y1
+	VPADDD   32(R12), Y1, Y1
+	VMOVUPS  Y1, 32(R12)
+	VXORPS   Y1, Y1, Y1
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y2, Y2
+	VPADDD   64(R12), Y2, Y2
+	VMOVUPS  Y2, 64(R12)
+	VXORPS   Y2, Y2, Y2
+	MOVQ     $0x0000000f, 160(SP)
+
+hasRoom5461:
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R11*1), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPSRAW       $0x04, Y4, Y4
+	VPADDW       Y4, Y0, Y0
+	VBROADCASTSS (R9)(R11*1), Y4
+	VPMADDUBSW   Y3, Y4, Y4
+	VPSRAW       $0x04, Y4, Y4
+	VPADDW       Y4, Y1, Y1
+	VBROADCASTSS (R10)(R11*1), Y4
+	VPMADDUBSW   Y3, Y4, Y3
+	VPSRAW       $0x04, Y3, Y3
+	VPADDW       Y3, Y2, Y2
+	ADDQ         $0x04, R11
+	CMPQ         R11, 16(SP)
+	JLT          again5459
+
+done5460:
+	ADDQ 56(AX), BX
+	DECQ 24(SP)
+	JNZ  again5455
+	CMPQ DI, $0x00
+	JEQ  skip5462
+	MOVQ SI, 192(AX)
+
+skip5462:
+	LEAQ       63(SP), CX
+	ANDQ       $-32, CX
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD     (CX), Y0, Y0
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y1, Y1
+	VPADDD     32(CX), Y1, Y1
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y2, Y2
+	VPADDD     64(CX), Y2, Y2
+	MOVQ       16(AX), CX
+	SUBQ       $0x00, CX
+	MOVQ       CX, BX
+	NEGQ       BX
+	LEAQ       onesThenZeros<>+0(SB), DX
+	VMOVUPS    32(DX)(BX*4), Y3
+	CMPB       224(AX), $0x00
+	JEQ        skip5463
+	CMPB       112(AX), $0x00
+	JEQ        skip5464
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPS (DX), Y3, Y4
+	VPADDD     Y4, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPS (DX), Y3, Y4
+	VPADDD     Y4, Y1, Y1
+	ADDQ       BX, DX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPS (DX), Y3, Y4
+	VPADDD     Y4, Y2, Y2
+	ADDQ       BX, DX
+
+skip5464:
+	JMP finished
+
+skip5463:
+	VCVTDQ2PS  Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	VCVTDQ2PS  Y2, Y2
+	CMPB       112(AX), $0x00
+	JEQ        skip5465
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPS (DX), Y3, Y4
+	VADDPS     Y4, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPS (DX), Y3, Y4
+	VADDPS     Y4, Y1, Y1
+	ADDQ       BX, DX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPS (DX), Y3, Y4
+	VADDPS     Y4, Y2, Y2
+	ADDQ       BX, DX
+
+skip5465:
+	CMPQ         232(AX), $0x00
+	JEQ          skip5466
+	MOVQ         232(AX), DX
+	CMPQ         240(AX), $0x00
+	JEQ          skip5467
+	MOVQ         240(AX), BX
+	VBROADCASTSS 4(DX), Y4
+	VFMADD231PS  (BX), Y4, Y0
+	VBROADCASTSS 12(DX), Y4
+	VFMADD231PS  (BX), Y4, Y1
+	VBROADCASTSS 20(DX), Y4
+	VFMADD231PS  (BX), Y4, Y2
+
+skip5467:
+	VBROADCASTSS (DX), Y4
+	VMULPS       Y4, Y0, Y0
+	VBROADCASTSS 8(DX), Y4
+	VMULPS       Y4, Y1, Y1
+	VBROADCASTSS 16(DX), Y4
+	VMULPS       Y4, Y2, Y2
+
+skip5466:
+	CMPB         160(AX), $0x00
+	JEQ          skip5468
+	VMOVSD       168(AX), X4
+	VCVTSD2SS    X4, X4, X4
+	VBROADCASTSS X4, Y4
+	VMULPS       Y4, Y0, Y0
+	VMULPS       Y4, Y1, Y1
+	VMULPS       Y4, Y2, Y2
+
+skip5468:
+	CMPQ       120(AX), $0x00
+	JEQ        skip5469
+	MOVQ       120(AX), DX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPS (DX), Y3, Y4
+	VADDPS     Y4, Y0, Y0
+	VADDPS     Y4, Y1, Y1
+	VADDPS     Y4, Y2, Y2
+
+skip5469:
+	CMPQ       128(AX), $0x00
+	JEQ        skip5470
+	MOVQ       128(AX), DX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPS (DX), Y3, Y4
+	VMULPS     Y4, Y0, Y0
+	VMULPS     Y4, Y1, Y1
+	VMULPS     Y4, Y2, Y2
+
+skip5470:
+	CMPQ       136(AX), $0x00
+	JEQ        skip5471
+	MOVQ       136(AX), DX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPS (DX), Y3, Y4
+	VADDPS     Y4, Y0, Y0
+	VADDPS     Y4, Y1, Y1
+	VADDPS     Y4, Y2, Y2
+
+skip5471:
+	CMPQ       144(AX), $0x00
+	JEQ        skip5472
+	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPS (DX), Y3, Y4
+	VADDPS     Y4, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPS (DX), Y3, Y4
+	VADDPS     Y4, Y1, Y1
+	ADDQ       BX, DX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPS (DX), Y3, Y4
+	VADDPS     Y4, Y2, Y2
+	ADDQ       BX, DX
+
+skip5472:
+	CMPB         161(AX), $0x00
+	JEQ          skip5473
+	VMOVSD       176(AX), X4
+	VCVTSD2SS    X4, X4, X4
+	VBROADCASTSS X4, Y4
+	VMOVSD       184(AX), X5
+	VCVTSD2SS    X5, X5, X5
+	VBROADCASTSS X5, Y5
+	VMAXPS       Y0, Y4, Y0
+	VMINPS       Y0, Y5, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMINPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMINPS       Y2, Y5, Y2
+
+skip5473:
+finished:
+	CMPQ      CX, $0x08
+	JEQ       whole5474
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVMSKPS Y3, BX
+	TESTB     BL, BL
+	JPL       partial5476
+	VMOVUPS   Y0, (CX)
+	JMP       stored5477
+
+partial5476:
+	LEAQ         (CX), SI
+	VMOVAPS      X0, X4
+	TESTB        $0x08, BL
+	JEQ          skip5478
+	VMOVUPS      X4, (SI)
+	VEXTRACTF128 $0x01, Y0, X4
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5478:
+	TESTB    $0x02, BL
+	JEQ      skip5479
+	VMOVQ    X4, (SI)
+	VMOVHLPS X4, X4, X4
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5479:
+	TESTB  $0x01, BL
+	JEQ    skip5480
+	VMOVSS X4, (SI)
+
+skip5480:
+stored5477:
+	ADDQ      DX, CX
+	VMOVMSKPS Y3, BX
+	TESTB     BL, BL
+	JPL       partial5481
+	VMOVUPS   Y1, (CX)
+	JMP       stored5482
+
+partial5481:
+	LEAQ         (CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip5483
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5483:
+	TESTB    $0x02, BL
+	JEQ      skip5484
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5484:
+	TESTB  $0x01, BL
+	JEQ    skip5485
+	VMOVSS X0, (SI)
+
+skip5485:
+stored5482:
+	ADDQ      DX, CX
+	VMOVMSKPS Y3, BX
+	TESTB     BL, BL
+	JPL       partial5486
+	VMOVUPS   Y2, (CX)
+	JMP       stored5487
+
+partial5486:
+	LEAQ         (CX), SI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, BL
+	JEQ          skip5488
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5488:
+	TESTB    $0x02, BL
+	JEQ      skip5489
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5489:
+	TESTB  $0x01, BL
+	JEQ    skip5490
+	VMOVSS X0, (SI)
+
+skip5490:
+stored5487:
+	ADDQ DX, CX
+	JMP  done5475
+
+whole5474:
+	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
+	VMOVUPS Y0, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y1, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y2, (CX)
+	ADDQ    DX, CX
+
+done5475:
+	MOVQ  24(AX), CX
+	TESTQ CX, CX
+	JEQ   below5491
+	ADDQ  CX, 80(AX)
+	CMPQ  96(AX), $0x00
+	JEQ   skip5493
+	ADDQ  $+32, 96(AX)
+
+skip5493:
+	CMPQ 120(AX), $0x00
+	JEQ  skip5494
+	ADDQ $+32, 120(AX)
+
+skip5494:
+	CMPQ 128(AX), $0x00
+	JEQ  skip5495
+	ADDQ $+32, 128(AX)
+
+skip5495:
+	CMPQ 136(AX), $0x00
+	JEQ  skip5496
+	ADDQ $+32, 136(AX)
+
+skip5496:
+	CMPQ 144(AX), $0x00
+	JEQ  skip5497
+	ADDQ $+32, 144(AX)
+
+skip5497:
+	CMPQ 240(AX), $0x00
+	JEQ  skip5498
+	ADDQ $+32, 240(AX)
+
+skip5498:
+	JMP done5492
+
+below5491:
+	ADDQ $0x18, 48(AX)
+	CMPQ 232(AX), $0x00
+	JEQ  skip5499
+	ADDQ $0x18, 232(AX)
+
+skip5499:
+	CMPQ   96(AX), $0x00
+	JEQ    skip5500
+	IMUL3Q $0x03, 104(AX), CX
+	ADDQ   CX, 96(AX)
+
+skip5500:
+	CMPQ   144(AX), $0x00
+	JEQ    skip5501
+	IMUL3Q $0x03, 152(AX), CX
+	ADDQ   CX, 144(AX)
+
+skip5501:
+done5492:
+	DECQ (SP)
+	JNZ  again5453
+	VZEROUPPER
+	RET
+
+// func tilesInt8ByAVX2CoarseOf3x2F32AVX2(args *Tiles)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·tilesInt8ByAVX2CoarseOf3x2F32AVX2(SB), NOSPLIT, $264-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ CX, (SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-16, CX
+	MOVQ CX, 8(SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-4, CX
+	MOVQ CX, 16(SP)
+
+again5502:
+	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	CMPQ       144(AX), $0x00
+	JEQ        skip5503
+	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+
+skip5503:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	LEAQ    63(SP), CX
+	ANDQ    $-32, CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, 64(CX)
+	VMOVUPS Y3, 96(CX)
+	VMOVUPS Y4, 128(CX)
+	VMOVUPS Y5, 160(CX)
+	MOVQ    $0x00000010, 256(SP)
+	MOVQ    80(AX), CX
+	MOVQ    88(AX), DX
+	MOVQ    48(AX), BX
+	MOVQ    192(AX), SI
+	XORL    DI, DI
+	CMPQ    SI, 208(AX)
+	CMOVQCS 200(AX), DI
+	CMOVQCC CX, SI
+
+again5504:
+	MOVQ (BX), R8
+	MOVQ 8(BX), R9
+	MOVQ 16(BX), R10
+	XORL R11, R11
+	CMPQ R11, 8(SP)
+	JGE  done5506
+
+again5505:
+	PREFETCHT1 (SI)
+	ADDQ       DI, SI
+	SUBQ       $0x04, 256(SP)
+	JGE        hasRoom5507
+	LEAQ       63(SP), R12
+	ANDQ       $-32, R12
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD     (R12), Y0, Y0
+	VMOVUPS    Y0, (R12)
+	VXORPS     Y0, Y0, Y0
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y1, Y1
+	VPADDD     32(R12), Y1, Y1
+	VMOVUPS    Y1, 32(R12)
+	VXORPS     Y1, Y1, Y1
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y2, Y2
+	VPADDD     64(R12), Y2, Y2
+	VMOVUPS    Y2, 64(R12)
+	VXORPS     Y2, Y2, Y2
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y3, Y3
+	VPADDD     96(R12), Y3, Y3
+	VMOVUPS    Y3, 96(R12)
+	VXORPS     Y3, Y3, Y3
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y4, Y4
+	VPADDD     128(R12), Y4, Y4
+	VMOVUPS    Y4, 128(R12)
+	VXORPS     Y4, Y4, Y4
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y5, Y5
+	VPADDD     160(R12), Y5, Y5
+	VMOVUPS    Y5, 160(R12)
+	VXORPS     Y5, Y5, Y5
+	MOVQ       $0x0000000c, 256(SP)
+
+hasRoom5507:
+	VMOVUPS      (CX), Y6
+	VMOVUPS      32(CX), Y7
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R11*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPSRAW       $0x04, Y9, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y7, Y8, Y8
+	VPSRAW       $0x04, Y8, Y8
+	VPADDW       Y8, Y1, Y1
+	VBROADCASTSS (R9)(R11*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPSRAW       $0x04, Y9, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y7, Y8, Y8
+	VPSRAW       $0x04, Y8, Y8
+	VPADDW       Y8, Y3, Y3
+	VBROADCASTSS (R10)(R11*1), Y8
+	VPMADDUBSW   Y6, Y8, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y4, Y4
+	VPMADDUBSW   Y7, Y8, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y5, Y5
+	VMOVUPS      (CX), Y6
+	VMOVUPS      32(CX), Y7
+	ADDQ         DX, CX
+	VBROADCASTSS 4(R8)(R11*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPSRAW       $0x04, Y9, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y7, Y8, Y8
+	VPSRAW       $0x04, Y8, Y8
+	VPADDW       Y8, Y1, Y1
+	VBROADCASTSS 4(R9)(R11*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPSRAW       $0x04, Y9, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y7, Y8, Y8
+	VPSRAW       $0x04, Y8, Y8
+	VPADDW       Y8, Y3, Y3
+	VBROADCASTSS 4(R10)(R11*1), Y8
+	VPMADDUBSW   Y6, Y8, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y4, Y4
+	VPMADDUBSW   Y7, Y8, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y5, Y5
+	VMOVUPS      (CX), Y6
+	VMOVUPS      32(CX), Y7
+	ADDQ         DX, CX
+	VBROADCASTSS 8(R8)(R11*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPSRAW       $0x04, Y9, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y7, Y8, Y8
+	VPSRAW       $0x04, Y8, Y8
+	VPADDW       Y8, Y1, Y1
+	VBROADCASTSS 8(R9)(R11*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPSRAW       $0x04, Y9, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y7, Y8, Y8
+	VPSRAW       $0x04, Y8, Y8
+	VPADDW       Y8, Y3, Y3
+	VBROADCASTSS 8(R10)(R11*1), Y8
+	VPMADDUBSW   Y6, Y8, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y4, Y4
+	VPMADDUBSW   Y7, Y8, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y5, Y5
+	VMOVUPS      (CX), Y6
+	VMOVUPS      32(CX), Y7
+	ADDQ         DX, CX
+	VBROADCASTSS 12(R8)(R11*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPSRAW       $0x04, Y9, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y7, Y8, Y8
+	VPSRAW       $0x04, Y8, Y8
+	VPADDW       Y8, Y1, Y1
+	VBROADCASTSS 12(R9)(R11*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPSRAW       $0x04, Y9, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y7, Y8, Y8
+	VPSRAW       $0x04, Y8, Y8
+	VPADDW       Y8, Y3, Y3
+	VBROADCASTSS 12(R10)(R11*1), Y8
+	VPMADDUBSW   Y6, Y8, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y4, Y4
+	VPMADDUBSW   Y7, Y8, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y5, Y5
+	ADDQ         $0x10, R11
+	CMPQ         R11, 8(SP)
+	JLT          again5505
+
+done5506:
+	CMPQ R11, 16(SP)
+	JGE  done5509
+
+again5508:
+	SUBQ     $0x01, 256(SP)
+	JGE      hasRoom5510
+	LEAQ     63(SP), R12
+	ANDQ     $-32, R12
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD   (R12), Y0, Y0
+	VMOVUPS  Y0, (R12)
+	VXORPS   Y0, Y0, Y0
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y1, Y1
+	VPADDD   32(R12), Y1, Y1
+	VMOVUPS  Y1, 32(R12)
+	VXORPS   Y1, Y1, Y1
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y2, Y2
+	VPADDD   64(R12), Y2, Y2
+	VMOVUPS  Y2, 64(R12)
+	VXORPS   Y2, Y2, Y2
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y3, Y3
+	VPADDD   96(R12), Y3, Y3
+	VMOVUPS  Y3, 96(R12)
+	VXORPS   Y3, Y3, Y3
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y4, Y4
+	VPADDD   128(R12), Y4, Y4
+	VMOVUPS  Y4, 128(R12)
+	VXORPS   Y4, Y4, Y4
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y5, Y5
+	VPADDD   160(R12), Y5, Y5
+	VMOVUPS  Y5, 160(R12)
+	VXORPS   Y5, Y5, Y5
+	MOVQ     $0x0000000f, 256(SP)
+
+hasRoom5510:
+	VMOVUPS      (CX), Y6
+	VMOVUPS      32(CX), Y7
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R11*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPSRAW       $0x04, Y9, Y9
+	VPADDW       Y9, Y0, Y0
+	VPMADDUBSW   Y7, Y8, Y8
+	VPSRAW       $0x04, Y8, Y8
+	VPADDW       Y8, Y1, Y1
+	VBROADCASTSS (R9)(R11*1), Y8
+	VPMADDUBSW   Y6, Y8, Y9
+	VPSRAW       $0x04, Y9, Y9
+	VPADDW       Y9, Y2, Y2
+	VPMADDUBSW   Y7, Y8, Y8
+	VPSRAW       $0x04, Y8, Y8
+	VPADDW       Y8, Y3, Y3
+	VBROADCASTSS (R10)(R11*1), Y8
+	VPMADDUBSW   Y6, Y8, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y4, Y4
+	VPMADDUBSW   Y7, Y8, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y5, Y5
+	ADDQ         $0x04, R11
+	CMPQ         R11, 16(SP)
+	JLT          again5508
+
+done5509:
+	ADDQ 56(AX), BX
+	DECQ 24(SP)
+	JNZ  again5504
+	CMPQ DI, $0x00
+	JEQ  skip5511
+	MOVQ SI, 192(AX)
+
+skip5511:
+	LEAQ       63(SP), CX
+	ANDQ       $-32, CX
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD     (CX), Y0, Y0
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y1, Y1
+	VPADDD     32(CX), Y1, Y1
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y2, Y2
+	VPADDD     64(CX), Y2, Y2
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y3, Y3
+	VPADDD     96(CX), Y3, Y3
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y4, Y4
+	VPADDD     128(CX), Y4, Y4
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y5, Y5
+	VPADDD     160(CX), Y5, Y5
+	MOVQ       16(AX), CX
+	SUBQ       $0x08, CX
+	MOVQ       CX, BX
+	NEGQ       BX
+	LEAQ       onesThenZeros<>+0(SB), DX
+	VMOVUPS    32(DX)(BX*4), Y6
+	CMPB       224(AX), $0x00
+	JEQ        skip5512
+	CMPB       112(AX), $0x00
+	JEQ        skip5513
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VPADDD     (DX), Y0, Y0
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VPADDD     Y7, Y1, Y1
+	ADDQ       BX, DX
+	VPADDD     (DX), Y2, Y2
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VPADDD     Y7, Y3, Y3
+	ADDQ       BX, DX
+	VPADDD     (DX), Y4, Y4
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VPADDD     Y7, Y5, Y5
+	ADDQ       BX, DX
+
+skip5513:
+	JMP finished
+
+skip5512:
+	VCVTDQ2PS  Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	VCVTDQ2PS  Y2, Y2
+	VCVTDQ2PS  Y3, Y3
+	VCVTDQ2PS  Y4, Y4
+	VCVTDQ2PS  Y5, Y5
+	CMPB       112(AX), $0x00
+	JEQ        skip5514
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VADDPS     (DX), Y0, Y0
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VADDPS     Y7, Y1, Y1
+	ADDQ       BX, DX
+	VADDPS     (DX), Y2, Y2
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VADDPS     Y7, Y3, Y3
+	ADDQ       BX, DX
+	VADDPS     (DX), Y4, Y4
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VADDPS     Y7, Y5, Y5
+	ADDQ       BX, DX
+
+skip5514:
+	CMPQ         232(AX), $0x00
+	JEQ          skip5515
+	MOVQ         232(AX), DX
+	CMPQ         240(AX), $0x00
+	JEQ          skip5516
+	MOVQ         240(AX), BX
+	VBROADCASTSS 4(DX), Y7
+	VFMADD231PS  (BX), Y7, Y0
+	VFMADD231PS  32(BX), Y7, Y1
+	VBROADCASTSS 12(DX), Y7
+	VFMADD231PS  (BX), Y7, Y2
+	VFMADD231PS  32(BX), Y7, Y3
+	VBROADCASTSS 20(DX), Y7
+	VFMADD231PS  (BX), Y7, Y4
+	VFMADD231PS  32(BX), Y7, Y5
+
+skip5516:
+	VBROADCASTSS (DX), Y7
+	VMULPS       Y7, Y0, Y0
+	VMULPS       Y7, Y1, Y1
+	VBROADCASTSS 8(DX), Y7
+	VMULPS       Y7, Y2, Y2
+	VMULPS       Y7, Y3, Y3
+	VBROADCASTSS 16(DX), Y7
+	VMULPS       Y7, Y4, Y4
+	VMULPS       Y7, Y5, Y5
+
+skip5515:
+	CMPB         160(AX), $0x00
+	JEQ          skip5517
+	VMOVSD       168(AX), X7
+	VCVTSD2SS    X7, X7, X7
+	VBROADCASTSS X7, Y7
+	VMULPS       Y7, Y0, Y0
+	VMULPS       Y7, Y1, Y1
+	VMULPS       Y7, Y2, Y2
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y7, Y4, Y4
+	VMULPS       Y7, Y5, Y5
+
+skip5517:
+	CMPQ       120(AX), $0x00
+	JEQ        skip5518
+	MOVQ       120(AX), DX
+	VMOVUPS    (DX), Y7
+	VADDPS     Y7, Y0, Y0
+	VADDPS     Y7, Y2, Y2
+	VADDPS     Y7, Y4, Y4
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VADDPS     Y7, Y1, Y1
+	VADDPS     Y7, Y3, Y3
+	VADDPS     Y7, Y5, Y5
+
+skip5518:
+	CMPQ       128(AX), $0x00
+	JEQ        skip5519
+	MOVQ       128(AX), DX
+	VMOVUPS    (DX), Y7
+	VMULPS     Y7, Y0, Y0
+	VMULPS     Y7, Y2, Y2
+	VMULPS     Y7, Y4, Y4
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VMULPS     Y7, Y1, Y1
+	VMULPS     Y7, Y3, Y3
+	VMULPS     Y7, Y5, Y5
+
+skip5519:
+	CMPQ       136(AX), $0x00
+	JEQ        skip5520
+	MOVQ       136(AX), DX
+	VMOVUPS    (DX), Y7
+	VADDPS     Y7, Y0, Y0
+	VADDPS     Y7, Y2, Y2
+	VADDPS     Y7, Y4, Y4
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VADDPS     Y7, Y1, Y1
+	VADDPS     Y7, Y3, Y3
+	VADDPS     Y7, Y5, Y5
+
+skip5520:
+	CMPQ       144(AX), $0x00
+	JEQ        skip5521
+	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
+	VADDPS     (DX), Y0, Y0
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VADDPS     Y7, Y1, Y1
+	ADDQ       BX, DX
+	VADDPS     (DX), Y2, Y2
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VADDPS     Y7, Y3, Y3
+	ADDQ       BX, DX
+	VADDPS     (DX), Y4, Y4
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VADDPS     Y7, Y5, Y5
+	ADDQ       BX, DX
+
+skip5521:
+	CMPB         161(AX), $0x00
+	JEQ          skip5522
+	VMOVSD       176(AX), X7
+	VCVTSD2SS    X7, X7, X7
+	VBROADCASTSS X7, Y7
+	VMOVSD       184(AX), X8
+	VCVTSD2SS    X8, X8, X8
+	VBROADCASTSS X8, Y8
+	VMAXPS       Y0, Y7, Y0
+	VMINPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y7, Y1
+	VMINPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y7, Y2
+	VMINPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y7, Y3
+	VMINPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y7, Y4
+	VMINPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y7, Y5
+	VMINPS       Y5, Y8, Y5
+
+skip5522:
+finished:
+	CMPQ      CX, $0x08
+	JEQ       whole5523
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial5525
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored5526
+
+partial5525:
+	LEAQ         32(CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip5527
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5527:
+	TESTB    $0x02, BL
+	JEQ      skip5528
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5528:
+	TESTB  $0x01, BL
+	JEQ    skip5529
+	VMOVSS X0, (SI)
+
+skip5529:
+stored5526:
+	ADDQ      DX, CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial5530
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored5531
+
+partial5530:
+	LEAQ         32(CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip5532
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5532:
+	TESTB    $0x02, BL
+	JEQ      skip5533
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5533:
+	TESTB  $0x01, BL
+	JEQ    skip5534
+	VMOVSS X0, (SI)
+
+skip5534:
+stored5531:
+	ADDQ      DX, CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial5535
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored5536
+
+partial5535:
+	LEAQ         32(CX), SI
+	VMOVAPS      X5, X0
+	TESTB        $0x08, BL
+	JEQ          skip5537
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5537:
+	TESTB    $0x02, BL
+	JEQ      skip5538
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5538:
+	TESTB  $0x01, BL
+	JEQ    skip5539
+	VMOVSS X0, (SI)
+
+skip5539:
+stored5536:
+	ADDQ DX, CX
+	JMP  done5524
+
+whole5523:
+	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    DX, CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    DX, CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y5, 32(CX)
+	ADDQ    DX, CX
+
+done5524:
+	MOVQ  24(AX), CX
+	TESTQ CX, CX
+	JEQ   below5540
+	ADDQ  CX, 80(AX)
+	CMPQ  96(AX), $0x00
+	JEQ   skip5542
+	ADDQ  $+64, 96(AX)
+
+skip5542:
+	CMPQ 120(AX), $0x00
+	JEQ  skip5543
+	ADDQ $+64, 120(AX)
+
+skip5543:
+	CMPQ 128(AX), $0x00
+	JEQ  skip5544
+	ADDQ $+64, 128(AX)
+
+skip5544:
+	CMPQ 136(AX), $0x00
+	JEQ  skip5545
+	ADDQ $+64, 136(AX)
+
+skip5545:
+	CMPQ 144(AX), $0x00
+	JEQ  skip5546
+	ADDQ $+64, 144(AX)
+
+skip5546:
+	CMPQ 240(AX), $0x00
+	JEQ  skip5547
+	ADDQ $+64, 240(AX)
+
+skip5547:
+	JMP done5541
+
+below5540:
+	ADDQ $0x18, 48(AX)
+	CMPQ 232(AX), $0x00
+	JEQ  skip5548
+	ADDQ $0x18, 232(AX)
+
+skip5548:
+	CMPQ   96(AX), $0x00
+	JEQ    skip5549
+	IMUL3Q $0x03, 104(AX), CX
+	ADDQ   CX, 96(AX)
+
+skip5549:
+	CMPQ   144(AX), $0x00
+	JEQ    skip5550
+	IMUL3Q $0x03, 152(AX), CX
+	ADDQ   CX, 144(AX)
+
+skip5550:
+done5541:
+	DECQ (SP)
+	JNZ  again5502
+	VZEROUPPER
+	RET
+
+// func tilesInt8ByAVX2CoarseOf4x1F32AVX2(args *Tiles)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·tilesInt8ByAVX2CoarseOf4x1F32AVX2(SB), NOSPLIT, $200-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ CX, (SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-16, CX
+	MOVQ CX, 8(SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-4, CX
+	MOVQ CX, 16(SP)
+
+again5551:
+	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	CMPQ       144(AX), $0x00
+	JEQ        skip5552
+	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+
+skip5552:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	LEAQ    63(SP), CX
+	ANDQ    $-32, CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, 64(CX)
+	VMOVUPS Y3, 96(CX)
+	MOVQ    $0x00000010, 192(SP)
+	MOVQ    80(AX), CX
+	MOVQ    88(AX), DX
+	MOVQ    48(AX), BX
+	MOVQ    192(AX), SI
+	XORL    DI, DI
+	CMPQ    SI, 208(AX)
+	CMOVQCS 200(AX), DI
+	CMOVQCC CX, SI
+
+again5553:
+	MOVQ (BX), R8
+	MOVQ 8(BX), R9
+	MOVQ 16(BX), R10
+	MOVQ 24(BX), R11
+	XORL R12, R12
+	CMPQ R12, 8(SP)
+	JGE  done5555
+
+again5554:
+	PREFETCHT1 (SI)
+	ADDQ       DI, SI
+	SUBQ       $0x04, 192(SP)
+	JGE        hasRoom5556
+	LEAQ       63(SP), R13
+	ANDQ       $-32, R13
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD     (R13), Y0, Y0
+	VMOVUPS    Y0, (R13)
+	VXORPS     Y0, Y0, Y0
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y1, Y1
+	VPADDD     32(R13), Y1, Y1
+	VMOVUPS    Y1, 32(R13)
+	VXORPS     Y1, Y1, Y1
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y2, Y2
+	VPADDD     64(R13), Y2, Y2
+	VMOVUPS    Y2, 64(R13)
+	VXORPS     Y2, Y2, Y2
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y3, Y3
+	VPADDD     96(R13), Y3, Y3
+	VMOVUPS    Y3, 96(R13)
+	VXORPS     Y3, Y3, Y3
+	MOVQ       $0x0000000c, 192(SP)
+
+hasRoom5556:
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPSRAW       $0x04, Y5, Y5
+	VPADDW       Y5, Y0, Y0
+	VBROADCASTSS (R9)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPSRAW       $0x04, Y5, Y5
+	VPADDW       Y5, Y1, Y1
+	VBROADCASTSS (R10)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPSRAW       $0x04, Y5, Y5
+	VPADDW       Y5, Y2, Y2
+	VBROADCASTSS (R11)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y4
+	VPSRAW       $0x04, Y4, Y4
+	VPADDW       Y4, Y3, Y3
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VBROADCASTSS 4(R8)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPSRAW       $0x04, Y5, Y5
+	VPADDW       Y5, Y0, Y0
+	VBROADCASTSS 4(R9)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPSRAW       $0x04, Y5, Y5
+	VPADDW       Y5, Y1, Y1
+	VBROADCASTSS 4(R10)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPSRAW       $0x04, Y5, Y5
+	VPADDW       Y5, Y2, Y2
+	VBROADCASTSS 4(R11)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y4
+	VPSRAW       $0x04, Y4, Y4
+	VPADDW       Y4, Y3, Y3
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VBROADCASTSS 8(R8)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPSRAW       $0x04, Y5, Y5
+	VPADDW       Y5, Y0, Y0
+	VBROADCASTSS 8(R9)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPSRAW       $0x04, Y5, Y5
+	VPADDW       Y5, Y1, Y1
+	VBROADCASTSS 8(R10)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPSRAW       $0x04, Y5, Y5
+	VPADDW       Y5, Y2, Y2
+	VBROADCASTSS 8(R11)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y4
+	VPSRAW       $0x04, Y4, Y4
+	VPADDW       Y4, Y3, Y3
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VBROADCASTSS 12(R8)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPSRAW       $0x04, Y5, Y5
+	VPADDW       Y5, Y0, Y0
+	VBROADCASTSS 12(R9)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPSRAW       $0x04, Y5, Y5
+	VPADDW       Y5, Y1, Y1
+	VBROADCASTSS 12(R10)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPSRAW       $0x04, Y5, Y5
+	VPADDW       Y5, Y2, Y2
+	VBROADCASTSS 12(R11)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y4
+	VPSRAW       $0x04, Y4, Y4
+	VPADDW       Y4, Y3, Y3
+	ADDQ         $0x10, R12
+	CMPQ         R12, 8(SP)
+	JLT          again5554
+
+done5555:
+	CMPQ R12, 16(SP)
+	JGE  done5558
+
+again5557:
+	SUBQ     $0x01, 192(SP)
+	JGE      hasRoom5559
+	LEAQ     63(SP), R13
+	ANDQ     $-32, R13
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD   (R13), Y0, Y0
+	VMOVUPS  Y0, (R13)
+	VXORPS   Y0, Y0, Y0
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y1, Y1
+	VPADDD   32(R13), Y1, Y1
+	VMOVUPS  Y1, 32(R13)
+	VXORPS   Y1, Y1, Y1
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y2, Y2
+	VPADDD   64(R13), Y2, Y2
+	VMOVUPS  Y2, 64(R13)
+	VXORPS   Y2, Y2, Y2
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y3, Y3
+	VPADDD   96(R13), Y3, Y3
+	VMOVUPS  Y3, 96(R13)
+	VXORPS   Y3, Y3, Y3
+	MOVQ     $0x0000000f, 192(SP)
+
+hasRoom5559:
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPSRAW       $0x04, Y5, Y5
+	VPADDW       Y5, Y0, Y0
+	VBROADCASTSS (R9)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPSRAW       $0x04, Y5, Y5
+	VPADDW       Y5, Y1, Y1
+	VBROADCASTSS (R10)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y5
+	VPSRAW       $0x04, Y5, Y5
+	VPADDW       Y5, Y2, Y2
+	VBROADCASTSS (R11)(R12*1), Y5
+	VPMADDUBSW   Y4, Y5, Y4
+	VPSRAW       $0x04, Y4, Y4
+	VPADDW       Y4, Y3, Y3
+	ADDQ         $0x04, R12
+	CMPQ         R12, 16(SP)
+	JLT          again5557
+
+done5558:
+	ADDQ 56(AX), BX
+	DECQ 24(SP)
+	JNZ  again5553
+	CMPQ DI, $0x00
+	JEQ  skip5560
+	MOVQ SI, 192(AX)
+
+skip5560:
+	LEAQ       63(SP), CX
+	ANDQ       $-32, CX
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD     (CX), Y0, Y0
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y1, Y1
+	VPADDD     32(CX), Y1, Y1
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y2, Y2
+	VPADDD     64(CX), Y2, Y2
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y3, Y3
+	VPADDD     96(CX), Y3, Y3
+	MOVQ       16(AX), CX
+	SUBQ       $0x00, CX
+	MOVQ       CX, BX
+	NEGQ       BX
+	LEAQ       onesThenZeros<>+0(SB), DX
+	VMOVUPS    32(DX)(BX*4), Y4
+	CMPB       224(AX), $0x00
+	JEQ        skip5561
+	CMPB       112(AX), $0x00
+	JEQ        skip5562
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VPADDD     Y5, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VPADDD     Y5, Y1, Y1
+	ADDQ       BX, DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VPADDD     Y5, Y2, Y2
+	ADDQ       BX, DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VPADDD     Y5, Y3, Y3
+	ADDQ       BX, DX
+
+skip5562:
+	JMP finished
+
+skip5561:
+	VCVTDQ2PS  Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	VCVTDQ2PS  Y2, Y2
+	VCVTDQ2PS  Y3, Y3
+	CMPB       112(AX), $0x00
+	JEQ        skip5563
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y1, Y1
+	ADDQ       BX, DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y2, Y2
+	ADDQ       BX, DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y3, Y3
+	ADDQ       BX, DX
+
+skip5563:
+	CMPQ         232(AX), $0x00
+	JEQ          skip5564
+	MOVQ         232(AX), DX
+	CMPQ         240(AX), $0x00
+	JEQ          skip5565
+	MOVQ         240(AX), BX
+	VBROADCASTSS 4(DX), Y5
+	VFMADD231PS  (BX), Y5, Y0
+	VBROADCASTSS 12(DX), Y5
+	VFMADD231PS  (BX), Y5, Y1
+	VBROADCASTSS 20(DX), Y5
+	VFMADD231PS  (BX), Y5, Y2
+	VBROADCASTSS 28(DX), Y5
+	VFMADD231PS  (BX), Y5, Y3
+
+skip5565:
+	VBROADCASTSS (DX), Y5
+	VMULPS       Y5, Y0, Y0
+	VBROADCASTSS 8(DX), Y5
+	VMULPS       Y5, Y1, Y1
+	VBROADCASTSS 16(DX), Y5
+	VMULPS       Y5, Y2, Y2
+	VBROADCASTSS 24(DX), Y5
+	VMULPS       Y5, Y3, Y3
+
+skip5564:
+	CMPB         160(AX), $0x00
+	JEQ          skip5566
+	VMOVSD       168(AX), X5
+	VCVTSD2SS    X5, X5, X5
+	VBROADCASTSS X5, Y5
+	VMULPS       Y5, Y0, Y0
+	VMULPS       Y5, Y1, Y1
+	VMULPS       Y5, Y2, Y2
+	VMULPS       Y5, Y3, Y3
+
+skip5566:
+	CMPQ       120(AX), $0x00
+	JEQ        skip5567
+	MOVQ       120(AX), DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y0, Y0
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y5, Y2, Y2
+	VADDPS     Y5, Y3, Y3
+
+skip5567:
+	CMPQ       128(AX), $0x00
+	JEQ        skip5568
+	MOVQ       128(AX), DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VMULPS     Y5, Y0, Y0
+	VMULPS     Y5, Y1, Y1
+	VMULPS     Y5, Y2, Y2
+	VMULPS     Y5, Y3, Y3
+
+skip5568:
+	CMPQ       136(AX), $0x00
+	JEQ        skip5569
+	MOVQ       136(AX), DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y0, Y0
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y5, Y2, Y2
+	VADDPS     Y5, Y3, Y3
+
+skip5569:
+	CMPQ       144(AX), $0x00
+	JEQ        skip5570
+	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y1, Y1
+	ADDQ       BX, DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y2, Y2
+	ADDQ       BX, DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y3, Y3
+	ADDQ       BX, DX
+
+skip5570:
+	CMPB         161(AX), $0x00
+	JEQ          skip5571
+	VMOVSD       176(AX), X5
+	VCVTSD2SS    X5, X5, X5
+	VBROADCASTSS X5, Y5
+	VMOVSD       184(AX), X6
+	VCVTSD2SS    X6, X6, X6
+	VBROADCASTSS X6, Y6
+	VMAXPS       Y0, Y5, Y0
+	VMINPS       Y0, Y6, Y0
+	VMAXPS       Y1, Y5, Y1
+	VMINPS       Y1, Y6, Y1
+	VMAXPS       Y2, Y5, Y2
+	VMINPS       Y2, Y6, Y2
+	VMAXPS       Y3, Y5, Y3
+	VMINPS       Y3, Y6, Y3
+
+skip5571:
+finished:
+	CMPQ      CX, $0x08
+	JEQ       whole5572
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVMSKPS Y4, BX
+	TESTB     BL, BL
+	JPL       partial5574
+	VMOVUPS   Y0, (CX)
+	JMP       stored5575
+
+partial5574:
+	LEAQ         (CX), SI
+	VMOVAPS      X0, X5
+	TESTB        $0x08, BL
+	JEQ          skip5576
+	VMOVUPS      X5, (SI)
+	VEXTRACTF128 $0x01, Y0, X5
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5576:
+	TESTB    $0x02, BL
+	JEQ      skip5577
+	VMOVQ    X5, (SI)
+	VMOVHLPS X5, X5, X5
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5577:
+	TESTB  $0x01, BL
+	JEQ    skip5578
+	VMOVSS X5, (SI)
+
+skip5578:
+stored5575:
+	ADDQ      DX, CX
+	VMOVMSKPS Y4, BX
+	TESTB     BL, BL
+	JPL       partial5579
+	VMOVUPS   Y1, (CX)
+	JMP       stored5580
+
+partial5579:
+	LEAQ         (CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip5581
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5581:
+	TESTB    $0x02, BL
+	JEQ      skip5582
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5582:
+	TESTB  $0x01, BL
+	JEQ    skip5583
+	VMOVSS X0, (SI)
+
+skip5583:
+stored5580:
+	ADDQ      DX, CX
+	VMOVMSKPS Y4, BX
+	TESTB     BL, BL
+	JPL       partial5584
+	VMOVUPS   Y2, (CX)
+	JMP       stored5585
+
+partial5584:
+	LEAQ         (CX), SI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, BL
+	JEQ          skip5586
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5586:
+	TESTB    $0x02, BL
+	JEQ      skip5587
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5587:
+	TESTB  $0x01, BL
+	JEQ    skip5588
+	VMOVSS X0, (SI)
+
+skip5588:
+stored5585:
+	ADDQ      DX, CX
+	VMOVMSKPS Y4, BX
+	TESTB     BL, BL
+	JPL       partial5589
+	VMOVUPS   Y3, (CX)
+	JMP       stored5590
+
+partial5589:
+	LEAQ         (CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip5591
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5591:
+	TESTB    $0x02, BL
+	JEQ      skip5592
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5592:
+	TESTB  $0x01, BL
+	JEQ    skip5593
+	VMOVSS X0, (SI)
+
+skip5593:
+stored5590:
+	ADDQ DX, CX
+	JMP  done5573
+
+whole5572:
+	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
+	VMOVUPS Y0, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y1, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y2, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y3, (CX)
+	ADDQ    DX, CX
+
+done5573:
+	MOVQ  24(AX), CX
+	TESTQ CX, CX
+	JEQ   below5594
+	ADDQ  CX, 80(AX)
+	CMPQ  96(AX), $0x00
+	JEQ   skip5596
+	ADDQ  $+32, 96(AX)
+
+skip5596:
+	CMPQ 120(AX), $0x00
+	JEQ  skip5597
+	ADDQ $+32, 120(AX)
+
+skip5597:
+	CMPQ 128(AX), $0x00
+	JEQ  skip5598
+	ADDQ $+32, 128(AX)
+
+skip5598:
+	CMPQ 136(AX), $0x00
+	JEQ  skip5599
+	ADDQ $+32, 136(AX)
+
+skip5599:
+	CMPQ 144(AX), $0x00
+	JEQ  skip5600
+	ADDQ $+32, 144(AX)
+
+skip5600:
+	CMPQ 240(AX), $0x00
+	JEQ  skip5601
+	ADDQ $+32, 240(AX)
+
+skip5601:
+	JMP done5595
+
+below5594:
+	ADDQ $0x20, 48(AX)
+	CMPQ 232(AX), $0x00
+	JEQ  skip5602
+	ADDQ $0x20, 232(AX)
+
+skip5602:
+	CMPQ   96(AX), $0x00
+	JEQ    skip5603
+	IMUL3Q $0x04, 104(AX), CX
+	ADDQ   CX, 96(AX)
+
+skip5603:
+	CMPQ   144(AX), $0x00
+	JEQ    skip5604
+	IMUL3Q $0x04, 152(AX), CX
+	ADDQ   CX, 144(AX)
+
+skip5604:
+done5595:
+	DECQ (SP)
+	JNZ  again5551
+	VZEROUPPER
+	RET
+
+// func tilesInt8ByAVX2CoarseOf4x2F32AVX2(args *Tiles)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·tilesInt8ByAVX2CoarseOf4x2F32AVX2(SB), NOSPLIT, $328-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ CX, (SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-16, CX
+	MOVQ CX, 8(SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-4, CX
+	MOVQ CX, 16(SP)
+
+again5605:
+	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	CMPQ       144(AX), $0x00
+	JEQ        skip5606
+	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+
+skip5606:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	LEAQ    63(SP), CX
+	ANDQ    $-32, CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, 64(CX)
+	VMOVUPS Y3, 96(CX)
+	VMOVUPS Y4, 128(CX)
+	VMOVUPS Y5, 160(CX)
+	VMOVUPS Y6, 192(CX)
+	VMOVUPS Y7, 224(CX)
+	MOVQ    $0x00000010, 320(SP)
+	MOVQ    80(AX), CX
+	MOVQ    88(AX), DX
+	MOVQ    48(AX), BX
+	MOVQ    192(AX), SI
+	XORL    DI, DI
+	CMPQ    SI, 208(AX)
+	CMOVQCS 200(AX), DI
+	CMOVQCC CX, SI
+
+again5607:
+	MOVQ (BX), R8
+	MOVQ 8(BX), R9
+	MOVQ 16(BX), R10
+	MOVQ 24(BX), R11
+	XORL R12, R12
+	CMPQ R12, 8(SP)
+	JGE  done5609
+
+again5608:
+	PREFETCHT1 (SI)
+	ADDQ       DI, SI
+	SUBQ       $0x04, 320(SP)
+	JGE        hasRoom5610
+	LEAQ       63(SP), R13
+	ANDQ       $-32, R13
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD     (R13), Y0, Y0
+	VMOVUPS    Y0, (R13)
+	VXORPS     Y0, Y0, Y0
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y1, Y1
+	VPADDD     32(R13), Y1, Y1
+	VMOVUPS    Y1, 32(R13)
+	VXORPS     Y1, Y1, Y1
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y2, Y2
+	VPADDD     64(R13), Y2, Y2
+	VMOVUPS    Y2, 64(R13)
+	VXORPS     Y2, Y2, Y2
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y3, Y3
+	VPADDD     96(R13), Y3, Y3
+	VMOVUPS    Y3, 96(R13)
+	VXORPS     Y3, Y3, Y3
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y4, Y4
+	VPADDD     128(R13), Y4, Y4
+	VMOVUPS    Y4, 128(R13)
+	VXORPS     Y4, Y4, Y4
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y5, Y5
+	VPADDD     160(R13), Y5, Y5
+	VMOVUPS    Y5, 160(R13)
+	VXORPS     Y5, Y5, Y5
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y6, Y6
+	VPADDD     192(R13), Y6, Y6
+	VMOVUPS    Y6, 192(R13)
+	VXORPS     Y6, Y6, Y6
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y7, Y7
+	VPADDD     224(R13), Y7, Y7
+	VMOVUPS    Y7, 224(R13)
+	VXORPS     Y7, Y7, Y7
+	MOVQ       $0x0000000c, 320(SP)
+
+hasRoom5610:
+	VMOVUPS      (CX), Y8
+	VMOVUPS      32(CX), Y9
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPSRAW       $0x04, Y11, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y9, Y10, Y10
+	VPSRAW       $0x04, Y10, Y10
+	VPADDW       Y10, Y1, Y1
+	VBROADCASTSS (R9)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPSRAW       $0x04, Y11, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y9, Y10, Y10
+	VPSRAW       $0x04, Y10, Y10
+	VPADDW       Y10, Y3, Y3
+	VBROADCASTSS (R10)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPSRAW       $0x04, Y11, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y9, Y10, Y10
+	VPSRAW       $0x04, Y10, Y10
+	VPADDW       Y10, Y5, Y5
+	VBROADCASTSS (R11)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y8
+	VPSRAW       $0x04, Y8, Y8
+	VPADDW       Y8, Y6, Y6
+	VPMADDUBSW   Y9, Y10, Y8
+	VPSRAW       $0x04, Y8, Y8
+	VPADDW       Y8, Y7, Y7
+	VMOVUPS      (CX), Y8
+	VMOVUPS      32(CX), Y9
+	ADDQ         DX, CX
+	VBROADCASTSS 4(R8)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPSRAW       $0x04, Y11, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y9, Y10, Y10
+	VPSRAW       $0x04, Y10, Y10
+	VPADDW       Y10, Y1, Y1
+	VBROADCASTSS 4(R9)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPSRAW       $0x04, Y11, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y9, Y10, Y10
+	VPSRAW       $0x04, Y10, Y10
+	VPADDW       Y10, Y3, Y3
+	VBROADCASTSS 4(R10)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPSRAW       $0x04, Y11, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y9, Y10, Y10
+	VPSRAW       $0x04, Y10, Y10
+	VPADDW       Y10, Y5, Y5
+	VBROADCASTSS 4(R11)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y8
+	VPSRAW       $0x04, Y8, Y8
+	VPADDW       Y8, Y6, Y6
+	VPMADDUBSW   Y9, Y10, Y8
+	VPSRAW       $0x04, Y8, Y8
+	VPADDW       Y8, Y7, Y7
+	VMOVUPS      (CX), Y8
+	VMOVUPS      32(CX), Y9
+	ADDQ         DX, CX
+	VBROADCASTSS 8(R8)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPSRAW       $0x04, Y11, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y9, Y10, Y10
+	VPSRAW       $0x04, Y10, Y10
+	VPADDW       Y10, Y1, Y1
+	VBROADCASTSS 8(R9)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPSRAW       $0x04, Y11, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y9, Y10, Y10
+	VPSRAW       $0x04, Y10, Y10
+	VPADDW       Y10, Y3, Y3
+	VBROADCASTSS 8(R10)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPSRAW       $0x04, Y11, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y9, Y10, Y10
+	VPSRAW       $0x04, Y10, Y10
+	VPADDW       Y10, Y5, Y5
+	VBROADCASTSS 8(R11)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y8
+	VPSRAW       $0x04, Y8, Y8
+	VPADDW       Y8, Y6, Y6
+	VPMADDUBSW   Y9, Y10, Y8
+	VPSRAW       $0x04, Y8, Y8
+	VPADDW       Y8, Y7, Y7
+	VMOVUPS      (CX), Y8
+	VMOVUPS      32(CX), Y9
+	ADDQ         DX, CX
+	VBROADCASTSS 12(R8)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPSRAW       $0x04, Y11, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y9, Y10, Y10
+	VPSRAW       $0x04, Y10, Y10
+	VPADDW       Y10, Y1, Y1
+	VBROADCASTSS 12(R9)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPSRAW       $0x04, Y11, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y9, Y10, Y10
+	VPSRAW       $0x04, Y10, Y10
+	VPADDW       Y10, Y3, Y3
+	VBROADCASTSS 12(R10)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPSRAW       $0x04, Y11, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y9, Y10, Y10
+	VPSRAW       $0x04, Y10, Y10
+	VPADDW       Y10, Y5, Y5
+	VBROADCASTSS 12(R11)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y8
+	VPSRAW       $0x04, Y8, Y8
+	VPADDW       Y8, Y6, Y6
+	VPMADDUBSW   Y9, Y10, Y8
+	VPSRAW       $0x04, Y8, Y8
+	VPADDW       Y8, Y7, Y7
+	ADDQ         $0x10, R12
+	CMPQ         R12, 8(SP)
+	JLT          again5608
+
+done5609:
+	CMPQ R12, 16(SP)
+	JGE  done5612
+
+again5611:
+	SUBQ     $0x01, 320(SP)
+	JGE      hasRoom5613
+	LEAQ     63(SP), R13
+	ANDQ     $-32, R13
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD   (R13), Y0, Y0
+	VMOVUPS  Y0, (R13)
+	VXORPS   Y0, Y0, Y0
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y1, Y1
+	VPADDD   32(R13), Y1, Y1
+	VMOVUPS  Y1, 32(R13)
+	VXORPS   Y1, Y1, Y1
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y2, Y2
+	VPADDD   64(R13), Y2, Y2
+	VMOVUPS  Y2, 64(R13)
+	VXORPS   Y2, Y2, Y2
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y3, Y3
+	VPADDD   96(R13), Y3, Y3
+	VMOVUPS  Y3, 96(R13)
+	VXORPS   Y3, Y3, Y3
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y4, Y4
+	VPADDD   128(R13), Y4, Y4
+	VMOVUPS  Y4, 128(R13)
+	VXORPS   Y4, Y4, Y4
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y5, Y5
+	VPADDD   160(R13), Y5, Y5
+	VMOVUPS  Y5, 160(R13)
+	VXORPS   Y5, Y5, Y5
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y6, Y6
+	VPADDD   192(R13), Y6, Y6
+	VMOVUPS  Y6, 192(R13)
+	VXORPS   Y6, Y6, Y6
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y7, Y7
+	VPADDD   224(R13), Y7, Y7
+	VMOVUPS  Y7, 224(R13)
+	VXORPS   Y7, Y7, Y7
+	MOVQ     $0x0000000f, 320(SP)
+
+hasRoom5613:
+	VMOVUPS      (CX), Y8
+	VMOVUPS      32(CX), Y9
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPSRAW       $0x04, Y11, Y11
+	VPADDW       Y11, Y0, Y0
+	VPMADDUBSW   Y9, Y10, Y10
+	VPSRAW       $0x04, Y10, Y10
+	VPADDW       Y10, Y1, Y1
+	VBROADCASTSS (R9)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPSRAW       $0x04, Y11, Y11
+	VPADDW       Y11, Y2, Y2
+	VPMADDUBSW   Y9, Y10, Y10
+	VPSRAW       $0x04, Y10, Y10
+	VPADDW       Y10, Y3, Y3
+	VBROADCASTSS (R10)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y11
+	VPSRAW       $0x04, Y11, Y11
+	VPADDW       Y11, Y4, Y4
+	VPMADDUBSW   Y9, Y10, Y10
+	VPSRAW       $0x04, Y10, Y10
+	VPADDW       Y10, Y5, Y5
+	VBROADCASTSS (R11)(R12*1), Y10
+	VPMADDUBSW   Y8, Y10, Y8
+	VPSRAW       $0x04, Y8, Y8
+	VPADDW       Y8, Y6, Y6
+	VPMADDUBSW   Y9, Y10, Y8
+	VPSRAW       $0x04, Y8, Y8
+	VPADDW       Y8, Y7, Y7
+	ADDQ         $0x04, R12
+	CMPQ         R12, 16(SP)
+	JLT          again5611
+
+done5612:
+	ADDQ 56(AX), BX
+	DECQ 24(SP)
+	JNZ  again5607
+	CMPQ DI, $0x00
+	JEQ  skip5614
+	MOVQ SI, 192(AX)
+
+skip5614:
+	LEAQ       63(SP), CX
+	ANDQ       $-32, CX
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD     (CX), Y0, Y0
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y1, Y1
+	VPADDD     32(CX), Y1, Y1
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y2, Y2
+	VPADDD     64(CX), Y2, Y2
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y3, Y3
+	VPADDD     96(CX), Y3, Y3
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y4, Y4
+	VPADDD     128(CX), Y4, Y4
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y5, Y5
+	VPADDD     160(CX), Y5, Y5
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y6, Y6
+	VPADDD     192(CX), Y6, Y6
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y7, Y7
+	VPADDD     224(CX), Y7, Y7
+	MOVQ       16(AX), CX
+	SUBQ       $0x08, CX
+	MOVQ       CX, BX
+	NEGQ       BX
+	LEAQ       onesThenZeros<>+0(SB), DX
+	VMOVUPS    32(DX)(BX*4), Y8
+	CMPB       224(AX), $0x00
+	JEQ        skip5615
+	CMPB       112(AX), $0x00
+	JEQ        skip5616
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VPADDD     (DX), Y0, Y0
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VPADDD     Y9, Y1, Y1
+	ADDQ       BX, DX
+	VPADDD     (DX), Y2, Y2
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VPADDD     Y9, Y3, Y3
+	ADDQ       BX, DX
+	VPADDD     (DX), Y4, Y4
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VPADDD     Y9, Y5, Y5
+	ADDQ       BX, DX
+	VPADDD     (DX), Y6, Y6
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VPADDD     Y9, Y7, Y7
+	ADDQ       BX, DX
+
+skip5616:
+	JMP finished
+
+skip5615:
+	VCVTDQ2PS  Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	VCVTDQ2PS  Y2, Y2
+	VCVTDQ2PS  Y3, Y3
+	VCVTDQ2PS  Y4, Y4
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VCVTDQ2PS  Y7, Y7
+	CMPB       112(AX), $0x00
+	JEQ        skip5617
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VADDPS     (DX), Y0, Y0
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y1, Y1
+	ADDQ       BX, DX
+	VADDPS     (DX), Y2, Y2
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y3, Y3
+	ADDQ       BX, DX
+	VADDPS     (DX), Y4, Y4
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y5, Y5
+	ADDQ       BX, DX
+	VADDPS     (DX), Y6, Y6
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y7, Y7
+	ADDQ       BX, DX
+
+skip5617:
+	CMPQ         232(AX), $0x00
+	JEQ          skip5618
+	MOVQ         232(AX), DX
+	CMPQ         240(AX), $0x00
+	JEQ          skip5619
+	MOVQ         240(AX), BX
+	VBROADCASTSS 4(DX), Y9
+	VFMADD231PS  (BX), Y9, Y0
+	VFMADD231PS  32(BX), Y9, Y1
+	VBROADCASTSS 12(DX), Y9
+	VFMADD231PS  (BX), Y9, Y2
+	VFMADD231PS  32(BX), Y9, Y3
+	VBROADCASTSS 20(DX), Y9
+	VFMADD231PS  (BX), Y9, Y4
+	VFMADD231PS  32(BX), Y9, Y5
+	VBROADCASTSS 28(DX), Y9
+	VFMADD231PS  (BX), Y9, Y6
+	VFMADD231PS  32(BX), Y9, Y7
+
+skip5619:
+	VBROADCASTSS (DX), Y9
+	VMULPS       Y9, Y0, Y0
+	VMULPS       Y9, Y1, Y1
+	VBROADCASTSS 8(DX), Y9
+	VMULPS       Y9, Y2, Y2
+	VMULPS       Y9, Y3, Y3
+	VBROADCASTSS 16(DX), Y9
+	VMULPS       Y9, Y4, Y4
+	VMULPS       Y9, Y5, Y5
+	VBROADCASTSS 24(DX), Y9
+	VMULPS       Y9, Y6, Y6
+	VMULPS       Y9, Y7, Y7
+
+skip5618:
+	CMPB         160(AX), $0x00
+	JEQ          skip5620
+	VMOVSD       168(AX), X9
+	VCVTSD2SS    X9, X9, X9
+	VBROADCASTSS X9, Y9
+	VMULPS       Y9, Y0, Y0
+	VMULPS       Y9, Y1, Y1
+	VMULPS       Y9, Y2, Y2
+	VMULPS       Y9, Y3, Y3
+	VMULPS       Y9, Y4, Y4
+	VMULPS       Y9, Y5, Y5
+	VMULPS       Y9, Y6, Y6
+	VMULPS       Y9, Y7, Y7
+
+skip5620:
+	CMPQ       120(AX), $0x00
+	JEQ        skip5621
+	MOVQ       120(AX), DX
+	VMOVUPS    (DX), Y9
+	VADDPS     Y9, Y0, Y0
+	VADDPS     Y9, Y2, Y2
+	VADDPS     Y9, Y4, Y4
+	VADDPS     Y9, Y6, Y6
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y1, Y1
+	VADDPS     Y9, Y3, Y3
+	VADDPS     Y9, Y5, Y5
+	VADDPS     Y9, Y7, Y7
+
+skip5621:
+	CMPQ       128(AX), $0x00
+	JEQ        skip5622
+	MOVQ       128(AX), DX
+	VMOVUPS    (DX), Y9
+	VMULPS     Y9, Y0, Y0
+	VMULPS     Y9, Y2, Y2
+	VMULPS     Y9, Y4, Y4
+	VMULPS     Y9, Y6, Y6
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VMULPS     Y9, Y1, Y1
+	VMULPS     Y9, Y3, Y3
+	VMULPS     Y9, Y5, Y5
+	VMULPS     Y9, Y7, Y7
+
+skip5622:
+	CMPQ       136(AX), $0x00
+	JEQ        skip5623
+	MOVQ       136(AX), DX
+	VMOVUPS    (DX), Y9
+	VADDPS     Y9, Y0, Y0
+	VADDPS     Y9, Y2, Y2
+	VADDPS     Y9, Y4, Y4
+	VADDPS     Y9, Y6, Y6
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y1, Y1
+	VADDPS     Y9, Y3, Y3
+	VADDPS     Y9, Y5, Y5
+	VADDPS     Y9, Y7, Y7
+
+skip5623:
+	CMPQ       144(AX), $0x00
+	JEQ        skip5624
+	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
+	VADDPS     (DX), Y0, Y0
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y1, Y1
+	ADDQ       BX, DX
+	VADDPS     (DX), Y2, Y2
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y3, Y3
+	ADDQ       BX, DX
+	VADDPS     (DX), Y4, Y4
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y5, Y5
+	ADDQ       BX, DX
+	VADDPS     (DX), Y6, Y6
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y7, Y7
+	ADDQ       BX, DX
+
+skip5624:
+	CMPB         161(AX), $0x00
+	JEQ          skip5625
+	VMOVSD       176(AX), X9
+	VCVTSD2SS    X9, X9, X9
+	VBROADCASTSS X9, Y9
+	VMOVSD       184(AX), X10
+	VCVTSD2SS    X10, X10, X10
+	VBROADCASTSS X10, Y10
+	VMAXPS       Y0, Y9, Y0
+	VMINPS       Y0, Y10, Y0
+	VMAXPS       Y1, Y9, Y1
+	VMINPS       Y1, Y10, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMINPS       Y2, Y10, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMINPS       Y3, Y10, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMINPS       Y4, Y10, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMINPS       Y5, Y10, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMINPS       Y6, Y10, Y6
+	VMAXPS       Y7, Y9, Y7
+	VMINPS       Y7, Y10, Y7
+
+skip5625:
+finished:
+	CMPQ      CX, $0x08
+	JEQ       whole5626
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y8, BX
+	TESTB     BL, BL
+	JPL       partial5628
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored5629
+
+partial5628:
+	LEAQ         32(CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip5630
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5630:
+	TESTB    $0x02, BL
+	JEQ      skip5631
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5631:
+	TESTB  $0x01, BL
+	JEQ    skip5632
+	VMOVSS X0, (SI)
+
+skip5632:
+stored5629:
+	ADDQ      DX, CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y8, BX
+	TESTB     BL, BL
+	JPL       partial5633
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored5634
+
+partial5633:
+	LEAQ         32(CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip5635
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5635:
+	TESTB    $0x02, BL
+	JEQ      skip5636
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5636:
+	TESTB  $0x01, BL
+	JEQ    skip5637
+	VMOVSS X0, (SI)
+
+skip5637:
+stored5634:
+	ADDQ      DX, CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y8, BX
+	TESTB     BL, BL
+	JPL       partial5638
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored5639
+
+partial5638:
+	LEAQ         32(CX), SI
+	VMOVAPS      X5, X0
+	TESTB        $0x08, BL
+	JEQ          skip5640
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5640:
+	TESTB    $0x02, BL
+	JEQ      skip5641
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5641:
+	TESTB  $0x01, BL
+	JEQ    skip5642
+	VMOVSS X0, (SI)
+
+skip5642:
+stored5639:
+	ADDQ      DX, CX
+	VMOVUPS   Y6, (CX)
+	VMOVMSKPS Y8, BX
+	TESTB     BL, BL
+	JPL       partial5643
+	VMOVUPS   Y7, 32(CX)
+	JMP       stored5644
+
+partial5643:
+	LEAQ         32(CX), SI
+	VMOVAPS      X7, X0
+	TESTB        $0x08, BL
+	JEQ          skip5645
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y7, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5645:
+	TESTB    $0x02, BL
+	JEQ      skip5646
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5646:
+	TESTB  $0x01, BL
+	JEQ    skip5647
+	VMOVSS X0, (SI)
+
+skip5647:
+stored5644:
+	ADDQ DX, CX
+	JMP  done5627
+
+whole5626:
+	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    DX, CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    DX, CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y5, 32(CX)
+	ADDQ    DX, CX
+	VMOVUPS Y6, (CX)
+	VMOVUPS Y7, 32(CX)
+	ADDQ    DX, CX
+
+done5627:
+	MOVQ  24(AX), CX
+	TESTQ CX, CX
+	JEQ   below5648
+	ADDQ  CX, 80(AX)
+	CMPQ  96(AX), $0x00
+	JEQ   skip5650
+	ADDQ  $+64, 96(AX)
+
+skip5650:
+	CMPQ 120(AX), $0x00
+	JEQ  skip5651
+	ADDQ $+64, 120(AX)
+
+skip5651:
+	CMPQ 128(AX), $0x00
+	JEQ  skip5652
+	ADDQ $+64, 128(AX)
+
+skip5652:
+	CMPQ 136(AX), $0x00
+	JEQ  skip5653
+	ADDQ $+64, 136(AX)
+
+skip5653:
+	CMPQ 144(AX), $0x00
+	JEQ  skip5654
+	ADDQ $+64, 144(AX)
+
+skip5654:
+	CMPQ 240(AX), $0x00
+	JEQ  skip5655
+	ADDQ $+64, 240(AX)
+
+skip5655:
+	JMP done5649
+
+below5648:
+	ADDQ $0x20, 48(AX)
+	CMPQ 232(AX), $0x00
+	JEQ  skip5656
+	ADDQ $0x20, 232(AX)
+
+skip5656:
+	CMPQ   96(AX), $0x00
+	JEQ    skip5657
+	IMUL3Q $0x04, 104(AX), CX
+	ADDQ   CX, 96(AX)
+
+skip5657:
+	CMPQ   144(AX), $0x00
+	JEQ    skip5658
+	IMUL3Q $0x04, 152(AX), CX
+	ADDQ   CX, 144(AX)
+
+skip5658:
+done5649:
+	DECQ (SP)
+	JNZ  again5605
+	VZEROUPPER
+	RET
+
+// func tilesInt8ByAVX2CoarseOf5x1F32AVX2(args *Tiles)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·tilesInt8ByAVX2CoarseOf5x1F32AVX2(SB), NOSPLIT, $232-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ CX, (SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-16, CX
+	MOVQ CX, 8(SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-4, CX
+	MOVQ CX, 16(SP)
+
+again5659:
+	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	CMPQ       144(AX), $0x00
+	JEQ        skip5660
+	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+
+skip5660:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	LEAQ    63(SP), CX
+	ANDQ    $-32, CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, 64(CX)
+	VMOVUPS Y3, 96(CX)
+	VMOVUPS Y4, 128(CX)
+	MOVQ    $0x00000010, 224(SP)
+	MOVQ    80(AX), CX
+	MOVQ    88(AX), DX
+	MOVQ    48(AX), BX
+	MOVQ    192(AX), SI
+	XORL    DI, DI
+	CMPQ    SI, 208(AX)
+	CMOVQCS 200(AX), DI
+	CMOVQCC CX, SI
+
+again5661:
+	MOVQ (BX), R8
+	MOVQ 8(BX), R9
+	MOVQ 16(BX), R10
+	MOVQ 24(BX), R11
+	MOVQ 32(BX), R12
+	XORL R13, R13
+	CMPQ R13, 8(SP)
+	JGE  done5663
+
+again5662:
+	PREFETCHT1 (SI)
+	ADDQ       DI, SI
+	SUBQ       $0x04, 224(SP)
+	JGE        hasRoom5664
+	LEAQ       63(SP), R14
+	ANDQ       $-32, R14
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD     (R14), Y0, Y0
+	VMOVUPS    Y0, (R14)
+	VXORPS     Y0, Y0, Y0
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y1, Y1
+	VPADDD     32(R14), Y1, Y1
+	VMOVUPS    Y1, 32(R14)
+	VXORPS     Y1, Y1, Y1
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y2, Y2
+	VPADDD     64(R14), Y2, Y2
+	VMOVUPS    Y2, 64(R14)
+	VXORPS     Y2, Y2, Y2
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y3, Y3
+	VPADDD     96(R14), Y3, Y3
+	VMOVUPS    Y3, 96(R14)
+	VXORPS     Y3, Y3, Y3
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y4, Y4
+	VPADDD     128(R14), Y4, Y4
+	VMOVUPS    Y4, 128(R14)
+	VXORPS     Y4, Y4, Y4
+	MOVQ       $0x0000000c, 224(SP)
+
+hasRoom5664:
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y0, Y0
+	VBROADCASTSS (R9)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y1, Y1
+	VBROADCASTSS (R10)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y2, Y2
+	VBROADCASTSS (R11)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y3, Y3
+	VBROADCASTSS (R12)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y5
+	VPSRAW       $0x04, Y5, Y5
+	VPADDW       Y5, Y4, Y4
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VBROADCASTSS 4(R8)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y0, Y0
+	VBROADCASTSS 4(R9)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y1, Y1
+	VBROADCASTSS 4(R10)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y2, Y2
+	VBROADCASTSS 4(R11)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y3, Y3
+	VBROADCASTSS 4(R12)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y5
+	VPSRAW       $0x04, Y5, Y5
+	VPADDW       Y5, Y4, Y4
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VBROADCASTSS 8(R8)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y0, Y0
+	VBROADCASTSS 8(R9)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y1, Y1
+	VBROADCASTSS 8(R10)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y2, Y2
+	VBROADCASTSS 8(R11)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y3, Y3
+	VBROADCASTSS 8(R12)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y5
+	VPSRAW       $0x04, Y5, Y5
+	VPADDW       Y5, Y4, Y4
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VBROADCASTSS 12(R8)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y0, Y0
+	VBROADCASTSS 12(R9)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y1, Y1
+	VBROADCASTSS 12(R10)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y2, Y2
+	VBROADCASTSS 12(R11)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y3, Y3
+	VBROADCASTSS 12(R12)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y5
+	VPSRAW       $0x04, Y5, Y5
+	VPADDW       Y5, Y4, Y4
+	ADDQ         $0x10, R13
+	CMPQ         R13, 8(SP)
+	JLT          again5662
+
+done5663:
+	CMPQ R13, 16(SP)
+	JGE  done5666
+
+again5665:
+	SUBQ     $0x01, 224(SP)
+	JGE      hasRoom5667
+	LEAQ     63(SP), R14
+	ANDQ     $-32, R14
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD   (R14), Y0, Y0
+	VMOVUPS  Y0, (R14)
+	VXORPS   Y0, Y0, Y0
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y1, Y1
+	VPADDD   32(R14), Y1, Y1
+	VMOVUPS  Y1, 32(R14)
+	VXORPS   Y1, Y1, Y1
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y2, Y2
+	VPADDD   64(R14), Y2, Y2
+	VMOVUPS  Y2, 64(R14)
+	VXORPS   Y2, Y2, Y2
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y3, Y3
+	VPADDD   96(R14), Y3, Y3
+	VMOVUPS  Y3, 96(R14)
+	VXORPS   Y3, Y3, Y3
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y4, Y4
+	VPADDD   128(R14), Y4, Y4
+	VMOVUPS  Y4, 128(R14)
+	VXORPS   Y4, Y4, Y4
+	MOVQ     $0x0000000f, 224(SP)
+
+hasRoom5667:
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y0, Y0
+	VBROADCASTSS (R9)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y1, Y1
+	VBROADCASTSS (R10)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y2, Y2
+	VBROADCASTSS (R11)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y3, Y3
+	VBROADCASTSS (R12)(R13*1), Y6
+	VPMADDUBSW   Y5, Y6, Y5
+	VPSRAW       $0x04, Y5, Y5
+	VPADDW       Y5, Y4, Y4
+	ADDQ         $0x04, R13
+	CMPQ         R13, 16(SP)
+	JLT          again5665
+
+done5666:
+	ADDQ 56(AX), BX
+	DECQ 24(SP)
+	JNZ  again5661
+	CMPQ DI, $0x00
+	JEQ  skip5668
+	MOVQ SI, 192(AX)
+
+skip5668:
+	LEAQ       63(SP), CX
+	ANDQ       $-32, CX
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD     (CX), Y0, Y0
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y1, Y1
+	VPADDD     32(CX), Y1, Y1
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y2, Y2
+	VPADDD     64(CX), Y2, Y2
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y3, Y3
+	VPADDD     96(CX), Y3, Y3
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y4, Y4
+	VPADDD     128(CX), Y4, Y4
+	MOVQ       16(AX), CX
+	SUBQ       $0x00, CX
+	MOVQ       CX, BX
+	NEGQ       BX
+	LEAQ       onesThenZeros<>+0(SB), DX
+	VMOVUPS    32(DX)(BX*4), Y5
+	CMPB       224(AX), $0x00
+	JEQ        skip5669
+	CMPB       112(AX), $0x00
+	JEQ        skip5670
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VPADDD     Y6, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VPADDD     Y6, Y1, Y1
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VPADDD     Y6, Y2, Y2
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VPADDD     Y6, Y3, Y3
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VPADDD     Y6, Y4, Y4
+	ADDQ       BX, DX
+
+skip5670:
+	JMP finished
+
+skip5669:
+	VCVTDQ2PS  Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	VCVTDQ2PS  Y2, Y2
+	VCVTDQ2PS  Y3, Y3
+	VCVTDQ2PS  Y4, Y4
+	CMPB       112(AX), $0x00
+	JEQ        skip5671
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y1, Y1
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y2, Y2
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y3, Y3
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y4, Y4
+	ADDQ       BX, DX
+
+skip5671:
+	CMPQ         232(AX), $0x00
+	JEQ          skip5672
+	MOVQ         232(AX), DX
+	CMPQ         240(AX), $0x00
+	JEQ          skip5673
+	MOVQ         240(AX), BX
+	VBROADCASTSS 4(DX), Y6
+	VFMADD231PS  (BX), Y6, Y0
+	VBROADCASTSS 12(DX), Y6
+	VFMADD231PS  (BX), Y6, Y1
+	VBROADCASTSS 20(DX), Y6
+	VFMADD231PS  (BX), Y6, Y2
+	VBROADCASTSS 28(DX), Y6
+	VFMADD231PS  (BX), Y6, Y3
+	VBROADCASTSS 36(DX), Y6
+	VFMADD231PS  (BX), Y6, Y4
+
+skip5673:
+	VBROADCASTSS (DX), Y6
+	VMULPS       Y6, Y0, Y0
+	VBROADCASTSS 8(DX), Y6
+	VMULPS       Y6, Y1, Y1
+	VBROADCASTSS 16(DX), Y6
+	VMULPS       Y6, Y2, Y2
+	VBROADCASTSS 24(DX), Y6
+	VMULPS       Y6, Y3, Y3
+	VBROADCASTSS 32(DX), Y6
+	VMULPS       Y6, Y4, Y4
+
+skip5672:
+	CMPB         160(AX), $0x00
+	JEQ          skip5674
+	VMOVSD       168(AX), X6
+	VCVTSD2SS    X6, X6, X6
+	VBROADCASTSS X6, Y6
+	VMULPS       Y6, Y0, Y0
+	VMULPS       Y6, Y1, Y1
+	VMULPS       Y6, Y2, Y2
+	VMULPS       Y6, Y3, Y3
+	VMULPS       Y6, Y4, Y4
+
+skip5674:
+	CMPQ       120(AX), $0x00
+	JEQ        skip5675
+	MOVQ       120(AX), DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y0, Y0
+	VADDPS     Y6, Y1, Y1
+	VADDPS     Y6, Y2, Y2
+	VADDPS     Y6, Y3, Y3
+	VADDPS     Y6, Y4, Y4
+
+skip5675:
+	CMPQ       128(AX), $0x00
+	JEQ        skip5676
+	MOVQ       128(AX), DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VMULPS     Y6, Y0, Y0
+	VMULPS     Y6, Y1, Y1
+	VMULPS     Y6, Y2, Y2
+	VMULPS     Y6, Y3, Y3
+	VMULPS     Y6, Y4, Y4
+
+skip5676:
+	CMPQ       136(AX), $0x00
+	JEQ        skip5677
+	MOVQ       136(AX), DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y0, Y0
+	VADDPS     Y6, Y1, Y1
+	VADDPS     Y6, Y2, Y2
+	VADDPS     Y6, Y3, Y3
+	VADDPS     Y6, Y4, Y4
+
+skip5677:
+	CMPQ       144(AX), $0x00
+	JEQ        skip5678
+	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y1, Y1
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y2, Y2
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y3, Y3
+	ADDQ       BX, DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y4, Y4
+	ADDQ       BX, DX
+
+skip5678:
+	CMPB         161(AX), $0x00
+	JEQ          skip5679
+	VMOVSD       176(AX), X6
+	VCVTSD2SS    X6, X6, X6
+	VBROADCASTSS X6, Y6
+	VMOVSD       184(AX), X7
+	VCVTSD2SS    X7, X7, X7
+	VBROADCASTSS X7, Y7
+	VMAXPS       Y0, Y6, Y0
+	VMINPS       Y0, Y7, Y0
+	VMAXPS       Y1, Y6, Y1
+	VMINPS       Y1, Y7, Y1
+	VMAXPS       Y2, Y6, Y2
+	VMINPS       Y2, Y7, Y2
+	VMAXPS       Y3, Y6, Y3
+	VMINPS       Y3, Y7, Y3
+	VMAXPS       Y4, Y6, Y4
+	VMINPS       Y4, Y7, Y4
+
+skip5679:
+finished:
+	CMPQ      CX, $0x08
+	JEQ       whole5680
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVMSKPS Y5, BX
+	TESTB     BL, BL
+	JPL       partial5682
+	VMOVUPS   Y0, (CX)
+	JMP       stored5683
+
+partial5682:
+	LEAQ         (CX), SI
+	VMOVAPS      X0, X6
+	TESTB        $0x08, BL
+	JEQ          skip5684
+	VMOVUPS      X6, (SI)
+	VEXTRACTF128 $0x01, Y0, X6
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5684:
+	TESTB    $0x02, BL
+	JEQ      skip5685
+	VMOVQ    X6, (SI)
+	VMOVHLPS X6, X6, X6
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5685:
+	TESTB  $0x01, BL
+	JEQ    skip5686
+	VMOVSS X6, (SI)
+
+skip5686:
+stored5683:
+	ADDQ      DX, CX
+	VMOVMSKPS Y5, BX
+	TESTB     BL, BL
+	JPL       partial5687
+	VMOVUPS   Y1, (CX)
+	JMP       stored5688
+
+partial5687:
+	LEAQ         (CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip5689
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5689:
+	TESTB    $0x02, BL
+	JEQ      skip5690
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5690:
+	TESTB  $0x01, BL
+	JEQ    skip5691
+	VMOVSS X0, (SI)
+
+skip5691:
+stored5688:
+	ADDQ      DX, CX
+	VMOVMSKPS Y5, BX
+	TESTB     BL, BL
+	JPL       partial5692
+	VMOVUPS   Y2, (CX)
+	JMP       stored5693
+
+partial5692:
+	LEAQ         (CX), SI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, BL
+	JEQ          skip5694
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5694:
+	TESTB    $0x02, BL
+	JEQ      skip5695
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5695:
+	TESTB  $0x01, BL
+	JEQ    skip5696
+	VMOVSS X0, (SI)
+
+skip5696:
+stored5693:
+	ADDQ      DX, CX
+	VMOVMSKPS Y5, BX
+	TESTB     BL, BL
+	JPL       partial5697
+	VMOVUPS   Y3, (CX)
+	JMP       stored5698
+
+partial5697:
+	LEAQ         (CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip5699
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5699:
+	TESTB    $0x02, BL
+	JEQ      skip5700
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5700:
+	TESTB  $0x01, BL
+	JEQ    skip5701
+	VMOVSS X0, (SI)
+
+skip5701:
+stored5698:
+	ADDQ      DX, CX
+	VMOVMSKPS Y5, BX
+	TESTB     BL, BL
+	JPL       partial5702
+	VMOVUPS   Y4, (CX)
+	JMP       stored5703
+
+partial5702:
+	LEAQ         (CX), SI
+	VMOVAPS      X4, X0
+	TESTB        $0x08, BL
+	JEQ          skip5704
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y4, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5704:
+	TESTB    $0x02, BL
+	JEQ      skip5705
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5705:
+	TESTB  $0x01, BL
+	JEQ    skip5706
+	VMOVSS X0, (SI)
+
+skip5706:
+stored5703:
+	ADDQ DX, CX
+	JMP  done5681
+
+whole5680:
+	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
+	VMOVUPS Y0, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y1, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y2, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y3, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y4, (CX)
+	ADDQ    DX, CX
+
+done5681:
+	MOVQ  24(AX), CX
+	TESTQ CX, CX
+	JEQ   below5707
+	ADDQ  CX, 80(AX)
+	CMPQ  96(AX), $0x00
+	JEQ   skip5709
+	ADDQ  $+32, 96(AX)
+
+skip5709:
+	CMPQ 120(AX), $0x00
+	JEQ  skip5710
+	ADDQ $+32, 120(AX)
+
+skip5710:
+	CMPQ 128(AX), $0x00
+	JEQ  skip5711
+	ADDQ $+32, 128(AX)
+
+skip5711:
+	CMPQ 136(AX), $0x00
+	JEQ  skip5712
+	ADDQ $+32, 136(AX)
+
+skip5712:
+	CMPQ 144(AX), $0x00
+	JEQ  skip5713
+	ADDQ $+32, 144(AX)
+
+skip5713:
+	CMPQ 240(AX), $0x00
+	JEQ  skip5714
+	ADDQ $+32, 240(AX)
+
+skip5714:
+	JMP done5708
+
+below5707:
+	ADDQ $0x28, 48(AX)
+	CMPQ 232(AX), $0x00
+	JEQ  skip5715
+	ADDQ $0x28, 232(AX)
+
+skip5715:
+	CMPQ   96(AX), $0x00
+	JEQ    skip5716
+	IMUL3Q $0x05, 104(AX), CX
+	ADDQ   CX, 96(AX)
+
+skip5716:
+	CMPQ   144(AX), $0x00
+	JEQ    skip5717
+	IMUL3Q $0x05, 152(AX), CX
+	ADDQ   CX, 144(AX)
+
+skip5717:
+done5708:
+	DECQ (SP)
+	JNZ  again5659
+	VZEROUPPER
+	RET
+
+// func tilesInt8ByAVX2CoarseOf5x2F32AVX2(args *Tiles)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·tilesInt8ByAVX2CoarseOf5x2F32AVX2(SB), NOSPLIT, $392-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ CX, (SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-16, CX
+	MOVQ CX, 8(SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-4, CX
+	MOVQ CX, 16(SP)
+
+again5718:
+	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	CMPQ       144(AX), $0x00
+	JEQ        skip5719
+	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+
+skip5719:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	LEAQ    63(SP), CX
+	ANDQ    $-32, CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, 64(CX)
+	VMOVUPS Y3, 96(CX)
+	VMOVUPS Y4, 128(CX)
+	VMOVUPS Y5, 160(CX)
+	VMOVUPS Y6, 192(CX)
+	VMOVUPS Y7, 224(CX)
+	VMOVUPS Y8, 256(CX)
+	VMOVUPS Y9, 288(CX)
+	MOVQ    $0x00000010, 384(SP)
+	MOVQ    80(AX), CX
+	MOVQ    88(AX), DX
+	MOVQ    48(AX), BX
+	MOVQ    192(AX), SI
+	XORL    DI, DI
+	CMPQ    SI, 208(AX)
+	CMOVQCS 200(AX), DI
+	CMOVQCC CX, SI
+
+again5720:
+	MOVQ (BX), R8
+	MOVQ 8(BX), R9
+	MOVQ 16(BX), R10
+	MOVQ 24(BX), R11
+	MOVQ 32(BX), R12
+	XORL R13, R13
+	CMPQ R13, 8(SP)
+	JGE  done5722
+
+again5721:
+	PREFETCHT1 (SI)
+	ADDQ       DI, SI
+	SUBQ       $0x04, 384(SP)
+	JGE        hasRoom5723
+	LEAQ       63(SP), R14
+	ANDQ       $-32, R14
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD     (R14), Y0, Y0
+	VMOVUPS    Y0, (R14)
+	VXORPS     Y0, Y0, Y0
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y1, Y1
+	VPADDD     32(R14), Y1, Y1
+	VMOVUPS    Y1, 32(R14)
+	VXORPS     Y1, Y1, Y1
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y2, Y2
+	VPADDD     64(R14), Y2, Y2
+	VMOVUPS    Y2, 64(R14)
+	VXORPS     Y2, Y2, Y2
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y3, Y3
+	VPADDD     96(R14), Y3, Y3
+	VMOVUPS    Y3, 96(R14)
+	VXORPS     Y3, Y3, Y3
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y4, Y4
+	VPADDD     128(R14), Y4, Y4
+	VMOVUPS    Y4, 128(R14)
+	VXORPS     Y4, Y4, Y4
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y5, Y5
+	VPADDD     160(R14), Y5, Y5
+	VMOVUPS    Y5, 160(R14)
+	VXORPS     Y5, Y5, Y5
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y6, Y6
+	VPADDD     192(R14), Y6, Y6
+	VMOVUPS    Y6, 192(R14)
+	VXORPS     Y6, Y6, Y6
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y7, Y7
+	VPADDD     224(R14), Y7, Y7
+	VMOVUPS    Y7, 224(R14)
+	VXORPS     Y7, Y7, Y7
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y8, Y8
+	VPADDD     256(R14), Y8, Y8
+	VMOVUPS    Y8, 256(R14)
+	VXORPS     Y8, Y8, Y8
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y9, Y9
+	VPADDD     288(R14), Y9, Y9
+	VMOVUPS    Y9, 288(R14)
+	VXORPS     Y9, Y9, Y9
+	MOVQ       $0x0000000c, 384(SP)
+
+hasRoom5723:
+	VMOVUPS      (CX), Y10
+	VMOVUPS      32(CX), Y11
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPSRAW       $0x04, Y13, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y11, Y12, Y12
+	VPSRAW       $0x04, Y12, Y12
+	VPADDW       Y12, Y1, Y1
+	VBROADCASTSS (R9)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPSRAW       $0x04, Y13, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y11, Y12, Y12
+	VPSRAW       $0x04, Y12, Y12
+	VPADDW       Y12, Y3, Y3
+	VBROADCASTSS (R10)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPSRAW       $0x04, Y13, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y11, Y12, Y12
+	VPSRAW       $0x04, Y12, Y12
+	VPADDW       Y12, Y5, Y5
+	VBROADCASTSS (R11)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPSRAW       $0x04, Y13, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y11, Y12, Y12
+	VPSRAW       $0x04, Y12, Y12
+	VPADDW       Y12, Y7, Y7
+	VBROADCASTSS (R12)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y10
+	VPSRAW       $0x04, Y10, Y10
+	VPADDW       Y10, Y8, Y8
+	VPMADDUBSW   Y11, Y12, Y10
+	VPSRAW       $0x04, Y10, Y10
+	VPADDW       Y10, Y9, Y9
+	VMOVUPS      (CX), Y10
+	VMOVUPS      32(CX), Y11
+	ADDQ         DX, CX
+	VBROADCASTSS 4(R8)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPSRAW       $0x04, Y13, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y11, Y12, Y12
+	VPSRAW       $0x04, Y12, Y12
+	VPADDW       Y12, Y1, Y1
+	VBROADCASTSS 4(R9)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPSRAW       $0x04, Y13, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y11, Y12, Y12
+	VPSRAW       $0x04, Y12, Y12
+	VPADDW       Y12, Y3, Y3
+	VBROADCASTSS 4(R10)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPSRAW       $0x04, Y13, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y11, Y12, Y12
+	VPSRAW       $0x04, Y12, Y12
+	VPADDW       Y12, Y5, Y5
+	VBROADCASTSS 4(R11)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPSRAW       $0x04, Y13, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y11, Y12, Y12
+	VPSRAW       $0x04, Y12, Y12
+	VPADDW       Y12, Y7, Y7
+	VBROADCASTSS 4(R12)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y10
+	VPSRAW       $0x04, Y10, Y10
+	VPADDW       Y10, Y8, Y8
+	VPMADDUBSW   Y11, Y12, Y10
+	VPSRAW       $0x04, Y10, Y10
+	VPADDW       Y10, Y9, Y9
+	VMOVUPS      (CX), Y10
+	VMOVUPS      32(CX), Y11
+	ADDQ         DX, CX
+	VBROADCASTSS 8(R8)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPSRAW       $0x04, Y13, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y11, Y12, Y12
+	VPSRAW       $0x04, Y12, Y12
+	VPADDW       Y12, Y1, Y1
+	VBROADCASTSS 8(R9)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPSRAW       $0x04, Y13, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y11, Y12, Y12
+	VPSRAW       $0x04, Y12, Y12
+	VPADDW       Y12, Y3, Y3
+	VBROADCASTSS 8(R10)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPSRAW       $0x04, Y13, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y11, Y12, Y12
+	VPSRAW       $0x04, Y12, Y12
+	VPADDW       Y12, Y5, Y5
+	VBROADCASTSS 8(R11)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPSRAW       $0x04, Y13, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y11, Y12, Y12
+	VPSRAW       $0x04, Y12, Y12
+	VPADDW       Y12, Y7, Y7
+	VBROADCASTSS 8(R12)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y10
+	VPSRAW       $0x04, Y10, Y10
+	VPADDW       Y10, Y8, Y8
+	VPMADDUBSW   Y11, Y12, Y10
+	VPSRAW       $0x04, Y10, Y10
+	VPADDW       Y10, Y9, Y9
+	VMOVUPS      (CX), Y10
+	VMOVUPS      32(CX), Y11
+	ADDQ         DX, CX
+	VBROADCASTSS 12(R8)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPSRAW       $0x04, Y13, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y11, Y12, Y12
+	VPSRAW       $0x04, Y12, Y12
+	VPADDW       Y12, Y1, Y1
+	VBROADCASTSS 12(R9)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPSRAW       $0x04, Y13, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y11, Y12, Y12
+	VPSRAW       $0x04, Y12, Y12
+	VPADDW       Y12, Y3, Y3
+	VBROADCASTSS 12(R10)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPSRAW       $0x04, Y13, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y11, Y12, Y12
+	VPSRAW       $0x04, Y12, Y12
+	VPADDW       Y12, Y5, Y5
+	VBROADCASTSS 12(R11)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPSRAW       $0x04, Y13, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y11, Y12, Y12
+	VPSRAW       $0x04, Y12, Y12
+	VPADDW       Y12, Y7, Y7
+	VBROADCASTSS 12(R12)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y10
+	VPSRAW       $0x04, Y10, Y10
+	VPADDW       Y10, Y8, Y8
+	VPMADDUBSW   Y11, Y12, Y10
+	VPSRAW       $0x04, Y10, Y10
+	VPADDW       Y10, Y9, Y9
+	ADDQ         $0x10, R13
+	CMPQ         R13, 8(SP)
+	JLT          again5721
+
+done5722:
+	CMPQ R13, 16(SP)
+	JGE  done5725
+
+again5724:
+	SUBQ     $0x01, 384(SP)
+	JGE      hasRoom5726
+	LEAQ     63(SP), R14
+	ANDQ     $-32, R14
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD   (R14), Y0, Y0
+	VMOVUPS  Y0, (R14)
+	VXORPS   Y0, Y0, Y0
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y1, Y1
+	VPADDD   32(R14), Y1, Y1
+	VMOVUPS  Y1, 32(R14)
+	VXORPS   Y1, Y1, Y1
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y2, Y2
+	VPADDD   64(R14), Y2, Y2
+	VMOVUPS  Y2, 64(R14)
+	VXORPS   Y2, Y2, Y2
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y3, Y3
+	VPADDD   96(R14), Y3, Y3
+	VMOVUPS  Y3, 96(R14)
+	VXORPS   Y3, Y3, Y3
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y4, Y4
+	VPADDD   128(R14), Y4, Y4
+	VMOVUPS  Y4, 128(R14)
+	VXORPS   Y4, Y4, Y4
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y5, Y5
+	VPADDD   160(R14), Y5, Y5
+	VMOVUPS  Y5, 160(R14)
+	VXORPS   Y5, Y5, Y5
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y6, Y6
+	VPADDD   192(R14), Y6, Y6
+	VMOVUPS  Y6, 192(R14)
+	VXORPS   Y6, Y6, Y6
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y7, Y7
+	VPADDD   224(R14), Y7, Y7
+	VMOVUPS  Y7, 224(R14)
+	VXORPS   Y7, Y7, Y7
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y8, Y8
+	VPADDD   256(R14), Y8, Y8
+	VMOVUPS  Y8, 256(R14)
+	VXORPS   Y8, Y8, Y8
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y9, Y9
+	VPADDD   288(R14), Y9, Y9
+	VMOVUPS  Y9, 288(R14)
+	VXORPS   Y9, Y9, Y9
+	MOVQ     $0x0000000f, 384(SP)
+
+hasRoom5726:
+	VMOVUPS      (CX), Y10
+	VMOVUPS      32(CX), Y11
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPSRAW       $0x04, Y13, Y13
+	VPADDW       Y13, Y0, Y0
+	VPMADDUBSW   Y11, Y12, Y12
+	VPSRAW       $0x04, Y12, Y12
+	VPADDW       Y12, Y1, Y1
+	VBROADCASTSS (R9)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPSRAW       $0x04, Y13, Y13
+	VPADDW       Y13, Y2, Y2
+	VPMADDUBSW   Y11, Y12, Y12
+	VPSRAW       $0x04, Y12, Y12
+	VPADDW       Y12, Y3, Y3
+	VBROADCASTSS (R10)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPSRAW       $0x04, Y13, Y13
+	VPADDW       Y13, Y4, Y4
+	VPMADDUBSW   Y11, Y12, Y12
+	VPSRAW       $0x04, Y12, Y12
+	VPADDW       Y12, Y5, Y5
+	VBROADCASTSS (R11)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y13
+	VPSRAW       $0x04, Y13, Y13
+	VPADDW       Y13, Y6, Y6
+	VPMADDUBSW   Y11, Y12, Y12
+	VPSRAW       $0x04, Y12, Y12
+	VPADDW       Y12, Y7, Y7
+	VBROADCASTSS (R12)(R13*1), Y12
+	VPMADDUBSW   Y10, Y12, Y10
+	VPSRAW       $0x04, Y10, Y10
+	VPADDW       Y10, Y8, Y8
+	VPMADDUBSW   Y11, Y12, Y10
+	VPSRAW       $0x04, Y10, Y10
+	VPADDW       Y10, Y9, Y9
+	ADDQ         $0x04, R13
+	CMPQ         R13, 16(SP)
+	JLT          again5724
+
+done5725:
+	ADDQ 56(AX), BX
+	DECQ 24(SP)
+	JNZ  again5720
+	CMPQ DI, $0x00
+	JEQ  skip5727
+	MOVQ SI, 192(AX)
+
+skip5727:
+	LEAQ       63(SP), CX
+	ANDQ       $-32, CX
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD     (CX), Y0, Y0
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y1, Y1
+	VPADDD     32(CX), Y1, Y1
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y2, Y2
+	VPADDD     64(CX), Y2, Y2
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y3, Y3
+	VPADDD     96(CX), Y3, Y3
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y4, Y4
+	VPADDD     128(CX), Y4, Y4
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y5, Y5
+	VPADDD     160(CX), Y5, Y5
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y6, Y6
+	VPADDD     192(CX), Y6, Y6
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y7, Y7
+	VPADDD     224(CX), Y7, Y7
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y8, Y8
+	VPADDD     256(CX), Y8, Y8
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y9, Y9
+	VPADDD     288(CX), Y9, Y9
+	MOVQ       16(AX), CX
+	SUBQ       $0x08, CX
+	MOVQ       CX, BX
+	NEGQ       BX
+	LEAQ       onesThenZeros<>+0(SB), DX
+	VMOVUPS    32(DX)(BX*4), Y10
+	CMPB       224(AX), $0x00
+	JEQ        skip5728
+	CMPB       112(AX), $0x00
+	JEQ        skip5729
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VPADDD     (DX), Y0, Y0
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VPADDD     Y11, Y1, Y1
+	ADDQ       BX, DX
+	VPADDD     (DX), Y2, Y2
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VPADDD     Y11, Y3, Y3
+	ADDQ       BX, DX
+	VPADDD     (DX), Y4, Y4
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VPADDD     Y11, Y5, Y5
+	ADDQ       BX, DX
+	VPADDD     (DX), Y6, Y6
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VPADDD     Y11, Y7, Y7
+	ADDQ       BX, DX
+	VPADDD     (DX), Y8, Y8
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VPADDD     Y11, Y9, Y9
+	ADDQ       BX, DX
+
+skip5729:
+	JMP finished
+
+skip5728:
+	VCVTDQ2PS  Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	VCVTDQ2PS  Y2, Y2
+	VCVTDQ2PS  Y3, Y3
+	VCVTDQ2PS  Y4, Y4
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VCVTDQ2PS  Y7, Y7
+	VCVTDQ2PS  Y8, Y8
+	VCVTDQ2PS  Y9, Y9
+	CMPB       112(AX), $0x00
+	JEQ        skip5730
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VADDPS     (DX), Y0, Y0
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VADDPS     Y11, Y1, Y1
+	ADDQ       BX, DX
+	VADDPS     (DX), Y2, Y2
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VADDPS     Y11, Y3, Y3
+	ADDQ       BX, DX
+	VADDPS     (DX), Y4, Y4
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VADDPS     Y11, Y5, Y5
+	ADDQ       BX, DX
+	VADDPS     (DX), Y6, Y6
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VADDPS     Y11, Y7, Y7
+	ADDQ       BX, DX
+	VADDPS     (DX), Y8, Y8
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VADDPS     Y11, Y9, Y9
+	ADDQ       BX, DX
+
+skip5730:
+	CMPQ         232(AX), $0x00
+	JEQ          skip5731
+	MOVQ         232(AX), DX
+	CMPQ         240(AX), $0x00
+	JEQ          skip5732
+	MOVQ         240(AX), BX
+	VBROADCASTSS 4(DX), Y11
+	VFMADD231PS  (BX), Y11, Y0
+	VFMADD231PS  32(BX), Y11, Y1
+	VBROADCASTSS 12(DX), Y11
+	VFMADD231PS  (BX), Y11, Y2
+	VFMADD231PS  32(BX), Y11, Y3
+	VBROADCASTSS 20(DX), Y11
+	VFMADD231PS  (BX), Y11, Y4
+	VFMADD231PS  32(BX), Y11, Y5
+	VBROADCASTSS 28(DX), Y11
+	VFMADD231PS  (BX), Y11, Y6
+	VFMADD231PS  32(BX), Y11, Y7
+	VBROADCASTSS 36(DX), Y11
+	VFMADD231PS  (BX), Y11, Y8
+	VFMADD231PS  32(BX), Y11, Y9
+
+skip5732:
+	VBROADCASTSS (DX), Y11
+	VMULPS       Y11, Y0, Y0
+	VMULPS       Y11, Y1, Y1
+	VBROADCASTSS 8(DX), Y11
+	VMULPS       Y11, Y2, Y2
+	VMULPS       Y11, Y3, Y3
+	VBROADCASTSS 16(DX), Y11
+	VMULPS       Y11, Y4, Y4
+	VMULPS       Y11, Y5, Y5
+	VBROADCASTSS 24(DX), Y11
+	VMULPS       Y11, Y6, Y6
+	VMULPS       Y11, Y7, Y7
+	VBROADCASTSS 32(DX), Y11
+	VMULPS       Y11, Y8, Y8
+	VMULPS       Y11, Y9, Y9
+
+skip5731:
+	CMPB         160(AX), $0x00
+	JEQ          skip5733
+	VMOVSD       168(AX), X11
+	VCVTSD2SS    X11, X11, X11
+	VBROADCASTSS X11, Y11
+	VMULPS       Y11, Y0, Y0
+	VMULPS       Y11, Y1, Y1
+	VMULPS       Y11, Y2, Y2
+	VMULPS       Y11, Y3, Y3
+	VMULPS       Y11, Y4, Y4
+	VMULPS       Y11, Y5, Y5
+	VMULPS       Y11, Y6, Y6
+	VMULPS       Y11, Y7, Y7
+	VMULPS       Y11, Y8, Y8
+	VMULPS       Y11, Y9, Y9
+
+skip5733:
+	CMPQ       120(AX), $0x00
+	JEQ        skip5734
+	MOVQ       120(AX), DX
+	VMOVUPS    (DX), Y11
+	VADDPS     Y11, Y0, Y0
+	VADDPS     Y11, Y2, Y2
+	VADDPS     Y11, Y4, Y4
+	VADDPS     Y11, Y6, Y6
+	VADDPS     Y11, Y8, Y8
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VADDPS     Y11, Y1, Y1
+	VADDPS     Y11, Y3, Y3
+	VADDPS     Y11, Y5, Y5
+	VADDPS     Y11, Y7, Y7
+	VADDPS     Y11, Y9, Y9
+
+skip5734:
+	CMPQ       128(AX), $0x00
+	JEQ        skip5735
+	MOVQ       128(AX), DX
+	VMOVUPS    (DX), Y11
+	VMULPS     Y11, Y0, Y0
+	VMULPS     Y11, Y2, Y2
+	VMULPS     Y11, Y4, Y4
+	VMULPS     Y11, Y6, Y6
+	VMULPS     Y11, Y8, Y8
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VMULPS     Y11, Y1, Y1
+	VMULPS     Y11, Y3, Y3
+	VMULPS     Y11, Y5, Y5
+	VMULPS     Y11, Y7, Y7
+	VMULPS     Y11, Y9, Y9
+
+skip5735:
+	CMPQ       136(AX), $0x00
+	JEQ        skip5736
+	MOVQ       136(AX), DX
+	VMOVUPS    (DX), Y11
+	VADDPS     Y11, Y0, Y0
+	VADDPS     Y11, Y2, Y2
+	VADDPS     Y11, Y4, Y4
+	VADDPS     Y11, Y6, Y6
+	VADDPS     Y11, Y8, Y8
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VADDPS     Y11, Y1, Y1
+	VADDPS     Y11, Y3, Y3
+	VADDPS     Y11, Y5, Y5
+	VADDPS     Y11, Y7, Y7
+	VADDPS     Y11, Y9, Y9
+
+skip5736:
+	CMPQ       144(AX), $0x00
+	JEQ        skip5737
+	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
+	VADDPS     (DX), Y0, Y0
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VADDPS     Y11, Y1, Y1
+	ADDQ       BX, DX
+	VADDPS     (DX), Y2, Y2
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VADDPS     Y11, Y3, Y3
+	ADDQ       BX, DX
+	VADDPS     (DX), Y4, Y4
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VADDPS     Y11, Y5, Y5
+	ADDQ       BX, DX
+	VADDPS     (DX), Y6, Y6
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VADDPS     Y11, Y7, Y7
+	ADDQ       BX, DX
+	VADDPS     (DX), Y8, Y8
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VADDPS     Y11, Y9, Y9
+	ADDQ       BX, DX
+
+skip5737:
+	CMPB         161(AX), $0x00
+	JEQ          skip5738
+	VMOVSD       176(AX), X11
+	VCVTSD2SS    X11, X11, X11
+	VBROADCASTSS X11, Y11
+	VMOVSD       184(AX), X12
+	VCVTSD2SS    X12, X12, X12
+	VBROADCASTSS X12, Y12
+	VMAXPS       Y0, Y11, Y0
+	VMINPS       Y0, Y12, Y0
+	VMAXPS       Y1, Y11, Y1
+	VMINPS       Y1, Y12, Y1
+	VMAXPS       Y2, Y11, Y2
+	VMINPS       Y2, Y12, Y2
+	VMAXPS       Y3, Y11, Y3
+	VMINPS       Y3, Y12, Y3
+	VMAXPS       Y4, Y11, Y4
+	VMINPS       Y4, Y12, Y4
+	VMAXPS       Y5, Y11, Y5
+	VMINPS       Y5, Y12, Y5
+	VMAXPS       Y6, Y11, Y6
+	VMINPS       Y6, Y12, Y6
+	VMAXPS       Y7, Y11, Y7
+	VMINPS       Y7, Y12, Y7
+	VMAXPS       Y8, Y11, Y8
+	VMINPS       Y8, Y12, Y8
+	VMAXPS       Y9, Y11, Y9
+	VMINPS       Y9, Y12, Y9
+
+skip5738:
+finished:
+	CMPQ      CX, $0x08
+	JEQ       whole5739
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y10, BX
+	TESTB     BL, BL
+	JPL       partial5741
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored5742
+
+partial5741:
+	LEAQ         32(CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip5743
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5743:
+	TESTB    $0x02, BL
+	JEQ      skip5744
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5744:
+	TESTB  $0x01, BL
+	JEQ    skip5745
+	VMOVSS X0, (SI)
+
+skip5745:
+stored5742:
+	ADDQ      DX, CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y10, BX
+	TESTB     BL, BL
+	JPL       partial5746
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored5747
+
+partial5746:
+	LEAQ         32(CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip5748
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5748:
+	TESTB    $0x02, BL
+	JEQ      skip5749
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5749:
+	TESTB  $0x01, BL
+	JEQ    skip5750
+	VMOVSS X0, (SI)
+
+skip5750:
+stored5747:
+	ADDQ      DX, CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y10, BX
+	TESTB     BL, BL
+	JPL       partial5751
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored5752
+
+partial5751:
+	LEAQ         32(CX), SI
+	VMOVAPS      X5, X0
+	TESTB        $0x08, BL
+	JEQ          skip5753
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5753:
+	TESTB    $0x02, BL
+	JEQ      skip5754
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5754:
+	TESTB  $0x01, BL
+	JEQ    skip5755
+	VMOVSS X0, (SI)
+
+skip5755:
+stored5752:
+	ADDQ      DX, CX
+	VMOVUPS   Y6, (CX)
+	VMOVMSKPS Y10, BX
+	TESTB     BL, BL
+	JPL       partial5756
+	VMOVUPS   Y7, 32(CX)
+	JMP       stored5757
+
+partial5756:
+	LEAQ         32(CX), SI
+	VMOVAPS      X7, X0
+	TESTB        $0x08, BL
+	JEQ          skip5758
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y7, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5758:
+	TESTB    $0x02, BL
+	JEQ      skip5759
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5759:
+	TESTB  $0x01, BL
+	JEQ    skip5760
+	VMOVSS X0, (SI)
+
+skip5760:
+stored5757:
+	ADDQ      DX, CX
+	VMOVUPS   Y8, (CX)
+	VMOVMSKPS Y10, BX
+	TESTB     BL, BL
+	JPL       partial5761
+	VMOVUPS   Y9, 32(CX)
+	JMP       stored5762
+
+partial5761:
+	LEAQ         32(CX), SI
+	VMOVAPS      X9, X0
+	TESTB        $0x08, BL
+	JEQ          skip5763
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y9, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5763:
+	TESTB    $0x02, BL
+	JEQ      skip5764
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5764:
+	TESTB  $0x01, BL
+	JEQ    skip5765
+	VMOVSS X0, (SI)
+
+skip5765:
+stored5762:
+	ADDQ DX, CX
+	JMP  done5740
+
+whole5739:
+	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    DX, CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    DX, CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y5, 32(CX)
+	ADDQ    DX, CX
+	VMOVUPS Y6, (CX)
+	VMOVUPS Y7, 32(CX)
+	ADDQ    DX, CX
+	VMOVUPS Y8, (CX)
+	VMOVUPS Y9, 32(CX)
+	ADDQ    DX, CX
+
+done5740:
+	MOVQ  24(AX), CX
+	TESTQ CX, CX
+	JEQ   below5766
+	ADDQ  CX, 80(AX)
+	CMPQ  96(AX), $0x00
+	JEQ   skip5768
+	ADDQ  $+64, 96(AX)
+
+skip5768:
+	CMPQ 120(AX), $0x00
+	JEQ  skip5769
+	ADDQ $+64, 120(AX)
+
+skip5769:
+	CMPQ 128(AX), $0x00
+	JEQ  skip5770
+	ADDQ $+64, 128(AX)
+
+skip5770:
+	CMPQ 136(AX), $0x00
+	JEQ  skip5771
+	ADDQ $+64, 136(AX)
+
+skip5771:
+	CMPQ 144(AX), $0x00
+	JEQ  skip5772
+	ADDQ $+64, 144(AX)
+
+skip5772:
+	CMPQ 240(AX), $0x00
+	JEQ  skip5773
+	ADDQ $+64, 240(AX)
+
+skip5773:
+	JMP done5767
+
+below5766:
+	ADDQ $0x28, 48(AX)
+	CMPQ 232(AX), $0x00
+	JEQ  skip5774
+	ADDQ $0x28, 232(AX)
+
+skip5774:
+	CMPQ   96(AX), $0x00
+	JEQ    skip5775
+	IMUL3Q $0x05, 104(AX), CX
+	ADDQ   CX, 96(AX)
+
+skip5775:
+	CMPQ   144(AX), $0x00
+	JEQ    skip5776
+	IMUL3Q $0x05, 152(AX), CX
+	ADDQ   CX, 144(AX)
+
+skip5776:
+done5767:
+	DECQ (SP)
+	JNZ  again5718
+	VZEROUPPER
+	RET
+
+// func tilesInt8ByAVX2CoarseOf6x1F32AVX2(args *Tiles)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·tilesInt8ByAVX2CoarseOf6x1F32AVX2(SB), NOSPLIT, $264-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ CX, (SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-16, CX
+	MOVQ CX, 8(SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-4, CX
+	MOVQ CX, 16(SP)
+
+again5777:
+	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	CMPQ       144(AX), $0x00
+	JEQ        skip5778
+	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+
+skip5778:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	LEAQ    63(SP), CX
+	ANDQ    $-32, CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, 64(CX)
+	VMOVUPS Y3, 96(CX)
+	VMOVUPS Y4, 128(CX)
+	VMOVUPS Y5, 160(CX)
+	MOVQ    $0x00000010, 256(SP)
+	MOVQ    80(AX), CX
+	MOVQ    88(AX), DX
+	MOVQ    48(AX), BX
+	MOVQ    192(AX), SI
+	XORL    DI, DI
+	CMPQ    SI, 208(AX)
+	CMOVQCS 200(AX), DI
+	CMOVQCC CX, SI
+
+again5779:
+	MOVQ (BX), R8
+	MOVQ 8(BX), R9
+	MOVQ 16(BX), R10
+	MOVQ 24(BX), R11
+	MOVQ 32(BX), R12
+	MOVQ 40(BX), R13
+	XORL R14, R14
+	CMPQ R14, 8(SP)
+	JGE  done5781
+
+again5780:
+	PREFETCHT1 (SI)
+	ADDQ       DI, SI
+	SUBQ       $0x04, 256(SP)
+	JGE        hasRoom5782
+	LEAQ       63(SP), R15
+	ANDQ       $-32, R15
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD     (R15), Y0, Y0
+	VMOVUPS    Y0, (R15)
+	VXORPS     Y0, Y0, Y0
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y1, Y1
+	VPADDD     32(R15), Y1, Y1
+	VMOVUPS    Y1, 32(R15)
+	VXORPS     Y1, Y1, Y1
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y2, Y2
+	VPADDD     64(R15), Y2, Y2
+	VMOVUPS    Y2, 64(R15)
+	VXORPS     Y2, Y2, Y2
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y3, Y3
+	VPADDD     96(R15), Y3, Y3
+	VMOVUPS    Y3, 96(R15)
+	VXORPS     Y3, Y3, Y3
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y4, Y4
+	VPADDD     128(R15), Y4, Y4
+	VMOVUPS    Y4, 128(R15)
+	VXORPS     Y4, Y4, Y4
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y5, Y5
+	VPADDD     160(R15), Y5, Y5
+	VMOVUPS    Y5, 160(R15)
+	VXORPS     Y5, Y5, Y5
+	MOVQ       $0x0000000c, 256(SP)
+
+hasRoom5782:
+	VMOVUPS      (CX), Y6
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPSRAW       $0x04, Y7, Y7
+	VPADDW       Y7, Y0, Y0
+	VBROADCASTSS (R9)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPSRAW       $0x04, Y7, Y7
+	VPADDW       Y7, Y1, Y1
+	VBROADCASTSS (R10)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPSRAW       $0x04, Y7, Y7
+	VPADDW       Y7, Y2, Y2
+	VBROADCASTSS (R11)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPSRAW       $0x04, Y7, Y7
+	VPADDW       Y7, Y3, Y3
+	VBROADCASTSS (R12)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPSRAW       $0x04, Y7, Y7
+	VPADDW       Y7, Y4, Y4
+	VBROADCASTSS (R13)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y5, Y5
+	VMOVUPS      (CX), Y6
+	ADDQ         DX, CX
+	VBROADCASTSS 4(R8)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPSRAW       $0x04, Y7, Y7
+	VPADDW       Y7, Y0, Y0
+	VBROADCASTSS 4(R9)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPSRAW       $0x04, Y7, Y7
+	VPADDW       Y7, Y1, Y1
+	VBROADCASTSS 4(R10)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPSRAW       $0x04, Y7, Y7
+	VPADDW       Y7, Y2, Y2
+	VBROADCASTSS 4(R11)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPSRAW       $0x04, Y7, Y7
+	VPADDW       Y7, Y3, Y3
+	VBROADCASTSS 4(R12)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPSRAW       $0x04, Y7, Y7
+	VPADDW       Y7, Y4, Y4
+	VBROADCASTSS 4(R13)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y5, Y5
+	VMOVUPS      (CX), Y6
+	ADDQ         DX, CX
+	VBROADCASTSS 8(R8)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPSRAW       $0x04, Y7, Y7
+	VPADDW       Y7, Y0, Y0
+	VBROADCASTSS 8(R9)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPSRAW       $0x04, Y7, Y7
+	VPADDW       Y7, Y1, Y1
+	VBROADCASTSS 8(R10)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPSRAW       $0x04, Y7, Y7
+	VPADDW       Y7, Y2, Y2
+	VBROADCASTSS 8(R11)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPSRAW       $0x04, Y7, Y7
+	VPADDW       Y7, Y3, Y3
+	VBROADCASTSS 8(R12)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPSRAW       $0x04, Y7, Y7
+	VPADDW       Y7, Y4, Y4
+	VBROADCASTSS 8(R13)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y5, Y5
+	VMOVUPS      (CX), Y6
+	ADDQ         DX, CX
+	VBROADCASTSS 12(R8)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPSRAW       $0x04, Y7, Y7
+	VPADDW       Y7, Y0, Y0
+	VBROADCASTSS 12(R9)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPSRAW       $0x04, Y7, Y7
+	VPADDW       Y7, Y1, Y1
+	VBROADCASTSS 12(R10)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPSRAW       $0x04, Y7, Y7
+	VPADDW       Y7, Y2, Y2
+	VBROADCASTSS 12(R11)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPSRAW       $0x04, Y7, Y7
+	VPADDW       Y7, Y3, Y3
+	VBROADCASTSS 12(R12)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPSRAW       $0x04, Y7, Y7
+	VPADDW       Y7, Y4, Y4
+	VBROADCASTSS 12(R13)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y5, Y5
+	ADDQ         $0x10, R14
+	CMPQ         R14, 8(SP)
+	JLT          again5780
+
+done5781:
+	CMPQ R14, 16(SP)
+	JGE  done5784
+
+again5783:
+	SUBQ     $0x01, 256(SP)
+	JGE      hasRoom5785
+	LEAQ     63(SP), R15
+	ANDQ     $-32, R15
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD   (R15), Y0, Y0
+	VMOVUPS  Y0, (R15)
+	VXORPS   Y0, Y0, Y0
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y1, Y1
+	VPADDD   32(R15), Y1, Y1
+	VMOVUPS  Y1, 32(R15)
+	VXORPS   Y1, Y1, Y1
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y2, Y2
+	VPADDD   64(R15), Y2, Y2
+	VMOVUPS  Y2, 64(R15)
+	VXORPS   Y2, Y2, Y2
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y3, Y3
+	VPADDD   96(R15), Y3, Y3
+	VMOVUPS  Y3, 96(R15)
+	VXORPS   Y3, Y3, Y3
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y4, Y4
+	VPADDD   128(R15), Y4, Y4
+	VMOVUPS  Y4, 128(R15)
+	VXORPS   Y4, Y4, Y4
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y5, Y5
+	VPADDD   160(R15), Y5, Y5
+	VMOVUPS  Y5, 160(R15)
+	VXORPS   Y5, Y5, Y5
+	MOVQ     $0x0000000f, 256(SP)
+
+hasRoom5785:
+	VMOVUPS      (CX), Y6
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPSRAW       $0x04, Y7, Y7
+	VPADDW       Y7, Y0, Y0
+	VBROADCASTSS (R9)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPSRAW       $0x04, Y7, Y7
+	VPADDW       Y7, Y1, Y1
+	VBROADCASTSS (R10)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPSRAW       $0x04, Y7, Y7
+	VPADDW       Y7, Y2, Y2
+	VBROADCASTSS (R11)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPSRAW       $0x04, Y7, Y7
+	VPADDW       Y7, Y3, Y3
+	VBROADCASTSS (R12)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y7
+	VPSRAW       $0x04, Y7, Y7
+	VPADDW       Y7, Y4, Y4
+	VBROADCASTSS (R13)(R14*1), Y7
+	VPMADDUBSW   Y6, Y7, Y6
+	VPSRAW       $0x04, Y6, Y6
+	VPADDW       Y6, Y5, Y5
+	ADDQ         $0x04, R14
+	CMPQ         R14, 16(SP)
+	JLT          again5783
+
+done5784:
+	ADDQ 56(AX), BX
+	DECQ 24(SP)
+	JNZ  again5779
+	CMPQ DI, $0x00
+	JEQ  skip5786
+	MOVQ SI, 192(AX)
+
+skip5786:
+	LEAQ       63(SP), CX
+	ANDQ       $-32, CX
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD     (CX), Y0, Y0
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y1, Y1
+	VPADDD     32(CX), Y1, Y1
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y2, Y2
+	VPADDD     64(CX), Y2, Y2
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y3, Y3
+	VPADDD     96(CX), Y3, Y3
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y4, Y4
+	VPADDD     128(CX), Y4, Y4
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y5, Y5
+	VPADDD     160(CX), Y5, Y5
+	MOVQ       16(AX), CX
+	SUBQ       $0x00, CX
+	MOVQ       CX, BX
+	NEGQ       BX
+	LEAQ       onesThenZeros<>+0(SB), DX
+	VMOVUPS    32(DX)(BX*4), Y6
+	CMPB       224(AX), $0x00
+	JEQ        skip5787
+	CMPB       112(AX), $0x00
+	JEQ        skip5788
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VPADDD     Y7, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VPADDD     Y7, Y1, Y1
+	ADDQ       BX, DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VPADDD     Y7, Y2, Y2
+	ADDQ       BX, DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VPADDD     Y7, Y3, Y3
+	ADDQ       BX, DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VPADDD     Y7, Y4, Y4
+	ADDQ       BX, DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VPADDD     Y7, Y5, Y5
+	ADDQ       BX, DX
+
+skip5788:
+	JMP finished
+
+skip5787:
+	VCVTDQ2PS  Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	VCVTDQ2PS  Y2, Y2
+	VCVTDQ2PS  Y3, Y3
+	VCVTDQ2PS  Y4, Y4
+	VCVTDQ2PS  Y5, Y5
+	CMPB       112(AX), $0x00
+	JEQ        skip5789
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y1, Y1
+	ADDQ       BX, DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y2, Y2
+	ADDQ       BX, DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y3, Y3
+	ADDQ       BX, DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y4, Y4
+	ADDQ       BX, DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y5, Y5
+	ADDQ       BX, DX
+
+skip5789:
+	CMPQ         232(AX), $0x00
+	JEQ          skip5790
+	MOVQ         232(AX), DX
+	CMPQ         240(AX), $0x00
+	JEQ          skip5791
+	MOVQ         240(AX), BX
+	VBROADCASTSS 4(DX), Y7
+	VFMADD231PS  (BX), Y7, Y0
+	VBROADCASTSS 12(DX), Y7
+	VFMADD231PS  (BX), Y7, Y1
+	VBROADCASTSS 20(DX), Y7
+	VFMADD231PS  (BX), Y7, Y2
+	VBROADCASTSS 28(DX), Y7
+	VFMADD231PS  (BX), Y7, Y3
+	VBROADCASTSS 36(DX), Y7
+	VFMADD231PS  (BX), Y7, Y4
+	VBROADCASTSS 44(DX), Y7
+	VFMADD231PS  (BX), Y7, Y5
+
+skip5791:
+	VBROADCASTSS (DX), Y7
+	VMULPS       Y7, Y0, Y0
+	VBROADCASTSS 8(DX), Y7
+	VMULPS       Y7, Y1, Y1
+	VBROADCASTSS 16(DX), Y7
+	VMULPS       Y7, Y2, Y2
+	VBROADCASTSS 24(DX), Y7
+	VMULPS       Y7, Y3, Y3
+	VBROADCASTSS 32(DX), Y7
+	VMULPS       Y7, Y4, Y4
+	VBROADCASTSS 40(DX), Y7
+	VMULPS       Y7, Y5, Y5
+
+skip5790:
+	CMPB         160(AX), $0x00
+	JEQ          skip5792
+	VMOVSD       168(AX), X7
+	VCVTSD2SS    X7, X7, X7
+	VBROADCASTSS X7, Y7
+	VMULPS       Y7, Y0, Y0
+	VMULPS       Y7, Y1, Y1
+	VMULPS       Y7, Y2, Y2
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y7, Y4, Y4
+	VMULPS       Y7, Y5, Y5
+
+skip5792:
+	CMPQ       120(AX), $0x00
+	JEQ        skip5793
+	MOVQ       120(AX), DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y0, Y0
+	VADDPS     Y7, Y1, Y1
+	VADDPS     Y7, Y2, Y2
+	VADDPS     Y7, Y3, Y3
+	VADDPS     Y7, Y4, Y4
+	VADDPS     Y7, Y5, Y5
+
+skip5793:
+	CMPQ       128(AX), $0x00
+	JEQ        skip5794
+	MOVQ       128(AX), DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VMULPS     Y7, Y0, Y0
+	VMULPS     Y7, Y1, Y1
+	VMULPS     Y7, Y2, Y2
+	VMULPS     Y7, Y3, Y3
+	VMULPS     Y7, Y4, Y4
+	VMULPS     Y7, Y5, Y5
+
+skip5794:
+	CMPQ       136(AX), $0x00
+	JEQ        skip5795
+	MOVQ       136(AX), DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y0, Y0
+	VADDPS     Y7, Y1, Y1
+	VADDPS     Y7, Y2, Y2
+	VADDPS     Y7, Y3, Y3
+	VADDPS     Y7, Y4, Y4
+	VADDPS     Y7, Y5, Y5
+
+skip5795:
+	CMPQ       144(AX), $0x00
+	JEQ        skip5796
+	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y0, Y0
+	ADDQ       BX, DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y1, Y1
+	ADDQ       BX, DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y2, Y2
+	ADDQ       BX, DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y3, Y3
+	ADDQ       BX, DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y4, Y4
+	ADDQ       BX, DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y5, Y5
+	ADDQ       BX, DX
+
+skip5796:
+	CMPB         161(AX), $0x00
+	JEQ          skip5797
+	VMOVSD       176(AX), X7
+	VCVTSD2SS    X7, X7, X7
+	VBROADCASTSS X7, Y7
+	VMOVSD       184(AX), X8
+	VCVTSD2SS    X8, X8, X8
+	VBROADCASTSS X8, Y8
+	VMAXPS       Y0, Y7, Y0
+	VMINPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y7, Y1
+	VMINPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y7, Y2
+	VMINPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y7, Y3
+	VMINPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y7, Y4
+	VMINPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y7, Y5
+	VMINPS       Y5, Y8, Y5
+
+skip5797:
+finished:
+	CMPQ      CX, $0x08
+	JEQ       whole5798
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial5800
+	VMOVUPS   Y0, (CX)
+	JMP       stored5801
+
+partial5800:
+	LEAQ         (CX), SI
+	VMOVAPS      X0, X7
+	TESTB        $0x08, BL
+	JEQ          skip5802
+	VMOVUPS      X7, (SI)
+	VEXTRACTF128 $0x01, Y0, X7
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5802:
+	TESTB    $0x02, BL
+	JEQ      skip5803
+	VMOVQ    X7, (SI)
+	VMOVHLPS X7, X7, X7
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5803:
+	TESTB  $0x01, BL
+	JEQ    skip5804
+	VMOVSS X7, (SI)
+
+skip5804:
+stored5801:
+	ADDQ      DX, CX
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial5805
+	VMOVUPS   Y1, (CX)
+	JMP       stored5806
+
+partial5805:
+	LEAQ         (CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip5807
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5807:
+	TESTB    $0x02, BL
+	JEQ      skip5808
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5808:
+	TESTB  $0x01, BL
+	JEQ    skip5809
+	VMOVSS X0, (SI)
+
+skip5809:
+stored5806:
+	ADDQ      DX, CX
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial5810
+	VMOVUPS   Y2, (CX)
+	JMP       stored5811
+
+partial5810:
+	LEAQ         (CX), SI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, BL
+	JEQ          skip5812
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5812:
+	TESTB    $0x02, BL
+	JEQ      skip5813
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5813:
+	TESTB  $0x01, BL
+	JEQ    skip5814
+	VMOVSS X0, (SI)
+
+skip5814:
+stored5811:
+	ADDQ      DX, CX
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial5815
+	VMOVUPS   Y3, (CX)
+	JMP       stored5816
+
+partial5815:
+	LEAQ         (CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip5817
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5817:
+	TESTB    $0x02, BL
+	JEQ      skip5818
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5818:
+	TESTB  $0x01, BL
+	JEQ    skip5819
+	VMOVSS X0, (SI)
+
+skip5819:
+stored5816:
+	ADDQ      DX, CX
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial5820
+	VMOVUPS   Y4, (CX)
+	JMP       stored5821
+
+partial5820:
+	LEAQ         (CX), SI
+	VMOVAPS      X4, X0
+	TESTB        $0x08, BL
+	JEQ          skip5822
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y4, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5822:
+	TESTB    $0x02, BL
+	JEQ      skip5823
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5823:
+	TESTB  $0x01, BL
+	JEQ    skip5824
+	VMOVSS X0, (SI)
+
+skip5824:
+stored5821:
+	ADDQ      DX, CX
+	VMOVMSKPS Y6, BX
+	TESTB     BL, BL
+	JPL       partial5825
+	VMOVUPS   Y5, (CX)
+	JMP       stored5826
+
+partial5825:
+	LEAQ         (CX), SI
+	VMOVAPS      X5, X0
+	TESTB        $0x08, BL
+	JEQ          skip5827
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5827:
+	TESTB    $0x02, BL
+	JEQ      skip5828
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5828:
+	TESTB  $0x01, BL
+	JEQ    skip5829
+	VMOVSS X0, (SI)
+
+skip5829:
+stored5826:
+	ADDQ DX, CX
+	JMP  done5799
+
+whole5798:
+	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
+	VMOVUPS Y0, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y1, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y2, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y3, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y4, (CX)
+	ADDQ    DX, CX
+	VMOVUPS Y5, (CX)
+	ADDQ    DX, CX
+
+done5799:
+	MOVQ  24(AX), CX
+	TESTQ CX, CX
+	JEQ   below5830
+	ADDQ  CX, 80(AX)
+	CMPQ  96(AX), $0x00
+	JEQ   skip5832
+	ADDQ  $+32, 96(AX)
+
+skip5832:
+	CMPQ 120(AX), $0x00
+	JEQ  skip5833
+	ADDQ $+32, 120(AX)
+
+skip5833:
+	CMPQ 128(AX), $0x00
+	JEQ  skip5834
+	ADDQ $+32, 128(AX)
+
+skip5834:
+	CMPQ 136(AX), $0x00
+	JEQ  skip5835
+	ADDQ $+32, 136(AX)
+
+skip5835:
+	CMPQ 144(AX), $0x00
+	JEQ  skip5836
+	ADDQ $+32, 144(AX)
+
+skip5836:
+	CMPQ 240(AX), $0x00
+	JEQ  skip5837
+	ADDQ $+32, 240(AX)
+
+skip5837:
+	JMP done5831
+
+below5830:
+	ADDQ $0x30, 48(AX)
+	CMPQ 232(AX), $0x00
+	JEQ  skip5838
+	ADDQ $0x30, 232(AX)
+
+skip5838:
+	CMPQ   96(AX), $0x00
+	JEQ    skip5839
+	IMUL3Q $0x06, 104(AX), CX
+	ADDQ   CX, 96(AX)
+
+skip5839:
+	CMPQ   144(AX), $0x00
+	JEQ    skip5840
+	IMUL3Q $0x06, 152(AX), CX
+	ADDQ   CX, 144(AX)
+
+skip5840:
+done5831:
+	DECQ (SP)
+	JNZ  again5777
+	VZEROUPPER
+	RET
+
+// func tilesInt8ByAVX2CoarseOf6x2F32AVX2(args *Tiles)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·tilesInt8ByAVX2CoarseOf6x2F32AVX2(SB), NOSPLIT, $456-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ CX, (SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-16, CX
+	MOVQ CX, 8(SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-4, CX
+	MOVQ CX, 16(SP)
+
+again5841:
+	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	CMPQ       144(AX), $0x00
+	JEQ        skip5842
+	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+
+skip5842:
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	LEAQ    63(SP), CX
+	ANDQ    $-32, CX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VMOVUPS Y2, 64(CX)
+	VMOVUPS Y3, 96(CX)
+	VMOVUPS Y4, 128(CX)
+	VMOVUPS Y5, 160(CX)
+	VMOVUPS Y6, 192(CX)
+	VMOVUPS Y7, 224(CX)
+	VMOVUPS Y8, 256(CX)
+	VMOVUPS Y9, 288(CX)
+	VMOVUPS Y10, 320(CX)
+	VMOVUPS Y11, 352(CX)
+	MOVQ    $0x00000010, 448(SP)
+	MOVQ    80(AX), CX
+	MOVQ    88(AX), DX
+	MOVQ    48(AX), BX
+	MOVQ    192(AX), SI
+	XORL    DI, DI
+	CMPQ    SI, 208(AX)
+	CMOVQCS 200(AX), DI
+	CMOVQCC CX, SI
+
+again5843:
+	MOVQ (BX), R8
+	MOVQ 8(BX), R9
+	MOVQ 16(BX), R10
+	MOVQ 24(BX), R11
+	MOVQ 32(BX), R12
+	MOVQ 40(BX), R13
+	XORL R14, R14
+	CMPQ R14, 8(SP)
+	JGE  done5845
+
+again5844:
+	PREFETCHT1 (SI)
+	ADDQ       DI, SI
+	SUBQ       $0x04, 448(SP)
+	JGE        hasRoom5846
+	LEAQ       63(SP), R15
+	ANDQ       $-32, R15
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD     (R15), Y0, Y0
+	VMOVUPS    Y0, (R15)
+	VXORPS     Y0, Y0, Y0
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y1, Y1
+	VPADDD     32(R15), Y1, Y1
+	VMOVUPS    Y1, 32(R15)
+	VXORPS     Y1, Y1, Y1
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y2, Y2
+	VPADDD     64(R15), Y2, Y2
+	VMOVUPS    Y2, 64(R15)
+	VXORPS     Y2, Y2, Y2
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y3, Y3
+	VPADDD     96(R15), Y3, Y3
+	VMOVUPS    Y3, 96(R15)
+	VXORPS     Y3, Y3, Y3
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y4, Y4
+	VPADDD     128(R15), Y4, Y4
+	VMOVUPS    Y4, 128(R15)
+	VXORPS     Y4, Y4, Y4
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y5, Y5
+	VPADDD     160(R15), Y5, Y5
+	VMOVUPS    Y5, 160(R15)
+	VXORPS     Y5, Y5, Y5
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y6, Y6
+	VPADDD     192(R15), Y6, Y6
+	VMOVUPS    Y6, 192(R15)
+	VXORPS     Y6, Y6, Y6
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y7, Y7
+	VPADDD     224(R15), Y7, Y7
+	VMOVUPS    Y7, 224(R15)
+	VXORPS     Y7, Y7, Y7
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y8, Y8
+	VPADDD     256(R15), Y8, Y8
+	VMOVUPS    Y8, 256(R15)
+	VXORPS     Y8, Y8, Y8
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y9, Y9
+	VPADDD     288(R15), Y9, Y9
+	VMOVUPS    Y9, 288(R15)
+	VXORPS     Y9, Y9, Y9
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y10, Y10
+	VPADDD     320(R15), Y10, Y10
+	VMOVUPS    Y10, 320(R15)
+	VXORPS     Y10, Y10, Y10
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y11, Y11
+	VPADDD     352(R15), Y11, Y11
+	VMOVUPS    Y11, 352(R15)
+	VXORPS     Y11, Y11, Y11
+	MOVQ       $0x0000000c, 448(SP)
+
+hasRoom5846:
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPSRAW       $0x04, Y15, Y15
+	VPADDW       Y15, Y0, Y0
+	VPMADDUBSW   Y13, Y14, Y14
+	VPSRAW       $0x04, Y14, Y14
+	VPADDW       Y14, Y1, Y1
+	VBROADCASTSS (R9)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPSRAW       $0x04, Y15, Y15
+	VPADDW       Y15, Y2, Y2
+	VPMADDUBSW   Y13, Y14, Y14
+	VPSRAW       $0x04, Y14, Y14
+	VPADDW       Y14, Y3, Y3
+	VBROADCASTSS (R10)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPSRAW       $0x04, Y15, Y15
+	VPADDW       Y15, Y4, Y4
+	VPMADDUBSW   Y13, Y14, Y14
+	VPSRAW       $0x04, Y14, Y14
+	VPADDW       Y14, Y5, Y5
+	VBROADCASTSS (R11)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPSRAW       $0x04, Y15, Y15
+	VPADDW       Y15, Y6, Y6
+	VPMADDUBSW   Y13, Y14, Y14
+	VPSRAW       $0x04, Y14, Y14
+	VPADDW       Y14, Y7, Y7
+	VBROADCASTSS (R12)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPSRAW       $0x04, Y15, Y15
+	VPADDW       Y15, Y8, Y8
+	VPMADDUBSW   Y13, Y14, Y14
+	VPSRAW       $0x04, Y14, Y14
+	VPADDW       Y14, Y9, Y9
+	VBROADCASTSS (R13)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPSRAW       $0x04, Y12, Y12
+	VPADDW       Y12, Y10, Y10
+	VPMADDUBSW   Y13, Y14, Y12
+	VPSRAW       $0x04, Y12, Y12
+	VPADDW       Y12, Y11, Y11
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	ADDQ         DX, CX
+	VBROADCASTSS 4(R8)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPSRAW       $0x04, Y15, Y15
+	VPADDW       Y15, Y0, Y0
+	VPMADDUBSW   Y13, Y14, Y14
+	VPSRAW       $0x04, Y14, Y14
+	VPADDW       Y14, Y1, Y1
+	VBROADCASTSS 4(R9)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPSRAW       $0x04, Y15, Y15
+	VPADDW       Y15, Y2, Y2
+	VPMADDUBSW   Y13, Y14, Y14
+	VPSRAW       $0x04, Y14, Y14
+	VPADDW       Y14, Y3, Y3
+	VBROADCASTSS 4(R10)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPSRAW       $0x04, Y15, Y15
+	VPADDW       Y15, Y4, Y4
+	VPMADDUBSW   Y13, Y14, Y14
+	VPSRAW       $0x04, Y14, Y14
+	VPADDW       Y14, Y5, Y5
+	VBROADCASTSS 4(R11)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPSRAW       $0x04, Y15, Y15
+	VPADDW       Y15, Y6, Y6
+	VPMADDUBSW   Y13, Y14, Y14
+	VPSRAW       $0x04, Y14, Y14
+	VPADDW       Y14, Y7, Y7
+	VBROADCASTSS 4(R12)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPSRAW       $0x04, Y15, Y15
+	VPADDW       Y15, Y8, Y8
+	VPMADDUBSW   Y13, Y14, Y14
+	VPSRAW       $0x04, Y14, Y14
+	VPADDW       Y14, Y9, Y9
+	VBROADCASTSS 4(R13)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPSRAW       $0x04, Y12, Y12
+	VPADDW       Y12, Y10, Y10
+	VPMADDUBSW   Y13, Y14, Y12
+	VPSRAW       $0x04, Y12, Y12
+	VPADDW       Y12, Y11, Y11
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	ADDQ         DX, CX
+	VBROADCASTSS 8(R8)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPSRAW       $0x04, Y15, Y15
+	VPADDW       Y15, Y0, Y0
+	VPMADDUBSW   Y13, Y14, Y14
+	VPSRAW       $0x04, Y14, Y14
+	VPADDW       Y14, Y1, Y1
+	VBROADCASTSS 8(R9)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPSRAW       $0x04, Y15, Y15
+	VPADDW       Y15, Y2, Y2
+	VPMADDUBSW   Y13, Y14, Y14
+	VPSRAW       $0x04, Y14, Y14
+	VPADDW       Y14, Y3, Y3
+	VBROADCASTSS 8(R10)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPSRAW       $0x04, Y15, Y15
+	VPADDW       Y15, Y4, Y4
+	VPMADDUBSW   Y13, Y14, Y14
+	VPSRAW       $0x04, Y14, Y14
+	VPADDW       Y14, Y5, Y5
+	VBROADCASTSS 8(R11)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPSRAW       $0x04, Y15, Y15
+	VPADDW       Y15, Y6, Y6
+	VPMADDUBSW   Y13, Y14, Y14
+	VPSRAW       $0x04, Y14, Y14
+	VPADDW       Y14, Y7, Y7
+	VBROADCASTSS 8(R12)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPSRAW       $0x04, Y15, Y15
+	VPADDW       Y15, Y8, Y8
+	VPMADDUBSW   Y13, Y14, Y14
+	VPSRAW       $0x04, Y14, Y14
+	VPADDW       Y14, Y9, Y9
+	VBROADCASTSS 8(R13)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPSRAW       $0x04, Y12, Y12
+	VPADDW       Y12, Y10, Y10
+	VPMADDUBSW   Y13, Y14, Y12
+	VPSRAW       $0x04, Y12, Y12
+	VPADDW       Y12, Y11, Y11
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	ADDQ         DX, CX
+	VBROADCASTSS 12(R8)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPSRAW       $0x04, Y15, Y15
+	VPADDW       Y15, Y0, Y0
+	VPMADDUBSW   Y13, Y14, Y14
+	VPSRAW       $0x04, Y14, Y14
+	VPADDW       Y14, Y1, Y1
+	VBROADCASTSS 12(R9)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPSRAW       $0x04, Y15, Y15
+	VPADDW       Y15, Y2, Y2
+	VPMADDUBSW   Y13, Y14, Y14
+	VPSRAW       $0x04, Y14, Y14
+	VPADDW       Y14, Y3, Y3
+	VBROADCASTSS 12(R10)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPSRAW       $0x04, Y15, Y15
+	VPADDW       Y15, Y4, Y4
+	VPMADDUBSW   Y13, Y14, Y14
+	VPSRAW       $0x04, Y14, Y14
+	VPADDW       Y14, Y5, Y5
+	VBROADCASTSS 12(R11)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPSRAW       $0x04, Y15, Y15
+	VPADDW       Y15, Y6, Y6
+	VPMADDUBSW   Y13, Y14, Y14
+	VPSRAW       $0x04, Y14, Y14
+	VPADDW       Y14, Y7, Y7
+	VBROADCASTSS 12(R12)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPSRAW       $0x04, Y15, Y15
+	VPADDW       Y15, Y8, Y8
+	VPMADDUBSW   Y13, Y14, Y14
+	VPSRAW       $0x04, Y14, Y14
+	VPADDW       Y14, Y9, Y9
+	VBROADCASTSS 12(R13)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPSRAW       $0x04, Y12, Y12
+	VPADDW       Y12, Y10, Y10
+	VPMADDUBSW   Y13, Y14, Y12
+	VPSRAW       $0x04, Y12, Y12
+	VPADDW       Y12, Y11, Y11
+	ADDQ         $0x10, R14
+	CMPQ         R14, 8(SP)
+	JLT          again5844
+
+done5845:
+	CMPQ R14, 16(SP)
+	JGE  done5848
+
+again5847:
+	SUBQ     $0x01, 448(SP)
+	JGE      hasRoom5849
+	LEAQ     63(SP), R15
+	ANDQ     $-32, R15
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD   (R15), Y0, Y0
+	VMOVUPS  Y0, (R15)
+	VXORPS   Y0, Y0, Y0
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y1, Y1
+	VPADDD   32(R15), Y1, Y1
+	VMOVUPS  Y1, 32(R15)
+	VXORPS   Y1, Y1, Y1
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y2, Y2
+	VPADDD   64(R15), Y2, Y2
+	VMOVUPS  Y2, 64(R15)
+	VXORPS   Y2, Y2, Y2
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y3, Y3
+	VPADDD   96(R15), Y3, Y3
+	VMOVUPS  Y3, 96(R15)
+	VXORPS   Y3, Y3, Y3
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y4, Y4
+	VPADDD   128(R15), Y4, Y4
+	VMOVUPS  Y4, 128(R15)
+	VXORPS   Y4, Y4, Y4
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y5, Y5
+	VPADDD   160(R15), Y5, Y5
+	VMOVUPS  Y5, 160(R15)
+	VXORPS   Y5, Y5, Y5
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y6, Y6
+	VPADDD   192(R15), Y6, Y6
+	VMOVUPS  Y6, 192(R15)
+	VXORPS   Y6, Y6, Y6
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y7, Y7
+	VPADDD   224(R15), Y7, Y7
+	VMOVUPS  Y7, 224(R15)
+	VXORPS   Y7, Y7, Y7
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y8, Y8
+	VPADDD   256(R15), Y8, Y8
+	VMOVUPS  Y8, 256(R15)
+	VXORPS   Y8, Y8, Y8
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y9, Y9
+	VPADDD   288(R15), Y9, Y9
+	VMOVUPS  Y9, 288(R15)
+	VXORPS   Y9, Y9, Y9
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y10, Y10
+	VPADDD   320(R15), Y10, Y10
+	VMOVUPS  Y10, 320(R15)
+	VXORPS   Y10, Y10, Y10
+	VPMADDWD vectorfff00010fff00010<>+0(SB), Y11, Y11
+	VPADDD   352(R15), Y11, Y11
+	VMOVUPS  Y11, 352(R15)
+	VXORPS   Y11, Y11, Y11
+	MOVQ     $0x0000000f, 448(SP)
+
+hasRoom5849:
+	VMOVUPS      (CX), Y12
+	VMOVUPS      32(CX), Y13
+	ADDQ         DX, CX
+	VBROADCASTSS (R8)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPSRAW       $0x04, Y15, Y15
+	VPADDW       Y15, Y0, Y0
+	VPMADDUBSW   Y13, Y14, Y14
+	VPSRAW       $0x04, Y14, Y14
+	VPADDW       Y14, Y1, Y1
+	VBROADCASTSS (R9)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPSRAW       $0x04, Y15, Y15
+	VPADDW       Y15, Y2, Y2
+	VPMADDUBSW   Y13, Y14, Y14
+	VPSRAW       $0x04, Y14, Y14
+	VPADDW       Y14, Y3, Y3
+	VBROADCASTSS (R10)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPSRAW       $0x04, Y15, Y15
+	VPADDW       Y15, Y4, Y4
+	VPMADDUBSW   Y13, Y14, Y14
+	VPSRAW       $0x04, Y14, Y14
+	VPADDW       Y14, Y5, Y5
+	VBROADCASTSS (R11)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPSRAW       $0x04, Y15, Y15
+	VPADDW       Y15, Y6, Y6
+	VPMADDUBSW   Y13, Y14, Y14
+	VPSRAW       $0x04, Y14, Y14
+	VPADDW       Y14, Y7, Y7
+	VBROADCASTSS (R12)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y15
+	VPSRAW       $0x04, Y15, Y15
+	VPADDW       Y15, Y8, Y8
+	VPMADDUBSW   Y13, Y14, Y14
+	VPSRAW       $0x04, Y14, Y14
+	VPADDW       Y14, Y9, Y9
+	VBROADCASTSS (R13)(R14*1), Y14
+	VPMADDUBSW   Y12, Y14, Y12
+	VPSRAW       $0x04, Y12, Y12
+	VPADDW       Y12, Y10, Y10
+	VPMADDUBSW   Y13, Y14, Y12
+	VPSRAW       $0x04, Y12, Y12
+	VPADDW       Y12, Y11, Y11
+	ADDQ         $0x04, R14
+	CMPQ         R14, 16(SP)
+	JLT          again5847
+
+done5848:
+	ADDQ 56(AX), BX
+	DECQ 24(SP)
+	JNZ  again5843
+	CMPQ DI, $0x00
+	JEQ  skip5850
+	MOVQ SI, 192(AX)
+
+skip5850:
+	LEAQ       63(SP), CX
+	ANDQ       $-32, CX
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y0, Y0
+	VPADDD     (CX), Y0, Y0
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y1, Y1
+	VPADDD     32(CX), Y1, Y1
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y2, Y2
+	VPADDD     64(CX), Y2, Y2
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y3, Y3
+	VPADDD     96(CX), Y3, Y3
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y4, Y4
+	VPADDD     128(CX), Y4, Y4
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y5, Y5
+	VPADDD     160(CX), Y5, Y5
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y6, Y6
+	VPADDD     192(CX), Y6, Y6
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y7, Y7
+	VPADDD     224(CX), Y7, Y7
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y8, Y8
+	VPADDD     256(CX), Y8, Y8
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y9, Y9
+	VPADDD     288(CX), Y9, Y9
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y10, Y10
+	VPADDD     320(CX), Y10, Y10
+	VPMADDWD   vectorfff00010fff00010<>+0(SB), Y11, Y11
+	VPADDD     352(CX), Y11, Y11
+	MOVQ       16(AX), CX
+	SUBQ       $0x08, CX
+	MOVQ       CX, BX
+	NEGQ       BX
+	LEAQ       onesThenZeros<>+0(SB), DX
+	VMOVUPS    32(DX)(BX*4), Y12
+	CMPB       224(AX), $0x00
+	JEQ        skip5851
+	CMPB       112(AX), $0x00
+	JEQ        skip5852
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VPADDD     (DX), Y0, Y0
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VPADDD     Y13, Y1, Y1
+	ADDQ       BX, DX
+	VPADDD     (DX), Y2, Y2
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VPADDD     Y13, Y3, Y3
+	ADDQ       BX, DX
+	VPADDD     (DX), Y4, Y4
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VPADDD     Y13, Y5, Y5
+	ADDQ       BX, DX
+	VPADDD     (DX), Y6, Y6
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VPADDD     Y13, Y7, Y7
+	ADDQ       BX, DX
+	VPADDD     (DX), Y8, Y8
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VPADDD     Y13, Y9, Y9
+	ADDQ       BX, DX
+	VPADDD     (DX), Y10, Y10
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VPADDD     Y13, Y11, Y11
+	ADDQ       BX, DX
+
+skip5852:
+	JMP finished
+
+skip5851:
+	VCVTDQ2PS  Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	VCVTDQ2PS  Y2, Y2
+	VCVTDQ2PS  Y3, Y3
+	VCVTDQ2PS  Y4, Y4
+	VCVTDQ2PS  Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VCVTDQ2PS  Y7, Y7
+	VCVTDQ2PS  Y8, Y8
+	VCVTDQ2PS  Y9, Y9
+	VCVTDQ2PS  Y10, Y10
+	VCVTDQ2PS  Y11, Y11
+	CMPB       112(AX), $0x00
+	JEQ        skip5853
+	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
+	VADDPS     (DX), Y0, Y0
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y1, Y1
+	ADDQ       BX, DX
+	VADDPS     (DX), Y2, Y2
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y3, Y3
+	ADDQ       BX, DX
+	VADDPS     (DX), Y4, Y4
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y5, Y5
+	ADDQ       BX, DX
+	VADDPS     (DX), Y6, Y6
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y7, Y7
+	ADDQ       BX, DX
+	VADDPS     (DX), Y8, Y8
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y9, Y9
+	ADDQ       BX, DX
+	VADDPS     (DX), Y10, Y10
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y11, Y11
+	ADDQ       BX, DX
+
+skip5853:
+	CMPQ         232(AX), $0x00
+	JEQ          skip5854
+	MOVQ         232(AX), DX
+	CMPQ         240(AX), $0x00
+	JEQ          skip5855
+	MOVQ         240(AX), BX
+	VBROADCASTSS 4(DX), Y13
+	VFMADD231PS  (BX), Y13, Y0
+	VFMADD231PS  32(BX), Y13, Y1
+	VBROADCASTSS 12(DX), Y13
+	VFMADD231PS  (BX), Y13, Y2
+	VFMADD231PS  32(BX), Y13, Y3
+	VBROADCASTSS 20(DX), Y13
+	VFMADD231PS  (BX), Y13, Y4
+	VFMADD231PS  32(BX), Y13, Y5
+	VBROADCASTSS 28(DX), Y13
+	VFMADD231PS  (BX), Y13, Y6
+	VFMADD231PS  32(BX), Y13, Y7
+	VBROADCASTSS 36(DX), Y13
+	VFMADD231PS  (BX), Y13, Y8
+	VFMADD231PS  32(BX), Y13, Y9
+	VBROADCASTSS 44(DX), Y13
+	VFMADD231PS  (BX), Y13, Y10
+	VFMADD231PS  32(BX), Y13, Y11
+
+skip5855:
+	VBROADCASTSS (DX), Y13
+	VMULPS       Y13, Y0, Y0
+	VMULPS       Y13, Y1, Y1
+	VBROADCASTSS 8(DX), Y13
+	VMULPS       Y13, Y2, Y2
+	VMULPS       Y13, Y3, Y3
+	VBROADCASTSS 16(DX), Y13
+	VMULPS       Y13, Y4, Y4
+	VMULPS       Y13, Y5, Y5
+	VBROADCASTSS 24(DX), Y13
+	VMULPS       Y13, Y6, Y6
+	VMULPS       Y13, Y7, Y7
+	VBROADCASTSS 32(DX), Y13
+	VMULPS       Y13, Y8, Y8
+	VMULPS       Y13, Y9, Y9
+	VBROADCASTSS 40(DX), Y13
+	VMULPS       Y13, Y10, Y10
+	VMULPS       Y13, Y11, Y11
+
+skip5854:
+	CMPB         160(AX), $0x00
+	JEQ          skip5856
+	VMOVSD       168(AX), X13
+	VCVTSD2SS    X13, X13, X13
+	VBROADCASTSS X13, Y13
+	VMULPS       Y13, Y0, Y0
+	VMULPS       Y13, Y1, Y1
+	VMULPS       Y13, Y2, Y2
+	VMULPS       Y13, Y3, Y3
+	VMULPS       Y13, Y4, Y4
+	VMULPS       Y13, Y5, Y5
+	VMULPS       Y13, Y6, Y6
+	VMULPS       Y13, Y7, Y7
+	VMULPS       Y13, Y8, Y8
+	VMULPS       Y13, Y9, Y9
+	VMULPS       Y13, Y10, Y10
+	VMULPS       Y13, Y11, Y11
+
+skip5856:
+	CMPQ       120(AX), $0x00
+	JEQ        skip5857
+	MOVQ       120(AX), DX
+	VMOVUPS    (DX), Y13
+	VADDPS     Y13, Y0, Y0
+	VADDPS     Y13, Y2, Y2
+	VADDPS     Y13, Y4, Y4
+	VADDPS     Y13, Y6, Y6
+	VADDPS     Y13, Y8, Y8
+	VADDPS     Y13, Y10, Y10
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y1, Y1
+	VADDPS     Y13, Y3, Y3
+	VADDPS     Y13, Y5, Y5
+	VADDPS     Y13, Y7, Y7
+	VADDPS     Y13, Y9, Y9
+	VADDPS     Y13, Y11, Y11
+
+skip5857:
+	CMPQ       128(AX), $0x00
+	JEQ        skip5858
+	MOVQ       128(AX), DX
+	VMOVUPS    (DX), Y13
+	VMULPS     Y13, Y0, Y0
+	VMULPS     Y13, Y2, Y2
+	VMULPS     Y13, Y4, Y4
+	VMULPS     Y13, Y6, Y6
+	VMULPS     Y13, Y8, Y8
+	VMULPS     Y13, Y10, Y10
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VMULPS     Y13, Y1, Y1
+	VMULPS     Y13, Y3, Y3
+	VMULPS     Y13, Y5, Y5
+	VMULPS     Y13, Y7, Y7
+	VMULPS     Y13, Y9, Y9
+	VMULPS     Y13, Y11, Y11
+
+skip5858:
+	CMPQ       136(AX), $0x00
+	JEQ        skip5859
+	MOVQ       136(AX), DX
+	VMOVUPS    (DX), Y13
+	VADDPS     Y13, Y0, Y0
+	VADDPS     Y13, Y2, Y2
+	VADDPS     Y13, Y4, Y4
+	VADDPS     Y13, Y6, Y6
+	VADDPS     Y13, Y8, Y8
+	VADDPS     Y13, Y10, Y10
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y1, Y1
+	VADDPS     Y13, Y3, Y3
+	VADDPS     Y13, Y5, Y5
+	VADDPS     Y13, Y7, Y7
+	VADDPS     Y13, Y9, Y9
+	VADDPS     Y13, Y11, Y11
+
+skip5859:
+	CMPQ       144(AX), $0x00
+	JEQ        skip5860
+	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
+	VADDPS     (DX), Y0, Y0
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y1, Y1
+	ADDQ       BX, DX
+	VADDPS     (DX), Y2, Y2
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y3, Y3
+	ADDQ       BX, DX
+	VADDPS     (DX), Y4, Y4
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y5, Y5
+	ADDQ       BX, DX
+	VADDPS     (DX), Y6, Y6
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y7, Y7
+	ADDQ       BX, DX
+	VADDPS     (DX), Y8, Y8
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y9, Y9
+	ADDQ       BX, DX
+	VADDPS     (DX), Y10, Y10
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y11, Y11
+	ADDQ       BX, DX
+
+skip5860:
+	CMPB         161(AX), $0x00
+	JEQ          skip5861
+	VMOVSD       176(AX), X13
+	VCVTSD2SS    X13, X13, X13
+	VBROADCASTSS X13, Y13
+	VMOVSD       184(AX), X14
+	VCVTSD2SS    X14, X14, X14
+	VBROADCASTSS X14, Y14
+	VMAXPS       Y0, Y13, Y0
+	VMINPS       Y0, Y14, Y0
+	VMAXPS       Y1, Y13, Y1
+	VMINPS       Y1, Y14, Y1
+	VMAXPS       Y2, Y13, Y2
+	VMINPS       Y2, Y14, Y2
+	VMAXPS       Y3, Y13, Y3
+	VMINPS       Y3, Y14, Y3
+	VMAXPS       Y4, Y13, Y4
+	VMINPS       Y4, Y14, Y4
+	VMAXPS       Y5, Y13, Y5
+	VMINPS       Y5, Y14, Y5
+	VMAXPS       Y6, Y13, Y6
+	VMINPS       Y6, Y14, Y6
+	VMAXPS       Y7, Y13, Y7
+	VMINPS       Y7, Y14, Y7
+	VMAXPS       Y8, Y13, Y8
+	VMINPS       Y8, Y14, Y8
+	VMAXPS       Y9, Y13, Y9
+	VMINPS       Y9, Y14, Y9
+	VMAXPS       Y10, Y13, Y10
+	VMINPS       Y10, Y14, Y10
+	VMAXPS       Y11, Y13, Y11
+	VMINPS       Y11, Y14, Y11
+
+skip5861:
+finished:
+	CMPQ      CX, $0x08
+	JEQ       whole5862
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VMOVUPS   Y0, (CX)
+	VMOVMSKPS Y12, BX
+	TESTB     BL, BL
+	JPL       partial5864
+	VMOVUPS   Y1, 32(CX)
+	JMP       stored5865
+
+partial5864:
+	LEAQ         32(CX), SI
+	VMOVAPS      X1, X0
+	TESTB        $0x08, BL
+	JEQ          skip5866
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5866:
+	TESTB    $0x02, BL
+	JEQ      skip5867
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5867:
+	TESTB  $0x01, BL
+	JEQ    skip5868
+	VMOVSS X0, (SI)
+
+skip5868:
+stored5865:
+	ADDQ      DX, CX
+	VMOVUPS   Y2, (CX)
+	VMOVMSKPS Y12, BX
+	TESTB     BL, BL
+	JPL       partial5869
+	VMOVUPS   Y3, 32(CX)
+	JMP       stored5870
+
+partial5869:
+	LEAQ         32(CX), SI
+	VMOVAPS      X3, X0
+	TESTB        $0x08, BL
+	JEQ          skip5871
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5871:
+	TESTB    $0x02, BL
+	JEQ      skip5872
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5872:
+	TESTB  $0x01, BL
+	JEQ    skip5873
+	VMOVSS X0, (SI)
+
+skip5873:
+stored5870:
+	ADDQ      DX, CX
+	VMOVUPS   Y4, (CX)
+	VMOVMSKPS Y12, BX
+	TESTB     BL, BL
+	JPL       partial5874
+	VMOVUPS   Y5, 32(CX)
+	JMP       stored5875
+
+partial5874:
+	LEAQ         32(CX), SI
+	VMOVAPS      X5, X0
+	TESTB        $0x08, BL
+	JEQ          skip5876
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y5, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5876:
+	TESTB    $0x02, BL
+	JEQ      skip5877
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5877:
+	TESTB  $0x01, BL
+	JEQ    skip5878
+	VMOVSS X0, (SI)
+
+skip5878:
+stored5875:
+	ADDQ      DX, CX
+	VMOVUPS   Y6, (CX)
+	VMOVMSKPS Y12, BX
+	TESTB     BL, BL
+	JPL       partial5879
+	VMOVUPS   Y7, 32(CX)
+	JMP       stored5880
+
+partial5879:
+	LEAQ         32(CX), SI
+	VMOVAPS      X7, X0
+	TESTB        $0x08, BL
+	JEQ          skip5881
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y7, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5881:
+	TESTB    $0x02, BL
+	JEQ      skip5882
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5882:
+	TESTB  $0x01, BL
+	JEQ    skip5883
+	VMOVSS X0, (SI)
+
+skip5883:
+stored5880:
+	ADDQ      DX, CX
+	VMOVUPS   Y8, (CX)
+	VMOVMSKPS Y12, BX
+	TESTB     BL, BL
+	JPL       partial5884
+	VMOVUPS   Y9, 32(CX)
+	JMP       stored5885
+
+partial5884:
+	LEAQ         32(CX), SI
+	VMOVAPS      X9, X0
+	TESTB        $0x08, BL
+	JEQ          skip5886
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y9, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5886:
+	TESTB    $0x02, BL
+	JEQ      skip5887
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5887:
+	TESTB  $0x01, BL
+	JEQ    skip5888
+	VMOVSS X0, (SI)
+
+skip5888:
+stored5885:
+	ADDQ      DX, CX
+	VMOVUPS   Y10, (CX)
+	VMOVMSKPS Y12, BX
+	TESTB     BL, BL
+	JPL       partial5889
+	VMOVUPS   Y11, 32(CX)
+	JMP       stored5890
+
+partial5889:
+	LEAQ         32(CX), SI
+	VMOVAPS      X11, X0
+	TESTB        $0x08, BL
+	JEQ          skip5891
+	VMOVUPS      X0, (SI)
+	VEXTRACTF128 $0x01, Y11, X0
+	ADDQ         $0x10, SI
+	SHRL         $0x04, BX
+
+skip5891:
+	TESTB    $0x02, BL
+	JEQ      skip5892
+	VMOVQ    X0, (SI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, SI
+	SHRL     $0x02, BX
+
+skip5892:
+	TESTB  $0x01, BL
+	JEQ    skip5893
+	VMOVSS X0, (SI)
+
+skip5893:
+stored5890:
+	ADDQ DX, CX
+	JMP  done5863
+
+whole5862:
+	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    DX, CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    DX, CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y5, 32(CX)
+	ADDQ    DX, CX
+	VMOVUPS Y6, (CX)
+	VMOVUPS Y7, 32(CX)
+	ADDQ    DX, CX
+	VMOVUPS Y8, (CX)
+	VMOVUPS Y9, 32(CX)
+	ADDQ    DX, CX
+	VMOVUPS Y10, (CX)
+	VMOVUPS Y11, 32(CX)
+	ADDQ    DX, CX
+
+done5863:
+	MOVQ  24(AX), CX
+	TESTQ CX, CX
+	JEQ   below5894
+	ADDQ  CX, 80(AX)
+	CMPQ  96(AX), $0x00
+	JEQ   skip5896
+	ADDQ  $+64, 96(AX)
+
+skip5896:
+	CMPQ 120(AX), $0x00
+	JEQ  skip5897
+	ADDQ $+64, 120(AX)
+
+skip5897:
+	CMPQ 128(AX), $0x00
+	JEQ  skip5898
+	ADDQ $+64, 128(AX)
+
+skip5898:
+	CMPQ 136(AX), $0x00
+	JEQ  skip5899
+	ADDQ $+64, 136(AX)
+
+skip5899:
+	CMPQ 144(AX), $0x00
+	JEQ  skip5900
+	ADDQ $+64, 144(AX)
+
+skip5900:
+	CMPQ 240(AX), $0x00
+	JEQ  skip5901
+	ADDQ $+64, 240(AX)
+
+skip5901:
+	JMP done5895
+
+below5894:
+	ADDQ $0x30, 48(AX)
+	CMPQ 232(AX), $0x00
+	JEQ  skip5902
+	ADDQ $0x30, 232(AX)
+
+skip5902:
+	CMPQ   96(AX), $0x00
+	JEQ    skip5903
+	IMUL3Q $0x06, 104(AX), CX
+	ADDQ   CX, 96(AX)
+
+skip5903:
+	CMPQ   144(AX), $0x00
+	JEQ    skip5904
+	IMUL3Q $0x06, 152(AX), CX
+	ADDQ   CX, 144(AX)
+
+skip5904:
+done5895:
+	DECQ (SP)
+	JNZ  again5841
+	VZEROUPPER
+	RET
+
+// func tilesInt16ByAVX2Of1x1F32AVX2(args *Tiles)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·tilesInt16ByAVX2Of1x1F32AVX2(SB), NOSPLIT, $32-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ CX, (SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-16, CX
+	MOVQ CX, 8(SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-4, CX
+	MOVQ CX, 16(SP)
+
+again5905:
+	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	ADDQ       DX, CX
+	CMPQ       144(AX), $0x00
+	JEQ        skip5906
+	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+
+skip5906:
+	VXORPS  Y0, Y0, Y0
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	MOVQ    80(AX), CX
+	MOVQ    88(AX), DX
+	MOVQ    48(AX), BX
+	MOVQ    192(AX), SI
+	XORL    DI, DI
+	CMPQ    SI, 208(AX)
+	CMOVQCS 200(AX), DI
+	CMOVQCC CX, SI
+
+again5907:
+	MOVQ (BX), R8
+	XORL R9, R9
+	CMPQ R9, 8(SP)
+	JGE  done5909
+
+again5908:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y1
@@ -79729,13 +87524,13 @@ again5290:
 	VPADDD       Y1, Y0, Y0
 	ADDQ         $0x10, R9
 	CMPQ         R9, 8(SP)
-	JLT          again5290
+	JLT          again5908
 
-done5291:
+done5909:
 	CMPQ R9, 16(SP)
-	JGE  done5293
+	JGE  done5911
 
-again5292:
+again5910:
 	VMOVUPS      (CX), Y1
 	ADDQ         DX, CX
 	VBROADCASTSS (R8)(R9*1), Y2
@@ -79743,17 +87538,17 @@ again5292:
 	VPADDD       Y1, Y0, Y0
 	ADDQ         $0x04, R9
 	CMPQ         R9, 16(SP)
-	JLT          again5292
+	JLT          again5910
 
-done5293:
+done5911:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again5289
+	JNZ  again5907
 	CMPQ DI, $0x00
-	JEQ  skip5294
+	JEQ  skip5912
 	MOVQ SI, 192(AX)
 
-skip5294:
+skip5912:
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -79761,9 +87556,9 @@ skip5294:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y1
 	CMPB       224(AX), $0x00
-	JEQ        skip5295
+	JEQ        skip5913
 	CMPB       112(AX), $0x00
-	JEQ        skip5296
+	JEQ        skip5914
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y2, Y2, Y2
@@ -79771,13 +87566,13 @@ skip5294:
 	VPADDD     Y2, Y0, Y0
 	ADDQ       BX, DX
 
-skip5296:
+skip5914:
 	JMP finished
 
-skip5295:
+skip5913:
 	VCVTDQ2PS  Y0, Y0
 	CMPB       112(AX), $0x00
-	JEQ        skip5297
+	JEQ        skip5915
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y2, Y2, Y2
@@ -79785,55 +87580,55 @@ skip5295:
 	VADDPS     Y2, Y0, Y0
 	ADDQ       BX, DX
 
-skip5297:
+skip5915:
 	CMPQ         232(AX), $0x00
-	JEQ          skip5298
+	JEQ          skip5916
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip5299
+	JEQ          skip5917
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y2
 	VFMADD231PS  (BX), Y2, Y0
 
-skip5299:
+skip5917:
 	VBROADCASTSS (DX), Y2
 	VMULPS       Y2, Y0, Y0
 
-skip5298:
+skip5916:
 	CMPB         160(AX), $0x00
-	JEQ          skip5300
+	JEQ          skip5918
 	VMOVSD       168(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
 	VMULPS       Y2, Y0, Y0
 
-skip5300:
+skip5918:
 	CMPQ       120(AX), $0x00
-	JEQ        skip5301
+	JEQ        skip5919
 	MOVQ       120(AX), DX
 	VXORPS     Y2, Y2, Y2
 	VMASKMOVPS (DX), Y1, Y2
 	VADDPS     Y2, Y0, Y0
 
-skip5301:
+skip5919:
 	CMPQ       128(AX), $0x00
-	JEQ        skip5302
+	JEQ        skip5920
 	MOVQ       128(AX), DX
 	VXORPS     Y2, Y2, Y2
 	VMASKMOVPS (DX), Y1, Y2
 	VMULPS     Y2, Y0, Y0
 
-skip5302:
+skip5920:
 	CMPQ       136(AX), $0x00
-	JEQ        skip5303
+	JEQ        skip5921
 	MOVQ       136(AX), DX
 	VXORPS     Y2, Y2, Y2
 	VMASKMOVPS (DX), Y1, Y2
 	VADDPS     Y2, Y0, Y0
 
-skip5303:
+skip5921:
 	CMPQ       144(AX), $0x00
-	JEQ        skip5304
+	JEQ        skip5922
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VXORPS     Y2, Y2, Y2
@@ -79841,9 +87636,9 @@ skip5303:
 	VADDPS     Y2, Y0, Y0
 	ADDQ       BX, DX
 
-skip5304:
+skip5922:
 	CMPB         161(AX), $0x00
-	JEQ          skip5305
+	JEQ          skip5923
 	VMOVSD       176(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
@@ -79853,111 +87648,111 @@ skip5304:
 	VMAXPS       Y0, Y2, Y0
 	VMINPS       Y0, Y3, Y0
 
-skip5305:
+skip5923:
 finished:
 	CMPQ      CX, $0x08
-	JEQ       whole5306
+	JEQ       whole5924
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VMOVMSKPS Y1, BX
 	TESTB     BL, BL
-	JPL       partial5308
+	JPL       partial5926
 	VMOVUPS   Y0, (CX)
-	JMP       stored5309
+	JMP       stored5927
 
-partial5308:
+partial5926:
 	LEAQ         (CX), SI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, BL
-	JEQ          skip5310
+	JEQ          skip5928
 	VMOVUPS      X1, (SI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5310:
+skip5928:
 	TESTB    $0x02, BL
-	JEQ      skip5311
+	JEQ      skip5929
 	VMOVQ    X1, (SI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5311:
+skip5929:
 	TESTB  $0x01, BL
-	JEQ    skip5312
+	JEQ    skip5930
 	VMOVSS X1, (SI)
 
-skip5312:
-stored5309:
+skip5930:
+stored5927:
 	ADDQ DX, CX
-	JMP  done5307
+	JMP  done5925
 
-whole5306:
+whole5924:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
 	ADDQ    DX, CX
 
-done5307:
+done5925:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below5313
+	JEQ   below5931
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip5315
+	JEQ   skip5933
 	ADDQ  $+32, 96(AX)
 
-skip5315:
+skip5933:
 	CMPQ 120(AX), $0x00
-	JEQ  skip5316
+	JEQ  skip5934
 	ADDQ $+32, 120(AX)
 
-skip5316:
+skip5934:
 	CMPQ 128(AX), $0x00
-	JEQ  skip5317
+	JEQ  skip5935
 	ADDQ $+32, 128(AX)
 
-skip5317:
+skip5935:
 	CMPQ 136(AX), $0x00
-	JEQ  skip5318
+	JEQ  skip5936
 	ADDQ $+32, 136(AX)
 
-skip5318:
+skip5936:
 	CMPQ 144(AX), $0x00
-	JEQ  skip5319
+	JEQ  skip5937
 	ADDQ $+32, 144(AX)
 
-skip5319:
+skip5937:
 	CMPQ 240(AX), $0x00
-	JEQ  skip5320
+	JEQ  skip5938
 	ADDQ $+32, 240(AX)
 
-skip5320:
-	JMP done5314
+skip5938:
+	JMP done5932
 
-below5313:
+below5931:
 	ADDQ $0x08, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip5321
+	JEQ  skip5939
 	ADDQ $0x08, 232(AX)
 
-skip5321:
+skip5939:
 	CMPQ   96(AX), $0x00
-	JEQ    skip5322
+	JEQ    skip5940
 	IMUL3Q $0x01, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip5322:
+skip5940:
 	CMPQ   144(AX), $0x00
-	JEQ    skip5323
+	JEQ    skip5941
 	IMUL3Q $0x01, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip5323:
-done5314:
+skip5941:
+done5932:
 	DECQ (SP)
-	JNZ  again5287
+	JNZ  again5905
 	VZEROUPPER
 	RET
 
@@ -79976,19 +87771,19 @@ TEXT ·tilesInt16ByAVX2Of1x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again5324:
+again5942:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip5325
+	JEQ        skip5943
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip5325:
+skip5943:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVQ    32(AX), CX
@@ -80002,13 +87797,13 @@ skip5325:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again5326:
+again5944:
 	MOVQ (BX), R8
 	XORL R9, R9
 	CMPQ R9, 8(SP)
-	JGE  done5328
+	JGE  done5946
 
-again5327:
+again5945:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y2
@@ -80045,13 +87840,13 @@ again5327:
 	VPADDD       Y2, Y1, Y1
 	ADDQ         $0x10, R9
 	CMPQ         R9, 8(SP)
-	JLT          again5327
+	JLT          again5945
 
-done5328:
+done5946:
 	CMPQ R9, 16(SP)
-	JGE  done5330
+	JGE  done5948
 
-again5329:
+again5947:
 	VMOVUPS      (CX), Y2
 	VMOVUPS      32(CX), Y3
 	ADDQ         DX, CX
@@ -80062,17 +87857,17 @@ again5329:
 	VPADDD       Y2, Y1, Y1
 	ADDQ         $0x04, R9
 	CMPQ         R9, 16(SP)
-	JLT          again5329
+	JLT          again5947
 
-done5330:
+done5948:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again5326
+	JNZ  again5944
 	CMPQ DI, $0x00
-	JEQ  skip5331
+	JEQ  skip5949
 	MOVQ SI, 192(AX)
 
-skip5331:
+skip5949:
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
@@ -80080,9 +87875,9 @@ skip5331:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y2
 	CMPB       224(AX), $0x00
-	JEQ        skip5332
+	JEQ        skip5950
 	CMPB       112(AX), $0x00
-	JEQ        skip5333
+	JEQ        skip5951
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VPADDD     (DX), Y0, Y0
@@ -80091,14 +87886,14 @@ skip5331:
 	VPADDD     Y3, Y1, Y1
 	ADDQ       BX, DX
 
-skip5333:
+skip5951:
 	JMP finished
 
-skip5332:
+skip5950:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	CMPB       112(AX), $0x00
-	JEQ        skip5334
+	JEQ        skip5952
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -80107,34 +87902,34 @@ skip5332:
 	VADDPS     Y3, Y1, Y1
 	ADDQ       BX, DX
 
-skip5334:
+skip5952:
 	CMPQ         232(AX), $0x00
-	JEQ          skip5335
+	JEQ          skip5953
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip5336
+	JEQ          skip5954
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y3
 	VFMADD231PS  (BX), Y3, Y0
 	VFMADD231PS  32(BX), Y3, Y1
 
-skip5336:
+skip5954:
 	VBROADCASTSS (DX), Y3
 	VMULPS       Y3, Y0, Y0
 	VMULPS       Y3, Y1, Y1
 
-skip5335:
+skip5953:
 	CMPB         160(AX), $0x00
-	JEQ          skip5337
+	JEQ          skip5955
 	VMOVSD       168(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
 	VMULPS       Y3, Y0, Y0
 	VMULPS       Y3, Y1, Y1
 
-skip5337:
+skip5955:
 	CMPQ       120(AX), $0x00
-	JEQ        skip5338
+	JEQ        skip5956
 	MOVQ       120(AX), DX
 	VMOVUPS    (DX), Y3
 	VADDPS     Y3, Y0, Y0
@@ -80142,9 +87937,9 @@ skip5337:
 	VMASKMOVPS 32(DX), Y2, Y3
 	VADDPS     Y3, Y1, Y1
 
-skip5338:
+skip5956:
 	CMPQ       128(AX), $0x00
-	JEQ        skip5339
+	JEQ        skip5957
 	MOVQ       128(AX), DX
 	VMOVUPS    (DX), Y3
 	VMULPS     Y3, Y0, Y0
@@ -80152,9 +87947,9 @@ skip5338:
 	VMASKMOVPS 32(DX), Y2, Y3
 	VMULPS     Y3, Y1, Y1
 
-skip5339:
+skip5957:
 	CMPQ       136(AX), $0x00
-	JEQ        skip5340
+	JEQ        skip5958
 	MOVQ       136(AX), DX
 	VMOVUPS    (DX), Y3
 	VADDPS     Y3, Y0, Y0
@@ -80162,9 +87957,9 @@ skip5339:
 	VMASKMOVPS 32(DX), Y2, Y3
 	VADDPS     Y3, Y1, Y1
 
-skip5340:
+skip5958:
 	CMPQ       144(AX), $0x00
-	JEQ        skip5341
+	JEQ        skip5959
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -80173,9 +87968,9 @@ skip5340:
 	VADDPS     Y3, Y1, Y1
 	ADDQ       BX, DX
 
-skip5341:
+skip5959:
 	CMPB         161(AX), $0x00
-	JEQ          skip5342
+	JEQ          skip5960
 	VMOVSD       176(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -80187,113 +87982,113 @@ skip5341:
 	VMAXPS       Y1, Y3, Y1
 	VMINPS       Y1, Y4, Y1
 
-skip5342:
+skip5960:
 finished:
 	CMPQ      CX, $0x08
-	JEQ       whole5343
+	JEQ       whole5961
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VMOVUPS   Y0, (CX)
 	VMOVMSKPS Y2, BX
 	TESTB     BL, BL
-	JPL       partial5345
+	JPL       partial5963
 	VMOVUPS   Y1, 32(CX)
-	JMP       stored5346
+	JMP       stored5964
 
-partial5345:
+partial5963:
 	LEAQ         32(CX), SI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, BL
-	JEQ          skip5347
+	JEQ          skip5965
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5347:
+skip5965:
 	TESTB    $0x02, BL
-	JEQ      skip5348
+	JEQ      skip5966
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5348:
+skip5966:
 	TESTB  $0x01, BL
-	JEQ    skip5349
+	JEQ    skip5967
 	VMOVSS X0, (SI)
 
-skip5349:
-stored5346:
+skip5967:
+stored5964:
 	ADDQ DX, CX
-	JMP  done5344
+	JMP  done5962
 
-whole5343:
+whole5961:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	ADDQ    DX, CX
 
-done5344:
+done5962:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below5350
+	JEQ   below5968
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip5352
+	JEQ   skip5970
 	ADDQ  $+64, 96(AX)
 
-skip5352:
+skip5970:
 	CMPQ 120(AX), $0x00
-	JEQ  skip5353
+	JEQ  skip5971
 	ADDQ $+64, 120(AX)
 
-skip5353:
+skip5971:
 	CMPQ 128(AX), $0x00
-	JEQ  skip5354
+	JEQ  skip5972
 	ADDQ $+64, 128(AX)
 
-skip5354:
+skip5972:
 	CMPQ 136(AX), $0x00
-	JEQ  skip5355
+	JEQ  skip5973
 	ADDQ $+64, 136(AX)
 
-skip5355:
+skip5973:
 	CMPQ 144(AX), $0x00
-	JEQ  skip5356
+	JEQ  skip5974
 	ADDQ $+64, 144(AX)
 
-skip5356:
+skip5974:
 	CMPQ 240(AX), $0x00
-	JEQ  skip5357
+	JEQ  skip5975
 	ADDQ $+64, 240(AX)
 
-skip5357:
-	JMP done5351
+skip5975:
+	JMP done5969
 
-below5350:
+below5968:
 	ADDQ $0x08, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip5358
+	JEQ  skip5976
 	ADDQ $0x08, 232(AX)
 
-skip5358:
+skip5976:
 	CMPQ   96(AX), $0x00
-	JEQ    skip5359
+	JEQ    skip5977
 	IMUL3Q $0x01, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip5359:
+skip5977:
 	CMPQ   144(AX), $0x00
-	JEQ    skip5360
+	JEQ    skip5978
 	IMUL3Q $0x01, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip5360:
-done5351:
+skip5978:
+done5969:
 	DECQ (SP)
-	JNZ  again5324
+	JNZ  again5942
 	VZEROUPPER
 	RET
 
@@ -80312,7 +88107,7 @@ TEXT ·tilesInt16ByAVX2Of2x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again5361:
+again5979:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -80320,7 +88115,7 @@ again5361:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip5362
+	JEQ        skip5980
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -80328,7 +88123,7 @@ again5361:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip5362:
+skip5980:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVQ    32(AX), CX
@@ -80342,14 +88137,14 @@ skip5362:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again5363:
+again5981:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done5365
+	JGE  done5983
 
-again5364:
+again5982:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y2
@@ -80386,13 +88181,13 @@ again5364:
 	VPADDD       Y2, Y1, Y1
 	ADDQ         $0x10, R10
 	CMPQ         R10, 8(SP)
-	JLT          again5364
+	JLT          again5982
 
-done5365:
+done5983:
 	CMPQ R10, 16(SP)
-	JGE  done5367
+	JGE  done5985
 
-again5366:
+again5984:
 	VMOVUPS      (CX), Y2
 	ADDQ         DX, CX
 	VBROADCASTSS (R8)(R10*1), Y3
@@ -80403,17 +88198,17 @@ again5366:
 	VPADDD       Y2, Y1, Y1
 	ADDQ         $0x04, R10
 	CMPQ         R10, 16(SP)
-	JLT          again5366
+	JLT          again5984
 
-done5367:
+done5985:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again5363
+	JNZ  again5981
 	CMPQ DI, $0x00
-	JEQ  skip5368
+	JEQ  skip5986
 	MOVQ SI, 192(AX)
 
-skip5368:
+skip5986:
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -80421,9 +88216,9 @@ skip5368:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y2
 	CMPB       224(AX), $0x00
-	JEQ        skip5369
+	JEQ        skip5987
 	CMPB       112(AX), $0x00
-	JEQ        skip5370
+	JEQ        skip5988
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y3, Y3, Y3
@@ -80435,14 +88230,14 @@ skip5368:
 	VPADDD     Y3, Y1, Y1
 	ADDQ       BX, DX
 
-skip5370:
+skip5988:
 	JMP finished
 
-skip5369:
+skip5987:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	CMPB       112(AX), $0x00
-	JEQ        skip5371
+	JEQ        skip5989
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y3, Y3, Y3
@@ -80454,63 +88249,63 @@ skip5369:
 	VADDPS     Y3, Y1, Y1
 	ADDQ       BX, DX
 
-skip5371:
+skip5989:
 	CMPQ         232(AX), $0x00
-	JEQ          skip5372
+	JEQ          skip5990
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip5373
+	JEQ          skip5991
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y3
 	VFMADD231PS  (BX), Y3, Y0
 	VBROADCASTSS 12(DX), Y3
 	VFMADD231PS  (BX), Y3, Y1
 
-skip5373:
+skip5991:
 	VBROADCASTSS (DX), Y3
 	VMULPS       Y3, Y0, Y0
 	VBROADCASTSS 8(DX), Y3
 	VMULPS       Y3, Y1, Y1
 
-skip5372:
+skip5990:
 	CMPB         160(AX), $0x00
-	JEQ          skip5374
+	JEQ          skip5992
 	VMOVSD       168(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
 	VMULPS       Y3, Y0, Y0
 	VMULPS       Y3, Y1, Y1
 
-skip5374:
+skip5992:
 	CMPQ       120(AX), $0x00
-	JEQ        skip5375
+	JEQ        skip5993
 	MOVQ       120(AX), DX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (DX), Y2, Y3
 	VADDPS     Y3, Y0, Y0
 	VADDPS     Y3, Y1, Y1
 
-skip5375:
+skip5993:
 	CMPQ       128(AX), $0x00
-	JEQ        skip5376
+	JEQ        skip5994
 	MOVQ       128(AX), DX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (DX), Y2, Y3
 	VMULPS     Y3, Y0, Y0
 	VMULPS     Y3, Y1, Y1
 
-skip5376:
+skip5994:
 	CMPQ       136(AX), $0x00
-	JEQ        skip5377
+	JEQ        skip5995
 	MOVQ       136(AX), DX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (DX), Y2, Y3
 	VADDPS     Y3, Y0, Y0
 	VADDPS     Y3, Y1, Y1
 
-skip5377:
+skip5995:
 	CMPQ       144(AX), $0x00
-	JEQ        skip5378
+	JEQ        skip5996
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VXORPS     Y3, Y3, Y3
@@ -80522,9 +88317,9 @@ skip5377:
 	VADDPS     Y3, Y1, Y1
 	ADDQ       BX, DX
 
-skip5378:
+skip5996:
 	CMPB         161(AX), $0x00
-	JEQ          skip5379
+	JEQ          skip5997
 	VMOVSD       176(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -80536,79 +88331,79 @@ skip5378:
 	VMAXPS       Y1, Y3, Y1
 	VMINPS       Y1, Y4, Y1
 
-skip5379:
+skip5997:
 finished:
 	CMPQ      CX, $0x08
-	JEQ       whole5380
+	JEQ       whole5998
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VMOVMSKPS Y2, BX
 	TESTB     BL, BL
-	JPL       partial5382
+	JPL       partial6000
 	VMOVUPS   Y0, (CX)
-	JMP       stored5383
+	JMP       stored6001
 
-partial5382:
+partial6000:
 	LEAQ         (CX), SI
 	VMOVAPS      X0, X3
 	TESTB        $0x08, BL
-	JEQ          skip5384
+	JEQ          skip6002
 	VMOVUPS      X3, (SI)
 	VEXTRACTF128 $0x01, Y0, X3
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5384:
+skip6002:
 	TESTB    $0x02, BL
-	JEQ      skip5385
+	JEQ      skip6003
 	VMOVQ    X3, (SI)
 	VMOVHLPS X3, X3, X3
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5385:
+skip6003:
 	TESTB  $0x01, BL
-	JEQ    skip5386
+	JEQ    skip6004
 	VMOVSS X3, (SI)
 
-skip5386:
-stored5383:
+skip6004:
+stored6001:
 	ADDQ      DX, CX
 	VMOVMSKPS Y2, BX
 	TESTB     BL, BL
-	JPL       partial5387
+	JPL       partial6005
 	VMOVUPS   Y1, (CX)
-	JMP       stored5388
+	JMP       stored6006
 
-partial5387:
+partial6005:
 	LEAQ         (CX), SI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, BL
-	JEQ          skip5389
+	JEQ          skip6007
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5389:
+skip6007:
 	TESTB    $0x02, BL
-	JEQ      skip5390
+	JEQ      skip6008
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5390:
+skip6008:
 	TESTB  $0x01, BL
-	JEQ    skip5391
+	JEQ    skip6009
 	VMOVSS X0, (SI)
 
-skip5391:
-stored5388:
+skip6009:
+stored6006:
 	ADDQ DX, CX
-	JMP  done5381
+	JMP  done5999
 
-whole5380:
+whole5998:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -80616,65 +88411,65 @@ whole5380:
 	VMOVUPS Y1, (CX)
 	ADDQ    DX, CX
 
-done5381:
+done5999:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below5392
+	JEQ   below6010
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip5394
+	JEQ   skip6012
 	ADDQ  $+32, 96(AX)
 
-skip5394:
+skip6012:
 	CMPQ 120(AX), $0x00
-	JEQ  skip5395
+	JEQ  skip6013
 	ADDQ $+32, 120(AX)
 
-skip5395:
+skip6013:
 	CMPQ 128(AX), $0x00
-	JEQ  skip5396
+	JEQ  skip6014
 	ADDQ $+32, 128(AX)
 
-skip5396:
+skip6014:
 	CMPQ 136(AX), $0x00
-	JEQ  skip5397
+	JEQ  skip6015
 	ADDQ $+32, 136(AX)
 
-skip5397:
+skip6015:
 	CMPQ 144(AX), $0x00
-	JEQ  skip5398
+	JEQ  skip6016
 	ADDQ $+32, 144(AX)
 
-skip5398:
+skip6016:
 	CMPQ 240(AX), $0x00
-	JEQ  skip5399
+	JEQ  skip6017
 	ADDQ $+32, 240(AX)
 
-skip5399:
-	JMP done5393
+skip6017:
+	JMP done6011
 
-below5392:
+below6010:
 	ADDQ $0x10, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip5400
+	JEQ  skip6018
 	ADDQ $0x10, 232(AX)
 
-skip5400:
+skip6018:
 	CMPQ   96(AX), $0x00
-	JEQ    skip5401
+	JEQ    skip6019
 	IMUL3Q $0x02, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip5401:
+skip6019:
 	CMPQ   144(AX), $0x00
-	JEQ    skip5402
+	JEQ    skip6020
 	IMUL3Q $0x02, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip5402:
-done5393:
+skip6020:
+done6011:
 	DECQ (SP)
-	JNZ  again5361
+	JNZ  again5979
 	VZEROUPPER
 	RET
 
@@ -80693,7 +88488,7 @@ TEXT ·tilesInt16ByAVX2Of2x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again5403:
+again6021:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -80701,7 +88496,7 @@ again5403:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip5404
+	JEQ        skip6022
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -80709,7 +88504,7 @@ again5403:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip5404:
+skip6022:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -80725,14 +88520,14 @@ skip5404:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again5405:
+again6023:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done5407
+	JGE  done6025
 
-again5406:
+again6024:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y4
@@ -80789,13 +88584,13 @@ again5406:
 	VPADDD       Y4, Y3, Y3
 	ADDQ         $0x10, R10
 	CMPQ         R10, 8(SP)
-	JLT          again5406
+	JLT          again6024
 
-done5407:
+done6025:
 	CMPQ R10, 16(SP)
-	JGE  done5409
+	JGE  done6027
 
-again5408:
+again6026:
 	VMOVUPS      (CX), Y4
 	VMOVUPS      32(CX), Y5
 	ADDQ         DX, CX
@@ -80811,17 +88606,17 @@ again5408:
 	VPADDD       Y4, Y3, Y3
 	ADDQ         $0x04, R10
 	CMPQ         R10, 16(SP)
-	JLT          again5408
+	JLT          again6026
 
-done5409:
+done6027:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again5405
+	JNZ  again6023
 	CMPQ DI, $0x00
-	JEQ  skip5410
+	JEQ  skip6028
 	MOVQ SI, 192(AX)
 
-skip5410:
+skip6028:
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
@@ -80829,9 +88624,9 @@ skip5410:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y4
 	CMPB       224(AX), $0x00
-	JEQ        skip5411
+	JEQ        skip6029
 	CMPB       112(AX), $0x00
-	JEQ        skip5412
+	JEQ        skip6030
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VPADDD     (DX), Y0, Y0
@@ -80845,16 +88640,16 @@ skip5410:
 	VPADDD     Y5, Y3, Y3
 	ADDQ       BX, DX
 
-skip5412:
+skip6030:
 	JMP finished
 
-skip5411:
+skip6029:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	VCVTDQ2PS  Y2, Y2
 	VCVTDQ2PS  Y3, Y3
 	CMPB       112(AX), $0x00
-	JEQ        skip5413
+	JEQ        skip6031
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -80868,12 +88663,12 @@ skip5411:
 	VADDPS     Y5, Y3, Y3
 	ADDQ       BX, DX
 
-skip5413:
+skip6031:
 	CMPQ         232(AX), $0x00
-	JEQ          skip5414
+	JEQ          skip6032
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip5415
+	JEQ          skip6033
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y5
 	VFMADD231PS  (BX), Y5, Y0
@@ -80882,7 +88677,7 @@ skip5413:
 	VFMADD231PS  (BX), Y5, Y2
 	VFMADD231PS  32(BX), Y5, Y3
 
-skip5415:
+skip6033:
 	VBROADCASTSS (DX), Y5
 	VMULPS       Y5, Y0, Y0
 	VMULPS       Y5, Y1, Y1
@@ -80890,9 +88685,9 @@ skip5415:
 	VMULPS       Y5, Y2, Y2
 	VMULPS       Y5, Y3, Y3
 
-skip5414:
+skip6032:
 	CMPB         160(AX), $0x00
-	JEQ          skip5416
+	JEQ          skip6034
 	VMOVSD       168(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
@@ -80901,9 +88696,9 @@ skip5414:
 	VMULPS       Y5, Y2, Y2
 	VMULPS       Y5, Y3, Y3
 
-skip5416:
+skip6034:
 	CMPQ       120(AX), $0x00
-	JEQ        skip5417
+	JEQ        skip6035
 	MOVQ       120(AX), DX
 	VMOVUPS    (DX), Y5
 	VADDPS     Y5, Y0, Y0
@@ -80913,9 +88708,9 @@ skip5416:
 	VADDPS     Y5, Y1, Y1
 	VADDPS     Y5, Y3, Y3
 
-skip5417:
+skip6035:
 	CMPQ       128(AX), $0x00
-	JEQ        skip5418
+	JEQ        skip6036
 	MOVQ       128(AX), DX
 	VMOVUPS    (DX), Y5
 	VMULPS     Y5, Y0, Y0
@@ -80925,9 +88720,9 @@ skip5417:
 	VMULPS     Y5, Y1, Y1
 	VMULPS     Y5, Y3, Y3
 
-skip5418:
+skip6036:
 	CMPQ       136(AX), $0x00
-	JEQ        skip5419
+	JEQ        skip6037
 	MOVQ       136(AX), DX
 	VMOVUPS    (DX), Y5
 	VADDPS     Y5, Y0, Y0
@@ -80937,9 +88732,9 @@ skip5418:
 	VADDPS     Y5, Y1, Y1
 	VADDPS     Y5, Y3, Y3
 
-skip5419:
+skip6037:
 	CMPQ       144(AX), $0x00
-	JEQ        skip5420
+	JEQ        skip6038
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -80953,9 +88748,9 @@ skip5419:
 	VADDPS     Y5, Y3, Y3
 	ADDQ       BX, DX
 
-skip5420:
+skip6038:
 	CMPB         161(AX), $0x00
-	JEQ          skip5421
+	JEQ          skip6039
 	VMOVSD       176(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
@@ -80971,81 +88766,81 @@ skip5420:
 	VMAXPS       Y3, Y5, Y3
 	VMINPS       Y3, Y6, Y3
 
-skip5421:
+skip6039:
 finished:
 	CMPQ      CX, $0x08
-	JEQ       whole5422
+	JEQ       whole6040
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VMOVUPS   Y0, (CX)
 	VMOVMSKPS Y4, BX
 	TESTB     BL, BL
-	JPL       partial5424
+	JPL       partial6042
 	VMOVUPS   Y1, 32(CX)
-	JMP       stored5425
+	JMP       stored6043
 
-partial5424:
+partial6042:
 	LEAQ         32(CX), SI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, BL
-	JEQ          skip5426
+	JEQ          skip6044
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5426:
+skip6044:
 	TESTB    $0x02, BL
-	JEQ      skip5427
+	JEQ      skip6045
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5427:
+skip6045:
 	TESTB  $0x01, BL
-	JEQ    skip5428
+	JEQ    skip6046
 	VMOVSS X0, (SI)
 
-skip5428:
-stored5425:
+skip6046:
+stored6043:
 	ADDQ      DX, CX
 	VMOVUPS   Y2, (CX)
 	VMOVMSKPS Y4, BX
 	TESTB     BL, BL
-	JPL       partial5429
+	JPL       partial6047
 	VMOVUPS   Y3, 32(CX)
-	JMP       stored5430
+	JMP       stored6048
 
-partial5429:
+partial6047:
 	LEAQ         32(CX), SI
 	VMOVAPS      X3, X0
 	TESTB        $0x08, BL
-	JEQ          skip5431
+	JEQ          skip6049
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5431:
+skip6049:
 	TESTB    $0x02, BL
-	JEQ      skip5432
+	JEQ      skip6050
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5432:
+skip6050:
 	TESTB  $0x01, BL
-	JEQ    skip5433
+	JEQ    skip6051
 	VMOVSS X0, (SI)
 
-skip5433:
-stored5430:
+skip6051:
+stored6048:
 	ADDQ DX, CX
-	JMP  done5423
+	JMP  done6041
 
-whole5422:
+whole6040:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -81055,65 +88850,65 @@ whole5422:
 	VMOVUPS Y3, 32(CX)
 	ADDQ    DX, CX
 
-done5423:
+done6041:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below5434
+	JEQ   below6052
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip5436
+	JEQ   skip6054
 	ADDQ  $+64, 96(AX)
 
-skip5436:
+skip6054:
 	CMPQ 120(AX), $0x00
-	JEQ  skip5437
+	JEQ  skip6055
 	ADDQ $+64, 120(AX)
 
-skip5437:
+skip6055:
 	CMPQ 128(AX), $0x00
-	JEQ  skip5438
+	JEQ  skip6056
 	ADDQ $+64, 128(AX)
 
-skip5438:
+skip6056:
 	CMPQ 136(AX), $0x00
-	JEQ  skip5439
+	JEQ  skip6057
 	ADDQ $+64, 136(AX)
 
-skip5439:
+skip6057:
 	CMPQ 144(AX), $0x00
-	JEQ  skip5440
+	JEQ  skip6058
 	ADDQ $+64, 144(AX)
 
-skip5440:
+skip6058:
 	CMPQ 240(AX), $0x00
-	JEQ  skip5441
+	JEQ  skip6059
 	ADDQ $+64, 240(AX)
 
-skip5441:
-	JMP done5435
+skip6059:
+	JMP done6053
 
-below5434:
+below6052:
 	ADDQ $0x10, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip5442
+	JEQ  skip6060
 	ADDQ $0x10, 232(AX)
 
-skip5442:
+skip6060:
 	CMPQ   96(AX), $0x00
-	JEQ    skip5443
+	JEQ    skip6061
 	IMUL3Q $0x02, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip5443:
+skip6061:
 	CMPQ   144(AX), $0x00
-	JEQ    skip5444
+	JEQ    skip6062
 	IMUL3Q $0x02, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip5444:
-done5435:
+skip6062:
+done6053:
 	DECQ (SP)
-	JNZ  again5403
+	JNZ  again6021
 	VZEROUPPER
 	RET
 
@@ -81132,7 +88927,7 @@ TEXT ·tilesInt16ByAVX2Of3x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again5445:
+again6063:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -81142,7 +88937,7 @@ again5445:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip5446
+	JEQ        skip6064
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -81152,7 +88947,7 @@ again5445:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip5446:
+skip6064:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -81167,15 +88962,15 @@ skip5446:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again5447:
+again6065:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	XORL R11, R11
 	CMPQ R11, 8(SP)
-	JGE  done5449
+	JGE  done6067
 
-again5448:
+again6066:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y3
@@ -81224,13 +89019,13 @@ again5448:
 	VPADDD       Y3, Y2, Y2
 	ADDQ         $0x10, R11
 	CMPQ         R11, 8(SP)
-	JLT          again5448
+	JLT          again6066
 
-done5449:
+done6067:
 	CMPQ R11, 16(SP)
-	JGE  done5451
+	JGE  done6069
 
-again5450:
+again6068:
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
 	VBROADCASTSS (R8)(R11*1), Y4
@@ -81244,17 +89039,17 @@ again5450:
 	VPADDD       Y3, Y2, Y2
 	ADDQ         $0x04, R11
 	CMPQ         R11, 16(SP)
-	JLT          again5450
+	JLT          again6068
 
-done5451:
+done6069:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again5447
+	JNZ  again6065
 	CMPQ DI, $0x00
-	JEQ  skip5452
+	JEQ  skip6070
 	MOVQ SI, 192(AX)
 
-skip5452:
+skip6070:
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -81262,9 +89057,9 @@ skip5452:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y3
 	CMPB       224(AX), $0x00
-	JEQ        skip5453
+	JEQ        skip6071
 	CMPB       112(AX), $0x00
-	JEQ        skip5454
+	JEQ        skip6072
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y4, Y4, Y4
@@ -81280,15 +89075,15 @@ skip5452:
 	VPADDD     Y4, Y2, Y2
 	ADDQ       BX, DX
 
-skip5454:
+skip6072:
 	JMP finished
 
-skip5453:
+skip6071:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	VCVTDQ2PS  Y2, Y2
 	CMPB       112(AX), $0x00
-	JEQ        skip5455
+	JEQ        skip6073
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y4, Y4, Y4
@@ -81304,12 +89099,12 @@ skip5453:
 	VADDPS     Y4, Y2, Y2
 	ADDQ       BX, DX
 
-skip5455:
+skip6073:
 	CMPQ         232(AX), $0x00
-	JEQ          skip5456
+	JEQ          skip6074
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip5457
+	JEQ          skip6075
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y4
 	VFMADD231PS  (BX), Y4, Y0
@@ -81318,7 +89113,7 @@ skip5455:
 	VBROADCASTSS 20(DX), Y4
 	VFMADD231PS  (BX), Y4, Y2
 
-skip5457:
+skip6075:
 	VBROADCASTSS (DX), Y4
 	VMULPS       Y4, Y0, Y0
 	VBROADCASTSS 8(DX), Y4
@@ -81326,9 +89121,9 @@ skip5457:
 	VBROADCASTSS 16(DX), Y4
 	VMULPS       Y4, Y2, Y2
 
-skip5456:
+skip6074:
 	CMPB         160(AX), $0x00
-	JEQ          skip5458
+	JEQ          skip6076
 	VMOVSD       168(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
@@ -81336,9 +89131,9 @@ skip5456:
 	VMULPS       Y4, Y1, Y1
 	VMULPS       Y4, Y2, Y2
 
-skip5458:
+skip6076:
 	CMPQ       120(AX), $0x00
-	JEQ        skip5459
+	JEQ        skip6077
 	MOVQ       120(AX), DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPS (DX), Y3, Y4
@@ -81346,9 +89141,9 @@ skip5458:
 	VADDPS     Y4, Y1, Y1
 	VADDPS     Y4, Y2, Y2
 
-skip5459:
+skip6077:
 	CMPQ       128(AX), $0x00
-	JEQ        skip5460
+	JEQ        skip6078
 	MOVQ       128(AX), DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPS (DX), Y3, Y4
@@ -81356,9 +89151,9 @@ skip5459:
 	VMULPS     Y4, Y1, Y1
 	VMULPS     Y4, Y2, Y2
 
-skip5460:
+skip6078:
 	CMPQ       136(AX), $0x00
-	JEQ        skip5461
+	JEQ        skip6079
 	MOVQ       136(AX), DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPS (DX), Y3, Y4
@@ -81366,9 +89161,9 @@ skip5460:
 	VADDPS     Y4, Y1, Y1
 	VADDPS     Y4, Y2, Y2
 
-skip5461:
+skip6079:
 	CMPQ       144(AX), $0x00
-	JEQ        skip5462
+	JEQ        skip6080
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VXORPS     Y4, Y4, Y4
@@ -81384,9 +89179,9 @@ skip5461:
 	VADDPS     Y4, Y2, Y2
 	ADDQ       BX, DX
 
-skip5462:
+skip6080:
 	CMPB         161(AX), $0x00
-	JEQ          skip5463
+	JEQ          skip6081
 	VMOVSD       176(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
@@ -81400,111 +89195,111 @@ skip5462:
 	VMAXPS       Y2, Y4, Y2
 	VMINPS       Y2, Y5, Y2
 
-skip5463:
+skip6081:
 finished:
 	CMPQ      CX, $0x08
-	JEQ       whole5464
+	JEQ       whole6082
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VMOVMSKPS Y3, BX
 	TESTB     BL, BL
-	JPL       partial5466
+	JPL       partial6084
 	VMOVUPS   Y0, (CX)
-	JMP       stored5467
+	JMP       stored6085
 
-partial5466:
+partial6084:
 	LEAQ         (CX), SI
 	VMOVAPS      X0, X4
 	TESTB        $0x08, BL
-	JEQ          skip5468
+	JEQ          skip6086
 	VMOVUPS      X4, (SI)
 	VEXTRACTF128 $0x01, Y0, X4
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5468:
+skip6086:
 	TESTB    $0x02, BL
-	JEQ      skip5469
+	JEQ      skip6087
 	VMOVQ    X4, (SI)
 	VMOVHLPS X4, X4, X4
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5469:
+skip6087:
 	TESTB  $0x01, BL
-	JEQ    skip5470
+	JEQ    skip6088
 	VMOVSS X4, (SI)
 
-skip5470:
-stored5467:
+skip6088:
+stored6085:
 	ADDQ      DX, CX
 	VMOVMSKPS Y3, BX
 	TESTB     BL, BL
-	JPL       partial5471
+	JPL       partial6089
 	VMOVUPS   Y1, (CX)
-	JMP       stored5472
+	JMP       stored6090
 
-partial5471:
+partial6089:
 	LEAQ         (CX), SI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, BL
-	JEQ          skip5473
+	JEQ          skip6091
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5473:
+skip6091:
 	TESTB    $0x02, BL
-	JEQ      skip5474
+	JEQ      skip6092
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5474:
+skip6092:
 	TESTB  $0x01, BL
-	JEQ    skip5475
+	JEQ    skip6093
 	VMOVSS X0, (SI)
 
-skip5475:
-stored5472:
+skip6093:
+stored6090:
 	ADDQ      DX, CX
 	VMOVMSKPS Y3, BX
 	TESTB     BL, BL
-	JPL       partial5476
+	JPL       partial6094
 	VMOVUPS   Y2, (CX)
-	JMP       stored5477
+	JMP       stored6095
 
-partial5476:
+partial6094:
 	LEAQ         (CX), SI
 	VMOVAPS      X2, X0
 	TESTB        $0x08, BL
-	JEQ          skip5478
+	JEQ          skip6096
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5478:
+skip6096:
 	TESTB    $0x02, BL
-	JEQ      skip5479
+	JEQ      skip6097
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5479:
+skip6097:
 	TESTB  $0x01, BL
-	JEQ    skip5480
+	JEQ    skip6098
 	VMOVSS X0, (SI)
 
-skip5480:
-stored5477:
+skip6098:
+stored6095:
 	ADDQ DX, CX
-	JMP  done5465
+	JMP  done6083
 
-whole5464:
+whole6082:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -81514,65 +89309,65 @@ whole5464:
 	VMOVUPS Y2, (CX)
 	ADDQ    DX, CX
 
-done5465:
+done6083:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below5481
+	JEQ   below6099
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip5483
+	JEQ   skip6101
 	ADDQ  $+32, 96(AX)
 
-skip5483:
+skip6101:
 	CMPQ 120(AX), $0x00
-	JEQ  skip5484
+	JEQ  skip6102
 	ADDQ $+32, 120(AX)
 
-skip5484:
+skip6102:
 	CMPQ 128(AX), $0x00
-	JEQ  skip5485
+	JEQ  skip6103
 	ADDQ $+32, 128(AX)
 
-skip5485:
+skip6103:
 	CMPQ 136(AX), $0x00
-	JEQ  skip5486
+	JEQ  skip6104
 	ADDQ $+32, 136(AX)
 
-skip5486:
+skip6104:
 	CMPQ 144(AX), $0x00
-	JEQ  skip5487
+	JEQ  skip6105
 	ADDQ $+32, 144(AX)
 
-skip5487:
+skip6105:
 	CMPQ 240(AX), $0x00
-	JEQ  skip5488
+	JEQ  skip6106
 	ADDQ $+32, 240(AX)
 
-skip5488:
-	JMP done5482
+skip6106:
+	JMP done6100
 
-below5481:
+below6099:
 	ADDQ $0x18, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip5489
+	JEQ  skip6107
 	ADDQ $0x18, 232(AX)
 
-skip5489:
+skip6107:
 	CMPQ   96(AX), $0x00
-	JEQ    skip5490
+	JEQ    skip6108
 	IMUL3Q $0x03, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip5490:
+skip6108:
 	CMPQ   144(AX), $0x00
-	JEQ    skip5491
+	JEQ    skip6109
 	IMUL3Q $0x03, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip5491:
-done5482:
+skip6109:
+done6100:
 	DECQ (SP)
-	JNZ  again5445
+	JNZ  again6063
 	VZEROUPPER
 	RET
 
@@ -81591,7 +89386,7 @@ TEXT ·tilesInt16ByAVX2Of3x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again5492:
+again6110:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -81601,7 +89396,7 @@ again5492:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip5493
+	JEQ        skip6111
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -81611,7 +89406,7 @@ again5492:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip5493:
+skip6111:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -81629,15 +89424,15 @@ skip5493:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again5494:
+again6112:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	XORL R11, R11
 	CMPQ R11, 8(SP)
-	JGE  done5496
+	JGE  done6114
 
-again5495:
+again6113:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y6
@@ -81714,13 +89509,13 @@ again5495:
 	VPADDD       Y6, Y5, Y5
 	ADDQ         $0x10, R11
 	CMPQ         R11, 8(SP)
-	JLT          again5495
+	JLT          again6113
 
-done5496:
+done6114:
 	CMPQ R11, 16(SP)
-	JGE  done5498
+	JGE  done6116
 
-again5497:
+again6115:
 	VMOVUPS      (CX), Y6
 	VMOVUPS      32(CX), Y7
 	ADDQ         DX, CX
@@ -81741,17 +89536,17 @@ again5497:
 	VPADDD       Y6, Y5, Y5
 	ADDQ         $0x04, R11
 	CMPQ         R11, 16(SP)
-	JLT          again5497
+	JLT          again6115
 
-done5498:
+done6116:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again5494
+	JNZ  again6112
 	CMPQ DI, $0x00
-	JEQ  skip5499
+	JEQ  skip6117
 	MOVQ SI, 192(AX)
 
-skip5499:
+skip6117:
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
@@ -81759,9 +89554,9 @@ skip5499:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y6
 	CMPB       224(AX), $0x00
-	JEQ        skip5500
+	JEQ        skip6118
 	CMPB       112(AX), $0x00
-	JEQ        skip5501
+	JEQ        skip6119
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VPADDD     (DX), Y0, Y0
@@ -81780,10 +89575,10 @@ skip5499:
 	VPADDD     Y7, Y5, Y5
 	ADDQ       BX, DX
 
-skip5501:
+skip6119:
 	JMP finished
 
-skip5500:
+skip6118:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	VCVTDQ2PS  Y2, Y2
@@ -81791,7 +89586,7 @@ skip5500:
 	VCVTDQ2PS  Y4, Y4
 	VCVTDQ2PS  Y5, Y5
 	CMPB       112(AX), $0x00
-	JEQ        skip5502
+	JEQ        skip6120
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -81810,12 +89605,12 @@ skip5500:
 	VADDPS     Y7, Y5, Y5
 	ADDQ       BX, DX
 
-skip5502:
+skip6120:
 	CMPQ         232(AX), $0x00
-	JEQ          skip5503
+	JEQ          skip6121
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip5504
+	JEQ          skip6122
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y7
 	VFMADD231PS  (BX), Y7, Y0
@@ -81827,7 +89622,7 @@ skip5502:
 	VFMADD231PS  (BX), Y7, Y4
 	VFMADD231PS  32(BX), Y7, Y5
 
-skip5504:
+skip6122:
 	VBROADCASTSS (DX), Y7
 	VMULPS       Y7, Y0, Y0
 	VMULPS       Y7, Y1, Y1
@@ -81838,9 +89633,9 @@ skip5504:
 	VMULPS       Y7, Y4, Y4
 	VMULPS       Y7, Y5, Y5
 
-skip5503:
+skip6121:
 	CMPB         160(AX), $0x00
-	JEQ          skip5505
+	JEQ          skip6123
 	VMOVSD       168(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
@@ -81851,9 +89646,9 @@ skip5503:
 	VMULPS       Y7, Y4, Y4
 	VMULPS       Y7, Y5, Y5
 
-skip5505:
+skip6123:
 	CMPQ       120(AX), $0x00
-	JEQ        skip5506
+	JEQ        skip6124
 	MOVQ       120(AX), DX
 	VMOVUPS    (DX), Y7
 	VADDPS     Y7, Y0, Y0
@@ -81865,9 +89660,9 @@ skip5505:
 	VADDPS     Y7, Y3, Y3
 	VADDPS     Y7, Y5, Y5
 
-skip5506:
+skip6124:
 	CMPQ       128(AX), $0x00
-	JEQ        skip5507
+	JEQ        skip6125
 	MOVQ       128(AX), DX
 	VMOVUPS    (DX), Y7
 	VMULPS     Y7, Y0, Y0
@@ -81879,9 +89674,9 @@ skip5506:
 	VMULPS     Y7, Y3, Y3
 	VMULPS     Y7, Y5, Y5
 
-skip5507:
+skip6125:
 	CMPQ       136(AX), $0x00
-	JEQ        skip5508
+	JEQ        skip6126
 	MOVQ       136(AX), DX
 	VMOVUPS    (DX), Y7
 	VADDPS     Y7, Y0, Y0
@@ -81893,9 +89688,9 @@ skip5507:
 	VADDPS     Y7, Y3, Y3
 	VADDPS     Y7, Y5, Y5
 
-skip5508:
+skip6126:
 	CMPQ       144(AX), $0x00
-	JEQ        skip5509
+	JEQ        skip6127
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -81914,9 +89709,9 @@ skip5508:
 	VADDPS     Y7, Y5, Y5
 	ADDQ       BX, DX
 
-skip5509:
+skip6127:
 	CMPB         161(AX), $0x00
-	JEQ          skip5510
+	JEQ          skip6128
 	VMOVSD       176(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
@@ -81936,114 +89731,114 @@ skip5509:
 	VMAXPS       Y5, Y7, Y5
 	VMINPS       Y5, Y8, Y5
 
-skip5510:
+skip6128:
 finished:
 	CMPQ      CX, $0x08
-	JEQ       whole5511
+	JEQ       whole6129
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VMOVUPS   Y0, (CX)
 	VMOVMSKPS Y6, BX
 	TESTB     BL, BL
-	JPL       partial5513
+	JPL       partial6131
 	VMOVUPS   Y1, 32(CX)
-	JMP       stored5514
+	JMP       stored6132
 
-partial5513:
+partial6131:
 	LEAQ         32(CX), SI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, BL
-	JEQ          skip5515
+	JEQ          skip6133
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5515:
+skip6133:
 	TESTB    $0x02, BL
-	JEQ      skip5516
+	JEQ      skip6134
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5516:
+skip6134:
 	TESTB  $0x01, BL
-	JEQ    skip5517
+	JEQ    skip6135
 	VMOVSS X0, (SI)
 
-skip5517:
-stored5514:
+skip6135:
+stored6132:
 	ADDQ      DX, CX
 	VMOVUPS   Y2, (CX)
 	VMOVMSKPS Y6, BX
 	TESTB     BL, BL
-	JPL       partial5518
+	JPL       partial6136
 	VMOVUPS   Y3, 32(CX)
-	JMP       stored5519
+	JMP       stored6137
 
-partial5518:
+partial6136:
 	LEAQ         32(CX), SI
 	VMOVAPS      X3, X0
 	TESTB        $0x08, BL
-	JEQ          skip5520
+	JEQ          skip6138
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5520:
+skip6138:
 	TESTB    $0x02, BL
-	JEQ      skip5521
+	JEQ      skip6139
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5521:
+skip6139:
 	TESTB  $0x01, BL
-	JEQ    skip5522
+	JEQ    skip6140
 	VMOVSS X0, (SI)
 
-skip5522:
-stored5519:
+skip6140:
+stored6137:
 	ADDQ      DX, CX
 	VMOVUPS   Y4, (CX)
 	VMOVMSKPS Y6, BX
 	TESTB     BL, BL
-	JPL       partial5523
+	JPL       partial6141
 	VMOVUPS   Y5, 32(CX)
-	JMP       stored5524
+	JMP       stored6142
 
-partial5523:
+partial6141:
 	LEAQ         32(CX), SI
 	VMOVAPS      X5, X0
 	TESTB        $0x08, BL
-	JEQ          skip5525
+	JEQ          skip6143
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y5, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5525:
+skip6143:
 	TESTB    $0x02, BL
-	JEQ      skip5526
+	JEQ      skip6144
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5526:
+skip6144:
 	TESTB  $0x01, BL
-	JEQ    skip5527
+	JEQ    skip6145
 	VMOVSS X0, (SI)
 
-skip5527:
-stored5524:
+skip6145:
+stored6142:
 	ADDQ DX, CX
-	JMP  done5512
+	JMP  done6130
 
-whole5511:
+whole6129:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -82056,65 +89851,65 @@ whole5511:
 	VMOVUPS Y5, 32(CX)
 	ADDQ    DX, CX
 
-done5512:
+done6130:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below5528
+	JEQ   below6146
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip5530
+	JEQ   skip6148
 	ADDQ  $+64, 96(AX)
 
-skip5530:
+skip6148:
 	CMPQ 120(AX), $0x00
-	JEQ  skip5531
+	JEQ  skip6149
 	ADDQ $+64, 120(AX)
 
-skip5531:
+skip6149:
 	CMPQ 128(AX), $0x00
-	JEQ  skip5532
+	JEQ  skip6150
 	ADDQ $+64, 128(AX)
 
-skip5532:
+skip6150:
 	CMPQ 136(AX), $0x00
-	JEQ  skip5533
+	JEQ  skip6151
 	ADDQ $+64, 136(AX)
 
-skip5533:
+skip6151:
 	CMPQ 144(AX), $0x00
-	JEQ  skip5534
+	JEQ  skip6152
 	ADDQ $+64, 144(AX)
 
-skip5534:
+skip6152:
 	CMPQ 240(AX), $0x00
-	JEQ  skip5535
+	JEQ  skip6153
 	ADDQ $+64, 240(AX)
 
-skip5535:
-	JMP done5529
+skip6153:
+	JMP done6147
 
-below5528:
+below6146:
 	ADDQ $0x18, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip5536
+	JEQ  skip6154
 	ADDQ $0x18, 232(AX)
 
-skip5536:
+skip6154:
 	CMPQ   96(AX), $0x00
-	JEQ    skip5537
+	JEQ    skip6155
 	IMUL3Q $0x03, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip5537:
+skip6155:
 	CMPQ   144(AX), $0x00
-	JEQ    skip5538
+	JEQ    skip6156
 	IMUL3Q $0x03, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip5538:
-done5529:
+skip6156:
+done6147:
 	DECQ (SP)
-	JNZ  again5492
+	JNZ  again6110
 	VZEROUPPER
 	RET
 
@@ -82133,7 +89928,7 @@ TEXT ·tilesInt16ByAVX2Of4x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again5539:
+again6157:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -82145,7 +89940,7 @@ again5539:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip5540
+	JEQ        skip6158
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -82157,7 +89952,7 @@ again5539:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip5540:
+skip6158:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -82173,16 +89968,16 @@ skip5540:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again5541:
+again6159:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	MOVQ 24(BX), R11
 	XORL R12, R12
 	CMPQ R12, 8(SP)
-	JGE  done5543
+	JGE  done6161
 
-again5542:
+again6160:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y4
@@ -82243,13 +90038,13 @@ again5542:
 	VPADDD       Y4, Y3, Y3
 	ADDQ         $0x10, R12
 	CMPQ         R12, 8(SP)
-	JLT          again5542
+	JLT          again6160
 
-done5543:
+done6161:
 	CMPQ R12, 16(SP)
-	JGE  done5545
+	JGE  done6163
 
-again5544:
+again6162:
 	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
 	VBROADCASTSS (R8)(R12*1), Y5
@@ -82266,17 +90061,17 @@ again5544:
 	VPADDD       Y4, Y3, Y3
 	ADDQ         $0x04, R12
 	CMPQ         R12, 16(SP)
-	JLT          again5544
+	JLT          again6162
 
-done5545:
+done6163:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again5541
+	JNZ  again6159
 	CMPQ DI, $0x00
-	JEQ  skip5546
+	JEQ  skip6164
 	MOVQ SI, 192(AX)
 
-skip5546:
+skip6164:
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -82284,9 +90079,9 @@ skip5546:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y4
 	CMPB       224(AX), $0x00
-	JEQ        skip5547
+	JEQ        skip6165
 	CMPB       112(AX), $0x00
-	JEQ        skip5548
+	JEQ        skip6166
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y5, Y5, Y5
@@ -82306,16 +90101,16 @@ skip5546:
 	VPADDD     Y5, Y3, Y3
 	ADDQ       BX, DX
 
-skip5548:
+skip6166:
 	JMP finished
 
-skip5547:
+skip6165:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	VCVTDQ2PS  Y2, Y2
 	VCVTDQ2PS  Y3, Y3
 	CMPB       112(AX), $0x00
-	JEQ        skip5549
+	JEQ        skip6167
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y5, Y5, Y5
@@ -82335,12 +90130,12 @@ skip5547:
 	VADDPS     Y5, Y3, Y3
 	ADDQ       BX, DX
 
-skip5549:
+skip6167:
 	CMPQ         232(AX), $0x00
-	JEQ          skip5550
+	JEQ          skip6168
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip5551
+	JEQ          skip6169
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y5
 	VFMADD231PS  (BX), Y5, Y0
@@ -82351,7 +90146,7 @@ skip5549:
 	VBROADCASTSS 28(DX), Y5
 	VFMADD231PS  (BX), Y5, Y3
 
-skip5551:
+skip6169:
 	VBROADCASTSS (DX), Y5
 	VMULPS       Y5, Y0, Y0
 	VBROADCASTSS 8(DX), Y5
@@ -82361,9 +90156,9 @@ skip5551:
 	VBROADCASTSS 24(DX), Y5
 	VMULPS       Y5, Y3, Y3
 
-skip5550:
+skip6168:
 	CMPB         160(AX), $0x00
-	JEQ          skip5552
+	JEQ          skip6170
 	VMOVSD       168(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
@@ -82372,9 +90167,9 @@ skip5550:
 	VMULPS       Y5, Y2, Y2
 	VMULPS       Y5, Y3, Y3
 
-skip5552:
+skip6170:
 	CMPQ       120(AX), $0x00
-	JEQ        skip5553
+	JEQ        skip6171
 	MOVQ       120(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS (DX), Y4, Y5
@@ -82383,9 +90178,9 @@ skip5552:
 	VADDPS     Y5, Y2, Y2
 	VADDPS     Y5, Y3, Y3
 
-skip5553:
+skip6171:
 	CMPQ       128(AX), $0x00
-	JEQ        skip5554
+	JEQ        skip6172
 	MOVQ       128(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS (DX), Y4, Y5
@@ -82394,9 +90189,9 @@ skip5553:
 	VMULPS     Y5, Y2, Y2
 	VMULPS     Y5, Y3, Y3
 
-skip5554:
+skip6172:
 	CMPQ       136(AX), $0x00
-	JEQ        skip5555
+	JEQ        skip6173
 	MOVQ       136(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS (DX), Y4, Y5
@@ -82405,9 +90200,9 @@ skip5554:
 	VADDPS     Y5, Y2, Y2
 	VADDPS     Y5, Y3, Y3
 
-skip5555:
+skip6173:
 	CMPQ       144(AX), $0x00
-	JEQ        skip5556
+	JEQ        skip6174
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VXORPS     Y5, Y5, Y5
@@ -82427,9 +90222,9 @@ skip5555:
 	VADDPS     Y5, Y3, Y3
 	ADDQ       BX, DX
 
-skip5556:
+skip6174:
 	CMPB         161(AX), $0x00
-	JEQ          skip5557
+	JEQ          skip6175
 	VMOVSD       176(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
@@ -82445,143 +90240,143 @@ skip5556:
 	VMAXPS       Y3, Y5, Y3
 	VMINPS       Y3, Y6, Y3
 
-skip5557:
+skip6175:
 finished:
 	CMPQ      CX, $0x08
-	JEQ       whole5558
+	JEQ       whole6176
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VMOVMSKPS Y4, BX
 	TESTB     BL, BL
-	JPL       partial5560
+	JPL       partial6178
 	VMOVUPS   Y0, (CX)
-	JMP       stored5561
+	JMP       stored6179
 
-partial5560:
+partial6178:
 	LEAQ         (CX), SI
 	VMOVAPS      X0, X5
 	TESTB        $0x08, BL
-	JEQ          skip5562
+	JEQ          skip6180
 	VMOVUPS      X5, (SI)
 	VEXTRACTF128 $0x01, Y0, X5
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5562:
+skip6180:
 	TESTB    $0x02, BL
-	JEQ      skip5563
+	JEQ      skip6181
 	VMOVQ    X5, (SI)
 	VMOVHLPS X5, X5, X5
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5563:
+skip6181:
 	TESTB  $0x01, BL
-	JEQ    skip5564
+	JEQ    skip6182
 	VMOVSS X5, (SI)
 
-skip5564:
-stored5561:
+skip6182:
+stored6179:
 	ADDQ      DX, CX
 	VMOVMSKPS Y4, BX
 	TESTB     BL, BL
-	JPL       partial5565
+	JPL       partial6183
 	VMOVUPS   Y1, (CX)
-	JMP       stored5566
+	JMP       stored6184
 
-partial5565:
+partial6183:
 	LEAQ         (CX), SI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, BL
-	JEQ          skip5567
+	JEQ          skip6185
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5567:
+skip6185:
 	TESTB    $0x02, BL
-	JEQ      skip5568
+	JEQ      skip6186
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5568:
+skip6186:
 	TESTB  $0x01, BL
-	JEQ    skip5569
+	JEQ    skip6187
 	VMOVSS X0, (SI)
 
-skip5569:
-stored5566:
+skip6187:
+stored6184:
 	ADDQ      DX, CX
 	VMOVMSKPS Y4, BX
 	TESTB     BL, BL
-	JPL       partial5570
+	JPL       partial6188
 	VMOVUPS   Y2, (CX)
-	JMP       stored5571
+	JMP       stored6189
 
-partial5570:
+partial6188:
 	LEAQ         (CX), SI
 	VMOVAPS      X2, X0
 	TESTB        $0x08, BL
-	JEQ          skip5572
+	JEQ          skip6190
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5572:
+skip6190:
 	TESTB    $0x02, BL
-	JEQ      skip5573
+	JEQ      skip6191
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5573:
+skip6191:
 	TESTB  $0x01, BL
-	JEQ    skip5574
+	JEQ    skip6192
 	VMOVSS X0, (SI)
 
-skip5574:
-stored5571:
+skip6192:
+stored6189:
 	ADDQ      DX, CX
 	VMOVMSKPS Y4, BX
 	TESTB     BL, BL
-	JPL       partial5575
+	JPL       partial6193
 	VMOVUPS   Y3, (CX)
-	JMP       stored5576
+	JMP       stored6194
 
-partial5575:
+partial6193:
 	LEAQ         (CX), SI
 	VMOVAPS      X3, X0
 	TESTB        $0x08, BL
-	JEQ          skip5577
+	JEQ          skip6195
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5577:
+skip6195:
 	TESTB    $0x02, BL
-	JEQ      skip5578
+	JEQ      skip6196
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5578:
+skip6196:
 	TESTB  $0x01, BL
-	JEQ    skip5579
+	JEQ    skip6197
 	VMOVSS X0, (SI)
 
-skip5579:
-stored5576:
+skip6197:
+stored6194:
 	ADDQ DX, CX
-	JMP  done5559
+	JMP  done6177
 
-whole5558:
+whole6176:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -82593,65 +90388,65 @@ whole5558:
 	VMOVUPS Y3, (CX)
 	ADDQ    DX, CX
 
-done5559:
+done6177:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below5580
+	JEQ   below6198
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip5582
+	JEQ   skip6200
 	ADDQ  $+32, 96(AX)
 
-skip5582:
+skip6200:
 	CMPQ 120(AX), $0x00
-	JEQ  skip5583
+	JEQ  skip6201
 	ADDQ $+32, 120(AX)
 
-skip5583:
+skip6201:
 	CMPQ 128(AX), $0x00
-	JEQ  skip5584
+	JEQ  skip6202
 	ADDQ $+32, 128(AX)
 
-skip5584:
+skip6202:
 	CMPQ 136(AX), $0x00
-	JEQ  skip5585
+	JEQ  skip6203
 	ADDQ $+32, 136(AX)
 
-skip5585:
+skip6203:
 	CMPQ 144(AX), $0x00
-	JEQ  skip5586
+	JEQ  skip6204
 	ADDQ $+32, 144(AX)
 
-skip5586:
+skip6204:
 	CMPQ 240(AX), $0x00
-	JEQ  skip5587
+	JEQ  skip6205
 	ADDQ $+32, 240(AX)
 
-skip5587:
-	JMP done5581
+skip6205:
+	JMP done6199
 
-below5580:
+below6198:
 	ADDQ $0x20, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip5588
+	JEQ  skip6206
 	ADDQ $0x20, 232(AX)
 
-skip5588:
+skip6206:
 	CMPQ   96(AX), $0x00
-	JEQ    skip5589
+	JEQ    skip6207
 	IMUL3Q $0x04, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip5589:
+skip6207:
 	CMPQ   144(AX), $0x00
-	JEQ    skip5590
+	JEQ    skip6208
 	IMUL3Q $0x04, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip5590:
-done5581:
+skip6208:
+done6199:
 	DECQ (SP)
-	JNZ  again5539
+	JNZ  again6157
 	VZEROUPPER
 	RET
 
@@ -82670,7 +90465,7 @@ TEXT ·tilesInt16ByAVX2Of4x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again5591:
+again6209:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -82682,7 +90477,7 @@ again5591:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip5592
+	JEQ        skip6210
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -82694,7 +90489,7 @@ again5591:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip5592:
+skip6210:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -82714,16 +90509,16 @@ skip5592:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again5593:
+again6211:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	MOVQ 24(BX), R11
 	XORL R12, R12
 	CMPQ R12, 8(SP)
-	JGE  done5595
+	JGE  done6213
 
-again5594:
+again6212:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -82820,13 +90615,13 @@ again5594:
 	VPADDD       Y8, Y7, Y7
 	ADDQ         $0x10, R12
 	CMPQ         R12, 8(SP)
-	JLT          again5594
+	JLT          again6212
 
-done5595:
+done6213:
 	CMPQ R12, 16(SP)
-	JGE  done5597
+	JGE  done6215
 
-again5596:
+again6214:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	ADDQ         DX, CX
@@ -82852,17 +90647,17 @@ again5596:
 	VPADDD       Y8, Y7, Y7
 	ADDQ         $0x04, R12
 	CMPQ         R12, 16(SP)
-	JLT          again5596
+	JLT          again6214
 
-done5597:
+done6215:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again5593
+	JNZ  again6211
 	CMPQ DI, $0x00
-	JEQ  skip5598
+	JEQ  skip6216
 	MOVQ SI, 192(AX)
 
-skip5598:
+skip6216:
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
@@ -82870,9 +90665,9 @@ skip5598:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y8
 	CMPB       224(AX), $0x00
-	JEQ        skip5599
+	JEQ        skip6217
 	CMPB       112(AX), $0x00
-	JEQ        skip5600
+	JEQ        skip6218
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VPADDD     (DX), Y0, Y0
@@ -82896,10 +90691,10 @@ skip5598:
 	VPADDD     Y9, Y7, Y7
 	ADDQ       BX, DX
 
-skip5600:
+skip6218:
 	JMP finished
 
-skip5599:
+skip6217:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	VCVTDQ2PS  Y2, Y2
@@ -82909,7 +90704,7 @@ skip5599:
 	VCVTDQ2PS  Y6, Y6
 	VCVTDQ2PS  Y7, Y7
 	CMPB       112(AX), $0x00
-	JEQ        skip5601
+	JEQ        skip6219
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -82933,12 +90728,12 @@ skip5599:
 	VADDPS     Y9, Y7, Y7
 	ADDQ       BX, DX
 
-skip5601:
+skip6219:
 	CMPQ         232(AX), $0x00
-	JEQ          skip5602
+	JEQ          skip6220
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip5603
+	JEQ          skip6221
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y9
 	VFMADD231PS  (BX), Y9, Y0
@@ -82953,7 +90748,7 @@ skip5601:
 	VFMADD231PS  (BX), Y9, Y6
 	VFMADD231PS  32(BX), Y9, Y7
 
-skip5603:
+skip6221:
 	VBROADCASTSS (DX), Y9
 	VMULPS       Y9, Y0, Y0
 	VMULPS       Y9, Y1, Y1
@@ -82967,9 +90762,9 @@ skip5603:
 	VMULPS       Y9, Y6, Y6
 	VMULPS       Y9, Y7, Y7
 
-skip5602:
+skip6220:
 	CMPB         160(AX), $0x00
-	JEQ          skip5604
+	JEQ          skip6222
 	VMOVSD       168(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Y9
@@ -82982,9 +90777,9 @@ skip5602:
 	VMULPS       Y9, Y6, Y6
 	VMULPS       Y9, Y7, Y7
 
-skip5604:
+skip6222:
 	CMPQ       120(AX), $0x00
-	JEQ        skip5605
+	JEQ        skip6223
 	MOVQ       120(AX), DX
 	VMOVUPS    (DX), Y9
 	VADDPS     Y9, Y0, Y0
@@ -82998,9 +90793,9 @@ skip5604:
 	VADDPS     Y9, Y5, Y5
 	VADDPS     Y9, Y7, Y7
 
-skip5605:
+skip6223:
 	CMPQ       128(AX), $0x00
-	JEQ        skip5606
+	JEQ        skip6224
 	MOVQ       128(AX), DX
 	VMOVUPS    (DX), Y9
 	VMULPS     Y9, Y0, Y0
@@ -83014,9 +90809,9 @@ skip5605:
 	VMULPS     Y9, Y5, Y5
 	VMULPS     Y9, Y7, Y7
 
-skip5606:
+skip6224:
 	CMPQ       136(AX), $0x00
-	JEQ        skip5607
+	JEQ        skip6225
 	MOVQ       136(AX), DX
 	VMOVUPS    (DX), Y9
 	VADDPS     Y9, Y0, Y0
@@ -83030,9 +90825,9 @@ skip5606:
 	VADDPS     Y9, Y5, Y5
 	VADDPS     Y9, Y7, Y7
 
-skip5607:
+skip6225:
 	CMPQ       144(AX), $0x00
-	JEQ        skip5608
+	JEQ        skip6226
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -83056,9 +90851,9 @@ skip5607:
 	VADDPS     Y9, Y7, Y7
 	ADDQ       BX, DX
 
-skip5608:
+skip6226:
 	CMPB         161(AX), $0x00
-	JEQ          skip5609
+	JEQ          skip6227
 	VMOVSD       176(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Y9
@@ -83082,147 +90877,147 @@ skip5608:
 	VMAXPS       Y7, Y9, Y7
 	VMINPS       Y7, Y10, Y7
 
-skip5609:
+skip6227:
 finished:
 	CMPQ      CX, $0x08
-	JEQ       whole5610
+	JEQ       whole6228
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VMOVUPS   Y0, (CX)
 	VMOVMSKPS Y8, BX
 	TESTB     BL, BL
-	JPL       partial5612
+	JPL       partial6230
 	VMOVUPS   Y1, 32(CX)
-	JMP       stored5613
+	JMP       stored6231
 
-partial5612:
+partial6230:
 	LEAQ         32(CX), SI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, BL
-	JEQ          skip5614
+	JEQ          skip6232
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5614:
+skip6232:
 	TESTB    $0x02, BL
-	JEQ      skip5615
+	JEQ      skip6233
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5615:
+skip6233:
 	TESTB  $0x01, BL
-	JEQ    skip5616
+	JEQ    skip6234
 	VMOVSS X0, (SI)
 
-skip5616:
-stored5613:
+skip6234:
+stored6231:
 	ADDQ      DX, CX
 	VMOVUPS   Y2, (CX)
 	VMOVMSKPS Y8, BX
 	TESTB     BL, BL
-	JPL       partial5617
+	JPL       partial6235
 	VMOVUPS   Y3, 32(CX)
-	JMP       stored5618
+	JMP       stored6236
 
-partial5617:
+partial6235:
 	LEAQ         32(CX), SI
 	VMOVAPS      X3, X0
 	TESTB        $0x08, BL
-	JEQ          skip5619
+	JEQ          skip6237
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5619:
+skip6237:
 	TESTB    $0x02, BL
-	JEQ      skip5620
+	JEQ      skip6238
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5620:
+skip6238:
 	TESTB  $0x01, BL
-	JEQ    skip5621
+	JEQ    skip6239
 	VMOVSS X0, (SI)
 
-skip5621:
-stored5618:
+skip6239:
+stored6236:
 	ADDQ      DX, CX
 	VMOVUPS   Y4, (CX)
 	VMOVMSKPS Y8, BX
 	TESTB     BL, BL
-	JPL       partial5622
+	JPL       partial6240
 	VMOVUPS   Y5, 32(CX)
-	JMP       stored5623
+	JMP       stored6241
 
-partial5622:
+partial6240:
 	LEAQ         32(CX), SI
 	VMOVAPS      X5, X0
 	TESTB        $0x08, BL
-	JEQ          skip5624
+	JEQ          skip6242
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y5, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5624:
+skip6242:
 	TESTB    $0x02, BL
-	JEQ      skip5625
+	JEQ      skip6243
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5625:
+skip6243:
 	TESTB  $0x01, BL
-	JEQ    skip5626
+	JEQ    skip6244
 	VMOVSS X0, (SI)
 
-skip5626:
-stored5623:
+skip6244:
+stored6241:
 	ADDQ      DX, CX
 	VMOVUPS   Y6, (CX)
 	VMOVMSKPS Y8, BX
 	TESTB     BL, BL
-	JPL       partial5627
+	JPL       partial6245
 	VMOVUPS   Y7, 32(CX)
-	JMP       stored5628
+	JMP       stored6246
 
-partial5627:
+partial6245:
 	LEAQ         32(CX), SI
 	VMOVAPS      X7, X0
 	TESTB        $0x08, BL
-	JEQ          skip5629
+	JEQ          skip6247
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y7, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5629:
+skip6247:
 	TESTB    $0x02, BL
-	JEQ      skip5630
+	JEQ      skip6248
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5630:
+skip6248:
 	TESTB  $0x01, BL
-	JEQ    skip5631
+	JEQ    skip6249
 	VMOVSS X0, (SI)
 
-skip5631:
-stored5628:
+skip6249:
+stored6246:
 	ADDQ DX, CX
-	JMP  done5611
+	JMP  done6229
 
-whole5610:
+whole6228:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -83238,65 +91033,65 @@ whole5610:
 	VMOVUPS Y7, 32(CX)
 	ADDQ    DX, CX
 
-done5611:
+done6229:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below5632
+	JEQ   below6250
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip5634
+	JEQ   skip6252
 	ADDQ  $+64, 96(AX)
 
-skip5634:
+skip6252:
 	CMPQ 120(AX), $0x00
-	JEQ  skip5635
+	JEQ  skip6253
 	ADDQ $+64, 120(AX)
 
-skip5635:
+skip6253:
 	CMPQ 128(AX), $0x00
-	JEQ  skip5636
+	JEQ  skip6254
 	ADDQ $+64, 128(AX)
 
-skip5636:
+skip6254:
 	CMPQ 136(AX), $0x00
-	JEQ  skip5637
+	JEQ  skip6255
 	ADDQ $+64, 136(AX)
 
-skip5637:
+skip6255:
 	CMPQ 144(AX), $0x00
-	JEQ  skip5638
+	JEQ  skip6256
 	ADDQ $+64, 144(AX)
 
-skip5638:
+skip6256:
 	CMPQ 240(AX), $0x00
-	JEQ  skip5639
+	JEQ  skip6257
 	ADDQ $+64, 240(AX)
 
-skip5639:
-	JMP done5633
+skip6257:
+	JMP done6251
 
-below5632:
+below6250:
 	ADDQ $0x20, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip5640
+	JEQ  skip6258
 	ADDQ $0x20, 232(AX)
 
-skip5640:
+skip6258:
 	CMPQ   96(AX), $0x00
-	JEQ    skip5641
+	JEQ    skip6259
 	IMUL3Q $0x04, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip5641:
+skip6259:
 	CMPQ   144(AX), $0x00
-	JEQ    skip5642
+	JEQ    skip6260
 	IMUL3Q $0x04, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip5642:
-done5633:
+skip6260:
+done6251:
 	DECQ (SP)
-	JNZ  again5591
+	JNZ  again6209
 	VZEROUPPER
 	RET
 
@@ -83315,7 +91110,7 @@ TEXT ·tilesInt16ByAVX2Of5x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again5643:
+again6261:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -83329,7 +91124,7 @@ again5643:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip5644
+	JEQ        skip6262
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -83343,7 +91138,7 @@ again5643:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip5644:
+skip6262:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -83360,7 +91155,7 @@ skip5644:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again5645:
+again6263:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -83368,9 +91163,9 @@ again5645:
 	MOVQ 32(BX), R12
 	XORL R13, R13
 	CMPQ R13, 8(SP)
-	JGE  done5647
+	JGE  done6265
 
-again5646:
+again6264:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y5
@@ -83443,13 +91238,13 @@ again5646:
 	VPADDD       Y5, Y4, Y4
 	ADDQ         $0x10, R13
 	CMPQ         R13, 8(SP)
-	JLT          again5646
+	JLT          again6264
 
-done5647:
+done6265:
 	CMPQ R13, 16(SP)
-	JGE  done5649
+	JGE  done6267
 
-again5648:
+again6266:
 	VMOVUPS      (CX), Y5
 	ADDQ         DX, CX
 	VBROADCASTSS (R8)(R13*1), Y6
@@ -83469,17 +91264,17 @@ again5648:
 	VPADDD       Y5, Y4, Y4
 	ADDQ         $0x04, R13
 	CMPQ         R13, 16(SP)
-	JLT          again5648
+	JLT          again6266
 
-done5649:
+done6267:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again5645
+	JNZ  again6263
 	CMPQ DI, $0x00
-	JEQ  skip5650
+	JEQ  skip6268
 	MOVQ SI, 192(AX)
 
-skip5650:
+skip6268:
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -83487,9 +91282,9 @@ skip5650:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y5
 	CMPB       224(AX), $0x00
-	JEQ        skip5651
+	JEQ        skip6269
 	CMPB       112(AX), $0x00
-	JEQ        skip5652
+	JEQ        skip6270
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y6, Y6, Y6
@@ -83513,17 +91308,17 @@ skip5650:
 	VPADDD     Y6, Y4, Y4
 	ADDQ       BX, DX
 
-skip5652:
+skip6270:
 	JMP finished
 
-skip5651:
+skip6269:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	VCVTDQ2PS  Y2, Y2
 	VCVTDQ2PS  Y3, Y3
 	VCVTDQ2PS  Y4, Y4
 	CMPB       112(AX), $0x00
-	JEQ        skip5653
+	JEQ        skip6271
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y6, Y6, Y6
@@ -83547,12 +91342,12 @@ skip5651:
 	VADDPS     Y6, Y4, Y4
 	ADDQ       BX, DX
 
-skip5653:
+skip6271:
 	CMPQ         232(AX), $0x00
-	JEQ          skip5654
+	JEQ          skip6272
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip5655
+	JEQ          skip6273
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y6
 	VFMADD231PS  (BX), Y6, Y0
@@ -83565,7 +91360,7 @@ skip5653:
 	VBROADCASTSS 36(DX), Y6
 	VFMADD231PS  (BX), Y6, Y4
 
-skip5655:
+skip6273:
 	VBROADCASTSS (DX), Y6
 	VMULPS       Y6, Y0, Y0
 	VBROADCASTSS 8(DX), Y6
@@ -83577,9 +91372,9 @@ skip5655:
 	VBROADCASTSS 32(DX), Y6
 	VMULPS       Y6, Y4, Y4
 
-skip5654:
+skip6272:
 	CMPB         160(AX), $0x00
-	JEQ          skip5656
+	JEQ          skip6274
 	VMOVSD       168(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -83589,9 +91384,9 @@ skip5654:
 	VMULPS       Y6, Y3, Y3
 	VMULPS       Y6, Y4, Y4
 
-skip5656:
+skip6274:
 	CMPQ       120(AX), $0x00
-	JEQ        skip5657
+	JEQ        skip6275
 	MOVQ       120(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (DX), Y5, Y6
@@ -83601,9 +91396,9 @@ skip5656:
 	VADDPS     Y6, Y3, Y3
 	VADDPS     Y6, Y4, Y4
 
-skip5657:
+skip6275:
 	CMPQ       128(AX), $0x00
-	JEQ        skip5658
+	JEQ        skip6276
 	MOVQ       128(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (DX), Y5, Y6
@@ -83613,9 +91408,9 @@ skip5657:
 	VMULPS     Y6, Y3, Y3
 	VMULPS     Y6, Y4, Y4
 
-skip5658:
+skip6276:
 	CMPQ       136(AX), $0x00
-	JEQ        skip5659
+	JEQ        skip6277
 	MOVQ       136(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (DX), Y5, Y6
@@ -83625,9 +91420,9 @@ skip5658:
 	VADDPS     Y6, Y3, Y3
 	VADDPS     Y6, Y4, Y4
 
-skip5659:
+skip6277:
 	CMPQ       144(AX), $0x00
-	JEQ        skip5660
+	JEQ        skip6278
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VXORPS     Y6, Y6, Y6
@@ -83651,9 +91446,9 @@ skip5659:
 	VADDPS     Y6, Y4, Y4
 	ADDQ       BX, DX
 
-skip5660:
+skip6278:
 	CMPB         161(AX), $0x00
-	JEQ          skip5661
+	JEQ          skip6279
 	VMOVSD       176(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -83671,175 +91466,175 @@ skip5660:
 	VMAXPS       Y4, Y6, Y4
 	VMINPS       Y4, Y7, Y4
 
-skip5661:
+skip6279:
 finished:
 	CMPQ      CX, $0x08
-	JEQ       whole5662
+	JEQ       whole6280
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VMOVMSKPS Y5, BX
 	TESTB     BL, BL
-	JPL       partial5664
+	JPL       partial6282
 	VMOVUPS   Y0, (CX)
-	JMP       stored5665
+	JMP       stored6283
 
-partial5664:
+partial6282:
 	LEAQ         (CX), SI
 	VMOVAPS      X0, X6
 	TESTB        $0x08, BL
-	JEQ          skip5666
+	JEQ          skip6284
 	VMOVUPS      X6, (SI)
 	VEXTRACTF128 $0x01, Y0, X6
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5666:
+skip6284:
 	TESTB    $0x02, BL
-	JEQ      skip5667
+	JEQ      skip6285
 	VMOVQ    X6, (SI)
 	VMOVHLPS X6, X6, X6
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5667:
+skip6285:
 	TESTB  $0x01, BL
-	JEQ    skip5668
+	JEQ    skip6286
 	VMOVSS X6, (SI)
 
-skip5668:
-stored5665:
+skip6286:
+stored6283:
 	ADDQ      DX, CX
 	VMOVMSKPS Y5, BX
 	TESTB     BL, BL
-	JPL       partial5669
+	JPL       partial6287
 	VMOVUPS   Y1, (CX)
-	JMP       stored5670
+	JMP       stored6288
 
-partial5669:
+partial6287:
 	LEAQ         (CX), SI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, BL
-	JEQ          skip5671
+	JEQ          skip6289
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5671:
+skip6289:
 	TESTB    $0x02, BL
-	JEQ      skip5672
+	JEQ      skip6290
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5672:
+skip6290:
 	TESTB  $0x01, BL
-	JEQ    skip5673
+	JEQ    skip6291
 	VMOVSS X0, (SI)
 
-skip5673:
-stored5670:
+skip6291:
+stored6288:
 	ADDQ      DX, CX
 	VMOVMSKPS Y5, BX
 	TESTB     BL, BL
-	JPL       partial5674
+	JPL       partial6292
 	VMOVUPS   Y2, (CX)
-	JMP       stored5675
+	JMP       stored6293
 
-partial5674:
+partial6292:
 	LEAQ         (CX), SI
 	VMOVAPS      X2, X0
 	TESTB        $0x08, BL
-	JEQ          skip5676
+	JEQ          skip6294
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5676:
+skip6294:
 	TESTB    $0x02, BL
-	JEQ      skip5677
+	JEQ      skip6295
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5677:
+skip6295:
 	TESTB  $0x01, BL
-	JEQ    skip5678
+	JEQ    skip6296
 	VMOVSS X0, (SI)
 
-skip5678:
-stored5675:
+skip6296:
+stored6293:
 	ADDQ      DX, CX
 	VMOVMSKPS Y5, BX
 	TESTB     BL, BL
-	JPL       partial5679
+	JPL       partial6297
 	VMOVUPS   Y3, (CX)
-	JMP       stored5680
+	JMP       stored6298
 
-partial5679:
+partial6297:
 	LEAQ         (CX), SI
 	VMOVAPS      X3, X0
 	TESTB        $0x08, BL
-	JEQ          skip5681
+	JEQ          skip6299
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5681:
+skip6299:
 	TESTB    $0x02, BL
-	JEQ      skip5682
+	JEQ      skip6300
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5682:
+skip6300:
 	TESTB  $0x01, BL
-	JEQ    skip5683
+	JEQ    skip6301
 	VMOVSS X0, (SI)
 
-skip5683:
-stored5680:
+skip6301:
+stored6298:
 	ADDQ      DX, CX
 	VMOVMSKPS Y5, BX
 	TESTB     BL, BL
-	JPL       partial5684
+	JPL       partial6302
 	VMOVUPS   Y4, (CX)
-	JMP       stored5685
+	JMP       stored6303
 
-partial5684:
+partial6302:
 	LEAQ         (CX), SI
 	VMOVAPS      X4, X0
 	TESTB        $0x08, BL
-	JEQ          skip5686
+	JEQ          skip6304
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5686:
+skip6304:
 	TESTB    $0x02, BL
-	JEQ      skip5687
+	JEQ      skip6305
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5687:
+skip6305:
 	TESTB  $0x01, BL
-	JEQ    skip5688
+	JEQ    skip6306
 	VMOVSS X0, (SI)
 
-skip5688:
-stored5685:
+skip6306:
+stored6303:
 	ADDQ DX, CX
-	JMP  done5663
+	JMP  done6281
 
-whole5662:
+whole6280:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -83853,65 +91648,65 @@ whole5662:
 	VMOVUPS Y4, (CX)
 	ADDQ    DX, CX
 
-done5663:
+done6281:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below5689
+	JEQ   below6307
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip5691
+	JEQ   skip6309
 	ADDQ  $+32, 96(AX)
 
-skip5691:
+skip6309:
 	CMPQ 120(AX), $0x00
-	JEQ  skip5692
+	JEQ  skip6310
 	ADDQ $+32, 120(AX)
 
-skip5692:
+skip6310:
 	CMPQ 128(AX), $0x00
-	JEQ  skip5693
+	JEQ  skip6311
 	ADDQ $+32, 128(AX)
 
-skip5693:
+skip6311:
 	CMPQ 136(AX), $0x00
-	JEQ  skip5694
+	JEQ  skip6312
 	ADDQ $+32, 136(AX)
 
-skip5694:
+skip6312:
 	CMPQ 144(AX), $0x00
-	JEQ  skip5695
+	JEQ  skip6313
 	ADDQ $+32, 144(AX)
 
-skip5695:
+skip6313:
 	CMPQ 240(AX), $0x00
-	JEQ  skip5696
+	JEQ  skip6314
 	ADDQ $+32, 240(AX)
 
-skip5696:
-	JMP done5690
+skip6314:
+	JMP done6308
 
-below5689:
+below6307:
 	ADDQ $0x28, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip5697
+	JEQ  skip6315
 	ADDQ $0x28, 232(AX)
 
-skip5697:
+skip6315:
 	CMPQ   96(AX), $0x00
-	JEQ    skip5698
+	JEQ    skip6316
 	IMUL3Q $0x05, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip5698:
+skip6316:
 	CMPQ   144(AX), $0x00
-	JEQ    skip5699
+	JEQ    skip6317
 	IMUL3Q $0x05, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip5699:
-done5690:
+skip6317:
+done6308:
 	DECQ (SP)
-	JNZ  again5643
+	JNZ  again6261
 	VZEROUPPER
 	RET
 
@@ -83930,7 +91725,7 @@ TEXT ·tilesInt16ByAVX2Of5x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again5700:
+again6318:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -83944,7 +91739,7 @@ again5700:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip5701
+	JEQ        skip6319
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -83958,7 +91753,7 @@ again5700:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip5701:
+skip6319:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -83980,7 +91775,7 @@ skip5701:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again5702:
+again6320:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -83988,9 +91783,9 @@ again5702:
 	MOVQ 32(BX), R12
 	XORL R13, R13
 	CMPQ R13, 8(SP)
-	JGE  done5704
+	JGE  done6322
 
-again5703:
+again6321:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y10
@@ -84107,13 +91902,13 @@ again5703:
 	VPADDD       Y10, Y9, Y9
 	ADDQ         $0x10, R13
 	CMPQ         R13, 8(SP)
-	JLT          again5703
+	JLT          again6321
 
-done5704:
+done6322:
 	CMPQ R13, 16(SP)
-	JGE  done5706
+	JGE  done6324
 
-again5705:
+again6323:
 	VMOVUPS      (CX), Y10
 	VMOVUPS      32(CX), Y11
 	ADDQ         DX, CX
@@ -84144,17 +91939,17 @@ again5705:
 	VPADDD       Y10, Y9, Y9
 	ADDQ         $0x04, R13
 	CMPQ         R13, 16(SP)
-	JLT          again5705
+	JLT          again6323
 
-done5706:
+done6324:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again5702
+	JNZ  again6320
 	CMPQ DI, $0x00
-	JEQ  skip5707
+	JEQ  skip6325
 	MOVQ SI, 192(AX)
 
-skip5707:
+skip6325:
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
@@ -84162,9 +91957,9 @@ skip5707:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y10
 	CMPB       224(AX), $0x00
-	JEQ        skip5708
+	JEQ        skip6326
 	CMPB       112(AX), $0x00
-	JEQ        skip5709
+	JEQ        skip6327
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VPADDD     (DX), Y0, Y0
@@ -84193,10 +91988,10 @@ skip5707:
 	VPADDD     Y11, Y9, Y9
 	ADDQ       BX, DX
 
-skip5709:
+skip6327:
 	JMP finished
 
-skip5708:
+skip6326:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	VCVTDQ2PS  Y2, Y2
@@ -84208,7 +92003,7 @@ skip5708:
 	VCVTDQ2PS  Y8, Y8
 	VCVTDQ2PS  Y9, Y9
 	CMPB       112(AX), $0x00
-	JEQ        skip5710
+	JEQ        skip6328
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -84237,12 +92032,12 @@ skip5708:
 	VADDPS     Y11, Y9, Y9
 	ADDQ       BX, DX
 
-skip5710:
+skip6328:
 	CMPQ         232(AX), $0x00
-	JEQ          skip5711
+	JEQ          skip6329
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip5712
+	JEQ          skip6330
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y11
 	VFMADD231PS  (BX), Y11, Y0
@@ -84260,7 +92055,7 @@ skip5710:
 	VFMADD231PS  (BX), Y11, Y8
 	VFMADD231PS  32(BX), Y11, Y9
 
-skip5712:
+skip6330:
 	VBROADCASTSS (DX), Y11
 	VMULPS       Y11, Y0, Y0
 	VMULPS       Y11, Y1, Y1
@@ -84277,9 +92072,9 @@ skip5712:
 	VMULPS       Y11, Y8, Y8
 	VMULPS       Y11, Y9, Y9
 
-skip5711:
+skip6329:
 	CMPB         160(AX), $0x00
-	JEQ          skip5713
+	JEQ          skip6331
 	VMOVSD       168(AX), X11
 	VCVTSD2SS    X11, X11, X11
 	VBROADCASTSS X11, Y11
@@ -84294,9 +92089,9 @@ skip5711:
 	VMULPS       Y11, Y8, Y8
 	VMULPS       Y11, Y9, Y9
 
-skip5713:
+skip6331:
 	CMPQ       120(AX), $0x00
-	JEQ        skip5714
+	JEQ        skip6332
 	MOVQ       120(AX), DX
 	VMOVUPS    (DX), Y11
 	VADDPS     Y11, Y0, Y0
@@ -84312,9 +92107,9 @@ skip5713:
 	VADDPS     Y11, Y7, Y7
 	VADDPS     Y11, Y9, Y9
 
-skip5714:
+skip6332:
 	CMPQ       128(AX), $0x00
-	JEQ        skip5715
+	JEQ        skip6333
 	MOVQ       128(AX), DX
 	VMOVUPS    (DX), Y11
 	VMULPS     Y11, Y0, Y0
@@ -84330,9 +92125,9 @@ skip5714:
 	VMULPS     Y11, Y7, Y7
 	VMULPS     Y11, Y9, Y9
 
-skip5715:
+skip6333:
 	CMPQ       136(AX), $0x00
-	JEQ        skip5716
+	JEQ        skip6334
 	MOVQ       136(AX), DX
 	VMOVUPS    (DX), Y11
 	VADDPS     Y11, Y0, Y0
@@ -84348,9 +92143,9 @@ skip5715:
 	VADDPS     Y11, Y7, Y7
 	VADDPS     Y11, Y9, Y9
 
-skip5716:
+skip6334:
 	CMPQ       144(AX), $0x00
-	JEQ        skip5717
+	JEQ        skip6335
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -84379,9 +92174,9 @@ skip5716:
 	VADDPS     Y11, Y9, Y9
 	ADDQ       BX, DX
 
-skip5717:
+skip6335:
 	CMPB         161(AX), $0x00
-	JEQ          skip5718
+	JEQ          skip6336
 	VMOVSD       176(AX), X11
 	VCVTSD2SS    X11, X11, X11
 	VBROADCASTSS X11, Y11
@@ -84409,180 +92204,180 @@ skip5717:
 	VMAXPS       Y9, Y11, Y9
 	VMINPS       Y9, Y12, Y9
 
-skip5718:
+skip6336:
 finished:
 	CMPQ      CX, $0x08
-	JEQ       whole5719
+	JEQ       whole6337
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VMOVUPS   Y0, (CX)
 	VMOVMSKPS Y10, BX
 	TESTB     BL, BL
-	JPL       partial5721
+	JPL       partial6339
 	VMOVUPS   Y1, 32(CX)
-	JMP       stored5722
+	JMP       stored6340
 
-partial5721:
+partial6339:
 	LEAQ         32(CX), SI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, BL
-	JEQ          skip5723
+	JEQ          skip6341
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5723:
+skip6341:
 	TESTB    $0x02, BL
-	JEQ      skip5724
+	JEQ      skip6342
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5724:
+skip6342:
 	TESTB  $0x01, BL
-	JEQ    skip5725
+	JEQ    skip6343
 	VMOVSS X0, (SI)
 
-skip5725:
-stored5722:
+skip6343:
+stored6340:
 	ADDQ      DX, CX
 	VMOVUPS   Y2, (CX)
 	VMOVMSKPS Y10, BX
 	TESTB     BL, BL
-	JPL       partial5726
+	JPL       partial6344
 	VMOVUPS   Y3, 32(CX)
-	JMP       stored5727
+	JMP       stored6345
 
-partial5726:
+partial6344:
 	LEAQ         32(CX), SI
 	VMOVAPS      X3, X0
 	TESTB        $0x08, BL
-	JEQ          skip5728
+	JEQ          skip6346
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5728:
+skip6346:
 	TESTB    $0x02, BL
-	JEQ      skip5729
+	JEQ      skip6347
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5729:
+skip6347:
 	TESTB  $0x01, BL
-	JEQ    skip5730
+	JEQ    skip6348
 	VMOVSS X0, (SI)
 
-skip5730:
-stored5727:
+skip6348:
+stored6345:
 	ADDQ      DX, CX
 	VMOVUPS   Y4, (CX)
 	VMOVMSKPS Y10, BX
 	TESTB     BL, BL
-	JPL       partial5731
+	JPL       partial6349
 	VMOVUPS   Y5, 32(CX)
-	JMP       stored5732
+	JMP       stored6350
 
-partial5731:
+partial6349:
 	LEAQ         32(CX), SI
 	VMOVAPS      X5, X0
 	TESTB        $0x08, BL
-	JEQ          skip5733
+	JEQ          skip6351
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y5, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5733:
+skip6351:
 	TESTB    $0x02, BL
-	JEQ      skip5734
+	JEQ      skip6352
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5734:
+skip6352:
 	TESTB  $0x01, BL
-	JEQ    skip5735
+	JEQ    skip6353
 	VMOVSS X0, (SI)
 
-skip5735:
-stored5732:
+skip6353:
+stored6350:
 	ADDQ      DX, CX
 	VMOVUPS   Y6, (CX)
 	VMOVMSKPS Y10, BX
 	TESTB     BL, BL
-	JPL       partial5736
+	JPL       partial6354
 	VMOVUPS   Y7, 32(CX)
-	JMP       stored5737
+	JMP       stored6355
 
-partial5736:
+partial6354:
 	LEAQ         32(CX), SI
 	VMOVAPS      X7, X0
 	TESTB        $0x08, BL
-	JEQ          skip5738
+	JEQ          skip6356
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y7, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5738:
+skip6356:
 	TESTB    $0x02, BL
-	JEQ      skip5739
+	JEQ      skip6357
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5739:
+skip6357:
 	TESTB  $0x01, BL
-	JEQ    skip5740
+	JEQ    skip6358
 	VMOVSS X0, (SI)
 
-skip5740:
-stored5737:
+skip6358:
+stored6355:
 	ADDQ      DX, CX
 	VMOVUPS   Y8, (CX)
 	VMOVMSKPS Y10, BX
 	TESTB     BL, BL
-	JPL       partial5741
+	JPL       partial6359
 	VMOVUPS   Y9, 32(CX)
-	JMP       stored5742
+	JMP       stored6360
 
-partial5741:
+partial6359:
 	LEAQ         32(CX), SI
 	VMOVAPS      X9, X0
 	TESTB        $0x08, BL
-	JEQ          skip5743
+	JEQ          skip6361
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y9, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5743:
+skip6361:
 	TESTB    $0x02, BL
-	JEQ      skip5744
+	JEQ      skip6362
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5744:
+skip6362:
 	TESTB  $0x01, BL
-	JEQ    skip5745
+	JEQ    skip6363
 	VMOVSS X0, (SI)
 
-skip5745:
-stored5742:
+skip6363:
+stored6360:
 	ADDQ DX, CX
-	JMP  done5720
+	JMP  done6338
 
-whole5719:
+whole6337:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -84601,65 +92396,65 @@ whole5719:
 	VMOVUPS Y9, 32(CX)
 	ADDQ    DX, CX
 
-done5720:
+done6338:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below5746
+	JEQ   below6364
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip5748
+	JEQ   skip6366
 	ADDQ  $+64, 96(AX)
 
-skip5748:
+skip6366:
 	CMPQ 120(AX), $0x00
-	JEQ  skip5749
+	JEQ  skip6367
 	ADDQ $+64, 120(AX)
 
-skip5749:
+skip6367:
 	CMPQ 128(AX), $0x00
-	JEQ  skip5750
+	JEQ  skip6368
 	ADDQ $+64, 128(AX)
 
-skip5750:
+skip6368:
 	CMPQ 136(AX), $0x00
-	JEQ  skip5751
+	JEQ  skip6369
 	ADDQ $+64, 136(AX)
 
-skip5751:
+skip6369:
 	CMPQ 144(AX), $0x00
-	JEQ  skip5752
+	JEQ  skip6370
 	ADDQ $+64, 144(AX)
 
-skip5752:
+skip6370:
 	CMPQ 240(AX), $0x00
-	JEQ  skip5753
+	JEQ  skip6371
 	ADDQ $+64, 240(AX)
 
-skip5753:
-	JMP done5747
+skip6371:
+	JMP done6365
 
-below5746:
+below6364:
 	ADDQ $0x28, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip5754
+	JEQ  skip6372
 	ADDQ $0x28, 232(AX)
 
-skip5754:
+skip6372:
 	CMPQ   96(AX), $0x00
-	JEQ    skip5755
+	JEQ    skip6373
 	IMUL3Q $0x05, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip5755:
+skip6373:
 	CMPQ   144(AX), $0x00
-	JEQ    skip5756
+	JEQ    skip6374
 	IMUL3Q $0x05, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip5756:
-done5747:
+skip6374:
+done6365:
 	DECQ (SP)
-	JNZ  again5700
+	JNZ  again6318
 	VZEROUPPER
 	RET
 
@@ -84678,7 +92473,7 @@ TEXT ·tilesInt16ByAVX2Of6x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again5757:
+again6375:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -84694,7 +92489,7 @@ again5757:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip5758
+	JEQ        skip6376
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -84710,7 +92505,7 @@ again5757:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip5758:
+skip6376:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -84728,7 +92523,7 @@ skip5758:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again5759:
+again6377:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -84737,9 +92532,9 @@ again5759:
 	MOVQ 40(BX), R13
 	XORL R14, R14
 	CMPQ R14, 8(SP)
-	JGE  done5761
+	JGE  done6379
 
-again5760:
+again6378:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y6
@@ -84824,13 +92619,13 @@ again5760:
 	VPADDD       Y6, Y5, Y5
 	ADDQ         $0x10, R14
 	CMPQ         R14, 8(SP)
-	JLT          again5760
+	JLT          again6378
 
-done5761:
+done6379:
 	CMPQ R14, 16(SP)
-	JGE  done5763
+	JGE  done6381
 
-again5762:
+again6380:
 	VMOVUPS      (CX), Y6
 	ADDQ         DX, CX
 	VBROADCASTSS (R8)(R14*1), Y7
@@ -84853,17 +92648,17 @@ again5762:
 	VPADDD       Y6, Y5, Y5
 	ADDQ         $0x04, R14
 	CMPQ         R14, 16(SP)
-	JLT          again5762
+	JLT          again6380
 
-done5763:
+done6381:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again5759
+	JNZ  again6377
 	CMPQ DI, $0x00
-	JEQ  skip5764
+	JEQ  skip6382
 	MOVQ SI, 192(AX)
 
-skip5764:
+skip6382:
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -84871,9 +92666,9 @@ skip5764:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y6
 	CMPB       224(AX), $0x00
-	JEQ        skip5765
+	JEQ        skip6383
 	CMPB       112(AX), $0x00
-	JEQ        skip5766
+	JEQ        skip6384
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y7, Y7, Y7
@@ -84901,10 +92696,10 @@ skip5764:
 	VPADDD     Y7, Y5, Y5
 	ADDQ       BX, DX
 
-skip5766:
+skip6384:
 	JMP finished
 
-skip5765:
+skip6383:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	VCVTDQ2PS  Y2, Y2
@@ -84912,7 +92707,7 @@ skip5765:
 	VCVTDQ2PS  Y4, Y4
 	VCVTDQ2PS  Y5, Y5
 	CMPB       112(AX), $0x00
-	JEQ        skip5767
+	JEQ        skip6385
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VXORPS     Y7, Y7, Y7
@@ -84940,12 +92735,12 @@ skip5765:
 	VADDPS     Y7, Y5, Y5
 	ADDQ       BX, DX
 
-skip5767:
+skip6385:
 	CMPQ         232(AX), $0x00
-	JEQ          skip5768
+	JEQ          skip6386
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip5769
+	JEQ          skip6387
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y7
 	VFMADD231PS  (BX), Y7, Y0
@@ -84960,7 +92755,7 @@ skip5767:
 	VBROADCASTSS 44(DX), Y7
 	VFMADD231PS  (BX), Y7, Y5
 
-skip5769:
+skip6387:
 	VBROADCASTSS (DX), Y7
 	VMULPS       Y7, Y0, Y0
 	VBROADCASTSS 8(DX), Y7
@@ -84974,9 +92769,9 @@ skip5769:
 	VBROADCASTSS 40(DX), Y7
 	VMULPS       Y7, Y5, Y5
 
-skip5768:
+skip6386:
 	CMPB         160(AX), $0x00
-	JEQ          skip5770
+	JEQ          skip6388
 	VMOVSD       168(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
@@ -84987,9 +92782,9 @@ skip5768:
 	VMULPS       Y7, Y4, Y4
 	VMULPS       Y7, Y5, Y5
 
-skip5770:
+skip6388:
 	CMPQ       120(AX), $0x00
-	JEQ        skip5771
+	JEQ        skip6389
 	MOVQ       120(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
@@ -85000,9 +92795,9 @@ skip5770:
 	VADDPS     Y7, Y4, Y4
 	VADDPS     Y7, Y5, Y5
 
-skip5771:
+skip6389:
 	CMPQ       128(AX), $0x00
-	JEQ        skip5772
+	JEQ        skip6390
 	MOVQ       128(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
@@ -85013,9 +92808,9 @@ skip5771:
 	VMULPS     Y7, Y4, Y4
 	VMULPS     Y7, Y5, Y5
 
-skip5772:
+skip6390:
 	CMPQ       136(AX), $0x00
-	JEQ        skip5773
+	JEQ        skip6391
 	MOVQ       136(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
@@ -85026,9 +92821,9 @@ skip5772:
 	VADDPS     Y7, Y4, Y4
 	VADDPS     Y7, Y5, Y5
 
-skip5773:
+skip6391:
 	CMPQ       144(AX), $0x00
-	JEQ        skip5774
+	JEQ        skip6392
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VXORPS     Y7, Y7, Y7
@@ -85056,9 +92851,9 @@ skip5773:
 	VADDPS     Y7, Y5, Y5
 	ADDQ       BX, DX
 
-skip5774:
+skip6392:
 	CMPB         161(AX), $0x00
-	JEQ          skip5775
+	JEQ          skip6393
 	VMOVSD       176(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
@@ -85078,207 +92873,207 @@ skip5774:
 	VMAXPS       Y5, Y7, Y5
 	VMINPS       Y5, Y8, Y5
 
-skip5775:
+skip6393:
 finished:
 	CMPQ      CX, $0x08
-	JEQ       whole5776
+	JEQ       whole6394
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VMOVMSKPS Y6, BX
 	TESTB     BL, BL
-	JPL       partial5778
+	JPL       partial6396
 	VMOVUPS   Y0, (CX)
-	JMP       stored5779
+	JMP       stored6397
 
-partial5778:
+partial6396:
 	LEAQ         (CX), SI
 	VMOVAPS      X0, X7
 	TESTB        $0x08, BL
-	JEQ          skip5780
+	JEQ          skip6398
 	VMOVUPS      X7, (SI)
 	VEXTRACTF128 $0x01, Y0, X7
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5780:
+skip6398:
 	TESTB    $0x02, BL
-	JEQ      skip5781
+	JEQ      skip6399
 	VMOVQ    X7, (SI)
 	VMOVHLPS X7, X7, X7
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5781:
+skip6399:
 	TESTB  $0x01, BL
-	JEQ    skip5782
+	JEQ    skip6400
 	VMOVSS X7, (SI)
 
-skip5782:
-stored5779:
+skip6400:
+stored6397:
 	ADDQ      DX, CX
 	VMOVMSKPS Y6, BX
 	TESTB     BL, BL
-	JPL       partial5783
+	JPL       partial6401
 	VMOVUPS   Y1, (CX)
-	JMP       stored5784
+	JMP       stored6402
 
-partial5783:
+partial6401:
 	LEAQ         (CX), SI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, BL
-	JEQ          skip5785
+	JEQ          skip6403
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5785:
+skip6403:
 	TESTB    $0x02, BL
-	JEQ      skip5786
+	JEQ      skip6404
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5786:
+skip6404:
 	TESTB  $0x01, BL
-	JEQ    skip5787
+	JEQ    skip6405
 	VMOVSS X0, (SI)
 
-skip5787:
-stored5784:
+skip6405:
+stored6402:
 	ADDQ      DX, CX
 	VMOVMSKPS Y6, BX
 	TESTB     BL, BL
-	JPL       partial5788
+	JPL       partial6406
 	VMOVUPS   Y2, (CX)
-	JMP       stored5789
+	JMP       stored6407
 
-partial5788:
+partial6406:
 	LEAQ         (CX), SI
 	VMOVAPS      X2, X0
 	TESTB        $0x08, BL
-	JEQ          skip5790
+	JEQ          skip6408
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5790:
+skip6408:
 	TESTB    $0x02, BL
-	JEQ      skip5791
+	JEQ      skip6409
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5791:
+skip6409:
 	TESTB  $0x01, BL
-	JEQ    skip5792
+	JEQ    skip6410
 	VMOVSS X0, (SI)
 
-skip5792:
-stored5789:
+skip6410:
+stored6407:
 	ADDQ      DX, CX
 	VMOVMSKPS Y6, BX
 	TESTB     BL, BL
-	JPL       partial5793
+	JPL       partial6411
 	VMOVUPS   Y3, (CX)
-	JMP       stored5794
+	JMP       stored6412
 
-partial5793:
+partial6411:
 	LEAQ         (CX), SI
 	VMOVAPS      X3, X0
 	TESTB        $0x08, BL
-	JEQ          skip5795
+	JEQ          skip6413
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5795:
+skip6413:
 	TESTB    $0x02, BL
-	JEQ      skip5796
+	JEQ      skip6414
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5796:
+skip6414:
 	TESTB  $0x01, BL
-	JEQ    skip5797
+	JEQ    skip6415
 	VMOVSS X0, (SI)
 
-skip5797:
-stored5794:
+skip6415:
+stored6412:
 	ADDQ      DX, CX
 	VMOVMSKPS Y6, BX
 	TESTB     BL, BL
-	JPL       partial5798
+	JPL       partial6416
 	VMOVUPS   Y4, (CX)
-	JMP       stored5799
+	JMP       stored6417
 
-partial5798:
+partial6416:
 	LEAQ         (CX), SI
 	VMOVAPS      X4, X0
 	TESTB        $0x08, BL
-	JEQ          skip5800
+	JEQ          skip6418
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5800:
+skip6418:
 	TESTB    $0x02, BL
-	JEQ      skip5801
+	JEQ      skip6419
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5801:
+skip6419:
 	TESTB  $0x01, BL
-	JEQ    skip5802
+	JEQ    skip6420
 	VMOVSS X0, (SI)
 
-skip5802:
-stored5799:
+skip6420:
+stored6417:
 	ADDQ      DX, CX
 	VMOVMSKPS Y6, BX
 	TESTB     BL, BL
-	JPL       partial5803
+	JPL       partial6421
 	VMOVUPS   Y5, (CX)
-	JMP       stored5804
+	JMP       stored6422
 
-partial5803:
+partial6421:
 	LEAQ         (CX), SI
 	VMOVAPS      X5, X0
 	TESTB        $0x08, BL
-	JEQ          skip5805
+	JEQ          skip6423
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y5, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5805:
+skip6423:
 	TESTB    $0x02, BL
-	JEQ      skip5806
+	JEQ      skip6424
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5806:
+skip6424:
 	TESTB  $0x01, BL
-	JEQ    skip5807
+	JEQ    skip6425
 	VMOVSS X0, (SI)
 
-skip5807:
-stored5804:
+skip6425:
+stored6422:
 	ADDQ DX, CX
-	JMP  done5777
+	JMP  done6395
 
-whole5776:
+whole6394:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -85294,65 +93089,65 @@ whole5776:
 	VMOVUPS Y5, (CX)
 	ADDQ    DX, CX
 
-done5777:
+done6395:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below5808
+	JEQ   below6426
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip5810
+	JEQ   skip6428
 	ADDQ  $+32, 96(AX)
 
-skip5810:
+skip6428:
 	CMPQ 120(AX), $0x00
-	JEQ  skip5811
+	JEQ  skip6429
 	ADDQ $+32, 120(AX)
 
-skip5811:
+skip6429:
 	CMPQ 128(AX), $0x00
-	JEQ  skip5812
+	JEQ  skip6430
 	ADDQ $+32, 128(AX)
 
-skip5812:
+skip6430:
 	CMPQ 136(AX), $0x00
-	JEQ  skip5813
+	JEQ  skip6431
 	ADDQ $+32, 136(AX)
 
-skip5813:
+skip6431:
 	CMPQ 144(AX), $0x00
-	JEQ  skip5814
+	JEQ  skip6432
 	ADDQ $+32, 144(AX)
 
-skip5814:
+skip6432:
 	CMPQ 240(AX), $0x00
-	JEQ  skip5815
+	JEQ  skip6433
 	ADDQ $+32, 240(AX)
 
-skip5815:
-	JMP done5809
+skip6433:
+	JMP done6427
 
-below5808:
+below6426:
 	ADDQ $0x30, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip5816
+	JEQ  skip6434
 	ADDQ $0x30, 232(AX)
 
-skip5816:
+skip6434:
 	CMPQ   96(AX), $0x00
-	JEQ    skip5817
+	JEQ    skip6435
 	IMUL3Q $0x06, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip5817:
+skip6435:
 	CMPQ   144(AX), $0x00
-	JEQ    skip5818
+	JEQ    skip6436
 	IMUL3Q $0x06, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip5818:
-done5809:
+skip6436:
+done6427:
 	DECQ (SP)
-	JNZ  again5757
+	JNZ  again6375
 	VZEROUPPER
 	RET
 
@@ -85371,7 +93166,7 @@ TEXT ·tilesInt16ByAVX2Of6x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again5819:
+again6437:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -85387,7 +93182,7 @@ again5819:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip5820
+	JEQ        skip6438
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -85403,7 +93198,7 @@ again5819:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip5820:
+skip6438:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -85427,7 +93222,7 @@ skip5820:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again5821:
+again6439:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -85436,9 +93231,9 @@ again5821:
 	MOVQ 40(BX), R13
 	XORL R14, R14
 	CMPQ R14, 8(SP)
-	JGE  done5823
+	JGE  done6441
 
-again5822:
+again6440:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y12
@@ -85575,13 +93370,13 @@ again5822:
 	VPADDD       Y12, Y11, Y11
 	ADDQ         $0x10, R14
 	CMPQ         R14, 8(SP)
-	JLT          again5822
+	JLT          again6440
 
-done5823:
+done6441:
 	CMPQ R14, 16(SP)
-	JGE  done5825
+	JGE  done6443
 
-again5824:
+again6442:
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
 	ADDQ         DX, CX
@@ -85617,17 +93412,17 @@ again5824:
 	VPADDD       Y12, Y11, Y11
 	ADDQ         $0x04, R14
 	CMPQ         R14, 16(SP)
-	JLT          again5824
+	JLT          again6442
 
-done5825:
+done6443:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again5821
+	JNZ  again6439
 	CMPQ DI, $0x00
-	JEQ  skip5826
+	JEQ  skip6444
 	MOVQ SI, 192(AX)
 
-skip5826:
+skip6444:
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
@@ -85635,9 +93430,9 @@ skip5826:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y12
 	CMPB       224(AX), $0x00
-	JEQ        skip5827
+	JEQ        skip6445
 	CMPB       112(AX), $0x00
-	JEQ        skip5828
+	JEQ        skip6446
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VPADDD     (DX), Y0, Y0
@@ -85671,10 +93466,10 @@ skip5826:
 	VPADDD     Y13, Y11, Y11
 	ADDQ       BX, DX
 
-skip5828:
+skip6446:
 	JMP finished
 
-skip5827:
+skip6445:
 	VCVTDQ2PS  Y0, Y0
 	VCVTDQ2PS  Y1, Y1
 	VCVTDQ2PS  Y2, Y2
@@ -85688,7 +93483,7 @@ skip5827:
 	VCVTDQ2PS  Y10, Y10
 	VCVTDQ2PS  Y11, Y11
 	CMPB       112(AX), $0x00
-	JEQ        skip5829
+	JEQ        skip6447
 	MOVQ       96(AX), DX
 	MOVQ       104(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -85722,12 +93517,12 @@ skip5827:
 	VADDPS     Y13, Y11, Y11
 	ADDQ       BX, DX
 
-skip5829:
+skip6447:
 	CMPQ         232(AX), $0x00
-	JEQ          skip5830
+	JEQ          skip6448
 	MOVQ         232(AX), DX
 	CMPQ         240(AX), $0x00
-	JEQ          skip5831
+	JEQ          skip6449
 	MOVQ         240(AX), BX
 	VBROADCASTSS 4(DX), Y13
 	VFMADD231PS  (BX), Y13, Y0
@@ -85748,7 +93543,7 @@ skip5829:
 	VFMADD231PS  (BX), Y13, Y10
 	VFMADD231PS  32(BX), Y13, Y11
 
-skip5831:
+skip6449:
 	VBROADCASTSS (DX), Y13
 	VMULPS       Y13, Y0, Y0
 	VMULPS       Y13, Y1, Y1
@@ -85768,9 +93563,9 @@ skip5831:
 	VMULPS       Y13, Y10, Y10
 	VMULPS       Y13, Y11, Y11
 
-skip5830:
+skip6448:
 	CMPB         160(AX), $0x00
-	JEQ          skip5832
+	JEQ          skip6450
 	VMOVSD       168(AX), X13
 	VCVTSD2SS    X13, X13, X13
 	VBROADCASTSS X13, Y13
@@ -85787,9 +93582,9 @@ skip5830:
 	VMULPS       Y13, Y10, Y10
 	VMULPS       Y13, Y11, Y11
 
-skip5832:
+skip6450:
 	CMPQ       120(AX), $0x00
-	JEQ        skip5833
+	JEQ        skip6451
 	MOVQ       120(AX), DX
 	VMOVUPS    (DX), Y13
 	VADDPS     Y13, Y0, Y0
@@ -85807,9 +93602,9 @@ skip5832:
 	VADDPS     Y13, Y9, Y9
 	VADDPS     Y13, Y11, Y11
 
-skip5833:
+skip6451:
 	CMPQ       128(AX), $0x00
-	JEQ        skip5834
+	JEQ        skip6452
 	MOVQ       128(AX), DX
 	VMOVUPS    (DX), Y13
 	VMULPS     Y13, Y0, Y0
@@ -85827,9 +93622,9 @@ skip5833:
 	VMULPS     Y13, Y9, Y9
 	VMULPS     Y13, Y11, Y11
 
-skip5834:
+skip6452:
 	CMPQ       136(AX), $0x00
-	JEQ        skip5835
+	JEQ        skip6453
 	MOVQ       136(AX), DX
 	VMOVUPS    (DX), Y13
 	VADDPS     Y13, Y0, Y0
@@ -85847,9 +93642,9 @@ skip5834:
 	VADDPS     Y13, Y9, Y9
 	VADDPS     Y13, Y11, Y11
 
-skip5835:
+skip6453:
 	CMPQ       144(AX), $0x00
-	JEQ        skip5836
+	JEQ        skip6454
 	MOVQ       144(AX), DX
 	MOVQ       152(AX), BX
 	VADDPS     (DX), Y0, Y0
@@ -85883,9 +93678,9 @@ skip5835:
 	VADDPS     Y13, Y11, Y11
 	ADDQ       BX, DX
 
-skip5836:
+skip6454:
 	CMPB         161(AX), $0x00
-	JEQ          skip5837
+	JEQ          skip6455
 	VMOVSD       176(AX), X13
 	VCVTSD2SS    X13, X13, X13
 	VBROADCASTSS X13, Y13
@@ -85917,213 +93712,213 @@ skip5836:
 	VMAXPS       Y11, Y13, Y11
 	VMINPS       Y11, Y14, Y11
 
-skip5837:
+skip6455:
 finished:
 	CMPQ      CX, $0x08
-	JEQ       whole5838
+	JEQ       whole6456
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VMOVUPS   Y0, (CX)
 	VMOVMSKPS Y12, BX
 	TESTB     BL, BL
-	JPL       partial5840
+	JPL       partial6458
 	VMOVUPS   Y1, 32(CX)
-	JMP       stored5841
+	JMP       stored6459
 
-partial5840:
+partial6458:
 	LEAQ         32(CX), SI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, BL
-	JEQ          skip5842
+	JEQ          skip6460
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5842:
+skip6460:
 	TESTB    $0x02, BL
-	JEQ      skip5843
+	JEQ      skip6461
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5843:
+skip6461:
 	TESTB  $0x01, BL
-	JEQ    skip5844
+	JEQ    skip6462
 	VMOVSS X0, (SI)
 
-skip5844:
-stored5841:
+skip6462:
+stored6459:
 	ADDQ      DX, CX
 	VMOVUPS   Y2, (CX)
 	VMOVMSKPS Y12, BX
 	TESTB     BL, BL
-	JPL       partial5845
+	JPL       partial6463
 	VMOVUPS   Y3, 32(CX)
-	JMP       stored5846
+	JMP       stored6464
 
-partial5845:
+partial6463:
 	LEAQ         32(CX), SI
 	VMOVAPS      X3, X0
 	TESTB        $0x08, BL
-	JEQ          skip5847
+	JEQ          skip6465
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5847:
+skip6465:
 	TESTB    $0x02, BL
-	JEQ      skip5848
+	JEQ      skip6466
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5848:
+skip6466:
 	TESTB  $0x01, BL
-	JEQ    skip5849
+	JEQ    skip6467
 	VMOVSS X0, (SI)
 
-skip5849:
-stored5846:
+skip6467:
+stored6464:
 	ADDQ      DX, CX
 	VMOVUPS   Y4, (CX)
 	VMOVMSKPS Y12, BX
 	TESTB     BL, BL
-	JPL       partial5850
+	JPL       partial6468
 	VMOVUPS   Y5, 32(CX)
-	JMP       stored5851
+	JMP       stored6469
 
-partial5850:
+partial6468:
 	LEAQ         32(CX), SI
 	VMOVAPS      X5, X0
 	TESTB        $0x08, BL
-	JEQ          skip5852
+	JEQ          skip6470
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y5, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5852:
+skip6470:
 	TESTB    $0x02, BL
-	JEQ      skip5853
+	JEQ      skip6471
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5853:
+skip6471:
 	TESTB  $0x01, BL
-	JEQ    skip5854
+	JEQ    skip6472
 	VMOVSS X0, (SI)
 
-skip5854:
-stored5851:
+skip6472:
+stored6469:
 	ADDQ      DX, CX
 	VMOVUPS   Y6, (CX)
 	VMOVMSKPS Y12, BX
 	TESTB     BL, BL
-	JPL       partial5855
+	JPL       partial6473
 	VMOVUPS   Y7, 32(CX)
-	JMP       stored5856
+	JMP       stored6474
 
-partial5855:
+partial6473:
 	LEAQ         32(CX), SI
 	VMOVAPS      X7, X0
 	TESTB        $0x08, BL
-	JEQ          skip5857
+	JEQ          skip6475
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y7, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5857:
+skip6475:
 	TESTB    $0x02, BL
-	JEQ      skip5858
+	JEQ      skip6476
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5858:
+skip6476:
 	TESTB  $0x01, BL
-	JEQ    skip5859
+	JEQ    skip6477
 	VMOVSS X0, (SI)
 
-skip5859:
-stored5856:
+skip6477:
+stored6474:
 	ADDQ      DX, CX
 	VMOVUPS   Y8, (CX)
 	VMOVMSKPS Y12, BX
 	TESTB     BL, BL
-	JPL       partial5860
+	JPL       partial6478
 	VMOVUPS   Y9, 32(CX)
-	JMP       stored5861
+	JMP       stored6479
 
-partial5860:
+partial6478:
 	LEAQ         32(CX), SI
 	VMOVAPS      X9, X0
 	TESTB        $0x08, BL
-	JEQ          skip5862
+	JEQ          skip6480
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y9, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5862:
+skip6480:
 	TESTB    $0x02, BL
-	JEQ      skip5863
+	JEQ      skip6481
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5863:
+skip6481:
 	TESTB  $0x01, BL
-	JEQ    skip5864
+	JEQ    skip6482
 	VMOVSS X0, (SI)
 
-skip5864:
-stored5861:
+skip6482:
+stored6479:
 	ADDQ      DX, CX
 	VMOVUPS   Y10, (CX)
 	VMOVMSKPS Y12, BX
 	TESTB     BL, BL
-	JPL       partial5865
+	JPL       partial6483
 	VMOVUPS   Y11, 32(CX)
-	JMP       stored5866
+	JMP       stored6484
 
-partial5865:
+partial6483:
 	LEAQ         32(CX), SI
 	VMOVAPS      X11, X0
 	TESTB        $0x08, BL
-	JEQ          skip5867
+	JEQ          skip6485
 	VMOVUPS      X0, (SI)
 	VEXTRACTF128 $0x01, Y11, X0
 	ADDQ         $0x10, SI
 	SHRL         $0x04, BX
 
-skip5867:
+skip6485:
 	TESTB    $0x02, BL
-	JEQ      skip5868
+	JEQ      skip6486
 	VMOVQ    X0, (SI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, SI
 	SHRL     $0x02, BX
 
-skip5868:
+skip6486:
 	TESTB  $0x01, BL
-	JEQ    skip5869
+	JEQ    skip6487
 	VMOVSS X0, (SI)
 
-skip5869:
-stored5866:
+skip6487:
+stored6484:
 	ADDQ DX, CX
-	JMP  done5839
+	JMP  done6457
 
-whole5838:
+whole6456:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
@@ -86145,65 +93940,65 @@ whole5838:
 	VMOVUPS Y11, 32(CX)
 	ADDQ    DX, CX
 
-done5839:
+done6457:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below5870
+	JEQ   below6488
 	ADDQ  CX, 80(AX)
 	CMPQ  96(AX), $0x00
-	JEQ   skip5872
+	JEQ   skip6490
 	ADDQ  $+64, 96(AX)
 
-skip5872:
+skip6490:
 	CMPQ 120(AX), $0x00
-	JEQ  skip5873
+	JEQ  skip6491
 	ADDQ $+64, 120(AX)
 
-skip5873:
+skip6491:
 	CMPQ 128(AX), $0x00
-	JEQ  skip5874
+	JEQ  skip6492
 	ADDQ $+64, 128(AX)
 
-skip5874:
+skip6492:
 	CMPQ 136(AX), $0x00
-	JEQ  skip5875
+	JEQ  skip6493
 	ADDQ $+64, 136(AX)
 
-skip5875:
+skip6493:
 	CMPQ 144(AX), $0x00
-	JEQ  skip5876
+	JEQ  skip6494
 	ADDQ $+64, 144(AX)
 
-skip5876:
+skip6494:
 	CMPQ 240(AX), $0x00
-	JEQ  skip5877
+	JEQ  skip6495
 	ADDQ $+64, 240(AX)
 
-skip5877:
-	JMP done5871
+skip6495:
+	JMP done6489
 
-below5870:
+below6488:
 	ADDQ $0x30, 48(AX)
 	CMPQ 232(AX), $0x00
-	JEQ  skip5878
+	JEQ  skip6496
 	ADDQ $0x30, 232(AX)
 
-skip5878:
+skip6496:
 	CMPQ   96(AX), $0x00
-	JEQ    skip5879
+	JEQ    skip6497
 	IMUL3Q $0x06, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip5879:
+skip6497:
 	CMPQ   144(AX), $0x00
-	JEQ    skip5880
+	JEQ    skip6498
 	IMUL3Q $0x06, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip5880:
-done5871:
+skip6498:
+done6489:
 	DECQ (SP)
-	JNZ  again5819
+	JNZ  again6437
 	VZEROUPPER
 	RET
 
@@ -86264,18 +94059,18 @@ TEXT ·measureF32AVX2(SB), NOSPLIT, $0-48
 	VMOVUPS 32(DI)(R8*4), Y3
 	MOVQ    dst+0(FP), DI
 
-again5881:
+again6499:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	MOVQ   together+40(FP), R8
 
-again5882:
+again6500:
 	XORL R9, R9
 	CMPQ R9, SI
-	JGE  done5884
+	JGE  done6502
 
-again5883:
+again6501:
 	VMOVUPS (AX)(R9*1), Y7
 	VMOVUPS 32(AX)(R9*1), Y8
 	VMOVUPS 64(AX)(R9*1), Y9
@@ -86298,11 +94093,11 @@ again5883:
 	VADDPS  Y7, Y6, Y6
 	ADDQ    $0x00000080, R9
 	CMPQ    R9, SI
-	JLT     again5883
+	JLT     again6501
 
-done5884:
+done6502:
 	CMPQ       BX, $0x00
-	JEQ        skip5885
+	JEQ        skip6503
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (AX)(R9*1), Y0, Y7
 	VXORPS     Y8, Y8, Y8
@@ -86328,10 +94123,10 @@ done5884:
 	VADDPS     Y8, Y7, Y7
 	VADDPS     Y7, Y6, Y6
 
-skip5885:
+skip6503:
 	LEAQ         (AX)(CX*4), AX
 	DECQ         R8
-	JNZ          again5882
+	JNZ          again6500
 	VEXTRACTF128 $0x01, Y4, X7
 	VMINPS       X7, X4, X4
 	VPERMILPS    $0x4e, X4, X7
@@ -86355,7 +94150,7 @@ skip5885:
 	VMOVSS       X6, 8(DI)
 	ADDQ         $0x0c, DI
 	DECQ         DX
-	JNZ          again5881
+	JNZ          again6499
 	VZEROUPPER
 	RET
 
@@ -86435,15 +94230,15 @@ TEXT ·quantizeUint8F32AVX2(SB), NOSPLIT, $0-56
 	VMOVUPS 32(R9)(R10*4), Y4
 	VMOVUPS packedOrder4F32AVX2<>+0(SB), Y5
 
-again5886:
+again6504:
 	MOVQ         DI, R9
 	VBROADCASTSS (R8), Y6
 	VBROADCASTSS 4(R8), Y7
 	XORL         R10, R10
 	CMPQ         R10, SI
-	JGE          done5888
+	JGE          done6506
 
-again5887:
+again6505:
 	VMOVUPS     (AX)(R10*1), Y8
 	VMOVUPS     32(AX)(R10*1), Y9
 	VFMADD213PS Y7, Y6, Y8
@@ -86464,11 +94259,11 @@ again5887:
 	ADDQ        $0x20, R9
 	ADDQ        $0x00000080, R10
 	CMPQ        R10, SI
-	JLT         again5887
+	JLT         again6505
 
-done5888:
+done6506:
 	CMPQ        BX, $0x00
-	JEQ         skip5889
+	JEQ         skip6507
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (AX)(R10*1), Y0, Y8
 	VXORPS      Y9, Y9, Y9
@@ -86491,42 +94286,42 @@ done5888:
 	VPERMD      Y8, Y5, Y8
 	VMOVMSKPS   Y4, R10
 	TESTB       R10, R10
-	JPL         partial5890
+	JPL         partial6508
 	VMOVUPS     Y8, (R9)
-	JMP         stored5891
+	JMP         stored6509
 
-partial5890:
+partial6508:
 	LEAQ         (R9), R9
 	VMOVAPS      X8, X6
 	TESTB        $0x08, R10
-	JEQ          skip5892
+	JEQ          skip6510
 	VMOVUPS      X6, (R9)
 	VEXTRACTF128 $0x01, Y8, X6
 	ADDQ         $0x10, R9
 	SHRL         $0x04, R10
 
-skip5892:
+skip6510:
 	TESTB    $0x02, R10
-	JEQ      skip5893
+	JEQ      skip6511
 	VMOVQ    X6, (R9)
 	VMOVHLPS X6, X6, X6
 	ADDQ     $0x08, R9
 	SHRL     $0x02, R10
 
-skip5893:
+skip6511:
 	TESTB  $0x01, R10
-	JEQ    skip5894
+	JEQ    skip6512
 	VMOVSS X6, (R9)
 
-skip5894:
-stored5891:
-skip5889:
+skip6512:
+stored6509:
+skip6507:
 	LEAQ (AX)(CX*4), AX
 	MOVQ dstStride+16(FP), R9
 	LEAQ (DI)(R9*4), DI
 	ADDQ $0x08, R8
 	DECQ DX
-	JNZ  again5886
+	JNZ  again6504
 	VZEROUPPER
 	RET
 
@@ -86602,15 +94397,15 @@ TEXT ·quantizeInt8F32AVX2(SB), NOSPLIT, $0-56
 	VMOVUPS 32(R9)(R10*4), Y4
 	VMOVUPS packedOrder4F32AVX2<>+0(SB), Y5
 
-again5895:
+again6513:
 	MOVQ         DI, R9
 	VBROADCASTSS (R8), Y6
 	VBROADCASTSS 4(R8), Y7
 	XORL         R10, R10
 	CMPQ         R10, SI
-	JGE          done5897
+	JGE          done6515
 
-again5896:
+again6514:
 	VMOVUPS     (AX)(R10*1), Y8
 	VMOVUPS     32(AX)(R10*1), Y9
 	VFMADD213PS Y7, Y6, Y8
@@ -86631,11 +94426,11 @@ again5896:
 	ADDQ        $0x20, R9
 	ADDQ        $0x00000080, R10
 	CMPQ        R10, SI
-	JLT         again5896
+	JLT         again6514
 
-done5897:
+done6515:
 	CMPQ        BX, $0x00
-	JEQ         skip5898
+	JEQ         skip6516
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (AX)(R10*1), Y0, Y8
 	VXORPS      Y9, Y9, Y9
@@ -86658,42 +94453,42 @@ done5897:
 	VPERMD      Y8, Y5, Y8
 	VMOVMSKPS   Y4, R10
 	TESTB       R10, R10
-	JPL         partial5899
+	JPL         partial6517
 	VMOVUPS     Y8, (R9)
-	JMP         stored5900
+	JMP         stored6518
 
-partial5899:
+partial6517:
 	LEAQ         (R9), R9
 	VMOVAPS      X8, X6
 	TESTB        $0x08, R10
-	JEQ          skip5901
+	JEQ          skip6519
 	VMOVUPS      X6, (R9)
 	VEXTRACTF128 $0x01, Y8, X6
 	ADDQ         $0x10, R9
 	SHRL         $0x04, R10
 
-skip5901:
+skip6519:
 	TESTB    $0x02, R10
-	JEQ      skip5902
+	JEQ      skip6520
 	VMOVQ    X6, (R9)
 	VMOVHLPS X6, X6, X6
 	ADDQ     $0x08, R9
 	SHRL     $0x02, R10
 
-skip5902:
+skip6520:
 	TESTB  $0x01, R10
-	JEQ    skip5903
+	JEQ    skip6521
 	VMOVSS X6, (R9)
 
-skip5903:
-stored5900:
-skip5898:
+skip6521:
+stored6518:
+skip6516:
 	LEAQ (AX)(CX*4), AX
 	MOVQ dstStride+16(FP), R9
 	LEAQ (DI)(R9*4), DI
 	ADDQ $0x08, R8
 	DECQ DX
-	JNZ  again5895
+	JNZ  again6513
 	VZEROUPPER
 	RET
 
@@ -86741,15 +94536,15 @@ TEXT ·quantizeInt16F32AVX2(SB), NOSPLIT, $0-56
 	VMOVUPS 32(R9)(R10*4), Y2
 	VMOVUPS packedOrder2F32AVX2<>+0(SB), Y3
 
-again5904:
+again6522:
 	MOVQ         DI, R9
 	VBROADCASTSS (R8), Y4
 	VBROADCASTSS 4(R8), Y5
 	XORL         R10, R10
 	CMPQ         R10, SI
-	JGE          done5906
+	JGE          done6524
 
-again5905:
+again6523:
 	VMOVUPS     (AX)(R10*1), Y6
 	VMOVUPS     32(AX)(R10*1), Y7
 	VFMADD213PS Y5, Y4, Y6
@@ -86762,11 +94557,11 @@ again5905:
 	ADDQ        $0x20, R9
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, SI
-	JLT         again5905
+	JLT         again6523
 
-done5906:
+done6524:
 	CMPQ        BX, $0x00
-	JEQ         skip5907
+	JEQ         skip6525
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (AX)(R10*1), Y0, Y6
 	VXORPS      Y7, Y7, Y7
@@ -86779,42 +94574,42 @@ done5906:
 	VPERMD      Y6, Y3, Y6
 	VMOVMSKPS   Y2, R10
 	TESTB       R10, R10
-	JPL         partial5908
+	JPL         partial6526
 	VMOVUPS     Y6, (R9)
-	JMP         stored5909
+	JMP         stored6527
 
-partial5908:
+partial6526:
 	LEAQ         (R9), R9
 	VMOVAPS      X6, X4
 	TESTB        $0x08, R10
-	JEQ          skip5910
+	JEQ          skip6528
 	VMOVUPS      X4, (R9)
 	VEXTRACTF128 $0x01, Y6, X4
 	ADDQ         $0x10, R9
 	SHRL         $0x04, R10
 
-skip5910:
+skip6528:
 	TESTB    $0x02, R10
-	JEQ      skip5911
+	JEQ      skip6529
 	VMOVQ    X4, (R9)
 	VMOVHLPS X4, X4, X4
 	ADDQ     $0x08, R9
 	SHRL     $0x02, R10
 
-skip5911:
+skip6529:
 	TESTB  $0x01, R10
-	JEQ    skip5912
+	JEQ    skip6530
 	VMOVSS X4, (R9)
 
-skip5912:
-stored5909:
-skip5907:
+skip6530:
+stored6527:
+skip6525:
 	LEAQ (AX)(CX*4), AX
 	MOVQ dstStride+16(FP), R9
 	LEAQ (DI)(R9*4), DI
 	ADDQ $0x08, R8
 	DECQ DX
-	JNZ  again5904
+	JNZ  again6522
 	VZEROUPPER
 	RET
 
@@ -86877,18 +94672,18 @@ TEXT ·measureF32AVX512(SB), NOSPLIT, $0-48
 	KMOVW   R8, K4
 	MOVQ    dst+0(FP), DI
 
-again5913:
+again6531:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	MOVQ   together+40(FP), R8
 
-again5914:
+again6532:
 	XORL R9, R9
 	CMPQ R9, SI
-	JGE  done5916
+	JGE  done6534
 
-again5915:
+again6533:
 	VMOVUPS (AX)(R9*1), Z3
 	VMOVUPS 64(AX)(R9*1), Z4
 	VMOVUPS 128(AX)(R9*1), Z5
@@ -86911,11 +94706,11 @@ again5915:
 	VADDPS  Z3, Z2, Z2
 	ADDQ    $0x00000100, R9
 	CMPQ    R9, SI
-	JLT     again5915
+	JLT     again6533
 
-done5916:
+done6534:
 	CMPQ      BX, $0x00
-	JEQ       skip5917
+	JEQ       skip6535
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (AX)(R9*1), K1, Z3
 	VXORPS    Z4, Z4, Z4
@@ -86941,10 +94736,10 @@ done5916:
 	VADDPS    Z4, Z3, Z3
 	VADDPS    Z3, Z2, Z2
 
-skip5917:
+skip6535:
 	LEAQ          (AX)(CX*4), AX
 	DECQ          R8
-	JNZ           again5914
+	JNZ           again6532
 	VEXTRACTF64X4 $0x01, Z0, Y3
 	VMINPS        Y3, Y0, Y0
 	VEXTRACTF32X4 $0x01, Y0, X3
@@ -86974,7 +94769,7 @@ skip5917:
 	VMOVSS        X2, 8(DI)
 	ADDQ          $0x0c, DI
 	DECQ          DX
-	JNZ           again5913
+	JNZ           again6531
 	VZEROUPPER
 	RET
 
@@ -87039,15 +94834,15 @@ TEXT ·quantizeUint8F32AVX512(SB), NOSPLIT, $0-56
 	KMOVW   R10, K5
 	VMOVUPS packedOrder4F32AVX512<>+0(SB), Z0
 
-again5918:
+again6536:
 	MOVQ         DI, R9
 	VBROADCASTSS (R8), Z1
 	VBROADCASTSS 4(R8), Z2
 	XORL         R10, R10
 	CMPQ         R10, SI
-	JGE          done5920
+	JGE          done6538
 
-again5919:
+again6537:
 	VMOVUPS     (AX)(R10*1), Z3
 	VMOVUPS     64(AX)(R10*1), Z4
 	VFMADD213PS Z2, Z1, Z3
@@ -87068,11 +94863,11 @@ again5919:
 	ADDQ        $0x40, R9
 	ADDQ        $0x00000100, R10
 	CMPQ        R10, SI
-	JLT         again5919
+	JLT         again6537
 
-done5920:
+done6538:
 	CMPQ        BX, $0x00
-	JEQ         skip5921
+	JEQ         skip6539
 	VXORPS      Z3, Z3, Z3
 	VMOVUPS.Z   (AX)(R10*1), K1, Z3
 	VXORPS      Z4, Z4, Z4
@@ -87095,13 +94890,13 @@ done5920:
 	VPERMD      Z3, Z0, Z3
 	VMOVUPS     Z3, K5, (R9)
 
-skip5921:
+skip6539:
 	LEAQ (AX)(CX*4), AX
 	MOVQ dstStride+16(FP), R9
 	LEAQ (DI)(R9*4), DI
 	ADDQ $0x08, R8
 	DECQ DX
-	JNZ  again5918
+	JNZ  again6536
 	VZEROUPPER
 	RET
 
@@ -87176,15 +94971,15 @@ TEXT ·quantizeInt8F32AVX512(SB), NOSPLIT, $0-56
 	KMOVW   R10, K5
 	VMOVUPS packedOrder4F32AVX512<>+0(SB), Z0
 
-again5922:
+again6540:
 	MOVQ         DI, R9
 	VBROADCASTSS (R8), Z1
 	VBROADCASTSS 4(R8), Z2
 	XORL         R10, R10
 	CMPQ         R10, SI
-	JGE          done5924
+	JGE          done6542
 
-again5923:
+again6541:
 	VMOVUPS     (AX)(R10*1), Z3
 	VMOVUPS     64(AX)(R10*1), Z4
 	VFMADD213PS Z2, Z1, Z3
@@ -87205,11 +95000,11 @@ again5923:
 	ADDQ        $0x40, R9
 	ADDQ        $0x00000100, R10
 	CMPQ        R10, SI
-	JLT         again5923
+	JLT         again6541
 
-done5924:
+done6542:
 	CMPQ        BX, $0x00
-	JEQ         skip5925
+	JEQ         skip6543
 	VXORPS      Z3, Z3, Z3
 	VMOVUPS.Z   (AX)(R10*1), K1, Z3
 	VXORPS      Z4, Z4, Z4
@@ -87232,13 +95027,13 @@ done5924:
 	VPERMD      Z3, Z0, Z3
 	VMOVUPS     Z3, K5, (R9)
 
-skip5925:
+skip6543:
 	LEAQ (AX)(CX*4), AX
 	MOVQ dstStride+16(FP), R9
 	LEAQ (DI)(R9*4), DI
 	ADDQ $0x08, R8
 	DECQ DX
-	JNZ  again5922
+	JNZ  again6540
 	VZEROUPPER
 	RET
 
@@ -87283,15 +95078,15 @@ TEXT ·quantizeInt16F32AVX512(SB), NOSPLIT, $0-56
 	KMOVW   R10, K3
 	VMOVUPS packedOrder2F32AVX512<>+0(SB), Z0
 
-again5926:
+again6544:
 	MOVQ         DI, R9
 	VBROADCASTSS (R8), Z1
 	VBROADCASTSS 4(R8), Z2
 	XORL         R10, R10
 	CMPQ         R10, SI
-	JGE          done5928
+	JGE          done6546
 
-again5927:
+again6545:
 	VMOVUPS     (AX)(R10*1), Z3
 	VMOVUPS     64(AX)(R10*1), Z4
 	VFMADD213PS Z2, Z1, Z3
@@ -87304,11 +95099,11 @@ again5927:
 	ADDQ        $0x40, R9
 	ADDQ        $0x00000080, R10
 	CMPQ        R10, SI
-	JLT         again5927
+	JLT         again6545
 
-done5928:
+done6546:
 	CMPQ        BX, $0x00
-	JEQ         skip5929
+	JEQ         skip6547
 	VXORPS      Z3, Z3, Z3
 	VMOVUPS.Z   (AX)(R10*1), K1, Z3
 	VXORPS      Z4, Z4, Z4
@@ -87321,13 +95116,13 @@ done5928:
 	VPERMD      Z3, Z0, Z3
 	VMOVUPS     Z3, K3, (R9)
 
-skip5929:
+skip6547:
 	LEAQ (AX)(CX*4), AX
 	MOVQ dstStride+16(FP), R9
 	LEAQ (DI)(R9*4), DI
 	ADDQ $0x08, R8
 	DECQ DX
-	JNZ  again5926
+	JNZ  again6544
 	VZEROUPPER
 	RET
 

@@ -8,7 +8,7 @@ func init() {
 	narrowTiles = []*Narrow{
 		{
 			Name: "AVX512VNNI", Left: Uint8, Right: Int8, PairsSaturate: false, speed: 4, level: AVX512, hasFeatures: cpu.X86.HasAVX512VNNI,
-			takesSums: true,
+			Coarse: false, takesSums: true,
 			Dense: Dense[float32]{Lanes: 16, Vectors: 4, Pack: packF32AVX512,
 				tiles: [TileRows][]func(*Tiles){
 					{tilesInt8ByAVX512VNNIOf1x1F32AVX512, tilesInt8ByAVX512VNNIOf1x2F32AVX512, tilesInt8ByAVX512VNNIOf1x3F32AVX512, tilesInt8ByAVX512VNNIOf1x4F32AVX512},
@@ -21,7 +21,7 @@ func init() {
 		},
 		{
 			Name: "AVX512BF16", Left: BFloat16, Right: BFloat16, PairsSaturate: false, speed: bfloatSpeed(), level: AVX512, hasFeatures: cpu.X86.HasAVX512BF16,
-			takesSums: true,
+			Coarse: false, takesSums: true,
 			Dense: Dense[float32]{Lanes: 16, Vectors: 4, Pack: packF32AVX512,
 				tiles: [TileRows][]func(*Tiles){
 					{tilesBFloat16ByAVX512BF16Of1x1F32AVX512, tilesBFloat16ByAVX512BF16Of1x2F32AVX512, tilesBFloat16ByAVX512BF16Of1x3F32AVX512, tilesBFloat16ByAVX512BF16Of1x4F32AVX512},
@@ -34,7 +34,7 @@ func init() {
 		},
 		{
 			Name: "AVX512VNNI", Left: Int16, Right: Int16, PairsSaturate: false, speed: 2, level: AVX512, hasFeatures: cpu.X86.HasAVX512VNNI,
-			takesSums: false,
+			Coarse: false, takesSums: false,
 			Dense: Dense[float32]{Lanes: 16, Vectors: 4, Pack: packF32AVX512,
 				tiles: [TileRows][]func(*Tiles){
 					{tilesInt16ByAVX512VNNIOf1x1F32AVX512, tilesInt16ByAVX512VNNIOf1x2F32AVX512, tilesInt16ByAVX512VNNIOf1x3F32AVX512, tilesInt16ByAVX512VNNIOf1x4F32AVX512},
@@ -47,7 +47,7 @@ func init() {
 		},
 		{
 			Name: "AVX512", Left: Uint8, Right: Int8, PairsSaturate: true, speed: 1.33, level: AVX512, hasFeatures: true,
-			takesSums: false,
+			Coarse: false, takesSums: false,
 			Dense: Dense[float32]{Lanes: 16, Vectors: 4, Pack: packF32AVX512,
 				tiles: [TileRows][]func(*Tiles){
 					{tilesInt8ByAVX512Of1x1F32AVX512, tilesInt8ByAVX512Of1x2F32AVX512, tilesInt8ByAVX512Of1x3F32AVX512, tilesInt8ByAVX512Of1x4F32AVX512},
@@ -60,7 +60,7 @@ func init() {
 		},
 		{
 			Name: "AVX512", Left: Int16, Right: Int16, PairsSaturate: false, speed: 1, level: AVX512, hasFeatures: true,
-			takesSums: false,
+			Coarse: false, takesSums: false,
 			Dense: Dense[float32]{Lanes: 16, Vectors: 4, Pack: packF32AVX512,
 				tiles: [TileRows][]func(*Tiles){
 					{tilesInt16ByAVX512Of1x1F32AVX512, tilesInt16ByAVX512Of1x2F32AVX512, tilesInt16ByAVX512Of1x3F32AVX512, tilesInt16ByAVX512Of1x4F32AVX512},
@@ -73,7 +73,7 @@ func init() {
 		},
 		{
 			Name: "AVXVNNI", Left: Uint8, Right: Int8, PairsSaturate: false, speed: 4, level: AVX2, hasFeatures: cpu.X86.HasAVXVNNI,
-			takesSums: false,
+			Coarse: false, takesSums: false,
 			Dense: Dense[float32]{Lanes: 8, Vectors: 2, Pack: packF32AVX2,
 				tiles: [TileRows][]func(*Tiles){
 					{tilesInt8ByAVXVNNIOf1x1F32AVX2, tilesInt8ByAVXVNNIOf1x2F32AVX2},
@@ -86,7 +86,7 @@ func init() {
 		},
 		{
 			Name: "AVXVNNI", Left: Int16, Right: Int16, PairsSaturate: false, speed: 2, level: AVX2, hasFeatures: cpu.X86.HasAVXVNNI,
-			takesSums: false,
+			Coarse: false, takesSums: false,
 			Dense: Dense[float32]{Lanes: 8, Vectors: 2, Pack: packF32AVX2,
 				tiles: [TileRows][]func(*Tiles){
 					{tilesInt16ByAVXVNNIOf1x1F32AVX2, tilesInt16ByAVXVNNIOf1x2F32AVX2},
@@ -98,8 +98,8 @@ func init() {
 				}},
 		},
 		{
-			Name: "AVX2", Left: Uint8, Right: Int8, PairsSaturate: true, speed: unlessEarlyZen(1.8), level: AVX2, hasFeatures: true,
-			takesSums: false,
+			Name: "AVX2", Left: Uint8, Right: Int8, PairsSaturate: true, speed: onEarlyZen(1, 1.8), level: AVX2, hasFeatures: true,
+			Coarse: false, takesSums: false,
 			Dense: Dense[float32]{Lanes: 8, Vectors: 2, Pack: packF32AVX2,
 				tiles: [TileRows][]func(*Tiles){
 					{tilesInt8ByAVX2Of1x1F32AVX2, tilesInt8ByAVX2Of1x2F32AVX2},
@@ -111,8 +111,21 @@ func init() {
 				}},
 		},
 		{
-			Name: "AVX2", Left: Int16, Right: Int16, PairsSaturate: false, speed: unlessEarlyZen(1.45), level: AVX2, hasFeatures: true,
-			takesSums: false,
+			Name: "AVX2Coarse", Left: Uint8, Right: Int8, PairsSaturate: true, speed: onEarlyZen(1.45, 1.7), level: AVX2, hasFeatures: true,
+			Coarse: true, takesSums: false,
+			Dense: Dense[float32]{Lanes: 8, Vectors: 2, Pack: packF32AVX2,
+				tiles: [TileRows][]func(*Tiles){
+					{tilesInt8ByAVX2CoarseOf1x1F32AVX2, tilesInt8ByAVX2CoarseOf1x2F32AVX2},
+					{tilesInt8ByAVX2CoarseOf2x1F32AVX2, tilesInt8ByAVX2CoarseOf2x2F32AVX2},
+					{tilesInt8ByAVX2CoarseOf3x1F32AVX2, tilesInt8ByAVX2CoarseOf3x2F32AVX2},
+					{tilesInt8ByAVX2CoarseOf4x1F32AVX2, tilesInt8ByAVX2CoarseOf4x2F32AVX2},
+					{tilesInt8ByAVX2CoarseOf5x1F32AVX2, tilesInt8ByAVX2CoarseOf5x2F32AVX2},
+					{tilesInt8ByAVX2CoarseOf6x1F32AVX2, tilesInt8ByAVX2CoarseOf6x2F32AVX2},
+				}},
+		},
+		{
+			Name: "AVX2", Left: Int16, Right: Int16, PairsSaturate: false, speed: onEarlyZen(1, 1.45), level: AVX2, hasFeatures: true,
+			Coarse: false, takesSums: false,
 			Dense: Dense[float32]{Lanes: 8, Vectors: 2, Pack: packF32AVX2,
 				tiles: [TileRows][]func(*Tiles){
 					{tilesInt16ByAVX2Of1x1F32AVX2, tilesInt16ByAVX2Of1x2F32AVX2},

@@ -73,7 +73,9 @@ func (c narrowCase) runTwin(n *Narrow) {
 		t := c.Tiles
 		t.Columns = min(portableLanes, c.Columns-column)
 		advance(uintptr(wordBytes*column), &t.B, &t.C, &t.Addend, &t.Shifts, &t.Scales, &t.Bias, &t.ColumnSums)
-		portableTiles(n.Left, n.Right).Multiply(&t)
+		twin := portableTiles(n.Left, n.Right)
+		twin.Coarse = n.Coarse
+		twin.Multiply(&t)
 	}
 }
 
@@ -91,7 +93,7 @@ func TestNarrowTilesAgreeWithTheirTwins(t *testing.T) {
 			for rows := 1; rows <= TileRows; rows++ {
 				for columns := 1; columns <= n.Lanes*n.Vectors; columns += n.Lanes/2 - 1 + columns%2 {
 					for _, exact := range slices.Compact([]bool{false, n.Right != BFloat16}) {
-						depth := 1 + (rows+columns)%9
+						depth := 1 + (rows+columns)%9*(1+rows%2*4)
 						got := newNarrowCase(takeHeld, n, rows, columns, depth, exact)
 						want := newNarrowCase(takeHeld, n, rows, columns, depth, exact)
 						n.Multiply(&got.Tiles)

@@ -40,3 +40,17 @@ func plainPhilox(blocks [][4]uint32, key, low, high uint64) {
 		high += carry
 	}
 }
+
+// pointOfTurn has the constants of Arm's Optimized Routines, as the C library does.
+func pointOfTurn(words uint64) complex128 {
+	const fractions = 1 << 23
+	angle := float64(float32(2 * math.Pi * (float64(words>>32%fractions) / fractions)))
+	quarters := int(angle*(2/math.Pi) + 0.5)
+	x := angle - float64(float64(quarters)*(math.Pi/2))
+	square := x * x
+	sin := x + x*square*(-0x1.555545995a603p-3+square*(0x1.1107605230bc4p-7-square*0x1.994eb3774cf24p-13))
+	higher := 0x1.55553e1068f19p-5 + square*(-0x1.6c087e89a359dp-10+square*0x1.99343027bf8c3p-16)
+	cos := 1 + square*(-0x1.ffffffd0c621cp-2+square*higher)
+	turned := [...]float64{sin, cos, -sin, -cos}
+	return complex(turned[quarters&3], turned[(quarters+1)&3])
+}

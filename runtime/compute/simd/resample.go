@@ -5,9 +5,12 @@ package simd
 type resampleRoutines struct {
 	lerp func(dst, src []float32, width int, places []Between)
 	mix  func(dst, src []float32, width int, taps []Tap, bounds []int)
+	add  func(dst, src []float32, width int, moves []Move)
 }
 
-var resamplers = [numLevels]resampleRoutines{Go: {lerpRows, mixRows}, NEON: {lerpRows, mixRows}}
+var resamplers = [numLevels]resampleRoutines{
+	Go: {lerpRows, mixRows, addMovedRows}, NEON: {lerpRows, mixRows, addMovedRows},
+}
 
 // LerpRows fills one row of dst for each place, by linear interpolation between two rows of src. Rows have width
 // elements. The caller vouches that src has the rows.
@@ -19,6 +22,19 @@ func LerpRows(dst, src []float32, width int, places []Between) {
 // elements. The caller vouches that the bounds ascend and that src has the rows.
 func MixRows(dst, src []float32, width int, taps []Tap, bounds []int) {
 	resamplers[active].mix(dst[:(len(bounds)-1)*width], src, width, taps[:bounds[len(bounds)-1]], bounds)
+}
+
+// AddMovedRows adds rows of src to rows of dst, in order. The caller vouches that both have the rows.
+func AddMovedRows(dst, src []float32, width int, moves []Move) {
+	resamplers[active].add(dst, src, width, moves)
+}
+
+func addMovedRows(dst, src []float32, width int, moves []Move) {
+	add := Floats[float32]().Add
+	for _, move := range moves {
+		sums := dst[int(move.To)*width:][:width]
+		add(sums, sums, src[int(move.From)*width:][:width])
+	}
 }
 
 func lerpRows(dst, src []float32, width int, places []Between) {

@@ -9,7 +9,13 @@ func lerpRowsF32AVX2(dst []float32, src []float32, width int, places []Between)
 func mixRowsF32AVX2(dst []float32, src []float32, width int, taps []Tap, bounds []int)
 
 //go:noescape
+func addMovedRowsF32AVX2(dst []float32, src []float32, width int, moves []Move)
+
+//go:noescape
 func lerpRowsF32AVX512(dst []float32, src []float32, width int, places []Between)
 
 //go:noescape
 func mixRowsF32AVX512(dst []float32, src []float32, width int, taps []Tap, bounds []int)
+
+//go:noescape
+func addMovedRowsF32AVX512(dst []float32, src []float32, width int, moves []Move)

@@ -37,9 +37,42 @@ row:
 	VBROADCASTSS 8(SI), Y1
 	XORQ         R10, R10
 
-vector:
-	CMPQ    R10, BX
-	JGE     tail
+vectors1:
+	LEAQ    24(R10), R11
+	CMPQ    R11, BX
+	JGE     done2
+	VMOVUPS (R8)(R10*4), Y2
+	VMOVUPS (R9)(R10*4), Y3
+	VSUBPS  Y2, Y3, Y3
+	VMULPS  Y1, Y3, Y3
+	VADDPS  Y3, Y2, Y3
+	VMOVUPS 32(R8)(R10*4), Y2
+	VMOVUPS 32(R9)(R10*4), Y4
+	VSUBPS  Y2, Y4, Y4
+	VMULPS  Y1, Y4, Y4
+	VADDPS  Y4, Y2, Y4
+	VMOVUPS 64(R8)(R10*4), Y2
+	VMOVUPS 64(R9)(R10*4), Y5
+	VSUBPS  Y2, Y5, Y5
+	VMULPS  Y1, Y5, Y5
+	VADDPS  Y5, Y2, Y5
+	VMOVUPS 96(R8)(R10*4), Y2
+	VMOVUPS 96(R9)(R10*4), Y6
+	VSUBPS  Y2, Y6, Y6
+	VMULPS  Y1, Y6, Y6
+	VADDPS  Y6, Y2, Y6
+	VMOVUPS Y3, (AX)(R10*4)
+	VMOVUPS Y4, 32(AX)(R10*4)
+	VMOVUPS Y5, 64(AX)(R10*4)
+	VMOVUPS Y6, 96(AX)(R10*4)
+	ADDQ    $0x20, R10
+	JMP     vectors1
+
+done2:
+vectors3:
+	LEAQ    (R10), R11
+	CMPQ    R11, BX
+	JGE     done4
 	VMOVUPS (R8)(R10*4), Y2
 	VMOVUPS (R9)(R10*4), Y3
 	VSUBPS  Y2, Y3, Y3
@@ -47,31 +80,31 @@ vector:
 	VADDPS  Y3, Y2, Y3
 	VMOVUPS Y3, (AX)(R10*4)
 	ADDQ    $0x08, R10
-	JMP     vector
+	JMP     vectors3
 
-tail:
+done4:
 	CMPQ    R10, DX
 	JGE     filled
 	LEAQ    (R8)(R10*4), R11
 	CMPQ    R11, 8(SP)
-	JA      masked1
+	JA      masked5
 	VMOVUPS (R8)(R10*4), Y2
-	JMP     loaded2
+	JMP     loaded6
 
-masked1:
+masked5:
 	VMASKMOVPS (R8)(R10*4), Y0, Y2
 
-loaded2:
+loaded6:
 	LEAQ    (R9)(R10*4), R8
 	CMPQ    R8, 8(SP)
-	JA      masked3
+	JA      masked7
 	VMOVUPS (R9)(R10*4), Y3
-	JMP     loaded4
+	JMP     loaded8
 
-masked3:
+masked7:
 	VMASKMOVPS (R9)(R10*4), Y0, Y3
 
-loaded4:
+loaded8:
 	VSUBPS  Y2, Y3, Y3
 	VMULPS  Y1, Y3, Y3
 	VADDPS  Y3, Y2, Y3
@@ -84,35 +117,35 @@ loaded4:
 masked:
 	VMOVMSKPS Y0, R8
 	TESTB     R8, R8
-	JPL       partial5
+	JPL       partial9
 	VMOVUPS   Y3, (R10)
-	JMP       stored6
+	JMP       stored10
 
-partial5:
+partial9:
 	LEAQ         (R10), R9
 	VMOVAPS      X3, X1
 	TESTB        $0x08, R8
-	JEQ          skip7
+	JEQ          skip11
 	VMOVUPS      X1, (R9)
 	VEXTRACTF128 $0x01, Y3, X1
 	ADDQ         $0x10, R9
 	SHRL         $0x04, R8
 
-skip7:
+skip11:
 	TESTB    $0x02, R8
-	JEQ      skip8
+	JEQ      skip12
 	VMOVQ    X1, (R9)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R9
 	SHRL     $0x02, R8
 
-skip8:
+skip12:
 	TESTB  $0x01, R8
-	JEQ    skip9
+	JEQ    skip13
 	VMOVSS X1, (R9)
 
-skip9:
-stored6:
+skip13:
+stored10:
 filled:
 	LEAQ (AX)(DX*4), AX
 	ADDQ $0x0c, SI
@@ -162,15 +195,54 @@ row:
 	JL   done
 	XORQ R9, R9
 
-vector:
-	CMPQ   R9, BX
-	JGE    tail
+vectors14:
+	LEAQ   24(R9), R10
+	CMPQ   R10, BX
+	JGE    done15
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	LEAQ   (CX)(R9*4), R11
+	MOVQ   (DI), R10
+	JMP    test17
+
+tap16:
+	VBROADCASTSS 4(SI)(R10*8), Y5
+	MOVLQSX      (SI)(R10*8), R12
+	IMULQ        DX, R12
+	LEAQ         (R11)(R12*4), R12
+	VMOVUPS      (R12), Y6
+	VFMADD231PS  Y6, Y5, Y1
+	VMOVUPS      32(R12), Y6
+	VFMADD231PS  Y6, Y5, Y2
+	VMOVUPS      64(R12), Y6
+	VFMADD231PS  Y6, Y5, Y3
+	VMOVUPS      96(R12), Y6
+	VFMADD231PS  Y6, Y5, Y4
+	INCQ         R10
+
+test17:
+	CMPQ    R10, 8(DI)
+	JL      tap16
+	VMOVUPS Y1, (AX)(R9*4)
+	VMOVUPS Y2, 32(AX)(R9*4)
+	VMOVUPS Y3, 64(AX)(R9*4)
+	VMOVUPS Y4, 96(AX)(R9*4)
+	ADDQ    $0x20, R9
+	JMP     vectors14
+
+done15:
+vectors18:
+	LEAQ   (R9), R10
+	CMPQ   R10, BX
+	JGE    done19
 	VXORPS Y1, Y1, Y1
 	LEAQ   (CX)(R9*4), R11
 	MOVQ   (DI), R10
-	JMP    vectorTest
+	JMP    test21
 
-vectorTap:
+tap20:
 	VBROADCASTSS 4(SI)(R10*8), Y2
 	MOVLQSX      (SI)(R10*8), R12
 	IMULQ        DX, R12
@@ -179,42 +251,42 @@ vectorTap:
 	VFMADD231PS  Y3, Y2, Y1
 	INCQ         R10
 
-vectorTest:
+test21:
 	CMPQ    R10, 8(DI)
-	JL      vectorTap
+	JL      tap20
 	VMOVUPS Y1, (AX)(R9*4)
 	ADDQ    $0x08, R9
-	JMP     vector
+	JMP     vectors18
 
-tail:
+done19:
 	CMPQ   R9, DX
 	JGE    filled
 	VXORPS Y1, Y1, Y1
 	LEAQ   (CX)(R9*4), R11
 	MOVQ   (DI), R10
-	JMP    tailTest
+	JMP    test23
 
-tailTap:
+tap22:
 	VBROADCASTSS 4(SI)(R10*8), Y2
 	MOVLQSX      (SI)(R10*8), R12
 	IMULQ        DX, R12
 	LEAQ         (R11)(R12*4), R12
 	LEAQ         (R12), R13
 	CMPQ         R13, 8(SP)
-	JA           masked10
+	JA           masked24
 	VMOVUPS      (R12), Y3
-	JMP          loaded11
+	JMP          loaded25
 
-masked10:
+masked24:
 	VMASKMOVPS (R12), Y0, Y3
 
-loaded11:
+loaded25:
 	VFMADD231PS Y3, Y2, Y1
 	INCQ        R10
 
-tailTest:
+test23:
 	CMPQ    R10, 8(DI)
-	JL      tailTap
+	JL      tap22
 	LEAQ    (AX)(R9*4), R9
 	CMPQ    R9, (SP)
 	JA      masked
@@ -224,38 +296,154 @@ tailTest:
 masked:
 	VMOVMSKPS Y0, R10
 	TESTB     R10, R10
-	JPL       partial12
+	JPL       partial26
 	VMOVUPS   Y1, (R9)
-	JMP       stored13
+	JMP       stored27
 
-partial12:
+partial26:
 	LEAQ         (R9), R9
 	VMOVAPS      X1, X2
 	TESTB        $0x08, R10
-	JEQ          skip14
+	JEQ          skip28
 	VMOVUPS      X2, (R9)
 	VEXTRACTF128 $0x01, Y1, X2
 	ADDQ         $0x10, R9
 	SHRL         $0x04, R10
 
-skip14:
+skip28:
 	TESTB    $0x02, R10
-	JEQ      skip15
+	JEQ      skip29
 	VMOVQ    X2, (R9)
 	VMOVHLPS X2, X2, X2
 	ADDQ     $0x08, R9
 	SHRL     $0x02, R10
 
-skip15:
+skip29:
 	TESTB  $0x01, R10
-	JEQ    skip16
+	JEQ    skip30
 	VMOVSS X2, (R9)
 
-skip16:
-stored13:
+skip30:
+stored27:
 filled:
 	LEAQ (AX)(DX*4), AX
 	ADDQ $0x08, DI
+	JMP  row
+
+done:
+	VZEROUPPER
+	RET
+
+// func addMovedRowsF32AVX2(dst []float32, src []float32, width int, moves []Move)
+// Requires: AVX
+TEXT ·addMovedRowsF32AVX2(SB), NOSPLIT, $16-80
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    width+48(FP), DX
+	MOVQ    DX, SI
+	ANDQ    $0x07, SI
+	MOVQ    DX, BX
+	SUBQ    SI, BX
+	MOVQ    SI, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y0
+	MOVQ    dst_len+8(FP), SI
+	LEAQ    -32(AX)(SI*4), SI
+	MOVQ    SI, (SP)
+	MOVQ    src_len+32(FP), SI
+	LEAQ    -32(CX)(SI*4), SI
+	MOVQ    SI, 8(SP)
+	MOVQ    moves_base+56(FP), SI
+	MOVQ    moves_len+64(FP), DI
+
+row:
+	DECQ    DI
+	JL      done
+	MOVLQSX (SI), R8
+	IMULQ   DX, R8
+	LEAQ    (CX)(R8*4), R8
+	MOVLQSX 4(SI), R9
+	IMULQ   DX, R9
+	LEAQ    (AX)(R9*4), R9
+	XORQ    R10, R10
+
+vectors31:
+	LEAQ    24(R10), R11
+	CMPQ    R11, BX
+	JGE     done32
+	VMOVUPS (R9)(R10*4), Y1
+	VMOVUPS (R8)(R10*4), Y2
+	VADDPS  Y2, Y1, Y1
+	VMOVUPS 32(R9)(R10*4), Y2
+	VMOVUPS 32(R8)(R10*4), Y3
+	VADDPS  Y3, Y2, Y2
+	VMOVUPS 64(R9)(R10*4), Y3
+	VMOVUPS 64(R8)(R10*4), Y4
+	VADDPS  Y4, Y3, Y3
+	VMOVUPS 96(R9)(R10*4), Y4
+	VMOVUPS 96(R8)(R10*4), Y5
+	VADDPS  Y5, Y4, Y4
+	VMOVUPS Y1, (R9)(R10*4)
+	VMOVUPS Y2, 32(R9)(R10*4)
+	VMOVUPS Y3, 64(R9)(R10*4)
+	VMOVUPS Y4, 96(R9)(R10*4)
+	ADDQ    $0x20, R10
+	JMP     vectors31
+
+done32:
+vectors33:
+	LEAQ    (R10), R11
+	CMPQ    R11, BX
+	JGE     done34
+	VMOVUPS (R9)(R10*4), Y1
+	VMOVUPS (R8)(R10*4), Y2
+	VADDPS  Y2, Y1, Y1
+	VMOVUPS Y1, (R9)(R10*4)
+	ADDQ    $0x08, R10
+	JMP     vectors33
+
+done34:
+	CMPQ       R10, DX
+	JGE        added
+	VXORPS     Y1, Y1, Y1
+	VMASKMOVPS (R9)(R10*4), Y0, Y1
+	VXORPS     Y2, Y2, Y2
+	VMASKMOVPS (R8)(R10*4), Y0, Y2
+	VADDPS     Y2, Y1, Y1
+	VMOVMSKPS  Y0, R8
+	TESTB      R8, R8
+	JPL        partial35
+	VMOVUPS    Y1, (R9)(R10*4)
+	JMP        stored36
+
+partial35:
+	LEAQ         (R9)(R10*4), R9
+	VMOVAPS      X1, X2
+	TESTB        $0x08, R8
+	JEQ          skip37
+	VMOVUPS      X2, (R9)
+	VEXTRACTF128 $0x01, Y1, X2
+	ADDQ         $0x10, R9
+	SHRL         $0x04, R8
+
+skip37:
+	TESTB    $0x02, R8
+	JEQ      skip38
+	VMOVQ    X2, (R9)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, R9
+	SHRL     $0x02, R8
+
+skip38:
+	TESTB  $0x01, R8
+	JEQ    skip39
+	VMOVSS X2, (R9)
+
+skip39:
+stored36:
+added:
+	ADDQ $0x08, SI
 	JMP  row
 
 done:
@@ -290,9 +478,42 @@ row:
 	VBROADCASTSS 8(SI), Z0
 	XORQ         R10, R10
 
-vector:
-	CMPQ    R10, BX
-	JGE     tail
+vectors40:
+	LEAQ    48(R10), R11
+	CMPQ    R11, BX
+	JGE     done41
+	VMOVUPS (R8)(R10*4), Z1
+	VMOVUPS (R9)(R10*4), Z2
+	VSUBPS  Z1, Z2, Z2
+	VMULPS  Z0, Z2, Z2
+	VADDPS  Z2, Z1, Z2
+	VMOVUPS 64(R8)(R10*4), Z1
+	VMOVUPS 64(R9)(R10*4), Z3
+	VSUBPS  Z1, Z3, Z3
+	VMULPS  Z0, Z3, Z3
+	VADDPS  Z3, Z1, Z3
+	VMOVUPS 128(R8)(R10*4), Z1
+	VMOVUPS 128(R9)(R10*4), Z4
+	VSUBPS  Z1, Z4, Z4
+	VMULPS  Z0, Z4, Z4
+	VADDPS  Z4, Z1, Z4
+	VMOVUPS 192(R8)(R10*4), Z1
+	VMOVUPS 192(R9)(R10*4), Z5
+	VSUBPS  Z1, Z5, Z5
+	VMULPS  Z0, Z5, Z5
+	VADDPS  Z5, Z1, Z5
+	VMOVUPS Z2, (AX)(R10*4)
+	VMOVUPS Z3, 64(AX)(R10*4)
+	VMOVUPS Z4, 128(AX)(R10*4)
+	VMOVUPS Z5, 192(AX)(R10*4)
+	ADDQ    $0x40, R10
+	JMP     vectors40
+
+done41:
+vectors42:
+	LEAQ    (R10), R11
+	CMPQ    R11, BX
+	JGE     done43
 	VMOVUPS (R8)(R10*4), Z1
 	VMOVUPS (R9)(R10*4), Z2
 	VSUBPS  Z1, Z2, Z2
@@ -300,9 +521,9 @@ vector:
 	VADDPS  Z2, Z1, Z2
 	VMOVUPS Z2, (AX)(R10*4)
 	ADDQ    $0x10, R10
-	JMP     vector
+	JMP     vectors42
 
-tail:
+done43:
 	CMPQ      R10, DX
 	JGE       filled
 	VMOVUPS.Z (R8)(R10*4), K1, Z1
@@ -345,15 +566,54 @@ row:
 	JL   done
 	XORQ R9, R9
 
-vector:
-	CMPQ   R9, BX
-	JGE    tail
+vectors48:
+	LEAQ   48(R9), R10
+	CMPQ   R10, BX
+	JGE    done49
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	LEAQ   (CX)(R9*4), R11
+	MOVQ   (DI), R10
+	JMP    test51
+
+tap50:
+	VBROADCASTSS 4(SI)(R10*8), Z4
+	MOVLQSX      (SI)(R10*8), R12
+	IMULQ        DX, R12
+	LEAQ         (R11)(R12*4), R12
+	VMOVUPS      (R12), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VMOVUPS      64(R12), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VMOVUPS      128(R12), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VMOVUPS      192(R12), Z5
+	VFMADD231PS  Z5, Z4, Z3
+	INCQ         R10
+
+test51:
+	CMPQ    R10, 8(DI)
+	JL      tap50
+	VMOVUPS Z0, (AX)(R9*4)
+	VMOVUPS Z1, 64(AX)(R9*4)
+	VMOVUPS Z2, 128(AX)(R9*4)
+	VMOVUPS Z3, 192(AX)(R9*4)
+	ADDQ    $0x40, R9
+	JMP     vectors48
+
+done49:
+vectors52:
+	LEAQ   (R9), R10
+	CMPQ   R10, BX
+	JGE    done53
 	VXORPS Z0, Z0, Z0
 	LEAQ   (CX)(R9*4), R11
 	MOVQ   (DI), R10
-	JMP    vectorTest
+	JMP    test55
 
-vectorTap:
+tap54:
 	VBROADCASTSS 4(SI)(R10*8), Z1
 	MOVLQSX      (SI)(R10*8), R12
 	IMULQ        DX, R12
@@ -362,22 +622,22 @@ vectorTap:
 	VFMADD231PS  Z2, Z1, Z0
 	INCQ         R10
 
-vectorTest:
+test55:
 	CMPQ    R10, 8(DI)
-	JL      vectorTap
+	JL      tap54
 	VMOVUPS Z0, (AX)(R9*4)
 	ADDQ    $0x10, R9
-	JMP     vector
+	JMP     vectors52
 
-tail:
+done53:
 	CMPQ   R9, DX
 	JGE    filled
 	VXORPS Z0, Z0, Z0
 	LEAQ   (CX)(R9*4), R11
 	MOVQ   (DI), R10
-	JMP    tailTest
+	JMP    test57
 
-tailTap:
+tap56:
 	VBROADCASTSS 4(SI)(R10*8), Z1
 	MOVLQSX      (SI)(R10*8), R12
 	IMULQ        DX, R12
@@ -386,15 +646,95 @@ tailTap:
 	VFMADD231PS  Z2, Z1, Z0
 	INCQ         R10
 
-tailTest:
+test57:
 	CMPQ    R10, 8(DI)
-	JL      tailTap
+	JL      tap56
 	LEAQ    (AX)(R9*4), R9
 	VMOVUPS Z0, K1, (R9)
 
 filled:
 	LEAQ (AX)(DX*4), AX
 	ADDQ $0x08, DI
+	JMP  row
+
+done:
+	VZEROUPPER
+	RET
+
+// func addMovedRowsF32AVX512(dst []float32, src []float32, width int, moves []Move)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·addMovedRowsF32AVX512(SB), NOSPLIT, $0-80
+	MOVQ  dst_base+0(FP), AX
+	MOVQ  src_base+24(FP), CX
+	MOVQ  width+48(FP), DX
+	MOVQ  DX, SI
+	ANDQ  $0x0f, SI
+	MOVQ  DX, BX
+	SUBQ  SI, BX
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, DI
+	KMOVW DI, K1
+	MOVQ  moves_base+56(FP), SI
+	MOVQ  moves_len+64(FP), DI
+
+row:
+	DECQ    DI
+	JL      done
+	MOVLQSX (SI), R8
+	IMULQ   DX, R8
+	LEAQ    (CX)(R8*4), R8
+	MOVLQSX 4(SI), R9
+	IMULQ   DX, R9
+	LEAQ    (AX)(R9*4), R9
+	XORQ    R10, R10
+
+vectors60:
+	LEAQ    48(R10), R11
+	CMPQ    R11, BX
+	JGE     done61
+	VMOVUPS (R9)(R10*4), Z0
+	VMOVUPS (R8)(R10*4), Z1
+	VADDPS  Z1, Z0, Z0
+	VMOVUPS 64(R9)(R10*4), Z1
+	VMOVUPS 64(R8)(R10*4), Z2
+	VADDPS  Z2, Z1, Z1
+	VMOVUPS 128(R9)(R10*4), Z2
+	VMOVUPS 128(R8)(R10*4), Z3
+	VADDPS  Z3, Z2, Z2
+	VMOVUPS 192(R9)(R10*4), Z3
+	VMOVUPS 192(R8)(R10*4), Z4
+	VADDPS  Z4, Z3, Z3
+	VMOVUPS Z0, (R9)(R10*4)
+	VMOVUPS Z1, 64(R9)(R10*4)
+	VMOVUPS Z2, 128(R9)(R10*4)
+	VMOVUPS Z3, 192(R9)(R10*4)
+	ADDQ    $0x40, R10
+	JMP     vectors60
+
+done61:
+vectors62:
+	LEAQ    (R10), R11
+	CMPQ    R11, BX
+	JGE     done63
+	VMOVUPS (R9)(R10*4), Z0
+	VMOVUPS (R8)(R10*4), Z1
+	VADDPS  Z1, Z0, Z0
+	VMOVUPS Z0, (R9)(R10*4)
+	ADDQ    $0x10, R10
+	JMP     vectors62
+
+done63:
+	CMPQ      R10, DX
+	JGE       added
+	VXORPS    Z0, Z0, Z0
+	VMOVUPS.Z (R9)(R10*4), K1, Z0
+	VXORPS    Z1, Z1, Z1
+	VMOVUPS.Z (R8)(R10*4), K1, Z1
+	VADDPS    Z1, Z0, Z0
+	VMOVUPS   Z0, K1, (R9)(R10*4)
+
+added:
+	ADDQ $0x08, SI
 	JMP  row
 
 done:

@@ -31,6 +31,13 @@ func TestResamplingRows(t *testing.T) {
 			if !slices.Equal(got, want) {
 				t.Fatalf("%v: MixRows of width %d gives %v, want %v", level, width, got, want)
 			}
+			for j := range width {
+				want[1+j], want[1+3*width+j] = want[1+j]+src[j]+src[2*width+j], src[width+j]
+			}
+			AddMovedRows(got[1:], src, width, []Move{{From: 2, To: 0}, {From: 1, To: 3}, {From: 0, To: 0}})
+			if !slices.Equal(got, want) {
+				t.Fatalf("%v: AddMovedRows of width %d gives %v, want %v", level, width, got, want)
+			}
 		}
 	})
 }

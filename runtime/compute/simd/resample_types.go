@@ -11,3 +11,6 @@ type Between struct {
 	Low, High int32
 	Fraction  float32
 }
+
+// Move sends one row to another.
+type Move struct{ From, To int32 }

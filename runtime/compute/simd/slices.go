@@ -67,7 +67,13 @@ type SliceRoutines struct {
 	Complex128 ComplexRoutines
 	IntegerRoutines
 	SpecialRoutines
+	// Rough has nine digits, for results that go back to float32.
+	Rough SpecialRoutines
 
+	Modulus64 func(dst []float32, x []complex64)
+	// PointOfTurn reads bits 32 to 54 as a fraction of a turn, and rounds that angle to float32. It gives the sine and
+	// the cosine as the parts of a number. Once rounded to float32, they are those of the C library's sincosf.
+	PointOfTurn func(dst []complex128, words []uint64)
 	// WidePow is for values that came from float32, and for results that go back to it.
 	WidePow func(dst, x, y []float64)
 	// Pow64 is for any float64.

@@ -396,6 +396,9 @@ func sliceToUint8F32AVX2(dst []uint8, x []float32)
 func sliceSelect32F32AVX2(dst []uint32, x []bool, y []uint32, z []uint32)
 
 //go:noescape
+func sliceModulus64F32AVX2(dst []float32, x []complex64)
+
+//go:noescape
 func sliceNegF64AVX2(dst []float64, x []float64)
 
 //go:noescape
@@ -756,6 +759,9 @@ func sliceWidePowF64AVX2(dst []float64, x []float64, y []float64)
 func slicePow64F64AVX2(dst []float64, x []float64, y []float64)
 
 //go:noescape
+func slicePointOfTurnF64AVX2(dst []complex128, x []uint64)
+
+//go:noescape
 func sliceModulusF64AVX2(dst []float64, x []complex128)
 
 //go:noescape
@@ -808,6 +814,18 @@ func sliceErfinvF64AVX2(dst []float64, x []float64)
 
 //go:noescape
 func sliceNormalQuantileF64AVX2(dst []float64, x []float64)
+
+//go:noescape
+func sliceRoughLogGammaF64AVX2(dst []float64, x []float64)
+
+//go:noescape
+func sliceRoughDigammaF64AVX2(dst []float64, x []float64)
+
+//go:noescape
+func sliceRoughErfinvF64AVX2(dst []float64, x []float64)
+
+//go:noescape
+func sliceRoughNormalQuantileF64AVX2(dst []float64, x []float64)
 
 //go:noescape
 func walkTurnF64AVX2(w Walk)
@@ -1257,6 +1275,9 @@ func sliceToUint8F32AVX512(dst []uint8, x []float32)
 func sliceSelect32F32AVX512(dst []uint32, x []bool, y []uint32, z []uint32)
 
 //go:noescape
+func sliceModulus64F32AVX512(dst []float32, x []complex64)
+
+//go:noescape
 func sliceNegF64AVX512(dst []float64, x []float64)
 
 //go:noescape
@@ -1623,6 +1644,9 @@ func sliceWidePowF64AVX512(dst []float64, x []float64, y []float64)
 func slicePow64F64AVX512(dst []float64, x []float64, y []float64)
 
 //go:noescape
+func slicePointOfTurnF64AVX512(dst []complex128, x []uint64)
+
+//go:noescape
 func sliceModulusF64AVX512(dst []float64, x []complex128)
 
 //go:noescape
@@ -1675,6 +1699,18 @@ func sliceErfinvF64AVX512(dst []float64, x []float64)
 
 //go:noescape
 func sliceNormalQuantileF64AVX512(dst []float64, x []float64)
+
+//go:noescape
+func sliceRoughLogGammaF64AVX512(dst []float64, x []float64)
+
+//go:noescape
+func sliceRoughDigammaF64AVX512(dst []float64, x []float64)
+
+//go:noescape
+func sliceRoughErfinvF64AVX512(dst []float64, x []float64)
+
+//go:noescape
+func sliceRoughNormalQuantileF64AVX512(dst []float64, x []float64)
 
 //go:noescape
 func walkTurnF64AVX512(w Walk)

@@ -369,6 +369,9 @@ func sliceToUint8F32NEON(dst []uint8, x []float32)
 func sliceSelect32F32NEON(dst []uint32, x []bool, y []uint32, z []uint32)
 
 //go:noescape
+func sliceModulus64F32NEON(dst []float32, x []complex64)
+
+//go:noescape
 func sliceNegF64NEON(dst []float64, x []float64)
 
 //go:noescape
@@ -633,6 +636,9 @@ func sliceWidePowF64NEON(dst []float64, x []float64, y []float64)
 func slicePow64F64NEON(dst []float64, x []float64, y []float64)
 
 //go:noescape
+func slicePointOfTurnF64NEON(dst []complex128, x []uint64)
+
+//go:noescape
 func sliceModulusF64NEON(dst []float64, x []complex128)
 
 //go:noescape
@@ -685,6 +691,18 @@ func sliceErfinvF64NEON(dst []float64, x []float64)
 
 //go:noescape
 func sliceNormalQuantileF64NEON(dst []float64, x []float64)
+
+//go:noescape
+func sliceRoughLogGammaF64NEON(dst []float64, x []float64)
+
+//go:noescape
+func sliceRoughDigammaF64NEON(dst []float64, x []float64)
+
+//go:noescape
+func sliceRoughErfinvF64NEON(dst []float64, x []float64)
+
+//go:noescape
+func sliceRoughNormalQuantileF64NEON(dst []float64, x []float64)
 
 //go:noescape
 func walkTurnF64NEON(w Walk)
@@ -864,6 +882,7 @@ func init() {
 		s.ToInt32 = sliceToInt32F32NEON
 		s.ToUint8 = withTail1(sliceToUint8F32NEON, s.ToUint8)
 		s.Select32 = withTail3(sliceSelect32F32NEON, s.Select32)
+		s.Modulus64 = mended1[float32](withTail1(sliceModulus64F32NEON, s.Modulus64), s.Modulus64)
 		s.Float64.Neg = sliceNegF64NEON
 		s.Float64.Abs = sliceAbsF64NEON
 		s.Float64.Square = sliceSquareF64NEON
@@ -952,6 +971,7 @@ func init() {
 		s.Xor = sliceXorF64NEON
 		s.WidePow = sliceWidePowF64NEON
 		s.Pow64 = mended2[float64](slicePow64F64NEON, s.Pow64)
+		s.PointOfTurn = withTail1(slicePointOfTurnF64NEON, s.PointOfTurn)
 		s.Complex128.Modulus = mended1[float64](withTail1(sliceModulusF64NEON, s.Complex128.Modulus), s.Complex128.Modulus)
 		s.Complex128.Angle = withTail1(sliceAngleF64NEON, s.Complex128.Angle)
 		s.Complex128.Quotient = mended2[float64](withTail2(sliceQuotientF64NEON, s.Complex128.Quotient), s.Complex128.Quotient)
@@ -970,6 +990,10 @@ func init() {
 		s.Digamma = mended1[float64](sliceDigammaF64NEON, s.Digamma)
 		s.Erfinv = mended1[float64](sliceErfinvF64NEON, s.Erfinv)
 		s.NormalQuantile = mended1[float64](sliceNormalQuantileF64NEON, s.NormalQuantile)
+		s.Rough.LogGamma = mended1[float64](sliceRoughLogGammaF64NEON, s.Rough.LogGamma)
+		s.Rough.Digamma = mended1[float64](sliceRoughDigammaF64NEON, s.Rough.Digamma)
+		s.Rough.Erfinv = mended1[float64](sliceRoughErfinvF64NEON, s.Rough.Erfinv)
+		s.Rough.NormalQuantile = mended1[float64](sliceRoughNormalQuantileF64NEON, s.Rough.NormalQuantile)
 	}
 	walks[NEON].Lanes = 2
 	walks[NEON].turn = walkTurnF64NEON

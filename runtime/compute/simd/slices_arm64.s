@@ -2029,25 +2029,20 @@ label1:
 	WORD $0x4eabd52f // fsub v15, v9, v11
 	WORD $0x4eabd549 // fsub v9, v10, v11
 	FMOVQ 96(R3), F10
-	WORD $0x4e2ad60b // fadd v11, v16, v10
-	WORD $0x4e2ad630 // fadd v16, v17, v10
-	WORD $0x4e2ad491 // fadd v17, v4, v10
-	WORD $0x4e2ad5a4 // fadd v4, v13, v10
-	FMOVQ 112(R3), F10
-	WORD $0x4e2ad58d // fadd v13, v12, v10
+	WORD $0x4e2ad58b // fadd v11, v12, v10
 	WORD $0x4e2ad5d2 // fadd v18, v14, v10
 	WORD $0x4e2ad5f3 // fadd v19, v15, v10
 	WORD $0x4e2ad534 // fadd v20, v9, v10
-	WORD $0x6e2dfd8a // fdiv v10, v12, v13
-	WORD $0x6e32fdcd // fdiv v13, v14, v18
+	WORD $0x6e2bfd8a // fdiv v10, v12, v11
+	WORD $0x6e32fdcb // fdiv v11, v14, v18
 	WORD $0x6e33fdf2 // fdiv v18, v15, v19
 	WORD $0x6e34fd33 // fdiv v19, v9, v20
 	WORD $0x6e2add54 // fmul v20, v10, v10
-	WORD $0x6e2dddb5 // fmul v21, v13, v13
+	WORD $0x6e2bdd75 // fmul v21, v11, v11
 	WORD $0x6e32de56 // fmul v22, v18, v18
 	WORD $0x6e33de77 // fmul v23, v19, v19
-	FMOVQ 128(R3), F24
-	FMOVQ 144(R3), F25
+	FMOVQ 112(R3), F24
+	FMOVQ 128(R3), F25
 	VMOV V25.B16, V26.B16
 	WORD $0x4e34cf1a // fmla v26, v24, v20
 	VMOV V25.B16, V27.B16
@@ -2055,7 +2050,7 @@ label1:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e36cf1c // fmla v28, v24, v22
 	WORD $0x4e37cf19 // fmla v25, v24, v23
-	FMOVQ 160(R3), F24
+	FMOVQ 144(R3), F24
 	VMOV V24.B16, V29.B16
 	WORD $0x4e34cf5d // fmla v29, v26, v20
 	VMOV V24.B16, V26.B16
@@ -2063,7 +2058,7 @@ label1:
 	VMOV V24.B16, V27.B16
 	WORD $0x4e36cf9b // fmla v27, v28, v22
 	WORD $0x4e37cf38 // fmla v24, v25, v23
-	FMOVQ 176(R3), F25
+	FMOVQ 160(R3), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e34cfbc // fmla v28, v29, v20
 	VMOV V25.B16, V29.B16
@@ -2080,41 +2075,41 @@ label1:
 	VMOV V9.B16, V22.B16
 	WORD $0x4e37cf36 // fmla v22, v25, v23
 	WORD $0x6e38dd57 // fmul v23, v10, v24
-	WORD $0x6e34ddaa // fmul v10, v13, v20
-	WORD $0x6e35de4d // fmul v13, v18, v21
+	WORD $0x6e34dd6a // fmul v10, v11, v20
+	WORD $0x6e35de4b // fmul v11, v18, v21
 	WORD $0x6e36de72 // fmul v18, v19, v22
-	FMOVQ 192(R3), F19
-	WORD $0x4e33cd77 // fmla v23, v11, v19
-	WORD $0x4e33ce0a // fmla v10, v16, v19
-	WORD $0x4e33ce2d // fmla v13, v17, v19
-	WORD $0x4e33cc92 // fmla v18, v4, v19
+	FMOVQ 176(R3), F19
+	WORD $0x4e33ce17 // fmla v23, v16, v19
+	WORD $0x4e33ce2a // fmla v10, v17, v19
+	WORD $0x4e33cc8b // fmla v11, v4, v19
+	WORD $0x4e33cdb2 // fmla v18, v13, v19
 	WORD $0x4eb7d593 // fsub v19, v12, v23
 	WORD $0x4eaad5cc // fsub v12, v14, v10
-	WORD $0x4eadd5ea // fsub v10, v15, v13
-	WORD $0x4eb2d52d // fsub v13, v9, v18
-	FMOVQ 208(R3), F9
-	WORD $0x4e29cd73 // fmla v19, v11, v9
-	WORD $0x4e29ce0c // fmla v12, v16, v9
-	WORD $0x4e29ce2a // fmla v10, v17, v9
-	WORD $0x4e29cc8d // fmla v13, v4, v9
+	WORD $0x4eabd5ea // fsub v10, v15, v11
+	WORD $0x4eb2d52b // fsub v11, v9, v18
+	FMOVQ 192(R3), F9
+	WORD $0x4e29ce13 // fmla v19, v16, v9
+	WORD $0x4e29ce2c // fmla v12, v17, v9
+	WORD $0x4e29cc8a // fmla v10, v4, v9
+	WORD $0x4e29cdab // fmla v11, v13, v9
 	FMOVQ 0(R3), F4
 	WORD $0x4ea4d4a9 // fsub v9, v5, v4
-	WORD $0x4ea4d4cb // fsub v11, v6, v4
+	WORD $0x4ea4d4cd // fsub v13, v6, v4
 	WORD $0x4ea4d4ee // fsub v14, v7, v4
 	WORD $0x4ea4d50f // fsub v15, v8, v4
 	WORD $0x4ea9d404 // fsub v4, v0, v9
-	WORD $0x4eabd429 // fsub v9, v1, v11
-	WORD $0x4eaed44b // fsub v11, v2, v14
+	WORD $0x4eadd429 // fsub v9, v1, v13
+	WORD $0x4eaed44d // fsub v13, v2, v14
 	WORD $0x4eafd46e // fsub v14, v3, v15
 	WORD $0x6e25fc8f // fdiv v15, v4, v5
 	WORD $0x6e26fd24 // fdiv v4, v9, v6
-	WORD $0x6e27fd69 // fdiv v9, v11, v7
-	WORD $0x6e28fdcb // fdiv v11, v14, v8
+	WORD $0x6e27fda9 // fdiv v9, v13, v7
+	WORD $0x6e28fdcd // fdiv v13, v14, v8
 	WORD $0x4e2fd66e // fadd v14, v19, v15
 	WORD $0x4e24d58f // fadd v15, v12, v4
 	WORD $0x4e29d544 // fadd v4, v10, v9
-	WORD $0x4e2bd5a9 // fadd v9, v13, v11
-	FMOVQ 224(R3), F10
+	WORD $0x4e2dd569 // fadd v9, v11, v13
+	FMOVQ 208(R3), F10
 	WORD $0x6ea5e54b // fcmgt v11, v10, v5
 	WORD $0x6e651dcb // bsl v11, v14, v5
 	WORD $0x6ea6e54c // fcmgt v12, v10, v6
@@ -2123,7 +2118,7 @@ label1:
 	WORD $0x6e671c8d // bsl v13, v4, v7
 	WORD $0x6ea8e544 // fcmgt v4, v10, v8
 	WORD $0x6e681d24 // bsl v4, v9, v8
-	FMOVQ 96(R3), F9
+	FMOVQ 224(R3), F9
 	FMOVQ 240(R3), F10
 	WORD $0x4e29e4ae // fcmeq v14, v5, v9
 	WORD $0x6e6b1d4e // bsl v14, v10, v11
@@ -2133,7 +2128,7 @@ label1:
 	WORD $0x6e6d1d4c // bsl v12, v10, v13
 	WORD $0x4e29e50d // fcmeq v13, v8, v9
 	WORD $0x6e641d4d // bsl v13, v10, v4
-	FMOVQ 96(R3), F4
+	FMOVQ 224(R3), F4
 	FMOVQ 256(R3), F9
 	WORD $0x6ea5e48a // fcmgt v10, v4, v5
 	WORD $0x6e6e1d2a // bsl v10, v9, v14
@@ -2182,39 +2177,37 @@ label3:
 	FMOVQ 0(R3), F1
 	WORD $0x4ea1d465 // fsub v5, v3, v1
 	FMOVQ 96(R3), F1
-	WORD $0x4e21d483 // fadd v3, v4, v1
-	FMOVQ 112(R3), F1
-	WORD $0x4e21d4a4 // fadd v4, v5, v1
-	WORD $0x6e24fca1 // fdiv v1, v5, v4
-	WORD $0x6e21dc24 // fmul v4, v1, v1
-	FMOVQ 128(R3), F6
-	FMOVQ 144(R3), F7
-	WORD $0x4e24ccc7 // fmla v7, v6, v4
-	FMOVQ 160(R3), F6
-	WORD $0x4e24cce6 // fmla v6, v7, v4
-	FMOVQ 176(R3), F7
-	WORD $0x4e24ccc7 // fmla v7, v6, v4
+	WORD $0x4e21d4a3 // fadd v3, v5, v1
+	WORD $0x6e23fca1 // fdiv v1, v5, v3
+	WORD $0x6e21dc23 // fmul v3, v1, v1
+	FMOVQ 112(R3), F6
+	FMOVQ 128(R3), F7
+	WORD $0x4e23ccc7 // fmla v7, v6, v3
+	FMOVQ 144(R3), F6
+	WORD $0x4e23cce6 // fmla v6, v7, v3
+	FMOVQ 160(R3), F7
+	WORD $0x4e23ccc7 // fmla v7, v6, v3
 	VMOV V5.B16, V6.B16
-	WORD $0x4e24cce6 // fmla v6, v7, v4
-	WORD $0x6e26dc24 // fmul v4, v1, v6
-	FMOVQ 192(R3), F1
-	WORD $0x4e21cc64 // fmla v4, v3, v1
-	WORD $0x4ea4d4a1 // fsub v1, v5, v4
-	FMOVQ 208(R3), F4
-	WORD $0x4e24cc61 // fmla v1, v3, v4
+	WORD $0x4e23cce6 // fmla v6, v7, v3
+	WORD $0x6e26dc23 // fmul v3, v1, v6
+	FMOVQ 176(R3), F1
+	WORD $0x4e21cc83 // fmla v3, v4, v1
+	WORD $0x4ea3d4a1 // fsub v1, v5, v3
+	FMOVQ 192(R3), F3
+	WORD $0x4e23cc81 // fmla v1, v4, v3
 	FMOVQ 0(R3), F3
 	WORD $0x4ea3d444 // fsub v4, v2, v3
 	WORD $0x4ea4d403 // fsub v3, v0, v4
 	WORD $0x6e22fc64 // fdiv v4, v3, v2
 	WORD $0x4e24d423 // fadd v3, v1, v4
-	FMOVQ 224(R3), F1
+	FMOVQ 208(R3), F1
 	WORD $0x6ea2e424 // fcmgt v4, v1, v2
 	WORD $0x6e621c64 // bsl v4, v3, v2
-	FMOVQ 96(R3), F1
+	FMOVQ 224(R3), F1
 	FMOVQ 240(R3), F3
 	WORD $0x4e21e445 // fcmeq v5, v2, v1
 	WORD $0x6e641c65 // bsl v5, v3, v4
-	FMOVQ 96(R3), F1
+	FMOVQ 224(R3), F1
 	FMOVQ 256(R3), F3
 	WORD $0x6ea2e424 // fcmgt v4, v1, v2
 	WORD $0x6e651c64 // bsl v4, v3, v5
@@ -2248,39 +2241,37 @@ label5:
 	FMOVQ 0(R3), F1
 	WORD $0x4ea1d465 // fsub v5, v3, v1
 	FMOVQ 96(R3), F1
-	WORD $0x4e21d483 // fadd v3, v4, v1
-	FMOVQ 112(R3), F1
-	WORD $0x4e21d4a4 // fadd v4, v5, v1
-	WORD $0x6e24fca1 // fdiv v1, v5, v4
-	WORD $0x6e21dc24 // fmul v4, v1, v1
-	FMOVQ 128(R3), F6
-	FMOVQ 144(R3), F7
-	WORD $0x4e24ccc7 // fmla v7, v6, v4
-	FMOVQ 160(R3), F6
-	WORD $0x4e24cce6 // fmla v6, v7, v4
-	FMOVQ 176(R3), F7
-	WORD $0x4e24ccc7 // fmla v7, v6, v4
+	WORD $0x4e21d4a3 // fadd v3, v5, v1
+	WORD $0x6e23fca1 // fdiv v1, v5, v3
+	WORD $0x6e21dc23 // fmul v3, v1, v1
+	FMOVQ 112(R3), F6
+	FMOVQ 128(R3), F7
+	WORD $0x4e23ccc7 // fmla v7, v6, v3
+	FMOVQ 144(R3), F6
+	WORD $0x4e23cce6 // fmla v6, v7, v3
+	FMOVQ 160(R3), F7
+	WORD $0x4e23ccc7 // fmla v7, v6, v3
 	VMOV V5.B16, V6.B16
-	WORD $0x4e24cce6 // fmla v6, v7, v4
-	WORD $0x6e26dc24 // fmul v4, v1, v6
-	FMOVQ 192(R3), F1
-	WORD $0x4e21cc64 // fmla v4, v3, v1
-	WORD $0x4ea4d4a1 // fsub v1, v5, v4
-	FMOVQ 208(R3), F4
-	WORD $0x4e24cc61 // fmla v1, v3, v4
+	WORD $0x4e23cce6 // fmla v6, v7, v3
+	WORD $0x6e26dc23 // fmul v3, v1, v6
+	FMOVQ 176(R3), F1
+	WORD $0x4e21cc83 // fmla v3, v4, v1
+	WORD $0x4ea3d4a1 // fsub v1, v5, v3
+	FMOVQ 192(R3), F3
+	WORD $0x4e23cc81 // fmla v1, v4, v3
 	FMOVQ 0(R3), F3
 	WORD $0x4ea3d444 // fsub v4, v2, v3
 	WORD $0x4ea4d403 // fsub v3, v0, v4
 	WORD $0x6e22fc64 // fdiv v4, v3, v2
 	WORD $0x4e24d423 // fadd v3, v1, v4
-	FMOVQ 224(R3), F1
+	FMOVQ 208(R3), F1
 	WORD $0x6ea2e424 // fcmgt v4, v1, v2
 	WORD $0x6e621c64 // bsl v4, v3, v2
-	FMOVQ 96(R3), F1
+	FMOVQ 224(R3), F1
 	FMOVQ 240(R3), F3
 	WORD $0x4e21e445 // fcmeq v5, v2, v1
 	WORD $0x6e641c65 // bsl v5, v3, v4
-	FMOVQ 96(R3), F1
+	FMOVQ 224(R3), F1
 	FMOVQ 256(R3), F3
 	WORD $0x6ea2e424 // fcmgt v4, v1, v2
 	WORD $0x6e651c64 // bsl v4, v3, v5
@@ -2306,24 +2297,24 @@ label6:
 	DATA sliceLog1pF32NEONConstants<>+72(SB)/8, $0x7fffff007fffff
 	DATA sliceLog1pF32NEONConstants<>+80(SB)/8, $0x3f3504f33f3504f3
 	DATA sliceLog1pF32NEONConstants<>+88(SB)/8, $0x3f3504f33f3504f3
-	DATA sliceLog1pF32NEONConstants<>+96(SB)/8, $0x0
-	DATA sliceLog1pF32NEONConstants<>+104(SB)/8, $0x0
-	DATA sliceLog1pF32NEONConstants<>+112(SB)/8, $0x4000000040000000
-	DATA sliceLog1pF32NEONConstants<>+120(SB)/8, $0x4000000040000000
-	DATA sliceLog1pF32NEONConstants<>+128(SB)/8, $0xbe638e39be638e39
-	DATA sliceLog1pF32NEONConstants<>+136(SB)/8, $0xbe638e39be638e39
-	DATA sliceLog1pF32NEONConstants<>+144(SB)/8, $0xbe924925be924925
-	DATA sliceLog1pF32NEONConstants<>+152(SB)/8, $0xbe924925be924925
-	DATA sliceLog1pF32NEONConstants<>+160(SB)/8, $0xbecccccdbecccccd
-	DATA sliceLog1pF32NEONConstants<>+168(SB)/8, $0xbecccccdbecccccd
-	DATA sliceLog1pF32NEONConstants<>+176(SB)/8, $0xbf2aaaabbf2aaaab
-	DATA sliceLog1pF32NEONConstants<>+184(SB)/8, $0xbf2aaaabbf2aaaab
-	DATA sliceLog1pF32NEONConstants<>+192(SB)/8, $0xb5bfbe8eb5bfbe8e
-	DATA sliceLog1pF32NEONConstants<>+200(SB)/8, $0xb5bfbe8eb5bfbe8e
-	DATA sliceLog1pF32NEONConstants<>+208(SB)/8, $0x3f3172003f317200
-	DATA sliceLog1pF32NEONConstants<>+216(SB)/8, $0x3f3172003f317200
-	DATA sliceLog1pF32NEONConstants<>+224(SB)/8, $0x7f8000007f800000
-	DATA sliceLog1pF32NEONConstants<>+232(SB)/8, $0x7f8000007f800000
+	DATA sliceLog1pF32NEONConstants<>+96(SB)/8, $0x4000000040000000
+	DATA sliceLog1pF32NEONConstants<>+104(SB)/8, $0x4000000040000000
+	DATA sliceLog1pF32NEONConstants<>+112(SB)/8, $0xbe638e39be638e39
+	DATA sliceLog1pF32NEONConstants<>+120(SB)/8, $0xbe638e39be638e39
+	DATA sliceLog1pF32NEONConstants<>+128(SB)/8, $0xbe924925be924925
+	DATA sliceLog1pF32NEONConstants<>+136(SB)/8, $0xbe924925be924925
+	DATA sliceLog1pF32NEONConstants<>+144(SB)/8, $0xbecccccdbecccccd
+	DATA sliceLog1pF32NEONConstants<>+152(SB)/8, $0xbecccccdbecccccd
+	DATA sliceLog1pF32NEONConstants<>+160(SB)/8, $0xbf2aaaabbf2aaaab
+	DATA sliceLog1pF32NEONConstants<>+168(SB)/8, $0xbf2aaaabbf2aaaab
+	DATA sliceLog1pF32NEONConstants<>+176(SB)/8, $0xb5bfbe8eb5bfbe8e
+	DATA sliceLog1pF32NEONConstants<>+184(SB)/8, $0xb5bfbe8eb5bfbe8e
+	DATA sliceLog1pF32NEONConstants<>+192(SB)/8, $0x3f3172003f317200
+	DATA sliceLog1pF32NEONConstants<>+200(SB)/8, $0x3f3172003f317200
+	DATA sliceLog1pF32NEONConstants<>+208(SB)/8, $0x7f8000007f800000
+	DATA sliceLog1pF32NEONConstants<>+216(SB)/8, $0x7f8000007f800000
+	DATA sliceLog1pF32NEONConstants<>+224(SB)/8, $0x0
+	DATA sliceLog1pF32NEONConstants<>+232(SB)/8, $0x0
 	DATA sliceLog1pF32NEONConstants<>+240(SB)/8, $0xff800000ff800000
 	DATA sliceLog1pF32NEONConstants<>+248(SB)/8, $0xff800000ff800000
 	DATA sliceLog1pF32NEONConstants<>+256(SB)/8, $0x7fc000007fc00000
@@ -2973,19 +2964,15 @@ label1:
 	WORD $0x4eabd5ac // fsub v12, v13, v11
 	WORD $0x4eabd5cd // fsub v13, v14, v11
 	WORD $0x4eabd54e // fsub v14, v10, v11
-	FMOVQ 64(R3), F10
-	WORD $0x4e2ad5eb // fadd v11, v15, v10
-	WORD $0x4e2ad60f // fadd v15, v16, v10
-	WORD $0x4e2ad490 // fadd v16, v4, v10
-	FMOVQ 304(R3), F4
-	WORD $0x4e24d58a // fadd v10, v12, v4
-	WORD $0x4e24d5b1 // fadd v17, v13, v4
-	WORD $0x4e24d5d2 // fadd v18, v14, v4
-	WORD $0x6e2afd84 // fdiv v4, v12, v10
-	WORD $0x6e31fdaa // fdiv v10, v13, v17
+	FMOVQ 304(R3), F10
+	WORD $0x4e2ad58b // fadd v11, v12, v10
+	WORD $0x4e2ad5b1 // fadd v17, v13, v10
+	WORD $0x4e2ad5d2 // fadd v18, v14, v10
+	WORD $0x6e2bfd8a // fdiv v10, v12, v11
+	WORD $0x6e31fdab // fdiv v11, v13, v17
 	WORD $0x6e32fdd1 // fdiv v17, v14, v18
-	WORD $0x6e24dc92 // fmul v18, v4, v4
-	WORD $0x6e2add53 // fmul v19, v10, v10
+	WORD $0x6e2add52 // fmul v18, v10, v10
+	WORD $0x6e2bdd73 // fmul v19, v11, v11
 	WORD $0x6e31de34 // fmul v20, v17, v17
 	FMOVQ 320(R3), F21
 	FMOVQ 336(R3), F22
@@ -3012,40 +2999,40 @@ label1:
 	WORD $0x4e33cf32 // fmla v18, v25, v19
 	VMOV V14.B16, V19.B16
 	WORD $0x4e34ced3 // fmla v19, v22, v20
-	WORD $0x6e35dc94 // fmul v20, v4, v21
-	WORD $0x6e32dd44 // fmul v4, v10, v18
-	WORD $0x6e33de2a // fmul v10, v17, v19
+	WORD $0x6e35dd54 // fmul v20, v10, v21
+	WORD $0x6e32dd6a // fmul v10, v11, v18
+	WORD $0x6e33de2b // fmul v11, v17, v19
 	FMOVQ 96(R3), F17
-	WORD $0x4e31cd74 // fmla v20, v11, v17
-	WORD $0x4e31cde4 // fmla v4, v15, v17
+	WORD $0x4e31cdf4 // fmla v20, v15, v17
 	WORD $0x4e31ce0a // fmla v10, v16, v17
+	WORD $0x4e31cc8b // fmla v11, v4, v17
 	WORD $0x4eb4d591 // fsub v17, v12, v20
-	WORD $0x4ea4d5ac // fsub v12, v13, v4
-	WORD $0x4eaad5c4 // fsub v4, v14, v10
-	FMOVQ 384(R3), F10
-	WORD $0x4e2acd71 // fmla v17, v11, v10
-	WORD $0x4e2acdec // fmla v12, v15, v10
-	WORD $0x4e2ace04 // fmla v4, v16, v10
-	FMOVQ 192(R3), F10
-	WORD $0x4eaad4eb // fsub v11, v7, v10
-	WORD $0x4eaad50d // fsub v13, v8, v10
-	WORD $0x4eaad52e // fsub v14, v9, v10
-	WORD $0x4eabd4aa // fsub v10, v5, v11
+	WORD $0x4eaad5ac // fsub v12, v13, v10
+	WORD $0x4eabd5ca // fsub v10, v14, v11
+	FMOVQ 384(R3), F11
+	WORD $0x4e2bcdf1 // fmla v17, v15, v11
+	WORD $0x4e2bce0c // fmla v12, v16, v11
+	WORD $0x4e2bcc8a // fmla v10, v4, v11
+	FMOVQ 192(R3), F4
+	WORD $0x4ea4d4eb // fsub v11, v7, v4
+	WORD $0x4ea4d50d // fsub v13, v8, v4
+	WORD $0x4ea4d52e // fsub v14, v9, v4
+	WORD $0x4eabd4a4 // fsub v4, v5, v11
 	WORD $0x4eadd4cb // fsub v11, v6, v13
 	WORD $0x4eaed46d // fsub v13, v3, v14
-	WORD $0x6e27fd4e // fdiv v14, v10, v7
-	WORD $0x6e28fd6a // fdiv v10, v11, v8
+	WORD $0x6e27fc8e // fdiv v14, v4, v7
+	WORD $0x6e28fd64 // fdiv v4, v11, v8
 	WORD $0x6e29fdab // fdiv v11, v13, v9
 	WORD $0x4e2ed62d // fadd v13, v17, v14
-	WORD $0x4e2ad58e // fadd v14, v12, v10
-	WORD $0x4e2bd48a // fadd v10, v4, v11
-	FMOVQ 208(R3), F4
-	WORD $0x6ea7e48b // fcmgt v11, v4, v7
+	WORD $0x4e24d58e // fadd v14, v12, v4
+	WORD $0x4e2bd544 // fadd v4, v10, v11
+	FMOVQ 208(R3), F10
+	WORD $0x6ea7e54b // fcmgt v11, v10, v7
 	WORD $0x6e671dab // bsl v11, v13, v7
-	WORD $0x6ea8e48c // fcmgt v12, v4, v8
+	WORD $0x6ea8e54c // fcmgt v12, v10, v8
 	WORD $0x6e681dcc // bsl v12, v14, v8
-	WORD $0x6ea9e48d // fcmgt v13, v4, v9
-	WORD $0x6e691d4d // bsl v13, v10, v9
+	WORD $0x6ea9e54d // fcmgt v13, v10, v9
+	WORD $0x6e691c8d // bsl v13, v4, v9
 	FMOVQ 64(R3), F4
 	FMOVQ 400(R3), F10
 	WORD $0x4e24e4ee // fcmeq v14, v7, v4
@@ -3141,27 +3128,25 @@ label3:
 	WORD $0x4ea284c4 // add v4, v6, v2
 	FMOVQ 192(R3), F2
 	WORD $0x4ea2d486 // fsub v6, v4, v2
-	FMOVQ 64(R3), F2
-	WORD $0x4e22d4a4 // fadd v4, v5, v2
 	FMOVQ 304(R3), F2
-	WORD $0x4e22d4c5 // fadd v5, v6, v2
-	WORD $0x6e25fcc2 // fdiv v2, v6, v5
-	WORD $0x6e22dc45 // fmul v5, v2, v2
+	WORD $0x4e22d4c4 // fadd v4, v6, v2
+	WORD $0x6e24fcc2 // fdiv v2, v6, v4
+	WORD $0x6e22dc44 // fmul v4, v2, v2
 	FMOVQ 320(R3), F7
 	FMOVQ 336(R3), F8
-	WORD $0x4e25cce8 // fmla v8, v7, v5
+	WORD $0x4e24cce8 // fmla v8, v7, v4
 	FMOVQ 352(R3), F7
-	WORD $0x4e25cd07 // fmla v7, v8, v5
+	WORD $0x4e24cd07 // fmla v7, v8, v4
 	FMOVQ 368(R3), F8
-	WORD $0x4e25cce8 // fmla v8, v7, v5
+	WORD $0x4e24cce8 // fmla v8, v7, v4
 	VMOV V6.B16, V7.B16
-	WORD $0x4e25cd07 // fmla v7, v8, v5
-	WORD $0x6e27dc45 // fmul v5, v2, v7
+	WORD $0x4e24cd07 // fmla v7, v8, v4
+	WORD $0x6e27dc44 // fmul v4, v2, v7
 	FMOVQ 96(R3), F2
-	WORD $0x4e22cc85 // fmla v5, v4, v2
-	WORD $0x4ea5d4c2 // fsub v2, v6, v5
-	FMOVQ 384(R3), F5
-	WORD $0x4e25cc82 // fmla v2, v4, v5
+	WORD $0x4e22cca4 // fmla v4, v5, v2
+	WORD $0x4ea4d4c2 // fsub v2, v6, v4
+	FMOVQ 384(R3), F4
+	WORD $0x4e24cca2 // fmla v2, v5, v4
 	FMOVQ 192(R3), F4
 	WORD $0x4ea4d465 // fsub v5, v3, v4
 	WORD $0x4ea5d424 // fsub v4, v1, v5
@@ -3247,27 +3232,25 @@ label5:
 	WORD $0x4ea284c4 // add v4, v6, v2
 	FMOVQ 192(R3), F2
 	WORD $0x4ea2d486 // fsub v6, v4, v2
-	FMOVQ 64(R3), F2
-	WORD $0x4e22d4a4 // fadd v4, v5, v2
 	FMOVQ 304(R3), F2
-	WORD $0x4e22d4c5 // fadd v5, v6, v2
-	WORD $0x6e25fcc2 // fdiv v2, v6, v5
-	WORD $0x6e22dc45 // fmul v5, v2, v2
+	WORD $0x4e22d4c4 // fadd v4, v6, v2
+	WORD $0x6e24fcc2 // fdiv v2, v6, v4
+	WORD $0x6e22dc44 // fmul v4, v2, v2
 	FMOVQ 320(R3), F7
 	FMOVQ 336(R3), F8
-	WORD $0x4e25cce8 // fmla v8, v7, v5
+	WORD $0x4e24cce8 // fmla v8, v7, v4
 	FMOVQ 352(R3), F7
-	WORD $0x4e25cd07 // fmla v7, v8, v5
+	WORD $0x4e24cd07 // fmla v7, v8, v4
 	FMOVQ 368(R3), F8
-	WORD $0x4e25cce8 // fmla v8, v7, v5
+	WORD $0x4e24cce8 // fmla v8, v7, v4
 	VMOV V6.B16, V7.B16
-	WORD $0x4e25cd07 // fmla v7, v8, v5
-	WORD $0x6e27dc45 // fmul v5, v2, v7
+	WORD $0x4e24cd07 // fmla v7, v8, v4
+	WORD $0x6e27dc44 // fmul v4, v2, v7
 	FMOVQ 96(R3), F2
-	WORD $0x4e22cc85 // fmla v5, v4, v2
-	WORD $0x4ea5d4c2 // fsub v2, v6, v5
-	FMOVQ 384(R3), F5
-	WORD $0x4e25cc82 // fmla v2, v4, v5
+	WORD $0x4e22cca4 // fmla v4, v5, v2
+	WORD $0x4ea4d4c2 // fsub v2, v6, v4
+	FMOVQ 384(R3), F4
+	WORD $0x4e24cca2 // fmla v2, v5, v4
 	FMOVQ 192(R3), F4
 	WORD $0x4ea4d465 // fsub v5, v3, v4
 	WORD $0x4ea5d424 // fsub v4, v1, v5
@@ -5735,33 +5718,29 @@ label1:
 	WORD $0x4eaed630 // fsub v16, v17, v14
 	WORD $0x4eaed5b1 // fsub v17, v13, v14
 	FMOVQ 128(R3), F13
-	WORD $0x4e2dd64e // fadd v14, v18, v13
-	WORD $0x4e2dd672 // fadd v18, v19, v13
-	WORD $0x4e2dd473 // fadd v19, v3, v13
-	FMOVQ 144(R3), F3
-	WORD $0x4e23d5ed // fadd v13, v15, v3
-	WORD $0x4e23d614 // fadd v20, v16, v3
-	WORD $0x4e23d635 // fadd v21, v17, v3
-	WORD $0x6e2dfde3 // fdiv v3, v15, v13
-	WORD $0x6e34fe0d // fdiv v13, v16, v20
+	WORD $0x4e2dd5ee // fadd v14, v15, v13
+	WORD $0x4e2dd614 // fadd v20, v16, v13
+	WORD $0x4e2dd635 // fadd v21, v17, v13
+	WORD $0x6e2efded // fdiv v13, v15, v14
+	WORD $0x6e34fe0e // fdiv v14, v16, v20
 	WORD $0x6e35fe34 // fdiv v20, v17, v21
-	WORD $0x6e23dc75 // fmul v21, v3, v3
-	WORD $0x6e2dddb6 // fmul v22, v13, v13
+	WORD $0x6e2dddb5 // fmul v21, v13, v13
+	WORD $0x6e2eddd6 // fmul v22, v14, v14
 	WORD $0x6e34de97 // fmul v23, v20, v20
-	FMOVQ 160(R3), F24
-	FMOVQ 176(R3), F25
+	FMOVQ 144(R3), F24
+	FMOVQ 160(R3), F25
 	VMOV V25.B16, V26.B16
 	WORD $0x4e35cf1a // fmla v26, v24, v21
 	VMOV V25.B16, V27.B16
 	WORD $0x4e36cf1b // fmla v27, v24, v22
 	WORD $0x4e37cf19 // fmla v25, v24, v23
-	FMOVQ 192(R3), F24
+	FMOVQ 176(R3), F24
 	VMOV V24.B16, V28.B16
 	WORD $0x4e35cf5c // fmla v28, v26, v21
 	VMOV V24.B16, V26.B16
 	WORD $0x4e36cf7a // fmla v26, v27, v22
 	WORD $0x4e37cf38 // fmla v24, v25, v23
-	FMOVQ 208(R3), F25
+	FMOVQ 192(R3), F25
 	VMOV V25.B16, V27.B16
 	WORD $0x4e35cf9b // fmla v27, v28, v21
 	VMOV V25.B16, V28.B16
@@ -5773,41 +5752,41 @@ label1:
 	WORD $0x4e36cf95 // fmla v21, v28, v22
 	VMOV V17.B16, V22.B16
 	WORD $0x4e37cf36 // fmla v22, v25, v23
-	WORD $0x6e38dc77 // fmul v23, v3, v24
-	WORD $0x6e35dda3 // fmul v3, v13, v21
-	WORD $0x6e36de8d // fmul v13, v20, v22
-	FMOVQ 224(R3), F20
-	WORD $0x4e34cdd7 // fmla v23, v14, v20
-	WORD $0x4e34ce43 // fmla v3, v18, v20
+	WORD $0x6e38ddb7 // fmul v23, v13, v24
+	WORD $0x6e35ddcd // fmul v13, v14, v21
+	WORD $0x6e36de8e // fmul v14, v20, v22
+	FMOVQ 208(R3), F20
+	WORD $0x4e34ce57 // fmla v23, v18, v20
 	WORD $0x4e34ce6d // fmla v13, v19, v20
+	WORD $0x4e34cc6e // fmla v14, v3, v20
 	WORD $0x4eb7d5f4 // fsub v20, v15, v23
-	WORD $0x4ea3d60f // fsub v15, v16, v3
-	WORD $0x4eadd623 // fsub v3, v17, v13
-	FMOVQ 240(R3), F13
-	WORD $0x4e2dcdd4 // fmla v20, v14, v13
-	WORD $0x4e2dce4f // fmla v15, v18, v13
-	WORD $0x4e2dce63 // fmla v3, v19, v13
-	FMOVQ 16(R3), F13
-	WORD $0x4eadd4ee // fsub v14, v7, v13
-	WORD $0x4eadd570 // fsub v16, v11, v13
-	WORD $0x4eadd591 // fsub v17, v12, v13
-	WORD $0x4eaed54d // fsub v13, v10, v14
+	WORD $0x4eadd60f // fsub v15, v16, v13
+	WORD $0x4eaed62d // fsub v13, v17, v14
+	FMOVQ 224(R3), F14
+	WORD $0x4e2ece54 // fmla v20, v18, v14
+	WORD $0x4e2ece6f // fmla v15, v19, v14
+	WORD $0x4e2ecc6d // fmla v13, v3, v14
+	FMOVQ 16(R3), F3
+	WORD $0x4ea3d4ee // fsub v14, v7, v3
+	WORD $0x4ea3d570 // fsub v16, v11, v3
+	WORD $0x4ea3d591 // fsub v17, v12, v3
+	WORD $0x4eaed543 // fsub v3, v10, v14
 	WORD $0x4eb0d50e // fsub v14, v8, v16
 	WORD $0x4eb1d530 // fsub v16, v9, v17
-	WORD $0x6e27fdb1 // fdiv v17, v13, v7
-	WORD $0x6e2bfdcd // fdiv v13, v14, v11
+	WORD $0x6e27fc71 // fdiv v17, v3, v7
+	WORD $0x6e2bfdc3 // fdiv v3, v14, v11
 	WORD $0x6e2cfe0e // fdiv v14, v16, v12
 	WORD $0x4e31d690 // fadd v16, v20, v17
-	WORD $0x4e2dd5f1 // fadd v17, v15, v13
-	WORD $0x4e2ed46d // fadd v13, v3, v14
-	FMOVQ 256(R3), F3
-	WORD $0x6ea7e46e // fcmgt v14, v3, v7
+	WORD $0x4e23d5f1 // fadd v17, v15, v3
+	WORD $0x4e2ed5a3 // fadd v3, v13, v14
+	FMOVQ 240(R3), F13
+	WORD $0x6ea7e5ae // fcmgt v14, v13, v7
 	WORD $0x6e671e0e // bsl v14, v16, v7
-	WORD $0x6eabe46f // fcmgt v15, v3, v11
+	WORD $0x6eabe5af // fcmgt v15, v13, v11
 	WORD $0x6e6b1e2f // bsl v15, v17, v11
-	WORD $0x6eace470 // fcmgt v16, v3, v12
-	WORD $0x6e6c1db0 // bsl v16, v13, v12
-	FMOVQ 128(R3), F3
+	WORD $0x6eace5b0 // fcmgt v16, v13, v12
+	WORD $0x6e6c1c70 // bsl v16, v3, v12
+	FMOVQ 256(R3), F3
 	FMOVQ 272(R3), F13
 	WORD $0x4e23e4f1 // fcmeq v17, v7, v3
 	WORD $0x6e6e1db1 // bsl v17, v13, v14
@@ -5815,7 +5794,7 @@ label1:
 	WORD $0x6e6f1dae // bsl v14, v13, v15
 	WORD $0x4e23e58f // fcmeq v15, v12, v3
 	WORD $0x6e701daf // bsl v15, v13, v16
-	FMOVQ 128(R3), F3
+	FMOVQ 256(R3), F3
 	FMOVQ 288(R3), F13
 	WORD $0x6ea7e470 // fcmgt v16, v3, v7
 	WORD $0x6e711db0 // bsl v16, v13, v17
@@ -5832,7 +5811,7 @@ label1:
 	WORD $0x4ea81d67 // orr v7, v11, v8
 	FMOVQ 32(R3), F8
 	FMOVQ 320(R3), F10
-	FMOVQ 128(R3), F11
+	FMOVQ 256(R3), F11
 	WORD $0x6ea8e48c // fcmgt v12, v4, v8
 	WORD $0x6e6b1d4c // bsl v12, v10, v11
 	WORD $0x6ea8e4a4 // fcmgt v4, v5, v8
@@ -5890,39 +5869,37 @@ label3:
 	FMOVQ 16(R3), F1
 	WORD $0x4ea1d4a7 // fsub v7, v5, v1
 	FMOVQ 128(R3), F1
-	WORD $0x4e21d4c5 // fadd v5, v6, v1
-	FMOVQ 144(R3), F1
-	WORD $0x4e21d4e6 // fadd v6, v7, v1
-	WORD $0x6e26fce1 // fdiv v1, v7, v6
-	WORD $0x6e21dc26 // fmul v6, v1, v1
-	FMOVQ 160(R3), F8
-	FMOVQ 176(R3), F9
-	WORD $0x4e26cd09 // fmla v9, v8, v6
-	FMOVQ 192(R3), F8
-	WORD $0x4e26cd28 // fmla v8, v9, v6
-	FMOVQ 208(R3), F9
-	WORD $0x4e26cd09 // fmla v9, v8, v6
+	WORD $0x4e21d4e5 // fadd v5, v7, v1
+	WORD $0x6e25fce1 // fdiv v1, v7, v5
+	WORD $0x6e21dc25 // fmul v5, v1, v1
+	FMOVQ 144(R3), F8
+	FMOVQ 160(R3), F9
+	WORD $0x4e25cd09 // fmla v9, v8, v5
+	FMOVQ 176(R3), F8
+	WORD $0x4e25cd28 // fmla v8, v9, v5
+	FMOVQ 192(R3), F9
+	WORD $0x4e25cd09 // fmla v9, v8, v5
 	VMOV V7.B16, V8.B16
-	WORD $0x4e26cd28 // fmla v8, v9, v6
-	WORD $0x6e28dc26 // fmul v6, v1, v8
-	FMOVQ 224(R3), F1
-	WORD $0x4e21cca6 // fmla v6, v5, v1
-	WORD $0x4ea6d4e1 // fsub v1, v7, v6
-	FMOVQ 240(R3), F6
-	WORD $0x4e26cca1 // fmla v1, v5, v6
+	WORD $0x4e25cd28 // fmla v8, v9, v5
+	WORD $0x6e28dc25 // fmul v5, v1, v8
+	FMOVQ 208(R3), F1
+	WORD $0x4e21ccc5 // fmla v5, v6, v1
+	WORD $0x4ea5d4e1 // fsub v1, v7, v5
+	FMOVQ 224(R3), F5
+	WORD $0x4e25ccc1 // fmla v1, v6, v5
 	FMOVQ 16(R3), F5
 	WORD $0x4ea5d466 // fsub v6, v3, v5
 	WORD $0x4ea6d485 // fsub v5, v4, v6
 	WORD $0x6e23fca6 // fdiv v6, v5, v3
 	WORD $0x4e26d425 // fadd v5, v1, v6
-	FMOVQ 256(R3), F1
+	FMOVQ 240(R3), F1
 	WORD $0x6ea3e426 // fcmgt v6, v1, v3
 	WORD $0x6e631ca6 // bsl v6, v5, v3
-	FMOVQ 128(R3), F1
+	FMOVQ 256(R3), F1
 	FMOVQ 272(R3), F5
 	WORD $0x4e21e467 // fcmeq v7, v3, v1
 	WORD $0x6e661ca7 // bsl v7, v5, v6
-	FMOVQ 128(R3), F1
+	FMOVQ 256(R3), F1
 	FMOVQ 288(R3), F5
 	WORD $0x6ea3e426 // fcmgt v6, v1, v3
 	WORD $0x6e671ca6 // bsl v6, v5, v7
@@ -5931,7 +5908,7 @@ label3:
 	WORD $0x4ea31cc1 // orr v1, v6, v3
 	FMOVQ 32(R3), F3
 	FMOVQ 320(R3), F4
-	FMOVQ 128(R3), F5
+	FMOVQ 256(R3), F5
 	WORD $0x6ea3e446 // fcmgt v6, v2, v3
 	WORD $0x6e651c86 // bsl v6, v4, v5
 	WORD $0x4e26d422 // fadd v2, v1, v6
@@ -5977,39 +5954,37 @@ label5:
 	FMOVQ 16(R3), F1
 	WORD $0x4ea1d4a7 // fsub v7, v5, v1
 	FMOVQ 128(R3), F1
-	WORD $0x4e21d4c5 // fadd v5, v6, v1
-	FMOVQ 144(R3), F1
-	WORD $0x4e21d4e6 // fadd v6, v7, v1
-	WORD $0x6e26fce1 // fdiv v1, v7, v6
-	WORD $0x6e21dc26 // fmul v6, v1, v1
-	FMOVQ 160(R3), F8
-	FMOVQ 176(R3), F9
-	WORD $0x4e26cd09 // fmla v9, v8, v6
-	FMOVQ 192(R3), F8
-	WORD $0x4e26cd28 // fmla v8, v9, v6
-	FMOVQ 208(R3), F9
-	WORD $0x4e26cd09 // fmla v9, v8, v6
+	WORD $0x4e21d4e5 // fadd v5, v7, v1
+	WORD $0x6e25fce1 // fdiv v1, v7, v5
+	WORD $0x6e21dc25 // fmul v5, v1, v1
+	FMOVQ 144(R3), F8
+	FMOVQ 160(R3), F9
+	WORD $0x4e25cd09 // fmla v9, v8, v5
+	FMOVQ 176(R3), F8
+	WORD $0x4e25cd28 // fmla v8, v9, v5
+	FMOVQ 192(R3), F9
+	WORD $0x4e25cd09 // fmla v9, v8, v5
 	VMOV V7.B16, V8.B16
-	WORD $0x4e26cd28 // fmla v8, v9, v6
-	WORD $0x6e28dc26 // fmul v6, v1, v8
-	FMOVQ 224(R3), F1
-	WORD $0x4e21cca6 // fmla v6, v5, v1
-	WORD $0x4ea6d4e1 // fsub v1, v7, v6
-	FMOVQ 240(R3), F6
-	WORD $0x4e26cca1 // fmla v1, v5, v6
+	WORD $0x4e25cd28 // fmla v8, v9, v5
+	WORD $0x6e28dc25 // fmul v5, v1, v8
+	FMOVQ 208(R3), F1
+	WORD $0x4e21ccc5 // fmla v5, v6, v1
+	WORD $0x4ea5d4e1 // fsub v1, v7, v5
+	FMOVQ 224(R3), F5
+	WORD $0x4e25ccc1 // fmla v1, v6, v5
 	FMOVQ 16(R3), F5
 	WORD $0x4ea5d466 // fsub v6, v3, v5
 	WORD $0x4ea6d485 // fsub v5, v4, v6
 	WORD $0x6e23fca6 // fdiv v6, v5, v3
 	WORD $0x4e26d425 // fadd v5, v1, v6
-	FMOVQ 256(R3), F1
+	FMOVQ 240(R3), F1
 	WORD $0x6ea3e426 // fcmgt v6, v1, v3
 	WORD $0x6e631ca6 // bsl v6, v5, v3
-	FMOVQ 128(R3), F1
+	FMOVQ 256(R3), F1
 	FMOVQ 272(R3), F5
 	WORD $0x4e21e467 // fcmeq v7, v3, v1
 	WORD $0x6e661ca7 // bsl v7, v5, v6
-	FMOVQ 128(R3), F1
+	FMOVQ 256(R3), F1
 	FMOVQ 288(R3), F5
 	WORD $0x6ea3e426 // fcmgt v6, v1, v3
 	WORD $0x6e671ca6 // bsl v6, v5, v7
@@ -6018,7 +5993,7 @@ label5:
 	WORD $0x4ea31cc1 // orr v1, v6, v3
 	FMOVQ 32(R3), F3
 	FMOVQ 320(R3), F4
-	FMOVQ 128(R3), F5
+	FMOVQ 256(R3), F5
 	WORD $0x6ea3e446 // fcmgt v6, v2, v3
 	WORD $0x6e651c86 // bsl v6, v4, v5
 	WORD $0x4e26d422 // fadd v2, v1, v6
@@ -6048,24 +6023,24 @@ label6:
 	DATA sliceAsinhF32NEONConstants<>+104(SB)/8, $0x7fffff007fffff
 	DATA sliceAsinhF32NEONConstants<>+112(SB)/8, $0x3f3504f33f3504f3
 	DATA sliceAsinhF32NEONConstants<>+120(SB)/8, $0x3f3504f33f3504f3
-	DATA sliceAsinhF32NEONConstants<>+128(SB)/8, $0x0
-	DATA sliceAsinhF32NEONConstants<>+136(SB)/8, $0x0
-	DATA sliceAsinhF32NEONConstants<>+144(SB)/8, $0x4000000040000000
-	DATA sliceAsinhF32NEONConstants<>+152(SB)/8, $0x4000000040000000
-	DATA sliceAsinhF32NEONConstants<>+160(SB)/8, $0xbe638e39be638e39
-	DATA sliceAsinhF32NEONConstants<>+168(SB)/8, $0xbe638e39be638e39
-	DATA sliceAsinhF32NEONConstants<>+176(SB)/8, $0xbe924925be924925
-	DATA sliceAsinhF32NEONConstants<>+184(SB)/8, $0xbe924925be924925
-	DATA sliceAsinhF32NEONConstants<>+192(SB)/8, $0xbecccccdbecccccd
-	DATA sliceAsinhF32NEONConstants<>+200(SB)/8, $0xbecccccdbecccccd
-	DATA sliceAsinhF32NEONConstants<>+208(SB)/8, $0xbf2aaaabbf2aaaab
-	DATA sliceAsinhF32NEONConstants<>+216(SB)/8, $0xbf2aaaabbf2aaaab
-	DATA sliceAsinhF32NEONConstants<>+224(SB)/8, $0xb5bfbe8eb5bfbe8e
-	DATA sliceAsinhF32NEONConstants<>+232(SB)/8, $0xb5bfbe8eb5bfbe8e
-	DATA sliceAsinhF32NEONConstants<>+240(SB)/8, $0x3f3172003f317200
-	DATA sliceAsinhF32NEONConstants<>+248(SB)/8, $0x3f3172003f317200
-	DATA sliceAsinhF32NEONConstants<>+256(SB)/8, $0x7f8000007f800000
-	DATA sliceAsinhF32NEONConstants<>+264(SB)/8, $0x7f8000007f800000
+	DATA sliceAsinhF32NEONConstants<>+128(SB)/8, $0x4000000040000000
+	DATA sliceAsinhF32NEONConstants<>+136(SB)/8, $0x4000000040000000
+	DATA sliceAsinhF32NEONConstants<>+144(SB)/8, $0xbe638e39be638e39
+	DATA sliceAsinhF32NEONConstants<>+152(SB)/8, $0xbe638e39be638e39
+	DATA sliceAsinhF32NEONConstants<>+160(SB)/8, $0xbe924925be924925
+	DATA sliceAsinhF32NEONConstants<>+168(SB)/8, $0xbe924925be924925
+	DATA sliceAsinhF32NEONConstants<>+176(SB)/8, $0xbecccccdbecccccd
+	DATA sliceAsinhF32NEONConstants<>+184(SB)/8, $0xbecccccdbecccccd
+	DATA sliceAsinhF32NEONConstants<>+192(SB)/8, $0xbf2aaaabbf2aaaab
+	DATA sliceAsinhF32NEONConstants<>+200(SB)/8, $0xbf2aaaabbf2aaaab
+	DATA sliceAsinhF32NEONConstants<>+208(SB)/8, $0xb5bfbe8eb5bfbe8e
+	DATA sliceAsinhF32NEONConstants<>+216(SB)/8, $0xb5bfbe8eb5bfbe8e
+	DATA sliceAsinhF32NEONConstants<>+224(SB)/8, $0x3f3172003f317200
+	DATA sliceAsinhF32NEONConstants<>+232(SB)/8, $0x3f3172003f317200
+	DATA sliceAsinhF32NEONConstants<>+240(SB)/8, $0x7f8000007f800000
+	DATA sliceAsinhF32NEONConstants<>+248(SB)/8, $0x7f8000007f800000
+	DATA sliceAsinhF32NEONConstants<>+256(SB)/8, $0x0
+	DATA sliceAsinhF32NEONConstants<>+264(SB)/8, $0x0
 	DATA sliceAsinhF32NEONConstants<>+272(SB)/8, $0xff800000ff800000
 	DATA sliceAsinhF32NEONConstants<>+280(SB)/8, $0xff800000ff800000
 	DATA sliceAsinhF32NEONConstants<>+288(SB)/8, $0x7fc000007fc00000
@@ -6145,33 +6120,29 @@ label1:
 	WORD $0x4eabd5cd // fsub v13, v14, v11
 	WORD $0x4eabd54e // fsub v14, v10, v11
 	FMOVQ 112(R3), F10
-	WORD $0x4e2ad5eb // fadd v11, v15, v10
-	WORD $0x4e2ad60f // fadd v15, v16, v10
-	WORD $0x4e2ad470 // fadd v16, v3, v10
-	FMOVQ 128(R3), F3
-	WORD $0x4e23d58a // fadd v10, v12, v3
-	WORD $0x4e23d5b1 // fadd v17, v13, v3
-	WORD $0x4e23d5d2 // fadd v18, v14, v3
-	WORD $0x6e2afd83 // fdiv v3, v12, v10
-	WORD $0x6e31fdaa // fdiv v10, v13, v17
+	WORD $0x4e2ad58b // fadd v11, v12, v10
+	WORD $0x4e2ad5b1 // fadd v17, v13, v10
+	WORD $0x4e2ad5d2 // fadd v18, v14, v10
+	WORD $0x6e2bfd8a // fdiv v10, v12, v11
+	WORD $0x6e31fdab // fdiv v11, v13, v17
 	WORD $0x6e32fdd1 // fdiv v17, v14, v18
-	WORD $0x6e23dc72 // fmul v18, v3, v3
-	WORD $0x6e2add53 // fmul v19, v10, v10
+	WORD $0x6e2add52 // fmul v18, v10, v10
+	WORD $0x6e2bdd73 // fmul v19, v11, v11
 	WORD $0x6e31de34 // fmul v20, v17, v17
-	FMOVQ 144(R3), F21
-	FMOVQ 160(R3), F22
+	FMOVQ 128(R3), F21
+	FMOVQ 144(R3), F22
 	VMOV V22.B16, V23.B16
 	WORD $0x4e32ceb7 // fmla v23, v21, v18
 	VMOV V22.B16, V24.B16
 	WORD $0x4e33ceb8 // fmla v24, v21, v19
 	WORD $0x4e34ceb6 // fmla v22, v21, v20
-	FMOVQ 176(R3), F21
+	FMOVQ 160(R3), F21
 	VMOV V21.B16, V25.B16
 	WORD $0x4e32cef9 // fmla v25, v23, v18
 	VMOV V21.B16, V23.B16
 	WORD $0x4e33cf17 // fmla v23, v24, v19
 	WORD $0x4e34ced5 // fmla v21, v22, v20
-	FMOVQ 192(R3), F22
+	FMOVQ 176(R3), F22
 	VMOV V22.B16, V24.B16
 	WORD $0x4e32cf38 // fmla v24, v25, v18
 	VMOV V22.B16, V25.B16
@@ -6183,41 +6154,41 @@ label1:
 	WORD $0x4e33cf32 // fmla v18, v25, v19
 	VMOV V14.B16, V19.B16
 	WORD $0x4e34ced3 // fmla v19, v22, v20
-	WORD $0x6e35dc74 // fmul v20, v3, v21
-	WORD $0x6e32dd43 // fmul v3, v10, v18
-	WORD $0x6e33de2a // fmul v10, v17, v19
-	FMOVQ 208(R3), F17
-	WORD $0x4e31cd74 // fmla v20, v11, v17
-	WORD $0x4e31cde3 // fmla v3, v15, v17
+	WORD $0x6e35dd54 // fmul v20, v10, v21
+	WORD $0x6e32dd6a // fmul v10, v11, v18
+	WORD $0x6e33de2b // fmul v11, v17, v19
+	FMOVQ 192(R3), F17
+	WORD $0x4e31cdf4 // fmla v20, v15, v17
 	WORD $0x4e31ce0a // fmla v10, v16, v17
+	WORD $0x4e31cc6b // fmla v11, v3, v17
 	WORD $0x4eb4d591 // fsub v17, v12, v20
-	WORD $0x4ea3d5ac // fsub v12, v13, v3
-	WORD $0x4eaad5c3 // fsub v3, v14, v10
-	FMOVQ 224(R3), F10
-	WORD $0x4e2acd71 // fmla v17, v11, v10
-	WORD $0x4e2acdec // fmla v12, v15, v10
-	WORD $0x4e2ace03 // fmla v3, v16, v10
-	FMOVQ 0(R3), F10
-	WORD $0x4eaad4ab // fsub v11, v5, v10
-	WORD $0x4eaad50d // fsub v13, v8, v10
-	WORD $0x4eaad52e // fsub v14, v9, v10
-	WORD $0x4eabd4ca // fsub v10, v6, v11
+	WORD $0x4eaad5ac // fsub v12, v13, v10
+	WORD $0x4eabd5ca // fsub v10, v14, v11
+	FMOVQ 208(R3), F11
+	WORD $0x4e2bcdf1 // fmla v17, v15, v11
+	WORD $0x4e2bce0c // fmla v12, v16, v11
+	WORD $0x4e2bcc6a // fmla v10, v3, v11
+	FMOVQ 0(R3), F3
+	WORD $0x4ea3d4ab // fsub v11, v5, v3
+	WORD $0x4ea3d50d // fsub v13, v8, v3
+	WORD $0x4ea3d52e // fsub v14, v9, v3
+	WORD $0x4eabd4c3 // fsub v3, v6, v11
 	WORD $0x4eadd4eb // fsub v11, v7, v13
 	WORD $0x4eaed48d // fsub v13, v4, v14
-	WORD $0x6e25fd4e // fdiv v14, v10, v5
-	WORD $0x6e28fd6a // fdiv v10, v11, v8
+	WORD $0x6e25fc6e // fdiv v14, v3, v5
+	WORD $0x6e28fd63 // fdiv v3, v11, v8
 	WORD $0x6e29fdab // fdiv v11, v13, v9
 	WORD $0x4e2ed62d // fadd v13, v17, v14
-	WORD $0x4e2ad58e // fadd v14, v12, v10
-	WORD $0x4e2bd46a // fadd v10, v3, v11
-	FMOVQ 240(R3), F3
-	WORD $0x6ea5e46b // fcmgt v11, v3, v5
+	WORD $0x4e23d58e // fadd v14, v12, v3
+	WORD $0x4e2bd543 // fadd v3, v10, v11
+	FMOVQ 224(R3), F10
+	WORD $0x6ea5e54b // fcmgt v11, v10, v5
 	WORD $0x6e651dab // bsl v11, v13, v5
-	WORD $0x6ea8e46c // fcmgt v12, v3, v8
+	WORD $0x6ea8e54c // fcmgt v12, v10, v8
 	WORD $0x6e681dcc // bsl v12, v14, v8
-	WORD $0x6ea9e46d // fcmgt v13, v3, v9
-	WORD $0x6e691d4d // bsl v13, v10, v9
-	FMOVQ 112(R3), F3
+	WORD $0x6ea9e54d // fcmgt v13, v10, v9
+	WORD $0x6e691c6d // bsl v13, v3, v9
+	FMOVQ 240(R3), F3
 	FMOVQ 256(R3), F10
 	WORD $0x4e23e4ae // fcmeq v14, v5, v3
 	WORD $0x6e6b1d4e // bsl v14, v10, v11
@@ -6225,7 +6196,7 @@ label1:
 	WORD $0x6e6c1d4b // bsl v11, v10, v12
 	WORD $0x4e23e52c // fcmeq v12, v9, v3
 	WORD $0x6e6d1d4c // bsl v12, v10, v13
-	FMOVQ 112(R3), F3
+	FMOVQ 240(R3), F3
 	FMOVQ 272(R3), F10
 	WORD $0x6ea5e46d // fcmgt v13, v3, v5
 	WORD $0x6e6e1d4d // bsl v13, v10, v14
@@ -6242,7 +6213,7 @@ label1:
 	WORD $0x4ea71d05 // orr v5, v8, v7
 	FMOVQ 16(R3), F6
 	FMOVQ 304(R3), F7
-	FMOVQ 112(R3), F8
+	FMOVQ 240(R3), F8
 	WORD $0x6ea6e409 // fcmgt v9, v0, v6
 	WORD $0x6e681ce9 // bsl v9, v7, v8
 	WORD $0x6ea6e42a // fcmgt v10, v1, v6
@@ -6299,39 +6270,37 @@ label3:
 	FMOVQ 0(R3), F1
 	WORD $0x4ea1d486 // fsub v6, v4, v1
 	FMOVQ 112(R3), F1
-	WORD $0x4e21d4a4 // fadd v4, v5, v1
-	FMOVQ 128(R3), F1
-	WORD $0x4e21d4c5 // fadd v5, v6, v1
-	WORD $0x6e25fcc1 // fdiv v1, v6, v5
-	WORD $0x6e21dc25 // fmul v5, v1, v1
-	FMOVQ 144(R3), F7
-	FMOVQ 160(R3), F8
-	WORD $0x4e25cce8 // fmla v8, v7, v5
-	FMOVQ 176(R3), F7
-	WORD $0x4e25cd07 // fmla v7, v8, v5
-	FMOVQ 192(R3), F8
-	WORD $0x4e25cce8 // fmla v8, v7, v5
+	WORD $0x4e21d4c4 // fadd v4, v6, v1
+	WORD $0x6e24fcc1 // fdiv v1, v6, v4
+	WORD $0x6e21dc24 // fmul v4, v1, v1
+	FMOVQ 128(R3), F7
+	FMOVQ 144(R3), F8
+	WORD $0x4e24cce8 // fmla v8, v7, v4
+	FMOVQ 160(R3), F7
+	WORD $0x4e24cd07 // fmla v7, v8, v4
+	FMOVQ 176(R3), F8
+	WORD $0x4e24cce8 // fmla v8, v7, v4
 	VMOV V6.B16, V7.B16
-	WORD $0x4e25cd07 // fmla v7, v8, v5
-	WORD $0x6e27dc25 // fmul v5, v1, v7
-	FMOVQ 208(R3), F1
-	WORD $0x4e21cc85 // fmla v5, v4, v1
-	WORD $0x4ea5d4c1 // fsub v1, v6, v5
-	FMOVQ 224(R3), F5
-	WORD $0x4e25cc81 // fmla v1, v4, v5
+	WORD $0x4e24cd07 // fmla v7, v8, v4
+	WORD $0x6e27dc24 // fmul v4, v1, v7
+	FMOVQ 192(R3), F1
+	WORD $0x4e21cca4 // fmla v4, v5, v1
+	WORD $0x4ea4d4c1 // fsub v1, v6, v4
+	FMOVQ 208(R3), F4
+	WORD $0x4e24cca1 // fmla v1, v5, v4
 	FMOVQ 0(R3), F4
 	WORD $0x4ea4d445 // fsub v5, v2, v4
 	WORD $0x4ea5d464 // fsub v4, v3, v5
 	WORD $0x6e22fc85 // fdiv v5, v4, v2
 	WORD $0x4e25d424 // fadd v4, v1, v5
-	FMOVQ 240(R3), F1
+	FMOVQ 224(R3), F1
 	WORD $0x6ea2e425 // fcmgt v5, v1, v2
 	WORD $0x6e621c85 // bsl v5, v4, v2
-	FMOVQ 112(R3), F1
+	FMOVQ 240(R3), F1
 	FMOVQ 256(R3), F4
 	WORD $0x4e21e446 // fcmeq v6, v2, v1
 	WORD $0x6e651c86 // bsl v6, v4, v5
-	FMOVQ 112(R3), F1
+	FMOVQ 240(R3), F1
 	FMOVQ 272(R3), F4
 	WORD $0x6ea2e425 // fcmgt v5, v1, v2
 	WORD $0x6e661c85 // bsl v5, v4, v6
@@ -6340,7 +6309,7 @@ label3:
 	WORD $0x4ea21ca1 // orr v1, v5, v2
 	FMOVQ 16(R3), F2
 	FMOVQ 304(R3), F3
-	FMOVQ 112(R3), F4
+	FMOVQ 240(R3), F4
 	WORD $0x6ea2e405 // fcmgt v5, v0, v2
 	WORD $0x6e641c65 // bsl v5, v3, v4
 	WORD $0x4e25d422 // fadd v2, v1, v5
@@ -6385,39 +6354,37 @@ label5:
 	FMOVQ 0(R3), F1
 	WORD $0x4ea1d486 // fsub v6, v4, v1
 	FMOVQ 112(R3), F1
-	WORD $0x4e21d4a4 // fadd v4, v5, v1
-	FMOVQ 128(R3), F1
-	WORD $0x4e21d4c5 // fadd v5, v6, v1
-	WORD $0x6e25fcc1 // fdiv v1, v6, v5
-	WORD $0x6e21dc25 // fmul v5, v1, v1
-	FMOVQ 144(R3), F7
-	FMOVQ 160(R3), F8
-	WORD $0x4e25cce8 // fmla v8, v7, v5
-	FMOVQ 176(R3), F7
-	WORD $0x4e25cd07 // fmla v7, v8, v5
-	FMOVQ 192(R3), F8
-	WORD $0x4e25cce8 // fmla v8, v7, v5
+	WORD $0x4e21d4c4 // fadd v4, v6, v1
+	WORD $0x6e24fcc1 // fdiv v1, v6, v4
+	WORD $0x6e21dc24 // fmul v4, v1, v1
+	FMOVQ 128(R3), F7
+	FMOVQ 144(R3), F8
+	WORD $0x4e24cce8 // fmla v8, v7, v4
+	FMOVQ 160(R3), F7
+	WORD $0x4e24cd07 // fmla v7, v8, v4
+	FMOVQ 176(R3), F8
+	WORD $0x4e24cce8 // fmla v8, v7, v4
 	VMOV V6.B16, V7.B16
-	WORD $0x4e25cd07 // fmla v7, v8, v5
-	WORD $0x6e27dc25 // fmul v5, v1, v7
-	FMOVQ 208(R3), F1
-	WORD $0x4e21cc85 // fmla v5, v4, v1
-	WORD $0x4ea5d4c1 // fsub v1, v6, v5
-	FMOVQ 224(R3), F5
-	WORD $0x4e25cc81 // fmla v1, v4, v5
+	WORD $0x4e24cd07 // fmla v7, v8, v4
+	WORD $0x6e27dc24 // fmul v4, v1, v7
+	FMOVQ 192(R3), F1
+	WORD $0x4e21cca4 // fmla v4, v5, v1
+	WORD $0x4ea4d4c1 // fsub v1, v6, v4
+	FMOVQ 208(R3), F4
+	WORD $0x4e24cca1 // fmla v1, v5, v4
 	FMOVQ 0(R3), F4
 	WORD $0x4ea4d445 // fsub v5, v2, v4
 	WORD $0x4ea5d464 // fsub v4, v3, v5
 	WORD $0x6e22fc85 // fdiv v5, v4, v2
 	WORD $0x4e25d424 // fadd v4, v1, v5
-	FMOVQ 240(R3), F1
+	FMOVQ 224(R3), F1
 	WORD $0x6ea2e425 // fcmgt v5, v1, v2
 	WORD $0x6e621c85 // bsl v5, v4, v2
-	FMOVQ 112(R3), F1
+	FMOVQ 240(R3), F1
 	FMOVQ 256(R3), F4
 	WORD $0x4e21e446 // fcmeq v6, v2, v1
 	WORD $0x6e651c86 // bsl v6, v4, v5
-	FMOVQ 112(R3), F1
+	FMOVQ 240(R3), F1
 	FMOVQ 272(R3), F4
 	WORD $0x6ea2e425 // fcmgt v5, v1, v2
 	WORD $0x6e661c85 // bsl v5, v4, v6
@@ -6426,7 +6393,7 @@ label5:
 	WORD $0x4ea21ca1 // orr v1, v5, v2
 	FMOVQ 16(R3), F2
 	FMOVQ 304(R3), F3
-	FMOVQ 112(R3), F4
+	FMOVQ 240(R3), F4
 	WORD $0x6ea2e405 // fcmgt v5, v0, v2
 	WORD $0x6e641c65 // bsl v5, v3, v4
 	WORD $0x4e25d422 // fadd v2, v1, v5
@@ -6455,24 +6422,24 @@ label6:
 	DATA sliceAcoshF32NEONConstants<>+88(SB)/8, $0x7fffff007fffff
 	DATA sliceAcoshF32NEONConstants<>+96(SB)/8, $0x3f3504f33f3504f3
 	DATA sliceAcoshF32NEONConstants<>+104(SB)/8, $0x3f3504f33f3504f3
-	DATA sliceAcoshF32NEONConstants<>+112(SB)/8, $0x0
-	DATA sliceAcoshF32NEONConstants<>+120(SB)/8, $0x0
-	DATA sliceAcoshF32NEONConstants<>+128(SB)/8, $0x4000000040000000
-	DATA sliceAcoshF32NEONConstants<>+136(SB)/8, $0x4000000040000000
-	DATA sliceAcoshF32NEONConstants<>+144(SB)/8, $0xbe638e39be638e39
-	DATA sliceAcoshF32NEONConstants<>+152(SB)/8, $0xbe638e39be638e39
-	DATA sliceAcoshF32NEONConstants<>+160(SB)/8, $0xbe924925be924925
-	DATA sliceAcoshF32NEONConstants<>+168(SB)/8, $0xbe924925be924925
-	DATA sliceAcoshF32NEONConstants<>+176(SB)/8, $0xbecccccdbecccccd
-	DATA sliceAcoshF32NEONConstants<>+184(SB)/8, $0xbecccccdbecccccd
-	DATA sliceAcoshF32NEONConstants<>+192(SB)/8, $0xbf2aaaabbf2aaaab
-	DATA sliceAcoshF32NEONConstants<>+200(SB)/8, $0xbf2aaaabbf2aaaab
-	DATA sliceAcoshF32NEONConstants<>+208(SB)/8, $0xb5bfbe8eb5bfbe8e
-	DATA sliceAcoshF32NEONConstants<>+216(SB)/8, $0xb5bfbe8eb5bfbe8e
-	DATA sliceAcoshF32NEONConstants<>+224(SB)/8, $0x3f3172003f317200
-	DATA sliceAcoshF32NEONConstants<>+232(SB)/8, $0x3f3172003f317200
-	DATA sliceAcoshF32NEONConstants<>+240(SB)/8, $0x7f8000007f800000
-	DATA sliceAcoshF32NEONConstants<>+248(SB)/8, $0x7f8000007f800000
+	DATA sliceAcoshF32NEONConstants<>+112(SB)/8, $0x4000000040000000
+	DATA sliceAcoshF32NEONConstants<>+120(SB)/8, $0x4000000040000000
+	DATA sliceAcoshF32NEONConstants<>+128(SB)/8, $0xbe638e39be638e39
+	DATA sliceAcoshF32NEONConstants<>+136(SB)/8, $0xbe638e39be638e39
+	DATA sliceAcoshF32NEONConstants<>+144(SB)/8, $0xbe924925be924925
+	DATA sliceAcoshF32NEONConstants<>+152(SB)/8, $0xbe924925be924925
+	DATA sliceAcoshF32NEONConstants<>+160(SB)/8, $0xbecccccdbecccccd
+	DATA sliceAcoshF32NEONConstants<>+168(SB)/8, $0xbecccccdbecccccd
+	DATA sliceAcoshF32NEONConstants<>+176(SB)/8, $0xbf2aaaabbf2aaaab
+	DATA sliceAcoshF32NEONConstants<>+184(SB)/8, $0xbf2aaaabbf2aaaab
+	DATA sliceAcoshF32NEONConstants<>+192(SB)/8, $0xb5bfbe8eb5bfbe8e
+	DATA sliceAcoshF32NEONConstants<>+200(SB)/8, $0xb5bfbe8eb5bfbe8e
+	DATA sliceAcoshF32NEONConstants<>+208(SB)/8, $0x3f3172003f317200
+	DATA sliceAcoshF32NEONConstants<>+216(SB)/8, $0x3f3172003f317200
+	DATA sliceAcoshF32NEONConstants<>+224(SB)/8, $0x7f8000007f800000
+	DATA sliceAcoshF32NEONConstants<>+232(SB)/8, $0x7f8000007f800000
+	DATA sliceAcoshF32NEONConstants<>+240(SB)/8, $0x0
+	DATA sliceAcoshF32NEONConstants<>+248(SB)/8, $0x0
 	DATA sliceAcoshF32NEONConstants<>+256(SB)/8, $0xff800000ff800000
 	DATA sliceAcoshF32NEONConstants<>+264(SB)/8, $0xff800000ff800000
 	DATA sliceAcoshF32NEONConstants<>+272(SB)/8, $0x7fc000007fc00000
@@ -6542,33 +6509,29 @@ label1:
 	WORD $0x4eabd5cd // fsub v13, v14, v11
 	WORD $0x4eabd54e // fsub v14, v10, v11
 	FMOVQ 112(R3), F10
-	WORD $0x4e2ad5eb // fadd v11, v15, v10
-	WORD $0x4e2ad60f // fadd v15, v16, v10
-	WORD $0x4e2ad4b0 // fadd v16, v5, v10
-	FMOVQ 128(R3), F5
-	WORD $0x4e25d58a // fadd v10, v12, v5
-	WORD $0x4e25d5b1 // fadd v17, v13, v5
-	WORD $0x4e25d5d2 // fadd v18, v14, v5
-	WORD $0x6e2afd85 // fdiv v5, v12, v10
-	WORD $0x6e31fdaa // fdiv v10, v13, v17
+	WORD $0x4e2ad58b // fadd v11, v12, v10
+	WORD $0x4e2ad5b1 // fadd v17, v13, v10
+	WORD $0x4e2ad5d2 // fadd v18, v14, v10
+	WORD $0x6e2bfd8a // fdiv v10, v12, v11
+	WORD $0x6e31fdab // fdiv v11, v13, v17
 	WORD $0x6e32fdd1 // fdiv v17, v14, v18
-	WORD $0x6e25dcb2 // fmul v18, v5, v5
-	WORD $0x6e2add53 // fmul v19, v10, v10
+	WORD $0x6e2add52 // fmul v18, v10, v10
+	WORD $0x6e2bdd73 // fmul v19, v11, v11
 	WORD $0x6e31de34 // fmul v20, v17, v17
-	FMOVQ 144(R3), F21
-	FMOVQ 160(R3), F22
+	FMOVQ 128(R3), F21
+	FMOVQ 144(R3), F22
 	VMOV V22.B16, V23.B16
 	WORD $0x4e32ceb7 // fmla v23, v21, v18
 	VMOV V22.B16, V24.B16
 	WORD $0x4e33ceb8 // fmla v24, v21, v19
 	WORD $0x4e34ceb6 // fmla v22, v21, v20
-	FMOVQ 176(R3), F21
+	FMOVQ 160(R3), F21
 	VMOV V21.B16, V25.B16
 	WORD $0x4e32cef9 // fmla v25, v23, v18
 	VMOV V21.B16, V23.B16
 	WORD $0x4e33cf17 // fmla v23, v24, v19
 	WORD $0x4e34ced5 // fmla v21, v22, v20
-	FMOVQ 192(R3), F22
+	FMOVQ 176(R3), F22
 	VMOV V22.B16, V24.B16
 	WORD $0x4e32cf38 // fmla v24, v25, v18
 	VMOV V22.B16, V25.B16
@@ -6580,41 +6543,41 @@ label1:
 	WORD $0x4e33cf32 // fmla v18, v25, v19
 	VMOV V14.B16, V19.B16
 	WORD $0x4e34ced3 // fmla v19, v22, v20
-	WORD $0x6e35dcb4 // fmul v20, v5, v21
-	WORD $0x6e32dd45 // fmul v5, v10, v18
-	WORD $0x6e33de2a // fmul v10, v17, v19
-	FMOVQ 208(R3), F17
-	WORD $0x4e31cd74 // fmla v20, v11, v17
-	WORD $0x4e31cde5 // fmla v5, v15, v17
+	WORD $0x6e35dd54 // fmul v20, v10, v21
+	WORD $0x6e32dd6a // fmul v10, v11, v18
+	WORD $0x6e33de2b // fmul v11, v17, v19
+	FMOVQ 192(R3), F17
+	WORD $0x4e31cdf4 // fmla v20, v15, v17
 	WORD $0x4e31ce0a // fmla v10, v16, v17
+	WORD $0x4e31ccab // fmla v11, v5, v17
 	WORD $0x4eb4d591 // fsub v17, v12, v20
-	WORD $0x4ea5d5ac // fsub v12, v13, v5
-	WORD $0x4eaad5c5 // fsub v5, v14, v10
-	FMOVQ 224(R3), F10
-	WORD $0x4e2acd71 // fmla v17, v11, v10
-	WORD $0x4e2acdec // fmla v12, v15, v10
-	WORD $0x4e2ace05 // fmla v5, v16, v10
-	FMOVQ 16(R3), F10
-	WORD $0x4eaad4eb // fsub v11, v7, v10
-	WORD $0x4eaad50d // fsub v13, v8, v10
-	WORD $0x4eaad52e // fsub v14, v9, v10
-	WORD $0x4eabd4ca // fsub v10, v6, v11
+	WORD $0x4eaad5ac // fsub v12, v13, v10
+	WORD $0x4eabd5ca // fsub v10, v14, v11
+	FMOVQ 208(R3), F11
+	WORD $0x4e2bcdf1 // fmla v17, v15, v11
+	WORD $0x4e2bce0c // fmla v12, v16, v11
+	WORD $0x4e2bccaa // fmla v10, v5, v11
+	FMOVQ 16(R3), F5
+	WORD $0x4ea5d4eb // fsub v11, v7, v5
+	WORD $0x4ea5d50d // fsub v13, v8, v5
+	WORD $0x4ea5d52e // fsub v14, v9, v5
+	WORD $0x4eabd4c5 // fsub v5, v6, v11
 	WORD $0x4eadd46b // fsub v11, v3, v13
 	WORD $0x4eaed48d // fsub v13, v4, v14
-	WORD $0x6e27fd4e // fdiv v14, v10, v7
-	WORD $0x6e28fd6a // fdiv v10, v11, v8
+	WORD $0x6e27fcae // fdiv v14, v5, v7
+	WORD $0x6e28fd65 // fdiv v5, v11, v8
 	WORD $0x6e29fdab // fdiv v11, v13, v9
 	WORD $0x4e2ed62d // fadd v13, v17, v14
-	WORD $0x4e2ad58e // fadd v14, v12, v10
-	WORD $0x4e2bd4aa // fadd v10, v5, v11
-	FMOVQ 240(R3), F5
-	WORD $0x6ea7e4ab // fcmgt v11, v5, v7
+	WORD $0x4e25d58e // fadd v14, v12, v5
+	WORD $0x4e2bd545 // fadd v5, v10, v11
+	FMOVQ 224(R3), F10
+	WORD $0x6ea7e54b // fcmgt v11, v10, v7
 	WORD $0x6e671dab // bsl v11, v13, v7
-	WORD $0x6ea8e4ac // fcmgt v12, v5, v8
+	WORD $0x6ea8e54c // fcmgt v12, v10, v8
 	WORD $0x6e681dcc // bsl v12, v14, v8
-	WORD $0x6ea9e4ad // fcmgt v13, v5, v9
-	WORD $0x6e691d4d // bsl v13, v10, v9
-	FMOVQ 112(R3), F5
+	WORD $0x6ea9e54d // fcmgt v13, v10, v9
+	WORD $0x6e691cad // bsl v13, v5, v9
+	FMOVQ 240(R3), F5
 	FMOVQ 256(R3), F10
 	WORD $0x4e25e4ee // fcmeq v14, v7, v5
 	WORD $0x6e6b1d4e // bsl v14, v10, v11
@@ -6622,7 +6585,7 @@ label1:
 	WORD $0x6e6c1d4b // bsl v11, v10, v12
 	WORD $0x4e25e52c // fcmeq v12, v9, v5
 	WORD $0x6e6d1d4c // bsl v12, v10, v13
-	FMOVQ 112(R3), F5
+	FMOVQ 240(R3), F5
 	FMOVQ 272(R3), F10
 	WORD $0x6ea7e4ad // fcmgt v13, v5, v7
 	WORD $0x6e6e1d4d // bsl v13, v10, v14
@@ -6683,39 +6646,37 @@ label3:
 	FMOVQ 16(R3), F1
 	WORD $0x4ea1d486 // fsub v6, v4, v1
 	FMOVQ 112(R3), F1
-	WORD $0x4e21d4a4 // fadd v4, v5, v1
-	FMOVQ 128(R3), F1
-	WORD $0x4e21d4c5 // fadd v5, v6, v1
-	WORD $0x6e25fcc1 // fdiv v1, v6, v5
-	WORD $0x6e21dc25 // fmul v5, v1, v1
-	FMOVQ 144(R3), F7
-	FMOVQ 160(R3), F8
-	WORD $0x4e25cce8 // fmla v8, v7, v5
-	FMOVQ 176(R3), F7
-	WORD $0x4e25cd07 // fmla v7, v8, v5
-	FMOVQ 192(R3), F8
-	WORD $0x4e25cce8 // fmla v8, v7, v5
+	WORD $0x4e21d4c4 // fadd v4, v6, v1
+	WORD $0x6e24fcc1 // fdiv v1, v6, v4
+	WORD $0x6e21dc24 // fmul v4, v1, v1
+	FMOVQ 128(R3), F7
+	FMOVQ 144(R3), F8
+	WORD $0x4e24cce8 // fmla v8, v7, v4
+	FMOVQ 160(R3), F7
+	WORD $0x4e24cd07 // fmla v7, v8, v4
+	FMOVQ 176(R3), F8
+	WORD $0x4e24cce8 // fmla v8, v7, v4
 	VMOV V6.B16, V7.B16
-	WORD $0x4e25cd07 // fmla v7, v8, v5
-	WORD $0x6e27dc25 // fmul v5, v1, v7
-	FMOVQ 208(R3), F1
-	WORD $0x4e21cc85 // fmla v5, v4, v1
-	WORD $0x4ea5d4c1 // fsub v1, v6, v5
-	FMOVQ 224(R3), F5
-	WORD $0x4e25cc81 // fmla v1, v4, v5
+	WORD $0x4e24cd07 // fmla v7, v8, v4
+	WORD $0x6e27dc24 // fmul v4, v1, v7
+	FMOVQ 192(R3), F1
+	WORD $0x4e21cca4 // fmla v4, v5, v1
+	WORD $0x4ea4d4c1 // fsub v1, v6, v4
+	FMOVQ 208(R3), F4
+	WORD $0x4e24cca1 // fmla v1, v5, v4
 	FMOVQ 16(R3), F4
 	WORD $0x4ea4d465 // fsub v5, v3, v4
 	WORD $0x4ea5d444 // fsub v4, v2, v5
 	WORD $0x6e23fc85 // fdiv v5, v4, v3
 	WORD $0x4e25d424 // fadd v4, v1, v5
-	FMOVQ 240(R3), F1
+	FMOVQ 224(R3), F1
 	WORD $0x6ea3e425 // fcmgt v5, v1, v3
 	WORD $0x6e631c85 // bsl v5, v4, v3
-	FMOVQ 112(R3), F1
+	FMOVQ 240(R3), F1
 	FMOVQ 256(R3), F4
 	WORD $0x4e21e466 // fcmeq v6, v3, v1
 	WORD $0x6e651c86 // bsl v6, v4, v5
-	FMOVQ 112(R3), F1
+	FMOVQ 240(R3), F1
 	FMOVQ 272(R3), F4
 	WORD $0x6ea3e425 // fcmgt v5, v1, v3
 	WORD $0x6e661c85 // bsl v5, v4, v6
@@ -6760,39 +6721,37 @@ label5:
 	FMOVQ 16(R3), F1
 	WORD $0x4ea1d486 // fsub v6, v4, v1
 	FMOVQ 112(R3), F1
-	WORD $0x4e21d4a4 // fadd v4, v5, v1
-	FMOVQ 128(R3), F1
-	WORD $0x4e21d4c5 // fadd v5, v6, v1
-	WORD $0x6e25fcc1 // fdiv v1, v6, v5
-	WORD $0x6e21dc25 // fmul v5, v1, v1
-	FMOVQ 144(R3), F7
-	FMOVQ 160(R3), F8
-	WORD $0x4e25cce8 // fmla v8, v7, v5
-	FMOVQ 176(R3), F7
-	WORD $0x4e25cd07 // fmla v7, v8, v5
-	FMOVQ 192(R3), F8
-	WORD $0x4e25cce8 // fmla v8, v7, v5
+	WORD $0x4e21d4c4 // fadd v4, v6, v1
+	WORD $0x6e24fcc1 // fdiv v1, v6, v4
+	WORD $0x6e21dc24 // fmul v4, v1, v1
+	FMOVQ 128(R3), F7
+	FMOVQ 144(R3), F8
+	WORD $0x4e24cce8 // fmla v8, v7, v4
+	FMOVQ 160(R3), F7
+	WORD $0x4e24cd07 // fmla v7, v8, v4
+	FMOVQ 176(R3), F8
+	WORD $0x4e24cce8 // fmla v8, v7, v4
 	VMOV V6.B16, V7.B16
-	WORD $0x4e25cd07 // fmla v7, v8, v5
-	WORD $0x6e27dc25 // fmul v5, v1, v7
-	FMOVQ 208(R3), F1
-	WORD $0x4e21cc85 // fmla v5, v4, v1
-	WORD $0x4ea5d4c1 // fsub v1, v6, v5
-	FMOVQ 224(R3), F5
-	WORD $0x4e25cc81 // fmla v1, v4, v5
+	WORD $0x4e24cd07 // fmla v7, v8, v4
+	WORD $0x6e27dc24 // fmul v4, v1, v7
+	FMOVQ 192(R3), F1
+	WORD $0x4e21cca4 // fmla v4, v5, v1
+	WORD $0x4ea4d4c1 // fsub v1, v6, v4
+	FMOVQ 208(R3), F4
+	WORD $0x4e24cca1 // fmla v1, v5, v4
 	FMOVQ 16(R3), F4
 	WORD $0x4ea4d465 // fsub v5, v3, v4
 	WORD $0x4ea5d444 // fsub v4, v2, v5
 	WORD $0x6e23fc85 // fdiv v5, v4, v3
 	WORD $0x4e25d424 // fadd v4, v1, v5
-	FMOVQ 240(R3), F1
+	FMOVQ 224(R3), F1
 	WORD $0x6ea3e425 // fcmgt v5, v1, v3
 	WORD $0x6e631c85 // bsl v5, v4, v3
-	FMOVQ 112(R3), F1
+	FMOVQ 240(R3), F1
 	FMOVQ 256(R3), F4
 	WORD $0x4e21e466 // fcmeq v6, v3, v1
 	WORD $0x6e651c86 // bsl v6, v4, v5
-	FMOVQ 112(R3), F1
+	FMOVQ 240(R3), F1
 	FMOVQ 272(R3), F4
 	WORD $0x6ea3e425 // fcmgt v5, v1, v3
 	WORD $0x6e661c85 // bsl v5, v4, v6
@@ -6825,24 +6784,24 @@ label6:
 	DATA sliceAtanhF32NEONConstants<>+88(SB)/8, $0x7fffff007fffff
 	DATA sliceAtanhF32NEONConstants<>+96(SB)/8, $0x3f3504f33f3504f3
 	DATA sliceAtanhF32NEONConstants<>+104(SB)/8, $0x3f3504f33f3504f3
-	DATA sliceAtanhF32NEONConstants<>+112(SB)/8, $0x0
-	DATA sliceAtanhF32NEONConstants<>+120(SB)/8, $0x0
-	DATA sliceAtanhF32NEONConstants<>+128(SB)/8, $0x4000000040000000
-	DATA sliceAtanhF32NEONConstants<>+136(SB)/8, $0x4000000040000000
-	DATA sliceAtanhF32NEONConstants<>+144(SB)/8, $0xbe638e39be638e39
-	DATA sliceAtanhF32NEONConstants<>+152(SB)/8, $0xbe638e39be638e39
-	DATA sliceAtanhF32NEONConstants<>+160(SB)/8, $0xbe924925be924925
-	DATA sliceAtanhF32NEONConstants<>+168(SB)/8, $0xbe924925be924925
-	DATA sliceAtanhF32NEONConstants<>+176(SB)/8, $0xbecccccdbecccccd
-	DATA sliceAtanhF32NEONConstants<>+184(SB)/8, $0xbecccccdbecccccd
-	DATA sliceAtanhF32NEONConstants<>+192(SB)/8, $0xbf2aaaabbf2aaaab
-	DATA sliceAtanhF32NEONConstants<>+200(SB)/8, $0xbf2aaaabbf2aaaab
-	DATA sliceAtanhF32NEONConstants<>+208(SB)/8, $0xb5bfbe8eb5bfbe8e
-	DATA sliceAtanhF32NEONConstants<>+216(SB)/8, $0xb5bfbe8eb5bfbe8e
-	DATA sliceAtanhF32NEONConstants<>+224(SB)/8, $0x3f3172003f317200
-	DATA sliceAtanhF32NEONConstants<>+232(SB)/8, $0x3f3172003f317200
-	DATA sliceAtanhF32NEONConstants<>+240(SB)/8, $0x7f8000007f800000
-	DATA sliceAtanhF32NEONConstants<>+248(SB)/8, $0x7f8000007f800000
+	DATA sliceAtanhF32NEONConstants<>+112(SB)/8, $0x4000000040000000
+	DATA sliceAtanhF32NEONConstants<>+120(SB)/8, $0x4000000040000000
+	DATA sliceAtanhF32NEONConstants<>+128(SB)/8, $0xbe638e39be638e39
+	DATA sliceAtanhF32NEONConstants<>+136(SB)/8, $0xbe638e39be638e39
+	DATA sliceAtanhF32NEONConstants<>+144(SB)/8, $0xbe924925be924925
+	DATA sliceAtanhF32NEONConstants<>+152(SB)/8, $0xbe924925be924925
+	DATA sliceAtanhF32NEONConstants<>+160(SB)/8, $0xbecccccdbecccccd
+	DATA sliceAtanhF32NEONConstants<>+168(SB)/8, $0xbecccccdbecccccd
+	DATA sliceAtanhF32NEONConstants<>+176(SB)/8, $0xbf2aaaabbf2aaaab
+	DATA sliceAtanhF32NEONConstants<>+184(SB)/8, $0xbf2aaaabbf2aaaab
+	DATA sliceAtanhF32NEONConstants<>+192(SB)/8, $0xb5bfbe8eb5bfbe8e
+	DATA sliceAtanhF32NEONConstants<>+200(SB)/8, $0xb5bfbe8eb5bfbe8e
+	DATA sliceAtanhF32NEONConstants<>+208(SB)/8, $0x3f3172003f317200
+	DATA sliceAtanhF32NEONConstants<>+216(SB)/8, $0x3f3172003f317200
+	DATA sliceAtanhF32NEONConstants<>+224(SB)/8, $0x7f8000007f800000
+	DATA sliceAtanhF32NEONConstants<>+232(SB)/8, $0x7f8000007f800000
+	DATA sliceAtanhF32NEONConstants<>+240(SB)/8, $0x0
+	DATA sliceAtanhF32NEONConstants<>+248(SB)/8, $0x0
 	DATA sliceAtanhF32NEONConstants<>+256(SB)/8, $0xff800000ff800000
 	DATA sliceAtanhF32NEONConstants<>+264(SB)/8, $0xff800000ff800000
 	DATA sliceAtanhF32NEONConstants<>+272(SB)/8, $0x7fc000007fc00000
@@ -16298,6 +16257,107 @@ label5:
 	DATA sliceSelect32F32NEONConstants<>+8(SB)/8, $0x0
 	GLOBL sliceSelect32F32NEONConstants<>(SB), RODATA|NOPTR, $16
 
+// func sliceModulus64F32NEON(dst []float32, x []complex64)
+TEXT ·sliceModulus64F32NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $sliceModulus64F32NEONConstants<>(SB), R3
+	CMP $8, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	WORD $0x4e811802 // uzp1 v2, v0, v1
+	WORD $0x4e815800 // uzp2 v0, v0, v1
+	FMOVQ 32(R2), F1
+	FMOVQ 48(R2), F3
+	WORD $0x4e831824 // uzp1 v4, v1, v3
+	WORD $0x4e835821 // uzp2 v1, v1, v3
+	ADD $64, R2
+	FMOVQ 0(R3), F3
+	WORD $0x4e231c45 // and v5, v2, v3
+	WORD $0x4e231c82 // and v2, v4, v3
+	FMOVQ 0(R3), F3
+	WORD $0x4e231c04 // and v4, v0, v3
+	WORD $0x4e231c20 // and v0, v1, v3
+	WORD $0x6ea5e481 // fcmgt v1, v4, v5
+	WORD $0x6e651c81 // bsl v1, v4, v5
+	WORD $0x6ea2e403 // fcmgt v3, v0, v2
+	WORD $0x6e621c03 // bsl v3, v0, v2
+	WORD $0x6ea5e486 // fcmgt v6, v4, v5
+	WORD $0x6e641ca6 // bsl v6, v5, v4
+	WORD $0x6ea2e407 // fcmgt v7, v0, v2
+	WORD $0x6e601c47 // bsl v7, v2, v0
+	WORD $0x6e21dc28 // fmul v8, v1, v1
+	WORD $0x6e23dc69 // fmul v9, v3, v3
+	VMOV V8.B16, V10.B16
+	WORD $0x4e26ccca // fmla v10, v6, v6
+	VMOV V9.B16, V11.B16
+	WORD $0x4e27cceb // fmla v11, v7, v7
+	WORD $0x6ea1f94c // fsqrt v12, v10
+	WORD $0x6ea1f96a // fsqrt v10, v11
+	FMOVQ 16(R3), F11
+	WORD $0x6e2b1d8d // eor v13, v12, v11
+	WORD $0x6e2b1d4e // eor v14, v10, v11
+	WORD $0x6e2ddd8b // fmul v11, v12, v13
+	WORD $0x6e2edd4d // fmul v13, v10, v14
+	FMOVQ 16(R3), F14
+	WORD $0x6e2e1d0f // eor v15, v8, v14
+	WORD $0x6e2e1d30 // eor v16, v9, v14
+	WORD $0x4e21cc2f // fmla v15, v1, v1
+	WORD $0x4e23cc70 // fmla v16, v3, v3
+	VMOV V11.B16, V1.B16
+	WORD $0x4e2ccd81 // fmla v1, v12, v12
+	VMOV V13.B16, V3.B16
+	WORD $0x4e2acd43 // fmla v3, v10, v10
+	WORD $0x4ea1d5ee // fsub v14, v15, v1
+	WORD $0x4ea3d601 // fsub v1, v16, v3
+	WORD $0x4e2bd503 // fadd v3, v8, v11
+	WORD $0x4e2dd528 // fadd v8, v9, v13
+	WORD $0x4e26ccc3 // fmla v3, v6, v6
+	WORD $0x4e27cce8 // fmla v8, v7, v7
+	WORD $0x4e2ed466 // fadd v6, v3, v14
+	WORD $0x4e21d503 // fadd v3, v8, v1
+	WORD $0x4e2cd581 // fadd v1, v12, v12
+	WORD $0x4e2ad547 // fadd v7, v10, v10
+	WORD $0x6e21fcc8 // fdiv v8, v6, v1
+	WORD $0x6e27fc61 // fdiv v1, v3, v7
+	WORD $0x4e28d583 // fadd v3, v12, v8
+	WORD $0x4e21d546 // fadd v6, v10, v1
+	WORD $0x4ea41ca1 // orr v1, v5, v4
+	WORD $0x4ea01c44 // orr v4, v2, v0
+	FMOVQ 32(R3), F0
+	FMOVQ 48(R3), F2
+	WORD $0x6e20e585 // fcmge v5, v12, v0
+	WORD $0x6e621c65 // bsl v5, v3, v2
+	WORD $0x6e20e543 // fcmge v3, v10, v0
+	WORD $0x6e621cc3 // bsl v3, v6, v2
+	FMOVQ 64(R3), F0
+	WORD $0x4e20e422 // fcmeq v2, v1, v0
+	WORD $0x6e651c02 // bsl v2, v0, v5
+	WORD $0x4e20e481 // fcmeq v1, v4, v0
+	WORD $0x6e631c01 // bsl v1, v0, v3
+	FMOVQ F2, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD $32, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label1
+label2:
+	RET
+	DATA sliceModulus64F32NEONConstants<>+0(SB)/8, $0x7fffffff7fffffff
+	DATA sliceModulus64F32NEONConstants<>+8(SB)/8, $0x7fffffff7fffffff
+	DATA sliceModulus64F32NEONConstants<>+16(SB)/8, $0x8000000080000000
+	DATA sliceModulus64F32NEONConstants<>+24(SB)/8, $0x8000000080000000
+	DATA sliceModulus64F32NEONConstants<>+32(SB)/8, $0x283424dc283424dc
+	DATA sliceModulus64F32NEONConstants<>+40(SB)/8, $0x283424dc283424dc
+	DATA sliceModulus64F32NEONConstants<>+48(SB)/8, $0x7fc000007fc00000
+	DATA sliceModulus64F32NEONConstants<>+56(SB)/8, $0x7fc000007fc00000
+	DATA sliceModulus64F32NEONConstants<>+64(SB)/8, $0x0
+	DATA sliceModulus64F32NEONConstants<>+72(SB)/8, $0x0
+	GLOBL sliceModulus64F32NEONConstants<>(SB), RODATA|NOPTR, $80
+
 // func sliceNegF64NEON(dst []float64, x []float64)
 TEXT ·sliceNegF64NEON(SB), NOSPLIT, $0-48
 	MOVD dst_len+8(FP), R0
@@ -18664,25 +18724,20 @@ label1:
 	WORD $0x4eebd52f // fsub v15, v9, v11
 	WORD $0x4eebd549 // fsub v9, v10, v11
 	FMOVQ 96(R3), F10
-	WORD $0x4e6ad60b // fadd v11, v16, v10
-	WORD $0x4e6ad630 // fadd v16, v17, v10
-	WORD $0x4e6ad491 // fadd v17, v4, v10
-	WORD $0x4e6ad5a4 // fadd v4, v13, v10
-	FMOVQ 112(R3), F10
-	WORD $0x4e6ad58d // fadd v13, v12, v10
+	WORD $0x4e6ad58b // fadd v11, v12, v10
 	WORD $0x4e6ad5d2 // fadd v18, v14, v10
 	WORD $0x4e6ad5f3 // fadd v19, v15, v10
 	WORD $0x4e6ad534 // fadd v20, v9, v10
-	WORD $0x6e6dfd8a // fdiv v10, v12, v13
-	WORD $0x6e72fdcd // fdiv v13, v14, v18
+	WORD $0x6e6bfd8a // fdiv v10, v12, v11
+	WORD $0x6e72fdcb // fdiv v11, v14, v18
 	WORD $0x6e73fdf2 // fdiv v18, v15, v19
 	WORD $0x6e74fd33 // fdiv v19, v9, v20
 	WORD $0x6e6add54 // fmul v20, v10, v10
-	WORD $0x6e6dddb5 // fmul v21, v13, v13
+	WORD $0x6e6bdd75 // fmul v21, v11, v11
 	WORD $0x6e72de56 // fmul v22, v18, v18
 	WORD $0x6e73de77 // fmul v23, v19, v19
-	FMOVQ 128(R3), F24
-	FMOVQ 144(R3), F25
+	FMOVQ 112(R3), F24
+	FMOVQ 128(R3), F25
 	VMOV V25.B16, V26.B16
 	WORD $0x4e74cf1a // fmla v26, v24, v20
 	VMOV V25.B16, V27.B16
@@ -18690,7 +18745,7 @@ label1:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e76cf1c // fmla v28, v24, v22
 	WORD $0x4e77cf19 // fmla v25, v24, v23
-	FMOVQ 160(R3), F24
+	FMOVQ 144(R3), F24
 	VMOV V24.B16, V29.B16
 	WORD $0x4e74cf5d // fmla v29, v26, v20
 	VMOV V24.B16, V26.B16
@@ -18698,7 +18753,7 @@ label1:
 	VMOV V24.B16, V27.B16
 	WORD $0x4e76cf9b // fmla v27, v28, v22
 	WORD $0x4e77cf38 // fmla v24, v25, v23
-	FMOVQ 176(R3), F25
+	FMOVQ 160(R3), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e74cfbc // fmla v28, v29, v20
 	VMOV V25.B16, V29.B16
@@ -18706,7 +18761,7 @@ label1:
 	VMOV V25.B16, V26.B16
 	WORD $0x4e76cf7a // fmla v26, v27, v22
 	WORD $0x4e77cf19 // fmla v25, v24, v23
-	FMOVQ 192(R3), F24
+	FMOVQ 176(R3), F24
 	VMOV V24.B16, V27.B16
 	WORD $0x4e74cf9b // fmla v27, v28, v20
 	VMOV V24.B16, V28.B16
@@ -18714,7 +18769,7 @@ label1:
 	VMOV V24.B16, V29.B16
 	WORD $0x4e76cf5d // fmla v29, v26, v22
 	WORD $0x4e77cf38 // fmla v24, v25, v23
-	FMOVQ 208(R3), F25
+	FMOVQ 192(R3), F25
 	VMOV V25.B16, V26.B16
 	WORD $0x4e74cf7a // fmla v26, v27, v20
 	VMOV V25.B16, V27.B16
@@ -18722,7 +18777,7 @@ label1:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e76cfbc // fmla v28, v29, v22
 	WORD $0x4e77cf19 // fmla v25, v24, v23
-	FMOVQ 224(R3), F24
+	FMOVQ 208(R3), F24
 	VMOV V24.B16, V29.B16
 	WORD $0x4e74cf5d // fmla v29, v26, v20
 	VMOV V24.B16, V26.B16
@@ -18730,7 +18785,7 @@ label1:
 	VMOV V24.B16, V27.B16
 	WORD $0x4e76cf9b // fmla v27, v28, v22
 	WORD $0x4e77cf38 // fmla v24, v25, v23
-	FMOVQ 240(R3), F25
+	FMOVQ 224(R3), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e74cfbc // fmla v28, v29, v20
 	VMOV V25.B16, V29.B16
@@ -18738,7 +18793,7 @@ label1:
 	VMOV V25.B16, V26.B16
 	WORD $0x4e76cf7a // fmla v26, v27, v22
 	WORD $0x4e77cf19 // fmla v25, v24, v23
-	FMOVQ 256(R3), F24
+	FMOVQ 240(R3), F24
 	VMOV V24.B16, V27.B16
 	WORD $0x4e74cf9b // fmla v27, v28, v20
 	VMOV V24.B16, V28.B16
@@ -18746,7 +18801,7 @@ label1:
 	VMOV V24.B16, V29.B16
 	WORD $0x4e76cf5d // fmla v29, v26, v22
 	WORD $0x4e77cf38 // fmla v24, v25, v23
-	FMOVQ 272(R3), F25
+	FMOVQ 256(R3), F25
 	VMOV V25.B16, V26.B16
 	WORD $0x4e74cf7a // fmla v26, v27, v20
 	VMOV V25.B16, V27.B16
@@ -18763,41 +18818,41 @@ label1:
 	VMOV V9.B16, V22.B16
 	WORD $0x4e77cf36 // fmla v22, v25, v23
 	WORD $0x6e78dd57 // fmul v23, v10, v24
-	WORD $0x6e74ddaa // fmul v10, v13, v20
-	WORD $0x6e75de4d // fmul v13, v18, v21
+	WORD $0x6e74dd6a // fmul v10, v11, v20
+	WORD $0x6e75de4b // fmul v11, v18, v21
 	WORD $0x6e76de72 // fmul v18, v19, v22
-	FMOVQ 288(R3), F19
-	WORD $0x4e73cd77 // fmla v23, v11, v19
-	WORD $0x4e73ce0a // fmla v10, v16, v19
-	WORD $0x4e73ce2d // fmla v13, v17, v19
-	WORD $0x4e73cc92 // fmla v18, v4, v19
+	FMOVQ 272(R3), F19
+	WORD $0x4e73ce17 // fmla v23, v16, v19
+	WORD $0x4e73ce2a // fmla v10, v17, v19
+	WORD $0x4e73cc8b // fmla v11, v4, v19
+	WORD $0x4e73cdb2 // fmla v18, v13, v19
 	WORD $0x4ef7d593 // fsub v19, v12, v23
 	WORD $0x4eead5cc // fsub v12, v14, v10
-	WORD $0x4eedd5ea // fsub v10, v15, v13
-	WORD $0x4ef2d52d // fsub v13, v9, v18
-	FMOVQ 304(R3), F9
-	WORD $0x4e69cd73 // fmla v19, v11, v9
-	WORD $0x4e69ce0c // fmla v12, v16, v9
-	WORD $0x4e69ce2a // fmla v10, v17, v9
-	WORD $0x4e69cc8d // fmla v13, v4, v9
+	WORD $0x4eebd5ea // fsub v10, v15, v11
+	WORD $0x4ef2d52b // fsub v11, v9, v18
+	FMOVQ 288(R3), F9
+	WORD $0x4e69ce13 // fmla v19, v16, v9
+	WORD $0x4e69ce2c // fmla v12, v17, v9
+	WORD $0x4e69cc8a // fmla v10, v4, v9
+	WORD $0x4e69cdab // fmla v11, v13, v9
 	FMOVQ 0(R3), F4
 	WORD $0x4ee4d4a9 // fsub v9, v5, v4
-	WORD $0x4ee4d4cb // fsub v11, v6, v4
+	WORD $0x4ee4d4cd // fsub v13, v6, v4
 	WORD $0x4ee4d4ee // fsub v14, v7, v4
 	WORD $0x4ee4d50f // fsub v15, v8, v4
 	WORD $0x4ee9d404 // fsub v4, v0, v9
-	WORD $0x4eebd429 // fsub v9, v1, v11
-	WORD $0x4eeed44b // fsub v11, v2, v14
+	WORD $0x4eedd429 // fsub v9, v1, v13
+	WORD $0x4eeed44d // fsub v13, v2, v14
 	WORD $0x4eefd46e // fsub v14, v3, v15
 	WORD $0x6e65fc8f // fdiv v15, v4, v5
 	WORD $0x6e66fd24 // fdiv v4, v9, v6
-	WORD $0x6e67fd69 // fdiv v9, v11, v7
-	WORD $0x6e68fdcb // fdiv v11, v14, v8
+	WORD $0x6e67fda9 // fdiv v9, v13, v7
+	WORD $0x6e68fdcd // fdiv v13, v14, v8
 	WORD $0x4e6fd66e // fadd v14, v19, v15
 	WORD $0x4e64d58f // fadd v15, v12, v4
 	WORD $0x4e69d544 // fadd v4, v10, v9
-	WORD $0x4e6bd5a9 // fadd v9, v13, v11
-	FMOVQ 320(R3), F10
+	WORD $0x4e6dd569 // fadd v9, v11, v13
+	FMOVQ 304(R3), F10
 	WORD $0x6ee5e54b // fcmgt v11, v10, v5
 	WORD $0x6e651dcb // bsl v11, v14, v5
 	WORD $0x6ee6e54c // fcmgt v12, v10, v6
@@ -18806,7 +18861,7 @@ label1:
 	WORD $0x6e671c8d // bsl v13, v4, v7
 	WORD $0x6ee8e544 // fcmgt v4, v10, v8
 	WORD $0x6e681d24 // bsl v4, v9, v8
-	FMOVQ 96(R3), F9
+	FMOVQ 320(R3), F9
 	FMOVQ 336(R3), F10
 	WORD $0x4e69e4ae // fcmeq v14, v5, v9
 	WORD $0x6e6b1d4e // bsl v14, v10, v11
@@ -18816,7 +18871,7 @@ label1:
 	WORD $0x6e6d1d4c // bsl v12, v10, v13
 	WORD $0x4e69e50d // fcmeq v13, v8, v9
 	WORD $0x6e641d4d // bsl v13, v10, v4
-	FMOVQ 96(R3), F4
+	FMOVQ 320(R3), F4
 	FMOVQ 352(R3), F9
 	WORD $0x6ee5e48a // fcmgt v10, v4, v5
 	WORD $0x6e6e1d2a // bsl v10, v9, v14
@@ -18865,51 +18920,49 @@ label3:
 	FMOVQ 0(R3), F1
 	WORD $0x4ee1d465 // fsub v5, v3, v1
 	FMOVQ 96(R3), F1
-	WORD $0x4e61d483 // fadd v3, v4, v1
-	FMOVQ 112(R3), F1
-	WORD $0x4e61d4a4 // fadd v4, v5, v1
-	WORD $0x6e64fca1 // fdiv v1, v5, v4
-	WORD $0x6e61dc24 // fmul v4, v1, v1
-	FMOVQ 128(R3), F6
-	FMOVQ 144(R3), F7
-	WORD $0x4e64ccc7 // fmla v7, v6, v4
-	FMOVQ 160(R3), F6
-	WORD $0x4e64cce6 // fmla v6, v7, v4
-	FMOVQ 176(R3), F7
-	WORD $0x4e64ccc7 // fmla v7, v6, v4
-	FMOVQ 192(R3), F6
-	WORD $0x4e64cce6 // fmla v6, v7, v4
-	FMOVQ 208(R3), F7
-	WORD $0x4e64ccc7 // fmla v7, v6, v4
-	FMOVQ 224(R3), F6
-	WORD $0x4e64cce6 // fmla v6, v7, v4
-	FMOVQ 240(R3), F7
-	WORD $0x4e64ccc7 // fmla v7, v6, v4
-	FMOVQ 256(R3), F6
-	WORD $0x4e64cce6 // fmla v6, v7, v4
-	FMOVQ 272(R3), F7
-	WORD $0x4e64ccc7 // fmla v7, v6, v4
+	WORD $0x4e61d4a3 // fadd v3, v5, v1
+	WORD $0x6e63fca1 // fdiv v1, v5, v3
+	WORD $0x6e61dc23 // fmul v3, v1, v1
+	FMOVQ 112(R3), F6
+	FMOVQ 128(R3), F7
+	WORD $0x4e63ccc7 // fmla v7, v6, v3
+	FMOVQ 144(R3), F6
+	WORD $0x4e63cce6 // fmla v6, v7, v3
+	FMOVQ 160(R3), F7
+	WORD $0x4e63ccc7 // fmla v7, v6, v3
+	FMOVQ 176(R3), F6
+	WORD $0x4e63cce6 // fmla v6, v7, v3
+	FMOVQ 192(R3), F7
+	WORD $0x4e63ccc7 // fmla v7, v6, v3
+	FMOVQ 208(R3), F6
+	WORD $0x4e63cce6 // fmla v6, v7, v3
+	FMOVQ 224(R3), F7
+	WORD $0x4e63ccc7 // fmla v7, v6, v3
+	FMOVQ 240(R3), F6
+	WORD $0x4e63cce6 // fmla v6, v7, v3
+	FMOVQ 256(R3), F7
+	WORD $0x4e63ccc7 // fmla v7, v6, v3
 	VMOV V5.B16, V6.B16
-	WORD $0x4e64cce6 // fmla v6, v7, v4
-	WORD $0x6e66dc24 // fmul v4, v1, v6
-	FMOVQ 288(R3), F1
-	WORD $0x4e61cc64 // fmla v4, v3, v1
-	WORD $0x4ee4d4a1 // fsub v1, v5, v4
-	FMOVQ 304(R3), F4
-	WORD $0x4e64cc61 // fmla v1, v3, v4
+	WORD $0x4e63cce6 // fmla v6, v7, v3
+	WORD $0x6e66dc23 // fmul v3, v1, v6
+	FMOVQ 272(R3), F1
+	WORD $0x4e61cc83 // fmla v3, v4, v1
+	WORD $0x4ee3d4a1 // fsub v1, v5, v3
+	FMOVQ 288(R3), F3
+	WORD $0x4e63cc81 // fmla v1, v4, v3
 	FMOVQ 0(R3), F3
 	WORD $0x4ee3d444 // fsub v4, v2, v3
 	WORD $0x4ee4d403 // fsub v3, v0, v4
 	WORD $0x6e62fc64 // fdiv v4, v3, v2
 	WORD $0x4e64d423 // fadd v3, v1, v4
-	FMOVQ 320(R3), F1
+	FMOVQ 304(R3), F1
 	WORD $0x6ee2e424 // fcmgt v4, v1, v2
 	WORD $0x6e621c64 // bsl v4, v3, v2
-	FMOVQ 96(R3), F1
+	FMOVQ 320(R3), F1
 	FMOVQ 336(R3), F3
 	WORD $0x4e61e445 // fcmeq v5, v2, v1
 	WORD $0x6e641c65 // bsl v5, v3, v4
-	FMOVQ 96(R3), F1
+	FMOVQ 320(R3), F1
 	FMOVQ 352(R3), F3
 	WORD $0x6ee2e424 // fcmgt v4, v1, v2
 	WORD $0x6e651c64 // bsl v4, v3, v5
@@ -18943,51 +18996,49 @@ label5:
 	FMOVQ 0(R3), F1
 	WORD $0x4ee1d465 // fsub v5, v3, v1
 	FMOVQ 96(R3), F1
-	WORD $0x4e61d483 // fadd v3, v4, v1
-	FMOVQ 112(R3), F1
-	WORD $0x4e61d4a4 // fadd v4, v5, v1
-	WORD $0x6e64fca1 // fdiv v1, v5, v4
-	WORD $0x6e61dc24 // fmul v4, v1, v1
-	FMOVQ 128(R3), F6
-	FMOVQ 144(R3), F7
-	WORD $0x4e64ccc7 // fmla v7, v6, v4
-	FMOVQ 160(R3), F6
-	WORD $0x4e64cce6 // fmla v6, v7, v4
-	FMOVQ 176(R3), F7
-	WORD $0x4e64ccc7 // fmla v7, v6, v4
-	FMOVQ 192(R3), F6
-	WORD $0x4e64cce6 // fmla v6, v7, v4
-	FMOVQ 208(R3), F7
-	WORD $0x4e64ccc7 // fmla v7, v6, v4
-	FMOVQ 224(R3), F6
-	WORD $0x4e64cce6 // fmla v6, v7, v4
-	FMOVQ 240(R3), F7
-	WORD $0x4e64ccc7 // fmla v7, v6, v4
-	FMOVQ 256(R3), F6
-	WORD $0x4e64cce6 // fmla v6, v7, v4
-	FMOVQ 272(R3), F7
-	WORD $0x4e64ccc7 // fmla v7, v6, v4
+	WORD $0x4e61d4a3 // fadd v3, v5, v1
+	WORD $0x6e63fca1 // fdiv v1, v5, v3
+	WORD $0x6e61dc23 // fmul v3, v1, v1
+	FMOVQ 112(R3), F6
+	FMOVQ 128(R3), F7
+	WORD $0x4e63ccc7 // fmla v7, v6, v3
+	FMOVQ 144(R3), F6
+	WORD $0x4e63cce6 // fmla v6, v7, v3
+	FMOVQ 160(R3), F7
+	WORD $0x4e63ccc7 // fmla v7, v6, v3
+	FMOVQ 176(R3), F6
+	WORD $0x4e63cce6 // fmla v6, v7, v3
+	FMOVQ 192(R3), F7
+	WORD $0x4e63ccc7 // fmla v7, v6, v3
+	FMOVQ 208(R3), F6
+	WORD $0x4e63cce6 // fmla v6, v7, v3
+	FMOVQ 224(R3), F7
+	WORD $0x4e63ccc7 // fmla v7, v6, v3
+	FMOVQ 240(R3), F6
+	WORD $0x4e63cce6 // fmla v6, v7, v3
+	FMOVQ 256(R3), F7
+	WORD $0x4e63ccc7 // fmla v7, v6, v3
 	VMOV V5.B16, V6.B16
-	WORD $0x4e64cce6 // fmla v6, v7, v4
-	WORD $0x6e66dc24 // fmul v4, v1, v6
-	FMOVQ 288(R3), F1
-	WORD $0x4e61cc64 // fmla v4, v3, v1
-	WORD $0x4ee4d4a1 // fsub v1, v5, v4
-	FMOVQ 304(R3), F4
-	WORD $0x4e64cc61 // fmla v1, v3, v4
+	WORD $0x4e63cce6 // fmla v6, v7, v3
+	WORD $0x6e66dc23 // fmul v3, v1, v6
+	FMOVQ 272(R3), F1
+	WORD $0x4e61cc83 // fmla v3, v4, v1
+	WORD $0x4ee3d4a1 // fsub v1, v5, v3
+	FMOVQ 288(R3), F3
+	WORD $0x4e63cc81 // fmla v1, v4, v3
 	FMOVQ 0(R3), F3
 	WORD $0x4ee3d444 // fsub v4, v2, v3
 	WORD $0x4ee4d403 // fsub v3, v0, v4
 	WORD $0x6e62fc64 // fdiv v4, v3, v2
 	WORD $0x4e64d423 // fadd v3, v1, v4
-	FMOVQ 320(R3), F1
+	FMOVQ 304(R3), F1
 	WORD $0x6ee2e424 // fcmgt v4, v1, v2
 	WORD $0x6e621c64 // bsl v4, v3, v2
-	FMOVQ 96(R3), F1
+	FMOVQ 320(R3), F1
 	FMOVQ 336(R3), F3
 	WORD $0x4e61e445 // fcmeq v5, v2, v1
 	WORD $0x6e641c65 // bsl v5, v3, v4
-	FMOVQ 96(R3), F1
+	FMOVQ 320(R3), F1
 	FMOVQ 352(R3), F3
 	WORD $0x6ee2e424 // fcmgt v4, v1, v2
 	WORD $0x6e651c64 // bsl v4, v3, v5
@@ -19013,36 +19064,36 @@ label6:
 	DATA sliceLog1pF64NEONConstants<>+72(SB)/8, $0xfffffffffffff
 	DATA sliceLog1pF64NEONConstants<>+80(SB)/8, $0x3fe6a09e667f3bcd
 	DATA sliceLog1pF64NEONConstants<>+88(SB)/8, $0x3fe6a09e667f3bcd
-	DATA sliceLog1pF64NEONConstants<>+96(SB)/8, $0x0
-	DATA sliceLog1pF64NEONConstants<>+104(SB)/8, $0x0
-	DATA sliceLog1pF64NEONConstants<>+112(SB)/8, $0x4000000000000000
-	DATA sliceLog1pF64NEONConstants<>+120(SB)/8, $0x4000000000000000
-	DATA sliceLog1pF64NEONConstants<>+128(SB)/8, $0xbfb8618618618618
-	DATA sliceLog1pF64NEONConstants<>+136(SB)/8, $0xbfb8618618618618
-	DATA sliceLog1pF64NEONConstants<>+144(SB)/8, $0xbfbaf286bca1af28
-	DATA sliceLog1pF64NEONConstants<>+152(SB)/8, $0xbfbaf286bca1af28
-	DATA sliceLog1pF64NEONConstants<>+160(SB)/8, $0xbfbe1e1e1e1e1e1e
-	DATA sliceLog1pF64NEONConstants<>+168(SB)/8, $0xbfbe1e1e1e1e1e1e
-	DATA sliceLog1pF64NEONConstants<>+176(SB)/8, $0xbfc1111111111111
-	DATA sliceLog1pF64NEONConstants<>+184(SB)/8, $0xbfc1111111111111
-	DATA sliceLog1pF64NEONConstants<>+192(SB)/8, $0xbfc3b13b13b13b14
-	DATA sliceLog1pF64NEONConstants<>+200(SB)/8, $0xbfc3b13b13b13b14
-	DATA sliceLog1pF64NEONConstants<>+208(SB)/8, $0xbfc745d1745d1746
-	DATA sliceLog1pF64NEONConstants<>+216(SB)/8, $0xbfc745d1745d1746
-	DATA sliceLog1pF64NEONConstants<>+224(SB)/8, $0xbfcc71c71c71c71c
-	DATA sliceLog1pF64NEONConstants<>+232(SB)/8, $0xbfcc71c71c71c71c
-	DATA sliceLog1pF64NEONConstants<>+240(SB)/8, $0xbfd2492492492492
-	DATA sliceLog1pF64NEONConstants<>+248(SB)/8, $0xbfd2492492492492
-	DATA sliceLog1pF64NEONConstants<>+256(SB)/8, $0xbfd999999999999a
-	DATA sliceLog1pF64NEONConstants<>+264(SB)/8, $0xbfd999999999999a
-	DATA sliceLog1pF64NEONConstants<>+272(SB)/8, $0xbfe5555555555555
-	DATA sliceLog1pF64NEONConstants<>+280(SB)/8, $0xbfe5555555555555
-	DATA sliceLog1pF64NEONConstants<>+288(SB)/8, $0xbeb7f7d1cf79abca
-	DATA sliceLog1pF64NEONConstants<>+296(SB)/8, $0xbeb7f7d1cf79abca
-	DATA sliceLog1pF64NEONConstants<>+304(SB)/8, $0x3fe62e4000000000
-	DATA sliceLog1pF64NEONConstants<>+312(SB)/8, $0x3fe62e4000000000
-	DATA sliceLog1pF64NEONConstants<>+320(SB)/8, $0x7ff0000000000000
-	DATA sliceLog1pF64NEONConstants<>+328(SB)/8, $0x7ff0000000000000
+	DATA sliceLog1pF64NEONConstants<>+96(SB)/8, $0x4000000000000000
+	DATA sliceLog1pF64NEONConstants<>+104(SB)/8, $0x4000000000000000
+	DATA sliceLog1pF64NEONConstants<>+112(SB)/8, $0xbfb8618618618618
+	DATA sliceLog1pF64NEONConstants<>+120(SB)/8, $0xbfb8618618618618
+	DATA sliceLog1pF64NEONConstants<>+128(SB)/8, $0xbfbaf286bca1af28
+	DATA sliceLog1pF64NEONConstants<>+136(SB)/8, $0xbfbaf286bca1af28
+	DATA sliceLog1pF64NEONConstants<>+144(SB)/8, $0xbfbe1e1e1e1e1e1e
+	DATA sliceLog1pF64NEONConstants<>+152(SB)/8, $0xbfbe1e1e1e1e1e1e
+	DATA sliceLog1pF64NEONConstants<>+160(SB)/8, $0xbfc1111111111111
+	DATA sliceLog1pF64NEONConstants<>+168(SB)/8, $0xbfc1111111111111
+	DATA sliceLog1pF64NEONConstants<>+176(SB)/8, $0xbfc3b13b13b13b14
+	DATA sliceLog1pF64NEONConstants<>+184(SB)/8, $0xbfc3b13b13b13b14
+	DATA sliceLog1pF64NEONConstants<>+192(SB)/8, $0xbfc745d1745d1746
+	DATA sliceLog1pF64NEONConstants<>+200(SB)/8, $0xbfc745d1745d1746
+	DATA sliceLog1pF64NEONConstants<>+208(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceLog1pF64NEONConstants<>+216(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceLog1pF64NEONConstants<>+224(SB)/8, $0xbfd2492492492492
+	DATA sliceLog1pF64NEONConstants<>+232(SB)/8, $0xbfd2492492492492
+	DATA sliceLog1pF64NEONConstants<>+240(SB)/8, $0xbfd999999999999a
+	DATA sliceLog1pF64NEONConstants<>+248(SB)/8, $0xbfd999999999999a
+	DATA sliceLog1pF64NEONConstants<>+256(SB)/8, $0xbfe5555555555555
+	DATA sliceLog1pF64NEONConstants<>+264(SB)/8, $0xbfe5555555555555
+	DATA sliceLog1pF64NEONConstants<>+272(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceLog1pF64NEONConstants<>+280(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceLog1pF64NEONConstants<>+288(SB)/8, $0x3fe62e4000000000
+	DATA sliceLog1pF64NEONConstants<>+296(SB)/8, $0x3fe62e4000000000
+	DATA sliceLog1pF64NEONConstants<>+304(SB)/8, $0x7ff0000000000000
+	DATA sliceLog1pF64NEONConstants<>+312(SB)/8, $0x7ff0000000000000
+	DATA sliceLog1pF64NEONConstants<>+320(SB)/8, $0x0
+	DATA sliceLog1pF64NEONConstants<>+328(SB)/8, $0x0
 	DATA sliceLog1pF64NEONConstants<>+336(SB)/8, $0xfff0000000000000
 	DATA sliceLog1pF64NEONConstants<>+344(SB)/8, $0xfff0000000000000
 	DATA sliceLog1pF64NEONConstants<>+352(SB)/8, $0x7ff8000000000001
@@ -19978,19 +20029,15 @@ label1:
 	WORD $0x4eebd5ac // fsub v12, v13, v11
 	WORD $0x4eebd5cd // fsub v13, v14, v11
 	WORD $0x4eebd54e // fsub v14, v10, v11
-	FMOVQ 64(R3), F10
-	WORD $0x4e6ad5eb // fadd v11, v15, v10
-	WORD $0x4e6ad60f // fadd v15, v16, v10
-	WORD $0x4e6ad470 // fadd v16, v3, v10
-	FMOVQ 416(R3), F3
-	WORD $0x4e63d58a // fadd v10, v12, v3
-	WORD $0x4e63d5b1 // fadd v17, v13, v3
-	WORD $0x4e63d5d2 // fadd v18, v14, v3
-	WORD $0x6e6afd83 // fdiv v3, v12, v10
-	WORD $0x6e71fdaa // fdiv v10, v13, v17
+	FMOVQ 416(R3), F10
+	WORD $0x4e6ad58b // fadd v11, v12, v10
+	WORD $0x4e6ad5b1 // fadd v17, v13, v10
+	WORD $0x4e6ad5d2 // fadd v18, v14, v10
+	WORD $0x6e6bfd8a // fdiv v10, v12, v11
+	WORD $0x6e71fdab // fdiv v11, v13, v17
 	WORD $0x6e72fdd1 // fdiv v17, v14, v18
-	WORD $0x6e63dc72 // fmul v18, v3, v3
-	WORD $0x6e6add53 // fmul v19, v10, v10
+	WORD $0x6e6add52 // fmul v18, v10, v10
+	WORD $0x6e6bdd73 // fmul v19, v11, v11
 	WORD $0x6e71de34 // fmul v20, v17, v17
 	FMOVQ 432(R3), F21
 	FMOVQ 448(R3), F22
@@ -20053,40 +20100,40 @@ label1:
 	WORD $0x4e73cf32 // fmla v18, v25, v19
 	VMOV V14.B16, V19.B16
 	WORD $0x4e74ced3 // fmla v19, v22, v20
-	WORD $0x6e75dc74 // fmul v20, v3, v21
-	WORD $0x6e72dd43 // fmul v3, v10, v18
-	WORD $0x6e73de2a // fmul v10, v17, v19
+	WORD $0x6e75dd54 // fmul v20, v10, v21
+	WORD $0x6e72dd6a // fmul v10, v11, v18
+	WORD $0x6e73de2b // fmul v11, v17, v19
 	FMOVQ 96(R3), F17
-	WORD $0x4e71cd74 // fmla v20, v11, v17
-	WORD $0x4e71cde3 // fmla v3, v15, v17
+	WORD $0x4e71cdf4 // fmla v20, v15, v17
 	WORD $0x4e71ce0a // fmla v10, v16, v17
+	WORD $0x4e71cc6b // fmla v11, v3, v17
 	WORD $0x4ef4d591 // fsub v17, v12, v20
-	WORD $0x4ee3d5ac // fsub v12, v13, v3
-	WORD $0x4eead5c3 // fsub v3, v14, v10
-	FMOVQ 592(R3), F10
-	WORD $0x4e6acd71 // fmla v17, v11, v10
-	WORD $0x4e6acdec // fmla v12, v15, v10
-	WORD $0x4e6ace03 // fmla v3, v16, v10
-	FMOVQ 304(R3), F10
-	WORD $0x4eead4eb // fsub v11, v7, v10
-	WORD $0x4eead50d // fsub v13, v8, v10
-	WORD $0x4eead52e // fsub v14, v9, v10
-	WORD $0x4eebd48a // fsub v10, v4, v11
+	WORD $0x4eead5ac // fsub v12, v13, v10
+	WORD $0x4eebd5ca // fsub v10, v14, v11
+	FMOVQ 592(R3), F11
+	WORD $0x4e6bcdf1 // fmla v17, v15, v11
+	WORD $0x4e6bce0c // fmla v12, v16, v11
+	WORD $0x4e6bcc6a // fmla v10, v3, v11
+	FMOVQ 304(R3), F3
+	WORD $0x4ee3d4eb // fsub v11, v7, v3
+	WORD $0x4ee3d50d // fsub v13, v8, v3
+	WORD $0x4ee3d52e // fsub v14, v9, v3
+	WORD $0x4eebd483 // fsub v3, v4, v11
 	WORD $0x4eedd4ab // fsub v11, v5, v13
 	WORD $0x4eeed4cd // fsub v13, v6, v14
-	WORD $0x6e67fd4e // fdiv v14, v10, v7
-	WORD $0x6e68fd6a // fdiv v10, v11, v8
+	WORD $0x6e67fc6e // fdiv v14, v3, v7
+	WORD $0x6e68fd63 // fdiv v3, v11, v8
 	WORD $0x6e69fdab // fdiv v11, v13, v9
 	WORD $0x4e6ed62d // fadd v13, v17, v14
-	WORD $0x4e6ad58e // fadd v14, v12, v10
-	WORD $0x4e6bd46a // fadd v10, v3, v11
-	FMOVQ 320(R3), F3
-	WORD $0x6ee7e46b // fcmgt v11, v3, v7
+	WORD $0x4e63d58e // fadd v14, v12, v3
+	WORD $0x4e6bd543 // fadd v3, v10, v11
+	FMOVQ 320(R3), F10
+	WORD $0x6ee7e54b // fcmgt v11, v10, v7
 	WORD $0x6e671dab // bsl v11, v13, v7
-	WORD $0x6ee8e46c // fcmgt v12, v3, v8
+	WORD $0x6ee8e54c // fcmgt v12, v10, v8
 	WORD $0x6e681dcc // bsl v12, v14, v8
-	WORD $0x6ee9e46d // fcmgt v13, v3, v9
-	WORD $0x6e691d4d // bsl v13, v10, v9
+	WORD $0x6ee9e54d // fcmgt v13, v10, v9
+	WORD $0x6e691c6d // bsl v13, v3, v9
 	FMOVQ 64(R3), F3
 	FMOVQ 608(R3), F10
 	WORD $0x4e63e4ee // fcmeq v14, v7, v3
@@ -20196,39 +20243,37 @@ label3:
 	WORD $0x4ee184c4 // add v4, v6, v1
 	FMOVQ 304(R3), F1
 	WORD $0x4ee1d486 // fsub v6, v4, v1
-	FMOVQ 64(R3), F1
-	WORD $0x4e61d4a4 // fadd v4, v5, v1
 	FMOVQ 416(R3), F1
-	WORD $0x4e61d4c5 // fadd v5, v6, v1
-	WORD $0x6e65fcc1 // fdiv v1, v6, v5
-	WORD $0x6e61dc25 // fmul v5, v1, v1
+	WORD $0x4e61d4c4 // fadd v4, v6, v1
+	WORD $0x6e64fcc1 // fdiv v1, v6, v4
+	WORD $0x6e61dc24 // fmul v4, v1, v1
 	FMOVQ 432(R3), F7
 	FMOVQ 448(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
+	WORD $0x4e64cce8 // fmla v8, v7, v4
 	FMOVQ 464(R3), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
+	WORD $0x4e64cd07 // fmla v7, v8, v4
 	FMOVQ 480(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
+	WORD $0x4e64cce8 // fmla v8, v7, v4
 	FMOVQ 496(R3), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
+	WORD $0x4e64cd07 // fmla v7, v8, v4
 	FMOVQ 512(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
+	WORD $0x4e64cce8 // fmla v8, v7, v4
 	FMOVQ 528(R3), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
+	WORD $0x4e64cd07 // fmla v7, v8, v4
 	FMOVQ 544(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
+	WORD $0x4e64cce8 // fmla v8, v7, v4
 	FMOVQ 560(R3), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
+	WORD $0x4e64cd07 // fmla v7, v8, v4
 	FMOVQ 576(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
+	WORD $0x4e64cce8 // fmla v8, v7, v4
 	VMOV V6.B16, V7.B16
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	WORD $0x6e67dc25 // fmul v5, v1, v7
+	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x6e67dc24 // fmul v4, v1, v7
 	FMOVQ 96(R3), F1
-	WORD $0x4e61cc85 // fmla v5, v4, v1
-	WORD $0x4ee5d4c1 // fsub v1, v6, v5
-	FMOVQ 592(R3), F5
-	WORD $0x4e65cc81 // fmla v1, v4, v5
+	WORD $0x4e61cca4 // fmla v4, v5, v1
+	WORD $0x4ee4d4c1 // fsub v1, v6, v4
+	FMOVQ 592(R3), F4
+	WORD $0x4e64cca1 // fmla v1, v5, v4
 	FMOVQ 304(R3), F4
 	WORD $0x4ee4d465 // fsub v5, v3, v4
 	WORD $0x4ee5d444 // fsub v4, v2, v5
@@ -20328,39 +20373,37 @@ label5:
 	WORD $0x4ee184c4 // add v4, v6, v1
 	FMOVQ 304(R3), F1
 	WORD $0x4ee1d486 // fsub v6, v4, v1
-	FMOVQ 64(R3), F1
-	WORD $0x4e61d4a4 // fadd v4, v5, v1
 	FMOVQ 416(R3), F1
-	WORD $0x4e61d4c5 // fadd v5, v6, v1
-	WORD $0x6e65fcc1 // fdiv v1, v6, v5
-	WORD $0x6e61dc25 // fmul v5, v1, v1
+	WORD $0x4e61d4c4 // fadd v4, v6, v1
+	WORD $0x6e64fcc1 // fdiv v1, v6, v4
+	WORD $0x6e61dc24 // fmul v4, v1, v1
 	FMOVQ 432(R3), F7
 	FMOVQ 448(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
+	WORD $0x4e64cce8 // fmla v8, v7, v4
 	FMOVQ 464(R3), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
+	WORD $0x4e64cd07 // fmla v7, v8, v4
 	FMOVQ 480(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
+	WORD $0x4e64cce8 // fmla v8, v7, v4
 	FMOVQ 496(R3), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
+	WORD $0x4e64cd07 // fmla v7, v8, v4
 	FMOVQ 512(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
+	WORD $0x4e64cce8 // fmla v8, v7, v4
 	FMOVQ 528(R3), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
+	WORD $0x4e64cd07 // fmla v7, v8, v4
 	FMOVQ 544(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
+	WORD $0x4e64cce8 // fmla v8, v7, v4
 	FMOVQ 560(R3), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
+	WORD $0x4e64cd07 // fmla v7, v8, v4
 	FMOVQ 576(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
+	WORD $0x4e64cce8 // fmla v8, v7, v4
 	VMOV V6.B16, V7.B16
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	WORD $0x6e67dc25 // fmul v5, v1, v7
+	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x6e67dc24 // fmul v4, v1, v7
 	FMOVQ 96(R3), F1
-	WORD $0x4e61cc85 // fmla v5, v4, v1
-	WORD $0x4ee5d4c1 // fsub v1, v6, v5
-	FMOVQ 592(R3), F5
-	WORD $0x4e65cc81 // fmla v1, v4, v5
+	WORD $0x4e61cca4 // fmla v4, v5, v1
+	WORD $0x4ee4d4c1 // fsub v1, v6, v4
+	FMOVQ 592(R3), F4
+	WORD $0x4e64cca1 // fmla v1, v5, v4
 	FMOVQ 304(R3), F4
 	WORD $0x4ee4d465 // fsub v5, v3, v4
 	WORD $0x4ee5d444 // fsub v4, v2, v5
@@ -23570,69 +23613,65 @@ label1:
 	WORD $0x4eeed630 // fsub v16, v17, v14
 	WORD $0x4eeed5b1 // fsub v17, v13, v14
 	FMOVQ 128(R3), F13
-	WORD $0x4e6dd64e // fadd v14, v18, v13
-	WORD $0x4e6dd672 // fadd v18, v19, v13
-	WORD $0x4e6dd473 // fadd v19, v3, v13
-	FMOVQ 144(R3), F3
-	WORD $0x4e63d5ed // fadd v13, v15, v3
-	WORD $0x4e63d614 // fadd v20, v16, v3
-	WORD $0x4e63d635 // fadd v21, v17, v3
-	WORD $0x6e6dfde3 // fdiv v3, v15, v13
-	WORD $0x6e74fe0d // fdiv v13, v16, v20
+	WORD $0x4e6dd5ee // fadd v14, v15, v13
+	WORD $0x4e6dd614 // fadd v20, v16, v13
+	WORD $0x4e6dd635 // fadd v21, v17, v13
+	WORD $0x6e6efded // fdiv v13, v15, v14
+	WORD $0x6e74fe0e // fdiv v14, v16, v20
 	WORD $0x6e75fe34 // fdiv v20, v17, v21
-	WORD $0x6e63dc75 // fmul v21, v3, v3
-	WORD $0x6e6dddb6 // fmul v22, v13, v13
+	WORD $0x6e6dddb5 // fmul v21, v13, v13
+	WORD $0x6e6eddd6 // fmul v22, v14, v14
 	WORD $0x6e74de97 // fmul v23, v20, v20
-	FMOVQ 160(R3), F24
-	FMOVQ 176(R3), F25
+	FMOVQ 144(R3), F24
+	FMOVQ 160(R3), F25
 	VMOV V25.B16, V26.B16
 	WORD $0x4e75cf1a // fmla v26, v24, v21
 	VMOV V25.B16, V27.B16
 	WORD $0x4e76cf1b // fmla v27, v24, v22
 	WORD $0x4e77cf19 // fmla v25, v24, v23
-	FMOVQ 192(R3), F24
+	FMOVQ 176(R3), F24
 	VMOV V24.B16, V28.B16
 	WORD $0x4e75cf5c // fmla v28, v26, v21
 	VMOV V24.B16, V26.B16
 	WORD $0x4e76cf7a // fmla v26, v27, v22
 	WORD $0x4e77cf38 // fmla v24, v25, v23
-	FMOVQ 208(R3), F25
+	FMOVQ 192(R3), F25
 	VMOV V25.B16, V27.B16
 	WORD $0x4e75cf9b // fmla v27, v28, v21
 	VMOV V25.B16, V28.B16
 	WORD $0x4e76cf5c // fmla v28, v26, v22
 	WORD $0x4e77cf19 // fmla v25, v24, v23
-	FMOVQ 224(R3), F24
+	FMOVQ 208(R3), F24
 	VMOV V24.B16, V26.B16
 	WORD $0x4e75cf7a // fmla v26, v27, v21
 	VMOV V24.B16, V27.B16
 	WORD $0x4e76cf9b // fmla v27, v28, v22
 	WORD $0x4e77cf38 // fmla v24, v25, v23
-	FMOVQ 240(R3), F25
+	FMOVQ 224(R3), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e75cf5c // fmla v28, v26, v21
 	VMOV V25.B16, V26.B16
 	WORD $0x4e76cf7a // fmla v26, v27, v22
 	WORD $0x4e77cf19 // fmla v25, v24, v23
-	FMOVQ 256(R3), F24
+	FMOVQ 240(R3), F24
 	VMOV V24.B16, V27.B16
 	WORD $0x4e75cf9b // fmla v27, v28, v21
 	VMOV V24.B16, V28.B16
 	WORD $0x4e76cf5c // fmla v28, v26, v22
 	WORD $0x4e77cf38 // fmla v24, v25, v23
-	FMOVQ 272(R3), F25
+	FMOVQ 256(R3), F25
 	VMOV V25.B16, V26.B16
 	WORD $0x4e75cf7a // fmla v26, v27, v21
 	VMOV V25.B16, V27.B16
 	WORD $0x4e76cf9b // fmla v27, v28, v22
 	WORD $0x4e77cf19 // fmla v25, v24, v23
-	FMOVQ 288(R3), F24
+	FMOVQ 272(R3), F24
 	VMOV V24.B16, V28.B16
 	WORD $0x4e75cf5c // fmla v28, v26, v21
 	VMOV V24.B16, V26.B16
 	WORD $0x4e76cf7a // fmla v26, v27, v22
 	WORD $0x4e77cf38 // fmla v24, v25, v23
-	FMOVQ 304(R3), F25
+	FMOVQ 288(R3), F25
 	VMOV V25.B16, V27.B16
 	WORD $0x4e75cf9b // fmla v27, v28, v21
 	VMOV V25.B16, V28.B16
@@ -23644,41 +23683,41 @@ label1:
 	WORD $0x4e76cf95 // fmla v21, v28, v22
 	VMOV V17.B16, V22.B16
 	WORD $0x4e77cf36 // fmla v22, v25, v23
-	WORD $0x6e78dc77 // fmul v23, v3, v24
-	WORD $0x6e75dda3 // fmul v3, v13, v21
-	WORD $0x6e76de8d // fmul v13, v20, v22
-	FMOVQ 320(R3), F20
-	WORD $0x4e74cdd7 // fmla v23, v14, v20
-	WORD $0x4e74ce43 // fmla v3, v18, v20
+	WORD $0x6e78ddb7 // fmul v23, v13, v24
+	WORD $0x6e75ddcd // fmul v13, v14, v21
+	WORD $0x6e76de8e // fmul v14, v20, v22
+	FMOVQ 304(R3), F20
+	WORD $0x4e74ce57 // fmla v23, v18, v20
 	WORD $0x4e74ce6d // fmla v13, v19, v20
+	WORD $0x4e74cc6e // fmla v14, v3, v20
 	WORD $0x4ef7d5f4 // fsub v20, v15, v23
-	WORD $0x4ee3d60f // fsub v15, v16, v3
-	WORD $0x4eedd623 // fsub v3, v17, v13
-	FMOVQ 336(R3), F13
-	WORD $0x4e6dcdd4 // fmla v20, v14, v13
-	WORD $0x4e6dce4f // fmla v15, v18, v13
-	WORD $0x4e6dce63 // fmla v3, v19, v13
-	FMOVQ 16(R3), F13
-	WORD $0x4eedd4ee // fsub v14, v7, v13
-	WORD $0x4eedd570 // fsub v16, v11, v13
-	WORD $0x4eedd591 // fsub v17, v12, v13
-	WORD $0x4eeed54d // fsub v13, v10, v14
+	WORD $0x4eedd60f // fsub v15, v16, v13
+	WORD $0x4eeed62d // fsub v13, v17, v14
+	FMOVQ 320(R3), F14
+	WORD $0x4e6ece54 // fmla v20, v18, v14
+	WORD $0x4e6ece6f // fmla v15, v19, v14
+	WORD $0x4e6ecc6d // fmla v13, v3, v14
+	FMOVQ 16(R3), F3
+	WORD $0x4ee3d4ee // fsub v14, v7, v3
+	WORD $0x4ee3d570 // fsub v16, v11, v3
+	WORD $0x4ee3d591 // fsub v17, v12, v3
+	WORD $0x4eeed543 // fsub v3, v10, v14
 	WORD $0x4ef0d50e // fsub v14, v8, v16
 	WORD $0x4ef1d530 // fsub v16, v9, v17
-	WORD $0x6e67fdb1 // fdiv v17, v13, v7
-	WORD $0x6e6bfdcd // fdiv v13, v14, v11
+	WORD $0x6e67fc71 // fdiv v17, v3, v7
+	WORD $0x6e6bfdc3 // fdiv v3, v14, v11
 	WORD $0x6e6cfe0e // fdiv v14, v16, v12
 	WORD $0x4e71d690 // fadd v16, v20, v17
-	WORD $0x4e6dd5f1 // fadd v17, v15, v13
-	WORD $0x4e6ed46d // fadd v13, v3, v14
-	FMOVQ 352(R3), F3
-	WORD $0x6ee7e46e // fcmgt v14, v3, v7
+	WORD $0x4e63d5f1 // fadd v17, v15, v3
+	WORD $0x4e6ed5a3 // fadd v3, v13, v14
+	FMOVQ 336(R3), F13
+	WORD $0x6ee7e5ae // fcmgt v14, v13, v7
 	WORD $0x6e671e0e // bsl v14, v16, v7
-	WORD $0x6eebe46f // fcmgt v15, v3, v11
+	WORD $0x6eebe5af // fcmgt v15, v13, v11
 	WORD $0x6e6b1e2f // bsl v15, v17, v11
-	WORD $0x6eece470 // fcmgt v16, v3, v12
-	WORD $0x6e6c1db0 // bsl v16, v13, v12
-	FMOVQ 128(R3), F3
+	WORD $0x6eece5b0 // fcmgt v16, v13, v12
+	WORD $0x6e6c1c70 // bsl v16, v3, v12
+	FMOVQ 352(R3), F3
 	FMOVQ 368(R3), F13
 	WORD $0x4e63e4f1 // fcmeq v17, v7, v3
 	WORD $0x6e6e1db1 // bsl v17, v13, v14
@@ -23686,7 +23725,7 @@ label1:
 	WORD $0x6e6f1dae // bsl v14, v13, v15
 	WORD $0x4e63e58f // fcmeq v15, v12, v3
 	WORD $0x6e701daf // bsl v15, v13, v16
-	FMOVQ 128(R3), F3
+	FMOVQ 352(R3), F3
 	FMOVQ 384(R3), F13
 	WORD $0x6ee7e470 // fcmgt v16, v3, v7
 	WORD $0x6e711db0 // bsl v16, v13, v17
@@ -23703,7 +23742,7 @@ label1:
 	WORD $0x4ea81d67 // orr v7, v11, v8
 	FMOVQ 32(R3), F8
 	FMOVQ 416(R3), F10
-	FMOVQ 128(R3), F11
+	FMOVQ 352(R3), F11
 	WORD $0x6ee8e48c // fcmgt v12, v4, v8
 	WORD $0x6e6b1d4c // bsl v12, v10, v11
 	WORD $0x6ee8e4a4 // fcmgt v4, v5, v8
@@ -23761,51 +23800,49 @@ label3:
 	FMOVQ 16(R3), F1
 	WORD $0x4ee1d4a7 // fsub v7, v5, v1
 	FMOVQ 128(R3), F1
-	WORD $0x4e61d4c5 // fadd v5, v6, v1
-	FMOVQ 144(R3), F1
-	WORD $0x4e61d4e6 // fadd v6, v7, v1
-	WORD $0x6e66fce1 // fdiv v1, v7, v6
-	WORD $0x6e61dc26 // fmul v6, v1, v1
-	FMOVQ 160(R3), F8
-	FMOVQ 176(R3), F9
-	WORD $0x4e66cd09 // fmla v9, v8, v6
-	FMOVQ 192(R3), F8
-	WORD $0x4e66cd28 // fmla v8, v9, v6
-	FMOVQ 208(R3), F9
-	WORD $0x4e66cd09 // fmla v9, v8, v6
-	FMOVQ 224(R3), F8
-	WORD $0x4e66cd28 // fmla v8, v9, v6
-	FMOVQ 240(R3), F9
-	WORD $0x4e66cd09 // fmla v9, v8, v6
-	FMOVQ 256(R3), F8
-	WORD $0x4e66cd28 // fmla v8, v9, v6
-	FMOVQ 272(R3), F9
-	WORD $0x4e66cd09 // fmla v9, v8, v6
-	FMOVQ 288(R3), F8
-	WORD $0x4e66cd28 // fmla v8, v9, v6
-	FMOVQ 304(R3), F9
-	WORD $0x4e66cd09 // fmla v9, v8, v6
+	WORD $0x4e61d4e5 // fadd v5, v7, v1
+	WORD $0x6e65fce1 // fdiv v1, v7, v5
+	WORD $0x6e61dc25 // fmul v5, v1, v1
+	FMOVQ 144(R3), F8
+	FMOVQ 160(R3), F9
+	WORD $0x4e65cd09 // fmla v9, v8, v5
+	FMOVQ 176(R3), F8
+	WORD $0x4e65cd28 // fmla v8, v9, v5
+	FMOVQ 192(R3), F9
+	WORD $0x4e65cd09 // fmla v9, v8, v5
+	FMOVQ 208(R3), F8
+	WORD $0x4e65cd28 // fmla v8, v9, v5
+	FMOVQ 224(R3), F9
+	WORD $0x4e65cd09 // fmla v9, v8, v5
+	FMOVQ 240(R3), F8
+	WORD $0x4e65cd28 // fmla v8, v9, v5
+	FMOVQ 256(R3), F9
+	WORD $0x4e65cd09 // fmla v9, v8, v5
+	FMOVQ 272(R3), F8
+	WORD $0x4e65cd28 // fmla v8, v9, v5
+	FMOVQ 288(R3), F9
+	WORD $0x4e65cd09 // fmla v9, v8, v5
 	VMOV V7.B16, V8.B16
-	WORD $0x4e66cd28 // fmla v8, v9, v6
-	WORD $0x6e68dc26 // fmul v6, v1, v8
-	FMOVQ 320(R3), F1
-	WORD $0x4e61cca6 // fmla v6, v5, v1
-	WORD $0x4ee6d4e1 // fsub v1, v7, v6
-	FMOVQ 336(R3), F6
-	WORD $0x4e66cca1 // fmla v1, v5, v6
+	WORD $0x4e65cd28 // fmla v8, v9, v5
+	WORD $0x6e68dc25 // fmul v5, v1, v8
+	FMOVQ 304(R3), F1
+	WORD $0x4e61ccc5 // fmla v5, v6, v1
+	WORD $0x4ee5d4e1 // fsub v1, v7, v5
+	FMOVQ 320(R3), F5
+	WORD $0x4e65ccc1 // fmla v1, v6, v5
 	FMOVQ 16(R3), F5
 	WORD $0x4ee5d466 // fsub v6, v3, v5
 	WORD $0x4ee6d485 // fsub v5, v4, v6
 	WORD $0x6e63fca6 // fdiv v6, v5, v3
 	WORD $0x4e66d425 // fadd v5, v1, v6
-	FMOVQ 352(R3), F1
+	FMOVQ 336(R3), F1
 	WORD $0x6ee3e426 // fcmgt v6, v1, v3
 	WORD $0x6e631ca6 // bsl v6, v5, v3
-	FMOVQ 128(R3), F1
+	FMOVQ 352(R3), F1
 	FMOVQ 368(R3), F5
 	WORD $0x4e61e467 // fcmeq v7, v3, v1
 	WORD $0x6e661ca7 // bsl v7, v5, v6
-	FMOVQ 128(R3), F1
+	FMOVQ 352(R3), F1
 	FMOVQ 384(R3), F5
 	WORD $0x6ee3e426 // fcmgt v6, v1, v3
 	WORD $0x6e671ca6 // bsl v6, v5, v7
@@ -23814,7 +23851,7 @@ label3:
 	WORD $0x4ea31cc1 // orr v1, v6, v3
 	FMOVQ 32(R3), F3
 	FMOVQ 416(R3), F4
-	FMOVQ 128(R3), F5
+	FMOVQ 352(R3), F5
 	WORD $0x6ee3e446 // fcmgt v6, v2, v3
 	WORD $0x6e651c86 // bsl v6, v4, v5
 	WORD $0x4e66d422 // fadd v2, v1, v6
@@ -23860,51 +23897,49 @@ label5:
 	FMOVQ 16(R3), F1
 	WORD $0x4ee1d4a7 // fsub v7, v5, v1
 	FMOVQ 128(R3), F1
-	WORD $0x4e61d4c5 // fadd v5, v6, v1
-	FMOVQ 144(R3), F1
-	WORD $0x4e61d4e6 // fadd v6, v7, v1
-	WORD $0x6e66fce1 // fdiv v1, v7, v6
-	WORD $0x6e61dc26 // fmul v6, v1, v1
-	FMOVQ 160(R3), F8
-	FMOVQ 176(R3), F9
-	WORD $0x4e66cd09 // fmla v9, v8, v6
-	FMOVQ 192(R3), F8
-	WORD $0x4e66cd28 // fmla v8, v9, v6
-	FMOVQ 208(R3), F9
-	WORD $0x4e66cd09 // fmla v9, v8, v6
-	FMOVQ 224(R3), F8
-	WORD $0x4e66cd28 // fmla v8, v9, v6
-	FMOVQ 240(R3), F9
-	WORD $0x4e66cd09 // fmla v9, v8, v6
-	FMOVQ 256(R3), F8
-	WORD $0x4e66cd28 // fmla v8, v9, v6
-	FMOVQ 272(R3), F9
-	WORD $0x4e66cd09 // fmla v9, v8, v6
-	FMOVQ 288(R3), F8
-	WORD $0x4e66cd28 // fmla v8, v9, v6
-	FMOVQ 304(R3), F9
-	WORD $0x4e66cd09 // fmla v9, v8, v6
+	WORD $0x4e61d4e5 // fadd v5, v7, v1
+	WORD $0x6e65fce1 // fdiv v1, v7, v5
+	WORD $0x6e61dc25 // fmul v5, v1, v1
+	FMOVQ 144(R3), F8
+	FMOVQ 160(R3), F9
+	WORD $0x4e65cd09 // fmla v9, v8, v5
+	FMOVQ 176(R3), F8
+	WORD $0x4e65cd28 // fmla v8, v9, v5
+	FMOVQ 192(R3), F9
+	WORD $0x4e65cd09 // fmla v9, v8, v5
+	FMOVQ 208(R3), F8
+	WORD $0x4e65cd28 // fmla v8, v9, v5
+	FMOVQ 224(R3), F9
+	WORD $0x4e65cd09 // fmla v9, v8, v5
+	FMOVQ 240(R3), F8
+	WORD $0x4e65cd28 // fmla v8, v9, v5
+	FMOVQ 256(R3), F9
+	WORD $0x4e65cd09 // fmla v9, v8, v5
+	FMOVQ 272(R3), F8
+	WORD $0x4e65cd28 // fmla v8, v9, v5
+	FMOVQ 288(R3), F9
+	WORD $0x4e65cd09 // fmla v9, v8, v5
 	VMOV V7.B16, V8.B16
-	WORD $0x4e66cd28 // fmla v8, v9, v6
-	WORD $0x6e68dc26 // fmul v6, v1, v8
-	FMOVQ 320(R3), F1
-	WORD $0x4e61cca6 // fmla v6, v5, v1
-	WORD $0x4ee6d4e1 // fsub v1, v7, v6
-	FMOVQ 336(R3), F6
-	WORD $0x4e66cca1 // fmla v1, v5, v6
+	WORD $0x4e65cd28 // fmla v8, v9, v5
+	WORD $0x6e68dc25 // fmul v5, v1, v8
+	FMOVQ 304(R3), F1
+	WORD $0x4e61ccc5 // fmla v5, v6, v1
+	WORD $0x4ee5d4e1 // fsub v1, v7, v5
+	FMOVQ 320(R3), F5
+	WORD $0x4e65ccc1 // fmla v1, v6, v5
 	FMOVQ 16(R3), F5
 	WORD $0x4ee5d466 // fsub v6, v3, v5
 	WORD $0x4ee6d485 // fsub v5, v4, v6
 	WORD $0x6e63fca6 // fdiv v6, v5, v3
 	WORD $0x4e66d425 // fadd v5, v1, v6
-	FMOVQ 352(R3), F1
+	FMOVQ 336(R3), F1
 	WORD $0x6ee3e426 // fcmgt v6, v1, v3
 	WORD $0x6e631ca6 // bsl v6, v5, v3
-	FMOVQ 128(R3), F1
+	FMOVQ 352(R3), F1
 	FMOVQ 368(R3), F5
 	WORD $0x4e61e467 // fcmeq v7, v3, v1
 	WORD $0x6e661ca7 // bsl v7, v5, v6
-	FMOVQ 128(R3), F1
+	FMOVQ 352(R3), F1
 	FMOVQ 384(R3), F5
 	WORD $0x6ee3e426 // fcmgt v6, v1, v3
 	WORD $0x6e671ca6 // bsl v6, v5, v7
@@ -23913,7 +23948,7 @@ label5:
 	WORD $0x4ea31cc1 // orr v1, v6, v3
 	FMOVQ 32(R3), F3
 	FMOVQ 416(R3), F4
-	FMOVQ 128(R3), F5
+	FMOVQ 352(R3), F5
 	WORD $0x6ee3e446 // fcmgt v6, v2, v3
 	WORD $0x6e651c86 // bsl v6, v4, v5
 	WORD $0x4e66d422 // fadd v2, v1, v6
@@ -23943,36 +23978,36 @@ label6:
 	DATA sliceAsinhF64NEONConstants<>+104(SB)/8, $0xfffffffffffff
 	DATA sliceAsinhF64NEONConstants<>+112(SB)/8, $0x3fe6a09e667f3bcd
 	DATA sliceAsinhF64NEONConstants<>+120(SB)/8, $0x3fe6a09e667f3bcd
-	DATA sliceAsinhF64NEONConstants<>+128(SB)/8, $0x0
-	DATA sliceAsinhF64NEONConstants<>+136(SB)/8, $0x0
-	DATA sliceAsinhF64NEONConstants<>+144(SB)/8, $0x4000000000000000
-	DATA sliceAsinhF64NEONConstants<>+152(SB)/8, $0x4000000000000000
-	DATA sliceAsinhF64NEONConstants<>+160(SB)/8, $0xbfb8618618618618
-	DATA sliceAsinhF64NEONConstants<>+168(SB)/8, $0xbfb8618618618618
-	DATA sliceAsinhF64NEONConstants<>+176(SB)/8, $0xbfbaf286bca1af28
-	DATA sliceAsinhF64NEONConstants<>+184(SB)/8, $0xbfbaf286bca1af28
-	DATA sliceAsinhF64NEONConstants<>+192(SB)/8, $0xbfbe1e1e1e1e1e1e
-	DATA sliceAsinhF64NEONConstants<>+200(SB)/8, $0xbfbe1e1e1e1e1e1e
-	DATA sliceAsinhF64NEONConstants<>+208(SB)/8, $0xbfc1111111111111
-	DATA sliceAsinhF64NEONConstants<>+216(SB)/8, $0xbfc1111111111111
-	DATA sliceAsinhF64NEONConstants<>+224(SB)/8, $0xbfc3b13b13b13b14
-	DATA sliceAsinhF64NEONConstants<>+232(SB)/8, $0xbfc3b13b13b13b14
-	DATA sliceAsinhF64NEONConstants<>+240(SB)/8, $0xbfc745d1745d1746
-	DATA sliceAsinhF64NEONConstants<>+248(SB)/8, $0xbfc745d1745d1746
-	DATA sliceAsinhF64NEONConstants<>+256(SB)/8, $0xbfcc71c71c71c71c
-	DATA sliceAsinhF64NEONConstants<>+264(SB)/8, $0xbfcc71c71c71c71c
-	DATA sliceAsinhF64NEONConstants<>+272(SB)/8, $0xbfd2492492492492
-	DATA sliceAsinhF64NEONConstants<>+280(SB)/8, $0xbfd2492492492492
-	DATA sliceAsinhF64NEONConstants<>+288(SB)/8, $0xbfd999999999999a
-	DATA sliceAsinhF64NEONConstants<>+296(SB)/8, $0xbfd999999999999a
-	DATA sliceAsinhF64NEONConstants<>+304(SB)/8, $0xbfe5555555555555
-	DATA sliceAsinhF64NEONConstants<>+312(SB)/8, $0xbfe5555555555555
-	DATA sliceAsinhF64NEONConstants<>+320(SB)/8, $0xbeb7f7d1cf79abca
-	DATA sliceAsinhF64NEONConstants<>+328(SB)/8, $0xbeb7f7d1cf79abca
-	DATA sliceAsinhF64NEONConstants<>+336(SB)/8, $0x3fe62e4000000000
-	DATA sliceAsinhF64NEONConstants<>+344(SB)/8, $0x3fe62e4000000000
-	DATA sliceAsinhF64NEONConstants<>+352(SB)/8, $0x7ff0000000000000
-	DATA sliceAsinhF64NEONConstants<>+360(SB)/8, $0x7ff0000000000000
+	DATA sliceAsinhF64NEONConstants<>+128(SB)/8, $0x4000000000000000
+	DATA sliceAsinhF64NEONConstants<>+136(SB)/8, $0x4000000000000000
+	DATA sliceAsinhF64NEONConstants<>+144(SB)/8, $0xbfb8618618618618
+	DATA sliceAsinhF64NEONConstants<>+152(SB)/8, $0xbfb8618618618618
+	DATA sliceAsinhF64NEONConstants<>+160(SB)/8, $0xbfbaf286bca1af28
+	DATA sliceAsinhF64NEONConstants<>+168(SB)/8, $0xbfbaf286bca1af28
+	DATA sliceAsinhF64NEONConstants<>+176(SB)/8, $0xbfbe1e1e1e1e1e1e
+	DATA sliceAsinhF64NEONConstants<>+184(SB)/8, $0xbfbe1e1e1e1e1e1e
+	DATA sliceAsinhF64NEONConstants<>+192(SB)/8, $0xbfc1111111111111
+	DATA sliceAsinhF64NEONConstants<>+200(SB)/8, $0xbfc1111111111111
+	DATA sliceAsinhF64NEONConstants<>+208(SB)/8, $0xbfc3b13b13b13b14
+	DATA sliceAsinhF64NEONConstants<>+216(SB)/8, $0xbfc3b13b13b13b14
+	DATA sliceAsinhF64NEONConstants<>+224(SB)/8, $0xbfc745d1745d1746
+	DATA sliceAsinhF64NEONConstants<>+232(SB)/8, $0xbfc745d1745d1746
+	DATA sliceAsinhF64NEONConstants<>+240(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceAsinhF64NEONConstants<>+248(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceAsinhF64NEONConstants<>+256(SB)/8, $0xbfd2492492492492
+	DATA sliceAsinhF64NEONConstants<>+264(SB)/8, $0xbfd2492492492492
+	DATA sliceAsinhF64NEONConstants<>+272(SB)/8, $0xbfd999999999999a
+	DATA sliceAsinhF64NEONConstants<>+280(SB)/8, $0xbfd999999999999a
+	DATA sliceAsinhF64NEONConstants<>+288(SB)/8, $0xbfe5555555555555
+	DATA sliceAsinhF64NEONConstants<>+296(SB)/8, $0xbfe5555555555555
+	DATA sliceAsinhF64NEONConstants<>+304(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceAsinhF64NEONConstants<>+312(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceAsinhF64NEONConstants<>+320(SB)/8, $0x3fe62e4000000000
+	DATA sliceAsinhF64NEONConstants<>+328(SB)/8, $0x3fe62e4000000000
+	DATA sliceAsinhF64NEONConstants<>+336(SB)/8, $0x7ff0000000000000
+	DATA sliceAsinhF64NEONConstants<>+344(SB)/8, $0x7ff0000000000000
+	DATA sliceAsinhF64NEONConstants<>+352(SB)/8, $0x0
+	DATA sliceAsinhF64NEONConstants<>+360(SB)/8, $0x0
 	DATA sliceAsinhF64NEONConstants<>+368(SB)/8, $0xfff0000000000000
 	DATA sliceAsinhF64NEONConstants<>+376(SB)/8, $0xfff0000000000000
 	DATA sliceAsinhF64NEONConstants<>+384(SB)/8, $0x7ff8000000000001
@@ -24052,69 +24087,65 @@ label1:
 	WORD $0x4eebd5cd // fsub v13, v14, v11
 	WORD $0x4eebd54e // fsub v14, v10, v11
 	FMOVQ 112(R3), F10
-	WORD $0x4e6ad5eb // fadd v11, v15, v10
-	WORD $0x4e6ad60f // fadd v15, v16, v10
-	WORD $0x4e6ad470 // fadd v16, v3, v10
-	FMOVQ 128(R3), F3
-	WORD $0x4e63d58a // fadd v10, v12, v3
-	WORD $0x4e63d5b1 // fadd v17, v13, v3
-	WORD $0x4e63d5d2 // fadd v18, v14, v3
-	WORD $0x6e6afd83 // fdiv v3, v12, v10
-	WORD $0x6e71fdaa // fdiv v10, v13, v17
+	WORD $0x4e6ad58b // fadd v11, v12, v10
+	WORD $0x4e6ad5b1 // fadd v17, v13, v10
+	WORD $0x4e6ad5d2 // fadd v18, v14, v10
+	WORD $0x6e6bfd8a // fdiv v10, v12, v11
+	WORD $0x6e71fdab // fdiv v11, v13, v17
 	WORD $0x6e72fdd1 // fdiv v17, v14, v18
-	WORD $0x6e63dc72 // fmul v18, v3, v3
-	WORD $0x6e6add53 // fmul v19, v10, v10
+	WORD $0x6e6add52 // fmul v18, v10, v10
+	WORD $0x6e6bdd73 // fmul v19, v11, v11
 	WORD $0x6e71de34 // fmul v20, v17, v17
-	FMOVQ 144(R3), F21
-	FMOVQ 160(R3), F22
+	FMOVQ 128(R3), F21
+	FMOVQ 144(R3), F22
 	VMOV V22.B16, V23.B16
 	WORD $0x4e72ceb7 // fmla v23, v21, v18
 	VMOV V22.B16, V24.B16
 	WORD $0x4e73ceb8 // fmla v24, v21, v19
 	WORD $0x4e74ceb6 // fmla v22, v21, v20
-	FMOVQ 176(R3), F21
+	FMOVQ 160(R3), F21
 	VMOV V21.B16, V25.B16
 	WORD $0x4e72cef9 // fmla v25, v23, v18
 	VMOV V21.B16, V23.B16
 	WORD $0x4e73cf17 // fmla v23, v24, v19
 	WORD $0x4e74ced5 // fmla v21, v22, v20
-	FMOVQ 192(R3), F22
+	FMOVQ 176(R3), F22
 	VMOV V22.B16, V24.B16
 	WORD $0x4e72cf38 // fmla v24, v25, v18
 	VMOV V22.B16, V25.B16
 	WORD $0x4e73cef9 // fmla v25, v23, v19
 	WORD $0x4e74ceb6 // fmla v22, v21, v20
-	FMOVQ 208(R3), F21
+	FMOVQ 192(R3), F21
 	VMOV V21.B16, V23.B16
 	WORD $0x4e72cf17 // fmla v23, v24, v18
 	VMOV V21.B16, V24.B16
 	WORD $0x4e73cf38 // fmla v24, v25, v19
 	WORD $0x4e74ced5 // fmla v21, v22, v20
-	FMOVQ 224(R3), F22
+	FMOVQ 208(R3), F22
 	VMOV V22.B16, V25.B16
 	WORD $0x4e72cef9 // fmla v25, v23, v18
 	VMOV V22.B16, V23.B16
 	WORD $0x4e73cf17 // fmla v23, v24, v19
 	WORD $0x4e74ceb6 // fmla v22, v21, v20
-	FMOVQ 240(R3), F21
+	FMOVQ 224(R3), F21
 	VMOV V21.B16, V24.B16
 	WORD $0x4e72cf38 // fmla v24, v25, v18
 	VMOV V21.B16, V25.B16
 	WORD $0x4e73cef9 // fmla v25, v23, v19
 	WORD $0x4e74ced5 // fmla v21, v22, v20
-	FMOVQ 256(R3), F22
+	FMOVQ 240(R3), F22
 	VMOV V22.B16, V23.B16
 	WORD $0x4e72cf17 // fmla v23, v24, v18
 	VMOV V22.B16, V24.B16
 	WORD $0x4e73cf38 // fmla v24, v25, v19
 	WORD $0x4e74ceb6 // fmla v22, v21, v20
-	FMOVQ 272(R3), F21
+	FMOVQ 256(R3), F21
 	VMOV V21.B16, V25.B16
 	WORD $0x4e72cef9 // fmla v25, v23, v18
 	VMOV V21.B16, V23.B16
 	WORD $0x4e73cf17 // fmla v23, v24, v19
 	WORD $0x4e74ced5 // fmla v21, v22, v20
-	FMOVQ 288(R3), F22
+	FMOVQ 272(R3), F22
 	VMOV V22.B16, V24.B16
 	WORD $0x4e72cf38 // fmla v24, v25, v18
 	VMOV V22.B16, V25.B16
@@ -24126,41 +24157,41 @@ label1:
 	WORD $0x4e73cf32 // fmla v18, v25, v19
 	VMOV V14.B16, V19.B16
 	WORD $0x4e74ced3 // fmla v19, v22, v20
-	WORD $0x6e75dc74 // fmul v20, v3, v21
-	WORD $0x6e72dd43 // fmul v3, v10, v18
-	WORD $0x6e73de2a // fmul v10, v17, v19
-	FMOVQ 304(R3), F17
-	WORD $0x4e71cd74 // fmla v20, v11, v17
-	WORD $0x4e71cde3 // fmla v3, v15, v17
+	WORD $0x6e75dd54 // fmul v20, v10, v21
+	WORD $0x6e72dd6a // fmul v10, v11, v18
+	WORD $0x6e73de2b // fmul v11, v17, v19
+	FMOVQ 288(R3), F17
+	WORD $0x4e71cdf4 // fmla v20, v15, v17
 	WORD $0x4e71ce0a // fmla v10, v16, v17
+	WORD $0x4e71cc6b // fmla v11, v3, v17
 	WORD $0x4ef4d591 // fsub v17, v12, v20
-	WORD $0x4ee3d5ac // fsub v12, v13, v3
-	WORD $0x4eead5c3 // fsub v3, v14, v10
-	FMOVQ 320(R3), F10
-	WORD $0x4e6acd71 // fmla v17, v11, v10
-	WORD $0x4e6acdec // fmla v12, v15, v10
-	WORD $0x4e6ace03 // fmla v3, v16, v10
-	FMOVQ 0(R3), F10
-	WORD $0x4eead4ab // fsub v11, v5, v10
-	WORD $0x4eead50d // fsub v13, v8, v10
-	WORD $0x4eead52e // fsub v14, v9, v10
-	WORD $0x4eebd4ca // fsub v10, v6, v11
+	WORD $0x4eead5ac // fsub v12, v13, v10
+	WORD $0x4eebd5ca // fsub v10, v14, v11
+	FMOVQ 304(R3), F11
+	WORD $0x4e6bcdf1 // fmla v17, v15, v11
+	WORD $0x4e6bce0c // fmla v12, v16, v11
+	WORD $0x4e6bcc6a // fmla v10, v3, v11
+	FMOVQ 0(R3), F3
+	WORD $0x4ee3d4ab // fsub v11, v5, v3
+	WORD $0x4ee3d50d // fsub v13, v8, v3
+	WORD $0x4ee3d52e // fsub v14, v9, v3
+	WORD $0x4eebd4c3 // fsub v3, v6, v11
 	WORD $0x4eedd4eb // fsub v11, v7, v13
 	WORD $0x4eeed48d // fsub v13, v4, v14
-	WORD $0x6e65fd4e // fdiv v14, v10, v5
-	WORD $0x6e68fd6a // fdiv v10, v11, v8
+	WORD $0x6e65fc6e // fdiv v14, v3, v5
+	WORD $0x6e68fd63 // fdiv v3, v11, v8
 	WORD $0x6e69fdab // fdiv v11, v13, v9
 	WORD $0x4e6ed62d // fadd v13, v17, v14
-	WORD $0x4e6ad58e // fadd v14, v12, v10
-	WORD $0x4e6bd46a // fadd v10, v3, v11
-	FMOVQ 336(R3), F3
-	WORD $0x6ee5e46b // fcmgt v11, v3, v5
+	WORD $0x4e63d58e // fadd v14, v12, v3
+	WORD $0x4e6bd543 // fadd v3, v10, v11
+	FMOVQ 320(R3), F10
+	WORD $0x6ee5e54b // fcmgt v11, v10, v5
 	WORD $0x6e651dab // bsl v11, v13, v5
-	WORD $0x6ee8e46c // fcmgt v12, v3, v8
+	WORD $0x6ee8e54c // fcmgt v12, v10, v8
 	WORD $0x6e681dcc // bsl v12, v14, v8
-	WORD $0x6ee9e46d // fcmgt v13, v3, v9
-	WORD $0x6e691d4d // bsl v13, v10, v9
-	FMOVQ 112(R3), F3
+	WORD $0x6ee9e54d // fcmgt v13, v10, v9
+	WORD $0x6e691c6d // bsl v13, v3, v9
+	FMOVQ 336(R3), F3
 	FMOVQ 352(R3), F10
 	WORD $0x4e63e4ae // fcmeq v14, v5, v3
 	WORD $0x6e6b1d4e // bsl v14, v10, v11
@@ -24168,7 +24199,7 @@ label1:
 	WORD $0x6e6c1d4b // bsl v11, v10, v12
 	WORD $0x4e63e52c // fcmeq v12, v9, v3
 	WORD $0x6e6d1d4c // bsl v12, v10, v13
-	FMOVQ 112(R3), F3
+	FMOVQ 336(R3), F3
 	FMOVQ 368(R3), F10
 	WORD $0x6ee5e46d // fcmgt v13, v3, v5
 	WORD $0x6e6e1d4d // bsl v13, v10, v14
@@ -24185,7 +24216,7 @@ label1:
 	WORD $0x4ea71d05 // orr v5, v8, v7
 	FMOVQ 16(R3), F6
 	FMOVQ 400(R3), F7
-	FMOVQ 112(R3), F8
+	FMOVQ 336(R3), F8
 	WORD $0x6ee6e409 // fcmgt v9, v0, v6
 	WORD $0x6e681ce9 // bsl v9, v7, v8
 	WORD $0x6ee6e42a // fcmgt v10, v1, v6
@@ -24242,51 +24273,49 @@ label3:
 	FMOVQ 0(R3), F1
 	WORD $0x4ee1d486 // fsub v6, v4, v1
 	FMOVQ 112(R3), F1
-	WORD $0x4e61d4a4 // fadd v4, v5, v1
-	FMOVQ 128(R3), F1
-	WORD $0x4e61d4c5 // fadd v5, v6, v1
-	WORD $0x6e65fcc1 // fdiv v1, v6, v5
-	WORD $0x6e61dc25 // fmul v5, v1, v1
-	FMOVQ 144(R3), F7
-	FMOVQ 160(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
-	FMOVQ 176(R3), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	FMOVQ 192(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
-	FMOVQ 208(R3), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	FMOVQ 224(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
-	FMOVQ 240(R3), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	FMOVQ 256(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
-	FMOVQ 272(R3), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	FMOVQ 288(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
+	WORD $0x4e61d4c4 // fadd v4, v6, v1
+	WORD $0x6e64fcc1 // fdiv v1, v6, v4
+	WORD $0x6e61dc24 // fmul v4, v1, v1
+	FMOVQ 128(R3), F7
+	FMOVQ 144(R3), F8
+	WORD $0x4e64cce8 // fmla v8, v7, v4
+	FMOVQ 160(R3), F7
+	WORD $0x4e64cd07 // fmla v7, v8, v4
+	FMOVQ 176(R3), F8
+	WORD $0x4e64cce8 // fmla v8, v7, v4
+	FMOVQ 192(R3), F7
+	WORD $0x4e64cd07 // fmla v7, v8, v4
+	FMOVQ 208(R3), F8
+	WORD $0x4e64cce8 // fmla v8, v7, v4
+	FMOVQ 224(R3), F7
+	WORD $0x4e64cd07 // fmla v7, v8, v4
+	FMOVQ 240(R3), F8
+	WORD $0x4e64cce8 // fmla v8, v7, v4
+	FMOVQ 256(R3), F7
+	WORD $0x4e64cd07 // fmla v7, v8, v4
+	FMOVQ 272(R3), F8
+	WORD $0x4e64cce8 // fmla v8, v7, v4
 	VMOV V6.B16, V7.B16
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	WORD $0x6e67dc25 // fmul v5, v1, v7
-	FMOVQ 304(R3), F1
-	WORD $0x4e61cc85 // fmla v5, v4, v1
-	WORD $0x4ee5d4c1 // fsub v1, v6, v5
-	FMOVQ 320(R3), F5
-	WORD $0x4e65cc81 // fmla v1, v4, v5
+	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x6e67dc24 // fmul v4, v1, v7
+	FMOVQ 288(R3), F1
+	WORD $0x4e61cca4 // fmla v4, v5, v1
+	WORD $0x4ee4d4c1 // fsub v1, v6, v4
+	FMOVQ 304(R3), F4
+	WORD $0x4e64cca1 // fmla v1, v5, v4
 	FMOVQ 0(R3), F4
 	WORD $0x4ee4d445 // fsub v5, v2, v4
 	WORD $0x4ee5d464 // fsub v4, v3, v5
 	WORD $0x6e62fc85 // fdiv v5, v4, v2
 	WORD $0x4e65d424 // fadd v4, v1, v5
-	FMOVQ 336(R3), F1
+	FMOVQ 320(R3), F1
 	WORD $0x6ee2e425 // fcmgt v5, v1, v2
 	WORD $0x6e621c85 // bsl v5, v4, v2
-	FMOVQ 112(R3), F1
+	FMOVQ 336(R3), F1
 	FMOVQ 352(R3), F4
 	WORD $0x4e61e446 // fcmeq v6, v2, v1
 	WORD $0x6e651c86 // bsl v6, v4, v5
-	FMOVQ 112(R3), F1
+	FMOVQ 336(R3), F1
 	FMOVQ 368(R3), F4
 	WORD $0x6ee2e425 // fcmgt v5, v1, v2
 	WORD $0x6e661c85 // bsl v5, v4, v6
@@ -24295,7 +24324,7 @@ label3:
 	WORD $0x4ea21ca1 // orr v1, v5, v2
 	FMOVQ 16(R3), F2
 	FMOVQ 400(R3), F3
-	FMOVQ 112(R3), F4
+	FMOVQ 336(R3), F4
 	WORD $0x6ee2e405 // fcmgt v5, v0, v2
 	WORD $0x6e641c65 // bsl v5, v3, v4
 	WORD $0x4e65d422 // fadd v2, v1, v5
@@ -24340,51 +24369,49 @@ label5:
 	FMOVQ 0(R3), F1
 	WORD $0x4ee1d486 // fsub v6, v4, v1
 	FMOVQ 112(R3), F1
-	WORD $0x4e61d4a4 // fadd v4, v5, v1
-	FMOVQ 128(R3), F1
-	WORD $0x4e61d4c5 // fadd v5, v6, v1
-	WORD $0x6e65fcc1 // fdiv v1, v6, v5
-	WORD $0x6e61dc25 // fmul v5, v1, v1
-	FMOVQ 144(R3), F7
-	FMOVQ 160(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
-	FMOVQ 176(R3), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	FMOVQ 192(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
-	FMOVQ 208(R3), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	FMOVQ 224(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
-	FMOVQ 240(R3), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	FMOVQ 256(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
-	FMOVQ 272(R3), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	FMOVQ 288(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
+	WORD $0x4e61d4c4 // fadd v4, v6, v1
+	WORD $0x6e64fcc1 // fdiv v1, v6, v4
+	WORD $0x6e61dc24 // fmul v4, v1, v1
+	FMOVQ 128(R3), F7
+	FMOVQ 144(R3), F8
+	WORD $0x4e64cce8 // fmla v8, v7, v4
+	FMOVQ 160(R3), F7
+	WORD $0x4e64cd07 // fmla v7, v8, v4
+	FMOVQ 176(R3), F8
+	WORD $0x4e64cce8 // fmla v8, v7, v4
+	FMOVQ 192(R3), F7
+	WORD $0x4e64cd07 // fmla v7, v8, v4
+	FMOVQ 208(R3), F8
+	WORD $0x4e64cce8 // fmla v8, v7, v4
+	FMOVQ 224(R3), F7
+	WORD $0x4e64cd07 // fmla v7, v8, v4
+	FMOVQ 240(R3), F8
+	WORD $0x4e64cce8 // fmla v8, v7, v4
+	FMOVQ 256(R3), F7
+	WORD $0x4e64cd07 // fmla v7, v8, v4
+	FMOVQ 272(R3), F8
+	WORD $0x4e64cce8 // fmla v8, v7, v4
 	VMOV V6.B16, V7.B16
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	WORD $0x6e67dc25 // fmul v5, v1, v7
-	FMOVQ 304(R3), F1
-	WORD $0x4e61cc85 // fmla v5, v4, v1
-	WORD $0x4ee5d4c1 // fsub v1, v6, v5
-	FMOVQ 320(R3), F5
-	WORD $0x4e65cc81 // fmla v1, v4, v5
+	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x6e67dc24 // fmul v4, v1, v7
+	FMOVQ 288(R3), F1
+	WORD $0x4e61cca4 // fmla v4, v5, v1
+	WORD $0x4ee4d4c1 // fsub v1, v6, v4
+	FMOVQ 304(R3), F4
+	WORD $0x4e64cca1 // fmla v1, v5, v4
 	FMOVQ 0(R3), F4
 	WORD $0x4ee4d445 // fsub v5, v2, v4
 	WORD $0x4ee5d464 // fsub v4, v3, v5
 	WORD $0x6e62fc85 // fdiv v5, v4, v2
 	WORD $0x4e65d424 // fadd v4, v1, v5
-	FMOVQ 336(R3), F1
+	FMOVQ 320(R3), F1
 	WORD $0x6ee2e425 // fcmgt v5, v1, v2
 	WORD $0x6e621c85 // bsl v5, v4, v2
-	FMOVQ 112(R3), F1
+	FMOVQ 336(R3), F1
 	FMOVQ 352(R3), F4
 	WORD $0x4e61e446 // fcmeq v6, v2, v1
 	WORD $0x6e651c86 // bsl v6, v4, v5
-	FMOVQ 112(R3), F1
+	FMOVQ 336(R3), F1
 	FMOVQ 368(R3), F4
 	WORD $0x6ee2e425 // fcmgt v5, v1, v2
 	WORD $0x6e661c85 // bsl v5, v4, v6
@@ -24393,7 +24420,7 @@ label5:
 	WORD $0x4ea21ca1 // orr v1, v5, v2
 	FMOVQ 16(R3), F2
 	FMOVQ 400(R3), F3
-	FMOVQ 112(R3), F4
+	FMOVQ 336(R3), F4
 	WORD $0x6ee2e405 // fcmgt v5, v0, v2
 	WORD $0x6e641c65 // bsl v5, v3, v4
 	WORD $0x4e65d422 // fadd v2, v1, v5
@@ -24422,36 +24449,36 @@ label6:
 	DATA sliceAcoshF64NEONConstants<>+88(SB)/8, $0xfffffffffffff
 	DATA sliceAcoshF64NEONConstants<>+96(SB)/8, $0x3fe6a09e667f3bcd
 	DATA sliceAcoshF64NEONConstants<>+104(SB)/8, $0x3fe6a09e667f3bcd
-	DATA sliceAcoshF64NEONConstants<>+112(SB)/8, $0x0
-	DATA sliceAcoshF64NEONConstants<>+120(SB)/8, $0x0
-	DATA sliceAcoshF64NEONConstants<>+128(SB)/8, $0x4000000000000000
-	DATA sliceAcoshF64NEONConstants<>+136(SB)/8, $0x4000000000000000
-	DATA sliceAcoshF64NEONConstants<>+144(SB)/8, $0xbfb8618618618618
-	DATA sliceAcoshF64NEONConstants<>+152(SB)/8, $0xbfb8618618618618
-	DATA sliceAcoshF64NEONConstants<>+160(SB)/8, $0xbfbaf286bca1af28
-	DATA sliceAcoshF64NEONConstants<>+168(SB)/8, $0xbfbaf286bca1af28
-	DATA sliceAcoshF64NEONConstants<>+176(SB)/8, $0xbfbe1e1e1e1e1e1e
-	DATA sliceAcoshF64NEONConstants<>+184(SB)/8, $0xbfbe1e1e1e1e1e1e
-	DATA sliceAcoshF64NEONConstants<>+192(SB)/8, $0xbfc1111111111111
-	DATA sliceAcoshF64NEONConstants<>+200(SB)/8, $0xbfc1111111111111
-	DATA sliceAcoshF64NEONConstants<>+208(SB)/8, $0xbfc3b13b13b13b14
-	DATA sliceAcoshF64NEONConstants<>+216(SB)/8, $0xbfc3b13b13b13b14
-	DATA sliceAcoshF64NEONConstants<>+224(SB)/8, $0xbfc745d1745d1746
-	DATA sliceAcoshF64NEONConstants<>+232(SB)/8, $0xbfc745d1745d1746
-	DATA sliceAcoshF64NEONConstants<>+240(SB)/8, $0xbfcc71c71c71c71c
-	DATA sliceAcoshF64NEONConstants<>+248(SB)/8, $0xbfcc71c71c71c71c
-	DATA sliceAcoshF64NEONConstants<>+256(SB)/8, $0xbfd2492492492492
-	DATA sliceAcoshF64NEONConstants<>+264(SB)/8, $0xbfd2492492492492
-	DATA sliceAcoshF64NEONConstants<>+272(SB)/8, $0xbfd999999999999a
-	DATA sliceAcoshF64NEONConstants<>+280(SB)/8, $0xbfd999999999999a
-	DATA sliceAcoshF64NEONConstants<>+288(SB)/8, $0xbfe5555555555555
-	DATA sliceAcoshF64NEONConstants<>+296(SB)/8, $0xbfe5555555555555
-	DATA sliceAcoshF64NEONConstants<>+304(SB)/8, $0xbeb7f7d1cf79abca
-	DATA sliceAcoshF64NEONConstants<>+312(SB)/8, $0xbeb7f7d1cf79abca
-	DATA sliceAcoshF64NEONConstants<>+320(SB)/8, $0x3fe62e4000000000
-	DATA sliceAcoshF64NEONConstants<>+328(SB)/8, $0x3fe62e4000000000
-	DATA sliceAcoshF64NEONConstants<>+336(SB)/8, $0x7ff0000000000000
-	DATA sliceAcoshF64NEONConstants<>+344(SB)/8, $0x7ff0000000000000
+	DATA sliceAcoshF64NEONConstants<>+112(SB)/8, $0x4000000000000000
+	DATA sliceAcoshF64NEONConstants<>+120(SB)/8, $0x4000000000000000
+	DATA sliceAcoshF64NEONConstants<>+128(SB)/8, $0xbfb8618618618618
+	DATA sliceAcoshF64NEONConstants<>+136(SB)/8, $0xbfb8618618618618
+	DATA sliceAcoshF64NEONConstants<>+144(SB)/8, $0xbfbaf286bca1af28
+	DATA sliceAcoshF64NEONConstants<>+152(SB)/8, $0xbfbaf286bca1af28
+	DATA sliceAcoshF64NEONConstants<>+160(SB)/8, $0xbfbe1e1e1e1e1e1e
+	DATA sliceAcoshF64NEONConstants<>+168(SB)/8, $0xbfbe1e1e1e1e1e1e
+	DATA sliceAcoshF64NEONConstants<>+176(SB)/8, $0xbfc1111111111111
+	DATA sliceAcoshF64NEONConstants<>+184(SB)/8, $0xbfc1111111111111
+	DATA sliceAcoshF64NEONConstants<>+192(SB)/8, $0xbfc3b13b13b13b14
+	DATA sliceAcoshF64NEONConstants<>+200(SB)/8, $0xbfc3b13b13b13b14
+	DATA sliceAcoshF64NEONConstants<>+208(SB)/8, $0xbfc745d1745d1746
+	DATA sliceAcoshF64NEONConstants<>+216(SB)/8, $0xbfc745d1745d1746
+	DATA sliceAcoshF64NEONConstants<>+224(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceAcoshF64NEONConstants<>+232(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceAcoshF64NEONConstants<>+240(SB)/8, $0xbfd2492492492492
+	DATA sliceAcoshF64NEONConstants<>+248(SB)/8, $0xbfd2492492492492
+	DATA sliceAcoshF64NEONConstants<>+256(SB)/8, $0xbfd999999999999a
+	DATA sliceAcoshF64NEONConstants<>+264(SB)/8, $0xbfd999999999999a
+	DATA sliceAcoshF64NEONConstants<>+272(SB)/8, $0xbfe5555555555555
+	DATA sliceAcoshF64NEONConstants<>+280(SB)/8, $0xbfe5555555555555
+	DATA sliceAcoshF64NEONConstants<>+288(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceAcoshF64NEONConstants<>+296(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceAcoshF64NEONConstants<>+304(SB)/8, $0x3fe62e4000000000
+	DATA sliceAcoshF64NEONConstants<>+312(SB)/8, $0x3fe62e4000000000
+	DATA sliceAcoshF64NEONConstants<>+320(SB)/8, $0x7ff0000000000000
+	DATA sliceAcoshF64NEONConstants<>+328(SB)/8, $0x7ff0000000000000
+	DATA sliceAcoshF64NEONConstants<>+336(SB)/8, $0x0
+	DATA sliceAcoshF64NEONConstants<>+344(SB)/8, $0x0
 	DATA sliceAcoshF64NEONConstants<>+352(SB)/8, $0xfff0000000000000
 	DATA sliceAcoshF64NEONConstants<>+360(SB)/8, $0xfff0000000000000
 	DATA sliceAcoshF64NEONConstants<>+368(SB)/8, $0x7ff8000000000001
@@ -24521,69 +24548,65 @@ label1:
 	WORD $0x4eebd5cd // fsub v13, v14, v11
 	WORD $0x4eebd54e // fsub v14, v10, v11
 	FMOVQ 112(R3), F10
-	WORD $0x4e6ad5eb // fadd v11, v15, v10
-	WORD $0x4e6ad60f // fadd v15, v16, v10
-	WORD $0x4e6ad4b0 // fadd v16, v5, v10
-	FMOVQ 128(R3), F5
-	WORD $0x4e65d58a // fadd v10, v12, v5
-	WORD $0x4e65d5b1 // fadd v17, v13, v5
-	WORD $0x4e65d5d2 // fadd v18, v14, v5
-	WORD $0x6e6afd85 // fdiv v5, v12, v10
-	WORD $0x6e71fdaa // fdiv v10, v13, v17
+	WORD $0x4e6ad58b // fadd v11, v12, v10
+	WORD $0x4e6ad5b1 // fadd v17, v13, v10
+	WORD $0x4e6ad5d2 // fadd v18, v14, v10
+	WORD $0x6e6bfd8a // fdiv v10, v12, v11
+	WORD $0x6e71fdab // fdiv v11, v13, v17
 	WORD $0x6e72fdd1 // fdiv v17, v14, v18
-	WORD $0x6e65dcb2 // fmul v18, v5, v5
-	WORD $0x6e6add53 // fmul v19, v10, v10
+	WORD $0x6e6add52 // fmul v18, v10, v10
+	WORD $0x6e6bdd73 // fmul v19, v11, v11
 	WORD $0x6e71de34 // fmul v20, v17, v17
-	FMOVQ 144(R3), F21
-	FMOVQ 160(R3), F22
+	FMOVQ 128(R3), F21
+	FMOVQ 144(R3), F22
 	VMOV V22.B16, V23.B16
 	WORD $0x4e72ceb7 // fmla v23, v21, v18
 	VMOV V22.B16, V24.B16
 	WORD $0x4e73ceb8 // fmla v24, v21, v19
 	WORD $0x4e74ceb6 // fmla v22, v21, v20
-	FMOVQ 176(R3), F21
+	FMOVQ 160(R3), F21
 	VMOV V21.B16, V25.B16
 	WORD $0x4e72cef9 // fmla v25, v23, v18
 	VMOV V21.B16, V23.B16
 	WORD $0x4e73cf17 // fmla v23, v24, v19
 	WORD $0x4e74ced5 // fmla v21, v22, v20
-	FMOVQ 192(R3), F22
+	FMOVQ 176(R3), F22
 	VMOV V22.B16, V24.B16
 	WORD $0x4e72cf38 // fmla v24, v25, v18
 	VMOV V22.B16, V25.B16
 	WORD $0x4e73cef9 // fmla v25, v23, v19
 	WORD $0x4e74ceb6 // fmla v22, v21, v20
-	FMOVQ 208(R3), F21
+	FMOVQ 192(R3), F21
 	VMOV V21.B16, V23.B16
 	WORD $0x4e72cf17 // fmla v23, v24, v18
 	VMOV V21.B16, V24.B16
 	WORD $0x4e73cf38 // fmla v24, v25, v19
 	WORD $0x4e74ced5 // fmla v21, v22, v20
-	FMOVQ 224(R3), F22
+	FMOVQ 208(R3), F22
 	VMOV V22.B16, V25.B16
 	WORD $0x4e72cef9 // fmla v25, v23, v18
 	VMOV V22.B16, V23.B16
 	WORD $0x4e73cf17 // fmla v23, v24, v19
 	WORD $0x4e74ceb6 // fmla v22, v21, v20
-	FMOVQ 240(R3), F21
+	FMOVQ 224(R3), F21
 	VMOV V21.B16, V24.B16
 	WORD $0x4e72cf38 // fmla v24, v25, v18
 	VMOV V21.B16, V25.B16
 	WORD $0x4e73cef9 // fmla v25, v23, v19
 	WORD $0x4e74ced5 // fmla v21, v22, v20
-	FMOVQ 256(R3), F22
+	FMOVQ 240(R3), F22
 	VMOV V22.B16, V23.B16
 	WORD $0x4e72cf17 // fmla v23, v24, v18
 	VMOV V22.B16, V24.B16
 	WORD $0x4e73cf38 // fmla v24, v25, v19
 	WORD $0x4e74ceb6 // fmla v22, v21, v20
-	FMOVQ 272(R3), F21
+	FMOVQ 256(R3), F21
 	VMOV V21.B16, V25.B16
 	WORD $0x4e72cef9 // fmla v25, v23, v18
 	VMOV V21.B16, V23.B16
 	WORD $0x4e73cf17 // fmla v23, v24, v19
 	WORD $0x4e74ced5 // fmla v21, v22, v20
-	FMOVQ 288(R3), F22
+	FMOVQ 272(R3), F22
 	VMOV V22.B16, V24.B16
 	WORD $0x4e72cf38 // fmla v24, v25, v18
 	VMOV V22.B16, V25.B16
@@ -24595,41 +24618,41 @@ label1:
 	WORD $0x4e73cf32 // fmla v18, v25, v19
 	VMOV V14.B16, V19.B16
 	WORD $0x4e74ced3 // fmla v19, v22, v20
-	WORD $0x6e75dcb4 // fmul v20, v5, v21
-	WORD $0x6e72dd45 // fmul v5, v10, v18
-	WORD $0x6e73de2a // fmul v10, v17, v19
-	FMOVQ 304(R3), F17
-	WORD $0x4e71cd74 // fmla v20, v11, v17
-	WORD $0x4e71cde5 // fmla v5, v15, v17
+	WORD $0x6e75dd54 // fmul v20, v10, v21
+	WORD $0x6e72dd6a // fmul v10, v11, v18
+	WORD $0x6e73de2b // fmul v11, v17, v19
+	FMOVQ 288(R3), F17
+	WORD $0x4e71cdf4 // fmla v20, v15, v17
 	WORD $0x4e71ce0a // fmla v10, v16, v17
+	WORD $0x4e71ccab // fmla v11, v5, v17
 	WORD $0x4ef4d591 // fsub v17, v12, v20
-	WORD $0x4ee5d5ac // fsub v12, v13, v5
-	WORD $0x4eead5c5 // fsub v5, v14, v10
-	FMOVQ 320(R3), F10
-	WORD $0x4e6acd71 // fmla v17, v11, v10
-	WORD $0x4e6acdec // fmla v12, v15, v10
-	WORD $0x4e6ace05 // fmla v5, v16, v10
-	FMOVQ 16(R3), F10
-	WORD $0x4eead4eb // fsub v11, v7, v10
-	WORD $0x4eead50d // fsub v13, v8, v10
-	WORD $0x4eead52e // fsub v14, v9, v10
-	WORD $0x4eebd4ca // fsub v10, v6, v11
+	WORD $0x4eead5ac // fsub v12, v13, v10
+	WORD $0x4eebd5ca // fsub v10, v14, v11
+	FMOVQ 304(R3), F11
+	WORD $0x4e6bcdf1 // fmla v17, v15, v11
+	WORD $0x4e6bce0c // fmla v12, v16, v11
+	WORD $0x4e6bccaa // fmla v10, v5, v11
+	FMOVQ 16(R3), F5
+	WORD $0x4ee5d4eb // fsub v11, v7, v5
+	WORD $0x4ee5d50d // fsub v13, v8, v5
+	WORD $0x4ee5d52e // fsub v14, v9, v5
+	WORD $0x4eebd4c5 // fsub v5, v6, v11
 	WORD $0x4eedd46b // fsub v11, v3, v13
 	WORD $0x4eeed48d // fsub v13, v4, v14
-	WORD $0x6e67fd4e // fdiv v14, v10, v7
-	WORD $0x6e68fd6a // fdiv v10, v11, v8
+	WORD $0x6e67fcae // fdiv v14, v5, v7
+	WORD $0x6e68fd65 // fdiv v5, v11, v8
 	WORD $0x6e69fdab // fdiv v11, v13, v9
 	WORD $0x4e6ed62d // fadd v13, v17, v14
-	WORD $0x4e6ad58e // fadd v14, v12, v10
-	WORD $0x4e6bd4aa // fadd v10, v5, v11
-	FMOVQ 336(R3), F5
-	WORD $0x6ee7e4ab // fcmgt v11, v5, v7
+	WORD $0x4e65d58e // fadd v14, v12, v5
+	WORD $0x4e6bd545 // fadd v5, v10, v11
+	FMOVQ 320(R3), F10
+	WORD $0x6ee7e54b // fcmgt v11, v10, v7
 	WORD $0x6e671dab // bsl v11, v13, v7
-	WORD $0x6ee8e4ac // fcmgt v12, v5, v8
+	WORD $0x6ee8e54c // fcmgt v12, v10, v8
 	WORD $0x6e681dcc // bsl v12, v14, v8
-	WORD $0x6ee9e4ad // fcmgt v13, v5, v9
-	WORD $0x6e691d4d // bsl v13, v10, v9
-	FMOVQ 112(R3), F5
+	WORD $0x6ee9e54d // fcmgt v13, v10, v9
+	WORD $0x6e691cad // bsl v13, v5, v9
+	FMOVQ 336(R3), F5
 	FMOVQ 352(R3), F10
 	WORD $0x4e65e4ee // fcmeq v14, v7, v5
 	WORD $0x6e6b1d4e // bsl v14, v10, v11
@@ -24637,7 +24660,7 @@ label1:
 	WORD $0x6e6c1d4b // bsl v11, v10, v12
 	WORD $0x4e65e52c // fcmeq v12, v9, v5
 	WORD $0x6e6d1d4c // bsl v12, v10, v13
-	FMOVQ 112(R3), F5
+	FMOVQ 336(R3), F5
 	FMOVQ 368(R3), F10
 	WORD $0x6ee7e4ad // fcmgt v13, v5, v7
 	WORD $0x6e6e1d4d // bsl v13, v10, v14
@@ -24698,51 +24721,49 @@ label3:
 	FMOVQ 16(R3), F1
 	WORD $0x4ee1d486 // fsub v6, v4, v1
 	FMOVQ 112(R3), F1
-	WORD $0x4e61d4a4 // fadd v4, v5, v1
-	FMOVQ 128(R3), F1
-	WORD $0x4e61d4c5 // fadd v5, v6, v1
-	WORD $0x6e65fcc1 // fdiv v1, v6, v5
-	WORD $0x6e61dc25 // fmul v5, v1, v1
-	FMOVQ 144(R3), F7
-	FMOVQ 160(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
-	FMOVQ 176(R3), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	FMOVQ 192(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
-	FMOVQ 208(R3), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	FMOVQ 224(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
-	FMOVQ 240(R3), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	FMOVQ 256(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
-	FMOVQ 272(R3), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	FMOVQ 288(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
+	WORD $0x4e61d4c4 // fadd v4, v6, v1
+	WORD $0x6e64fcc1 // fdiv v1, v6, v4
+	WORD $0x6e61dc24 // fmul v4, v1, v1
+	FMOVQ 128(R3), F7
+	FMOVQ 144(R3), F8
+	WORD $0x4e64cce8 // fmla v8, v7, v4
+	FMOVQ 160(R3), F7
+	WORD $0x4e64cd07 // fmla v7, v8, v4
+	FMOVQ 176(R3), F8
+	WORD $0x4e64cce8 // fmla v8, v7, v4
+	FMOVQ 192(R3), F7
+	WORD $0x4e64cd07 // fmla v7, v8, v4
+	FMOVQ 208(R3), F8
+	WORD $0x4e64cce8 // fmla v8, v7, v4
+	FMOVQ 224(R3), F7
+	WORD $0x4e64cd07 // fmla v7, v8, v4
+	FMOVQ 240(R3), F8
+	WORD $0x4e64cce8 // fmla v8, v7, v4
+	FMOVQ 256(R3), F7
+	WORD $0x4e64cd07 // fmla v7, v8, v4
+	FMOVQ 272(R3), F8
+	WORD $0x4e64cce8 // fmla v8, v7, v4
 	VMOV V6.B16, V7.B16
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	WORD $0x6e67dc25 // fmul v5, v1, v7
-	FMOVQ 304(R3), F1
-	WORD $0x4e61cc85 // fmla v5, v4, v1
-	WORD $0x4ee5d4c1 // fsub v1, v6, v5
-	FMOVQ 320(R3), F5
-	WORD $0x4e65cc81 // fmla v1, v4, v5
+	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x6e67dc24 // fmul v4, v1, v7
+	FMOVQ 288(R3), F1
+	WORD $0x4e61cca4 // fmla v4, v5, v1
+	WORD $0x4ee4d4c1 // fsub v1, v6, v4
+	FMOVQ 304(R3), F4
+	WORD $0x4e64cca1 // fmla v1, v5, v4
 	FMOVQ 16(R3), F4
 	WORD $0x4ee4d465 // fsub v5, v3, v4
 	WORD $0x4ee5d444 // fsub v4, v2, v5
 	WORD $0x6e63fc85 // fdiv v5, v4, v3
 	WORD $0x4e65d424 // fadd v4, v1, v5
-	FMOVQ 336(R3), F1
+	FMOVQ 320(R3), F1
 	WORD $0x6ee3e425 // fcmgt v5, v1, v3
 	WORD $0x6e631c85 // bsl v5, v4, v3
-	FMOVQ 112(R3), F1
+	FMOVQ 336(R3), F1
 	FMOVQ 352(R3), F4
 	WORD $0x4e61e466 // fcmeq v6, v3, v1
 	WORD $0x6e651c86 // bsl v6, v4, v5
-	FMOVQ 112(R3), F1
+	FMOVQ 336(R3), F1
 	FMOVQ 368(R3), F4
 	WORD $0x6ee3e425 // fcmgt v5, v1, v3
 	WORD $0x6e661c85 // bsl v5, v4, v6
@@ -24787,51 +24808,49 @@ label5:
 	FMOVQ 16(R3), F1
 	WORD $0x4ee1d486 // fsub v6, v4, v1
 	FMOVQ 112(R3), F1
-	WORD $0x4e61d4a4 // fadd v4, v5, v1
-	FMOVQ 128(R3), F1
-	WORD $0x4e61d4c5 // fadd v5, v6, v1
-	WORD $0x6e65fcc1 // fdiv v1, v6, v5
-	WORD $0x6e61dc25 // fmul v5, v1, v1
-	FMOVQ 144(R3), F7
-	FMOVQ 160(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
-	FMOVQ 176(R3), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	FMOVQ 192(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
-	FMOVQ 208(R3), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	FMOVQ 224(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
-	FMOVQ 240(R3), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	FMOVQ 256(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
-	FMOVQ 272(R3), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	FMOVQ 288(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
+	WORD $0x4e61d4c4 // fadd v4, v6, v1
+	WORD $0x6e64fcc1 // fdiv v1, v6, v4
+	WORD $0x6e61dc24 // fmul v4, v1, v1
+	FMOVQ 128(R3), F7
+	FMOVQ 144(R3), F8
+	WORD $0x4e64cce8 // fmla v8, v7, v4
+	FMOVQ 160(R3), F7
+	WORD $0x4e64cd07 // fmla v7, v8, v4
+	FMOVQ 176(R3), F8
+	WORD $0x4e64cce8 // fmla v8, v7, v4
+	FMOVQ 192(R3), F7
+	WORD $0x4e64cd07 // fmla v7, v8, v4
+	FMOVQ 208(R3), F8
+	WORD $0x4e64cce8 // fmla v8, v7, v4
+	FMOVQ 224(R3), F7
+	WORD $0x4e64cd07 // fmla v7, v8, v4
+	FMOVQ 240(R3), F8
+	WORD $0x4e64cce8 // fmla v8, v7, v4
+	FMOVQ 256(R3), F7
+	WORD $0x4e64cd07 // fmla v7, v8, v4
+	FMOVQ 272(R3), F8
+	WORD $0x4e64cce8 // fmla v8, v7, v4
 	VMOV V6.B16, V7.B16
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	WORD $0x6e67dc25 // fmul v5, v1, v7
-	FMOVQ 304(R3), F1
-	WORD $0x4e61cc85 // fmla v5, v4, v1
-	WORD $0x4ee5d4c1 // fsub v1, v6, v5
-	FMOVQ 320(R3), F5
-	WORD $0x4e65cc81 // fmla v1, v4, v5
+	WORD $0x4e64cd07 // fmla v7, v8, v4
+	WORD $0x6e67dc24 // fmul v4, v1, v7
+	FMOVQ 288(R3), F1
+	WORD $0x4e61cca4 // fmla v4, v5, v1
+	WORD $0x4ee4d4c1 // fsub v1, v6, v4
+	FMOVQ 304(R3), F4
+	WORD $0x4e64cca1 // fmla v1, v5, v4
 	FMOVQ 16(R3), F4
 	WORD $0x4ee4d465 // fsub v5, v3, v4
 	WORD $0x4ee5d444 // fsub v4, v2, v5
 	WORD $0x6e63fc85 // fdiv v5, v4, v3
 	WORD $0x4e65d424 // fadd v4, v1, v5
-	FMOVQ 336(R3), F1
+	FMOVQ 320(R3), F1
 	WORD $0x6ee3e425 // fcmgt v5, v1, v3
 	WORD $0x6e631c85 // bsl v5, v4, v3
-	FMOVQ 112(R3), F1
+	FMOVQ 336(R3), F1
 	FMOVQ 352(R3), F4
 	WORD $0x4e61e466 // fcmeq v6, v3, v1
 	WORD $0x6e651c86 // bsl v6, v4, v5
-	FMOVQ 112(R3), F1
+	FMOVQ 336(R3), F1
 	FMOVQ 368(R3), F4
 	WORD $0x6ee3e425 // fcmgt v5, v1, v3
 	WORD $0x6e661c85 // bsl v5, v4, v6
@@ -24864,36 +24883,36 @@ label6:
 	DATA sliceAtanhF64NEONConstants<>+88(SB)/8, $0xfffffffffffff
 	DATA sliceAtanhF64NEONConstants<>+96(SB)/8, $0x3fe6a09e667f3bcd
 	DATA sliceAtanhF64NEONConstants<>+104(SB)/8, $0x3fe6a09e667f3bcd
-	DATA sliceAtanhF64NEONConstants<>+112(SB)/8, $0x0
-	DATA sliceAtanhF64NEONConstants<>+120(SB)/8, $0x0
-	DATA sliceAtanhF64NEONConstants<>+128(SB)/8, $0x4000000000000000
-	DATA sliceAtanhF64NEONConstants<>+136(SB)/8, $0x4000000000000000
-	DATA sliceAtanhF64NEONConstants<>+144(SB)/8, $0xbfb8618618618618
-	DATA sliceAtanhF64NEONConstants<>+152(SB)/8, $0xbfb8618618618618
-	DATA sliceAtanhF64NEONConstants<>+160(SB)/8, $0xbfbaf286bca1af28
-	DATA sliceAtanhF64NEONConstants<>+168(SB)/8, $0xbfbaf286bca1af28
-	DATA sliceAtanhF64NEONConstants<>+176(SB)/8, $0xbfbe1e1e1e1e1e1e
-	DATA sliceAtanhF64NEONConstants<>+184(SB)/8, $0xbfbe1e1e1e1e1e1e
-	DATA sliceAtanhF64NEONConstants<>+192(SB)/8, $0xbfc1111111111111
-	DATA sliceAtanhF64NEONConstants<>+200(SB)/8, $0xbfc1111111111111
-	DATA sliceAtanhF64NEONConstants<>+208(SB)/8, $0xbfc3b13b13b13b14
-	DATA sliceAtanhF64NEONConstants<>+216(SB)/8, $0xbfc3b13b13b13b14
-	DATA sliceAtanhF64NEONConstants<>+224(SB)/8, $0xbfc745d1745d1746
-	DATA sliceAtanhF64NEONConstants<>+232(SB)/8, $0xbfc745d1745d1746
-	DATA sliceAtanhF64NEONConstants<>+240(SB)/8, $0xbfcc71c71c71c71c
-	DATA sliceAtanhF64NEONConstants<>+248(SB)/8, $0xbfcc71c71c71c71c
-	DATA sliceAtanhF64NEONConstants<>+256(SB)/8, $0xbfd2492492492492
-	DATA sliceAtanhF64NEONConstants<>+264(SB)/8, $0xbfd2492492492492
-	DATA sliceAtanhF64NEONConstants<>+272(SB)/8, $0xbfd999999999999a
-	DATA sliceAtanhF64NEONConstants<>+280(SB)/8, $0xbfd999999999999a
-	DATA sliceAtanhF64NEONConstants<>+288(SB)/8, $0xbfe5555555555555
-	DATA sliceAtanhF64NEONConstants<>+296(SB)/8, $0xbfe5555555555555
-	DATA sliceAtanhF64NEONConstants<>+304(SB)/8, $0xbeb7f7d1cf79abca
-	DATA sliceAtanhF64NEONConstants<>+312(SB)/8, $0xbeb7f7d1cf79abca
-	DATA sliceAtanhF64NEONConstants<>+320(SB)/8, $0x3fe62e4000000000
-	DATA sliceAtanhF64NEONConstants<>+328(SB)/8, $0x3fe62e4000000000
-	DATA sliceAtanhF64NEONConstants<>+336(SB)/8, $0x7ff0000000000000
-	DATA sliceAtanhF64NEONConstants<>+344(SB)/8, $0x7ff0000000000000
+	DATA sliceAtanhF64NEONConstants<>+112(SB)/8, $0x4000000000000000
+	DATA sliceAtanhF64NEONConstants<>+120(SB)/8, $0x4000000000000000
+	DATA sliceAtanhF64NEONConstants<>+128(SB)/8, $0xbfb8618618618618
+	DATA sliceAtanhF64NEONConstants<>+136(SB)/8, $0xbfb8618618618618
+	DATA sliceAtanhF64NEONConstants<>+144(SB)/8, $0xbfbaf286bca1af28
+	DATA sliceAtanhF64NEONConstants<>+152(SB)/8, $0xbfbaf286bca1af28
+	DATA sliceAtanhF64NEONConstants<>+160(SB)/8, $0xbfbe1e1e1e1e1e1e
+	DATA sliceAtanhF64NEONConstants<>+168(SB)/8, $0xbfbe1e1e1e1e1e1e
+	DATA sliceAtanhF64NEONConstants<>+176(SB)/8, $0xbfc1111111111111
+	DATA sliceAtanhF64NEONConstants<>+184(SB)/8, $0xbfc1111111111111
+	DATA sliceAtanhF64NEONConstants<>+192(SB)/8, $0xbfc3b13b13b13b14
+	DATA sliceAtanhF64NEONConstants<>+200(SB)/8, $0xbfc3b13b13b13b14
+	DATA sliceAtanhF64NEONConstants<>+208(SB)/8, $0xbfc745d1745d1746
+	DATA sliceAtanhF64NEONConstants<>+216(SB)/8, $0xbfc745d1745d1746
+	DATA sliceAtanhF64NEONConstants<>+224(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceAtanhF64NEONConstants<>+232(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceAtanhF64NEONConstants<>+240(SB)/8, $0xbfd2492492492492
+	DATA sliceAtanhF64NEONConstants<>+248(SB)/8, $0xbfd2492492492492
+	DATA sliceAtanhF64NEONConstants<>+256(SB)/8, $0xbfd999999999999a
+	DATA sliceAtanhF64NEONConstants<>+264(SB)/8, $0xbfd999999999999a
+	DATA sliceAtanhF64NEONConstants<>+272(SB)/8, $0xbfe5555555555555
+	DATA sliceAtanhF64NEONConstants<>+280(SB)/8, $0xbfe5555555555555
+	DATA sliceAtanhF64NEONConstants<>+288(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceAtanhF64NEONConstants<>+296(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceAtanhF64NEONConstants<>+304(SB)/8, $0x3fe62e4000000000
+	DATA sliceAtanhF64NEONConstants<>+312(SB)/8, $0x3fe62e4000000000
+	DATA sliceAtanhF64NEONConstants<>+320(SB)/8, $0x7ff0000000000000
+	DATA sliceAtanhF64NEONConstants<>+328(SB)/8, $0x7ff0000000000000
+	DATA sliceAtanhF64NEONConstants<>+336(SB)/8, $0x0
+	DATA sliceAtanhF64NEONConstants<>+344(SB)/8, $0x0
 	DATA sliceAtanhF64NEONConstants<>+352(SB)/8, $0xfff0000000000000
 	DATA sliceAtanhF64NEONConstants<>+360(SB)/8, $0xfff0000000000000
 	DATA sliceAtanhF64NEONConstants<>+368(SB)/8, $0x7ff8000000000001
@@ -33462,223 +33481,156 @@ label3:
 	WORD $0x4ee4d507 // fsub v7, v8, v4
 	WORD $0x4ee4d528 // fsub v8, v9, v4
 	FMOVQ 112(R6), F4
-	WORD $0x4e64d549 // fadd v9, v10, v4
-	WORD $0x4e64d56a // fadd v10, v11, v4
-	FMOVQ 128(R6), F4
-	WORD $0x4e64d4eb // fadd v11, v7, v4
+	WORD $0x4e64d4e9 // fadd v9, v7, v4
 	WORD $0x4e64d50c // fadd v12, v8, v4
-	WORD $0x6e6bfce4 // fdiv v4, v7, v11
-	WORD $0x6e6cfd0b // fdiv v11, v8, v12
+	WORD $0x6e69fce4 // fdiv v4, v7, v9
+	WORD $0x6e6cfd09 // fdiv v9, v8, v12
 	WORD $0x6e64dc8c // fmul v12, v4, v4
-	WORD $0x6e6bdd6d // fmul v13, v11, v11
-	FMOVQ 144(R6), F14
-	FMOVQ 160(R6), F15
+	WORD $0x6e69dd2d // fmul v13, v9, v9
+	FMOVQ 128(R6), F14
+	FMOVQ 144(R6), F15
 	VMOV V15.B16, V16.B16
 	WORD $0x4e6ccdd0 // fmla v16, v14, v12
 	WORD $0x4e6dcdcf // fmla v15, v14, v13
-	FMOVQ 176(R6), F14
+	FMOVQ 160(R6), F14
 	VMOV V14.B16, V17.B16
 	WORD $0x4e6cce11 // fmla v17, v16, v12
 	WORD $0x4e6dcdee // fmla v14, v15, v13
-	FMOVQ 192(R6), F15
+	FMOVQ 176(R6), F15
 	VMOV V15.B16, V16.B16
 	WORD $0x4e6cce30 // fmla v16, v17, v12
 	WORD $0x4e6dcdcf // fmla v15, v14, v13
-	FMOVQ 208(R6), F14
+	FMOVQ 192(R6), F14
 	VMOV V14.B16, V17.B16
 	WORD $0x4e6cce11 // fmla v17, v16, v12
 	WORD $0x4e6dcdee // fmla v14, v15, v13
-	FMOVQ 224(R6), F15
-	VMOV V15.B16, V16.B16
-	WORD $0x4e6cce30 // fmla v16, v17, v12
-	WORD $0x4e6dcdcf // fmla v15, v14, v13
-	FMOVQ 240(R6), F14
-	VMOV V14.B16, V17.B16
-	WORD $0x4e6cce11 // fmla v17, v16, v12
-	WORD $0x4e6dcdee // fmla v14, v15, v13
-	FMOVQ 256(R6), F15
-	VMOV V15.B16, V16.B16
-	WORD $0x4e6cce30 // fmla v16, v17, v12
-	WORD $0x4e6dcdcf // fmla v15, v14, v13
-	FMOVQ 272(R6), F14
-	VMOV V14.B16, V17.B16
-	WORD $0x4e6cce11 // fmla v17, v16, v12
-	WORD $0x4e6dcdee // fmla v14, v15, v13
-	FMOVQ 288(R6), F15
-	VMOV V15.B16, V16.B16
-	WORD $0x4e6cce30 // fmla v16, v17, v12
-	WORD $0x4e6dcdcf // fmla v15, v14, v13
-	VMOV V7.B16, V14.B16
-	WORD $0x4e6cce0e // fmla v14, v16, v12
+	VMOV V7.B16, V15.B16
+	WORD $0x4e6cce2f // fmla v15, v17, v12
 	VMOV V8.B16, V12.B16
-	WORD $0x4e6dcdec // fmla v12, v15, v13
-	WORD $0x6e6edc8d // fmul v13, v4, v14
-	WORD $0x6e6cdd64 // fmul v4, v11, v12
-	FMOVQ 304(R6), F11
-	WORD $0x4e6bcd2d // fmla v13, v9, v11
-	WORD $0x4e6bcd44 // fmla v4, v10, v11
-	WORD $0x4eedd4eb // fsub v11, v7, v13
+	WORD $0x4e6dcdcc // fmla v12, v14, v13
+	WORD $0x6e6fdc8d // fmul v13, v4, v15
+	WORD $0x6e6cdd24 // fmul v4, v9, v12
+	FMOVQ 208(R6), F9
+	WORD $0x4e69cd4d // fmla v13, v10, v9
+	WORD $0x4e69cd64 // fmla v4, v11, v9
+	WORD $0x4eedd4e9 // fsub v9, v7, v13
 	WORD $0x4ee4d507 // fsub v7, v8, v4
-	FMOVQ 320(R6), F4
-	WORD $0x4e64cd2b // fmla v11, v9, v4
-	WORD $0x4e64cd47 // fmla v7, v10, v4
-	FMOVQ 336(R6), F4
+	FMOVQ 224(R6), F4
+	WORD $0x4e64cd49 // fmla v9, v10, v4
+	WORD $0x4e64cd67 // fmla v7, v11, v4
+	FMOVQ 240(R6), F4
 	WORD $0x6ee5e488 // fcmgt v8, v4, v5
-	WORD $0x6e651d68 // bsl v8, v11, v5
+	WORD $0x6e651d28 // bsl v8, v9, v5
 	WORD $0x6ee6e489 // fcmgt v9, v4, v6
 	WORD $0x6e661ce9 // bsl v9, v7, v6
-	FMOVQ 112(R6), F4
-	FMOVQ 352(R6), F7
+	FMOVQ 256(R6), F4
+	FMOVQ 272(R6), F7
 	WORD $0x4e64e4aa // fcmeq v10, v5, v4
 	WORD $0x6e681cea // bsl v10, v7, v8
 	WORD $0x4e64e4c8 // fcmeq v8, v6, v4
 	WORD $0x6e691ce8 // bsl v8, v7, v9
-	FMOVQ 112(R6), F4
-	FMOVQ 368(R6), F7
-	WORD $0x6ee5e489 // fcmgt v9, v4, v5
-	WORD $0x6e6a1ce9 // bsl v9, v7, v10
-	WORD $0x6ee6e48a // fcmgt v10, v4, v6
-	WORD $0x6e681cea // bsl v10, v7, v8
-	WORD $0x6e69dc44 // fmul v4, v2, v9
-	WORD $0x6e6adc67 // fmul v7, v3, v10
-	FMOVQ 112(R6), F8
+	WORD $0x6e6adc44 // fmul v4, v2, v10
+	WORD $0x6e68dc67 // fmul v7, v3, v8
+	FMOVQ 256(R6), F8
 	WORD $0x4e68e449 // fcmeq v9, v2, v8
 	WORD $0x6e641d09 // bsl v9, v8, v4
 	WORD $0x4e68e464 // fcmeq v4, v3, v8
 	WORD $0x6e671d04 // bsl v4, v8, v7
 	FMOVQ 96(R6), F7
-	FMOVQ 112(R6), F8
+	FMOVQ 256(R6), F8
 	WORD $0x4e67e4aa // fcmeq v10, v5, v7
 	WORD $0x6e691d0a // bsl v10, v8, v9
 	WORD $0x4e67e4c5 // fcmeq v5, v6, v7
 	WORD $0x6e641d05 // bsl v5, v8, v4
-	FMOVQ 384(R6), F4
-	WORD $0x4eeaf486 // fmin v6, v4, v10
-	WORD $0x4ee5f487 // fmin v7, v4, v5
-	FMOVQ 400(R6), F4
-	WORD $0x4e66f485 // fmax v5, v4, v6
-	WORD $0x4e67f486 // fmax v6, v4, v7
-	FMOVQ 416(R6), F4
-	FMOVQ 432(R6), F7
+	FMOVQ 288(R6), F4
+	WORD $0x4e6af486 // fmax v6, v4, v10
+	WORD $0x4e65f487 // fmax v7, v4, v5
+	FMOVQ 304(R6), F4
+	WORD $0x4ee6f485 // fmin v5, v4, v6
+	WORD $0x4ee7f486 // fmin v6, v4, v7
+	FMOVQ 320(R6), F4
+	FMOVQ 336(R6), F7
 	VMOV V7.B16, V8.B16
 	WORD $0x4e64cca8 // fmla v8, v5, v4
 	VMOV V7.B16, V9.B16
 	WORD $0x4e64ccc9 // fmla v9, v6, v4
 	WORD $0x4ee7d504 // fsub v4, v8, v7
 	WORD $0x4ee7d52a // fsub v10, v9, v7
-	FMOVQ 400(R6), F7
-	FMOVQ 112(R6), F11
-	WORD $0x4e67e4ac // fcmeq v12, v5, v7
-	WORD $0x6e681d6c // bsl v12, v11, v8
-	WORD $0x4e67e4c8 // fcmeq v8, v6, v7
-	WORD $0x6e691d68 // bsl v8, v11, v9
+	FMOVQ 352(R6), F7
+	WORD $0x4e67cc85 // fmla v5, v4, v7
+	WORD $0x4e67cd46 // fmla v6, v10, v7
+	FMOVQ 368(R6), F4
+	FMOVQ 384(R6), F7
+	VMOV V7.B16, V10.B16
+	WORD $0x4e65cc8a // fmla v10, v4, v5
+	WORD $0x4e66cc87 // fmla v7, v4, v6
+	FMOVQ 400(R6), F4
+	VMOV V4.B16, V11.B16
+	WORD $0x4e65cd4b // fmla v11, v10, v5
+	WORD $0x4e66cce4 // fmla v4, v7, v6
+	FMOVQ 416(R6), F7
+	VMOV V7.B16, V10.B16
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	WORD $0x4e66cc87 // fmla v7, v4, v6
+	FMOVQ 432(R6), F4
+	VMOV V4.B16, V11.B16
+	WORD $0x4e65cd4b // fmla v11, v10, v5
+	WORD $0x4e66cce4 // fmla v4, v7, v6
 	FMOVQ 448(R6), F7
-	WORD $0x4e67cc85 // fmla v5, v4, v7
-	WORD $0x4e67cd46 // fmla v6, v10, v7
-	FMOVQ 304(R6), F7
-	WORD $0x4e67cc85 // fmla v5, v4, v7
-	WORD $0x4e67cd46 // fmla v6, v10, v7
+	VMOV V7.B16, V10.B16
+	WORD $0x4e65cd6a // fmla v10, v11, v5
+	WORD $0x4e66cc87 // fmla v7, v4, v6
 	FMOVQ 464(R6), F4
-	FMOVQ 480(R6), F7
-	VMOV V7.B16, V9.B16
-	WORD $0x4e65cc89 // fmla v9, v4, v5
-	WORD $0x4e66cc87 // fmla v7, v4, v6
-	FMOVQ 496(R6), F4
-	VMOV V4.B16, V10.B16
-	WORD $0x4e65cd2a // fmla v10, v9, v5
-	WORD $0x4e66cce4 // fmla v4, v7, v6
-	FMOVQ 512(R6), F7
-	VMOV V7.B16, V9.B16
-	WORD $0x4e65cd49 // fmla v9, v10, v5
-	WORD $0x4e66cc87 // fmla v7, v4, v6
-	FMOVQ 528(R6), F4
-	VMOV V4.B16, V10.B16
-	WORD $0x4e65cd2a // fmla v10, v9, v5
-	WORD $0x4e66cce4 // fmla v4, v7, v6
-	FMOVQ 544(R6), F7
-	VMOV V7.B16, V9.B16
-	WORD $0x4e65cd49 // fmla v9, v10, v5
-	WORD $0x4e66cc87 // fmla v7, v4, v6
-	FMOVQ 560(R6), F4
-	VMOV V4.B16, V10.B16
-	WORD $0x4e65cd2a // fmla v10, v9, v5
-	WORD $0x4e66cce4 // fmla v4, v7, v6
-	FMOVQ 576(R6), F7
-	VMOV V7.B16, V9.B16
-	WORD $0x4e65cd49 // fmla v9, v10, v5
-	WORD $0x4e66cc87 // fmla v7, v4, v6
-	FMOVQ 592(R6), F4
-	VMOV V4.B16, V10.B16
-	WORD $0x4e65cd2a // fmla v10, v9, v5
-	WORD $0x4e66cce4 // fmla v4, v7, v6
-	FMOVQ 608(R6), F7
-	VMOV V7.B16, V9.B16
-	WORD $0x4e65cd49 // fmla v9, v10, v5
-	WORD $0x4e66cc87 // fmla v7, v4, v6
-	FMOVQ 624(R6), F4
-	VMOV V4.B16, V10.B16
-	WORD $0x4e65cd2a // fmla v10, v9, v5
-	WORD $0x4e66cce4 // fmla v4, v7, v6
-	FMOVQ 640(R6), F7
-	VMOV V7.B16, V9.B16
-	WORD $0x4e65cd49 // fmla v9, v10, v5
-	WORD $0x4e66cc87 // fmla v7, v4, v6
-	FMOVQ 96(R6), F4
-	VMOV V4.B16, V10.B16
-	WORD $0x4e65cd2a // fmla v10, v9, v5
+	VMOV V4.B16, V11.B16
+	WORD $0x4e65cd4b // fmla v11, v10, v5
 	WORD $0x4e66cce4 // fmla v4, v7, v6
 	FMOVQ 96(R6), F7
-	VMOV V7.B16, V9.B16
-	WORD $0x4e65cd49 // fmla v9, v10, v5
+	VMOV V7.B16, V10.B16
+	WORD $0x4e65cd6a // fmla v10, v11, v5
 	WORD $0x4e66cc87 // fmla v7, v4, v6
-	VSHL $51, V12.D2, V4.D2
-	VSHL $51, V8.D2, V5.D2
-	FMOVQ 336(R6), F6
-	WORD $0x4e261c8a // and v10, v4, v6
-	WORD $0x4e261ca4 // and v4, v5, v6
-	WORD $0x6e6add25 // fmul v5, v9, v10
-	WORD $0x6e64dce6 // fmul v6, v7, v4
-	VSHL $52, V12.D2, V7.D2
-	VSHL $52, V8.D2, V9.D2
-	WORD $0x6eea84e8 // sub v8, v7, v10
-	WORD $0x6ee48527 // sub v7, v9, v4
-	WORD $0x6e68dca4 // fmul v4, v5, v8
-	WORD $0x6e67dcc5 // fmul v5, v6, v7
-	FMOVQ 640(R6), F6
-	WORD $0x6e66dc47 // fmul v7, v2, v6
-	WORD $0x6e66dc68 // fmul v8, v3, v6
-	WORD $0x4e6198e6 // frintm v6, v7
+	FMOVQ 96(R6), F4
+	VMOV V4.B16, V11.B16
+	WORD $0x4e65cd4b // fmla v11, v10, v5
+	WORD $0x4e66cce4 // fmla v4, v7, v6
+	VSHL $52, V8.D2, V5.D2
+	VSHL $52, V9.D2, V6.D2
+	WORD $0x6e65dd67 // fmul v7, v11, v5
+	WORD $0x6e66dc85 // fmul v5, v4, v6
+	FMOVQ 464(R6), F4
+	WORD $0x6e64dc46 // fmul v6, v2, v4
+	WORD $0x6e64dc68 // fmul v8, v3, v4
+	WORD $0x4e6198c4 // frintm v4, v6
 	WORD $0x4e619909 // frintm v9, v8
-	WORD $0x4ee6d4ea // fsub v10, v7, v6
-	WORD $0x4ee9d506 // fsub v6, v8, v9
-	FMOVQ 656(R6), F7
-	WORD $0x4e271c08 // and v8, v0, v7
-	WORD $0x4e271c29 // and v9, v1, v7
-	FMOVQ 640(R6), F7
-	FMOVQ 112(R6), F11
-	WORD $0x4e67e54c // fcmeq v12, v10, v7
+	WORD $0x4ee4d4ca // fsub v10, v6, v4
+	WORD $0x4ee9d504 // fsub v4, v8, v9
+	FMOVQ 480(R6), F6
+	WORD $0x4e261c08 // and v8, v0, v6
+	WORD $0x4e261c29 // and v9, v1, v6
+	FMOVQ 464(R6), F6
+	FMOVQ 256(R6), F11
+	WORD $0x4e66e54c // fcmeq v12, v10, v6
 	WORD $0x6e6b1d0c // bsl v12, v8, v11
-	WORD $0x4e67e4c8 // fcmeq v8, v6, v7
+	WORD $0x4e66e488 // fcmeq v8, v4, v6
 	WORD $0x6e6b1d28 // bsl v8, v9, v11
-	WORD $0x4eac1c86 // orr v6, v4, v12
-	WORD $0x4ea81ca4 // orr v4, v5, v8
-	FMOVQ 112(R6), F5
-	FMOVQ 368(R6), F7
+	WORD $0x4eac1ce4 // orr v4, v7, v12
+	WORD $0x4ea81ca6 // orr v6, v5, v8
+	FMOVQ 256(R6), F5
+	FMOVQ 496(R6), F7
 	WORD $0x6ee0e4a8 // fcmgt v8, v5, v0
-	WORD $0x6e661ce8 // bsl v8, v7, v6
+	WORD $0x6e641ce8 // bsl v8, v7, v4
 	WORD $0x6ee1e4a9 // fcmgt v9, v5, v1
-	WORD $0x6e641ce9 // bsl v9, v7, v4
-	FMOVQ 352(R6), F5
+	WORD $0x6e661ce9 // bsl v9, v7, v6
+	FMOVQ 272(R6), F5
 	WORD $0x4e65e407 // fcmeq v7, v0, v5
-	WORD $0x6e681cc7 // bsl v7, v6, v8
+	WORD $0x6e681c87 // bsl v7, v4, v8
 	WORD $0x4e65e420 // fcmeq v0, v1, v5
-	WORD $0x6e691c80 // bsl v0, v4, v9
+	WORD $0x6e691cc0 // bsl v0, v6, v9
 	WORD $0x4e619841 // frintm v1, v2
 	WORD $0x4e619865 // frintm v5, v3
 	WORD $0x4e61e448 // fcmeq v8, v2, v1
-	WORD $0x6e671cc8 // bsl v8, v6, v7
+	WORD $0x6e671c88 // bsl v8, v4, v7
 	WORD $0x4e65e461 // fcmeq v1, v3, v5
-	WORD $0x6e601c81 // bsl v1, v4, v0
+	WORD $0x6e601cc1 // bsl v1, v6, v0
 	FMOVQ F8, 0(R1)
 	FMOVQ F1, 16(R1)
 	ADD $32, R1
@@ -33709,124 +33661,87 @@ label5:
 	FMOVQ 96(R6), F2
 	WORD $0x4ee2d486 // fsub v6, v4, v2
 	FMOVQ 112(R6), F2
-	WORD $0x4e62d4a4 // fadd v4, v5, v2
-	FMOVQ 128(R6), F2
-	WORD $0x4e62d4c5 // fadd v5, v6, v2
-	WORD $0x6e65fcc2 // fdiv v2, v6, v5
-	WORD $0x6e62dc45 // fmul v5, v2, v2
-	FMOVQ 144(R6), F7
-	FMOVQ 160(R6), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
-	FMOVQ 176(R6), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	FMOVQ 192(R6), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
-	FMOVQ 208(R6), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	FMOVQ 224(R6), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
-	FMOVQ 240(R6), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	FMOVQ 256(R6), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
-	FMOVQ 272(R6), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	FMOVQ 288(R6), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
-	VMOV V6.B16, V7.B16
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	WORD $0x6e67dc45 // fmul v5, v2, v7
-	FMOVQ 304(R6), F2
-	WORD $0x4e62cc85 // fmla v5, v4, v2
-	WORD $0x4ee5d4c2 // fsub v2, v6, v5
-	FMOVQ 320(R6), F5
-	WORD $0x4e65cc82 // fmla v2, v4, v5
-	FMOVQ 336(R6), F4
+	WORD $0x4e62d4c4 // fadd v4, v6, v2
+	WORD $0x6e64fcc2 // fdiv v2, v6, v4
+	WORD $0x6e62dc44 // fmul v4, v2, v2
+	FMOVQ 128(R6), F7
+	FMOVQ 144(R6), F8
+	WORD $0x4e64cce8 // fmla v8, v7, v4
+	FMOVQ 160(R6), F7
+	WORD $0x4e64cd07 // fmla v7, v8, v4
+	FMOVQ 176(R6), F8
+	WORD $0x4e64cce8 // fmla v8, v7, v4
+	FMOVQ 192(R6), F7
+	WORD $0x4e64cd07 // fmla v7, v8, v4
+	VMOV V6.B16, V8.B16
+	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x6e68dc44 // fmul v4, v2, v8
+	FMOVQ 208(R6), F2
+	WORD $0x4e62cca4 // fmla v4, v5, v2
+	WORD $0x4ee4d4c2 // fsub v2, v6, v4
+	FMOVQ 224(R6), F4
+	WORD $0x4e64cca2 // fmla v2, v5, v4
+	FMOVQ 240(R6), F4
 	WORD $0x6ee3e485 // fcmgt v5, v4, v3
 	WORD $0x6e631c45 // bsl v5, v2, v3
-	FMOVQ 112(R6), F2
-	FMOVQ 352(R6), F4
+	FMOVQ 256(R6), F2
+	FMOVQ 272(R6), F4
 	WORD $0x4e62e466 // fcmeq v6, v3, v2
 	WORD $0x6e651c86 // bsl v6, v4, v5
-	FMOVQ 112(R6), F2
-	FMOVQ 368(R6), F4
-	WORD $0x6ee3e445 // fcmgt v5, v2, v3
-	WORD $0x6e661c85 // bsl v5, v4, v6
-	WORD $0x6e65dc22 // fmul v2, v1, v5
-	FMOVQ 112(R6), F4
+	WORD $0x6e66dc22 // fmul v2, v1, v6
+	FMOVQ 256(R6), F4
 	WORD $0x4e64e425 // fcmeq v5, v1, v4
 	WORD $0x6e621c85 // bsl v5, v4, v2
 	FMOVQ 96(R6), F2
-	FMOVQ 112(R6), F4
+	FMOVQ 256(R6), F4
 	WORD $0x4e62e466 // fcmeq v6, v3, v2
 	WORD $0x6e651c86 // bsl v6, v4, v5
-	FMOVQ 384(R6), F2
-	WORD $0x4ee6f443 // fmin v3, v2, v6
-	FMOVQ 400(R6), F2
-	WORD $0x4e63f444 // fmax v4, v2, v3
-	FMOVQ 416(R6), F2
-	FMOVQ 432(R6), F3
+	FMOVQ 288(R6), F2
+	WORD $0x4e66f443 // fmax v3, v2, v6
+	FMOVQ 304(R6), F2
+	WORD $0x4ee3f444 // fmin v4, v2, v3
+	FMOVQ 320(R6), F2
+	FMOVQ 336(R6), F3
 	VMOV V3.B16, V5.B16
 	WORD $0x4e62cc85 // fmla v5, v4, v2
 	WORD $0x4ee3d4a2 // fsub v2, v5, v3
-	FMOVQ 400(R6), F3
-	FMOVQ 112(R6), F6
-	WORD $0x4e63e487 // fcmeq v7, v4, v3
-	WORD $0x6e651cc7 // bsl v7, v6, v5
+	FMOVQ 352(R6), F3
+	WORD $0x4e63cc44 // fmla v4, v2, v3
+	FMOVQ 368(R6), F2
+	FMOVQ 384(R6), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 400(R6), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 416(R6), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 432(R6), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
 	FMOVQ 448(R6), F3
-	WORD $0x4e63cc44 // fmla v4, v2, v3
-	FMOVQ 304(R6), F3
-	WORD $0x4e63cc44 // fmla v4, v2, v3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
 	FMOVQ 464(R6), F2
-	FMOVQ 480(R6), F3
-	WORD $0x4e64cc43 // fmla v3, v2, v4
-	FMOVQ 496(R6), F2
-	WORD $0x4e64cc62 // fmla v2, v3, v4
-	FMOVQ 512(R6), F3
-	WORD $0x4e64cc43 // fmla v3, v2, v4
-	FMOVQ 528(R6), F2
-	WORD $0x4e64cc62 // fmla v2, v3, v4
-	FMOVQ 544(R6), F3
-	WORD $0x4e64cc43 // fmla v3, v2, v4
-	FMOVQ 560(R6), F2
-	WORD $0x4e64cc62 // fmla v2, v3, v4
-	FMOVQ 576(R6), F3
-	WORD $0x4e64cc43 // fmla v3, v2, v4
-	FMOVQ 592(R6), F2
-	WORD $0x4e64cc62 // fmla v2, v3, v4
-	FMOVQ 608(R6), F3
-	WORD $0x4e64cc43 // fmla v3, v2, v4
-	FMOVQ 624(R6), F2
-	WORD $0x4e64cc62 // fmla v2, v3, v4
-	FMOVQ 640(R6), F3
-	WORD $0x4e64cc43 // fmla v3, v2, v4
-	FMOVQ 96(R6), F2
 	WORD $0x4e64cc62 // fmla v2, v3, v4
 	FMOVQ 96(R6), F3
 	WORD $0x4e64cc43 // fmla v3, v2, v4
-	VSHL $51, V7.D2, V2.D2
-	FMOVQ 336(R6), F4
-	WORD $0x4e241c45 // and v5, v2, v4
-	WORD $0x6e65dc62 // fmul v2, v3, v5
-	VSHL $52, V7.D2, V3.D2
-	WORD $0x6ee58464 // sub v4, v3, v5
-	WORD $0x6e64dc43 // fmul v3, v2, v4
-	FMOVQ 640(R6), F2
-	WORD $0x6e62dc24 // fmul v4, v1, v2
-	WORD $0x4e619882 // frintm v2, v4
-	WORD $0x4ee2d485 // fsub v5, v4, v2
-	FMOVQ 656(R6), F2
-	WORD $0x4e221c04 // and v4, v0, v2
-	FMOVQ 640(R6), F2
-	FMOVQ 112(R6), F6
+	FMOVQ 96(R6), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	VSHL $52, V5.D2, V3.D2
+	WORD $0x6e63dc44 // fmul v4, v2, v3
+	FMOVQ 464(R6), F2
+	WORD $0x6e62dc23 // fmul v3, v1, v2
+	WORD $0x4e619862 // frintm v2, v3
+	WORD $0x4ee2d465 // fsub v5, v3, v2
+	FMOVQ 480(R6), F2
+	WORD $0x4e221c03 // and v3, v0, v2
+	FMOVQ 464(R6), F2
+	FMOVQ 256(R6), F6
 	WORD $0x4e62e4a7 // fcmeq v7, v5, v2
-	WORD $0x6e661c87 // bsl v7, v4, v6
-	WORD $0x4ea71c62 // orr v2, v3, v7
-	FMOVQ 112(R6), F3
-	FMOVQ 368(R6), F4
+	WORD $0x6e661c67 // bsl v7, v3, v6
+	WORD $0x4ea71c82 // orr v2, v4, v7
+	FMOVQ 256(R6), F3
+	FMOVQ 496(R6), F4
 	WORD $0x6ee0e465 // fcmgt v5, v3, v0
 	WORD $0x6e621c85 // bsl v5, v4, v2
-	FMOVQ 352(R6), F3
+	FMOVQ 272(R6), F3
 	WORD $0x4e63e404 // fcmeq v4, v0, v3
 	WORD $0x6e651c44 // bsl v4, v2, v5
 	WORD $0x4e619820 // frintm v0, v1
@@ -33861,124 +33776,87 @@ label7:
 	FMOVQ 96(R6), F2
 	WORD $0x4ee2d486 // fsub v6, v4, v2
 	FMOVQ 112(R6), F2
-	WORD $0x4e62d4a4 // fadd v4, v5, v2
-	FMOVQ 128(R6), F2
-	WORD $0x4e62d4c5 // fadd v5, v6, v2
-	WORD $0x6e65fcc2 // fdiv v2, v6, v5
-	WORD $0x6e62dc45 // fmul v5, v2, v2
-	FMOVQ 144(R6), F7
-	FMOVQ 160(R6), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
-	FMOVQ 176(R6), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	FMOVQ 192(R6), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
-	FMOVQ 208(R6), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	FMOVQ 224(R6), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
-	FMOVQ 240(R6), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	FMOVQ 256(R6), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
-	FMOVQ 272(R6), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	FMOVQ 288(R6), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
-	VMOV V6.B16, V7.B16
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	WORD $0x6e67dc45 // fmul v5, v2, v7
-	FMOVQ 304(R6), F2
-	WORD $0x4e62cc85 // fmla v5, v4, v2
-	WORD $0x4ee5d4c2 // fsub v2, v6, v5
-	FMOVQ 320(R6), F5
-	WORD $0x4e65cc82 // fmla v2, v4, v5
-	FMOVQ 336(R6), F4
+	WORD $0x4e62d4c4 // fadd v4, v6, v2
+	WORD $0x6e64fcc2 // fdiv v2, v6, v4
+	WORD $0x6e62dc44 // fmul v4, v2, v2
+	FMOVQ 128(R6), F7
+	FMOVQ 144(R6), F8
+	WORD $0x4e64cce8 // fmla v8, v7, v4
+	FMOVQ 160(R6), F7
+	WORD $0x4e64cd07 // fmla v7, v8, v4
+	FMOVQ 176(R6), F8
+	WORD $0x4e64cce8 // fmla v8, v7, v4
+	FMOVQ 192(R6), F7
+	WORD $0x4e64cd07 // fmla v7, v8, v4
+	VMOV V6.B16, V8.B16
+	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x6e68dc44 // fmul v4, v2, v8
+	FMOVQ 208(R6), F2
+	WORD $0x4e62cca4 // fmla v4, v5, v2
+	WORD $0x4ee4d4c2 // fsub v2, v6, v4
+	FMOVQ 224(R6), F4
+	WORD $0x4e64cca2 // fmla v2, v5, v4
+	FMOVQ 240(R6), F4
 	WORD $0x6ee3e485 // fcmgt v5, v4, v3
 	WORD $0x6e631c45 // bsl v5, v2, v3
-	FMOVQ 112(R6), F2
-	FMOVQ 352(R6), F4
+	FMOVQ 256(R6), F2
+	FMOVQ 272(R6), F4
 	WORD $0x4e62e466 // fcmeq v6, v3, v2
 	WORD $0x6e651c86 // bsl v6, v4, v5
-	FMOVQ 112(R6), F2
-	FMOVQ 368(R6), F4
-	WORD $0x6ee3e445 // fcmgt v5, v2, v3
-	WORD $0x6e661c85 // bsl v5, v4, v6
-	WORD $0x6e65dc22 // fmul v2, v1, v5
-	FMOVQ 112(R6), F4
+	WORD $0x6e66dc22 // fmul v2, v1, v6
+	FMOVQ 256(R6), F4
 	WORD $0x4e64e425 // fcmeq v5, v1, v4
 	WORD $0x6e621c85 // bsl v5, v4, v2
 	FMOVQ 96(R6), F2
-	FMOVQ 112(R6), F4
+	FMOVQ 256(R6), F4
 	WORD $0x4e62e466 // fcmeq v6, v3, v2
 	WORD $0x6e651c86 // bsl v6, v4, v5
-	FMOVQ 384(R6), F2
-	WORD $0x4ee6f443 // fmin v3, v2, v6
-	FMOVQ 400(R6), F2
-	WORD $0x4e63f444 // fmax v4, v2, v3
-	FMOVQ 416(R6), F2
-	FMOVQ 432(R6), F3
+	FMOVQ 288(R6), F2
+	WORD $0x4e66f443 // fmax v3, v2, v6
+	FMOVQ 304(R6), F2
+	WORD $0x4ee3f444 // fmin v4, v2, v3
+	FMOVQ 320(R6), F2
+	FMOVQ 336(R6), F3
 	VMOV V3.B16, V5.B16
 	WORD $0x4e62cc85 // fmla v5, v4, v2
 	WORD $0x4ee3d4a2 // fsub v2, v5, v3
-	FMOVQ 400(R6), F3
-	FMOVQ 112(R6), F6
-	WORD $0x4e63e487 // fcmeq v7, v4, v3
-	WORD $0x6e651cc7 // bsl v7, v6, v5
+	FMOVQ 352(R6), F3
+	WORD $0x4e63cc44 // fmla v4, v2, v3
+	FMOVQ 368(R6), F2
+	FMOVQ 384(R6), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 400(R6), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 416(R6), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 432(R6), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
 	FMOVQ 448(R6), F3
-	WORD $0x4e63cc44 // fmla v4, v2, v3
-	FMOVQ 304(R6), F3
-	WORD $0x4e63cc44 // fmla v4, v2, v3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
 	FMOVQ 464(R6), F2
-	FMOVQ 480(R6), F3
-	WORD $0x4e64cc43 // fmla v3, v2, v4
-	FMOVQ 496(R6), F2
-	WORD $0x4e64cc62 // fmla v2, v3, v4
-	FMOVQ 512(R6), F3
-	WORD $0x4e64cc43 // fmla v3, v2, v4
-	FMOVQ 528(R6), F2
-	WORD $0x4e64cc62 // fmla v2, v3, v4
-	FMOVQ 544(R6), F3
-	WORD $0x4e64cc43 // fmla v3, v2, v4
-	FMOVQ 560(R6), F2
-	WORD $0x4e64cc62 // fmla v2, v3, v4
-	FMOVQ 576(R6), F3
-	WORD $0x4e64cc43 // fmla v3, v2, v4
-	FMOVQ 592(R6), F2
-	WORD $0x4e64cc62 // fmla v2, v3, v4
-	FMOVQ 608(R6), F3
-	WORD $0x4e64cc43 // fmla v3, v2, v4
-	FMOVQ 624(R6), F2
-	WORD $0x4e64cc62 // fmla v2, v3, v4
-	FMOVQ 640(R6), F3
-	WORD $0x4e64cc43 // fmla v3, v2, v4
-	FMOVQ 96(R6), F2
 	WORD $0x4e64cc62 // fmla v2, v3, v4
 	FMOVQ 96(R6), F3
 	WORD $0x4e64cc43 // fmla v3, v2, v4
-	VSHL $51, V7.D2, V2.D2
-	FMOVQ 336(R6), F4
-	WORD $0x4e241c45 // and v5, v2, v4
-	WORD $0x6e65dc62 // fmul v2, v3, v5
-	VSHL $52, V7.D2, V3.D2
-	WORD $0x6ee58464 // sub v4, v3, v5
-	WORD $0x6e64dc43 // fmul v3, v2, v4
-	FMOVQ 640(R6), F2
-	WORD $0x6e62dc24 // fmul v4, v1, v2
-	WORD $0x4e619882 // frintm v2, v4
-	WORD $0x4ee2d485 // fsub v5, v4, v2
-	FMOVQ 656(R6), F2
-	WORD $0x4e221c04 // and v4, v0, v2
-	FMOVQ 640(R6), F2
-	FMOVQ 112(R6), F6
+	FMOVQ 96(R6), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	VSHL $52, V5.D2, V3.D2
+	WORD $0x6e63dc44 // fmul v4, v2, v3
+	FMOVQ 464(R6), F2
+	WORD $0x6e62dc23 // fmul v3, v1, v2
+	WORD $0x4e619862 // frintm v2, v3
+	WORD $0x4ee2d465 // fsub v5, v3, v2
+	FMOVQ 480(R6), F2
+	WORD $0x4e221c03 // and v3, v0, v2
+	FMOVQ 464(R6), F2
+	FMOVQ 256(R6), F6
 	WORD $0x4e62e4a7 // fcmeq v7, v5, v2
-	WORD $0x6e661c87 // bsl v7, v4, v6
-	WORD $0x4ea71c62 // orr v2, v3, v7
-	FMOVQ 112(R6), F3
-	FMOVQ 368(R6), F4
+	WORD $0x6e661c67 // bsl v7, v3, v6
+	WORD $0x4ea71c82 // orr v2, v4, v7
+	FMOVQ 256(R6), F3
+	FMOVQ 496(R6), F4
 	WORD $0x6ee0e465 // fcmgt v5, v3, v0
 	WORD $0x6e621c85 // bsl v5, v4, v2
-	FMOVQ 352(R6), F3
+	FMOVQ 272(R6), F3
 	WORD $0x4e63e404 // fcmeq v4, v0, v3
 	WORD $0x6e651c44 // bsl v4, v2, v5
 	WORD $0x4e619820 // frintm v0, v1
@@ -34005,77 +33883,57 @@ label8:
 	DATA sliceWidePowF64NEONConstants<>+88(SB)/8, $0x3fe6a09e667f3bcd
 	DATA sliceWidePowF64NEONConstants<>+96(SB)/8, $0x3ff0000000000000
 	DATA sliceWidePowF64NEONConstants<>+104(SB)/8, $0x3ff0000000000000
-	DATA sliceWidePowF64NEONConstants<>+112(SB)/8, $0x0
-	DATA sliceWidePowF64NEONConstants<>+120(SB)/8, $0x0
-	DATA sliceWidePowF64NEONConstants<>+128(SB)/8, $0x4000000000000000
-	DATA sliceWidePowF64NEONConstants<>+136(SB)/8, $0x4000000000000000
-	DATA sliceWidePowF64NEONConstants<>+144(SB)/8, $0xbfb8618618618618
-	DATA sliceWidePowF64NEONConstants<>+152(SB)/8, $0xbfb8618618618618
-	DATA sliceWidePowF64NEONConstants<>+160(SB)/8, $0xbfbaf286bca1af28
-	DATA sliceWidePowF64NEONConstants<>+168(SB)/8, $0xbfbaf286bca1af28
-	DATA sliceWidePowF64NEONConstants<>+176(SB)/8, $0xbfbe1e1e1e1e1e1e
-	DATA sliceWidePowF64NEONConstants<>+184(SB)/8, $0xbfbe1e1e1e1e1e1e
-	DATA sliceWidePowF64NEONConstants<>+192(SB)/8, $0xbfc1111111111111
-	DATA sliceWidePowF64NEONConstants<>+200(SB)/8, $0xbfc1111111111111
-	DATA sliceWidePowF64NEONConstants<>+208(SB)/8, $0xbfc3b13b13b13b14
-	DATA sliceWidePowF64NEONConstants<>+216(SB)/8, $0xbfc3b13b13b13b14
-	DATA sliceWidePowF64NEONConstants<>+224(SB)/8, $0xbfc745d1745d1746
-	DATA sliceWidePowF64NEONConstants<>+232(SB)/8, $0xbfc745d1745d1746
-	DATA sliceWidePowF64NEONConstants<>+240(SB)/8, $0xbfcc71c71c71c71c
-	DATA sliceWidePowF64NEONConstants<>+248(SB)/8, $0xbfcc71c71c71c71c
-	DATA sliceWidePowF64NEONConstants<>+256(SB)/8, $0xbfd2492492492492
-	DATA sliceWidePowF64NEONConstants<>+264(SB)/8, $0xbfd2492492492492
-	DATA sliceWidePowF64NEONConstants<>+272(SB)/8, $0xbfd999999999999a
-	DATA sliceWidePowF64NEONConstants<>+280(SB)/8, $0xbfd999999999999a
-	DATA sliceWidePowF64NEONConstants<>+288(SB)/8, $0xbfe5555555555555
-	DATA sliceWidePowF64NEONConstants<>+296(SB)/8, $0xbfe5555555555555
-	DATA sliceWidePowF64NEONConstants<>+304(SB)/8, $0xbeb7f7d1cf79abca
-	DATA sliceWidePowF64NEONConstants<>+312(SB)/8, $0xbeb7f7d1cf79abca
-	DATA sliceWidePowF64NEONConstants<>+320(SB)/8, $0x3fe62e4000000000
-	DATA sliceWidePowF64NEONConstants<>+328(SB)/8, $0x3fe62e4000000000
-	DATA sliceWidePowF64NEONConstants<>+336(SB)/8, $0x7ff0000000000000
-	DATA sliceWidePowF64NEONConstants<>+344(SB)/8, $0x7ff0000000000000
-	DATA sliceWidePowF64NEONConstants<>+352(SB)/8, $0xfff0000000000000
-	DATA sliceWidePowF64NEONConstants<>+360(SB)/8, $0xfff0000000000000
-	DATA sliceWidePowF64NEONConstants<>+368(SB)/8, $0x7ff8000000000001
-	DATA sliceWidePowF64NEONConstants<>+376(SB)/8, $0x7ff8000000000001
-	DATA sliceWidePowF64NEONConstants<>+384(SB)/8, $0x4086300000000000
-	DATA sliceWidePowF64NEONConstants<>+392(SB)/8, $0x4086300000000000
-	DATA sliceWidePowF64NEONConstants<>+400(SB)/8, $0xc087500000000000
-	DATA sliceWidePowF64NEONConstants<>+408(SB)/8, $0xc087500000000000
-	DATA sliceWidePowF64NEONConstants<>+416(SB)/8, $0x3ff71547652b82fe
-	DATA sliceWidePowF64NEONConstants<>+424(SB)/8, $0x3ff71547652b82fe
-	DATA sliceWidePowF64NEONConstants<>+432(SB)/8, $0x43380000000007fe
-	DATA sliceWidePowF64NEONConstants<>+440(SB)/8, $0x43380000000007fe
-	DATA sliceWidePowF64NEONConstants<>+448(SB)/8, $0xbfe62e4000000000
-	DATA sliceWidePowF64NEONConstants<>+456(SB)/8, $0xbfe62e4000000000
-	DATA sliceWidePowF64NEONConstants<>+464(SB)/8, $0x3de6124613a86d09
-	DATA sliceWidePowF64NEONConstants<>+472(SB)/8, $0x3de6124613a86d09
-	DATA sliceWidePowF64NEONConstants<>+480(SB)/8, $0x3e21eed8eff8d898
-	DATA sliceWidePowF64NEONConstants<>+488(SB)/8, $0x3e21eed8eff8d898
-	DATA sliceWidePowF64NEONConstants<>+496(SB)/8, $0x3e5ae64567f544e4
-	DATA sliceWidePowF64NEONConstants<>+504(SB)/8, $0x3e5ae64567f544e4
-	DATA sliceWidePowF64NEONConstants<>+512(SB)/8, $0x3e927e4fb7789f5c
-	DATA sliceWidePowF64NEONConstants<>+520(SB)/8, $0x3e927e4fb7789f5c
-	DATA sliceWidePowF64NEONConstants<>+528(SB)/8, $0x3ec71de3a556c734
-	DATA sliceWidePowF64NEONConstants<>+536(SB)/8, $0x3ec71de3a556c734
-	DATA sliceWidePowF64NEONConstants<>+544(SB)/8, $0x3efa01a01a01a01a
-	DATA sliceWidePowF64NEONConstants<>+552(SB)/8, $0x3efa01a01a01a01a
-	DATA sliceWidePowF64NEONConstants<>+560(SB)/8, $0x3f2a01a01a01a01a
-	DATA sliceWidePowF64NEONConstants<>+568(SB)/8, $0x3f2a01a01a01a01a
-	DATA sliceWidePowF64NEONConstants<>+576(SB)/8, $0x3f56c16c16c16c17
-	DATA sliceWidePowF64NEONConstants<>+584(SB)/8, $0x3f56c16c16c16c17
-	DATA sliceWidePowF64NEONConstants<>+592(SB)/8, $0x3f81111111111111
-	DATA sliceWidePowF64NEONConstants<>+600(SB)/8, $0x3f81111111111111
-	DATA sliceWidePowF64NEONConstants<>+608(SB)/8, $0x3fa5555555555555
-	DATA sliceWidePowF64NEONConstants<>+616(SB)/8, $0x3fa5555555555555
-	DATA sliceWidePowF64NEONConstants<>+624(SB)/8, $0x3fc5555555555555
-	DATA sliceWidePowF64NEONConstants<>+632(SB)/8, $0x3fc5555555555555
-	DATA sliceWidePowF64NEONConstants<>+640(SB)/8, $0x3fe0000000000000
-	DATA sliceWidePowF64NEONConstants<>+648(SB)/8, $0x3fe0000000000000
-	DATA sliceWidePowF64NEONConstants<>+656(SB)/8, $0x8000000000000000
-	DATA sliceWidePowF64NEONConstants<>+664(SB)/8, $0x8000000000000000
-	GLOBL sliceWidePowF64NEONConstants<>(SB), RODATA|NOPTR, $672
+	DATA sliceWidePowF64NEONConstants<>+112(SB)/8, $0x4000000000000000
+	DATA sliceWidePowF64NEONConstants<>+120(SB)/8, $0x4000000000000000
+	DATA sliceWidePowF64NEONConstants<>+128(SB)/8, $0xbfc745d1745d1746
+	DATA sliceWidePowF64NEONConstants<>+136(SB)/8, $0xbfc745d1745d1746
+	DATA sliceWidePowF64NEONConstants<>+144(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceWidePowF64NEONConstants<>+152(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceWidePowF64NEONConstants<>+160(SB)/8, $0xbfd2492492492492
+	DATA sliceWidePowF64NEONConstants<>+168(SB)/8, $0xbfd2492492492492
+	DATA sliceWidePowF64NEONConstants<>+176(SB)/8, $0xbfd999999999999a
+	DATA sliceWidePowF64NEONConstants<>+184(SB)/8, $0xbfd999999999999a
+	DATA sliceWidePowF64NEONConstants<>+192(SB)/8, $0xbfe5555555555555
+	DATA sliceWidePowF64NEONConstants<>+200(SB)/8, $0xbfe5555555555555
+	DATA sliceWidePowF64NEONConstants<>+208(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceWidePowF64NEONConstants<>+216(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceWidePowF64NEONConstants<>+224(SB)/8, $0x3fe62e4000000000
+	DATA sliceWidePowF64NEONConstants<>+232(SB)/8, $0x3fe62e4000000000
+	DATA sliceWidePowF64NEONConstants<>+240(SB)/8, $0x7ff0000000000000
+	DATA sliceWidePowF64NEONConstants<>+248(SB)/8, $0x7ff0000000000000
+	DATA sliceWidePowF64NEONConstants<>+256(SB)/8, $0x0
+	DATA sliceWidePowF64NEONConstants<>+264(SB)/8, $0x0
+	DATA sliceWidePowF64NEONConstants<>+272(SB)/8, $0xfff0000000000000
+	DATA sliceWidePowF64NEONConstants<>+280(SB)/8, $0xfff0000000000000
+	DATA sliceWidePowF64NEONConstants<>+288(SB)/8, $0xc069000000000000
+	DATA sliceWidePowF64NEONConstants<>+296(SB)/8, $0xc069000000000000
+	DATA sliceWidePowF64NEONConstants<>+304(SB)/8, $0x4069000000000000
+	DATA sliceWidePowF64NEONConstants<>+312(SB)/8, $0x4069000000000000
+	DATA sliceWidePowF64NEONConstants<>+320(SB)/8, $0x3ff71547652b82fe
+	DATA sliceWidePowF64NEONConstants<>+328(SB)/8, $0x3ff71547652b82fe
+	DATA sliceWidePowF64NEONConstants<>+336(SB)/8, $0x43380000000003ff
+	DATA sliceWidePowF64NEONConstants<>+344(SB)/8, $0x43380000000003ff
+	DATA sliceWidePowF64NEONConstants<>+352(SB)/8, $0xbfe62e42fefa39ef
+	DATA sliceWidePowF64NEONConstants<>+360(SB)/8, $0xbfe62e42fefa39ef
+	DATA sliceWidePowF64NEONConstants<>+368(SB)/8, $0x3efa01a01a01a01a
+	DATA sliceWidePowF64NEONConstants<>+376(SB)/8, $0x3efa01a01a01a01a
+	DATA sliceWidePowF64NEONConstants<>+384(SB)/8, $0x3f2a01a01a01a01a
+	DATA sliceWidePowF64NEONConstants<>+392(SB)/8, $0x3f2a01a01a01a01a
+	DATA sliceWidePowF64NEONConstants<>+400(SB)/8, $0x3f56c16c16c16c17
+	DATA sliceWidePowF64NEONConstants<>+408(SB)/8, $0x3f56c16c16c16c17
+	DATA sliceWidePowF64NEONConstants<>+416(SB)/8, $0x3f81111111111111
+	DATA sliceWidePowF64NEONConstants<>+424(SB)/8, $0x3f81111111111111
+	DATA sliceWidePowF64NEONConstants<>+432(SB)/8, $0x3fa5555555555555
+	DATA sliceWidePowF64NEONConstants<>+440(SB)/8, $0x3fa5555555555555
+	DATA sliceWidePowF64NEONConstants<>+448(SB)/8, $0x3fc5555555555555
+	DATA sliceWidePowF64NEONConstants<>+456(SB)/8, $0x3fc5555555555555
+	DATA sliceWidePowF64NEONConstants<>+464(SB)/8, $0x3fe0000000000000
+	DATA sliceWidePowF64NEONConstants<>+472(SB)/8, $0x3fe0000000000000
+	DATA sliceWidePowF64NEONConstants<>+480(SB)/8, $0x8000000000000000
+	DATA sliceWidePowF64NEONConstants<>+488(SB)/8, $0x8000000000000000
+	DATA sliceWidePowF64NEONConstants<>+496(SB)/8, $0x7ff8000000000001
+	DATA sliceWidePowF64NEONConstants<>+504(SB)/8, $0x7ff8000000000001
+	GLOBL sliceWidePowF64NEONConstants<>(SB), RODATA|NOPTR, $512
 
 // func slicePow64F64NEON(dst []float64, x []float64, y []float64)
 TEXT ·slicePow64F64NEON(SB), NOSPLIT, $128-72
@@ -34828,6 +34686,180 @@ label8:
 	DATA slicePow64F64NEONConstants<>+744(SB)/8, $0xfff0000000000000
 	GLOBL slicePow64F64NEONConstants<>(SB), RODATA|NOPTR, $752
 
+// func slicePointOfTurnF64NEON(dst []complex128, x []uint64)
+TEXT ·slicePointOfTurnF64NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $slicePointOfTurnF64NEONConstants<>(SB), R3
+	CMP $4, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	ADD $32, R2
+	VUSHR $32, V0.D2, V2.D2
+	VUSHR $32, V1.D2, V0.D2
+	VSHL $41, V2.D2, V1.D2
+	VSHL $41, V0.D2, V2.D2
+	VUSHR $12, V1.D2, V0.D2
+	VUSHR $12, V2.D2, V1.D2
+	FMOVQ 0(R3), F2
+	WORD $0x4ea21c03 // orr v3, v0, v2
+	WORD $0x4ea21c20 // orr v0, v1, v2
+	WORD $0x4ee2d461 // fsub v1, v3, v2
+	WORD $0x4ee2d403 // fsub v3, v0, v2
+	FMOVQ 16(R3), F0
+	WORD $0x6e60dc22 // fmul v2, v1, v0
+	WORD $0x6e60dc61 // fmul v1, v3, v0
+	VUSHR $29, V2.D2, V0.D2
+	VUSHR $29, V1.D2, V3.D2
+	FMOVQ 32(R3), F4
+	WORD $0x4e241c05 // and v5, v0, v4
+	WORD $0x4e241c60 // and v0, v3, v4
+	FMOVQ 48(R3), F3
+	WORD $0x4ee58464 // add v4, v3, v5
+	WORD $0x4ee08465 // add v5, v3, v0
+	WORD $0x4ee48440 // add v0, v2, v4
+	WORD $0x4ee58422 // add v2, v1, v5
+	FMOVQ 64(R3), F1
+	WORD $0x4e211c03 // and v3, v0, v1
+	WORD $0x4e211c40 // and v0, v2, v1
+	FMOVQ 80(R3), F1
+	FMOVQ 96(R3), F2
+	VMOV V2.B16, V4.B16
+	WORD $0x4e61cc64 // fmla v4, v3, v1
+	VMOV V2.B16, V5.B16
+	WORD $0x4e61cc05 // fmla v5, v0, v1
+	WORD $0x4ee2d481 // fsub v1, v4, v2
+	WORD $0x4ee2d4a6 // fsub v6, v5, v2
+	FMOVQ 112(R3), F2
+	WORD $0x6e62dc27 // fmul v7, v1, v2
+	WORD $0x6e62dcc1 // fmul v1, v6, v2
+	WORD $0x4ee7d462 // fsub v2, v3, v7
+	WORD $0x4ee1d403 // fsub v3, v0, v1
+	WORD $0x6e62dc40 // fmul v0, v2, v2
+	WORD $0x6e63dc61 // fmul v1, v3, v3
+	FMOVQ 128(R3), F6
+	FMOVQ 144(R3), F7
+	VMOV V7.B16, V8.B16
+	WORD $0x4e60ccc8 // fmla v8, v6, v0
+	WORD $0x4e61ccc7 // fmla v7, v6, v1
+	FMOVQ 160(R3), F6
+	VMOV V6.B16, V9.B16
+	WORD $0x4e60cd09 // fmla v9, v8, v0
+	WORD $0x4e61cce6 // fmla v6, v7, v1
+	WORD $0x6e60dc47 // fmul v7, v2, v0
+	WORD $0x6e61dc68 // fmul v8, v3, v1
+	WORD $0x4e69cce2 // fmla v2, v7, v9
+	WORD $0x4e66cd03 // fmla v3, v8, v6
+	FMOVQ 176(R3), F6
+	FMOVQ 192(R3), F7
+	VMOV V7.B16, V8.B16
+	WORD $0x4e60ccc8 // fmla v8, v6, v0
+	WORD $0x4e61ccc7 // fmla v7, v6, v1
+	FMOVQ 208(R3), F6
+	VMOV V6.B16, V9.B16
+	WORD $0x4e60cd09 // fmla v9, v8, v0
+	WORD $0x4e61cce6 // fmla v6, v7, v1
+	FMOVQ 224(R3), F7
+	VMOV V7.B16, V8.B16
+	WORD $0x4e60cd28 // fmla v8, v9, v0
+	WORD $0x4e61ccc7 // fmla v7, v6, v1
+	FMOVQ 0(R3), F6
+	VMOV V6.B16, V9.B16
+	WORD $0x4e60cd09 // fmla v9, v8, v0
+	WORD $0x4e61cce6 // fmla v6, v7, v1
+	FMOVQ 240(R3), F0
+	WORD $0x4ee08481 // add v1, v4, v0
+	WORD $0x4ee084a7 // add v7, v5, v0
+	VSHL $63, V1.D2, V0.D2
+	VSHL $63, V7.D2, V8.D2
+	FMOVQ 0(R3), F10
+	WORD $0x4eaa1c0b // orr v11, v0, v10
+	WORD $0x4eaa1d00 // orr v0, v8, v10
+	FMOVQ 240(R3), F8
+	WORD $0x6eebe50a // fcmgt v10, v8, v11
+	WORD $0x6e621d2a // bsl v10, v9, v2
+	WORD $0x6ee0e50b // fcmgt v11, v8, v0
+	WORD $0x6e631ccb // bsl v11, v6, v3
+	VSHL $62, V1.D2, V0.D2
+	VSHL $62, V7.D2, V1.D2
+	FMOVQ 256(R3), F7
+	WORD $0x4e271c08 // and v8, v0, v7
+	WORD $0x4e271c20 // and v0, v1, v7
+	WORD $0x6e281d41 // eor v1, v10, v8
+	WORD $0x6e201d67 // eor v7, v11, v0
+	FMOVQ 32(R3), F0
+	WORD $0x4ee08488 // add v8, v4, v0
+	WORD $0x4ee084a4 // add v4, v5, v0
+	VSHL $63, V8.D2, V0.D2
+	VSHL $63, V4.D2, V5.D2
+	FMOVQ 0(R3), F10
+	WORD $0x4eaa1c0b // orr v11, v0, v10
+	WORD $0x4eaa1ca0 // orr v0, v5, v10
+	FMOVQ 240(R3), F5
+	WORD $0x6eebe4aa // fcmgt v10, v5, v11
+	WORD $0x6e621d2a // bsl v10, v9, v2
+	WORD $0x6ee0e4a2 // fcmgt v2, v5, v0
+	WORD $0x6e631cc2 // bsl v2, v6, v3
+	VSHL $62, V8.D2, V0.D2
+	VSHL $62, V4.D2, V3.D2
+	FMOVQ 256(R3), F4
+	WORD $0x4e241c05 // and v5, v0, v4
+	WORD $0x4e241c60 // and v0, v3, v4
+	WORD $0x6e251d43 // eor v3, v10, v5
+	WORD $0x6e201c44 // eor v4, v2, v0
+	WORD $0x4ec33820 // zip1 v0, v1, v3
+	FMOVQ F0, 0(R1)
+	WORD $0x4ec37820 // zip2 v0, v1, v3
+	FMOVQ F0, 16(R1)
+	WORD $0x4ec438e0 // zip1 v0, v7, v4
+	FMOVQ F0, 32(R1)
+	WORD $0x4ec478e0 // zip2 v0, v7, v4
+	FMOVQ F0, 48(R1)
+	ADD $64, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label1
+label2:
+	RET
+	DATA slicePointOfTurnF64NEONConstants<>+0(SB)/8, $0x3ff0000000000000
+	DATA slicePointOfTurnF64NEONConstants<>+8(SB)/8, $0x3ff0000000000000
+	DATA slicePointOfTurnF64NEONConstants<>+16(SB)/8, $0x401921fb54442d18
+	DATA slicePointOfTurnF64NEONConstants<>+24(SB)/8, $0x401921fb54442d18
+	DATA slicePointOfTurnF64NEONConstants<>+32(SB)/8, $0x1
+	DATA slicePointOfTurnF64NEONConstants<>+40(SB)/8, $0x1
+	DATA slicePointOfTurnF64NEONConstants<>+48(SB)/8, $0xfffffff
+	DATA slicePointOfTurnF64NEONConstants<>+56(SB)/8, $0xfffffff
+	DATA slicePointOfTurnF64NEONConstants<>+64(SB)/8, $0xffffffffe0000000
+	DATA slicePointOfTurnF64NEONConstants<>+72(SB)/8, $0xffffffffe0000000
+	DATA slicePointOfTurnF64NEONConstants<>+80(SB)/8, $0x3fe45f306dc9c883
+	DATA slicePointOfTurnF64NEONConstants<>+88(SB)/8, $0x3fe45f306dc9c883
+	DATA slicePointOfTurnF64NEONConstants<>+96(SB)/8, $0x4338000000000000
+	DATA slicePointOfTurnF64NEONConstants<>+104(SB)/8, $0x4338000000000000
+	DATA slicePointOfTurnF64NEONConstants<>+112(SB)/8, $0x3ff921fb54442d18
+	DATA slicePointOfTurnF64NEONConstants<>+120(SB)/8, $0x3ff921fb54442d18
+	DATA slicePointOfTurnF64NEONConstants<>+128(SB)/8, $0xbf2994eb3774cf24
+	DATA slicePointOfTurnF64NEONConstants<>+136(SB)/8, $0xbf2994eb3774cf24
+	DATA slicePointOfTurnF64NEONConstants<>+144(SB)/8, $0x3f81107605230bc4
+	DATA slicePointOfTurnF64NEONConstants<>+152(SB)/8, $0x3f81107605230bc4
+	DATA slicePointOfTurnF64NEONConstants<>+160(SB)/8, $0xbfc555545995a603
+	DATA slicePointOfTurnF64NEONConstants<>+168(SB)/8, $0xbfc555545995a603
+	DATA slicePointOfTurnF64NEONConstants<>+176(SB)/8, $0x3ef99343027bf8c3
+	DATA slicePointOfTurnF64NEONConstants<>+184(SB)/8, $0x3ef99343027bf8c3
+	DATA slicePointOfTurnF64NEONConstants<>+192(SB)/8, $0xbf56c087e89a359d
+	DATA slicePointOfTurnF64NEONConstants<>+200(SB)/8, $0xbf56c087e89a359d
+	DATA slicePointOfTurnF64NEONConstants<>+208(SB)/8, $0x3fa55553e1068f19
+	DATA slicePointOfTurnF64NEONConstants<>+216(SB)/8, $0x3fa55553e1068f19
+	DATA slicePointOfTurnF64NEONConstants<>+224(SB)/8, $0xbfdffffffd0c621c
+	DATA slicePointOfTurnF64NEONConstants<>+232(SB)/8, $0xbfdffffffd0c621c
+	DATA slicePointOfTurnF64NEONConstants<>+240(SB)/8, $0x0
+	DATA slicePointOfTurnF64NEONConstants<>+248(SB)/8, $0x0
+	DATA slicePointOfTurnF64NEONConstants<>+256(SB)/8, $0x8000000000000000
+	DATA slicePointOfTurnF64NEONConstants<>+264(SB)/8, $0x8000000000000000
+	GLOBL slicePointOfTurnF64NEONConstants<>(SB), RODATA|NOPTR, $272
+
 // func sliceModulusF64NEON(dst []float64, x []complex128)
 TEXT ·sliceModulusF64NEON(SB), NOSPLIT, $0-48
 	MOVD dst_len+8(FP), R0
@@ -35327,49 +35359,46 @@ label3:
 	WORD $0x4ee9d56a // fsub v10, v11, v9
 	WORD $0x4ee9d58b // fsub v11, v12, v9
 	FMOVQ 160(R6), F9
-	WORD $0x4e69d5cc // fadd v12, v14, v9
-	WORD $0x4e69d5ee // fadd v14, v15, v9
-	FMOVQ 176(R6), F9
-	WORD $0x4e69d54f // fadd v15, v10, v9
+	WORD $0x4e69d54c // fadd v12, v10, v9
 	WORD $0x4e69d570 // fadd v16, v11, v9
-	WORD $0x6e6ffd49 // fdiv v9, v10, v15
-	WORD $0x6e70fd6f // fdiv v15, v11, v16
+	WORD $0x6e6cfd49 // fdiv v9, v10, v12
+	WORD $0x6e70fd6c // fdiv v12, v11, v16
 	WORD $0x6e69dd30 // fmul v16, v9, v9
-	WORD $0x6e6fddf1 // fmul v17, v15, v15
-	FMOVQ 192(R6), F18
-	FMOVQ 208(R6), F19
+	WORD $0x6e6cdd91 // fmul v17, v12, v12
+	FMOVQ 176(R6), F18
+	FMOVQ 192(R6), F19
 	VMOV V19.B16, V20.B16
 	WORD $0x4e70ce54 // fmla v20, v18, v16
 	WORD $0x4e71ce53 // fmla v19, v18, v17
-	FMOVQ 224(R6), F18
+	FMOVQ 208(R6), F18
 	VMOV V18.B16, V21.B16
 	WORD $0x4e70ce95 // fmla v21, v20, v16
 	WORD $0x4e71ce72 // fmla v18, v19, v17
-	FMOVQ 240(R6), F19
+	FMOVQ 224(R6), F19
 	VMOV V19.B16, V20.B16
 	WORD $0x4e70ceb4 // fmla v20, v21, v16
 	WORD $0x4e71ce53 // fmla v19, v18, v17
-	FMOVQ 256(R6), F18
+	FMOVQ 240(R6), F18
 	VMOV V18.B16, V21.B16
 	WORD $0x4e70ce95 // fmla v21, v20, v16
 	WORD $0x4e71ce72 // fmla v18, v19, v17
-	FMOVQ 272(R6), F19
+	FMOVQ 256(R6), F19
 	VMOV V19.B16, V20.B16
 	WORD $0x4e70ceb4 // fmla v20, v21, v16
 	WORD $0x4e71ce53 // fmla v19, v18, v17
-	FMOVQ 288(R6), F18
+	FMOVQ 272(R6), F18
 	VMOV V18.B16, V21.B16
 	WORD $0x4e70ce95 // fmla v21, v20, v16
 	WORD $0x4e71ce72 // fmla v18, v19, v17
-	FMOVQ 304(R6), F19
+	FMOVQ 288(R6), F19
 	VMOV V19.B16, V20.B16
 	WORD $0x4e70ceb4 // fmla v20, v21, v16
 	WORD $0x4e71ce53 // fmla v19, v18, v17
-	FMOVQ 320(R6), F18
+	FMOVQ 304(R6), F18
 	VMOV V18.B16, V21.B16
 	WORD $0x4e70ce95 // fmla v21, v20, v16
 	WORD $0x4e71ce72 // fmla v18, v19, v17
-	FMOVQ 336(R6), F19
+	FMOVQ 320(R6), F19
 	VMOV V19.B16, V20.B16
 	WORD $0x4e70ceb4 // fmla v20, v21, v16
 	WORD $0x4e71ce53 // fmla v19, v18, v17
@@ -35378,17 +35407,17 @@ label3:
 	VMOV V11.B16, V16.B16
 	WORD $0x4e71ce70 // fmla v16, v19, v17
 	WORD $0x6e72dd31 // fmul v17, v9, v18
-	WORD $0x6e70dde9 // fmul v9, v15, v16
-	FMOVQ 352(R6), F15
-	WORD $0x4e6fcd91 // fmla v17, v12, v15
-	WORD $0x4e6fcdc9 // fmla v9, v14, v15
-	WORD $0x4ef1d54f // fsub v15, v10, v17
+	WORD $0x6e70dd89 // fmul v9, v12, v16
+	FMOVQ 336(R6), F12
+	WORD $0x4e6ccdd1 // fmla v17, v14, v12
+	WORD $0x4e6ccde9 // fmla v9, v15, v12
+	WORD $0x4ef1d54c // fsub v12, v10, v17
 	WORD $0x4ee9d56a // fsub v10, v11, v9
+	FMOVQ 352(R6), F9
+	WORD $0x4e69cdcc // fmla v12, v14, v9
+	WORD $0x4e69cdea // fmla v10, v15, v9
 	FMOVQ 368(R6), F9
-	WORD $0x4e69cd8f // fmla v15, v12, v9
-	WORD $0x4e69cdca // fmla v10, v14, v9
-	FMOVQ 384(R6), F9
-	WORD $0x6e69ddeb // fmul v11, v15, v9
+	WORD $0x6e69dd8b // fmul v11, v12, v9
 	WORD $0x6e69dd4c // fmul v12, v10, v9
 	WORD $0x4e6de5a9 // fcmeq v9, v13, v13
 	WORD $0x6e6d1d69 // bsl v9, v11, v13
@@ -35410,7 +35439,7 @@ label3:
 	WORD $0x6e6c1dd1 // bsl v17, v14, v12
 	WORD $0x6e70fcf2 // fdiv v18, v7, v16
 	WORD $0x6e71fde7 // fdiv v7, v15, v17
-	FMOVQ 160(R6), F15
+	FMOVQ 384(R6), F15
 	FMOVQ 144(R6), F16
 	WORD $0x4e6fe5b1 // fcmeq v17, v13, v15
 	WORD $0x6e701df1 // bsl v17, v15, v16
@@ -35525,7 +35554,7 @@ label3:
 	FMOVQ 144(R6), F4
 	WORD $0x4ea41daf // orr v15, v13, v4
 	WORD $0x4ea41c4d // orr v13, v2, v4
-	FMOVQ 160(R6), F2
+	FMOVQ 384(R6), F2
 	WORD $0x6eefe444 // fcmgt v4, v2, v15
 	WORD $0x6e671d84 // bsl v4, v12, v7
 	WORD $0x6eede447 // fcmgt v7, v2, v13
@@ -35571,7 +35600,7 @@ label3:
 	WORD $0x4ee4d4c0 // fsub v0, v6, v4
 	WORD $0x4ee4d4e8 // fsub v8, v7, v4
 	FMOVQ 816(R6), F4
-	FMOVQ 160(R6), F9
+	FMOVQ 384(R6), F9
 	WORD $0x4e64e46a // fcmeq v10, v3, v4
 	WORD $0x6e661d2a // bsl v10, v9, v6
 	WORD $0x4e64e426 // fcmeq v6, v1, v4
@@ -35579,7 +35608,7 @@ label3:
 	FMOVQ 864(R6), F4
 	WORD $0x4e64cc03 // fmla v3, v0, v4
 	WORD $0x4e64cd01 // fmla v1, v8, v4
-	FMOVQ 352(R6), F4
+	FMOVQ 336(R6), F4
 	WORD $0x4e64cc03 // fmla v3, v0, v4
 	WORD $0x4e64cd01 // fmla v1, v8, v4
 	FMOVQ 880(R6), F0
@@ -35623,7 +35652,7 @@ label3:
 	VMOV V0.B16, V8.B16
 	WORD $0x4e63cce8 // fmla v8, v7, v3
 	WORD $0x4e61cc80 // fmla v0, v4, v1
-	FMOVQ 384(R6), F4
+	FMOVQ 368(R6), F4
 	VMOV V4.B16, V7.B16
 	WORD $0x4e63cd07 // fmla v7, v8, v3
 	WORD $0x4e61cc04 // fmla v4, v0, v1
@@ -35747,7 +35776,7 @@ label3:
 	VMOV V7.B16, V13.B16
 	WORD $0x4e63cd8d // fmla v13, v12, v3
 	WORD $0x4e64cd47 // fmla v7, v10, v4
-	FMOVQ 160(R6), F3
+	FMOVQ 384(R6), F3
 	WORD $0x4ee38504 // add v4, v8, v3
 	WORD $0x4ee3852a // add v10, v9, v3
 	VSHL $63, V4.D2, V3.D2
@@ -35755,7 +35784,7 @@ label3:
 	FMOVQ 144(R6), F14
 	WORD $0x4eae1c6f // orr v15, v3, v14
 	WORD $0x4eae1d83 // orr v3, v12, v14
-	FMOVQ 160(R6), F12
+	FMOVQ 384(R6), F12
 	WORD $0x6eefe58e // fcmgt v14, v12, v15
 	WORD $0x6e6b1dae // bsl v14, v13, v11
 	WORD $0x6ee3e58f // fcmgt v15, v12, v3
@@ -35780,7 +35809,7 @@ label3:
 	FMOVQ 144(R6), F10
 	WORD $0x4eaa1c8c // orr v12, v4, v10
 	WORD $0x4eaa1d24 // orr v4, v9, v10
-	FMOVQ 160(R6), F9
+	FMOVQ 384(R6), F9
 	WORD $0x6eece52a // fcmgt v10, v9, v12
 	WORD $0x6e6b1daa // bsl v10, v13, v11
 	WORD $0x6ee4e52b // fcmgt v11, v9, v4
@@ -35830,36 +35859,36 @@ label4:
 	DATA slicePowerF64NEONConstants<>+136(SB)/8, $0x3fe6a09e667f3bcd
 	DATA slicePowerF64NEONConstants<>+144(SB)/8, $0x3ff0000000000000
 	DATA slicePowerF64NEONConstants<>+152(SB)/8, $0x3ff0000000000000
-	DATA slicePowerF64NEONConstants<>+160(SB)/8, $0x0
-	DATA slicePowerF64NEONConstants<>+168(SB)/8, $0x0
-	DATA slicePowerF64NEONConstants<>+176(SB)/8, $0x4000000000000000
-	DATA slicePowerF64NEONConstants<>+184(SB)/8, $0x4000000000000000
-	DATA slicePowerF64NEONConstants<>+192(SB)/8, $0xbfb8618618618618
-	DATA slicePowerF64NEONConstants<>+200(SB)/8, $0xbfb8618618618618
-	DATA slicePowerF64NEONConstants<>+208(SB)/8, $0xbfbaf286bca1af28
-	DATA slicePowerF64NEONConstants<>+216(SB)/8, $0xbfbaf286bca1af28
-	DATA slicePowerF64NEONConstants<>+224(SB)/8, $0xbfbe1e1e1e1e1e1e
-	DATA slicePowerF64NEONConstants<>+232(SB)/8, $0xbfbe1e1e1e1e1e1e
-	DATA slicePowerF64NEONConstants<>+240(SB)/8, $0xbfc1111111111111
-	DATA slicePowerF64NEONConstants<>+248(SB)/8, $0xbfc1111111111111
-	DATA slicePowerF64NEONConstants<>+256(SB)/8, $0xbfc3b13b13b13b14
-	DATA slicePowerF64NEONConstants<>+264(SB)/8, $0xbfc3b13b13b13b14
-	DATA slicePowerF64NEONConstants<>+272(SB)/8, $0xbfc745d1745d1746
-	DATA slicePowerF64NEONConstants<>+280(SB)/8, $0xbfc745d1745d1746
-	DATA slicePowerF64NEONConstants<>+288(SB)/8, $0xbfcc71c71c71c71c
-	DATA slicePowerF64NEONConstants<>+296(SB)/8, $0xbfcc71c71c71c71c
-	DATA slicePowerF64NEONConstants<>+304(SB)/8, $0xbfd2492492492492
-	DATA slicePowerF64NEONConstants<>+312(SB)/8, $0xbfd2492492492492
-	DATA slicePowerF64NEONConstants<>+320(SB)/8, $0xbfd999999999999a
-	DATA slicePowerF64NEONConstants<>+328(SB)/8, $0xbfd999999999999a
-	DATA slicePowerF64NEONConstants<>+336(SB)/8, $0xbfe5555555555555
-	DATA slicePowerF64NEONConstants<>+344(SB)/8, $0xbfe5555555555555
-	DATA slicePowerF64NEONConstants<>+352(SB)/8, $0xbeb7f7d1cf79abca
-	DATA slicePowerF64NEONConstants<>+360(SB)/8, $0xbeb7f7d1cf79abca
-	DATA slicePowerF64NEONConstants<>+368(SB)/8, $0x3fe62e4000000000
-	DATA slicePowerF64NEONConstants<>+376(SB)/8, $0x3fe62e4000000000
-	DATA slicePowerF64NEONConstants<>+384(SB)/8, $0x3fe0000000000000
-	DATA slicePowerF64NEONConstants<>+392(SB)/8, $0x3fe0000000000000
+	DATA slicePowerF64NEONConstants<>+160(SB)/8, $0x4000000000000000
+	DATA slicePowerF64NEONConstants<>+168(SB)/8, $0x4000000000000000
+	DATA slicePowerF64NEONConstants<>+176(SB)/8, $0xbfb8618618618618
+	DATA slicePowerF64NEONConstants<>+184(SB)/8, $0xbfb8618618618618
+	DATA slicePowerF64NEONConstants<>+192(SB)/8, $0xbfbaf286bca1af28
+	DATA slicePowerF64NEONConstants<>+200(SB)/8, $0xbfbaf286bca1af28
+	DATA slicePowerF64NEONConstants<>+208(SB)/8, $0xbfbe1e1e1e1e1e1e
+	DATA slicePowerF64NEONConstants<>+216(SB)/8, $0xbfbe1e1e1e1e1e1e
+	DATA slicePowerF64NEONConstants<>+224(SB)/8, $0xbfc1111111111111
+	DATA slicePowerF64NEONConstants<>+232(SB)/8, $0xbfc1111111111111
+	DATA slicePowerF64NEONConstants<>+240(SB)/8, $0xbfc3b13b13b13b14
+	DATA slicePowerF64NEONConstants<>+248(SB)/8, $0xbfc3b13b13b13b14
+	DATA slicePowerF64NEONConstants<>+256(SB)/8, $0xbfc745d1745d1746
+	DATA slicePowerF64NEONConstants<>+264(SB)/8, $0xbfc745d1745d1746
+	DATA slicePowerF64NEONConstants<>+272(SB)/8, $0xbfcc71c71c71c71c
+	DATA slicePowerF64NEONConstants<>+280(SB)/8, $0xbfcc71c71c71c71c
+	DATA slicePowerF64NEONConstants<>+288(SB)/8, $0xbfd2492492492492
+	DATA slicePowerF64NEONConstants<>+296(SB)/8, $0xbfd2492492492492
+	DATA slicePowerF64NEONConstants<>+304(SB)/8, $0xbfd999999999999a
+	DATA slicePowerF64NEONConstants<>+312(SB)/8, $0xbfd999999999999a
+	DATA slicePowerF64NEONConstants<>+320(SB)/8, $0xbfe5555555555555
+	DATA slicePowerF64NEONConstants<>+328(SB)/8, $0xbfe5555555555555
+	DATA slicePowerF64NEONConstants<>+336(SB)/8, $0xbeb7f7d1cf79abca
+	DATA slicePowerF64NEONConstants<>+344(SB)/8, $0xbeb7f7d1cf79abca
+	DATA slicePowerF64NEONConstants<>+352(SB)/8, $0x3fe62e4000000000
+	DATA slicePowerF64NEONConstants<>+360(SB)/8, $0x3fe62e4000000000
+	DATA slicePowerF64NEONConstants<>+368(SB)/8, $0x3fe0000000000000
+	DATA slicePowerF64NEONConstants<>+376(SB)/8, $0x3fe0000000000000
+	DATA slicePowerF64NEONConstants<>+384(SB)/8, $0x0
+	DATA slicePowerF64NEONConstants<>+392(SB)/8, $0x0
 	DATA slicePowerF64NEONConstants<>+400(SB)/8, $0xbee8d087295ab9f4
 	DATA slicePowerF64NEONConstants<>+408(SB)/8, $0xbee8d087295ab9f4
 	DATA slicePowerF64NEONConstants<>+416(SB)/8, $0x3f21f0adb240a1fb
@@ -36572,49 +36601,46 @@ label1:
 	WORD $0x4ee5d4e6 // fsub v6, v7, v5
 	WORD $0x4ee5d507 // fsub v7, v8, v5
 	FMOVQ 160(R3), F5
-	WORD $0x4e65d548 // fadd v8, v10, v5
-	WORD $0x4e65d56a // fadd v10, v11, v5
-	FMOVQ 176(R3), F5
-	WORD $0x4e65d4cb // fadd v11, v6, v5
+	WORD $0x4e65d4c8 // fadd v8, v6, v5
 	WORD $0x4e65d4ec // fadd v12, v7, v5
-	WORD $0x6e6bfcc5 // fdiv v5, v6, v11
-	WORD $0x6e6cfceb // fdiv v11, v7, v12
+	WORD $0x6e68fcc5 // fdiv v5, v6, v8
+	WORD $0x6e6cfce8 // fdiv v8, v7, v12
 	WORD $0x6e65dcac // fmul v12, v5, v5
-	WORD $0x6e6bdd6d // fmul v13, v11, v11
-	FMOVQ 192(R3), F14
-	FMOVQ 208(R3), F15
+	WORD $0x6e68dd0d // fmul v13, v8, v8
+	FMOVQ 176(R3), F14
+	FMOVQ 192(R3), F15
 	VMOV V15.B16, V16.B16
 	WORD $0x4e6ccdd0 // fmla v16, v14, v12
 	WORD $0x4e6dcdcf // fmla v15, v14, v13
-	FMOVQ 224(R3), F14
+	FMOVQ 208(R3), F14
 	VMOV V14.B16, V17.B16
 	WORD $0x4e6cce11 // fmla v17, v16, v12
 	WORD $0x4e6dcdee // fmla v14, v15, v13
-	FMOVQ 240(R3), F15
+	FMOVQ 224(R3), F15
 	VMOV V15.B16, V16.B16
 	WORD $0x4e6cce30 // fmla v16, v17, v12
 	WORD $0x4e6dcdcf // fmla v15, v14, v13
-	FMOVQ 256(R3), F14
+	FMOVQ 240(R3), F14
 	VMOV V14.B16, V17.B16
 	WORD $0x4e6cce11 // fmla v17, v16, v12
 	WORD $0x4e6dcdee // fmla v14, v15, v13
-	FMOVQ 272(R3), F15
+	FMOVQ 256(R3), F15
 	VMOV V15.B16, V16.B16
 	WORD $0x4e6cce30 // fmla v16, v17, v12
 	WORD $0x4e6dcdcf // fmla v15, v14, v13
-	FMOVQ 288(R3), F14
+	FMOVQ 272(R3), F14
 	VMOV V14.B16, V17.B16
 	WORD $0x4e6cce11 // fmla v17, v16, v12
 	WORD $0x4e6dcdee // fmla v14, v15, v13
-	FMOVQ 304(R3), F15
+	FMOVQ 288(R3), F15
 	VMOV V15.B16, V16.B16
 	WORD $0x4e6cce30 // fmla v16, v17, v12
 	WORD $0x4e6dcdcf // fmla v15, v14, v13
-	FMOVQ 320(R3), F14
+	FMOVQ 304(R3), F14
 	VMOV V14.B16, V17.B16
 	WORD $0x4e6cce11 // fmla v17, v16, v12
 	WORD $0x4e6dcdee // fmla v14, v15, v13
-	FMOVQ 336(R3), F15
+	FMOVQ 320(R3), F15
 	VMOV V15.B16, V16.B16
 	WORD $0x4e6cce30 // fmla v16, v17, v12
 	WORD $0x4e6dcdcf // fmla v15, v14, v13
@@ -36623,17 +36649,17 @@ label1:
 	VMOV V7.B16, V12.B16
 	WORD $0x4e6dcdec // fmla v12, v15, v13
 	WORD $0x6e6edcad // fmul v13, v5, v14
-	WORD $0x6e6cdd65 // fmul v5, v11, v12
-	FMOVQ 352(R3), F11
-	WORD $0x4e6bcd0d // fmla v13, v8, v11
-	WORD $0x4e6bcd45 // fmla v5, v10, v11
-	WORD $0x4eedd4cb // fsub v11, v6, v13
+	WORD $0x6e6cdd05 // fmul v5, v8, v12
+	FMOVQ 336(R3), F8
+	WORD $0x4e68cd4d // fmla v13, v10, v8
+	WORD $0x4e68cd65 // fmla v5, v11, v8
+	WORD $0x4eedd4c8 // fsub v8, v6, v13
 	WORD $0x4ee5d4e6 // fsub v6, v7, v5
+	FMOVQ 352(R3), F5
+	WORD $0x4e65cd48 // fmla v8, v10, v5
+	WORD $0x4e65cd66 // fmla v6, v11, v5
 	FMOVQ 368(R3), F5
-	WORD $0x4e65cd0b // fmla v11, v8, v5
-	WORD $0x4e65cd46 // fmla v6, v10, v5
-	FMOVQ 384(R3), F5
-	WORD $0x6e65dd67 // fmul v7, v11, v5
+	WORD $0x6e65dd07 // fmul v7, v8, v5
 	WORD $0x6e65dcc8 // fmul v8, v6, v5
 	WORD $0x4e69e525 // fcmeq v5, v9, v9
 	WORD $0x6e691ce5 // bsl v5, v7, v9
@@ -36655,7 +36681,7 @@ label1:
 	WORD $0x6e681d4d // bsl v13, v10, v8
 	WORD $0x6e6cfc6e // fdiv v14, v3, v12
 	WORD $0x6e6dfd63 // fdiv v3, v11, v13
-	FMOVQ 160(R3), F11
+	FMOVQ 384(R3), F11
 	FMOVQ 144(R3), F12
 	WORD $0x4e6be52d // fcmeq v13, v9, v11
 	WORD $0x6e6c1d6d // bsl v13, v11, v12
@@ -36770,7 +36796,7 @@ label1:
 	FMOVQ 144(R3), F4
 	WORD $0x4ea41d2b // orr v11, v9, v4
 	WORD $0x4ea41c49 // orr v9, v2, v4
-	FMOVQ 160(R3), F2
+	FMOVQ 384(R3), F2
 	WORD $0x6eebe444 // fcmgt v4, v2, v11
 	WORD $0x6e631d04 // bsl v4, v8, v3
 	WORD $0x6ee9e443 // fcmgt v3, v2, v9
@@ -36814,36 +36840,36 @@ label2:
 	DATA sliceLogarithmF64NEONConstants<>+136(SB)/8, $0x3fe6a09e667f3bcd
 	DATA sliceLogarithmF64NEONConstants<>+144(SB)/8, $0x3ff0000000000000
 	DATA sliceLogarithmF64NEONConstants<>+152(SB)/8, $0x3ff0000000000000
-	DATA sliceLogarithmF64NEONConstants<>+160(SB)/8, $0x0
-	DATA sliceLogarithmF64NEONConstants<>+168(SB)/8, $0x0
-	DATA sliceLogarithmF64NEONConstants<>+176(SB)/8, $0x4000000000000000
-	DATA sliceLogarithmF64NEONConstants<>+184(SB)/8, $0x4000000000000000
-	DATA sliceLogarithmF64NEONConstants<>+192(SB)/8, $0xbfb8618618618618
-	DATA sliceLogarithmF64NEONConstants<>+200(SB)/8, $0xbfb8618618618618
-	DATA sliceLogarithmF64NEONConstants<>+208(SB)/8, $0xbfbaf286bca1af28
-	DATA sliceLogarithmF64NEONConstants<>+216(SB)/8, $0xbfbaf286bca1af28
-	DATA sliceLogarithmF64NEONConstants<>+224(SB)/8, $0xbfbe1e1e1e1e1e1e
-	DATA sliceLogarithmF64NEONConstants<>+232(SB)/8, $0xbfbe1e1e1e1e1e1e
-	DATA sliceLogarithmF64NEONConstants<>+240(SB)/8, $0xbfc1111111111111
-	DATA sliceLogarithmF64NEONConstants<>+248(SB)/8, $0xbfc1111111111111
-	DATA sliceLogarithmF64NEONConstants<>+256(SB)/8, $0xbfc3b13b13b13b14
-	DATA sliceLogarithmF64NEONConstants<>+264(SB)/8, $0xbfc3b13b13b13b14
-	DATA sliceLogarithmF64NEONConstants<>+272(SB)/8, $0xbfc745d1745d1746
-	DATA sliceLogarithmF64NEONConstants<>+280(SB)/8, $0xbfc745d1745d1746
-	DATA sliceLogarithmF64NEONConstants<>+288(SB)/8, $0xbfcc71c71c71c71c
-	DATA sliceLogarithmF64NEONConstants<>+296(SB)/8, $0xbfcc71c71c71c71c
-	DATA sliceLogarithmF64NEONConstants<>+304(SB)/8, $0xbfd2492492492492
-	DATA sliceLogarithmF64NEONConstants<>+312(SB)/8, $0xbfd2492492492492
-	DATA sliceLogarithmF64NEONConstants<>+320(SB)/8, $0xbfd999999999999a
-	DATA sliceLogarithmF64NEONConstants<>+328(SB)/8, $0xbfd999999999999a
-	DATA sliceLogarithmF64NEONConstants<>+336(SB)/8, $0xbfe5555555555555
-	DATA sliceLogarithmF64NEONConstants<>+344(SB)/8, $0xbfe5555555555555
-	DATA sliceLogarithmF64NEONConstants<>+352(SB)/8, $0xbeb7f7d1cf79abca
-	DATA sliceLogarithmF64NEONConstants<>+360(SB)/8, $0xbeb7f7d1cf79abca
-	DATA sliceLogarithmF64NEONConstants<>+368(SB)/8, $0x3fe62e4000000000
-	DATA sliceLogarithmF64NEONConstants<>+376(SB)/8, $0x3fe62e4000000000
-	DATA sliceLogarithmF64NEONConstants<>+384(SB)/8, $0x3fe0000000000000
-	DATA sliceLogarithmF64NEONConstants<>+392(SB)/8, $0x3fe0000000000000
+	DATA sliceLogarithmF64NEONConstants<>+160(SB)/8, $0x4000000000000000
+	DATA sliceLogarithmF64NEONConstants<>+168(SB)/8, $0x4000000000000000
+	DATA sliceLogarithmF64NEONConstants<>+176(SB)/8, $0xbfb8618618618618
+	DATA sliceLogarithmF64NEONConstants<>+184(SB)/8, $0xbfb8618618618618
+	DATA sliceLogarithmF64NEONConstants<>+192(SB)/8, $0xbfbaf286bca1af28
+	DATA sliceLogarithmF64NEONConstants<>+200(SB)/8, $0xbfbaf286bca1af28
+	DATA sliceLogarithmF64NEONConstants<>+208(SB)/8, $0xbfbe1e1e1e1e1e1e
+	DATA sliceLogarithmF64NEONConstants<>+216(SB)/8, $0xbfbe1e1e1e1e1e1e
+	DATA sliceLogarithmF64NEONConstants<>+224(SB)/8, $0xbfc1111111111111
+	DATA sliceLogarithmF64NEONConstants<>+232(SB)/8, $0xbfc1111111111111
+	DATA sliceLogarithmF64NEONConstants<>+240(SB)/8, $0xbfc3b13b13b13b14
+	DATA sliceLogarithmF64NEONConstants<>+248(SB)/8, $0xbfc3b13b13b13b14
+	DATA sliceLogarithmF64NEONConstants<>+256(SB)/8, $0xbfc745d1745d1746
+	DATA sliceLogarithmF64NEONConstants<>+264(SB)/8, $0xbfc745d1745d1746
+	DATA sliceLogarithmF64NEONConstants<>+272(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceLogarithmF64NEONConstants<>+280(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceLogarithmF64NEONConstants<>+288(SB)/8, $0xbfd2492492492492
+	DATA sliceLogarithmF64NEONConstants<>+296(SB)/8, $0xbfd2492492492492
+	DATA sliceLogarithmF64NEONConstants<>+304(SB)/8, $0xbfd999999999999a
+	DATA sliceLogarithmF64NEONConstants<>+312(SB)/8, $0xbfd999999999999a
+	DATA sliceLogarithmF64NEONConstants<>+320(SB)/8, $0xbfe5555555555555
+	DATA sliceLogarithmF64NEONConstants<>+328(SB)/8, $0xbfe5555555555555
+	DATA sliceLogarithmF64NEONConstants<>+336(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceLogarithmF64NEONConstants<>+344(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceLogarithmF64NEONConstants<>+352(SB)/8, $0x3fe62e4000000000
+	DATA sliceLogarithmF64NEONConstants<>+360(SB)/8, $0x3fe62e4000000000
+	DATA sliceLogarithmF64NEONConstants<>+368(SB)/8, $0x3fe0000000000000
+	DATA sliceLogarithmF64NEONConstants<>+376(SB)/8, $0x3fe0000000000000
+	DATA sliceLogarithmF64NEONConstants<>+384(SB)/8, $0x0
+	DATA sliceLogarithmF64NEONConstants<>+392(SB)/8, $0x0
 	DATA sliceLogarithmF64NEONConstants<>+400(SB)/8, $0xbee8d087295ab9f4
 	DATA sliceLogarithmF64NEONConstants<>+408(SB)/8, $0xbee8d087295ab9f4
 	DATA sliceLogarithmF64NEONConstants<>+416(SB)/8, $0x3f21f0adb240a1fb
@@ -40276,69 +40302,65 @@ label1:
 	WORD $0x4eebd5cd // fsub v13, v14, v11
 	WORD $0x4eebd48e // fsub v14, v4, v11
 	FMOVQ 512(R3), F4
-	WORD $0x4e64d5eb // fadd v11, v15, v4
-	WORD $0x4e64d60f // fadd v15, v16, v4
-	WORD $0x4e64d450 // fadd v16, v2, v4
-	FMOVQ 528(R3), F2
-	WORD $0x4e62d584 // fadd v4, v12, v2
-	WORD $0x4e62d5b1 // fadd v17, v13, v2
-	WORD $0x4e62d5d2 // fadd v18, v14, v2
-	WORD $0x6e64fd82 // fdiv v2, v12, v4
-	WORD $0x6e71fda4 // fdiv v4, v13, v17
+	WORD $0x4e64d58b // fadd v11, v12, v4
+	WORD $0x4e64d5b1 // fadd v17, v13, v4
+	WORD $0x4e64d5d2 // fadd v18, v14, v4
+	WORD $0x6e6bfd84 // fdiv v4, v12, v11
+	WORD $0x6e71fdab // fdiv v11, v13, v17
 	WORD $0x6e72fdd1 // fdiv v17, v14, v18
-	WORD $0x6e62dc52 // fmul v18, v2, v2
-	WORD $0x6e64dc93 // fmul v19, v4, v4
+	WORD $0x6e64dc92 // fmul v18, v4, v4
+	WORD $0x6e6bdd73 // fmul v19, v11, v11
 	WORD $0x6e71de34 // fmul v20, v17, v17
-	FMOVQ 544(R3), F21
-	FMOVQ 560(R3), F22
+	FMOVQ 528(R3), F21
+	FMOVQ 544(R3), F22
 	VMOV V22.B16, V23.B16
 	WORD $0x4e72ceb7 // fmla v23, v21, v18
 	VMOV V22.B16, V24.B16
 	WORD $0x4e73ceb8 // fmla v24, v21, v19
 	WORD $0x4e74ceb6 // fmla v22, v21, v20
-	FMOVQ 576(R3), F21
+	FMOVQ 560(R3), F21
 	VMOV V21.B16, V25.B16
 	WORD $0x4e72cef9 // fmla v25, v23, v18
 	VMOV V21.B16, V23.B16
 	WORD $0x4e73cf17 // fmla v23, v24, v19
 	WORD $0x4e74ced5 // fmla v21, v22, v20
-	FMOVQ 592(R3), F22
+	FMOVQ 576(R3), F22
 	VMOV V22.B16, V24.B16
 	WORD $0x4e72cf38 // fmla v24, v25, v18
 	VMOV V22.B16, V25.B16
 	WORD $0x4e73cef9 // fmla v25, v23, v19
 	WORD $0x4e74ceb6 // fmla v22, v21, v20
-	FMOVQ 608(R3), F21
+	FMOVQ 592(R3), F21
 	VMOV V21.B16, V23.B16
 	WORD $0x4e72cf17 // fmla v23, v24, v18
 	VMOV V21.B16, V24.B16
 	WORD $0x4e73cf38 // fmla v24, v25, v19
 	WORD $0x4e74ced5 // fmla v21, v22, v20
-	FMOVQ 624(R3), F22
+	FMOVQ 608(R3), F22
 	VMOV V22.B16, V25.B16
 	WORD $0x4e72cef9 // fmla v25, v23, v18
 	VMOV V22.B16, V23.B16
 	WORD $0x4e73cf17 // fmla v23, v24, v19
 	WORD $0x4e74ceb6 // fmla v22, v21, v20
-	FMOVQ 640(R3), F21
+	FMOVQ 624(R3), F21
 	VMOV V21.B16, V24.B16
 	WORD $0x4e72cf38 // fmla v24, v25, v18
 	VMOV V21.B16, V25.B16
 	WORD $0x4e73cef9 // fmla v25, v23, v19
 	WORD $0x4e74ced5 // fmla v21, v22, v20
-	FMOVQ 656(R3), F22
+	FMOVQ 640(R3), F22
 	VMOV V22.B16, V23.B16
 	WORD $0x4e72cf17 // fmla v23, v24, v18
 	VMOV V22.B16, V24.B16
 	WORD $0x4e73cf38 // fmla v24, v25, v19
 	WORD $0x4e74ceb6 // fmla v22, v21, v20
-	FMOVQ 672(R3), F21
+	FMOVQ 656(R3), F21
 	VMOV V21.B16, V25.B16
 	WORD $0x4e72cef9 // fmla v25, v23, v18
 	VMOV V21.B16, V23.B16
 	WORD $0x4e73cf17 // fmla v23, v24, v19
 	WORD $0x4e74ced5 // fmla v21, v22, v20
-	FMOVQ 688(R3), F22
+	FMOVQ 672(R3), F22
 	VMOV V22.B16, V24.B16
 	WORD $0x4e72cf38 // fmla v24, v25, v18
 	VMOV V22.B16, V25.B16
@@ -40350,105 +40372,105 @@ label1:
 	WORD $0x4e73cf32 // fmla v18, v25, v19
 	VMOV V14.B16, V19.B16
 	WORD $0x4e74ced3 // fmla v19, v22, v20
-	WORD $0x6e75dc54 // fmul v20, v2, v21
-	WORD $0x6e72dc82 // fmul v2, v4, v18
-	WORD $0x6e73de24 // fmul v4, v17, v19
-	FMOVQ 704(R3), F17
-	WORD $0x4e71cd74 // fmla v20, v11, v17
-	WORD $0x4e71cde2 // fmla v2, v15, v17
+	WORD $0x6e75dc94 // fmul v20, v4, v21
+	WORD $0x6e72dd64 // fmul v4, v11, v18
+	WORD $0x6e73de2b // fmul v11, v17, v19
+	FMOVQ 688(R3), F17
+	WORD $0x4e71cdf4 // fmla v20, v15, v17
 	WORD $0x4e71ce04 // fmla v4, v16, v17
+	WORD $0x4e71cc4b // fmla v11, v2, v17
 	WORD $0x4ef4d591 // fsub v17, v12, v20
-	WORD $0x4ee2d5ac // fsub v12, v13, v2
-	WORD $0x4ee4d5c2 // fsub v2, v14, v4
-	FMOVQ 720(R3), F4
-	WORD $0x4e64cd71 // fmla v17, v11, v4
-	WORD $0x4e64cdec // fmla v12, v15, v4
-	WORD $0x4e64ce02 // fmla v2, v16, v4
-	FMOVQ 80(R3), F4
-	WORD $0x6e67fc8b // fdiv v11, v4, v7
-	WORD $0x6e60fc8d // fdiv v13, v4, v0
-	WORD $0x6e61fc8e // fdiv v14, v4, v1
-	FMOVQ 736(R3), F4
-	WORD $0x6e241e2f // eor v15, v17, v4
-	WORD $0x6e241d90 // eor v16, v12, v4
-	WORD $0x6e241c52 // eor v18, v2, v4
-	FMOVQ 80(R3), F4
-	FMOVQ 512(R3), F19
-	WORD $0x6ee7e494 // fcmgt v20, v4, v7
+	WORD $0x4ee4d5ac // fsub v12, v13, v4
+	WORD $0x4eebd5c4 // fsub v4, v14, v11
+	FMOVQ 704(R3), F11
+	WORD $0x4e6bcdf1 // fmla v17, v15, v11
+	WORD $0x4e6bce0c // fmla v12, v16, v11
+	WORD $0x4e6bcc44 // fmla v4, v2, v11
+	FMOVQ 80(R3), F2
+	WORD $0x6e67fc4b // fdiv v11, v2, v7
+	WORD $0x6e60fc4d // fdiv v13, v2, v0
+	WORD $0x6e61fc4e // fdiv v14, v2, v1
+	FMOVQ 720(R3), F2
+	WORD $0x6e221e2f // eor v15, v17, v2
+	WORD $0x6e221d90 // eor v16, v12, v2
+	WORD $0x6e221c92 // eor v18, v4, v2
+	FMOVQ 80(R3), F2
+	FMOVQ 736(R3), F19
+	WORD $0x6ee7e454 // fcmgt v20, v2, v7
 	WORD $0x6e731df4 // bsl v20, v15, v19
-	WORD $0x6ee0e48f // fcmgt v15, v4, v0
+	WORD $0x6ee0e44f // fcmgt v15, v2, v0
 	WORD $0x6e731e0f // bsl v15, v16, v19
-	WORD $0x6ee1e490 // fcmgt v16, v4, v1
+	WORD $0x6ee1e450 // fcmgt v16, v2, v1
 	WORD $0x6e731e50 // bsl v16, v18, v19
-	FMOVQ 80(R3), F4
-	WORD $0x4ee4d4b2 // fsub v18, v5, v4
-	WORD $0x4ee4d4d3 // fsub v19, v6, v4
-	WORD $0x4ee4d475 // fsub v21, v3, v4
-	WORD $0x6e72dca4 // fmul v4, v5, v18
+	FMOVQ 80(R3), F2
+	WORD $0x4ee2d4b2 // fsub v18, v5, v2
+	WORD $0x4ee2d4d3 // fsub v19, v6, v2
+	WORD $0x4ee2d475 // fsub v21, v3, v2
+	WORD $0x6e72dca2 // fmul v2, v5, v18
 	WORD $0x6e73dcc5 // fmul v5, v6, v19
 	WORD $0x6e75dc66 // fmul v6, v3, v21
-	WORD $0x4e6acc94 // fmla v20, v4, v10
+	WORD $0x4e6acc54 // fmla v20, v2, v10
 	WORD $0x4e68ccaf // fmla v15, v5, v8
 	WORD $0x4e69ccd0 // fmla v16, v6, v9
-	WORD $0x6e6bdd63 // fmul v3, v11, v11
-	WORD $0x6e6ddda4 // fmul v4, v13, v13
+	WORD $0x6e6bdd62 // fmul v2, v11, v11
+	WORD $0x6e6ddda3 // fmul v3, v13, v13
 	WORD $0x6e6eddc5 // fmul v5, v14, v14
 	FMOVQ 752(R3), F6
 	FMOVQ 768(R3), F8
 	VMOV V8.B16, V9.B16
-	WORD $0x4e63ccc9 // fmla v9, v6, v3
+	WORD $0x4e62ccc9 // fmla v9, v6, v2
 	VMOV V8.B16, V10.B16
-	WORD $0x4e64ccca // fmla v10, v6, v4
+	WORD $0x4e63ccca // fmla v10, v6, v3
 	WORD $0x4e65ccc8 // fmla v8, v6, v5
 	FMOVQ 784(R3), F6
 	VMOV V6.B16, V18.B16
-	WORD $0x4e63cd32 // fmla v18, v9, v3
+	WORD $0x4e62cd32 // fmla v18, v9, v2
 	VMOV V6.B16, V9.B16
-	WORD $0x4e64cd49 // fmla v9, v10, v4
+	WORD $0x4e63cd49 // fmla v9, v10, v3
 	WORD $0x4e65cd06 // fmla v6, v8, v5
 	FMOVQ 800(R3), F8
 	VMOV V8.B16, V10.B16
-	WORD $0x4e63ce4a // fmla v10, v18, v3
+	WORD $0x4e62ce4a // fmla v10, v18, v2
 	VMOV V8.B16, V18.B16
-	WORD $0x4e64cd32 // fmla v18, v9, v4
+	WORD $0x4e63cd32 // fmla v18, v9, v3
 	WORD $0x4e65ccc8 // fmla v8, v6, v5
 	FMOVQ 816(R3), F6
 	VMOV V6.B16, V9.B16
-	WORD $0x4e63cd49 // fmla v9, v10, v3
+	WORD $0x4e62cd49 // fmla v9, v10, v2
 	VMOV V6.B16, V10.B16
-	WORD $0x4e64ce4a // fmla v10, v18, v4
+	WORD $0x4e63ce4a // fmla v10, v18, v3
 	WORD $0x4e65cd06 // fmla v6, v8, v5
 	FMOVQ 832(R3), F8
 	VMOV V8.B16, V18.B16
-	WORD $0x4e63cd32 // fmla v18, v9, v3
-	VMOV V8.B16, V3.B16
-	WORD $0x4e64cd43 // fmla v3, v10, v4
+	WORD $0x4e62cd32 // fmla v18, v9, v2
+	VMOV V8.B16, V2.B16
+	WORD $0x4e63cd42 // fmla v2, v10, v3
 	WORD $0x4e65ccc8 // fmla v8, v6, v5
-	FMOVQ 848(R3), F4
-	VMOV V4.B16, V5.B16
+	FMOVQ 848(R3), F3
+	VMOV V3.B16, V5.B16
 	WORD $0x4e6bce45 // fmla v5, v18, v11
-	VMOV V4.B16, V6.B16
-	WORD $0x4e6dcc66 // fmla v6, v3, v13
-	WORD $0x4e6ecd04 // fmla v4, v8, v14
-	FMOVQ 864(R3), F3
-	WORD $0x4ee3d4e8 // fsub v8, v7, v3
-	WORD $0x4ee3d409 // fsub v9, v0, v3
-	WORD $0x4ee3d42a // fsub v10, v1, v3
-	FMOVQ 80(R3), F3
-	WORD $0x4ee3d62b // fsub v11, v17, v3
-	WORD $0x4ee3d58d // fsub v13, v12, v3
-	WORD $0x4ee3d44c // fsub v12, v2, v3
+	VMOV V3.B16, V6.B16
+	WORD $0x4e6dcc46 // fmla v6, v2, v13
+	WORD $0x4e6ecd03 // fmla v3, v8, v14
+	FMOVQ 864(R3), F2
+	WORD $0x4ee2d4e8 // fsub v8, v7, v2
+	WORD $0x4ee2d409 // fsub v9, v0, v2
+	WORD $0x4ee2d42a // fsub v10, v1, v2
+	FMOVQ 80(R3), F2
+	WORD $0x4ee2d62b // fsub v11, v17, v2
+	WORD $0x4ee2d58d // fsub v13, v12, v2
+	WORD $0x4ee2d48c // fsub v12, v4, v2
 	WORD $0x4e6bcd05 // fmla v5, v8, v11
 	WORD $0x4e6dcd26 // fmla v6, v9, v13
-	WORD $0x4e6ccd44 // fmla v4, v10, v12
+	WORD $0x4e6ccd43 // fmla v3, v10, v12
 	FMOVQ 64(R3), F2
-	WORD $0x6ee2e4e3 // fcmgt v3, v7, v2
-	WORD $0x6e741ca3 // bsl v3, v5, v20
+	WORD $0x6ee2e4e4 // fcmgt v4, v7, v2
+	WORD $0x6e741ca4 // bsl v4, v5, v20
 	WORD $0x6ee2e405 // fcmgt v5, v0, v2
 	WORD $0x6e6f1cc5 // bsl v5, v6, v15
 	WORD $0x6ee2e420 // fcmgt v0, v1, v2
-	WORD $0x6e701c80 // bsl v0, v4, v16
-	FMOVQ F3, 0(R1)
+	WORD $0x6e701c60 // bsl v0, v3, v16
+	FMOVQ F4, 0(R1)
 	FMOVQ F5, 16(R1)
 	FMOVQ F0, 32(R1)
 	ADD $48, R1
@@ -40535,44 +40557,42 @@ label3:
 	FMOVQ 80(R3), F0
 	WORD $0x4ee0d446 // fsub v6, v2, v0
 	FMOVQ 512(R3), F0
-	WORD $0x4e60d4a2 // fadd v2, v5, v0
-	FMOVQ 528(R3), F0
-	WORD $0x4e60d4c5 // fadd v5, v6, v0
-	WORD $0x6e65fcc0 // fdiv v0, v6, v5
-	WORD $0x6e60dc05 // fmul v5, v0, v0
-	FMOVQ 544(R3), F7
-	FMOVQ 560(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
-	FMOVQ 576(R3), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	FMOVQ 592(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
-	FMOVQ 608(R3), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	FMOVQ 624(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
-	FMOVQ 640(R3), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	FMOVQ 656(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
-	FMOVQ 672(R3), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	FMOVQ 688(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
+	WORD $0x4e60d4c2 // fadd v2, v6, v0
+	WORD $0x6e62fcc0 // fdiv v0, v6, v2
+	WORD $0x6e60dc02 // fmul v2, v0, v0
+	FMOVQ 528(R3), F7
+	FMOVQ 544(R3), F8
+	WORD $0x4e62cce8 // fmla v8, v7, v2
+	FMOVQ 560(R3), F7
+	WORD $0x4e62cd07 // fmla v7, v8, v2
+	FMOVQ 576(R3), F8
+	WORD $0x4e62cce8 // fmla v8, v7, v2
+	FMOVQ 592(R3), F7
+	WORD $0x4e62cd07 // fmla v7, v8, v2
+	FMOVQ 608(R3), F8
+	WORD $0x4e62cce8 // fmla v8, v7, v2
+	FMOVQ 624(R3), F7
+	WORD $0x4e62cd07 // fmla v7, v8, v2
+	FMOVQ 640(R3), F8
+	WORD $0x4e62cce8 // fmla v8, v7, v2
+	FMOVQ 656(R3), F7
+	WORD $0x4e62cd07 // fmla v7, v8, v2
+	FMOVQ 672(R3), F8
+	WORD $0x4e62cce8 // fmla v8, v7, v2
 	VMOV V6.B16, V7.B16
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	WORD $0x6e67dc05 // fmul v5, v0, v7
-	FMOVQ 704(R3), F0
-	WORD $0x4e60cc45 // fmla v5, v2, v0
-	WORD $0x4ee5d4c0 // fsub v0, v6, v5
-	FMOVQ 720(R3), F5
-	WORD $0x4e65cc40 // fmla v0, v2, v5
+	WORD $0x4e62cd07 // fmla v7, v8, v2
+	WORD $0x6e67dc02 // fmul v2, v0, v7
+	FMOVQ 688(R3), F0
+	WORD $0x4e60cca2 // fmla v2, v5, v0
+	WORD $0x4ee2d4c0 // fsub v0, v6, v2
+	FMOVQ 704(R3), F2
+	WORD $0x4e62cca0 // fmla v0, v5, v2
 	FMOVQ 80(R3), F2
 	WORD $0x6e63fc45 // fdiv v5, v2, v3
-	FMOVQ 736(R3), F2
+	FMOVQ 720(R3), F2
 	WORD $0x6e221c06 // eor v6, v0, v2
 	FMOVQ 80(R3), F2
-	FMOVQ 512(R3), F7
+	FMOVQ 736(R3), F7
 	WORD $0x6ee3e448 // fcmgt v8, v2, v3
 	WORD $0x6e671cc8 // bsl v8, v6, v7
 	FMOVQ 80(R3), F2
@@ -40686,44 +40706,42 @@ label5:
 	FMOVQ 80(R3), F0
 	WORD $0x4ee0d446 // fsub v6, v2, v0
 	FMOVQ 512(R3), F0
-	WORD $0x4e60d4a2 // fadd v2, v5, v0
-	FMOVQ 528(R3), F0
-	WORD $0x4e60d4c5 // fadd v5, v6, v0
-	WORD $0x6e65fcc0 // fdiv v0, v6, v5
-	WORD $0x6e60dc05 // fmul v5, v0, v0
-	FMOVQ 544(R3), F7
-	FMOVQ 560(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
-	FMOVQ 576(R3), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	FMOVQ 592(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
-	FMOVQ 608(R3), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	FMOVQ 624(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
-	FMOVQ 640(R3), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	FMOVQ 656(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
-	FMOVQ 672(R3), F7
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	FMOVQ 688(R3), F8
-	WORD $0x4e65cce8 // fmla v8, v7, v5
+	WORD $0x4e60d4c2 // fadd v2, v6, v0
+	WORD $0x6e62fcc0 // fdiv v0, v6, v2
+	WORD $0x6e60dc02 // fmul v2, v0, v0
+	FMOVQ 528(R3), F7
+	FMOVQ 544(R3), F8
+	WORD $0x4e62cce8 // fmla v8, v7, v2
+	FMOVQ 560(R3), F7
+	WORD $0x4e62cd07 // fmla v7, v8, v2
+	FMOVQ 576(R3), F8
+	WORD $0x4e62cce8 // fmla v8, v7, v2
+	FMOVQ 592(R3), F7
+	WORD $0x4e62cd07 // fmla v7, v8, v2
+	FMOVQ 608(R3), F8
+	WORD $0x4e62cce8 // fmla v8, v7, v2
+	FMOVQ 624(R3), F7
+	WORD $0x4e62cd07 // fmla v7, v8, v2
+	FMOVQ 640(R3), F8
+	WORD $0x4e62cce8 // fmla v8, v7, v2
+	FMOVQ 656(R3), F7
+	WORD $0x4e62cd07 // fmla v7, v8, v2
+	FMOVQ 672(R3), F8
+	WORD $0x4e62cce8 // fmla v8, v7, v2
 	VMOV V6.B16, V7.B16
-	WORD $0x4e65cd07 // fmla v7, v8, v5
-	WORD $0x6e67dc05 // fmul v5, v0, v7
-	FMOVQ 704(R3), F0
-	WORD $0x4e60cc45 // fmla v5, v2, v0
-	WORD $0x4ee5d4c0 // fsub v0, v6, v5
-	FMOVQ 720(R3), F5
-	WORD $0x4e65cc40 // fmla v0, v2, v5
+	WORD $0x4e62cd07 // fmla v7, v8, v2
+	WORD $0x6e67dc02 // fmul v2, v0, v7
+	FMOVQ 688(R3), F0
+	WORD $0x4e60cca2 // fmla v2, v5, v0
+	WORD $0x4ee2d4c0 // fsub v0, v6, v2
+	FMOVQ 704(R3), F2
+	WORD $0x4e62cca0 // fmla v0, v5, v2
 	FMOVQ 80(R3), F2
 	WORD $0x6e63fc45 // fdiv v5, v2, v3
-	FMOVQ 736(R3), F2
+	FMOVQ 720(R3), F2
 	WORD $0x6e221c06 // eor v6, v0, v2
 	FMOVQ 80(R3), F2
-	FMOVQ 512(R3), F7
+	FMOVQ 736(R3), F7
 	WORD $0x6ee3e448 // fcmgt v8, v2, v3
 	WORD $0x6e671cc8 // bsl v8, v6, v7
 	FMOVQ 80(R3), F2
@@ -40823,36 +40841,36 @@ label6:
 	DATA sliceLogGammaF64NEONConstants<>+488(SB)/8, $0xfffffffffffff
 	DATA sliceLogGammaF64NEONConstants<>+496(SB)/8, $0x3fe6a09e667f3bcd
 	DATA sliceLogGammaF64NEONConstants<>+504(SB)/8, $0x3fe6a09e667f3bcd
-	DATA sliceLogGammaF64NEONConstants<>+512(SB)/8, $0x0
-	DATA sliceLogGammaF64NEONConstants<>+520(SB)/8, $0x0
-	DATA sliceLogGammaF64NEONConstants<>+528(SB)/8, $0x4000000000000000
-	DATA sliceLogGammaF64NEONConstants<>+536(SB)/8, $0x4000000000000000
-	DATA sliceLogGammaF64NEONConstants<>+544(SB)/8, $0xbfb8618618618618
-	DATA sliceLogGammaF64NEONConstants<>+552(SB)/8, $0xbfb8618618618618
-	DATA sliceLogGammaF64NEONConstants<>+560(SB)/8, $0xbfbaf286bca1af28
-	DATA sliceLogGammaF64NEONConstants<>+568(SB)/8, $0xbfbaf286bca1af28
-	DATA sliceLogGammaF64NEONConstants<>+576(SB)/8, $0xbfbe1e1e1e1e1e1e
-	DATA sliceLogGammaF64NEONConstants<>+584(SB)/8, $0xbfbe1e1e1e1e1e1e
-	DATA sliceLogGammaF64NEONConstants<>+592(SB)/8, $0xbfc1111111111111
-	DATA sliceLogGammaF64NEONConstants<>+600(SB)/8, $0xbfc1111111111111
-	DATA sliceLogGammaF64NEONConstants<>+608(SB)/8, $0xbfc3b13b13b13b14
-	DATA sliceLogGammaF64NEONConstants<>+616(SB)/8, $0xbfc3b13b13b13b14
-	DATA sliceLogGammaF64NEONConstants<>+624(SB)/8, $0xbfc745d1745d1746
-	DATA sliceLogGammaF64NEONConstants<>+632(SB)/8, $0xbfc745d1745d1746
-	DATA sliceLogGammaF64NEONConstants<>+640(SB)/8, $0xbfcc71c71c71c71c
-	DATA sliceLogGammaF64NEONConstants<>+648(SB)/8, $0xbfcc71c71c71c71c
-	DATA sliceLogGammaF64NEONConstants<>+656(SB)/8, $0xbfd2492492492492
-	DATA sliceLogGammaF64NEONConstants<>+664(SB)/8, $0xbfd2492492492492
-	DATA sliceLogGammaF64NEONConstants<>+672(SB)/8, $0xbfd999999999999a
-	DATA sliceLogGammaF64NEONConstants<>+680(SB)/8, $0xbfd999999999999a
-	DATA sliceLogGammaF64NEONConstants<>+688(SB)/8, $0xbfe5555555555555
-	DATA sliceLogGammaF64NEONConstants<>+696(SB)/8, $0xbfe5555555555555
-	DATA sliceLogGammaF64NEONConstants<>+704(SB)/8, $0xbeb7f7d1cf79abca
-	DATA sliceLogGammaF64NEONConstants<>+712(SB)/8, $0xbeb7f7d1cf79abca
-	DATA sliceLogGammaF64NEONConstants<>+720(SB)/8, $0x3fe62e4000000000
-	DATA sliceLogGammaF64NEONConstants<>+728(SB)/8, $0x3fe62e4000000000
-	DATA sliceLogGammaF64NEONConstants<>+736(SB)/8, $0x8000000000000000
-	DATA sliceLogGammaF64NEONConstants<>+744(SB)/8, $0x8000000000000000
+	DATA sliceLogGammaF64NEONConstants<>+512(SB)/8, $0x4000000000000000
+	DATA sliceLogGammaF64NEONConstants<>+520(SB)/8, $0x4000000000000000
+	DATA sliceLogGammaF64NEONConstants<>+528(SB)/8, $0xbfb8618618618618
+	DATA sliceLogGammaF64NEONConstants<>+536(SB)/8, $0xbfb8618618618618
+	DATA sliceLogGammaF64NEONConstants<>+544(SB)/8, $0xbfbaf286bca1af28
+	DATA sliceLogGammaF64NEONConstants<>+552(SB)/8, $0xbfbaf286bca1af28
+	DATA sliceLogGammaF64NEONConstants<>+560(SB)/8, $0xbfbe1e1e1e1e1e1e
+	DATA sliceLogGammaF64NEONConstants<>+568(SB)/8, $0xbfbe1e1e1e1e1e1e
+	DATA sliceLogGammaF64NEONConstants<>+576(SB)/8, $0xbfc1111111111111
+	DATA sliceLogGammaF64NEONConstants<>+584(SB)/8, $0xbfc1111111111111
+	DATA sliceLogGammaF64NEONConstants<>+592(SB)/8, $0xbfc3b13b13b13b14
+	DATA sliceLogGammaF64NEONConstants<>+600(SB)/8, $0xbfc3b13b13b13b14
+	DATA sliceLogGammaF64NEONConstants<>+608(SB)/8, $0xbfc745d1745d1746
+	DATA sliceLogGammaF64NEONConstants<>+616(SB)/8, $0xbfc745d1745d1746
+	DATA sliceLogGammaF64NEONConstants<>+624(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceLogGammaF64NEONConstants<>+632(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceLogGammaF64NEONConstants<>+640(SB)/8, $0xbfd2492492492492
+	DATA sliceLogGammaF64NEONConstants<>+648(SB)/8, $0xbfd2492492492492
+	DATA sliceLogGammaF64NEONConstants<>+656(SB)/8, $0xbfd999999999999a
+	DATA sliceLogGammaF64NEONConstants<>+664(SB)/8, $0xbfd999999999999a
+	DATA sliceLogGammaF64NEONConstants<>+672(SB)/8, $0xbfe5555555555555
+	DATA sliceLogGammaF64NEONConstants<>+680(SB)/8, $0xbfe5555555555555
+	DATA sliceLogGammaF64NEONConstants<>+688(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceLogGammaF64NEONConstants<>+696(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceLogGammaF64NEONConstants<>+704(SB)/8, $0x3fe62e4000000000
+	DATA sliceLogGammaF64NEONConstants<>+712(SB)/8, $0x3fe62e4000000000
+	DATA sliceLogGammaF64NEONConstants<>+720(SB)/8, $0x8000000000000000
+	DATA sliceLogGammaF64NEONConstants<>+728(SB)/8, $0x8000000000000000
+	DATA sliceLogGammaF64NEONConstants<>+736(SB)/8, $0x0
+	DATA sliceLogGammaF64NEONConstants<>+744(SB)/8, $0x0
 	DATA sliceLogGammaF64NEONConstants<>+752(SB)/8, $0xbf5f6ab0d9993c7d
 	DATA sliceLogGammaF64NEONConstants<>+760(SB)/8, $0xbf5f6ab0d9993c7d
 	DATA sliceLogGammaF64NEONConstants<>+768(SB)/8, $0x3f4b951e2b18ff23
@@ -41128,19 +41146,15 @@ label1:
 	WORD $0x4ee9d5aa // fsub v10, v13, v9
 	WORD $0x4ee9d62d // fsub v13, v17, v9
 	WORD $0x4ee9d511 // fsub v17, v8, v9
-	FMOVQ 432(R3), F8
-	WORD $0x4e68d649 // fadd v9, v18, v8
-	WORD $0x4e68d672 // fadd v18, v19, v8
-	WORD $0x4e68d453 // fadd v19, v2, v8
-	FMOVQ 672(R3), F2
-	WORD $0x4e62d548 // fadd v8, v10, v2
-	WORD $0x4e62d5b4 // fadd v20, v13, v2
-	WORD $0x4e62d635 // fadd v21, v17, v2
-	WORD $0x6e68fd42 // fdiv v2, v10, v8
-	WORD $0x6e74fda8 // fdiv v8, v13, v20
+	FMOVQ 672(R3), F8
+	WORD $0x4e68d549 // fadd v9, v10, v8
+	WORD $0x4e68d5b4 // fadd v20, v13, v8
+	WORD $0x4e68d635 // fadd v21, v17, v8
+	WORD $0x6e69fd48 // fdiv v8, v10, v9
+	WORD $0x6e74fda9 // fdiv v9, v13, v20
 	WORD $0x6e75fe34 // fdiv v20, v17, v21
-	WORD $0x6e62dc55 // fmul v21, v2, v2
-	WORD $0x6e68dd16 // fmul v22, v8, v8
+	WORD $0x6e68dd15 // fmul v21, v8, v8
+	WORD $0x6e69dd36 // fmul v22, v9, v9
 	WORD $0x6e74de97 // fmul v23, v20, v20
 	FMOVQ 688(R3), F24
 	FMOVQ 704(R3), F25
@@ -41203,32 +41217,32 @@ label1:
 	WORD $0x4e76cf95 // fmla v21, v28, v22
 	VMOV V17.B16, V22.B16
 	WORD $0x4e77cf36 // fmla v22, v25, v23
-	WORD $0x6e78dc57 // fmul v23, v2, v24
-	WORD $0x6e75dd02 // fmul v2, v8, v21
-	WORD $0x6e76de88 // fmul v8, v20, v22
+	WORD $0x6e78dd17 // fmul v23, v8, v24
+	WORD $0x6e75dd28 // fmul v8, v9, v21
+	WORD $0x6e76de89 // fmul v9, v20, v22
 	FMOVQ 848(R3), F20
-	WORD $0x4e74cd37 // fmla v23, v9, v20
-	WORD $0x4e74ce42 // fmla v2, v18, v20
+	WORD $0x4e74ce57 // fmla v23, v18, v20
 	WORD $0x4e74ce68 // fmla v8, v19, v20
+	WORD $0x4e74cc49 // fmla v9, v2, v20
 	WORD $0x4ef7d554 // fsub v20, v10, v23
-	WORD $0x4ee2d5aa // fsub v10, v13, v2
-	WORD $0x4ee8d622 // fsub v2, v17, v8
-	FMOVQ 864(R3), F8
-	WORD $0x4e68cd34 // fmla v20, v9, v8
-	WORD $0x4e68ce4a // fmla v10, v18, v8
-	WORD $0x4e68ce62 // fmla v2, v19, v8
+	WORD $0x4ee8d5aa // fsub v10, v13, v8
+	WORD $0x4ee9d628 // fsub v8, v17, v9
+	FMOVQ 864(R3), F9
+	WORD $0x4e69ce54 // fmla v20, v18, v9
+	WORD $0x4e69ce6a // fmla v10, v19, v9
+	WORD $0x4e69cc48 // fmla v8, v2, v9
 	WORD $0x4e64ccb4 // fmla v20, v5, v4
 	WORD $0x4e6bccca // fmla v10, v6, v11
-	WORD $0x4e6ccc62 // fmla v2, v3, v12
-	FMOVQ 64(R3), F3
-	WORD $0x6ee3e4e4 // fcmgt v4, v7, v3
-	WORD $0x6e6e1e84 // bsl v4, v20, v14
-	WORD $0x6ee3e405 // fcmgt v5, v0, v3
-	WORD $0x6e6f1d45 // bsl v5, v10, v15
-	WORD $0x6ee3e420 // fcmgt v0, v1, v3
-	WORD $0x6e701c40 // bsl v0, v2, v16
-	FMOVQ F4, 0(R1)
-	FMOVQ F5, 16(R1)
+	WORD $0x4e6ccc68 // fmla v8, v3, v12
+	FMOVQ 64(R3), F2
+	WORD $0x6ee2e4e3 // fcmgt v3, v7, v2
+	WORD $0x6e6e1e83 // bsl v3, v20, v14
+	WORD $0x6ee2e404 // fcmgt v4, v0, v2
+	WORD $0x6e6f1d44 // bsl v4, v10, v15
+	WORD $0x6ee2e420 // fcmgt v0, v1, v2
+	WORD $0x6e701d00 // bsl v0, v8, v16
+	FMOVQ F3, 0(R1)
+	FMOVQ F4, 16(R1)
 	FMOVQ F0, 32(R1)
 	ADD $48, R1
 	SUB $6, R0
@@ -41336,39 +41350,37 @@ label3:
 	WORD $0x4ee184e4 // add v4, v7, v1
 	FMOVQ 80(R3), F1
 	WORD $0x4ee1d487 // fsub v7, v4, v1
-	FMOVQ 432(R3), F1
-	WORD $0x4e61d4a4 // fadd v4, v5, v1
 	FMOVQ 672(R3), F1
-	WORD $0x4e61d4e5 // fadd v5, v7, v1
-	WORD $0x6e65fce1 // fdiv v1, v7, v5
-	WORD $0x6e61dc25 // fmul v5, v1, v1
+	WORD $0x4e61d4e4 // fadd v4, v7, v1
+	WORD $0x6e64fce1 // fdiv v1, v7, v4
+	WORD $0x6e61dc24 // fmul v4, v1, v1
 	FMOVQ 688(R3), F8
 	FMOVQ 704(R3), F9
-	WORD $0x4e65cd09 // fmla v9, v8, v5
+	WORD $0x4e64cd09 // fmla v9, v8, v4
 	FMOVQ 720(R3), F8
-	WORD $0x4e65cd28 // fmla v8, v9, v5
+	WORD $0x4e64cd28 // fmla v8, v9, v4
 	FMOVQ 736(R3), F9
-	WORD $0x4e65cd09 // fmla v9, v8, v5
+	WORD $0x4e64cd09 // fmla v9, v8, v4
 	FMOVQ 752(R3), F8
-	WORD $0x4e65cd28 // fmla v8, v9, v5
+	WORD $0x4e64cd28 // fmla v8, v9, v4
 	FMOVQ 768(R3), F9
-	WORD $0x4e65cd09 // fmla v9, v8, v5
+	WORD $0x4e64cd09 // fmla v9, v8, v4
 	FMOVQ 784(R3), F8
-	WORD $0x4e65cd28 // fmla v8, v9, v5
+	WORD $0x4e64cd28 // fmla v8, v9, v4
 	FMOVQ 800(R3), F9
-	WORD $0x4e65cd09 // fmla v9, v8, v5
+	WORD $0x4e64cd09 // fmla v9, v8, v4
 	FMOVQ 816(R3), F8
-	WORD $0x4e65cd28 // fmla v8, v9, v5
+	WORD $0x4e64cd28 // fmla v8, v9, v4
 	FMOVQ 832(R3), F9
-	WORD $0x4e65cd09 // fmla v9, v8, v5
+	WORD $0x4e64cd09 // fmla v9, v8, v4
 	VMOV V7.B16, V8.B16
-	WORD $0x4e65cd28 // fmla v8, v9, v5
-	WORD $0x6e68dc25 // fmul v5, v1, v8
+	WORD $0x4e64cd28 // fmla v8, v9, v4
+	WORD $0x6e68dc24 // fmul v4, v1, v8
 	FMOVQ 848(R3), F1
-	WORD $0x4e61cc85 // fmla v5, v4, v1
-	WORD $0x4ee5d4e1 // fsub v1, v7, v5
-	FMOVQ 864(R3), F5
-	WORD $0x4e65cc81 // fmla v1, v4, v5
+	WORD $0x4e61cca4 // fmla v4, v5, v1
+	WORD $0x4ee4d4e1 // fsub v1, v7, v4
+	FMOVQ 864(R3), F4
+	WORD $0x4e64cca1 // fmla v1, v5, v4
 	WORD $0x4e62cc01 // fmla v1, v0, v2
 	FMOVQ 64(R3), F0
 	WORD $0x6ee0e462 // fcmgt v2, v3, v0
@@ -41480,39 +41492,37 @@ label5:
 	WORD $0x4ee184e4 // add v4, v7, v1
 	FMOVQ 80(R3), F1
 	WORD $0x4ee1d487 // fsub v7, v4, v1
-	FMOVQ 432(R3), F1
-	WORD $0x4e61d4a4 // fadd v4, v5, v1
 	FMOVQ 672(R3), F1
-	WORD $0x4e61d4e5 // fadd v5, v7, v1
-	WORD $0x6e65fce1 // fdiv v1, v7, v5
-	WORD $0x6e61dc25 // fmul v5, v1, v1
+	WORD $0x4e61d4e4 // fadd v4, v7, v1
+	WORD $0x6e64fce1 // fdiv v1, v7, v4
+	WORD $0x6e61dc24 // fmul v4, v1, v1
 	FMOVQ 688(R3), F8
 	FMOVQ 704(R3), F9
-	WORD $0x4e65cd09 // fmla v9, v8, v5
+	WORD $0x4e64cd09 // fmla v9, v8, v4
 	FMOVQ 720(R3), F8
-	WORD $0x4e65cd28 // fmla v8, v9, v5
+	WORD $0x4e64cd28 // fmla v8, v9, v4
 	FMOVQ 736(R3), F9
-	WORD $0x4e65cd09 // fmla v9, v8, v5
+	WORD $0x4e64cd09 // fmla v9, v8, v4
 	FMOVQ 752(R3), F8
-	WORD $0x4e65cd28 // fmla v8, v9, v5
+	WORD $0x4e64cd28 // fmla v8, v9, v4
 	FMOVQ 768(R3), F9
-	WORD $0x4e65cd09 // fmla v9, v8, v5
+	WORD $0x4e64cd09 // fmla v9, v8, v4
 	FMOVQ 784(R3), F8
-	WORD $0x4e65cd28 // fmla v8, v9, v5
+	WORD $0x4e64cd28 // fmla v8, v9, v4
 	FMOVQ 800(R3), F9
-	WORD $0x4e65cd09 // fmla v9, v8, v5
+	WORD $0x4e64cd09 // fmla v9, v8, v4
 	FMOVQ 816(R3), F8
-	WORD $0x4e65cd28 // fmla v8, v9, v5
+	WORD $0x4e64cd28 // fmla v8, v9, v4
 	FMOVQ 832(R3), F9
-	WORD $0x4e65cd09 // fmla v9, v8, v5
+	WORD $0x4e64cd09 // fmla v9, v8, v4
 	VMOV V7.B16, V8.B16
-	WORD $0x4e65cd28 // fmla v8, v9, v5
-	WORD $0x6e68dc25 // fmul v5, v1, v8
+	WORD $0x4e64cd28 // fmla v8, v9, v4
+	WORD $0x6e68dc24 // fmul v4, v1, v8
 	FMOVQ 848(R3), F1
-	WORD $0x4e61cc85 // fmla v5, v4, v1
-	WORD $0x4ee5d4e1 // fsub v1, v7, v5
-	FMOVQ 864(R3), F5
-	WORD $0x4e65cc81 // fmla v1, v4, v5
+	WORD $0x4e61cca4 // fmla v4, v5, v1
+	WORD $0x4ee4d4e1 // fsub v1, v7, v4
+	FMOVQ 864(R3), F4
+	WORD $0x4e64cca1 // fmla v1, v5, v4
 	WORD $0x4e62cc01 // fmla v1, v0, v2
 	FMOVQ 64(R3), F0
 	WORD $0x6ee0e462 // fcmgt v2, v3, v0
@@ -41698,21 +41708,744 @@ label1:
 	WORD $0x4eebd50f // fsub v15, v8, v11
 	WORD $0x4eebd548 // fsub v8, v10, v11
 	FMOVQ 112(R3), F10
-	WORD $0x4e6ad60b // fadd v11, v16, v10
-	WORD $0x4e6ad630 // fadd v16, v17, v10
-	WORD $0x4e6ad4f1 // fadd v17, v7, v10
-	WORD $0x4e6ad5a7 // fadd v7, v13, v10
-	FMOVQ 128(R3), F10
-	WORD $0x4e6ad58d // fadd v13, v12, v10
+	WORD $0x4e6ad58b // fadd v11, v12, v10
 	WORD $0x4e6ad5d2 // fadd v18, v14, v10
 	WORD $0x4e6ad5f3 // fadd v19, v15, v10
 	WORD $0x4e6ad514 // fadd v20, v8, v10
-	WORD $0x6e6dfd8a // fdiv v10, v12, v13
-	WORD $0x6e72fdcd // fdiv v13, v14, v18
+	WORD $0x6e6bfd8a // fdiv v10, v12, v11
+	WORD $0x6e72fdcb // fdiv v11, v14, v18
 	WORD $0x6e73fdf2 // fdiv v18, v15, v19
 	WORD $0x6e74fd13 // fdiv v19, v8, v20
 	WORD $0x6e6add54 // fmul v20, v10, v10
-	WORD $0x6e6dddb5 // fmul v21, v13, v13
+	WORD $0x6e6bdd75 // fmul v21, v11, v11
+	WORD $0x6e72de56 // fmul v22, v18, v18
+	WORD $0x6e73de77 // fmul v23, v19, v19
+	FMOVQ 128(R3), F24
+	FMOVQ 144(R3), F25
+	VMOV V25.B16, V26.B16
+	WORD $0x4e74cf1a // fmla v26, v24, v20
+	VMOV V25.B16, V27.B16
+	WORD $0x4e75cf1b // fmla v27, v24, v21
+	VMOV V25.B16, V28.B16
+	WORD $0x4e76cf1c // fmla v28, v24, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 160(R3), F24
+	VMOV V24.B16, V29.B16
+	WORD $0x4e74cf5d // fmla v29, v26, v20
+	VMOV V24.B16, V26.B16
+	WORD $0x4e75cf7a // fmla v26, v27, v21
+	VMOV V24.B16, V27.B16
+	WORD $0x4e76cf9b // fmla v27, v28, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 176(R3), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e74cfbc // fmla v28, v29, v20
+	VMOV V25.B16, V29.B16
+	WORD $0x4e75cf5d // fmla v29, v26, v21
+	VMOV V25.B16, V26.B16
+	WORD $0x4e76cf7a // fmla v26, v27, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 192(R3), F24
+	VMOV V24.B16, V27.B16
+	WORD $0x4e74cf9b // fmla v27, v28, v20
+	VMOV V24.B16, V28.B16
+	WORD $0x4e75cfbc // fmla v28, v29, v21
+	VMOV V24.B16, V29.B16
+	WORD $0x4e76cf5d // fmla v29, v26, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 208(R3), F25
+	VMOV V25.B16, V26.B16
+	WORD $0x4e74cf7a // fmla v26, v27, v20
+	VMOV V25.B16, V27.B16
+	WORD $0x4e75cf9b // fmla v27, v28, v21
+	VMOV V25.B16, V28.B16
+	WORD $0x4e76cfbc // fmla v28, v29, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 224(R3), F24
+	VMOV V24.B16, V29.B16
+	WORD $0x4e74cf5d // fmla v29, v26, v20
+	VMOV V24.B16, V26.B16
+	WORD $0x4e75cf7a // fmla v26, v27, v21
+	VMOV V24.B16, V27.B16
+	WORD $0x4e76cf9b // fmla v27, v28, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 240(R3), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e74cfbc // fmla v28, v29, v20
+	VMOV V25.B16, V29.B16
+	WORD $0x4e75cf5d // fmla v29, v26, v21
+	VMOV V25.B16, V26.B16
+	WORD $0x4e76cf7a // fmla v26, v27, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 256(R3), F24
+	VMOV V24.B16, V27.B16
+	WORD $0x4e74cf9b // fmla v27, v28, v20
+	VMOV V24.B16, V28.B16
+	WORD $0x4e75cfbc // fmla v28, v29, v21
+	VMOV V24.B16, V29.B16
+	WORD $0x4e76cf5d // fmla v29, v26, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 272(R3), F25
+	VMOV V25.B16, V26.B16
+	WORD $0x4e74cf7a // fmla v26, v27, v20
+	VMOV V25.B16, V27.B16
+	WORD $0x4e75cf9b // fmla v27, v28, v21
+	VMOV V25.B16, V28.B16
+	WORD $0x4e76cfbc // fmla v28, v29, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	VMOV V12.B16, V24.B16
+	WORD $0x4e74cf58 // fmla v24, v26, v20
+	VMOV V14.B16, V20.B16
+	WORD $0x4e75cf74 // fmla v20, v27, v21
+	VMOV V15.B16, V21.B16
+	WORD $0x4e76cf95 // fmla v21, v28, v22
+	VMOV V8.B16, V22.B16
+	WORD $0x4e77cf36 // fmla v22, v25, v23
+	WORD $0x6e78dd57 // fmul v23, v10, v24
+	WORD $0x6e74dd6a // fmul v10, v11, v20
+	WORD $0x6e75de4b // fmul v11, v18, v21
+	WORD $0x6e76de72 // fmul v18, v19, v22
+	FMOVQ 288(R3), F19
+	WORD $0x4e73ce17 // fmla v23, v16, v19
+	WORD $0x4e73ce2a // fmla v10, v17, v19
+	WORD $0x4e73cceb // fmla v11, v7, v19
+	WORD $0x4e73cdb2 // fmla v18, v13, v19
+	WORD $0x4ef7d593 // fsub v19, v12, v23
+	WORD $0x4eead5cc // fsub v12, v14, v10
+	WORD $0x4eebd5ea // fsub v10, v15, v11
+	WORD $0x4ef2d50b // fsub v11, v8, v18
+	FMOVQ 304(R3), F8
+	WORD $0x4e68ce13 // fmla v19, v16, v8
+	WORD $0x4e68ce2c // fmla v12, v17, v8
+	WORD $0x4e68ccea // fmla v10, v7, v8
+	WORD $0x4e68cdab // fmla v11, v13, v8
+	FMOVQ 320(R3), F7
+	WORD $0x4ef3d4e8 // fsub v8, v7, v19
+	WORD $0x4eecd4ed // fsub v13, v7, v12
+	WORD $0x4eead4ec // fsub v12, v7, v10
+	WORD $0x4eebd4ea // fsub v10, v7, v11
+	FMOVQ 336(R3), F7
+	FMOVQ 352(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e68ccee // fmla v14, v7, v8
+	VMOV V11.B16, V15.B16
+	WORD $0x4e6dccef // fmla v15, v7, v13
+	VMOV V11.B16, V16.B16
+	WORD $0x4e6cccf0 // fmla v16, v7, v12
+	WORD $0x4e6acceb // fmla v11, v7, v10
+	FMOVQ 368(R3), F7
+	VMOV V7.B16, V17.B16
+	WORD $0x4e68cdd1 // fmla v17, v14, v8
+	VMOV V7.B16, V14.B16
+	WORD $0x4e6dcdee // fmla v14, v15, v13
+	VMOV V7.B16, V15.B16
+	WORD $0x4e6cce0f // fmla v15, v16, v12
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 384(R3), F11
+	VMOV V11.B16, V16.B16
+	WORD $0x4e68ce30 // fmla v16, v17, v8
+	VMOV V11.B16, V17.B16
+	WORD $0x4e6dcdd1 // fmla v17, v14, v13
+	VMOV V11.B16, V14.B16
+	WORD $0x4e6ccdee // fmla v14, v15, v12
+	WORD $0x4e6acceb // fmla v11, v7, v10
+	FMOVQ 400(R3), F7
+	VMOV V7.B16, V15.B16
+	WORD $0x4e68ce0f // fmla v15, v16, v8
+	VMOV V7.B16, V16.B16
+	WORD $0x4e6dce30 // fmla v16, v17, v13
+	VMOV V7.B16, V17.B16
+	WORD $0x4e6ccdd1 // fmla v17, v14, v12
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 416(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e68cdee // fmla v14, v15, v8
+	VMOV V11.B16, V15.B16
+	WORD $0x4e6dce0f // fmla v15, v16, v13
+	VMOV V11.B16, V16.B16
+	WORD $0x4e6cce30 // fmla v16, v17, v12
+	WORD $0x4e6acceb // fmla v11, v7, v10
+	FMOVQ 432(R3), F7
+	VMOV V7.B16, V17.B16
+	WORD $0x4e68cdd1 // fmla v17, v14, v8
+	VMOV V7.B16, V14.B16
+	WORD $0x4e6dcdee // fmla v14, v15, v13
+	VMOV V7.B16, V15.B16
+	WORD $0x4e6cce0f // fmla v15, v16, v12
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 448(R3), F11
+	VMOV V11.B16, V16.B16
+	WORD $0x4e68ce30 // fmla v16, v17, v8
+	VMOV V11.B16, V17.B16
+	WORD $0x4e6dcdd1 // fmla v17, v14, v13
+	VMOV V11.B16, V14.B16
+	WORD $0x4e6ccdee // fmla v14, v15, v12
+	WORD $0x4e6acceb // fmla v11, v7, v10
+	FMOVQ 464(R3), F7
+	VMOV V7.B16, V15.B16
+	WORD $0x4e68ce0f // fmla v15, v16, v8
+	VMOV V7.B16, V16.B16
+	WORD $0x4e6dce30 // fmla v16, v17, v13
+	VMOV V7.B16, V17.B16
+	WORD $0x4e6ccdd1 // fmla v17, v14, v12
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 480(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e68cdee // fmla v14, v15, v8
+	VMOV V11.B16, V15.B16
+	WORD $0x4e6dce0f // fmla v15, v16, v13
+	VMOV V11.B16, V16.B16
+	WORD $0x4e6cce30 // fmla v16, v17, v12
+	WORD $0x4e6acceb // fmla v11, v7, v10
+	FMOVQ 496(R3), F7
+	VMOV V7.B16, V17.B16
+	WORD $0x4e68cdd1 // fmla v17, v14, v8
+	VMOV V7.B16, V14.B16
+	WORD $0x4e6dcdee // fmla v14, v15, v13
+	VMOV V7.B16, V15.B16
+	WORD $0x4e6cce0f // fmla v15, v16, v12
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 512(R3), F11
+	VMOV V11.B16, V16.B16
+	WORD $0x4e68ce30 // fmla v16, v17, v8
+	VMOV V11.B16, V17.B16
+	WORD $0x4e6dcdd1 // fmla v17, v14, v13
+	VMOV V11.B16, V14.B16
+	WORD $0x4e6ccdee // fmla v14, v15, v12
+	WORD $0x4e6acceb // fmla v11, v7, v10
+	FMOVQ 528(R3), F7
+	VMOV V7.B16, V15.B16
+	WORD $0x4e68ce0f // fmla v15, v16, v8
+	VMOV V7.B16, V16.B16
+	WORD $0x4e6dce30 // fmla v16, v17, v13
+	VMOV V7.B16, V17.B16
+	WORD $0x4e6ccdd1 // fmla v17, v14, v12
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 544(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e68cdee // fmla v14, v15, v8
+	VMOV V11.B16, V15.B16
+	WORD $0x4e6dce0f // fmla v15, v16, v13
+	VMOV V11.B16, V16.B16
+	WORD $0x4e6cce30 // fmla v16, v17, v12
+	WORD $0x4e6acceb // fmla v11, v7, v10
+	FMOVQ 560(R3), F7
+	VMOV V7.B16, V17.B16
+	WORD $0x4e68cdd1 // fmla v17, v14, v8
+	VMOV V7.B16, V14.B16
+	WORD $0x4e6dcdee // fmla v14, v15, v13
+	VMOV V7.B16, V15.B16
+	WORD $0x4e6cce0f // fmla v15, v16, v12
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 576(R3), F11
+	VMOV V11.B16, V16.B16
+	WORD $0x4e68ce30 // fmla v16, v17, v8
+	VMOV V11.B16, V17.B16
+	WORD $0x4e6dcdd1 // fmla v17, v14, v13
+	VMOV V11.B16, V14.B16
+	WORD $0x4e6ccdee // fmla v14, v15, v12
+	WORD $0x4e6acceb // fmla v11, v7, v10
+	FMOVQ 592(R3), F7
+	VMOV V7.B16, V15.B16
+	WORD $0x4e68ce0f // fmla v15, v16, v8
+	VMOV V7.B16, V16.B16
+	WORD $0x4e6dce30 // fmla v16, v17, v13
+	VMOV V7.B16, V17.B16
+	WORD $0x4e6ccdd1 // fmla v17, v14, v12
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 608(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e68cdee // fmla v14, v15, v8
+	VMOV V11.B16, V15.B16
+	WORD $0x4e6dce0f // fmla v15, v16, v13
+	VMOV V11.B16, V16.B16
+	WORD $0x4e6cce30 // fmla v16, v17, v12
+	WORD $0x4e6acceb // fmla v11, v7, v10
+	FMOVQ 624(R3), F7
+	VMOV V7.B16, V17.B16
+	WORD $0x4e68cdd1 // fmla v17, v14, v8
+	VMOV V7.B16, V14.B16
+	WORD $0x4e6dcdee // fmla v14, v15, v13
+	VMOV V7.B16, V15.B16
+	WORD $0x4e6cce0f // fmla v15, v16, v12
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 640(R3), F11
+	VMOV V11.B16, V16.B16
+	WORD $0x4e68ce30 // fmla v16, v17, v8
+	VMOV V11.B16, V17.B16
+	WORD $0x4e6dcdd1 // fmla v17, v14, v13
+	VMOV V11.B16, V14.B16
+	WORD $0x4e6ccdee // fmla v14, v15, v12
+	WORD $0x4e6acceb // fmla v11, v7, v10
+	FMOVQ 656(R3), F7
+	VMOV V7.B16, V15.B16
+	WORD $0x4e68ce0f // fmla v15, v16, v8
+	VMOV V7.B16, V16.B16
+	WORD $0x4e6dce30 // fmla v16, v17, v13
+	VMOV V7.B16, V17.B16
+	WORD $0x4e6ccdd1 // fmla v17, v14, v12
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 672(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e68cdee // fmla v14, v15, v8
+	VMOV V11.B16, V15.B16
+	WORD $0x4e6dce0f // fmla v15, v16, v13
+	VMOV V11.B16, V16.B16
+	WORD $0x4e6cce30 // fmla v16, v17, v12
+	WORD $0x4e6acceb // fmla v11, v7, v10
+	FMOVQ 688(R3), F7
+	VMOV V7.B16, V17.B16
+	WORD $0x4e68cdd1 // fmla v17, v14, v8
+	VMOV V7.B16, V14.B16
+	WORD $0x4e6dcdee // fmla v14, v15, v13
+	VMOV V7.B16, V15.B16
+	WORD $0x4e6cce0f // fmla v15, v16, v12
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 704(R3), F11
+	VMOV V11.B16, V16.B16
+	WORD $0x4e68ce30 // fmla v16, v17, v8
+	VMOV V11.B16, V17.B16
+	WORD $0x4e6dcdd1 // fmla v17, v14, v13
+	VMOV V11.B16, V14.B16
+	WORD $0x4e6ccdee // fmla v14, v15, v12
+	WORD $0x4e6acceb // fmla v11, v7, v10
+	FMOVQ 720(R3), F7
+	VMOV V7.B16, V15.B16
+	WORD $0x4e68ce0f // fmla v15, v16, v8
+	VMOV V7.B16, V8.B16
+	WORD $0x4e6dce28 // fmla v8, v17, v13
+	VMOV V7.B16, V13.B16
+	WORD $0x4e6ccdcd // fmla v13, v14, v12
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 736(R3), F10
+	FMOVQ 752(R3), F11
+	WORD $0x6e6ae52c // fcmge v12, v9, v10
+	WORD $0x6e6b1dec // bsl v12, v15, v11
+	WORD $0x6e6ae4a9 // fcmge v9, v5, v10
+	WORD $0x6e6b1d09 // bsl v9, v8, v11
+	WORD $0x6e6ae4c5 // fcmge v5, v6, v10
+	WORD $0x6e6b1da5 // bsl v5, v13, v11
+	WORD $0x6e6ae486 // fcmge v6, v4, v10
+	WORD $0x6e6b1ce6 // bsl v6, v7, v11
+	WORD $0x6e6cdc04 // fmul v4, v0, v12
+	WORD $0x6e69dc20 // fmul v0, v1, v9
+	WORD $0x6e65dc41 // fmul v1, v2, v5
+	WORD $0x6e66dc62 // fmul v2, v3, v6
+	FMOVQ F4, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label1
+label2:
+	CMP $2, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	ADD $16, R2
+	FMOVQ 0(R3), F1
+	WORD $0x6e211c02 // eor v2, v0, v1
+	FMOVQ 16(R3), F1
+	WORD $0x4e60cc41 // fmla v1, v2, v0
+	FMOVQ 32(R3), F2
+	WORD $0x4ee28423 // add v3, v1, v2
+	VUSHR $52, V3.D2, V2.D2
+	FMOVQ 48(R3), F4
+	WORD $0x4ea41c45 // orr v5, v2, v4
+	FMOVQ 64(R3), F2
+	WORD $0x4ee2d4a4 // fsub v4, v5, v2
+	FMOVQ 80(R3), F2
+	WORD $0x4e221c65 // and v5, v3, v2
+	FMOVQ 96(R3), F2
+	WORD $0x4ee284a3 // add v3, v5, v2
+	FMOVQ 16(R3), F2
+	WORD $0x4ee2d465 // fsub v5, v3, v2
+	FMOVQ 112(R3), F2
+	WORD $0x4e62d4a3 // fadd v3, v5, v2
+	WORD $0x6e63fca2 // fdiv v2, v5, v3
+	WORD $0x6e62dc43 // fmul v3, v2, v2
+	FMOVQ 128(R3), F6
+	FMOVQ 144(R3), F7
+	WORD $0x4e63ccc7 // fmla v7, v6, v3
+	FMOVQ 160(R3), F6
+	WORD $0x4e63cce6 // fmla v6, v7, v3
+	FMOVQ 176(R3), F7
+	WORD $0x4e63ccc7 // fmla v7, v6, v3
+	FMOVQ 192(R3), F6
+	WORD $0x4e63cce6 // fmla v6, v7, v3
+	FMOVQ 208(R3), F7
+	WORD $0x4e63ccc7 // fmla v7, v6, v3
+	FMOVQ 224(R3), F6
+	WORD $0x4e63cce6 // fmla v6, v7, v3
+	FMOVQ 240(R3), F7
+	WORD $0x4e63ccc7 // fmla v7, v6, v3
+	FMOVQ 256(R3), F6
+	WORD $0x4e63cce6 // fmla v6, v7, v3
+	FMOVQ 272(R3), F7
+	WORD $0x4e63ccc7 // fmla v7, v6, v3
+	VMOV V5.B16, V6.B16
+	WORD $0x4e63cce6 // fmla v6, v7, v3
+	WORD $0x6e66dc43 // fmul v3, v2, v6
+	FMOVQ 288(R3), F2
+	WORD $0x4e62cc83 // fmla v3, v4, v2
+	WORD $0x4ee3d4a2 // fsub v2, v5, v3
+	FMOVQ 304(R3), F3
+	WORD $0x4e63cc82 // fmla v2, v4, v3
+	FMOVQ 320(R3), F3
+	WORD $0x4ee2d464 // fsub v4, v3, v2
+	FMOVQ 336(R3), F2
+	FMOVQ 352(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 368(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 384(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 400(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 416(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 432(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 448(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 464(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 480(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 496(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 512(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 528(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 544(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 560(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 576(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 592(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 608(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 624(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 640(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 656(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 672(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 688(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 704(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 720(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 736(R3), F3
+	FMOVQ 752(R3), F4
+	WORD $0x6e63e425 // fcmge v5, v1, v3
+	WORD $0x6e641c45 // bsl v5, v2, v4
+	WORD $0x6e65dc01 // fmul v1, v0, v5
+	FMOVQ F1, 0(R1)
+	ADD $16, R1
+	SUB $2, R0
+	CMP $2, R0
+	BGE label3
+label4:
+	CMP $1, R0
+	BLT label6
+label5:
+	FMOVD (R2), F0
+	ADD $8, R2
+	FMOVQ 0(R3), F1
+	WORD $0x6e211c02 // eor v2, v0, v1
+	FMOVQ 16(R3), F1
+	WORD $0x4e60cc41 // fmla v1, v2, v0
+	FMOVQ 32(R3), F2
+	WORD $0x4ee28423 // add v3, v1, v2
+	VUSHR $52, V3.D2, V2.D2
+	FMOVQ 48(R3), F4
+	WORD $0x4ea41c45 // orr v5, v2, v4
+	FMOVQ 64(R3), F2
+	WORD $0x4ee2d4a4 // fsub v4, v5, v2
+	FMOVQ 80(R3), F2
+	WORD $0x4e221c65 // and v5, v3, v2
+	FMOVQ 96(R3), F2
+	WORD $0x4ee284a3 // add v3, v5, v2
+	FMOVQ 16(R3), F2
+	WORD $0x4ee2d465 // fsub v5, v3, v2
+	FMOVQ 112(R3), F2
+	WORD $0x4e62d4a3 // fadd v3, v5, v2
+	WORD $0x6e63fca2 // fdiv v2, v5, v3
+	WORD $0x6e62dc43 // fmul v3, v2, v2
+	FMOVQ 128(R3), F6
+	FMOVQ 144(R3), F7
+	WORD $0x4e63ccc7 // fmla v7, v6, v3
+	FMOVQ 160(R3), F6
+	WORD $0x4e63cce6 // fmla v6, v7, v3
+	FMOVQ 176(R3), F7
+	WORD $0x4e63ccc7 // fmla v7, v6, v3
+	FMOVQ 192(R3), F6
+	WORD $0x4e63cce6 // fmla v6, v7, v3
+	FMOVQ 208(R3), F7
+	WORD $0x4e63ccc7 // fmla v7, v6, v3
+	FMOVQ 224(R3), F6
+	WORD $0x4e63cce6 // fmla v6, v7, v3
+	FMOVQ 240(R3), F7
+	WORD $0x4e63ccc7 // fmla v7, v6, v3
+	FMOVQ 256(R3), F6
+	WORD $0x4e63cce6 // fmla v6, v7, v3
+	FMOVQ 272(R3), F7
+	WORD $0x4e63ccc7 // fmla v7, v6, v3
+	VMOV V5.B16, V6.B16
+	WORD $0x4e63cce6 // fmla v6, v7, v3
+	WORD $0x6e66dc43 // fmul v3, v2, v6
+	FMOVQ 288(R3), F2
+	WORD $0x4e62cc83 // fmla v3, v4, v2
+	WORD $0x4ee3d4a2 // fsub v2, v5, v3
+	FMOVQ 304(R3), F3
+	WORD $0x4e63cc82 // fmla v2, v4, v3
+	FMOVQ 320(R3), F3
+	WORD $0x4ee2d464 // fsub v4, v3, v2
+	FMOVQ 336(R3), F2
+	FMOVQ 352(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 368(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 384(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 400(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 416(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 432(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 448(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 464(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 480(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 496(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 512(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 528(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 544(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 560(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 576(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 592(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 608(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 624(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 640(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 656(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 672(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 688(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 704(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 720(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 736(R3), F3
+	FMOVQ 752(R3), F4
+	WORD $0x6e63e425 // fcmge v5, v1, v3
+	WORD $0x6e641c45 // bsl v5, v2, v4
+	WORD $0x6e65dc01 // fmul v1, v0, v5
+	FMOVD F1, (R1)
+	ADD $8, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label5
+label6:
+	RET
+	DATA sliceErfinvF64NEONConstants<>+0(SB)/8, $0x8000000000000000
+	DATA sliceErfinvF64NEONConstants<>+8(SB)/8, $0x8000000000000000
+	DATA sliceErfinvF64NEONConstants<>+16(SB)/8, $0x3ff0000000000000
+	DATA sliceErfinvF64NEONConstants<>+24(SB)/8, $0x3ff0000000000000
+	DATA sliceErfinvF64NEONConstants<>+32(SB)/8, $0x95f619980c433
+	DATA sliceErfinvF64NEONConstants<>+40(SB)/8, $0x95f619980c433
+	DATA sliceErfinvF64NEONConstants<>+48(SB)/8, $0x4330000000000000
+	DATA sliceErfinvF64NEONConstants<>+56(SB)/8, $0x4330000000000000
+	DATA sliceErfinvF64NEONConstants<>+64(SB)/8, $0x43300000000003ff
+	DATA sliceErfinvF64NEONConstants<>+72(SB)/8, $0x43300000000003ff
+	DATA sliceErfinvF64NEONConstants<>+80(SB)/8, $0xfffffffffffff
+	DATA sliceErfinvF64NEONConstants<>+88(SB)/8, $0xfffffffffffff
+	DATA sliceErfinvF64NEONConstants<>+96(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceErfinvF64NEONConstants<>+104(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceErfinvF64NEONConstants<>+112(SB)/8, $0x4000000000000000
+	DATA sliceErfinvF64NEONConstants<>+120(SB)/8, $0x4000000000000000
+	DATA sliceErfinvF64NEONConstants<>+128(SB)/8, $0xbfb8618618618618
+	DATA sliceErfinvF64NEONConstants<>+136(SB)/8, $0xbfb8618618618618
+	DATA sliceErfinvF64NEONConstants<>+144(SB)/8, $0xbfbaf286bca1af28
+	DATA sliceErfinvF64NEONConstants<>+152(SB)/8, $0xbfbaf286bca1af28
+	DATA sliceErfinvF64NEONConstants<>+160(SB)/8, $0xbfbe1e1e1e1e1e1e
+	DATA sliceErfinvF64NEONConstants<>+168(SB)/8, $0xbfbe1e1e1e1e1e1e
+	DATA sliceErfinvF64NEONConstants<>+176(SB)/8, $0xbfc1111111111111
+	DATA sliceErfinvF64NEONConstants<>+184(SB)/8, $0xbfc1111111111111
+	DATA sliceErfinvF64NEONConstants<>+192(SB)/8, $0xbfc3b13b13b13b14
+	DATA sliceErfinvF64NEONConstants<>+200(SB)/8, $0xbfc3b13b13b13b14
+	DATA sliceErfinvF64NEONConstants<>+208(SB)/8, $0xbfc745d1745d1746
+	DATA sliceErfinvF64NEONConstants<>+216(SB)/8, $0xbfc745d1745d1746
+	DATA sliceErfinvF64NEONConstants<>+224(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceErfinvF64NEONConstants<>+232(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceErfinvF64NEONConstants<>+240(SB)/8, $0xbfd2492492492492
+	DATA sliceErfinvF64NEONConstants<>+248(SB)/8, $0xbfd2492492492492
+	DATA sliceErfinvF64NEONConstants<>+256(SB)/8, $0xbfd999999999999a
+	DATA sliceErfinvF64NEONConstants<>+264(SB)/8, $0xbfd999999999999a
+	DATA sliceErfinvF64NEONConstants<>+272(SB)/8, $0xbfe5555555555555
+	DATA sliceErfinvF64NEONConstants<>+280(SB)/8, $0xbfe5555555555555
+	DATA sliceErfinvF64NEONConstants<>+288(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceErfinvF64NEONConstants<>+296(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceErfinvF64NEONConstants<>+304(SB)/8, $0x3fe62e4000000000
+	DATA sliceErfinvF64NEONConstants<>+312(SB)/8, $0x3fe62e4000000000
+	DATA sliceErfinvF64NEONConstants<>+320(SB)/8, $0xc00c000000000000
+	DATA sliceErfinvF64NEONConstants<>+328(SB)/8, $0xc00c000000000000
+	DATA sliceErfinvF64NEONConstants<>+336(SB)/8, $0xbb73121cb1951604
+	DATA sliceErfinvF64NEONConstants<>+344(SB)/8, $0xbb73121cb1951604
+	DATA sliceErfinvF64NEONConstants<>+352(SB)/8, $0x3b85849bd02ac38d
+	DATA sliceErfinvF64NEONConstants<>+360(SB)/8, $0x3b85849bd02ac38d
+	DATA sliceErfinvF64NEONConstants<>+368(SB)/8, $0x3be0beadcd11b24b
+	DATA sliceErfinvF64NEONConstants<>+376(SB)/8, $0x3be0beadcd11b24b
+	DATA sliceErfinvF64NEONConstants<>+384(SB)/8, $0xbc04a72e038e498e
+	DATA sliceErfinvF64NEONConstants<>+392(SB)/8, $0xbc04a72e038e498e
+	DATA sliceErfinvF64NEONConstants<>+400(SB)/8, $0xbc351d45fbc2edda
+	DATA sliceErfinvF64NEONConstants<>+408(SB)/8, $0xbc351d45fbc2edda
+	DATA sliceErfinvF64NEONConstants<>+416(SB)/8, $0x3c6d318567a2a959
+	DATA sliceErfinvF64NEONConstants<>+424(SB)/8, $0x3c6d318567a2a959
+	DATA sliceErfinvF64NEONConstants<>+432(SB)/8, $0xbc743ae909c2437b
+	DATA sliceErfinvF64NEONConstants<>+440(SB)/8, $0xbc743ae909c2437b
+	DATA sliceErfinvF64NEONConstants<>+448(SB)/8, $0xbcc212fcad7209cd
+	DATA sliceErfinvF64NEONConstants<>+456(SB)/8, $0xbcc212fcad7209cd
+	DATA sliceErfinvF64NEONConstants<>+464(SB)/8, $0x3cf41012d86c33a2
+	DATA sliceErfinvF64NEONConstants<>+472(SB)/8, $0x3cf41012d86c33a2
+	DATA sliceErfinvF64NEONConstants<>+480(SB)/8, $0xbcf9352514abd9b7
+	DATA sliceErfinvF64NEONConstants<>+488(SB)/8, $0xbcf9352514abd9b7
+	DATA sliceErfinvF64NEONConstants<>+496(SB)/8, $0xbd4c9b8810a6adcb
+	DATA sliceErfinvF64NEONConstants<>+504(SB)/8, $0xbd4c9b8810a6adcb
+	DATA sliceErfinvF64NEONConstants<>+512(SB)/8, $0x3d7fa7f8a8ae8057
+	DATA sliceErfinvF64NEONConstants<>+520(SB)/8, $0x3d7fa7f8a8ae8057
+	DATA sliceErfinvF64NEONConstants<>+528(SB)/8, $0xbd80e4eece9c0603
+	DATA sliceErfinvF64NEONConstants<>+536(SB)/8, $0xbd80e4eece9c0603
+	DATA sliceErfinvF64NEONConstants<>+544(SB)/8, $0xbdd7abd4bc1b9474
+	DATA sliceErfinvF64NEONConstants<>+552(SB)/8, $0xbdd7abd4bc1b9474
+	DATA sliceErfinvF64NEONConstants<>+560(SB)/8, $0x3e0996e600002565
+	DATA sliceErfinvF64NEONConstants<>+568(SB)/8, $0x3e0996e600002565
+	DATA sliceErfinvF64NEONConstants<>+576(SB)/8, $0xbe0833f6f05a96bb
+	DATA sliceErfinvF64NEONConstants<>+584(SB)/8, $0xbe0833f6f05a96bb
+	DATA sliceErfinvF64NEONConstants<>+592(SB)/8, $0xbe63cbb0f7357038
+	DATA sliceErfinvF64NEONConstants<>+600(SB)/8, $0xbe63cbb0f7357038
+	DATA sliceErfinvF64NEONConstants<>+608(SB)/8, $0x3e95967541ee4d49
+	DATA sliceErfinvF64NEONConstants<>+616(SB)/8, $0x3e95967541ee4d49
+	DATA sliceErfinvF64NEONConstants<>+624(SB)/8, $0xbe99a90a405bbb84
+	DATA sliceErfinvF64NEONConstants<>+632(SB)/8, $0xbe99a90a405bbb84
+	DATA sliceErfinvF64NEONConstants<>+640(SB)/8, $0xbef090dd7819a216
+	DATA sliceErfinvF64NEONConstants<>+648(SB)/8, $0xbef090dd7819a216
+	DATA sliceErfinvF64NEONConstants<>+656(SB)/8, $0x3f24c877ea2dc5b5
+	DATA sliceErfinvF64NEONConstants<>+664(SB)/8, $0x3f24c877ea2dc5b5
+	DATA sliceErfinvF64NEONConstants<>+672(SB)/8, $0xbf3f8a98bc2d5f62
+	DATA sliceErfinvF64NEONConstants<>+680(SB)/8, $0xbf3f8a98bc2d5f62
+	DATA sliceErfinvF64NEONConstants<>+688(SB)/8, $0xbf7b835ad51b1200
+	DATA sliceErfinvF64NEONConstants<>+696(SB)/8, $0xbf7b835ad51b1200
+	DATA sliceErfinvF64NEONConstants<>+704(SB)/8, $0x3fce20396f31765c
+	DATA sliceErfinvF64NEONConstants<>+712(SB)/8, $0x3fce20396f31765c
+	DATA sliceErfinvF64NEONConstants<>+720(SB)/8, $0x3ffbe2a1a0dc3720
+	DATA sliceErfinvF64NEONConstants<>+728(SB)/8, $0x3ffbe2a1a0dc3720
+	DATA sliceErfinvF64NEONConstants<>+736(SB)/8, $0x3f4de16b9c24a98f
+	DATA sliceErfinvF64NEONConstants<>+744(SB)/8, $0x3f4de16b9c24a98f
+	DATA sliceErfinvF64NEONConstants<>+752(SB)/8, $0x7ff8000000000001
+	DATA sliceErfinvF64NEONConstants<>+760(SB)/8, $0x7ff8000000000001
+	GLOBL sliceErfinvF64NEONConstants<>(SB), RODATA|NOPTR, $768
+
+// func sliceNormalQuantileF64NEON(dst []float64, x []float64)
+TEXT ·sliceNormalQuantileF64NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $sliceNormalQuantileF64NEONConstants<>(SB), R3
+	CMP $8, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD $64, R2
+	FMOVQ 0(R3), F4
+	WORD $0x6e241c05 // eor v5, v0, v4
+	WORD $0x6e241c26 // eor v6, v1, v4
+	WORD $0x6e241c47 // eor v7, v2, v4
+	WORD $0x6e241c68 // eor v8, v3, v4
+	VMOV V0.B16, V4.B16
+	WORD $0x4e60cca4 // fmla v4, v5, v0
+	VMOV V1.B16, V5.B16
+	WORD $0x4e61ccc5 // fmla v5, v6, v1
+	VMOV V2.B16, V6.B16
+	WORD $0x4e62cce6 // fmla v6, v7, v2
+	VMOV V3.B16, V7.B16
+	WORD $0x4e63cd07 // fmla v7, v8, v3
+	FMOVQ 16(R3), F8
+	WORD $0x6e68dc89 // fmul v9, v4, v8
+	WORD $0x6e68dca4 // fmul v4, v5, v8
+	WORD $0x6e68dcc5 // fmul v5, v6, v8
+	WORD $0x6e68dce6 // fmul v6, v7, v8
+	FMOVQ 32(R3), F7
+	WORD $0x4ee78528 // add v8, v9, v7
+	WORD $0x4ee7848a // add v10, v4, v7
+	WORD $0x4ee784ab // add v11, v5, v7
+	WORD $0x4ee784cc // add v12, v6, v7
+	VUSHR $52, V8.D2, V7.D2
+	VUSHR $52, V10.D2, V13.D2
+	VUSHR $52, V11.D2, V14.D2
+	VUSHR $52, V12.D2, V15.D2
+	FMOVQ 48(R3), F16
+	WORD $0x4eb01cf1 // orr v17, v7, v16
+	WORD $0x4eb01da7 // orr v7, v13, v16
+	WORD $0x4eb01dcd // orr v13, v14, v16
+	WORD $0x4eb01dee // orr v14, v15, v16
+	FMOVQ 64(R3), F15
+	WORD $0x4eefd630 // fsub v16, v17, v15
+	WORD $0x4eefd4f1 // fsub v17, v7, v15
+	WORD $0x4eefd5a7 // fsub v7, v13, v15
+	WORD $0x4eefd5cd // fsub v13, v14, v15
+	FMOVQ 80(R3), F14
+	WORD $0x4e2e1d0f // and v15, v8, v14
+	WORD $0x4e2e1d48 // and v8, v10, v14
+	WORD $0x4e2e1d6a // and v10, v11, v14
+	WORD $0x4e2e1d8b // and v11, v12, v14
+	FMOVQ 96(R3), F12
+	WORD $0x4eec85ee // add v14, v15, v12
+	WORD $0x4eec850f // add v15, v8, v12
+	WORD $0x4eec8548 // add v8, v10, v12
+	WORD $0x4eec856a // add v10, v11, v12
+	FMOVQ 112(R3), F11
+	WORD $0x4eebd5cc // fsub v12, v14, v11
+	WORD $0x4eebd5ee // fsub v14, v15, v11
+	WORD $0x4eebd50f // fsub v15, v8, v11
+	WORD $0x4eebd548 // fsub v8, v10, v11
+	FMOVQ 128(R3), F10
+	WORD $0x4e6ad58b // fadd v11, v12, v10
+	WORD $0x4e6ad5d2 // fadd v18, v14, v10
+	WORD $0x4e6ad5f3 // fadd v19, v15, v10
+	WORD $0x4e6ad514 // fadd v20, v8, v10
+	WORD $0x6e6bfd8a // fdiv v10, v12, v11
+	WORD $0x6e72fdcb // fdiv v11, v14, v18
+	WORD $0x6e73fdf2 // fdiv v18, v15, v19
+	WORD $0x6e74fd13 // fdiv v19, v8, v20
+	WORD $0x6e6add54 // fmul v20, v10, v10
+	WORD $0x6e6bdd75 // fmul v21, v11, v11
 	WORD $0x6e72de56 // fmul v22, v18, v18
 	WORD $0x6e73de77 // fmul v23, v19, v19
 	FMOVQ 144(R3), F24
@@ -41797,232 +42530,1960 @@ label1:
 	VMOV V8.B16, V22.B16
 	WORD $0x4e77cf36 // fmla v22, v25, v23
 	WORD $0x6e78dd57 // fmul v23, v10, v24
-	WORD $0x6e74ddaa // fmul v10, v13, v20
-	WORD $0x6e75de4d // fmul v13, v18, v21
+	WORD $0x6e74dd6a // fmul v10, v11, v20
+	WORD $0x6e75de4b // fmul v11, v18, v21
 	WORD $0x6e76de72 // fmul v18, v19, v22
 	FMOVQ 304(R3), F19
-	WORD $0x4e73cd77 // fmla v23, v11, v19
-	WORD $0x4e73ce0a // fmla v10, v16, v19
-	WORD $0x4e73ce2d // fmla v13, v17, v19
-	WORD $0x4e73ccf2 // fmla v18, v7, v19
+	WORD $0x4e73ce17 // fmla v23, v16, v19
+	WORD $0x4e73ce2a // fmla v10, v17, v19
+	WORD $0x4e73cceb // fmla v11, v7, v19
+	WORD $0x4e73cdb2 // fmla v18, v13, v19
 	WORD $0x4ef7d593 // fsub v19, v12, v23
 	WORD $0x4eead5cc // fsub v12, v14, v10
-	WORD $0x4eedd5ea // fsub v10, v15, v13
-	WORD $0x4ef2d50d // fsub v13, v8, v18
+	WORD $0x4eebd5ea // fsub v10, v15, v11
+	WORD $0x4ef2d50b // fsub v11, v8, v18
 	FMOVQ 320(R3), F8
-	WORD $0x4e68cd73 // fmla v19, v11, v8
-	WORD $0x4e68ce0c // fmla v12, v16, v8
-	WORD $0x4e68ce2a // fmla v10, v17, v8
-	WORD $0x4e68cced // fmla v13, v7, v8
+	WORD $0x4e68ce13 // fmla v19, v16, v8
+	WORD $0x4e68ce2c // fmla v12, v17, v8
+	WORD $0x4e68ccea // fmla v10, v7, v8
+	WORD $0x4e68cdab // fmla v11, v13, v8
 	FMOVQ 336(R3), F7
 	WORD $0x4ef3d4e8 // fsub v8, v7, v19
-	WORD $0x4eecd4eb // fsub v11, v7, v12
+	WORD $0x4eecd4ed // fsub v13, v7, v12
 	WORD $0x4eead4ec // fsub v12, v7, v10
-	WORD $0x4eedd4ea // fsub v10, v7, v13
+	WORD $0x4eebd4ea // fsub v10, v7, v11
 	FMOVQ 352(R3), F7
-	FMOVQ 368(R3), F13
-	VMOV V13.B16, V14.B16
+	FMOVQ 368(R3), F11
+	VMOV V11.B16, V14.B16
 	WORD $0x4e68ccee // fmla v14, v7, v8
-	VMOV V13.B16, V15.B16
-	WORD $0x4e6bccef // fmla v15, v7, v11
-	VMOV V13.B16, V16.B16
+	VMOV V11.B16, V15.B16
+	WORD $0x4e6dccef // fmla v15, v7, v13
+	VMOV V11.B16, V16.B16
 	WORD $0x4e6cccf0 // fmla v16, v7, v12
-	WORD $0x4e6acced // fmla v13, v7, v10
+	WORD $0x4e6acceb // fmla v11, v7, v10
 	FMOVQ 384(R3), F7
 	VMOV V7.B16, V17.B16
 	WORD $0x4e68cdd1 // fmla v17, v14, v8
 	VMOV V7.B16, V14.B16
-	WORD $0x4e6bcdee // fmla v14, v15, v11
+	WORD $0x4e6dcdee // fmla v14, v15, v13
 	VMOV V7.B16, V15.B16
 	WORD $0x4e6cce0f // fmla v15, v16, v12
-	WORD $0x4e6acda7 // fmla v7, v13, v10
-	FMOVQ 400(R3), F13
-	VMOV V13.B16, V16.B16
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 400(R3), F11
+	VMOV V11.B16, V16.B16
 	WORD $0x4e68ce30 // fmla v16, v17, v8
-	VMOV V13.B16, V17.B16
-	WORD $0x4e6bcdd1 // fmla v17, v14, v11
-	VMOV V13.B16, V14.B16
+	VMOV V11.B16, V17.B16
+	WORD $0x4e6dcdd1 // fmla v17, v14, v13
+	VMOV V11.B16, V14.B16
 	WORD $0x4e6ccdee // fmla v14, v15, v12
-	WORD $0x4e6acced // fmla v13, v7, v10
+	WORD $0x4e6acceb // fmla v11, v7, v10
 	FMOVQ 416(R3), F7
 	VMOV V7.B16, V15.B16
 	WORD $0x4e68ce0f // fmla v15, v16, v8
 	VMOV V7.B16, V16.B16
-	WORD $0x4e6bce30 // fmla v16, v17, v11
+	WORD $0x4e6dce30 // fmla v16, v17, v13
 	VMOV V7.B16, V17.B16
 	WORD $0x4e6ccdd1 // fmla v17, v14, v12
-	WORD $0x4e6acda7 // fmla v7, v13, v10
-	FMOVQ 432(R3), F13
-	VMOV V13.B16, V14.B16
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 432(R3), F11
+	VMOV V11.B16, V14.B16
 	WORD $0x4e68cdee // fmla v14, v15, v8
-	VMOV V13.B16, V15.B16
-	WORD $0x4e6bce0f // fmla v15, v16, v11
-	VMOV V13.B16, V16.B16
+	VMOV V11.B16, V15.B16
+	WORD $0x4e6dce0f // fmla v15, v16, v13
+	VMOV V11.B16, V16.B16
 	WORD $0x4e6cce30 // fmla v16, v17, v12
-	WORD $0x4e6acced // fmla v13, v7, v10
+	WORD $0x4e6acceb // fmla v11, v7, v10
 	FMOVQ 448(R3), F7
 	VMOV V7.B16, V17.B16
 	WORD $0x4e68cdd1 // fmla v17, v14, v8
 	VMOV V7.B16, V14.B16
-	WORD $0x4e6bcdee // fmla v14, v15, v11
+	WORD $0x4e6dcdee // fmla v14, v15, v13
 	VMOV V7.B16, V15.B16
 	WORD $0x4e6cce0f // fmla v15, v16, v12
-	WORD $0x4e6acda7 // fmla v7, v13, v10
-	FMOVQ 464(R3), F13
-	VMOV V13.B16, V16.B16
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 464(R3), F11
+	VMOV V11.B16, V16.B16
 	WORD $0x4e68ce30 // fmla v16, v17, v8
-	VMOV V13.B16, V17.B16
-	WORD $0x4e6bcdd1 // fmla v17, v14, v11
-	VMOV V13.B16, V14.B16
+	VMOV V11.B16, V17.B16
+	WORD $0x4e6dcdd1 // fmla v17, v14, v13
+	VMOV V11.B16, V14.B16
 	WORD $0x4e6ccdee // fmla v14, v15, v12
-	WORD $0x4e6acced // fmla v13, v7, v10
+	WORD $0x4e6acceb // fmla v11, v7, v10
 	FMOVQ 480(R3), F7
 	VMOV V7.B16, V15.B16
 	WORD $0x4e68ce0f // fmla v15, v16, v8
 	VMOV V7.B16, V16.B16
-	WORD $0x4e6bce30 // fmla v16, v17, v11
+	WORD $0x4e6dce30 // fmla v16, v17, v13
 	VMOV V7.B16, V17.B16
 	WORD $0x4e6ccdd1 // fmla v17, v14, v12
-	WORD $0x4e6acda7 // fmla v7, v13, v10
-	FMOVQ 496(R3), F13
-	VMOV V13.B16, V14.B16
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 496(R3), F11
+	VMOV V11.B16, V14.B16
 	WORD $0x4e68cdee // fmla v14, v15, v8
-	VMOV V13.B16, V15.B16
-	WORD $0x4e6bce0f // fmla v15, v16, v11
-	VMOV V13.B16, V16.B16
+	VMOV V11.B16, V15.B16
+	WORD $0x4e6dce0f // fmla v15, v16, v13
+	VMOV V11.B16, V16.B16
 	WORD $0x4e6cce30 // fmla v16, v17, v12
-	WORD $0x4e6acced // fmla v13, v7, v10
+	WORD $0x4e6acceb // fmla v11, v7, v10
 	FMOVQ 512(R3), F7
 	VMOV V7.B16, V17.B16
 	WORD $0x4e68cdd1 // fmla v17, v14, v8
 	VMOV V7.B16, V14.B16
-	WORD $0x4e6bcdee // fmla v14, v15, v11
+	WORD $0x4e6dcdee // fmla v14, v15, v13
 	VMOV V7.B16, V15.B16
 	WORD $0x4e6cce0f // fmla v15, v16, v12
-	WORD $0x4e6acda7 // fmla v7, v13, v10
-	FMOVQ 528(R3), F13
-	VMOV V13.B16, V16.B16
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 528(R3), F11
+	VMOV V11.B16, V16.B16
 	WORD $0x4e68ce30 // fmla v16, v17, v8
-	VMOV V13.B16, V17.B16
-	WORD $0x4e6bcdd1 // fmla v17, v14, v11
-	VMOV V13.B16, V14.B16
+	VMOV V11.B16, V17.B16
+	WORD $0x4e6dcdd1 // fmla v17, v14, v13
+	VMOV V11.B16, V14.B16
 	WORD $0x4e6ccdee // fmla v14, v15, v12
-	WORD $0x4e6acced // fmla v13, v7, v10
+	WORD $0x4e6acceb // fmla v11, v7, v10
 	FMOVQ 544(R3), F7
 	VMOV V7.B16, V15.B16
 	WORD $0x4e68ce0f // fmla v15, v16, v8
 	VMOV V7.B16, V16.B16
-	WORD $0x4e6bce30 // fmla v16, v17, v11
+	WORD $0x4e6dce30 // fmla v16, v17, v13
 	VMOV V7.B16, V17.B16
 	WORD $0x4e6ccdd1 // fmla v17, v14, v12
-	WORD $0x4e6acda7 // fmla v7, v13, v10
-	FMOVQ 560(R3), F13
-	VMOV V13.B16, V14.B16
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 560(R3), F11
+	VMOV V11.B16, V14.B16
 	WORD $0x4e68cdee // fmla v14, v15, v8
-	VMOV V13.B16, V15.B16
-	WORD $0x4e6bce0f // fmla v15, v16, v11
-	VMOV V13.B16, V16.B16
+	VMOV V11.B16, V15.B16
+	WORD $0x4e6dce0f // fmla v15, v16, v13
+	VMOV V11.B16, V16.B16
 	WORD $0x4e6cce30 // fmla v16, v17, v12
-	WORD $0x4e6acced // fmla v13, v7, v10
+	WORD $0x4e6acceb // fmla v11, v7, v10
 	FMOVQ 576(R3), F7
 	VMOV V7.B16, V17.B16
 	WORD $0x4e68cdd1 // fmla v17, v14, v8
 	VMOV V7.B16, V14.B16
-	WORD $0x4e6bcdee // fmla v14, v15, v11
+	WORD $0x4e6dcdee // fmla v14, v15, v13
 	VMOV V7.B16, V15.B16
 	WORD $0x4e6cce0f // fmla v15, v16, v12
-	WORD $0x4e6acda7 // fmla v7, v13, v10
-	FMOVQ 592(R3), F13
-	VMOV V13.B16, V16.B16
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 592(R3), F11
+	VMOV V11.B16, V16.B16
 	WORD $0x4e68ce30 // fmla v16, v17, v8
-	VMOV V13.B16, V17.B16
-	WORD $0x4e6bcdd1 // fmla v17, v14, v11
-	VMOV V13.B16, V14.B16
+	VMOV V11.B16, V17.B16
+	WORD $0x4e6dcdd1 // fmla v17, v14, v13
+	VMOV V11.B16, V14.B16
 	WORD $0x4e6ccdee // fmla v14, v15, v12
-	WORD $0x4e6acced // fmla v13, v7, v10
+	WORD $0x4e6acceb // fmla v11, v7, v10
 	FMOVQ 608(R3), F7
 	VMOV V7.B16, V15.B16
 	WORD $0x4e68ce0f // fmla v15, v16, v8
 	VMOV V7.B16, V16.B16
-	WORD $0x4e6bce30 // fmla v16, v17, v11
+	WORD $0x4e6dce30 // fmla v16, v17, v13
 	VMOV V7.B16, V17.B16
 	WORD $0x4e6ccdd1 // fmla v17, v14, v12
-	WORD $0x4e6acda7 // fmla v7, v13, v10
-	FMOVQ 624(R3), F13
-	VMOV V13.B16, V14.B16
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 624(R3), F11
+	VMOV V11.B16, V14.B16
 	WORD $0x4e68cdee // fmla v14, v15, v8
-	VMOV V13.B16, V15.B16
-	WORD $0x4e6bce0f // fmla v15, v16, v11
-	VMOV V13.B16, V16.B16
+	VMOV V11.B16, V15.B16
+	WORD $0x4e6dce0f // fmla v15, v16, v13
+	VMOV V11.B16, V16.B16
 	WORD $0x4e6cce30 // fmla v16, v17, v12
-	WORD $0x4e6acced // fmla v13, v7, v10
+	WORD $0x4e6acceb // fmla v11, v7, v10
 	FMOVQ 640(R3), F7
 	VMOV V7.B16, V17.B16
 	WORD $0x4e68cdd1 // fmla v17, v14, v8
 	VMOV V7.B16, V14.B16
-	WORD $0x4e6bcdee // fmla v14, v15, v11
+	WORD $0x4e6dcdee // fmla v14, v15, v13
 	VMOV V7.B16, V15.B16
 	WORD $0x4e6cce0f // fmla v15, v16, v12
-	WORD $0x4e6acda7 // fmla v7, v13, v10
-	FMOVQ 656(R3), F13
-	VMOV V13.B16, V16.B16
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 656(R3), F11
+	VMOV V11.B16, V16.B16
 	WORD $0x4e68ce30 // fmla v16, v17, v8
-	VMOV V13.B16, V17.B16
-	WORD $0x4e6bcdd1 // fmla v17, v14, v11
-	VMOV V13.B16, V14.B16
+	VMOV V11.B16, V17.B16
+	WORD $0x4e6dcdd1 // fmla v17, v14, v13
+	VMOV V11.B16, V14.B16
 	WORD $0x4e6ccdee // fmla v14, v15, v12
-	WORD $0x4e6acced // fmla v13, v7, v10
+	WORD $0x4e6acceb // fmla v11, v7, v10
 	FMOVQ 672(R3), F7
 	VMOV V7.B16, V15.B16
 	WORD $0x4e68ce0f // fmla v15, v16, v8
 	VMOV V7.B16, V16.B16
-	WORD $0x4e6bce30 // fmla v16, v17, v11
+	WORD $0x4e6dce30 // fmla v16, v17, v13
 	VMOV V7.B16, V17.B16
 	WORD $0x4e6ccdd1 // fmla v17, v14, v12
-	WORD $0x4e6acda7 // fmla v7, v13, v10
-	FMOVQ 688(R3), F13
-	VMOV V13.B16, V14.B16
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 688(R3), F11
+	VMOV V11.B16, V14.B16
 	WORD $0x4e68cdee // fmla v14, v15, v8
-	VMOV V13.B16, V15.B16
-	WORD $0x4e6bce0f // fmla v15, v16, v11
-	VMOV V13.B16, V16.B16
+	VMOV V11.B16, V15.B16
+	WORD $0x4e6dce0f // fmla v15, v16, v13
+	VMOV V11.B16, V16.B16
 	WORD $0x4e6cce30 // fmla v16, v17, v12
-	WORD $0x4e6acced // fmla v13, v7, v10
+	WORD $0x4e6acceb // fmla v11, v7, v10
 	FMOVQ 704(R3), F7
 	VMOV V7.B16, V17.B16
 	WORD $0x4e68cdd1 // fmla v17, v14, v8
 	VMOV V7.B16, V14.B16
-	WORD $0x4e6bcdee // fmla v14, v15, v11
+	WORD $0x4e6dcdee // fmla v14, v15, v13
 	VMOV V7.B16, V15.B16
 	WORD $0x4e6cce0f // fmla v15, v16, v12
-	WORD $0x4e6acda7 // fmla v7, v13, v10
-	FMOVQ 720(R3), F13
-	VMOV V13.B16, V16.B16
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 720(R3), F11
+	VMOV V11.B16, V16.B16
 	WORD $0x4e68ce30 // fmla v16, v17, v8
-	VMOV V13.B16, V17.B16
-	WORD $0x4e6bcdd1 // fmla v17, v14, v11
-	VMOV V13.B16, V14.B16
+	VMOV V11.B16, V17.B16
+	WORD $0x4e6dcdd1 // fmla v17, v14, v13
+	VMOV V11.B16, V14.B16
 	WORD $0x4e6ccdee // fmla v14, v15, v12
-	WORD $0x4e6acced // fmla v13, v7, v10
+	WORD $0x4e6acceb // fmla v11, v7, v10
 	FMOVQ 736(R3), F7
 	VMOV V7.B16, V15.B16
 	WORD $0x4e68ce0f // fmla v15, v16, v8
 	VMOV V7.B16, V8.B16
-	WORD $0x4e6bce28 // fmla v8, v17, v11
-	VMOV V7.B16, V11.B16
-	WORD $0x4e6ccdcb // fmla v11, v14, v12
-	WORD $0x4e6acda7 // fmla v7, v13, v10
+	WORD $0x4e6dce28 // fmla v8, v17, v13
+	VMOV V7.B16, V13.B16
+	WORD $0x4e6ccdcd // fmla v13, v14, v12
+	WORD $0x4e6acd67 // fmla v7, v11, v10
 	FMOVQ 752(R3), F10
-	FMOVQ 768(R3), F12
-	WORD $0x6e6ae52d // fcmge v13, v9, v10
-	WORD $0x6e6c1ded // bsl v13, v15, v12
-	WORD $0x6e6ae4a9 // fcmge v9, v5, v10
-	WORD $0x6e6c1d09 // bsl v9, v8, v12
+	FMOVQ 768(R3), F11
+	WORD $0x6e6ae52c // fcmge v12, v9, v10
+	WORD $0x6e6b1dec // bsl v12, v15, v11
+	WORD $0x6e6ae489 // fcmge v9, v4, v10
+	WORD $0x6e6b1d09 // bsl v9, v8, v11
+	WORD $0x6e6ae4a4 // fcmge v4, v5, v10
+	WORD $0x6e6b1da4 // bsl v4, v13, v11
 	WORD $0x6e6ae4c5 // fcmge v5, v6, v10
-	WORD $0x6e6c1d65 // bsl v5, v11, v12
+	WORD $0x6e6b1ce5 // bsl v5, v7, v11
+	FMOVQ 784(R3), F6
+	WORD $0x4ee6d407 // fsub v7, v0, v6
+	WORD $0x4ee6d420 // fsub v0, v1, v6
+	WORD $0x4ee6d441 // fsub v1, v2, v6
+	WORD $0x4ee6d462 // fsub v2, v3, v6
+	FMOVQ 800(R3), F3
+	WORD $0x6e63dce6 // fmul v6, v7, v3
+	WORD $0x6e63dc07 // fmul v7, v0, v3
+	WORD $0x6e63dc20 // fmul v0, v1, v3
+	WORD $0x6e63dc41 // fmul v1, v2, v3
+	WORD $0x6e6cdcc2 // fmul v2, v6, v12
+	WORD $0x6e69dce3 // fmul v3, v7, v9
+	WORD $0x6e64dc06 // fmul v6, v0, v4
+	WORD $0x6e65dc20 // fmul v0, v1, v5
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	FMOVQ F6, 32(R1)
+	FMOVQ F0, 48(R1)
+	ADD $64, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label1
+label2:
+	CMP $2, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	ADD $16, R2
+	FMOVQ 0(R3), F1
+	WORD $0x6e211c02 // eor v2, v0, v1
+	VMOV V0.B16, V1.B16
+	WORD $0x4e60cc41 // fmla v1, v2, v0
+	FMOVQ 16(R3), F2
+	WORD $0x6e62dc23 // fmul v3, v1, v2
+	FMOVQ 32(R3), F1
+	WORD $0x4ee18462 // add v2, v3, v1
+	VUSHR $52, V2.D2, V1.D2
+	FMOVQ 48(R3), F4
+	WORD $0x4ea41c25 // orr v5, v1, v4
+	FMOVQ 64(R3), F1
+	WORD $0x4ee1d4a4 // fsub v4, v5, v1
+	FMOVQ 80(R3), F1
+	WORD $0x4e211c45 // and v5, v2, v1
+	FMOVQ 96(R3), F1
+	WORD $0x4ee184a2 // add v2, v5, v1
+	FMOVQ 112(R3), F1
+	WORD $0x4ee1d445 // fsub v5, v2, v1
+	FMOVQ 128(R3), F1
+	WORD $0x4e61d4a2 // fadd v2, v5, v1
+	WORD $0x6e62fca1 // fdiv v1, v5, v2
+	WORD $0x6e61dc22 // fmul v2, v1, v1
+	FMOVQ 144(R3), F6
+	FMOVQ 160(R3), F7
+	WORD $0x4e62ccc7 // fmla v7, v6, v2
+	FMOVQ 176(R3), F6
+	WORD $0x4e62cce6 // fmla v6, v7, v2
+	FMOVQ 192(R3), F7
+	WORD $0x4e62ccc7 // fmla v7, v6, v2
+	FMOVQ 208(R3), F6
+	WORD $0x4e62cce6 // fmla v6, v7, v2
+	FMOVQ 224(R3), F7
+	WORD $0x4e62ccc7 // fmla v7, v6, v2
+	FMOVQ 240(R3), F6
+	WORD $0x4e62cce6 // fmla v6, v7, v2
+	FMOVQ 256(R3), F7
+	WORD $0x4e62ccc7 // fmla v7, v6, v2
+	FMOVQ 272(R3), F6
+	WORD $0x4e62cce6 // fmla v6, v7, v2
+	FMOVQ 288(R3), F7
+	WORD $0x4e62ccc7 // fmla v7, v6, v2
+	VMOV V5.B16, V6.B16
+	WORD $0x4e62cce6 // fmla v6, v7, v2
+	WORD $0x6e66dc22 // fmul v2, v1, v6
+	FMOVQ 304(R3), F1
+	WORD $0x4e61cc82 // fmla v2, v4, v1
+	WORD $0x4ee2d4a1 // fsub v1, v5, v2
+	FMOVQ 320(R3), F2
+	WORD $0x4e62cc81 // fmla v1, v4, v2
+	FMOVQ 336(R3), F2
+	WORD $0x4ee1d444 // fsub v4, v2, v1
+	FMOVQ 352(R3), F1
+	FMOVQ 368(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 384(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 400(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 416(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 432(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 448(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 464(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 480(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 496(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 512(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 528(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 544(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 560(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 576(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 592(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 608(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 624(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 640(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 656(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 672(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 688(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 704(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 720(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 736(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 752(R3), F2
+	FMOVQ 768(R3), F4
+	WORD $0x6e62e465 // fcmge v5, v3, v2
+	WORD $0x6e641c25 // bsl v5, v1, v4
+	FMOVQ 784(R3), F1
+	WORD $0x4ee1d402 // fsub v2, v0, v1
+	FMOVQ 800(R3), F0
+	WORD $0x6e60dc41 // fmul v1, v2, v0
+	WORD $0x6e65dc20 // fmul v0, v1, v5
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	SUB $2, R0
+	CMP $2, R0
+	BGE label3
+label4:
+	CMP $1, R0
+	BLT label6
+label5:
+	FMOVD (R2), F0
+	ADD $8, R2
+	FMOVQ 0(R3), F1
+	WORD $0x6e211c02 // eor v2, v0, v1
+	VMOV V0.B16, V1.B16
+	WORD $0x4e60cc41 // fmla v1, v2, v0
+	FMOVQ 16(R3), F2
+	WORD $0x6e62dc23 // fmul v3, v1, v2
+	FMOVQ 32(R3), F1
+	WORD $0x4ee18462 // add v2, v3, v1
+	VUSHR $52, V2.D2, V1.D2
+	FMOVQ 48(R3), F4
+	WORD $0x4ea41c25 // orr v5, v1, v4
+	FMOVQ 64(R3), F1
+	WORD $0x4ee1d4a4 // fsub v4, v5, v1
+	FMOVQ 80(R3), F1
+	WORD $0x4e211c45 // and v5, v2, v1
+	FMOVQ 96(R3), F1
+	WORD $0x4ee184a2 // add v2, v5, v1
+	FMOVQ 112(R3), F1
+	WORD $0x4ee1d445 // fsub v5, v2, v1
+	FMOVQ 128(R3), F1
+	WORD $0x4e61d4a2 // fadd v2, v5, v1
+	WORD $0x6e62fca1 // fdiv v1, v5, v2
+	WORD $0x6e61dc22 // fmul v2, v1, v1
+	FMOVQ 144(R3), F6
+	FMOVQ 160(R3), F7
+	WORD $0x4e62ccc7 // fmla v7, v6, v2
+	FMOVQ 176(R3), F6
+	WORD $0x4e62cce6 // fmla v6, v7, v2
+	FMOVQ 192(R3), F7
+	WORD $0x4e62ccc7 // fmla v7, v6, v2
+	FMOVQ 208(R3), F6
+	WORD $0x4e62cce6 // fmla v6, v7, v2
+	FMOVQ 224(R3), F7
+	WORD $0x4e62ccc7 // fmla v7, v6, v2
+	FMOVQ 240(R3), F6
+	WORD $0x4e62cce6 // fmla v6, v7, v2
+	FMOVQ 256(R3), F7
+	WORD $0x4e62ccc7 // fmla v7, v6, v2
+	FMOVQ 272(R3), F6
+	WORD $0x4e62cce6 // fmla v6, v7, v2
+	FMOVQ 288(R3), F7
+	WORD $0x4e62ccc7 // fmla v7, v6, v2
+	VMOV V5.B16, V6.B16
+	WORD $0x4e62cce6 // fmla v6, v7, v2
+	WORD $0x6e66dc22 // fmul v2, v1, v6
+	FMOVQ 304(R3), F1
+	WORD $0x4e61cc82 // fmla v2, v4, v1
+	WORD $0x4ee2d4a1 // fsub v1, v5, v2
+	FMOVQ 320(R3), F2
+	WORD $0x4e62cc81 // fmla v1, v4, v2
+	FMOVQ 336(R3), F2
+	WORD $0x4ee1d444 // fsub v4, v2, v1
+	FMOVQ 352(R3), F1
+	FMOVQ 368(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 384(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 400(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 416(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 432(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 448(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 464(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 480(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 496(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 512(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 528(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 544(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 560(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 576(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 592(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 608(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 624(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 640(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 656(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 672(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 688(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 704(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 720(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 736(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 752(R3), F2
+	FMOVQ 768(R3), F4
+	WORD $0x6e62e465 // fcmge v5, v3, v2
+	WORD $0x6e641c25 // bsl v5, v1, v4
+	FMOVQ 784(R3), F1
+	WORD $0x4ee1d402 // fsub v2, v0, v1
+	FMOVQ 800(R3), F0
+	WORD $0x6e60dc41 // fmul v1, v2, v0
+	WORD $0x6e65dc20 // fmul v0, v1, v5
+	FMOVD F0, (R1)
+	ADD $8, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label5
+label6:
+	RET
+	DATA sliceNormalQuantileF64NEONConstants<>+0(SB)/8, $0x8000000000000000
+	DATA sliceNormalQuantileF64NEONConstants<>+8(SB)/8, $0x8000000000000000
+	DATA sliceNormalQuantileF64NEONConstants<>+16(SB)/8, $0x4010000000000000
+	DATA sliceNormalQuantileF64NEONConstants<>+24(SB)/8, $0x4010000000000000
+	DATA sliceNormalQuantileF64NEONConstants<>+32(SB)/8, $0x95f619980c433
+	DATA sliceNormalQuantileF64NEONConstants<>+40(SB)/8, $0x95f619980c433
+	DATA sliceNormalQuantileF64NEONConstants<>+48(SB)/8, $0x4330000000000000
+	DATA sliceNormalQuantileF64NEONConstants<>+56(SB)/8, $0x4330000000000000
+	DATA sliceNormalQuantileF64NEONConstants<>+64(SB)/8, $0x43300000000003ff
+	DATA sliceNormalQuantileF64NEONConstants<>+72(SB)/8, $0x43300000000003ff
+	DATA sliceNormalQuantileF64NEONConstants<>+80(SB)/8, $0xfffffffffffff
+	DATA sliceNormalQuantileF64NEONConstants<>+88(SB)/8, $0xfffffffffffff
+	DATA sliceNormalQuantileF64NEONConstants<>+96(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceNormalQuantileF64NEONConstants<>+104(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceNormalQuantileF64NEONConstants<>+112(SB)/8, $0x3ff0000000000000
+	DATA sliceNormalQuantileF64NEONConstants<>+120(SB)/8, $0x3ff0000000000000
+	DATA sliceNormalQuantileF64NEONConstants<>+128(SB)/8, $0x4000000000000000
+	DATA sliceNormalQuantileF64NEONConstants<>+136(SB)/8, $0x4000000000000000
+	DATA sliceNormalQuantileF64NEONConstants<>+144(SB)/8, $0xbfb8618618618618
+	DATA sliceNormalQuantileF64NEONConstants<>+152(SB)/8, $0xbfb8618618618618
+	DATA sliceNormalQuantileF64NEONConstants<>+160(SB)/8, $0xbfbaf286bca1af28
+	DATA sliceNormalQuantileF64NEONConstants<>+168(SB)/8, $0xbfbaf286bca1af28
+	DATA sliceNormalQuantileF64NEONConstants<>+176(SB)/8, $0xbfbe1e1e1e1e1e1e
+	DATA sliceNormalQuantileF64NEONConstants<>+184(SB)/8, $0xbfbe1e1e1e1e1e1e
+	DATA sliceNormalQuantileF64NEONConstants<>+192(SB)/8, $0xbfc1111111111111
+	DATA sliceNormalQuantileF64NEONConstants<>+200(SB)/8, $0xbfc1111111111111
+	DATA sliceNormalQuantileF64NEONConstants<>+208(SB)/8, $0xbfc3b13b13b13b14
+	DATA sliceNormalQuantileF64NEONConstants<>+216(SB)/8, $0xbfc3b13b13b13b14
+	DATA sliceNormalQuantileF64NEONConstants<>+224(SB)/8, $0xbfc745d1745d1746
+	DATA sliceNormalQuantileF64NEONConstants<>+232(SB)/8, $0xbfc745d1745d1746
+	DATA sliceNormalQuantileF64NEONConstants<>+240(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceNormalQuantileF64NEONConstants<>+248(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceNormalQuantileF64NEONConstants<>+256(SB)/8, $0xbfd2492492492492
+	DATA sliceNormalQuantileF64NEONConstants<>+264(SB)/8, $0xbfd2492492492492
+	DATA sliceNormalQuantileF64NEONConstants<>+272(SB)/8, $0xbfd999999999999a
+	DATA sliceNormalQuantileF64NEONConstants<>+280(SB)/8, $0xbfd999999999999a
+	DATA sliceNormalQuantileF64NEONConstants<>+288(SB)/8, $0xbfe5555555555555
+	DATA sliceNormalQuantileF64NEONConstants<>+296(SB)/8, $0xbfe5555555555555
+	DATA sliceNormalQuantileF64NEONConstants<>+304(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceNormalQuantileF64NEONConstants<>+312(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceNormalQuantileF64NEONConstants<>+320(SB)/8, $0x3fe62e4000000000
+	DATA sliceNormalQuantileF64NEONConstants<>+328(SB)/8, $0x3fe62e4000000000
+	DATA sliceNormalQuantileF64NEONConstants<>+336(SB)/8, $0xc00c000000000000
+	DATA sliceNormalQuantileF64NEONConstants<>+344(SB)/8, $0xc00c000000000000
+	DATA sliceNormalQuantileF64NEONConstants<>+352(SB)/8, $0xbb73121cb1951604
+	DATA sliceNormalQuantileF64NEONConstants<>+360(SB)/8, $0xbb73121cb1951604
+	DATA sliceNormalQuantileF64NEONConstants<>+368(SB)/8, $0x3b85849bd02ac38d
+	DATA sliceNormalQuantileF64NEONConstants<>+376(SB)/8, $0x3b85849bd02ac38d
+	DATA sliceNormalQuantileF64NEONConstants<>+384(SB)/8, $0x3be0beadcd11b24b
+	DATA sliceNormalQuantileF64NEONConstants<>+392(SB)/8, $0x3be0beadcd11b24b
+	DATA sliceNormalQuantileF64NEONConstants<>+400(SB)/8, $0xbc04a72e038e498e
+	DATA sliceNormalQuantileF64NEONConstants<>+408(SB)/8, $0xbc04a72e038e498e
+	DATA sliceNormalQuantileF64NEONConstants<>+416(SB)/8, $0xbc351d45fbc2edda
+	DATA sliceNormalQuantileF64NEONConstants<>+424(SB)/8, $0xbc351d45fbc2edda
+	DATA sliceNormalQuantileF64NEONConstants<>+432(SB)/8, $0x3c6d318567a2a959
+	DATA sliceNormalQuantileF64NEONConstants<>+440(SB)/8, $0x3c6d318567a2a959
+	DATA sliceNormalQuantileF64NEONConstants<>+448(SB)/8, $0xbc743ae909c2437b
+	DATA sliceNormalQuantileF64NEONConstants<>+456(SB)/8, $0xbc743ae909c2437b
+	DATA sliceNormalQuantileF64NEONConstants<>+464(SB)/8, $0xbcc212fcad7209cd
+	DATA sliceNormalQuantileF64NEONConstants<>+472(SB)/8, $0xbcc212fcad7209cd
+	DATA sliceNormalQuantileF64NEONConstants<>+480(SB)/8, $0x3cf41012d86c33a2
+	DATA sliceNormalQuantileF64NEONConstants<>+488(SB)/8, $0x3cf41012d86c33a2
+	DATA sliceNormalQuantileF64NEONConstants<>+496(SB)/8, $0xbcf9352514abd9b7
+	DATA sliceNormalQuantileF64NEONConstants<>+504(SB)/8, $0xbcf9352514abd9b7
+	DATA sliceNormalQuantileF64NEONConstants<>+512(SB)/8, $0xbd4c9b8810a6adcb
+	DATA sliceNormalQuantileF64NEONConstants<>+520(SB)/8, $0xbd4c9b8810a6adcb
+	DATA sliceNormalQuantileF64NEONConstants<>+528(SB)/8, $0x3d7fa7f8a8ae8057
+	DATA sliceNormalQuantileF64NEONConstants<>+536(SB)/8, $0x3d7fa7f8a8ae8057
+	DATA sliceNormalQuantileF64NEONConstants<>+544(SB)/8, $0xbd80e4eece9c0603
+	DATA sliceNormalQuantileF64NEONConstants<>+552(SB)/8, $0xbd80e4eece9c0603
+	DATA sliceNormalQuantileF64NEONConstants<>+560(SB)/8, $0xbdd7abd4bc1b9474
+	DATA sliceNormalQuantileF64NEONConstants<>+568(SB)/8, $0xbdd7abd4bc1b9474
+	DATA sliceNormalQuantileF64NEONConstants<>+576(SB)/8, $0x3e0996e600002565
+	DATA sliceNormalQuantileF64NEONConstants<>+584(SB)/8, $0x3e0996e600002565
+	DATA sliceNormalQuantileF64NEONConstants<>+592(SB)/8, $0xbe0833f6f05a96bb
+	DATA sliceNormalQuantileF64NEONConstants<>+600(SB)/8, $0xbe0833f6f05a96bb
+	DATA sliceNormalQuantileF64NEONConstants<>+608(SB)/8, $0xbe63cbb0f7357038
+	DATA sliceNormalQuantileF64NEONConstants<>+616(SB)/8, $0xbe63cbb0f7357038
+	DATA sliceNormalQuantileF64NEONConstants<>+624(SB)/8, $0x3e95967541ee4d49
+	DATA sliceNormalQuantileF64NEONConstants<>+632(SB)/8, $0x3e95967541ee4d49
+	DATA sliceNormalQuantileF64NEONConstants<>+640(SB)/8, $0xbe99a90a405bbb84
+	DATA sliceNormalQuantileF64NEONConstants<>+648(SB)/8, $0xbe99a90a405bbb84
+	DATA sliceNormalQuantileF64NEONConstants<>+656(SB)/8, $0xbef090dd7819a216
+	DATA sliceNormalQuantileF64NEONConstants<>+664(SB)/8, $0xbef090dd7819a216
+	DATA sliceNormalQuantileF64NEONConstants<>+672(SB)/8, $0x3f24c877ea2dc5b5
+	DATA sliceNormalQuantileF64NEONConstants<>+680(SB)/8, $0x3f24c877ea2dc5b5
+	DATA sliceNormalQuantileF64NEONConstants<>+688(SB)/8, $0xbf3f8a98bc2d5f62
+	DATA sliceNormalQuantileF64NEONConstants<>+696(SB)/8, $0xbf3f8a98bc2d5f62
+	DATA sliceNormalQuantileF64NEONConstants<>+704(SB)/8, $0xbf7b835ad51b1200
+	DATA sliceNormalQuantileF64NEONConstants<>+712(SB)/8, $0xbf7b835ad51b1200
+	DATA sliceNormalQuantileF64NEONConstants<>+720(SB)/8, $0x3fce20396f31765c
+	DATA sliceNormalQuantileF64NEONConstants<>+728(SB)/8, $0x3fce20396f31765c
+	DATA sliceNormalQuantileF64NEONConstants<>+736(SB)/8, $0x3ffbe2a1a0dc3720
+	DATA sliceNormalQuantileF64NEONConstants<>+744(SB)/8, $0x3ffbe2a1a0dc3720
+	DATA sliceNormalQuantileF64NEONConstants<>+752(SB)/8, $0x3f4de16b9c24a98f
+	DATA sliceNormalQuantileF64NEONConstants<>+760(SB)/8, $0x3f4de16b9c24a98f
+	DATA sliceNormalQuantileF64NEONConstants<>+768(SB)/8, $0x7ff8000000000001
+	DATA sliceNormalQuantileF64NEONConstants<>+776(SB)/8, $0x7ff8000000000001
+	DATA sliceNormalQuantileF64NEONConstants<>+784(SB)/8, $0x3fe0000000000000
+	DATA sliceNormalQuantileF64NEONConstants<>+792(SB)/8, $0x3fe0000000000000
+	DATA sliceNormalQuantileF64NEONConstants<>+800(SB)/8, $0x4006a09e667f3bcd
+	DATA sliceNormalQuantileF64NEONConstants<>+808(SB)/8, $0x4006a09e667f3bcd
+	GLOBL sliceNormalQuantileF64NEONConstants<>(SB), RODATA|NOPTR, $816
+
+// func sliceRoughLogGammaF64NEON(dst []float64, x []float64)
+TEXT ·sliceRoughLogGammaF64NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $sliceRoughLogGammaF64NEONConstants<>(SB), R3
+	CMP $6, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	ADD $48, R2
+	FMOVQ 0(R3), F3
+	WORD $0x4e231c04 // and v4, v0, v3
+	WORD $0x4e231c25 // and v5, v1, v3
+	WORD $0x4e231c46 // and v6, v2, v3
+	FMOVQ 16(R3), F3
+	FMOVQ 32(R3), F7
+	WORD $0x6e64e468 // fcmge v8, v3, v4
+	WORD $0x6e671c08 // bsl v8, v0, v7
+	WORD $0x6e65e464 // fcmge v4, v3, v5
+	WORD $0x6e671c24 // bsl v4, v1, v7
+	WORD $0x6e66e465 // fcmge v5, v3, v6
+	WORD $0x6e671c45 // bsl v5, v2, v7
+	FMOVQ 48(R3), F3
+	FMOVQ 32(R3), F6
+	WORD $0x6e63e407 // fcmge v7, v0, v3
+	WORD $0x6e661d07 // bsl v7, v8, v6
+	WORD $0x6e63e420 // fcmge v0, v1, v3
+	WORD $0x6e661c80 // bsl v0, v4, v6
+	WORD $0x6e63e441 // fcmge v1, v2, v3
+	WORD $0x6e661ca1 // bsl v1, v5, v6
+	FMOVQ 64(R3), F2
+	WORD $0x4ee7f443 // fmin v3, v2, v7
+	WORD $0x4ee0f444 // fmin v4, v2, v0
+	WORD $0x4ee1f445 // fmin v5, v2, v1
+	FMOVQ 80(R3), F2
+	WORD $0x4ee2d466 // fsub v6, v3, v2
+	WORD $0x4ee2d483 // fsub v3, v4, v2
+	WORD $0x4ee2d4a4 // fsub v4, v5, v2
+	FMOVQ 80(R3), F2
+	WORD $0x6ee7e445 // fcmgt v5, v2, v7
+	WORD $0x6e661ce5 // bsl v5, v7, v6
+	WORD $0x6ee0e446 // fcmgt v6, v2, v0
+	WORD $0x6e631c06 // bsl v6, v0, v3
+	WORD $0x6ee1e443 // fcmgt v3, v2, v1
+	WORD $0x6e641c23 // bsl v3, v1, v4
+	FMOVQ 96(R3), F2
+	FMOVQ 112(R3), F4
+	VMOV V4.B16, V8.B16
+	WORD $0x4e65cc48 // fmla v8, v2, v5
+	VMOV V4.B16, V9.B16
+	WORD $0x4e66cc49 // fmla v9, v2, v6
+	WORD $0x4e63cc44 // fmla v4, v2, v3
+	FMOVQ 128(R3), F2
+	VMOV V2.B16, V10.B16
+	WORD $0x4e65cd0a // fmla v10, v8, v5
+	VMOV V2.B16, V8.B16
+	WORD $0x4e66cd28 // fmla v8, v9, v6
+	WORD $0x4e63cc82 // fmla v2, v4, v3
+	FMOVQ 144(R3), F4
+	VMOV V4.B16, V9.B16
+	WORD $0x4e65cd49 // fmla v9, v10, v5
+	VMOV V4.B16, V10.B16
+	WORD $0x4e66cd0a // fmla v10, v8, v6
+	WORD $0x4e63cc44 // fmla v4, v2, v3
+	FMOVQ 160(R3), F2
+	VMOV V2.B16, V8.B16
+	WORD $0x4e65cd28 // fmla v8, v9, v5
+	VMOV V2.B16, V9.B16
+	WORD $0x4e66cd49 // fmla v9, v10, v6
+	WORD $0x4e63cc82 // fmla v2, v4, v3
+	FMOVQ 176(R3), F4
+	VMOV V4.B16, V10.B16
+	WORD $0x4e65cd0a // fmla v10, v8, v5
+	VMOV V4.B16, V8.B16
+	WORD $0x4e66cd28 // fmla v8, v9, v6
+	WORD $0x4e63cc44 // fmla v4, v2, v3
+	FMOVQ 192(R3), F2
+	FMOVQ 208(R3), F9
+	VMOV V9.B16, V11.B16
+	WORD $0x4e65cc4b // fmla v11, v2, v5
+	VMOV V9.B16, V12.B16
+	WORD $0x4e66cc4c // fmla v12, v2, v6
+	WORD $0x4e63cc49 // fmla v9, v2, v3
+	FMOVQ 224(R3), F2
+	VMOV V2.B16, V13.B16
+	WORD $0x4e65cd6d // fmla v13, v11, v5
+	VMOV V2.B16, V11.B16
+	WORD $0x4e66cd8b // fmla v11, v12, v6
+	WORD $0x4e63cd22 // fmla v2, v9, v3
+	FMOVQ 240(R3), F9
+	VMOV V9.B16, V12.B16
+	WORD $0x4e65cdac // fmla v12, v13, v5
+	VMOV V9.B16, V13.B16
+	WORD $0x4e66cd6d // fmla v13, v11, v6
+	WORD $0x4e63cc49 // fmla v9, v2, v3
+	FMOVQ 256(R3), F2
+	VMOV V2.B16, V11.B16
+	WORD $0x4e65cd8b // fmla v11, v12, v5
+	VMOV V2.B16, V12.B16
+	WORD $0x4e66cdac // fmla v12, v13, v6
+	WORD $0x4e63cd22 // fmla v2, v9, v3
+	FMOVQ 80(R3), F9
+	VMOV V9.B16, V13.B16
+	WORD $0x4e65cd6d // fmla v13, v11, v5
+	VMOV V9.B16, V11.B16
+	WORD $0x4e66cd8b // fmla v11, v12, v6
+	WORD $0x4e63cc49 // fmla v9, v2, v3
+	WORD $0x6e6dfd42 // fdiv v2, v10, v13
+	WORD $0x6e6bfd0a // fdiv v10, v8, v11
+	WORD $0x6e69fc88 // fdiv v8, v4, v9
+	FMOVQ 272(R3), F4
+	WORD $0x4ee484e9 // add v9, v7, v4
+	WORD $0x4ee4840b // add v11, v0, v4
+	WORD $0x4ee4842c // add v12, v1, v4
+	VUSHR $52, V9.D2, V4.D2
+	VUSHR $52, V11.D2, V13.D2
+	VUSHR $52, V12.D2, V14.D2
+	FMOVQ 288(R3), F15
+	WORD $0x4eaf1c90 // orr v16, v4, v15
+	WORD $0x4eaf1da4 // orr v4, v13, v15
+	WORD $0x4eaf1dcd // orr v13, v14, v15
+	FMOVQ 304(R3), F14
+	WORD $0x4eeed60f // fsub v15, v16, v14
+	WORD $0x4eeed490 // fsub v16, v4, v14
+	WORD $0x4eeed5a4 // fsub v4, v13, v14
+	FMOVQ 320(R3), F13
+	WORD $0x4e2d1d2e // and v14, v9, v13
+	WORD $0x4e2d1d69 // and v9, v11, v13
+	WORD $0x4e2d1d8b // and v11, v12, v13
+	FMOVQ 336(R3), F12
+	WORD $0x4eec85cd // add v13, v14, v12
+	WORD $0x4eec852e // add v14, v9, v12
+	WORD $0x4eec8569 // add v9, v11, v12
+	FMOVQ 80(R3), F11
+	WORD $0x4eebd5ac // fsub v12, v13, v11
+	WORD $0x4eebd5cd // fsub v13, v14, v11
+	WORD $0x4eebd52e // fsub v14, v9, v11
+	FMOVQ 352(R3), F9
+	WORD $0x4e69d58b // fadd v11, v12, v9
+	WORD $0x4e69d5b1 // fadd v17, v13, v9
+	WORD $0x4e69d5d2 // fadd v18, v14, v9
+	WORD $0x6e6bfd89 // fdiv v9, v12, v11
+	WORD $0x6e71fdab // fdiv v11, v13, v17
+	WORD $0x6e72fdd1 // fdiv v17, v14, v18
+	WORD $0x6e69dd32 // fmul v18, v9, v9
+	WORD $0x6e6bdd73 // fmul v19, v11, v11
+	WORD $0x6e71de34 // fmul v20, v17, v17
+	FMOVQ 368(R3), F21
+	FMOVQ 384(R3), F22
+	VMOV V22.B16, V23.B16
+	WORD $0x4e72ceb7 // fmla v23, v21, v18
+	VMOV V22.B16, V24.B16
+	WORD $0x4e73ceb8 // fmla v24, v21, v19
+	WORD $0x4e74ceb6 // fmla v22, v21, v20
+	FMOVQ 400(R3), F21
+	VMOV V21.B16, V25.B16
+	WORD $0x4e72cef9 // fmla v25, v23, v18
+	VMOV V21.B16, V23.B16
+	WORD $0x4e73cf17 // fmla v23, v24, v19
+	WORD $0x4e74ced5 // fmla v21, v22, v20
+	FMOVQ 416(R3), F22
+	VMOV V22.B16, V24.B16
+	WORD $0x4e72cf38 // fmla v24, v25, v18
+	VMOV V22.B16, V25.B16
+	WORD $0x4e73cef9 // fmla v25, v23, v19
+	WORD $0x4e74ceb6 // fmla v22, v21, v20
+	FMOVQ 432(R3), F21
+	VMOV V21.B16, V23.B16
+	WORD $0x4e72cf17 // fmla v23, v24, v18
+	VMOV V21.B16, V24.B16
+	WORD $0x4e73cf38 // fmla v24, v25, v19
+	WORD $0x4e74ced5 // fmla v21, v22, v20
+	VMOV V12.B16, V22.B16
+	WORD $0x4e72cef6 // fmla v22, v23, v18
+	VMOV V13.B16, V18.B16
+	WORD $0x4e73cf12 // fmla v18, v24, v19
+	VMOV V14.B16, V19.B16
+	WORD $0x4e74ceb3 // fmla v19, v21, v20
+	WORD $0x6e76dd34 // fmul v20, v9, v22
+	WORD $0x6e72dd69 // fmul v9, v11, v18
+	WORD $0x6e73de2b // fmul v11, v17, v19
+	FMOVQ 448(R3), F17
+	WORD $0x4e71cdf4 // fmla v20, v15, v17
+	WORD $0x4e71ce09 // fmla v9, v16, v17
+	WORD $0x4e71cc8b // fmla v11, v4, v17
+	WORD $0x4ef4d591 // fsub v17, v12, v20
+	WORD $0x4ee9d5ac // fsub v12, v13, v9
+	WORD $0x4eebd5c9 // fsub v9, v14, v11
+	FMOVQ 464(R3), F11
+	WORD $0x4e6bcdf1 // fmla v17, v15, v11
+	WORD $0x4e6bce0c // fmla v12, v16, v11
+	WORD $0x4e6bcc89 // fmla v9, v4, v11
+	FMOVQ 80(R3), F4
+	WORD $0x6e67fc8b // fdiv v11, v4, v7
+	WORD $0x6e60fc8d // fdiv v13, v4, v0
+	WORD $0x6e61fc8e // fdiv v14, v4, v1
+	FMOVQ 480(R3), F4
+	WORD $0x6e241e2f // eor v15, v17, v4
+	WORD $0x6e241d90 // eor v16, v12, v4
+	WORD $0x6e241d32 // eor v18, v9, v4
+	FMOVQ 80(R3), F4
+	FMOVQ 496(R3), F19
+	WORD $0x6ee7e494 // fcmgt v20, v4, v7
+	WORD $0x6e731df4 // bsl v20, v15, v19
+	WORD $0x6ee0e48f // fcmgt v15, v4, v0
+	WORD $0x6e731e0f // bsl v15, v16, v19
+	WORD $0x6ee1e490 // fcmgt v16, v4, v1
+	WORD $0x6e731e50 // bsl v16, v18, v19
+	FMOVQ 80(R3), F4
+	WORD $0x4ee4d4b2 // fsub v18, v5, v4
+	WORD $0x4ee4d4d3 // fsub v19, v6, v4
+	WORD $0x4ee4d475 // fsub v21, v3, v4
+	WORD $0x6e72dca4 // fmul v4, v5, v18
+	WORD $0x6e73dcc5 // fmul v5, v6, v19
+	WORD $0x6e75dc66 // fmul v6, v3, v21
+	WORD $0x4e62cc94 // fmla v20, v4, v2
+	WORD $0x4e6accaf // fmla v15, v5, v10
+	WORD $0x4e68ccd0 // fmla v16, v6, v8
+	WORD $0x6e6bdd62 // fmul v2, v11, v11
+	WORD $0x6e6ddda3 // fmul v3, v13, v13
+	WORD $0x6e6eddc4 // fmul v4, v14, v14
+	FMOVQ 512(R3), F5
+	FMOVQ 528(R3), F6
+	VMOV V6.B16, V8.B16
+	WORD $0x4e62cca8 // fmla v8, v5, v2
+	VMOV V6.B16, V10.B16
+	WORD $0x4e63ccaa // fmla v10, v5, v3
+	WORD $0x4e64cca6 // fmla v6, v5, v4
+	FMOVQ 544(R3), F5
+	VMOV V5.B16, V18.B16
+	WORD $0x4e62cd12 // fmla v18, v8, v2
+	VMOV V5.B16, V2.B16
+	WORD $0x4e63cd42 // fmla v2, v10, v3
+	WORD $0x4e64ccc5 // fmla v5, v6, v4
+	FMOVQ 560(R3), F3
+	VMOV V3.B16, V4.B16
+	WORD $0x4e6bce44 // fmla v4, v18, v11
+	VMOV V3.B16, V6.B16
+	WORD $0x4e6dcc46 // fmla v6, v2, v13
+	WORD $0x4e6ecca3 // fmla v3, v5, v14
+	FMOVQ 576(R3), F2
+	WORD $0x4ee2d4e5 // fsub v5, v7, v2
+	WORD $0x4ee2d408 // fsub v8, v0, v2
+	WORD $0x4ee2d42a // fsub v10, v1, v2
+	FMOVQ 80(R3), F2
+	WORD $0x4ee2d62b // fsub v11, v17, v2
+	WORD $0x4ee2d58d // fsub v13, v12, v2
+	WORD $0x4ee2d52c // fsub v12, v9, v2
+	WORD $0x4e6bcca4 // fmla v4, v5, v11
+	WORD $0x4e6dcd06 // fmla v6, v8, v13
+	WORD $0x4e6ccd43 // fmla v3, v10, v12
+	FMOVQ 64(R3), F2
+	WORD $0x6ee2e4e5 // fcmgt v5, v7, v2
+	WORD $0x6e741c85 // bsl v5, v4, v20
+	WORD $0x6ee2e404 // fcmgt v4, v0, v2
+	WORD $0x6e6f1cc4 // bsl v4, v6, v15
+	WORD $0x6ee2e420 // fcmgt v0, v1, v2
+	WORD $0x6e701c60 // bsl v0, v3, v16
+	FMOVQ F5, 0(R1)
+	FMOVQ F4, 16(R1)
+	FMOVQ F0, 32(R1)
+	ADD $48, R1
+	SUB $6, R0
+	CMP $6, R0
+	BGE label1
+label2:
+	CMP $2, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	ADD $16, R2
+	FMOVQ 0(R3), F1
+	WORD $0x4e211c02 // and v2, v0, v1
+	FMOVQ 16(R3), F1
+	FMOVQ 32(R3), F3
+	WORD $0x6e62e424 // fcmge v4, v1, v2
+	WORD $0x6e631c04 // bsl v4, v0, v3
+	FMOVQ 48(R3), F1
+	FMOVQ 32(R3), F2
+	WORD $0x6e61e403 // fcmge v3, v0, v1
+	WORD $0x6e621c83 // bsl v3, v4, v2
+	FMOVQ 64(R3), F0
+	WORD $0x4ee3f401 // fmin v1, v0, v3
+	FMOVQ 80(R3), F0
+	WORD $0x4ee0d422 // fsub v2, v1, v0
+	FMOVQ 80(R3), F0
+	WORD $0x6ee3e401 // fcmgt v1, v0, v3
+	WORD $0x6e621c61 // bsl v1, v3, v2
+	FMOVQ 96(R3), F0
+	FMOVQ 112(R3), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 128(R3), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 144(R3), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 160(R3), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 176(R3), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 192(R3), F0
+	FMOVQ 208(R3), F4
+	WORD $0x4e61cc04 // fmla v4, v0, v1
+	FMOVQ 224(R3), F0
+	WORD $0x4e61cc80 // fmla v0, v4, v1
+	FMOVQ 240(R3), F4
+	WORD $0x4e61cc04 // fmla v4, v0, v1
+	FMOVQ 256(R3), F0
+	WORD $0x4e61cc80 // fmla v0, v4, v1
+	FMOVQ 80(R3), F4
+	WORD $0x4e61cc04 // fmla v4, v0, v1
+	WORD $0x6e64fc40 // fdiv v0, v2, v4
+	FMOVQ 272(R3), F2
+	WORD $0x4ee28464 // add v4, v3, v2
+	VUSHR $52, V4.D2, V2.D2
+	FMOVQ 288(R3), F5
+	WORD $0x4ea51c46 // orr v6, v2, v5
+	FMOVQ 304(R3), F2
+	WORD $0x4ee2d4c5 // fsub v5, v6, v2
+	FMOVQ 320(R3), F2
+	WORD $0x4e221c86 // and v6, v4, v2
+	FMOVQ 336(R3), F2
+	WORD $0x4ee284c4 // add v4, v6, v2
+	FMOVQ 80(R3), F2
+	WORD $0x4ee2d486 // fsub v6, v4, v2
+	FMOVQ 352(R3), F2
+	WORD $0x4e62d4c4 // fadd v4, v6, v2
+	WORD $0x6e64fcc2 // fdiv v2, v6, v4
+	WORD $0x6e62dc44 // fmul v4, v2, v2
+	FMOVQ 368(R3), F7
+	FMOVQ 384(R3), F8
+	WORD $0x4e64cce8 // fmla v8, v7, v4
+	FMOVQ 400(R3), F7
+	WORD $0x4e64cd07 // fmla v7, v8, v4
+	FMOVQ 416(R3), F8
+	WORD $0x4e64cce8 // fmla v8, v7, v4
+	FMOVQ 432(R3), F7
+	WORD $0x4e64cd07 // fmla v7, v8, v4
+	VMOV V6.B16, V8.B16
+	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x6e68dc44 // fmul v4, v2, v8
+	FMOVQ 448(R3), F2
+	WORD $0x4e62cca4 // fmla v4, v5, v2
+	WORD $0x4ee4d4c2 // fsub v2, v6, v4
+	FMOVQ 464(R3), F4
+	WORD $0x4e64cca2 // fmla v2, v5, v4
+	FMOVQ 80(R3), F4
+	WORD $0x6e63fc85 // fdiv v5, v4, v3
+	FMOVQ 480(R3), F4
+	WORD $0x6e241c46 // eor v6, v2, v4
+	FMOVQ 80(R3), F4
+	FMOVQ 496(R3), F7
+	WORD $0x6ee3e488 // fcmgt v8, v4, v3
+	WORD $0x6e671cc8 // bsl v8, v6, v7
+	FMOVQ 80(R3), F4
+	WORD $0x4ee4d426 // fsub v6, v1, v4
+	WORD $0x6e66dc24 // fmul v4, v1, v6
+	WORD $0x4e60cc88 // fmla v8, v4, v0
+	WORD $0x6e65dca0 // fmul v0, v5, v5
+	FMOVQ 512(R3), F1
+	FMOVQ 528(R3), F4
+	WORD $0x4e60cc24 // fmla v4, v1, v0
+	FMOVQ 544(R3), F1
+	WORD $0x4e60cc81 // fmla v1, v4, v0
+	FMOVQ 560(R3), F0
+	WORD $0x4e65cc20 // fmla v0, v1, v5
+	FMOVQ 576(R3), F1
+	WORD $0x4ee1d464 // fsub v4, v3, v1
+	FMOVQ 80(R3), F1
+	WORD $0x4ee1d445 // fsub v5, v2, v1
+	WORD $0x4e65cc80 // fmla v0, v4, v5
+	FMOVQ 64(R3), F1
+	WORD $0x6ee1e462 // fcmgt v2, v3, v1
+	WORD $0x6e681c02 // bsl v2, v0, v8
+	FMOVQ F2, 0(R1)
+	ADD $16, R1
+	SUB $2, R0
+	CMP $2, R0
+	BGE label3
+label4:
+	CMP $1, R0
+	BLT label6
+label5:
+	FMOVD (R2), F0
+	ADD $8, R2
+	FMOVQ 0(R3), F1
+	WORD $0x4e211c02 // and v2, v0, v1
+	FMOVQ 16(R3), F1
+	FMOVQ 32(R3), F3
+	WORD $0x6e62e424 // fcmge v4, v1, v2
+	WORD $0x6e631c04 // bsl v4, v0, v3
+	FMOVQ 48(R3), F1
+	FMOVQ 32(R3), F2
+	WORD $0x6e61e403 // fcmge v3, v0, v1
+	WORD $0x6e621c83 // bsl v3, v4, v2
+	FMOVQ 64(R3), F0
+	WORD $0x4ee3f401 // fmin v1, v0, v3
+	FMOVQ 80(R3), F0
+	WORD $0x4ee0d422 // fsub v2, v1, v0
+	FMOVQ 80(R3), F0
+	WORD $0x6ee3e401 // fcmgt v1, v0, v3
+	WORD $0x6e621c61 // bsl v1, v3, v2
+	FMOVQ 96(R3), F0
+	FMOVQ 112(R3), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 128(R3), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 144(R3), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 160(R3), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 176(R3), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 192(R3), F0
+	FMOVQ 208(R3), F4
+	WORD $0x4e61cc04 // fmla v4, v0, v1
+	FMOVQ 224(R3), F0
+	WORD $0x4e61cc80 // fmla v0, v4, v1
+	FMOVQ 240(R3), F4
+	WORD $0x4e61cc04 // fmla v4, v0, v1
+	FMOVQ 256(R3), F0
+	WORD $0x4e61cc80 // fmla v0, v4, v1
+	FMOVQ 80(R3), F4
+	WORD $0x4e61cc04 // fmla v4, v0, v1
+	WORD $0x6e64fc40 // fdiv v0, v2, v4
+	FMOVQ 272(R3), F2
+	WORD $0x4ee28464 // add v4, v3, v2
+	VUSHR $52, V4.D2, V2.D2
+	FMOVQ 288(R3), F5
+	WORD $0x4ea51c46 // orr v6, v2, v5
+	FMOVQ 304(R3), F2
+	WORD $0x4ee2d4c5 // fsub v5, v6, v2
+	FMOVQ 320(R3), F2
+	WORD $0x4e221c86 // and v6, v4, v2
+	FMOVQ 336(R3), F2
+	WORD $0x4ee284c4 // add v4, v6, v2
+	FMOVQ 80(R3), F2
+	WORD $0x4ee2d486 // fsub v6, v4, v2
+	FMOVQ 352(R3), F2
+	WORD $0x4e62d4c4 // fadd v4, v6, v2
+	WORD $0x6e64fcc2 // fdiv v2, v6, v4
+	WORD $0x6e62dc44 // fmul v4, v2, v2
+	FMOVQ 368(R3), F7
+	FMOVQ 384(R3), F8
+	WORD $0x4e64cce8 // fmla v8, v7, v4
+	FMOVQ 400(R3), F7
+	WORD $0x4e64cd07 // fmla v7, v8, v4
+	FMOVQ 416(R3), F8
+	WORD $0x4e64cce8 // fmla v8, v7, v4
+	FMOVQ 432(R3), F7
+	WORD $0x4e64cd07 // fmla v7, v8, v4
+	VMOV V6.B16, V8.B16
+	WORD $0x4e64cce8 // fmla v8, v7, v4
+	WORD $0x6e68dc44 // fmul v4, v2, v8
+	FMOVQ 448(R3), F2
+	WORD $0x4e62cca4 // fmla v4, v5, v2
+	WORD $0x4ee4d4c2 // fsub v2, v6, v4
+	FMOVQ 464(R3), F4
+	WORD $0x4e64cca2 // fmla v2, v5, v4
+	FMOVQ 80(R3), F4
+	WORD $0x6e63fc85 // fdiv v5, v4, v3
+	FMOVQ 480(R3), F4
+	WORD $0x6e241c46 // eor v6, v2, v4
+	FMOVQ 80(R3), F4
+	FMOVQ 496(R3), F7
+	WORD $0x6ee3e488 // fcmgt v8, v4, v3
+	WORD $0x6e671cc8 // bsl v8, v6, v7
+	FMOVQ 80(R3), F4
+	WORD $0x4ee4d426 // fsub v6, v1, v4
+	WORD $0x6e66dc24 // fmul v4, v1, v6
+	WORD $0x4e60cc88 // fmla v8, v4, v0
+	WORD $0x6e65dca0 // fmul v0, v5, v5
+	FMOVQ 512(R3), F1
+	FMOVQ 528(R3), F4
+	WORD $0x4e60cc24 // fmla v4, v1, v0
+	FMOVQ 544(R3), F1
+	WORD $0x4e60cc81 // fmla v1, v4, v0
+	FMOVQ 560(R3), F0
+	WORD $0x4e65cc20 // fmla v0, v1, v5
+	FMOVQ 576(R3), F1
+	WORD $0x4ee1d464 // fsub v4, v3, v1
+	FMOVQ 80(R3), F1
+	WORD $0x4ee1d445 // fsub v5, v2, v1
+	WORD $0x4e65cc80 // fmla v0, v4, v5
+	FMOVQ 64(R3), F1
+	WORD $0x6ee1e462 // fcmgt v2, v3, v1
+	WORD $0x6e681c02 // bsl v2, v0, v8
+	FMOVD F2, (R1)
+	ADD $8, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label5
+label6:
+	RET
+	DATA sliceRoughLogGammaF64NEONConstants<>+0(SB)/8, $0x7fffffffffffffff
+	DATA sliceRoughLogGammaF64NEONConstants<>+8(SB)/8, $0x7fffffffffffffff
+	DATA sliceRoughLogGammaF64NEONConstants<>+16(SB)/8, $0x5f138d352e5096af
+	DATA sliceRoughLogGammaF64NEONConstants<>+24(SB)/8, $0x5f138d352e5096af
+	DATA sliceRoughLogGammaF64NEONConstants<>+32(SB)/8, $0x7ff8000000000001
+	DATA sliceRoughLogGammaF64NEONConstants<>+40(SB)/8, $0x7ff8000000000001
+	DATA sliceRoughLogGammaF64NEONConstants<>+48(SB)/8, $0x20ca2fe76a3f9475
+	DATA sliceRoughLogGammaF64NEONConstants<>+56(SB)/8, $0x20ca2fe76a3f9475
+	DATA sliceRoughLogGammaF64NEONConstants<>+64(SB)/8, $0x4020000000000000
+	DATA sliceRoughLogGammaF64NEONConstants<>+72(SB)/8, $0x4020000000000000
+	DATA sliceRoughLogGammaF64NEONConstants<>+80(SB)/8, $0x3ff0000000000000
+	DATA sliceRoughLogGammaF64NEONConstants<>+88(SB)/8, $0x3ff0000000000000
+	DATA sliceRoughLogGammaF64NEONConstants<>+96(SB)/8, $0x3edcc2cbf94da9d3
+	DATA sliceRoughLogGammaF64NEONConstants<>+104(SB)/8, $0x3edcc2cbf94da9d3
+	DATA sliceRoughLogGammaF64NEONConstants<>+112(SB)/8, $0x3f681e5b176fca96
+	DATA sliceRoughLogGammaF64NEONConstants<>+120(SB)/8, $0x3f681e5b176fca96
+	DATA sliceRoughLogGammaF64NEONConstants<>+128(SB)/8, $0x3fb2430969f63a0d
+	DATA sliceRoughLogGammaF64NEONConstants<>+136(SB)/8, $0x3fb2430969f63a0d
+	DATA sliceRoughLogGammaF64NEONConstants<>+144(SB)/8, $0x3fdc460e915ee4a5
+	DATA sliceRoughLogGammaF64NEONConstants<>+152(SB)/8, $0x3fdc460e915ee4a5
+	DATA sliceRoughLogGammaF64NEONConstants<>+160(SB)/8, $0x3fed34a69ae981bb
+	DATA sliceRoughLogGammaF64NEONConstants<>+168(SB)/8, $0x3fed34a69ae981bb
+	DATA sliceRoughLogGammaF64NEONConstants<>+176(SB)/8, $0x3fe2788cfc49638a
+	DATA sliceRoughLogGammaF64NEONConstants<>+184(SB)/8, $0x3fe2788cfc49638a
+	DATA sliceRoughLogGammaF64NEONConstants<>+192(SB)/8, $0x3f49a145448dc0f2
+	DATA sliceRoughLogGammaF64NEONConstants<>+200(SB)/8, $0x3f49a145448dc0f2
+	DATA sliceRoughLogGammaF64NEONConstants<>+208(SB)/8, $0x3fa1302eee1e9304
+	DATA sliceRoughLogGammaF64NEONConstants<>+216(SB)/8, $0x3fa1302eee1e9304
+	DATA sliceRoughLogGammaF64NEONConstants<>+224(SB)/8, $0x3fd6c559e5dd9716
+	DATA sliceRoughLogGammaF64NEONConstants<>+232(SB)/8, $0x3fd6c559e5dd9716
+	DATA sliceRoughLogGammaF64NEONConstants<>+240(SB)/8, $0x3ff59323dce5755e
+	DATA sliceRoughLogGammaF64NEONConstants<>+248(SB)/8, $0x3ff59323dce5755e
+	DATA sliceRoughLogGammaF64NEONConstants<>+256(SB)/8, $0x40000c6871141605
+	DATA sliceRoughLogGammaF64NEONConstants<>+264(SB)/8, $0x40000c6871141605
+	DATA sliceRoughLogGammaF64NEONConstants<>+272(SB)/8, $0x95f619980c433
+	DATA sliceRoughLogGammaF64NEONConstants<>+280(SB)/8, $0x95f619980c433
+	DATA sliceRoughLogGammaF64NEONConstants<>+288(SB)/8, $0x4330000000000000
+	DATA sliceRoughLogGammaF64NEONConstants<>+296(SB)/8, $0x4330000000000000
+	DATA sliceRoughLogGammaF64NEONConstants<>+304(SB)/8, $0x43300000000003ff
+	DATA sliceRoughLogGammaF64NEONConstants<>+312(SB)/8, $0x43300000000003ff
+	DATA sliceRoughLogGammaF64NEONConstants<>+320(SB)/8, $0xfffffffffffff
+	DATA sliceRoughLogGammaF64NEONConstants<>+328(SB)/8, $0xfffffffffffff
+	DATA sliceRoughLogGammaF64NEONConstants<>+336(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceRoughLogGammaF64NEONConstants<>+344(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceRoughLogGammaF64NEONConstants<>+352(SB)/8, $0x4000000000000000
+	DATA sliceRoughLogGammaF64NEONConstants<>+360(SB)/8, $0x4000000000000000
+	DATA sliceRoughLogGammaF64NEONConstants<>+368(SB)/8, $0xbfc745d1745d1746
+	DATA sliceRoughLogGammaF64NEONConstants<>+376(SB)/8, $0xbfc745d1745d1746
+	DATA sliceRoughLogGammaF64NEONConstants<>+384(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceRoughLogGammaF64NEONConstants<>+392(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceRoughLogGammaF64NEONConstants<>+400(SB)/8, $0xbfd2492492492492
+	DATA sliceRoughLogGammaF64NEONConstants<>+408(SB)/8, $0xbfd2492492492492
+	DATA sliceRoughLogGammaF64NEONConstants<>+416(SB)/8, $0xbfd999999999999a
+	DATA sliceRoughLogGammaF64NEONConstants<>+424(SB)/8, $0xbfd999999999999a
+	DATA sliceRoughLogGammaF64NEONConstants<>+432(SB)/8, $0xbfe5555555555555
+	DATA sliceRoughLogGammaF64NEONConstants<>+440(SB)/8, $0xbfe5555555555555
+	DATA sliceRoughLogGammaF64NEONConstants<>+448(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceRoughLogGammaF64NEONConstants<>+456(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceRoughLogGammaF64NEONConstants<>+464(SB)/8, $0x3fe62e4000000000
+	DATA sliceRoughLogGammaF64NEONConstants<>+472(SB)/8, $0x3fe62e4000000000
+	DATA sliceRoughLogGammaF64NEONConstants<>+480(SB)/8, $0x8000000000000000
+	DATA sliceRoughLogGammaF64NEONConstants<>+488(SB)/8, $0x8000000000000000
+	DATA sliceRoughLogGammaF64NEONConstants<>+496(SB)/8, $0x0
+	DATA sliceRoughLogGammaF64NEONConstants<>+504(SB)/8, $0x0
+	DATA sliceRoughLogGammaF64NEONConstants<>+512(SB)/8, $0x3f4a01a01a01a01a
+	DATA sliceRoughLogGammaF64NEONConstants<>+520(SB)/8, $0x3f4a01a01a01a01a
+	DATA sliceRoughLogGammaF64NEONConstants<>+528(SB)/8, $0xbf66c16c16c16c17
+	DATA sliceRoughLogGammaF64NEONConstants<>+536(SB)/8, $0xbf66c16c16c16c17
+	DATA sliceRoughLogGammaF64NEONConstants<>+544(SB)/8, $0x3fb5555555555555
+	DATA sliceRoughLogGammaF64NEONConstants<>+552(SB)/8, $0x3fb5555555555555
+	DATA sliceRoughLogGammaF64NEONConstants<>+560(SB)/8, $0x3fdacfe390c97d68
+	DATA sliceRoughLogGammaF64NEONConstants<>+568(SB)/8, $0x3fdacfe390c97d68
+	DATA sliceRoughLogGammaF64NEONConstants<>+576(SB)/8, $0x3fe0000000000000
+	DATA sliceRoughLogGammaF64NEONConstants<>+584(SB)/8, $0x3fe0000000000000
+	GLOBL sliceRoughLogGammaF64NEONConstants<>(SB), RODATA|NOPTR, $592
+
+// func sliceRoughDigammaF64NEON(dst []float64, x []float64)
+TEXT ·sliceRoughDigammaF64NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $sliceRoughDigammaF64NEONConstants<>(SB), R3
+	CMP $6, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	ADD $48, R2
+	FMOVQ 0(R3), F3
+	WORD $0x4e231c04 // and v4, v0, v3
+	WORD $0x4e231c25 // and v5, v1, v3
+	WORD $0x4e231c46 // and v6, v2, v3
+	FMOVQ 16(R3), F3
+	FMOVQ 32(R3), F7
+	WORD $0x6e64e468 // fcmge v8, v3, v4
+	WORD $0x6e671c08 // bsl v8, v0, v7
+	WORD $0x6e65e464 // fcmge v4, v3, v5
+	WORD $0x6e671c24 // bsl v4, v1, v7
+	WORD $0x6e66e465 // fcmge v5, v3, v6
+	WORD $0x6e671c45 // bsl v5, v2, v7
+	FMOVQ 48(R3), F3
+	FMOVQ 32(R3), F6
+	WORD $0x6e63e407 // fcmge v7, v0, v3
+	WORD $0x6e661d07 // bsl v7, v8, v6
+	WORD $0x6e63e420 // fcmge v0, v1, v3
+	WORD $0x6e661c80 // bsl v0, v4, v6
+	WORD $0x6e63e441 // fcmge v1, v2, v3
+	WORD $0x6e661ca1 // bsl v1, v5, v6
+	FMOVQ 64(R3), F2
+	WORD $0x4ee7f443 // fmin v3, v2, v7
+	WORD $0x4ee0f444 // fmin v4, v2, v0
+	WORD $0x4ee1f445 // fmin v5, v2, v1
+	FMOVQ 80(R3), F2
+	WORD $0x4ee2d466 // fsub v6, v3, v2
+	WORD $0x4ee2d483 // fsub v3, v4, v2
+	WORD $0x4ee2d4a4 // fsub v4, v5, v2
+	FMOVQ 80(R3), F2
+	WORD $0x6ee7e445 // fcmgt v5, v2, v7
+	WORD $0x6e661ce5 // bsl v5, v7, v6
+	WORD $0x6ee0e446 // fcmgt v6, v2, v0
+	WORD $0x6e631c06 // bsl v6, v0, v3
+	WORD $0x6ee1e443 // fcmgt v3, v2, v1
+	WORD $0x6e641c23 // bsl v3, v1, v4
+	FMOVQ 96(R3), F2
+	FMOVQ 112(R3), F4
+	VMOV V4.B16, V8.B16
+	WORD $0x4e65cc48 // fmla v8, v2, v5
+	VMOV V4.B16, V9.B16
+	WORD $0x4e66cc49 // fmla v9, v2, v6
+	WORD $0x4e63cc44 // fmla v4, v2, v3
+	FMOVQ 128(R3), F2
+	VMOV V2.B16, V10.B16
+	WORD $0x4e65cd0a // fmla v10, v8, v5
+	VMOV V2.B16, V8.B16
+	WORD $0x4e66cd28 // fmla v8, v9, v6
+	WORD $0x4e63cc82 // fmla v2, v4, v3
+	FMOVQ 144(R3), F4
+	VMOV V4.B16, V9.B16
+	WORD $0x4e65cd49 // fmla v9, v10, v5
+	VMOV V4.B16, V10.B16
+	WORD $0x4e66cd0a // fmla v10, v8, v6
+	WORD $0x4e63cc44 // fmla v4, v2, v3
+	FMOVQ 160(R3), F2
+	VMOV V2.B16, V8.B16
+	WORD $0x4e65cd28 // fmla v8, v9, v5
+	VMOV V2.B16, V9.B16
+	WORD $0x4e66cd49 // fmla v9, v10, v6
+	WORD $0x4e63cc82 // fmla v2, v4, v3
+	FMOVQ 176(R3), F4
+	FMOVQ 192(R3), F10
+	VMOV V10.B16, V11.B16
+	WORD $0x4e65cc8b // fmla v11, v4, v5
+	VMOV V10.B16, V12.B16
+	WORD $0x4e66cc8c // fmla v12, v4, v6
+	WORD $0x4e63cc8a // fmla v10, v4, v3
+	FMOVQ 208(R3), F4
+	VMOV V4.B16, V13.B16
+	WORD $0x4e65cd6d // fmla v13, v11, v5
+	VMOV V4.B16, V11.B16
+	WORD $0x4e66cd8b // fmla v11, v12, v6
+	WORD $0x4e63cd44 // fmla v4, v10, v3
+	FMOVQ 224(R3), F10
+	VMOV V10.B16, V12.B16
+	WORD $0x4e65cdac // fmla v12, v13, v5
+	VMOV V10.B16, V13.B16
+	WORD $0x4e66cd6d // fmla v13, v11, v6
+	WORD $0x4e63cc8a // fmla v10, v4, v3
+	FMOVQ 240(R3), F4
+	VMOV V4.B16, V11.B16
+	WORD $0x4e65cd8b // fmla v11, v12, v5
+	VMOV V4.B16, V12.B16
+	WORD $0x4e66cdac // fmla v12, v13, v6
+	WORD $0x4e63cd44 // fmla v4, v10, v3
+	FMOVQ 80(R3), F10
+	VMOV V10.B16, V13.B16
+	WORD $0x4e65cd6d // fmla v13, v11, v5
+	VMOV V10.B16, V11.B16
+	WORD $0x4e66cd8b // fmla v11, v12, v6
+	WORD $0x4e63cc8a // fmla v10, v4, v3
+	WORD $0x6e6dfd04 // fdiv v4, v8, v13
+	WORD $0x6e6bfd28 // fdiv v8, v9, v11
+	WORD $0x6e6afc49 // fdiv v9, v2, v10
+	FMOVQ 256(R3), F2
+	WORD $0x6e67fc4a // fdiv v10, v2, v7
+	WORD $0x6e60fc4b // fdiv v11, v2, v0
+	WORD $0x6e61fc4c // fdiv v12, v2, v1
+	FMOVQ 80(R3), F2
+	FMOVQ 272(R3), F13
+	WORD $0x6ee7e44e // fcmgt v14, v2, v7
+	WORD $0x6e6d1d4e // bsl v14, v10, v13
+	WORD $0x6ee0e44f // fcmgt v15, v2, v0
+	WORD $0x6e6d1d6f // bsl v15, v11, v13
+	WORD $0x6ee1e450 // fcmgt v16, v2, v1
+	WORD $0x6e6d1d90 // bsl v16, v12, v13
+	FMOVQ 288(R3), F2
+	WORD $0x4ee2d4ad // fsub v13, v5, v2
+	WORD $0x4ee2d4c5 // fsub v5, v6, v2
+	WORD $0x4ee2d466 // fsub v6, v3, v2
+	FMOVQ 304(R3), F2
+	WORD $0x4ee2d5a3 // fsub v3, v13, v2
+	WORD $0x4ee2d4ad // fsub v13, v5, v2
+	WORD $0x4ee2d4c5 // fsub v5, v6, v2
+	WORD $0x4e64cc6e // fmla v14, v3, v4
+	WORD $0x4e68cdaf // fmla v15, v13, v8
+	WORD $0x4e69ccb0 // fmla v16, v5, v9
+	WORD $0x6e6add42 // fmul v2, v10, v10
+	WORD $0x6e6bdd63 // fmul v3, v11, v11
+	WORD $0x6e6cdd84 // fmul v4, v12, v12
+	FMOVQ 320(R3), F5
+	FMOVQ 336(R3), F6
+	VMOV V6.B16, V8.B16
+	WORD $0x4e62cca8 // fmla v8, v5, v2
+	VMOV V6.B16, V9.B16
+	WORD $0x4e63cca9 // fmla v9, v5, v3
+	WORD $0x4e64cca6 // fmla v6, v5, v4
+	FMOVQ 352(R3), F5
+	VMOV V5.B16, V13.B16
+	WORD $0x4e62cd0d // fmla v13, v8, v2
+	VMOV V5.B16, V2.B16
+	WORD $0x4e63cd22 // fmla v2, v9, v3
+	WORD $0x4e64ccc5 // fmla v5, v6, v4
+	FMOVQ 368(R3), F3
+	VMOV V3.B16, V4.B16
+	WORD $0x4e6acda4 // fmla v4, v13, v10
+	VMOV V3.B16, V6.B16
+	WORD $0x4e6bcc46 // fmla v6, v2, v11
+	WORD $0x4e6ccca3 // fmla v3, v5, v12
+	FMOVQ 384(R3), F2
+	WORD $0x4ee284e5 // add v5, v7, v2
+	WORD $0x4ee28408 // add v8, v0, v2
+	WORD $0x4ee28429 // add v9, v1, v2
+	VUSHR $52, V5.D2, V2.D2
+	VUSHR $52, V8.D2, V13.D2
+	VUSHR $52, V9.D2, V17.D2
+	FMOVQ 400(R3), F18
+	WORD $0x4eb21c53 // orr v19, v2, v18
+	WORD $0x4eb21da2 // orr v2, v13, v18
+	WORD $0x4eb21e2d // orr v13, v17, v18
+	FMOVQ 416(R3), F17
+	WORD $0x4ef1d672 // fsub v18, v19, v17
+	WORD $0x4ef1d453 // fsub v19, v2, v17
+	WORD $0x4ef1d5a2 // fsub v2, v13, v17
+	FMOVQ 432(R3), F13
+	WORD $0x4e2d1cb1 // and v17, v5, v13
+	WORD $0x4e2d1d05 // and v5, v8, v13
+	WORD $0x4e2d1d28 // and v8, v9, v13
+	FMOVQ 448(R3), F9
+	WORD $0x4ee9862d // add v13, v17, v9
+	WORD $0x4ee984b1 // add v17, v5, v9
+	WORD $0x4ee98505 // add v5, v8, v9
+	FMOVQ 80(R3), F8
+	WORD $0x4ee8d5a9 // fsub v9, v13, v8
+	WORD $0x4ee8d62d // fsub v13, v17, v8
+	WORD $0x4ee8d4b1 // fsub v17, v5, v8
+	FMOVQ 464(R3), F5
+	WORD $0x4e65d528 // fadd v8, v9, v5
+	WORD $0x4e65d5b4 // fadd v20, v13, v5
+	WORD $0x4e65d635 // fadd v21, v17, v5
+	WORD $0x6e68fd25 // fdiv v5, v9, v8
+	WORD $0x6e74fda8 // fdiv v8, v13, v20
+	WORD $0x6e75fe34 // fdiv v20, v17, v21
+	WORD $0x6e65dcb5 // fmul v21, v5, v5
+	WORD $0x6e68dd16 // fmul v22, v8, v8
+	WORD $0x6e74de97 // fmul v23, v20, v20
+	FMOVQ 480(R3), F24
+	FMOVQ 496(R3), F25
+	VMOV V25.B16, V26.B16
+	WORD $0x4e75cf1a // fmla v26, v24, v21
+	VMOV V25.B16, V27.B16
+	WORD $0x4e76cf1b // fmla v27, v24, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 512(R3), F24
+	VMOV V24.B16, V28.B16
+	WORD $0x4e75cf5c // fmla v28, v26, v21
+	VMOV V24.B16, V26.B16
+	WORD $0x4e76cf7a // fmla v26, v27, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 528(R3), F25
+	VMOV V25.B16, V27.B16
+	WORD $0x4e75cf9b // fmla v27, v28, v21
+	VMOV V25.B16, V28.B16
+	WORD $0x4e76cf5c // fmla v28, v26, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 544(R3), F24
+	VMOV V24.B16, V26.B16
+	WORD $0x4e75cf7a // fmla v26, v27, v21
+	VMOV V24.B16, V27.B16
+	WORD $0x4e76cf9b // fmla v27, v28, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	VMOV V9.B16, V25.B16
+	WORD $0x4e75cf59 // fmla v25, v26, v21
+	VMOV V13.B16, V21.B16
+	WORD $0x4e76cf75 // fmla v21, v27, v22
+	VMOV V17.B16, V22.B16
+	WORD $0x4e77cf16 // fmla v22, v24, v23
+	WORD $0x6e79dcb7 // fmul v23, v5, v25
+	WORD $0x6e75dd05 // fmul v5, v8, v21
+	WORD $0x6e76de88 // fmul v8, v20, v22
+	FMOVQ 560(R3), F20
+	WORD $0x4e74ce57 // fmla v23, v18, v20
+	WORD $0x4e74ce65 // fmla v5, v19, v20
+	WORD $0x4e74cc48 // fmla v8, v2, v20
+	WORD $0x4ef7d534 // fsub v20, v9, v23
+	WORD $0x4ee5d5a9 // fsub v9, v13, v5
+	WORD $0x4ee8d625 // fsub v5, v17, v8
+	FMOVQ 576(R3), F8
+	WORD $0x4e68ce54 // fmla v20, v18, v8
+	WORD $0x4e68ce69 // fmla v9, v19, v8
+	WORD $0x4e68cc45 // fmla v5, v2, v8
+	WORD $0x4e6acc94 // fmla v20, v4, v10
+	WORD $0x4e6bccc9 // fmla v9, v6, v11
+	WORD $0x4e6ccc65 // fmla v5, v3, v12
+	FMOVQ 64(R3), F2
+	WORD $0x6ee2e4e3 // fcmgt v3, v7, v2
+	WORD $0x6e6e1e83 // bsl v3, v20, v14
+	WORD $0x6ee2e404 // fcmgt v4, v0, v2
+	WORD $0x6e6f1d24 // bsl v4, v9, v15
+	WORD $0x6ee2e420 // fcmgt v0, v1, v2
+	WORD $0x6e701ca0 // bsl v0, v5, v16
+	FMOVQ F3, 0(R1)
+	FMOVQ F4, 16(R1)
+	FMOVQ F0, 32(R1)
+	ADD $48, R1
+	SUB $6, R0
+	CMP $6, R0
+	BGE label1
+label2:
+	CMP $2, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	ADD $16, R2
+	FMOVQ 0(R3), F1
+	WORD $0x4e211c02 // and v2, v0, v1
+	FMOVQ 16(R3), F1
+	FMOVQ 32(R3), F3
+	WORD $0x6e62e424 // fcmge v4, v1, v2
+	WORD $0x6e631c04 // bsl v4, v0, v3
+	FMOVQ 48(R3), F1
+	FMOVQ 32(R3), F2
+	WORD $0x6e61e403 // fcmge v3, v0, v1
+	WORD $0x6e621c83 // bsl v3, v4, v2
+	FMOVQ 64(R3), F0
+	WORD $0x4ee3f401 // fmin v1, v0, v3
+	FMOVQ 80(R3), F0
+	WORD $0x4ee0d422 // fsub v2, v1, v0
+	FMOVQ 80(R3), F0
+	WORD $0x6ee3e401 // fcmgt v1, v0, v3
+	WORD $0x6e621c61 // bsl v1, v3, v2
+	FMOVQ 96(R3), F0
+	FMOVQ 112(R3), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 128(R3), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 144(R3), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 160(R3), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 176(R3), F2
+	FMOVQ 192(R3), F4
+	WORD $0x4e61cc44 // fmla v4, v2, v1
+	FMOVQ 208(R3), F2
+	WORD $0x4e61cc82 // fmla v2, v4, v1
+	FMOVQ 224(R3), F4
+	WORD $0x4e61cc44 // fmla v4, v2, v1
+	FMOVQ 240(R3), F2
+	WORD $0x4e61cc82 // fmla v2, v4, v1
+	FMOVQ 80(R3), F4
+	WORD $0x4e61cc44 // fmla v4, v2, v1
+	WORD $0x6e64fc02 // fdiv v2, v0, v4
+	FMOVQ 256(R3), F0
+	WORD $0x6e63fc04 // fdiv v4, v0, v3
+	FMOVQ 80(R3), F0
+	FMOVQ 272(R3), F5
+	WORD $0x6ee3e406 // fcmgt v6, v0, v3
+	WORD $0x6e651c86 // bsl v6, v4, v5
+	FMOVQ 288(R3), F0
+	WORD $0x4ee0d425 // fsub v5, v1, v0
+	FMOVQ 304(R3), F0
+	WORD $0x4ee0d4a1 // fsub v1, v5, v0
+	WORD $0x4e62cc26 // fmla v6, v1, v2
+	WORD $0x6e64dc80 // fmul v0, v4, v4
+	FMOVQ 320(R3), F1
+	FMOVQ 336(R3), F2
+	WORD $0x4e60cc22 // fmla v2, v1, v0
+	FMOVQ 352(R3), F1
+	WORD $0x4e60cc41 // fmla v1, v2, v0
+	FMOVQ 368(R3), F0
+	WORD $0x4e64cc20 // fmla v0, v1, v4
+	FMOVQ 384(R3), F1
+	WORD $0x4ee18462 // add v2, v3, v1
+	VUSHR $52, V2.D2, V1.D2
+	FMOVQ 400(R3), F5
+	WORD $0x4ea51c27 // orr v7, v1, v5
+	FMOVQ 416(R3), F1
+	WORD $0x4ee1d4e5 // fsub v5, v7, v1
+	FMOVQ 432(R3), F1
+	WORD $0x4e211c47 // and v7, v2, v1
+	FMOVQ 448(R3), F1
+	WORD $0x4ee184e2 // add v2, v7, v1
+	FMOVQ 80(R3), F1
+	WORD $0x4ee1d447 // fsub v7, v2, v1
+	FMOVQ 464(R3), F1
+	WORD $0x4e61d4e2 // fadd v2, v7, v1
+	WORD $0x6e62fce1 // fdiv v1, v7, v2
+	WORD $0x6e61dc22 // fmul v2, v1, v1
+	FMOVQ 480(R3), F8
+	FMOVQ 496(R3), F9
+	WORD $0x4e62cd09 // fmla v9, v8, v2
+	FMOVQ 512(R3), F8
+	WORD $0x4e62cd28 // fmla v8, v9, v2
+	FMOVQ 528(R3), F9
+	WORD $0x4e62cd09 // fmla v9, v8, v2
+	FMOVQ 544(R3), F8
+	WORD $0x4e62cd28 // fmla v8, v9, v2
+	VMOV V7.B16, V9.B16
+	WORD $0x4e62cd09 // fmla v9, v8, v2
+	WORD $0x6e69dc22 // fmul v2, v1, v9
+	FMOVQ 560(R3), F1
+	WORD $0x4e61cca2 // fmla v2, v5, v1
+	WORD $0x4ee2d4e1 // fsub v1, v7, v2
+	FMOVQ 576(R3), F2
+	WORD $0x4e62cca1 // fmla v1, v5, v2
+	WORD $0x4e64cc01 // fmla v1, v0, v4
+	FMOVQ 64(R3), F0
+	WORD $0x6ee0e462 // fcmgt v2, v3, v0
+	WORD $0x6e661c22 // bsl v2, v1, v6
+	FMOVQ F2, 0(R1)
+	ADD $16, R1
+	SUB $2, R0
+	CMP $2, R0
+	BGE label3
+label4:
+	CMP $1, R0
+	BLT label6
+label5:
+	FMOVD (R2), F0
+	ADD $8, R2
+	FMOVQ 0(R3), F1
+	WORD $0x4e211c02 // and v2, v0, v1
+	FMOVQ 16(R3), F1
+	FMOVQ 32(R3), F3
+	WORD $0x6e62e424 // fcmge v4, v1, v2
+	WORD $0x6e631c04 // bsl v4, v0, v3
+	FMOVQ 48(R3), F1
+	FMOVQ 32(R3), F2
+	WORD $0x6e61e403 // fcmge v3, v0, v1
+	WORD $0x6e621c83 // bsl v3, v4, v2
+	FMOVQ 64(R3), F0
+	WORD $0x4ee3f401 // fmin v1, v0, v3
+	FMOVQ 80(R3), F0
+	WORD $0x4ee0d422 // fsub v2, v1, v0
+	FMOVQ 80(R3), F0
+	WORD $0x6ee3e401 // fcmgt v1, v0, v3
+	WORD $0x6e621c61 // bsl v1, v3, v2
+	FMOVQ 96(R3), F0
+	FMOVQ 112(R3), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 128(R3), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 144(R3), F2
+	WORD $0x4e61cc02 // fmla v2, v0, v1
+	FMOVQ 160(R3), F0
+	WORD $0x4e61cc40 // fmla v0, v2, v1
+	FMOVQ 176(R3), F2
+	FMOVQ 192(R3), F4
+	WORD $0x4e61cc44 // fmla v4, v2, v1
+	FMOVQ 208(R3), F2
+	WORD $0x4e61cc82 // fmla v2, v4, v1
+	FMOVQ 224(R3), F4
+	WORD $0x4e61cc44 // fmla v4, v2, v1
+	FMOVQ 240(R3), F2
+	WORD $0x4e61cc82 // fmla v2, v4, v1
+	FMOVQ 80(R3), F4
+	WORD $0x4e61cc44 // fmla v4, v2, v1
+	WORD $0x6e64fc02 // fdiv v2, v0, v4
+	FMOVQ 256(R3), F0
+	WORD $0x6e63fc04 // fdiv v4, v0, v3
+	FMOVQ 80(R3), F0
+	FMOVQ 272(R3), F5
+	WORD $0x6ee3e406 // fcmgt v6, v0, v3
+	WORD $0x6e651c86 // bsl v6, v4, v5
+	FMOVQ 288(R3), F0
+	WORD $0x4ee0d425 // fsub v5, v1, v0
+	FMOVQ 304(R3), F0
+	WORD $0x4ee0d4a1 // fsub v1, v5, v0
+	WORD $0x4e62cc26 // fmla v6, v1, v2
+	WORD $0x6e64dc80 // fmul v0, v4, v4
+	FMOVQ 320(R3), F1
+	FMOVQ 336(R3), F2
+	WORD $0x4e60cc22 // fmla v2, v1, v0
+	FMOVQ 352(R3), F1
+	WORD $0x4e60cc41 // fmla v1, v2, v0
+	FMOVQ 368(R3), F0
+	WORD $0x4e64cc20 // fmla v0, v1, v4
+	FMOVQ 384(R3), F1
+	WORD $0x4ee18462 // add v2, v3, v1
+	VUSHR $52, V2.D2, V1.D2
+	FMOVQ 400(R3), F5
+	WORD $0x4ea51c27 // orr v7, v1, v5
+	FMOVQ 416(R3), F1
+	WORD $0x4ee1d4e5 // fsub v5, v7, v1
+	FMOVQ 432(R3), F1
+	WORD $0x4e211c47 // and v7, v2, v1
+	FMOVQ 448(R3), F1
+	WORD $0x4ee184e2 // add v2, v7, v1
+	FMOVQ 80(R3), F1
+	WORD $0x4ee1d447 // fsub v7, v2, v1
+	FMOVQ 464(R3), F1
+	WORD $0x4e61d4e2 // fadd v2, v7, v1
+	WORD $0x6e62fce1 // fdiv v1, v7, v2
+	WORD $0x6e61dc22 // fmul v2, v1, v1
+	FMOVQ 480(R3), F8
+	FMOVQ 496(R3), F9
+	WORD $0x4e62cd09 // fmla v9, v8, v2
+	FMOVQ 512(R3), F8
+	WORD $0x4e62cd28 // fmla v8, v9, v2
+	FMOVQ 528(R3), F9
+	WORD $0x4e62cd09 // fmla v9, v8, v2
+	FMOVQ 544(R3), F8
+	WORD $0x4e62cd28 // fmla v8, v9, v2
+	VMOV V7.B16, V9.B16
+	WORD $0x4e62cd09 // fmla v9, v8, v2
+	WORD $0x6e69dc22 // fmul v2, v1, v9
+	FMOVQ 560(R3), F1
+	WORD $0x4e61cca2 // fmla v2, v5, v1
+	WORD $0x4ee2d4e1 // fsub v1, v7, v2
+	FMOVQ 576(R3), F2
+	WORD $0x4e62cca1 // fmla v1, v5, v2
+	WORD $0x4e64cc01 // fmla v1, v0, v4
+	FMOVQ 64(R3), F0
+	WORD $0x6ee0e462 // fcmgt v2, v3, v0
+	WORD $0x6e661c22 // bsl v2, v1, v6
+	FMOVD F2, (R1)
+	ADD $8, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label5
+label6:
+	RET
+	DATA sliceRoughDigammaF64NEONConstants<>+0(SB)/8, $0x7fffffffffffffff
+	DATA sliceRoughDigammaF64NEONConstants<>+8(SB)/8, $0x7fffffffffffffff
+	DATA sliceRoughDigammaF64NEONConstants<>+16(SB)/8, $0x5f138d352e5096af
+	DATA sliceRoughDigammaF64NEONConstants<>+24(SB)/8, $0x5f138d352e5096af
+	DATA sliceRoughDigammaF64NEONConstants<>+32(SB)/8, $0x7ff8000000000001
+	DATA sliceRoughDigammaF64NEONConstants<>+40(SB)/8, $0x7ff8000000000001
+	DATA sliceRoughDigammaF64NEONConstants<>+48(SB)/8, $0x20ca2fe76a3f9475
+	DATA sliceRoughDigammaF64NEONConstants<>+56(SB)/8, $0x20ca2fe76a3f9475
+	DATA sliceRoughDigammaF64NEONConstants<>+64(SB)/8, $0x4020000000000000
+	DATA sliceRoughDigammaF64NEONConstants<>+72(SB)/8, $0x4020000000000000
+	DATA sliceRoughDigammaF64NEONConstants<>+80(SB)/8, $0x3ff0000000000000
+	DATA sliceRoughDigammaF64NEONConstants<>+88(SB)/8, $0x3ff0000000000000
+	DATA sliceRoughDigammaF64NEONConstants<>+96(SB)/8, $0x3f49dffbcd7d4673
+	DATA sliceRoughDigammaF64NEONConstants<>+104(SB)/8, $0x3f49dffbcd7d4673
+	DATA sliceRoughDigammaF64NEONConstants<>+112(SB)/8, $0x3fa5b28be1602329
+	DATA sliceRoughDigammaF64NEONConstants<>+120(SB)/8, $0x3fa5b28be1602329
+	DATA sliceRoughDigammaF64NEONConstants<>+128(SB)/8, $0x3fdcabb559f7f94c
+	DATA sliceRoughDigammaF64NEONConstants<>+136(SB)/8, $0x3fdcabb559f7f94c
+	DATA sliceRoughDigammaF64NEONConstants<>+144(SB)/8, $0x3ff68cc2957134b6
+	DATA sliceRoughDigammaF64NEONConstants<>+152(SB)/8, $0x3ff68cc2957134b6
+	DATA sliceRoughDigammaF64NEONConstants<>+160(SB)/8, $0x3ff4018e9a0a66d4
+	DATA sliceRoughDigammaF64NEONConstants<>+168(SB)/8, $0x3ff4018e9a0a66d4
+	DATA sliceRoughDigammaF64NEONConstants<>+176(SB)/8, $0x3f21e82a4d103c90
+	DATA sliceRoughDigammaF64NEONConstants<>+184(SB)/8, $0x3f21e82a4d103c90
+	DATA sliceRoughDigammaF64NEONConstants<>+192(SB)/8, $0x3f88a81b84dedb11
+	DATA sliceRoughDigammaF64NEONConstants<>+200(SB)/8, $0x3f88a81b84dedb11
+	DATA sliceRoughDigammaF64NEONConstants<>+208(SB)/8, $0x3fc8fe062e4776f5
+	DATA sliceRoughDigammaF64NEONConstants<>+216(SB)/8, $0x3fc8fe062e4776f5
+	DATA sliceRoughDigammaF64NEONConstants<>+224(SB)/8, $0x3fefd05338b8e6f9
+	DATA sliceRoughDigammaF64NEONConstants<>+232(SB)/8, $0x3fefd05338b8e6f9
+	DATA sliceRoughDigammaF64NEONConstants<>+240(SB)/8, $0x3ffcf89c89777e85
+	DATA sliceRoughDigammaF64NEONConstants<>+248(SB)/8, $0x3ffcf89c89777e85
+	DATA sliceRoughDigammaF64NEONConstants<>+256(SB)/8, $0xbff0000000000000
+	DATA sliceRoughDigammaF64NEONConstants<>+264(SB)/8, $0xbff0000000000000
+	DATA sliceRoughDigammaF64NEONConstants<>+272(SB)/8, $0x0
+	DATA sliceRoughDigammaF64NEONConstants<>+280(SB)/8, $0x0
+	DATA sliceRoughDigammaF64NEONConstants<>+288(SB)/8, $0x3fdd8b618d5af8fc
+	DATA sliceRoughDigammaF64NEONConstants<>+296(SB)/8, $0x3fdd8b618d5af8fc
+	DATA sliceRoughDigammaF64NEONConstants<>+304(SB)/8, $0x3c9b86a722197829
+	DATA sliceRoughDigammaF64NEONConstants<>+312(SB)/8, $0x3c9b86a722197829
+	DATA sliceRoughDigammaF64NEONConstants<>+320(SB)/8, $0xbf70410410410410
+	DATA sliceRoughDigammaF64NEONConstants<>+328(SB)/8, $0xbf70410410410410
+	DATA sliceRoughDigammaF64NEONConstants<>+336(SB)/8, $0x3f81111111111111
+	DATA sliceRoughDigammaF64NEONConstants<>+344(SB)/8, $0x3f81111111111111
+	DATA sliceRoughDigammaF64NEONConstants<>+352(SB)/8, $0xbfb5555555555555
+	DATA sliceRoughDigammaF64NEONConstants<>+360(SB)/8, $0xbfb5555555555555
+	DATA sliceRoughDigammaF64NEONConstants<>+368(SB)/8, $0x3fe0000000000000
+	DATA sliceRoughDigammaF64NEONConstants<>+376(SB)/8, $0x3fe0000000000000
+	DATA sliceRoughDigammaF64NEONConstants<>+384(SB)/8, $0x95f619980c433
+	DATA sliceRoughDigammaF64NEONConstants<>+392(SB)/8, $0x95f619980c433
+	DATA sliceRoughDigammaF64NEONConstants<>+400(SB)/8, $0x4330000000000000
+	DATA sliceRoughDigammaF64NEONConstants<>+408(SB)/8, $0x4330000000000000
+	DATA sliceRoughDigammaF64NEONConstants<>+416(SB)/8, $0x43300000000003ff
+	DATA sliceRoughDigammaF64NEONConstants<>+424(SB)/8, $0x43300000000003ff
+	DATA sliceRoughDigammaF64NEONConstants<>+432(SB)/8, $0xfffffffffffff
+	DATA sliceRoughDigammaF64NEONConstants<>+440(SB)/8, $0xfffffffffffff
+	DATA sliceRoughDigammaF64NEONConstants<>+448(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceRoughDigammaF64NEONConstants<>+456(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceRoughDigammaF64NEONConstants<>+464(SB)/8, $0x4000000000000000
+	DATA sliceRoughDigammaF64NEONConstants<>+472(SB)/8, $0x4000000000000000
+	DATA sliceRoughDigammaF64NEONConstants<>+480(SB)/8, $0xbfc745d1745d1746
+	DATA sliceRoughDigammaF64NEONConstants<>+488(SB)/8, $0xbfc745d1745d1746
+	DATA sliceRoughDigammaF64NEONConstants<>+496(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceRoughDigammaF64NEONConstants<>+504(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceRoughDigammaF64NEONConstants<>+512(SB)/8, $0xbfd2492492492492
+	DATA sliceRoughDigammaF64NEONConstants<>+520(SB)/8, $0xbfd2492492492492
+	DATA sliceRoughDigammaF64NEONConstants<>+528(SB)/8, $0xbfd999999999999a
+	DATA sliceRoughDigammaF64NEONConstants<>+536(SB)/8, $0xbfd999999999999a
+	DATA sliceRoughDigammaF64NEONConstants<>+544(SB)/8, $0xbfe5555555555555
+	DATA sliceRoughDigammaF64NEONConstants<>+552(SB)/8, $0xbfe5555555555555
+	DATA sliceRoughDigammaF64NEONConstants<>+560(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceRoughDigammaF64NEONConstants<>+568(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceRoughDigammaF64NEONConstants<>+576(SB)/8, $0x3fe62e4000000000
+	DATA sliceRoughDigammaF64NEONConstants<>+584(SB)/8, $0x3fe62e4000000000
+	GLOBL sliceRoughDigammaF64NEONConstants<>(SB), RODATA|NOPTR, $592
+
+// func sliceRoughErfinvF64NEON(dst []float64, x []float64)
+TEXT ·sliceRoughErfinvF64NEON(SB), NOSPLIT, $0-48
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $sliceRoughErfinvF64NEONConstants<>(SB), R3
+	CMP $8, R0
+	BLT label2
+label1:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD $64, R2
+	FMOVQ 0(R3), F4
+	WORD $0x6e241c05 // eor v5, v0, v4
+	WORD $0x6e241c26 // eor v6, v1, v4
+	WORD $0x6e241c47 // eor v7, v2, v4
+	WORD $0x6e241c68 // eor v8, v3, v4
+	FMOVQ 16(R3), F4
+	VMOV V4.B16, V9.B16
+	WORD $0x4e60cca9 // fmla v9, v5, v0
+	VMOV V4.B16, V5.B16
+	WORD $0x4e61ccc5 // fmla v5, v6, v1
+	VMOV V4.B16, V6.B16
+	WORD $0x4e62cce6 // fmla v6, v7, v2
+	WORD $0x4e63cd04 // fmla v4, v8, v3
+	FMOVQ 32(R3), F7
+	WORD $0x4ee78528 // add v8, v9, v7
+	WORD $0x4ee784aa // add v10, v5, v7
+	WORD $0x4ee784cb // add v11, v6, v7
+	WORD $0x4ee7848c // add v12, v4, v7
+	VUSHR $52, V8.D2, V7.D2
+	VUSHR $52, V10.D2, V13.D2
+	VUSHR $52, V11.D2, V14.D2
+	VUSHR $52, V12.D2, V15.D2
+	FMOVQ 48(R3), F16
+	WORD $0x4eb01cf1 // orr v17, v7, v16
+	WORD $0x4eb01da7 // orr v7, v13, v16
+	WORD $0x4eb01dcd // orr v13, v14, v16
+	WORD $0x4eb01dee // orr v14, v15, v16
+	FMOVQ 64(R3), F15
+	WORD $0x4eefd630 // fsub v16, v17, v15
+	WORD $0x4eefd4f1 // fsub v17, v7, v15
+	WORD $0x4eefd5a7 // fsub v7, v13, v15
+	WORD $0x4eefd5cd // fsub v13, v14, v15
+	FMOVQ 80(R3), F14
+	WORD $0x4e2e1d0f // and v15, v8, v14
+	WORD $0x4e2e1d48 // and v8, v10, v14
+	WORD $0x4e2e1d6a // and v10, v11, v14
+	WORD $0x4e2e1d8b // and v11, v12, v14
+	FMOVQ 96(R3), F12
+	WORD $0x4eec85ee // add v14, v15, v12
+	WORD $0x4eec850f // add v15, v8, v12
+	WORD $0x4eec8548 // add v8, v10, v12
+	WORD $0x4eec856a // add v10, v11, v12
+	FMOVQ 16(R3), F11
+	WORD $0x4eebd5cc // fsub v12, v14, v11
+	WORD $0x4eebd5ee // fsub v14, v15, v11
+	WORD $0x4eebd50f // fsub v15, v8, v11
+	WORD $0x4eebd548 // fsub v8, v10, v11
+	FMOVQ 112(R3), F10
+	WORD $0x4e6ad58b // fadd v11, v12, v10
+	WORD $0x4e6ad5d2 // fadd v18, v14, v10
+	WORD $0x4e6ad5f3 // fadd v19, v15, v10
+	WORD $0x4e6ad514 // fadd v20, v8, v10
+	WORD $0x6e6bfd8a // fdiv v10, v12, v11
+	WORD $0x6e72fdcb // fdiv v11, v14, v18
+	WORD $0x6e73fdf2 // fdiv v18, v15, v19
+	WORD $0x6e74fd13 // fdiv v19, v8, v20
+	WORD $0x6e6add54 // fmul v20, v10, v10
+	WORD $0x6e6bdd75 // fmul v21, v11, v11
+	WORD $0x6e72de56 // fmul v22, v18, v18
+	WORD $0x6e73de77 // fmul v23, v19, v19
+	FMOVQ 128(R3), F24
+	FMOVQ 144(R3), F25
+	VMOV V25.B16, V26.B16
+	WORD $0x4e74cf1a // fmla v26, v24, v20
+	VMOV V25.B16, V27.B16
+	WORD $0x4e75cf1b // fmla v27, v24, v21
+	VMOV V25.B16, V28.B16
+	WORD $0x4e76cf1c // fmla v28, v24, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 160(R3), F24
+	VMOV V24.B16, V29.B16
+	WORD $0x4e74cf5d // fmla v29, v26, v20
+	VMOV V24.B16, V26.B16
+	WORD $0x4e75cf7a // fmla v26, v27, v21
+	VMOV V24.B16, V27.B16
+	WORD $0x4e76cf9b // fmla v27, v28, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	FMOVQ 176(R3), F25
+	VMOV V25.B16, V28.B16
+	WORD $0x4e74cfbc // fmla v28, v29, v20
+	VMOV V25.B16, V29.B16
+	WORD $0x4e75cf5d // fmla v29, v26, v21
+	VMOV V25.B16, V26.B16
+	WORD $0x4e76cf7a // fmla v26, v27, v22
+	WORD $0x4e77cf19 // fmla v25, v24, v23
+	FMOVQ 192(R3), F24
+	VMOV V24.B16, V27.B16
+	WORD $0x4e74cf9b // fmla v27, v28, v20
+	VMOV V24.B16, V28.B16
+	WORD $0x4e75cfbc // fmla v28, v29, v21
+	VMOV V24.B16, V29.B16
+	WORD $0x4e76cf5d // fmla v29, v26, v22
+	WORD $0x4e77cf38 // fmla v24, v25, v23
+	VMOV V12.B16, V25.B16
+	WORD $0x4e74cf79 // fmla v25, v27, v20
+	VMOV V14.B16, V20.B16
+	WORD $0x4e75cf94 // fmla v20, v28, v21
+	VMOV V15.B16, V21.B16
+	WORD $0x4e76cfb5 // fmla v21, v29, v22
+	VMOV V8.B16, V22.B16
+	WORD $0x4e77cf16 // fmla v22, v24, v23
+	WORD $0x6e79dd57 // fmul v23, v10, v25
+	WORD $0x6e74dd6a // fmul v10, v11, v20
+	WORD $0x6e75de4b // fmul v11, v18, v21
+	WORD $0x6e76de72 // fmul v18, v19, v22
+	FMOVQ 208(R3), F19
+	WORD $0x4e73ce17 // fmla v23, v16, v19
+	WORD $0x4e73ce2a // fmla v10, v17, v19
+	WORD $0x4e73cceb // fmla v11, v7, v19
+	WORD $0x4e73cdb2 // fmla v18, v13, v19
+	WORD $0x4ef7d593 // fsub v19, v12, v23
+	WORD $0x4eead5cc // fsub v12, v14, v10
+	WORD $0x4eebd5ea // fsub v10, v15, v11
+	WORD $0x4ef2d50b // fsub v11, v8, v18
+	FMOVQ 224(R3), F8
+	WORD $0x4e68ce13 // fmla v19, v16, v8
+	WORD $0x4e68ce2c // fmla v12, v17, v8
+	WORD $0x4e68ccea // fmla v10, v7, v8
+	WORD $0x4e68cdab // fmla v11, v13, v8
+	FMOVQ 240(R3), F7
+	WORD $0x4ef3d4e8 // fsub v8, v7, v19
+	WORD $0x4eecd4ed // fsub v13, v7, v12
+	WORD $0x4eead4ec // fsub v12, v7, v10
+	WORD $0x4eebd4ea // fsub v10, v7, v11
+	FMOVQ 256(R3), F7
+	FMOVQ 272(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e68ccee // fmla v14, v7, v8
+	VMOV V11.B16, V15.B16
+	WORD $0x4e6dccef // fmla v15, v7, v13
+	VMOV V11.B16, V16.B16
+	WORD $0x4e6cccf0 // fmla v16, v7, v12
+	WORD $0x4e6acceb // fmla v11, v7, v10
+	FMOVQ 288(R3), F7
+	VMOV V7.B16, V17.B16
+	WORD $0x4e68cdd1 // fmla v17, v14, v8
+	VMOV V7.B16, V14.B16
+	WORD $0x4e6dcdee // fmla v14, v15, v13
+	VMOV V7.B16, V15.B16
+	WORD $0x4e6cce0f // fmla v15, v16, v12
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 304(R3), F11
+	VMOV V11.B16, V16.B16
+	WORD $0x4e68ce30 // fmla v16, v17, v8
+	VMOV V11.B16, V17.B16
+	WORD $0x4e6dcdd1 // fmla v17, v14, v13
+	VMOV V11.B16, V14.B16
+	WORD $0x4e6ccdee // fmla v14, v15, v12
+	WORD $0x4e6acceb // fmla v11, v7, v10
+	FMOVQ 320(R3), F7
+	VMOV V7.B16, V15.B16
+	WORD $0x4e68ce0f // fmla v15, v16, v8
+	VMOV V7.B16, V16.B16
+	WORD $0x4e6dce30 // fmla v16, v17, v13
+	VMOV V7.B16, V17.B16
+	WORD $0x4e6ccdd1 // fmla v17, v14, v12
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 336(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e68cdee // fmla v14, v15, v8
+	VMOV V11.B16, V15.B16
+	WORD $0x4e6dce0f // fmla v15, v16, v13
+	VMOV V11.B16, V16.B16
+	WORD $0x4e6cce30 // fmla v16, v17, v12
+	WORD $0x4e6acceb // fmla v11, v7, v10
+	FMOVQ 352(R3), F7
+	VMOV V7.B16, V17.B16
+	WORD $0x4e68cdd1 // fmla v17, v14, v8
+	VMOV V7.B16, V14.B16
+	WORD $0x4e6dcdee // fmla v14, v15, v13
+	VMOV V7.B16, V15.B16
+	WORD $0x4e6cce0f // fmla v15, v16, v12
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 368(R3), F11
+	VMOV V11.B16, V16.B16
+	WORD $0x4e68ce30 // fmla v16, v17, v8
+	VMOV V11.B16, V17.B16
+	WORD $0x4e6dcdd1 // fmla v17, v14, v13
+	VMOV V11.B16, V14.B16
+	WORD $0x4e6ccdee // fmla v14, v15, v12
+	WORD $0x4e6acceb // fmla v11, v7, v10
+	FMOVQ 384(R3), F7
+	VMOV V7.B16, V15.B16
+	WORD $0x4e68ce0f // fmla v15, v16, v8
+	VMOV V7.B16, V16.B16
+	WORD $0x4e6dce30 // fmla v16, v17, v13
+	VMOV V7.B16, V17.B16
+	WORD $0x4e6ccdd1 // fmla v17, v14, v12
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 400(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e68cdee // fmla v14, v15, v8
+	VMOV V11.B16, V15.B16
+	WORD $0x4e6dce0f // fmla v15, v16, v13
+	VMOV V11.B16, V16.B16
+	WORD $0x4e6cce30 // fmla v16, v17, v12
+	WORD $0x4e6acceb // fmla v11, v7, v10
+	FMOVQ 416(R3), F7
+	VMOV V7.B16, V17.B16
+	WORD $0x4e68cdd1 // fmla v17, v14, v8
+	VMOV V7.B16, V14.B16
+	WORD $0x4e6dcdee // fmla v14, v15, v13
+	VMOV V7.B16, V15.B16
+	WORD $0x4e6cce0f // fmla v15, v16, v12
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 432(R3), F11
+	VMOV V11.B16, V16.B16
+	WORD $0x4e68ce30 // fmla v16, v17, v8
+	VMOV V11.B16, V17.B16
+	WORD $0x4e6dcdd1 // fmla v17, v14, v13
+	VMOV V11.B16, V14.B16
+	WORD $0x4e6ccdee // fmla v14, v15, v12
+	WORD $0x4e6acceb // fmla v11, v7, v10
+	FMOVQ 448(R3), F7
+	VMOV V7.B16, V15.B16
+	WORD $0x4e68ce0f // fmla v15, v16, v8
+	VMOV V7.B16, V8.B16
+	WORD $0x4e6dce28 // fmla v8, v17, v13
+	VMOV V7.B16, V13.B16
+	WORD $0x4e6ccdcd // fmla v13, v14, v12
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 464(R3), F10
+	FMOVQ 480(R3), F11
+	WORD $0x6e6ae52c // fcmge v12, v9, v10
+	WORD $0x6e6b1dec // bsl v12, v15, v11
+	WORD $0x6e6ae4a9 // fcmge v9, v5, v10
+	WORD $0x6e6b1d09 // bsl v9, v8, v11
+	WORD $0x6e6ae4c5 // fcmge v5, v6, v10
+	WORD $0x6e6b1da5 // bsl v5, v13, v11
 	WORD $0x6e6ae486 // fcmge v6, v4, v10
-	WORD $0x6e6c1ce6 // bsl v6, v7, v12
-	WORD $0x6e6ddc04 // fmul v4, v0, v13
+	WORD $0x6e6b1ce6 // bsl v6, v7, v11
+	WORD $0x6e6cdc04 // fmul v4, v0, v12
 	WORD $0x6e69dc20 // fmul v0, v1, v9
 	WORD $0x6e65dc41 // fmul v1, v2, v5
 	WORD $0x6e66dc62 // fmul v2, v3, v6
@@ -42058,41 +44519,41 @@ label3:
 	FMOVQ 16(R3), F2
 	WORD $0x4ee2d465 // fsub v5, v3, v2
 	FMOVQ 112(R3), F2
-	WORD $0x4e62d483 // fadd v3, v4, v2
-	FMOVQ 128(R3), F2
-	WORD $0x4e62d4a4 // fadd v4, v5, v2
-	WORD $0x6e64fca2 // fdiv v2, v5, v4
-	WORD $0x6e62dc44 // fmul v4, v2, v2
-	FMOVQ 144(R3), F6
-	FMOVQ 160(R3), F7
-	WORD $0x4e64ccc7 // fmla v7, v6, v4
-	FMOVQ 176(R3), F6
-	WORD $0x4e64cce6 // fmla v6, v7, v4
-	FMOVQ 192(R3), F7
-	WORD $0x4e64ccc7 // fmla v7, v6, v4
-	FMOVQ 208(R3), F6
-	WORD $0x4e64cce6 // fmla v6, v7, v4
-	FMOVQ 224(R3), F7
-	WORD $0x4e64ccc7 // fmla v7, v6, v4
-	FMOVQ 240(R3), F6
-	WORD $0x4e64cce6 // fmla v6, v7, v4
-	FMOVQ 256(R3), F7
-	WORD $0x4e64ccc7 // fmla v7, v6, v4
-	FMOVQ 272(R3), F6
-	WORD $0x4e64cce6 // fmla v6, v7, v4
-	FMOVQ 288(R3), F7
-	WORD $0x4e64ccc7 // fmla v7, v6, v4
-	VMOV V5.B16, V6.B16
-	WORD $0x4e64cce6 // fmla v6, v7, v4
-	WORD $0x6e66dc44 // fmul v4, v2, v6
-	FMOVQ 304(R3), F2
-	WORD $0x4e62cc64 // fmla v4, v3, v2
-	WORD $0x4ee4d4a2 // fsub v2, v5, v4
-	FMOVQ 320(R3), F4
+	WORD $0x4e62d4a3 // fadd v3, v5, v2
+	WORD $0x6e63fca2 // fdiv v2, v5, v3
+	WORD $0x6e62dc43 // fmul v3, v2, v2
+	FMOVQ 128(R3), F6
+	FMOVQ 144(R3), F7
+	WORD $0x4e63ccc7 // fmla v7, v6, v3
+	FMOVQ 160(R3), F6
+	WORD $0x4e63cce6 // fmla v6, v7, v3
+	FMOVQ 176(R3), F7
+	WORD $0x4e63ccc7 // fmla v7, v6, v3
+	FMOVQ 192(R3), F6
+	WORD $0x4e63cce6 // fmla v6, v7, v3
+	VMOV V5.B16, V7.B16
+	WORD $0x4e63ccc7 // fmla v7, v6, v3
+	WORD $0x6e67dc43 // fmul v3, v2, v7
+	FMOVQ 208(R3), F2
+	WORD $0x4e62cc83 // fmla v3, v4, v2
+	WORD $0x4ee3d4a2 // fsub v2, v5, v3
+	FMOVQ 224(R3), F3
+	WORD $0x4e63cc82 // fmla v2, v4, v3
+	FMOVQ 240(R3), F3
+	WORD $0x4ee2d464 // fsub v4, v3, v2
+	FMOVQ 256(R3), F2
+	FMOVQ 272(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 288(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 304(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 320(R3), F2
 	WORD $0x4e64cc62 // fmla v2, v3, v4
 	FMOVQ 336(R3), F3
-	WORD $0x4ee2d464 // fsub v4, v3, v2
+	WORD $0x4e64cc43 // fmla v3, v2, v4
 	FMOVQ 352(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
 	FMOVQ 368(R3), F3
 	WORD $0x4e64cc43 // fmla v3, v2, v4
 	FMOVQ 384(R3), F2
@@ -42106,43 +44567,7 @@ label3:
 	FMOVQ 448(R3), F2
 	WORD $0x4e64cc62 // fmla v2, v3, v4
 	FMOVQ 464(R3), F3
-	WORD $0x4e64cc43 // fmla v3, v2, v4
-	FMOVQ 480(R3), F2
-	WORD $0x4e64cc62 // fmla v2, v3, v4
-	FMOVQ 496(R3), F3
-	WORD $0x4e64cc43 // fmla v3, v2, v4
-	FMOVQ 512(R3), F2
-	WORD $0x4e64cc62 // fmla v2, v3, v4
-	FMOVQ 528(R3), F3
-	WORD $0x4e64cc43 // fmla v3, v2, v4
-	FMOVQ 544(R3), F2
-	WORD $0x4e64cc62 // fmla v2, v3, v4
-	FMOVQ 560(R3), F3
-	WORD $0x4e64cc43 // fmla v3, v2, v4
-	FMOVQ 576(R3), F2
-	WORD $0x4e64cc62 // fmla v2, v3, v4
-	FMOVQ 592(R3), F3
-	WORD $0x4e64cc43 // fmla v3, v2, v4
-	FMOVQ 608(R3), F2
-	WORD $0x4e64cc62 // fmla v2, v3, v4
-	FMOVQ 624(R3), F3
-	WORD $0x4e64cc43 // fmla v3, v2, v4
-	FMOVQ 640(R3), F2
-	WORD $0x4e64cc62 // fmla v2, v3, v4
-	FMOVQ 656(R3), F3
-	WORD $0x4e64cc43 // fmla v3, v2, v4
-	FMOVQ 672(R3), F2
-	WORD $0x4e64cc62 // fmla v2, v3, v4
-	FMOVQ 688(R3), F3
-	WORD $0x4e64cc43 // fmla v3, v2, v4
-	FMOVQ 704(R3), F2
-	WORD $0x4e64cc62 // fmla v2, v3, v4
-	FMOVQ 720(R3), F3
-	WORD $0x4e64cc43 // fmla v3, v2, v4
-	FMOVQ 736(R3), F2
-	WORD $0x4e64cc62 // fmla v2, v3, v4
-	FMOVQ 752(R3), F3
-	FMOVQ 768(R3), F4
+	FMOVQ 480(R3), F4
 	WORD $0x6e63e425 // fcmge v5, v1, v3
 	WORD $0x6e641c45 // bsl v5, v2, v4
 	WORD $0x6e65dc01 // fmul v1, v0, v5
@@ -42175,41 +44600,41 @@ label5:
 	FMOVQ 16(R3), F2
 	WORD $0x4ee2d465 // fsub v5, v3, v2
 	FMOVQ 112(R3), F2
-	WORD $0x4e62d483 // fadd v3, v4, v2
-	FMOVQ 128(R3), F2
-	WORD $0x4e62d4a4 // fadd v4, v5, v2
-	WORD $0x6e64fca2 // fdiv v2, v5, v4
-	WORD $0x6e62dc44 // fmul v4, v2, v2
-	FMOVQ 144(R3), F6
-	FMOVQ 160(R3), F7
-	WORD $0x4e64ccc7 // fmla v7, v6, v4
-	FMOVQ 176(R3), F6
-	WORD $0x4e64cce6 // fmla v6, v7, v4
-	FMOVQ 192(R3), F7
-	WORD $0x4e64ccc7 // fmla v7, v6, v4
-	FMOVQ 208(R3), F6
-	WORD $0x4e64cce6 // fmla v6, v7, v4
-	FMOVQ 224(R3), F7
-	WORD $0x4e64ccc7 // fmla v7, v6, v4
-	FMOVQ 240(R3), F6
-	WORD $0x4e64cce6 // fmla v6, v7, v4
-	FMOVQ 256(R3), F7
-	WORD $0x4e64ccc7 // fmla v7, v6, v4
-	FMOVQ 272(R3), F6
-	WORD $0x4e64cce6 // fmla v6, v7, v4
-	FMOVQ 288(R3), F7
-	WORD $0x4e64ccc7 // fmla v7, v6, v4
-	VMOV V5.B16, V6.B16
-	WORD $0x4e64cce6 // fmla v6, v7, v4
-	WORD $0x6e66dc44 // fmul v4, v2, v6
-	FMOVQ 304(R3), F2
-	WORD $0x4e62cc64 // fmla v4, v3, v2
-	WORD $0x4ee4d4a2 // fsub v2, v5, v4
-	FMOVQ 320(R3), F4
+	WORD $0x4e62d4a3 // fadd v3, v5, v2
+	WORD $0x6e63fca2 // fdiv v2, v5, v3
+	WORD $0x6e62dc43 // fmul v3, v2, v2
+	FMOVQ 128(R3), F6
+	FMOVQ 144(R3), F7
+	WORD $0x4e63ccc7 // fmla v7, v6, v3
+	FMOVQ 160(R3), F6
+	WORD $0x4e63cce6 // fmla v6, v7, v3
+	FMOVQ 176(R3), F7
+	WORD $0x4e63ccc7 // fmla v7, v6, v3
+	FMOVQ 192(R3), F6
+	WORD $0x4e63cce6 // fmla v6, v7, v3
+	VMOV V5.B16, V7.B16
+	WORD $0x4e63ccc7 // fmla v7, v6, v3
+	WORD $0x6e67dc43 // fmul v3, v2, v7
+	FMOVQ 208(R3), F2
+	WORD $0x4e62cc83 // fmla v3, v4, v2
+	WORD $0x4ee3d4a2 // fsub v2, v5, v3
+	FMOVQ 224(R3), F3
+	WORD $0x4e63cc82 // fmla v2, v4, v3
+	FMOVQ 240(R3), F3
+	WORD $0x4ee2d464 // fsub v4, v3, v2
+	FMOVQ 256(R3), F2
+	FMOVQ 272(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 288(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
+	FMOVQ 304(R3), F3
+	WORD $0x4e64cc43 // fmla v3, v2, v4
+	FMOVQ 320(R3), F2
 	WORD $0x4e64cc62 // fmla v2, v3, v4
 	FMOVQ 336(R3), F3
-	WORD $0x4ee2d464 // fsub v4, v3, v2
+	WORD $0x4e64cc43 // fmla v3, v2, v4
 	FMOVQ 352(R3), F2
+	WORD $0x4e64cc62 // fmla v2, v3, v4
 	FMOVQ 368(R3), F3
 	WORD $0x4e64cc43 // fmla v3, v2, v4
 	FMOVQ 384(R3), F2
@@ -42223,43 +44648,7 @@ label5:
 	FMOVQ 448(R3), F2
 	WORD $0x4e64cc62 // fmla v2, v3, v4
 	FMOVQ 464(R3), F3
-	WORD $0x4e64cc43 // fmla v3, v2, v4
-	FMOVQ 480(R3), F2
-	WORD $0x4e64cc62 // fmla v2, v3, v4
-	FMOVQ 496(R3), F3
-	WORD $0x4e64cc43 // fmla v3, v2, v4
-	FMOVQ 512(R3), F2
-	WORD $0x4e64cc62 // fmla v2, v3, v4
-	FMOVQ 528(R3), F3
-	WORD $0x4e64cc43 // fmla v3, v2, v4
-	FMOVQ 544(R3), F2
-	WORD $0x4e64cc62 // fmla v2, v3, v4
-	FMOVQ 560(R3), F3
-	WORD $0x4e64cc43 // fmla v3, v2, v4
-	FMOVQ 576(R3), F2
-	WORD $0x4e64cc62 // fmla v2, v3, v4
-	FMOVQ 592(R3), F3
-	WORD $0x4e64cc43 // fmla v3, v2, v4
-	FMOVQ 608(R3), F2
-	WORD $0x4e64cc62 // fmla v2, v3, v4
-	FMOVQ 624(R3), F3
-	WORD $0x4e64cc43 // fmla v3, v2, v4
-	FMOVQ 640(R3), F2
-	WORD $0x4e64cc62 // fmla v2, v3, v4
-	FMOVQ 656(R3), F3
-	WORD $0x4e64cc43 // fmla v3, v2, v4
-	FMOVQ 672(R3), F2
-	WORD $0x4e64cc62 // fmla v2, v3, v4
-	FMOVQ 688(R3), F3
-	WORD $0x4e64cc43 // fmla v3, v2, v4
-	FMOVQ 704(R3), F2
-	WORD $0x4e64cc62 // fmla v2, v3, v4
-	FMOVQ 720(R3), F3
-	WORD $0x4e64cc43 // fmla v3, v2, v4
-	FMOVQ 736(R3), F2
-	WORD $0x4e64cc62 // fmla v2, v3, v4
-	FMOVQ 752(R3), F3
-	FMOVQ 768(R3), F4
+	FMOVQ 480(R3), F4
 	WORD $0x6e63e425 // fcmge v5, v1, v3
 	WORD $0x6e641c45 // bsl v5, v2, v4
 	WORD $0x6e65dc01 // fmul v1, v0, v5
@@ -42270,112 +44659,76 @@ label5:
 	BGE label5
 label6:
 	RET
-	DATA sliceErfinvF64NEONConstants<>+0(SB)/8, $0x8000000000000000
-	DATA sliceErfinvF64NEONConstants<>+8(SB)/8, $0x8000000000000000
-	DATA sliceErfinvF64NEONConstants<>+16(SB)/8, $0x3ff0000000000000
-	DATA sliceErfinvF64NEONConstants<>+24(SB)/8, $0x3ff0000000000000
-	DATA sliceErfinvF64NEONConstants<>+32(SB)/8, $0x95f619980c433
-	DATA sliceErfinvF64NEONConstants<>+40(SB)/8, $0x95f619980c433
-	DATA sliceErfinvF64NEONConstants<>+48(SB)/8, $0x4330000000000000
-	DATA sliceErfinvF64NEONConstants<>+56(SB)/8, $0x4330000000000000
-	DATA sliceErfinvF64NEONConstants<>+64(SB)/8, $0x43300000000003ff
-	DATA sliceErfinvF64NEONConstants<>+72(SB)/8, $0x43300000000003ff
-	DATA sliceErfinvF64NEONConstants<>+80(SB)/8, $0xfffffffffffff
-	DATA sliceErfinvF64NEONConstants<>+88(SB)/8, $0xfffffffffffff
-	DATA sliceErfinvF64NEONConstants<>+96(SB)/8, $0x3fe6a09e667f3bcd
-	DATA sliceErfinvF64NEONConstants<>+104(SB)/8, $0x3fe6a09e667f3bcd
-	DATA sliceErfinvF64NEONConstants<>+112(SB)/8, $0x0
-	DATA sliceErfinvF64NEONConstants<>+120(SB)/8, $0x0
-	DATA sliceErfinvF64NEONConstants<>+128(SB)/8, $0x4000000000000000
-	DATA sliceErfinvF64NEONConstants<>+136(SB)/8, $0x4000000000000000
-	DATA sliceErfinvF64NEONConstants<>+144(SB)/8, $0xbfb8618618618618
-	DATA sliceErfinvF64NEONConstants<>+152(SB)/8, $0xbfb8618618618618
-	DATA sliceErfinvF64NEONConstants<>+160(SB)/8, $0xbfbaf286bca1af28
-	DATA sliceErfinvF64NEONConstants<>+168(SB)/8, $0xbfbaf286bca1af28
-	DATA sliceErfinvF64NEONConstants<>+176(SB)/8, $0xbfbe1e1e1e1e1e1e
-	DATA sliceErfinvF64NEONConstants<>+184(SB)/8, $0xbfbe1e1e1e1e1e1e
-	DATA sliceErfinvF64NEONConstants<>+192(SB)/8, $0xbfc1111111111111
-	DATA sliceErfinvF64NEONConstants<>+200(SB)/8, $0xbfc1111111111111
-	DATA sliceErfinvF64NEONConstants<>+208(SB)/8, $0xbfc3b13b13b13b14
-	DATA sliceErfinvF64NEONConstants<>+216(SB)/8, $0xbfc3b13b13b13b14
-	DATA sliceErfinvF64NEONConstants<>+224(SB)/8, $0xbfc745d1745d1746
-	DATA sliceErfinvF64NEONConstants<>+232(SB)/8, $0xbfc745d1745d1746
-	DATA sliceErfinvF64NEONConstants<>+240(SB)/8, $0xbfcc71c71c71c71c
-	DATA sliceErfinvF64NEONConstants<>+248(SB)/8, $0xbfcc71c71c71c71c
-	DATA sliceErfinvF64NEONConstants<>+256(SB)/8, $0xbfd2492492492492
-	DATA sliceErfinvF64NEONConstants<>+264(SB)/8, $0xbfd2492492492492
-	DATA sliceErfinvF64NEONConstants<>+272(SB)/8, $0xbfd999999999999a
-	DATA sliceErfinvF64NEONConstants<>+280(SB)/8, $0xbfd999999999999a
-	DATA sliceErfinvF64NEONConstants<>+288(SB)/8, $0xbfe5555555555555
-	DATA sliceErfinvF64NEONConstants<>+296(SB)/8, $0xbfe5555555555555
-	DATA sliceErfinvF64NEONConstants<>+304(SB)/8, $0xbeb7f7d1cf79abca
-	DATA sliceErfinvF64NEONConstants<>+312(SB)/8, $0xbeb7f7d1cf79abca
-	DATA sliceErfinvF64NEONConstants<>+320(SB)/8, $0x3fe62e4000000000
-	DATA sliceErfinvF64NEONConstants<>+328(SB)/8, $0x3fe62e4000000000
-	DATA sliceErfinvF64NEONConstants<>+336(SB)/8, $0xc00c000000000000
-	DATA sliceErfinvF64NEONConstants<>+344(SB)/8, $0xc00c000000000000
-	DATA sliceErfinvF64NEONConstants<>+352(SB)/8, $0xbb73121cb1951604
-	DATA sliceErfinvF64NEONConstants<>+360(SB)/8, $0xbb73121cb1951604
-	DATA sliceErfinvF64NEONConstants<>+368(SB)/8, $0x3b85849bd02ac38d
-	DATA sliceErfinvF64NEONConstants<>+376(SB)/8, $0x3b85849bd02ac38d
-	DATA sliceErfinvF64NEONConstants<>+384(SB)/8, $0x3be0beadcd11b24b
-	DATA sliceErfinvF64NEONConstants<>+392(SB)/8, $0x3be0beadcd11b24b
-	DATA sliceErfinvF64NEONConstants<>+400(SB)/8, $0xbc04a72e038e498e
-	DATA sliceErfinvF64NEONConstants<>+408(SB)/8, $0xbc04a72e038e498e
-	DATA sliceErfinvF64NEONConstants<>+416(SB)/8, $0xbc351d45fbc2edda
-	DATA sliceErfinvF64NEONConstants<>+424(SB)/8, $0xbc351d45fbc2edda
-	DATA sliceErfinvF64NEONConstants<>+432(SB)/8, $0x3c6d318567a2a959
-	DATA sliceErfinvF64NEONConstants<>+440(SB)/8, $0x3c6d318567a2a959
-	DATA sliceErfinvF64NEONConstants<>+448(SB)/8, $0xbc743ae909c2437b
-	DATA sliceErfinvF64NEONConstants<>+456(SB)/8, $0xbc743ae909c2437b
-	DATA sliceErfinvF64NEONConstants<>+464(SB)/8, $0xbcc212fcad7209cd
-	DATA sliceErfinvF64NEONConstants<>+472(SB)/8, $0xbcc212fcad7209cd
-	DATA sliceErfinvF64NEONConstants<>+480(SB)/8, $0x3cf41012d86c33a2
-	DATA sliceErfinvF64NEONConstants<>+488(SB)/8, $0x3cf41012d86c33a2
-	DATA sliceErfinvF64NEONConstants<>+496(SB)/8, $0xbcf9352514abd9b7
-	DATA sliceErfinvF64NEONConstants<>+504(SB)/8, $0xbcf9352514abd9b7
-	DATA sliceErfinvF64NEONConstants<>+512(SB)/8, $0xbd4c9b8810a6adcb
-	DATA sliceErfinvF64NEONConstants<>+520(SB)/8, $0xbd4c9b8810a6adcb
-	DATA sliceErfinvF64NEONConstants<>+528(SB)/8, $0x3d7fa7f8a8ae8057
-	DATA sliceErfinvF64NEONConstants<>+536(SB)/8, $0x3d7fa7f8a8ae8057
-	DATA sliceErfinvF64NEONConstants<>+544(SB)/8, $0xbd80e4eece9c0603
-	DATA sliceErfinvF64NEONConstants<>+552(SB)/8, $0xbd80e4eece9c0603
-	DATA sliceErfinvF64NEONConstants<>+560(SB)/8, $0xbdd7abd4bc1b9474
-	DATA sliceErfinvF64NEONConstants<>+568(SB)/8, $0xbdd7abd4bc1b9474
-	DATA sliceErfinvF64NEONConstants<>+576(SB)/8, $0x3e0996e600002565
-	DATA sliceErfinvF64NEONConstants<>+584(SB)/8, $0x3e0996e600002565
-	DATA sliceErfinvF64NEONConstants<>+592(SB)/8, $0xbe0833f6f05a96bb
-	DATA sliceErfinvF64NEONConstants<>+600(SB)/8, $0xbe0833f6f05a96bb
-	DATA sliceErfinvF64NEONConstants<>+608(SB)/8, $0xbe63cbb0f7357038
-	DATA sliceErfinvF64NEONConstants<>+616(SB)/8, $0xbe63cbb0f7357038
-	DATA sliceErfinvF64NEONConstants<>+624(SB)/8, $0x3e95967541ee4d49
-	DATA sliceErfinvF64NEONConstants<>+632(SB)/8, $0x3e95967541ee4d49
-	DATA sliceErfinvF64NEONConstants<>+640(SB)/8, $0xbe99a90a405bbb84
-	DATA sliceErfinvF64NEONConstants<>+648(SB)/8, $0xbe99a90a405bbb84
-	DATA sliceErfinvF64NEONConstants<>+656(SB)/8, $0xbef090dd7819a216
-	DATA sliceErfinvF64NEONConstants<>+664(SB)/8, $0xbef090dd7819a216
-	DATA sliceErfinvF64NEONConstants<>+672(SB)/8, $0x3f24c877ea2dc5b5
-	DATA sliceErfinvF64NEONConstants<>+680(SB)/8, $0x3f24c877ea2dc5b5
-	DATA sliceErfinvF64NEONConstants<>+688(SB)/8, $0xbf3f8a98bc2d5f62
-	DATA sliceErfinvF64NEONConstants<>+696(SB)/8, $0xbf3f8a98bc2d5f62
-	DATA sliceErfinvF64NEONConstants<>+704(SB)/8, $0xbf7b835ad51b1200
-	DATA sliceErfinvF64NEONConstants<>+712(SB)/8, $0xbf7b835ad51b1200
-	DATA sliceErfinvF64NEONConstants<>+720(SB)/8, $0x3fce20396f31765c
-	DATA sliceErfinvF64NEONConstants<>+728(SB)/8, $0x3fce20396f31765c
-	DATA sliceErfinvF64NEONConstants<>+736(SB)/8, $0x3ffbe2a1a0dc3720
-	DATA sliceErfinvF64NEONConstants<>+744(SB)/8, $0x3ffbe2a1a0dc3720
-	DATA sliceErfinvF64NEONConstants<>+752(SB)/8, $0x3f4de16b9c24a98f
-	DATA sliceErfinvF64NEONConstants<>+760(SB)/8, $0x3f4de16b9c24a98f
-	DATA sliceErfinvF64NEONConstants<>+768(SB)/8, $0x7ff8000000000001
-	DATA sliceErfinvF64NEONConstants<>+776(SB)/8, $0x7ff8000000000001
-	GLOBL sliceErfinvF64NEONConstants<>(SB), RODATA|NOPTR, $784
+	DATA sliceRoughErfinvF64NEONConstants<>+0(SB)/8, $0x8000000000000000
+	DATA sliceRoughErfinvF64NEONConstants<>+8(SB)/8, $0x8000000000000000
+	DATA sliceRoughErfinvF64NEONConstants<>+16(SB)/8, $0x3ff0000000000000
+	DATA sliceRoughErfinvF64NEONConstants<>+24(SB)/8, $0x3ff0000000000000
+	DATA sliceRoughErfinvF64NEONConstants<>+32(SB)/8, $0x95f619980c433
+	DATA sliceRoughErfinvF64NEONConstants<>+40(SB)/8, $0x95f619980c433
+	DATA sliceRoughErfinvF64NEONConstants<>+48(SB)/8, $0x4330000000000000
+	DATA sliceRoughErfinvF64NEONConstants<>+56(SB)/8, $0x4330000000000000
+	DATA sliceRoughErfinvF64NEONConstants<>+64(SB)/8, $0x43300000000003ff
+	DATA sliceRoughErfinvF64NEONConstants<>+72(SB)/8, $0x43300000000003ff
+	DATA sliceRoughErfinvF64NEONConstants<>+80(SB)/8, $0xfffffffffffff
+	DATA sliceRoughErfinvF64NEONConstants<>+88(SB)/8, $0xfffffffffffff
+	DATA sliceRoughErfinvF64NEONConstants<>+96(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceRoughErfinvF64NEONConstants<>+104(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceRoughErfinvF64NEONConstants<>+112(SB)/8, $0x4000000000000000
+	DATA sliceRoughErfinvF64NEONConstants<>+120(SB)/8, $0x4000000000000000
+	DATA sliceRoughErfinvF64NEONConstants<>+128(SB)/8, $0xbfc745d1745d1746
+	DATA sliceRoughErfinvF64NEONConstants<>+136(SB)/8, $0xbfc745d1745d1746
+	DATA sliceRoughErfinvF64NEONConstants<>+144(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceRoughErfinvF64NEONConstants<>+152(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceRoughErfinvF64NEONConstants<>+160(SB)/8, $0xbfd2492492492492
+	DATA sliceRoughErfinvF64NEONConstants<>+168(SB)/8, $0xbfd2492492492492
+	DATA sliceRoughErfinvF64NEONConstants<>+176(SB)/8, $0xbfd999999999999a
+	DATA sliceRoughErfinvF64NEONConstants<>+184(SB)/8, $0xbfd999999999999a
+	DATA sliceRoughErfinvF64NEONConstants<>+192(SB)/8, $0xbfe5555555555555
+	DATA sliceRoughErfinvF64NEONConstants<>+200(SB)/8, $0xbfe5555555555555
+	DATA sliceRoughErfinvF64NEONConstants<>+208(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceRoughErfinvF64NEONConstants<>+216(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceRoughErfinvF64NEONConstants<>+224(SB)/8, $0x3fe62e4000000000
+	DATA sliceRoughErfinvF64NEONConstants<>+232(SB)/8, $0x3fe62e4000000000
+	DATA sliceRoughErfinvF64NEONConstants<>+240(SB)/8, $0xc00c000000000000
+	DATA sliceRoughErfinvF64NEONConstants<>+248(SB)/8, $0xc00c000000000000
+	DATA sliceRoughErfinvF64NEONConstants<>+256(SB)/8, $0xbda0658091d32e22
+	DATA sliceRoughErfinvF64NEONConstants<>+264(SB)/8, $0xbda0658091d32e22
+	DATA sliceRoughErfinvF64NEONConstants<>+272(SB)/8, $0xbdbd390709b8eae6
+	DATA sliceRoughErfinvF64NEONConstants<>+280(SB)/8, $0xbdbd390709b8eae6
+	DATA sliceRoughErfinvF64NEONConstants<>+288(SB)/8, $0x3e0cce055805c0ef
+	DATA sliceRoughErfinvF64NEONConstants<>+296(SB)/8, $0x3e0cce055805c0ef
+	DATA sliceRoughErfinvF64NEONConstants<>+304(SB)/8, $0xbe1a6ca2f7d91ff3
+	DATA sliceRoughErfinvF64NEONConstants<>+312(SB)/8, $0xbe1a6ca2f7d91ff3
+	DATA sliceRoughErfinvF64NEONConstants<>+320(SB)/8, $0xbe6449cd34950265
+	DATA sliceRoughErfinvF64NEONConstants<>+328(SB)/8, $0xbe6449cd34950265
+	DATA sliceRoughErfinvF64NEONConstants<>+336(SB)/8, $0x3e95f9d8cfd0f173
+	DATA sliceRoughErfinvF64NEONConstants<>+344(SB)/8, $0x3e95f9d8cfd0f173
+	DATA sliceRoughErfinvF64NEONConstants<>+352(SB)/8, $0xbe99553965be45f9
+	DATA sliceRoughErfinvF64NEONConstants<>+360(SB)/8, $0xbe99553965be45f9
+	DATA sliceRoughErfinvF64NEONConstants<>+368(SB)/8, $0xbef0962bcf4128b0
+	DATA sliceRoughErfinvF64NEONConstants<>+376(SB)/8, $0xbef0962bcf4128b0
+	DATA sliceRoughErfinvF64NEONConstants<>+384(SB)/8, $0x3f24c80b8e376481
+	DATA sliceRoughErfinvF64NEONConstants<>+392(SB)/8, $0x3f24c80b8e376481
+	DATA sliceRoughErfinvF64NEONConstants<>+400(SB)/8, $0xbf3f8a1bebbac6b8
+	DATA sliceRoughErfinvF64NEONConstants<>+408(SB)/8, $0xbf3f8a1bebbac6b8
+	DATA sliceRoughErfinvF64NEONConstants<>+416(SB)/8, $0xbf7b8357829c6d44
+	DATA sliceRoughErfinvF64NEONConstants<>+424(SB)/8, $0xbf7b8357829c6d44
+	DATA sliceRoughErfinvF64NEONConstants<>+432(SB)/8, $0x3fce20395508f414
+	DATA sliceRoughErfinvF64NEONConstants<>+440(SB)/8, $0x3fce20395508f414
+	DATA sliceRoughErfinvF64NEONConstants<>+448(SB)/8, $0x3ffbe2a1a0524c98
+	DATA sliceRoughErfinvF64NEONConstants<>+456(SB)/8, $0x3ffbe2a1a0524c98
+	DATA sliceRoughErfinvF64NEONConstants<>+464(SB)/8, $0x3f4de16b9c24a98f
+	DATA sliceRoughErfinvF64NEONConstants<>+472(SB)/8, $0x3f4de16b9c24a98f
+	DATA sliceRoughErfinvF64NEONConstants<>+480(SB)/8, $0x7ff8000000000001
+	DATA sliceRoughErfinvF64NEONConstants<>+488(SB)/8, $0x7ff8000000000001
+	GLOBL sliceRoughErfinvF64NEONConstants<>(SB), RODATA|NOPTR, $496
 
-// func sliceNormalQuantileF64NEON(dst []float64, x []float64)
-TEXT ·sliceNormalQuantileF64NEON(SB), NOSPLIT, $0-48
+// func sliceRoughNormalQuantileF64NEON(dst []float64, x []float64)
+TEXT ·sliceRoughNormalQuantileF64NEON(SB), NOSPLIT, $0-48
 	MOVD dst_len+8(FP), R0
 	MOVD dst_base+0(FP), R1
 	MOVD x_base+24(FP), R2
-	MOVD $sliceNormalQuantileF64NEONConstants<>(SB), R3
+	MOVD $sliceRoughNormalQuantileF64NEONConstants<>(SB), R3
 	CMP $8, R0
 	BLT label2
 label1:
@@ -42437,25 +44790,20 @@ label1:
 	WORD $0x4eebd50f // fsub v15, v8, v11
 	WORD $0x4eebd548 // fsub v8, v10, v11
 	FMOVQ 128(R3), F10
-	WORD $0x4e6ad60b // fadd v11, v16, v10
-	WORD $0x4e6ad630 // fadd v16, v17, v10
-	WORD $0x4e6ad4f1 // fadd v17, v7, v10
-	WORD $0x4e6ad5a7 // fadd v7, v13, v10
-	FMOVQ 144(R3), F10
-	WORD $0x4e6ad58d // fadd v13, v12, v10
+	WORD $0x4e6ad58b // fadd v11, v12, v10
 	WORD $0x4e6ad5d2 // fadd v18, v14, v10
 	WORD $0x4e6ad5f3 // fadd v19, v15, v10
 	WORD $0x4e6ad514 // fadd v20, v8, v10
-	WORD $0x6e6dfd8a // fdiv v10, v12, v13
-	WORD $0x6e72fdcd // fdiv v13, v14, v18
+	WORD $0x6e6bfd8a // fdiv v10, v12, v11
+	WORD $0x6e72fdcb // fdiv v11, v14, v18
 	WORD $0x6e73fdf2 // fdiv v18, v15, v19
 	WORD $0x6e74fd13 // fdiv v19, v8, v20
 	WORD $0x6e6add54 // fmul v20, v10, v10
-	WORD $0x6e6dddb5 // fmul v21, v13, v13
+	WORD $0x6e6bdd75 // fmul v21, v11, v11
 	WORD $0x6e72de56 // fmul v22, v18, v18
 	WORD $0x6e73de77 // fmul v23, v19, v19
-	FMOVQ 160(R3), F24
-	FMOVQ 176(R3), F25
+	FMOVQ 144(R3), F24
+	FMOVQ 160(R3), F25
 	VMOV V25.B16, V26.B16
 	WORD $0x4e74cf1a // fmla v26, v24, v20
 	VMOV V25.B16, V27.B16
@@ -42463,7 +44811,7 @@ label1:
 	VMOV V25.B16, V28.B16
 	WORD $0x4e76cf1c // fmla v28, v24, v22
 	WORD $0x4e77cf19 // fmla v25, v24, v23
-	FMOVQ 192(R3), F24
+	FMOVQ 176(R3), F24
 	VMOV V24.B16, V29.B16
 	WORD $0x4e74cf5d // fmla v29, v26, v20
 	VMOV V24.B16, V26.B16
@@ -42471,7 +44819,7 @@ label1:
 	VMOV V24.B16, V27.B16
 	WORD $0x4e76cf9b // fmla v27, v28, v22
 	WORD $0x4e77cf38 // fmla v24, v25, v23
-	FMOVQ 208(R3), F25
+	FMOVQ 192(R3), F25
 	VMOV V25.B16, V28.B16
 	WORD $0x4e74cfbc // fmla v28, v29, v20
 	VMOV V25.B16, V29.B16
@@ -42479,7 +44827,7 @@ label1:
 	VMOV V25.B16, V26.B16
 	WORD $0x4e76cf7a // fmla v26, v27, v22
 	WORD $0x4e77cf19 // fmla v25, v24, v23
-	FMOVQ 224(R3), F24
+	FMOVQ 208(R3), F24
 	VMOV V24.B16, V27.B16
 	WORD $0x4e74cf9b // fmla v27, v28, v20
 	VMOV V24.B16, V28.B16
@@ -42487,291 +44835,155 @@ label1:
 	VMOV V24.B16, V29.B16
 	WORD $0x4e76cf5d // fmla v29, v26, v22
 	WORD $0x4e77cf38 // fmla v24, v25, v23
-	FMOVQ 240(R3), F25
-	VMOV V25.B16, V26.B16
-	WORD $0x4e74cf7a // fmla v26, v27, v20
-	VMOV V25.B16, V27.B16
-	WORD $0x4e75cf9b // fmla v27, v28, v21
-	VMOV V25.B16, V28.B16
-	WORD $0x4e76cfbc // fmla v28, v29, v22
-	WORD $0x4e77cf19 // fmla v25, v24, v23
-	FMOVQ 256(R3), F24
-	VMOV V24.B16, V29.B16
-	WORD $0x4e74cf5d // fmla v29, v26, v20
-	VMOV V24.B16, V26.B16
-	WORD $0x4e75cf7a // fmla v26, v27, v21
-	VMOV V24.B16, V27.B16
-	WORD $0x4e76cf9b // fmla v27, v28, v22
-	WORD $0x4e77cf38 // fmla v24, v25, v23
-	FMOVQ 272(R3), F25
-	VMOV V25.B16, V28.B16
-	WORD $0x4e74cfbc // fmla v28, v29, v20
-	VMOV V25.B16, V29.B16
-	WORD $0x4e75cf5d // fmla v29, v26, v21
-	VMOV V25.B16, V26.B16
-	WORD $0x4e76cf7a // fmla v26, v27, v22
-	WORD $0x4e77cf19 // fmla v25, v24, v23
-	FMOVQ 288(R3), F24
-	VMOV V24.B16, V27.B16
-	WORD $0x4e74cf9b // fmla v27, v28, v20
-	VMOV V24.B16, V28.B16
-	WORD $0x4e75cfbc // fmla v28, v29, v21
-	VMOV V24.B16, V29.B16
-	WORD $0x4e76cf5d // fmla v29, v26, v22
-	WORD $0x4e77cf38 // fmla v24, v25, v23
-	FMOVQ 304(R3), F25
-	VMOV V25.B16, V26.B16
-	WORD $0x4e74cf7a // fmla v26, v27, v20
-	VMOV V25.B16, V27.B16
-	WORD $0x4e75cf9b // fmla v27, v28, v21
-	VMOV V25.B16, V28.B16
-	WORD $0x4e76cfbc // fmla v28, v29, v22
-	WORD $0x4e77cf19 // fmla v25, v24, v23
-	VMOV V12.B16, V24.B16
-	WORD $0x4e74cf58 // fmla v24, v26, v20
+	VMOV V12.B16, V25.B16
+	WORD $0x4e74cf79 // fmla v25, v27, v20
 	VMOV V14.B16, V20.B16
-	WORD $0x4e75cf74 // fmla v20, v27, v21
+	WORD $0x4e75cf94 // fmla v20, v28, v21
 	VMOV V15.B16, V21.B16
-	WORD $0x4e76cf95 // fmla v21, v28, v22
+	WORD $0x4e76cfb5 // fmla v21, v29, v22
 	VMOV V8.B16, V22.B16
-	WORD $0x4e77cf36 // fmla v22, v25, v23
-	WORD $0x6e78dd57 // fmul v23, v10, v24
-	WORD $0x6e74ddaa // fmul v10, v13, v20
-	WORD $0x6e75de4d // fmul v13, v18, v21
+	WORD $0x4e77cf16 // fmla v22, v24, v23
+	WORD $0x6e79dd57 // fmul v23, v10, v25
+	WORD $0x6e74dd6a // fmul v10, v11, v20
+	WORD $0x6e75de4b // fmul v11, v18, v21
 	WORD $0x6e76de72 // fmul v18, v19, v22
-	FMOVQ 320(R3), F19
-	WORD $0x4e73cd77 // fmla v23, v11, v19
-	WORD $0x4e73ce0a // fmla v10, v16, v19
-	WORD $0x4e73ce2d // fmla v13, v17, v19
-	WORD $0x4e73ccf2 // fmla v18, v7, v19
+	FMOVQ 224(R3), F19
+	WORD $0x4e73ce17 // fmla v23, v16, v19
+	WORD $0x4e73ce2a // fmla v10, v17, v19
+	WORD $0x4e73cceb // fmla v11, v7, v19
+	WORD $0x4e73cdb2 // fmla v18, v13, v19
 	WORD $0x4ef7d593 // fsub v19, v12, v23
 	WORD $0x4eead5cc // fsub v12, v14, v10
-	WORD $0x4eedd5ea // fsub v10, v15, v13
-	WORD $0x4ef2d50d // fsub v13, v8, v18
-	FMOVQ 336(R3), F8
-	WORD $0x4e68cd73 // fmla v19, v11, v8
-	WORD $0x4e68ce0c // fmla v12, v16, v8
-	WORD $0x4e68ce2a // fmla v10, v17, v8
-	WORD $0x4e68cced // fmla v13, v7, v8
-	FMOVQ 352(R3), F7
+	WORD $0x4eebd5ea // fsub v10, v15, v11
+	WORD $0x4ef2d50b // fsub v11, v8, v18
+	FMOVQ 240(R3), F8
+	WORD $0x4e68ce13 // fmla v19, v16, v8
+	WORD $0x4e68ce2c // fmla v12, v17, v8
+	WORD $0x4e68ccea // fmla v10, v7, v8
+	WORD $0x4e68cdab // fmla v11, v13, v8
+	FMOVQ 256(R3), F7
 	WORD $0x4ef3d4e8 // fsub v8, v7, v19
-	WORD $0x4eecd4eb // fsub v11, v7, v12
+	WORD $0x4eecd4ed // fsub v13, v7, v12
 	WORD $0x4eead4ec // fsub v12, v7, v10
-	WORD $0x4eedd4ea // fsub v10, v7, v13
-	FMOVQ 368(R3), F7
-	FMOVQ 384(R3), F13
-	VMOV V13.B16, V14.B16
+	WORD $0x4eebd4ea // fsub v10, v7, v11
+	FMOVQ 272(R3), F7
+	FMOVQ 288(R3), F11
+	VMOV V11.B16, V14.B16
 	WORD $0x4e68ccee // fmla v14, v7, v8
-	VMOV V13.B16, V15.B16
-	WORD $0x4e6bccef // fmla v15, v7, v11
-	VMOV V13.B16, V16.B16
+	VMOV V11.B16, V15.B16
+	WORD $0x4e6dccef // fmla v15, v7, v13
+	VMOV V11.B16, V16.B16
 	WORD $0x4e6cccf0 // fmla v16, v7, v12
-	WORD $0x4e6acced // fmla v13, v7, v10
+	WORD $0x4e6acceb // fmla v11, v7, v10
+	FMOVQ 304(R3), F7
+	VMOV V7.B16, V17.B16
+	WORD $0x4e68cdd1 // fmla v17, v14, v8
+	VMOV V7.B16, V14.B16
+	WORD $0x4e6dcdee // fmla v14, v15, v13
+	VMOV V7.B16, V15.B16
+	WORD $0x4e6cce0f // fmla v15, v16, v12
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 320(R3), F11
+	VMOV V11.B16, V16.B16
+	WORD $0x4e68ce30 // fmla v16, v17, v8
+	VMOV V11.B16, V17.B16
+	WORD $0x4e6dcdd1 // fmla v17, v14, v13
+	VMOV V11.B16, V14.B16
+	WORD $0x4e6ccdee // fmla v14, v15, v12
+	WORD $0x4e6acceb // fmla v11, v7, v10
+	FMOVQ 336(R3), F7
+	VMOV V7.B16, V15.B16
+	WORD $0x4e68ce0f // fmla v15, v16, v8
+	VMOV V7.B16, V16.B16
+	WORD $0x4e6dce30 // fmla v16, v17, v13
+	VMOV V7.B16, V17.B16
+	WORD $0x4e6ccdd1 // fmla v17, v14, v12
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 352(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e68cdee // fmla v14, v15, v8
+	VMOV V11.B16, V15.B16
+	WORD $0x4e6dce0f // fmla v15, v16, v13
+	VMOV V11.B16, V16.B16
+	WORD $0x4e6cce30 // fmla v16, v17, v12
+	WORD $0x4e6acceb // fmla v11, v7, v10
+	FMOVQ 368(R3), F7
+	VMOV V7.B16, V17.B16
+	WORD $0x4e68cdd1 // fmla v17, v14, v8
+	VMOV V7.B16, V14.B16
+	WORD $0x4e6dcdee // fmla v14, v15, v13
+	VMOV V7.B16, V15.B16
+	WORD $0x4e6cce0f // fmla v15, v16, v12
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 384(R3), F11
+	VMOV V11.B16, V16.B16
+	WORD $0x4e68ce30 // fmla v16, v17, v8
+	VMOV V11.B16, V17.B16
+	WORD $0x4e6dcdd1 // fmla v17, v14, v13
+	VMOV V11.B16, V14.B16
+	WORD $0x4e6ccdee // fmla v14, v15, v12
+	WORD $0x4e6acceb // fmla v11, v7, v10
 	FMOVQ 400(R3), F7
-	VMOV V7.B16, V17.B16
-	WORD $0x4e68cdd1 // fmla v17, v14, v8
-	VMOV V7.B16, V14.B16
-	WORD $0x4e6bcdee // fmla v14, v15, v11
 	VMOV V7.B16, V15.B16
-	WORD $0x4e6cce0f // fmla v15, v16, v12
-	WORD $0x4e6acda7 // fmla v7, v13, v10
-	FMOVQ 416(R3), F13
-	VMOV V13.B16, V16.B16
-	WORD $0x4e68ce30 // fmla v16, v17, v8
-	VMOV V13.B16, V17.B16
-	WORD $0x4e6bcdd1 // fmla v17, v14, v11
-	VMOV V13.B16, V14.B16
-	WORD $0x4e6ccdee // fmla v14, v15, v12
-	WORD $0x4e6acced // fmla v13, v7, v10
+	WORD $0x4e68ce0f // fmla v15, v16, v8
+	VMOV V7.B16, V16.B16
+	WORD $0x4e6dce30 // fmla v16, v17, v13
+	VMOV V7.B16, V17.B16
+	WORD $0x4e6ccdd1 // fmla v17, v14, v12
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 416(R3), F11
+	VMOV V11.B16, V14.B16
+	WORD $0x4e68cdee // fmla v14, v15, v8
+	VMOV V11.B16, V15.B16
+	WORD $0x4e6dce0f // fmla v15, v16, v13
+	VMOV V11.B16, V16.B16
+	WORD $0x4e6cce30 // fmla v16, v17, v12
+	WORD $0x4e6acceb // fmla v11, v7, v10
 	FMOVQ 432(R3), F7
-	VMOV V7.B16, V15.B16
-	WORD $0x4e68ce0f // fmla v15, v16, v8
-	VMOV V7.B16, V16.B16
-	WORD $0x4e6bce30 // fmla v16, v17, v11
 	VMOV V7.B16, V17.B16
-	WORD $0x4e6ccdd1 // fmla v17, v14, v12
-	WORD $0x4e6acda7 // fmla v7, v13, v10
-	FMOVQ 448(R3), F13
-	VMOV V13.B16, V14.B16
-	WORD $0x4e68cdee // fmla v14, v15, v8
-	VMOV V13.B16, V15.B16
-	WORD $0x4e6bce0f // fmla v15, v16, v11
-	VMOV V13.B16, V16.B16
-	WORD $0x4e6cce30 // fmla v16, v17, v12
-	WORD $0x4e6acced // fmla v13, v7, v10
+	WORD $0x4e68cdd1 // fmla v17, v14, v8
+	VMOV V7.B16, V14.B16
+	WORD $0x4e6dcdee // fmla v14, v15, v13
+	VMOV V7.B16, V15.B16
+	WORD $0x4e6cce0f // fmla v15, v16, v12
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 448(R3), F11
+	VMOV V11.B16, V16.B16
+	WORD $0x4e68ce30 // fmla v16, v17, v8
+	VMOV V11.B16, V17.B16
+	WORD $0x4e6dcdd1 // fmla v17, v14, v13
+	VMOV V11.B16, V14.B16
+	WORD $0x4e6ccdee // fmla v14, v15, v12
+	WORD $0x4e6acceb // fmla v11, v7, v10
 	FMOVQ 464(R3), F7
-	VMOV V7.B16, V17.B16
-	WORD $0x4e68cdd1 // fmla v17, v14, v8
-	VMOV V7.B16, V14.B16
-	WORD $0x4e6bcdee // fmla v14, v15, v11
-	VMOV V7.B16, V15.B16
-	WORD $0x4e6cce0f // fmla v15, v16, v12
-	WORD $0x4e6acda7 // fmla v7, v13, v10
-	FMOVQ 480(R3), F13
-	VMOV V13.B16, V16.B16
-	WORD $0x4e68ce30 // fmla v16, v17, v8
-	VMOV V13.B16, V17.B16
-	WORD $0x4e6bcdd1 // fmla v17, v14, v11
-	VMOV V13.B16, V14.B16
-	WORD $0x4e6ccdee // fmla v14, v15, v12
-	WORD $0x4e6acced // fmla v13, v7, v10
-	FMOVQ 496(R3), F7
-	VMOV V7.B16, V15.B16
-	WORD $0x4e68ce0f // fmla v15, v16, v8
-	VMOV V7.B16, V16.B16
-	WORD $0x4e6bce30 // fmla v16, v17, v11
-	VMOV V7.B16, V17.B16
-	WORD $0x4e6ccdd1 // fmla v17, v14, v12
-	WORD $0x4e6acda7 // fmla v7, v13, v10
-	FMOVQ 512(R3), F13
-	VMOV V13.B16, V14.B16
-	WORD $0x4e68cdee // fmla v14, v15, v8
-	VMOV V13.B16, V15.B16
-	WORD $0x4e6bce0f // fmla v15, v16, v11
-	VMOV V13.B16, V16.B16
-	WORD $0x4e6cce30 // fmla v16, v17, v12
-	WORD $0x4e6acced // fmla v13, v7, v10
-	FMOVQ 528(R3), F7
-	VMOV V7.B16, V17.B16
-	WORD $0x4e68cdd1 // fmla v17, v14, v8
-	VMOV V7.B16, V14.B16
-	WORD $0x4e6bcdee // fmla v14, v15, v11
-	VMOV V7.B16, V15.B16
-	WORD $0x4e6cce0f // fmla v15, v16, v12
-	WORD $0x4e6acda7 // fmla v7, v13, v10
-	FMOVQ 544(R3), F13
-	VMOV V13.B16, V16.B16
-	WORD $0x4e68ce30 // fmla v16, v17, v8
-	VMOV V13.B16, V17.B16
-	WORD $0x4e6bcdd1 // fmla v17, v14, v11
-	VMOV V13.B16, V14.B16
-	WORD $0x4e6ccdee // fmla v14, v15, v12
-	WORD $0x4e6acced // fmla v13, v7, v10
-	FMOVQ 560(R3), F7
-	VMOV V7.B16, V15.B16
-	WORD $0x4e68ce0f // fmla v15, v16, v8
-	VMOV V7.B16, V16.B16
-	WORD $0x4e6bce30 // fmla v16, v17, v11
-	VMOV V7.B16, V17.B16
-	WORD $0x4e6ccdd1 // fmla v17, v14, v12
-	WORD $0x4e6acda7 // fmla v7, v13, v10
-	FMOVQ 576(R3), F13
-	VMOV V13.B16, V14.B16
-	WORD $0x4e68cdee // fmla v14, v15, v8
-	VMOV V13.B16, V15.B16
-	WORD $0x4e6bce0f // fmla v15, v16, v11
-	VMOV V13.B16, V16.B16
-	WORD $0x4e6cce30 // fmla v16, v17, v12
-	WORD $0x4e6acced // fmla v13, v7, v10
-	FMOVQ 592(R3), F7
-	VMOV V7.B16, V17.B16
-	WORD $0x4e68cdd1 // fmla v17, v14, v8
-	VMOV V7.B16, V14.B16
-	WORD $0x4e6bcdee // fmla v14, v15, v11
-	VMOV V7.B16, V15.B16
-	WORD $0x4e6cce0f // fmla v15, v16, v12
-	WORD $0x4e6acda7 // fmla v7, v13, v10
-	FMOVQ 608(R3), F13
-	VMOV V13.B16, V16.B16
-	WORD $0x4e68ce30 // fmla v16, v17, v8
-	VMOV V13.B16, V17.B16
-	WORD $0x4e6bcdd1 // fmla v17, v14, v11
-	VMOV V13.B16, V14.B16
-	WORD $0x4e6ccdee // fmla v14, v15, v12
-	WORD $0x4e6acced // fmla v13, v7, v10
-	FMOVQ 624(R3), F7
-	VMOV V7.B16, V15.B16
-	WORD $0x4e68ce0f // fmla v15, v16, v8
-	VMOV V7.B16, V16.B16
-	WORD $0x4e6bce30 // fmla v16, v17, v11
-	VMOV V7.B16, V17.B16
-	WORD $0x4e6ccdd1 // fmla v17, v14, v12
-	WORD $0x4e6acda7 // fmla v7, v13, v10
-	FMOVQ 640(R3), F13
-	VMOV V13.B16, V14.B16
-	WORD $0x4e68cdee // fmla v14, v15, v8
-	VMOV V13.B16, V15.B16
-	WORD $0x4e6bce0f // fmla v15, v16, v11
-	VMOV V13.B16, V16.B16
-	WORD $0x4e6cce30 // fmla v16, v17, v12
-	WORD $0x4e6acced // fmla v13, v7, v10
-	FMOVQ 656(R3), F7
-	VMOV V7.B16, V17.B16
-	WORD $0x4e68cdd1 // fmla v17, v14, v8
-	VMOV V7.B16, V14.B16
-	WORD $0x4e6bcdee // fmla v14, v15, v11
-	VMOV V7.B16, V15.B16
-	WORD $0x4e6cce0f // fmla v15, v16, v12
-	WORD $0x4e6acda7 // fmla v7, v13, v10
-	FMOVQ 672(R3), F13
-	VMOV V13.B16, V16.B16
-	WORD $0x4e68ce30 // fmla v16, v17, v8
-	VMOV V13.B16, V17.B16
-	WORD $0x4e6bcdd1 // fmla v17, v14, v11
-	VMOV V13.B16, V14.B16
-	WORD $0x4e6ccdee // fmla v14, v15, v12
-	WORD $0x4e6acced // fmla v13, v7, v10
-	FMOVQ 688(R3), F7
-	VMOV V7.B16, V15.B16
-	WORD $0x4e68ce0f // fmla v15, v16, v8
-	VMOV V7.B16, V16.B16
-	WORD $0x4e6bce30 // fmla v16, v17, v11
-	VMOV V7.B16, V17.B16
-	WORD $0x4e6ccdd1 // fmla v17, v14, v12
-	WORD $0x4e6acda7 // fmla v7, v13, v10
-	FMOVQ 704(R3), F13
-	VMOV V13.B16, V14.B16
-	WORD $0x4e68cdee // fmla v14, v15, v8
-	VMOV V13.B16, V15.B16
-	WORD $0x4e6bce0f // fmla v15, v16, v11
-	VMOV V13.B16, V16.B16
-	WORD $0x4e6cce30 // fmla v16, v17, v12
-	WORD $0x4e6acced // fmla v13, v7, v10
-	FMOVQ 720(R3), F7
-	VMOV V7.B16, V17.B16
-	WORD $0x4e68cdd1 // fmla v17, v14, v8
-	VMOV V7.B16, V14.B16
-	WORD $0x4e6bcdee // fmla v14, v15, v11
-	VMOV V7.B16, V15.B16
-	WORD $0x4e6cce0f // fmla v15, v16, v12
-	WORD $0x4e6acda7 // fmla v7, v13, v10
-	FMOVQ 736(R3), F13
-	VMOV V13.B16, V16.B16
-	WORD $0x4e68ce30 // fmla v16, v17, v8
-	VMOV V13.B16, V17.B16
-	WORD $0x4e6bcdd1 // fmla v17, v14, v11
-	VMOV V13.B16, V14.B16
-	WORD $0x4e6ccdee // fmla v14, v15, v12
-	WORD $0x4e6acced // fmla v13, v7, v10
-	FMOVQ 752(R3), F7
 	VMOV V7.B16, V15.B16
 	WORD $0x4e68ce0f // fmla v15, v16, v8
 	VMOV V7.B16, V8.B16
-	WORD $0x4e6bce28 // fmla v8, v17, v11
-	VMOV V7.B16, V11.B16
-	WORD $0x4e6ccdcb // fmla v11, v14, v12
-	WORD $0x4e6acda7 // fmla v7, v13, v10
-	FMOVQ 768(R3), F10
-	FMOVQ 784(R3), F12
-	WORD $0x6e6ae52d // fcmge v13, v9, v10
-	WORD $0x6e6c1ded // bsl v13, v15, v12
+	WORD $0x4e6dce28 // fmla v8, v17, v13
+	VMOV V7.B16, V13.B16
+	WORD $0x4e6ccdcd // fmla v13, v14, v12
+	WORD $0x4e6acd67 // fmla v7, v11, v10
+	FMOVQ 480(R3), F10
+	FMOVQ 496(R3), F11
+	WORD $0x6e6ae52c // fcmge v12, v9, v10
+	WORD $0x6e6b1dec // bsl v12, v15, v11
 	WORD $0x6e6ae489 // fcmge v9, v4, v10
-	WORD $0x6e6c1d09 // bsl v9, v8, v12
+	WORD $0x6e6b1d09 // bsl v9, v8, v11
 	WORD $0x6e6ae4a4 // fcmge v4, v5, v10
-	WORD $0x6e6c1d64 // bsl v4, v11, v12
+	WORD $0x6e6b1da4 // bsl v4, v13, v11
 	WORD $0x6e6ae4c5 // fcmge v5, v6, v10
-	WORD $0x6e6c1ce5 // bsl v5, v7, v12
-	FMOVQ 800(R3), F6
+	WORD $0x6e6b1ce5 // bsl v5, v7, v11
+	FMOVQ 512(R3), F6
 	WORD $0x4ee6d407 // fsub v7, v0, v6
 	WORD $0x4ee6d420 // fsub v0, v1, v6
 	WORD $0x4ee6d441 // fsub v1, v2, v6
 	WORD $0x4ee6d462 // fsub v2, v3, v6
-	FMOVQ 816(R3), F3
+	FMOVQ 528(R3), F3
 	WORD $0x6e63dce6 // fmul v6, v7, v3
 	WORD $0x6e63dc07 // fmul v7, v0, v3
 	WORD $0x6e63dc20 // fmul v0, v1, v3
 	WORD $0x6e63dc41 // fmul v1, v2, v3
-	WORD $0x6e6ddcc2 // fmul v2, v6, v13
+	WORD $0x6e6cdcc2 // fmul v2, v6, v12
 	WORD $0x6e69dce3 // fmul v3, v7, v9
 	WORD $0x6e64dc06 // fmul v6, v0, v4
 	WORD $0x6e65dc20 // fmul v0, v1, v5
@@ -42809,41 +45021,41 @@ label3:
 	FMOVQ 112(R3), F1
 	WORD $0x4ee1d445 // fsub v5, v2, v1
 	FMOVQ 128(R3), F1
-	WORD $0x4e61d482 // fadd v2, v4, v1
-	FMOVQ 144(R3), F1
-	WORD $0x4e61d4a4 // fadd v4, v5, v1
-	WORD $0x6e64fca1 // fdiv v1, v5, v4
-	WORD $0x6e61dc24 // fmul v4, v1, v1
-	FMOVQ 160(R3), F6
-	FMOVQ 176(R3), F7
-	WORD $0x4e64ccc7 // fmla v7, v6, v4
-	FMOVQ 192(R3), F6
-	WORD $0x4e64cce6 // fmla v6, v7, v4
-	FMOVQ 208(R3), F7
-	WORD $0x4e64ccc7 // fmla v7, v6, v4
-	FMOVQ 224(R3), F6
-	WORD $0x4e64cce6 // fmla v6, v7, v4
-	FMOVQ 240(R3), F7
-	WORD $0x4e64ccc7 // fmla v7, v6, v4
-	FMOVQ 256(R3), F6
-	WORD $0x4e64cce6 // fmla v6, v7, v4
-	FMOVQ 272(R3), F7
-	WORD $0x4e64ccc7 // fmla v7, v6, v4
-	FMOVQ 288(R3), F6
-	WORD $0x4e64cce6 // fmla v6, v7, v4
-	FMOVQ 304(R3), F7
-	WORD $0x4e64ccc7 // fmla v7, v6, v4
-	VMOV V5.B16, V6.B16
-	WORD $0x4e64cce6 // fmla v6, v7, v4
-	WORD $0x6e66dc24 // fmul v4, v1, v6
-	FMOVQ 320(R3), F1
-	WORD $0x4e61cc44 // fmla v4, v2, v1
-	WORD $0x4ee4d4a1 // fsub v1, v5, v4
-	FMOVQ 336(R3), F4
+	WORD $0x4e61d4a2 // fadd v2, v5, v1
+	WORD $0x6e62fca1 // fdiv v1, v5, v2
+	WORD $0x6e61dc22 // fmul v2, v1, v1
+	FMOVQ 144(R3), F6
+	FMOVQ 160(R3), F7
+	WORD $0x4e62ccc7 // fmla v7, v6, v2
+	FMOVQ 176(R3), F6
+	WORD $0x4e62cce6 // fmla v6, v7, v2
+	FMOVQ 192(R3), F7
+	WORD $0x4e62ccc7 // fmla v7, v6, v2
+	FMOVQ 208(R3), F6
+	WORD $0x4e62cce6 // fmla v6, v7, v2
+	VMOV V5.B16, V7.B16
+	WORD $0x4e62ccc7 // fmla v7, v6, v2
+	WORD $0x6e67dc22 // fmul v2, v1, v7
+	FMOVQ 224(R3), F1
+	WORD $0x4e61cc82 // fmla v2, v4, v1
+	WORD $0x4ee2d4a1 // fsub v1, v5, v2
+	FMOVQ 240(R3), F2
+	WORD $0x4e62cc81 // fmla v1, v4, v2
+	FMOVQ 256(R3), F2
+	WORD $0x4ee1d444 // fsub v4, v2, v1
+	FMOVQ 272(R3), F1
+	FMOVQ 288(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 304(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 320(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 336(R3), F1
 	WORD $0x4e64cc41 // fmla v1, v2, v4
 	FMOVQ 352(R3), F2
-	WORD $0x4ee1d444 // fsub v4, v2, v1
+	WORD $0x4e64cc22 // fmla v2, v1, v4
 	FMOVQ 368(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
 	FMOVQ 384(R3), F2
 	WORD $0x4e64cc22 // fmla v2, v1, v4
 	FMOVQ 400(R3), F1
@@ -42857,48 +45069,12 @@ label3:
 	FMOVQ 464(R3), F1
 	WORD $0x4e64cc41 // fmla v1, v2, v4
 	FMOVQ 480(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 496(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 512(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 528(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 544(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 560(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 576(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 592(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 608(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 624(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 640(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 656(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 672(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 688(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 704(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 720(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 736(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 752(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 768(R3), F2
-	FMOVQ 784(R3), F4
+	FMOVQ 496(R3), F4
 	WORD $0x6e62e465 // fcmge v5, v3, v2
 	WORD $0x6e641c25 // bsl v5, v1, v4
-	FMOVQ 800(R3), F1
+	FMOVQ 512(R3), F1
 	WORD $0x4ee1d402 // fsub v2, v0, v1
-	FMOVQ 816(R3), F0
+	FMOVQ 528(R3), F0
 	WORD $0x6e60dc41 // fmul v1, v2, v0
 	WORD $0x6e65dc20 // fmul v0, v1, v5
 	FMOVQ F0, 0(R1)
@@ -42932,41 +45108,41 @@ label5:
 	FMOVQ 112(R3), F1
 	WORD $0x4ee1d445 // fsub v5, v2, v1
 	FMOVQ 128(R3), F1
-	WORD $0x4e61d482 // fadd v2, v4, v1
-	FMOVQ 144(R3), F1
-	WORD $0x4e61d4a4 // fadd v4, v5, v1
-	WORD $0x6e64fca1 // fdiv v1, v5, v4
-	WORD $0x6e61dc24 // fmul v4, v1, v1
-	FMOVQ 160(R3), F6
-	FMOVQ 176(R3), F7
-	WORD $0x4e64ccc7 // fmla v7, v6, v4
-	FMOVQ 192(R3), F6
-	WORD $0x4e64cce6 // fmla v6, v7, v4
-	FMOVQ 208(R3), F7
-	WORD $0x4e64ccc7 // fmla v7, v6, v4
-	FMOVQ 224(R3), F6
-	WORD $0x4e64cce6 // fmla v6, v7, v4
-	FMOVQ 240(R3), F7
-	WORD $0x4e64ccc7 // fmla v7, v6, v4
-	FMOVQ 256(R3), F6
-	WORD $0x4e64cce6 // fmla v6, v7, v4
-	FMOVQ 272(R3), F7
-	WORD $0x4e64ccc7 // fmla v7, v6, v4
-	FMOVQ 288(R3), F6
-	WORD $0x4e64cce6 // fmla v6, v7, v4
-	FMOVQ 304(R3), F7
-	WORD $0x4e64ccc7 // fmla v7, v6, v4
-	VMOV V5.B16, V6.B16
-	WORD $0x4e64cce6 // fmla v6, v7, v4
-	WORD $0x6e66dc24 // fmul v4, v1, v6
-	FMOVQ 320(R3), F1
-	WORD $0x4e61cc44 // fmla v4, v2, v1
-	WORD $0x4ee4d4a1 // fsub v1, v5, v4
-	FMOVQ 336(R3), F4
+	WORD $0x4e61d4a2 // fadd v2, v5, v1
+	WORD $0x6e62fca1 // fdiv v1, v5, v2
+	WORD $0x6e61dc22 // fmul v2, v1, v1
+	FMOVQ 144(R3), F6
+	FMOVQ 160(R3), F7
+	WORD $0x4e62ccc7 // fmla v7, v6, v2
+	FMOVQ 176(R3), F6
+	WORD $0x4e62cce6 // fmla v6, v7, v2
+	FMOVQ 192(R3), F7
+	WORD $0x4e62ccc7 // fmla v7, v6, v2
+	FMOVQ 208(R3), F6
+	WORD $0x4e62cce6 // fmla v6, v7, v2
+	VMOV V5.B16, V7.B16
+	WORD $0x4e62ccc7 // fmla v7, v6, v2
+	WORD $0x6e67dc22 // fmul v2, v1, v7
+	FMOVQ 224(R3), F1
+	WORD $0x4e61cc82 // fmla v2, v4, v1
+	WORD $0x4ee2d4a1 // fsub v1, v5, v2
+	FMOVQ 240(R3), F2
+	WORD $0x4e62cc81 // fmla v1, v4, v2
+	FMOVQ 256(R3), F2
+	WORD $0x4ee1d444 // fsub v4, v2, v1
+	FMOVQ 272(R3), F1
+	FMOVQ 288(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 304(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
+	FMOVQ 320(R3), F2
+	WORD $0x4e64cc22 // fmla v2, v1, v4
+	FMOVQ 336(R3), F1
 	WORD $0x4e64cc41 // fmla v1, v2, v4
 	FMOVQ 352(R3), F2
-	WORD $0x4ee1d444 // fsub v4, v2, v1
+	WORD $0x4e64cc22 // fmla v2, v1, v4
 	FMOVQ 368(R3), F1
+	WORD $0x4e64cc41 // fmla v1, v2, v4
 	FMOVQ 384(R3), F2
 	WORD $0x4e64cc22 // fmla v2, v1, v4
 	FMOVQ 400(R3), F1
@@ -42980,48 +45156,12 @@ label5:
 	FMOVQ 464(R3), F1
 	WORD $0x4e64cc41 // fmla v1, v2, v4
 	FMOVQ 480(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 496(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 512(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 528(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 544(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 560(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 576(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 592(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 608(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 624(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 640(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 656(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 672(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 688(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 704(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 720(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 736(R3), F2
-	WORD $0x4e64cc22 // fmla v2, v1, v4
-	FMOVQ 752(R3), F1
-	WORD $0x4e64cc41 // fmla v1, v2, v4
-	FMOVQ 768(R3), F2
-	FMOVQ 784(R3), F4
+	FMOVQ 496(R3), F4
 	WORD $0x6e62e465 // fcmge v5, v3, v2
 	WORD $0x6e641c25 // bsl v5, v1, v4
-	FMOVQ 800(R3), F1
+	FMOVQ 512(R3), F1
 	WORD $0x4ee1d402 // fsub v2, v0, v1
-	FMOVQ 816(R3), F0
+	FMOVQ 528(R3), F0
 	WORD $0x6e60dc41 // fmul v1, v2, v0
 	WORD $0x6e65dc20 // fmul v0, v1, v5
 	FMOVD F0, (R1)
@@ -43031,111 +45171,75 @@ label5:
 	BGE label5
 label6:
 	RET
-	DATA sliceNormalQuantileF64NEONConstants<>+0(SB)/8, $0x8000000000000000
-	DATA sliceNormalQuantileF64NEONConstants<>+8(SB)/8, $0x8000000000000000
-	DATA sliceNormalQuantileF64NEONConstants<>+16(SB)/8, $0x4010000000000000
-	DATA sliceNormalQuantileF64NEONConstants<>+24(SB)/8, $0x4010000000000000
-	DATA sliceNormalQuantileF64NEONConstants<>+32(SB)/8, $0x95f619980c433
-	DATA sliceNormalQuantileF64NEONConstants<>+40(SB)/8, $0x95f619980c433
-	DATA sliceNormalQuantileF64NEONConstants<>+48(SB)/8, $0x4330000000000000
-	DATA sliceNormalQuantileF64NEONConstants<>+56(SB)/8, $0x4330000000000000
-	DATA sliceNormalQuantileF64NEONConstants<>+64(SB)/8, $0x43300000000003ff
-	DATA sliceNormalQuantileF64NEONConstants<>+72(SB)/8, $0x43300000000003ff
-	DATA sliceNormalQuantileF64NEONConstants<>+80(SB)/8, $0xfffffffffffff
-	DATA sliceNormalQuantileF64NEONConstants<>+88(SB)/8, $0xfffffffffffff
-	DATA sliceNormalQuantileF64NEONConstants<>+96(SB)/8, $0x3fe6a09e667f3bcd
-	DATA sliceNormalQuantileF64NEONConstants<>+104(SB)/8, $0x3fe6a09e667f3bcd
-	DATA sliceNormalQuantileF64NEONConstants<>+112(SB)/8, $0x3ff0000000000000
-	DATA sliceNormalQuantileF64NEONConstants<>+120(SB)/8, $0x3ff0000000000000
-	DATA sliceNormalQuantileF64NEONConstants<>+128(SB)/8, $0x0
-	DATA sliceNormalQuantileF64NEONConstants<>+136(SB)/8, $0x0
-	DATA sliceNormalQuantileF64NEONConstants<>+144(SB)/8, $0x4000000000000000
-	DATA sliceNormalQuantileF64NEONConstants<>+152(SB)/8, $0x4000000000000000
-	DATA sliceNormalQuantileF64NEONConstants<>+160(SB)/8, $0xbfb8618618618618
-	DATA sliceNormalQuantileF64NEONConstants<>+168(SB)/8, $0xbfb8618618618618
-	DATA sliceNormalQuantileF64NEONConstants<>+176(SB)/8, $0xbfbaf286bca1af28
-	DATA sliceNormalQuantileF64NEONConstants<>+184(SB)/8, $0xbfbaf286bca1af28
-	DATA sliceNormalQuantileF64NEONConstants<>+192(SB)/8, $0xbfbe1e1e1e1e1e1e
-	DATA sliceNormalQuantileF64NEONConstants<>+200(SB)/8, $0xbfbe1e1e1e1e1e1e
-	DATA sliceNormalQuantileF64NEONConstants<>+208(SB)/8, $0xbfc1111111111111
-	DATA sliceNormalQuantileF64NEONConstants<>+216(SB)/8, $0xbfc1111111111111
-	DATA sliceNormalQuantileF64NEONConstants<>+224(SB)/8, $0xbfc3b13b13b13b14
-	DATA sliceNormalQuantileF64NEONConstants<>+232(SB)/8, $0xbfc3b13b13b13b14
-	DATA sliceNormalQuantileF64NEONConstants<>+240(SB)/8, $0xbfc745d1745d1746
-	DATA sliceNormalQuantileF64NEONConstants<>+248(SB)/8, $0xbfc745d1745d1746
-	DATA sliceNormalQuantileF64NEONConstants<>+256(SB)/8, $0xbfcc71c71c71c71c
-	DATA sliceNormalQuantileF64NEONConstants<>+264(SB)/8, $0xbfcc71c71c71c71c
-	DATA sliceNormalQuantileF64NEONConstants<>+272(SB)/8, $0xbfd2492492492492
-	DATA sliceNormalQuantileF64NEONConstants<>+280(SB)/8, $0xbfd2492492492492
-	DATA sliceNormalQuantileF64NEONConstants<>+288(SB)/8, $0xbfd999999999999a
-	DATA sliceNormalQuantileF64NEONConstants<>+296(SB)/8, $0xbfd999999999999a
-	DATA sliceNormalQuantileF64NEONConstants<>+304(SB)/8, $0xbfe5555555555555
-	DATA sliceNormalQuantileF64NEONConstants<>+312(SB)/8, $0xbfe5555555555555
-	DATA sliceNormalQuantileF64NEONConstants<>+320(SB)/8, $0xbeb7f7d1cf79abca
-	DATA sliceNormalQuantileF64NEONConstants<>+328(SB)/8, $0xbeb7f7d1cf79abca
-	DATA sliceNormalQuantileF64NEONConstants<>+336(SB)/8, $0x3fe62e4000000000
-	DATA sliceNormalQuantileF64NEONConstants<>+344(SB)/8, $0x3fe62e4000000000
-	DATA sliceNormalQuantileF64NEONConstants<>+352(SB)/8, $0xc00c000000000000
-	DATA sliceNormalQuantileF64NEONConstants<>+360(SB)/8, $0xc00c000000000000
-	DATA sliceNormalQuantileF64NEONConstants<>+368(SB)/8, $0xbb73121cb1951604
-	DATA sliceNormalQuantileF64NEONConstants<>+376(SB)/8, $0xbb73121cb1951604
-	DATA sliceNormalQuantileF64NEONConstants<>+384(SB)/8, $0x3b85849bd02ac38d
-	DATA sliceNormalQuantileF64NEONConstants<>+392(SB)/8, $0x3b85849bd02ac38d
-	DATA sliceNormalQuantileF64NEONConstants<>+400(SB)/8, $0x3be0beadcd11b24b
-	DATA sliceNormalQuantileF64NEONConstants<>+408(SB)/8, $0x3be0beadcd11b24b
-	DATA sliceNormalQuantileF64NEONConstants<>+416(SB)/8, $0xbc04a72e038e498e
-	DATA sliceNormalQuantileF64NEONConstants<>+424(SB)/8, $0xbc04a72e038e498e
-	DATA sliceNormalQuantileF64NEONConstants<>+432(SB)/8, $0xbc351d45fbc2edda
-	DATA sliceNormalQuantileF64NEONConstants<>+440(SB)/8, $0xbc351d45fbc2edda
-	DATA sliceNormalQuantileF64NEONConstants<>+448(SB)/8, $0x3c6d318567a2a959
-	DATA sliceNormalQuantileF64NEONConstants<>+456(SB)/8, $0x3c6d318567a2a959
-	DATA sliceNormalQuantileF64NEONConstants<>+464(SB)/8, $0xbc743ae909c2437b
-	DATA sliceNormalQuantileF64NEONConstants<>+472(SB)/8, $0xbc743ae909c2437b
-	DATA sliceNormalQuantileF64NEONConstants<>+480(SB)/8, $0xbcc212fcad7209cd
-	DATA sliceNormalQuantileF64NEONConstants<>+488(SB)/8, $0xbcc212fcad7209cd
-	DATA sliceNormalQuantileF64NEONConstants<>+496(SB)/8, $0x3cf41012d86c33a2
-	DATA sliceNormalQuantileF64NEONConstants<>+504(SB)/8, $0x3cf41012d86c33a2
-	DATA sliceNormalQuantileF64NEONConstants<>+512(SB)/8, $0xbcf9352514abd9b7
-	DATA sliceNormalQuantileF64NEONConstants<>+520(SB)/8, $0xbcf9352514abd9b7
-	DATA sliceNormalQuantileF64NEONConstants<>+528(SB)/8, $0xbd4c9b8810a6adcb
-	DATA sliceNormalQuantileF64NEONConstants<>+536(SB)/8, $0xbd4c9b8810a6adcb
-	DATA sliceNormalQuantileF64NEONConstants<>+544(SB)/8, $0x3d7fa7f8a8ae8057
-	DATA sliceNormalQuantileF64NEONConstants<>+552(SB)/8, $0x3d7fa7f8a8ae8057
-	DATA sliceNormalQuantileF64NEONConstants<>+560(SB)/8, $0xbd80e4eece9c0603
-	DATA sliceNormalQuantileF64NEONConstants<>+568(SB)/8, $0xbd80e4eece9c0603
-	DATA sliceNormalQuantileF64NEONConstants<>+576(SB)/8, $0xbdd7abd4bc1b9474
-	DATA sliceNormalQuantileF64NEONConstants<>+584(SB)/8, $0xbdd7abd4bc1b9474
-	DATA sliceNormalQuantileF64NEONConstants<>+592(SB)/8, $0x3e0996e600002565
-	DATA sliceNormalQuantileF64NEONConstants<>+600(SB)/8, $0x3e0996e600002565
-	DATA sliceNormalQuantileF64NEONConstants<>+608(SB)/8, $0xbe0833f6f05a96bb
-	DATA sliceNormalQuantileF64NEONConstants<>+616(SB)/8, $0xbe0833f6f05a96bb
-	DATA sliceNormalQuantileF64NEONConstants<>+624(SB)/8, $0xbe63cbb0f7357038
-	DATA sliceNormalQuantileF64NEONConstants<>+632(SB)/8, $0xbe63cbb0f7357038
-	DATA sliceNormalQuantileF64NEONConstants<>+640(SB)/8, $0x3e95967541ee4d49
-	DATA sliceNormalQuantileF64NEONConstants<>+648(SB)/8, $0x3e95967541ee4d49
-	DATA sliceNormalQuantileF64NEONConstants<>+656(SB)/8, $0xbe99a90a405bbb84
-	DATA sliceNormalQuantileF64NEONConstants<>+664(SB)/8, $0xbe99a90a405bbb84
-	DATA sliceNormalQuantileF64NEONConstants<>+672(SB)/8, $0xbef090dd7819a216
-	DATA sliceNormalQuantileF64NEONConstants<>+680(SB)/8, $0xbef090dd7819a216
-	DATA sliceNormalQuantileF64NEONConstants<>+688(SB)/8, $0x3f24c877ea2dc5b5
-	DATA sliceNormalQuantileF64NEONConstants<>+696(SB)/8, $0x3f24c877ea2dc5b5
-	DATA sliceNormalQuantileF64NEONConstants<>+704(SB)/8, $0xbf3f8a98bc2d5f62
-	DATA sliceNormalQuantileF64NEONConstants<>+712(SB)/8, $0xbf3f8a98bc2d5f62
-	DATA sliceNormalQuantileF64NEONConstants<>+720(SB)/8, $0xbf7b835ad51b1200
-	DATA sliceNormalQuantileF64NEONConstants<>+728(SB)/8, $0xbf7b835ad51b1200
-	DATA sliceNormalQuantileF64NEONConstants<>+736(SB)/8, $0x3fce20396f31765c
-	DATA sliceNormalQuantileF64NEONConstants<>+744(SB)/8, $0x3fce20396f31765c
-	DATA sliceNormalQuantileF64NEONConstants<>+752(SB)/8, $0x3ffbe2a1a0dc3720
-	DATA sliceNormalQuantileF64NEONConstants<>+760(SB)/8, $0x3ffbe2a1a0dc3720
-	DATA sliceNormalQuantileF64NEONConstants<>+768(SB)/8, $0x3f4de16b9c24a98f
-	DATA sliceNormalQuantileF64NEONConstants<>+776(SB)/8, $0x3f4de16b9c24a98f
-	DATA sliceNormalQuantileF64NEONConstants<>+784(SB)/8, $0x7ff8000000000001
-	DATA sliceNormalQuantileF64NEONConstants<>+792(SB)/8, $0x7ff8000000000001
-	DATA sliceNormalQuantileF64NEONConstants<>+800(SB)/8, $0x3fe0000000000000
-	DATA sliceNormalQuantileF64NEONConstants<>+808(SB)/8, $0x3fe0000000000000
-	DATA sliceNormalQuantileF64NEONConstants<>+816(SB)/8, $0x4006a09e667f3bcd
-	DATA sliceNormalQuantileF64NEONConstants<>+824(SB)/8, $0x4006a09e667f3bcd
-	GLOBL sliceNormalQuantileF64NEONConstants<>(SB), RODATA|NOPTR, $832
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+0(SB)/8, $0x8000000000000000
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+8(SB)/8, $0x8000000000000000
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+16(SB)/8, $0x4010000000000000
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+24(SB)/8, $0x4010000000000000
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+32(SB)/8, $0x95f619980c433
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+40(SB)/8, $0x95f619980c433
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+48(SB)/8, $0x4330000000000000
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+56(SB)/8, $0x4330000000000000
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+64(SB)/8, $0x43300000000003ff
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+72(SB)/8, $0x43300000000003ff
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+80(SB)/8, $0xfffffffffffff
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+88(SB)/8, $0xfffffffffffff
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+96(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+104(SB)/8, $0x3fe6a09e667f3bcd
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+112(SB)/8, $0x3ff0000000000000
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+120(SB)/8, $0x3ff0000000000000
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+128(SB)/8, $0x4000000000000000
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+136(SB)/8, $0x4000000000000000
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+144(SB)/8, $0xbfc745d1745d1746
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+152(SB)/8, $0xbfc745d1745d1746
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+160(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+168(SB)/8, $0xbfcc71c71c71c71c
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+176(SB)/8, $0xbfd2492492492492
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+184(SB)/8, $0xbfd2492492492492
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+192(SB)/8, $0xbfd999999999999a
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+200(SB)/8, $0xbfd999999999999a
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+208(SB)/8, $0xbfe5555555555555
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+216(SB)/8, $0xbfe5555555555555
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+224(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+232(SB)/8, $0xbeb7f7d1cf79abca
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+240(SB)/8, $0x3fe62e4000000000
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+248(SB)/8, $0x3fe62e4000000000
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+256(SB)/8, $0xc00c000000000000
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+264(SB)/8, $0xc00c000000000000
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+272(SB)/8, $0xbda0658091d32e22
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+280(SB)/8, $0xbda0658091d32e22
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+288(SB)/8, $0xbdbd390709b8eae6
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+296(SB)/8, $0xbdbd390709b8eae6
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+304(SB)/8, $0x3e0cce055805c0ef
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+312(SB)/8, $0x3e0cce055805c0ef
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+320(SB)/8, $0xbe1a6ca2f7d91ff3
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+328(SB)/8, $0xbe1a6ca2f7d91ff3
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+336(SB)/8, $0xbe6449cd34950265
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+344(SB)/8, $0xbe6449cd34950265
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+352(SB)/8, $0x3e95f9d8cfd0f173
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+360(SB)/8, $0x3e95f9d8cfd0f173
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+368(SB)/8, $0xbe99553965be45f9
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+376(SB)/8, $0xbe99553965be45f9
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+384(SB)/8, $0xbef0962bcf4128b0
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+392(SB)/8, $0xbef0962bcf4128b0
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+400(SB)/8, $0x3f24c80b8e376481
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+408(SB)/8, $0x3f24c80b8e376481
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+416(SB)/8, $0xbf3f8a1bebbac6b8
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+424(SB)/8, $0xbf3f8a1bebbac6b8
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+432(SB)/8, $0xbf7b8357829c6d44
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+440(SB)/8, $0xbf7b8357829c6d44
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+448(SB)/8, $0x3fce20395508f414
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+456(SB)/8, $0x3fce20395508f414
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+464(SB)/8, $0x3ffbe2a1a0524c98
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+472(SB)/8, $0x3ffbe2a1a0524c98
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+480(SB)/8, $0x3f4de16b9c24a98f
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+488(SB)/8, $0x3f4de16b9c24a98f
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+496(SB)/8, $0x7ff8000000000001
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+504(SB)/8, $0x7ff8000000000001
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+512(SB)/8, $0x3fe0000000000000
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+520(SB)/8, $0x3fe0000000000000
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+528(SB)/8, $0x4006a09e667f3bcd
+	DATA sliceRoughNormalQuantileF64NEONConstants<>+536(SB)/8, $0x4006a09e667f3bcd
+	GLOBL sliceRoughNormalQuantileF64NEONConstants<>(SB), RODATA|NOPTR, $544
 
 // func walkTurnF64NEON(w Walk)
 TEXT ·walkTurnF64NEON(SB), NOSPLIT, $0-80

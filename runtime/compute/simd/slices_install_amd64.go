@@ -126,6 +126,7 @@ func init() {
 		s.ToInt32 = sliceToInt32F32AVX2
 		s.ToUint8 = withTail1(sliceToUint8F32AVX2, s.ToUint8)
 		s.Select32 = withTail3(sliceSelect32F32AVX2, s.Select32)
+		s.Modulus64 = mended1[float32](withTail1(sliceModulus64F32AVX2, s.Modulus64), s.Modulus64)
 		s.Float64.Neg = sliceNegF64AVX2
 		s.Float64.Abs = sliceAbsF64AVX2
 		s.Float64.Square = sliceSquareF64AVX2
@@ -237,6 +238,7 @@ func init() {
 		s.FloorModInt32 = withTail2(sliceFloorModInt32F64AVX2, s.FloorModInt32)
 		s.WidePow = sliceWidePowF64AVX2
 		s.Pow64 = mended2[float64](slicePow64F64AVX2, s.Pow64)
+		s.PointOfTurn = withTail1(slicePointOfTurnF64AVX2, s.PointOfTurn)
 		s.Complex128.Modulus = mended1[float64](withTail1(sliceModulusF64AVX2, s.Complex128.Modulus), s.Complex128.Modulus)
 		s.Complex128.Angle = withTail1(sliceAngleF64AVX2, s.Complex128.Angle)
 		s.Complex128.Quotient = mended2[float64](withTail2(sliceQuotientF64AVX2, s.Complex128.Quotient), s.Complex128.Quotient)
@@ -255,6 +257,10 @@ func init() {
 		s.Digamma = mended1[float64](sliceDigammaF64AVX2, s.Digamma)
 		s.Erfinv = mended1[float64](sliceErfinvF64AVX2, s.Erfinv)
 		s.NormalQuantile = mended1[float64](sliceNormalQuantileF64AVX2, s.NormalQuantile)
+		s.Rough.LogGamma = mended1[float64](sliceRoughLogGammaF64AVX2, s.Rough.LogGamma)
+		s.Rough.Digamma = mended1[float64](sliceRoughDigammaF64AVX2, s.Rough.Digamma)
+		s.Rough.Erfinv = mended1[float64](sliceRoughErfinvF64AVX2, s.Rough.Erfinv)
+		s.Rough.NormalQuantile = mended1[float64](sliceRoughNormalQuantileF64AVX2, s.Rough.NormalQuantile)
 	}
 	rowInstallers[AVX2] = func(r *allRowRoutines) {
 		r.Float32.Add = rowsAddF32AVX2
@@ -418,6 +424,7 @@ func init() {
 		s.ToInt32 = sliceToInt32F32AVX512
 		s.ToUint8 = withTail1(sliceToUint8F32AVX512, s.ToUint8)
 		s.Select32 = withTail3(sliceSelect32F32AVX512, s.Select32)
+		s.Modulus64 = mended1[float32](withTail1(sliceModulus64F32AVX512, s.Modulus64), s.Modulus64)
 		s.Float64.Neg = sliceNegF64AVX512
 		s.Float64.Abs = sliceAbsF64AVX512
 		s.Float64.Square = sliceSquareF64AVX512
@@ -531,6 +538,7 @@ func init() {
 		s.FloorModInt32 = withTail2(sliceFloorModInt32F64AVX512, s.FloorModInt32)
 		s.WidePow = sliceWidePowF64AVX512
 		s.Pow64 = mended2[float64](slicePow64F64AVX512, s.Pow64)
+		s.PointOfTurn = withTail1(slicePointOfTurnF64AVX512, s.PointOfTurn)
 		s.Complex128.Modulus = mended1[float64](withTail1(sliceModulusF64AVX512, s.Complex128.Modulus), s.Complex128.Modulus)
 		s.Complex128.Angle = withTail1(sliceAngleF64AVX512, s.Complex128.Angle)
 		s.Complex128.Quotient = mended2[float64](withTail2(sliceQuotientF64AVX512, s.Complex128.Quotient), s.Complex128.Quotient)
@@ -549,6 +557,10 @@ func init() {
 		s.Digamma = mended1[float64](sliceDigammaF64AVX512, s.Digamma)
 		s.Erfinv = mended1[float64](sliceErfinvF64AVX512, s.Erfinv)
 		s.NormalQuantile = mended1[float64](sliceNormalQuantileF64AVX512, s.NormalQuantile)
+		s.Rough.LogGamma = mended1[float64](sliceRoughLogGammaF64AVX512, s.Rough.LogGamma)
+		s.Rough.Digamma = mended1[float64](sliceRoughDigammaF64AVX512, s.Rough.Digamma)
+		s.Rough.Erfinv = mended1[float64](sliceRoughErfinvF64AVX512, s.Rough.Erfinv)
+		s.Rough.NormalQuantile = mended1[float64](sliceRoughNormalQuantileF64AVX512, s.Rough.NormalQuantile)
 	}
 	rowInstallers[AVX512] = func(r *allRowRoutines) {
 		r.Float32.Add = rowsAddF32AVX512

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"libtfgo/runtime/base/tensor"
@@ -209,6 +210,9 @@ func compareWithTwin(t *testing.T, name string, routine, twin reflect.Value, len
 			args[0] = stored[side].Slice(guard, guard+length)
 		}
 		returned[side] = append(function.Call(args), reflect.ValueOf(0))[0]
+		for i := 0; name == "WidePow" && i < length; i++ { // Only the range of float32 counts.
+			args[0].Index(i).SetFloat(float64(float32(args[0].Index(i).Float())))
+		}
 	}
 	tolerance := 0.0
 	if ulpBounds[name] > 0 || slices.Contains([]string{
@@ -216,11 +220,15 @@ func compareWithTwin(t *testing.T, name string, routine, twin reflect.Value, len
 	}, name) {
 		tolerance = 2e-5
 	}
-	if _, isComplex := reflect.TypeFor[ComplexRoutines]().FieldByName(name); isComplex || name == "Pow64" {
+	if _, isComplex := reflect.TypeFor[ComplexRoutines]().FieldByName(name); isComplex || name == "Pow64" ||
+		name == "PointOfTurn" {
 		tolerance = 2e-14
 	}
 	if _, isSpecial := reflect.TypeFor[SpecialRoutines]().FieldByName(name); isSpecial {
 		tolerance = 1e-10 // The twins lose digits near a root.
+	}
+	if strings.HasPrefix(name, "Rough") {
+		tolerance = 3e-9
 	}
 	if !nearlyEqual(returned[0], returned[1], tolerance) {
 		t.Fatalf("%s of %d at level %v returns %v, want %v", name, length, Active(), returned[0], returned[1])
@@ -232,18 +240,18 @@ func compareWithTwin(t *testing.T, name string, routine, twin reflect.Value, len
 	}
 }
 
-func compareAllWithTwins(t *testing.T, routines, twins reflect.Value) {
+func compareAllWithTwins(t *testing.T, prefix string, routines, twins reflect.Value) {
 	random := rand.New(rand.NewPCG(2, 2))
 	for field, routine := range routines.Fields() {
 		twin := twins.FieldByIndex(field.Index)
 		if routine.Kind() == reflect.Struct {
-			compareAllWithTwins(t, routine, twin)
+			compareAllWithTwins(t, map[string]string{"Rough": "Rough"}[field.Name], routine, twin)
 			continue
 		}
 		for _, length := range []int{
 			0, 1, 2, 3, 4, 7, 8, 9, 15, 16, 17, 31, 32, 33, 48, 63, 64, 65, 100, 127, 128, 129, 300,
 		} {
-			compareWithTwin(t, field.Name, routine, twin, length, random)
+			compareWithTwin(t, prefix+field.Name, routine, twin, length, random)
 		}
 	}
 }
@@ -251,7 +259,7 @@ func compareAllWithTwins(t *testing.T, routines, twins reflect.Value) {
 func TestSliceRoutinesMatchTheirTwins(t *testing.T) {
 	var twins SliceRoutines
 	twins.installPlain()
-	ForEachLevel(func(Level) { compareAllWithTwins(t, reflect.ValueOf(*Slices()), reflect.ValueOf(twins)) })
+	ForEachLevel(func(Level) { compareAllWithTwins(t, "", reflect.ValueOf(*Slices()), reflect.ValueOf(twins)) })
 }
 
 func TestPowersAndAnglesOfEveryPairOfEdges(t *testing.T) {

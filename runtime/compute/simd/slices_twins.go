@@ -2,6 +2,7 @@ package simd
 
 import (
 	"math"
+	"math/cmplx"
 
 	"libtfgo/runtime/base/tensor"
 )
@@ -11,6 +12,8 @@ func (s *SliceRoutines) installPlain() {
 		Float32: plainFloats[float32](), Float64: plainFloats[float64](),
 
 		Complex128: plainComplexes(), IntegerRoutines: plainIntegers(), SpecialRoutines: plainSpecials(),
+		Rough: plainSpecials(), PointOfTurn: Each1(pointOfTurn),
+		Modulus64: Each1(func(z complex64) float32 { return float32(cmplx.Abs(complex128(z))) }),
 
 		WidePow: Each2(math.Pow), Pow64: Each2(math.Pow),
 		ToUint8: Each1(func(x float32) uint8 { return uint8(int32(x)) }),

@@ -31,10 +31,14 @@ const maxQuickAngle = 1 << 17
 // anyAngle returns a loop that uses quick for the angles within maxQuickAngle, and plain for the others.
 func (r *FloatRoutines[T]) anyAngle(quick, plain func(dst, x []T)) func(dst, x []T) {
 	const block = 1024
+	areQuick := func(angles []T) bool {
+		return r.SumSquares(angles) <= maxQuickAngle*maxQuickAngle/2 ||
+			r.Greatest(angles) <= maxQuickAngle && r.Least(angles) >= -maxQuickAngle
+	}
 	return func(dst, x []T) {
 		for start := 0; start < len(dst); start += block {
 			end := min(start+block, len(dst))
-			if angles := x[start:end]; r.Greatest(angles) <= maxQuickAngle && r.Least(angles) >= -maxQuickAngle {
+			if angles := x[start:end]; areQuick(angles) {
 				quick(dst[start:end], angles)
 				continue
 			}

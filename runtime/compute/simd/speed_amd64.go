@@ -10,13 +10,16 @@ func bfloatSpeed() float64 {
 	return 2
 }
 
-// unlessEarlyZen allows for AMD's Zen 1 and 2, which have one multiplier for integers beside two for floats.
-func unlessEarlyZen(speed float64) float64 {
-	const familyBits, family23 = 0x0ff00f00, 0x00800f00
-	if cpuSignature()&familyBits == family23 {
-		return 1
+// isEarlyZen is set on AMD's Zen 1 and 2, which have one multiplier for integers beside two for floats.
+var isEarlyZen = cpuSignature()&familyBits == family23
+
+const familyBits, family23 = 0x0ff00f00, 0x00800f00
+
+func onEarlyZen(speed, elsewhere float64) float64 {
+	if isEarlyZen {
+		return speed
 	}
-	return speed
+	return elsewhere
 }
 
 func cpuSignature() uint32

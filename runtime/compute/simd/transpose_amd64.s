@@ -3,7 +3,7 @@
 #include "textflag.h"
 
 // func transposeStripF32AVX2(dst *uint32, dstStride int, src *uint32, srcStride int, tiles int)
-// Requires: AVX
+// Requires: AVX, AVX2
 TEXT ·transposeStripF32AVX2(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), AX
 	MOVQ tiles+32(FP), CX
@@ -16,66 +16,70 @@ TEXT ·transposeStripF32AVX2(SB), NOSPLIT, $0-40
 	SUBQ BX, AX
 
 tile:
-	ADDQ       DI, SI
-	VMOVUPS    (SI), Y0
-	ADDQ       DI, SI
-	VMOVUPS    (SI), Y1
-	ADDQ       DI, SI
-	VMOVUPS    (SI), Y2
-	ADDQ       DI, SI
-	VMOVUPS    (SI), Y3
-	ADDQ       DI, SI
-	VMOVUPS    (SI), Y4
-	ADDQ       DI, SI
-	VMOVUPS    (SI), Y5
-	ADDQ       DI, SI
-	VMOVUPS    (SI), Y6
-	ADDQ       DI, SI
-	VMOVUPS    (SI), Y7
-	MOVQ       AX, DX
-	VUNPCKLPS  Y2, Y0, Y8
-	VUNPCKHPS  Y2, Y0, Y0
-	VUNPCKLPS  Y3, Y1, Y2
-	VUNPCKHPS  Y3, Y1, Y1
-	VUNPCKLPS  Y6, Y4, Y3
-	VUNPCKHPS  Y6, Y4, Y4
-	VUNPCKLPS  Y7, Y5, Y6
-	VUNPCKHPS  Y7, Y5, Y5
-	VUNPCKLPS  Y2, Y8, Y7
-	VUNPCKHPS  Y2, Y8, Y2
-	VUNPCKLPS  Y1, Y0, Y8
-	VUNPCKHPS  Y1, Y0, Y0
-	VUNPCKLPS  Y6, Y3, Y1
-	VUNPCKHPS  Y6, Y3, Y3
-	VUNPCKLPS  Y5, Y4, Y6
-	VUNPCKHPS  Y5, Y4, Y4
-	VPERM2F128 $0x20, Y1, Y7, Y5
-	VPERM2F128 $0x31, Y1, Y7, Y1
-	VPERM2F128 $0x20, Y3, Y2, Y7
-	VPERM2F128 $0x31, Y3, Y2, Y2
-	VPERM2F128 $0x20, Y6, Y8, Y3
-	VPERM2F128 $0x31, Y6, Y8, Y6
-	VPERM2F128 $0x20, Y4, Y0, Y8
-	VPERM2F128 $0x31, Y4, Y0, Y0
-	ADDQ       BX, DX
-	VMOVUPS    Y5, (DX)
-	ADDQ       BX, DX
-	VMOVUPS    Y7, (DX)
-	ADDQ       BX, DX
-	VMOVUPS    Y3, (DX)
-	ADDQ       BX, DX
-	VMOVUPS    Y8, (DX)
-	ADDQ       BX, DX
-	VMOVUPS    Y1, (DX)
-	ADDQ       BX, DX
-	VMOVUPS    Y2, (DX)
-	ADDQ       BX, DX
-	VMOVUPS    Y6, (DX)
-	ADDQ       BX, DX
-	VMOVUPS    Y0, (DX)
-	ADDQ       $0x20, AX
-	DECQ       CX
-	JNZ        tile
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y0
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y1
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y2
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y3
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y4
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y5
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y6
+	ADDQ        DI, SI
+	VMOVUPS     (SI), Y7
+	MOVQ        AX, DX
+	VUNPCKLPS   Y2, Y0, Y8
+	VUNPCKHPS   Y2, Y0, Y0
+	VUNPCKLPS   Y3, Y1, Y2
+	VUNPCKHPS   Y3, Y1, Y1
+	VUNPCKLPS   Y6, Y4, Y3
+	VUNPCKHPS   Y6, Y4, Y4
+	VUNPCKLPS   Y7, Y5, Y6
+	VUNPCKHPS   Y7, Y5, Y5
+	VUNPCKLPS   Y2, Y8, Y7
+	VUNPCKHPS   Y2, Y8, Y2
+	VUNPCKLPS   Y1, Y0, Y8
+	VUNPCKHPS   Y1, Y0, Y0
+	VUNPCKLPS   Y6, Y3, Y1
+	VUNPCKHPS   Y6, Y3, Y3
+	VUNPCKLPS   Y5, Y4, Y6
+	VUNPCKHPS   Y5, Y4, Y4
+	VINSERTF128 $0x01, X1, Y7, Y5
+	VPERMPD     $0xee, Y7, Y7
+	VBLENDPS    $0xf0, Y1, Y7, Y7
+	VINSERTF128 $0x01, X3, Y2, Y1
+	VPERMPD     $0xee, Y2, Y2
+	VBLENDPS    $0xf0, Y3, Y2, Y2
+	VINSERTF128 $0x01, X6, Y8, Y3
+	VPERMPD     $0xee, Y8, Y8
+	VBLENDPS    $0xf0, Y6, Y8, Y8
+	VINSERTF128 $0x01, X4, Y0, Y6
+	VPERMPD     $0xee, Y0, Y0
+	VBLENDPS    $0xf0, Y4, Y0, Y0
+	ADDQ        BX, DX
+	VMOVUPS     Y5, (DX)
+	ADDQ        BX, DX
+	VMOVUPS     Y1, (DX)
+	ADDQ        BX, DX
+	VMOVUPS     Y3, (DX)
+	ADDQ        BX, DX
+	VMOVUPS     Y6, (DX)
+	ADDQ        BX, DX
+	VMOVUPS     Y7, (DX)
+	ADDQ        BX, DX
+	VMOVUPS     Y2, (DX)
+	ADDQ        BX, DX
+	VMOVUPS     Y8, (DX)
+	ADDQ        BX, DX
+	VMOVUPS     Y0, (DX)
+	ADDQ        $0x20, AX
+	DECQ        CX
+	JNZ         tile
 	VZEROUPPER
 	RET
 

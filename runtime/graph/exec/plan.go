@@ -55,7 +55,7 @@ type operand struct {
 	reference bool
 }
 
-// step runs one node, or a whole loop.
+// step runs one node, a whole loop, or a fan.
 type step struct {
 	node             *graph.Node
 	device           *device.Device
@@ -64,6 +64,7 @@ type step struct {
 	// signal is filled when the node has run, for the control edges that leave it.
 	signal slot
 	loop   *loop
+	fan    *fan
 	// key identifies the tensor that a Send or a Recv transfers.
 	key *rendezvous.Key
 }
@@ -182,6 +183,9 @@ func (p *plan) compile(r *Runtime, staged bool) {
 		p.args = append(p.args, c.filled(arg.Out(0)))
 	}
 	c.nest(steps)
+	if !p.unordered {
+		p.steps = withFans(p.steps, p.slots)
+	}
 }
 
 func (c compiler) use(o graph.Output, frame *graph.Frame, reference bool) operand {

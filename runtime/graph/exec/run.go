@@ -24,6 +24,8 @@ type state struct {
 	call            op.Call
 	inputs, outputs []*tensor.Tensor
 	ops             int64
+	// parts serve the branches of a fan.
+	parts []*fanPart
 }
 
 func (p *plan) begin(env *op.Env) *state {
@@ -119,6 +121,9 @@ func (s *state) runSteps(steps []step) error {
 func (s *state) runStep(step *step) error {
 	if step.loop != nil {
 		return s.runLoop(step.loop)
+	}
+	if step.fan != nil {
+		return s.runFan(step.fan)
 	}
 	s.inputs = slicex.Resized(s.inputs, len(step.inputs))
 	s.outputs = slicex.Resized(s.outputs, len(step.outputs))

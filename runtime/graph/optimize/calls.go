@@ -104,7 +104,7 @@ func (f *folder) specializeLoop(n *graph.Node, emit func(*graph.Node)) *graph.Re
 	}
 	f.written.visit(n)
 	f.readingLoops[n] = !slices.ContainsFunc(n.Functions(), func(function op.FuncRef) bool {
-		return slices.ContainsFunc(f.Callees.Body(function).Nodes, func(n *graph.Node) bool { return !onlyReads(n) })
+		return slices.ContainsFunc(f.Callees.Body(function).Nodes, func(n *graph.Node) bool { return !isMovable(n) })
 	})
 	waits := []*graph.Node{n}
 	replacement := &graph.Replacement{Outputs: n.Inputs, After: waits, Instead: waits}

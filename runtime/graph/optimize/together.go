@@ -16,10 +16,9 @@ import (
 // maxLoopDistance bounds the search for the loops that can run beside one.
 const maxLoopDistance = 512
 
-// onlyReads reports whether n may change places with any node like it that it does not depend on.
-func onlyReads(n *graph.Node) bool {
-	return !n.Guarded && (n.Role != graph.Kernel || n.IsPure() ||
-		is(n, "ReadVariableOp", "ResourceGather", "VarHandleOp", "Assert"))
+// isMovable reports whether n may change places with any node like it that it does not depend on.
+func isMovable(n *graph.Node) bool {
+	return n.OnlyReads() || !n.Guarded && (n.Role != graph.Kernel || is(n, "Assert"))
 }
 
 // runLoopsTogether makes one node of each group of independent loops, among the given ones that only read.
@@ -48,7 +47,7 @@ func gatherLoops(nodes []*graph.Node, loops map[*graph.Node]bool) (members []*gr
 	var before, after []*graph.Node
 	isLate := map[*graph.Node]bool{}
 	for _, n := range nodes {
-		if !loops[n] && !onlyReads(n) {
+		if !loops[n] && !isMovable(n) {
 			break
 		}
 		isLate[n] = slices.ContainsFunc(n.Inputs, func(input graph.Output) bool { return isLate[input.Node] }) ||

@@ -65,6 +65,11 @@ func (k gather) run(c *op.Call) {
 	if c.Out(0).Count() == 0 {
 		return
 	}
+	const manyIndexes = 256
+	picksRows := params[:axis].Count() == 1 && c.In(1).Count() >= manyIndexes
+	if picksRows && prim.GatherRows(c.Team(), c.Out(0), c.In(0), c.In(1)) {
+		return
+	}
 	indexes := c.ReadIndexes(1)
 	checkIndexes("indices", indexes, params[axis])
 	prim.Gather(c.Team(), c.Out(0), c.In(0), prim.Picks{

@@ -41,20 +41,52 @@ func searchGrain(count int) int {
 	return parallel.Grain(costPerStep * bits.Len(uint(count)))
 }
 
-// placeIn returns the first place at which value can join sorted without breaking its order or, if upper, the last.
-// It has no branch on a comparison, since half of those would be mispredicted.
-func placeIn[T tensor.Real](sorted []T, value T, upper bool) (first int) {
-	for count := len(sorted); count > 0; {
-		var goesOn int
-		middle := sorted[first+count>>1]
-		if upper {
-			goesOn = 1 - prim.OneIf(value < middle)
-		} else {
-			goesOn = prim.OneIf(middle < value)
+// search is a binary search under way: the place is among count elements from first on, or just after them.
+type search struct{ first, count int }
+
+// step has no branch on a comparison, since half of those would be mispredicted.
+func (s search) step(goesOn int) search {
+	return search{s.first + (s.count>>1+1)&-goesOn, (s.count - goesOn) >> 1}
+}
+
+// placeAll finds the first place at which each value can join sorted without breaking its order or, if upper, the last.
+// Many searches take turns, so that none waits for its loads.
+func placeAll[T tensor.Real, I int | int32](places []I, sorted, values []T, upper bool) {
+	var room [32]search
+	for start := 0; start < len(values); start += len(room) {
+		some := values[start:min(start+len(room), len(values))]
+		searches := room[:len(some)]
+		for i := range searches {
+			searches[i] = search{0, len(sorted)}
 		}
-		first, count = first+(count>>1+1)&-goesOn, (count-goesOn)>>1
+		for range bits.Len(uint(len(sorted))) {
+			if upper {
+				stepToLast(searches, sorted, some)
+			} else {
+				stepToFirst(searches, sorted, some)
+			}
+		}
+		for i, s := range searches {
+			places[start+i] = I(s.first)
+		}
 	}
-	return first
+}
+
+// A search that has ended reads any element, and stays.
+func stepToFirst[T tensor.Real](searches []search, sorted, values []T) {
+	for i, value := range values[:len(searches)] {
+		s := searches[i]
+		middle := sorted[min(s.first+s.count>>1, len(sorted)-1)]
+		searches[i] = s.step(prim.OneIf(middle < value) & prim.OneIf(s.count > 0))
+	}
+}
+
+func stepToLast[T tensor.Real](searches []search, sorted, values []T) {
+	for i, value := range values[:len(searches)] {
+		s := searches[i]
+		middle := sorted[min(s.first+s.count>>1, len(sorted)-1)]
+		searches[i] = s.step(prim.OneIf(s.count > 0) &^ prim.OneIf(value < middle))
+	}
 }
 
 func searchRows[T tensor.Real](upper bool) func(*op.Call) {
@@ -62,10 +94,11 @@ func searchRows[T tensor.Real](upper bool) func(*op.Call) {
 		sorted, values, length, queries := op.In[T](c, 0), op.In[T](c, 1), c.In(0).Dim(1), c.In(1).Dim(1)
 		places := c.IndexRoom(len(values))
 		c.Team().For(len(values), searchGrain(length), func(start, end int) {
-			for i, row := start, start/queries; i < end; row++ {
-				for stop := min(end, (row+1)*queries); i < stop; i++ {
-					places[i] = placeIn(sorted[row*length:][:length], values[i], upper)
-				}
+			for start < end {
+				row := start / queries
+				stop := min(end, (row+1)*queries)
+				placeAll(places[start:], sorted[row*length:][:length], values[start:stop], upper)
+				start = stop
 			}
 		})
 		emit.ShapedInts(c, 0, places, c.OutShape(0)...)
@@ -94,9 +127,7 @@ func newBucketize(a *op.Attrs) op.Kernel {
 func bucketize[T tensor.Float](c *op.Call, boundaries, values []T) {
 	buckets := op.Out[int32](c, 0)
 	c.Team().For(len(values), searchGrain(len(boundaries)), func(start, end int) {
-		for i := start; i < end; i++ {
-			buckets[i] = int32(placeIn(boundaries, values[i], true))
-		}
+		placeAll(buckets[start:], boundaries, values[start:end], true)
 	})
 }
 

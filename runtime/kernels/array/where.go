@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
+	"math/bits"
 
 	"libtfgo/internal/slicex"
 	"libtfgo/runtime/base/parallel"
@@ -39,13 +40,23 @@ func truths(c *op.Call, t *tensor.Tensor) []byte {
 }
 
 var truthMarkers = [...]func(flags, elements []byte, mask uint64){
-	1: markWords[uint8], 2: markWords[uint16], 4: markWords[uint32], 8: markWords[uint64], 16: markWordPairs,
+	1: markBytes, 2: markWords[uint16], 4: markWords[uint32], 8: markWords[uint64], 16: markWordPairs,
 }
 
 func markWords[T tensor.UnsignedInteger](flags, elements []byte, mask uint64) {
 	for i, word := range slicex.As[T](elements) {
 		flags[i] = byte(min(word&T(mask), 1))
 	}
+}
+
+// markBytes takes eight at a time. Adding to the low bits of a byte carries into its top bit unless they are zero.
+func markBytes(flags, elements []byte, mask uint64) {
+	const lowBits, ones = 0x7f7f7f7f7f7f7f7f, 0x0101010101010101
+	for ; len(flags) >= 8 && len(elements) >= 8; flags, elements = flags[8:], elements[8:] {
+		word := binary.LittleEndian.Uint64(elements)
+		binary.LittleEndian.PutUint64(flags, (word&lowBits+lowBits|word)>>7&ones)
+	}
+	markWords[uint8](flags, elements, mask)
 }
 
 func markWordPairs(flags, elements []byte, mask uint64) {
@@ -83,29 +94,42 @@ func runWhere(c *op.Call) {
 
 // listCoordinates fills out with the coordinates of the flagged elements, of which the first is element start.
 func listCoordinates(out []int, shape tensor.Shape, start int, flags []byte) {
+	rank := len(shape)
+	found := out[len(out)-len(out)/rank:] // The coordinates overwrite only those that have been read.
+	listFlagged(found, start, flags)
+	if rank == 1 {
+		return
+	}
 	var room [8]int
-	var found [128]uint8
-	point, last, previous := append(room[:0], shape...), len(shape)-1, start
-	shape.Unravel(point, start)
-	for len(out) > 0 {
-		skipped := bytes.IndexByte(flags, 1)
-		flags, start = flags[skipped:], start+skipped
-		some, count := flags[:min(len(found), len(flags))], 0
-		for i, flag := range some { // A branch on the flag would often be mispredicted.
-			found[count%len(found)] = uint8(i)
-			count += int(flag)
+	point, width, lineStart := append(room[:0], shape...), shape[rank-1], math.MinInt/2
+	for i, element := range found {
+		if element-lineStart >= width {
+			shape.Unravel(point, element)
+			lineStart = element - point[rank-1]
 		}
-		for _, i := range found[:count] {
-			point[last] += start + int(i) - previous
-			previous = start + int(i)
-			if point[last] >= shape[last] {
-				shape.Unravel(point, previous)
-			}
-			for axis, index := range point { //nolint:staticcheck // For so few elements, a loop is faster than copy.
-				out[axis] = index
-			}
-			out = out[len(point):]
+		if rank == 2 {
+			out[2*i], out[2*i+1] = point[0], element-lineStart
+			continue
 		}
-		flags, start = flags[len(some):], start+len(some)
+		copy(out[i*rank:], point)
+		out[(i+1)*rank-1] = element - lineStart
+	}
+}
+
+// listFlagged fills found with the numbers of the flagged elements, which count from start.
+func listFlagged(found []int, start int, flags []byte) {
+	const wordBits, gathering = 64, 0x0102040810204080 // A product with that has eight flags in its top byte.
+	for count := 0; count < len(found); flags, start = flags[wordBits:], start+wordBits {
+		if len(flags) < wordBits {
+			flags = append(flags[:len(flags):len(flags)], make([]byte, wordBits)...)
+		}
+		var word uint64
+		for i := 0; i < wordBits; i += 8 {
+			word |= binary.LittleEndian.Uint64(flags[i:]) * gathering >> 56 << i
+		}
+		for ; word != 0; word &= word - 1 {
+			found[count] = start + bits.TrailingZeros64(word)
+			count++
+		}
 	}
 }

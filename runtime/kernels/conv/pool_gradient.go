@@ -80,16 +80,6 @@ func newMaxPoolGradient(a *op.Attrs) op.Kernel {
 	}
 }
 
-func maxPoolGradient[T tensor.Real](p *pooling, c *op.Call) {
-	p.accumulate(c, func(out *tensor.Tensor) {
-		sums, in, gradient := tensor.Data[T](out), tensor.Data[T](p.Image(c, 0)), tensor.Data[T](p.Image(c, 2))
-		eachWindow(c, p.region(c, c.Shape(0)), func(w *window[T]) {
-			w.findGreatest(in)
-			w.addToGreatest(sums, gradient)
-		})
-	})
-}
-
 func newMaxPool3DGradient(a *op.Attrs) op.Kernel {
 	p := readPooling(a, 3, false)
 	return op.Kernel{Shape: p.gradientShape, Run: a.Typed("T", op.Runs{tensor.Float32: bind(p, maxPool3DGradient)})}

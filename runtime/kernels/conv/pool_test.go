@@ -120,3 +120,18 @@ func TestFractionalGradients(t *testing.T) {
 			Code: status.InvalidArgument, Says: "outside"},
 	})
 }
+
+// A long line is worked on in pieces, and the gradient by way of the places does not share that code.
+func TestMaxPoolGradientOfWideImages(t *testing.T) {
+	s := NewScript(t)
+	for _, padding := range []string{"SAME", "VALID"} {
+		for _, c := range []struct{ size, stride, channels int }{{2, 2, 3}, {3, 2, 1}, {3, 1, 20}, {2, 3, 5}, {5, 1, 600}} {
+			attrs := Attrs{"padding": padding, "strides": []int{1, c.stride, c.stride, 1}, "ksize": []int{1, c.size, c.size, 1}}
+			in := As(tensor.Float32, As(tensor.Int32, Random(1, 2, 6, 4+3001/c.channels, c.channels)))
+			pooled := s.All("MaxPoolWithArgmax", attrs, in)
+			gradient := Iota(pooled[0].Shape()...)
+			want := s.Do("MaxPoolGradWithArgmax", attrs, in, gradient, pooled[1])
+			s.Gives(want, "MaxPoolGrad", attrs, in, pooled[0], gradient)
+		}
+	}
+}

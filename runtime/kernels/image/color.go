@@ -1,27 +1,37 @@
 package image
 
 import (
-	"libtfgo/runtime/base/parallel"
+	"sync"
+	"unsafe"
+
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/loop"
 	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/op"
 )
 
 func init() {
 	op.Register(
-		op.Def{Name: "RGBToHSV", New: newColorMap(1, toHSV[float32], toHSV[float64])},
-		op.Def{Name: "HSVToRGB", New: newColorMap(1, toRGB[float32], toRGB[float64])},
-		op.Def{Name: "AdjustHue", New: newColorMap(3, turnHue, nil)},
-		op.Def{Name: "AdjustSaturation", New: newColorMap(3, scaleSaturation, nil)},
+		op.Def{Name: "RGBToHSV", New: newColorMap(1, colorLoop.toHSV)},
+		op.Def{Name: "HSVToRGB", New: newColorMap(1, colorLoop.toRGB)},
+		op.Def{Name: "AdjustHue", New: newColorMap(3, colorLoop.turnHue)},
+		op.Def{Name: "AdjustSaturation", New: newColorMap(3, colorLoop.scaleSaturation)},
 		op.Def{Name: "AdjustContrastv2", New: newAdjustContrast},
 	)
 }
 
-// colorMap recolours pixels of three channels. Dst may be src. Amounts holds the op's second input, if it has one.
-type colorMap[T tensor.Float] func(dst, src, amounts []T)
+// pixel is a value for each of three channels.
+type pixel = [3]loop.Value
 
-func newColorMap(leastRank int, single colorMap[float32], double colorMap[float64]) func(*op.Attrs) op.Kernel {
+// colorLoop writes a loop that recolours pixels. Its ports are the channels of the input, the op's second input if it
+// has one, and the channels of the result.
+type colorLoop struct {
+	*loop.Builder
+	dtype tensor.DType
+}
+
+func newColorMap(leastRank int, recolor func(colorLoop, pixel) pixel) func(*op.Attrs) op.Kernel {
 	code := status.InvalidArgument
 	if leastRank == 1 { // TensorFlow's conversions have a code of their own.
 		code = status.FailedPrecondition
@@ -34,82 +44,106 @@ func newColorMap(leastRank int, single colorMap[float32], double colorMap[float6
 		}
 		op.ShapeUnchanged(s)
 	}
-	return func(a *op.Attrs) op.Kernel {
-		return op.Kernel{Shape: shape, Run: a.Typed("T", op.Runs{tensor.Float32: single.run, tensor.Float64: double.run})}
+	runs := op.Runs{}
+	for _, dtype := range []tensor.DType{tensor.Float32, tensor.Float64} {
+		program := sync.OnceValue(func() *loop.Program { return bindColorLoop(dtype, recolor) })
+		runs[dtype] = func(c *op.Call) { runColorLoop(c, program()) }
 	}
+	return func(a *op.Attrs) op.Kernel { return op.Kernel{Shape: shape, Run: a.Typed("T", runs)} }
 }
 
-func (m colorMap[T]) run(c *op.Call) {
-	var amounts []T
-	if c.NumInputs() > 1 {
-		amounts = op.In[T](c, 1)
+func bindColorLoop(dtype tensor.DType, recolor func(colorLoop, pixel) pixel) *loop.Program {
+	b := colorLoop{new(loop.Builder), dtype}
+	var in pixel
+	for i := range in {
+		in[i] = b.Input(dtype, loop.PerElement)
 	}
-	src, dst := op.In[T](c, 0), tensor.Data[T](c.OutReusing(0, 0))
-	c.Team().For(len(src)/3, parallel.Grain(40), func(start, end int) {
-		m(dst[3*start:3*end], src[3*start:3*end], amounts)
-	})
+	for _, level := range recolor(b, in) {
+		b.Output(level)
+	}
+	return loop.Bind(b.Code())
+}
+
+func runColorLoop(c *op.Call, program *loop.Program) {
+	in, out := c.In(0), c.OutReusing(0, 0)
+	pixels := in.Count() / 3
+	if pixels == 0 {
+		return
+	}
+	var ports []unsafe.Pointer
+	var views []loop.View
+	addChannels := func(t *tensor.Tensor) {
+		for channel := range 3 {
+			ports = append(ports, prim.SpanOf(t, channel, 1).Data)
+			views = append(views, loop.View{Dims: []int{pixels}, Strides: []int{3}})
+		}
+	}
+	addChannels(in)
+	if c.NumInputs() > 1 {
+		ports, views = append(ports, c.In(1).Pointer()), append(views, loop.View{})
+	}
+	addChannels(out)
+	program.Over(pixels, 1, views).Run(c.Team(), ports)
+}
+
+func (b colorLoop) number(x float64) loop.Value    { return b.Number(b.dtype, x) }
+func (b colorLoop) add(x, y loop.Value) loop.Value { return b.Apply(prim.OpAdd, x, y) }
+func (b colorLoop) sub(x, y loop.Value) loop.Value { return b.Apply(prim.OpSub, x, y) }
+func (b colorLoop) mul(x, y loop.Value) loop.Value { return b.Apply(prim.OpMul, x, y) }
+
+func (b colorLoop) withinOne(x loop.Value) loop.Value {
+	return b.Apply(prim.OpClamp, x, b.number(0), b.number(1))
 }
 
 // hueOf returns a colour's hue in sixths of a turn, from 0 to 6, and its lowest and highest level.
-func hueOf[T tensor.Float](r, g, b T) (hue, low, high T) {
-	low, high = min(r, g, b), max(r, g, b)
-	switch spread := high - low; {
-	case spread == 0:
-	case r == high:
-		if hue = (g - b) / spread; hue < 0 {
-			hue += 6
-		}
-	case g == high:
-		hue = (b-r)/spread + 2
-	default:
-		hue = (r-g)/spread + 4
+func (b colorLoop) hueOf(rgb pixel) (hue, low, high loop.Value) {
+	red, green, blue := rgb[0], rgb[1], rgb[2]
+	low = b.Apply(prim.OpMin, b.Apply(prim.OpMin, red, green), blue)
+	high = b.Apply(prim.OpMax, b.Apply(prim.OpMax, red, green), blue)
+	isRed, isGreen := b.Apply(prim.OpEqual, red, high), b.Apply(prim.OpEqual, green, high)
+	byHighest := func(ifRed, ifGreen, ifBlue loop.Value) loop.Value {
+		return b.Apply(prim.OpSelect, isRed, ifRed, b.Apply(prim.OpSelect, isGreen, ifGreen, ifBlue))
 	}
-	return hue, low, high
+	lead := byHighest(b.sub(green, blue), b.sub(blue, red), b.sub(red, green))
+	hue = b.add(b.Apply(prim.OpDivNoNaN, lead, b.sub(high, low)), byHighest(b.number(0), b.number(2), b.number(4)))
+	return b.Apply(prim.OpSelect, b.Apply(prim.OpLess, hue, b.number(0)), b.add(hue, b.number(6)), hue), low, high
 }
 
-// setHue undoes hueOf.
-func setHue[T tensor.Float](pixel []T, hue, low, high T) {
-	level := func(share T) T { return low + (high-low)*min(max(share, 0), 1) }
-	pixel[0], pixel[1], pixel[2] = level(abs(hue-3)-1), level(2-abs(hue-2)), level(2-abs(hue-4))
+// withHue undoes hueOf.
+func (b colorLoop) withHue(hue, low, high loop.Value) pixel {
+	spread, two := b.sub(high, low), b.number(2)
+	level := func(share loop.Value) loop.Value { return b.add(low, b.mul(spread, b.withinOne(share))) }
+	distanceFrom := func(x float64) loop.Value { return b.Apply(prim.OpAbs, b.sub(hue, b.number(x))) }
+	red := level(b.sub(distanceFrom(3), b.number(1)))
+	return pixel{red, level(b.sub(two, distanceFrom(2))), level(b.sub(two, distanceFrom(4)))}
 }
 
-func saturation[T tensor.Float](low, high T) T {
-	if high > 0 {
-		return (high - low) / high
-	}
-	return 0
+func (b colorLoop) saturation(low, high loop.Value) loop.Value {
+	zero := b.number(0)
+	return b.Apply(prim.OpSelect, b.Apply(prim.OpGreater, high, zero), b.Apply(prim.OpDiv, b.sub(high, low), high), zero)
 }
 
-func toHSV[T tensor.Float](dst, src, _ []T) {
-	for i := 0; i < len(src); i += 3 {
-		hue, low, high := hueOf(src[i], src[i+1], src[i+2])
-		dst[i], dst[i+1], dst[i+2] = hue/6, saturation(low, high), high
-	}
+func (b colorLoop) toHSV(rgb pixel) pixel {
+	hue, low, high := b.hueOf(rgb)
+	return pixel{b.Apply(prim.OpDiv, hue, b.number(6)), b.saturation(low, high), high}
 }
 
-func toRGB[T tensor.Float](dst, src, _ []T) {
-	for i := 0; i < len(src); i += 3 {
-		setHue(dst[i:], 6*src[i], (1-src[i+1])*src[i+2], src[i+2])
-	}
+func (b colorLoop) toRGB(hsv pixel) pixel {
+	return b.withHue(b.mul(b.number(6), hsv[0]), b.mul(b.sub(b.number(1), hsv[1]), hsv[2]), hsv[2])
 }
 
-func turnHue(dst, src, amounts []float32) {
-	turn := 6 * (amounts[0] - floor(amounts[0]))
-	for i := 0; i < len(src); i += 3 {
-		hue, low, high := hueOf(src[i], src[i+1], src[i+2])
-		hue += turn
-		if hue >= 6 {
-			hue -= 6
-		}
-		setHue(dst[i:], hue, low, high)
-	}
+func (b colorLoop) turnHue(rgb pixel) pixel {
+	amount, six := b.Input(b.dtype, loop.Uniform), b.number(6)
+	hue, low, high := b.hueOf(rgb)
+	hue = b.add(hue, b.mul(six, b.sub(amount, b.Apply(prim.OpFloor, amount))))
+	return b.withHue(b.Apply(prim.OpSelect, b.Apply(prim.OpLess, hue, six), hue, b.sub(hue, six)), low, high)
 }
 
-func scaleSaturation(dst, src, amounts []float32) {
-	for i := 0; i < len(src); i += 3 {
-		hue, low, high := hueOf(src[i], src[i+1], src[i+2])
-		setHue(dst[i:], hue, high*(1-min(max(saturation(low, high)*amounts[0], 0), 1)), high)
-	}
+func (b colorLoop) scaleSaturation(rgb pixel) pixel {
+	amount := b.Input(b.dtype, loop.Uniform)
+	hue, low, high := b.hueOf(rgb)
+	scaled := b.withinOne(b.mul(b.saturation(low, high), amount))
+	return b.withHue(hue, b.mul(high, b.sub(b.number(1), scaled)), high)
 }
 
 func newAdjustContrast(a *op.Attrs) op.Kernel {

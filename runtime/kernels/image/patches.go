@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/prim"
@@ -78,15 +79,30 @@ func (p patches) shape(s *op.Shapes) {
 	s.Set(0, out...)
 }
 
-// run makes one strided copy for each element of the window, over the places where that element is in the image.
+// run works on bands along the first spatial axis, which stay in the cache while they are filled.
 func (p patches) run(c *op.Call) {
+	const bandBytes = 128 << 10
 	in, out := c.In(0), c.Out(0)
 	if out.Count() == 0 {
 		return
 	}
-	if p.padded {
-		clear(out.Bytes())
-	}
+	places := out.Dim(1)
+	placeBytes := len(out.Bytes()) / (out.Dim(0) * places)
+	images, lines := max(bandBytes/(places*placeBytes), 1), min(max(bandBytes/placeBytes, 1), places)
+	bands := prim.DivideUp(places, lines)
+	c.Team().Tasks(prim.DivideUp(out.Dim(0), images)*bands, func(_, task int) {
+		image, first := task/bands*images, task%bands*lines
+		count, end := min(images, out.Dim(0)-image), min(first+lines, places)
+		if p.padded {
+			clear(out.Bytes()[(image*places+first)*placeBytes : ((image+count-1)*places+end)*placeBytes])
+		}
+		p.fillBand(c.Team().Serial(), out, in, [2]int{image, image + count}, [2]int{first, end})
+	})
+}
+
+// fillBand makes one strided copy for each element of the window, over the places where that element is in the image.
+// It is given the ranges of the images and of the places along the first spatial axis.
+func (p patches) fillBand(team parallel.Team, out, in *tensor.Tensor, images, band [2]int) {
 	dst, src, shape := prim.Whole(out), prim.Whole(in), slices.Clone(in.Shape())
 	steps := slices.Clone(src.Strides)
 	for axis, stride := range p.strides {
@@ -95,9 +111,9 @@ func (p patches) run(c *op.Call) {
 	var visit func(axis, element, to, from int)
 	visit = func(axis, element, to, from int) {
 		if axis == len(p.sizes) {
-			status.Check(c.Team().Cancel.Err())
+			status.Check(team.Cancel.Err())
 			dst.Offset, src.Offset = to+element*in.Dim(-1), from
-			prim.Copy(c.Team(), shape, dst, src)
+			prim.Copy(team, shape, dst, src)
 			return
 		}
 		size, stride := in.Dim(axis+1), p.strides[axis]
@@ -105,11 +121,15 @@ func (p patches) run(c *op.Call) {
 		for k := range p.sizes[axis] {
 			shift := k*p.rates[axis] - padding
 			first, end := max(stride-1-shift, 0)/stride, min((size-shift+stride-1)/stride, places)
+			if axis == 0 {
+				first, end = max(first, band[0]), min(end, band[1])
+			}
 			shape[axis+1] = end - first
 			if first < end {
 				visit(axis+1, element*p.sizes[axis]+k, to+first*dst.Strides[axis+1], from+(first*stride+shift)*steps[axis+1])
 			}
 		}
 	}
-	visit(0, 0, 0, 0)
+	shape[0] = images[1] - images[0]
+	visit(0, 0, images[0]*dst.Strides[0], images[0]*steps[0])
 }

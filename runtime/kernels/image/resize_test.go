@@ -89,3 +89,22 @@ func TestGradientsAreTransposes(t *testing.T) {
 		}
 	})
 }
+
+// Large results are filled in bands of lines, and small images go together.
+func TestPatchesOfLargeImagesAndBatches(t *testing.T) {
+	s := NewScript(t)
+	attrs := Attrs{
+		"ksizes": []int{1, 3, 3, 1}, "strides": []int{1, 1, 1, 1}, "rates": []int{1, 2, 1, 1}, "padding": "SAME",
+	}
+	for _, shape := range []tensor.Shape{{2, 90, 100, 1}, {301, 5, 6, 1}} {
+		height, width := shape[1], shape[2]
+		want := make([]float32, 9*shape.Count())
+		for i := range want {
+			pixel, down, across := i/9, 2*(i%9/3-1), i%3-1
+			if y, x := pixel/width%height+down, pixel%width+across; y >= 0 && y < height && x >= 0 && x < width {
+				want[i] = float32(pixel + down*width + across)
+			}
+		}
+		s.Gives(Shaped(Floats(want...), shape[0], height, width, 9), "ExtractImagePatches", attrs, Iota(shape...))
+	}
+}

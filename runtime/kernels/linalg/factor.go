@@ -43,10 +43,12 @@ func shapeOfLU(s *op.Shapes) {
 func (w work[T]) invertibleLU(a factor.Matrix[T]) factor.Pivoted[T] {
 	lu := w.FactorLU(a)
 	if lu.Singular {
-		status.Refusef("matrix %d of the input is not invertible", w.index)
+		refuseSingular(w.index)
 	}
 	return lu
 }
+
+func refuseSingular(index int) { status.Refusef("matrix %d of the input is not invertible", index) }
 
 func runLU[T factor.Scalar](c *op.Call) {
 	orders := c.Temp(tensor.Int64, c.OutShape(1)...)
@@ -113,7 +115,7 @@ func newQR(a *op.Attrs) op.Kernel {
 func runQR[T factor.Scalar](c *op.Call) {
 	eachMatrix(c, batchOf(c, 0), func(w work[T]) {
 		a := w.Clone(w.in(0))
-		w.ApplyAll(w.FactorQR(a), w.out(0).SetIdentity())
+		w.WriteOut(w.FactorQR(a), w.out(0))
 		w.out(1).Set(a)
 	})
 }

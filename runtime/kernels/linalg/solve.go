@@ -1,6 +1,7 @@
 package linalg
 
 import (
+	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/factor"
@@ -52,6 +53,10 @@ func newSolve(shape func(*op.Shapes)) func(*op.Attrs) op.Kernel {
 // solve returns the kernel of MatrixSolve, and of MatrixInverse, whose right side is the identity.
 func solve[T factor.Scalar](adjoint bool) func(*op.Call) {
 	return func(c *op.Call) {
+		if out := c.Out(0); !adjoint && out.Count() > 0 && max(out.Dim(-2), out.Dim(-1)) <= factor.SmallSide {
+			solveSmall[T](c)
+			return
+		}
 		eachMatrix(c, batchOf(c, 0), func(w work[T]) {
 			lu := w.invertibleLU(w.CopyOf(w.in(0), adjoint))
 			if c.NumInputs() > 1 {
@@ -61,6 +66,22 @@ func solve[T factor.Scalar](adjoint bool) func(*op.Call) {
 			}
 		})
 	}
+}
+
+func solveSmall[T factor.Scalar](c *op.Call) {
+	n, size := c.Out(0).Dim(-2), c.Out(0).Dim(-2)*c.Out(0).Dim(-1)
+	solutions, matrices := op.Out[T](c, 0), op.In[T](c, 0)
+	c.Team().For(len(solutions)/size, parallel.Grain(8*n*(n*n+size)), func(start, end int) {
+		for i := start; i < end; i++ {
+			var sides []T
+			if c.NumInputs() > 1 {
+				sides = op.In[T](c, 1)[i*size:][:size]
+			}
+			if !factor.SolveSmall(solutions[i*size:][:size], matrices[i*n*n:], sides, n) {
+				refuseSingular(i)
+			}
+		}
+	})
 }
 
 func newTriangularSolve(a *op.Attrs) op.Kernel {

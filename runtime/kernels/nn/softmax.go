@@ -94,14 +94,6 @@ func runSparseEntropy[T tensor.Float](c *op.Call) {
 			status.Refusef("labels[%d] is %d, which is not in the range [0, %d)", row, label, classes)
 		}
 	}
-	losses, gradient := op.Out[T](c, 0), c.OutReusing(1, 0)
-	values := tensor.Data[T](gradient)
-	prim.LogSoftmax(c.Team(), gradient, c.In(0))
-	for row, label := range labels {
-		losses[row] = 0 - values[row*classes+label]
-	}
-	prim.Map(c.Team(), prim.OpExp.For(gradient.DType()), gradient, gradient)
-	for row, label := range labels {
-		values[row*classes+label]--
-	}
+	logits := op.In[T](c, 0)
+	prim.SparseCrossEntropy(c.Team(), op.Out[T](c, 0), tensor.Data[T](c.OutReusing(1, 0)), logits, labels)
 }

@@ -2,7 +2,9 @@ package parse
 
 import (
 	"bytes"
+	"encoding/binary"
 	"io"
+	"math/bits"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -69,8 +71,8 @@ func newDecodeRaw(a *op.Attrs) op.Kernel {
 			for i := start; i < end; i++ {
 				row := out[i*length:][:length]
 				clear(row[copy(row, in[i]):])
-				for at := 0; !littleEndian && at < length; at += wordSize {
-					slices.Reverse(row[at : at+wordSize])
+				if !littleEndian {
+					reverseWords(row, wordSize)
 				}
 				for at := 0; dtype == tensor.Bool && at < length; at++ {
 					row[at] = min(row[at], 1)
@@ -78,6 +80,25 @@ func newDecodeRaw(a *op.Attrs) op.Kernel {
 			}
 		})
 	}}
+}
+
+// reverseWords turns around the bytes of each word, and where it can of all those in eight bytes at once.
+func reverseWords(data []byte, size int) {
+	const evenBytes = 0x00ff00ff00ff00ff
+	for ; len(data) >= 8 && size > 1; data = data[8:] {
+		word := binary.BigEndian.Uint64(data)
+		switch size {
+		case 2:
+			word = binary.LittleEndian.Uint64(data)
+			word = word&evenBytes<<8 | word>>8&evenBytes
+		case 4:
+			word = bits.RotateLeft64(word, 32)
+		}
+		binary.LittleEndian.PutUint64(data, word)
+	}
+	for at := 0; size > 1 && at < len(data); at += size {
+		slices.Reverse(data[at : at+size])
+	}
 }
 
 var decompressors = map[string]func(io.Reader) (io.Reader, error){

@@ -37,7 +37,14 @@ func TestDecodeBytes(t *testing.T) {
 	status.Check(writer.Close())
 	shorts, gz := Attrs{"out_type": tensor.Int16, "little_endian": false}, Attrs{"compression_type": "GZIP"}
 	const serialized = "\x08\x07\x12\x04\x12\x02\x08\x02B\x01aB\x01b"
+	bigEndian := func(bytes string, want *tensor.Tensor) Case {
+		return Case{Op: "DecodeRaw", Name: want.DType().String(), In: []any{word(bytes)}, Want: List{want},
+			Attrs: Attrs{"out_type": want.DType(), "little_endian": false}}
+	}
 	Check(t, []Case{
+		bigEndian("0123456789", tensor.Vector[int16](0x3031, 0x3233, 0x3435, 0x3637, 0x3839)),
+		bigEndian("0123456789:;", Ints(0x30313233, 0x34353637, 0x38393a3b)),
+		bigEndian("01234567", tensor.Vector[int64](0x3031323334353637)),
 		{Op: "DecodeRaw", Attrs: shorts, In: []any{word("\x01\x02\x00\x03")}, Want: List{tensor.Vector[int16](258, 3)}},
 		{Op: "DecodeRaw", Name: "empty", Attrs: shorts, In: []any{words("")},
 			Want: List{tensor.Of[int16](tensor.Shape{1, 0})}},

@@ -22,11 +22,20 @@ type field struct {
 
 // cutField splits off the first field of a message that is not empty.
 func cutField(message string) (f field, rest string, err error) {
-	if tag := message[0]; len(message) > 1 && tag&0x87 == byte(protowire.BytesType) && tag > 7 && message[1] < 0x80 {
-		if end := 2 + int(message[1]); end <= len(message) { // The usual case: a short tag and a short length.
-			return field{protowire.Number(tag >> 3), protowire.BytesType, message[2:end]}, message[end:], nil
+	if tag := message[0]; len(message) > 2 && tag&0x87 == byte(protowire.BytesType) && tag > 7 {
+		// The usual case: a short tag, and a length of one byte or two.
+		start, size := 2, int(message[1])
+		if size >= 0x80 {
+			start, size = 3, size&0x7f|int(message[2])<<7
+		}
+		if end := start + size; size < 1<<14 && end <= len(message) {
+			return field{protowire.Number(tag >> 3), protowire.BytesType, message[start:end]}, message[end:], nil
 		}
 	}
+	return cutAnyField(message)
+}
+
+func cutAnyField(message string) (f field, rest string, err error) {
 	data := textual.Bytes(message)
 	number, kind, start := protowire.ConsumeTag(data)
 	if start < 0 || kind == protowire.StartGroupType {
@@ -134,9 +143,8 @@ func countValues(dtype tensor.DType, f field) int {
 			if unfinished > binary.MaxVarintLen64 {
 				return -1
 			}
-			if f.body[i] < 0x80 {
-				count, unfinished = count+1, 0
-			}
+			continues := int(f.body[i] >> 7) // A branch on that would often be mispredicted.
+			count, unfinished = count+1-continues, unfinished&-continues
 		}
 		if unfinished == 0 {
 			return count

@@ -99,11 +99,15 @@ func shuffling(newSource newSource) func(*op.Attrs) op.Kernel {
 			}
 			order, words := tensor.Data[int](c.Temp(tensor.Int64, in.Dim(0))), c.Temp(tensor.Uint32, in.Dim(0)-1)
 			fillTensor(c.Team(), words, src.take(c, uint64(words.Count()+3)/4), anyBits(c))
-			for i := range order {
-				order[i] = i
-			}
-			for i, word := range tensor.Data[uint32](words) {
-				other := i + int(word)%(len(order)-i)
+			distances := tensor.Data[uint32](words)
+			c.Team().For(len(distances), blockGrain, func(start, end int) {
+				for i := start; i < end; i++ {
+					order[i], distances[i] = i, uint32(uint64(distances[i])%uint64(len(order)-i))
+				}
+			})
+			order[len(distances)] = len(distances)
+			for i, word := range distances {
+				other := i + int(word)
 				order[i], order[other] = order[other], order[i]
 			}
 			emit.Rows(c, 0, in, order)

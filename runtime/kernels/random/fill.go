@@ -5,10 +5,12 @@ import (
 	"unsafe"
 
 	"libtfgo/internal/slicex"
+	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/prim"
+	"libtfgo/runtime/compute/simd"
 	"libtfgo/runtime/op"
 )
 
@@ -115,13 +117,11 @@ func inPlace(transform func([]block)) sampler {
 
 func anyBits(*op.Call) sampler { return inPlace(func([]block) {}) }
 
-func doubles(transform func(block) [2]float64) sampler {
-	return inPlace(func(blocks []block) {
-		values := slicex.As[[2]float64](blocks)
-		for i, words := range blocks {
-			values[i] = transform(words)
-		}
-	})
+func toUnitDoubles(blocks []block) {
+	values := slicex.As[[2]float64](blocks)
+	for i, words := range blocks {
+		values[i] = unitDoubles(words)
+	}
 }
 
 // unitFloats makes numbers with only the mantissa bits that a narrower float has.
@@ -129,66 +129,82 @@ func unitFloats(mantissaBits uint) sampler {
 	return inPlace(func(blocks []block) { toUnitFloats(slicex.As[uint32](blocks), 23-mantissaBits) })
 }
 
-// toUnitFloats is apart from its caller, since Go inlines nothing into a closure that a package's variable holds.
+// toUnitFloats is unitFloat for whole blocks of words, which it first shifts.
 func toUnitFloats(words []uint32, shift uint) {
-	values := slicex.As[float32](words)[:len(words)]
-	for i, word := range words {
-		values[i] = unitFloat(word << (shift % 32))
+	r, pairs, values := simd.Slices(), slicex.As[uint64](words), slicex.As[float32](words)
+	if shift > 0 {
+		r.MulUint32(words, words, []uint32{1 << shift})
 	}
+	r.And(pairs, pairs, mantissas)
+	r.Or(pairs, pairs, slicex.As[uint64](ones))
+	r.Float32.Sub(values, values, ones[:1])
 }
+
+var mantissas, ones = []uint64{0x007fffff_007fffff}, []float32{1, 1}
 
 var uniformSamplers = tensor.Table[sampler]{
 	tensor.BFloat16: unitFloats(7), tensor.Float16: unitFloats(10),
-	tensor.Float32: unitFloats(23), tensor.Float64: doubles(unitDoubles),
+	tensor.Float32: unitFloats(23), tensor.Float64: inPlace(toUnitDoubles),
 }
 
 func uniform(c *op.Call) sampler { return uniformSamplers[c.OutType(0)] }
 
 func normal(c *op.Call) sampler {
 	if c.OutType(0) == tensor.Float64 {
-		return doubles(normalDoubles)
+		return inPlace(toNormalDoubles)
 	}
-	return inPlace(func(blocks []block) {
-		pairs := slicex.As[[2]float32](blocks)
-		for i, words := range slicex.As[[2]uint32](blocks) {
-			pairs[i][0], pairs[i][1] = normalFloats(words[0], words[1])
-		}
-	})
+	return inPlace(toNormalFloats)
 }
 
 // truncation is the number of standard deviations beyond which samples are drawn again.
 const truncation = 2
 
-// truncatedOf gives each block of the output a stream of its own, of blocksPerSample words an element.
-func truncatedOf[T tensor.Float](candidates func(dst []T, words block) []T) sampler {
+// truncatedOf gives each block of the output a stream of its own, of blocksPerSample words an element. Each round
+// draws the next block of every stream whose output is not yet full.
+func truncatedOf[T tensor.Float](toNormal func([]block)) sampler {
+	type unfinished struct{ index, filled int32 }
+	perBlock := len(slicex.As[T](make([]block, 1)))
 	return func(g philox, first int, blocks []block) {
-		room := make([]T, 0, len(block{}))
-		for i := range blocks {
-			values := slicex.As[T](blocks[i : i+1])
-			stream := g.skip(uint64((first + i) * len(values) * blocksPerSample / len(block{})))
-			for len(values) > 0 {
-				for _, x := range candidates(room, stream.next()) {
-					if len(values) > 0 && math.Abs(float64(x)) < truncation {
-						values[0], values = x, values[1:]
-					}
+		open, drawn := buffer.NewScratch[unfinished](len(blocks)), buffer.NewScratch[block](len(blocks))
+		defer open.Free()
+		defer drawn.Free()
+		for i := range open.Data {
+			open.Data[i] = unfinished{index: int32(i)}
+		}
+		values, candidates := slicex.As[T](blocks), slicex.As[T](drawn.Data)
+		for round, waiting := 0, open.Data; len(waiting) > 0; round++ {
+			for i, u := range waiting {
+				g.skip(uint64((first+int(u.index))*perBlock*blocksPerSample/len(block{}) + round)).fill(drawn.Data[i : i+1])
+			}
+			toNormal(drawn.Data[:len(waiting)])
+			still := waiting[:0]
+			for i, u := range waiting {
+				out := values[int(u.index)*perBlock:][:perBlock]
+				if u.filled = keepNear(out, u.filled, candidates[i*perBlock:][:perBlock]); int(u.filled) < perBlock {
+					still = append(still, u)
 				}
 			}
+			waiting = still
 		}
 	}
 }
 
+// keepNear adds the candidates within the truncation to those in out, until it is full, and returns how many it has.
+func keepNear[T tensor.Float](out []T, filled int32, candidates []T) int32 {
+	for _, x := range candidates {
+		if int(filled) < len(out) && math.Abs(float64(x)) < truncation {
+			out[filled] = x
+			filled++
+		}
+	}
+	return filled
+}
+
 func truncated(c *op.Call) sampler {
 	if c.OutType(0) == tensor.Float64 {
-		return truncatedOf(func(dst []float64, words block) []float64 {
-			pair := normalDoubles(words)
-			return append(dst, pair[:]...)
-		})
+		return truncatedOf[float64](toNormalDoubles)
 	}
-	return truncatedOf(func(dst []float32, words block) []float32 {
-		a, b := normalFloats(words[0], words[1])
-		c, d := normalFloats(words[2], words[3])
-		return append(dst, a, b, c, d)
-	})
+	return truncatedOf[float32](toNormalFloats)
 }
 
 func remainders[T uint32 | uint64](low, high int) sampler {

@@ -1,14 +1,32 @@
 package random
 
-import "math"
+import (
+	"math"
+	"slices"
+
+	"libtfgo/internal/slicex"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/compute/simd"
+)
 
 // smallestUniform keeps the logarithm of the Box-Muller transform finite.
 const smallestUniform = 1e-7
 
-func normalFloats(first, second uint32) (_, _ float32) {
-	radius := float32(math.Sqrt(float64(-2 * log32(max(unitFloat(first), smallestUniform)))))
-	sin, cos := sincos32(float32(2 * math.Pi * float64(unitFloat(second))))
-	return sin * radius, cos * radius
+// toNormalFloats turns each two words into two numbers.
+func toNormalFloats(blocks []block) {
+	const together = 256
+	room := buffer.NewScratch[complex128](2 * together)
+	defer room.Free()
+	r := simd.Slices()
+	for words := range slices.Chunk(slicex.As[uint64](blocks), together) {
+		points, values := room.Data[:len(words)], slicex.As[float32](words)
+		radii := slicex.As[float32](room.Data[together:])[:len(values)]
+		squareRadii(slicex.As[[2]float32](radii), words)
+		r.Float32.Sqrt(radii, radii)
+		r.PointOfTurn(points, words)
+		r.FromFloat64(values, slicex.As[float64](points))
+		r.Float32.Mul(values, values, radii)
+	}
 }
 
 // normalDoubles may differ from TensorFlow in the last bits, as Go's functions do from C's.
@@ -18,8 +36,27 @@ func normalDoubles(words block) [2]float64 {
 	return [2]float64{sin * radius, cos * radius}
 }
 
-// The C library's logf and sincosf are not correctly rounded. To give TensorFlow's very numbers, the functions below
-// use the same constants, which are those of Arm's Optimized Routines.
+// toNormalDoubles is normalDoubles on vectors.
+func toNormalDoubles(blocks []block) {
+	toUnitDoubles(blocks)
+	room := buffer.NewScratch[float64](3 * len(blocks))
+	defer room.Free()
+	r, pairs, count := simd.Floats[float64](), slicex.As[[2]float64](blocks), len(blocks)
+	radii, angles, sines := room.Data[:count], room.Data[count:2*count], room.Data[2*count:]
+	for i := range pairs {
+		radii[i], angles[i] = max(pairs[i][0], smallestUniform), 2*math.Pi*pairs[i][1]
+	}
+	r.Log(radii, radii)
+	r.Sin(sines, angles)
+	r.Cos(angles, angles)
+	for i, logarithm := range radii {
+		radius := math.Sqrt(-2 * logarithm)
+		pairs[i][0], pairs[i][1] = sines[i]*radius, angles[i]*radius
+	}
+}
+
+// The C library's logf is not correctly rounded. To give TensorFlow's very numbers, the function below
+// uses the same constants, which are those of Arm's Optimized Routines.
 
 // logAnchors are points that divide the range from 0.7 to 1.4, as their reciprocals and logarithms.
 var logAnchors = [16][2]float64{
@@ -41,24 +78,16 @@ var logAnchors = [16][2]float64{
 	{0x1.767dcf5534862p-1, 0x1.4043057b6ee09p-2},
 }
 
-// log32 takes a positive, normal number.
-func log32(x float32) float32 {
+// squareRadii sets both numbers of each result to -2 times the logarithm of the first word's number.
+func squareRadii(results [][2]float32, pairs []uint64) {
 	const rangeStart = 0x3f330000
-	offset := int32(math.Float32bits(x) - rangeStart)
-	anchor, reduced := &logAnchors[offset>>19&15], math.Float32frombits(uint32(rangeStart+offset&(1<<23-1)))
-	r := float64(reduced)*anchor[0] - 1
-	series := r + r*r*(-0x1.ffffef20a4123p-2+r*(0x1.5575b0be00b6ap-2-r*0x1.00ea348b88334p-2))
-	return float32(series + (anchor[1] + float64(offset>>23)*math.Ln2))
-}
-
-// sincos32 takes an angle within the first turn.
-func sincos32(angle float32) (sin, cos float32) {
-	quarters := int(float64(angle)*(2/math.Pi) + 0.5)
-	x := float64(angle) - float64(quarters)*(math.Pi/2)
-	square := x * x
-	sin = float32(x + x*square*(-0x1.555545995a603p-3+square*(0x1.1107605230bc4p-7-square*0x1.994eb3774cf24p-13)))
-	higher := 0x1.55553e1068f19p-5 + square*(-0x1.6c087e89a359dp-10+square*0x1.99343027bf8c3p-16)
-	cos = float32(1 + square*(-0x1.ffffffd0c621cp-2+square*higher))
-	turned := [...]float32{sin, cos, -sin, -cos}
-	return turned[quarters&3], turned[(quarters+1)&3]
+	for i, words := range pairs[:len(results)] {
+		uniform := int32(math.Float32bits(unitFloat(uint32(words))))
+		offset := max(uniform, int32(math.Float32bits(smallestUniform))) - rangeStart
+		anchor, reduced := &logAnchors[offset>>19&15], math.Float32frombits(uint32(rangeStart+offset&(1<<23-1)))
+		r := float64(reduced)*anchor[0] - 1
+		series := r + r*r*(-0x1.ffffef20a4123p-2+r*(0x1.5575b0be00b6ap-2-r*0x1.00ea348b88334p-2))
+		square := -2 * float32(series+(anchor[1]+float64(offset>>23)*math.Ln2))
+		results[i][0], results[i][1] = square, square
+	}
 }

@@ -1,10 +1,15 @@
 package reduce
 
 import (
+	"math"
+	"slices"
+
+	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/prim"
+	"libtfgo/runtime/compute/simd"
 	"libtfgo/runtime/op"
 )
 
@@ -124,8 +129,31 @@ func tally[T int64 | tensor.Float, I int32 | int64](totals []T, values []I, weig
 	return -1
 }
 
-//go:noinline
+// countPlainly reads several values before it writes. Where the CPU may not guess that a load is apart from earlier
+// stores, as in many virtual machines, each would otherwise wait for the one before.
 func countPlainly[T int64 | tensor.Float, I int32 | int64](totals []T, values []I) int {
+	i, bins := 0, uint(len(totals))
+	for ; i+4 <= len(values); i += 4 {
+		v := values[i : i+4]
+		a, b, c, d := uint(v[0]), uint(v[1]), uint(v[2]), uint(v[3])
+		if a >= bins || b >= bins || c >= bins || d >= bins {
+			if bad := countEach(totals, v); bad >= 0 {
+				return i + bad
+			}
+			continue
+		}
+		totals[a]++
+		totals[b]++
+		totals[c]++
+		totals[d]++
+	}
+	if bad := countEach(totals, values[i:]); bad >= 0 {
+		return i + bad
+	}
+	return -1
+}
+
+func countEach[T int64 | tensor.Float, I int32 | int64](totals []T, values []I) int {
 	for i, value := range values {
 		if bin := uint(value); bin < uint(len(totals)) {
 			totals[bin]++
@@ -150,19 +178,38 @@ func runHistogram(c *op.Call) {
 	if !(low < high) {
 		status.Refusef("value_range must rise, got %v", bounds)
 	}
-	out := c.Temp(tensor.Int64, c.OutShape(0)...)
-	prim.Fill(c.Team(), out, nil)
-	counts, bins := tensor.Data[int64](out), float64(out.Count())
-	step := high/bins - low/bins
-	for i, value := range tensor.Data[float64](c.Converted(c.In(0), tensor.Float64)) {
-		if value != value {
-			status.Refusef("values must not hold NaN, but element %d does", i)
+	const leastPart, together = 1 << 14, 1024
+	in, bins := c.In(0), c.OutShape(0)[0]
+	parts := max(min(in.Count()/max(leastPart, 8*bins), c.Team().Size()), 1)
+	counts, widen := c.Temp(tensor.Int64, parts, bins), prim.Conversion(tensor.Float64, in.DType())
+	prim.Fill(c.Team(), counts, nil)
+	c.Team().Tasks(parts, func(_, part int) {
+		values, places := buffer.NewScratch[float64](together), make([]int64, together)
+		defer values.Free()
+		for at, end := part*in.Count()/parts, (part+1)*in.Count()/parts; at < end; at += together {
+			some := values.Data[:min(together, end-at)]
+			widen.Run(prim.SliceSpan(some), prim.Operands{prim.SpanOf(in, at, len(some))})
+			if bad := placeInBins(places, some, low, high, bins); bad >= 0 {
+				status.Refusef("values must not hold NaN, but element %d does", at+bad)
+			}
+			countPlainly(tensor.Data[int64](counts)[part*bins:][:bins], places[:len(some)])
 		}
-		bin := 0
-		if place := (value - low) / step; place > 0 {
-			bin = int(min(place, bins-1))
-		}
-		counts[bin]++
+	})
+	totals := c.Temp(tensor.Int64, bins)
+	prim.Reduce(c.Team(), prim.OpAdd, totals, counts, []int{0})
+	c.SetOut(0, c.Converted(totals, c.OutType(0)))
+}
+
+// placeInBins overwrites the values. It returns the index of the first NaN among them, or else -1.
+func placeInBins(places []int64, values []float64, low, high float64, bins int) int {
+	r := simd.Floats[float64]()
+	if math.IsNaN(r.Greatest(values)) {
+		return slices.IndexFunc(values, math.IsNaN)
 	}
-	c.SetOut(0, c.Converted(out, c.OutType(0)))
+	r.Sub(values, values, []float64{low})
+	r.Div(values, values, []float64{high/float64(bins) - low/float64(bins)})
+	r.WhereGreater(values, values, []float64{0}, values, []float64{0})
+	r.Min(values, values, []float64{float64(bins - 1)})
+	simd.PlainConvert(places[:len(values)], values)
+	return -1
 }

@@ -66,6 +66,8 @@ func TestRanking(t *testing.T) {
 	const invalid = status.InvalidArgument
 	scores := Shaped(Floats(1, 3, 3, 1, 2, nan), 2, 3)
 	Check(t, []Case{
+		{Op: "ArgMax", Name: "nothing beats the least", In: []any{Floats(slices.Repeat([]float32{-inf}, 5000)...), Int(0)},
+			Want: List{tensor.Scalar[int64](0)}},
 		{Op: "ArgMax", In: []any{scores, Int(1)}, Want: List{tensor.Vector[int64](1, 1)}},
 		{Op: "ArgMin", Attrs: Attrs{"output_type": tensor.Int32}, In: []any{scores, Int(0)}, Want: List{Ints(0, 1, 0)}},
 		{Op: "ArgMax", In: []any{Iota(2, 0), Int(1)}, Code: invalid, Says: "empty"},
@@ -97,6 +99,14 @@ func TestCounting(t *testing.T) {
 				Floats(slices.Repeat([]float32{1, 2, 4}, 16385)...)},
 			Want: List{Floats(16385, 6*16385)}},
 		{Op: "Bincount", In: []any{Ints(-1), Int(2), Ints()}, Code: invalid, Says: "negative"},
+		{Name: "among others", Op: "Bincount", In: []any{Ints(0, 1, 1, 0, 7, -3, 0, 0), Int(2), Ints()},
+			Code: invalid, Says: "-3"},
+		{Name: "in parts", Op: "HistogramFixedWidth",
+			In:   []any{Floats(slices.Repeat([]float32{-1, 1, 2.5, 1.5, 9}, 20001)...), Floats(0, 3), Int(3)},
+			Want: List{Ints(20001, 40002, 40002)}},
+		{Name: "far on", Op: "HistogramFixedWidth",
+			In:   []any{Floats(append(make([]float32, 50000), nan)...), Floats(0, 3), Int(3)},
+			Code: invalid, Says: "element 50000"},
 		{Op: "Bincount", In: []any{Ints(1), Int(2), Iota(2)}, Code: invalid, Says: "weights"},
 		{Op: "HistogramFixedWidth", In: []any{Floats(-inf, 0.5, 1, 2.9, inf), Floats(0, 3), Int(3)},
 			Want: List{Ints(2, 1, 2)}},

@@ -45,6 +45,8 @@ func TestOps(t *testing.T) {
 		{Op: "DecodeWav", In: []any{tensor.Scalar(tensor.Data[string](file)[0][:46])},
 			Code: status.InvalidArgument, Says: "cut short"},
 		{Op: "EncodeWav", In: []any{sound, Int(0)}, Code: status.InvalidArgument, Says: "sample_rate"},
+		{Op: "AudioSpectrogram", Name: "stereo", Attrs: Attrs{"window_size": 4, "stride": 2}, Tolerance: 1e-6,
+			In: []any{Shaped(Floats(1, 3, 1, 3, 1, 3, 1, 3), 4, 2)}, Want: List{Shaped(Floats(2, 1, 0, 6, 3, 0), 2, 1, 3)}},
 		{Op: "AudioSpectrogram", Attrs: Attrs{"window_size": 4, "stride": 2}, In: []any{Shaped(Floats(1, 1, 1, 1, 1), 5, 1)},
 			Want: List{Shaped(Floats(2, 1, 0), 1, 1, 3)}, Tolerance: 1e-6},
 		{Name: "silence has the floor in each band", Op: "Mfcc",

@@ -3,6 +3,7 @@ package signal
 import (
 	"math"
 	"math/bits"
+	"sync"
 
 	"libtfgo/internal/limits"
 	"libtfgo/runtime/base/buffer"
@@ -10,6 +11,7 @@ import (
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/fourier"
+	"libtfgo/runtime/compute/simd"
 	"libtfgo/runtime/op"
 )
 
@@ -19,6 +21,7 @@ func init() { op.Register(op.Def{Name: "AudioSpectrogram", New: newSpectrogram})
 type spectrogram struct {
 	window, stride, length int
 	squared                bool
+	hann                   func() []float64
 }
 
 func newSpectrogram(a *op.Attrs) op.Kernel {
@@ -28,7 +31,16 @@ func newSpectrogram(a *op.Attrs) op.Kernel {
 			limits.SpectrogramWindow, g.window, g.stride)
 	}
 	g.length = 1 << bits.Len(uint(g.window-1))
+	g.hann = sync.OnceValue(g.makeWindow)
 	return op.Kernel{Shape: g.shape, Run: g.run}
+}
+
+func (g spectrogram) makeWindow() []float64 {
+	hann := buffer.Make[float64](g.window)
+	for i := range hann {
+		hann[i] = 0.5 - 0.5*math.Cos(2*math.Pi*float64(i)/float64(g.window))
+	}
+	return hann
 }
 
 func (g spectrogram) shape(s *op.Shapes) {
@@ -46,10 +58,7 @@ func (g spectrogram) run(c *op.Call) {
 		return
 	}
 	channels, frames, bins := c.OutShape(0)[0], c.OutShape(0)[1], c.OutShape(0)[2]
-	hann := buffer.Make[float64](g.window)
-	for i := range hann {
-		hann[i] = 0.5 - 0.5*math.Cos(2*math.Pi*float64(i)/float64(g.window))
-	}
+	hann, r := g.hann(), simd.Slices()
 	together := max(min(framesTogether, pointsTogether/g.length), 1)
 	grain := max(parallel.Grain(fourier.CostPerPoint*g.length)/together, 1) * together
 	c.Team().For(channels*frames, grain, func(start, end int) {
@@ -62,9 +71,14 @@ func (g spectrogram) run(c *op.Call) {
 			rows := min(together, end-start)
 			for row := start; row < start+rows; row++ {
 				from, to := sound[row%frames*g.stride*channels+row/frames:], windowed.Data[(row-start)*g.length:]
-				for i, weight := range hann {
-					to[i] = weight * float64(from[i*channels])
+				to = to[:g.window]
+				if channels == 1 {
+					r.ToFloat64(to, from[:g.window])
 				}
+				for i := 0; channels > 1 && i < len(to); i++ {
+					to[i] = float64(from[i*channels])
+				}
+				r.Float64.Mul(to, to, hann)
 			}
 			fourier.Real(c.Team().Serial(), spectra.Data[:rows*bins], windowed.Data[:rows*g.length],
 				tensor.Shape{rows, g.length}, 1)

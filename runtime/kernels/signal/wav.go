@@ -6,9 +6,11 @@ import (
 	"math"
 	"strings"
 
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/simd"
 	"libtfgo/runtime/op"
 )
 
@@ -90,8 +92,12 @@ func newDecodeWav(a *op.Attrs) op.Kernel {
 			}
 		}
 		sound := tensor.Data[float32](c.Allocate(0, dims...))
-		clear(sound)
-		for frame := range min(dims[0], stored[0]) {
+		frames := min(dims[0], stored[0])
+		clear(sound[frames*dims[1]:])
+		if dims[1] == stored[1] {
+			readSamples(sound[:frames*dims[1]], data)
+		}
+		for frame := 0; dims[1] != stored[1] && frame < frames; frame++ {
 			for channel := range dims[1] { // Channels beyond the file's repeat its last.
 				at := 2 * (frame*stored[1] + min(channel, stored[1]-1))
 				sound[frame*dims[1]+channel] = float32(int16(data[at])|int16(data[at+1])<<8) / fullScale
@@ -99,6 +105,17 @@ func newDecodeWav(a *op.Attrs) op.Kernel {
 		}
 		op.Out[int32](c, 1)[0] = int32(format.SampleRate)
 	}}
+}
+
+// readSamples fills sound from the start of the data.
+func readSamples(sound []float32, data string) {
+	samples := buffer.NewScratch[uint16](len(sound)) // The data may not be aligned.
+	defer samples.Free()
+	copy(slicex.As[byte](samples.Data), data)
+	r := simd.Slices()
+	r.WidenInt16(slicex.As[uint32](sound), samples.Data)
+	r.FromInt32(sound, slicex.As[int32](sound))
+	r.Float32.Mul(sound, sound, []float32{1.0 / fullScale})
 }
 
 func shapeEncodeWav(s *op.Shapes) {

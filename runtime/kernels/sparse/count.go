@@ -131,11 +131,9 @@ func bincount(b batching) func(*op.Attrs) op.Kernel {
 		run := func(c *op.Call) {
 			out := c.Out(0)
 			values, places := b.read(c)
+			bins := out.Dim(-1)
 			for i, value := range values {
-				places[i] = places[i]*out.Dim(-1) + value
-				if value >= out.Dim(-1) {
-					places[i] = -1
-				}
+				places[i] = (places[i]*bins + value) | -prim.OneIf(value >= bins)
 			}
 			b.tally(c, out, places, binary)
 		}

@@ -14,16 +14,16 @@ import (
 
 func init() {
 	op.Register(
-		onVectors("Lgamma", func(r *simd.SliceRoutines) routine { return r.LogGamma }),
-		onVectors("Digamma", func(r *simd.SliceRoutines) routine { return r.Digamma }),
+		onVectors("Lgamma", func(r *simd.SpecialRoutines) routine { return r.LogGamma }),
+		onVectors("Digamma", func(r *simd.SpecialRoutines) routine { return r.Digamma }),
 		binary("Polygamma", polygamma), binary("Zeta", zeta),
 		binary("Igamma", lowerGamma), binary("Igammac", upperGamma),
 		binary("IgammaGradA", lowerGammaByShape), binary("RandomGammaGrad", sampleByShape),
 		mapping.Shaped("Betainc", tensor.Floats, shapeBetainc, mapping.Formula{Double: func() *prim.Loop {
 			return prim.Loop3(prim.CostSeries, simd.Each3(incompleteBeta))
 		}}),
-		onVectors("Erfinv", func(r *simd.SliceRoutines) routine { return r.Erfinv }),
-		onVectors("Ndtri", func(r *simd.SliceRoutines) routine { return r.NormalQuantile }),
+		onVectors("Erfinv", func(r *simd.SpecialRoutines) routine { return r.Erfinv }),
+		onVectors("Ndtri", func(r *simd.SpecialRoutines) routine { return r.NormalQuantile }),
 
 		unary("BesselJ0", math.J0), unary("BesselJ1", math.J1), unary("BesselY0", besselY0), unary("BesselY1", besselY1),
 		withSeries("BesselI0", order(0).i, order(0).nearI),
@@ -49,10 +49,14 @@ func unary(name string, f func(float64) float64) op.Def {
 
 type routine = func(dst, x []float64)
 
-func onVectors(name string, pick func(*simd.SliceRoutines) routine) op.Def {
-	return mapping.Shaped(name, tensor.Floats, op.ShapeUnchanged, mapping.Formula{Double: func() *prim.Loop {
-		return prim.Loop1(4*prim.CostScalar, pick(simd.Slices()))
-	}})
+func onVectors(name string, pick func(*simd.SpecialRoutines) routine) op.Def {
+	const cost = 4 * prim.CostScalar
+	return mapping.Shaped(name, tensor.Floats, op.ShapeUnchanged, mapping.Formula{
+		Single: func() *prim.Loop {
+			return prim.Loop1(cost, pick(&simd.Slices().Rough)).For(tensor.Float32, tensor.Float64)
+		},
+		Double: func() *prim.Loop { return prim.Loop1(cost, pick(&simd.Slices().SpecialRoutines)) },
+	})
 }
 
 func binary(name string, f func(x, y float64) float64) op.Def {

@@ -41,20 +41,38 @@ var scriptRanges = sync.OnceValue(func() (ranges []scriptRange) {
 })
 
 func runUnicodeScript(c *op.Call) {
-	in, out, ranges := op.In[rune](c, 0), op.Out[int32](c, 0), scriptRanges()
+	in, out, common := op.In[rune](c, 0), op.Out[int32](c, 0), commonScripts()
 	c.Team().For(len(in), lightGrain, func(start, end int) {
 		for i := start; i < end; i++ {
-			r := in[i]
-			switch at := sort.Search(len(ranges), func(k int) bool { return ranges[k].last >= r }); {
-			case r < 0 || r > unicode.MaxRune:
-				out[i] = invalidScript
-			case at < len(ranges) && ranges[at].first <= r:
-				out[i] = ranges[at].code
-			default:
-				out[i] = unknownScript
+			if r := in[i]; uint(r) < uint(len(common)) {
+				out[i] = int32(common[r])
+			} else {
+				out[i] = scriptOf(r)
 			}
 		}
 	})
+}
+
+// commonScripts has the code of each character in the first plane.
+var commonScripts = sync.OnceValue(func() []uint8 {
+	codes := slices.Repeat([]uint8{unknownScript}, 1<<16)
+	for _, script := range scriptRanges() {
+		for r := script.first; r <= script.last && int(r) < len(codes); r++ {
+			codes[r] = uint8(script.code)
+		}
+	}
+	return codes
+})
+
+func scriptOf(r rune) int32 {
+	ranges := scriptRanges()
+	switch at := sort.Search(len(ranges), func(k int) bool { return ranges[k].last >= r }); {
+	case r < 0 || r > unicode.MaxRune:
+		return invalidScript
+	case at < len(ranges) && ranges[at].first <= r:
+		return ranges[at].code
+	}
+	return unknownScript
 }
 
 // scriptCodes gives the UScriptCode of each script.

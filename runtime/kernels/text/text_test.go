@@ -189,5 +189,7 @@ func TestUnicode(t *testing.T) {
 		{Op: "UnicodeEncode", Name: "strict", Attrs: Attrs{"output_encoding": "UTF-32-BE", "errors": "strict"},
 			In: []any{Ints(-1), longs(0, 1)}, Code: invalid},
 		{Op: "UnicodeScript", In: []any{Ints('a', ',', 'ж', '中', 0x378, -1)}, Want: List{Ints(25, 0, 8, 17, 103, -1)}},
+		{Op: "UnicodeScript", Name: "later planes", In: []any{Ints(0x20000, 0x1f600, 0xeffff)},
+			Want: List{Ints(17, 0, 103)}},
 	})
 }

@@ -76,7 +76,8 @@ func FuzzSavedModelText(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		read := func(text string) (*tfpb.MetaGraphDef, error) {
 			status.Check(os.WriteFile(filepath.Join(folder, "saved_model.pbtxt"), []byte(text), 0o600))
-			return model.Read(folder, sampleTags)
+			meta, _, err := model.Read(folder, sampleTags, false)
+			return meta, err
 		}
 		fuzztest.Watch(t)
 		got, err := read(text)

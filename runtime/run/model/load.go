@@ -36,7 +36,7 @@ func Load(g *graph.Graph, options Options) (_ *session.Session, metaGraph []byte
 	}
 	options.Folder = folder
 	checkUnchanged := watch(options.Folder)
-	meta, metaGraph, err := read(options.Folder, options.Tags, options.GivesMetaGraph)
+	meta, metaGraph, err := Read(options.Folder, options.Tags, options.GivesMetaGraph)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -25,14 +25,9 @@ import (
 
 const binaryFile, textFile, fingerprintFile = "saved_model.pb", "saved_model.pbtxt", "fingerprint.pb"
 
-// Read returns the meta graph in a SavedModel's folder that has exactly the given tags.
-func Read(folder string, tags []string) (*tfpb.MetaGraphDef, error) {
-	meta, _, err := read(folder, tags, false)
-	return meta, err
-}
-
-// read is Read. If it is asked to, it also returns the meta graph in binary form.
-func read(folder string, tags []string, serializes bool) (meta *tfpb.MetaGraphDef, serialized []byte, err error) {
+// Read returns the meta graph in a SavedModel's folder that has exactly the given tags and, if it is asked to, that in
+// binary form too.
+func Read(folder string, tags []string, serializes bool) (meta *tfpb.MetaGraphDef, serialized []byte, err error) {
 	model, file, err := readAll(folder)
 	if err != nil {
 		return nil, nil, err

@@ -107,3 +107,19 @@ func (w *bitWriter) join(other *bitWriter) {
 	}
 	w.write(other.pending&(1<<other.count-1), other.count)
 }
+
+// code is up to 28 bits.
+type code struct{ bits, length uint32 }
+
+// writePairs adds an even number of codes.
+func (w *bitWriter) writePairs(codes []code) {
+	data, size, pending, count := w.data, w.size, w.pending, uint32(w.count)
+	for ; len(codes) >= 2; codes = codes[2:] {
+		length := codes[0].length + codes[1].length
+		pending = pending<<(length&63) | uint64(codes[0].bits)<<(codes[1].length&63) | uint64(codes[1].bits)
+		count += length
+		binary.BigEndian.PutUint64(data[size:], pending<<(-count&63))
+		size, count = size+int(count>>3), count&7
+	}
+	w.size, w.pending, w.count = size, pending, int(count)
+}

@@ -3,6 +3,7 @@ package jpeg
 import (
 	"math"
 
+	"libtfgo/internal/garbage"
 	"libtfgo/internal/slicex"
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/parallel"
@@ -71,6 +72,7 @@ func Encode(team parallel.Team, pixels *tensor.Tensor, settings Settings) string
 	} else {
 		e.writeScan(team, members, 0, 63)
 	}
+	garbage.Expect(len(e.file))
 	return string(append(e.file, 0xff, markerEnd))
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math/bits"
 	"slices"
+	"sync"
 
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
@@ -14,14 +15,26 @@ import (
 const maxBlockBytes = 64 * (maxCodeBits + 16) / 8
 
 // codebook holds for each symbol its code, shifted to leave room for its number, and the length of both together.
-type codebook [256]struct{ code, length uint32 }
+type codebook [256]code
+
+// sizes has the bits of each number that an image of bytes can give. AMD's CPUs look that up faster than they count.
+var sizes [1 << 12]uint8
+
+var fillTables = sync.OnceFunc(func() {
+	for number := range sizes {
+		sizes[number] = uint8(bits.Len(uint(number)))
+	}
+	for bit := range lowestBit {
+		lowestBit[uint64(deBruijn)<<bit>>58] = uint8(bit)
+	}
+})
 
 // encode returns the bits for a number that follows so many zeros.
-func (book *codebook) encode(zeros, value int) (code uint64, length int) {
+func (book *codebook) encode(zeros, value int) code {
 	sign := value >> 63
-	size := bits.Len32(uint32(value^sign-sign)<<1|1) - 1
+	size := int(sizes[uint(value^sign-sign)%uint(len(sizes))])
 	symbol := &book[byte(zeros<<4|size)]
-	return uint64(symbol.code) | uint64((value+sign)^sign<<(size&63)), int(symbol.length)
+	return code{symbol.bits | uint32((value+sign)^sign<<(size&63)), symbol.length}
 }
 
 // scanWriter codes the coefficients from first to last, which are the DC one, all the others, or both.
@@ -36,11 +49,12 @@ type scanWriter struct {
 // writeScan has threads code rows of units apart, and then joins their bits.
 func (e *encoder) writeScan(team parallel.Team, members []member, first, last int) {
 	s := &scanWriter{frame: &e.frame, members: members, first: first, last: last}
+	fillTables()
 	for class := range s.books {
 		for table := range s.books[class] {
 			eachCode(standardCodes[class][table], func(symbol byte, code, length int) {
 				entry, size := &s.books[class][table][symbol], symbol&15
-				entry.code, entry.length = uint32(code)<<size, uint32(length)+uint32(size)
+				entry.bits, entry.length = uint32(code)<<size, uint32(length)+uint32(size)
 			})
 		}
 	}
@@ -99,7 +113,8 @@ func (s *scanWriter) writeBlock(w *bitWriter, m *member, column, row int) {
 	}
 	w.reserve(maxBlockBytes)
 	if s.first == 0 {
-		w.write(s.books[0][m.tableNumber].encode(0, int(b[0])-m.level))
+		change := s.books[0][m.tableNumber].encode(0, int(b[0])-m.level)
+		w.write(uint64(change.bits), int(change.length))
 		m.level = int(b[0])
 	}
 	if s.last > 0 {
@@ -107,17 +122,25 @@ func (s *scanWriter) writeBlock(w *bitWriter, m *member, column, row int) {
 	}
 }
 
+// A power of two times deBruijn has top bits of its own, from which lowestBit gives back the exponent.
+const deBruijn = 0x03f79d71b4ca8b09
+
+var lowestBit [64]uint8
+
 func writeAC(w *bitWriter, book *codebook, b *block) {
-	next := 1
+	// The codes are listed first. Between writes, each lookup could have to wait for the place of the last store.
+	var codes [len(b) + 2]code
+	count, next := 0, 1
 	for present := pixel.Present(b) &^ 1; present != 0; present &= present - 1 {
-		k := bits.TrailingZeros64(present) & 63
-		for ; k-next > 15; next += 16 {
-			w.write(book.encode(15, 0))
+		k := int(lowestBit[present&-present*deBruijn>>58]) & 63
+		for ; k-next > 15; next, count = next+16, count+1 {
+			codes[count&63] = book.encode(15, 0)
 		}
-		w.write(book.encode(k-next, int(b[pixel.Zigzag[k]&63])))
-		next = k + 1
+		codes[count&63] = book.encode(k-next, int(b[pixel.Zigzag[k]&63]))
+		next, count = k+1, count+1
 	}
 	if next < len(b) {
-		w.write(book.encode(0, 0))
+		codes[count], count = book.encode(0, 0), count+1
 	}
+	w.writePairs(codes[:count+count&1])
 }

@@ -20,8 +20,10 @@ func RepaysPacking(c *op.Call) bool {
 
 // Tiles returns the fastest for numbers that fit int16 or, if areBytes, int8. It returns nil if there are none.
 func Tiles(areBytes bool) *simd.Narrow {
-	if tiles := simd.NarrowFor(simd.Int8); areBytes && tiles != nil && !tiles.PairsSaturate {
-		return tiles
+	if areBytes {
+		if tiles := simd.NarrowFor(simd.Int8); tiles != nil && !tiles.PairsSaturate {
+			return tiles
+		}
 	}
 	return simd.NarrowFor(simd.Int16)
 }

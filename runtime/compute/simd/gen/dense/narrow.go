@@ -32,8 +32,9 @@ var narrowKinds = []narrow{
 	{isa.AVX512, "AVX512", "Int16", "Int16", "true", "1", nil, nil},
 	{isa.AVX2, "AVXVNNI", "Uint8", "Int8", "cpu.X86.HasAVXVNNI", "4", VPDPBUSD, &isa.DotBytes},
 	{isa.AVX2, "AVXVNNI", "Int16", "Int16", "cpu.X86.HasAVXVNNI", "2", VPDPWSSD, &isa.DotWords},
-	{isa.AVX2, "AVX2", "Uint8", "Int8", "true", "unlessEarlyZen(1.8)", nil, nil},
-	{isa.AVX2, "AVX2", "Int16", "Int16", "true", "unlessEarlyZen(1.45)", nil, nil},
+	{isa.AVX2, "AVX2", "Uint8", "Int8", "true", "onEarlyZen(1, 1.8)", nil, nil},
+	{isa.AVX2, coarseName, "Uint8", "Int8", "true", "onEarlyZen(1.45, 1.7)", nil, nil},
+	{isa.AVX2, "AVX2", "Int16", "Int16", "true", "onEarlyZen(1, 1.45)", nil, nil},
 }
 
 // writeNarrow emits the narrow tiles, and the routines that quantize rows for them.
@@ -45,8 +46,8 @@ func writeNarrow() {
 		prefix := "tiles" + n.right + "By" + n.name + "Of"
 		fmt.Fprintf(&table, "{\nName: %q, Left: %s, Right: %s, PairsSaturate: %v, speed: %s, level: %s, hasFeatures: %s,\n",
 			n.name, n.left, n.right, n.dot == nil && n.right == "Int8", n.speed, n.Name, n.features)
-		fmt.Fprintf(&table, "takesSums: %v,\nDense: Dense[float32]{Lanes: %d, Vectors: %d, Pack: %s,\n",
-			n.takesSums(), n.Lanes(), tileVectors(n.Target), n.Symbol("pack"))
+		fmt.Fprintf(&table, "Coarse: %v, takesSums: %v,\nDense: Dense[float32]{Lanes: %d, Vectors: %d, Pack: %s,\n",
+			n.isCoarse(), n.takesSums(), n.Lanes(), tileVectors(n.Target), n.Symbol("pack"))
 		fmt.Fprintf(&table, "tiles: [TileRows][]func(*Tiles){\n%s}},\n},\n", allTiles(n.Target, prefix, &n))
 		if n.encoding != nil {
 			encodings[prefix] = *n.encoding
@@ -87,6 +88,8 @@ func (t tile) addProduct(sum, a, b Op) {
 		t.AddProduct(sum, a, b)
 	case n.dot != nil:
 		n.dot(b, a, sum)
+	case n.isCoarse():
+		t.addCoarseProduct(sum, a, b)
 	default:
 		products := t.Vec()
 		if n.right == "Int8" {

@@ -43,6 +43,8 @@ type tile struct {
 	narrow        *narrow
 	rows, vectors int
 	sums          [][]VecVirtual
+	// wide is nil unless the tile is coarse.
+	wide *wideSums
 }
 
 func (t tile) newSums() (sums [][]VecVirtual) {

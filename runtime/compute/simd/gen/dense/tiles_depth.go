@@ -17,6 +17,10 @@ func (t tile) multiply(mainBytes, allBytes Mem) {
 	if t.narrow.takesSums() {
 		ifSet(CMPQ, t.field("Sums"), t.loadSums)
 	}
+	if t.narrow.isCoarse() {
+		t.wide = t.newWideSums()
+		defer t.eachWideSum(t.widen)
+	}
 	if t.narrow != nil {
 		t.addRunsInSets(segments, mainBytes, allBytes)
 		return
@@ -164,10 +168,12 @@ func (t tile) addRuns(segments, mainBytes, allBytes Mem, turn func(position)) {
 		whileBelow(offset, mainBytes, func() {
 			t.eachLine(Mem{Base: ahead}, PREFETCHT1)
 			ADDQ(aheadStride, ahead)
+			t.makeRoomFor(unrolled)
 			turn(at)
 			ADDQ(U8(unrolled*t.Size), offset)
 		})
 		whileBelow(offset, allBytes, func() {
+			t.makeRoomFor(1)
 			t.step(t.sums, at, 0)
 			ADDQ(U8(t.Size), offset)
 		})

@@ -26,8 +26,7 @@ func (t Target) Transposed(tile []VecVirtual) []VecVirtual {
 	exchange(2, plain(VUNPCKLPS), plain(VUNPCKHPS))
 	exchange(1, plain(VUNPCKLPS), plain(VUNPCKHPS))
 	if !t.Is512() {
-		halves := func(choice U8) shuffle { return func(b, a, dst Op) { VPERM2F128(choice, b, a, dst) } }
-		exchange(4, halves(0x20), halves(0x31))
+		exchange(4, JoinLowHalves, JoinHighHalves)
 		return tile
 	}
 	const evenQuarters, oddQuarters = 0x88, 0xdd
@@ -35,4 +34,14 @@ func (t Target) Transposed(tile []VecVirtual) []VecVirtual {
 	exchange(4, quarters(evenQuarters), quarters(oddQuarters))
 	exchange(8, quarters(evenQuarters), quarters(oddQuarters))
 	return tile
+}
+
+// JoinLowHalves sets dst to the first 16 bytes of a and of b. VPERM2F128 would take three times as long on early Zen.
+func JoinLowHalves(b, a, dst Op) { VINSERTF128(U8(1), b.(Vec).AsX(), a, dst) }
+
+// JoinHighHalves is JoinLowHalves for the last 16 bytes. Dst is not b.
+func JoinHighHalves(b, a, dst Op) {
+	const highTwice, highLanes = 0xee, 0xf0
+	VPERMPD(U8(highTwice), a, dst)
+	VBLENDPS(U8(highLanes), b, dst, dst)
 }

@@ -14,6 +14,7 @@ func main() {
 	for _, t := range isa.Targets {
 		lerpRows(t)
 		mixRows(t)
+		addMovedRows(t)
 	}
 	isa.Write("resample")
 }
@@ -76,20 +77,38 @@ func (r rows) source(base Register, number Mem) Register {
 	return row
 }
 
-// fill writes one row of dst and moves on to the next. Compute gives the vector at a column, reading through load.
-func (r rows) fill(compute func(label string, column Register, load func(Mem) VecVirtual) VecVirtual) {
+// bundle is how many vectors of a row are computed together, where it has so many.
+const bundle = 4
+
+// A part gives count vectors from a column on, and reads through load.
+type part func(count int, column Register, load func(Mem) VecVirtual) []VecVirtual
+
+// fillVectors writes the whole vectors of a row, and returns the column after them.
+func (r rows) fillVectors(dst Register, compute part) Register {
 	column := GP64()
 	XORQ(column, column)
-	Label("vector")
-	CMPQ(column, r.whole)
-	JGE(LabelRef("tail"))
-	r.Move(r.Element(r.dst, column), compute("vector", column, func(at Mem) VecVirtual { return r.Load(at) }))
-	ADDQ(U8(r.Lanes()), column)
-	JMP(LabelRef("vector"))
-	Label("tail")
+	for _, count := range []int{bundle, 1} {
+		again, done, last := isa.NewLabel("vectors"), isa.NewLabel("done"), GP64()
+		Label(again)
+		LEAQ(Mem{Base: column, Disp: (count - 1) * r.Lanes()}, last)
+		CMPQ(last, r.whole)
+		JGE(LabelRef(done))
+		for i, vector := range compute(count, column, func(at Mem) VecVirtual { return r.Load(at) }) {
+			r.Move(r.Element(dst, column).Offset(i*r.Bytes), vector)
+		}
+		ADDQ(U8(count*r.Lanes()), column)
+		JMP(LabelRef(again))
+		Label(done)
+	}
+	return column
+}
+
+// fill writes one row of dst and moves on to the next.
+func (r rows) fill(compute part) {
+	column := r.fillVectors(r.dst, compute)
 	CMPQ(column, r.width)
 	JGE(LabelRef("filled"))
-	tail := compute("tail", column, r.loadTail)
+	tail := compute(1, column, r.loadTail)[0]
 	LEAQ(r.Element(r.dst, column), column)
 	if !r.Is512() { // A masked store is slow, so a whole one spills into the rows that are written next.
 		CMPQ(column, r.lastVector)
@@ -122,12 +141,16 @@ func lerpRows(t isa.Target) {
 	repeat(Load(Param("places").Len(), GP64()), place, 12, func() {
 		lowRow, highRow, fraction := r.source(r.src, Mem{Base: place}), r.source(r.src, Mem{Base: place, Disp: 4}), t.Vec()
 		t.Broadcast(fraction, Mem{Base: place, Disp: 8})
-		r.fill(func(_ string, column Register, load func(Mem) VecVirtual) VecVirtual {
-			low, result := load(t.Element(lowRow, column)), load(t.Element(highRow, column))
-			t.Sub(result, result, low)
-			t.Mul(result, result, fraction)
-			t.Add(result, low, result)
-			return result
+		r.fill(func(count int, column Register, load func(Mem) VecVirtual) (results []VecVirtual) {
+			for i := range count {
+				low := load(t.Element(lowRow, column).Offset(i * t.Bytes))
+				result := load(t.Element(highRow, column).Offset(i * t.Bytes))
+				t.Sub(result, result, low)
+				t.Mul(result, result, fraction)
+				t.Add(result, low, result)
+				results = append(results, result)
+			}
+			return results
 		})
 	})
 }
@@ -139,21 +162,54 @@ func mixRows(t isa.Target) {
 	bound, count := Load(Param("bounds").Base(), GP64()), Load(Param("bounds").Len(), GP64())
 	DECQ(count)
 	repeat(count, bound, 8, func() {
-		r.fill(func(label string, column Register, load func(Mem) VecVirtual) VecVirtual {
-			sum, weight, index, base := t.Vec(), t.Vec(), GP64(), GP64()
-			tap := Mem{Base: taps, Index: index, Scale: 8}
-			t.Zero(sum)
+		r.fill(func(count int, column Register, load func(Mem) VecVirtual) []VecVirtual {
+			sums, weight, index, base := t.Vecs(count), t.Vec(), GP64(), GP64()
+			tap, again, test := Mem{Base: taps, Index: index, Scale: 8}, isa.NewLabel("tap"), isa.NewLabel("test")
+			for _, sum := range sums {
+				t.Zero(sum)
+			}
 			LEAQ(t.Element(r.src, column), base)
 			MOVQ(Mem{Base: bound}, index)
-			JMP(LabelRef(label + "Test"))
-			Label(label + "Tap")
+			JMP(LabelRef(test))
+			Label(again)
 			t.Broadcast(weight, tap.Offset(4))
-			t.AddProduct(sum, weight, load(Mem{Base: r.source(base, tap)}))
+			row := r.source(base, tap)
+			for i, sum := range sums {
+				t.AddProduct(sum, weight, load(t.At(row, i)))
+			}
 			INCQ(index)
-			Label(label + "Test")
+			Label(test)
 			CMPQ(index, Mem{Base: bound, Disp: 8})
-			JL(LabelRef(label + "Tap"))
-			return sum
+			JL(LabelRef(again))
+			return sums
 		})
+	})
+}
+
+func addMovedRows(t isa.Target) {
+	t.Func("addMovedRows", "func(dst, src []T, width int, moves []Move)")
+	r := newRows(t)
+	move := Load(Param("moves").Base(), GP64())
+	repeat(Load(Param("moves").Len(), GP64()), move, 8, func() {
+		from, to := r.source(r.src, Mem{Base: move}), r.source(r.dst, Mem{Base: move, Disp: 4})
+		add := func(count int, column Register, load func(Mem) VecVirtual) (sums []VecVirtual) {
+			for i := range count {
+				sum := load(t.Element(to, column).Offset(i * t.Bytes))
+				t.Add(sum, sum, load(t.Element(from, column).Offset(i*t.Bytes)))
+				sums = append(sums, sum)
+			}
+			return sums
+		}
+		column := r.fillVectors(to, add)
+		CMPQ(column, r.width)
+		JGE(LabelRef("added"))
+		tail := add(1, column, func(at Mem) VecVirtual {
+			loaded := t.Vec()
+			t.Zero(loaded)
+			t.LoadMasked(loaded, at, r.tail)
+			return loaded
+		})
+		t.StoreMasked(t.Element(to, column), tail[0], r.tail)
+		Label("added")
 	})
 }

@@ -26,6 +26,25 @@ func (e *formula) quarterTurns(x value) (sin, cos, quadrant value) {
 	return e.fma(e.mul(e.polynomial(square, odd...), square), rest, rest), e.polynomial(square, even...), quadrant
 }
 
+// pointOfTurn is simd's PointOfTurn.
+func (e *formula) pointOfTurn(words value) []value {
+	const droppedBits = 52 - 23
+	one := e.number(1)
+	turn := e.sub(e.or(e.shiftRight(e.shiftLeft(e.shiftRight(words, 32), 64-23), 12), one), one)
+	angle := e.mul(turn, e.number(2*math.Pi))
+	half := e.addInts(e.bits(1<<(droppedBits-1)-1), e.and(e.shiftRight(angle, droppedBits), e.bits(1)))
+	angle = e.and(e.addInts(angle, half), e.bits(^uint64(1<<droppedBits-1)))
+
+	shift := e.number(e.integerShift())
+	quadrant := e.fma(angle, e.number(2/math.Pi), shift)
+	x := e.sub(angle, e.mul(e.sub(quadrant, shift), e.number(math.Pi/2)))
+	square := e.square(x)
+	odd := e.polynomial(square, -0x1.555545995a603p-3, 0x1.1107605230bc4p-7, -0x1.994eb3774cf24p-13)
+	sin, cos := e.fma(e.mul(x, square), odd, x), e.polynomial(square,
+		1, -0x1.ffffffd0c621cp-2, 0x1.55553e1068f19p-5, -0x1.6c087e89a359dp-10, 0x1.99343027bf8c3p-16)
+	return []value{e.inQuadrant(sin, cos, quadrant, 0), e.inQuadrant(sin, cos, quadrant, 1)}
+}
+
 // bitAsSign moves one of the low bits of x to the sign.
 func (e *formula) bitAsSign(x value, bit int) value { return e.shiftLeft(x, 8*e.size-1-bit) }
 

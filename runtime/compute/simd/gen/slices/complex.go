@@ -94,6 +94,20 @@ func (e *formula) modulus(z pair) value {
 	return e.unlessZero(e.or(z.re, z.im), e.sqrt(e.squaredModulus(z)))
 }
 
+// roundedModulus is for float32. One step of Newton's method, from exact products, makes it the nearest number.
+func (e *formula) roundedModulus(z pair) value {
+	const least = 1e-14 // Below it the products lose digits. An overflow gives NaN by itself.
+	across, up := e.abs(z.re), e.abs(z.im)
+	large, small := e.atLeast(across, up), e.atMost(up, across)
+	square := e.square(large)
+	root := e.sqrt(e.fma(small, small, square))
+	negated := e.mul(root, e.neg(root))
+	lost := e.sub(e.fma(large, large, e.neg(square)), e.fma(root, root, negated))
+	excess := e.add(e.fma(small, small, e.add(square, negated)), lost)
+	better := e.add(root, e.div(excess, e.add(root, root)))
+	return e.unlessZero(e.or(across, up), e.where(root, isa.GE, e.number(least), better, e.nan()))
+}
+
 func (e *formula) complexSign(z pair) pair {
 	size := e.sqrt(e.squaredModulus(z))
 	return pair{e.div(z.re, size), e.div(z.im, size)}

@@ -96,6 +96,8 @@ type formula struct {
 	target
 	nodes   []node
 	results []value
+	// rough is set if lanes of float64 hold a result that is then rounded to float32, so that nine digits are enough.
+	rough bool
 }
 
 // record runs build on that many inputs.
@@ -196,4 +198,12 @@ func (e *formula) polynomial(x value, coefficients ...float64) value {
 		sum = e.fma(sum, x, e.number(coefficient))
 	}
 	return sum
+}
+
+// roughly returns whichever of two things suits the digits that a formula needs.
+func roughly[V any](e *formula, rough, full V) V {
+	if e.rough {
+		return rough
+	}
+	return full
 }

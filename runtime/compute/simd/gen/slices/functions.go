@@ -45,7 +45,7 @@ func (e *formula) expTerms() []float64 {
 }
 
 func (e *formula) taylorTerms() []float64 {
-	return series(pick(e.target, 8, 14), func(k float64) float64 { return 1 / factorial(k) })
+	return series(pick(e.target, 8, roughly(e, 9, 14)), func(k float64) float64 { return 1 / factorial(k) })
 }
 
 // twoTo is 2^n. N must be an integer for which that is a normal number.
@@ -161,10 +161,12 @@ func (e *formula) split(x value) (n, f value) {
 // logNormal is log(x) + offset*ln(2), for an x that split takes. It sums the series of 2*atanh(f/(2+f)).
 func (e *formula) logNormal(x, offset value) value {
 	n, f := e.split(x)
-	n = e.add(n, offset)
+	if !e.isZero(offset) {
+		n = e.add(n, offset)
+	}
 	s := e.div(f, e.add(f, e.number(2)))
 	square := e.mul(s, s)
-	terms := series(pick(e.target, 4, 10), func(k float64) float64 { return -2 / (2*k + 3) })
+	terms := series(pick(e.target, 4, roughly(e, 5, 10)), func(k float64) float64 { return -2 / (2*k + 3) })
 	excess := e.mul(s, e.fma(e.polynomial(square, terms...), square, f))
 	return e.fma(n, e.number(ln2High), e.sub(f, e.fma(n, e.number(-ln2Low), excess)))
 }

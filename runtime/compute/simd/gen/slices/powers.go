@@ -8,9 +8,17 @@ import (
 
 // widePow is for float32 values in lanes of float64, in which exp(y*log(x)) is exact enough to round as the power does.
 func (e *formula) widePow(x, y value) value {
-	size, zero := e.abs(x), e.number(0)
-	exponent := e.mul(y, e.logEdges(size, e.logNormal(size, zero)))
-	return e.signedPower(x, y, e.exp(e.where(size, isa.EQ, e.number(1), e.number(0), e.unlessZero(y, exponent))))
+	const beyondFloat32 = 200
+	e.rough = true
+	size := e.abs(x)
+	logarithm := e.where(size, isa.LT, e.number(math.Inf(1)), e.logNormal(size, e.number(0)), size)
+	logarithm = e.where(size, isa.EQ, e.number(0), e.number(math.Inf(-1)), logarithm)
+	exponent := e.where(size, isa.EQ, e.number(1), e.number(0), e.unlessZero(y, e.mul(y, logarithm)))
+	exponent = e.within(exponent, -beyondFloat32, beyondFloat32)
+	n, biased := e.twos(exponent, e.exponentBias())
+	rest := e.fma(n, e.number(-math.Ln2), exponent)
+	power := e.mul(e.polynomial(rest, e.expTerms()...), e.shiftLeft(biased, e.mantissaBits()))
+	return e.signedPower(x, y, power)
 }
 
 // signedPower is x to the y, given that power of the size of x.

@@ -50,9 +50,11 @@ func (f format) elements() string {
 type routine struct {
 	// owner is the path to the struct, within simd.SliceRoutines, that has the field name.
 	owner, name string
-	in          []format
-	out         *format
-	build       func(e *formula, in []value) []value
+	// variant tells apart routines of one name and size.
+	variant string
+	in      []format
+	out     *format
+	build   func(e *formula, in []value) []value
 	// fold combines values, starting from the bits of identity.
 	fold     func(e *formula, a, b value) value
 	identity uint64
@@ -81,7 +83,7 @@ func (r routine) signature() string {
 	return fmt.Sprintf("func(%s)", strings.Join(params, ", "))
 }
 
-func (r routine) symbol() string { return "slice" + r.name }
+func (r routine) symbol() string { return "slice" + r.variant + r.name }
 
 // installation returns the statement that puts the routine's assembly in its field.
 func (r routine) installation(symbol string) string {

@@ -16,10 +16,15 @@ func routinesFor(t target) []routine {
 	}
 	if t.size == 4 {
 		others = slices.Concat(others, gatedRoutines(t), formatRoutines(t))
+		others = append(others, unsure(complexToReal("Modulus64", pairs("complex64", t), native(t), of.roundedModulus)))
 	} else {
 		others = append(others, binary("WidePow", native(t), of.widePow), unsure(binary("Pow64", native(t), of.pow)))
+		others = append(others, routine{
+			name: "PointOfTurn", in: []format{{goType: "uint64", size: 8}}, out: new(pairs("complex128", t)),
+			build: func(e *formula, in []value) []value { return e.pointOfTurn(in[0]) },
+		})
 		others = append(others, ownedBy("Complex128.", complexFunctions(t))...)
-		others = append(others, specialRoutines(t)...)
+		others = slices.Concat(others, specialRoutines(t, false), specialRoutines(t, true))
 	}
 	owner := fmt.Sprintf("Float%d.", 8*t.size)
 	return slices.Concat(ownedBy(owner, slices.Concat(floats, complexArithmetic(t))), others)

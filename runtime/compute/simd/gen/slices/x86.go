@@ -149,7 +149,7 @@ func (x x86Emitter) instruction(dst vector, s step[vector]) {
 	case s.operation == opPickBlocks && t.Is512():
 		VSHUFF64X2([...]U8{0x88, 0xdd}[s.immediate], s.in[1], s.in[0], dst)
 	case s.operation == opPickBlocks:
-		VPERM2F128([...]U8{0x20, 0x31}[s.immediate], s.in[1], s.in[0], dst)
+		[...]func(b, a, dst Op){isa.JoinLowHalves, isa.JoinHighHalves}[s.immediate](s.in[1], s.in[0], dst)
 	case s.operation == opShiftLeft || s.operation == opShiftRight:
 		emit(U8(s.immediate), s.in[0], dst)
 	default:

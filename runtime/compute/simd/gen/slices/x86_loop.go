@@ -258,7 +258,7 @@ func (l *x86Loop) foldLanes() vector {
 		case l.Is512():
 			VSHUFF64X2(swap, sum, sum, swapped)
 		default:
-			VPERM2F128(U8(1), sum, sum, swapped)
+			VPERMPD(U8(0x4e), sum, swapped)
 		}
 		sum = l.foldTo(1, []vector{sum, swapped})[0]
 	}
