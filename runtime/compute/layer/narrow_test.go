@@ -176,6 +176,38 @@ func TestARowWithAFarOutlierKeepsItsSmallElements(t *testing.T) {
 	})
 }
 
+func TestTheMeanOfAnInputCausesLittleError(t *testing.T) {
+	forEachNarrow(t, func(t *testing.T, tiles *simd.Narrow) {
+		pair := densePair(t, tiles, []int{1000}, 50, Finish{})
+		in := slices.Repeat([]float32{3}, pair.inSize)
+		got, want := make([]float32, pair.outSize), make([]float32, pair.outSize)
+		pair.narrow(got, in, nil)
+		pair.wide(want, in, nil)
+		if found := relativeError(got, want); tiles.Right == simd.Int8 && !(found <= 0.003) {
+			t.Errorf("a row of equal values is off by %v", found)
+		}
+	})
+}
+
+func TestTheQuietPartOfASoundKeepsItsDigits(t *testing.T) {
+	forEachNarrow(t, func(t *testing.T, tiles *simd.Narrow) {
+		spec := ConvSpec{
+			Taps: [2]int{1, 3}, Strides: [2]int{1, 2}, Dilations: [2]int{1, 1}, InChannels: 32, OutChannels: 32, Groups: 1,
+		}
+		pair := convPair(t, tiles, spec, 1, 41, Finish{})
+		in := normals(5, pair.inSize)
+		for i := range pair.inSize / 4 {
+			in[i] *= 100
+		}
+		got, want := make([]float32, pair.outSize), make([]float32, pair.outSize)
+		pair.narrow(got, in, nil)
+		pair.wide(want, in, nil)
+		if found := relativeError(got[pair.outSize/2:], want[pair.outSize/2:]); !(found <= allowedError[tiles.Right]) {
+			t.Errorf("the quiet half is off by %v", found)
+		}
+	})
+}
+
 func TestTheLargestSumsNeitherSaturateNorOverflow(t *testing.T) {
 	forEachNarrow(t, func(t *testing.T, tiles *simd.Narrow) {
 		for _, depth := range []int{32, 2048, 5000} {

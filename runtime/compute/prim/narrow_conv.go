@@ -1,6 +1,8 @@
 package prim
 
 import (
+	"sync/atomic"
+
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/compute/simd"
@@ -24,6 +26,9 @@ func (a *Axis) paddedIn() int { return max(a.Pad+a.In, (a.Out-1)*a.Stride+a.Reac
 // Convolve is c.Run with n as the filter, for images that are not empty. Each image has a scale of its own. It returns
 // those that the narrow type cannot hold, whose outputs are left undefined.
 func (n *Narrow) Convolve(team parallel.Team, c Conv[float32]) (declined []int) {
+	if n.needsRanges() && c.hasRowsForPatches() {
+		return n.convolveRows(team, c)
+	}
 	q := imageQuantizer{Narrow: n, Window: c.Window, in: c.In}
 	q.piecePixels = evenPartUpTo(c.Axes[2].In, max(quantizedTogether/c.Channels, 1), 1)
 	q.linePieces = DivideUp(c.Axes[2].In, q.piecePixels)
@@ -44,6 +49,32 @@ func (n *Narrow) Convolve(team parallel.Team, c Conv[float32]) (declined []int) 
 	defer m.recycle()
 	m.imageFactors = undoing
 	m.run(team)
+	return declined
+}
+
+// hasRowsForPatches reports whether each patch is one run of an image of one line, and no element is in more than two.
+func (s *ConvShape) hasRowsForPatches() bool {
+	width := &s.Axes[2]
+	return s.Axes[1].paddedIn() == 1 && s.Groups == 1 && width.Dilation == 1 && width.paddedIn() == width.In &&
+		width.Taps <= 2*width.Stride
+}
+
+// convolveRows gives each patch a scale of its own, so that the quiet parts of a sound keep their digits.
+func (n *Narrow) convolveRows(team parallel.Team, c Conv[float32]) (declined []int) {
+	width, fails := &c.Axes[2], make([]atomic.Bool, c.Batch)
+	inSize, outSize := width.In*c.Channels, width.Out*c.OutChannels
+	Product[float32]{
+		C:      MatrixOf(c.Out, width.Out, c.OutChannels),
+		A:      Matrix[float32]{c.In, width.Out, c.depth(), width.Stride * c.Channels, 1},
+		Narrow: n, Decline: func(row int) { fails[row/width.Out].Store(true) },
+		Batch:    Batch{Shape: []int{c.Batch}, A: []int{inSize}, B: []int{0}, C: []int{outSize}},
+		Epilogue: c.Epilogue,
+	}.Run(team)
+	for image := range fails {
+		if fails[image].Load() {
+			declined = append(declined, image)
+		}
+	}
 	return declined
 }
 

@@ -134,7 +134,7 @@ func (n *Narrow) fill(team parallel.Team, b Matrix[float32], factorFor func(col 
 			}
 			operand.Quantize(words, columns, p.depth, n.depth, n.depth, factors)
 			for i := range factors {
-				n.finishColumn(first+i, words[i*p.depth:][:p.depth])
+				n.finishColumn(first+i, words[i*p.depth:][:p.depth], columns[i*n.depth:][:n.depth])
 			}
 			packPanel(p.dense, p.memory.Data[p.index(group, 0, col):], MatrixOf(words, count, p.depth).T())
 		}
@@ -142,13 +142,16 @@ func (n *Narrow) fill(team parallel.Team, b Matrix[float32], factorFor func(col 
 }
 
 // finishColumn zeroes the rest of the last word, notes the sum, and gives coarse tiles their signs.
-func (n *Narrow) finishColumn(col int, words []float32) {
+func (n *Narrow) finishColumn(col int, words, column []float32) {
 	bytes := slicex.As[int8](words)
 	clear(bytes[n.depth*bytesOf[float32]()/n.Tiles.Right.PerWord():])
 	if n.sums != nil {
 		sum := 0
 		for _, weight := range bytes {
 			sum += int(weight)
+		}
+		if !n.isExact && n.Scales[col] > 0 {
+			sum = keepSum(bytes, column, 1/n.Scales[col], sum)
 		}
 		n.sums[col] = float32(sum)
 	}
@@ -205,4 +208,22 @@ func largestSliceTotal(column []float32, total float32) float32 {
 		largest = max(largest, covered.Total)
 	}
 	return largest
+}
+
+// keepSum rounds some weights the other way, of those that lay nearly halfway, until the errors of a column add up to
+// zero. The mean of an input, which is large after a ReLU, then causes no error. It returns the new sum.
+func keepSum(rounded []int8, column []float32, scale float32, sum int) int {
+	want := int(math.Round(float64(simd.Floats[float32]().Sum(column) * scale)))
+	way := 1 - 2*OneIf(want < sum)
+	leastError := 0.5 - 2*float32(way*(want-sum)+1)/float32(len(column)) // Twice as many pass as are needed.
+	for i := 0; i < len(column) && sum != want; i++ {
+		if (column[i]*scale-float32(rounded[i]))*float32(way) <= leastError {
+			continue
+		}
+		if weight, pair := way*int(rounded[i]), way*(int(rounded[i])+int(rounded[i^1])); max(weight, pair) < math.MaxInt8 {
+			rounded[i] += int8(way)
+			sum += way
+		}
+	}
+	return sum
 }

@@ -95,14 +95,16 @@ func (m *multiplier[T]) startNarrowBlock(w *workspace[T], b *block, channel int)
 	space.rows = Matrix[float32]{aligned(&space.words, inSquares(b.rows)*stride), b.rows, m.segmentDepth, stride, 1}
 	together := max(quantizedTogether/m.Narrow.depth, 1)
 	for done := 0; done < b.rows; done += together {
-		m.quantizeRows(space, b.row, done, min(together, b.rows-done))
+		m.quantizeRows(space, b, done, min(together, b.rows-done))
 	}
 }
 
 // eachPart visits some rows of A, or of each of its parts.
-func (m *multiplier[T]) eachPart(row, rows int, visit func(part Matrix[float32], column int)) {
+func (m *multiplier[T]) eachPart(b *block, row, rows int, visit func(part Matrix[float32], column int)) {
 	if m.parts.Data == nil {
-		visit(matrixAs[float32](m.A.Block(row, 0, rows, m.A.Cols)), 0)
+		item := m.A
+		item.Data = item.Data[b.inA:]
+		visit(matrixAs[float32](item.Block(row, 0, rows, item.Cols)), 0)
 	}
 	column := 0
 	for i, width := range m.parts.Widths {
@@ -111,13 +113,13 @@ func (m *multiplier[T]) eachPart(row, rows int, visit func(part Matrix[float32],
 	}
 }
 
-// quantizeRows does count rows of the block that starts at a row, after those that are done.
-func (m *multiplier[T]) quantizeRows(space *narrowSpace, blockRow, done, count int) {
-	n, first := m.Narrow, blockRow+done
+// quantizeRows does count rows of the block, after those that are done.
+func (m *multiplier[T]) quantizeRows(space *narrowSpace, b *block, done, count int) {
+	n, first := m.Narrow, b.row+done
 	space.ranges, space.factors = slicex.Resized(space.ranges, 2*count), slicex.Resized(space.factors, count)
 	ranges, further := space.ranges[:count], space.ranges[count:]
 	if n.needsRanges() {
-		m.eachPart(first, count, func(part Matrix[float32], column int) {
+		m.eachPart(b, first, count, func(part Matrix[float32], column int) {
 			if column == 0 {
 				simd.MeasureRows(ranges, part.Data, part.RowStride, part.Cols)
 				return
@@ -132,10 +134,10 @@ func (m *multiplier[T]) quantizeRows(space *narrowSpace, blockRow, done, count i
 		var fits bool
 		space.factors[i], space.undoing[done+i], fits = n.factorsFor(ranges[i], n.depth)
 		if !fits {
-			m.Decline(first + i)
+			m.Decline(b.item*m.C.Rows + first + i)
 		}
 	}
-	m.eachPart(first, count, func(part Matrix[float32], column int) {
+	m.eachPart(b, first, count, func(part Matrix[float32], column int) {
 		words := space.rows.Data[done*space.rows.RowStride+n.Tiles.Left.Words(column):]
 		n.Tiles.Left.Quantize(words, part.Data, space.rows.RowStride, part.RowStride, part.Cols, space.factors)
 	})

@@ -14,9 +14,9 @@ type Product[T simd.Factor] struct {
 	C, A, B Matrix[T]
 	// Packed, if not nil, takes the place of B for the whole batch.
 	Packed *Packed[T]
-	// Narrow, if not nil, takes the place of B in a product of float32 without a batch. The rows of A must lie together.
-	// Decline gets each row of A that the narrow type cannot hold, perhaps many times and from many threads at once. Such
-	// a row of C is left undefined.
+	// Narrow, if not nil, takes the place of B in a product of float32. The elements of A's rows must lie together.
+	// Decline gets each row of A that the narrow type cannot hold, counted through the batch, perhaps many times and from
+	// many threads at once. Such a row of C is left undefined.
 	Narrow  *Narrow
 	Decline func(row int)
 	// Start, if not nil, holds what the sums start from, laid out like C. It needs Packed, and may be C's own memory.
