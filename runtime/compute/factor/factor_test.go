@@ -14,8 +14,8 @@ import (
 	"libtfgo/runtime/compute/simd"
 )
 
-func inWork(body func(w *Work[float64])) {
-	Each(parallel.Team{}, 1, 1, func(w *Work[float64], _ int) { body(w) })
+func inWork[T Scalar](body func(*Work[T])) {
+	Each(parallel.Team{}, 1, 1, func(w *Work[T], _ int) { body(w) })
 }
 
 func matrixBy(rows, cols int, element func(i, j float64) float64) Matrix[float64] {
@@ -185,4 +185,24 @@ func TestLargeComplexMatricesDecompose(t *testing.T) {
 		values, _ = w.HermitianEigen(w.Clone(hermitian), v)
 		check("the eigendecomposition", hermitian, v, values, v)
 	})
+}
+
+func TestSchurOfARealMatrixIsTriangular(t *testing.T) {
+	for _, n := range []int{minRealSchur - 1, minRealSchur, 90} {
+		inWork(func(w *Work[complex128]) {
+			a := w.NewMatrix(n, n)
+			for i := range a.Data {
+				a.Data[i] = complex(float64(i*i%17-8), 0)
+			}
+			triangle, basis, converged := Schur(w, a, true)
+			for i := range n {
+				clear(triangle.Row(i)[:i])
+			}
+			for i, got := range w.Product(w.Product(w.Adjoint(basis), triangle), basis).Data {
+				if !converged || !(Abs(got-a.Data[i]) < 1e-10) {
+					t.Fatalf("element %d of %d rows comes back as %v, want %v", i, n, got, a.Data[i])
+				}
+			}
+		})
+	}
 }

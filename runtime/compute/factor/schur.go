@@ -1,6 +1,9 @@
 package factor
 
-import "math/cmplx"
+import (
+	"math/cmplx"
+	"slices"
+)
 
 // Epsilon is the distance from 1 to the next float64.
 const Epsilon = 0x1p-52
@@ -38,8 +41,9 @@ func (r rotation) columns(m Matrix[complex128], k, count int) {
 func Schur(w *Work[complex128], a Matrix[complex128], withBasis bool) (t, basis Matrix[complex128], converged bool) {
 	n := a.Rows
 	t = w.Clone(a)
-	q := w.ToHessenberg(t, false)
-	if withBasis {
+	if n >= minRealSchur && isRealAndFinite(a) {
+		basis = startInReals(w, t)
+	} else if q := w.ToHessenberg(t, false); withBasis {
 		basis = w.Adjoint(w.ApplyAll(q, w.NewMatrix(n, n).SetIdentity()))
 	}
 	for last, sweeps, total := n-1, 0, 0; last > 0; {
@@ -73,6 +77,36 @@ func Schur(w *Work[complex128], a Matrix[complex128], withBasis bool) (t, basis 
 		}
 	}
 	return t, basis, true
+}
+
+// minRealSchur rows repay the way through real numbers.
+const minRealSchur = 8
+
+func isRealAndFinite(a Matrix[complex128]) bool {
+	for i := range a.Rows {
+		if slices.ContainsFunc(a.Row(i), func(z complex128) bool { return imag(z) != 0 }) {
+			return false
+		}
+	}
+	return a.Finite()
+}
+
+// startInReals does most of Schur's work on a real matrix in real numbers, which take far fewer products. It leaves
+// blocks of 2 by 2 on the diagonal, and returns the basis so far.
+func startInReals(w *Work[complex128], t Matrix[complex128]) (basis Matrix[complex128]) {
+	n := t.Rows
+	basis = w.NewMatrix(n, n)
+	Each(w.team, 1, 1, func(own *Work[float64], _ int) {
+		reals := own.NewMatrix(n, n)
+		for i, z := range t.Data {
+			reals.Data[i] = real(z)
+		}
+		columns, _, _, _ := RealSchur(own, reals) //nolint:dogsled // What has not converged is left to the caller.
+		for i, x := range own.Adjoint(columns).Data {
+			t.Data[i], basis.Data[i] = complex(reals.Data[i], 0), complex(x, 0)
+		}
+	})
+	return basis
 }
 
 // deflate clears the element left of diagonal element k if it is negligible, and reports whether it did.

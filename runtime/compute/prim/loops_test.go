@@ -191,3 +191,32 @@ func TestBitsOfAnyLengthAndAlignment(t *testing.T) {
 		}
 	})
 }
+
+func TestRunningLogSumsOfLongRowsAndColumns(t *testing.T) {
+	const length = 1200
+	inf := math.Inf(1)
+	for _, start := range [][]float64{{-inf, -inf, 3}, {0, -50}, {1, inf, inf}, {1, math.NaN()}} {
+		for _, width := range []int{1, scanRow} {
+			x := make([]float64, length*width)
+			for i := range x {
+				x[i] = float64(i / width * 37 % 101 * (i / width))
+				if i/width < len(start) {
+					x[i] = start[i/width]
+				}
+			}
+			src, dst := tensor.Of(tensor.Shape{length, width}, x...), tensor.Of(tensor.Shape{length, width}, x...)
+			Scan(parallel.Team{}, OpLogAddExp, dst, src, ScanOrder{})
+			want := -inf
+			for i := range length {
+				if term := x[i*width]; term != want || !math.IsInf(term, 0) {
+					want = max(term, want) + math.Log1p(math.Exp(-math.Abs(term-want)))
+				}
+				got := tensor.Data[float64](dst)[i*width]
+				if got != want && math.IsNaN(got) != math.IsNaN(want) || math.Abs(got-want) > 1e-14*math.Abs(want) {
+					t.Fatalf("after %v, in %d columns, element %d is %v, want %v", start, width, i, got, want)
+				}
+			}
+			tensor.ReleaseAll([]*tensor.Tensor{src, dst})
+		}
+	}
+}

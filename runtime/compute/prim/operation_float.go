@@ -40,7 +40,7 @@ func fillFloats[T tensor.Float](t *loopTable) {
 	}
 	t[OpShare] = Loop2(CostScalar, r.Share)
 	t[OpMod], t[OpFloorMod] = Loop2(CostScalar, r.Mod), Loop2(CostScalar, r.FloorMod)
-	t[OpLogAddExp] = Loop2(CostFunction, simd.Each2(func(x, y T) T { return T(logAddExp(float64(x), float64(y))) }))
+	t[OpLogAddExp] = Loop2(4*CostScalar, logAddExps).For(tensor.DTypeOf[T](), tensor.Float64)
 	t[OpAtan2], t[OpLeakyReluGrad] = Loop2(2*CostScalar, r.Atan2), Loop3(CostVector, r.LeakyReluGrad)
 	t[OpEqual], t[OpNotEqual] = Loop2(CostVector, r.Equal), Loop2(CostVector, r.NotEqual)
 	t[OpLess], t[OpLessEqual] = Loop2(CostVector, r.Less), Loop2(CostVector, r.LessEqual)
@@ -154,21 +154,6 @@ func foldAllRows[T any](
 			short(dst, src)
 		}
 	}
-}
-
-func logAddExp(x, y float64) float64 {
-	if x == y {
-		return x + math.Ln2
-	}
-	return max(x, y) + math.Log1p(math.Exp(-math.Abs(x-y)))
-}
-
-func logSumExp[T tensor.Float](x []T) T {
-	total := math.Inf(-1)
-	for _, v := range x {
-		total = logAddExp(total, float64(v))
-	}
-	return T(total)
 }
 
 // withSquares spares a loop of powers the squares, which are one product.

@@ -1,7 +1,6 @@
 package prim
 
 import (
-	"math"
 	"unsafe"
 
 	"libtfgo/runtime/base/parallel"
@@ -84,13 +83,5 @@ func runningProducts[T tensor.Number](dst, src unsafe.Pointer, count, stride int
 	for i := range count {
 		product *= *(*T)(unsafe.Add(src, i*stride))
 		*(*T)(unsafe.Add(dst, i*stride)) = product
-	}
-}
-
-func runningLogSumExps[T tensor.Float](dst, src unsafe.Pointer, count, stride int) {
-	total := math.Inf(-1)
-	for i := range count {
-		total = logAddExp(total, float64(*(*T)(unsafe.Add(src, i*stride))))
-		*(*T)(unsafe.Add(dst, i*stride)) = T(total)
 	}
 }

@@ -86,19 +86,24 @@ func newGreedyDecoder(a *op.Attrs) op.Kernel {
 		}
 		found, blank, previous := path{}, (blankIndex+in.classes)%in.classes, -1
 		for step := range steps {
-			logits, best := in.row(step, sequence), 0
-			for class, logit := range logits {
-				if logit > logits[best] {
-					best = class
-				}
-			}
+			best, greatest := likeliest(in.row(step, sequence))
 			if best != blank && (!merges || best != previous) {
 				found.labels = append(found.labels, int64(best))
 			}
-			found.score, previous = found.score-logits[best], best
+			found.score, previous = found.score-greatest, best
 		}
 		return []path{found}
 	})
+}
+
+func likeliest(logits []float64) (best int, greatest float64) {
+	greatest = logits[0]
+	for class, logit := range logits {
+		if logit > greatest {
+			best, greatest = class, logit
+		}
+	}
+	return best, greatest
 }
 
 func newBeamDecoder(a *op.Attrs) op.Kernel {

@@ -1,11 +1,9 @@
 package ctc
 
 import (
-	"math"
 	"slices"
 
 	"libtfgo/runtime/base/buffer"
-	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/prim"
@@ -119,101 +117,4 @@ func (l loss) run(c *op.Call) {
 	})
 	emitFloats(c, 0, losses)
 	emitFloats(c, 1, gradient)
-}
-
-// lattice is all the ways in which the steps of one sequence can spell its labels.
-type lattice struct {
-	in              scores
-	sequence, steps int
-	states          []int
-	mergesRepeats   bool
-}
-
-// stays reports whether a path may be in a state for several steps. The even states are blanks.
-func (l lattice) stays(state int) bool { return l.mergesRepeats || state%2 == 0 }
-
-// skipsTo reports whether a path may come to a state without the blank before it.
-func (l lattice) skipsTo(state int) bool {
-	return state%2 == 1 && state > 1 && state < len(l.states) && (!l.mergesRepeats || l.states[state] != l.states[state-2])
-}
-
-// loss returns minus the logarithm of the probability of the labels, and fills in the sequence's part of the gradient.
-func (l lattice) loss(team parallel.Team, gradient []float64) float64 {
-	if l.steps == 0 {
-		return 0
-	}
-	width := len(l.states)
-	scratch := buffer.NewScratch[float64](l.steps*(width+1) + width)
-	defer scratch.Free()
-	norms, ahead := scratch.Data[:l.steps], scratch.Data[l.steps*(width+1):]
-	behind := scratch.Data[l.steps:][:l.steps*width]
-	for step := range l.steps {
-		status.Check(team.Cancel.Err())
-		logits := l.in.row(step, l.sequence)
-		norms[step] = logSum(logits)
-		for state, class := range l.states {
-			behind[step*width+state] = l.arrive(behind, step, state) + logits[class] - norms[step]
-		}
-	}
-	total := impossible
-	for state := range ahead {
-		ahead[state] = impossible
-		if state >= width-2 {
-			ahead[state], total = 0, logAdd(total, behind[(l.steps-1)*width+state])
-		}
-	}
-	for step, norm := range slices.Backward(norms) {
-		status.Check(team.Cancel.Err())
-		logits, slopes := l.in.row(step, l.sequence), gradient[l.in.at(step, l.sequence):]
-		for class, logit := range logits {
-			slopes[class] = math.Exp(logit - norm)
-		}
-		for state, class := range l.states {
-			if total != impossible {
-				slopes[class] -= math.Exp(behind[step*width+state] + ahead[state] - total)
-			}
-			ahead[state] += logits[class] - norm
-		}
-		for state := range ahead {
-			ahead[state] = l.leave(ahead, state)
-		}
-	}
-	return -total
-}
-
-// arrive returns the log probability of the paths that can enter a state at a step, given those of the steps before.
-func (l lattice) arrive(behind []float64, step, state int) float64 {
-	total := impossible
-	if step == 0 {
-		if state < 2 {
-			total = 0
-		}
-		return total
-	}
-	previous := behind[(step-1)*len(l.states):]
-	if l.stays(state) {
-		total = previous[state]
-	}
-	if state > 0 {
-		total = logAdd(total, previous[state-1])
-	}
-	if l.skipsTo(state) {
-		total = logAdd(total, previous[state-2])
-	}
-	return total
-}
-
-// leave returns the log probability of the paths from a state to the end, given those from the next step.
-func (l lattice) leave(next []float64, state int) float64 {
-	total := impossible
-	if l.stays(state) {
-		total = next[state]
-	}
-	if state+1 < len(next) {
-		total = logAdd(total, next[state+1])
-	}
-	if l.skipsTo(state + 2) {
-		total = logAdd(total, next[state+2])
-	}
-	return total
 }

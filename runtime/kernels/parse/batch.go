@@ -126,11 +126,18 @@ func (b *batch) emitSparse(
 	indicesAt, valuesAt, shapeAt int, col column, grid tensor.Shape, locate func(list int) [2]int,
 ) {
 	splits, longest := b.emitValues(valuesAt, col)
-	indices := emit.Room[int](b.Call, indicesAt, splits[len(col.lists)], len(grid)+1)[:0]
+	indices := emit.Room[int](b.Call, indicesAt, splits[len(col.lists)], len(grid)+1)
 	for i, list := range col.lists {
-		position := locate(i)
+		position, points := locate(i), indices[splits[i]*(len(grid)+1):]
 		for j := range list.count {
-			indices = append(append(indices, position[2-len(grid):]...), j)
+			switch len(grid) {
+			case 0:
+				points[j] = j
+			case 1:
+				points[2*j], points[2*j+1] = position[1], j
+			default:
+				points[3*j], points[3*j+1], points[3*j+2] = position[0], position[1], j
+			}
 		}
 	}
 	emit.Ints(b.Call, shapeAt, append(slices.Clip(grid), longest)...)

@@ -3,8 +3,10 @@ package ragged
 import (
 	"math"
 
+	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/compute/simd"
 	"libtfgo/runtime/kernels/internal/emit"
 	"libtfgo/runtime/op"
@@ -51,6 +53,9 @@ func integerSteps(start, limit, delta int64) int {
 	if delta < 0 {
 		span, step = -span, -step
 	}
+	if step == 1 {
+		return int(min(span, math.MaxInt))
+	}
 	return int(min(span/step+min(span%step, 1), math.MaxInt))
 }
 
@@ -74,11 +79,14 @@ func ranging[T tensor.Float | int64](steps func(start, limit, delta T) int) func
 		}
 		emit.Ints(c, 0, splits...)
 		values := emit.Room[T](c, 1, splits[len(splits)-1])
-		for row, end := range splits[1:] {
-			value, delta := at(starts, row), at(deltas, row)
-			for i := splits[row]; i < end; i++ {
-				values[i], value = value, value+delta
+		rows := len(splits) - 1
+		c.Team().For(rows, parallel.Grain(2*(prim.CostScalar+len(values)/max(rows, 1))), func(start, end int) {
+			for row := start; row < end; row++ {
+				value, delta, part := at(starts, row), at(deltas, row), values[splits[row]:splits[row+1]]
+				for i := range part {
+					part[i], value = value, value+delta
+				}
 			}
-		}
+		})
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/kernels/internal/algebra"
+	"libtfgo/runtime/kernels/internal/classes"
 	"libtfgo/runtime/op"
 )
 
@@ -23,7 +24,7 @@ const (
 // the place of one that is removed.
 type hashed[K key] struct {
 	*schema
-	rows   index[K]
+	rows   classes.Index[K]
 	values *tensor.Tensor // A matrix with room for more rows, or nil.
 }
 
@@ -49,24 +50,24 @@ func emitValues(c *op.Call, values *tensor.Tensor, dims ...int) {
 	}
 }
 
-func (h *hashed[K]) size() int { return len(h.rows.keys) }
+func (h *hashed[K]) size() int { return len(h.rows.Keys) }
 
 func (h *hashed[K]) free() {
 	h.values.Release()
-	h.rows, h.values = newIndex[K](), nil
+	h.rows, h.values = classes.NewIndex[K](), nil
 }
 
 func (h *hashed[K]) find(c *op.Call, given *tensor.Tensor, rows []int) *tensor.Tensor {
 	keys := keysOf[K](c, given)
 	c.Team().For(len(keys), parallel.Grain(lookupCost), func(start, end int) {
-		h.rows.find(keys[start:end], rows[start:end])
+		h.rows.Find(keys[start:end], rows[start:end])
 	})
 	return h.values
 }
 
 func (h *hashed[K]) reserve(c *op.Call, count int) {
 	status.Check(buffer.Check(count, entrySize))
-	h.rows.reserve(count)
+	h.rows.Reserve(count)
 	if h.values != nil && count <= h.values.Dim(0) {
 		return
 	}
@@ -81,14 +82,20 @@ func (h *hashed[K]) reserve(c *op.Call, count int) {
 func (h *hashed[K]) insert(c *op.Call, given, values *tensor.Tensor) {
 	keys, width := keysOf[K](c, given), h.valueShape.Count()
 	h.reserve(c, h.size()+len(keys))
-	for i, key := range keys {
+	const together = 1 << 10
+	room := c.IndexRoom(min(together, len(keys)))
+	for start := 0; start < len(keys); start += together {
 		status.Check(c.Team().Cancel.Err())
-		row, isNew := h.rows.add(key)
-		if !isNew && h.flavor == immutable && !sameElement(h.values, row, values, i) {
-			status.Throw(status.Errorf(status.FailedPrecondition, "the key %#v has different values, the second at position %d",
-				key, i))
+		some, filled := keys[start:min(start+together, len(keys))], h.size()
+		h.rows.Add(some, room)
+		for i, row := range room[:len(some)] {
+			if row < filled && h.flavor == immutable && !sameElement(h.values, row, values, start+i) {
+				status.Throw(status.Errorf(status.FailedPrecondition,
+					"the key %#v has different values, the second at position %d", some[i], start+i))
+			}
+			tensor.Overwrite(h.values, row*width, values, (start+i)*width, width)
+			filled = max(filled, row+1)
 		}
-		tensor.Overwrite(h.values, row*width, values, i*width, width)
 	}
 }
 
@@ -105,7 +112,7 @@ func sameElement(a *tensor.Tensor, i int, b *tensor.Tensor, j int) bool {
 func (h *hashed[K]) remove(c *op.Call, given *tensor.Tensor) {
 	zeros := c.Own(h.newValues(c, 1))
 	for _, key := range keysOf[K](c, given) {
-		if row, width := h.rows.remove(key), zeros.Count(); row >= 0 {
+		if row, width := h.rows.Remove(key), zeros.Count(); row >= 0 {
 			tensor.Overwrite(h.values, row*width, h.values, h.size()*width, width)
 			tensor.Overwrite(h.values, h.size()*width, zeros, 0, width)
 		}
@@ -113,7 +120,7 @@ func (h *hashed[K]) remove(c *op.Call, given *tensor.Tensor) {
 }
 
 func (h *hashed[K]) export(c *op.Call) {
-	emitKeys(c, h.rows.keys, h.size())
+	emitKeys(c, h.rows.Keys, h.size())
 	emitValues(c, h.values, slices.Concat(tensor.Shape{h.size()}, h.valueShape)...)
 }
 

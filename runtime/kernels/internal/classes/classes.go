@@ -2,8 +2,7 @@
 package classes
 
 import (
-	"math/bits"
-	"math/rand/v2"
+	"math"
 
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
@@ -20,7 +19,7 @@ func Of(c *op.Call, t *tensor.Tensor) []int {
 	case dtype == tensor.String:
 		return OfKeys(c, tensor.Data[string](t))
 	case dtype.Is(tensor.Floats):
-		return OfKeys(c, tensor.Data[float64](c.Converted(t, tensor.Float64)))
+		return OfKeys(c, floatKeys(c, tensor.Data[float64](c.Converted(t, tensor.Float64))))
 	case dtype.Is(tensor.Complexes):
 		return OfKeys(c, tensor.Data[complex128](c.Converted(t, tensor.Complex128)))
 	case dtype == tensor.Bool:
@@ -41,7 +40,7 @@ func ofInts(c *op.Call, keys []int) []int {
 		lowest, highest = min(lowest, key), max(highest, key)
 	}
 	if uint(highest-lowest) >= uint(maxSlotsPerKey*len(keys)) {
-		return ofScatteredInts(c, keys)
+		return OfKeys(c, keys)
 	}
 	seen, count := c.ZeroedIndexes(highest-lowest+1), 0
 	for i, key := range keys {
@@ -55,44 +54,29 @@ func ofInts(c *op.Call, keys []int) []int {
 	return keys
 }
 
-// ofScatteredInts is ofInts by an open hash table. Its multiplier is random, so that no input is slow every time.
-func ofScatteredInts(c *op.Call, keys []int) []int {
-	sizeBits := bits.Len(uint(len(keys) + len(keys)/2))
-	// A slot holds a class plus one, or zero if it is free.
-	slots, distinct := c.ZeroedIndexes(1<<sizeBits), c.IndexRoom(len(keys))[:0]
-	multiplier := rand.Uint64() | 1
-	for i, key := range keys {
-		high, low := bits.Mul64(uint64(key), multiplier)
-		at := int((high ^ low) * goldenRatio >> (64 - sizeBits))
-		for slots[at] != 0 && distinct[slots[at]-1] != key {
-			at = (at + 1) & (len(slots) - 1)
+// floatKeys returns integers that are equal where the floats are.
+func floatKeys(c *op.Call, values []float64) []int {
+	const quietNaN = 0x7ff8 << 48
+	keys := c.IndexRoom(len(values))
+	for i, value := range values {
+		keys[i] = int(math.Float64bits(value))
+		if value == 0 {
+			keys[i] = 0
+		} else if math.IsNaN(value) {
+			keys[i] = quietNaN + i
 		}
-		if slots[at] == 0 {
-			distinct = append(distinct, key)
-			slots[at] = len(distinct)
-		}
-		keys[i] = slots[at] - 1
 	}
 	return keys
 }
 
-// goldenRatio spreads the low bits of what it multiplies over the high ones.
-const goldenRatio = 0x9e3779b97f4a7c15
-
 // OfKeys is Of for a slice.
-func OfKeys[K comparable](c *op.Call, keys []K) []int {
-	const pollEvery = 1 << 16
-	classes, seen := c.IndexRoom(len(keys)), map[K]int{}
-	for i, key := range keys {
-		if i%pollEvery == 0 {
-			status.Check(c.Team().Cancel.Err())
-		}
-		class, ok := seen[key]
-		if !ok {
-			class = len(seen)
-			seen[key] = class
-		}
-		classes[i] = class
+func OfKeys[K Key](c *op.Call, keys []K) []int {
+	const pollEvery, expected = 1 << 16, 1 << 12
+	classes, seen := c.IndexRoom(len(keys)), NewIndex[K]()
+	seen.Reserve(min(len(keys), expected))
+	for start := 0; start < len(keys); start += pollEvery {
+		status.Check(c.Team().Cancel.Err())
+		seen.Add(keys[start:min(start+pollEvery, len(keys))], classes[start:])
 	}
 	return classes
 }

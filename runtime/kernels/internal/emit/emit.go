@@ -4,6 +4,7 @@ package emit
 import (
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/op"
 )
 
@@ -32,14 +33,7 @@ func ShapedInts(c *op.Call, o int, values []int, dims ...int) {
 func Rows(c *op.Call, o int, from *tensor.Tensor, rows []int) {
 	shape := append(tensor.Shape{len(rows)}, from.Shape()[1:]...)
 	out, size := c.Allocate(o, shape...), shape[1:].Count()
-	for start := 0; start < len(rows); {
-		end := start + 1
-		for end < len(rows) && rows[end] == rows[end-1]+1 {
-			end++
-		}
-		tensor.Copy(out, start*size, from, rows[start]*size, (end-start)*size)
-		start = end
-	}
+	prim.Gather(c.Team(), out, from, prim.PickRows(from, size, rows))
 }
 
 // Repeat fills count elements of dst, from at on, with copies of all of pattern.

@@ -1,4 +1,4 @@
-package table
+package classes
 
 import (
 	"slices"
@@ -14,20 +14,20 @@ func TestKeysWithEqualHashesStayApart(t *testing.T) {
 		}
 		seen[hashOf(k)] = k
 	}
-	var x index[int64]
+	var x Index[int64]
 	expect := func(want ...int) {
 		t.Helper()
 		got := make([]int, 2)
-		x.find(pair, got)
+		x.Find(pair, got)
 		if !slices.Equal(got, want) {
 			t.Errorf("found %v, want %v", got, want)
 		}
 	}
-	x.reserve(2)
-	x.add(pair[0])
+	x.Reserve(2)
+	x.Add(pair[:1], make([]int, 1))
 	expect(0, -1)
-	x.add(pair[1])
+	x.Add(pair[1:], make([]int, 1))
 	expect(0, 1)
-	x.remove(pair[0])
+	x.Remove(pair[0])
 	expect(-1, 0)
 }
