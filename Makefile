@@ -23,7 +23,7 @@ LINK_PROGRAM = $(CC) -std=gnu11 $(CFLAGS) $(WARNINGS) -Iinclude -o $@ $(filter %
 EXAMPLES := $(filter-out build/custom_op,$(patsubst examples/%/,build/%,$(sort $(dir $(wildcard examples/*/*.c)))))
 sources = $(shell find . -name '$1' -not -path './build/*' -not -path './.*')
 
-.PHONY: all arm64 test-arm64 bench demo demo-allreduce examples docs test lint lint-docs lint-go lint-headers clean FORCE
+.PHONY: all arm64 test-arm64 test-avx512 bench demo demo-allreduce examples docs test lint lint-docs lint-go lint-headers clean FORCE
 .DELETE_ON_ERROR:
 
 all: $(LIBRARY) $(ALIASES) build/tfgo
@@ -84,6 +84,10 @@ test-arm64: arm64
 	ln -sf libtfgo.so build/arm64/libtensorflow.so.2
 	aarch64-linux-gnu-gcc $(CFLAGS) -Iinclude -o build/arm64/classify examples/classify/classify.c -Lbuild/arm64 -ltfgo -Wl,-rpath,'$$ORIGIN'
 	qemu-aarch64 -L /usr/aarch64-linux-gnu build/arm64/classify examples/classify/model examples/classify/samples/*boot*.png | grep -i 'boot.*boot'
+
+# The AVX-512 routines and what is built on them, on a CPU without. The script says what it needs.
+test-avx512:
+	tools/emulate-avx512 ./runtime/compute/... ./runtime/kernels/random ./runtime/kernels/special
 
 # For example: make bench BENCH='--only mlp'
 bench: all

@@ -48,6 +48,14 @@ func (m Matrix[T]) Set(src Matrix[T]) Matrix[T] {
 
 // SetAdjoint makes m the conjugate transpose of src.
 func (m Matrix[T]) SetAdjoint(src Matrix[T]) Matrix[T] {
+	m.setTranspose(src)
+	for i := 0; i < m.Rows && !isReal[T](); i++ {
+		conjugate(m.Row(i))
+	}
+	return m
+}
+
+func (m Matrix[T]) setTranspose(src Matrix[T]) Matrix[T] {
 	if isReal[T]() && m.Cols >= shortVector {
 		simd.TransposeFloats(slicex.As[float64](m.Data), m.Stride, slicex.As[float64](src.Data), src.Stride, m.Rows, m.Cols)
 		return m
@@ -57,7 +65,6 @@ func (m Matrix[T]) SetAdjoint(src Matrix[T]) Matrix[T] {
 		for j := range row {
 			row[j] = src.Data[j*src.Stride+i]
 		}
-		conjugate(row)
 	}
 	return m
 }

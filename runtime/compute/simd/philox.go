@@ -24,17 +24,22 @@ func philoxRound(a, b, c, d, key0, key1 uint32) (_, _, _, _ uint32) {
 	return uint32(second>>32) ^ b ^ key0, uint32(second), uint32(first>>32) ^ d ^ key1, uint32(first)
 }
 
+// PhiloxBlock is Philox for one block.
+func PhiloxBlock(key, low, high uint64) (a, b, c, d uint32) {
+	a, b, c, d = uint32(low), uint32(low>>32), uint32(high), uint32(high>>32)
+	key0, key1 := uint32(key), uint32(key>>32)
+	for range philoxRounds / 2 {
+		a, b, c, d = philoxRound(a, b, c, d, key0, key1)
+		a, b, c, d = philoxRound(a, b, c, d, key0+philoxStep0, key1+philoxStep1)
+		key0, key1 = key0+2*philoxStep0&math.MaxUint32, key1+2*philoxStep1&math.MaxUint32
+	}
+	return a, b, c, d
+}
+
 func plainPhilox(blocks [][4]uint32, key, low, high uint64) {
 	for i := range blocks {
-		a, b, c, d := uint32(low), uint32(low>>32), uint32(high), uint32(high>>32)
-		key0, key1 := uint32(key), uint32(key>>32)
-		for range philoxRounds / 2 {
-			a, b, c, d = philoxRound(a, b, c, d, key0, key1)
-			a, b, c, d = philoxRound(a, b, c, d, key0+philoxStep0, key1+philoxStep1)
-			key0, key1 = key0+2*philoxStep0&math.MaxUint32, key1+2*philoxStep1&math.MaxUint32
-		}
 		words := &blocks[i]
-		words[0], words[1], words[2], words[3] = a, b, c, d
+		words[0], words[1], words[2], words[3] = PhiloxBlock(key, low, high)
 		var carry uint64
 		low, carry = bits.Add64(low, 1, 0)
 		high += carry

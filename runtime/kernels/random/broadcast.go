@@ -132,7 +132,7 @@ func normalBetween(s *stream, low, high float64) float64 {
 				return x
 			}
 		case low <= 0:
-			if x := s.draw(&s.normals, normalDoubles); x >= low && x <= high {
+			if x := s.normal(); x >= low && x <= high {
 				return x
 			}
 		default:

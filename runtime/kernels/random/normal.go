@@ -30,10 +30,10 @@ func toNormalFloats(blocks []block) {
 }
 
 // normalDoubles may differ from TensorFlow in the last bits, as Go's functions do from C's.
-func normalDoubles(words block) [2]float64 {
-	radius := math.Sqrt(-2 * math.Log(max(unitDouble(words[0], words[1]), smallestUniform)))
-	sin, cos := math.Sincos(2 * math.Pi * unitDouble(words[2], words[3]))
-	return [2]float64{sin * radius, cos * radius}
+func normalDoubles(share, turn float64) (first, second float64) {
+	radius := math.Sqrt(-2 * math.Log(max(share, smallestUniform)))
+	sin, cos := math.Sincos(2 * math.Pi * turn)
+	return sin * radius, cos * radius
 }
 
 // toNormalDoubles is normalDoubles on vectors.

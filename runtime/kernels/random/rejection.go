@@ -6,6 +6,7 @@ import (
 
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/simd"
 	"libtfgo/runtime/op"
 )
 
@@ -31,17 +32,34 @@ type spare struct {
 	held  bool
 }
 
-func (s *stream) draw(kept *spare, transform func(block) [2]float64) float64 {
-	kept.held = !kept.held
-	if !kept.held {
-		return kept.value
-	}
-	pair := transform(s.next())
-	kept.value = pair[0]
-	return pair[1]
+// pair returns the two uniform numbers of the next block.
+func (s *stream) pair() (first, second float64) {
+	a, b, c, d := simd.PhiloxBlock(s.key, s.low, s.high)
+	s.philox = s.skip(1)
+	return unitDouble(a, b), unitDouble(c, d)
 }
 
-func (s *stream) uniform() float64 { return s.draw(&s.uniforms, unitDoubles) }
+// take reports whether the value is still to be used. If not, the caller must put the next there.
+func (s *spare) take() bool {
+	s.held = !s.held
+	return !s.held
+}
+
+func (s *stream) uniform() (value float64) {
+	if s.uniforms.take() {
+		return s.uniforms.value
+	}
+	s.uniforms.value, value = s.pair()
+	return value
+}
+
+func (s *stream) normal() (value float64) {
+	if s.normals.take() {
+		return s.normals.value
+	}
+	s.normals.value, value = normalDoubles(s.pair())
+	return value
+}
 
 // parameterized is the New of an op whose first input is a shape and whose last holds a parameter for each
 // distribution. With a seeded source, the output's shape is that shape followed by the parameters'. With any other
@@ -88,7 +106,7 @@ func gamma(s *stream, alpha float64) float64 {
 		d = alpha + 2.0/3
 	}
 	for c := 1.0 / 3 / math.Sqrt(d); ; {
-		x := s.draw(&s.normals, normalDoubles)
+		x := s.normal()
 		v := 1 + c*x
 		if v <= 0 {
 			continue

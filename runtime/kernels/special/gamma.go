@@ -30,13 +30,17 @@ func zeta(x, q float64) float64 {
 }
 
 func polygamma(n, x float64) float64 {
-	switch {
-	case n < 0 || !isWhole(n):
-		return math.NaN()
-	case n == 0:
+	if n == 0 {
 		return simd.Digamma(x)
 	}
-	return math.Pow(-1, n+1) * math.Gamma(n+1) * zeta(n+1, x)
+	return polygammaFactor(n) * zeta(n+1, x)
+}
+
+func polygammaFactor(n float64) float64 {
+	if n < 0 || !isWhole(n) {
+		return math.NaN()
+	}
+	return math.Pow(-1, n+1) * math.Gamma(n+1)
 }
 
 // lowerGamma is the regularised incomplete gamma function, and upperGamma its complement.
@@ -111,6 +115,12 @@ func sampleByShape(a, x float64) float64 {
 	return -x / a * (imag(sum)/imaginaryStep + real(sum)*(math.Log(x)-simd.Digamma(a+1)))
 }
 
+// over divides by a number whose imaginary part is too small to have a square.
+func over(x float64, z complex128) complex128 {
+	inverse := 1 / real(z)
+	return complex(x*inverse, -x*inverse*inverse*imag(z))
+}
+
 func settled(term, sum complex128) bool {
 	return negligible(real(term), real(sum)) && negligible(imag(term), imag(sum))
 }
@@ -120,7 +130,7 @@ func lowerSeries(a complex128, x float64) complex128 {
 	sum, term := complex128(1), complex128(1)
 	for !settled(term, sum) {
 		a++
-		term *= complex(x, 0) / a
+		term *= over(x, a)
 		sum += term
 	}
 	return sum
@@ -129,12 +139,12 @@ func lowerSeries(a complex128, x float64) complex128 {
 // upperFraction is Legendre's continued fraction for upperGamma, summed as the differences of its convergents.
 func upperFraction(a complex128, x float64) complex128 {
 	below := complex(x+1, 0) - a
-	ratio := 1 / below
+	ratio := over(1, below)
 	sum, term := ratio, ratio
 	for k := complex128(1); !settled(term, sum); k++ {
 		below += 2
 		carried := k * (k - a) * ratio
-		ratio = 1 / (below - carried)
+		ratio = over(1, below-carried)
 		term *= carried * ratio
 		sum += term
 	}

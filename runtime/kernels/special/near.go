@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"libtfgo/internal/slicex"
-	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/compute/simd"
@@ -19,40 +18,18 @@ import (
 // nearZero is a function on vectors, for the arguments from low to high.
 type nearZero struct {
 	low, high float64
-	fill      func(dst []float64, b block)
-}
-
-// block is some whole vectors of arguments, and as much room twice.
-type block struct {
-	*simd.FloatRoutines[float64]
-	x, power, spare []float64
+	fill      func(dst []float64, b *block)
 }
 
 // withSeries defines an op that leaves to anywhere the arguments that are out of range.
 func withSeries(name string, anywhere func(float64) float64, prepare func() nearZero) op.Def {
-	const blockSize = 256
 	return mapping.Shaped(name, tensor.Floats, op.ShapeUnchanged, mapping.Formula{Double: func() *prim.Loop {
 		near := prepare()
-		return prim.Loop1(prim.CostFunction/2, func(dst, x []float64) {
-			scratch, lanes := buffer.NewScratch[float64](4*blockSize), simd.ActiveWalks().Lanes
-			defer scratch.Free()
-			for start := 0; start < len(dst); start += blockSize {
-				out := dst[start:min(start+blockSize, len(dst))]
-				room := func(i int) []float64 { return scratch.Data[i*blockSize:][:prim.DivideUp(len(out), lanes)*lanes] }
-				b, values := block{simd.Floats[float64](), room(0), room(1), room(2)}, room(3)
-				clear(b.x[copy(b.x, x[start:][:len(out)]):])
-				near.fill(values, b)
-				copy(out, values)
-				if b.Least(b.x) >= near.low && b.Greatest(b.x) <= near.high {
-					continue
-				}
-				for i, argument := range b.x[:len(out)] {
-					if !(argument >= near.low && argument <= near.high) {
-						out[i] = anywhere(argument)
-					}
-				}
-			}
-		})
+		below, above := math.Nextafter(near.low, math.Inf(-1)), math.Nextafter(near.high, math.Inf(1))
+		return mostlyOnVectors{1, prim.CostFunction / 2, func(dst []float64, b *block) {
+			near.fill(dst, b)
+			b.keepWhere(dst, below, b.x, above)
+		}, func(x, _, _ float64) float64 { return anywhere(x) }}.loop(fullPrecision)
 	}})
 }
 
@@ -78,7 +55,7 @@ func polynomialOf(coefficients []float64) polynomial {
 }
 
 // evaluate sets dst to a polynomial in b.power.
-func (b block) evaluate(dst []float64, p polynomial) {
+func (b *block) evaluate(dst []float64, p polynomial) {
 	clear(dst)
 	for i := range p {
 		simd.ActiveWalks().Horner(dst, b.power, &p[i])
@@ -86,7 +63,7 @@ func (b block) evaluate(dst []float64, p polynomial) {
 }
 
 // decay multiplies dst by exp(-by).
-func (b block) decay(dst, by []float64) {
+func (b *block) decay(dst, by []float64) {
 	b.Neg(b.spare, by)
 	b.Exp(b.spare, b.spare)
 	b.Mul(dst, dst, b.spare)
@@ -98,7 +75,7 @@ func (n order) besselTerms(count int) []float64 {
 
 func (n order) nearI() nearZero {
 	coefficients, half := polynomialOf(n.besselTerms(24)), []float64{0.5}
-	return nearZero{-8, 8, func(dst []float64, b block) {
+	return nearZero{-8, 8, func(dst []float64, b *block) {
 		b.Square(b.power, b.x)
 		b.evaluate(dst, coefficients)
 		if n == 1 {
@@ -110,7 +87,7 @@ func (n order) nearI() nearZero {
 
 func (n order) nearScaledI() nearZero {
 	plain := n.nearI()
-	return nearZero{plain.low, plain.high, func(dst []float64, b block) {
+	return nearZero{plain.low, plain.high, func(dst []float64, b *block) {
 		plain.fill(dst, b)
 		b.Abs(b.power, b.x)
 		b.decay(dst, b.power)
@@ -130,7 +107,7 @@ func (n order) nearK() nearZero {
 		weight += 1 / (k + 1)
 	}
 	plainPart, loggedPart := polynomialOf(plain), polynomialOf(logged)
-	return nearZero{math.SmallestNonzeroFloat64, seriesK, func(dst []float64, b block) {
+	return nearZero{math.SmallestNonzeroFloat64, seriesK, func(dst []float64, b *block) {
 		b.Square(b.power, b.x)
 		b.evaluate(dst, plainPart)
 		b.evaluate(b.spare, loggedPart)
@@ -144,7 +121,7 @@ func (n order) nearK() nearZero {
 
 func (n order) nearScaledK() nearZero {
 	plain := n.nearK()
-	return nearZero{plain.low, plain.high, func(dst []float64, b block) {
+	return nearZero{plain.low, plain.high, func(dst []float64, b *block) {
 		plain.fill(dst, b)
 		b.Exp(b.spare, b.x)
 		b.Mul(dst, dst, b.spare)
@@ -153,7 +130,7 @@ func (n order) nearScaledK() nearZero {
 
 func nearDawson() nearZero {
 	coefficients := polynomialOf(terms(30, func(k float64) float64 { return (2*k - 1) / (k * (2*k + 1)) }))
-	return nearZero{-2, 2, func(dst []float64, b block) {
+	return nearZero{-2, 2, func(dst []float64, b *block) {
 		b.Square(b.power, b.x)
 		b.evaluate(dst, coefficients)
 		b.Mul(dst, dst, b.x)
@@ -164,7 +141,7 @@ func nearDawson() nearZero {
 func nearExponentialIntegral() nearZero {
 	rest := terms(29, func(k float64) float64 { return k / ((k + 1) * (k + 1)) })
 	coefficients := polynomialOf(append([]float64{eulerGamma}, rest...))
-	return nearZero{0, 4, func(dst []float64, b block) {
+	return nearZero{0, 4, func(dst []float64, b *block) {
 		copy(b.power, b.x)
 		b.evaluate(dst, coefficients)
 		b.Log(b.spare, b.x)
@@ -180,7 +157,7 @@ func nearFresnel(part float64) func() nearZero {
 			return -math.Pi * math.Pi / 4 * (2*index - 3) / ((2*index + 1) * index * (index - 1))
 		}))
 		first := []float64{math.Pi / 6}
-		return nearZero{-2, 2, func(dst []float64, b block) {
+		return nearZero{-2, 2, func(dst []float64, b *block) {
 			b.Square(b.spare, b.x)
 			b.Square(b.power, b.spare)
 			b.evaluate(dst, coefficients)

@@ -16,12 +16,13 @@ func init() {
 	op.Register(
 		onVectors("Lgamma", func(r *simd.SpecialRoutines) routine { return r.LogGamma }),
 		onVectors("Digamma", func(r *simd.SpecialRoutines) routine { return r.Digamma }),
-		binary("Polygamma", polygamma), binary("Zeta", zeta),
-		binary("Igamma", lowerGamma), binary("Igammac", upperGamma),
-		binary("IgammaGradA", lowerGammaByShape), binary("RandomGammaGrad", sampleByShape),
-		mapping.Shaped("Betainc", tensor.Floats, shapeBetainc, mapping.Formula{Double: func() *prim.Loop {
-			return prim.Loop3(prim.CostSeries, simd.Each3(incompleteBeta))
-		}}),
+		mapping.Def("Polygamma", tensor.Floats, binary(polygammas, polygamma).formula()),
+		mapping.Def("Zeta", tensor.Floats, binary(zetas, zeta).formula()),
+		mapping.Def("Igamma", tensor.Floats, binary(lowerGammas, lowerGamma).formula()),
+		mapping.Def("Igammac", tensor.Floats, binary(upperGammas, upperGamma).formula()),
+		eachPair("IgammaGradA", lowerGammaByShape), eachPair("RandomGammaGrad", sampleByShape),
+		mapping.Shaped("Betainc", tensor.Floats, shapeBetainc,
+			mostlyOnVectors{3, 2 * prim.CostFunction, incompleteBetas, incompleteBeta}.formula()),
 		onVectors("Erfinv", func(r *simd.SpecialRoutines) routine { return r.Erfinv }),
 		onVectors("Ndtri", func(r *simd.SpecialRoutines) routine { return r.NormalQuantile }),
 
@@ -59,7 +60,7 @@ func onVectors(name string, pick func(*simd.SpecialRoutines) routine) op.Def {
 	})
 }
 
-func binary(name string, f func(x, y float64) float64) op.Def {
+func eachPair(name string, f func(x, y float64) float64) op.Def {
 	return mapping.Def(name, tensor.Floats, mapping.Formula{Double: func() *prim.Loop {
 		return prim.Loop2(prim.CostSeries, simd.Each2(f))
 	}})
@@ -83,7 +84,7 @@ func shapeBetainc(s *op.Shapes) {
 }
 
 // negligible reports whether a term no longer changes a sum. It is true for NaN, so that a NaN ends a series.
-func negligible(term, sum float64) bool { return !(math.Abs(term) > 0x1p-54*math.Abs(sum)) }
+func negligible(term, sum float64) bool { return !(math.Abs(term) > fullPrecision*math.Abs(sum)) }
 
 // series returns 1 + ratio(1) + ratio(1)*ratio(2) + ..., as far as the terms matter.
 func series(ratio func(k float64) float64) float64 {

@@ -76,6 +76,35 @@ func TestSeriesOnVectorsAgreeWithTheFunctions(t *testing.T) {
 	})
 }
 
+func TestGammaRelativesOnVectorsAgreeWithTheFunctions(t *testing.T) {
+	sizes := []float64{0, 1e-9, 0.002, 0.011, 0.3, 1, 1.01, 2, 3, 4.7, 7, 11.5, 15, 15.99, 16, 40, 900, -1, math.NaN()}
+	shares := []float64{0, 1e-30, 0.01, 0.06, 0.2, 0.4, 0.5, 0.7, 0.9, 0.94, 0.999, 1, 2}
+	for name, f := range map[string]mostlyOnVectors{
+		"Igamma": binary(nil, lowerGamma), "Igammac": binary(nil, upperGamma), "Zeta": binary(nil, zeta),
+		"Polygamma": binary(nil, polygamma), "Betainc": {arity: 3, anywhere: incompleteBeta},
+	} {
+		for dtype, tolerance := range map[tensor.DType]float64{tensor.Float64: 5e-13, tensor.Float32: 6.1e-8} {
+			s, firsts := NewScript(t), As(dtype, tensor.Vector(sizes...))
+			check := func(y, z float64) { // A block of one y and z has no more terms than those need.
+				in := []any{firsts, As(dtype, tensor.Scalar(y)), As(dtype, tensor.Scalar(z))}
+				given := func(i int) []float64 { return tensor.Data[float64](As(tensor.Float64, in[i].(*tensor.Tensor))) }
+				for i, got := range tensor.Data[float64](As(tensor.Float64, s.Do(name, nil, in[:f.arity]...))) {
+					want := f.anywhere(given(0)[i], given(1)[0], given(2)[0])
+					isRounded := got == want || got == float64(float32(want)) || math.IsNaN(got) && math.IsNaN(want)
+					if !isRounded && !(math.Abs(got-want) <= tolerance*math.Abs(want)) {
+						t.Errorf("%s of %v, %v and %v is the %v %v, want %v", name, sizes[i], y, z, dtype, got, want)
+					}
+				}
+			}
+			for _, y := range sizes {
+				for _, z := range shares[:max(1, (f.arity-2)*len(shares))] {
+					check(y, z)
+				}
+			}
+		}
+	}
+}
+
 func TestSmallUpperGammasKeepTheirDigits(t *testing.T) {
 	for _, a := range []float64{1e-300, 1e-17, 1e-9, 0.003, 0.3, 1, 1.25} {
 		for _, x := range []float64{1e-300, 1e-5, 0.2, 0.56, 1.1} {
