@@ -40,7 +40,7 @@ func Specialize(body *graph.Body, options Options) {
 	fixed := &fixedValues{lease: options.Lease, values: map[graph.Output]*weights.Value{}}
 	folded := fold(body, options, fixed)
 	shareSubexpressions(body)
-	folded.thinImages(body)
+	folded.thin(body)
 	runLoopsTogether(body, folded.readingLoops)
 	for _, pass := range []func(*fuser){
 		skipUnreadVectors, scaleBeforeTransposing, fuseAttention, fuseLayers, packIntegers, fuseChains,

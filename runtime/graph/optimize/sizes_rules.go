@@ -96,11 +96,11 @@ func (s *sizes) rearranged(n *graph.Node, x []size, rank int) []size {
 	return nil
 }
 
-func onlyIf(holds bool, dims []size) []size {
+func onlyIf[T any](holds bool, list []T) []T {
 	if !holds {
 		return nil
 	}
-	return dims
+	return list
 }
 
 // axisOf returns the one axis in a list, counted from the front. If there is no such axis it returns 0 and false.
