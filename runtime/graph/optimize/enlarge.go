@@ -27,7 +27,7 @@ func (f *folder) convolveBeforeEnlarging(n *graph.Node) (result graph.Output, ok
 		return result, false
 	}
 	floats, filter := op.Values{"T": op.Value(tensor.Float32)}, shapeOf(n.Inputs[1]).Dims
-	matrix := f.reshape(n, n.Inputs[1], filter[2:])
+	matrix := f.matrixOf(n, n.Inputs[1])
 	var enlarged, plainParts, plainWeights []graph.Output
 	first := 0
 	for _, part := range parts {
@@ -39,15 +39,14 @@ func (f *folder) convolveBeforeEnlarging(n *graph.Node) (result graph.Output, ok
 			plainParts, plainWeights = append(plainParts, part), append(plainWeights, rows)
 			continue
 		}
-		product := f.add(n, "BatchMatMulV2", floats, small.source, rows)
-		enlarged = append(enlarged, f.enlarge(n, product, small.moves))
+		enlarged = append(enlarged, f.enlarge(n, f.multiplyRows(n, small.source, rows), small.moves))
 	}
 	result = enlarged[0]
 	for _, term := range enlarged[1:] {
 		result = f.add(n, "AddV2", floats, result, term)
 	}
 	if plainParts != nil {
-		product := f.add(n, "BatchMatMulV2", floats, f.concat(n, plainParts, -1), f.concat(n, plainWeights, 0))
+		product := f.multiplyRows(n, f.concat(n, plainParts, -1), f.concat(n, plainWeights, 0))
 		result = f.add(n, "AddV2", floats, product, result)
 	}
 	return result, true
@@ -105,9 +104,7 @@ func enlargementOf(image graph.Output) moved {
 func (f *folder) enlarge(before *graph.Node, image graph.Output, steps []*graph.Node) graph.Output {
 	for _, step := range steps {
 		if reshapes(step) {
-			shape := slices.Clone(dimsOf(step))
-			shape[len(shape)-1] = lastSize(image)
-			image = f.reshape(before, image, shape)
+			image = f.withChannels(before, image, dimsOf(step))
 		} else {
 			image = f.add(before, step.Op(), step.Attrs, image, step.Inputs[1])
 		}

@@ -103,6 +103,9 @@ func (f *folder) visit(n *graph.Node, emit func(*graph.Node)) *graph.Replacement
 	if result, ok := f.convolveBeforeEnlarging(n); ok {
 		return graph.Bypass(n, result)
 	}
+	if result, ok := f.joinLayers(n); ok {
+		return graph.Bypass(n, result)
+	}
 	f.dropBatchOfWeights(n)
 	if result, ok := f.widenProduct(n); ok {
 		return graph.Bypass(n, result)

@@ -53,7 +53,8 @@ func TestLayersAreNarrowedWhereItIsSafeAndPays(t *testing.T) {
 		steps string
 	}{
 		"features stay wide, and so does a small layer": {[]int{5, 64}, func(b *builder, x output) output {
-			return dense(b, b.Op("Relu", dense(b, dense(b, b.Op("Neg", x), 64, 96), 96, 80)), 80, 10)
+			first := b.Op("Relu", dense(b, b.Op("Neg", x), 64, 96))
+			return dense(b, b.Op("Relu", dense(b, first, 96, 80)), 80, 10)
 		}, "Neg _Dense _Dense8 _Dense"},
 		"many inputs keep 16 bits": {[]int{5, 300}, func(b *builder, x output) output {
 			return dense(b, x, 300, 64)
@@ -67,7 +68,7 @@ func TestLayersAreNarrowedWhereItIsSafeAndPays(t *testing.T) {
 			for i := range 64 {
 				tensor.Data[float32](weights)[i] = 100
 			}
-			return b.Op("MatMul", dense(b, x, 16, 128), weights)
+			return b.Op("MatMul", b.Op("Relu", dense(b, x, 16, 128)), weights)
 		}, "_Dense _Dense16"},
 		"convolutions with a residual": {[]int{2, 9, 8, 3}, func(b *builder, x output) output {
 			y := conv(b, b.Op("Relu", conv(b, x, 3, 1, 3, 32)), 3, 2, 32, 64)

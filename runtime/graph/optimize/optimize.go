@@ -40,7 +40,10 @@ func Specialize(body *graph.Body, options Options) {
 	fixed := &fixedValues{lease: options.Lease, values: map[graph.Output]*weights.Value{}}
 	folded := fold(body, options, fixed)
 	shareSubexpressions(body)
-	folded.thin(body)
+	for _, pass := range []func(*folder, *fuser){thinSequences, thinImages, poolBeforeConvolving} {
+		body.Prune()
+		pass(folded, newFuser(body, options.Env, fixed))
+	}
 	runLoopsTogether(body, folded.readingLoops)
 	for _, pass := range []func(*fuser){
 		skipUnreadVectors, scaleBeforeTransposing, fuseAttention, fuseLayers, packIntegers, fuseChains,

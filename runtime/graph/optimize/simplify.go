@@ -15,7 +15,7 @@ func unchangedInput(n *graph.Node) (graph.Output, bool) {
 	switch n.Op() {
 	case "Cast":
 		unchanged = true
-	case "Reshape", "BroadcastTo", "Squeeze", "Pad", "PadV2", "Slice":
+	case "Reshape", "BroadcastTo", "Squeeze", "Pad", "PadV2", "Slice", "ResizeBilinear", "ResizeNearestNeighbor":
 		varies := func(o graph.Output) bool { return constant(o) == nil }
 		unchanged = sameShape(x, n.Out(0)) && !slices.ContainsFunc(n.Inputs[1:], varies)
 	case "Tile":

@@ -6,13 +6,7 @@ import (
 	"libtfgo/runtime/graph"
 )
 
-// thin leaves out the parts of tensors that nothing reads.
-func (f *folder) thin(body *graph.Body) {
-	for _, pass := range []func(*folder, *fuser){thinSequences, thinImages} {
-		body.Prune()
-		pass(f, newFuser(body, f.Env, f.fixed))
-	}
-}
+// The passes that thin a graph leave out the parts of tensors that nothing reads.
 
 // wantedParts returns the nodes that can give a part of their result, and whose users all read the same part. ReadBy is
 // told the part that is wanted of the user. The zero Part stands for the whole.
