@@ -73,7 +73,7 @@ func (lu *Pivoted[T]) exchange(i, j int) {
 	}
 }
 
-// eliminatePanel is eliminate on a copy in which each column lies together. A column takes all the earlier ones at once.
+// eliminatePanel is eliminate on a copy in which each column lies together. A column takes the earlier ones at once.
 func (w *Work[T]) eliminatePanel(lu *Pivoted[T], start, end int) {
 	place := lu.Block(start, start, lu.Rows-start, end-start)
 	room := buffer.NewScratch[T](place.Rows * place.Cols)

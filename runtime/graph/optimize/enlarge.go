@@ -22,8 +22,8 @@ func (f *folder) convolveBeforeEnlarging(n *graph.Node) (result graph.Output, ok
 	if !f.mixesChannels(n) {
 		return result, false
 	}
-	parts := channelParts(n.Inputs[0])
-	if !slices.ContainsFunc(parts, func(part graph.Output) bool { return enlargementOf(part).moves != nil }) {
+	parts := f.channelParts(n.Inputs[0])
+	if !slices.ContainsFunc(parts, func(part graph.Output) bool { return f.enlargementOf(part).moves != nil }) {
 		return result, false
 	}
 	floats, filter := op.Values{"T": op.Value(tensor.Float32)}, shapeOf(n.Inputs[1]).Dims
@@ -34,7 +34,7 @@ func (f *folder) convolveBeforeEnlarging(n *graph.Node) (result graph.Output, ok
 		start, size := f.addInts(n, tensor.Shape{2}, first, 0), f.addInts(n, tensor.Shape{2}, lastSize(part), filter[3])
 		rows := f.add(n, "Slice", op.Values{"T": floats["T"], "Index": op.Value(tensor.Int32)}, matrix, start, size)
 		first += lastSize(part)
-		small := enlargementOf(part)
+		small := f.enlargementOf(part)
 		if small.moves == nil {
 			plainParts, plainWeights = append(plainParts, part), append(plainWeights, rows)
 			continue
@@ -52,11 +52,11 @@ func (f *folder) convolveBeforeEnlarging(n *graph.Node) (result graph.Output, ok
 	return result, true
 }
 
-// isPlainStep reports whether n gives float32 of a known shape, and can be left out without changing what waits.
+// isPlainStep reports whether n gives float32 examples of a known shape, and can be left out without changing what waits.
 func isPlainStep(n *graph.Node) bool {
 	return n.Role == graph.Kernel && !n.Guarded && len(n.Controls) == 0 && len(n.Inputs) > 0 &&
-		n.InTypes[0] == tensor.Float32 && len(n.Static) == 1 && n.Static[0].Shape.Known() && dimsOf(n).Count() > 0 &&
-		shapeOf(n.Inputs[0]).Known()
+		n.InTypes[0] == tensor.Float32 && len(n.Static) == 1 &&
+		exampleShape(n.Out(0)) != nil && exampleShape(n.Inputs[0]) != nil
 }
 
 // mixesChannels reports whether n is a 1x1 convolution with fixed weights, one group and an output for each pixel.
@@ -66,14 +66,15 @@ func (f *folder) mixesChannels(n *graph.Node) bool {
 	}
 	image, filter := shapeOf(n.Inputs[0]).Dims, shapeOf(n.Inputs[1]).Dims
 	return len(image) == 4 && filter[:3].Equal(tensor.Shape{1, 1, image[3]}) && spatial(n, "strides") == [2]int{1, 1} &&
-		dimsOf(n)[:3].Equal(image[:3])
+		dimsOf(n)[1:3].Equal(image[1:3])
 }
 
 // channelParts returns what an image is a concatenation of along its channels, or else the image.
-func channelParts(image graph.Output) []graph.Output {
+func (f *folder) channelParts(image graph.Output) []graph.Output {
 	if n := image.Node; joinsChannels(n) && isPlainStep(n) {
 		parts := n.Inputs[:len(n.Inputs)-1]
-		if !slices.ContainsFunc(parts, func(o graph.Output) bool { return !shapeOf(o).Known() || lastSize(o) == 0 }) {
+		mayDiffer := func(o graph.Output) bool { return exampleShape(o) == nil || f.rowsOf(o) != f.rowsOf(image) }
+		if !slices.ContainsFunc(parts, mayDiffer) {
 			return parts
 		}
 	}
@@ -81,11 +82,11 @@ func channelParts(image graph.Output) []graph.Output {
 }
 
 // enlargementOf returns the ops that make an image of a much smaller one, and treat all its channels alike.
-func enlargementOf(image graph.Output) moved {
+func (f *folder) enlargementOf(image graph.Output) moved {
 	m, channels := moved{source: image}, lastSize(image)
 	for n := image.Node; isPlainStep(n) && lastSize(n.Inputs[0]) == channels; n = m.source.Node {
-		treatsChannelsAlike := reshapes(n) || is(n, "Tile", "ResizeBilinear", "ResizeNearestNeighbor")
-		if !treatsChannelsAlike || len(shapeOf(n.Inputs[0]).Dims) < 2 || len(m.moves) == maxChainNodes {
+		treatsChannelsAlike := f.keepsRows(n) || is(n, "Tile", "ResizeBilinear", "ResizeNearestNeighbor")
+		if !treatsChannelsAlike || len(m.moves) == maxChainNodes {
 			break
 		}
 		m.source, m.moves = n.Inputs[0], slices.Insert(m.moves, 0, n)
@@ -94,7 +95,7 @@ func enlargementOf(image graph.Output) moved {
 	for len(m.moves) > 0 && reshapes(m.moves[0]) {
 		m.source, m.moves = m.moves[0].Out(0), m.moves[1:]
 	}
-	if channels < minEnlargedChannels || shapeOf(image).Dims.Count() < minEnlargement*shapeOf(m.source).Dims.Count() {
+	if channels < minEnlargedChannels || f.rowsOf(image).each < minEnlargement*f.rowsOf(m.source).each {
 		return moved{source: image}
 	}
 	return m

@@ -19,6 +19,33 @@ func (f *folder) mixesLastAxis(n *graph.Node) bool {
 	return ok && p == product{summed: 1} && len(shapeOf(n.Inputs[1]).Dims) == 2 || f.mixesChannels(n)
 }
 
+// rowCount is how many times a tensor has its last axis: so many for each unit of a size, which is 1 if all is known.
+type rowCount struct {
+	unit size
+	each int
+}
+
+// rowsOf counts those of a tensor whose examples have a known shape.
+func (f *folder) rowsOf(o graph.Output) rowCount {
+	n, dims := o.Node, shapeOf(o).Dims
+	if shapeOf(o).Known() {
+		return rowCount{known(1), dims[:len(dims)-1].Count()}
+	}
+	// The first size of a matrix of all the rows has no name, but a layer passes it on.
+	if len(dims) == 2 && f.mixesLastAxis(n) && is(n.Inputs[0].Node, "Reshape") {
+		flat := n.Inputs[0]
+		if whole := flat.Node.Inputs[0]; exampleShape(whole) != nil && lastSize(whole) == lastSize(flat) {
+			o, dims = whole, shapeOf(whole).Dims
+		}
+	}
+	return rowCount{f.sizes.dims(o)[0], dims[1 : len(dims)-1].Count()}
+}
+
+// keepsRows reports whether a plain step only reshapes, to as many rows as it is given, so that it cannot fail.
+func (f *folder) keepsRows(n *graph.Node) bool {
+	return reshapes(n) && f.rowsOf(n.Out(0)) == f.rowsOf(n.Inputs[0])
+}
+
 // wideningBefore returns the layer that makes x from far fewer channels, or nil, and its bias if it has one.
 func (f *folder) wideningBefore(x graph.Output) (layer *graph.Node, bias graph.Output) {
 	channels, n := lastSize(x), x.Node
@@ -27,7 +54,7 @@ func (f *folder) wideningBefore(x graph.Output) (layer *graph.Node, bias graph.O
 			shapeOf(n.Inputs[1]).Dims.Equal(tensor.Shape{channels})
 		if addsBias && bias.Node == nil {
 			bias = n.Inputs[1]
-		} else if !reshapes(n) {
+		} else if !f.keepsRows(n) {
 			break
 		}
 		n = n.Inputs[0].Node
@@ -39,8 +66,8 @@ func (f *folder) wideningBefore(x graph.Output) (layer *graph.Node, bias graph.O
 	return n, bias
 }
 
-// multiplyRows is add for the product of x and a fixed matrix. If a layer has just widened x, it multiplies the input of
-// that layer by the product of both matrices.
+// multiplyRows is add for the product of x and a fixed matrix. If a layer has just widened x, it multiplies the input
+// of that layer by the product of both matrices.
 func (f *folder) multiplyRows(before *graph.Node, x, matrix graph.Output) graph.Output {
 	floats := op.Values{"T": op.Value(tensor.Float32)}
 	layer, bias := f.wideningBefore(x)
@@ -71,7 +98,7 @@ func (f *folder) withChannels(before *graph.Node, x graph.Output, shape tensor.S
 
 // joinLayers returns the result of a layer that follows a widening one.
 func (f *folder) joinLayers(n *graph.Node) (result graph.Output, ok bool) {
-	if !f.mixesLastAxis(n) || len(dimsOf(n)) < 2 {
+	if !f.mixesLastAxis(n) {
 		return result, false
 	}
 	if layer, _ := f.wideningBefore(n.Inputs[0]); layer == nil {
@@ -86,7 +113,7 @@ func poolBeforeConvolving(f *folder, uses *fuser) {
 	pools := map[*graph.Node]bool{}
 	for _, n := range uses.body.Nodes {
 		if pool := uses.soleUser(n); is(pool, "AvgPool") && isPlainStep(pool) && channelsLast(pool) && f.mixesChannels(n) &&
-			lastSize(n.Out(0)) >= minEnlargedChannels && dimsOf(n).Count() >= minEnlargement*dimsOf(pool).Count() {
+			lastSize(n.Out(0)) >= minEnlargedChannels && dimsOf(n)[1:].Count() >= minEnlargement*dimsOf(pool)[1:].Count() {
 			pools[pool] = true
 		}
 	}

@@ -1,6 +1,7 @@
 package optimize_test
 
 import (
+	"strings"
 	"testing"
 
 	"libtfgo/runtime/base/tensor"
@@ -49,10 +50,33 @@ func TestLinearLayersAreRegrouped(t *testing.T) {
 			for batch := range 10 {
 				run := sessiontest.Request(feeds{x: optest.Random(2, batch, 4, 6, narrow)}, fetches...)
 				agrees(t, b, run)
-				if steps := b.Steps(run); batch == 2 && steps != c.steps {
+				isChecked := batch == 2 || batch == 9 && c.steps == "_Dense" // By then one plan serves all batches.
+				if steps := b.Steps(run); isChecked && steps != c.steps {
 					t.Errorf("the steps are %q, want %q", steps, c.steps)
 				}
 			}
 		})
+	}
+}
+
+func TestRegroupingKeepsTheErrorsOfReshapes(t *testing.T) {
+	b := sessiontest.New(t)
+	x, other := b.Input(tensor.Float32), b.Input(tensor.Float32)
+	widened := b.Op("MatMul", b.Op("Reshape", x, optest.Ints(-1, 5)), optest.Random(1, 5, 32))
+	inShapeOf := func(like output) output {
+		batch := b.Op("Slice", b.Op("Shape", like), optest.Ints(0), optest.Ints(1))
+		sizes := b.Op("ConcatV2", []output{batch, b.Const(optest.Ints(3, 32))}, optest.Int(0))
+		return b.Op("BatchMatMulV2", b.Op("Reshape", widened, sizes), optest.Random(2, 32, 7))
+	}
+	own, foreign := inShapeOf(x), inShapeOf(other)
+	for batch := 1; batch < 12; batch++ {
+		inputs := feeds{x: optest.Random(3, batch, 3, 5), other: optest.Random(4, batch+batch%2)}
+		agrees(t, b, sessiontest.Request(inputs, own))
+		if steps := b.Steps(sessiontest.Request(inputs, own)); strings.Count(steps, "_Dense") != 1 {
+			t.Errorf("for a batch of %d the steps are %q", batch, steps)
+		}
+		if err := agreesOrIsRefused(t, b, sessiontest.Request(inputs, foreign)); (err != nil) != (batch%2 == 1) {
+			t.Errorf("a batch of %d gives the error %v", batch, err)
+		}
 	}
 }

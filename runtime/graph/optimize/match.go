@@ -43,6 +43,15 @@ func sameShape(a, b graph.Output) bool {
 	return shapeOf(a).Known() && shapeOf(b).Known() && shapeOf(a).Dims.Equal(shapeOf(b).Dims)
 }
 
+// exampleShape returns all the sizes but the first, or nil unless there are some, and they are known and not zero.
+func exampleShape(o graph.Output) tensor.Shape {
+	dims := shapeOf(o).Dims
+	if len(dims) < 2 || dims[0] == 0 || dims[1:].Count() <= 0 {
+		return nil
+	}
+	return dims[1:]
+}
+
 // lastSize returns the size of the last axis, or Unknown.
 func lastSize(o graph.Output) int {
 	if dims := shapeOf(o).Dims; len(dims) > 0 {

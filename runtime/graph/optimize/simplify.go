@@ -15,9 +15,11 @@ func unchangedInput(n *graph.Node) (graph.Output, bool) {
 	switch n.Op() {
 	case "Cast":
 		unchanged = true
-	case "Reshape", "BroadcastTo", "Squeeze", "Pad", "PadV2", "Slice", "ResizeBilinear", "ResizeNearestNeighbor":
+	case "Reshape", "BroadcastTo", "Squeeze", "Pad", "PadV2", "Slice":
 		varies := func(o graph.Output) bool { return constant(o) == nil }
 		unchanged = sameShape(x, n.Out(0)) && !slices.ContainsFunc(n.Inputs[1:], varies)
+	case "ResizeBilinear", "ResizeNearestNeighbor":
+		unchanged = exampleShape(x) != nil && exampleShape(x).Equal(exampleShape(n.Out(0))) && constant(n.Inputs[1]) != nil
 	case "Tile":
 		multiples := integers(n.Inputs[1])
 		unchanged = n.Static[0].Shape.Ranked && shapeOf(x).Ranked && constant(n.Inputs[1]) != nil &&

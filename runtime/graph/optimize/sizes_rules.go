@@ -24,7 +24,7 @@ func (s *sizes) dimsByRule(n *graph.Node) []size {
 	switch n.Op() {
 	case "BiasAdd", "Cast", "ZerosLike", "OnesLike", "Cumsum", "ReverseV2", "Softmax", "LogSoftmax", "FusedBatchNormV3":
 		return x
-	case "Conv2D", "DepthwiseConv2dNative", "MaxPool", "AvgPool":
+	case "Conv2D", "DepthwiseConv2dNative", "MaxPool", "AvgPool", "ResizeBilinear", "ResizeNearestNeighbor":
 		copy(unknowns, x[:min(len(x), 1)])
 		return unknowns
 	case "ResourceGather":

@@ -61,11 +61,11 @@ func (f *fuser) stepsReadBy(user, n *graph.Node, ofUser steps) steps {
 	return steps{}
 }
 
-// isPlainImage reports whether n gives float32 images of a known size, from inputs of known sizes, on every run.
+// isPlainImage reports whether n gives float32 images of a known size on every run.
 func (f *fuser) isPlainImage(n *graph.Node) bool {
-	isUnknown := func(o graph.Output) bool { return !shapeOf(o).Known() }
-	return f.isFree(n) && !n.Guarded && n.Types[0] == tensor.Float32 && !isUnknown(n.Out(0)) && len(dimsOf(n)) == 4 &&
-		dimsOf(n).Count() > 0 && !slices.ContainsFunc(n.Inputs, isUnknown)
+	isUnranked := func(o graph.Output) bool { return !shapeOf(o).Ranked }
+	return f.isFree(n) && !n.Guarded && n.Types[0] == tensor.Float32 && len(exampleShape(n.Out(0))) == 3 &&
+		!slices.ContainsFunc(n.Inputs, isUnranked) && (!is(n, "Conv2D") || shapeOf(n.Inputs[1]).Known())
 }
 
 func hasOneTap(conv *graph.Node) bool {
@@ -84,7 +84,7 @@ func (f *fuser) canThinImage(n *graph.Node) bool {
 	case is(n, "BiasAdd"):
 		return channelsLast(n)
 	}
-	variesInPart := func(o graph.Output) bool { return !isAlikeInEachPixel(o) && !sameShape(o, n.Out(0)) }
+	variesInPart := func(o graph.Output) bool { return !isAlikeInEachPixel(o) && !exampleShape(o).Equal(dimsOf(n)[1:]) }
 	return f.isChainable(n) && !folds(n) && !slices.ContainsFunc(n.Inputs, variesInPart)
 }
 

@@ -118,7 +118,8 @@ func (s sequences) noteFlatNodes(last *graph.Node) bool {
 		dims := shapeOf(sequence).Dims
 		return len(dims) >= 3 && lastSize(matrix) > 0 && dims[2:].Count() == lastSize(matrix)
 	}
-	isUndone := is(first, "Reshape") && hasRowsOf(first.Inputs[0], first.Out(0)) && hasRowsOf(last.Out(0), last.Inputs[0]) &&
+	isUndone := is(first, "Reshape") &&
+		hasRowsOf(first.Inputs[0], first.Out(0)) && hasRowsOf(last.Out(0), last.Inputs[0]) &&
 		slices.Equal(s.sizes.dims(first.Inputs[0])[:2], s.sizes.dims(last.Out(0))[:2])
 	for _, n := range path {
 		s.flat[n] = isUndone
@@ -164,7 +165,7 @@ func (s sequences) inputsAlong(n *graph.Node) (along []int) {
 	return along
 }
 
-// pickPosition is add for x[:, position, None], which refuses an empty sequence as the slice that reads the result would.
+// pickPosition is add for x[:, position, None], which refuses an empty sequence as the final slice would have.
 func (f *folder) pickPosition(before *graph.Node, x graph.Output, at position) graph.Output {
 	const batch, sequence, added = 0b001, 0b010, 0b100
 	attrs := op.Values{

@@ -21,8 +21,8 @@ type lattice struct {
 	mergesRepeats   bool
 }
 
-// moves has what a path gains by each way of going from one step to the next, which is zero or impossible. It may always
-// go on to the next state.
+// moves has what a path gains by each way of going from one step to the next, which is zero or impossible. It may
+// always go on to the next state.
 type moves struct {
 	// stay is by the state, and skip by the state that the path leaves for the next but one.
 	stay, skip, spare []float64
