@@ -43,8 +43,11 @@ func Schur(w *Work[complex128], a Matrix[complex128], withBasis bool) (t, basis 
 	t = w.Clone(a)
 	if n >= minRealSchur && isRealAndFinite(a) {
 		basis = startInReals(w, t)
-	} else if q := w.ToHessenberg(t, false); withBasis {
-		basis = w.Adjoint(w.ApplyAll(q, w.NewMatrix(n, n).SetIdentity()))
+	} else {
+		q := w.ToHessenberg(t, false)
+		if withBasis {
+			basis = w.Adjoint(w.ApplyAll(q, w.NewMatrix(n, n).SetIdentity()))
+		}
 	}
 	for last, sweeps, total := n-1, 0, 0; last > 0; {
 		first := last

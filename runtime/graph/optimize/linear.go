@@ -121,7 +121,8 @@ func poolBeforeConvolving(f *folder, uses *fuser) {
 		return
 	}
 	uses.body.Rewrite(func(n *graph.Node, emit func(*graph.Node)) *graph.Replacement {
-		if f.emit = emit; !pools[n] {
+		f.emit = emit
+		if !pools[n] {
 			emit(n)
 			return nil
 		}

@@ -98,7 +98,8 @@ func isAlikeInEachPixel(o graph.Output) bool {
 func (f *folder) setStrides(conv *graph.Node, step steps) {
 	conv.Attrs = maps.Clone(conv.Attrs)
 	conv.Attrs["strides"] = op.Value([]int{1, step[0], step[1], 1})
-	if taps := shapeOf(conv.Inputs[1]).Dims; stringAttr(conv, "padding") == "SAME" && !hasOneTap(conv) {
+	if stringAttr(conv, "padding") == "SAME" && !hasOneTap(conv) {
+		taps := shapeOf(conv.Inputs[1]).Dims
 		conv.Attrs["padding"] = op.Value("EXPLICIT")
 		top, bottom, left, right := (taps[0]-1)/2, taps[0]/2, (taps[1]-1)/2, taps[1]/2
 		conv.Attrs["explicit_paddings"] = op.Value([]int{0, 0, top, bottom, left, right, 0, 0})

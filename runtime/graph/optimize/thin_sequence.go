@@ -109,7 +109,8 @@ func (s sequences) noteFlatNodes(last *graph.Node) bool {
 		if !s.isFree(n) || s.soleUser(n) == nil || len(dimsOf(n)) != 2 || !is(n, "Reshape") && !s.worksOnEachRow(n) {
 			return false
 		}
-		if path = append(path, n); is(n, "Reshape") {
+		path = append(path, n)
+		if is(n, "Reshape") {
 			break
 		}
 	}

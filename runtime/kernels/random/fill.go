@@ -180,7 +180,8 @@ func truncatedOf[T tensor.Float](toNormal func([]block)) sampler {
 			still := waiting[:0]
 			for i, u := range waiting {
 				out := values[int(u.index)*perBlock:][:perBlock]
-				if u.filled = keepNear(out, u.filled, candidates[i*perBlock:][:perBlock]); int(u.filled) < perBlock {
+				u.filled = keepNear(out, u.filled, candidates[i*perBlock:][:perBlock])
+				if int(u.filled) < perBlock {
 					still = append(still, u)
 				}
 			}
