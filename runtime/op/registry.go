@@ -66,6 +66,8 @@ type Kernel struct {
 	Packing *Packing
 	// Binding, if it is not nil, lets the optimiser build in the inputs that never change.
 	Binding *Binding
+	// Cut, if it is not nil, lets the optimiser read the outputs where they lie in an input.
+	Cut *Cut
 }
 
 // Formula adds an op to a loop, given a value for each input that holds elements. The inputs broadcast.

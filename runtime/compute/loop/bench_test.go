@@ -35,7 +35,8 @@ func BenchmarkRows(bench *testing.B) {
 				input := func() Value { return b.Input(tensor.Float32, PerElement) }
 				b.Output(build(&b, input(), input(), input()))
 				whole, row := tensor.Shape{1 << 16 / width, width}, tensor.Shape{width}
-				layout := Bind(b.Code()).Broadcasting(whole, []int{1}, []tensor.Shape{whole, row, row, whole})
+				views := []View{Whole(whole), Whole(row), Whole(row), Whole(whole)}
+				layout := Bind(b.Code()).Broadcasting(whole, []int{1}, views)
 				var addresses []unsafe.Pointer
 				for seed := range uint64(4) {
 					addresses = append(addresses, addressOf(normalFloats(seed, 1<<16)))

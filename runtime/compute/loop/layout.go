@@ -81,9 +81,9 @@ func (p *Program) Over(rows, width int, views []View) *Layout {
 	return l
 }
 
-// Broadcasting returns the layout for tensors whose shapes broadcast to one that is not empty. The rows run along the
+// Broadcasting returns the layout for views whose shapes broadcast to one that is not empty. The rows run along the
 // folded axes, which are in rising order. A port for each row has the size 1 along those.
-func (p *Program) Broadcasting(shape tensor.Shape, folded []int, shapes []tensor.Shape) *Layout {
+func (p *Program) Broadcasting(shape tensor.Shape, folded []int, ports []View) *Layout {
 	var order []int
 	for axis := range shape {
 		if !slices.Contains(folded, axis) {
@@ -92,9 +92,9 @@ func (p *Program) Broadcasting(shape tensor.Shape, folded []int, shapes []tensor
 	}
 	axesAt := [...]int{Uniform: 0, PerRow: len(order), PerElement: len(shape)}
 	order = append(order, folded...)
-	views := make([]View, len(shapes))
-	for i, own := range shapes {
-		strides := own.BroadcastStrides(make([]int, len(shape)))
+	views := make([]View, len(ports))
+	for i, own := range ports {
+		strides := own.broadcastStrides(len(shape))
 		for _, axis := range order[:axesAt[p.ports[i].Level]] {
 			views[i].Dims = append(views[i].Dims, shape[axis])
 			views[i].Strides = append(views[i].Strides, strides[axis])

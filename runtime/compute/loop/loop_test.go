@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
@@ -104,7 +105,7 @@ func (w *twin) run(results ...Value) []*tensor.Tensor {
 	for _, port := range w.ports {
 		shapes, addresses = append(shapes, port.Shape()), append(addresses, port.Pointer())
 	}
-	Bind(w.Code()).Broadcasting(w.shape, w.folded, shapes).Run(parallel.Team{}, addresses)
+	Bind(w.Code()).Broadcasting(w.shape, w.folded, slicex.Map(shapes, Whole)).Run(parallel.Team{}, addresses)
 	return w.ports[len(w.ports)-len(results):]
 }
 
@@ -189,7 +190,8 @@ func TestSmallLoopsDoNotAllocate(t *testing.T) {
 	var b Builder
 	x, bias := b.Input(tensor.Float32, PerElement), b.Input(tensor.Float32, PerElement)
 	b.Output(b.Apply(prim.OpAdd, b.Apply(prim.OpSub, b.Apply(prim.OpTanh, x), b.Average(x)), bias))
-	layout := Bind(b.Code()).Broadcasting(tensor.Shape{8, 16}, []int{1}, []tensor.Shape{{8, 16}, {16}, {8, 16}})
+	views := slicex.Map([]tensor.Shape{{8, 16}, {16}, {8, 16}}, Whole)
+	layout := Bind(b.Code()).Broadcasting(tensor.Shape{8, 16}, []int{1}, views)
 	values := addressOf(normalFloats(1, 128))
 	addresses := []unsafe.Pointer{values, addressOf(normalFloats(2, 16)), values}
 	count := testing.AllocsPerRun(100, func() { layout.Run(parallel.Team{}, addresses) })

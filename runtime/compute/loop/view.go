@@ -13,6 +13,20 @@ type View struct {
 	Strides []int
 }
 
+// Whole returns the view of all the elements of a tensor.
+func Whole(shape tensor.Shape) View { return View{shape, shape.Strides()} }
+
+// broadcastStrides returns the strides for a shape of some rank to which v broadcasts.
+func (v View) broadcastStrides(rank int) []int {
+	strides := make([]int, rank)
+	for back := 1; back <= min(len(v.Dims), rank); back++ {
+		if axis := len(v.Dims) - back; v.Dims[axis] != 1 {
+			strides[rank-back] = v.Strides[axis]
+		}
+	}
+	return strides
+}
+
 // Count returns the number of elements.
 func (v View) Count() int { return v.Dims.Count() }
 

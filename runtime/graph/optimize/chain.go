@@ -14,6 +14,8 @@ const (
 	maxChainNodes = 32
 	// minFoldedRun is the fewest neighbouring elements for which rows that lie in pieces are worth gathering.
 	minFoldedRun = 8
+	// maxCutParts keeps planning linear, since each chain that reads a part works out the shapes of all.
+	maxCutParts = 16
 )
 
 // rows is a shape, and the axes along which it is folded. With no axes there are no rows, only elements.
@@ -93,7 +95,7 @@ func foldedRows(n *graph.Node) rows {
 
 // fuseChains runs each group of elementwise ops and reductions a block at a time, so that only its result is stored.
 func fuseChains(f *fuser) {
-	rowsOf := f.valuesPerRow()
+	rowsOf, cuts := f.valuesPerRow(), f.cutsForChains()
 	for _, last := range slices.Backward(f.body.Nodes) {
 		if !f.isChainable(last) {
 			continue
@@ -102,11 +104,39 @@ func fuseChains(f *fuser) {
 		if !slices.ContainsFunc(c.nodes, folds) { // The values for each row are then better off in a chain of their own.
 			c = f.chainEndingIn(last, nil)
 		}
-		if len(c.nodes) > 1 {
-			k := newChainKernel(f, c)
-			f.replace(c.nodes, "_Chain", k.inputs, op.Kernel{Shape: op.ShapesUnknown, Run: k.run})
+		if group := append(c.cutsAmong(cuts), c.nodes...); len(group) > 1 {
+			k := newChainKernel(f, c, group)
+			f.replace(group, "_Chain", k.inputs, op.Kernel{Shape: op.ShapesUnknown, Run: k.run})
 		}
 	}
+}
+
+// cutsForChains returns the splits and slices that only chains read. Their ports then read the elements where they lie.
+func (f *fuser) cutsForChains() map[*graph.Node]bool {
+	cuts := map[*graph.Node]bool{}
+	for _, n := range f.body.Nodes {
+		if !f.isFree(n) || n.Instance.Cut() == nil || len(n.Types) > maxCutParts {
+			continue
+		}
+		source := n.Instance.Cut().Input
+		bounds := slices.Delete(slices.Clone(n.Inputs), source, source+1)
+		varies := func(o graph.Output) bool { return constant(o) == nil }
+		needsCopy := func(user *graph.Node) bool { return !f.isChainable(user) || user.Device != n.Device }
+		cuts[n] = !slices.ContainsFunc(bounds, varies) && !slices.ContainsFunc(f.users[n.ID], needsCopy)
+	}
+	return cuts
+}
+
+// cutsAmong returns those of some cuts that the chain reads.
+func (c *chain) cutsAmong(cuts map[*graph.Node]bool) (read []*graph.Node) {
+	for _, n := range c.nodes {
+		for _, input := range operands(n) {
+			if cuts[input.Node] && !slices.Contains(read, input.Node) {
+				read = append(read, input.Node)
+			}
+		}
+	}
+	return read
 }
 
 // valuesPerRow returns the rows of the reductions, and of the elementwise ops that go on with their results.

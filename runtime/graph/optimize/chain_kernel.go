@@ -16,9 +16,11 @@ type chainKernel struct {
 	*bindings[boundChain]
 	program *loop.Program
 	folded  []int
-	// perRow says which of the nodes give a value for each row.
-	perRow []bool
-	// portInputs has the input that each port reads.
+	// computing are the nodes after the cuts, and perRow says which of them give a value for each row.
+	computing []*graph.Node
+	perRow    []bool
+	// ports has what each port reads, and portInputs the input in which that lies.
+	ports      []graph.Output
 	portInputs []int
 }
 
@@ -26,22 +28,30 @@ type chainKernel struct {
 type boundChain struct {
 	layout *loop.Layout
 	result tensor.Shape
+	// offsets has the bytes from the start of each port's input to its first element.
+	offsets []int
 	// reusable are the inputs whose memory can take the result.
 	reusable []int
 }
 
-func newChainKernel(f *fuser, c *chain) *chainKernel {
+// newChainKernel takes a group of the cuts that a chain reads, and then its nodes.
+func newChainKernel(f *fuser, c *chain, group []*graph.Node) *chainKernel {
 	code, ports := c.compile()
 	k := &chainKernel{program: loop.Bind(code), folded: c.folded}
 	k.perRow = slicex.Map(c.nodes, func(n *graph.Node) bool { return c.perRow[n] })
 	var inputs []graph.Output
 	for _, p := range ports {
-		if !slices.Contains(inputs, p.Output) {
-			inputs = append(inputs, p.Output)
+		input := p.Output
+		if slices.Contains(group, input.Node) {
+			input = input.Node.Inputs[input.Node.Instance.Cut().Input]
 		}
-		k.portInputs = append(k.portInputs, slices.Index(inputs, p.Output))
+		if !slices.Contains(inputs, input) {
+			inputs = append(inputs, input)
+		}
+		k.ports, k.portInputs = append(k.ports, p.Output), append(k.portInputs, slices.Index(inputs, input))
 	}
-	k.bindings = newBindings(f.unfused(c.nodes, inputs), k.layOut)
+	k.bindings = newBindings(f.unfused(group, inputs), k.layOut)
+	k.computing = k.nodes[len(group)-len(c.nodes):]
 	return k
 }
 
@@ -54,8 +64,8 @@ func (k *chainKernel) run(c *op.Call) {
 	c.Set(0, b.result...)
 	var room [12]unsafe.Pointer
 	addresses := room[:0]
-	for _, i := range k.portInputs {
-		addresses = append(addresses, c.In(i).Pointer())
+	for port, i := range k.portInputs {
+		addresses = append(addresses, unsafe.Add(c.In(i).Pointer(), b.offsets[port]))
 	}
 	b.layout.Run(c.Team(), append(addresses, c.OutReusing(0, b.reusable...).Pointer()))
 }
@@ -65,8 +75,8 @@ func (k *chainKernel) layOut(shapes actualShapes) *boundChain {
 	shapeOf := shapes.of
 	b := &boundChain{result: shapeOf(k.result())}
 	whole := b.result
-	if i := slices.IndexFunc(k.nodes, folds); i >= 0 {
-		whole = shapeOf(k.nodes[i].Inputs[0])
+	if i := slices.IndexFunc(k.computing, folds); i >= 0 {
+		whole = shapeOf(k.computing[i].Inputs[0])
 	}
 	ofRows := slices.Clone(whole)
 	for _, axis := range k.folded {
@@ -75,7 +85,7 @@ func (k *chainKernel) layOut(shapes actualShapes) *boundChain {
 	if count := whole.Count(); count == 0 || k.folded != nil && !isFoldableWidth(count/ofRows.Count()) {
 		return nil
 	}
-	for i, n := range k.nodes {
+	for i, n := range k.computing {
 		own, wanted := shapeOf(n.Out(0)), whole
 		if k.perRow[i] {
 			wanted = ofRows
@@ -87,7 +97,7 @@ func (k *chainKernel) layOut(shapes actualShapes) *boundChain {
 		}
 	}
 	stored := whole
-	if k.perRow[len(k.nodes)-1] {
+	if k.perRow[len(k.perRow)-1] {
 		stored = ofRows
 	}
 	if stored.Count() != b.result.Count() {
@@ -98,9 +108,23 @@ func (k *chainKernel) layOut(shapes actualShapes) *boundChain {
 			b.reusable = append(b.reusable, i)
 		}
 	}
-	ports := slicex.Map(k.portInputs, func(i int) tensor.Shape { return shapeOf(k.inputs[i]) })
-	b.layout = k.program.Broadcasting(whole, k.folded, append(ports, stored))
+	b.layout = k.program.Broadcasting(whole, k.folded, append(k.locatePorts(b, shapes), loop.Whole(stored)))
 	return b
+}
+
+// locatePorts returns the view of each port and fills in its offset. The result must not overwrite an input that is cut.
+func (k *chainKernel) locatePorts(b *boundChain, shapes actualShapes) []loop.View {
+	views := make([]loop.View, len(k.ports))
+	b.offsets = make([]int, len(k.ports))
+	for port, read := range k.ports {
+		views[port] = loop.Whole(shapes.of(read))
+		if input := k.portInputs[port]; read != k.inputs[input] {
+			part := read.Node.Instance.Locate(shapes.ofInputs(read.Node), read.Index)
+			views[port].Strides, b.offsets[port] = part.Strides, part.Offset*read.DType().Size()
+			b.reusable = slices.DeleteFunc(b.reusable, func(i int) bool { return i == input })
+		}
+	}
+	return views
 }
 
 // isFoldableWidth allows for longer rows than planning does, since running the ops one by one costs more than it did.

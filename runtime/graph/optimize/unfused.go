@@ -3,6 +3,7 @@ package optimize
 import (
 	"slices"
 
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/graph"
@@ -49,6 +50,10 @@ func (s actualShapes) of(o graph.Output) tensor.Shape {
 	return s[o].Shape.Dims
 }
 
+func (s actualShapes) ofInputs(n *graph.Node) []op.Static {
+	return slicex.Map(n.Inputs, func(input graph.Output) op.Static { return s[input] })
+}
+
 func (s actualShapes) anyIsEmpty() bool {
 	for o := range s {
 		if o.DType() == tensor.Float32 && s.of(o).Count() == 0 {
@@ -74,11 +79,7 @@ func (u *unfused) shapes(c *op.Call) actualShapes {
 		known[input] = input.Static()
 	}
 	for _, n := range u.nodes {
-		args := make([]op.Static, len(n.Inputs))
-		for i, input := range n.Inputs {
-			args[i] = known[input]
-		}
-		outputs, err := n.Instance.Infer(args)
+		outputs, err := n.Instance.Infer(known.ofInputs(n))
 		status.Check(n.Explain(err))
 		for o, output := range outputs {
 			known[n.Out(o)] = output

@@ -10,7 +10,7 @@ import (
 
 func init() {
 	op.Register(
-		op.Def{Name: "Slice", Traits: op.Rearranges, New: op.Fixed(shapeSlice, runSlice)},
+		op.Def{Name: "Slice", Traits: op.Rearranges, New: newSlice},
 		op.Def{Name: "StridedSlice", Traits: op.Rearranges, New: newStridedSlice},
 		op.Def{Name: "StridedSliceGrad", New: newStridedSliceGrad},
 		op.Def{Name: "TensorStridedSliceUpdate", New: newStridedSliceUpdate},
@@ -45,12 +45,21 @@ func shapeSlice(s *op.Shapes) {
 	s.Set(0, shape...)
 }
 
-func runSlice(c *op.Call) {
-	view := whole(c, c.In(0))
-	for axis, begin := range c.Ints(1) {
+func newSlice(*op.Attrs) op.Kernel {
+	run := func(c *op.Call) {
+		view := locateSlice(&c.Shapes, 0)
+		view.Tensor = c.In(0)
+		emitView(c, 0, c.OutShape(0), view)
+	}
+	return op.Kernel{Shape: shapeSlice, Run: run, Cut: &op.Cut{Locate: locateSlice}}
+}
+
+func locateSlice(s *op.Shapes, _ int) prim.Strided {
+	view := prim.Strided{Strides: stridesOf(s, s.Shape(0))}
+	for axis, begin := range s.Ints(1) {
 		view.Offset += begin * view.Strides[axis]
 	}
-	emitView(c, 0, c.OutShape(0), view)
+	return view
 }
 
 func newStridedSlice(a *op.Attrs) op.Kernel {
@@ -63,7 +72,11 @@ func newStridedSlice(a *op.Attrs) op.Kernel {
 		shape, view := slicer.View(c, c.In(0))
 		emitView(c, 0, shape, view)
 	}
-	return op.Kernel{Shape: rule, Run: run}
+	locate := func(s *op.Shapes, _ int) prim.Strided {
+		_, view := slicer.Resolve(s, s.Shape(0))
+		return view
+	}
+	return op.Kernel{Shape: rule, Run: run, Cut: &op.Cut{Locate: locate}}
 }
 
 func newStridedSliceGrad(a *op.Attrs) op.Kernel {

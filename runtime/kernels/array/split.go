@@ -11,14 +11,27 @@ import (
 
 func init() {
 	op.Register(
-		op.Def{Name: "Split", Traits: op.Rearranges, New: op.Fixed(shapeSplit, runSplit)},
-		op.Def{Name: "SplitV", Traits: op.Rearranges, New: op.Fixed(shapeSplitV, runSplitV)},
+		op.Def{Name: "Split", Traits: op.Rearranges, New: splitting(shapeSplit, 1, 0)},
+		op.Def{Name: "SplitV", Traits: op.Rearranges, New: splitting(shapeSplitV, 0, 2)},
 		op.Def{Name: "Unpack", Traits: op.Rearranges, New: newUnpack},
 	)
 }
 
-func runSplit(c *op.Call)  { emitParts(c, c.In(1), c.Int(0)) }
-func runSplitV(c *op.Call) { emitParts(c, c.In(0), c.Int(2)) }
+// splitting returns the New of an op that has its value and its axis among its inputs.
+func splitting(rule func(*op.Shapes), value, axis int) func(*op.Attrs) op.Kernel {
+	run := func(c *op.Call) { emitParts(c, c.In(value), c.Int(axis)) }
+	locate := func(s *op.Shapes, output int) prim.Strided {
+		view := prim.Strided{Strides: s.Shape(value).Strides()}
+		along := op.Axis(s.Int(axis), len(view.Strides))
+		for earlier := range output {
+			view.Offset += s.OutSize(earlier, along) * view.Strides[along]
+		}
+		return view
+	}
+	return func(*op.Attrs) op.Kernel {
+		return op.Kernel{Shape: rule, Run: run, Cut: &op.Cut{Input: value, Locate: locate}}
+	}
+}
 
 // splitAxis returns a copy of the shape of the input that is split, and the axis.
 func splitAxis(s *op.Shapes, value, axis int) (tensor.Shape, int) {
@@ -97,5 +110,11 @@ func newUnpack(a *op.Attrs) op.Kernel {
 			s.Set(o, part...)
 		}
 	}
-	return op.Kernel{Shape: rule, Run: func(c *op.Call) { emitParts(c, c.In(0), axis) }}
+	locate := func(s *op.Shapes, output int) prim.Strided {
+		strides := s.Shape(0).Strides()
+		along := op.Axis(axis, len(strides))
+		offset := output * strides[along]
+		return prim.Strided{Offset: offset, Strides: slices.Delete(strides, along, along+1)}
+	}
+	return op.Kernel{Shape: rule, Run: func(c *op.Call) { emitParts(c, c.In(0), axis) }, Cut: &op.Cut{Locate: locate}}
 }

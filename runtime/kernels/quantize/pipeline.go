@@ -146,7 +146,8 @@ func (p *channelwise[T]) into(dst *tensor.Tensor) {
 	}
 	p.builder.Output(p.result)
 	p.operands = append(p.operands, dst)
-	layout := loop.Bind(p.builder.Code()).Broadcasting(dst.Shape(), nil, slicex.Map(p.operands, (*tensor.Tensor).Shape))
+	views := slicex.Map(p.operands, func(t *tensor.Tensor) loop.View { return loop.Whole(t.Shape()) })
+	layout := loop.Bind(p.builder.Code()).Broadcasting(dst.Shape(), nil, views)
 	layout.Run(p.call.Team(), slicex.Map(p.operands, (*tensor.Tensor).Pointer))
 }
 
