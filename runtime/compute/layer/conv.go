@@ -90,12 +90,15 @@ func (s *ConvSpec) Pack(team parallel.Team, filter []float32) *prim.Packed[float
 // WinogradTile returns the side of the tiles with which Winograd's algorithm pays for images of a size, which may be
 // Unknown. It returns zero if that does not pay, or the filter has not that many weights.
 func (s *ConvSpec) WinogradTile(weights, height, width int) int {
-	const typicalSize = 32
+	const typicalSide, typicalLength = 32, 1024
 	if !s.suits(weights) {
 		return 0
 	}
-	if height <= 0 || width <= 0 {
-		height, width = typicalSize, typicalSize
+	switch {
+	case height == 1 && width <= 0:
+		width = typicalLength
+	case height <= 0 || width <= 0:
+		height, width = typicalSide, typicalSide
 	}
 	shape := s.shape(1, height, width)
 	return shape.WinogradTile()

@@ -1,20 +1,80 @@
 package prim
 
 import (
+	"slices"
+
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/compute/simd"
 )
 
-// Run computes c, which has no common scale, by Winograd's algorithm. It does nothing and returns false if the image
-// is so uneven that an output could lose accuracy relative to its own window.
+// Run computes c, which has no common scale, by Winograd's algorithm. Where the image is so uneven that an output could
+// lose accuracy relative to its own window, c.Filter is then applied plainly. If that would be in many places, Run does
+// nothing and returns false.
 func (f *WinogradFilter) Run(team parallel.Team, c Conv[float32]) bool {
-	if c.OutPixels() == 0 || c.InPixels() == 0 || c.scales() || !f.suits(team, &c) {
+	c.Window = c.upright()
+	if c.OutPixels() == 0 || c.InPixels() == 0 || c.scales() || !slices.Contains(c.winogradTiles(), f.tile) {
 		return false
 	}
-	newWinograd(team, team.Size(), &c, f).run()
+	uneven := f.unevenBands(team, &c)
+	writesTwice := len(uneven) > 0 || f.middle != nil
+	if writesTwice && simd.Address(c.Residual) == simd.Address(c.Out) || !c.repaysMending(uneven) {
+		return false
+	}
+	if f.middle != nil {
+		f.runStrided(team, c)
+	} else {
+		newWinograd(team, team.Size(), &c, f).run()
+	}
+	for _, b := range uneven {
+		c.within(b).Run(team)
+	}
 	return true
+}
+
+// runStrided sums the outer taps by tiles, and then adds the middle one and applies the epilogue.
+func (f *WinogradFilter) runStrided(team parallel.Team, c Conv[float32]) {
+	outer, middle := c, c
+	outer.Epilogue = Epilogue[float32]{}
+	newWinograd(team, team.Size(), &outer, f).run()
+	middle.Packed, middle.Axes[1].Taps = f.middle, 1
+	middle.Axes[1].Pad--
+	product := middle.product()
+	product.Start = c.Out
+	m := middle.patchMultiplier(product)
+	defer m.recycle()
+	m.run(team)
+}
+
+// outputBand is some neighbouring lines of the outputs of one image.
+type outputBand struct{ image, top, end int }
+
+// repaysMending reports whether computing some bands again costs less than the tiles save.
+func (c *Conv[T]) repaysMending(bands []outputBand) bool {
+	const share = 5
+	cost := 0
+	for _, b := range bands {
+		cost += (b.end-b.top)*c.Axes[2].Out + weightCost
+	}
+	return cost*share <= c.OutPixels()
+}
+
+// within returns the convolution for a band alone.
+func (c Conv[T]) within(b outputBand) Conv[T] {
+	height, width, then := c.Axes[1], c.Axes[2], c.Then
+	lines, first := height.Band(b.top, b.end)
+	lines.In, first = max(lines.In, 0), min(first, height.In)
+	offset := (b.image*height.Out + b.top) * width.Out * c.OutChannels
+	c.Batch, c.Axes[1] = 1, lines
+	c.In, c.Out = c.In[(b.image*height.In+first)*width.In*c.Channels:], c.Out[offset:]
+	if c.Residual != nil {
+		c.Residual = c.Residual[offset:]
+	}
+	if then != nil {
+		c.Then = func(at int, part []T) { then(offset+at, part) }
+	}
+	return c
 }
 
 var (
@@ -25,13 +85,14 @@ var (
 	stripBytes = 20 << 10
 )
 
-// winograd runs one convolution with 3x3 taps. The output is cut into square tiles. The inputs under a tile are
+// winograd runs one convolution with an upright window. The output is cut into tiles. The inputs under a tile are
 // transformed to points, each point has a matrix product over the channels, and the products are transformed to the
 // outputs. A task is a group of output channels of a block of tiles.
 type winograd struct {
 	Conv[float32]
-	team       parallel.Team
-	tile, side int
+	team parallel.Team
+	// A tile has tile by tileWidth outputs, and side rows of points.
+	tile, tileWidth, side, points int
 	// down and across count the rows and columns of tiles in an image, and all counts the tiles in the batch.
 	down, across, all int
 	blocks, groups    int
@@ -51,16 +112,18 @@ type winogradSeat struct {
 }
 
 func newWinograd(team parallel.Team, threads int, c *Conv[float32], filter *WinogradFilter) *winograd {
-	w := &winograd{Conv: *c, team: team, tile: filter.tile, side: filter.tile + 2, panelWidth: filter.points.panelWidth}
-	w.Packed = filter.points
+	w := &winograd{Conv: *c, team: team, tile: filter.tile, tileWidth: filter.tileWidth}
+	side, across := filter.sides()
+	w.side, w.points = side, side*across
+	w.Packed, w.panelWidth = filter.points, filter.points.panelWidth
 	w.fromImage, w.fromProducts = simd.Mixer(simd.FromImage, w.tile), simd.Mixer(simd.FromProducts, w.tile)
-	w.down, w.across = DivideUp(c.Axes[1].Out, w.tile), DivideUp(c.Axes[2].Out, w.tile)
+	w.down, w.across = DivideUp(c.Axes[1].Out, w.tile), DivideUp(c.Axes[2].Out, w.tileWidth)
 	w.all = c.Batch * w.down * w.across
 	w.chooseTasks(threads)
 	w.groups = DivideUp(c.OutChannels, w.groupChannels)
-	w.stripTiles = max(stripBytes/(4*w.side*w.tile*c.Channels), 1)
+	w.stripTiles = max(stripBytes/(4*w.side*w.tileWidth*c.Channels), 1)
 	tiles := DivideUp(w.all, w.blocks)
-	w.lineStride = spread[float32]((w.stripTiles*w.tile + 2) * c.Channels)
+	w.lineStride = spread[float32]((w.stripTiles*w.tileWidth + 2) * c.Channels)
 	w.inPlane, w.productPlane = spread[float32](tiles*c.Channels), spread[float32](tiles*w.groupChannels)
 	return w
 }
@@ -101,21 +164,25 @@ func (w *winograd) run() {
 }
 
 func (w *winograd) runTasks(start, end int) {
-	lines, points := w.side*w.lineStride, w.side*w.side
+	lines, points := w.side*w.lineStride, w.points
 	memory, space := buffer.NewScratch[float32](lines+points*(w.inPlane+w.productPlane)), borrowWorkspace[float32]()
 	defer memory.Free()
 	defer space.recycle()
 	s := winogradSeat{space, memory.Data, memory.Data[lines:], memory.Data[lines+points*w.inPlane:]}
 	productTiles := max(stripBytes/(4*points*w.groupChannels), 1)
+	transformInputs, transformProducts := (*winograd).transformInputs, (*winograd).transformProducts
+	if w.tileWidth == 1 {
+		transformInputs, transformProducts = (*winograd).transformLineInputs, (*winograd).transformLineProducts
+	}
 	for task := start; task < end; task++ {
 		block, channel := task/w.groups, task%w.groups*w.groupChannels
 		first, last := w.all*block/w.blocks, w.all*(block+1)/w.blocks
 		if task == start || channel == 0 {
-			w.eachStrip(first, last, w.stripTiles, func(t tileStrip) { w.transformInputs(&s, t) })
+			w.eachStrip(first, last, w.stripTiles, func(t tileStrip) { transformInputs(w, &s, t) })
 		}
 		channels := min(w.groupChannels, w.OutChannels-channel)
 		w.multiply(&s, last-first, channel, channels)
-		w.eachStrip(first, last, productTiles, func(t tileStrip) { w.transformProducts(&s, t, channel, channels) })
+		w.eachStrip(first, last, productTiles, func(t tileStrip) { transformProducts(w, &s, t, channel, channels) })
 	}
 }
 
@@ -131,41 +198,13 @@ func (w *winograd) eachStrip(first, end, limit int, visit func(tileStrip)) {
 	for at := first; at < end; {
 		row, col := at/w.across, at%w.across
 		count := min(limit, w.across-col, end-at)
-		visit(tileStrip{at - first, count, row / w.down, row % w.down * w.tile, col * w.tile})
+		visit(tileStrip{at - first, count, row / w.down, row % w.down * w.tile, col * w.tileWidth})
 		at += count
 	}
 }
 
-// transformInputs goes down the columns of the strip first, as neighbouring tiles share some.
-func (w *winograd) transformInputs(s *winogradSeat, t tileStrip) {
-	height, width, channels, m := &w.Axes[1], &w.Axes[2], w.Channels, &s.mix
-	left, columns := width.Start(t.x), t.count*w.tile+2
-	first := min(max(-left, 0), columns)
-	end := max(min(width.In-left, columns), first)
-	*m = simd.Mix{
-		Count: 1, Length: (end - first) * channels,
-		Out: addressIn(s.lines, first*channels), OutStride: uintptr(4 * w.lineStride),
-	}
-	for i := range w.side {
-		m.In[i] = simd.Address(w.zeros)
-		if y := height.Start(t.y + i); y >= 0 && y < height.In {
-			m.In[i] = addressIn(w.In, ((t.image*height.In+y)*width.In+left+first)*channels)
-		}
-		line := s.lines[i*w.lineStride:]
-		clear(line[:first*channels])
-		clear(line[end*channels : columns*channels])
-	}
-	w.fromImage(m)
-	m.Count, m.Length = t.count, channels
-	for i := range w.side {
-		setMixRows(m, addressIn(s.lines, i*w.lineStride), channels, w.tile*channels, w.inPlane, channels)
-		m.Out = addressIn(s.points, i*w.side*w.inPlane+t.index*channels)
-		w.fromImage(m)
-	}
-}
-
 func (w *winograd) multiply(s *winogradSeat, rows, channel, channels int) {
-	t, p, table, points := &s.tiles, w.Packed, aligned(&s.table, rows), w.side*w.side
+	t, p, table, points := &s.tiles, w.Packed, aligned(&s.table, rows), w.points
 	*t = simd.Tiles{Segments: 1, Depth: w.Channels, CStride: uintptr(4 * channels)}
 	inPanel := channel % w.panelWidth // A group is some whole panels, or a part of one.
 	for point := range points {
@@ -188,30 +227,5 @@ func (w *winograd) multiply(s *winogradSeat, rows, channel, channels int) {
 			}
 			multiplyRows(p.dense, t, rows)
 		}
-	}
-}
-
-func (w *winograd) transformProducts(s *winogradSeat, t tileStrip, channel, channels int) {
-	height, width, m, start := w.Axes[1].Out, w.Axes[2].Out, &s.mix, addressIn(s.products, t.index*channels)
-	rows, pixels := min(w.tile, height-t.y), min(t.count*w.tile, width-t.x)
-	*m = simd.Mix{Count: w.side, Length: t.count * channels, Outputs: rows, Out: start}
-	setMixRows(m, start, w.side*w.productPlane, w.productPlane, w.side*w.productPlane, w.productPlane)
-	w.fromProducts(m)
-	m.Shifts, m.Scales, m.Bias = w.channelsFrom(channel)
-	m.Length, m.Clamped, m.Min, m.Max = channels, w.Clamp, w.Min, w.Max
-	m.Adds, m.AddendOffset = w.Residual != nil, simd.Address(w.Residual)-simd.Address(w.Out)
-	for i := range rows {
-		offset := ((t.image*height+t.y+i)*width+t.x)*w.OutChannels + channel
-		finish := func(first, count, outputs int) {
-			m.Count, m.Outputs, m.Out = count, outputs, addressIn(w.Out, offset+first*w.tile*w.OutChannels)
-			if count > 0 && outputs > 0 {
-				from := addressIn(s.products, i*w.side*w.productPlane+(t.index+first)*channels)
-				setMixRows(m, from, w.productPlane, channels, w.OutChannels, w.tile*w.OutChannels)
-				w.fromProducts(m)
-			}
-		}
-		finish(0, pixels/w.tile, w.tile)
-		finish(pixels/w.tile, 1, pixels%w.tile)
-		w.announce(Matrix[float32]{w.Out, pixels, channels, w.OutChannels, 1}, offset)
 	}
 }

@@ -3,7 +3,6 @@ package prim
 import (
 	"math"
 	"slices"
-	"sync/atomic"
 
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/parallel"
@@ -68,37 +67,51 @@ func hasFewBits(weights []float32) bool {
 	})
 }
 
-// suits reports whether all the images are even enough. An image with a NaN or an infinity is not. Each thread looks at
-// some rows of tiles, since their pixels are likely to be in its cache.
-func (f *WinogradFilter) suits(team parallel.Team, c *Conv[float32]) bool {
+// unevenBands returns the rows of tiles that are not even enough, such as those with a NaN or an infinity. Each thread
+// looks at some rows, since their pixels are likely to be in its cache.
+func (f *WinogradFilter) unevenBands(team parallel.Team, c *Conv[float32]) (bands []outputBand) {
 	const minPartElements = 4 << 10
-	down := DivideUp(c.Axes[1].Out, f.tile)
+	height := c.Axes[1].Out
+	down := DivideUp(height, f.tile)
 	rows := c.Batch * down
 	parts := min(team.Size(), rows, DivideUp(c.InPixels()*c.Channels, minPartElements))
-	var uneven atomic.Bool
+	uneven := buffer.NewScratch[bool](rows)
+	defer uneven.Free()
 	team.Tasks(parts, func(_, part int) {
-		for row, end := part*rows/parts, (part+1)*rows/parts; row < end && !uneven.Load(); {
-			count := min(end-row, down-row%down)
-			if !f.isEvenBand(c, row/down, row%down*f.tile, count*f.tile) {
-				uneven.Store(true)
-			}
+		for row, end := part*rows/parts, (part+1)*rows/parts; row < end; {
+			count, top := min(end-row, down-row%down), row%down*f.tile
+			f.inspect(uneven.Data[row:row+count], c, outputBand{row / down, top, min(top+count*f.tile, height)})
 			row += count
 		}
 	})
-	return !uneven.Load()
+	for row, isUneven := range uneven.Data[:rows] {
+		if !isUneven {
+			continue
+		}
+		top := row % down * f.tile
+		if top == 0 || !uneven.Data[row-1] {
+			bands = append(bands, outputBand{image: row / down, top: top})
+		}
+		bands[len(bands)-1].end = min(top+f.tile, height)
+	}
+	return bands
 }
 
-// isEvenBand is isEven for up to so many lines of one image's outputs.
-func (f *WinogradFilter) isEvenBand(c *Conv[float32], image, top, lines int) bool {
+// inspect is markUneven for a band.
+func (f *WinogradFilter) inspect(uneven []bool, c *Conv[float32], b outputBand) {
 	height, width := &c.Axes[1], &c.Axes[2]
-	band, first := height.Band(top, min(top+lines, height.Out))
-	if band.In <= 0 {
-		return false
+	lines, first := height.Band(b.top, b.end)
+	if lines.In <= 0 {
+		fillWith(uneven, true)
+		return
 	}
-	energies := buffer.NewScratch[float32](band.In * width.In)
+	if b.end == height.Out { // The last tile may reach further than its outputs.
+		lines.In = height.In - first
+	}
+	energies := buffer.NewScratch[float32](lines.In * width.In)
 	defer energies.Free()
-	f.measure(energies.Data, c.In[(image*height.In+first)*width.In*c.Channels:])
-	return f.isEven(energies.Data, &band, width)
+	f.measure(energies.Data, c.In[(b.image*height.In+first)*width.In*c.Channels:])
+	f.markUneven(uneven, energies.Data, &lines, width)
 }
 
 // measure gives each pixel its energy, with the channels weighed by their importance.
@@ -115,36 +128,62 @@ func (f *WinogradFilter) measure(energies, pixels []float32) {
 	}
 }
 
-// isEven reports whether each window of an image has enough energy beside the strongest pixel of its tile.
-func (f *WinogradFilter) isEven(energies []float32, height, width *Axis) bool {
+// markUneven says for each row of tiles whether a window has too little energy beside the strongest pixel of its tile.
+func (f *WinogradFilter) markUneven(uneven []bool, energies []float32, height, width *Axis) {
 	r := simd.Floats[float32]()
 	weakest, strongest := r.Least(energies), r.Greatest(energies)
-	if !(strongest < maxEnergy) {
-		return false
+	isInRange := strongest < maxEnergy
+	fillWith(uneven, !isInRange)
+	switch {
+	case !isInRange:
+	case height.alwaysMeetsInput() && width.alwaysMeetsInput() && weakest > max(strongest/maxContrast, minEnergy):
+	case f.isLine():
+		for row := range uneven {
+			for x := 0; x < width.In && !uneven[row]; x++ {
+				uneven[row] = !f.isEvenColumn(energies[x:], width.In, height, row*f.tile)
+			}
+		}
+	default:
+		f.markUnevenSquares(uneven, energies, height, width)
 	}
-	if height.alwaysMeetsInput() && width.alwaysMeetsInput() && weakest > max(strongest/maxContrast, minEnergy) {
-		return true
+}
+
+// isEvenColumn judges the tile of one column that starts at an output. The energies of its lines lie stride apart.
+func (f *WinogradFilter) isEvenColumn(energies []float32, stride int, height *Axis, top int) bool {
+	var strongest float32
+	weakest := float32(maxEnergy)
+	for out := top; out < top+f.tile; out++ {
+		var sum float32
+		for y := max(height.Start(out), 0); y < min(height.Start(out)+height.Taps, height.In); y++ {
+			sum += energies[y*stride]
+			strongest = max(strongest, energies[y*stride])
+		}
+		if out < height.Out {
+			weakest = min(weakest, sum)
+		}
 	}
+	return weakest >= max(strongest/maxContrast, minEnergy)
+}
+
+func (f *WinogradFilter) markUnevenSquares(uneven []bool, energies []float32, height, width *Axis) {
 	length := evenPart(width.Out, 1, f.tile) + 2
 	memory := buffer.NewScratch[float32](3 * (f.tile + 2) * length)
 	defer memory.Free()
 	lines, spare := memory.Data[:(f.tile+2)*length], memory.Data[(f.tile+2)*length:]
 	before, skipped := min(max(width.Pad, 0), length), min(max(-width.Pad, 0), width.In)
-	for top := 0; top < height.Out; top += f.tile {
+	for row := range uneven {
+		top := row * f.tile
 		clear(lines)
 		for i := range f.tile + 2 {
 			if y := height.Start(top + i); y >= 0 && y < height.In {
 				copy(lines[i*length:][before:length], energies[y*width.In:][skipped:width.In])
 			}
 		}
-		if !f.isEvenRow(lines, spare, min(f.tile, height.Out-top), width.Out) {
-			return false
-		}
+		uneven[row] = !f.isEvenRow(lines, spare, min(f.tile, height.Out-top), width.Out)
 	}
-	return true
 }
 
-// isEvenRow is isEven for one row of tiles with rows by cols outputs. Lines holds the energies under the tiles, with
+// isEvenRow judges one row of square tiles with rows by cols outputs. Lines holds the energies under the tiles, with
 // zeros for padding. It is overwritten, and so is spare, which is twice as long.
 func (f *WinogradFilter) isEvenRow(lines, spare []float32, rows, cols int) bool {
 	r, length := simd.Floats[float32](), len(lines)/(f.tile+2)

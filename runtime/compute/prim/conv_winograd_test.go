@@ -19,12 +19,17 @@ func normals(random *rand.Rand, count int) []float32 {
 	return values
 }
 
-// randomWinogradConv has 3x3 taps, and normal numbers in its image and filter.
-func randomWinogradConv(random *rand.Rand, paddings ...int) Conv[float32] {
+// randomWinogradConv has taps that suit a tile, and normal numbers in its image and filter.
+func randomWinogradConv(random *rand.Rand, tile int, paddings ...int) Conv[float32] {
 	w := Window{Batch: 1 + random.IntN(2), Axes: [3]Axis{UnitAxis}, Channels: oneOf(random, 16, 20, 32, 132)}
-	for i, limit := range []int{9, 30} {
-		axis := Axis{In: 8 + random.IntN(limit), Taps: 3, Stride: 1, Dilation: 1}
+	stride := 1 + OneIf(tile == simd.TwoTapTile)
+	for i, limit := range []int{40, 20} {
+		axis := Axis{In: 8 + random.IntN(limit), Taps: 3, Stride: stride, Dilation: 1}
 		w.Axes[1+i] = axis.Padded(oneOf(random, paddings...), oneOf(random, paddings...), false)
+	}
+	if stride > 1 || random.IntN(2) == 0 {
+		size := oneOf(random, 1, 2, 15)
+		w.Axes[1+random.IntN(2)] = Axis{In: size, Out: size, Taps: 1, Stride: 1, Dilation: 1}
 	}
 	c := Conv[float32]{ConvShape: ConvShape{w, oneOf(random, 4, 12, 16, 100), 1}}
 	c.In, c.Filter = normals(random, c.InPixels()*c.Channels), normals(random, c.depth()*c.OutChannels)
@@ -34,16 +39,20 @@ func randomWinogradConv(random *rand.Rand, paddings ...int) Conv[float32] {
 
 func TestWinogradMatchesThePlainProduct(t *testing.T) {
 	random, inUse := rand.New(rand.NewPCG(7, 7)), buffer.InUse()
-	for round := range 40 {
-		c := randomWinogradConv(random, 0, 1, 1, 2)
+	for round := range 60 {
+		tile := []int{2, 4, simd.TwoTapTile}[round%3]
+		c := randomWinogradConv(random, tile, 0, 1, 1, 2)
 		c.Epilogue = randomEpilogue(random, c.Out, c.OutChannels)
 		c.Scale = 0
+		if tile == simd.TwoTapTile && c.Residual != nil {
+			c.Residual = slices.Clone(c.Residual)
+		}
 		before := slices.Clone(c.Out)
 		c.Run(parallel.Team{})
 		want := slices.Clone(c.Out)
 		simd.ForEachLevel(func(level simd.Level) {
 			copy(c.Out, before)
-			filter := PackWinograd(parallel.Team{}, c.ConvShape, c.Filter, 2+round%2*2)
+			filter := PackWinograd(parallel.Team{}, c.ConvShape, c.Filter, tile)
 			defer filter.Free()
 			if !filter.Run(parallel.Team{}, c) {
 				t.Fatalf("%v: an even image of %+v was refused", level, c.ConvShape)
@@ -63,10 +72,11 @@ func TestWinogradMatchesThePlainProduct(t *testing.T) {
 
 // TestWinogradIsAccurateInEachWindowOrDeclines makes a patch of the image weaker or stronger, by any factor.
 func TestWinogradIsAccurateInEachWindowOrDeclines(t *testing.T) {
-	random, declined := rand.New(rand.NewPCG(8, 8)), 0
-	const rounds = 150
+	random, declined, mended := rand.New(rand.NewPCG(8, 8)), 0, 0
+	const rounds = 200
 	for round := range rounds {
-		c := randomWinogradConv(random, 0, 1, 1, 1, 1, 1, 4)
+		tile := []int{2, 4, simd.TwoTapTile}[round%3]
+		c := randomWinogradConv(random, tile, 0, 1, 1, 1, 1, 1, 4)
 		factor := oneOf(random, 0, 1e-30, 1e-6, 0.01, 0.1, 0.3, 3, 10, 100, -1e9, 1e30, math.Inf(1), math.NaN())
 		height, width := c.Axes[1].In, c.Axes[2].In
 		top, left, side := random.IntN(height), random.IntN(width), 1+random.IntN(5)
@@ -76,13 +86,16 @@ func TestWinogradIsAccurateInEachWindowOrDeclines(t *testing.T) {
 				c.In[i] *= float32(factor)
 			}
 		}
-		filter := PackWinograd(parallel.Team{}, c.ConvShape, c.Filter, 2+round%2*2)
+		filter := PackWinograd(parallel.Team{}, c.ConvShape, c.Filter, tile)
 		ran := filter.Run(parallel.Team{}, c)
 		filter.Free()
 		if !ran {
 			declined++
 			continue
 		}
+		upright := c
+		upright.Window = c.upright()
+		mended += OneIf(len(filter.unevenBands(parallel.Team{}, &upright)) > 0)
 		want, sizes := make([]float64, len(c.Out)-guards), make([]float64, len(c.Out))
 		eachProduct(c.ConvShape, func(out, weight, in int) {
 			product := float64(c.In[in]) * float64(c.Filter[weight])
@@ -90,13 +103,14 @@ func TestWinogradIsAccurateInEachWindowOrDeclines(t *testing.T) {
 			sizes[out] += math.Abs(product)
 		})
 		for i := range want {
-			if !(math.Abs(float64(c.Out[i])-want[i]) <= 1e-5*sizes[i]) {
+			got := float64(c.Out[i])
+			if !(math.Abs(got-want[i]) <= 1e-5*sizes[i]) && (sizes[i] <= math.MaxFloat32 || math.Abs(got) <= math.MaxFloat32) {
 				t.Fatalf("with a factor of %v, element %d is %v, want %v", factor, i, c.Out[i], want[i])
 			}
 		}
 	}
-	if declined == 0 || declined == rounds {
-		t.Errorf("%d of %d images were declined", declined, rounds)
+	if declined == 0 || mended == 0 {
+		t.Errorf("of %d images, %d were declined and %d mended", rounds, declined, mended)
 	}
 }
 
@@ -143,7 +157,8 @@ func TestWinogradLeavesAloneFiltersThatMayBeExact(t *testing.T) {
 func TestEvennessMatchesDefinition(t *testing.T) {
 	random, verdicts := rand.New(rand.NewPCG(9, 9)), map[bool]int{}
 	for range 2000 {
-		f, w := WinogradFilter{tile: oneOf(random, 2, 4)}, Window{Batch: 1, Axes: [3]Axis{UnitAxis}}
+		side := oneOf(random, 2, 4)
+		f, w := WinogradFilter{tile: side, tileWidth: side}, Window{Batch: 1, Axes: [3]Axis{UnitAxis}}
 		for i := 1; i < len(w.Axes); i++ {
 			a := Axis{In: 3 + random.IntN(9), Taps: 3, Stride: 1, Dilation: 1}
 			w.Axes[i] = a.Padded(oneOf(random, 0, 1, 1, 1, 2, 3), random.IntN(3), false)
@@ -167,7 +182,9 @@ func TestEvennessMatchesDefinition(t *testing.T) {
 		for out, sum := range sums {
 			want = want && sum > 0 && sum*maxContrast >= greatest[tileOf(out)]
 		}
-		if f.isEven(energies, &w.Axes[1], &w.Axes[2]) != want {
+		uneven := make([]bool, DivideUp(w.Axes[1].Out, side))
+		f.markUneven(uneven, energies, &w.Axes[1], &w.Axes[2])
+		if slices.Contains(uneven, true) == want {
 			t.Fatalf("%+v with tiles of %d: want %v for %v", w, f.tile, want, energies)
 		}
 		verdicts[want]++

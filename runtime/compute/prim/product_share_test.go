@@ -63,7 +63,8 @@ func TestWinogradGivesTheSameOnAnyThreads(t *testing.T) {
 		c.Out = make([]float32, c.OutPixels()*channels)
 		c.Run(parallel.Team{})
 		want := slices.Clone(c.Out)
-		filter := WinogradFilter{tile: 2, points: transformFilter(parallel.Team{}, &c.ConvShape, c.Filter, 2)}
+		filter := WinogradFilter{tile: 2, tileWidth: 2}
+		filter.transform(parallel.Team{}, &c.ConvShape, c.Filter)
 		for _, threads := range []int{1, 3, 16, 64} {
 			clear(c.Out)
 			newWinograd(parallel.Team{}, threads, &c, &filter).run()

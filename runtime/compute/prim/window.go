@@ -97,10 +97,15 @@ func (w *Window) EachTap(outPixel int, visit func(tap, inPixel int)) {
 	}
 }
 
+// isPointwise reports whether each output reads just the input of the same number.
+func (a *Axis) isPointwise() bool {
+	return a.Taps == 1 && a.Pad == 0 && a.In == a.Out && (a.Stride == 1 || a.In == 1)
+}
+
 // pointwise reports whether each output pixel reads just the input pixel of the same number.
 func (w *Window) pointwise() bool {
 	for _, a := range w.Axes {
-		if a.Taps != 1 || a.Pad != 0 || a.In != a.Out || a.Stride != 1 && a.In != 1 {
+		if !a.isPointwise() {
 			return false
 		}
 	}

@@ -384,19 +384,28 @@ func overlapGroupSum3By2x8F32AVX2(args *Windows)
 func mixFromImage2F32AVX2(args *Mix)
 
 //go:noescape
-func mixFromImage4F32AVX2(args *Mix)
-
-//go:noescape
 func mixFromFilter2F32AVX2(args *Mix)
 
 //go:noescape
 func mixFromProducts2F32AVX2(args *Mix)
 
 //go:noescape
-func mixFromProducts4F32AVX2(args *Mix)
+func mixFromImage4F32AVX2(args *Mix)
 
 //go:noescape
 func mixFromFilter4F32AVX2(args *Mix)
+
+//go:noescape
+func mixFromProducts4F32AVX2(args *Mix)
+
+//go:noescape
+func mixFromImage5F32AVX2(args *Mix)
+
+//go:noescape
+func mixFromFilter5F32AVX2(args *Mix)
+
+//go:noescape
+func mixFromProducts5F32AVX2(args *Mix)
 
 //go:noescape
 func packF32AVX512(dst *float32, src *float32, stride int, rows int, columns int)
@@ -852,16 +861,25 @@ func overlapGroupSum3By2x8F32AVX512(args *Windows)
 func mixFromImage2F32AVX512(args *Mix)
 
 //go:noescape
-func mixFromImage4F32AVX512(args *Mix)
-
-//go:noescape
 func mixFromFilter2F32AVX512(args *Mix)
 
 //go:noescape
 func mixFromProducts2F32AVX512(args *Mix)
 
 //go:noescape
-func mixFromProducts4F32AVX512(args *Mix)
+func mixFromImage4F32AVX512(args *Mix)
 
 //go:noescape
 func mixFromFilter4F32AVX512(args *Mix)
+
+//go:noescape
+func mixFromProducts4F32AVX512(args *Mix)
+
+//go:noescape
+func mixFromImage5F32AVX512(args *Mix)
+
+//go:noescape
+func mixFromFilter5F32AVX512(args *Mix)
+
+//go:noescape
+func mixFromProducts5F32AVX512(args *Mix)

@@ -56031,6 +56031,499 @@ done5958:
 	VZEROUPPER
 	RET
 
+// func mixFromFilter2F32AVX2(args *Mix)
+// Requires: AVX, FMA3
+TEXT ·mixFromFilter2F32AVX2(SB), NOSPLIT, $24-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ CX, (SP)
+	MOVQ 8(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-32, CX
+	MOVQ CX, 8(SP)
+	MOVQ 72(AX), CX
+	MOVQ CX, 16(SP)
+	MOVQ 80(AX), CX
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), BX
+	MOVQ 32(AX), SI
+
+again5983:
+	XORL DI, DI
+	CMPQ DI, 8(SP)
+	JGE  done5986
+
+again5985:
+	VMOVUPS     (DX)(DI*1), Y0
+	VMOVUPS     (BX)(DI*1), Y1
+	VMOVUPS     (SI)(DI*1), Y2
+	VMULPS      vectorbf800000bf800000<>+0(SB), Y0, Y3
+	VMULPS      vector3f0000003f000000<>+0(SB), Y0, Y0
+	VMOVUPS     Y0, Y0
+	VFMADD231PS vector3f0000003f000000<>+0(SB), Y2, Y0
+	VMOVUPS     Y0, Y4
+	VFMADD231PS vector3f0000003f000000<>+0(SB), Y1, Y4
+	VMOVUPS     Y0, Y0
+	VFMADD231PS vectorbf000000bf000000<>+0(SB), Y1, Y0
+	MOVQ        16(SP), R8
+	ADDQ        DI, R8
+	VMOVUPS     Y3, (R8)
+	ADDQ        CX, R8
+	VMOVUPS     Y4, (R8)
+	ADDQ        CX, R8
+	VMOVUPS     Y0, (R8)
+	ADDQ        CX, R8
+	VMOVUPS     Y2, (R8)
+	ADDQ        $0x20, DI
+	CMPQ        DI, 8(SP)
+	JLT         again5985
+
+done5986:
+	TESTQ       $0x00000007, 8(AX)
+	JEQ         done5984
+	MOVQ        8(AX), R8
+	ANDQ        $0x07, R8
+	MOVQ        R8, R9
+	NEGQ        R9
+	LEAQ        onesThenZeros<>+0(SB), R8
+	VMOVUPS     32(R8)(R9*4), Y0
+	VXORPS      Y1, Y1, Y1
+	VMASKMOVPS  (DX)(DI*1), Y0, Y1
+	VXORPS      Y2, Y2, Y2
+	VMASKMOVPS  (BX)(DI*1), Y0, Y2
+	VXORPS      Y3, Y3, Y3
+	VMASKMOVPS  (SI)(DI*1), Y0, Y3
+	VMULPS      vectorbf800000bf800000<>+0(SB), Y1, Y4
+	VMULPS      vector3f0000003f000000<>+0(SB), Y1, Y1
+	VMOVUPS     Y1, Y1
+	VFMADD231PS vector3f0000003f000000<>+0(SB), Y3, Y1
+	VMOVUPS     Y1, Y5
+	VFMADD231PS vector3f0000003f000000<>+0(SB), Y2, Y5
+	VMOVUPS     Y1, Y1
+	VFMADD231PS vectorbf000000bf000000<>+0(SB), Y2, Y1
+	MOVQ        16(SP), R8
+	ADDQ        DI, R8
+	VMOVMSKPS   Y0, DI
+	TESTB       DI, DI
+	JPL         partial5989
+	VMOVUPS     Y4, (R8)
+	JMP         stored5990
+
+partial5989:
+	LEAQ         (R8), R9
+	VMOVAPS      X4, X2
+	TESTB        $0x08, DI
+	JEQ          skip5991
+	VMOVUPS      X2, (R9)
+	VEXTRACTF128 $0x01, Y4, X2
+	ADDQ         $0x10, R9
+	SHRL         $0x04, DI
+
+skip5991:
+	TESTB    $0x02, DI
+	JEQ      skip5992
+	VMOVQ    X2, (R9)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, R9
+	SHRL     $0x02, DI
+
+skip5992:
+	TESTB  $0x01, DI
+	JEQ    skip5993
+	VMOVSS X2, (R9)
+
+skip5993:
+stored5990:
+	ADDQ      CX, R8
+	VMOVMSKPS Y0, DI
+	TESTB     DI, DI
+	JPL       partial5994
+	VMOVUPS   Y5, (R8)
+	JMP       stored5995
+
+partial5994:
+	LEAQ         (R8), R9
+	VMOVAPS      X5, X2
+	TESTB        $0x08, DI
+	JEQ          skip5996
+	VMOVUPS      X2, (R9)
+	VEXTRACTF128 $0x01, Y5, X2
+	ADDQ         $0x10, R9
+	SHRL         $0x04, DI
+
+skip5996:
+	TESTB    $0x02, DI
+	JEQ      skip5997
+	VMOVQ    X2, (R9)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, R9
+	SHRL     $0x02, DI
+
+skip5997:
+	TESTB  $0x01, DI
+	JEQ    skip5998
+	VMOVSS X2, (R9)
+
+skip5998:
+stored5995:
+	ADDQ      CX, R8
+	VMOVMSKPS Y0, DI
+	TESTB     DI, DI
+	JPL       partial5999
+	VMOVUPS   Y1, (R8)
+	JMP       stored6000
+
+partial5999:
+	LEAQ         (R8), R9
+	VMOVAPS      X1, X2
+	TESTB        $0x08, DI
+	JEQ          skip6001
+	VMOVUPS      X2, (R9)
+	VEXTRACTF128 $0x01, Y1, X2
+	ADDQ         $0x10, R9
+	SHRL         $0x04, DI
+
+skip6001:
+	TESTB    $0x02, DI
+	JEQ      skip6002
+	VMOVQ    X2, (R9)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, R9
+	SHRL     $0x02, DI
+
+skip6002:
+	TESTB  $0x01, DI
+	JEQ    skip6003
+	VMOVSS X2, (R9)
+
+skip6003:
+stored6000:
+	ADDQ      CX, R8
+	VMOVMSKPS Y0, DI
+	TESTB     DI, DI
+	JPL       partial6004
+	VMOVUPS   Y3, (R8)
+	JMP       stored6005
+
+partial6004:
+	LEAQ         (R8), R8
+	VMOVAPS      X3, X0
+	TESTB        $0x08, DI
+	JEQ          skip6006
+	VMOVUPS      X0, (R8)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, R8
+	SHRL         $0x04, DI
+
+skip6006:
+	TESTB    $0x02, DI
+	JEQ      skip6007
+	VMOVQ    X0, (R8)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R8
+	SHRL     $0x02, DI
+
+skip6007:
+	TESTB  $0x01, DI
+	JEQ    skip6008
+	VMOVSS X0, (R8)
+
+skip6008:
+stored6005:
+done5984:
+	ADDQ 64(AX), DX
+	ADDQ 64(AX), BX
+	ADDQ 64(AX), SI
+	MOVQ 88(AX), DI
+	ADDQ DI, 16(SP)
+	DECQ (SP)
+	JNZ  again5983
+	VZEROUPPER
+	RET
+
+DATA vectorbf800000bf800000<>+0(SB)/8, $0xbf800000bf800000
+DATA vectorbf800000bf800000<>+8(SB)/8, $0xbf800000bf800000
+DATA vectorbf800000bf800000<>+16(SB)/8, $0xbf800000bf800000
+DATA vectorbf800000bf800000<>+24(SB)/8, $0xbf800000bf800000
+DATA vectorbf800000bf800000<>+32(SB)/8, $0xbf800000bf800000
+DATA vectorbf800000bf800000<>+40(SB)/8, $0xbf800000bf800000
+DATA vectorbf800000bf800000<>+48(SB)/8, $0xbf800000bf800000
+DATA vectorbf800000bf800000<>+56(SB)/8, $0xbf800000bf800000
+GLOBL vectorbf800000bf800000<>(SB), RODATA|NOPTR, $64
+
+DATA vector3f0000003f000000<>+0(SB)/8, $0x3f0000003f000000
+DATA vector3f0000003f000000<>+8(SB)/8, $0x3f0000003f000000
+DATA vector3f0000003f000000<>+16(SB)/8, $0x3f0000003f000000
+DATA vector3f0000003f000000<>+24(SB)/8, $0x3f0000003f000000
+DATA vector3f0000003f000000<>+32(SB)/8, $0x3f0000003f000000
+DATA vector3f0000003f000000<>+40(SB)/8, $0x3f0000003f000000
+DATA vector3f0000003f000000<>+48(SB)/8, $0x3f0000003f000000
+DATA vector3f0000003f000000<>+56(SB)/8, $0x3f0000003f000000
+GLOBL vector3f0000003f000000<>(SB), RODATA|NOPTR, $64
+
+DATA vectorbf000000bf000000<>+0(SB)/8, $0xbf000000bf000000
+DATA vectorbf000000bf000000<>+8(SB)/8, $0xbf000000bf000000
+DATA vectorbf000000bf000000<>+16(SB)/8, $0xbf000000bf000000
+DATA vectorbf000000bf000000<>+24(SB)/8, $0xbf000000bf000000
+DATA vectorbf000000bf000000<>+32(SB)/8, $0xbf000000bf000000
+DATA vectorbf000000bf000000<>+40(SB)/8, $0xbf000000bf000000
+DATA vectorbf000000bf000000<>+48(SB)/8, $0xbf000000bf000000
+DATA vectorbf000000bf000000<>+56(SB)/8, $0xbf000000bf000000
+GLOBL vectorbf000000bf000000<>(SB), RODATA|NOPTR, $64
+
+// func mixFromProducts2F32AVX2(args *Mix)
+// Requires: AVX, AVX2
+TEXT ·mixFromProducts2F32AVX2(SB), NOSPLIT, $88-8
+	MOVQ         args+0(FP), AX
+	MOVQ         (AX), CX
+	MOVQ         CX, (SP)
+	MOVQ         8(AX), CX
+	SHLQ         $0x02, CX
+	ANDQ         $-32, CX
+	MOVQ         CX, 8(SP)
+	MOVQ         72(AX), CX
+	MOVQ         CX, 16(SP)
+	MOVQ         80(AX), CX
+	MOVQ         16(AX), DX
+	MOVQ         24(AX), BX
+	MOVQ         32(AX), SI
+	MOVQ         40(AX), DI
+	VMOVSD       144(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Y0
+	VMOVUPS      Y0, 24(SP)
+	VMOVSD       152(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Y0
+	VMOVUPS      Y0, 56(SP)
+
+again6009:
+	XORL R8, R8
+	CMPQ R8, 8(SP)
+	JGE  done6012
+
+again6011:
+	VMOVUPS (DX)(R8*1), Y0
+	VMOVUPS (BX)(R8*1), Y1
+	VMOVUPS (SI)(R8*1), Y2
+	VMOVUPS (DI)(R8*1), Y3
+	VADDPS  Y2, Y1, Y4
+	VADDPS  Y4, Y0, Y0
+	VSUBPS  Y2, Y1, Y1
+	VADDPS  Y1, Y3, Y1
+	MOVQ    16(SP), R9
+	ADDQ    R8, R9
+	CMPQ    104(AX), $0x00
+	JEQ     skip6013
+	MOVQ    104(AX), R10
+	VMOVUPS (R10)(R8*1), Y2
+	VADDPS  Y2, Y0, Y0
+	VADDPS  Y2, Y1, Y1
+
+skip6013:
+	CMPQ    112(AX), $0x00
+	JEQ     skip6014
+	MOVQ    112(AX), R10
+	VMOVUPS (R10)(R8*1), Y2
+	VMULPS  Y2, Y0, Y0
+	VMULPS  Y2, Y1, Y1
+
+skip6014:
+	CMPQ    120(AX), $0x00
+	JEQ     skip6015
+	MOVQ    120(AX), R10
+	VMOVUPS (R10)(R8*1), Y2
+	VADDPS  Y2, Y0, Y0
+	VADDPS  Y2, Y1, Y1
+
+skip6015:
+	CMPB   136(AX), $0x00
+	JEQ    skip6016
+	MOVQ   R9, R10
+	ADDQ   128(AX), R10
+	VADDPS (R10), Y0, Y0
+	ADDQ   CX, R10
+	CMPQ   96(AX), $0x01
+	JEQ    done6017
+	VADDPS (R10), Y1, Y1
+
+done6017:
+skip6016:
+	CMPB    137(AX), $0x00
+	JEQ     skip6018
+	VMOVUPS 24(SP), Y2
+	VMOVUPS 56(SP), Y3
+	VMAXPS  Y0, Y2, Y0
+	VMINPS  Y0, Y3, Y0
+	VMAXPS  Y1, Y2, Y1
+	VMINPS  Y1, Y3, Y1
+
+skip6018:
+	VMOVUPS Y0, (R9)
+	ADDQ    CX, R9
+	CMPQ    96(AX), $0x01
+	JEQ     done6019
+	VMOVUPS Y1, (R9)
+
+done6019:
+	ADDQ $0x20, R8
+	CMPQ R8, 8(SP)
+	JLT  again6011
+
+done6012:
+	TESTQ      $0x00000007, 8(AX)
+	JEQ        done6010
+	MOVQ       8(AX), R9
+	ANDQ       $0x07, R9
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       onesThenZeros<>+0(SB), R9
+	VMOVUPS    32(R9)(R10*4), Y0
+	VXORPS     Y1, Y1, Y1
+	VMASKMOVPS (DX)(R8*1), Y0, Y1
+	VXORPS     Y2, Y2, Y2
+	VMASKMOVPS (BX)(R8*1), Y0, Y2
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (SI)(R8*1), Y0, Y3
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPS (DI)(R8*1), Y0, Y4
+	VADDPS     Y3, Y2, Y5
+	VADDPS     Y5, Y1, Y1
+	VSUBPS     Y3, Y2, Y2
+	VADDPS     Y2, Y4, Y2
+	MOVQ       16(SP), R9
+	ADDQ       R8, R9
+	CMPQ       104(AX), $0x00
+	JEQ        skip6020
+	MOVQ       104(AX), R10
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (R10)(R8*1), Y0, Y3
+	VADDPS     Y3, Y1, Y1
+	VADDPS     Y3, Y2, Y2
+
+skip6020:
+	CMPQ       112(AX), $0x00
+	JEQ        skip6021
+	MOVQ       112(AX), R10
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (R10)(R8*1), Y0, Y3
+	VMULPS     Y3, Y1, Y1
+	VMULPS     Y3, Y2, Y2
+
+skip6021:
+	CMPQ       120(AX), $0x00
+	JEQ        skip6022
+	MOVQ       120(AX), R10
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (R10)(R8*1), Y0, Y3
+	VADDPS     Y3, Y1, Y1
+	VADDPS     Y3, Y2, Y2
+
+skip6022:
+	CMPB       136(AX), $0x00
+	JEQ        skip6023
+	MOVQ       R9, R8
+	ADDQ       128(AX), R8
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (R8), Y0, Y3
+	VADDPS     Y3, Y1, Y1
+	ADDQ       CX, R8
+	CMPQ       96(AX), $0x01
+	JEQ        done6024
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (R8), Y0, Y3
+	VADDPS     Y3, Y2, Y2
+
+done6024:
+skip6023:
+	CMPB    137(AX), $0x00
+	JEQ     skip6025
+	VMOVUPS 24(SP), Y3
+	VMOVUPS 56(SP), Y4
+	VMAXPS  Y1, Y3, Y1
+	VMINPS  Y1, Y4, Y1
+	VMAXPS  Y2, Y3, Y2
+	VMINPS  Y2, Y4, Y2
+
+skip6025:
+	VMOVMSKPS Y0, R8
+	TESTB     R8, R8
+	JPL       partial6027
+	VMOVUPS   Y1, (R9)
+	JMP       stored6028
+
+partial6027:
+	LEAQ         (R9), R10
+	VMOVAPS      X1, X3
+	TESTB        $0x08, R8
+	JEQ          skip6029
+	VMOVUPS      X3, (R10)
+	VEXTRACTF128 $0x01, Y1, X3
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R8
+
+skip6029:
+	TESTB    $0x02, R8
+	JEQ      skip6030
+	VMOVQ    X3, (R10)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R8
+
+skip6030:
+	TESTB  $0x01, R8
+	JEQ    skip6031
+	VMOVSS X3, (R10)
+
+skip6031:
+stored6028:
+	ADDQ      CX, R9
+	CMPQ      96(AX), $0x01
+	JEQ       done6026
+	VMOVMSKPS Y0, R8
+	TESTB     R8, R8
+	JPL       partial6032
+	VMOVUPS   Y2, (R9)
+	JMP       stored6033
+
+partial6032:
+	LEAQ         (R9), R9
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R8
+	JEQ          skip6034
+	VMOVUPS      X0, (R9)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R9
+	SHRL         $0x04, R8
+
+skip6034:
+	TESTB    $0x02, R8
+	JEQ      skip6035
+	VMOVQ    X0, (R9)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R9
+	SHRL     $0x02, R8
+
+skip6035:
+	TESTB  $0x01, R8
+	JEQ    skip6036
+	VMOVSS X0, (R9)
+
+skip6036:
+stored6033:
+done6026:
+done6010:
+	ADDQ 64(AX), DX
+	ADDQ 64(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 64(AX), DI
+	MOVQ 88(AX), R8
+	ADDQ R8, 16(SP)
+	DECQ (SP)
+	JNZ  again6009
+	VZEROUPPER
+	RET
+
 // func mixFromImage4F32AVX2(args *Mix)
 // Requires: AVX, FMA3
 TEXT ·mixFromImage4F32AVX2(SB), NOSPLIT, $24-8
@@ -56051,12 +56544,12 @@ TEXT ·mixFromImage4F32AVX2(SB), NOSPLIT, $24-8
 	MOVQ 48(AX), R8
 	MOVQ 56(AX), R9
 
-again5983:
+again6037:
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done5986
+	JGE  done6040
 
-again5985:
+again6039:
 	VMOVUPS     (DX)(R10*1), Y0
 	VMOVUPS     (BX)(R10*1), Y1
 	VMOVUPS     (SI)(R10*1), Y2
@@ -56102,11 +56595,11 @@ again5985:
 	VMOVUPS     Y2, (R11)
 	ADDQ        $0x20, R10
 	CMPQ        R10, 8(SP)
-	JLT         again5985
+	JLT         again6039
 
-done5986:
+done6040:
 	TESTQ       $0x00000007, 8(AX)
-	JEQ         done5984
+	JEQ         done6038
 	MOVQ        8(AX), R11
 	ANDQ        $0x07, R11
 	MOVQ        R11, R12
@@ -56153,196 +56646,196 @@ done5986:
 	ADDQ        R10, R11
 	VMOVMSKPS   Y0, R10
 	TESTB       R10, R10
-	JPL         partial5989
+	JPL         partial6043
 	VMOVUPS     Y7, (R11)
-	JMP         stored5990
+	JMP         stored6044
 
-partial5989:
+partial6043:
 	LEAQ         (R11), R12
 	VMOVAPS      X7, X2
 	TESTB        $0x08, R10
-	JEQ          skip5991
+	JEQ          skip6045
 	VMOVUPS      X2, (R12)
 	VEXTRACTF128 $0x01, Y7, X2
 	ADDQ         $0x10, R12
 	SHRL         $0x04, R10
 
-skip5991:
+skip6045:
 	TESTB    $0x02, R10
-	JEQ      skip5992
+	JEQ      skip6046
 	VMOVQ    X2, (R12)
 	VMOVHLPS X2, X2, X2
 	ADDQ     $0x08, R12
 	SHRL     $0x02, R10
 
-skip5992:
+skip6046:
 	TESTB  $0x01, R10
-	JEQ    skip5993
+	JEQ    skip6047
 	VMOVSS X2, (R12)
 
-skip5993:
-stored5990:
+skip6047:
+stored6044:
 	ADDQ      CX, R11
 	VMOVMSKPS Y0, R10
 	TESTB     R10, R10
-	JPL       partial5994
+	JPL       partial6048
 	VMOVUPS   Y9, (R11)
-	JMP       stored5995
+	JMP       stored6049
 
-partial5994:
+partial6048:
 	LEAQ         (R11), R12
 	VMOVAPS      X9, X2
 	TESTB        $0x08, R10
-	JEQ          skip5996
+	JEQ          skip6050
 	VMOVUPS      X2, (R12)
 	VEXTRACTF128 $0x01, Y9, X2
 	ADDQ         $0x10, R12
 	SHRL         $0x04, R10
 
-skip5996:
+skip6050:
 	TESTB    $0x02, R10
-	JEQ      skip5997
+	JEQ      skip6051
 	VMOVQ    X2, (R12)
 	VMOVHLPS X2, X2, X2
 	ADDQ     $0x08, R12
 	SHRL     $0x02, R10
 
-skip5997:
+skip6051:
 	TESTB  $0x01, R10
-	JEQ    skip5998
+	JEQ    skip6052
 	VMOVSS X2, (R12)
 
-skip5998:
-stored5995:
+skip6052:
+stored6049:
 	ADDQ      CX, R11
 	VMOVMSKPS Y0, R10
 	TESTB     R10, R10
-	JPL       partial5999
+	JPL       partial6053
 	VMOVUPS   Y1, (R11)
-	JMP       stored6000
+	JMP       stored6054
 
-partial5999:
+partial6053:
 	LEAQ         (R11), R12
 	VMOVAPS      X1, X2
 	TESTB        $0x08, R10
-	JEQ          skip6001
+	JEQ          skip6055
 	VMOVUPS      X2, (R12)
 	VEXTRACTF128 $0x01, Y1, X2
 	ADDQ         $0x10, R12
 	SHRL         $0x04, R10
 
-skip6001:
+skip6055:
 	TESTB    $0x02, R10
-	JEQ      skip6002
+	JEQ      skip6056
 	VMOVQ    X2, (R12)
 	VMOVHLPS X2, X2, X2
 	ADDQ     $0x08, R12
 	SHRL     $0x02, R10
 
-skip6002:
+skip6056:
 	TESTB  $0x01, R10
-	JEQ    skip6003
+	JEQ    skip6057
 	VMOVSS X2, (R12)
 
-skip6003:
-stored6000:
+skip6057:
+stored6054:
 	ADDQ      CX, R11
 	VMOVMSKPS Y0, R10
 	TESTB     R10, R10
-	JPL       partial6004
+	JPL       partial6058
 	VMOVUPS   Y8, (R11)
-	JMP       stored6005
+	JMP       stored6059
 
-partial6004:
+partial6058:
 	LEAQ         (R11), R12
 	VMOVAPS      X8, X1
 	TESTB        $0x08, R10
-	JEQ          skip6006
+	JEQ          skip6060
 	VMOVUPS      X1, (R12)
 	VEXTRACTF128 $0x01, Y8, X1
 	ADDQ         $0x10, R12
 	SHRL         $0x04, R10
 
-skip6006:
+skip6060:
 	TESTB    $0x02, R10
-	JEQ      skip6007
+	JEQ      skip6061
 	VMOVQ    X1, (R12)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R12
 	SHRL     $0x02, R10
 
-skip6007:
+skip6061:
 	TESTB  $0x01, R10
-	JEQ    skip6008
+	JEQ    skip6062
 	VMOVSS X1, (R12)
 
-skip6008:
-stored6005:
+skip6062:
+stored6059:
 	ADDQ      CX, R11
 	VMOVMSKPS Y0, R10
 	TESTB     R10, R10
-	JPL       partial6009
+	JPL       partial6063
 	VMOVUPS   Y5, (R11)
-	JMP       stored6010
+	JMP       stored6064
 
-partial6009:
+partial6063:
 	LEAQ         (R11), R12
 	VMOVAPS      X5, X1
 	TESTB        $0x08, R10
-	JEQ          skip6011
+	JEQ          skip6065
 	VMOVUPS      X1, (R12)
 	VEXTRACTF128 $0x01, Y5, X1
 	ADDQ         $0x10, R12
 	SHRL         $0x04, R10
 
-skip6011:
+skip6065:
 	TESTB    $0x02, R10
-	JEQ      skip6012
+	JEQ      skip6066
 	VMOVQ    X1, (R12)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R12
 	SHRL     $0x02, R10
 
-skip6012:
+skip6066:
 	TESTB  $0x01, R10
-	JEQ    skip6013
+	JEQ    skip6067
 	VMOVSS X1, (R12)
 
-skip6013:
-stored6010:
+skip6067:
+stored6064:
 	ADDQ      CX, R11
 	VMOVMSKPS Y0, R10
 	TESTB     R10, R10
-	JPL       partial6014
+	JPL       partial6068
 	VMOVUPS   Y3, (R11)
-	JMP       stored6015
+	JMP       stored6069
 
-partial6014:
+partial6068:
 	LEAQ         (R11), R11
 	VMOVAPS      X3, X0
 	TESTB        $0x08, R10
-	JEQ          skip6016
+	JEQ          skip6070
 	VMOVUPS      X0, (R11)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, R11
 	SHRL         $0x04, R10
 
-skip6016:
+skip6070:
 	TESTB    $0x02, R10
-	JEQ      skip6017
+	JEQ      skip6071
 	VMOVQ    X0, (R11)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R11
 	SHRL     $0x02, R10
 
-skip6017:
+skip6071:
 	TESTB  $0x01, R10
-	JEQ    skip6018
+	JEQ    skip6072
 	VMOVSS X0, (R11)
 
-skip6018:
-stored6015:
-done5984:
+skip6072:
+stored6069:
+done6038:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -56352,7 +56845,7 @@ done5984:
 	MOVQ 88(AX), R10
 	ADDQ R10, 16(SP)
 	DECQ (SP)
-	JNZ  again5983
+	JNZ  again6037
 	VZEROUPPER
 	RET
 
@@ -56436,942 +56929,6 @@ DATA vectorbfc00000bfc00000<>+48(SB)/8, $0xbfc00000bfc00000
 DATA vectorbfc00000bfc00000<>+56(SB)/8, $0xbfc00000bfc00000
 GLOBL vectorbfc00000bfc00000<>(SB), RODATA|NOPTR, $64
 
-// func mixFromFilter2F32AVX2(args *Mix)
-// Requires: AVX, FMA3
-TEXT ·mixFromFilter2F32AVX2(SB), NOSPLIT, $24-8
-	MOVQ args+0(FP), AX
-	MOVQ (AX), CX
-	MOVQ CX, (SP)
-	MOVQ 8(AX), CX
-	SHLQ $0x02, CX
-	ANDQ $-32, CX
-	MOVQ CX, 8(SP)
-	MOVQ 72(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 80(AX), CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), BX
-	MOVQ 32(AX), SI
-
-again6019:
-	XORL DI, DI
-	CMPQ DI, 8(SP)
-	JGE  done6022
-
-again6021:
-	VMOVUPS     (DX)(DI*1), Y0
-	VMOVUPS     (BX)(DI*1), Y1
-	VMOVUPS     (SI)(DI*1), Y2
-	VMULPS      vectorbf800000bf800000<>+0(SB), Y0, Y3
-	VMULPS      vector3f0000003f000000<>+0(SB), Y0, Y0
-	VMOVUPS     Y0, Y0
-	VFMADD231PS vector3f0000003f000000<>+0(SB), Y2, Y0
-	VMOVUPS     Y0, Y4
-	VFMADD231PS vector3f0000003f000000<>+0(SB), Y1, Y4
-	VMOVUPS     Y0, Y0
-	VFMADD231PS vectorbf000000bf000000<>+0(SB), Y1, Y0
-	MOVQ        16(SP), R8
-	ADDQ        DI, R8
-	VMOVUPS     Y3, (R8)
-	ADDQ        CX, R8
-	VMOVUPS     Y4, (R8)
-	ADDQ        CX, R8
-	VMOVUPS     Y0, (R8)
-	ADDQ        CX, R8
-	VMOVUPS     Y2, (R8)
-	ADDQ        $0x20, DI
-	CMPQ        DI, 8(SP)
-	JLT         again6021
-
-done6022:
-	TESTQ       $0x00000007, 8(AX)
-	JEQ         done6020
-	MOVQ        8(AX), R8
-	ANDQ        $0x07, R8
-	MOVQ        R8, R9
-	NEGQ        R9
-	LEAQ        onesThenZeros<>+0(SB), R8
-	VMOVUPS     32(R8)(R9*4), Y0
-	VXORPS      Y1, Y1, Y1
-	VMASKMOVPS  (DX)(DI*1), Y0, Y1
-	VXORPS      Y2, Y2, Y2
-	VMASKMOVPS  (BX)(DI*1), Y0, Y2
-	VXORPS      Y3, Y3, Y3
-	VMASKMOVPS  (SI)(DI*1), Y0, Y3
-	VMULPS      vectorbf800000bf800000<>+0(SB), Y1, Y4
-	VMULPS      vector3f0000003f000000<>+0(SB), Y1, Y1
-	VMOVUPS     Y1, Y1
-	VFMADD231PS vector3f0000003f000000<>+0(SB), Y3, Y1
-	VMOVUPS     Y1, Y5
-	VFMADD231PS vector3f0000003f000000<>+0(SB), Y2, Y5
-	VMOVUPS     Y1, Y1
-	VFMADD231PS vectorbf000000bf000000<>+0(SB), Y2, Y1
-	MOVQ        16(SP), R8
-	ADDQ        DI, R8
-	VMOVMSKPS   Y0, DI
-	TESTB       DI, DI
-	JPL         partial6025
-	VMOVUPS     Y4, (R8)
-	JMP         stored6026
-
-partial6025:
-	LEAQ         (R8), R9
-	VMOVAPS      X4, X2
-	TESTB        $0x08, DI
-	JEQ          skip6027
-	VMOVUPS      X2, (R9)
-	VEXTRACTF128 $0x01, Y4, X2
-	ADDQ         $0x10, R9
-	SHRL         $0x04, DI
-
-skip6027:
-	TESTB    $0x02, DI
-	JEQ      skip6028
-	VMOVQ    X2, (R9)
-	VMOVHLPS X2, X2, X2
-	ADDQ     $0x08, R9
-	SHRL     $0x02, DI
-
-skip6028:
-	TESTB  $0x01, DI
-	JEQ    skip6029
-	VMOVSS X2, (R9)
-
-skip6029:
-stored6026:
-	ADDQ      CX, R8
-	VMOVMSKPS Y0, DI
-	TESTB     DI, DI
-	JPL       partial6030
-	VMOVUPS   Y5, (R8)
-	JMP       stored6031
-
-partial6030:
-	LEAQ         (R8), R9
-	VMOVAPS      X5, X2
-	TESTB        $0x08, DI
-	JEQ          skip6032
-	VMOVUPS      X2, (R9)
-	VEXTRACTF128 $0x01, Y5, X2
-	ADDQ         $0x10, R9
-	SHRL         $0x04, DI
-
-skip6032:
-	TESTB    $0x02, DI
-	JEQ      skip6033
-	VMOVQ    X2, (R9)
-	VMOVHLPS X2, X2, X2
-	ADDQ     $0x08, R9
-	SHRL     $0x02, DI
-
-skip6033:
-	TESTB  $0x01, DI
-	JEQ    skip6034
-	VMOVSS X2, (R9)
-
-skip6034:
-stored6031:
-	ADDQ      CX, R8
-	VMOVMSKPS Y0, DI
-	TESTB     DI, DI
-	JPL       partial6035
-	VMOVUPS   Y1, (R8)
-	JMP       stored6036
-
-partial6035:
-	LEAQ         (R8), R9
-	VMOVAPS      X1, X2
-	TESTB        $0x08, DI
-	JEQ          skip6037
-	VMOVUPS      X2, (R9)
-	VEXTRACTF128 $0x01, Y1, X2
-	ADDQ         $0x10, R9
-	SHRL         $0x04, DI
-
-skip6037:
-	TESTB    $0x02, DI
-	JEQ      skip6038
-	VMOVQ    X2, (R9)
-	VMOVHLPS X2, X2, X2
-	ADDQ     $0x08, R9
-	SHRL     $0x02, DI
-
-skip6038:
-	TESTB  $0x01, DI
-	JEQ    skip6039
-	VMOVSS X2, (R9)
-
-skip6039:
-stored6036:
-	ADDQ      CX, R8
-	VMOVMSKPS Y0, DI
-	TESTB     DI, DI
-	JPL       partial6040
-	VMOVUPS   Y3, (R8)
-	JMP       stored6041
-
-partial6040:
-	LEAQ         (R8), R8
-	VMOVAPS      X3, X0
-	TESTB        $0x08, DI
-	JEQ          skip6042
-	VMOVUPS      X0, (R8)
-	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $0x10, R8
-	SHRL         $0x04, DI
-
-skip6042:
-	TESTB    $0x02, DI
-	JEQ      skip6043
-	VMOVQ    X0, (R8)
-	VMOVHLPS X0, X0, X0
-	ADDQ     $0x08, R8
-	SHRL     $0x02, DI
-
-skip6043:
-	TESTB  $0x01, DI
-	JEQ    skip6044
-	VMOVSS X0, (R8)
-
-skip6044:
-stored6041:
-done6020:
-	ADDQ 64(AX), DX
-	ADDQ 64(AX), BX
-	ADDQ 64(AX), SI
-	MOVQ 88(AX), DI
-	ADDQ DI, 16(SP)
-	DECQ (SP)
-	JNZ  again6019
-	VZEROUPPER
-	RET
-
-DATA vectorbf800000bf800000<>+0(SB)/8, $0xbf800000bf800000
-DATA vectorbf800000bf800000<>+8(SB)/8, $0xbf800000bf800000
-DATA vectorbf800000bf800000<>+16(SB)/8, $0xbf800000bf800000
-DATA vectorbf800000bf800000<>+24(SB)/8, $0xbf800000bf800000
-DATA vectorbf800000bf800000<>+32(SB)/8, $0xbf800000bf800000
-DATA vectorbf800000bf800000<>+40(SB)/8, $0xbf800000bf800000
-DATA vectorbf800000bf800000<>+48(SB)/8, $0xbf800000bf800000
-DATA vectorbf800000bf800000<>+56(SB)/8, $0xbf800000bf800000
-GLOBL vectorbf800000bf800000<>(SB), RODATA|NOPTR, $64
-
-DATA vector3f0000003f000000<>+0(SB)/8, $0x3f0000003f000000
-DATA vector3f0000003f000000<>+8(SB)/8, $0x3f0000003f000000
-DATA vector3f0000003f000000<>+16(SB)/8, $0x3f0000003f000000
-DATA vector3f0000003f000000<>+24(SB)/8, $0x3f0000003f000000
-DATA vector3f0000003f000000<>+32(SB)/8, $0x3f0000003f000000
-DATA vector3f0000003f000000<>+40(SB)/8, $0x3f0000003f000000
-DATA vector3f0000003f000000<>+48(SB)/8, $0x3f0000003f000000
-DATA vector3f0000003f000000<>+56(SB)/8, $0x3f0000003f000000
-GLOBL vector3f0000003f000000<>(SB), RODATA|NOPTR, $64
-
-DATA vectorbf000000bf000000<>+0(SB)/8, $0xbf000000bf000000
-DATA vectorbf000000bf000000<>+8(SB)/8, $0xbf000000bf000000
-DATA vectorbf000000bf000000<>+16(SB)/8, $0xbf000000bf000000
-DATA vectorbf000000bf000000<>+24(SB)/8, $0xbf000000bf000000
-DATA vectorbf000000bf000000<>+32(SB)/8, $0xbf000000bf000000
-DATA vectorbf000000bf000000<>+40(SB)/8, $0xbf000000bf000000
-DATA vectorbf000000bf000000<>+48(SB)/8, $0xbf000000bf000000
-DATA vectorbf000000bf000000<>+56(SB)/8, $0xbf000000bf000000
-GLOBL vectorbf000000bf000000<>(SB), RODATA|NOPTR, $64
-
-// func mixFromProducts2F32AVX2(args *Mix)
-// Requires: AVX, AVX2
-TEXT ·mixFromProducts2F32AVX2(SB), NOSPLIT, $88-8
-	MOVQ         args+0(FP), AX
-	MOVQ         (AX), CX
-	MOVQ         CX, (SP)
-	MOVQ         8(AX), CX
-	SHLQ         $0x02, CX
-	ANDQ         $-32, CX
-	MOVQ         CX, 8(SP)
-	MOVQ         72(AX), CX
-	MOVQ         CX, 16(SP)
-	MOVQ         80(AX), CX
-	MOVQ         16(AX), DX
-	MOVQ         24(AX), BX
-	MOVQ         32(AX), SI
-	MOVQ         40(AX), DI
-	VMOVSD       144(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Y0
-	VMOVUPS      Y0, 24(SP)
-	VMOVSD       152(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Y0
-	VMOVUPS      Y0, 56(SP)
-
-again6045:
-	XORL R8, R8
-	CMPQ R8, 8(SP)
-	JGE  done6048
-
-again6047:
-	VMOVUPS (DX)(R8*1), Y0
-	VMOVUPS (BX)(R8*1), Y1
-	VMOVUPS (SI)(R8*1), Y2
-	VMOVUPS (DI)(R8*1), Y3
-	VADDPS  Y2, Y1, Y4
-	VADDPS  Y4, Y0, Y0
-	VSUBPS  Y2, Y1, Y1
-	VADDPS  Y1, Y3, Y1
-	MOVQ    16(SP), R9
-	ADDQ    R8, R9
-	CMPQ    104(AX), $0x00
-	JEQ     skip6049
-	MOVQ    104(AX), R10
-	VMOVUPS (R10)(R8*1), Y2
-	VADDPS  Y2, Y0, Y0
-	VADDPS  Y2, Y1, Y1
-
-skip6049:
-	CMPQ    112(AX), $0x00
-	JEQ     skip6050
-	MOVQ    112(AX), R10
-	VMOVUPS (R10)(R8*1), Y2
-	VMULPS  Y2, Y0, Y0
-	VMULPS  Y2, Y1, Y1
-
-skip6050:
-	CMPQ    120(AX), $0x00
-	JEQ     skip6051
-	MOVQ    120(AX), R10
-	VMOVUPS (R10)(R8*1), Y2
-	VADDPS  Y2, Y0, Y0
-	VADDPS  Y2, Y1, Y1
-
-skip6051:
-	CMPB   136(AX), $0x00
-	JEQ    skip6052
-	MOVQ   R9, R10
-	ADDQ   128(AX), R10
-	VADDPS (R10), Y0, Y0
-	ADDQ   CX, R10
-	CMPQ   96(AX), $0x01
-	JEQ    done6053
-	VADDPS (R10), Y1, Y1
-
-done6053:
-skip6052:
-	CMPB    137(AX), $0x00
-	JEQ     skip6054
-	VMOVUPS 24(SP), Y2
-	VMOVUPS 56(SP), Y3
-	VMAXPS  Y0, Y2, Y0
-	VMINPS  Y0, Y3, Y0
-	VMAXPS  Y1, Y2, Y1
-	VMINPS  Y1, Y3, Y1
-
-skip6054:
-	VMOVUPS Y0, (R9)
-	ADDQ    CX, R9
-	CMPQ    96(AX), $0x01
-	JEQ     done6055
-	VMOVUPS Y1, (R9)
-
-done6055:
-	ADDQ $0x20, R8
-	CMPQ R8, 8(SP)
-	JLT  again6047
-
-done6048:
-	TESTQ      $0x00000007, 8(AX)
-	JEQ        done6046
-	MOVQ       8(AX), R9
-	ANDQ       $0x07, R9
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       onesThenZeros<>+0(SB), R9
-	VMOVUPS    32(R9)(R10*4), Y0
-	VXORPS     Y1, Y1, Y1
-	VMASKMOVPS (DX)(R8*1), Y0, Y1
-	VXORPS     Y2, Y2, Y2
-	VMASKMOVPS (BX)(R8*1), Y0, Y2
-	VXORPS     Y3, Y3, Y3
-	VMASKMOVPS (SI)(R8*1), Y0, Y3
-	VXORPS     Y4, Y4, Y4
-	VMASKMOVPS (DI)(R8*1), Y0, Y4
-	VADDPS     Y3, Y2, Y5
-	VADDPS     Y5, Y1, Y1
-	VSUBPS     Y3, Y2, Y2
-	VADDPS     Y2, Y4, Y2
-	MOVQ       16(SP), R9
-	ADDQ       R8, R9
-	CMPQ       104(AX), $0x00
-	JEQ        skip6056
-	MOVQ       104(AX), R10
-	VXORPS     Y3, Y3, Y3
-	VMASKMOVPS (R10)(R8*1), Y0, Y3
-	VADDPS     Y3, Y1, Y1
-	VADDPS     Y3, Y2, Y2
-
-skip6056:
-	CMPQ       112(AX), $0x00
-	JEQ        skip6057
-	MOVQ       112(AX), R10
-	VXORPS     Y3, Y3, Y3
-	VMASKMOVPS (R10)(R8*1), Y0, Y3
-	VMULPS     Y3, Y1, Y1
-	VMULPS     Y3, Y2, Y2
-
-skip6057:
-	CMPQ       120(AX), $0x00
-	JEQ        skip6058
-	MOVQ       120(AX), R10
-	VXORPS     Y3, Y3, Y3
-	VMASKMOVPS (R10)(R8*1), Y0, Y3
-	VADDPS     Y3, Y1, Y1
-	VADDPS     Y3, Y2, Y2
-
-skip6058:
-	CMPB       136(AX), $0x00
-	JEQ        skip6059
-	MOVQ       R9, R8
-	ADDQ       128(AX), R8
-	VXORPS     Y3, Y3, Y3
-	VMASKMOVPS (R8), Y0, Y3
-	VADDPS     Y3, Y1, Y1
-	ADDQ       CX, R8
-	CMPQ       96(AX), $0x01
-	JEQ        done6060
-	VXORPS     Y3, Y3, Y3
-	VMASKMOVPS (R8), Y0, Y3
-	VADDPS     Y3, Y2, Y2
-
-done6060:
-skip6059:
-	CMPB    137(AX), $0x00
-	JEQ     skip6061
-	VMOVUPS 24(SP), Y3
-	VMOVUPS 56(SP), Y4
-	VMAXPS  Y1, Y3, Y1
-	VMINPS  Y1, Y4, Y1
-	VMAXPS  Y2, Y3, Y2
-	VMINPS  Y2, Y4, Y2
-
-skip6061:
-	VMOVMSKPS Y0, R8
-	TESTB     R8, R8
-	JPL       partial6063
-	VMOVUPS   Y1, (R9)
-	JMP       stored6064
-
-partial6063:
-	LEAQ         (R9), R10
-	VMOVAPS      X1, X3
-	TESTB        $0x08, R8
-	JEQ          skip6065
-	VMOVUPS      X3, (R10)
-	VEXTRACTF128 $0x01, Y1, X3
-	ADDQ         $0x10, R10
-	SHRL         $0x04, R8
-
-skip6065:
-	TESTB    $0x02, R8
-	JEQ      skip6066
-	VMOVQ    X3, (R10)
-	VMOVHLPS X3, X3, X3
-	ADDQ     $0x08, R10
-	SHRL     $0x02, R8
-
-skip6066:
-	TESTB  $0x01, R8
-	JEQ    skip6067
-	VMOVSS X3, (R10)
-
-skip6067:
-stored6064:
-	ADDQ      CX, R9
-	CMPQ      96(AX), $0x01
-	JEQ       done6062
-	VMOVMSKPS Y0, R8
-	TESTB     R8, R8
-	JPL       partial6068
-	VMOVUPS   Y2, (R9)
-	JMP       stored6069
-
-partial6068:
-	LEAQ         (R9), R9
-	VMOVAPS      X2, X0
-	TESTB        $0x08, R8
-	JEQ          skip6070
-	VMOVUPS      X0, (R9)
-	VEXTRACTF128 $0x01, Y2, X0
-	ADDQ         $0x10, R9
-	SHRL         $0x04, R8
-
-skip6070:
-	TESTB    $0x02, R8
-	JEQ      skip6071
-	VMOVQ    X0, (R9)
-	VMOVHLPS X0, X0, X0
-	ADDQ     $0x08, R9
-	SHRL     $0x02, R8
-
-skip6071:
-	TESTB  $0x01, R8
-	JEQ    skip6072
-	VMOVSS X0, (R9)
-
-skip6072:
-stored6069:
-done6062:
-done6046:
-	ADDQ 64(AX), DX
-	ADDQ 64(AX), BX
-	ADDQ 64(AX), SI
-	ADDQ 64(AX), DI
-	MOVQ 88(AX), R8
-	ADDQ R8, 16(SP)
-	DECQ (SP)
-	JNZ  again6045
-	VZEROUPPER
-	RET
-
-// func mixFromProducts4F32AVX2(args *Mix)
-// Requires: AVX, AVX2, FMA3
-TEXT ·mixFromProducts4F32AVX2(SB), NOSPLIT, $88-8
-	MOVQ         args+0(FP), AX
-	MOVQ         (AX), CX
-	MOVQ         CX, (SP)
-	MOVQ         8(AX), CX
-	SHLQ         $0x02, CX
-	ANDQ         $-32, CX
-	MOVQ         CX, 8(SP)
-	MOVQ         72(AX), CX
-	MOVQ         CX, 16(SP)
-	MOVQ         80(AX), CX
-	MOVQ         16(AX), DX
-	MOVQ         24(AX), BX
-	MOVQ         32(AX), SI
-	MOVQ         40(AX), DI
-	MOVQ         48(AX), R8
-	MOVQ         56(AX), R9
-	VMOVSD       144(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Y0
-	VMOVUPS      Y0, 24(SP)
-	VMOVSD       152(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Y0
-	VMOVUPS      Y0, 56(SP)
-
-again6073:
-	XORL R10, R10
-	CMPQ R10, 8(SP)
-	JGE  done6076
-
-again6075:
-	VMOVUPS     (DX)(R10*1), Y0
-	VMOVUPS     (BX)(R10*1), Y1
-	VMOVUPS     (SI)(R10*1), Y2
-	VMOVUPS     (DI)(R10*1), Y3
-	VMOVUPS     (R8)(R10*1), Y4
-	VMOVUPS     (R9)(R10*1), Y5
-	VADDPS      Y2, Y1, Y6
-	VSUBPS      Y2, Y1, Y1
-	VADDPS      Y4, Y3, Y2
-	VSUBPS      Y4, Y3, Y3
-	VADDPS      Y6, Y0, Y0
-	VADDPS      Y2, Y0, Y0
-	VMULPS      vector3f2000003f200000<>+0(SB), Y1, Y4
-	VMOVUPS     Y4, Y4
-	VFMADD231PS vector3fc000003fc00000<>+0(SB), Y3, Y4
-	VMULPS      vector3ec800003ec80000<>+0(SB), Y6, Y6
-	VMOVUPS     Y6, Y6
-	VFMADD231PS vector4010000040100000<>+0(SB), Y2, Y6
-	VMOVUPS     Y5, Y2
-	VFMADD231PS vector3e7a00003e7a0000<>+0(SB), Y1, Y2
-	VMOVUPS     Y2, Y1
-	VFMADD231PS vector4058000040580000<>+0(SB), Y3, Y1
-	MOVQ        16(SP), R11
-	ADDQ        R10, R11
-	CMPQ        104(AX), $0x00
-	JEQ         skip6077
-	MOVQ        104(AX), R12
-	VMOVUPS     (R12)(R10*1), Y2
-	VADDPS      Y2, Y0, Y0
-	VADDPS      Y2, Y4, Y4
-	VADDPS      Y2, Y6, Y6
-	VADDPS      Y2, Y1, Y1
-
-skip6077:
-	CMPQ    112(AX), $0x00
-	JEQ     skip6078
-	MOVQ    112(AX), R12
-	VMOVUPS (R12)(R10*1), Y2
-	VMULPS  Y2, Y0, Y0
-	VMULPS  Y2, Y4, Y4
-	VMULPS  Y2, Y6, Y6
-	VMULPS  Y2, Y1, Y1
-
-skip6078:
-	CMPQ    120(AX), $0x00
-	JEQ     skip6079
-	MOVQ    120(AX), R12
-	VMOVUPS (R12)(R10*1), Y2
-	VADDPS  Y2, Y0, Y0
-	VADDPS  Y2, Y4, Y4
-	VADDPS  Y2, Y6, Y6
-	VADDPS  Y2, Y1, Y1
-
-skip6079:
-	CMPB   136(AX), $0x00
-	JEQ    skip6080
-	MOVQ   R11, R12
-	ADDQ   128(AX), R12
-	VADDPS (R12), Y0, Y0
-	ADDQ   CX, R12
-	CMPQ   96(AX), $0x01
-	JEQ    done6081
-	VADDPS (R12), Y4, Y4
-	ADDQ   CX, R12
-	CMPQ   96(AX), $0x02
-	JEQ    done6081
-	VADDPS (R12), Y6, Y6
-	ADDQ   CX, R12
-	CMPQ   96(AX), $0x03
-	JEQ    done6081
-	VADDPS (R12), Y1, Y1
-
-done6081:
-skip6080:
-	CMPB    137(AX), $0x00
-	JEQ     skip6082
-	VMOVUPS 24(SP), Y2
-	VMOVUPS 56(SP), Y3
-	VMAXPS  Y0, Y2, Y0
-	VMINPS  Y0, Y3, Y0
-	VMAXPS  Y4, Y2, Y4
-	VMINPS  Y4, Y3, Y4
-	VMAXPS  Y6, Y2, Y6
-	VMINPS  Y6, Y3, Y6
-	VMAXPS  Y1, Y2, Y1
-	VMINPS  Y1, Y3, Y1
-
-skip6082:
-	VMOVUPS Y0, (R11)
-	ADDQ    CX, R11
-	CMPQ    96(AX), $0x01
-	JEQ     done6083
-	VMOVUPS Y4, (R11)
-	ADDQ    CX, R11
-	CMPQ    96(AX), $0x02
-	JEQ     done6083
-	VMOVUPS Y6, (R11)
-	ADDQ    CX, R11
-	CMPQ    96(AX), $0x03
-	JEQ     done6083
-	VMOVUPS Y1, (R11)
-
-done6083:
-	ADDQ $0x20, R10
-	CMPQ R10, 8(SP)
-	JLT  again6075
-
-done6076:
-	TESTQ       $0x00000007, 8(AX)
-	JEQ         done6074
-	MOVQ        8(AX), R11
-	ANDQ        $0x07, R11
-	MOVQ        R11, R12
-	NEGQ        R12
-	LEAQ        onesThenZeros<>+0(SB), R11
-	VMOVUPS     32(R11)(R12*4), Y0
-	VXORPS      Y1, Y1, Y1
-	VMASKMOVPS  (DX)(R10*1), Y0, Y1
-	VXORPS      Y2, Y2, Y2
-	VMASKMOVPS  (BX)(R10*1), Y0, Y2
-	VXORPS      Y3, Y3, Y3
-	VMASKMOVPS  (SI)(R10*1), Y0, Y3
-	VXORPS      Y4, Y4, Y4
-	VMASKMOVPS  (DI)(R10*1), Y0, Y4
-	VXORPS      Y5, Y5, Y5
-	VMASKMOVPS  (R8)(R10*1), Y0, Y5
-	VXORPS      Y6, Y6, Y6
-	VMASKMOVPS  (R9)(R10*1), Y0, Y6
-	VADDPS      Y3, Y2, Y7
-	VSUBPS      Y3, Y2, Y2
-	VADDPS      Y5, Y4, Y3
-	VSUBPS      Y5, Y4, Y4
-	VADDPS      Y7, Y1, Y1
-	VADDPS      Y3, Y1, Y1
-	VMULPS      vector3f2000003f200000<>+0(SB), Y2, Y5
-	VMOVUPS     Y5, Y5
-	VFMADD231PS vector3fc000003fc00000<>+0(SB), Y4, Y5
-	VMULPS      vector3ec800003ec80000<>+0(SB), Y7, Y7
-	VMOVUPS     Y7, Y7
-	VFMADD231PS vector4010000040100000<>+0(SB), Y3, Y7
-	VMOVUPS     Y6, Y3
-	VFMADD231PS vector3e7a00003e7a0000<>+0(SB), Y2, Y3
-	VMOVUPS     Y3, Y2
-	VFMADD231PS vector4058000040580000<>+0(SB), Y4, Y2
-	MOVQ        16(SP), R11
-	ADDQ        R10, R11
-	CMPQ        104(AX), $0x00
-	JEQ         skip6084
-	MOVQ        104(AX), R12
-	VXORPS      Y3, Y3, Y3
-	VMASKMOVPS  (R12)(R10*1), Y0, Y3
-	VADDPS      Y3, Y1, Y1
-	VADDPS      Y3, Y5, Y5
-	VADDPS      Y3, Y7, Y7
-	VADDPS      Y3, Y2, Y2
-
-skip6084:
-	CMPQ       112(AX), $0x00
-	JEQ        skip6085
-	MOVQ       112(AX), R12
-	VXORPS     Y3, Y3, Y3
-	VMASKMOVPS (R12)(R10*1), Y0, Y3
-	VMULPS     Y3, Y1, Y1
-	VMULPS     Y3, Y5, Y5
-	VMULPS     Y3, Y7, Y7
-	VMULPS     Y3, Y2, Y2
-
-skip6085:
-	CMPQ       120(AX), $0x00
-	JEQ        skip6086
-	MOVQ       120(AX), R12
-	VXORPS     Y3, Y3, Y3
-	VMASKMOVPS (R12)(R10*1), Y0, Y3
-	VADDPS     Y3, Y1, Y1
-	VADDPS     Y3, Y5, Y5
-	VADDPS     Y3, Y7, Y7
-	VADDPS     Y3, Y2, Y2
-
-skip6086:
-	CMPB       136(AX), $0x00
-	JEQ        skip6087
-	MOVQ       R11, R10
-	ADDQ       128(AX), R10
-	VXORPS     Y3, Y3, Y3
-	VMASKMOVPS (R10), Y0, Y3
-	VADDPS     Y3, Y1, Y1
-	ADDQ       CX, R10
-	CMPQ       96(AX), $0x01
-	JEQ        done6088
-	VXORPS     Y3, Y3, Y3
-	VMASKMOVPS (R10), Y0, Y3
-	VADDPS     Y3, Y5, Y5
-	ADDQ       CX, R10
-	CMPQ       96(AX), $0x02
-	JEQ        done6088
-	VXORPS     Y3, Y3, Y3
-	VMASKMOVPS (R10), Y0, Y3
-	VADDPS     Y3, Y7, Y7
-	ADDQ       CX, R10
-	CMPQ       96(AX), $0x03
-	JEQ        done6088
-	VXORPS     Y3, Y3, Y3
-	VMASKMOVPS (R10), Y0, Y3
-	VADDPS     Y3, Y2, Y2
-
-done6088:
-skip6087:
-	CMPB    137(AX), $0x00
-	JEQ     skip6089
-	VMOVUPS 24(SP), Y3
-	VMOVUPS 56(SP), Y4
-	VMAXPS  Y1, Y3, Y1
-	VMINPS  Y1, Y4, Y1
-	VMAXPS  Y5, Y3, Y5
-	VMINPS  Y5, Y4, Y5
-	VMAXPS  Y7, Y3, Y7
-	VMINPS  Y7, Y4, Y7
-	VMAXPS  Y2, Y3, Y2
-	VMINPS  Y2, Y4, Y2
-
-skip6089:
-	VMOVMSKPS Y0, R10
-	TESTB     R10, R10
-	JPL       partial6091
-	VMOVUPS   Y1, (R11)
-	JMP       stored6092
-
-partial6091:
-	LEAQ         (R11), R12
-	VMOVAPS      X1, X3
-	TESTB        $0x08, R10
-	JEQ          skip6093
-	VMOVUPS      X3, (R12)
-	VEXTRACTF128 $0x01, Y1, X3
-	ADDQ         $0x10, R12
-	SHRL         $0x04, R10
-
-skip6093:
-	TESTB    $0x02, R10
-	JEQ      skip6094
-	VMOVQ    X3, (R12)
-	VMOVHLPS X3, X3, X3
-	ADDQ     $0x08, R12
-	SHRL     $0x02, R10
-
-skip6094:
-	TESTB  $0x01, R10
-	JEQ    skip6095
-	VMOVSS X3, (R12)
-
-skip6095:
-stored6092:
-	ADDQ      CX, R11
-	CMPQ      96(AX), $0x01
-	JEQ       done6090
-	VMOVMSKPS Y0, R10
-	TESTB     R10, R10
-	JPL       partial6096
-	VMOVUPS   Y5, (R11)
-	JMP       stored6097
-
-partial6096:
-	LEAQ         (R11), R12
-	VMOVAPS      X5, X1
-	TESTB        $0x08, R10
-	JEQ          skip6098
-	VMOVUPS      X1, (R12)
-	VEXTRACTF128 $0x01, Y5, X1
-	ADDQ         $0x10, R12
-	SHRL         $0x04, R10
-
-skip6098:
-	TESTB    $0x02, R10
-	JEQ      skip6099
-	VMOVQ    X1, (R12)
-	VMOVHLPS X1, X1, X1
-	ADDQ     $0x08, R12
-	SHRL     $0x02, R10
-
-skip6099:
-	TESTB  $0x01, R10
-	JEQ    skip6100
-	VMOVSS X1, (R12)
-
-skip6100:
-stored6097:
-	ADDQ      CX, R11
-	CMPQ      96(AX), $0x02
-	JEQ       done6090
-	VMOVMSKPS Y0, R10
-	TESTB     R10, R10
-	JPL       partial6101
-	VMOVUPS   Y7, (R11)
-	JMP       stored6102
-
-partial6101:
-	LEAQ         (R11), R12
-	VMOVAPS      X7, X1
-	TESTB        $0x08, R10
-	JEQ          skip6103
-	VMOVUPS      X1, (R12)
-	VEXTRACTF128 $0x01, Y7, X1
-	ADDQ         $0x10, R12
-	SHRL         $0x04, R10
-
-skip6103:
-	TESTB    $0x02, R10
-	JEQ      skip6104
-	VMOVQ    X1, (R12)
-	VMOVHLPS X1, X1, X1
-	ADDQ     $0x08, R12
-	SHRL     $0x02, R10
-
-skip6104:
-	TESTB  $0x01, R10
-	JEQ    skip6105
-	VMOVSS X1, (R12)
-
-skip6105:
-stored6102:
-	ADDQ      CX, R11
-	CMPQ      96(AX), $0x03
-	JEQ       done6090
-	VMOVMSKPS Y0, R10
-	TESTB     R10, R10
-	JPL       partial6106
-	VMOVUPS   Y2, (R11)
-	JMP       stored6107
-
-partial6106:
-	LEAQ         (R11), R11
-	VMOVAPS      X2, X0
-	TESTB        $0x08, R10
-	JEQ          skip6108
-	VMOVUPS      X0, (R11)
-	VEXTRACTF128 $0x01, Y2, X0
-	ADDQ         $0x10, R11
-	SHRL         $0x04, R10
-
-skip6108:
-	TESTB    $0x02, R10
-	JEQ      skip6109
-	VMOVQ    X0, (R11)
-	VMOVHLPS X0, X0, X0
-	ADDQ     $0x08, R11
-	SHRL     $0x02, R10
-
-skip6109:
-	TESTB  $0x01, R10
-	JEQ    skip6110
-	VMOVSS X0, (R11)
-
-skip6110:
-stored6107:
-done6090:
-done6074:
-	ADDQ 64(AX), DX
-	ADDQ 64(AX), BX
-	ADDQ 64(AX), SI
-	ADDQ 64(AX), DI
-	ADDQ 64(AX), R8
-	ADDQ 64(AX), R9
-	MOVQ 88(AX), R10
-	ADDQ R10, 16(SP)
-	DECQ (SP)
-	JNZ  again6073
-	VZEROUPPER
-	RET
-
-DATA vector3ec800003ec80000<>+0(SB)/8, $0x3ec800003ec80000
-DATA vector3ec800003ec80000<>+8(SB)/8, $0x3ec800003ec80000
-DATA vector3ec800003ec80000<>+16(SB)/8, $0x3ec800003ec80000
-DATA vector3ec800003ec80000<>+24(SB)/8, $0x3ec800003ec80000
-DATA vector3ec800003ec80000<>+32(SB)/8, $0x3ec800003ec80000
-DATA vector3ec800003ec80000<>+40(SB)/8, $0x3ec800003ec80000
-DATA vector3ec800003ec80000<>+48(SB)/8, $0x3ec800003ec80000
-DATA vector3ec800003ec80000<>+56(SB)/8, $0x3ec800003ec80000
-GLOBL vector3ec800003ec80000<>(SB), RODATA|NOPTR, $64
-
-DATA vector4010000040100000<>+0(SB)/8, $0x4010000040100000
-DATA vector4010000040100000<>+8(SB)/8, $0x4010000040100000
-DATA vector4010000040100000<>+16(SB)/8, $0x4010000040100000
-DATA vector4010000040100000<>+24(SB)/8, $0x4010000040100000
-DATA vector4010000040100000<>+32(SB)/8, $0x4010000040100000
-DATA vector4010000040100000<>+40(SB)/8, $0x4010000040100000
-DATA vector4010000040100000<>+48(SB)/8, $0x4010000040100000
-DATA vector4010000040100000<>+56(SB)/8, $0x4010000040100000
-GLOBL vector4010000040100000<>(SB), RODATA|NOPTR, $64
-
-DATA vector3e7a00003e7a0000<>+0(SB)/8, $0x3e7a00003e7a0000
-DATA vector3e7a00003e7a0000<>+8(SB)/8, $0x3e7a00003e7a0000
-DATA vector3e7a00003e7a0000<>+16(SB)/8, $0x3e7a00003e7a0000
-DATA vector3e7a00003e7a0000<>+24(SB)/8, $0x3e7a00003e7a0000
-DATA vector3e7a00003e7a0000<>+32(SB)/8, $0x3e7a00003e7a0000
-DATA vector3e7a00003e7a0000<>+40(SB)/8, $0x3e7a00003e7a0000
-DATA vector3e7a00003e7a0000<>+48(SB)/8, $0x3e7a00003e7a0000
-DATA vector3e7a00003e7a0000<>+56(SB)/8, $0x3e7a00003e7a0000
-GLOBL vector3e7a00003e7a0000<>(SB), RODATA|NOPTR, $64
-
-DATA vector4058000040580000<>+0(SB)/8, $0x4058000040580000
-DATA vector4058000040580000<>+8(SB)/8, $0x4058000040580000
-DATA vector4058000040580000<>+16(SB)/8, $0x4058000040580000
-DATA vector4058000040580000<>+24(SB)/8, $0x4058000040580000
-DATA vector4058000040580000<>+32(SB)/8, $0x4058000040580000
-DATA vector4058000040580000<>+40(SB)/8, $0x4058000040580000
-DATA vector4058000040580000<>+48(SB)/8, $0x4058000040580000
-DATA vector4058000040580000<>+56(SB)/8, $0x4058000040580000
-GLOBL vector4058000040580000<>(SB), RODATA|NOPTR, $64
-
 // func mixFromFilter4F32AVX2(args *Mix)
 // Requires: AVX, FMA3
 TEXT ·mixFromFilter4F32AVX2(SB), NOSPLIT, $24-8
@@ -57389,12 +56946,12 @@ TEXT ·mixFromFilter4F32AVX2(SB), NOSPLIT, $24-8
 	MOVQ 24(AX), BX
 	MOVQ 32(AX), SI
 
-again6111:
+again6073:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done6114
+	JGE  done6076
 
-again6113:
+again6075:
 	VMOVUPS     (DX)(DI*1), Y0
 	VMOVUPS     (BX)(DI*1), Y1
 	VMOVUPS     (SI)(DI*1), Y2
@@ -57428,11 +56985,11 @@ again6113:
 	VMOVUPS     Y2, (R8)
 	ADDQ        $0x20, DI
 	CMPQ        DI, 8(SP)
-	JLT         again6113
+	JLT         again6075
 
-done6114:
+done6076:
 	TESTQ       $0x00000007, 8(AX)
-	JEQ         done6112
+	JEQ         done6074
 	MOVQ        8(AX), R8
 	ANDQ        $0x07, R8
 	MOVQ        R8, R9
@@ -57464,203 +57021,203 @@ done6114:
 	ADDQ        DI, R8
 	VMOVMSKPS   Y0, DI
 	TESTB       DI, DI
-	JPL         partial6117
+	JPL         partial6079
 	VMOVUPS     Y4, (R8)
-	JMP         stored6118
+	JMP         stored6080
 
-partial6117:
+partial6079:
 	LEAQ         (R8), R9
 	VMOVAPS      X4, X2
 	TESTB        $0x08, DI
-	JEQ          skip6119
+	JEQ          skip6081
 	VMOVUPS      X2, (R9)
 	VEXTRACTF128 $0x01, Y4, X2
 	ADDQ         $0x10, R9
 	SHRL         $0x04, DI
 
-skip6119:
+skip6081:
 	TESTB    $0x02, DI
-	JEQ      skip6120
+	JEQ      skip6082
 	VMOVQ    X2, (R9)
 	VMOVHLPS X2, X2, X2
 	ADDQ     $0x08, R9
 	SHRL     $0x02, DI
 
-skip6120:
+skip6082:
 	TESTB  $0x01, DI
-	JEQ    skip6121
+	JEQ    skip6083
 	VMOVSS X2, (R9)
 
-skip6121:
-stored6118:
+skip6083:
+stored6080:
 	ADDQ      CX, R8
 	VMOVMSKPS Y0, DI
 	TESTB     DI, DI
-	JPL       partial6122
+	JPL       partial6084
 	VMOVUPS   Y6, (R8)
-	JMP       stored6123
+	JMP       stored6085
 
-partial6122:
+partial6084:
 	LEAQ         (R8), R9
 	VMOVAPS      X6, X2
 	TESTB        $0x08, DI
-	JEQ          skip6124
+	JEQ          skip6086
 	VMOVUPS      X2, (R9)
 	VEXTRACTF128 $0x01, Y6, X2
 	ADDQ         $0x10, R9
 	SHRL         $0x04, DI
 
-skip6124:
+skip6086:
 	TESTB    $0x02, DI
-	JEQ      skip6125
+	JEQ      skip6087
 	VMOVQ    X2, (R9)
 	VMOVHLPS X2, X2, X2
 	ADDQ     $0x08, R9
 	SHRL     $0x02, DI
 
-skip6125:
+skip6087:
 	TESTB  $0x01, DI
-	JEQ    skip6126
+	JEQ    skip6088
 	VMOVSS X2, (R9)
 
-skip6126:
-stored6123:
+skip6088:
+stored6085:
 	ADDQ      CX, R8
 	VMOVMSKPS Y0, DI
 	TESTB     DI, DI
-	JPL       partial6127
+	JPL       partial6089
 	VMOVUPS   Y5, (R8)
-	JMP       stored6128
+	JMP       stored6090
 
-partial6127:
+partial6089:
 	LEAQ         (R8), R9
 	VMOVAPS      X5, X2
 	TESTB        $0x08, DI
-	JEQ          skip6129
+	JEQ          skip6091
 	VMOVUPS      X2, (R9)
 	VEXTRACTF128 $0x01, Y5, X2
 	ADDQ         $0x10, R9
 	SHRL         $0x04, DI
 
-skip6129:
+skip6091:
 	TESTB    $0x02, DI
-	JEQ      skip6130
+	JEQ      skip6092
 	VMOVQ    X2, (R9)
 	VMOVHLPS X2, X2, X2
 	ADDQ     $0x08, R9
 	SHRL     $0x02, DI
 
-skip6130:
+skip6092:
 	TESTB  $0x01, DI
-	JEQ    skip6131
+	JEQ    skip6093
 	VMOVSS X2, (R9)
 
-skip6131:
-stored6128:
+skip6093:
+stored6090:
 	ADDQ      CX, R8
 	VMOVMSKPS Y0, DI
 	TESTB     DI, DI
-	JPL       partial6132
+	JPL       partial6094
 	VMOVUPS   Y7, (R8)
-	JMP       stored6133
+	JMP       stored6095
 
-partial6132:
+partial6094:
 	LEAQ         (R8), R9
 	VMOVAPS      X7, X2
 	TESTB        $0x08, DI
-	JEQ          skip6134
+	JEQ          skip6096
 	VMOVUPS      X2, (R9)
 	VEXTRACTF128 $0x01, Y7, X2
 	ADDQ         $0x10, R9
 	SHRL         $0x04, DI
 
-skip6134:
+skip6096:
 	TESTB    $0x02, DI
-	JEQ      skip6135
+	JEQ      skip6097
 	VMOVQ    X2, (R9)
 	VMOVHLPS X2, X2, X2
 	ADDQ     $0x08, R9
 	SHRL     $0x02, DI
 
-skip6135:
+skip6097:
 	TESTB  $0x01, DI
-	JEQ    skip6136
+	JEQ    skip6098
 	VMOVSS X2, (R9)
 
-skip6136:
-stored6133:
+skip6098:
+stored6095:
 	ADDQ      CX, R8
 	VMOVMSKPS Y0, DI
 	TESTB     DI, DI
-	JPL       partial6137
+	JPL       partial6099
 	VMOVUPS   Y1, (R8)
-	JMP       stored6138
+	JMP       stored6100
 
-partial6137:
+partial6099:
 	LEAQ         (R8), R9
 	VMOVAPS      X1, X2
 	TESTB        $0x08, DI
-	JEQ          skip6139
+	JEQ          skip6101
 	VMOVUPS      X2, (R9)
 	VEXTRACTF128 $0x01, Y1, X2
 	ADDQ         $0x10, R9
 	SHRL         $0x04, DI
 
-skip6139:
+skip6101:
 	TESTB    $0x02, DI
-	JEQ      skip6140
+	JEQ      skip6102
 	VMOVQ    X2, (R9)
 	VMOVHLPS X2, X2, X2
 	ADDQ     $0x08, R9
 	SHRL     $0x02, DI
 
-skip6140:
+skip6102:
 	TESTB  $0x01, DI
-	JEQ    skip6141
+	JEQ    skip6103
 	VMOVSS X2, (R9)
 
-skip6141:
-stored6138:
+skip6103:
+stored6100:
 	ADDQ      CX, R8
 	VMOVMSKPS Y0, DI
 	TESTB     DI, DI
-	JPL       partial6142
+	JPL       partial6104
 	VMOVUPS   Y3, (R8)
-	JMP       stored6143
+	JMP       stored6105
 
-partial6142:
+partial6104:
 	LEAQ         (R8), R8
 	VMOVAPS      X3, X0
 	TESTB        $0x08, DI
-	JEQ          skip6144
+	JEQ          skip6106
 	VMOVUPS      X0, (R8)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, R8
 	SHRL         $0x04, DI
 
-skip6144:
+skip6106:
 	TESTB    $0x02, DI
-	JEQ      skip6145
+	JEQ      skip6107
 	VMOVQ    X0, (R8)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R8
 	SHRL     $0x02, DI
 
-skip6145:
+skip6107:
 	TESTB  $0x01, DI
-	JEQ    skip6146
+	JEQ    skip6108
 	VMOVSS X0, (R8)
 
-skip6146:
-stored6143:
-done6112:
+skip6108:
+stored6105:
+done6074:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
 	MOVQ 88(AX), DI
 	ADDQ DI, 16(SP)
 	DECQ (SP)
-	JNZ  again6111
+	JNZ  again6073
 	VZEROUPPER
 	RET
 
@@ -57754,6 +57311,1540 @@ DATA vectorbe379301be379301<>+48(SB)/8, $0xbe379301be379301
 DATA vectorbe379301be379301<>+56(SB)/8, $0xbe379301be379301
 GLOBL vectorbe379301be379301<>(SB), RODATA|NOPTR, $64
 
+// func mixFromProducts4F32AVX2(args *Mix)
+// Requires: AVX, AVX2, FMA3
+TEXT ·mixFromProducts4F32AVX2(SB), NOSPLIT, $88-8
+	MOVQ         args+0(FP), AX
+	MOVQ         (AX), CX
+	MOVQ         CX, (SP)
+	MOVQ         8(AX), CX
+	SHLQ         $0x02, CX
+	ANDQ         $-32, CX
+	MOVQ         CX, 8(SP)
+	MOVQ         72(AX), CX
+	MOVQ         CX, 16(SP)
+	MOVQ         80(AX), CX
+	MOVQ         16(AX), DX
+	MOVQ         24(AX), BX
+	MOVQ         32(AX), SI
+	MOVQ         40(AX), DI
+	MOVQ         48(AX), R8
+	MOVQ         56(AX), R9
+	VMOVSD       144(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Y0
+	VMOVUPS      Y0, 24(SP)
+	VMOVSD       152(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Y0
+	VMOVUPS      Y0, 56(SP)
+
+again6109:
+	XORL R10, R10
+	CMPQ R10, 8(SP)
+	JGE  done6112
+
+again6111:
+	VMOVUPS     (DX)(R10*1), Y0
+	VMOVUPS     (BX)(R10*1), Y1
+	VMOVUPS     (SI)(R10*1), Y2
+	VMOVUPS     (DI)(R10*1), Y3
+	VMOVUPS     (R8)(R10*1), Y4
+	VMOVUPS     (R9)(R10*1), Y5
+	VADDPS      Y2, Y1, Y6
+	VSUBPS      Y2, Y1, Y1
+	VADDPS      Y4, Y3, Y2
+	VSUBPS      Y4, Y3, Y3
+	VADDPS      Y6, Y0, Y0
+	VADDPS      Y2, Y0, Y0
+	VMULPS      vector3f2000003f200000<>+0(SB), Y1, Y4
+	VMOVUPS     Y4, Y4
+	VFMADD231PS vector3fc000003fc00000<>+0(SB), Y3, Y4
+	VMULPS      vector3ec800003ec80000<>+0(SB), Y6, Y6
+	VMOVUPS     Y6, Y6
+	VFMADD231PS vector4010000040100000<>+0(SB), Y2, Y6
+	VMOVUPS     Y5, Y2
+	VFMADD231PS vector3e7a00003e7a0000<>+0(SB), Y1, Y2
+	VMOVUPS     Y2, Y1
+	VFMADD231PS vector4058000040580000<>+0(SB), Y3, Y1
+	MOVQ        16(SP), R11
+	ADDQ        R10, R11
+	CMPQ        104(AX), $0x00
+	JEQ         skip6113
+	MOVQ        104(AX), R12
+	VMOVUPS     (R12)(R10*1), Y2
+	VADDPS      Y2, Y0, Y0
+	VADDPS      Y2, Y4, Y4
+	VADDPS      Y2, Y6, Y6
+	VADDPS      Y2, Y1, Y1
+
+skip6113:
+	CMPQ    112(AX), $0x00
+	JEQ     skip6114
+	MOVQ    112(AX), R12
+	VMOVUPS (R12)(R10*1), Y2
+	VMULPS  Y2, Y0, Y0
+	VMULPS  Y2, Y4, Y4
+	VMULPS  Y2, Y6, Y6
+	VMULPS  Y2, Y1, Y1
+
+skip6114:
+	CMPQ    120(AX), $0x00
+	JEQ     skip6115
+	MOVQ    120(AX), R12
+	VMOVUPS (R12)(R10*1), Y2
+	VADDPS  Y2, Y0, Y0
+	VADDPS  Y2, Y4, Y4
+	VADDPS  Y2, Y6, Y6
+	VADDPS  Y2, Y1, Y1
+
+skip6115:
+	CMPB   136(AX), $0x00
+	JEQ    skip6116
+	MOVQ   R11, R12
+	ADDQ   128(AX), R12
+	VADDPS (R12), Y0, Y0
+	ADDQ   CX, R12
+	CMPQ   96(AX), $0x01
+	JEQ    done6117
+	VADDPS (R12), Y4, Y4
+	ADDQ   CX, R12
+	CMPQ   96(AX), $0x02
+	JEQ    done6117
+	VADDPS (R12), Y6, Y6
+	ADDQ   CX, R12
+	CMPQ   96(AX), $0x03
+	JEQ    done6117
+	VADDPS (R12), Y1, Y1
+
+done6117:
+skip6116:
+	CMPB    137(AX), $0x00
+	JEQ     skip6118
+	VMOVUPS 24(SP), Y2
+	VMOVUPS 56(SP), Y3
+	VMAXPS  Y0, Y2, Y0
+	VMINPS  Y0, Y3, Y0
+	VMAXPS  Y4, Y2, Y4
+	VMINPS  Y4, Y3, Y4
+	VMAXPS  Y6, Y2, Y6
+	VMINPS  Y6, Y3, Y6
+	VMAXPS  Y1, Y2, Y1
+	VMINPS  Y1, Y3, Y1
+
+skip6118:
+	VMOVUPS Y0, (R11)
+	ADDQ    CX, R11
+	CMPQ    96(AX), $0x01
+	JEQ     done6119
+	VMOVUPS Y4, (R11)
+	ADDQ    CX, R11
+	CMPQ    96(AX), $0x02
+	JEQ     done6119
+	VMOVUPS Y6, (R11)
+	ADDQ    CX, R11
+	CMPQ    96(AX), $0x03
+	JEQ     done6119
+	VMOVUPS Y1, (R11)
+
+done6119:
+	ADDQ $0x20, R10
+	CMPQ R10, 8(SP)
+	JLT  again6111
+
+done6112:
+	TESTQ       $0x00000007, 8(AX)
+	JEQ         done6110
+	MOVQ        8(AX), R11
+	ANDQ        $0x07, R11
+	MOVQ        R11, R12
+	NEGQ        R12
+	LEAQ        onesThenZeros<>+0(SB), R11
+	VMOVUPS     32(R11)(R12*4), Y0
+	VXORPS      Y1, Y1, Y1
+	VMASKMOVPS  (DX)(R10*1), Y0, Y1
+	VXORPS      Y2, Y2, Y2
+	VMASKMOVPS  (BX)(R10*1), Y0, Y2
+	VXORPS      Y3, Y3, Y3
+	VMASKMOVPS  (SI)(R10*1), Y0, Y3
+	VXORPS      Y4, Y4, Y4
+	VMASKMOVPS  (DI)(R10*1), Y0, Y4
+	VXORPS      Y5, Y5, Y5
+	VMASKMOVPS  (R8)(R10*1), Y0, Y5
+	VXORPS      Y6, Y6, Y6
+	VMASKMOVPS  (R9)(R10*1), Y0, Y6
+	VADDPS      Y3, Y2, Y7
+	VSUBPS      Y3, Y2, Y2
+	VADDPS      Y5, Y4, Y3
+	VSUBPS      Y5, Y4, Y4
+	VADDPS      Y7, Y1, Y1
+	VADDPS      Y3, Y1, Y1
+	VMULPS      vector3f2000003f200000<>+0(SB), Y2, Y5
+	VMOVUPS     Y5, Y5
+	VFMADD231PS vector3fc000003fc00000<>+0(SB), Y4, Y5
+	VMULPS      vector3ec800003ec80000<>+0(SB), Y7, Y7
+	VMOVUPS     Y7, Y7
+	VFMADD231PS vector4010000040100000<>+0(SB), Y3, Y7
+	VMOVUPS     Y6, Y3
+	VFMADD231PS vector3e7a00003e7a0000<>+0(SB), Y2, Y3
+	VMOVUPS     Y3, Y2
+	VFMADD231PS vector4058000040580000<>+0(SB), Y4, Y2
+	MOVQ        16(SP), R11
+	ADDQ        R10, R11
+	CMPQ        104(AX), $0x00
+	JEQ         skip6120
+	MOVQ        104(AX), R12
+	VXORPS      Y3, Y3, Y3
+	VMASKMOVPS  (R12)(R10*1), Y0, Y3
+	VADDPS      Y3, Y1, Y1
+	VADDPS      Y3, Y5, Y5
+	VADDPS      Y3, Y7, Y7
+	VADDPS      Y3, Y2, Y2
+
+skip6120:
+	CMPQ       112(AX), $0x00
+	JEQ        skip6121
+	MOVQ       112(AX), R12
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (R12)(R10*1), Y0, Y3
+	VMULPS     Y3, Y1, Y1
+	VMULPS     Y3, Y5, Y5
+	VMULPS     Y3, Y7, Y7
+	VMULPS     Y3, Y2, Y2
+
+skip6121:
+	CMPQ       120(AX), $0x00
+	JEQ        skip6122
+	MOVQ       120(AX), R12
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (R12)(R10*1), Y0, Y3
+	VADDPS     Y3, Y1, Y1
+	VADDPS     Y3, Y5, Y5
+	VADDPS     Y3, Y7, Y7
+	VADDPS     Y3, Y2, Y2
+
+skip6122:
+	CMPB       136(AX), $0x00
+	JEQ        skip6123
+	MOVQ       R11, R10
+	ADDQ       128(AX), R10
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (R10), Y0, Y3
+	VADDPS     Y3, Y1, Y1
+	ADDQ       CX, R10
+	CMPQ       96(AX), $0x01
+	JEQ        done6124
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (R10), Y0, Y3
+	VADDPS     Y3, Y5, Y5
+	ADDQ       CX, R10
+	CMPQ       96(AX), $0x02
+	JEQ        done6124
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (R10), Y0, Y3
+	VADDPS     Y3, Y7, Y7
+	ADDQ       CX, R10
+	CMPQ       96(AX), $0x03
+	JEQ        done6124
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (R10), Y0, Y3
+	VADDPS     Y3, Y2, Y2
+
+done6124:
+skip6123:
+	CMPB    137(AX), $0x00
+	JEQ     skip6125
+	VMOVUPS 24(SP), Y3
+	VMOVUPS 56(SP), Y4
+	VMAXPS  Y1, Y3, Y1
+	VMINPS  Y1, Y4, Y1
+	VMAXPS  Y5, Y3, Y5
+	VMINPS  Y5, Y4, Y5
+	VMAXPS  Y7, Y3, Y7
+	VMINPS  Y7, Y4, Y7
+	VMAXPS  Y2, Y3, Y2
+	VMINPS  Y2, Y4, Y2
+
+skip6125:
+	VMOVMSKPS Y0, R10
+	TESTB     R10, R10
+	JPL       partial6127
+	VMOVUPS   Y1, (R11)
+	JMP       stored6128
+
+partial6127:
+	LEAQ         (R11), R12
+	VMOVAPS      X1, X3
+	TESTB        $0x08, R10
+	JEQ          skip6129
+	VMOVUPS      X3, (R12)
+	VEXTRACTF128 $0x01, Y1, X3
+	ADDQ         $0x10, R12
+	SHRL         $0x04, R10
+
+skip6129:
+	TESTB    $0x02, R10
+	JEQ      skip6130
+	VMOVQ    X3, (R12)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, R12
+	SHRL     $0x02, R10
+
+skip6130:
+	TESTB  $0x01, R10
+	JEQ    skip6131
+	VMOVSS X3, (R12)
+
+skip6131:
+stored6128:
+	ADDQ      CX, R11
+	CMPQ      96(AX), $0x01
+	JEQ       done6126
+	VMOVMSKPS Y0, R10
+	TESTB     R10, R10
+	JPL       partial6132
+	VMOVUPS   Y5, (R11)
+	JMP       stored6133
+
+partial6132:
+	LEAQ         (R11), R12
+	VMOVAPS      X5, X1
+	TESTB        $0x08, R10
+	JEQ          skip6134
+	VMOVUPS      X1, (R12)
+	VEXTRACTF128 $0x01, Y5, X1
+	ADDQ         $0x10, R12
+	SHRL         $0x04, R10
+
+skip6134:
+	TESTB    $0x02, R10
+	JEQ      skip6135
+	VMOVQ    X1, (R12)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R12
+	SHRL     $0x02, R10
+
+skip6135:
+	TESTB  $0x01, R10
+	JEQ    skip6136
+	VMOVSS X1, (R12)
+
+skip6136:
+stored6133:
+	ADDQ      CX, R11
+	CMPQ      96(AX), $0x02
+	JEQ       done6126
+	VMOVMSKPS Y0, R10
+	TESTB     R10, R10
+	JPL       partial6137
+	VMOVUPS   Y7, (R11)
+	JMP       stored6138
+
+partial6137:
+	LEAQ         (R11), R12
+	VMOVAPS      X7, X1
+	TESTB        $0x08, R10
+	JEQ          skip6139
+	VMOVUPS      X1, (R12)
+	VEXTRACTF128 $0x01, Y7, X1
+	ADDQ         $0x10, R12
+	SHRL         $0x04, R10
+
+skip6139:
+	TESTB    $0x02, R10
+	JEQ      skip6140
+	VMOVQ    X1, (R12)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R12
+	SHRL     $0x02, R10
+
+skip6140:
+	TESTB  $0x01, R10
+	JEQ    skip6141
+	VMOVSS X1, (R12)
+
+skip6141:
+stored6138:
+	ADDQ      CX, R11
+	CMPQ      96(AX), $0x03
+	JEQ       done6126
+	VMOVMSKPS Y0, R10
+	TESTB     R10, R10
+	JPL       partial6142
+	VMOVUPS   Y2, (R11)
+	JMP       stored6143
+
+partial6142:
+	LEAQ         (R11), R11
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R10
+	JEQ          skip6144
+	VMOVUPS      X0, (R11)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R11
+	SHRL         $0x04, R10
+
+skip6144:
+	TESTB    $0x02, R10
+	JEQ      skip6145
+	VMOVQ    X0, (R11)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R11
+	SHRL     $0x02, R10
+
+skip6145:
+	TESTB  $0x01, R10
+	JEQ    skip6146
+	VMOVSS X0, (R11)
+
+skip6146:
+stored6143:
+done6126:
+done6110:
+	ADDQ 64(AX), DX
+	ADDQ 64(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 64(AX), DI
+	ADDQ 64(AX), R8
+	ADDQ 64(AX), R9
+	MOVQ 88(AX), R10
+	ADDQ R10, 16(SP)
+	DECQ (SP)
+	JNZ  again6109
+	VZEROUPPER
+	RET
+
+DATA vector3ec800003ec80000<>+0(SB)/8, $0x3ec800003ec80000
+DATA vector3ec800003ec80000<>+8(SB)/8, $0x3ec800003ec80000
+DATA vector3ec800003ec80000<>+16(SB)/8, $0x3ec800003ec80000
+DATA vector3ec800003ec80000<>+24(SB)/8, $0x3ec800003ec80000
+DATA vector3ec800003ec80000<>+32(SB)/8, $0x3ec800003ec80000
+DATA vector3ec800003ec80000<>+40(SB)/8, $0x3ec800003ec80000
+DATA vector3ec800003ec80000<>+48(SB)/8, $0x3ec800003ec80000
+DATA vector3ec800003ec80000<>+56(SB)/8, $0x3ec800003ec80000
+GLOBL vector3ec800003ec80000<>(SB), RODATA|NOPTR, $64
+
+DATA vector4010000040100000<>+0(SB)/8, $0x4010000040100000
+DATA vector4010000040100000<>+8(SB)/8, $0x4010000040100000
+DATA vector4010000040100000<>+16(SB)/8, $0x4010000040100000
+DATA vector4010000040100000<>+24(SB)/8, $0x4010000040100000
+DATA vector4010000040100000<>+32(SB)/8, $0x4010000040100000
+DATA vector4010000040100000<>+40(SB)/8, $0x4010000040100000
+DATA vector4010000040100000<>+48(SB)/8, $0x4010000040100000
+DATA vector4010000040100000<>+56(SB)/8, $0x4010000040100000
+GLOBL vector4010000040100000<>(SB), RODATA|NOPTR, $64
+
+DATA vector3e7a00003e7a0000<>+0(SB)/8, $0x3e7a00003e7a0000
+DATA vector3e7a00003e7a0000<>+8(SB)/8, $0x3e7a00003e7a0000
+DATA vector3e7a00003e7a0000<>+16(SB)/8, $0x3e7a00003e7a0000
+DATA vector3e7a00003e7a0000<>+24(SB)/8, $0x3e7a00003e7a0000
+DATA vector3e7a00003e7a0000<>+32(SB)/8, $0x3e7a00003e7a0000
+DATA vector3e7a00003e7a0000<>+40(SB)/8, $0x3e7a00003e7a0000
+DATA vector3e7a00003e7a0000<>+48(SB)/8, $0x3e7a00003e7a0000
+DATA vector3e7a00003e7a0000<>+56(SB)/8, $0x3e7a00003e7a0000
+GLOBL vector3e7a00003e7a0000<>(SB), RODATA|NOPTR, $64
+
+DATA vector4058000040580000<>+0(SB)/8, $0x4058000040580000
+DATA vector4058000040580000<>+8(SB)/8, $0x4058000040580000
+DATA vector4058000040580000<>+16(SB)/8, $0x4058000040580000
+DATA vector4058000040580000<>+24(SB)/8, $0x4058000040580000
+DATA vector4058000040580000<>+32(SB)/8, $0x4058000040580000
+DATA vector4058000040580000<>+40(SB)/8, $0x4058000040580000
+DATA vector4058000040580000<>+48(SB)/8, $0x4058000040580000
+DATA vector4058000040580000<>+56(SB)/8, $0x4058000040580000
+GLOBL vector4058000040580000<>(SB), RODATA|NOPTR, $64
+
+// func mixFromImage5F32AVX2(args *Mix)
+// Requires: AVX, FMA3
+TEXT ·mixFromImage5F32AVX2(SB), NOSPLIT, $24-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ CX, (SP)
+	MOVQ 8(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-32, CX
+	MOVQ CX, 8(SP)
+	MOVQ 72(AX), CX
+	MOVQ CX, 16(SP)
+	MOVQ 80(AX), CX
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), BX
+	MOVQ 32(AX), SI
+	MOVQ 40(AX), DI
+	MOVQ 48(AX), R8
+	MOVQ 56(AX), R9
+
+again6147:
+	XORL R10, R10
+	CMPQ R10, 8(SP)
+	JGE  done6150
+
+again6149:
+	VMOVUPS     (DX)(R10*1), Y0
+	VMOVUPS     (BX)(R10*1), Y1
+	VMOVUPS     (SI)(R10*1), Y2
+	VMOVUPS     (DI)(R10*1), Y3
+	VMOVUPS     (R8)(R10*1), Y4
+	VMOVUPS     (R9)(R10*1), Y5
+	VMOVUPS     Y4, Y6
+	VFMADD231PS vectorc0290000c0290000<>+0(SB), Y2, Y6
+	VMOVUPS     Y6, Y6
+	VFMADD231PS vector3f6100003f610000<>+0(SB), Y0, Y6
+	VMOVUPS     Y4, Y0
+	VFMADD231PS vectorc0100000c0100000<>+0(SB), Y2, Y0
+	VMOVUPS     Y3, Y7
+	VFMADD231PS vectorc0100000c0100000<>+0(SB), Y1, Y7
+	VMOVUPS     Y0, Y8
+	VFMADD231PS vector3f2000003f200000<>+0(SB), Y7, Y8
+	VMOVUPS     Y0, Y0
+	VFMADD231PS vectorbf200000bf200000<>+0(SB), Y7, Y0
+	VMOVUPS     Y4, Y4
+	VFMADD231PS vectorbec80000bec80000<>+0(SB), Y2, Y4
+	VMOVUPS     Y3, Y2
+	VFMADD231PS vectorbec80000bec80000<>+0(SB), Y1, Y2
+	VMOVUPS     Y4, Y7
+	VFMADD231PS vector3fc000003fc00000<>+0(SB), Y2, Y7
+	VMOVUPS     Y4, Y4
+	VFMADD231PS vectorbfc00000bfc00000<>+0(SB), Y2, Y4
+	VMOVUPS     Y5, Y2
+	VFMADD231PS vectorc0290000c0290000<>+0(SB), Y3, Y2
+	VMOVUPS     Y2, Y2
+	VFMADD231PS vector3f6100003f610000<>+0(SB), Y1, Y2
+	MOVQ        16(SP), R11
+	ADDQ        R10, R11
+	VMOVUPS     Y6, (R11)
+	ADDQ        CX, R11
+	VMOVUPS     Y8, (R11)
+	ADDQ        CX, R11
+	VMOVUPS     Y0, (R11)
+	ADDQ        CX, R11
+	VMOVUPS     Y7, (R11)
+	ADDQ        CX, R11
+	VMOVUPS     Y4, (R11)
+	ADDQ        CX, R11
+	VMOVUPS     Y2, (R11)
+	ADDQ        $0x20, R10
+	CMPQ        R10, 8(SP)
+	JLT         again6149
+
+done6150:
+	TESTQ       $0x00000007, 8(AX)
+	JEQ         done6148
+	MOVQ        8(AX), R11
+	ANDQ        $0x07, R11
+	MOVQ        R11, R12
+	NEGQ        R12
+	LEAQ        onesThenZeros<>+0(SB), R11
+	VMOVUPS     32(R11)(R12*4), Y0
+	VXORPS      Y1, Y1, Y1
+	VMASKMOVPS  (DX)(R10*1), Y0, Y1
+	VXORPS      Y2, Y2, Y2
+	VMASKMOVPS  (BX)(R10*1), Y0, Y2
+	VXORPS      Y3, Y3, Y3
+	VMASKMOVPS  (SI)(R10*1), Y0, Y3
+	VXORPS      Y4, Y4, Y4
+	VMASKMOVPS  (DI)(R10*1), Y0, Y4
+	VXORPS      Y5, Y5, Y5
+	VMASKMOVPS  (R8)(R10*1), Y0, Y5
+	VXORPS      Y6, Y6, Y6
+	VMASKMOVPS  (R9)(R10*1), Y0, Y6
+	VMOVUPS     Y5, Y7
+	VFMADD231PS vectorc0290000c0290000<>+0(SB), Y3, Y7
+	VMOVUPS     Y7, Y7
+	VFMADD231PS vector3f6100003f610000<>+0(SB), Y1, Y7
+	VMOVUPS     Y5, Y1
+	VFMADD231PS vectorc0100000c0100000<>+0(SB), Y3, Y1
+	VMOVUPS     Y4, Y8
+	VFMADD231PS vectorc0100000c0100000<>+0(SB), Y2, Y8
+	VMOVUPS     Y1, Y9
+	VFMADD231PS vector3f2000003f200000<>+0(SB), Y8, Y9
+	VMOVUPS     Y1, Y1
+	VFMADD231PS vectorbf200000bf200000<>+0(SB), Y8, Y1
+	VMOVUPS     Y5, Y5
+	VFMADD231PS vectorbec80000bec80000<>+0(SB), Y3, Y5
+	VMOVUPS     Y4, Y3
+	VFMADD231PS vectorbec80000bec80000<>+0(SB), Y2, Y3
+	VMOVUPS     Y5, Y8
+	VFMADD231PS vector3fc000003fc00000<>+0(SB), Y3, Y8
+	VMOVUPS     Y5, Y5
+	VFMADD231PS vectorbfc00000bfc00000<>+0(SB), Y3, Y5
+	VMOVUPS     Y6, Y3
+	VFMADD231PS vectorc0290000c0290000<>+0(SB), Y4, Y3
+	VMOVUPS     Y3, Y3
+	VFMADD231PS vector3f6100003f610000<>+0(SB), Y2, Y3
+	MOVQ        16(SP), R11
+	ADDQ        R10, R11
+	VMOVMSKPS   Y0, R10
+	TESTB       R10, R10
+	JPL         partial6153
+	VMOVUPS     Y7, (R11)
+	JMP         stored6154
+
+partial6153:
+	LEAQ         (R11), R12
+	VMOVAPS      X7, X2
+	TESTB        $0x08, R10
+	JEQ          skip6155
+	VMOVUPS      X2, (R12)
+	VEXTRACTF128 $0x01, Y7, X2
+	ADDQ         $0x10, R12
+	SHRL         $0x04, R10
+
+skip6155:
+	TESTB    $0x02, R10
+	JEQ      skip6156
+	VMOVQ    X2, (R12)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, R12
+	SHRL     $0x02, R10
+
+skip6156:
+	TESTB  $0x01, R10
+	JEQ    skip6157
+	VMOVSS X2, (R12)
+
+skip6157:
+stored6154:
+	ADDQ      CX, R11
+	VMOVMSKPS Y0, R10
+	TESTB     R10, R10
+	JPL       partial6158
+	VMOVUPS   Y9, (R11)
+	JMP       stored6159
+
+partial6158:
+	LEAQ         (R11), R12
+	VMOVAPS      X9, X2
+	TESTB        $0x08, R10
+	JEQ          skip6160
+	VMOVUPS      X2, (R12)
+	VEXTRACTF128 $0x01, Y9, X2
+	ADDQ         $0x10, R12
+	SHRL         $0x04, R10
+
+skip6160:
+	TESTB    $0x02, R10
+	JEQ      skip6161
+	VMOVQ    X2, (R12)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, R12
+	SHRL     $0x02, R10
+
+skip6161:
+	TESTB  $0x01, R10
+	JEQ    skip6162
+	VMOVSS X2, (R12)
+
+skip6162:
+stored6159:
+	ADDQ      CX, R11
+	VMOVMSKPS Y0, R10
+	TESTB     R10, R10
+	JPL       partial6163
+	VMOVUPS   Y1, (R11)
+	JMP       stored6164
+
+partial6163:
+	LEAQ         (R11), R12
+	VMOVAPS      X1, X2
+	TESTB        $0x08, R10
+	JEQ          skip6165
+	VMOVUPS      X2, (R12)
+	VEXTRACTF128 $0x01, Y1, X2
+	ADDQ         $0x10, R12
+	SHRL         $0x04, R10
+
+skip6165:
+	TESTB    $0x02, R10
+	JEQ      skip6166
+	VMOVQ    X2, (R12)
+	VMOVHLPS X2, X2, X2
+	ADDQ     $0x08, R12
+	SHRL     $0x02, R10
+
+skip6166:
+	TESTB  $0x01, R10
+	JEQ    skip6167
+	VMOVSS X2, (R12)
+
+skip6167:
+stored6164:
+	ADDQ      CX, R11
+	VMOVMSKPS Y0, R10
+	TESTB     R10, R10
+	JPL       partial6168
+	VMOVUPS   Y8, (R11)
+	JMP       stored6169
+
+partial6168:
+	LEAQ         (R11), R12
+	VMOVAPS      X8, X1
+	TESTB        $0x08, R10
+	JEQ          skip6170
+	VMOVUPS      X1, (R12)
+	VEXTRACTF128 $0x01, Y8, X1
+	ADDQ         $0x10, R12
+	SHRL         $0x04, R10
+
+skip6170:
+	TESTB    $0x02, R10
+	JEQ      skip6171
+	VMOVQ    X1, (R12)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R12
+	SHRL     $0x02, R10
+
+skip6171:
+	TESTB  $0x01, R10
+	JEQ    skip6172
+	VMOVSS X1, (R12)
+
+skip6172:
+stored6169:
+	ADDQ      CX, R11
+	VMOVMSKPS Y0, R10
+	TESTB     R10, R10
+	JPL       partial6173
+	VMOVUPS   Y5, (R11)
+	JMP       stored6174
+
+partial6173:
+	LEAQ         (R11), R12
+	VMOVAPS      X5, X1
+	TESTB        $0x08, R10
+	JEQ          skip6175
+	VMOVUPS      X1, (R12)
+	VEXTRACTF128 $0x01, Y5, X1
+	ADDQ         $0x10, R12
+	SHRL         $0x04, R10
+
+skip6175:
+	TESTB    $0x02, R10
+	JEQ      skip6176
+	VMOVQ    X1, (R12)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R12
+	SHRL     $0x02, R10
+
+skip6176:
+	TESTB  $0x01, R10
+	JEQ    skip6177
+	VMOVSS X1, (R12)
+
+skip6177:
+stored6174:
+	ADDQ      CX, R11
+	VMOVMSKPS Y0, R10
+	TESTB     R10, R10
+	JPL       partial6178
+	VMOVUPS   Y3, (R11)
+	JMP       stored6179
+
+partial6178:
+	LEAQ         (R11), R11
+	VMOVAPS      X3, X0
+	TESTB        $0x08, R10
+	JEQ          skip6180
+	VMOVUPS      X0, (R11)
+	VEXTRACTF128 $0x01, Y3, X0
+	ADDQ         $0x10, R11
+	SHRL         $0x04, R10
+
+skip6180:
+	TESTB    $0x02, R10
+	JEQ      skip6181
+	VMOVQ    X0, (R11)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R11
+	SHRL     $0x02, R10
+
+skip6181:
+	TESTB  $0x01, R10
+	JEQ    skip6182
+	VMOVSS X0, (R11)
+
+skip6182:
+stored6179:
+done6148:
+	ADDQ 64(AX), DX
+	ADDQ 64(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 64(AX), DI
+	ADDQ 64(AX), R8
+	ADDQ 64(AX), R9
+	MOVQ 88(AX), R10
+	ADDQ R10, 16(SP)
+	DECQ (SP)
+	JNZ  again6147
+	VZEROUPPER
+	RET
+
+// func mixFromFilter5F32AVX2(args *Mix)
+// Requires: AVX, FMA3
+TEXT ·mixFromFilter5F32AVX2(SB), NOSPLIT, $24-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ CX, (SP)
+	MOVQ 8(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-32, CX
+	MOVQ CX, 8(SP)
+	MOVQ 72(AX), CX
+	MOVQ CX, 16(SP)
+	MOVQ 80(AX), CX
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), BX
+
+again6183:
+	XORL SI, SI
+	CMPQ SI, 8(SP)
+	JGE  done6186
+
+again6185:
+	VMOVUPS     (DX)(SI*1), Y0
+	VMOVUPS     (BX)(SI*1), Y1
+	VMULPS      vector3f91a2b43f91a2b4<>+0(SB), Y0, Y2
+	VMULPS      vectorbf303b34bf303b34<>+0(SB), Y0, Y3
+	VMOVUPS     Y3, Y4
+	VFMADD231PS vectorbedc4a01bedc4a01<>+0(SB), Y1, Y4
+	VMOVUPS     Y3, Y3
+	VFMADD231PS vector3edc4a013edc4a01<>+0(SB), Y1, Y3
+	VMULPS      vector3df4c4013df4c401<>+0(SB), Y0, Y0
+	VMOVUPS     Y0, Y5
+	VFMADD231PS vector3e3793013e379301<>+0(SB), Y1, Y5
+	VMOVUPS     Y0, Y0
+	VFMADD231PS vectorbe379301be379301<>+0(SB), Y1, Y0
+	MOVQ        16(SP), DI
+	ADDQ        SI, DI
+	VMOVUPS     Y2, (DI)
+	ADDQ        CX, DI
+	VMOVUPS     Y4, (DI)
+	ADDQ        CX, DI
+	VMOVUPS     Y3, (DI)
+	ADDQ        CX, DI
+	VMOVUPS     Y5, (DI)
+	ADDQ        CX, DI
+	VMOVUPS     Y0, (DI)
+	ADDQ        CX, DI
+	VMOVUPS     Y1, (DI)
+	ADDQ        $0x20, SI
+	CMPQ        SI, 8(SP)
+	JLT         again6185
+
+done6186:
+	TESTQ       $0x00000007, 8(AX)
+	JEQ         done6184
+	MOVQ        8(AX), DI
+	ANDQ        $0x07, DI
+	MOVQ        DI, R8
+	NEGQ        R8
+	LEAQ        onesThenZeros<>+0(SB), DI
+	VMOVUPS     32(DI)(R8*4), Y0
+	VXORPS      Y1, Y1, Y1
+	VMASKMOVPS  (DX)(SI*1), Y0, Y1
+	VXORPS      Y2, Y2, Y2
+	VMASKMOVPS  (BX)(SI*1), Y0, Y2
+	VMULPS      vector3f91a2b43f91a2b4<>+0(SB), Y1, Y3
+	VMULPS      vectorbf303b34bf303b34<>+0(SB), Y1, Y4
+	VMOVUPS     Y4, Y5
+	VFMADD231PS vectorbedc4a01bedc4a01<>+0(SB), Y2, Y5
+	VMOVUPS     Y4, Y4
+	VFMADD231PS vector3edc4a013edc4a01<>+0(SB), Y2, Y4
+	VMULPS      vector3df4c4013df4c401<>+0(SB), Y1, Y1
+	VMOVUPS     Y1, Y6
+	VFMADD231PS vector3e3793013e379301<>+0(SB), Y2, Y6
+	VMOVUPS     Y1, Y1
+	VFMADD231PS vectorbe379301be379301<>+0(SB), Y2, Y1
+	MOVQ        16(SP), DI
+	ADDQ        SI, DI
+	VMOVMSKPS   Y0, SI
+	TESTB       SI, SI
+	JPL         partial6189
+	VMOVUPS     Y3, (DI)
+	JMP         stored6190
+
+partial6189:
+	LEAQ         (DI), R8
+	VMOVAPS      X3, X7
+	TESTB        $0x08, SI
+	JEQ          skip6191
+	VMOVUPS      X7, (R8)
+	VEXTRACTF128 $0x01, Y3, X7
+	ADDQ         $0x10, R8
+	SHRL         $0x04, SI
+
+skip6191:
+	TESTB    $0x02, SI
+	JEQ      skip6192
+	VMOVQ    X7, (R8)
+	VMOVHLPS X7, X7, X7
+	ADDQ     $0x08, R8
+	SHRL     $0x02, SI
+
+skip6192:
+	TESTB  $0x01, SI
+	JEQ    skip6193
+	VMOVSS X7, (R8)
+
+skip6193:
+stored6190:
+	ADDQ      CX, DI
+	VMOVMSKPS Y0, SI
+	TESTB     SI, SI
+	JPL       partial6194
+	VMOVUPS   Y5, (DI)
+	JMP       stored6195
+
+partial6194:
+	LEAQ         (DI), R8
+	VMOVAPS      X5, X3
+	TESTB        $0x08, SI
+	JEQ          skip6196
+	VMOVUPS      X3, (R8)
+	VEXTRACTF128 $0x01, Y5, X3
+	ADDQ         $0x10, R8
+	SHRL         $0x04, SI
+
+skip6196:
+	TESTB    $0x02, SI
+	JEQ      skip6197
+	VMOVQ    X3, (R8)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, R8
+	SHRL     $0x02, SI
+
+skip6197:
+	TESTB  $0x01, SI
+	JEQ    skip6198
+	VMOVSS X3, (R8)
+
+skip6198:
+stored6195:
+	ADDQ      CX, DI
+	VMOVMSKPS Y0, SI
+	TESTB     SI, SI
+	JPL       partial6199
+	VMOVUPS   Y4, (DI)
+	JMP       stored6200
+
+partial6199:
+	LEAQ         (DI), R8
+	VMOVAPS      X4, X3
+	TESTB        $0x08, SI
+	JEQ          skip6201
+	VMOVUPS      X3, (R8)
+	VEXTRACTF128 $0x01, Y4, X3
+	ADDQ         $0x10, R8
+	SHRL         $0x04, SI
+
+skip6201:
+	TESTB    $0x02, SI
+	JEQ      skip6202
+	VMOVQ    X3, (R8)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, R8
+	SHRL     $0x02, SI
+
+skip6202:
+	TESTB  $0x01, SI
+	JEQ    skip6203
+	VMOVSS X3, (R8)
+
+skip6203:
+stored6200:
+	ADDQ      CX, DI
+	VMOVMSKPS Y0, SI
+	TESTB     SI, SI
+	JPL       partial6204
+	VMOVUPS   Y6, (DI)
+	JMP       stored6205
+
+partial6204:
+	LEAQ         (DI), R8
+	VMOVAPS      X6, X3
+	TESTB        $0x08, SI
+	JEQ          skip6206
+	VMOVUPS      X3, (R8)
+	VEXTRACTF128 $0x01, Y6, X3
+	ADDQ         $0x10, R8
+	SHRL         $0x04, SI
+
+skip6206:
+	TESTB    $0x02, SI
+	JEQ      skip6207
+	VMOVQ    X3, (R8)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, R8
+	SHRL     $0x02, SI
+
+skip6207:
+	TESTB  $0x01, SI
+	JEQ    skip6208
+	VMOVSS X3, (R8)
+
+skip6208:
+stored6205:
+	ADDQ      CX, DI
+	VMOVMSKPS Y0, SI
+	TESTB     SI, SI
+	JPL       partial6209
+	VMOVUPS   Y1, (DI)
+	JMP       stored6210
+
+partial6209:
+	LEAQ         (DI), R8
+	VMOVAPS      X1, X3
+	TESTB        $0x08, SI
+	JEQ          skip6211
+	VMOVUPS      X3, (R8)
+	VEXTRACTF128 $0x01, Y1, X3
+	ADDQ         $0x10, R8
+	SHRL         $0x04, SI
+
+skip6211:
+	TESTB    $0x02, SI
+	JEQ      skip6212
+	VMOVQ    X3, (R8)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, R8
+	SHRL     $0x02, SI
+
+skip6212:
+	TESTB  $0x01, SI
+	JEQ    skip6213
+	VMOVSS X3, (R8)
+
+skip6213:
+stored6210:
+	ADDQ      CX, DI
+	VMOVMSKPS Y0, SI
+	TESTB     SI, SI
+	JPL       partial6214
+	VMOVUPS   Y2, (DI)
+	JMP       stored6215
+
+partial6214:
+	LEAQ         (DI), DI
+	VMOVAPS      X2, X0
+	TESTB        $0x08, SI
+	JEQ          skip6216
+	VMOVUPS      X0, (DI)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, DI
+	SHRL         $0x04, SI
+
+skip6216:
+	TESTB    $0x02, SI
+	JEQ      skip6217
+	VMOVQ    X0, (DI)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, DI
+	SHRL     $0x02, SI
+
+skip6217:
+	TESTB  $0x01, SI
+	JEQ    skip6218
+	VMOVSS X0, (DI)
+
+skip6218:
+stored6215:
+done6184:
+	ADDQ 64(AX), DX
+	ADDQ 64(AX), BX
+	MOVQ 88(AX), SI
+	ADDQ SI, 16(SP)
+	DECQ (SP)
+	JNZ  again6183
+	VZEROUPPER
+	RET
+
+// func mixFromProducts5F32AVX2(args *Mix)
+// Requires: AVX, AVX2, FMA3
+TEXT ·mixFromProducts5F32AVX2(SB), NOSPLIT, $88-8
+	MOVQ         args+0(FP), AX
+	MOVQ         (AX), CX
+	MOVQ         CX, (SP)
+	MOVQ         8(AX), CX
+	SHLQ         $0x02, CX
+	ANDQ         $-32, CX
+	MOVQ         CX, 8(SP)
+	MOVQ         72(AX), CX
+	MOVQ         CX, 16(SP)
+	MOVQ         80(AX), CX
+	MOVQ         16(AX), DX
+	MOVQ         24(AX), BX
+	MOVQ         32(AX), SI
+	MOVQ         40(AX), DI
+	MOVQ         48(AX), R8
+	MOVQ         56(AX), R9
+	VMOVSD       144(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Y0
+	VMOVUPS      Y0, 24(SP)
+	VMOVSD       152(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Y0
+	VMOVUPS      Y0, 56(SP)
+
+again6219:
+	XORL R10, R10
+	CMPQ R10, 8(SP)
+	JGE  done6222
+
+again6221:
+	VMOVUPS     (DX)(R10*1), Y0
+	VMOVUPS     (BX)(R10*1), Y1
+	VMOVUPS     (SI)(R10*1), Y2
+	VMOVUPS     (DI)(R10*1), Y3
+	VMOVUPS     (R8)(R10*1), Y4
+	VMOVUPS     (R9)(R10*1), Y5
+	VADDPS      Y2, Y1, Y6
+	VSUBPS      Y2, Y1, Y1
+	VADDPS      Y4, Y3, Y2
+	VSUBPS      Y4, Y3, Y3
+	VADDPS      Y6, Y0, Y0
+	VADDPS      Y2, Y0, Y0
+	VMULPS      vector3f2000003f200000<>+0(SB), Y1, Y4
+	VMOVUPS     Y4, Y4
+	VFMADD231PS vector3fc000003fc00000<>+0(SB), Y3, Y4
+	VMULPS      vector3ec800003ec80000<>+0(SB), Y6, Y7
+	VMOVUPS     Y7, Y7
+	VFMADD231PS vector4010000040100000<>+0(SB), Y2, Y7
+	VMULPS      vector3e7a00003e7a0000<>+0(SB), Y1, Y1
+	VMOVUPS     Y1, Y1
+	VFMADD231PS vector4058000040580000<>+0(SB), Y3, Y1
+	VMOVUPS     Y5, Y3
+	VFMADD231PS vector3e1c40003e1c4000<>+0(SB), Y6, Y3
+	VMOVUPS     Y3, Y3
+	VFMADD231PS vector40a2000040a20000<>+0(SB), Y2, Y3
+	MOVQ        16(SP), R11
+	ADDQ        R10, R11
+	CMPQ        104(AX), $0x00
+	JEQ         skip6223
+	MOVQ        104(AX), R12
+	VMOVUPS     (R12)(R10*1), Y2
+	VADDPS      Y2, Y0, Y0
+	VADDPS      Y2, Y4, Y4
+	VADDPS      Y2, Y7, Y7
+	VADDPS      Y2, Y1, Y1
+	VADDPS      Y2, Y3, Y3
+
+skip6223:
+	CMPQ    112(AX), $0x00
+	JEQ     skip6224
+	MOVQ    112(AX), R12
+	VMOVUPS (R12)(R10*1), Y2
+	VMULPS  Y2, Y0, Y0
+	VMULPS  Y2, Y4, Y4
+	VMULPS  Y2, Y7, Y7
+	VMULPS  Y2, Y1, Y1
+	VMULPS  Y2, Y3, Y3
+
+skip6224:
+	CMPQ    120(AX), $0x00
+	JEQ     skip6225
+	MOVQ    120(AX), R12
+	VMOVUPS (R12)(R10*1), Y2
+	VADDPS  Y2, Y0, Y0
+	VADDPS  Y2, Y4, Y4
+	VADDPS  Y2, Y7, Y7
+	VADDPS  Y2, Y1, Y1
+	VADDPS  Y2, Y3, Y3
+
+skip6225:
+	CMPB   136(AX), $0x00
+	JEQ    skip6226
+	MOVQ   R11, R12
+	ADDQ   128(AX), R12
+	VADDPS (R12), Y0, Y0
+	ADDQ   CX, R12
+	CMPQ   96(AX), $0x01
+	JEQ    done6227
+	VADDPS (R12), Y4, Y4
+	ADDQ   CX, R12
+	CMPQ   96(AX), $0x02
+	JEQ    done6227
+	VADDPS (R12), Y7, Y7
+	ADDQ   CX, R12
+	CMPQ   96(AX), $0x03
+	JEQ    done6227
+	VADDPS (R12), Y1, Y1
+	ADDQ   CX, R12
+	CMPQ   96(AX), $0x04
+	JEQ    done6227
+	VADDPS (R12), Y3, Y3
+
+done6227:
+skip6226:
+	CMPB    137(AX), $0x00
+	JEQ     skip6228
+	VMOVUPS 24(SP), Y2
+	VMOVUPS 56(SP), Y5
+	VMAXPS  Y0, Y2, Y0
+	VMINPS  Y0, Y5, Y0
+	VMAXPS  Y4, Y2, Y4
+	VMINPS  Y4, Y5, Y4
+	VMAXPS  Y7, Y2, Y7
+	VMINPS  Y7, Y5, Y7
+	VMAXPS  Y1, Y2, Y1
+	VMINPS  Y1, Y5, Y1
+	VMAXPS  Y3, Y2, Y3
+	VMINPS  Y3, Y5, Y3
+
+skip6228:
+	VMOVUPS Y0, (R11)
+	ADDQ    CX, R11
+	CMPQ    96(AX), $0x01
+	JEQ     done6229
+	VMOVUPS Y4, (R11)
+	ADDQ    CX, R11
+	CMPQ    96(AX), $0x02
+	JEQ     done6229
+	VMOVUPS Y7, (R11)
+	ADDQ    CX, R11
+	CMPQ    96(AX), $0x03
+	JEQ     done6229
+	VMOVUPS Y1, (R11)
+	ADDQ    CX, R11
+	CMPQ    96(AX), $0x04
+	JEQ     done6229
+	VMOVUPS Y3, (R11)
+
+done6229:
+	ADDQ $0x20, R10
+	CMPQ R10, 8(SP)
+	JLT  again6221
+
+done6222:
+	TESTQ       $0x00000007, 8(AX)
+	JEQ         done6220
+	MOVQ        8(AX), R11
+	ANDQ        $0x07, R11
+	MOVQ        R11, R12
+	NEGQ        R12
+	LEAQ        onesThenZeros<>+0(SB), R11
+	VMOVUPS     32(R11)(R12*4), Y0
+	VXORPS      Y1, Y1, Y1
+	VMASKMOVPS  (DX)(R10*1), Y0, Y1
+	VXORPS      Y2, Y2, Y2
+	VMASKMOVPS  (BX)(R10*1), Y0, Y2
+	VXORPS      Y3, Y3, Y3
+	VMASKMOVPS  (SI)(R10*1), Y0, Y3
+	VXORPS      Y4, Y4, Y4
+	VMASKMOVPS  (DI)(R10*1), Y0, Y4
+	VXORPS      Y5, Y5, Y5
+	VMASKMOVPS  (R8)(R10*1), Y0, Y5
+	VXORPS      Y6, Y6, Y6
+	VMASKMOVPS  (R9)(R10*1), Y0, Y6
+	VADDPS      Y3, Y2, Y7
+	VSUBPS      Y3, Y2, Y2
+	VADDPS      Y5, Y4, Y3
+	VSUBPS      Y5, Y4, Y4
+	VADDPS      Y7, Y1, Y1
+	VADDPS      Y3, Y1, Y1
+	VMULPS      vector3f2000003f200000<>+0(SB), Y2, Y5
+	VMOVUPS     Y5, Y5
+	VFMADD231PS vector3fc000003fc00000<>+0(SB), Y4, Y5
+	VMULPS      vector3ec800003ec80000<>+0(SB), Y7, Y8
+	VMOVUPS     Y8, Y8
+	VFMADD231PS vector4010000040100000<>+0(SB), Y3, Y8
+	VMULPS      vector3e7a00003e7a0000<>+0(SB), Y2, Y2
+	VMOVUPS     Y2, Y2
+	VFMADD231PS vector4058000040580000<>+0(SB), Y4, Y2
+	VMOVUPS     Y6, Y4
+	VFMADD231PS vector3e1c40003e1c4000<>+0(SB), Y7, Y4
+	VMOVUPS     Y4, Y4
+	VFMADD231PS vector40a2000040a20000<>+0(SB), Y3, Y4
+	MOVQ        16(SP), R11
+	ADDQ        R10, R11
+	CMPQ        104(AX), $0x00
+	JEQ         skip6230
+	MOVQ        104(AX), R12
+	VXORPS      Y3, Y3, Y3
+	VMASKMOVPS  (R12)(R10*1), Y0, Y3
+	VADDPS      Y3, Y1, Y1
+	VADDPS      Y3, Y5, Y5
+	VADDPS      Y3, Y8, Y8
+	VADDPS      Y3, Y2, Y2
+	VADDPS      Y3, Y4, Y4
+
+skip6230:
+	CMPQ       112(AX), $0x00
+	JEQ        skip6231
+	MOVQ       112(AX), R12
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (R12)(R10*1), Y0, Y3
+	VMULPS     Y3, Y1, Y1
+	VMULPS     Y3, Y5, Y5
+	VMULPS     Y3, Y8, Y8
+	VMULPS     Y3, Y2, Y2
+	VMULPS     Y3, Y4, Y4
+
+skip6231:
+	CMPQ       120(AX), $0x00
+	JEQ        skip6232
+	MOVQ       120(AX), R12
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (R12)(R10*1), Y0, Y3
+	VADDPS     Y3, Y1, Y1
+	VADDPS     Y3, Y5, Y5
+	VADDPS     Y3, Y8, Y8
+	VADDPS     Y3, Y2, Y2
+	VADDPS     Y3, Y4, Y4
+
+skip6232:
+	CMPB       136(AX), $0x00
+	JEQ        skip6233
+	MOVQ       R11, R10
+	ADDQ       128(AX), R10
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (R10), Y0, Y3
+	VADDPS     Y3, Y1, Y1
+	ADDQ       CX, R10
+	CMPQ       96(AX), $0x01
+	JEQ        done6234
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (R10), Y0, Y3
+	VADDPS     Y3, Y5, Y5
+	ADDQ       CX, R10
+	CMPQ       96(AX), $0x02
+	JEQ        done6234
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (R10), Y0, Y3
+	VADDPS     Y3, Y8, Y8
+	ADDQ       CX, R10
+	CMPQ       96(AX), $0x03
+	JEQ        done6234
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (R10), Y0, Y3
+	VADDPS     Y3, Y2, Y2
+	ADDQ       CX, R10
+	CMPQ       96(AX), $0x04
+	JEQ        done6234
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (R10), Y0, Y3
+	VADDPS     Y3, Y4, Y4
+
+done6234:
+skip6233:
+	CMPB    137(AX), $0x00
+	JEQ     skip6235
+	VMOVUPS 24(SP), Y3
+	VMOVUPS 56(SP), Y6
+	VMAXPS  Y1, Y3, Y1
+	VMINPS  Y1, Y6, Y1
+	VMAXPS  Y5, Y3, Y5
+	VMINPS  Y5, Y6, Y5
+	VMAXPS  Y8, Y3, Y8
+	VMINPS  Y8, Y6, Y8
+	VMAXPS  Y2, Y3, Y2
+	VMINPS  Y2, Y6, Y2
+	VMAXPS  Y4, Y3, Y4
+	VMINPS  Y4, Y6, Y4
+
+skip6235:
+	VMOVMSKPS Y0, R10
+	TESTB     R10, R10
+	JPL       partial6237
+	VMOVUPS   Y1, (R11)
+	JMP       stored6238
+
+partial6237:
+	LEAQ         (R11), R12
+	VMOVAPS      X1, X3
+	TESTB        $0x08, R10
+	JEQ          skip6239
+	VMOVUPS      X3, (R12)
+	VEXTRACTF128 $0x01, Y1, X3
+	ADDQ         $0x10, R12
+	SHRL         $0x04, R10
+
+skip6239:
+	TESTB    $0x02, R10
+	JEQ      skip6240
+	VMOVQ    X3, (R12)
+	VMOVHLPS X3, X3, X3
+	ADDQ     $0x08, R12
+	SHRL     $0x02, R10
+
+skip6240:
+	TESTB  $0x01, R10
+	JEQ    skip6241
+	VMOVSS X3, (R12)
+
+skip6241:
+stored6238:
+	ADDQ      CX, R11
+	CMPQ      96(AX), $0x01
+	JEQ       done6236
+	VMOVMSKPS Y0, R10
+	TESTB     R10, R10
+	JPL       partial6242
+	VMOVUPS   Y5, (R11)
+	JMP       stored6243
+
+partial6242:
+	LEAQ         (R11), R12
+	VMOVAPS      X5, X1
+	TESTB        $0x08, R10
+	JEQ          skip6244
+	VMOVUPS      X1, (R12)
+	VEXTRACTF128 $0x01, Y5, X1
+	ADDQ         $0x10, R12
+	SHRL         $0x04, R10
+
+skip6244:
+	TESTB    $0x02, R10
+	JEQ      skip6245
+	VMOVQ    X1, (R12)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R12
+	SHRL     $0x02, R10
+
+skip6245:
+	TESTB  $0x01, R10
+	JEQ    skip6246
+	VMOVSS X1, (R12)
+
+skip6246:
+stored6243:
+	ADDQ      CX, R11
+	CMPQ      96(AX), $0x02
+	JEQ       done6236
+	VMOVMSKPS Y0, R10
+	TESTB     R10, R10
+	JPL       partial6247
+	VMOVUPS   Y8, (R11)
+	JMP       stored6248
+
+partial6247:
+	LEAQ         (R11), R12
+	VMOVAPS      X8, X1
+	TESTB        $0x08, R10
+	JEQ          skip6249
+	VMOVUPS      X1, (R12)
+	VEXTRACTF128 $0x01, Y8, X1
+	ADDQ         $0x10, R12
+	SHRL         $0x04, R10
+
+skip6249:
+	TESTB    $0x02, R10
+	JEQ      skip6250
+	VMOVQ    X1, (R12)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R12
+	SHRL     $0x02, R10
+
+skip6250:
+	TESTB  $0x01, R10
+	JEQ    skip6251
+	VMOVSS X1, (R12)
+
+skip6251:
+stored6248:
+	ADDQ      CX, R11
+	CMPQ      96(AX), $0x03
+	JEQ       done6236
+	VMOVMSKPS Y0, R10
+	TESTB     R10, R10
+	JPL       partial6252
+	VMOVUPS   Y2, (R11)
+	JMP       stored6253
+
+partial6252:
+	LEAQ         (R11), R12
+	VMOVAPS      X2, X1
+	TESTB        $0x08, R10
+	JEQ          skip6254
+	VMOVUPS      X1, (R12)
+	VEXTRACTF128 $0x01, Y2, X1
+	ADDQ         $0x10, R12
+	SHRL         $0x04, R10
+
+skip6254:
+	TESTB    $0x02, R10
+	JEQ      skip6255
+	VMOVQ    X1, (R12)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R12
+	SHRL     $0x02, R10
+
+skip6255:
+	TESTB  $0x01, R10
+	JEQ    skip6256
+	VMOVSS X1, (R12)
+
+skip6256:
+stored6253:
+	ADDQ      CX, R11
+	CMPQ      96(AX), $0x04
+	JEQ       done6236
+	VMOVMSKPS Y0, R10
+	TESTB     R10, R10
+	JPL       partial6257
+	VMOVUPS   Y4, (R11)
+	JMP       stored6258
+
+partial6257:
+	LEAQ         (R11), R11
+	VMOVAPS      X4, X0
+	TESTB        $0x08, R10
+	JEQ          skip6259
+	VMOVUPS      X0, (R11)
+	VEXTRACTF128 $0x01, Y4, X0
+	ADDQ         $0x10, R11
+	SHRL         $0x04, R10
+
+skip6259:
+	TESTB    $0x02, R10
+	JEQ      skip6260
+	VMOVQ    X0, (R11)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R11
+	SHRL     $0x02, R10
+
+skip6260:
+	TESTB  $0x01, R10
+	JEQ    skip6261
+	VMOVSS X0, (R11)
+
+skip6261:
+stored6258:
+done6236:
+done6220:
+	ADDQ 64(AX), DX
+	ADDQ 64(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 64(AX), DI
+	ADDQ 64(AX), R8
+	ADDQ 64(AX), R9
+	MOVQ 88(AX), R10
+	ADDQ R10, 16(SP)
+	DECQ (SP)
+	JNZ  again6219
+	VZEROUPPER
+	RET
+
+DATA vector3e1c40003e1c4000<>+0(SB)/8, $0x3e1c40003e1c4000
+DATA vector3e1c40003e1c4000<>+8(SB)/8, $0x3e1c40003e1c4000
+DATA vector3e1c40003e1c4000<>+16(SB)/8, $0x3e1c40003e1c4000
+DATA vector3e1c40003e1c4000<>+24(SB)/8, $0x3e1c40003e1c4000
+DATA vector3e1c40003e1c4000<>+32(SB)/8, $0x3e1c40003e1c4000
+DATA vector3e1c40003e1c4000<>+40(SB)/8, $0x3e1c40003e1c4000
+DATA vector3e1c40003e1c4000<>+48(SB)/8, $0x3e1c40003e1c4000
+DATA vector3e1c40003e1c4000<>+56(SB)/8, $0x3e1c40003e1c4000
+GLOBL vector3e1c40003e1c4000<>(SB), RODATA|NOPTR, $64
+
+DATA vector40a2000040a20000<>+0(SB)/8, $0x40a2000040a20000
+DATA vector40a2000040a20000<>+8(SB)/8, $0x40a2000040a20000
+DATA vector40a2000040a20000<>+16(SB)/8, $0x40a2000040a20000
+DATA vector40a2000040a20000<>+24(SB)/8, $0x40a2000040a20000
+DATA vector40a2000040a20000<>+32(SB)/8, $0x40a2000040a20000
+DATA vector40a2000040a20000<>+40(SB)/8, $0x40a2000040a20000
+DATA vector40a2000040a20000<>+48(SB)/8, $0x40a2000040a20000
+DATA vector40a2000040a20000<>+56(SB)/8, $0x40a2000040a20000
+GLOBL vector40a2000040a20000<>(SB), RODATA|NOPTR, $64
+
 // func packF32AVX512(dst *float32, src *float32, stride int, rows int, columns int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·packF32AVX512(SB), NOSPLIT, $0-40
@@ -57768,22 +58859,22 @@ TEXT ·packF32AVX512(SB), NOSPLIT, $0-40
 	ANDQ $-64, SI
 	MOVQ rows+24(FP), DI
 
-again6147:
+again6262:
 	XORL R8, R8
 	CMPQ R8, SI
-	JGE  done6150
+	JGE  done6265
 
-again6149:
+again6264:
 	VMOVUPS (CX)(R8*1), Z0
 	VMOVUPS Z0, (AX)
 	ADDQ    $0x40, AX
 	ADDQ    $0x40, R8
 	CMPQ    R8, SI
-	JLT     again6149
+	JLT     again6264
 
-done6150:
+done6265:
 	TESTQ     $0x0000000f, DX
-	JEQ       done6148
+	JEQ       done6263
 	MOVQ      DX, R9
 	ANDQ      $0x0f, R9
 	MOVQ      $-1, R10
@@ -57794,10 +58885,10 @@ done6150:
 	VMOVUPS   Z0, (AX)
 	ADDQ      $0x40, AX
 
-done6148:
+done6263:
 	ADDQ BX, CX
 	DECQ DI
-	JNZ  again6147
+	JNZ  again6262
 	VZEROUPPER
 	RET
 
@@ -57816,9 +58907,9 @@ TEXT ·dotsF32AVX512(SB), NOSPLIT, $0-48
 	SHLQ $0x02, R8
 	ANDQ $-64, R8
 	SUBQ $0x04, BX
-	JLT  done6152
+	JLT  done6267
 
-again6151:
+again6266:
 	MOVQ   DX, R9
 	ADDQ   DI, DX
 	MOVQ   DX, R10
@@ -57833,9 +58924,9 @@ again6151:
 	VXORPS Z3, Z3, Z3
 	XORL   R13, R13
 	CMPQ   R13, R8
-	JGE    done6155
+	JGE    done6270
 
-again6154:
+again6269:
 	VMOVUPS     (CX)(R13*1), Z4
 	VFMADD231PS (R9)(R13*1), Z4, Z0
 	VFMADD231PS (R10)(R13*1), Z4, Z1
@@ -57843,11 +58934,11 @@ again6154:
 	VFMADD231PS (R12)(R13*1), Z4, Z3
 	ADDQ        $0x40, R13
 	CMPQ        R13, R8
-	JLT         again6154
+	JLT         again6269
 
-done6155:
+done6270:
 	TESTQ       $0x0000000f, SI
-	JEQ         done6153
+	JEQ         done6268
 	MOVQ        SI, R14
 	ANDQ        $0x0f, R14
 	MOVQ        $-1, R15
@@ -57868,7 +58959,7 @@ done6155:
 	VMOVUPS.Z   (R12)(R13*1), K1, Z5
 	VFMADD231PS Z5, Z4, Z3
 
-done6153:
+done6268:
 	VUNPCKLPS     Z1, Z0, Z4
 	VUNPCKHPS     Z1, Z0, Z0
 	VADDPS        Z0, Z4, Z4
@@ -57885,31 +58976,31 @@ done6153:
 	VMOVUPS       X1, (AX)
 	ADDQ          $0x10, AX
 	SUBQ          $0x04, BX
-	JGE           again6151
+	JGE           again6266
 
-done6152:
+done6267:
 	ADDQ $0x04, BX
 	SUBQ $0x01, BX
-	JLT  done6157
+	JLT  done6272
 
-again6156:
+again6271:
 	MOVQ   DX, R9
 	ADDQ   DI, DX
 	VXORPS Z0, Z0, Z0
 	XORL   R10, R10
 	CMPQ   R10, R8
-	JGE    done6160
+	JGE    done6275
 
-again6159:
+again6274:
 	VMOVUPS     (CX)(R10*1), Z1
 	VFMADD231PS (R9)(R10*1), Z1, Z0
 	ADDQ        $0x40, R10
 	CMPQ        R10, R8
-	JLT         again6159
+	JLT         again6274
 
-done6160:
+done6275:
 	TESTQ       $0x0000000f, SI
-	JEQ         done6158
+	JEQ         done6273
 	MOVQ        SI, R11
 	ANDQ        $0x0f, R11
 	MOVQ        $-1, R12
@@ -57921,7 +59012,7 @@ done6160:
 	VMOVUPS.Z   (R9)(R10*1), K1, Z2
 	VFMADD231PS Z2, Z1, Z0
 
-done6158:
+done6273:
 	VUNPCKLPS     Z0, Z0, Z1
 	VUNPCKHPS     Z0, Z0, Z0
 	VADDPS        Z0, Z1, Z1
@@ -57935,9 +59026,9 @@ done6158:
 	VMOVSS        X0, (AX)
 	ADDQ          $0x04, AX
 	SUBQ          $0x01, BX
-	JGE           again6156
+	JGE           again6271
 
-done6157:
+done6272:
 	ADDQ $0x01, BX
 	VZEROUPPER
 	RET
@@ -57957,9 +59048,9 @@ TEXT ·addRowsF32AVX512(SB), NOSPLIT, $0-48
 	MOVQ rows+32(FP), DI
 	MOVQ matrix+16(FP), R8
 	SUBQ $0x04, DI
-	JLT  done6162
+	JLT  done6277
 
-again6161:
+again6276:
 	MOVQ         R8, R9
 	ADDQ         BX, R8
 	MOVQ         R8, R10
@@ -57974,9 +59065,9 @@ again6161:
 	VBROADCASTSS 12(CX), Z3
 	XORL         R13, R13
 	CMPQ         R13, SI
-	JGE          done6165
+	JGE          done6280
 
-again6164:
+again6279:
 	VMOVUPS     (AX)(R13*1), Z4
 	VFMADD231PS (R9)(R13*1), Z0, Z4
 	VFMADD231PS (R10)(R13*1), Z1, Z4
@@ -57985,11 +59076,11 @@ again6164:
 	VMOVUPS     Z4, (AX)(R13*1)
 	ADDQ        $0x40, R13
 	CMPQ        R13, SI
-	JLT         again6164
+	JLT         again6279
 
-done6165:
+done6280:
 	TESTQ       $0x0000000f, DX
-	JEQ         done6163
+	JEQ         done6278
 	MOVQ        DX, R14
 	ANDQ        $0x0f, R14
 	MOVQ        $-1, R15
@@ -58011,35 +59102,35 @@ done6165:
 	VFMADD231PS Z0, Z3, Z4
 	VMOVUPS     Z4, K1, (AX)(R13*1)
 
-done6163:
+done6278:
 	ADDQ $0x10, CX
 	SUBQ $0x04, DI
-	JGE  again6161
+	JGE  again6276
 
-done6162:
+done6277:
 	ADDQ $0x04, DI
 	SUBQ $0x01, DI
-	JLT  done6167
+	JLT  done6282
 
-again6166:
+again6281:
 	MOVQ         R8, R9
 	ADDQ         BX, R8
 	VBROADCASTSS (CX), Z0
 	XORL         R10, R10
 	CMPQ         R10, SI
-	JGE          done6170
+	JGE          done6285
 
-again6169:
+again6284:
 	VMOVUPS     (AX)(R10*1), Z1
 	VFMADD231PS (R9)(R10*1), Z0, Z1
 	VMOVUPS     Z1, (AX)(R10*1)
 	ADDQ        $0x40, R10
 	CMPQ        R10, SI
-	JLT         again6169
+	JLT         again6284
 
-done6170:
+done6285:
 	TESTQ       $0x0000000f, DX
-	JEQ         done6168
+	JEQ         done6283
 	MOVQ        DX, R11
 	ANDQ        $0x0f, R11
 	MOVQ        $-1, R12
@@ -58052,12 +59143,12 @@ done6170:
 	VFMADD231PS Z2, Z0, Z1
 	VMOVUPS     Z1, K1, (AX)(R10*1)
 
-done6168:
+done6283:
 	ADDQ $0x04, CX
 	SUBQ $0x01, DI
-	JGE  again6166
+	JGE  again6281
 
-done6167:
+done6282:
 	ADDQ $0x01, DI
 	VZEROUPPER
 	RET
@@ -58077,24 +59168,24 @@ TEXT ·tiles1x1F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6171:
+again6286:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6172
+	JEQ        skip6287
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip6172:
+skip6287:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6173
+	JNE     stepped6288
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    80(AX), CX
@@ -58106,13 +59197,13 @@ skip6172:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6175:
+again6290:
 	MOVQ (BX), R8
 	XORL R9, R9
 	CMPQ R9, 8(SP)
-	JGE  done6177
+	JGE  done6292
 
-again6176:
+again6291:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z3
@@ -58135,36 +59226,36 @@ again6176:
 	VFMADD231PS  Z3, Z4, Z2
 	ADDQ         $0x10, R9
 	CMPQ         R9, 8(SP)
-	JLT          again6176
+	JLT          again6291
 
-done6177:
+done6292:
 	CMPQ R9, 16(SP)
-	JGE  done6179
+	JGE  done6294
 
-again6178:
+again6293:
 	VMOVUPS          (CX), Z3
 	ADDQ             DX, CX
 	VFMADD231PS.BCST (R8)(R9*1), Z3, Z0
 	ADDQ             $0x04, R9
 	CMPQ             R9, 16(SP)
-	JLT              again6178
+	JLT              again6293
 
-done6179:
+done6294:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6175
+	JNZ  again6290
 	CMPQ DI, $0x00
-	JEQ  skip6180
+	JEQ  skip6295
 	MOVQ SI, 192(AX)
 
-skip6180:
+skip6295:
 	VSHUFPS $0x88, Z2, Z1, Z3
 	VADDPS  Z3, Z0, Z0
 	VSHUFPS $0xdd, Z2, Z1, Z1
 	VADDPS  Z1, Z0, Z0
-	JMP     done6174
+	JMP     done6289
 
-stepped6173:
+stepped6288:
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
@@ -58181,13 +59272,13 @@ stepped6173:
 	CMOVQCC SI, R8
 	MOVQ    R9, 32(SP)
 
-again6181:
+again6296:
 	MOVQ (DX), R9
 	MOVQ 40(AX), R10
 	SUBQ $0x04, R10
-	JLT  done6183
+	JLT  done6298
 
-again6182:
+again6297:
 	VMOVUPS          (SI), Z4
 	ADDQ             DI, SI
 	VFMADD231PS.BCST (CX)(R9*1), Z4, Z0
@@ -58205,43 +59296,43 @@ again6182:
 	VFMADD231PS.BCST (CX)(R9*1), Z4, Z3
 	ADDQ             BX, R9
 	SUBQ             $0x04, R10
-	JGE              again6182
+	JGE              again6297
 
-done6183:
+done6298:
 	ADDQ $0x04, R10
 	SUBQ $0x01, R10
-	JLT  done6185
+	JLT  done6300
 
-again6184:
+again6299:
 	VMOVUPS          (SI), Z4
 	ADDQ             DI, SI
 	VFMADD231PS.BCST (CX)(R9*1), Z4, Z0
 	ADDQ             BX, R9
 	SUBQ             $0x01, R10
-	JGE              again6184
+	JGE              again6299
 
-done6185:
+done6300:
 	ADDQ $0x01, R10
 	ADDQ $0x08, DX
 	DECQ 24(SP)
-	JNZ  again6181
+	JNZ  again6296
 	CMPQ 32(SP), $0x00
-	JEQ  skip6186
+	JEQ  skip6301
 	MOVQ R8, 192(AX)
 
-skip6186:
+skip6301:
 	VADDPS Z1, Z0, Z0
 	VADDPS Z2, Z0, Z0
 	VADDPS Z3, Z0, Z0
 
-done6174:
+done6289:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6187
+	JEQ       skip6302
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z1, Z1, Z1
@@ -58249,41 +59340,41 @@ done6174:
 	VADDPS    Z1, Z0, Z0
 	ADDQ      DX, CX
 
-skip6187:
+skip6302:
 	CMPB         160(AX), $0x00
-	JEQ          skip6188
+	JEQ          skip6303
 	VMOVSD       168(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
 	VMULPS       Z1, Z0, Z0
 
-skip6188:
+skip6303:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6189
+	JEQ       skip6304
 	MOVQ      120(AX), CX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (CX), K1, Z1
 	VADDPS    Z1, Z0, Z0
 
-skip6189:
+skip6304:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6190
+	JEQ       skip6305
 	MOVQ      128(AX), CX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (CX), K1, Z1
 	VMULPS    Z1, Z0, Z0
 
-skip6190:
+skip6305:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6191
+	JEQ       skip6306
 	MOVQ      136(AX), CX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (CX), K1, Z1
 	VADDPS    Z1, Z0, Z0
 
-skip6191:
+skip6306:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6192
+	JEQ       skip6307
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z1, Z1, Z1
@@ -58291,9 +59382,9 @@ skip6191:
 	VADDPS    Z1, Z0, Z0
 	ADDQ      DX, CX
 
-skip6192:
+skip6307:
 	CMPB         161(AX), $0x00
-	JEQ          skip6193
+	JEQ          skip6308
 	VMOVSD       176(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -58303,59 +59394,59 @@ skip6192:
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-skip6193:
+skip6308:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6194
+	JEQ     below6309
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6196
+	JEQ     skip6311
 	ADDQ    $+64, 96(AX)
 
-skip6196:
+skip6311:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6197
+	JEQ  skip6312
 	ADDQ $+64, 120(AX)
 
-skip6197:
+skip6312:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6198
+	JEQ  skip6313
 	ADDQ $+64, 128(AX)
 
-skip6198:
+skip6313:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6199
+	JEQ  skip6314
 	ADDQ $+64, 136(AX)
 
-skip6199:
+skip6314:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6200
+	JEQ  skip6315
 	ADDQ $+64, 144(AX)
 
-skip6200:
-	JMP done6195
+skip6315:
+	JMP done6310
 
-below6194:
+below6309:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6201
+	JEQ    skip6316
 	IMUL3Q $0x01, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6201:
+skip6316:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6202
+	JEQ    skip6317
 	IMUL3Q $0x01, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6202:
-done6195:
+skip6317:
+done6310:
 	DECQ (SP)
-	JNZ  again6171
+	JNZ  again6286
 	VZEROUPPER
 	RET
 
@@ -58374,27 +59465,27 @@ TEXT ·tiles1x2F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6203:
+again6318:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6204
+	JEQ        skip6319
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip6204:
+skip6319:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6205
+	JNE     stepped6320
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
@@ -58410,13 +59501,13 @@ skip6204:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6207:
+again6322:
 	MOVQ (BX), R8
 	XORL R9, R9
 	CMPQ R9, 8(SP)
-	JGE  done6209
+	JGE  done6324
 
-again6208:
+again6323:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -58446,13 +59537,13 @@ again6208:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         $0x10, R9
 	CMPQ         R9, 8(SP)
-	JLT          again6208
+	JLT          again6323
 
-done6209:
+done6324:
 	CMPQ R9, 16(SP)
-	JGE  done6211
+	JGE  done6326
 
-again6210:
+again6325:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -58461,26 +59552,26 @@ again6210:
 	VFMADD231PS  Z9, Z10, Z1
 	ADDQ         $0x04, R9
 	CMPQ         R9, 16(SP)
-	JLT          again6210
+	JLT          again6325
 
-done6211:
+done6326:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6207
+	JNZ  again6322
 	CMPQ DI, $0x00
-	JEQ  skip6212
+	JEQ  skip6327
 	MOVQ SI, 192(AX)
 
-skip6212:
+skip6327:
 	VADDPS Z2, Z0, Z0
 	VADDPS Z3, Z1, Z1
 	VADDPS Z4, Z0, Z0
 	VADDPS Z5, Z1, Z1
 	VADDPS Z6, Z0, Z0
 	VADDPS Z7, Z1, Z1
-	JMP    done6206
+	JMP    done6321
 
-stepped6205:
+stepped6320:
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
@@ -58500,13 +59591,13 @@ stepped6205:
 	CMOVQCC SI, R8
 	MOVQ    R9, 32(SP)
 
-again6213:
+again6328:
 	MOVQ (DX), R9
 	MOVQ 40(AX), R10
 	SUBQ $0x04, R10
-	JLT  done6215
+	JLT  done6330
 
-again6214:
+again6329:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	ADDQ         DI, SI
@@ -58536,14 +59627,14 @@ again6214:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         BX, R9
 	SUBQ         $0x04, R10
-	JGE          again6214
+	JGE          again6329
 
-done6215:
+done6330:
 	ADDQ $0x04, R10
 	SUBQ $0x01, R10
-	JLT  done6217
+	JLT  done6332
 
-again6216:
+again6331:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	ADDQ         DI, SI
@@ -58552,18 +59643,18 @@ again6216:
 	VFMADD231PS  Z9, Z10, Z1
 	ADDQ         BX, R9
 	SUBQ         $0x01, R10
-	JGE          again6216
+	JGE          again6331
 
-done6217:
+done6332:
 	ADDQ $0x01, R10
 	ADDQ $0x08, DX
 	DECQ 24(SP)
-	JNZ  again6213
+	JNZ  again6328
 	CMPQ 32(SP), $0x00
-	JEQ  skip6218
+	JEQ  skip6333
 	MOVQ R8, 192(AX)
 
-skip6218:
+skip6333:
 	VADDPS Z2, Z0, Z0
 	VADDPS Z3, Z1, Z1
 	VADDPS Z4, Z0, Z0
@@ -58571,14 +59662,14 @@ skip6218:
 	VADDPS Z6, Z0, Z0
 	VADDPS Z7, Z1, Z1
 
-done6206:
+done6321:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6219
+	JEQ       skip6334
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -58587,18 +59678,18 @@ done6206:
 	VADDPS    Z2, Z1, Z1
 	ADDQ      DX, CX
 
-skip6219:
+skip6334:
 	CMPB         160(AX), $0x00
-	JEQ          skip6220
+	JEQ          skip6335
 	VMOVSD       168(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
 	VMULPS       Z2, Z0, Z0
 	VMULPS       Z2, Z1, Z1
 
-skip6220:
+skip6335:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6221
+	JEQ       skip6336
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z2
 	VADDPS    Z2, Z0, Z0
@@ -58606,9 +59697,9 @@ skip6220:
 	VMOVUPS.Z 64(CX), K1, Z2
 	VADDPS    Z2, Z1, Z1
 
-skip6221:
+skip6336:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6222
+	JEQ       skip6337
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z2
 	VMULPS    Z2, Z0, Z0
@@ -58616,9 +59707,9 @@ skip6221:
 	VMOVUPS.Z 64(CX), K1, Z2
 	VMULPS    Z2, Z1, Z1
 
-skip6222:
+skip6337:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6223
+	JEQ       skip6338
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z2
 	VADDPS    Z2, Z0, Z0
@@ -58626,9 +59717,9 @@ skip6222:
 	VMOVUPS.Z 64(CX), K1, Z2
 	VADDPS    Z2, Z1, Z1
 
-skip6223:
+skip6338:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6224
+	JEQ       skip6339
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -58637,9 +59728,9 @@ skip6223:
 	VADDPS    Z2, Z1, Z1
 	ADDQ      DX, CX
 
-skip6224:
+skip6339:
 	CMPB         161(AX), $0x00
-	JEQ          skip6225
+	JEQ          skip6340
 	VMOVSD       176(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -58651,7 +59742,7 @@ skip6224:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-skip6225:
+skip6340:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -58659,52 +59750,52 @@ skip6225:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6226
+	JEQ     below6341
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6228
+	JEQ     skip6343
 	ADDQ    $+128, 96(AX)
 
-skip6228:
+skip6343:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6229
+	JEQ  skip6344
 	ADDQ $+128, 120(AX)
 
-skip6229:
+skip6344:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6230
+	JEQ  skip6345
 	ADDQ $+128, 128(AX)
 
-skip6230:
+skip6345:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6231
+	JEQ  skip6346
 	ADDQ $+128, 136(AX)
 
-skip6231:
+skip6346:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6232
+	JEQ  skip6347
 	ADDQ $+128, 144(AX)
 
-skip6232:
-	JMP done6227
+skip6347:
+	JMP done6342
 
-below6226:
+below6341:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6233
+	JEQ    skip6348
 	IMUL3Q $0x01, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6233:
+skip6348:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6234
+	JEQ    skip6349
 	IMUL3Q $0x01, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6234:
-done6227:
+skip6349:
+done6342:
 	DECQ (SP)
-	JNZ  again6203
+	JNZ  again6318
 	VZEROUPPER
 	RET
 
@@ -58723,7 +59814,7 @@ TEXT ·tiles1x3F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6235:
+again6350:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -58731,7 +59822,7 @@ again6235:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6236
+	JEQ        skip6351
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -58739,14 +59830,14 @@ again6235:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip6236:
+skip6351:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6237
+	JNE     stepped6352
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
@@ -58765,13 +59856,13 @@ skip6236:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6239:
+again6354:
 	MOVQ (BX), R8
 	XORL R9, R9
 	CMPQ R9, 8(SP)
-	JGE  done6241
+	JGE  done6356
 
-again6240:
+again6355:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -58810,13 +59901,13 @@ again6240:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         $0x10, R9
 	CMPQ         R9, 8(SP)
-	JLT          again6240
+	JLT          again6355
 
-done6241:
+done6356:
 	CMPQ R9, 16(SP)
-	JGE  done6243
+	JGE  done6358
 
-again6242:
+again6357:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -58827,17 +59918,17 @@ again6242:
 	VFMADD231PS  Z14, Z15, Z2
 	ADDQ         $0x04, R9
 	CMPQ         R9, 16(SP)
-	JLT          again6242
+	JLT          again6357
 
-done6243:
+done6358:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6239
+	JNZ  again6354
 	CMPQ DI, $0x00
-	JEQ  skip6244
+	JEQ  skip6359
 	MOVQ SI, 192(AX)
 
-skip6244:
+skip6359:
 	VADDPS Z3, Z0, Z0
 	VADDPS Z4, Z1, Z1
 	VADDPS Z5, Z2, Z2
@@ -58847,9 +59938,9 @@ skip6244:
 	VADDPS Z9, Z0, Z0
 	VADDPS Z10, Z1, Z1
 	VADDPS Z11, Z2, Z2
-	JMP    done6238
+	JMP    done6353
 
-stepped6237:
+stepped6352:
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
@@ -58872,13 +59963,13 @@ stepped6237:
 	CMOVQCC SI, R8
 	MOVQ    R9, 32(SP)
 
-again6245:
+again6360:
 	MOVQ (DX), R9
 	MOVQ 40(AX), R10
 	SUBQ $0x04, R10
-	JLT  done6247
+	JLT  done6362
 
-again6246:
+again6361:
 	VMOVUPS      (SI), Z12
 	VMOVUPS      64(SI), Z13
 	VMOVUPS      128(SI), Z14
@@ -58916,14 +60007,14 @@ again6246:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         BX, R9
 	SUBQ         $0x04, R10
-	JGE          again6246
+	JGE          again6361
 
-done6247:
+done6362:
 	ADDQ $0x04, R10
 	SUBQ $0x01, R10
-	JLT  done6249
+	JLT  done6364
 
-again6248:
+again6363:
 	VMOVUPS      (SI), Z12
 	VMOVUPS      64(SI), Z13
 	VMOVUPS      128(SI), Z14
@@ -58934,18 +60025,18 @@ again6248:
 	VFMADD231PS  Z14, Z15, Z2
 	ADDQ         BX, R9
 	SUBQ         $0x01, R10
-	JGE          again6248
+	JGE          again6363
 
-done6249:
+done6364:
 	ADDQ $0x01, R10
 	ADDQ $0x08, DX
 	DECQ 24(SP)
-	JNZ  again6245
+	JNZ  again6360
 	CMPQ 32(SP), $0x00
-	JEQ  skip6250
+	JEQ  skip6365
 	MOVQ R8, 192(AX)
 
-skip6250:
+skip6365:
 	VADDPS Z3, Z0, Z0
 	VADDPS Z4, Z1, Z1
 	VADDPS Z5, Z2, Z2
@@ -58956,14 +60047,14 @@ skip6250:
 	VADDPS Z10, Z1, Z1
 	VADDPS Z11, Z2, Z2
 
-done6238:
+done6353:
 	MOVQ      16(AX), CX
 	SUBQ      $0x20, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6251
+	JEQ       skip6366
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -58973,9 +60064,9 @@ done6238:
 	VADDPS    Z3, Z2, Z2
 	ADDQ      DX, CX
 
-skip6251:
+skip6366:
 	CMPB         160(AX), $0x00
-	JEQ          skip6252
+	JEQ          skip6367
 	VMOVSD       168(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -58983,9 +60074,9 @@ skip6251:
 	VMULPS       Z3, Z1, Z1
 	VMULPS       Z3, Z2, Z2
 
-skip6252:
+skip6367:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6253
+	JEQ       skip6368
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z3
 	VADDPS    Z3, Z0, Z0
@@ -58995,9 +60086,9 @@ skip6252:
 	VMOVUPS.Z 128(CX), K1, Z3
 	VADDPS    Z3, Z2, Z2
 
-skip6253:
+skip6368:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6254
+	JEQ       skip6369
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z3
 	VMULPS    Z3, Z0, Z0
@@ -59007,9 +60098,9 @@ skip6253:
 	VMOVUPS.Z 128(CX), K1, Z3
 	VMULPS    Z3, Z2, Z2
 
-skip6254:
+skip6369:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6255
+	JEQ       skip6370
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z3
 	VADDPS    Z3, Z0, Z0
@@ -59019,9 +60110,9 @@ skip6254:
 	VMOVUPS.Z 128(CX), K1, Z3
 	VADDPS    Z3, Z2, Z2
 
-skip6255:
+skip6370:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6256
+	JEQ       skip6371
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -59031,9 +60122,9 @@ skip6255:
 	VADDPS    Z3, Z2, Z2
 	ADDQ      DX, CX
 
-skip6256:
+skip6371:
 	CMPB         161(AX), $0x00
-	JEQ          skip6257
+	JEQ          skip6372
 	VMOVSD       176(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -59047,7 +60138,7 @@ skip6256:
 	VMAXPS       Z2, Z3, Z2
 	VMINPS       Z2, Z4, Z2
 
-skip6257:
+skip6372:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -59056,52 +60147,52 @@ skip6257:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6258
+	JEQ     below6373
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6260
+	JEQ     skip6375
 	ADDQ    $+192, 96(AX)
 
-skip6260:
+skip6375:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6261
+	JEQ  skip6376
 	ADDQ $+192, 120(AX)
 
-skip6261:
+skip6376:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6262
+	JEQ  skip6377
 	ADDQ $+192, 128(AX)
 
-skip6262:
+skip6377:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6263
+	JEQ  skip6378
 	ADDQ $+192, 136(AX)
 
-skip6263:
+skip6378:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6264
+	JEQ  skip6379
 	ADDQ $+192, 144(AX)
 
-skip6264:
-	JMP done6259
+skip6379:
+	JMP done6374
 
-below6258:
+below6373:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6265
+	JEQ    skip6380
 	IMUL3Q $0x01, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6265:
+skip6380:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6266
+	JEQ    skip6381
 	IMUL3Q $0x01, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6266:
-done6259:
+skip6381:
+done6374:
 	DECQ (SP)
-	JNZ  again6235
+	JNZ  again6350
 	VZEROUPPER
 	RET
 
@@ -59120,7 +60211,7 @@ TEXT ·tiles1x4F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6267:
+again6382:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -59129,7 +60220,7 @@ again6267:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6268
+	JEQ        skip6383
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -59138,7 +60229,7 @@ again6267:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip6268:
+skip6383:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -59146,7 +60237,7 @@ skip6268:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6269
+	JNE     stepped6384
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -59160,13 +60251,13 @@ skip6268:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6271:
+again6386:
 	MOVQ (BX), R8
 	XORL R9, R9
 	CMPQ R9, 8(SP)
-	JGE  done6273
+	JGE  done6388
 
-again6272:
+again6387:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -59214,13 +60305,13 @@ again6272:
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         $0x10, R9
 	CMPQ         R9, 8(SP)
-	JLT          again6272
+	JLT          again6387
 
-done6273:
+done6388:
 	CMPQ R9, 16(SP)
-	JGE  done6275
+	JGE  done6390
 
-again6274:
+again6389:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	VMOVUPS      128(CX), Z10
@@ -59233,24 +60324,24 @@ again6274:
 	VFMADD231PS  Z11, Z12, Z3
 	ADDQ         $0x04, R9
 	CMPQ         R9, 16(SP)
-	JLT          again6274
+	JLT          again6389
 
-done6275:
+done6390:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6271
+	JNZ  again6386
 	CMPQ DI, $0x00
-	JEQ  skip6276
+	JEQ  skip6391
 	MOVQ SI, 192(AX)
 
-skip6276:
+skip6391:
 	VADDPS Z4, Z0, Z0
 	VADDPS Z5, Z1, Z1
 	VADDPS Z6, Z2, Z2
 	VADDPS Z7, Z3, Z3
-	JMP    done6270
+	JMP    done6385
 
-stepped6269:
+stepped6384:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -59268,13 +60359,13 @@ stepped6269:
 	CMOVQCC SI, R8
 	MOVQ    R9, 32(SP)
 
-again6277:
+again6392:
 	MOVQ (DX), R9
 	MOVQ 40(AX), R10
 	SUBQ $0x02, R10
-	JLT  done6279
+	JLT  done6394
 
-again6278:
+again6393:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	VMOVUPS      128(SI), Z10
@@ -59298,14 +60389,14 @@ again6278:
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         BX, R9
 	SUBQ         $0x02, R10
-	JGE          again6278
+	JGE          again6393
 
-done6279:
+done6394:
 	ADDQ $0x02, R10
 	SUBQ $0x01, R10
-	JLT  done6281
+	JLT  done6396
 
-again6280:
+again6395:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	VMOVUPS      128(SI), Z10
@@ -59318,31 +60409,31 @@ again6280:
 	VFMADD231PS  Z11, Z12, Z3
 	ADDQ         BX, R9
 	SUBQ         $0x01, R10
-	JGE          again6280
+	JGE          again6395
 
-done6281:
+done6396:
 	ADDQ $0x01, R10
 	ADDQ $0x08, DX
 	DECQ 24(SP)
-	JNZ  again6277
+	JNZ  again6392
 	CMPQ 32(SP), $0x00
-	JEQ  skip6282
+	JEQ  skip6397
 	MOVQ R8, 192(AX)
 
-skip6282:
+skip6397:
 	VADDPS Z4, Z0, Z0
 	VADDPS Z5, Z1, Z1
 	VADDPS Z6, Z2, Z2
 	VADDPS Z7, Z3, Z3
 
-done6270:
+done6385:
 	MOVQ      16(AX), CX
 	SUBQ      $0x30, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6283
+	JEQ       skip6398
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -59353,9 +60444,9 @@ done6270:
 	VADDPS    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip6283:
+skip6398:
 	CMPB         160(AX), $0x00
-	JEQ          skip6284
+	JEQ          skip6399
 	VMOVSD       168(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -59364,9 +60455,9 @@ skip6283:
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
 
-skip6284:
+skip6399:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6285
+	JEQ       skip6400
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPS    Z4, Z0, Z0
@@ -59378,9 +60469,9 @@ skip6284:
 	VMOVUPS.Z 192(CX), K1, Z4
 	VADDPS    Z4, Z3, Z3
 
-skip6285:
+skip6400:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6286
+	JEQ       skip6401
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z4
 	VMULPS    Z4, Z0, Z0
@@ -59392,9 +60483,9 @@ skip6285:
 	VMOVUPS.Z 192(CX), K1, Z4
 	VMULPS    Z4, Z3, Z3
 
-skip6286:
+skip6401:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6287
+	JEQ       skip6402
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPS    Z4, Z0, Z0
@@ -59406,9 +60497,9 @@ skip6286:
 	VMOVUPS.Z 192(CX), K1, Z4
 	VADDPS    Z4, Z3, Z3
 
-skip6287:
+skip6402:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6288
+	JEQ       skip6403
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -59419,9 +60510,9 @@ skip6287:
 	VADDPS    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip6288:
+skip6403:
 	CMPB         161(AX), $0x00
-	JEQ          skip6289
+	JEQ          skip6404
 	VMOVSD       176(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -59437,7 +60528,7 @@ skip6288:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip6289:
+skip6404:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -59447,52 +60538,52 @@ skip6289:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6290
+	JEQ     below6405
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6292
+	JEQ     skip6407
 	ADDQ    $+256, 96(AX)
 
-skip6292:
+skip6407:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6293
+	JEQ  skip6408
 	ADDQ $+256, 120(AX)
 
-skip6293:
+skip6408:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6294
+	JEQ  skip6409
 	ADDQ $+256, 128(AX)
 
-skip6294:
+skip6409:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6295
+	JEQ  skip6410
 	ADDQ $+256, 136(AX)
 
-skip6295:
+skip6410:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6296
+	JEQ  skip6411
 	ADDQ $+256, 144(AX)
 
-skip6296:
-	JMP done6291
+skip6411:
+	JMP done6406
 
-below6290:
+below6405:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6297
+	JEQ    skip6412
 	IMUL3Q $0x01, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6297:
+skip6412:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6298
+	JEQ    skip6413
 	IMUL3Q $0x01, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6298:
-done6291:
+skip6413:
+done6406:
 	DECQ (SP)
-	JNZ  again6267
+	JNZ  again6382
 	VZEROUPPER
 	RET
 
@@ -59511,7 +60602,7 @@ TEXT ·tiles2x1F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6299:
+again6414:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -59519,7 +60610,7 @@ again6299:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6300
+	JEQ        skip6415
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -59527,13 +60618,13 @@ again6299:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip6300:
+skip6415:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6301
+	JNE     stepped6416
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
@@ -59547,14 +60638,14 @@ skip6300:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6303:
+again6418:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done6305
+	JGE  done6420
 
-again6304:
+again6419:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z6
@@ -59583,30 +60674,30 @@ again6304:
 	VFMADD231PS  Z6, Z7, Z5
 	ADDQ         $0x10, R10
 	CMPQ         R10, 8(SP)
-	JLT          again6304
+	JLT          again6419
 
-done6305:
+done6420:
 	CMPQ R10, 16(SP)
-	JGE  done6307
+	JGE  done6422
 
-again6306:
+again6421:
 	VMOVUPS          (CX), Z6
 	ADDQ             DX, CX
 	VFMADD231PS.BCST (R8)(R10*1), Z6, Z0
 	VFMADD231PS.BCST (R9)(R10*1), Z6, Z1
 	ADDQ             $0x04, R10
 	CMPQ             R10, 16(SP)
-	JLT              again6306
+	JLT              again6421
 
-done6307:
+done6422:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6303
+	JNZ  again6418
 	CMPQ DI, $0x00
-	JEQ  skip6308
+	JEQ  skip6423
 	MOVQ SI, 192(AX)
 
-skip6308:
+skip6423:
 	VSHUFPS $0x88, Z4, Z2, Z6
 	VADDPS  Z6, Z0, Z0
 	VSHUFPS $0xdd, Z4, Z2, Z2
@@ -59615,9 +60706,9 @@ skip6308:
 	VADDPS  Z2, Z1, Z1
 	VSHUFPS $0xdd, Z5, Z3, Z2
 	VADDPS  Z2, Z1, Z1
-	JMP     done6302
+	JMP     done6417
 
-stepped6301:
+stepped6416:
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
@@ -59638,13 +60729,13 @@ stepped6301:
 	CMOVQCC DI, R9
 	MOVQ    R10, 32(SP)
 
-again6309:
+again6424:
 	MOVQ (BX), R10
 	MOVQ 40(AX), R11
 	SUBQ $0x04, R11
-	JLT  done6311
+	JLT  done6426
 
-again6310:
+again6425:
 	VMOVUPS          (DI), Z8
 	ADDQ             R8, DI
 	VFMADD231PS.BCST (DX)(R10*1), Z8, Z0
@@ -59666,32 +60757,32 @@ again6310:
 	VFMADD231PS.BCST (CX)(R10*1), Z8, Z7
 	ADDQ             SI, R10
 	SUBQ             $0x04, R11
-	JGE              again6310
+	JGE              again6425
 
-done6311:
+done6426:
 	ADDQ $0x04, R11
 	SUBQ $0x01, R11
-	JLT  done6313
+	JLT  done6428
 
-again6312:
+again6427:
 	VMOVUPS          (DI), Z8
 	ADDQ             R8, DI
 	VFMADD231PS.BCST (DX)(R10*1), Z8, Z0
 	VFMADD231PS.BCST (CX)(R10*1), Z8, Z1
 	ADDQ             SI, R10
 	SUBQ             $0x01, R11
-	JGE              again6312
+	JGE              again6427
 
-done6313:
+done6428:
 	ADDQ $0x01, R11
 	ADDQ $0x08, BX
 	DECQ 24(SP)
-	JNZ  again6309
+	JNZ  again6424
 	CMPQ 32(SP), $0x00
-	JEQ  skip6314
+	JEQ  skip6429
 	MOVQ R9, 192(AX)
 
-skip6314:
+skip6429:
 	VADDPS Z2, Z0, Z0
 	VADDPS Z3, Z1, Z1
 	VADDPS Z4, Z0, Z0
@@ -59699,14 +60790,14 @@ skip6314:
 	VADDPS Z6, Z0, Z0
 	VADDPS Z7, Z1, Z1
 
-done6302:
+done6417:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6315
+	JEQ       skip6430
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z2, Z2, Z2
@@ -59718,45 +60809,45 @@ done6302:
 	VADDPS    Z2, Z1, Z1
 	ADDQ      DX, CX
 
-skip6315:
+skip6430:
 	CMPB         160(AX), $0x00
-	JEQ          skip6316
+	JEQ          skip6431
 	VMOVSD       168(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
 	VMULPS       Z2, Z0, Z0
 	VMULPS       Z2, Z1, Z1
 
-skip6316:
+skip6431:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6317
+	JEQ       skip6432
 	MOVQ      120(AX), CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (CX), K1, Z2
 	VADDPS    Z2, Z0, Z0
 	VADDPS    Z2, Z1, Z1
 
-skip6317:
+skip6432:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6318
+	JEQ       skip6433
 	MOVQ      128(AX), CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (CX), K1, Z2
 	VMULPS    Z2, Z0, Z0
 	VMULPS    Z2, Z1, Z1
 
-skip6318:
+skip6433:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6319
+	JEQ       skip6434
 	MOVQ      136(AX), CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (CX), K1, Z2
 	VADDPS    Z2, Z0, Z0
 	VADDPS    Z2, Z1, Z1
 
-skip6319:
+skip6434:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6320
+	JEQ       skip6435
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z2, Z2, Z2
@@ -59768,9 +60859,9 @@ skip6319:
 	VADDPS    Z2, Z1, Z1
 	ADDQ      DX, CX
 
-skip6320:
+skip6435:
 	CMPB         161(AX), $0x00
-	JEQ          skip6321
+	JEQ          skip6436
 	VMOVSD       176(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -59782,7 +60873,7 @@ skip6320:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-skip6321:
+skip6436:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, K1, (CX)
@@ -59791,52 +60882,52 @@ skip6321:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6322
+	JEQ     below6437
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6324
+	JEQ     skip6439
 	ADDQ    $+64, 96(AX)
 
-skip6324:
+skip6439:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6325
+	JEQ  skip6440
 	ADDQ $+64, 120(AX)
 
-skip6325:
+skip6440:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6326
+	JEQ  skip6441
 	ADDQ $+64, 128(AX)
 
-skip6326:
+skip6441:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6327
+	JEQ  skip6442
 	ADDQ $+64, 136(AX)
 
-skip6327:
+skip6442:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6328
+	JEQ  skip6443
 	ADDQ $+64, 144(AX)
 
-skip6328:
-	JMP done6323
+skip6443:
+	JMP done6438
 
-below6322:
+below6437:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6329
+	JEQ    skip6444
 	IMUL3Q $0x02, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6329:
+skip6444:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6330
+	JEQ    skip6445
 	IMUL3Q $0x02, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6330:
-done6323:
+skip6445:
+done6438:
 	DECQ (SP)
-	JNZ  again6299
+	JNZ  again6414
 	VZEROUPPER
 	RET
 
@@ -59855,7 +60946,7 @@ TEXT ·tiles2x2F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6331:
+again6446:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -59865,7 +60956,7 @@ again6331:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6332
+	JEQ        skip6447
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -59875,7 +60966,7 @@ again6331:
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip6332:
+skip6447:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -59883,7 +60974,7 @@ skip6332:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6333
+	JNE     stepped6448
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -59897,14 +60988,14 @@ skip6332:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6335:
+again6450:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done6337
+	JGE  done6452
 
-again6336:
+again6451:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -59946,13 +61037,13 @@ again6336:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         $0x10, R10
 	CMPQ         R10, 8(SP)
-	JLT          again6336
+	JLT          again6451
 
-done6337:
+done6452:
 	CMPQ R10, 16(SP)
-	JGE  done6339
+	JGE  done6454
 
-again6338:
+again6453:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -59964,24 +61055,24 @@ again6338:
 	VFMADD231PS  Z9, Z10, Z3
 	ADDQ         $0x04, R10
 	CMPQ         R10, 16(SP)
-	JLT          again6338
+	JLT          again6453
 
-done6339:
+done6454:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6335
+	JNZ  again6450
 	CMPQ DI, $0x00
-	JEQ  skip6340
+	JEQ  skip6455
 	MOVQ SI, 192(AX)
 
-skip6340:
+skip6455:
 	VADDPS Z4, Z0, Z0
 	VADDPS Z5, Z1, Z1
 	VADDPS Z6, Z2, Z2
 	VADDPS Z7, Z3, Z3
-	JMP    done6334
+	JMP    done6449
 
-stepped6333:
+stepped6448:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -60000,13 +61091,13 @@ stepped6333:
 	CMOVQCC DI, R9
 	MOVQ    R10, 32(SP)
 
-again6341:
+again6456:
 	MOVQ (BX), R10
 	MOVQ 40(AX), R11
 	SUBQ $0x02, R11
-	JLT  done6343
+	JLT  done6458
 
-again6342:
+again6457:
 	VMOVUPS      (DI), Z8
 	VMOVUPS      64(DI), Z9
 	ADDQ         R8, DI
@@ -60028,14 +61119,14 @@ again6342:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         SI, R10
 	SUBQ         $0x02, R11
-	JGE          again6342
+	JGE          again6457
 
-done6343:
+done6458:
 	ADDQ $0x02, R11
 	SUBQ $0x01, R11
-	JLT  done6345
+	JLT  done6460
 
-again6344:
+again6459:
 	VMOVUPS      (DI), Z8
 	VMOVUPS      64(DI), Z9
 	ADDQ         R8, DI
@@ -60047,31 +61138,31 @@ again6344:
 	VFMADD231PS  Z9, Z10, Z3
 	ADDQ         SI, R10
 	SUBQ         $0x01, R11
-	JGE          again6344
+	JGE          again6459
 
-done6345:
+done6460:
 	ADDQ $0x01, R11
 	ADDQ $0x08, BX
 	DECQ 24(SP)
-	JNZ  again6341
+	JNZ  again6456
 	CMPQ 32(SP), $0x00
-	JEQ  skip6346
+	JEQ  skip6461
 	MOVQ R9, 192(AX)
 
-skip6346:
+skip6461:
 	VADDPS Z4, Z0, Z0
 	VADDPS Z5, Z1, Z1
 	VADDPS Z6, Z2, Z2
 	VADDPS Z7, Z3, Z3
 
-done6334:
+done6449:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6347
+	JEQ       skip6462
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -60085,9 +61176,9 @@ done6334:
 	VADDPS    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip6347:
+skip6462:
 	CMPB         160(AX), $0x00
-	JEQ          skip6348
+	JEQ          skip6463
 	VMOVSD       168(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -60096,9 +61187,9 @@ skip6347:
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
 
-skip6348:
+skip6463:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6349
+	JEQ       skip6464
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPS    Z4, Z0, Z0
@@ -60108,9 +61199,9 @@ skip6348:
 	VADDPS    Z4, Z1, Z1
 	VADDPS    Z4, Z3, Z3
 
-skip6349:
+skip6464:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6350
+	JEQ       skip6465
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z4
 	VMULPS    Z4, Z0, Z0
@@ -60120,9 +61211,9 @@ skip6349:
 	VMULPS    Z4, Z1, Z1
 	VMULPS    Z4, Z3, Z3
 
-skip6350:
+skip6465:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6351
+	JEQ       skip6466
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPS    Z4, Z0, Z0
@@ -60132,9 +61223,9 @@ skip6350:
 	VADDPS    Z4, Z1, Z1
 	VADDPS    Z4, Z3, Z3
 
-skip6351:
+skip6466:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6352
+	JEQ       skip6467
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -60148,9 +61239,9 @@ skip6351:
 	VADDPS    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip6352:
+skip6467:
 	CMPB         161(AX), $0x00
-	JEQ          skip6353
+	JEQ          skip6468
 	VMOVSD       176(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -60166,7 +61257,7 @@ skip6352:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip6353:
+skip6468:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -60177,52 +61268,52 @@ skip6353:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6354
+	JEQ     below6469
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6356
+	JEQ     skip6471
 	ADDQ    $+128, 96(AX)
 
-skip6356:
+skip6471:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6357
+	JEQ  skip6472
 	ADDQ $+128, 120(AX)
 
-skip6357:
+skip6472:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6358
+	JEQ  skip6473
 	ADDQ $+128, 128(AX)
 
-skip6358:
+skip6473:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6359
+	JEQ  skip6474
 	ADDQ $+128, 136(AX)
 
-skip6359:
+skip6474:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6360
+	JEQ  skip6475
 	ADDQ $+128, 144(AX)
 
-skip6360:
-	JMP done6355
+skip6475:
+	JMP done6470
 
-below6354:
+below6469:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6361
+	JEQ    skip6476
 	IMUL3Q $0x02, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6361:
+skip6476:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6362
+	JEQ    skip6477
 	IMUL3Q $0x02, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6362:
-done6355:
+skip6477:
+done6470:
 	DECQ (SP)
-	JNZ  again6331
+	JNZ  again6446
 	VZEROUPPER
 	RET
 
@@ -60241,7 +61332,7 @@ TEXT ·tiles2x3F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6363:
+again6478:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -60253,7 +61344,7 @@ again6363:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6364
+	JEQ        skip6479
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -60265,7 +61356,7 @@ again6363:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip6364:
+skip6479:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -60275,7 +61366,7 @@ skip6364:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6365
+	JNE     stepped6480
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -60291,14 +61382,14 @@ skip6364:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6367:
+again6482:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done6369
+	JGE  done6484
 
-again6368:
+again6483:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -60353,13 +61444,13 @@ again6368:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         $0x10, R10
 	CMPQ         R10, 8(SP)
-	JLT          again6368
+	JLT          again6483
 
-done6369:
+done6484:
 	CMPQ R10, 16(SP)
-	JGE  done6371
+	JGE  done6486
 
-again6370:
+again6485:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -60374,26 +61465,26 @@ again6370:
 	VFMADD231PS  Z14, Z15, Z5
 	ADDQ         $0x04, R10
 	CMPQ         R10, 16(SP)
-	JLT          again6370
+	JLT          again6485
 
-done6371:
+done6486:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6367
+	JNZ  again6482
 	CMPQ DI, $0x00
-	JEQ  skip6372
+	JEQ  skip6487
 	MOVQ SI, 192(AX)
 
-skip6372:
+skip6487:
 	VADDPS Z6, Z0, Z0
 	VADDPS Z7, Z1, Z1
 	VADDPS Z8, Z2, Z2
 	VADDPS Z9, Z3, Z3
 	VADDPS Z10, Z4, Z4
 	VADDPS Z11, Z5, Z5
-	JMP    done6366
+	JMP    done6481
 
-stepped6365:
+stepped6480:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -60414,13 +61505,13 @@ stepped6365:
 	CMOVQCC DI, R9
 	MOVQ    R10, 32(SP)
 
-again6373:
+again6488:
 	MOVQ (BX), R10
 	MOVQ 40(AX), R11
 	SUBQ $0x02, R11
-	JLT  done6375
+	JLT  done6490
 
-again6374:
+again6489:
 	VMOVUPS      (DI), Z12
 	VMOVUPS      64(DI), Z13
 	VMOVUPS      128(DI), Z14
@@ -60448,14 +61539,14 @@ again6374:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         SI, R10
 	SUBQ         $0x02, R11
-	JGE          again6374
+	JGE          again6489
 
-done6375:
+done6490:
 	ADDQ $0x02, R11
 	SUBQ $0x01, R11
-	JLT  done6377
+	JLT  done6492
 
-again6376:
+again6491:
 	VMOVUPS      (DI), Z12
 	VMOVUPS      64(DI), Z13
 	VMOVUPS      128(DI), Z14
@@ -60470,18 +61561,18 @@ again6376:
 	VFMADD231PS  Z14, Z15, Z5
 	ADDQ         SI, R10
 	SUBQ         $0x01, R11
-	JGE          again6376
+	JGE          again6491
 
-done6377:
+done6492:
 	ADDQ $0x01, R11
 	ADDQ $0x08, BX
 	DECQ 24(SP)
-	JNZ  again6373
+	JNZ  again6488
 	CMPQ 32(SP), $0x00
-	JEQ  skip6378
+	JEQ  skip6493
 	MOVQ R9, 192(AX)
 
-skip6378:
+skip6493:
 	VADDPS Z6, Z0, Z0
 	VADDPS Z7, Z1, Z1
 	VADDPS Z8, Z2, Z2
@@ -60489,14 +61580,14 @@ skip6378:
 	VADDPS Z10, Z4, Z4
 	VADDPS Z11, Z5, Z5
 
-done6366:
+done6481:
 	MOVQ      16(AX), CX
 	SUBQ      $0x20, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6379
+	JEQ       skip6494
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -60512,9 +61603,9 @@ done6366:
 	VADDPS    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip6379:
+skip6494:
 	CMPB         160(AX), $0x00
-	JEQ          skip6380
+	JEQ          skip6495
 	VMOVSD       168(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -60525,9 +61616,9 @@ skip6379:
 	VMULPS       Z6, Z4, Z4
 	VMULPS       Z6, Z5, Z5
 
-skip6380:
+skip6495:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6381
+	JEQ       skip6496
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPS    Z6, Z0, Z0
@@ -60540,9 +61631,9 @@ skip6380:
 	VADDPS    Z6, Z2, Z2
 	VADDPS    Z6, Z5, Z5
 
-skip6381:
+skip6496:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6382
+	JEQ       skip6497
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z6
 	VMULPS    Z6, Z0, Z0
@@ -60555,9 +61646,9 @@ skip6381:
 	VMULPS    Z6, Z2, Z2
 	VMULPS    Z6, Z5, Z5
 
-skip6382:
+skip6497:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6383
+	JEQ       skip6498
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPS    Z6, Z0, Z0
@@ -60570,9 +61661,9 @@ skip6382:
 	VADDPS    Z6, Z2, Z2
 	VADDPS    Z6, Z5, Z5
 
-skip6383:
+skip6498:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6384
+	JEQ       skip6499
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -60588,9 +61679,9 @@ skip6383:
 	VADDPS    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip6384:
+skip6499:
 	CMPB         161(AX), $0x00
-	JEQ          skip6385
+	JEQ          skip6500
 	VMOVSD       176(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -60610,7 +61701,7 @@ skip6384:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip6385:
+skip6500:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -60623,52 +61714,52 @@ skip6385:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6386
+	JEQ     below6501
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6388
+	JEQ     skip6503
 	ADDQ    $+192, 96(AX)
 
-skip6388:
+skip6503:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6389
+	JEQ  skip6504
 	ADDQ $+192, 120(AX)
 
-skip6389:
+skip6504:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6390
+	JEQ  skip6505
 	ADDQ $+192, 128(AX)
 
-skip6390:
+skip6505:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6391
+	JEQ  skip6506
 	ADDQ $+192, 136(AX)
 
-skip6391:
+skip6506:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6392
+	JEQ  skip6507
 	ADDQ $+192, 144(AX)
 
-skip6392:
-	JMP done6387
+skip6507:
+	JMP done6502
 
-below6386:
+below6501:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6393
+	JEQ    skip6508
 	IMUL3Q $0x02, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6393:
+skip6508:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6394
+	JEQ    skip6509
 	IMUL3Q $0x02, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6394:
-done6387:
+skip6509:
+done6502:
 	DECQ (SP)
-	JNZ  again6363
+	JNZ  again6478
 	VZEROUPPER
 	RET
 
@@ -60687,7 +61778,7 @@ TEXT ·tiles2x4F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6395:
+again6510:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -60701,7 +61792,7 @@ again6395:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6396
+	JEQ        skip6511
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -60715,7 +61806,7 @@ again6395:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip6396:
+skip6511:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -60727,7 +61818,7 @@ skip6396:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6397
+	JNE     stepped6512
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -60737,14 +61828,14 @@ skip6396:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6399:
+again6514:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done6401
+	JGE  done6516
 
-again6400:
+again6515:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -60812,13 +61903,13 @@ again6400:
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         $0x10, R10
 	CMPQ         R10, 8(SP)
-	JLT          again6400
+	JLT          again6515
 
-done6401:
+done6516:
 	CMPQ R10, 16(SP)
-	JGE  done6403
+	JGE  done6518
 
-again6402:
+again6517:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	VMOVUPS      128(CX), Z10
@@ -60836,20 +61927,20 @@ again6402:
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         $0x04, R10
 	CMPQ         R10, 16(SP)
-	JLT          again6402
+	JLT          again6517
 
-done6403:
+done6518:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6399
+	JNZ  again6514
 	CMPQ DI, $0x00
-	JEQ  skip6404
+	JEQ  skip6519
 	MOVQ SI, 192(AX)
 
-skip6404:
-	JMP done6398
+skip6519:
+	JMP done6513
 
-stepped6397:
+stepped6512:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), CX
@@ -60864,23 +61955,23 @@ stepped6397:
 	CMOVQCC DI, R9
 	MOVQ    R10, 32(SP)
 
-again6405:
+again6520:
 	MOVQ (BX), R10
 	MOVQ 40(AX), R11
 	SUBQ $0x01, R11
-	JLT  done6407
+	JLT  done6522
 
-again6406:
+again6521:
 	PREFETCHT1 128(DX)(R10*1)
 	TESTQ      $0x00000003, R11
-	JNE        skip6408
+	JNE        skip6523
 	PREFETCHT1 (R9)
 	PREFETCHT1 64(R9)
 	PREFETCHT1 128(R9)
 	PREFETCHT1 192(R9)
 	ADDQ       32(SP), R9
 
-skip6408:
+skip6523:
 	VMOVUPS      (DI), Z8
 	VMOVUPS      64(DI), Z9
 	VMOVUPS      128(DI), Z10
@@ -60898,26 +61989,26 @@ skip6408:
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         SI, R10
 	SUBQ         $0x01, R11
-	JGE          again6406
+	JGE          again6521
 
-done6407:
+done6522:
 	ADDQ $0x01, R11
 	ADDQ $0x08, BX
 	DECQ 24(SP)
-	JNZ  again6405
+	JNZ  again6520
 	CMPQ 32(SP), $0x00
-	JEQ  skip6409
+	JEQ  skip6524
 	MOVQ R9, 192(AX)
 
-skip6409:
-done6398:
+skip6524:
+done6513:
 	MOVQ      16(AX), CX
 	SUBQ      $0x30, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6410
+	JEQ       skip6525
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -60935,9 +62026,9 @@ done6398:
 	VADDPS    Z8, Z7, Z7
 	ADDQ      DX, CX
 
-skip6410:
+skip6525:
 	CMPB         160(AX), $0x00
-	JEQ          skip6411
+	JEQ          skip6526
 	VMOVSD       168(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -60950,9 +62041,9 @@ skip6410:
 	VMULPS       Z8, Z6, Z6
 	VMULPS       Z8, Z7, Z7
 
-skip6411:
+skip6526:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6412
+	JEQ       skip6527
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPS    Z8, Z0, Z0
@@ -60968,9 +62059,9 @@ skip6411:
 	VADDPS    Z8, Z3, Z3
 	VADDPS    Z8, Z7, Z7
 
-skip6412:
+skip6527:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6413
+	JEQ       skip6528
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z8
 	VMULPS    Z8, Z0, Z0
@@ -60986,9 +62077,9 @@ skip6412:
 	VMULPS    Z8, Z3, Z3
 	VMULPS    Z8, Z7, Z7
 
-skip6413:
+skip6528:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6414
+	JEQ       skip6529
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPS    Z8, Z0, Z0
@@ -61004,9 +62095,9 @@ skip6413:
 	VADDPS    Z8, Z3, Z3
 	VADDPS    Z8, Z7, Z7
 
-skip6414:
+skip6529:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6415
+	JEQ       skip6530
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -61024,9 +62115,9 @@ skip6414:
 	VADDPS    Z8, Z7, Z7
 	ADDQ      DX, CX
 
-skip6415:
+skip6530:
 	CMPB         161(AX), $0x00
-	JEQ          skip6416
+	JEQ          skip6531
 	VMOVSD       176(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -61050,7 +62141,7 @@ skip6415:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-skip6416:
+skip6531:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -61065,52 +62156,52 @@ skip6416:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6417
+	JEQ     below6532
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6419
+	JEQ     skip6534
 	ADDQ    $+256, 96(AX)
 
-skip6419:
+skip6534:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6420
+	JEQ  skip6535
 	ADDQ $+256, 120(AX)
 
-skip6420:
+skip6535:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6421
+	JEQ  skip6536
 	ADDQ $+256, 128(AX)
 
-skip6421:
+skip6536:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6422
+	JEQ  skip6537
 	ADDQ $+256, 136(AX)
 
-skip6422:
+skip6537:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6423
+	JEQ  skip6538
 	ADDQ $+256, 144(AX)
 
-skip6423:
-	JMP done6418
+skip6538:
+	JMP done6533
 
-below6417:
+below6532:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6424
+	JEQ    skip6539
 	IMUL3Q $0x02, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6424:
+skip6539:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6425
+	JEQ    skip6540
 	IMUL3Q $0x02, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6425:
-done6418:
+skip6540:
+done6533:
 	DECQ (SP)
-	JNZ  again6395
+	JNZ  again6510
 	VZEROUPPER
 	RET
 
@@ -61129,7 +62220,7 @@ TEXT ·tiles3x1F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6426:
+again6541:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -61139,7 +62230,7 @@ again6426:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6427
+	JEQ        skip6542
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -61149,14 +62240,14 @@ again6426:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip6427:
+skip6542:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6428
+	JNE     stepped6543
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
@@ -61172,15 +62263,15 @@ skip6427:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6430:
+again6545:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	XORL R11, R11
 	CMPQ R11, 8(SP)
-	JGE  done6432
+	JGE  done6547
 
-again6431:
+again6546:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z9
@@ -61215,13 +62306,13 @@ again6431:
 	VFMADD231PS  Z9, Z10, Z8
 	ADDQ         $0x10, R11
 	CMPQ         R11, 8(SP)
-	JLT          again6431
+	JLT          again6546
 
-done6432:
+done6547:
 	CMPQ R11, 16(SP)
-	JGE  done6434
+	JGE  done6549
 
-again6433:
+again6548:
 	VMOVUPS          (CX), Z9
 	ADDQ             DX, CX
 	VFMADD231PS.BCST (R8)(R11*1), Z9, Z0
@@ -61229,17 +62320,17 @@ again6433:
 	VFMADD231PS.BCST (R10)(R11*1), Z9, Z2
 	ADDQ             $0x04, R11
 	CMPQ             R11, 16(SP)
-	JLT              again6433
+	JLT              again6548
 
-done6434:
+done6549:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6430
+	JNZ  again6545
 	CMPQ DI, $0x00
-	JEQ  skip6435
+	JEQ  skip6550
 	MOVQ SI, 192(AX)
 
-skip6435:
+skip6550:
 	VSHUFPS $0x88, Z6, Z3, Z9
 	VADDPS  Z9, Z0, Z0
 	VSHUFPS $0xdd, Z6, Z3, Z3
@@ -61252,9 +62343,9 @@ skip6435:
 	VADDPS  Z3, Z2, Z2
 	VSHUFPS $0xdd, Z8, Z5, Z3
 	VADDPS  Z3, Z2, Z2
-	JMP     done6429
+	JMP     done6544
 
-stepped6428:
+stepped6543:
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
@@ -61279,13 +62370,13 @@ stepped6428:
 	CMOVQCC R8, R10
 	MOVQ    R11, 32(SP)
 
-again6436:
+again6551:
 	MOVQ (SI), R11
 	MOVQ 40(AX), R12
 	SUBQ $0x04, R12
-	JLT  done6438
+	JLT  done6553
 
-again6437:
+again6552:
 	VMOVUPS          (R8), Z12
 	ADDQ             R9, R8
 	VFMADD231PS.BCST (DX)(R11*1), Z12, Z0
@@ -61311,14 +62402,14 @@ again6437:
 	VFMADD231PS.BCST (CX)(R11*1), Z12, Z11
 	ADDQ             DI, R11
 	SUBQ             $0x04, R12
-	JGE              again6437
+	JGE              again6552
 
-done6438:
+done6553:
 	ADDQ $0x04, R12
 	SUBQ $0x01, R12
-	JLT  done6440
+	JLT  done6555
 
-again6439:
+again6554:
 	VMOVUPS          (R8), Z12
 	ADDQ             R9, R8
 	VFMADD231PS.BCST (DX)(R11*1), Z12, Z0
@@ -61326,18 +62417,18 @@ again6439:
 	VFMADD231PS.BCST (CX)(R11*1), Z12, Z2
 	ADDQ             DI, R11
 	SUBQ             $0x01, R12
-	JGE              again6439
+	JGE              again6554
 
-done6440:
+done6555:
 	ADDQ $0x01, R12
 	ADDQ $0x08, SI
 	DECQ 24(SP)
-	JNZ  again6436
+	JNZ  again6551
 	CMPQ 32(SP), $0x00
-	JEQ  skip6441
+	JEQ  skip6556
 	MOVQ R10, 192(AX)
 
-skip6441:
+skip6556:
 	VADDPS Z3, Z0, Z0
 	VADDPS Z4, Z1, Z1
 	VADDPS Z5, Z2, Z2
@@ -61348,14 +62439,14 @@ skip6441:
 	VADDPS Z10, Z1, Z1
 	VADDPS Z11, Z2, Z2
 
-done6429:
+done6544:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6442
+	JEQ       skip6557
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z3, Z3, Z3
@@ -61371,9 +62462,9 @@ done6429:
 	VADDPS    Z3, Z2, Z2
 	ADDQ      DX, CX
 
-skip6442:
+skip6557:
 	CMPB         160(AX), $0x00
-	JEQ          skip6443
+	JEQ          skip6558
 	VMOVSD       168(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -61381,9 +62472,9 @@ skip6442:
 	VMULPS       Z3, Z1, Z1
 	VMULPS       Z3, Z2, Z2
 
-skip6443:
+skip6558:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6444
+	JEQ       skip6559
 	MOVQ      120(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (CX), K1, Z3
@@ -61391,9 +62482,9 @@ skip6443:
 	VADDPS    Z3, Z1, Z1
 	VADDPS    Z3, Z2, Z2
 
-skip6444:
+skip6559:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6445
+	JEQ       skip6560
 	MOVQ      128(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (CX), K1, Z3
@@ -61401,9 +62492,9 @@ skip6444:
 	VMULPS    Z3, Z1, Z1
 	VMULPS    Z3, Z2, Z2
 
-skip6445:
+skip6560:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6446
+	JEQ       skip6561
 	MOVQ      136(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (CX), K1, Z3
@@ -61411,9 +62502,9 @@ skip6445:
 	VADDPS    Z3, Z1, Z1
 	VADDPS    Z3, Z2, Z2
 
-skip6446:
+skip6561:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6447
+	JEQ       skip6562
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z3, Z3, Z3
@@ -61429,9 +62520,9 @@ skip6446:
 	VADDPS    Z3, Z2, Z2
 	ADDQ      DX, CX
 
-skip6447:
+skip6562:
 	CMPB         161(AX), $0x00
-	JEQ          skip6448
+	JEQ          skip6563
 	VMOVSD       176(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -61445,7 +62536,7 @@ skip6447:
 	VMAXPS       Z2, Z3, Z2
 	VMINPS       Z2, Z4, Z2
 
-skip6448:
+skip6563:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, K1, (CX)
@@ -61456,52 +62547,52 @@ skip6448:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6449
+	JEQ     below6564
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6451
+	JEQ     skip6566
 	ADDQ    $+64, 96(AX)
 
-skip6451:
+skip6566:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6452
+	JEQ  skip6567
 	ADDQ $+64, 120(AX)
 
-skip6452:
+skip6567:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6453
+	JEQ  skip6568
 	ADDQ $+64, 128(AX)
 
-skip6453:
+skip6568:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6454
+	JEQ  skip6569
 	ADDQ $+64, 136(AX)
 
-skip6454:
+skip6569:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6455
+	JEQ  skip6570
 	ADDQ $+64, 144(AX)
 
-skip6455:
-	JMP done6450
+skip6570:
+	JMP done6565
 
-below6449:
+below6564:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6456
+	JEQ    skip6571
 	IMUL3Q $0x03, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6456:
+skip6571:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6457
+	JEQ    skip6572
 	IMUL3Q $0x03, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6457:
-done6450:
+skip6572:
+done6565:
 	DECQ (SP)
-	JNZ  again6426
+	JNZ  again6541
 	VZEROUPPER
 	RET
 
@@ -61520,7 +62611,7 @@ TEXT ·tiles3x2F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6458:
+again6573:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -61533,7 +62624,7 @@ again6458:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6459
+	JEQ        skip6574
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -61546,7 +62637,7 @@ again6458:
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip6459:
+skip6574:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -61556,7 +62647,7 @@ skip6459:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6460
+	JNE     stepped6575
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -61572,15 +62663,15 @@ skip6459:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6462:
+again6577:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	XORL R11, R11
 	CMPQ R11, 8(SP)
-	JGE  done6464
+	JGE  done6579
 
-again6463:
+again6578:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -61634,13 +62725,13 @@ again6463:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         $0x10, R11
 	CMPQ         R11, 8(SP)
-	JLT          again6463
+	JLT          again6578
 
-done6464:
+done6579:
 	CMPQ R11, 16(SP)
-	JGE  done6466
+	JGE  done6581
 
-again6465:
+again6580:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	ADDQ         DX, CX
@@ -61655,26 +62746,26 @@ again6465:
 	VFMADD231PS  Z13, Z14, Z5
 	ADDQ         $0x04, R11
 	CMPQ         R11, 16(SP)
-	JLT          again6465
+	JLT          again6580
 
-done6466:
+done6581:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6462
+	JNZ  again6577
 	CMPQ DI, $0x00
-	JEQ  skip6467
+	JEQ  skip6582
 	MOVQ SI, 192(AX)
 
-skip6467:
+skip6582:
 	VADDPS Z6, Z0, Z0
 	VADDPS Z7, Z1, Z1
 	VADDPS Z8, Z2, Z2
 	VADDPS Z9, Z3, Z3
 	VADDPS Z10, Z4, Z4
 	VADDPS Z11, Z5, Z5
-	JMP    done6461
+	JMP    done6576
 
-stepped6460:
+stepped6575:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -61696,13 +62787,13 @@ stepped6460:
 	CMOVQCC R8, R10
 	MOVQ    R11, 32(SP)
 
-again6468:
+again6583:
 	MOVQ (SI), R11
 	MOVQ 40(AX), R12
 	SUBQ $0x02, R12
-	JLT  done6470
+	JLT  done6585
 
-again6469:
+again6584:
 	VMOVUPS      (R8), Z12
 	VMOVUPS      64(R8), Z13
 	ADDQ         R9, R8
@@ -61730,14 +62821,14 @@ again6469:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         DI, R11
 	SUBQ         $0x02, R12
-	JGE          again6469
+	JGE          again6584
 
-done6470:
+done6585:
 	ADDQ $0x02, R12
 	SUBQ $0x01, R12
-	JLT  done6472
+	JLT  done6587
 
-again6471:
+again6586:
 	VMOVUPS      (R8), Z12
 	VMOVUPS      64(R8), Z13
 	ADDQ         R9, R8
@@ -61752,18 +62843,18 @@ again6471:
 	VFMADD231PS  Z13, Z14, Z5
 	ADDQ         DI, R11
 	SUBQ         $0x01, R12
-	JGE          again6471
+	JGE          again6586
 
-done6472:
+done6587:
 	ADDQ $0x01, R12
 	ADDQ $0x08, SI
 	DECQ 24(SP)
-	JNZ  again6468
+	JNZ  again6583
 	CMPQ 32(SP), $0x00
-	JEQ  skip6473
+	JEQ  skip6588
 	MOVQ R10, 192(AX)
 
-skip6473:
+skip6588:
 	VADDPS Z6, Z0, Z0
 	VADDPS Z7, Z1, Z1
 	VADDPS Z8, Z2, Z2
@@ -61771,14 +62862,14 @@ skip6473:
 	VADDPS Z10, Z4, Z4
 	VADDPS Z11, Z5, Z5
 
-done6461:
+done6576:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6474
+	JEQ       skip6589
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -61797,9 +62888,9 @@ done6461:
 	VADDPS    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip6474:
+skip6589:
 	CMPB         160(AX), $0x00
-	JEQ          skip6475
+	JEQ          skip6590
 	VMOVSD       168(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -61810,9 +62901,9 @@ skip6474:
 	VMULPS       Z6, Z4, Z4
 	VMULPS       Z6, Z5, Z5
 
-skip6475:
+skip6590:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6476
+	JEQ       skip6591
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPS    Z6, Z0, Z0
@@ -61824,9 +62915,9 @@ skip6475:
 	VADDPS    Z6, Z3, Z3
 	VADDPS    Z6, Z5, Z5
 
-skip6476:
+skip6591:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6477
+	JEQ       skip6592
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z6
 	VMULPS    Z6, Z0, Z0
@@ -61838,9 +62929,9 @@ skip6476:
 	VMULPS    Z6, Z3, Z3
 	VMULPS    Z6, Z5, Z5
 
-skip6477:
+skip6592:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6478
+	JEQ       skip6593
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPS    Z6, Z0, Z0
@@ -61852,9 +62943,9 @@ skip6477:
 	VADDPS    Z6, Z3, Z3
 	VADDPS    Z6, Z5, Z5
 
-skip6478:
+skip6593:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6479
+	JEQ       skip6594
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -61873,9 +62964,9 @@ skip6478:
 	VADDPS    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip6479:
+skip6594:
 	CMPB         161(AX), $0x00
-	JEQ          skip6480
+	JEQ          skip6595
 	VMOVSD       176(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -61895,7 +62986,7 @@ skip6479:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip6480:
+skip6595:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -61909,52 +63000,52 @@ skip6480:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6481
+	JEQ     below6596
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6483
+	JEQ     skip6598
 	ADDQ    $+128, 96(AX)
 
-skip6483:
+skip6598:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6484
+	JEQ  skip6599
 	ADDQ $+128, 120(AX)
 
-skip6484:
+skip6599:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6485
+	JEQ  skip6600
 	ADDQ $+128, 128(AX)
 
-skip6485:
+skip6600:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6486
+	JEQ  skip6601
 	ADDQ $+128, 136(AX)
 
-skip6486:
+skip6601:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6487
+	JEQ  skip6602
 	ADDQ $+128, 144(AX)
 
-skip6487:
-	JMP done6482
+skip6602:
+	JMP done6597
 
-below6481:
+below6596:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6488
+	JEQ    skip6603
 	IMUL3Q $0x03, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6488:
+skip6603:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6489
+	JEQ    skip6604
 	IMUL3Q $0x03, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6489:
-done6482:
+skip6604:
+done6597:
 	DECQ (SP)
-	JNZ  again6458
+	JNZ  again6573
 	VZEROUPPER
 	RET
 
@@ -61973,7 +63064,7 @@ TEXT ·tiles3x3F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6490:
+again6605:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -61989,7 +63080,7 @@ again6490:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6491
+	JEQ        skip6606
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -62005,7 +63096,7 @@ again6490:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip6491:
+skip6606:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -62018,7 +63109,7 @@ skip6491:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6492
+	JNE     stepped6607
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -62028,15 +63119,15 @@ skip6491:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6494:
+again6609:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	XORL R11, R11
 	CMPQ R11, 8(SP)
-	JGE  done6496
+	JGE  done6611
 
-again6495:
+again6610:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -62107,13 +63198,13 @@ again6495:
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         $0x10, R11
 	CMPQ         R11, 8(SP)
-	JLT          again6495
+	JLT          again6610
 
-done6496:
+done6611:
 	CMPQ R11, 16(SP)
-	JGE  done6498
+	JGE  done6613
 
-again6497:
+again6612:
 	VMOVUPS      (CX), Z9
 	VMOVUPS      64(CX), Z10
 	VMOVUPS      128(CX), Z11
@@ -62132,20 +63223,20 @@ again6497:
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         $0x04, R11
 	CMPQ         R11, 16(SP)
-	JLT          again6497
+	JLT          again6612
 
-done6498:
+done6613:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6494
+	JNZ  again6609
 	CMPQ DI, $0x00
-	JEQ  skip6499
+	JEQ  skip6614
 	MOVQ SI, 192(AX)
 
-skip6499:
-	JMP done6493
+skip6614:
+	JMP done6608
 
-stepped6492:
+stepped6607:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -62161,22 +63252,22 @@ stepped6492:
 	CMOVQCC R8, R10
 	MOVQ    R11, 32(SP)
 
-again6500:
+again6615:
 	MOVQ (SI), R11
 	MOVQ 40(AX), R12
 	SUBQ $0x01, R12
-	JLT  done6502
+	JLT  done6617
 
-again6501:
+again6616:
 	PREFETCHT1 128(DX)(R11*1)
 	TESTQ      $0x00000003, R12
-	JNE        skip6503
+	JNE        skip6618
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
 	PREFETCHT1 128(R10)
 	ADDQ       32(SP), R10
 
-skip6503:
+skip6618:
 	VMOVUPS      (R8), Z9
 	VMOVUPS      64(R8), Z10
 	VMOVUPS      128(R8), Z11
@@ -62195,26 +63286,26 @@ skip6503:
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         DI, R11
 	SUBQ         $0x01, R12
-	JGE          again6501
+	JGE          again6616
 
-done6502:
+done6617:
 	ADDQ $0x01, R12
 	ADDQ $0x08, SI
 	DECQ 24(SP)
-	JNZ  again6500
+	JNZ  again6615
 	CMPQ 32(SP), $0x00
-	JEQ  skip6504
+	JEQ  skip6619
 	MOVQ R10, 192(AX)
 
-skip6504:
-done6493:
+skip6619:
+done6608:
 	MOVQ      16(AX), CX
 	SUBQ      $0x20, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6505
+	JEQ       skip6620
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -62236,9 +63327,9 @@ done6493:
 	VADDPS    Z9, Z8, Z8
 	ADDQ      DX, CX
 
-skip6505:
+skip6620:
 	CMPB         160(AX), $0x00
-	JEQ          skip6506
+	JEQ          skip6621
 	VMOVSD       168(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
@@ -62252,9 +63343,9 @@ skip6505:
 	VMULPS       Z9, Z7, Z7
 	VMULPS       Z9, Z8, Z8
 
-skip6506:
+skip6621:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6507
+	JEQ       skip6622
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z9
 	VADDPS    Z9, Z0, Z0
@@ -62270,9 +63361,9 @@ skip6506:
 	VADDPS    Z9, Z5, Z5
 	VADDPS    Z9, Z8, Z8
 
-skip6507:
+skip6622:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6508
+	JEQ       skip6623
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z9
 	VMULPS    Z9, Z0, Z0
@@ -62288,9 +63379,9 @@ skip6507:
 	VMULPS    Z9, Z5, Z5
 	VMULPS    Z9, Z8, Z8
 
-skip6508:
+skip6623:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6509
+	JEQ       skip6624
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z9
 	VADDPS    Z9, Z0, Z0
@@ -62306,9 +63397,9 @@ skip6508:
 	VADDPS    Z9, Z5, Z5
 	VADDPS    Z9, Z8, Z8
 
-skip6509:
+skip6624:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6510
+	JEQ       skip6625
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -62330,9 +63421,9 @@ skip6509:
 	VADDPS    Z9, Z8, Z8
 	ADDQ      DX, CX
 
-skip6510:
+skip6625:
 	CMPB         161(AX), $0x00
-	JEQ          skip6511
+	JEQ          skip6626
 	VMOVSD       176(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
@@ -62358,7 +63449,7 @@ skip6510:
 	VMAXPS       Z8, Z9, Z8
 	VMINPS       Z8, Z10, Z8
 
-skip6511:
+skip6626:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -62375,52 +63466,52 @@ skip6511:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6512
+	JEQ     below6627
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6514
+	JEQ     skip6629
 	ADDQ    $+192, 96(AX)
 
-skip6514:
+skip6629:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6515
+	JEQ  skip6630
 	ADDQ $+192, 120(AX)
 
-skip6515:
+skip6630:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6516
+	JEQ  skip6631
 	ADDQ $+192, 128(AX)
 
-skip6516:
+skip6631:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6517
+	JEQ  skip6632
 	ADDQ $+192, 136(AX)
 
-skip6517:
+skip6632:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6518
+	JEQ  skip6633
 	ADDQ $+192, 144(AX)
 
-skip6518:
-	JMP done6513
+skip6633:
+	JMP done6628
 
-below6512:
+below6627:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6519
+	JEQ    skip6634
 	IMUL3Q $0x03, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6519:
+skip6634:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6520
+	JEQ    skip6635
 	IMUL3Q $0x03, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6520:
-done6513:
+skip6635:
+done6628:
 	DECQ (SP)
-	JNZ  again6490
+	JNZ  again6605
 	VZEROUPPER
 	RET
 
@@ -62439,7 +63530,7 @@ TEXT ·tiles3x4F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6521:
+again6636:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -62458,7 +63549,7 @@ again6521:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6522
+	JEQ        skip6637
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -62477,7 +63568,7 @@ again6521:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip6522:
+skip6637:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -62493,7 +63584,7 @@ skip6522:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6523
+	JNE     stepped6638
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -62503,15 +63594,15 @@ skip6522:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6525:
+again6640:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	XORL R11, R11
 	CMPQ R11, 8(SP)
-	JGE  done6527
+	JGE  done6642
 
-again6526:
+again6641:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -62599,13 +63690,13 @@ again6526:
 	VFMADD231PS  Z15, Z16, Z11
 	ADDQ         $0x10, R11
 	CMPQ         R11, 8(SP)
-	JLT          again6526
+	JLT          again6641
 
-done6527:
+done6642:
 	CMPQ R11, 16(SP)
-	JGE  done6529
+	JGE  done6644
 
-again6528:
+again6643:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -62628,20 +63719,20 @@ again6528:
 	VFMADD231PS  Z15, Z16, Z11
 	ADDQ         $0x04, R11
 	CMPQ         R11, 16(SP)
-	JLT          again6528
+	JLT          again6643
 
-done6529:
+done6644:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6525
+	JNZ  again6640
 	CMPQ DI, $0x00
-	JEQ  skip6530
+	JEQ  skip6645
 	MOVQ SI, 192(AX)
 
-skip6530:
-	JMP done6524
+skip6645:
+	JMP done6639
 
-stepped6523:
+stepped6638:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -62657,23 +63748,23 @@ stepped6523:
 	CMOVQCC R8, R10
 	MOVQ    R11, 32(SP)
 
-again6531:
+again6646:
 	MOVQ (SI), R11
 	MOVQ 40(AX), R12
 	SUBQ $0x01, R12
-	JLT  done6533
+	JLT  done6648
 
-again6532:
+again6647:
 	PREFETCHT1 128(DX)(R11*1)
 	TESTQ      $0x00000003, R12
-	JNE        skip6534
+	JNE        skip6649
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
 	PREFETCHT1 128(R10)
 	PREFETCHT1 192(R10)
 	ADDQ       32(SP), R10
 
-skip6534:
+skip6649:
 	VMOVUPS      (R8), Z12
 	VMOVUPS      64(R8), Z13
 	VMOVUPS      128(R8), Z14
@@ -62696,26 +63787,26 @@ skip6534:
 	VFMADD231PS  Z15, Z16, Z11
 	ADDQ         DI, R11
 	SUBQ         $0x01, R12
-	JGE          again6532
+	JGE          again6647
 
-done6533:
+done6648:
 	ADDQ $0x01, R12
 	ADDQ $0x08, SI
 	DECQ 24(SP)
-	JNZ  again6531
+	JNZ  again6646
 	CMPQ 32(SP), $0x00
-	JEQ  skip6535
+	JEQ  skip6650
 	MOVQ R10, 192(AX)
 
-skip6535:
-done6524:
+skip6650:
+done6639:
 	MOVQ      16(AX), CX
 	SUBQ      $0x30, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6536
+	JEQ       skip6651
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -62740,9 +63831,9 @@ done6524:
 	VADDPS    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip6536:
+skip6651:
 	CMPB         160(AX), $0x00
-	JEQ          skip6537
+	JEQ          skip6652
 	VMOVSD       168(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
@@ -62759,9 +63850,9 @@ skip6536:
 	VMULPS       Z12, Z10, Z10
 	VMULPS       Z12, Z11, Z11
 
-skip6537:
+skip6652:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6538
+	JEQ       skip6653
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPS    Z12, Z0, Z0
@@ -62781,9 +63872,9 @@ skip6537:
 	VADDPS    Z12, Z7, Z7
 	VADDPS    Z12, Z11, Z11
 
-skip6538:
+skip6653:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6539
+	JEQ       skip6654
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z12
 	VMULPS    Z12, Z0, Z0
@@ -62803,9 +63894,9 @@ skip6538:
 	VMULPS    Z12, Z7, Z7
 	VMULPS    Z12, Z11, Z11
 
-skip6539:
+skip6654:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6540
+	JEQ       skip6655
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPS    Z12, Z0, Z0
@@ -62825,9 +63916,9 @@ skip6539:
 	VADDPS    Z12, Z7, Z7
 	VADDPS    Z12, Z11, Z11
 
-skip6540:
+skip6655:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6541
+	JEQ       skip6656
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -62852,9 +63943,9 @@ skip6540:
 	VADDPS    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip6541:
+skip6656:
 	CMPB         161(AX), $0x00
-	JEQ          skip6542
+	JEQ          skip6657
 	VMOVSD       176(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
@@ -62886,7 +63977,7 @@ skip6541:
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
 
-skip6542:
+skip6657:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -62906,52 +63997,52 @@ skip6542:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6543
+	JEQ     below6658
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6545
+	JEQ     skip6660
 	ADDQ    $+256, 96(AX)
 
-skip6545:
+skip6660:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6546
+	JEQ  skip6661
 	ADDQ $+256, 120(AX)
 
-skip6546:
+skip6661:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6547
+	JEQ  skip6662
 	ADDQ $+256, 128(AX)
 
-skip6547:
+skip6662:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6548
+	JEQ  skip6663
 	ADDQ $+256, 136(AX)
 
-skip6548:
+skip6663:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6549
+	JEQ  skip6664
 	ADDQ $+256, 144(AX)
 
-skip6549:
-	JMP done6544
+skip6664:
+	JMP done6659
 
-below6543:
+below6658:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6550
+	JEQ    skip6665
 	IMUL3Q $0x03, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6550:
+skip6665:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6551
+	JEQ    skip6666
 	IMUL3Q $0x03, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6551:
-done6544:
+skip6666:
+done6659:
 	DECQ (SP)
-	JNZ  again6521
+	JNZ  again6636
 	VZEROUPPER
 	RET
 
@@ -62970,7 +64061,7 @@ TEXT ·tiles4x1F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6552:
+again6667:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -62982,7 +64073,7 @@ again6552:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6553
+	JEQ        skip6668
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -62994,7 +64085,7 @@ again6552:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip6553:
+skip6668:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -63002,7 +64093,7 @@ skip6553:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6554
+	JNE     stepped6669
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -63020,16 +64111,16 @@ skip6553:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6556:
+again6671:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	MOVQ 24(BX), R11
 	XORL R12, R12
 	CMPQ R12, 8(SP)
-	JGE  done6558
+	JGE  done6673
 
-again6557:
+again6672:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z12
@@ -63070,13 +64161,13 @@ again6557:
 	VFMADD231PS  Z12, Z13, Z11
 	ADDQ         $0x10, R12
 	CMPQ         R12, 8(SP)
-	JLT          again6557
+	JLT          again6672
 
-done6558:
+done6673:
 	CMPQ R12, 16(SP)
-	JGE  done6560
+	JGE  done6675
 
-again6559:
+again6674:
 	VMOVUPS          (CX), Z12
 	ADDQ             DX, CX
 	VFMADD231PS.BCST (R8)(R12*1), Z12, Z0
@@ -63085,17 +64176,17 @@ again6559:
 	VFMADD231PS.BCST (R11)(R12*1), Z12, Z3
 	ADDQ             $0x04, R12
 	CMPQ             R12, 16(SP)
-	JLT              again6559
+	JLT              again6674
 
-done6560:
+done6675:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6556
+	JNZ  again6671
 	CMPQ DI, $0x00
-	JEQ  skip6561
+	JEQ  skip6676
 	MOVQ SI, 192(AX)
 
-skip6561:
+skip6676:
 	VSHUFPS $0x88, Z8, Z4, Z12
 	VADDPS  Z12, Z0, Z0
 	VSHUFPS $0xdd, Z8, Z4, Z4
@@ -63112,9 +64203,9 @@ skip6561:
 	VADDPS  Z4, Z3, Z3
 	VSHUFPS $0xdd, Z11, Z7, Z4
 	VADDPS  Z4, Z3, Z3
-	JMP     done6555
+	JMP     done6670
 
-stepped6554:
+stepped6669:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -63135,13 +64226,13 @@ stepped6554:
 	CMOVQCC R9, R11
 	MOVQ    R12, 32(SP)
 
-again6562:
+again6677:
 	MOVQ (DI), R12
 	MOVQ 40(AX), R13
 	SUBQ $0x02, R13
-	JLT  done6564
+	JLT  done6679
 
-again6563:
+again6678:
 	VMOVUPS          (R9), Z8
 	ADDQ             R10, R9
 	VFMADD231PS.BCST (DX)(R12*1), Z8, Z0
@@ -63157,14 +64248,14 @@ again6563:
 	VFMADD231PS.BCST (CX)(R12*1), Z8, Z7
 	ADDQ             R8, R12
 	SUBQ             $0x02, R13
-	JGE              again6563
+	JGE              again6678
 
-done6564:
+done6679:
 	ADDQ $0x02, R13
 	SUBQ $0x01, R13
-	JLT  done6566
+	JLT  done6681
 
-again6565:
+again6680:
 	VMOVUPS          (R9), Z8
 	ADDQ             R10, R9
 	VFMADD231PS.BCST (DX)(R12*1), Z8, Z0
@@ -63173,31 +64264,31 @@ again6565:
 	VFMADD231PS.BCST (CX)(R12*1), Z8, Z3
 	ADDQ             R8, R12
 	SUBQ             $0x01, R13
-	JGE              again6565
+	JGE              again6680
 
-done6566:
+done6681:
 	ADDQ $0x01, R13
 	ADDQ $0x08, DI
 	DECQ 24(SP)
-	JNZ  again6562
+	JNZ  again6677
 	CMPQ 32(SP), $0x00
-	JEQ  skip6567
+	JEQ  skip6682
 	MOVQ R11, 192(AX)
 
-skip6567:
+skip6682:
 	VADDPS Z4, Z0, Z0
 	VADDPS Z5, Z1, Z1
 	VADDPS Z6, Z2, Z2
 	VADDPS Z7, Z3, Z3
 
-done6555:
+done6670:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6568
+	JEQ       skip6683
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z4, Z4, Z4
@@ -63217,9 +64308,9 @@ done6555:
 	VADDPS    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip6568:
+skip6683:
 	CMPB         160(AX), $0x00
-	JEQ          skip6569
+	JEQ          skip6684
 	VMOVSD       168(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -63228,9 +64319,9 @@ skip6568:
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
 
-skip6569:
+skip6684:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6570
+	JEQ       skip6685
 	MOVQ      120(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (CX), K1, Z4
@@ -63239,9 +64330,9 @@ skip6569:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip6570:
+skip6685:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6571
+	JEQ       skip6686
 	MOVQ      128(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (CX), K1, Z4
@@ -63250,9 +64341,9 @@ skip6570:
 	VMULPS    Z4, Z2, Z2
 	VMULPS    Z4, Z3, Z3
 
-skip6571:
+skip6686:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6572
+	JEQ       skip6687
 	MOVQ      136(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (CX), K1, Z4
@@ -63261,9 +64352,9 @@ skip6571:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip6572:
+skip6687:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6573
+	JEQ       skip6688
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z4, Z4, Z4
@@ -63283,9 +64374,9 @@ skip6572:
 	VADDPS    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip6573:
+skip6688:
 	CMPB         161(AX), $0x00
-	JEQ          skip6574
+	JEQ          skip6689
 	VMOVSD       176(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -63301,7 +64392,7 @@ skip6573:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip6574:
+skip6689:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, K1, (CX)
@@ -63314,52 +64405,52 @@ skip6574:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6575
+	JEQ     below6690
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6577
+	JEQ     skip6692
 	ADDQ    $+64, 96(AX)
 
-skip6577:
+skip6692:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6578
+	JEQ  skip6693
 	ADDQ $+64, 120(AX)
 
-skip6578:
+skip6693:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6579
+	JEQ  skip6694
 	ADDQ $+64, 128(AX)
 
-skip6579:
+skip6694:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6580
+	JEQ  skip6695
 	ADDQ $+64, 136(AX)
 
-skip6580:
+skip6695:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6581
+	JEQ  skip6696
 	ADDQ $+64, 144(AX)
 
-skip6581:
-	JMP done6576
+skip6696:
+	JMP done6691
 
-below6575:
+below6690:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6582
+	JEQ    skip6697
 	IMUL3Q $0x04, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6582:
+skip6697:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6583
+	JEQ    skip6698
 	IMUL3Q $0x04, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6583:
-done6576:
+skip6698:
+done6691:
 	DECQ (SP)
-	JNZ  again6552
+	JNZ  again6667
 	VZEROUPPER
 	RET
 
@@ -63378,7 +64469,7 @@ TEXT ·tiles4x2F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6584:
+again6699:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -63394,7 +64485,7 @@ again6584:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6585
+	JEQ        skip6700
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -63410,7 +64501,7 @@ again6584:
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip6585:
+skip6700:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -63422,7 +64513,7 @@ skip6585:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6586
+	JNE     stepped6701
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -63432,16 +64523,16 @@ skip6585:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6588:
+again6703:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	MOVQ 24(BX), R11
 	XORL R12, R12
 	CMPQ R12, 8(SP)
-	JGE  done6590
+	JGE  done6705
 
-again6589:
+again6704:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -63507,13 +64598,13 @@ again6589:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         $0x10, R12
 	CMPQ         R12, 8(SP)
-	JLT          again6589
+	JLT          again6704
 
-done6590:
+done6705:
 	CMPQ R12, 16(SP)
-	JGE  done6592
+	JGE  done6707
 
-again6591:
+again6706:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -63531,20 +64622,20 @@ again6591:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         $0x04, R12
 	CMPQ         R12, 16(SP)
-	JLT          again6591
+	JLT          again6706
 
-done6592:
+done6707:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6588
+	JNZ  again6703
 	CMPQ DI, $0x00
-	JEQ  skip6593
+	JEQ  skip6708
 	MOVQ SI, 192(AX)
 
-skip6593:
-	JMP done6587
+skip6708:
+	JMP done6702
 
-stepped6586:
+stepped6701:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -63561,21 +64652,21 @@ stepped6586:
 	CMOVQCC R9, R11
 	MOVQ    R12, 32(SP)
 
-again6594:
+again6709:
 	MOVQ (DI), R12
 	MOVQ 40(AX), R13
 	SUBQ $0x01, R13
-	JLT  done6596
+	JLT  done6711
 
-again6595:
+again6710:
 	PREFETCHT1 128(DX)(R12*1)
 	TESTQ      $0x00000003, R13
-	JNE        skip6597
+	JNE        skip6712
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
 	ADDQ       32(SP), R11
 
-skip6597:
+skip6712:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	ADDQ         R10, R9
@@ -63593,26 +64684,26 @@ skip6597:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         R8, R12
 	SUBQ         $0x01, R13
-	JGE          again6595
+	JGE          again6710
 
-done6596:
+done6711:
 	ADDQ $0x01, R13
 	ADDQ $0x08, DI
 	DECQ 24(SP)
-	JNZ  again6594
+	JNZ  again6709
 	CMPQ 32(SP), $0x00
-	JEQ  skip6598
+	JEQ  skip6713
 	MOVQ R11, 192(AX)
 
-skip6598:
-done6587:
+skip6713:
+done6702:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6599
+	JEQ       skip6714
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -63636,9 +64727,9 @@ done6587:
 	VADDPS    Z8, Z7, Z7
 	ADDQ      DX, CX
 
-skip6599:
+skip6714:
 	CMPB         160(AX), $0x00
-	JEQ          skip6600
+	JEQ          skip6715
 	VMOVSD       168(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -63651,9 +64742,9 @@ skip6599:
 	VMULPS       Z8, Z6, Z6
 	VMULPS       Z8, Z7, Z7
 
-skip6600:
+skip6715:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6601
+	JEQ       skip6716
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPS    Z8, Z0, Z0
@@ -63667,9 +64758,9 @@ skip6600:
 	VADDPS    Z8, Z5, Z5
 	VADDPS    Z8, Z7, Z7
 
-skip6601:
+skip6716:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6602
+	JEQ       skip6717
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z8
 	VMULPS    Z8, Z0, Z0
@@ -63683,9 +64774,9 @@ skip6601:
 	VMULPS    Z8, Z5, Z5
 	VMULPS    Z8, Z7, Z7
 
-skip6602:
+skip6717:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6603
+	JEQ       skip6718
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPS    Z8, Z0, Z0
@@ -63699,9 +64790,9 @@ skip6602:
 	VADDPS    Z8, Z5, Z5
 	VADDPS    Z8, Z7, Z7
 
-skip6603:
+skip6718:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6604
+	JEQ       skip6719
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -63725,9 +64816,9 @@ skip6603:
 	VADDPS    Z8, Z7, Z7
 	ADDQ      DX, CX
 
-skip6604:
+skip6719:
 	CMPB         161(AX), $0x00
-	JEQ          skip6605
+	JEQ          skip6720
 	VMOVSD       176(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -63751,7 +64842,7 @@ skip6604:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-skip6605:
+skip6720:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -63768,52 +64859,52 @@ skip6605:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6606
+	JEQ     below6721
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6608
+	JEQ     skip6723
 	ADDQ    $+128, 96(AX)
 
-skip6608:
+skip6723:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6609
+	JEQ  skip6724
 	ADDQ $+128, 120(AX)
 
-skip6609:
+skip6724:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6610
+	JEQ  skip6725
 	ADDQ $+128, 128(AX)
 
-skip6610:
+skip6725:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6611
+	JEQ  skip6726
 	ADDQ $+128, 136(AX)
 
-skip6611:
+skip6726:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6612
+	JEQ  skip6727
 	ADDQ $+128, 144(AX)
 
-skip6612:
-	JMP done6607
+skip6727:
+	JMP done6722
 
-below6606:
+below6721:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6613
+	JEQ    skip6728
 	IMUL3Q $0x04, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6613:
+skip6728:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6614
+	JEQ    skip6729
 	IMUL3Q $0x04, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6614:
-done6607:
+skip6729:
+done6722:
 	DECQ (SP)
-	JNZ  again6584
+	JNZ  again6699
 	VZEROUPPER
 	RET
 
@@ -63832,7 +64923,7 @@ TEXT ·tiles4x3F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6615:
+again6730:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -63852,7 +64943,7 @@ again6615:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6616
+	JEQ        skip6731
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -63872,7 +64963,7 @@ again6615:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip6616:
+skip6731:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -63888,7 +64979,7 @@ skip6616:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6617
+	JNE     stepped6732
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -63898,16 +64989,16 @@ skip6616:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6619:
+again6734:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	MOVQ 24(BX), R11
 	XORL R12, R12
 	CMPQ R12, 8(SP)
-	JGE  done6621
+	JGE  done6736
 
-again6620:
+again6735:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -63994,13 +65085,13 @@ again6620:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         $0x10, R12
 	CMPQ         R12, 8(SP)
-	JLT          again6620
+	JLT          again6735
 
-done6621:
+done6736:
 	CMPQ R12, 16(SP)
-	JGE  done6623
+	JGE  done6738
 
-again6622:
+again6737:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -64023,20 +65114,20 @@ again6622:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         $0x04, R12
 	CMPQ         R12, 16(SP)
-	JLT          again6622
+	JLT          again6737
 
-done6623:
+done6738:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6619
+	JNZ  again6734
 	CMPQ DI, $0x00
-	JEQ  skip6624
+	JEQ  skip6739
 	MOVQ SI, 192(AX)
 
-skip6624:
-	JMP done6618
+skip6739:
+	JMP done6733
 
-stepped6617:
+stepped6732:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -64053,22 +65144,22 @@ stepped6617:
 	CMOVQCC R9, R11
 	MOVQ    R12, 32(SP)
 
-again6625:
+again6740:
 	MOVQ (DI), R12
 	MOVQ 40(AX), R13
 	SUBQ $0x01, R13
-	JLT  done6627
+	JLT  done6742
 
-again6626:
+again6741:
 	PREFETCHT1 128(DX)(R12*1)
 	TESTQ      $0x00000003, R13
-	JNE        skip6628
+	JNE        skip6743
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
 	PREFETCHT1 128(R11)
 	ADDQ       32(SP), R11
 
-skip6628:
+skip6743:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VMOVUPS      128(R9), Z14
@@ -64091,26 +65182,26 @@ skip6628:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         R8, R12
 	SUBQ         $0x01, R13
-	JGE          again6626
+	JGE          again6741
 
-done6627:
+done6742:
 	ADDQ $0x01, R13
 	ADDQ $0x08, DI
 	DECQ 24(SP)
-	JNZ  again6625
+	JNZ  again6740
 	CMPQ 32(SP), $0x00
-	JEQ  skip6629
+	JEQ  skip6744
 	MOVQ R11, 192(AX)
 
-skip6629:
-done6618:
+skip6744:
+done6733:
 	MOVQ      16(AX), CX
 	SUBQ      $0x20, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6630
+	JEQ       skip6745
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -64138,9 +65229,9 @@ done6618:
 	VADDPS    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip6630:
+skip6745:
 	CMPB         160(AX), $0x00
-	JEQ          skip6631
+	JEQ          skip6746
 	VMOVSD       168(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
@@ -64157,9 +65248,9 @@ skip6630:
 	VMULPS       Z12, Z10, Z10
 	VMULPS       Z12, Z11, Z11
 
-skip6631:
+skip6746:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6632
+	JEQ       skip6747
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPS    Z12, Z0, Z0
@@ -64178,9 +65269,9 @@ skip6631:
 	VADDPS    Z12, Z8, Z8
 	VADDPS    Z12, Z11, Z11
 
-skip6632:
+skip6747:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6633
+	JEQ       skip6748
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z12
 	VMULPS    Z12, Z0, Z0
@@ -64199,9 +65290,9 @@ skip6632:
 	VMULPS    Z12, Z8, Z8
 	VMULPS    Z12, Z11, Z11
 
-skip6633:
+skip6748:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6634
+	JEQ       skip6749
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPS    Z12, Z0, Z0
@@ -64220,9 +65311,9 @@ skip6633:
 	VADDPS    Z12, Z8, Z8
 	VADDPS    Z12, Z11, Z11
 
-skip6634:
+skip6749:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6635
+	JEQ       skip6750
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -64250,9 +65341,9 @@ skip6634:
 	VADDPS    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip6635:
+skip6750:
 	CMPB         161(AX), $0x00
-	JEQ          skip6636
+	JEQ          skip6751
 	VMOVSD       176(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
@@ -64284,7 +65375,7 @@ skip6635:
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
 
-skip6636:
+skip6751:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -64305,52 +65396,52 @@ skip6636:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6637
+	JEQ     below6752
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6639
+	JEQ     skip6754
 	ADDQ    $+192, 96(AX)
 
-skip6639:
+skip6754:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6640
+	JEQ  skip6755
 	ADDQ $+192, 120(AX)
 
-skip6640:
+skip6755:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6641
+	JEQ  skip6756
 	ADDQ $+192, 128(AX)
 
-skip6641:
+skip6756:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6642
+	JEQ  skip6757
 	ADDQ $+192, 136(AX)
 
-skip6642:
+skip6757:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6643
+	JEQ  skip6758
 	ADDQ $+192, 144(AX)
 
-skip6643:
-	JMP done6638
+skip6758:
+	JMP done6753
 
-below6637:
+below6752:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6644
+	JEQ    skip6759
 	IMUL3Q $0x04, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6644:
+skip6759:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6645
+	JEQ    skip6760
 	IMUL3Q $0x04, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6645:
-done6638:
+skip6760:
+done6753:
 	DECQ (SP)
-	JNZ  again6615
+	JNZ  again6730
 	VZEROUPPER
 	RET
 
@@ -64369,7 +65460,7 @@ TEXT ·tiles4x4F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6646:
+again6761:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -64393,7 +65484,7 @@ again6646:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6647
+	JEQ        skip6762
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -64417,7 +65508,7 @@ again6646:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip6647:
+skip6762:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -64437,7 +65528,7 @@ skip6647:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6648
+	JNE     stepped6763
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -64447,16 +65538,16 @@ skip6647:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6650:
+again6765:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	MOVQ 24(BX), R11
 	XORL R12, R12
 	CMPQ R12, 8(SP)
-	JGE  done6652
+	JGE  done6767
 
-again6651:
+again6766:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -64564,13 +65655,13 @@ again6651:
 	VFMADD231PS  Z19, Z20, Z15
 	ADDQ         $0x10, R12
 	CMPQ         R12, 8(SP)
-	JLT          again6651
+	JLT          again6766
 
-done6652:
+done6767:
 	CMPQ R12, 16(SP)
-	JGE  done6654
+	JGE  done6769
 
-again6653:
+again6768:
 	VMOVUPS      (CX), Z16
 	VMOVUPS      64(CX), Z17
 	VMOVUPS      128(CX), Z18
@@ -64598,20 +65689,20 @@ again6653:
 	VFMADD231PS  Z19, Z20, Z15
 	ADDQ         $0x04, R12
 	CMPQ         R12, 16(SP)
-	JLT          again6653
+	JLT          again6768
 
-done6654:
+done6769:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6650
+	JNZ  again6765
 	CMPQ DI, $0x00
-	JEQ  skip6655
+	JEQ  skip6770
 	MOVQ SI, 192(AX)
 
-skip6655:
-	JMP done6649
+skip6770:
+	JMP done6764
 
-stepped6648:
+stepped6763:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -64628,23 +65719,23 @@ stepped6648:
 	CMOVQCC R9, R11
 	MOVQ    R12, 32(SP)
 
-again6656:
+again6771:
 	MOVQ (DI), R12
 	MOVQ 40(AX), R13
 	SUBQ $0x01, R13
-	JLT  done6658
+	JLT  done6773
 
-again6657:
+again6772:
 	PREFETCHT1 128(DX)(R12*1)
 	TESTQ      $0x00000003, R13
-	JNE        skip6659
+	JNE        skip6774
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
 	PREFETCHT1 128(R11)
 	PREFETCHT1 192(R11)
 	ADDQ       32(SP), R11
 
-skip6659:
+skip6774:
 	VMOVUPS      (R9), Z16
 	VMOVUPS      64(R9), Z17
 	VMOVUPS      128(R9), Z18
@@ -64672,26 +65763,26 @@ skip6659:
 	VFMADD231PS  Z19, Z20, Z15
 	ADDQ         R8, R12
 	SUBQ         $0x01, R13
-	JGE          again6657
+	JGE          again6772
 
-done6658:
+done6773:
 	ADDQ $0x01, R13
 	ADDQ $0x08, DI
 	DECQ 24(SP)
-	JNZ  again6656
+	JNZ  again6771
 	CMPQ 32(SP), $0x00
-	JEQ  skip6660
+	JEQ  skip6775
 	MOVQ R11, 192(AX)
 
-skip6660:
-done6649:
+skip6775:
+done6764:
 	MOVQ      16(AX), CX
 	SUBQ      $0x30, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6661
+	JEQ       skip6776
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -64723,9 +65814,9 @@ done6649:
 	VADDPS    Z16, Z15, Z15
 	ADDQ      DX, CX
 
-skip6661:
+skip6776:
 	CMPB         160(AX), $0x00
-	JEQ          skip6662
+	JEQ          skip6777
 	VMOVSD       168(AX), X16
 	VCVTSD2SS    X16, X16, X16
 	VBROADCASTSS X16, Z16
@@ -64746,9 +65837,9 @@ skip6661:
 	VMULPS       Z16, Z14, Z14
 	VMULPS       Z16, Z15, Z15
 
-skip6662:
+skip6777:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6663
+	JEQ       skip6778
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z16
 	VADDPS    Z16, Z0, Z0
@@ -64772,9 +65863,9 @@ skip6662:
 	VADDPS    Z16, Z11, Z11
 	VADDPS    Z16, Z15, Z15
 
-skip6663:
+skip6778:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6664
+	JEQ       skip6779
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z16
 	VMULPS    Z16, Z0, Z0
@@ -64798,9 +65889,9 @@ skip6663:
 	VMULPS    Z16, Z11, Z11
 	VMULPS    Z16, Z15, Z15
 
-skip6664:
+skip6779:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6665
+	JEQ       skip6780
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z16
 	VADDPS    Z16, Z0, Z0
@@ -64824,9 +65915,9 @@ skip6664:
 	VADDPS    Z16, Z11, Z11
 	VADDPS    Z16, Z15, Z15
 
-skip6665:
+skip6780:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6666
+	JEQ       skip6781
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -64858,9 +65949,9 @@ skip6665:
 	VADDPS    Z16, Z15, Z15
 	ADDQ      DX, CX
 
-skip6666:
+skip6781:
 	CMPB         161(AX), $0x00
-	JEQ          skip6667
+	JEQ          skip6782
 	VMOVSD       176(AX), X16
 	VCVTSD2SS    X16, X16, X16
 	VBROADCASTSS X16, Z16
@@ -64900,7 +65991,7 @@ skip6666:
 	VMAXPS       Z15, Z16, Z15
 	VMINPS       Z15, Z17, Z15
 
-skip6667:
+skip6782:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -64925,52 +66016,52 @@ skip6667:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6668
+	JEQ     below6783
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6670
+	JEQ     skip6785
 	ADDQ    $+256, 96(AX)
 
-skip6670:
+skip6785:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6671
+	JEQ  skip6786
 	ADDQ $+256, 120(AX)
 
-skip6671:
+skip6786:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6672
+	JEQ  skip6787
 	ADDQ $+256, 128(AX)
 
-skip6672:
+skip6787:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6673
+	JEQ  skip6788
 	ADDQ $+256, 136(AX)
 
-skip6673:
+skip6788:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6674
+	JEQ  skip6789
 	ADDQ $+256, 144(AX)
 
-skip6674:
-	JMP done6669
+skip6789:
+	JMP done6784
 
-below6668:
+below6783:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6675
+	JEQ    skip6790
 	IMUL3Q $0x04, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6675:
+skip6790:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6676
+	JEQ    skip6791
 	IMUL3Q $0x04, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6676:
-done6669:
+skip6791:
+done6784:
 	DECQ (SP)
-	JNZ  again6646
+	JNZ  again6761
 	VZEROUPPER
 	RET
 
@@ -64989,7 +66080,7 @@ TEXT ·tiles5x1F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6677:
+again6792:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -65003,7 +66094,7 @@ again6677:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6678
+	JEQ        skip6793
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -65017,7 +66108,7 @@ again6677:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip6678:
+skip6793:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -65026,7 +66117,7 @@ skip6678:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6679
+	JNE     stepped6794
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
@@ -65046,7 +66137,7 @@ skip6678:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6681:
+again6796:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -65054,9 +66145,9 @@ again6681:
 	MOVQ 32(BX), R12
 	XORL R13, R13
 	CMPQ R13, 8(SP)
-	JGE  done6683
+	JGE  done6798
 
-again6682:
+again6797:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z15
@@ -65103,13 +66194,13 @@ again6682:
 	VFMADD231PS  Z15, Z16, Z14
 	ADDQ         $0x10, R13
 	CMPQ         R13, 8(SP)
-	JLT          again6682
+	JLT          again6797
 
-done6683:
+done6798:
 	CMPQ R13, 16(SP)
-	JGE  done6685
+	JGE  done6800
 
-again6684:
+again6799:
 	VMOVUPS          (CX), Z15
 	ADDQ             DX, CX
 	VFMADD231PS.BCST (R8)(R13*1), Z15, Z0
@@ -65119,17 +66210,17 @@ again6684:
 	VFMADD231PS.BCST (R12)(R13*1), Z15, Z4
 	ADDQ             $0x04, R13
 	CMPQ             R13, 16(SP)
-	JLT              again6684
+	JLT              again6799
 
-done6685:
+done6800:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6681
+	JNZ  again6796
 	CMPQ DI, $0x00
-	JEQ  skip6686
+	JEQ  skip6801
 	MOVQ SI, 192(AX)
 
-skip6686:
+skip6801:
 	VSHUFPS $0x88, Z10, Z5, Z15
 	VADDPS  Z15, Z0, Z0
 	VSHUFPS $0xdd, Z10, Z5, Z5
@@ -65150,9 +66241,9 @@ skip6686:
 	VADDPS  Z5, Z4, Z4
 	VSHUFPS $0xdd, Z14, Z9, Z5
 	VADDPS  Z5, Z4, Z4
-	JMP     done6680
+	JMP     done6795
 
-stepped6679:
+stepped6794:
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
@@ -65175,13 +66266,13 @@ stepped6679:
 	CMOVQCC R10, R12
 	MOVQ    R13, 32(SP)
 
-again6687:
+again6802:
 	MOVQ (R8), R13
 	MOVQ 40(AX), R14
 	SUBQ $0x02, R14
-	JLT  done6689
+	JLT  done6804
 
-again6688:
+again6803:
 	VMOVUPS          (R10), Z10
 	ADDQ             R11, R10
 	VFMADD231PS.BCST (DX)(R13*1), Z10, Z0
@@ -65199,14 +66290,14 @@ again6688:
 	VFMADD231PS.BCST (CX)(R13*1), Z10, Z9
 	ADDQ             R9, R13
 	SUBQ             $0x02, R14
-	JGE              again6688
+	JGE              again6803
 
-done6689:
+done6804:
 	ADDQ $0x02, R14
 	SUBQ $0x01, R14
-	JLT  done6691
+	JLT  done6806
 
-again6690:
+again6805:
 	VMOVUPS          (R10), Z10
 	ADDQ             R11, R10
 	VFMADD231PS.BCST (DX)(R13*1), Z10, Z0
@@ -65216,32 +66307,32 @@ again6690:
 	VFMADD231PS.BCST (CX)(R13*1), Z10, Z4
 	ADDQ             R9, R13
 	SUBQ             $0x01, R14
-	JGE              again6690
+	JGE              again6805
 
-done6691:
+done6806:
 	ADDQ $0x01, R14
 	ADDQ $0x08, R8
 	DECQ 24(SP)
-	JNZ  again6687
+	JNZ  again6802
 	CMPQ 32(SP), $0x00
-	JEQ  skip6692
+	JEQ  skip6807
 	MOVQ R12, 192(AX)
 
-skip6692:
+skip6807:
 	VADDPS Z5, Z0, Z0
 	VADDPS Z6, Z1, Z1
 	VADDPS Z7, Z2, Z2
 	VADDPS Z8, Z3, Z3
 	VADDPS Z9, Z4, Z4
 
-done6680:
+done6795:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6693
+	JEQ       skip6808
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z5, Z5, Z5
@@ -65265,9 +66356,9 @@ done6680:
 	VADDPS    Z5, Z4, Z4
 	ADDQ      DX, CX
 
-skip6693:
+skip6808:
 	CMPB         160(AX), $0x00
-	JEQ          skip6694
+	JEQ          skip6809
 	VMOVSD       168(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -65277,9 +66368,9 @@ skip6693:
 	VMULPS       Z5, Z3, Z3
 	VMULPS       Z5, Z4, Z4
 
-skip6694:
+skip6809:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6695
+	JEQ       skip6810
 	MOVQ      120(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (CX), K1, Z5
@@ -65289,9 +66380,9 @@ skip6694:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip6695:
+skip6810:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6696
+	JEQ       skip6811
 	MOVQ      128(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (CX), K1, Z5
@@ -65301,9 +66392,9 @@ skip6695:
 	VMULPS    Z5, Z3, Z3
 	VMULPS    Z5, Z4, Z4
 
-skip6696:
+skip6811:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6697
+	JEQ       skip6812
 	MOVQ      136(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (CX), K1, Z5
@@ -65313,9 +66404,9 @@ skip6696:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip6697:
+skip6812:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6698
+	JEQ       skip6813
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z5, Z5, Z5
@@ -65339,9 +66430,9 @@ skip6697:
 	VADDPS    Z5, Z4, Z4
 	ADDQ      DX, CX
 
-skip6698:
+skip6813:
 	CMPB         161(AX), $0x00
-	JEQ          skip6699
+	JEQ          skip6814
 	VMOVSD       176(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -65359,7 +66450,7 @@ skip6698:
 	VMAXPS       Z4, Z5, Z4
 	VMINPS       Z4, Z6, Z4
 
-skip6699:
+skip6814:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, K1, (CX)
@@ -65374,52 +66465,52 @@ skip6699:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6700
+	JEQ     below6815
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6702
+	JEQ     skip6817
 	ADDQ    $+64, 96(AX)
 
-skip6702:
+skip6817:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6703
+	JEQ  skip6818
 	ADDQ $+64, 120(AX)
 
-skip6703:
+skip6818:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6704
+	JEQ  skip6819
 	ADDQ $+64, 128(AX)
 
-skip6704:
+skip6819:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6705
+	JEQ  skip6820
 	ADDQ $+64, 136(AX)
 
-skip6705:
+skip6820:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6706
+	JEQ  skip6821
 	ADDQ $+64, 144(AX)
 
-skip6706:
-	JMP done6701
+skip6821:
+	JMP done6816
 
-below6700:
+below6815:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6707
+	JEQ    skip6822
 	IMUL3Q $0x05, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6707:
+skip6822:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6708
+	JEQ    skip6823
 	IMUL3Q $0x05, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6708:
-done6701:
+skip6823:
+done6816:
 	DECQ (SP)
-	JNZ  again6677
+	JNZ  again6792
 	VZEROUPPER
 	RET
 
@@ -65438,7 +66529,7 @@ TEXT ·tiles5x2F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6709:
+again6824:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -65457,7 +66548,7 @@ again6709:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6710
+	JEQ        skip6825
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -65476,7 +66567,7 @@ again6709:
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip6710:
+skip6825:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -65490,7 +66581,7 @@ skip6710:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6711
+	JNE     stepped6826
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -65500,7 +66591,7 @@ skip6710:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6713:
+again6828:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -65508,9 +66599,9 @@ again6713:
 	MOVQ 32(BX), R12
 	XORL R13, R13
 	CMPQ R13, 8(SP)
-	JGE  done6715
+	JGE  done6830
 
-again6714:
+again6829:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -65588,13 +66679,13 @@ again6714:
 	VFMADD231PS  Z11, Z12, Z9
 	ADDQ         $0x10, R13
 	CMPQ         R13, 8(SP)
-	JLT          again6714
+	JLT          again6829
 
-done6715:
+done6830:
 	CMPQ R13, 16(SP)
-	JGE  done6717
+	JGE  done6832
 
-again6716:
+again6831:
 	VMOVUPS      (CX), Z10
 	VMOVUPS      64(CX), Z11
 	ADDQ         DX, CX
@@ -65615,20 +66706,20 @@ again6716:
 	VFMADD231PS  Z11, Z12, Z9
 	ADDQ         $0x04, R13
 	CMPQ         R13, 16(SP)
-	JLT          again6716
+	JLT          again6831
 
-done6717:
+done6832:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6713
+	JNZ  again6828
 	CMPQ DI, $0x00
-	JEQ  skip6718
+	JEQ  skip6833
 	MOVQ SI, 192(AX)
 
-skip6718:
-	JMP done6712
+skip6833:
+	JMP done6827
 
-stepped6711:
+stepped6826:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -65646,21 +66737,21 @@ stepped6711:
 	CMOVQCC R10, R12
 	MOVQ    R13, 32(SP)
 
-again6719:
+again6834:
 	MOVQ (R8), R13
 	MOVQ 40(AX), R14
 	SUBQ $0x01, R14
-	JLT  done6721
+	JLT  done6836
 
-again6720:
+again6835:
 	PREFETCHT1 128(DX)(R13*1)
 	TESTQ      $0x00000003, R14
-	JNE        skip6722
+	JNE        skip6837
 	PREFETCHT1 (R12)
 	PREFETCHT1 64(R12)
 	ADDQ       32(SP), R12
 
-skip6722:
+skip6837:
 	VMOVUPS      (R10), Z10
 	VMOVUPS      64(R10), Z11
 	ADDQ         R11, R10
@@ -65681,26 +66772,26 @@ skip6722:
 	VFMADD231PS  Z11, Z12, Z9
 	ADDQ         R9, R13
 	SUBQ         $0x01, R14
-	JGE          again6720
+	JGE          again6835
 
-done6721:
+done6836:
 	ADDQ $0x01, R14
 	ADDQ $0x08, R8
 	DECQ 24(SP)
-	JNZ  again6719
+	JNZ  again6834
 	CMPQ 32(SP), $0x00
-	JEQ  skip6723
+	JEQ  skip6838
 	MOVQ R12, 192(AX)
 
-skip6723:
-done6712:
+skip6838:
+done6827:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6724
+	JEQ       skip6839
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -65729,9 +66820,9 @@ done6712:
 	VADDPS    Z10, Z9, Z9
 	ADDQ      DX, CX
 
-skip6724:
+skip6839:
 	CMPB         160(AX), $0x00
-	JEQ          skip6725
+	JEQ          skip6840
 	VMOVSD       168(AX), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Z10
@@ -65746,9 +66837,9 @@ skip6724:
 	VMULPS       Z10, Z8, Z8
 	VMULPS       Z10, Z9, Z9
 
-skip6725:
+skip6840:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6726
+	JEQ       skip6841
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z10
 	VADDPS    Z10, Z0, Z0
@@ -65764,9 +66855,9 @@ skip6725:
 	VADDPS    Z10, Z7, Z7
 	VADDPS    Z10, Z9, Z9
 
-skip6726:
+skip6841:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6727
+	JEQ       skip6842
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z10
 	VMULPS    Z10, Z0, Z0
@@ -65782,9 +66873,9 @@ skip6726:
 	VMULPS    Z10, Z7, Z7
 	VMULPS    Z10, Z9, Z9
 
-skip6727:
+skip6842:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6728
+	JEQ       skip6843
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z10
 	VADDPS    Z10, Z0, Z0
@@ -65800,9 +66891,9 @@ skip6727:
 	VADDPS    Z10, Z7, Z7
 	VADDPS    Z10, Z9, Z9
 
-skip6728:
+skip6843:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6729
+	JEQ       skip6844
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -65831,9 +66922,9 @@ skip6728:
 	VADDPS    Z10, Z9, Z9
 	ADDQ      DX, CX
 
-skip6729:
+skip6844:
 	CMPB         161(AX), $0x00
-	JEQ          skip6730
+	JEQ          skip6845
 	VMOVSD       176(AX), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Z10
@@ -65861,7 +66952,7 @@ skip6729:
 	VMAXPS       Z9, Z10, Z9
 	VMINPS       Z9, Z11, Z9
 
-skip6730:
+skip6845:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -65881,52 +66972,52 @@ skip6730:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6731
+	JEQ     below6846
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6733
+	JEQ     skip6848
 	ADDQ    $+128, 96(AX)
 
-skip6733:
+skip6848:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6734
+	JEQ  skip6849
 	ADDQ $+128, 120(AX)
 
-skip6734:
+skip6849:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6735
+	JEQ  skip6850
 	ADDQ $+128, 128(AX)
 
-skip6735:
+skip6850:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6736
+	JEQ  skip6851
 	ADDQ $+128, 136(AX)
 
-skip6736:
+skip6851:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6737
+	JEQ  skip6852
 	ADDQ $+128, 144(AX)
 
-skip6737:
-	JMP done6732
+skip6852:
+	JMP done6847
 
-below6731:
+below6846:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6738
+	JEQ    skip6853
 	IMUL3Q $0x05, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6738:
+skip6853:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6739
+	JEQ    skip6854
 	IMUL3Q $0x05, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6739:
-done6732:
+skip6854:
+done6847:
 	DECQ (SP)
-	JNZ  again6709
+	JNZ  again6824
 	VZEROUPPER
 	RET
 
@@ -65945,7 +67036,7 @@ TEXT ·tiles5x3F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6740:
+again6855:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -65969,7 +67060,7 @@ again6740:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6741
+	JEQ        skip6856
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -65993,7 +67084,7 @@ again6740:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip6741:
+skip6856:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -66012,7 +67103,7 @@ skip6741:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6742
+	JNE     stepped6857
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -66022,7 +67113,7 @@ skip6741:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6744:
+again6859:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -66030,9 +67121,9 @@ again6744:
 	MOVQ 32(BX), R12
 	XORL R13, R13
 	CMPQ R13, 8(SP)
-	JGE  done6746
+	JGE  done6861
 
-again6745:
+again6860:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -66135,13 +67226,13 @@ again6745:
 	VFMADD231PS  Z17, Z18, Z14
 	ADDQ         $0x10, R13
 	CMPQ         R13, 8(SP)
-	JLT          again6745
+	JLT          again6860
 
-done6746:
+done6861:
 	CMPQ R13, 16(SP)
-	JGE  done6748
+	JGE  done6863
 
-again6747:
+again6862:
 	VMOVUPS      (CX), Z15
 	VMOVUPS      64(CX), Z16
 	VMOVUPS      128(CX), Z17
@@ -66168,20 +67259,20 @@ again6747:
 	VFMADD231PS  Z17, Z18, Z14
 	ADDQ         $0x04, R13
 	CMPQ         R13, 16(SP)
-	JLT          again6747
+	JLT          again6862
 
-done6748:
+done6863:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6744
+	JNZ  again6859
 	CMPQ DI, $0x00
-	JEQ  skip6749
+	JEQ  skip6864
 	MOVQ SI, 192(AX)
 
-skip6749:
-	JMP done6743
+skip6864:
+	JMP done6858
 
-stepped6742:
+stepped6857:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -66199,22 +67290,22 @@ stepped6742:
 	CMOVQCC R10, R12
 	MOVQ    R13, 32(SP)
 
-again6750:
+again6865:
 	MOVQ (R8), R13
 	MOVQ 40(AX), R14
 	SUBQ $0x01, R14
-	JLT  done6752
+	JLT  done6867
 
-again6751:
+again6866:
 	PREFETCHT1 128(DX)(R13*1)
 	TESTQ      $0x00000003, R14
-	JNE        skip6753
+	JNE        skip6868
 	PREFETCHT1 (R12)
 	PREFETCHT1 64(R12)
 	PREFETCHT1 128(R12)
 	ADDQ       32(SP), R12
 
-skip6753:
+skip6868:
 	VMOVUPS      (R10), Z15
 	VMOVUPS      64(R10), Z16
 	VMOVUPS      128(R10), Z17
@@ -66241,26 +67332,26 @@ skip6753:
 	VFMADD231PS  Z17, Z18, Z14
 	ADDQ         R9, R13
 	SUBQ         $0x01, R14
-	JGE          again6751
+	JGE          again6866
 
-done6752:
+done6867:
 	ADDQ $0x01, R14
 	ADDQ $0x08, R8
 	DECQ 24(SP)
-	JNZ  again6750
+	JNZ  again6865
 	CMPQ 32(SP), $0x00
-	JEQ  skip6754
+	JEQ  skip6869
 	MOVQ R12, 192(AX)
 
-skip6754:
-done6743:
+skip6869:
+done6858:
 	MOVQ      16(AX), CX
 	SUBQ      $0x20, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6755
+	JEQ       skip6870
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -66294,9 +67385,9 @@ done6743:
 	VADDPS    Z15, Z14, Z14
 	ADDQ      DX, CX
 
-skip6755:
+skip6870:
 	CMPB         160(AX), $0x00
-	JEQ          skip6756
+	JEQ          skip6871
 	VMOVSD       168(AX), X15
 	VCVTSD2SS    X15, X15, X15
 	VBROADCASTSS X15, Z15
@@ -66316,9 +67407,9 @@ skip6755:
 	VMULPS       Z15, Z13, Z13
 	VMULPS       Z15, Z14, Z14
 
-skip6756:
+skip6871:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6757
+	JEQ       skip6872
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z15
 	VADDPS    Z15, Z0, Z0
@@ -66340,9 +67431,9 @@ skip6756:
 	VADDPS    Z15, Z11, Z11
 	VADDPS    Z15, Z14, Z14
 
-skip6757:
+skip6872:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6758
+	JEQ       skip6873
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z15
 	VMULPS    Z15, Z0, Z0
@@ -66364,9 +67455,9 @@ skip6757:
 	VMULPS    Z15, Z11, Z11
 	VMULPS    Z15, Z14, Z14
 
-skip6758:
+skip6873:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6759
+	JEQ       skip6874
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z15
 	VADDPS    Z15, Z0, Z0
@@ -66388,9 +67479,9 @@ skip6758:
 	VADDPS    Z15, Z11, Z11
 	VADDPS    Z15, Z14, Z14
 
-skip6759:
+skip6874:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6760
+	JEQ       skip6875
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -66424,9 +67515,9 @@ skip6759:
 	VADDPS    Z15, Z14, Z14
 	ADDQ      DX, CX
 
-skip6760:
+skip6875:
 	CMPB         161(AX), $0x00
-	JEQ          skip6761
+	JEQ          skip6876
 	VMOVSD       176(AX), X15
 	VCVTSD2SS    X15, X15, X15
 	VBROADCASTSS X15, Z15
@@ -66464,7 +67555,7 @@ skip6760:
 	VMAXPS       Z14, Z15, Z14
 	VMINPS       Z14, Z16, Z14
 
-skip6761:
+skip6876:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -66489,52 +67580,52 @@ skip6761:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6762
+	JEQ     below6877
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6764
+	JEQ     skip6879
 	ADDQ    $+192, 96(AX)
 
-skip6764:
+skip6879:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6765
+	JEQ  skip6880
 	ADDQ $+192, 120(AX)
 
-skip6765:
+skip6880:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6766
+	JEQ  skip6881
 	ADDQ $+192, 128(AX)
 
-skip6766:
+skip6881:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6767
+	JEQ  skip6882
 	ADDQ $+192, 136(AX)
 
-skip6767:
+skip6882:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6768
+	JEQ  skip6883
 	ADDQ $+192, 144(AX)
 
-skip6768:
-	JMP done6763
+skip6883:
+	JMP done6878
 
-below6762:
+below6877:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6769
+	JEQ    skip6884
 	IMUL3Q $0x05, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6769:
+skip6884:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6770
+	JEQ    skip6885
 	IMUL3Q $0x05, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6770:
-done6763:
+skip6885:
+done6878:
 	DECQ (SP)
-	JNZ  again6740
+	JNZ  again6855
 	VZEROUPPER
 	RET
 
@@ -66553,7 +67644,7 @@ TEXT ·tiles5x4F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6771:
+again6886:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -66582,7 +67673,7 @@ again6771:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6772
+	JEQ        skip6887
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -66611,7 +67702,7 @@ again6771:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip6772:
+skip6887:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -66635,7 +67726,7 @@ skip6772:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6773
+	JNE     stepped6888
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -66645,7 +67736,7 @@ skip6772:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6775:
+again6890:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -66653,9 +67744,9 @@ again6775:
 	MOVQ 32(BX), R12
 	XORL R13, R13
 	CMPQ R13, 8(SP)
-	JGE  done6777
+	JGE  done6892
 
-again6776:
+again6891:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -66783,13 +67874,13 @@ again6776:
 	VFMADD231PS  Z23, Z24, Z19
 	ADDQ         $0x10, R13
 	CMPQ         R13, 8(SP)
-	JLT          again6776
+	JLT          again6891
 
-done6777:
+done6892:
 	CMPQ R13, 16(SP)
-	JGE  done6779
+	JGE  done6894
 
-again6778:
+again6893:
 	VMOVUPS      (CX), Z20
 	VMOVUPS      64(CX), Z21
 	VMOVUPS      128(CX), Z22
@@ -66822,20 +67913,20 @@ again6778:
 	VFMADD231PS  Z23, Z24, Z19
 	ADDQ         $0x04, R13
 	CMPQ         R13, 16(SP)
-	JLT          again6778
+	JLT          again6893
 
-done6779:
+done6894:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6775
+	JNZ  again6890
 	CMPQ DI, $0x00
-	JEQ  skip6780
+	JEQ  skip6895
 	MOVQ SI, 192(AX)
 
-skip6780:
-	JMP done6774
+skip6895:
+	JMP done6889
 
-stepped6773:
+stepped6888:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -66853,23 +67944,23 @@ stepped6773:
 	CMOVQCC R10, R12
 	MOVQ    R13, 32(SP)
 
-again6781:
+again6896:
 	MOVQ (R8), R13
 	MOVQ 40(AX), R14
 	SUBQ $0x01, R14
-	JLT  done6783
+	JLT  done6898
 
-again6782:
+again6897:
 	PREFETCHT1 128(DX)(R13*1)
 	TESTQ      $0x00000003, R14
-	JNE        skip6784
+	JNE        skip6899
 	PREFETCHT1 (R12)
 	PREFETCHT1 64(R12)
 	PREFETCHT1 128(R12)
 	PREFETCHT1 192(R12)
 	ADDQ       32(SP), R12
 
-skip6784:
+skip6899:
 	VMOVUPS      (R10), Z20
 	VMOVUPS      64(R10), Z21
 	VMOVUPS      128(R10), Z22
@@ -66902,26 +67993,26 @@ skip6784:
 	VFMADD231PS  Z23, Z24, Z19
 	ADDQ         R9, R13
 	SUBQ         $0x01, R14
-	JGE          again6782
+	JGE          again6897
 
-done6783:
+done6898:
 	ADDQ $0x01, R14
 	ADDQ $0x08, R8
 	DECQ 24(SP)
-	JNZ  again6781
+	JNZ  again6896
 	CMPQ 32(SP), $0x00
-	JEQ  skip6785
+	JEQ  skip6900
 	MOVQ R12, 192(AX)
 
-skip6785:
-done6774:
+skip6900:
+done6889:
 	MOVQ      16(AX), CX
 	SUBQ      $0x30, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6786
+	JEQ       skip6901
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -66960,9 +68051,9 @@ done6774:
 	VADDPS    Z20, Z19, Z19
 	ADDQ      DX, CX
 
-skip6786:
+skip6901:
 	CMPB         160(AX), $0x00
-	JEQ          skip6787
+	JEQ          skip6902
 	VMOVSD       168(AX), X20
 	VCVTSD2SS    X20, X20, X20
 	VBROADCASTSS X20, Z20
@@ -66987,9 +68078,9 @@ skip6786:
 	VMULPS       Z20, Z18, Z18
 	VMULPS       Z20, Z19, Z19
 
-skip6787:
+skip6902:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6788
+	JEQ       skip6903
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z20
 	VADDPS    Z20, Z0, Z0
@@ -67017,9 +68108,9 @@ skip6787:
 	VADDPS    Z20, Z15, Z15
 	VADDPS    Z20, Z19, Z19
 
-skip6788:
+skip6903:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6789
+	JEQ       skip6904
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z20
 	VMULPS    Z20, Z0, Z0
@@ -67047,9 +68138,9 @@ skip6788:
 	VMULPS    Z20, Z15, Z15
 	VMULPS    Z20, Z19, Z19
 
-skip6789:
+skip6904:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6790
+	JEQ       skip6905
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z20
 	VADDPS    Z20, Z0, Z0
@@ -67077,9 +68168,9 @@ skip6789:
 	VADDPS    Z20, Z15, Z15
 	VADDPS    Z20, Z19, Z19
 
-skip6790:
+skip6905:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6791
+	JEQ       skip6906
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -67118,9 +68209,9 @@ skip6790:
 	VADDPS    Z20, Z19, Z19
 	ADDQ      DX, CX
 
-skip6791:
+skip6906:
 	CMPB         161(AX), $0x00
-	JEQ          skip6792
+	JEQ          skip6907
 	VMOVSD       176(AX), X20
 	VCVTSD2SS    X20, X20, X20
 	VBROADCASTSS X20, Z20
@@ -67168,7 +68259,7 @@ skip6791:
 	VMAXPS       Z19, Z20, Z19
 	VMINPS       Z19, Z21, Z19
 
-skip6792:
+skip6907:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -67198,52 +68289,52 @@ skip6792:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6793
+	JEQ     below6908
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6795
+	JEQ     skip6910
 	ADDQ    $+256, 96(AX)
 
-skip6795:
+skip6910:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6796
+	JEQ  skip6911
 	ADDQ $+256, 120(AX)
 
-skip6796:
+skip6911:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6797
+	JEQ  skip6912
 	ADDQ $+256, 128(AX)
 
-skip6797:
+skip6912:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6798
+	JEQ  skip6913
 	ADDQ $+256, 136(AX)
 
-skip6798:
+skip6913:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6799
+	JEQ  skip6914
 	ADDQ $+256, 144(AX)
 
-skip6799:
-	JMP done6794
+skip6914:
+	JMP done6909
 
-below6793:
+below6908:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6800
+	JEQ    skip6915
 	IMUL3Q $0x05, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6800:
+skip6915:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6801
+	JEQ    skip6916
 	IMUL3Q $0x05, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6801:
-done6794:
+skip6916:
+done6909:
 	DECQ (SP)
-	JNZ  again6771
+	JNZ  again6886
 	VZEROUPPER
 	RET
 
@@ -67262,7 +68353,7 @@ TEXT ·tiles6x1F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6802:
+again6917:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -67278,7 +68369,7 @@ again6802:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6803
+	JEQ        skip6918
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -67294,7 +68385,7 @@ again6802:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip6803:
+skip6918:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -67304,7 +68395,7 @@ skip6803:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6804
+	JNE     stepped6919
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -67326,7 +68417,7 @@ skip6803:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6806:
+again6921:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -67335,9 +68426,9 @@ again6806:
 	MOVQ 40(BX), R13
 	XORL R14, R14
 	CMPQ R14, 8(SP)
-	JGE  done6808
+	JGE  done6923
 
-again6807:
+again6922:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z18
@@ -67390,13 +68481,13 @@ again6807:
 	VFMADD231PS  Z18, Z19, Z17
 	ADDQ         $0x10, R14
 	CMPQ         R14, 8(SP)
-	JLT          again6807
+	JLT          again6922
 
-done6808:
+done6923:
 	CMPQ R14, 16(SP)
-	JGE  done6810
+	JGE  done6925
 
-again6809:
+again6924:
 	VMOVUPS          (CX), Z18
 	ADDQ             DX, CX
 	VFMADD231PS.BCST (R8)(R14*1), Z18, Z0
@@ -67407,17 +68498,17 @@ again6809:
 	VFMADD231PS.BCST (R13)(R14*1), Z18, Z5
 	ADDQ             $0x04, R14
 	CMPQ             R14, 16(SP)
-	JLT              again6809
+	JLT              again6924
 
-done6810:
+done6925:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6806
+	JNZ  again6921
 	CMPQ DI, $0x00
-	JEQ  skip6811
+	JEQ  skip6926
 	MOVQ SI, 192(AX)
 
-skip6811:
+skip6926:
 	VSHUFPS $0x88, Z12, Z6, Z18
 	VADDPS  Z18, Z0, Z0
 	VSHUFPS $0xdd, Z12, Z6, Z6
@@ -67442,9 +68533,9 @@ skip6811:
 	VADDPS  Z6, Z5, Z5
 	VSHUFPS $0xdd, Z17, Z11, Z6
 	VADDPS  Z6, Z5, Z5
-	JMP     done6805
+	JMP     done6920
 
-stepped6804:
+stepped6919:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -67469,13 +68560,13 @@ stepped6804:
 	CMOVQCC R11, R13
 	MOVQ    R14, 32(SP)
 
-again6812:
+again6927:
 	MOVQ (R9), R14
 	MOVQ 40(AX), R15
 	SUBQ $0x02, R15
-	JLT  done6814
+	JLT  done6929
 
-again6813:
+again6928:
 	VMOVUPS          (R11), Z12
 	ADDQ             R12, R11
 	VFMADD231PS.BCST (DX)(R14*1), Z12, Z0
@@ -67495,14 +68586,14 @@ again6813:
 	VFMADD231PS.BCST (CX)(R14*1), Z12, Z11
 	ADDQ             R10, R14
 	SUBQ             $0x02, R15
-	JGE              again6813
+	JGE              again6928
 
-done6814:
+done6929:
 	ADDQ $0x02, R15
 	SUBQ $0x01, R15
-	JLT  done6816
+	JLT  done6931
 
-again6815:
+again6930:
 	VMOVUPS          (R11), Z12
 	ADDQ             R12, R11
 	VFMADD231PS.BCST (DX)(R14*1), Z12, Z0
@@ -67513,18 +68604,18 @@ again6815:
 	VFMADD231PS.BCST (CX)(R14*1), Z12, Z5
 	ADDQ             R10, R14
 	SUBQ             $0x01, R15
-	JGE              again6815
+	JGE              again6930
 
-done6816:
+done6931:
 	ADDQ $0x01, R15
 	ADDQ $0x08, R9
 	DECQ 24(SP)
-	JNZ  again6812
+	JNZ  again6927
 	CMPQ 32(SP), $0x00
-	JEQ  skip6817
+	JEQ  skip6932
 	MOVQ R13, 192(AX)
 
-skip6817:
+skip6932:
 	VADDPS Z6, Z0, Z0
 	VADDPS Z7, Z1, Z1
 	VADDPS Z8, Z2, Z2
@@ -67532,14 +68623,14 @@ skip6817:
 	VADDPS Z10, Z4, Z4
 	VADDPS Z11, Z5, Z5
 
-done6805:
+done6920:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6818
+	JEQ       skip6933
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z6, Z6, Z6
@@ -67567,9 +68658,9 @@ done6805:
 	VADDPS    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip6818:
+skip6933:
 	CMPB         160(AX), $0x00
-	JEQ          skip6819
+	JEQ          skip6934
 	VMOVSD       168(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -67580,9 +68671,9 @@ skip6818:
 	VMULPS       Z6, Z4, Z4
 	VMULPS       Z6, Z5, Z5
 
-skip6819:
+skip6934:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6820
+	JEQ       skip6935
 	MOVQ      120(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
@@ -67593,9 +68684,9 @@ skip6819:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip6820:
+skip6935:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6821
+	JEQ       skip6936
 	MOVQ      128(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
@@ -67606,9 +68697,9 @@ skip6820:
 	VMULPS    Z6, Z4, Z4
 	VMULPS    Z6, Z5, Z5
 
-skip6821:
+skip6936:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6822
+	JEQ       skip6937
 	MOVQ      136(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
@@ -67619,9 +68710,9 @@ skip6821:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip6822:
+skip6937:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6823
+	JEQ       skip6938
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z6, Z6, Z6
@@ -67649,9 +68740,9 @@ skip6822:
 	VADDPS    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip6823:
+skip6938:
 	CMPB         161(AX), $0x00
-	JEQ          skip6824
+	JEQ          skip6939
 	VMOVSD       176(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -67671,7 +68762,7 @@ skip6823:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip6824:
+skip6939:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, K1, (CX)
@@ -67688,52 +68779,52 @@ skip6824:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6825
+	JEQ     below6940
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6827
+	JEQ     skip6942
 	ADDQ    $+64, 96(AX)
 
-skip6827:
+skip6942:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6828
+	JEQ  skip6943
 	ADDQ $+64, 120(AX)
 
-skip6828:
+skip6943:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6829
+	JEQ  skip6944
 	ADDQ $+64, 128(AX)
 
-skip6829:
+skip6944:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6830
+	JEQ  skip6945
 	ADDQ $+64, 136(AX)
 
-skip6830:
+skip6945:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6831
+	JEQ  skip6946
 	ADDQ $+64, 144(AX)
 
-skip6831:
-	JMP done6826
+skip6946:
+	JMP done6941
 
-below6825:
+below6940:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6832
+	JEQ    skip6947
 	IMUL3Q $0x06, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6832:
+skip6947:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6833
+	JEQ    skip6948
 	IMUL3Q $0x06, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6833:
-done6826:
+skip6948:
+done6941:
 	DECQ (SP)
-	JNZ  again6802
+	JNZ  again6917
 	VZEROUPPER
 	RET
 
@@ -67752,7 +68843,7 @@ TEXT ·tiles6x2F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6834:
+again6949:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -67774,7 +68865,7 @@ again6834:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6835
+	JEQ        skip6950
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -67796,7 +68887,7 @@ again6834:
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip6835:
+skip6950:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -67812,7 +68903,7 @@ skip6835:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6836
+	JNE     stepped6951
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -67822,7 +68913,7 @@ skip6835:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6838:
+again6953:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -67831,9 +68922,9 @@ again6838:
 	MOVQ 40(BX), R13
 	XORL R14, R14
 	CMPQ R14, 8(SP)
-	JGE  done6840
+	JGE  done6955
 
-again6839:
+again6954:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -67923,13 +69014,13 @@ again6839:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         $0x10, R14
 	CMPQ         R14, 8(SP)
-	JLT          again6839
+	JLT          again6954
 
-done6840:
+done6955:
 	CMPQ R14, 16(SP)
-	JGE  done6842
+	JGE  done6957
 
-again6841:
+again6956:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	ADDQ         DX, CX
@@ -67953,20 +69044,20 @@ again6841:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         $0x04, R14
 	CMPQ         R14, 16(SP)
-	JLT          again6841
+	JLT          again6956
 
-done6842:
+done6957:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6838
+	JNZ  again6953
 	CMPQ DI, $0x00
-	JEQ  skip6843
+	JEQ  skip6958
 	MOVQ SI, 192(AX)
 
-skip6843:
-	JMP done6837
+skip6958:
+	JMP done6952
 
-stepped6836:
+stepped6951:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -67985,21 +69076,21 @@ stepped6836:
 	CMOVQCC R11, R13
 	MOVQ    R14, 32(SP)
 
-again6844:
+again6959:
 	MOVQ (R9), R14
 	MOVQ 40(AX), R15
 	SUBQ $0x01, R15
-	JLT  done6846
+	JLT  done6961
 
-again6845:
+again6960:
 	PREFETCHT1 128(DX)(R14*1)
 	TESTQ      $0x00000003, R15
-	JNE        skip6847
+	JNE        skip6962
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
 	ADDQ       32(SP), R13
 
-skip6847:
+skip6962:
 	VMOVUPS      (R11), Z12
 	VMOVUPS      64(R11), Z13
 	ADDQ         R12, R11
@@ -68023,26 +69114,26 @@ skip6847:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         R10, R14
 	SUBQ         $0x01, R15
-	JGE          again6845
+	JGE          again6960
 
-done6846:
+done6961:
 	ADDQ $0x01, R15
 	ADDQ $0x08, R9
 	DECQ 24(SP)
-	JNZ  again6844
+	JNZ  again6959
 	CMPQ 32(SP), $0x00
-	JEQ  skip6848
+	JEQ  skip6963
 	MOVQ R13, 192(AX)
 
-skip6848:
-done6837:
+skip6963:
+done6952:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6849
+	JEQ       skip6964
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -68076,9 +69167,9 @@ done6837:
 	VADDPS    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip6849:
+skip6964:
 	CMPB         160(AX), $0x00
-	JEQ          skip6850
+	JEQ          skip6965
 	VMOVSD       168(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
@@ -68095,9 +69186,9 @@ skip6849:
 	VMULPS       Z12, Z10, Z10
 	VMULPS       Z12, Z11, Z11
 
-skip6850:
+skip6965:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6851
+	JEQ       skip6966
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPS    Z12, Z0, Z0
@@ -68115,9 +69206,9 @@ skip6850:
 	VADDPS    Z12, Z9, Z9
 	VADDPS    Z12, Z11, Z11
 
-skip6851:
+skip6966:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6852
+	JEQ       skip6967
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z12
 	VMULPS    Z12, Z0, Z0
@@ -68135,9 +69226,9 @@ skip6851:
 	VMULPS    Z12, Z9, Z9
 	VMULPS    Z12, Z11, Z11
 
-skip6852:
+skip6967:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6853
+	JEQ       skip6968
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPS    Z12, Z0, Z0
@@ -68155,9 +69246,9 @@ skip6852:
 	VADDPS    Z12, Z9, Z9
 	VADDPS    Z12, Z11, Z11
 
-skip6853:
+skip6968:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6854
+	JEQ       skip6969
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -68191,9 +69282,9 @@ skip6853:
 	VADDPS    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip6854:
+skip6969:
 	CMPB         161(AX), $0x00
-	JEQ          skip6855
+	JEQ          skip6970
 	VMOVSD       176(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
@@ -68225,7 +69316,7 @@ skip6854:
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
 
-skip6855:
+skip6970:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -68248,52 +69339,52 @@ skip6855:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6856
+	JEQ     below6971
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6858
+	JEQ     skip6973
 	ADDQ    $+128, 96(AX)
 
-skip6858:
+skip6973:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6859
+	JEQ  skip6974
 	ADDQ $+128, 120(AX)
 
-skip6859:
+skip6974:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6860
+	JEQ  skip6975
 	ADDQ $+128, 128(AX)
 
-skip6860:
+skip6975:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6861
+	JEQ  skip6976
 	ADDQ $+128, 136(AX)
 
-skip6861:
+skip6976:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6862
+	JEQ  skip6977
 	ADDQ $+128, 144(AX)
 
-skip6862:
-	JMP done6857
+skip6977:
+	JMP done6972
 
-below6856:
+below6971:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6863
+	JEQ    skip6978
 	IMUL3Q $0x06, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6863:
+skip6978:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6864
+	JEQ    skip6979
 	IMUL3Q $0x06, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6864:
-done6857:
+skip6979:
+done6972:
 	DECQ (SP)
-	JNZ  again6834
+	JNZ  again6949
 	VZEROUPPER
 	RET
 
@@ -68312,7 +69403,7 @@ TEXT ·tiles6x3F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6865:
+again6980:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -68340,7 +69431,7 @@ again6865:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6866
+	JEQ        skip6981
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -68368,7 +69459,7 @@ again6865:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip6866:
+skip6981:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -68390,7 +69481,7 @@ skip6866:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6867
+	JNE     stepped6982
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -68400,7 +69491,7 @@ skip6866:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6869:
+again6984:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -68409,9 +69500,9 @@ again6869:
 	MOVQ 40(BX), R13
 	XORL R14, R14
 	CMPQ R14, 8(SP)
-	JGE  done6871
+	JGE  done6986
 
-again6870:
+again6985:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -68530,13 +69621,13 @@ again6870:
 	VFMADD231PS  Z20, Z21, Z17
 	ADDQ         $0x10, R14
 	CMPQ         R14, 8(SP)
-	JLT          again6870
+	JLT          again6985
 
-done6871:
+done6986:
 	CMPQ R14, 16(SP)
-	JGE  done6873
+	JGE  done6988
 
-again6872:
+again6987:
 	VMOVUPS      (CX), Z18
 	VMOVUPS      64(CX), Z19
 	VMOVUPS      128(CX), Z20
@@ -68567,20 +69658,20 @@ again6872:
 	VFMADD231PS  Z20, Z21, Z17
 	ADDQ         $0x04, R14
 	CMPQ         R14, 16(SP)
-	JLT          again6872
+	JLT          again6987
 
-done6873:
+done6988:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6869
+	JNZ  again6984
 	CMPQ DI, $0x00
-	JEQ  skip6874
+	JEQ  skip6989
 	MOVQ SI, 192(AX)
 
-skip6874:
-	JMP done6868
+skip6989:
+	JMP done6983
 
-stepped6867:
+stepped6982:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -68599,22 +69690,22 @@ stepped6867:
 	CMOVQCC R11, R13
 	MOVQ    R14, 32(SP)
 
-again6875:
+again6990:
 	MOVQ (R9), R14
 	MOVQ 40(AX), R15
 	SUBQ $0x01, R15
-	JLT  done6877
+	JLT  done6992
 
-again6876:
+again6991:
 	PREFETCHT1 128(DX)(R14*1)
 	TESTQ      $0x00000003, R15
-	JNE        skip6878
+	JNE        skip6993
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
 	PREFETCHT1 128(R13)
 	ADDQ       32(SP), R13
 
-skip6878:
+skip6993:
 	VMOVUPS      (R11), Z18
 	VMOVUPS      64(R11), Z19
 	VMOVUPS      128(R11), Z20
@@ -68645,26 +69736,26 @@ skip6878:
 	VFMADD231PS  Z20, Z21, Z17
 	ADDQ         R10, R14
 	SUBQ         $0x01, R15
-	JGE          again6876
+	JGE          again6991
 
-done6877:
+done6992:
 	ADDQ $0x01, R15
 	ADDQ $0x08, R9
 	DECQ 24(SP)
-	JNZ  again6875
+	JNZ  again6990
 	CMPQ 32(SP), $0x00
-	JEQ  skip6879
+	JEQ  skip6994
 	MOVQ R13, 192(AX)
 
-skip6879:
-done6868:
+skip6994:
+done6983:
 	MOVQ      16(AX), CX
 	SUBQ      $0x20, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6880
+	JEQ       skip6995
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -68704,9 +69795,9 @@ done6868:
 	VADDPS    Z18, Z17, Z17
 	ADDQ      DX, CX
 
-skip6880:
+skip6995:
 	CMPB         160(AX), $0x00
-	JEQ          skip6881
+	JEQ          skip6996
 	VMOVSD       168(AX), X18
 	VCVTSD2SS    X18, X18, X18
 	VBROADCASTSS X18, Z18
@@ -68729,9 +69820,9 @@ skip6880:
 	VMULPS       Z18, Z16, Z16
 	VMULPS       Z18, Z17, Z17
 
-skip6881:
+skip6996:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6882
+	JEQ       skip6997
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z18
 	VADDPS    Z18, Z0, Z0
@@ -68756,9 +69847,9 @@ skip6881:
 	VADDPS    Z18, Z14, Z14
 	VADDPS    Z18, Z17, Z17
 
-skip6882:
+skip6997:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6883
+	JEQ       skip6998
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z18
 	VMULPS    Z18, Z0, Z0
@@ -68783,9 +69874,9 @@ skip6882:
 	VMULPS    Z18, Z14, Z14
 	VMULPS    Z18, Z17, Z17
 
-skip6883:
+skip6998:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6884
+	JEQ       skip6999
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z18
 	VADDPS    Z18, Z0, Z0
@@ -68810,9 +69901,9 @@ skip6883:
 	VADDPS    Z18, Z14, Z14
 	VADDPS    Z18, Z17, Z17
 
-skip6884:
+skip6999:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6885
+	JEQ       skip7000
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -68852,9 +69943,9 @@ skip6884:
 	VADDPS    Z18, Z17, Z17
 	ADDQ      DX, CX
 
-skip6885:
+skip7000:
 	CMPB         161(AX), $0x00
-	JEQ          skip6886
+	JEQ          skip7001
 	VMOVSD       176(AX), X18
 	VCVTSD2SS    X18, X18, X18
 	VBROADCASTSS X18, Z18
@@ -68898,7 +69989,7 @@ skip6885:
 	VMAXPS       Z17, Z18, Z17
 	VMINPS       Z17, Z19, Z17
 
-skip6886:
+skip7001:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -68927,52 +70018,52 @@ skip6886:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6887
+	JEQ     below7002
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6889
+	JEQ     skip7004
 	ADDQ    $+192, 96(AX)
 
-skip6889:
+skip7004:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6890
+	JEQ  skip7005
 	ADDQ $+192, 120(AX)
 
-skip6890:
+skip7005:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6891
+	JEQ  skip7006
 	ADDQ $+192, 128(AX)
 
-skip6891:
+skip7006:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6892
+	JEQ  skip7007
 	ADDQ $+192, 136(AX)
 
-skip6892:
+skip7007:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6893
+	JEQ  skip7008
 	ADDQ $+192, 144(AX)
 
-skip6893:
-	JMP done6888
+skip7008:
+	JMP done7003
 
-below6887:
+below7002:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6894
+	JEQ    skip7009
 	IMUL3Q $0x06, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6894:
+skip7009:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6895
+	JEQ    skip7010
 	IMUL3Q $0x06, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6895:
-done6888:
+skip7010:
+done7003:
 	DECQ (SP)
-	JNZ  again6865
+	JNZ  again6980
 	VZEROUPPER
 	RET
 
@@ -68991,7 +70082,7 @@ TEXT ·tiles6x4F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6896:
+again7011:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -69025,7 +70116,7 @@ again6896:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6897
+	JEQ        skip7012
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -69059,7 +70150,7 @@ again6896:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip6897:
+skip7012:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -69087,7 +70178,7 @@ skip6897:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6898
+	JNE     stepped7013
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -69097,7 +70188,7 @@ skip6897:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6900:
+again7015:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -69106,9 +70197,9 @@ again6900:
 	MOVQ 40(BX), R13
 	XORL R14, R14
 	CMPQ R14, 8(SP)
-	JGE  done6902
+	JGE  done7017
 
-again6901:
+again7016:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -69256,13 +70347,13 @@ again6901:
 	VFMADD231PS  Z27, Z28, Z23
 	ADDQ         $0x10, R14
 	CMPQ         R14, 8(SP)
-	JLT          again6901
+	JLT          again7016
 
-done6902:
+done7017:
 	CMPQ R14, 16(SP)
-	JGE  done6904
+	JGE  done7019
 
-again6903:
+again7018:
 	VMOVUPS      (CX), Z24
 	VMOVUPS      64(CX), Z25
 	VMOVUPS      128(CX), Z26
@@ -69300,20 +70391,20 @@ again6903:
 	VFMADD231PS  Z27, Z28, Z23
 	ADDQ         $0x04, R14
 	CMPQ         R14, 16(SP)
-	JLT          again6903
+	JLT          again7018
 
-done6904:
+done7019:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6900
+	JNZ  again7015
 	CMPQ DI, $0x00
-	JEQ  skip6905
+	JEQ  skip7020
 	MOVQ SI, 192(AX)
 
-skip6905:
-	JMP done6899
+skip7020:
+	JMP done7014
 
-stepped6898:
+stepped7013:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -69332,23 +70423,23 @@ stepped6898:
 	CMOVQCC R11, R13
 	MOVQ    R14, 32(SP)
 
-again6906:
+again7021:
 	MOVQ (R9), R14
 	MOVQ 40(AX), R15
 	SUBQ $0x01, R15
-	JLT  done6908
+	JLT  done7023
 
-again6907:
+again7022:
 	PREFETCHT1 128(DX)(R14*1)
 	TESTQ      $0x00000003, R15
-	JNE        skip6909
+	JNE        skip7024
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
 	PREFETCHT1 128(R13)
 	PREFETCHT1 192(R13)
 	ADDQ       32(SP), R13
 
-skip6909:
+skip7024:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -69386,26 +70477,26 @@ skip6909:
 	VFMADD231PS  Z27, Z28, Z23
 	ADDQ         R10, R14
 	SUBQ         $0x01, R15
-	JGE          again6907
+	JGE          again7022
 
-done6908:
+done7023:
 	ADDQ $0x01, R15
 	ADDQ $0x08, R9
 	DECQ 24(SP)
-	JNZ  again6906
+	JNZ  again7021
 	CMPQ 32(SP), $0x00
-	JEQ  skip6910
+	JEQ  skip7025
 	MOVQ R13, 192(AX)
 
-skip6910:
-done6899:
+skip7025:
+done7014:
 	MOVQ      16(AX), CX
 	SUBQ      $0x30, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6911
+	JEQ       skip7026
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -69451,9 +70542,9 @@ done6899:
 	VADDPS    Z24, Z23, Z23
 	ADDQ      DX, CX
 
-skip6911:
+skip7026:
 	CMPB         160(AX), $0x00
-	JEQ          skip6912
+	JEQ          skip7027
 	VMOVSD       168(AX), X24
 	VCVTSD2SS    X24, X24, X24
 	VBROADCASTSS X24, Z24
@@ -69482,9 +70573,9 @@ skip6911:
 	VMULPS       Z24, Z22, Z22
 	VMULPS       Z24, Z23, Z23
 
-skip6912:
+skip7027:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6913
+	JEQ       skip7028
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z24
 	VADDPS    Z24, Z0, Z0
@@ -69516,9 +70607,9 @@ skip6912:
 	VADDPS    Z24, Z19, Z19
 	VADDPS    Z24, Z23, Z23
 
-skip6913:
+skip7028:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6914
+	JEQ       skip7029
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z24
 	VMULPS    Z24, Z0, Z0
@@ -69550,9 +70641,9 @@ skip6913:
 	VMULPS    Z24, Z19, Z19
 	VMULPS    Z24, Z23, Z23
 
-skip6914:
+skip7029:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6915
+	JEQ       skip7030
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z24
 	VADDPS    Z24, Z0, Z0
@@ -69584,9 +70675,9 @@ skip6914:
 	VADDPS    Z24, Z19, Z19
 	VADDPS    Z24, Z23, Z23
 
-skip6915:
+skip7030:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6916
+	JEQ       skip7031
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -69632,9 +70723,9 @@ skip6915:
 	VADDPS    Z24, Z23, Z23
 	ADDQ      DX, CX
 
-skip6916:
+skip7031:
 	CMPB         161(AX), $0x00
-	JEQ          skip6917
+	JEQ          skip7032
 	VMOVSD       176(AX), X24
 	VCVTSD2SS    X24, X24, X24
 	VBROADCASTSS X24, Z24
@@ -69690,7 +70781,7 @@ skip6916:
 	VMAXPS       Z23, Z24, Z23
 	VMINPS       Z23, Z25, Z23
 
-skip6917:
+skip7032:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -69725,52 +70816,52 @@ skip6917:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6918
+	JEQ     below7033
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6920
+	JEQ     skip7035
 	ADDQ    $+256, 96(AX)
 
-skip6920:
+skip7035:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6921
+	JEQ  skip7036
 	ADDQ $+256, 120(AX)
 
-skip6921:
+skip7036:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6922
+	JEQ  skip7037
 	ADDQ $+256, 128(AX)
 
-skip6922:
+skip7037:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6923
+	JEQ  skip7038
 	ADDQ $+256, 136(AX)
 
-skip6923:
+skip7038:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6924
+	JEQ  skip7039
 	ADDQ $+256, 144(AX)
 
-skip6924:
-	JMP done6919
+skip7039:
+	JMP done7034
 
-below6918:
+below7033:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6925
+	JEQ    skip7040
 	IMUL3Q $0x06, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6925:
+skip7040:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6926
+	JEQ    skip7041
 	IMUL3Q $0x06, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6926:
-done6919:
+skip7041:
+done7034:
 	DECQ (SP)
-	JNZ  again6896
+	JNZ  again7011
 	VZEROUPPER
 	RET
 
@@ -69786,12 +70877,12 @@ TEXT ·windowsWeightedSum1F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again6927:
+again7042:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done6930
+	JGE  done7045
 
-again6929:
+again7044:
 	VXORPS Z0, Z0, Z0
 	MOVQ   104(AX), DX
 	ADDQ   CX, DX
@@ -69800,54 +70891,54 @@ again6929:
 	MOVQ   56(AX), SI
 	MOVQ   SI, 16(SP)
 
-again6931:
+again7046:
 	MOVQ BX, SI
 	MOVQ DX, DI
 	MOVQ 64(AX), R8
 
-again6932:
+again7047:
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ 72(AX), R11
 
-again6933:
+again7048:
 	VMOVUPS     (R10), Z1
 	VFMADD231PS (R9), Z1, Z0
 	ADDQ        96(AX), R9
 	ADDQ        128(AX), R10
 	DECQ        R11
-	JNZ         again6933
+	JNZ         again7048
 	ADDQ        88(AX), SI
 	ADDQ        120(AX), DI
 	DECQ        R8
-	JNZ         again6932
+	JNZ         again7047
 	ADDQ        80(AX), BX
 	ADDQ        112(AX), DX
 	DECQ        16(SP)
-	JNZ         again6931
+	JNZ         again7046
 	CMPQ        144(AX), $0x00
-	JEQ         skip6934
+	JEQ         skip7049
 	MOVQ        144(AX), DX
 	VMOVUPS     (DX)(CX*1), Z1
 	VADDPS      Z1, Z0, Z0
 
-skip6934:
+skip7049:
 	CMPQ    152(AX), $0x00
-	JEQ     skip6935
+	JEQ     skip7050
 	MOVQ    152(AX), DX
 	VMOVUPS (DX)(CX*1), Z1
 	VMULPS  Z1, Z0, Z0
 
-skip6935:
+skip7050:
 	CMPQ    160(AX), $0x00
-	JEQ     skip6936
+	JEQ     skip7051
 	MOVQ    160(AX), DX
 	VMOVUPS (DX)(CX*1), Z1
 	VADDPS  Z1, Z0, Z0
 
-skip6936:
+skip7051:
 	CMPB         168(AX), $0x00
-	JEQ          skip6937
+	JEQ          skip7052
 	VMOVSD       176(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -69857,18 +70948,18 @@ skip6936:
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-skip6937:
+skip7052:
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, (DX)
 	ADDQ    48(AX), DX
 	ADDQ    $0x40, CX
 	CMPQ    CX, 8(SP)
-	JLT     again6929
+	JLT     again7044
 
-done6930:
+done7045:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done6928
+	JEQ    done7043
 	MOVQ   16(AX), DX
 	ANDQ   $0x0f, DX
 	MOVQ   $-1, BX
@@ -69882,17 +70973,17 @@ done6930:
 	MOVQ   56(AX), SI
 	MOVQ   SI, 24(SP)
 
-again6938:
+again7053:
 	MOVQ BX, SI
 	MOVQ DX, DI
 	MOVQ 64(AX), R8
 
-again6939:
+again7054:
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ 72(AX), R11
 
-again6940:
+again7055:
 	VXORPS      Z1, Z1, Z1
 	VMOVUPS.Z   (R10), K1, Z1
 	VXORPS      Z2, Z2, Z2
@@ -69901,41 +70992,41 @@ again6940:
 	ADDQ        96(AX), R9
 	ADDQ        128(AX), R10
 	DECQ        R11
-	JNZ         again6940
+	JNZ         again7055
 	ADDQ        88(AX), SI
 	ADDQ        120(AX), DI
 	DECQ        R8
-	JNZ         again6939
+	JNZ         again7054
 	ADDQ        80(AX), BX
 	ADDQ        112(AX), DX
 	DECQ        24(SP)
-	JNZ         again6938
+	JNZ         again7053
 	CMPQ        144(AX), $0x00
-	JEQ         skip6941
+	JEQ         skip7056
 	MOVQ        144(AX), DX
 	VXORPS      Z1, Z1, Z1
 	VMOVUPS.Z   (DX)(CX*1), K1, Z1
 	VADDPS      Z1, Z0, Z0
 
-skip6941:
+skip7056:
 	CMPQ      152(AX), $0x00
-	JEQ       skip6942
+	JEQ       skip7057
 	MOVQ      152(AX), DX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (DX)(CX*1), K1, Z1
 	VMULPS    Z1, Z0, Z0
 
-skip6942:
+skip7057:
 	CMPQ      160(AX), $0x00
-	JEQ       skip6943
+	JEQ       skip7058
 	MOVQ      160(AX), DX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (DX)(CX*1), K1, Z1
 	VADDPS    Z1, Z0, Z0
 
-skip6943:
+skip7058:
 	CMPB         168(AX), $0x00
-	JEQ          skip6944
+	JEQ          skip7059
 	VMOVSD       176(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -69945,19 +71036,19 @@ skip6943:
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-skip6944:
+skip7059:
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    48(AX), DX
 
-done6928:
+done7043:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again6927
+	JNZ    again7042
 	VZEROUPPER
 	RET
 
@@ -69973,12 +71064,12 @@ TEXT ·windowsWeightedSum2F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again6945:
+again7060:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done6948
+	JGE  done7063
 
-again6947:
+again7062:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
@@ -69988,58 +71079,58 @@ again6947:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again6949:
+again7064:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again6950:
+again7065:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again6951:
+again7066:
 	VMOVUPS     (R11), Z2
 	VFMADD231PS (R10), Z2, Z0
 	VFMADD231PS (R10)(CX*1), Z2, Z1
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        R12
-	JNZ         again6951
+	JNZ         again7066
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        R9
-	JNZ         again6950
+	JNZ         again7065
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        16(SP)
-	JNZ         again6949
+	JNZ         again7064
 	CMPQ        144(AX), $0x00
-	JEQ         skip6952
+	JEQ         skip7067
 	MOVQ        144(AX), BX
 	VMOVUPS     (BX)(DX*1), Z2
 	VADDPS      Z2, Z0, Z0
 	VADDPS      Z2, Z1, Z1
 
-skip6952:
+skip7067:
 	CMPQ    152(AX), $0x00
-	JEQ     skip6953
+	JEQ     skip7068
 	MOVQ    152(AX), BX
 	VMOVUPS (BX)(DX*1), Z2
 	VMULPS  Z2, Z0, Z0
 	VMULPS  Z2, Z1, Z1
 
-skip6953:
+skip7068:
 	CMPQ    160(AX), $0x00
-	JEQ     skip6954
+	JEQ     skip7069
 	MOVQ    160(AX), BX
 	VMOVUPS (BX)(DX*1), Z2
 	VADDPS  Z2, Z0, Z0
 	VADDPS  Z2, Z1, Z1
 
-skip6954:
+skip7069:
 	CMPB         168(AX), $0x00
-	JEQ          skip6955
+	JEQ          skip7070
 	VMOVSD       176(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -70051,7 +71142,7 @@ skip6954:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-skip6955:
+skip7070:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -70060,11 +71151,11 @@ skip6955:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again6947
+	JLT     again7062
 
-done6948:
+done7063:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done6946
+	JEQ     done7061
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -70079,17 +71170,17 @@ done6948:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again6956:
+again7071:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again6957:
+again7072:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again6958:
+again7073:
 	VXORPS      Z2, Z2, Z2
 	VMOVUPS.Z   (R11), K1, Z2
 	VXORPS      Z3, Z3, Z3
@@ -70101,44 +71192,44 @@ again6958:
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        R12
-	JNZ         again6958
+	JNZ         again7073
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        R9
-	JNZ         again6957
+	JNZ         again7072
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        24(SP)
-	JNZ         again6956
+	JNZ         again7071
 	CMPQ        144(AX), $0x00
-	JEQ         skip6959
+	JEQ         skip7074
 	MOVQ        144(AX), BX
 	VXORPS      Z2, Z2, Z2
 	VMOVUPS.Z   (BX)(DX*1), K1, Z2
 	VADDPS      Z2, Z0, Z0
 	VADDPS      Z2, Z1, Z1
 
-skip6959:
+skip7074:
 	CMPQ      152(AX), $0x00
-	JEQ       skip6960
+	JEQ       skip7075
 	MOVQ      152(AX), BX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (BX)(DX*1), K1, Z2
 	VMULPS    Z2, Z0, Z0
 	VMULPS    Z2, Z1, Z1
 
-skip6960:
+skip7075:
 	CMPQ      160(AX), $0x00
-	JEQ       skip6961
+	JEQ       skip7076
 	MOVQ      160(AX), BX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (BX)(DX*1), K1, Z2
 	VADDPS    Z2, Z0, Z0
 	VADDPS    Z2, Z1, Z1
 
-skip6961:
+skip7076:
 	CMPB         168(AX), $0x00
-	JEQ          skip6962
+	JEQ          skip7077
 	VMOVSD       176(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -70150,7 +71241,7 @@ skip6961:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-skip6962:
+skip7077:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, K1, (BX)
@@ -70158,13 +71249,13 @@ skip6962:
 	VMOVUPS Z1, K1, (BX)
 	ADDQ    48(AX), BX
 
-done6946:
+done7061:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again6945
+	JNZ    again7060
 	VZEROUPPER
 	RET
 
@@ -70180,12 +71271,12 @@ TEXT ·windowsWeightedSum3F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again6963:
+again7078:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done6966
+	JGE  done7081
 
-again6965:
+again7080:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
@@ -70196,17 +71287,17 @@ again6965:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again6967:
+again7082:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again6968:
+again7083:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again6969:
+again7084:
 	VMOVUPS     (R11), Z3
 	VFMADD231PS (R10), Z3, Z0
 	VFMADD231PS (R10)(CX*1), Z3, Z1
@@ -70214,44 +71305,44 @@ again6969:
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        R12
-	JNZ         again6969
+	JNZ         again7084
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        R9
-	JNZ         again6968
+	JNZ         again7083
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        16(SP)
-	JNZ         again6967
+	JNZ         again7082
 	CMPQ        144(AX), $0x00
-	JEQ         skip6970
+	JEQ         skip7085
 	MOVQ        144(AX), BX
 	VMOVUPS     (BX)(DX*1), Z3
 	VADDPS      Z3, Z0, Z0
 	VADDPS      Z3, Z1, Z1
 	VADDPS      Z3, Z2, Z2
 
-skip6970:
+skip7085:
 	CMPQ    152(AX), $0x00
-	JEQ     skip6971
+	JEQ     skip7086
 	MOVQ    152(AX), BX
 	VMOVUPS (BX)(DX*1), Z3
 	VMULPS  Z3, Z0, Z0
 	VMULPS  Z3, Z1, Z1
 	VMULPS  Z3, Z2, Z2
 
-skip6971:
+skip7086:
 	CMPQ    160(AX), $0x00
-	JEQ     skip6972
+	JEQ     skip7087
 	MOVQ    160(AX), BX
 	VMOVUPS (BX)(DX*1), Z3
 	VADDPS  Z3, Z0, Z0
 	VADDPS  Z3, Z1, Z1
 	VADDPS  Z3, Z2, Z2
 
-skip6972:
+skip7087:
 	CMPB         168(AX), $0x00
-	JEQ          skip6973
+	JEQ          skip7088
 	VMOVSD       176(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -70265,7 +71356,7 @@ skip6972:
 	VMAXPS       Z2, Z3, Z2
 	VMINPS       Z2, Z4, Z2
 
-skip6973:
+skip7088:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -70276,11 +71367,11 @@ skip6973:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again6965
+	JLT     again7080
 
-done6966:
+done7081:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done6964
+	JEQ     done7079
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -70296,17 +71387,17 @@ done6966:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again6974:
+again7089:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again6975:
+again7090:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again6976:
+again7091:
 	VXORPS      Z3, Z3, Z3
 	VMOVUPS.Z   (R11), K1, Z3
 	VXORPS      Z4, Z4, Z4
@@ -70321,17 +71412,17 @@ again6976:
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        R12
-	JNZ         again6976
+	JNZ         again7091
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        R9
-	JNZ         again6975
+	JNZ         again7090
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        24(SP)
-	JNZ         again6974
+	JNZ         again7089
 	CMPQ        144(AX), $0x00
-	JEQ         skip6977
+	JEQ         skip7092
 	MOVQ        144(AX), BX
 	VXORPS      Z3, Z3, Z3
 	VMOVUPS.Z   (BX)(DX*1), K1, Z3
@@ -70339,9 +71430,9 @@ again6976:
 	VADDPS      Z3, Z1, Z1
 	VADDPS      Z3, Z2, Z2
 
-skip6977:
+skip7092:
 	CMPQ      152(AX), $0x00
-	JEQ       skip6978
+	JEQ       skip7093
 	MOVQ      152(AX), BX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (BX)(DX*1), K1, Z3
@@ -70349,9 +71440,9 @@ skip6977:
 	VMULPS    Z3, Z1, Z1
 	VMULPS    Z3, Z2, Z2
 
-skip6978:
+skip7093:
 	CMPQ      160(AX), $0x00
-	JEQ       skip6979
+	JEQ       skip7094
 	MOVQ      160(AX), BX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (BX)(DX*1), K1, Z3
@@ -70359,9 +71450,9 @@ skip6978:
 	VADDPS    Z3, Z1, Z1
 	VADDPS    Z3, Z2, Z2
 
-skip6979:
+skip7094:
 	CMPB         168(AX), $0x00
-	JEQ          skip6980
+	JEQ          skip7095
 	VMOVSD       176(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -70375,7 +71466,7 @@ skip6979:
 	VMAXPS       Z2, Z3, Z2
 	VMINPS       Z2, Z4, Z2
 
-skip6980:
+skip7095:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, K1, (BX)
@@ -70385,13 +71476,13 @@ skip6980:
 	VMOVUPS Z2, K1, (BX)
 	ADDQ    48(AX), BX
 
-done6964:
+done7079:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again6963
+	JNZ    again7078
 	VZEROUPPER
 	RET
 
@@ -70408,12 +71499,12 @@ TEXT ·windowsWeightedSum4F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again6981:
+again7096:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done6984
+	JGE  done7099
 
-again6983:
+again7098:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
@@ -70425,17 +71516,17 @@ again6983:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again6985:
+again7100:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again6986:
+again7101:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again6987:
+again7102:
 	VMOVUPS     (R12), Z4
 	VFMADD231PS (R11), Z4, Z0
 	VFMADD231PS (R11)(CX*1), Z4, Z1
@@ -70444,17 +71535,17 @@ again6987:
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        R13
-	JNZ         again6987
+	JNZ         again7102
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        R10
-	JNZ         again6986
+	JNZ         again7101
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        16(SP)
-	JNZ         again6985
+	JNZ         again7100
 	CMPQ        144(AX), $0x00
-	JEQ         skip6988
+	JEQ         skip7103
 	MOVQ        144(AX), SI
 	VMOVUPS     (SI)(BX*1), Z4
 	VADDPS      Z4, Z0, Z0
@@ -70462,9 +71553,9 @@ again6987:
 	VADDPS      Z4, Z2, Z2
 	VADDPS      Z4, Z3, Z3
 
-skip6988:
+skip7103:
 	CMPQ    152(AX), $0x00
-	JEQ     skip6989
+	JEQ     skip7104
 	MOVQ    152(AX), SI
 	VMOVUPS (SI)(BX*1), Z4
 	VMULPS  Z4, Z0, Z0
@@ -70472,9 +71563,9 @@ skip6988:
 	VMULPS  Z4, Z2, Z2
 	VMULPS  Z4, Z3, Z3
 
-skip6989:
+skip7104:
 	CMPQ    160(AX), $0x00
-	JEQ     skip6990
+	JEQ     skip7105
 	MOVQ    160(AX), SI
 	VMOVUPS (SI)(BX*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -70482,9 +71573,9 @@ skip6989:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip6990:
+skip7105:
 	CMPB         168(AX), $0x00
-	JEQ          skip6991
+	JEQ          skip7106
 	VMOVSD       176(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -70500,7 +71591,7 @@ skip6990:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip6991:
+skip7106:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -70513,11 +71604,11 @@ skip6991:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again6983
+	JLT     again7098
 
-done6984:
+done7099:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done6982
+	JEQ     done7097
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -70534,17 +71625,17 @@ done6984:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again6992:
+again7107:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again6993:
+again7108:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again6994:
+again7109:
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R12), K1, Z4
 	VXORPS      Z5, Z5, Z5
@@ -70562,17 +71653,17 @@ again6994:
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        R13
-	JNZ         again6994
+	JNZ         again7109
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        R10
-	JNZ         again6993
+	JNZ         again7108
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        24(SP)
-	JNZ         again6992
+	JNZ         again7107
 	CMPQ        144(AX), $0x00
-	JEQ         skip6995
+	JEQ         skip7110
 	MOVQ        144(AX), SI
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (SI)(BX*1), K1, Z4
@@ -70581,9 +71672,9 @@ again6994:
 	VADDPS      Z4, Z2, Z2
 	VADDPS      Z4, Z3, Z3
 
-skip6995:
+skip7110:
 	CMPQ      152(AX), $0x00
-	JEQ       skip6996
+	JEQ       skip7111
 	MOVQ      152(AX), SI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (SI)(BX*1), K1, Z4
@@ -70592,9 +71683,9 @@ skip6995:
 	VMULPS    Z4, Z2, Z2
 	VMULPS    Z4, Z3, Z3
 
-skip6996:
+skip7111:
 	CMPQ      160(AX), $0x00
-	JEQ       skip6997
+	JEQ       skip7112
 	MOVQ      160(AX), SI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (SI)(BX*1), K1, Z4
@@ -70603,9 +71694,9 @@ skip6996:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip6997:
+skip7112:
 	CMPB         168(AX), $0x00
-	JEQ          skip6998
+	JEQ          skip7113
 	VMOVSD       176(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -70621,7 +71712,7 @@ skip6997:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip6998:
+skip7113:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, K1, (SI)
@@ -70633,13 +71724,13 @@ skip6998:
 	VMOVUPS Z3, K1, (SI)
 	ADDQ    48(AX), SI
 
-done6982:
+done7097:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again6981
+	JNZ    again7096
 	VZEROUPPER
 	RET
 
@@ -70656,12 +71747,12 @@ TEXT ·windowsWeightedSum5F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again6999:
+again7114:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done7002
+	JGE  done7117
 
-again7001:
+again7116:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
@@ -70674,17 +71765,17 @@ again7001:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again7003:
+again7118:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again7004:
+again7119:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again7005:
+again7120:
 	VMOVUPS     (R12), Z5
 	VFMADD231PS (R11), Z5, Z0
 	VFMADD231PS (R11)(CX*1), Z5, Z1
@@ -70694,17 +71785,17 @@ again7005:
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        R13
-	JNZ         again7005
+	JNZ         again7120
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        R10
-	JNZ         again7004
+	JNZ         again7119
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        16(SP)
-	JNZ         again7003
+	JNZ         again7118
 	CMPQ        144(AX), $0x00
-	JEQ         skip7006
+	JEQ         skip7121
 	MOVQ        144(AX), SI
 	VMOVUPS     (SI)(BX*1), Z5
 	VADDPS      Z5, Z0, Z0
@@ -70713,9 +71804,9 @@ again7005:
 	VADDPS      Z5, Z3, Z3
 	VADDPS      Z5, Z4, Z4
 
-skip7006:
+skip7121:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7007
+	JEQ     skip7122
 	MOVQ    152(AX), SI
 	VMOVUPS (SI)(BX*1), Z5
 	VMULPS  Z5, Z0, Z0
@@ -70724,9 +71815,9 @@ skip7006:
 	VMULPS  Z5, Z3, Z3
 	VMULPS  Z5, Z4, Z4
 
-skip7007:
+skip7122:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7008
+	JEQ     skip7123
 	MOVQ    160(AX), SI
 	VMOVUPS (SI)(BX*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -70735,9 +71826,9 @@ skip7007:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip7008:
+skip7123:
 	CMPB         168(AX), $0x00
-	JEQ          skip7009
+	JEQ          skip7124
 	VMOVSD       176(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -70755,7 +71846,7 @@ skip7008:
 	VMAXPS       Z4, Z5, Z4
 	VMINPS       Z4, Z6, Z4
 
-skip7009:
+skip7124:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -70770,11 +71861,11 @@ skip7009:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again7001
+	JLT     again7116
 
-done7002:
+done7117:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7000
+	JEQ     done7115
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -70792,17 +71883,17 @@ done7002:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again7010:
+again7125:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again7011:
+again7126:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again7012:
+again7127:
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R12), K1, Z5
 	VXORPS      Z6, Z6, Z6
@@ -70823,17 +71914,17 @@ again7012:
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        R13
-	JNZ         again7012
+	JNZ         again7127
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        R10
-	JNZ         again7011
+	JNZ         again7126
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        24(SP)
-	JNZ         again7010
+	JNZ         again7125
 	CMPQ        144(AX), $0x00
-	JEQ         skip7013
+	JEQ         skip7128
 	MOVQ        144(AX), SI
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (SI)(BX*1), K1, Z5
@@ -70843,9 +71934,9 @@ again7012:
 	VADDPS      Z5, Z3, Z3
 	VADDPS      Z5, Z4, Z4
 
-skip7013:
+skip7128:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7014
+	JEQ       skip7129
 	MOVQ      152(AX), SI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (SI)(BX*1), K1, Z5
@@ -70855,9 +71946,9 @@ skip7013:
 	VMULPS    Z5, Z3, Z3
 	VMULPS    Z5, Z4, Z4
 
-skip7014:
+skip7129:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7015
+	JEQ       skip7130
 	MOVQ      160(AX), SI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (SI)(BX*1), K1, Z5
@@ -70867,9 +71958,9 @@ skip7014:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip7015:
+skip7130:
 	CMPB         168(AX), $0x00
-	JEQ          skip7016
+	JEQ          skip7131
 	VMOVSD       176(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -70887,7 +71978,7 @@ skip7015:
 	VMAXPS       Z4, Z5, Z4
 	VMINPS       Z4, Z6, Z4
 
-skip7016:
+skip7131:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, K1, (SI)
@@ -70901,13 +71992,13 @@ skip7016:
 	VMOVUPS Z4, K1, (SI)
 	ADDQ    48(AX), SI
 
-done7000:
+done7115:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again6999
+	JNZ    again7114
 	VZEROUPPER
 	RET
 
@@ -70925,12 +72016,12 @@ TEXT ·windowsWeightedSum6F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again7017:
+again7132:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done7020
+	JGE  done7135
 
-again7019:
+again7134:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
@@ -70944,17 +72035,17 @@ again7019:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again7021:
+again7136:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again7022:
+again7137:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again7023:
+again7138:
 	VMOVUPS     (R13), Z6
 	VFMADD231PS (R12), Z6, Z0
 	VFMADD231PS (R12)(CX*1), Z6, Z1
@@ -70965,17 +72056,17 @@ again7023:
 	ADDQ        96(AX), R12
 	ADDQ        128(AX), R13
 	DECQ        R14
-	JNZ         again7023
+	JNZ         again7138
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        R11
-	JNZ         again7022
+	JNZ         again7137
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        16(SP)
-	JNZ         again7021
+	JNZ         again7136
 	CMPQ        144(AX), $0x00
-	JEQ         skip7024
+	JEQ         skip7139
 	MOVQ        144(AX), DI
 	VMOVUPS     (DI)(SI*1), Z6
 	VADDPS      Z6, Z0, Z0
@@ -70985,9 +72076,9 @@ again7023:
 	VADDPS      Z6, Z4, Z4
 	VADDPS      Z6, Z5, Z5
 
-skip7024:
+skip7139:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7025
+	JEQ     skip7140
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VMULPS  Z6, Z0, Z0
@@ -70997,9 +72088,9 @@ skip7024:
 	VMULPS  Z6, Z4, Z4
 	VMULPS  Z6, Z5, Z5
 
-skip7025:
+skip7140:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7026
+	JEQ     skip7141
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -71009,9 +72100,9 @@ skip7025:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip7026:
+skip7141:
 	CMPB         168(AX), $0x00
-	JEQ          skip7027
+	JEQ          skip7142
 	VMOVSD       176(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -71031,7 +72122,7 @@ skip7026:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip7027:
+skip7142:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -71048,11 +72139,11 @@ skip7027:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again7019
+	JLT     again7134
 
-done7020:
+done7135:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7018
+	JEQ     done7133
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -71071,17 +72162,17 @@ done7020:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again7028:
+again7143:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again7029:
+again7144:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again7030:
+again7145:
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R13), K1, Z6
 	VXORPS      Z7, Z7, Z7
@@ -71105,17 +72196,17 @@ again7030:
 	ADDQ        96(AX), R12
 	ADDQ        128(AX), R13
 	DECQ        R14
-	JNZ         again7030
+	JNZ         again7145
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        R11
-	JNZ         again7029
+	JNZ         again7144
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        24(SP)
-	JNZ         again7028
+	JNZ         again7143
 	CMPQ        144(AX), $0x00
-	JEQ         skip7031
+	JEQ         skip7146
 	MOVQ        144(AX), DI
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (DI)(SI*1), K1, Z6
@@ -71126,9 +72217,9 @@ again7030:
 	VADDPS      Z6, Z4, Z4
 	VADDPS      Z6, Z5, Z5
 
-skip7031:
+skip7146:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7032
+	JEQ       skip7147
 	MOVQ      152(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -71139,9 +72230,9 @@ skip7031:
 	VMULPS    Z6, Z4, Z4
 	VMULPS    Z6, Z5, Z5
 
-skip7032:
+skip7147:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7033
+	JEQ       skip7148
 	MOVQ      160(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -71152,9 +72243,9 @@ skip7032:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip7033:
+skip7148:
 	CMPB         168(AX), $0x00
-	JEQ          skip7034
+	JEQ          skip7149
 	VMOVSD       176(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -71174,7 +72265,7 @@ skip7033:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip7034:
+skip7149:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -71190,13 +72281,13 @@ skip7034:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    48(AX), DI
 
-done7018:
+done7133:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again7017
+	JNZ    again7132
 	VZEROUPPER
 	RET
 
@@ -71214,12 +72305,12 @@ TEXT ·windowsWeightedSum7F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again7035:
+again7150:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done7038
+	JGE  done7153
 
-again7037:
+again7152:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
@@ -71234,17 +72325,17 @@ again7037:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again7039:
+again7154:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again7040:
+again7155:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again7041:
+again7156:
 	VMOVUPS     (R13), Z7
 	VFMADD231PS (R12), Z7, Z0
 	VFMADD231PS (R12)(CX*1), Z7, Z1
@@ -71256,17 +72347,17 @@ again7041:
 	ADDQ        96(AX), R12
 	ADDQ        128(AX), R13
 	DECQ        R14
-	JNZ         again7041
+	JNZ         again7156
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        R11
-	JNZ         again7040
+	JNZ         again7155
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        16(SP)
-	JNZ         again7039
+	JNZ         again7154
 	CMPQ        144(AX), $0x00
-	JEQ         skip7042
+	JEQ         skip7157
 	MOVQ        144(AX), DI
 	VMOVUPS     (DI)(SI*1), Z7
 	VADDPS      Z7, Z0, Z0
@@ -71277,9 +72368,9 @@ again7041:
 	VADDPS      Z7, Z5, Z5
 	VADDPS      Z7, Z6, Z6
 
-skip7042:
+skip7157:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7043
+	JEQ     skip7158
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VMULPS  Z7, Z0, Z0
@@ -71290,9 +72381,9 @@ skip7042:
 	VMULPS  Z7, Z5, Z5
 	VMULPS  Z7, Z6, Z6
 
-skip7043:
+skip7158:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7044
+	JEQ     skip7159
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -71303,9 +72394,9 @@ skip7043:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip7044:
+skip7159:
 	CMPB         168(AX), $0x00
-	JEQ          skip7045
+	JEQ          skip7160
 	VMOVSD       176(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -71327,7 +72418,7 @@ skip7044:
 	VMAXPS       Z6, Z7, Z6
 	VMINPS       Z6, Z8, Z6
 
-skip7045:
+skip7160:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -71346,11 +72437,11 @@ skip7045:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again7037
+	JLT     again7152
 
-done7038:
+done7153:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7036
+	JEQ     done7151
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -71370,17 +72461,17 @@ done7038:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again7046:
+again7161:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again7047:
+again7162:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again7048:
+again7163:
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R13), K1, Z7
 	VXORPS      Z8, Z8, Z8
@@ -71407,17 +72498,17 @@ again7048:
 	ADDQ        96(AX), R12
 	ADDQ        128(AX), R13
 	DECQ        R14
-	JNZ         again7048
+	JNZ         again7163
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        R11
-	JNZ         again7047
+	JNZ         again7162
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        24(SP)
-	JNZ         again7046
+	JNZ         again7161
 	CMPQ        144(AX), $0x00
-	JEQ         skip7049
+	JEQ         skip7164
 	MOVQ        144(AX), DI
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (DI)(SI*1), K1, Z7
@@ -71429,9 +72520,9 @@ again7048:
 	VADDPS      Z7, Z5, Z5
 	VADDPS      Z7, Z6, Z6
 
-skip7049:
+skip7164:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7050
+	JEQ       skip7165
 	MOVQ      152(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -71443,9 +72534,9 @@ skip7049:
 	VMULPS    Z7, Z5, Z5
 	VMULPS    Z7, Z6, Z6
 
-skip7050:
+skip7165:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7051
+	JEQ       skip7166
 	MOVQ      160(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -71457,9 +72548,9 @@ skip7050:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip7051:
+skip7166:
 	CMPB         168(AX), $0x00
-	JEQ          skip7052
+	JEQ          skip7167
 	VMOVSD       176(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -71481,7 +72572,7 @@ skip7051:
 	VMAXPS       Z6, Z7, Z6
 	VMINPS       Z6, Z8, Z6
 
-skip7052:
+skip7167:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -71499,13 +72590,13 @@ skip7052:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    48(AX), DI
 
-done7036:
+done7151:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again7035
+	JNZ    again7150
 	VZEROUPPER
 	RET
 
@@ -71524,12 +72615,12 @@ TEXT ·windowsWeightedSum8F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again7053:
+again7168:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done7056
+	JGE  done7171
 
-again7055:
+again7170:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), R8
 	ADDQ    DI, R8
@@ -71545,17 +72636,17 @@ again7055:
 	MOVQ    56(AX), R10
 	MOVQ    R10, 16(SP)
 
-again7057:
+again7172:
 	MOVQ R9, R10
 	MOVQ R8, R11
 	MOVQ 64(AX), R12
 
-again7058:
+again7173:
 	MOVQ R10, R13
 	MOVQ R11, R14
 	MOVQ 72(AX), R15
 
-again7059:
+again7174:
 	VMOVUPS     (R14), Z8
 	VFMADD231PS (R13), Z8, Z0
 	VFMADD231PS (R13)(CX*1), Z8, Z1
@@ -71568,17 +72659,17 @@ again7059:
 	ADDQ        96(AX), R13
 	ADDQ        128(AX), R14
 	DECQ        R15
-	JNZ         again7059
+	JNZ         again7174
 	ADDQ        88(AX), R10
 	ADDQ        120(AX), R11
 	DECQ        R12
-	JNZ         again7058
+	JNZ         again7173
 	ADDQ        80(AX), R9
 	ADDQ        112(AX), R8
 	DECQ        16(SP)
-	JNZ         again7057
+	JNZ         again7172
 	CMPQ        144(AX), $0x00
-	JEQ         skip7060
+	JEQ         skip7175
 	MOVQ        144(AX), R8
 	VMOVUPS     (R8)(DI*1), Z8
 	VADDPS      Z8, Z0, Z0
@@ -71590,9 +72681,9 @@ again7059:
 	VADDPS      Z8, Z6, Z6
 	VADDPS      Z8, Z7, Z7
 
-skip7060:
+skip7175:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7061
+	JEQ     skip7176
 	MOVQ    152(AX), R8
 	VMOVUPS (R8)(DI*1), Z8
 	VMULPS  Z8, Z0, Z0
@@ -71604,9 +72695,9 @@ skip7060:
 	VMULPS  Z8, Z6, Z6
 	VMULPS  Z8, Z7, Z7
 
-skip7061:
+skip7176:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7062
+	JEQ     skip7177
 	MOVQ    160(AX), R8
 	VMOVUPS (R8)(DI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -71618,9 +72709,9 @@ skip7061:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip7062:
+skip7177:
 	CMPB         168(AX), $0x00
-	JEQ          skip7063
+	JEQ          skip7178
 	VMOVSD       176(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -71644,7 +72735,7 @@ skip7062:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-skip7063:
+skip7178:
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, (R8)
@@ -71665,11 +72756,11 @@ skip7063:
 	ADDQ    48(AX), R8
 	ADDQ    $0x40, DI
 	CMPQ    DI, 8(SP)
-	JLT     again7055
+	JLT     again7170
 
-done7056:
+done7171:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7054
+	JEQ     done7169
 	MOVQ    16(AX), R8
 	ANDQ    $0x0f, R8
 	MOVQ    $-1, R9
@@ -71690,17 +72781,17 @@ done7056:
 	MOVQ    56(AX), R10
 	MOVQ    R10, 24(SP)
 
-again7064:
+again7179:
 	MOVQ R9, R10
 	MOVQ R8, R11
 	MOVQ 64(AX), R12
 
-again7065:
+again7180:
 	MOVQ R10, R13
 	MOVQ R11, R14
 	MOVQ 72(AX), R15
 
-again7066:
+again7181:
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R14), K1, Z8
 	VXORPS      Z9, Z9, Z9
@@ -71730,17 +72821,17 @@ again7066:
 	ADDQ        96(AX), R13
 	ADDQ        128(AX), R14
 	DECQ        R15
-	JNZ         again7066
+	JNZ         again7181
 	ADDQ        88(AX), R10
 	ADDQ        120(AX), R11
 	DECQ        R12
-	JNZ         again7065
+	JNZ         again7180
 	ADDQ        80(AX), R9
 	ADDQ        112(AX), R8
 	DECQ        24(SP)
-	JNZ         again7064
+	JNZ         again7179
 	CMPQ        144(AX), $0x00
-	JEQ         skip7067
+	JEQ         skip7182
 	MOVQ        144(AX), R8
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8)(DI*1), K1, Z8
@@ -71753,9 +72844,9 @@ again7066:
 	VADDPS      Z8, Z6, Z6
 	VADDPS      Z8, Z7, Z7
 
-skip7067:
+skip7182:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7068
+	JEQ       skip7183
 	MOVQ      152(AX), R8
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (R8)(DI*1), K1, Z8
@@ -71768,9 +72859,9 @@ skip7067:
 	VMULPS    Z8, Z6, Z6
 	VMULPS    Z8, Z7, Z7
 
-skip7068:
+skip7183:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7069
+	JEQ       skip7184
 	MOVQ      160(AX), R8
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (R8)(DI*1), K1, Z8
@@ -71783,9 +72874,9 @@ skip7068:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip7069:
+skip7184:
 	CMPB         168(AX), $0x00
-	JEQ          skip7070
+	JEQ          skip7185
 	VMOVSD       176(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -71809,7 +72900,7 @@ skip7069:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-skip7070:
+skip7185:
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, K1, (R8)
@@ -71829,13 +72920,13 @@ skip7070:
 	VMOVUPS Z7, K1, (R8)
 	ADDQ    48(AX), R8
 
-done7054:
+done7169:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again7053
+	JNZ    again7168
 	VZEROUPPER
 	RET
 
@@ -71851,37 +72942,37 @@ TEXT ·windowsMean1F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again7071:
+again7186:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done7074
+	JGE  done7189
 
-again7073:
+again7188:
 	VXORPS Z0, Z0, Z0
 	MOVQ   24(AX), DX
 	ADDQ   CX, DX
 	MOVQ   56(AX), BX
 	MOVQ   BX, 16(SP)
 
-again7075:
+again7190:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again7076:
+again7191:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again7077:
+again7192:
 	VADDPS       (DI), Z0, Z0
 	ADDQ         96(AX), DI
 	DECQ         R8
-	JNZ          again7077
+	JNZ          again7192
 	ADDQ         88(AX), BX
 	DECQ         SI
-	JNZ          again7076
+	JNZ          again7191
 	ADDQ         80(AX), DX
 	DECQ         16(SP)
-	JNZ          again7075
+	JNZ          again7190
 	VMOVSD       192(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -71892,11 +72983,11 @@ again7077:
 	ADDQ         48(AX), DX
 	ADDQ         $0x40, CX
 	CMPQ         CX, 8(SP)
-	JLT          again7073
+	JLT          again7188
 
-done7074:
+done7189:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done7072
+	JEQ    done7187
 	MOVQ   16(AX), DX
 	ANDQ   $0x0f, DX
 	MOVQ   $-1, BX
@@ -71908,27 +72999,27 @@ done7074:
 	MOVQ   56(AX), BX
 	MOVQ   BX, 24(SP)
 
-again7078:
+again7193:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again7079:
+again7194:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again7080:
+again7195:
 	VXORPS       Z1, Z1, Z1
 	VMOVUPS.Z    (DI), K1, Z1
 	VADDPS       Z1, Z0, Z0
 	ADDQ         96(AX), DI
 	DECQ         R8
-	JNZ          again7080
+	JNZ          again7195
 	ADDQ         88(AX), BX
 	DECQ         SI
-	JNZ          again7079
+	JNZ          again7194
 	ADDQ         80(AX), DX
 	DECQ         24(SP)
-	JNZ          again7078
+	JNZ          again7193
 	VMOVSD       192(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -71938,13 +73029,13 @@ again7080:
 	VMOVUPS      Z0, K1, (DX)
 	ADDQ         48(AX), DX
 
-done7072:
+done7187:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7071
+	JNZ    again7186
 	VZEROUPPER
 	RET
 
@@ -71960,12 +73051,12 @@ TEXT ·windowsMean2F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again7081:
+again7196:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done7084
+	JGE  done7199
 
-again7083:
+again7198:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	MOVQ    24(AX), BX
@@ -71973,26 +73064,26 @@ again7083:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again7085:
+again7200:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again7086:
+again7201:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again7087:
+again7202:
 	VADDPS       (R8), Z0, Z0
 	VADDPS       (R8)(CX*1), Z1, Z1
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again7087
+	JNZ          again7202
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again7086
+	JNZ          again7201
 	ADDQ         80(AX), BX
 	DECQ         16(SP)
-	JNZ          again7085
+	JNZ          again7200
 	VMOVSD       192(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -72006,11 +73097,11 @@ again7087:
 	ADDQ         48(AX), BX
 	ADDQ         $0x40, DX
 	CMPQ         DX, 8(SP)
-	JLT          again7083
+	JLT          again7198
 
-done7084:
+done7199:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7082
+	JEQ     done7197
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -72023,15 +73114,15 @@ done7084:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again7088:
+again7203:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again7089:
+again7204:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again7090:
+again7205:
 	VXORPS       Z2, Z2, Z2
 	VMOVUPS.Z    (R8), K1, Z2
 	VADDPS       Z2, Z0, Z0
@@ -72040,13 +73131,13 @@ again7090:
 	VADDPS       Z2, Z1, Z1
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again7090
+	JNZ          again7205
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again7089
+	JNZ          again7204
 	ADDQ         80(AX), BX
 	DECQ         24(SP)
-	JNZ          again7088
+	JNZ          again7203
 	VMOVSD       192(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -72059,13 +73150,13 @@ again7090:
 	VMOVUPS      Z1, K1, (BX)
 	ADDQ         48(AX), BX
 
-done7082:
+done7197:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7081
+	JNZ    again7196
 	VZEROUPPER
 	RET
 
@@ -72081,12 +73172,12 @@ TEXT ·windowsMean3F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again7091:
+again7206:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done7094
+	JGE  done7209
 
-again7093:
+again7208:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -72095,27 +73186,27 @@ again7093:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again7095:
+again7210:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again7096:
+again7211:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again7097:
+again7212:
 	VADDPS       (R8), Z0, Z0
 	VADDPS       (R8)(CX*1), Z1, Z1
 	VADDPS       (R8)(CX*2), Z2, Z2
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again7097
+	JNZ          again7212
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again7096
+	JNZ          again7211
 	ADDQ         80(AX), BX
 	DECQ         16(SP)
-	JNZ          again7095
+	JNZ          again7210
 	VMOVSD       192(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -72132,11 +73223,11 @@ again7097:
 	ADDQ         48(AX), BX
 	ADDQ         $0x40, DX
 	CMPQ         DX, 8(SP)
-	JLT          again7093
+	JLT          again7208
 
-done7094:
+done7209:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7092
+	JEQ     done7207
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -72150,15 +73241,15 @@ done7094:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again7098:
+again7213:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again7099:
+again7214:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again7100:
+again7215:
 	VXORPS       Z3, Z3, Z3
 	VMOVUPS.Z    (R8), K1, Z3
 	VADDPS       Z3, Z0, Z0
@@ -72170,13 +73261,13 @@ again7100:
 	VADDPS       Z3, Z2, Z2
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again7100
+	JNZ          again7215
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again7099
+	JNZ          again7214
 	ADDQ         80(AX), BX
 	DECQ         24(SP)
-	JNZ          again7098
+	JNZ          again7213
 	VMOVSD       192(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -72192,13 +73283,13 @@ again7100:
 	VMOVUPS      Z2, K1, (BX)
 	ADDQ         48(AX), BX
 
-done7092:
+done7207:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7091
+	JNZ    again7206
 	VZEROUPPER
 	RET
 
@@ -72215,12 +73306,12 @@ TEXT ·windowsMean4F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again7101:
+again7216:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done7104
+	JGE  done7219
 
-again7103:
+again7218:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -72230,28 +73321,28 @@ again7103:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again7105:
+again7220:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again7106:
+again7221:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again7107:
+again7222:
 	VADDPS       (R9), Z0, Z0
 	VADDPS       (R9)(CX*1), Z1, Z1
 	VADDPS       (R9)(CX*2), Z2, Z2
 	VADDPS       (R9)(DX*1), Z3, Z3
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again7107
+	JNZ          again7222
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again7106
+	JNZ          again7221
 	ADDQ         80(AX), SI
 	DECQ         16(SP)
-	JNZ          again7105
+	JNZ          again7220
 	VMOVSD       192(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -72271,11 +73362,11 @@ again7107:
 	ADDQ         48(AX), SI
 	ADDQ         $0x40, BX
 	CMPQ         BX, 8(SP)
-	JLT          again7103
+	JLT          again7218
 
-done7104:
+done7219:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7102
+	JEQ     done7217
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -72290,15 +73381,15 @@ done7104:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again7108:
+again7223:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again7109:
+again7224:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again7110:
+again7225:
 	VXORPS       Z4, Z4, Z4
 	VMOVUPS.Z    (R9), K1, Z4
 	VADDPS       Z4, Z0, Z0
@@ -72313,13 +73404,13 @@ again7110:
 	VADDPS       Z4, Z3, Z3
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again7110
+	JNZ          again7225
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again7109
+	JNZ          again7224
 	ADDQ         80(AX), SI
 	DECQ         24(SP)
-	JNZ          again7108
+	JNZ          again7223
 	VMOVSD       192(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -72338,13 +73429,13 @@ again7110:
 	VMOVUPS      Z3, K1, (SI)
 	ADDQ         48(AX), SI
 
-done7102:
+done7217:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7101
+	JNZ    again7216
 	VZEROUPPER
 	RET
 
@@ -72361,12 +73452,12 @@ TEXT ·windowsMean5F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again7111:
+again7226:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done7114
+	JGE  done7229
 
-again7113:
+again7228:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -72377,15 +73468,15 @@ again7113:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again7115:
+again7230:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again7116:
+again7231:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again7117:
+again7232:
 	VADDPS       (R9), Z0, Z0
 	VADDPS       (R9)(CX*1), Z1, Z1
 	VADDPS       (R9)(CX*2), Z2, Z2
@@ -72393,13 +73484,13 @@ again7117:
 	VADDPS       (R9)(CX*4), Z4, Z4
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again7117
+	JNZ          again7232
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again7116
+	JNZ          again7231
 	ADDQ         80(AX), SI
 	DECQ         16(SP)
-	JNZ          again7115
+	JNZ          again7230
 	VMOVSD       192(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -72422,11 +73513,11 @@ again7117:
 	ADDQ         48(AX), SI
 	ADDQ         $0x40, BX
 	CMPQ         BX, 8(SP)
-	JLT          again7113
+	JLT          again7228
 
-done7114:
+done7229:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7112
+	JEQ     done7227
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -72442,15 +73533,15 @@ done7114:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again7118:
+again7233:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again7119:
+again7234:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again7120:
+again7235:
 	VXORPS       Z5, Z5, Z5
 	VMOVUPS.Z    (R9), K1, Z5
 	VADDPS       Z5, Z0, Z0
@@ -72468,13 +73559,13 @@ again7120:
 	VADDPS       Z5, Z4, Z4
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again7120
+	JNZ          again7235
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again7119
+	JNZ          again7234
 	ADDQ         80(AX), SI
 	DECQ         24(SP)
-	JNZ          again7118
+	JNZ          again7233
 	VMOVSD       192(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -72496,13 +73587,13 @@ again7120:
 	VMOVUPS      Z4, K1, (SI)
 	ADDQ         48(AX), SI
 
-done7112:
+done7227:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7111
+	JNZ    again7226
 	VZEROUPPER
 	RET
 
@@ -72520,12 +73611,12 @@ TEXT ·windowsMean6F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again7121:
+again7236:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done7124
+	JGE  done7239
 
-again7123:
+again7238:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -72537,15 +73628,15 @@ again7123:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again7125:
+again7240:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again7126:
+again7241:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again7127:
+again7242:
 	VADDPS       (R10), Z0, Z0
 	VADDPS       (R10)(CX*1), Z1, Z1
 	VADDPS       (R10)(CX*2), Z2, Z2
@@ -72554,13 +73645,13 @@ again7127:
 	VADDPS       (R10)(BX*1), Z5, Z5
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again7127
+	JNZ          again7242
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again7126
+	JNZ          again7241
 	ADDQ         80(AX), DI
 	DECQ         16(SP)
-	JNZ          again7125
+	JNZ          again7240
 	VMOVSD       192(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -72586,11 +73677,11 @@ again7127:
 	ADDQ         48(AX), DI
 	ADDQ         $0x40, SI
 	CMPQ         SI, 8(SP)
-	JLT          again7123
+	JLT          again7238
 
-done7124:
+done7239:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7122
+	JEQ     done7237
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -72607,15 +73698,15 @@ done7124:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again7128:
+again7243:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again7129:
+again7244:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again7130:
+again7245:
 	VXORPS       Z6, Z6, Z6
 	VMOVUPS.Z    (R10), K1, Z6
 	VADDPS       Z6, Z0, Z0
@@ -72636,13 +73727,13 @@ again7130:
 	VADDPS       Z6, Z5, Z5
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again7130
+	JNZ          again7245
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again7129
+	JNZ          again7244
 	ADDQ         80(AX), DI
 	DECQ         24(SP)
-	JNZ          again7128
+	JNZ          again7243
 	VMOVSD       192(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -72667,13 +73758,13 @@ again7130:
 	VMOVUPS      Z5, K1, (DI)
 	ADDQ         48(AX), DI
 
-done7122:
+done7237:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again7121
+	JNZ    again7236
 	VZEROUPPER
 	RET
 
@@ -72691,12 +73782,12 @@ TEXT ·windowsMean7F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again7131:
+again7246:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done7134
+	JGE  done7249
 
-again7133:
+again7248:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -72709,15 +73800,15 @@ again7133:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again7135:
+again7250:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again7136:
+again7251:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again7137:
+again7252:
 	VADDPS       (R10), Z0, Z0
 	VADDPS       (R10)(CX*1), Z1, Z1
 	VADDPS       (R10)(CX*2), Z2, Z2
@@ -72727,13 +73818,13 @@ again7137:
 	VADDPS       (R10)(DX*2), Z6, Z6
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again7137
+	JNZ          again7252
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again7136
+	JNZ          again7251
 	ADDQ         80(AX), DI
 	DECQ         16(SP)
-	JNZ          again7135
+	JNZ          again7250
 	VMOVSD       192(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -72762,11 +73853,11 @@ again7137:
 	ADDQ         48(AX), DI
 	ADDQ         $0x40, SI
 	CMPQ         SI, 8(SP)
-	JLT          again7133
+	JLT          again7248
 
-done7134:
+done7249:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7132
+	JEQ     done7247
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -72784,15 +73875,15 @@ done7134:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again7138:
+again7253:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again7139:
+again7254:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again7140:
+again7255:
 	VXORPS       Z7, Z7, Z7
 	VMOVUPS.Z    (R10), K1, Z7
 	VADDPS       Z7, Z0, Z0
@@ -72816,13 +73907,13 @@ again7140:
 	VADDPS       Z7, Z6, Z6
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again7140
+	JNZ          again7255
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again7139
+	JNZ          again7254
 	ADDQ         80(AX), DI
 	DECQ         24(SP)
-	JNZ          again7138
+	JNZ          again7253
 	VMOVSD       192(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -72850,13 +73941,13 @@ again7140:
 	VMOVUPS      Z6, K1, (DI)
 	ADDQ         48(AX), DI
 
-done7132:
+done7247:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again7131
+	JNZ    again7246
 	VZEROUPPER
 	RET
 
@@ -72875,12 +73966,12 @@ TEXT ·windowsMean8F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again7141:
+again7256:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done7144
+	JGE  done7259
 
-again7143:
+again7258:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -72894,15 +73985,15 @@ again7143:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again7145:
+again7260:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again7146:
+again7261:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again7147:
+again7262:
 	VADDPS       (R11), Z0, Z0
 	VADDPS       (R11)(CX*1), Z1, Z1
 	VADDPS       (R11)(CX*2), Z2, Z2
@@ -72913,13 +74004,13 @@ again7147:
 	VADDPS       (R11)(SI*1), Z7, Z7
 	ADDQ         96(AX), R11
 	DECQ         R12
-	JNZ          again7147
+	JNZ          again7262
 	ADDQ         88(AX), R9
 	DECQ         R10
-	JNZ          again7146
+	JNZ          again7261
 	ADDQ         80(AX), R8
 	DECQ         16(SP)
-	JNZ          again7145
+	JNZ          again7260
 	VMOVSD       192(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -72951,11 +74042,11 @@ again7147:
 	ADDQ         48(AX), R8
 	ADDQ         $0x40, DI
 	CMPQ         DI, 8(SP)
-	JLT          again7143
+	JLT          again7258
 
-done7144:
+done7259:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7142
+	JEQ     done7257
 	MOVQ    16(AX), R8
 	ANDQ    $0x0f, R8
 	MOVQ    $-1, R9
@@ -72974,15 +74065,15 @@ done7144:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again7148:
+again7263:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again7149:
+again7264:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again7150:
+again7265:
 	VXORPS       Z8, Z8, Z8
 	VMOVUPS.Z    (R11), K1, Z8
 	VADDPS       Z8, Z0, Z0
@@ -73009,13 +74100,13 @@ again7150:
 	VADDPS       Z8, Z7, Z7
 	ADDQ         96(AX), R11
 	DECQ         R12
-	JNZ          again7150
+	JNZ          again7265
 	ADDQ         88(AX), R9
 	DECQ         R10
-	JNZ          again7149
+	JNZ          again7264
 	ADDQ         80(AX), R8
 	DECQ         24(SP)
-	JNZ          again7148
+	JNZ          again7263
 	VMOVSD       192(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -73046,13 +74137,13 @@ again7150:
 	VMOVUPS      Z7, K1, (R8)
 	ADDQ         48(AX), R8
 
-done7142:
+done7257:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again7141
+	JNZ    again7256
 	VZEROUPPER
 	RET
 
@@ -73068,12 +74159,12 @@ TEXT ·windowsGreatest1F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again7151:
+again7266:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done7154
+	JGE  done7269
 
-again7153:
+again7268:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	MOVQ    24(AX), DX
@@ -73081,37 +74172,37 @@ again7153:
 	MOVQ    56(AX), BX
 	MOVQ    BX, 16(SP)
 
-again7155:
+again7270:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again7156:
+again7271:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again7157:
+again7272:
 	VMOVUPS (DI), Z1
 	VMAXPS  Z0, Z1, Z0
 	ADDQ    96(AX), DI
 	DECQ    R8
-	JNZ     again7157
+	JNZ     again7272
 	ADDQ    88(AX), BX
 	DECQ    SI
-	JNZ     again7156
+	JNZ     again7271
 	ADDQ    80(AX), DX
 	DECQ    16(SP)
-	JNZ     again7155
+	JNZ     again7270
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, (DX)
 	ADDQ    48(AX), DX
 	ADDQ    $0x40, CX
 	CMPQ    CX, 8(SP)
-	JLT     again7153
+	JLT     again7268
 
-done7154:
+done7269:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7152
+	JEQ     done7267
 	MOVQ    16(AX), DX
 	ANDQ    $0x0f, DX
 	MOVQ    $-1, BX
@@ -73124,39 +74215,39 @@ done7154:
 	MOVQ    56(AX), BX
 	MOVQ    BX, 24(SP)
 
-again7158:
+again7273:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again7159:
+again7274:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again7160:
+again7275:
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (DI), K1, Z1
 	VMAXPS    Z0, Z1, Z0
 	ADDQ      96(AX), DI
 	DECQ      R8
-	JNZ       again7160
+	JNZ       again7275
 	ADDQ      88(AX), BX
 	DECQ      SI
-	JNZ       again7159
+	JNZ       again7274
 	ADDQ      80(AX), DX
 	DECQ      24(SP)
-	JNZ       again7158
+	JNZ       again7273
 	MOVQ      40(AX), DX
 	ADDQ      CX, DX
 	VMOVUPS   Z0, K1, (DX)
 	ADDQ      48(AX), DX
 
-done7152:
+done7267:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7151
+	JNZ    again7266
 	VZEROUPPER
 	RET
 
@@ -73172,12 +74263,12 @@ TEXT ·windowsGreatest2F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again7161:
+again7276:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done7164
+	JGE  done7279
 
-again7163:
+again7278:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -73186,28 +74277,28 @@ again7163:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again7165:
+again7280:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again7166:
+again7281:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again7167:
+again7282:
 	VMOVUPS (R8), Z2
 	VMAXPS  Z0, Z2, Z0
 	VMOVUPS (R8)(CX*1), Z2
 	VMAXPS  Z1, Z2, Z1
 	ADDQ    96(AX), R8
 	DECQ    R9
-	JNZ     again7167
+	JNZ     again7282
 	ADDQ    88(AX), SI
 	DECQ    DI
-	JNZ     again7166
+	JNZ     again7281
 	ADDQ    80(AX), BX
 	DECQ    16(SP)
-	JNZ     again7165
+	JNZ     again7280
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -73216,11 +74307,11 @@ again7167:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again7163
+	JLT     again7278
 
-done7164:
+done7279:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7162
+	JEQ     done7277
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -73234,15 +74325,15 @@ done7164:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again7168:
+again7283:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again7169:
+again7284:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again7170:
+again7285:
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R8), K1, Z2
 	VMAXPS    Z0, Z2, Z0
@@ -73251,13 +74342,13 @@ again7170:
 	VMAXPS    Z1, Z2, Z1
 	ADDQ      96(AX), R8
 	DECQ      R9
-	JNZ       again7170
+	JNZ       again7285
 	ADDQ      88(AX), SI
 	DECQ      DI
-	JNZ       again7169
+	JNZ       again7284
 	ADDQ      80(AX), BX
 	DECQ      24(SP)
-	JNZ       again7168
+	JNZ       again7283
 	MOVQ      40(AX), BX
 	ADDQ      DX, BX
 	VMOVUPS   Z0, K1, (BX)
@@ -73265,13 +74356,13 @@ again7170:
 	VMOVUPS   Z1, K1, (BX)
 	ADDQ      48(AX), BX
 
-done7162:
+done7277:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7161
+	JNZ    again7276
 	VZEROUPPER
 	RET
 
@@ -73287,12 +74378,12 @@ TEXT ·windowsGreatest3F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again7171:
+again7286:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done7174
+	JGE  done7289
 
-again7173:
+again7288:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -73302,15 +74393,15 @@ again7173:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again7175:
+again7290:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again7176:
+again7291:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again7177:
+again7292:
 	VMOVUPS (R8), Z3
 	VMAXPS  Z0, Z3, Z0
 	VMOVUPS (R8)(CX*1), Z3
@@ -73319,13 +74410,13 @@ again7177:
 	VMAXPS  Z2, Z3, Z2
 	ADDQ    96(AX), R8
 	DECQ    R9
-	JNZ     again7177
+	JNZ     again7292
 	ADDQ    88(AX), SI
 	DECQ    DI
-	JNZ     again7176
+	JNZ     again7291
 	ADDQ    80(AX), BX
 	DECQ    16(SP)
-	JNZ     again7175
+	JNZ     again7290
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -73336,11 +74427,11 @@ again7177:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again7173
+	JLT     again7288
 
-done7174:
+done7289:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7172
+	JEQ     done7287
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -73355,15 +74446,15 @@ done7174:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again7178:
+again7293:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again7179:
+again7294:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again7180:
+again7295:
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (R8), K1, Z3
 	VMAXPS    Z0, Z3, Z0
@@ -73375,13 +74466,13 @@ again7180:
 	VMAXPS    Z2, Z3, Z2
 	ADDQ      96(AX), R8
 	DECQ      R9
-	JNZ       again7180
+	JNZ       again7295
 	ADDQ      88(AX), SI
 	DECQ      DI
-	JNZ       again7179
+	JNZ       again7294
 	ADDQ      80(AX), BX
 	DECQ      24(SP)
-	JNZ       again7178
+	JNZ       again7293
 	MOVQ      40(AX), BX
 	ADDQ      DX, BX
 	VMOVUPS   Z0, K1, (BX)
@@ -73391,13 +74482,13 @@ again7180:
 	VMOVUPS   Z2, K1, (BX)
 	ADDQ      48(AX), BX
 
-done7172:
+done7287:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7171
+	JNZ    again7286
 	VZEROUPPER
 	RET
 
@@ -73414,12 +74505,12 @@ TEXT ·windowsGreatest4F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again7181:
+again7296:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done7184
+	JGE  done7299
 
-again7183:
+again7298:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -73430,15 +74521,15 @@ again7183:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again7185:
+again7300:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again7186:
+again7301:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again7187:
+again7302:
 	VMOVUPS (R9), Z4
 	VMAXPS  Z0, Z4, Z0
 	VMOVUPS (R9)(CX*1), Z4
@@ -73449,13 +74540,13 @@ again7187:
 	VMAXPS  Z3, Z4, Z3
 	ADDQ    96(AX), R9
 	DECQ    R10
-	JNZ     again7187
+	JNZ     again7302
 	ADDQ    88(AX), DI
 	DECQ    R8
-	JNZ     again7186
+	JNZ     again7301
 	ADDQ    80(AX), SI
 	DECQ    16(SP)
-	JNZ     again7185
+	JNZ     again7300
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -73468,11 +74559,11 @@ again7187:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again7183
+	JLT     again7298
 
-done7184:
+done7299:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7182
+	JEQ     done7297
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -73488,15 +74579,15 @@ done7184:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again7188:
+again7303:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again7189:
+again7304:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again7190:
+again7305:
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (R9), K1, Z4
 	VMAXPS    Z0, Z4, Z0
@@ -73511,13 +74602,13 @@ again7190:
 	VMAXPS    Z3, Z4, Z3
 	ADDQ      96(AX), R9
 	DECQ      R10
-	JNZ       again7190
+	JNZ       again7305
 	ADDQ      88(AX), DI
 	DECQ      R8
-	JNZ       again7189
+	JNZ       again7304
 	ADDQ      80(AX), SI
 	DECQ      24(SP)
-	JNZ       again7188
+	JNZ       again7303
 	MOVQ      40(AX), SI
 	ADDQ      BX, SI
 	VMOVUPS   Z0, K1, (SI)
@@ -73529,13 +74620,13 @@ again7190:
 	VMOVUPS   Z3, K1, (SI)
 	ADDQ      48(AX), SI
 
-done7182:
+done7297:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7181
+	JNZ    again7296
 	VZEROUPPER
 	RET
 
@@ -73552,12 +74643,12 @@ TEXT ·windowsGreatest5F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again7191:
+again7306:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done7194
+	JGE  done7309
 
-again7193:
+again7308:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -73569,15 +74660,15 @@ again7193:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again7195:
+again7310:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again7196:
+again7311:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again7197:
+again7312:
 	VMOVUPS (R9), Z5
 	VMAXPS  Z0, Z5, Z0
 	VMOVUPS (R9)(CX*1), Z5
@@ -73590,13 +74681,13 @@ again7197:
 	VMAXPS  Z4, Z5, Z4
 	ADDQ    96(AX), R9
 	DECQ    R10
-	JNZ     again7197
+	JNZ     again7312
 	ADDQ    88(AX), DI
 	DECQ    R8
-	JNZ     again7196
+	JNZ     again7311
 	ADDQ    80(AX), SI
 	DECQ    16(SP)
-	JNZ     again7195
+	JNZ     again7310
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -73611,11 +74702,11 @@ again7197:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again7193
+	JLT     again7308
 
-done7194:
+done7309:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7192
+	JEQ     done7307
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -73632,15 +74723,15 @@ done7194:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again7198:
+again7313:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again7199:
+again7314:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again7200:
+again7315:
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (R9), K1, Z5
 	VMAXPS    Z0, Z5, Z0
@@ -73658,13 +74749,13 @@ again7200:
 	VMAXPS    Z4, Z5, Z4
 	ADDQ      96(AX), R9
 	DECQ      R10
-	JNZ       again7200
+	JNZ       again7315
 	ADDQ      88(AX), DI
 	DECQ      R8
-	JNZ       again7199
+	JNZ       again7314
 	ADDQ      80(AX), SI
 	DECQ      24(SP)
-	JNZ       again7198
+	JNZ       again7313
 	MOVQ      40(AX), SI
 	ADDQ      BX, SI
 	VMOVUPS   Z0, K1, (SI)
@@ -73678,13 +74769,13 @@ again7200:
 	VMOVUPS   Z4, K1, (SI)
 	ADDQ      48(AX), SI
 
-done7192:
+done7307:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7191
+	JNZ    again7306
 	VZEROUPPER
 	RET
 
@@ -73702,12 +74793,12 @@ TEXT ·windowsGreatest6F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again7201:
+again7316:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done7204
+	JGE  done7319
 
-again7203:
+again7318:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -73720,15 +74811,15 @@ again7203:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again7205:
+again7320:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again7206:
+again7321:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again7207:
+again7322:
 	VMOVUPS (R10), Z6
 	VMAXPS  Z0, Z6, Z0
 	VMOVUPS (R10)(CX*1), Z6
@@ -73743,13 +74834,13 @@ again7207:
 	VMAXPS  Z5, Z6, Z5
 	ADDQ    96(AX), R10
 	DECQ    R11
-	JNZ     again7207
+	JNZ     again7322
 	ADDQ    88(AX), R8
 	DECQ    R9
-	JNZ     again7206
+	JNZ     again7321
 	ADDQ    80(AX), DI
 	DECQ    16(SP)
-	JNZ     again7205
+	JNZ     again7320
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -73766,11 +74857,11 @@ again7207:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again7203
+	JLT     again7318
 
-done7204:
+done7319:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7202
+	JEQ     done7317
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -73788,15 +74879,15 @@ done7204:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again7208:
+again7323:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again7209:
+again7324:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again7210:
+again7325:
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (R10), K1, Z6
 	VMAXPS    Z0, Z6, Z0
@@ -73817,13 +74908,13 @@ again7210:
 	VMAXPS    Z5, Z6, Z5
 	ADDQ      96(AX), R10
 	DECQ      R11
-	JNZ       again7210
+	JNZ       again7325
 	ADDQ      88(AX), R8
 	DECQ      R9
-	JNZ       again7209
+	JNZ       again7324
 	ADDQ      80(AX), DI
 	DECQ      24(SP)
-	JNZ       again7208
+	JNZ       again7323
 	MOVQ      40(AX), DI
 	ADDQ      SI, DI
 	VMOVUPS   Z0, K1, (DI)
@@ -73839,13 +74930,13 @@ again7210:
 	VMOVUPS   Z5, K1, (DI)
 	ADDQ      48(AX), DI
 
-done7202:
+done7317:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again7201
+	JNZ    again7316
 	VZEROUPPER
 	RET
 
@@ -73863,12 +74954,12 @@ TEXT ·windowsGreatest7F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again7211:
+again7326:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done7214
+	JGE  done7329
 
-again7213:
+again7328:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -73882,15 +74973,15 @@ again7213:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again7215:
+again7330:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again7216:
+again7331:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again7217:
+again7332:
 	VMOVUPS (R10), Z7
 	VMAXPS  Z0, Z7, Z0
 	VMOVUPS (R10)(CX*1), Z7
@@ -73907,13 +74998,13 @@ again7217:
 	VMAXPS  Z6, Z7, Z6
 	ADDQ    96(AX), R10
 	DECQ    R11
-	JNZ     again7217
+	JNZ     again7332
 	ADDQ    88(AX), R8
 	DECQ    R9
-	JNZ     again7216
+	JNZ     again7331
 	ADDQ    80(AX), DI
 	DECQ    16(SP)
-	JNZ     again7215
+	JNZ     again7330
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -73932,11 +75023,11 @@ again7217:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again7213
+	JLT     again7328
 
-done7214:
+done7329:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7212
+	JEQ     done7327
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -73955,15 +75046,15 @@ done7214:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again7218:
+again7333:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again7219:
+again7334:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again7220:
+again7335:
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (R10), K1, Z7
 	VMAXPS    Z0, Z7, Z0
@@ -73987,13 +75078,13 @@ again7220:
 	VMAXPS    Z6, Z7, Z6
 	ADDQ      96(AX), R10
 	DECQ      R11
-	JNZ       again7220
+	JNZ       again7335
 	ADDQ      88(AX), R8
 	DECQ      R9
-	JNZ       again7219
+	JNZ       again7334
 	ADDQ      80(AX), DI
 	DECQ      24(SP)
-	JNZ       again7218
+	JNZ       again7333
 	MOVQ      40(AX), DI
 	ADDQ      SI, DI
 	VMOVUPS   Z0, K1, (DI)
@@ -74011,13 +75102,13 @@ again7220:
 	VMOVUPS   Z6, K1, (DI)
 	ADDQ      48(AX), DI
 
-done7212:
+done7327:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again7211
+	JNZ    again7326
 	VZEROUPPER
 	RET
 
@@ -74036,12 +75127,12 @@ TEXT ·windowsGreatest8F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again7221:
+again7336:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done7224
+	JGE  done7339
 
-again7223:
+again7338:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -74056,15 +75147,15 @@ again7223:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again7225:
+again7340:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again7226:
+again7341:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again7227:
+again7342:
 	VMOVUPS (R11), Z8
 	VMAXPS  Z0, Z8, Z0
 	VMOVUPS (R11)(CX*1), Z8
@@ -74083,13 +75174,13 @@ again7227:
 	VMAXPS  Z7, Z8, Z7
 	ADDQ    96(AX), R11
 	DECQ    R12
-	JNZ     again7227
+	JNZ     again7342
 	ADDQ    88(AX), R9
 	DECQ    R10
-	JNZ     again7226
+	JNZ     again7341
 	ADDQ    80(AX), R8
 	DECQ    16(SP)
-	JNZ     again7225
+	JNZ     again7340
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, (R8)
@@ -74110,11 +75201,11 @@ again7227:
 	ADDQ    48(AX), R8
 	ADDQ    $0x40, DI
 	CMPQ    DI, 8(SP)
-	JLT     again7223
+	JLT     again7338
 
-done7224:
+done7339:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7222
+	JEQ     done7337
 	MOVQ    16(AX), R8
 	ANDQ    $0x0f, R8
 	MOVQ    $-1, R9
@@ -74134,15 +75225,15 @@ done7224:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again7228:
+again7343:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again7229:
+again7344:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again7230:
+again7345:
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (R11), K1, Z8
 	VMAXPS    Z0, Z8, Z0
@@ -74169,13 +75260,13 @@ again7230:
 	VMAXPS    Z7, Z8, Z7
 	ADDQ      96(AX), R11
 	DECQ      R12
-	JNZ       again7230
+	JNZ       again7345
 	ADDQ      88(AX), R9
 	DECQ      R10
-	JNZ       again7229
+	JNZ       again7344
 	ADDQ      80(AX), R8
 	DECQ      24(SP)
-	JNZ       again7228
+	JNZ       again7343
 	MOVQ      40(AX), R8
 	ADDQ      DI, R8
 	VMOVUPS   Z0, K1, (R8)
@@ -74195,13 +75286,13 @@ again7230:
 	VMOVUPS   Z7, K1, (R8)
 	ADDQ      48(AX), R8
 
-done7222:
+done7337:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again7221
+	JNZ    again7336
 	VZEROUPPER
 	RET
 
@@ -74283,12 +75374,12 @@ TEXT ·windowsGroupSum1F32AVX512(SB), NOSPLIT, $192-8
 	MOVQ CX, 136(SP)
 	MOVQ 32(AX), CX
 
-again7231:
+again7346:
 	XORL CX, CX
 	CMPQ CX, 136(SP)
-	JGE  done7234
+	JGE  done7349
 
-again7233:
+again7348:
 	VXORPS Z0, Z0, Z0
 	MOVQ   104(AX), DX
 	ADDQ   CX, DX
@@ -74297,66 +75388,66 @@ again7233:
 	MOVQ   56(AX), SI
 	MOVQ   SI, 144(SP)
 
-again7235:
+again7350:
 	MOVQ BX, SI
 	MOVQ DX, DI
 	MOVQ 64(AX), R8
 	MOVQ R8, 152(SP)
 
-again7236:
+again7351:
 	MOVQ SI, R8
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 	MOVQ R10, 160(SP)
 
-again7237:
+again7352:
 	VMOVUPS (SP), Z1
 	MOVQ    R9, R10
 	MOVQ    136(AX), R11
 
-again7238:
+again7353:
 	VMOVUPS     (R10), Z2
 	VPERMPS     (R8), Z1, Z3
 	VFMADD231PS Z3, Z2, Z0
 	ADDQ        48(AX), R10
 	VPADDD      64(SP), Z1, Z1
 	DECQ        R11
-	JNZ         again7238
+	JNZ         again7353
 	ADDQ        96(AX), R8
 	ADDQ        128(AX), R9
 	DECQ        160(SP)
-	JNZ         again7237
+	JNZ         again7352
 	ADDQ        88(AX), SI
 	ADDQ        120(AX), DI
 	DECQ        152(SP)
-	JNZ         again7236
+	JNZ         again7351
 	ADDQ        80(AX), BX
 	ADDQ        112(AX), DX
 	DECQ        144(SP)
-	JNZ         again7235
+	JNZ         again7350
 	CMPQ        144(AX), $0x00
-	JEQ         skip7239
+	JEQ         skip7354
 	MOVQ        144(AX), DX
 	VMOVUPS     (DX)(CX*1), Z1
 	VADDPS      Z1, Z0, Z0
 
-skip7239:
+skip7354:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7240
+	JEQ     skip7355
 	MOVQ    152(AX), DX
 	VMOVUPS (DX)(CX*1), Z1
 	VMULPS  Z1, Z0, Z0
 
-skip7240:
+skip7355:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7241
+	JEQ     skip7356
 	MOVQ    160(AX), DX
 	VMOVUPS (DX)(CX*1), Z1
 	VADDPS  Z1, Z0, Z0
 
-skip7241:
+skip7356:
 	CMPB         168(AX), $0x00
-	JEQ          skip7242
+	JEQ          skip7357
 	VMOVSD       176(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -74366,18 +75457,18 @@ skip7241:
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-skip7242:
+skip7357:
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, (DX)
 	ADDQ    48(AX), DX
 	ADDQ    $0x40, CX
 	CMPQ    CX, 136(SP)
-	JLT     again7233
+	JLT     again7348
 
-done7234:
+done7349:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done7232
+	JEQ    done7347
 	MOVQ   16(AX), DX
 	ANDQ   $0x0f, DX
 	MOVQ   $-1, BX
@@ -74391,24 +75482,24 @@ done7234:
 	MOVQ   56(AX), SI
 	MOVQ   SI, 168(SP)
 
-again7243:
+again7358:
 	MOVQ BX, SI
 	MOVQ DX, DI
 	MOVQ 64(AX), R8
 	MOVQ R8, 176(SP)
 
-again7244:
+again7359:
 	MOVQ SI, R8
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 	MOVQ R10, 184(SP)
 
-again7245:
+again7360:
 	VMOVUPS (SP), Z1
 	MOVQ    R9, R10
 	MOVQ    136(AX), R11
 
-again7246:
+again7361:
 	VXORPS      Z2, Z2, Z2
 	VMOVUPS.Z   (R10), K1, Z2
 	VXORPS      Z3, Z3, Z3
@@ -74418,45 +75509,45 @@ again7246:
 	ADDQ        48(AX), R10
 	VPADDD      64(SP), Z1, Z1
 	DECQ        R11
-	JNZ         again7246
+	JNZ         again7361
 	ADDQ        96(AX), R8
 	ADDQ        128(AX), R9
 	DECQ        184(SP)
-	JNZ         again7245
+	JNZ         again7360
 	ADDQ        88(AX), SI
 	ADDQ        120(AX), DI
 	DECQ        176(SP)
-	JNZ         again7244
+	JNZ         again7359
 	ADDQ        80(AX), BX
 	ADDQ        112(AX), DX
 	DECQ        168(SP)
-	JNZ         again7243
+	JNZ         again7358
 	CMPQ        144(AX), $0x00
-	JEQ         skip7247
+	JEQ         skip7362
 	MOVQ        144(AX), DX
 	VXORPS      Z1, Z1, Z1
 	VMOVUPS.Z   (DX)(CX*1), K1, Z1
 	VADDPS      Z1, Z0, Z0
 
-skip7247:
+skip7362:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7248
+	JEQ       skip7363
 	MOVQ      152(AX), DX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (DX)(CX*1), K1, Z1
 	VMULPS    Z1, Z0, Z0
 
-skip7248:
+skip7363:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7249
+	JEQ       skip7364
 	MOVQ      160(AX), DX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (DX)(CX*1), K1, Z1
 	VADDPS    Z1, Z0, Z0
 
-skip7249:
+skip7364:
 	CMPB         168(AX), $0x00
-	JEQ          skip7250
+	JEQ          skip7365
 	VMOVSD       176(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -74466,19 +75557,19 @@ skip7249:
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-skip7250:
+skip7365:
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    48(AX), DX
 
-done7232:
+done7347:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   128(SP)
-	JNZ    again7231
+	JNZ    again7346
 	VZEROUPPER
 	RET
 
@@ -74560,12 +75651,12 @@ TEXT ·windowsGroupSum2F32AVX512(SB), NOSPLIT, $192-8
 	MOVQ CX, 136(SP)
 	MOVQ 32(AX), CX
 
-again7251:
+again7366:
 	XORL DX, DX
 	CMPQ DX, 136(SP)
-	JGE  done7254
+	JGE  done7369
 
-again7253:
+again7368:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
@@ -74575,24 +75666,24 @@ again7253:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 144(SP)
 
-again7255:
+again7370:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 	MOVQ R9, 152(SP)
 
-again7256:
+again7371:
 	MOVQ DI, R9
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 	MOVQ R11, 160(SP)
 
-again7257:
+again7372:
 	VMOVUPS (SP), Z2
 	MOVQ    R10, R11
 	MOVQ    136(AX), R12
 
-again7258:
+again7373:
 	VMOVUPS     (R11), Z3
 	VPERMPS     (R9), Z2, Z4
 	VFMADD231PS Z4, Z3, Z0
@@ -74601,45 +75692,45 @@ again7258:
 	ADDQ        48(AX), R11
 	VPADDD      64(SP), Z2, Z2
 	DECQ        R12
-	JNZ         again7258
+	JNZ         again7373
 	ADDQ        96(AX), R9
 	ADDQ        128(AX), R10
 	DECQ        160(SP)
-	JNZ         again7257
+	JNZ         again7372
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        152(SP)
-	JNZ         again7256
+	JNZ         again7371
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        144(SP)
-	JNZ         again7255
+	JNZ         again7370
 	CMPQ        144(AX), $0x00
-	JEQ         skip7259
+	JEQ         skip7374
 	MOVQ        144(AX), BX
 	VMOVUPS     (BX)(DX*1), Z2
 	VADDPS      Z2, Z0, Z0
 	VADDPS      Z2, Z1, Z1
 
-skip7259:
+skip7374:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7260
+	JEQ     skip7375
 	MOVQ    152(AX), BX
 	VMOVUPS (BX)(DX*1), Z2
 	VMULPS  Z2, Z0, Z0
 	VMULPS  Z2, Z1, Z1
 
-skip7260:
+skip7375:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7261
+	JEQ     skip7376
 	MOVQ    160(AX), BX
 	VMOVUPS (BX)(DX*1), Z2
 	VADDPS  Z2, Z0, Z0
 	VADDPS  Z2, Z1, Z1
 
-skip7261:
+skip7376:
 	CMPB         168(AX), $0x00
-	JEQ          skip7262
+	JEQ          skip7377
 	VMOVSD       176(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -74651,7 +75742,7 @@ skip7261:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-skip7262:
+skip7377:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -74660,11 +75751,11 @@ skip7262:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 136(SP)
-	JLT     again7253
+	JLT     again7368
 
-done7254:
+done7369:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7252
+	JEQ     done7367
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -74679,24 +75770,24 @@ done7254:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 168(SP)
 
-again7263:
+again7378:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 	MOVQ R9, 176(SP)
 
-again7264:
+again7379:
 	MOVQ DI, R9
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 	MOVQ R11, 184(SP)
 
-again7265:
+again7380:
 	VMOVUPS (SP), Z2
 	MOVQ    R10, R11
 	MOVQ    136(AX), R12
 
-again7266:
+again7381:
 	VXORPS      Z3, Z3, Z3
 	VMOVUPS.Z   (R11), K1, Z3
 	VXORPS      Z4, Z4, Z4
@@ -74710,48 +75801,48 @@ again7266:
 	ADDQ        48(AX), R11
 	VPADDD      64(SP), Z2, Z2
 	DECQ        R12
-	JNZ         again7266
+	JNZ         again7381
 	ADDQ        96(AX), R9
 	ADDQ        128(AX), R10
 	DECQ        184(SP)
-	JNZ         again7265
+	JNZ         again7380
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        176(SP)
-	JNZ         again7264
+	JNZ         again7379
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        168(SP)
-	JNZ         again7263
+	JNZ         again7378
 	CMPQ        144(AX), $0x00
-	JEQ         skip7267
+	JEQ         skip7382
 	MOVQ        144(AX), BX
 	VXORPS      Z2, Z2, Z2
 	VMOVUPS.Z   (BX)(DX*1), K1, Z2
 	VADDPS      Z2, Z0, Z0
 	VADDPS      Z2, Z1, Z1
 
-skip7267:
+skip7382:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7268
+	JEQ       skip7383
 	MOVQ      152(AX), BX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (BX)(DX*1), K1, Z2
 	VMULPS    Z2, Z0, Z0
 	VMULPS    Z2, Z1, Z1
 
-skip7268:
+skip7383:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7269
+	JEQ       skip7384
 	MOVQ      160(AX), BX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (BX)(DX*1), K1, Z2
 	VADDPS    Z2, Z0, Z0
 	VADDPS    Z2, Z1, Z1
 
-skip7269:
+skip7384:
 	CMPB         168(AX), $0x00
-	JEQ          skip7270
+	JEQ          skip7385
 	VMOVSD       176(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -74763,7 +75854,7 @@ skip7269:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-skip7270:
+skip7385:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, K1, (BX)
@@ -74771,13 +75862,13 @@ skip7270:
 	VMOVUPS Z1, K1, (BX)
 	ADDQ    48(AX), BX
 
-done7252:
+done7367:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   128(SP)
-	JNZ    again7251
+	JNZ    again7366
 	VZEROUPPER
 	RET
 
@@ -74859,12 +75950,12 @@ TEXT ·windowsGroupSum3F32AVX512(SB), NOSPLIT, $192-8
 	MOVQ CX, 136(SP)
 	MOVQ 32(AX), CX
 
-again7271:
+again7386:
 	XORL DX, DX
 	CMPQ DX, 136(SP)
-	JGE  done7274
+	JGE  done7389
 
-again7273:
+again7388:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
@@ -74875,24 +75966,24 @@ again7273:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 144(SP)
 
-again7275:
+again7390:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 	MOVQ R9, 152(SP)
 
-again7276:
+again7391:
 	MOVQ DI, R9
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 	MOVQ R11, 160(SP)
 
-again7277:
+again7392:
 	VMOVUPS (SP), Z3
 	MOVQ    R10, R11
 	MOVQ    136(AX), R12
 
-again7278:
+again7393:
 	VMOVUPS     (R11), Z4
 	VPERMPS     (R9), Z3, Z5
 	VFMADD231PS Z5, Z4, Z0
@@ -74903,48 +75994,48 @@ again7278:
 	ADDQ        48(AX), R11
 	VPADDD      64(SP), Z3, Z3
 	DECQ        R12
-	JNZ         again7278
+	JNZ         again7393
 	ADDQ        96(AX), R9
 	ADDQ        128(AX), R10
 	DECQ        160(SP)
-	JNZ         again7277
+	JNZ         again7392
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        152(SP)
-	JNZ         again7276
+	JNZ         again7391
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        144(SP)
-	JNZ         again7275
+	JNZ         again7390
 	CMPQ        144(AX), $0x00
-	JEQ         skip7279
+	JEQ         skip7394
 	MOVQ        144(AX), BX
 	VMOVUPS     (BX)(DX*1), Z3
 	VADDPS      Z3, Z0, Z0
 	VADDPS      Z3, Z1, Z1
 	VADDPS      Z3, Z2, Z2
 
-skip7279:
+skip7394:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7280
+	JEQ     skip7395
 	MOVQ    152(AX), BX
 	VMOVUPS (BX)(DX*1), Z3
 	VMULPS  Z3, Z0, Z0
 	VMULPS  Z3, Z1, Z1
 	VMULPS  Z3, Z2, Z2
 
-skip7280:
+skip7395:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7281
+	JEQ     skip7396
 	MOVQ    160(AX), BX
 	VMOVUPS (BX)(DX*1), Z3
 	VADDPS  Z3, Z0, Z0
 	VADDPS  Z3, Z1, Z1
 	VADDPS  Z3, Z2, Z2
 
-skip7281:
+skip7396:
 	CMPB         168(AX), $0x00
-	JEQ          skip7282
+	JEQ          skip7397
 	VMOVSD       176(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -74958,7 +76049,7 @@ skip7281:
 	VMAXPS       Z2, Z3, Z2
 	VMINPS       Z2, Z4, Z2
 
-skip7282:
+skip7397:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -74969,11 +76060,11 @@ skip7282:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 136(SP)
-	JLT     again7273
+	JLT     again7388
 
-done7274:
+done7389:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7272
+	JEQ     done7387
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -74989,24 +76080,24 @@ done7274:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 168(SP)
 
-again7283:
+again7398:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 	MOVQ R9, 176(SP)
 
-again7284:
+again7399:
 	MOVQ DI, R9
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 	MOVQ R11, 184(SP)
 
-again7285:
+again7400:
 	VMOVUPS (SP), Z3
 	MOVQ    R10, R11
 	MOVQ    136(AX), R12
 
-again7286:
+again7401:
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R11), K1, Z4
 	VXORPS      Z5, Z5, Z5
@@ -75024,21 +76115,21 @@ again7286:
 	ADDQ        48(AX), R11
 	VPADDD      64(SP), Z3, Z3
 	DECQ        R12
-	JNZ         again7286
+	JNZ         again7401
 	ADDQ        96(AX), R9
 	ADDQ        128(AX), R10
 	DECQ        184(SP)
-	JNZ         again7285
+	JNZ         again7400
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        176(SP)
-	JNZ         again7284
+	JNZ         again7399
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        168(SP)
-	JNZ         again7283
+	JNZ         again7398
 	CMPQ        144(AX), $0x00
-	JEQ         skip7287
+	JEQ         skip7402
 	MOVQ        144(AX), BX
 	VXORPS      Z3, Z3, Z3
 	VMOVUPS.Z   (BX)(DX*1), K1, Z3
@@ -75046,9 +76137,9 @@ again7286:
 	VADDPS      Z3, Z1, Z1
 	VADDPS      Z3, Z2, Z2
 
-skip7287:
+skip7402:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7288
+	JEQ       skip7403
 	MOVQ      152(AX), BX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (BX)(DX*1), K1, Z3
@@ -75056,9 +76147,9 @@ skip7287:
 	VMULPS    Z3, Z1, Z1
 	VMULPS    Z3, Z2, Z2
 
-skip7288:
+skip7403:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7289
+	JEQ       skip7404
 	MOVQ      160(AX), BX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (BX)(DX*1), K1, Z3
@@ -75066,9 +76157,9 @@ skip7288:
 	VADDPS    Z3, Z1, Z1
 	VADDPS    Z3, Z2, Z2
 
-skip7289:
+skip7404:
 	CMPB         168(AX), $0x00
-	JEQ          skip7290
+	JEQ          skip7405
 	VMOVSD       176(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -75082,7 +76173,7 @@ skip7289:
 	VMAXPS       Z2, Z3, Z2
 	VMINPS       Z2, Z4, Z2
 
-skip7290:
+skip7405:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, K1, (BX)
@@ -75092,13 +76183,13 @@ skip7290:
 	VMOVUPS Z2, K1, (BX)
 	ADDQ    48(AX), BX
 
-done7272:
+done7387:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   128(SP)
-	JNZ    again7271
+	JNZ    again7386
 	VZEROUPPER
 	RET
 
@@ -75181,12 +76272,12 @@ TEXT ·windowsGroupSum4F32AVX512(SB), NOSPLIT, $192-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again7291:
+again7406:
 	XORL BX, BX
 	CMPQ BX, 136(SP)
-	JGE  done7294
+	JGE  done7409
 
-again7293:
+again7408:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
@@ -75198,24 +76289,24 @@ again7293:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 144(SP)
 
-again7295:
+again7410:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 	MOVQ R10, 152(SP)
 
-again7296:
+again7411:
 	MOVQ R8, R10
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 	MOVQ R12, 160(SP)
 
-again7297:
+again7412:
 	VMOVUPS (SP), Z4
 	MOVQ    R11, R12
 	MOVQ    136(AX), R13
 
-again7298:
+again7413:
 	VMOVUPS     (R12), Z5
 	VPERMPS     (R10), Z4, Z6
 	VFMADD231PS Z6, Z5, Z0
@@ -75228,21 +76319,21 @@ again7298:
 	ADDQ        48(AX), R12
 	VPADDD      64(SP), Z4, Z4
 	DECQ        R13
-	JNZ         again7298
+	JNZ         again7413
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        160(SP)
-	JNZ         again7297
+	JNZ         again7412
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        152(SP)
-	JNZ         again7296
+	JNZ         again7411
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        144(SP)
-	JNZ         again7295
+	JNZ         again7410
 	CMPQ        144(AX), $0x00
-	JEQ         skip7299
+	JEQ         skip7414
 	MOVQ        144(AX), SI
 	VMOVUPS     (SI)(BX*1), Z4
 	VADDPS      Z4, Z0, Z0
@@ -75250,9 +76341,9 @@ again7298:
 	VADDPS      Z4, Z2, Z2
 	VADDPS      Z4, Z3, Z3
 
-skip7299:
+skip7414:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7300
+	JEQ     skip7415
 	MOVQ    152(AX), SI
 	VMOVUPS (SI)(BX*1), Z4
 	VMULPS  Z4, Z0, Z0
@@ -75260,9 +76351,9 @@ skip7299:
 	VMULPS  Z4, Z2, Z2
 	VMULPS  Z4, Z3, Z3
 
-skip7300:
+skip7415:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7301
+	JEQ     skip7416
 	MOVQ    160(AX), SI
 	VMOVUPS (SI)(BX*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -75270,9 +76361,9 @@ skip7300:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip7301:
+skip7416:
 	CMPB         168(AX), $0x00
-	JEQ          skip7302
+	JEQ          skip7417
 	VMOVSD       176(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -75288,7 +76379,7 @@ skip7301:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip7302:
+skip7417:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -75301,11 +76392,11 @@ skip7302:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 136(SP)
-	JLT     again7293
+	JLT     again7408
 
-done7294:
+done7409:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7292
+	JEQ     done7407
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -75322,24 +76413,24 @@ done7294:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 168(SP)
 
-again7303:
+again7418:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 	MOVQ R10, 176(SP)
 
-again7304:
+again7419:
 	MOVQ R8, R10
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 	MOVQ R12, 184(SP)
 
-again7305:
+again7420:
 	VMOVUPS (SP), Z4
 	MOVQ    R11, R12
 	MOVQ    136(AX), R13
 
-again7306:
+again7421:
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R12), K1, Z5
 	VXORPS      Z6, Z6, Z6
@@ -75361,21 +76452,21 @@ again7306:
 	ADDQ        48(AX), R12
 	VPADDD      64(SP), Z4, Z4
 	DECQ        R13
-	JNZ         again7306
+	JNZ         again7421
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        184(SP)
-	JNZ         again7305
+	JNZ         again7420
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        176(SP)
-	JNZ         again7304
+	JNZ         again7419
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        168(SP)
-	JNZ         again7303
+	JNZ         again7418
 	CMPQ        144(AX), $0x00
-	JEQ         skip7307
+	JEQ         skip7422
 	MOVQ        144(AX), SI
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (SI)(BX*1), K1, Z4
@@ -75384,9 +76475,9 @@ again7306:
 	VADDPS      Z4, Z2, Z2
 	VADDPS      Z4, Z3, Z3
 
-skip7307:
+skip7422:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7308
+	JEQ       skip7423
 	MOVQ      152(AX), SI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (SI)(BX*1), K1, Z4
@@ -75395,9 +76486,9 @@ skip7307:
 	VMULPS    Z4, Z2, Z2
 	VMULPS    Z4, Z3, Z3
 
-skip7308:
+skip7423:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7309
+	JEQ       skip7424
 	MOVQ      160(AX), SI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (SI)(BX*1), K1, Z4
@@ -75406,9 +76497,9 @@ skip7308:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip7309:
+skip7424:
 	CMPB         168(AX), $0x00
-	JEQ          skip7310
+	JEQ          skip7425
 	VMOVSD       176(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -75424,7 +76515,7 @@ skip7309:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip7310:
+skip7425:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, K1, (SI)
@@ -75436,13 +76527,13 @@ skip7310:
 	VMOVUPS Z3, K1, (SI)
 	ADDQ    48(AX), SI
 
-done7292:
+done7407:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   128(SP)
-	JNZ    again7291
+	JNZ    again7406
 	VZEROUPPER
 	RET
 
@@ -75525,12 +76616,12 @@ TEXT ·windowsGroupSum5F32AVX512(SB), NOSPLIT, $192-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again7311:
+again7426:
 	XORL BX, BX
 	CMPQ BX, 136(SP)
-	JGE  done7314
+	JGE  done7429
 
-again7313:
+again7428:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
@@ -75543,24 +76634,24 @@ again7313:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 144(SP)
 
-again7315:
+again7430:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 	MOVQ R10, 152(SP)
 
-again7316:
+again7431:
 	MOVQ R8, R10
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 	MOVQ R12, 160(SP)
 
-again7317:
+again7432:
 	VMOVUPS (SP), Z5
 	MOVQ    R11, R12
 	MOVQ    136(AX), R13
 
-again7318:
+again7433:
 	VMOVUPS     (R12), Z6
 	VPERMPS     (R10), Z5, Z7
 	VFMADD231PS Z7, Z6, Z0
@@ -75575,21 +76666,21 @@ again7318:
 	ADDQ        48(AX), R12
 	VPADDD      64(SP), Z5, Z5
 	DECQ        R13
-	JNZ         again7318
+	JNZ         again7433
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        160(SP)
-	JNZ         again7317
+	JNZ         again7432
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        152(SP)
-	JNZ         again7316
+	JNZ         again7431
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        144(SP)
-	JNZ         again7315
+	JNZ         again7430
 	CMPQ        144(AX), $0x00
-	JEQ         skip7319
+	JEQ         skip7434
 	MOVQ        144(AX), SI
 	VMOVUPS     (SI)(BX*1), Z5
 	VADDPS      Z5, Z0, Z0
@@ -75598,9 +76689,9 @@ again7318:
 	VADDPS      Z5, Z3, Z3
 	VADDPS      Z5, Z4, Z4
 
-skip7319:
+skip7434:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7320
+	JEQ     skip7435
 	MOVQ    152(AX), SI
 	VMOVUPS (SI)(BX*1), Z5
 	VMULPS  Z5, Z0, Z0
@@ -75609,9 +76700,9 @@ skip7319:
 	VMULPS  Z5, Z3, Z3
 	VMULPS  Z5, Z4, Z4
 
-skip7320:
+skip7435:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7321
+	JEQ     skip7436
 	MOVQ    160(AX), SI
 	VMOVUPS (SI)(BX*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -75620,9 +76711,9 @@ skip7320:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip7321:
+skip7436:
 	CMPB         168(AX), $0x00
-	JEQ          skip7322
+	JEQ          skip7437
 	VMOVSD       176(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -75640,7 +76731,7 @@ skip7321:
 	VMAXPS       Z4, Z5, Z4
 	VMINPS       Z4, Z6, Z4
 
-skip7322:
+skip7437:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -75655,11 +76746,11 @@ skip7322:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 136(SP)
-	JLT     again7313
+	JLT     again7428
 
-done7314:
+done7429:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7312
+	JEQ     done7427
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -75677,24 +76768,24 @@ done7314:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 168(SP)
 
-again7323:
+again7438:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 	MOVQ R10, 176(SP)
 
-again7324:
+again7439:
 	MOVQ R8, R10
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 	MOVQ R12, 184(SP)
 
-again7325:
+again7440:
 	VMOVUPS (SP), Z5
 	MOVQ    R11, R12
 	MOVQ    136(AX), R13
 
-again7326:
+again7441:
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R12), K1, Z6
 	VXORPS      Z7, Z7, Z7
@@ -75720,21 +76811,21 @@ again7326:
 	ADDQ        48(AX), R12
 	VPADDD      64(SP), Z5, Z5
 	DECQ        R13
-	JNZ         again7326
+	JNZ         again7441
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        184(SP)
-	JNZ         again7325
+	JNZ         again7440
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        176(SP)
-	JNZ         again7324
+	JNZ         again7439
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        168(SP)
-	JNZ         again7323
+	JNZ         again7438
 	CMPQ        144(AX), $0x00
-	JEQ         skip7327
+	JEQ         skip7442
 	MOVQ        144(AX), SI
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (SI)(BX*1), K1, Z5
@@ -75744,9 +76835,9 @@ again7326:
 	VADDPS      Z5, Z3, Z3
 	VADDPS      Z5, Z4, Z4
 
-skip7327:
+skip7442:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7328
+	JEQ       skip7443
 	MOVQ      152(AX), SI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (SI)(BX*1), K1, Z5
@@ -75756,9 +76847,9 @@ skip7327:
 	VMULPS    Z5, Z3, Z3
 	VMULPS    Z5, Z4, Z4
 
-skip7328:
+skip7443:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7329
+	JEQ       skip7444
 	MOVQ      160(AX), SI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (SI)(BX*1), K1, Z5
@@ -75768,9 +76859,9 @@ skip7328:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip7329:
+skip7444:
 	CMPB         168(AX), $0x00
-	JEQ          skip7330
+	JEQ          skip7445
 	VMOVSD       176(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -75788,7 +76879,7 @@ skip7329:
 	VMAXPS       Z4, Z5, Z4
 	VMINPS       Z4, Z6, Z4
 
-skip7330:
+skip7445:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, K1, (SI)
@@ -75802,13 +76893,13 @@ skip7330:
 	VMOVUPS Z4, K1, (SI)
 	ADDQ    48(AX), SI
 
-done7312:
+done7427:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   128(SP)
-	JNZ    again7311
+	JNZ    again7426
 	VZEROUPPER
 	RET
 
@@ -75892,12 +76983,12 @@ TEXT ·windowsGroupSum6F32AVX512(SB), NOSPLIT, $192-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again7331:
+again7446:
 	XORL SI, SI
 	CMPQ SI, 136(SP)
-	JGE  done7334
+	JGE  done7449
 
-again7333:
+again7448:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
@@ -75911,24 +77002,24 @@ again7333:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 144(SP)
 
-again7335:
+again7450:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 	MOVQ R11, 152(SP)
 
-again7336:
+again7451:
 	MOVQ R9, R11
 	MOVQ R10, R12
 	MOVQ 72(AX), R13
 	MOVQ R13, 160(SP)
 
-again7337:
+again7452:
 	VMOVUPS (SP), Z6
 	MOVQ    R12, R13
 	MOVQ    136(AX), R14
 
-again7338:
+again7453:
 	VMOVUPS     (R13), Z7
 	VPERMPS     (R11), Z6, Z8
 	VFMADD231PS Z8, Z7, Z0
@@ -75945,21 +77036,21 @@ again7338:
 	ADDQ        48(AX), R13
 	VPADDD      64(SP), Z6, Z6
 	DECQ        R14
-	JNZ         again7338
+	JNZ         again7453
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        160(SP)
-	JNZ         again7337
+	JNZ         again7452
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        152(SP)
-	JNZ         again7336
+	JNZ         again7451
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        144(SP)
-	JNZ         again7335
+	JNZ         again7450
 	CMPQ        144(AX), $0x00
-	JEQ         skip7339
+	JEQ         skip7454
 	MOVQ        144(AX), DI
 	VMOVUPS     (DI)(SI*1), Z6
 	VADDPS      Z6, Z0, Z0
@@ -75969,9 +77060,9 @@ again7338:
 	VADDPS      Z6, Z4, Z4
 	VADDPS      Z6, Z5, Z5
 
-skip7339:
+skip7454:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7340
+	JEQ     skip7455
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VMULPS  Z6, Z0, Z0
@@ -75981,9 +77072,9 @@ skip7339:
 	VMULPS  Z6, Z4, Z4
 	VMULPS  Z6, Z5, Z5
 
-skip7340:
+skip7455:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7341
+	JEQ     skip7456
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -75993,9 +77084,9 @@ skip7340:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip7341:
+skip7456:
 	CMPB         168(AX), $0x00
-	JEQ          skip7342
+	JEQ          skip7457
 	VMOVSD       176(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -76015,7 +77106,7 @@ skip7341:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip7342:
+skip7457:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -76032,11 +77123,11 @@ skip7342:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 136(SP)
-	JLT     again7333
+	JLT     again7448
 
-done7334:
+done7449:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7332
+	JEQ     done7447
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -76055,24 +77146,24 @@ done7334:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 168(SP)
 
-again7343:
+again7458:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 	MOVQ R11, 176(SP)
 
-again7344:
+again7459:
 	MOVQ R9, R11
 	MOVQ R10, R12
 	MOVQ 72(AX), R13
 	MOVQ R13, 184(SP)
 
-again7345:
+again7460:
 	VMOVUPS (SP), Z6
 	MOVQ    R12, R13
 	MOVQ    136(AX), R14
 
-again7346:
+again7461:
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R13), K1, Z7
 	VXORPS      Z8, Z8, Z8
@@ -76102,21 +77193,21 @@ again7346:
 	ADDQ        48(AX), R13
 	VPADDD      64(SP), Z6, Z6
 	DECQ        R14
-	JNZ         again7346
+	JNZ         again7461
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        184(SP)
-	JNZ         again7345
+	JNZ         again7460
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        176(SP)
-	JNZ         again7344
+	JNZ         again7459
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        168(SP)
-	JNZ         again7343
+	JNZ         again7458
 	CMPQ        144(AX), $0x00
-	JEQ         skip7347
+	JEQ         skip7462
 	MOVQ        144(AX), DI
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (DI)(SI*1), K1, Z6
@@ -76127,9 +77218,9 @@ again7346:
 	VADDPS      Z6, Z4, Z4
 	VADDPS      Z6, Z5, Z5
 
-skip7347:
+skip7462:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7348
+	JEQ       skip7463
 	MOVQ      152(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -76140,9 +77231,9 @@ skip7347:
 	VMULPS    Z6, Z4, Z4
 	VMULPS    Z6, Z5, Z5
 
-skip7348:
+skip7463:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7349
+	JEQ       skip7464
 	MOVQ      160(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -76153,9 +77244,9 @@ skip7348:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip7349:
+skip7464:
 	CMPB         168(AX), $0x00
-	JEQ          skip7350
+	JEQ          skip7465
 	VMOVSD       176(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -76175,7 +77266,7 @@ skip7349:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip7350:
+skip7465:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -76191,13 +77282,13 @@ skip7350:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    48(AX), DI
 
-done7332:
+done7447:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   128(SP)
-	JNZ    again7331
+	JNZ    again7446
 	VZEROUPPER
 	RET
 
@@ -76281,12 +77372,12 @@ TEXT ·windowsGroupSum7F32AVX512(SB), NOSPLIT, $192-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again7351:
+again7466:
 	XORL SI, SI
 	CMPQ SI, 136(SP)
-	JGE  done7354
+	JGE  done7469
 
-again7353:
+again7468:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
@@ -76301,24 +77392,24 @@ again7353:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 144(SP)
 
-again7355:
+again7470:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 	MOVQ R11, 152(SP)
 
-again7356:
+again7471:
 	MOVQ R9, R11
 	MOVQ R10, R12
 	MOVQ 72(AX), R13
 	MOVQ R13, 160(SP)
 
-again7357:
+again7472:
 	VMOVUPS (SP), Z7
 	MOVQ    R12, R13
 	MOVQ    136(AX), R14
 
-again7358:
+again7473:
 	VMOVUPS     (R13), Z8
 	VPERMPS     (R11), Z7, Z9
 	VFMADD231PS Z9, Z8, Z0
@@ -76337,21 +77428,21 @@ again7358:
 	ADDQ        48(AX), R13
 	VPADDD      64(SP), Z7, Z7
 	DECQ        R14
-	JNZ         again7358
+	JNZ         again7473
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        160(SP)
-	JNZ         again7357
+	JNZ         again7472
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        152(SP)
-	JNZ         again7356
+	JNZ         again7471
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        144(SP)
-	JNZ         again7355
+	JNZ         again7470
 	CMPQ        144(AX), $0x00
-	JEQ         skip7359
+	JEQ         skip7474
 	MOVQ        144(AX), DI
 	VMOVUPS     (DI)(SI*1), Z7
 	VADDPS      Z7, Z0, Z0
@@ -76362,9 +77453,9 @@ again7358:
 	VADDPS      Z7, Z5, Z5
 	VADDPS      Z7, Z6, Z6
 
-skip7359:
+skip7474:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7360
+	JEQ     skip7475
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VMULPS  Z7, Z0, Z0
@@ -76375,9 +77466,9 @@ skip7359:
 	VMULPS  Z7, Z5, Z5
 	VMULPS  Z7, Z6, Z6
 
-skip7360:
+skip7475:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7361
+	JEQ     skip7476
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -76388,9 +77479,9 @@ skip7360:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip7361:
+skip7476:
 	CMPB         168(AX), $0x00
-	JEQ          skip7362
+	JEQ          skip7477
 	VMOVSD       176(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -76412,7 +77503,7 @@ skip7361:
 	VMAXPS       Z6, Z7, Z6
 	VMINPS       Z6, Z8, Z6
 
-skip7362:
+skip7477:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -76431,11 +77522,11 @@ skip7362:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 136(SP)
-	JLT     again7353
+	JLT     again7468
 
-done7354:
+done7469:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7352
+	JEQ     done7467
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -76455,24 +77546,24 @@ done7354:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 168(SP)
 
-again7363:
+again7478:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 	MOVQ R11, 176(SP)
 
-again7364:
+again7479:
 	MOVQ R9, R11
 	MOVQ R10, R12
 	MOVQ 72(AX), R13
 	MOVQ R13, 184(SP)
 
-again7365:
+again7480:
 	VMOVUPS (SP), Z7
 	MOVQ    R12, R13
 	MOVQ    136(AX), R14
 
-again7366:
+again7481:
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R13), K1, Z8
 	VXORPS      Z9, Z9, Z9
@@ -76506,21 +77597,21 @@ again7366:
 	ADDQ        48(AX), R13
 	VPADDD      64(SP), Z7, Z7
 	DECQ        R14
-	JNZ         again7366
+	JNZ         again7481
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        184(SP)
-	JNZ         again7365
+	JNZ         again7480
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        176(SP)
-	JNZ         again7364
+	JNZ         again7479
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        168(SP)
-	JNZ         again7363
+	JNZ         again7478
 	CMPQ        144(AX), $0x00
-	JEQ         skip7367
+	JEQ         skip7482
 	MOVQ        144(AX), DI
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (DI)(SI*1), K1, Z7
@@ -76532,9 +77623,9 @@ again7366:
 	VADDPS      Z7, Z5, Z5
 	VADDPS      Z7, Z6, Z6
 
-skip7367:
+skip7482:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7368
+	JEQ       skip7483
 	MOVQ      152(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -76546,9 +77637,9 @@ skip7367:
 	VMULPS    Z7, Z5, Z5
 	VMULPS    Z7, Z6, Z6
 
-skip7368:
+skip7483:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7369
+	JEQ       skip7484
 	MOVQ      160(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -76560,9 +77651,9 @@ skip7368:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip7369:
+skip7484:
 	CMPB         168(AX), $0x00
-	JEQ          skip7370
+	JEQ          skip7485
 	VMOVSD       176(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -76584,7 +77675,7 @@ skip7369:
 	VMAXPS       Z6, Z7, Z6
 	VMINPS       Z6, Z8, Z6
 
-skip7370:
+skip7485:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -76602,13 +77693,13 @@ skip7370:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    48(AX), DI
 
-done7352:
+done7467:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   128(SP)
-	JNZ    again7351
+	JNZ    again7466
 	VZEROUPPER
 	RET
 
@@ -76693,12 +77784,12 @@ TEXT ·windowsGroupSum8F32AVX512(SB), NOSPLIT, $192-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again7371:
+again7486:
 	XORL DI, DI
 	CMPQ DI, 136(SP)
-	JGE  done7374
+	JGE  done7489
 
-again7373:
+again7488:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), R8
 	ADDQ    DI, R8
@@ -76714,24 +77805,24 @@ again7373:
 	MOVQ    56(AX), R10
 	MOVQ    R10, 144(SP)
 
-again7375:
+again7490:
 	MOVQ R9, R10
 	MOVQ R8, R11
 	MOVQ 64(AX), R12
 	MOVQ R12, 152(SP)
 
-again7376:
+again7491:
 	MOVQ R10, R12
 	MOVQ R11, R13
 	MOVQ 72(AX), R14
 	MOVQ R14, 160(SP)
 
-again7377:
+again7492:
 	VMOVUPS (SP), Z8
 	MOVQ    R13, R14
 	MOVQ    136(AX), R15
 
-again7378:
+again7493:
 	VMOVUPS     (R14), Z9
 	VPERMPS     (R12), Z8, Z10
 	VFMADD231PS Z10, Z9, Z0
@@ -76752,21 +77843,21 @@ again7378:
 	ADDQ        48(AX), R14
 	VPADDD      64(SP), Z8, Z8
 	DECQ        R15
-	JNZ         again7378
+	JNZ         again7493
 	ADDQ        96(AX), R12
 	ADDQ        128(AX), R13
 	DECQ        160(SP)
-	JNZ         again7377
+	JNZ         again7492
 	ADDQ        88(AX), R10
 	ADDQ        120(AX), R11
 	DECQ        152(SP)
-	JNZ         again7376
+	JNZ         again7491
 	ADDQ        80(AX), R9
 	ADDQ        112(AX), R8
 	DECQ        144(SP)
-	JNZ         again7375
+	JNZ         again7490
 	CMPQ        144(AX), $0x00
-	JEQ         skip7379
+	JEQ         skip7494
 	MOVQ        144(AX), R8
 	VMOVUPS     (R8)(DI*1), Z8
 	VADDPS      Z8, Z0, Z0
@@ -76778,9 +77869,9 @@ again7378:
 	VADDPS      Z8, Z6, Z6
 	VADDPS      Z8, Z7, Z7
 
-skip7379:
+skip7494:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7380
+	JEQ     skip7495
 	MOVQ    152(AX), R8
 	VMOVUPS (R8)(DI*1), Z8
 	VMULPS  Z8, Z0, Z0
@@ -76792,9 +77883,9 @@ skip7379:
 	VMULPS  Z8, Z6, Z6
 	VMULPS  Z8, Z7, Z7
 
-skip7380:
+skip7495:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7381
+	JEQ     skip7496
 	MOVQ    160(AX), R8
 	VMOVUPS (R8)(DI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -76806,9 +77897,9 @@ skip7380:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip7381:
+skip7496:
 	CMPB         168(AX), $0x00
-	JEQ          skip7382
+	JEQ          skip7497
 	VMOVSD       176(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -76832,7 +77923,7 @@ skip7381:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-skip7382:
+skip7497:
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, (R8)
@@ -76853,11 +77944,11 @@ skip7382:
 	ADDQ    48(AX), R8
 	ADDQ    $0x40, DI
 	CMPQ    DI, 136(SP)
-	JLT     again7373
+	JLT     again7488
 
-done7374:
+done7489:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7372
+	JEQ     done7487
 	MOVQ    16(AX), R8
 	ANDQ    $0x0f, R8
 	MOVQ    $-1, R9
@@ -76878,24 +77969,24 @@ done7374:
 	MOVQ    56(AX), R10
 	MOVQ    R10, 168(SP)
 
-again7383:
+again7498:
 	MOVQ R9, R10
 	MOVQ R8, R11
 	MOVQ 64(AX), R12
 	MOVQ R12, 176(SP)
 
-again7384:
+again7499:
 	MOVQ R10, R12
 	MOVQ R11, R13
 	MOVQ 72(AX), R14
 	MOVQ R14, 184(SP)
 
-again7385:
+again7500:
 	VMOVUPS (SP), Z8
 	MOVQ    R13, R14
 	MOVQ    136(AX), R15
 
-again7386:
+again7501:
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R14), K1, Z9
 	VXORPS      Z10, Z10, Z10
@@ -76933,21 +78024,21 @@ again7386:
 	ADDQ        48(AX), R14
 	VPADDD      64(SP), Z8, Z8
 	DECQ        R15
-	JNZ         again7386
+	JNZ         again7501
 	ADDQ        96(AX), R12
 	ADDQ        128(AX), R13
 	DECQ        184(SP)
-	JNZ         again7385
+	JNZ         again7500
 	ADDQ        88(AX), R10
 	ADDQ        120(AX), R11
 	DECQ        176(SP)
-	JNZ         again7384
+	JNZ         again7499
 	ADDQ        80(AX), R9
 	ADDQ        112(AX), R8
 	DECQ        168(SP)
-	JNZ         again7383
+	JNZ         again7498
 	CMPQ        144(AX), $0x00
-	JEQ         skip7387
+	JEQ         skip7502
 	MOVQ        144(AX), R8
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8)(DI*1), K1, Z8
@@ -76960,9 +78051,9 @@ again7386:
 	VADDPS      Z8, Z6, Z6
 	VADDPS      Z8, Z7, Z7
 
-skip7387:
+skip7502:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7388
+	JEQ       skip7503
 	MOVQ      152(AX), R8
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (R8)(DI*1), K1, Z8
@@ -76975,9 +78066,9 @@ skip7387:
 	VMULPS    Z8, Z6, Z6
 	VMULPS    Z8, Z7, Z7
 
-skip7388:
+skip7503:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7389
+	JEQ       skip7504
 	MOVQ      160(AX), R8
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (R8)(DI*1), K1, Z8
@@ -76990,9 +78081,9 @@ skip7388:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip7389:
+skip7504:
 	CMPB         168(AX), $0x00
-	JEQ          skip7390
+	JEQ          skip7505
 	VMOVSD       176(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -77016,7 +78107,7 @@ skip7389:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-skip7390:
+skip7505:
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, K1, (R8)
@@ -77036,13 +78127,13 @@ skip7390:
 	VMOVUPS Z7, K1, (R8)
 	ADDQ    48(AX), R8
 
-done7372:
+done7487:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   128(SP)
-	JNZ    again7371
+	JNZ    again7486
 	VZEROUPPER
 	RET
 
@@ -77060,22 +78151,22 @@ TEXT ·packF64AVX512(SB), NOSPLIT, $0-40
 	ANDQ $-64, SI
 	MOVQ rows+24(FP), DI
 
-again7391:
+again7506:
 	XORL R8, R8
 	CMPQ R8, SI
-	JGE  done7394
+	JGE  done7509
 
-again7393:
+again7508:
 	VMOVUPS (CX)(R8*1), Z0
 	VMOVUPS Z0, (AX)
 	ADDQ    $0x40, AX
 	ADDQ    $0x40, R8
 	CMPQ    R8, SI
-	JLT     again7393
+	JLT     again7508
 
-done7394:
+done7509:
 	TESTQ     $0x00000007, DX
-	JEQ       done7392
+	JEQ       done7507
 	MOVQ      DX, R9
 	ANDQ      $0x07, R9
 	MOVQ      $-1, R10
@@ -77086,10 +78177,10 @@ done7394:
 	VMOVUPS   Z0, (AX)
 	ADDQ      $0x40, AX
 
-done7392:
+done7507:
 	ADDQ BX, CX
 	DECQ DI
-	JNZ  again7391
+	JNZ  again7506
 	VZEROUPPER
 	RET
 
@@ -77108,9 +78199,9 @@ TEXT ·dotsF64AVX512(SB), NOSPLIT, $0-48
 	SHLQ $0x03, R8
 	ANDQ $-64, R8
 	SUBQ $0x04, BX
-	JLT  done7396
+	JLT  done7511
 
-again7395:
+again7510:
 	MOVQ   DX, R9
 	ADDQ   DI, DX
 	MOVQ   DX, R10
@@ -77125,9 +78216,9 @@ again7395:
 	VXORPS Z3, Z3, Z3
 	XORL   R13, R13
 	CMPQ   R13, R8
-	JGE    done7399
+	JGE    done7514
 
-again7398:
+again7513:
 	VMOVUPS     (CX)(R13*1), Z4
 	VFMADD231PD (R9)(R13*1), Z4, Z0
 	VFMADD231PD (R10)(R13*1), Z4, Z1
@@ -77135,11 +78226,11 @@ again7398:
 	VFMADD231PD (R12)(R13*1), Z4, Z3
 	ADDQ        $0x40, R13
 	CMPQ        R13, R8
-	JLT         again7398
+	JLT         again7513
 
-done7399:
+done7514:
 	TESTQ       $0x00000007, SI
-	JEQ         done7397
+	JEQ         done7512
 	MOVQ        SI, R14
 	ANDQ        $0x07, R14
 	MOVQ        $-1, R15
@@ -77160,7 +78251,7 @@ done7399:
 	VMOVUPD.Z   (R12)(R13*1), K1, Z5
 	VFMADD231PD Z5, Z4, Z3
 
-done7397:
+done7512:
 	VUNPCKLPD     Z1, Z0, Z4
 	VUNPCKHPD     Z1, Z0, Z0
 	VADDPD        Z0, Z4, Z4
@@ -77179,31 +78270,31 @@ done7397:
 	VMOVUPS       X0, 16(AX)
 	ADDQ          $0x20, AX
 	SUBQ          $0x04, BX
-	JGE           again7395
+	JGE           again7510
 
-done7396:
+done7511:
 	ADDQ $0x04, BX
 	SUBQ $0x01, BX
-	JLT  done7401
+	JLT  done7516
 
-again7400:
+again7515:
 	MOVQ   DX, R9
 	ADDQ   DI, DX
 	VXORPS Z0, Z0, Z0
 	XORL   R10, R10
 	CMPQ   R10, R8
-	JGE    done7404
+	JGE    done7519
 
-again7403:
+again7518:
 	VMOVUPS     (CX)(R10*1), Z1
 	VFMADD231PD (R9)(R10*1), Z1, Z0
 	ADDQ        $0x40, R10
 	CMPQ        R10, R8
-	JLT         again7403
+	JLT         again7518
 
-done7404:
+done7519:
 	TESTQ       $0x00000007, SI
-	JEQ         done7402
+	JEQ         done7517
 	MOVQ        SI, R11
 	ANDQ        $0x07, R11
 	MOVQ        $-1, R12
@@ -77215,7 +78306,7 @@ done7404:
 	VMOVUPD.Z   (R9)(R10*1), K1, Z2
 	VFMADD231PD Z2, Z1, Z0
 
-done7402:
+done7517:
 	VUNPCKLPD     Z0, Z0, Z1
 	VUNPCKHPD     Z0, Z0, Z0
 	VADDPD        Z0, Z1, Z1
@@ -77226,9 +78317,9 @@ done7402:
 	VMOVSD        X1, (AX)
 	ADDQ          $0x08, AX
 	SUBQ          $0x01, BX
-	JGE           again7400
+	JGE           again7515
 
-done7401:
+done7516:
 	ADDQ $0x01, BX
 	VZEROUPPER
 	RET
@@ -77248,9 +78339,9 @@ TEXT ·addRowsF64AVX512(SB), NOSPLIT, $0-48
 	MOVQ rows+32(FP), DI
 	MOVQ matrix+16(FP), R8
 	SUBQ $0x04, DI
-	JLT  done7406
+	JLT  done7521
 
-again7405:
+again7520:
 	MOVQ         R8, R9
 	ADDQ         BX, R8
 	MOVQ         R8, R10
@@ -77265,9 +78356,9 @@ again7405:
 	VBROADCASTSD 24(CX), Z3
 	XORL         R13, R13
 	CMPQ         R13, SI
-	JGE          done7409
+	JGE          done7524
 
-again7408:
+again7523:
 	VMOVUPS     (AX)(R13*1), Z4
 	VFMADD231PD (R9)(R13*1), Z0, Z4
 	VFMADD231PD (R10)(R13*1), Z1, Z4
@@ -77276,11 +78367,11 @@ again7408:
 	VMOVUPS     Z4, (AX)(R13*1)
 	ADDQ        $0x40, R13
 	CMPQ        R13, SI
-	JLT         again7408
+	JLT         again7523
 
-done7409:
+done7524:
 	TESTQ       $0x00000007, DX
-	JEQ         done7407
+	JEQ         done7522
 	MOVQ        DX, R14
 	ANDQ        $0x07, R14
 	MOVQ        $-1, R15
@@ -77302,35 +78393,35 @@ done7409:
 	VFMADD231PD Z0, Z3, Z4
 	VMOVUPD     Z4, K1, (AX)(R13*1)
 
-done7407:
+done7522:
 	ADDQ $0x20, CX
 	SUBQ $0x04, DI
-	JGE  again7405
+	JGE  again7520
 
-done7406:
+done7521:
 	ADDQ $0x04, DI
 	SUBQ $0x01, DI
-	JLT  done7411
+	JLT  done7526
 
-again7410:
+again7525:
 	MOVQ         R8, R9
 	ADDQ         BX, R8
 	VBROADCASTSD (CX), Z0
 	XORL         R10, R10
 	CMPQ         R10, SI
-	JGE          done7414
+	JGE          done7529
 
-again7413:
+again7528:
 	VMOVUPS     (AX)(R10*1), Z1
 	VFMADD231PD (R9)(R10*1), Z0, Z1
 	VMOVUPS     Z1, (AX)(R10*1)
 	ADDQ        $0x40, R10
 	CMPQ        R10, SI
-	JLT         again7413
+	JLT         again7528
 
-done7414:
+done7529:
 	TESTQ       $0x00000007, DX
-	JEQ         done7412
+	JEQ         done7527
 	MOVQ        DX, R11
 	ANDQ        $0x07, R11
 	MOVQ        $-1, R12
@@ -77343,12 +78434,12 @@ done7414:
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPD     Z1, K1, (AX)(R10*1)
 
-done7412:
+done7527:
 	ADDQ $0x08, CX
 	SUBQ $0x01, DI
-	JGE  again7410
+	JGE  again7525
 
-done7411:
+done7526:
 	ADDQ $0x01, DI
 	VZEROUPPER
 	RET
@@ -77368,24 +78459,24 @@ TEXT ·tiles1x1F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7415:
+again7530:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7416
+	JEQ        skip7531
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip7416:
+skip7531:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7417
+	JNE     stepped7532
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
@@ -77398,13 +78489,13 @@ skip7416:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7419:
+again7534:
 	MOVQ (BX), R8
 	XORL R9, R9
 	CMPQ R9, 8(SP)
-	JGE  done7421
+	JGE  done7536
 
-again7420:
+again7535:
 	PREFETCHT1       (SI)
 	ADDQ             DI, SI
 	VMOVUPS          (CX), Z4
@@ -77421,35 +78512,35 @@ again7420:
 	VFMADD231PD.BCST 24(R8)(R9*1), Z4, Z3
 	ADDQ             $0x20, R9
 	CMPQ             R9, 8(SP)
-	JLT              again7420
+	JLT              again7535
 
-done7421:
+done7536:
 	CMPQ R9, 16(SP)
-	JGE  done7423
+	JGE  done7538
 
-again7422:
+again7537:
 	VMOVUPS          (CX), Z4
 	ADDQ             DX, CX
 	VFMADD231PD.BCST (R8)(R9*1), Z4, Z0
 	ADDQ             $0x08, R9
 	CMPQ             R9, 16(SP)
-	JLT              again7422
+	JLT              again7537
 
-done7423:
+done7538:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7419
+	JNZ  again7534
 	CMPQ DI, $0x00
-	JEQ  skip7424
+	JEQ  skip7539
 	MOVQ SI, 192(AX)
 
-skip7424:
+skip7539:
 	VADDPD Z1, Z0, Z0
 	VADDPD Z2, Z0, Z0
 	VADDPD Z3, Z0, Z0
-	JMP    done7418
+	JMP    done7533
 
-stepped7417:
+stepped7532:
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
@@ -77466,13 +78557,13 @@ stepped7417:
 	CMOVQCC SI, R8
 	MOVQ    R9, 32(SP)
 
-again7425:
+again7540:
 	MOVQ (DX), R9
 	MOVQ 40(AX), R10
 	SUBQ $0x04, R10
-	JLT  done7427
+	JLT  done7542
 
-again7426:
+again7541:
 	VMOVUPS          (SI), Z4
 	ADDQ             DI, SI
 	VFMADD231PD.BCST (CX)(R9*1), Z4, Z0
@@ -77490,43 +78581,43 @@ again7426:
 	VFMADD231PD.BCST (CX)(R9*1), Z4, Z3
 	ADDQ             BX, R9
 	SUBQ             $0x04, R10
-	JGE              again7426
+	JGE              again7541
 
-done7427:
+done7542:
 	ADDQ $0x04, R10
 	SUBQ $0x01, R10
-	JLT  done7429
+	JLT  done7544
 
-again7428:
+again7543:
 	VMOVUPS          (SI), Z4
 	ADDQ             DI, SI
 	VFMADD231PD.BCST (CX)(R9*1), Z4, Z0
 	ADDQ             BX, R9
 	SUBQ             $0x01, R10
-	JGE              again7428
+	JGE              again7543
 
-done7429:
+done7544:
 	ADDQ $0x01, R10
 	ADDQ $0x08, DX
 	DECQ 24(SP)
-	JNZ  again7425
+	JNZ  again7540
 	CMPQ 32(SP), $0x00
-	JEQ  skip7430
+	JEQ  skip7545
 	MOVQ R8, 192(AX)
 
-skip7430:
+skip7545:
 	VADDPD Z1, Z0, Z0
 	VADDPD Z2, Z0, Z0
 	VADDPD Z3, Z0, Z0
 
-done7418:
+done7533:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7431
+	JEQ       skip7546
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z1, Z1, Z1
@@ -77534,39 +78625,39 @@ done7418:
 	VADDPD    Z1, Z0, Z0
 	ADDQ      DX, CX
 
-skip7431:
+skip7546:
 	CMPB         160(AX), $0x00
-	JEQ          skip7432
+	JEQ          skip7547
 	VBROADCASTSD 168(AX), Z1
 	VMULPD       Z1, Z0, Z0
 
-skip7432:
+skip7547:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7433
+	JEQ       skip7548
 	MOVQ      120(AX), CX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPD.Z (CX), K1, Z1
 	VADDPD    Z1, Z0, Z0
 
-skip7433:
+skip7548:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7434
+	JEQ       skip7549
 	MOVQ      128(AX), CX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPD.Z (CX), K1, Z1
 	VMULPD    Z1, Z0, Z0
 
-skip7434:
+skip7549:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7435
+	JEQ       skip7550
 	MOVQ      136(AX), CX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPD.Z (CX), K1, Z1
 	VADDPD    Z1, Z0, Z0
 
-skip7435:
+skip7550:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7436
+	JEQ       skip7551
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z1, Z1, Z1
@@ -77574,67 +78665,67 @@ skip7435:
 	VADDPD    Z1, Z0, Z0
 	ADDQ      DX, CX
 
-skip7436:
+skip7551:
 	CMPB         161(AX), $0x00
-	JEQ          skip7437
+	JEQ          skip7552
 	VBROADCASTSD 176(AX), Z1
 	VBROADCASTSD 184(AX), Z2
 	VMAXPD       Z0, Z1, Z0
 	VMINPD       Z0, Z2, Z0
 
-skip7437:
+skip7552:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7438
+	JEQ     below7553
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7440
+	JEQ     skip7555
 	ADDQ    $+64, 96(AX)
 
-skip7440:
+skip7555:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7441
+	JEQ  skip7556
 	ADDQ $+64, 120(AX)
 
-skip7441:
+skip7556:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7442
+	JEQ  skip7557
 	ADDQ $+64, 128(AX)
 
-skip7442:
+skip7557:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7443
+	JEQ  skip7558
 	ADDQ $+64, 136(AX)
 
-skip7443:
+skip7558:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7444
+	JEQ  skip7559
 	ADDQ $+64, 144(AX)
 
-skip7444:
-	JMP done7439
+skip7559:
+	JMP done7554
 
-below7438:
+below7553:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7445
+	JEQ    skip7560
 	IMUL3Q $0x01, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7445:
+skip7560:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7446
+	JEQ    skip7561
 	IMUL3Q $0x01, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7446:
-done7439:
+skip7561:
+done7554:
 	DECQ (SP)
-	JNZ  again7415
+	JNZ  again7530
 	VZEROUPPER
 	RET
 
@@ -77653,27 +78744,27 @@ TEXT ·tiles1x2F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7447:
+again7562:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7448
+	JEQ        skip7563
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip7448:
+skip7563:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7449
+	JNE     stepped7564
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
@@ -77689,13 +78780,13 @@ skip7448:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7451:
+again7566:
 	MOVQ (BX), R8
 	XORL R9, R9
 	CMPQ R9, 8(SP)
-	JGE  done7453
+	JGE  done7568
 
-again7452:
+again7567:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -77725,13 +78816,13 @@ again7452:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         $0x20, R9
 	CMPQ         R9, 8(SP)
-	JLT          again7452
+	JLT          again7567
 
-done7453:
+done7568:
 	CMPQ R9, 16(SP)
-	JGE  done7455
+	JGE  done7570
 
-again7454:
+again7569:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -77740,26 +78831,26 @@ again7454:
 	VFMADD231PD  Z9, Z10, Z1
 	ADDQ         $0x08, R9
 	CMPQ         R9, 16(SP)
-	JLT          again7454
+	JLT          again7569
 
-done7455:
+done7570:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7451
+	JNZ  again7566
 	CMPQ DI, $0x00
-	JEQ  skip7456
+	JEQ  skip7571
 	MOVQ SI, 192(AX)
 
-skip7456:
+skip7571:
 	VADDPD Z2, Z0, Z0
 	VADDPD Z3, Z1, Z1
 	VADDPD Z4, Z0, Z0
 	VADDPD Z5, Z1, Z1
 	VADDPD Z6, Z0, Z0
 	VADDPD Z7, Z1, Z1
-	JMP    done7450
+	JMP    done7565
 
-stepped7449:
+stepped7564:
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
@@ -77779,13 +78870,13 @@ stepped7449:
 	CMOVQCC SI, R8
 	MOVQ    R9, 32(SP)
 
-again7457:
+again7572:
 	MOVQ (DX), R9
 	MOVQ 40(AX), R10
 	SUBQ $0x04, R10
-	JLT  done7459
+	JLT  done7574
 
-again7458:
+again7573:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	ADDQ         DI, SI
@@ -77815,14 +78906,14 @@ again7458:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         BX, R9
 	SUBQ         $0x04, R10
-	JGE          again7458
+	JGE          again7573
 
-done7459:
+done7574:
 	ADDQ $0x04, R10
 	SUBQ $0x01, R10
-	JLT  done7461
+	JLT  done7576
 
-again7460:
+again7575:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	ADDQ         DI, SI
@@ -77831,18 +78922,18 @@ again7460:
 	VFMADD231PD  Z9, Z10, Z1
 	ADDQ         BX, R9
 	SUBQ         $0x01, R10
-	JGE          again7460
+	JGE          again7575
 
-done7461:
+done7576:
 	ADDQ $0x01, R10
 	ADDQ $0x08, DX
 	DECQ 24(SP)
-	JNZ  again7457
+	JNZ  again7572
 	CMPQ 32(SP), $0x00
-	JEQ  skip7462
+	JEQ  skip7577
 	MOVQ R8, 192(AX)
 
-skip7462:
+skip7577:
 	VADDPD Z2, Z0, Z0
 	VADDPD Z3, Z1, Z1
 	VADDPD Z4, Z0, Z0
@@ -77850,14 +78941,14 @@ skip7462:
 	VADDPD Z6, Z0, Z0
 	VADDPD Z7, Z1, Z1
 
-done7450:
+done7565:
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7463
+	JEQ       skip7578
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -77866,16 +78957,16 @@ done7450:
 	VADDPD    Z2, Z1, Z1
 	ADDQ      DX, CX
 
-skip7463:
+skip7578:
 	CMPB         160(AX), $0x00
-	JEQ          skip7464
+	JEQ          skip7579
 	VBROADCASTSD 168(AX), Z2
 	VMULPD       Z2, Z0, Z0
 	VMULPD       Z2, Z1, Z1
 
-skip7464:
+skip7579:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7465
+	JEQ       skip7580
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z2
 	VADDPD    Z2, Z0, Z0
@@ -77883,9 +78974,9 @@ skip7464:
 	VMOVUPD.Z 64(CX), K1, Z2
 	VADDPD    Z2, Z1, Z1
 
-skip7465:
+skip7580:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7466
+	JEQ       skip7581
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z2
 	VMULPD    Z2, Z0, Z0
@@ -77893,9 +78984,9 @@ skip7465:
 	VMOVUPD.Z 64(CX), K1, Z2
 	VMULPD    Z2, Z1, Z1
 
-skip7466:
+skip7581:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7467
+	JEQ       skip7582
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z2
 	VADDPD    Z2, Z0, Z0
@@ -77903,9 +78994,9 @@ skip7466:
 	VMOVUPD.Z 64(CX), K1, Z2
 	VADDPD    Z2, Z1, Z1
 
-skip7467:
+skip7582:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7468
+	JEQ       skip7583
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -77914,9 +79005,9 @@ skip7467:
 	VADDPD    Z2, Z1, Z1
 	ADDQ      DX, CX
 
-skip7468:
+skip7583:
 	CMPB         161(AX), $0x00
-	JEQ          skip7469
+	JEQ          skip7584
 	VBROADCASTSD 176(AX), Z2
 	VBROADCASTSD 184(AX), Z3
 	VMAXPD       Z0, Z2, Z0
@@ -77924,7 +79015,7 @@ skip7468:
 	VMAXPD       Z1, Z2, Z1
 	VMINPD       Z1, Z3, Z1
 
-skip7469:
+skip7584:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -77932,52 +79023,52 @@ skip7469:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7470
+	JEQ     below7585
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7472
+	JEQ     skip7587
 	ADDQ    $+128, 96(AX)
 
-skip7472:
+skip7587:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7473
+	JEQ  skip7588
 	ADDQ $+128, 120(AX)
 
-skip7473:
+skip7588:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7474
+	JEQ  skip7589
 	ADDQ $+128, 128(AX)
 
-skip7474:
+skip7589:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7475
+	JEQ  skip7590
 	ADDQ $+128, 136(AX)
 
-skip7475:
+skip7590:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7476
+	JEQ  skip7591
 	ADDQ $+128, 144(AX)
 
-skip7476:
-	JMP done7471
+skip7591:
+	JMP done7586
 
-below7470:
+below7585:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7477
+	JEQ    skip7592
 	IMUL3Q $0x01, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7477:
+skip7592:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7478
+	JEQ    skip7593
 	IMUL3Q $0x01, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7478:
-done7471:
+skip7593:
+done7586:
 	DECQ (SP)
-	JNZ  again7447
+	JNZ  again7562
 	VZEROUPPER
 	RET
 
@@ -77996,7 +79087,7 @@ TEXT ·tiles1x3F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7479:
+again7594:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -78004,7 +79095,7 @@ again7479:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7480
+	JEQ        skip7595
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -78012,14 +79103,14 @@ again7479:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip7480:
+skip7595:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7481
+	JNE     stepped7596
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
@@ -78038,13 +79129,13 @@ skip7480:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7483:
+again7598:
 	MOVQ (BX), R8
 	XORL R9, R9
 	CMPQ R9, 8(SP)
-	JGE  done7485
+	JGE  done7600
 
-again7484:
+again7599:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -78083,13 +79174,13 @@ again7484:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         $0x20, R9
 	CMPQ         R9, 8(SP)
-	JLT          again7484
+	JLT          again7599
 
-done7485:
+done7600:
 	CMPQ R9, 16(SP)
-	JGE  done7487
+	JGE  done7602
 
-again7486:
+again7601:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -78100,17 +79191,17 @@ again7486:
 	VFMADD231PD  Z14, Z15, Z2
 	ADDQ         $0x08, R9
 	CMPQ         R9, 16(SP)
-	JLT          again7486
+	JLT          again7601
 
-done7487:
+done7602:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7483
+	JNZ  again7598
 	CMPQ DI, $0x00
-	JEQ  skip7488
+	JEQ  skip7603
 	MOVQ SI, 192(AX)
 
-skip7488:
+skip7603:
 	VADDPD Z3, Z0, Z0
 	VADDPD Z4, Z1, Z1
 	VADDPD Z5, Z2, Z2
@@ -78120,9 +79211,9 @@ skip7488:
 	VADDPD Z9, Z0, Z0
 	VADDPD Z10, Z1, Z1
 	VADDPD Z11, Z2, Z2
-	JMP    done7482
+	JMP    done7597
 
-stepped7481:
+stepped7596:
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
@@ -78145,13 +79236,13 @@ stepped7481:
 	CMOVQCC SI, R8
 	MOVQ    R9, 32(SP)
 
-again7489:
+again7604:
 	MOVQ (DX), R9
 	MOVQ 40(AX), R10
 	SUBQ $0x04, R10
-	JLT  done7491
+	JLT  done7606
 
-again7490:
+again7605:
 	VMOVUPS      (SI), Z12
 	VMOVUPS      64(SI), Z13
 	VMOVUPS      128(SI), Z14
@@ -78189,14 +79280,14 @@ again7490:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         BX, R9
 	SUBQ         $0x04, R10
-	JGE          again7490
+	JGE          again7605
 
-done7491:
+done7606:
 	ADDQ $0x04, R10
 	SUBQ $0x01, R10
-	JLT  done7493
+	JLT  done7608
 
-again7492:
+again7607:
 	VMOVUPS      (SI), Z12
 	VMOVUPS      64(SI), Z13
 	VMOVUPS      128(SI), Z14
@@ -78207,18 +79298,18 @@ again7492:
 	VFMADD231PD  Z14, Z15, Z2
 	ADDQ         BX, R9
 	SUBQ         $0x01, R10
-	JGE          again7492
+	JGE          again7607
 
-done7493:
+done7608:
 	ADDQ $0x01, R10
 	ADDQ $0x08, DX
 	DECQ 24(SP)
-	JNZ  again7489
+	JNZ  again7604
 	CMPQ 32(SP), $0x00
-	JEQ  skip7494
+	JEQ  skip7609
 	MOVQ R8, 192(AX)
 
-skip7494:
+skip7609:
 	VADDPD Z3, Z0, Z0
 	VADDPD Z4, Z1, Z1
 	VADDPD Z5, Z2, Z2
@@ -78229,14 +79320,14 @@ skip7494:
 	VADDPD Z10, Z1, Z1
 	VADDPD Z11, Z2, Z2
 
-done7482:
+done7597:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7495
+	JEQ       skip7610
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -78246,17 +79337,17 @@ done7482:
 	VADDPD    Z3, Z2, Z2
 	ADDQ      DX, CX
 
-skip7495:
+skip7610:
 	CMPB         160(AX), $0x00
-	JEQ          skip7496
+	JEQ          skip7611
 	VBROADCASTSD 168(AX), Z3
 	VMULPD       Z3, Z0, Z0
 	VMULPD       Z3, Z1, Z1
 	VMULPD       Z3, Z2, Z2
 
-skip7496:
+skip7611:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7497
+	JEQ       skip7612
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z3
 	VADDPD    Z3, Z0, Z0
@@ -78266,9 +79357,9 @@ skip7496:
 	VMOVUPD.Z 128(CX), K1, Z3
 	VADDPD    Z3, Z2, Z2
 
-skip7497:
+skip7612:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7498
+	JEQ       skip7613
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z3
 	VMULPD    Z3, Z0, Z0
@@ -78278,9 +79369,9 @@ skip7497:
 	VMOVUPD.Z 128(CX), K1, Z3
 	VMULPD    Z3, Z2, Z2
 
-skip7498:
+skip7613:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7499
+	JEQ       skip7614
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z3
 	VADDPD    Z3, Z0, Z0
@@ -78290,9 +79381,9 @@ skip7498:
 	VMOVUPD.Z 128(CX), K1, Z3
 	VADDPD    Z3, Z2, Z2
 
-skip7499:
+skip7614:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7500
+	JEQ       skip7615
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -78302,9 +79393,9 @@ skip7499:
 	VADDPD    Z3, Z2, Z2
 	ADDQ      DX, CX
 
-skip7500:
+skip7615:
 	CMPB         161(AX), $0x00
-	JEQ          skip7501
+	JEQ          skip7616
 	VBROADCASTSD 176(AX), Z3
 	VBROADCASTSD 184(AX), Z4
 	VMAXPD       Z0, Z3, Z0
@@ -78314,7 +79405,7 @@ skip7500:
 	VMAXPD       Z2, Z3, Z2
 	VMINPD       Z2, Z4, Z2
 
-skip7501:
+skip7616:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -78323,52 +79414,52 @@ skip7501:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7502
+	JEQ     below7617
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7504
+	JEQ     skip7619
 	ADDQ    $+192, 96(AX)
 
-skip7504:
+skip7619:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7505
+	JEQ  skip7620
 	ADDQ $+192, 120(AX)
 
-skip7505:
+skip7620:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7506
+	JEQ  skip7621
 	ADDQ $+192, 128(AX)
 
-skip7506:
+skip7621:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7507
+	JEQ  skip7622
 	ADDQ $+192, 136(AX)
 
-skip7507:
+skip7622:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7508
+	JEQ  skip7623
 	ADDQ $+192, 144(AX)
 
-skip7508:
-	JMP done7503
+skip7623:
+	JMP done7618
 
-below7502:
+below7617:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7509
+	JEQ    skip7624
 	IMUL3Q $0x01, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7509:
+skip7624:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7510
+	JEQ    skip7625
 	IMUL3Q $0x01, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7510:
-done7503:
+skip7625:
+done7618:
 	DECQ (SP)
-	JNZ  again7479
+	JNZ  again7594
 	VZEROUPPER
 	RET
 
@@ -78387,7 +79478,7 @@ TEXT ·tiles1x4F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7511:
+again7626:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -78396,7 +79487,7 @@ again7511:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7512
+	JEQ        skip7627
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -78405,7 +79496,7 @@ again7511:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip7512:
+skip7627:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -78413,7 +79504,7 @@ skip7512:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7513
+	JNE     stepped7628
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -78427,13 +79518,13 @@ skip7512:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7515:
+again7630:
 	MOVQ (BX), R8
 	XORL R9, R9
 	CMPQ R9, 8(SP)
-	JGE  done7517
+	JGE  done7632
 
-again7516:
+again7631:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -78481,13 +79572,13 @@ again7516:
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         $0x20, R9
 	CMPQ         R9, 8(SP)
-	JLT          again7516
+	JLT          again7631
 
-done7517:
+done7632:
 	CMPQ R9, 16(SP)
-	JGE  done7519
+	JGE  done7634
 
-again7518:
+again7633:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	VMOVUPS      128(CX), Z10
@@ -78500,24 +79591,24 @@ again7518:
 	VFMADD231PD  Z11, Z12, Z3
 	ADDQ         $0x08, R9
 	CMPQ         R9, 16(SP)
-	JLT          again7518
+	JLT          again7633
 
-done7519:
+done7634:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7515
+	JNZ  again7630
 	CMPQ DI, $0x00
-	JEQ  skip7520
+	JEQ  skip7635
 	MOVQ SI, 192(AX)
 
-skip7520:
+skip7635:
 	VADDPD Z4, Z0, Z0
 	VADDPD Z5, Z1, Z1
 	VADDPD Z6, Z2, Z2
 	VADDPD Z7, Z3, Z3
-	JMP    done7514
+	JMP    done7629
 
-stepped7513:
+stepped7628:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -78535,13 +79626,13 @@ stepped7513:
 	CMOVQCC SI, R8
 	MOVQ    R9, 32(SP)
 
-again7521:
+again7636:
 	MOVQ (DX), R9
 	MOVQ 40(AX), R10
 	SUBQ $0x02, R10
-	JLT  done7523
+	JLT  done7638
 
-again7522:
+again7637:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	VMOVUPS      128(SI), Z10
@@ -78565,14 +79656,14 @@ again7522:
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         BX, R9
 	SUBQ         $0x02, R10
-	JGE          again7522
+	JGE          again7637
 
-done7523:
+done7638:
 	ADDQ $0x02, R10
 	SUBQ $0x01, R10
-	JLT  done7525
+	JLT  done7640
 
-again7524:
+again7639:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	VMOVUPS      128(SI), Z10
@@ -78585,31 +79676,31 @@ again7524:
 	VFMADD231PD  Z11, Z12, Z3
 	ADDQ         BX, R9
 	SUBQ         $0x01, R10
-	JGE          again7524
+	JGE          again7639
 
-done7525:
+done7640:
 	ADDQ $0x01, R10
 	ADDQ $0x08, DX
 	DECQ 24(SP)
-	JNZ  again7521
+	JNZ  again7636
 	CMPQ 32(SP), $0x00
-	JEQ  skip7526
+	JEQ  skip7641
 	MOVQ R8, 192(AX)
 
-skip7526:
+skip7641:
 	VADDPD Z4, Z0, Z0
 	VADDPD Z5, Z1, Z1
 	VADDPD Z6, Z2, Z2
 	VADDPD Z7, Z3, Z3
 
-done7514:
+done7629:
 	MOVQ      16(AX), CX
 	SUBQ      $0x18, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7527
+	JEQ       skip7642
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -78620,18 +79711,18 @@ done7514:
 	VADDPD    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip7527:
+skip7642:
 	CMPB         160(AX), $0x00
-	JEQ          skip7528
+	JEQ          skip7643
 	VBROADCASTSD 168(AX), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
 
-skip7528:
+skip7643:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7529
+	JEQ       skip7644
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPD    Z4, Z0, Z0
@@ -78643,9 +79734,9 @@ skip7528:
 	VMOVUPD.Z 192(CX), K1, Z4
 	VADDPD    Z4, Z3, Z3
 
-skip7529:
+skip7644:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7530
+	JEQ       skip7645
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z4
 	VMULPD    Z4, Z0, Z0
@@ -78657,9 +79748,9 @@ skip7529:
 	VMOVUPD.Z 192(CX), K1, Z4
 	VMULPD    Z4, Z3, Z3
 
-skip7530:
+skip7645:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7531
+	JEQ       skip7646
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPD    Z4, Z0, Z0
@@ -78671,9 +79762,9 @@ skip7530:
 	VMOVUPD.Z 192(CX), K1, Z4
 	VADDPD    Z4, Z3, Z3
 
-skip7531:
+skip7646:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7532
+	JEQ       skip7647
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -78684,9 +79775,9 @@ skip7531:
 	VADDPD    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip7532:
+skip7647:
 	CMPB         161(AX), $0x00
-	JEQ          skip7533
+	JEQ          skip7648
 	VBROADCASTSD 176(AX), Z4
 	VBROADCASTSD 184(AX), Z5
 	VMAXPD       Z0, Z4, Z0
@@ -78698,7 +79789,7 @@ skip7532:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-skip7533:
+skip7648:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -78708,52 +79799,52 @@ skip7533:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7534
+	JEQ     below7649
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7536
+	JEQ     skip7651
 	ADDQ    $+256, 96(AX)
 
-skip7536:
+skip7651:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7537
+	JEQ  skip7652
 	ADDQ $+256, 120(AX)
 
-skip7537:
+skip7652:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7538
+	JEQ  skip7653
 	ADDQ $+256, 128(AX)
 
-skip7538:
+skip7653:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7539
+	JEQ  skip7654
 	ADDQ $+256, 136(AX)
 
-skip7539:
+skip7654:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7540
+	JEQ  skip7655
 	ADDQ $+256, 144(AX)
 
-skip7540:
-	JMP done7535
+skip7655:
+	JMP done7650
 
-below7534:
+below7649:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7541
+	JEQ    skip7656
 	IMUL3Q $0x01, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7541:
+skip7656:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7542
+	JEQ    skip7657
 	IMUL3Q $0x01, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7542:
-done7535:
+skip7657:
+done7650:
 	DECQ (SP)
-	JNZ  again7511
+	JNZ  again7626
 	VZEROUPPER
 	RET
 
@@ -78772,7 +79863,7 @@ TEXT ·tiles2x1F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7543:
+again7658:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -78780,7 +79871,7 @@ again7543:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7544
+	JEQ        skip7659
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -78788,13 +79879,13 @@ again7543:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip7544:
+skip7659:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7545
+	JNE     stepped7660
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
@@ -78810,14 +79901,14 @@ skip7544:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7547:
+again7662:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done7549
+	JGE  done7664
 
-again7548:
+again7663:
 	PREFETCHT1       (SI)
 	ADDQ             DI, SI
 	VMOVUPS          (CX), Z8
@@ -78838,39 +79929,39 @@ again7548:
 	VFMADD231PD.BCST 24(R9)(R10*1), Z8, Z7
 	ADDQ             $0x20, R10
 	CMPQ             R10, 8(SP)
-	JLT              again7548
+	JLT              again7663
 
-done7549:
+done7664:
 	CMPQ R10, 16(SP)
-	JGE  done7551
+	JGE  done7666
 
-again7550:
+again7665:
 	VMOVUPS          (CX), Z8
 	ADDQ             DX, CX
 	VFMADD231PD.BCST (R8)(R10*1), Z8, Z0
 	VFMADD231PD.BCST (R9)(R10*1), Z8, Z1
 	ADDQ             $0x08, R10
 	CMPQ             R10, 16(SP)
-	JLT              again7550
+	JLT              again7665
 
-done7551:
+done7666:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7547
+	JNZ  again7662
 	CMPQ DI, $0x00
-	JEQ  skip7552
+	JEQ  skip7667
 	MOVQ SI, 192(AX)
 
-skip7552:
+skip7667:
 	VADDPD Z2, Z0, Z0
 	VADDPD Z3, Z1, Z1
 	VADDPD Z4, Z0, Z0
 	VADDPD Z5, Z1, Z1
 	VADDPD Z6, Z0, Z0
 	VADDPD Z7, Z1, Z1
-	JMP    done7546
+	JMP    done7661
 
-stepped7545:
+stepped7660:
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
@@ -78891,13 +79982,13 @@ stepped7545:
 	CMOVQCC DI, R9
 	MOVQ    R10, 32(SP)
 
-again7553:
+again7668:
 	MOVQ (BX), R10
 	MOVQ 40(AX), R11
 	SUBQ $0x04, R11
-	JLT  done7555
+	JLT  done7670
 
-again7554:
+again7669:
 	VMOVUPS          (DI), Z8
 	ADDQ             R8, DI
 	VFMADD231PD.BCST (DX)(R10*1), Z8, Z0
@@ -78919,32 +80010,32 @@ again7554:
 	VFMADD231PD.BCST (CX)(R10*1), Z8, Z7
 	ADDQ             SI, R10
 	SUBQ             $0x04, R11
-	JGE              again7554
+	JGE              again7669
 
-done7555:
+done7670:
 	ADDQ $0x04, R11
 	SUBQ $0x01, R11
-	JLT  done7557
+	JLT  done7672
 
-again7556:
+again7671:
 	VMOVUPS          (DI), Z8
 	ADDQ             R8, DI
 	VFMADD231PD.BCST (DX)(R10*1), Z8, Z0
 	VFMADD231PD.BCST (CX)(R10*1), Z8, Z1
 	ADDQ             SI, R10
 	SUBQ             $0x01, R11
-	JGE              again7556
+	JGE              again7671
 
-done7557:
+done7672:
 	ADDQ $0x01, R11
 	ADDQ $0x08, BX
 	DECQ 24(SP)
-	JNZ  again7553
+	JNZ  again7668
 	CMPQ 32(SP), $0x00
-	JEQ  skip7558
+	JEQ  skip7673
 	MOVQ R9, 192(AX)
 
-skip7558:
+skip7673:
 	VADDPD Z2, Z0, Z0
 	VADDPD Z3, Z1, Z1
 	VADDPD Z4, Z0, Z0
@@ -78952,14 +80043,14 @@ skip7558:
 	VADDPD Z6, Z0, Z0
 	VADDPD Z7, Z1, Z1
 
-done7546:
+done7661:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7559
+	JEQ       skip7674
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z2, Z2, Z2
@@ -78971,43 +80062,43 @@ done7546:
 	VADDPD    Z2, Z1, Z1
 	ADDQ      DX, CX
 
-skip7559:
+skip7674:
 	CMPB         160(AX), $0x00
-	JEQ          skip7560
+	JEQ          skip7675
 	VBROADCASTSD 168(AX), Z2
 	VMULPD       Z2, Z0, Z0
 	VMULPD       Z2, Z1, Z1
 
-skip7560:
+skip7675:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7561
+	JEQ       skip7676
 	MOVQ      120(AX), CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPD.Z (CX), K1, Z2
 	VADDPD    Z2, Z0, Z0
 	VADDPD    Z2, Z1, Z1
 
-skip7561:
+skip7676:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7562
+	JEQ       skip7677
 	MOVQ      128(AX), CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPD.Z (CX), K1, Z2
 	VMULPD    Z2, Z0, Z0
 	VMULPD    Z2, Z1, Z1
 
-skip7562:
+skip7677:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7563
+	JEQ       skip7678
 	MOVQ      136(AX), CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPD.Z (CX), K1, Z2
 	VADDPD    Z2, Z0, Z0
 	VADDPD    Z2, Z1, Z1
 
-skip7563:
+skip7678:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7564
+	JEQ       skip7679
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z2, Z2, Z2
@@ -79019,9 +80110,9 @@ skip7563:
 	VADDPD    Z2, Z1, Z1
 	ADDQ      DX, CX
 
-skip7564:
+skip7679:
 	CMPB         161(AX), $0x00
-	JEQ          skip7565
+	JEQ          skip7680
 	VBROADCASTSD 176(AX), Z2
 	VBROADCASTSD 184(AX), Z3
 	VMAXPD       Z0, Z2, Z0
@@ -79029,7 +80120,7 @@ skip7564:
 	VMAXPD       Z1, Z2, Z1
 	VMINPD       Z1, Z3, Z1
 
-skip7565:
+skip7680:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPD Z0, K1, (CX)
@@ -79038,52 +80129,52 @@ skip7565:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7566
+	JEQ     below7681
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7568
+	JEQ     skip7683
 	ADDQ    $+64, 96(AX)
 
-skip7568:
+skip7683:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7569
+	JEQ  skip7684
 	ADDQ $+64, 120(AX)
 
-skip7569:
+skip7684:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7570
+	JEQ  skip7685
 	ADDQ $+64, 128(AX)
 
-skip7570:
+skip7685:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7571
+	JEQ  skip7686
 	ADDQ $+64, 136(AX)
 
-skip7571:
+skip7686:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7572
+	JEQ  skip7687
 	ADDQ $+64, 144(AX)
 
-skip7572:
-	JMP done7567
+skip7687:
+	JMP done7682
 
-below7566:
+below7681:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7573
+	JEQ    skip7688
 	IMUL3Q $0x02, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7573:
+skip7688:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7574
+	JEQ    skip7689
 	IMUL3Q $0x02, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7574:
-done7567:
+skip7689:
+done7682:
 	DECQ (SP)
-	JNZ  again7543
+	JNZ  again7658
 	VZEROUPPER
 	RET
 
@@ -79102,7 +80193,7 @@ TEXT ·tiles2x2F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7575:
+again7690:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -79112,7 +80203,7 @@ again7575:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7576
+	JEQ        skip7691
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -79122,7 +80213,7 @@ again7575:
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip7576:
+skip7691:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -79130,7 +80221,7 @@ skip7576:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7577
+	JNE     stepped7692
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -79144,14 +80235,14 @@ skip7576:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7579:
+again7694:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done7581
+	JGE  done7696
 
-again7580:
+again7695:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -79193,13 +80284,13 @@ again7580:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         $0x20, R10
 	CMPQ         R10, 8(SP)
-	JLT          again7580
+	JLT          again7695
 
-done7581:
+done7696:
 	CMPQ R10, 16(SP)
-	JGE  done7583
+	JGE  done7698
 
-again7582:
+again7697:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -79211,24 +80302,24 @@ again7582:
 	VFMADD231PD  Z9, Z10, Z3
 	ADDQ         $0x08, R10
 	CMPQ         R10, 16(SP)
-	JLT          again7582
+	JLT          again7697
 
-done7583:
+done7698:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7579
+	JNZ  again7694
 	CMPQ DI, $0x00
-	JEQ  skip7584
+	JEQ  skip7699
 	MOVQ SI, 192(AX)
 
-skip7584:
+skip7699:
 	VADDPD Z4, Z0, Z0
 	VADDPD Z5, Z1, Z1
 	VADDPD Z6, Z2, Z2
 	VADDPD Z7, Z3, Z3
-	JMP    done7578
+	JMP    done7693
 
-stepped7577:
+stepped7692:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -79247,13 +80338,13 @@ stepped7577:
 	CMOVQCC DI, R9
 	MOVQ    R10, 32(SP)
 
-again7585:
+again7700:
 	MOVQ (BX), R10
 	MOVQ 40(AX), R11
 	SUBQ $0x02, R11
-	JLT  done7587
+	JLT  done7702
 
-again7586:
+again7701:
 	VMOVUPS      (DI), Z8
 	VMOVUPS      64(DI), Z9
 	ADDQ         R8, DI
@@ -79275,14 +80366,14 @@ again7586:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         SI, R10
 	SUBQ         $0x02, R11
-	JGE          again7586
+	JGE          again7701
 
-done7587:
+done7702:
 	ADDQ $0x02, R11
 	SUBQ $0x01, R11
-	JLT  done7589
+	JLT  done7704
 
-again7588:
+again7703:
 	VMOVUPS      (DI), Z8
 	VMOVUPS      64(DI), Z9
 	ADDQ         R8, DI
@@ -79294,31 +80385,31 @@ again7588:
 	VFMADD231PD  Z9, Z10, Z3
 	ADDQ         SI, R10
 	SUBQ         $0x01, R11
-	JGE          again7588
+	JGE          again7703
 
-done7589:
+done7704:
 	ADDQ $0x01, R11
 	ADDQ $0x08, BX
 	DECQ 24(SP)
-	JNZ  again7585
+	JNZ  again7700
 	CMPQ 32(SP), $0x00
-	JEQ  skip7590
+	JEQ  skip7705
 	MOVQ R9, 192(AX)
 
-skip7590:
+skip7705:
 	VADDPD Z4, Z0, Z0
 	VADDPD Z5, Z1, Z1
 	VADDPD Z6, Z2, Z2
 	VADDPD Z7, Z3, Z3
 
-done7578:
+done7693:
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7591
+	JEQ       skip7706
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -79332,18 +80423,18 @@ done7578:
 	VADDPD    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip7591:
+skip7706:
 	CMPB         160(AX), $0x00
-	JEQ          skip7592
+	JEQ          skip7707
 	VBROADCASTSD 168(AX), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
 
-skip7592:
+skip7707:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7593
+	JEQ       skip7708
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPD    Z4, Z0, Z0
@@ -79353,9 +80444,9 @@ skip7592:
 	VADDPD    Z4, Z1, Z1
 	VADDPD    Z4, Z3, Z3
 
-skip7593:
+skip7708:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7594
+	JEQ       skip7709
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z4
 	VMULPD    Z4, Z0, Z0
@@ -79365,9 +80456,9 @@ skip7593:
 	VMULPD    Z4, Z1, Z1
 	VMULPD    Z4, Z3, Z3
 
-skip7594:
+skip7709:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7595
+	JEQ       skip7710
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPD    Z4, Z0, Z0
@@ -79377,9 +80468,9 @@ skip7594:
 	VADDPD    Z4, Z1, Z1
 	VADDPD    Z4, Z3, Z3
 
-skip7595:
+skip7710:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7596
+	JEQ       skip7711
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -79393,9 +80484,9 @@ skip7595:
 	VADDPD    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip7596:
+skip7711:
 	CMPB         161(AX), $0x00
-	JEQ          skip7597
+	JEQ          skip7712
 	VBROADCASTSD 176(AX), Z4
 	VBROADCASTSD 184(AX), Z5
 	VMAXPD       Z0, Z4, Z0
@@ -79407,7 +80498,7 @@ skip7596:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-skip7597:
+skip7712:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -79418,52 +80509,52 @@ skip7597:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7598
+	JEQ     below7713
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7600
+	JEQ     skip7715
 	ADDQ    $+128, 96(AX)
 
-skip7600:
+skip7715:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7601
+	JEQ  skip7716
 	ADDQ $+128, 120(AX)
 
-skip7601:
+skip7716:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7602
+	JEQ  skip7717
 	ADDQ $+128, 128(AX)
 
-skip7602:
+skip7717:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7603
+	JEQ  skip7718
 	ADDQ $+128, 136(AX)
 
-skip7603:
+skip7718:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7604
+	JEQ  skip7719
 	ADDQ $+128, 144(AX)
 
-skip7604:
-	JMP done7599
+skip7719:
+	JMP done7714
 
-below7598:
+below7713:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7605
+	JEQ    skip7720
 	IMUL3Q $0x02, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7605:
+skip7720:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7606
+	JEQ    skip7721
 	IMUL3Q $0x02, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7606:
-done7599:
+skip7721:
+done7714:
 	DECQ (SP)
-	JNZ  again7575
+	JNZ  again7690
 	VZEROUPPER
 	RET
 
@@ -79482,7 +80573,7 @@ TEXT ·tiles2x3F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7607:
+again7722:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -79494,7 +80585,7 @@ again7607:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7608
+	JEQ        skip7723
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -79506,7 +80597,7 @@ again7607:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip7608:
+skip7723:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -79516,7 +80607,7 @@ skip7608:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7609
+	JNE     stepped7724
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -79532,14 +80623,14 @@ skip7608:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7611:
+again7726:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done7613
+	JGE  done7728
 
-again7612:
+again7727:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -79594,13 +80685,13 @@ again7612:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         $0x20, R10
 	CMPQ         R10, 8(SP)
-	JLT          again7612
+	JLT          again7727
 
-done7613:
+done7728:
 	CMPQ R10, 16(SP)
-	JGE  done7615
+	JGE  done7730
 
-again7614:
+again7729:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -79615,26 +80706,26 @@ again7614:
 	VFMADD231PD  Z14, Z15, Z5
 	ADDQ         $0x08, R10
 	CMPQ         R10, 16(SP)
-	JLT          again7614
+	JLT          again7729
 
-done7615:
+done7730:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7611
+	JNZ  again7726
 	CMPQ DI, $0x00
-	JEQ  skip7616
+	JEQ  skip7731
 	MOVQ SI, 192(AX)
 
-skip7616:
+skip7731:
 	VADDPD Z6, Z0, Z0
 	VADDPD Z7, Z1, Z1
 	VADDPD Z8, Z2, Z2
 	VADDPD Z9, Z3, Z3
 	VADDPD Z10, Z4, Z4
 	VADDPD Z11, Z5, Z5
-	JMP    done7610
+	JMP    done7725
 
-stepped7609:
+stepped7724:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -79655,13 +80746,13 @@ stepped7609:
 	CMOVQCC DI, R9
 	MOVQ    R10, 32(SP)
 
-again7617:
+again7732:
 	MOVQ (BX), R10
 	MOVQ 40(AX), R11
 	SUBQ $0x02, R11
-	JLT  done7619
+	JLT  done7734
 
-again7618:
+again7733:
 	VMOVUPS      (DI), Z12
 	VMOVUPS      64(DI), Z13
 	VMOVUPS      128(DI), Z14
@@ -79689,14 +80780,14 @@ again7618:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         SI, R10
 	SUBQ         $0x02, R11
-	JGE          again7618
+	JGE          again7733
 
-done7619:
+done7734:
 	ADDQ $0x02, R11
 	SUBQ $0x01, R11
-	JLT  done7621
+	JLT  done7736
 
-again7620:
+again7735:
 	VMOVUPS      (DI), Z12
 	VMOVUPS      64(DI), Z13
 	VMOVUPS      128(DI), Z14
@@ -79711,18 +80802,18 @@ again7620:
 	VFMADD231PD  Z14, Z15, Z5
 	ADDQ         SI, R10
 	SUBQ         $0x01, R11
-	JGE          again7620
+	JGE          again7735
 
-done7621:
+done7736:
 	ADDQ $0x01, R11
 	ADDQ $0x08, BX
 	DECQ 24(SP)
-	JNZ  again7617
+	JNZ  again7732
 	CMPQ 32(SP), $0x00
-	JEQ  skip7622
+	JEQ  skip7737
 	MOVQ R9, 192(AX)
 
-skip7622:
+skip7737:
 	VADDPD Z6, Z0, Z0
 	VADDPD Z7, Z1, Z1
 	VADDPD Z8, Z2, Z2
@@ -79730,14 +80821,14 @@ skip7622:
 	VADDPD Z10, Z4, Z4
 	VADDPD Z11, Z5, Z5
 
-done7610:
+done7725:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7623
+	JEQ       skip7738
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -79753,9 +80844,9 @@ done7610:
 	VADDPD    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip7623:
+skip7738:
 	CMPB         160(AX), $0x00
-	JEQ          skip7624
+	JEQ          skip7739
 	VBROADCASTSD 168(AX), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
@@ -79764,9 +80855,9 @@ skip7623:
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
 
-skip7624:
+skip7739:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7625
+	JEQ       skip7740
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPD    Z6, Z0, Z0
@@ -79779,9 +80870,9 @@ skip7624:
 	VADDPD    Z6, Z2, Z2
 	VADDPD    Z6, Z5, Z5
 
-skip7625:
+skip7740:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7626
+	JEQ       skip7741
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z6
 	VMULPD    Z6, Z0, Z0
@@ -79794,9 +80885,9 @@ skip7625:
 	VMULPD    Z6, Z2, Z2
 	VMULPD    Z6, Z5, Z5
 
-skip7626:
+skip7741:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7627
+	JEQ       skip7742
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPD    Z6, Z0, Z0
@@ -79809,9 +80900,9 @@ skip7626:
 	VADDPD    Z6, Z2, Z2
 	VADDPD    Z6, Z5, Z5
 
-skip7627:
+skip7742:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7628
+	JEQ       skip7743
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -79827,9 +80918,9 @@ skip7627:
 	VADDPD    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip7628:
+skip7743:
 	CMPB         161(AX), $0x00
-	JEQ          skip7629
+	JEQ          skip7744
 	VBROADCASTSD 176(AX), Z6
 	VBROADCASTSD 184(AX), Z7
 	VMAXPD       Z0, Z6, Z0
@@ -79845,7 +80936,7 @@ skip7628:
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 
-skip7629:
+skip7744:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -79858,52 +80949,52 @@ skip7629:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7630
+	JEQ     below7745
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7632
+	JEQ     skip7747
 	ADDQ    $+192, 96(AX)
 
-skip7632:
+skip7747:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7633
+	JEQ  skip7748
 	ADDQ $+192, 120(AX)
 
-skip7633:
+skip7748:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7634
+	JEQ  skip7749
 	ADDQ $+192, 128(AX)
 
-skip7634:
+skip7749:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7635
+	JEQ  skip7750
 	ADDQ $+192, 136(AX)
 
-skip7635:
+skip7750:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7636
+	JEQ  skip7751
 	ADDQ $+192, 144(AX)
 
-skip7636:
-	JMP done7631
+skip7751:
+	JMP done7746
 
-below7630:
+below7745:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7637
+	JEQ    skip7752
 	IMUL3Q $0x02, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7637:
+skip7752:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7638
+	JEQ    skip7753
 	IMUL3Q $0x02, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7638:
-done7631:
+skip7753:
+done7746:
 	DECQ (SP)
-	JNZ  again7607
+	JNZ  again7722
 	VZEROUPPER
 	RET
 
@@ -79922,7 +81013,7 @@ TEXT ·tiles2x4F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7639:
+again7754:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -79936,7 +81027,7 @@ again7639:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7640
+	JEQ        skip7755
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -79950,7 +81041,7 @@ again7639:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip7640:
+skip7755:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -79962,7 +81053,7 @@ skip7640:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7641
+	JNE     stepped7756
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -79972,14 +81063,14 @@ skip7640:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7643:
+again7758:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done7645
+	JGE  done7760
 
-again7644:
+again7759:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -80047,13 +81138,13 @@ again7644:
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         $0x20, R10
 	CMPQ         R10, 8(SP)
-	JLT          again7644
+	JLT          again7759
 
-done7645:
+done7760:
 	CMPQ R10, 16(SP)
-	JGE  done7647
+	JGE  done7762
 
-again7646:
+again7761:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	VMOVUPS      128(CX), Z10
@@ -80071,20 +81162,20 @@ again7646:
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         $0x08, R10
 	CMPQ         R10, 16(SP)
-	JLT          again7646
+	JLT          again7761
 
-done7647:
+done7762:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7643
+	JNZ  again7758
 	CMPQ DI, $0x00
-	JEQ  skip7648
+	JEQ  skip7763
 	MOVQ SI, 192(AX)
 
-skip7648:
-	JMP done7642
+skip7763:
+	JMP done7757
 
-stepped7641:
+stepped7756:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), CX
@@ -80099,23 +81190,23 @@ stepped7641:
 	CMOVQCC DI, R9
 	MOVQ    R10, 32(SP)
 
-again7649:
+again7764:
 	MOVQ (BX), R10
 	MOVQ 40(AX), R11
 	SUBQ $0x01, R11
-	JLT  done7651
+	JLT  done7766
 
-again7650:
+again7765:
 	PREFETCHT1 128(DX)(R10*1)
 	TESTQ      $0x00000003, R11
-	JNE        skip7652
+	JNE        skip7767
 	PREFETCHT1 (R9)
 	PREFETCHT1 64(R9)
 	PREFETCHT1 128(R9)
 	PREFETCHT1 192(R9)
 	ADDQ       32(SP), R9
 
-skip7652:
+skip7767:
 	VMOVUPS      (DI), Z8
 	VMOVUPS      64(DI), Z9
 	VMOVUPS      128(DI), Z10
@@ -80133,26 +81224,26 @@ skip7652:
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         SI, R10
 	SUBQ         $0x01, R11
-	JGE          again7650
+	JGE          again7765
 
-done7651:
+done7766:
 	ADDQ $0x01, R11
 	ADDQ $0x08, BX
 	DECQ 24(SP)
-	JNZ  again7649
+	JNZ  again7764
 	CMPQ 32(SP), $0x00
-	JEQ  skip7653
+	JEQ  skip7768
 	MOVQ R9, 192(AX)
 
-skip7653:
-done7642:
+skip7768:
+done7757:
 	MOVQ      16(AX), CX
 	SUBQ      $0x18, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7654
+	JEQ       skip7769
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -80170,9 +81261,9 @@ done7642:
 	VADDPD    Z8, Z7, Z7
 	ADDQ      DX, CX
 
-skip7654:
+skip7769:
 	CMPB         160(AX), $0x00
-	JEQ          skip7655
+	JEQ          skip7770
 	VBROADCASTSD 168(AX), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
@@ -80183,9 +81274,9 @@ skip7654:
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
 
-skip7655:
+skip7770:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7656
+	JEQ       skip7771
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPD    Z8, Z0, Z0
@@ -80201,9 +81292,9 @@ skip7655:
 	VADDPD    Z8, Z3, Z3
 	VADDPD    Z8, Z7, Z7
 
-skip7656:
+skip7771:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7657
+	JEQ       skip7772
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z8
 	VMULPD    Z8, Z0, Z0
@@ -80219,9 +81310,9 @@ skip7656:
 	VMULPD    Z8, Z3, Z3
 	VMULPD    Z8, Z7, Z7
 
-skip7657:
+skip7772:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7658
+	JEQ       skip7773
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPD    Z8, Z0, Z0
@@ -80237,9 +81328,9 @@ skip7657:
 	VADDPD    Z8, Z3, Z3
 	VADDPD    Z8, Z7, Z7
 
-skip7658:
+skip7773:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7659
+	JEQ       skip7774
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -80257,9 +81348,9 @@ skip7658:
 	VADDPD    Z8, Z7, Z7
 	ADDQ      DX, CX
 
-skip7659:
+skip7774:
 	CMPB         161(AX), $0x00
-	JEQ          skip7660
+	JEQ          skip7775
 	VBROADCASTSD 176(AX), Z8
 	VBROADCASTSD 184(AX), Z9
 	VMAXPD       Z0, Z8, Z0
@@ -80279,7 +81370,7 @@ skip7659:
 	VMAXPD       Z7, Z8, Z7
 	VMINPD       Z7, Z9, Z7
 
-skip7660:
+skip7775:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -80294,52 +81385,52 @@ skip7660:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7661
+	JEQ     below7776
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7663
+	JEQ     skip7778
 	ADDQ    $+256, 96(AX)
 
-skip7663:
+skip7778:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7664
+	JEQ  skip7779
 	ADDQ $+256, 120(AX)
 
-skip7664:
+skip7779:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7665
+	JEQ  skip7780
 	ADDQ $+256, 128(AX)
 
-skip7665:
+skip7780:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7666
+	JEQ  skip7781
 	ADDQ $+256, 136(AX)
 
-skip7666:
+skip7781:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7667
+	JEQ  skip7782
 	ADDQ $+256, 144(AX)
 
-skip7667:
-	JMP done7662
+skip7782:
+	JMP done7777
 
-below7661:
+below7776:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7668
+	JEQ    skip7783
 	IMUL3Q $0x02, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7668:
+skip7783:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7669
+	JEQ    skip7784
 	IMUL3Q $0x02, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7669:
-done7662:
+skip7784:
+done7777:
 	DECQ (SP)
-	JNZ  again7639
+	JNZ  again7754
 	VZEROUPPER
 	RET
 
@@ -80358,7 +81449,7 @@ TEXT ·tiles3x1F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7670:
+again7785:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -80368,7 +81459,7 @@ again7670:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7671
+	JEQ        skip7786
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -80378,14 +81469,14 @@ again7670:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip7671:
+skip7786:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7672
+	JNE     stepped7787
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
@@ -80404,15 +81495,15 @@ skip7671:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7674:
+again7789:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	XORL R11, R11
 	CMPQ R11, 8(SP)
-	JGE  done7676
+	JGE  done7791
 
-again7675:
+again7790:
 	PREFETCHT1       (SI)
 	ADDQ             DI, SI
 	VMOVUPS          (CX), Z12
@@ -80437,13 +81528,13 @@ again7675:
 	VFMADD231PD.BCST 24(R10)(R11*1), Z12, Z11
 	ADDQ             $0x20, R11
 	CMPQ             R11, 8(SP)
-	JLT              again7675
+	JLT              again7790
 
-done7676:
+done7791:
 	CMPQ R11, 16(SP)
-	JGE  done7678
+	JGE  done7793
 
-again7677:
+again7792:
 	VMOVUPS          (CX), Z12
 	ADDQ             DX, CX
 	VFMADD231PD.BCST (R8)(R11*1), Z12, Z0
@@ -80451,17 +81542,17 @@ again7677:
 	VFMADD231PD.BCST (R10)(R11*1), Z12, Z2
 	ADDQ             $0x08, R11
 	CMPQ             R11, 16(SP)
-	JLT              again7677
+	JLT              again7792
 
-done7678:
+done7793:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7674
+	JNZ  again7789
 	CMPQ DI, $0x00
-	JEQ  skip7679
+	JEQ  skip7794
 	MOVQ SI, 192(AX)
 
-skip7679:
+skip7794:
 	VADDPD Z3, Z0, Z0
 	VADDPD Z4, Z1, Z1
 	VADDPD Z5, Z2, Z2
@@ -80471,9 +81562,9 @@ skip7679:
 	VADDPD Z9, Z0, Z0
 	VADDPD Z10, Z1, Z1
 	VADDPD Z11, Z2, Z2
-	JMP    done7673
+	JMP    done7788
 
-stepped7672:
+stepped7787:
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
@@ -80498,13 +81589,13 @@ stepped7672:
 	CMOVQCC R8, R10
 	MOVQ    R11, 32(SP)
 
-again7680:
+again7795:
 	MOVQ (SI), R11
 	MOVQ 40(AX), R12
 	SUBQ $0x04, R12
-	JLT  done7682
+	JLT  done7797
 
-again7681:
+again7796:
 	VMOVUPS          (R8), Z12
 	ADDQ             R9, R8
 	VFMADD231PD.BCST (DX)(R11*1), Z12, Z0
@@ -80530,14 +81621,14 @@ again7681:
 	VFMADD231PD.BCST (CX)(R11*1), Z12, Z11
 	ADDQ             DI, R11
 	SUBQ             $0x04, R12
-	JGE              again7681
+	JGE              again7796
 
-done7682:
+done7797:
 	ADDQ $0x04, R12
 	SUBQ $0x01, R12
-	JLT  done7684
+	JLT  done7799
 
-again7683:
+again7798:
 	VMOVUPS          (R8), Z12
 	ADDQ             R9, R8
 	VFMADD231PD.BCST (DX)(R11*1), Z12, Z0
@@ -80545,18 +81636,18 @@ again7683:
 	VFMADD231PD.BCST (CX)(R11*1), Z12, Z2
 	ADDQ             DI, R11
 	SUBQ             $0x01, R12
-	JGE              again7683
+	JGE              again7798
 
-done7684:
+done7799:
 	ADDQ $0x01, R12
 	ADDQ $0x08, SI
 	DECQ 24(SP)
-	JNZ  again7680
+	JNZ  again7795
 	CMPQ 32(SP), $0x00
-	JEQ  skip7685
+	JEQ  skip7800
 	MOVQ R10, 192(AX)
 
-skip7685:
+skip7800:
 	VADDPD Z3, Z0, Z0
 	VADDPD Z4, Z1, Z1
 	VADDPD Z5, Z2, Z2
@@ -80567,14 +81658,14 @@ skip7685:
 	VADDPD Z10, Z1, Z1
 	VADDPD Z11, Z2, Z2
 
-done7673:
+done7788:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7686
+	JEQ       skip7801
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z3, Z3, Z3
@@ -80590,17 +81681,17 @@ done7673:
 	VADDPD    Z3, Z2, Z2
 	ADDQ      DX, CX
 
-skip7686:
+skip7801:
 	CMPB         160(AX), $0x00
-	JEQ          skip7687
+	JEQ          skip7802
 	VBROADCASTSD 168(AX), Z3
 	VMULPD       Z3, Z0, Z0
 	VMULPD       Z3, Z1, Z1
 	VMULPD       Z3, Z2, Z2
 
-skip7687:
+skip7802:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7688
+	JEQ       skip7803
 	MOVQ      120(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (CX), K1, Z3
@@ -80608,9 +81699,9 @@ skip7687:
 	VADDPD    Z3, Z1, Z1
 	VADDPD    Z3, Z2, Z2
 
-skip7688:
+skip7803:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7689
+	JEQ       skip7804
 	MOVQ      128(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (CX), K1, Z3
@@ -80618,9 +81709,9 @@ skip7688:
 	VMULPD    Z3, Z1, Z1
 	VMULPD    Z3, Z2, Z2
 
-skip7689:
+skip7804:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7690
+	JEQ       skip7805
 	MOVQ      136(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (CX), K1, Z3
@@ -80628,9 +81719,9 @@ skip7689:
 	VADDPD    Z3, Z1, Z1
 	VADDPD    Z3, Z2, Z2
 
-skip7690:
+skip7805:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7691
+	JEQ       skip7806
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z3, Z3, Z3
@@ -80646,9 +81737,9 @@ skip7690:
 	VADDPD    Z3, Z2, Z2
 	ADDQ      DX, CX
 
-skip7691:
+skip7806:
 	CMPB         161(AX), $0x00
-	JEQ          skip7692
+	JEQ          skip7807
 	VBROADCASTSD 176(AX), Z3
 	VBROADCASTSD 184(AX), Z4
 	VMAXPD       Z0, Z3, Z0
@@ -80658,7 +81749,7 @@ skip7691:
 	VMAXPD       Z2, Z3, Z2
 	VMINPD       Z2, Z4, Z2
 
-skip7692:
+skip7807:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPD Z0, K1, (CX)
@@ -80669,52 +81760,52 @@ skip7692:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7693
+	JEQ     below7808
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7695
+	JEQ     skip7810
 	ADDQ    $+64, 96(AX)
 
-skip7695:
+skip7810:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7696
+	JEQ  skip7811
 	ADDQ $+64, 120(AX)
 
-skip7696:
+skip7811:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7697
+	JEQ  skip7812
 	ADDQ $+64, 128(AX)
 
-skip7697:
+skip7812:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7698
+	JEQ  skip7813
 	ADDQ $+64, 136(AX)
 
-skip7698:
+skip7813:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7699
+	JEQ  skip7814
 	ADDQ $+64, 144(AX)
 
-skip7699:
-	JMP done7694
+skip7814:
+	JMP done7809
 
-below7693:
+below7808:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7700
+	JEQ    skip7815
 	IMUL3Q $0x03, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7700:
+skip7815:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7701
+	JEQ    skip7816
 	IMUL3Q $0x03, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7701:
-done7694:
+skip7816:
+done7809:
 	DECQ (SP)
-	JNZ  again7670
+	JNZ  again7785
 	VZEROUPPER
 	RET
 
@@ -80733,7 +81824,7 @@ TEXT ·tiles3x2F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7702:
+again7817:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -80746,7 +81837,7 @@ again7702:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7703
+	JEQ        skip7818
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -80759,7 +81850,7 @@ again7702:
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip7703:
+skip7818:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -80769,7 +81860,7 @@ skip7703:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7704
+	JNE     stepped7819
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -80785,15 +81876,15 @@ skip7703:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7706:
+again7821:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	XORL R11, R11
 	CMPQ R11, 8(SP)
-	JGE  done7708
+	JGE  done7823
 
-again7707:
+again7822:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -80847,13 +81938,13 @@ again7707:
 	VFMADD231PD  Z13, Z14, Z11
 	ADDQ         $0x20, R11
 	CMPQ         R11, 8(SP)
-	JLT          again7707
+	JLT          again7822
 
-done7708:
+done7823:
 	CMPQ R11, 16(SP)
-	JGE  done7710
+	JGE  done7825
 
-again7709:
+again7824:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	ADDQ         DX, CX
@@ -80868,26 +81959,26 @@ again7709:
 	VFMADD231PD  Z13, Z14, Z5
 	ADDQ         $0x08, R11
 	CMPQ         R11, 16(SP)
-	JLT          again7709
+	JLT          again7824
 
-done7710:
+done7825:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7706
+	JNZ  again7821
 	CMPQ DI, $0x00
-	JEQ  skip7711
+	JEQ  skip7826
 	MOVQ SI, 192(AX)
 
-skip7711:
+skip7826:
 	VADDPD Z6, Z0, Z0
 	VADDPD Z7, Z1, Z1
 	VADDPD Z8, Z2, Z2
 	VADDPD Z9, Z3, Z3
 	VADDPD Z10, Z4, Z4
 	VADDPD Z11, Z5, Z5
-	JMP    done7705
+	JMP    done7820
 
-stepped7704:
+stepped7819:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -80909,13 +82000,13 @@ stepped7704:
 	CMOVQCC R8, R10
 	MOVQ    R11, 32(SP)
 
-again7712:
+again7827:
 	MOVQ (SI), R11
 	MOVQ 40(AX), R12
 	SUBQ $0x02, R12
-	JLT  done7714
+	JLT  done7829
 
-again7713:
+again7828:
 	VMOVUPS      (R8), Z12
 	VMOVUPS      64(R8), Z13
 	ADDQ         R9, R8
@@ -80943,14 +82034,14 @@ again7713:
 	VFMADD231PD  Z13, Z14, Z11
 	ADDQ         DI, R11
 	SUBQ         $0x02, R12
-	JGE          again7713
+	JGE          again7828
 
-done7714:
+done7829:
 	ADDQ $0x02, R12
 	SUBQ $0x01, R12
-	JLT  done7716
+	JLT  done7831
 
-again7715:
+again7830:
 	VMOVUPS      (R8), Z12
 	VMOVUPS      64(R8), Z13
 	ADDQ         R9, R8
@@ -80965,18 +82056,18 @@ again7715:
 	VFMADD231PD  Z13, Z14, Z5
 	ADDQ         DI, R11
 	SUBQ         $0x01, R12
-	JGE          again7715
+	JGE          again7830
 
-done7716:
+done7831:
 	ADDQ $0x01, R12
 	ADDQ $0x08, SI
 	DECQ 24(SP)
-	JNZ  again7712
+	JNZ  again7827
 	CMPQ 32(SP), $0x00
-	JEQ  skip7717
+	JEQ  skip7832
 	MOVQ R10, 192(AX)
 
-skip7717:
+skip7832:
 	VADDPD Z6, Z0, Z0
 	VADDPD Z7, Z1, Z1
 	VADDPD Z8, Z2, Z2
@@ -80984,14 +82075,14 @@ skip7717:
 	VADDPD Z10, Z4, Z4
 	VADDPD Z11, Z5, Z5
 
-done7705:
+done7820:
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7718
+	JEQ       skip7833
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -81010,9 +82101,9 @@ done7705:
 	VADDPD    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip7718:
+skip7833:
 	CMPB         160(AX), $0x00
-	JEQ          skip7719
+	JEQ          skip7834
 	VBROADCASTSD 168(AX), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
@@ -81021,9 +82112,9 @@ skip7718:
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
 
-skip7719:
+skip7834:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7720
+	JEQ       skip7835
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPD    Z6, Z0, Z0
@@ -81035,9 +82126,9 @@ skip7719:
 	VADDPD    Z6, Z3, Z3
 	VADDPD    Z6, Z5, Z5
 
-skip7720:
+skip7835:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7721
+	JEQ       skip7836
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z6
 	VMULPD    Z6, Z0, Z0
@@ -81049,9 +82140,9 @@ skip7720:
 	VMULPD    Z6, Z3, Z3
 	VMULPD    Z6, Z5, Z5
 
-skip7721:
+skip7836:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7722
+	JEQ       skip7837
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPD    Z6, Z0, Z0
@@ -81063,9 +82154,9 @@ skip7721:
 	VADDPD    Z6, Z3, Z3
 	VADDPD    Z6, Z5, Z5
 
-skip7722:
+skip7837:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7723
+	JEQ       skip7838
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -81084,9 +82175,9 @@ skip7722:
 	VADDPD    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip7723:
+skip7838:
 	CMPB         161(AX), $0x00
-	JEQ          skip7724
+	JEQ          skip7839
 	VBROADCASTSD 176(AX), Z6
 	VBROADCASTSD 184(AX), Z7
 	VMAXPD       Z0, Z6, Z0
@@ -81102,7 +82193,7 @@ skip7723:
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 
-skip7724:
+skip7839:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -81116,52 +82207,52 @@ skip7724:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7725
+	JEQ     below7840
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7727
+	JEQ     skip7842
 	ADDQ    $+128, 96(AX)
 
-skip7727:
+skip7842:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7728
+	JEQ  skip7843
 	ADDQ $+128, 120(AX)
 
-skip7728:
+skip7843:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7729
+	JEQ  skip7844
 	ADDQ $+128, 128(AX)
 
-skip7729:
+skip7844:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7730
+	JEQ  skip7845
 	ADDQ $+128, 136(AX)
 
-skip7730:
+skip7845:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7731
+	JEQ  skip7846
 	ADDQ $+128, 144(AX)
 
-skip7731:
-	JMP done7726
+skip7846:
+	JMP done7841
 
-below7725:
+below7840:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7732
+	JEQ    skip7847
 	IMUL3Q $0x03, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7732:
+skip7847:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7733
+	JEQ    skip7848
 	IMUL3Q $0x03, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7733:
-done7726:
+skip7848:
+done7841:
 	DECQ (SP)
-	JNZ  again7702
+	JNZ  again7817
 	VZEROUPPER
 	RET
 
@@ -81180,7 +82271,7 @@ TEXT ·tiles3x3F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7734:
+again7849:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -81196,7 +82287,7 @@ again7734:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7735
+	JEQ        skip7850
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -81212,7 +82303,7 @@ again7734:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip7735:
+skip7850:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -81225,7 +82316,7 @@ skip7735:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7736
+	JNE     stepped7851
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -81235,15 +82326,15 @@ skip7735:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7738:
+again7853:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	XORL R11, R11
 	CMPQ R11, 8(SP)
-	JGE  done7740
+	JGE  done7855
 
-again7739:
+again7854:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -81314,13 +82405,13 @@ again7739:
 	VFMADD231PD  Z11, Z12, Z8
 	ADDQ         $0x20, R11
 	CMPQ         R11, 8(SP)
-	JLT          again7739
+	JLT          again7854
 
-done7740:
+done7855:
 	CMPQ R11, 16(SP)
-	JGE  done7742
+	JGE  done7857
 
-again7741:
+again7856:
 	VMOVUPS      (CX), Z9
 	VMOVUPS      64(CX), Z10
 	VMOVUPS      128(CX), Z11
@@ -81339,20 +82430,20 @@ again7741:
 	VFMADD231PD  Z11, Z12, Z8
 	ADDQ         $0x08, R11
 	CMPQ         R11, 16(SP)
-	JLT          again7741
+	JLT          again7856
 
-done7742:
+done7857:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7738
+	JNZ  again7853
 	CMPQ DI, $0x00
-	JEQ  skip7743
+	JEQ  skip7858
 	MOVQ SI, 192(AX)
 
-skip7743:
-	JMP done7737
+skip7858:
+	JMP done7852
 
-stepped7736:
+stepped7851:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -81368,22 +82459,22 @@ stepped7736:
 	CMOVQCC R8, R10
 	MOVQ    R11, 32(SP)
 
-again7744:
+again7859:
 	MOVQ (SI), R11
 	MOVQ 40(AX), R12
 	SUBQ $0x01, R12
-	JLT  done7746
+	JLT  done7861
 
-again7745:
+again7860:
 	PREFETCHT1 128(DX)(R11*1)
 	TESTQ      $0x00000003, R12
-	JNE        skip7747
+	JNE        skip7862
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
 	PREFETCHT1 128(R10)
 	ADDQ       32(SP), R10
 
-skip7747:
+skip7862:
 	VMOVUPS      (R8), Z9
 	VMOVUPS      64(R8), Z10
 	VMOVUPS      128(R8), Z11
@@ -81402,26 +82493,26 @@ skip7747:
 	VFMADD231PD  Z11, Z12, Z8
 	ADDQ         DI, R11
 	SUBQ         $0x01, R12
-	JGE          again7745
+	JGE          again7860
 
-done7746:
+done7861:
 	ADDQ $0x01, R12
 	ADDQ $0x08, SI
 	DECQ 24(SP)
-	JNZ  again7744
+	JNZ  again7859
 	CMPQ 32(SP), $0x00
-	JEQ  skip7748
+	JEQ  skip7863
 	MOVQ R10, 192(AX)
 
-skip7748:
-done7737:
+skip7863:
+done7852:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7749
+	JEQ       skip7864
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -81443,9 +82534,9 @@ done7737:
 	VADDPD    Z9, Z8, Z8
 	ADDQ      DX, CX
 
-skip7749:
+skip7864:
 	CMPB         160(AX), $0x00
-	JEQ          skip7750
+	JEQ          skip7865
 	VBROADCASTSD 168(AX), Z9
 	VMULPD       Z9, Z0, Z0
 	VMULPD       Z9, Z1, Z1
@@ -81457,9 +82548,9 @@ skip7749:
 	VMULPD       Z9, Z7, Z7
 	VMULPD       Z9, Z8, Z8
 
-skip7750:
+skip7865:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7751
+	JEQ       skip7866
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z9
 	VADDPD    Z9, Z0, Z0
@@ -81475,9 +82566,9 @@ skip7750:
 	VADDPD    Z9, Z5, Z5
 	VADDPD    Z9, Z8, Z8
 
-skip7751:
+skip7866:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7752
+	JEQ       skip7867
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z9
 	VMULPD    Z9, Z0, Z0
@@ -81493,9 +82584,9 @@ skip7751:
 	VMULPD    Z9, Z5, Z5
 	VMULPD    Z9, Z8, Z8
 
-skip7752:
+skip7867:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7753
+	JEQ       skip7868
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z9
 	VADDPD    Z9, Z0, Z0
@@ -81511,9 +82602,9 @@ skip7752:
 	VADDPD    Z9, Z5, Z5
 	VADDPD    Z9, Z8, Z8
 
-skip7753:
+skip7868:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7754
+	JEQ       skip7869
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -81535,9 +82626,9 @@ skip7753:
 	VADDPD    Z9, Z8, Z8
 	ADDQ      DX, CX
 
-skip7754:
+skip7869:
 	CMPB         161(AX), $0x00
-	JEQ          skip7755
+	JEQ          skip7870
 	VBROADCASTSD 176(AX), Z9
 	VBROADCASTSD 184(AX), Z10
 	VMAXPD       Z0, Z9, Z0
@@ -81559,7 +82650,7 @@ skip7754:
 	VMAXPD       Z8, Z9, Z8
 	VMINPD       Z8, Z10, Z8
 
-skip7755:
+skip7870:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -81576,52 +82667,52 @@ skip7755:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7756
+	JEQ     below7871
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7758
+	JEQ     skip7873
 	ADDQ    $+192, 96(AX)
 
-skip7758:
+skip7873:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7759
+	JEQ  skip7874
 	ADDQ $+192, 120(AX)
 
-skip7759:
+skip7874:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7760
+	JEQ  skip7875
 	ADDQ $+192, 128(AX)
 
-skip7760:
+skip7875:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7761
+	JEQ  skip7876
 	ADDQ $+192, 136(AX)
 
-skip7761:
+skip7876:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7762
+	JEQ  skip7877
 	ADDQ $+192, 144(AX)
 
-skip7762:
-	JMP done7757
+skip7877:
+	JMP done7872
 
-below7756:
+below7871:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7763
+	JEQ    skip7878
 	IMUL3Q $0x03, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7763:
+skip7878:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7764
+	JEQ    skip7879
 	IMUL3Q $0x03, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7764:
-done7757:
+skip7879:
+done7872:
 	DECQ (SP)
-	JNZ  again7734
+	JNZ  again7849
 	VZEROUPPER
 	RET
 
@@ -81640,7 +82731,7 @@ TEXT ·tiles3x4F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7765:
+again7880:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -81659,7 +82750,7 @@ again7765:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7766
+	JEQ        skip7881
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -81678,7 +82769,7 @@ again7765:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip7766:
+skip7881:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -81694,7 +82785,7 @@ skip7766:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7767
+	JNE     stepped7882
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -81704,15 +82795,15 @@ skip7766:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7769:
+again7884:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	XORL R11, R11
 	CMPQ R11, 8(SP)
-	JGE  done7771
+	JGE  done7886
 
-again7770:
+again7885:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -81800,13 +82891,13 @@ again7770:
 	VFMADD231PD  Z15, Z16, Z11
 	ADDQ         $0x20, R11
 	CMPQ         R11, 8(SP)
-	JLT          again7770
+	JLT          again7885
 
-done7771:
+done7886:
 	CMPQ R11, 16(SP)
-	JGE  done7773
+	JGE  done7888
 
-again7772:
+again7887:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -81829,20 +82920,20 @@ again7772:
 	VFMADD231PD  Z15, Z16, Z11
 	ADDQ         $0x08, R11
 	CMPQ         R11, 16(SP)
-	JLT          again7772
+	JLT          again7887
 
-done7773:
+done7888:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7769
+	JNZ  again7884
 	CMPQ DI, $0x00
-	JEQ  skip7774
+	JEQ  skip7889
 	MOVQ SI, 192(AX)
 
-skip7774:
-	JMP done7768
+skip7889:
+	JMP done7883
 
-stepped7767:
+stepped7882:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -81858,23 +82949,23 @@ stepped7767:
 	CMOVQCC R8, R10
 	MOVQ    R11, 32(SP)
 
-again7775:
+again7890:
 	MOVQ (SI), R11
 	MOVQ 40(AX), R12
 	SUBQ $0x01, R12
-	JLT  done7777
+	JLT  done7892
 
-again7776:
+again7891:
 	PREFETCHT1 128(DX)(R11*1)
 	TESTQ      $0x00000003, R12
-	JNE        skip7778
+	JNE        skip7893
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
 	PREFETCHT1 128(R10)
 	PREFETCHT1 192(R10)
 	ADDQ       32(SP), R10
 
-skip7778:
+skip7893:
 	VMOVUPS      (R8), Z12
 	VMOVUPS      64(R8), Z13
 	VMOVUPS      128(R8), Z14
@@ -81897,26 +82988,26 @@ skip7778:
 	VFMADD231PD  Z15, Z16, Z11
 	ADDQ         DI, R11
 	SUBQ         $0x01, R12
-	JGE          again7776
+	JGE          again7891
 
-done7777:
+done7892:
 	ADDQ $0x01, R12
 	ADDQ $0x08, SI
 	DECQ 24(SP)
-	JNZ  again7775
+	JNZ  again7890
 	CMPQ 32(SP), $0x00
-	JEQ  skip7779
+	JEQ  skip7894
 	MOVQ R10, 192(AX)
 
-skip7779:
-done7768:
+skip7894:
+done7883:
 	MOVQ      16(AX), CX
 	SUBQ      $0x18, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7780
+	JEQ       skip7895
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -81941,9 +83032,9 @@ done7768:
 	VADDPD    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip7780:
+skip7895:
 	CMPB         160(AX), $0x00
-	JEQ          skip7781
+	JEQ          skip7896
 	VBROADCASTSD 168(AX), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
@@ -81958,9 +83049,9 @@ skip7780:
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
 
-skip7781:
+skip7896:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7782
+	JEQ       skip7897
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPD    Z12, Z0, Z0
@@ -81980,9 +83071,9 @@ skip7781:
 	VADDPD    Z12, Z7, Z7
 	VADDPD    Z12, Z11, Z11
 
-skip7782:
+skip7897:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7783
+	JEQ       skip7898
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z12
 	VMULPD    Z12, Z0, Z0
@@ -82002,9 +83093,9 @@ skip7782:
 	VMULPD    Z12, Z7, Z7
 	VMULPD    Z12, Z11, Z11
 
-skip7783:
+skip7898:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7784
+	JEQ       skip7899
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPD    Z12, Z0, Z0
@@ -82024,9 +83115,9 @@ skip7783:
 	VADDPD    Z12, Z7, Z7
 	VADDPD    Z12, Z11, Z11
 
-skip7784:
+skip7899:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7785
+	JEQ       skip7900
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -82051,9 +83142,9 @@ skip7784:
 	VADDPD    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip7785:
+skip7900:
 	CMPB         161(AX), $0x00
-	JEQ          skip7786
+	JEQ          skip7901
 	VBROADCASTSD 176(AX), Z12
 	VBROADCASTSD 184(AX), Z13
 	VMAXPD       Z0, Z12, Z0
@@ -82081,7 +83172,7 @@ skip7785:
 	VMAXPD       Z11, Z12, Z11
 	VMINPD       Z11, Z13, Z11
 
-skip7786:
+skip7901:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -82101,52 +83192,52 @@ skip7786:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7787
+	JEQ     below7902
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7789
+	JEQ     skip7904
 	ADDQ    $+256, 96(AX)
 
-skip7789:
+skip7904:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7790
+	JEQ  skip7905
 	ADDQ $+256, 120(AX)
 
-skip7790:
+skip7905:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7791
+	JEQ  skip7906
 	ADDQ $+256, 128(AX)
 
-skip7791:
+skip7906:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7792
+	JEQ  skip7907
 	ADDQ $+256, 136(AX)
 
-skip7792:
+skip7907:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7793
+	JEQ  skip7908
 	ADDQ $+256, 144(AX)
 
-skip7793:
-	JMP done7788
+skip7908:
+	JMP done7903
 
-below7787:
+below7902:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7794
+	JEQ    skip7909
 	IMUL3Q $0x03, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7794:
+skip7909:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7795
+	JEQ    skip7910
 	IMUL3Q $0x03, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7795:
-done7788:
+skip7910:
+done7903:
 	DECQ (SP)
-	JNZ  again7765
+	JNZ  again7880
 	VZEROUPPER
 	RET
 
@@ -82165,7 +83256,7 @@ TEXT ·tiles4x1F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7796:
+again7911:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -82177,7 +83268,7 @@ again7796:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7797
+	JEQ        skip7912
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -82189,7 +83280,7 @@ again7796:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip7797:
+skip7912:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -82197,7 +83288,7 @@ skip7797:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7798
+	JNE     stepped7913
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -82211,16 +83302,16 @@ skip7797:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7800:
+again7915:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	MOVQ 24(BX), R11
 	XORL R12, R12
 	CMPQ R12, 8(SP)
-	JGE  done7802
+	JGE  done7917
 
-again7801:
+again7916:
 	PREFETCHT1       (SI)
 	ADDQ             DI, SI
 	VMOVUPS          (CX), Z8
@@ -82249,13 +83340,13 @@ again7801:
 	VFMADD231PD.BCST 24(R11)(R12*1), Z8, Z7
 	ADDQ             $0x20, R12
 	CMPQ             R12, 8(SP)
-	JLT              again7801
+	JLT              again7916
 
-done7802:
+done7917:
 	CMPQ R12, 16(SP)
-	JGE  done7804
+	JGE  done7919
 
-again7803:
+again7918:
 	VMOVUPS          (CX), Z8
 	ADDQ             DX, CX
 	VFMADD231PD.BCST (R8)(R12*1), Z8, Z0
@@ -82264,24 +83355,24 @@ again7803:
 	VFMADD231PD.BCST (R11)(R12*1), Z8, Z3
 	ADDQ             $0x08, R12
 	CMPQ             R12, 16(SP)
-	JLT              again7803
+	JLT              again7918
 
-done7804:
+done7919:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7800
+	JNZ  again7915
 	CMPQ DI, $0x00
-	JEQ  skip7805
+	JEQ  skip7920
 	MOVQ SI, 192(AX)
 
-skip7805:
+skip7920:
 	VADDPD Z4, Z0, Z0
 	VADDPD Z5, Z1, Z1
 	VADDPD Z6, Z2, Z2
 	VADDPD Z7, Z3, Z3
-	JMP    done7799
+	JMP    done7914
 
-stepped7798:
+stepped7913:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -82302,13 +83393,13 @@ stepped7798:
 	CMOVQCC R9, R11
 	MOVQ    R12, 32(SP)
 
-again7806:
+again7921:
 	MOVQ (DI), R12
 	MOVQ 40(AX), R13
 	SUBQ $0x02, R13
-	JLT  done7808
+	JLT  done7923
 
-again7807:
+again7922:
 	VMOVUPS          (R9), Z8
 	ADDQ             R10, R9
 	VFMADD231PD.BCST (DX)(R12*1), Z8, Z0
@@ -82324,14 +83415,14 @@ again7807:
 	VFMADD231PD.BCST (CX)(R12*1), Z8, Z7
 	ADDQ             R8, R12
 	SUBQ             $0x02, R13
-	JGE              again7807
+	JGE              again7922
 
-done7808:
+done7923:
 	ADDQ $0x02, R13
 	SUBQ $0x01, R13
-	JLT  done7810
+	JLT  done7925
 
-again7809:
+again7924:
 	VMOVUPS          (R9), Z8
 	ADDQ             R10, R9
 	VFMADD231PD.BCST (DX)(R12*1), Z8, Z0
@@ -82340,31 +83431,31 @@ again7809:
 	VFMADD231PD.BCST (CX)(R12*1), Z8, Z3
 	ADDQ             R8, R12
 	SUBQ             $0x01, R13
-	JGE              again7809
+	JGE              again7924
 
-done7810:
+done7925:
 	ADDQ $0x01, R13
 	ADDQ $0x08, DI
 	DECQ 24(SP)
-	JNZ  again7806
+	JNZ  again7921
 	CMPQ 32(SP), $0x00
-	JEQ  skip7811
+	JEQ  skip7926
 	MOVQ R11, 192(AX)
 
-skip7811:
+skip7926:
 	VADDPD Z4, Z0, Z0
 	VADDPD Z5, Z1, Z1
 	VADDPD Z6, Z2, Z2
 	VADDPD Z7, Z3, Z3
 
-done7799:
+done7914:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7812
+	JEQ       skip7927
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z4, Z4, Z4
@@ -82384,18 +83475,18 @@ done7799:
 	VADDPD    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip7812:
+skip7927:
 	CMPB         160(AX), $0x00
-	JEQ          skip7813
+	JEQ          skip7928
 	VBROADCASTSD 168(AX), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
 
-skip7813:
+skip7928:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7814
+	JEQ       skip7929
 	MOVQ      120(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (CX), K1, Z4
@@ -82404,9 +83495,9 @@ skip7813:
 	VADDPD    Z4, Z2, Z2
 	VADDPD    Z4, Z3, Z3
 
-skip7814:
+skip7929:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7815
+	JEQ       skip7930
 	MOVQ      128(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (CX), K1, Z4
@@ -82415,9 +83506,9 @@ skip7814:
 	VMULPD    Z4, Z2, Z2
 	VMULPD    Z4, Z3, Z3
 
-skip7815:
+skip7930:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7816
+	JEQ       skip7931
 	MOVQ      136(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (CX), K1, Z4
@@ -82426,9 +83517,9 @@ skip7815:
 	VADDPD    Z4, Z2, Z2
 	VADDPD    Z4, Z3, Z3
 
-skip7816:
+skip7931:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7817
+	JEQ       skip7932
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z4, Z4, Z4
@@ -82448,9 +83539,9 @@ skip7816:
 	VADDPD    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip7817:
+skip7932:
 	CMPB         161(AX), $0x00
-	JEQ          skip7818
+	JEQ          skip7933
 	VBROADCASTSD 176(AX), Z4
 	VBROADCASTSD 184(AX), Z5
 	VMAXPD       Z0, Z4, Z0
@@ -82462,7 +83553,7 @@ skip7817:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-skip7818:
+skip7933:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPD Z0, K1, (CX)
@@ -82475,52 +83566,52 @@ skip7818:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7819
+	JEQ     below7934
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7821
+	JEQ     skip7936
 	ADDQ    $+64, 96(AX)
 
-skip7821:
+skip7936:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7822
+	JEQ  skip7937
 	ADDQ $+64, 120(AX)
 
-skip7822:
+skip7937:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7823
+	JEQ  skip7938
 	ADDQ $+64, 128(AX)
 
-skip7823:
+skip7938:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7824
+	JEQ  skip7939
 	ADDQ $+64, 136(AX)
 
-skip7824:
+skip7939:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7825
+	JEQ  skip7940
 	ADDQ $+64, 144(AX)
 
-skip7825:
-	JMP done7820
+skip7940:
+	JMP done7935
 
-below7819:
+below7934:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7826
+	JEQ    skip7941
 	IMUL3Q $0x04, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7826:
+skip7941:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7827
+	JEQ    skip7942
 	IMUL3Q $0x04, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7827:
-done7820:
+skip7942:
+done7935:
 	DECQ (SP)
-	JNZ  again7796
+	JNZ  again7911
 	VZEROUPPER
 	RET
 
@@ -82539,7 +83630,7 @@ TEXT ·tiles4x2F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7828:
+again7943:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -82555,7 +83646,7 @@ again7828:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7829
+	JEQ        skip7944
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -82571,7 +83662,7 @@ again7828:
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip7829:
+skip7944:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -82583,7 +83674,7 @@ skip7829:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7830
+	JNE     stepped7945
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -82593,16 +83684,16 @@ skip7829:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7832:
+again7947:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	MOVQ 24(BX), R11
 	XORL R12, R12
 	CMPQ R12, 8(SP)
-	JGE  done7834
+	JGE  done7949
 
-again7833:
+again7948:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -82668,13 +83759,13 @@ again7833:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         $0x20, R12
 	CMPQ         R12, 8(SP)
-	JLT          again7833
+	JLT          again7948
 
-done7834:
+done7949:
 	CMPQ R12, 16(SP)
-	JGE  done7836
+	JGE  done7951
 
-again7835:
+again7950:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -82692,20 +83783,20 @@ again7835:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         $0x08, R12
 	CMPQ         R12, 16(SP)
-	JLT          again7835
+	JLT          again7950
 
-done7836:
+done7951:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7832
+	JNZ  again7947
 	CMPQ DI, $0x00
-	JEQ  skip7837
+	JEQ  skip7952
 	MOVQ SI, 192(AX)
 
-skip7837:
-	JMP done7831
+skip7952:
+	JMP done7946
 
-stepped7830:
+stepped7945:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -82722,21 +83813,21 @@ stepped7830:
 	CMOVQCC R9, R11
 	MOVQ    R12, 32(SP)
 
-again7838:
+again7953:
 	MOVQ (DI), R12
 	MOVQ 40(AX), R13
 	SUBQ $0x01, R13
-	JLT  done7840
+	JLT  done7955
 
-again7839:
+again7954:
 	PREFETCHT1 128(DX)(R12*1)
 	TESTQ      $0x00000003, R13
-	JNE        skip7841
+	JNE        skip7956
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
 	ADDQ       32(SP), R11
 
-skip7841:
+skip7956:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	ADDQ         R10, R9
@@ -82754,26 +83845,26 @@ skip7841:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         R8, R12
 	SUBQ         $0x01, R13
-	JGE          again7839
+	JGE          again7954
 
-done7840:
+done7955:
 	ADDQ $0x01, R13
 	ADDQ $0x08, DI
 	DECQ 24(SP)
-	JNZ  again7838
+	JNZ  again7953
 	CMPQ 32(SP), $0x00
-	JEQ  skip7842
+	JEQ  skip7957
 	MOVQ R11, 192(AX)
 
-skip7842:
-done7831:
+skip7957:
+done7946:
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7843
+	JEQ       skip7958
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -82797,9 +83888,9 @@ done7831:
 	VADDPD    Z8, Z7, Z7
 	ADDQ      DX, CX
 
-skip7843:
+skip7958:
 	CMPB         160(AX), $0x00
-	JEQ          skip7844
+	JEQ          skip7959
 	VBROADCASTSD 168(AX), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
@@ -82810,9 +83901,9 @@ skip7843:
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
 
-skip7844:
+skip7959:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7845
+	JEQ       skip7960
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPD    Z8, Z0, Z0
@@ -82826,9 +83917,9 @@ skip7844:
 	VADDPD    Z8, Z5, Z5
 	VADDPD    Z8, Z7, Z7
 
-skip7845:
+skip7960:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7846
+	JEQ       skip7961
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z8
 	VMULPD    Z8, Z0, Z0
@@ -82842,9 +83933,9 @@ skip7845:
 	VMULPD    Z8, Z5, Z5
 	VMULPD    Z8, Z7, Z7
 
-skip7846:
+skip7961:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7847
+	JEQ       skip7962
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPD    Z8, Z0, Z0
@@ -82858,9 +83949,9 @@ skip7846:
 	VADDPD    Z8, Z5, Z5
 	VADDPD    Z8, Z7, Z7
 
-skip7847:
+skip7962:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7848
+	JEQ       skip7963
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -82884,9 +83975,9 @@ skip7847:
 	VADDPD    Z8, Z7, Z7
 	ADDQ      DX, CX
 
-skip7848:
+skip7963:
 	CMPB         161(AX), $0x00
-	JEQ          skip7849
+	JEQ          skip7964
 	VBROADCASTSD 176(AX), Z8
 	VBROADCASTSD 184(AX), Z9
 	VMAXPD       Z0, Z8, Z0
@@ -82906,7 +83997,7 @@ skip7848:
 	VMAXPD       Z7, Z8, Z7
 	VMINPD       Z7, Z9, Z7
 
-skip7849:
+skip7964:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -82923,52 +84014,52 @@ skip7849:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7850
+	JEQ     below7965
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7852
+	JEQ     skip7967
 	ADDQ    $+128, 96(AX)
 
-skip7852:
+skip7967:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7853
+	JEQ  skip7968
 	ADDQ $+128, 120(AX)
 
-skip7853:
+skip7968:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7854
+	JEQ  skip7969
 	ADDQ $+128, 128(AX)
 
-skip7854:
+skip7969:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7855
+	JEQ  skip7970
 	ADDQ $+128, 136(AX)
 
-skip7855:
+skip7970:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7856
+	JEQ  skip7971
 	ADDQ $+128, 144(AX)
 
-skip7856:
-	JMP done7851
+skip7971:
+	JMP done7966
 
-below7850:
+below7965:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7857
+	JEQ    skip7972
 	IMUL3Q $0x04, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7857:
+skip7972:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7858
+	JEQ    skip7973
 	IMUL3Q $0x04, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7858:
-done7851:
+skip7973:
+done7966:
 	DECQ (SP)
-	JNZ  again7828
+	JNZ  again7943
 	VZEROUPPER
 	RET
 
@@ -82987,7 +84078,7 @@ TEXT ·tiles4x3F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7859:
+again7974:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -83007,7 +84098,7 @@ again7859:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7860
+	JEQ        skip7975
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -83027,7 +84118,7 @@ again7859:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip7860:
+skip7975:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -83043,7 +84134,7 @@ skip7860:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7861
+	JNE     stepped7976
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -83053,16 +84144,16 @@ skip7860:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7863:
+again7978:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	MOVQ 24(BX), R11
 	XORL R12, R12
 	CMPQ R12, 8(SP)
-	JGE  done7865
+	JGE  done7980
 
-again7864:
+again7979:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -83149,13 +84240,13 @@ again7864:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         $0x20, R12
 	CMPQ         R12, 8(SP)
-	JLT          again7864
+	JLT          again7979
 
-done7865:
+done7980:
 	CMPQ R12, 16(SP)
-	JGE  done7867
+	JGE  done7982
 
-again7866:
+again7981:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -83178,20 +84269,20 @@ again7866:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         $0x08, R12
 	CMPQ         R12, 16(SP)
-	JLT          again7866
+	JLT          again7981
 
-done7867:
+done7982:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7863
+	JNZ  again7978
 	CMPQ DI, $0x00
-	JEQ  skip7868
+	JEQ  skip7983
 	MOVQ SI, 192(AX)
 
-skip7868:
-	JMP done7862
+skip7983:
+	JMP done7977
 
-stepped7861:
+stepped7976:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -83208,22 +84299,22 @@ stepped7861:
 	CMOVQCC R9, R11
 	MOVQ    R12, 32(SP)
 
-again7869:
+again7984:
 	MOVQ (DI), R12
 	MOVQ 40(AX), R13
 	SUBQ $0x01, R13
-	JLT  done7871
+	JLT  done7986
 
-again7870:
+again7985:
 	PREFETCHT1 128(DX)(R12*1)
 	TESTQ      $0x00000003, R13
-	JNE        skip7872
+	JNE        skip7987
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
 	PREFETCHT1 128(R11)
 	ADDQ       32(SP), R11
 
-skip7872:
+skip7987:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VMOVUPS      128(R9), Z14
@@ -83246,26 +84337,26 @@ skip7872:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         R8, R12
 	SUBQ         $0x01, R13
-	JGE          again7870
+	JGE          again7985
 
-done7871:
+done7986:
 	ADDQ $0x01, R13
 	ADDQ $0x08, DI
 	DECQ 24(SP)
-	JNZ  again7869
+	JNZ  again7984
 	CMPQ 32(SP), $0x00
-	JEQ  skip7873
+	JEQ  skip7988
 	MOVQ R11, 192(AX)
 
-skip7873:
-done7862:
+skip7988:
+done7977:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7874
+	JEQ       skip7989
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -83293,9 +84384,9 @@ done7862:
 	VADDPD    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip7874:
+skip7989:
 	CMPB         160(AX), $0x00
-	JEQ          skip7875
+	JEQ          skip7990
 	VBROADCASTSD 168(AX), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
@@ -83310,9 +84401,9 @@ skip7874:
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
 
-skip7875:
+skip7990:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7876
+	JEQ       skip7991
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPD    Z12, Z0, Z0
@@ -83331,9 +84422,9 @@ skip7875:
 	VADDPD    Z12, Z8, Z8
 	VADDPD    Z12, Z11, Z11
 
-skip7876:
+skip7991:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7877
+	JEQ       skip7992
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z12
 	VMULPD    Z12, Z0, Z0
@@ -83352,9 +84443,9 @@ skip7876:
 	VMULPD    Z12, Z8, Z8
 	VMULPD    Z12, Z11, Z11
 
-skip7877:
+skip7992:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7878
+	JEQ       skip7993
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPD    Z12, Z0, Z0
@@ -83373,9 +84464,9 @@ skip7877:
 	VADDPD    Z12, Z8, Z8
 	VADDPD    Z12, Z11, Z11
 
-skip7878:
+skip7993:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7879
+	JEQ       skip7994
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -83403,9 +84494,9 @@ skip7878:
 	VADDPD    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip7879:
+skip7994:
 	CMPB         161(AX), $0x00
-	JEQ          skip7880
+	JEQ          skip7995
 	VBROADCASTSD 176(AX), Z12
 	VBROADCASTSD 184(AX), Z13
 	VMAXPD       Z0, Z12, Z0
@@ -83433,7 +84524,7 @@ skip7879:
 	VMAXPD       Z11, Z12, Z11
 	VMINPD       Z11, Z13, Z11
 
-skip7880:
+skip7995:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -83454,52 +84545,52 @@ skip7880:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7881
+	JEQ     below7996
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7883
+	JEQ     skip7998
 	ADDQ    $+192, 96(AX)
 
-skip7883:
+skip7998:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7884
+	JEQ  skip7999
 	ADDQ $+192, 120(AX)
 
-skip7884:
+skip7999:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7885
+	JEQ  skip8000
 	ADDQ $+192, 128(AX)
 
-skip7885:
+skip8000:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7886
+	JEQ  skip8001
 	ADDQ $+192, 136(AX)
 
-skip7886:
+skip8001:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7887
+	JEQ  skip8002
 	ADDQ $+192, 144(AX)
 
-skip7887:
-	JMP done7882
+skip8002:
+	JMP done7997
 
-below7881:
+below7996:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7888
+	JEQ    skip8003
 	IMUL3Q $0x04, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7888:
+skip8003:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7889
+	JEQ    skip8004
 	IMUL3Q $0x04, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7889:
-done7882:
+skip8004:
+done7997:
 	DECQ (SP)
-	JNZ  again7859
+	JNZ  again7974
 	VZEROUPPER
 	RET
 
@@ -83518,7 +84609,7 @@ TEXT ·tiles4x4F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7890:
+again8005:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -83542,7 +84633,7 @@ again7890:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7891
+	JEQ        skip8006
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -83566,7 +84657,7 @@ again7890:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip7891:
+skip8006:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -83586,7 +84677,7 @@ skip7891:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7892
+	JNE     stepped8007
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -83596,16 +84687,16 @@ skip7891:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7894:
+again8009:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	MOVQ 24(BX), R11
 	XORL R12, R12
 	CMPQ R12, 8(SP)
-	JGE  done7896
+	JGE  done8011
 
-again7895:
+again8010:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -83713,13 +84804,13 @@ again7895:
 	VFMADD231PD  Z19, Z20, Z15
 	ADDQ         $0x20, R12
 	CMPQ         R12, 8(SP)
-	JLT          again7895
+	JLT          again8010
 
-done7896:
+done8011:
 	CMPQ R12, 16(SP)
-	JGE  done7898
+	JGE  done8013
 
-again7897:
+again8012:
 	VMOVUPS      (CX), Z16
 	VMOVUPS      64(CX), Z17
 	VMOVUPS      128(CX), Z18
@@ -83747,20 +84838,20 @@ again7897:
 	VFMADD231PD  Z19, Z20, Z15
 	ADDQ         $0x08, R12
 	CMPQ         R12, 16(SP)
-	JLT          again7897
+	JLT          again8012
 
-done7898:
+done8013:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7894
+	JNZ  again8009
 	CMPQ DI, $0x00
-	JEQ  skip7899
+	JEQ  skip8014
 	MOVQ SI, 192(AX)
 
-skip7899:
-	JMP done7893
+skip8014:
+	JMP done8008
 
-stepped7892:
+stepped8007:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -83777,23 +84868,23 @@ stepped7892:
 	CMOVQCC R9, R11
 	MOVQ    R12, 32(SP)
 
-again7900:
+again8015:
 	MOVQ (DI), R12
 	MOVQ 40(AX), R13
 	SUBQ $0x01, R13
-	JLT  done7902
+	JLT  done8017
 
-again7901:
+again8016:
 	PREFETCHT1 128(DX)(R12*1)
 	TESTQ      $0x00000003, R13
-	JNE        skip7903
+	JNE        skip8018
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
 	PREFETCHT1 128(R11)
 	PREFETCHT1 192(R11)
 	ADDQ       32(SP), R11
 
-skip7903:
+skip8018:
 	VMOVUPS      (R9), Z16
 	VMOVUPS      64(R9), Z17
 	VMOVUPS      128(R9), Z18
@@ -83821,26 +84912,26 @@ skip7903:
 	VFMADD231PD  Z19, Z20, Z15
 	ADDQ         R8, R12
 	SUBQ         $0x01, R13
-	JGE          again7901
+	JGE          again8016
 
-done7902:
+done8017:
 	ADDQ $0x01, R13
 	ADDQ $0x08, DI
 	DECQ 24(SP)
-	JNZ  again7900
+	JNZ  again8015
 	CMPQ 32(SP), $0x00
-	JEQ  skip7904
+	JEQ  skip8019
 	MOVQ R11, 192(AX)
 
-skip7904:
-done7893:
+skip8019:
+done8008:
 	MOVQ      16(AX), CX
 	SUBQ      $0x18, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7905
+	JEQ       skip8020
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -83872,9 +84963,9 @@ done7893:
 	VADDPD    Z16, Z15, Z15
 	ADDQ      DX, CX
 
-skip7905:
+skip8020:
 	CMPB         160(AX), $0x00
-	JEQ          skip7906
+	JEQ          skip8021
 	VBROADCASTSD 168(AX), Z16
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
@@ -83893,9 +84984,9 @@ skip7905:
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
 
-skip7906:
+skip8021:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7907
+	JEQ       skip8022
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z16
 	VADDPD    Z16, Z0, Z0
@@ -83919,9 +85010,9 @@ skip7906:
 	VADDPD    Z16, Z11, Z11
 	VADDPD    Z16, Z15, Z15
 
-skip7907:
+skip8022:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7908
+	JEQ       skip8023
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z16
 	VMULPD    Z16, Z0, Z0
@@ -83945,9 +85036,9 @@ skip7907:
 	VMULPD    Z16, Z11, Z11
 	VMULPD    Z16, Z15, Z15
 
-skip7908:
+skip8023:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7909
+	JEQ       skip8024
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z16
 	VADDPD    Z16, Z0, Z0
@@ -83971,9 +85062,9 @@ skip7908:
 	VADDPD    Z16, Z11, Z11
 	VADDPD    Z16, Z15, Z15
 
-skip7909:
+skip8024:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7910
+	JEQ       skip8025
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -84005,9 +85096,9 @@ skip7909:
 	VADDPD    Z16, Z15, Z15
 	ADDQ      DX, CX
 
-skip7910:
+skip8025:
 	CMPB         161(AX), $0x00
-	JEQ          skip7911
+	JEQ          skip8026
 	VBROADCASTSD 176(AX), Z16
 	VBROADCASTSD 184(AX), Z17
 	VMAXPD       Z0, Z16, Z0
@@ -84043,7 +85134,7 @@ skip7910:
 	VMAXPD       Z15, Z16, Z15
 	VMINPD       Z15, Z17, Z15
 
-skip7911:
+skip8026:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -84068,52 +85159,52 @@ skip7911:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7912
+	JEQ     below8027
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7914
+	JEQ     skip8029
 	ADDQ    $+256, 96(AX)
 
-skip7914:
+skip8029:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7915
+	JEQ  skip8030
 	ADDQ $+256, 120(AX)
 
-skip7915:
+skip8030:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7916
+	JEQ  skip8031
 	ADDQ $+256, 128(AX)
 
-skip7916:
+skip8031:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7917
+	JEQ  skip8032
 	ADDQ $+256, 136(AX)
 
-skip7917:
+skip8032:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7918
+	JEQ  skip8033
 	ADDQ $+256, 144(AX)
 
-skip7918:
-	JMP done7913
+skip8033:
+	JMP done8028
 
-below7912:
+below8027:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7919
+	JEQ    skip8034
 	IMUL3Q $0x04, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7919:
+skip8034:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7920
+	JEQ    skip8035
 	IMUL3Q $0x04, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7920:
-done7913:
+skip8035:
+done8028:
 	DECQ (SP)
-	JNZ  again7890
+	JNZ  again8005
 	VZEROUPPER
 	RET
 
@@ -84132,7 +85223,7 @@ TEXT ·tiles5x1F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7921:
+again8036:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -84146,7 +85237,7 @@ again7921:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7922
+	JEQ        skip8037
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -84160,7 +85251,7 @@ again7921:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip7922:
+skip8037:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -84169,7 +85260,7 @@ skip7922:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7923
+	JNE     stepped8038
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
@@ -84184,7 +85275,7 @@ skip7922:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7925:
+again8040:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -84192,9 +85283,9 @@ again7925:
 	MOVQ 32(BX), R12
 	XORL R13, R13
 	CMPQ R13, 8(SP)
-	JGE  done7927
+	JGE  done8042
 
-again7926:
+again8041:
 	PREFETCHT1       (SI)
 	ADDQ             DI, SI
 	VMOVUPS          (CX), Z10
@@ -84227,13 +85318,13 @@ again7926:
 	VFMADD231PD.BCST 24(R12)(R13*1), Z10, Z9
 	ADDQ             $0x20, R13
 	CMPQ             R13, 8(SP)
-	JLT              again7926
+	JLT              again8041
 
-done7927:
+done8042:
 	CMPQ R13, 16(SP)
-	JGE  done7929
+	JGE  done8044
 
-again7928:
+again8043:
 	VMOVUPS          (CX), Z10
 	ADDQ             DX, CX
 	VFMADD231PD.BCST (R8)(R13*1), Z10, Z0
@@ -84243,25 +85334,25 @@ again7928:
 	VFMADD231PD.BCST (R12)(R13*1), Z10, Z4
 	ADDQ             $0x08, R13
 	CMPQ             R13, 16(SP)
-	JLT              again7928
+	JLT              again8043
 
-done7929:
+done8044:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7925
+	JNZ  again8040
 	CMPQ DI, $0x00
-	JEQ  skip7930
+	JEQ  skip8045
 	MOVQ SI, 192(AX)
 
-skip7930:
+skip8045:
 	VADDPD Z5, Z0, Z0
 	VADDPD Z6, Z1, Z1
 	VADDPD Z7, Z2, Z2
 	VADDPD Z8, Z3, Z3
 	VADDPD Z9, Z4, Z4
-	JMP    done7924
+	JMP    done8039
 
-stepped7923:
+stepped8038:
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
@@ -84284,13 +85375,13 @@ stepped7923:
 	CMOVQCC R10, R12
 	MOVQ    R13, 32(SP)
 
-again7931:
+again8046:
 	MOVQ (R8), R13
 	MOVQ 40(AX), R14
 	SUBQ $0x02, R14
-	JLT  done7933
+	JLT  done8048
 
-again7932:
+again8047:
 	VMOVUPS          (R10), Z10
 	ADDQ             R11, R10
 	VFMADD231PD.BCST (DX)(R13*1), Z10, Z0
@@ -84308,14 +85399,14 @@ again7932:
 	VFMADD231PD.BCST (CX)(R13*1), Z10, Z9
 	ADDQ             R9, R13
 	SUBQ             $0x02, R14
-	JGE              again7932
+	JGE              again8047
 
-done7933:
+done8048:
 	ADDQ $0x02, R14
 	SUBQ $0x01, R14
-	JLT  done7935
+	JLT  done8050
 
-again7934:
+again8049:
 	VMOVUPS          (R10), Z10
 	ADDQ             R11, R10
 	VFMADD231PD.BCST (DX)(R13*1), Z10, Z0
@@ -84325,32 +85416,32 @@ again7934:
 	VFMADD231PD.BCST (CX)(R13*1), Z10, Z4
 	ADDQ             R9, R13
 	SUBQ             $0x01, R14
-	JGE              again7934
+	JGE              again8049
 
-done7935:
+done8050:
 	ADDQ $0x01, R14
 	ADDQ $0x08, R8
 	DECQ 24(SP)
-	JNZ  again7931
+	JNZ  again8046
 	CMPQ 32(SP), $0x00
-	JEQ  skip7936
+	JEQ  skip8051
 	MOVQ R12, 192(AX)
 
-skip7936:
+skip8051:
 	VADDPD Z5, Z0, Z0
 	VADDPD Z6, Z1, Z1
 	VADDPD Z7, Z2, Z2
 	VADDPD Z8, Z3, Z3
 	VADDPD Z9, Z4, Z4
 
-done7924:
+done8039:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7937
+	JEQ       skip8052
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z5, Z5, Z5
@@ -84374,9 +85465,9 @@ done7924:
 	VADDPD    Z5, Z4, Z4
 	ADDQ      DX, CX
 
-skip7937:
+skip8052:
 	CMPB         160(AX), $0x00
-	JEQ          skip7938
+	JEQ          skip8053
 	VBROADCASTSD 168(AX), Z5
 	VMULPD       Z5, Z0, Z0
 	VMULPD       Z5, Z1, Z1
@@ -84384,9 +85475,9 @@ skip7937:
 	VMULPD       Z5, Z3, Z3
 	VMULPD       Z5, Z4, Z4
 
-skip7938:
+skip8053:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7939
+	JEQ       skip8054
 	MOVQ      120(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (CX), K1, Z5
@@ -84396,9 +85487,9 @@ skip7938:
 	VADDPD    Z5, Z3, Z3
 	VADDPD    Z5, Z4, Z4
 
-skip7939:
+skip8054:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7940
+	JEQ       skip8055
 	MOVQ      128(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (CX), K1, Z5
@@ -84408,9 +85499,9 @@ skip7939:
 	VMULPD    Z5, Z3, Z3
 	VMULPD    Z5, Z4, Z4
 
-skip7940:
+skip8055:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7941
+	JEQ       skip8056
 	MOVQ      136(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (CX), K1, Z5
@@ -84420,9 +85511,9 @@ skip7940:
 	VADDPD    Z5, Z3, Z3
 	VADDPD    Z5, Z4, Z4
 
-skip7941:
+skip8056:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7942
+	JEQ       skip8057
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z5, Z5, Z5
@@ -84446,9 +85537,9 @@ skip7941:
 	VADDPD    Z5, Z4, Z4
 	ADDQ      DX, CX
 
-skip7942:
+skip8057:
 	CMPB         161(AX), $0x00
-	JEQ          skip7943
+	JEQ          skip8058
 	VBROADCASTSD 176(AX), Z5
 	VBROADCASTSD 184(AX), Z6
 	VMAXPD       Z0, Z5, Z0
@@ -84462,7 +85553,7 @@ skip7942:
 	VMAXPD       Z4, Z5, Z4
 	VMINPD       Z4, Z6, Z4
 
-skip7943:
+skip8058:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPD Z0, K1, (CX)
@@ -84477,52 +85568,52 @@ skip7943:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7944
+	JEQ     below8059
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7946
+	JEQ     skip8061
 	ADDQ    $+64, 96(AX)
 
-skip7946:
+skip8061:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7947
+	JEQ  skip8062
 	ADDQ $+64, 120(AX)
 
-skip7947:
+skip8062:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7948
+	JEQ  skip8063
 	ADDQ $+64, 128(AX)
 
-skip7948:
+skip8063:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7949
+	JEQ  skip8064
 	ADDQ $+64, 136(AX)
 
-skip7949:
+skip8064:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7950
+	JEQ  skip8065
 	ADDQ $+64, 144(AX)
 
-skip7950:
-	JMP done7945
+skip8065:
+	JMP done8060
 
-below7944:
+below8059:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7951
+	JEQ    skip8066
 	IMUL3Q $0x05, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7951:
+skip8066:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7952
+	JEQ    skip8067
 	IMUL3Q $0x05, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7952:
-done7945:
+skip8067:
+done8060:
 	DECQ (SP)
-	JNZ  again7921
+	JNZ  again8036
 	VZEROUPPER
 	RET
 
@@ -84541,7 +85632,7 @@ TEXT ·tiles5x2F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7953:
+again8068:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -84560,7 +85651,7 @@ again7953:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7954
+	JEQ        skip8069
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -84579,7 +85670,7 @@ again7953:
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip7954:
+skip8069:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -84593,7 +85684,7 @@ skip7954:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7955
+	JNE     stepped8070
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -84603,7 +85694,7 @@ skip7954:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7957:
+again8072:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -84611,9 +85702,9 @@ again7957:
 	MOVQ 32(BX), R12
 	XORL R13, R13
 	CMPQ R13, 8(SP)
-	JGE  done7959
+	JGE  done8074
 
-again7958:
+again8073:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -84691,13 +85782,13 @@ again7958:
 	VFMADD231PD  Z11, Z12, Z9
 	ADDQ         $0x20, R13
 	CMPQ         R13, 8(SP)
-	JLT          again7958
+	JLT          again8073
 
-done7959:
+done8074:
 	CMPQ R13, 16(SP)
-	JGE  done7961
+	JGE  done8076
 
-again7960:
+again8075:
 	VMOVUPS      (CX), Z10
 	VMOVUPS      64(CX), Z11
 	ADDQ         DX, CX
@@ -84718,20 +85809,20 @@ again7960:
 	VFMADD231PD  Z11, Z12, Z9
 	ADDQ         $0x08, R13
 	CMPQ         R13, 16(SP)
-	JLT          again7960
+	JLT          again8075
 
-done7961:
+done8076:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7957
+	JNZ  again8072
 	CMPQ DI, $0x00
-	JEQ  skip7962
+	JEQ  skip8077
 	MOVQ SI, 192(AX)
 
-skip7962:
-	JMP done7956
+skip8077:
+	JMP done8071
 
-stepped7955:
+stepped8070:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -84749,21 +85840,21 @@ stepped7955:
 	CMOVQCC R10, R12
 	MOVQ    R13, 32(SP)
 
-again7963:
+again8078:
 	MOVQ (R8), R13
 	MOVQ 40(AX), R14
 	SUBQ $0x01, R14
-	JLT  done7965
+	JLT  done8080
 
-again7964:
+again8079:
 	PREFETCHT1 128(DX)(R13*1)
 	TESTQ      $0x00000003, R14
-	JNE        skip7966
+	JNE        skip8081
 	PREFETCHT1 (R12)
 	PREFETCHT1 64(R12)
 	ADDQ       32(SP), R12
 
-skip7966:
+skip8081:
 	VMOVUPS      (R10), Z10
 	VMOVUPS      64(R10), Z11
 	ADDQ         R11, R10
@@ -84784,26 +85875,26 @@ skip7966:
 	VFMADD231PD  Z11, Z12, Z9
 	ADDQ         R9, R13
 	SUBQ         $0x01, R14
-	JGE          again7964
+	JGE          again8079
 
-done7965:
+done8080:
 	ADDQ $0x01, R14
 	ADDQ $0x08, R8
 	DECQ 24(SP)
-	JNZ  again7963
+	JNZ  again8078
 	CMPQ 32(SP), $0x00
-	JEQ  skip7967
+	JEQ  skip8082
 	MOVQ R12, 192(AX)
 
-skip7967:
-done7956:
+skip8082:
+done8071:
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7968
+	JEQ       skip8083
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -84832,9 +85923,9 @@ done7956:
 	VADDPD    Z10, Z9, Z9
 	ADDQ      DX, CX
 
-skip7968:
+skip8083:
 	CMPB         160(AX), $0x00
-	JEQ          skip7969
+	JEQ          skip8084
 	VBROADCASTSD 168(AX), Z10
 	VMULPD       Z10, Z0, Z0
 	VMULPD       Z10, Z1, Z1
@@ -84847,9 +85938,9 @@ skip7968:
 	VMULPD       Z10, Z8, Z8
 	VMULPD       Z10, Z9, Z9
 
-skip7969:
+skip8084:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7970
+	JEQ       skip8085
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z10
 	VADDPD    Z10, Z0, Z0
@@ -84865,9 +85956,9 @@ skip7969:
 	VADDPD    Z10, Z7, Z7
 	VADDPD    Z10, Z9, Z9
 
-skip7970:
+skip8085:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7971
+	JEQ       skip8086
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z10
 	VMULPD    Z10, Z0, Z0
@@ -84883,9 +85974,9 @@ skip7970:
 	VMULPD    Z10, Z7, Z7
 	VMULPD    Z10, Z9, Z9
 
-skip7971:
+skip8086:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7972
+	JEQ       skip8087
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z10
 	VADDPD    Z10, Z0, Z0
@@ -84901,9 +85992,9 @@ skip7971:
 	VADDPD    Z10, Z7, Z7
 	VADDPD    Z10, Z9, Z9
 
-skip7972:
+skip8087:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7973
+	JEQ       skip8088
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -84932,9 +86023,9 @@ skip7972:
 	VADDPD    Z10, Z9, Z9
 	ADDQ      DX, CX
 
-skip7973:
+skip8088:
 	CMPB         161(AX), $0x00
-	JEQ          skip7974
+	JEQ          skip8089
 	VBROADCASTSD 176(AX), Z10
 	VBROADCASTSD 184(AX), Z11
 	VMAXPD       Z0, Z10, Z0
@@ -84958,7 +86049,7 @@ skip7973:
 	VMAXPD       Z9, Z10, Z9
 	VMINPD       Z9, Z11, Z9
 
-skip7974:
+skip8089:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -84978,52 +86069,52 @@ skip7974:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7975
+	JEQ     below8090
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7977
+	JEQ     skip8092
 	ADDQ    $+128, 96(AX)
 
-skip7977:
+skip8092:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7978
+	JEQ  skip8093
 	ADDQ $+128, 120(AX)
 
-skip7978:
+skip8093:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7979
+	JEQ  skip8094
 	ADDQ $+128, 128(AX)
 
-skip7979:
+skip8094:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7980
+	JEQ  skip8095
 	ADDQ $+128, 136(AX)
 
-skip7980:
+skip8095:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7981
+	JEQ  skip8096
 	ADDQ $+128, 144(AX)
 
-skip7981:
-	JMP done7976
+skip8096:
+	JMP done8091
 
-below7975:
+below8090:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7982
+	JEQ    skip8097
 	IMUL3Q $0x05, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7982:
+skip8097:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7983
+	JEQ    skip8098
 	IMUL3Q $0x05, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7983:
-done7976:
+skip8098:
+done8091:
 	DECQ (SP)
-	JNZ  again7953
+	JNZ  again8068
 	VZEROUPPER
 	RET
 
@@ -85042,7 +86133,7 @@ TEXT ·tiles5x3F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7984:
+again8099:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -85066,7 +86157,7 @@ again7984:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7985
+	JEQ        skip8100
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -85090,7 +86181,7 @@ again7984:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip7985:
+skip8100:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -85109,7 +86200,7 @@ skip7985:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7986
+	JNE     stepped8101
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -85119,7 +86210,7 @@ skip7985:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7988:
+again8103:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -85127,9 +86218,9 @@ again7988:
 	MOVQ 32(BX), R12
 	XORL R13, R13
 	CMPQ R13, 8(SP)
-	JGE  done7990
+	JGE  done8105
 
-again7989:
+again8104:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -85232,13 +86323,13 @@ again7989:
 	VFMADD231PD  Z17, Z18, Z14
 	ADDQ         $0x20, R13
 	CMPQ         R13, 8(SP)
-	JLT          again7989
+	JLT          again8104
 
-done7990:
+done8105:
 	CMPQ R13, 16(SP)
-	JGE  done7992
+	JGE  done8107
 
-again7991:
+again8106:
 	VMOVUPS      (CX), Z15
 	VMOVUPS      64(CX), Z16
 	VMOVUPS      128(CX), Z17
@@ -85265,20 +86356,20 @@ again7991:
 	VFMADD231PD  Z17, Z18, Z14
 	ADDQ         $0x08, R13
 	CMPQ         R13, 16(SP)
-	JLT          again7991
+	JLT          again8106
 
-done7992:
+done8107:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7988
+	JNZ  again8103
 	CMPQ DI, $0x00
-	JEQ  skip7993
+	JEQ  skip8108
 	MOVQ SI, 192(AX)
 
-skip7993:
-	JMP done7987
+skip8108:
+	JMP done8102
 
-stepped7986:
+stepped8101:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -85296,22 +86387,22 @@ stepped7986:
 	CMOVQCC R10, R12
 	MOVQ    R13, 32(SP)
 
-again7994:
+again8109:
 	MOVQ (R8), R13
 	MOVQ 40(AX), R14
 	SUBQ $0x01, R14
-	JLT  done7996
+	JLT  done8111
 
-again7995:
+again8110:
 	PREFETCHT1 128(DX)(R13*1)
 	TESTQ      $0x00000003, R14
-	JNE        skip7997
+	JNE        skip8112
 	PREFETCHT1 (R12)
 	PREFETCHT1 64(R12)
 	PREFETCHT1 128(R12)
 	ADDQ       32(SP), R12
 
-skip7997:
+skip8112:
 	VMOVUPS      (R10), Z15
 	VMOVUPS      64(R10), Z16
 	VMOVUPS      128(R10), Z17
@@ -85338,26 +86429,26 @@ skip7997:
 	VFMADD231PD  Z17, Z18, Z14
 	ADDQ         R9, R13
 	SUBQ         $0x01, R14
-	JGE          again7995
+	JGE          again8110
 
-done7996:
+done8111:
 	ADDQ $0x01, R14
 	ADDQ $0x08, R8
 	DECQ 24(SP)
-	JNZ  again7994
+	JNZ  again8109
 	CMPQ 32(SP), $0x00
-	JEQ  skip7998
+	JEQ  skip8113
 	MOVQ R12, 192(AX)
 
-skip7998:
-done7987:
+skip8113:
+done8102:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7999
+	JEQ       skip8114
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -85391,9 +86482,9 @@ done7987:
 	VADDPD    Z15, Z14, Z14
 	ADDQ      DX, CX
 
-skip7999:
+skip8114:
 	CMPB         160(AX), $0x00
-	JEQ          skip8000
+	JEQ          skip8115
 	VBROADCASTSD 168(AX), Z15
 	VMULPD       Z15, Z0, Z0
 	VMULPD       Z15, Z1, Z1
@@ -85411,9 +86502,9 @@ skip7999:
 	VMULPD       Z15, Z13, Z13
 	VMULPD       Z15, Z14, Z14
 
-skip8000:
+skip8115:
 	CMPQ      120(AX), $0x00
-	JEQ       skip8001
+	JEQ       skip8116
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z15
 	VADDPD    Z15, Z0, Z0
@@ -85435,9 +86526,9 @@ skip8000:
 	VADDPD    Z15, Z11, Z11
 	VADDPD    Z15, Z14, Z14
 
-skip8001:
+skip8116:
 	CMPQ      128(AX), $0x00
-	JEQ       skip8002
+	JEQ       skip8117
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z15
 	VMULPD    Z15, Z0, Z0
@@ -85459,9 +86550,9 @@ skip8001:
 	VMULPD    Z15, Z11, Z11
 	VMULPD    Z15, Z14, Z14
 
-skip8002:
+skip8117:
 	CMPQ      136(AX), $0x00
-	JEQ       skip8003
+	JEQ       skip8118
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z15
 	VADDPD    Z15, Z0, Z0
@@ -85483,9 +86574,9 @@ skip8002:
 	VADDPD    Z15, Z11, Z11
 	VADDPD    Z15, Z14, Z14
 
-skip8003:
+skip8118:
 	CMPQ      144(AX), $0x00
-	JEQ       skip8004
+	JEQ       skip8119
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -85519,9 +86610,9 @@ skip8003:
 	VADDPD    Z15, Z14, Z14
 	ADDQ      DX, CX
 
-skip8004:
+skip8119:
 	CMPB         161(AX), $0x00
-	JEQ          skip8005
+	JEQ          skip8120
 	VBROADCASTSD 176(AX), Z15
 	VBROADCASTSD 184(AX), Z16
 	VMAXPD       Z0, Z15, Z0
@@ -85555,7 +86646,7 @@ skip8004:
 	VMAXPD       Z14, Z15, Z14
 	VMINPD       Z14, Z16, Z14
 
-skip8005:
+skip8120:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -85580,52 +86671,52 @@ skip8005:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below8006
+	JEQ     below8121
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip8008
+	JEQ     skip8123
 	ADDQ    $+192, 96(AX)
 
-skip8008:
+skip8123:
 	CMPQ 120(AX), $0x00
-	JEQ  skip8009
+	JEQ  skip8124
 	ADDQ $+192, 120(AX)
 
-skip8009:
+skip8124:
 	CMPQ 128(AX), $0x00
-	JEQ  skip8010
+	JEQ  skip8125
 	ADDQ $+192, 128(AX)
 
-skip8010:
+skip8125:
 	CMPQ 136(AX), $0x00
-	JEQ  skip8011
+	JEQ  skip8126
 	ADDQ $+192, 136(AX)
 
-skip8011:
+skip8126:
 	CMPQ 144(AX), $0x00
-	JEQ  skip8012
+	JEQ  skip8127
 	ADDQ $+192, 144(AX)
 
-skip8012:
-	JMP done8007
+skip8127:
+	JMP done8122
 
-below8006:
+below8121:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip8013
+	JEQ    skip8128
 	IMUL3Q $0x05, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip8013:
+skip8128:
 	CMPQ   144(AX), $0x00
-	JEQ    skip8014
+	JEQ    skip8129
 	IMUL3Q $0x05, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip8014:
-done8007:
+skip8129:
+done8122:
 	DECQ (SP)
-	JNZ  again7984
+	JNZ  again8099
 	VZEROUPPER
 	RET
 
@@ -85644,7 +86735,7 @@ TEXT ·tiles5x4F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again8015:
+again8130:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -85673,7 +86764,7 @@ again8015:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip8016
+	JEQ        skip8131
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -85702,7 +86793,7 @@ again8015:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip8016:
+skip8131:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -85726,7 +86817,7 @@ skip8016:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped8017
+	JNE     stepped8132
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -85736,7 +86827,7 @@ skip8016:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again8019:
+again8134:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -85744,9 +86835,9 @@ again8019:
 	MOVQ 32(BX), R12
 	XORL R13, R13
 	CMPQ R13, 8(SP)
-	JGE  done8021
+	JGE  done8136
 
-again8020:
+again8135:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -85874,13 +86965,13 @@ again8020:
 	VFMADD231PD  Z23, Z24, Z19
 	ADDQ         $0x20, R13
 	CMPQ         R13, 8(SP)
-	JLT          again8020
+	JLT          again8135
 
-done8021:
+done8136:
 	CMPQ R13, 16(SP)
-	JGE  done8023
+	JGE  done8138
 
-again8022:
+again8137:
 	VMOVUPS      (CX), Z20
 	VMOVUPS      64(CX), Z21
 	VMOVUPS      128(CX), Z22
@@ -85913,20 +87004,20 @@ again8022:
 	VFMADD231PD  Z23, Z24, Z19
 	ADDQ         $0x08, R13
 	CMPQ         R13, 16(SP)
-	JLT          again8022
+	JLT          again8137
 
-done8023:
+done8138:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again8019
+	JNZ  again8134
 	CMPQ DI, $0x00
-	JEQ  skip8024
+	JEQ  skip8139
 	MOVQ SI, 192(AX)
 
-skip8024:
-	JMP done8018
+skip8139:
+	JMP done8133
 
-stepped8017:
+stepped8132:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -85944,23 +87035,23 @@ stepped8017:
 	CMOVQCC R10, R12
 	MOVQ    R13, 32(SP)
 
-again8025:
+again8140:
 	MOVQ (R8), R13
 	MOVQ 40(AX), R14
 	SUBQ $0x01, R14
-	JLT  done8027
+	JLT  done8142
 
-again8026:
+again8141:
 	PREFETCHT1 128(DX)(R13*1)
 	TESTQ      $0x00000003, R14
-	JNE        skip8028
+	JNE        skip8143
 	PREFETCHT1 (R12)
 	PREFETCHT1 64(R12)
 	PREFETCHT1 128(R12)
 	PREFETCHT1 192(R12)
 	ADDQ       32(SP), R12
 
-skip8028:
+skip8143:
 	VMOVUPS      (R10), Z20
 	VMOVUPS      64(R10), Z21
 	VMOVUPS      128(R10), Z22
@@ -85993,26 +87084,26 @@ skip8028:
 	VFMADD231PD  Z23, Z24, Z19
 	ADDQ         R9, R13
 	SUBQ         $0x01, R14
-	JGE          again8026
+	JGE          again8141
 
-done8027:
+done8142:
 	ADDQ $0x01, R14
 	ADDQ $0x08, R8
 	DECQ 24(SP)
-	JNZ  again8025
+	JNZ  again8140
 	CMPQ 32(SP), $0x00
-	JEQ  skip8029
+	JEQ  skip8144
 	MOVQ R12, 192(AX)
 
-skip8029:
-done8018:
+skip8144:
+done8133:
 	MOVQ      16(AX), CX
 	SUBQ      $0x18, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip8030
+	JEQ       skip8145
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -86051,9 +87142,9 @@ done8018:
 	VADDPD    Z20, Z19, Z19
 	ADDQ      DX, CX
 
-skip8030:
+skip8145:
 	CMPB         160(AX), $0x00
-	JEQ          skip8031
+	JEQ          skip8146
 	VBROADCASTSD 168(AX), Z20
 	VMULPD       Z20, Z0, Z0
 	VMULPD       Z20, Z1, Z1
@@ -86076,9 +87167,9 @@ skip8030:
 	VMULPD       Z20, Z18, Z18
 	VMULPD       Z20, Z19, Z19
 
-skip8031:
+skip8146:
 	CMPQ      120(AX), $0x00
-	JEQ       skip8032
+	JEQ       skip8147
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z20
 	VADDPD    Z20, Z0, Z0
@@ -86106,9 +87197,9 @@ skip8031:
 	VADDPD    Z20, Z15, Z15
 	VADDPD    Z20, Z19, Z19
 
-skip8032:
+skip8147:
 	CMPQ      128(AX), $0x00
-	JEQ       skip8033
+	JEQ       skip8148
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z20
 	VMULPD    Z20, Z0, Z0
@@ -86136,9 +87227,9 @@ skip8032:
 	VMULPD    Z20, Z15, Z15
 	VMULPD    Z20, Z19, Z19
 
-skip8033:
+skip8148:
 	CMPQ      136(AX), $0x00
-	JEQ       skip8034
+	JEQ       skip8149
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z20
 	VADDPD    Z20, Z0, Z0
@@ -86166,9 +87257,9 @@ skip8033:
 	VADDPD    Z20, Z15, Z15
 	VADDPD    Z20, Z19, Z19
 
-skip8034:
+skip8149:
 	CMPQ      144(AX), $0x00
-	JEQ       skip8035
+	JEQ       skip8150
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -86207,9 +87298,9 @@ skip8034:
 	VADDPD    Z20, Z19, Z19
 	ADDQ      DX, CX
 
-skip8035:
+skip8150:
 	CMPB         161(AX), $0x00
-	JEQ          skip8036
+	JEQ          skip8151
 	VBROADCASTSD 176(AX), Z20
 	VBROADCASTSD 184(AX), Z21
 	VMAXPD       Z0, Z20, Z0
@@ -86253,7 +87344,7 @@ skip8035:
 	VMAXPD       Z19, Z20, Z19
 	VMINPD       Z19, Z21, Z19
 
-skip8036:
+skip8151:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -86283,52 +87374,52 @@ skip8036:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below8037
+	JEQ     below8152
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip8039
+	JEQ     skip8154
 	ADDQ    $+256, 96(AX)
 
-skip8039:
+skip8154:
 	CMPQ 120(AX), $0x00
-	JEQ  skip8040
+	JEQ  skip8155
 	ADDQ $+256, 120(AX)
 
-skip8040:
+skip8155:
 	CMPQ 128(AX), $0x00
-	JEQ  skip8041
+	JEQ  skip8156
 	ADDQ $+256, 128(AX)
 
-skip8041:
+skip8156:
 	CMPQ 136(AX), $0x00
-	JEQ  skip8042
+	JEQ  skip8157
 	ADDQ $+256, 136(AX)
 
-skip8042:
+skip8157:
 	CMPQ 144(AX), $0x00
-	JEQ  skip8043
+	JEQ  skip8158
 	ADDQ $+256, 144(AX)
 
-skip8043:
-	JMP done8038
+skip8158:
+	JMP done8153
 
-below8037:
+below8152:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip8044
+	JEQ    skip8159
 	IMUL3Q $0x05, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip8044:
+skip8159:
 	CMPQ   144(AX), $0x00
-	JEQ    skip8045
+	JEQ    skip8160
 	IMUL3Q $0x05, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip8045:
-done8038:
+skip8160:
+done8153:
 	DECQ (SP)
-	JNZ  again8015
+	JNZ  again8130
 	VZEROUPPER
 	RET
 
@@ -86347,7 +87438,7 @@ TEXT ·tiles6x1F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again8046:
+again8161:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -86363,7 +87454,7 @@ again8046:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip8047
+	JEQ        skip8162
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -86379,7 +87470,7 @@ again8046:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip8047:
+skip8162:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -86389,7 +87480,7 @@ skip8047:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped8048
+	JNE     stepped8163
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -86405,7 +87496,7 @@ skip8047:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again8050:
+again8165:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -86414,9 +87505,9 @@ again8050:
 	MOVQ 40(BX), R13
 	XORL R14, R14
 	CMPQ R14, 8(SP)
-	JGE  done8052
+	JGE  done8167
 
-again8051:
+again8166:
 	PREFETCHT1       (SI)
 	ADDQ             DI, SI
 	VMOVUPS          (CX), Z12
@@ -86453,13 +87544,13 @@ again8051:
 	VFMADD231PD.BCST 24(R13)(R14*1), Z12, Z11
 	ADDQ             $0x20, R14
 	CMPQ             R14, 8(SP)
-	JLT              again8051
+	JLT              again8166
 
-done8052:
+done8167:
 	CMPQ R14, 16(SP)
-	JGE  done8054
+	JGE  done8169
 
-again8053:
+again8168:
 	VMOVUPS          (CX), Z12
 	ADDQ             DX, CX
 	VFMADD231PD.BCST (R8)(R14*1), Z12, Z0
@@ -86470,26 +87561,26 @@ again8053:
 	VFMADD231PD.BCST (R13)(R14*1), Z12, Z5
 	ADDQ             $0x08, R14
 	CMPQ             R14, 16(SP)
-	JLT              again8053
+	JLT              again8168
 
-done8054:
+done8169:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again8050
+	JNZ  again8165
 	CMPQ DI, $0x00
-	JEQ  skip8055
+	JEQ  skip8170
 	MOVQ SI, 192(AX)
 
-skip8055:
+skip8170:
 	VADDPD Z6, Z0, Z0
 	VADDPD Z7, Z1, Z1
 	VADDPD Z8, Z2, Z2
 	VADDPD Z9, Z3, Z3
 	VADDPD Z10, Z4, Z4
 	VADDPD Z11, Z5, Z5
-	JMP    done8049
+	JMP    done8164
 
-stepped8048:
+stepped8163:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -86514,13 +87605,13 @@ stepped8048:
 	CMOVQCC R11, R13
 	MOVQ    R14, 32(SP)
 
-again8056:
+again8171:
 	MOVQ (R9), R14
 	MOVQ 40(AX), R15
 	SUBQ $0x02, R15
-	JLT  done8058
+	JLT  done8173
 
-again8057:
+again8172:
 	VMOVUPS          (R11), Z12
 	ADDQ             R12, R11
 	VFMADD231PD.BCST (DX)(R14*1), Z12, Z0
@@ -86540,14 +87631,14 @@ again8057:
 	VFMADD231PD.BCST (CX)(R14*1), Z12, Z11
 	ADDQ             R10, R14
 	SUBQ             $0x02, R15
-	JGE              again8057
+	JGE              again8172
 
-done8058:
+done8173:
 	ADDQ $0x02, R15
 	SUBQ $0x01, R15
-	JLT  done8060
+	JLT  done8175
 
-again8059:
+again8174:
 	VMOVUPS          (R11), Z12
 	ADDQ             R12, R11
 	VFMADD231PD.BCST (DX)(R14*1), Z12, Z0
@@ -86558,18 +87649,18 @@ again8059:
 	VFMADD231PD.BCST (CX)(R14*1), Z12, Z5
 	ADDQ             R10, R14
 	SUBQ             $0x01, R15
-	JGE              again8059
+	JGE              again8174
 
-done8060:
+done8175:
 	ADDQ $0x01, R15
 	ADDQ $0x08, R9
 	DECQ 24(SP)
-	JNZ  again8056
+	JNZ  again8171
 	CMPQ 32(SP), $0x00
-	JEQ  skip8061
+	JEQ  skip8176
 	MOVQ R13, 192(AX)
 
-skip8061:
+skip8176:
 	VADDPD Z6, Z0, Z0
 	VADDPD Z7, Z1, Z1
 	VADDPD Z8, Z2, Z2
@@ -86577,14 +87668,14 @@ skip8061:
 	VADDPD Z10, Z4, Z4
 	VADDPD Z11, Z5, Z5
 
-done8049:
+done8164:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip8062
+	JEQ       skip8177
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z6, Z6, Z6
@@ -86612,9 +87703,9 @@ done8049:
 	VADDPD    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip8062:
+skip8177:
 	CMPB         160(AX), $0x00
-	JEQ          skip8063
+	JEQ          skip8178
 	VBROADCASTSD 168(AX), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
@@ -86623,9 +87714,9 @@ skip8062:
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
 
-skip8063:
+skip8178:
 	CMPQ      120(AX), $0x00
-	JEQ       skip8064
+	JEQ       skip8179
 	MOVQ      120(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
@@ -86636,9 +87727,9 @@ skip8063:
 	VADDPD    Z6, Z4, Z4
 	VADDPD    Z6, Z5, Z5
 
-skip8064:
+skip8179:
 	CMPQ      128(AX), $0x00
-	JEQ       skip8065
+	JEQ       skip8180
 	MOVQ      128(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
@@ -86649,9 +87740,9 @@ skip8064:
 	VMULPD    Z6, Z4, Z4
 	VMULPD    Z6, Z5, Z5
 
-skip8065:
+skip8180:
 	CMPQ      136(AX), $0x00
-	JEQ       skip8066
+	JEQ       skip8181
 	MOVQ      136(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
@@ -86662,9 +87753,9 @@ skip8065:
 	VADDPD    Z6, Z4, Z4
 	VADDPD    Z6, Z5, Z5
 
-skip8066:
+skip8181:
 	CMPQ      144(AX), $0x00
-	JEQ       skip8067
+	JEQ       skip8182
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z6, Z6, Z6
@@ -86692,9 +87783,9 @@ skip8066:
 	VADDPD    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip8067:
+skip8182:
 	CMPB         161(AX), $0x00
-	JEQ          skip8068
+	JEQ          skip8183
 	VBROADCASTSD 176(AX), Z6
 	VBROADCASTSD 184(AX), Z7
 	VMAXPD       Z0, Z6, Z0
@@ -86710,7 +87801,7 @@ skip8067:
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 
-skip8068:
+skip8183:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPD Z0, K1, (CX)
@@ -86727,52 +87818,52 @@ skip8068:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below8069
+	JEQ     below8184
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip8071
+	JEQ     skip8186
 	ADDQ    $+64, 96(AX)
 
-skip8071:
+skip8186:
 	CMPQ 120(AX), $0x00
-	JEQ  skip8072
+	JEQ  skip8187
 	ADDQ $+64, 120(AX)
 
-skip8072:
+skip8187:
 	CMPQ 128(AX), $0x00
-	JEQ  skip8073
+	JEQ  skip8188
 	ADDQ $+64, 128(AX)
 
-skip8073:
+skip8188:
 	CMPQ 136(AX), $0x00
-	JEQ  skip8074
+	JEQ  skip8189
 	ADDQ $+64, 136(AX)
 
-skip8074:
+skip8189:
 	CMPQ 144(AX), $0x00
-	JEQ  skip8075
+	JEQ  skip8190
 	ADDQ $+64, 144(AX)
 
-skip8075:
-	JMP done8070
+skip8190:
+	JMP done8185
 
-below8069:
+below8184:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip8076
+	JEQ    skip8191
 	IMUL3Q $0x06, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip8076:
+skip8191:
 	CMPQ   144(AX), $0x00
-	JEQ    skip8077
+	JEQ    skip8192
 	IMUL3Q $0x06, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip8077:
-done8070:
+skip8192:
+done8185:
 	DECQ (SP)
-	JNZ  again8046
+	JNZ  again8161
 	VZEROUPPER
 	RET
 
@@ -86791,7 +87882,7 @@ TEXT ·tiles6x2F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again8078:
+again8193:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -86813,7 +87904,7 @@ again8078:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip8079
+	JEQ        skip8194
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -86835,7 +87926,7 @@ again8078:
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip8079:
+skip8194:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -86851,7 +87942,7 @@ skip8079:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped8080
+	JNE     stepped8195
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -86861,7 +87952,7 @@ skip8079:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again8082:
+again8197:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -86870,9 +87961,9 @@ again8082:
 	MOVQ 40(BX), R13
 	XORL R14, R14
 	CMPQ R14, 8(SP)
-	JGE  done8084
+	JGE  done8199
 
-again8083:
+again8198:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -86962,13 +88053,13 @@ again8083:
 	VFMADD231PD  Z13, Z14, Z11
 	ADDQ         $0x20, R14
 	CMPQ         R14, 8(SP)
-	JLT          again8083
+	JLT          again8198
 
-done8084:
+done8199:
 	CMPQ R14, 16(SP)
-	JGE  done8086
+	JGE  done8201
 
-again8085:
+again8200:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	ADDQ         DX, CX
@@ -86992,20 +88083,20 @@ again8085:
 	VFMADD231PD  Z13, Z14, Z11
 	ADDQ         $0x08, R14
 	CMPQ         R14, 16(SP)
-	JLT          again8085
+	JLT          again8200
 
-done8086:
+done8201:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again8082
+	JNZ  again8197
 	CMPQ DI, $0x00
-	JEQ  skip8087
+	JEQ  skip8202
 	MOVQ SI, 192(AX)
 
-skip8087:
-	JMP done8081
+skip8202:
+	JMP done8196
 
-stepped8080:
+stepped8195:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -87024,21 +88115,21 @@ stepped8080:
 	CMOVQCC R11, R13
 	MOVQ    R14, 32(SP)
 
-again8088:
+again8203:
 	MOVQ (R9), R14
 	MOVQ 40(AX), R15
 	SUBQ $0x01, R15
-	JLT  done8090
+	JLT  done8205
 
-again8089:
+again8204:
 	PREFETCHT1 128(DX)(R14*1)
 	TESTQ      $0x00000003, R15
-	JNE        skip8091
+	JNE        skip8206
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
 	ADDQ       32(SP), R13
 
-skip8091:
+skip8206:
 	VMOVUPS      (R11), Z12
 	VMOVUPS      64(R11), Z13
 	ADDQ         R12, R11
@@ -87062,26 +88153,26 @@ skip8091:
 	VFMADD231PD  Z13, Z14, Z11
 	ADDQ         R10, R14
 	SUBQ         $0x01, R15
-	JGE          again8089
+	JGE          again8204
 
-done8090:
+done8205:
 	ADDQ $0x01, R15
 	ADDQ $0x08, R9
 	DECQ 24(SP)
-	JNZ  again8088
+	JNZ  again8203
 	CMPQ 32(SP), $0x00
-	JEQ  skip8092
+	JEQ  skip8207
 	MOVQ R13, 192(AX)
 
-skip8092:
-done8081:
+skip8207:
+done8196:
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip8093
+	JEQ       skip8208
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -87115,9 +88206,9 @@ done8081:
 	VADDPD    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip8093:
+skip8208:
 	CMPB         160(AX), $0x00
-	JEQ          skip8094
+	JEQ          skip8209
 	VBROADCASTSD 168(AX), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
@@ -87132,9 +88223,9 @@ skip8093:
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
 
-skip8094:
+skip8209:
 	CMPQ      120(AX), $0x00
-	JEQ       skip8095
+	JEQ       skip8210
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPD    Z12, Z0, Z0
@@ -87152,9 +88243,9 @@ skip8094:
 	VADDPD    Z12, Z9, Z9
 	VADDPD    Z12, Z11, Z11
 
-skip8095:
+skip8210:
 	CMPQ      128(AX), $0x00
-	JEQ       skip8096
+	JEQ       skip8211
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z12
 	VMULPD    Z12, Z0, Z0
@@ -87172,9 +88263,9 @@ skip8095:
 	VMULPD    Z12, Z9, Z9
 	VMULPD    Z12, Z11, Z11
 
-skip8096:
+skip8211:
 	CMPQ      136(AX), $0x00
-	JEQ       skip8097
+	JEQ       skip8212
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPD    Z12, Z0, Z0
@@ -87192,9 +88283,9 @@ skip8096:
 	VADDPD    Z12, Z9, Z9
 	VADDPD    Z12, Z11, Z11
 
-skip8097:
+skip8212:
 	CMPQ      144(AX), $0x00
-	JEQ       skip8098
+	JEQ       skip8213
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -87228,9 +88319,9 @@ skip8097:
 	VADDPD    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip8098:
+skip8213:
 	CMPB         161(AX), $0x00
-	JEQ          skip8099
+	JEQ          skip8214
 	VBROADCASTSD 176(AX), Z12
 	VBROADCASTSD 184(AX), Z13
 	VMAXPD       Z0, Z12, Z0
@@ -87258,7 +88349,7 @@ skip8098:
 	VMAXPD       Z11, Z12, Z11
 	VMINPD       Z11, Z13, Z11
 
-skip8099:
+skip8214:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -87281,52 +88372,52 @@ skip8099:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below8100
+	JEQ     below8215
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip8102
+	JEQ     skip8217
 	ADDQ    $+128, 96(AX)
 
-skip8102:
+skip8217:
 	CMPQ 120(AX), $0x00
-	JEQ  skip8103
+	JEQ  skip8218
 	ADDQ $+128, 120(AX)
 
-skip8103:
+skip8218:
 	CMPQ 128(AX), $0x00
-	JEQ  skip8104
+	JEQ  skip8219
 	ADDQ $+128, 128(AX)
 
-skip8104:
+skip8219:
 	CMPQ 136(AX), $0x00
-	JEQ  skip8105
+	JEQ  skip8220
 	ADDQ $+128, 136(AX)
 
-skip8105:
+skip8220:
 	CMPQ 144(AX), $0x00
-	JEQ  skip8106
+	JEQ  skip8221
 	ADDQ $+128, 144(AX)
 
-skip8106:
-	JMP done8101
+skip8221:
+	JMP done8216
 
-below8100:
+below8215:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip8107
+	JEQ    skip8222
 	IMUL3Q $0x06, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip8107:
+skip8222:
 	CMPQ   144(AX), $0x00
-	JEQ    skip8108
+	JEQ    skip8223
 	IMUL3Q $0x06, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip8108:
-done8101:
+skip8223:
+done8216:
 	DECQ (SP)
-	JNZ  again8078
+	JNZ  again8193
 	VZEROUPPER
 	RET
 
@@ -87345,7 +88436,7 @@ TEXT ·tiles6x3F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again8109:
+again8224:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -87373,7 +88464,7 @@ again8109:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip8110
+	JEQ        skip8225
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -87401,7 +88492,7 @@ again8109:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip8110:
+skip8225:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -87423,7 +88514,7 @@ skip8110:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped8111
+	JNE     stepped8226
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -87433,7 +88524,7 @@ skip8110:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again8113:
+again8228:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -87442,9 +88533,9 @@ again8113:
 	MOVQ 40(BX), R13
 	XORL R14, R14
 	CMPQ R14, 8(SP)
-	JGE  done8115
+	JGE  done8230
 
-again8114:
+again8229:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -87563,13 +88654,13 @@ again8114:
 	VFMADD231PD  Z20, Z21, Z17
 	ADDQ         $0x20, R14
 	CMPQ         R14, 8(SP)
-	JLT          again8114
+	JLT          again8229
 
-done8115:
+done8230:
 	CMPQ R14, 16(SP)
-	JGE  done8117
+	JGE  done8232
 
-again8116:
+again8231:
 	VMOVUPS      (CX), Z18
 	VMOVUPS      64(CX), Z19
 	VMOVUPS      128(CX), Z20
@@ -87600,20 +88691,20 @@ again8116:
 	VFMADD231PD  Z20, Z21, Z17
 	ADDQ         $0x08, R14
 	CMPQ         R14, 16(SP)
-	JLT          again8116
+	JLT          again8231
 
-done8117:
+done8232:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again8113
+	JNZ  again8228
 	CMPQ DI, $0x00
-	JEQ  skip8118
+	JEQ  skip8233
 	MOVQ SI, 192(AX)
 
-skip8118:
-	JMP done8112
+skip8233:
+	JMP done8227
 
-stepped8111:
+stepped8226:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -87632,22 +88723,22 @@ stepped8111:
 	CMOVQCC R11, R13
 	MOVQ    R14, 32(SP)
 
-again8119:
+again8234:
 	MOVQ (R9), R14
 	MOVQ 40(AX), R15
 	SUBQ $0x01, R15
-	JLT  done8121
+	JLT  done8236
 
-again8120:
+again8235:
 	PREFETCHT1 128(DX)(R14*1)
 	TESTQ      $0x00000003, R15
-	JNE        skip8122
+	JNE        skip8237
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
 	PREFETCHT1 128(R13)
 	ADDQ       32(SP), R13
 
-skip8122:
+skip8237:
 	VMOVUPS      (R11), Z18
 	VMOVUPS      64(R11), Z19
 	VMOVUPS      128(R11), Z20
@@ -87678,26 +88769,26 @@ skip8122:
 	VFMADD231PD  Z20, Z21, Z17
 	ADDQ         R10, R14
 	SUBQ         $0x01, R15
-	JGE          again8120
+	JGE          again8235
 
-done8121:
+done8236:
 	ADDQ $0x01, R15
 	ADDQ $0x08, R9
 	DECQ 24(SP)
-	JNZ  again8119
+	JNZ  again8234
 	CMPQ 32(SP), $0x00
-	JEQ  skip8123
+	JEQ  skip8238
 	MOVQ R13, 192(AX)
 
-skip8123:
-done8112:
+skip8238:
+done8227:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip8124
+	JEQ       skip8239
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -87737,9 +88828,9 @@ done8112:
 	VADDPD    Z18, Z17, Z17
 	ADDQ      DX, CX
 
-skip8124:
+skip8239:
 	CMPB         160(AX), $0x00
-	JEQ          skip8125
+	JEQ          skip8240
 	VBROADCASTSD 168(AX), Z18
 	VMULPD       Z18, Z0, Z0
 	VMULPD       Z18, Z1, Z1
@@ -87760,9 +88851,9 @@ skip8124:
 	VMULPD       Z18, Z16, Z16
 	VMULPD       Z18, Z17, Z17
 
-skip8125:
+skip8240:
 	CMPQ      120(AX), $0x00
-	JEQ       skip8126
+	JEQ       skip8241
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z18
 	VADDPD    Z18, Z0, Z0
@@ -87787,9 +88878,9 @@ skip8125:
 	VADDPD    Z18, Z14, Z14
 	VADDPD    Z18, Z17, Z17
 
-skip8126:
+skip8241:
 	CMPQ      128(AX), $0x00
-	JEQ       skip8127
+	JEQ       skip8242
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z18
 	VMULPD    Z18, Z0, Z0
@@ -87814,9 +88905,9 @@ skip8126:
 	VMULPD    Z18, Z14, Z14
 	VMULPD    Z18, Z17, Z17
 
-skip8127:
+skip8242:
 	CMPQ      136(AX), $0x00
-	JEQ       skip8128
+	JEQ       skip8243
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z18
 	VADDPD    Z18, Z0, Z0
@@ -87841,9 +88932,9 @@ skip8127:
 	VADDPD    Z18, Z14, Z14
 	VADDPD    Z18, Z17, Z17
 
-skip8128:
+skip8243:
 	CMPQ      144(AX), $0x00
-	JEQ       skip8129
+	JEQ       skip8244
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -87883,9 +88974,9 @@ skip8128:
 	VADDPD    Z18, Z17, Z17
 	ADDQ      DX, CX
 
-skip8129:
+skip8244:
 	CMPB         161(AX), $0x00
-	JEQ          skip8130
+	JEQ          skip8245
 	VBROADCASTSD 176(AX), Z18
 	VBROADCASTSD 184(AX), Z19
 	VMAXPD       Z0, Z18, Z0
@@ -87925,7 +89016,7 @@ skip8129:
 	VMAXPD       Z17, Z18, Z17
 	VMINPD       Z17, Z19, Z17
 
-skip8130:
+skip8245:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -87954,52 +89045,52 @@ skip8130:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below8131
+	JEQ     below8246
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip8133
+	JEQ     skip8248
 	ADDQ    $+192, 96(AX)
 
-skip8133:
+skip8248:
 	CMPQ 120(AX), $0x00
-	JEQ  skip8134
+	JEQ  skip8249
 	ADDQ $+192, 120(AX)
 
-skip8134:
+skip8249:
 	CMPQ 128(AX), $0x00
-	JEQ  skip8135
+	JEQ  skip8250
 	ADDQ $+192, 128(AX)
 
-skip8135:
+skip8250:
 	CMPQ 136(AX), $0x00
-	JEQ  skip8136
+	JEQ  skip8251
 	ADDQ $+192, 136(AX)
 
-skip8136:
+skip8251:
 	CMPQ 144(AX), $0x00
-	JEQ  skip8137
+	JEQ  skip8252
 	ADDQ $+192, 144(AX)
 
-skip8137:
-	JMP done8132
+skip8252:
+	JMP done8247
 
-below8131:
+below8246:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip8138
+	JEQ    skip8253
 	IMUL3Q $0x06, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip8138:
+skip8253:
 	CMPQ   144(AX), $0x00
-	JEQ    skip8139
+	JEQ    skip8254
 	IMUL3Q $0x06, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip8139:
-done8132:
+skip8254:
+done8247:
 	DECQ (SP)
-	JNZ  again8109
+	JNZ  again8224
 	VZEROUPPER
 	RET
 
@@ -88018,7 +89109,7 @@ TEXT ·tiles6x4F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again8140:
+again8255:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -88052,7 +89143,7 @@ again8140:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip8141
+	JEQ        skip8256
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -88086,7 +89177,7 @@ again8140:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip8141:
+skip8256:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -88114,7 +89205,7 @@ skip8141:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped8142
+	JNE     stepped8257
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -88124,7 +89215,7 @@ skip8141:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again8144:
+again8259:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -88133,9 +89224,9 @@ again8144:
 	MOVQ 40(BX), R13
 	XORL R14, R14
 	CMPQ R14, 8(SP)
-	JGE  done8146
+	JGE  done8261
 
-again8145:
+again8260:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -88283,13 +89374,13 @@ again8145:
 	VFMADD231PD  Z27, Z28, Z23
 	ADDQ         $0x20, R14
 	CMPQ         R14, 8(SP)
-	JLT          again8145
+	JLT          again8260
 
-done8146:
+done8261:
 	CMPQ R14, 16(SP)
-	JGE  done8148
+	JGE  done8263
 
-again8147:
+again8262:
 	VMOVUPS      (CX), Z24
 	VMOVUPS      64(CX), Z25
 	VMOVUPS      128(CX), Z26
@@ -88327,20 +89418,20 @@ again8147:
 	VFMADD231PD  Z27, Z28, Z23
 	ADDQ         $0x08, R14
 	CMPQ         R14, 16(SP)
-	JLT          again8147
+	JLT          again8262
 
-done8148:
+done8263:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again8144
+	JNZ  again8259
 	CMPQ DI, $0x00
-	JEQ  skip8149
+	JEQ  skip8264
 	MOVQ SI, 192(AX)
 
-skip8149:
-	JMP done8143
+skip8264:
+	JMP done8258
 
-stepped8142:
+stepped8257:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -88359,23 +89450,23 @@ stepped8142:
 	CMOVQCC R11, R13
 	MOVQ    R14, 32(SP)
 
-again8150:
+again8265:
 	MOVQ (R9), R14
 	MOVQ 40(AX), R15
 	SUBQ $0x01, R15
-	JLT  done8152
+	JLT  done8267
 
-again8151:
+again8266:
 	PREFETCHT1 128(DX)(R14*1)
 	TESTQ      $0x00000003, R15
-	JNE        skip8153
+	JNE        skip8268
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
 	PREFETCHT1 128(R13)
 	PREFETCHT1 192(R13)
 	ADDQ       32(SP), R13
 
-skip8153:
+skip8268:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -88413,26 +89504,26 @@ skip8153:
 	VFMADD231PD  Z27, Z28, Z23
 	ADDQ         R10, R14
 	SUBQ         $0x01, R15
-	JGE          again8151
+	JGE          again8266
 
-done8152:
+done8267:
 	ADDQ $0x01, R15
 	ADDQ $0x08, R9
 	DECQ 24(SP)
-	JNZ  again8150
+	JNZ  again8265
 	CMPQ 32(SP), $0x00
-	JEQ  skip8154
+	JEQ  skip8269
 	MOVQ R13, 192(AX)
 
-skip8154:
-done8143:
+skip8269:
+done8258:
 	MOVQ      16(AX), CX
 	SUBQ      $0x18, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip8155
+	JEQ       skip8270
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -88478,9 +89569,9 @@ done8143:
 	VADDPD    Z24, Z23, Z23
 	ADDQ      DX, CX
 
-skip8155:
+skip8270:
 	CMPB         160(AX), $0x00
-	JEQ          skip8156
+	JEQ          skip8271
 	VBROADCASTSD 168(AX), Z24
 	VMULPD       Z24, Z0, Z0
 	VMULPD       Z24, Z1, Z1
@@ -88507,9 +89598,9 @@ skip8155:
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
 
-skip8156:
+skip8271:
 	CMPQ      120(AX), $0x00
-	JEQ       skip8157
+	JEQ       skip8272
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z24
 	VADDPD    Z24, Z0, Z0
@@ -88541,9 +89632,9 @@ skip8156:
 	VADDPD    Z24, Z19, Z19
 	VADDPD    Z24, Z23, Z23
 
-skip8157:
+skip8272:
 	CMPQ      128(AX), $0x00
-	JEQ       skip8158
+	JEQ       skip8273
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z24
 	VMULPD    Z24, Z0, Z0
@@ -88575,9 +89666,9 @@ skip8157:
 	VMULPD    Z24, Z19, Z19
 	VMULPD    Z24, Z23, Z23
 
-skip8158:
+skip8273:
 	CMPQ      136(AX), $0x00
-	JEQ       skip8159
+	JEQ       skip8274
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z24
 	VADDPD    Z24, Z0, Z0
@@ -88609,9 +89700,9 @@ skip8158:
 	VADDPD    Z24, Z19, Z19
 	VADDPD    Z24, Z23, Z23
 
-skip8159:
+skip8274:
 	CMPQ      144(AX), $0x00
-	JEQ       skip8160
+	JEQ       skip8275
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -88657,9 +89748,9 @@ skip8159:
 	VADDPD    Z24, Z23, Z23
 	ADDQ      DX, CX
 
-skip8160:
+skip8275:
 	CMPB         161(AX), $0x00
-	JEQ          skip8161
+	JEQ          skip8276
 	VBROADCASTSD 176(AX), Z24
 	VBROADCASTSD 184(AX), Z25
 	VMAXPD       Z0, Z24, Z0
@@ -88711,7 +89802,7 @@ skip8160:
 	VMAXPD       Z23, Z24, Z23
 	VMINPD       Z23, Z25, Z23
 
-skip8161:
+skip8276:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -88746,52 +89837,52 @@ skip8161:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below8162
+	JEQ     below8277
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip8164
+	JEQ     skip8279
 	ADDQ    $+256, 96(AX)
 
-skip8164:
+skip8279:
 	CMPQ 120(AX), $0x00
-	JEQ  skip8165
+	JEQ  skip8280
 	ADDQ $+256, 120(AX)
 
-skip8165:
+skip8280:
 	CMPQ 128(AX), $0x00
-	JEQ  skip8166
+	JEQ  skip8281
 	ADDQ $+256, 128(AX)
 
-skip8166:
+skip8281:
 	CMPQ 136(AX), $0x00
-	JEQ  skip8167
+	JEQ  skip8282
 	ADDQ $+256, 136(AX)
 
-skip8167:
+skip8282:
 	CMPQ 144(AX), $0x00
-	JEQ  skip8168
+	JEQ  skip8283
 	ADDQ $+256, 144(AX)
 
-skip8168:
-	JMP done8163
+skip8283:
+	JMP done8278
 
-below8162:
+below8277:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip8169
+	JEQ    skip8284
 	IMUL3Q $0x06, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip8169:
+skip8284:
 	CMPQ   144(AX), $0x00
-	JEQ    skip8170
+	JEQ    skip8285
 	IMUL3Q $0x06, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip8170:
-done8163:
+skip8285:
+done8278:
 	DECQ (SP)
-	JNZ  again8140
+	JNZ  again8255
 	VZEROUPPER
 	RET
 
@@ -88807,12 +89898,12 @@ TEXT ·windowsWeightedSum1F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again8171:
+again8286:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done8174
+	JGE  done8289
 
-again8173:
+again8288:
 	VXORPS Z0, Z0, Z0
 	MOVQ   104(AX), DX
 	ADDQ   CX, DX
@@ -88821,71 +89912,71 @@ again8173:
 	MOVQ   56(AX), SI
 	MOVQ   SI, 16(SP)
 
-again8175:
+again8290:
 	MOVQ BX, SI
 	MOVQ DX, DI
 	MOVQ 64(AX), R8
 
-again8176:
+again8291:
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ 72(AX), R11
 
-again8177:
+again8292:
 	VMOVUPS     (R10), Z1
 	VFMADD231PD (R9), Z1, Z0
 	ADDQ        96(AX), R9
 	ADDQ        128(AX), R10
 	DECQ        R11
-	JNZ         again8177
+	JNZ         again8292
 	ADDQ        88(AX), SI
 	ADDQ        120(AX), DI
 	DECQ        R8
-	JNZ         again8176
+	JNZ         again8291
 	ADDQ        80(AX), BX
 	ADDQ        112(AX), DX
 	DECQ        16(SP)
-	JNZ         again8175
+	JNZ         again8290
 	CMPQ        144(AX), $0x00
-	JEQ         skip8178
+	JEQ         skip8293
 	MOVQ        144(AX), DX
 	VMOVUPS     (DX)(CX*1), Z1
 	VADDPD      Z1, Z0, Z0
 
-skip8178:
+skip8293:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8179
+	JEQ     skip8294
 	MOVQ    152(AX), DX
 	VMOVUPS (DX)(CX*1), Z1
 	VMULPD  Z1, Z0, Z0
 
-skip8179:
+skip8294:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8180
+	JEQ     skip8295
 	MOVQ    160(AX), DX
 	VMOVUPS (DX)(CX*1), Z1
 	VADDPD  Z1, Z0, Z0
 
-skip8180:
+skip8295:
 	CMPB         168(AX), $0x00
-	JEQ          skip8181
+	JEQ          skip8296
 	VBROADCASTSD 176(AX), Z1
 	VBROADCASTSD 184(AX), Z2
 	VMAXPD       Z0, Z1, Z0
 	VMINPD       Z0, Z2, Z0
 
-skip8181:
+skip8296:
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, (DX)
 	ADDQ    48(AX), DX
 	ADDQ    $0x40, CX
 	CMPQ    CX, 8(SP)
-	JLT     again8173
+	JLT     again8288
 
-done8174:
+done8289:
 	TESTQ  $0x00000007, 16(AX)
-	JEQ    done8172
+	JEQ    done8287
 	MOVQ   16(AX), DX
 	ANDQ   $0x07, DX
 	MOVQ   $-1, BX
@@ -88899,17 +89990,17 @@ done8174:
 	MOVQ   56(AX), SI
 	MOVQ   SI, 24(SP)
 
-again8182:
+again8297:
 	MOVQ BX, SI
 	MOVQ DX, DI
 	MOVQ 64(AX), R8
 
-again8183:
+again8298:
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ 72(AX), R11
 
-again8184:
+again8299:
 	VXORPS      Z1, Z1, Z1
 	VMOVUPD.Z   (R10), K1, Z1
 	VXORPS      Z2, Z2, Z2
@@ -88918,59 +90009,59 @@ again8184:
 	ADDQ        96(AX), R9
 	ADDQ        128(AX), R10
 	DECQ        R11
-	JNZ         again8184
+	JNZ         again8299
 	ADDQ        88(AX), SI
 	ADDQ        120(AX), DI
 	DECQ        R8
-	JNZ         again8183
+	JNZ         again8298
 	ADDQ        80(AX), BX
 	ADDQ        112(AX), DX
 	DECQ        24(SP)
-	JNZ         again8182
+	JNZ         again8297
 	CMPQ        144(AX), $0x00
-	JEQ         skip8185
+	JEQ         skip8300
 	MOVQ        144(AX), DX
 	VXORPS      Z1, Z1, Z1
 	VMOVUPD.Z   (DX)(CX*1), K1, Z1
 	VADDPD      Z1, Z0, Z0
 
-skip8185:
+skip8300:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8186
+	JEQ       skip8301
 	MOVQ      152(AX), DX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPD.Z (DX)(CX*1), K1, Z1
 	VMULPD    Z1, Z0, Z0
 
-skip8186:
+skip8301:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8187
+	JEQ       skip8302
 	MOVQ      160(AX), DX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPD.Z (DX)(CX*1), K1, Z1
 	VADDPD    Z1, Z0, Z0
 
-skip8187:
+skip8302:
 	CMPB         168(AX), $0x00
-	JEQ          skip8188
+	JEQ          skip8303
 	VBROADCASTSD 176(AX), Z1
 	VBROADCASTSD 184(AX), Z2
 	VMAXPD       Z0, Z1, Z0
 	VMINPD       Z0, Z2, Z0
 
-skip8188:
+skip8303:
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPD Z0, K1, (DX)
 	ADDQ    48(AX), DX
 
-done8172:
+done8287:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8171
+	JNZ    again8286
 	VZEROUPPER
 	RET
 
@@ -88986,12 +90077,12 @@ TEXT ·windowsWeightedSum2F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again8189:
+again8304:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done8192
+	JGE  done8307
 
-again8191:
+again8306:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
@@ -89001,58 +90092,58 @@ again8191:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again8193:
+again8308:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again8194:
+again8309:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again8195:
+again8310:
 	VMOVUPS     (R11), Z2
 	VFMADD231PD (R10), Z2, Z0
 	VFMADD231PD (R10)(CX*1), Z2, Z1
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        R12
-	JNZ         again8195
+	JNZ         again8310
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        R9
-	JNZ         again8194
+	JNZ         again8309
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        16(SP)
-	JNZ         again8193
+	JNZ         again8308
 	CMPQ        144(AX), $0x00
-	JEQ         skip8196
+	JEQ         skip8311
 	MOVQ        144(AX), BX
 	VMOVUPS     (BX)(DX*1), Z2
 	VADDPD      Z2, Z0, Z0
 	VADDPD      Z2, Z1, Z1
 
-skip8196:
+skip8311:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8197
+	JEQ     skip8312
 	MOVQ    152(AX), BX
 	VMOVUPS (BX)(DX*1), Z2
 	VMULPD  Z2, Z0, Z0
 	VMULPD  Z2, Z1, Z1
 
-skip8197:
+skip8312:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8198
+	JEQ     skip8313
 	MOVQ    160(AX), BX
 	VMOVUPS (BX)(DX*1), Z2
 	VADDPD  Z2, Z0, Z0
 	VADDPD  Z2, Z1, Z1
 
-skip8198:
+skip8313:
 	CMPB         168(AX), $0x00
-	JEQ          skip8199
+	JEQ          skip8314
 	VBROADCASTSD 176(AX), Z2
 	VBROADCASTSD 184(AX), Z3
 	VMAXPD       Z0, Z2, Z0
@@ -89060,7 +90151,7 @@ skip8198:
 	VMAXPD       Z1, Z2, Z1
 	VMINPD       Z1, Z3, Z1
 
-skip8199:
+skip8314:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -89069,11 +90160,11 @@ skip8199:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again8191
+	JLT     again8306
 
-done8192:
+done8307:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8190
+	JEQ     done8305
 	MOVQ    16(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    $-1, SI
@@ -89088,17 +90179,17 @@ done8192:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again8200:
+again8315:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again8201:
+again8316:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again8202:
+again8317:
 	VXORPS      Z2, Z2, Z2
 	VMOVUPD.Z   (R11), K1, Z2
 	VXORPS      Z3, Z3, Z3
@@ -89110,44 +90201,44 @@ again8202:
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        R12
-	JNZ         again8202
+	JNZ         again8317
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        R9
-	JNZ         again8201
+	JNZ         again8316
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        24(SP)
-	JNZ         again8200
+	JNZ         again8315
 	CMPQ        144(AX), $0x00
-	JEQ         skip8203
+	JEQ         skip8318
 	MOVQ        144(AX), BX
 	VXORPS      Z2, Z2, Z2
 	VMOVUPD.Z   (BX)(DX*1), K1, Z2
 	VADDPD      Z2, Z0, Z0
 	VADDPD      Z2, Z1, Z1
 
-skip8203:
+skip8318:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8204
+	JEQ       skip8319
 	MOVQ      152(AX), BX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPD.Z (BX)(DX*1), K1, Z2
 	VMULPD    Z2, Z0, Z0
 	VMULPD    Z2, Z1, Z1
 
-skip8204:
+skip8319:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8205
+	JEQ       skip8320
 	MOVQ      160(AX), BX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPD.Z (BX)(DX*1), K1, Z2
 	VADDPD    Z2, Z0, Z0
 	VADDPD    Z2, Z1, Z1
 
-skip8205:
+skip8320:
 	CMPB         168(AX), $0x00
-	JEQ          skip8206
+	JEQ          skip8321
 	VBROADCASTSD 176(AX), Z2
 	VBROADCASTSD 184(AX), Z3
 	VMAXPD       Z0, Z2, Z0
@@ -89155,7 +90246,7 @@ skip8205:
 	VMAXPD       Z1, Z2, Z1
 	VMINPD       Z1, Z3, Z1
 
-skip8206:
+skip8321:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPD Z0, K1, (BX)
@@ -89163,13 +90254,13 @@ skip8206:
 	VMOVUPD Z1, K1, (BX)
 	ADDQ    48(AX), BX
 
-done8190:
+done8305:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8189
+	JNZ    again8304
 	VZEROUPPER
 	RET
 
@@ -89185,12 +90276,12 @@ TEXT ·windowsWeightedSum3F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again8207:
+again8322:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done8210
+	JGE  done8325
 
-again8209:
+again8324:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
@@ -89201,17 +90292,17 @@ again8209:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again8211:
+again8326:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again8212:
+again8327:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again8213:
+again8328:
 	VMOVUPS     (R11), Z3
 	VFMADD231PD (R10), Z3, Z0
 	VFMADD231PD (R10)(CX*1), Z3, Z1
@@ -89219,44 +90310,44 @@ again8213:
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        R12
-	JNZ         again8213
+	JNZ         again8328
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        R9
-	JNZ         again8212
+	JNZ         again8327
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        16(SP)
-	JNZ         again8211
+	JNZ         again8326
 	CMPQ        144(AX), $0x00
-	JEQ         skip8214
+	JEQ         skip8329
 	MOVQ        144(AX), BX
 	VMOVUPS     (BX)(DX*1), Z3
 	VADDPD      Z3, Z0, Z0
 	VADDPD      Z3, Z1, Z1
 	VADDPD      Z3, Z2, Z2
 
-skip8214:
+skip8329:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8215
+	JEQ     skip8330
 	MOVQ    152(AX), BX
 	VMOVUPS (BX)(DX*1), Z3
 	VMULPD  Z3, Z0, Z0
 	VMULPD  Z3, Z1, Z1
 	VMULPD  Z3, Z2, Z2
 
-skip8215:
+skip8330:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8216
+	JEQ     skip8331
 	MOVQ    160(AX), BX
 	VMOVUPS (BX)(DX*1), Z3
 	VADDPD  Z3, Z0, Z0
 	VADDPD  Z3, Z1, Z1
 	VADDPD  Z3, Z2, Z2
 
-skip8216:
+skip8331:
 	CMPB         168(AX), $0x00
-	JEQ          skip8217
+	JEQ          skip8332
 	VBROADCASTSD 176(AX), Z3
 	VBROADCASTSD 184(AX), Z4
 	VMAXPD       Z0, Z3, Z0
@@ -89266,7 +90357,7 @@ skip8216:
 	VMAXPD       Z2, Z3, Z2
 	VMINPD       Z2, Z4, Z2
 
-skip8217:
+skip8332:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -89277,11 +90368,11 @@ skip8217:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again8209
+	JLT     again8324
 
-done8210:
+done8325:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8208
+	JEQ     done8323
 	MOVQ    16(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    $-1, SI
@@ -89297,17 +90388,17 @@ done8210:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again8218:
+again8333:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again8219:
+again8334:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again8220:
+again8335:
 	VXORPS      Z3, Z3, Z3
 	VMOVUPD.Z   (R11), K1, Z3
 	VXORPS      Z4, Z4, Z4
@@ -89322,17 +90413,17 @@ again8220:
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        R12
-	JNZ         again8220
+	JNZ         again8335
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        R9
-	JNZ         again8219
+	JNZ         again8334
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        24(SP)
-	JNZ         again8218
+	JNZ         again8333
 	CMPQ        144(AX), $0x00
-	JEQ         skip8221
+	JEQ         skip8336
 	MOVQ        144(AX), BX
 	VXORPS      Z3, Z3, Z3
 	VMOVUPD.Z   (BX)(DX*1), K1, Z3
@@ -89340,9 +90431,9 @@ again8220:
 	VADDPD      Z3, Z1, Z1
 	VADDPD      Z3, Z2, Z2
 
-skip8221:
+skip8336:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8222
+	JEQ       skip8337
 	MOVQ      152(AX), BX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (BX)(DX*1), K1, Z3
@@ -89350,9 +90441,9 @@ skip8221:
 	VMULPD    Z3, Z1, Z1
 	VMULPD    Z3, Z2, Z2
 
-skip8222:
+skip8337:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8223
+	JEQ       skip8338
 	MOVQ      160(AX), BX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (BX)(DX*1), K1, Z3
@@ -89360,9 +90451,9 @@ skip8222:
 	VADDPD    Z3, Z1, Z1
 	VADDPD    Z3, Z2, Z2
 
-skip8223:
+skip8338:
 	CMPB         168(AX), $0x00
-	JEQ          skip8224
+	JEQ          skip8339
 	VBROADCASTSD 176(AX), Z3
 	VBROADCASTSD 184(AX), Z4
 	VMAXPD       Z0, Z3, Z0
@@ -89372,7 +90463,7 @@ skip8223:
 	VMAXPD       Z2, Z3, Z2
 	VMINPD       Z2, Z4, Z2
 
-skip8224:
+skip8339:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPD Z0, K1, (BX)
@@ -89382,13 +90473,13 @@ skip8224:
 	VMOVUPD Z2, K1, (BX)
 	ADDQ    48(AX), BX
 
-done8208:
+done8323:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8207
+	JNZ    again8322
 	VZEROUPPER
 	RET
 
@@ -89405,12 +90496,12 @@ TEXT ·windowsWeightedSum4F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again8225:
+again8340:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done8228
+	JGE  done8343
 
-again8227:
+again8342:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
@@ -89422,17 +90513,17 @@ again8227:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again8229:
+again8344:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again8230:
+again8345:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again8231:
+again8346:
 	VMOVUPS     (R12), Z4
 	VFMADD231PD (R11), Z4, Z0
 	VFMADD231PD (R11)(CX*1), Z4, Z1
@@ -89441,17 +90532,17 @@ again8231:
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        R13
-	JNZ         again8231
+	JNZ         again8346
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        R10
-	JNZ         again8230
+	JNZ         again8345
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        16(SP)
-	JNZ         again8229
+	JNZ         again8344
 	CMPQ        144(AX), $0x00
-	JEQ         skip8232
+	JEQ         skip8347
 	MOVQ        144(AX), SI
 	VMOVUPS     (SI)(BX*1), Z4
 	VADDPD      Z4, Z0, Z0
@@ -89459,9 +90550,9 @@ again8231:
 	VADDPD      Z4, Z2, Z2
 	VADDPD      Z4, Z3, Z3
 
-skip8232:
+skip8347:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8233
+	JEQ     skip8348
 	MOVQ    152(AX), SI
 	VMOVUPS (SI)(BX*1), Z4
 	VMULPD  Z4, Z0, Z0
@@ -89469,9 +90560,9 @@ skip8232:
 	VMULPD  Z4, Z2, Z2
 	VMULPD  Z4, Z3, Z3
 
-skip8233:
+skip8348:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8234
+	JEQ     skip8349
 	MOVQ    160(AX), SI
 	VMOVUPS (SI)(BX*1), Z4
 	VADDPD  Z4, Z0, Z0
@@ -89479,9 +90570,9 @@ skip8233:
 	VADDPD  Z4, Z2, Z2
 	VADDPD  Z4, Z3, Z3
 
-skip8234:
+skip8349:
 	CMPB         168(AX), $0x00
-	JEQ          skip8235
+	JEQ          skip8350
 	VBROADCASTSD 176(AX), Z4
 	VBROADCASTSD 184(AX), Z5
 	VMAXPD       Z0, Z4, Z0
@@ -89493,7 +90584,7 @@ skip8234:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-skip8235:
+skip8350:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -89506,11 +90597,11 @@ skip8235:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again8227
+	JLT     again8342
 
-done8228:
+done8343:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8226
+	JEQ     done8341
 	MOVQ    16(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    $-1, DI
@@ -89527,17 +90618,17 @@ done8228:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again8236:
+again8351:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again8237:
+again8352:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again8238:
+again8353:
 	VXORPS      Z4, Z4, Z4
 	VMOVUPD.Z   (R12), K1, Z4
 	VXORPS      Z5, Z5, Z5
@@ -89555,17 +90646,17 @@ again8238:
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        R13
-	JNZ         again8238
+	JNZ         again8353
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        R10
-	JNZ         again8237
+	JNZ         again8352
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        24(SP)
-	JNZ         again8236
+	JNZ         again8351
 	CMPQ        144(AX), $0x00
-	JEQ         skip8239
+	JEQ         skip8354
 	MOVQ        144(AX), SI
 	VXORPS      Z4, Z4, Z4
 	VMOVUPD.Z   (SI)(BX*1), K1, Z4
@@ -89574,9 +90665,9 @@ again8238:
 	VADDPD      Z4, Z2, Z2
 	VADDPD      Z4, Z3, Z3
 
-skip8239:
+skip8354:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8240
+	JEQ       skip8355
 	MOVQ      152(AX), SI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (SI)(BX*1), K1, Z4
@@ -89585,9 +90676,9 @@ skip8239:
 	VMULPD    Z4, Z2, Z2
 	VMULPD    Z4, Z3, Z3
 
-skip8240:
+skip8355:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8241
+	JEQ       skip8356
 	MOVQ      160(AX), SI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (SI)(BX*1), K1, Z4
@@ -89596,9 +90687,9 @@ skip8240:
 	VADDPD    Z4, Z2, Z2
 	VADDPD    Z4, Z3, Z3
 
-skip8241:
+skip8356:
 	CMPB         168(AX), $0x00
-	JEQ          skip8242
+	JEQ          skip8357
 	VBROADCASTSD 176(AX), Z4
 	VBROADCASTSD 184(AX), Z5
 	VMAXPD       Z0, Z4, Z0
@@ -89610,7 +90701,7 @@ skip8241:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-skip8242:
+skip8357:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPD Z0, K1, (SI)
@@ -89622,13 +90713,13 @@ skip8242:
 	VMOVUPD Z3, K1, (SI)
 	ADDQ    48(AX), SI
 
-done8226:
+done8341:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8225
+	JNZ    again8340
 	VZEROUPPER
 	RET
 
@@ -89645,12 +90736,12 @@ TEXT ·windowsWeightedSum5F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again8243:
+again8358:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done8246
+	JGE  done8361
 
-again8245:
+again8360:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
@@ -89663,17 +90754,17 @@ again8245:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again8247:
+again8362:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again8248:
+again8363:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again8249:
+again8364:
 	VMOVUPS     (R12), Z5
 	VFMADD231PD (R11), Z5, Z0
 	VFMADD231PD (R11)(CX*1), Z5, Z1
@@ -89683,17 +90774,17 @@ again8249:
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        R13
-	JNZ         again8249
+	JNZ         again8364
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        R10
-	JNZ         again8248
+	JNZ         again8363
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        16(SP)
-	JNZ         again8247
+	JNZ         again8362
 	CMPQ        144(AX), $0x00
-	JEQ         skip8250
+	JEQ         skip8365
 	MOVQ        144(AX), SI
 	VMOVUPS     (SI)(BX*1), Z5
 	VADDPD      Z5, Z0, Z0
@@ -89702,9 +90793,9 @@ again8249:
 	VADDPD      Z5, Z3, Z3
 	VADDPD      Z5, Z4, Z4
 
-skip8250:
+skip8365:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8251
+	JEQ     skip8366
 	MOVQ    152(AX), SI
 	VMOVUPS (SI)(BX*1), Z5
 	VMULPD  Z5, Z0, Z0
@@ -89713,9 +90804,9 @@ skip8250:
 	VMULPD  Z5, Z3, Z3
 	VMULPD  Z5, Z4, Z4
 
-skip8251:
+skip8366:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8252
+	JEQ     skip8367
 	MOVQ    160(AX), SI
 	VMOVUPS (SI)(BX*1), Z5
 	VADDPD  Z5, Z0, Z0
@@ -89724,9 +90815,9 @@ skip8251:
 	VADDPD  Z5, Z3, Z3
 	VADDPD  Z5, Z4, Z4
 
-skip8252:
+skip8367:
 	CMPB         168(AX), $0x00
-	JEQ          skip8253
+	JEQ          skip8368
 	VBROADCASTSD 176(AX), Z5
 	VBROADCASTSD 184(AX), Z6
 	VMAXPD       Z0, Z5, Z0
@@ -89740,7 +90831,7 @@ skip8252:
 	VMAXPD       Z4, Z5, Z4
 	VMINPD       Z4, Z6, Z4
 
-skip8253:
+skip8368:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -89755,11 +90846,11 @@ skip8253:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again8245
+	JLT     again8360
 
-done8246:
+done8361:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8244
+	JEQ     done8359
 	MOVQ    16(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    $-1, DI
@@ -89777,17 +90868,17 @@ done8246:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again8254:
+again8369:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again8255:
+again8370:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again8256:
+again8371:
 	VXORPS      Z5, Z5, Z5
 	VMOVUPD.Z   (R12), K1, Z5
 	VXORPS      Z6, Z6, Z6
@@ -89808,17 +90899,17 @@ again8256:
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        R13
-	JNZ         again8256
+	JNZ         again8371
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        R10
-	JNZ         again8255
+	JNZ         again8370
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        24(SP)
-	JNZ         again8254
+	JNZ         again8369
 	CMPQ        144(AX), $0x00
-	JEQ         skip8257
+	JEQ         skip8372
 	MOVQ        144(AX), SI
 	VXORPS      Z5, Z5, Z5
 	VMOVUPD.Z   (SI)(BX*1), K1, Z5
@@ -89828,9 +90919,9 @@ again8256:
 	VADDPD      Z5, Z3, Z3
 	VADDPD      Z5, Z4, Z4
 
-skip8257:
+skip8372:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8258
+	JEQ       skip8373
 	MOVQ      152(AX), SI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (SI)(BX*1), K1, Z5
@@ -89840,9 +90931,9 @@ skip8257:
 	VMULPD    Z5, Z3, Z3
 	VMULPD    Z5, Z4, Z4
 
-skip8258:
+skip8373:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8259
+	JEQ       skip8374
 	MOVQ      160(AX), SI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (SI)(BX*1), K1, Z5
@@ -89852,9 +90943,9 @@ skip8258:
 	VADDPD    Z5, Z3, Z3
 	VADDPD    Z5, Z4, Z4
 
-skip8259:
+skip8374:
 	CMPB         168(AX), $0x00
-	JEQ          skip8260
+	JEQ          skip8375
 	VBROADCASTSD 176(AX), Z5
 	VBROADCASTSD 184(AX), Z6
 	VMAXPD       Z0, Z5, Z0
@@ -89868,7 +90959,7 @@ skip8259:
 	VMAXPD       Z4, Z5, Z4
 	VMINPD       Z4, Z6, Z4
 
-skip8260:
+skip8375:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPD Z0, K1, (SI)
@@ -89882,13 +90973,13 @@ skip8260:
 	VMOVUPD Z4, K1, (SI)
 	ADDQ    48(AX), SI
 
-done8244:
+done8359:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8243
+	JNZ    again8358
 	VZEROUPPER
 	RET
 
@@ -89906,12 +90997,12 @@ TEXT ·windowsWeightedSum6F64AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again8261:
+again8376:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8264
+	JGE  done8379
 
-again8263:
+again8378:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
@@ -89925,17 +91016,17 @@ again8263:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again8265:
+again8380:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again8266:
+again8381:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again8267:
+again8382:
 	VMOVUPS     (R13), Z6
 	VFMADD231PD (R12), Z6, Z0
 	VFMADD231PD (R12)(CX*1), Z6, Z1
@@ -89946,17 +91037,17 @@ again8267:
 	ADDQ        96(AX), R12
 	ADDQ        128(AX), R13
 	DECQ        R14
-	JNZ         again8267
+	JNZ         again8382
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        R11
-	JNZ         again8266
+	JNZ         again8381
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        16(SP)
-	JNZ         again8265
+	JNZ         again8380
 	CMPQ        144(AX), $0x00
-	JEQ         skip8268
+	JEQ         skip8383
 	MOVQ        144(AX), DI
 	VMOVUPS     (DI)(SI*1), Z6
 	VADDPD      Z6, Z0, Z0
@@ -89966,9 +91057,9 @@ again8267:
 	VADDPD      Z6, Z4, Z4
 	VADDPD      Z6, Z5, Z5
 
-skip8268:
+skip8383:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8269
+	JEQ     skip8384
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VMULPD  Z6, Z0, Z0
@@ -89978,9 +91069,9 @@ skip8268:
 	VMULPD  Z6, Z4, Z4
 	VMULPD  Z6, Z5, Z5
 
-skip8269:
+skip8384:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8270
+	JEQ     skip8385
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPD  Z6, Z0, Z0
@@ -89990,9 +91081,9 @@ skip8269:
 	VADDPD  Z6, Z4, Z4
 	VADDPD  Z6, Z5, Z5
 
-skip8270:
+skip8385:
 	CMPB         168(AX), $0x00
-	JEQ          skip8271
+	JEQ          skip8386
 	VBROADCASTSD 176(AX), Z6
 	VBROADCASTSD 184(AX), Z7
 	VMAXPD       Z0, Z6, Z0
@@ -90008,7 +91099,7 @@ skip8270:
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 
-skip8271:
+skip8386:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -90025,11 +91116,11 @@ skip8271:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8263
+	JLT     again8378
 
-done8264:
+done8379:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8262
+	JEQ     done8377
 	MOVQ    16(AX), DI
 	ANDQ    $0x07, DI
 	MOVQ    $-1, R8
@@ -90048,17 +91139,17 @@ done8264:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again8272:
+again8387:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again8273:
+again8388:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again8274:
+again8389:
 	VXORPS      Z6, Z6, Z6
 	VMOVUPD.Z   (R13), K1, Z6
 	VXORPS      Z7, Z7, Z7
@@ -90082,17 +91173,17 @@ again8274:
 	ADDQ        96(AX), R12
 	ADDQ        128(AX), R13
 	DECQ        R14
-	JNZ         again8274
+	JNZ         again8389
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        R11
-	JNZ         again8273
+	JNZ         again8388
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        24(SP)
-	JNZ         again8272
+	JNZ         again8387
 	CMPQ        144(AX), $0x00
-	JEQ         skip8275
+	JEQ         skip8390
 	MOVQ        144(AX), DI
 	VXORPS      Z6, Z6, Z6
 	VMOVUPD.Z   (DI)(SI*1), K1, Z6
@@ -90103,9 +91194,9 @@ again8274:
 	VADDPD      Z6, Z4, Z4
 	VADDPD      Z6, Z5, Z5
 
-skip8275:
+skip8390:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8276
+	JEQ       skip8391
 	MOVQ      152(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (DI)(SI*1), K1, Z6
@@ -90116,9 +91207,9 @@ skip8275:
 	VMULPD    Z6, Z4, Z4
 	VMULPD    Z6, Z5, Z5
 
-skip8276:
+skip8391:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8277
+	JEQ       skip8392
 	MOVQ      160(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (DI)(SI*1), K1, Z6
@@ -90129,9 +91220,9 @@ skip8276:
 	VADDPD    Z6, Z4, Z4
 	VADDPD    Z6, Z5, Z5
 
-skip8277:
+skip8392:
 	CMPB         168(AX), $0x00
-	JEQ          skip8278
+	JEQ          skip8393
 	VBROADCASTSD 176(AX), Z6
 	VBROADCASTSD 184(AX), Z7
 	VMAXPD       Z0, Z6, Z0
@@ -90147,7 +91238,7 @@ skip8277:
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 
-skip8278:
+skip8393:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPD Z0, K1, (DI)
@@ -90163,13 +91254,13 @@ skip8278:
 	VMOVUPD Z5, K1, (DI)
 	ADDQ    48(AX), DI
 
-done8262:
+done8377:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8261
+	JNZ    again8376
 	VZEROUPPER
 	RET
 
@@ -90187,12 +91278,12 @@ TEXT ·windowsWeightedSum7F64AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again8279:
+again8394:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8282
+	JGE  done8397
 
-again8281:
+again8396:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
@@ -90207,17 +91298,17 @@ again8281:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again8283:
+again8398:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again8284:
+again8399:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again8285:
+again8400:
 	VMOVUPS     (R13), Z7
 	VFMADD231PD (R12), Z7, Z0
 	VFMADD231PD (R12)(CX*1), Z7, Z1
@@ -90229,17 +91320,17 @@ again8285:
 	ADDQ        96(AX), R12
 	ADDQ        128(AX), R13
 	DECQ        R14
-	JNZ         again8285
+	JNZ         again8400
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        R11
-	JNZ         again8284
+	JNZ         again8399
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        16(SP)
-	JNZ         again8283
+	JNZ         again8398
 	CMPQ        144(AX), $0x00
-	JEQ         skip8286
+	JEQ         skip8401
 	MOVQ        144(AX), DI
 	VMOVUPS     (DI)(SI*1), Z7
 	VADDPD      Z7, Z0, Z0
@@ -90250,9 +91341,9 @@ again8285:
 	VADDPD      Z7, Z5, Z5
 	VADDPD      Z7, Z6, Z6
 
-skip8286:
+skip8401:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8287
+	JEQ     skip8402
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VMULPD  Z7, Z0, Z0
@@ -90263,9 +91354,9 @@ skip8286:
 	VMULPD  Z7, Z5, Z5
 	VMULPD  Z7, Z6, Z6
 
-skip8287:
+skip8402:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8288
+	JEQ     skip8403
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPD  Z7, Z0, Z0
@@ -90276,9 +91367,9 @@ skip8287:
 	VADDPD  Z7, Z5, Z5
 	VADDPD  Z7, Z6, Z6
 
-skip8288:
+skip8403:
 	CMPB         168(AX), $0x00
-	JEQ          skip8289
+	JEQ          skip8404
 	VBROADCASTSD 176(AX), Z7
 	VBROADCASTSD 184(AX), Z8
 	VMAXPD       Z0, Z7, Z0
@@ -90296,7 +91387,7 @@ skip8288:
 	VMAXPD       Z6, Z7, Z6
 	VMINPD       Z6, Z8, Z6
 
-skip8289:
+skip8404:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -90315,11 +91406,11 @@ skip8289:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8281
+	JLT     again8396
 
-done8282:
+done8397:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8280
+	JEQ     done8395
 	MOVQ    16(AX), DI
 	ANDQ    $0x07, DI
 	MOVQ    $-1, R8
@@ -90339,17 +91430,17 @@ done8282:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again8290:
+again8405:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again8291:
+again8406:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again8292:
+again8407:
 	VXORPS      Z7, Z7, Z7
 	VMOVUPD.Z   (R13), K1, Z7
 	VXORPS      Z8, Z8, Z8
@@ -90376,17 +91467,17 @@ again8292:
 	ADDQ        96(AX), R12
 	ADDQ        128(AX), R13
 	DECQ        R14
-	JNZ         again8292
+	JNZ         again8407
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        R11
-	JNZ         again8291
+	JNZ         again8406
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        24(SP)
-	JNZ         again8290
+	JNZ         again8405
 	CMPQ        144(AX), $0x00
-	JEQ         skip8293
+	JEQ         skip8408
 	MOVQ        144(AX), DI
 	VXORPS      Z7, Z7, Z7
 	VMOVUPD.Z   (DI)(SI*1), K1, Z7
@@ -90398,9 +91489,9 @@ again8292:
 	VADDPD      Z7, Z5, Z5
 	VADDPD      Z7, Z6, Z6
 
-skip8293:
+skip8408:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8294
+	JEQ       skip8409
 	MOVQ      152(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPD.Z (DI)(SI*1), K1, Z7
@@ -90412,9 +91503,9 @@ skip8293:
 	VMULPD    Z7, Z5, Z5
 	VMULPD    Z7, Z6, Z6
 
-skip8294:
+skip8409:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8295
+	JEQ       skip8410
 	MOVQ      160(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPD.Z (DI)(SI*1), K1, Z7
@@ -90426,9 +91517,9 @@ skip8294:
 	VADDPD    Z7, Z5, Z5
 	VADDPD    Z7, Z6, Z6
 
-skip8295:
+skip8410:
 	CMPB         168(AX), $0x00
-	JEQ          skip8296
+	JEQ          skip8411
 	VBROADCASTSD 176(AX), Z7
 	VBROADCASTSD 184(AX), Z8
 	VMAXPD       Z0, Z7, Z0
@@ -90446,7 +91537,7 @@ skip8295:
 	VMAXPD       Z6, Z7, Z6
 	VMINPD       Z6, Z8, Z6
 
-skip8296:
+skip8411:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPD Z0, K1, (DI)
@@ -90464,13 +91555,13 @@ skip8296:
 	VMOVUPD Z6, K1, (DI)
 	ADDQ    48(AX), DI
 
-done8280:
+done8395:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8279
+	JNZ    again8394
 	VZEROUPPER
 	RET
 
@@ -90489,12 +91580,12 @@ TEXT ·windowsWeightedSum8F64AVX512(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again8297:
+again8412:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done8300
+	JGE  done8415
 
-again8299:
+again8414:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), R8
 	ADDQ    DI, R8
@@ -90510,17 +91601,17 @@ again8299:
 	MOVQ    56(AX), R10
 	MOVQ    R10, 16(SP)
 
-again8301:
+again8416:
 	MOVQ R9, R10
 	MOVQ R8, R11
 	MOVQ 64(AX), R12
 
-again8302:
+again8417:
 	MOVQ R10, R13
 	MOVQ R11, R14
 	MOVQ 72(AX), R15
 
-again8303:
+again8418:
 	VMOVUPS     (R14), Z8
 	VFMADD231PD (R13), Z8, Z0
 	VFMADD231PD (R13)(CX*1), Z8, Z1
@@ -90533,17 +91624,17 @@ again8303:
 	ADDQ        96(AX), R13
 	ADDQ        128(AX), R14
 	DECQ        R15
-	JNZ         again8303
+	JNZ         again8418
 	ADDQ        88(AX), R10
 	ADDQ        120(AX), R11
 	DECQ        R12
-	JNZ         again8302
+	JNZ         again8417
 	ADDQ        80(AX), R9
 	ADDQ        112(AX), R8
 	DECQ        16(SP)
-	JNZ         again8301
+	JNZ         again8416
 	CMPQ        144(AX), $0x00
-	JEQ         skip8304
+	JEQ         skip8419
 	MOVQ        144(AX), R8
 	VMOVUPS     (R8)(DI*1), Z8
 	VADDPD      Z8, Z0, Z0
@@ -90555,9 +91646,9 @@ again8303:
 	VADDPD      Z8, Z6, Z6
 	VADDPD      Z8, Z7, Z7
 
-skip8304:
+skip8419:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8305
+	JEQ     skip8420
 	MOVQ    152(AX), R8
 	VMOVUPS (R8)(DI*1), Z8
 	VMULPD  Z8, Z0, Z0
@@ -90569,9 +91660,9 @@ skip8304:
 	VMULPD  Z8, Z6, Z6
 	VMULPD  Z8, Z7, Z7
 
-skip8305:
+skip8420:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8306
+	JEQ     skip8421
 	MOVQ    160(AX), R8
 	VMOVUPS (R8)(DI*1), Z8
 	VADDPD  Z8, Z0, Z0
@@ -90583,9 +91674,9 @@ skip8305:
 	VADDPD  Z8, Z6, Z6
 	VADDPD  Z8, Z7, Z7
 
-skip8306:
+skip8421:
 	CMPB         168(AX), $0x00
-	JEQ          skip8307
+	JEQ          skip8422
 	VBROADCASTSD 176(AX), Z8
 	VBROADCASTSD 184(AX), Z9
 	VMAXPD       Z0, Z8, Z0
@@ -90605,7 +91696,7 @@ skip8306:
 	VMAXPD       Z7, Z8, Z7
 	VMINPD       Z7, Z9, Z7
 
-skip8307:
+skip8422:
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, (R8)
@@ -90626,11 +91717,11 @@ skip8307:
 	ADDQ    48(AX), R8
 	ADDQ    $0x40, DI
 	CMPQ    DI, 8(SP)
-	JLT     again8299
+	JLT     again8414
 
-done8300:
+done8415:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8298
+	JEQ     done8413
 	MOVQ    16(AX), R8
 	ANDQ    $0x07, R8
 	MOVQ    $-1, R9
@@ -90651,17 +91742,17 @@ done8300:
 	MOVQ    56(AX), R10
 	MOVQ    R10, 24(SP)
 
-again8308:
+again8423:
 	MOVQ R9, R10
 	MOVQ R8, R11
 	MOVQ 64(AX), R12
 
-again8309:
+again8424:
 	MOVQ R10, R13
 	MOVQ R11, R14
 	MOVQ 72(AX), R15
 
-again8310:
+again8425:
 	VXORPS      Z8, Z8, Z8
 	VMOVUPD.Z   (R14), K1, Z8
 	VXORPS      Z9, Z9, Z9
@@ -90691,17 +91782,17 @@ again8310:
 	ADDQ        96(AX), R13
 	ADDQ        128(AX), R14
 	DECQ        R15
-	JNZ         again8310
+	JNZ         again8425
 	ADDQ        88(AX), R10
 	ADDQ        120(AX), R11
 	DECQ        R12
-	JNZ         again8309
+	JNZ         again8424
 	ADDQ        80(AX), R9
 	ADDQ        112(AX), R8
 	DECQ        24(SP)
-	JNZ         again8308
+	JNZ         again8423
 	CMPQ        144(AX), $0x00
-	JEQ         skip8311
+	JEQ         skip8426
 	MOVQ        144(AX), R8
 	VXORPS      Z8, Z8, Z8
 	VMOVUPD.Z   (R8)(DI*1), K1, Z8
@@ -90714,9 +91805,9 @@ again8310:
 	VADDPD      Z8, Z6, Z6
 	VADDPD      Z8, Z7, Z7
 
-skip8311:
+skip8426:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8312
+	JEQ       skip8427
 	MOVQ      152(AX), R8
 	VXORPS    Z8, Z8, Z8
 	VMOVUPD.Z (R8)(DI*1), K1, Z8
@@ -90729,9 +91820,9 @@ skip8311:
 	VMULPD    Z8, Z6, Z6
 	VMULPD    Z8, Z7, Z7
 
-skip8312:
+skip8427:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8313
+	JEQ       skip8428
 	MOVQ      160(AX), R8
 	VXORPS    Z8, Z8, Z8
 	VMOVUPD.Z (R8)(DI*1), K1, Z8
@@ -90744,9 +91835,9 @@ skip8312:
 	VADDPD    Z8, Z6, Z6
 	VADDPD    Z8, Z7, Z7
 
-skip8313:
+skip8428:
 	CMPB         168(AX), $0x00
-	JEQ          skip8314
+	JEQ          skip8429
 	VBROADCASTSD 176(AX), Z8
 	VBROADCASTSD 184(AX), Z9
 	VMAXPD       Z0, Z8, Z0
@@ -90766,7 +91857,7 @@ skip8313:
 	VMAXPD       Z7, Z8, Z7
 	VMINPD       Z7, Z9, Z7
 
-skip8314:
+skip8429:
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPD Z0, K1, (R8)
@@ -90786,13 +91877,13 @@ skip8314:
 	VMOVUPD Z7, K1, (R8)
 	ADDQ    48(AX), R8
 
-done8298:
+done8413:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8297
+	JNZ    again8412
 	VZEROUPPER
 	RET
 
@@ -90808,37 +91899,37 @@ TEXT ·windowsMean1F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again8315:
+again8430:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done8318
+	JGE  done8433
 
-again8317:
+again8432:
 	VXORPS Z0, Z0, Z0
 	MOVQ   24(AX), DX
 	ADDQ   CX, DX
 	MOVQ   56(AX), BX
 	MOVQ   BX, 16(SP)
 
-again8319:
+again8434:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again8320:
+again8435:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again8321:
+again8436:
 	VADDPD       (DI), Z0, Z0
 	ADDQ         96(AX), DI
 	DECQ         R8
-	JNZ          again8321
+	JNZ          again8436
 	ADDQ         88(AX), BX
 	DECQ         SI
-	JNZ          again8320
+	JNZ          again8435
 	ADDQ         80(AX), DX
 	DECQ         16(SP)
-	JNZ          again8319
+	JNZ          again8434
 	VBROADCASTSD 192(AX), Z1
 	VDIVPD       Z1, Z0, Z0
 	MOVQ         40(AX), DX
@@ -90847,11 +91938,11 @@ again8321:
 	ADDQ         48(AX), DX
 	ADDQ         $0x40, CX
 	CMPQ         CX, 8(SP)
-	JLT          again8317
+	JLT          again8432
 
-done8318:
+done8433:
 	TESTQ  $0x00000007, 16(AX)
-	JEQ    done8316
+	JEQ    done8431
 	MOVQ   16(AX), DX
 	ANDQ   $0x07, DX
 	MOVQ   $-1, BX
@@ -90863,27 +91954,27 @@ done8318:
 	MOVQ   56(AX), BX
 	MOVQ   BX, 24(SP)
 
-again8322:
+again8437:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again8323:
+again8438:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again8324:
+again8439:
 	VXORPS       Z1, Z1, Z1
 	VMOVUPD.Z    (DI), K1, Z1
 	VADDPD       Z1, Z0, Z0
 	ADDQ         96(AX), DI
 	DECQ         R8
-	JNZ          again8324
+	JNZ          again8439
 	ADDQ         88(AX), BX
 	DECQ         SI
-	JNZ          again8323
+	JNZ          again8438
 	ADDQ         80(AX), DX
 	DECQ         24(SP)
-	JNZ          again8322
+	JNZ          again8437
 	VBROADCASTSD 192(AX), Z1
 	VDIVPD       Z1, Z0, Z0
 	MOVQ         40(AX), DX
@@ -90891,13 +91982,13 @@ again8324:
 	VMOVUPD      Z0, K1, (DX)
 	ADDQ         48(AX), DX
 
-done8316:
+done8431:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8315
+	JNZ    again8430
 	VZEROUPPER
 	RET
 
@@ -90913,12 +92004,12 @@ TEXT ·windowsMean2F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again8325:
+again8440:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done8328
+	JGE  done8443
 
-again8327:
+again8442:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	MOVQ    24(AX), BX
@@ -90926,26 +92017,26 @@ again8327:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again8329:
+again8444:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again8330:
+again8445:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again8331:
+again8446:
 	VADDPD       (R8), Z0, Z0
 	VADDPD       (R8)(CX*1), Z1, Z1
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again8331
+	JNZ          again8446
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again8330
+	JNZ          again8445
 	ADDQ         80(AX), BX
 	DECQ         16(SP)
-	JNZ          again8329
+	JNZ          again8444
 	VBROADCASTSD 192(AX), Z2
 	VDIVPD       Z2, Z0, Z0
 	VDIVPD       Z2, Z1, Z1
@@ -90957,11 +92048,11 @@ again8331:
 	ADDQ         48(AX), BX
 	ADDQ         $0x40, DX
 	CMPQ         DX, 8(SP)
-	JLT          again8327
+	JLT          again8442
 
-done8328:
+done8443:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8326
+	JEQ     done8441
 	MOVQ    16(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    $-1, SI
@@ -90974,15 +92065,15 @@ done8328:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again8332:
+again8447:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again8333:
+again8448:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again8334:
+again8449:
 	VXORPS       Z2, Z2, Z2
 	VMOVUPD.Z    (R8), K1, Z2
 	VADDPD       Z2, Z0, Z0
@@ -90991,13 +92082,13 @@ again8334:
 	VADDPD       Z2, Z1, Z1
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again8334
+	JNZ          again8449
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again8333
+	JNZ          again8448
 	ADDQ         80(AX), BX
 	DECQ         24(SP)
-	JNZ          again8332
+	JNZ          again8447
 	VBROADCASTSD 192(AX), Z2
 	VDIVPD       Z2, Z0, Z0
 	VDIVPD       Z2, Z1, Z1
@@ -91008,13 +92099,13 @@ again8334:
 	VMOVUPD      Z1, K1, (BX)
 	ADDQ         48(AX), BX
 
-done8326:
+done8441:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8325
+	JNZ    again8440
 	VZEROUPPER
 	RET
 
@@ -91030,12 +92121,12 @@ TEXT ·windowsMean3F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again8335:
+again8450:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done8338
+	JGE  done8453
 
-again8337:
+again8452:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -91044,27 +92135,27 @@ again8337:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again8339:
+again8454:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again8340:
+again8455:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again8341:
+again8456:
 	VADDPD       (R8), Z0, Z0
 	VADDPD       (R8)(CX*1), Z1, Z1
 	VADDPD       (R8)(CX*2), Z2, Z2
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again8341
+	JNZ          again8456
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again8340
+	JNZ          again8455
 	ADDQ         80(AX), BX
 	DECQ         16(SP)
-	JNZ          again8339
+	JNZ          again8454
 	VBROADCASTSD 192(AX), Z3
 	VDIVPD       Z3, Z0, Z0
 	VDIVPD       Z3, Z1, Z1
@@ -91079,11 +92170,11 @@ again8341:
 	ADDQ         48(AX), BX
 	ADDQ         $0x40, DX
 	CMPQ         DX, 8(SP)
-	JLT          again8337
+	JLT          again8452
 
-done8338:
+done8453:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8336
+	JEQ     done8451
 	MOVQ    16(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    $-1, SI
@@ -91097,15 +92188,15 @@ done8338:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again8342:
+again8457:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again8343:
+again8458:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again8344:
+again8459:
 	VXORPS       Z3, Z3, Z3
 	VMOVUPD.Z    (R8), K1, Z3
 	VADDPD       Z3, Z0, Z0
@@ -91117,13 +92208,13 @@ again8344:
 	VADDPD       Z3, Z2, Z2
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again8344
+	JNZ          again8459
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again8343
+	JNZ          again8458
 	ADDQ         80(AX), BX
 	DECQ         24(SP)
-	JNZ          again8342
+	JNZ          again8457
 	VBROADCASTSD 192(AX), Z3
 	VDIVPD       Z3, Z0, Z0
 	VDIVPD       Z3, Z1, Z1
@@ -91137,13 +92228,13 @@ again8344:
 	VMOVUPD      Z2, K1, (BX)
 	ADDQ         48(AX), BX
 
-done8336:
+done8451:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8335
+	JNZ    again8450
 	VZEROUPPER
 	RET
 
@@ -91160,12 +92251,12 @@ TEXT ·windowsMean4F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again8345:
+again8460:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done8348
+	JGE  done8463
 
-again8347:
+again8462:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -91175,28 +92266,28 @@ again8347:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again8349:
+again8464:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again8350:
+again8465:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again8351:
+again8466:
 	VADDPD       (R9), Z0, Z0
 	VADDPD       (R9)(CX*1), Z1, Z1
 	VADDPD       (R9)(CX*2), Z2, Z2
 	VADDPD       (R9)(DX*1), Z3, Z3
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again8351
+	JNZ          again8466
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again8350
+	JNZ          again8465
 	ADDQ         80(AX), SI
 	DECQ         16(SP)
-	JNZ          again8349
+	JNZ          again8464
 	VBROADCASTSD 192(AX), Z4
 	VDIVPD       Z4, Z0, Z0
 	VDIVPD       Z4, Z1, Z1
@@ -91214,11 +92305,11 @@ again8351:
 	ADDQ         48(AX), SI
 	ADDQ         $0x40, BX
 	CMPQ         BX, 8(SP)
-	JLT          again8347
+	JLT          again8462
 
-done8348:
+done8463:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8346
+	JEQ     done8461
 	MOVQ    16(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    $-1, DI
@@ -91233,15 +92324,15 @@ done8348:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again8352:
+again8467:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again8353:
+again8468:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again8354:
+again8469:
 	VXORPS       Z4, Z4, Z4
 	VMOVUPD.Z    (R9), K1, Z4
 	VADDPD       Z4, Z0, Z0
@@ -91256,13 +92347,13 @@ again8354:
 	VADDPD       Z4, Z3, Z3
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again8354
+	JNZ          again8469
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again8353
+	JNZ          again8468
 	ADDQ         80(AX), SI
 	DECQ         24(SP)
-	JNZ          again8352
+	JNZ          again8467
 	VBROADCASTSD 192(AX), Z4
 	VDIVPD       Z4, Z0, Z0
 	VDIVPD       Z4, Z1, Z1
@@ -91279,13 +92370,13 @@ again8354:
 	VMOVUPD      Z3, K1, (SI)
 	ADDQ         48(AX), SI
 
-done8346:
+done8461:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8345
+	JNZ    again8460
 	VZEROUPPER
 	RET
 
@@ -91302,12 +92393,12 @@ TEXT ·windowsMean5F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again8355:
+again8470:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done8358
+	JGE  done8473
 
-again8357:
+again8472:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -91318,15 +92409,15 @@ again8357:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again8359:
+again8474:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again8360:
+again8475:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again8361:
+again8476:
 	VADDPD       (R9), Z0, Z0
 	VADDPD       (R9)(CX*1), Z1, Z1
 	VADDPD       (R9)(CX*2), Z2, Z2
@@ -91334,13 +92425,13 @@ again8361:
 	VADDPD       (R9)(CX*4), Z4, Z4
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again8361
+	JNZ          again8476
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again8360
+	JNZ          again8475
 	ADDQ         80(AX), SI
 	DECQ         16(SP)
-	JNZ          again8359
+	JNZ          again8474
 	VBROADCASTSD 192(AX), Z5
 	VDIVPD       Z5, Z0, Z0
 	VDIVPD       Z5, Z1, Z1
@@ -91361,11 +92452,11 @@ again8361:
 	ADDQ         48(AX), SI
 	ADDQ         $0x40, BX
 	CMPQ         BX, 8(SP)
-	JLT          again8357
+	JLT          again8472
 
-done8358:
+done8473:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8356
+	JEQ     done8471
 	MOVQ    16(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    $-1, DI
@@ -91381,15 +92472,15 @@ done8358:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again8362:
+again8477:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again8363:
+again8478:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again8364:
+again8479:
 	VXORPS       Z5, Z5, Z5
 	VMOVUPD.Z    (R9), K1, Z5
 	VADDPD       Z5, Z0, Z0
@@ -91407,13 +92498,13 @@ again8364:
 	VADDPD       Z5, Z4, Z4
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again8364
+	JNZ          again8479
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again8363
+	JNZ          again8478
 	ADDQ         80(AX), SI
 	DECQ         24(SP)
-	JNZ          again8362
+	JNZ          again8477
 	VBROADCASTSD 192(AX), Z5
 	VDIVPD       Z5, Z0, Z0
 	VDIVPD       Z5, Z1, Z1
@@ -91433,13 +92524,13 @@ again8364:
 	VMOVUPD      Z4, K1, (SI)
 	ADDQ         48(AX), SI
 
-done8356:
+done8471:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8355
+	JNZ    again8470
 	VZEROUPPER
 	RET
 
@@ -91457,12 +92548,12 @@ TEXT ·windowsMean6F64AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again8365:
+again8480:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8368
+	JGE  done8483
 
-again8367:
+again8482:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -91474,15 +92565,15 @@ again8367:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again8369:
+again8484:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again8370:
+again8485:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again8371:
+again8486:
 	VADDPD       (R10), Z0, Z0
 	VADDPD       (R10)(CX*1), Z1, Z1
 	VADDPD       (R10)(CX*2), Z2, Z2
@@ -91491,13 +92582,13 @@ again8371:
 	VADDPD       (R10)(BX*1), Z5, Z5
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again8371
+	JNZ          again8486
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again8370
+	JNZ          again8485
 	ADDQ         80(AX), DI
 	DECQ         16(SP)
-	JNZ          again8369
+	JNZ          again8484
 	VBROADCASTSD 192(AX), Z6
 	VDIVPD       Z6, Z0, Z0
 	VDIVPD       Z6, Z1, Z1
@@ -91521,11 +92612,11 @@ again8371:
 	ADDQ         48(AX), DI
 	ADDQ         $0x40, SI
 	CMPQ         SI, 8(SP)
-	JLT          again8367
+	JLT          again8482
 
-done8368:
+done8483:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8366
+	JEQ     done8481
 	MOVQ    16(AX), DI
 	ANDQ    $0x07, DI
 	MOVQ    $-1, R8
@@ -91542,15 +92633,15 @@ done8368:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again8372:
+again8487:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again8373:
+again8488:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again8374:
+again8489:
 	VXORPS       Z6, Z6, Z6
 	VMOVUPD.Z    (R10), K1, Z6
 	VADDPD       Z6, Z0, Z0
@@ -91571,13 +92662,13 @@ again8374:
 	VADDPD       Z6, Z5, Z5
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again8374
+	JNZ          again8489
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again8373
+	JNZ          again8488
 	ADDQ         80(AX), DI
 	DECQ         24(SP)
-	JNZ          again8372
+	JNZ          again8487
 	VBROADCASTSD 192(AX), Z6
 	VDIVPD       Z6, Z0, Z0
 	VDIVPD       Z6, Z1, Z1
@@ -91600,13 +92691,13 @@ again8374:
 	VMOVUPD      Z5, K1, (DI)
 	ADDQ         48(AX), DI
 
-done8366:
+done8481:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8365
+	JNZ    again8480
 	VZEROUPPER
 	RET
 
@@ -91624,12 +92715,12 @@ TEXT ·windowsMean7F64AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again8375:
+again8490:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8378
+	JGE  done8493
 
-again8377:
+again8492:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -91642,15 +92733,15 @@ again8377:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again8379:
+again8494:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again8380:
+again8495:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again8381:
+again8496:
 	VADDPD       (R10), Z0, Z0
 	VADDPD       (R10)(CX*1), Z1, Z1
 	VADDPD       (R10)(CX*2), Z2, Z2
@@ -91660,13 +92751,13 @@ again8381:
 	VADDPD       (R10)(DX*2), Z6, Z6
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again8381
+	JNZ          again8496
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again8380
+	JNZ          again8495
 	ADDQ         80(AX), DI
 	DECQ         16(SP)
-	JNZ          again8379
+	JNZ          again8494
 	VBROADCASTSD 192(AX), Z7
 	VDIVPD       Z7, Z0, Z0
 	VDIVPD       Z7, Z1, Z1
@@ -91693,11 +92784,11 @@ again8381:
 	ADDQ         48(AX), DI
 	ADDQ         $0x40, SI
 	CMPQ         SI, 8(SP)
-	JLT          again8377
+	JLT          again8492
 
-done8378:
+done8493:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8376
+	JEQ     done8491
 	MOVQ    16(AX), DI
 	ANDQ    $0x07, DI
 	MOVQ    $-1, R8
@@ -91715,15 +92806,15 @@ done8378:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again8382:
+again8497:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again8383:
+again8498:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again8384:
+again8499:
 	VXORPS       Z7, Z7, Z7
 	VMOVUPD.Z    (R10), K1, Z7
 	VADDPD       Z7, Z0, Z0
@@ -91747,13 +92838,13 @@ again8384:
 	VADDPD       Z7, Z6, Z6
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again8384
+	JNZ          again8499
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again8383
+	JNZ          again8498
 	ADDQ         80(AX), DI
 	DECQ         24(SP)
-	JNZ          again8382
+	JNZ          again8497
 	VBROADCASTSD 192(AX), Z7
 	VDIVPD       Z7, Z0, Z0
 	VDIVPD       Z7, Z1, Z1
@@ -91779,13 +92870,13 @@ again8384:
 	VMOVUPD      Z6, K1, (DI)
 	ADDQ         48(AX), DI
 
-done8376:
+done8491:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8375
+	JNZ    again8490
 	VZEROUPPER
 	RET
 
@@ -91804,12 +92895,12 @@ TEXT ·windowsMean8F64AVX512(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again8385:
+again8500:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done8388
+	JGE  done8503
 
-again8387:
+again8502:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -91823,15 +92914,15 @@ again8387:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again8389:
+again8504:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again8390:
+again8505:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again8391:
+again8506:
 	VADDPD       (R11), Z0, Z0
 	VADDPD       (R11)(CX*1), Z1, Z1
 	VADDPD       (R11)(CX*2), Z2, Z2
@@ -91842,13 +92933,13 @@ again8391:
 	VADDPD       (R11)(SI*1), Z7, Z7
 	ADDQ         96(AX), R11
 	DECQ         R12
-	JNZ          again8391
+	JNZ          again8506
 	ADDQ         88(AX), R9
 	DECQ         R10
-	JNZ          again8390
+	JNZ          again8505
 	ADDQ         80(AX), R8
 	DECQ         16(SP)
-	JNZ          again8389
+	JNZ          again8504
 	VBROADCASTSD 192(AX), Z8
 	VDIVPD       Z8, Z0, Z0
 	VDIVPD       Z8, Z1, Z1
@@ -91878,11 +92969,11 @@ again8391:
 	ADDQ         48(AX), R8
 	ADDQ         $0x40, DI
 	CMPQ         DI, 8(SP)
-	JLT          again8387
+	JLT          again8502
 
-done8388:
+done8503:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8386
+	JEQ     done8501
 	MOVQ    16(AX), R8
 	ANDQ    $0x07, R8
 	MOVQ    $-1, R9
@@ -91901,15 +92992,15 @@ done8388:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again8392:
+again8507:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again8393:
+again8508:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again8394:
+again8509:
 	VXORPS       Z8, Z8, Z8
 	VMOVUPD.Z    (R11), K1, Z8
 	VADDPD       Z8, Z0, Z0
@@ -91936,13 +93027,13 @@ again8394:
 	VADDPD       Z8, Z7, Z7
 	ADDQ         96(AX), R11
 	DECQ         R12
-	JNZ          again8394
+	JNZ          again8509
 	ADDQ         88(AX), R9
 	DECQ         R10
-	JNZ          again8393
+	JNZ          again8508
 	ADDQ         80(AX), R8
 	DECQ         24(SP)
-	JNZ          again8392
+	JNZ          again8507
 	VBROADCASTSD 192(AX), Z8
 	VDIVPD       Z8, Z0, Z0
 	VDIVPD       Z8, Z1, Z1
@@ -91971,13 +93062,13 @@ again8394:
 	VMOVUPD      Z7, K1, (R8)
 	ADDQ         48(AX), R8
 
-done8386:
+done8501:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8385
+	JNZ    again8500
 	VZEROUPPER
 	RET
 
@@ -91993,12 +93084,12 @@ TEXT ·windowsGreatest1F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again8395:
+again8510:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done8398
+	JGE  done8513
 
-again8397:
+again8512:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorffefffffffffffff<>+0(SB), Z0
 	MOVQ    24(AX), DX
@@ -92006,37 +93097,37 @@ again8397:
 	MOVQ    56(AX), BX
 	MOVQ    BX, 16(SP)
 
-again8399:
+again8514:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again8400:
+again8515:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again8401:
+again8516:
 	VMOVUPS (DI), Z1
 	VMAXPD  Z0, Z1, Z0
 	ADDQ    96(AX), DI
 	DECQ    R8
-	JNZ     again8401
+	JNZ     again8516
 	ADDQ    88(AX), BX
 	DECQ    SI
-	JNZ     again8400
+	JNZ     again8515
 	ADDQ    80(AX), DX
 	DECQ    16(SP)
-	JNZ     again8399
+	JNZ     again8514
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, (DX)
 	ADDQ    48(AX), DX
 	ADDQ    $0x40, CX
 	CMPQ    CX, 8(SP)
-	JLT     again8397
+	JLT     again8512
 
-done8398:
+done8513:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8396
+	JEQ     done8511
 	MOVQ    16(AX), DX
 	ANDQ    $0x07, DX
 	MOVQ    $-1, BX
@@ -92049,39 +93140,39 @@ done8398:
 	MOVQ    56(AX), BX
 	MOVQ    BX, 24(SP)
 
-again8402:
+again8517:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again8403:
+again8518:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again8404:
+again8519:
 	VXORPS    Z1, Z1, Z1
 	VMOVUPD.Z (DI), K1, Z1
 	VMAXPD    Z0, Z1, Z0
 	ADDQ      96(AX), DI
 	DECQ      R8
-	JNZ       again8404
+	JNZ       again8519
 	ADDQ      88(AX), BX
 	DECQ      SI
-	JNZ       again8403
+	JNZ       again8518
 	ADDQ      80(AX), DX
 	DECQ      24(SP)
-	JNZ       again8402
+	JNZ       again8517
 	MOVQ      40(AX), DX
 	ADDQ      CX, DX
 	VMOVUPD   Z0, K1, (DX)
 	ADDQ      48(AX), DX
 
-done8396:
+done8511:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8395
+	JNZ    again8510
 	VZEROUPPER
 	RET
 
@@ -92097,12 +93188,12 @@ TEXT ·windowsGreatest2F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again8405:
+again8520:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done8408
+	JGE  done8523
 
-again8407:
+again8522:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorffefffffffffffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -92111,28 +93202,28 @@ again8407:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again8409:
+again8524:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again8410:
+again8525:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again8411:
+again8526:
 	VMOVUPS (R8), Z2
 	VMAXPD  Z0, Z2, Z0
 	VMOVUPS (R8)(CX*1), Z2
 	VMAXPD  Z1, Z2, Z1
 	ADDQ    96(AX), R8
 	DECQ    R9
-	JNZ     again8411
+	JNZ     again8526
 	ADDQ    88(AX), SI
 	DECQ    DI
-	JNZ     again8410
+	JNZ     again8525
 	ADDQ    80(AX), BX
 	DECQ    16(SP)
-	JNZ     again8409
+	JNZ     again8524
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -92141,11 +93232,11 @@ again8411:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again8407
+	JLT     again8522
 
-done8408:
+done8523:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8406
+	JEQ     done8521
 	MOVQ    16(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    $-1, SI
@@ -92159,15 +93250,15 @@ done8408:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again8412:
+again8527:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again8413:
+again8528:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again8414:
+again8529:
 	VXORPS    Z2, Z2, Z2
 	VMOVUPD.Z (R8), K1, Z2
 	VMAXPD    Z0, Z2, Z0
@@ -92176,13 +93267,13 @@ again8414:
 	VMAXPD    Z1, Z2, Z1
 	ADDQ      96(AX), R8
 	DECQ      R9
-	JNZ       again8414
+	JNZ       again8529
 	ADDQ      88(AX), SI
 	DECQ      DI
-	JNZ       again8413
+	JNZ       again8528
 	ADDQ      80(AX), BX
 	DECQ      24(SP)
-	JNZ       again8412
+	JNZ       again8527
 	MOVQ      40(AX), BX
 	ADDQ      DX, BX
 	VMOVUPD   Z0, K1, (BX)
@@ -92190,13 +93281,13 @@ again8414:
 	VMOVUPD   Z1, K1, (BX)
 	ADDQ      48(AX), BX
 
-done8406:
+done8521:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8405
+	JNZ    again8520
 	VZEROUPPER
 	RET
 
@@ -92212,12 +93303,12 @@ TEXT ·windowsGreatest3F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again8415:
+again8530:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done8418
+	JGE  done8533
 
-again8417:
+again8532:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorffefffffffffffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -92227,15 +93318,15 @@ again8417:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again8419:
+again8534:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again8420:
+again8535:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again8421:
+again8536:
 	VMOVUPS (R8), Z3
 	VMAXPD  Z0, Z3, Z0
 	VMOVUPS (R8)(CX*1), Z3
@@ -92244,13 +93335,13 @@ again8421:
 	VMAXPD  Z2, Z3, Z2
 	ADDQ    96(AX), R8
 	DECQ    R9
-	JNZ     again8421
+	JNZ     again8536
 	ADDQ    88(AX), SI
 	DECQ    DI
-	JNZ     again8420
+	JNZ     again8535
 	ADDQ    80(AX), BX
 	DECQ    16(SP)
-	JNZ     again8419
+	JNZ     again8534
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -92261,11 +93352,11 @@ again8421:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again8417
+	JLT     again8532
 
-done8418:
+done8533:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8416
+	JEQ     done8531
 	MOVQ    16(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    $-1, SI
@@ -92280,15 +93371,15 @@ done8418:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again8422:
+again8537:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again8423:
+again8538:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again8424:
+again8539:
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (R8), K1, Z3
 	VMAXPD    Z0, Z3, Z0
@@ -92300,13 +93391,13 @@ again8424:
 	VMAXPD    Z2, Z3, Z2
 	ADDQ      96(AX), R8
 	DECQ      R9
-	JNZ       again8424
+	JNZ       again8539
 	ADDQ      88(AX), SI
 	DECQ      DI
-	JNZ       again8423
+	JNZ       again8538
 	ADDQ      80(AX), BX
 	DECQ      24(SP)
-	JNZ       again8422
+	JNZ       again8537
 	MOVQ      40(AX), BX
 	ADDQ      DX, BX
 	VMOVUPD   Z0, K1, (BX)
@@ -92316,13 +93407,13 @@ again8424:
 	VMOVUPD   Z2, K1, (BX)
 	ADDQ      48(AX), BX
 
-done8416:
+done8531:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8415
+	JNZ    again8530
 	VZEROUPPER
 	RET
 
@@ -92339,12 +93430,12 @@ TEXT ·windowsGreatest4F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again8425:
+again8540:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done8428
+	JGE  done8543
 
-again8427:
+again8542:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorffefffffffffffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -92355,15 +93446,15 @@ again8427:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again8429:
+again8544:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again8430:
+again8545:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again8431:
+again8546:
 	VMOVUPS (R9), Z4
 	VMAXPD  Z0, Z4, Z0
 	VMOVUPS (R9)(CX*1), Z4
@@ -92374,13 +93465,13 @@ again8431:
 	VMAXPD  Z3, Z4, Z3
 	ADDQ    96(AX), R9
 	DECQ    R10
-	JNZ     again8431
+	JNZ     again8546
 	ADDQ    88(AX), DI
 	DECQ    R8
-	JNZ     again8430
+	JNZ     again8545
 	ADDQ    80(AX), SI
 	DECQ    16(SP)
-	JNZ     again8429
+	JNZ     again8544
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -92393,11 +93484,11 @@ again8431:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again8427
+	JLT     again8542
 
-done8428:
+done8543:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8426
+	JEQ     done8541
 	MOVQ    16(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    $-1, DI
@@ -92413,15 +93504,15 @@ done8428:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again8432:
+again8547:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again8433:
+again8548:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again8434:
+again8549:
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (R9), K1, Z4
 	VMAXPD    Z0, Z4, Z0
@@ -92436,13 +93527,13 @@ again8434:
 	VMAXPD    Z3, Z4, Z3
 	ADDQ      96(AX), R9
 	DECQ      R10
-	JNZ       again8434
+	JNZ       again8549
 	ADDQ      88(AX), DI
 	DECQ      R8
-	JNZ       again8433
+	JNZ       again8548
 	ADDQ      80(AX), SI
 	DECQ      24(SP)
-	JNZ       again8432
+	JNZ       again8547
 	MOVQ      40(AX), SI
 	ADDQ      BX, SI
 	VMOVUPD   Z0, K1, (SI)
@@ -92454,13 +93545,13 @@ again8434:
 	VMOVUPD   Z3, K1, (SI)
 	ADDQ      48(AX), SI
 
-done8426:
+done8541:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8425
+	JNZ    again8540
 	VZEROUPPER
 	RET
 
@@ -92477,12 +93568,12 @@ TEXT ·windowsGreatest5F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again8435:
+again8550:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done8438
+	JGE  done8553
 
-again8437:
+again8552:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorffefffffffffffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -92494,15 +93585,15 @@ again8437:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again8439:
+again8554:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again8440:
+again8555:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again8441:
+again8556:
 	VMOVUPS (R9), Z5
 	VMAXPD  Z0, Z5, Z0
 	VMOVUPS (R9)(CX*1), Z5
@@ -92515,13 +93606,13 @@ again8441:
 	VMAXPD  Z4, Z5, Z4
 	ADDQ    96(AX), R9
 	DECQ    R10
-	JNZ     again8441
+	JNZ     again8556
 	ADDQ    88(AX), DI
 	DECQ    R8
-	JNZ     again8440
+	JNZ     again8555
 	ADDQ    80(AX), SI
 	DECQ    16(SP)
-	JNZ     again8439
+	JNZ     again8554
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -92536,11 +93627,11 @@ again8441:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again8437
+	JLT     again8552
 
-done8438:
+done8553:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8436
+	JEQ     done8551
 	MOVQ    16(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    $-1, DI
@@ -92557,15 +93648,15 @@ done8438:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again8442:
+again8557:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again8443:
+again8558:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again8444:
+again8559:
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (R9), K1, Z5
 	VMAXPD    Z0, Z5, Z0
@@ -92583,13 +93674,13 @@ again8444:
 	VMAXPD    Z4, Z5, Z4
 	ADDQ      96(AX), R9
 	DECQ      R10
-	JNZ       again8444
+	JNZ       again8559
 	ADDQ      88(AX), DI
 	DECQ      R8
-	JNZ       again8443
+	JNZ       again8558
 	ADDQ      80(AX), SI
 	DECQ      24(SP)
-	JNZ       again8442
+	JNZ       again8557
 	MOVQ      40(AX), SI
 	ADDQ      BX, SI
 	VMOVUPD   Z0, K1, (SI)
@@ -92603,13 +93694,13 @@ again8444:
 	VMOVUPD   Z4, K1, (SI)
 	ADDQ      48(AX), SI
 
-done8436:
+done8551:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8435
+	JNZ    again8550
 	VZEROUPPER
 	RET
 
@@ -92627,12 +93718,12 @@ TEXT ·windowsGreatest6F64AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again8445:
+again8560:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8448
+	JGE  done8563
 
-again8447:
+again8562:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorffefffffffffffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -92645,15 +93736,15 @@ again8447:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again8449:
+again8564:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again8450:
+again8565:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again8451:
+again8566:
 	VMOVUPS (R10), Z6
 	VMAXPD  Z0, Z6, Z0
 	VMOVUPS (R10)(CX*1), Z6
@@ -92668,13 +93759,13 @@ again8451:
 	VMAXPD  Z5, Z6, Z5
 	ADDQ    96(AX), R10
 	DECQ    R11
-	JNZ     again8451
+	JNZ     again8566
 	ADDQ    88(AX), R8
 	DECQ    R9
-	JNZ     again8450
+	JNZ     again8565
 	ADDQ    80(AX), DI
 	DECQ    16(SP)
-	JNZ     again8449
+	JNZ     again8564
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -92691,11 +93782,11 @@ again8451:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8447
+	JLT     again8562
 
-done8448:
+done8563:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8446
+	JEQ     done8561
 	MOVQ    16(AX), DI
 	ANDQ    $0x07, DI
 	MOVQ    $-1, R8
@@ -92713,15 +93804,15 @@ done8448:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again8452:
+again8567:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again8453:
+again8568:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again8454:
+again8569:
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (R10), K1, Z6
 	VMAXPD    Z0, Z6, Z0
@@ -92742,13 +93833,13 @@ again8454:
 	VMAXPD    Z5, Z6, Z5
 	ADDQ      96(AX), R10
 	DECQ      R11
-	JNZ       again8454
+	JNZ       again8569
 	ADDQ      88(AX), R8
 	DECQ      R9
-	JNZ       again8453
+	JNZ       again8568
 	ADDQ      80(AX), DI
 	DECQ      24(SP)
-	JNZ       again8452
+	JNZ       again8567
 	MOVQ      40(AX), DI
 	ADDQ      SI, DI
 	VMOVUPD   Z0, K1, (DI)
@@ -92764,13 +93855,13 @@ again8454:
 	VMOVUPD   Z5, K1, (DI)
 	ADDQ      48(AX), DI
 
-done8446:
+done8561:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8445
+	JNZ    again8560
 	VZEROUPPER
 	RET
 
@@ -92788,12 +93879,12 @@ TEXT ·windowsGreatest7F64AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again8455:
+again8570:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8458
+	JGE  done8573
 
-again8457:
+again8572:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorffefffffffffffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -92807,15 +93898,15 @@ again8457:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again8459:
+again8574:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again8460:
+again8575:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again8461:
+again8576:
 	VMOVUPS (R10), Z7
 	VMAXPD  Z0, Z7, Z0
 	VMOVUPS (R10)(CX*1), Z7
@@ -92832,13 +93923,13 @@ again8461:
 	VMAXPD  Z6, Z7, Z6
 	ADDQ    96(AX), R10
 	DECQ    R11
-	JNZ     again8461
+	JNZ     again8576
 	ADDQ    88(AX), R8
 	DECQ    R9
-	JNZ     again8460
+	JNZ     again8575
 	ADDQ    80(AX), DI
 	DECQ    16(SP)
-	JNZ     again8459
+	JNZ     again8574
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -92857,11 +93948,11 @@ again8461:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8457
+	JLT     again8572
 
-done8458:
+done8573:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8456
+	JEQ     done8571
 	MOVQ    16(AX), DI
 	ANDQ    $0x07, DI
 	MOVQ    $-1, R8
@@ -92880,15 +93971,15 @@ done8458:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again8462:
+again8577:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again8463:
+again8578:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again8464:
+again8579:
 	VXORPS    Z7, Z7, Z7
 	VMOVUPD.Z (R10), K1, Z7
 	VMAXPD    Z0, Z7, Z0
@@ -92912,13 +94003,13 @@ again8464:
 	VMAXPD    Z6, Z7, Z6
 	ADDQ      96(AX), R10
 	DECQ      R11
-	JNZ       again8464
+	JNZ       again8579
 	ADDQ      88(AX), R8
 	DECQ      R9
-	JNZ       again8463
+	JNZ       again8578
 	ADDQ      80(AX), DI
 	DECQ      24(SP)
-	JNZ       again8462
+	JNZ       again8577
 	MOVQ      40(AX), DI
 	ADDQ      SI, DI
 	VMOVUPD   Z0, K1, (DI)
@@ -92936,13 +94027,13 @@ again8464:
 	VMOVUPD   Z6, K1, (DI)
 	ADDQ      48(AX), DI
 
-done8456:
+done8571:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8455
+	JNZ    again8570
 	VZEROUPPER
 	RET
 
@@ -92961,12 +94052,12 @@ TEXT ·windowsGreatest8F64AVX512(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again8465:
+again8580:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done8468
+	JGE  done8583
 
-again8467:
+again8582:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorffefffffffffffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -92981,15 +94072,15 @@ again8467:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again8469:
+again8584:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again8470:
+again8585:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again8471:
+again8586:
 	VMOVUPS (R11), Z8
 	VMAXPD  Z0, Z8, Z0
 	VMOVUPS (R11)(CX*1), Z8
@@ -93008,13 +94099,13 @@ again8471:
 	VMAXPD  Z7, Z8, Z7
 	ADDQ    96(AX), R11
 	DECQ    R12
-	JNZ     again8471
+	JNZ     again8586
 	ADDQ    88(AX), R9
 	DECQ    R10
-	JNZ     again8470
+	JNZ     again8585
 	ADDQ    80(AX), R8
 	DECQ    16(SP)
-	JNZ     again8469
+	JNZ     again8584
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, (R8)
@@ -93035,11 +94126,11 @@ again8471:
 	ADDQ    48(AX), R8
 	ADDQ    $0x40, DI
 	CMPQ    DI, 8(SP)
-	JLT     again8467
+	JLT     again8582
 
-done8468:
+done8583:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8466
+	JEQ     done8581
 	MOVQ    16(AX), R8
 	ANDQ    $0x07, R8
 	MOVQ    $-1, R9
@@ -93059,15 +94150,15 @@ done8468:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again8472:
+again8587:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again8473:
+again8588:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again8474:
+again8589:
 	VXORPS    Z8, Z8, Z8
 	VMOVUPD.Z (R11), K1, Z8
 	VMAXPD    Z0, Z8, Z0
@@ -93094,13 +94185,13 @@ again8474:
 	VMAXPD    Z7, Z8, Z7
 	ADDQ      96(AX), R11
 	DECQ      R12
-	JNZ       again8474
+	JNZ       again8589
 	ADDQ      88(AX), R9
 	DECQ      R10
-	JNZ       again8473
+	JNZ       again8588
 	ADDQ      80(AX), R8
 	DECQ      24(SP)
-	JNZ       again8472
+	JNZ       again8587
 	MOVQ      40(AX), R8
 	ADDQ      DI, R8
 	VMOVUPD   Z0, K1, (R8)
@@ -93120,13 +94211,13 @@ again8474:
 	VMOVUPD   Z7, K1, (R8)
 	ADDQ      48(AX), R8
 
-done8466:
+done8581:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8465
+	JNZ    again8580
 	VZEROUPPER
 	RET
 
@@ -93152,12 +94243,12 @@ TEXT ·overlap3By1x4F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again8475:
+again8590:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8478
+	JGE  done8593
 
-again8477:
+again8592:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -93168,7 +94259,7 @@ again8477:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8479:
+again8594:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z4
 	ADDQ        R10, R8
@@ -93178,11 +94269,11 @@ again8479:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8480
+	JGT         skip8595
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z4, Z7, Z0
 
-skip8480:
+skip8595:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z5, Z7, Z0
@@ -93203,17 +94294,17 @@ skip8480:
 	VFMADD231PS Z5, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8485
+	JGT         skip8600
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z6, Z4, Z3
 
-skip8485:
+skip8600:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again8479
+	JNZ     again8594
 	CMPQ    144(AX), $0x00
-	JEQ     skip8486
+	JEQ     skip8601
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -93221,9 +94312,9 @@ skip8485:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip8486:
+skip8601:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8487
+	JEQ     skip8602
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VMULPS  Z4, Z0, Z0
@@ -93231,9 +94322,9 @@ skip8486:
 	VMULPS  Z4, Z2, Z2
 	VMULPS  Z4, Z3, Z3
 
-skip8487:
+skip8602:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8488
+	JEQ     skip8603
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -93241,9 +94332,9 @@ skip8487:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip8488:
+skip8603:
 	CMPB    168(AX), $0x00
-	JEQ     skip8489
+	JEQ     skip8604
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -93255,7 +94346,7 @@ skip8488:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip8489:
+skip8604:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -93269,11 +94360,11 @@ skip8489:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8477
+	JLT     again8592
 
-done8478:
+done8593:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8476
+	JEQ    done8591
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -93289,7 +94380,7 @@ done8478:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8490:
+again8605:
 	MOVQ        128(AX), R10
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R8), K1, Z4
@@ -93302,12 +94393,12 @@ again8490:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8491
+	JGT         skip8606
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z4, Z7, Z0
 
-skip8491:
+skip8606:
 	ADDQ        CX, R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
@@ -93332,18 +94423,18 @@ skip8491:
 	VFMADD231PS Z5, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8496
+	JGT         skip8611
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z6, Z4, Z3
 
-skip8496:
+skip8611:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8490
+	JNZ       again8605
 	CMPQ      144(AX), $0x00
-	JEQ       skip8497
+	JEQ       skip8612
 	MOVQ      144(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -93352,9 +94443,9 @@ skip8496:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip8497:
+skip8612:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8498
+	JEQ       skip8613
 	MOVQ      152(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -93363,9 +94454,9 @@ skip8497:
 	VMULPS    Z4, Z2, Z2
 	VMULPS    Z4, Z3, Z3
 
-skip8498:
+skip8613:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8499
+	JEQ       skip8614
 	MOVQ      160(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -93374,9 +94465,9 @@ skip8498:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip8499:
+skip8614:
 	CMPB    168(AX), $0x00
-	JEQ     skip8500
+	JEQ     skip8615
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -93388,7 +94479,7 @@ skip8499:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip8500:
+skip8615:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -93401,13 +94492,13 @@ skip8500:
 	VMOVUPS Z3, K1, (DI)
 	ADDQ    SI, DI
 
-done8476:
+done8591:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8475
+	JNZ    again8590
 	VZEROUPPER
 	RET
 
@@ -93433,12 +94524,12 @@ TEXT ·overlap3By1x5F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again8501:
+again8616:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8504
+	JGE  done8619
 
-again8503:
+again8618:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -93450,7 +94541,7 @@ again8503:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8505:
+again8620:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z5
 	ADDQ        R10, R8
@@ -93460,11 +94551,11 @@ again8505:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8506
+	JGT         skip8621
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z5, Z8, Z0
 
-skip8506:
+skip8621:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z6, Z8, Z0
@@ -93490,17 +94581,17 @@ skip8506:
 	VFMADD231PS Z6, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8512
+	JGT         skip8627
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z7, Z5, Z4
 
-skip8512:
+skip8627:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again8505
+	JNZ     again8620
 	CMPQ    144(AX), $0x00
-	JEQ     skip8513
+	JEQ     skip8628
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -93509,9 +94600,9 @@ skip8512:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip8513:
+skip8628:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8514
+	JEQ     skip8629
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VMULPS  Z5, Z0, Z0
@@ -93520,9 +94611,9 @@ skip8513:
 	VMULPS  Z5, Z3, Z3
 	VMULPS  Z5, Z4, Z4
 
-skip8514:
+skip8629:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8515
+	JEQ     skip8630
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -93531,9 +94622,9 @@ skip8514:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip8515:
+skip8630:
 	CMPB    168(AX), $0x00
-	JEQ     skip8516
+	JEQ     skip8631
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -93547,7 +94638,7 @@ skip8515:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip8516:
+skip8631:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -93563,11 +94654,11 @@ skip8516:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8503
+	JLT     again8618
 
-done8504:
+done8619:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8502
+	JEQ    done8617
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -93584,7 +94675,7 @@ done8504:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8517:
+again8632:
 	MOVQ        128(AX), R10
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
@@ -93597,12 +94688,12 @@ again8517:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8518
+	JGT         skip8633
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z5, Z8, Z0
 
-skip8518:
+skip8633:
 	ADDQ        CX, R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
@@ -93633,18 +94724,18 @@ skip8518:
 	VFMADD231PS Z6, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8524
+	JGT         skip8639
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z7, Z5, Z4
 
-skip8524:
+skip8639:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8517
+	JNZ       again8632
 	CMPQ      144(AX), $0x00
-	JEQ       skip8525
+	JEQ       skip8640
 	MOVQ      144(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -93654,9 +94745,9 @@ skip8524:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip8525:
+skip8640:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8526
+	JEQ       skip8641
 	MOVQ      152(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -93666,9 +94757,9 @@ skip8525:
 	VMULPS    Z5, Z3, Z3
 	VMULPS    Z5, Z4, Z4
 
-skip8526:
+skip8641:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8527
+	JEQ       skip8642
 	MOVQ      160(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -93678,9 +94769,9 @@ skip8526:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip8527:
+skip8642:
 	CMPB    168(AX), $0x00
-	JEQ     skip8528
+	JEQ     skip8643
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -93694,7 +94785,7 @@ skip8527:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip8528:
+skip8643:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -93709,13 +94800,13 @@ skip8528:
 	VMOVUPS Z4, K1, (DI)
 	ADDQ    SI, DI
 
-done8502:
+done8617:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8501
+	JNZ    again8616
 	VZEROUPPER
 	RET
 
@@ -93741,12 +94832,12 @@ TEXT ·overlap3By1x6F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again8529:
+again8644:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8532
+	JGE  done8647
 
-again8531:
+again8646:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -93759,7 +94850,7 @@ again8531:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8533:
+again8648:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z6
 	ADDQ        R10, R8
@@ -93769,11 +94860,11 @@ again8533:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8534
+	JGT         skip8649
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z6, Z9, Z0
 
-skip8534:
+skip8649:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z7, Z9, Z0
@@ -93804,17 +94895,17 @@ skip8534:
 	VFMADD231PS Z7, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8541
+	JGT         skip8656
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z8, Z6, Z5
 
-skip8541:
+skip8656:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again8533
+	JNZ     again8648
 	CMPQ    144(AX), $0x00
-	JEQ     skip8542
+	JEQ     skip8657
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -93824,9 +94915,9 @@ skip8541:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip8542:
+skip8657:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8543
+	JEQ     skip8658
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VMULPS  Z6, Z0, Z0
@@ -93836,9 +94927,9 @@ skip8542:
 	VMULPS  Z6, Z4, Z4
 	VMULPS  Z6, Z5, Z5
 
-skip8543:
+skip8658:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8544
+	JEQ     skip8659
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -93848,9 +94939,9 @@ skip8543:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip8544:
+skip8659:
 	CMPB    168(AX), $0x00
-	JEQ     skip8545
+	JEQ     skip8660
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -93866,7 +94957,7 @@ skip8544:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip8545:
+skip8660:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -93884,11 +94975,11 @@ skip8545:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8531
+	JLT     again8646
 
-done8532:
+done8647:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8530
+	JEQ    done8645
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -93906,7 +94997,7 @@ done8532:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8546:
+again8661:
 	MOVQ        128(AX), R10
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
@@ -93919,12 +95010,12 @@ again8546:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8547
+	JGT         skip8662
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
 	VFMADD231PS Z6, Z9, Z0
 
-skip8547:
+skip8662:
 	ADDQ        CX, R10
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
@@ -93961,18 +95052,18 @@ skip8547:
 	VFMADD231PS Z7, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8554
+	JGT         skip8669
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z8, Z6, Z5
 
-skip8554:
+skip8669:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8546
+	JNZ       again8661
 	CMPQ      144(AX), $0x00
-	JEQ       skip8555
+	JEQ       skip8670
 	MOVQ      144(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -93983,9 +95074,9 @@ skip8554:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip8555:
+skip8670:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8556
+	JEQ       skip8671
 	MOVQ      152(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -93996,9 +95087,9 @@ skip8555:
 	VMULPS    Z6, Z4, Z4
 	VMULPS    Z6, Z5, Z5
 
-skip8556:
+skip8671:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8557
+	JEQ       skip8672
 	MOVQ      160(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -94009,9 +95100,9 @@ skip8556:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip8557:
+skip8672:
 	CMPB    168(AX), $0x00
-	JEQ     skip8558
+	JEQ     skip8673
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -94027,7 +95118,7 @@ skip8557:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip8558:
+skip8673:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -94044,13 +95135,13 @@ skip8558:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    SI, DI
 
-done8530:
+done8645:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8529
+	JNZ    again8644
 	VZEROUPPER
 	RET
 
@@ -94076,12 +95167,12 @@ TEXT ·overlap3By1x7F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again8559:
+again8674:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8562
+	JGE  done8677
 
-again8561:
+again8676:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -94095,7 +95186,7 @@ again8561:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8563:
+again8678:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z7
 	ADDQ        R10, R8
@@ -94105,11 +95196,11 @@ again8563:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8564
+	JGT         skip8679
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z7, Z10, Z0
 
-skip8564:
+skip8679:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z8, Z10, Z0
@@ -94145,17 +95236,17 @@ skip8564:
 	VFMADD231PS Z8, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8572
+	JGT         skip8687
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z9, Z7, Z6
 
-skip8572:
+skip8687:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again8563
+	JNZ     again8678
 	CMPQ    144(AX), $0x00
-	JEQ     skip8573
+	JEQ     skip8688
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -94166,9 +95257,9 @@ skip8572:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip8573:
+skip8688:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8574
+	JEQ     skip8689
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VMULPS  Z7, Z0, Z0
@@ -94179,9 +95270,9 @@ skip8573:
 	VMULPS  Z7, Z5, Z5
 	VMULPS  Z7, Z6, Z6
 
-skip8574:
+skip8689:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8575
+	JEQ     skip8690
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -94192,9 +95283,9 @@ skip8574:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip8575:
+skip8690:
 	CMPB    168(AX), $0x00
-	JEQ     skip8576
+	JEQ     skip8691
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -94212,7 +95303,7 @@ skip8575:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip8576:
+skip8691:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -94232,11 +95323,11 @@ skip8576:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8561
+	JLT     again8676
 
-done8562:
+done8677:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8560
+	JEQ    done8675
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -94255,7 +95346,7 @@ done8562:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8577:
+again8692:
 	MOVQ        128(AX), R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
@@ -94268,12 +95359,12 @@ again8577:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8578
+	JGT         skip8693
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
 	VFMADD231PS Z7, Z10, Z0
 
-skip8578:
+skip8693:
 	ADDQ        CX, R10
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
@@ -94316,18 +95407,18 @@ skip8578:
 	VFMADD231PS Z8, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8586
+	JGT         skip8701
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z9, Z7, Z6
 
-skip8586:
+skip8701:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8577
+	JNZ       again8692
 	CMPQ      144(AX), $0x00
-	JEQ       skip8587
+	JEQ       skip8702
 	MOVQ      144(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -94339,9 +95430,9 @@ skip8586:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip8587:
+skip8702:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8588
+	JEQ       skip8703
 	MOVQ      152(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -94353,9 +95444,9 @@ skip8587:
 	VMULPS    Z7, Z5, Z5
 	VMULPS    Z7, Z6, Z6
 
-skip8588:
+skip8703:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8589
+	JEQ       skip8704
 	MOVQ      160(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -94367,9 +95458,9 @@ skip8588:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip8589:
+skip8704:
 	CMPB    168(AX), $0x00
-	JEQ     skip8590
+	JEQ     skip8705
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -94387,7 +95478,7 @@ skip8589:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip8590:
+skip8705:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -94406,13 +95497,13 @@ skip8590:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    SI, DI
 
-done8560:
+done8675:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8559
+	JNZ    again8674
 	VZEROUPPER
 	RET
 
@@ -94438,12 +95529,12 @@ TEXT ·overlap3By1x8F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again8591:
+again8706:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8594
+	JGE  done8709
 
-again8593:
+again8708:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -94458,7 +95549,7 @@ again8593:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8595:
+again8710:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z8
 	ADDQ        R10, R8
@@ -94468,11 +95559,11 @@ again8595:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8596
+	JGT         skip8711
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z8, Z11, Z0
 
-skip8596:
+skip8711:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z9, Z11, Z0
@@ -94513,17 +95604,17 @@ skip8596:
 	VFMADD231PS Z9, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8605
+	JGT         skip8720
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z10, Z8, Z7
 
-skip8605:
+skip8720:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again8595
+	JNZ     again8710
 	CMPQ    144(AX), $0x00
-	JEQ     skip8606
+	JEQ     skip8721
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -94535,9 +95626,9 @@ skip8605:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip8606:
+skip8721:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8607
+	JEQ     skip8722
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VMULPS  Z8, Z0, Z0
@@ -94549,9 +95640,9 @@ skip8606:
 	VMULPS  Z8, Z6, Z6
 	VMULPS  Z8, Z7, Z7
 
-skip8607:
+skip8722:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8608
+	JEQ     skip8723
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -94563,9 +95654,9 @@ skip8607:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip8608:
+skip8723:
 	CMPB    168(AX), $0x00
-	JEQ     skip8609
+	JEQ     skip8724
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -94585,7 +95676,7 @@ skip8608:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip8609:
+skip8724:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -94607,11 +95698,11 @@ skip8609:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8593
+	JLT     again8708
 
-done8594:
+done8709:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8592
+	JEQ    done8707
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -94631,7 +95722,7 @@ done8594:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8610:
+again8725:
 	MOVQ        128(AX), R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
@@ -94644,12 +95735,12 @@ again8610:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8611
+	JGT         skip8726
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z8, Z11, Z0
 
-skip8611:
+skip8726:
 	ADDQ        CX, R10
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
@@ -94698,18 +95789,18 @@ skip8611:
 	VFMADD231PS Z9, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8620
+	JGT         skip8735
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z10, Z8, Z7
 
-skip8620:
+skip8735:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8610
+	JNZ       again8725
 	CMPQ      144(AX), $0x00
-	JEQ       skip8621
+	JEQ       skip8736
 	MOVQ      144(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -94722,9 +95813,9 @@ skip8620:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip8621:
+skip8736:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8622
+	JEQ       skip8737
 	MOVQ      152(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -94737,9 +95828,9 @@ skip8621:
 	VMULPS    Z8, Z6, Z6
 	VMULPS    Z8, Z7, Z7
 
-skip8622:
+skip8737:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8623
+	JEQ       skip8738
 	MOVQ      160(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -94752,9 +95843,9 @@ skip8622:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip8623:
+skip8738:
 	CMPB    168(AX), $0x00
-	JEQ     skip8624
+	JEQ     skip8739
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -94774,7 +95865,7 @@ skip8623:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip8624:
+skip8739:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -94795,13 +95886,13 @@ skip8624:
 	VMOVUPS Z7, K1, (DI)
 	ADDQ    SI, DI
 
-done8592:
+done8707:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8591
+	JNZ    again8706
 	VZEROUPPER
 	RET
 
@@ -94827,12 +95918,12 @@ TEXT ·overlap3By2x4F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again8625:
+again8740:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8628
+	JGE  done8743
 
-again8627:
+again8742:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -94843,7 +95934,7 @@ again8627:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8629:
+again8744:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z4
 	ADDQ        R10, R8
@@ -94853,11 +95944,11 @@ again8629:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8630
+	JGT         skip8745
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z4, Z7, Z0
 
-skip8630:
+skip8745:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z5, Z7, Z0
@@ -94884,17 +95975,17 @@ skip8630:
 	VFMADD231PS Z5, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8638
+	JGT         skip8753
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z6, Z4, Z3
 
-skip8638:
+skip8753:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again8629
+	JNZ     again8744
 	CMPQ    144(AX), $0x00
-	JEQ     skip8639
+	JEQ     skip8754
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -94902,9 +95993,9 @@ skip8638:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip8639:
+skip8754:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8640
+	JEQ     skip8755
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VMULPS  Z4, Z0, Z0
@@ -94912,9 +96003,9 @@ skip8639:
 	VMULPS  Z4, Z2, Z2
 	VMULPS  Z4, Z3, Z3
 
-skip8640:
+skip8755:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8641
+	JEQ     skip8756
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -94922,9 +96013,9 @@ skip8640:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip8641:
+skip8756:
 	CMPB    168(AX), $0x00
-	JEQ     skip8642
+	JEQ     skip8757
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -94936,7 +96027,7 @@ skip8641:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip8642:
+skip8757:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -94950,11 +96041,11 @@ skip8642:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8627
+	JLT     again8742
 
-done8628:
+done8743:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8626
+	JEQ    done8741
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -94970,7 +96061,7 @@ done8628:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8643:
+again8758:
 	MOVQ        128(AX), R10
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R8), K1, Z4
@@ -94983,12 +96074,12 @@ again8643:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8644
+	JGT         skip8759
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z4, Z7, Z0
 
-skip8644:
+skip8759:
 	ADDQ        CX, R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
@@ -95022,18 +96113,18 @@ skip8644:
 	VFMADD231PS Z5, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8652
+	JGT         skip8767
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z6, Z4, Z3
 
-skip8652:
+skip8767:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8643
+	JNZ       again8758
 	CMPQ      144(AX), $0x00
-	JEQ       skip8653
+	JEQ       skip8768
 	MOVQ      144(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -95042,9 +96133,9 @@ skip8652:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip8653:
+skip8768:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8654
+	JEQ       skip8769
 	MOVQ      152(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -95053,9 +96144,9 @@ skip8653:
 	VMULPS    Z4, Z2, Z2
 	VMULPS    Z4, Z3, Z3
 
-skip8654:
+skip8769:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8655
+	JEQ       skip8770
 	MOVQ      160(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -95064,9 +96155,9 @@ skip8654:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip8655:
+skip8770:
 	CMPB    168(AX), $0x00
-	JEQ     skip8656
+	JEQ     skip8771
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -95078,7 +96169,7 @@ skip8655:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip8656:
+skip8771:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -95091,13 +96182,13 @@ skip8656:
 	VMOVUPS Z3, K1, (DI)
 	ADDQ    SI, DI
 
-done8626:
+done8741:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8625
+	JNZ    again8740
 	VZEROUPPER
 	RET
 
@@ -95123,12 +96214,12 @@ TEXT ·overlap3By2x5F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again8657:
+again8772:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8660
+	JGE  done8775
 
-again8659:
+again8774:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -95140,7 +96231,7 @@ again8659:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8661:
+again8776:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z5
 	ADDQ        R10, R8
@@ -95150,11 +96241,11 @@ again8661:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8662
+	JGT         skip8777
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z5, Z8, Z0
 
-skip8662:
+skip8777:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z6, Z8, Z0
@@ -95188,17 +96279,17 @@ skip8662:
 	VFMADD231PS Z6, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8672
+	JGT         skip8787
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z7, Z5, Z4
 
-skip8672:
+skip8787:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again8661
+	JNZ     again8776
 	CMPQ    144(AX), $0x00
-	JEQ     skip8673
+	JEQ     skip8788
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -95207,9 +96298,9 @@ skip8672:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip8673:
+skip8788:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8674
+	JEQ     skip8789
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VMULPS  Z5, Z0, Z0
@@ -95218,9 +96309,9 @@ skip8673:
 	VMULPS  Z5, Z3, Z3
 	VMULPS  Z5, Z4, Z4
 
-skip8674:
+skip8789:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8675
+	JEQ     skip8790
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -95229,9 +96320,9 @@ skip8674:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip8675:
+skip8790:
 	CMPB    168(AX), $0x00
-	JEQ     skip8676
+	JEQ     skip8791
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -95245,7 +96336,7 @@ skip8675:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip8676:
+skip8791:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -95261,11 +96352,11 @@ skip8676:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8659
+	JLT     again8774
 
-done8660:
+done8775:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8658
+	JEQ    done8773
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -95282,7 +96373,7 @@ done8660:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8677:
+again8792:
 	MOVQ        128(AX), R10
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
@@ -95295,12 +96386,12 @@ again8677:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8678
+	JGT         skip8793
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z5, Z8, Z0
 
-skip8678:
+skip8793:
 	ADDQ        CX, R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
@@ -95343,18 +96434,18 @@ skip8678:
 	VFMADD231PS Z6, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8688
+	JGT         skip8803
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z7, Z5, Z4
 
-skip8688:
+skip8803:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8677
+	JNZ       again8792
 	CMPQ      144(AX), $0x00
-	JEQ       skip8689
+	JEQ       skip8804
 	MOVQ      144(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -95364,9 +96455,9 @@ skip8688:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip8689:
+skip8804:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8690
+	JEQ       skip8805
 	MOVQ      152(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -95376,9 +96467,9 @@ skip8689:
 	VMULPS    Z5, Z3, Z3
 	VMULPS    Z5, Z4, Z4
 
-skip8690:
+skip8805:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8691
+	JEQ       skip8806
 	MOVQ      160(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -95388,9 +96479,9 @@ skip8690:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip8691:
+skip8806:
 	CMPB    168(AX), $0x00
-	JEQ     skip8692
+	JEQ     skip8807
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -95404,7 +96495,7 @@ skip8691:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip8692:
+skip8807:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -95419,13 +96510,13 @@ skip8692:
 	VMOVUPS Z4, K1, (DI)
 	ADDQ    SI, DI
 
-done8658:
+done8773:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8657
+	JNZ    again8772
 	VZEROUPPER
 	RET
 
@@ -95451,12 +96542,12 @@ TEXT ·overlap3By2x6F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again8693:
+again8808:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8696
+	JGE  done8811
 
-again8695:
+again8810:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -95469,7 +96560,7 @@ again8695:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8697:
+again8812:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z6
 	ADDQ        R10, R8
@@ -95479,11 +96570,11 @@ again8697:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8698
+	JGT         skip8813
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z6, Z9, Z0
 
-skip8698:
+skip8813:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z7, Z9, Z0
@@ -95524,17 +96615,17 @@ skip8698:
 	VFMADD231PS Z7, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8710
+	JGT         skip8825
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z8, Z6, Z5
 
-skip8710:
+skip8825:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again8697
+	JNZ     again8812
 	CMPQ    144(AX), $0x00
-	JEQ     skip8711
+	JEQ     skip8826
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -95544,9 +96635,9 @@ skip8710:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip8711:
+skip8826:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8712
+	JEQ     skip8827
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VMULPS  Z6, Z0, Z0
@@ -95556,9 +96647,9 @@ skip8711:
 	VMULPS  Z6, Z4, Z4
 	VMULPS  Z6, Z5, Z5
 
-skip8712:
+skip8827:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8713
+	JEQ     skip8828
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -95568,9 +96659,9 @@ skip8712:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip8713:
+skip8828:
 	CMPB    168(AX), $0x00
-	JEQ     skip8714
+	JEQ     skip8829
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -95586,7 +96677,7 @@ skip8713:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip8714:
+skip8829:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -95604,11 +96695,11 @@ skip8714:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8695
+	JLT     again8810
 
-done8696:
+done8811:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8694
+	JEQ    done8809
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -95626,7 +96717,7 @@ done8696:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8715:
+again8830:
 	MOVQ        128(AX), R10
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
@@ -95639,12 +96730,12 @@ again8715:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8716
+	JGT         skip8831
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
 	VFMADD231PS Z6, Z9, Z0
 
-skip8716:
+skip8831:
 	ADDQ        CX, R10
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
@@ -95696,18 +96787,18 @@ skip8716:
 	VFMADD231PS Z7, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8728
+	JGT         skip8843
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z8, Z6, Z5
 
-skip8728:
+skip8843:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8715
+	JNZ       again8830
 	CMPQ      144(AX), $0x00
-	JEQ       skip8729
+	JEQ       skip8844
 	MOVQ      144(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -95718,9 +96809,9 @@ skip8728:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip8729:
+skip8844:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8730
+	JEQ       skip8845
 	MOVQ      152(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -95731,9 +96822,9 @@ skip8729:
 	VMULPS    Z6, Z4, Z4
 	VMULPS    Z6, Z5, Z5
 
-skip8730:
+skip8845:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8731
+	JEQ       skip8846
 	MOVQ      160(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -95744,9 +96835,9 @@ skip8730:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip8731:
+skip8846:
 	CMPB    168(AX), $0x00
-	JEQ     skip8732
+	JEQ     skip8847
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -95762,7 +96853,7 @@ skip8731:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip8732:
+skip8847:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -95779,13 +96870,13 @@ skip8732:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    SI, DI
 
-done8694:
+done8809:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8693
+	JNZ    again8808
 	VZEROUPPER
 	RET
 
@@ -95811,12 +96902,12 @@ TEXT ·overlap3By2x7F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again8733:
+again8848:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8736
+	JGE  done8851
 
-again8735:
+again8850:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -95830,7 +96921,7 @@ again8735:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8737:
+again8852:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z7
 	ADDQ        R10, R8
@@ -95840,11 +96931,11 @@ again8737:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8738
+	JGT         skip8853
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z7, Z10, Z0
 
-skip8738:
+skip8853:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z8, Z10, Z0
@@ -95892,17 +96983,17 @@ skip8738:
 	VFMADD231PS Z8, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8752
+	JGT         skip8867
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z9, Z7, Z6
 
-skip8752:
+skip8867:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again8737
+	JNZ     again8852
 	CMPQ    144(AX), $0x00
-	JEQ     skip8753
+	JEQ     skip8868
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -95913,9 +97004,9 @@ skip8752:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip8753:
+skip8868:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8754
+	JEQ     skip8869
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VMULPS  Z7, Z0, Z0
@@ -95926,9 +97017,9 @@ skip8753:
 	VMULPS  Z7, Z5, Z5
 	VMULPS  Z7, Z6, Z6
 
-skip8754:
+skip8869:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8755
+	JEQ     skip8870
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -95939,9 +97030,9 @@ skip8754:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip8755:
+skip8870:
 	CMPB    168(AX), $0x00
-	JEQ     skip8756
+	JEQ     skip8871
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -95959,7 +97050,7 @@ skip8755:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip8756:
+skip8871:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -95979,11 +97070,11 @@ skip8756:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8735
+	JLT     again8850
 
-done8736:
+done8851:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8734
+	JEQ    done8849
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -96002,7 +97093,7 @@ done8736:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8757:
+again8872:
 	MOVQ        128(AX), R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
@@ -96015,12 +97106,12 @@ again8757:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8758
+	JGT         skip8873
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
 	VFMADD231PS Z7, Z10, Z0
 
-skip8758:
+skip8873:
 	ADDQ        CX, R10
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
@@ -96081,18 +97172,18 @@ skip8758:
 	VFMADD231PS Z8, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8772
+	JGT         skip8887
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z9, Z7, Z6
 
-skip8772:
+skip8887:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8757
+	JNZ       again8872
 	CMPQ      144(AX), $0x00
-	JEQ       skip8773
+	JEQ       skip8888
 	MOVQ      144(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -96104,9 +97195,9 @@ skip8772:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip8773:
+skip8888:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8774
+	JEQ       skip8889
 	MOVQ      152(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -96118,9 +97209,9 @@ skip8773:
 	VMULPS    Z7, Z5, Z5
 	VMULPS    Z7, Z6, Z6
 
-skip8774:
+skip8889:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8775
+	JEQ       skip8890
 	MOVQ      160(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -96132,9 +97223,9 @@ skip8774:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip8775:
+skip8890:
 	CMPB    168(AX), $0x00
-	JEQ     skip8776
+	JEQ     skip8891
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -96152,7 +97243,7 @@ skip8775:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip8776:
+skip8891:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -96171,13 +97262,13 @@ skip8776:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    SI, DI
 
-done8734:
+done8849:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8733
+	JNZ    again8848
 	VZEROUPPER
 	RET
 
@@ -96203,12 +97294,12 @@ TEXT ·overlap3By2x8F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again8777:
+again8892:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8780
+	JGE  done8895
 
-again8779:
+again8894:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -96223,7 +97314,7 @@ again8779:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8781:
+again8896:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z8
 	ADDQ        R10, R8
@@ -96233,11 +97324,11 @@ again8781:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8782
+	JGT         skip8897
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z8, Z11, Z0
 
-skip8782:
+skip8897:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z9, Z11, Z0
@@ -96292,17 +97383,17 @@ skip8782:
 	VFMADD231PS Z9, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8798
+	JGT         skip8913
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z10, Z8, Z7
 
-skip8798:
+skip8913:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again8781
+	JNZ     again8896
 	CMPQ    144(AX), $0x00
-	JEQ     skip8799
+	JEQ     skip8914
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -96314,9 +97405,9 @@ skip8798:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip8799:
+skip8914:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8800
+	JEQ     skip8915
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VMULPS  Z8, Z0, Z0
@@ -96328,9 +97419,9 @@ skip8799:
 	VMULPS  Z8, Z6, Z6
 	VMULPS  Z8, Z7, Z7
 
-skip8800:
+skip8915:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8801
+	JEQ     skip8916
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -96342,9 +97433,9 @@ skip8800:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip8801:
+skip8916:
 	CMPB    168(AX), $0x00
-	JEQ     skip8802
+	JEQ     skip8917
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -96364,7 +97455,7 @@ skip8801:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip8802:
+skip8917:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -96386,11 +97477,11 @@ skip8802:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8779
+	JLT     again8894
 
-done8780:
+done8895:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8778
+	JEQ    done8893
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -96410,7 +97501,7 @@ done8780:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8803:
+again8918:
 	MOVQ        128(AX), R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
@@ -96423,12 +97514,12 @@ again8803:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8804
+	JGT         skip8919
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z8, Z11, Z0
 
-skip8804:
+skip8919:
 	ADDQ        CX, R10
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
@@ -96498,18 +97589,18 @@ skip8804:
 	VFMADD231PS Z9, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8820
+	JGT         skip8935
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z10, Z8, Z7
 
-skip8820:
+skip8935:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8803
+	JNZ       again8918
 	CMPQ      144(AX), $0x00
-	JEQ       skip8821
+	JEQ       skip8936
 	MOVQ      144(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -96522,9 +97613,9 @@ skip8820:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip8821:
+skip8936:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8822
+	JEQ       skip8937
 	MOVQ      152(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -96537,9 +97628,9 @@ skip8821:
 	VMULPS    Z8, Z6, Z6
 	VMULPS    Z8, Z7, Z7
 
-skip8822:
+skip8937:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8823
+	JEQ       skip8938
 	MOVQ      160(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -96552,9 +97643,9 @@ skip8822:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip8823:
+skip8938:
 	CMPB    168(AX), $0x00
-	JEQ     skip8824
+	JEQ     skip8939
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -96574,7 +97665,7 @@ skip8823:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip8824:
+skip8939:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -96595,13 +97686,13 @@ skip8824:
 	VMOVUPS Z7, K1, (DI)
 	ADDQ    SI, DI
 
-done8778:
+done8893:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8777
+	JNZ    again8892
 	VZEROUPPER
 	RET
 
@@ -96627,12 +97718,12 @@ TEXT ·overlap5By1x4F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again8825:
+again8940:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8828
+	JGE  done8943
 
-again8827:
+again8942:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -96643,7 +97734,7 @@ again8827:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8829:
+again8944:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z4
 	ADDQ        R10, R8
@@ -96657,19 +97748,19 @@ again8829:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8830
+	JGT         skip8945
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z4, Z9, Z0
 
-skip8830:
+skip8945:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip8831
+	JGT         skip8946
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z5, Z9, Z0
 	VFMADD231PS Z4, Z9, Z1
 
-skip8831:
+skip8946:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z6, Z9, Z0
@@ -96694,25 +97785,25 @@ skip8831:
 	VFMADD231PS Z6, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip8836
+	JGT         skip8951
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z8, Z4, Z2
 	VFMADD231PS Z7, Z4, Z3
 
-skip8836:
+skip8951:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8837
+	JGT         skip8952
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z8, Z4, Z3
 
-skip8837:
+skip8952:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again8829
+	JNZ     again8944
 	CMPQ    144(AX), $0x00
-	JEQ     skip8838
+	JEQ     skip8953
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -96720,9 +97811,9 @@ skip8837:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip8838:
+skip8953:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8839
+	JEQ     skip8954
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VMULPS  Z4, Z0, Z0
@@ -96730,9 +97821,9 @@ skip8838:
 	VMULPS  Z4, Z2, Z2
 	VMULPS  Z4, Z3, Z3
 
-skip8839:
+skip8954:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8840
+	JEQ     skip8955
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -96740,9 +97831,9 @@ skip8839:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip8840:
+skip8955:
 	CMPB    168(AX), $0x00
-	JEQ     skip8841
+	JEQ     skip8956
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -96754,7 +97845,7 @@ skip8840:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip8841:
+skip8956:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -96768,11 +97859,11 @@ skip8841:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8827
+	JLT     again8942
 
-done8828:
+done8943:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8826
+	JEQ    done8941
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -96788,7 +97879,7 @@ done8828:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8842:
+again8957:
 	MOVQ        128(AX), R10
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R8), K1, Z4
@@ -96807,21 +97898,21 @@ again8842:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8843
+	JGT         skip8958
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
 	VFMADD231PS Z4, Z9, Z0
 
-skip8843:
+skip8958:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip8844
+	JGT         skip8959
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
 	VFMADD231PS Z5, Z9, Z0
 	VFMADD231PS Z4, Z9, Z1
 
-skip8844:
+skip8959:
 	ADDQ        CX, R10
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
@@ -96850,27 +97941,27 @@ skip8844:
 	VFMADD231PS Z6, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip8849
+	JGT         skip8964
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z8, Z4, Z2
 	VFMADD231PS Z7, Z4, Z3
 
-skip8849:
+skip8964:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8850
+	JGT         skip8965
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z8, Z4, Z3
 
-skip8850:
+skip8965:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8842
+	JNZ       again8957
 	CMPQ      144(AX), $0x00
-	JEQ       skip8851
+	JEQ       skip8966
 	MOVQ      144(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -96879,9 +97970,9 @@ skip8850:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip8851:
+skip8966:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8852
+	JEQ       skip8967
 	MOVQ      152(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -96890,9 +97981,9 @@ skip8851:
 	VMULPS    Z4, Z2, Z2
 	VMULPS    Z4, Z3, Z3
 
-skip8852:
+skip8967:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8853
+	JEQ       skip8968
 	MOVQ      160(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -96901,9 +97992,9 @@ skip8852:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip8853:
+skip8968:
 	CMPB    168(AX), $0x00
-	JEQ     skip8854
+	JEQ     skip8969
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -96915,7 +98006,7 @@ skip8853:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip8854:
+skip8969:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -96928,13 +98019,13 @@ skip8854:
 	VMOVUPS Z3, K1, (DI)
 	ADDQ    SI, DI
 
-done8826:
+done8941:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8825
+	JNZ    again8940
 	VZEROUPPER
 	RET
 
@@ -96960,12 +98051,12 @@ TEXT ·overlap5By1x5F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again8855:
+again8970:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8858
+	JGE  done8973
 
-again8857:
+again8972:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -96977,7 +98068,7 @@ again8857:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8859:
+again8974:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z5
 	ADDQ        R10, R8
@@ -96991,19 +98082,19 @@ again8859:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8860
+	JGT         skip8975
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z5, Z10, Z0
 
-skip8860:
+skip8975:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip8861
+	JGT         skip8976
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z6, Z10, Z0
 	VFMADD231PS Z5, Z10, Z1
 
-skip8861:
+skip8976:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z7, Z10, Z0
@@ -97035,25 +98126,25 @@ skip8861:
 	VFMADD231PS Z7, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip8867
+	JGT         skip8982
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z9, Z5, Z3
 	VFMADD231PS Z8, Z5, Z4
 
-skip8867:
+skip8982:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8868
+	JGT         skip8983
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z9, Z5, Z4
 
-skip8868:
+skip8983:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again8859
+	JNZ     again8974
 	CMPQ    144(AX), $0x00
-	JEQ     skip8869
+	JEQ     skip8984
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -97062,9 +98153,9 @@ skip8868:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip8869:
+skip8984:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8870
+	JEQ     skip8985
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VMULPS  Z5, Z0, Z0
@@ -97073,9 +98164,9 @@ skip8869:
 	VMULPS  Z5, Z3, Z3
 	VMULPS  Z5, Z4, Z4
 
-skip8870:
+skip8985:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8871
+	JEQ     skip8986
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -97084,9 +98175,9 @@ skip8870:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip8871:
+skip8986:
 	CMPB    168(AX), $0x00
-	JEQ     skip8872
+	JEQ     skip8987
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -97100,7 +98191,7 @@ skip8871:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip8872:
+skip8987:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -97116,11 +98207,11 @@ skip8872:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8857
+	JLT     again8972
 
-done8858:
+done8973:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8856
+	JEQ    done8971
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -97137,7 +98228,7 @@ done8858:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8873:
+again8988:
 	MOVQ        128(AX), R10
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
@@ -97156,21 +98247,21 @@ again8873:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8874
+	JGT         skip8989
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
 	VFMADD231PS Z5, Z10, Z0
 
-skip8874:
+skip8989:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip8875
+	JGT         skip8990
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
 	VFMADD231PS Z6, Z10, Z0
 	VFMADD231PS Z5, Z10, Z1
 
-skip8875:
+skip8990:
 	ADDQ        CX, R10
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
@@ -97207,27 +98298,27 @@ skip8875:
 	VFMADD231PS Z7, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip8881
+	JGT         skip8996
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z9, Z5, Z3
 	VFMADD231PS Z8, Z5, Z4
 
-skip8881:
+skip8996:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8882
+	JGT         skip8997
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z9, Z5, Z4
 
-skip8882:
+skip8997:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8873
+	JNZ       again8988
 	CMPQ      144(AX), $0x00
-	JEQ       skip8883
+	JEQ       skip8998
 	MOVQ      144(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -97237,9 +98328,9 @@ skip8882:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip8883:
+skip8998:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8884
+	JEQ       skip8999
 	MOVQ      152(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -97249,9 +98340,9 @@ skip8883:
 	VMULPS    Z5, Z3, Z3
 	VMULPS    Z5, Z4, Z4
 
-skip8884:
+skip8999:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8885
+	JEQ       skip9000
 	MOVQ      160(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -97261,9 +98352,9 @@ skip8884:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip8885:
+skip9000:
 	CMPB    168(AX), $0x00
-	JEQ     skip8886
+	JEQ     skip9001
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -97277,7 +98368,7 @@ skip8885:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip8886:
+skip9001:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -97292,13 +98383,13 @@ skip8886:
 	VMOVUPS Z4, K1, (DI)
 	ADDQ    SI, DI
 
-done8856:
+done8971:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8855
+	JNZ    again8970
 	VZEROUPPER
 	RET
 
@@ -97324,12 +98415,12 @@ TEXT ·overlap5By1x6F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again8887:
+again9002:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8890
+	JGE  done9005
 
-again8889:
+again9004:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -97342,7 +98433,7 @@ again8889:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8891:
+again9006:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z6
 	ADDQ        R10, R8
@@ -97356,19 +98447,19 @@ again8891:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8892
+	JGT         skip9007
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z6, Z11, Z0
 
-skip8892:
+skip9007:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip8893
+	JGT         skip9008
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z7, Z11, Z0
 	VFMADD231PS Z6, Z11, Z1
 
-skip8893:
+skip9008:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z8, Z11, Z0
@@ -97407,25 +98498,25 @@ skip8893:
 	VFMADD231PS Z8, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip8900
+	JGT         skip9015
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z10, Z6, Z4
 	VFMADD231PS Z9, Z6, Z5
 
-skip8900:
+skip9015:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8901
+	JGT         skip9016
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z10, Z6, Z5
 
-skip8901:
+skip9016:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again8891
+	JNZ     again9006
 	CMPQ    144(AX), $0x00
-	JEQ     skip8902
+	JEQ     skip9017
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -97435,9 +98526,9 @@ skip8901:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip8902:
+skip9017:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8903
+	JEQ     skip9018
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VMULPS  Z6, Z0, Z0
@@ -97447,9 +98538,9 @@ skip8902:
 	VMULPS  Z6, Z4, Z4
 	VMULPS  Z6, Z5, Z5
 
-skip8903:
+skip9018:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8904
+	JEQ     skip9019
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -97459,9 +98550,9 @@ skip8903:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip8904:
+skip9019:
 	CMPB    168(AX), $0x00
-	JEQ     skip8905
+	JEQ     skip9020
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -97477,7 +98568,7 @@ skip8904:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip8905:
+skip9020:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -97495,11 +98586,11 @@ skip8905:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8889
+	JLT     again9004
 
-done8890:
+done9005:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8888
+	JEQ    done9003
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -97517,7 +98608,7 @@ done8890:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8906:
+again9021:
 	MOVQ        128(AX), R10
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
@@ -97536,21 +98627,21 @@ again8906:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8907
+	JGT         skip9022
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z6, Z11, Z0
 
-skip8907:
+skip9022:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip8908
+	JGT         skip9023
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z7, Z11, Z0
 	VFMADD231PS Z6, Z11, Z1
 
-skip8908:
+skip9023:
 	ADDQ        CX, R10
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
@@ -97595,27 +98686,27 @@ skip8908:
 	VFMADD231PS Z8, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip8915
+	JGT         skip9030
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z10, Z6, Z4
 	VFMADD231PS Z9, Z6, Z5
 
-skip8915:
+skip9030:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8916
+	JGT         skip9031
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z10, Z6, Z5
 
-skip8916:
+skip9031:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8906
+	JNZ       again9021
 	CMPQ      144(AX), $0x00
-	JEQ       skip8917
+	JEQ       skip9032
 	MOVQ      144(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -97626,9 +98717,9 @@ skip8916:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip8917:
+skip9032:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8918
+	JEQ       skip9033
 	MOVQ      152(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -97639,9 +98730,9 @@ skip8917:
 	VMULPS    Z6, Z4, Z4
 	VMULPS    Z6, Z5, Z5
 
-skip8918:
+skip9033:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8919
+	JEQ       skip9034
 	MOVQ      160(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -97652,9 +98743,9 @@ skip8918:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip8919:
+skip9034:
 	CMPB    168(AX), $0x00
-	JEQ     skip8920
+	JEQ     skip9035
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -97670,7 +98761,7 @@ skip8919:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip8920:
+skip9035:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -97687,13 +98778,13 @@ skip8920:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    SI, DI
 
-done8888:
+done9003:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8887
+	JNZ    again9002
 	VZEROUPPER
 	RET
 
@@ -97719,12 +98810,12 @@ TEXT ·overlap5By1x7F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again8921:
+again9036:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8924
+	JGE  done9039
 
-again8923:
+again9038:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -97738,7 +98829,7 @@ again8923:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8925:
+again9040:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z7
 	ADDQ        R10, R8
@@ -97752,19 +98843,19 @@ again8925:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8926
+	JGT         skip9041
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z7, Z12, Z0
 
-skip8926:
+skip9041:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip8927
+	JGT         skip9042
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z8, Z12, Z0
 	VFMADD231PS Z7, Z12, Z1
 
-skip8927:
+skip9042:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z9, Z12, Z0
@@ -97810,25 +98901,25 @@ skip8927:
 	VFMADD231PS Z9, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip8935
+	JGT         skip9050
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z11, Z7, Z5
 	VFMADD231PS Z10, Z7, Z6
 
-skip8935:
+skip9050:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8936
+	JGT         skip9051
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z11, Z7, Z6
 
-skip8936:
+skip9051:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again8925
+	JNZ     again9040
 	CMPQ    144(AX), $0x00
-	JEQ     skip8937
+	JEQ     skip9052
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -97839,9 +98930,9 @@ skip8936:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip8937:
+skip9052:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8938
+	JEQ     skip9053
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VMULPS  Z7, Z0, Z0
@@ -97852,9 +98943,9 @@ skip8937:
 	VMULPS  Z7, Z5, Z5
 	VMULPS  Z7, Z6, Z6
 
-skip8938:
+skip9053:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8939
+	JEQ     skip9054
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -97865,9 +98956,9 @@ skip8938:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip8939:
+skip9054:
 	CMPB    168(AX), $0x00
-	JEQ     skip8940
+	JEQ     skip9055
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -97885,7 +98976,7 @@ skip8939:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip8940:
+skip9055:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -97905,11 +98996,11 @@ skip8940:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8923
+	JLT     again9038
 
-done8924:
+done9039:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8922
+	JEQ    done9037
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -97928,7 +99019,7 @@ done8924:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8941:
+again9056:
 	MOVQ        128(AX), R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
@@ -97947,21 +99038,21 @@ again8941:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8942
+	JGT         skip9057
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z7, Z12, Z0
 
-skip8942:
+skip9057:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip8943
+	JGT         skip9058
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z8, Z12, Z0
 	VFMADD231PS Z7, Z12, Z1
 
-skip8943:
+skip9058:
 	ADDQ        CX, R10
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
@@ -98014,27 +99105,27 @@ skip8943:
 	VFMADD231PS Z9, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip8951
+	JGT         skip9066
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z11, Z7, Z5
 	VFMADD231PS Z10, Z7, Z6
 
-skip8951:
+skip9066:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8952
+	JGT         skip9067
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z11, Z7, Z6
 
-skip8952:
+skip9067:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8941
+	JNZ       again9056
 	CMPQ      144(AX), $0x00
-	JEQ       skip8953
+	JEQ       skip9068
 	MOVQ      144(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -98046,9 +99137,9 @@ skip8952:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip8953:
+skip9068:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8954
+	JEQ       skip9069
 	MOVQ      152(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -98060,9 +99151,9 @@ skip8953:
 	VMULPS    Z7, Z5, Z5
 	VMULPS    Z7, Z6, Z6
 
-skip8954:
+skip9069:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8955
+	JEQ       skip9070
 	MOVQ      160(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -98074,9 +99165,9 @@ skip8954:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip8955:
+skip9070:
 	CMPB    168(AX), $0x00
-	JEQ     skip8956
+	JEQ     skip9071
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -98094,7 +99185,7 @@ skip8955:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip8956:
+skip9071:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -98113,13 +99204,13 @@ skip8956:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    SI, DI
 
-done8922:
+done9037:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8921
+	JNZ    again9036
 	VZEROUPPER
 	RET
 
@@ -98145,12 +99236,12 @@ TEXT ·overlap5By1x8F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again8957:
+again9072:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8960
+	JGE  done9075
 
-again8959:
+again9074:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -98165,7 +99256,7 @@ again8959:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8961:
+again9076:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z8
 	ADDQ        R10, R8
@@ -98179,19 +99270,19 @@ again8961:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8962
+	JGT         skip9077
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z8, Z13, Z0
 
-skip8962:
+skip9077:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip8963
+	JGT         skip9078
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z9, Z13, Z0
 	VFMADD231PS Z8, Z13, Z1
 
-skip8963:
+skip9078:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z10, Z13, Z0
@@ -98244,25 +99335,25 @@ skip8963:
 	VFMADD231PS Z10, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip8972
+	JGT         skip9087
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z12, Z8, Z6
 	VFMADD231PS Z11, Z8, Z7
 
-skip8972:
+skip9087:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8973
+	JGT         skip9088
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z12, Z8, Z7
 
-skip8973:
+skip9088:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again8961
+	JNZ     again9076
 	CMPQ    144(AX), $0x00
-	JEQ     skip8974
+	JEQ     skip9089
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -98274,9 +99365,9 @@ skip8973:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip8974:
+skip9089:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8975
+	JEQ     skip9090
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VMULPS  Z8, Z0, Z0
@@ -98288,9 +99379,9 @@ skip8974:
 	VMULPS  Z8, Z6, Z6
 	VMULPS  Z8, Z7, Z7
 
-skip8975:
+skip9090:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8976
+	JEQ     skip9091
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -98302,9 +99393,9 @@ skip8975:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip8976:
+skip9091:
 	CMPB    168(AX), $0x00
-	JEQ     skip8977
+	JEQ     skip9092
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -98324,7 +99415,7 @@ skip8976:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip8977:
+skip9092:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -98346,11 +99437,11 @@ skip8977:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8959
+	JLT     again9074
 
-done8960:
+done9075:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8958
+	JEQ    done9073
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -98370,7 +99461,7 @@ done8960:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8978:
+again9093:
 	MOVQ        128(AX), R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
@@ -98389,21 +99480,21 @@ again8978:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8979
+	JGT         skip9094
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z8, Z13, Z0
 
-skip8979:
+skip9094:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip8980
+	JGT         skip9095
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z9, Z13, Z0
 	VFMADD231PS Z8, Z13, Z1
 
-skip8980:
+skip9095:
 	ADDQ        CX, R10
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
@@ -98464,27 +99555,27 @@ skip8980:
 	VFMADD231PS Z10, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip8989
+	JGT         skip9104
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z12, Z8, Z6
 	VFMADD231PS Z11, Z8, Z7
 
-skip8989:
+skip9104:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8990
+	JGT         skip9105
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z12, Z8, Z7
 
-skip8990:
+skip9105:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8978
+	JNZ       again9093
 	CMPQ      144(AX), $0x00
-	JEQ       skip8991
+	JEQ       skip9106
 	MOVQ      144(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -98497,9 +99588,9 @@ skip8990:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip8991:
+skip9106:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8992
+	JEQ       skip9107
 	MOVQ      152(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -98512,9 +99603,9 @@ skip8991:
 	VMULPS    Z8, Z6, Z6
 	VMULPS    Z8, Z7, Z7
 
-skip8992:
+skip9107:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8993
+	JEQ       skip9108
 	MOVQ      160(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -98527,9 +99618,9 @@ skip8992:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip8993:
+skip9108:
 	CMPB    168(AX), $0x00
-	JEQ     skip8994
+	JEQ     skip9109
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -98549,7 +99640,7 @@ skip8993:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip8994:
+skip9109:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -98570,13 +99661,13 @@ skip8994:
 	VMOVUPS Z7, K1, (DI)
 	ADDQ    SI, DI
 
-done8958:
+done9073:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8957
+	JNZ    again9072
 	VZEROUPPER
 	RET
 
@@ -98602,12 +99693,12 @@ TEXT ·overlap5By2x4F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again8995:
+again9110:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8998
+	JGE  done9113
 
-again8997:
+again9112:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -98618,7 +99709,7 @@ again8997:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8999:
+again9114:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z4
 	ADDQ        R10, R8
@@ -98632,18 +99723,18 @@ again8999:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9000
+	JGT         skip9115
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z4, Z9, Z0
 
-skip9000:
+skip9115:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9001
+	JGT         skip9116
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z5, Z9, Z0
 
-skip9001:
+skip9116:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z6, Z9, Z0
@@ -98676,24 +99767,24 @@ skip9001:
 	VFMADD231PS Z6, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9009
+	JGT         skip9124
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z7, Z4, Z3
 
-skip9009:
+skip9124:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9010
+	JGT         skip9125
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z8, Z4, Z3
 
-skip9010:
+skip9125:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again8999
+	JNZ     again9114
 	CMPQ    144(AX), $0x00
-	JEQ     skip9011
+	JEQ     skip9126
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -98701,9 +99792,9 @@ skip9010:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip9011:
+skip9126:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9012
+	JEQ     skip9127
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VMULPS  Z4, Z0, Z0
@@ -98711,9 +99802,9 @@ skip9011:
 	VMULPS  Z4, Z2, Z2
 	VMULPS  Z4, Z3, Z3
 
-skip9012:
+skip9127:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9013
+	JEQ     skip9128
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -98721,9 +99812,9 @@ skip9012:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip9013:
+skip9128:
 	CMPB    168(AX), $0x00
-	JEQ     skip9014
+	JEQ     skip9129
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -98735,7 +99826,7 @@ skip9013:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip9014:
+skip9129:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -98749,11 +99840,11 @@ skip9014:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8997
+	JLT     again9112
 
-done8998:
+done9113:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8996
+	JEQ    done9111
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -98769,7 +99860,7 @@ done8998:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9015:
+again9130:
 	MOVQ        128(AX), R10
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R8), K1, Z4
@@ -98788,20 +99879,20 @@ again9015:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9016
+	JGT         skip9131
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
 	VFMADD231PS Z4, Z9, Z0
 
-skip9016:
+skip9131:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9017
+	JGT         skip9132
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
 	VFMADD231PS Z5, Z9, Z0
 
-skip9017:
+skip9132:
 	ADDQ        CX, R10
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
@@ -98841,26 +99932,26 @@ skip9017:
 	VFMADD231PS Z6, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9025
+	JGT         skip9140
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z7, Z4, Z3
 
-skip9025:
+skip9140:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9026
+	JGT         skip9141
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z8, Z4, Z3
 
-skip9026:
+skip9141:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9015
+	JNZ       again9130
 	CMPQ      144(AX), $0x00
-	JEQ       skip9027
+	JEQ       skip9142
 	MOVQ      144(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -98869,9 +99960,9 @@ skip9026:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip9027:
+skip9142:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9028
+	JEQ       skip9143
 	MOVQ      152(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -98880,9 +99971,9 @@ skip9027:
 	VMULPS    Z4, Z2, Z2
 	VMULPS    Z4, Z3, Z3
 
-skip9028:
+skip9143:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9029
+	JEQ       skip9144
 	MOVQ      160(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -98891,9 +99982,9 @@ skip9028:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip9029:
+skip9144:
 	CMPB    168(AX), $0x00
-	JEQ     skip9030
+	JEQ     skip9145
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -98905,7 +99996,7 @@ skip9029:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip9030:
+skip9145:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -98918,13 +100009,13 @@ skip9030:
 	VMOVUPS Z3, K1, (DI)
 	ADDQ    SI, DI
 
-done8996:
+done9111:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8995
+	JNZ    again9110
 	VZEROUPPER
 	RET
 
@@ -98950,12 +100041,12 @@ TEXT ·overlap5By2x5F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9031:
+again9146:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9034
+	JGE  done9149
 
-again9033:
+again9148:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -98967,7 +100058,7 @@ again9033:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9035:
+again9150:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z5
 	ADDQ        R10, R8
@@ -98981,18 +100072,18 @@ again9035:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9036
+	JGT         skip9151
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z5, Z10, Z0
 
-skip9036:
+skip9151:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9037
+	JGT         skip9152
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z6, Z10, Z0
 
-skip9037:
+skip9152:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z7, Z10, Z0
@@ -99034,24 +100125,24 @@ skip9037:
 	VFMADD231PS Z7, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9047
+	JGT         skip9162
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z8, Z5, Z4
 
-skip9047:
+skip9162:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9048
+	JGT         skip9163
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z9, Z5, Z4
 
-skip9048:
+skip9163:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9035
+	JNZ     again9150
 	CMPQ    144(AX), $0x00
-	JEQ     skip9049
+	JEQ     skip9164
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -99060,9 +100151,9 @@ skip9048:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip9049:
+skip9164:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9050
+	JEQ     skip9165
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VMULPS  Z5, Z0, Z0
@@ -99071,9 +100162,9 @@ skip9049:
 	VMULPS  Z5, Z3, Z3
 	VMULPS  Z5, Z4, Z4
 
-skip9050:
+skip9165:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9051
+	JEQ     skip9166
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -99082,9 +100173,9 @@ skip9050:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip9051:
+skip9166:
 	CMPB    168(AX), $0x00
-	JEQ     skip9052
+	JEQ     skip9167
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -99098,7 +100189,7 @@ skip9051:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip9052:
+skip9167:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -99114,11 +100205,11 @@ skip9052:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9033
+	JLT     again9148
 
-done9034:
+done9149:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9032
+	JEQ    done9147
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -99135,7 +100226,7 @@ done9034:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9053:
+again9168:
 	MOVQ        128(AX), R10
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
@@ -99154,20 +100245,20 @@ again9053:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9054
+	JGT         skip9169
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
 	VFMADD231PS Z5, Z10, Z0
 
-skip9054:
+skip9169:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9055
+	JGT         skip9170
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
 	VFMADD231PS Z6, Z10, Z0
 
-skip9055:
+skip9170:
 	ADDQ        CX, R10
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
@@ -99218,26 +100309,26 @@ skip9055:
 	VFMADD231PS Z7, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9065
+	JGT         skip9180
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z8, Z5, Z4
 
-skip9065:
+skip9180:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9066
+	JGT         skip9181
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z9, Z5, Z4
 
-skip9066:
+skip9181:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9053
+	JNZ       again9168
 	CMPQ      144(AX), $0x00
-	JEQ       skip9067
+	JEQ       skip9182
 	MOVQ      144(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -99247,9 +100338,9 @@ skip9066:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip9067:
+skip9182:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9068
+	JEQ       skip9183
 	MOVQ      152(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -99259,9 +100350,9 @@ skip9067:
 	VMULPS    Z5, Z3, Z3
 	VMULPS    Z5, Z4, Z4
 
-skip9068:
+skip9183:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9069
+	JEQ       skip9184
 	MOVQ      160(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -99271,9 +100362,9 @@ skip9068:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip9069:
+skip9184:
 	CMPB    168(AX), $0x00
-	JEQ     skip9070
+	JEQ     skip9185
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -99287,7 +100378,7 @@ skip9069:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip9070:
+skip9185:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -99302,13 +100393,13 @@ skip9070:
 	VMOVUPS Z4, K1, (DI)
 	ADDQ    SI, DI
 
-done9032:
+done9147:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9031
+	JNZ    again9146
 	VZEROUPPER
 	RET
 
@@ -99334,12 +100425,12 @@ TEXT ·overlap5By2x6F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9071:
+again9186:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9074
+	JGE  done9189
 
-again9073:
+again9188:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -99352,7 +100443,7 @@ again9073:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9075:
+again9190:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z6
 	ADDQ        R10, R8
@@ -99366,18 +100457,18 @@ again9075:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9076
+	JGT         skip9191
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z6, Z11, Z0
 
-skip9076:
+skip9191:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9077
+	JGT         skip9192
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z7, Z11, Z0
 
-skip9077:
+skip9192:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z8, Z11, Z0
@@ -99428,24 +100519,24 @@ skip9077:
 	VFMADD231PS Z8, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9089
+	JGT         skip9204
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z9, Z6, Z5
 
-skip9089:
+skip9204:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9090
+	JGT         skip9205
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z10, Z6, Z5
 
-skip9090:
+skip9205:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9075
+	JNZ     again9190
 	CMPQ    144(AX), $0x00
-	JEQ     skip9091
+	JEQ     skip9206
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -99455,9 +100546,9 @@ skip9090:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip9091:
+skip9206:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9092
+	JEQ     skip9207
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VMULPS  Z6, Z0, Z0
@@ -99467,9 +100558,9 @@ skip9091:
 	VMULPS  Z6, Z4, Z4
 	VMULPS  Z6, Z5, Z5
 
-skip9092:
+skip9207:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9093
+	JEQ     skip9208
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -99479,9 +100570,9 @@ skip9092:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip9093:
+skip9208:
 	CMPB    168(AX), $0x00
-	JEQ     skip9094
+	JEQ     skip9209
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -99497,7 +100588,7 @@ skip9093:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip9094:
+skip9209:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -99515,11 +100606,11 @@ skip9094:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9073
+	JLT     again9188
 
-done9074:
+done9189:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9072
+	JEQ    done9187
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -99537,7 +100628,7 @@ done9074:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9095:
+again9210:
 	MOVQ        128(AX), R10
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
@@ -99556,20 +100647,20 @@ again9095:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9096
+	JGT         skip9211
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z6, Z11, Z0
 
-skip9096:
+skip9211:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9097
+	JGT         skip9212
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z7, Z11, Z0
 
-skip9097:
+skip9212:
 	ADDQ        CX, R10
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
@@ -99631,26 +100722,26 @@ skip9097:
 	VFMADD231PS Z8, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9109
+	JGT         skip9224
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z9, Z6, Z5
 
-skip9109:
+skip9224:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9110
+	JGT         skip9225
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z10, Z6, Z5
 
-skip9110:
+skip9225:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9095
+	JNZ       again9210
 	CMPQ      144(AX), $0x00
-	JEQ       skip9111
+	JEQ       skip9226
 	MOVQ      144(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -99661,9 +100752,9 @@ skip9110:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip9111:
+skip9226:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9112
+	JEQ       skip9227
 	MOVQ      152(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -99674,9 +100765,9 @@ skip9111:
 	VMULPS    Z6, Z4, Z4
 	VMULPS    Z6, Z5, Z5
 
-skip9112:
+skip9227:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9113
+	JEQ       skip9228
 	MOVQ      160(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -99687,9 +100778,9 @@ skip9112:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip9113:
+skip9228:
 	CMPB    168(AX), $0x00
-	JEQ     skip9114
+	JEQ     skip9229
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -99705,7 +100796,7 @@ skip9113:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip9114:
+skip9229:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -99722,13 +100813,13 @@ skip9114:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    SI, DI
 
-done9072:
+done9187:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9071
+	JNZ    again9186
 	VZEROUPPER
 	RET
 
@@ -99754,12 +100845,12 @@ TEXT ·overlap5By2x7F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9115:
+again9230:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9118
+	JGE  done9233
 
-again9117:
+again9232:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -99773,7 +100864,7 @@ again9117:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9119:
+again9234:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z7
 	ADDQ        R10, R8
@@ -99787,18 +100878,18 @@ again9119:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9120
+	JGT         skip9235
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z7, Z12, Z0
 
-skip9120:
+skip9235:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9121
+	JGT         skip9236
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z8, Z12, Z0
 
-skip9121:
+skip9236:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z9, Z12, Z0
@@ -99858,24 +100949,24 @@ skip9121:
 	VFMADD231PS Z9, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9135
+	JGT         skip9250
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z10, Z7, Z6
 
-skip9135:
+skip9250:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9136
+	JGT         skip9251
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z11, Z7, Z6
 
-skip9136:
+skip9251:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9119
+	JNZ     again9234
 	CMPQ    144(AX), $0x00
-	JEQ     skip9137
+	JEQ     skip9252
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -99886,9 +100977,9 @@ skip9136:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip9137:
+skip9252:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9138
+	JEQ     skip9253
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VMULPS  Z7, Z0, Z0
@@ -99899,9 +100990,9 @@ skip9137:
 	VMULPS  Z7, Z5, Z5
 	VMULPS  Z7, Z6, Z6
 
-skip9138:
+skip9253:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9139
+	JEQ     skip9254
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -99912,9 +101003,9 @@ skip9138:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip9139:
+skip9254:
 	CMPB    168(AX), $0x00
-	JEQ     skip9140
+	JEQ     skip9255
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -99932,7 +101023,7 @@ skip9139:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip9140:
+skip9255:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -99952,11 +101043,11 @@ skip9140:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9117
+	JLT     again9232
 
-done9118:
+done9233:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9116
+	JEQ    done9231
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -99975,7 +101066,7 @@ done9118:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9141:
+again9256:
 	MOVQ        128(AX), R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
@@ -99994,20 +101085,20 @@ again9141:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9142
+	JGT         skip9257
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z7, Z12, Z0
 
-skip9142:
+skip9257:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9143
+	JGT         skip9258
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z8, Z12, Z0
 
-skip9143:
+skip9258:
 	ADDQ        CX, R10
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
@@ -100080,26 +101171,26 @@ skip9143:
 	VFMADD231PS Z9, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9157
+	JGT         skip9272
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z10, Z7, Z6
 
-skip9157:
+skip9272:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9158
+	JGT         skip9273
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z11, Z7, Z6
 
-skip9158:
+skip9273:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9141
+	JNZ       again9256
 	CMPQ      144(AX), $0x00
-	JEQ       skip9159
+	JEQ       skip9274
 	MOVQ      144(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -100111,9 +101202,9 @@ skip9158:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip9159:
+skip9274:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9160
+	JEQ       skip9275
 	MOVQ      152(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -100125,9 +101216,9 @@ skip9159:
 	VMULPS    Z7, Z5, Z5
 	VMULPS    Z7, Z6, Z6
 
-skip9160:
+skip9275:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9161
+	JEQ       skip9276
 	MOVQ      160(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -100139,9 +101230,9 @@ skip9160:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip9161:
+skip9276:
 	CMPB    168(AX), $0x00
-	JEQ     skip9162
+	JEQ     skip9277
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -100159,7 +101250,7 @@ skip9161:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip9162:
+skip9277:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -100178,13 +101269,13 @@ skip9162:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    SI, DI
 
-done9116:
+done9231:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9115
+	JNZ    again9230
 	VZEROUPPER
 	RET
 
@@ -100210,12 +101301,12 @@ TEXT ·overlap5By2x8F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9163:
+again9278:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9166
+	JGE  done9281
 
-again9165:
+again9280:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -100230,7 +101321,7 @@ again9165:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9167:
+again9282:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z8
 	ADDQ        R10, R8
@@ -100244,18 +101335,18 @@ again9167:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9168
+	JGT         skip9283
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z8, Z13, Z0
 
-skip9168:
+skip9283:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9169
+	JGT         skip9284
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z9, Z13, Z0
 
-skip9169:
+skip9284:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z10, Z13, Z0
@@ -100324,24 +101415,24 @@ skip9169:
 	VFMADD231PS Z10, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9185
+	JGT         skip9300
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z11, Z8, Z7
 
-skip9185:
+skip9300:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9186
+	JGT         skip9301
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z12, Z8, Z7
 
-skip9186:
+skip9301:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9167
+	JNZ     again9282
 	CMPQ    144(AX), $0x00
-	JEQ     skip9187
+	JEQ     skip9302
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -100353,9 +101444,9 @@ skip9186:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip9187:
+skip9302:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9188
+	JEQ     skip9303
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VMULPS  Z8, Z0, Z0
@@ -100367,9 +101458,9 @@ skip9187:
 	VMULPS  Z8, Z6, Z6
 	VMULPS  Z8, Z7, Z7
 
-skip9188:
+skip9303:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9189
+	JEQ     skip9304
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -100381,9 +101472,9 @@ skip9188:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip9189:
+skip9304:
 	CMPB    168(AX), $0x00
-	JEQ     skip9190
+	JEQ     skip9305
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -100403,7 +101494,7 @@ skip9189:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip9190:
+skip9305:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -100425,11 +101516,11 @@ skip9190:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9165
+	JLT     again9280
 
-done9166:
+done9281:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9164
+	JEQ    done9279
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -100449,7 +101540,7 @@ done9166:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9191:
+again9306:
 	MOVQ        128(AX), R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
@@ -100468,20 +101559,20 @@ again9191:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9192
+	JGT         skip9307
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z8, Z13, Z0
 
-skip9192:
+skip9307:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9193
+	JGT         skip9308
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z9, Z13, Z0
 
-skip9193:
+skip9308:
 	ADDQ        CX, R10
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
@@ -100565,26 +101656,26 @@ skip9193:
 	VFMADD231PS Z10, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9209
+	JGT         skip9324
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z11, Z8, Z7
 
-skip9209:
+skip9324:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9210
+	JGT         skip9325
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z12, Z8, Z7
 
-skip9210:
+skip9325:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9191
+	JNZ       again9306
 	CMPQ      144(AX), $0x00
-	JEQ       skip9211
+	JEQ       skip9326
 	MOVQ      144(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -100597,9 +101688,9 @@ skip9210:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip9211:
+skip9326:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9212
+	JEQ       skip9327
 	MOVQ      152(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -100612,9 +101703,9 @@ skip9211:
 	VMULPS    Z8, Z6, Z6
 	VMULPS    Z8, Z7, Z7
 
-skip9212:
+skip9327:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9213
+	JEQ       skip9328
 	MOVQ      160(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -100627,9 +101718,9 @@ skip9212:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip9213:
+skip9328:
 	CMPB    168(AX), $0x00
-	JEQ     skip9214
+	JEQ     skip9329
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -100649,7 +101740,7 @@ skip9213:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip9214:
+skip9329:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -100670,13 +101761,13 @@ skip9214:
 	VMOVUPS Z7, K1, (DI)
 	ADDQ    SI, DI
 
-done9164:
+done9279:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9163
+	JNZ    again9278
 	VZEROUPPER
 	RET
 
@@ -100702,12 +101793,12 @@ TEXT ·overlap7By1x4F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9215:
+again9330:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9218
+	JGE  done9333
 
-again9217:
+again9332:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -100718,7 +101809,7 @@ again9217:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9219:
+again9334:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z4
 	ADDQ        R10, R8
@@ -100736,28 +101827,28 @@ again9219:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9220
+	JGT         skip9335
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z4, Z11, Z0
 
-skip9220:
+skip9335:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9221
+	JGT         skip9336
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z5, Z11, Z0
 	VFMADD231PS Z4, Z11, Z1
 
-skip9221:
+skip9336:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9222
+	JGT         skip9337
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z6, Z11, Z0
 	VFMADD231PS Z5, Z11, Z1
 	VFMADD231PS Z4, Z11, Z2
 
-skip9222:
+skip9337:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z7, Z11, Z0
@@ -100784,34 +101875,34 @@ skip9222:
 	VFMADD231PS Z7, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9227
+	JGT         skip9342
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z10, Z4, Z1
 	VFMADD231PS Z9, Z4, Z2
 	VFMADD231PS Z8, Z4, Z3
 
-skip9227:
+skip9342:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9228
+	JGT         skip9343
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z10, Z4, Z2
 	VFMADD231PS Z9, Z4, Z3
 
-skip9228:
+skip9343:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9229
+	JGT         skip9344
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z10, Z4, Z3
 
-skip9229:
+skip9344:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9219
+	JNZ     again9334
 	CMPQ    144(AX), $0x00
-	JEQ     skip9230
+	JEQ     skip9345
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -100819,9 +101910,9 @@ skip9229:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip9230:
+skip9345:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9231
+	JEQ     skip9346
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VMULPS  Z4, Z0, Z0
@@ -100829,9 +101920,9 @@ skip9230:
 	VMULPS  Z4, Z2, Z2
 	VMULPS  Z4, Z3, Z3
 
-skip9231:
+skip9346:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9232
+	JEQ     skip9347
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -100839,9 +101930,9 @@ skip9231:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip9232:
+skip9347:
 	CMPB    168(AX), $0x00
-	JEQ     skip9233
+	JEQ     skip9348
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -100853,7 +101944,7 @@ skip9232:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip9233:
+skip9348:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -100867,11 +101958,11 @@ skip9233:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9217
+	JLT     again9332
 
-done9218:
+done9333:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9216
+	JEQ    done9331
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -100887,7 +101978,7 @@ done9218:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9234:
+again9349:
 	MOVQ        128(AX), R10
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R8), K1, Z4
@@ -100912,31 +102003,31 @@ again9234:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9235
+	JGT         skip9350
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z4, Z11, Z0
 
-skip9235:
+skip9350:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9236
+	JGT         skip9351
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z5, Z11, Z0
 	VFMADD231PS Z4, Z11, Z1
 
-skip9236:
+skip9351:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9237
+	JGT         skip9352
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z6, Z11, Z0
 	VFMADD231PS Z5, Z11, Z1
 	VFMADD231PS Z4, Z11, Z2
 
-skip9237:
+skip9352:
 	ADDQ        CX, R10
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
@@ -100967,37 +102058,37 @@ skip9237:
 	VFMADD231PS Z7, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9242
+	JGT         skip9357
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z10, Z4, Z1
 	VFMADD231PS Z9, Z4, Z2
 	VFMADD231PS Z8, Z4, Z3
 
-skip9242:
+skip9357:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9243
+	JGT         skip9358
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z10, Z4, Z2
 	VFMADD231PS Z9, Z4, Z3
 
-skip9243:
+skip9358:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9244
+	JGT         skip9359
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z10, Z4, Z3
 
-skip9244:
+skip9359:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9234
+	JNZ       again9349
 	CMPQ      144(AX), $0x00
-	JEQ       skip9245
+	JEQ       skip9360
 	MOVQ      144(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -101006,9 +102097,9 @@ skip9244:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip9245:
+skip9360:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9246
+	JEQ       skip9361
 	MOVQ      152(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -101017,9 +102108,9 @@ skip9245:
 	VMULPS    Z4, Z2, Z2
 	VMULPS    Z4, Z3, Z3
 
-skip9246:
+skip9361:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9247
+	JEQ       skip9362
 	MOVQ      160(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -101028,9 +102119,9 @@ skip9246:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip9247:
+skip9362:
 	CMPB    168(AX), $0x00
-	JEQ     skip9248
+	JEQ     skip9363
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -101042,7 +102133,7 @@ skip9247:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip9248:
+skip9363:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -101055,13 +102146,13 @@ skip9248:
 	VMOVUPS Z3, K1, (DI)
 	ADDQ    SI, DI
 
-done9216:
+done9331:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9215
+	JNZ    again9330
 	VZEROUPPER
 	RET
 
@@ -101087,12 +102178,12 @@ TEXT ·overlap7By1x5F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9249:
+again9364:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9252
+	JGE  done9367
 
-again9251:
+again9366:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -101104,7 +102195,7 @@ again9251:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9253:
+again9368:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z5
 	ADDQ        R10, R8
@@ -101122,28 +102213,28 @@ again9253:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9254
+	JGT         skip9369
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z5, Z12, Z0
 
-skip9254:
+skip9369:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9255
+	JGT         skip9370
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z6, Z12, Z0
 	VFMADD231PS Z5, Z12, Z1
 
-skip9255:
+skip9370:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9256
+	JGT         skip9371
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z7, Z12, Z0
 	VFMADD231PS Z6, Z12, Z1
 	VFMADD231PS Z5, Z12, Z2
 
-skip9256:
+skip9371:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z8, Z12, Z0
@@ -101179,34 +102270,34 @@ skip9256:
 	VFMADD231PS Z8, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9262
+	JGT         skip9377
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z11, Z5, Z2
 	VFMADD231PS Z10, Z5, Z3
 	VFMADD231PS Z9, Z5, Z4
 
-skip9262:
+skip9377:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9263
+	JGT         skip9378
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z11, Z5, Z3
 	VFMADD231PS Z10, Z5, Z4
 
-skip9263:
+skip9378:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9264
+	JGT         skip9379
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z11, Z5, Z4
 
-skip9264:
+skip9379:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9253
+	JNZ     again9368
 	CMPQ    144(AX), $0x00
-	JEQ     skip9265
+	JEQ     skip9380
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -101215,9 +102306,9 @@ skip9264:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip9265:
+skip9380:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9266
+	JEQ     skip9381
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VMULPS  Z5, Z0, Z0
@@ -101226,9 +102317,9 @@ skip9265:
 	VMULPS  Z5, Z3, Z3
 	VMULPS  Z5, Z4, Z4
 
-skip9266:
+skip9381:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9267
+	JEQ     skip9382
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -101237,9 +102328,9 @@ skip9266:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip9267:
+skip9382:
 	CMPB    168(AX), $0x00
-	JEQ     skip9268
+	JEQ     skip9383
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -101253,7 +102344,7 @@ skip9267:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip9268:
+skip9383:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -101269,11 +102360,11 @@ skip9268:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9251
+	JLT     again9366
 
-done9252:
+done9367:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9250
+	JEQ    done9365
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -101290,7 +102381,7 @@ done9252:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9269:
+again9384:
 	MOVQ        128(AX), R10
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
@@ -101315,31 +102406,31 @@ again9269:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9270
+	JGT         skip9385
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z5, Z12, Z0
 
-skip9270:
+skip9385:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9271
+	JGT         skip9386
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z6, Z12, Z0
 	VFMADD231PS Z5, Z12, Z1
 
-skip9271:
+skip9386:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9272
+	JGT         skip9387
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z7, Z12, Z0
 	VFMADD231PS Z6, Z12, Z1
 	VFMADD231PS Z5, Z12, Z2
 
-skip9272:
+skip9387:
 	ADDQ        CX, R10
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
@@ -101380,37 +102471,37 @@ skip9272:
 	VFMADD231PS Z8, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9278
+	JGT         skip9393
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z11, Z5, Z2
 	VFMADD231PS Z10, Z5, Z3
 	VFMADD231PS Z9, Z5, Z4
 
-skip9278:
+skip9393:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9279
+	JGT         skip9394
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z11, Z5, Z3
 	VFMADD231PS Z10, Z5, Z4
 
-skip9279:
+skip9394:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9280
+	JGT         skip9395
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z11, Z5, Z4
 
-skip9280:
+skip9395:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9269
+	JNZ       again9384
 	CMPQ      144(AX), $0x00
-	JEQ       skip9281
+	JEQ       skip9396
 	MOVQ      144(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -101420,9 +102511,9 @@ skip9280:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip9281:
+skip9396:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9282
+	JEQ       skip9397
 	MOVQ      152(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -101432,9 +102523,9 @@ skip9281:
 	VMULPS    Z5, Z3, Z3
 	VMULPS    Z5, Z4, Z4
 
-skip9282:
+skip9397:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9283
+	JEQ       skip9398
 	MOVQ      160(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -101444,9 +102535,9 @@ skip9282:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip9283:
+skip9398:
 	CMPB    168(AX), $0x00
-	JEQ     skip9284
+	JEQ     skip9399
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -101460,7 +102551,7 @@ skip9283:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip9284:
+skip9399:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -101475,13 +102566,13 @@ skip9284:
 	VMOVUPS Z4, K1, (DI)
 	ADDQ    SI, DI
 
-done9250:
+done9365:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9249
+	JNZ    again9364
 	VZEROUPPER
 	RET
 
@@ -101507,12 +102598,12 @@ TEXT ·overlap7By1x6F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9285:
+again9400:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9288
+	JGE  done9403
 
-again9287:
+again9402:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -101525,7 +102616,7 @@ again9287:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9289:
+again9404:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z6
 	ADDQ        R10, R8
@@ -101543,28 +102634,28 @@ again9289:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9290
+	JGT         skip9405
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z6, Z13, Z0
 
-skip9290:
+skip9405:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9291
+	JGT         skip9406
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z7, Z13, Z0
 	VFMADD231PS Z6, Z13, Z1
 
-skip9291:
+skip9406:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9292
+	JGT         skip9407
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z8, Z13, Z0
 	VFMADD231PS Z7, Z13, Z1
 	VFMADD231PS Z6, Z13, Z2
 
-skip9292:
+skip9407:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z9, Z13, Z0
@@ -101609,34 +102700,34 @@ skip9292:
 	VFMADD231PS Z9, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9299
+	JGT         skip9414
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z12, Z6, Z3
 	VFMADD231PS Z11, Z6, Z4
 	VFMADD231PS Z10, Z6, Z5
 
-skip9299:
+skip9414:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9300
+	JGT         skip9415
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z12, Z6, Z4
 	VFMADD231PS Z11, Z6, Z5
 
-skip9300:
+skip9415:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9301
+	JGT         skip9416
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z12, Z6, Z5
 
-skip9301:
+skip9416:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9289
+	JNZ     again9404
 	CMPQ    144(AX), $0x00
-	JEQ     skip9302
+	JEQ     skip9417
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -101646,9 +102737,9 @@ skip9301:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip9302:
+skip9417:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9303
+	JEQ     skip9418
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VMULPS  Z6, Z0, Z0
@@ -101658,9 +102749,9 @@ skip9302:
 	VMULPS  Z6, Z4, Z4
 	VMULPS  Z6, Z5, Z5
 
-skip9303:
+skip9418:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9304
+	JEQ     skip9419
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -101670,9 +102761,9 @@ skip9303:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip9304:
+skip9419:
 	CMPB    168(AX), $0x00
-	JEQ     skip9305
+	JEQ     skip9420
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -101688,7 +102779,7 @@ skip9304:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip9305:
+skip9420:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -101706,11 +102797,11 @@ skip9305:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9287
+	JLT     again9402
 
-done9288:
+done9403:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9286
+	JEQ    done9401
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -101728,7 +102819,7 @@ done9288:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9306:
+again9421:
 	MOVQ        128(AX), R10
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
@@ -101753,31 +102844,31 @@ again9306:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9307
+	JGT         skip9422
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z6, Z13, Z0
 
-skip9307:
+skip9422:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9308
+	JGT         skip9423
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z7, Z13, Z0
 	VFMADD231PS Z6, Z13, Z1
 
-skip9308:
+skip9423:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9309
+	JGT         skip9424
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z8, Z13, Z0
 	VFMADD231PS Z7, Z13, Z1
 	VFMADD231PS Z6, Z13, Z2
 
-skip9309:
+skip9424:
 	ADDQ        CX, R10
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
@@ -101828,37 +102919,37 @@ skip9309:
 	VFMADD231PS Z9, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9316
+	JGT         skip9431
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z12, Z6, Z3
 	VFMADD231PS Z11, Z6, Z4
 	VFMADD231PS Z10, Z6, Z5
 
-skip9316:
+skip9431:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9317
+	JGT         skip9432
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z12, Z6, Z4
 	VFMADD231PS Z11, Z6, Z5
 
-skip9317:
+skip9432:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9318
+	JGT         skip9433
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z12, Z6, Z5
 
-skip9318:
+skip9433:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9306
+	JNZ       again9421
 	CMPQ      144(AX), $0x00
-	JEQ       skip9319
+	JEQ       skip9434
 	MOVQ      144(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -101869,9 +102960,9 @@ skip9318:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip9319:
+skip9434:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9320
+	JEQ       skip9435
 	MOVQ      152(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -101882,9 +102973,9 @@ skip9319:
 	VMULPS    Z6, Z4, Z4
 	VMULPS    Z6, Z5, Z5
 
-skip9320:
+skip9435:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9321
+	JEQ       skip9436
 	MOVQ      160(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -101895,9 +102986,9 @@ skip9320:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip9321:
+skip9436:
 	CMPB    168(AX), $0x00
-	JEQ     skip9322
+	JEQ     skip9437
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -101913,7 +103004,7 @@ skip9321:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip9322:
+skip9437:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -101930,13 +103021,13 @@ skip9322:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    SI, DI
 
-done9286:
+done9401:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9285
+	JNZ    again9400
 	VZEROUPPER
 	RET
 
@@ -101962,12 +103053,12 @@ TEXT ·overlap7By1x7F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9323:
+again9438:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9326
+	JGE  done9441
 
-again9325:
+again9440:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -101981,7 +103072,7 @@ again9325:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9327:
+again9442:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z7
 	ADDQ        R10, R8
@@ -101999,28 +103090,28 @@ again9327:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9328
+	JGT         skip9443
 	VMOVUPS     (R10), Z14
 	VFMADD231PS Z7, Z14, Z0
 
-skip9328:
+skip9443:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9329
+	JGT         skip9444
 	VMOVUPS     (R10), Z14
 	VFMADD231PS Z8, Z14, Z0
 	VFMADD231PS Z7, Z14, Z1
 
-skip9329:
+skip9444:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9330
+	JGT         skip9445
 	VMOVUPS     (R10), Z14
 	VFMADD231PS Z9, Z14, Z0
 	VFMADD231PS Z8, Z14, Z1
 	VFMADD231PS Z7, Z14, Z2
 
-skip9330:
+skip9445:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z14
 	VFMADD231PS Z10, Z14, Z0
@@ -102074,34 +103165,34 @@ skip9330:
 	VFMADD231PS Z10, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9338
+	JGT         skip9453
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z13, Z7, Z4
 	VFMADD231PS Z12, Z7, Z5
 	VFMADD231PS Z11, Z7, Z6
 
-skip9338:
+skip9453:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9339
+	JGT         skip9454
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z13, Z7, Z5
 	VFMADD231PS Z12, Z7, Z6
 
-skip9339:
+skip9454:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9340
+	JGT         skip9455
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z13, Z7, Z6
 
-skip9340:
+skip9455:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9327
+	JNZ     again9442
 	CMPQ    144(AX), $0x00
-	JEQ     skip9341
+	JEQ     skip9456
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -102112,9 +103203,9 @@ skip9340:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip9341:
+skip9456:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9342
+	JEQ     skip9457
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VMULPS  Z7, Z0, Z0
@@ -102125,9 +103216,9 @@ skip9341:
 	VMULPS  Z7, Z5, Z5
 	VMULPS  Z7, Z6, Z6
 
-skip9342:
+skip9457:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9343
+	JEQ     skip9458
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -102138,9 +103229,9 @@ skip9342:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip9343:
+skip9458:
 	CMPB    168(AX), $0x00
-	JEQ     skip9344
+	JEQ     skip9459
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -102158,7 +103249,7 @@ skip9343:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip9344:
+skip9459:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -102178,11 +103269,11 @@ skip9344:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9325
+	JLT     again9440
 
-done9326:
+done9441:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9324
+	JEQ    done9439
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -102201,7 +103292,7 @@ done9326:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9345:
+again9460:
 	MOVQ        128(AX), R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
@@ -102226,31 +103317,31 @@ again9345:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9346
+	JGT         skip9461
 	VXORPS      Z14, Z14, Z14
 	VMOVUPS.Z   (R10), K1, Z14
 	VFMADD231PS Z7, Z14, Z0
 
-skip9346:
+skip9461:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9347
+	JGT         skip9462
 	VXORPS      Z14, Z14, Z14
 	VMOVUPS.Z   (R10), K1, Z14
 	VFMADD231PS Z8, Z14, Z0
 	VFMADD231PS Z7, Z14, Z1
 
-skip9347:
+skip9462:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9348
+	JGT         skip9463
 	VXORPS      Z14, Z14, Z14
 	VMOVUPS.Z   (R10), K1, Z14
 	VFMADD231PS Z9, Z14, Z0
 	VFMADD231PS Z8, Z14, Z1
 	VFMADD231PS Z7, Z14, Z2
 
-skip9348:
+skip9463:
 	ADDQ        CX, R10
 	VXORPS      Z14, Z14, Z14
 	VMOVUPS.Z   (R10), K1, Z14
@@ -102311,37 +103402,37 @@ skip9348:
 	VFMADD231PS Z10, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9356
+	JGT         skip9471
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z13, Z7, Z4
 	VFMADD231PS Z12, Z7, Z5
 	VFMADD231PS Z11, Z7, Z6
 
-skip9356:
+skip9471:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9357
+	JGT         skip9472
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z13, Z7, Z5
 	VFMADD231PS Z12, Z7, Z6
 
-skip9357:
+skip9472:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9358
+	JGT         skip9473
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z13, Z7, Z6
 
-skip9358:
+skip9473:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9345
+	JNZ       again9460
 	CMPQ      144(AX), $0x00
-	JEQ       skip9359
+	JEQ       skip9474
 	MOVQ      144(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -102353,9 +103444,9 @@ skip9358:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip9359:
+skip9474:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9360
+	JEQ       skip9475
 	MOVQ      152(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -102367,9 +103458,9 @@ skip9359:
 	VMULPS    Z7, Z5, Z5
 	VMULPS    Z7, Z6, Z6
 
-skip9360:
+skip9475:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9361
+	JEQ       skip9476
 	MOVQ      160(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -102381,9 +103472,9 @@ skip9360:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip9361:
+skip9476:
 	CMPB    168(AX), $0x00
-	JEQ     skip9362
+	JEQ     skip9477
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -102401,7 +103492,7 @@ skip9361:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip9362:
+skip9477:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -102420,13 +103511,13 @@ skip9362:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    SI, DI
 
-done9324:
+done9439:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9323
+	JNZ    again9438
 	VZEROUPPER
 	RET
 
@@ -102452,12 +103543,12 @@ TEXT ·overlap7By1x8F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9363:
+again9478:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9366
+	JGE  done9481
 
-again9365:
+again9480:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -102472,7 +103563,7 @@ again9365:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9367:
+again9482:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z8
 	ADDQ        R10, R8
@@ -102490,28 +103581,28 @@ again9367:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9368
+	JGT         skip9483
 	VMOVUPS     (R10), Z15
 	VFMADD231PS Z8, Z15, Z0
 
-skip9368:
+skip9483:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9369
+	JGT         skip9484
 	VMOVUPS     (R10), Z15
 	VFMADD231PS Z9, Z15, Z0
 	VFMADD231PS Z8, Z15, Z1
 
-skip9369:
+skip9484:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9370
+	JGT         skip9485
 	VMOVUPS     (R10), Z15
 	VFMADD231PS Z10, Z15, Z0
 	VFMADD231PS Z9, Z15, Z1
 	VFMADD231PS Z8, Z15, Z2
 
-skip9370:
+skip9485:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z15
 	VFMADD231PS Z11, Z15, Z0
@@ -102574,34 +103665,34 @@ skip9370:
 	VFMADD231PS Z11, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9379
+	JGT         skip9494
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z14, Z8, Z5
 	VFMADD231PS Z13, Z8, Z6
 	VFMADD231PS Z12, Z8, Z7
 
-skip9379:
+skip9494:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9380
+	JGT         skip9495
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z14, Z8, Z6
 	VFMADD231PS Z13, Z8, Z7
 
-skip9380:
+skip9495:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9381
+	JGT         skip9496
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z14, Z8, Z7
 
-skip9381:
+skip9496:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9367
+	JNZ     again9482
 	CMPQ    144(AX), $0x00
-	JEQ     skip9382
+	JEQ     skip9497
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -102613,9 +103704,9 @@ skip9381:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip9382:
+skip9497:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9383
+	JEQ     skip9498
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VMULPS  Z8, Z0, Z0
@@ -102627,9 +103718,9 @@ skip9382:
 	VMULPS  Z8, Z6, Z6
 	VMULPS  Z8, Z7, Z7
 
-skip9383:
+skip9498:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9384
+	JEQ     skip9499
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -102641,9 +103732,9 @@ skip9383:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip9384:
+skip9499:
 	CMPB    168(AX), $0x00
-	JEQ     skip9385
+	JEQ     skip9500
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -102663,7 +103754,7 @@ skip9384:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip9385:
+skip9500:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -102685,11 +103776,11 @@ skip9385:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9365
+	JLT     again9480
 
-done9366:
+done9481:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9364
+	JEQ    done9479
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -102709,7 +103800,7 @@ done9366:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9386:
+again9501:
 	MOVQ        128(AX), R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
@@ -102734,31 +103825,31 @@ again9386:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9387
+	JGT         skip9502
 	VXORPS      Z15, Z15, Z15
 	VMOVUPS.Z   (R10), K1, Z15
 	VFMADD231PS Z8, Z15, Z0
 
-skip9387:
+skip9502:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9388
+	JGT         skip9503
 	VXORPS      Z15, Z15, Z15
 	VMOVUPS.Z   (R10), K1, Z15
 	VFMADD231PS Z9, Z15, Z0
 	VFMADD231PS Z8, Z15, Z1
 
-skip9388:
+skip9503:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9389
+	JGT         skip9504
 	VXORPS      Z15, Z15, Z15
 	VMOVUPS.Z   (R10), K1, Z15
 	VFMADD231PS Z10, Z15, Z0
 	VFMADD231PS Z9, Z15, Z1
 	VFMADD231PS Z8, Z15, Z2
 
-skip9389:
+skip9504:
 	ADDQ        CX, R10
 	VXORPS      Z15, Z15, Z15
 	VMOVUPS.Z   (R10), K1, Z15
@@ -102829,37 +103920,37 @@ skip9389:
 	VFMADD231PS Z11, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9398
+	JGT         skip9513
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z14, Z8, Z5
 	VFMADD231PS Z13, Z8, Z6
 	VFMADD231PS Z12, Z8, Z7
 
-skip9398:
+skip9513:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9399
+	JGT         skip9514
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z14, Z8, Z6
 	VFMADD231PS Z13, Z8, Z7
 
-skip9399:
+skip9514:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9400
+	JGT         skip9515
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z14, Z8, Z7
 
-skip9400:
+skip9515:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9386
+	JNZ       again9501
 	CMPQ      144(AX), $0x00
-	JEQ       skip9401
+	JEQ       skip9516
 	MOVQ      144(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -102872,9 +103963,9 @@ skip9400:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip9401:
+skip9516:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9402
+	JEQ       skip9517
 	MOVQ      152(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -102887,9 +103978,9 @@ skip9401:
 	VMULPS    Z8, Z6, Z6
 	VMULPS    Z8, Z7, Z7
 
-skip9402:
+skip9517:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9403
+	JEQ       skip9518
 	MOVQ      160(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -102902,9 +103993,9 @@ skip9402:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip9403:
+skip9518:
 	CMPB    168(AX), $0x00
-	JEQ     skip9404
+	JEQ     skip9519
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -102924,7 +104015,7 @@ skip9403:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip9404:
+skip9519:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -102945,13 +104036,13 @@ skip9404:
 	VMOVUPS Z7, K1, (DI)
 	ADDQ    SI, DI
 
-done9364:
+done9479:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9363
+	JNZ    again9478
 	VZEROUPPER
 	RET
 
@@ -102977,12 +104068,12 @@ TEXT ·overlap7By2x4F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9405:
+again9520:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9408
+	JGE  done9523
 
-again9407:
+again9522:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -102993,7 +104084,7 @@ again9407:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9409:
+again9524:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z4
 	ADDQ        R10, R8
@@ -103011,26 +104102,26 @@ again9409:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9410
+	JGT         skip9525
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z4, Z11, Z0
 
-skip9410:
+skip9525:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9411
+	JGT         skip9526
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z5, Z11, Z0
 
-skip9411:
+skip9526:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9412
+	JGT         skip9527
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z6, Z11, Z0
 	VFMADD231PS Z4, Z11, Z1
 
-skip9412:
+skip9527:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z7, Z11, Z0
@@ -103067,32 +104158,32 @@ skip9412:
 	VFMADD231PS Z7, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9420
+	JGT         skip9535
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z10, Z4, Z2
 	VFMADD231PS Z8, Z4, Z3
 
-skip9420:
+skip9535:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9421
+	JGT         skip9536
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z9, Z4, Z3
 
-skip9421:
+skip9536:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9422
+	JGT         skip9537
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z10, Z4, Z3
 
-skip9422:
+skip9537:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9409
+	JNZ     again9524
 	CMPQ    144(AX), $0x00
-	JEQ     skip9423
+	JEQ     skip9538
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -103100,9 +104191,9 @@ skip9422:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip9423:
+skip9538:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9424
+	JEQ     skip9539
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VMULPS  Z4, Z0, Z0
@@ -103110,9 +104201,9 @@ skip9423:
 	VMULPS  Z4, Z2, Z2
 	VMULPS  Z4, Z3, Z3
 
-skip9424:
+skip9539:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9425
+	JEQ     skip9540
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -103120,9 +104211,9 @@ skip9424:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip9425:
+skip9540:
 	CMPB    168(AX), $0x00
-	JEQ     skip9426
+	JEQ     skip9541
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -103134,7 +104225,7 @@ skip9425:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip9426:
+skip9541:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -103148,11 +104239,11 @@ skip9426:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9407
+	JLT     again9522
 
-done9408:
+done9523:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9406
+	JEQ    done9521
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -103168,7 +104259,7 @@ done9408:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9427:
+again9542:
 	MOVQ        128(AX), R10
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R8), K1, Z4
@@ -103193,29 +104284,29 @@ again9427:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9428
+	JGT         skip9543
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z4, Z11, Z0
 
-skip9428:
+skip9543:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9429
+	JGT         skip9544
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z5, Z11, Z0
 
-skip9429:
+skip9544:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9430
+	JGT         skip9545
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z6, Z11, Z0
 	VFMADD231PS Z4, Z11, Z1
 
-skip9430:
+skip9545:
 	ADDQ        CX, R10
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
@@ -103259,35 +104350,35 @@ skip9430:
 	VFMADD231PS Z7, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9438
+	JGT         skip9553
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z10, Z4, Z2
 	VFMADD231PS Z8, Z4, Z3
 
-skip9438:
+skip9553:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9439
+	JGT         skip9554
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z9, Z4, Z3
 
-skip9439:
+skip9554:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9440
+	JGT         skip9555
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z10, Z4, Z3
 
-skip9440:
+skip9555:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9427
+	JNZ       again9542
 	CMPQ      144(AX), $0x00
-	JEQ       skip9441
+	JEQ       skip9556
 	MOVQ      144(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -103296,9 +104387,9 @@ skip9440:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip9441:
+skip9556:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9442
+	JEQ       skip9557
 	MOVQ      152(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -103307,9 +104398,9 @@ skip9441:
 	VMULPS    Z4, Z2, Z2
 	VMULPS    Z4, Z3, Z3
 
-skip9442:
+skip9557:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9443
+	JEQ       skip9558
 	MOVQ      160(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -103318,9 +104409,9 @@ skip9442:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip9443:
+skip9558:
 	CMPB    168(AX), $0x00
-	JEQ     skip9444
+	JEQ     skip9559
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -103332,7 +104423,7 @@ skip9443:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip9444:
+skip9559:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -103345,13 +104436,13 @@ skip9444:
 	VMOVUPS Z3, K1, (DI)
 	ADDQ    SI, DI
 
-done9406:
+done9521:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9405
+	JNZ    again9520
 	VZEROUPPER
 	RET
 
@@ -103377,12 +104468,12 @@ TEXT ·overlap7By2x5F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9445:
+again9560:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9448
+	JGE  done9563
 
-again9447:
+again9562:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -103394,7 +104485,7 @@ again9447:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9449:
+again9564:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z5
 	ADDQ        R10, R8
@@ -103412,26 +104503,26 @@ again9449:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9450
+	JGT         skip9565
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z5, Z12, Z0
 
-skip9450:
+skip9565:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9451
+	JGT         skip9566
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z6, Z12, Z0
 
-skip9451:
+skip9566:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9452
+	JGT         skip9567
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z7, Z12, Z0
 	VFMADD231PS Z5, Z12, Z1
 
-skip9452:
+skip9567:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z8, Z12, Z0
@@ -103479,32 +104570,32 @@ skip9452:
 	VFMADD231PS Z8, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9462
+	JGT         skip9577
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z11, Z5, Z3
 	VFMADD231PS Z9, Z5, Z4
 
-skip9462:
+skip9577:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9463
+	JGT         skip9578
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z10, Z5, Z4
 
-skip9463:
+skip9578:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9464
+	JGT         skip9579
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z11, Z5, Z4
 
-skip9464:
+skip9579:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9449
+	JNZ     again9564
 	CMPQ    144(AX), $0x00
-	JEQ     skip9465
+	JEQ     skip9580
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -103513,9 +104604,9 @@ skip9464:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip9465:
+skip9580:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9466
+	JEQ     skip9581
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VMULPS  Z5, Z0, Z0
@@ -103524,9 +104615,9 @@ skip9465:
 	VMULPS  Z5, Z3, Z3
 	VMULPS  Z5, Z4, Z4
 
-skip9466:
+skip9581:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9467
+	JEQ     skip9582
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -103535,9 +104626,9 @@ skip9466:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip9467:
+skip9582:
 	CMPB    168(AX), $0x00
-	JEQ     skip9468
+	JEQ     skip9583
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -103551,7 +104642,7 @@ skip9467:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip9468:
+skip9583:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -103567,11 +104658,11 @@ skip9468:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9447
+	JLT     again9562
 
-done9448:
+done9563:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9446
+	JEQ    done9561
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -103588,7 +104679,7 @@ done9448:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9469:
+again9584:
 	MOVQ        128(AX), R10
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
@@ -103613,29 +104704,29 @@ again9469:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9470
+	JGT         skip9585
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z5, Z12, Z0
 
-skip9470:
+skip9585:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9471
+	JGT         skip9586
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z6, Z12, Z0
 
-skip9471:
+skip9586:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9472
+	JGT         skip9587
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z7, Z12, Z0
 	VFMADD231PS Z5, Z12, Z1
 
-skip9472:
+skip9587:
 	ADDQ        CX, R10
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
@@ -103692,35 +104783,35 @@ skip9472:
 	VFMADD231PS Z8, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9482
+	JGT         skip9597
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z11, Z5, Z3
 	VFMADD231PS Z9, Z5, Z4
 
-skip9482:
+skip9597:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9483
+	JGT         skip9598
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z10, Z5, Z4
 
-skip9483:
+skip9598:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9484
+	JGT         skip9599
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z11, Z5, Z4
 
-skip9484:
+skip9599:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9469
+	JNZ       again9584
 	CMPQ      144(AX), $0x00
-	JEQ       skip9485
+	JEQ       skip9600
 	MOVQ      144(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -103730,9 +104821,9 @@ skip9484:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip9485:
+skip9600:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9486
+	JEQ       skip9601
 	MOVQ      152(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -103742,9 +104833,9 @@ skip9485:
 	VMULPS    Z5, Z3, Z3
 	VMULPS    Z5, Z4, Z4
 
-skip9486:
+skip9601:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9487
+	JEQ       skip9602
 	MOVQ      160(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -103754,9 +104845,9 @@ skip9486:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip9487:
+skip9602:
 	CMPB    168(AX), $0x00
-	JEQ     skip9488
+	JEQ     skip9603
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -103770,7 +104861,7 @@ skip9487:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip9488:
+skip9603:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -103785,13 +104876,13 @@ skip9488:
 	VMOVUPS Z4, K1, (DI)
 	ADDQ    SI, DI
 
-done9446:
+done9561:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9445
+	JNZ    again9560
 	VZEROUPPER
 	RET
 
@@ -103817,12 +104908,12 @@ TEXT ·overlap7By2x6F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9489:
+again9604:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9492
+	JGE  done9607
 
-again9491:
+again9606:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -103835,7 +104926,7 @@ again9491:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9493:
+again9608:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z6
 	ADDQ        R10, R8
@@ -103853,26 +104944,26 @@ again9493:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9494
+	JGT         skip9609
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z6, Z13, Z0
 
-skip9494:
+skip9609:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9495
+	JGT         skip9610
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z7, Z13, Z0
 
-skip9495:
+skip9610:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9496
+	JGT         skip9611
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z8, Z13, Z0
 	VFMADD231PS Z6, Z13, Z1
 
-skip9496:
+skip9611:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z9, Z13, Z0
@@ -103931,32 +105022,32 @@ skip9496:
 	VFMADD231PS Z9, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9508
+	JGT         skip9623
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z12, Z6, Z4
 	VFMADD231PS Z10, Z6, Z5
 
-skip9508:
+skip9623:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9509
+	JGT         skip9624
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z11, Z6, Z5
 
-skip9509:
+skip9624:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9510
+	JGT         skip9625
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z12, Z6, Z5
 
-skip9510:
+skip9625:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9493
+	JNZ     again9608
 	CMPQ    144(AX), $0x00
-	JEQ     skip9511
+	JEQ     skip9626
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -103966,9 +105057,9 @@ skip9510:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip9511:
+skip9626:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9512
+	JEQ     skip9627
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VMULPS  Z6, Z0, Z0
@@ -103978,9 +105069,9 @@ skip9511:
 	VMULPS  Z6, Z4, Z4
 	VMULPS  Z6, Z5, Z5
 
-skip9512:
+skip9627:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9513
+	JEQ     skip9628
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -103990,9 +105081,9 @@ skip9512:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip9513:
+skip9628:
 	CMPB    168(AX), $0x00
-	JEQ     skip9514
+	JEQ     skip9629
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -104008,7 +105099,7 @@ skip9513:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip9514:
+skip9629:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -104026,11 +105117,11 @@ skip9514:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9491
+	JLT     again9606
 
-done9492:
+done9607:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9490
+	JEQ    done9605
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -104048,7 +105139,7 @@ done9492:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9515:
+again9630:
 	MOVQ        128(AX), R10
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
@@ -104073,29 +105164,29 @@ again9515:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9516
+	JGT         skip9631
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z6, Z13, Z0
 
-skip9516:
+skip9631:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9517
+	JGT         skip9632
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z7, Z13, Z0
 
-skip9517:
+skip9632:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9518
+	JGT         skip9633
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z8, Z13, Z0
 	VFMADD231PS Z6, Z13, Z1
 
-skip9518:
+skip9633:
 	ADDQ        CX, R10
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
@@ -104165,35 +105256,35 @@ skip9518:
 	VFMADD231PS Z9, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9530
+	JGT         skip9645
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z12, Z6, Z4
 	VFMADD231PS Z10, Z6, Z5
 
-skip9530:
+skip9645:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9531
+	JGT         skip9646
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z11, Z6, Z5
 
-skip9531:
+skip9646:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9532
+	JGT         skip9647
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z12, Z6, Z5
 
-skip9532:
+skip9647:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9515
+	JNZ       again9630
 	CMPQ      144(AX), $0x00
-	JEQ       skip9533
+	JEQ       skip9648
 	MOVQ      144(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -104204,9 +105295,9 @@ skip9532:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip9533:
+skip9648:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9534
+	JEQ       skip9649
 	MOVQ      152(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -104217,9 +105308,9 @@ skip9533:
 	VMULPS    Z6, Z4, Z4
 	VMULPS    Z6, Z5, Z5
 
-skip9534:
+skip9649:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9535
+	JEQ       skip9650
 	MOVQ      160(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -104230,9 +105321,9 @@ skip9534:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip9535:
+skip9650:
 	CMPB    168(AX), $0x00
-	JEQ     skip9536
+	JEQ     skip9651
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -104248,7 +105339,7 @@ skip9535:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip9536:
+skip9651:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -104265,13 +105356,13 @@ skip9536:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    SI, DI
 
-done9490:
+done9605:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9489
+	JNZ    again9604
 	VZEROUPPER
 	RET
 
@@ -104297,12 +105388,12 @@ TEXT ·overlap7By2x7F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9537:
+again9652:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9540
+	JGE  done9655
 
-again9539:
+again9654:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -104316,7 +105407,7 @@ again9539:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9541:
+again9656:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z7
 	ADDQ        R10, R8
@@ -104334,26 +105425,26 @@ again9541:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9542
+	JGT         skip9657
 	VMOVUPS     (R10), Z14
 	VFMADD231PS Z7, Z14, Z0
 
-skip9542:
+skip9657:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9543
+	JGT         skip9658
 	VMOVUPS     (R10), Z14
 	VFMADD231PS Z8, Z14, Z0
 
-skip9543:
+skip9658:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9544
+	JGT         skip9659
 	VMOVUPS     (R10), Z14
 	VFMADD231PS Z9, Z14, Z0
 	VFMADD231PS Z7, Z14, Z1
 
-skip9544:
+skip9659:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z14
 	VFMADD231PS Z10, Z14, Z0
@@ -104423,32 +105514,32 @@ skip9544:
 	VFMADD231PS Z10, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9558
+	JGT         skip9673
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z13, Z7, Z5
 	VFMADD231PS Z11, Z7, Z6
 
-skip9558:
+skip9673:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9559
+	JGT         skip9674
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z12, Z7, Z6
 
-skip9559:
+skip9674:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9560
+	JGT         skip9675
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z13, Z7, Z6
 
-skip9560:
+skip9675:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9541
+	JNZ     again9656
 	CMPQ    144(AX), $0x00
-	JEQ     skip9561
+	JEQ     skip9676
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -104459,9 +105550,9 @@ skip9560:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip9561:
+skip9676:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9562
+	JEQ     skip9677
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VMULPS  Z7, Z0, Z0
@@ -104472,9 +105563,9 @@ skip9561:
 	VMULPS  Z7, Z5, Z5
 	VMULPS  Z7, Z6, Z6
 
-skip9562:
+skip9677:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9563
+	JEQ     skip9678
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -104485,9 +105576,9 @@ skip9562:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip9563:
+skip9678:
 	CMPB    168(AX), $0x00
-	JEQ     skip9564
+	JEQ     skip9679
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -104505,7 +105596,7 @@ skip9563:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip9564:
+skip9679:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -104525,11 +105616,11 @@ skip9564:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9539
+	JLT     again9654
 
-done9540:
+done9655:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9538
+	JEQ    done9653
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -104548,7 +105639,7 @@ done9540:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9565:
+again9680:
 	MOVQ        128(AX), R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
@@ -104573,29 +105664,29 @@ again9565:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9566
+	JGT         skip9681
 	VXORPS      Z14, Z14, Z14
 	VMOVUPS.Z   (R10), K1, Z14
 	VFMADD231PS Z7, Z14, Z0
 
-skip9566:
+skip9681:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9567
+	JGT         skip9682
 	VXORPS      Z14, Z14, Z14
 	VMOVUPS.Z   (R10), K1, Z14
 	VFMADD231PS Z8, Z14, Z0
 
-skip9567:
+skip9682:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9568
+	JGT         skip9683
 	VXORPS      Z14, Z14, Z14
 	VMOVUPS.Z   (R10), K1, Z14
 	VFMADD231PS Z9, Z14, Z0
 	VFMADD231PS Z7, Z14, Z1
 
-skip9568:
+skip9683:
 	ADDQ        CX, R10
 	VXORPS      Z14, Z14, Z14
 	VMOVUPS.Z   (R10), K1, Z14
@@ -104678,35 +105769,35 @@ skip9568:
 	VFMADD231PS Z10, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9582
+	JGT         skip9697
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z13, Z7, Z5
 	VFMADD231PS Z11, Z7, Z6
 
-skip9582:
+skip9697:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9583
+	JGT         skip9698
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z12, Z7, Z6
 
-skip9583:
+skip9698:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9584
+	JGT         skip9699
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z13, Z7, Z6
 
-skip9584:
+skip9699:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9565
+	JNZ       again9680
 	CMPQ      144(AX), $0x00
-	JEQ       skip9585
+	JEQ       skip9700
 	MOVQ      144(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -104718,9 +105809,9 @@ skip9584:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip9585:
+skip9700:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9586
+	JEQ       skip9701
 	MOVQ      152(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -104732,9 +105823,9 @@ skip9585:
 	VMULPS    Z7, Z5, Z5
 	VMULPS    Z7, Z6, Z6
 
-skip9586:
+skip9701:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9587
+	JEQ       skip9702
 	MOVQ      160(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -104746,9 +105837,9 @@ skip9586:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip9587:
+skip9702:
 	CMPB    168(AX), $0x00
-	JEQ     skip9588
+	JEQ     skip9703
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -104766,7 +105857,7 @@ skip9587:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip9588:
+skip9703:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -104785,13 +105876,13 @@ skip9588:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    SI, DI
 
-done9538:
+done9653:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9537
+	JNZ    again9652
 	VZEROUPPER
 	RET
 
@@ -104817,12 +105908,12 @@ TEXT ·overlap7By2x8F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9589:
+again9704:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9592
+	JGE  done9707
 
-again9591:
+again9706:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -104837,7 +105928,7 @@ again9591:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9593:
+again9708:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z8
 	ADDQ        R10, R8
@@ -104855,26 +105946,26 @@ again9593:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9594
+	JGT         skip9709
 	VMOVUPS     (R10), Z15
 	VFMADD231PS Z8, Z15, Z0
 
-skip9594:
+skip9709:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9595
+	JGT         skip9710
 	VMOVUPS     (R10), Z15
 	VFMADD231PS Z9, Z15, Z0
 
-skip9595:
+skip9710:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9596
+	JGT         skip9711
 	VMOVUPS     (R10), Z15
 	VFMADD231PS Z10, Z15, Z0
 	VFMADD231PS Z8, Z15, Z1
 
-skip9596:
+skip9711:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z15
 	VFMADD231PS Z11, Z15, Z0
@@ -104955,32 +106046,32 @@ skip9596:
 	VFMADD231PS Z11, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9612
+	JGT         skip9727
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z14, Z8, Z6
 	VFMADD231PS Z12, Z8, Z7
 
-skip9612:
+skip9727:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9613
+	JGT         skip9728
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z13, Z8, Z7
 
-skip9613:
+skip9728:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9614
+	JGT         skip9729
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z14, Z8, Z7
 
-skip9614:
+skip9729:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9593
+	JNZ     again9708
 	CMPQ    144(AX), $0x00
-	JEQ     skip9615
+	JEQ     skip9730
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -104992,9 +106083,9 @@ skip9614:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip9615:
+skip9730:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9616
+	JEQ     skip9731
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VMULPS  Z8, Z0, Z0
@@ -105006,9 +106097,9 @@ skip9615:
 	VMULPS  Z8, Z6, Z6
 	VMULPS  Z8, Z7, Z7
 
-skip9616:
+skip9731:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9617
+	JEQ     skip9732
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -105020,9 +106111,9 @@ skip9616:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip9617:
+skip9732:
 	CMPB    168(AX), $0x00
-	JEQ     skip9618
+	JEQ     skip9733
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -105042,7 +106133,7 @@ skip9617:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip9618:
+skip9733:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -105064,11 +106155,11 @@ skip9618:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9591
+	JLT     again9706
 
-done9592:
+done9707:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9590
+	JEQ    done9705
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -105088,7 +106179,7 @@ done9592:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9619:
+again9734:
 	MOVQ        128(AX), R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
@@ -105113,29 +106204,29 @@ again9619:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9620
+	JGT         skip9735
 	VXORPS      Z15, Z15, Z15
 	VMOVUPS.Z   (R10), K1, Z15
 	VFMADD231PS Z8, Z15, Z0
 
-skip9620:
+skip9735:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9621
+	JGT         skip9736
 	VXORPS      Z15, Z15, Z15
 	VMOVUPS.Z   (R10), K1, Z15
 	VFMADD231PS Z9, Z15, Z0
 
-skip9621:
+skip9736:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9622
+	JGT         skip9737
 	VXORPS      Z15, Z15, Z15
 	VMOVUPS.Z   (R10), K1, Z15
 	VFMADD231PS Z10, Z15, Z0
 	VFMADD231PS Z8, Z15, Z1
 
-skip9622:
+skip9737:
 	ADDQ        CX, R10
 	VXORPS      Z15, Z15, Z15
 	VMOVUPS.Z   (R10), K1, Z15
@@ -105231,35 +106322,35 @@ skip9622:
 	VFMADD231PS Z11, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9638
+	JGT         skip9753
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z14, Z8, Z6
 	VFMADD231PS Z12, Z8, Z7
 
-skip9638:
+skip9753:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9639
+	JGT         skip9754
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z13, Z8, Z7
 
-skip9639:
+skip9754:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9640
+	JGT         skip9755
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z14, Z8, Z7
 
-skip9640:
+skip9755:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9619
+	JNZ       again9734
 	CMPQ      144(AX), $0x00
-	JEQ       skip9641
+	JEQ       skip9756
 	MOVQ      144(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -105272,9 +106363,9 @@ skip9640:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip9641:
+skip9756:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9642
+	JEQ       skip9757
 	MOVQ      152(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -105287,9 +106378,9 @@ skip9641:
 	VMULPS    Z8, Z6, Z6
 	VMULPS    Z8, Z7, Z7
 
-skip9642:
+skip9757:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9643
+	JEQ       skip9758
 	MOVQ      160(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -105302,9 +106393,9 @@ skip9642:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip9643:
+skip9758:
 	CMPB    168(AX), $0x00
-	JEQ     skip9644
+	JEQ     skip9759
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -105324,7 +106415,7 @@ skip9643:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip9644:
+skip9759:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -105345,13 +106436,13 @@ skip9644:
 	VMOVUPS Z7, K1, (DI)
 	ADDQ    SI, DI
 
-done9590:
+done9705:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9589
+	JNZ    again9704
 	VZEROUPPER
 	RET
 
@@ -105443,12 +106534,12 @@ TEXT ·overlapGroupSum3By1x4F32AVX512(SB), NOSPLIT, $272-8
 	MOVL         DI, 204(SP)
 	MOVL         $0x00000001, 268(SP)
 
-again9645:
+again9760:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9648
+	JGE  done9763
 
-again9647:
+again9762:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -105459,12 +106550,12 @@ again9647:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9649:
+again9764:
 	VMOVUPS 144(SP), Z4
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9650:
+again9765:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z5
@@ -105475,11 +106566,11 @@ again9650:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9651
+	JGT         skip9766
 	VPERMPS     (R12), Z4, Z8
 	VFMADD231PS Z5, Z8, Z0
 
-skip9651:
+skip9766:
 	ADDQ        CX, R12
 	VPERMPS     (R12), Z4, Z8
 	VFMADD231PS Z6, Z8, Z0
@@ -105500,22 +106591,22 @@ skip9651:
 	VFMADD231PS Z6, Z5, Z3
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9656
+	JGT         skip9771
 	VPERMPS     (R12), Z4, Z5
 	VFMADD231PS Z7, Z5, Z3
 
-skip9656:
+skip9771:
 	ADDQ    CX, R12
 	ADDQ    48(AX), R10
 	VPADDD  208(SP), Z4, Z4
 	DECQ    R11
-	JNZ     again9650
+	JNZ     again9765
 	ADDQ    120(AX), R8
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9649
+	JNZ     again9764
 	CMPQ    144(AX), $0x00
-	JEQ     skip9657
+	JEQ     skip9772
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -105523,9 +106614,9 @@ skip9656:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip9657:
+skip9772:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9658
+	JEQ     skip9773
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VMULPS  Z4, Z0, Z0
@@ -105533,9 +106624,9 @@ skip9657:
 	VMULPS  Z4, Z2, Z2
 	VMULPS  Z4, Z3, Z3
 
-skip9658:
+skip9773:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9659
+	JEQ     skip9774
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -105543,9 +106634,9 @@ skip9658:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip9659:
+skip9774:
 	CMPB    168(AX), $0x00
-	JEQ     skip9660
+	JEQ     skip9775
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -105557,7 +106648,7 @@ skip9659:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip9660:
+skip9775:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -105571,11 +106662,11 @@ skip9660:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9647
+	JLT     again9762
 
-done9648:
+done9763:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9646
+	JEQ    done9761
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -105591,12 +106682,12 @@ done9648:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9661:
+again9776:
 	VMOVUPS 144(SP), Z4
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9662:
+again9777:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VXORPS      Z5, Z5, Z5
@@ -105610,13 +106701,13 @@ again9662:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9663
+	JGT         skip9778
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R12), K1, Z8
 	VPERMPS     Z8, Z4, Z8
 	VFMADD231PS Z5, Z8, Z0
 
-skip9663:
+skip9778:
 	ADDQ        CX, R12
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R12), K1, Z8
@@ -105645,24 +106736,24 @@ skip9663:
 	VFMADD231PS Z6, Z5, Z3
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9668
+	JGT         skip9783
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R12), K1, Z5
 	VPERMPS     Z5, Z4, Z5
 	VFMADD231PS Z7, Z5, Z3
 
-skip9668:
+skip9783:
 	ADDQ      CX, R12
 	ADDQ      48(AX), R10
 	VPADDD    208(SP), Z4, Z4
 	DECQ      R11
-	JNZ       again9662
+	JNZ       again9777
 	ADDQ      120(AX), R8
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9661
+	JNZ       again9776
 	CMPQ      144(AX), $0x00
-	JEQ       skip9669
+	JEQ       skip9784
 	MOVQ      144(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -105671,9 +106762,9 @@ skip9668:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip9669:
+skip9784:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9670
+	JEQ       skip9785
 	MOVQ      152(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -105682,9 +106773,9 @@ skip9669:
 	VMULPS    Z4, Z2, Z2
 	VMULPS    Z4, Z3, Z3
 
-skip9670:
+skip9785:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9671
+	JEQ       skip9786
 	MOVQ      160(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -105693,9 +106784,9 @@ skip9670:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip9671:
+skip9786:
 	CMPB    168(AX), $0x00
-	JEQ     skip9672
+	JEQ     skip9787
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -105707,7 +106798,7 @@ skip9671:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip9672:
+skip9787:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -105720,13 +106811,13 @@ skip9672:
 	VMOVUPS Z3, K1, (DI)
 	ADDQ    SI, DI
 
-done9646:
+done9761:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9645
+	JNZ    again9760
 	VZEROUPPER
 	RET
 
@@ -105818,12 +106909,12 @@ TEXT ·overlapGroupSum3By1x5F32AVX512(SB), NOSPLIT, $272-8
 	MOVL         DI, 204(SP)
 	MOVL         $0x00000001, 268(SP)
 
-again9673:
+again9788:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9676
+	JGE  done9791
 
-again9675:
+again9790:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -105835,12 +106926,12 @@ again9675:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9677:
+again9792:
 	VMOVUPS 144(SP), Z5
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9678:
+again9793:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z6
@@ -105851,11 +106942,11 @@ again9678:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9679
+	JGT         skip9794
 	VPERMPS     (R12), Z5, Z9
 	VFMADD231PS Z6, Z9, Z0
 
-skip9679:
+skip9794:
 	ADDQ        CX, R12
 	VPERMPS     (R12), Z5, Z9
 	VFMADD231PS Z7, Z9, Z0
@@ -105881,22 +106972,22 @@ skip9679:
 	VFMADD231PS Z7, Z6, Z4
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9685
+	JGT         skip9800
 	VPERMPS     (R12), Z5, Z6
 	VFMADD231PS Z8, Z6, Z4
 
-skip9685:
+skip9800:
 	ADDQ    CX, R12
 	ADDQ    48(AX), R10
 	VPADDD  208(SP), Z5, Z5
 	DECQ    R11
-	JNZ     again9678
+	JNZ     again9793
 	ADDQ    120(AX), R8
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9677
+	JNZ     again9792
 	CMPQ    144(AX), $0x00
-	JEQ     skip9686
+	JEQ     skip9801
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -105905,9 +106996,9 @@ skip9685:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip9686:
+skip9801:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9687
+	JEQ     skip9802
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VMULPS  Z5, Z0, Z0
@@ -105916,9 +107007,9 @@ skip9686:
 	VMULPS  Z5, Z3, Z3
 	VMULPS  Z5, Z4, Z4
 
-skip9687:
+skip9802:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9688
+	JEQ     skip9803
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -105927,9 +107018,9 @@ skip9687:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip9688:
+skip9803:
 	CMPB    168(AX), $0x00
-	JEQ     skip9689
+	JEQ     skip9804
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -105943,7 +107034,7 @@ skip9688:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip9689:
+skip9804:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -105959,11 +107050,11 @@ skip9689:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9675
+	JLT     again9790
 
-done9676:
+done9791:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9674
+	JEQ    done9789
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -105980,12 +107071,12 @@ done9676:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9690:
+again9805:
 	VMOVUPS 144(SP), Z5
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9691:
+again9806:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VXORPS      Z6, Z6, Z6
@@ -105999,13 +107090,13 @@ again9691:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9692
+	JGT         skip9807
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R12), K1, Z9
 	VPERMPS     Z9, Z5, Z9
 	VFMADD231PS Z6, Z9, Z0
 
-skip9692:
+skip9807:
 	ADDQ        CX, R12
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R12), K1, Z9
@@ -106041,24 +107132,24 @@ skip9692:
 	VFMADD231PS Z7, Z6, Z4
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9698
+	JGT         skip9813
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R12), K1, Z6
 	VPERMPS     Z6, Z5, Z6
 	VFMADD231PS Z8, Z6, Z4
 
-skip9698:
+skip9813:
 	ADDQ      CX, R12
 	ADDQ      48(AX), R10
 	VPADDD    208(SP), Z5, Z5
 	DECQ      R11
-	JNZ       again9691
+	JNZ       again9806
 	ADDQ      120(AX), R8
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9690
+	JNZ       again9805
 	CMPQ      144(AX), $0x00
-	JEQ       skip9699
+	JEQ       skip9814
 	MOVQ      144(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -106068,9 +107159,9 @@ skip9698:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip9699:
+skip9814:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9700
+	JEQ       skip9815
 	MOVQ      152(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -106080,9 +107171,9 @@ skip9699:
 	VMULPS    Z5, Z3, Z3
 	VMULPS    Z5, Z4, Z4
 
-skip9700:
+skip9815:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9701
+	JEQ       skip9816
 	MOVQ      160(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -106092,9 +107183,9 @@ skip9700:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip9701:
+skip9816:
 	CMPB    168(AX), $0x00
-	JEQ     skip9702
+	JEQ     skip9817
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -106108,7 +107199,7 @@ skip9701:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip9702:
+skip9817:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -106123,13 +107214,13 @@ skip9702:
 	VMOVUPS Z4, K1, (DI)
 	ADDQ    SI, DI
 
-done9674:
+done9789:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9673
+	JNZ    again9788
 	VZEROUPPER
 	RET
 
@@ -106221,12 +107312,12 @@ TEXT ·overlapGroupSum3By1x6F32AVX512(SB), NOSPLIT, $272-8
 	MOVL         DI, 204(SP)
 	MOVL         $0x00000001, 268(SP)
 
-again9703:
+again9818:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9706
+	JGE  done9821
 
-again9705:
+again9820:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -106239,12 +107330,12 @@ again9705:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9707:
+again9822:
 	VMOVUPS 144(SP), Z6
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9708:
+again9823:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z7
@@ -106255,11 +107346,11 @@ again9708:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9709
+	JGT         skip9824
 	VPERMPS     (R12), Z6, Z10
 	VFMADD231PS Z7, Z10, Z0
 
-skip9709:
+skip9824:
 	ADDQ        CX, R12
 	VPERMPS     (R12), Z6, Z10
 	VFMADD231PS Z8, Z10, Z0
@@ -106290,22 +107381,22 @@ skip9709:
 	VFMADD231PS Z8, Z7, Z5
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9716
+	JGT         skip9831
 	VPERMPS     (R12), Z6, Z7
 	VFMADD231PS Z9, Z7, Z5
 
-skip9716:
+skip9831:
 	ADDQ    CX, R12
 	ADDQ    48(AX), R10
 	VPADDD  208(SP), Z6, Z6
 	DECQ    R11
-	JNZ     again9708
+	JNZ     again9823
 	ADDQ    120(AX), R8
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9707
+	JNZ     again9822
 	CMPQ    144(AX), $0x00
-	JEQ     skip9717
+	JEQ     skip9832
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -106315,9 +107406,9 @@ skip9716:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip9717:
+skip9832:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9718
+	JEQ     skip9833
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VMULPS  Z6, Z0, Z0
@@ -106327,9 +107418,9 @@ skip9717:
 	VMULPS  Z6, Z4, Z4
 	VMULPS  Z6, Z5, Z5
 
-skip9718:
+skip9833:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9719
+	JEQ     skip9834
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -106339,9 +107430,9 @@ skip9718:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip9719:
+skip9834:
 	CMPB    168(AX), $0x00
-	JEQ     skip9720
+	JEQ     skip9835
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -106357,7 +107448,7 @@ skip9719:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip9720:
+skip9835:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -106375,11 +107466,11 @@ skip9720:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9705
+	JLT     again9820
 
-done9706:
+done9821:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9704
+	JEQ    done9819
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -106397,12 +107488,12 @@ done9706:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9721:
+again9836:
 	VMOVUPS 144(SP), Z6
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9722:
+again9837:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VXORPS      Z7, Z7, Z7
@@ -106416,13 +107507,13 @@ again9722:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9723
+	JGT         skip9838
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R12), K1, Z10
 	VPERMPS     Z10, Z6, Z10
 	VFMADD231PS Z7, Z10, Z0
 
-skip9723:
+skip9838:
 	ADDQ        CX, R12
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R12), K1, Z10
@@ -106465,24 +107556,24 @@ skip9723:
 	VFMADD231PS Z8, Z7, Z5
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9730
+	JGT         skip9845
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R12), K1, Z7
 	VPERMPS     Z7, Z6, Z7
 	VFMADD231PS Z9, Z7, Z5
 
-skip9730:
+skip9845:
 	ADDQ      CX, R12
 	ADDQ      48(AX), R10
 	VPADDD    208(SP), Z6, Z6
 	DECQ      R11
-	JNZ       again9722
+	JNZ       again9837
 	ADDQ      120(AX), R8
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9721
+	JNZ       again9836
 	CMPQ      144(AX), $0x00
-	JEQ       skip9731
+	JEQ       skip9846
 	MOVQ      144(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -106493,9 +107584,9 @@ skip9730:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip9731:
+skip9846:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9732
+	JEQ       skip9847
 	MOVQ      152(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -106506,9 +107597,9 @@ skip9731:
 	VMULPS    Z6, Z4, Z4
 	VMULPS    Z6, Z5, Z5
 
-skip9732:
+skip9847:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9733
+	JEQ       skip9848
 	MOVQ      160(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -106519,9 +107610,9 @@ skip9732:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip9733:
+skip9848:
 	CMPB    168(AX), $0x00
-	JEQ     skip9734
+	JEQ     skip9849
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -106537,7 +107628,7 @@ skip9733:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip9734:
+skip9849:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -106554,13 +107645,13 @@ skip9734:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    SI, DI
 
-done9704:
+done9819:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9703
+	JNZ    again9818
 	VZEROUPPER
 	RET
 
@@ -106652,12 +107743,12 @@ TEXT ·overlapGroupSum3By1x7F32AVX512(SB), NOSPLIT, $272-8
 	MOVL         DI, 204(SP)
 	MOVL         $0x00000001, 268(SP)
 
-again9735:
+again9850:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9738
+	JGE  done9853
 
-again9737:
+again9852:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -106671,12 +107762,12 @@ again9737:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9739:
+again9854:
 	VMOVUPS 144(SP), Z7
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9740:
+again9855:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z8
@@ -106687,11 +107778,11 @@ again9740:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9741
+	JGT         skip9856
 	VPERMPS     (R12), Z7, Z11
 	VFMADD231PS Z8, Z11, Z0
 
-skip9741:
+skip9856:
 	ADDQ        CX, R12
 	VPERMPS     (R12), Z7, Z11
 	VFMADD231PS Z9, Z11, Z0
@@ -106727,22 +107818,22 @@ skip9741:
 	VFMADD231PS Z9, Z8, Z6
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9749
+	JGT         skip9864
 	VPERMPS     (R12), Z7, Z8
 	VFMADD231PS Z10, Z8, Z6
 
-skip9749:
+skip9864:
 	ADDQ    CX, R12
 	ADDQ    48(AX), R10
 	VPADDD  208(SP), Z7, Z7
 	DECQ    R11
-	JNZ     again9740
+	JNZ     again9855
 	ADDQ    120(AX), R8
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9739
+	JNZ     again9854
 	CMPQ    144(AX), $0x00
-	JEQ     skip9750
+	JEQ     skip9865
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -106753,9 +107844,9 @@ skip9749:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip9750:
+skip9865:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9751
+	JEQ     skip9866
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VMULPS  Z7, Z0, Z0
@@ -106766,9 +107857,9 @@ skip9750:
 	VMULPS  Z7, Z5, Z5
 	VMULPS  Z7, Z6, Z6
 
-skip9751:
+skip9866:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9752
+	JEQ     skip9867
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -106779,9 +107870,9 @@ skip9751:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip9752:
+skip9867:
 	CMPB    168(AX), $0x00
-	JEQ     skip9753
+	JEQ     skip9868
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -106799,7 +107890,7 @@ skip9752:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip9753:
+skip9868:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -106819,11 +107910,11 @@ skip9753:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9737
+	JLT     again9852
 
-done9738:
+done9853:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9736
+	JEQ    done9851
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -106842,12 +107933,12 @@ done9738:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9754:
+again9869:
 	VMOVUPS 144(SP), Z7
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9755:
+again9870:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VXORPS      Z8, Z8, Z8
@@ -106861,13 +107952,13 @@ again9755:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9756
+	JGT         skip9871
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R12), K1, Z11
 	VPERMPS     Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z0
 
-skip9756:
+skip9871:
 	ADDQ        CX, R12
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R12), K1, Z11
@@ -106917,24 +108008,24 @@ skip9756:
 	VFMADD231PS Z9, Z8, Z6
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9764
+	JGT         skip9879
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R12), K1, Z8
 	VPERMPS     Z8, Z7, Z8
 	VFMADD231PS Z10, Z8, Z6
 
-skip9764:
+skip9879:
 	ADDQ      CX, R12
 	ADDQ      48(AX), R10
 	VPADDD    208(SP), Z7, Z7
 	DECQ      R11
-	JNZ       again9755
+	JNZ       again9870
 	ADDQ      120(AX), R8
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9754
+	JNZ       again9869
 	CMPQ      144(AX), $0x00
-	JEQ       skip9765
+	JEQ       skip9880
 	MOVQ      144(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -106946,9 +108037,9 @@ skip9764:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip9765:
+skip9880:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9766
+	JEQ       skip9881
 	MOVQ      152(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -106960,9 +108051,9 @@ skip9765:
 	VMULPS    Z7, Z5, Z5
 	VMULPS    Z7, Z6, Z6
 
-skip9766:
+skip9881:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9767
+	JEQ       skip9882
 	MOVQ      160(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -106974,9 +108065,9 @@ skip9766:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip9767:
+skip9882:
 	CMPB    168(AX), $0x00
-	JEQ     skip9768
+	JEQ     skip9883
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -106994,7 +108085,7 @@ skip9767:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip9768:
+skip9883:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -107013,13 +108104,13 @@ skip9768:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    SI, DI
 
-done9736:
+done9851:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9735
+	JNZ    again9850
 	VZEROUPPER
 	RET
 
@@ -107111,12 +108202,12 @@ TEXT ·overlapGroupSum3By1x8F32AVX512(SB), NOSPLIT, $272-8
 	MOVL         DI, 204(SP)
 	MOVL         $0x00000001, 268(SP)
 
-again9769:
+again9884:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9772
+	JGE  done9887
 
-again9771:
+again9886:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -107131,12 +108222,12 @@ again9771:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9773:
+again9888:
 	VMOVUPS 144(SP), Z8
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9774:
+again9889:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z9
@@ -107147,11 +108238,11 @@ again9774:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9775
+	JGT         skip9890
 	VPERMPS     (R12), Z8, Z12
 	VFMADD231PS Z9, Z12, Z0
 
-skip9775:
+skip9890:
 	ADDQ        CX, R12
 	VPERMPS     (R12), Z8, Z12
 	VFMADD231PS Z10, Z12, Z0
@@ -107192,22 +108283,22 @@ skip9775:
 	VFMADD231PS Z10, Z9, Z7
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9784
+	JGT         skip9899
 	VPERMPS     (R12), Z8, Z9
 	VFMADD231PS Z11, Z9, Z7
 
-skip9784:
+skip9899:
 	ADDQ    CX, R12
 	ADDQ    48(AX), R10
 	VPADDD  208(SP), Z8, Z8
 	DECQ    R11
-	JNZ     again9774
+	JNZ     again9889
 	ADDQ    120(AX), R8
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9773
+	JNZ     again9888
 	CMPQ    144(AX), $0x00
-	JEQ     skip9785
+	JEQ     skip9900
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -107219,9 +108310,9 @@ skip9784:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip9785:
+skip9900:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9786
+	JEQ     skip9901
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VMULPS  Z8, Z0, Z0
@@ -107233,9 +108324,9 @@ skip9785:
 	VMULPS  Z8, Z6, Z6
 	VMULPS  Z8, Z7, Z7
 
-skip9786:
+skip9901:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9787
+	JEQ     skip9902
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -107247,9 +108338,9 @@ skip9786:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip9787:
+skip9902:
 	CMPB    168(AX), $0x00
-	JEQ     skip9788
+	JEQ     skip9903
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -107269,7 +108360,7 @@ skip9787:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip9788:
+skip9903:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -107291,11 +108382,11 @@ skip9788:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9771
+	JLT     again9886
 
-done9772:
+done9887:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9770
+	JEQ    done9885
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -107315,12 +108406,12 @@ done9772:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9789:
+again9904:
 	VMOVUPS 144(SP), Z8
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9790:
+again9905:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VXORPS      Z9, Z9, Z9
@@ -107334,13 +108425,13 @@ again9790:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9791
+	JGT         skip9906
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R12), K1, Z12
 	VPERMPS     Z12, Z8, Z12
 	VFMADD231PS Z9, Z12, Z0
 
-skip9791:
+skip9906:
 	ADDQ        CX, R12
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R12), K1, Z12
@@ -107397,24 +108488,24 @@ skip9791:
 	VFMADD231PS Z10, Z9, Z7
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9800
+	JGT         skip9915
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R12), K1, Z9
 	VPERMPS     Z9, Z8, Z9
 	VFMADD231PS Z11, Z9, Z7
 
-skip9800:
+skip9915:
 	ADDQ      CX, R12
 	ADDQ      48(AX), R10
 	VPADDD    208(SP), Z8, Z8
 	DECQ      R11
-	JNZ       again9790
+	JNZ       again9905
 	ADDQ      120(AX), R8
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9789
+	JNZ       again9904
 	CMPQ      144(AX), $0x00
-	JEQ       skip9801
+	JEQ       skip9916
 	MOVQ      144(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -107427,9 +108518,9 @@ skip9800:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip9801:
+skip9916:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9802
+	JEQ       skip9917
 	MOVQ      152(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -107442,9 +108533,9 @@ skip9801:
 	VMULPS    Z8, Z6, Z6
 	VMULPS    Z8, Z7, Z7
 
-skip9802:
+skip9917:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9803
+	JEQ       skip9918
 	MOVQ      160(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -107457,9 +108548,9 @@ skip9802:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip9803:
+skip9918:
 	CMPB    168(AX), $0x00
-	JEQ     skip9804
+	JEQ     skip9919
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -107479,7 +108570,7 @@ skip9803:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip9804:
+skip9919:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -107500,13 +108591,13 @@ skip9804:
 	VMOVUPS Z7, K1, (DI)
 	ADDQ    SI, DI
 
-done9770:
+done9885:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9769
+	JNZ    again9884
 	VZEROUPPER
 	RET
 
@@ -107598,12 +108689,12 @@ TEXT ·overlapGroupSum3By2x4F32AVX512(SB), NOSPLIT, $272-8
 	MOVL         DI, 204(SP)
 	MOVL         $0x00000001, 268(SP)
 
-again9805:
+again9920:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9808
+	JGE  done9923
 
-again9807:
+again9922:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -107614,12 +108705,12 @@ again9807:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9809:
+again9924:
 	VMOVUPS 144(SP), Z4
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9810:
+again9925:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z5
@@ -107630,11 +108721,11 @@ again9810:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9811
+	JGT         skip9926
 	VPERMPS     (R12), Z4, Z8
 	VFMADD231PS Z5, Z8, Z0
 
-skip9811:
+skip9926:
 	ADDQ        CX, R12
 	VPERMPS     (R12), Z4, Z8
 	VFMADD231PS Z6, Z8, Z0
@@ -107661,22 +108752,22 @@ skip9811:
 	VFMADD231PS Z6, Z5, Z3
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9819
+	JGT         skip9934
 	VPERMPS     (R12), Z4, Z5
 	VFMADD231PS Z7, Z5, Z3
 
-skip9819:
+skip9934:
 	ADDQ    CX, R12
 	ADDQ    48(AX), R10
 	VPADDD  208(SP), Z4, Z4
 	DECQ    R11
-	JNZ     again9810
+	JNZ     again9925
 	ADDQ    120(AX), R8
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9809
+	JNZ     again9924
 	CMPQ    144(AX), $0x00
-	JEQ     skip9820
+	JEQ     skip9935
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -107684,9 +108775,9 @@ skip9819:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip9820:
+skip9935:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9821
+	JEQ     skip9936
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VMULPS  Z4, Z0, Z0
@@ -107694,9 +108785,9 @@ skip9820:
 	VMULPS  Z4, Z2, Z2
 	VMULPS  Z4, Z3, Z3
 
-skip9821:
+skip9936:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9822
+	JEQ     skip9937
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -107704,9 +108795,9 @@ skip9821:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip9822:
+skip9937:
 	CMPB    168(AX), $0x00
-	JEQ     skip9823
+	JEQ     skip9938
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -107718,7 +108809,7 @@ skip9822:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip9823:
+skip9938:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -107732,11 +108823,11 @@ skip9823:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9807
+	JLT     again9922
 
-done9808:
+done9923:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9806
+	JEQ    done9921
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -107752,12 +108843,12 @@ done9808:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9824:
+again9939:
 	VMOVUPS 144(SP), Z4
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9825:
+again9940:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VXORPS      Z5, Z5, Z5
@@ -107771,13 +108862,13 @@ again9825:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9826
+	JGT         skip9941
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R12), K1, Z8
 	VPERMPS     Z8, Z4, Z8
 	VFMADD231PS Z5, Z8, Z0
 
-skip9826:
+skip9941:
 	ADDQ        CX, R12
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R12), K1, Z8
@@ -107818,24 +108909,24 @@ skip9826:
 	VFMADD231PS Z6, Z5, Z3
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9834
+	JGT         skip9949
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R12), K1, Z5
 	VPERMPS     Z5, Z4, Z5
 	VFMADD231PS Z7, Z5, Z3
 
-skip9834:
+skip9949:
 	ADDQ      CX, R12
 	ADDQ      48(AX), R10
 	VPADDD    208(SP), Z4, Z4
 	DECQ      R11
-	JNZ       again9825
+	JNZ       again9940
 	ADDQ      120(AX), R8
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9824
+	JNZ       again9939
 	CMPQ      144(AX), $0x00
-	JEQ       skip9835
+	JEQ       skip9950
 	MOVQ      144(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -107844,9 +108935,9 @@ skip9834:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip9835:
+skip9950:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9836
+	JEQ       skip9951
 	MOVQ      152(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -107855,9 +108946,9 @@ skip9835:
 	VMULPS    Z4, Z2, Z2
 	VMULPS    Z4, Z3, Z3
 
-skip9836:
+skip9951:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9837
+	JEQ       skip9952
 	MOVQ      160(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -107866,9 +108957,9 @@ skip9836:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip9837:
+skip9952:
 	CMPB    168(AX), $0x00
-	JEQ     skip9838
+	JEQ     skip9953
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -107880,7 +108971,7 @@ skip9837:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip9838:
+skip9953:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -107893,13 +108984,13 @@ skip9838:
 	VMOVUPS Z3, K1, (DI)
 	ADDQ    SI, DI
 
-done9806:
+done9921:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9805
+	JNZ    again9920
 	VZEROUPPER
 	RET
 
@@ -107991,12 +109082,12 @@ TEXT ·overlapGroupSum3By2x5F32AVX512(SB), NOSPLIT, $272-8
 	MOVL         DI, 204(SP)
 	MOVL         $0x00000001, 268(SP)
 
-again9839:
+again9954:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9842
+	JGE  done9957
 
-again9841:
+again9956:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -108008,12 +109099,12 @@ again9841:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9843:
+again9958:
 	VMOVUPS 144(SP), Z5
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9844:
+again9959:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z6
@@ -108024,11 +109115,11 @@ again9844:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9845
+	JGT         skip9960
 	VPERMPS     (R12), Z5, Z9
 	VFMADD231PS Z6, Z9, Z0
 
-skip9845:
+skip9960:
 	ADDQ        CX, R12
 	VPERMPS     (R12), Z5, Z9
 	VFMADD231PS Z7, Z9, Z0
@@ -108062,22 +109153,22 @@ skip9845:
 	VFMADD231PS Z7, Z6, Z4
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9855
+	JGT         skip9970
 	VPERMPS     (R12), Z5, Z6
 	VFMADD231PS Z8, Z6, Z4
 
-skip9855:
+skip9970:
 	ADDQ    CX, R12
 	ADDQ    48(AX), R10
 	VPADDD  208(SP), Z5, Z5
 	DECQ    R11
-	JNZ     again9844
+	JNZ     again9959
 	ADDQ    120(AX), R8
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9843
+	JNZ     again9958
 	CMPQ    144(AX), $0x00
-	JEQ     skip9856
+	JEQ     skip9971
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -108086,9 +109177,9 @@ skip9855:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip9856:
+skip9971:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9857
+	JEQ     skip9972
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VMULPS  Z5, Z0, Z0
@@ -108097,9 +109188,9 @@ skip9856:
 	VMULPS  Z5, Z3, Z3
 	VMULPS  Z5, Z4, Z4
 
-skip9857:
+skip9972:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9858
+	JEQ     skip9973
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -108108,9 +109199,9 @@ skip9857:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip9858:
+skip9973:
 	CMPB    168(AX), $0x00
-	JEQ     skip9859
+	JEQ     skip9974
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -108124,7 +109215,7 @@ skip9858:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip9859:
+skip9974:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -108140,11 +109231,11 @@ skip9859:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9841
+	JLT     again9956
 
-done9842:
+done9957:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9840
+	JEQ    done9955
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -108161,12 +109252,12 @@ done9842:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9860:
+again9975:
 	VMOVUPS 144(SP), Z5
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9861:
+again9976:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VXORPS      Z6, Z6, Z6
@@ -108180,13 +109271,13 @@ again9861:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9862
+	JGT         skip9977
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R12), K1, Z9
 	VPERMPS     Z9, Z5, Z9
 	VFMADD231PS Z6, Z9, Z0
 
-skip9862:
+skip9977:
 	ADDQ        CX, R12
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R12), K1, Z9
@@ -108238,24 +109329,24 @@ skip9862:
 	VFMADD231PS Z7, Z6, Z4
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9872
+	JGT         skip9987
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R12), K1, Z6
 	VPERMPS     Z6, Z5, Z6
 	VFMADD231PS Z8, Z6, Z4
 
-skip9872:
+skip9987:
 	ADDQ      CX, R12
 	ADDQ      48(AX), R10
 	VPADDD    208(SP), Z5, Z5
 	DECQ      R11
-	JNZ       again9861
+	JNZ       again9976
 	ADDQ      120(AX), R8
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9860
+	JNZ       again9975
 	CMPQ      144(AX), $0x00
-	JEQ       skip9873
+	JEQ       skip9988
 	MOVQ      144(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -108265,9 +109356,9 @@ skip9872:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip9873:
+skip9988:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9874
+	JEQ       skip9989
 	MOVQ      152(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -108277,9 +109368,9 @@ skip9873:
 	VMULPS    Z5, Z3, Z3
 	VMULPS    Z5, Z4, Z4
 
-skip9874:
+skip9989:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9875
+	JEQ       skip9990
 	MOVQ      160(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -108289,9 +109380,9 @@ skip9874:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip9875:
+skip9990:
 	CMPB    168(AX), $0x00
-	JEQ     skip9876
+	JEQ     skip9991
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -108305,7 +109396,7 @@ skip9875:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip9876:
+skip9991:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -108320,13 +109411,13 @@ skip9876:
 	VMOVUPS Z4, K1, (DI)
 	ADDQ    SI, DI
 
-done9840:
+done9955:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9839
+	JNZ    again9954
 	VZEROUPPER
 	RET
 
@@ -108418,12 +109509,12 @@ TEXT ·overlapGroupSum3By2x6F32AVX512(SB), NOSPLIT, $272-8
 	MOVL         DI, 204(SP)
 	MOVL         $0x00000001, 268(SP)
 
-again9877:
+again9992:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9880
+	JGE  done9995
 
-again9879:
+again9994:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -108436,12 +109527,12 @@ again9879:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9881:
+again9996:
 	VMOVUPS 144(SP), Z6
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9882:
+again9997:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z7
@@ -108452,11 +109543,11 @@ again9882:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9883
+	JGT         skip9998
 	VPERMPS     (R12), Z6, Z10
 	VFMADD231PS Z7, Z10, Z0
 
-skip9883:
+skip9998:
 	ADDQ        CX, R12
 	VPERMPS     (R12), Z6, Z10
 	VFMADD231PS Z8, Z10, Z0
@@ -108497,22 +109588,22 @@ skip9883:
 	VFMADD231PS Z8, Z7, Z5
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9895
+	JGT         skip10010
 	VPERMPS     (R12), Z6, Z7
 	VFMADD231PS Z9, Z7, Z5
 
-skip9895:
+skip10010:
 	ADDQ    CX, R12
 	ADDQ    48(AX), R10
 	VPADDD  208(SP), Z6, Z6
 	DECQ    R11
-	JNZ     again9882
+	JNZ     again9997
 	ADDQ    120(AX), R8
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9881
+	JNZ     again9996
 	CMPQ    144(AX), $0x00
-	JEQ     skip9896
+	JEQ     skip10011
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -108522,9 +109613,9 @@ skip9895:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip9896:
+skip10011:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9897
+	JEQ     skip10012
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VMULPS  Z6, Z0, Z0
@@ -108534,9 +109625,9 @@ skip9896:
 	VMULPS  Z6, Z4, Z4
 	VMULPS  Z6, Z5, Z5
 
-skip9897:
+skip10012:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9898
+	JEQ     skip10013
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -108546,9 +109637,9 @@ skip9897:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip9898:
+skip10013:
 	CMPB    168(AX), $0x00
-	JEQ     skip9899
+	JEQ     skip10014
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -108564,7 +109655,7 @@ skip9898:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip9899:
+skip10014:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -108582,11 +109673,11 @@ skip9899:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9879
+	JLT     again9994
 
-done9880:
+done9995:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9878
+	JEQ    done9993
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -108604,12 +109695,12 @@ done9880:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9900:
+again10015:
 	VMOVUPS 144(SP), Z6
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9901:
+again10016:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VXORPS      Z7, Z7, Z7
@@ -108623,13 +109714,13 @@ again9901:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9902
+	JGT         skip10017
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R12), K1, Z10
 	VPERMPS     Z10, Z6, Z10
 	VFMADD231PS Z7, Z10, Z0
 
-skip9902:
+skip10017:
 	ADDQ        CX, R12
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R12), K1, Z10
@@ -108692,24 +109783,24 @@ skip9902:
 	VFMADD231PS Z8, Z7, Z5
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9914
+	JGT         skip10029
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R12), K1, Z7
 	VPERMPS     Z7, Z6, Z7
 	VFMADD231PS Z9, Z7, Z5
 
-skip9914:
+skip10029:
 	ADDQ      CX, R12
 	ADDQ      48(AX), R10
 	VPADDD    208(SP), Z6, Z6
 	DECQ      R11
-	JNZ       again9901
+	JNZ       again10016
 	ADDQ      120(AX), R8
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9900
+	JNZ       again10015
 	CMPQ      144(AX), $0x00
-	JEQ       skip9915
+	JEQ       skip10030
 	MOVQ      144(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -108720,9 +109811,9 @@ skip9914:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip9915:
+skip10030:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9916
+	JEQ       skip10031
 	MOVQ      152(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -108733,9 +109824,9 @@ skip9915:
 	VMULPS    Z6, Z4, Z4
 	VMULPS    Z6, Z5, Z5
 
-skip9916:
+skip10031:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9917
+	JEQ       skip10032
 	MOVQ      160(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -108746,9 +109837,9 @@ skip9916:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip9917:
+skip10032:
 	CMPB    168(AX), $0x00
-	JEQ     skip9918
+	JEQ     skip10033
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -108764,7 +109855,7 @@ skip9917:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip9918:
+skip10033:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -108781,13 +109872,13 @@ skip9918:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    SI, DI
 
-done9878:
+done9993:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9877
+	JNZ    again9992
 	VZEROUPPER
 	RET
 
@@ -108879,12 +109970,12 @@ TEXT ·overlapGroupSum3By2x7F32AVX512(SB), NOSPLIT, $272-8
 	MOVL         DI, 204(SP)
 	MOVL         $0x00000001, 268(SP)
 
-again9919:
+again10034:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9922
+	JGE  done10037
 
-again9921:
+again10036:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -108898,12 +109989,12 @@ again9921:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9923:
+again10038:
 	VMOVUPS 144(SP), Z7
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9924:
+again10039:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z8
@@ -108914,11 +110005,11 @@ again9924:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9925
+	JGT         skip10040
 	VPERMPS     (R12), Z7, Z11
 	VFMADD231PS Z8, Z11, Z0
 
-skip9925:
+skip10040:
 	ADDQ        CX, R12
 	VPERMPS     (R12), Z7, Z11
 	VFMADD231PS Z9, Z11, Z0
@@ -108966,22 +110057,22 @@ skip9925:
 	VFMADD231PS Z9, Z8, Z6
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9939
+	JGT         skip10054
 	VPERMPS     (R12), Z7, Z8
 	VFMADD231PS Z10, Z8, Z6
 
-skip9939:
+skip10054:
 	ADDQ    CX, R12
 	ADDQ    48(AX), R10
 	VPADDD  208(SP), Z7, Z7
 	DECQ    R11
-	JNZ     again9924
+	JNZ     again10039
 	ADDQ    120(AX), R8
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9923
+	JNZ     again10038
 	CMPQ    144(AX), $0x00
-	JEQ     skip9940
+	JEQ     skip10055
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -108992,9 +110083,9 @@ skip9939:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip9940:
+skip10055:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9941
+	JEQ     skip10056
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VMULPS  Z7, Z0, Z0
@@ -109005,9 +110096,9 @@ skip9940:
 	VMULPS  Z7, Z5, Z5
 	VMULPS  Z7, Z6, Z6
 
-skip9941:
+skip10056:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9942
+	JEQ     skip10057
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -109018,9 +110109,9 @@ skip9941:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip9942:
+skip10057:
 	CMPB    168(AX), $0x00
-	JEQ     skip9943
+	JEQ     skip10058
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -109038,7 +110129,7 @@ skip9942:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip9943:
+skip10058:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -109058,11 +110149,11 @@ skip9943:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9921
+	JLT     again10036
 
-done9922:
+done10037:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9920
+	JEQ    done10035
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -109081,12 +110172,12 @@ done9922:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9944:
+again10059:
 	VMOVUPS 144(SP), Z7
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9945:
+again10060:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VXORPS      Z8, Z8, Z8
@@ -109100,13 +110191,13 @@ again9945:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9946
+	JGT         skip10061
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R12), K1, Z11
 	VPERMPS     Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z0
 
-skip9946:
+skip10061:
 	ADDQ        CX, R12
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R12), K1, Z11
@@ -109180,24 +110271,24 @@ skip9946:
 	VFMADD231PS Z9, Z8, Z6
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9960
+	JGT         skip10075
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R12), K1, Z8
 	VPERMPS     Z8, Z7, Z8
 	VFMADD231PS Z10, Z8, Z6
 
-skip9960:
+skip10075:
 	ADDQ      CX, R12
 	ADDQ      48(AX), R10
 	VPADDD    208(SP), Z7, Z7
 	DECQ      R11
-	JNZ       again9945
+	JNZ       again10060
 	ADDQ      120(AX), R8
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9944
+	JNZ       again10059
 	CMPQ      144(AX), $0x00
-	JEQ       skip9961
+	JEQ       skip10076
 	MOVQ      144(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -109209,9 +110300,9 @@ skip9960:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip9961:
+skip10076:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9962
+	JEQ       skip10077
 	MOVQ      152(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -109223,9 +110314,9 @@ skip9961:
 	VMULPS    Z7, Z5, Z5
 	VMULPS    Z7, Z6, Z6
 
-skip9962:
+skip10077:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9963
+	JEQ       skip10078
 	MOVQ      160(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -109237,9 +110328,9 @@ skip9962:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip9963:
+skip10078:
 	CMPB    168(AX), $0x00
-	JEQ     skip9964
+	JEQ     skip10079
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -109257,7 +110348,7 @@ skip9963:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip9964:
+skip10079:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -109276,13 +110367,13 @@ skip9964:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    SI, DI
 
-done9920:
+done10035:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9919
+	JNZ    again10034
 	VZEROUPPER
 	RET
 
@@ -109374,12 +110465,12 @@ TEXT ·overlapGroupSum3By2x8F32AVX512(SB), NOSPLIT, $272-8
 	MOVL         DI, 204(SP)
 	MOVL         $0x00000001, 268(SP)
 
-again9965:
+again10080:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9968
+	JGE  done10083
 
-again9967:
+again10082:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -109394,12 +110485,12 @@ again9967:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9969:
+again10084:
 	VMOVUPS 144(SP), Z8
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9970:
+again10085:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z9
@@ -109410,11 +110501,11 @@ again9970:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9971
+	JGT         skip10086
 	VPERMPS     (R12), Z8, Z12
 	VFMADD231PS Z9, Z12, Z0
 
-skip9971:
+skip10086:
 	ADDQ        CX, R12
 	VPERMPS     (R12), Z8, Z12
 	VFMADD231PS Z10, Z12, Z0
@@ -109469,22 +110560,22 @@ skip9971:
 	VFMADD231PS Z10, Z9, Z7
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9987
+	JGT         skip10102
 	VPERMPS     (R12), Z8, Z9
 	VFMADD231PS Z11, Z9, Z7
 
-skip9987:
+skip10102:
 	ADDQ    CX, R12
 	ADDQ    48(AX), R10
 	VPADDD  208(SP), Z8, Z8
 	DECQ    R11
-	JNZ     again9970
+	JNZ     again10085
 	ADDQ    120(AX), R8
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9969
+	JNZ     again10084
 	CMPQ    144(AX), $0x00
-	JEQ     skip9988
+	JEQ     skip10103
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -109496,9 +110587,9 @@ skip9987:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip9988:
+skip10103:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9989
+	JEQ     skip10104
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VMULPS  Z8, Z0, Z0
@@ -109510,9 +110601,9 @@ skip9988:
 	VMULPS  Z8, Z6, Z6
 	VMULPS  Z8, Z7, Z7
 
-skip9989:
+skip10104:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9990
+	JEQ     skip10105
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -109524,9 +110615,9 @@ skip9989:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip9990:
+skip10105:
 	CMPB    168(AX), $0x00
-	JEQ     skip9991
+	JEQ     skip10106
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -109546,7 +110637,7 @@ skip9990:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip9991:
+skip10106:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -109568,11 +110659,11 @@ skip9991:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9967
+	JLT     again10082
 
-done9968:
+done10083:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9966
+	JEQ    done10081
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -109592,12 +110683,12 @@ done9968:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9992:
+again10107:
 	VMOVUPS 144(SP), Z8
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9993:
+again10108:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VXORPS      Z9, Z9, Z9
@@ -109611,13 +110702,13 @@ again9993:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9994
+	JGT         skip10109
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R12), K1, Z12
 	VPERMPS     Z12, Z8, Z12
 	VFMADD231PS Z9, Z12, Z0
 
-skip9994:
+skip10109:
 	ADDQ        CX, R12
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R12), K1, Z12
@@ -109702,24 +110793,24 @@ skip9994:
 	VFMADD231PS Z10, Z9, Z7
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip10010
+	JGT         skip10125
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R12), K1, Z9
 	VPERMPS     Z9, Z8, Z9
 	VFMADD231PS Z11, Z9, Z7
 
-skip10010:
+skip10125:
 	ADDQ      CX, R12
 	ADDQ      48(AX), R10
 	VPADDD    208(SP), Z8, Z8
 	DECQ      R11
-	JNZ       again9993
+	JNZ       again10108
 	ADDQ      120(AX), R8
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9992
+	JNZ       again10107
 	CMPQ      144(AX), $0x00
-	JEQ       skip10011
+	JEQ       skip10126
 	MOVQ      144(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -109732,9 +110823,9 @@ skip10010:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip10011:
+skip10126:
 	CMPQ      152(AX), $0x00
-	JEQ       skip10012
+	JEQ       skip10127
 	MOVQ      152(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -109747,9 +110838,9 @@ skip10011:
 	VMULPS    Z8, Z6, Z6
 	VMULPS    Z8, Z7, Z7
 
-skip10012:
+skip10127:
 	CMPQ      160(AX), $0x00
-	JEQ       skip10013
+	JEQ       skip10128
 	MOVQ      160(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -109762,9 +110853,9 @@ skip10012:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip10013:
+skip10128:
 	CMPB    168(AX), $0x00
-	JEQ     skip10014
+	JEQ     skip10129
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -109784,7 +110875,7 @@ skip10013:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip10014:
+skip10129:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -109805,13 +110896,13 @@ skip10014:
 	VMOVUPS Z7, K1, (DI)
 	ADDQ    SI, DI
 
-done9966:
+done10081:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9965
+	JNZ    again10080
 	VZEROUPPER
 	RET
 
@@ -109833,12 +110924,12 @@ TEXT ·mixFromImage2F32AVX512(SB), NOSPLIT, $24-8
 	MOVQ 32(AX), SI
 	MOVQ 40(AX), DI
 
-again10015:
+again10130:
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done10018
+	JGE  done10133
 
-again10017:
+again10132:
 	VMOVUPS (DX)(R8*1), Z0
 	VMOVUPS (BX)(R8*1), Z1
 	VMOVUPS (SI)(R8*1), Z2
@@ -109858,11 +110949,11 @@ again10017:
 	VMOVUPS Z1, (R9)
 	ADDQ    $0x40, R8
 	CMPQ    R8, 8(SP)
-	JLT     again10017
+	JLT     again10132
 
-done10018:
+done10133:
 	TESTQ     $0x0000000f, 8(AX)
-	JEQ       done10016
+	JEQ       done10131
 	MOVQ      8(AX), R9
 	ANDQ      $0x0f, R9
 	MOVQ      $-1, R10
@@ -109890,7 +110981,7 @@ done10018:
 	ADDQ      CX, R9
 	VMOVUPS   Z1, K1, (R9)
 
-done10016:
+done10131:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -109898,7 +110989,290 @@ done10016:
 	MOVQ 88(AX), R8
 	ADDQ R8, 16(SP)
 	DECQ (SP)
-	JNZ  again10015
+	JNZ  again10130
+	VZEROUPPER
+	RET
+
+// func mixFromFilter2F32AVX512(args *Mix)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·mixFromFilter2F32AVX512(SB), NOSPLIT, $24-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ CX, (SP)
+	MOVQ 8(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-64, CX
+	MOVQ CX, 8(SP)
+	MOVQ 72(AX), CX
+	MOVQ CX, 16(SP)
+	MOVQ 80(AX), CX
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), BX
+	MOVQ 32(AX), SI
+
+again10136:
+	XORL DI, DI
+	CMPQ DI, 8(SP)
+	JGE  done10139
+
+again10138:
+	VMOVUPS     (DX)(DI*1), Z0
+	VMOVUPS     (BX)(DI*1), Z1
+	VMOVUPS     (SI)(DI*1), Z2
+	VMULPS      vectorbf800000bf800000<>+0(SB), Z0, Z3
+	VMULPS      vector3f0000003f000000<>+0(SB), Z0, Z0
+	VMOVUPS     Z0, Z0
+	VFMADD231PS vector3f0000003f000000<>+0(SB), Z2, Z0
+	VMOVUPS     Z0, Z4
+	VFMADD231PS vector3f0000003f000000<>+0(SB), Z1, Z4
+	VMOVUPS     Z0, Z0
+	VFMADD231PS vectorbf000000bf000000<>+0(SB), Z1, Z0
+	MOVQ        16(SP), R8
+	ADDQ        DI, R8
+	VMOVUPS     Z3, (R8)
+	ADDQ        CX, R8
+	VMOVUPS     Z4, (R8)
+	ADDQ        CX, R8
+	VMOVUPS     Z0, (R8)
+	ADDQ        CX, R8
+	VMOVUPS     Z2, (R8)
+	ADDQ        $0x40, DI
+	CMPQ        DI, 8(SP)
+	JLT         again10138
+
+done10139:
+	TESTQ       $0x0000000f, 8(AX)
+	JEQ         done10137
+	MOVQ        8(AX), R8
+	ANDQ        $0x0f, R8
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R9
+	KMOVW       R9, K1
+	VXORPS      Z0, Z0, Z0
+	VMOVUPS.Z   (DX)(DI*1), K1, Z0
+	VXORPS      Z1, Z1, Z1
+	VMOVUPS.Z   (BX)(DI*1), K1, Z1
+	VXORPS      Z2, Z2, Z2
+	VMOVUPS.Z   (SI)(DI*1), K1, Z2
+	VMULPS      vectorbf800000bf800000<>+0(SB), Z0, Z3
+	VMULPS      vector3f0000003f000000<>+0(SB), Z0, Z0
+	VMOVUPS     Z0, Z0
+	VFMADD231PS vector3f0000003f000000<>+0(SB), Z2, Z0
+	VMOVUPS     Z0, Z4
+	VFMADD231PS vector3f0000003f000000<>+0(SB), Z1, Z4
+	VMOVUPS     Z0, Z0
+	VFMADD231PS vectorbf000000bf000000<>+0(SB), Z1, Z0
+	MOVQ        16(SP), R8
+	ADDQ        DI, R8
+	VMOVUPS     Z3, K1, (R8)
+	ADDQ        CX, R8
+	VMOVUPS     Z4, K1, (R8)
+	ADDQ        CX, R8
+	VMOVUPS     Z0, K1, (R8)
+	ADDQ        CX, R8
+	VMOVUPS     Z2, K1, (R8)
+
+done10137:
+	ADDQ 64(AX), DX
+	ADDQ 64(AX), BX
+	ADDQ 64(AX), SI
+	MOVQ 88(AX), DI
+	ADDQ DI, 16(SP)
+	DECQ (SP)
+	JNZ  again10136
+	VZEROUPPER
+	RET
+
+// func mixFromProducts2F32AVX512(args *Mix)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·mixFromProducts2F32AVX512(SB), NOSPLIT, $152-8
+	MOVQ         args+0(FP), AX
+	MOVQ         (AX), CX
+	MOVQ         CX, (SP)
+	MOVQ         8(AX), CX
+	SHLQ         $0x02, CX
+	ANDQ         $-64, CX
+	MOVQ         CX, 8(SP)
+	MOVQ         72(AX), CX
+	MOVQ         CX, 16(SP)
+	MOVQ         80(AX), CX
+	MOVQ         16(AX), DX
+	MOVQ         24(AX), BX
+	MOVQ         32(AX), SI
+	MOVQ         40(AX), DI
+	VMOVSD       144(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 24(SP)
+	VMOVSD       152(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 88(SP)
+
+again10142:
+	XORL R8, R8
+	CMPQ R8, 8(SP)
+	JGE  done10145
+
+again10144:
+	VMOVUPS (DX)(R8*1), Z0
+	VMOVUPS (BX)(R8*1), Z1
+	VMOVUPS (SI)(R8*1), Z2
+	VMOVUPS (DI)(R8*1), Z3
+	VADDPS  Z2, Z1, Z4
+	VADDPS  Z4, Z0, Z0
+	VSUBPS  Z2, Z1, Z1
+	VADDPS  Z1, Z3, Z1
+	MOVQ    16(SP), R9
+	ADDQ    R8, R9
+	CMPQ    104(AX), $0x00
+	JEQ     skip10146
+	MOVQ    104(AX), R10
+	VMOVUPS (R10)(R8*1), Z2
+	VADDPS  Z2, Z0, Z0
+	VADDPS  Z2, Z1, Z1
+
+skip10146:
+	CMPQ    112(AX), $0x00
+	JEQ     skip10147
+	MOVQ    112(AX), R10
+	VMOVUPS (R10)(R8*1), Z2
+	VMULPS  Z2, Z0, Z0
+	VMULPS  Z2, Z1, Z1
+
+skip10147:
+	CMPQ    120(AX), $0x00
+	JEQ     skip10148
+	MOVQ    120(AX), R10
+	VMOVUPS (R10)(R8*1), Z2
+	VADDPS  Z2, Z0, Z0
+	VADDPS  Z2, Z1, Z1
+
+skip10148:
+	CMPB   136(AX), $0x00
+	JEQ    skip10149
+	MOVQ   R9, R10
+	ADDQ   128(AX), R10
+	VADDPS (R10), Z0, Z0
+	ADDQ   CX, R10
+	CMPQ   96(AX), $0x01
+	JEQ    done10150
+	VADDPS (R10), Z1, Z1
+
+done10150:
+skip10149:
+	CMPB    137(AX), $0x00
+	JEQ     skip10151
+	VMOVUPS 24(SP), Z2
+	VMOVUPS 88(SP), Z3
+	VMAXPS  Z0, Z2, Z0
+	VMINPS  Z0, Z3, Z0
+	VMAXPS  Z1, Z2, Z1
+	VMINPS  Z1, Z3, Z1
+
+skip10151:
+	VMOVUPS Z0, (R9)
+	ADDQ    CX, R9
+	CMPQ    96(AX), $0x01
+	JEQ     done10152
+	VMOVUPS Z1, (R9)
+
+done10152:
+	ADDQ $0x40, R8
+	CMPQ R8, 8(SP)
+	JLT  again10144
+
+done10145:
+	TESTQ     $0x0000000f, 8(AX)
+	JEQ       done10143
+	MOVQ      8(AX), R9
+	ANDQ      $0x0f, R9
+	MOVQ      $-1, R10
+	BZHIQ     R9, R10, R10
+	KMOVW     R10, K1
+	VXORPS    Z0, Z0, Z0
+	VMOVUPS.Z (DX)(R8*1), K1, Z0
+	VXORPS    Z1, Z1, Z1
+	VMOVUPS.Z (BX)(R8*1), K1, Z1
+	VXORPS    Z2, Z2, Z2
+	VMOVUPS.Z (SI)(R8*1), K1, Z2
+	VXORPS    Z3, Z3, Z3
+	VMOVUPS.Z (DI)(R8*1), K1, Z3
+	VADDPS    Z2, Z1, Z4
+	VADDPS    Z4, Z0, Z0
+	VSUBPS    Z2, Z1, Z1
+	VADDPS    Z1, Z3, Z1
+	MOVQ      16(SP), R9
+	ADDQ      R8, R9
+	CMPQ      104(AX), $0x00
+	JEQ       skip10153
+	MOVQ      104(AX), R10
+	VXORPS    Z2, Z2, Z2
+	VMOVUPS.Z (R10)(R8*1), K1, Z2
+	VADDPS    Z2, Z0, Z0
+	VADDPS    Z2, Z1, Z1
+
+skip10153:
+	CMPQ      112(AX), $0x00
+	JEQ       skip10154
+	MOVQ      112(AX), R10
+	VXORPS    Z2, Z2, Z2
+	VMOVUPS.Z (R10)(R8*1), K1, Z2
+	VMULPS    Z2, Z0, Z0
+	VMULPS    Z2, Z1, Z1
+
+skip10154:
+	CMPQ      120(AX), $0x00
+	JEQ       skip10155
+	MOVQ      120(AX), R10
+	VXORPS    Z2, Z2, Z2
+	VMOVUPS.Z (R10)(R8*1), K1, Z2
+	VADDPS    Z2, Z0, Z0
+	VADDPS    Z2, Z1, Z1
+
+skip10155:
+	CMPB      136(AX), $0x00
+	JEQ       skip10156
+	MOVQ      R9, R8
+	ADDQ      128(AX), R8
+	VXORPS    Z2, Z2, Z2
+	VMOVUPS.Z (R8), K1, Z2
+	VADDPS    Z2, Z0, Z0
+	ADDQ      CX, R8
+	CMPQ      96(AX), $0x01
+	JEQ       done10157
+	VXORPS    Z2, Z2, Z2
+	VMOVUPS.Z (R8), K1, Z2
+	VADDPS    Z2, Z1, Z1
+
+done10157:
+skip10156:
+	CMPB    137(AX), $0x00
+	JEQ     skip10158
+	VMOVUPS 24(SP), Z2
+	VMOVUPS 88(SP), Z3
+	VMAXPS  Z0, Z2, Z0
+	VMINPS  Z0, Z3, Z0
+	VMAXPS  Z1, Z2, Z1
+	VMINPS  Z1, Z3, Z1
+
+skip10158:
+	VMOVUPS Z0, K1, (R9)
+	ADDQ    CX, R9
+	CMPQ    96(AX), $0x01
+	JEQ     done10159
+	VMOVUPS Z1, K1, (R9)
+
+done10159:
+done10143:
+	ADDQ 64(AX), DX
+	ADDQ 64(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 64(AX), DI
+	MOVQ 88(AX), R8
+	ADDQ R8, 16(SP)
+	DECQ (SP)
+	JNZ  again10142
 	VZEROUPPER
 	RET
 
@@ -109922,12 +111296,12 @@ TEXT ·mixFromImage4F32AVX512(SB), NOSPLIT, $24-8
 	MOVQ 48(AX), R8
 	MOVQ 56(AX), R9
 
-again10021:
+again10160:
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done10024
+	JGE  done10163
 
-again10023:
+again10162:
 	VMOVUPS     (DX)(R10*1), Z0
 	VMOVUPS     (BX)(R10*1), Z1
 	VMOVUPS     (SI)(R10*1), Z2
@@ -109973,11 +111347,11 @@ again10023:
 	VMOVUPS     Z2, (R11)
 	ADDQ        $0x40, R10
 	CMPQ        R10, 8(SP)
-	JLT         again10023
+	JLT         again10162
 
-done10024:
+done10163:
 	TESTQ       $0x0000000f, 8(AX)
-	JEQ         done10022
+	JEQ         done10161
 	MOVQ        8(AX), R11
 	ANDQ        $0x0f, R11
 	MOVQ        $-1, R12
@@ -110033,7 +111407,7 @@ done10024:
 	ADDQ        CX, R11
 	VMOVUPS     Z2, K1, (R11)
 
-done10022:
+done10161:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -110043,573 +111417,7 @@ done10022:
 	MOVQ 88(AX), R10
 	ADDQ R10, 16(SP)
 	DECQ (SP)
-	JNZ  again10021
-	VZEROUPPER
-	RET
-
-// func mixFromFilter2F32AVX512(args *Mix)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·mixFromFilter2F32AVX512(SB), NOSPLIT, $24-8
-	MOVQ args+0(FP), AX
-	MOVQ (AX), CX
-	MOVQ CX, (SP)
-	MOVQ 8(AX), CX
-	SHLQ $0x02, CX
-	ANDQ $-64, CX
-	MOVQ CX, 8(SP)
-	MOVQ 72(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 80(AX), CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), BX
-	MOVQ 32(AX), SI
-
-again10027:
-	XORL DI, DI
-	CMPQ DI, 8(SP)
-	JGE  done10030
-
-again10029:
-	VMOVUPS     (DX)(DI*1), Z0
-	VMOVUPS     (BX)(DI*1), Z1
-	VMOVUPS     (SI)(DI*1), Z2
-	VMULPS      vectorbf800000bf800000<>+0(SB), Z0, Z3
-	VMULPS      vector3f0000003f000000<>+0(SB), Z0, Z0
-	VMOVUPS     Z0, Z0
-	VFMADD231PS vector3f0000003f000000<>+0(SB), Z2, Z0
-	VMOVUPS     Z0, Z4
-	VFMADD231PS vector3f0000003f000000<>+0(SB), Z1, Z4
-	VMOVUPS     Z0, Z0
-	VFMADD231PS vectorbf000000bf000000<>+0(SB), Z1, Z0
-	MOVQ        16(SP), R8
-	ADDQ        DI, R8
-	VMOVUPS     Z3, (R8)
-	ADDQ        CX, R8
-	VMOVUPS     Z4, (R8)
-	ADDQ        CX, R8
-	VMOVUPS     Z0, (R8)
-	ADDQ        CX, R8
-	VMOVUPS     Z2, (R8)
-	ADDQ        $0x40, DI
-	CMPQ        DI, 8(SP)
-	JLT         again10029
-
-done10030:
-	TESTQ       $0x0000000f, 8(AX)
-	JEQ         done10028
-	MOVQ        8(AX), R8
-	ANDQ        $0x0f, R8
-	MOVQ        $-1, R9
-	BZHIQ       R8, R9, R9
-	KMOVW       R9, K1
-	VXORPS      Z0, Z0, Z0
-	VMOVUPS.Z   (DX)(DI*1), K1, Z0
-	VXORPS      Z1, Z1, Z1
-	VMOVUPS.Z   (BX)(DI*1), K1, Z1
-	VXORPS      Z2, Z2, Z2
-	VMOVUPS.Z   (SI)(DI*1), K1, Z2
-	VMULPS      vectorbf800000bf800000<>+0(SB), Z0, Z3
-	VMULPS      vector3f0000003f000000<>+0(SB), Z0, Z0
-	VMOVUPS     Z0, Z0
-	VFMADD231PS vector3f0000003f000000<>+0(SB), Z2, Z0
-	VMOVUPS     Z0, Z4
-	VFMADD231PS vector3f0000003f000000<>+0(SB), Z1, Z4
-	VMOVUPS     Z0, Z0
-	VFMADD231PS vectorbf000000bf000000<>+0(SB), Z1, Z0
-	MOVQ        16(SP), R8
-	ADDQ        DI, R8
-	VMOVUPS     Z3, K1, (R8)
-	ADDQ        CX, R8
-	VMOVUPS     Z4, K1, (R8)
-	ADDQ        CX, R8
-	VMOVUPS     Z0, K1, (R8)
-	ADDQ        CX, R8
-	VMOVUPS     Z2, K1, (R8)
-
-done10028:
-	ADDQ 64(AX), DX
-	ADDQ 64(AX), BX
-	ADDQ 64(AX), SI
-	MOVQ 88(AX), DI
-	ADDQ DI, 16(SP)
-	DECQ (SP)
-	JNZ  again10027
-	VZEROUPPER
-	RET
-
-// func mixFromProducts2F32AVX512(args *Mix)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·mixFromProducts2F32AVX512(SB), NOSPLIT, $152-8
-	MOVQ         args+0(FP), AX
-	MOVQ         (AX), CX
-	MOVQ         CX, (SP)
-	MOVQ         8(AX), CX
-	SHLQ         $0x02, CX
-	ANDQ         $-64, CX
-	MOVQ         CX, 8(SP)
-	MOVQ         72(AX), CX
-	MOVQ         CX, 16(SP)
-	MOVQ         80(AX), CX
-	MOVQ         16(AX), DX
-	MOVQ         24(AX), BX
-	MOVQ         32(AX), SI
-	MOVQ         40(AX), DI
-	VMOVSD       144(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 24(SP)
-	VMOVSD       152(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 88(SP)
-
-again10033:
-	XORL R8, R8
-	CMPQ R8, 8(SP)
-	JGE  done10036
-
-again10035:
-	VMOVUPS (DX)(R8*1), Z0
-	VMOVUPS (BX)(R8*1), Z1
-	VMOVUPS (SI)(R8*1), Z2
-	VMOVUPS (DI)(R8*1), Z3
-	VADDPS  Z2, Z1, Z4
-	VADDPS  Z4, Z0, Z0
-	VSUBPS  Z2, Z1, Z1
-	VADDPS  Z1, Z3, Z1
-	MOVQ    16(SP), R9
-	ADDQ    R8, R9
-	CMPQ    104(AX), $0x00
-	JEQ     skip10037
-	MOVQ    104(AX), R10
-	VMOVUPS (R10)(R8*1), Z2
-	VADDPS  Z2, Z0, Z0
-	VADDPS  Z2, Z1, Z1
-
-skip10037:
-	CMPQ    112(AX), $0x00
-	JEQ     skip10038
-	MOVQ    112(AX), R10
-	VMOVUPS (R10)(R8*1), Z2
-	VMULPS  Z2, Z0, Z0
-	VMULPS  Z2, Z1, Z1
-
-skip10038:
-	CMPQ    120(AX), $0x00
-	JEQ     skip10039
-	MOVQ    120(AX), R10
-	VMOVUPS (R10)(R8*1), Z2
-	VADDPS  Z2, Z0, Z0
-	VADDPS  Z2, Z1, Z1
-
-skip10039:
-	CMPB   136(AX), $0x00
-	JEQ    skip10040
-	MOVQ   R9, R10
-	ADDQ   128(AX), R10
-	VADDPS (R10), Z0, Z0
-	ADDQ   CX, R10
-	CMPQ   96(AX), $0x01
-	JEQ    done10041
-	VADDPS (R10), Z1, Z1
-
-done10041:
-skip10040:
-	CMPB    137(AX), $0x00
-	JEQ     skip10042
-	VMOVUPS 24(SP), Z2
-	VMOVUPS 88(SP), Z3
-	VMAXPS  Z0, Z2, Z0
-	VMINPS  Z0, Z3, Z0
-	VMAXPS  Z1, Z2, Z1
-	VMINPS  Z1, Z3, Z1
-
-skip10042:
-	VMOVUPS Z0, (R9)
-	ADDQ    CX, R9
-	CMPQ    96(AX), $0x01
-	JEQ     done10043
-	VMOVUPS Z1, (R9)
-
-done10043:
-	ADDQ $0x40, R8
-	CMPQ R8, 8(SP)
-	JLT  again10035
-
-done10036:
-	TESTQ     $0x0000000f, 8(AX)
-	JEQ       done10034
-	MOVQ      8(AX), R9
-	ANDQ      $0x0f, R9
-	MOVQ      $-1, R10
-	BZHIQ     R9, R10, R10
-	KMOVW     R10, K1
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (DX)(R8*1), K1, Z0
-	VXORPS    Z1, Z1, Z1
-	VMOVUPS.Z (BX)(R8*1), K1, Z1
-	VXORPS    Z2, Z2, Z2
-	VMOVUPS.Z (SI)(R8*1), K1, Z2
-	VXORPS    Z3, Z3, Z3
-	VMOVUPS.Z (DI)(R8*1), K1, Z3
-	VADDPS    Z2, Z1, Z4
-	VADDPS    Z4, Z0, Z0
-	VSUBPS    Z2, Z1, Z1
-	VADDPS    Z1, Z3, Z1
-	MOVQ      16(SP), R9
-	ADDQ      R8, R9
-	CMPQ      104(AX), $0x00
-	JEQ       skip10044
-	MOVQ      104(AX), R10
-	VXORPS    Z2, Z2, Z2
-	VMOVUPS.Z (R10)(R8*1), K1, Z2
-	VADDPS    Z2, Z0, Z0
-	VADDPS    Z2, Z1, Z1
-
-skip10044:
-	CMPQ      112(AX), $0x00
-	JEQ       skip10045
-	MOVQ      112(AX), R10
-	VXORPS    Z2, Z2, Z2
-	VMOVUPS.Z (R10)(R8*1), K1, Z2
-	VMULPS    Z2, Z0, Z0
-	VMULPS    Z2, Z1, Z1
-
-skip10045:
-	CMPQ      120(AX), $0x00
-	JEQ       skip10046
-	MOVQ      120(AX), R10
-	VXORPS    Z2, Z2, Z2
-	VMOVUPS.Z (R10)(R8*1), K1, Z2
-	VADDPS    Z2, Z0, Z0
-	VADDPS    Z2, Z1, Z1
-
-skip10046:
-	CMPB      136(AX), $0x00
-	JEQ       skip10047
-	MOVQ      R9, R8
-	ADDQ      128(AX), R8
-	VXORPS    Z2, Z2, Z2
-	VMOVUPS.Z (R8), K1, Z2
-	VADDPS    Z2, Z0, Z0
-	ADDQ      CX, R8
-	CMPQ      96(AX), $0x01
-	JEQ       done10048
-	VXORPS    Z2, Z2, Z2
-	VMOVUPS.Z (R8), K1, Z2
-	VADDPS    Z2, Z1, Z1
-
-done10048:
-skip10047:
-	CMPB    137(AX), $0x00
-	JEQ     skip10049
-	VMOVUPS 24(SP), Z2
-	VMOVUPS 88(SP), Z3
-	VMAXPS  Z0, Z2, Z0
-	VMINPS  Z0, Z3, Z0
-	VMAXPS  Z1, Z2, Z1
-	VMINPS  Z1, Z3, Z1
-
-skip10049:
-	VMOVUPS Z0, K1, (R9)
-	ADDQ    CX, R9
-	CMPQ    96(AX), $0x01
-	JEQ     done10050
-	VMOVUPS Z1, K1, (R9)
-
-done10050:
-done10034:
-	ADDQ 64(AX), DX
-	ADDQ 64(AX), BX
-	ADDQ 64(AX), SI
-	ADDQ 64(AX), DI
-	MOVQ 88(AX), R8
-	ADDQ R8, 16(SP)
-	DECQ (SP)
-	JNZ  again10033
-	VZEROUPPER
-	RET
-
-// func mixFromProducts4F32AVX512(args *Mix)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·mixFromProducts4F32AVX512(SB), NOSPLIT, $152-8
-	MOVQ         args+0(FP), AX
-	MOVQ         (AX), CX
-	MOVQ         CX, (SP)
-	MOVQ         8(AX), CX
-	SHLQ         $0x02, CX
-	ANDQ         $-64, CX
-	MOVQ         CX, 8(SP)
-	MOVQ         72(AX), CX
-	MOVQ         CX, 16(SP)
-	MOVQ         80(AX), CX
-	MOVQ         16(AX), DX
-	MOVQ         24(AX), BX
-	MOVQ         32(AX), SI
-	MOVQ         40(AX), DI
-	MOVQ         48(AX), R8
-	MOVQ         56(AX), R9
-	VMOVSD       144(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 24(SP)
-	VMOVSD       152(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 88(SP)
-
-again10051:
-	XORL R10, R10
-	CMPQ R10, 8(SP)
-	JGE  done10054
-
-again10053:
-	VMOVUPS     (DX)(R10*1), Z0
-	VMOVUPS     (BX)(R10*1), Z1
-	VMOVUPS     (SI)(R10*1), Z2
-	VMOVUPS     (DI)(R10*1), Z3
-	VMOVUPS     (R8)(R10*1), Z4
-	VMOVUPS     (R9)(R10*1), Z5
-	VADDPS      Z2, Z1, Z6
-	VSUBPS      Z2, Z1, Z1
-	VADDPS      Z4, Z3, Z2
-	VSUBPS      Z4, Z3, Z3
-	VADDPS      Z6, Z0, Z0
-	VADDPS      Z2, Z0, Z0
-	VMULPS      vector3f2000003f200000<>+0(SB), Z1, Z4
-	VMOVUPS     Z4, Z4
-	VFMADD231PS vector3fc000003fc00000<>+0(SB), Z3, Z4
-	VMULPS      vector3ec800003ec80000<>+0(SB), Z6, Z6
-	VMOVUPS     Z6, Z6
-	VFMADD231PS vector4010000040100000<>+0(SB), Z2, Z6
-	VMOVUPS     Z5, Z2
-	VFMADD231PS vector3e7a00003e7a0000<>+0(SB), Z1, Z2
-	VMOVUPS     Z2, Z1
-	VFMADD231PS vector4058000040580000<>+0(SB), Z3, Z1
-	MOVQ        16(SP), R11
-	ADDQ        R10, R11
-	CMPQ        104(AX), $0x00
-	JEQ         skip10055
-	MOVQ        104(AX), R12
-	VMOVUPS     (R12)(R10*1), Z2
-	VADDPS      Z2, Z0, Z0
-	VADDPS      Z2, Z4, Z4
-	VADDPS      Z2, Z6, Z6
-	VADDPS      Z2, Z1, Z1
-
-skip10055:
-	CMPQ    112(AX), $0x00
-	JEQ     skip10056
-	MOVQ    112(AX), R12
-	VMOVUPS (R12)(R10*1), Z2
-	VMULPS  Z2, Z0, Z0
-	VMULPS  Z2, Z4, Z4
-	VMULPS  Z2, Z6, Z6
-	VMULPS  Z2, Z1, Z1
-
-skip10056:
-	CMPQ    120(AX), $0x00
-	JEQ     skip10057
-	MOVQ    120(AX), R12
-	VMOVUPS (R12)(R10*1), Z2
-	VADDPS  Z2, Z0, Z0
-	VADDPS  Z2, Z4, Z4
-	VADDPS  Z2, Z6, Z6
-	VADDPS  Z2, Z1, Z1
-
-skip10057:
-	CMPB   136(AX), $0x00
-	JEQ    skip10058
-	MOVQ   R11, R12
-	ADDQ   128(AX), R12
-	VADDPS (R12), Z0, Z0
-	ADDQ   CX, R12
-	CMPQ   96(AX), $0x01
-	JEQ    done10059
-	VADDPS (R12), Z4, Z4
-	ADDQ   CX, R12
-	CMPQ   96(AX), $0x02
-	JEQ    done10059
-	VADDPS (R12), Z6, Z6
-	ADDQ   CX, R12
-	CMPQ   96(AX), $0x03
-	JEQ    done10059
-	VADDPS (R12), Z1, Z1
-
-done10059:
-skip10058:
-	CMPB    137(AX), $0x00
-	JEQ     skip10060
-	VMOVUPS 24(SP), Z2
-	VMOVUPS 88(SP), Z3
-	VMAXPS  Z0, Z2, Z0
-	VMINPS  Z0, Z3, Z0
-	VMAXPS  Z4, Z2, Z4
-	VMINPS  Z4, Z3, Z4
-	VMAXPS  Z6, Z2, Z6
-	VMINPS  Z6, Z3, Z6
-	VMAXPS  Z1, Z2, Z1
-	VMINPS  Z1, Z3, Z1
-
-skip10060:
-	VMOVUPS Z0, (R11)
-	ADDQ    CX, R11
-	CMPQ    96(AX), $0x01
-	JEQ     done10061
-	VMOVUPS Z4, (R11)
-	ADDQ    CX, R11
-	CMPQ    96(AX), $0x02
-	JEQ     done10061
-	VMOVUPS Z6, (R11)
-	ADDQ    CX, R11
-	CMPQ    96(AX), $0x03
-	JEQ     done10061
-	VMOVUPS Z1, (R11)
-
-done10061:
-	ADDQ $0x40, R10
-	CMPQ R10, 8(SP)
-	JLT  again10053
-
-done10054:
-	TESTQ       $0x0000000f, 8(AX)
-	JEQ         done10052
-	MOVQ        8(AX), R11
-	ANDQ        $0x0f, R11
-	MOVQ        $-1, R12
-	BZHIQ       R11, R12, R12
-	KMOVW       R12, K1
-	VXORPS      Z0, Z0, Z0
-	VMOVUPS.Z   (DX)(R10*1), K1, Z0
-	VXORPS      Z1, Z1, Z1
-	VMOVUPS.Z   (BX)(R10*1), K1, Z1
-	VXORPS      Z2, Z2, Z2
-	VMOVUPS.Z   (SI)(R10*1), K1, Z2
-	VXORPS      Z3, Z3, Z3
-	VMOVUPS.Z   (DI)(R10*1), K1, Z3
-	VXORPS      Z4, Z4, Z4
-	VMOVUPS.Z   (R8)(R10*1), K1, Z4
-	VXORPS      Z5, Z5, Z5
-	VMOVUPS.Z   (R9)(R10*1), K1, Z5
-	VADDPS      Z2, Z1, Z6
-	VSUBPS      Z2, Z1, Z1
-	VADDPS      Z4, Z3, Z2
-	VSUBPS      Z4, Z3, Z3
-	VADDPS      Z6, Z0, Z0
-	VADDPS      Z2, Z0, Z0
-	VMULPS      vector3f2000003f200000<>+0(SB), Z1, Z4
-	VMOVUPS     Z4, Z4
-	VFMADD231PS vector3fc000003fc00000<>+0(SB), Z3, Z4
-	VMULPS      vector3ec800003ec80000<>+0(SB), Z6, Z6
-	VMOVUPS     Z6, Z6
-	VFMADD231PS vector4010000040100000<>+0(SB), Z2, Z6
-	VMOVUPS     Z5, Z2
-	VFMADD231PS vector3e7a00003e7a0000<>+0(SB), Z1, Z2
-	VMOVUPS     Z2, Z1
-	VFMADD231PS vector4058000040580000<>+0(SB), Z3, Z1
-	MOVQ        16(SP), R11
-	ADDQ        R10, R11
-	CMPQ        104(AX), $0x00
-	JEQ         skip10062
-	MOVQ        104(AX), R12
-	VXORPS      Z2, Z2, Z2
-	VMOVUPS.Z   (R12)(R10*1), K1, Z2
-	VADDPS      Z2, Z0, Z0
-	VADDPS      Z2, Z4, Z4
-	VADDPS      Z2, Z6, Z6
-	VADDPS      Z2, Z1, Z1
-
-skip10062:
-	CMPQ      112(AX), $0x00
-	JEQ       skip10063
-	MOVQ      112(AX), R12
-	VXORPS    Z2, Z2, Z2
-	VMOVUPS.Z (R12)(R10*1), K1, Z2
-	VMULPS    Z2, Z0, Z0
-	VMULPS    Z2, Z4, Z4
-	VMULPS    Z2, Z6, Z6
-	VMULPS    Z2, Z1, Z1
-
-skip10063:
-	CMPQ      120(AX), $0x00
-	JEQ       skip10064
-	MOVQ      120(AX), R12
-	VXORPS    Z2, Z2, Z2
-	VMOVUPS.Z (R12)(R10*1), K1, Z2
-	VADDPS    Z2, Z0, Z0
-	VADDPS    Z2, Z4, Z4
-	VADDPS    Z2, Z6, Z6
-	VADDPS    Z2, Z1, Z1
-
-skip10064:
-	CMPB      136(AX), $0x00
-	JEQ       skip10065
-	MOVQ      R11, R10
-	ADDQ      128(AX), R10
-	VXORPS    Z2, Z2, Z2
-	VMOVUPS.Z (R10), K1, Z2
-	VADDPS    Z2, Z0, Z0
-	ADDQ      CX, R10
-	CMPQ      96(AX), $0x01
-	JEQ       done10066
-	VXORPS    Z2, Z2, Z2
-	VMOVUPS.Z (R10), K1, Z2
-	VADDPS    Z2, Z4, Z4
-	ADDQ      CX, R10
-	CMPQ      96(AX), $0x02
-	JEQ       done10066
-	VXORPS    Z2, Z2, Z2
-	VMOVUPS.Z (R10), K1, Z2
-	VADDPS    Z2, Z6, Z6
-	ADDQ      CX, R10
-	CMPQ      96(AX), $0x03
-	JEQ       done10066
-	VXORPS    Z2, Z2, Z2
-	VMOVUPS.Z (R10), K1, Z2
-	VADDPS    Z2, Z1, Z1
-
-done10066:
-skip10065:
-	CMPB    137(AX), $0x00
-	JEQ     skip10067
-	VMOVUPS 24(SP), Z2
-	VMOVUPS 88(SP), Z3
-	VMAXPS  Z0, Z2, Z0
-	VMINPS  Z0, Z3, Z0
-	VMAXPS  Z4, Z2, Z4
-	VMINPS  Z4, Z3, Z4
-	VMAXPS  Z6, Z2, Z6
-	VMINPS  Z6, Z3, Z6
-	VMAXPS  Z1, Z2, Z1
-	VMINPS  Z1, Z3, Z1
-
-skip10067:
-	VMOVUPS Z0, K1, (R11)
-	ADDQ    CX, R11
-	CMPQ    96(AX), $0x01
-	JEQ     done10068
-	VMOVUPS Z4, K1, (R11)
-	ADDQ    CX, R11
-	CMPQ    96(AX), $0x02
-	JEQ     done10068
-	VMOVUPS Z6, K1, (R11)
-	ADDQ    CX, R11
-	CMPQ    96(AX), $0x03
-	JEQ     done10068
-	VMOVUPS Z1, K1, (R11)
-
-done10068:
-done10052:
-	ADDQ 64(AX), DX
-	ADDQ 64(AX), BX
-	ADDQ 64(AX), SI
-	ADDQ 64(AX), DI
-	ADDQ 64(AX), R8
-	ADDQ 64(AX), R9
-	MOVQ 88(AX), R10
-	ADDQ R10, 16(SP)
-	DECQ (SP)
-	JNZ  again10051
+	JNZ  again10160
 	VZEROUPPER
 	RET
 
@@ -110630,12 +111438,12 @@ TEXT ·mixFromFilter4F32AVX512(SB), NOSPLIT, $24-8
 	MOVQ 24(AX), BX
 	MOVQ 32(AX), SI
 
-again10069:
+again10166:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done10072
+	JGE  done10169
 
-again10071:
+again10168:
 	VMOVUPS     (DX)(DI*1), Z0
 	VMOVUPS     (BX)(DI*1), Z1
 	VMOVUPS     (SI)(DI*1), Z2
@@ -110669,11 +111477,11 @@ again10071:
 	VMOVUPS     Z2, (R8)
 	ADDQ        $0x40, DI
 	CMPQ        DI, 8(SP)
-	JLT         again10071
+	JLT         again10168
 
-done10072:
+done10169:
 	TESTQ       $0x0000000f, 8(AX)
-	JEQ         done10070
+	JEQ         done10167
 	MOVQ        8(AX), R8
 	ANDQ        $0x0f, R8
 	MOVQ        $-1, R9
@@ -110714,13 +111522,857 @@ done10072:
 	ADDQ        CX, R8
 	VMOVUPS     Z2, K1, (R8)
 
-done10070:
+done10167:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
 	MOVQ 88(AX), DI
 	ADDQ DI, 16(SP)
 	DECQ (SP)
-	JNZ  again10069
+	JNZ  again10166
+	VZEROUPPER
+	RET
+
+// func mixFromProducts4F32AVX512(args *Mix)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·mixFromProducts4F32AVX512(SB), NOSPLIT, $152-8
+	MOVQ         args+0(FP), AX
+	MOVQ         (AX), CX
+	MOVQ         CX, (SP)
+	MOVQ         8(AX), CX
+	SHLQ         $0x02, CX
+	ANDQ         $-64, CX
+	MOVQ         CX, 8(SP)
+	MOVQ         72(AX), CX
+	MOVQ         CX, 16(SP)
+	MOVQ         80(AX), CX
+	MOVQ         16(AX), DX
+	MOVQ         24(AX), BX
+	MOVQ         32(AX), SI
+	MOVQ         40(AX), DI
+	MOVQ         48(AX), R8
+	MOVQ         56(AX), R9
+	VMOVSD       144(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 24(SP)
+	VMOVSD       152(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 88(SP)
+
+again10172:
+	XORL R10, R10
+	CMPQ R10, 8(SP)
+	JGE  done10175
+
+again10174:
+	VMOVUPS     (DX)(R10*1), Z0
+	VMOVUPS     (BX)(R10*1), Z1
+	VMOVUPS     (SI)(R10*1), Z2
+	VMOVUPS     (DI)(R10*1), Z3
+	VMOVUPS     (R8)(R10*1), Z4
+	VMOVUPS     (R9)(R10*1), Z5
+	VADDPS      Z2, Z1, Z6
+	VSUBPS      Z2, Z1, Z1
+	VADDPS      Z4, Z3, Z2
+	VSUBPS      Z4, Z3, Z3
+	VADDPS      Z6, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VMULPS      vector3f2000003f200000<>+0(SB), Z1, Z4
+	VMOVUPS     Z4, Z4
+	VFMADD231PS vector3fc000003fc00000<>+0(SB), Z3, Z4
+	VMULPS      vector3ec800003ec80000<>+0(SB), Z6, Z6
+	VMOVUPS     Z6, Z6
+	VFMADD231PS vector4010000040100000<>+0(SB), Z2, Z6
+	VMOVUPS     Z5, Z2
+	VFMADD231PS vector3e7a00003e7a0000<>+0(SB), Z1, Z2
+	VMOVUPS     Z2, Z1
+	VFMADD231PS vector4058000040580000<>+0(SB), Z3, Z1
+	MOVQ        16(SP), R11
+	ADDQ        R10, R11
+	CMPQ        104(AX), $0x00
+	JEQ         skip10176
+	MOVQ        104(AX), R12
+	VMOVUPS     (R12)(R10*1), Z2
+	VADDPS      Z2, Z0, Z0
+	VADDPS      Z2, Z4, Z4
+	VADDPS      Z2, Z6, Z6
+	VADDPS      Z2, Z1, Z1
+
+skip10176:
+	CMPQ    112(AX), $0x00
+	JEQ     skip10177
+	MOVQ    112(AX), R12
+	VMOVUPS (R12)(R10*1), Z2
+	VMULPS  Z2, Z0, Z0
+	VMULPS  Z2, Z4, Z4
+	VMULPS  Z2, Z6, Z6
+	VMULPS  Z2, Z1, Z1
+
+skip10177:
+	CMPQ    120(AX), $0x00
+	JEQ     skip10178
+	MOVQ    120(AX), R12
+	VMOVUPS (R12)(R10*1), Z2
+	VADDPS  Z2, Z0, Z0
+	VADDPS  Z2, Z4, Z4
+	VADDPS  Z2, Z6, Z6
+	VADDPS  Z2, Z1, Z1
+
+skip10178:
+	CMPB   136(AX), $0x00
+	JEQ    skip10179
+	MOVQ   R11, R12
+	ADDQ   128(AX), R12
+	VADDPS (R12), Z0, Z0
+	ADDQ   CX, R12
+	CMPQ   96(AX), $0x01
+	JEQ    done10180
+	VADDPS (R12), Z4, Z4
+	ADDQ   CX, R12
+	CMPQ   96(AX), $0x02
+	JEQ    done10180
+	VADDPS (R12), Z6, Z6
+	ADDQ   CX, R12
+	CMPQ   96(AX), $0x03
+	JEQ    done10180
+	VADDPS (R12), Z1, Z1
+
+done10180:
+skip10179:
+	CMPB    137(AX), $0x00
+	JEQ     skip10181
+	VMOVUPS 24(SP), Z2
+	VMOVUPS 88(SP), Z3
+	VMAXPS  Z0, Z2, Z0
+	VMINPS  Z0, Z3, Z0
+	VMAXPS  Z4, Z2, Z4
+	VMINPS  Z4, Z3, Z4
+	VMAXPS  Z6, Z2, Z6
+	VMINPS  Z6, Z3, Z6
+	VMAXPS  Z1, Z2, Z1
+	VMINPS  Z1, Z3, Z1
+
+skip10181:
+	VMOVUPS Z0, (R11)
+	ADDQ    CX, R11
+	CMPQ    96(AX), $0x01
+	JEQ     done10182
+	VMOVUPS Z4, (R11)
+	ADDQ    CX, R11
+	CMPQ    96(AX), $0x02
+	JEQ     done10182
+	VMOVUPS Z6, (R11)
+	ADDQ    CX, R11
+	CMPQ    96(AX), $0x03
+	JEQ     done10182
+	VMOVUPS Z1, (R11)
+
+done10182:
+	ADDQ $0x40, R10
+	CMPQ R10, 8(SP)
+	JLT  again10174
+
+done10175:
+	TESTQ       $0x0000000f, 8(AX)
+	JEQ         done10173
+	MOVQ        8(AX), R11
+	ANDQ        $0x0f, R11
+	MOVQ        $-1, R12
+	BZHIQ       R11, R12, R12
+	KMOVW       R12, K1
+	VXORPS      Z0, Z0, Z0
+	VMOVUPS.Z   (DX)(R10*1), K1, Z0
+	VXORPS      Z1, Z1, Z1
+	VMOVUPS.Z   (BX)(R10*1), K1, Z1
+	VXORPS      Z2, Z2, Z2
+	VMOVUPS.Z   (SI)(R10*1), K1, Z2
+	VXORPS      Z3, Z3, Z3
+	VMOVUPS.Z   (DI)(R10*1), K1, Z3
+	VXORPS      Z4, Z4, Z4
+	VMOVUPS.Z   (R8)(R10*1), K1, Z4
+	VXORPS      Z5, Z5, Z5
+	VMOVUPS.Z   (R9)(R10*1), K1, Z5
+	VADDPS      Z2, Z1, Z6
+	VSUBPS      Z2, Z1, Z1
+	VADDPS      Z4, Z3, Z2
+	VSUBPS      Z4, Z3, Z3
+	VADDPS      Z6, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VMULPS      vector3f2000003f200000<>+0(SB), Z1, Z4
+	VMOVUPS     Z4, Z4
+	VFMADD231PS vector3fc000003fc00000<>+0(SB), Z3, Z4
+	VMULPS      vector3ec800003ec80000<>+0(SB), Z6, Z6
+	VMOVUPS     Z6, Z6
+	VFMADD231PS vector4010000040100000<>+0(SB), Z2, Z6
+	VMOVUPS     Z5, Z2
+	VFMADD231PS vector3e7a00003e7a0000<>+0(SB), Z1, Z2
+	VMOVUPS     Z2, Z1
+	VFMADD231PS vector4058000040580000<>+0(SB), Z3, Z1
+	MOVQ        16(SP), R11
+	ADDQ        R10, R11
+	CMPQ        104(AX), $0x00
+	JEQ         skip10183
+	MOVQ        104(AX), R12
+	VXORPS      Z2, Z2, Z2
+	VMOVUPS.Z   (R12)(R10*1), K1, Z2
+	VADDPS      Z2, Z0, Z0
+	VADDPS      Z2, Z4, Z4
+	VADDPS      Z2, Z6, Z6
+	VADDPS      Z2, Z1, Z1
+
+skip10183:
+	CMPQ      112(AX), $0x00
+	JEQ       skip10184
+	MOVQ      112(AX), R12
+	VXORPS    Z2, Z2, Z2
+	VMOVUPS.Z (R12)(R10*1), K1, Z2
+	VMULPS    Z2, Z0, Z0
+	VMULPS    Z2, Z4, Z4
+	VMULPS    Z2, Z6, Z6
+	VMULPS    Z2, Z1, Z1
+
+skip10184:
+	CMPQ      120(AX), $0x00
+	JEQ       skip10185
+	MOVQ      120(AX), R12
+	VXORPS    Z2, Z2, Z2
+	VMOVUPS.Z (R12)(R10*1), K1, Z2
+	VADDPS    Z2, Z0, Z0
+	VADDPS    Z2, Z4, Z4
+	VADDPS    Z2, Z6, Z6
+	VADDPS    Z2, Z1, Z1
+
+skip10185:
+	CMPB      136(AX), $0x00
+	JEQ       skip10186
+	MOVQ      R11, R10
+	ADDQ      128(AX), R10
+	VXORPS    Z2, Z2, Z2
+	VMOVUPS.Z (R10), K1, Z2
+	VADDPS    Z2, Z0, Z0
+	ADDQ      CX, R10
+	CMPQ      96(AX), $0x01
+	JEQ       done10187
+	VXORPS    Z2, Z2, Z2
+	VMOVUPS.Z (R10), K1, Z2
+	VADDPS    Z2, Z4, Z4
+	ADDQ      CX, R10
+	CMPQ      96(AX), $0x02
+	JEQ       done10187
+	VXORPS    Z2, Z2, Z2
+	VMOVUPS.Z (R10), K1, Z2
+	VADDPS    Z2, Z6, Z6
+	ADDQ      CX, R10
+	CMPQ      96(AX), $0x03
+	JEQ       done10187
+	VXORPS    Z2, Z2, Z2
+	VMOVUPS.Z (R10), K1, Z2
+	VADDPS    Z2, Z1, Z1
+
+done10187:
+skip10186:
+	CMPB    137(AX), $0x00
+	JEQ     skip10188
+	VMOVUPS 24(SP), Z2
+	VMOVUPS 88(SP), Z3
+	VMAXPS  Z0, Z2, Z0
+	VMINPS  Z0, Z3, Z0
+	VMAXPS  Z4, Z2, Z4
+	VMINPS  Z4, Z3, Z4
+	VMAXPS  Z6, Z2, Z6
+	VMINPS  Z6, Z3, Z6
+	VMAXPS  Z1, Z2, Z1
+	VMINPS  Z1, Z3, Z1
+
+skip10188:
+	VMOVUPS Z0, K1, (R11)
+	ADDQ    CX, R11
+	CMPQ    96(AX), $0x01
+	JEQ     done10189
+	VMOVUPS Z4, K1, (R11)
+	ADDQ    CX, R11
+	CMPQ    96(AX), $0x02
+	JEQ     done10189
+	VMOVUPS Z6, K1, (R11)
+	ADDQ    CX, R11
+	CMPQ    96(AX), $0x03
+	JEQ     done10189
+	VMOVUPS Z1, K1, (R11)
+
+done10189:
+done10173:
+	ADDQ 64(AX), DX
+	ADDQ 64(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 64(AX), DI
+	ADDQ 64(AX), R8
+	ADDQ 64(AX), R9
+	MOVQ 88(AX), R10
+	ADDQ R10, 16(SP)
+	DECQ (SP)
+	JNZ  again10172
+	VZEROUPPER
+	RET
+
+// func mixFromImage5F32AVX512(args *Mix)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·mixFromImage5F32AVX512(SB), NOSPLIT, $24-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ CX, (SP)
+	MOVQ 8(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-64, CX
+	MOVQ CX, 8(SP)
+	MOVQ 72(AX), CX
+	MOVQ CX, 16(SP)
+	MOVQ 80(AX), CX
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), BX
+	MOVQ 32(AX), SI
+	MOVQ 40(AX), DI
+	MOVQ 48(AX), R8
+	MOVQ 56(AX), R9
+
+again10190:
+	XORL R10, R10
+	CMPQ R10, 8(SP)
+	JGE  done10193
+
+again10192:
+	VMOVUPS     (DX)(R10*1), Z0
+	VMOVUPS     (BX)(R10*1), Z1
+	VMOVUPS     (SI)(R10*1), Z2
+	VMOVUPS     (DI)(R10*1), Z3
+	VMOVUPS     (R8)(R10*1), Z4
+	VMOVUPS     (R9)(R10*1), Z5
+	VMOVUPS     Z4, Z6
+	VFMADD231PS vectorc0290000c0290000<>+0(SB), Z2, Z6
+	VMOVUPS     Z6, Z6
+	VFMADD231PS vector3f6100003f610000<>+0(SB), Z0, Z6
+	VMOVUPS     Z4, Z0
+	VFMADD231PS vectorc0100000c0100000<>+0(SB), Z2, Z0
+	VMOVUPS     Z3, Z7
+	VFMADD231PS vectorc0100000c0100000<>+0(SB), Z1, Z7
+	VMOVUPS     Z0, Z8
+	VFMADD231PS vector3f2000003f200000<>+0(SB), Z7, Z8
+	VMOVUPS     Z0, Z0
+	VFMADD231PS vectorbf200000bf200000<>+0(SB), Z7, Z0
+	VMOVUPS     Z4, Z4
+	VFMADD231PS vectorbec80000bec80000<>+0(SB), Z2, Z4
+	VMOVUPS     Z3, Z2
+	VFMADD231PS vectorbec80000bec80000<>+0(SB), Z1, Z2
+	VMOVUPS     Z4, Z7
+	VFMADD231PS vector3fc000003fc00000<>+0(SB), Z2, Z7
+	VMOVUPS     Z4, Z4
+	VFMADD231PS vectorbfc00000bfc00000<>+0(SB), Z2, Z4
+	VMOVUPS     Z5, Z2
+	VFMADD231PS vectorc0290000c0290000<>+0(SB), Z3, Z2
+	VMOVUPS     Z2, Z2
+	VFMADD231PS vector3f6100003f610000<>+0(SB), Z1, Z2
+	MOVQ        16(SP), R11
+	ADDQ        R10, R11
+	VMOVUPS     Z6, (R11)
+	ADDQ        CX, R11
+	VMOVUPS     Z8, (R11)
+	ADDQ        CX, R11
+	VMOVUPS     Z0, (R11)
+	ADDQ        CX, R11
+	VMOVUPS     Z7, (R11)
+	ADDQ        CX, R11
+	VMOVUPS     Z4, (R11)
+	ADDQ        CX, R11
+	VMOVUPS     Z2, (R11)
+	ADDQ        $0x40, R10
+	CMPQ        R10, 8(SP)
+	JLT         again10192
+
+done10193:
+	TESTQ       $0x0000000f, 8(AX)
+	JEQ         done10191
+	MOVQ        8(AX), R11
+	ANDQ        $0x0f, R11
+	MOVQ        $-1, R12
+	BZHIQ       R11, R12, R12
+	KMOVW       R12, K1
+	VXORPS      Z0, Z0, Z0
+	VMOVUPS.Z   (DX)(R10*1), K1, Z0
+	VXORPS      Z1, Z1, Z1
+	VMOVUPS.Z   (BX)(R10*1), K1, Z1
+	VXORPS      Z2, Z2, Z2
+	VMOVUPS.Z   (SI)(R10*1), K1, Z2
+	VXORPS      Z3, Z3, Z3
+	VMOVUPS.Z   (DI)(R10*1), K1, Z3
+	VXORPS      Z4, Z4, Z4
+	VMOVUPS.Z   (R8)(R10*1), K1, Z4
+	VXORPS      Z5, Z5, Z5
+	VMOVUPS.Z   (R9)(R10*1), K1, Z5
+	VMOVUPS     Z4, Z6
+	VFMADD231PS vectorc0290000c0290000<>+0(SB), Z2, Z6
+	VMOVUPS     Z6, Z6
+	VFMADD231PS vector3f6100003f610000<>+0(SB), Z0, Z6
+	VMOVUPS     Z4, Z0
+	VFMADD231PS vectorc0100000c0100000<>+0(SB), Z2, Z0
+	VMOVUPS     Z3, Z7
+	VFMADD231PS vectorc0100000c0100000<>+0(SB), Z1, Z7
+	VMOVUPS     Z0, Z8
+	VFMADD231PS vector3f2000003f200000<>+0(SB), Z7, Z8
+	VMOVUPS     Z0, Z0
+	VFMADD231PS vectorbf200000bf200000<>+0(SB), Z7, Z0
+	VMOVUPS     Z4, Z4
+	VFMADD231PS vectorbec80000bec80000<>+0(SB), Z2, Z4
+	VMOVUPS     Z3, Z2
+	VFMADD231PS vectorbec80000bec80000<>+0(SB), Z1, Z2
+	VMOVUPS     Z4, Z7
+	VFMADD231PS vector3fc000003fc00000<>+0(SB), Z2, Z7
+	VMOVUPS     Z4, Z4
+	VFMADD231PS vectorbfc00000bfc00000<>+0(SB), Z2, Z4
+	VMOVUPS     Z5, Z2
+	VFMADD231PS vectorc0290000c0290000<>+0(SB), Z3, Z2
+	VMOVUPS     Z2, Z2
+	VFMADD231PS vector3f6100003f610000<>+0(SB), Z1, Z2
+	MOVQ        16(SP), R11
+	ADDQ        R10, R11
+	VMOVUPS     Z6, K1, (R11)
+	ADDQ        CX, R11
+	VMOVUPS     Z8, K1, (R11)
+	ADDQ        CX, R11
+	VMOVUPS     Z0, K1, (R11)
+	ADDQ        CX, R11
+	VMOVUPS     Z7, K1, (R11)
+	ADDQ        CX, R11
+	VMOVUPS     Z4, K1, (R11)
+	ADDQ        CX, R11
+	VMOVUPS     Z2, K1, (R11)
+
+done10191:
+	ADDQ 64(AX), DX
+	ADDQ 64(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 64(AX), DI
+	ADDQ 64(AX), R8
+	ADDQ 64(AX), R9
+	MOVQ 88(AX), R10
+	ADDQ R10, 16(SP)
+	DECQ (SP)
+	JNZ  again10190
+	VZEROUPPER
+	RET
+
+// func mixFromFilter5F32AVX512(args *Mix)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·mixFromFilter5F32AVX512(SB), NOSPLIT, $24-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ CX, (SP)
+	MOVQ 8(AX), CX
+	SHLQ $0x02, CX
+	ANDQ $-64, CX
+	MOVQ CX, 8(SP)
+	MOVQ 72(AX), CX
+	MOVQ CX, 16(SP)
+	MOVQ 80(AX), CX
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), BX
+
+again10196:
+	XORL SI, SI
+	CMPQ SI, 8(SP)
+	JGE  done10199
+
+again10198:
+	VMOVUPS     (DX)(SI*1), Z0
+	VMOVUPS     (BX)(SI*1), Z1
+	VMULPS      vector3f91a2b43f91a2b4<>+0(SB), Z0, Z2
+	VMULPS      vectorbf303b34bf303b34<>+0(SB), Z0, Z3
+	VMOVUPS     Z3, Z4
+	VFMADD231PS vectorbedc4a01bedc4a01<>+0(SB), Z1, Z4
+	VMOVUPS     Z3, Z3
+	VFMADD231PS vector3edc4a013edc4a01<>+0(SB), Z1, Z3
+	VMULPS      vector3df4c4013df4c401<>+0(SB), Z0, Z0
+	VMOVUPS     Z0, Z5
+	VFMADD231PS vector3e3793013e379301<>+0(SB), Z1, Z5
+	VMOVUPS     Z0, Z0
+	VFMADD231PS vectorbe379301be379301<>+0(SB), Z1, Z0
+	MOVQ        16(SP), DI
+	ADDQ        SI, DI
+	VMOVUPS     Z2, (DI)
+	ADDQ        CX, DI
+	VMOVUPS     Z4, (DI)
+	ADDQ        CX, DI
+	VMOVUPS     Z3, (DI)
+	ADDQ        CX, DI
+	VMOVUPS     Z5, (DI)
+	ADDQ        CX, DI
+	VMOVUPS     Z0, (DI)
+	ADDQ        CX, DI
+	VMOVUPS     Z1, (DI)
+	ADDQ        $0x40, SI
+	CMPQ        SI, 8(SP)
+	JLT         again10198
+
+done10199:
+	TESTQ       $0x0000000f, 8(AX)
+	JEQ         done10197
+	MOVQ        8(AX), DI
+	ANDQ        $0x0f, DI
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, R8
+	KMOVW       R8, K1
+	VXORPS      Z0, Z0, Z0
+	VMOVUPS.Z   (DX)(SI*1), K1, Z0
+	VXORPS      Z1, Z1, Z1
+	VMOVUPS.Z   (BX)(SI*1), K1, Z1
+	VMULPS      vector3f91a2b43f91a2b4<>+0(SB), Z0, Z2
+	VMULPS      vectorbf303b34bf303b34<>+0(SB), Z0, Z3
+	VMOVUPS     Z3, Z4
+	VFMADD231PS vectorbedc4a01bedc4a01<>+0(SB), Z1, Z4
+	VMOVUPS     Z3, Z3
+	VFMADD231PS vector3edc4a013edc4a01<>+0(SB), Z1, Z3
+	VMULPS      vector3df4c4013df4c401<>+0(SB), Z0, Z0
+	VMOVUPS     Z0, Z5
+	VFMADD231PS vector3e3793013e379301<>+0(SB), Z1, Z5
+	VMOVUPS     Z0, Z0
+	VFMADD231PS vectorbe379301be379301<>+0(SB), Z1, Z0
+	MOVQ        16(SP), DI
+	ADDQ        SI, DI
+	VMOVUPS     Z2, K1, (DI)
+	ADDQ        CX, DI
+	VMOVUPS     Z4, K1, (DI)
+	ADDQ        CX, DI
+	VMOVUPS     Z3, K1, (DI)
+	ADDQ        CX, DI
+	VMOVUPS     Z5, K1, (DI)
+	ADDQ        CX, DI
+	VMOVUPS     Z0, K1, (DI)
+	ADDQ        CX, DI
+	VMOVUPS     Z1, K1, (DI)
+
+done10197:
+	ADDQ 64(AX), DX
+	ADDQ 64(AX), BX
+	MOVQ 88(AX), SI
+	ADDQ SI, 16(SP)
+	DECQ (SP)
+	JNZ  again10196
+	VZEROUPPER
+	RET
+
+// func mixFromProducts5F32AVX512(args *Mix)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·mixFromProducts5F32AVX512(SB), NOSPLIT, $152-8
+	MOVQ         args+0(FP), AX
+	MOVQ         (AX), CX
+	MOVQ         CX, (SP)
+	MOVQ         8(AX), CX
+	SHLQ         $0x02, CX
+	ANDQ         $-64, CX
+	MOVQ         CX, 8(SP)
+	MOVQ         72(AX), CX
+	MOVQ         CX, 16(SP)
+	MOVQ         80(AX), CX
+	MOVQ         16(AX), DX
+	MOVQ         24(AX), BX
+	MOVQ         32(AX), SI
+	MOVQ         40(AX), DI
+	MOVQ         48(AX), R8
+	MOVQ         56(AX), R9
+	VMOVSD       144(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 24(SP)
+	VMOVSD       152(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 88(SP)
+
+again10202:
+	XORL R10, R10
+	CMPQ R10, 8(SP)
+	JGE  done10205
+
+again10204:
+	VMOVUPS     (DX)(R10*1), Z0
+	VMOVUPS     (BX)(R10*1), Z1
+	VMOVUPS     (SI)(R10*1), Z2
+	VMOVUPS     (DI)(R10*1), Z3
+	VMOVUPS     (R8)(R10*1), Z4
+	VMOVUPS     (R9)(R10*1), Z5
+	VADDPS      Z2, Z1, Z6
+	VSUBPS      Z2, Z1, Z1
+	VADDPS      Z4, Z3, Z2
+	VSUBPS      Z4, Z3, Z3
+	VADDPS      Z6, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VMULPS      vector3f2000003f200000<>+0(SB), Z1, Z4
+	VMOVUPS     Z4, Z4
+	VFMADD231PS vector3fc000003fc00000<>+0(SB), Z3, Z4
+	VMULPS      vector3ec800003ec80000<>+0(SB), Z6, Z7
+	VMOVUPS     Z7, Z7
+	VFMADD231PS vector4010000040100000<>+0(SB), Z2, Z7
+	VMULPS      vector3e7a00003e7a0000<>+0(SB), Z1, Z1
+	VMOVUPS     Z1, Z1
+	VFMADD231PS vector4058000040580000<>+0(SB), Z3, Z1
+	VMOVUPS     Z5, Z3
+	VFMADD231PS vector3e1c40003e1c4000<>+0(SB), Z6, Z3
+	VMOVUPS     Z3, Z3
+	VFMADD231PS vector40a2000040a20000<>+0(SB), Z2, Z3
+	MOVQ        16(SP), R11
+	ADDQ        R10, R11
+	CMPQ        104(AX), $0x00
+	JEQ         skip10206
+	MOVQ        104(AX), R12
+	VMOVUPS     (R12)(R10*1), Z2
+	VADDPS      Z2, Z0, Z0
+	VADDPS      Z2, Z4, Z4
+	VADDPS      Z2, Z7, Z7
+	VADDPS      Z2, Z1, Z1
+	VADDPS      Z2, Z3, Z3
+
+skip10206:
+	CMPQ    112(AX), $0x00
+	JEQ     skip10207
+	MOVQ    112(AX), R12
+	VMOVUPS (R12)(R10*1), Z2
+	VMULPS  Z2, Z0, Z0
+	VMULPS  Z2, Z4, Z4
+	VMULPS  Z2, Z7, Z7
+	VMULPS  Z2, Z1, Z1
+	VMULPS  Z2, Z3, Z3
+
+skip10207:
+	CMPQ    120(AX), $0x00
+	JEQ     skip10208
+	MOVQ    120(AX), R12
+	VMOVUPS (R12)(R10*1), Z2
+	VADDPS  Z2, Z0, Z0
+	VADDPS  Z2, Z4, Z4
+	VADDPS  Z2, Z7, Z7
+	VADDPS  Z2, Z1, Z1
+	VADDPS  Z2, Z3, Z3
+
+skip10208:
+	CMPB   136(AX), $0x00
+	JEQ    skip10209
+	MOVQ   R11, R12
+	ADDQ   128(AX), R12
+	VADDPS (R12), Z0, Z0
+	ADDQ   CX, R12
+	CMPQ   96(AX), $0x01
+	JEQ    done10210
+	VADDPS (R12), Z4, Z4
+	ADDQ   CX, R12
+	CMPQ   96(AX), $0x02
+	JEQ    done10210
+	VADDPS (R12), Z7, Z7
+	ADDQ   CX, R12
+	CMPQ   96(AX), $0x03
+	JEQ    done10210
+	VADDPS (R12), Z1, Z1
+	ADDQ   CX, R12
+	CMPQ   96(AX), $0x04
+	JEQ    done10210
+	VADDPS (R12), Z3, Z3
+
+done10210:
+skip10209:
+	CMPB    137(AX), $0x00
+	JEQ     skip10211
+	VMOVUPS 24(SP), Z2
+	VMOVUPS 88(SP), Z5
+	VMAXPS  Z0, Z2, Z0
+	VMINPS  Z0, Z5, Z0
+	VMAXPS  Z4, Z2, Z4
+	VMINPS  Z4, Z5, Z4
+	VMAXPS  Z7, Z2, Z7
+	VMINPS  Z7, Z5, Z7
+	VMAXPS  Z1, Z2, Z1
+	VMINPS  Z1, Z5, Z1
+	VMAXPS  Z3, Z2, Z3
+	VMINPS  Z3, Z5, Z3
+
+skip10211:
+	VMOVUPS Z0, (R11)
+	ADDQ    CX, R11
+	CMPQ    96(AX), $0x01
+	JEQ     done10212
+	VMOVUPS Z4, (R11)
+	ADDQ    CX, R11
+	CMPQ    96(AX), $0x02
+	JEQ     done10212
+	VMOVUPS Z7, (R11)
+	ADDQ    CX, R11
+	CMPQ    96(AX), $0x03
+	JEQ     done10212
+	VMOVUPS Z1, (R11)
+	ADDQ    CX, R11
+	CMPQ    96(AX), $0x04
+	JEQ     done10212
+	VMOVUPS Z3, (R11)
+
+done10212:
+	ADDQ $0x40, R10
+	CMPQ R10, 8(SP)
+	JLT  again10204
+
+done10205:
+	TESTQ       $0x0000000f, 8(AX)
+	JEQ         done10203
+	MOVQ        8(AX), R11
+	ANDQ        $0x0f, R11
+	MOVQ        $-1, R12
+	BZHIQ       R11, R12, R12
+	KMOVW       R12, K1
+	VXORPS      Z0, Z0, Z0
+	VMOVUPS.Z   (DX)(R10*1), K1, Z0
+	VXORPS      Z1, Z1, Z1
+	VMOVUPS.Z   (BX)(R10*1), K1, Z1
+	VXORPS      Z2, Z2, Z2
+	VMOVUPS.Z   (SI)(R10*1), K1, Z2
+	VXORPS      Z3, Z3, Z3
+	VMOVUPS.Z   (DI)(R10*1), K1, Z3
+	VXORPS      Z4, Z4, Z4
+	VMOVUPS.Z   (R8)(R10*1), K1, Z4
+	VXORPS      Z5, Z5, Z5
+	VMOVUPS.Z   (R9)(R10*1), K1, Z5
+	VADDPS      Z2, Z1, Z6
+	VSUBPS      Z2, Z1, Z1
+	VADDPS      Z4, Z3, Z2
+	VSUBPS      Z4, Z3, Z3
+	VADDPS      Z6, Z0, Z0
+	VADDPS      Z2, Z0, Z0
+	VMULPS      vector3f2000003f200000<>+0(SB), Z1, Z4
+	VMOVUPS     Z4, Z4
+	VFMADD231PS vector3fc000003fc00000<>+0(SB), Z3, Z4
+	VMULPS      vector3ec800003ec80000<>+0(SB), Z6, Z7
+	VMOVUPS     Z7, Z7
+	VFMADD231PS vector4010000040100000<>+0(SB), Z2, Z7
+	VMULPS      vector3e7a00003e7a0000<>+0(SB), Z1, Z1
+	VMOVUPS     Z1, Z1
+	VFMADD231PS vector4058000040580000<>+0(SB), Z3, Z1
+	VMOVUPS     Z5, Z3
+	VFMADD231PS vector3e1c40003e1c4000<>+0(SB), Z6, Z3
+	VMOVUPS     Z3, Z3
+	VFMADD231PS vector40a2000040a20000<>+0(SB), Z2, Z3
+	MOVQ        16(SP), R11
+	ADDQ        R10, R11
+	CMPQ        104(AX), $0x00
+	JEQ         skip10213
+	MOVQ        104(AX), R12
+	VXORPS      Z2, Z2, Z2
+	VMOVUPS.Z   (R12)(R10*1), K1, Z2
+	VADDPS      Z2, Z0, Z0
+	VADDPS      Z2, Z4, Z4
+	VADDPS      Z2, Z7, Z7
+	VADDPS      Z2, Z1, Z1
+	VADDPS      Z2, Z3, Z3
+
+skip10213:
+	CMPQ      112(AX), $0x00
+	JEQ       skip10214
+	MOVQ      112(AX), R12
+	VXORPS    Z2, Z2, Z2
+	VMOVUPS.Z (R12)(R10*1), K1, Z2
+	VMULPS    Z2, Z0, Z0
+	VMULPS    Z2, Z4, Z4
+	VMULPS    Z2, Z7, Z7
+	VMULPS    Z2, Z1, Z1
+	VMULPS    Z2, Z3, Z3
+
+skip10214:
+	CMPQ      120(AX), $0x00
+	JEQ       skip10215
+	MOVQ      120(AX), R12
+	VXORPS    Z2, Z2, Z2
+	VMOVUPS.Z (R12)(R10*1), K1, Z2
+	VADDPS    Z2, Z0, Z0
+	VADDPS    Z2, Z4, Z4
+	VADDPS    Z2, Z7, Z7
+	VADDPS    Z2, Z1, Z1
+	VADDPS    Z2, Z3, Z3
+
+skip10215:
+	CMPB      136(AX), $0x00
+	JEQ       skip10216
+	MOVQ      R11, R10
+	ADDQ      128(AX), R10
+	VXORPS    Z2, Z2, Z2
+	VMOVUPS.Z (R10), K1, Z2
+	VADDPS    Z2, Z0, Z0
+	ADDQ      CX, R10
+	CMPQ      96(AX), $0x01
+	JEQ       done10217
+	VXORPS    Z2, Z2, Z2
+	VMOVUPS.Z (R10), K1, Z2
+	VADDPS    Z2, Z4, Z4
+	ADDQ      CX, R10
+	CMPQ      96(AX), $0x02
+	JEQ       done10217
+	VXORPS    Z2, Z2, Z2
+	VMOVUPS.Z (R10), K1, Z2
+	VADDPS    Z2, Z7, Z7
+	ADDQ      CX, R10
+	CMPQ      96(AX), $0x03
+	JEQ       done10217
+	VXORPS    Z2, Z2, Z2
+	VMOVUPS.Z (R10), K1, Z2
+	VADDPS    Z2, Z1, Z1
+	ADDQ      CX, R10
+	CMPQ      96(AX), $0x04
+	JEQ       done10217
+	VXORPS    Z2, Z2, Z2
+	VMOVUPS.Z (R10), K1, Z2
+	VADDPS    Z2, Z3, Z3
+
+done10217:
+skip10216:
+	CMPB    137(AX), $0x00
+	JEQ     skip10218
+	VMOVUPS 24(SP), Z2
+	VMOVUPS 88(SP), Z5
+	VMAXPS  Z0, Z2, Z0
+	VMINPS  Z0, Z5, Z0
+	VMAXPS  Z4, Z2, Z4
+	VMINPS  Z4, Z5, Z4
+	VMAXPS  Z7, Z2, Z7
+	VMINPS  Z7, Z5, Z7
+	VMAXPS  Z1, Z2, Z1
+	VMINPS  Z1, Z5, Z1
+	VMAXPS  Z3, Z2, Z3
+	VMINPS  Z3, Z5, Z3
+
+skip10218:
+	VMOVUPS Z0, K1, (R11)
+	ADDQ    CX, R11
+	CMPQ    96(AX), $0x01
+	JEQ     done10219
+	VMOVUPS Z4, K1, (R11)
+	ADDQ    CX, R11
+	CMPQ    96(AX), $0x02
+	JEQ     done10219
+	VMOVUPS Z7, K1, (R11)
+	ADDQ    CX, R11
+	CMPQ    96(AX), $0x03
+	JEQ     done10219
+	VMOVUPS Z1, K1, (R11)
+	ADDQ    CX, R11
+	CMPQ    96(AX), $0x04
+	JEQ     done10219
+	VMOVUPS Z3, K1, (R11)
+
+done10219:
+done10203:
+	ADDQ 64(AX), DX
+	ADDQ 64(AX), BX
+	ADDQ 64(AX), SI
+	ADDQ 64(AX), DI
+	ADDQ 64(AX), R8
+	ADDQ 64(AX), R9
+	MOVQ 88(AX), R10
+	ADDQ R10, 16(SP)
+	DECQ (SP)
+	JNZ  again10202
 	VZEROUPPER
 	RET

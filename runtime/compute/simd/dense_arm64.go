@@ -330,19 +330,28 @@ func overlap7By2x8F32NEON(args *Windows)
 func mixFromImage2F32NEON(args *Mix)
 
 //go:noescape
-func mixFromImage4F32NEON(args *Mix)
-
-//go:noescape
 func mixFromFilter2F32NEON(args *Mix)
 
 //go:noescape
 func mixFromProducts2F32NEON(args *Mix)
 
 //go:noescape
-func mixFromProducts4F32NEON(args *Mix)
+func mixFromImage4F32NEON(args *Mix)
 
 //go:noescape
 func mixFromFilter4F32NEON(args *Mix)
+
+//go:noescape
+func mixFromProducts4F32NEON(args *Mix)
+
+//go:noescape
+func mixFromImage5F32NEON(args *Mix)
+
+//go:noescape
+func mixFromFilter5F32NEON(args *Mix)
+
+//go:noescape
+func mixFromProducts5F32NEON(args *Mix)
 
 //go:noescape
 func transposeStripF32NEON(dst *uint32, dstStride int, src *uint32, srcStride, tiles int)
@@ -425,10 +434,13 @@ func init() {
 	overlaps[NEON][WeightedSum][7][2][7] = overlap7By2x7F32NEON
 	overlaps[NEON][WeightedSum][7][2][8] = overlap7By2x8F32NEON
 	mixes[NEON][FromImage][2] = mixFromImage2F32NEON
-	mixes[NEON][FromImage][4] = mixFromImage4F32NEON
 	mixes[NEON][FromFilter][2] = mixFromFilter2F32NEON
 	mixes[NEON][FromProducts][2] = mixFromProducts2F32NEON
-	mixes[NEON][FromProducts][4] = mixFromProducts4F32NEON
+	mixes[NEON][FromImage][4] = mixFromImage4F32NEON
 	mixes[NEON][FromFilter][4] = mixFromFilter4F32NEON
+	mixes[NEON][FromProducts][4] = mixFromProducts4F32NEON
+	mixes[NEON][FromImage][5] = mixFromImage5F32NEON
+	mixes[NEON][FromFilter][5] = mixFromFilter5F32NEON
+	mixes[NEON][FromProducts][5] = mixFromProducts5F32NEON
 	tileTransposers[NEON] = []tileTransposer{{4, transposeStripF32NEON}}
 }

@@ -56455,289 +56455,6 @@ label6:
 label2:
 	RET
 
-// func mixFromImage4F32NEON(args *Mix)
-TEXT ·mixFromImage4F32NEON(SB), NOSPLIT, $0-8
-	MOVD args+0(FP), R0
-	MOVD $0xc0290000, R1
-	VDUP R1, V0.S4
-	MOVD $0x3f610000, R1
-	VDUP R1, V1.S4
-	MOVD $0xc0100000, R1
-	VDUP R1, V2.S4
-	MOVD $0x3f200000, R1
-	VDUP R1, V3.S4
-	MOVD $0xbf200000, R1
-	VDUP R1, V4.S4
-	MOVD $0xbec80000, R1
-	VDUP R1, V5.S4
-	MOVD $0x3fc00000, R1
-	VDUP R1, V6.S4
-	MOVD $0xbfc00000, R1
-	VDUP R1, V7.S4
-	MOVD Mix_Length(R0), R1
-	AND $3, R1, R2
-	LSR $2, R1
-	MOVD Mix_Out(R0), R3
-	MOVD Mix_OutStride(R0), R4
-	FMOVD Mix_Min(R0), F8
-	FCVTDS F8, F8
-	VDUP V8.S[0], V8.S4
-	FMOVD Mix_Max(R0), F9
-	FCVTDS F9, F9
-	VDUP V9.S[0], V9.S4
-	MOVD (Mix_In+0)(R0), R5
-	MOVD (Mix_In+8)(R0), R6
-	MOVD (Mix_In+16)(R0), R7
-	MOVD (Mix_In+24)(R0), R8
-	MOVD (Mix_In+32)(R0), R9
-	MOVD (Mix_In+40)(R0), R10
-	MOVD Mix_Count(R0), R11
-	CBZ R11, label2
-label1:
-	MOVD $0, R12
-	MOVD R1, R13
-	CBZ R13, label4
-label3:
-	ADD R12, R5, R14
-	FMOVQ 0(R14), F10
-	ADD R12, R6, R14
-	FMOVQ 0(R14), F11
-	ADD R12, R7, R14
-	FMOVQ 0(R14), F12
-	ADD R12, R8, R14
-	FMOVQ 0(R14), F13
-	ADD R12, R9, R14
-	FMOVQ 0(R14), F14
-	ADD R12, R10, R14
-	FMOVQ 0(R14), F15
-	VMOV V14.B16, V16.B16
-	WORD $0x4e20cd90 // fmla v16, v12, v0
-	VMOV V16.B16, V17.B16
-	WORD $0x4e21cd51 // fmla v17, v10, v1
-	VMOV V14.B16, V18.B16
-	WORD $0x4e22cd92 // fmla v18, v12, v2
-	VMOV V13.B16, V19.B16
-	WORD $0x4e22cd73 // fmla v19, v11, v2
-	VMOV V18.B16, V20.B16
-	WORD $0x4e23ce74 // fmla v20, v19, v3
-	VMOV V18.B16, V21.B16
-	WORD $0x4e24ce75 // fmla v21, v19, v4
-	VMOV V14.B16, V22.B16
-	WORD $0x4e25cd96 // fmla v22, v12, v5
-	VMOV V13.B16, V23.B16
-	WORD $0x4e25cd77 // fmla v23, v11, v5
-	VMOV V22.B16, V24.B16
-	WORD $0x4e26cef8 // fmla v24, v23, v6
-	VMOV V22.B16, V25.B16
-	WORD $0x4e27cef9 // fmla v25, v23, v7
-	VMOV V15.B16, V26.B16
-	WORD $0x4e20cdba // fmla v26, v13, v0
-	VMOV V26.B16, V27.B16
-	WORD $0x4e21cd7b // fmla v27, v11, v1
-	ADD R12, R3, R14
-	FMOVQ F17, 0(R14)
-	ADD R4, R14
-	FMOVQ F20, 0(R14)
-	ADD R4, R14
-	FMOVQ F21, 0(R14)
-	ADD R4, R14
-	FMOVQ F24, 0(R14)
-	ADD R4, R14
-	FMOVQ F25, 0(R14)
-	ADD R4, R14
-	FMOVQ F27, 0(R14)
-	ADD R4, R14
-label5:
-	ADD $16, R12
-	SUB $1, R13
-	CBNZ R13, label3
-label4:
-	CBZ R2, label6
-	ADD R12, R5, R13
-	FMOVS 0(R13), F10
-	CMP $1, R2
-	BLE label7
-	ADD $4, R13, R14
-	VLD1 (R14), V10.S[1]
-label7:
-	CMP $2, R2
-	BLE label8
-	ADD $8, R13, R14
-	VLD1 (R14), V10.S[2]
-label8:
-	ADD R12, R6, R13
-	FMOVS 0(R13), F11
-	CMP $1, R2
-	BLE label9
-	ADD $4, R13, R14
-	VLD1 (R14), V11.S[1]
-label9:
-	CMP $2, R2
-	BLE label10
-	ADD $8, R13, R14
-	VLD1 (R14), V11.S[2]
-label10:
-	ADD R12, R7, R13
-	FMOVS 0(R13), F12
-	CMP $1, R2
-	BLE label11
-	ADD $4, R13, R14
-	VLD1 (R14), V12.S[1]
-label11:
-	CMP $2, R2
-	BLE label12
-	ADD $8, R13, R14
-	VLD1 (R14), V12.S[2]
-label12:
-	ADD R12, R8, R13
-	FMOVS 0(R13), F13
-	CMP $1, R2
-	BLE label13
-	ADD $4, R13, R14
-	VLD1 (R14), V13.S[1]
-label13:
-	CMP $2, R2
-	BLE label14
-	ADD $8, R13, R14
-	VLD1 (R14), V13.S[2]
-label14:
-	ADD R12, R9, R13
-	FMOVS 0(R13), F14
-	CMP $1, R2
-	BLE label15
-	ADD $4, R13, R14
-	VLD1 (R14), V14.S[1]
-label15:
-	CMP $2, R2
-	BLE label16
-	ADD $8, R13, R14
-	VLD1 (R14), V14.S[2]
-label16:
-	ADD R12, R10, R13
-	FMOVS 0(R13), F15
-	CMP $1, R2
-	BLE label17
-	ADD $4, R13, R14
-	VLD1 (R14), V15.S[1]
-label17:
-	CMP $2, R2
-	BLE label18
-	ADD $8, R13, R14
-	VLD1 (R14), V15.S[2]
-label18:
-	VMOV V14.B16, V16.B16
-	WORD $0x4e20cd90 // fmla v16, v12, v0
-	VMOV V16.B16, V17.B16
-	WORD $0x4e21cd51 // fmla v17, v10, v1
-	VMOV V14.B16, V18.B16
-	WORD $0x4e22cd92 // fmla v18, v12, v2
-	VMOV V13.B16, V19.B16
-	WORD $0x4e22cd73 // fmla v19, v11, v2
-	VMOV V18.B16, V20.B16
-	WORD $0x4e23ce74 // fmla v20, v19, v3
-	VMOV V18.B16, V21.B16
-	WORD $0x4e24ce75 // fmla v21, v19, v4
-	VMOV V14.B16, V22.B16
-	WORD $0x4e25cd96 // fmla v22, v12, v5
-	VMOV V13.B16, V23.B16
-	WORD $0x4e25cd77 // fmla v23, v11, v5
-	VMOV V22.B16, V24.B16
-	WORD $0x4e26cef8 // fmla v24, v23, v6
-	VMOV V22.B16, V25.B16
-	WORD $0x4e27cef9 // fmla v25, v23, v7
-	VMOV V15.B16, V26.B16
-	WORD $0x4e20cdba // fmla v26, v13, v0
-	VMOV V26.B16, V27.B16
-	WORD $0x4e21cd7b // fmla v27, v11, v1
-	ADD R12, R3, R13
-	FMOVS F17, 0(R13)
-	CMP $1, R2
-	BLE label20
-	ADD $4, R13, R14
-	VST1 V17.S[1], (R14)
-label20:
-	CMP $2, R2
-	BLE label21
-	ADD $8, R13, R14
-	VST1 V17.S[2], (R14)
-label21:
-	ADD R4, R13
-	FMOVS F20, 0(R13)
-	CMP $1, R2
-	BLE label22
-	ADD $4, R13, R14
-	VST1 V20.S[1], (R14)
-label22:
-	CMP $2, R2
-	BLE label23
-	ADD $8, R13, R14
-	VST1 V20.S[2], (R14)
-label23:
-	ADD R4, R13
-	FMOVS F21, 0(R13)
-	CMP $1, R2
-	BLE label24
-	ADD $4, R13, R14
-	VST1 V21.S[1], (R14)
-label24:
-	CMP $2, R2
-	BLE label25
-	ADD $8, R13, R14
-	VST1 V21.S[2], (R14)
-label25:
-	ADD R4, R13
-	FMOVS F24, 0(R13)
-	CMP $1, R2
-	BLE label26
-	ADD $4, R13, R14
-	VST1 V24.S[1], (R14)
-label26:
-	CMP $2, R2
-	BLE label27
-	ADD $8, R13, R14
-	VST1 V24.S[2], (R14)
-label27:
-	ADD R4, R13
-	FMOVS F25, 0(R13)
-	CMP $1, R2
-	BLE label28
-	ADD $4, R13, R14
-	VST1 V25.S[1], (R14)
-label28:
-	CMP $2, R2
-	BLE label29
-	ADD $8, R13, R14
-	VST1 V25.S[2], (R14)
-label29:
-	ADD R4, R13
-	FMOVS F27, 0(R13)
-	CMP $1, R2
-	BLE label30
-	ADD $4, R13, R14
-	VST1 V27.S[1], (R14)
-label30:
-	CMP $2, R2
-	BLE label31
-	ADD $8, R13, R14
-	VST1 V27.S[2], (R14)
-label31:
-	ADD R4, R13
-label19:
-label6:
-	MOVD Mix_InStep(R0), R12
-	ADD R12, R5
-	ADD R12, R6
-	ADD R12, R7
-	ADD R12, R8
-	ADD R12, R9
-	ADD R12, R10
-	MOVD Mix_OutStep(R0), R13
-	ADD R13, R3
-	SUB $1, R11
-	CBNZ R11, label1
-label2:
-	RET
-
 // func mixFromFilter2F32NEON(args *Mix)
 TEXT ·mixFromFilter2F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
@@ -57181,6 +56898,508 @@ label12:
 	ADD R11, R3
 	SUB $1, R9
 	CBNZ R9, label1
+label2:
+	RET
+
+// func mixFromImage4F32NEON(args *Mix)
+TEXT ·mixFromImage4F32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD $0xc0290000, R1
+	VDUP R1, V0.S4
+	MOVD $0x3f610000, R1
+	VDUP R1, V1.S4
+	MOVD $0xc0100000, R1
+	VDUP R1, V2.S4
+	MOVD $0x3f200000, R1
+	VDUP R1, V3.S4
+	MOVD $0xbf200000, R1
+	VDUP R1, V4.S4
+	MOVD $0xbec80000, R1
+	VDUP R1, V5.S4
+	MOVD $0x3fc00000, R1
+	VDUP R1, V6.S4
+	MOVD $0xbfc00000, R1
+	VDUP R1, V7.S4
+	MOVD Mix_Length(R0), R1
+	AND $3, R1, R2
+	LSR $2, R1
+	MOVD Mix_Out(R0), R3
+	MOVD Mix_OutStride(R0), R4
+	FMOVD Mix_Min(R0), F8
+	FCVTDS F8, F8
+	VDUP V8.S[0], V8.S4
+	FMOVD Mix_Max(R0), F9
+	FCVTDS F9, F9
+	VDUP V9.S[0], V9.S4
+	MOVD (Mix_In+0)(R0), R5
+	MOVD (Mix_In+8)(R0), R6
+	MOVD (Mix_In+16)(R0), R7
+	MOVD (Mix_In+24)(R0), R8
+	MOVD (Mix_In+32)(R0), R9
+	MOVD (Mix_In+40)(R0), R10
+	MOVD Mix_Count(R0), R11
+	CBZ R11, label2
+label1:
+	MOVD $0, R12
+	MOVD R1, R13
+	CBZ R13, label4
+label3:
+	ADD R12, R5, R14
+	FMOVQ 0(R14), F10
+	ADD R12, R6, R14
+	FMOVQ 0(R14), F11
+	ADD R12, R7, R14
+	FMOVQ 0(R14), F12
+	ADD R12, R8, R14
+	FMOVQ 0(R14), F13
+	ADD R12, R9, R14
+	FMOVQ 0(R14), F14
+	ADD R12, R10, R14
+	FMOVQ 0(R14), F15
+	VMOV V14.B16, V16.B16
+	WORD $0x4e20cd90 // fmla v16, v12, v0
+	VMOV V16.B16, V17.B16
+	WORD $0x4e21cd51 // fmla v17, v10, v1
+	VMOV V14.B16, V18.B16
+	WORD $0x4e22cd92 // fmla v18, v12, v2
+	VMOV V13.B16, V19.B16
+	WORD $0x4e22cd73 // fmla v19, v11, v2
+	VMOV V18.B16, V20.B16
+	WORD $0x4e23ce74 // fmla v20, v19, v3
+	VMOV V18.B16, V21.B16
+	WORD $0x4e24ce75 // fmla v21, v19, v4
+	VMOV V14.B16, V22.B16
+	WORD $0x4e25cd96 // fmla v22, v12, v5
+	VMOV V13.B16, V23.B16
+	WORD $0x4e25cd77 // fmla v23, v11, v5
+	VMOV V22.B16, V24.B16
+	WORD $0x4e26cef8 // fmla v24, v23, v6
+	VMOV V22.B16, V25.B16
+	WORD $0x4e27cef9 // fmla v25, v23, v7
+	VMOV V15.B16, V26.B16
+	WORD $0x4e20cdba // fmla v26, v13, v0
+	VMOV V26.B16, V27.B16
+	WORD $0x4e21cd7b // fmla v27, v11, v1
+	ADD R12, R3, R14
+	FMOVQ F17, 0(R14)
+	ADD R4, R14
+	FMOVQ F20, 0(R14)
+	ADD R4, R14
+	FMOVQ F21, 0(R14)
+	ADD R4, R14
+	FMOVQ F24, 0(R14)
+	ADD R4, R14
+	FMOVQ F25, 0(R14)
+	ADD R4, R14
+	FMOVQ F27, 0(R14)
+	ADD R4, R14
+label5:
+	ADD $16, R12
+	SUB $1, R13
+	CBNZ R13, label3
+label4:
+	CBZ R2, label6
+	ADD R12, R5, R13
+	FMOVS 0(R13), F10
+	CMP $1, R2
+	BLE label7
+	ADD $4, R13, R14
+	VLD1 (R14), V10.S[1]
+label7:
+	CMP $2, R2
+	BLE label8
+	ADD $8, R13, R14
+	VLD1 (R14), V10.S[2]
+label8:
+	ADD R12, R6, R13
+	FMOVS 0(R13), F11
+	CMP $1, R2
+	BLE label9
+	ADD $4, R13, R14
+	VLD1 (R14), V11.S[1]
+label9:
+	CMP $2, R2
+	BLE label10
+	ADD $8, R13, R14
+	VLD1 (R14), V11.S[2]
+label10:
+	ADD R12, R7, R13
+	FMOVS 0(R13), F12
+	CMP $1, R2
+	BLE label11
+	ADD $4, R13, R14
+	VLD1 (R14), V12.S[1]
+label11:
+	CMP $2, R2
+	BLE label12
+	ADD $8, R13, R14
+	VLD1 (R14), V12.S[2]
+label12:
+	ADD R12, R8, R13
+	FMOVS 0(R13), F13
+	CMP $1, R2
+	BLE label13
+	ADD $4, R13, R14
+	VLD1 (R14), V13.S[1]
+label13:
+	CMP $2, R2
+	BLE label14
+	ADD $8, R13, R14
+	VLD1 (R14), V13.S[2]
+label14:
+	ADD R12, R9, R13
+	FMOVS 0(R13), F14
+	CMP $1, R2
+	BLE label15
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
+label15:
+	CMP $2, R2
+	BLE label16
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
+label16:
+	ADD R12, R10, R13
+	FMOVS 0(R13), F15
+	CMP $1, R2
+	BLE label17
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
+label17:
+	CMP $2, R2
+	BLE label18
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
+label18:
+	VMOV V14.B16, V16.B16
+	WORD $0x4e20cd90 // fmla v16, v12, v0
+	VMOV V16.B16, V17.B16
+	WORD $0x4e21cd51 // fmla v17, v10, v1
+	VMOV V14.B16, V18.B16
+	WORD $0x4e22cd92 // fmla v18, v12, v2
+	VMOV V13.B16, V19.B16
+	WORD $0x4e22cd73 // fmla v19, v11, v2
+	VMOV V18.B16, V20.B16
+	WORD $0x4e23ce74 // fmla v20, v19, v3
+	VMOV V18.B16, V21.B16
+	WORD $0x4e24ce75 // fmla v21, v19, v4
+	VMOV V14.B16, V22.B16
+	WORD $0x4e25cd96 // fmla v22, v12, v5
+	VMOV V13.B16, V23.B16
+	WORD $0x4e25cd77 // fmla v23, v11, v5
+	VMOV V22.B16, V24.B16
+	WORD $0x4e26cef8 // fmla v24, v23, v6
+	VMOV V22.B16, V25.B16
+	WORD $0x4e27cef9 // fmla v25, v23, v7
+	VMOV V15.B16, V26.B16
+	WORD $0x4e20cdba // fmla v26, v13, v0
+	VMOV V26.B16, V27.B16
+	WORD $0x4e21cd7b // fmla v27, v11, v1
+	ADD R12, R3, R13
+	FMOVS F17, 0(R13)
+	CMP $1, R2
+	BLE label20
+	ADD $4, R13, R14
+	VST1 V17.S[1], (R14)
+label20:
+	CMP $2, R2
+	BLE label21
+	ADD $8, R13, R14
+	VST1 V17.S[2], (R14)
+label21:
+	ADD R4, R13
+	FMOVS F20, 0(R13)
+	CMP $1, R2
+	BLE label22
+	ADD $4, R13, R14
+	VST1 V20.S[1], (R14)
+label22:
+	CMP $2, R2
+	BLE label23
+	ADD $8, R13, R14
+	VST1 V20.S[2], (R14)
+label23:
+	ADD R4, R13
+	FMOVS F21, 0(R13)
+	CMP $1, R2
+	BLE label24
+	ADD $4, R13, R14
+	VST1 V21.S[1], (R14)
+label24:
+	CMP $2, R2
+	BLE label25
+	ADD $8, R13, R14
+	VST1 V21.S[2], (R14)
+label25:
+	ADD R4, R13
+	FMOVS F24, 0(R13)
+	CMP $1, R2
+	BLE label26
+	ADD $4, R13, R14
+	VST1 V24.S[1], (R14)
+label26:
+	CMP $2, R2
+	BLE label27
+	ADD $8, R13, R14
+	VST1 V24.S[2], (R14)
+label27:
+	ADD R4, R13
+	FMOVS F25, 0(R13)
+	CMP $1, R2
+	BLE label28
+	ADD $4, R13, R14
+	VST1 V25.S[1], (R14)
+label28:
+	CMP $2, R2
+	BLE label29
+	ADD $8, R13, R14
+	VST1 V25.S[2], (R14)
+label29:
+	ADD R4, R13
+	FMOVS F27, 0(R13)
+	CMP $1, R2
+	BLE label30
+	ADD $4, R13, R14
+	VST1 V27.S[1], (R14)
+label30:
+	CMP $2, R2
+	BLE label31
+	ADD $8, R13, R14
+	VST1 V27.S[2], (R14)
+label31:
+	ADD R4, R13
+label19:
+label6:
+	MOVD Mix_InStep(R0), R12
+	ADD R12, R5
+	ADD R12, R6
+	ADD R12, R7
+	ADD R12, R8
+	ADD R12, R9
+	ADD R12, R10
+	MOVD Mix_OutStep(R0), R13
+	ADD R13, R3
+	SUB $1, R11
+	CBNZ R11, label1
+label2:
+	RET
+
+// func mixFromFilter4F32NEON(args *Mix)
+TEXT ·mixFromFilter4F32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD $0x3f91a2b4, R1
+	VDUP R1, V0.S4
+	MOVD $0xbf303b34, R1
+	VDUP R1, V1.S4
+	MOVD $0xbe89ae41, R1
+	VDUP R1, V2.S4
+	MOVD $0xbedc4a01, R1
+	VDUP R1, V3.S4
+	MOVD $0x3edc4a01, R1
+	VDUP R1, V4.S4
+	MOVD $0x3df4c401, R1
+	VDUP R1, V5.S4
+	MOVD $0x3e89ae41, R1
+	VDUP R1, V6.S4
+	MOVD $0x3e379301, R1
+	VDUP R1, V7.S4
+	MOVD $0xbe379301, R1
+	VDUP R1, V8.S4
+	MOVD Mix_Length(R0), R1
+	AND $3, R1, R2
+	LSR $2, R1
+	MOVD Mix_Out(R0), R3
+	MOVD Mix_OutStride(R0), R4
+	FMOVD Mix_Min(R0), F9
+	FCVTDS F9, F9
+	VDUP V9.S[0], V9.S4
+	FMOVD Mix_Max(R0), F10
+	FCVTDS F10, F10
+	VDUP V10.S[0], V10.S4
+	MOVD (Mix_In+0)(R0), R5
+	MOVD (Mix_In+8)(R0), R6
+	MOVD (Mix_In+16)(R0), R7
+	MOVD Mix_Count(R0), R8
+	CBZ R8, label2
+label1:
+	MOVD $0, R9
+	MOVD R1, R10
+	CBZ R10, label4
+label3:
+	ADD R9, R5, R11
+	FMOVQ 0(R11), F11
+	ADD R9, R6, R11
+	FMOVQ 0(R11), F12
+	ADD R9, R7, R11
+	FMOVQ 0(R11), F13
+	WORD $0x6e20dd6e // fmul v14, v11, v0
+	WORD $0x6e21dd6f // fmul v15, v11, v1
+	VMOV V15.B16, V16.B16
+	WORD $0x4e22cdb0 // fmla v16, v13, v2
+	VMOV V16.B16, V17.B16
+	WORD $0x4e23cd91 // fmla v17, v12, v3
+	VMOV V16.B16, V18.B16
+	WORD $0x4e24cd92 // fmla v18, v12, v4
+	WORD $0x6e25dd73 // fmul v19, v11, v5
+	VMOV V19.B16, V20.B16
+	WORD $0x4e26cdb4 // fmla v20, v13, v6
+	VMOV V20.B16, V21.B16
+	WORD $0x4e27cd95 // fmla v21, v12, v7
+	VMOV V20.B16, V22.B16
+	WORD $0x4e28cd96 // fmla v22, v12, v8
+	ADD R9, R3, R11
+	FMOVQ F14, 0(R11)
+	ADD R4, R11
+	FMOVQ F17, 0(R11)
+	ADD R4, R11
+	FMOVQ F18, 0(R11)
+	ADD R4, R11
+	FMOVQ F21, 0(R11)
+	ADD R4, R11
+	FMOVQ F22, 0(R11)
+	ADD R4, R11
+	FMOVQ F13, 0(R11)
+	ADD R4, R11
+label5:
+	ADD $16, R9
+	SUB $1, R10
+	CBNZ R10, label3
+label4:
+	CBZ R2, label6
+	ADD R9, R5, R10
+	FMOVS 0(R10), F11
+	CMP $1, R2
+	BLE label7
+	ADD $4, R10, R11
+	VLD1 (R11), V11.S[1]
+label7:
+	CMP $2, R2
+	BLE label8
+	ADD $8, R10, R11
+	VLD1 (R11), V11.S[2]
+label8:
+	ADD R9, R6, R10
+	FMOVS 0(R10), F12
+	CMP $1, R2
+	BLE label9
+	ADD $4, R10, R11
+	VLD1 (R11), V12.S[1]
+label9:
+	CMP $2, R2
+	BLE label10
+	ADD $8, R10, R11
+	VLD1 (R11), V12.S[2]
+label10:
+	ADD R9, R7, R10
+	FMOVS 0(R10), F13
+	CMP $1, R2
+	BLE label11
+	ADD $4, R10, R11
+	VLD1 (R11), V13.S[1]
+label11:
+	CMP $2, R2
+	BLE label12
+	ADD $8, R10, R11
+	VLD1 (R11), V13.S[2]
+label12:
+	WORD $0x6e20dd6e // fmul v14, v11, v0
+	WORD $0x6e21dd6f // fmul v15, v11, v1
+	VMOV V15.B16, V16.B16
+	WORD $0x4e22cdb0 // fmla v16, v13, v2
+	VMOV V16.B16, V17.B16
+	WORD $0x4e23cd91 // fmla v17, v12, v3
+	VMOV V16.B16, V18.B16
+	WORD $0x4e24cd92 // fmla v18, v12, v4
+	WORD $0x6e25dd73 // fmul v19, v11, v5
+	VMOV V19.B16, V20.B16
+	WORD $0x4e26cdb4 // fmla v20, v13, v6
+	VMOV V20.B16, V21.B16
+	WORD $0x4e27cd95 // fmla v21, v12, v7
+	VMOV V20.B16, V22.B16
+	WORD $0x4e28cd96 // fmla v22, v12, v8
+	ADD R9, R3, R10
+	FMOVS F14, 0(R10)
+	CMP $1, R2
+	BLE label14
+	ADD $4, R10, R11
+	VST1 V14.S[1], (R11)
+label14:
+	CMP $2, R2
+	BLE label15
+	ADD $8, R10, R11
+	VST1 V14.S[2], (R11)
+label15:
+	ADD R4, R10
+	FMOVS F17, 0(R10)
+	CMP $1, R2
+	BLE label16
+	ADD $4, R10, R11
+	VST1 V17.S[1], (R11)
+label16:
+	CMP $2, R2
+	BLE label17
+	ADD $8, R10, R11
+	VST1 V17.S[2], (R11)
+label17:
+	ADD R4, R10
+	FMOVS F18, 0(R10)
+	CMP $1, R2
+	BLE label18
+	ADD $4, R10, R11
+	VST1 V18.S[1], (R11)
+label18:
+	CMP $2, R2
+	BLE label19
+	ADD $8, R10, R11
+	VST1 V18.S[2], (R11)
+label19:
+	ADD R4, R10
+	FMOVS F21, 0(R10)
+	CMP $1, R2
+	BLE label20
+	ADD $4, R10, R11
+	VST1 V21.S[1], (R11)
+label20:
+	CMP $2, R2
+	BLE label21
+	ADD $8, R10, R11
+	VST1 V21.S[2], (R11)
+label21:
+	ADD R4, R10
+	FMOVS F22, 0(R10)
+	CMP $1, R2
+	BLE label22
+	ADD $4, R10, R11
+	VST1 V22.S[1], (R11)
+label22:
+	CMP $2, R2
+	BLE label23
+	ADD $8, R10, R11
+	VST1 V22.S[2], (R11)
+label23:
+	ADD R4, R10
+	FMOVS F13, 0(R10)
+	CMP $1, R2
+	BLE label24
+	ADD $4, R10, R11
+	VST1 V13.S[1], (R11)
+label24:
+	CMP $2, R2
+	BLE label25
+	ADD $8, R10, R11
+	VST1 V13.S[2], (R11)
+label25:
+	ADD R4, R10
+label13:
+label6:
+	MOVD Mix_InStep(R0), R9
+	ADD R9, R5
+	ADD R9, R6
+	ADD R9, R7
+	MOVD Mix_OutStep(R0), R10
+	ADD R10, R3
+	SUB $1, R8
+	CBNZ R8, label1
 label2:
 	RET
 
@@ -57637,222 +57856,992 @@ label12:
 label2:
 	RET
 
-// func mixFromFilter4F32NEON(args *Mix)
-TEXT ·mixFromFilter4F32NEON(SB), NOSPLIT, $0-8
+// func mixFromImage5F32NEON(args *Mix)
+TEXT ·mixFromImage5F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
-	MOVD $0x3f91a2b4, R1
+	MOVD $0xc0290000, R1
 	VDUP R1, V0.S4
-	MOVD $0xbf303b34, R1
+	MOVD $0x3f610000, R1
 	VDUP R1, V1.S4
-	MOVD $0xbe89ae41, R1
+	MOVD $0xc0100000, R1
 	VDUP R1, V2.S4
-	MOVD $0xbedc4a01, R1
+	MOVD $0x3f200000, R1
 	VDUP R1, V3.S4
-	MOVD $0x3edc4a01, R1
+	MOVD $0xbf200000, R1
 	VDUP R1, V4.S4
-	MOVD $0x3df4c401, R1
+	MOVD $0xbec80000, R1
 	VDUP R1, V5.S4
-	MOVD $0x3e89ae41, R1
+	MOVD $0x3fc00000, R1
 	VDUP R1, V6.S4
-	MOVD $0x3e379301, R1
+	MOVD $0xbfc00000, R1
 	VDUP R1, V7.S4
-	MOVD $0xbe379301, R1
-	VDUP R1, V8.S4
 	MOVD Mix_Length(R0), R1
 	AND $3, R1, R2
 	LSR $2, R1
 	MOVD Mix_Out(R0), R3
 	MOVD Mix_OutStride(R0), R4
-	FMOVD Mix_Min(R0), F9
+	FMOVD Mix_Min(R0), F8
+	FCVTDS F8, F8
+	VDUP V8.S[0], V8.S4
+	FMOVD Mix_Max(R0), F9
 	FCVTDS F9, F9
 	VDUP V9.S[0], V9.S4
-	FMOVD Mix_Max(R0), F10
-	FCVTDS F10, F10
-	VDUP V10.S[0], V10.S4
 	MOVD (Mix_In+0)(R0), R5
 	MOVD (Mix_In+8)(R0), R6
 	MOVD (Mix_In+16)(R0), R7
-	MOVD Mix_Count(R0), R8
-	CBZ R8, label2
+	MOVD (Mix_In+24)(R0), R8
+	MOVD (Mix_In+32)(R0), R9
+	MOVD (Mix_In+40)(R0), R10
+	MOVD Mix_Count(R0), R11
+	CBZ R11, label2
 label1:
-	MOVD $0, R9
-	MOVD R1, R10
-	CBZ R10, label4
+	MOVD $0, R12
+	MOVD R1, R13
+	CBZ R13, label4
 label3:
-	ADD R9, R5, R11
-	FMOVQ 0(R11), F11
-	ADD R9, R6, R11
-	FMOVQ 0(R11), F12
-	ADD R9, R7, R11
-	FMOVQ 0(R11), F13
-	WORD $0x6e20dd6e // fmul v14, v11, v0
-	WORD $0x6e21dd6f // fmul v15, v11, v1
-	VMOV V15.B16, V16.B16
-	WORD $0x4e22cdb0 // fmla v16, v13, v2
+	ADD R12, R5, R14
+	FMOVQ 0(R14), F10
+	ADD R12, R6, R14
+	FMOVQ 0(R14), F11
+	ADD R12, R7, R14
+	FMOVQ 0(R14), F12
+	ADD R12, R8, R14
+	FMOVQ 0(R14), F13
+	ADD R12, R9, R14
+	FMOVQ 0(R14), F14
+	ADD R12, R10, R14
+	FMOVQ 0(R14), F15
+	VMOV V14.B16, V16.B16
+	WORD $0x4e20cd90 // fmla v16, v12, v0
 	VMOV V16.B16, V17.B16
-	WORD $0x4e23cd91 // fmla v17, v12, v3
-	VMOV V16.B16, V18.B16
-	WORD $0x4e24cd92 // fmla v18, v12, v4
-	WORD $0x6e25dd73 // fmul v19, v11, v5
-	VMOV V19.B16, V20.B16
-	WORD $0x4e26cdb4 // fmla v20, v13, v6
-	VMOV V20.B16, V21.B16
-	WORD $0x4e27cd95 // fmla v21, v12, v7
-	VMOV V20.B16, V22.B16
-	WORD $0x4e28cd96 // fmla v22, v12, v8
-	ADD R9, R3, R11
-	FMOVQ F14, 0(R11)
-	ADD R4, R11
-	FMOVQ F17, 0(R11)
-	ADD R4, R11
-	FMOVQ F18, 0(R11)
-	ADD R4, R11
-	FMOVQ F21, 0(R11)
-	ADD R4, R11
-	FMOVQ F22, 0(R11)
-	ADD R4, R11
-	FMOVQ F13, 0(R11)
-	ADD R4, R11
+	WORD $0x4e21cd51 // fmla v17, v10, v1
+	VMOV V14.B16, V18.B16
+	WORD $0x4e22cd92 // fmla v18, v12, v2
+	VMOV V13.B16, V19.B16
+	WORD $0x4e22cd73 // fmla v19, v11, v2
+	VMOV V18.B16, V20.B16
+	WORD $0x4e23ce74 // fmla v20, v19, v3
+	VMOV V18.B16, V21.B16
+	WORD $0x4e24ce75 // fmla v21, v19, v4
+	VMOV V14.B16, V22.B16
+	WORD $0x4e25cd96 // fmla v22, v12, v5
+	VMOV V13.B16, V23.B16
+	WORD $0x4e25cd77 // fmla v23, v11, v5
+	VMOV V22.B16, V24.B16
+	WORD $0x4e26cef8 // fmla v24, v23, v6
+	VMOV V22.B16, V25.B16
+	WORD $0x4e27cef9 // fmla v25, v23, v7
+	VMOV V15.B16, V26.B16
+	WORD $0x4e20cdba // fmla v26, v13, v0
+	VMOV V26.B16, V27.B16
+	WORD $0x4e21cd7b // fmla v27, v11, v1
+	ADD R12, R3, R14
+	FMOVQ F17, 0(R14)
+	ADD R4, R14
+	FMOVQ F20, 0(R14)
+	ADD R4, R14
+	FMOVQ F21, 0(R14)
+	ADD R4, R14
+	FMOVQ F24, 0(R14)
+	ADD R4, R14
+	FMOVQ F25, 0(R14)
+	ADD R4, R14
+	FMOVQ F27, 0(R14)
+	ADD R4, R14
 label5:
-	ADD $16, R9
-	SUB $1, R10
-	CBNZ R10, label3
+	ADD $16, R12
+	SUB $1, R13
+	CBNZ R13, label3
 label4:
 	CBZ R2, label6
-	ADD R9, R5, R10
-	FMOVS 0(R10), F11
+	ADD R12, R5, R13
+	FMOVS 0(R13), F10
 	CMP $1, R2
 	BLE label7
-	ADD $4, R10, R11
-	VLD1 (R11), V11.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V10.S[1]
 label7:
 	CMP $2, R2
 	BLE label8
-	ADD $8, R10, R11
-	VLD1 (R11), V11.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V10.S[2]
 label8:
-	ADD R9, R6, R10
-	FMOVS 0(R10), F12
+	ADD R12, R6, R13
+	FMOVS 0(R13), F11
 	CMP $1, R2
 	BLE label9
-	ADD $4, R10, R11
-	VLD1 (R11), V12.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V11.S[1]
 label9:
 	CMP $2, R2
 	BLE label10
-	ADD $8, R10, R11
-	VLD1 (R11), V12.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V11.S[2]
 label10:
-	ADD R9, R7, R10
-	FMOVS 0(R10), F13
+	ADD R12, R7, R13
+	FMOVS 0(R13), F12
 	CMP $1, R2
 	BLE label11
-	ADD $4, R10, R11
-	VLD1 (R11), V13.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V12.S[1]
 label11:
 	CMP $2, R2
 	BLE label12
-	ADD $8, R10, R11
-	VLD1 (R11), V13.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V12.S[2]
 label12:
-	WORD $0x6e20dd6e // fmul v14, v11, v0
-	WORD $0x6e21dd6f // fmul v15, v11, v1
-	VMOV V15.B16, V16.B16
-	WORD $0x4e22cdb0 // fmla v16, v13, v2
-	VMOV V16.B16, V17.B16
-	WORD $0x4e23cd91 // fmla v17, v12, v3
-	VMOV V16.B16, V18.B16
-	WORD $0x4e24cd92 // fmla v18, v12, v4
-	WORD $0x6e25dd73 // fmul v19, v11, v5
-	VMOV V19.B16, V20.B16
-	WORD $0x4e26cdb4 // fmla v20, v13, v6
-	VMOV V20.B16, V21.B16
-	WORD $0x4e27cd95 // fmla v21, v12, v7
-	VMOV V20.B16, V22.B16
-	WORD $0x4e28cd96 // fmla v22, v12, v8
-	ADD R9, R3, R10
-	FMOVS F14, 0(R10)
+	ADD R12, R8, R13
+	FMOVS 0(R13), F13
 	CMP $1, R2
+	BLE label13
+	ADD $4, R13, R14
+	VLD1 (R14), V13.S[1]
+label13:
+	CMP $2, R2
 	BLE label14
-	ADD $4, R10, R11
-	VST1 V14.S[1], (R11)
+	ADD $8, R13, R14
+	VLD1 (R14), V13.S[2]
 label14:
-	CMP $2, R2
+	ADD R12, R9, R13
+	FMOVS 0(R13), F14
+	CMP $1, R2
 	BLE label15
-	ADD $8, R10, R11
-	VST1 V14.S[2], (R11)
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
 label15:
-	ADD R4, R10
-	FMOVS F17, 0(R10)
-	CMP $1, R2
+	CMP $2, R2
 	BLE label16
-	ADD $4, R10, R11
-	VST1 V17.S[1], (R11)
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
 label16:
-	CMP $2, R2
-	BLE label17
-	ADD $8, R10, R11
-	VST1 V17.S[2], (R11)
-label17:
-	ADD R4, R10
-	FMOVS F18, 0(R10)
+	ADD R12, R10, R13
+	FMOVS 0(R13), F15
 	CMP $1, R2
-	BLE label18
-	ADD $4, R10, R11
-	VST1 V18.S[1], (R11)
-label18:
+	BLE label17
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
+label17:
 	CMP $2, R2
-	BLE label19
-	ADD $8, R10, R11
-	VST1 V18.S[2], (R11)
-label19:
-	ADD R4, R10
-	FMOVS F21, 0(R10)
+	BLE label18
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
+label18:
+	VMOV V14.B16, V16.B16
+	WORD $0x4e20cd90 // fmla v16, v12, v0
+	VMOV V16.B16, V17.B16
+	WORD $0x4e21cd51 // fmla v17, v10, v1
+	VMOV V14.B16, V18.B16
+	WORD $0x4e22cd92 // fmla v18, v12, v2
+	VMOV V13.B16, V19.B16
+	WORD $0x4e22cd73 // fmla v19, v11, v2
+	VMOV V18.B16, V20.B16
+	WORD $0x4e23ce74 // fmla v20, v19, v3
+	VMOV V18.B16, V21.B16
+	WORD $0x4e24ce75 // fmla v21, v19, v4
+	VMOV V14.B16, V22.B16
+	WORD $0x4e25cd96 // fmla v22, v12, v5
+	VMOV V13.B16, V23.B16
+	WORD $0x4e25cd77 // fmla v23, v11, v5
+	VMOV V22.B16, V24.B16
+	WORD $0x4e26cef8 // fmla v24, v23, v6
+	VMOV V22.B16, V25.B16
+	WORD $0x4e27cef9 // fmla v25, v23, v7
+	VMOV V15.B16, V26.B16
+	WORD $0x4e20cdba // fmla v26, v13, v0
+	VMOV V26.B16, V27.B16
+	WORD $0x4e21cd7b // fmla v27, v11, v1
+	ADD R12, R3, R13
+	FMOVS F17, 0(R13)
 	CMP $1, R2
 	BLE label20
-	ADD $4, R10, R11
-	VST1 V21.S[1], (R11)
+	ADD $4, R13, R14
+	VST1 V17.S[1], (R14)
 label20:
 	CMP $2, R2
 	BLE label21
-	ADD $8, R10, R11
-	VST1 V21.S[2], (R11)
+	ADD $8, R13, R14
+	VST1 V17.S[2], (R14)
 label21:
-	ADD R4, R10
-	FMOVS F22, 0(R10)
+	ADD R4, R13
+	FMOVS F20, 0(R13)
 	CMP $1, R2
 	BLE label22
-	ADD $4, R10, R11
-	VST1 V22.S[1], (R11)
+	ADD $4, R13, R14
+	VST1 V20.S[1], (R14)
 label22:
 	CMP $2, R2
 	BLE label23
-	ADD $8, R10, R11
-	VST1 V22.S[2], (R11)
+	ADD $8, R13, R14
+	VST1 V20.S[2], (R14)
 label23:
-	ADD R4, R10
-	FMOVS F13, 0(R10)
+	ADD R4, R13
+	FMOVS F21, 0(R13)
 	CMP $1, R2
 	BLE label24
-	ADD $4, R10, R11
-	VST1 V13.S[1], (R11)
+	ADD $4, R13, R14
+	VST1 V21.S[1], (R14)
 label24:
 	CMP $2, R2
 	BLE label25
-	ADD $8, R10, R11
-	VST1 V13.S[2], (R11)
+	ADD $8, R13, R14
+	VST1 V21.S[2], (R14)
 label25:
-	ADD R4, R10
-label13:
+	ADD R4, R13
+	FMOVS F24, 0(R13)
+	CMP $1, R2
+	BLE label26
+	ADD $4, R13, R14
+	VST1 V24.S[1], (R14)
+label26:
+	CMP $2, R2
+	BLE label27
+	ADD $8, R13, R14
+	VST1 V24.S[2], (R14)
+label27:
+	ADD R4, R13
+	FMOVS F25, 0(R13)
+	CMP $1, R2
+	BLE label28
+	ADD $4, R13, R14
+	VST1 V25.S[1], (R14)
+label28:
+	CMP $2, R2
+	BLE label29
+	ADD $8, R13, R14
+	VST1 V25.S[2], (R14)
+label29:
+	ADD R4, R13
+	FMOVS F27, 0(R13)
+	CMP $1, R2
+	BLE label30
+	ADD $4, R13, R14
+	VST1 V27.S[1], (R14)
+label30:
+	CMP $2, R2
+	BLE label31
+	ADD $8, R13, R14
+	VST1 V27.S[2], (R14)
+label31:
+	ADD R4, R13
+label19:
 label6:
-	MOVD Mix_InStep(R0), R9
-	ADD R9, R5
-	ADD R9, R6
-	ADD R9, R7
-	MOVD Mix_OutStep(R0), R10
-	ADD R10, R3
-	SUB $1, R8
-	CBNZ R8, label1
+	MOVD Mix_InStep(R0), R12
+	ADD R12, R5
+	ADD R12, R6
+	ADD R12, R7
+	ADD R12, R8
+	ADD R12, R9
+	ADD R12, R10
+	MOVD Mix_OutStep(R0), R13
+	ADD R13, R3
+	SUB $1, R11
+	CBNZ R11, label1
+label2:
+	RET
+
+// func mixFromFilter5F32NEON(args *Mix)
+TEXT ·mixFromFilter5F32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD $0x3f91a2b4, R1
+	VDUP R1, V0.S4
+	MOVD $0xbf303b34, R1
+	VDUP R1, V1.S4
+	MOVD $0xbedc4a01, R1
+	VDUP R1, V2.S4
+	MOVD $0x3edc4a01, R1
+	VDUP R1, V3.S4
+	MOVD $0x3df4c401, R1
+	VDUP R1, V4.S4
+	MOVD $0x3e379301, R1
+	VDUP R1, V5.S4
+	MOVD $0xbe379301, R1
+	VDUP R1, V6.S4
+	MOVD Mix_Length(R0), R1
+	AND $3, R1, R2
+	LSR $2, R1
+	MOVD Mix_Out(R0), R3
+	MOVD Mix_OutStride(R0), R4
+	FMOVD Mix_Min(R0), F7
+	FCVTDS F7, F7
+	VDUP V7.S[0], V7.S4
+	FMOVD Mix_Max(R0), F8
+	FCVTDS F8, F8
+	VDUP V8.S[0], V8.S4
+	MOVD (Mix_In+0)(R0), R5
+	MOVD (Mix_In+8)(R0), R6
+	MOVD Mix_Count(R0), R7
+	CBZ R7, label2
+label1:
+	MOVD $0, R8
+	MOVD R1, R9
+	CBZ R9, label4
+label3:
+	ADD R8, R5, R10
+	FMOVQ 0(R10), F9
+	ADD R8, R6, R10
+	FMOVQ 0(R10), F10
+	WORD $0x6e20dd2b // fmul v11, v9, v0
+	WORD $0x6e21dd2c // fmul v12, v9, v1
+	VMOV V12.B16, V13.B16
+	WORD $0x4e22cd4d // fmla v13, v10, v2
+	VMOV V12.B16, V14.B16
+	WORD $0x4e23cd4e // fmla v14, v10, v3
+	WORD $0x6e24dd2f // fmul v15, v9, v4
+	VMOV V15.B16, V16.B16
+	WORD $0x4e25cd50 // fmla v16, v10, v5
+	VMOV V15.B16, V17.B16
+	WORD $0x4e26cd51 // fmla v17, v10, v6
+	ADD R8, R3, R10
+	FMOVQ F11, 0(R10)
+	ADD R4, R10
+	FMOVQ F13, 0(R10)
+	ADD R4, R10
+	FMOVQ F14, 0(R10)
+	ADD R4, R10
+	FMOVQ F16, 0(R10)
+	ADD R4, R10
+	FMOVQ F17, 0(R10)
+	ADD R4, R10
+	FMOVQ F10, 0(R10)
+	ADD R4, R10
+label5:
+	ADD $16, R8
+	SUB $1, R9
+	CBNZ R9, label3
+label4:
+	CBZ R2, label6
+	ADD R8, R5, R9
+	FMOVS 0(R9), F9
+	CMP $1, R2
+	BLE label7
+	ADD $4, R9, R10
+	VLD1 (R10), V9.S[1]
+label7:
+	CMP $2, R2
+	BLE label8
+	ADD $8, R9, R10
+	VLD1 (R10), V9.S[2]
+label8:
+	ADD R8, R6, R9
+	FMOVS 0(R9), F10
+	CMP $1, R2
+	BLE label9
+	ADD $4, R9, R10
+	VLD1 (R10), V10.S[1]
+label9:
+	CMP $2, R2
+	BLE label10
+	ADD $8, R9, R10
+	VLD1 (R10), V10.S[2]
+label10:
+	WORD $0x6e20dd2b // fmul v11, v9, v0
+	WORD $0x6e21dd2c // fmul v12, v9, v1
+	VMOV V12.B16, V13.B16
+	WORD $0x4e22cd4d // fmla v13, v10, v2
+	VMOV V12.B16, V14.B16
+	WORD $0x4e23cd4e // fmla v14, v10, v3
+	WORD $0x6e24dd2f // fmul v15, v9, v4
+	VMOV V15.B16, V16.B16
+	WORD $0x4e25cd50 // fmla v16, v10, v5
+	VMOV V15.B16, V17.B16
+	WORD $0x4e26cd51 // fmla v17, v10, v6
+	ADD R8, R3, R9
+	FMOVS F11, 0(R9)
+	CMP $1, R2
+	BLE label12
+	ADD $4, R9, R10
+	VST1 V11.S[1], (R10)
+label12:
+	CMP $2, R2
+	BLE label13
+	ADD $8, R9, R10
+	VST1 V11.S[2], (R10)
+label13:
+	ADD R4, R9
+	FMOVS F13, 0(R9)
+	CMP $1, R2
+	BLE label14
+	ADD $4, R9, R10
+	VST1 V13.S[1], (R10)
+label14:
+	CMP $2, R2
+	BLE label15
+	ADD $8, R9, R10
+	VST1 V13.S[2], (R10)
+label15:
+	ADD R4, R9
+	FMOVS F14, 0(R9)
+	CMP $1, R2
+	BLE label16
+	ADD $4, R9, R10
+	VST1 V14.S[1], (R10)
+label16:
+	CMP $2, R2
+	BLE label17
+	ADD $8, R9, R10
+	VST1 V14.S[2], (R10)
+label17:
+	ADD R4, R9
+	FMOVS F16, 0(R9)
+	CMP $1, R2
+	BLE label18
+	ADD $4, R9, R10
+	VST1 V16.S[1], (R10)
+label18:
+	CMP $2, R2
+	BLE label19
+	ADD $8, R9, R10
+	VST1 V16.S[2], (R10)
+label19:
+	ADD R4, R9
+	FMOVS F17, 0(R9)
+	CMP $1, R2
+	BLE label20
+	ADD $4, R9, R10
+	VST1 V17.S[1], (R10)
+label20:
+	CMP $2, R2
+	BLE label21
+	ADD $8, R9, R10
+	VST1 V17.S[2], (R10)
+label21:
+	ADD R4, R9
+	FMOVS F10, 0(R9)
+	CMP $1, R2
+	BLE label22
+	ADD $4, R9, R10
+	VST1 V10.S[1], (R10)
+label22:
+	CMP $2, R2
+	BLE label23
+	ADD $8, R9, R10
+	VST1 V10.S[2], (R10)
+label23:
+	ADD R4, R9
+label11:
+label6:
+	MOVD Mix_InStep(R0), R8
+	ADD R8, R5
+	ADD R8, R6
+	MOVD Mix_OutStep(R0), R9
+	ADD R9, R3
+	SUB $1, R7
+	CBNZ R7, label1
+label2:
+	RET
+
+// func mixFromProducts5F32NEON(args *Mix)
+TEXT ·mixFromProducts5F32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD $0x3f200000, R1
+	VDUP R1, V0.S4
+	MOVD $0x3fc00000, R1
+	VDUP R1, V1.S4
+	MOVD $0x3ec80000, R1
+	VDUP R1, V2.S4
+	MOVD $0x40100000, R1
+	VDUP R1, V3.S4
+	MOVD $0x3e7a0000, R1
+	VDUP R1, V4.S4
+	MOVD $0x40580000, R1
+	VDUP R1, V5.S4
+	MOVD $0x3e1c4000, R1
+	VDUP R1, V6.S4
+	MOVD $0x40a20000, R1
+	VDUP R1, V7.S4
+	MOVD Mix_Length(R0), R1
+	AND $3, R1, R2
+	LSR $2, R1
+	MOVD Mix_Out(R0), R3
+	MOVD Mix_OutStride(R0), R4
+	FMOVD Mix_Min(R0), F8
+	FCVTDS F8, F8
+	VDUP V8.S[0], V8.S4
+	FMOVD Mix_Max(R0), F9
+	FCVTDS F9, F9
+	VDUP V9.S[0], V9.S4
+	MOVD (Mix_In+0)(R0), R5
+	MOVD (Mix_In+8)(R0), R6
+	MOVD (Mix_In+16)(R0), R7
+	MOVD (Mix_In+24)(R0), R8
+	MOVD (Mix_In+32)(R0), R9
+	MOVD (Mix_In+40)(R0), R10
+	MOVD Mix_Count(R0), R11
+	CBZ R11, label2
+label1:
+	MOVD $0, R12
+	MOVD R1, R13
+	CBZ R13, label4
+label3:
+	ADD R12, R5, R14
+	FMOVQ 0(R14), F10
+	ADD R12, R6, R14
+	FMOVQ 0(R14), F11
+	ADD R12, R7, R14
+	FMOVQ 0(R14), F12
+	ADD R12, R8, R14
+	FMOVQ 0(R14), F13
+	ADD R12, R9, R14
+	FMOVQ 0(R14), F14
+	ADD R12, R10, R14
+	FMOVQ 0(R14), F15
+	WORD $0x4e2cd570 // fadd v16, v11, v12
+	WORD $0x4eacd571 // fsub v17, v11, v12
+	WORD $0x4e2ed5b2 // fadd v18, v13, v14
+	WORD $0x4eaed5b3 // fsub v19, v13, v14
+	WORD $0x4e30d554 // fadd v20, v10, v16
+	WORD $0x4e32d695 // fadd v21, v20, v18
+	WORD $0x6e20de36 // fmul v22, v17, v0
+	VMOV V22.B16, V23.B16
+	WORD $0x4e21ce77 // fmla v23, v19, v1
+	WORD $0x6e22de18 // fmul v24, v16, v2
+	VMOV V24.B16, V25.B16
+	WORD $0x4e23ce59 // fmla v25, v18, v3
+	WORD $0x6e24de3a // fmul v26, v17, v4
+	VMOV V26.B16, V27.B16
+	WORD $0x4e25ce7b // fmla v27, v19, v5
+	VMOV V15.B16, V28.B16
+	WORD $0x4e26ce1c // fmla v28, v16, v6
+	VMOV V28.B16, V29.B16
+	WORD $0x4e27ce5d // fmla v29, v18, v7
+	ADD R12, R3, R14
+	MOVD Mix_Shifts(R0), R15
+	CBZ R15, label5
+	ADD R12, R15, R16
+	FMOVQ 0(R16), F30
+	WORD $0x4e3ed6b5 // fadd v21, v21, v30
+	WORD $0x4e3ed6f7 // fadd v23, v23, v30
+	WORD $0x4e3ed739 // fadd v25, v25, v30
+	WORD $0x4e3ed77b // fadd v27, v27, v30
+	WORD $0x4e3ed7bd // fadd v29, v29, v30
+label5:
+	MOVD Mix_Scales(R0), R15
+	CBZ R15, label6
+	ADD R12, R15, R16
+	FMOVQ 0(R16), F30
+	WORD $0x6e3edeb5 // fmul v21, v21, v30
+	WORD $0x6e3edef7 // fmul v23, v23, v30
+	WORD $0x6e3edf39 // fmul v25, v25, v30
+	WORD $0x6e3edf7b // fmul v27, v27, v30
+	WORD $0x6e3edfbd // fmul v29, v29, v30
+label6:
+	MOVD Mix_Bias(R0), R15
+	CBZ R15, label7
+	ADD R12, R15, R16
+	FMOVQ 0(R16), F30
+	WORD $0x4e3ed6b5 // fadd v21, v21, v30
+	WORD $0x4e3ed6f7 // fadd v23, v23, v30
+	WORD $0x4e3ed739 // fadd v25, v25, v30
+	WORD $0x4e3ed77b // fadd v27, v27, v30
+	WORD $0x4e3ed7bd // fadd v29, v29, v30
+label7:
+	MOVBU Mix_Adds(R0), R15
+	CBZ R15, label8
+	MOVD Mix_AddendOffset(R0), R16
+	ADD R16, R14, R17
+	FMOVQ 0(R17), F30
+	WORD $0x4e3ed6b5 // fadd v21, v21, v30
+	ADD R4, R17
+	MOVD Mix_Outputs(R0), R19
+	CMP $1, R19
+	BEQ label9
+	FMOVQ 0(R17), F30
+	WORD $0x4e3ed6f7 // fadd v23, v23, v30
+	ADD R4, R17
+	MOVD Mix_Outputs(R0), R19
+	CMP $2, R19
+	BEQ label9
+	FMOVQ 0(R17), F30
+	WORD $0x4e3ed739 // fadd v25, v25, v30
+	ADD R4, R17
+	MOVD Mix_Outputs(R0), R19
+	CMP $3, R19
+	BEQ label9
+	FMOVQ 0(R17), F30
+	WORD $0x4e3ed77b // fadd v27, v27, v30
+	ADD R4, R17
+	MOVD Mix_Outputs(R0), R19
+	CMP $4, R19
+	BEQ label9
+	FMOVQ 0(R17), F30
+	WORD $0x4e3ed7bd // fadd v29, v29, v30
+	ADD R4, R17
+label9:
+label8:
+	MOVBU Mix_Clamped(R0), R15
+	CBZ R15, label10
+	WORD $0x4e28f6b5 // fmax v21, v21, v8
+	WORD $0x4ea9f6b5 // fmin v21, v21, v9
+	WORD $0x4e28f6f7 // fmax v23, v23, v8
+	WORD $0x4ea9f6f7 // fmin v23, v23, v9
+	WORD $0x4e28f739 // fmax v25, v25, v8
+	WORD $0x4ea9f739 // fmin v25, v25, v9
+	WORD $0x4e28f77b // fmax v27, v27, v8
+	WORD $0x4ea9f77b // fmin v27, v27, v9
+	WORD $0x4e28f7bd // fmax v29, v29, v8
+	WORD $0x4ea9f7bd // fmin v29, v29, v9
+label10:
+	FMOVQ F21, 0(R14)
+	ADD R4, R14
+	MOVD Mix_Outputs(R0), R15
+	CMP $1, R15
+	BEQ label11
+	FMOVQ F23, 0(R14)
+	ADD R4, R14
+	MOVD Mix_Outputs(R0), R15
+	CMP $2, R15
+	BEQ label11
+	FMOVQ F25, 0(R14)
+	ADD R4, R14
+	MOVD Mix_Outputs(R0), R15
+	CMP $3, R15
+	BEQ label11
+	FMOVQ F27, 0(R14)
+	ADD R4, R14
+	MOVD Mix_Outputs(R0), R15
+	CMP $4, R15
+	BEQ label11
+	FMOVQ F29, 0(R14)
+	ADD R4, R14
+label11:
+	ADD $16, R12
+	SUB $1, R13
+	CBNZ R13, label3
+label4:
+	CBZ R2, label12
+	ADD R12, R5, R13
+	FMOVS 0(R13), F10
+	CMP $1, R2
+	BLE label13
+	ADD $4, R13, R14
+	VLD1 (R14), V10.S[1]
+label13:
+	CMP $2, R2
+	BLE label14
+	ADD $8, R13, R14
+	VLD1 (R14), V10.S[2]
+label14:
+	ADD R12, R6, R13
+	FMOVS 0(R13), F11
+	CMP $1, R2
+	BLE label15
+	ADD $4, R13, R14
+	VLD1 (R14), V11.S[1]
+label15:
+	CMP $2, R2
+	BLE label16
+	ADD $8, R13, R14
+	VLD1 (R14), V11.S[2]
+label16:
+	ADD R12, R7, R13
+	FMOVS 0(R13), F12
+	CMP $1, R2
+	BLE label17
+	ADD $4, R13, R14
+	VLD1 (R14), V12.S[1]
+label17:
+	CMP $2, R2
+	BLE label18
+	ADD $8, R13, R14
+	VLD1 (R14), V12.S[2]
+label18:
+	ADD R12, R8, R13
+	FMOVS 0(R13), F13
+	CMP $1, R2
+	BLE label19
+	ADD $4, R13, R14
+	VLD1 (R14), V13.S[1]
+label19:
+	CMP $2, R2
+	BLE label20
+	ADD $8, R13, R14
+	VLD1 (R14), V13.S[2]
+label20:
+	ADD R12, R9, R13
+	FMOVS 0(R13), F14
+	CMP $1, R2
+	BLE label21
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
+label21:
+	CMP $2, R2
+	BLE label22
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
+label22:
+	ADD R12, R10, R13
+	FMOVS 0(R13), F15
+	CMP $1, R2
+	BLE label23
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
+label23:
+	CMP $2, R2
+	BLE label24
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
+label24:
+	WORD $0x4e2cd570 // fadd v16, v11, v12
+	WORD $0x4eacd571 // fsub v17, v11, v12
+	WORD $0x4e2ed5b2 // fadd v18, v13, v14
+	WORD $0x4eaed5b3 // fsub v19, v13, v14
+	WORD $0x4e30d554 // fadd v20, v10, v16
+	WORD $0x4e32d695 // fadd v21, v20, v18
+	WORD $0x6e20de36 // fmul v22, v17, v0
+	VMOV V22.B16, V23.B16
+	WORD $0x4e21ce77 // fmla v23, v19, v1
+	WORD $0x6e22de18 // fmul v24, v16, v2
+	VMOV V24.B16, V25.B16
+	WORD $0x4e23ce59 // fmla v25, v18, v3
+	WORD $0x6e24de3a // fmul v26, v17, v4
+	VMOV V26.B16, V27.B16
+	WORD $0x4e25ce7b // fmla v27, v19, v5
+	VMOV V15.B16, V28.B16
+	WORD $0x4e26ce1c // fmla v28, v16, v6
+	VMOV V28.B16, V29.B16
+	WORD $0x4e27ce5d // fmla v29, v18, v7
+	ADD R12, R3, R13
+	MOVD Mix_Shifts(R0), R14
+	CBZ R14, label25
+	ADD R12, R14, R15
+	FMOVS 0(R15), F30
+	CMP $1, R2
+	BLE label26
+	ADD $4, R15, R16
+	VLD1 (R16), V30.S[1]
+label26:
+	CMP $2, R2
+	BLE label27
+	ADD $8, R15, R16
+	VLD1 (R16), V30.S[2]
+label27:
+	WORD $0x4e3ed6b5 // fadd v21, v21, v30
+	WORD $0x4e3ed6f7 // fadd v23, v23, v30
+	WORD $0x4e3ed739 // fadd v25, v25, v30
+	WORD $0x4e3ed77b // fadd v27, v27, v30
+	WORD $0x4e3ed7bd // fadd v29, v29, v30
+label25:
+	MOVD Mix_Scales(R0), R14
+	CBZ R14, label28
+	ADD R12, R14, R15
+	FMOVS 0(R15), F30
+	CMP $1, R2
+	BLE label29
+	ADD $4, R15, R16
+	VLD1 (R16), V30.S[1]
+label29:
+	CMP $2, R2
+	BLE label30
+	ADD $8, R15, R16
+	VLD1 (R16), V30.S[2]
+label30:
+	WORD $0x6e3edeb5 // fmul v21, v21, v30
+	WORD $0x6e3edef7 // fmul v23, v23, v30
+	WORD $0x6e3edf39 // fmul v25, v25, v30
+	WORD $0x6e3edf7b // fmul v27, v27, v30
+	WORD $0x6e3edfbd // fmul v29, v29, v30
+label28:
+	MOVD Mix_Bias(R0), R14
+	CBZ R14, label31
+	ADD R12, R14, R15
+	FMOVS 0(R15), F30
+	CMP $1, R2
+	BLE label32
+	ADD $4, R15, R16
+	VLD1 (R16), V30.S[1]
+label32:
+	CMP $2, R2
+	BLE label33
+	ADD $8, R15, R16
+	VLD1 (R16), V30.S[2]
+label33:
+	WORD $0x4e3ed6b5 // fadd v21, v21, v30
+	WORD $0x4e3ed6f7 // fadd v23, v23, v30
+	WORD $0x4e3ed739 // fadd v25, v25, v30
+	WORD $0x4e3ed77b // fadd v27, v27, v30
+	WORD $0x4e3ed7bd // fadd v29, v29, v30
+label31:
+	MOVBU Mix_Adds(R0), R14
+	CBZ R14, label34
+	MOVD Mix_AddendOffset(R0), R15
+	ADD R15, R13, R16
+	FMOVS 0(R16), F30
+	CMP $1, R2
+	BLE label36
+	ADD $4, R16, R17
+	VLD1 (R17), V30.S[1]
+label36:
+	CMP $2, R2
+	BLE label37
+	ADD $8, R16, R17
+	VLD1 (R17), V30.S[2]
+label37:
+	WORD $0x4e3ed6b5 // fadd v21, v21, v30
+	ADD R4, R16
+	MOVD Mix_Outputs(R0), R17
+	CMP $1, R17
+	BEQ label35
+	FMOVS 0(R16), F30
+	CMP $1, R2
+	BLE label38
+	ADD $4, R16, R19
+	VLD1 (R19), V30.S[1]
+label38:
+	CMP $2, R2
+	BLE label39
+	ADD $8, R16, R19
+	VLD1 (R19), V30.S[2]
+label39:
+	WORD $0x4e3ed6f7 // fadd v23, v23, v30
+	ADD R4, R16
+	MOVD Mix_Outputs(R0), R17
+	CMP $2, R17
+	BEQ label35
+	FMOVS 0(R16), F30
+	CMP $1, R2
+	BLE label40
+	ADD $4, R16, R19
+	VLD1 (R19), V30.S[1]
+label40:
+	CMP $2, R2
+	BLE label41
+	ADD $8, R16, R19
+	VLD1 (R19), V30.S[2]
+label41:
+	WORD $0x4e3ed739 // fadd v25, v25, v30
+	ADD R4, R16
+	MOVD Mix_Outputs(R0), R17
+	CMP $3, R17
+	BEQ label35
+	FMOVS 0(R16), F30
+	CMP $1, R2
+	BLE label42
+	ADD $4, R16, R19
+	VLD1 (R19), V30.S[1]
+label42:
+	CMP $2, R2
+	BLE label43
+	ADD $8, R16, R19
+	VLD1 (R19), V30.S[2]
+label43:
+	WORD $0x4e3ed77b // fadd v27, v27, v30
+	ADD R4, R16
+	MOVD Mix_Outputs(R0), R17
+	CMP $4, R17
+	BEQ label35
+	FMOVS 0(R16), F30
+	CMP $1, R2
+	BLE label44
+	ADD $4, R16, R19
+	VLD1 (R19), V30.S[1]
+label44:
+	CMP $2, R2
+	BLE label45
+	ADD $8, R16, R19
+	VLD1 (R19), V30.S[2]
+label45:
+	WORD $0x4e3ed7bd // fadd v29, v29, v30
+	ADD R4, R16
+label35:
+label34:
+	MOVBU Mix_Clamped(R0), R14
+	CBZ R14, label46
+	WORD $0x4e28f6b5 // fmax v21, v21, v8
+	WORD $0x4ea9f6b5 // fmin v21, v21, v9
+	WORD $0x4e28f6f7 // fmax v23, v23, v8
+	WORD $0x4ea9f6f7 // fmin v23, v23, v9
+	WORD $0x4e28f739 // fmax v25, v25, v8
+	WORD $0x4ea9f739 // fmin v25, v25, v9
+	WORD $0x4e28f77b // fmax v27, v27, v8
+	WORD $0x4ea9f77b // fmin v27, v27, v9
+	WORD $0x4e28f7bd // fmax v29, v29, v8
+	WORD $0x4ea9f7bd // fmin v29, v29, v9
+label46:
+	FMOVS F21, 0(R13)
+	CMP $1, R2
+	BLE label48
+	ADD $4, R13, R14
+	VST1 V21.S[1], (R14)
+label48:
+	CMP $2, R2
+	BLE label49
+	ADD $8, R13, R14
+	VST1 V21.S[2], (R14)
+label49:
+	ADD R4, R13
+	MOVD Mix_Outputs(R0), R14
+	CMP $1, R14
+	BEQ label47
+	FMOVS F23, 0(R13)
+	CMP $1, R2
+	BLE label50
+	ADD $4, R13, R15
+	VST1 V23.S[1], (R15)
+label50:
+	CMP $2, R2
+	BLE label51
+	ADD $8, R13, R15
+	VST1 V23.S[2], (R15)
+label51:
+	ADD R4, R13
+	MOVD Mix_Outputs(R0), R14
+	CMP $2, R14
+	BEQ label47
+	FMOVS F25, 0(R13)
+	CMP $1, R2
+	BLE label52
+	ADD $4, R13, R15
+	VST1 V25.S[1], (R15)
+label52:
+	CMP $2, R2
+	BLE label53
+	ADD $8, R13, R15
+	VST1 V25.S[2], (R15)
+label53:
+	ADD R4, R13
+	MOVD Mix_Outputs(R0), R14
+	CMP $3, R14
+	BEQ label47
+	FMOVS F27, 0(R13)
+	CMP $1, R2
+	BLE label54
+	ADD $4, R13, R15
+	VST1 V27.S[1], (R15)
+label54:
+	CMP $2, R2
+	BLE label55
+	ADD $8, R13, R15
+	VST1 V27.S[2], (R15)
+label55:
+	ADD R4, R13
+	MOVD Mix_Outputs(R0), R14
+	CMP $4, R14
+	BEQ label47
+	FMOVS F29, 0(R13)
+	CMP $1, R2
+	BLE label56
+	ADD $4, R13, R15
+	VST1 V29.S[1], (R15)
+label56:
+	CMP $2, R2
+	BLE label57
+	ADD $8, R13, R15
+	VST1 V29.S[2], (R15)
+label57:
+	ADD R4, R13
+label47:
+label12:
+	MOVD Mix_InStep(R0), R12
+	ADD R12, R5
+	ADD R12, R6
+	ADD R12, R7
+	ADD R12, R8
+	ADD R12, R9
+	ADD R12, R10
+	MOVD Mix_OutStep(R0), R13
+	ADD R13, R3
+	SUB $1, R11
+	CBNZ R11, label1
 label2:
 	RET
 

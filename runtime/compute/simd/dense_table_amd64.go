@@ -140,11 +140,14 @@ func init() {
 	overlaps[AVX2][GroupSum][3][2][7] = overlapGroupSum3By2x7F32AVX2
 	overlaps[AVX2][GroupSum][3][2][8] = overlapGroupSum3By2x8F32AVX2
 	mixes[AVX2][FromImage][2] = mixFromImage2F32AVX2
-	mixes[AVX2][FromImage][4] = mixFromImage4F32AVX2
 	mixes[AVX2][FromFilter][2] = mixFromFilter2F32AVX2
 	mixes[AVX2][FromProducts][2] = mixFromProducts2F32AVX2
-	mixes[AVX2][FromProducts][4] = mixFromProducts4F32AVX2
+	mixes[AVX2][FromImage][4] = mixFromImage4F32AVX2
 	mixes[AVX2][FromFilter][4] = mixFromFilter4F32AVX2
+	mixes[AVX2][FromProducts][4] = mixFromProducts4F32AVX2
+	mixes[AVX2][FromImage][5] = mixFromImage5F32AVX2
+	mixes[AVX2][FromFilter][5] = mixFromFilter5F32AVX2
+	mixes[AVX2][FromProducts][5] = mixFromProducts5F32AVX2
 	denseF32[AVX512] = &Dense[float32]{
 		Lanes: 16, Vectors: 4, Pack: packF32AVX512, Dots: dotsF32AVX512, AddRows: addRowsF32AVX512,
 		tiles: [TileRows][]func(*Tiles){
@@ -282,9 +285,12 @@ func init() {
 	overlaps[AVX512][GroupSum][3][2][7] = overlapGroupSum3By2x7F32AVX512
 	overlaps[AVX512][GroupSum][3][2][8] = overlapGroupSum3By2x8F32AVX512
 	mixes[AVX512][FromImage][2] = mixFromImage2F32AVX512
-	mixes[AVX512][FromImage][4] = mixFromImage4F32AVX512
 	mixes[AVX512][FromFilter][2] = mixFromFilter2F32AVX512
 	mixes[AVX512][FromProducts][2] = mixFromProducts2F32AVX512
-	mixes[AVX512][FromProducts][4] = mixFromProducts4F32AVX512
+	mixes[AVX512][FromImage][4] = mixFromImage4F32AVX512
 	mixes[AVX512][FromFilter][4] = mixFromFilter4F32AVX512
+	mixes[AVX512][FromProducts][4] = mixFromProducts4F32AVX512
+	mixes[AVX512][FromImage][5] = mixFromImage5F32AVX512
+	mixes[AVX512][FromFilter][5] = mixFromFilter5F32AVX512
+	mixes[AVX512][FromProducts][5] = mixFromProducts5F32AVX512
 }

@@ -170,7 +170,7 @@ func (f *fenced) windows(channels int) {
 func (f *fenced) transforms(length int) {
 	const runs = 2
 	for stage := range numStages {
-		for _, tile := range []int{2, MaxTile} {
+		for _, tile := range []int{2, 4, TwoTapTile} {
 			matrix, row := MixMatrix(stage, tile), uintptr(4*length)
 			m := Mix{
 				Count: runs, Length: length, InStep: row, OutStride: row, OutStep: uintptr(len(matrix)) * row, Outputs: tile,

@@ -1,26 +1,29 @@
 package simd
 
-// Stage is one of the transforms of Winograd's convolution with three taps (Lavin and Gray, 2015), along one
-// dimension. For a tile of n outputs, each maps its rows to or from n+2 points.
+// Stage is one of the transforms of Winograd's convolution (Lavin and Gray, 2015), along one dimension. Each maps its
+// rows to or from some points. Tiles of 2 and 4 outputs are for three taps, and those of TwoTapTile for two.
 type Stage int
 
 const (
-	// FromImage maps n+2 inputs to the points.
+	// FromImage maps as many inputs to the points.
 	FromImage Stage = iota
-	// FromFilter maps 3 weights to the points.
+	// FromFilter maps the weights to the points.
 	FromFilter
-	// FromProducts maps the products at the points to n outputs, and has an epilogue.
+	// FromProducts maps the products at the points to the outputs, and has an epilogue.
 	FromProducts
 	numStages
 )
 
-// MaxTile is the larger of the two sizes of tile. The other is 2.
-const MaxTile = 4
+// TwoTapTile is the largest size of a tile.
+const TwoTapTile = 5
+
+// MixPoints returns how many points a tile has.
+func MixPoints(tile int) int { return len(finitePoints[tile]) + 1 }
 
 // MixUnit divides the Length of every Mix.
 const MixUnit = 4
 
-var mixes [numLevels][numStages][MaxTile + 1]func(*Mix)
+var mixes [numLevels][numStages][TwoTapTile + 1]func(*Mix)
 
 // Mixer returns the routine for a transform of float32.
 func Mixer(stage Stage, tile int) func(*Mix) {
@@ -31,9 +34,11 @@ func Mixer(stage Stage, tile int) func(*Mix) {
 	return func(m *Mix) { mixGo(m, matrix, stage == FromProducts) }
 }
 
-// finitePoints holds the interpolation points for each size of tile, without the last, which is infinity. Those for
-// tiles of 4 have few bits, and keep the rounding errors close to the least possible.
-var finitePoints = [MaxTile + 1][]float64{2: {0, 1, -1}, 4: {0, 0.625, -0.625, 1.5, -1.5}}
+// finitePoints holds the interpolation points for each size of tile, without the last, which is infinity. They have
+// few bits, and keep the rounding errors close to the least possible.
+var finitePoints = [...][]float64{
+	2: {0, 1, -1}, 4: {0, 0.625, -0.625, 1.5, -1.5}, TwoTapTile: {0, 0.625, -0.625, 1.5, -1.5},
+}
 
 // MixMatrix returns for each result of a transform the factors of its inputs.
 func MixMatrix(stage Stage, tile int) [][]float32 {
@@ -50,11 +55,12 @@ func MixMatrix(stage Stage, tile int) [][]float32 {
 		}
 		return row
 	}
-	matrix := make([][]float32, tile+2)
+	matrix := make([][]float32, MixPoints(tile))
+	taps := len(matrix) + 1 - tile
 	for i := range matrix {
 		roots, value := polynomialWithout(points, i)
 		matrix[i] = [...][]float32{
-			FromImage: roots, FromFilter: powers(i, 3, 1/value), FromProducts: powers(i, tile, 1),
+			FromImage: roots, FromFilter: powers(i, taps, 1/value), FromProducts: powers(i, tile, 1),
 		}[stage]
 	}
 	if stage != FromProducts {

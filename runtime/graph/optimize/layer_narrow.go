@@ -24,8 +24,13 @@ const (
 	minAlikeFeatures = 256
 )
 
-// winogradGains has, by the side of its tiles, about how many times faster Winograd's algorithm is than the plain one.
-var winogradGains = [simd.MaxTile + 1]float64{2: 1.5, 4: 2.25}
+// winogradGain returns about how many times faster the layer is with Winograd's algorithm, or zero if it has none.
+func (l *layerMatch) winogradGain() float64 {
+	if l.conv.Taps == [2]int{3, 3} {
+		return map[int]float64{2: 1.5, 4: 2.25}[l.winogradTile]
+	}
+	return map[int]float64{2: 1.25, 4: 1.6, simd.TwoTapTile: 1.25}[l.winogradTile]
+}
 
 // rawNodes marks the nodes whose values may still have the units of the body's arguments.
 func rawNodes(body *graph.Body) []bool {
@@ -69,7 +74,7 @@ func (l *layerMatch) suits(tiles *simd.Narrow) bool {
 		fillsWords := l.moreParts == nil || l.parts.Unit%tiles.Left.PerWord() == 0
 		return fillsWords && depth*channels >= narrowOverhead*(depth+channels)
 	}
-	return l.conv.SuitsNarrow(tiles) && tiles.Gain() > winogradGains[l.winogradTile]
+	return l.conv.SuitsNarrow(tiles) && tiles.Gain() > l.winogradGain()
 }
 
 // multipliesRows reports whether the layer is a plain matrix product.

@@ -2,7 +2,10 @@
 // Package simd derives the same matrices from the points, and its tests compare the two.
 package winograd
 
-import "fmt"
+import (
+	"fmt"
+	"math"
+)
 
 // None is the Base of a step that adds to nothing.
 const None = -1
@@ -41,13 +44,17 @@ func (p *Program) outputPair(even int, factor float64, odd int) {
 	p.output(p.add(even, factor, odd), p.add(even, -factor, odd))
 }
 
-// The points for tiles of 4 are 0, ±a, ±b and infinity. Those for tiles of 2 are 0, ±1 and infinity.
+// The points for tiles of 4 and 5 are 0, ±a, ±b and infinity. Those for tiles of 2 are 0, ±1 and infinity.
 const a, b = 0.625, 1.5
 
 // Programs returns every transform.
 func Programs() []*Program {
-	return []*Program{image2(), image4(), filter(2, -1, [2]float64{1, 2}), products2(), products4(),
-		filter(4, a*a*b*b, [2]float64{a, 2 * a * a * (a*a - b*b)}, [2]float64{b, 2 * b * b * (b*b - a*a)})}
+	ofA, ofB := [2]float64{a, 2 * a * a * (a*a - b*b)}, [2]float64{b, 2 * b * b * (b*b - a*a)}
+	return []*Program{
+		image2(), filter(2, 3, -1, [2]float64{1, 2}), products2(),
+		sixPointImage(4), filter(4, 3, a*a*b*b, ofA, ofB), sixPointProducts(4),
+		sixPointImage(5), filter(5, 2, a*a*b*b, ofA, ofB), sixPointProducts(5),
+	}
 }
 
 func image2() *Program {
@@ -58,8 +65,8 @@ func image2() *Program {
 	return p
 }
 
-func image4() *Program {
-	p := &Program{Stage: "FromImage", Tile: 4, Inputs: 6}
+func sixPointImage(tile int) *Program {
+	p := &Program{Stage: "FromImage", Tile: tile, Inputs: 6}
 	end := func(first int) int { return p.add(p.add(first+4, -(a*a+b*b), first+2), a*a*b*b, first) }
 	p.output(end(0))
 	p.outputPair(p.add(4, -b*b, 2), a, p.add(3, -b*b, 1))
@@ -69,14 +76,18 @@ func image4() *Program {
 }
 
 // filter takes the divisor for the point zero, and each positive point with its divisor.
-func filter(tile int, zeroDivisor float64, points ...[2]float64) *Program {
-	p := &Program{Stage: "FromFilter", Tile: tile, Inputs: 3}
+func filter(tile, taps int, zeroDivisor float64, points ...[2]float64) *Program {
+	p := &Program{Stage: "FromFilter", Tile: tile, Inputs: taps}
 	p.output(p.add(None, 1/zeroDivisor, 0))
 	for _, point := range points {
 		x, divisor := point[0], point[1]
-		p.outputPair(p.add(p.add(None, 1/divisor, 0), x*x/divisor, 2), x/divisor, 1)
+		even := p.add(None, 1/divisor, 0)
+		if taps > 2 {
+			even = p.add(even, x*x/divisor, 2)
+		}
+		p.outputPair(even, x/divisor, 1)
 	}
-	p.output(2)
+	p.output(taps - 1)
 	return p
 }
 
@@ -86,14 +97,20 @@ func products2() *Program {
 	return p
 }
 
-func products4() *Program {
-	p := &Program{Stage: "FromProducts", Tile: 4, Inputs: 6}
-	sumA, differenceA, sumB, differenceB := p.add(1, 1, 2), p.add(1, -1, 2), p.add(3, 1, 4), p.add(3, -1, 4)
-	p.output(
-		p.add(p.add(0, 1, sumA), 1, sumB),
-		p.add(p.add(None, a, differenceA), b, differenceB),
-		p.add(p.add(None, a*a, sumA), b*b, sumB),
-		p.add(p.add(5, a*a*a, differenceA), b*b*b, differenceB),
-	)
+func sixPointProducts(tile int) *Program {
+	p := &Program{Stage: "FromProducts", Tile: tile, Inputs: 6}
+	// Even powers take the sum of a point and its negative, and odd ones the difference.
+	ofA, ofB := [2]int{p.add(1, 1, 2), p.add(1, -1, 2)}, [2]int{p.add(3, 1, 4), p.add(3, -1, 4)}
+	for power := range tile {
+		base := None
+		switch power {
+		case 0:
+			base = 0
+		case tile - 1:
+			base = 5
+		}
+		base = p.add(base, math.Pow(a, float64(power)), ofA[power%2])
+		p.output(p.add(base, math.Pow(b, float64(power)), ofB[power%2]))
+	}
 	return p
 }
