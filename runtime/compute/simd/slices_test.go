@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/base/tensor"
 )
 
@@ -368,5 +369,41 @@ func BenchmarkSliceFunctions(b *testing.B) {
 				routine(dst, x)
 			}
 		})
+	}
+}
+
+// A rare value ends the short formula for the rest of a slice, so its place decides which formula the others meet.
+func checkSameAfterRareValue[T tensor.Float](t *testing.T) {
+	for _, change := range []func(T) T{
+		func(x T) T { return x }, func(x T) T { return max(x, -x) }, func(x T) T { return max(x, -x) / 2048 },
+	} {
+		x := slicex.Map(usualValues[T]()[len(edgeValues):], func(x T) T { return change(x / 32) })
+		alone, after := make([]T, len(x)), make([]T, len(x))
+		withRare := append([]T{T(math.NaN())}, x[1:]...)
+		ForEachLevel(func(level Level) {
+			for name := range ulpBounds {
+				routineNamed(Floats[T](), name)(alone, x)
+				routineNamed(Floats[T](), name)(after, withRare)
+				if !slices.EqualFunc(alone[1:], after[1:], func(a, b T) bool { return a == b || a != a && b != b }) {
+					t.Errorf("%s at level %v gives other %T values after a NaN", name, level, x[0])
+				}
+			}
+		})
+	}
+}
+
+func TestResultsDoNotDependOnTheirNeighbours(t *testing.T) {
+	checkSameAfterRareValue[float32](t)
+	checkSameAfterRareValue[float64](t)
+}
+
+func TestARareValueIsSeenInAnyPlace(t *testing.T) {
+	for _, rare := range edgeValues {
+		for _, place := range []int{0, 7, 19, 31, 47, 63, 100} {
+			singles, doubles := slices.Repeat([]float32{1.5}, 130), slices.Repeat([]float64{1.5}, 130)
+			singles[place], doubles[place] = float32(rare), rare
+			checkAccuracy(t, singles, 0)
+			checkAccuracy(t, doubles, 2)
+		}
 	}
 }

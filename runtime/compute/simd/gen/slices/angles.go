@@ -143,6 +143,9 @@ func (e *formula) acos(x value) value {
 
 // halfExp is exp(x)/2 for x that is not negative, also where exp(x) alone would overflow.
 func (e *formula) halfExp(x value) value {
+	if e.presumesSize(x, e.expNormal()) {
+		return e.mul(e.normalExp(x), e.number(0.5))
+	}
 	x = e.atMost(x, e.number(e.expHigh()+1))
 	n, biased := e.twos(x, 2*e.exponentBias())
 	return e.scale(e.mul(e.polynomial(e.rest(x, n), e.expTerms()...), e.number(0.5)), n, biased)
@@ -157,6 +160,9 @@ func (e *formula) sinh(x value) value {
 	size := e.abs(x)
 	grown := e.expm1Near(e.atMost(size, e.number(saturation)))
 	near := e.mul(e.add(grown, e.div(grown, e.add(grown, e.number(1)))), e.number(0.5))
+	if e.presumesSize(x, saturation) {
+		return e.or(near, e.signOf(x))
+	}
 	return e.or(e.where(size, isa.GT, e.number(saturation), e.halfExp(size), near), e.signOf(x))
 }
 

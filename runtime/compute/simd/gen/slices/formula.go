@@ -17,6 +17,8 @@ type target struct {
 	// wideInts means that lanes of 8 bytes are worth using for narrower integers, and multipliesLongs that one
 	// instruction multiplies their integers.
 	wideInts, multipliesLongs bool
+	// estimatesRoots means that refining an estimate of 1/sqrt(x) is faster than computing it.
+	estimatesRoots bool
 }
 
 // pick returns whichever of two things suits the element type.
@@ -48,7 +50,8 @@ const (
 	opMin
 	opMax
 	opSqrt
-	opRound // The immediate is a rounding.
+	opInverseRoot // It has 11 bits or more.
+	opRound       // The immediate is a rounding.
 	opFMA
 	opScale
 	opWhere // The immediate is an isa.Predicate.
@@ -98,11 +101,18 @@ type formula struct {
 	results []value
 	// rough is set if lanes of float64 hold a result that is then rounded to float32, so that nine digits are enough.
 	rough bool
+	// hopeful is set if the formula may presume usual values. Doubts have a sign bit in the lanes where it is wrong.
+	hopeful bool
+	doubts  []value
 }
 
 // record runs build on that many inputs.
 func record(t target, inputs int, build func(e *formula, in []value) []value) *formula {
-	e, in := &formula{target: t}, make([]value, inputs)
+	return (&formula{target: t}).record(inputs, build)
+}
+
+func (e *formula) record(inputs int, build func(e *formula, in []value) []value) *formula {
+	in := make([]value, inputs)
 	for i := range in {
 		in[i] = e.node(opInput, 0)
 	}

@@ -68,7 +68,21 @@ func (e *formula) scale(x, n, biased value) value {
 func (e *formula) expLow() float64  { return pick(e.target, -104.0, -746) }
 func (e *formula) expHigh() float64 { return pick(e.target, 89.0, 710) }
 
-func (e *formula) exp(x value) value { return e.expBelowHigh(e.atMost(x, e.number(e.expHigh()))) }
+// expNormal is the size of x up to which exp(x) is a normal number.
+func (e *formula) expNormal() float64 { return pick(e.target, 87.0, 708) }
+
+func (e *formula) exp(x value) value {
+	if e.presumesSize(x, e.expNormal()) {
+		return e.normalExp(x)
+	}
+	return e.expBelowHigh(e.atMost(x, e.number(e.expHigh())))
+}
+
+// normalExp is exp where the result is a normal number.
+func (e *formula) normalExp(x value) value {
+	n, biased := e.twos(x, e.exponentBias())
+	return e.mul(e.polynomial(e.rest(x, n), e.expTerms()...), e.shiftLeft(biased, e.mantissaBits()))
+}
 
 func (e *formula) expBelowHigh(x value) value {
 	x = e.atLeast(x, e.number(e.expLow()))
@@ -85,9 +99,7 @@ func (e *formula) expBelowHigh(x value) value {
 
 // share is exp(x - greatest), where x is not above greatest. As in TensorFlow, it is zero far below the normal numbers.
 func (e *formula) share(x, greatest value) value {
-	x = e.atLeast(e.sub(x, greatest), e.number(-float64(e.exponentBias())*math.Ln2))
-	n, biased := e.twos(x, e.exponentBias())
-	return e.mul(e.polynomial(e.rest(x, n), e.expTerms()...), e.shiftLeft(biased, e.mantissaBits()))
+	return e.normalExp(e.atLeast(e.sub(x, greatest), e.number(-float64(e.exponentBias())*math.Ln2)))
 }
 
 // saturation is an argument beyond which adding 1 to exp(x), or exp(-x) to 1, has no effect.
@@ -103,6 +115,9 @@ func (e *formula) expm1Near(x value) value {
 }
 
 func (e *formula) expm1(x value) value {
+	if e.presumesSize(x, saturation) {
+		return e.or(e.expm1Near(x), e.signOf(x))
+	}
 	near := e.or(e.expm1Near(e.within(x, -saturation, saturation)), e.signOf(x))
 	far := e.exp(e.atLeast(x, e.number(0)))
 	return e.where(x, isa.GT, e.number(saturation), far, near)
@@ -127,7 +142,13 @@ func (e *formula) tanh(x value) value {
 }
 
 // decay is exp(-|x|).
-func (e *formula) decay(x value) value { return e.expBelowHigh(e.or(x, e.bits(e.signMask()))) }
+func (e *formula) decay(x value) value {
+	negative := e.or(x, e.bits(e.signMask()))
+	if e.presumesSize(x, e.expNormal()) {
+		return e.normalExp(negative)
+	}
+	return e.expBelowHigh(negative)
+}
 
 func (e *formula) sigmoid(x value) value {
 	decay, one := e.decay(x), e.number(1)
@@ -180,15 +201,39 @@ func (e *formula) logEdges(x, logarithm value) value {
 
 func (e *formula) log(x value) value {
 	const boost = 64
+	if e.presumesPositive(x) {
+		return e.logNormal(x, e.number(0))
+	}
 	offset := e.where(x, isa.LT, e.bits(1<<e.mantissaBits()), e.number(-boost), e.number(0))
 	return e.logEdges(x, e.logNormal(e.mul(x, e.twoTo(e.neg(offset))), offset))
 }
 
 func (e *formula) log1p(x value) value {
 	sum := e.add(x, e.number(1))
+	isUsual := e.presumesPositive(sum)
 	logarithm := e.logNormal(sum, e.number(0))
 	lost := e.sub(x, e.sub(sum, e.number(1)))
-	return e.or(e.logEdges(sum, e.add(logarithm, e.div(lost, sum))), e.signOf(x))
+	logarithm = e.add(logarithm, e.div(lost, sum))
+	if !isUsual {
+		logarithm = e.logEdges(sum, logarithm)
+	}
+	return e.or(logarithm, e.signOf(x))
+}
+
+// rsqrt refines an estimate by the series of (1-gap)^-0.5, with a gap that is nearly exact.
+func (e *formula) rsqrt(x value) value {
+	if !e.estimatesRoots {
+		return e.div(e.number(1), e.sqrt(x))
+	}
+	estimate := e.node(opInverseRoot, 0, x)
+	root, negated := e.mul(x, estimate), e.neg(estimate)
+	gap := e.fma(e.fma(x, negated, root), estimate, e.fma(root, negated, e.number(1)))
+	refined := e.fma(e.mul(estimate, gap), e.polynomial(gap, 0.5, 0.375), estimate)
+	if e.presumesPositive(x) {
+		return refined
+	}
+	plain := e.div(e.number(1), e.sqrt(x))
+	return e.where(x, isa.LT, e.bits(1<<e.mantissaBits()), plain, e.where(x, isa.LT, e.number(math.Inf(1)), refined, plain))
 }
 
 // sign keeps a NaN.

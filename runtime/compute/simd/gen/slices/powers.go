@@ -10,15 +10,23 @@ import (
 func (e *formula) widePow(x, y value) value {
 	const beyondFloat32 = 200
 	e.rough = true
+	if e.presumesPositive(x) {
+		exponent := e.mul(y, e.logNormal(x, e.number(0)))
+		e.presumesSize(exponent, beyondFloat32)
+		return e.roughExp(exponent)
+	}
 	size := e.abs(x)
 	logarithm := e.where(size, isa.LT, e.number(math.Inf(1)), e.logNormal(size, e.number(0)), size)
 	logarithm = e.where(size, isa.EQ, e.number(0), e.number(math.Inf(-1)), logarithm)
 	exponent := e.where(size, isa.EQ, e.number(1), e.number(0), e.unlessZero(y, e.mul(y, logarithm)))
-	exponent = e.within(exponent, -beyondFloat32, beyondFloat32)
-	n, biased := e.twos(exponent, e.exponentBias())
-	rest := e.fma(n, e.number(-math.Ln2), exponent)
-	power := e.mul(e.polynomial(rest, e.expTerms()...), e.shiftLeft(biased, e.mantissaBits()))
-	return e.signedPower(x, y, power)
+	return e.signedPower(x, y, e.roughExp(e.within(exponent, -beyondFloat32, beyondFloat32)))
+}
+
+// roughExp is normalExp with fewer digits of ln(2).
+func (e *formula) roughExp(x value) value {
+	n, biased := e.twos(x, e.exponentBias())
+	rest := e.fma(n, e.number(-math.Ln2), x)
+	return e.mul(e.polynomial(rest, e.expTerms()...), e.shiftLeft(biased, e.mantissaBits()))
 }
 
 // signedPower is x to the y, given that power of the size of x.
@@ -37,6 +45,9 @@ func (e *formula) pow(x, y value) value {
 	exponent := e.mul(y, logarithm)
 	lost := e.fma(y, logLost, e.fma(y, logarithm, e.neg(exponent)))
 	power := e.expOfTwoParts(e.nanBeyond(exponent, maxGrowth), lost)
+	if e.presumesPositive(x) {
+		return power
+	}
 	normal := e.where(size, isa.GE, e.bits(1<<e.mantissaBits()), power, e.nan())
 	return e.signedPower(x, y, e.where(size, isa.LT, e.number(math.Inf(1)), normal, e.nan()))
 }

@@ -104,26 +104,33 @@ type layout struct {
 	width, totals int
 }
 
+// inputParts counts the inputs of the routine's formula.
+func (r routine) inputParts() (parts int) {
+	for _, f := range r.in {
+		parts += f.parts()
+	}
+	return parts
+}
+
+// widths returns how many vectors a loop may take at a time, best first.
+func (r routine) widths() []int {
+	switch {
+	case r.converts():
+		return []int{2, 1}
+	case len(r.in) > 1 || r.fold != nil: // A scalar's step is scaled by a shift, and totals are folded in pairs.
+		return []int{4, 2, 1}
+	}
+	return []int{4, 3, 2, 1}
+}
+
 // layoutFor picks the widest loop that needs no more than the given registers.
 func (r routine) layoutFor(t target, registers int) layout {
-	inputs := 0
-	for _, f := range r.in {
-		inputs += f.parts()
-	}
+	inputs := r.inputParts()
 	l := layout{formula: record(t, inputs, r.build)}
 	if r.fold != nil {
 		l.folding = record(t, 2, func(e *formula, in []value) []value { return []value{r.fold(e, in[0], in[1])} })
 	}
-	widths := []int{4, 3, 2, 1}
-	// The width must be a power of two if an operand may be a scalar, whose step is scaled by a shift, or if there are
-	// totals, which are folded in pairs.
-	if len(r.in) > 1 || r.fold != nil {
-		widths = []int{4, 2, 1}
-	}
-	if r.converts() {
-		widths = []int{2, 1}
-	}
-	for _, l.width = range widths {
+	for _, l.width = range r.widths() {
 		if r.fold != nil {
 			l.totals = l.width
 		}

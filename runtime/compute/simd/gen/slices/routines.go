@@ -85,7 +85,7 @@ func floatRoutines(t target) []routine {
 	one := func(name string, build func(*formula, value) value) routine { return unary(name, f, f, build) }
 	return []routine{
 		one("Neg", of.neg), one("Abs", of.abs), one("Square", of.square), one("Sqrt", of.sqrt),
-		one("Rsqrt", func(e *formula, x value) value { return e.div(e.number(1), e.sqrt(x)) }),
+		one("Rsqrt", of.rsqrt),
 		one("Reciprocal", func(e *formula, x value) value { return e.div(e.number(1), x) }),
 		one("Floor", rounded(down)), one("Ceil", rounded(up)), one("Round", rounded(toEven)),
 		one("Truncate", rounded(toZero)), one("Sign", of.sign),

@@ -45,7 +45,7 @@ func writeX86() {
 }
 
 func x86Target(t isa.Target) target {
-	return target{size: t.Size, scales: t.Is512(), wideInts: true, multipliesLongs: t.Is512()}
+	return target{size: t.Size, scales: t.Is512(), wideInts: true, multipliesLongs: t.Is512(), estimatesRoots: t.Size == 4}
 }
 
 // vector is a physical or a virtual register.
@@ -144,6 +144,10 @@ func (x x86Emitter) instruction(dst vector, s step[vector]) {
 		isa.Pick(t, VRNDSCALEPS, VRNDSCALEPD)(U8(s.immediate|noException), s.in[0], dst)
 	case s.operation == opRound:
 		isa.Pick(t, VROUNDPS, VROUNDPD)(U8(s.immediate|noException), s.in[0], dst)
+	case s.operation == opInverseRoot && t.Is512():
+		VRSQRT14PS(s.in[0], dst)
+	case s.operation == opInverseRoot:
+		VRSQRTPS(s.in[0], dst)
 	case s.operation == opPickLanes:
 		[...]func(...Op){VUNPCKLPD, VUNPCKHPD}[s.immediate](s.in[1], s.in[0], dst)
 	case s.operation == opPickBlocks && t.Is512():

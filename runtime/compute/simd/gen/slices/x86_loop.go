@@ -93,6 +93,11 @@ func emitX86(t isa.Target, r routine) {
 	for range l.totals {
 		l.sums = append(l.sums, t.SplatBits(r.identity))
 	}
+	if hopeful, ok := r.hopefulLayout(x86Target(t), t.Registers); ok && !r.converts() {
+		first := l
+		first.layout = hopeful
+		first.hopefulBundles()
+	}
 	l.wholeBundles()
 	if !r.converts() {
 		l.tail()
@@ -128,6 +133,48 @@ func (l *x86Loop) spareVectors() reg.Register {
 	LEAQ(AllocLocal((len(l.in)*l.in[0].parts()+1)*l.Bytes).Offset(l.Bytes), spare)
 	ANDQ(I8(-l.Bytes), spare)
 	return spare
+}
+
+// hopefulBundles is wholeBundles up to the first bundle about which the formula has doubts.
+func (l *x86Loop) hopefulBundles() {
+	count := U8(l.width * l.Lanes())
+	CMPQ(l.left, count)
+	JLT(LabelRef("tail"))
+	Label("hopeful")
+	var in [][]vector
+	var ahead []reg.Register
+	for _, s := range l.inputs {
+		ahead = append(ahead, GP64())
+		MOVQ(s.at, ahead[len(ahead)-1])
+		s.at = ahead[len(ahead)-1]
+		in = append(in, l.read(s)...)
+	}
+	values := l.apply(l.formula, in...)
+	l.jumpIfAnySign(values[len(values)-l.width:], "unusual")
+	l.write(values)
+	for i, s := range l.inputs {
+		MOVQ(ahead[i], s.at)
+	}
+	SUBQ(count, l.left)
+	CMPQ(l.left, count)
+	JGE(LabelRef("hopeful"))
+	Label("unusual")
+	l.vectors.freeAll()
+}
+
+// jumpIfAnySign overwrites the first vector.
+func (l *x86Loop) jumpIfAnySign(vectors []vector, label string) {
+	for _, other := range vectors[1:] {
+		VORPS(other, vectors[0], vectors[0])
+	}
+	if l.Is512() {
+		signs := K()
+		isa.Pick(l.Target, VPMOVD2M, VPMOVQ2M)(vectors[0], signs)
+		KORTESTW(signs, signs)
+	} else {
+		isa.Pick(l.Target, VTESTPS, VTESTPD)(vectors[0], vectors[0])
+	}
+	JNE(LabelRef(label))
 }
 
 // wholeBundles takes the layout's width of vectors at a time.

@@ -1,0 +1,44 @@
+package main
+
+import "math"
+
+// Much of a function's work is for arguments that are rare: zeros, denormals, infinities, and those that overflow.
+// A routine first runs a hopeful formula without that work, until a vector has such a lane. The full formula does the
+// rest. Both give the same bits.
+
+// presumesPositive reports whether the formula may take x to be a positive, normal and finite number.
+func (e *formula) presumesPositive(x value) bool {
+	if e.hopeful {
+		least, greatest := e.bits(1<<e.mantissaBits()), e.bits(e.bitsOf(math.Inf(1))-1)
+		e.doubt(e.or(e.subInts(x, least), e.subInts(greatest, x)))
+	}
+	return e.hopeful
+}
+
+// presumesSize reports whether the formula may take x to lie from -limit to limit.
+func (e *formula) presumesSize(x value, limit float64) bool {
+	if e.hopeful {
+		e.doubt(e.subInts(e.number(limit), e.abs(x)))
+	}
+	return e.hopeful
+}
+
+func (e *formula) doubt(signs value) {
+	for _, earlier := range e.doubts {
+		signs = e.or(signs, earlier)
+	}
+	e.doubts = []value{signs}
+}
+
+// hopefulLayout returns a layout whose formula has its doubts as a last result. It reports false if there are none.
+func (r routine) hopefulLayout(t target, registers int) (layout, bool) {
+	inputs := r.inputParts()
+	e := (&formula{target: t, hopeful: true}).record(inputs, r.build)
+	e.results = append(e.results, e.doubts...)
+	for _, width := range r.widths() {
+		if e.doubts != nil && r.fold == nil && e.registersFor(inputs, width) <= registers {
+			return layout{formula: e, width: width}, true
+		}
+	}
+	return layout{}, false
+}
