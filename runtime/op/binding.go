@@ -10,7 +10,7 @@ import (
 	"libtfgo/runtime/base/tensor"
 )
 
-// Binding is how a kernel that compiles builds in the inputs that never change, such as its weights.
+// Binding is how a kernel that compiles or packs builds in the inputs that never change, such as its weights.
 type Binding struct {
 	// Identity is that of the op's attributes.
 	Identity func() Identity

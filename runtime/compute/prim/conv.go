@@ -107,6 +107,13 @@ func (c *Conv[T]) patchMultiplier(product Product[T]) *multiplier[T] {
 	return m
 }
 
+// sharesPatches reports whether one table has all the patches of a block, and can be moved on from group to group. Its
+// entries for padding then move along zeroRun.
+func (m *multiplier[T]) sharesPatches() bool {
+	return m.patches.image != nil && m.Narrow == nil && m.patches.Channels*bytesOf[T]() <= maxSliceBytes &&
+		m.sliceAfter(m.sliceAt(0, 0)).count == 0
+}
+
 // patches finds the rows of a convolution's left factor in its input. A segment of a row is one tap or, where they
 // lie together in memory, a whole line of taps.
 type patches[T simd.Factor] struct {

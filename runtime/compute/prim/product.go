@@ -97,6 +97,8 @@ type multiplier[T simd.Factor] struct {
 	// The tasks go through the blocks of an item row by row if rowsFirst is set, and otherwise column by column.
 	blocks    grid
 	rowsFirst bool
+	// groupsFirst puts the same block of all groups in neighbouring tasks, which then share a table of patches.
+	groupsFirst bool
 
 	runTasks func(start, end int) // m.tasks, bound once.
 }
@@ -203,6 +205,7 @@ func (m *multiplier[T]) run(team parallel.Team) {
 		defer m.Packed.Free()
 	}
 	m.chooseBlocks(items, team.Size())
+	m.groupsFirst = items > 1 && m.sharesPatches()
 	team.For(items*m.blocks.count(), max(taskProducts/m.costOf(m.largestOf(m.blocks)), 1), m.runTasks)
 }
 

@@ -1,6 +1,7 @@
 package prim
 
 import (
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/compute/simd"
@@ -16,6 +17,8 @@ type workspace[T simd.Factor] struct {
 	// panel holds a packed part of B, and copies holds the runs of A that do not lie together.
 	panel, copies []T
 	narrow        narrowSpace
+	// shift is an operand of a vector routine.
+	shift [1]uint64
 }
 
 func borrowWorkspace[T simd.Factor]() *workspace[T] {
@@ -41,6 +44,8 @@ type block struct {
 	inA, inB, inC int // Where the item's matrices start.
 	row, rows     int
 	col, cols     int
+	// followsGroup is set if the table still has the patches of the same rows in the group before.
+	followsGroup bool
 }
 
 // depthSlice is a part of the depth: from each of count segments, depth elements from offset on.
@@ -54,6 +59,7 @@ func (m *multiplier[T]) tasks(start, end int) {
 	defer w.recycle()
 	for task := start; task < end; task++ {
 		b := m.blockOf(task)
+		b.followsGroup = m.groupsFirst && task > start && b.item > 0
 		switch m.method {
 		case byTiles:
 			m.tileBlock(w, &b)
@@ -200,6 +206,9 @@ func (m *multiplier[T]) locateRows(w *workspace[T], b *block, s depthSlice) []ui
 	switch {
 	case s.depth == 0:
 		fillAddresses(table, simd.Address(zeroRun[:]), 0)
+	case b.followsGroup:
+		w.shift[0] = uint64(s.depth * bytesOf[T]())
+		simd.Slices().AddUint64(slicex.As[uint64](table), slicex.As[uint64](table), w.shift[:])
 	case m.patches.image != nil:
 		m.patches.locate(table, &w.copies, b, s)
 	case m.Narrow != nil:

@@ -120,7 +120,11 @@ func (m *multiplier[T]) costOf(rows, cols int) int {
 }
 
 func (m *multiplier[T]) blockOf(task int) (b block) {
-	b.item, task = task/m.blocks.count(), task%m.blocks.count()
+	if m.groupsFirst {
+		b.item, task = task%m.Batch.count(), task/m.Batch.count()
+	} else {
+		b.item, task = task/m.blocks.count(), task%m.blocks.count()
+	}
 	b.inA, b.inB, b.inC = m.Batch.offsets(b.item)
 	down, across := task%m.blocks.down, task/m.blocks.down
 	if m.rowsFirst {

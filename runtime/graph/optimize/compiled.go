@@ -7,7 +7,7 @@ import (
 	"libtfgo/runtime/graph/weights"
 )
 
-// bindWeights builds their fixed inputs into the ops that compile, which can then pack them once.
+// bindWeights builds their fixed inputs into the ops that have a Binding, which can then pack them once.
 func bindWeights(f *fuser) {
 	for _, n := range f.body.Nodes {
 		if n.Role == graph.Kernel && n.Instance.Binding() != nil && !f.fixed.isDeferred(n) && !f.fixed.refused {

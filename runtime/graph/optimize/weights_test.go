@@ -124,3 +124,19 @@ func TestStowedWeightsCanChangeAndAreFreed(t *testing.T) {
 		})
 	}
 }
+
+func TestATransposedConvolutionKeepsItsPackedPhases(t *testing.T) {
+	for _, taps := range []int{1, 2, 3, 4} {
+		b := sessiontest.New(t)
+		x, sizes, handle := b.Input(tensor.Float32), b.Input(tensor.Int32), b.Variable(optest.Random(1, taps, taps, 20, 8))
+		y := b.Op("Conv2DBackpropInput", sizes, b.Read(handle), x, window("SAME", 2))
+		for round := range 2 {
+			for _, side := range []int32{1, 2, 5, 8, 9} {
+				half := int(side+1) / 2
+				given := feeds{x: optest.Random(2, 2, half, half, 8), sizes: optest.Ints(2, side, side, 20)}
+				agrees(t, b, sessiontest.Request(given, y))
+			}
+			b.Do(b.Op("AssignVariableOp", handle, optest.Random(uint64(3+round), taps, taps, 20, 8)).Node)
+		}
+	}
+}

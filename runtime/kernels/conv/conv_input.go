@@ -23,11 +23,15 @@ func (v *convolution) inputGradient(a *op.Attrs) op.Kernel {
 		v.checkGradient(s, image, s.Ranked(1, v.Spatial+2))
 		s.Set(0, image...)
 	}
-	return op.Kernel{Shape: shape, Run: a.Typed("T", op.Runs{
+	kernel := op.Kernel{Shape: shape, Run: a.Typed("T", op.Runs{
 		tensor.Float32: bind(v, spreadToInput[float32]),
 		tensor.Float64: bind(v, spreadToInput[float64]),
 		tensor.Int32:   bind(v, spreadToInput[int32]),
 	})}
+	if a.Type("T") == tensor.Float32 && !v.depthwise {
+		kernel.Binding = &op.Binding{Identity: a.Identity(), Bind: v.bindTransposed}
+	}
+	return kernel
 }
 
 // imageOfSize completes a height and a width with the batch of the gradient and the depth of the filter.
@@ -79,6 +83,21 @@ func phasesOf(a prim.Axis) (phases []phase) {
 // spreadToInput computes the gradient of the input, a phase at a time, and so multiplies none of the zeros that a
 // stride would put between the gradients.
 func spreadToInput[T simd.Factor](v *convolution, c *op.Call) {
+	var filter *tensor.Tensor
+	spreadWith(v, c, func(s *spreader, phases phaseSet, conv *prim.Conv[T]) {
+		if filter == nil {
+			filter = c.Temp(c.OutType(0), c.In(1).Count())
+		}
+		s.reverse(filter, phases)
+		conv.Filter = tensor.Data[T](filter)
+	})
+}
+
+// phaseSet has a phase for each axis.
+type phaseSet = [windows.MaxSpatial]phase
+
+// spreadWith is spreadToInput with a function that gives the convolution for some phases its filter.
+func spreadWith[T simd.Factor](v *convolution, c *op.Call, setFilter func(*spreader, phaseSet, *prim.Conv[T])) {
 	v.Produce(c, func(out *tensor.Tensor) {
 		if c.In(1).Count() == 0 || c.In(2).Count() == 0 {
 			prim.Fill(c.Team(), out, nil)
@@ -94,19 +113,19 @@ func spreadToInput[T simd.Factor](v *convolution, c *op.Call) {
 		if !reached {
 			prim.Fill(c.Team(), out, nil)
 		}
-		gradient, filter, part := tensor.Data[T](v.Image(c, 2)), c.Temp(out.DType(), c.In(1).Count()), out
+		gradient, part := tensor.Data[T](v.Image(c, 2)), out
 		if strided {
 			part = c.Temp(out.DType(), s.largestPart())
 		}
 		for _, z := range phases[0] {
 			for _, y := range phases[1] {
 				for _, x := range phases[2] {
-					shape := s.reverse(filter, [...]phase{z, y, x})
-					prim.Conv[T]{
-						ConvShape: shape, Out: tensor.Data[T](part), In: gradient, Filter: tensor.Data[T](filter),
-					}.Run(c.Team())
+					set := phaseSet{z, y, x}
+					conv := prim.Conv[T]{ConvShape: s.reversedShape(set), Out: tensor.Data[T](part), In: gradient}
+					setFilter(&s, set, &conv)
+					conv.Run(c.Team())
 					if strided {
-						s.interleave(part, [...]phase{z, y, x})
+						s.interleave(part, set)
 					}
 				}
 			}
@@ -129,29 +148,34 @@ func (s *spreader) largestPart() int {
 	return count
 }
 
-// reverse fills filter with the taps of the phases, last first and with inputs and outputs swapped, and returns the
-// convolution that uses it.
-func (s *spreader) reverse(filter *tensor.Tensor, phases [windows.MaxSpatial]phase) prim.ConvShape {
+// reversedShape returns the convolution that gives the gradients of some phases.
+func (s *spreader) reversedShape(phases phaseSet) prim.ConvShape {
 	f := &s.forward
-	reversed := prim.ConvShape{
-		Window: prim.Window{Batch: f.Batch, Channels: f.OutChannels}, OutChannels: f.Channels, Groups: f.Groups,
+	window := prim.Window{Batch: f.Batch, Channels: f.OutChannels}
+	for i, p := range phases {
+		window.Axes[i] = p.Axis
 	}
+	return prim.ConvShape{Window: window, OutChannels: f.Channels, Groups: f.Groups}
+}
+
+// reverse fills filter with the taps of the phases, last first and with inputs and outputs swapped.
+func (s *spreader) reverse(filter *tensor.Tensor, phases phaseSet) {
+	f := &s.forward
 	ins, outs := f.Channels/f.Groups, f.OutChannels/f.Groups
 	shape := tensor.Shape{0, 0, 0, outs, f.Groups, ins}
 	from := prim.Strided{Tensor: s.In(1), Strides: []int{0, 0, 0, 1, outs, f.OutChannels}}
 	stride := ins * f.OutChannels
 	for i := windows.MaxSpatial - 1; i >= 0; i-- {
 		p := &phases[i]
-		reversed.Axes[i], shape[i], from.Strides[i] = p.Axis, p.Taps, -p.tapStep*stride
+		shape[i], from.Strides[i] = p.Taps, -p.tapStep*stride
 		from.Offset += p.lastTap * stride
 		stride *= f.Axes[i].Taps
 	}
 	prim.Copy(s.Team(), shape, prim.Strided{Tensor: filter, Strides: shape.Strides()}, from)
-	return reversed
 }
 
 // interleave moves the gradients of the phases to their places.
-func (s *spreader) interleave(part *tensor.Tensor, phases [windows.MaxSpatial]phase) {
+func (s *spreader) interleave(part *tensor.Tensor, phases phaseSet) {
 	f := &s.forward
 	shape := tensor.Shape{f.Batch, 0, 0, 0, f.Channels}
 	image := tensor.Shape{f.Batch, f.Axes[0].In, f.Axes[1].In, f.Axes[2].In, f.Channels}

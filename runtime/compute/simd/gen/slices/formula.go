@@ -67,6 +67,7 @@ const (
 	opShiftRight
 	opFromInts
 	opToInts
+	opDoubt // It has no result. A sign bit in its operand means that a hopeful formula is wrong.
 	// The rest are for walks. The immediate is the number of the vector in a step, or of the factor in a run.
 	opLoad
 	opStore
@@ -101,9 +102,8 @@ type formula struct {
 	results []value
 	// rough is set if lanes of float64 hold a result that is then rounded to float32, so that nine digits are enough.
 	rough bool
-	// hopeful is set if the formula may presume usual values. Doubts have a sign bit in the lanes where it is wrong.
+	// hopeful is set if the formula may presume usual values.
 	hopeful bool
-	doubts  []value
 }
 
 // record runs build on that many inputs.

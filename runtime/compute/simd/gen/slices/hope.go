@@ -1,6 +1,9 @@
 package main
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Much of a function's work is for arguments that are rare: zeros, denormals, infinities, and those that overflow.
 // A routine first runs a hopeful formula without that work, until a vector has such a lane. The full formula does the
@@ -23,20 +26,17 @@ func (e *formula) presumesSize(x value, limit float64) bool {
 	return e.hopeful
 }
 
-func (e *formula) doubt(signs value) {
-	for _, earlier := range e.doubts {
-		signs = e.or(signs, earlier)
-	}
-	e.doubts = []value{signs}
-}
+func (e *formula) doubt(signs value) { e.node(opDoubt, 0, signs) }
 
-// hopefulLayout returns a layout whose formula has its doubts as a last result. It reports false if there are none.
+// hopefulLayout leaves a register for the doubts. It reports false if the routine has none.
 func (r routine) hopefulLayout(t target, registers int) (layout, bool) {
 	inputs := r.inputParts()
 	e := (&formula{target: t, hopeful: true}).record(inputs, r.build)
-	e.results = append(e.results, e.doubts...)
+	if r.fold != nil || r.converts() || !slices.ContainsFunc(e.nodes, func(n node) bool { return n.operation == opDoubt }) {
+		return layout{}, false
+	}
 	for _, width := range r.widths() {
-		if e.doubts != nil && r.fold == nil && e.registersFor(inputs, width) <= registers {
+		if e.registersFor(inputs, width) < registers {
 			return layout{formula: e, width: width}, true
 		}
 	}

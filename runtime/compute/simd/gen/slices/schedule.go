@@ -17,6 +17,9 @@ func (e *formula) lastReaders() []value {
 		readers[result] = value(len(e.nodes))
 	}
 	for v, n := range slices.Backward(e.nodes) {
+		if n.operation == opDoubt {
+			readers[v] = value(v)
+		}
 		for _, arg := range n.args {
 			if readers[v] > 0 {
 				readers[arg] = max(readers[arg], value(v))
@@ -66,7 +69,9 @@ func (e *formula) registersFor(inputs, width int) int {
 	live := inputs * width
 	peak := live
 	interleave(e, slices.Repeat([][]struct{}{make([]struct{}, width)}, inputs), func(s step[struct{}]) struct{} {
-		live++
+		if s.operation != opDoubt {
+			live++
+		}
 		peak = max(peak, live)
 		for _, last := range s.last {
 			if last {

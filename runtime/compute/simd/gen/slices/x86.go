@@ -59,11 +59,13 @@ type vector interface {
 type x86Emitter struct {
 	isa.Target
 	vectors *pool[vector]
+	// doubts gathers those of a hopeful formula.
+	doubts vector
 }
 
 func newX86Emitter(t isa.Target) x86Emitter {
 	spec := t.Vec().Mask()
-	return x86Emitter{t, newPool(t.Registers, func(i int) vector {
+	return x86Emitter{Target: t, vectors: newPool(t.Registers, func(i int) vector {
 		return reg.Vector.Lookup(reg.Index(i), reg.Spec(spec)).(vector)
 	})}
 }
@@ -75,6 +77,10 @@ func (x x86Emitter) apply(e *formula, inputs ...[]vector) []vector {
 
 // step emits one step of a formula, and returns the register of its result.
 func (x x86Emitter) step(e *formula, s step[vector]) vector {
+	if s.operation == opDoubt {
+		VORPS(s.in[0], x.doubts, x.doubts)
+		return x.vectors.finish(s, x.doubts)
+	}
 	if s.operation == opFMA {
 		return x.vectors.finish(s, x.fma(s))
 	}

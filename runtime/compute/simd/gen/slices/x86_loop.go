@@ -93,7 +93,7 @@ func emitX86(t isa.Target, r routine) {
 	for range l.totals {
 		l.sums = append(l.sums, t.SplatBits(r.identity))
 	}
-	if hopeful, ok := r.hopefulLayout(x86Target(t), t.Registers); ok && !r.converts() {
+	if hopeful, ok := r.hopefulLayout(x86Target(t), t.Registers); ok {
 		first := l
 		first.layout = hopeful
 		first.hopefulBundles()
@@ -140,6 +140,8 @@ func (l *x86Loop) hopefulBundles() {
 	count := U8(l.width * l.Lanes())
 	CMPQ(l.left, count)
 	JLT(LabelRef("tail"))
+	l.doubts = l.vectors.take()
+	VXORPS(l.doubts, l.doubts, l.doubts)
 	Label("hopeful")
 	var in [][]vector
 	var ahead []reg.Register
@@ -150,7 +152,7 @@ func (l *x86Loop) hopefulBundles() {
 		in = append(in, l.read(s)...)
 	}
 	values := l.apply(l.formula, in...)
-	l.jumpIfAnySign(values[len(values)-l.width:], "unusual")
+	l.jumpIfAnySign(l.doubts, "unusual")
 	l.write(values)
 	for i, s := range l.inputs {
 		MOVQ(ahead[i], s.at)
@@ -162,17 +164,13 @@ func (l *x86Loop) hopefulBundles() {
 	l.vectors.freeAll()
 }
 
-// jumpIfAnySign overwrites the first vector.
-func (l *x86Loop) jumpIfAnySign(vectors []vector, label string) {
-	for _, other := range vectors[1:] {
-		VORPS(other, vectors[0], vectors[0])
-	}
+func (l *x86Loop) jumpIfAnySign(v vector, label string) {
 	if l.Is512() {
 		signs := K()
-		isa.Pick(l.Target, VPMOVD2M, VPMOVQ2M)(vectors[0], signs)
+		isa.Pick(l.Target, VPMOVD2M, VPMOVQ2M)(v, signs)
 		KORTESTW(signs, signs)
 	} else {
-		isa.Pick(l.Target, VTESTPS, VTESTPD)(vectors[0], vectors[0])
+		isa.Pick(l.Target, VTESTPS, VTESTPD)(v, v)
 	}
 	JNE(LabelRef(label))
 }
