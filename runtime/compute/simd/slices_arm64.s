@@ -7548,20 +7548,12 @@ label1:
 	WORD $0x6ea1f96d // fsqrt v13, v11
 	WORD $0x6ea1f98e // fsqrt v14, v12
 	WORD $0x6ea1f92f // fsqrt v15, v9
-	WORD $0x6ea5e490 // fcmgt v16, v4, v5
-	WORD $0x6e641cb0 // bsl v16, v5, v4
-	WORD $0x6ea6e5a4 // fcmgt v4, v13, v6
-	WORD $0x6e6d1cc4 // bsl v4, v6, v13
-	WORD $0x6ea7e5cd // fcmgt v13, v14, v7
-	WORD $0x6e6e1ced // bsl v13, v7, v14
-	WORD $0x6ea8e5ee // fcmgt v14, v15, v8
-	WORD $0x6e6f1d0e // bsl v14, v8, v15
-	WORD $0x6e25dcaf // fmul v15, v5, v5
+	WORD $0x6e25dcb0 // fmul v16, v5, v5
 	WORD $0x6e26dcd1 // fmul v17, v6, v6
 	WORD $0x6e27dcf2 // fmul v18, v7, v7
 	WORD $0x6e28dd13 // fmul v19, v8, v8
-	WORD $0x6eafe554 // fcmgt v20, v10, v15
-	WORD $0x6e6a1df4 // bsl v20, v15, v10
+	WORD $0x6eb0e554 // fcmgt v20, v10, v16
+	WORD $0x6e6a1e14 // bsl v20, v16, v10
 	WORD $0x6eb1e56a // fcmgt v10, v11, v17
 	WORD $0x6e6b1e2a // bsl v10, v17, v11
 	WORD $0x6eb2e58b // fcmgt v11, v12, v18
@@ -7569,14 +7561,14 @@ label1:
 	WORD $0x6eb3e52c // fcmgt v12, v9, v19
 	WORD $0x6e691e6c // bsl v12, v19, v9
 	FMOVQ 48(R3), F9
-	FMOVQ 64(R3), F15
-	VMOV V15.B16, V17.B16
+	FMOVQ 64(R3), F16
+	VMOV V16.B16, V17.B16
 	WORD $0x4e34cd31 // fmla v17, v9, v20
-	VMOV V15.B16, V18.B16
+	VMOV V16.B16, V18.B16
 	WORD $0x4e2acd32 // fmla v18, v9, v10
-	VMOV V15.B16, V19.B16
+	VMOV V16.B16, V19.B16
 	WORD $0x4e2bcd33 // fmla v19, v9, v11
-	WORD $0x4e2ccd2f // fmla v15, v9, v12
+	WORD $0x4e2ccd30 // fmla v16, v9, v12
 	FMOVQ 80(R3), F9
 	VMOV V9.B16, V21.B16
 	WORD $0x4e34ce35 // fmla v21, v17, v20
@@ -7584,15 +7576,15 @@ label1:
 	WORD $0x4e2ace51 // fmla v17, v18, v10
 	VMOV V9.B16, V18.B16
 	WORD $0x4e2bce72 // fmla v18, v19, v11
-	WORD $0x4e2ccde9 // fmla v9, v15, v12
-	FMOVQ 96(R3), F15
-	VMOV V15.B16, V19.B16
+	WORD $0x4e2cce09 // fmla v9, v16, v12
+	FMOVQ 96(R3), F16
+	VMOV V16.B16, V19.B16
 	WORD $0x4e34ceb3 // fmla v19, v21, v20
-	VMOV V15.B16, V21.B16
+	VMOV V16.B16, V21.B16
 	WORD $0x4e2ace35 // fmla v21, v17, v10
-	VMOV V15.B16, V17.B16
+	VMOV V16.B16, V17.B16
 	WORD $0x4e2bce51 // fmla v17, v18, v11
-	WORD $0x4e2ccd2f // fmla v15, v9, v12
+	WORD $0x4e2ccd30 // fmla v16, v9, v12
 	FMOVQ 112(R3), F9
 	VMOV V9.B16, V18.B16
 	WORD $0x4e34ce72 // fmla v18, v19, v20
@@ -7600,37 +7592,45 @@ label1:
 	WORD $0x4e2aceb3 // fmla v19, v21, v10
 	VMOV V9.B16, V21.B16
 	WORD $0x4e2bce35 // fmla v21, v17, v11
-	WORD $0x4e2ccde9 // fmla v9, v15, v12
-	WORD $0x6e34de4f // fmul v15, v18, v20
+	WORD $0x4e2cce09 // fmla v9, v16, v12
+	WORD $0x6e34de50 // fmul v16, v18, v20
 	WORD $0x6e2ade71 // fmul v17, v19, v10
 	WORD $0x6e2bdeaa // fmul v10, v21, v11
 	WORD $0x6e2cdd2b // fmul v11, v9, v12
-	VMOV V16.B16, V9.B16
-	WORD $0x4e30cde9 // fmla v9, v15, v16
-	VMOV V4.B16, V12.B16
-	WORD $0x4e24ce2c // fmla v12, v17, v4
-	VMOV V13.B16, V4.B16
-	WORD $0x4e2dcd44 // fmla v4, v10, v13
-	VMOV V14.B16, V10.B16
-	WORD $0x4e2ecd6a // fmla v10, v11, v14
+	WORD $0x6ea5e489 // fcmgt v9, v4, v5
+	WORD $0x6e641ca9 // bsl v9, v5, v4
+	WORD $0x6ea6e5a4 // fcmgt v4, v13, v6
+	WORD $0x6e6d1cc4 // bsl v4, v6, v13
+	WORD $0x6ea7e5cc // fcmgt v12, v14, v7
+	WORD $0x6e6e1cec // bsl v12, v7, v14
+	WORD $0x6ea8e5ed // fcmgt v13, v15, v8
+	WORD $0x6e6f1d0d // bsl v13, v8, v15
+	VMOV V9.B16, V14.B16
+	WORD $0x4e29ce0e // fmla v14, v16, v9
+	VMOV V4.B16, V9.B16
+	WORD $0x4e24ce29 // fmla v9, v17, v4
+	VMOV V12.B16, V4.B16
+	WORD $0x4e2ccd44 // fmla v4, v10, v12
+	VMOV V13.B16, V10.B16
+	WORD $0x4e2dcd6a // fmla v10, v11, v13
 	FMOVQ 128(R3), F11
-	FMOVQ 144(R3), F13
-	VMOV V13.B16, V14.B16
-	WORD $0x4e2bcd2e // fmla v14, v9, v11
-	VMOV V13.B16, V15.B16
-	WORD $0x4e2bcd8f // fmla v15, v12, v11
-	VMOV V13.B16, V16.B16
+	FMOVQ 144(R3), F12
+	VMOV V12.B16, V13.B16
+	WORD $0x4e2bcdcd // fmla v13, v14, v11
+	VMOV V12.B16, V15.B16
+	WORD $0x4e2bcd2f // fmla v15, v9, v11
+	VMOV V12.B16, V16.B16
 	WORD $0x4e2bcc90 // fmla v16, v4, v11
-	WORD $0x4e2bcd4d // fmla v13, v10, v11
+	WORD $0x4e2bcd4c // fmla v12, v10, v11
 	FMOVQ 32(R3), F11
 	WORD $0x6eabe4b1 // fcmgt v17, v5, v11
-	WORD $0x6e691dd1 // bsl v17, v14, v9
+	WORD $0x6e6e1db1 // bsl v17, v13, v14
 	WORD $0x6eabe4c5 // fcmgt v5, v6, v11
-	WORD $0x6e6c1de5 // bsl v5, v15, v12
+	WORD $0x6e691de5 // bsl v5, v15, v9
 	WORD $0x6eabe4e6 // fcmgt v6, v7, v11
 	WORD $0x6e641e06 // bsl v6, v16, v4
 	WORD $0x6eabe504 // fcmgt v4, v8, v11
-	WORD $0x6e6a1da4 // bsl v4, v13, v10
+	WORD $0x6e6a1d84 // bsl v4, v12, v10
 	FMOVQ 160(R3), F7
 	WORD $0x4e271c08 // and v8, v0, v7
 	WORD $0x4e271c20 // and v0, v1, v7
@@ -7660,23 +7660,23 @@ label3:
 	FMOVQ 32(R3), F3
 	WORD $0x4e21cc43 // fmla v3, v2, v1
 	WORD $0x6ea1f861 // fsqrt v1, v3
-	WORD $0x6ea2e424 // fcmgt v4, v1, v2
-	WORD $0x6e611c44 // bsl v4, v2, v1
-	WORD $0x6e22dc41 // fmul v1, v2, v2
-	WORD $0x6ea1e465 // fcmgt v5, v3, v1
-	WORD $0x6e631c25 // bsl v5, v1, v3
-	FMOVQ 48(R3), F1
-	FMOVQ 64(R3), F3
-	WORD $0x4e25cc23 // fmla v3, v1, v5
-	FMOVQ 80(R3), F1
-	WORD $0x4e25cc61 // fmla v1, v3, v5
-	FMOVQ 96(R3), F3
-	WORD $0x4e25cc23 // fmla v3, v1, v5
-	FMOVQ 112(R3), F1
-	WORD $0x4e25cc61 // fmla v1, v3, v5
-	WORD $0x6e25dc23 // fmul v3, v1, v5
-	VMOV V4.B16, V1.B16
-	WORD $0x4e24cc61 // fmla v1, v3, v4
+	WORD $0x6e22dc44 // fmul v4, v2, v2
+	WORD $0x6ea4e465 // fcmgt v5, v3, v4
+	WORD $0x6e631c85 // bsl v5, v4, v3
+	FMOVQ 48(R3), F3
+	FMOVQ 64(R3), F4
+	WORD $0x4e25cc64 // fmla v4, v3, v5
+	FMOVQ 80(R3), F3
+	WORD $0x4e25cc83 // fmla v3, v4, v5
+	FMOVQ 96(R3), F4
+	WORD $0x4e25cc64 // fmla v4, v3, v5
+	FMOVQ 112(R3), F3
+	WORD $0x4e25cc83 // fmla v3, v4, v5
+	WORD $0x6e25dc64 // fmul v4, v3, v5
+	WORD $0x6ea2e423 // fcmgt v3, v1, v2
+	WORD $0x6e611c43 // bsl v3, v2, v1
+	VMOV V3.B16, V1.B16
+	WORD $0x4e23cc81 // fmla v1, v4, v3
 	FMOVQ 128(R3), F3
 	FMOVQ 144(R3), F4
 	WORD $0x4e23cc24 // fmla v4, v1, v3
@@ -7703,23 +7703,23 @@ label5:
 	FMOVQ 32(R3), F3
 	WORD $0x4e21cc43 // fmla v3, v2, v1
 	WORD $0x6ea1f861 // fsqrt v1, v3
-	WORD $0x6ea2e424 // fcmgt v4, v1, v2
-	WORD $0x6e611c44 // bsl v4, v2, v1
-	WORD $0x6e22dc41 // fmul v1, v2, v2
-	WORD $0x6ea1e465 // fcmgt v5, v3, v1
-	WORD $0x6e631c25 // bsl v5, v1, v3
-	FMOVQ 48(R3), F1
-	FMOVQ 64(R3), F3
-	WORD $0x4e25cc23 // fmla v3, v1, v5
-	FMOVQ 80(R3), F1
-	WORD $0x4e25cc61 // fmla v1, v3, v5
-	FMOVQ 96(R3), F3
-	WORD $0x4e25cc23 // fmla v3, v1, v5
-	FMOVQ 112(R3), F1
-	WORD $0x4e25cc61 // fmla v1, v3, v5
-	WORD $0x6e25dc23 // fmul v3, v1, v5
-	VMOV V4.B16, V1.B16
-	WORD $0x4e24cc61 // fmla v1, v3, v4
+	WORD $0x6e22dc44 // fmul v4, v2, v2
+	WORD $0x6ea4e465 // fcmgt v5, v3, v4
+	WORD $0x6e631c85 // bsl v5, v4, v3
+	FMOVQ 48(R3), F3
+	FMOVQ 64(R3), F4
+	WORD $0x4e25cc64 // fmla v4, v3, v5
+	FMOVQ 80(R3), F3
+	WORD $0x4e25cc83 // fmla v3, v4, v5
+	FMOVQ 96(R3), F4
+	WORD $0x4e25cc64 // fmla v4, v3, v5
+	FMOVQ 112(R3), F3
+	WORD $0x4e25cc83 // fmla v3, v4, v5
+	WORD $0x6e25dc64 // fmul v4, v3, v5
+	WORD $0x6ea2e423 // fcmgt v3, v1, v2
+	WORD $0x6e611c43 // bsl v3, v2, v1
+	VMOV V3.B16, V1.B16
+	WORD $0x4e23cc81 // fmla v1, v4, v3
 	FMOVQ 128(R3), F3
 	FMOVQ 144(R3), F4
 	WORD $0x4e23cc24 // fmla v4, v1, v3
@@ -7792,20 +7792,12 @@ label1:
 	WORD $0x6ea1f96d // fsqrt v13, v11
 	WORD $0x6ea1f98e // fsqrt v14, v12
 	WORD $0x6ea1f92f // fsqrt v15, v9
-	WORD $0x6ea5e490 // fcmgt v16, v4, v5
-	WORD $0x6e641cb0 // bsl v16, v5, v4
-	WORD $0x6ea6e5a4 // fcmgt v4, v13, v6
-	WORD $0x6e6d1cc4 // bsl v4, v6, v13
-	WORD $0x6ea7e5cd // fcmgt v13, v14, v7
-	WORD $0x6e6e1ced // bsl v13, v7, v14
-	WORD $0x6ea8e5ee // fcmgt v14, v15, v8
-	WORD $0x6e6f1d0e // bsl v14, v8, v15
-	WORD $0x6e25dcaf // fmul v15, v5, v5
+	WORD $0x6e25dcb0 // fmul v16, v5, v5
 	WORD $0x6e26dcd1 // fmul v17, v6, v6
 	WORD $0x6e27dcf2 // fmul v18, v7, v7
 	WORD $0x6e28dd13 // fmul v19, v8, v8
-	WORD $0x6eafe554 // fcmgt v20, v10, v15
-	WORD $0x6e6a1df4 // bsl v20, v15, v10
+	WORD $0x6eb0e554 // fcmgt v20, v10, v16
+	WORD $0x6e6a1e14 // bsl v20, v16, v10
 	WORD $0x6eb1e56a // fcmgt v10, v11, v17
 	WORD $0x6e6b1e2a // bsl v10, v17, v11
 	WORD $0x6eb2e58b // fcmgt v11, v12, v18
@@ -7813,14 +7805,14 @@ label1:
 	WORD $0x6eb3e52c // fcmgt v12, v9, v19
 	WORD $0x6e691e6c // bsl v12, v19, v9
 	FMOVQ 48(R3), F9
-	FMOVQ 64(R3), F15
-	VMOV V15.B16, V17.B16
+	FMOVQ 64(R3), F16
+	VMOV V16.B16, V17.B16
 	WORD $0x4e34cd31 // fmla v17, v9, v20
-	VMOV V15.B16, V18.B16
+	VMOV V16.B16, V18.B16
 	WORD $0x4e2acd32 // fmla v18, v9, v10
-	VMOV V15.B16, V19.B16
+	VMOV V16.B16, V19.B16
 	WORD $0x4e2bcd33 // fmla v19, v9, v11
-	WORD $0x4e2ccd2f // fmla v15, v9, v12
+	WORD $0x4e2ccd30 // fmla v16, v9, v12
 	FMOVQ 80(R3), F9
 	VMOV V9.B16, V21.B16
 	WORD $0x4e34ce35 // fmla v21, v17, v20
@@ -7828,15 +7820,15 @@ label1:
 	WORD $0x4e2ace51 // fmla v17, v18, v10
 	VMOV V9.B16, V18.B16
 	WORD $0x4e2bce72 // fmla v18, v19, v11
-	WORD $0x4e2ccde9 // fmla v9, v15, v12
-	FMOVQ 96(R3), F15
-	VMOV V15.B16, V19.B16
+	WORD $0x4e2cce09 // fmla v9, v16, v12
+	FMOVQ 96(R3), F16
+	VMOV V16.B16, V19.B16
 	WORD $0x4e34ceb3 // fmla v19, v21, v20
-	VMOV V15.B16, V21.B16
+	VMOV V16.B16, V21.B16
 	WORD $0x4e2ace35 // fmla v21, v17, v10
-	VMOV V15.B16, V17.B16
+	VMOV V16.B16, V17.B16
 	WORD $0x4e2bce51 // fmla v17, v18, v11
-	WORD $0x4e2ccd2f // fmla v15, v9, v12
+	WORD $0x4e2ccd30 // fmla v16, v9, v12
 	FMOVQ 112(R3), F9
 	VMOV V9.B16, V18.B16
 	WORD $0x4e34ce72 // fmla v18, v19, v20
@@ -7844,35 +7836,43 @@ label1:
 	WORD $0x4e2aceb3 // fmla v19, v21, v10
 	VMOV V9.B16, V21.B16
 	WORD $0x4e2bce35 // fmla v21, v17, v11
-	WORD $0x4e2ccde9 // fmla v9, v15, v12
-	WORD $0x6e34de4f // fmul v15, v18, v20
+	WORD $0x4e2cce09 // fmla v9, v16, v12
+	WORD $0x6e34de50 // fmul v16, v18, v20
 	WORD $0x6e2ade71 // fmul v17, v19, v10
 	WORD $0x6e2bdeaa // fmul v10, v21, v11
 	WORD $0x6e2cdd2b // fmul v11, v9, v12
-	VMOV V16.B16, V9.B16
-	WORD $0x4e30cde9 // fmla v9, v15, v16
-	VMOV V4.B16, V12.B16
-	WORD $0x4e24ce2c // fmla v12, v17, v4
-	VMOV V13.B16, V4.B16
-	WORD $0x4e2dcd44 // fmla v4, v10, v13
-	VMOV V14.B16, V10.B16
-	WORD $0x4e2ecd6a // fmla v10, v11, v14
-	WORD $0x4e29d52b // fadd v11, v9, v9
-	WORD $0x4e2cd58d // fadd v13, v12, v12
-	WORD $0x4e24d48e // fadd v14, v4, v4
+	WORD $0x6ea5e489 // fcmgt v9, v4, v5
+	WORD $0x6e641ca9 // bsl v9, v5, v4
+	WORD $0x6ea6e5a4 // fcmgt v4, v13, v6
+	WORD $0x6e6d1cc4 // bsl v4, v6, v13
+	WORD $0x6ea7e5cc // fcmgt v12, v14, v7
+	WORD $0x6e6e1cec // bsl v12, v7, v14
+	WORD $0x6ea8e5ed // fcmgt v13, v15, v8
+	WORD $0x6e6f1d0d // bsl v13, v8, v15
+	VMOV V9.B16, V14.B16
+	WORD $0x4e29ce0e // fmla v14, v16, v9
+	VMOV V4.B16, V9.B16
+	WORD $0x4e24ce29 // fmla v9, v17, v4
+	VMOV V12.B16, V4.B16
+	WORD $0x4e2ccd44 // fmla v4, v10, v12
+	VMOV V13.B16, V10.B16
+	WORD $0x4e2dcd6a // fmla v10, v11, v13
+	WORD $0x4e2ed5cb // fadd v11, v14, v14
+	WORD $0x4e29d52c // fadd v12, v9, v9
+	WORD $0x4e24d48d // fadd v13, v4, v4
 	WORD $0x4e2ad54f // fadd v15, v10, v10
 	FMOVQ 128(R3), F16
-	WORD $0x4ea9d611 // fsub v17, v16, v9
-	WORD $0x4eacd609 // fsub v9, v16, v12
-	WORD $0x4ea4d60c // fsub v12, v16, v4
+	WORD $0x4eaed611 // fsub v17, v16, v14
+	WORD $0x4ea9d60e // fsub v14, v16, v9
+	WORD $0x4ea4d609 // fsub v9, v16, v4
 	WORD $0x4eaad604 // fsub v4, v16, v10
 	FMOVQ 32(R3), F10
 	WORD $0x6eaae4b0 // fcmgt v16, v5, v10
 	WORD $0x6e711d70 // bsl v16, v11, v17
 	WORD $0x6eaae4c5 // fcmgt v5, v6, v10
-	WORD $0x6e691da5 // bsl v5, v13, v9
+	WORD $0x6e6e1d85 // bsl v5, v12, v14
 	WORD $0x6eaae4e6 // fcmgt v6, v7, v10
-	WORD $0x6e6c1dc6 // bsl v6, v14, v12
+	WORD $0x6e691da6 // bsl v6, v13, v9
 	WORD $0x6eaae507 // fcmgt v7, v8, v10
 	WORD $0x6e641de7 // bsl v7, v15, v4
 	FMOVQ 144(R3), F4
@@ -7909,23 +7909,23 @@ label3:
 	FMOVQ 32(R3), F3
 	WORD $0x4e21cc43 // fmla v3, v2, v1
 	WORD $0x6ea1f861 // fsqrt v1, v3
-	WORD $0x6ea2e424 // fcmgt v4, v1, v2
-	WORD $0x6e611c44 // bsl v4, v2, v1
-	WORD $0x6e22dc41 // fmul v1, v2, v2
-	WORD $0x6ea1e465 // fcmgt v5, v3, v1
-	WORD $0x6e631c25 // bsl v5, v1, v3
-	FMOVQ 48(R3), F1
-	FMOVQ 64(R3), F3
-	WORD $0x4e25cc23 // fmla v3, v1, v5
-	FMOVQ 80(R3), F1
-	WORD $0x4e25cc61 // fmla v1, v3, v5
-	FMOVQ 96(R3), F3
-	WORD $0x4e25cc23 // fmla v3, v1, v5
-	FMOVQ 112(R3), F1
-	WORD $0x4e25cc61 // fmla v1, v3, v5
-	WORD $0x6e25dc23 // fmul v3, v1, v5
-	VMOV V4.B16, V1.B16
-	WORD $0x4e24cc61 // fmla v1, v3, v4
+	WORD $0x6e22dc44 // fmul v4, v2, v2
+	WORD $0x6ea4e465 // fcmgt v5, v3, v4
+	WORD $0x6e631c85 // bsl v5, v4, v3
+	FMOVQ 48(R3), F3
+	FMOVQ 64(R3), F4
+	WORD $0x4e25cc64 // fmla v4, v3, v5
+	FMOVQ 80(R3), F3
+	WORD $0x4e25cc83 // fmla v3, v4, v5
+	FMOVQ 96(R3), F4
+	WORD $0x4e25cc64 // fmla v4, v3, v5
+	FMOVQ 112(R3), F3
+	WORD $0x4e25cc83 // fmla v3, v4, v5
+	WORD $0x6e25dc64 // fmul v4, v3, v5
+	WORD $0x6ea2e423 // fcmgt v3, v1, v2
+	WORD $0x6e611c43 // bsl v3, v2, v1
+	VMOV V3.B16, V1.B16
+	WORD $0x4e23cc81 // fmla v1, v4, v3
 	WORD $0x4e21d423 // fadd v3, v1, v1
 	FMOVQ 128(R3), F4
 	WORD $0x4ea1d485 // fsub v5, v4, v1
@@ -7954,23 +7954,23 @@ label5:
 	FMOVQ 32(R3), F3
 	WORD $0x4e21cc43 // fmla v3, v2, v1
 	WORD $0x6ea1f861 // fsqrt v1, v3
-	WORD $0x6ea2e424 // fcmgt v4, v1, v2
-	WORD $0x6e611c44 // bsl v4, v2, v1
-	WORD $0x6e22dc41 // fmul v1, v2, v2
-	WORD $0x6ea1e465 // fcmgt v5, v3, v1
-	WORD $0x6e631c25 // bsl v5, v1, v3
-	FMOVQ 48(R3), F1
-	FMOVQ 64(R3), F3
-	WORD $0x4e25cc23 // fmla v3, v1, v5
-	FMOVQ 80(R3), F1
-	WORD $0x4e25cc61 // fmla v1, v3, v5
-	FMOVQ 96(R3), F3
-	WORD $0x4e25cc23 // fmla v3, v1, v5
-	FMOVQ 112(R3), F1
-	WORD $0x4e25cc61 // fmla v1, v3, v5
-	WORD $0x6e25dc23 // fmul v3, v1, v5
-	VMOV V4.B16, V1.B16
-	WORD $0x4e24cc61 // fmla v1, v3, v4
+	WORD $0x6e22dc44 // fmul v4, v2, v2
+	WORD $0x6ea4e465 // fcmgt v5, v3, v4
+	WORD $0x6e631c85 // bsl v5, v4, v3
+	FMOVQ 48(R3), F3
+	FMOVQ 64(R3), F4
+	WORD $0x4e25cc64 // fmla v4, v3, v5
+	FMOVQ 80(R3), F3
+	WORD $0x4e25cc83 // fmla v3, v4, v5
+	FMOVQ 96(R3), F4
+	WORD $0x4e25cc64 // fmla v4, v3, v5
+	FMOVQ 112(R3), F3
+	WORD $0x4e25cc83 // fmla v3, v4, v5
+	WORD $0x6e25dc64 // fmul v4, v3, v5
+	WORD $0x6ea2e423 // fcmgt v3, v1, v2
+	WORD $0x6e611c43 // bsl v3, v2, v1
+	VMOV V3.B16, V1.B16
+	WORD $0x4e23cc81 // fmla v1, v4, v3
 	WORD $0x4e21d423 // fadd v3, v1, v1
 	FMOVQ 128(R3), F4
 	WORD $0x4ea1d485 // fsub v5, v4, v1
@@ -26457,20 +26457,12 @@ label1:
 	WORD $0x6ee1f96d // fsqrt v13, v11
 	WORD $0x6ee1f98e // fsqrt v14, v12
 	WORD $0x6ee1f92f // fsqrt v15, v9
-	WORD $0x6ee5e490 // fcmgt v16, v4, v5
-	WORD $0x6e641cb0 // bsl v16, v5, v4
-	WORD $0x6ee6e5a4 // fcmgt v4, v13, v6
-	WORD $0x6e6d1cc4 // bsl v4, v6, v13
-	WORD $0x6ee7e5cd // fcmgt v13, v14, v7
-	WORD $0x6e6e1ced // bsl v13, v7, v14
-	WORD $0x6ee8e5ee // fcmgt v14, v15, v8
-	WORD $0x6e6f1d0e // bsl v14, v8, v15
-	WORD $0x6e65dcaf // fmul v15, v5, v5
+	WORD $0x6e65dcb0 // fmul v16, v5, v5
 	WORD $0x6e66dcd1 // fmul v17, v6, v6
 	WORD $0x6e67dcf2 // fmul v18, v7, v7
 	WORD $0x6e68dd13 // fmul v19, v8, v8
-	WORD $0x6eefe554 // fcmgt v20, v10, v15
-	WORD $0x6e6a1df4 // bsl v20, v15, v10
+	WORD $0x6ef0e554 // fcmgt v20, v10, v16
+	WORD $0x6e6a1e14 // bsl v20, v16, v10
 	WORD $0x6ef1e56a // fcmgt v10, v11, v17
 	WORD $0x6e6b1e2a // bsl v10, v17, v11
 	WORD $0x6ef2e58b // fcmgt v11, v12, v18
@@ -26478,14 +26470,14 @@ label1:
 	WORD $0x6ef3e52c // fcmgt v12, v9, v19
 	WORD $0x6e691e6c // bsl v12, v19, v9
 	FMOVQ 48(R3), F9
-	FMOVQ 64(R3), F15
-	VMOV V15.B16, V17.B16
+	FMOVQ 64(R3), F16
+	VMOV V16.B16, V17.B16
 	WORD $0x4e74cd31 // fmla v17, v9, v20
-	VMOV V15.B16, V18.B16
+	VMOV V16.B16, V18.B16
 	WORD $0x4e6acd32 // fmla v18, v9, v10
-	VMOV V15.B16, V19.B16
+	VMOV V16.B16, V19.B16
 	WORD $0x4e6bcd33 // fmla v19, v9, v11
-	WORD $0x4e6ccd2f // fmla v15, v9, v12
+	WORD $0x4e6ccd30 // fmla v16, v9, v12
 	FMOVQ 80(R3), F9
 	VMOV V9.B16, V21.B16
 	WORD $0x4e74ce35 // fmla v21, v17, v20
@@ -26493,15 +26485,15 @@ label1:
 	WORD $0x4e6ace51 // fmla v17, v18, v10
 	VMOV V9.B16, V18.B16
 	WORD $0x4e6bce72 // fmla v18, v19, v11
-	WORD $0x4e6ccde9 // fmla v9, v15, v12
-	FMOVQ 96(R3), F15
-	VMOV V15.B16, V19.B16
+	WORD $0x4e6cce09 // fmla v9, v16, v12
+	FMOVQ 96(R3), F16
+	VMOV V16.B16, V19.B16
 	WORD $0x4e74ceb3 // fmla v19, v21, v20
-	VMOV V15.B16, V21.B16
+	VMOV V16.B16, V21.B16
 	WORD $0x4e6ace35 // fmla v21, v17, v10
-	VMOV V15.B16, V17.B16
+	VMOV V16.B16, V17.B16
 	WORD $0x4e6bce51 // fmla v17, v18, v11
-	WORD $0x4e6ccd2f // fmla v15, v9, v12
+	WORD $0x4e6ccd30 // fmla v16, v9, v12
 	FMOVQ 112(R3), F9
 	VMOV V9.B16, V18.B16
 	WORD $0x4e74ce72 // fmla v18, v19, v20
@@ -26509,15 +26501,15 @@ label1:
 	WORD $0x4e6aceb3 // fmla v19, v21, v10
 	VMOV V9.B16, V21.B16
 	WORD $0x4e6bce35 // fmla v21, v17, v11
-	WORD $0x4e6ccde9 // fmla v9, v15, v12
-	FMOVQ 128(R3), F15
-	VMOV V15.B16, V17.B16
+	WORD $0x4e6cce09 // fmla v9, v16, v12
+	FMOVQ 128(R3), F16
+	VMOV V16.B16, V17.B16
 	WORD $0x4e74ce51 // fmla v17, v18, v20
-	VMOV V15.B16, V18.B16
+	VMOV V16.B16, V18.B16
 	WORD $0x4e6ace72 // fmla v18, v19, v10
-	VMOV V15.B16, V19.B16
+	VMOV V16.B16, V19.B16
 	WORD $0x4e6bceb3 // fmla v19, v21, v11
-	WORD $0x4e6ccd2f // fmla v15, v9, v12
+	WORD $0x4e6ccd30 // fmla v16, v9, v12
 	FMOVQ 144(R3), F9
 	VMOV V9.B16, V21.B16
 	WORD $0x4e74ce35 // fmla v21, v17, v20
@@ -26525,15 +26517,15 @@ label1:
 	WORD $0x4e6ace51 // fmla v17, v18, v10
 	VMOV V9.B16, V18.B16
 	WORD $0x4e6bce72 // fmla v18, v19, v11
-	WORD $0x4e6ccde9 // fmla v9, v15, v12
-	FMOVQ 160(R3), F15
-	VMOV V15.B16, V19.B16
+	WORD $0x4e6cce09 // fmla v9, v16, v12
+	FMOVQ 160(R3), F16
+	VMOV V16.B16, V19.B16
 	WORD $0x4e74ceb3 // fmla v19, v21, v20
-	VMOV V15.B16, V21.B16
+	VMOV V16.B16, V21.B16
 	WORD $0x4e6ace35 // fmla v21, v17, v10
-	VMOV V15.B16, V17.B16
+	VMOV V16.B16, V17.B16
 	WORD $0x4e6bce51 // fmla v17, v18, v11
-	WORD $0x4e6ccd2f // fmla v15, v9, v12
+	WORD $0x4e6ccd30 // fmla v16, v9, v12
 	FMOVQ 176(R3), F9
 	VMOV V9.B16, V18.B16
 	WORD $0x4e74ce72 // fmla v18, v19, v20
@@ -26541,15 +26533,15 @@ label1:
 	WORD $0x4e6aceb3 // fmla v19, v21, v10
 	VMOV V9.B16, V21.B16
 	WORD $0x4e6bce35 // fmla v21, v17, v11
-	WORD $0x4e6ccde9 // fmla v9, v15, v12
-	FMOVQ 192(R3), F15
-	VMOV V15.B16, V17.B16
+	WORD $0x4e6cce09 // fmla v9, v16, v12
+	FMOVQ 192(R3), F16
+	VMOV V16.B16, V17.B16
 	WORD $0x4e74ce51 // fmla v17, v18, v20
-	VMOV V15.B16, V18.B16
+	VMOV V16.B16, V18.B16
 	WORD $0x4e6ace72 // fmla v18, v19, v10
-	VMOV V15.B16, V19.B16
+	VMOV V16.B16, V19.B16
 	WORD $0x4e6bceb3 // fmla v19, v21, v11
-	WORD $0x4e6ccd2f // fmla v15, v9, v12
+	WORD $0x4e6ccd30 // fmla v16, v9, v12
 	FMOVQ 208(R3), F9
 	VMOV V9.B16, V21.B16
 	WORD $0x4e74ce35 // fmla v21, v17, v20
@@ -26557,21 +26549,29 @@ label1:
 	WORD $0x4e6ace51 // fmla v17, v18, v10
 	VMOV V9.B16, V18.B16
 	WORD $0x4e6bce72 // fmla v18, v19, v11
-	WORD $0x4e6ccde9 // fmla v9, v15, v12
-	FMOVQ 224(R3), F15
-	VMOV V15.B16, V19.B16
+	WORD $0x4e6cce09 // fmla v9, v16, v12
+	FMOVQ 224(R3), F16
+	VMOV V16.B16, V19.B16
 	WORD $0x4e74ceb3 // fmla v19, v21, v20
-	VMOV V15.B16, V21.B16
+	VMOV V16.B16, V21.B16
 	WORD $0x4e6ace35 // fmla v21, v17, v10
-	VMOV V15.B16, V17.B16
+	VMOV V16.B16, V17.B16
 	WORD $0x4e6bce51 // fmla v17, v18, v11
-	WORD $0x4e6ccd2f // fmla v15, v9, v12
+	WORD $0x4e6ccd30 // fmla v16, v9, v12
 	WORD $0x6e74de69 // fmul v9, v19, v20
 	WORD $0x6e6adeb2 // fmul v18, v21, v10
 	WORD $0x6e6bde2a // fmul v10, v17, v11
-	WORD $0x6e6cddeb // fmul v11, v15, v12
-	VMOV V16.B16, V12.B16
-	WORD $0x4e70cd2c // fmla v12, v9, v16
+	WORD $0x6e6cde0b // fmul v11, v16, v12
+	WORD $0x6ee5e48c // fcmgt v12, v4, v5
+	WORD $0x6e641cac // bsl v12, v5, v4
+	WORD $0x6ee6e5a4 // fcmgt v4, v13, v6
+	WORD $0x6e6d1cc4 // bsl v4, v6, v13
+	WORD $0x6ee7e5cd // fcmgt v13, v14, v7
+	WORD $0x6e6e1ced // bsl v13, v7, v14
+	WORD $0x6ee8e5ee // fcmgt v14, v15, v8
+	WORD $0x6e6f1d0e // bsl v14, v8, v15
+	VMOV V12.B16, V15.B16
+	WORD $0x4e6ccd2f // fmla v15, v9, v12
 	VMOV V4.B16, V9.B16
 	WORD $0x4e64ce49 // fmla v9, v18, v4
 	VMOV V13.B16, V4.B16
@@ -26579,23 +26579,23 @@ label1:
 	VMOV V14.B16, V10.B16
 	WORD $0x4e6ecd6a // fmla v10, v11, v14
 	FMOVQ 240(R3), F11
-	FMOVQ 256(R3), F13
-	VMOV V13.B16, V14.B16
-	WORD $0x4e6bcd8e // fmla v14, v12, v11
-	VMOV V13.B16, V15.B16
-	WORD $0x4e6bcd2f // fmla v15, v9, v11
-	VMOV V13.B16, V16.B16
+	FMOVQ 256(R3), F12
+	VMOV V12.B16, V13.B16
+	WORD $0x4e6bcded // fmla v13, v15, v11
+	VMOV V12.B16, V14.B16
+	WORD $0x4e6bcd2e // fmla v14, v9, v11
+	VMOV V12.B16, V16.B16
 	WORD $0x4e6bcc90 // fmla v16, v4, v11
-	WORD $0x4e6bcd4d // fmla v13, v10, v11
+	WORD $0x4e6bcd4c // fmla v12, v10, v11
 	FMOVQ 32(R3), F11
 	WORD $0x6eebe4b1 // fcmgt v17, v5, v11
-	WORD $0x6e6c1dd1 // bsl v17, v14, v12
+	WORD $0x6e6f1db1 // bsl v17, v13, v15
 	WORD $0x6eebe4c5 // fcmgt v5, v6, v11
-	WORD $0x6e691de5 // bsl v5, v15, v9
+	WORD $0x6e691dc5 // bsl v5, v14, v9
 	WORD $0x6eebe4e6 // fcmgt v6, v7, v11
 	WORD $0x6e641e06 // bsl v6, v16, v4
 	WORD $0x6eebe504 // fcmgt v4, v8, v11
-	WORD $0x6e6a1da4 // bsl v4, v13, v10
+	WORD $0x6e6a1d84 // bsl v4, v12, v10
 	FMOVQ 272(R3), F7
 	WORD $0x4e271c08 // and v8, v0, v7
 	WORD $0x4e271c20 // and v0, v1, v7
@@ -26625,43 +26625,43 @@ label3:
 	FMOVQ 32(R3), F3
 	WORD $0x4e61cc43 // fmla v3, v2, v1
 	WORD $0x6ee1f861 // fsqrt v1, v3
+	WORD $0x6e62dc44 // fmul v4, v2, v2
+	WORD $0x6ee4e465 // fcmgt v5, v3, v4
+	WORD $0x6e631c85 // bsl v5, v4, v3
+	FMOVQ 48(R3), F3
+	FMOVQ 64(R3), F4
+	WORD $0x4e65cc64 // fmla v4, v3, v5
+	FMOVQ 80(R3), F3
+	WORD $0x4e65cc83 // fmla v3, v4, v5
+	FMOVQ 96(R3), F4
+	WORD $0x4e65cc64 // fmla v4, v3, v5
+	FMOVQ 112(R3), F3
+	WORD $0x4e65cc83 // fmla v3, v4, v5
+	FMOVQ 128(R3), F4
+	WORD $0x4e65cc64 // fmla v4, v3, v5
+	FMOVQ 144(R3), F3
+	WORD $0x4e65cc83 // fmla v3, v4, v5
+	FMOVQ 160(R3), F4
+	WORD $0x4e65cc64 // fmla v4, v3, v5
+	FMOVQ 176(R3), F3
+	WORD $0x4e65cc83 // fmla v3, v4, v5
+	FMOVQ 192(R3), F4
+	WORD $0x4e65cc64 // fmla v4, v3, v5
+	FMOVQ 208(R3), F3
+	WORD $0x4e65cc83 // fmla v3, v4, v5
+	FMOVQ 224(R3), F4
+	WORD $0x4e65cc64 // fmla v4, v3, v5
+	WORD $0x6e65dc83 // fmul v3, v4, v5
 	WORD $0x6ee2e424 // fcmgt v4, v1, v2
 	WORD $0x6e611c44 // bsl v4, v2, v1
-	WORD $0x6e62dc41 // fmul v1, v2, v2
-	WORD $0x6ee1e465 // fcmgt v5, v3, v1
-	WORD $0x6e631c25 // bsl v5, v1, v3
-	FMOVQ 48(R3), F1
-	FMOVQ 64(R3), F3
-	WORD $0x4e65cc23 // fmla v3, v1, v5
-	FMOVQ 80(R3), F1
-	WORD $0x4e65cc61 // fmla v1, v3, v5
-	FMOVQ 96(R3), F3
-	WORD $0x4e65cc23 // fmla v3, v1, v5
-	FMOVQ 112(R3), F1
-	WORD $0x4e65cc61 // fmla v1, v3, v5
-	FMOVQ 128(R3), F3
-	WORD $0x4e65cc23 // fmla v3, v1, v5
-	FMOVQ 144(R3), F1
-	WORD $0x4e65cc61 // fmla v1, v3, v5
-	FMOVQ 160(R3), F3
-	WORD $0x4e65cc23 // fmla v3, v1, v5
-	FMOVQ 176(R3), F1
-	WORD $0x4e65cc61 // fmla v1, v3, v5
-	FMOVQ 192(R3), F3
-	WORD $0x4e65cc23 // fmla v3, v1, v5
-	FMOVQ 208(R3), F1
-	WORD $0x4e65cc61 // fmla v1, v3, v5
-	FMOVQ 224(R3), F3
-	WORD $0x4e65cc23 // fmla v3, v1, v5
-	WORD $0x6e65dc61 // fmul v1, v3, v5
-	VMOV V4.B16, V3.B16
-	WORD $0x4e64cc23 // fmla v3, v1, v4
-	FMOVQ 240(R3), F1
+	VMOV V4.B16, V1.B16
+	WORD $0x4e64cc61 // fmla v1, v3, v4
+	FMOVQ 240(R3), F3
 	FMOVQ 256(R3), F4
-	WORD $0x4e61cc64 // fmla v4, v3, v1
-	FMOVQ 32(R3), F1
-	WORD $0x6ee1e445 // fcmgt v5, v2, v1
-	WORD $0x6e631c85 // bsl v5, v4, v3
+	WORD $0x4e63cc24 // fmla v4, v1, v3
+	FMOVQ 32(R3), F3
+	WORD $0x6ee3e445 // fcmgt v5, v2, v3
+	WORD $0x6e611c85 // bsl v5, v4, v1
 	FMOVQ 272(R3), F1
 	WORD $0x4e211c02 // and v2, v0, v1
 	WORD $0x4ea21ca0 // orr v0, v5, v2
@@ -26682,43 +26682,43 @@ label5:
 	FMOVQ 32(R3), F3
 	WORD $0x4e61cc43 // fmla v3, v2, v1
 	WORD $0x6ee1f861 // fsqrt v1, v3
+	WORD $0x6e62dc44 // fmul v4, v2, v2
+	WORD $0x6ee4e465 // fcmgt v5, v3, v4
+	WORD $0x6e631c85 // bsl v5, v4, v3
+	FMOVQ 48(R3), F3
+	FMOVQ 64(R3), F4
+	WORD $0x4e65cc64 // fmla v4, v3, v5
+	FMOVQ 80(R3), F3
+	WORD $0x4e65cc83 // fmla v3, v4, v5
+	FMOVQ 96(R3), F4
+	WORD $0x4e65cc64 // fmla v4, v3, v5
+	FMOVQ 112(R3), F3
+	WORD $0x4e65cc83 // fmla v3, v4, v5
+	FMOVQ 128(R3), F4
+	WORD $0x4e65cc64 // fmla v4, v3, v5
+	FMOVQ 144(R3), F3
+	WORD $0x4e65cc83 // fmla v3, v4, v5
+	FMOVQ 160(R3), F4
+	WORD $0x4e65cc64 // fmla v4, v3, v5
+	FMOVQ 176(R3), F3
+	WORD $0x4e65cc83 // fmla v3, v4, v5
+	FMOVQ 192(R3), F4
+	WORD $0x4e65cc64 // fmla v4, v3, v5
+	FMOVQ 208(R3), F3
+	WORD $0x4e65cc83 // fmla v3, v4, v5
+	FMOVQ 224(R3), F4
+	WORD $0x4e65cc64 // fmla v4, v3, v5
+	WORD $0x6e65dc83 // fmul v3, v4, v5
 	WORD $0x6ee2e424 // fcmgt v4, v1, v2
 	WORD $0x6e611c44 // bsl v4, v2, v1
-	WORD $0x6e62dc41 // fmul v1, v2, v2
-	WORD $0x6ee1e465 // fcmgt v5, v3, v1
-	WORD $0x6e631c25 // bsl v5, v1, v3
-	FMOVQ 48(R3), F1
-	FMOVQ 64(R3), F3
-	WORD $0x4e65cc23 // fmla v3, v1, v5
-	FMOVQ 80(R3), F1
-	WORD $0x4e65cc61 // fmla v1, v3, v5
-	FMOVQ 96(R3), F3
-	WORD $0x4e65cc23 // fmla v3, v1, v5
-	FMOVQ 112(R3), F1
-	WORD $0x4e65cc61 // fmla v1, v3, v5
-	FMOVQ 128(R3), F3
-	WORD $0x4e65cc23 // fmla v3, v1, v5
-	FMOVQ 144(R3), F1
-	WORD $0x4e65cc61 // fmla v1, v3, v5
-	FMOVQ 160(R3), F3
-	WORD $0x4e65cc23 // fmla v3, v1, v5
-	FMOVQ 176(R3), F1
-	WORD $0x4e65cc61 // fmla v1, v3, v5
-	FMOVQ 192(R3), F3
-	WORD $0x4e65cc23 // fmla v3, v1, v5
-	FMOVQ 208(R3), F1
-	WORD $0x4e65cc61 // fmla v1, v3, v5
-	FMOVQ 224(R3), F3
-	WORD $0x4e65cc23 // fmla v3, v1, v5
-	WORD $0x6e65dc61 // fmul v1, v3, v5
-	VMOV V4.B16, V3.B16
-	WORD $0x4e64cc23 // fmla v3, v1, v4
-	FMOVQ 240(R3), F1
+	VMOV V4.B16, V1.B16
+	WORD $0x4e64cc61 // fmla v1, v3, v4
+	FMOVQ 240(R3), F3
 	FMOVQ 256(R3), F4
-	WORD $0x4e61cc64 // fmla v4, v3, v1
-	FMOVQ 32(R3), F1
-	WORD $0x6ee1e445 // fcmgt v5, v2, v1
-	WORD $0x6e631c85 // bsl v5, v4, v3
+	WORD $0x4e63cc24 // fmla v4, v1, v3
+	FMOVQ 32(R3), F3
+	WORD $0x6ee3e445 // fcmgt v5, v2, v3
+	WORD $0x6e611c85 // bsl v5, v4, v1
 	FMOVQ 272(R3), F1
 	WORD $0x4e211c02 // and v2, v0, v1
 	WORD $0x4ea21ca0 // orr v0, v5, v2
@@ -26799,20 +26799,12 @@ label1:
 	WORD $0x6ee1f96d // fsqrt v13, v11
 	WORD $0x6ee1f98e // fsqrt v14, v12
 	WORD $0x6ee1f92f // fsqrt v15, v9
-	WORD $0x6ee5e490 // fcmgt v16, v4, v5
-	WORD $0x6e641cb0 // bsl v16, v5, v4
-	WORD $0x6ee6e5a4 // fcmgt v4, v13, v6
-	WORD $0x6e6d1cc4 // bsl v4, v6, v13
-	WORD $0x6ee7e5cd // fcmgt v13, v14, v7
-	WORD $0x6e6e1ced // bsl v13, v7, v14
-	WORD $0x6ee8e5ee // fcmgt v14, v15, v8
-	WORD $0x6e6f1d0e // bsl v14, v8, v15
-	WORD $0x6e65dcaf // fmul v15, v5, v5
+	WORD $0x6e65dcb0 // fmul v16, v5, v5
 	WORD $0x6e66dcd1 // fmul v17, v6, v6
 	WORD $0x6e67dcf2 // fmul v18, v7, v7
 	WORD $0x6e68dd13 // fmul v19, v8, v8
-	WORD $0x6eefe554 // fcmgt v20, v10, v15
-	WORD $0x6e6a1df4 // bsl v20, v15, v10
+	WORD $0x6ef0e554 // fcmgt v20, v10, v16
+	WORD $0x6e6a1e14 // bsl v20, v16, v10
 	WORD $0x6ef1e56a // fcmgt v10, v11, v17
 	WORD $0x6e6b1e2a // bsl v10, v17, v11
 	WORD $0x6ef2e58b // fcmgt v11, v12, v18
@@ -26820,14 +26812,14 @@ label1:
 	WORD $0x6ef3e52c // fcmgt v12, v9, v19
 	WORD $0x6e691e6c // bsl v12, v19, v9
 	FMOVQ 48(R3), F9
-	FMOVQ 64(R3), F15
-	VMOV V15.B16, V17.B16
+	FMOVQ 64(R3), F16
+	VMOV V16.B16, V17.B16
 	WORD $0x4e74cd31 // fmla v17, v9, v20
-	VMOV V15.B16, V18.B16
+	VMOV V16.B16, V18.B16
 	WORD $0x4e6acd32 // fmla v18, v9, v10
-	VMOV V15.B16, V19.B16
+	VMOV V16.B16, V19.B16
 	WORD $0x4e6bcd33 // fmla v19, v9, v11
-	WORD $0x4e6ccd2f // fmla v15, v9, v12
+	WORD $0x4e6ccd30 // fmla v16, v9, v12
 	FMOVQ 80(R3), F9
 	VMOV V9.B16, V21.B16
 	WORD $0x4e74ce35 // fmla v21, v17, v20
@@ -26835,15 +26827,15 @@ label1:
 	WORD $0x4e6ace51 // fmla v17, v18, v10
 	VMOV V9.B16, V18.B16
 	WORD $0x4e6bce72 // fmla v18, v19, v11
-	WORD $0x4e6ccde9 // fmla v9, v15, v12
-	FMOVQ 96(R3), F15
-	VMOV V15.B16, V19.B16
+	WORD $0x4e6cce09 // fmla v9, v16, v12
+	FMOVQ 96(R3), F16
+	VMOV V16.B16, V19.B16
 	WORD $0x4e74ceb3 // fmla v19, v21, v20
-	VMOV V15.B16, V21.B16
+	VMOV V16.B16, V21.B16
 	WORD $0x4e6ace35 // fmla v21, v17, v10
-	VMOV V15.B16, V17.B16
+	VMOV V16.B16, V17.B16
 	WORD $0x4e6bce51 // fmla v17, v18, v11
-	WORD $0x4e6ccd2f // fmla v15, v9, v12
+	WORD $0x4e6ccd30 // fmla v16, v9, v12
 	FMOVQ 112(R3), F9
 	VMOV V9.B16, V18.B16
 	WORD $0x4e74ce72 // fmla v18, v19, v20
@@ -26851,15 +26843,15 @@ label1:
 	WORD $0x4e6aceb3 // fmla v19, v21, v10
 	VMOV V9.B16, V21.B16
 	WORD $0x4e6bce35 // fmla v21, v17, v11
-	WORD $0x4e6ccde9 // fmla v9, v15, v12
-	FMOVQ 128(R3), F15
-	VMOV V15.B16, V17.B16
+	WORD $0x4e6cce09 // fmla v9, v16, v12
+	FMOVQ 128(R3), F16
+	VMOV V16.B16, V17.B16
 	WORD $0x4e74ce51 // fmla v17, v18, v20
-	VMOV V15.B16, V18.B16
+	VMOV V16.B16, V18.B16
 	WORD $0x4e6ace72 // fmla v18, v19, v10
-	VMOV V15.B16, V19.B16
+	VMOV V16.B16, V19.B16
 	WORD $0x4e6bceb3 // fmla v19, v21, v11
-	WORD $0x4e6ccd2f // fmla v15, v9, v12
+	WORD $0x4e6ccd30 // fmla v16, v9, v12
 	FMOVQ 144(R3), F9
 	VMOV V9.B16, V21.B16
 	WORD $0x4e74ce35 // fmla v21, v17, v20
@@ -26867,15 +26859,15 @@ label1:
 	WORD $0x4e6ace51 // fmla v17, v18, v10
 	VMOV V9.B16, V18.B16
 	WORD $0x4e6bce72 // fmla v18, v19, v11
-	WORD $0x4e6ccde9 // fmla v9, v15, v12
-	FMOVQ 160(R3), F15
-	VMOV V15.B16, V19.B16
+	WORD $0x4e6cce09 // fmla v9, v16, v12
+	FMOVQ 160(R3), F16
+	VMOV V16.B16, V19.B16
 	WORD $0x4e74ceb3 // fmla v19, v21, v20
-	VMOV V15.B16, V21.B16
+	VMOV V16.B16, V21.B16
 	WORD $0x4e6ace35 // fmla v21, v17, v10
-	VMOV V15.B16, V17.B16
+	VMOV V16.B16, V17.B16
 	WORD $0x4e6bce51 // fmla v17, v18, v11
-	WORD $0x4e6ccd2f // fmla v15, v9, v12
+	WORD $0x4e6ccd30 // fmla v16, v9, v12
 	FMOVQ 176(R3), F9
 	VMOV V9.B16, V18.B16
 	WORD $0x4e74ce72 // fmla v18, v19, v20
@@ -26883,15 +26875,15 @@ label1:
 	WORD $0x4e6aceb3 // fmla v19, v21, v10
 	VMOV V9.B16, V21.B16
 	WORD $0x4e6bce35 // fmla v21, v17, v11
-	WORD $0x4e6ccde9 // fmla v9, v15, v12
-	FMOVQ 192(R3), F15
-	VMOV V15.B16, V17.B16
+	WORD $0x4e6cce09 // fmla v9, v16, v12
+	FMOVQ 192(R3), F16
+	VMOV V16.B16, V17.B16
 	WORD $0x4e74ce51 // fmla v17, v18, v20
-	VMOV V15.B16, V18.B16
+	VMOV V16.B16, V18.B16
 	WORD $0x4e6ace72 // fmla v18, v19, v10
-	VMOV V15.B16, V19.B16
+	VMOV V16.B16, V19.B16
 	WORD $0x4e6bceb3 // fmla v19, v21, v11
-	WORD $0x4e6ccd2f // fmla v15, v9, v12
+	WORD $0x4e6ccd30 // fmla v16, v9, v12
 	FMOVQ 208(R3), F9
 	VMOV V9.B16, V21.B16
 	WORD $0x4e74ce35 // fmla v21, v17, v20
@@ -26899,45 +26891,53 @@ label1:
 	WORD $0x4e6ace51 // fmla v17, v18, v10
 	VMOV V9.B16, V18.B16
 	WORD $0x4e6bce72 // fmla v18, v19, v11
-	WORD $0x4e6ccde9 // fmla v9, v15, v12
-	FMOVQ 224(R3), F15
-	VMOV V15.B16, V19.B16
+	WORD $0x4e6cce09 // fmla v9, v16, v12
+	FMOVQ 224(R3), F16
+	VMOV V16.B16, V19.B16
 	WORD $0x4e74ceb3 // fmla v19, v21, v20
-	VMOV V15.B16, V21.B16
+	VMOV V16.B16, V21.B16
 	WORD $0x4e6ace35 // fmla v21, v17, v10
-	VMOV V15.B16, V17.B16
+	VMOV V16.B16, V17.B16
 	WORD $0x4e6bce51 // fmla v17, v18, v11
-	WORD $0x4e6ccd2f // fmla v15, v9, v12
+	WORD $0x4e6ccd30 // fmla v16, v9, v12
 	WORD $0x6e74de69 // fmul v9, v19, v20
 	WORD $0x6e6adeb2 // fmul v18, v21, v10
 	WORD $0x6e6bde2a // fmul v10, v17, v11
-	WORD $0x6e6cddeb // fmul v11, v15, v12
-	VMOV V16.B16, V12.B16
-	WORD $0x4e70cd2c // fmla v12, v9, v16
+	WORD $0x6e6cde0b // fmul v11, v16, v12
+	WORD $0x6ee5e48c // fcmgt v12, v4, v5
+	WORD $0x6e641cac // bsl v12, v5, v4
+	WORD $0x6ee6e5a4 // fcmgt v4, v13, v6
+	WORD $0x6e6d1cc4 // bsl v4, v6, v13
+	WORD $0x6ee7e5cd // fcmgt v13, v14, v7
+	WORD $0x6e6e1ced // bsl v13, v7, v14
+	WORD $0x6ee8e5ee // fcmgt v14, v15, v8
+	WORD $0x6e6f1d0e // bsl v14, v8, v15
+	VMOV V12.B16, V15.B16
+	WORD $0x4e6ccd2f // fmla v15, v9, v12
 	VMOV V4.B16, V9.B16
 	WORD $0x4e64ce49 // fmla v9, v18, v4
 	VMOV V13.B16, V4.B16
 	WORD $0x4e6dcd44 // fmla v4, v10, v13
 	VMOV V14.B16, V10.B16
 	WORD $0x4e6ecd6a // fmla v10, v11, v14
-	WORD $0x4e6cd58b // fadd v11, v12, v12
-	WORD $0x4e69d52d // fadd v13, v9, v9
-	WORD $0x4e64d48e // fadd v14, v4, v4
-	WORD $0x4e6ad54f // fadd v15, v10, v10
+	WORD $0x4e6fd5eb // fadd v11, v15, v15
+	WORD $0x4e69d52c // fadd v12, v9, v9
+	WORD $0x4e64d48d // fadd v13, v4, v4
+	WORD $0x4e6ad54e // fadd v14, v10, v10
 	FMOVQ 240(R3), F16
-	WORD $0x4eecd611 // fsub v17, v16, v12
-	WORD $0x4ee9d60c // fsub v12, v16, v9
+	WORD $0x4eefd611 // fsub v17, v16, v15
+	WORD $0x4ee9d60f // fsub v15, v16, v9
 	WORD $0x4ee4d609 // fsub v9, v16, v4
 	WORD $0x4eead604 // fsub v4, v16, v10
 	FMOVQ 32(R3), F10
 	WORD $0x6eeae4b0 // fcmgt v16, v5, v10
 	WORD $0x6e711d70 // bsl v16, v11, v17
 	WORD $0x6eeae4c5 // fcmgt v5, v6, v10
-	WORD $0x6e6c1da5 // bsl v5, v13, v12
+	WORD $0x6e6f1d85 // bsl v5, v12, v15
 	WORD $0x6eeae4e6 // fcmgt v6, v7, v10
-	WORD $0x6e691dc6 // bsl v6, v14, v9
+	WORD $0x6e691da6 // bsl v6, v13, v9
 	WORD $0x6eeae507 // fcmgt v7, v8, v10
-	WORD $0x6e641de7 // bsl v7, v15, v4
+	WORD $0x6e641dc7 // bsl v7, v14, v4
 	FMOVQ 256(R3), F4
 	WORD $0x4ef0d488 // fsub v8, v4, v16
 	WORD $0x4ee5d489 // fsub v9, v4, v5
@@ -26972,43 +26972,43 @@ label3:
 	FMOVQ 32(R3), F3
 	WORD $0x4e61cc43 // fmla v3, v2, v1
 	WORD $0x6ee1f861 // fsqrt v1, v3
+	WORD $0x6e62dc44 // fmul v4, v2, v2
+	WORD $0x6ee4e465 // fcmgt v5, v3, v4
+	WORD $0x6e631c85 // bsl v5, v4, v3
+	FMOVQ 48(R3), F3
+	FMOVQ 64(R3), F4
+	WORD $0x4e65cc64 // fmla v4, v3, v5
+	FMOVQ 80(R3), F3
+	WORD $0x4e65cc83 // fmla v3, v4, v5
+	FMOVQ 96(R3), F4
+	WORD $0x4e65cc64 // fmla v4, v3, v5
+	FMOVQ 112(R3), F3
+	WORD $0x4e65cc83 // fmla v3, v4, v5
+	FMOVQ 128(R3), F4
+	WORD $0x4e65cc64 // fmla v4, v3, v5
+	FMOVQ 144(R3), F3
+	WORD $0x4e65cc83 // fmla v3, v4, v5
+	FMOVQ 160(R3), F4
+	WORD $0x4e65cc64 // fmla v4, v3, v5
+	FMOVQ 176(R3), F3
+	WORD $0x4e65cc83 // fmla v3, v4, v5
+	FMOVQ 192(R3), F4
+	WORD $0x4e65cc64 // fmla v4, v3, v5
+	FMOVQ 208(R3), F3
+	WORD $0x4e65cc83 // fmla v3, v4, v5
+	FMOVQ 224(R3), F4
+	WORD $0x4e65cc64 // fmla v4, v3, v5
+	WORD $0x6e65dc83 // fmul v3, v4, v5
 	WORD $0x6ee2e424 // fcmgt v4, v1, v2
 	WORD $0x6e611c44 // bsl v4, v2, v1
-	WORD $0x6e62dc41 // fmul v1, v2, v2
-	WORD $0x6ee1e465 // fcmgt v5, v3, v1
-	WORD $0x6e631c25 // bsl v5, v1, v3
-	FMOVQ 48(R3), F1
-	FMOVQ 64(R3), F3
-	WORD $0x4e65cc23 // fmla v3, v1, v5
-	FMOVQ 80(R3), F1
-	WORD $0x4e65cc61 // fmla v1, v3, v5
-	FMOVQ 96(R3), F3
-	WORD $0x4e65cc23 // fmla v3, v1, v5
-	FMOVQ 112(R3), F1
-	WORD $0x4e65cc61 // fmla v1, v3, v5
-	FMOVQ 128(R3), F3
-	WORD $0x4e65cc23 // fmla v3, v1, v5
-	FMOVQ 144(R3), F1
-	WORD $0x4e65cc61 // fmla v1, v3, v5
-	FMOVQ 160(R3), F3
-	WORD $0x4e65cc23 // fmla v3, v1, v5
-	FMOVQ 176(R3), F1
-	WORD $0x4e65cc61 // fmla v1, v3, v5
-	FMOVQ 192(R3), F3
-	WORD $0x4e65cc23 // fmla v3, v1, v5
-	FMOVQ 208(R3), F1
-	WORD $0x4e65cc61 // fmla v1, v3, v5
-	FMOVQ 224(R3), F3
-	WORD $0x4e65cc23 // fmla v3, v1, v5
-	WORD $0x6e65dc61 // fmul v1, v3, v5
-	VMOV V4.B16, V3.B16
-	WORD $0x4e64cc23 // fmla v3, v1, v4
-	WORD $0x4e63d461 // fadd v1, v3, v3
+	VMOV V4.B16, V1.B16
+	WORD $0x4e64cc61 // fmla v1, v3, v4
+	WORD $0x4e61d423 // fadd v3, v1, v1
 	FMOVQ 240(R3), F4
-	WORD $0x4ee3d485 // fsub v5, v4, v3
-	FMOVQ 32(R3), F3
-	WORD $0x6ee3e444 // fcmgt v4, v2, v3
-	WORD $0x6e651c24 // bsl v4, v1, v5
+	WORD $0x4ee1d485 // fsub v5, v4, v1
+	FMOVQ 32(R3), F1
+	WORD $0x6ee1e444 // fcmgt v4, v2, v1
+	WORD $0x6e651c64 // bsl v4, v3, v5
 	FMOVQ 256(R3), F1
 	WORD $0x4ee4d422 // fsub v2, v1, v4
 	FMOVQ 272(R3), F1
@@ -27031,43 +27031,43 @@ label5:
 	FMOVQ 32(R3), F3
 	WORD $0x4e61cc43 // fmla v3, v2, v1
 	WORD $0x6ee1f861 // fsqrt v1, v3
+	WORD $0x6e62dc44 // fmul v4, v2, v2
+	WORD $0x6ee4e465 // fcmgt v5, v3, v4
+	WORD $0x6e631c85 // bsl v5, v4, v3
+	FMOVQ 48(R3), F3
+	FMOVQ 64(R3), F4
+	WORD $0x4e65cc64 // fmla v4, v3, v5
+	FMOVQ 80(R3), F3
+	WORD $0x4e65cc83 // fmla v3, v4, v5
+	FMOVQ 96(R3), F4
+	WORD $0x4e65cc64 // fmla v4, v3, v5
+	FMOVQ 112(R3), F3
+	WORD $0x4e65cc83 // fmla v3, v4, v5
+	FMOVQ 128(R3), F4
+	WORD $0x4e65cc64 // fmla v4, v3, v5
+	FMOVQ 144(R3), F3
+	WORD $0x4e65cc83 // fmla v3, v4, v5
+	FMOVQ 160(R3), F4
+	WORD $0x4e65cc64 // fmla v4, v3, v5
+	FMOVQ 176(R3), F3
+	WORD $0x4e65cc83 // fmla v3, v4, v5
+	FMOVQ 192(R3), F4
+	WORD $0x4e65cc64 // fmla v4, v3, v5
+	FMOVQ 208(R3), F3
+	WORD $0x4e65cc83 // fmla v3, v4, v5
+	FMOVQ 224(R3), F4
+	WORD $0x4e65cc64 // fmla v4, v3, v5
+	WORD $0x6e65dc83 // fmul v3, v4, v5
 	WORD $0x6ee2e424 // fcmgt v4, v1, v2
 	WORD $0x6e611c44 // bsl v4, v2, v1
-	WORD $0x6e62dc41 // fmul v1, v2, v2
-	WORD $0x6ee1e465 // fcmgt v5, v3, v1
-	WORD $0x6e631c25 // bsl v5, v1, v3
-	FMOVQ 48(R3), F1
-	FMOVQ 64(R3), F3
-	WORD $0x4e65cc23 // fmla v3, v1, v5
-	FMOVQ 80(R3), F1
-	WORD $0x4e65cc61 // fmla v1, v3, v5
-	FMOVQ 96(R3), F3
-	WORD $0x4e65cc23 // fmla v3, v1, v5
-	FMOVQ 112(R3), F1
-	WORD $0x4e65cc61 // fmla v1, v3, v5
-	FMOVQ 128(R3), F3
-	WORD $0x4e65cc23 // fmla v3, v1, v5
-	FMOVQ 144(R3), F1
-	WORD $0x4e65cc61 // fmla v1, v3, v5
-	FMOVQ 160(R3), F3
-	WORD $0x4e65cc23 // fmla v3, v1, v5
-	FMOVQ 176(R3), F1
-	WORD $0x4e65cc61 // fmla v1, v3, v5
-	FMOVQ 192(R3), F3
-	WORD $0x4e65cc23 // fmla v3, v1, v5
-	FMOVQ 208(R3), F1
-	WORD $0x4e65cc61 // fmla v1, v3, v5
-	FMOVQ 224(R3), F3
-	WORD $0x4e65cc23 // fmla v3, v1, v5
-	WORD $0x6e65dc61 // fmul v1, v3, v5
-	VMOV V4.B16, V3.B16
-	WORD $0x4e64cc23 // fmla v3, v1, v4
-	WORD $0x4e63d461 // fadd v1, v3, v3
+	VMOV V4.B16, V1.B16
+	WORD $0x4e64cc61 // fmla v1, v3, v4
+	WORD $0x4e61d423 // fadd v3, v1, v1
 	FMOVQ 240(R3), F4
-	WORD $0x4ee3d485 // fsub v5, v4, v3
-	FMOVQ 32(R3), F3
-	WORD $0x6ee3e444 // fcmgt v4, v2, v3
-	WORD $0x6e651c24 // bsl v4, v1, v5
+	WORD $0x4ee1d485 // fsub v5, v4, v1
+	FMOVQ 32(R3), F1
+	WORD $0x6ee1e444 // fcmgt v4, v2, v1
+	WORD $0x6e651c64 // bsl v4, v3, v5
 	FMOVQ 256(R3), F1
 	WORD $0x4ee4d422 // fsub v2, v1, v4
 	FMOVQ 272(R3), F1

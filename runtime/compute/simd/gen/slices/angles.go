@@ -122,9 +122,10 @@ var asinTerms = [2][]float64{
 // smallAngle is asin(size) up to a size of a half. Beyond that it is acos(size)/2.
 func (e *formula) smallAngle(size value) value {
 	halved := e.fma(size, e.number(-0.5), e.number(0.5))
-	sine, square := e.atMost(e.sqrt(halved), size), e.atMost(halved, e.square(size))
-	terms := e.polynomial(square, pick(e.target, asinTerms[0], asinTerms[1])...)
-	return e.fma(e.mul(terms, square), sine, sine)
+	root, square := e.sqrt(halved), e.atMost(halved, e.square(size))
+	terms := e.mul(e.polynomial(square, pick(e.target, asinTerms[0], asinTerms[1])...), square)
+	sine := e.atMost(root, size) // The slow root has had time by now.
+	return e.fma(terms, sine, sine)
 }
 
 func (e *formula) asin(x value) value {

@@ -17,6 +17,8 @@ type target struct {
 	// wideInts means that lanes of 8 bytes are worth using for narrower integers, and multipliesLongs that one
 	// instruction multiplies their integers.
 	wideInts, multipliesLongs bool
+	// parks means that values may wait on the stack, as there are few registers.
+	parks bool
 	// estimatesRoots means that refining an estimate of 1/sqrt(x) is faster than computing it.
 	estimatesRoots bool
 }
@@ -68,6 +70,9 @@ const (
 	opFromInts
 	opToInts
 	opDoubt // It has no result. A sign bit in its operand means that a hopeful formula is wrong.
+	// opPark has no result, and stores its operand on the stack for opFetch. The immediate numbers the place.
+	opPark
+	opFetch
 	// The rest are for walks. The immediate is the number of the vector in a step, or of the factor in a run.
 	opLoad
 	opStore
@@ -95,6 +100,9 @@ type node struct {
 	immediate uint64
 }
 
+// hasResult is false for the nodes that are there for their effect.
+func (n *node) hasResult() bool { return n.operation != opDoubt && n.operation != opPark }
+
 // formula is what a routine computes for one vector, for any instruction set. Each node follows its operands.
 type formula struct {
 	target
@@ -104,6 +112,8 @@ type formula struct {
 	rough bool
 	// hopeful is set if the formula may presume usual values.
 	hopeful bool
+	// places counts the values that are parked.
+	places int
 }
 
 // record runs build on that many inputs.

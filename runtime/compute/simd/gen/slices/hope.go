@@ -36,8 +36,8 @@ func (r routine) hopefulLayout(t target, registers int) (layout, bool) {
 		return layout{}, false
 	}
 	for _, width := range r.widths() {
-		if e.registersFor(inputs, width) < registers {
-			return layout{formula: e, width: width}, true
+		if bundled := e.fitted(inputs, width, registers-1); bundled != nil {
+			return layout{bundled: bundled, width: width}, true
 		}
 	}
 	return layout{}, false

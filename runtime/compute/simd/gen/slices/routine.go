@@ -99,7 +99,8 @@ func (r routine) installation(symbol string) string {
 
 // layout is how a routine's main loop uses the registers of a target.
 type layout struct {
-	formula, folding *formula
+	// Bundled is the formula for the main loop.
+	formula, bundled, folding *formula
 	// The loop takes width vectors at a time. Totals is the number of registers that it folds them into.
 	width, totals int
 }
@@ -112,15 +113,17 @@ func (r routine) inputParts() (parts int) {
 	return parts
 }
 
+const maxWidth = 4
+
 // widths returns how many vectors a loop may take at a time, best first.
 func (r routine) widths() []int {
 	switch {
 	case r.converts():
 		return []int{2, 1}
 	case len(r.in) > 1 || r.fold != nil: // A scalar's step is scaled by a shift, and totals are folded in pairs.
-		return []int{4, 2, 1}
+		return []int{maxWidth, 2, 1}
 	}
-	return []int{4, 3, 2, 1}
+	return []int{maxWidth, 3, 2, 1}
 }
 
 // layoutFor picks the widest loop that needs no more than the given registers.
@@ -137,11 +140,8 @@ func (r routine) layoutFor(t target, registers int) layout {
 		if r.fold != nil && r.out != nil { // One total is enough, as the formula takes longer than the fold.
 			l.totals = 1
 		}
-		needed := l.formula.registersFor(inputs, l.width) + l.totals
-		if r.fold != nil {
-			needed = max(needed, l.folding.registersFor(2, l.totals))
-		}
-		if needed <= registers {
+		l.bundled = l.formula.fitted(inputs, l.width, registers-l.totals)
+		if l.bundled != nil && (r.fold == nil || l.folding.registersFor(2, l.totals) <= registers) {
 			return l
 		}
 	}

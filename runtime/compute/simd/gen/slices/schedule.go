@@ -5,7 +5,10 @@ import "slices"
 // step is one node for one vector, with its operands in registers of type R.
 type step[R any] struct {
 	node
-	in []R
+	// at is the node's place in the formula, and vector counts through the bundle.
+	at     value
+	vector int
+	in     []R
 	// last says of each operand whether no later step reads it. One that is given twice is marked once.
 	last []bool
 }
@@ -17,7 +20,7 @@ func (e *formula) lastReaders() []value {
 		readers[result] = value(len(e.nodes))
 	}
 	for v, n := range slices.Backward(e.nodes) {
-		if n.operation == opDoubt {
+		if !n.hasResult() {
 			readers[v] = value(v)
 		}
 		for _, arg := range n.args {
@@ -39,16 +42,16 @@ func interleave[R any](e *formula, inputs [][]R, emit func(step[R]) R) []R {
 	}
 	registers := slices.Concat(inputs, make([][]R, len(e.nodes)-len(inputs)))
 	for v, n := range e.nodes {
-		if len(n.args) == 0 || readers[v] == 0 {
+		if len(n.args) == 0 && n.operation != opFetch || readers[v] == 0 {
 			continue
 		}
 		for _, arg := range n.args {
 			if registers[arg] == nil {
-				registers[arg] = slices.Repeat([]R{emit(step[R]{node: e.nodes[arg]})}, width)
+				registers[arg] = slices.Repeat([]R{emit(step[R]{node: e.nodes[arg], at: value(v)})}, width)
 			}
 		}
 		for i := range width {
-			s := step[R]{node: n}
+			s := step[R]{node: n, at: value(v), vector: i}
 			for k, arg := range n.args {
 				stillShared := e.isConstant(arg) && i < width-1
 				s.in = append(s.in, registers[arg][i])
@@ -66,13 +69,21 @@ func interleave[R any](e *formula, inputs [][]R, emit func(step[R]) R) []R {
 
 // registersFor returns how many registers interleave needs at once for that many vectors.
 func (e *formula) registersFor(inputs, width int) int {
+	peak, _ := e.busiest(inputs, width)
+	return peak
+}
+
+// busiest is registersFor, and also returns the first node that needs so many.
+func (e *formula) busiest(inputs, width int) (peak int, at value) {
 	live := inputs * width
-	peak := live
+	peak = live
 	interleave(e, slices.Repeat([][]struct{}{make([]struct{}, width)}, inputs), func(s step[struct{}]) struct{} {
-		if s.operation != opDoubt {
+		if s.hasResult() {
 			live++
 		}
-		peak = max(peak, live)
+		if live > peak {
+			peak, at = live, s.at
+		}
 		for _, last := range s.last {
 			if last {
 				live--
@@ -80,7 +91,7 @@ func (e *formula) registersFor(inputs, width int) int {
 		}
 		return struct{}{}
 	})
-	return peak
+	return peak, at
 }
 
 // pool hands out the first of its registers that is free, so that it never uses more than registersFor says.

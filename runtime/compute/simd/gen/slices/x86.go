@@ -45,7 +45,10 @@ func writeX86() {
 }
 
 func x86Target(t isa.Target) target {
-	return target{size: t.Size, scales: t.Is512(), wideInts: true, multipliesLongs: t.Is512(), estimatesRoots: t.Size == 4}
+	return target{
+		size: t.Size, scales: t.Is512(), wideInts: true, multipliesLongs: t.Is512(), parks: !t.Is512(),
+		estimatesRoots: t.Size == 4,
+	}
 }
 
 // vector is a physical or a virtual register.
@@ -61,6 +64,8 @@ type x86Emitter struct {
 	vectors *pool[vector]
 	// doubts gathers those of a hopeful formula.
 	doubts vector
+	// parking is the address of the parked values.
+	parking reg.Register
 }
 
 func newX86Emitter(t isa.Target) x86Emitter {
@@ -77,15 +82,20 @@ func (x x86Emitter) apply(e *formula, inputs ...[]vector) []vector {
 
 // step emits one step of a formula, and returns the register of its result.
 func (x x86Emitter) step(e *formula, s step[vector]) vector {
-	if s.operation == opDoubt {
+	switch s.operation {
+	case opDoubt:
 		VORPS(s.in[0], x.doubts, x.doubts)
-		return x.vectors.finish(s, x.doubts)
-	}
-	if s.operation == opFMA {
+		return x.vectors.finish(s, nil)
+	case opPark:
+		x.Move(x.placeOf(s), s.in[0])
+		return x.vectors.finish(s, nil)
+	case opFMA:
 		return x.vectors.finish(s, x.fma(s))
 	}
 	dst := x.vectors.take()
 	switch s.operation {
+	case opFetch:
+		x.Move(dst, x.placeOf(s))
 	case opConstant:
 		x.BroadcastBits(dst, s.immediate)
 	case opWhere:
@@ -94,6 +104,10 @@ func (x x86Emitter) step(e *formula, s step[vector]) vector {
 		x.instruction(dst, s)
 	}
 	return x.vectors.finish(s, dst)
+}
+
+func (x x86Emitter) placeOf(s step[vector]) Mem {
+	return x.At(x.parking, int(s.immediate)*maxWidth+s.vector)
 }
 
 // fma overwrites an operand if one is read for the last time.

@@ -128,11 +128,21 @@ func (l *x86Loop) open() {
 }
 
 // spareVectors returns the address of aligned vectors on the stack, one for each part of each input.
-func (l *x86Loop) spareVectors() reg.Register {
-	spare := GP64()
-	LEAQ(AllocLocal((len(l.in)*l.in[0].parts()+1)*l.Bytes).Offset(l.Bytes), spare)
-	ANDQ(I8(-l.Bytes), spare)
-	return spare
+func (l *x86Loop) spareVectors() reg.Register { return l.stackVectors(len(l.in) * l.in[0].parts()) }
+
+func (l *x86Loop) stackVectors(count int) reg.Register {
+	first := GP64()
+	LEAQ(AllocLocal((count+1)*l.Bytes).Offset(l.Bytes), first)
+	ANDQ(I8(-l.Bytes), first)
+	return first
+}
+
+// makeParking gives the routine room for the parked values of a bundle. Its frame is then too large to go unchecked.
+func (l *x86Loop) makeParking() {
+	if l.bundled.places > 0 {
+		Attributes(0)
+		l.parking = l.stackVectors(l.bundled.places * maxWidth)
+	}
 }
 
 // hopefulBundles is wholeBundles up to the first bundle about which the formula has doubts.
@@ -140,6 +150,7 @@ func (l *x86Loop) hopefulBundles() {
 	count := U8(l.width * l.Lanes())
 	CMPQ(l.left, count)
 	JLT(LabelRef("tail"))
+	l.makeParking()
 	l.doubts = l.vectors.take()
 	VXORPS(l.doubts, l.doubts, l.doubts)
 	Label("hopeful")
@@ -151,7 +162,7 @@ func (l *x86Loop) hopefulBundles() {
 		s.at = ahead[len(ahead)-1]
 		in = append(in, l.read(s)...)
 	}
-	values := l.apply(l.formula, in...)
+	values := l.apply(l.bundled, in...)
 	l.jumpIfAnySign(l.doubts, "unusual")
 	l.write(values)
 	for i, s := range l.inputs {
@@ -180,12 +191,13 @@ func (l *x86Loop) wholeBundles() {
 	count := U8(l.width * l.Lanes())
 	CMPQ(l.left, count)
 	JLT(LabelRef("tail"))
+	l.makeParking()
 	Label("bundles")
 	var in [][]vector
 	for _, s := range l.inputs {
 		in = append(in, l.read(s)...)
 	}
-	values := l.apply(l.formula, in...)
+	values := l.apply(l.bundled, in...)
 	if l.out != nil {
 		l.write(values)
 	}
