@@ -104,7 +104,7 @@ func TF_GraphCopyFunction(g *cGraph, f *cFunction, gradient token) {
 }
 
 func TF_GraphRemoveFunction(g *cGraph, name string) { status.Check(g.RemoveFunction(name)) }
-func TF_GraphNumFunctions(g *cGraph) int            { return len(g.Library.Proto().Function) }
+func TF_GraphNumFunctions(g *cGraph) int            { return len(g.Library.Names()) }
 
 func TF_GraphGetFunctions(g *cGraph, room []token) int {
 	wrap := func(def *tfpb.FunctionDef) token { return functions.Add(&cFunction{def: def}) }

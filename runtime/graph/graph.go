@@ -57,8 +57,8 @@ func (g *Graph) Release() {
 func (g *Graph) Clear() {
 	g.nodes, g.byName, g.versions = nil, map[string]*Node{}, &tfpb.VersionDef{Producer: Version}
 	g.inference.Close()
-	for _, function := range g.Library.Proto().Function {
-		_ = g.Library.Remove(function.Signature.Name) // It is there.
+	for _, name := range g.Library.Names() {
+		_ = g.Library.Remove(name) // It is there.
 	}
 	g.edits.Add(1)
 }

@@ -16,6 +16,24 @@ import (
 type Function struct {
 	Def       *tfpb.FunctionDef
 	Signature *op.Signature
+
+	// Def is nil until unshelve has run. Damage is why it has no body.
+	unshelve func()
+	damage   error
+}
+
+func newFunction(def *tfpb.FunctionDef) *Function {
+	f := &Function{Signature: &op.Signature{OpDef: def.Signature, IsFunction: true}}
+	f.unshelve = sync.OnceFunc(func() { f.Def, f.damage = Unshelved(def) })
+	return f
+}
+
+// whole returns f, which may be nil, with its Def.
+func (f *Function) whole() *Function {
+	if f != nil {
+		f.unshelve()
+	}
+	return f
 }
 
 // Library holds functions by name. It is safe for concurrent use, and the zero value is ready.
@@ -29,12 +47,14 @@ type Library struct {
 }
 
 // Function returns the function of that name, or nil.
-func (l *Library) Function(name string) *Function {
+func (l *Library) Function(name string) *Function { return l.find(name).whole() }
+
+func (l *Library) find(name string) *Function {
 	l.mu.RLock()
 	function := l.functions[name]
 	l.mu.RUnlock()
 	if function == nil && l.Parent != nil {
-		return l.Parent.Function(name)
+		return l.Parent.find(name)
 	}
 	return function
 }
@@ -51,7 +71,7 @@ func (l *Library) Signature(name string) (*op.Signature, error) {
 	if signature := op.Lookup(name); signature != nil {
 		return signature, nil
 	}
-	if function := l.Function(name); function != nil {
+	if function := l.find(name); function != nil {
 		return function.Signature, nil
 	}
 	return nil, status.Errorf(status.NotFound, "there is no op or function named %q", name)
@@ -88,8 +108,8 @@ func (l *Library) stage(library *tfpb.FunctionDefLibrary) (*Library, error) {
 		case op.Lookup(name) != nil:
 			return nil, status.Invalidf("cannot add the function %q: an op has that name", name)
 		case old == nil:
-			added.functions[name] = &Function{def, &op.Signature{OpDef: def.Signature, IsFunction: true}}
-		case !proto.Equal(old.Def, def):
+			added.functions[name] = newFunction(def)
+		case !proto.Equal(old.whole().Def, newFunction(def).whole().Def):
 			return nil, status.Invalidf("cannot add the function %q: a different function has that name", name)
 		}
 	}
@@ -115,13 +135,20 @@ func (l *Library) Remove(name string) error {
 	return nil
 }
 
+// Names returns those of the functions, in order.
+func (l *Library) Names() []string {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	return slices.Sorted(maps.Keys(l.functions))
+}
+
 // Proto returns the functions and gradients, by name. The caller must not change the FunctionDefs.
 func (l *Library) Proto() *tfpb.FunctionDefLibrary {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
 	library := &tfpb.FunctionDefLibrary{}
 	for _, name := range slices.Sorted(maps.Keys(l.functions)) {
-		library.Function = append(library.Function, l.functions[name].Def)
+		library.Function = append(library.Function, l.functions[name].whole().Def)
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.gradients)) {
 		library.Gradient = append(library.Gradient, &tfpb.GradientDef{FunctionName: name, GradientFunc: l.gradients[name]})

@@ -4,9 +4,11 @@ package messages
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 
 	"google.golang.org/protobuf/encoding/prototext"
+	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 
 	"libtfgo/internal/limits"
@@ -37,6 +39,27 @@ func CheckSize(size int) error {
 		return status.Invalidf("it has %d bytes, and a protocol buffer holds at most %d", size, limits.MessageBytes)
 	}
 	return nil
+}
+
+// MergeExcept parses data into m, except for one field of a message type. Each value of that goes to take.
+func MergeExcept(data []byte, m proto.Message, field protowire.Number, take func([]byte) error) error {
+	merging, parsed := proto.UnmarshalOptions{Merge: true}, 0
+	for at := 0; at < len(data); {
+		number, kind, size := protowire.ConsumeField(data[at:])
+		if size < 0 {
+			return protowire.ParseError(size)
+		}
+		if number == field && kind == protowire.BytesType {
+			_, _, tagSize := protowire.ConsumeTag(data[at:])
+			value, _ := protowire.ConsumeBytes(data[at+tagSize:])
+			if err := cmp.Or(merging.Unmarshal(data[parsed:at], m), take(value)); err != nil {
+				return err
+			}
+			parsed = at + size
+		}
+		at += size
+	}
+	return merging.Unmarshal(data[parsed:], m)
 }
 
 // UnmarshalText reads the text format, after a byte order mark if there is one.

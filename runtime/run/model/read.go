@@ -21,6 +21,7 @@ import (
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/messages"
 	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/graph"
 )
 
 const binaryFile, textFile, fingerprintFile = "saved_model.pb", "saved_model.pbtxt", "fingerprint.pb"
@@ -47,9 +48,25 @@ func Read(folder string, tags []string, serializes bool) (meta *tfpb.MetaGraphDe
 	return meta, serialized, err
 }
 
+// The numbers of two fields: in a SavedModel, and in a meta graph.
+const metaGraphsField, graphField = 2, 2
+
+// parseBinary leaves the bodies of functions for later.
+func parseBinary(file []byte, model *tfpb.SavedModel) error {
+	return messages.MergeExcept(file, model, metaGraphsField, func(data []byte) error {
+		meta := &tfpb.MetaGraphDef{}
+		model.MetaGraphs = append(model.MetaGraphs, meta)
+		return messages.MergeExcept(data, meta, graphField, func(data []byte) error {
+			if meta.GraphDef == nil {
+				meta.GraphDef = &tfpb.GraphDef{}
+			}
+			return graph.ParseShelving(data, meta.GraphDef)
+		})
+	})
+}
+
 // storedMetaGraph cuts a meta graph out of a file that has been parsed. Serializing it would take as long as that did.
 func storedMetaGraph(file []byte, at int) []byte {
-	const metaGraphsField = 2
 	for {
 		number, kind, tagSize := protowire.ConsumeTag(file)
 		if number == metaGraphsField && kind == protowire.BytesType {
@@ -94,8 +111,8 @@ type contents struct{ binary, text []byte }
 func readAll(folder string) (_ *tfpb.SavedModel, file contents, _ error) {
 	for _, format := range []struct {
 		file  string
-		parse func([]byte, proto.Message) error
-	}{{binaryFile, proto.Unmarshal}, {textFile, parseText}} {
+		parse func([]byte, *tfpb.SavedModel) error
+	}{{binaryFile, parseBinary}, {textFile, parseText[*tfpb.SavedModel]}} {
 		path := filepath.Join(folder, format.file)
 		info, err := os.Stat(path)
 		if errors.Is(err, fs.ErrPermission) {
@@ -158,7 +175,7 @@ func whyNotAModel(folder string) string {
 
 // parseText reads a message in text form. It passes over the fields that libtfgo does not use, since text has no way to
 // keep them.
-func parseText(text []byte, message proto.Message) error {
+func parseText[M proto.Message](text []byte, message M) error {
 	return messages.UnmarshalText(text, message, prototext.UnmarshalOptions{
 		DiscardUnknown: true, Resolver: assetResolver{},
 	})

@@ -43,6 +43,7 @@ func (g *Graph) withCallees(nodes []*tfpb.NodeDef) []*tfpb.NodeDef {
 	seen := map[string]bool{}
 	call := func(name string) {
 		if function := g.functions[name]; function != nil && !seen[name] {
+			function, _ = graph.Unshelved(function) // A run reports any damage.
 			seen[name], nodes = true, append(nodes, function.NodeDef...)
 		}
 	}

@@ -1,0 +1,63 @@
+package graph_test
+
+import (
+	"bytes"
+	"testing"
+
+	"google.golang.org/protobuf/proto"
+
+	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/graph"
+	"libtfgo/runtime/op"
+)
+
+func graphWithFunctions() *tfpb.GraphDef {
+	function := func(name, node string) *tfpb.FunctionDef {
+		return &tfpb.FunctionDef{
+			Signature: &tfpb.OpDef{Name: name}, NodeDef: []*tfpb.NodeDef{{Name: node, Op: "NoOp"}},
+			ControlRet: map[string]string{"done": node},
+		}
+	}
+	return &tfpb.GraphDef{
+		Node: []*tfpb.NodeDef{{Name: "call", Op: "first"}}, Versions: &tfpb.VersionDef{Producer: graph.Version},
+		Library: &tfpb.FunctionDefLibrary{
+			Function: []*tfpb.FunctionDef{function("first", "one"), function("second", "two")},
+			Gradient: []*tfpb.GradientDef{{FunctionName: "first", GradientFunc: "second"}},
+		},
+	}
+}
+
+func TestShelvedFunctionsLoseNothing(t *testing.T) {
+	want, shelved, again := graphWithFunctions(), &tfpb.GraphDef{}, &tfpb.GraphDef{}
+	status.Check(graph.ParseShelving(status.Must(proto.Marshal(want)), shelved))
+	if nodes := shelved.Library.Function[0].NodeDef; nodes != nil {
+		t.Errorf("the body was parsed: %v", nodes)
+	}
+	status.Check(proto.Unmarshal(status.Must(proto.Marshal(shelved)), again))
+	if !proto.Equal(again, want) {
+		t.Errorf("written again, the graph is %v", again)
+	}
+	var library graph.Library
+	status.Check(library.Add(shelved.Library))
+	status.Check(library.Add(want.Library)) // They count as the same functions.
+	if got := library.Proto(); !proto.Equal(got, want.Library) {
+		t.Errorf("the library is %v", got)
+	}
+}
+
+func TestADamagedFunctionIsReportedWhenItIsCalled(t *testing.T) {
+	data := bytes.Replace(status.Must(proto.Marshal(graphWithFunctions())), []byte("\x03two"), []byte("\x7ftwo"), 1)
+	def := &tfpb.GraphDef{}
+	status.Check(graph.ParseShelving(data, def))
+	var library graph.Library
+	status.Check(library.Add(def.Library))
+	for name, want := range map[string]status.Code{"first": status.OK, "second": status.DataLoss} {
+		if _, err := library.Instantiate(op.FuncRef{Name: name}); status.CodeOf(err) != want {
+			t.Errorf("%s gives %v, want %v", name, err, want)
+		}
+	}
+	if err := graph.ParseShelving(data[:len(data)/2], &tfpb.GraphDef{}); err == nil {
+		t.Error("half a graph was parsed")
+	}
+}
