@@ -7,12 +7,15 @@ func (w *Work[T]) Invert(lu Pivoted[T], x Matrix[T]) {
 	n := lu.Rows
 	// A strip of the identity has zeros above its ones, and so does what L makes of it.
 	const stripCols = 64
-	strips := w.NewMatrix(n, n).SetIdentity()
+	strips := w.NewMatrix(n, n)
 	Each(w.team, prim.DivideUp(n, stripCols), n*n, func(own *Work[T], index int) {
 		first := index * stripCols
-		strip := strips.Block(0, first, n, min(stripCols, n-first))
+		strip := own.NewMatrix(n, min(stripCols, n-first))
+		clear(strip.Data[:first*strip.Cols])
+		strip.From(first, 0).SetIdentity()
 		own.SolveTriangular(lu.From(first, first), UnitLower, strip.From(first, 0))
 		own.SolveTriangular(lu.Matrix, Upper, strip)
+		strips.Block(0, first, n, strip.Cols).Set(strip)
 	})
 	placeColumns(x, strips, lu.Order)
 }

@@ -30,7 +30,10 @@ func (w *Work[T]) SolveTriangular(a Matrix[T], half Triangle, b Matrix[T]) {
 	}
 	Each(w.team, threads, sharedProducts, func(own *Work[T], part int) {
 		edge := func(part int) int { return min((b.Cols*part/threads+shortVector-1)&-shortVector, b.Cols) }
-		own.solveTriangular(a, half, b.Block(0, edge(part), b.Rows, edge(part+1)-edge(part)))
+		place := b.Block(0, edge(part), b.Rows, edge(part+1)-edge(part))
+		apart := own.Clone(place) // Cores that write to the same rows slow each other down.
+		own.solveTriangular(a, half, apart)
+		place.Set(apart)
 	})
 }
 

@@ -24,8 +24,39 @@ func multiplyComplex[R float32 | float64, T any](
 		outer, inner = inner, outer
 	}
 	outer.For(batch.count(), parallel.Grain(itemCost+c.span()*a.Cols), func(start, end int) {
-		multiplyComplexItems[R](inner, batch, start, end, c, a, b, scale, add)
+		if c.Rows*c.Cols*a.Cols <= maxTinyComplex {
+			multiplyTinyComplex(batch, start, end, matrixAs[[2]R](c), matrixAs[[2]R](a), matrixAs[[2]R](b), R(scale), add)
+		} else {
+			multiplyComplexItems[R](inner, batch, start, end, c, a, b, scale, add)
+		}
 	})
+}
+
+// maxTinyComplex multiplications take less time than preparing a real product would.
+const maxTinyComplex = 256
+
+func multiplyTinyComplex[R float32 | float64](batch Batch, start, end int, c, a, b Matrix[[2]R], scale R, add bool) {
+	if scale == 0 {
+		scale = 1
+	}
+	for item := start; item < end; item++ {
+		inA, inB, inC := batch.offsets(item)
+		for i := range c.Rows {
+			for j := range c.Cols {
+				var re, im R
+				for k := range a.Cols {
+					x, y := a.Data[inA+i*a.RowStride+k*a.ColStride], b.Data[inB+k*b.RowStride+j*b.ColStride]
+					re, im = re+(x[0]*y[0]-x[1]*y[1]), im+(x[0]*y[1]+x[1]*y[0])
+				}
+				out := &c.Data[inC+i*c.RowStride+j]
+				if add {
+					*out = [2]R{out[0] + scale*re, out[1] + scale*im}
+				} else {
+					*out = [2]R{scale * re, scale * im}
+				}
+			}
+		}
+	}
 }
 
 func multiplyComplexItems[R float32 | float64, T any](
