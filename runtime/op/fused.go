@@ -25,6 +25,15 @@ func NewFused(name, node string, inputs, outputs []tensor.DType, kernel Kernel) 
 // Formula returns the formula of the instance's kernel, or nil.
 func (in *Instance) Formula() Formula { return in.kernel.Formula }
 
+// Hidden returns the instance that uses RunHidden, if the kernel has that.
+func (in *Instance) Hidden() *Instance {
+	other := *in
+	if in.kernel.RunHidden != nil {
+		other.kernel.Run = in.kernel.RunHidden
+	}
+	return &other
+}
+
 // Cut describes an op whose outputs are evenly spaced elements of one input.
 type Cut struct {
 	Input int

@@ -66,6 +66,9 @@ type Kernel struct {
 	Packing *Packing
 	// Binding, if it is not nil, lets the optimiser build in the inputs that never change.
 	Binding *Binding
+	// RunHidden, if it is not nil, may take the place of Run where the results are not seen one by one. It is faster,
+	// and spreads its rounding errors over neighbouring outputs.
+	RunHidden func(*Call)
 	// Cut, if it is not nil, lets the optimiser read the outputs where they lie in an input.
 	Cut *Cut
 }

@@ -9,6 +9,19 @@ import (
 	"libtfgo/runtime/compute/simd"
 )
 
+// ConvolveHidden is Conv.Run with Winograd's algorithm where that suits, for a filter that is used only once.
+func ConvolveHidden(c Conv[float32], team parallel.Team) {
+	if tile := c.WinogradTile(); tile > 0 {
+		if filter := PackWinograd(team, c.ConvShape, c.Filter, tile); filter != nil {
+			defer filter.Free()
+			if filter.Run(team, c) {
+				return
+			}
+		}
+	}
+	c.Run(team)
+}
+
 // Run computes c, which has no common scale, by Winograd's algorithm. Where the image is so uneven that an output could
 // lose accuracy relative to its own window, c.Filter is then applied plainly. If that would be in many places, Run does
 // nothing and returns false.

@@ -203,6 +203,28 @@ func TestOnlyAHiddenLayerOnAnEvenImageDiffersFromThePlainProduct(t *testing.T) {
 	}
 }
 
+func TestAStepOfTrainingHidesItsConvolutions(t *testing.T) {
+	const side, channels = 32, 32
+	b := sessiontest.New(t)
+	x, filter := b.Input(tensor.Float32), b.Input(tensor.Float32)
+	dims, filterDims := []int{2, side, side, channels}, []int{3, 3, channels, channels}
+	forward := b.Op("Conv2D", x, filter, window("SAME", 1))
+	backward := b.Op("Conv2DBackpropInput", b.Op("Shape", x), filter, x, window("SAME", 1))
+	for name, y := range map[string]output{"forward": forward, "backward": backward} {
+		gradient := b.Op("Conv2DBackpropFilter", x, b.Op("Shape", filter), y, window("SAME", 1))
+		for _, fetches := range [][]output{{gradient}, {gradient, y}} {
+			run := sessiontest.Request(feeds{x: optest.Random(1, dims...), filter: optest.Random(2, filterDims...)}, fetches...)
+			got, want := status.Must(b.Run(run))[0], status.Must(runPlainly(b, run))[0]
+			if differs := !slices.Equal(got.Bytes(), want.Bytes()); differs != (len(fetches) == 1) {
+				t.Errorf("%s with %d fetches: differing from the plain product is %v", name, len(fetches), differs)
+			}
+			if found := errorOf(b, run); !(found < 1e-5) {
+				t.Errorf("%s: the error is %v", name, found)
+			}
+		}
+	}
+}
+
 func TestFusedOpsRefuseWhatTheirOpsDo(t *testing.T) {
 	for name, c := range map[string]struct {
 		inputs, rank int

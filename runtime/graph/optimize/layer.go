@@ -54,7 +54,7 @@ type runLayer func(c *op.Call, out, residual []float32)
 
 // fuseLayers packs constant weights once, and lets each layer apply what follows it while its sums are in registers.
 func fuseLayers(f *fuser) {
-	exposed, raw := exposedNodes(f.body), rawNodes(f.body)
+	exposed, raw := exposedNodes(f.body, true), rawNodes(f.body)
 	var layers []*layerMatch
 	for _, n := range f.body.Nodes {
 		if !f.isFree(n) || !isProduct(n) || len(n.Inputs) != 2 || n.Types[0] != tensor.Float32 || !f.fixed.has(n.Inputs[1]) {
@@ -82,30 +82,11 @@ func fuseLayers(f *fuser) {
 	stackLayers(f.body, f.env, f.fixed, layers)
 }
 
-// exposedNodes marks the nodes whose values can be seen without passing through a further product or convolution: in
-// a result, in a variable, or in a comparison or whatever else does not give float32. The others are hidden layers.
-func exposedNodes(body *graph.Body) []bool {
-	exposed := make([]bool, len(body.Nodes))
-	for _, result := range body.Results {
-		exposed[result.Node.ID] = true
-	}
-	for _, n := range slices.Backward(body.Nodes) {
-		givesFloats := len(n.Types) > 0 && n.Types[0] == tensor.Float32 && n.IsPure() && n.Role != graph.NextIteration
-		if givesFloats && !exposed[n.ID] || isProduct(n) || readsOnlyShapes(n) {
-			continue
-		}
-		for _, input := range n.Inputs {
-			exposed[input.Node.ID] = true
-		}
-	}
-	return exposed
-}
-
 func readsOnlyShapes(n *graph.Node) bool { return is(n, "Shape", "ShapeN", "Size", "Rank") }
 
 func isProduct(n *graph.Node) bool {
 	return is(n, "MatMul", "BatchMatMulV2", "BatchMatMulV3", "Einsum") ||
-		is(n, "Conv2D", "Conv2DBackpropInput", "DepthwiseConv2dNative")
+		is(n, "Conv2D", "Conv2DBackpropInput", "Conv2DBackpropFilter", "DepthwiseConv2dNative")
 }
 
 func (l *layerMatch) last() graph.Output { return l.group[len(l.group)-1].Out(0) }

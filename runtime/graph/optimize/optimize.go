@@ -52,7 +52,9 @@ func Specialize(body *graph.Body, options Options) {
 		pass(newFuser(body, options.Env, fixed))
 	}
 	body.Prune()
-	bindWeights(newFuser(body, options.Env, fixed))
+	last := newFuser(body, options.Env, fixed)
+	bindWeights(last)
+	hideTrainedLayers(last)
 	fixed.settle(body)
 	folded.buildInHandles(body)
 	body.Prune()

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"libtfgo/internal/limits"
+	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/prim"
@@ -97,11 +98,15 @@ func (v *convolution) geometry(image, filter tensor.Shape) prim.ConvShape {
 }
 
 func (v *convolution) forward(a *op.Attrs) op.Kernel {
-	return op.Kernel{Shape: v.forwardShape, Run: a.Typed("T", op.Runs{
-		tensor.Float32: bind(v, convolve[float32]),
-		tensor.Float64: bind(v, convolve[float64]),
-		tensor.Int32:   bind(v, convolve[int32]),
+	kernel := op.Kernel{Shape: v.forwardShape, Run: a.Typed("T", op.Runs{
+		tensor.Float32: convolving(v, prim.Conv[float32].Run),
+		tensor.Float64: convolving(v, prim.Conv[float64].Run),
+		tensor.Int32:   convolving(v, prim.Conv[int32].Run),
 	})}
+	if a.Type("T") == tensor.Float32 {
+		kernel.RunHidden = convolving(v, prim.ConvolveHidden)
+	}
+	return kernel
 }
 
 // bind gives a generic kernel its attributes.
@@ -120,11 +125,16 @@ func (v *convolution) forwardShape(s *op.Shapes) {
 	s.Set(0, v.OutShape(s, image, &shape.Window, shape.OutChannels)...)
 }
 
-func convolve[T simd.Factor](v *convolution, c *op.Call) {
-	v.Produce(c, func(out *tensor.Tensor) {
-		prim.Conv[T]{
-			ConvShape: v.geometry(c.Shape(0), c.Shape(1)), Out: tensor.Data[T](out),
-			In: tensor.Data[T](v.Image(c, 0)), Filter: op.In[T](c, 1),
-		}.Run(c.Team())
-	})
+// algorithm computes a convolution.
+type algorithm[T simd.Factor] = func(prim.Conv[T], parallel.Team)
+
+func convolving[T simd.Factor](v *convolution, run algorithm[T]) func(*op.Call) {
+	return func(c *op.Call) {
+		v.Produce(c, func(out *tensor.Tensor) {
+			run(prim.Conv[T]{
+				ConvShape: v.geometry(c.Shape(0), c.Shape(1)), Out: tensor.Data[T](out),
+				In: tensor.Data[T](v.Image(c, 0)), Filter: op.In[T](c, 1),
+			}, c.Team())
+		})
+	}
 }

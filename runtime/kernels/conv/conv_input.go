@@ -24,12 +24,13 @@ func (v *convolution) inputGradient(a *op.Attrs) op.Kernel {
 		s.Set(0, image...)
 	}
 	kernel := op.Kernel{Shape: shape, Run: a.Typed("T", op.Runs{
-		tensor.Float32: bind(v, spreadToInput[float32]),
-		tensor.Float64: bind(v, spreadToInput[float64]),
-		tensor.Int32:   bind(v, spreadToInput[int32]),
+		tensor.Float32: spreading(v, prim.Conv[float32].Run),
+		tensor.Float64: spreading(v, prim.Conv[float64].Run),
+		tensor.Int32:   spreading(v, prim.Conv[int32].Run),
 	})}
 	if a.Type("T") == tensor.Float32 && !v.depthwise {
 		kernel.Binding = &op.Binding{Identity: a.Identity(), Bind: v.bindTransposed}
+		kernel.RunHidden = spreading(v, prim.ConvolveHidden)
 	}
 	return kernel
 }
@@ -80,24 +81,24 @@ func phasesOf(a prim.Axis) (phases []phase) {
 	return phases
 }
 
-// spreadToInput computes the gradient of the input, a phase at a time, and so multiplies none of the zeros that a
-// stride would put between the gradients.
-func spreadToInput[T simd.Factor](v *convolution, c *op.Call) {
-	var filter *tensor.Tensor
-	spreadWith(v, c, func(s *spreader, phases phaseSet, conv *prim.Conv[T]) {
-		if filter == nil {
-			filter = c.Temp(c.OutType(0), c.In(1).Count())
-		}
-		s.reverse(filter, phases)
-		conv.Filter = tensor.Data[T](filter)
-	})
+// spreading returns the kernel for a filter that it reverses on each call.
+func spreading[T simd.Factor](v *convolution, run algorithm[T]) func(*op.Call) {
+	return func(c *op.Call) {
+		filter := c.Temp(c.OutType(0), c.In(1).Count())
+		spreadToInput(v, c, func(s *spreader, phases phaseSet, conv prim.Conv[T]) {
+			s.reverse(filter, phases)
+			conv.Filter = tensor.Data[T](filter)
+			run(conv, c.Team())
+		})
+	}
 }
 
 // phaseSet has a phase for each axis.
 type phaseSet = [windows.MaxSpatial]phase
 
-// spreadWith is spreadToInput with a function that gives the convolution for some phases its filter.
-func spreadWith[T simd.Factor](v *convolution, c *op.Call, setFilter func(*spreader, phaseSet, *prim.Conv[T])) {
+// spreadToInput computes the gradient of the input, a phase at a time, and so multiplies none of the zeros that a
+// stride would put between the gradients. Convolve gives the convolution for some phases its filter, and runs it.
+func spreadToInput[T simd.Factor](v *convolution, c *op.Call, convolve func(*spreader, phaseSet, prim.Conv[T])) {
 	v.Produce(c, func(out *tensor.Tensor) {
 		if c.In(1).Count() == 0 || c.In(2).Count() == 0 {
 			prim.Fill(c.Team(), out, nil)
@@ -121,9 +122,7 @@ func spreadWith[T simd.Factor](v *convolution, c *op.Call, setFilter func(*sprea
 			for _, y := range phases[1] {
 				for _, x := range phases[2] {
 					set := phaseSet{z, y, x}
-					conv := prim.Conv[T]{ConvShape: s.reversedShape(set), Out: tensor.Data[T](part), In: gradient}
-					setFilter(&s, set, &conv)
-					conv.Run(c.Team())
+					convolve(&s, set, prim.Conv[T]{ConvShape: s.reversedShape(set), Out: tensor.Data[T](part), In: gradient})
 					if strided {
 						s.interleave(part, set)
 					}

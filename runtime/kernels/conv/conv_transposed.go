@@ -35,13 +35,16 @@ func (v *convolution) bindTransposed(fixed []*tensor.Tensor) op.Bound {
 // Run implements op.Bound.
 func (t *transposed) Run(c *op.Call) {
 	if t.packed == nil {
-		spreadToInput[float32](t.convolution, c)
+		spreading(t.convolution, prim.Conv[float32].Run)(c)
 		return
 	}
-	spreadWith(t.convolution, c, t.setFilter)
+	spreadToInput(t.convolution, c, func(s *spreader, phases phaseSet, conv prim.Conv[float32]) {
+		conv.Packed = t.packedFor(s, phases, conv.ConvShape)
+		conv.Run(c.Team())
+	})
 }
 
-func (t *transposed) setFilter(s *spreader, phases phaseSet, conv *prim.Conv[float32]) {
+func (t *transposed) packedFor(s *spreader, phases phaseSet, conv prim.ConvShape) *prim.Packed[float32] {
 	key := phaseTaps{groups: conv.Groups}
 	for i, p := range phases {
 		key.last[i] = p.lastTap
@@ -51,9 +54,9 @@ func (t *transposed) setFilter(s *spreader, phases phaseSet, conv *prim.Conv[flo
 	if t.packed[key] == nil {
 		filter := s.Temp(tensor.Float32, conv.Taps()*conv.Channels/conv.Groups*conv.OutChannels)
 		s.reverse(filter, phases)
-		t.packed[key] = prim.PackFilter(s.Team(), conv.ConvShape, tensor.Data[float32](filter))
+		t.packed[key] = prim.PackFilter(s.Team(), conv, tensor.Data[float32](filter))
 	}
-	conv.Packed = t.packed[key]
+	return t.packed[key]
 }
 
 // Release implements op.Bound.
