@@ -75,8 +75,23 @@ func (s *ConvSpec) PacksPlainly(weights int) bool {
 
 // SuitsNarrow reports whether a NarrowLayer with such tiles can convolve by s, for which PacksPlainly must hold.
 func (s *ConvSpec) SuitsNarrow(tiles *simd.Narrow) bool {
-	shape := s.shape(1, 1, 1)
+	shape, _ := s.narrowShape(tiles, 1, 1, s.Strides[1])
 	return shape.SuitsNarrow(tiles)
+}
+
+// narrowShape is shape for such tiles. Where a pixel does not fill their words, as in the patches of a vision
+// transformer, the pixels under a line of taps count as one. It reports false if those do not just fill the width.
+func (s *ConvSpec) narrowShape(tiles *simd.Narrow, batch, height, width int) (_ prim.ConvShape, ok bool) {
+	shape := s.shape(batch, height, width)
+	across := &shape.Axes[2]
+	if s.InChannels%tiles.Left.PerWord() == 0 || s.Groups > 1 || across.Taps != across.Stride || across.Dilation > 1 ||
+		s.Before[1]+s.After[1] > 0 {
+		return shape, true
+	}
+	ok = across.In == across.Out*across.Taps
+	shape.Channels *= across.Taps
+	*across = prim.Axis{In: across.Out, Out: across.Out, Taps: 1, Stride: 1, Dilation: 1}
+	return shape, ok
 }
 
 // Pack packs a filter. It throws if that does not suit s, memory runs out or the team is cancelled.

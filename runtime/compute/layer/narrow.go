@@ -130,9 +130,12 @@ func (l *NarrowLayer) Multiply(team parallel.Team, out []float32, in prim.Parts[
 
 // Convolve fills out from images that are not empty. The spec must suit the tiles.
 func (l *NarrowLayer) Convolve(team parallel.Team, spec *ConvSpec, out, in, residual []float32, inShape tensor.Shape) {
-	conv := prim.Conv[float32]{
-		ConvShape: spec.shape(inShape[0], inShape[1], inShape[2]), Out: out, In: in, Epilogue: l.epilogue,
+	shape, fits := spec.narrowShape(l.weights.Tiles, inShape[0], inShape[1], inShape[2])
+	if !fits {
+		NewConvLayer(*spec, l.weights.widened(team, l.packWide), l.finish).Run(team, out, in, residual, inShape)
+		return
 	}
+	conv := prim.Conv[float32]{ConvShape: shape, Out: out, In: in, Epilogue: l.epilogue}
 	conv.Residual = residual
 	inSize, outSize := len(in)/conv.Batch, len(out)/conv.Batch
 	eachRun(l.weights.Convolve(team, conv), func(start, end int) {

@@ -74,6 +74,12 @@ func TestLayersAreNarrowedWhereItIsSafeAndPays(t *testing.T) {
 			y := conv(b, b.Op("Relu", conv(b, x, 3, 1, 3, 32)), 3, 2, 32, 64)
 			return b.Op("AddV2", conv(b, y, 1, 1, 64, 64), y)
 		}, "_Convolution _Convolution8 _Convolution8"},
+		"patches of an image": {[]int{2, 25, 30, 3}, func(b *builder, x output) output {
+			return conv(b, x, 10, 10, 3, 64)
+		}, "_Convolution16"},
+		"patches that do not fill the width": {[]int{2, 20, 33, 3}, func(b *builder, x output) output {
+			return conv(b, x, 10, 10, 3, 64)
+		}, "_Convolution16"},
 		"long attention": {[]int{2, 300, 64}, func(b *builder, x output) output {
 			scores := b.Op("Mul", b.Op("BatchMatMulV2", x, x, attrs{"adj_y": true}), scalar(0.1))
 			return b.Op("BatchMatMulV2", b.Op("Softmax", scores), x)
