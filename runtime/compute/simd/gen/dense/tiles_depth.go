@@ -182,8 +182,17 @@ func (t tile) addRuns(segments, mainBytes, allBytes Mem, turn func(position)) {
 	ifSet(CMPQ, aheadStride, func() { MOVQ(ahead, t.field("Ahead")) })
 }
 
+// streamLead is how many bytes ahead a tile that streams asks for B.
+const streamLead = 512
+
+// streams reports whether the tile does so little with each row of B that it waits for memory.
+func (t tile) streams() bool { return t.rows <= 4 && t.vectors > 1 && !t.Is512() }
+
 // nextRow loads a row of B, and moves on.
 func (t tile) nextRow(at position) []VecVirtual {
+	if t.streams() {
+		t.eachLine(Mem{Base: at.b, Disp: streamLead}, PREFETCHT0)
+	}
 	row := make([]VecVirtual, t.vectors)
 	for j := range row {
 		row[j] = t.Load(t.At(at.b, j))
