@@ -47,7 +47,7 @@ func (l *Library) expand(ref op.FuncRef) (*expansion, error) {
 		return nil, status.Errorf(status.NotFound, "there is no function named %q", ref.Name)
 	}
 	if function.damage != nil {
-		return nil, status.Errorf(status.DataLoss, "the function %q is damaged in its file: %v", ref.Name, function.damage)
+		return nil, function.damage
 	}
 	in := &instantiation{library: l, def: function.Def, args: map[string][]Output{}, nodes: map[string]*Node{}}
 	err := status.Try(func() {

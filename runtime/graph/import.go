@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"libtfgo/internal/slicex"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
@@ -39,11 +40,12 @@ type ImportResults struct {
 // importer builds the nodes apart from the graph, so that a failure leaves no trace.
 type importer struct {
 	ImportOptions
-	graph    *Graph
-	defs     []*tfpb.NodeDef
-	nodes    []*Node
-	byName   map[string]*Node // By the names in the GraphDef.
-	usedKeys map[TensorName]bool
+	graph     *Graph
+	defs      []*tfpb.NodeDef
+	nodes     []*Node
+	byName    map[string]*Node // By the names in the GraphDef.
+	usedKeys  map[TensorName]bool
+	functions []*Function
 }
 
 // Import adds the nodes and functions of def, which it keeps. On error the graph is as it was.
@@ -62,7 +64,7 @@ func (g *Graph) Import(def *tfpb.GraphDef, options ImportOptions) (_ *ImportResu
 		status.Check(im.infer(n))
 	}
 	results := im.results()
-	status.Check(g.Library.Add(def.Library))
+	status.Check(g.Library.add(im.functions, def.GetLibrary().GetGradient()))
 	g.mergeVersions(def.GetVersions())
 	g.adopt(order...)
 	return results, nil
@@ -85,8 +87,12 @@ func (im *importer) checkOptions() {
 
 func (im *importer) createNodes(def *tfpb.GraphDef) {
 	library := &Library{Parent: &im.graph.Library}
-	status.Check(library.Add(def.Library))
+	im.functions = slicex.Map(def.GetLibrary().GetFunction(), newFunction)
+	status.Check(library.add(im.functions, def.GetLibrary().GetGradient()))
 	status.Check(checkOpsExist(im.defs, library))
+	for _, function := range im.functions {
+		status.Check(function.damage) // That has parsed the ones that the nodes call.
+	}
 	allowed := allowanceFor(im.defs, nil)
 	for i, nodeDef := range im.defs {
 		status.Check(checkNodeName(nodeDef.Name))

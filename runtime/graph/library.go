@@ -7,6 +7,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"libtfgo/internal/slicex"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/op"
@@ -23,7 +24,7 @@ type Function struct {
 }
 
 func newFunction(def *tfpb.FunctionDef) *Function {
-	f := &Function{Signature: &op.Signature{OpDef: def.Signature, IsFunction: true}}
+	f := &Function{Signature: &op.Signature{OpDef: def.GetSignature(), IsFunction: true}}
 	f.unshelve = sync.OnceFunc(func() { f.Def, f.damage = Unshelved(def) })
 	return f
 }
@@ -79,9 +80,13 @@ func (l *Library) Signature(name string) (*op.Signature, error) {
 
 // Add adds all the functions and gradients, which it keeps, or none. One that is there already must be the same.
 func (l *Library) Add(library *tfpb.FunctionDefLibrary) error {
+	return l.add(slicex.Map(library.GetFunction(), newFunction), library.GetGradient())
+}
+
+func (l *Library) add(functions []*Function, gradients []*tfpb.GradientDef) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	added, err := l.stage(library)
+	added, err := l.stage(functions, gradients)
 	if err != nil {
 		return err
 	}
@@ -94,10 +99,10 @@ func (l *Library) Add(library *tfpb.FunctionDefLibrary) error {
 }
 
 // stage returns what Add would add. The caller holds the lock.
-func (l *Library) stage(library *tfpb.FunctionDefLibrary) (*Library, error) {
+func (l *Library) stage(functions []*Function, gradients []*tfpb.GradientDef) (*Library, error) {
 	added := &Library{functions: map[string]*Function{}, gradients: map[string]string{}}
-	for _, def := range library.GetFunction() {
-		name := def.GetSignature().GetName()
+	for _, function := range functions {
+		name := function.Signature.GetName()
 		old := l.functions[name]
 		if old == nil {
 			old = added.functions[name]
@@ -108,12 +113,12 @@ func (l *Library) stage(library *tfpb.FunctionDefLibrary) (*Library, error) {
 		case op.Lookup(name) != nil:
 			return nil, status.Invalidf("cannot add the function %q: an op has that name", name)
 		case old == nil:
-			added.functions[name] = newFunction(def)
-		case !proto.Equal(old.whole().Def, newFunction(def).whole().Def):
+			added.functions[name] = function
+		case !proto.Equal(old.whole().Def, function.whole().Def):
 			return nil, status.Invalidf("cannot add the function %q: a different function has that name", name)
 		}
 	}
-	for _, pair := range library.GetGradient() {
+	for _, pair := range gradients {
 		if old := l.gradients[pair.FunctionName]; old != "" && old != pair.GradientFunc {
 			return nil, status.Invalidf("cannot make %q the gradient of %q, whose gradient is %q",
 				pair.GradientFunc, pair.FunctionName, old)

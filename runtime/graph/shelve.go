@@ -6,6 +6,7 @@ import (
 
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/base/messages"
+	"libtfgo/runtime/base/status"
 )
 
 // Most of a SavedModel's file is functions that a server never calls, such as those that train and save. So their
@@ -51,7 +52,7 @@ func Unshelved(def *tfpb.FunctionDef) (*tfpb.FunctionDef, error) {
 	whole := proto.CloneOf(def)
 	whole.ProtoReflect().SetUnknown(nil)
 	if err := (proto.UnmarshalOptions{Merge: true}).Unmarshal(def.ProtoReflect().GetUnknown(), whole); err != nil {
-		return def, err
+		return def, status.Errorf(status.OutOfRange, "the function %q is damaged: %v", def.GetSignature().GetName(), err)
 	}
 	return whole, nil
 }

@@ -52,10 +52,18 @@ func TestADamagedFunctionIsReportedWhenItIsCalled(t *testing.T) {
 	status.Check(graph.ParseShelving(data, def))
 	var library graph.Library
 	status.Check(library.Add(def.Library))
-	for name, want := range map[string]status.Code{"first": status.OK, "second": status.DataLoss} {
+	for name, want := range map[string]status.Code{"first": status.OK, "second": status.OutOfRange} {
 		if _, err := library.Instantiate(op.FuncRef{Name: name}); status.CodeOf(err) != want {
 			t.Errorf("%s gives %v, want %v", name, err, want)
 		}
+	}
+	for callee, want := range map[string]status.Code{"first": status.OK, "second": status.OutOfRange} {
+		g := graph.New()
+		def.Node[0].Op = callee
+		if _, err := g.Import(def, graph.ImportOptions{}); status.CodeOf(err) != want {
+			t.Errorf("importing a call of %s gives %v, want %v", callee, err, want)
+		}
+		g.Release()
 	}
 	if err := graph.ParseShelving(data[:len(data)/2], &tfpb.GraphDef{}); err == nil {
 		t.Error("half a graph was parsed")

@@ -18,11 +18,27 @@ const hugePageSize = 2 << 20
 
 // Map returns new, zeroed pages. They are huge ones if the size and the system allow.
 func Map(size int) (unsafe.Pointer, error) {
-	data, err := unix.MmapPtr(-1, 0, nil, uintptr(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
-	if err == nil && size >= hugePageSize {
-		_ = unix.Madvise(unsafe.Slice((*byte)(data), size), unix.MADV_HUGEPAGE) // Only a hint.
+	if size < hugePageSize {
+		return mapAnywhere(size)
 	}
-	return data, err
+	// Only whole, aligned ranges get huge pages, so the block is cut from a larger one.
+	room, err := mapAnywhere(size + hugePageSize)
+	if err != nil {
+		return nil, err
+	}
+	page := os.Getpagesize()
+	before, whole := int(-uintptr(room)%hugePageSize), (size+page-1)/page*page
+	data := unsafe.Add(room, before)
+	if before > 0 {
+		Unmap(room, before)
+	}
+	Unmap(unsafe.Add(data, whole), hugePageSize-before)
+	_ = unix.Madvise(unsafe.Slice((*byte)(data), size), unix.MADV_HUGEPAGE) // Only a hint.
+	return data, nil
+}
+
+func mapAnywhere(size int) (unsafe.Pointer, error) {
+	return unix.MmapPtr(-1, 0, nil, uintptr(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
 }
 
 // Unmap gives back whole pages from Map.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"testing"
 	"testing/fstest"
+	"unsafe"
 )
 
 func TestContainerLimits(t *testing.T) {
@@ -33,5 +34,20 @@ func TestContainerLimits(t *testing.T) {
 		if got := containerLimit(root); got != c.want {
 			t.Errorf("%s: got %d, want %d", name, got, c.want)
 		}
+	}
+}
+
+func TestLargeMappingsStartAHugePage(t *testing.T) {
+	for _, size := range []int{hugePageSize, hugePageSize + 1, 5*hugePageSize/2 + 4096} {
+		data, err := Map(size)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if uintptr(data)%hugePageSize != 0 {
+			t.Errorf("%d bytes start at %p", size, data)
+		}
+		bytes := unsafe.Slice((*byte)(data), size)
+		bytes[0], bytes[size-1] = 1, 1
+		Unmap(data, size)
 	}
 }
