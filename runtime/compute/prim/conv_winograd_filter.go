@@ -62,7 +62,7 @@ func (f *WinogradFilter) sides() (down, across int) {
 	return simd.MixPoints(f.tile), simd.MixPoints(f.tile)
 }
 
-// upright returns the same window, with a single line of taps along the height. Each line of the input is then an image.
+// upright returns the same window, with a single line of taps along the height. Each row of the input is then an image.
 func (w Window) upright() Window {
 	if w.Axes[1].isPointwise() {
 		w.Batch *= w.Axes[1].In

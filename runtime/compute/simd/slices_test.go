@@ -384,7 +384,7 @@ func checkSameAfterRareValue[T tensor.Float](t *testing.T) {
 			for name := range ulpBounds {
 				routineNamed(Floats[T](), name)(alone, x)
 				routineNamed(Floats[T](), name)(after, withRare)
-				if !slices.EqualFunc(alone[1:], after[1:], func(a, b T) bool { return a == b || a != a && b != b }) {
+				if slices.Compare(alone[1:], after[1:]) != 0 { // This takes NaN to equal NaN.
 					t.Errorf("%s at level %v gives other %T values after a NaN", name, level, x[0])
 				}
 			}

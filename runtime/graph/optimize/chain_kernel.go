@@ -112,7 +112,7 @@ func (k *chainKernel) layOut(shapes actualShapes) *boundChain {
 	return b
 }
 
-// locatePorts returns the view of each port and fills in its offset. The result must not overwrite an input that is cut.
+// locatePorts returns the view of each port and fills in its offset. The result must not overwrite a cut input.
 func (k *chainKernel) locatePorts(b *boundChain, shapes actualShapes) []loop.View {
 	views := make([]loop.View, len(k.ports))
 	b.offsets = make([]int, len(k.ports))

@@ -9,7 +9,7 @@ import (
 	"libtfgo/runtime/op"
 )
 
-// transposed is the gradient of the input in a plan. With a fixed filter it is a layer, such as Keras's Conv2DTranspose,
+// transposed is the gradient of the input in a plan. With a fixed filter it is a layer, such as a Conv2DTranspose,
 // and packs the taps of each phase once.
 type transposed struct {
 	*convolution
