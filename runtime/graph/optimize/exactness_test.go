@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op/optest"
@@ -207,7 +208,7 @@ func TestAStepOfTrainingHidesItsConvolutions(t *testing.T) {
 	const side, channels = 32, 32
 	b := sessiontest.New(t)
 	x, filter := b.Input(tensor.Float32), b.Input(tensor.Float32)
-	dims, filterDims := []int{2, side, side, channels}, []int{3, 3, channels, channels}
+	dims, filterDims := []int{parallel.Team{}.Size(), side, side, channels}, []int{3, 3, channels, channels}
 	forward := b.Op("Conv2D", x, filter, window("SAME", 1))
 	backward := b.Op("Conv2DBackpropInput", b.Op("Shape", x), filter, x, window("SAME", 1))
 	for name, y := range map[string]output{"forward": forward, "backward": backward} {

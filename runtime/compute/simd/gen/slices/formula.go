@@ -138,8 +138,8 @@ func (e *formula) node(o operation, immediate uint64, args ...value) value {
 func (e *formula) bits(element uint64) value   { return e.node(opConstant, element) }
 func (e *formula) number(number float64) value { return e.bits(e.bitsOf(number)) }
 
-func (e *formula) hasConstants() bool {
-	return slices.ContainsFunc(e.nodes, func(n node) bool { return n.operation == opConstant })
+func (e *formula) has(o operation) bool {
+	return slices.ContainsFunc(e.nodes, func(n node) bool { return n.operation == o })
 }
 
 func (e *formula) isConstant(v value) bool { return e.nodes[v].operation == opConstant }

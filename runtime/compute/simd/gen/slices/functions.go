@@ -233,7 +233,8 @@ func (e *formula) rsqrt(x value) value {
 		return refined
 	}
 	plain := e.div(e.number(1), e.sqrt(x))
-	return e.where(x, isa.LT, e.bits(1<<e.mantissaBits()), plain, e.where(x, isa.LT, e.number(math.Inf(1)), refined, plain))
+	refined = e.where(x, isa.LT, e.number(math.Inf(1)), refined, plain)
+	return e.where(x, isa.LT, e.bits(1<<e.mantissaBits()), plain, refined)
 }
 
 // sign keeps a NaN.

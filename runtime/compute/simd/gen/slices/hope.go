@@ -1,9 +1,6 @@
 package main
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 // Much of a function's work is for arguments that are rare: zeros, denormals, infinities, and those that overflow.
 // A routine first runs a hopeful formula without that work, until a vector has such a lane. The full formula does the
@@ -32,7 +29,7 @@ func (e *formula) doubt(signs value) { e.node(opDoubt, 0, signs) }
 func (r routine) hopefulLayout(t target, registers int) (layout, bool) {
 	inputs := r.inputParts()
 	e := (&formula{target: t, hopeful: true}).record(inputs, r.build)
-	if r.fold != nil || r.converts() || !slices.ContainsFunc(e.nodes, func(n node) bool { return n.operation == opDoubt }) {
+	if r.fold != nil || r.converts() || !e.has(opDoubt) {
 		return layout{}, false
 	}
 	for _, width := range r.widths() {

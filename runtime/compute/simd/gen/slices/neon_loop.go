@@ -81,7 +81,7 @@ func (l *neonLoop) open() {
 		}
 		l.inputs = append(l.inputs, s)
 	}
-	if l.fold != nil || l.formula.hasConstants() {
+	if l.fold != nil || l.formula.has(opConstant) {
 		l.table = l.From("$" + l.tableName() + "(SB)")
 	}
 	for i := range l.totals {

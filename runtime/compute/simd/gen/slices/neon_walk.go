@@ -19,7 +19,7 @@ func emitNEONWalk(file *arm.File, t target, w walk) string {
 		for i, name := range walkFields {
 			fields[name] = f.From(fmt.Sprintf("w_%s+%d(FP)", name, 8*i))
 		}
-		if e.hasConstants() {
+		if e.has(opConstant) {
 			n.table = f.From("$" + n.tableName() + "(SB)")
 		}
 		f.Repeat(fields["Runs"], func() {

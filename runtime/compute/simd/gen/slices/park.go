@@ -10,9 +10,10 @@ const stepsPerMove = 3
 
 // fitted returns a formula that needs no more than so many registers for a width, or nil.
 func (e *formula) fitted(inputs, width, registers int) *formula {
-	steps := 0
+	// The short formulas of float32 that take a root wait for that, however many vectors they have.
+	steps, mayPark := 0, e.parks && (e.size > 4 || !e.has(opSqrt))
 	for v, reader := range e.lastReaders() {
-		if e.parks && reader > 0 && len(e.nodes[v].args) > 0 {
+		if mayPark && reader > 0 && len(e.nodes[v].args) > 0 {
 			steps++
 		}
 	}
