@@ -225,7 +225,11 @@ func (e *formula) rsqrt(x value) value {
 	if !e.estimatesRoots {
 		return e.div(e.number(1), e.sqrt(x))
 	}
-	estimate := e.node(opInverseRoot, 0, x)
+	near := x
+	if e.scales { // Bochs, which runs the tests of AVX-512, estimates wrongly at powers of two.
+		near = e.or(x, e.bits(1))
+	}
+	estimate := e.node(opInverseRoot, 0, near)
 	root, negated := e.mul(x, estimate), e.neg(estimate)
 	gap := e.fma(e.fma(x, negated, root), estimate, e.fma(root, negated, e.number(1)))
 	refined := e.fma(e.mul(estimate, gap), e.polynomial(gap, 0.5, 0.375), estimate)
