@@ -35,9 +35,7 @@ func (w *Work[T]) newBasis(n int) *basis {
 	for i := range count {
 		start, end := lines*i/count*cacheLine, lines*(i+1)/count*cacheLine
 		strip := MatrixOf(Room[float64](w, n*(end-start)), n, end-start)
-		clear(strip.Data[:start*strip.Cols])
-		strip.From(start, 0).SetIdentity()
-		b.strips = append(b.strips, strip)
+		b.strips = append(b.strips, strip.setIdentityColumns(start))
 	}
 	return b
 }

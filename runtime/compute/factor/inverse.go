@@ -10,9 +10,7 @@ func (w *Work[T]) Invert(lu Pivoted[T], x Matrix[T]) {
 	strips := w.NewMatrix(n, n)
 	Each(w.team, prim.DivideUp(n, stripCols), n*n, func(own *Work[T], index int) {
 		first := index * stripCols
-		strip := own.NewMatrix(n, min(stripCols, n-first))
-		clear(strip.Data[:first*strip.Cols])
-		strip.From(first, 0).SetIdentity()
+		strip := own.NewMatrix(n, min(stripCols, n-first)).setIdentityColumns(first)
 		own.SolveTriangular(lu.From(first, first), UnitLower, strip.From(first, 0))
 		own.SolveTriangular(lu.Matrix, Upper, strip)
 		strips.Block(0, first, n, strip.Cols).Set(strip)

@@ -80,6 +80,15 @@ func (m Matrix[T]) SetIdentity() Matrix[T] {
 	return m
 }
 
+// setIdentityColumns makes m the columns of a tall identity from the first on, and returns it.
+func (m Matrix[T]) setIdentityColumns(first int) Matrix[T] {
+	for i := range first {
+		clear(m.Row(i))
+	}
+	m.From(first, 0).SetIdentity()
+	return m
+}
+
 // SetHermitian makes m the Hermitian matrix that has the lower triangle of src.
 func (m Matrix[T]) SetHermitian(src Matrix[T]) Matrix[T] {
 	m.SetAdjoint(src)

@@ -130,17 +130,18 @@ func (l *NarrowLayer) Multiply(team parallel.Team, out []float32, in prim.Parts[
 
 // Convolve fills out from images that are not empty. The spec must suit the tiles.
 func (l *NarrowLayer) Convolve(team parallel.Team, spec *ConvSpec, out, in, residual []float32, inShape tensor.Shape) {
+	inSize, outSize := len(in)/inShape[0], len(out)/inShape[0]
+	convolveWide := func(start, end int) {
+		wide := NewConvLayer(*spec, l.weights.widened(team, l.packWide), l.finish)
+		wide.Run(team, rowsOf(out, outSize, start, end), rowsOf(in, inSize, start, end),
+			rowsOf(residual, outSize, start, end), append(tensor.Shape{end - start}, inShape[1:]...))
+	}
 	shape, fits := spec.narrowShape(l.weights.Tiles, inShape[0], inShape[1], inShape[2])
 	if !fits {
-		NewConvLayer(*spec, l.weights.widened(team, l.packWide), l.finish).Run(team, out, in, residual, inShape)
+		convolveWide(0, inShape[0])
 		return
 	}
 	conv := prim.Conv[float32]{ConvShape: shape, Out: out, In: in, Epilogue: l.epilogue}
 	conv.Residual = residual
-	inSize, outSize := len(in)/conv.Batch, len(out)/conv.Batch
-	eachRun(l.weights.Convolve(team, conv), func(start, end int) {
-		wide := NewConvLayer(*spec, l.weights.widened(team, l.packWide), l.finish)
-		wide.Run(team, rowsOf(out, outSize, start, end), rowsOf(in, inSize, start, end),
-			rowsOf(residual, outSize, start, end), append(tensor.Shape{end - start}, inShape[1:]...))
-	})
+	eachRun(l.weights.Convolve(team, conv), convolveWide)
 }

@@ -124,7 +124,7 @@ func (e *formula) smallAngle(size value) value {
 	halved := e.fma(size, e.number(-0.5), e.number(0.5))
 	root, square := e.sqrt(halved), e.atMost(halved, e.square(size))
 	terms := e.mul(e.polynomial(square, pick(e.target, asinTerms[0], asinTerms[1])...), square)
-	sine := e.atMost(root, size) // The slow root has had time by now.
+	sine := e.atMost(root, size)
 	return e.fma(terms, sine, sine)
 }
 

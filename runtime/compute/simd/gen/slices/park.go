@@ -2,8 +2,8 @@ package main
 
 import "slices"
 
-// A long formula is mostly chains of steps that wait for each other, and is about twice as fast for four vectors as
-// for two. Where the registers are too few for that, values that are not needed for a while wait on the stack.
+// A long formula is mostly chains of steps that wait for each other, and is faster for four vectors than for
+// two. Where the registers are too few for that, values that are not needed for a while wait on the stack.
 
 // stepsPerMove is the fewest steps of a formula that repay one store or load.
 const stepsPerMove = 3
