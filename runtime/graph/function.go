@@ -46,8 +46,8 @@ func (l *Library) expand(ref op.FuncRef) (*expansion, error) {
 		}
 		return nil, status.Errorf(status.NotFound, "there is no function named %q", ref.Name)
 	}
-	if function.damage != nil {
-		return nil, function.damage
+	if function.Damage != nil {
+		return nil, function.Damage
 	}
 	in := &instantiation{library: l, def: function.Def, args: map[string][]Output{}, nodes: map[string]*Node{}}
 	err := status.Try(func() {

@@ -91,7 +91,7 @@ func (im *importer) createNodes(def *tfpb.GraphDef) {
 	status.Check(library.add(im.functions, def.GetLibrary().GetGradient()))
 	status.Check(checkOpsExist(im.defs, library))
 	for _, function := range im.functions {
-		status.Check(function.damage) // That has parsed the ones that the nodes call.
+		status.Check(function.Damage) // That has parsed the ones that the nodes call.
 	}
 	allowed := allowanceFor(im.defs, nil)
 	for i, nodeDef := range im.defs {

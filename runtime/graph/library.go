@@ -17,15 +17,16 @@ import (
 type Function struct {
 	Def       *tfpb.FunctionDef
 	Signature *op.Signature
+	// Damage is nil, or says why Def has its body only as bytes.
+	Damage error
 
-	// Def is nil until unshelve has run. Damage is why it has no body.
+	// Def is nil until unshelve has run.
 	unshelve func()
-	damage   error
 }
 
 func newFunction(def *tfpb.FunctionDef) *Function {
 	f := &Function{Signature: &op.Signature{OpDef: def.GetSignature(), IsFunction: true}}
-	f.unshelve = sync.OnceFunc(func() { f.Def, f.damage = Unshelved(def) })
+	f.unshelve = sync.OnceFunc(func() { f.Def, f.Damage = Unshelved(def) })
 	return f
 }
 

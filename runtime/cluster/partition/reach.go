@@ -18,7 +18,8 @@ func Reachable(library *graph.Library, name string, attrs op.Values) []*tfpb.Fun
 	var note func(name string, attrs op.Values)
 	note = func(name string, attrs op.Values) {
 		if function := library.Function(name); function != nil && !seen[name] {
-			seen[name], found = true, append(found, function.Def)
+			seen[name] = true
+			found = append(found, function.Def) // A damaged one keeps its bytes, so the task that gets it refuses it.
 		}
 		for _, value := range attrs {
 			if function := value.GetFunc(); function != nil {

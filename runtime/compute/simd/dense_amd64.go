@@ -399,9 +399,6 @@ func mixFromFilter4F32AVX2(args *Mix)
 func mixFromProducts4F32AVX2(args *Mix)
 
 //go:noescape
-func mixFromImage5F32AVX2(args *Mix)
-
-//go:noescape
 func mixFromFilter5F32AVX2(args *Mix)
 
 //go:noescape
@@ -874,9 +871,6 @@ func mixFromFilter4F32AVX512(args *Mix)
 
 //go:noescape
 func mixFromProducts4F32AVX512(args *Mix)
-
-//go:noescape
-func mixFromImage5F32AVX512(args *Mix)
 
 //go:noescape
 func mixFromFilter5F32AVX512(args *Mix)

@@ -57818,331 +57818,6 @@ DATA vector4058000040580000<>+48(SB)/8, $0x4058000040580000
 DATA vector4058000040580000<>+56(SB)/8, $0x4058000040580000
 GLOBL vector4058000040580000<>(SB), RODATA|NOPTR, $64
 
-// func mixFromImage5F32AVX2(args *Mix)
-// Requires: AVX, FMA3
-TEXT ·mixFromImage5F32AVX2(SB), NOSPLIT, $24-8
-	MOVQ args+0(FP), AX
-	MOVQ (AX), CX
-	MOVQ CX, (SP)
-	MOVQ 8(AX), CX
-	SHLQ $0x02, CX
-	ANDQ $-32, CX
-	MOVQ CX, 8(SP)
-	MOVQ 72(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 80(AX), CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), BX
-	MOVQ 32(AX), SI
-	MOVQ 40(AX), DI
-	MOVQ 48(AX), R8
-	MOVQ 56(AX), R9
-
-again6147:
-	XORL R10, R10
-	CMPQ R10, 8(SP)
-	JGE  done6150
-
-again6149:
-	VMOVUPS     (DX)(R10*1), Y0
-	VMOVUPS     (BX)(R10*1), Y1
-	VMOVUPS     (SI)(R10*1), Y2
-	VMOVUPS     (DI)(R10*1), Y3
-	VMOVUPS     (R8)(R10*1), Y4
-	VMOVUPS     (R9)(R10*1), Y5
-	VMOVUPS     Y4, Y6
-	VFMADD231PS vectorc0290000c0290000<>+0(SB), Y2, Y6
-	VMOVUPS     Y6, Y6
-	VFMADD231PS vector3f6100003f610000<>+0(SB), Y0, Y6
-	VMOVUPS     Y4, Y0
-	VFMADD231PS vectorc0100000c0100000<>+0(SB), Y2, Y0
-	VMOVUPS     Y3, Y7
-	VFMADD231PS vectorc0100000c0100000<>+0(SB), Y1, Y7
-	VMOVUPS     Y0, Y8
-	VFMADD231PS vector3f2000003f200000<>+0(SB), Y7, Y8
-	VMOVUPS     Y0, Y0
-	VFMADD231PS vectorbf200000bf200000<>+0(SB), Y7, Y0
-	VMOVUPS     Y4, Y4
-	VFMADD231PS vectorbec80000bec80000<>+0(SB), Y2, Y4
-	VMOVUPS     Y3, Y2
-	VFMADD231PS vectorbec80000bec80000<>+0(SB), Y1, Y2
-	VMOVUPS     Y4, Y7
-	VFMADD231PS vector3fc000003fc00000<>+0(SB), Y2, Y7
-	VMOVUPS     Y4, Y4
-	VFMADD231PS vectorbfc00000bfc00000<>+0(SB), Y2, Y4
-	VMOVUPS     Y5, Y2
-	VFMADD231PS vectorc0290000c0290000<>+0(SB), Y3, Y2
-	VMOVUPS     Y2, Y2
-	VFMADD231PS vector3f6100003f610000<>+0(SB), Y1, Y2
-	MOVQ        16(SP), R11
-	ADDQ        R10, R11
-	VMOVUPS     Y6, (R11)
-	ADDQ        CX, R11
-	VMOVUPS     Y8, (R11)
-	ADDQ        CX, R11
-	VMOVUPS     Y0, (R11)
-	ADDQ        CX, R11
-	VMOVUPS     Y7, (R11)
-	ADDQ        CX, R11
-	VMOVUPS     Y4, (R11)
-	ADDQ        CX, R11
-	VMOVUPS     Y2, (R11)
-	ADDQ        $0x20, R10
-	CMPQ        R10, 8(SP)
-	JLT         again6149
-
-done6150:
-	TESTQ       $0x00000007, 8(AX)
-	JEQ         done6148
-	MOVQ        8(AX), R11
-	ANDQ        $0x07, R11
-	MOVQ        R11, R12
-	NEGQ        R12
-	LEAQ        onesThenZeros<>+0(SB), R11
-	VMOVUPS     32(R11)(R12*4), Y0
-	VXORPS      Y1, Y1, Y1
-	VMASKMOVPS  (DX)(R10*1), Y0, Y1
-	VXORPS      Y2, Y2, Y2
-	VMASKMOVPS  (BX)(R10*1), Y0, Y2
-	VXORPS      Y3, Y3, Y3
-	VMASKMOVPS  (SI)(R10*1), Y0, Y3
-	VXORPS      Y4, Y4, Y4
-	VMASKMOVPS  (DI)(R10*1), Y0, Y4
-	VXORPS      Y5, Y5, Y5
-	VMASKMOVPS  (R8)(R10*1), Y0, Y5
-	VXORPS      Y6, Y6, Y6
-	VMASKMOVPS  (R9)(R10*1), Y0, Y6
-	VMOVUPS     Y5, Y7
-	VFMADD231PS vectorc0290000c0290000<>+0(SB), Y3, Y7
-	VMOVUPS     Y7, Y7
-	VFMADD231PS vector3f6100003f610000<>+0(SB), Y1, Y7
-	VMOVUPS     Y5, Y1
-	VFMADD231PS vectorc0100000c0100000<>+0(SB), Y3, Y1
-	VMOVUPS     Y4, Y8
-	VFMADD231PS vectorc0100000c0100000<>+0(SB), Y2, Y8
-	VMOVUPS     Y1, Y9
-	VFMADD231PS vector3f2000003f200000<>+0(SB), Y8, Y9
-	VMOVUPS     Y1, Y1
-	VFMADD231PS vectorbf200000bf200000<>+0(SB), Y8, Y1
-	VMOVUPS     Y5, Y5
-	VFMADD231PS vectorbec80000bec80000<>+0(SB), Y3, Y5
-	VMOVUPS     Y4, Y3
-	VFMADD231PS vectorbec80000bec80000<>+0(SB), Y2, Y3
-	VMOVUPS     Y5, Y8
-	VFMADD231PS vector3fc000003fc00000<>+0(SB), Y3, Y8
-	VMOVUPS     Y5, Y5
-	VFMADD231PS vectorbfc00000bfc00000<>+0(SB), Y3, Y5
-	VMOVUPS     Y6, Y3
-	VFMADD231PS vectorc0290000c0290000<>+0(SB), Y4, Y3
-	VMOVUPS     Y3, Y3
-	VFMADD231PS vector3f6100003f610000<>+0(SB), Y2, Y3
-	MOVQ        16(SP), R11
-	ADDQ        R10, R11
-	VMOVMSKPS   Y0, R10
-	TESTB       R10, R10
-	JPL         partial6153
-	VMOVUPS     Y7, (R11)
-	JMP         stored6154
-
-partial6153:
-	LEAQ         (R11), R12
-	VMOVAPS      X7, X2
-	TESTB        $0x08, R10
-	JEQ          skip6155
-	VMOVUPS      X2, (R12)
-	VEXTRACTF128 $0x01, Y7, X2
-	ADDQ         $0x10, R12
-	SHRL         $0x04, R10
-
-skip6155:
-	TESTB    $0x02, R10
-	JEQ      skip6156
-	VMOVQ    X2, (R12)
-	VMOVHLPS X2, X2, X2
-	ADDQ     $0x08, R12
-	SHRL     $0x02, R10
-
-skip6156:
-	TESTB  $0x01, R10
-	JEQ    skip6157
-	VMOVSS X2, (R12)
-
-skip6157:
-stored6154:
-	ADDQ      CX, R11
-	VMOVMSKPS Y0, R10
-	TESTB     R10, R10
-	JPL       partial6158
-	VMOVUPS   Y9, (R11)
-	JMP       stored6159
-
-partial6158:
-	LEAQ         (R11), R12
-	VMOVAPS      X9, X2
-	TESTB        $0x08, R10
-	JEQ          skip6160
-	VMOVUPS      X2, (R12)
-	VEXTRACTF128 $0x01, Y9, X2
-	ADDQ         $0x10, R12
-	SHRL         $0x04, R10
-
-skip6160:
-	TESTB    $0x02, R10
-	JEQ      skip6161
-	VMOVQ    X2, (R12)
-	VMOVHLPS X2, X2, X2
-	ADDQ     $0x08, R12
-	SHRL     $0x02, R10
-
-skip6161:
-	TESTB  $0x01, R10
-	JEQ    skip6162
-	VMOVSS X2, (R12)
-
-skip6162:
-stored6159:
-	ADDQ      CX, R11
-	VMOVMSKPS Y0, R10
-	TESTB     R10, R10
-	JPL       partial6163
-	VMOVUPS   Y1, (R11)
-	JMP       stored6164
-
-partial6163:
-	LEAQ         (R11), R12
-	VMOVAPS      X1, X2
-	TESTB        $0x08, R10
-	JEQ          skip6165
-	VMOVUPS      X2, (R12)
-	VEXTRACTF128 $0x01, Y1, X2
-	ADDQ         $0x10, R12
-	SHRL         $0x04, R10
-
-skip6165:
-	TESTB    $0x02, R10
-	JEQ      skip6166
-	VMOVQ    X2, (R12)
-	VMOVHLPS X2, X2, X2
-	ADDQ     $0x08, R12
-	SHRL     $0x02, R10
-
-skip6166:
-	TESTB  $0x01, R10
-	JEQ    skip6167
-	VMOVSS X2, (R12)
-
-skip6167:
-stored6164:
-	ADDQ      CX, R11
-	VMOVMSKPS Y0, R10
-	TESTB     R10, R10
-	JPL       partial6168
-	VMOVUPS   Y8, (R11)
-	JMP       stored6169
-
-partial6168:
-	LEAQ         (R11), R12
-	VMOVAPS      X8, X1
-	TESTB        $0x08, R10
-	JEQ          skip6170
-	VMOVUPS      X1, (R12)
-	VEXTRACTF128 $0x01, Y8, X1
-	ADDQ         $0x10, R12
-	SHRL         $0x04, R10
-
-skip6170:
-	TESTB    $0x02, R10
-	JEQ      skip6171
-	VMOVQ    X1, (R12)
-	VMOVHLPS X1, X1, X1
-	ADDQ     $0x08, R12
-	SHRL     $0x02, R10
-
-skip6171:
-	TESTB  $0x01, R10
-	JEQ    skip6172
-	VMOVSS X1, (R12)
-
-skip6172:
-stored6169:
-	ADDQ      CX, R11
-	VMOVMSKPS Y0, R10
-	TESTB     R10, R10
-	JPL       partial6173
-	VMOVUPS   Y5, (R11)
-	JMP       stored6174
-
-partial6173:
-	LEAQ         (R11), R12
-	VMOVAPS      X5, X1
-	TESTB        $0x08, R10
-	JEQ          skip6175
-	VMOVUPS      X1, (R12)
-	VEXTRACTF128 $0x01, Y5, X1
-	ADDQ         $0x10, R12
-	SHRL         $0x04, R10
-
-skip6175:
-	TESTB    $0x02, R10
-	JEQ      skip6176
-	VMOVQ    X1, (R12)
-	VMOVHLPS X1, X1, X1
-	ADDQ     $0x08, R12
-	SHRL     $0x02, R10
-
-skip6176:
-	TESTB  $0x01, R10
-	JEQ    skip6177
-	VMOVSS X1, (R12)
-
-skip6177:
-stored6174:
-	ADDQ      CX, R11
-	VMOVMSKPS Y0, R10
-	TESTB     R10, R10
-	JPL       partial6178
-	VMOVUPS   Y3, (R11)
-	JMP       stored6179
-
-partial6178:
-	LEAQ         (R11), R11
-	VMOVAPS      X3, X0
-	TESTB        $0x08, R10
-	JEQ          skip6180
-	VMOVUPS      X0, (R11)
-	VEXTRACTF128 $0x01, Y3, X0
-	ADDQ         $0x10, R11
-	SHRL         $0x04, R10
-
-skip6180:
-	TESTB    $0x02, R10
-	JEQ      skip6181
-	VMOVQ    X0, (R11)
-	VMOVHLPS X0, X0, X0
-	ADDQ     $0x08, R11
-	SHRL     $0x02, R10
-
-skip6181:
-	TESTB  $0x01, R10
-	JEQ    skip6182
-	VMOVSS X0, (R11)
-
-skip6182:
-stored6179:
-done6148:
-	ADDQ 64(AX), DX
-	ADDQ 64(AX), BX
-	ADDQ 64(AX), SI
-	ADDQ 64(AX), DI
-	ADDQ 64(AX), R8
-	ADDQ 64(AX), R9
-	MOVQ 88(AX), R10
-	ADDQ R10, 16(SP)
-	DECQ (SP)
-	JNZ  again6147
-	VZEROUPPER
-	RET
-
 // func mixFromFilter5F32AVX2(args *Mix)
 // Requires: AVX, FMA3
 TEXT ·mixFromFilter5F32AVX2(SB), NOSPLIT, $24-8
@@ -58159,12 +57834,12 @@ TEXT ·mixFromFilter5F32AVX2(SB), NOSPLIT, $24-8
 	MOVQ 16(AX), DX
 	MOVQ 24(AX), BX
 
-again6183:
+again6147:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done6186
+	JGE  done6150
 
-again6185:
+again6149:
 	VMOVUPS     (DX)(SI*1), Y0
 	VMOVUPS     (BX)(SI*1), Y1
 	VMULPS      vector3f91a2b43f91a2b4<>+0(SB), Y0, Y2
@@ -58193,11 +57868,11 @@ again6185:
 	VMOVUPS     Y1, (DI)
 	ADDQ        $0x20, SI
 	CMPQ        SI, 8(SP)
-	JLT         again6185
+	JLT         again6149
 
-done6186:
+done6150:
 	TESTQ       $0x00000007, 8(AX)
-	JEQ         done6184
+	JEQ         done6148
 	MOVQ        8(AX), DI
 	ANDQ        $0x07, DI
 	MOVQ        DI, R8
@@ -58223,202 +57898,202 @@ done6186:
 	ADDQ        SI, DI
 	VMOVMSKPS   Y0, SI
 	TESTB       SI, SI
-	JPL         partial6189
+	JPL         partial6153
 	VMOVUPS     Y3, (DI)
-	JMP         stored6190
+	JMP         stored6154
 
-partial6189:
+partial6153:
 	LEAQ         (DI), R8
 	VMOVAPS      X3, X7
 	TESTB        $0x08, SI
-	JEQ          skip6191
+	JEQ          skip6155
 	VMOVUPS      X7, (R8)
 	VEXTRACTF128 $0x01, Y3, X7
 	ADDQ         $0x10, R8
 	SHRL         $0x04, SI
 
-skip6191:
+skip6155:
 	TESTB    $0x02, SI
-	JEQ      skip6192
+	JEQ      skip6156
 	VMOVQ    X7, (R8)
 	VMOVHLPS X7, X7, X7
 	ADDQ     $0x08, R8
 	SHRL     $0x02, SI
 
-skip6192:
+skip6156:
 	TESTB  $0x01, SI
-	JEQ    skip6193
+	JEQ    skip6157
 	VMOVSS X7, (R8)
 
-skip6193:
-stored6190:
+skip6157:
+stored6154:
 	ADDQ      CX, DI
 	VMOVMSKPS Y0, SI
 	TESTB     SI, SI
-	JPL       partial6194
+	JPL       partial6158
 	VMOVUPS   Y5, (DI)
-	JMP       stored6195
+	JMP       stored6159
 
-partial6194:
+partial6158:
 	LEAQ         (DI), R8
 	VMOVAPS      X5, X3
 	TESTB        $0x08, SI
-	JEQ          skip6196
+	JEQ          skip6160
 	VMOVUPS      X3, (R8)
 	VEXTRACTF128 $0x01, Y5, X3
 	ADDQ         $0x10, R8
 	SHRL         $0x04, SI
 
-skip6196:
+skip6160:
 	TESTB    $0x02, SI
-	JEQ      skip6197
+	JEQ      skip6161
 	VMOVQ    X3, (R8)
 	VMOVHLPS X3, X3, X3
 	ADDQ     $0x08, R8
 	SHRL     $0x02, SI
 
-skip6197:
+skip6161:
 	TESTB  $0x01, SI
-	JEQ    skip6198
+	JEQ    skip6162
 	VMOVSS X3, (R8)
 
-skip6198:
-stored6195:
+skip6162:
+stored6159:
 	ADDQ      CX, DI
 	VMOVMSKPS Y0, SI
 	TESTB     SI, SI
-	JPL       partial6199
+	JPL       partial6163
 	VMOVUPS   Y4, (DI)
-	JMP       stored6200
+	JMP       stored6164
 
-partial6199:
+partial6163:
 	LEAQ         (DI), R8
 	VMOVAPS      X4, X3
 	TESTB        $0x08, SI
-	JEQ          skip6201
+	JEQ          skip6165
 	VMOVUPS      X3, (R8)
 	VEXTRACTF128 $0x01, Y4, X3
 	ADDQ         $0x10, R8
 	SHRL         $0x04, SI
 
-skip6201:
+skip6165:
 	TESTB    $0x02, SI
-	JEQ      skip6202
+	JEQ      skip6166
 	VMOVQ    X3, (R8)
 	VMOVHLPS X3, X3, X3
 	ADDQ     $0x08, R8
 	SHRL     $0x02, SI
 
-skip6202:
+skip6166:
 	TESTB  $0x01, SI
-	JEQ    skip6203
+	JEQ    skip6167
 	VMOVSS X3, (R8)
 
-skip6203:
-stored6200:
+skip6167:
+stored6164:
 	ADDQ      CX, DI
 	VMOVMSKPS Y0, SI
 	TESTB     SI, SI
-	JPL       partial6204
+	JPL       partial6168
 	VMOVUPS   Y6, (DI)
-	JMP       stored6205
+	JMP       stored6169
 
-partial6204:
+partial6168:
 	LEAQ         (DI), R8
 	VMOVAPS      X6, X3
 	TESTB        $0x08, SI
-	JEQ          skip6206
+	JEQ          skip6170
 	VMOVUPS      X3, (R8)
 	VEXTRACTF128 $0x01, Y6, X3
 	ADDQ         $0x10, R8
 	SHRL         $0x04, SI
 
-skip6206:
+skip6170:
 	TESTB    $0x02, SI
-	JEQ      skip6207
+	JEQ      skip6171
 	VMOVQ    X3, (R8)
 	VMOVHLPS X3, X3, X3
 	ADDQ     $0x08, R8
 	SHRL     $0x02, SI
 
-skip6207:
+skip6171:
 	TESTB  $0x01, SI
-	JEQ    skip6208
+	JEQ    skip6172
 	VMOVSS X3, (R8)
 
-skip6208:
-stored6205:
+skip6172:
+stored6169:
 	ADDQ      CX, DI
 	VMOVMSKPS Y0, SI
 	TESTB     SI, SI
-	JPL       partial6209
+	JPL       partial6173
 	VMOVUPS   Y1, (DI)
-	JMP       stored6210
+	JMP       stored6174
 
-partial6209:
+partial6173:
 	LEAQ         (DI), R8
 	VMOVAPS      X1, X3
 	TESTB        $0x08, SI
-	JEQ          skip6211
+	JEQ          skip6175
 	VMOVUPS      X3, (R8)
 	VEXTRACTF128 $0x01, Y1, X3
 	ADDQ         $0x10, R8
 	SHRL         $0x04, SI
 
-skip6211:
+skip6175:
 	TESTB    $0x02, SI
-	JEQ      skip6212
+	JEQ      skip6176
 	VMOVQ    X3, (R8)
 	VMOVHLPS X3, X3, X3
 	ADDQ     $0x08, R8
 	SHRL     $0x02, SI
 
-skip6212:
+skip6176:
 	TESTB  $0x01, SI
-	JEQ    skip6213
+	JEQ    skip6177
 	VMOVSS X3, (R8)
 
-skip6213:
-stored6210:
+skip6177:
+stored6174:
 	ADDQ      CX, DI
 	VMOVMSKPS Y0, SI
 	TESTB     SI, SI
-	JPL       partial6214
+	JPL       partial6178
 	VMOVUPS   Y2, (DI)
-	JMP       stored6215
+	JMP       stored6179
 
-partial6214:
+partial6178:
 	LEAQ         (DI), DI
 	VMOVAPS      X2, X0
 	TESTB        $0x08, SI
-	JEQ          skip6216
+	JEQ          skip6180
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip6216:
+skip6180:
 	TESTB    $0x02, SI
-	JEQ      skip6217
+	JEQ      skip6181
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip6217:
+skip6181:
 	TESTB  $0x01, SI
-	JEQ    skip6218
+	JEQ    skip6182
 	VMOVSS X0, (DI)
 
-skip6218:
-stored6215:
-done6184:
+skip6182:
+stored6179:
+done6148:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	MOVQ 88(AX), SI
 	ADDQ SI, 16(SP)
 	DECQ (SP)
-	JNZ  again6183
+	JNZ  again6147
 	VZEROUPPER
 	RET
 
@@ -58450,12 +58125,12 @@ TEXT ·mixFromProducts5F32AVX2(SB), NOSPLIT, $88-8
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 56(SP)
 
-again6219:
+again6183:
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done6222
+	JGE  done6186
 
-again6221:
+again6185:
 	VMOVUPS     (DX)(R10*1), Y0
 	VMOVUPS     (BX)(R10*1), Y1
 	VMOVUPS     (SI)(R10*1), Y2
@@ -58484,7 +58159,7 @@ again6221:
 	MOVQ        16(SP), R11
 	ADDQ        R10, R11
 	CMPQ        104(AX), $0x00
-	JEQ         skip6223
+	JEQ         skip6187
 	MOVQ        104(AX), R12
 	VMOVUPS     (R12)(R10*1), Y2
 	VADDPS      Y2, Y0, Y0
@@ -58493,9 +58168,9 @@ again6221:
 	VADDPS      Y2, Y1, Y1
 	VADDPS      Y2, Y3, Y3
 
-skip6223:
+skip6187:
 	CMPQ    112(AX), $0x00
-	JEQ     skip6224
+	JEQ     skip6188
 	MOVQ    112(AX), R12
 	VMOVUPS (R12)(R10*1), Y2
 	VMULPS  Y2, Y0, Y0
@@ -58504,9 +58179,9 @@ skip6223:
 	VMULPS  Y2, Y1, Y1
 	VMULPS  Y2, Y3, Y3
 
-skip6224:
+skip6188:
 	CMPQ    120(AX), $0x00
-	JEQ     skip6225
+	JEQ     skip6189
 	MOVQ    120(AX), R12
 	VMOVUPS (R12)(R10*1), Y2
 	VADDPS  Y2, Y0, Y0
@@ -58515,33 +58190,33 @@ skip6224:
 	VADDPS  Y2, Y1, Y1
 	VADDPS  Y2, Y3, Y3
 
-skip6225:
+skip6189:
 	CMPB   136(AX), $0x00
-	JEQ    skip6226
+	JEQ    skip6190
 	MOVQ   R11, R12
 	ADDQ   128(AX), R12
 	VADDPS (R12), Y0, Y0
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x01
-	JEQ    done6227
+	JEQ    done6191
 	VADDPS (R12), Y4, Y4
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x02
-	JEQ    done6227
+	JEQ    done6191
 	VADDPS (R12), Y7, Y7
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x03
-	JEQ    done6227
+	JEQ    done6191
 	VADDPS (R12), Y1, Y1
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x04
-	JEQ    done6227
+	JEQ    done6191
 	VADDPS (R12), Y3, Y3
 
-done6227:
-skip6226:
+done6191:
+skip6190:
 	CMPB    137(AX), $0x00
-	JEQ     skip6228
+	JEQ     skip6192
 	VMOVUPS 24(SP), Y2
 	VMOVUPS 56(SP), Y5
 	VMAXPS  Y0, Y2, Y0
@@ -58555,33 +58230,33 @@ skip6226:
 	VMAXPS  Y3, Y2, Y3
 	VMINPS  Y3, Y5, Y3
 
-skip6228:
+skip6192:
 	VMOVUPS Y0, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x01
-	JEQ     done6229
+	JEQ     done6193
 	VMOVUPS Y4, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x02
-	JEQ     done6229
+	JEQ     done6193
 	VMOVUPS Y7, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x03
-	JEQ     done6229
+	JEQ     done6193
 	VMOVUPS Y1, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x04
-	JEQ     done6229
+	JEQ     done6193
 	VMOVUPS Y3, (R11)
 
-done6229:
+done6193:
 	ADDQ $0x20, R10
 	CMPQ R10, 8(SP)
-	JLT  again6221
+	JLT  again6185
 
-done6222:
+done6186:
 	TESTQ       $0x00000007, 8(AX)
-	JEQ         done6220
+	JEQ         done6184
 	MOVQ        8(AX), R11
 	ANDQ        $0x07, R11
 	MOVQ        R11, R12
@@ -58622,7 +58297,7 @@ done6222:
 	MOVQ        16(SP), R11
 	ADDQ        R10, R11
 	CMPQ        104(AX), $0x00
-	JEQ         skip6230
+	JEQ         skip6194
 	MOVQ        104(AX), R12
 	VXORPS      Y3, Y3, Y3
 	VMASKMOVPS  (R12)(R10*1), Y0, Y3
@@ -58632,9 +58307,9 @@ done6222:
 	VADDPS      Y3, Y2, Y2
 	VADDPS      Y3, Y4, Y4
 
-skip6230:
+skip6194:
 	CMPQ       112(AX), $0x00
-	JEQ        skip6231
+	JEQ        skip6195
 	MOVQ       112(AX), R12
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (R12)(R10*1), Y0, Y3
@@ -58644,9 +58319,9 @@ skip6230:
 	VMULPS     Y3, Y2, Y2
 	VMULPS     Y3, Y4, Y4
 
-skip6231:
+skip6195:
 	CMPQ       120(AX), $0x00
-	JEQ        skip6232
+	JEQ        skip6196
 	MOVQ       120(AX), R12
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (R12)(R10*1), Y0, Y3
@@ -58656,9 +58331,9 @@ skip6231:
 	VADDPS     Y3, Y2, Y2
 	VADDPS     Y3, Y4, Y4
 
-skip6232:
+skip6196:
 	CMPB       136(AX), $0x00
-	JEQ        skip6233
+	JEQ        skip6197
 	MOVQ       R11, R10
 	ADDQ       128(AX), R10
 	VXORPS     Y3, Y3, Y3
@@ -58666,33 +58341,33 @@ skip6232:
 	VADDPS     Y3, Y1, Y1
 	ADDQ       CX, R10
 	CMPQ       96(AX), $0x01
-	JEQ        done6234
+	JEQ        done6198
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (R10), Y0, Y3
 	VADDPS     Y3, Y5, Y5
 	ADDQ       CX, R10
 	CMPQ       96(AX), $0x02
-	JEQ        done6234
+	JEQ        done6198
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (R10), Y0, Y3
 	VADDPS     Y3, Y8, Y8
 	ADDQ       CX, R10
 	CMPQ       96(AX), $0x03
-	JEQ        done6234
+	JEQ        done6198
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (R10), Y0, Y3
 	VADDPS     Y3, Y2, Y2
 	ADDQ       CX, R10
 	CMPQ       96(AX), $0x04
-	JEQ        done6234
+	JEQ        done6198
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (R10), Y0, Y3
 	VADDPS     Y3, Y4, Y4
 
-done6234:
-skip6233:
+done6198:
+skip6197:
 	CMPB    137(AX), $0x00
-	JEQ     skip6235
+	JEQ     skip6199
 	VMOVUPS 24(SP), Y3
 	VMOVUPS 56(SP), Y6
 	VMAXPS  Y1, Y3, Y1
@@ -58706,176 +58381,176 @@ skip6233:
 	VMAXPS  Y4, Y3, Y4
 	VMINPS  Y4, Y6, Y4
 
-skip6235:
+skip6199:
 	VMOVMSKPS Y0, R10
 	TESTB     R10, R10
-	JPL       partial6237
+	JPL       partial6201
 	VMOVUPS   Y1, (R11)
-	JMP       stored6238
+	JMP       stored6202
 
-partial6237:
+partial6201:
 	LEAQ         (R11), R12
 	VMOVAPS      X1, X3
 	TESTB        $0x08, R10
-	JEQ          skip6239
+	JEQ          skip6203
 	VMOVUPS      X3, (R12)
 	VEXTRACTF128 $0x01, Y1, X3
 	ADDQ         $0x10, R12
 	SHRL         $0x04, R10
 
-skip6239:
+skip6203:
 	TESTB    $0x02, R10
-	JEQ      skip6240
+	JEQ      skip6204
 	VMOVQ    X3, (R12)
 	VMOVHLPS X3, X3, X3
 	ADDQ     $0x08, R12
 	SHRL     $0x02, R10
 
-skip6240:
+skip6204:
 	TESTB  $0x01, R10
-	JEQ    skip6241
+	JEQ    skip6205
 	VMOVSS X3, (R12)
 
-skip6241:
-stored6238:
+skip6205:
+stored6202:
 	ADDQ      CX, R11
 	CMPQ      96(AX), $0x01
-	JEQ       done6236
+	JEQ       done6200
 	VMOVMSKPS Y0, R10
 	TESTB     R10, R10
-	JPL       partial6242
+	JPL       partial6206
 	VMOVUPS   Y5, (R11)
-	JMP       stored6243
+	JMP       stored6207
 
-partial6242:
+partial6206:
 	LEAQ         (R11), R12
 	VMOVAPS      X5, X1
 	TESTB        $0x08, R10
-	JEQ          skip6244
+	JEQ          skip6208
 	VMOVUPS      X1, (R12)
 	VEXTRACTF128 $0x01, Y5, X1
 	ADDQ         $0x10, R12
 	SHRL         $0x04, R10
 
-skip6244:
+skip6208:
 	TESTB    $0x02, R10
-	JEQ      skip6245
+	JEQ      skip6209
 	VMOVQ    X1, (R12)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R12
 	SHRL     $0x02, R10
 
-skip6245:
+skip6209:
 	TESTB  $0x01, R10
-	JEQ    skip6246
+	JEQ    skip6210
 	VMOVSS X1, (R12)
 
-skip6246:
-stored6243:
+skip6210:
+stored6207:
 	ADDQ      CX, R11
 	CMPQ      96(AX), $0x02
-	JEQ       done6236
+	JEQ       done6200
 	VMOVMSKPS Y0, R10
 	TESTB     R10, R10
-	JPL       partial6247
+	JPL       partial6211
 	VMOVUPS   Y8, (R11)
-	JMP       stored6248
+	JMP       stored6212
 
-partial6247:
+partial6211:
 	LEAQ         (R11), R12
 	VMOVAPS      X8, X1
 	TESTB        $0x08, R10
-	JEQ          skip6249
+	JEQ          skip6213
 	VMOVUPS      X1, (R12)
 	VEXTRACTF128 $0x01, Y8, X1
 	ADDQ         $0x10, R12
 	SHRL         $0x04, R10
 
-skip6249:
+skip6213:
 	TESTB    $0x02, R10
-	JEQ      skip6250
+	JEQ      skip6214
 	VMOVQ    X1, (R12)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R12
 	SHRL     $0x02, R10
 
-skip6250:
+skip6214:
 	TESTB  $0x01, R10
-	JEQ    skip6251
+	JEQ    skip6215
 	VMOVSS X1, (R12)
 
-skip6251:
-stored6248:
+skip6215:
+stored6212:
 	ADDQ      CX, R11
 	CMPQ      96(AX), $0x03
-	JEQ       done6236
+	JEQ       done6200
 	VMOVMSKPS Y0, R10
 	TESTB     R10, R10
-	JPL       partial6252
+	JPL       partial6216
 	VMOVUPS   Y2, (R11)
-	JMP       stored6253
+	JMP       stored6217
 
-partial6252:
+partial6216:
 	LEAQ         (R11), R12
 	VMOVAPS      X2, X1
 	TESTB        $0x08, R10
-	JEQ          skip6254
+	JEQ          skip6218
 	VMOVUPS      X1, (R12)
 	VEXTRACTF128 $0x01, Y2, X1
 	ADDQ         $0x10, R12
 	SHRL         $0x04, R10
 
-skip6254:
+skip6218:
 	TESTB    $0x02, R10
-	JEQ      skip6255
+	JEQ      skip6219
 	VMOVQ    X1, (R12)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R12
 	SHRL     $0x02, R10
 
-skip6255:
+skip6219:
 	TESTB  $0x01, R10
-	JEQ    skip6256
+	JEQ    skip6220
 	VMOVSS X1, (R12)
 
-skip6256:
-stored6253:
+skip6220:
+stored6217:
 	ADDQ      CX, R11
 	CMPQ      96(AX), $0x04
-	JEQ       done6236
+	JEQ       done6200
 	VMOVMSKPS Y0, R10
 	TESTB     R10, R10
-	JPL       partial6257
+	JPL       partial6221
 	VMOVUPS   Y4, (R11)
-	JMP       stored6258
+	JMP       stored6222
 
-partial6257:
+partial6221:
 	LEAQ         (R11), R11
 	VMOVAPS      X4, X0
 	TESTB        $0x08, R10
-	JEQ          skip6259
+	JEQ          skip6223
 	VMOVUPS      X0, (R11)
 	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $0x10, R11
 	SHRL         $0x04, R10
 
-skip6259:
+skip6223:
 	TESTB    $0x02, R10
-	JEQ      skip6260
+	JEQ      skip6224
 	VMOVQ    X0, (R11)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R11
 	SHRL     $0x02, R10
 
-skip6260:
+skip6224:
 	TESTB  $0x01, R10
-	JEQ    skip6261
+	JEQ    skip6225
 	VMOVSS X0, (R11)
 
-skip6261:
-stored6258:
-done6236:
-done6220:
+skip6225:
+stored6222:
+done6200:
+done6184:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -58885,7 +58560,7 @@ done6220:
 	MOVQ 88(AX), R10
 	ADDQ R10, 16(SP)
 	DECQ (SP)
-	JNZ  again6219
+	JNZ  again6183
 	VZEROUPPER
 	RET
 
@@ -58923,22 +58598,22 @@ TEXT ·packF32AVX512(SB), NOSPLIT, $0-40
 	ANDQ $-64, SI
 	MOVQ rows+24(FP), DI
 
-again6262:
+again6226:
 	XORL R8, R8
 	CMPQ R8, SI
-	JGE  done6265
+	JGE  done6229
 
-again6264:
+again6228:
 	VMOVUPS (CX)(R8*1), Z0
 	VMOVUPS Z0, (AX)
 	ADDQ    $0x40, AX
 	ADDQ    $0x40, R8
 	CMPQ    R8, SI
-	JLT     again6264
+	JLT     again6228
 
-done6265:
+done6229:
 	TESTQ     $0x0000000f, DX
-	JEQ       done6263
+	JEQ       done6227
 	MOVQ      DX, R9
 	ANDQ      $0x0f, R9
 	MOVQ      $-1, R10
@@ -58949,10 +58624,10 @@ done6265:
 	VMOVUPS   Z0, (AX)
 	ADDQ      $0x40, AX
 
-done6263:
+done6227:
 	ADDQ BX, CX
 	DECQ DI
-	JNZ  again6262
+	JNZ  again6226
 	VZEROUPPER
 	RET
 
@@ -58971,9 +58646,9 @@ TEXT ·dotsF32AVX512(SB), NOSPLIT, $0-48
 	SHLQ $0x02, R8
 	ANDQ $-64, R8
 	SUBQ $0x04, BX
-	JLT  done6267
+	JLT  done6231
 
-again6266:
+again6230:
 	MOVQ   DX, R9
 	ADDQ   DI, DX
 	MOVQ   DX, R10
@@ -58988,9 +58663,9 @@ again6266:
 	VXORPS Z3, Z3, Z3
 	XORL   R13, R13
 	CMPQ   R13, R8
-	JGE    done6270
+	JGE    done6234
 
-again6269:
+again6233:
 	VMOVUPS     (CX)(R13*1), Z4
 	VFMADD231PS (R9)(R13*1), Z4, Z0
 	VFMADD231PS (R10)(R13*1), Z4, Z1
@@ -58998,11 +58673,11 @@ again6269:
 	VFMADD231PS (R12)(R13*1), Z4, Z3
 	ADDQ        $0x40, R13
 	CMPQ        R13, R8
-	JLT         again6269
+	JLT         again6233
 
-done6270:
+done6234:
 	TESTQ       $0x0000000f, SI
-	JEQ         done6268
+	JEQ         done6232
 	MOVQ        SI, R14
 	ANDQ        $0x0f, R14
 	MOVQ        $-1, R15
@@ -59023,7 +58698,7 @@ done6270:
 	VMOVUPS.Z   (R12)(R13*1), K1, Z5
 	VFMADD231PS Z5, Z4, Z3
 
-done6268:
+done6232:
 	VUNPCKLPS     Z1, Z0, Z4
 	VUNPCKHPS     Z1, Z0, Z0
 	VADDPS        Z0, Z4, Z4
@@ -59040,31 +58715,31 @@ done6268:
 	VMOVUPS       X1, (AX)
 	ADDQ          $0x10, AX
 	SUBQ          $0x04, BX
-	JGE           again6266
+	JGE           again6230
 
-done6267:
+done6231:
 	ADDQ $0x04, BX
 	SUBQ $0x01, BX
-	JLT  done6272
+	JLT  done6236
 
-again6271:
+again6235:
 	MOVQ   DX, R9
 	ADDQ   DI, DX
 	VXORPS Z0, Z0, Z0
 	XORL   R10, R10
 	CMPQ   R10, R8
-	JGE    done6275
+	JGE    done6239
 
-again6274:
+again6238:
 	VMOVUPS     (CX)(R10*1), Z1
 	VFMADD231PS (R9)(R10*1), Z1, Z0
 	ADDQ        $0x40, R10
 	CMPQ        R10, R8
-	JLT         again6274
+	JLT         again6238
 
-done6275:
+done6239:
 	TESTQ       $0x0000000f, SI
-	JEQ         done6273
+	JEQ         done6237
 	MOVQ        SI, R11
 	ANDQ        $0x0f, R11
 	MOVQ        $-1, R12
@@ -59076,7 +58751,7 @@ done6275:
 	VMOVUPS.Z   (R9)(R10*1), K1, Z2
 	VFMADD231PS Z2, Z1, Z0
 
-done6273:
+done6237:
 	VUNPCKLPS     Z0, Z0, Z1
 	VUNPCKHPS     Z0, Z0, Z0
 	VADDPS        Z0, Z1, Z1
@@ -59090,9 +58765,9 @@ done6273:
 	VMOVSS        X0, (AX)
 	ADDQ          $0x04, AX
 	SUBQ          $0x01, BX
-	JGE           again6271
+	JGE           again6235
 
-done6272:
+done6236:
 	ADDQ $0x01, BX
 	VZEROUPPER
 	RET
@@ -59112,9 +58787,9 @@ TEXT ·addRowsF32AVX512(SB), NOSPLIT, $0-48
 	MOVQ rows+32(FP), DI
 	MOVQ matrix+16(FP), R8
 	SUBQ $0x04, DI
-	JLT  done6277
+	JLT  done6241
 
-again6276:
+again6240:
 	MOVQ         R8, R9
 	ADDQ         BX, R8
 	MOVQ         R8, R10
@@ -59129,9 +58804,9 @@ again6276:
 	VBROADCASTSS 12(CX), Z3
 	XORL         R13, R13
 	CMPQ         R13, SI
-	JGE          done6280
+	JGE          done6244
 
-again6279:
+again6243:
 	VMOVUPS     (AX)(R13*1), Z4
 	VFMADD231PS (R9)(R13*1), Z0, Z4
 	VFMADD231PS (R10)(R13*1), Z1, Z4
@@ -59140,11 +58815,11 @@ again6279:
 	VMOVUPS     Z4, (AX)(R13*1)
 	ADDQ        $0x40, R13
 	CMPQ        R13, SI
-	JLT         again6279
+	JLT         again6243
 
-done6280:
+done6244:
 	TESTQ       $0x0000000f, DX
-	JEQ         done6278
+	JEQ         done6242
 	MOVQ        DX, R14
 	ANDQ        $0x0f, R14
 	MOVQ        $-1, R15
@@ -59166,35 +58841,35 @@ done6280:
 	VFMADD231PS Z0, Z3, Z4
 	VMOVUPS     Z4, K1, (AX)(R13*1)
 
-done6278:
+done6242:
 	ADDQ $0x10, CX
 	SUBQ $0x04, DI
-	JGE  again6276
+	JGE  again6240
 
-done6277:
+done6241:
 	ADDQ $0x04, DI
 	SUBQ $0x01, DI
-	JLT  done6282
+	JLT  done6246
 
-again6281:
+again6245:
 	MOVQ         R8, R9
 	ADDQ         BX, R8
 	VBROADCASTSS (CX), Z0
 	XORL         R10, R10
 	CMPQ         R10, SI
-	JGE          done6285
+	JGE          done6249
 
-again6284:
+again6248:
 	VMOVUPS     (AX)(R10*1), Z1
 	VFMADD231PS (R9)(R10*1), Z0, Z1
 	VMOVUPS     Z1, (AX)(R10*1)
 	ADDQ        $0x40, R10
 	CMPQ        R10, SI
-	JLT         again6284
+	JLT         again6248
 
-done6285:
+done6249:
 	TESTQ       $0x0000000f, DX
-	JEQ         done6283
+	JEQ         done6247
 	MOVQ        DX, R11
 	ANDQ        $0x0f, R11
 	MOVQ        $-1, R12
@@ -59207,12 +58882,12 @@ done6285:
 	VFMADD231PS Z2, Z0, Z1
 	VMOVUPS     Z1, K1, (AX)(R10*1)
 
-done6283:
+done6247:
 	ADDQ $0x04, CX
 	SUBQ $0x01, DI
-	JGE  again6281
+	JGE  again6245
 
-done6282:
+done6246:
 	ADDQ $0x01, DI
 	VZEROUPPER
 	RET
@@ -59232,24 +58907,24 @@ TEXT ·tiles1x1F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6286:
+again6250:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6287
+	JEQ        skip6251
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip6287:
+skip6251:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6288
+	JNE     stepped6252
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    80(AX), CX
@@ -59261,13 +58936,13 @@ skip6287:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6290:
+again6254:
 	MOVQ (BX), R8
 	XORL R9, R9
 	CMPQ R9, 8(SP)
-	JGE  done6292
+	JGE  done6256
 
-again6291:
+again6255:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z3
@@ -59290,36 +58965,36 @@ again6291:
 	VFMADD231PS  Z3, Z4, Z2
 	ADDQ         $0x10, R9
 	CMPQ         R9, 8(SP)
-	JLT          again6291
+	JLT          again6255
 
-done6292:
+done6256:
 	CMPQ R9, 16(SP)
-	JGE  done6294
+	JGE  done6258
 
-again6293:
+again6257:
 	VMOVUPS          (CX), Z3
 	ADDQ             DX, CX
 	VFMADD231PS.BCST (R8)(R9*1), Z3, Z0
 	ADDQ             $0x04, R9
 	CMPQ             R9, 16(SP)
-	JLT              again6293
+	JLT              again6257
 
-done6294:
+done6258:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6290
+	JNZ  again6254
 	CMPQ DI, $0x00
-	JEQ  skip6295
+	JEQ  skip6259
 	MOVQ SI, 192(AX)
 
-skip6295:
+skip6259:
 	VSHUFPS $0x88, Z2, Z1, Z3
 	VADDPS  Z3, Z0, Z0
 	VSHUFPS $0xdd, Z2, Z1, Z1
 	VADDPS  Z1, Z0, Z0
-	JMP     done6289
+	JMP     done6253
 
-stepped6288:
+stepped6252:
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
@@ -59336,13 +59011,13 @@ stepped6288:
 	CMOVQCC SI, R8
 	MOVQ    R9, 32(SP)
 
-again6296:
+again6260:
 	MOVQ (DX), R9
 	MOVQ 40(AX), R10
 	SUBQ $0x04, R10
-	JLT  done6298
+	JLT  done6262
 
-again6297:
+again6261:
 	VMOVUPS          (SI), Z4
 	ADDQ             DI, SI
 	VFMADD231PS.BCST (CX)(R9*1), Z4, Z0
@@ -59360,43 +59035,43 @@ again6297:
 	VFMADD231PS.BCST (CX)(R9*1), Z4, Z3
 	ADDQ             BX, R9
 	SUBQ             $0x04, R10
-	JGE              again6297
+	JGE              again6261
 
-done6298:
+done6262:
 	ADDQ $0x04, R10
 	SUBQ $0x01, R10
-	JLT  done6300
+	JLT  done6264
 
-again6299:
+again6263:
 	VMOVUPS          (SI), Z4
 	ADDQ             DI, SI
 	VFMADD231PS.BCST (CX)(R9*1), Z4, Z0
 	ADDQ             BX, R9
 	SUBQ             $0x01, R10
-	JGE              again6299
+	JGE              again6263
 
-done6300:
+done6264:
 	ADDQ $0x01, R10
 	ADDQ $0x08, DX
 	DECQ 24(SP)
-	JNZ  again6296
+	JNZ  again6260
 	CMPQ 32(SP), $0x00
-	JEQ  skip6301
+	JEQ  skip6265
 	MOVQ R8, 192(AX)
 
-skip6301:
+skip6265:
 	VADDPS Z1, Z0, Z0
 	VADDPS Z2, Z0, Z0
 	VADDPS Z3, Z0, Z0
 
-done6289:
+done6253:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6302
+	JEQ       skip6266
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z1, Z1, Z1
@@ -59404,41 +59079,41 @@ done6289:
 	VADDPS    Z1, Z0, Z0
 	ADDQ      DX, CX
 
-skip6302:
+skip6266:
 	CMPB         160(AX), $0x00
-	JEQ          skip6303
+	JEQ          skip6267
 	VMOVSD       168(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
 	VMULPS       Z1, Z0, Z0
 
-skip6303:
+skip6267:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6304
+	JEQ       skip6268
 	MOVQ      120(AX), CX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (CX), K1, Z1
 	VADDPS    Z1, Z0, Z0
 
-skip6304:
+skip6268:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6305
+	JEQ       skip6269
 	MOVQ      128(AX), CX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (CX), K1, Z1
 	VMULPS    Z1, Z0, Z0
 
-skip6305:
+skip6269:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6306
+	JEQ       skip6270
 	MOVQ      136(AX), CX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (CX), K1, Z1
 	VADDPS    Z1, Z0, Z0
 
-skip6306:
+skip6270:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6307
+	JEQ       skip6271
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z1, Z1, Z1
@@ -59446,9 +59121,9 @@ skip6306:
 	VADDPS    Z1, Z0, Z0
 	ADDQ      DX, CX
 
-skip6307:
+skip6271:
 	CMPB         161(AX), $0x00
-	JEQ          skip6308
+	JEQ          skip6272
 	VMOVSD       176(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -59458,59 +59133,59 @@ skip6307:
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-skip6308:
+skip6272:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6309
+	JEQ     below6273
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6311
+	JEQ     skip6275
 	ADDQ    $+64, 96(AX)
 
-skip6311:
+skip6275:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6312
+	JEQ  skip6276
 	ADDQ $+64, 120(AX)
 
-skip6312:
+skip6276:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6313
+	JEQ  skip6277
 	ADDQ $+64, 128(AX)
 
-skip6313:
+skip6277:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6314
+	JEQ  skip6278
 	ADDQ $+64, 136(AX)
 
-skip6314:
+skip6278:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6315
+	JEQ  skip6279
 	ADDQ $+64, 144(AX)
 
-skip6315:
-	JMP done6310
+skip6279:
+	JMP done6274
 
-below6309:
+below6273:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6316
+	JEQ    skip6280
 	IMUL3Q $0x01, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6316:
+skip6280:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6317
+	JEQ    skip6281
 	IMUL3Q $0x01, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6317:
-done6310:
+skip6281:
+done6274:
 	DECQ (SP)
-	JNZ  again6286
+	JNZ  again6250
 	VZEROUPPER
 	RET
 
@@ -59529,27 +59204,27 @@ TEXT ·tiles1x2F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6318:
+again6282:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6319
+	JEQ        skip6283
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip6319:
+skip6283:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6320
+	JNE     stepped6284
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
@@ -59565,13 +59240,13 @@ skip6319:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6322:
+again6286:
 	MOVQ (BX), R8
 	XORL R9, R9
 	CMPQ R9, 8(SP)
-	JGE  done6324
+	JGE  done6288
 
-again6323:
+again6287:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -59601,13 +59276,13 @@ again6323:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         $0x10, R9
 	CMPQ         R9, 8(SP)
-	JLT          again6323
+	JLT          again6287
 
-done6324:
+done6288:
 	CMPQ R9, 16(SP)
-	JGE  done6326
+	JGE  done6290
 
-again6325:
+again6289:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -59616,26 +59291,26 @@ again6325:
 	VFMADD231PS  Z9, Z10, Z1
 	ADDQ         $0x04, R9
 	CMPQ         R9, 16(SP)
-	JLT          again6325
+	JLT          again6289
 
-done6326:
+done6290:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6322
+	JNZ  again6286
 	CMPQ DI, $0x00
-	JEQ  skip6327
+	JEQ  skip6291
 	MOVQ SI, 192(AX)
 
-skip6327:
+skip6291:
 	VADDPS Z2, Z0, Z0
 	VADDPS Z3, Z1, Z1
 	VADDPS Z4, Z0, Z0
 	VADDPS Z5, Z1, Z1
 	VADDPS Z6, Z0, Z0
 	VADDPS Z7, Z1, Z1
-	JMP    done6321
+	JMP    done6285
 
-stepped6320:
+stepped6284:
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
@@ -59655,13 +59330,13 @@ stepped6320:
 	CMOVQCC SI, R8
 	MOVQ    R9, 32(SP)
 
-again6328:
+again6292:
 	MOVQ (DX), R9
 	MOVQ 40(AX), R10
 	SUBQ $0x04, R10
-	JLT  done6330
+	JLT  done6294
 
-again6329:
+again6293:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	ADDQ         DI, SI
@@ -59691,14 +59366,14 @@ again6329:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         BX, R9
 	SUBQ         $0x04, R10
-	JGE          again6329
+	JGE          again6293
 
-done6330:
+done6294:
 	ADDQ $0x04, R10
 	SUBQ $0x01, R10
-	JLT  done6332
+	JLT  done6296
 
-again6331:
+again6295:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	ADDQ         DI, SI
@@ -59707,18 +59382,18 @@ again6331:
 	VFMADD231PS  Z9, Z10, Z1
 	ADDQ         BX, R9
 	SUBQ         $0x01, R10
-	JGE          again6331
+	JGE          again6295
 
-done6332:
+done6296:
 	ADDQ $0x01, R10
 	ADDQ $0x08, DX
 	DECQ 24(SP)
-	JNZ  again6328
+	JNZ  again6292
 	CMPQ 32(SP), $0x00
-	JEQ  skip6333
+	JEQ  skip6297
 	MOVQ R8, 192(AX)
 
-skip6333:
+skip6297:
 	VADDPS Z2, Z0, Z0
 	VADDPS Z3, Z1, Z1
 	VADDPS Z4, Z0, Z0
@@ -59726,14 +59401,14 @@ skip6333:
 	VADDPS Z6, Z0, Z0
 	VADDPS Z7, Z1, Z1
 
-done6321:
+done6285:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6334
+	JEQ       skip6298
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -59742,18 +59417,18 @@ done6321:
 	VADDPS    Z2, Z1, Z1
 	ADDQ      DX, CX
 
-skip6334:
+skip6298:
 	CMPB         160(AX), $0x00
-	JEQ          skip6335
+	JEQ          skip6299
 	VMOVSD       168(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
 	VMULPS       Z2, Z0, Z0
 	VMULPS       Z2, Z1, Z1
 
-skip6335:
+skip6299:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6336
+	JEQ       skip6300
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z2
 	VADDPS    Z2, Z0, Z0
@@ -59761,9 +59436,9 @@ skip6335:
 	VMOVUPS.Z 64(CX), K1, Z2
 	VADDPS    Z2, Z1, Z1
 
-skip6336:
+skip6300:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6337
+	JEQ       skip6301
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z2
 	VMULPS    Z2, Z0, Z0
@@ -59771,9 +59446,9 @@ skip6336:
 	VMOVUPS.Z 64(CX), K1, Z2
 	VMULPS    Z2, Z1, Z1
 
-skip6337:
+skip6301:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6338
+	JEQ       skip6302
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z2
 	VADDPS    Z2, Z0, Z0
@@ -59781,9 +59456,9 @@ skip6337:
 	VMOVUPS.Z 64(CX), K1, Z2
 	VADDPS    Z2, Z1, Z1
 
-skip6338:
+skip6302:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6339
+	JEQ       skip6303
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -59792,9 +59467,9 @@ skip6338:
 	VADDPS    Z2, Z1, Z1
 	ADDQ      DX, CX
 
-skip6339:
+skip6303:
 	CMPB         161(AX), $0x00
-	JEQ          skip6340
+	JEQ          skip6304
 	VMOVSD       176(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -59806,7 +59481,7 @@ skip6339:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-skip6340:
+skip6304:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -59814,52 +59489,52 @@ skip6340:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6341
+	JEQ     below6305
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6343
+	JEQ     skip6307
 	ADDQ    $+128, 96(AX)
 
-skip6343:
+skip6307:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6344
+	JEQ  skip6308
 	ADDQ $+128, 120(AX)
 
-skip6344:
+skip6308:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6345
+	JEQ  skip6309
 	ADDQ $+128, 128(AX)
 
-skip6345:
+skip6309:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6346
+	JEQ  skip6310
 	ADDQ $+128, 136(AX)
 
-skip6346:
+skip6310:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6347
+	JEQ  skip6311
 	ADDQ $+128, 144(AX)
 
-skip6347:
-	JMP done6342
+skip6311:
+	JMP done6306
 
-below6341:
+below6305:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6348
+	JEQ    skip6312
 	IMUL3Q $0x01, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6348:
+skip6312:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6349
+	JEQ    skip6313
 	IMUL3Q $0x01, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6349:
-done6342:
+skip6313:
+done6306:
 	DECQ (SP)
-	JNZ  again6318
+	JNZ  again6282
 	VZEROUPPER
 	RET
 
@@ -59878,7 +59553,7 @@ TEXT ·tiles1x3F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6350:
+again6314:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -59886,7 +59561,7 @@ again6350:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6351
+	JEQ        skip6315
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -59894,14 +59569,14 @@ again6350:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip6351:
+skip6315:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6352
+	JNE     stepped6316
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
@@ -59920,13 +59595,13 @@ skip6351:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6354:
+again6318:
 	MOVQ (BX), R8
 	XORL R9, R9
 	CMPQ R9, 8(SP)
-	JGE  done6356
+	JGE  done6320
 
-again6355:
+again6319:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -59965,13 +59640,13 @@ again6355:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         $0x10, R9
 	CMPQ         R9, 8(SP)
-	JLT          again6355
+	JLT          again6319
 
-done6356:
+done6320:
 	CMPQ R9, 16(SP)
-	JGE  done6358
+	JGE  done6322
 
-again6357:
+again6321:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -59982,17 +59657,17 @@ again6357:
 	VFMADD231PS  Z14, Z15, Z2
 	ADDQ         $0x04, R9
 	CMPQ         R9, 16(SP)
-	JLT          again6357
+	JLT          again6321
 
-done6358:
+done6322:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6354
+	JNZ  again6318
 	CMPQ DI, $0x00
-	JEQ  skip6359
+	JEQ  skip6323
 	MOVQ SI, 192(AX)
 
-skip6359:
+skip6323:
 	VADDPS Z3, Z0, Z0
 	VADDPS Z4, Z1, Z1
 	VADDPS Z5, Z2, Z2
@@ -60002,9 +59677,9 @@ skip6359:
 	VADDPS Z9, Z0, Z0
 	VADDPS Z10, Z1, Z1
 	VADDPS Z11, Z2, Z2
-	JMP    done6353
+	JMP    done6317
 
-stepped6352:
+stepped6316:
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
@@ -60027,13 +59702,13 @@ stepped6352:
 	CMOVQCC SI, R8
 	MOVQ    R9, 32(SP)
 
-again6360:
+again6324:
 	MOVQ (DX), R9
 	MOVQ 40(AX), R10
 	SUBQ $0x04, R10
-	JLT  done6362
+	JLT  done6326
 
-again6361:
+again6325:
 	VMOVUPS      (SI), Z12
 	VMOVUPS      64(SI), Z13
 	VMOVUPS      128(SI), Z14
@@ -60071,14 +59746,14 @@ again6361:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         BX, R9
 	SUBQ         $0x04, R10
-	JGE          again6361
+	JGE          again6325
 
-done6362:
+done6326:
 	ADDQ $0x04, R10
 	SUBQ $0x01, R10
-	JLT  done6364
+	JLT  done6328
 
-again6363:
+again6327:
 	VMOVUPS      (SI), Z12
 	VMOVUPS      64(SI), Z13
 	VMOVUPS      128(SI), Z14
@@ -60089,18 +59764,18 @@ again6363:
 	VFMADD231PS  Z14, Z15, Z2
 	ADDQ         BX, R9
 	SUBQ         $0x01, R10
-	JGE          again6363
+	JGE          again6327
 
-done6364:
+done6328:
 	ADDQ $0x01, R10
 	ADDQ $0x08, DX
 	DECQ 24(SP)
-	JNZ  again6360
+	JNZ  again6324
 	CMPQ 32(SP), $0x00
-	JEQ  skip6365
+	JEQ  skip6329
 	MOVQ R8, 192(AX)
 
-skip6365:
+skip6329:
 	VADDPS Z3, Z0, Z0
 	VADDPS Z4, Z1, Z1
 	VADDPS Z5, Z2, Z2
@@ -60111,14 +59786,14 @@ skip6365:
 	VADDPS Z10, Z1, Z1
 	VADDPS Z11, Z2, Z2
 
-done6353:
+done6317:
 	MOVQ      16(AX), CX
 	SUBQ      $0x20, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6366
+	JEQ       skip6330
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -60128,9 +59803,9 @@ done6353:
 	VADDPS    Z3, Z2, Z2
 	ADDQ      DX, CX
 
-skip6366:
+skip6330:
 	CMPB         160(AX), $0x00
-	JEQ          skip6367
+	JEQ          skip6331
 	VMOVSD       168(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -60138,9 +59813,9 @@ skip6366:
 	VMULPS       Z3, Z1, Z1
 	VMULPS       Z3, Z2, Z2
 
-skip6367:
+skip6331:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6368
+	JEQ       skip6332
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z3
 	VADDPS    Z3, Z0, Z0
@@ -60150,9 +59825,9 @@ skip6367:
 	VMOVUPS.Z 128(CX), K1, Z3
 	VADDPS    Z3, Z2, Z2
 
-skip6368:
+skip6332:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6369
+	JEQ       skip6333
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z3
 	VMULPS    Z3, Z0, Z0
@@ -60162,9 +59837,9 @@ skip6368:
 	VMOVUPS.Z 128(CX), K1, Z3
 	VMULPS    Z3, Z2, Z2
 
-skip6369:
+skip6333:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6370
+	JEQ       skip6334
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z3
 	VADDPS    Z3, Z0, Z0
@@ -60174,9 +59849,9 @@ skip6369:
 	VMOVUPS.Z 128(CX), K1, Z3
 	VADDPS    Z3, Z2, Z2
 
-skip6370:
+skip6334:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6371
+	JEQ       skip6335
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -60186,9 +59861,9 @@ skip6370:
 	VADDPS    Z3, Z2, Z2
 	ADDQ      DX, CX
 
-skip6371:
+skip6335:
 	CMPB         161(AX), $0x00
-	JEQ          skip6372
+	JEQ          skip6336
 	VMOVSD       176(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -60202,7 +59877,7 @@ skip6371:
 	VMAXPS       Z2, Z3, Z2
 	VMINPS       Z2, Z4, Z2
 
-skip6372:
+skip6336:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -60211,52 +59886,52 @@ skip6372:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6373
+	JEQ     below6337
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6375
+	JEQ     skip6339
 	ADDQ    $+192, 96(AX)
 
-skip6375:
+skip6339:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6376
+	JEQ  skip6340
 	ADDQ $+192, 120(AX)
 
-skip6376:
+skip6340:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6377
+	JEQ  skip6341
 	ADDQ $+192, 128(AX)
 
-skip6377:
+skip6341:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6378
+	JEQ  skip6342
 	ADDQ $+192, 136(AX)
 
-skip6378:
+skip6342:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6379
+	JEQ  skip6343
 	ADDQ $+192, 144(AX)
 
-skip6379:
-	JMP done6374
+skip6343:
+	JMP done6338
 
-below6373:
+below6337:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6380
+	JEQ    skip6344
 	IMUL3Q $0x01, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6380:
+skip6344:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6381
+	JEQ    skip6345
 	IMUL3Q $0x01, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6381:
-done6374:
+skip6345:
+done6338:
 	DECQ (SP)
-	JNZ  again6350
+	JNZ  again6314
 	VZEROUPPER
 	RET
 
@@ -60275,7 +59950,7 @@ TEXT ·tiles1x4F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6382:
+again6346:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -60284,7 +59959,7 @@ again6382:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6383
+	JEQ        skip6347
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -60293,7 +59968,7 @@ again6382:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip6383:
+skip6347:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -60301,7 +59976,7 @@ skip6383:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6384
+	JNE     stepped6348
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -60315,13 +59990,13 @@ skip6383:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6386:
+again6350:
 	MOVQ (BX), R8
 	XORL R9, R9
 	CMPQ R9, 8(SP)
-	JGE  done6388
+	JGE  done6352
 
-again6387:
+again6351:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -60369,13 +60044,13 @@ again6387:
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         $0x10, R9
 	CMPQ         R9, 8(SP)
-	JLT          again6387
+	JLT          again6351
 
-done6388:
+done6352:
 	CMPQ R9, 16(SP)
-	JGE  done6390
+	JGE  done6354
 
-again6389:
+again6353:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	VMOVUPS      128(CX), Z10
@@ -60388,24 +60063,24 @@ again6389:
 	VFMADD231PS  Z11, Z12, Z3
 	ADDQ         $0x04, R9
 	CMPQ         R9, 16(SP)
-	JLT          again6389
+	JLT          again6353
 
-done6390:
+done6354:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6386
+	JNZ  again6350
 	CMPQ DI, $0x00
-	JEQ  skip6391
+	JEQ  skip6355
 	MOVQ SI, 192(AX)
 
-skip6391:
+skip6355:
 	VADDPS Z4, Z0, Z0
 	VADDPS Z5, Z1, Z1
 	VADDPS Z6, Z2, Z2
 	VADDPS Z7, Z3, Z3
-	JMP    done6385
+	JMP    done6349
 
-stepped6384:
+stepped6348:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -60423,13 +60098,13 @@ stepped6384:
 	CMOVQCC SI, R8
 	MOVQ    R9, 32(SP)
 
-again6392:
+again6356:
 	MOVQ (DX), R9
 	MOVQ 40(AX), R10
 	SUBQ $0x02, R10
-	JLT  done6394
+	JLT  done6358
 
-again6393:
+again6357:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	VMOVUPS      128(SI), Z10
@@ -60453,14 +60128,14 @@ again6393:
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         BX, R9
 	SUBQ         $0x02, R10
-	JGE          again6393
+	JGE          again6357
 
-done6394:
+done6358:
 	ADDQ $0x02, R10
 	SUBQ $0x01, R10
-	JLT  done6396
+	JLT  done6360
 
-again6395:
+again6359:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	VMOVUPS      128(SI), Z10
@@ -60473,31 +60148,31 @@ again6395:
 	VFMADD231PS  Z11, Z12, Z3
 	ADDQ         BX, R9
 	SUBQ         $0x01, R10
-	JGE          again6395
+	JGE          again6359
 
-done6396:
+done6360:
 	ADDQ $0x01, R10
 	ADDQ $0x08, DX
 	DECQ 24(SP)
-	JNZ  again6392
+	JNZ  again6356
 	CMPQ 32(SP), $0x00
-	JEQ  skip6397
+	JEQ  skip6361
 	MOVQ R8, 192(AX)
 
-skip6397:
+skip6361:
 	VADDPS Z4, Z0, Z0
 	VADDPS Z5, Z1, Z1
 	VADDPS Z6, Z2, Z2
 	VADDPS Z7, Z3, Z3
 
-done6385:
+done6349:
 	MOVQ      16(AX), CX
 	SUBQ      $0x30, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6398
+	JEQ       skip6362
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -60508,9 +60183,9 @@ done6385:
 	VADDPS    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip6398:
+skip6362:
 	CMPB         160(AX), $0x00
-	JEQ          skip6399
+	JEQ          skip6363
 	VMOVSD       168(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -60519,9 +60194,9 @@ skip6398:
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
 
-skip6399:
+skip6363:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6400
+	JEQ       skip6364
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPS    Z4, Z0, Z0
@@ -60533,9 +60208,9 @@ skip6399:
 	VMOVUPS.Z 192(CX), K1, Z4
 	VADDPS    Z4, Z3, Z3
 
-skip6400:
+skip6364:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6401
+	JEQ       skip6365
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z4
 	VMULPS    Z4, Z0, Z0
@@ -60547,9 +60222,9 @@ skip6400:
 	VMOVUPS.Z 192(CX), K1, Z4
 	VMULPS    Z4, Z3, Z3
 
-skip6401:
+skip6365:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6402
+	JEQ       skip6366
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPS    Z4, Z0, Z0
@@ -60561,9 +60236,9 @@ skip6401:
 	VMOVUPS.Z 192(CX), K1, Z4
 	VADDPS    Z4, Z3, Z3
 
-skip6402:
+skip6366:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6403
+	JEQ       skip6367
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -60574,9 +60249,9 @@ skip6402:
 	VADDPS    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip6403:
+skip6367:
 	CMPB         161(AX), $0x00
-	JEQ          skip6404
+	JEQ          skip6368
 	VMOVSD       176(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -60592,7 +60267,7 @@ skip6403:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip6404:
+skip6368:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -60602,52 +60277,52 @@ skip6404:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6405
+	JEQ     below6369
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6407
+	JEQ     skip6371
 	ADDQ    $+256, 96(AX)
 
-skip6407:
+skip6371:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6408
+	JEQ  skip6372
 	ADDQ $+256, 120(AX)
 
-skip6408:
+skip6372:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6409
+	JEQ  skip6373
 	ADDQ $+256, 128(AX)
 
-skip6409:
+skip6373:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6410
+	JEQ  skip6374
 	ADDQ $+256, 136(AX)
 
-skip6410:
+skip6374:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6411
+	JEQ  skip6375
 	ADDQ $+256, 144(AX)
 
-skip6411:
-	JMP done6406
+skip6375:
+	JMP done6370
 
-below6405:
+below6369:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6412
+	JEQ    skip6376
 	IMUL3Q $0x01, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6412:
+skip6376:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6413
+	JEQ    skip6377
 	IMUL3Q $0x01, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6413:
-done6406:
+skip6377:
+done6370:
 	DECQ (SP)
-	JNZ  again6382
+	JNZ  again6346
 	VZEROUPPER
 	RET
 
@@ -60666,7 +60341,7 @@ TEXT ·tiles2x1F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6414:
+again6378:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -60674,7 +60349,7 @@ again6414:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6415
+	JEQ        skip6379
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -60682,13 +60357,13 @@ again6414:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip6415:
+skip6379:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6416
+	JNE     stepped6380
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
@@ -60702,14 +60377,14 @@ skip6415:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6418:
+again6382:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done6420
+	JGE  done6384
 
-again6419:
+again6383:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z6
@@ -60738,30 +60413,30 @@ again6419:
 	VFMADD231PS  Z6, Z7, Z5
 	ADDQ         $0x10, R10
 	CMPQ         R10, 8(SP)
-	JLT          again6419
+	JLT          again6383
 
-done6420:
+done6384:
 	CMPQ R10, 16(SP)
-	JGE  done6422
+	JGE  done6386
 
-again6421:
+again6385:
 	VMOVUPS          (CX), Z6
 	ADDQ             DX, CX
 	VFMADD231PS.BCST (R8)(R10*1), Z6, Z0
 	VFMADD231PS.BCST (R9)(R10*1), Z6, Z1
 	ADDQ             $0x04, R10
 	CMPQ             R10, 16(SP)
-	JLT              again6421
+	JLT              again6385
 
-done6422:
+done6386:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6418
+	JNZ  again6382
 	CMPQ DI, $0x00
-	JEQ  skip6423
+	JEQ  skip6387
 	MOVQ SI, 192(AX)
 
-skip6423:
+skip6387:
 	VSHUFPS $0x88, Z4, Z2, Z6
 	VADDPS  Z6, Z0, Z0
 	VSHUFPS $0xdd, Z4, Z2, Z2
@@ -60770,9 +60445,9 @@ skip6423:
 	VADDPS  Z2, Z1, Z1
 	VSHUFPS $0xdd, Z5, Z3, Z2
 	VADDPS  Z2, Z1, Z1
-	JMP     done6417
+	JMP     done6381
 
-stepped6416:
+stepped6380:
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
@@ -60793,13 +60468,13 @@ stepped6416:
 	CMOVQCC DI, R9
 	MOVQ    R10, 32(SP)
 
-again6424:
+again6388:
 	MOVQ (BX), R10
 	MOVQ 40(AX), R11
 	SUBQ $0x04, R11
-	JLT  done6426
+	JLT  done6390
 
-again6425:
+again6389:
 	VMOVUPS          (DI), Z8
 	ADDQ             R8, DI
 	VFMADD231PS.BCST (DX)(R10*1), Z8, Z0
@@ -60821,32 +60496,32 @@ again6425:
 	VFMADD231PS.BCST (CX)(R10*1), Z8, Z7
 	ADDQ             SI, R10
 	SUBQ             $0x04, R11
-	JGE              again6425
+	JGE              again6389
 
-done6426:
+done6390:
 	ADDQ $0x04, R11
 	SUBQ $0x01, R11
-	JLT  done6428
+	JLT  done6392
 
-again6427:
+again6391:
 	VMOVUPS          (DI), Z8
 	ADDQ             R8, DI
 	VFMADD231PS.BCST (DX)(R10*1), Z8, Z0
 	VFMADD231PS.BCST (CX)(R10*1), Z8, Z1
 	ADDQ             SI, R10
 	SUBQ             $0x01, R11
-	JGE              again6427
+	JGE              again6391
 
-done6428:
+done6392:
 	ADDQ $0x01, R11
 	ADDQ $0x08, BX
 	DECQ 24(SP)
-	JNZ  again6424
+	JNZ  again6388
 	CMPQ 32(SP), $0x00
-	JEQ  skip6429
+	JEQ  skip6393
 	MOVQ R9, 192(AX)
 
-skip6429:
+skip6393:
 	VADDPS Z2, Z0, Z0
 	VADDPS Z3, Z1, Z1
 	VADDPS Z4, Z0, Z0
@@ -60854,14 +60529,14 @@ skip6429:
 	VADDPS Z6, Z0, Z0
 	VADDPS Z7, Z1, Z1
 
-done6417:
+done6381:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6430
+	JEQ       skip6394
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z2, Z2, Z2
@@ -60873,45 +60548,45 @@ done6417:
 	VADDPS    Z2, Z1, Z1
 	ADDQ      DX, CX
 
-skip6430:
+skip6394:
 	CMPB         160(AX), $0x00
-	JEQ          skip6431
+	JEQ          skip6395
 	VMOVSD       168(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
 	VMULPS       Z2, Z0, Z0
 	VMULPS       Z2, Z1, Z1
 
-skip6431:
+skip6395:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6432
+	JEQ       skip6396
 	MOVQ      120(AX), CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (CX), K1, Z2
 	VADDPS    Z2, Z0, Z0
 	VADDPS    Z2, Z1, Z1
 
-skip6432:
+skip6396:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6433
+	JEQ       skip6397
 	MOVQ      128(AX), CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (CX), K1, Z2
 	VMULPS    Z2, Z0, Z0
 	VMULPS    Z2, Z1, Z1
 
-skip6433:
+skip6397:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6434
+	JEQ       skip6398
 	MOVQ      136(AX), CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (CX), K1, Z2
 	VADDPS    Z2, Z0, Z0
 	VADDPS    Z2, Z1, Z1
 
-skip6434:
+skip6398:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6435
+	JEQ       skip6399
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z2, Z2, Z2
@@ -60923,9 +60598,9 @@ skip6434:
 	VADDPS    Z2, Z1, Z1
 	ADDQ      DX, CX
 
-skip6435:
+skip6399:
 	CMPB         161(AX), $0x00
-	JEQ          skip6436
+	JEQ          skip6400
 	VMOVSD       176(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -60937,7 +60612,7 @@ skip6435:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-skip6436:
+skip6400:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, K1, (CX)
@@ -60946,52 +60621,52 @@ skip6436:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6437
+	JEQ     below6401
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6439
+	JEQ     skip6403
 	ADDQ    $+64, 96(AX)
 
-skip6439:
+skip6403:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6440
+	JEQ  skip6404
 	ADDQ $+64, 120(AX)
 
-skip6440:
+skip6404:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6441
+	JEQ  skip6405
 	ADDQ $+64, 128(AX)
 
-skip6441:
+skip6405:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6442
+	JEQ  skip6406
 	ADDQ $+64, 136(AX)
 
-skip6442:
+skip6406:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6443
+	JEQ  skip6407
 	ADDQ $+64, 144(AX)
 
-skip6443:
-	JMP done6438
+skip6407:
+	JMP done6402
 
-below6437:
+below6401:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6444
+	JEQ    skip6408
 	IMUL3Q $0x02, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6444:
+skip6408:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6445
+	JEQ    skip6409
 	IMUL3Q $0x02, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6445:
-done6438:
+skip6409:
+done6402:
 	DECQ (SP)
-	JNZ  again6414
+	JNZ  again6378
 	VZEROUPPER
 	RET
 
@@ -61010,7 +60685,7 @@ TEXT ·tiles2x2F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6446:
+again6410:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -61020,7 +60695,7 @@ again6446:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6447
+	JEQ        skip6411
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -61030,7 +60705,7 @@ again6446:
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip6447:
+skip6411:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -61038,7 +60713,7 @@ skip6447:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6448
+	JNE     stepped6412
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -61052,14 +60727,14 @@ skip6447:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6450:
+again6414:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done6452
+	JGE  done6416
 
-again6451:
+again6415:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -61101,13 +60776,13 @@ again6451:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         $0x10, R10
 	CMPQ         R10, 8(SP)
-	JLT          again6451
+	JLT          again6415
 
-done6452:
+done6416:
 	CMPQ R10, 16(SP)
-	JGE  done6454
+	JGE  done6418
 
-again6453:
+again6417:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -61119,24 +60794,24 @@ again6453:
 	VFMADD231PS  Z9, Z10, Z3
 	ADDQ         $0x04, R10
 	CMPQ         R10, 16(SP)
-	JLT          again6453
+	JLT          again6417
 
-done6454:
+done6418:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6450
+	JNZ  again6414
 	CMPQ DI, $0x00
-	JEQ  skip6455
+	JEQ  skip6419
 	MOVQ SI, 192(AX)
 
-skip6455:
+skip6419:
 	VADDPS Z4, Z0, Z0
 	VADDPS Z5, Z1, Z1
 	VADDPS Z6, Z2, Z2
 	VADDPS Z7, Z3, Z3
-	JMP    done6449
+	JMP    done6413
 
-stepped6448:
+stepped6412:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -61155,13 +60830,13 @@ stepped6448:
 	CMOVQCC DI, R9
 	MOVQ    R10, 32(SP)
 
-again6456:
+again6420:
 	MOVQ (BX), R10
 	MOVQ 40(AX), R11
 	SUBQ $0x02, R11
-	JLT  done6458
+	JLT  done6422
 
-again6457:
+again6421:
 	VMOVUPS      (DI), Z8
 	VMOVUPS      64(DI), Z9
 	ADDQ         R8, DI
@@ -61183,14 +60858,14 @@ again6457:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         SI, R10
 	SUBQ         $0x02, R11
-	JGE          again6457
+	JGE          again6421
 
-done6458:
+done6422:
 	ADDQ $0x02, R11
 	SUBQ $0x01, R11
-	JLT  done6460
+	JLT  done6424
 
-again6459:
+again6423:
 	VMOVUPS      (DI), Z8
 	VMOVUPS      64(DI), Z9
 	ADDQ         R8, DI
@@ -61202,31 +60877,31 @@ again6459:
 	VFMADD231PS  Z9, Z10, Z3
 	ADDQ         SI, R10
 	SUBQ         $0x01, R11
-	JGE          again6459
+	JGE          again6423
 
-done6460:
+done6424:
 	ADDQ $0x01, R11
 	ADDQ $0x08, BX
 	DECQ 24(SP)
-	JNZ  again6456
+	JNZ  again6420
 	CMPQ 32(SP), $0x00
-	JEQ  skip6461
+	JEQ  skip6425
 	MOVQ R9, 192(AX)
 
-skip6461:
+skip6425:
 	VADDPS Z4, Z0, Z0
 	VADDPS Z5, Z1, Z1
 	VADDPS Z6, Z2, Z2
 	VADDPS Z7, Z3, Z3
 
-done6449:
+done6413:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6462
+	JEQ       skip6426
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -61240,9 +60915,9 @@ done6449:
 	VADDPS    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip6462:
+skip6426:
 	CMPB         160(AX), $0x00
-	JEQ          skip6463
+	JEQ          skip6427
 	VMOVSD       168(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -61251,9 +60926,9 @@ skip6462:
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
 
-skip6463:
+skip6427:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6464
+	JEQ       skip6428
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPS    Z4, Z0, Z0
@@ -61263,9 +60938,9 @@ skip6463:
 	VADDPS    Z4, Z1, Z1
 	VADDPS    Z4, Z3, Z3
 
-skip6464:
+skip6428:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6465
+	JEQ       skip6429
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z4
 	VMULPS    Z4, Z0, Z0
@@ -61275,9 +60950,9 @@ skip6464:
 	VMULPS    Z4, Z1, Z1
 	VMULPS    Z4, Z3, Z3
 
-skip6465:
+skip6429:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6466
+	JEQ       skip6430
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPS    Z4, Z0, Z0
@@ -61287,9 +60962,9 @@ skip6465:
 	VADDPS    Z4, Z1, Z1
 	VADDPS    Z4, Z3, Z3
 
-skip6466:
+skip6430:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6467
+	JEQ       skip6431
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -61303,9 +60978,9 @@ skip6466:
 	VADDPS    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip6467:
+skip6431:
 	CMPB         161(AX), $0x00
-	JEQ          skip6468
+	JEQ          skip6432
 	VMOVSD       176(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -61321,7 +60996,7 @@ skip6467:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip6468:
+skip6432:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -61332,52 +61007,52 @@ skip6468:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6469
+	JEQ     below6433
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6471
+	JEQ     skip6435
 	ADDQ    $+128, 96(AX)
 
-skip6471:
+skip6435:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6472
+	JEQ  skip6436
 	ADDQ $+128, 120(AX)
 
-skip6472:
+skip6436:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6473
+	JEQ  skip6437
 	ADDQ $+128, 128(AX)
 
-skip6473:
+skip6437:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6474
+	JEQ  skip6438
 	ADDQ $+128, 136(AX)
 
-skip6474:
+skip6438:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6475
+	JEQ  skip6439
 	ADDQ $+128, 144(AX)
 
-skip6475:
-	JMP done6470
+skip6439:
+	JMP done6434
 
-below6469:
+below6433:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6476
+	JEQ    skip6440
 	IMUL3Q $0x02, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6476:
+skip6440:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6477
+	JEQ    skip6441
 	IMUL3Q $0x02, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6477:
-done6470:
+skip6441:
+done6434:
 	DECQ (SP)
-	JNZ  again6446
+	JNZ  again6410
 	VZEROUPPER
 	RET
 
@@ -61396,7 +61071,7 @@ TEXT ·tiles2x3F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6478:
+again6442:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -61408,7 +61083,7 @@ again6478:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6479
+	JEQ        skip6443
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -61420,7 +61095,7 @@ again6478:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip6479:
+skip6443:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -61430,7 +61105,7 @@ skip6479:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6480
+	JNE     stepped6444
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -61446,14 +61121,14 @@ skip6479:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6482:
+again6446:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done6484
+	JGE  done6448
 
-again6483:
+again6447:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -61508,13 +61183,13 @@ again6483:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         $0x10, R10
 	CMPQ         R10, 8(SP)
-	JLT          again6483
+	JLT          again6447
 
-done6484:
+done6448:
 	CMPQ R10, 16(SP)
-	JGE  done6486
+	JGE  done6450
 
-again6485:
+again6449:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -61529,26 +61204,26 @@ again6485:
 	VFMADD231PS  Z14, Z15, Z5
 	ADDQ         $0x04, R10
 	CMPQ         R10, 16(SP)
-	JLT          again6485
+	JLT          again6449
 
-done6486:
+done6450:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6482
+	JNZ  again6446
 	CMPQ DI, $0x00
-	JEQ  skip6487
+	JEQ  skip6451
 	MOVQ SI, 192(AX)
 
-skip6487:
+skip6451:
 	VADDPS Z6, Z0, Z0
 	VADDPS Z7, Z1, Z1
 	VADDPS Z8, Z2, Z2
 	VADDPS Z9, Z3, Z3
 	VADDPS Z10, Z4, Z4
 	VADDPS Z11, Z5, Z5
-	JMP    done6481
+	JMP    done6445
 
-stepped6480:
+stepped6444:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -61569,13 +61244,13 @@ stepped6480:
 	CMOVQCC DI, R9
 	MOVQ    R10, 32(SP)
 
-again6488:
+again6452:
 	MOVQ (BX), R10
 	MOVQ 40(AX), R11
 	SUBQ $0x02, R11
-	JLT  done6490
+	JLT  done6454
 
-again6489:
+again6453:
 	VMOVUPS      (DI), Z12
 	VMOVUPS      64(DI), Z13
 	VMOVUPS      128(DI), Z14
@@ -61603,14 +61278,14 @@ again6489:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         SI, R10
 	SUBQ         $0x02, R11
-	JGE          again6489
+	JGE          again6453
 
-done6490:
+done6454:
 	ADDQ $0x02, R11
 	SUBQ $0x01, R11
-	JLT  done6492
+	JLT  done6456
 
-again6491:
+again6455:
 	VMOVUPS      (DI), Z12
 	VMOVUPS      64(DI), Z13
 	VMOVUPS      128(DI), Z14
@@ -61625,18 +61300,18 @@ again6491:
 	VFMADD231PS  Z14, Z15, Z5
 	ADDQ         SI, R10
 	SUBQ         $0x01, R11
-	JGE          again6491
+	JGE          again6455
 
-done6492:
+done6456:
 	ADDQ $0x01, R11
 	ADDQ $0x08, BX
 	DECQ 24(SP)
-	JNZ  again6488
+	JNZ  again6452
 	CMPQ 32(SP), $0x00
-	JEQ  skip6493
+	JEQ  skip6457
 	MOVQ R9, 192(AX)
 
-skip6493:
+skip6457:
 	VADDPS Z6, Z0, Z0
 	VADDPS Z7, Z1, Z1
 	VADDPS Z8, Z2, Z2
@@ -61644,14 +61319,14 @@ skip6493:
 	VADDPS Z10, Z4, Z4
 	VADDPS Z11, Z5, Z5
 
-done6481:
+done6445:
 	MOVQ      16(AX), CX
 	SUBQ      $0x20, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6494
+	JEQ       skip6458
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -61667,9 +61342,9 @@ done6481:
 	VADDPS    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip6494:
+skip6458:
 	CMPB         160(AX), $0x00
-	JEQ          skip6495
+	JEQ          skip6459
 	VMOVSD       168(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -61680,9 +61355,9 @@ skip6494:
 	VMULPS       Z6, Z4, Z4
 	VMULPS       Z6, Z5, Z5
 
-skip6495:
+skip6459:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6496
+	JEQ       skip6460
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPS    Z6, Z0, Z0
@@ -61695,9 +61370,9 @@ skip6495:
 	VADDPS    Z6, Z2, Z2
 	VADDPS    Z6, Z5, Z5
 
-skip6496:
+skip6460:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6497
+	JEQ       skip6461
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z6
 	VMULPS    Z6, Z0, Z0
@@ -61710,9 +61385,9 @@ skip6496:
 	VMULPS    Z6, Z2, Z2
 	VMULPS    Z6, Z5, Z5
 
-skip6497:
+skip6461:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6498
+	JEQ       skip6462
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPS    Z6, Z0, Z0
@@ -61725,9 +61400,9 @@ skip6497:
 	VADDPS    Z6, Z2, Z2
 	VADDPS    Z6, Z5, Z5
 
-skip6498:
+skip6462:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6499
+	JEQ       skip6463
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -61743,9 +61418,9 @@ skip6498:
 	VADDPS    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip6499:
+skip6463:
 	CMPB         161(AX), $0x00
-	JEQ          skip6500
+	JEQ          skip6464
 	VMOVSD       176(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -61765,7 +61440,7 @@ skip6499:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip6500:
+skip6464:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -61778,52 +61453,52 @@ skip6500:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6501
+	JEQ     below6465
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6503
+	JEQ     skip6467
 	ADDQ    $+192, 96(AX)
 
-skip6503:
+skip6467:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6504
+	JEQ  skip6468
 	ADDQ $+192, 120(AX)
 
-skip6504:
+skip6468:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6505
+	JEQ  skip6469
 	ADDQ $+192, 128(AX)
 
-skip6505:
+skip6469:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6506
+	JEQ  skip6470
 	ADDQ $+192, 136(AX)
 
-skip6506:
+skip6470:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6507
+	JEQ  skip6471
 	ADDQ $+192, 144(AX)
 
-skip6507:
-	JMP done6502
+skip6471:
+	JMP done6466
 
-below6501:
+below6465:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6508
+	JEQ    skip6472
 	IMUL3Q $0x02, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6508:
+skip6472:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6509
+	JEQ    skip6473
 	IMUL3Q $0x02, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6509:
-done6502:
+skip6473:
+done6466:
 	DECQ (SP)
-	JNZ  again6478
+	JNZ  again6442
 	VZEROUPPER
 	RET
 
@@ -61842,7 +61517,7 @@ TEXT ·tiles2x4F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6510:
+again6474:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -61856,7 +61531,7 @@ again6510:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6511
+	JEQ        skip6475
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -61870,7 +61545,7 @@ again6510:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip6511:
+skip6475:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -61882,7 +61557,7 @@ skip6511:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6512
+	JNE     stepped6476
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -61892,14 +61567,14 @@ skip6511:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6514:
+again6478:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done6516
+	JGE  done6480
 
-again6515:
+again6479:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -61967,13 +61642,13 @@ again6515:
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         $0x10, R10
 	CMPQ         R10, 8(SP)
-	JLT          again6515
+	JLT          again6479
 
-done6516:
+done6480:
 	CMPQ R10, 16(SP)
-	JGE  done6518
+	JGE  done6482
 
-again6517:
+again6481:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	VMOVUPS      128(CX), Z10
@@ -61991,20 +61666,20 @@ again6517:
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         $0x04, R10
 	CMPQ         R10, 16(SP)
-	JLT          again6517
+	JLT          again6481
 
-done6518:
+done6482:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6514
+	JNZ  again6478
 	CMPQ DI, $0x00
-	JEQ  skip6519
+	JEQ  skip6483
 	MOVQ SI, 192(AX)
 
-skip6519:
-	JMP done6513
+skip6483:
+	JMP done6477
 
-stepped6512:
+stepped6476:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), CX
@@ -62019,23 +61694,23 @@ stepped6512:
 	CMOVQCC DI, R9
 	MOVQ    R10, 32(SP)
 
-again6520:
+again6484:
 	MOVQ (BX), R10
 	MOVQ 40(AX), R11
 	SUBQ $0x01, R11
-	JLT  done6522
+	JLT  done6486
 
-again6521:
+again6485:
 	PREFETCHT1 128(DX)(R10*1)
 	TESTQ      $0x00000003, R11
-	JNE        skip6523
+	JNE        skip6487
 	PREFETCHT1 (R9)
 	PREFETCHT1 64(R9)
 	PREFETCHT1 128(R9)
 	PREFETCHT1 192(R9)
 	ADDQ       32(SP), R9
 
-skip6523:
+skip6487:
 	VMOVUPS      (DI), Z8
 	VMOVUPS      64(DI), Z9
 	VMOVUPS      128(DI), Z10
@@ -62053,26 +61728,26 @@ skip6523:
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         SI, R10
 	SUBQ         $0x01, R11
-	JGE          again6521
+	JGE          again6485
 
-done6522:
+done6486:
 	ADDQ $0x01, R11
 	ADDQ $0x08, BX
 	DECQ 24(SP)
-	JNZ  again6520
+	JNZ  again6484
 	CMPQ 32(SP), $0x00
-	JEQ  skip6524
+	JEQ  skip6488
 	MOVQ R9, 192(AX)
 
-skip6524:
-done6513:
+skip6488:
+done6477:
 	MOVQ      16(AX), CX
 	SUBQ      $0x30, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6525
+	JEQ       skip6489
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -62090,9 +61765,9 @@ done6513:
 	VADDPS    Z8, Z7, Z7
 	ADDQ      DX, CX
 
-skip6525:
+skip6489:
 	CMPB         160(AX), $0x00
-	JEQ          skip6526
+	JEQ          skip6490
 	VMOVSD       168(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -62105,9 +61780,9 @@ skip6525:
 	VMULPS       Z8, Z6, Z6
 	VMULPS       Z8, Z7, Z7
 
-skip6526:
+skip6490:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6527
+	JEQ       skip6491
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPS    Z8, Z0, Z0
@@ -62123,9 +61798,9 @@ skip6526:
 	VADDPS    Z8, Z3, Z3
 	VADDPS    Z8, Z7, Z7
 
-skip6527:
+skip6491:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6528
+	JEQ       skip6492
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z8
 	VMULPS    Z8, Z0, Z0
@@ -62141,9 +61816,9 @@ skip6527:
 	VMULPS    Z8, Z3, Z3
 	VMULPS    Z8, Z7, Z7
 
-skip6528:
+skip6492:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6529
+	JEQ       skip6493
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPS    Z8, Z0, Z0
@@ -62159,9 +61834,9 @@ skip6528:
 	VADDPS    Z8, Z3, Z3
 	VADDPS    Z8, Z7, Z7
 
-skip6529:
+skip6493:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6530
+	JEQ       skip6494
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -62179,9 +61854,9 @@ skip6529:
 	VADDPS    Z8, Z7, Z7
 	ADDQ      DX, CX
 
-skip6530:
+skip6494:
 	CMPB         161(AX), $0x00
-	JEQ          skip6531
+	JEQ          skip6495
 	VMOVSD       176(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -62205,7 +61880,7 @@ skip6530:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-skip6531:
+skip6495:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -62220,52 +61895,52 @@ skip6531:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6532
+	JEQ     below6496
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6534
+	JEQ     skip6498
 	ADDQ    $+256, 96(AX)
 
-skip6534:
+skip6498:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6535
+	JEQ  skip6499
 	ADDQ $+256, 120(AX)
 
-skip6535:
+skip6499:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6536
+	JEQ  skip6500
 	ADDQ $+256, 128(AX)
 
-skip6536:
+skip6500:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6537
+	JEQ  skip6501
 	ADDQ $+256, 136(AX)
 
-skip6537:
+skip6501:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6538
+	JEQ  skip6502
 	ADDQ $+256, 144(AX)
 
-skip6538:
-	JMP done6533
+skip6502:
+	JMP done6497
 
-below6532:
+below6496:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6539
+	JEQ    skip6503
 	IMUL3Q $0x02, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6539:
+skip6503:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6540
+	JEQ    skip6504
 	IMUL3Q $0x02, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6540:
-done6533:
+skip6504:
+done6497:
 	DECQ (SP)
-	JNZ  again6510
+	JNZ  again6474
 	VZEROUPPER
 	RET
 
@@ -62284,7 +61959,7 @@ TEXT ·tiles3x1F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6541:
+again6505:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -62294,7 +61969,7 @@ again6541:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6542
+	JEQ        skip6506
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -62304,14 +61979,14 @@ again6541:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip6542:
+skip6506:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6543
+	JNE     stepped6507
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
@@ -62327,15 +62002,15 @@ skip6542:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6545:
+again6509:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	XORL R11, R11
 	CMPQ R11, 8(SP)
-	JGE  done6547
+	JGE  done6511
 
-again6546:
+again6510:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z9
@@ -62370,13 +62045,13 @@ again6546:
 	VFMADD231PS  Z9, Z10, Z8
 	ADDQ         $0x10, R11
 	CMPQ         R11, 8(SP)
-	JLT          again6546
+	JLT          again6510
 
-done6547:
+done6511:
 	CMPQ R11, 16(SP)
-	JGE  done6549
+	JGE  done6513
 
-again6548:
+again6512:
 	VMOVUPS          (CX), Z9
 	ADDQ             DX, CX
 	VFMADD231PS.BCST (R8)(R11*1), Z9, Z0
@@ -62384,17 +62059,17 @@ again6548:
 	VFMADD231PS.BCST (R10)(R11*1), Z9, Z2
 	ADDQ             $0x04, R11
 	CMPQ             R11, 16(SP)
-	JLT              again6548
+	JLT              again6512
 
-done6549:
+done6513:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6545
+	JNZ  again6509
 	CMPQ DI, $0x00
-	JEQ  skip6550
+	JEQ  skip6514
 	MOVQ SI, 192(AX)
 
-skip6550:
+skip6514:
 	VSHUFPS $0x88, Z6, Z3, Z9
 	VADDPS  Z9, Z0, Z0
 	VSHUFPS $0xdd, Z6, Z3, Z3
@@ -62407,9 +62082,9 @@ skip6550:
 	VADDPS  Z3, Z2, Z2
 	VSHUFPS $0xdd, Z8, Z5, Z3
 	VADDPS  Z3, Z2, Z2
-	JMP     done6544
+	JMP     done6508
 
-stepped6543:
+stepped6507:
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
@@ -62434,13 +62109,13 @@ stepped6543:
 	CMOVQCC R8, R10
 	MOVQ    R11, 32(SP)
 
-again6551:
+again6515:
 	MOVQ (SI), R11
 	MOVQ 40(AX), R12
 	SUBQ $0x04, R12
-	JLT  done6553
+	JLT  done6517
 
-again6552:
+again6516:
 	VMOVUPS          (R8), Z12
 	ADDQ             R9, R8
 	VFMADD231PS.BCST (DX)(R11*1), Z12, Z0
@@ -62466,14 +62141,14 @@ again6552:
 	VFMADD231PS.BCST (CX)(R11*1), Z12, Z11
 	ADDQ             DI, R11
 	SUBQ             $0x04, R12
-	JGE              again6552
+	JGE              again6516
 
-done6553:
+done6517:
 	ADDQ $0x04, R12
 	SUBQ $0x01, R12
-	JLT  done6555
+	JLT  done6519
 
-again6554:
+again6518:
 	VMOVUPS          (R8), Z12
 	ADDQ             R9, R8
 	VFMADD231PS.BCST (DX)(R11*1), Z12, Z0
@@ -62481,18 +62156,18 @@ again6554:
 	VFMADD231PS.BCST (CX)(R11*1), Z12, Z2
 	ADDQ             DI, R11
 	SUBQ             $0x01, R12
-	JGE              again6554
+	JGE              again6518
 
-done6555:
+done6519:
 	ADDQ $0x01, R12
 	ADDQ $0x08, SI
 	DECQ 24(SP)
-	JNZ  again6551
+	JNZ  again6515
 	CMPQ 32(SP), $0x00
-	JEQ  skip6556
+	JEQ  skip6520
 	MOVQ R10, 192(AX)
 
-skip6556:
+skip6520:
 	VADDPS Z3, Z0, Z0
 	VADDPS Z4, Z1, Z1
 	VADDPS Z5, Z2, Z2
@@ -62503,14 +62178,14 @@ skip6556:
 	VADDPS Z10, Z1, Z1
 	VADDPS Z11, Z2, Z2
 
-done6544:
+done6508:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6557
+	JEQ       skip6521
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z3, Z3, Z3
@@ -62526,9 +62201,9 @@ done6544:
 	VADDPS    Z3, Z2, Z2
 	ADDQ      DX, CX
 
-skip6557:
+skip6521:
 	CMPB         160(AX), $0x00
-	JEQ          skip6558
+	JEQ          skip6522
 	VMOVSD       168(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -62536,9 +62211,9 @@ skip6557:
 	VMULPS       Z3, Z1, Z1
 	VMULPS       Z3, Z2, Z2
 
-skip6558:
+skip6522:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6559
+	JEQ       skip6523
 	MOVQ      120(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (CX), K1, Z3
@@ -62546,9 +62221,9 @@ skip6558:
 	VADDPS    Z3, Z1, Z1
 	VADDPS    Z3, Z2, Z2
 
-skip6559:
+skip6523:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6560
+	JEQ       skip6524
 	MOVQ      128(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (CX), K1, Z3
@@ -62556,9 +62231,9 @@ skip6559:
 	VMULPS    Z3, Z1, Z1
 	VMULPS    Z3, Z2, Z2
 
-skip6560:
+skip6524:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6561
+	JEQ       skip6525
 	MOVQ      136(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (CX), K1, Z3
@@ -62566,9 +62241,9 @@ skip6560:
 	VADDPS    Z3, Z1, Z1
 	VADDPS    Z3, Z2, Z2
 
-skip6561:
+skip6525:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6562
+	JEQ       skip6526
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z3, Z3, Z3
@@ -62584,9 +62259,9 @@ skip6561:
 	VADDPS    Z3, Z2, Z2
 	ADDQ      DX, CX
 
-skip6562:
+skip6526:
 	CMPB         161(AX), $0x00
-	JEQ          skip6563
+	JEQ          skip6527
 	VMOVSD       176(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -62600,7 +62275,7 @@ skip6562:
 	VMAXPS       Z2, Z3, Z2
 	VMINPS       Z2, Z4, Z2
 
-skip6563:
+skip6527:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, K1, (CX)
@@ -62611,52 +62286,52 @@ skip6563:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6564
+	JEQ     below6528
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6566
+	JEQ     skip6530
 	ADDQ    $+64, 96(AX)
 
-skip6566:
+skip6530:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6567
+	JEQ  skip6531
 	ADDQ $+64, 120(AX)
 
-skip6567:
+skip6531:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6568
+	JEQ  skip6532
 	ADDQ $+64, 128(AX)
 
-skip6568:
+skip6532:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6569
+	JEQ  skip6533
 	ADDQ $+64, 136(AX)
 
-skip6569:
+skip6533:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6570
+	JEQ  skip6534
 	ADDQ $+64, 144(AX)
 
-skip6570:
-	JMP done6565
+skip6534:
+	JMP done6529
 
-below6564:
+below6528:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6571
+	JEQ    skip6535
 	IMUL3Q $0x03, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6571:
+skip6535:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6572
+	JEQ    skip6536
 	IMUL3Q $0x03, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6572:
-done6565:
+skip6536:
+done6529:
 	DECQ (SP)
-	JNZ  again6541
+	JNZ  again6505
 	VZEROUPPER
 	RET
 
@@ -62675,7 +62350,7 @@ TEXT ·tiles3x2F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6573:
+again6537:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -62688,7 +62363,7 @@ again6573:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6574
+	JEQ        skip6538
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -62701,7 +62376,7 @@ again6573:
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip6574:
+skip6538:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -62711,7 +62386,7 @@ skip6574:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6575
+	JNE     stepped6539
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -62727,15 +62402,15 @@ skip6574:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6577:
+again6541:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	XORL R11, R11
 	CMPQ R11, 8(SP)
-	JGE  done6579
+	JGE  done6543
 
-again6578:
+again6542:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -62789,13 +62464,13 @@ again6578:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         $0x10, R11
 	CMPQ         R11, 8(SP)
-	JLT          again6578
+	JLT          again6542
 
-done6579:
+done6543:
 	CMPQ R11, 16(SP)
-	JGE  done6581
+	JGE  done6545
 
-again6580:
+again6544:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	ADDQ         DX, CX
@@ -62810,26 +62485,26 @@ again6580:
 	VFMADD231PS  Z13, Z14, Z5
 	ADDQ         $0x04, R11
 	CMPQ         R11, 16(SP)
-	JLT          again6580
+	JLT          again6544
 
-done6581:
+done6545:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6577
+	JNZ  again6541
 	CMPQ DI, $0x00
-	JEQ  skip6582
+	JEQ  skip6546
 	MOVQ SI, 192(AX)
 
-skip6582:
+skip6546:
 	VADDPS Z6, Z0, Z0
 	VADDPS Z7, Z1, Z1
 	VADDPS Z8, Z2, Z2
 	VADDPS Z9, Z3, Z3
 	VADDPS Z10, Z4, Z4
 	VADDPS Z11, Z5, Z5
-	JMP    done6576
+	JMP    done6540
 
-stepped6575:
+stepped6539:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -62851,13 +62526,13 @@ stepped6575:
 	CMOVQCC R8, R10
 	MOVQ    R11, 32(SP)
 
-again6583:
+again6547:
 	MOVQ (SI), R11
 	MOVQ 40(AX), R12
 	SUBQ $0x02, R12
-	JLT  done6585
+	JLT  done6549
 
-again6584:
+again6548:
 	VMOVUPS      (R8), Z12
 	VMOVUPS      64(R8), Z13
 	ADDQ         R9, R8
@@ -62885,14 +62560,14 @@ again6584:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         DI, R11
 	SUBQ         $0x02, R12
-	JGE          again6584
+	JGE          again6548
 
-done6585:
+done6549:
 	ADDQ $0x02, R12
 	SUBQ $0x01, R12
-	JLT  done6587
+	JLT  done6551
 
-again6586:
+again6550:
 	VMOVUPS      (R8), Z12
 	VMOVUPS      64(R8), Z13
 	ADDQ         R9, R8
@@ -62907,18 +62582,18 @@ again6586:
 	VFMADD231PS  Z13, Z14, Z5
 	ADDQ         DI, R11
 	SUBQ         $0x01, R12
-	JGE          again6586
+	JGE          again6550
 
-done6587:
+done6551:
 	ADDQ $0x01, R12
 	ADDQ $0x08, SI
 	DECQ 24(SP)
-	JNZ  again6583
+	JNZ  again6547
 	CMPQ 32(SP), $0x00
-	JEQ  skip6588
+	JEQ  skip6552
 	MOVQ R10, 192(AX)
 
-skip6588:
+skip6552:
 	VADDPS Z6, Z0, Z0
 	VADDPS Z7, Z1, Z1
 	VADDPS Z8, Z2, Z2
@@ -62926,14 +62601,14 @@ skip6588:
 	VADDPS Z10, Z4, Z4
 	VADDPS Z11, Z5, Z5
 
-done6576:
+done6540:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6589
+	JEQ       skip6553
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -62952,9 +62627,9 @@ done6576:
 	VADDPS    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip6589:
+skip6553:
 	CMPB         160(AX), $0x00
-	JEQ          skip6590
+	JEQ          skip6554
 	VMOVSD       168(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -62965,9 +62640,9 @@ skip6589:
 	VMULPS       Z6, Z4, Z4
 	VMULPS       Z6, Z5, Z5
 
-skip6590:
+skip6554:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6591
+	JEQ       skip6555
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPS    Z6, Z0, Z0
@@ -62979,9 +62654,9 @@ skip6590:
 	VADDPS    Z6, Z3, Z3
 	VADDPS    Z6, Z5, Z5
 
-skip6591:
+skip6555:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6592
+	JEQ       skip6556
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z6
 	VMULPS    Z6, Z0, Z0
@@ -62993,9 +62668,9 @@ skip6591:
 	VMULPS    Z6, Z3, Z3
 	VMULPS    Z6, Z5, Z5
 
-skip6592:
+skip6556:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6593
+	JEQ       skip6557
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPS    Z6, Z0, Z0
@@ -63007,9 +62682,9 @@ skip6592:
 	VADDPS    Z6, Z3, Z3
 	VADDPS    Z6, Z5, Z5
 
-skip6593:
+skip6557:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6594
+	JEQ       skip6558
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -63028,9 +62703,9 @@ skip6593:
 	VADDPS    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip6594:
+skip6558:
 	CMPB         161(AX), $0x00
-	JEQ          skip6595
+	JEQ          skip6559
 	VMOVSD       176(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -63050,7 +62725,7 @@ skip6594:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip6595:
+skip6559:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -63064,52 +62739,52 @@ skip6595:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6596
+	JEQ     below6560
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6598
+	JEQ     skip6562
 	ADDQ    $+128, 96(AX)
 
-skip6598:
+skip6562:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6599
+	JEQ  skip6563
 	ADDQ $+128, 120(AX)
 
-skip6599:
+skip6563:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6600
+	JEQ  skip6564
 	ADDQ $+128, 128(AX)
 
-skip6600:
+skip6564:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6601
+	JEQ  skip6565
 	ADDQ $+128, 136(AX)
 
-skip6601:
+skip6565:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6602
+	JEQ  skip6566
 	ADDQ $+128, 144(AX)
 
-skip6602:
-	JMP done6597
+skip6566:
+	JMP done6561
 
-below6596:
+below6560:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6603
+	JEQ    skip6567
 	IMUL3Q $0x03, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6603:
+skip6567:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6604
+	JEQ    skip6568
 	IMUL3Q $0x03, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6604:
-done6597:
+skip6568:
+done6561:
 	DECQ (SP)
-	JNZ  again6573
+	JNZ  again6537
 	VZEROUPPER
 	RET
 
@@ -63128,7 +62803,7 @@ TEXT ·tiles3x3F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6605:
+again6569:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -63144,7 +62819,7 @@ again6605:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6606
+	JEQ        skip6570
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -63160,7 +62835,7 @@ again6605:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip6606:
+skip6570:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -63173,7 +62848,7 @@ skip6606:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6607
+	JNE     stepped6571
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -63183,15 +62858,15 @@ skip6606:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6609:
+again6573:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	XORL R11, R11
 	CMPQ R11, 8(SP)
-	JGE  done6611
+	JGE  done6575
 
-again6610:
+again6574:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -63262,13 +62937,13 @@ again6610:
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         $0x10, R11
 	CMPQ         R11, 8(SP)
-	JLT          again6610
+	JLT          again6574
 
-done6611:
+done6575:
 	CMPQ R11, 16(SP)
-	JGE  done6613
+	JGE  done6577
 
-again6612:
+again6576:
 	VMOVUPS      (CX), Z9
 	VMOVUPS      64(CX), Z10
 	VMOVUPS      128(CX), Z11
@@ -63287,20 +62962,20 @@ again6612:
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         $0x04, R11
 	CMPQ         R11, 16(SP)
-	JLT          again6612
+	JLT          again6576
 
-done6613:
+done6577:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6609
+	JNZ  again6573
 	CMPQ DI, $0x00
-	JEQ  skip6614
+	JEQ  skip6578
 	MOVQ SI, 192(AX)
 
-skip6614:
-	JMP done6608
+skip6578:
+	JMP done6572
 
-stepped6607:
+stepped6571:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -63316,22 +62991,22 @@ stepped6607:
 	CMOVQCC R8, R10
 	MOVQ    R11, 32(SP)
 
-again6615:
+again6579:
 	MOVQ (SI), R11
 	MOVQ 40(AX), R12
 	SUBQ $0x01, R12
-	JLT  done6617
+	JLT  done6581
 
-again6616:
+again6580:
 	PREFETCHT1 128(DX)(R11*1)
 	TESTQ      $0x00000003, R12
-	JNE        skip6618
+	JNE        skip6582
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
 	PREFETCHT1 128(R10)
 	ADDQ       32(SP), R10
 
-skip6618:
+skip6582:
 	VMOVUPS      (R8), Z9
 	VMOVUPS      64(R8), Z10
 	VMOVUPS      128(R8), Z11
@@ -63350,26 +63025,26 @@ skip6618:
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         DI, R11
 	SUBQ         $0x01, R12
-	JGE          again6616
+	JGE          again6580
 
-done6617:
+done6581:
 	ADDQ $0x01, R12
 	ADDQ $0x08, SI
 	DECQ 24(SP)
-	JNZ  again6615
+	JNZ  again6579
 	CMPQ 32(SP), $0x00
-	JEQ  skip6619
+	JEQ  skip6583
 	MOVQ R10, 192(AX)
 
-skip6619:
-done6608:
+skip6583:
+done6572:
 	MOVQ      16(AX), CX
 	SUBQ      $0x20, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6620
+	JEQ       skip6584
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -63391,9 +63066,9 @@ done6608:
 	VADDPS    Z9, Z8, Z8
 	ADDQ      DX, CX
 
-skip6620:
+skip6584:
 	CMPB         160(AX), $0x00
-	JEQ          skip6621
+	JEQ          skip6585
 	VMOVSD       168(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
@@ -63407,9 +63082,9 @@ skip6620:
 	VMULPS       Z9, Z7, Z7
 	VMULPS       Z9, Z8, Z8
 
-skip6621:
+skip6585:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6622
+	JEQ       skip6586
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z9
 	VADDPS    Z9, Z0, Z0
@@ -63425,9 +63100,9 @@ skip6621:
 	VADDPS    Z9, Z5, Z5
 	VADDPS    Z9, Z8, Z8
 
-skip6622:
+skip6586:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6623
+	JEQ       skip6587
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z9
 	VMULPS    Z9, Z0, Z0
@@ -63443,9 +63118,9 @@ skip6622:
 	VMULPS    Z9, Z5, Z5
 	VMULPS    Z9, Z8, Z8
 
-skip6623:
+skip6587:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6624
+	JEQ       skip6588
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z9
 	VADDPS    Z9, Z0, Z0
@@ -63461,9 +63136,9 @@ skip6623:
 	VADDPS    Z9, Z5, Z5
 	VADDPS    Z9, Z8, Z8
 
-skip6624:
+skip6588:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6625
+	JEQ       skip6589
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -63485,9 +63160,9 @@ skip6624:
 	VADDPS    Z9, Z8, Z8
 	ADDQ      DX, CX
 
-skip6625:
+skip6589:
 	CMPB         161(AX), $0x00
-	JEQ          skip6626
+	JEQ          skip6590
 	VMOVSD       176(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
@@ -63513,7 +63188,7 @@ skip6625:
 	VMAXPS       Z8, Z9, Z8
 	VMINPS       Z8, Z10, Z8
 
-skip6626:
+skip6590:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -63530,52 +63205,52 @@ skip6626:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6627
+	JEQ     below6591
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6629
+	JEQ     skip6593
 	ADDQ    $+192, 96(AX)
 
-skip6629:
+skip6593:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6630
+	JEQ  skip6594
 	ADDQ $+192, 120(AX)
 
-skip6630:
+skip6594:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6631
+	JEQ  skip6595
 	ADDQ $+192, 128(AX)
 
-skip6631:
+skip6595:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6632
+	JEQ  skip6596
 	ADDQ $+192, 136(AX)
 
-skip6632:
+skip6596:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6633
+	JEQ  skip6597
 	ADDQ $+192, 144(AX)
 
-skip6633:
-	JMP done6628
+skip6597:
+	JMP done6592
 
-below6627:
+below6591:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6634
+	JEQ    skip6598
 	IMUL3Q $0x03, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6634:
+skip6598:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6635
+	JEQ    skip6599
 	IMUL3Q $0x03, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6635:
-done6628:
+skip6599:
+done6592:
 	DECQ (SP)
-	JNZ  again6605
+	JNZ  again6569
 	VZEROUPPER
 	RET
 
@@ -63594,7 +63269,7 @@ TEXT ·tiles3x4F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6636:
+again6600:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -63613,7 +63288,7 @@ again6636:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6637
+	JEQ        skip6601
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -63632,7 +63307,7 @@ again6636:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip6637:
+skip6601:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -63648,7 +63323,7 @@ skip6637:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6638
+	JNE     stepped6602
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -63658,15 +63333,15 @@ skip6637:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6640:
+again6604:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	XORL R11, R11
 	CMPQ R11, 8(SP)
-	JGE  done6642
+	JGE  done6606
 
-again6641:
+again6605:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -63754,13 +63429,13 @@ again6641:
 	VFMADD231PS  Z15, Z16, Z11
 	ADDQ         $0x10, R11
 	CMPQ         R11, 8(SP)
-	JLT          again6641
+	JLT          again6605
 
-done6642:
+done6606:
 	CMPQ R11, 16(SP)
-	JGE  done6644
+	JGE  done6608
 
-again6643:
+again6607:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -63783,20 +63458,20 @@ again6643:
 	VFMADD231PS  Z15, Z16, Z11
 	ADDQ         $0x04, R11
 	CMPQ         R11, 16(SP)
-	JLT          again6643
+	JLT          again6607
 
-done6644:
+done6608:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6640
+	JNZ  again6604
 	CMPQ DI, $0x00
-	JEQ  skip6645
+	JEQ  skip6609
 	MOVQ SI, 192(AX)
 
-skip6645:
-	JMP done6639
+skip6609:
+	JMP done6603
 
-stepped6638:
+stepped6602:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -63812,23 +63487,23 @@ stepped6638:
 	CMOVQCC R8, R10
 	MOVQ    R11, 32(SP)
 
-again6646:
+again6610:
 	MOVQ (SI), R11
 	MOVQ 40(AX), R12
 	SUBQ $0x01, R12
-	JLT  done6648
+	JLT  done6612
 
-again6647:
+again6611:
 	PREFETCHT1 128(DX)(R11*1)
 	TESTQ      $0x00000003, R12
-	JNE        skip6649
+	JNE        skip6613
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
 	PREFETCHT1 128(R10)
 	PREFETCHT1 192(R10)
 	ADDQ       32(SP), R10
 
-skip6649:
+skip6613:
 	VMOVUPS      (R8), Z12
 	VMOVUPS      64(R8), Z13
 	VMOVUPS      128(R8), Z14
@@ -63851,26 +63526,26 @@ skip6649:
 	VFMADD231PS  Z15, Z16, Z11
 	ADDQ         DI, R11
 	SUBQ         $0x01, R12
-	JGE          again6647
+	JGE          again6611
 
-done6648:
+done6612:
 	ADDQ $0x01, R12
 	ADDQ $0x08, SI
 	DECQ 24(SP)
-	JNZ  again6646
+	JNZ  again6610
 	CMPQ 32(SP), $0x00
-	JEQ  skip6650
+	JEQ  skip6614
 	MOVQ R10, 192(AX)
 
-skip6650:
-done6639:
+skip6614:
+done6603:
 	MOVQ      16(AX), CX
 	SUBQ      $0x30, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6651
+	JEQ       skip6615
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -63895,9 +63570,9 @@ done6639:
 	VADDPS    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip6651:
+skip6615:
 	CMPB         160(AX), $0x00
-	JEQ          skip6652
+	JEQ          skip6616
 	VMOVSD       168(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
@@ -63914,9 +63589,9 @@ skip6651:
 	VMULPS       Z12, Z10, Z10
 	VMULPS       Z12, Z11, Z11
 
-skip6652:
+skip6616:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6653
+	JEQ       skip6617
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPS    Z12, Z0, Z0
@@ -63936,9 +63611,9 @@ skip6652:
 	VADDPS    Z12, Z7, Z7
 	VADDPS    Z12, Z11, Z11
 
-skip6653:
+skip6617:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6654
+	JEQ       skip6618
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z12
 	VMULPS    Z12, Z0, Z0
@@ -63958,9 +63633,9 @@ skip6653:
 	VMULPS    Z12, Z7, Z7
 	VMULPS    Z12, Z11, Z11
 
-skip6654:
+skip6618:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6655
+	JEQ       skip6619
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPS    Z12, Z0, Z0
@@ -63980,9 +63655,9 @@ skip6654:
 	VADDPS    Z12, Z7, Z7
 	VADDPS    Z12, Z11, Z11
 
-skip6655:
+skip6619:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6656
+	JEQ       skip6620
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -64007,9 +63682,9 @@ skip6655:
 	VADDPS    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip6656:
+skip6620:
 	CMPB         161(AX), $0x00
-	JEQ          skip6657
+	JEQ          skip6621
 	VMOVSD       176(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
@@ -64041,7 +63716,7 @@ skip6656:
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
 
-skip6657:
+skip6621:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -64061,52 +63736,52 @@ skip6657:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6658
+	JEQ     below6622
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6660
+	JEQ     skip6624
 	ADDQ    $+256, 96(AX)
 
-skip6660:
+skip6624:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6661
+	JEQ  skip6625
 	ADDQ $+256, 120(AX)
 
-skip6661:
+skip6625:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6662
+	JEQ  skip6626
 	ADDQ $+256, 128(AX)
 
-skip6662:
+skip6626:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6663
+	JEQ  skip6627
 	ADDQ $+256, 136(AX)
 
-skip6663:
+skip6627:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6664
+	JEQ  skip6628
 	ADDQ $+256, 144(AX)
 
-skip6664:
-	JMP done6659
+skip6628:
+	JMP done6623
 
-below6658:
+below6622:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6665
+	JEQ    skip6629
 	IMUL3Q $0x03, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6665:
+skip6629:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6666
+	JEQ    skip6630
 	IMUL3Q $0x03, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6666:
-done6659:
+skip6630:
+done6623:
 	DECQ (SP)
-	JNZ  again6636
+	JNZ  again6600
 	VZEROUPPER
 	RET
 
@@ -64125,7 +63800,7 @@ TEXT ·tiles4x1F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6667:
+again6631:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -64137,7 +63812,7 @@ again6667:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6668
+	JEQ        skip6632
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -64149,7 +63824,7 @@ again6667:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip6668:
+skip6632:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -64157,7 +63832,7 @@ skip6668:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6669
+	JNE     stepped6633
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -64175,16 +63850,16 @@ skip6668:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6671:
+again6635:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	MOVQ 24(BX), R11
 	XORL R12, R12
 	CMPQ R12, 8(SP)
-	JGE  done6673
+	JGE  done6637
 
-again6672:
+again6636:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z12
@@ -64225,13 +63900,13 @@ again6672:
 	VFMADD231PS  Z12, Z13, Z11
 	ADDQ         $0x10, R12
 	CMPQ         R12, 8(SP)
-	JLT          again6672
+	JLT          again6636
 
-done6673:
+done6637:
 	CMPQ R12, 16(SP)
-	JGE  done6675
+	JGE  done6639
 
-again6674:
+again6638:
 	VMOVUPS          (CX), Z12
 	ADDQ             DX, CX
 	VFMADD231PS.BCST (R8)(R12*1), Z12, Z0
@@ -64240,17 +63915,17 @@ again6674:
 	VFMADD231PS.BCST (R11)(R12*1), Z12, Z3
 	ADDQ             $0x04, R12
 	CMPQ             R12, 16(SP)
-	JLT              again6674
+	JLT              again6638
 
-done6675:
+done6639:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6671
+	JNZ  again6635
 	CMPQ DI, $0x00
-	JEQ  skip6676
+	JEQ  skip6640
 	MOVQ SI, 192(AX)
 
-skip6676:
+skip6640:
 	VSHUFPS $0x88, Z8, Z4, Z12
 	VADDPS  Z12, Z0, Z0
 	VSHUFPS $0xdd, Z8, Z4, Z4
@@ -64267,9 +63942,9 @@ skip6676:
 	VADDPS  Z4, Z3, Z3
 	VSHUFPS $0xdd, Z11, Z7, Z4
 	VADDPS  Z4, Z3, Z3
-	JMP     done6670
+	JMP     done6634
 
-stepped6669:
+stepped6633:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -64290,13 +63965,13 @@ stepped6669:
 	CMOVQCC R9, R11
 	MOVQ    R12, 32(SP)
 
-again6677:
+again6641:
 	MOVQ (DI), R12
 	MOVQ 40(AX), R13
 	SUBQ $0x02, R13
-	JLT  done6679
+	JLT  done6643
 
-again6678:
+again6642:
 	VMOVUPS          (R9), Z8
 	ADDQ             R10, R9
 	VFMADD231PS.BCST (DX)(R12*1), Z8, Z0
@@ -64312,14 +63987,14 @@ again6678:
 	VFMADD231PS.BCST (CX)(R12*1), Z8, Z7
 	ADDQ             R8, R12
 	SUBQ             $0x02, R13
-	JGE              again6678
+	JGE              again6642
 
-done6679:
+done6643:
 	ADDQ $0x02, R13
 	SUBQ $0x01, R13
-	JLT  done6681
+	JLT  done6645
 
-again6680:
+again6644:
 	VMOVUPS          (R9), Z8
 	ADDQ             R10, R9
 	VFMADD231PS.BCST (DX)(R12*1), Z8, Z0
@@ -64328,31 +64003,31 @@ again6680:
 	VFMADD231PS.BCST (CX)(R12*1), Z8, Z3
 	ADDQ             R8, R12
 	SUBQ             $0x01, R13
-	JGE              again6680
+	JGE              again6644
 
-done6681:
+done6645:
 	ADDQ $0x01, R13
 	ADDQ $0x08, DI
 	DECQ 24(SP)
-	JNZ  again6677
+	JNZ  again6641
 	CMPQ 32(SP), $0x00
-	JEQ  skip6682
+	JEQ  skip6646
 	MOVQ R11, 192(AX)
 
-skip6682:
+skip6646:
 	VADDPS Z4, Z0, Z0
 	VADDPS Z5, Z1, Z1
 	VADDPS Z6, Z2, Z2
 	VADDPS Z7, Z3, Z3
 
-done6670:
+done6634:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6683
+	JEQ       skip6647
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z4, Z4, Z4
@@ -64372,9 +64047,9 @@ done6670:
 	VADDPS    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip6683:
+skip6647:
 	CMPB         160(AX), $0x00
-	JEQ          skip6684
+	JEQ          skip6648
 	VMOVSD       168(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -64383,9 +64058,9 @@ skip6683:
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
 
-skip6684:
+skip6648:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6685
+	JEQ       skip6649
 	MOVQ      120(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (CX), K1, Z4
@@ -64394,9 +64069,9 @@ skip6684:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip6685:
+skip6649:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6686
+	JEQ       skip6650
 	MOVQ      128(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (CX), K1, Z4
@@ -64405,9 +64080,9 @@ skip6685:
 	VMULPS    Z4, Z2, Z2
 	VMULPS    Z4, Z3, Z3
 
-skip6686:
+skip6650:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6687
+	JEQ       skip6651
 	MOVQ      136(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (CX), K1, Z4
@@ -64416,9 +64091,9 @@ skip6686:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip6687:
+skip6651:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6688
+	JEQ       skip6652
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z4, Z4, Z4
@@ -64438,9 +64113,9 @@ skip6687:
 	VADDPS    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip6688:
+skip6652:
 	CMPB         161(AX), $0x00
-	JEQ          skip6689
+	JEQ          skip6653
 	VMOVSD       176(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -64456,7 +64131,7 @@ skip6688:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip6689:
+skip6653:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, K1, (CX)
@@ -64469,52 +64144,52 @@ skip6689:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6690
+	JEQ     below6654
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6692
+	JEQ     skip6656
 	ADDQ    $+64, 96(AX)
 
-skip6692:
+skip6656:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6693
+	JEQ  skip6657
 	ADDQ $+64, 120(AX)
 
-skip6693:
+skip6657:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6694
+	JEQ  skip6658
 	ADDQ $+64, 128(AX)
 
-skip6694:
+skip6658:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6695
+	JEQ  skip6659
 	ADDQ $+64, 136(AX)
 
-skip6695:
+skip6659:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6696
+	JEQ  skip6660
 	ADDQ $+64, 144(AX)
 
-skip6696:
-	JMP done6691
+skip6660:
+	JMP done6655
 
-below6690:
+below6654:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6697
+	JEQ    skip6661
 	IMUL3Q $0x04, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6697:
+skip6661:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6698
+	JEQ    skip6662
 	IMUL3Q $0x04, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6698:
-done6691:
+skip6662:
+done6655:
 	DECQ (SP)
-	JNZ  again6667
+	JNZ  again6631
 	VZEROUPPER
 	RET
 
@@ -64533,7 +64208,7 @@ TEXT ·tiles4x2F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6699:
+again6663:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -64549,7 +64224,7 @@ again6699:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6700
+	JEQ        skip6664
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -64565,7 +64240,7 @@ again6699:
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip6700:
+skip6664:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -64577,7 +64252,7 @@ skip6700:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6701
+	JNE     stepped6665
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -64587,16 +64262,16 @@ skip6700:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6703:
+again6667:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	MOVQ 24(BX), R11
 	XORL R12, R12
 	CMPQ R12, 8(SP)
-	JGE  done6705
+	JGE  done6669
 
-again6704:
+again6668:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -64662,13 +64337,13 @@ again6704:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         $0x10, R12
 	CMPQ         R12, 8(SP)
-	JLT          again6704
+	JLT          again6668
 
-done6705:
+done6669:
 	CMPQ R12, 16(SP)
-	JGE  done6707
+	JGE  done6671
 
-again6706:
+again6670:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -64686,20 +64361,20 @@ again6706:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         $0x04, R12
 	CMPQ         R12, 16(SP)
-	JLT          again6706
+	JLT          again6670
 
-done6707:
+done6671:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6703
+	JNZ  again6667
 	CMPQ DI, $0x00
-	JEQ  skip6708
+	JEQ  skip6672
 	MOVQ SI, 192(AX)
 
-skip6708:
-	JMP done6702
+skip6672:
+	JMP done6666
 
-stepped6701:
+stepped6665:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -64716,21 +64391,21 @@ stepped6701:
 	CMOVQCC R9, R11
 	MOVQ    R12, 32(SP)
 
-again6709:
+again6673:
 	MOVQ (DI), R12
 	MOVQ 40(AX), R13
 	SUBQ $0x01, R13
-	JLT  done6711
+	JLT  done6675
 
-again6710:
+again6674:
 	PREFETCHT1 128(DX)(R12*1)
 	TESTQ      $0x00000003, R13
-	JNE        skip6712
+	JNE        skip6676
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
 	ADDQ       32(SP), R11
 
-skip6712:
+skip6676:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	ADDQ         R10, R9
@@ -64748,26 +64423,26 @@ skip6712:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         R8, R12
 	SUBQ         $0x01, R13
-	JGE          again6710
+	JGE          again6674
 
-done6711:
+done6675:
 	ADDQ $0x01, R13
 	ADDQ $0x08, DI
 	DECQ 24(SP)
-	JNZ  again6709
+	JNZ  again6673
 	CMPQ 32(SP), $0x00
-	JEQ  skip6713
+	JEQ  skip6677
 	MOVQ R11, 192(AX)
 
-skip6713:
-done6702:
+skip6677:
+done6666:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6714
+	JEQ       skip6678
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -64791,9 +64466,9 @@ done6702:
 	VADDPS    Z8, Z7, Z7
 	ADDQ      DX, CX
 
-skip6714:
+skip6678:
 	CMPB         160(AX), $0x00
-	JEQ          skip6715
+	JEQ          skip6679
 	VMOVSD       168(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -64806,9 +64481,9 @@ skip6714:
 	VMULPS       Z8, Z6, Z6
 	VMULPS       Z8, Z7, Z7
 
-skip6715:
+skip6679:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6716
+	JEQ       skip6680
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPS    Z8, Z0, Z0
@@ -64822,9 +64497,9 @@ skip6715:
 	VADDPS    Z8, Z5, Z5
 	VADDPS    Z8, Z7, Z7
 
-skip6716:
+skip6680:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6717
+	JEQ       skip6681
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z8
 	VMULPS    Z8, Z0, Z0
@@ -64838,9 +64513,9 @@ skip6716:
 	VMULPS    Z8, Z5, Z5
 	VMULPS    Z8, Z7, Z7
 
-skip6717:
+skip6681:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6718
+	JEQ       skip6682
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPS    Z8, Z0, Z0
@@ -64854,9 +64529,9 @@ skip6717:
 	VADDPS    Z8, Z5, Z5
 	VADDPS    Z8, Z7, Z7
 
-skip6718:
+skip6682:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6719
+	JEQ       skip6683
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -64880,9 +64555,9 @@ skip6718:
 	VADDPS    Z8, Z7, Z7
 	ADDQ      DX, CX
 
-skip6719:
+skip6683:
 	CMPB         161(AX), $0x00
-	JEQ          skip6720
+	JEQ          skip6684
 	VMOVSD       176(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -64906,7 +64581,7 @@ skip6719:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-skip6720:
+skip6684:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -64923,52 +64598,52 @@ skip6720:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6721
+	JEQ     below6685
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6723
+	JEQ     skip6687
 	ADDQ    $+128, 96(AX)
 
-skip6723:
+skip6687:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6724
+	JEQ  skip6688
 	ADDQ $+128, 120(AX)
 
-skip6724:
+skip6688:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6725
+	JEQ  skip6689
 	ADDQ $+128, 128(AX)
 
-skip6725:
+skip6689:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6726
+	JEQ  skip6690
 	ADDQ $+128, 136(AX)
 
-skip6726:
+skip6690:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6727
+	JEQ  skip6691
 	ADDQ $+128, 144(AX)
 
-skip6727:
-	JMP done6722
+skip6691:
+	JMP done6686
 
-below6721:
+below6685:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6728
+	JEQ    skip6692
 	IMUL3Q $0x04, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6728:
+skip6692:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6729
+	JEQ    skip6693
 	IMUL3Q $0x04, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6729:
-done6722:
+skip6693:
+done6686:
 	DECQ (SP)
-	JNZ  again6699
+	JNZ  again6663
 	VZEROUPPER
 	RET
 
@@ -64987,7 +64662,7 @@ TEXT ·tiles4x3F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6730:
+again6694:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -65007,7 +64682,7 @@ again6730:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6731
+	JEQ        skip6695
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -65027,7 +64702,7 @@ again6730:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip6731:
+skip6695:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -65043,7 +64718,7 @@ skip6731:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6732
+	JNE     stepped6696
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -65053,16 +64728,16 @@ skip6731:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6734:
+again6698:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	MOVQ 24(BX), R11
 	XORL R12, R12
 	CMPQ R12, 8(SP)
-	JGE  done6736
+	JGE  done6700
 
-again6735:
+again6699:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -65149,13 +64824,13 @@ again6735:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         $0x10, R12
 	CMPQ         R12, 8(SP)
-	JLT          again6735
+	JLT          again6699
 
-done6736:
+done6700:
 	CMPQ R12, 16(SP)
-	JGE  done6738
+	JGE  done6702
 
-again6737:
+again6701:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -65178,20 +64853,20 @@ again6737:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         $0x04, R12
 	CMPQ         R12, 16(SP)
-	JLT          again6737
+	JLT          again6701
 
-done6738:
+done6702:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6734
+	JNZ  again6698
 	CMPQ DI, $0x00
-	JEQ  skip6739
+	JEQ  skip6703
 	MOVQ SI, 192(AX)
 
-skip6739:
-	JMP done6733
+skip6703:
+	JMP done6697
 
-stepped6732:
+stepped6696:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -65208,22 +64883,22 @@ stepped6732:
 	CMOVQCC R9, R11
 	MOVQ    R12, 32(SP)
 
-again6740:
+again6704:
 	MOVQ (DI), R12
 	MOVQ 40(AX), R13
 	SUBQ $0x01, R13
-	JLT  done6742
+	JLT  done6706
 
-again6741:
+again6705:
 	PREFETCHT1 128(DX)(R12*1)
 	TESTQ      $0x00000003, R13
-	JNE        skip6743
+	JNE        skip6707
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
 	PREFETCHT1 128(R11)
 	ADDQ       32(SP), R11
 
-skip6743:
+skip6707:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VMOVUPS      128(R9), Z14
@@ -65246,26 +64921,26 @@ skip6743:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         R8, R12
 	SUBQ         $0x01, R13
-	JGE          again6741
+	JGE          again6705
 
-done6742:
+done6706:
 	ADDQ $0x01, R13
 	ADDQ $0x08, DI
 	DECQ 24(SP)
-	JNZ  again6740
+	JNZ  again6704
 	CMPQ 32(SP), $0x00
-	JEQ  skip6744
+	JEQ  skip6708
 	MOVQ R11, 192(AX)
 
-skip6744:
-done6733:
+skip6708:
+done6697:
 	MOVQ      16(AX), CX
 	SUBQ      $0x20, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6745
+	JEQ       skip6709
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -65293,9 +64968,9 @@ done6733:
 	VADDPS    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip6745:
+skip6709:
 	CMPB         160(AX), $0x00
-	JEQ          skip6746
+	JEQ          skip6710
 	VMOVSD       168(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
@@ -65312,9 +64987,9 @@ skip6745:
 	VMULPS       Z12, Z10, Z10
 	VMULPS       Z12, Z11, Z11
 
-skip6746:
+skip6710:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6747
+	JEQ       skip6711
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPS    Z12, Z0, Z0
@@ -65333,9 +65008,9 @@ skip6746:
 	VADDPS    Z12, Z8, Z8
 	VADDPS    Z12, Z11, Z11
 
-skip6747:
+skip6711:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6748
+	JEQ       skip6712
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z12
 	VMULPS    Z12, Z0, Z0
@@ -65354,9 +65029,9 @@ skip6747:
 	VMULPS    Z12, Z8, Z8
 	VMULPS    Z12, Z11, Z11
 
-skip6748:
+skip6712:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6749
+	JEQ       skip6713
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPS    Z12, Z0, Z0
@@ -65375,9 +65050,9 @@ skip6748:
 	VADDPS    Z12, Z8, Z8
 	VADDPS    Z12, Z11, Z11
 
-skip6749:
+skip6713:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6750
+	JEQ       skip6714
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -65405,9 +65080,9 @@ skip6749:
 	VADDPS    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip6750:
+skip6714:
 	CMPB         161(AX), $0x00
-	JEQ          skip6751
+	JEQ          skip6715
 	VMOVSD       176(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
@@ -65439,7 +65114,7 @@ skip6750:
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
 
-skip6751:
+skip6715:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -65460,52 +65135,52 @@ skip6751:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6752
+	JEQ     below6716
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6754
+	JEQ     skip6718
 	ADDQ    $+192, 96(AX)
 
-skip6754:
+skip6718:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6755
+	JEQ  skip6719
 	ADDQ $+192, 120(AX)
 
-skip6755:
+skip6719:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6756
+	JEQ  skip6720
 	ADDQ $+192, 128(AX)
 
-skip6756:
+skip6720:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6757
+	JEQ  skip6721
 	ADDQ $+192, 136(AX)
 
-skip6757:
+skip6721:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6758
+	JEQ  skip6722
 	ADDQ $+192, 144(AX)
 
-skip6758:
-	JMP done6753
+skip6722:
+	JMP done6717
 
-below6752:
+below6716:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6759
+	JEQ    skip6723
 	IMUL3Q $0x04, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6759:
+skip6723:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6760
+	JEQ    skip6724
 	IMUL3Q $0x04, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6760:
-done6753:
+skip6724:
+done6717:
 	DECQ (SP)
-	JNZ  again6730
+	JNZ  again6694
 	VZEROUPPER
 	RET
 
@@ -65524,7 +65199,7 @@ TEXT ·tiles4x4F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6761:
+again6725:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -65548,7 +65223,7 @@ again6761:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6762
+	JEQ        skip6726
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -65572,7 +65247,7 @@ again6761:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip6762:
+skip6726:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -65592,7 +65267,7 @@ skip6762:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6763
+	JNE     stepped6727
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -65602,16 +65277,16 @@ skip6762:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6765:
+again6729:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	MOVQ 24(BX), R11
 	XORL R12, R12
 	CMPQ R12, 8(SP)
-	JGE  done6767
+	JGE  done6731
 
-again6766:
+again6730:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -65719,13 +65394,13 @@ again6766:
 	VFMADD231PS  Z19, Z20, Z15
 	ADDQ         $0x10, R12
 	CMPQ         R12, 8(SP)
-	JLT          again6766
+	JLT          again6730
 
-done6767:
+done6731:
 	CMPQ R12, 16(SP)
-	JGE  done6769
+	JGE  done6733
 
-again6768:
+again6732:
 	VMOVUPS      (CX), Z16
 	VMOVUPS      64(CX), Z17
 	VMOVUPS      128(CX), Z18
@@ -65753,20 +65428,20 @@ again6768:
 	VFMADD231PS  Z19, Z20, Z15
 	ADDQ         $0x04, R12
 	CMPQ         R12, 16(SP)
-	JLT          again6768
+	JLT          again6732
 
-done6769:
+done6733:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6765
+	JNZ  again6729
 	CMPQ DI, $0x00
-	JEQ  skip6770
+	JEQ  skip6734
 	MOVQ SI, 192(AX)
 
-skip6770:
-	JMP done6764
+skip6734:
+	JMP done6728
 
-stepped6763:
+stepped6727:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -65783,23 +65458,23 @@ stepped6763:
 	CMOVQCC R9, R11
 	MOVQ    R12, 32(SP)
 
-again6771:
+again6735:
 	MOVQ (DI), R12
 	MOVQ 40(AX), R13
 	SUBQ $0x01, R13
-	JLT  done6773
+	JLT  done6737
 
-again6772:
+again6736:
 	PREFETCHT1 128(DX)(R12*1)
 	TESTQ      $0x00000003, R13
-	JNE        skip6774
+	JNE        skip6738
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
 	PREFETCHT1 128(R11)
 	PREFETCHT1 192(R11)
 	ADDQ       32(SP), R11
 
-skip6774:
+skip6738:
 	VMOVUPS      (R9), Z16
 	VMOVUPS      64(R9), Z17
 	VMOVUPS      128(R9), Z18
@@ -65827,26 +65502,26 @@ skip6774:
 	VFMADD231PS  Z19, Z20, Z15
 	ADDQ         R8, R12
 	SUBQ         $0x01, R13
-	JGE          again6772
+	JGE          again6736
 
-done6773:
+done6737:
 	ADDQ $0x01, R13
 	ADDQ $0x08, DI
 	DECQ 24(SP)
-	JNZ  again6771
+	JNZ  again6735
 	CMPQ 32(SP), $0x00
-	JEQ  skip6775
+	JEQ  skip6739
 	MOVQ R11, 192(AX)
 
-skip6775:
-done6764:
+skip6739:
+done6728:
 	MOVQ      16(AX), CX
 	SUBQ      $0x30, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6776
+	JEQ       skip6740
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -65878,9 +65553,9 @@ done6764:
 	VADDPS    Z16, Z15, Z15
 	ADDQ      DX, CX
 
-skip6776:
+skip6740:
 	CMPB         160(AX), $0x00
-	JEQ          skip6777
+	JEQ          skip6741
 	VMOVSD       168(AX), X16
 	VCVTSD2SS    X16, X16, X16
 	VBROADCASTSS X16, Z16
@@ -65901,9 +65576,9 @@ skip6776:
 	VMULPS       Z16, Z14, Z14
 	VMULPS       Z16, Z15, Z15
 
-skip6777:
+skip6741:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6778
+	JEQ       skip6742
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z16
 	VADDPS    Z16, Z0, Z0
@@ -65927,9 +65602,9 @@ skip6777:
 	VADDPS    Z16, Z11, Z11
 	VADDPS    Z16, Z15, Z15
 
-skip6778:
+skip6742:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6779
+	JEQ       skip6743
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z16
 	VMULPS    Z16, Z0, Z0
@@ -65953,9 +65628,9 @@ skip6778:
 	VMULPS    Z16, Z11, Z11
 	VMULPS    Z16, Z15, Z15
 
-skip6779:
+skip6743:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6780
+	JEQ       skip6744
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z16
 	VADDPS    Z16, Z0, Z0
@@ -65979,9 +65654,9 @@ skip6779:
 	VADDPS    Z16, Z11, Z11
 	VADDPS    Z16, Z15, Z15
 
-skip6780:
+skip6744:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6781
+	JEQ       skip6745
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -66013,9 +65688,9 @@ skip6780:
 	VADDPS    Z16, Z15, Z15
 	ADDQ      DX, CX
 
-skip6781:
+skip6745:
 	CMPB         161(AX), $0x00
-	JEQ          skip6782
+	JEQ          skip6746
 	VMOVSD       176(AX), X16
 	VCVTSD2SS    X16, X16, X16
 	VBROADCASTSS X16, Z16
@@ -66055,7 +65730,7 @@ skip6781:
 	VMAXPS       Z15, Z16, Z15
 	VMINPS       Z15, Z17, Z15
 
-skip6782:
+skip6746:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -66080,52 +65755,52 @@ skip6782:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6783
+	JEQ     below6747
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6785
+	JEQ     skip6749
 	ADDQ    $+256, 96(AX)
 
-skip6785:
+skip6749:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6786
+	JEQ  skip6750
 	ADDQ $+256, 120(AX)
 
-skip6786:
+skip6750:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6787
+	JEQ  skip6751
 	ADDQ $+256, 128(AX)
 
-skip6787:
+skip6751:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6788
+	JEQ  skip6752
 	ADDQ $+256, 136(AX)
 
-skip6788:
+skip6752:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6789
+	JEQ  skip6753
 	ADDQ $+256, 144(AX)
 
-skip6789:
-	JMP done6784
+skip6753:
+	JMP done6748
 
-below6783:
+below6747:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6790
+	JEQ    skip6754
 	IMUL3Q $0x04, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6790:
+skip6754:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6791
+	JEQ    skip6755
 	IMUL3Q $0x04, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6791:
-done6784:
+skip6755:
+done6748:
 	DECQ (SP)
-	JNZ  again6761
+	JNZ  again6725
 	VZEROUPPER
 	RET
 
@@ -66144,7 +65819,7 @@ TEXT ·tiles5x1F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6792:
+again6756:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -66158,7 +65833,7 @@ again6792:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6793
+	JEQ        skip6757
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -66172,7 +65847,7 @@ again6792:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip6793:
+skip6757:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -66181,7 +65856,7 @@ skip6793:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6794
+	JNE     stepped6758
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
@@ -66201,7 +65876,7 @@ skip6793:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6796:
+again6760:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -66209,9 +65884,9 @@ again6796:
 	MOVQ 32(BX), R12
 	XORL R13, R13
 	CMPQ R13, 8(SP)
-	JGE  done6798
+	JGE  done6762
 
-again6797:
+again6761:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z15
@@ -66258,13 +65933,13 @@ again6797:
 	VFMADD231PS  Z15, Z16, Z14
 	ADDQ         $0x10, R13
 	CMPQ         R13, 8(SP)
-	JLT          again6797
+	JLT          again6761
 
-done6798:
+done6762:
 	CMPQ R13, 16(SP)
-	JGE  done6800
+	JGE  done6764
 
-again6799:
+again6763:
 	VMOVUPS          (CX), Z15
 	ADDQ             DX, CX
 	VFMADD231PS.BCST (R8)(R13*1), Z15, Z0
@@ -66274,17 +65949,17 @@ again6799:
 	VFMADD231PS.BCST (R12)(R13*1), Z15, Z4
 	ADDQ             $0x04, R13
 	CMPQ             R13, 16(SP)
-	JLT              again6799
+	JLT              again6763
 
-done6800:
+done6764:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6796
+	JNZ  again6760
 	CMPQ DI, $0x00
-	JEQ  skip6801
+	JEQ  skip6765
 	MOVQ SI, 192(AX)
 
-skip6801:
+skip6765:
 	VSHUFPS $0x88, Z10, Z5, Z15
 	VADDPS  Z15, Z0, Z0
 	VSHUFPS $0xdd, Z10, Z5, Z5
@@ -66305,9 +65980,9 @@ skip6801:
 	VADDPS  Z5, Z4, Z4
 	VSHUFPS $0xdd, Z14, Z9, Z5
 	VADDPS  Z5, Z4, Z4
-	JMP     done6795
+	JMP     done6759
 
-stepped6794:
+stepped6758:
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
@@ -66330,13 +66005,13 @@ stepped6794:
 	CMOVQCC R10, R12
 	MOVQ    R13, 32(SP)
 
-again6802:
+again6766:
 	MOVQ (R8), R13
 	MOVQ 40(AX), R14
 	SUBQ $0x02, R14
-	JLT  done6804
+	JLT  done6768
 
-again6803:
+again6767:
 	VMOVUPS          (R10), Z10
 	ADDQ             R11, R10
 	VFMADD231PS.BCST (DX)(R13*1), Z10, Z0
@@ -66354,14 +66029,14 @@ again6803:
 	VFMADD231PS.BCST (CX)(R13*1), Z10, Z9
 	ADDQ             R9, R13
 	SUBQ             $0x02, R14
-	JGE              again6803
+	JGE              again6767
 
-done6804:
+done6768:
 	ADDQ $0x02, R14
 	SUBQ $0x01, R14
-	JLT  done6806
+	JLT  done6770
 
-again6805:
+again6769:
 	VMOVUPS          (R10), Z10
 	ADDQ             R11, R10
 	VFMADD231PS.BCST (DX)(R13*1), Z10, Z0
@@ -66371,32 +66046,32 @@ again6805:
 	VFMADD231PS.BCST (CX)(R13*1), Z10, Z4
 	ADDQ             R9, R13
 	SUBQ             $0x01, R14
-	JGE              again6805
+	JGE              again6769
 
-done6806:
+done6770:
 	ADDQ $0x01, R14
 	ADDQ $0x08, R8
 	DECQ 24(SP)
-	JNZ  again6802
+	JNZ  again6766
 	CMPQ 32(SP), $0x00
-	JEQ  skip6807
+	JEQ  skip6771
 	MOVQ R12, 192(AX)
 
-skip6807:
+skip6771:
 	VADDPS Z5, Z0, Z0
 	VADDPS Z6, Z1, Z1
 	VADDPS Z7, Z2, Z2
 	VADDPS Z8, Z3, Z3
 	VADDPS Z9, Z4, Z4
 
-done6795:
+done6759:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6808
+	JEQ       skip6772
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z5, Z5, Z5
@@ -66420,9 +66095,9 @@ done6795:
 	VADDPS    Z5, Z4, Z4
 	ADDQ      DX, CX
 
-skip6808:
+skip6772:
 	CMPB         160(AX), $0x00
-	JEQ          skip6809
+	JEQ          skip6773
 	VMOVSD       168(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -66432,9 +66107,9 @@ skip6808:
 	VMULPS       Z5, Z3, Z3
 	VMULPS       Z5, Z4, Z4
 
-skip6809:
+skip6773:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6810
+	JEQ       skip6774
 	MOVQ      120(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (CX), K1, Z5
@@ -66444,9 +66119,9 @@ skip6809:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip6810:
+skip6774:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6811
+	JEQ       skip6775
 	MOVQ      128(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (CX), K1, Z5
@@ -66456,9 +66131,9 @@ skip6810:
 	VMULPS    Z5, Z3, Z3
 	VMULPS    Z5, Z4, Z4
 
-skip6811:
+skip6775:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6812
+	JEQ       skip6776
 	MOVQ      136(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (CX), K1, Z5
@@ -66468,9 +66143,9 @@ skip6811:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip6812:
+skip6776:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6813
+	JEQ       skip6777
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z5, Z5, Z5
@@ -66494,9 +66169,9 @@ skip6812:
 	VADDPS    Z5, Z4, Z4
 	ADDQ      DX, CX
 
-skip6813:
+skip6777:
 	CMPB         161(AX), $0x00
-	JEQ          skip6814
+	JEQ          skip6778
 	VMOVSD       176(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -66514,7 +66189,7 @@ skip6813:
 	VMAXPS       Z4, Z5, Z4
 	VMINPS       Z4, Z6, Z4
 
-skip6814:
+skip6778:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, K1, (CX)
@@ -66529,52 +66204,52 @@ skip6814:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6815
+	JEQ     below6779
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6817
+	JEQ     skip6781
 	ADDQ    $+64, 96(AX)
 
-skip6817:
+skip6781:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6818
+	JEQ  skip6782
 	ADDQ $+64, 120(AX)
 
-skip6818:
+skip6782:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6819
+	JEQ  skip6783
 	ADDQ $+64, 128(AX)
 
-skip6819:
+skip6783:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6820
+	JEQ  skip6784
 	ADDQ $+64, 136(AX)
 
-skip6820:
+skip6784:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6821
+	JEQ  skip6785
 	ADDQ $+64, 144(AX)
 
-skip6821:
-	JMP done6816
+skip6785:
+	JMP done6780
 
-below6815:
+below6779:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6822
+	JEQ    skip6786
 	IMUL3Q $0x05, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6822:
+skip6786:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6823
+	JEQ    skip6787
 	IMUL3Q $0x05, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6823:
-done6816:
+skip6787:
+done6780:
 	DECQ (SP)
-	JNZ  again6792
+	JNZ  again6756
 	VZEROUPPER
 	RET
 
@@ -66593,7 +66268,7 @@ TEXT ·tiles5x2F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6824:
+again6788:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -66612,7 +66287,7 @@ again6824:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6825
+	JEQ        skip6789
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -66631,7 +66306,7 @@ again6824:
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip6825:
+skip6789:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -66645,7 +66320,7 @@ skip6825:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6826
+	JNE     stepped6790
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -66655,7 +66330,7 @@ skip6825:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6828:
+again6792:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -66663,9 +66338,9 @@ again6828:
 	MOVQ 32(BX), R12
 	XORL R13, R13
 	CMPQ R13, 8(SP)
-	JGE  done6830
+	JGE  done6794
 
-again6829:
+again6793:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -66743,13 +66418,13 @@ again6829:
 	VFMADD231PS  Z11, Z12, Z9
 	ADDQ         $0x10, R13
 	CMPQ         R13, 8(SP)
-	JLT          again6829
+	JLT          again6793
 
-done6830:
+done6794:
 	CMPQ R13, 16(SP)
-	JGE  done6832
+	JGE  done6796
 
-again6831:
+again6795:
 	VMOVUPS      (CX), Z10
 	VMOVUPS      64(CX), Z11
 	ADDQ         DX, CX
@@ -66770,20 +66445,20 @@ again6831:
 	VFMADD231PS  Z11, Z12, Z9
 	ADDQ         $0x04, R13
 	CMPQ         R13, 16(SP)
-	JLT          again6831
+	JLT          again6795
 
-done6832:
+done6796:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6828
+	JNZ  again6792
 	CMPQ DI, $0x00
-	JEQ  skip6833
+	JEQ  skip6797
 	MOVQ SI, 192(AX)
 
-skip6833:
-	JMP done6827
+skip6797:
+	JMP done6791
 
-stepped6826:
+stepped6790:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -66801,21 +66476,21 @@ stepped6826:
 	CMOVQCC R10, R12
 	MOVQ    R13, 32(SP)
 
-again6834:
+again6798:
 	MOVQ (R8), R13
 	MOVQ 40(AX), R14
 	SUBQ $0x01, R14
-	JLT  done6836
+	JLT  done6800
 
-again6835:
+again6799:
 	PREFETCHT1 128(DX)(R13*1)
 	TESTQ      $0x00000003, R14
-	JNE        skip6837
+	JNE        skip6801
 	PREFETCHT1 (R12)
 	PREFETCHT1 64(R12)
 	ADDQ       32(SP), R12
 
-skip6837:
+skip6801:
 	VMOVUPS      (R10), Z10
 	VMOVUPS      64(R10), Z11
 	ADDQ         R11, R10
@@ -66836,26 +66511,26 @@ skip6837:
 	VFMADD231PS  Z11, Z12, Z9
 	ADDQ         R9, R13
 	SUBQ         $0x01, R14
-	JGE          again6835
+	JGE          again6799
 
-done6836:
+done6800:
 	ADDQ $0x01, R14
 	ADDQ $0x08, R8
 	DECQ 24(SP)
-	JNZ  again6834
+	JNZ  again6798
 	CMPQ 32(SP), $0x00
-	JEQ  skip6838
+	JEQ  skip6802
 	MOVQ R12, 192(AX)
 
-skip6838:
-done6827:
+skip6802:
+done6791:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6839
+	JEQ       skip6803
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -66884,9 +66559,9 @@ done6827:
 	VADDPS    Z10, Z9, Z9
 	ADDQ      DX, CX
 
-skip6839:
+skip6803:
 	CMPB         160(AX), $0x00
-	JEQ          skip6840
+	JEQ          skip6804
 	VMOVSD       168(AX), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Z10
@@ -66901,9 +66576,9 @@ skip6839:
 	VMULPS       Z10, Z8, Z8
 	VMULPS       Z10, Z9, Z9
 
-skip6840:
+skip6804:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6841
+	JEQ       skip6805
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z10
 	VADDPS    Z10, Z0, Z0
@@ -66919,9 +66594,9 @@ skip6840:
 	VADDPS    Z10, Z7, Z7
 	VADDPS    Z10, Z9, Z9
 
-skip6841:
+skip6805:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6842
+	JEQ       skip6806
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z10
 	VMULPS    Z10, Z0, Z0
@@ -66937,9 +66612,9 @@ skip6841:
 	VMULPS    Z10, Z7, Z7
 	VMULPS    Z10, Z9, Z9
 
-skip6842:
+skip6806:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6843
+	JEQ       skip6807
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z10
 	VADDPS    Z10, Z0, Z0
@@ -66955,9 +66630,9 @@ skip6842:
 	VADDPS    Z10, Z7, Z7
 	VADDPS    Z10, Z9, Z9
 
-skip6843:
+skip6807:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6844
+	JEQ       skip6808
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -66986,9 +66661,9 @@ skip6843:
 	VADDPS    Z10, Z9, Z9
 	ADDQ      DX, CX
 
-skip6844:
+skip6808:
 	CMPB         161(AX), $0x00
-	JEQ          skip6845
+	JEQ          skip6809
 	VMOVSD       176(AX), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Z10
@@ -67016,7 +66691,7 @@ skip6844:
 	VMAXPS       Z9, Z10, Z9
 	VMINPS       Z9, Z11, Z9
 
-skip6845:
+skip6809:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -67036,52 +66711,52 @@ skip6845:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6846
+	JEQ     below6810
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6848
+	JEQ     skip6812
 	ADDQ    $+128, 96(AX)
 
-skip6848:
+skip6812:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6849
+	JEQ  skip6813
 	ADDQ $+128, 120(AX)
 
-skip6849:
+skip6813:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6850
+	JEQ  skip6814
 	ADDQ $+128, 128(AX)
 
-skip6850:
+skip6814:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6851
+	JEQ  skip6815
 	ADDQ $+128, 136(AX)
 
-skip6851:
+skip6815:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6852
+	JEQ  skip6816
 	ADDQ $+128, 144(AX)
 
-skip6852:
-	JMP done6847
+skip6816:
+	JMP done6811
 
-below6846:
+below6810:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6853
+	JEQ    skip6817
 	IMUL3Q $0x05, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6853:
+skip6817:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6854
+	JEQ    skip6818
 	IMUL3Q $0x05, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6854:
-done6847:
+skip6818:
+done6811:
 	DECQ (SP)
-	JNZ  again6824
+	JNZ  again6788
 	VZEROUPPER
 	RET
 
@@ -67100,7 +66775,7 @@ TEXT ·tiles5x3F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6855:
+again6819:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -67124,7 +66799,7 @@ again6855:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6856
+	JEQ        skip6820
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -67148,7 +66823,7 @@ again6855:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip6856:
+skip6820:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -67167,7 +66842,7 @@ skip6856:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6857
+	JNE     stepped6821
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -67177,7 +66852,7 @@ skip6856:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6859:
+again6823:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -67185,9 +66860,9 @@ again6859:
 	MOVQ 32(BX), R12
 	XORL R13, R13
 	CMPQ R13, 8(SP)
-	JGE  done6861
+	JGE  done6825
 
-again6860:
+again6824:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -67290,13 +66965,13 @@ again6860:
 	VFMADD231PS  Z17, Z18, Z14
 	ADDQ         $0x10, R13
 	CMPQ         R13, 8(SP)
-	JLT          again6860
+	JLT          again6824
 
-done6861:
+done6825:
 	CMPQ R13, 16(SP)
-	JGE  done6863
+	JGE  done6827
 
-again6862:
+again6826:
 	VMOVUPS      (CX), Z15
 	VMOVUPS      64(CX), Z16
 	VMOVUPS      128(CX), Z17
@@ -67323,20 +66998,20 @@ again6862:
 	VFMADD231PS  Z17, Z18, Z14
 	ADDQ         $0x04, R13
 	CMPQ         R13, 16(SP)
-	JLT          again6862
+	JLT          again6826
 
-done6863:
+done6827:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6859
+	JNZ  again6823
 	CMPQ DI, $0x00
-	JEQ  skip6864
+	JEQ  skip6828
 	MOVQ SI, 192(AX)
 
-skip6864:
-	JMP done6858
+skip6828:
+	JMP done6822
 
-stepped6857:
+stepped6821:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -67354,22 +67029,22 @@ stepped6857:
 	CMOVQCC R10, R12
 	MOVQ    R13, 32(SP)
 
-again6865:
+again6829:
 	MOVQ (R8), R13
 	MOVQ 40(AX), R14
 	SUBQ $0x01, R14
-	JLT  done6867
+	JLT  done6831
 
-again6866:
+again6830:
 	PREFETCHT1 128(DX)(R13*1)
 	TESTQ      $0x00000003, R14
-	JNE        skip6868
+	JNE        skip6832
 	PREFETCHT1 (R12)
 	PREFETCHT1 64(R12)
 	PREFETCHT1 128(R12)
 	ADDQ       32(SP), R12
 
-skip6868:
+skip6832:
 	VMOVUPS      (R10), Z15
 	VMOVUPS      64(R10), Z16
 	VMOVUPS      128(R10), Z17
@@ -67396,26 +67071,26 @@ skip6868:
 	VFMADD231PS  Z17, Z18, Z14
 	ADDQ         R9, R13
 	SUBQ         $0x01, R14
-	JGE          again6866
+	JGE          again6830
 
-done6867:
+done6831:
 	ADDQ $0x01, R14
 	ADDQ $0x08, R8
 	DECQ 24(SP)
-	JNZ  again6865
+	JNZ  again6829
 	CMPQ 32(SP), $0x00
-	JEQ  skip6869
+	JEQ  skip6833
 	MOVQ R12, 192(AX)
 
-skip6869:
-done6858:
+skip6833:
+done6822:
 	MOVQ      16(AX), CX
 	SUBQ      $0x20, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6870
+	JEQ       skip6834
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -67449,9 +67124,9 @@ done6858:
 	VADDPS    Z15, Z14, Z14
 	ADDQ      DX, CX
 
-skip6870:
+skip6834:
 	CMPB         160(AX), $0x00
-	JEQ          skip6871
+	JEQ          skip6835
 	VMOVSD       168(AX), X15
 	VCVTSD2SS    X15, X15, X15
 	VBROADCASTSS X15, Z15
@@ -67471,9 +67146,9 @@ skip6870:
 	VMULPS       Z15, Z13, Z13
 	VMULPS       Z15, Z14, Z14
 
-skip6871:
+skip6835:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6872
+	JEQ       skip6836
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z15
 	VADDPS    Z15, Z0, Z0
@@ -67495,9 +67170,9 @@ skip6871:
 	VADDPS    Z15, Z11, Z11
 	VADDPS    Z15, Z14, Z14
 
-skip6872:
+skip6836:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6873
+	JEQ       skip6837
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z15
 	VMULPS    Z15, Z0, Z0
@@ -67519,9 +67194,9 @@ skip6872:
 	VMULPS    Z15, Z11, Z11
 	VMULPS    Z15, Z14, Z14
 
-skip6873:
+skip6837:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6874
+	JEQ       skip6838
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z15
 	VADDPS    Z15, Z0, Z0
@@ -67543,9 +67218,9 @@ skip6873:
 	VADDPS    Z15, Z11, Z11
 	VADDPS    Z15, Z14, Z14
 
-skip6874:
+skip6838:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6875
+	JEQ       skip6839
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -67579,9 +67254,9 @@ skip6874:
 	VADDPS    Z15, Z14, Z14
 	ADDQ      DX, CX
 
-skip6875:
+skip6839:
 	CMPB         161(AX), $0x00
-	JEQ          skip6876
+	JEQ          skip6840
 	VMOVSD       176(AX), X15
 	VCVTSD2SS    X15, X15, X15
 	VBROADCASTSS X15, Z15
@@ -67619,7 +67294,7 @@ skip6875:
 	VMAXPS       Z14, Z15, Z14
 	VMINPS       Z14, Z16, Z14
 
-skip6876:
+skip6840:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -67644,52 +67319,52 @@ skip6876:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6877
+	JEQ     below6841
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6879
+	JEQ     skip6843
 	ADDQ    $+192, 96(AX)
 
-skip6879:
+skip6843:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6880
+	JEQ  skip6844
 	ADDQ $+192, 120(AX)
 
-skip6880:
+skip6844:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6881
+	JEQ  skip6845
 	ADDQ $+192, 128(AX)
 
-skip6881:
+skip6845:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6882
+	JEQ  skip6846
 	ADDQ $+192, 136(AX)
 
-skip6882:
+skip6846:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6883
+	JEQ  skip6847
 	ADDQ $+192, 144(AX)
 
-skip6883:
-	JMP done6878
+skip6847:
+	JMP done6842
 
-below6877:
+below6841:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6884
+	JEQ    skip6848
 	IMUL3Q $0x05, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6884:
+skip6848:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6885
+	JEQ    skip6849
 	IMUL3Q $0x05, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6885:
-done6878:
+skip6849:
+done6842:
 	DECQ (SP)
-	JNZ  again6855
+	JNZ  again6819
 	VZEROUPPER
 	RET
 
@@ -67708,7 +67383,7 @@ TEXT ·tiles5x4F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6886:
+again6850:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -67737,7 +67412,7 @@ again6886:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6887
+	JEQ        skip6851
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -67766,7 +67441,7 @@ again6886:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip6887:
+skip6851:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -67790,7 +67465,7 @@ skip6887:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6888
+	JNE     stepped6852
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -67800,7 +67475,7 @@ skip6887:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6890:
+again6854:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -67808,9 +67483,9 @@ again6890:
 	MOVQ 32(BX), R12
 	XORL R13, R13
 	CMPQ R13, 8(SP)
-	JGE  done6892
+	JGE  done6856
 
-again6891:
+again6855:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -67938,13 +67613,13 @@ again6891:
 	VFMADD231PS  Z23, Z24, Z19
 	ADDQ         $0x10, R13
 	CMPQ         R13, 8(SP)
-	JLT          again6891
+	JLT          again6855
 
-done6892:
+done6856:
 	CMPQ R13, 16(SP)
-	JGE  done6894
+	JGE  done6858
 
-again6893:
+again6857:
 	VMOVUPS      (CX), Z20
 	VMOVUPS      64(CX), Z21
 	VMOVUPS      128(CX), Z22
@@ -67977,20 +67652,20 @@ again6893:
 	VFMADD231PS  Z23, Z24, Z19
 	ADDQ         $0x04, R13
 	CMPQ         R13, 16(SP)
-	JLT          again6893
+	JLT          again6857
 
-done6894:
+done6858:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6890
+	JNZ  again6854
 	CMPQ DI, $0x00
-	JEQ  skip6895
+	JEQ  skip6859
 	MOVQ SI, 192(AX)
 
-skip6895:
-	JMP done6889
+skip6859:
+	JMP done6853
 
-stepped6888:
+stepped6852:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -68008,23 +67683,23 @@ stepped6888:
 	CMOVQCC R10, R12
 	MOVQ    R13, 32(SP)
 
-again6896:
+again6860:
 	MOVQ (R8), R13
 	MOVQ 40(AX), R14
 	SUBQ $0x01, R14
-	JLT  done6898
+	JLT  done6862
 
-again6897:
+again6861:
 	PREFETCHT1 128(DX)(R13*1)
 	TESTQ      $0x00000003, R14
-	JNE        skip6899
+	JNE        skip6863
 	PREFETCHT1 (R12)
 	PREFETCHT1 64(R12)
 	PREFETCHT1 128(R12)
 	PREFETCHT1 192(R12)
 	ADDQ       32(SP), R12
 
-skip6899:
+skip6863:
 	VMOVUPS      (R10), Z20
 	VMOVUPS      64(R10), Z21
 	VMOVUPS      128(R10), Z22
@@ -68057,26 +67732,26 @@ skip6899:
 	VFMADD231PS  Z23, Z24, Z19
 	ADDQ         R9, R13
 	SUBQ         $0x01, R14
-	JGE          again6897
+	JGE          again6861
 
-done6898:
+done6862:
 	ADDQ $0x01, R14
 	ADDQ $0x08, R8
 	DECQ 24(SP)
-	JNZ  again6896
+	JNZ  again6860
 	CMPQ 32(SP), $0x00
-	JEQ  skip6900
+	JEQ  skip6864
 	MOVQ R12, 192(AX)
 
-skip6900:
-done6889:
+skip6864:
+done6853:
 	MOVQ      16(AX), CX
 	SUBQ      $0x30, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6901
+	JEQ       skip6865
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -68115,9 +67790,9 @@ done6889:
 	VADDPS    Z20, Z19, Z19
 	ADDQ      DX, CX
 
-skip6901:
+skip6865:
 	CMPB         160(AX), $0x00
-	JEQ          skip6902
+	JEQ          skip6866
 	VMOVSD       168(AX), X20
 	VCVTSD2SS    X20, X20, X20
 	VBROADCASTSS X20, Z20
@@ -68142,9 +67817,9 @@ skip6901:
 	VMULPS       Z20, Z18, Z18
 	VMULPS       Z20, Z19, Z19
 
-skip6902:
+skip6866:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6903
+	JEQ       skip6867
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z20
 	VADDPS    Z20, Z0, Z0
@@ -68172,9 +67847,9 @@ skip6902:
 	VADDPS    Z20, Z15, Z15
 	VADDPS    Z20, Z19, Z19
 
-skip6903:
+skip6867:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6904
+	JEQ       skip6868
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z20
 	VMULPS    Z20, Z0, Z0
@@ -68202,9 +67877,9 @@ skip6903:
 	VMULPS    Z20, Z15, Z15
 	VMULPS    Z20, Z19, Z19
 
-skip6904:
+skip6868:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6905
+	JEQ       skip6869
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z20
 	VADDPS    Z20, Z0, Z0
@@ -68232,9 +67907,9 @@ skip6904:
 	VADDPS    Z20, Z15, Z15
 	VADDPS    Z20, Z19, Z19
 
-skip6905:
+skip6869:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6906
+	JEQ       skip6870
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -68273,9 +67948,9 @@ skip6905:
 	VADDPS    Z20, Z19, Z19
 	ADDQ      DX, CX
 
-skip6906:
+skip6870:
 	CMPB         161(AX), $0x00
-	JEQ          skip6907
+	JEQ          skip6871
 	VMOVSD       176(AX), X20
 	VCVTSD2SS    X20, X20, X20
 	VBROADCASTSS X20, Z20
@@ -68323,7 +67998,7 @@ skip6906:
 	VMAXPS       Z19, Z20, Z19
 	VMINPS       Z19, Z21, Z19
 
-skip6907:
+skip6871:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -68353,52 +68028,52 @@ skip6907:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6908
+	JEQ     below6872
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6910
+	JEQ     skip6874
 	ADDQ    $+256, 96(AX)
 
-skip6910:
+skip6874:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6911
+	JEQ  skip6875
 	ADDQ $+256, 120(AX)
 
-skip6911:
+skip6875:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6912
+	JEQ  skip6876
 	ADDQ $+256, 128(AX)
 
-skip6912:
+skip6876:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6913
+	JEQ  skip6877
 	ADDQ $+256, 136(AX)
 
-skip6913:
+skip6877:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6914
+	JEQ  skip6878
 	ADDQ $+256, 144(AX)
 
-skip6914:
-	JMP done6909
+skip6878:
+	JMP done6873
 
-below6908:
+below6872:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6915
+	JEQ    skip6879
 	IMUL3Q $0x05, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6915:
+skip6879:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6916
+	JEQ    skip6880
 	IMUL3Q $0x05, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6916:
-done6909:
+skip6880:
+done6873:
 	DECQ (SP)
-	JNZ  again6886
+	JNZ  again6850
 	VZEROUPPER
 	RET
 
@@ -68417,7 +68092,7 @@ TEXT ·tiles6x1F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6917:
+again6881:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -68433,7 +68108,7 @@ again6917:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6918
+	JEQ        skip6882
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -68449,7 +68124,7 @@ again6917:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip6918:
+skip6882:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -68459,7 +68134,7 @@ skip6918:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6919
+	JNE     stepped6883
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -68481,7 +68156,7 @@ skip6918:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6921:
+again6885:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -68490,9 +68165,9 @@ again6921:
 	MOVQ 40(BX), R13
 	XORL R14, R14
 	CMPQ R14, 8(SP)
-	JGE  done6923
+	JGE  done6887
 
-again6922:
+again6886:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z18
@@ -68545,13 +68220,13 @@ again6922:
 	VFMADD231PS  Z18, Z19, Z17
 	ADDQ         $0x10, R14
 	CMPQ         R14, 8(SP)
-	JLT          again6922
+	JLT          again6886
 
-done6923:
+done6887:
 	CMPQ R14, 16(SP)
-	JGE  done6925
+	JGE  done6889
 
-again6924:
+again6888:
 	VMOVUPS          (CX), Z18
 	ADDQ             DX, CX
 	VFMADD231PS.BCST (R8)(R14*1), Z18, Z0
@@ -68562,17 +68237,17 @@ again6924:
 	VFMADD231PS.BCST (R13)(R14*1), Z18, Z5
 	ADDQ             $0x04, R14
 	CMPQ             R14, 16(SP)
-	JLT              again6924
+	JLT              again6888
 
-done6925:
+done6889:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6921
+	JNZ  again6885
 	CMPQ DI, $0x00
-	JEQ  skip6926
+	JEQ  skip6890
 	MOVQ SI, 192(AX)
 
-skip6926:
+skip6890:
 	VSHUFPS $0x88, Z12, Z6, Z18
 	VADDPS  Z18, Z0, Z0
 	VSHUFPS $0xdd, Z12, Z6, Z6
@@ -68597,9 +68272,9 @@ skip6926:
 	VADDPS  Z6, Z5, Z5
 	VSHUFPS $0xdd, Z17, Z11, Z6
 	VADDPS  Z6, Z5, Z5
-	JMP     done6920
+	JMP     done6884
 
-stepped6919:
+stepped6883:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -68624,13 +68299,13 @@ stepped6919:
 	CMOVQCC R11, R13
 	MOVQ    R14, 32(SP)
 
-again6927:
+again6891:
 	MOVQ (R9), R14
 	MOVQ 40(AX), R15
 	SUBQ $0x02, R15
-	JLT  done6929
+	JLT  done6893
 
-again6928:
+again6892:
 	VMOVUPS          (R11), Z12
 	ADDQ             R12, R11
 	VFMADD231PS.BCST (DX)(R14*1), Z12, Z0
@@ -68650,14 +68325,14 @@ again6928:
 	VFMADD231PS.BCST (CX)(R14*1), Z12, Z11
 	ADDQ             R10, R14
 	SUBQ             $0x02, R15
-	JGE              again6928
+	JGE              again6892
 
-done6929:
+done6893:
 	ADDQ $0x02, R15
 	SUBQ $0x01, R15
-	JLT  done6931
+	JLT  done6895
 
-again6930:
+again6894:
 	VMOVUPS          (R11), Z12
 	ADDQ             R12, R11
 	VFMADD231PS.BCST (DX)(R14*1), Z12, Z0
@@ -68668,18 +68343,18 @@ again6930:
 	VFMADD231PS.BCST (CX)(R14*1), Z12, Z5
 	ADDQ             R10, R14
 	SUBQ             $0x01, R15
-	JGE              again6930
+	JGE              again6894
 
-done6931:
+done6895:
 	ADDQ $0x01, R15
 	ADDQ $0x08, R9
 	DECQ 24(SP)
-	JNZ  again6927
+	JNZ  again6891
 	CMPQ 32(SP), $0x00
-	JEQ  skip6932
+	JEQ  skip6896
 	MOVQ R13, 192(AX)
 
-skip6932:
+skip6896:
 	VADDPS Z6, Z0, Z0
 	VADDPS Z7, Z1, Z1
 	VADDPS Z8, Z2, Z2
@@ -68687,14 +68362,14 @@ skip6932:
 	VADDPS Z10, Z4, Z4
 	VADDPS Z11, Z5, Z5
 
-done6920:
+done6884:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6933
+	JEQ       skip6897
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z6, Z6, Z6
@@ -68722,9 +68397,9 @@ done6920:
 	VADDPS    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip6933:
+skip6897:
 	CMPB         160(AX), $0x00
-	JEQ          skip6934
+	JEQ          skip6898
 	VMOVSD       168(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -68735,9 +68410,9 @@ skip6933:
 	VMULPS       Z6, Z4, Z4
 	VMULPS       Z6, Z5, Z5
 
-skip6934:
+skip6898:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6935
+	JEQ       skip6899
 	MOVQ      120(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
@@ -68748,9 +68423,9 @@ skip6934:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip6935:
+skip6899:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6936
+	JEQ       skip6900
 	MOVQ      128(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
@@ -68761,9 +68436,9 @@ skip6935:
 	VMULPS    Z6, Z4, Z4
 	VMULPS    Z6, Z5, Z5
 
-skip6936:
+skip6900:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6937
+	JEQ       skip6901
 	MOVQ      136(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
@@ -68774,9 +68449,9 @@ skip6936:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip6937:
+skip6901:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6938
+	JEQ       skip6902
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z6, Z6, Z6
@@ -68804,9 +68479,9 @@ skip6937:
 	VADDPS    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip6938:
+skip6902:
 	CMPB         161(AX), $0x00
-	JEQ          skip6939
+	JEQ          skip6903
 	VMOVSD       176(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -68826,7 +68501,7 @@ skip6938:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip6939:
+skip6903:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, K1, (CX)
@@ -68843,52 +68518,52 @@ skip6939:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6940
+	JEQ     below6904
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6942
+	JEQ     skip6906
 	ADDQ    $+64, 96(AX)
 
-skip6942:
+skip6906:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6943
+	JEQ  skip6907
 	ADDQ $+64, 120(AX)
 
-skip6943:
+skip6907:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6944
+	JEQ  skip6908
 	ADDQ $+64, 128(AX)
 
-skip6944:
+skip6908:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6945
+	JEQ  skip6909
 	ADDQ $+64, 136(AX)
 
-skip6945:
+skip6909:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6946
+	JEQ  skip6910
 	ADDQ $+64, 144(AX)
 
-skip6946:
-	JMP done6941
+skip6910:
+	JMP done6905
 
-below6940:
+below6904:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6947
+	JEQ    skip6911
 	IMUL3Q $0x06, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6947:
+skip6911:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6948
+	JEQ    skip6912
 	IMUL3Q $0x06, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6948:
-done6941:
+skip6912:
+done6905:
 	DECQ (SP)
-	JNZ  again6917
+	JNZ  again6881
 	VZEROUPPER
 	RET
 
@@ -68907,7 +68582,7 @@ TEXT ·tiles6x2F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6949:
+again6913:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -68929,7 +68604,7 @@ again6949:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6950
+	JEQ        skip6914
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -68951,7 +68626,7 @@ again6949:
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip6950:
+skip6914:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -68967,7 +68642,7 @@ skip6950:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6951
+	JNE     stepped6915
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -68977,7 +68652,7 @@ skip6950:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6953:
+again6917:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -68986,9 +68661,9 @@ again6953:
 	MOVQ 40(BX), R13
 	XORL R14, R14
 	CMPQ R14, 8(SP)
-	JGE  done6955
+	JGE  done6919
 
-again6954:
+again6918:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -69078,13 +68753,13 @@ again6954:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         $0x10, R14
 	CMPQ         R14, 8(SP)
-	JLT          again6954
+	JLT          again6918
 
-done6955:
+done6919:
 	CMPQ R14, 16(SP)
-	JGE  done6957
+	JGE  done6921
 
-again6956:
+again6920:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	ADDQ         DX, CX
@@ -69108,20 +68783,20 @@ again6956:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         $0x04, R14
 	CMPQ         R14, 16(SP)
-	JLT          again6956
+	JLT          again6920
 
-done6957:
+done6921:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6953
+	JNZ  again6917
 	CMPQ DI, $0x00
-	JEQ  skip6958
+	JEQ  skip6922
 	MOVQ SI, 192(AX)
 
-skip6958:
-	JMP done6952
+skip6922:
+	JMP done6916
 
-stepped6951:
+stepped6915:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -69140,21 +68815,21 @@ stepped6951:
 	CMOVQCC R11, R13
 	MOVQ    R14, 32(SP)
 
-again6959:
+again6923:
 	MOVQ (R9), R14
 	MOVQ 40(AX), R15
 	SUBQ $0x01, R15
-	JLT  done6961
+	JLT  done6925
 
-again6960:
+again6924:
 	PREFETCHT1 128(DX)(R14*1)
 	TESTQ      $0x00000003, R15
-	JNE        skip6962
+	JNE        skip6926
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
 	ADDQ       32(SP), R13
 
-skip6962:
+skip6926:
 	VMOVUPS      (R11), Z12
 	VMOVUPS      64(R11), Z13
 	ADDQ         R12, R11
@@ -69178,26 +68853,26 @@ skip6962:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         R10, R14
 	SUBQ         $0x01, R15
-	JGE          again6960
+	JGE          again6924
 
-done6961:
+done6925:
 	ADDQ $0x01, R15
 	ADDQ $0x08, R9
 	DECQ 24(SP)
-	JNZ  again6959
+	JNZ  again6923
 	CMPQ 32(SP), $0x00
-	JEQ  skip6963
+	JEQ  skip6927
 	MOVQ R13, 192(AX)
 
-skip6963:
-done6952:
+skip6927:
+done6916:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6964
+	JEQ       skip6928
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -69231,9 +68906,9 @@ done6952:
 	VADDPS    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip6964:
+skip6928:
 	CMPB         160(AX), $0x00
-	JEQ          skip6965
+	JEQ          skip6929
 	VMOVSD       168(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
@@ -69250,9 +68925,9 @@ skip6964:
 	VMULPS       Z12, Z10, Z10
 	VMULPS       Z12, Z11, Z11
 
-skip6965:
+skip6929:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6966
+	JEQ       skip6930
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPS    Z12, Z0, Z0
@@ -69270,9 +68945,9 @@ skip6965:
 	VADDPS    Z12, Z9, Z9
 	VADDPS    Z12, Z11, Z11
 
-skip6966:
+skip6930:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6967
+	JEQ       skip6931
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z12
 	VMULPS    Z12, Z0, Z0
@@ -69290,9 +68965,9 @@ skip6966:
 	VMULPS    Z12, Z9, Z9
 	VMULPS    Z12, Z11, Z11
 
-skip6967:
+skip6931:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6968
+	JEQ       skip6932
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPS    Z12, Z0, Z0
@@ -69310,9 +68985,9 @@ skip6967:
 	VADDPS    Z12, Z9, Z9
 	VADDPS    Z12, Z11, Z11
 
-skip6968:
+skip6932:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6969
+	JEQ       skip6933
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -69346,9 +69021,9 @@ skip6968:
 	VADDPS    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip6969:
+skip6933:
 	CMPB         161(AX), $0x00
-	JEQ          skip6970
+	JEQ          skip6934
 	VMOVSD       176(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
@@ -69380,7 +69055,7 @@ skip6969:
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
 
-skip6970:
+skip6934:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -69403,52 +69078,52 @@ skip6970:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6971
+	JEQ     below6935
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6973
+	JEQ     skip6937
 	ADDQ    $+128, 96(AX)
 
-skip6973:
+skip6937:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6974
+	JEQ  skip6938
 	ADDQ $+128, 120(AX)
 
-skip6974:
+skip6938:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6975
+	JEQ  skip6939
 	ADDQ $+128, 128(AX)
 
-skip6975:
+skip6939:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6976
+	JEQ  skip6940
 	ADDQ $+128, 136(AX)
 
-skip6976:
+skip6940:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6977
+	JEQ  skip6941
 	ADDQ $+128, 144(AX)
 
-skip6977:
-	JMP done6972
+skip6941:
+	JMP done6936
 
-below6971:
+below6935:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6978
+	JEQ    skip6942
 	IMUL3Q $0x06, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6978:
+skip6942:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6979
+	JEQ    skip6943
 	IMUL3Q $0x06, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6979:
-done6972:
+skip6943:
+done6936:
 	DECQ (SP)
-	JNZ  again6949
+	JNZ  again6913
 	VZEROUPPER
 	RET
 
@@ -69467,7 +69142,7 @@ TEXT ·tiles6x3F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6980:
+again6944:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -69495,7 +69170,7 @@ again6980:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6981
+	JEQ        skip6945
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -69523,7 +69198,7 @@ again6980:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip6981:
+skip6945:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -69545,7 +69220,7 @@ skip6981:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6982
+	JNE     stepped6946
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -69555,7 +69230,7 @@ skip6981:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6984:
+again6948:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -69564,9 +69239,9 @@ again6984:
 	MOVQ 40(BX), R13
 	XORL R14, R14
 	CMPQ R14, 8(SP)
-	JGE  done6986
+	JGE  done6950
 
-again6985:
+again6949:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -69685,13 +69360,13 @@ again6985:
 	VFMADD231PS  Z20, Z21, Z17
 	ADDQ         $0x10, R14
 	CMPQ         R14, 8(SP)
-	JLT          again6985
+	JLT          again6949
 
-done6986:
+done6950:
 	CMPQ R14, 16(SP)
-	JGE  done6988
+	JGE  done6952
 
-again6987:
+again6951:
 	VMOVUPS      (CX), Z18
 	VMOVUPS      64(CX), Z19
 	VMOVUPS      128(CX), Z20
@@ -69722,20 +69397,20 @@ again6987:
 	VFMADD231PS  Z20, Z21, Z17
 	ADDQ         $0x04, R14
 	CMPQ         R14, 16(SP)
-	JLT          again6987
+	JLT          again6951
 
-done6988:
+done6952:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6984
+	JNZ  again6948
 	CMPQ DI, $0x00
-	JEQ  skip6989
+	JEQ  skip6953
 	MOVQ SI, 192(AX)
 
-skip6989:
-	JMP done6983
+skip6953:
+	JMP done6947
 
-stepped6982:
+stepped6946:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -69754,22 +69429,22 @@ stepped6982:
 	CMOVQCC R11, R13
 	MOVQ    R14, 32(SP)
 
-again6990:
+again6954:
 	MOVQ (R9), R14
 	MOVQ 40(AX), R15
 	SUBQ $0x01, R15
-	JLT  done6992
+	JLT  done6956
 
-again6991:
+again6955:
 	PREFETCHT1 128(DX)(R14*1)
 	TESTQ      $0x00000003, R15
-	JNE        skip6993
+	JNE        skip6957
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
 	PREFETCHT1 128(R13)
 	ADDQ       32(SP), R13
 
-skip6993:
+skip6957:
 	VMOVUPS      (R11), Z18
 	VMOVUPS      64(R11), Z19
 	VMOVUPS      128(R11), Z20
@@ -69800,26 +69475,26 @@ skip6993:
 	VFMADD231PS  Z20, Z21, Z17
 	ADDQ         R10, R14
 	SUBQ         $0x01, R15
-	JGE          again6991
+	JGE          again6955
 
-done6992:
+done6956:
 	ADDQ $0x01, R15
 	ADDQ $0x08, R9
 	DECQ 24(SP)
-	JNZ  again6990
+	JNZ  again6954
 	CMPQ 32(SP), $0x00
-	JEQ  skip6994
+	JEQ  skip6958
 	MOVQ R13, 192(AX)
 
-skip6994:
-done6983:
+skip6958:
+done6947:
 	MOVQ      16(AX), CX
 	SUBQ      $0x20, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6995
+	JEQ       skip6959
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -69859,9 +69534,9 @@ done6983:
 	VADDPS    Z18, Z17, Z17
 	ADDQ      DX, CX
 
-skip6995:
+skip6959:
 	CMPB         160(AX), $0x00
-	JEQ          skip6996
+	JEQ          skip6960
 	VMOVSD       168(AX), X18
 	VCVTSD2SS    X18, X18, X18
 	VBROADCASTSS X18, Z18
@@ -69884,9 +69559,9 @@ skip6995:
 	VMULPS       Z18, Z16, Z16
 	VMULPS       Z18, Z17, Z17
 
-skip6996:
+skip6960:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6997
+	JEQ       skip6961
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z18
 	VADDPS    Z18, Z0, Z0
@@ -69911,9 +69586,9 @@ skip6996:
 	VADDPS    Z18, Z14, Z14
 	VADDPS    Z18, Z17, Z17
 
-skip6997:
+skip6961:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6998
+	JEQ       skip6962
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z18
 	VMULPS    Z18, Z0, Z0
@@ -69938,9 +69613,9 @@ skip6997:
 	VMULPS    Z18, Z14, Z14
 	VMULPS    Z18, Z17, Z17
 
-skip6998:
+skip6962:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6999
+	JEQ       skip6963
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z18
 	VADDPS    Z18, Z0, Z0
@@ -69965,9 +69640,9 @@ skip6998:
 	VADDPS    Z18, Z14, Z14
 	VADDPS    Z18, Z17, Z17
 
-skip6999:
+skip6963:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7000
+	JEQ       skip6964
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -70007,9 +69682,9 @@ skip6999:
 	VADDPS    Z18, Z17, Z17
 	ADDQ      DX, CX
 
-skip7000:
+skip6964:
 	CMPB         161(AX), $0x00
-	JEQ          skip7001
+	JEQ          skip6965
 	VMOVSD       176(AX), X18
 	VCVTSD2SS    X18, X18, X18
 	VBROADCASTSS X18, Z18
@@ -70053,7 +69728,7 @@ skip7000:
 	VMAXPS       Z17, Z18, Z17
 	VMINPS       Z17, Z19, Z17
 
-skip7001:
+skip6965:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -70082,52 +69757,52 @@ skip7001:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7002
+	JEQ     below6966
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7004
+	JEQ     skip6968
 	ADDQ    $+192, 96(AX)
 
-skip7004:
+skip6968:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7005
+	JEQ  skip6969
 	ADDQ $+192, 120(AX)
 
-skip7005:
+skip6969:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7006
+	JEQ  skip6970
 	ADDQ $+192, 128(AX)
 
-skip7006:
+skip6970:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7007
+	JEQ  skip6971
 	ADDQ $+192, 136(AX)
 
-skip7007:
+skip6971:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7008
+	JEQ  skip6972
 	ADDQ $+192, 144(AX)
 
-skip7008:
-	JMP done7003
+skip6972:
+	JMP done6967
 
-below7002:
+below6966:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7009
+	JEQ    skip6973
 	IMUL3Q $0x06, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7009:
+skip6973:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7010
+	JEQ    skip6974
 	IMUL3Q $0x06, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7010:
-done7003:
+skip6974:
+done6967:
 	DECQ (SP)
-	JNZ  again6980
+	JNZ  again6944
 	VZEROUPPER
 	RET
 
@@ -70146,7 +69821,7 @@ TEXT ·tiles6x4F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again7011:
+again6975:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -70180,7 +69855,7 @@ again7011:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7012
+	JEQ        skip6976
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -70214,7 +69889,7 @@ again7011:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip7012:
+skip6976:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -70242,7 +69917,7 @@ skip7012:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7013
+	JNE     stepped6977
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -70252,7 +69927,7 @@ skip7012:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7015:
+again6979:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -70261,9 +69936,9 @@ again7015:
 	MOVQ 40(BX), R13
 	XORL R14, R14
 	CMPQ R14, 8(SP)
-	JGE  done7017
+	JGE  done6981
 
-again7016:
+again6980:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -70411,13 +70086,13 @@ again7016:
 	VFMADD231PS  Z27, Z28, Z23
 	ADDQ         $0x10, R14
 	CMPQ         R14, 8(SP)
-	JLT          again7016
+	JLT          again6980
 
-done7017:
+done6981:
 	CMPQ R14, 16(SP)
-	JGE  done7019
+	JGE  done6983
 
-again7018:
+again6982:
 	VMOVUPS      (CX), Z24
 	VMOVUPS      64(CX), Z25
 	VMOVUPS      128(CX), Z26
@@ -70455,20 +70130,20 @@ again7018:
 	VFMADD231PS  Z27, Z28, Z23
 	ADDQ         $0x04, R14
 	CMPQ         R14, 16(SP)
-	JLT          again7018
+	JLT          again6982
 
-done7019:
+done6983:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7015
+	JNZ  again6979
 	CMPQ DI, $0x00
-	JEQ  skip7020
+	JEQ  skip6984
 	MOVQ SI, 192(AX)
 
-skip7020:
-	JMP done7014
+skip6984:
+	JMP done6978
 
-stepped7013:
+stepped6977:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -70487,23 +70162,23 @@ stepped7013:
 	CMOVQCC R11, R13
 	MOVQ    R14, 32(SP)
 
-again7021:
+again6985:
 	MOVQ (R9), R14
 	MOVQ 40(AX), R15
 	SUBQ $0x01, R15
-	JLT  done7023
+	JLT  done6987
 
-again7022:
+again6986:
 	PREFETCHT1 128(DX)(R14*1)
 	TESTQ      $0x00000003, R15
-	JNE        skip7024
+	JNE        skip6988
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
 	PREFETCHT1 128(R13)
 	PREFETCHT1 192(R13)
 	ADDQ       32(SP), R13
 
-skip7024:
+skip6988:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -70541,26 +70216,26 @@ skip7024:
 	VFMADD231PS  Z27, Z28, Z23
 	ADDQ         R10, R14
 	SUBQ         $0x01, R15
-	JGE          again7022
+	JGE          again6986
 
-done7023:
+done6987:
 	ADDQ $0x01, R15
 	ADDQ $0x08, R9
 	DECQ 24(SP)
-	JNZ  again7021
+	JNZ  again6985
 	CMPQ 32(SP), $0x00
-	JEQ  skip7025
+	JEQ  skip6989
 	MOVQ R13, 192(AX)
 
-skip7025:
-done7014:
+skip6989:
+done6978:
 	MOVQ      16(AX), CX
 	SUBQ      $0x30, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7026
+	JEQ       skip6990
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -70606,9 +70281,9 @@ done7014:
 	VADDPS    Z24, Z23, Z23
 	ADDQ      DX, CX
 
-skip7026:
+skip6990:
 	CMPB         160(AX), $0x00
-	JEQ          skip7027
+	JEQ          skip6991
 	VMOVSD       168(AX), X24
 	VCVTSD2SS    X24, X24, X24
 	VBROADCASTSS X24, Z24
@@ -70637,9 +70312,9 @@ skip7026:
 	VMULPS       Z24, Z22, Z22
 	VMULPS       Z24, Z23, Z23
 
-skip7027:
+skip6991:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7028
+	JEQ       skip6992
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z24
 	VADDPS    Z24, Z0, Z0
@@ -70671,9 +70346,9 @@ skip7027:
 	VADDPS    Z24, Z19, Z19
 	VADDPS    Z24, Z23, Z23
 
-skip7028:
+skip6992:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7029
+	JEQ       skip6993
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z24
 	VMULPS    Z24, Z0, Z0
@@ -70705,9 +70380,9 @@ skip7028:
 	VMULPS    Z24, Z19, Z19
 	VMULPS    Z24, Z23, Z23
 
-skip7029:
+skip6993:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7030
+	JEQ       skip6994
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z24
 	VADDPS    Z24, Z0, Z0
@@ -70739,9 +70414,9 @@ skip7029:
 	VADDPS    Z24, Z19, Z19
 	VADDPS    Z24, Z23, Z23
 
-skip7030:
+skip6994:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7031
+	JEQ       skip6995
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -70787,9 +70462,9 @@ skip7030:
 	VADDPS    Z24, Z23, Z23
 	ADDQ      DX, CX
 
-skip7031:
+skip6995:
 	CMPB         161(AX), $0x00
-	JEQ          skip7032
+	JEQ          skip6996
 	VMOVSD       176(AX), X24
 	VCVTSD2SS    X24, X24, X24
 	VBROADCASTSS X24, Z24
@@ -70845,7 +70520,7 @@ skip7031:
 	VMAXPS       Z23, Z24, Z23
 	VMINPS       Z23, Z25, Z23
 
-skip7032:
+skip6996:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -70880,52 +70555,52 @@ skip7032:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7033
+	JEQ     below6997
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7035
+	JEQ     skip6999
 	ADDQ    $+256, 96(AX)
 
-skip7035:
+skip6999:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7036
+	JEQ  skip7000
 	ADDQ $+256, 120(AX)
 
-skip7036:
+skip7000:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7037
+	JEQ  skip7001
 	ADDQ $+256, 128(AX)
 
-skip7037:
+skip7001:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7038
+	JEQ  skip7002
 	ADDQ $+256, 136(AX)
 
-skip7038:
+skip7002:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7039
+	JEQ  skip7003
 	ADDQ $+256, 144(AX)
 
-skip7039:
-	JMP done7034
+skip7003:
+	JMP done6998
 
-below7033:
+below6997:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7040
+	JEQ    skip7004
 	IMUL3Q $0x06, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7040:
+skip7004:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7041
+	JEQ    skip7005
 	IMUL3Q $0x06, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7041:
-done7034:
+skip7005:
+done6998:
 	DECQ (SP)
-	JNZ  again7011
+	JNZ  again6975
 	VZEROUPPER
 	RET
 
@@ -70941,12 +70616,12 @@ TEXT ·windowsWeightedSum1F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again7042:
+again7006:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done7045
+	JGE  done7009
 
-again7044:
+again7008:
 	VXORPS Z0, Z0, Z0
 	MOVQ   104(AX), DX
 	ADDQ   CX, DX
@@ -70955,54 +70630,54 @@ again7044:
 	MOVQ   56(AX), SI
 	MOVQ   SI, 16(SP)
 
-again7046:
+again7010:
 	MOVQ BX, SI
 	MOVQ DX, DI
 	MOVQ 64(AX), R8
 
-again7047:
+again7011:
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ 72(AX), R11
 
-again7048:
+again7012:
 	VMOVUPS     (R10), Z1
 	VFMADD231PS (R9), Z1, Z0
 	ADDQ        96(AX), R9
 	ADDQ        128(AX), R10
 	DECQ        R11
-	JNZ         again7048
+	JNZ         again7012
 	ADDQ        88(AX), SI
 	ADDQ        120(AX), DI
 	DECQ        R8
-	JNZ         again7047
+	JNZ         again7011
 	ADDQ        80(AX), BX
 	ADDQ        112(AX), DX
 	DECQ        16(SP)
-	JNZ         again7046
+	JNZ         again7010
 	CMPQ        144(AX), $0x00
-	JEQ         skip7049
+	JEQ         skip7013
 	MOVQ        144(AX), DX
 	VMOVUPS     (DX)(CX*1), Z1
 	VADDPS      Z1, Z0, Z0
 
-skip7049:
+skip7013:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7050
+	JEQ     skip7014
 	MOVQ    152(AX), DX
 	VMOVUPS (DX)(CX*1), Z1
 	VMULPS  Z1, Z0, Z0
 
-skip7050:
+skip7014:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7051
+	JEQ     skip7015
 	MOVQ    160(AX), DX
 	VMOVUPS (DX)(CX*1), Z1
 	VADDPS  Z1, Z0, Z0
 
-skip7051:
+skip7015:
 	CMPB         168(AX), $0x00
-	JEQ          skip7052
+	JEQ          skip7016
 	VMOVSD       176(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -71012,18 +70687,18 @@ skip7051:
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-skip7052:
+skip7016:
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, (DX)
 	ADDQ    48(AX), DX
 	ADDQ    $0x40, CX
 	CMPQ    CX, 8(SP)
-	JLT     again7044
+	JLT     again7008
 
-done7045:
+done7009:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done7043
+	JEQ    done7007
 	MOVQ   16(AX), DX
 	ANDQ   $0x0f, DX
 	MOVQ   $-1, BX
@@ -71037,17 +70712,17 @@ done7045:
 	MOVQ   56(AX), SI
 	MOVQ   SI, 24(SP)
 
-again7053:
+again7017:
 	MOVQ BX, SI
 	MOVQ DX, DI
 	MOVQ 64(AX), R8
 
-again7054:
+again7018:
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ 72(AX), R11
 
-again7055:
+again7019:
 	VXORPS      Z1, Z1, Z1
 	VMOVUPS.Z   (R10), K1, Z1
 	VXORPS      Z2, Z2, Z2
@@ -71056,41 +70731,41 @@ again7055:
 	ADDQ        96(AX), R9
 	ADDQ        128(AX), R10
 	DECQ        R11
-	JNZ         again7055
+	JNZ         again7019
 	ADDQ        88(AX), SI
 	ADDQ        120(AX), DI
 	DECQ        R8
-	JNZ         again7054
+	JNZ         again7018
 	ADDQ        80(AX), BX
 	ADDQ        112(AX), DX
 	DECQ        24(SP)
-	JNZ         again7053
+	JNZ         again7017
 	CMPQ        144(AX), $0x00
-	JEQ         skip7056
+	JEQ         skip7020
 	MOVQ        144(AX), DX
 	VXORPS      Z1, Z1, Z1
 	VMOVUPS.Z   (DX)(CX*1), K1, Z1
 	VADDPS      Z1, Z0, Z0
 
-skip7056:
+skip7020:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7057
+	JEQ       skip7021
 	MOVQ      152(AX), DX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (DX)(CX*1), K1, Z1
 	VMULPS    Z1, Z0, Z0
 
-skip7057:
+skip7021:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7058
+	JEQ       skip7022
 	MOVQ      160(AX), DX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (DX)(CX*1), K1, Z1
 	VADDPS    Z1, Z0, Z0
 
-skip7058:
+skip7022:
 	CMPB         168(AX), $0x00
-	JEQ          skip7059
+	JEQ          skip7023
 	VMOVSD       176(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -71100,19 +70775,19 @@ skip7058:
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-skip7059:
+skip7023:
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    48(AX), DX
 
-done7043:
+done7007:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7042
+	JNZ    again7006
 	VZEROUPPER
 	RET
 
@@ -71128,12 +70803,12 @@ TEXT ·windowsWeightedSum2F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again7060:
+again7024:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done7063
+	JGE  done7027
 
-again7062:
+again7026:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
@@ -71143,58 +70818,58 @@ again7062:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again7064:
+again7028:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again7065:
+again7029:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again7066:
+again7030:
 	VMOVUPS     (R11), Z2
 	VFMADD231PS (R10), Z2, Z0
 	VFMADD231PS (R10)(CX*1), Z2, Z1
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        R12
-	JNZ         again7066
+	JNZ         again7030
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        R9
-	JNZ         again7065
+	JNZ         again7029
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        16(SP)
-	JNZ         again7064
+	JNZ         again7028
 	CMPQ        144(AX), $0x00
-	JEQ         skip7067
+	JEQ         skip7031
 	MOVQ        144(AX), BX
 	VMOVUPS     (BX)(DX*1), Z2
 	VADDPS      Z2, Z0, Z0
 	VADDPS      Z2, Z1, Z1
 
-skip7067:
+skip7031:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7068
+	JEQ     skip7032
 	MOVQ    152(AX), BX
 	VMOVUPS (BX)(DX*1), Z2
 	VMULPS  Z2, Z0, Z0
 	VMULPS  Z2, Z1, Z1
 
-skip7068:
+skip7032:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7069
+	JEQ     skip7033
 	MOVQ    160(AX), BX
 	VMOVUPS (BX)(DX*1), Z2
 	VADDPS  Z2, Z0, Z0
 	VADDPS  Z2, Z1, Z1
 
-skip7069:
+skip7033:
 	CMPB         168(AX), $0x00
-	JEQ          skip7070
+	JEQ          skip7034
 	VMOVSD       176(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -71206,7 +70881,7 @@ skip7069:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-skip7070:
+skip7034:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -71215,11 +70890,11 @@ skip7070:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again7062
+	JLT     again7026
 
-done7063:
+done7027:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7061
+	JEQ     done7025
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -71234,17 +70909,17 @@ done7063:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again7071:
+again7035:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again7072:
+again7036:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again7073:
+again7037:
 	VXORPS      Z2, Z2, Z2
 	VMOVUPS.Z   (R11), K1, Z2
 	VXORPS      Z3, Z3, Z3
@@ -71256,44 +70931,44 @@ again7073:
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        R12
-	JNZ         again7073
+	JNZ         again7037
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        R9
-	JNZ         again7072
+	JNZ         again7036
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        24(SP)
-	JNZ         again7071
+	JNZ         again7035
 	CMPQ        144(AX), $0x00
-	JEQ         skip7074
+	JEQ         skip7038
 	MOVQ        144(AX), BX
 	VXORPS      Z2, Z2, Z2
 	VMOVUPS.Z   (BX)(DX*1), K1, Z2
 	VADDPS      Z2, Z0, Z0
 	VADDPS      Z2, Z1, Z1
 
-skip7074:
+skip7038:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7075
+	JEQ       skip7039
 	MOVQ      152(AX), BX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (BX)(DX*1), K1, Z2
 	VMULPS    Z2, Z0, Z0
 	VMULPS    Z2, Z1, Z1
 
-skip7075:
+skip7039:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7076
+	JEQ       skip7040
 	MOVQ      160(AX), BX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (BX)(DX*1), K1, Z2
 	VADDPS    Z2, Z0, Z0
 	VADDPS    Z2, Z1, Z1
 
-skip7076:
+skip7040:
 	CMPB         168(AX), $0x00
-	JEQ          skip7077
+	JEQ          skip7041
 	VMOVSD       176(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -71305,7 +70980,7 @@ skip7076:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-skip7077:
+skip7041:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, K1, (BX)
@@ -71313,13 +70988,13 @@ skip7077:
 	VMOVUPS Z1, K1, (BX)
 	ADDQ    48(AX), BX
 
-done7061:
+done7025:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7060
+	JNZ    again7024
 	VZEROUPPER
 	RET
 
@@ -71335,12 +71010,12 @@ TEXT ·windowsWeightedSum3F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again7078:
+again7042:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done7081
+	JGE  done7045
 
-again7080:
+again7044:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
@@ -71351,17 +71026,17 @@ again7080:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again7082:
+again7046:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again7083:
+again7047:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again7084:
+again7048:
 	VMOVUPS     (R11), Z3
 	VFMADD231PS (R10), Z3, Z0
 	VFMADD231PS (R10)(CX*1), Z3, Z1
@@ -71369,44 +71044,44 @@ again7084:
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        R12
-	JNZ         again7084
+	JNZ         again7048
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        R9
-	JNZ         again7083
+	JNZ         again7047
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        16(SP)
-	JNZ         again7082
+	JNZ         again7046
 	CMPQ        144(AX), $0x00
-	JEQ         skip7085
+	JEQ         skip7049
 	MOVQ        144(AX), BX
 	VMOVUPS     (BX)(DX*1), Z3
 	VADDPS      Z3, Z0, Z0
 	VADDPS      Z3, Z1, Z1
 	VADDPS      Z3, Z2, Z2
 
-skip7085:
+skip7049:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7086
+	JEQ     skip7050
 	MOVQ    152(AX), BX
 	VMOVUPS (BX)(DX*1), Z3
 	VMULPS  Z3, Z0, Z0
 	VMULPS  Z3, Z1, Z1
 	VMULPS  Z3, Z2, Z2
 
-skip7086:
+skip7050:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7087
+	JEQ     skip7051
 	MOVQ    160(AX), BX
 	VMOVUPS (BX)(DX*1), Z3
 	VADDPS  Z3, Z0, Z0
 	VADDPS  Z3, Z1, Z1
 	VADDPS  Z3, Z2, Z2
 
-skip7087:
+skip7051:
 	CMPB         168(AX), $0x00
-	JEQ          skip7088
+	JEQ          skip7052
 	VMOVSD       176(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -71420,7 +71095,7 @@ skip7087:
 	VMAXPS       Z2, Z3, Z2
 	VMINPS       Z2, Z4, Z2
 
-skip7088:
+skip7052:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -71431,11 +71106,11 @@ skip7088:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again7080
+	JLT     again7044
 
-done7081:
+done7045:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7079
+	JEQ     done7043
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -71451,17 +71126,17 @@ done7081:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again7089:
+again7053:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again7090:
+again7054:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again7091:
+again7055:
 	VXORPS      Z3, Z3, Z3
 	VMOVUPS.Z   (R11), K1, Z3
 	VXORPS      Z4, Z4, Z4
@@ -71476,17 +71151,17 @@ again7091:
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        R12
-	JNZ         again7091
+	JNZ         again7055
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        R9
-	JNZ         again7090
+	JNZ         again7054
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        24(SP)
-	JNZ         again7089
+	JNZ         again7053
 	CMPQ        144(AX), $0x00
-	JEQ         skip7092
+	JEQ         skip7056
 	MOVQ        144(AX), BX
 	VXORPS      Z3, Z3, Z3
 	VMOVUPS.Z   (BX)(DX*1), K1, Z3
@@ -71494,9 +71169,9 @@ again7091:
 	VADDPS      Z3, Z1, Z1
 	VADDPS      Z3, Z2, Z2
 
-skip7092:
+skip7056:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7093
+	JEQ       skip7057
 	MOVQ      152(AX), BX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (BX)(DX*1), K1, Z3
@@ -71504,9 +71179,9 @@ skip7092:
 	VMULPS    Z3, Z1, Z1
 	VMULPS    Z3, Z2, Z2
 
-skip7093:
+skip7057:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7094
+	JEQ       skip7058
 	MOVQ      160(AX), BX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (BX)(DX*1), K1, Z3
@@ -71514,9 +71189,9 @@ skip7093:
 	VADDPS    Z3, Z1, Z1
 	VADDPS    Z3, Z2, Z2
 
-skip7094:
+skip7058:
 	CMPB         168(AX), $0x00
-	JEQ          skip7095
+	JEQ          skip7059
 	VMOVSD       176(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -71530,7 +71205,7 @@ skip7094:
 	VMAXPS       Z2, Z3, Z2
 	VMINPS       Z2, Z4, Z2
 
-skip7095:
+skip7059:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, K1, (BX)
@@ -71540,13 +71215,13 @@ skip7095:
 	VMOVUPS Z2, K1, (BX)
 	ADDQ    48(AX), BX
 
-done7079:
+done7043:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7078
+	JNZ    again7042
 	VZEROUPPER
 	RET
 
@@ -71563,12 +71238,12 @@ TEXT ·windowsWeightedSum4F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again7096:
+again7060:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done7099
+	JGE  done7063
 
-again7098:
+again7062:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
@@ -71580,17 +71255,17 @@ again7098:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again7100:
+again7064:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again7101:
+again7065:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again7102:
+again7066:
 	VMOVUPS     (R12), Z4
 	VFMADD231PS (R11), Z4, Z0
 	VFMADD231PS (R11)(CX*1), Z4, Z1
@@ -71599,17 +71274,17 @@ again7102:
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        R13
-	JNZ         again7102
+	JNZ         again7066
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        R10
-	JNZ         again7101
+	JNZ         again7065
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        16(SP)
-	JNZ         again7100
+	JNZ         again7064
 	CMPQ        144(AX), $0x00
-	JEQ         skip7103
+	JEQ         skip7067
 	MOVQ        144(AX), SI
 	VMOVUPS     (SI)(BX*1), Z4
 	VADDPS      Z4, Z0, Z0
@@ -71617,9 +71292,9 @@ again7102:
 	VADDPS      Z4, Z2, Z2
 	VADDPS      Z4, Z3, Z3
 
-skip7103:
+skip7067:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7104
+	JEQ     skip7068
 	MOVQ    152(AX), SI
 	VMOVUPS (SI)(BX*1), Z4
 	VMULPS  Z4, Z0, Z0
@@ -71627,9 +71302,9 @@ skip7103:
 	VMULPS  Z4, Z2, Z2
 	VMULPS  Z4, Z3, Z3
 
-skip7104:
+skip7068:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7105
+	JEQ     skip7069
 	MOVQ    160(AX), SI
 	VMOVUPS (SI)(BX*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -71637,9 +71312,9 @@ skip7104:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip7105:
+skip7069:
 	CMPB         168(AX), $0x00
-	JEQ          skip7106
+	JEQ          skip7070
 	VMOVSD       176(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -71655,7 +71330,7 @@ skip7105:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip7106:
+skip7070:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -71668,11 +71343,11 @@ skip7106:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again7098
+	JLT     again7062
 
-done7099:
+done7063:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7097
+	JEQ     done7061
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -71689,17 +71364,17 @@ done7099:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again7107:
+again7071:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again7108:
+again7072:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again7109:
+again7073:
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R12), K1, Z4
 	VXORPS      Z5, Z5, Z5
@@ -71717,17 +71392,17 @@ again7109:
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        R13
-	JNZ         again7109
+	JNZ         again7073
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        R10
-	JNZ         again7108
+	JNZ         again7072
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        24(SP)
-	JNZ         again7107
+	JNZ         again7071
 	CMPQ        144(AX), $0x00
-	JEQ         skip7110
+	JEQ         skip7074
 	MOVQ        144(AX), SI
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (SI)(BX*1), K1, Z4
@@ -71736,9 +71411,9 @@ again7109:
 	VADDPS      Z4, Z2, Z2
 	VADDPS      Z4, Z3, Z3
 
-skip7110:
+skip7074:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7111
+	JEQ       skip7075
 	MOVQ      152(AX), SI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (SI)(BX*1), K1, Z4
@@ -71747,9 +71422,9 @@ skip7110:
 	VMULPS    Z4, Z2, Z2
 	VMULPS    Z4, Z3, Z3
 
-skip7111:
+skip7075:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7112
+	JEQ       skip7076
 	MOVQ      160(AX), SI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (SI)(BX*1), K1, Z4
@@ -71758,9 +71433,9 @@ skip7111:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip7112:
+skip7076:
 	CMPB         168(AX), $0x00
-	JEQ          skip7113
+	JEQ          skip7077
 	VMOVSD       176(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -71776,7 +71451,7 @@ skip7112:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip7113:
+skip7077:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, K1, (SI)
@@ -71788,13 +71463,13 @@ skip7113:
 	VMOVUPS Z3, K1, (SI)
 	ADDQ    48(AX), SI
 
-done7097:
+done7061:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7096
+	JNZ    again7060
 	VZEROUPPER
 	RET
 
@@ -71811,12 +71486,12 @@ TEXT ·windowsWeightedSum5F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again7114:
+again7078:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done7117
+	JGE  done7081
 
-again7116:
+again7080:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
@@ -71829,17 +71504,17 @@ again7116:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again7118:
+again7082:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again7119:
+again7083:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again7120:
+again7084:
 	VMOVUPS     (R12), Z5
 	VFMADD231PS (R11), Z5, Z0
 	VFMADD231PS (R11)(CX*1), Z5, Z1
@@ -71849,17 +71524,17 @@ again7120:
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        R13
-	JNZ         again7120
+	JNZ         again7084
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        R10
-	JNZ         again7119
+	JNZ         again7083
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        16(SP)
-	JNZ         again7118
+	JNZ         again7082
 	CMPQ        144(AX), $0x00
-	JEQ         skip7121
+	JEQ         skip7085
 	MOVQ        144(AX), SI
 	VMOVUPS     (SI)(BX*1), Z5
 	VADDPS      Z5, Z0, Z0
@@ -71868,9 +71543,9 @@ again7120:
 	VADDPS      Z5, Z3, Z3
 	VADDPS      Z5, Z4, Z4
 
-skip7121:
+skip7085:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7122
+	JEQ     skip7086
 	MOVQ    152(AX), SI
 	VMOVUPS (SI)(BX*1), Z5
 	VMULPS  Z5, Z0, Z0
@@ -71879,9 +71554,9 @@ skip7121:
 	VMULPS  Z5, Z3, Z3
 	VMULPS  Z5, Z4, Z4
 
-skip7122:
+skip7086:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7123
+	JEQ     skip7087
 	MOVQ    160(AX), SI
 	VMOVUPS (SI)(BX*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -71890,9 +71565,9 @@ skip7122:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip7123:
+skip7087:
 	CMPB         168(AX), $0x00
-	JEQ          skip7124
+	JEQ          skip7088
 	VMOVSD       176(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -71910,7 +71585,7 @@ skip7123:
 	VMAXPS       Z4, Z5, Z4
 	VMINPS       Z4, Z6, Z4
 
-skip7124:
+skip7088:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -71925,11 +71600,11 @@ skip7124:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again7116
+	JLT     again7080
 
-done7117:
+done7081:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7115
+	JEQ     done7079
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -71947,17 +71622,17 @@ done7117:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again7125:
+again7089:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again7126:
+again7090:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again7127:
+again7091:
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R12), K1, Z5
 	VXORPS      Z6, Z6, Z6
@@ -71978,17 +71653,17 @@ again7127:
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        R13
-	JNZ         again7127
+	JNZ         again7091
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        R10
-	JNZ         again7126
+	JNZ         again7090
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        24(SP)
-	JNZ         again7125
+	JNZ         again7089
 	CMPQ        144(AX), $0x00
-	JEQ         skip7128
+	JEQ         skip7092
 	MOVQ        144(AX), SI
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (SI)(BX*1), K1, Z5
@@ -71998,9 +71673,9 @@ again7127:
 	VADDPS      Z5, Z3, Z3
 	VADDPS      Z5, Z4, Z4
 
-skip7128:
+skip7092:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7129
+	JEQ       skip7093
 	MOVQ      152(AX), SI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (SI)(BX*1), K1, Z5
@@ -72010,9 +71685,9 @@ skip7128:
 	VMULPS    Z5, Z3, Z3
 	VMULPS    Z5, Z4, Z4
 
-skip7129:
+skip7093:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7130
+	JEQ       skip7094
 	MOVQ      160(AX), SI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (SI)(BX*1), K1, Z5
@@ -72022,9 +71697,9 @@ skip7129:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip7130:
+skip7094:
 	CMPB         168(AX), $0x00
-	JEQ          skip7131
+	JEQ          skip7095
 	VMOVSD       176(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -72042,7 +71717,7 @@ skip7130:
 	VMAXPS       Z4, Z5, Z4
 	VMINPS       Z4, Z6, Z4
 
-skip7131:
+skip7095:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, K1, (SI)
@@ -72056,13 +71731,13 @@ skip7131:
 	VMOVUPS Z4, K1, (SI)
 	ADDQ    48(AX), SI
 
-done7115:
+done7079:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7114
+	JNZ    again7078
 	VZEROUPPER
 	RET
 
@@ -72080,12 +71755,12 @@ TEXT ·windowsWeightedSum6F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again7132:
+again7096:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done7135
+	JGE  done7099
 
-again7134:
+again7098:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
@@ -72099,17 +71774,17 @@ again7134:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again7136:
+again7100:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again7137:
+again7101:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again7138:
+again7102:
 	VMOVUPS     (R13), Z6
 	VFMADD231PS (R12), Z6, Z0
 	VFMADD231PS (R12)(CX*1), Z6, Z1
@@ -72120,17 +71795,17 @@ again7138:
 	ADDQ        96(AX), R12
 	ADDQ        128(AX), R13
 	DECQ        R14
-	JNZ         again7138
+	JNZ         again7102
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        R11
-	JNZ         again7137
+	JNZ         again7101
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        16(SP)
-	JNZ         again7136
+	JNZ         again7100
 	CMPQ        144(AX), $0x00
-	JEQ         skip7139
+	JEQ         skip7103
 	MOVQ        144(AX), DI
 	VMOVUPS     (DI)(SI*1), Z6
 	VADDPS      Z6, Z0, Z0
@@ -72140,9 +71815,9 @@ again7138:
 	VADDPS      Z6, Z4, Z4
 	VADDPS      Z6, Z5, Z5
 
-skip7139:
+skip7103:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7140
+	JEQ     skip7104
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VMULPS  Z6, Z0, Z0
@@ -72152,9 +71827,9 @@ skip7139:
 	VMULPS  Z6, Z4, Z4
 	VMULPS  Z6, Z5, Z5
 
-skip7140:
+skip7104:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7141
+	JEQ     skip7105
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -72164,9 +71839,9 @@ skip7140:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip7141:
+skip7105:
 	CMPB         168(AX), $0x00
-	JEQ          skip7142
+	JEQ          skip7106
 	VMOVSD       176(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -72186,7 +71861,7 @@ skip7141:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip7142:
+skip7106:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -72203,11 +71878,11 @@ skip7142:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again7134
+	JLT     again7098
 
-done7135:
+done7099:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7133
+	JEQ     done7097
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -72226,17 +71901,17 @@ done7135:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again7143:
+again7107:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again7144:
+again7108:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again7145:
+again7109:
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R13), K1, Z6
 	VXORPS      Z7, Z7, Z7
@@ -72260,17 +71935,17 @@ again7145:
 	ADDQ        96(AX), R12
 	ADDQ        128(AX), R13
 	DECQ        R14
-	JNZ         again7145
+	JNZ         again7109
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        R11
-	JNZ         again7144
+	JNZ         again7108
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        24(SP)
-	JNZ         again7143
+	JNZ         again7107
 	CMPQ        144(AX), $0x00
-	JEQ         skip7146
+	JEQ         skip7110
 	MOVQ        144(AX), DI
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (DI)(SI*1), K1, Z6
@@ -72281,9 +71956,9 @@ again7145:
 	VADDPS      Z6, Z4, Z4
 	VADDPS      Z6, Z5, Z5
 
-skip7146:
+skip7110:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7147
+	JEQ       skip7111
 	MOVQ      152(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -72294,9 +71969,9 @@ skip7146:
 	VMULPS    Z6, Z4, Z4
 	VMULPS    Z6, Z5, Z5
 
-skip7147:
+skip7111:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7148
+	JEQ       skip7112
 	MOVQ      160(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -72307,9 +71982,9 @@ skip7147:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip7148:
+skip7112:
 	CMPB         168(AX), $0x00
-	JEQ          skip7149
+	JEQ          skip7113
 	VMOVSD       176(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -72329,7 +72004,7 @@ skip7148:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip7149:
+skip7113:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -72345,13 +72020,13 @@ skip7149:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    48(AX), DI
 
-done7133:
+done7097:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again7132
+	JNZ    again7096
 	VZEROUPPER
 	RET
 
@@ -72369,12 +72044,12 @@ TEXT ·windowsWeightedSum7F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again7150:
+again7114:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done7153
+	JGE  done7117
 
-again7152:
+again7116:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
@@ -72389,17 +72064,17 @@ again7152:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again7154:
+again7118:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again7155:
+again7119:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again7156:
+again7120:
 	VMOVUPS     (R13), Z7
 	VFMADD231PS (R12), Z7, Z0
 	VFMADD231PS (R12)(CX*1), Z7, Z1
@@ -72411,17 +72086,17 @@ again7156:
 	ADDQ        96(AX), R12
 	ADDQ        128(AX), R13
 	DECQ        R14
-	JNZ         again7156
+	JNZ         again7120
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        R11
-	JNZ         again7155
+	JNZ         again7119
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        16(SP)
-	JNZ         again7154
+	JNZ         again7118
 	CMPQ        144(AX), $0x00
-	JEQ         skip7157
+	JEQ         skip7121
 	MOVQ        144(AX), DI
 	VMOVUPS     (DI)(SI*1), Z7
 	VADDPS      Z7, Z0, Z0
@@ -72432,9 +72107,9 @@ again7156:
 	VADDPS      Z7, Z5, Z5
 	VADDPS      Z7, Z6, Z6
 
-skip7157:
+skip7121:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7158
+	JEQ     skip7122
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VMULPS  Z7, Z0, Z0
@@ -72445,9 +72120,9 @@ skip7157:
 	VMULPS  Z7, Z5, Z5
 	VMULPS  Z7, Z6, Z6
 
-skip7158:
+skip7122:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7159
+	JEQ     skip7123
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -72458,9 +72133,9 @@ skip7158:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip7159:
+skip7123:
 	CMPB         168(AX), $0x00
-	JEQ          skip7160
+	JEQ          skip7124
 	VMOVSD       176(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -72482,7 +72157,7 @@ skip7159:
 	VMAXPS       Z6, Z7, Z6
 	VMINPS       Z6, Z8, Z6
 
-skip7160:
+skip7124:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -72501,11 +72176,11 @@ skip7160:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again7152
+	JLT     again7116
 
-done7153:
+done7117:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7151
+	JEQ     done7115
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -72525,17 +72200,17 @@ done7153:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again7161:
+again7125:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again7162:
+again7126:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again7163:
+again7127:
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R13), K1, Z7
 	VXORPS      Z8, Z8, Z8
@@ -72562,17 +72237,17 @@ again7163:
 	ADDQ        96(AX), R12
 	ADDQ        128(AX), R13
 	DECQ        R14
-	JNZ         again7163
+	JNZ         again7127
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        R11
-	JNZ         again7162
+	JNZ         again7126
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        24(SP)
-	JNZ         again7161
+	JNZ         again7125
 	CMPQ        144(AX), $0x00
-	JEQ         skip7164
+	JEQ         skip7128
 	MOVQ        144(AX), DI
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (DI)(SI*1), K1, Z7
@@ -72584,9 +72259,9 @@ again7163:
 	VADDPS      Z7, Z5, Z5
 	VADDPS      Z7, Z6, Z6
 
-skip7164:
+skip7128:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7165
+	JEQ       skip7129
 	MOVQ      152(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -72598,9 +72273,9 @@ skip7164:
 	VMULPS    Z7, Z5, Z5
 	VMULPS    Z7, Z6, Z6
 
-skip7165:
+skip7129:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7166
+	JEQ       skip7130
 	MOVQ      160(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -72612,9 +72287,9 @@ skip7165:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip7166:
+skip7130:
 	CMPB         168(AX), $0x00
-	JEQ          skip7167
+	JEQ          skip7131
 	VMOVSD       176(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -72636,7 +72311,7 @@ skip7166:
 	VMAXPS       Z6, Z7, Z6
 	VMINPS       Z6, Z8, Z6
 
-skip7167:
+skip7131:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -72654,13 +72329,13 @@ skip7167:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    48(AX), DI
 
-done7151:
+done7115:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again7150
+	JNZ    again7114
 	VZEROUPPER
 	RET
 
@@ -72679,12 +72354,12 @@ TEXT ·windowsWeightedSum8F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again7168:
+again7132:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done7171
+	JGE  done7135
 
-again7170:
+again7134:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), R8
 	ADDQ    DI, R8
@@ -72700,17 +72375,17 @@ again7170:
 	MOVQ    56(AX), R10
 	MOVQ    R10, 16(SP)
 
-again7172:
+again7136:
 	MOVQ R9, R10
 	MOVQ R8, R11
 	MOVQ 64(AX), R12
 
-again7173:
+again7137:
 	MOVQ R10, R13
 	MOVQ R11, R14
 	MOVQ 72(AX), R15
 
-again7174:
+again7138:
 	VMOVUPS     (R14), Z8
 	VFMADD231PS (R13), Z8, Z0
 	VFMADD231PS (R13)(CX*1), Z8, Z1
@@ -72723,17 +72398,17 @@ again7174:
 	ADDQ        96(AX), R13
 	ADDQ        128(AX), R14
 	DECQ        R15
-	JNZ         again7174
+	JNZ         again7138
 	ADDQ        88(AX), R10
 	ADDQ        120(AX), R11
 	DECQ        R12
-	JNZ         again7173
+	JNZ         again7137
 	ADDQ        80(AX), R9
 	ADDQ        112(AX), R8
 	DECQ        16(SP)
-	JNZ         again7172
+	JNZ         again7136
 	CMPQ        144(AX), $0x00
-	JEQ         skip7175
+	JEQ         skip7139
 	MOVQ        144(AX), R8
 	VMOVUPS     (R8)(DI*1), Z8
 	VADDPS      Z8, Z0, Z0
@@ -72745,9 +72420,9 @@ again7174:
 	VADDPS      Z8, Z6, Z6
 	VADDPS      Z8, Z7, Z7
 
-skip7175:
+skip7139:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7176
+	JEQ     skip7140
 	MOVQ    152(AX), R8
 	VMOVUPS (R8)(DI*1), Z8
 	VMULPS  Z8, Z0, Z0
@@ -72759,9 +72434,9 @@ skip7175:
 	VMULPS  Z8, Z6, Z6
 	VMULPS  Z8, Z7, Z7
 
-skip7176:
+skip7140:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7177
+	JEQ     skip7141
 	MOVQ    160(AX), R8
 	VMOVUPS (R8)(DI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -72773,9 +72448,9 @@ skip7176:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip7177:
+skip7141:
 	CMPB         168(AX), $0x00
-	JEQ          skip7178
+	JEQ          skip7142
 	VMOVSD       176(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -72799,7 +72474,7 @@ skip7177:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-skip7178:
+skip7142:
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, (R8)
@@ -72820,11 +72495,11 @@ skip7178:
 	ADDQ    48(AX), R8
 	ADDQ    $0x40, DI
 	CMPQ    DI, 8(SP)
-	JLT     again7170
+	JLT     again7134
 
-done7171:
+done7135:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7169
+	JEQ     done7133
 	MOVQ    16(AX), R8
 	ANDQ    $0x0f, R8
 	MOVQ    $-1, R9
@@ -72845,17 +72520,17 @@ done7171:
 	MOVQ    56(AX), R10
 	MOVQ    R10, 24(SP)
 
-again7179:
+again7143:
 	MOVQ R9, R10
 	MOVQ R8, R11
 	MOVQ 64(AX), R12
 
-again7180:
+again7144:
 	MOVQ R10, R13
 	MOVQ R11, R14
 	MOVQ 72(AX), R15
 
-again7181:
+again7145:
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R14), K1, Z8
 	VXORPS      Z9, Z9, Z9
@@ -72885,17 +72560,17 @@ again7181:
 	ADDQ        96(AX), R13
 	ADDQ        128(AX), R14
 	DECQ        R15
-	JNZ         again7181
+	JNZ         again7145
 	ADDQ        88(AX), R10
 	ADDQ        120(AX), R11
 	DECQ        R12
-	JNZ         again7180
+	JNZ         again7144
 	ADDQ        80(AX), R9
 	ADDQ        112(AX), R8
 	DECQ        24(SP)
-	JNZ         again7179
+	JNZ         again7143
 	CMPQ        144(AX), $0x00
-	JEQ         skip7182
+	JEQ         skip7146
 	MOVQ        144(AX), R8
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8)(DI*1), K1, Z8
@@ -72908,9 +72583,9 @@ again7181:
 	VADDPS      Z8, Z6, Z6
 	VADDPS      Z8, Z7, Z7
 
-skip7182:
+skip7146:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7183
+	JEQ       skip7147
 	MOVQ      152(AX), R8
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (R8)(DI*1), K1, Z8
@@ -72923,9 +72598,9 @@ skip7182:
 	VMULPS    Z8, Z6, Z6
 	VMULPS    Z8, Z7, Z7
 
-skip7183:
+skip7147:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7184
+	JEQ       skip7148
 	MOVQ      160(AX), R8
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (R8)(DI*1), K1, Z8
@@ -72938,9 +72613,9 @@ skip7183:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip7184:
+skip7148:
 	CMPB         168(AX), $0x00
-	JEQ          skip7185
+	JEQ          skip7149
 	VMOVSD       176(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -72964,7 +72639,7 @@ skip7184:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-skip7185:
+skip7149:
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, K1, (R8)
@@ -72984,13 +72659,13 @@ skip7185:
 	VMOVUPS Z7, K1, (R8)
 	ADDQ    48(AX), R8
 
-done7169:
+done7133:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again7168
+	JNZ    again7132
 	VZEROUPPER
 	RET
 
@@ -73006,37 +72681,37 @@ TEXT ·windowsMean1F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again7186:
+again7150:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done7189
+	JGE  done7153
 
-again7188:
+again7152:
 	VXORPS Z0, Z0, Z0
 	MOVQ   24(AX), DX
 	ADDQ   CX, DX
 	MOVQ   56(AX), BX
 	MOVQ   BX, 16(SP)
 
-again7190:
+again7154:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again7191:
+again7155:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again7192:
+again7156:
 	VADDPS       (DI), Z0, Z0
 	ADDQ         96(AX), DI
 	DECQ         R8
-	JNZ          again7192
+	JNZ          again7156
 	ADDQ         88(AX), BX
 	DECQ         SI
-	JNZ          again7191
+	JNZ          again7155
 	ADDQ         80(AX), DX
 	DECQ         16(SP)
-	JNZ          again7190
+	JNZ          again7154
 	VMOVSD       192(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -73047,11 +72722,11 @@ again7192:
 	ADDQ         48(AX), DX
 	ADDQ         $0x40, CX
 	CMPQ         CX, 8(SP)
-	JLT          again7188
+	JLT          again7152
 
-done7189:
+done7153:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done7187
+	JEQ    done7151
 	MOVQ   16(AX), DX
 	ANDQ   $0x0f, DX
 	MOVQ   $-1, BX
@@ -73063,27 +72738,27 @@ done7189:
 	MOVQ   56(AX), BX
 	MOVQ   BX, 24(SP)
 
-again7193:
+again7157:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again7194:
+again7158:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again7195:
+again7159:
 	VXORPS       Z1, Z1, Z1
 	VMOVUPS.Z    (DI), K1, Z1
 	VADDPS       Z1, Z0, Z0
 	ADDQ         96(AX), DI
 	DECQ         R8
-	JNZ          again7195
+	JNZ          again7159
 	ADDQ         88(AX), BX
 	DECQ         SI
-	JNZ          again7194
+	JNZ          again7158
 	ADDQ         80(AX), DX
 	DECQ         24(SP)
-	JNZ          again7193
+	JNZ          again7157
 	VMOVSD       192(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -73093,13 +72768,13 @@ again7195:
 	VMOVUPS      Z0, K1, (DX)
 	ADDQ         48(AX), DX
 
-done7187:
+done7151:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7186
+	JNZ    again7150
 	VZEROUPPER
 	RET
 
@@ -73115,12 +72790,12 @@ TEXT ·windowsMean2F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again7196:
+again7160:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done7199
+	JGE  done7163
 
-again7198:
+again7162:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	MOVQ    24(AX), BX
@@ -73128,26 +72803,26 @@ again7198:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again7200:
+again7164:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again7201:
+again7165:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again7202:
+again7166:
 	VADDPS       (R8), Z0, Z0
 	VADDPS       (R8)(CX*1), Z1, Z1
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again7202
+	JNZ          again7166
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again7201
+	JNZ          again7165
 	ADDQ         80(AX), BX
 	DECQ         16(SP)
-	JNZ          again7200
+	JNZ          again7164
 	VMOVSD       192(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -73161,11 +72836,11 @@ again7202:
 	ADDQ         48(AX), BX
 	ADDQ         $0x40, DX
 	CMPQ         DX, 8(SP)
-	JLT          again7198
+	JLT          again7162
 
-done7199:
+done7163:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7197
+	JEQ     done7161
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -73178,15 +72853,15 @@ done7199:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again7203:
+again7167:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again7204:
+again7168:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again7205:
+again7169:
 	VXORPS       Z2, Z2, Z2
 	VMOVUPS.Z    (R8), K1, Z2
 	VADDPS       Z2, Z0, Z0
@@ -73195,13 +72870,13 @@ again7205:
 	VADDPS       Z2, Z1, Z1
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again7205
+	JNZ          again7169
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again7204
+	JNZ          again7168
 	ADDQ         80(AX), BX
 	DECQ         24(SP)
-	JNZ          again7203
+	JNZ          again7167
 	VMOVSD       192(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -73214,13 +72889,13 @@ again7205:
 	VMOVUPS      Z1, K1, (BX)
 	ADDQ         48(AX), BX
 
-done7197:
+done7161:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7196
+	JNZ    again7160
 	VZEROUPPER
 	RET
 
@@ -73236,12 +72911,12 @@ TEXT ·windowsMean3F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again7206:
+again7170:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done7209
+	JGE  done7173
 
-again7208:
+again7172:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -73250,27 +72925,27 @@ again7208:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again7210:
+again7174:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again7211:
+again7175:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again7212:
+again7176:
 	VADDPS       (R8), Z0, Z0
 	VADDPS       (R8)(CX*1), Z1, Z1
 	VADDPS       (R8)(CX*2), Z2, Z2
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again7212
+	JNZ          again7176
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again7211
+	JNZ          again7175
 	ADDQ         80(AX), BX
 	DECQ         16(SP)
-	JNZ          again7210
+	JNZ          again7174
 	VMOVSD       192(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -73287,11 +72962,11 @@ again7212:
 	ADDQ         48(AX), BX
 	ADDQ         $0x40, DX
 	CMPQ         DX, 8(SP)
-	JLT          again7208
+	JLT          again7172
 
-done7209:
+done7173:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7207
+	JEQ     done7171
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -73305,15 +72980,15 @@ done7209:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again7213:
+again7177:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again7214:
+again7178:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again7215:
+again7179:
 	VXORPS       Z3, Z3, Z3
 	VMOVUPS.Z    (R8), K1, Z3
 	VADDPS       Z3, Z0, Z0
@@ -73325,13 +73000,13 @@ again7215:
 	VADDPS       Z3, Z2, Z2
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again7215
+	JNZ          again7179
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again7214
+	JNZ          again7178
 	ADDQ         80(AX), BX
 	DECQ         24(SP)
-	JNZ          again7213
+	JNZ          again7177
 	VMOVSD       192(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -73347,13 +73022,13 @@ again7215:
 	VMOVUPS      Z2, K1, (BX)
 	ADDQ         48(AX), BX
 
-done7207:
+done7171:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7206
+	JNZ    again7170
 	VZEROUPPER
 	RET
 
@@ -73370,12 +73045,12 @@ TEXT ·windowsMean4F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again7216:
+again7180:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done7219
+	JGE  done7183
 
-again7218:
+again7182:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -73385,28 +73060,28 @@ again7218:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again7220:
+again7184:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again7221:
+again7185:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again7222:
+again7186:
 	VADDPS       (R9), Z0, Z0
 	VADDPS       (R9)(CX*1), Z1, Z1
 	VADDPS       (R9)(CX*2), Z2, Z2
 	VADDPS       (R9)(DX*1), Z3, Z3
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again7222
+	JNZ          again7186
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again7221
+	JNZ          again7185
 	ADDQ         80(AX), SI
 	DECQ         16(SP)
-	JNZ          again7220
+	JNZ          again7184
 	VMOVSD       192(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -73426,11 +73101,11 @@ again7222:
 	ADDQ         48(AX), SI
 	ADDQ         $0x40, BX
 	CMPQ         BX, 8(SP)
-	JLT          again7218
+	JLT          again7182
 
-done7219:
+done7183:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7217
+	JEQ     done7181
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -73445,15 +73120,15 @@ done7219:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again7223:
+again7187:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again7224:
+again7188:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again7225:
+again7189:
 	VXORPS       Z4, Z4, Z4
 	VMOVUPS.Z    (R9), K1, Z4
 	VADDPS       Z4, Z0, Z0
@@ -73468,13 +73143,13 @@ again7225:
 	VADDPS       Z4, Z3, Z3
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again7225
+	JNZ          again7189
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again7224
+	JNZ          again7188
 	ADDQ         80(AX), SI
 	DECQ         24(SP)
-	JNZ          again7223
+	JNZ          again7187
 	VMOVSD       192(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -73493,13 +73168,13 @@ again7225:
 	VMOVUPS      Z3, K1, (SI)
 	ADDQ         48(AX), SI
 
-done7217:
+done7181:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7216
+	JNZ    again7180
 	VZEROUPPER
 	RET
 
@@ -73516,12 +73191,12 @@ TEXT ·windowsMean5F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again7226:
+again7190:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done7229
+	JGE  done7193
 
-again7228:
+again7192:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -73532,15 +73207,15 @@ again7228:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again7230:
+again7194:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again7231:
+again7195:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again7232:
+again7196:
 	VADDPS       (R9), Z0, Z0
 	VADDPS       (R9)(CX*1), Z1, Z1
 	VADDPS       (R9)(CX*2), Z2, Z2
@@ -73548,13 +73223,13 @@ again7232:
 	VADDPS       (R9)(CX*4), Z4, Z4
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again7232
+	JNZ          again7196
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again7231
+	JNZ          again7195
 	ADDQ         80(AX), SI
 	DECQ         16(SP)
-	JNZ          again7230
+	JNZ          again7194
 	VMOVSD       192(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -73577,11 +73252,11 @@ again7232:
 	ADDQ         48(AX), SI
 	ADDQ         $0x40, BX
 	CMPQ         BX, 8(SP)
-	JLT          again7228
+	JLT          again7192
 
-done7229:
+done7193:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7227
+	JEQ     done7191
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -73597,15 +73272,15 @@ done7229:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again7233:
+again7197:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again7234:
+again7198:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again7235:
+again7199:
 	VXORPS       Z5, Z5, Z5
 	VMOVUPS.Z    (R9), K1, Z5
 	VADDPS       Z5, Z0, Z0
@@ -73623,13 +73298,13 @@ again7235:
 	VADDPS       Z5, Z4, Z4
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again7235
+	JNZ          again7199
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again7234
+	JNZ          again7198
 	ADDQ         80(AX), SI
 	DECQ         24(SP)
-	JNZ          again7233
+	JNZ          again7197
 	VMOVSD       192(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -73651,13 +73326,13 @@ again7235:
 	VMOVUPS      Z4, K1, (SI)
 	ADDQ         48(AX), SI
 
-done7227:
+done7191:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7226
+	JNZ    again7190
 	VZEROUPPER
 	RET
 
@@ -73675,12 +73350,12 @@ TEXT ·windowsMean6F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again7236:
+again7200:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done7239
+	JGE  done7203
 
-again7238:
+again7202:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -73692,15 +73367,15 @@ again7238:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again7240:
+again7204:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again7241:
+again7205:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again7242:
+again7206:
 	VADDPS       (R10), Z0, Z0
 	VADDPS       (R10)(CX*1), Z1, Z1
 	VADDPS       (R10)(CX*2), Z2, Z2
@@ -73709,13 +73384,13 @@ again7242:
 	VADDPS       (R10)(BX*1), Z5, Z5
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again7242
+	JNZ          again7206
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again7241
+	JNZ          again7205
 	ADDQ         80(AX), DI
 	DECQ         16(SP)
-	JNZ          again7240
+	JNZ          again7204
 	VMOVSD       192(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -73741,11 +73416,11 @@ again7242:
 	ADDQ         48(AX), DI
 	ADDQ         $0x40, SI
 	CMPQ         SI, 8(SP)
-	JLT          again7238
+	JLT          again7202
 
-done7239:
+done7203:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7237
+	JEQ     done7201
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -73762,15 +73437,15 @@ done7239:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again7243:
+again7207:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again7244:
+again7208:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again7245:
+again7209:
 	VXORPS       Z6, Z6, Z6
 	VMOVUPS.Z    (R10), K1, Z6
 	VADDPS       Z6, Z0, Z0
@@ -73791,13 +73466,13 @@ again7245:
 	VADDPS       Z6, Z5, Z5
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again7245
+	JNZ          again7209
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again7244
+	JNZ          again7208
 	ADDQ         80(AX), DI
 	DECQ         24(SP)
-	JNZ          again7243
+	JNZ          again7207
 	VMOVSD       192(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -73822,13 +73497,13 @@ again7245:
 	VMOVUPS      Z5, K1, (DI)
 	ADDQ         48(AX), DI
 
-done7237:
+done7201:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again7236
+	JNZ    again7200
 	VZEROUPPER
 	RET
 
@@ -73846,12 +73521,12 @@ TEXT ·windowsMean7F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again7246:
+again7210:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done7249
+	JGE  done7213
 
-again7248:
+again7212:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -73864,15 +73539,15 @@ again7248:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again7250:
+again7214:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again7251:
+again7215:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again7252:
+again7216:
 	VADDPS       (R10), Z0, Z0
 	VADDPS       (R10)(CX*1), Z1, Z1
 	VADDPS       (R10)(CX*2), Z2, Z2
@@ -73882,13 +73557,13 @@ again7252:
 	VADDPS       (R10)(DX*2), Z6, Z6
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again7252
+	JNZ          again7216
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again7251
+	JNZ          again7215
 	ADDQ         80(AX), DI
 	DECQ         16(SP)
-	JNZ          again7250
+	JNZ          again7214
 	VMOVSD       192(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -73917,11 +73592,11 @@ again7252:
 	ADDQ         48(AX), DI
 	ADDQ         $0x40, SI
 	CMPQ         SI, 8(SP)
-	JLT          again7248
+	JLT          again7212
 
-done7249:
+done7213:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7247
+	JEQ     done7211
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -73939,15 +73614,15 @@ done7249:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again7253:
+again7217:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again7254:
+again7218:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again7255:
+again7219:
 	VXORPS       Z7, Z7, Z7
 	VMOVUPS.Z    (R10), K1, Z7
 	VADDPS       Z7, Z0, Z0
@@ -73971,13 +73646,13 @@ again7255:
 	VADDPS       Z7, Z6, Z6
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again7255
+	JNZ          again7219
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again7254
+	JNZ          again7218
 	ADDQ         80(AX), DI
 	DECQ         24(SP)
-	JNZ          again7253
+	JNZ          again7217
 	VMOVSD       192(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -74005,13 +73680,13 @@ again7255:
 	VMOVUPS      Z6, K1, (DI)
 	ADDQ         48(AX), DI
 
-done7247:
+done7211:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again7246
+	JNZ    again7210
 	VZEROUPPER
 	RET
 
@@ -74030,12 +73705,12 @@ TEXT ·windowsMean8F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again7256:
+again7220:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done7259
+	JGE  done7223
 
-again7258:
+again7222:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -74049,15 +73724,15 @@ again7258:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again7260:
+again7224:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again7261:
+again7225:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again7262:
+again7226:
 	VADDPS       (R11), Z0, Z0
 	VADDPS       (R11)(CX*1), Z1, Z1
 	VADDPS       (R11)(CX*2), Z2, Z2
@@ -74068,13 +73743,13 @@ again7262:
 	VADDPS       (R11)(SI*1), Z7, Z7
 	ADDQ         96(AX), R11
 	DECQ         R12
-	JNZ          again7262
+	JNZ          again7226
 	ADDQ         88(AX), R9
 	DECQ         R10
-	JNZ          again7261
+	JNZ          again7225
 	ADDQ         80(AX), R8
 	DECQ         16(SP)
-	JNZ          again7260
+	JNZ          again7224
 	VMOVSD       192(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -74106,11 +73781,11 @@ again7262:
 	ADDQ         48(AX), R8
 	ADDQ         $0x40, DI
 	CMPQ         DI, 8(SP)
-	JLT          again7258
+	JLT          again7222
 
-done7259:
+done7223:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7257
+	JEQ     done7221
 	MOVQ    16(AX), R8
 	ANDQ    $0x0f, R8
 	MOVQ    $-1, R9
@@ -74129,15 +73804,15 @@ done7259:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again7263:
+again7227:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again7264:
+again7228:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again7265:
+again7229:
 	VXORPS       Z8, Z8, Z8
 	VMOVUPS.Z    (R11), K1, Z8
 	VADDPS       Z8, Z0, Z0
@@ -74164,13 +73839,13 @@ again7265:
 	VADDPS       Z8, Z7, Z7
 	ADDQ         96(AX), R11
 	DECQ         R12
-	JNZ          again7265
+	JNZ          again7229
 	ADDQ         88(AX), R9
 	DECQ         R10
-	JNZ          again7264
+	JNZ          again7228
 	ADDQ         80(AX), R8
 	DECQ         24(SP)
-	JNZ          again7263
+	JNZ          again7227
 	VMOVSD       192(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -74201,13 +73876,13 @@ again7265:
 	VMOVUPS      Z7, K1, (R8)
 	ADDQ         48(AX), R8
 
-done7257:
+done7221:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again7256
+	JNZ    again7220
 	VZEROUPPER
 	RET
 
@@ -74223,12 +73898,12 @@ TEXT ·windowsGreatest1F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again7266:
+again7230:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done7269
+	JGE  done7233
 
-again7268:
+again7232:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	MOVQ    24(AX), DX
@@ -74236,37 +73911,37 @@ again7268:
 	MOVQ    56(AX), BX
 	MOVQ    BX, 16(SP)
 
-again7270:
+again7234:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again7271:
+again7235:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again7272:
+again7236:
 	VMOVUPS (DI), Z1
 	VMAXPS  Z0, Z1, Z0
 	ADDQ    96(AX), DI
 	DECQ    R8
-	JNZ     again7272
+	JNZ     again7236
 	ADDQ    88(AX), BX
 	DECQ    SI
-	JNZ     again7271
+	JNZ     again7235
 	ADDQ    80(AX), DX
 	DECQ    16(SP)
-	JNZ     again7270
+	JNZ     again7234
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, (DX)
 	ADDQ    48(AX), DX
 	ADDQ    $0x40, CX
 	CMPQ    CX, 8(SP)
-	JLT     again7268
+	JLT     again7232
 
-done7269:
+done7233:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7267
+	JEQ     done7231
 	MOVQ    16(AX), DX
 	ANDQ    $0x0f, DX
 	MOVQ    $-1, BX
@@ -74279,39 +73954,39 @@ done7269:
 	MOVQ    56(AX), BX
 	MOVQ    BX, 24(SP)
 
-again7273:
+again7237:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again7274:
+again7238:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again7275:
+again7239:
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (DI), K1, Z1
 	VMAXPS    Z0, Z1, Z0
 	ADDQ      96(AX), DI
 	DECQ      R8
-	JNZ       again7275
+	JNZ       again7239
 	ADDQ      88(AX), BX
 	DECQ      SI
-	JNZ       again7274
+	JNZ       again7238
 	ADDQ      80(AX), DX
 	DECQ      24(SP)
-	JNZ       again7273
+	JNZ       again7237
 	MOVQ      40(AX), DX
 	ADDQ      CX, DX
 	VMOVUPS   Z0, K1, (DX)
 	ADDQ      48(AX), DX
 
-done7267:
+done7231:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7266
+	JNZ    again7230
 	VZEROUPPER
 	RET
 
@@ -74327,12 +74002,12 @@ TEXT ·windowsGreatest2F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again7276:
+again7240:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done7279
+	JGE  done7243
 
-again7278:
+again7242:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -74341,28 +74016,28 @@ again7278:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again7280:
+again7244:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again7281:
+again7245:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again7282:
+again7246:
 	VMOVUPS (R8), Z2
 	VMAXPS  Z0, Z2, Z0
 	VMOVUPS (R8)(CX*1), Z2
 	VMAXPS  Z1, Z2, Z1
 	ADDQ    96(AX), R8
 	DECQ    R9
-	JNZ     again7282
+	JNZ     again7246
 	ADDQ    88(AX), SI
 	DECQ    DI
-	JNZ     again7281
+	JNZ     again7245
 	ADDQ    80(AX), BX
 	DECQ    16(SP)
-	JNZ     again7280
+	JNZ     again7244
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -74371,11 +74046,11 @@ again7282:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again7278
+	JLT     again7242
 
-done7279:
+done7243:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7277
+	JEQ     done7241
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -74389,15 +74064,15 @@ done7279:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again7283:
+again7247:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again7284:
+again7248:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again7285:
+again7249:
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R8), K1, Z2
 	VMAXPS    Z0, Z2, Z0
@@ -74406,13 +74081,13 @@ again7285:
 	VMAXPS    Z1, Z2, Z1
 	ADDQ      96(AX), R8
 	DECQ      R9
-	JNZ       again7285
+	JNZ       again7249
 	ADDQ      88(AX), SI
 	DECQ      DI
-	JNZ       again7284
+	JNZ       again7248
 	ADDQ      80(AX), BX
 	DECQ      24(SP)
-	JNZ       again7283
+	JNZ       again7247
 	MOVQ      40(AX), BX
 	ADDQ      DX, BX
 	VMOVUPS   Z0, K1, (BX)
@@ -74420,13 +74095,13 @@ again7285:
 	VMOVUPS   Z1, K1, (BX)
 	ADDQ      48(AX), BX
 
-done7277:
+done7241:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7276
+	JNZ    again7240
 	VZEROUPPER
 	RET
 
@@ -74442,12 +74117,12 @@ TEXT ·windowsGreatest3F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again7286:
+again7250:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done7289
+	JGE  done7253
 
-again7288:
+again7252:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -74457,15 +74132,15 @@ again7288:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again7290:
+again7254:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again7291:
+again7255:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again7292:
+again7256:
 	VMOVUPS (R8), Z3
 	VMAXPS  Z0, Z3, Z0
 	VMOVUPS (R8)(CX*1), Z3
@@ -74474,13 +74149,13 @@ again7292:
 	VMAXPS  Z2, Z3, Z2
 	ADDQ    96(AX), R8
 	DECQ    R9
-	JNZ     again7292
+	JNZ     again7256
 	ADDQ    88(AX), SI
 	DECQ    DI
-	JNZ     again7291
+	JNZ     again7255
 	ADDQ    80(AX), BX
 	DECQ    16(SP)
-	JNZ     again7290
+	JNZ     again7254
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -74491,11 +74166,11 @@ again7292:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again7288
+	JLT     again7252
 
-done7289:
+done7253:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7287
+	JEQ     done7251
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -74510,15 +74185,15 @@ done7289:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again7293:
+again7257:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again7294:
+again7258:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again7295:
+again7259:
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (R8), K1, Z3
 	VMAXPS    Z0, Z3, Z0
@@ -74530,13 +74205,13 @@ again7295:
 	VMAXPS    Z2, Z3, Z2
 	ADDQ      96(AX), R8
 	DECQ      R9
-	JNZ       again7295
+	JNZ       again7259
 	ADDQ      88(AX), SI
 	DECQ      DI
-	JNZ       again7294
+	JNZ       again7258
 	ADDQ      80(AX), BX
 	DECQ      24(SP)
-	JNZ       again7293
+	JNZ       again7257
 	MOVQ      40(AX), BX
 	ADDQ      DX, BX
 	VMOVUPS   Z0, K1, (BX)
@@ -74546,13 +74221,13 @@ again7295:
 	VMOVUPS   Z2, K1, (BX)
 	ADDQ      48(AX), BX
 
-done7287:
+done7251:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7286
+	JNZ    again7250
 	VZEROUPPER
 	RET
 
@@ -74569,12 +74244,12 @@ TEXT ·windowsGreatest4F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again7296:
+again7260:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done7299
+	JGE  done7263
 
-again7298:
+again7262:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -74585,15 +74260,15 @@ again7298:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again7300:
+again7264:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again7301:
+again7265:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again7302:
+again7266:
 	VMOVUPS (R9), Z4
 	VMAXPS  Z0, Z4, Z0
 	VMOVUPS (R9)(CX*1), Z4
@@ -74604,13 +74279,13 @@ again7302:
 	VMAXPS  Z3, Z4, Z3
 	ADDQ    96(AX), R9
 	DECQ    R10
-	JNZ     again7302
+	JNZ     again7266
 	ADDQ    88(AX), DI
 	DECQ    R8
-	JNZ     again7301
+	JNZ     again7265
 	ADDQ    80(AX), SI
 	DECQ    16(SP)
-	JNZ     again7300
+	JNZ     again7264
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -74623,11 +74298,11 @@ again7302:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again7298
+	JLT     again7262
 
-done7299:
+done7263:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7297
+	JEQ     done7261
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -74643,15 +74318,15 @@ done7299:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again7303:
+again7267:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again7304:
+again7268:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again7305:
+again7269:
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (R9), K1, Z4
 	VMAXPS    Z0, Z4, Z0
@@ -74666,13 +74341,13 @@ again7305:
 	VMAXPS    Z3, Z4, Z3
 	ADDQ      96(AX), R9
 	DECQ      R10
-	JNZ       again7305
+	JNZ       again7269
 	ADDQ      88(AX), DI
 	DECQ      R8
-	JNZ       again7304
+	JNZ       again7268
 	ADDQ      80(AX), SI
 	DECQ      24(SP)
-	JNZ       again7303
+	JNZ       again7267
 	MOVQ      40(AX), SI
 	ADDQ      BX, SI
 	VMOVUPS   Z0, K1, (SI)
@@ -74684,13 +74359,13 @@ again7305:
 	VMOVUPS   Z3, K1, (SI)
 	ADDQ      48(AX), SI
 
-done7297:
+done7261:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7296
+	JNZ    again7260
 	VZEROUPPER
 	RET
 
@@ -74707,12 +74382,12 @@ TEXT ·windowsGreatest5F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again7306:
+again7270:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done7309
+	JGE  done7273
 
-again7308:
+again7272:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -74724,15 +74399,15 @@ again7308:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again7310:
+again7274:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again7311:
+again7275:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again7312:
+again7276:
 	VMOVUPS (R9), Z5
 	VMAXPS  Z0, Z5, Z0
 	VMOVUPS (R9)(CX*1), Z5
@@ -74745,13 +74420,13 @@ again7312:
 	VMAXPS  Z4, Z5, Z4
 	ADDQ    96(AX), R9
 	DECQ    R10
-	JNZ     again7312
+	JNZ     again7276
 	ADDQ    88(AX), DI
 	DECQ    R8
-	JNZ     again7311
+	JNZ     again7275
 	ADDQ    80(AX), SI
 	DECQ    16(SP)
-	JNZ     again7310
+	JNZ     again7274
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -74766,11 +74441,11 @@ again7312:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again7308
+	JLT     again7272
 
-done7309:
+done7273:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7307
+	JEQ     done7271
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -74787,15 +74462,15 @@ done7309:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again7313:
+again7277:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again7314:
+again7278:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again7315:
+again7279:
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (R9), K1, Z5
 	VMAXPS    Z0, Z5, Z0
@@ -74813,13 +74488,13 @@ again7315:
 	VMAXPS    Z4, Z5, Z4
 	ADDQ      96(AX), R9
 	DECQ      R10
-	JNZ       again7315
+	JNZ       again7279
 	ADDQ      88(AX), DI
 	DECQ      R8
-	JNZ       again7314
+	JNZ       again7278
 	ADDQ      80(AX), SI
 	DECQ      24(SP)
-	JNZ       again7313
+	JNZ       again7277
 	MOVQ      40(AX), SI
 	ADDQ      BX, SI
 	VMOVUPS   Z0, K1, (SI)
@@ -74833,13 +74508,13 @@ again7315:
 	VMOVUPS   Z4, K1, (SI)
 	ADDQ      48(AX), SI
 
-done7307:
+done7271:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7306
+	JNZ    again7270
 	VZEROUPPER
 	RET
 
@@ -74857,12 +74532,12 @@ TEXT ·windowsGreatest6F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again7316:
+again7280:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done7319
+	JGE  done7283
 
-again7318:
+again7282:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -74875,15 +74550,15 @@ again7318:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again7320:
+again7284:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again7321:
+again7285:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again7322:
+again7286:
 	VMOVUPS (R10), Z6
 	VMAXPS  Z0, Z6, Z0
 	VMOVUPS (R10)(CX*1), Z6
@@ -74898,13 +74573,13 @@ again7322:
 	VMAXPS  Z5, Z6, Z5
 	ADDQ    96(AX), R10
 	DECQ    R11
-	JNZ     again7322
+	JNZ     again7286
 	ADDQ    88(AX), R8
 	DECQ    R9
-	JNZ     again7321
+	JNZ     again7285
 	ADDQ    80(AX), DI
 	DECQ    16(SP)
-	JNZ     again7320
+	JNZ     again7284
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -74921,11 +74596,11 @@ again7322:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again7318
+	JLT     again7282
 
-done7319:
+done7283:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7317
+	JEQ     done7281
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -74943,15 +74618,15 @@ done7319:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again7323:
+again7287:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again7324:
+again7288:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again7325:
+again7289:
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (R10), K1, Z6
 	VMAXPS    Z0, Z6, Z0
@@ -74972,13 +74647,13 @@ again7325:
 	VMAXPS    Z5, Z6, Z5
 	ADDQ      96(AX), R10
 	DECQ      R11
-	JNZ       again7325
+	JNZ       again7289
 	ADDQ      88(AX), R8
 	DECQ      R9
-	JNZ       again7324
+	JNZ       again7288
 	ADDQ      80(AX), DI
 	DECQ      24(SP)
-	JNZ       again7323
+	JNZ       again7287
 	MOVQ      40(AX), DI
 	ADDQ      SI, DI
 	VMOVUPS   Z0, K1, (DI)
@@ -74994,13 +74669,13 @@ again7325:
 	VMOVUPS   Z5, K1, (DI)
 	ADDQ      48(AX), DI
 
-done7317:
+done7281:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again7316
+	JNZ    again7280
 	VZEROUPPER
 	RET
 
@@ -75018,12 +74693,12 @@ TEXT ·windowsGreatest7F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again7326:
+again7290:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done7329
+	JGE  done7293
 
-again7328:
+again7292:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -75037,15 +74712,15 @@ again7328:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again7330:
+again7294:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again7331:
+again7295:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again7332:
+again7296:
 	VMOVUPS (R10), Z7
 	VMAXPS  Z0, Z7, Z0
 	VMOVUPS (R10)(CX*1), Z7
@@ -75062,13 +74737,13 @@ again7332:
 	VMAXPS  Z6, Z7, Z6
 	ADDQ    96(AX), R10
 	DECQ    R11
-	JNZ     again7332
+	JNZ     again7296
 	ADDQ    88(AX), R8
 	DECQ    R9
-	JNZ     again7331
+	JNZ     again7295
 	ADDQ    80(AX), DI
 	DECQ    16(SP)
-	JNZ     again7330
+	JNZ     again7294
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -75087,11 +74762,11 @@ again7332:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again7328
+	JLT     again7292
 
-done7329:
+done7293:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7327
+	JEQ     done7291
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -75110,15 +74785,15 @@ done7329:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again7333:
+again7297:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again7334:
+again7298:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again7335:
+again7299:
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (R10), K1, Z7
 	VMAXPS    Z0, Z7, Z0
@@ -75142,13 +74817,13 @@ again7335:
 	VMAXPS    Z6, Z7, Z6
 	ADDQ      96(AX), R10
 	DECQ      R11
-	JNZ       again7335
+	JNZ       again7299
 	ADDQ      88(AX), R8
 	DECQ      R9
-	JNZ       again7334
+	JNZ       again7298
 	ADDQ      80(AX), DI
 	DECQ      24(SP)
-	JNZ       again7333
+	JNZ       again7297
 	MOVQ      40(AX), DI
 	ADDQ      SI, DI
 	VMOVUPS   Z0, K1, (DI)
@@ -75166,13 +74841,13 @@ again7335:
 	VMOVUPS   Z6, K1, (DI)
 	ADDQ      48(AX), DI
 
-done7327:
+done7291:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again7326
+	JNZ    again7290
 	VZEROUPPER
 	RET
 
@@ -75191,12 +74866,12 @@ TEXT ·windowsGreatest8F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again7336:
+again7300:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done7339
+	JGE  done7303
 
-again7338:
+again7302:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -75211,15 +74886,15 @@ again7338:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again7340:
+again7304:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again7341:
+again7305:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again7342:
+again7306:
 	VMOVUPS (R11), Z8
 	VMAXPS  Z0, Z8, Z0
 	VMOVUPS (R11)(CX*1), Z8
@@ -75238,13 +74913,13 @@ again7342:
 	VMAXPS  Z7, Z8, Z7
 	ADDQ    96(AX), R11
 	DECQ    R12
-	JNZ     again7342
+	JNZ     again7306
 	ADDQ    88(AX), R9
 	DECQ    R10
-	JNZ     again7341
+	JNZ     again7305
 	ADDQ    80(AX), R8
 	DECQ    16(SP)
-	JNZ     again7340
+	JNZ     again7304
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, (R8)
@@ -75265,11 +74940,11 @@ again7342:
 	ADDQ    48(AX), R8
 	ADDQ    $0x40, DI
 	CMPQ    DI, 8(SP)
-	JLT     again7338
+	JLT     again7302
 
-done7339:
+done7303:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7337
+	JEQ     done7301
 	MOVQ    16(AX), R8
 	ANDQ    $0x0f, R8
 	MOVQ    $-1, R9
@@ -75289,15 +74964,15 @@ done7339:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again7343:
+again7307:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again7344:
+again7308:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again7345:
+again7309:
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (R11), K1, Z8
 	VMAXPS    Z0, Z8, Z0
@@ -75324,13 +74999,13 @@ again7345:
 	VMAXPS    Z7, Z8, Z7
 	ADDQ      96(AX), R11
 	DECQ      R12
-	JNZ       again7345
+	JNZ       again7309
 	ADDQ      88(AX), R9
 	DECQ      R10
-	JNZ       again7344
+	JNZ       again7308
 	ADDQ      80(AX), R8
 	DECQ      24(SP)
-	JNZ       again7343
+	JNZ       again7307
 	MOVQ      40(AX), R8
 	ADDQ      DI, R8
 	VMOVUPS   Z0, K1, (R8)
@@ -75350,13 +75025,13 @@ again7345:
 	VMOVUPS   Z7, K1, (R8)
 	ADDQ      48(AX), R8
 
-done7337:
+done7301:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again7336
+	JNZ    again7300
 	VZEROUPPER
 	RET
 
@@ -75438,12 +75113,12 @@ TEXT ·windowsGroupSum1F32AVX512(SB), NOSPLIT, $192-8
 	MOVQ CX, 136(SP)
 	MOVQ 32(AX), CX
 
-again7346:
+again7310:
 	XORL CX, CX
 	CMPQ CX, 136(SP)
-	JGE  done7349
+	JGE  done7313
 
-again7348:
+again7312:
 	VXORPS Z0, Z0, Z0
 	MOVQ   104(AX), DX
 	ADDQ   CX, DX
@@ -75452,66 +75127,66 @@ again7348:
 	MOVQ   56(AX), SI
 	MOVQ   SI, 144(SP)
 
-again7350:
+again7314:
 	MOVQ BX, SI
 	MOVQ DX, DI
 	MOVQ 64(AX), R8
 	MOVQ R8, 152(SP)
 
-again7351:
+again7315:
 	MOVQ SI, R8
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 	MOVQ R10, 160(SP)
 
-again7352:
+again7316:
 	VMOVUPS (SP), Z1
 	MOVQ    R9, R10
 	MOVQ    136(AX), R11
 
-again7353:
+again7317:
 	VMOVUPS     (R10), Z2
 	VPERMPS     (R8), Z1, Z3
 	VFMADD231PS Z3, Z2, Z0
 	ADDQ        48(AX), R10
 	VPADDD      64(SP), Z1, Z1
 	DECQ        R11
-	JNZ         again7353
+	JNZ         again7317
 	ADDQ        96(AX), R8
 	ADDQ        128(AX), R9
 	DECQ        160(SP)
-	JNZ         again7352
+	JNZ         again7316
 	ADDQ        88(AX), SI
 	ADDQ        120(AX), DI
 	DECQ        152(SP)
-	JNZ         again7351
+	JNZ         again7315
 	ADDQ        80(AX), BX
 	ADDQ        112(AX), DX
 	DECQ        144(SP)
-	JNZ         again7350
+	JNZ         again7314
 	CMPQ        144(AX), $0x00
-	JEQ         skip7354
+	JEQ         skip7318
 	MOVQ        144(AX), DX
 	VMOVUPS     (DX)(CX*1), Z1
 	VADDPS      Z1, Z0, Z0
 
-skip7354:
+skip7318:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7355
+	JEQ     skip7319
 	MOVQ    152(AX), DX
 	VMOVUPS (DX)(CX*1), Z1
 	VMULPS  Z1, Z0, Z0
 
-skip7355:
+skip7319:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7356
+	JEQ     skip7320
 	MOVQ    160(AX), DX
 	VMOVUPS (DX)(CX*1), Z1
 	VADDPS  Z1, Z0, Z0
 
-skip7356:
+skip7320:
 	CMPB         168(AX), $0x00
-	JEQ          skip7357
+	JEQ          skip7321
 	VMOVSD       176(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -75521,18 +75196,18 @@ skip7356:
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-skip7357:
+skip7321:
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, (DX)
 	ADDQ    48(AX), DX
 	ADDQ    $0x40, CX
 	CMPQ    CX, 136(SP)
-	JLT     again7348
+	JLT     again7312
 
-done7349:
+done7313:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done7347
+	JEQ    done7311
 	MOVQ   16(AX), DX
 	ANDQ   $0x0f, DX
 	MOVQ   $-1, BX
@@ -75546,24 +75221,24 @@ done7349:
 	MOVQ   56(AX), SI
 	MOVQ   SI, 168(SP)
 
-again7358:
+again7322:
 	MOVQ BX, SI
 	MOVQ DX, DI
 	MOVQ 64(AX), R8
 	MOVQ R8, 176(SP)
 
-again7359:
+again7323:
 	MOVQ SI, R8
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 	MOVQ R10, 184(SP)
 
-again7360:
+again7324:
 	VMOVUPS (SP), Z1
 	MOVQ    R9, R10
 	MOVQ    136(AX), R11
 
-again7361:
+again7325:
 	VXORPS      Z2, Z2, Z2
 	VMOVUPS.Z   (R10), K1, Z2
 	VXORPS      Z3, Z3, Z3
@@ -75573,45 +75248,45 @@ again7361:
 	ADDQ        48(AX), R10
 	VPADDD      64(SP), Z1, Z1
 	DECQ        R11
-	JNZ         again7361
+	JNZ         again7325
 	ADDQ        96(AX), R8
 	ADDQ        128(AX), R9
 	DECQ        184(SP)
-	JNZ         again7360
+	JNZ         again7324
 	ADDQ        88(AX), SI
 	ADDQ        120(AX), DI
 	DECQ        176(SP)
-	JNZ         again7359
+	JNZ         again7323
 	ADDQ        80(AX), BX
 	ADDQ        112(AX), DX
 	DECQ        168(SP)
-	JNZ         again7358
+	JNZ         again7322
 	CMPQ        144(AX), $0x00
-	JEQ         skip7362
+	JEQ         skip7326
 	MOVQ        144(AX), DX
 	VXORPS      Z1, Z1, Z1
 	VMOVUPS.Z   (DX)(CX*1), K1, Z1
 	VADDPS      Z1, Z0, Z0
 
-skip7362:
+skip7326:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7363
+	JEQ       skip7327
 	MOVQ      152(AX), DX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (DX)(CX*1), K1, Z1
 	VMULPS    Z1, Z0, Z0
 
-skip7363:
+skip7327:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7364
+	JEQ       skip7328
 	MOVQ      160(AX), DX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (DX)(CX*1), K1, Z1
 	VADDPS    Z1, Z0, Z0
 
-skip7364:
+skip7328:
 	CMPB         168(AX), $0x00
-	JEQ          skip7365
+	JEQ          skip7329
 	VMOVSD       176(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -75621,19 +75296,19 @@ skip7364:
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-skip7365:
+skip7329:
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    48(AX), DX
 
-done7347:
+done7311:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   128(SP)
-	JNZ    again7346
+	JNZ    again7310
 	VZEROUPPER
 	RET
 
@@ -75715,12 +75390,12 @@ TEXT ·windowsGroupSum2F32AVX512(SB), NOSPLIT, $192-8
 	MOVQ CX, 136(SP)
 	MOVQ 32(AX), CX
 
-again7366:
+again7330:
 	XORL DX, DX
 	CMPQ DX, 136(SP)
-	JGE  done7369
+	JGE  done7333
 
-again7368:
+again7332:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
@@ -75730,24 +75405,24 @@ again7368:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 144(SP)
 
-again7370:
+again7334:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 	MOVQ R9, 152(SP)
 
-again7371:
+again7335:
 	MOVQ DI, R9
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 	MOVQ R11, 160(SP)
 
-again7372:
+again7336:
 	VMOVUPS (SP), Z2
 	MOVQ    R10, R11
 	MOVQ    136(AX), R12
 
-again7373:
+again7337:
 	VMOVUPS     (R11), Z3
 	VPERMPS     (R9), Z2, Z4
 	VFMADD231PS Z4, Z3, Z0
@@ -75756,45 +75431,45 @@ again7373:
 	ADDQ        48(AX), R11
 	VPADDD      64(SP), Z2, Z2
 	DECQ        R12
-	JNZ         again7373
+	JNZ         again7337
 	ADDQ        96(AX), R9
 	ADDQ        128(AX), R10
 	DECQ        160(SP)
-	JNZ         again7372
+	JNZ         again7336
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        152(SP)
-	JNZ         again7371
+	JNZ         again7335
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        144(SP)
-	JNZ         again7370
+	JNZ         again7334
 	CMPQ        144(AX), $0x00
-	JEQ         skip7374
+	JEQ         skip7338
 	MOVQ        144(AX), BX
 	VMOVUPS     (BX)(DX*1), Z2
 	VADDPS      Z2, Z0, Z0
 	VADDPS      Z2, Z1, Z1
 
-skip7374:
+skip7338:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7375
+	JEQ     skip7339
 	MOVQ    152(AX), BX
 	VMOVUPS (BX)(DX*1), Z2
 	VMULPS  Z2, Z0, Z0
 	VMULPS  Z2, Z1, Z1
 
-skip7375:
+skip7339:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7376
+	JEQ     skip7340
 	MOVQ    160(AX), BX
 	VMOVUPS (BX)(DX*1), Z2
 	VADDPS  Z2, Z0, Z0
 	VADDPS  Z2, Z1, Z1
 
-skip7376:
+skip7340:
 	CMPB         168(AX), $0x00
-	JEQ          skip7377
+	JEQ          skip7341
 	VMOVSD       176(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -75806,7 +75481,7 @@ skip7376:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-skip7377:
+skip7341:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -75815,11 +75490,11 @@ skip7377:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 136(SP)
-	JLT     again7368
+	JLT     again7332
 
-done7369:
+done7333:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7367
+	JEQ     done7331
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -75834,24 +75509,24 @@ done7369:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 168(SP)
 
-again7378:
+again7342:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 	MOVQ R9, 176(SP)
 
-again7379:
+again7343:
 	MOVQ DI, R9
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 	MOVQ R11, 184(SP)
 
-again7380:
+again7344:
 	VMOVUPS (SP), Z2
 	MOVQ    R10, R11
 	MOVQ    136(AX), R12
 
-again7381:
+again7345:
 	VXORPS      Z3, Z3, Z3
 	VMOVUPS.Z   (R11), K1, Z3
 	VXORPS      Z4, Z4, Z4
@@ -75865,48 +75540,48 @@ again7381:
 	ADDQ        48(AX), R11
 	VPADDD      64(SP), Z2, Z2
 	DECQ        R12
-	JNZ         again7381
+	JNZ         again7345
 	ADDQ        96(AX), R9
 	ADDQ        128(AX), R10
 	DECQ        184(SP)
-	JNZ         again7380
+	JNZ         again7344
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        176(SP)
-	JNZ         again7379
+	JNZ         again7343
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        168(SP)
-	JNZ         again7378
+	JNZ         again7342
 	CMPQ        144(AX), $0x00
-	JEQ         skip7382
+	JEQ         skip7346
 	MOVQ        144(AX), BX
 	VXORPS      Z2, Z2, Z2
 	VMOVUPS.Z   (BX)(DX*1), K1, Z2
 	VADDPS      Z2, Z0, Z0
 	VADDPS      Z2, Z1, Z1
 
-skip7382:
+skip7346:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7383
+	JEQ       skip7347
 	MOVQ      152(AX), BX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (BX)(DX*1), K1, Z2
 	VMULPS    Z2, Z0, Z0
 	VMULPS    Z2, Z1, Z1
 
-skip7383:
+skip7347:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7384
+	JEQ       skip7348
 	MOVQ      160(AX), BX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (BX)(DX*1), K1, Z2
 	VADDPS    Z2, Z0, Z0
 	VADDPS    Z2, Z1, Z1
 
-skip7384:
+skip7348:
 	CMPB         168(AX), $0x00
-	JEQ          skip7385
+	JEQ          skip7349
 	VMOVSD       176(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -75918,7 +75593,7 @@ skip7384:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-skip7385:
+skip7349:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, K1, (BX)
@@ -75926,13 +75601,13 @@ skip7385:
 	VMOVUPS Z1, K1, (BX)
 	ADDQ    48(AX), BX
 
-done7367:
+done7331:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   128(SP)
-	JNZ    again7366
+	JNZ    again7330
 	VZEROUPPER
 	RET
 
@@ -76014,12 +75689,12 @@ TEXT ·windowsGroupSum3F32AVX512(SB), NOSPLIT, $192-8
 	MOVQ CX, 136(SP)
 	MOVQ 32(AX), CX
 
-again7386:
+again7350:
 	XORL DX, DX
 	CMPQ DX, 136(SP)
-	JGE  done7389
+	JGE  done7353
 
-again7388:
+again7352:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
@@ -76030,24 +75705,24 @@ again7388:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 144(SP)
 
-again7390:
+again7354:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 	MOVQ R9, 152(SP)
 
-again7391:
+again7355:
 	MOVQ DI, R9
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 	MOVQ R11, 160(SP)
 
-again7392:
+again7356:
 	VMOVUPS (SP), Z3
 	MOVQ    R10, R11
 	MOVQ    136(AX), R12
 
-again7393:
+again7357:
 	VMOVUPS     (R11), Z4
 	VPERMPS     (R9), Z3, Z5
 	VFMADD231PS Z5, Z4, Z0
@@ -76058,48 +75733,48 @@ again7393:
 	ADDQ        48(AX), R11
 	VPADDD      64(SP), Z3, Z3
 	DECQ        R12
-	JNZ         again7393
+	JNZ         again7357
 	ADDQ        96(AX), R9
 	ADDQ        128(AX), R10
 	DECQ        160(SP)
-	JNZ         again7392
+	JNZ         again7356
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        152(SP)
-	JNZ         again7391
+	JNZ         again7355
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        144(SP)
-	JNZ         again7390
+	JNZ         again7354
 	CMPQ        144(AX), $0x00
-	JEQ         skip7394
+	JEQ         skip7358
 	MOVQ        144(AX), BX
 	VMOVUPS     (BX)(DX*1), Z3
 	VADDPS      Z3, Z0, Z0
 	VADDPS      Z3, Z1, Z1
 	VADDPS      Z3, Z2, Z2
 
-skip7394:
+skip7358:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7395
+	JEQ     skip7359
 	MOVQ    152(AX), BX
 	VMOVUPS (BX)(DX*1), Z3
 	VMULPS  Z3, Z0, Z0
 	VMULPS  Z3, Z1, Z1
 	VMULPS  Z3, Z2, Z2
 
-skip7395:
+skip7359:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7396
+	JEQ     skip7360
 	MOVQ    160(AX), BX
 	VMOVUPS (BX)(DX*1), Z3
 	VADDPS  Z3, Z0, Z0
 	VADDPS  Z3, Z1, Z1
 	VADDPS  Z3, Z2, Z2
 
-skip7396:
+skip7360:
 	CMPB         168(AX), $0x00
-	JEQ          skip7397
+	JEQ          skip7361
 	VMOVSD       176(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -76113,7 +75788,7 @@ skip7396:
 	VMAXPS       Z2, Z3, Z2
 	VMINPS       Z2, Z4, Z2
 
-skip7397:
+skip7361:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -76124,11 +75799,11 @@ skip7397:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 136(SP)
-	JLT     again7388
+	JLT     again7352
 
-done7389:
+done7353:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7387
+	JEQ     done7351
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -76144,24 +75819,24 @@ done7389:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 168(SP)
 
-again7398:
+again7362:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 	MOVQ R9, 176(SP)
 
-again7399:
+again7363:
 	MOVQ DI, R9
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 	MOVQ R11, 184(SP)
 
-again7400:
+again7364:
 	VMOVUPS (SP), Z3
 	MOVQ    R10, R11
 	MOVQ    136(AX), R12
 
-again7401:
+again7365:
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R11), K1, Z4
 	VXORPS      Z5, Z5, Z5
@@ -76179,21 +75854,21 @@ again7401:
 	ADDQ        48(AX), R11
 	VPADDD      64(SP), Z3, Z3
 	DECQ        R12
-	JNZ         again7401
+	JNZ         again7365
 	ADDQ        96(AX), R9
 	ADDQ        128(AX), R10
 	DECQ        184(SP)
-	JNZ         again7400
+	JNZ         again7364
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        176(SP)
-	JNZ         again7399
+	JNZ         again7363
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        168(SP)
-	JNZ         again7398
+	JNZ         again7362
 	CMPQ        144(AX), $0x00
-	JEQ         skip7402
+	JEQ         skip7366
 	MOVQ        144(AX), BX
 	VXORPS      Z3, Z3, Z3
 	VMOVUPS.Z   (BX)(DX*1), K1, Z3
@@ -76201,9 +75876,9 @@ again7401:
 	VADDPS      Z3, Z1, Z1
 	VADDPS      Z3, Z2, Z2
 
-skip7402:
+skip7366:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7403
+	JEQ       skip7367
 	MOVQ      152(AX), BX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (BX)(DX*1), K1, Z3
@@ -76211,9 +75886,9 @@ skip7402:
 	VMULPS    Z3, Z1, Z1
 	VMULPS    Z3, Z2, Z2
 
-skip7403:
+skip7367:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7404
+	JEQ       skip7368
 	MOVQ      160(AX), BX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (BX)(DX*1), K1, Z3
@@ -76221,9 +75896,9 @@ skip7403:
 	VADDPS    Z3, Z1, Z1
 	VADDPS    Z3, Z2, Z2
 
-skip7404:
+skip7368:
 	CMPB         168(AX), $0x00
-	JEQ          skip7405
+	JEQ          skip7369
 	VMOVSD       176(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -76237,7 +75912,7 @@ skip7404:
 	VMAXPS       Z2, Z3, Z2
 	VMINPS       Z2, Z4, Z2
 
-skip7405:
+skip7369:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, K1, (BX)
@@ -76247,13 +75922,13 @@ skip7405:
 	VMOVUPS Z2, K1, (BX)
 	ADDQ    48(AX), BX
 
-done7387:
+done7351:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   128(SP)
-	JNZ    again7386
+	JNZ    again7350
 	VZEROUPPER
 	RET
 
@@ -76336,12 +76011,12 @@ TEXT ·windowsGroupSum4F32AVX512(SB), NOSPLIT, $192-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again7406:
+again7370:
 	XORL BX, BX
 	CMPQ BX, 136(SP)
-	JGE  done7409
+	JGE  done7373
 
-again7408:
+again7372:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
@@ -76353,24 +76028,24 @@ again7408:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 144(SP)
 
-again7410:
+again7374:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 	MOVQ R10, 152(SP)
 
-again7411:
+again7375:
 	MOVQ R8, R10
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 	MOVQ R12, 160(SP)
 
-again7412:
+again7376:
 	VMOVUPS (SP), Z4
 	MOVQ    R11, R12
 	MOVQ    136(AX), R13
 
-again7413:
+again7377:
 	VMOVUPS     (R12), Z5
 	VPERMPS     (R10), Z4, Z6
 	VFMADD231PS Z6, Z5, Z0
@@ -76383,21 +76058,21 @@ again7413:
 	ADDQ        48(AX), R12
 	VPADDD      64(SP), Z4, Z4
 	DECQ        R13
-	JNZ         again7413
+	JNZ         again7377
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        160(SP)
-	JNZ         again7412
+	JNZ         again7376
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        152(SP)
-	JNZ         again7411
+	JNZ         again7375
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        144(SP)
-	JNZ         again7410
+	JNZ         again7374
 	CMPQ        144(AX), $0x00
-	JEQ         skip7414
+	JEQ         skip7378
 	MOVQ        144(AX), SI
 	VMOVUPS     (SI)(BX*1), Z4
 	VADDPS      Z4, Z0, Z0
@@ -76405,9 +76080,9 @@ again7413:
 	VADDPS      Z4, Z2, Z2
 	VADDPS      Z4, Z3, Z3
 
-skip7414:
+skip7378:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7415
+	JEQ     skip7379
 	MOVQ    152(AX), SI
 	VMOVUPS (SI)(BX*1), Z4
 	VMULPS  Z4, Z0, Z0
@@ -76415,9 +76090,9 @@ skip7414:
 	VMULPS  Z4, Z2, Z2
 	VMULPS  Z4, Z3, Z3
 
-skip7415:
+skip7379:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7416
+	JEQ     skip7380
 	MOVQ    160(AX), SI
 	VMOVUPS (SI)(BX*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -76425,9 +76100,9 @@ skip7415:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip7416:
+skip7380:
 	CMPB         168(AX), $0x00
-	JEQ          skip7417
+	JEQ          skip7381
 	VMOVSD       176(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -76443,7 +76118,7 @@ skip7416:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip7417:
+skip7381:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -76456,11 +76131,11 @@ skip7417:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 136(SP)
-	JLT     again7408
+	JLT     again7372
 
-done7409:
+done7373:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7407
+	JEQ     done7371
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -76477,24 +76152,24 @@ done7409:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 168(SP)
 
-again7418:
+again7382:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 	MOVQ R10, 176(SP)
 
-again7419:
+again7383:
 	MOVQ R8, R10
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 	MOVQ R12, 184(SP)
 
-again7420:
+again7384:
 	VMOVUPS (SP), Z4
 	MOVQ    R11, R12
 	MOVQ    136(AX), R13
 
-again7421:
+again7385:
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R12), K1, Z5
 	VXORPS      Z6, Z6, Z6
@@ -76516,21 +76191,21 @@ again7421:
 	ADDQ        48(AX), R12
 	VPADDD      64(SP), Z4, Z4
 	DECQ        R13
-	JNZ         again7421
+	JNZ         again7385
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        184(SP)
-	JNZ         again7420
+	JNZ         again7384
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        176(SP)
-	JNZ         again7419
+	JNZ         again7383
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        168(SP)
-	JNZ         again7418
+	JNZ         again7382
 	CMPQ        144(AX), $0x00
-	JEQ         skip7422
+	JEQ         skip7386
 	MOVQ        144(AX), SI
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (SI)(BX*1), K1, Z4
@@ -76539,9 +76214,9 @@ again7421:
 	VADDPS      Z4, Z2, Z2
 	VADDPS      Z4, Z3, Z3
 
-skip7422:
+skip7386:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7423
+	JEQ       skip7387
 	MOVQ      152(AX), SI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (SI)(BX*1), K1, Z4
@@ -76550,9 +76225,9 @@ skip7422:
 	VMULPS    Z4, Z2, Z2
 	VMULPS    Z4, Z3, Z3
 
-skip7423:
+skip7387:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7424
+	JEQ       skip7388
 	MOVQ      160(AX), SI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (SI)(BX*1), K1, Z4
@@ -76561,9 +76236,9 @@ skip7423:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip7424:
+skip7388:
 	CMPB         168(AX), $0x00
-	JEQ          skip7425
+	JEQ          skip7389
 	VMOVSD       176(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -76579,7 +76254,7 @@ skip7424:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip7425:
+skip7389:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, K1, (SI)
@@ -76591,13 +76266,13 @@ skip7425:
 	VMOVUPS Z3, K1, (SI)
 	ADDQ    48(AX), SI
 
-done7407:
+done7371:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   128(SP)
-	JNZ    again7406
+	JNZ    again7370
 	VZEROUPPER
 	RET
 
@@ -76680,12 +76355,12 @@ TEXT ·windowsGroupSum5F32AVX512(SB), NOSPLIT, $192-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again7426:
+again7390:
 	XORL BX, BX
 	CMPQ BX, 136(SP)
-	JGE  done7429
+	JGE  done7393
 
-again7428:
+again7392:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
@@ -76698,24 +76373,24 @@ again7428:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 144(SP)
 
-again7430:
+again7394:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 	MOVQ R10, 152(SP)
 
-again7431:
+again7395:
 	MOVQ R8, R10
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 	MOVQ R12, 160(SP)
 
-again7432:
+again7396:
 	VMOVUPS (SP), Z5
 	MOVQ    R11, R12
 	MOVQ    136(AX), R13
 
-again7433:
+again7397:
 	VMOVUPS     (R12), Z6
 	VPERMPS     (R10), Z5, Z7
 	VFMADD231PS Z7, Z6, Z0
@@ -76730,21 +76405,21 @@ again7433:
 	ADDQ        48(AX), R12
 	VPADDD      64(SP), Z5, Z5
 	DECQ        R13
-	JNZ         again7433
+	JNZ         again7397
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        160(SP)
-	JNZ         again7432
+	JNZ         again7396
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        152(SP)
-	JNZ         again7431
+	JNZ         again7395
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        144(SP)
-	JNZ         again7430
+	JNZ         again7394
 	CMPQ        144(AX), $0x00
-	JEQ         skip7434
+	JEQ         skip7398
 	MOVQ        144(AX), SI
 	VMOVUPS     (SI)(BX*1), Z5
 	VADDPS      Z5, Z0, Z0
@@ -76753,9 +76428,9 @@ again7433:
 	VADDPS      Z5, Z3, Z3
 	VADDPS      Z5, Z4, Z4
 
-skip7434:
+skip7398:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7435
+	JEQ     skip7399
 	MOVQ    152(AX), SI
 	VMOVUPS (SI)(BX*1), Z5
 	VMULPS  Z5, Z0, Z0
@@ -76764,9 +76439,9 @@ skip7434:
 	VMULPS  Z5, Z3, Z3
 	VMULPS  Z5, Z4, Z4
 
-skip7435:
+skip7399:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7436
+	JEQ     skip7400
 	MOVQ    160(AX), SI
 	VMOVUPS (SI)(BX*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -76775,9 +76450,9 @@ skip7435:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip7436:
+skip7400:
 	CMPB         168(AX), $0x00
-	JEQ          skip7437
+	JEQ          skip7401
 	VMOVSD       176(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -76795,7 +76470,7 @@ skip7436:
 	VMAXPS       Z4, Z5, Z4
 	VMINPS       Z4, Z6, Z4
 
-skip7437:
+skip7401:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -76810,11 +76485,11 @@ skip7437:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 136(SP)
-	JLT     again7428
+	JLT     again7392
 
-done7429:
+done7393:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7427
+	JEQ     done7391
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -76832,24 +76507,24 @@ done7429:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 168(SP)
 
-again7438:
+again7402:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 	MOVQ R10, 176(SP)
 
-again7439:
+again7403:
 	MOVQ R8, R10
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 	MOVQ R12, 184(SP)
 
-again7440:
+again7404:
 	VMOVUPS (SP), Z5
 	MOVQ    R11, R12
 	MOVQ    136(AX), R13
 
-again7441:
+again7405:
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R12), K1, Z6
 	VXORPS      Z7, Z7, Z7
@@ -76875,21 +76550,21 @@ again7441:
 	ADDQ        48(AX), R12
 	VPADDD      64(SP), Z5, Z5
 	DECQ        R13
-	JNZ         again7441
+	JNZ         again7405
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        184(SP)
-	JNZ         again7440
+	JNZ         again7404
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        176(SP)
-	JNZ         again7439
+	JNZ         again7403
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        168(SP)
-	JNZ         again7438
+	JNZ         again7402
 	CMPQ        144(AX), $0x00
-	JEQ         skip7442
+	JEQ         skip7406
 	MOVQ        144(AX), SI
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (SI)(BX*1), K1, Z5
@@ -76899,9 +76574,9 @@ again7441:
 	VADDPS      Z5, Z3, Z3
 	VADDPS      Z5, Z4, Z4
 
-skip7442:
+skip7406:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7443
+	JEQ       skip7407
 	MOVQ      152(AX), SI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (SI)(BX*1), K1, Z5
@@ -76911,9 +76586,9 @@ skip7442:
 	VMULPS    Z5, Z3, Z3
 	VMULPS    Z5, Z4, Z4
 
-skip7443:
+skip7407:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7444
+	JEQ       skip7408
 	MOVQ      160(AX), SI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (SI)(BX*1), K1, Z5
@@ -76923,9 +76598,9 @@ skip7443:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip7444:
+skip7408:
 	CMPB         168(AX), $0x00
-	JEQ          skip7445
+	JEQ          skip7409
 	VMOVSD       176(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -76943,7 +76618,7 @@ skip7444:
 	VMAXPS       Z4, Z5, Z4
 	VMINPS       Z4, Z6, Z4
 
-skip7445:
+skip7409:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, K1, (SI)
@@ -76957,13 +76632,13 @@ skip7445:
 	VMOVUPS Z4, K1, (SI)
 	ADDQ    48(AX), SI
 
-done7427:
+done7391:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   128(SP)
-	JNZ    again7426
+	JNZ    again7390
 	VZEROUPPER
 	RET
 
@@ -77047,12 +76722,12 @@ TEXT ·windowsGroupSum6F32AVX512(SB), NOSPLIT, $192-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again7446:
+again7410:
 	XORL SI, SI
 	CMPQ SI, 136(SP)
-	JGE  done7449
+	JGE  done7413
 
-again7448:
+again7412:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
@@ -77066,24 +76741,24 @@ again7448:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 144(SP)
 
-again7450:
+again7414:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 	MOVQ R11, 152(SP)
 
-again7451:
+again7415:
 	MOVQ R9, R11
 	MOVQ R10, R12
 	MOVQ 72(AX), R13
 	MOVQ R13, 160(SP)
 
-again7452:
+again7416:
 	VMOVUPS (SP), Z6
 	MOVQ    R12, R13
 	MOVQ    136(AX), R14
 
-again7453:
+again7417:
 	VMOVUPS     (R13), Z7
 	VPERMPS     (R11), Z6, Z8
 	VFMADD231PS Z8, Z7, Z0
@@ -77100,21 +76775,21 @@ again7453:
 	ADDQ        48(AX), R13
 	VPADDD      64(SP), Z6, Z6
 	DECQ        R14
-	JNZ         again7453
+	JNZ         again7417
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        160(SP)
-	JNZ         again7452
+	JNZ         again7416
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        152(SP)
-	JNZ         again7451
+	JNZ         again7415
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        144(SP)
-	JNZ         again7450
+	JNZ         again7414
 	CMPQ        144(AX), $0x00
-	JEQ         skip7454
+	JEQ         skip7418
 	MOVQ        144(AX), DI
 	VMOVUPS     (DI)(SI*1), Z6
 	VADDPS      Z6, Z0, Z0
@@ -77124,9 +76799,9 @@ again7453:
 	VADDPS      Z6, Z4, Z4
 	VADDPS      Z6, Z5, Z5
 
-skip7454:
+skip7418:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7455
+	JEQ     skip7419
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VMULPS  Z6, Z0, Z0
@@ -77136,9 +76811,9 @@ skip7454:
 	VMULPS  Z6, Z4, Z4
 	VMULPS  Z6, Z5, Z5
 
-skip7455:
+skip7419:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7456
+	JEQ     skip7420
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -77148,9 +76823,9 @@ skip7455:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip7456:
+skip7420:
 	CMPB         168(AX), $0x00
-	JEQ          skip7457
+	JEQ          skip7421
 	VMOVSD       176(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -77170,7 +76845,7 @@ skip7456:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip7457:
+skip7421:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -77187,11 +76862,11 @@ skip7457:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 136(SP)
-	JLT     again7448
+	JLT     again7412
 
-done7449:
+done7413:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7447
+	JEQ     done7411
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -77210,24 +76885,24 @@ done7449:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 168(SP)
 
-again7458:
+again7422:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 	MOVQ R11, 176(SP)
 
-again7459:
+again7423:
 	MOVQ R9, R11
 	MOVQ R10, R12
 	MOVQ 72(AX), R13
 	MOVQ R13, 184(SP)
 
-again7460:
+again7424:
 	VMOVUPS (SP), Z6
 	MOVQ    R12, R13
 	MOVQ    136(AX), R14
 
-again7461:
+again7425:
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R13), K1, Z7
 	VXORPS      Z8, Z8, Z8
@@ -77257,21 +76932,21 @@ again7461:
 	ADDQ        48(AX), R13
 	VPADDD      64(SP), Z6, Z6
 	DECQ        R14
-	JNZ         again7461
+	JNZ         again7425
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        184(SP)
-	JNZ         again7460
+	JNZ         again7424
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        176(SP)
-	JNZ         again7459
+	JNZ         again7423
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        168(SP)
-	JNZ         again7458
+	JNZ         again7422
 	CMPQ        144(AX), $0x00
-	JEQ         skip7462
+	JEQ         skip7426
 	MOVQ        144(AX), DI
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (DI)(SI*1), K1, Z6
@@ -77282,9 +76957,9 @@ again7461:
 	VADDPS      Z6, Z4, Z4
 	VADDPS      Z6, Z5, Z5
 
-skip7462:
+skip7426:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7463
+	JEQ       skip7427
 	MOVQ      152(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -77295,9 +76970,9 @@ skip7462:
 	VMULPS    Z6, Z4, Z4
 	VMULPS    Z6, Z5, Z5
 
-skip7463:
+skip7427:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7464
+	JEQ       skip7428
 	MOVQ      160(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -77308,9 +76983,9 @@ skip7463:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip7464:
+skip7428:
 	CMPB         168(AX), $0x00
-	JEQ          skip7465
+	JEQ          skip7429
 	VMOVSD       176(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -77330,7 +77005,7 @@ skip7464:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip7465:
+skip7429:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -77346,13 +77021,13 @@ skip7465:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    48(AX), DI
 
-done7447:
+done7411:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   128(SP)
-	JNZ    again7446
+	JNZ    again7410
 	VZEROUPPER
 	RET
 
@@ -77436,12 +77111,12 @@ TEXT ·windowsGroupSum7F32AVX512(SB), NOSPLIT, $192-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again7466:
+again7430:
 	XORL SI, SI
 	CMPQ SI, 136(SP)
-	JGE  done7469
+	JGE  done7433
 
-again7468:
+again7432:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
@@ -77456,24 +77131,24 @@ again7468:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 144(SP)
 
-again7470:
+again7434:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 	MOVQ R11, 152(SP)
 
-again7471:
+again7435:
 	MOVQ R9, R11
 	MOVQ R10, R12
 	MOVQ 72(AX), R13
 	MOVQ R13, 160(SP)
 
-again7472:
+again7436:
 	VMOVUPS (SP), Z7
 	MOVQ    R12, R13
 	MOVQ    136(AX), R14
 
-again7473:
+again7437:
 	VMOVUPS     (R13), Z8
 	VPERMPS     (R11), Z7, Z9
 	VFMADD231PS Z9, Z8, Z0
@@ -77492,21 +77167,21 @@ again7473:
 	ADDQ        48(AX), R13
 	VPADDD      64(SP), Z7, Z7
 	DECQ        R14
-	JNZ         again7473
+	JNZ         again7437
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        160(SP)
-	JNZ         again7472
+	JNZ         again7436
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        152(SP)
-	JNZ         again7471
+	JNZ         again7435
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        144(SP)
-	JNZ         again7470
+	JNZ         again7434
 	CMPQ        144(AX), $0x00
-	JEQ         skip7474
+	JEQ         skip7438
 	MOVQ        144(AX), DI
 	VMOVUPS     (DI)(SI*1), Z7
 	VADDPS      Z7, Z0, Z0
@@ -77517,9 +77192,9 @@ again7473:
 	VADDPS      Z7, Z5, Z5
 	VADDPS      Z7, Z6, Z6
 
-skip7474:
+skip7438:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7475
+	JEQ     skip7439
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VMULPS  Z7, Z0, Z0
@@ -77530,9 +77205,9 @@ skip7474:
 	VMULPS  Z7, Z5, Z5
 	VMULPS  Z7, Z6, Z6
 
-skip7475:
+skip7439:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7476
+	JEQ     skip7440
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -77543,9 +77218,9 @@ skip7475:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip7476:
+skip7440:
 	CMPB         168(AX), $0x00
-	JEQ          skip7477
+	JEQ          skip7441
 	VMOVSD       176(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -77567,7 +77242,7 @@ skip7476:
 	VMAXPS       Z6, Z7, Z6
 	VMINPS       Z6, Z8, Z6
 
-skip7477:
+skip7441:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -77586,11 +77261,11 @@ skip7477:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 136(SP)
-	JLT     again7468
+	JLT     again7432
 
-done7469:
+done7433:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7467
+	JEQ     done7431
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -77610,24 +77285,24 @@ done7469:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 168(SP)
 
-again7478:
+again7442:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 	MOVQ R11, 176(SP)
 
-again7479:
+again7443:
 	MOVQ R9, R11
 	MOVQ R10, R12
 	MOVQ 72(AX), R13
 	MOVQ R13, 184(SP)
 
-again7480:
+again7444:
 	VMOVUPS (SP), Z7
 	MOVQ    R12, R13
 	MOVQ    136(AX), R14
 
-again7481:
+again7445:
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R13), K1, Z8
 	VXORPS      Z9, Z9, Z9
@@ -77661,21 +77336,21 @@ again7481:
 	ADDQ        48(AX), R13
 	VPADDD      64(SP), Z7, Z7
 	DECQ        R14
-	JNZ         again7481
+	JNZ         again7445
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        184(SP)
-	JNZ         again7480
+	JNZ         again7444
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        176(SP)
-	JNZ         again7479
+	JNZ         again7443
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        168(SP)
-	JNZ         again7478
+	JNZ         again7442
 	CMPQ        144(AX), $0x00
-	JEQ         skip7482
+	JEQ         skip7446
 	MOVQ        144(AX), DI
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (DI)(SI*1), K1, Z7
@@ -77687,9 +77362,9 @@ again7481:
 	VADDPS      Z7, Z5, Z5
 	VADDPS      Z7, Z6, Z6
 
-skip7482:
+skip7446:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7483
+	JEQ       skip7447
 	MOVQ      152(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -77701,9 +77376,9 @@ skip7482:
 	VMULPS    Z7, Z5, Z5
 	VMULPS    Z7, Z6, Z6
 
-skip7483:
+skip7447:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7484
+	JEQ       skip7448
 	MOVQ      160(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -77715,9 +77390,9 @@ skip7483:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip7484:
+skip7448:
 	CMPB         168(AX), $0x00
-	JEQ          skip7485
+	JEQ          skip7449
 	VMOVSD       176(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -77739,7 +77414,7 @@ skip7484:
 	VMAXPS       Z6, Z7, Z6
 	VMINPS       Z6, Z8, Z6
 
-skip7485:
+skip7449:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -77757,13 +77432,13 @@ skip7485:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    48(AX), DI
 
-done7467:
+done7431:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   128(SP)
-	JNZ    again7466
+	JNZ    again7430
 	VZEROUPPER
 	RET
 
@@ -77848,12 +77523,12 @@ TEXT ·windowsGroupSum8F32AVX512(SB), NOSPLIT, $192-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again7486:
+again7450:
 	XORL DI, DI
 	CMPQ DI, 136(SP)
-	JGE  done7489
+	JGE  done7453
 
-again7488:
+again7452:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), R8
 	ADDQ    DI, R8
@@ -77869,24 +77544,24 @@ again7488:
 	MOVQ    56(AX), R10
 	MOVQ    R10, 144(SP)
 
-again7490:
+again7454:
 	MOVQ R9, R10
 	MOVQ R8, R11
 	MOVQ 64(AX), R12
 	MOVQ R12, 152(SP)
 
-again7491:
+again7455:
 	MOVQ R10, R12
 	MOVQ R11, R13
 	MOVQ 72(AX), R14
 	MOVQ R14, 160(SP)
 
-again7492:
+again7456:
 	VMOVUPS (SP), Z8
 	MOVQ    R13, R14
 	MOVQ    136(AX), R15
 
-again7493:
+again7457:
 	VMOVUPS     (R14), Z9
 	VPERMPS     (R12), Z8, Z10
 	VFMADD231PS Z10, Z9, Z0
@@ -77907,21 +77582,21 @@ again7493:
 	ADDQ        48(AX), R14
 	VPADDD      64(SP), Z8, Z8
 	DECQ        R15
-	JNZ         again7493
+	JNZ         again7457
 	ADDQ        96(AX), R12
 	ADDQ        128(AX), R13
 	DECQ        160(SP)
-	JNZ         again7492
+	JNZ         again7456
 	ADDQ        88(AX), R10
 	ADDQ        120(AX), R11
 	DECQ        152(SP)
-	JNZ         again7491
+	JNZ         again7455
 	ADDQ        80(AX), R9
 	ADDQ        112(AX), R8
 	DECQ        144(SP)
-	JNZ         again7490
+	JNZ         again7454
 	CMPQ        144(AX), $0x00
-	JEQ         skip7494
+	JEQ         skip7458
 	MOVQ        144(AX), R8
 	VMOVUPS     (R8)(DI*1), Z8
 	VADDPS      Z8, Z0, Z0
@@ -77933,9 +77608,9 @@ again7493:
 	VADDPS      Z8, Z6, Z6
 	VADDPS      Z8, Z7, Z7
 
-skip7494:
+skip7458:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7495
+	JEQ     skip7459
 	MOVQ    152(AX), R8
 	VMOVUPS (R8)(DI*1), Z8
 	VMULPS  Z8, Z0, Z0
@@ -77947,9 +77622,9 @@ skip7494:
 	VMULPS  Z8, Z6, Z6
 	VMULPS  Z8, Z7, Z7
 
-skip7495:
+skip7459:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7496
+	JEQ     skip7460
 	MOVQ    160(AX), R8
 	VMOVUPS (R8)(DI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -77961,9 +77636,9 @@ skip7495:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip7496:
+skip7460:
 	CMPB         168(AX), $0x00
-	JEQ          skip7497
+	JEQ          skip7461
 	VMOVSD       176(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -77987,7 +77662,7 @@ skip7496:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-skip7497:
+skip7461:
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, (R8)
@@ -78008,11 +77683,11 @@ skip7497:
 	ADDQ    48(AX), R8
 	ADDQ    $0x40, DI
 	CMPQ    DI, 136(SP)
-	JLT     again7488
+	JLT     again7452
 
-done7489:
+done7453:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7487
+	JEQ     done7451
 	MOVQ    16(AX), R8
 	ANDQ    $0x0f, R8
 	MOVQ    $-1, R9
@@ -78033,24 +77708,24 @@ done7489:
 	MOVQ    56(AX), R10
 	MOVQ    R10, 168(SP)
 
-again7498:
+again7462:
 	MOVQ R9, R10
 	MOVQ R8, R11
 	MOVQ 64(AX), R12
 	MOVQ R12, 176(SP)
 
-again7499:
+again7463:
 	MOVQ R10, R12
 	MOVQ R11, R13
 	MOVQ 72(AX), R14
 	MOVQ R14, 184(SP)
 
-again7500:
+again7464:
 	VMOVUPS (SP), Z8
 	MOVQ    R13, R14
 	MOVQ    136(AX), R15
 
-again7501:
+again7465:
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R14), K1, Z9
 	VXORPS      Z10, Z10, Z10
@@ -78088,21 +77763,21 @@ again7501:
 	ADDQ        48(AX), R14
 	VPADDD      64(SP), Z8, Z8
 	DECQ        R15
-	JNZ         again7501
+	JNZ         again7465
 	ADDQ        96(AX), R12
 	ADDQ        128(AX), R13
 	DECQ        184(SP)
-	JNZ         again7500
+	JNZ         again7464
 	ADDQ        88(AX), R10
 	ADDQ        120(AX), R11
 	DECQ        176(SP)
-	JNZ         again7499
+	JNZ         again7463
 	ADDQ        80(AX), R9
 	ADDQ        112(AX), R8
 	DECQ        168(SP)
-	JNZ         again7498
+	JNZ         again7462
 	CMPQ        144(AX), $0x00
-	JEQ         skip7502
+	JEQ         skip7466
 	MOVQ        144(AX), R8
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8)(DI*1), K1, Z8
@@ -78115,9 +77790,9 @@ again7501:
 	VADDPS      Z8, Z6, Z6
 	VADDPS      Z8, Z7, Z7
 
-skip7502:
+skip7466:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7503
+	JEQ       skip7467
 	MOVQ      152(AX), R8
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (R8)(DI*1), K1, Z8
@@ -78130,9 +77805,9 @@ skip7502:
 	VMULPS    Z8, Z6, Z6
 	VMULPS    Z8, Z7, Z7
 
-skip7503:
+skip7467:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7504
+	JEQ       skip7468
 	MOVQ      160(AX), R8
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (R8)(DI*1), K1, Z8
@@ -78145,9 +77820,9 @@ skip7503:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip7504:
+skip7468:
 	CMPB         168(AX), $0x00
-	JEQ          skip7505
+	JEQ          skip7469
 	VMOVSD       176(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -78171,7 +77846,7 @@ skip7504:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-skip7505:
+skip7469:
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, K1, (R8)
@@ -78191,13 +77866,13 @@ skip7505:
 	VMOVUPS Z7, K1, (R8)
 	ADDQ    48(AX), R8
 
-done7487:
+done7451:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   128(SP)
-	JNZ    again7486
+	JNZ    again7450
 	VZEROUPPER
 	RET
 
@@ -78215,22 +77890,22 @@ TEXT ·packF64AVX512(SB), NOSPLIT, $0-40
 	ANDQ $-64, SI
 	MOVQ rows+24(FP), DI
 
-again7506:
+again7470:
 	XORL R8, R8
 	CMPQ R8, SI
-	JGE  done7509
+	JGE  done7473
 
-again7508:
+again7472:
 	VMOVUPS (CX)(R8*1), Z0
 	VMOVUPS Z0, (AX)
 	ADDQ    $0x40, AX
 	ADDQ    $0x40, R8
 	CMPQ    R8, SI
-	JLT     again7508
+	JLT     again7472
 
-done7509:
+done7473:
 	TESTQ     $0x00000007, DX
-	JEQ       done7507
+	JEQ       done7471
 	MOVQ      DX, R9
 	ANDQ      $0x07, R9
 	MOVQ      $-1, R10
@@ -78241,10 +77916,10 @@ done7509:
 	VMOVUPS   Z0, (AX)
 	ADDQ      $0x40, AX
 
-done7507:
+done7471:
 	ADDQ BX, CX
 	DECQ DI
-	JNZ  again7506
+	JNZ  again7470
 	VZEROUPPER
 	RET
 
@@ -78263,9 +77938,9 @@ TEXT ·dotsF64AVX512(SB), NOSPLIT, $0-48
 	SHLQ $0x03, R8
 	ANDQ $-64, R8
 	SUBQ $0x04, BX
-	JLT  done7511
+	JLT  done7475
 
-again7510:
+again7474:
 	MOVQ   DX, R9
 	ADDQ   DI, DX
 	MOVQ   DX, R10
@@ -78280,9 +77955,9 @@ again7510:
 	VXORPS Z3, Z3, Z3
 	XORL   R13, R13
 	CMPQ   R13, R8
-	JGE    done7514
+	JGE    done7478
 
-again7513:
+again7477:
 	VMOVUPS     (CX)(R13*1), Z4
 	VFMADD231PD (R9)(R13*1), Z4, Z0
 	VFMADD231PD (R10)(R13*1), Z4, Z1
@@ -78290,11 +77965,11 @@ again7513:
 	VFMADD231PD (R12)(R13*1), Z4, Z3
 	ADDQ        $0x40, R13
 	CMPQ        R13, R8
-	JLT         again7513
+	JLT         again7477
 
-done7514:
+done7478:
 	TESTQ       $0x00000007, SI
-	JEQ         done7512
+	JEQ         done7476
 	MOVQ        SI, R14
 	ANDQ        $0x07, R14
 	MOVQ        $-1, R15
@@ -78315,7 +77990,7 @@ done7514:
 	VMOVUPD.Z   (R12)(R13*1), K1, Z5
 	VFMADD231PD Z5, Z4, Z3
 
-done7512:
+done7476:
 	VUNPCKLPD     Z1, Z0, Z4
 	VUNPCKHPD     Z1, Z0, Z0
 	VADDPD        Z0, Z4, Z4
@@ -78334,31 +78009,31 @@ done7512:
 	VMOVUPS       X0, 16(AX)
 	ADDQ          $0x20, AX
 	SUBQ          $0x04, BX
-	JGE           again7510
+	JGE           again7474
 
-done7511:
+done7475:
 	ADDQ $0x04, BX
 	SUBQ $0x01, BX
-	JLT  done7516
+	JLT  done7480
 
-again7515:
+again7479:
 	MOVQ   DX, R9
 	ADDQ   DI, DX
 	VXORPS Z0, Z0, Z0
 	XORL   R10, R10
 	CMPQ   R10, R8
-	JGE    done7519
+	JGE    done7483
 
-again7518:
+again7482:
 	VMOVUPS     (CX)(R10*1), Z1
 	VFMADD231PD (R9)(R10*1), Z1, Z0
 	ADDQ        $0x40, R10
 	CMPQ        R10, R8
-	JLT         again7518
+	JLT         again7482
 
-done7519:
+done7483:
 	TESTQ       $0x00000007, SI
-	JEQ         done7517
+	JEQ         done7481
 	MOVQ        SI, R11
 	ANDQ        $0x07, R11
 	MOVQ        $-1, R12
@@ -78370,7 +78045,7 @@ done7519:
 	VMOVUPD.Z   (R9)(R10*1), K1, Z2
 	VFMADD231PD Z2, Z1, Z0
 
-done7517:
+done7481:
 	VUNPCKLPD     Z0, Z0, Z1
 	VUNPCKHPD     Z0, Z0, Z0
 	VADDPD        Z0, Z1, Z1
@@ -78381,9 +78056,9 @@ done7517:
 	VMOVSD        X1, (AX)
 	ADDQ          $0x08, AX
 	SUBQ          $0x01, BX
-	JGE           again7515
+	JGE           again7479
 
-done7516:
+done7480:
 	ADDQ $0x01, BX
 	VZEROUPPER
 	RET
@@ -78403,9 +78078,9 @@ TEXT ·addRowsF64AVX512(SB), NOSPLIT, $0-48
 	MOVQ rows+32(FP), DI
 	MOVQ matrix+16(FP), R8
 	SUBQ $0x04, DI
-	JLT  done7521
+	JLT  done7485
 
-again7520:
+again7484:
 	MOVQ         R8, R9
 	ADDQ         BX, R8
 	MOVQ         R8, R10
@@ -78420,9 +78095,9 @@ again7520:
 	VBROADCASTSD 24(CX), Z3
 	XORL         R13, R13
 	CMPQ         R13, SI
-	JGE          done7524
+	JGE          done7488
 
-again7523:
+again7487:
 	VMOVUPS     (AX)(R13*1), Z4
 	VFMADD231PD (R9)(R13*1), Z0, Z4
 	VFMADD231PD (R10)(R13*1), Z1, Z4
@@ -78431,11 +78106,11 @@ again7523:
 	VMOVUPS     Z4, (AX)(R13*1)
 	ADDQ        $0x40, R13
 	CMPQ        R13, SI
-	JLT         again7523
+	JLT         again7487
 
-done7524:
+done7488:
 	TESTQ       $0x00000007, DX
-	JEQ         done7522
+	JEQ         done7486
 	MOVQ        DX, R14
 	ANDQ        $0x07, R14
 	MOVQ        $-1, R15
@@ -78457,35 +78132,35 @@ done7524:
 	VFMADD231PD Z0, Z3, Z4
 	VMOVUPD     Z4, K1, (AX)(R13*1)
 
-done7522:
+done7486:
 	ADDQ $0x20, CX
 	SUBQ $0x04, DI
-	JGE  again7520
+	JGE  again7484
 
-done7521:
+done7485:
 	ADDQ $0x04, DI
 	SUBQ $0x01, DI
-	JLT  done7526
+	JLT  done7490
 
-again7525:
+again7489:
 	MOVQ         R8, R9
 	ADDQ         BX, R8
 	VBROADCASTSD (CX), Z0
 	XORL         R10, R10
 	CMPQ         R10, SI
-	JGE          done7529
+	JGE          done7493
 
-again7528:
+again7492:
 	VMOVUPS     (AX)(R10*1), Z1
 	VFMADD231PD (R9)(R10*1), Z0, Z1
 	VMOVUPS     Z1, (AX)(R10*1)
 	ADDQ        $0x40, R10
 	CMPQ        R10, SI
-	JLT         again7528
+	JLT         again7492
 
-done7529:
+done7493:
 	TESTQ       $0x00000007, DX
-	JEQ         done7527
+	JEQ         done7491
 	MOVQ        DX, R11
 	ANDQ        $0x07, R11
 	MOVQ        $-1, R12
@@ -78498,12 +78173,12 @@ done7529:
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPD     Z1, K1, (AX)(R10*1)
 
-done7527:
+done7491:
 	ADDQ $0x08, CX
 	SUBQ $0x01, DI
-	JGE  again7525
+	JGE  again7489
 
-done7526:
+done7490:
 	ADDQ $0x01, DI
 	VZEROUPPER
 	RET
@@ -78523,24 +78198,24 @@ TEXT ·tiles1x1F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7530:
+again7494:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7531
+	JEQ        skip7495
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip7531:
+skip7495:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7532
+	JNE     stepped7496
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
@@ -78553,13 +78228,13 @@ skip7531:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7534:
+again7498:
 	MOVQ (BX), R8
 	XORL R9, R9
 	CMPQ R9, 8(SP)
-	JGE  done7536
+	JGE  done7500
 
-again7535:
+again7499:
 	PREFETCHT1       (SI)
 	ADDQ             DI, SI
 	VMOVUPS          (CX), Z4
@@ -78576,35 +78251,35 @@ again7535:
 	VFMADD231PD.BCST 24(R8)(R9*1), Z4, Z3
 	ADDQ             $0x20, R9
 	CMPQ             R9, 8(SP)
-	JLT              again7535
+	JLT              again7499
 
-done7536:
+done7500:
 	CMPQ R9, 16(SP)
-	JGE  done7538
+	JGE  done7502
 
-again7537:
+again7501:
 	VMOVUPS          (CX), Z4
 	ADDQ             DX, CX
 	VFMADD231PD.BCST (R8)(R9*1), Z4, Z0
 	ADDQ             $0x08, R9
 	CMPQ             R9, 16(SP)
-	JLT              again7537
+	JLT              again7501
 
-done7538:
+done7502:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7534
+	JNZ  again7498
 	CMPQ DI, $0x00
-	JEQ  skip7539
+	JEQ  skip7503
 	MOVQ SI, 192(AX)
 
-skip7539:
+skip7503:
 	VADDPD Z1, Z0, Z0
 	VADDPD Z2, Z0, Z0
 	VADDPD Z3, Z0, Z0
-	JMP    done7533
+	JMP    done7497
 
-stepped7532:
+stepped7496:
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
@@ -78621,13 +78296,13 @@ stepped7532:
 	CMOVQCC SI, R8
 	MOVQ    R9, 32(SP)
 
-again7540:
+again7504:
 	MOVQ (DX), R9
 	MOVQ 40(AX), R10
 	SUBQ $0x04, R10
-	JLT  done7542
+	JLT  done7506
 
-again7541:
+again7505:
 	VMOVUPS          (SI), Z4
 	ADDQ             DI, SI
 	VFMADD231PD.BCST (CX)(R9*1), Z4, Z0
@@ -78645,43 +78320,43 @@ again7541:
 	VFMADD231PD.BCST (CX)(R9*1), Z4, Z3
 	ADDQ             BX, R9
 	SUBQ             $0x04, R10
-	JGE              again7541
+	JGE              again7505
 
-done7542:
+done7506:
 	ADDQ $0x04, R10
 	SUBQ $0x01, R10
-	JLT  done7544
+	JLT  done7508
 
-again7543:
+again7507:
 	VMOVUPS          (SI), Z4
 	ADDQ             DI, SI
 	VFMADD231PD.BCST (CX)(R9*1), Z4, Z0
 	ADDQ             BX, R9
 	SUBQ             $0x01, R10
-	JGE              again7543
+	JGE              again7507
 
-done7544:
+done7508:
 	ADDQ $0x01, R10
 	ADDQ $0x08, DX
 	DECQ 24(SP)
-	JNZ  again7540
+	JNZ  again7504
 	CMPQ 32(SP), $0x00
-	JEQ  skip7545
+	JEQ  skip7509
 	MOVQ R8, 192(AX)
 
-skip7545:
+skip7509:
 	VADDPD Z1, Z0, Z0
 	VADDPD Z2, Z0, Z0
 	VADDPD Z3, Z0, Z0
 
-done7533:
+done7497:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7546
+	JEQ       skip7510
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z1, Z1, Z1
@@ -78689,39 +78364,39 @@ done7533:
 	VADDPD    Z1, Z0, Z0
 	ADDQ      DX, CX
 
-skip7546:
+skip7510:
 	CMPB         160(AX), $0x00
-	JEQ          skip7547
+	JEQ          skip7511
 	VBROADCASTSD 168(AX), Z1
 	VMULPD       Z1, Z0, Z0
 
-skip7547:
+skip7511:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7548
+	JEQ       skip7512
 	MOVQ      120(AX), CX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPD.Z (CX), K1, Z1
 	VADDPD    Z1, Z0, Z0
 
-skip7548:
+skip7512:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7549
+	JEQ       skip7513
 	MOVQ      128(AX), CX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPD.Z (CX), K1, Z1
 	VMULPD    Z1, Z0, Z0
 
-skip7549:
+skip7513:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7550
+	JEQ       skip7514
 	MOVQ      136(AX), CX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPD.Z (CX), K1, Z1
 	VADDPD    Z1, Z0, Z0
 
-skip7550:
+skip7514:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7551
+	JEQ       skip7515
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z1, Z1, Z1
@@ -78729,67 +78404,67 @@ skip7550:
 	VADDPD    Z1, Z0, Z0
 	ADDQ      DX, CX
 
-skip7551:
+skip7515:
 	CMPB         161(AX), $0x00
-	JEQ          skip7552
+	JEQ          skip7516
 	VBROADCASTSD 176(AX), Z1
 	VBROADCASTSD 184(AX), Z2
 	VMAXPD       Z0, Z1, Z0
 	VMINPD       Z0, Z2, Z0
 
-skip7552:
+skip7516:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7553
+	JEQ     below7517
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7555
+	JEQ     skip7519
 	ADDQ    $+64, 96(AX)
 
-skip7555:
+skip7519:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7556
+	JEQ  skip7520
 	ADDQ $+64, 120(AX)
 
-skip7556:
+skip7520:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7557
+	JEQ  skip7521
 	ADDQ $+64, 128(AX)
 
-skip7557:
+skip7521:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7558
+	JEQ  skip7522
 	ADDQ $+64, 136(AX)
 
-skip7558:
+skip7522:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7559
+	JEQ  skip7523
 	ADDQ $+64, 144(AX)
 
-skip7559:
-	JMP done7554
+skip7523:
+	JMP done7518
 
-below7553:
+below7517:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7560
+	JEQ    skip7524
 	IMUL3Q $0x01, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7560:
+skip7524:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7561
+	JEQ    skip7525
 	IMUL3Q $0x01, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7561:
-done7554:
+skip7525:
+done7518:
 	DECQ (SP)
-	JNZ  again7530
+	JNZ  again7494
 	VZEROUPPER
 	RET
 
@@ -78808,27 +78483,27 @@ TEXT ·tiles1x2F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7562:
+again7526:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7563
+	JEQ        skip7527
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip7563:
+skip7527:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7564
+	JNE     stepped7528
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
@@ -78844,13 +78519,13 @@ skip7563:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7566:
+again7530:
 	MOVQ (BX), R8
 	XORL R9, R9
 	CMPQ R9, 8(SP)
-	JGE  done7568
+	JGE  done7532
 
-again7567:
+again7531:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -78880,13 +78555,13 @@ again7567:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         $0x20, R9
 	CMPQ         R9, 8(SP)
-	JLT          again7567
+	JLT          again7531
 
-done7568:
+done7532:
 	CMPQ R9, 16(SP)
-	JGE  done7570
+	JGE  done7534
 
-again7569:
+again7533:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -78895,26 +78570,26 @@ again7569:
 	VFMADD231PD  Z9, Z10, Z1
 	ADDQ         $0x08, R9
 	CMPQ         R9, 16(SP)
-	JLT          again7569
+	JLT          again7533
 
-done7570:
+done7534:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7566
+	JNZ  again7530
 	CMPQ DI, $0x00
-	JEQ  skip7571
+	JEQ  skip7535
 	MOVQ SI, 192(AX)
 
-skip7571:
+skip7535:
 	VADDPD Z2, Z0, Z0
 	VADDPD Z3, Z1, Z1
 	VADDPD Z4, Z0, Z0
 	VADDPD Z5, Z1, Z1
 	VADDPD Z6, Z0, Z0
 	VADDPD Z7, Z1, Z1
-	JMP    done7565
+	JMP    done7529
 
-stepped7564:
+stepped7528:
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
@@ -78934,13 +78609,13 @@ stepped7564:
 	CMOVQCC SI, R8
 	MOVQ    R9, 32(SP)
 
-again7572:
+again7536:
 	MOVQ (DX), R9
 	MOVQ 40(AX), R10
 	SUBQ $0x04, R10
-	JLT  done7574
+	JLT  done7538
 
-again7573:
+again7537:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	ADDQ         DI, SI
@@ -78970,14 +78645,14 @@ again7573:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         BX, R9
 	SUBQ         $0x04, R10
-	JGE          again7573
+	JGE          again7537
 
-done7574:
+done7538:
 	ADDQ $0x04, R10
 	SUBQ $0x01, R10
-	JLT  done7576
+	JLT  done7540
 
-again7575:
+again7539:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	ADDQ         DI, SI
@@ -78986,18 +78661,18 @@ again7575:
 	VFMADD231PD  Z9, Z10, Z1
 	ADDQ         BX, R9
 	SUBQ         $0x01, R10
-	JGE          again7575
+	JGE          again7539
 
-done7576:
+done7540:
 	ADDQ $0x01, R10
 	ADDQ $0x08, DX
 	DECQ 24(SP)
-	JNZ  again7572
+	JNZ  again7536
 	CMPQ 32(SP), $0x00
-	JEQ  skip7577
+	JEQ  skip7541
 	MOVQ R8, 192(AX)
 
-skip7577:
+skip7541:
 	VADDPD Z2, Z0, Z0
 	VADDPD Z3, Z1, Z1
 	VADDPD Z4, Z0, Z0
@@ -79005,14 +78680,14 @@ skip7577:
 	VADDPD Z6, Z0, Z0
 	VADDPD Z7, Z1, Z1
 
-done7565:
+done7529:
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7578
+	JEQ       skip7542
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -79021,16 +78696,16 @@ done7565:
 	VADDPD    Z2, Z1, Z1
 	ADDQ      DX, CX
 
-skip7578:
+skip7542:
 	CMPB         160(AX), $0x00
-	JEQ          skip7579
+	JEQ          skip7543
 	VBROADCASTSD 168(AX), Z2
 	VMULPD       Z2, Z0, Z0
 	VMULPD       Z2, Z1, Z1
 
-skip7579:
+skip7543:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7580
+	JEQ       skip7544
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z2
 	VADDPD    Z2, Z0, Z0
@@ -79038,9 +78713,9 @@ skip7579:
 	VMOVUPD.Z 64(CX), K1, Z2
 	VADDPD    Z2, Z1, Z1
 
-skip7580:
+skip7544:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7581
+	JEQ       skip7545
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z2
 	VMULPD    Z2, Z0, Z0
@@ -79048,9 +78723,9 @@ skip7580:
 	VMOVUPD.Z 64(CX), K1, Z2
 	VMULPD    Z2, Z1, Z1
 
-skip7581:
+skip7545:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7582
+	JEQ       skip7546
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z2
 	VADDPD    Z2, Z0, Z0
@@ -79058,9 +78733,9 @@ skip7581:
 	VMOVUPD.Z 64(CX), K1, Z2
 	VADDPD    Z2, Z1, Z1
 
-skip7582:
+skip7546:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7583
+	JEQ       skip7547
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -79069,9 +78744,9 @@ skip7582:
 	VADDPD    Z2, Z1, Z1
 	ADDQ      DX, CX
 
-skip7583:
+skip7547:
 	CMPB         161(AX), $0x00
-	JEQ          skip7584
+	JEQ          skip7548
 	VBROADCASTSD 176(AX), Z2
 	VBROADCASTSD 184(AX), Z3
 	VMAXPD       Z0, Z2, Z0
@@ -79079,7 +78754,7 @@ skip7583:
 	VMAXPD       Z1, Z2, Z1
 	VMINPD       Z1, Z3, Z1
 
-skip7584:
+skip7548:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -79087,52 +78762,52 @@ skip7584:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7585
+	JEQ     below7549
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7587
+	JEQ     skip7551
 	ADDQ    $+128, 96(AX)
 
-skip7587:
+skip7551:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7588
+	JEQ  skip7552
 	ADDQ $+128, 120(AX)
 
-skip7588:
+skip7552:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7589
+	JEQ  skip7553
 	ADDQ $+128, 128(AX)
 
-skip7589:
+skip7553:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7590
+	JEQ  skip7554
 	ADDQ $+128, 136(AX)
 
-skip7590:
+skip7554:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7591
+	JEQ  skip7555
 	ADDQ $+128, 144(AX)
 
-skip7591:
-	JMP done7586
+skip7555:
+	JMP done7550
 
-below7585:
+below7549:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7592
+	JEQ    skip7556
 	IMUL3Q $0x01, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7592:
+skip7556:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7593
+	JEQ    skip7557
 	IMUL3Q $0x01, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7593:
-done7586:
+skip7557:
+done7550:
 	DECQ (SP)
-	JNZ  again7562
+	JNZ  again7526
 	VZEROUPPER
 	RET
 
@@ -79151,7 +78826,7 @@ TEXT ·tiles1x3F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7594:
+again7558:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -79159,7 +78834,7 @@ again7594:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7595
+	JEQ        skip7559
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -79167,14 +78842,14 @@ again7594:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip7595:
+skip7559:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7596
+	JNE     stepped7560
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
@@ -79193,13 +78868,13 @@ skip7595:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7598:
+again7562:
 	MOVQ (BX), R8
 	XORL R9, R9
 	CMPQ R9, 8(SP)
-	JGE  done7600
+	JGE  done7564
 
-again7599:
+again7563:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -79238,13 +78913,13 @@ again7599:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         $0x20, R9
 	CMPQ         R9, 8(SP)
-	JLT          again7599
+	JLT          again7563
 
-done7600:
+done7564:
 	CMPQ R9, 16(SP)
-	JGE  done7602
+	JGE  done7566
 
-again7601:
+again7565:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -79255,17 +78930,17 @@ again7601:
 	VFMADD231PD  Z14, Z15, Z2
 	ADDQ         $0x08, R9
 	CMPQ         R9, 16(SP)
-	JLT          again7601
+	JLT          again7565
 
-done7602:
+done7566:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7598
+	JNZ  again7562
 	CMPQ DI, $0x00
-	JEQ  skip7603
+	JEQ  skip7567
 	MOVQ SI, 192(AX)
 
-skip7603:
+skip7567:
 	VADDPD Z3, Z0, Z0
 	VADDPD Z4, Z1, Z1
 	VADDPD Z5, Z2, Z2
@@ -79275,9 +78950,9 @@ skip7603:
 	VADDPD Z9, Z0, Z0
 	VADDPD Z10, Z1, Z1
 	VADDPD Z11, Z2, Z2
-	JMP    done7597
+	JMP    done7561
 
-stepped7596:
+stepped7560:
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
@@ -79300,13 +78975,13 @@ stepped7596:
 	CMOVQCC SI, R8
 	MOVQ    R9, 32(SP)
 
-again7604:
+again7568:
 	MOVQ (DX), R9
 	MOVQ 40(AX), R10
 	SUBQ $0x04, R10
-	JLT  done7606
+	JLT  done7570
 
-again7605:
+again7569:
 	VMOVUPS      (SI), Z12
 	VMOVUPS      64(SI), Z13
 	VMOVUPS      128(SI), Z14
@@ -79344,14 +79019,14 @@ again7605:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         BX, R9
 	SUBQ         $0x04, R10
-	JGE          again7605
+	JGE          again7569
 
-done7606:
+done7570:
 	ADDQ $0x04, R10
 	SUBQ $0x01, R10
-	JLT  done7608
+	JLT  done7572
 
-again7607:
+again7571:
 	VMOVUPS      (SI), Z12
 	VMOVUPS      64(SI), Z13
 	VMOVUPS      128(SI), Z14
@@ -79362,18 +79037,18 @@ again7607:
 	VFMADD231PD  Z14, Z15, Z2
 	ADDQ         BX, R9
 	SUBQ         $0x01, R10
-	JGE          again7607
+	JGE          again7571
 
-done7608:
+done7572:
 	ADDQ $0x01, R10
 	ADDQ $0x08, DX
 	DECQ 24(SP)
-	JNZ  again7604
+	JNZ  again7568
 	CMPQ 32(SP), $0x00
-	JEQ  skip7609
+	JEQ  skip7573
 	MOVQ R8, 192(AX)
 
-skip7609:
+skip7573:
 	VADDPD Z3, Z0, Z0
 	VADDPD Z4, Z1, Z1
 	VADDPD Z5, Z2, Z2
@@ -79384,14 +79059,14 @@ skip7609:
 	VADDPD Z10, Z1, Z1
 	VADDPD Z11, Z2, Z2
 
-done7597:
+done7561:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7610
+	JEQ       skip7574
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -79401,17 +79076,17 @@ done7597:
 	VADDPD    Z3, Z2, Z2
 	ADDQ      DX, CX
 
-skip7610:
+skip7574:
 	CMPB         160(AX), $0x00
-	JEQ          skip7611
+	JEQ          skip7575
 	VBROADCASTSD 168(AX), Z3
 	VMULPD       Z3, Z0, Z0
 	VMULPD       Z3, Z1, Z1
 	VMULPD       Z3, Z2, Z2
 
-skip7611:
+skip7575:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7612
+	JEQ       skip7576
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z3
 	VADDPD    Z3, Z0, Z0
@@ -79421,9 +79096,9 @@ skip7611:
 	VMOVUPD.Z 128(CX), K1, Z3
 	VADDPD    Z3, Z2, Z2
 
-skip7612:
+skip7576:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7613
+	JEQ       skip7577
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z3
 	VMULPD    Z3, Z0, Z0
@@ -79433,9 +79108,9 @@ skip7612:
 	VMOVUPD.Z 128(CX), K1, Z3
 	VMULPD    Z3, Z2, Z2
 
-skip7613:
+skip7577:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7614
+	JEQ       skip7578
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z3
 	VADDPD    Z3, Z0, Z0
@@ -79445,9 +79120,9 @@ skip7613:
 	VMOVUPD.Z 128(CX), K1, Z3
 	VADDPD    Z3, Z2, Z2
 
-skip7614:
+skip7578:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7615
+	JEQ       skip7579
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -79457,9 +79132,9 @@ skip7614:
 	VADDPD    Z3, Z2, Z2
 	ADDQ      DX, CX
 
-skip7615:
+skip7579:
 	CMPB         161(AX), $0x00
-	JEQ          skip7616
+	JEQ          skip7580
 	VBROADCASTSD 176(AX), Z3
 	VBROADCASTSD 184(AX), Z4
 	VMAXPD       Z0, Z3, Z0
@@ -79469,7 +79144,7 @@ skip7615:
 	VMAXPD       Z2, Z3, Z2
 	VMINPD       Z2, Z4, Z2
 
-skip7616:
+skip7580:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -79478,52 +79153,52 @@ skip7616:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7617
+	JEQ     below7581
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7619
+	JEQ     skip7583
 	ADDQ    $+192, 96(AX)
 
-skip7619:
+skip7583:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7620
+	JEQ  skip7584
 	ADDQ $+192, 120(AX)
 
-skip7620:
+skip7584:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7621
+	JEQ  skip7585
 	ADDQ $+192, 128(AX)
 
-skip7621:
+skip7585:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7622
+	JEQ  skip7586
 	ADDQ $+192, 136(AX)
 
-skip7622:
+skip7586:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7623
+	JEQ  skip7587
 	ADDQ $+192, 144(AX)
 
-skip7623:
-	JMP done7618
+skip7587:
+	JMP done7582
 
-below7617:
+below7581:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7624
+	JEQ    skip7588
 	IMUL3Q $0x01, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7624:
+skip7588:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7625
+	JEQ    skip7589
 	IMUL3Q $0x01, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7625:
-done7618:
+skip7589:
+done7582:
 	DECQ (SP)
-	JNZ  again7594
+	JNZ  again7558
 	VZEROUPPER
 	RET
 
@@ -79542,7 +79217,7 @@ TEXT ·tiles1x4F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7626:
+again7590:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -79551,7 +79226,7 @@ again7626:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7627
+	JEQ        skip7591
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -79560,7 +79235,7 @@ again7626:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip7627:
+skip7591:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -79568,7 +79243,7 @@ skip7627:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7628
+	JNE     stepped7592
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -79582,13 +79257,13 @@ skip7627:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7630:
+again7594:
 	MOVQ (BX), R8
 	XORL R9, R9
 	CMPQ R9, 8(SP)
-	JGE  done7632
+	JGE  done7596
 
-again7631:
+again7595:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -79636,13 +79311,13 @@ again7631:
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         $0x20, R9
 	CMPQ         R9, 8(SP)
-	JLT          again7631
+	JLT          again7595
 
-done7632:
+done7596:
 	CMPQ R9, 16(SP)
-	JGE  done7634
+	JGE  done7598
 
-again7633:
+again7597:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	VMOVUPS      128(CX), Z10
@@ -79655,24 +79330,24 @@ again7633:
 	VFMADD231PD  Z11, Z12, Z3
 	ADDQ         $0x08, R9
 	CMPQ         R9, 16(SP)
-	JLT          again7633
+	JLT          again7597
 
-done7634:
+done7598:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7630
+	JNZ  again7594
 	CMPQ DI, $0x00
-	JEQ  skip7635
+	JEQ  skip7599
 	MOVQ SI, 192(AX)
 
-skip7635:
+skip7599:
 	VADDPD Z4, Z0, Z0
 	VADDPD Z5, Z1, Z1
 	VADDPD Z6, Z2, Z2
 	VADDPD Z7, Z3, Z3
-	JMP    done7629
+	JMP    done7593
 
-stepped7628:
+stepped7592:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -79690,13 +79365,13 @@ stepped7628:
 	CMOVQCC SI, R8
 	MOVQ    R9, 32(SP)
 
-again7636:
+again7600:
 	MOVQ (DX), R9
 	MOVQ 40(AX), R10
 	SUBQ $0x02, R10
-	JLT  done7638
+	JLT  done7602
 
-again7637:
+again7601:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	VMOVUPS      128(SI), Z10
@@ -79720,14 +79395,14 @@ again7637:
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         BX, R9
 	SUBQ         $0x02, R10
-	JGE          again7637
+	JGE          again7601
 
-done7638:
+done7602:
 	ADDQ $0x02, R10
 	SUBQ $0x01, R10
-	JLT  done7640
+	JLT  done7604
 
-again7639:
+again7603:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	VMOVUPS      128(SI), Z10
@@ -79740,31 +79415,31 @@ again7639:
 	VFMADD231PD  Z11, Z12, Z3
 	ADDQ         BX, R9
 	SUBQ         $0x01, R10
-	JGE          again7639
+	JGE          again7603
 
-done7640:
+done7604:
 	ADDQ $0x01, R10
 	ADDQ $0x08, DX
 	DECQ 24(SP)
-	JNZ  again7636
+	JNZ  again7600
 	CMPQ 32(SP), $0x00
-	JEQ  skip7641
+	JEQ  skip7605
 	MOVQ R8, 192(AX)
 
-skip7641:
+skip7605:
 	VADDPD Z4, Z0, Z0
 	VADDPD Z5, Z1, Z1
 	VADDPD Z6, Z2, Z2
 	VADDPD Z7, Z3, Z3
 
-done7629:
+done7593:
 	MOVQ      16(AX), CX
 	SUBQ      $0x18, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7642
+	JEQ       skip7606
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -79775,18 +79450,18 @@ done7629:
 	VADDPD    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip7642:
+skip7606:
 	CMPB         160(AX), $0x00
-	JEQ          skip7643
+	JEQ          skip7607
 	VBROADCASTSD 168(AX), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
 
-skip7643:
+skip7607:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7644
+	JEQ       skip7608
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPD    Z4, Z0, Z0
@@ -79798,9 +79473,9 @@ skip7643:
 	VMOVUPD.Z 192(CX), K1, Z4
 	VADDPD    Z4, Z3, Z3
 
-skip7644:
+skip7608:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7645
+	JEQ       skip7609
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z4
 	VMULPD    Z4, Z0, Z0
@@ -79812,9 +79487,9 @@ skip7644:
 	VMOVUPD.Z 192(CX), K1, Z4
 	VMULPD    Z4, Z3, Z3
 
-skip7645:
+skip7609:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7646
+	JEQ       skip7610
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPD    Z4, Z0, Z0
@@ -79826,9 +79501,9 @@ skip7645:
 	VMOVUPD.Z 192(CX), K1, Z4
 	VADDPD    Z4, Z3, Z3
 
-skip7646:
+skip7610:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7647
+	JEQ       skip7611
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -79839,9 +79514,9 @@ skip7646:
 	VADDPD    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip7647:
+skip7611:
 	CMPB         161(AX), $0x00
-	JEQ          skip7648
+	JEQ          skip7612
 	VBROADCASTSD 176(AX), Z4
 	VBROADCASTSD 184(AX), Z5
 	VMAXPD       Z0, Z4, Z0
@@ -79853,7 +79528,7 @@ skip7647:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-skip7648:
+skip7612:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -79863,52 +79538,52 @@ skip7648:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7649
+	JEQ     below7613
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7651
+	JEQ     skip7615
 	ADDQ    $+256, 96(AX)
 
-skip7651:
+skip7615:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7652
+	JEQ  skip7616
 	ADDQ $+256, 120(AX)
 
-skip7652:
+skip7616:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7653
+	JEQ  skip7617
 	ADDQ $+256, 128(AX)
 
-skip7653:
+skip7617:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7654
+	JEQ  skip7618
 	ADDQ $+256, 136(AX)
 
-skip7654:
+skip7618:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7655
+	JEQ  skip7619
 	ADDQ $+256, 144(AX)
 
-skip7655:
-	JMP done7650
+skip7619:
+	JMP done7614
 
-below7649:
+below7613:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7656
+	JEQ    skip7620
 	IMUL3Q $0x01, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7656:
+skip7620:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7657
+	JEQ    skip7621
 	IMUL3Q $0x01, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7657:
-done7650:
+skip7621:
+done7614:
 	DECQ (SP)
-	JNZ  again7626
+	JNZ  again7590
 	VZEROUPPER
 	RET
 
@@ -79927,7 +79602,7 @@ TEXT ·tiles2x1F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7658:
+again7622:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -79935,7 +79610,7 @@ again7658:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7659
+	JEQ        skip7623
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -79943,13 +79618,13 @@ again7658:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip7659:
+skip7623:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7660
+	JNE     stepped7624
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
@@ -79965,14 +79640,14 @@ skip7659:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7662:
+again7626:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done7664
+	JGE  done7628
 
-again7663:
+again7627:
 	PREFETCHT1       (SI)
 	ADDQ             DI, SI
 	VMOVUPS          (CX), Z8
@@ -79993,39 +79668,39 @@ again7663:
 	VFMADD231PD.BCST 24(R9)(R10*1), Z8, Z7
 	ADDQ             $0x20, R10
 	CMPQ             R10, 8(SP)
-	JLT              again7663
+	JLT              again7627
 
-done7664:
+done7628:
 	CMPQ R10, 16(SP)
-	JGE  done7666
+	JGE  done7630
 
-again7665:
+again7629:
 	VMOVUPS          (CX), Z8
 	ADDQ             DX, CX
 	VFMADD231PD.BCST (R8)(R10*1), Z8, Z0
 	VFMADD231PD.BCST (R9)(R10*1), Z8, Z1
 	ADDQ             $0x08, R10
 	CMPQ             R10, 16(SP)
-	JLT              again7665
+	JLT              again7629
 
-done7666:
+done7630:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7662
+	JNZ  again7626
 	CMPQ DI, $0x00
-	JEQ  skip7667
+	JEQ  skip7631
 	MOVQ SI, 192(AX)
 
-skip7667:
+skip7631:
 	VADDPD Z2, Z0, Z0
 	VADDPD Z3, Z1, Z1
 	VADDPD Z4, Z0, Z0
 	VADDPD Z5, Z1, Z1
 	VADDPD Z6, Z0, Z0
 	VADDPD Z7, Z1, Z1
-	JMP    done7661
+	JMP    done7625
 
-stepped7660:
+stepped7624:
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
@@ -80046,13 +79721,13 @@ stepped7660:
 	CMOVQCC DI, R9
 	MOVQ    R10, 32(SP)
 
-again7668:
+again7632:
 	MOVQ (BX), R10
 	MOVQ 40(AX), R11
 	SUBQ $0x04, R11
-	JLT  done7670
+	JLT  done7634
 
-again7669:
+again7633:
 	VMOVUPS          (DI), Z8
 	ADDQ             R8, DI
 	VFMADD231PD.BCST (DX)(R10*1), Z8, Z0
@@ -80074,32 +79749,32 @@ again7669:
 	VFMADD231PD.BCST (CX)(R10*1), Z8, Z7
 	ADDQ             SI, R10
 	SUBQ             $0x04, R11
-	JGE              again7669
+	JGE              again7633
 
-done7670:
+done7634:
 	ADDQ $0x04, R11
 	SUBQ $0x01, R11
-	JLT  done7672
+	JLT  done7636
 
-again7671:
+again7635:
 	VMOVUPS          (DI), Z8
 	ADDQ             R8, DI
 	VFMADD231PD.BCST (DX)(R10*1), Z8, Z0
 	VFMADD231PD.BCST (CX)(R10*1), Z8, Z1
 	ADDQ             SI, R10
 	SUBQ             $0x01, R11
-	JGE              again7671
+	JGE              again7635
 
-done7672:
+done7636:
 	ADDQ $0x01, R11
 	ADDQ $0x08, BX
 	DECQ 24(SP)
-	JNZ  again7668
+	JNZ  again7632
 	CMPQ 32(SP), $0x00
-	JEQ  skip7673
+	JEQ  skip7637
 	MOVQ R9, 192(AX)
 
-skip7673:
+skip7637:
 	VADDPD Z2, Z0, Z0
 	VADDPD Z3, Z1, Z1
 	VADDPD Z4, Z0, Z0
@@ -80107,14 +79782,14 @@ skip7673:
 	VADDPD Z6, Z0, Z0
 	VADDPD Z7, Z1, Z1
 
-done7661:
+done7625:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7674
+	JEQ       skip7638
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z2, Z2, Z2
@@ -80126,43 +79801,43 @@ done7661:
 	VADDPD    Z2, Z1, Z1
 	ADDQ      DX, CX
 
-skip7674:
+skip7638:
 	CMPB         160(AX), $0x00
-	JEQ          skip7675
+	JEQ          skip7639
 	VBROADCASTSD 168(AX), Z2
 	VMULPD       Z2, Z0, Z0
 	VMULPD       Z2, Z1, Z1
 
-skip7675:
+skip7639:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7676
+	JEQ       skip7640
 	MOVQ      120(AX), CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPD.Z (CX), K1, Z2
 	VADDPD    Z2, Z0, Z0
 	VADDPD    Z2, Z1, Z1
 
-skip7676:
+skip7640:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7677
+	JEQ       skip7641
 	MOVQ      128(AX), CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPD.Z (CX), K1, Z2
 	VMULPD    Z2, Z0, Z0
 	VMULPD    Z2, Z1, Z1
 
-skip7677:
+skip7641:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7678
+	JEQ       skip7642
 	MOVQ      136(AX), CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPD.Z (CX), K1, Z2
 	VADDPD    Z2, Z0, Z0
 	VADDPD    Z2, Z1, Z1
 
-skip7678:
+skip7642:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7679
+	JEQ       skip7643
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z2, Z2, Z2
@@ -80174,9 +79849,9 @@ skip7678:
 	VADDPD    Z2, Z1, Z1
 	ADDQ      DX, CX
 
-skip7679:
+skip7643:
 	CMPB         161(AX), $0x00
-	JEQ          skip7680
+	JEQ          skip7644
 	VBROADCASTSD 176(AX), Z2
 	VBROADCASTSD 184(AX), Z3
 	VMAXPD       Z0, Z2, Z0
@@ -80184,7 +79859,7 @@ skip7679:
 	VMAXPD       Z1, Z2, Z1
 	VMINPD       Z1, Z3, Z1
 
-skip7680:
+skip7644:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPD Z0, K1, (CX)
@@ -80193,52 +79868,52 @@ skip7680:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7681
+	JEQ     below7645
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7683
+	JEQ     skip7647
 	ADDQ    $+64, 96(AX)
 
-skip7683:
+skip7647:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7684
+	JEQ  skip7648
 	ADDQ $+64, 120(AX)
 
-skip7684:
+skip7648:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7685
+	JEQ  skip7649
 	ADDQ $+64, 128(AX)
 
-skip7685:
+skip7649:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7686
+	JEQ  skip7650
 	ADDQ $+64, 136(AX)
 
-skip7686:
+skip7650:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7687
+	JEQ  skip7651
 	ADDQ $+64, 144(AX)
 
-skip7687:
-	JMP done7682
+skip7651:
+	JMP done7646
 
-below7681:
+below7645:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7688
+	JEQ    skip7652
 	IMUL3Q $0x02, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7688:
+skip7652:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7689
+	JEQ    skip7653
 	IMUL3Q $0x02, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7689:
-done7682:
+skip7653:
+done7646:
 	DECQ (SP)
-	JNZ  again7658
+	JNZ  again7622
 	VZEROUPPER
 	RET
 
@@ -80257,7 +79932,7 @@ TEXT ·tiles2x2F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7690:
+again7654:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -80267,7 +79942,7 @@ again7690:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7691
+	JEQ        skip7655
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -80277,7 +79952,7 @@ again7690:
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip7691:
+skip7655:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -80285,7 +79960,7 @@ skip7691:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7692
+	JNE     stepped7656
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -80299,14 +79974,14 @@ skip7691:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7694:
+again7658:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done7696
+	JGE  done7660
 
-again7695:
+again7659:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -80348,13 +80023,13 @@ again7695:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         $0x20, R10
 	CMPQ         R10, 8(SP)
-	JLT          again7695
+	JLT          again7659
 
-done7696:
+done7660:
 	CMPQ R10, 16(SP)
-	JGE  done7698
+	JGE  done7662
 
-again7697:
+again7661:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -80366,24 +80041,24 @@ again7697:
 	VFMADD231PD  Z9, Z10, Z3
 	ADDQ         $0x08, R10
 	CMPQ         R10, 16(SP)
-	JLT          again7697
+	JLT          again7661
 
-done7698:
+done7662:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7694
+	JNZ  again7658
 	CMPQ DI, $0x00
-	JEQ  skip7699
+	JEQ  skip7663
 	MOVQ SI, 192(AX)
 
-skip7699:
+skip7663:
 	VADDPD Z4, Z0, Z0
 	VADDPD Z5, Z1, Z1
 	VADDPD Z6, Z2, Z2
 	VADDPD Z7, Z3, Z3
-	JMP    done7693
+	JMP    done7657
 
-stepped7692:
+stepped7656:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -80402,13 +80077,13 @@ stepped7692:
 	CMOVQCC DI, R9
 	MOVQ    R10, 32(SP)
 
-again7700:
+again7664:
 	MOVQ (BX), R10
 	MOVQ 40(AX), R11
 	SUBQ $0x02, R11
-	JLT  done7702
+	JLT  done7666
 
-again7701:
+again7665:
 	VMOVUPS      (DI), Z8
 	VMOVUPS      64(DI), Z9
 	ADDQ         R8, DI
@@ -80430,14 +80105,14 @@ again7701:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         SI, R10
 	SUBQ         $0x02, R11
-	JGE          again7701
+	JGE          again7665
 
-done7702:
+done7666:
 	ADDQ $0x02, R11
 	SUBQ $0x01, R11
-	JLT  done7704
+	JLT  done7668
 
-again7703:
+again7667:
 	VMOVUPS      (DI), Z8
 	VMOVUPS      64(DI), Z9
 	ADDQ         R8, DI
@@ -80449,31 +80124,31 @@ again7703:
 	VFMADD231PD  Z9, Z10, Z3
 	ADDQ         SI, R10
 	SUBQ         $0x01, R11
-	JGE          again7703
+	JGE          again7667
 
-done7704:
+done7668:
 	ADDQ $0x01, R11
 	ADDQ $0x08, BX
 	DECQ 24(SP)
-	JNZ  again7700
+	JNZ  again7664
 	CMPQ 32(SP), $0x00
-	JEQ  skip7705
+	JEQ  skip7669
 	MOVQ R9, 192(AX)
 
-skip7705:
+skip7669:
 	VADDPD Z4, Z0, Z0
 	VADDPD Z5, Z1, Z1
 	VADDPD Z6, Z2, Z2
 	VADDPD Z7, Z3, Z3
 
-done7693:
+done7657:
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7706
+	JEQ       skip7670
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -80487,18 +80162,18 @@ done7693:
 	VADDPD    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip7706:
+skip7670:
 	CMPB         160(AX), $0x00
-	JEQ          skip7707
+	JEQ          skip7671
 	VBROADCASTSD 168(AX), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
 
-skip7707:
+skip7671:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7708
+	JEQ       skip7672
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPD    Z4, Z0, Z0
@@ -80508,9 +80183,9 @@ skip7707:
 	VADDPD    Z4, Z1, Z1
 	VADDPD    Z4, Z3, Z3
 
-skip7708:
+skip7672:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7709
+	JEQ       skip7673
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z4
 	VMULPD    Z4, Z0, Z0
@@ -80520,9 +80195,9 @@ skip7708:
 	VMULPD    Z4, Z1, Z1
 	VMULPD    Z4, Z3, Z3
 
-skip7709:
+skip7673:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7710
+	JEQ       skip7674
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPD    Z4, Z0, Z0
@@ -80532,9 +80207,9 @@ skip7709:
 	VADDPD    Z4, Z1, Z1
 	VADDPD    Z4, Z3, Z3
 
-skip7710:
+skip7674:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7711
+	JEQ       skip7675
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -80548,9 +80223,9 @@ skip7710:
 	VADDPD    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip7711:
+skip7675:
 	CMPB         161(AX), $0x00
-	JEQ          skip7712
+	JEQ          skip7676
 	VBROADCASTSD 176(AX), Z4
 	VBROADCASTSD 184(AX), Z5
 	VMAXPD       Z0, Z4, Z0
@@ -80562,7 +80237,7 @@ skip7711:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-skip7712:
+skip7676:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -80573,52 +80248,52 @@ skip7712:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7713
+	JEQ     below7677
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7715
+	JEQ     skip7679
 	ADDQ    $+128, 96(AX)
 
-skip7715:
+skip7679:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7716
+	JEQ  skip7680
 	ADDQ $+128, 120(AX)
 
-skip7716:
+skip7680:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7717
+	JEQ  skip7681
 	ADDQ $+128, 128(AX)
 
-skip7717:
+skip7681:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7718
+	JEQ  skip7682
 	ADDQ $+128, 136(AX)
 
-skip7718:
+skip7682:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7719
+	JEQ  skip7683
 	ADDQ $+128, 144(AX)
 
-skip7719:
-	JMP done7714
+skip7683:
+	JMP done7678
 
-below7713:
+below7677:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7720
+	JEQ    skip7684
 	IMUL3Q $0x02, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7720:
+skip7684:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7721
+	JEQ    skip7685
 	IMUL3Q $0x02, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7721:
-done7714:
+skip7685:
+done7678:
 	DECQ (SP)
-	JNZ  again7690
+	JNZ  again7654
 	VZEROUPPER
 	RET
 
@@ -80637,7 +80312,7 @@ TEXT ·tiles2x3F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7722:
+again7686:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -80649,7 +80324,7 @@ again7722:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7723
+	JEQ        skip7687
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -80661,7 +80336,7 @@ again7722:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip7723:
+skip7687:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -80671,7 +80346,7 @@ skip7723:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7724
+	JNE     stepped7688
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -80687,14 +80362,14 @@ skip7723:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7726:
+again7690:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done7728
+	JGE  done7692
 
-again7727:
+again7691:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -80749,13 +80424,13 @@ again7727:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         $0x20, R10
 	CMPQ         R10, 8(SP)
-	JLT          again7727
+	JLT          again7691
 
-done7728:
+done7692:
 	CMPQ R10, 16(SP)
-	JGE  done7730
+	JGE  done7694
 
-again7729:
+again7693:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -80770,26 +80445,26 @@ again7729:
 	VFMADD231PD  Z14, Z15, Z5
 	ADDQ         $0x08, R10
 	CMPQ         R10, 16(SP)
-	JLT          again7729
+	JLT          again7693
 
-done7730:
+done7694:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7726
+	JNZ  again7690
 	CMPQ DI, $0x00
-	JEQ  skip7731
+	JEQ  skip7695
 	MOVQ SI, 192(AX)
 
-skip7731:
+skip7695:
 	VADDPD Z6, Z0, Z0
 	VADDPD Z7, Z1, Z1
 	VADDPD Z8, Z2, Z2
 	VADDPD Z9, Z3, Z3
 	VADDPD Z10, Z4, Z4
 	VADDPD Z11, Z5, Z5
-	JMP    done7725
+	JMP    done7689
 
-stepped7724:
+stepped7688:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -80810,13 +80485,13 @@ stepped7724:
 	CMOVQCC DI, R9
 	MOVQ    R10, 32(SP)
 
-again7732:
+again7696:
 	MOVQ (BX), R10
 	MOVQ 40(AX), R11
 	SUBQ $0x02, R11
-	JLT  done7734
+	JLT  done7698
 
-again7733:
+again7697:
 	VMOVUPS      (DI), Z12
 	VMOVUPS      64(DI), Z13
 	VMOVUPS      128(DI), Z14
@@ -80844,14 +80519,14 @@ again7733:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         SI, R10
 	SUBQ         $0x02, R11
-	JGE          again7733
+	JGE          again7697
 
-done7734:
+done7698:
 	ADDQ $0x02, R11
 	SUBQ $0x01, R11
-	JLT  done7736
+	JLT  done7700
 
-again7735:
+again7699:
 	VMOVUPS      (DI), Z12
 	VMOVUPS      64(DI), Z13
 	VMOVUPS      128(DI), Z14
@@ -80866,18 +80541,18 @@ again7735:
 	VFMADD231PD  Z14, Z15, Z5
 	ADDQ         SI, R10
 	SUBQ         $0x01, R11
-	JGE          again7735
+	JGE          again7699
 
-done7736:
+done7700:
 	ADDQ $0x01, R11
 	ADDQ $0x08, BX
 	DECQ 24(SP)
-	JNZ  again7732
+	JNZ  again7696
 	CMPQ 32(SP), $0x00
-	JEQ  skip7737
+	JEQ  skip7701
 	MOVQ R9, 192(AX)
 
-skip7737:
+skip7701:
 	VADDPD Z6, Z0, Z0
 	VADDPD Z7, Z1, Z1
 	VADDPD Z8, Z2, Z2
@@ -80885,14 +80560,14 @@ skip7737:
 	VADDPD Z10, Z4, Z4
 	VADDPD Z11, Z5, Z5
 
-done7725:
+done7689:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7738
+	JEQ       skip7702
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -80908,9 +80583,9 @@ done7725:
 	VADDPD    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip7738:
+skip7702:
 	CMPB         160(AX), $0x00
-	JEQ          skip7739
+	JEQ          skip7703
 	VBROADCASTSD 168(AX), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
@@ -80919,9 +80594,9 @@ skip7738:
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
 
-skip7739:
+skip7703:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7740
+	JEQ       skip7704
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPD    Z6, Z0, Z0
@@ -80934,9 +80609,9 @@ skip7739:
 	VADDPD    Z6, Z2, Z2
 	VADDPD    Z6, Z5, Z5
 
-skip7740:
+skip7704:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7741
+	JEQ       skip7705
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z6
 	VMULPD    Z6, Z0, Z0
@@ -80949,9 +80624,9 @@ skip7740:
 	VMULPD    Z6, Z2, Z2
 	VMULPD    Z6, Z5, Z5
 
-skip7741:
+skip7705:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7742
+	JEQ       skip7706
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPD    Z6, Z0, Z0
@@ -80964,9 +80639,9 @@ skip7741:
 	VADDPD    Z6, Z2, Z2
 	VADDPD    Z6, Z5, Z5
 
-skip7742:
+skip7706:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7743
+	JEQ       skip7707
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -80982,9 +80657,9 @@ skip7742:
 	VADDPD    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip7743:
+skip7707:
 	CMPB         161(AX), $0x00
-	JEQ          skip7744
+	JEQ          skip7708
 	VBROADCASTSD 176(AX), Z6
 	VBROADCASTSD 184(AX), Z7
 	VMAXPD       Z0, Z6, Z0
@@ -81000,7 +80675,7 @@ skip7743:
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 
-skip7744:
+skip7708:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -81013,52 +80688,52 @@ skip7744:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7745
+	JEQ     below7709
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7747
+	JEQ     skip7711
 	ADDQ    $+192, 96(AX)
 
-skip7747:
+skip7711:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7748
+	JEQ  skip7712
 	ADDQ $+192, 120(AX)
 
-skip7748:
+skip7712:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7749
+	JEQ  skip7713
 	ADDQ $+192, 128(AX)
 
-skip7749:
+skip7713:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7750
+	JEQ  skip7714
 	ADDQ $+192, 136(AX)
 
-skip7750:
+skip7714:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7751
+	JEQ  skip7715
 	ADDQ $+192, 144(AX)
 
-skip7751:
-	JMP done7746
+skip7715:
+	JMP done7710
 
-below7745:
+below7709:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7752
+	JEQ    skip7716
 	IMUL3Q $0x02, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7752:
+skip7716:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7753
+	JEQ    skip7717
 	IMUL3Q $0x02, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7753:
-done7746:
+skip7717:
+done7710:
 	DECQ (SP)
-	JNZ  again7722
+	JNZ  again7686
 	VZEROUPPER
 	RET
 
@@ -81077,7 +80752,7 @@ TEXT ·tiles2x4F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7754:
+again7718:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -81091,7 +80766,7 @@ again7754:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7755
+	JEQ        skip7719
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -81105,7 +80780,7 @@ again7754:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip7755:
+skip7719:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -81117,7 +80792,7 @@ skip7755:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7756
+	JNE     stepped7720
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -81127,14 +80802,14 @@ skip7755:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7758:
+again7722:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done7760
+	JGE  done7724
 
-again7759:
+again7723:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -81202,13 +80877,13 @@ again7759:
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         $0x20, R10
 	CMPQ         R10, 8(SP)
-	JLT          again7759
+	JLT          again7723
 
-done7760:
+done7724:
 	CMPQ R10, 16(SP)
-	JGE  done7762
+	JGE  done7726
 
-again7761:
+again7725:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	VMOVUPS      128(CX), Z10
@@ -81226,20 +80901,20 @@ again7761:
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         $0x08, R10
 	CMPQ         R10, 16(SP)
-	JLT          again7761
+	JLT          again7725
 
-done7762:
+done7726:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7758
+	JNZ  again7722
 	CMPQ DI, $0x00
-	JEQ  skip7763
+	JEQ  skip7727
 	MOVQ SI, 192(AX)
 
-skip7763:
-	JMP done7757
+skip7727:
+	JMP done7721
 
-stepped7756:
+stepped7720:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), CX
@@ -81254,23 +80929,23 @@ stepped7756:
 	CMOVQCC DI, R9
 	MOVQ    R10, 32(SP)
 
-again7764:
+again7728:
 	MOVQ (BX), R10
 	MOVQ 40(AX), R11
 	SUBQ $0x01, R11
-	JLT  done7766
+	JLT  done7730
 
-again7765:
+again7729:
 	PREFETCHT1 128(DX)(R10*1)
 	TESTQ      $0x00000003, R11
-	JNE        skip7767
+	JNE        skip7731
 	PREFETCHT1 (R9)
 	PREFETCHT1 64(R9)
 	PREFETCHT1 128(R9)
 	PREFETCHT1 192(R9)
 	ADDQ       32(SP), R9
 
-skip7767:
+skip7731:
 	VMOVUPS      (DI), Z8
 	VMOVUPS      64(DI), Z9
 	VMOVUPS      128(DI), Z10
@@ -81288,26 +80963,26 @@ skip7767:
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         SI, R10
 	SUBQ         $0x01, R11
-	JGE          again7765
+	JGE          again7729
 
-done7766:
+done7730:
 	ADDQ $0x01, R11
 	ADDQ $0x08, BX
 	DECQ 24(SP)
-	JNZ  again7764
+	JNZ  again7728
 	CMPQ 32(SP), $0x00
-	JEQ  skip7768
+	JEQ  skip7732
 	MOVQ R9, 192(AX)
 
-skip7768:
-done7757:
+skip7732:
+done7721:
 	MOVQ      16(AX), CX
 	SUBQ      $0x18, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7769
+	JEQ       skip7733
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -81325,9 +81000,9 @@ done7757:
 	VADDPD    Z8, Z7, Z7
 	ADDQ      DX, CX
 
-skip7769:
+skip7733:
 	CMPB         160(AX), $0x00
-	JEQ          skip7770
+	JEQ          skip7734
 	VBROADCASTSD 168(AX), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
@@ -81338,9 +81013,9 @@ skip7769:
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
 
-skip7770:
+skip7734:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7771
+	JEQ       skip7735
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPD    Z8, Z0, Z0
@@ -81356,9 +81031,9 @@ skip7770:
 	VADDPD    Z8, Z3, Z3
 	VADDPD    Z8, Z7, Z7
 
-skip7771:
+skip7735:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7772
+	JEQ       skip7736
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z8
 	VMULPD    Z8, Z0, Z0
@@ -81374,9 +81049,9 @@ skip7771:
 	VMULPD    Z8, Z3, Z3
 	VMULPD    Z8, Z7, Z7
 
-skip7772:
+skip7736:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7773
+	JEQ       skip7737
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPD    Z8, Z0, Z0
@@ -81392,9 +81067,9 @@ skip7772:
 	VADDPD    Z8, Z3, Z3
 	VADDPD    Z8, Z7, Z7
 
-skip7773:
+skip7737:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7774
+	JEQ       skip7738
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -81412,9 +81087,9 @@ skip7773:
 	VADDPD    Z8, Z7, Z7
 	ADDQ      DX, CX
 
-skip7774:
+skip7738:
 	CMPB         161(AX), $0x00
-	JEQ          skip7775
+	JEQ          skip7739
 	VBROADCASTSD 176(AX), Z8
 	VBROADCASTSD 184(AX), Z9
 	VMAXPD       Z0, Z8, Z0
@@ -81434,7 +81109,7 @@ skip7774:
 	VMAXPD       Z7, Z8, Z7
 	VMINPD       Z7, Z9, Z7
 
-skip7775:
+skip7739:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -81449,52 +81124,52 @@ skip7775:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7776
+	JEQ     below7740
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7778
+	JEQ     skip7742
 	ADDQ    $+256, 96(AX)
 
-skip7778:
+skip7742:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7779
+	JEQ  skip7743
 	ADDQ $+256, 120(AX)
 
-skip7779:
+skip7743:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7780
+	JEQ  skip7744
 	ADDQ $+256, 128(AX)
 
-skip7780:
+skip7744:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7781
+	JEQ  skip7745
 	ADDQ $+256, 136(AX)
 
-skip7781:
+skip7745:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7782
+	JEQ  skip7746
 	ADDQ $+256, 144(AX)
 
-skip7782:
-	JMP done7777
+skip7746:
+	JMP done7741
 
-below7776:
+below7740:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7783
+	JEQ    skip7747
 	IMUL3Q $0x02, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7783:
+skip7747:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7784
+	JEQ    skip7748
 	IMUL3Q $0x02, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7784:
-done7777:
+skip7748:
+done7741:
 	DECQ (SP)
-	JNZ  again7754
+	JNZ  again7718
 	VZEROUPPER
 	RET
 
@@ -81513,7 +81188,7 @@ TEXT ·tiles3x1F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7785:
+again7749:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -81523,7 +81198,7 @@ again7785:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7786
+	JEQ        skip7750
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -81533,14 +81208,14 @@ again7785:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip7786:
+skip7750:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7787
+	JNE     stepped7751
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
@@ -81559,15 +81234,15 @@ skip7786:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7789:
+again7753:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	XORL R11, R11
 	CMPQ R11, 8(SP)
-	JGE  done7791
+	JGE  done7755
 
-again7790:
+again7754:
 	PREFETCHT1       (SI)
 	ADDQ             DI, SI
 	VMOVUPS          (CX), Z12
@@ -81592,13 +81267,13 @@ again7790:
 	VFMADD231PD.BCST 24(R10)(R11*1), Z12, Z11
 	ADDQ             $0x20, R11
 	CMPQ             R11, 8(SP)
-	JLT              again7790
+	JLT              again7754
 
-done7791:
+done7755:
 	CMPQ R11, 16(SP)
-	JGE  done7793
+	JGE  done7757
 
-again7792:
+again7756:
 	VMOVUPS          (CX), Z12
 	ADDQ             DX, CX
 	VFMADD231PD.BCST (R8)(R11*1), Z12, Z0
@@ -81606,17 +81281,17 @@ again7792:
 	VFMADD231PD.BCST (R10)(R11*1), Z12, Z2
 	ADDQ             $0x08, R11
 	CMPQ             R11, 16(SP)
-	JLT              again7792
+	JLT              again7756
 
-done7793:
+done7757:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7789
+	JNZ  again7753
 	CMPQ DI, $0x00
-	JEQ  skip7794
+	JEQ  skip7758
 	MOVQ SI, 192(AX)
 
-skip7794:
+skip7758:
 	VADDPD Z3, Z0, Z0
 	VADDPD Z4, Z1, Z1
 	VADDPD Z5, Z2, Z2
@@ -81626,9 +81301,9 @@ skip7794:
 	VADDPD Z9, Z0, Z0
 	VADDPD Z10, Z1, Z1
 	VADDPD Z11, Z2, Z2
-	JMP    done7788
+	JMP    done7752
 
-stepped7787:
+stepped7751:
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
@@ -81653,13 +81328,13 @@ stepped7787:
 	CMOVQCC R8, R10
 	MOVQ    R11, 32(SP)
 
-again7795:
+again7759:
 	MOVQ (SI), R11
 	MOVQ 40(AX), R12
 	SUBQ $0x04, R12
-	JLT  done7797
+	JLT  done7761
 
-again7796:
+again7760:
 	VMOVUPS          (R8), Z12
 	ADDQ             R9, R8
 	VFMADD231PD.BCST (DX)(R11*1), Z12, Z0
@@ -81685,14 +81360,14 @@ again7796:
 	VFMADD231PD.BCST (CX)(R11*1), Z12, Z11
 	ADDQ             DI, R11
 	SUBQ             $0x04, R12
-	JGE              again7796
+	JGE              again7760
 
-done7797:
+done7761:
 	ADDQ $0x04, R12
 	SUBQ $0x01, R12
-	JLT  done7799
+	JLT  done7763
 
-again7798:
+again7762:
 	VMOVUPS          (R8), Z12
 	ADDQ             R9, R8
 	VFMADD231PD.BCST (DX)(R11*1), Z12, Z0
@@ -81700,18 +81375,18 @@ again7798:
 	VFMADD231PD.BCST (CX)(R11*1), Z12, Z2
 	ADDQ             DI, R11
 	SUBQ             $0x01, R12
-	JGE              again7798
+	JGE              again7762
 
-done7799:
+done7763:
 	ADDQ $0x01, R12
 	ADDQ $0x08, SI
 	DECQ 24(SP)
-	JNZ  again7795
+	JNZ  again7759
 	CMPQ 32(SP), $0x00
-	JEQ  skip7800
+	JEQ  skip7764
 	MOVQ R10, 192(AX)
 
-skip7800:
+skip7764:
 	VADDPD Z3, Z0, Z0
 	VADDPD Z4, Z1, Z1
 	VADDPD Z5, Z2, Z2
@@ -81722,14 +81397,14 @@ skip7800:
 	VADDPD Z10, Z1, Z1
 	VADDPD Z11, Z2, Z2
 
-done7788:
+done7752:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7801
+	JEQ       skip7765
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z3, Z3, Z3
@@ -81745,17 +81420,17 @@ done7788:
 	VADDPD    Z3, Z2, Z2
 	ADDQ      DX, CX
 
-skip7801:
+skip7765:
 	CMPB         160(AX), $0x00
-	JEQ          skip7802
+	JEQ          skip7766
 	VBROADCASTSD 168(AX), Z3
 	VMULPD       Z3, Z0, Z0
 	VMULPD       Z3, Z1, Z1
 	VMULPD       Z3, Z2, Z2
 
-skip7802:
+skip7766:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7803
+	JEQ       skip7767
 	MOVQ      120(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (CX), K1, Z3
@@ -81763,9 +81438,9 @@ skip7802:
 	VADDPD    Z3, Z1, Z1
 	VADDPD    Z3, Z2, Z2
 
-skip7803:
+skip7767:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7804
+	JEQ       skip7768
 	MOVQ      128(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (CX), K1, Z3
@@ -81773,9 +81448,9 @@ skip7803:
 	VMULPD    Z3, Z1, Z1
 	VMULPD    Z3, Z2, Z2
 
-skip7804:
+skip7768:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7805
+	JEQ       skip7769
 	MOVQ      136(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (CX), K1, Z3
@@ -81783,9 +81458,9 @@ skip7804:
 	VADDPD    Z3, Z1, Z1
 	VADDPD    Z3, Z2, Z2
 
-skip7805:
+skip7769:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7806
+	JEQ       skip7770
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z3, Z3, Z3
@@ -81801,9 +81476,9 @@ skip7805:
 	VADDPD    Z3, Z2, Z2
 	ADDQ      DX, CX
 
-skip7806:
+skip7770:
 	CMPB         161(AX), $0x00
-	JEQ          skip7807
+	JEQ          skip7771
 	VBROADCASTSD 176(AX), Z3
 	VBROADCASTSD 184(AX), Z4
 	VMAXPD       Z0, Z3, Z0
@@ -81813,7 +81488,7 @@ skip7806:
 	VMAXPD       Z2, Z3, Z2
 	VMINPD       Z2, Z4, Z2
 
-skip7807:
+skip7771:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPD Z0, K1, (CX)
@@ -81824,52 +81499,52 @@ skip7807:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7808
+	JEQ     below7772
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7810
+	JEQ     skip7774
 	ADDQ    $+64, 96(AX)
 
-skip7810:
+skip7774:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7811
+	JEQ  skip7775
 	ADDQ $+64, 120(AX)
 
-skip7811:
+skip7775:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7812
+	JEQ  skip7776
 	ADDQ $+64, 128(AX)
 
-skip7812:
+skip7776:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7813
+	JEQ  skip7777
 	ADDQ $+64, 136(AX)
 
-skip7813:
+skip7777:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7814
+	JEQ  skip7778
 	ADDQ $+64, 144(AX)
 
-skip7814:
-	JMP done7809
+skip7778:
+	JMP done7773
 
-below7808:
+below7772:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7815
+	JEQ    skip7779
 	IMUL3Q $0x03, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7815:
+skip7779:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7816
+	JEQ    skip7780
 	IMUL3Q $0x03, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7816:
-done7809:
+skip7780:
+done7773:
 	DECQ (SP)
-	JNZ  again7785
+	JNZ  again7749
 	VZEROUPPER
 	RET
 
@@ -81888,7 +81563,7 @@ TEXT ·tiles3x2F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7817:
+again7781:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -81901,7 +81576,7 @@ again7817:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7818
+	JEQ        skip7782
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -81914,7 +81589,7 @@ again7817:
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip7818:
+skip7782:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -81924,7 +81599,7 @@ skip7818:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7819
+	JNE     stepped7783
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -81940,15 +81615,15 @@ skip7818:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7821:
+again7785:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	XORL R11, R11
 	CMPQ R11, 8(SP)
-	JGE  done7823
+	JGE  done7787
 
-again7822:
+again7786:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -82002,13 +81677,13 @@ again7822:
 	VFMADD231PD  Z13, Z14, Z11
 	ADDQ         $0x20, R11
 	CMPQ         R11, 8(SP)
-	JLT          again7822
+	JLT          again7786
 
-done7823:
+done7787:
 	CMPQ R11, 16(SP)
-	JGE  done7825
+	JGE  done7789
 
-again7824:
+again7788:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	ADDQ         DX, CX
@@ -82023,26 +81698,26 @@ again7824:
 	VFMADD231PD  Z13, Z14, Z5
 	ADDQ         $0x08, R11
 	CMPQ         R11, 16(SP)
-	JLT          again7824
+	JLT          again7788
 
-done7825:
+done7789:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7821
+	JNZ  again7785
 	CMPQ DI, $0x00
-	JEQ  skip7826
+	JEQ  skip7790
 	MOVQ SI, 192(AX)
 
-skip7826:
+skip7790:
 	VADDPD Z6, Z0, Z0
 	VADDPD Z7, Z1, Z1
 	VADDPD Z8, Z2, Z2
 	VADDPD Z9, Z3, Z3
 	VADDPD Z10, Z4, Z4
 	VADDPD Z11, Z5, Z5
-	JMP    done7820
+	JMP    done7784
 
-stepped7819:
+stepped7783:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -82064,13 +81739,13 @@ stepped7819:
 	CMOVQCC R8, R10
 	MOVQ    R11, 32(SP)
 
-again7827:
+again7791:
 	MOVQ (SI), R11
 	MOVQ 40(AX), R12
 	SUBQ $0x02, R12
-	JLT  done7829
+	JLT  done7793
 
-again7828:
+again7792:
 	VMOVUPS      (R8), Z12
 	VMOVUPS      64(R8), Z13
 	ADDQ         R9, R8
@@ -82098,14 +81773,14 @@ again7828:
 	VFMADD231PD  Z13, Z14, Z11
 	ADDQ         DI, R11
 	SUBQ         $0x02, R12
-	JGE          again7828
+	JGE          again7792
 
-done7829:
+done7793:
 	ADDQ $0x02, R12
 	SUBQ $0x01, R12
-	JLT  done7831
+	JLT  done7795
 
-again7830:
+again7794:
 	VMOVUPS      (R8), Z12
 	VMOVUPS      64(R8), Z13
 	ADDQ         R9, R8
@@ -82120,18 +81795,18 @@ again7830:
 	VFMADD231PD  Z13, Z14, Z5
 	ADDQ         DI, R11
 	SUBQ         $0x01, R12
-	JGE          again7830
+	JGE          again7794
 
-done7831:
+done7795:
 	ADDQ $0x01, R12
 	ADDQ $0x08, SI
 	DECQ 24(SP)
-	JNZ  again7827
+	JNZ  again7791
 	CMPQ 32(SP), $0x00
-	JEQ  skip7832
+	JEQ  skip7796
 	MOVQ R10, 192(AX)
 
-skip7832:
+skip7796:
 	VADDPD Z6, Z0, Z0
 	VADDPD Z7, Z1, Z1
 	VADDPD Z8, Z2, Z2
@@ -82139,14 +81814,14 @@ skip7832:
 	VADDPD Z10, Z4, Z4
 	VADDPD Z11, Z5, Z5
 
-done7820:
+done7784:
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7833
+	JEQ       skip7797
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -82165,9 +81840,9 @@ done7820:
 	VADDPD    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip7833:
+skip7797:
 	CMPB         160(AX), $0x00
-	JEQ          skip7834
+	JEQ          skip7798
 	VBROADCASTSD 168(AX), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
@@ -82176,9 +81851,9 @@ skip7833:
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
 
-skip7834:
+skip7798:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7835
+	JEQ       skip7799
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPD    Z6, Z0, Z0
@@ -82190,9 +81865,9 @@ skip7834:
 	VADDPD    Z6, Z3, Z3
 	VADDPD    Z6, Z5, Z5
 
-skip7835:
+skip7799:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7836
+	JEQ       skip7800
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z6
 	VMULPD    Z6, Z0, Z0
@@ -82204,9 +81879,9 @@ skip7835:
 	VMULPD    Z6, Z3, Z3
 	VMULPD    Z6, Z5, Z5
 
-skip7836:
+skip7800:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7837
+	JEQ       skip7801
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPD    Z6, Z0, Z0
@@ -82218,9 +81893,9 @@ skip7836:
 	VADDPD    Z6, Z3, Z3
 	VADDPD    Z6, Z5, Z5
 
-skip7837:
+skip7801:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7838
+	JEQ       skip7802
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -82239,9 +81914,9 @@ skip7837:
 	VADDPD    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip7838:
+skip7802:
 	CMPB         161(AX), $0x00
-	JEQ          skip7839
+	JEQ          skip7803
 	VBROADCASTSD 176(AX), Z6
 	VBROADCASTSD 184(AX), Z7
 	VMAXPD       Z0, Z6, Z0
@@ -82257,7 +81932,7 @@ skip7838:
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 
-skip7839:
+skip7803:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -82271,52 +81946,52 @@ skip7839:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7840
+	JEQ     below7804
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7842
+	JEQ     skip7806
 	ADDQ    $+128, 96(AX)
 
-skip7842:
+skip7806:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7843
+	JEQ  skip7807
 	ADDQ $+128, 120(AX)
 
-skip7843:
+skip7807:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7844
+	JEQ  skip7808
 	ADDQ $+128, 128(AX)
 
-skip7844:
+skip7808:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7845
+	JEQ  skip7809
 	ADDQ $+128, 136(AX)
 
-skip7845:
+skip7809:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7846
+	JEQ  skip7810
 	ADDQ $+128, 144(AX)
 
-skip7846:
-	JMP done7841
+skip7810:
+	JMP done7805
 
-below7840:
+below7804:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7847
+	JEQ    skip7811
 	IMUL3Q $0x03, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7847:
+skip7811:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7848
+	JEQ    skip7812
 	IMUL3Q $0x03, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7848:
-done7841:
+skip7812:
+done7805:
 	DECQ (SP)
-	JNZ  again7817
+	JNZ  again7781
 	VZEROUPPER
 	RET
 
@@ -82335,7 +82010,7 @@ TEXT ·tiles3x3F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7849:
+again7813:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -82351,7 +82026,7 @@ again7849:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7850
+	JEQ        skip7814
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -82367,7 +82042,7 @@ again7849:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip7850:
+skip7814:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -82380,7 +82055,7 @@ skip7850:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7851
+	JNE     stepped7815
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -82390,15 +82065,15 @@ skip7850:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7853:
+again7817:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	XORL R11, R11
 	CMPQ R11, 8(SP)
-	JGE  done7855
+	JGE  done7819
 
-again7854:
+again7818:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -82469,13 +82144,13 @@ again7854:
 	VFMADD231PD  Z11, Z12, Z8
 	ADDQ         $0x20, R11
 	CMPQ         R11, 8(SP)
-	JLT          again7854
+	JLT          again7818
 
-done7855:
+done7819:
 	CMPQ R11, 16(SP)
-	JGE  done7857
+	JGE  done7821
 
-again7856:
+again7820:
 	VMOVUPS      (CX), Z9
 	VMOVUPS      64(CX), Z10
 	VMOVUPS      128(CX), Z11
@@ -82494,20 +82169,20 @@ again7856:
 	VFMADD231PD  Z11, Z12, Z8
 	ADDQ         $0x08, R11
 	CMPQ         R11, 16(SP)
-	JLT          again7856
+	JLT          again7820
 
-done7857:
+done7821:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7853
+	JNZ  again7817
 	CMPQ DI, $0x00
-	JEQ  skip7858
+	JEQ  skip7822
 	MOVQ SI, 192(AX)
 
-skip7858:
-	JMP done7852
+skip7822:
+	JMP done7816
 
-stepped7851:
+stepped7815:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -82523,22 +82198,22 @@ stepped7851:
 	CMOVQCC R8, R10
 	MOVQ    R11, 32(SP)
 
-again7859:
+again7823:
 	MOVQ (SI), R11
 	MOVQ 40(AX), R12
 	SUBQ $0x01, R12
-	JLT  done7861
+	JLT  done7825
 
-again7860:
+again7824:
 	PREFETCHT1 128(DX)(R11*1)
 	TESTQ      $0x00000003, R12
-	JNE        skip7862
+	JNE        skip7826
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
 	PREFETCHT1 128(R10)
 	ADDQ       32(SP), R10
 
-skip7862:
+skip7826:
 	VMOVUPS      (R8), Z9
 	VMOVUPS      64(R8), Z10
 	VMOVUPS      128(R8), Z11
@@ -82557,26 +82232,26 @@ skip7862:
 	VFMADD231PD  Z11, Z12, Z8
 	ADDQ         DI, R11
 	SUBQ         $0x01, R12
-	JGE          again7860
+	JGE          again7824
 
-done7861:
+done7825:
 	ADDQ $0x01, R12
 	ADDQ $0x08, SI
 	DECQ 24(SP)
-	JNZ  again7859
+	JNZ  again7823
 	CMPQ 32(SP), $0x00
-	JEQ  skip7863
+	JEQ  skip7827
 	MOVQ R10, 192(AX)
 
-skip7863:
-done7852:
+skip7827:
+done7816:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7864
+	JEQ       skip7828
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -82598,9 +82273,9 @@ done7852:
 	VADDPD    Z9, Z8, Z8
 	ADDQ      DX, CX
 
-skip7864:
+skip7828:
 	CMPB         160(AX), $0x00
-	JEQ          skip7865
+	JEQ          skip7829
 	VBROADCASTSD 168(AX), Z9
 	VMULPD       Z9, Z0, Z0
 	VMULPD       Z9, Z1, Z1
@@ -82612,9 +82287,9 @@ skip7864:
 	VMULPD       Z9, Z7, Z7
 	VMULPD       Z9, Z8, Z8
 
-skip7865:
+skip7829:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7866
+	JEQ       skip7830
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z9
 	VADDPD    Z9, Z0, Z0
@@ -82630,9 +82305,9 @@ skip7865:
 	VADDPD    Z9, Z5, Z5
 	VADDPD    Z9, Z8, Z8
 
-skip7866:
+skip7830:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7867
+	JEQ       skip7831
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z9
 	VMULPD    Z9, Z0, Z0
@@ -82648,9 +82323,9 @@ skip7866:
 	VMULPD    Z9, Z5, Z5
 	VMULPD    Z9, Z8, Z8
 
-skip7867:
+skip7831:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7868
+	JEQ       skip7832
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z9
 	VADDPD    Z9, Z0, Z0
@@ -82666,9 +82341,9 @@ skip7867:
 	VADDPD    Z9, Z5, Z5
 	VADDPD    Z9, Z8, Z8
 
-skip7868:
+skip7832:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7869
+	JEQ       skip7833
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -82690,9 +82365,9 @@ skip7868:
 	VADDPD    Z9, Z8, Z8
 	ADDQ      DX, CX
 
-skip7869:
+skip7833:
 	CMPB         161(AX), $0x00
-	JEQ          skip7870
+	JEQ          skip7834
 	VBROADCASTSD 176(AX), Z9
 	VBROADCASTSD 184(AX), Z10
 	VMAXPD       Z0, Z9, Z0
@@ -82714,7 +82389,7 @@ skip7869:
 	VMAXPD       Z8, Z9, Z8
 	VMINPD       Z8, Z10, Z8
 
-skip7870:
+skip7834:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -82731,52 +82406,52 @@ skip7870:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7871
+	JEQ     below7835
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7873
+	JEQ     skip7837
 	ADDQ    $+192, 96(AX)
 
-skip7873:
+skip7837:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7874
+	JEQ  skip7838
 	ADDQ $+192, 120(AX)
 
-skip7874:
+skip7838:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7875
+	JEQ  skip7839
 	ADDQ $+192, 128(AX)
 
-skip7875:
+skip7839:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7876
+	JEQ  skip7840
 	ADDQ $+192, 136(AX)
 
-skip7876:
+skip7840:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7877
+	JEQ  skip7841
 	ADDQ $+192, 144(AX)
 
-skip7877:
-	JMP done7872
+skip7841:
+	JMP done7836
 
-below7871:
+below7835:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7878
+	JEQ    skip7842
 	IMUL3Q $0x03, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7878:
+skip7842:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7879
+	JEQ    skip7843
 	IMUL3Q $0x03, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7879:
-done7872:
+skip7843:
+done7836:
 	DECQ (SP)
-	JNZ  again7849
+	JNZ  again7813
 	VZEROUPPER
 	RET
 
@@ -82795,7 +82470,7 @@ TEXT ·tiles3x4F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7880:
+again7844:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -82814,7 +82489,7 @@ again7880:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7881
+	JEQ        skip7845
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -82833,7 +82508,7 @@ again7880:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip7881:
+skip7845:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -82849,7 +82524,7 @@ skip7881:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7882
+	JNE     stepped7846
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -82859,15 +82534,15 @@ skip7881:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7884:
+again7848:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	XORL R11, R11
 	CMPQ R11, 8(SP)
-	JGE  done7886
+	JGE  done7850
 
-again7885:
+again7849:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -82955,13 +82630,13 @@ again7885:
 	VFMADD231PD  Z15, Z16, Z11
 	ADDQ         $0x20, R11
 	CMPQ         R11, 8(SP)
-	JLT          again7885
+	JLT          again7849
 
-done7886:
+done7850:
 	CMPQ R11, 16(SP)
-	JGE  done7888
+	JGE  done7852
 
-again7887:
+again7851:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -82984,20 +82659,20 @@ again7887:
 	VFMADD231PD  Z15, Z16, Z11
 	ADDQ         $0x08, R11
 	CMPQ         R11, 16(SP)
-	JLT          again7887
+	JLT          again7851
 
-done7888:
+done7852:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7884
+	JNZ  again7848
 	CMPQ DI, $0x00
-	JEQ  skip7889
+	JEQ  skip7853
 	MOVQ SI, 192(AX)
 
-skip7889:
-	JMP done7883
+skip7853:
+	JMP done7847
 
-stepped7882:
+stepped7846:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -83013,23 +82688,23 @@ stepped7882:
 	CMOVQCC R8, R10
 	MOVQ    R11, 32(SP)
 
-again7890:
+again7854:
 	MOVQ (SI), R11
 	MOVQ 40(AX), R12
 	SUBQ $0x01, R12
-	JLT  done7892
+	JLT  done7856
 
-again7891:
+again7855:
 	PREFETCHT1 128(DX)(R11*1)
 	TESTQ      $0x00000003, R12
-	JNE        skip7893
+	JNE        skip7857
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
 	PREFETCHT1 128(R10)
 	PREFETCHT1 192(R10)
 	ADDQ       32(SP), R10
 
-skip7893:
+skip7857:
 	VMOVUPS      (R8), Z12
 	VMOVUPS      64(R8), Z13
 	VMOVUPS      128(R8), Z14
@@ -83052,26 +82727,26 @@ skip7893:
 	VFMADD231PD  Z15, Z16, Z11
 	ADDQ         DI, R11
 	SUBQ         $0x01, R12
-	JGE          again7891
+	JGE          again7855
 
-done7892:
+done7856:
 	ADDQ $0x01, R12
 	ADDQ $0x08, SI
 	DECQ 24(SP)
-	JNZ  again7890
+	JNZ  again7854
 	CMPQ 32(SP), $0x00
-	JEQ  skip7894
+	JEQ  skip7858
 	MOVQ R10, 192(AX)
 
-skip7894:
-done7883:
+skip7858:
+done7847:
 	MOVQ      16(AX), CX
 	SUBQ      $0x18, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7895
+	JEQ       skip7859
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -83096,9 +82771,9 @@ done7883:
 	VADDPD    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip7895:
+skip7859:
 	CMPB         160(AX), $0x00
-	JEQ          skip7896
+	JEQ          skip7860
 	VBROADCASTSD 168(AX), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
@@ -83113,9 +82788,9 @@ skip7895:
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
 
-skip7896:
+skip7860:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7897
+	JEQ       skip7861
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPD    Z12, Z0, Z0
@@ -83135,9 +82810,9 @@ skip7896:
 	VADDPD    Z12, Z7, Z7
 	VADDPD    Z12, Z11, Z11
 
-skip7897:
+skip7861:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7898
+	JEQ       skip7862
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z12
 	VMULPD    Z12, Z0, Z0
@@ -83157,9 +82832,9 @@ skip7897:
 	VMULPD    Z12, Z7, Z7
 	VMULPD    Z12, Z11, Z11
 
-skip7898:
+skip7862:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7899
+	JEQ       skip7863
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPD    Z12, Z0, Z0
@@ -83179,9 +82854,9 @@ skip7898:
 	VADDPD    Z12, Z7, Z7
 	VADDPD    Z12, Z11, Z11
 
-skip7899:
+skip7863:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7900
+	JEQ       skip7864
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -83206,9 +82881,9 @@ skip7899:
 	VADDPD    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip7900:
+skip7864:
 	CMPB         161(AX), $0x00
-	JEQ          skip7901
+	JEQ          skip7865
 	VBROADCASTSD 176(AX), Z12
 	VBROADCASTSD 184(AX), Z13
 	VMAXPD       Z0, Z12, Z0
@@ -83236,7 +82911,7 @@ skip7900:
 	VMAXPD       Z11, Z12, Z11
 	VMINPD       Z11, Z13, Z11
 
-skip7901:
+skip7865:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -83256,52 +82931,52 @@ skip7901:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7902
+	JEQ     below7866
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7904
+	JEQ     skip7868
 	ADDQ    $+256, 96(AX)
 
-skip7904:
+skip7868:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7905
+	JEQ  skip7869
 	ADDQ $+256, 120(AX)
 
-skip7905:
+skip7869:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7906
+	JEQ  skip7870
 	ADDQ $+256, 128(AX)
 
-skip7906:
+skip7870:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7907
+	JEQ  skip7871
 	ADDQ $+256, 136(AX)
 
-skip7907:
+skip7871:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7908
+	JEQ  skip7872
 	ADDQ $+256, 144(AX)
 
-skip7908:
-	JMP done7903
+skip7872:
+	JMP done7867
 
-below7902:
+below7866:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7909
+	JEQ    skip7873
 	IMUL3Q $0x03, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7909:
+skip7873:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7910
+	JEQ    skip7874
 	IMUL3Q $0x03, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7910:
-done7903:
+skip7874:
+done7867:
 	DECQ (SP)
-	JNZ  again7880
+	JNZ  again7844
 	VZEROUPPER
 	RET
 
@@ -83320,7 +82995,7 @@ TEXT ·tiles4x1F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7911:
+again7875:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -83332,7 +83007,7 @@ again7911:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7912
+	JEQ        skip7876
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -83344,7 +83019,7 @@ again7911:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip7912:
+skip7876:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -83352,7 +83027,7 @@ skip7912:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7913
+	JNE     stepped7877
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -83366,16 +83041,16 @@ skip7912:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7915:
+again7879:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	MOVQ 24(BX), R11
 	XORL R12, R12
 	CMPQ R12, 8(SP)
-	JGE  done7917
+	JGE  done7881
 
-again7916:
+again7880:
 	PREFETCHT1       (SI)
 	ADDQ             DI, SI
 	VMOVUPS          (CX), Z8
@@ -83404,13 +83079,13 @@ again7916:
 	VFMADD231PD.BCST 24(R11)(R12*1), Z8, Z7
 	ADDQ             $0x20, R12
 	CMPQ             R12, 8(SP)
-	JLT              again7916
+	JLT              again7880
 
-done7917:
+done7881:
 	CMPQ R12, 16(SP)
-	JGE  done7919
+	JGE  done7883
 
-again7918:
+again7882:
 	VMOVUPS          (CX), Z8
 	ADDQ             DX, CX
 	VFMADD231PD.BCST (R8)(R12*1), Z8, Z0
@@ -83419,24 +83094,24 @@ again7918:
 	VFMADD231PD.BCST (R11)(R12*1), Z8, Z3
 	ADDQ             $0x08, R12
 	CMPQ             R12, 16(SP)
-	JLT              again7918
+	JLT              again7882
 
-done7919:
+done7883:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7915
+	JNZ  again7879
 	CMPQ DI, $0x00
-	JEQ  skip7920
+	JEQ  skip7884
 	MOVQ SI, 192(AX)
 
-skip7920:
+skip7884:
 	VADDPD Z4, Z0, Z0
 	VADDPD Z5, Z1, Z1
 	VADDPD Z6, Z2, Z2
 	VADDPD Z7, Z3, Z3
-	JMP    done7914
+	JMP    done7878
 
-stepped7913:
+stepped7877:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -83457,13 +83132,13 @@ stepped7913:
 	CMOVQCC R9, R11
 	MOVQ    R12, 32(SP)
 
-again7921:
+again7885:
 	MOVQ (DI), R12
 	MOVQ 40(AX), R13
 	SUBQ $0x02, R13
-	JLT  done7923
+	JLT  done7887
 
-again7922:
+again7886:
 	VMOVUPS          (R9), Z8
 	ADDQ             R10, R9
 	VFMADD231PD.BCST (DX)(R12*1), Z8, Z0
@@ -83479,14 +83154,14 @@ again7922:
 	VFMADD231PD.BCST (CX)(R12*1), Z8, Z7
 	ADDQ             R8, R12
 	SUBQ             $0x02, R13
-	JGE              again7922
+	JGE              again7886
 
-done7923:
+done7887:
 	ADDQ $0x02, R13
 	SUBQ $0x01, R13
-	JLT  done7925
+	JLT  done7889
 
-again7924:
+again7888:
 	VMOVUPS          (R9), Z8
 	ADDQ             R10, R9
 	VFMADD231PD.BCST (DX)(R12*1), Z8, Z0
@@ -83495,31 +83170,31 @@ again7924:
 	VFMADD231PD.BCST (CX)(R12*1), Z8, Z3
 	ADDQ             R8, R12
 	SUBQ             $0x01, R13
-	JGE              again7924
+	JGE              again7888
 
-done7925:
+done7889:
 	ADDQ $0x01, R13
 	ADDQ $0x08, DI
 	DECQ 24(SP)
-	JNZ  again7921
+	JNZ  again7885
 	CMPQ 32(SP), $0x00
-	JEQ  skip7926
+	JEQ  skip7890
 	MOVQ R11, 192(AX)
 
-skip7926:
+skip7890:
 	VADDPD Z4, Z0, Z0
 	VADDPD Z5, Z1, Z1
 	VADDPD Z6, Z2, Z2
 	VADDPD Z7, Z3, Z3
 
-done7914:
+done7878:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7927
+	JEQ       skip7891
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z4, Z4, Z4
@@ -83539,18 +83214,18 @@ done7914:
 	VADDPD    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip7927:
+skip7891:
 	CMPB         160(AX), $0x00
-	JEQ          skip7928
+	JEQ          skip7892
 	VBROADCASTSD 168(AX), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
 
-skip7928:
+skip7892:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7929
+	JEQ       skip7893
 	MOVQ      120(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (CX), K1, Z4
@@ -83559,9 +83234,9 @@ skip7928:
 	VADDPD    Z4, Z2, Z2
 	VADDPD    Z4, Z3, Z3
 
-skip7929:
+skip7893:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7930
+	JEQ       skip7894
 	MOVQ      128(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (CX), K1, Z4
@@ -83570,9 +83245,9 @@ skip7929:
 	VMULPD    Z4, Z2, Z2
 	VMULPD    Z4, Z3, Z3
 
-skip7930:
+skip7894:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7931
+	JEQ       skip7895
 	MOVQ      136(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (CX), K1, Z4
@@ -83581,9 +83256,9 @@ skip7930:
 	VADDPD    Z4, Z2, Z2
 	VADDPD    Z4, Z3, Z3
 
-skip7931:
+skip7895:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7932
+	JEQ       skip7896
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z4, Z4, Z4
@@ -83603,9 +83278,9 @@ skip7931:
 	VADDPD    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip7932:
+skip7896:
 	CMPB         161(AX), $0x00
-	JEQ          skip7933
+	JEQ          skip7897
 	VBROADCASTSD 176(AX), Z4
 	VBROADCASTSD 184(AX), Z5
 	VMAXPD       Z0, Z4, Z0
@@ -83617,7 +83292,7 @@ skip7932:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-skip7933:
+skip7897:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPD Z0, K1, (CX)
@@ -83630,52 +83305,52 @@ skip7933:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7934
+	JEQ     below7898
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7936
+	JEQ     skip7900
 	ADDQ    $+64, 96(AX)
 
-skip7936:
+skip7900:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7937
+	JEQ  skip7901
 	ADDQ $+64, 120(AX)
 
-skip7937:
+skip7901:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7938
+	JEQ  skip7902
 	ADDQ $+64, 128(AX)
 
-skip7938:
+skip7902:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7939
+	JEQ  skip7903
 	ADDQ $+64, 136(AX)
 
-skip7939:
+skip7903:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7940
+	JEQ  skip7904
 	ADDQ $+64, 144(AX)
 
-skip7940:
-	JMP done7935
+skip7904:
+	JMP done7899
 
-below7934:
+below7898:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7941
+	JEQ    skip7905
 	IMUL3Q $0x04, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7941:
+skip7905:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7942
+	JEQ    skip7906
 	IMUL3Q $0x04, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7942:
-done7935:
+skip7906:
+done7899:
 	DECQ (SP)
-	JNZ  again7911
+	JNZ  again7875
 	VZEROUPPER
 	RET
 
@@ -83694,7 +83369,7 @@ TEXT ·tiles4x2F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7943:
+again7907:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -83710,7 +83385,7 @@ again7943:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7944
+	JEQ        skip7908
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -83726,7 +83401,7 @@ again7943:
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip7944:
+skip7908:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -83738,7 +83413,7 @@ skip7944:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7945
+	JNE     stepped7909
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -83748,16 +83423,16 @@ skip7944:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7947:
+again7911:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	MOVQ 24(BX), R11
 	XORL R12, R12
 	CMPQ R12, 8(SP)
-	JGE  done7949
+	JGE  done7913
 
-again7948:
+again7912:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -83823,13 +83498,13 @@ again7948:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         $0x20, R12
 	CMPQ         R12, 8(SP)
-	JLT          again7948
+	JLT          again7912
 
-done7949:
+done7913:
 	CMPQ R12, 16(SP)
-	JGE  done7951
+	JGE  done7915
 
-again7950:
+again7914:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -83847,20 +83522,20 @@ again7950:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         $0x08, R12
 	CMPQ         R12, 16(SP)
-	JLT          again7950
+	JLT          again7914
 
-done7951:
+done7915:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7947
+	JNZ  again7911
 	CMPQ DI, $0x00
-	JEQ  skip7952
+	JEQ  skip7916
 	MOVQ SI, 192(AX)
 
-skip7952:
-	JMP done7946
+skip7916:
+	JMP done7910
 
-stepped7945:
+stepped7909:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -83877,21 +83552,21 @@ stepped7945:
 	CMOVQCC R9, R11
 	MOVQ    R12, 32(SP)
 
-again7953:
+again7917:
 	MOVQ (DI), R12
 	MOVQ 40(AX), R13
 	SUBQ $0x01, R13
-	JLT  done7955
+	JLT  done7919
 
-again7954:
+again7918:
 	PREFETCHT1 128(DX)(R12*1)
 	TESTQ      $0x00000003, R13
-	JNE        skip7956
+	JNE        skip7920
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
 	ADDQ       32(SP), R11
 
-skip7956:
+skip7920:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	ADDQ         R10, R9
@@ -83909,26 +83584,26 @@ skip7956:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         R8, R12
 	SUBQ         $0x01, R13
-	JGE          again7954
+	JGE          again7918
 
-done7955:
+done7919:
 	ADDQ $0x01, R13
 	ADDQ $0x08, DI
 	DECQ 24(SP)
-	JNZ  again7953
+	JNZ  again7917
 	CMPQ 32(SP), $0x00
-	JEQ  skip7957
+	JEQ  skip7921
 	MOVQ R11, 192(AX)
 
-skip7957:
-done7946:
+skip7921:
+done7910:
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7958
+	JEQ       skip7922
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -83952,9 +83627,9 @@ done7946:
 	VADDPD    Z8, Z7, Z7
 	ADDQ      DX, CX
 
-skip7958:
+skip7922:
 	CMPB         160(AX), $0x00
-	JEQ          skip7959
+	JEQ          skip7923
 	VBROADCASTSD 168(AX), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
@@ -83965,9 +83640,9 @@ skip7958:
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
 
-skip7959:
+skip7923:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7960
+	JEQ       skip7924
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPD    Z8, Z0, Z0
@@ -83981,9 +83656,9 @@ skip7959:
 	VADDPD    Z8, Z5, Z5
 	VADDPD    Z8, Z7, Z7
 
-skip7960:
+skip7924:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7961
+	JEQ       skip7925
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z8
 	VMULPD    Z8, Z0, Z0
@@ -83997,9 +83672,9 @@ skip7960:
 	VMULPD    Z8, Z5, Z5
 	VMULPD    Z8, Z7, Z7
 
-skip7961:
+skip7925:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7962
+	JEQ       skip7926
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPD    Z8, Z0, Z0
@@ -84013,9 +83688,9 @@ skip7961:
 	VADDPD    Z8, Z5, Z5
 	VADDPD    Z8, Z7, Z7
 
-skip7962:
+skip7926:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7963
+	JEQ       skip7927
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -84039,9 +83714,9 @@ skip7962:
 	VADDPD    Z8, Z7, Z7
 	ADDQ      DX, CX
 
-skip7963:
+skip7927:
 	CMPB         161(AX), $0x00
-	JEQ          skip7964
+	JEQ          skip7928
 	VBROADCASTSD 176(AX), Z8
 	VBROADCASTSD 184(AX), Z9
 	VMAXPD       Z0, Z8, Z0
@@ -84061,7 +83736,7 @@ skip7963:
 	VMAXPD       Z7, Z8, Z7
 	VMINPD       Z7, Z9, Z7
 
-skip7964:
+skip7928:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -84078,52 +83753,52 @@ skip7964:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7965
+	JEQ     below7929
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7967
+	JEQ     skip7931
 	ADDQ    $+128, 96(AX)
 
-skip7967:
+skip7931:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7968
+	JEQ  skip7932
 	ADDQ $+128, 120(AX)
 
-skip7968:
+skip7932:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7969
+	JEQ  skip7933
 	ADDQ $+128, 128(AX)
 
-skip7969:
+skip7933:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7970
+	JEQ  skip7934
 	ADDQ $+128, 136(AX)
 
-skip7970:
+skip7934:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7971
+	JEQ  skip7935
 	ADDQ $+128, 144(AX)
 
-skip7971:
-	JMP done7966
+skip7935:
+	JMP done7930
 
-below7965:
+below7929:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7972
+	JEQ    skip7936
 	IMUL3Q $0x04, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7972:
+skip7936:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7973
+	JEQ    skip7937
 	IMUL3Q $0x04, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7973:
-done7966:
+skip7937:
+done7930:
 	DECQ (SP)
-	JNZ  again7943
+	JNZ  again7907
 	VZEROUPPER
 	RET
 
@@ -84142,7 +83817,7 @@ TEXT ·tiles4x3F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7974:
+again7938:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -84162,7 +83837,7 @@ again7974:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7975
+	JEQ        skip7939
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -84182,7 +83857,7 @@ again7974:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip7975:
+skip7939:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -84198,7 +83873,7 @@ skip7975:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7976
+	JNE     stepped7940
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -84208,16 +83883,16 @@ skip7975:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7978:
+again7942:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	MOVQ 24(BX), R11
 	XORL R12, R12
 	CMPQ R12, 8(SP)
-	JGE  done7980
+	JGE  done7944
 
-again7979:
+again7943:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -84304,13 +83979,13 @@ again7979:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         $0x20, R12
 	CMPQ         R12, 8(SP)
-	JLT          again7979
+	JLT          again7943
 
-done7980:
+done7944:
 	CMPQ R12, 16(SP)
-	JGE  done7982
+	JGE  done7946
 
-again7981:
+again7945:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -84333,20 +84008,20 @@ again7981:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         $0x08, R12
 	CMPQ         R12, 16(SP)
-	JLT          again7981
+	JLT          again7945
 
-done7982:
+done7946:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7978
+	JNZ  again7942
 	CMPQ DI, $0x00
-	JEQ  skip7983
+	JEQ  skip7947
 	MOVQ SI, 192(AX)
 
-skip7983:
-	JMP done7977
+skip7947:
+	JMP done7941
 
-stepped7976:
+stepped7940:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -84363,22 +84038,22 @@ stepped7976:
 	CMOVQCC R9, R11
 	MOVQ    R12, 32(SP)
 
-again7984:
+again7948:
 	MOVQ (DI), R12
 	MOVQ 40(AX), R13
 	SUBQ $0x01, R13
-	JLT  done7986
+	JLT  done7950
 
-again7985:
+again7949:
 	PREFETCHT1 128(DX)(R12*1)
 	TESTQ      $0x00000003, R13
-	JNE        skip7987
+	JNE        skip7951
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
 	PREFETCHT1 128(R11)
 	ADDQ       32(SP), R11
 
-skip7987:
+skip7951:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VMOVUPS      128(R9), Z14
@@ -84401,26 +84076,26 @@ skip7987:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         R8, R12
 	SUBQ         $0x01, R13
-	JGE          again7985
+	JGE          again7949
 
-done7986:
+done7950:
 	ADDQ $0x01, R13
 	ADDQ $0x08, DI
 	DECQ 24(SP)
-	JNZ  again7984
+	JNZ  again7948
 	CMPQ 32(SP), $0x00
-	JEQ  skip7988
+	JEQ  skip7952
 	MOVQ R11, 192(AX)
 
-skip7988:
-done7977:
+skip7952:
+done7941:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7989
+	JEQ       skip7953
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -84448,9 +84123,9 @@ done7977:
 	VADDPD    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip7989:
+skip7953:
 	CMPB         160(AX), $0x00
-	JEQ          skip7990
+	JEQ          skip7954
 	VBROADCASTSD 168(AX), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
@@ -84465,9 +84140,9 @@ skip7989:
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
 
-skip7990:
+skip7954:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7991
+	JEQ       skip7955
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPD    Z12, Z0, Z0
@@ -84486,9 +84161,9 @@ skip7990:
 	VADDPD    Z12, Z8, Z8
 	VADDPD    Z12, Z11, Z11
 
-skip7991:
+skip7955:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7992
+	JEQ       skip7956
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z12
 	VMULPD    Z12, Z0, Z0
@@ -84507,9 +84182,9 @@ skip7991:
 	VMULPD    Z12, Z8, Z8
 	VMULPD    Z12, Z11, Z11
 
-skip7992:
+skip7956:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7993
+	JEQ       skip7957
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPD    Z12, Z0, Z0
@@ -84528,9 +84203,9 @@ skip7992:
 	VADDPD    Z12, Z8, Z8
 	VADDPD    Z12, Z11, Z11
 
-skip7993:
+skip7957:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7994
+	JEQ       skip7958
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -84558,9 +84233,9 @@ skip7993:
 	VADDPD    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip7994:
+skip7958:
 	CMPB         161(AX), $0x00
-	JEQ          skip7995
+	JEQ          skip7959
 	VBROADCASTSD 176(AX), Z12
 	VBROADCASTSD 184(AX), Z13
 	VMAXPD       Z0, Z12, Z0
@@ -84588,7 +84263,7 @@ skip7994:
 	VMAXPD       Z11, Z12, Z11
 	VMINPD       Z11, Z13, Z11
 
-skip7995:
+skip7959:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -84609,52 +84284,52 @@ skip7995:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7996
+	JEQ     below7960
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7998
+	JEQ     skip7962
 	ADDQ    $+192, 96(AX)
 
-skip7998:
+skip7962:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7999
+	JEQ  skip7963
 	ADDQ $+192, 120(AX)
 
-skip7999:
+skip7963:
 	CMPQ 128(AX), $0x00
-	JEQ  skip8000
+	JEQ  skip7964
 	ADDQ $+192, 128(AX)
 
-skip8000:
+skip7964:
 	CMPQ 136(AX), $0x00
-	JEQ  skip8001
+	JEQ  skip7965
 	ADDQ $+192, 136(AX)
 
-skip8001:
+skip7965:
 	CMPQ 144(AX), $0x00
-	JEQ  skip8002
+	JEQ  skip7966
 	ADDQ $+192, 144(AX)
 
-skip8002:
-	JMP done7997
+skip7966:
+	JMP done7961
 
-below7996:
+below7960:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip8003
+	JEQ    skip7967
 	IMUL3Q $0x04, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip8003:
+skip7967:
 	CMPQ   144(AX), $0x00
-	JEQ    skip8004
+	JEQ    skip7968
 	IMUL3Q $0x04, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip8004:
-done7997:
+skip7968:
+done7961:
 	DECQ (SP)
-	JNZ  again7974
+	JNZ  again7938
 	VZEROUPPER
 	RET
 
@@ -84673,7 +84348,7 @@ TEXT ·tiles4x4F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again8005:
+again7969:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -84697,7 +84372,7 @@ again8005:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip8006
+	JEQ        skip7970
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -84721,7 +84396,7 @@ again8005:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip8006:
+skip7970:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -84741,7 +84416,7 @@ skip8006:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped8007
+	JNE     stepped7971
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -84751,16 +84426,16 @@ skip8006:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again8009:
+again7973:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	MOVQ 24(BX), R11
 	XORL R12, R12
 	CMPQ R12, 8(SP)
-	JGE  done8011
+	JGE  done7975
 
-again8010:
+again7974:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -84868,13 +84543,13 @@ again8010:
 	VFMADD231PD  Z19, Z20, Z15
 	ADDQ         $0x20, R12
 	CMPQ         R12, 8(SP)
-	JLT          again8010
+	JLT          again7974
 
-done8011:
+done7975:
 	CMPQ R12, 16(SP)
-	JGE  done8013
+	JGE  done7977
 
-again8012:
+again7976:
 	VMOVUPS      (CX), Z16
 	VMOVUPS      64(CX), Z17
 	VMOVUPS      128(CX), Z18
@@ -84902,20 +84577,20 @@ again8012:
 	VFMADD231PD  Z19, Z20, Z15
 	ADDQ         $0x08, R12
 	CMPQ         R12, 16(SP)
-	JLT          again8012
+	JLT          again7976
 
-done8013:
+done7977:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again8009
+	JNZ  again7973
 	CMPQ DI, $0x00
-	JEQ  skip8014
+	JEQ  skip7978
 	MOVQ SI, 192(AX)
 
-skip8014:
-	JMP done8008
+skip7978:
+	JMP done7972
 
-stepped8007:
+stepped7971:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -84932,23 +84607,23 @@ stepped8007:
 	CMOVQCC R9, R11
 	MOVQ    R12, 32(SP)
 
-again8015:
+again7979:
 	MOVQ (DI), R12
 	MOVQ 40(AX), R13
 	SUBQ $0x01, R13
-	JLT  done8017
+	JLT  done7981
 
-again8016:
+again7980:
 	PREFETCHT1 128(DX)(R12*1)
 	TESTQ      $0x00000003, R13
-	JNE        skip8018
+	JNE        skip7982
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
 	PREFETCHT1 128(R11)
 	PREFETCHT1 192(R11)
 	ADDQ       32(SP), R11
 
-skip8018:
+skip7982:
 	VMOVUPS      (R9), Z16
 	VMOVUPS      64(R9), Z17
 	VMOVUPS      128(R9), Z18
@@ -84976,26 +84651,26 @@ skip8018:
 	VFMADD231PD  Z19, Z20, Z15
 	ADDQ         R8, R12
 	SUBQ         $0x01, R13
-	JGE          again8016
+	JGE          again7980
 
-done8017:
+done7981:
 	ADDQ $0x01, R13
 	ADDQ $0x08, DI
 	DECQ 24(SP)
-	JNZ  again8015
+	JNZ  again7979
 	CMPQ 32(SP), $0x00
-	JEQ  skip8019
+	JEQ  skip7983
 	MOVQ R11, 192(AX)
 
-skip8019:
-done8008:
+skip7983:
+done7972:
 	MOVQ      16(AX), CX
 	SUBQ      $0x18, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip8020
+	JEQ       skip7984
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -85027,9 +84702,9 @@ done8008:
 	VADDPD    Z16, Z15, Z15
 	ADDQ      DX, CX
 
-skip8020:
+skip7984:
 	CMPB         160(AX), $0x00
-	JEQ          skip8021
+	JEQ          skip7985
 	VBROADCASTSD 168(AX), Z16
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
@@ -85048,9 +84723,9 @@ skip8020:
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
 
-skip8021:
+skip7985:
 	CMPQ      120(AX), $0x00
-	JEQ       skip8022
+	JEQ       skip7986
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z16
 	VADDPD    Z16, Z0, Z0
@@ -85074,9 +84749,9 @@ skip8021:
 	VADDPD    Z16, Z11, Z11
 	VADDPD    Z16, Z15, Z15
 
-skip8022:
+skip7986:
 	CMPQ      128(AX), $0x00
-	JEQ       skip8023
+	JEQ       skip7987
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z16
 	VMULPD    Z16, Z0, Z0
@@ -85100,9 +84775,9 @@ skip8022:
 	VMULPD    Z16, Z11, Z11
 	VMULPD    Z16, Z15, Z15
 
-skip8023:
+skip7987:
 	CMPQ      136(AX), $0x00
-	JEQ       skip8024
+	JEQ       skip7988
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z16
 	VADDPD    Z16, Z0, Z0
@@ -85126,9 +84801,9 @@ skip8023:
 	VADDPD    Z16, Z11, Z11
 	VADDPD    Z16, Z15, Z15
 
-skip8024:
+skip7988:
 	CMPQ      144(AX), $0x00
-	JEQ       skip8025
+	JEQ       skip7989
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -85160,9 +84835,9 @@ skip8024:
 	VADDPD    Z16, Z15, Z15
 	ADDQ      DX, CX
 
-skip8025:
+skip7989:
 	CMPB         161(AX), $0x00
-	JEQ          skip8026
+	JEQ          skip7990
 	VBROADCASTSD 176(AX), Z16
 	VBROADCASTSD 184(AX), Z17
 	VMAXPD       Z0, Z16, Z0
@@ -85198,7 +84873,7 @@ skip8025:
 	VMAXPD       Z15, Z16, Z15
 	VMINPD       Z15, Z17, Z15
 
-skip8026:
+skip7990:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -85223,52 +84898,52 @@ skip8026:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below8027
+	JEQ     below7991
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip8029
+	JEQ     skip7993
 	ADDQ    $+256, 96(AX)
 
-skip8029:
+skip7993:
 	CMPQ 120(AX), $0x00
-	JEQ  skip8030
+	JEQ  skip7994
 	ADDQ $+256, 120(AX)
 
-skip8030:
+skip7994:
 	CMPQ 128(AX), $0x00
-	JEQ  skip8031
+	JEQ  skip7995
 	ADDQ $+256, 128(AX)
 
-skip8031:
+skip7995:
 	CMPQ 136(AX), $0x00
-	JEQ  skip8032
+	JEQ  skip7996
 	ADDQ $+256, 136(AX)
 
-skip8032:
+skip7996:
 	CMPQ 144(AX), $0x00
-	JEQ  skip8033
+	JEQ  skip7997
 	ADDQ $+256, 144(AX)
 
-skip8033:
-	JMP done8028
+skip7997:
+	JMP done7992
 
-below8027:
+below7991:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip8034
+	JEQ    skip7998
 	IMUL3Q $0x04, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip8034:
+skip7998:
 	CMPQ   144(AX), $0x00
-	JEQ    skip8035
+	JEQ    skip7999
 	IMUL3Q $0x04, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip8035:
-done8028:
+skip7999:
+done7992:
 	DECQ (SP)
-	JNZ  again8005
+	JNZ  again7969
 	VZEROUPPER
 	RET
 
@@ -85287,7 +84962,7 @@ TEXT ·tiles5x1F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again8036:
+again8000:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -85301,7 +84976,7 @@ again8036:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip8037
+	JEQ        skip8001
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -85315,7 +84990,7 @@ again8036:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip8037:
+skip8001:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -85324,7 +84999,7 @@ skip8037:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped8038
+	JNE     stepped8002
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
@@ -85339,7 +85014,7 @@ skip8037:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again8040:
+again8004:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -85347,9 +85022,9 @@ again8040:
 	MOVQ 32(BX), R12
 	XORL R13, R13
 	CMPQ R13, 8(SP)
-	JGE  done8042
+	JGE  done8006
 
-again8041:
+again8005:
 	PREFETCHT1       (SI)
 	ADDQ             DI, SI
 	VMOVUPS          (CX), Z10
@@ -85382,13 +85057,13 @@ again8041:
 	VFMADD231PD.BCST 24(R12)(R13*1), Z10, Z9
 	ADDQ             $0x20, R13
 	CMPQ             R13, 8(SP)
-	JLT              again8041
+	JLT              again8005
 
-done8042:
+done8006:
 	CMPQ R13, 16(SP)
-	JGE  done8044
+	JGE  done8008
 
-again8043:
+again8007:
 	VMOVUPS          (CX), Z10
 	ADDQ             DX, CX
 	VFMADD231PD.BCST (R8)(R13*1), Z10, Z0
@@ -85398,25 +85073,25 @@ again8043:
 	VFMADD231PD.BCST (R12)(R13*1), Z10, Z4
 	ADDQ             $0x08, R13
 	CMPQ             R13, 16(SP)
-	JLT              again8043
+	JLT              again8007
 
-done8044:
+done8008:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again8040
+	JNZ  again8004
 	CMPQ DI, $0x00
-	JEQ  skip8045
+	JEQ  skip8009
 	MOVQ SI, 192(AX)
 
-skip8045:
+skip8009:
 	VADDPD Z5, Z0, Z0
 	VADDPD Z6, Z1, Z1
 	VADDPD Z7, Z2, Z2
 	VADDPD Z8, Z3, Z3
 	VADDPD Z9, Z4, Z4
-	JMP    done8039
+	JMP    done8003
 
-stepped8038:
+stepped8002:
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
@@ -85439,13 +85114,13 @@ stepped8038:
 	CMOVQCC R10, R12
 	MOVQ    R13, 32(SP)
 
-again8046:
+again8010:
 	MOVQ (R8), R13
 	MOVQ 40(AX), R14
 	SUBQ $0x02, R14
-	JLT  done8048
+	JLT  done8012
 
-again8047:
+again8011:
 	VMOVUPS          (R10), Z10
 	ADDQ             R11, R10
 	VFMADD231PD.BCST (DX)(R13*1), Z10, Z0
@@ -85463,14 +85138,14 @@ again8047:
 	VFMADD231PD.BCST (CX)(R13*1), Z10, Z9
 	ADDQ             R9, R13
 	SUBQ             $0x02, R14
-	JGE              again8047
+	JGE              again8011
 
-done8048:
+done8012:
 	ADDQ $0x02, R14
 	SUBQ $0x01, R14
-	JLT  done8050
+	JLT  done8014
 
-again8049:
+again8013:
 	VMOVUPS          (R10), Z10
 	ADDQ             R11, R10
 	VFMADD231PD.BCST (DX)(R13*1), Z10, Z0
@@ -85480,32 +85155,32 @@ again8049:
 	VFMADD231PD.BCST (CX)(R13*1), Z10, Z4
 	ADDQ             R9, R13
 	SUBQ             $0x01, R14
-	JGE              again8049
+	JGE              again8013
 
-done8050:
+done8014:
 	ADDQ $0x01, R14
 	ADDQ $0x08, R8
 	DECQ 24(SP)
-	JNZ  again8046
+	JNZ  again8010
 	CMPQ 32(SP), $0x00
-	JEQ  skip8051
+	JEQ  skip8015
 	MOVQ R12, 192(AX)
 
-skip8051:
+skip8015:
 	VADDPD Z5, Z0, Z0
 	VADDPD Z6, Z1, Z1
 	VADDPD Z7, Z2, Z2
 	VADDPD Z8, Z3, Z3
 	VADDPD Z9, Z4, Z4
 
-done8039:
+done8003:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip8052
+	JEQ       skip8016
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z5, Z5, Z5
@@ -85529,9 +85204,9 @@ done8039:
 	VADDPD    Z5, Z4, Z4
 	ADDQ      DX, CX
 
-skip8052:
+skip8016:
 	CMPB         160(AX), $0x00
-	JEQ          skip8053
+	JEQ          skip8017
 	VBROADCASTSD 168(AX), Z5
 	VMULPD       Z5, Z0, Z0
 	VMULPD       Z5, Z1, Z1
@@ -85539,9 +85214,9 @@ skip8052:
 	VMULPD       Z5, Z3, Z3
 	VMULPD       Z5, Z4, Z4
 
-skip8053:
+skip8017:
 	CMPQ      120(AX), $0x00
-	JEQ       skip8054
+	JEQ       skip8018
 	MOVQ      120(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (CX), K1, Z5
@@ -85551,9 +85226,9 @@ skip8053:
 	VADDPD    Z5, Z3, Z3
 	VADDPD    Z5, Z4, Z4
 
-skip8054:
+skip8018:
 	CMPQ      128(AX), $0x00
-	JEQ       skip8055
+	JEQ       skip8019
 	MOVQ      128(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (CX), K1, Z5
@@ -85563,9 +85238,9 @@ skip8054:
 	VMULPD    Z5, Z3, Z3
 	VMULPD    Z5, Z4, Z4
 
-skip8055:
+skip8019:
 	CMPQ      136(AX), $0x00
-	JEQ       skip8056
+	JEQ       skip8020
 	MOVQ      136(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (CX), K1, Z5
@@ -85575,9 +85250,9 @@ skip8055:
 	VADDPD    Z5, Z3, Z3
 	VADDPD    Z5, Z4, Z4
 
-skip8056:
+skip8020:
 	CMPQ      144(AX), $0x00
-	JEQ       skip8057
+	JEQ       skip8021
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z5, Z5, Z5
@@ -85601,9 +85276,9 @@ skip8056:
 	VADDPD    Z5, Z4, Z4
 	ADDQ      DX, CX
 
-skip8057:
+skip8021:
 	CMPB         161(AX), $0x00
-	JEQ          skip8058
+	JEQ          skip8022
 	VBROADCASTSD 176(AX), Z5
 	VBROADCASTSD 184(AX), Z6
 	VMAXPD       Z0, Z5, Z0
@@ -85617,7 +85292,7 @@ skip8057:
 	VMAXPD       Z4, Z5, Z4
 	VMINPD       Z4, Z6, Z4
 
-skip8058:
+skip8022:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPD Z0, K1, (CX)
@@ -85632,52 +85307,52 @@ skip8058:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below8059
+	JEQ     below8023
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip8061
+	JEQ     skip8025
 	ADDQ    $+64, 96(AX)
 
-skip8061:
+skip8025:
 	CMPQ 120(AX), $0x00
-	JEQ  skip8062
+	JEQ  skip8026
 	ADDQ $+64, 120(AX)
 
-skip8062:
+skip8026:
 	CMPQ 128(AX), $0x00
-	JEQ  skip8063
+	JEQ  skip8027
 	ADDQ $+64, 128(AX)
 
-skip8063:
+skip8027:
 	CMPQ 136(AX), $0x00
-	JEQ  skip8064
+	JEQ  skip8028
 	ADDQ $+64, 136(AX)
 
-skip8064:
+skip8028:
 	CMPQ 144(AX), $0x00
-	JEQ  skip8065
+	JEQ  skip8029
 	ADDQ $+64, 144(AX)
 
-skip8065:
-	JMP done8060
+skip8029:
+	JMP done8024
 
-below8059:
+below8023:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip8066
+	JEQ    skip8030
 	IMUL3Q $0x05, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip8066:
+skip8030:
 	CMPQ   144(AX), $0x00
-	JEQ    skip8067
+	JEQ    skip8031
 	IMUL3Q $0x05, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip8067:
-done8060:
+skip8031:
+done8024:
 	DECQ (SP)
-	JNZ  again8036
+	JNZ  again8000
 	VZEROUPPER
 	RET
 
@@ -85696,7 +85371,7 @@ TEXT ·tiles5x2F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again8068:
+again8032:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -85715,7 +85390,7 @@ again8068:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip8069
+	JEQ        skip8033
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -85734,7 +85409,7 @@ again8068:
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip8069:
+skip8033:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -85748,7 +85423,7 @@ skip8069:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped8070
+	JNE     stepped8034
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -85758,7 +85433,7 @@ skip8069:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again8072:
+again8036:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -85766,9 +85441,9 @@ again8072:
 	MOVQ 32(BX), R12
 	XORL R13, R13
 	CMPQ R13, 8(SP)
-	JGE  done8074
+	JGE  done8038
 
-again8073:
+again8037:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -85846,13 +85521,13 @@ again8073:
 	VFMADD231PD  Z11, Z12, Z9
 	ADDQ         $0x20, R13
 	CMPQ         R13, 8(SP)
-	JLT          again8073
+	JLT          again8037
 
-done8074:
+done8038:
 	CMPQ R13, 16(SP)
-	JGE  done8076
+	JGE  done8040
 
-again8075:
+again8039:
 	VMOVUPS      (CX), Z10
 	VMOVUPS      64(CX), Z11
 	ADDQ         DX, CX
@@ -85873,20 +85548,20 @@ again8075:
 	VFMADD231PD  Z11, Z12, Z9
 	ADDQ         $0x08, R13
 	CMPQ         R13, 16(SP)
-	JLT          again8075
+	JLT          again8039
 
-done8076:
+done8040:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again8072
+	JNZ  again8036
 	CMPQ DI, $0x00
-	JEQ  skip8077
+	JEQ  skip8041
 	MOVQ SI, 192(AX)
 
-skip8077:
-	JMP done8071
+skip8041:
+	JMP done8035
 
-stepped8070:
+stepped8034:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -85904,21 +85579,21 @@ stepped8070:
 	CMOVQCC R10, R12
 	MOVQ    R13, 32(SP)
 
-again8078:
+again8042:
 	MOVQ (R8), R13
 	MOVQ 40(AX), R14
 	SUBQ $0x01, R14
-	JLT  done8080
+	JLT  done8044
 
-again8079:
+again8043:
 	PREFETCHT1 128(DX)(R13*1)
 	TESTQ      $0x00000003, R14
-	JNE        skip8081
+	JNE        skip8045
 	PREFETCHT1 (R12)
 	PREFETCHT1 64(R12)
 	ADDQ       32(SP), R12
 
-skip8081:
+skip8045:
 	VMOVUPS      (R10), Z10
 	VMOVUPS      64(R10), Z11
 	ADDQ         R11, R10
@@ -85939,26 +85614,26 @@ skip8081:
 	VFMADD231PD  Z11, Z12, Z9
 	ADDQ         R9, R13
 	SUBQ         $0x01, R14
-	JGE          again8079
+	JGE          again8043
 
-done8080:
+done8044:
 	ADDQ $0x01, R14
 	ADDQ $0x08, R8
 	DECQ 24(SP)
-	JNZ  again8078
+	JNZ  again8042
 	CMPQ 32(SP), $0x00
-	JEQ  skip8082
+	JEQ  skip8046
 	MOVQ R12, 192(AX)
 
-skip8082:
-done8071:
+skip8046:
+done8035:
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip8083
+	JEQ       skip8047
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -85987,9 +85662,9 @@ done8071:
 	VADDPD    Z10, Z9, Z9
 	ADDQ      DX, CX
 
-skip8083:
+skip8047:
 	CMPB         160(AX), $0x00
-	JEQ          skip8084
+	JEQ          skip8048
 	VBROADCASTSD 168(AX), Z10
 	VMULPD       Z10, Z0, Z0
 	VMULPD       Z10, Z1, Z1
@@ -86002,9 +85677,9 @@ skip8083:
 	VMULPD       Z10, Z8, Z8
 	VMULPD       Z10, Z9, Z9
 
-skip8084:
+skip8048:
 	CMPQ      120(AX), $0x00
-	JEQ       skip8085
+	JEQ       skip8049
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z10
 	VADDPD    Z10, Z0, Z0
@@ -86020,9 +85695,9 @@ skip8084:
 	VADDPD    Z10, Z7, Z7
 	VADDPD    Z10, Z9, Z9
 
-skip8085:
+skip8049:
 	CMPQ      128(AX), $0x00
-	JEQ       skip8086
+	JEQ       skip8050
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z10
 	VMULPD    Z10, Z0, Z0
@@ -86038,9 +85713,9 @@ skip8085:
 	VMULPD    Z10, Z7, Z7
 	VMULPD    Z10, Z9, Z9
 
-skip8086:
+skip8050:
 	CMPQ      136(AX), $0x00
-	JEQ       skip8087
+	JEQ       skip8051
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z10
 	VADDPD    Z10, Z0, Z0
@@ -86056,9 +85731,9 @@ skip8086:
 	VADDPD    Z10, Z7, Z7
 	VADDPD    Z10, Z9, Z9
 
-skip8087:
+skip8051:
 	CMPQ      144(AX), $0x00
-	JEQ       skip8088
+	JEQ       skip8052
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -86087,9 +85762,9 @@ skip8087:
 	VADDPD    Z10, Z9, Z9
 	ADDQ      DX, CX
 
-skip8088:
+skip8052:
 	CMPB         161(AX), $0x00
-	JEQ          skip8089
+	JEQ          skip8053
 	VBROADCASTSD 176(AX), Z10
 	VBROADCASTSD 184(AX), Z11
 	VMAXPD       Z0, Z10, Z0
@@ -86113,7 +85788,7 @@ skip8088:
 	VMAXPD       Z9, Z10, Z9
 	VMINPD       Z9, Z11, Z9
 
-skip8089:
+skip8053:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -86133,52 +85808,52 @@ skip8089:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below8090
+	JEQ     below8054
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip8092
+	JEQ     skip8056
 	ADDQ    $+128, 96(AX)
 
-skip8092:
+skip8056:
 	CMPQ 120(AX), $0x00
-	JEQ  skip8093
+	JEQ  skip8057
 	ADDQ $+128, 120(AX)
 
-skip8093:
+skip8057:
 	CMPQ 128(AX), $0x00
-	JEQ  skip8094
+	JEQ  skip8058
 	ADDQ $+128, 128(AX)
 
-skip8094:
+skip8058:
 	CMPQ 136(AX), $0x00
-	JEQ  skip8095
+	JEQ  skip8059
 	ADDQ $+128, 136(AX)
 
-skip8095:
+skip8059:
 	CMPQ 144(AX), $0x00
-	JEQ  skip8096
+	JEQ  skip8060
 	ADDQ $+128, 144(AX)
 
-skip8096:
-	JMP done8091
+skip8060:
+	JMP done8055
 
-below8090:
+below8054:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip8097
+	JEQ    skip8061
 	IMUL3Q $0x05, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip8097:
+skip8061:
 	CMPQ   144(AX), $0x00
-	JEQ    skip8098
+	JEQ    skip8062
 	IMUL3Q $0x05, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip8098:
-done8091:
+skip8062:
+done8055:
 	DECQ (SP)
-	JNZ  again8068
+	JNZ  again8032
 	VZEROUPPER
 	RET
 
@@ -86197,7 +85872,7 @@ TEXT ·tiles5x3F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again8099:
+again8063:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -86221,7 +85896,7 @@ again8099:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip8100
+	JEQ        skip8064
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -86245,7 +85920,7 @@ again8099:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip8100:
+skip8064:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -86264,7 +85939,7 @@ skip8100:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped8101
+	JNE     stepped8065
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -86274,7 +85949,7 @@ skip8100:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again8103:
+again8067:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -86282,9 +85957,9 @@ again8103:
 	MOVQ 32(BX), R12
 	XORL R13, R13
 	CMPQ R13, 8(SP)
-	JGE  done8105
+	JGE  done8069
 
-again8104:
+again8068:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -86387,13 +86062,13 @@ again8104:
 	VFMADD231PD  Z17, Z18, Z14
 	ADDQ         $0x20, R13
 	CMPQ         R13, 8(SP)
-	JLT          again8104
+	JLT          again8068
 
-done8105:
+done8069:
 	CMPQ R13, 16(SP)
-	JGE  done8107
+	JGE  done8071
 
-again8106:
+again8070:
 	VMOVUPS      (CX), Z15
 	VMOVUPS      64(CX), Z16
 	VMOVUPS      128(CX), Z17
@@ -86420,20 +86095,20 @@ again8106:
 	VFMADD231PD  Z17, Z18, Z14
 	ADDQ         $0x08, R13
 	CMPQ         R13, 16(SP)
-	JLT          again8106
+	JLT          again8070
 
-done8107:
+done8071:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again8103
+	JNZ  again8067
 	CMPQ DI, $0x00
-	JEQ  skip8108
+	JEQ  skip8072
 	MOVQ SI, 192(AX)
 
-skip8108:
-	JMP done8102
+skip8072:
+	JMP done8066
 
-stepped8101:
+stepped8065:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -86451,22 +86126,22 @@ stepped8101:
 	CMOVQCC R10, R12
 	MOVQ    R13, 32(SP)
 
-again8109:
+again8073:
 	MOVQ (R8), R13
 	MOVQ 40(AX), R14
 	SUBQ $0x01, R14
-	JLT  done8111
+	JLT  done8075
 
-again8110:
+again8074:
 	PREFETCHT1 128(DX)(R13*1)
 	TESTQ      $0x00000003, R14
-	JNE        skip8112
+	JNE        skip8076
 	PREFETCHT1 (R12)
 	PREFETCHT1 64(R12)
 	PREFETCHT1 128(R12)
 	ADDQ       32(SP), R12
 
-skip8112:
+skip8076:
 	VMOVUPS      (R10), Z15
 	VMOVUPS      64(R10), Z16
 	VMOVUPS      128(R10), Z17
@@ -86493,26 +86168,26 @@ skip8112:
 	VFMADD231PD  Z17, Z18, Z14
 	ADDQ         R9, R13
 	SUBQ         $0x01, R14
-	JGE          again8110
+	JGE          again8074
 
-done8111:
+done8075:
 	ADDQ $0x01, R14
 	ADDQ $0x08, R8
 	DECQ 24(SP)
-	JNZ  again8109
+	JNZ  again8073
 	CMPQ 32(SP), $0x00
-	JEQ  skip8113
+	JEQ  skip8077
 	MOVQ R12, 192(AX)
 
-skip8113:
-done8102:
+skip8077:
+done8066:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip8114
+	JEQ       skip8078
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -86546,9 +86221,9 @@ done8102:
 	VADDPD    Z15, Z14, Z14
 	ADDQ      DX, CX
 
-skip8114:
+skip8078:
 	CMPB         160(AX), $0x00
-	JEQ          skip8115
+	JEQ          skip8079
 	VBROADCASTSD 168(AX), Z15
 	VMULPD       Z15, Z0, Z0
 	VMULPD       Z15, Z1, Z1
@@ -86566,9 +86241,9 @@ skip8114:
 	VMULPD       Z15, Z13, Z13
 	VMULPD       Z15, Z14, Z14
 
-skip8115:
+skip8079:
 	CMPQ      120(AX), $0x00
-	JEQ       skip8116
+	JEQ       skip8080
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z15
 	VADDPD    Z15, Z0, Z0
@@ -86590,9 +86265,9 @@ skip8115:
 	VADDPD    Z15, Z11, Z11
 	VADDPD    Z15, Z14, Z14
 
-skip8116:
+skip8080:
 	CMPQ      128(AX), $0x00
-	JEQ       skip8117
+	JEQ       skip8081
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z15
 	VMULPD    Z15, Z0, Z0
@@ -86614,9 +86289,9 @@ skip8116:
 	VMULPD    Z15, Z11, Z11
 	VMULPD    Z15, Z14, Z14
 
-skip8117:
+skip8081:
 	CMPQ      136(AX), $0x00
-	JEQ       skip8118
+	JEQ       skip8082
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z15
 	VADDPD    Z15, Z0, Z0
@@ -86638,9 +86313,9 @@ skip8117:
 	VADDPD    Z15, Z11, Z11
 	VADDPD    Z15, Z14, Z14
 
-skip8118:
+skip8082:
 	CMPQ      144(AX), $0x00
-	JEQ       skip8119
+	JEQ       skip8083
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -86674,9 +86349,9 @@ skip8118:
 	VADDPD    Z15, Z14, Z14
 	ADDQ      DX, CX
 
-skip8119:
+skip8083:
 	CMPB         161(AX), $0x00
-	JEQ          skip8120
+	JEQ          skip8084
 	VBROADCASTSD 176(AX), Z15
 	VBROADCASTSD 184(AX), Z16
 	VMAXPD       Z0, Z15, Z0
@@ -86710,7 +86385,7 @@ skip8119:
 	VMAXPD       Z14, Z15, Z14
 	VMINPD       Z14, Z16, Z14
 
-skip8120:
+skip8084:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -86735,52 +86410,52 @@ skip8120:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below8121
+	JEQ     below8085
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip8123
+	JEQ     skip8087
 	ADDQ    $+192, 96(AX)
 
-skip8123:
+skip8087:
 	CMPQ 120(AX), $0x00
-	JEQ  skip8124
+	JEQ  skip8088
 	ADDQ $+192, 120(AX)
 
-skip8124:
+skip8088:
 	CMPQ 128(AX), $0x00
-	JEQ  skip8125
+	JEQ  skip8089
 	ADDQ $+192, 128(AX)
 
-skip8125:
+skip8089:
 	CMPQ 136(AX), $0x00
-	JEQ  skip8126
+	JEQ  skip8090
 	ADDQ $+192, 136(AX)
 
-skip8126:
+skip8090:
 	CMPQ 144(AX), $0x00
-	JEQ  skip8127
+	JEQ  skip8091
 	ADDQ $+192, 144(AX)
 
-skip8127:
-	JMP done8122
+skip8091:
+	JMP done8086
 
-below8121:
+below8085:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip8128
+	JEQ    skip8092
 	IMUL3Q $0x05, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip8128:
+skip8092:
 	CMPQ   144(AX), $0x00
-	JEQ    skip8129
+	JEQ    skip8093
 	IMUL3Q $0x05, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip8129:
-done8122:
+skip8093:
+done8086:
 	DECQ (SP)
-	JNZ  again8099
+	JNZ  again8063
 	VZEROUPPER
 	RET
 
@@ -86799,7 +86474,7 @@ TEXT ·tiles5x4F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again8130:
+again8094:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -86828,7 +86503,7 @@ again8130:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip8131
+	JEQ        skip8095
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -86857,7 +86532,7 @@ again8130:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip8131:
+skip8095:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -86881,7 +86556,7 @@ skip8131:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped8132
+	JNE     stepped8096
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -86891,7 +86566,7 @@ skip8131:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again8134:
+again8098:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -86899,9 +86574,9 @@ again8134:
 	MOVQ 32(BX), R12
 	XORL R13, R13
 	CMPQ R13, 8(SP)
-	JGE  done8136
+	JGE  done8100
 
-again8135:
+again8099:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -87029,13 +86704,13 @@ again8135:
 	VFMADD231PD  Z23, Z24, Z19
 	ADDQ         $0x20, R13
 	CMPQ         R13, 8(SP)
-	JLT          again8135
+	JLT          again8099
 
-done8136:
+done8100:
 	CMPQ R13, 16(SP)
-	JGE  done8138
+	JGE  done8102
 
-again8137:
+again8101:
 	VMOVUPS      (CX), Z20
 	VMOVUPS      64(CX), Z21
 	VMOVUPS      128(CX), Z22
@@ -87068,20 +86743,20 @@ again8137:
 	VFMADD231PD  Z23, Z24, Z19
 	ADDQ         $0x08, R13
 	CMPQ         R13, 16(SP)
-	JLT          again8137
+	JLT          again8101
 
-done8138:
+done8102:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again8134
+	JNZ  again8098
 	CMPQ DI, $0x00
-	JEQ  skip8139
+	JEQ  skip8103
 	MOVQ SI, 192(AX)
 
-skip8139:
-	JMP done8133
+skip8103:
+	JMP done8097
 
-stepped8132:
+stepped8096:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -87099,23 +86774,23 @@ stepped8132:
 	CMOVQCC R10, R12
 	MOVQ    R13, 32(SP)
 
-again8140:
+again8104:
 	MOVQ (R8), R13
 	MOVQ 40(AX), R14
 	SUBQ $0x01, R14
-	JLT  done8142
+	JLT  done8106
 
-again8141:
+again8105:
 	PREFETCHT1 128(DX)(R13*1)
 	TESTQ      $0x00000003, R14
-	JNE        skip8143
+	JNE        skip8107
 	PREFETCHT1 (R12)
 	PREFETCHT1 64(R12)
 	PREFETCHT1 128(R12)
 	PREFETCHT1 192(R12)
 	ADDQ       32(SP), R12
 
-skip8143:
+skip8107:
 	VMOVUPS      (R10), Z20
 	VMOVUPS      64(R10), Z21
 	VMOVUPS      128(R10), Z22
@@ -87148,26 +86823,26 @@ skip8143:
 	VFMADD231PD  Z23, Z24, Z19
 	ADDQ         R9, R13
 	SUBQ         $0x01, R14
-	JGE          again8141
+	JGE          again8105
 
-done8142:
+done8106:
 	ADDQ $0x01, R14
 	ADDQ $0x08, R8
 	DECQ 24(SP)
-	JNZ  again8140
+	JNZ  again8104
 	CMPQ 32(SP), $0x00
-	JEQ  skip8144
+	JEQ  skip8108
 	MOVQ R12, 192(AX)
 
-skip8144:
-done8133:
+skip8108:
+done8097:
 	MOVQ      16(AX), CX
 	SUBQ      $0x18, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip8145
+	JEQ       skip8109
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -87206,9 +86881,9 @@ done8133:
 	VADDPD    Z20, Z19, Z19
 	ADDQ      DX, CX
 
-skip8145:
+skip8109:
 	CMPB         160(AX), $0x00
-	JEQ          skip8146
+	JEQ          skip8110
 	VBROADCASTSD 168(AX), Z20
 	VMULPD       Z20, Z0, Z0
 	VMULPD       Z20, Z1, Z1
@@ -87231,9 +86906,9 @@ skip8145:
 	VMULPD       Z20, Z18, Z18
 	VMULPD       Z20, Z19, Z19
 
-skip8146:
+skip8110:
 	CMPQ      120(AX), $0x00
-	JEQ       skip8147
+	JEQ       skip8111
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z20
 	VADDPD    Z20, Z0, Z0
@@ -87261,9 +86936,9 @@ skip8146:
 	VADDPD    Z20, Z15, Z15
 	VADDPD    Z20, Z19, Z19
 
-skip8147:
+skip8111:
 	CMPQ      128(AX), $0x00
-	JEQ       skip8148
+	JEQ       skip8112
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z20
 	VMULPD    Z20, Z0, Z0
@@ -87291,9 +86966,9 @@ skip8147:
 	VMULPD    Z20, Z15, Z15
 	VMULPD    Z20, Z19, Z19
 
-skip8148:
+skip8112:
 	CMPQ      136(AX), $0x00
-	JEQ       skip8149
+	JEQ       skip8113
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z20
 	VADDPD    Z20, Z0, Z0
@@ -87321,9 +86996,9 @@ skip8148:
 	VADDPD    Z20, Z15, Z15
 	VADDPD    Z20, Z19, Z19
 
-skip8149:
+skip8113:
 	CMPQ      144(AX), $0x00
-	JEQ       skip8150
+	JEQ       skip8114
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -87362,9 +87037,9 @@ skip8149:
 	VADDPD    Z20, Z19, Z19
 	ADDQ      DX, CX
 
-skip8150:
+skip8114:
 	CMPB         161(AX), $0x00
-	JEQ          skip8151
+	JEQ          skip8115
 	VBROADCASTSD 176(AX), Z20
 	VBROADCASTSD 184(AX), Z21
 	VMAXPD       Z0, Z20, Z0
@@ -87408,7 +87083,7 @@ skip8150:
 	VMAXPD       Z19, Z20, Z19
 	VMINPD       Z19, Z21, Z19
 
-skip8151:
+skip8115:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -87438,52 +87113,52 @@ skip8151:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below8152
+	JEQ     below8116
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip8154
+	JEQ     skip8118
 	ADDQ    $+256, 96(AX)
 
-skip8154:
+skip8118:
 	CMPQ 120(AX), $0x00
-	JEQ  skip8155
+	JEQ  skip8119
 	ADDQ $+256, 120(AX)
 
-skip8155:
+skip8119:
 	CMPQ 128(AX), $0x00
-	JEQ  skip8156
+	JEQ  skip8120
 	ADDQ $+256, 128(AX)
 
-skip8156:
+skip8120:
 	CMPQ 136(AX), $0x00
-	JEQ  skip8157
+	JEQ  skip8121
 	ADDQ $+256, 136(AX)
 
-skip8157:
+skip8121:
 	CMPQ 144(AX), $0x00
-	JEQ  skip8158
+	JEQ  skip8122
 	ADDQ $+256, 144(AX)
 
-skip8158:
-	JMP done8153
+skip8122:
+	JMP done8117
 
-below8152:
+below8116:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip8159
+	JEQ    skip8123
 	IMUL3Q $0x05, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip8159:
+skip8123:
 	CMPQ   144(AX), $0x00
-	JEQ    skip8160
+	JEQ    skip8124
 	IMUL3Q $0x05, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip8160:
-done8153:
+skip8124:
+done8117:
 	DECQ (SP)
-	JNZ  again8130
+	JNZ  again8094
 	VZEROUPPER
 	RET
 
@@ -87502,7 +87177,7 @@ TEXT ·tiles6x1F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again8161:
+again8125:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -87518,7 +87193,7 @@ again8161:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip8162
+	JEQ        skip8126
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -87534,7 +87209,7 @@ again8161:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip8162:
+skip8126:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -87544,7 +87219,7 @@ skip8162:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped8163
+	JNE     stepped8127
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -87560,7 +87235,7 @@ skip8162:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again8165:
+again8129:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -87569,9 +87244,9 @@ again8165:
 	MOVQ 40(BX), R13
 	XORL R14, R14
 	CMPQ R14, 8(SP)
-	JGE  done8167
+	JGE  done8131
 
-again8166:
+again8130:
 	PREFETCHT1       (SI)
 	ADDQ             DI, SI
 	VMOVUPS          (CX), Z12
@@ -87608,13 +87283,13 @@ again8166:
 	VFMADD231PD.BCST 24(R13)(R14*1), Z12, Z11
 	ADDQ             $0x20, R14
 	CMPQ             R14, 8(SP)
-	JLT              again8166
+	JLT              again8130
 
-done8167:
+done8131:
 	CMPQ R14, 16(SP)
-	JGE  done8169
+	JGE  done8133
 
-again8168:
+again8132:
 	VMOVUPS          (CX), Z12
 	ADDQ             DX, CX
 	VFMADD231PD.BCST (R8)(R14*1), Z12, Z0
@@ -87625,26 +87300,26 @@ again8168:
 	VFMADD231PD.BCST (R13)(R14*1), Z12, Z5
 	ADDQ             $0x08, R14
 	CMPQ             R14, 16(SP)
-	JLT              again8168
+	JLT              again8132
 
-done8169:
+done8133:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again8165
+	JNZ  again8129
 	CMPQ DI, $0x00
-	JEQ  skip8170
+	JEQ  skip8134
 	MOVQ SI, 192(AX)
 
-skip8170:
+skip8134:
 	VADDPD Z6, Z0, Z0
 	VADDPD Z7, Z1, Z1
 	VADDPD Z8, Z2, Z2
 	VADDPD Z9, Z3, Z3
 	VADDPD Z10, Z4, Z4
 	VADDPD Z11, Z5, Z5
-	JMP    done8164
+	JMP    done8128
 
-stepped8163:
+stepped8127:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -87669,13 +87344,13 @@ stepped8163:
 	CMOVQCC R11, R13
 	MOVQ    R14, 32(SP)
 
-again8171:
+again8135:
 	MOVQ (R9), R14
 	MOVQ 40(AX), R15
 	SUBQ $0x02, R15
-	JLT  done8173
+	JLT  done8137
 
-again8172:
+again8136:
 	VMOVUPS          (R11), Z12
 	ADDQ             R12, R11
 	VFMADD231PD.BCST (DX)(R14*1), Z12, Z0
@@ -87695,14 +87370,14 @@ again8172:
 	VFMADD231PD.BCST (CX)(R14*1), Z12, Z11
 	ADDQ             R10, R14
 	SUBQ             $0x02, R15
-	JGE              again8172
+	JGE              again8136
 
-done8173:
+done8137:
 	ADDQ $0x02, R15
 	SUBQ $0x01, R15
-	JLT  done8175
+	JLT  done8139
 
-again8174:
+again8138:
 	VMOVUPS          (R11), Z12
 	ADDQ             R12, R11
 	VFMADD231PD.BCST (DX)(R14*1), Z12, Z0
@@ -87713,18 +87388,18 @@ again8174:
 	VFMADD231PD.BCST (CX)(R14*1), Z12, Z5
 	ADDQ             R10, R14
 	SUBQ             $0x01, R15
-	JGE              again8174
+	JGE              again8138
 
-done8175:
+done8139:
 	ADDQ $0x01, R15
 	ADDQ $0x08, R9
 	DECQ 24(SP)
-	JNZ  again8171
+	JNZ  again8135
 	CMPQ 32(SP), $0x00
-	JEQ  skip8176
+	JEQ  skip8140
 	MOVQ R13, 192(AX)
 
-skip8176:
+skip8140:
 	VADDPD Z6, Z0, Z0
 	VADDPD Z7, Z1, Z1
 	VADDPD Z8, Z2, Z2
@@ -87732,14 +87407,14 @@ skip8176:
 	VADDPD Z10, Z4, Z4
 	VADDPD Z11, Z5, Z5
 
-done8164:
+done8128:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip8177
+	JEQ       skip8141
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z6, Z6, Z6
@@ -87767,9 +87442,9 @@ done8164:
 	VADDPD    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip8177:
+skip8141:
 	CMPB         160(AX), $0x00
-	JEQ          skip8178
+	JEQ          skip8142
 	VBROADCASTSD 168(AX), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
@@ -87778,9 +87453,9 @@ skip8177:
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
 
-skip8178:
+skip8142:
 	CMPQ      120(AX), $0x00
-	JEQ       skip8179
+	JEQ       skip8143
 	MOVQ      120(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
@@ -87791,9 +87466,9 @@ skip8178:
 	VADDPD    Z6, Z4, Z4
 	VADDPD    Z6, Z5, Z5
 
-skip8179:
+skip8143:
 	CMPQ      128(AX), $0x00
-	JEQ       skip8180
+	JEQ       skip8144
 	MOVQ      128(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
@@ -87804,9 +87479,9 @@ skip8179:
 	VMULPD    Z6, Z4, Z4
 	VMULPD    Z6, Z5, Z5
 
-skip8180:
+skip8144:
 	CMPQ      136(AX), $0x00
-	JEQ       skip8181
+	JEQ       skip8145
 	MOVQ      136(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
@@ -87817,9 +87492,9 @@ skip8180:
 	VADDPD    Z6, Z4, Z4
 	VADDPD    Z6, Z5, Z5
 
-skip8181:
+skip8145:
 	CMPQ      144(AX), $0x00
-	JEQ       skip8182
+	JEQ       skip8146
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z6, Z6, Z6
@@ -87847,9 +87522,9 @@ skip8181:
 	VADDPD    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip8182:
+skip8146:
 	CMPB         161(AX), $0x00
-	JEQ          skip8183
+	JEQ          skip8147
 	VBROADCASTSD 176(AX), Z6
 	VBROADCASTSD 184(AX), Z7
 	VMAXPD       Z0, Z6, Z0
@@ -87865,7 +87540,7 @@ skip8182:
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 
-skip8183:
+skip8147:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPD Z0, K1, (CX)
@@ -87882,52 +87557,52 @@ skip8183:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below8184
+	JEQ     below8148
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip8186
+	JEQ     skip8150
 	ADDQ    $+64, 96(AX)
 
-skip8186:
+skip8150:
 	CMPQ 120(AX), $0x00
-	JEQ  skip8187
+	JEQ  skip8151
 	ADDQ $+64, 120(AX)
 
-skip8187:
+skip8151:
 	CMPQ 128(AX), $0x00
-	JEQ  skip8188
+	JEQ  skip8152
 	ADDQ $+64, 128(AX)
 
-skip8188:
+skip8152:
 	CMPQ 136(AX), $0x00
-	JEQ  skip8189
+	JEQ  skip8153
 	ADDQ $+64, 136(AX)
 
-skip8189:
+skip8153:
 	CMPQ 144(AX), $0x00
-	JEQ  skip8190
+	JEQ  skip8154
 	ADDQ $+64, 144(AX)
 
-skip8190:
-	JMP done8185
+skip8154:
+	JMP done8149
 
-below8184:
+below8148:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip8191
+	JEQ    skip8155
 	IMUL3Q $0x06, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip8191:
+skip8155:
 	CMPQ   144(AX), $0x00
-	JEQ    skip8192
+	JEQ    skip8156
 	IMUL3Q $0x06, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip8192:
-done8185:
+skip8156:
+done8149:
 	DECQ (SP)
-	JNZ  again8161
+	JNZ  again8125
 	VZEROUPPER
 	RET
 
@@ -87946,7 +87621,7 @@ TEXT ·tiles6x2F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again8193:
+again8157:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -87968,7 +87643,7 @@ again8193:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip8194
+	JEQ        skip8158
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -87990,7 +87665,7 @@ again8193:
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip8194:
+skip8158:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -88006,7 +87681,7 @@ skip8194:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped8195
+	JNE     stepped8159
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -88016,7 +87691,7 @@ skip8194:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again8197:
+again8161:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -88025,9 +87700,9 @@ again8197:
 	MOVQ 40(BX), R13
 	XORL R14, R14
 	CMPQ R14, 8(SP)
-	JGE  done8199
+	JGE  done8163
 
-again8198:
+again8162:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -88117,13 +87792,13 @@ again8198:
 	VFMADD231PD  Z13, Z14, Z11
 	ADDQ         $0x20, R14
 	CMPQ         R14, 8(SP)
-	JLT          again8198
+	JLT          again8162
 
-done8199:
+done8163:
 	CMPQ R14, 16(SP)
-	JGE  done8201
+	JGE  done8165
 
-again8200:
+again8164:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	ADDQ         DX, CX
@@ -88147,20 +87822,20 @@ again8200:
 	VFMADD231PD  Z13, Z14, Z11
 	ADDQ         $0x08, R14
 	CMPQ         R14, 16(SP)
-	JLT          again8200
+	JLT          again8164
 
-done8201:
+done8165:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again8197
+	JNZ  again8161
 	CMPQ DI, $0x00
-	JEQ  skip8202
+	JEQ  skip8166
 	MOVQ SI, 192(AX)
 
-skip8202:
-	JMP done8196
+skip8166:
+	JMP done8160
 
-stepped8195:
+stepped8159:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -88179,21 +87854,21 @@ stepped8195:
 	CMOVQCC R11, R13
 	MOVQ    R14, 32(SP)
 
-again8203:
+again8167:
 	MOVQ (R9), R14
 	MOVQ 40(AX), R15
 	SUBQ $0x01, R15
-	JLT  done8205
+	JLT  done8169
 
-again8204:
+again8168:
 	PREFETCHT1 128(DX)(R14*1)
 	TESTQ      $0x00000003, R15
-	JNE        skip8206
+	JNE        skip8170
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
 	ADDQ       32(SP), R13
 
-skip8206:
+skip8170:
 	VMOVUPS      (R11), Z12
 	VMOVUPS      64(R11), Z13
 	ADDQ         R12, R11
@@ -88217,26 +87892,26 @@ skip8206:
 	VFMADD231PD  Z13, Z14, Z11
 	ADDQ         R10, R14
 	SUBQ         $0x01, R15
-	JGE          again8204
+	JGE          again8168
 
-done8205:
+done8169:
 	ADDQ $0x01, R15
 	ADDQ $0x08, R9
 	DECQ 24(SP)
-	JNZ  again8203
+	JNZ  again8167
 	CMPQ 32(SP), $0x00
-	JEQ  skip8207
+	JEQ  skip8171
 	MOVQ R13, 192(AX)
 
-skip8207:
-done8196:
+skip8171:
+done8160:
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip8208
+	JEQ       skip8172
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -88270,9 +87945,9 @@ done8196:
 	VADDPD    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip8208:
+skip8172:
 	CMPB         160(AX), $0x00
-	JEQ          skip8209
+	JEQ          skip8173
 	VBROADCASTSD 168(AX), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
@@ -88287,9 +87962,9 @@ skip8208:
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
 
-skip8209:
+skip8173:
 	CMPQ      120(AX), $0x00
-	JEQ       skip8210
+	JEQ       skip8174
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPD    Z12, Z0, Z0
@@ -88307,9 +87982,9 @@ skip8209:
 	VADDPD    Z12, Z9, Z9
 	VADDPD    Z12, Z11, Z11
 
-skip8210:
+skip8174:
 	CMPQ      128(AX), $0x00
-	JEQ       skip8211
+	JEQ       skip8175
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z12
 	VMULPD    Z12, Z0, Z0
@@ -88327,9 +88002,9 @@ skip8210:
 	VMULPD    Z12, Z9, Z9
 	VMULPD    Z12, Z11, Z11
 
-skip8211:
+skip8175:
 	CMPQ      136(AX), $0x00
-	JEQ       skip8212
+	JEQ       skip8176
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPD    Z12, Z0, Z0
@@ -88347,9 +88022,9 @@ skip8211:
 	VADDPD    Z12, Z9, Z9
 	VADDPD    Z12, Z11, Z11
 
-skip8212:
+skip8176:
 	CMPQ      144(AX), $0x00
-	JEQ       skip8213
+	JEQ       skip8177
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -88383,9 +88058,9 @@ skip8212:
 	VADDPD    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip8213:
+skip8177:
 	CMPB         161(AX), $0x00
-	JEQ          skip8214
+	JEQ          skip8178
 	VBROADCASTSD 176(AX), Z12
 	VBROADCASTSD 184(AX), Z13
 	VMAXPD       Z0, Z12, Z0
@@ -88413,7 +88088,7 @@ skip8213:
 	VMAXPD       Z11, Z12, Z11
 	VMINPD       Z11, Z13, Z11
 
-skip8214:
+skip8178:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -88436,52 +88111,52 @@ skip8214:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below8215
+	JEQ     below8179
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip8217
+	JEQ     skip8181
 	ADDQ    $+128, 96(AX)
 
-skip8217:
+skip8181:
 	CMPQ 120(AX), $0x00
-	JEQ  skip8218
+	JEQ  skip8182
 	ADDQ $+128, 120(AX)
 
-skip8218:
+skip8182:
 	CMPQ 128(AX), $0x00
-	JEQ  skip8219
+	JEQ  skip8183
 	ADDQ $+128, 128(AX)
 
-skip8219:
+skip8183:
 	CMPQ 136(AX), $0x00
-	JEQ  skip8220
+	JEQ  skip8184
 	ADDQ $+128, 136(AX)
 
-skip8220:
+skip8184:
 	CMPQ 144(AX), $0x00
-	JEQ  skip8221
+	JEQ  skip8185
 	ADDQ $+128, 144(AX)
 
-skip8221:
-	JMP done8216
+skip8185:
+	JMP done8180
 
-below8215:
+below8179:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip8222
+	JEQ    skip8186
 	IMUL3Q $0x06, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip8222:
+skip8186:
 	CMPQ   144(AX), $0x00
-	JEQ    skip8223
+	JEQ    skip8187
 	IMUL3Q $0x06, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip8223:
-done8216:
+skip8187:
+done8180:
 	DECQ (SP)
-	JNZ  again8193
+	JNZ  again8157
 	VZEROUPPER
 	RET
 
@@ -88500,7 +88175,7 @@ TEXT ·tiles6x3F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again8224:
+again8188:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -88528,7 +88203,7 @@ again8224:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip8225
+	JEQ        skip8189
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -88556,7 +88231,7 @@ again8224:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip8225:
+skip8189:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -88578,7 +88253,7 @@ skip8225:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped8226
+	JNE     stepped8190
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -88588,7 +88263,7 @@ skip8225:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again8228:
+again8192:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -88597,9 +88272,9 @@ again8228:
 	MOVQ 40(BX), R13
 	XORL R14, R14
 	CMPQ R14, 8(SP)
-	JGE  done8230
+	JGE  done8194
 
-again8229:
+again8193:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -88718,13 +88393,13 @@ again8229:
 	VFMADD231PD  Z20, Z21, Z17
 	ADDQ         $0x20, R14
 	CMPQ         R14, 8(SP)
-	JLT          again8229
+	JLT          again8193
 
-done8230:
+done8194:
 	CMPQ R14, 16(SP)
-	JGE  done8232
+	JGE  done8196
 
-again8231:
+again8195:
 	VMOVUPS      (CX), Z18
 	VMOVUPS      64(CX), Z19
 	VMOVUPS      128(CX), Z20
@@ -88755,20 +88430,20 @@ again8231:
 	VFMADD231PD  Z20, Z21, Z17
 	ADDQ         $0x08, R14
 	CMPQ         R14, 16(SP)
-	JLT          again8231
+	JLT          again8195
 
-done8232:
+done8196:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again8228
+	JNZ  again8192
 	CMPQ DI, $0x00
-	JEQ  skip8233
+	JEQ  skip8197
 	MOVQ SI, 192(AX)
 
-skip8233:
-	JMP done8227
+skip8197:
+	JMP done8191
 
-stepped8226:
+stepped8190:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -88787,22 +88462,22 @@ stepped8226:
 	CMOVQCC R11, R13
 	MOVQ    R14, 32(SP)
 
-again8234:
+again8198:
 	MOVQ (R9), R14
 	MOVQ 40(AX), R15
 	SUBQ $0x01, R15
-	JLT  done8236
+	JLT  done8200
 
-again8235:
+again8199:
 	PREFETCHT1 128(DX)(R14*1)
 	TESTQ      $0x00000003, R15
-	JNE        skip8237
+	JNE        skip8201
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
 	PREFETCHT1 128(R13)
 	ADDQ       32(SP), R13
 
-skip8237:
+skip8201:
 	VMOVUPS      (R11), Z18
 	VMOVUPS      64(R11), Z19
 	VMOVUPS      128(R11), Z20
@@ -88833,26 +88508,26 @@ skip8237:
 	VFMADD231PD  Z20, Z21, Z17
 	ADDQ         R10, R14
 	SUBQ         $0x01, R15
-	JGE          again8235
+	JGE          again8199
 
-done8236:
+done8200:
 	ADDQ $0x01, R15
 	ADDQ $0x08, R9
 	DECQ 24(SP)
-	JNZ  again8234
+	JNZ  again8198
 	CMPQ 32(SP), $0x00
-	JEQ  skip8238
+	JEQ  skip8202
 	MOVQ R13, 192(AX)
 
-skip8238:
-done8227:
+skip8202:
+done8191:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip8239
+	JEQ       skip8203
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -88892,9 +88567,9 @@ done8227:
 	VADDPD    Z18, Z17, Z17
 	ADDQ      DX, CX
 
-skip8239:
+skip8203:
 	CMPB         160(AX), $0x00
-	JEQ          skip8240
+	JEQ          skip8204
 	VBROADCASTSD 168(AX), Z18
 	VMULPD       Z18, Z0, Z0
 	VMULPD       Z18, Z1, Z1
@@ -88915,9 +88590,9 @@ skip8239:
 	VMULPD       Z18, Z16, Z16
 	VMULPD       Z18, Z17, Z17
 
-skip8240:
+skip8204:
 	CMPQ      120(AX), $0x00
-	JEQ       skip8241
+	JEQ       skip8205
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z18
 	VADDPD    Z18, Z0, Z0
@@ -88942,9 +88617,9 @@ skip8240:
 	VADDPD    Z18, Z14, Z14
 	VADDPD    Z18, Z17, Z17
 
-skip8241:
+skip8205:
 	CMPQ      128(AX), $0x00
-	JEQ       skip8242
+	JEQ       skip8206
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z18
 	VMULPD    Z18, Z0, Z0
@@ -88969,9 +88644,9 @@ skip8241:
 	VMULPD    Z18, Z14, Z14
 	VMULPD    Z18, Z17, Z17
 
-skip8242:
+skip8206:
 	CMPQ      136(AX), $0x00
-	JEQ       skip8243
+	JEQ       skip8207
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z18
 	VADDPD    Z18, Z0, Z0
@@ -88996,9 +88671,9 @@ skip8242:
 	VADDPD    Z18, Z14, Z14
 	VADDPD    Z18, Z17, Z17
 
-skip8243:
+skip8207:
 	CMPQ      144(AX), $0x00
-	JEQ       skip8244
+	JEQ       skip8208
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -89038,9 +88713,9 @@ skip8243:
 	VADDPD    Z18, Z17, Z17
 	ADDQ      DX, CX
 
-skip8244:
+skip8208:
 	CMPB         161(AX), $0x00
-	JEQ          skip8245
+	JEQ          skip8209
 	VBROADCASTSD 176(AX), Z18
 	VBROADCASTSD 184(AX), Z19
 	VMAXPD       Z0, Z18, Z0
@@ -89080,7 +88755,7 @@ skip8244:
 	VMAXPD       Z17, Z18, Z17
 	VMINPD       Z17, Z19, Z17
 
-skip8245:
+skip8209:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -89109,52 +88784,52 @@ skip8245:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below8246
+	JEQ     below8210
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip8248
+	JEQ     skip8212
 	ADDQ    $+192, 96(AX)
 
-skip8248:
+skip8212:
 	CMPQ 120(AX), $0x00
-	JEQ  skip8249
+	JEQ  skip8213
 	ADDQ $+192, 120(AX)
 
-skip8249:
+skip8213:
 	CMPQ 128(AX), $0x00
-	JEQ  skip8250
+	JEQ  skip8214
 	ADDQ $+192, 128(AX)
 
-skip8250:
+skip8214:
 	CMPQ 136(AX), $0x00
-	JEQ  skip8251
+	JEQ  skip8215
 	ADDQ $+192, 136(AX)
 
-skip8251:
+skip8215:
 	CMPQ 144(AX), $0x00
-	JEQ  skip8252
+	JEQ  skip8216
 	ADDQ $+192, 144(AX)
 
-skip8252:
-	JMP done8247
+skip8216:
+	JMP done8211
 
-below8246:
+below8210:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip8253
+	JEQ    skip8217
 	IMUL3Q $0x06, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip8253:
+skip8217:
 	CMPQ   144(AX), $0x00
-	JEQ    skip8254
+	JEQ    skip8218
 	IMUL3Q $0x06, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip8254:
-done8247:
+skip8218:
+done8211:
 	DECQ (SP)
-	JNZ  again8224
+	JNZ  again8188
 	VZEROUPPER
 	RET
 
@@ -89173,7 +88848,7 @@ TEXT ·tiles6x4F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again8255:
+again8219:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -89207,7 +88882,7 @@ again8255:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip8256
+	JEQ        skip8220
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -89241,7 +88916,7 @@ again8255:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip8256:
+skip8220:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -89269,7 +88944,7 @@ skip8256:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped8257
+	JNE     stepped8221
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -89279,7 +88954,7 @@ skip8256:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again8259:
+again8223:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -89288,9 +88963,9 @@ again8259:
 	MOVQ 40(BX), R13
 	XORL R14, R14
 	CMPQ R14, 8(SP)
-	JGE  done8261
+	JGE  done8225
 
-again8260:
+again8224:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -89438,13 +89113,13 @@ again8260:
 	VFMADD231PD  Z27, Z28, Z23
 	ADDQ         $0x20, R14
 	CMPQ         R14, 8(SP)
-	JLT          again8260
+	JLT          again8224
 
-done8261:
+done8225:
 	CMPQ R14, 16(SP)
-	JGE  done8263
+	JGE  done8227
 
-again8262:
+again8226:
 	VMOVUPS      (CX), Z24
 	VMOVUPS      64(CX), Z25
 	VMOVUPS      128(CX), Z26
@@ -89482,20 +89157,20 @@ again8262:
 	VFMADD231PD  Z27, Z28, Z23
 	ADDQ         $0x08, R14
 	CMPQ         R14, 16(SP)
-	JLT          again8262
+	JLT          again8226
 
-done8263:
+done8227:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again8259
+	JNZ  again8223
 	CMPQ DI, $0x00
-	JEQ  skip8264
+	JEQ  skip8228
 	MOVQ SI, 192(AX)
 
-skip8264:
-	JMP done8258
+skip8228:
+	JMP done8222
 
-stepped8257:
+stepped8221:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -89514,23 +89189,23 @@ stepped8257:
 	CMOVQCC R11, R13
 	MOVQ    R14, 32(SP)
 
-again8265:
+again8229:
 	MOVQ (R9), R14
 	MOVQ 40(AX), R15
 	SUBQ $0x01, R15
-	JLT  done8267
+	JLT  done8231
 
-again8266:
+again8230:
 	PREFETCHT1 128(DX)(R14*1)
 	TESTQ      $0x00000003, R15
-	JNE        skip8268
+	JNE        skip8232
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
 	PREFETCHT1 128(R13)
 	PREFETCHT1 192(R13)
 	ADDQ       32(SP), R13
 
-skip8268:
+skip8232:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -89568,26 +89243,26 @@ skip8268:
 	VFMADD231PD  Z27, Z28, Z23
 	ADDQ         R10, R14
 	SUBQ         $0x01, R15
-	JGE          again8266
+	JGE          again8230
 
-done8267:
+done8231:
 	ADDQ $0x01, R15
 	ADDQ $0x08, R9
 	DECQ 24(SP)
-	JNZ  again8265
+	JNZ  again8229
 	CMPQ 32(SP), $0x00
-	JEQ  skip8269
+	JEQ  skip8233
 	MOVQ R13, 192(AX)
 
-skip8269:
-done8258:
+skip8233:
+done8222:
 	MOVQ      16(AX), CX
 	SUBQ      $0x18, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip8270
+	JEQ       skip8234
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -89633,9 +89308,9 @@ done8258:
 	VADDPD    Z24, Z23, Z23
 	ADDQ      DX, CX
 
-skip8270:
+skip8234:
 	CMPB         160(AX), $0x00
-	JEQ          skip8271
+	JEQ          skip8235
 	VBROADCASTSD 168(AX), Z24
 	VMULPD       Z24, Z0, Z0
 	VMULPD       Z24, Z1, Z1
@@ -89662,9 +89337,9 @@ skip8270:
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
 
-skip8271:
+skip8235:
 	CMPQ      120(AX), $0x00
-	JEQ       skip8272
+	JEQ       skip8236
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z24
 	VADDPD    Z24, Z0, Z0
@@ -89696,9 +89371,9 @@ skip8271:
 	VADDPD    Z24, Z19, Z19
 	VADDPD    Z24, Z23, Z23
 
-skip8272:
+skip8236:
 	CMPQ      128(AX), $0x00
-	JEQ       skip8273
+	JEQ       skip8237
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z24
 	VMULPD    Z24, Z0, Z0
@@ -89730,9 +89405,9 @@ skip8272:
 	VMULPD    Z24, Z19, Z19
 	VMULPD    Z24, Z23, Z23
 
-skip8273:
+skip8237:
 	CMPQ      136(AX), $0x00
-	JEQ       skip8274
+	JEQ       skip8238
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z24
 	VADDPD    Z24, Z0, Z0
@@ -89764,9 +89439,9 @@ skip8273:
 	VADDPD    Z24, Z19, Z19
 	VADDPD    Z24, Z23, Z23
 
-skip8274:
+skip8238:
 	CMPQ      144(AX), $0x00
-	JEQ       skip8275
+	JEQ       skip8239
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -89812,9 +89487,9 @@ skip8274:
 	VADDPD    Z24, Z23, Z23
 	ADDQ      DX, CX
 
-skip8275:
+skip8239:
 	CMPB         161(AX), $0x00
-	JEQ          skip8276
+	JEQ          skip8240
 	VBROADCASTSD 176(AX), Z24
 	VBROADCASTSD 184(AX), Z25
 	VMAXPD       Z0, Z24, Z0
@@ -89866,7 +89541,7 @@ skip8275:
 	VMAXPD       Z23, Z24, Z23
 	VMINPD       Z23, Z25, Z23
 
-skip8276:
+skip8240:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -89901,52 +89576,52 @@ skip8276:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below8277
+	JEQ     below8241
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip8279
+	JEQ     skip8243
 	ADDQ    $+256, 96(AX)
 
-skip8279:
+skip8243:
 	CMPQ 120(AX), $0x00
-	JEQ  skip8280
+	JEQ  skip8244
 	ADDQ $+256, 120(AX)
 
-skip8280:
+skip8244:
 	CMPQ 128(AX), $0x00
-	JEQ  skip8281
+	JEQ  skip8245
 	ADDQ $+256, 128(AX)
 
-skip8281:
+skip8245:
 	CMPQ 136(AX), $0x00
-	JEQ  skip8282
+	JEQ  skip8246
 	ADDQ $+256, 136(AX)
 
-skip8282:
+skip8246:
 	CMPQ 144(AX), $0x00
-	JEQ  skip8283
+	JEQ  skip8247
 	ADDQ $+256, 144(AX)
 
-skip8283:
-	JMP done8278
+skip8247:
+	JMP done8242
 
-below8277:
+below8241:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip8284
+	JEQ    skip8248
 	IMUL3Q $0x06, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip8284:
+skip8248:
 	CMPQ   144(AX), $0x00
-	JEQ    skip8285
+	JEQ    skip8249
 	IMUL3Q $0x06, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip8285:
-done8278:
+skip8249:
+done8242:
 	DECQ (SP)
-	JNZ  again8255
+	JNZ  again8219
 	VZEROUPPER
 	RET
 
@@ -89962,12 +89637,12 @@ TEXT ·windowsWeightedSum1F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again8286:
+again8250:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done8289
+	JGE  done8253
 
-again8288:
+again8252:
 	VXORPS Z0, Z0, Z0
 	MOVQ   104(AX), DX
 	ADDQ   CX, DX
@@ -89976,71 +89651,71 @@ again8288:
 	MOVQ   56(AX), SI
 	MOVQ   SI, 16(SP)
 
-again8290:
+again8254:
 	MOVQ BX, SI
 	MOVQ DX, DI
 	MOVQ 64(AX), R8
 
-again8291:
+again8255:
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ 72(AX), R11
 
-again8292:
+again8256:
 	VMOVUPS     (R10), Z1
 	VFMADD231PD (R9), Z1, Z0
 	ADDQ        96(AX), R9
 	ADDQ        128(AX), R10
 	DECQ        R11
-	JNZ         again8292
+	JNZ         again8256
 	ADDQ        88(AX), SI
 	ADDQ        120(AX), DI
 	DECQ        R8
-	JNZ         again8291
+	JNZ         again8255
 	ADDQ        80(AX), BX
 	ADDQ        112(AX), DX
 	DECQ        16(SP)
-	JNZ         again8290
+	JNZ         again8254
 	CMPQ        144(AX), $0x00
-	JEQ         skip8293
+	JEQ         skip8257
 	MOVQ        144(AX), DX
 	VMOVUPS     (DX)(CX*1), Z1
 	VADDPD      Z1, Z0, Z0
 
-skip8293:
+skip8257:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8294
+	JEQ     skip8258
 	MOVQ    152(AX), DX
 	VMOVUPS (DX)(CX*1), Z1
 	VMULPD  Z1, Z0, Z0
 
-skip8294:
+skip8258:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8295
+	JEQ     skip8259
 	MOVQ    160(AX), DX
 	VMOVUPS (DX)(CX*1), Z1
 	VADDPD  Z1, Z0, Z0
 
-skip8295:
+skip8259:
 	CMPB         168(AX), $0x00
-	JEQ          skip8296
+	JEQ          skip8260
 	VBROADCASTSD 176(AX), Z1
 	VBROADCASTSD 184(AX), Z2
 	VMAXPD       Z0, Z1, Z0
 	VMINPD       Z0, Z2, Z0
 
-skip8296:
+skip8260:
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, (DX)
 	ADDQ    48(AX), DX
 	ADDQ    $0x40, CX
 	CMPQ    CX, 8(SP)
-	JLT     again8288
+	JLT     again8252
 
-done8289:
+done8253:
 	TESTQ  $0x00000007, 16(AX)
-	JEQ    done8287
+	JEQ    done8251
 	MOVQ   16(AX), DX
 	ANDQ   $0x07, DX
 	MOVQ   $-1, BX
@@ -90054,17 +89729,17 @@ done8289:
 	MOVQ   56(AX), SI
 	MOVQ   SI, 24(SP)
 
-again8297:
+again8261:
 	MOVQ BX, SI
 	MOVQ DX, DI
 	MOVQ 64(AX), R8
 
-again8298:
+again8262:
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ 72(AX), R11
 
-again8299:
+again8263:
 	VXORPS      Z1, Z1, Z1
 	VMOVUPD.Z   (R10), K1, Z1
 	VXORPS      Z2, Z2, Z2
@@ -90073,59 +89748,59 @@ again8299:
 	ADDQ        96(AX), R9
 	ADDQ        128(AX), R10
 	DECQ        R11
-	JNZ         again8299
+	JNZ         again8263
 	ADDQ        88(AX), SI
 	ADDQ        120(AX), DI
 	DECQ        R8
-	JNZ         again8298
+	JNZ         again8262
 	ADDQ        80(AX), BX
 	ADDQ        112(AX), DX
 	DECQ        24(SP)
-	JNZ         again8297
+	JNZ         again8261
 	CMPQ        144(AX), $0x00
-	JEQ         skip8300
+	JEQ         skip8264
 	MOVQ        144(AX), DX
 	VXORPS      Z1, Z1, Z1
 	VMOVUPD.Z   (DX)(CX*1), K1, Z1
 	VADDPD      Z1, Z0, Z0
 
-skip8300:
+skip8264:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8301
+	JEQ       skip8265
 	MOVQ      152(AX), DX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPD.Z (DX)(CX*1), K1, Z1
 	VMULPD    Z1, Z0, Z0
 
-skip8301:
+skip8265:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8302
+	JEQ       skip8266
 	MOVQ      160(AX), DX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPD.Z (DX)(CX*1), K1, Z1
 	VADDPD    Z1, Z0, Z0
 
-skip8302:
+skip8266:
 	CMPB         168(AX), $0x00
-	JEQ          skip8303
+	JEQ          skip8267
 	VBROADCASTSD 176(AX), Z1
 	VBROADCASTSD 184(AX), Z2
 	VMAXPD       Z0, Z1, Z0
 	VMINPD       Z0, Z2, Z0
 
-skip8303:
+skip8267:
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPD Z0, K1, (DX)
 	ADDQ    48(AX), DX
 
-done8287:
+done8251:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8286
+	JNZ    again8250
 	VZEROUPPER
 	RET
 
@@ -90141,12 +89816,12 @@ TEXT ·windowsWeightedSum2F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again8304:
+again8268:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done8307
+	JGE  done8271
 
-again8306:
+again8270:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
@@ -90156,58 +89831,58 @@ again8306:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again8308:
+again8272:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again8309:
+again8273:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again8310:
+again8274:
 	VMOVUPS     (R11), Z2
 	VFMADD231PD (R10), Z2, Z0
 	VFMADD231PD (R10)(CX*1), Z2, Z1
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        R12
-	JNZ         again8310
+	JNZ         again8274
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        R9
-	JNZ         again8309
+	JNZ         again8273
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        16(SP)
-	JNZ         again8308
+	JNZ         again8272
 	CMPQ        144(AX), $0x00
-	JEQ         skip8311
+	JEQ         skip8275
 	MOVQ        144(AX), BX
 	VMOVUPS     (BX)(DX*1), Z2
 	VADDPD      Z2, Z0, Z0
 	VADDPD      Z2, Z1, Z1
 
-skip8311:
+skip8275:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8312
+	JEQ     skip8276
 	MOVQ    152(AX), BX
 	VMOVUPS (BX)(DX*1), Z2
 	VMULPD  Z2, Z0, Z0
 	VMULPD  Z2, Z1, Z1
 
-skip8312:
+skip8276:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8313
+	JEQ     skip8277
 	MOVQ    160(AX), BX
 	VMOVUPS (BX)(DX*1), Z2
 	VADDPD  Z2, Z0, Z0
 	VADDPD  Z2, Z1, Z1
 
-skip8313:
+skip8277:
 	CMPB         168(AX), $0x00
-	JEQ          skip8314
+	JEQ          skip8278
 	VBROADCASTSD 176(AX), Z2
 	VBROADCASTSD 184(AX), Z3
 	VMAXPD       Z0, Z2, Z0
@@ -90215,7 +89890,7 @@ skip8313:
 	VMAXPD       Z1, Z2, Z1
 	VMINPD       Z1, Z3, Z1
 
-skip8314:
+skip8278:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -90224,11 +89899,11 @@ skip8314:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again8306
+	JLT     again8270
 
-done8307:
+done8271:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8305
+	JEQ     done8269
 	MOVQ    16(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    $-1, SI
@@ -90243,17 +89918,17 @@ done8307:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again8315:
+again8279:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again8316:
+again8280:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again8317:
+again8281:
 	VXORPS      Z2, Z2, Z2
 	VMOVUPD.Z   (R11), K1, Z2
 	VXORPS      Z3, Z3, Z3
@@ -90265,44 +89940,44 @@ again8317:
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        R12
-	JNZ         again8317
+	JNZ         again8281
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        R9
-	JNZ         again8316
+	JNZ         again8280
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        24(SP)
-	JNZ         again8315
+	JNZ         again8279
 	CMPQ        144(AX), $0x00
-	JEQ         skip8318
+	JEQ         skip8282
 	MOVQ        144(AX), BX
 	VXORPS      Z2, Z2, Z2
 	VMOVUPD.Z   (BX)(DX*1), K1, Z2
 	VADDPD      Z2, Z0, Z0
 	VADDPD      Z2, Z1, Z1
 
-skip8318:
+skip8282:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8319
+	JEQ       skip8283
 	MOVQ      152(AX), BX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPD.Z (BX)(DX*1), K1, Z2
 	VMULPD    Z2, Z0, Z0
 	VMULPD    Z2, Z1, Z1
 
-skip8319:
+skip8283:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8320
+	JEQ       skip8284
 	MOVQ      160(AX), BX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPD.Z (BX)(DX*1), K1, Z2
 	VADDPD    Z2, Z0, Z0
 	VADDPD    Z2, Z1, Z1
 
-skip8320:
+skip8284:
 	CMPB         168(AX), $0x00
-	JEQ          skip8321
+	JEQ          skip8285
 	VBROADCASTSD 176(AX), Z2
 	VBROADCASTSD 184(AX), Z3
 	VMAXPD       Z0, Z2, Z0
@@ -90310,7 +89985,7 @@ skip8320:
 	VMAXPD       Z1, Z2, Z1
 	VMINPD       Z1, Z3, Z1
 
-skip8321:
+skip8285:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPD Z0, K1, (BX)
@@ -90318,13 +89993,13 @@ skip8321:
 	VMOVUPD Z1, K1, (BX)
 	ADDQ    48(AX), BX
 
-done8305:
+done8269:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8304
+	JNZ    again8268
 	VZEROUPPER
 	RET
 
@@ -90340,12 +90015,12 @@ TEXT ·windowsWeightedSum3F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again8322:
+again8286:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done8325
+	JGE  done8289
 
-again8324:
+again8288:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
@@ -90356,17 +90031,17 @@ again8324:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again8326:
+again8290:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again8327:
+again8291:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again8328:
+again8292:
 	VMOVUPS     (R11), Z3
 	VFMADD231PD (R10), Z3, Z0
 	VFMADD231PD (R10)(CX*1), Z3, Z1
@@ -90374,44 +90049,44 @@ again8328:
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        R12
-	JNZ         again8328
+	JNZ         again8292
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        R9
-	JNZ         again8327
+	JNZ         again8291
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        16(SP)
-	JNZ         again8326
+	JNZ         again8290
 	CMPQ        144(AX), $0x00
-	JEQ         skip8329
+	JEQ         skip8293
 	MOVQ        144(AX), BX
 	VMOVUPS     (BX)(DX*1), Z3
 	VADDPD      Z3, Z0, Z0
 	VADDPD      Z3, Z1, Z1
 	VADDPD      Z3, Z2, Z2
 
-skip8329:
+skip8293:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8330
+	JEQ     skip8294
 	MOVQ    152(AX), BX
 	VMOVUPS (BX)(DX*1), Z3
 	VMULPD  Z3, Z0, Z0
 	VMULPD  Z3, Z1, Z1
 	VMULPD  Z3, Z2, Z2
 
-skip8330:
+skip8294:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8331
+	JEQ     skip8295
 	MOVQ    160(AX), BX
 	VMOVUPS (BX)(DX*1), Z3
 	VADDPD  Z3, Z0, Z0
 	VADDPD  Z3, Z1, Z1
 	VADDPD  Z3, Z2, Z2
 
-skip8331:
+skip8295:
 	CMPB         168(AX), $0x00
-	JEQ          skip8332
+	JEQ          skip8296
 	VBROADCASTSD 176(AX), Z3
 	VBROADCASTSD 184(AX), Z4
 	VMAXPD       Z0, Z3, Z0
@@ -90421,7 +90096,7 @@ skip8331:
 	VMAXPD       Z2, Z3, Z2
 	VMINPD       Z2, Z4, Z2
 
-skip8332:
+skip8296:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -90432,11 +90107,11 @@ skip8332:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again8324
+	JLT     again8288
 
-done8325:
+done8289:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8323
+	JEQ     done8287
 	MOVQ    16(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    $-1, SI
@@ -90452,17 +90127,17 @@ done8325:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again8333:
+again8297:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again8334:
+again8298:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again8335:
+again8299:
 	VXORPS      Z3, Z3, Z3
 	VMOVUPD.Z   (R11), K1, Z3
 	VXORPS      Z4, Z4, Z4
@@ -90477,17 +90152,17 @@ again8335:
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        R12
-	JNZ         again8335
+	JNZ         again8299
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        R9
-	JNZ         again8334
+	JNZ         again8298
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        24(SP)
-	JNZ         again8333
+	JNZ         again8297
 	CMPQ        144(AX), $0x00
-	JEQ         skip8336
+	JEQ         skip8300
 	MOVQ        144(AX), BX
 	VXORPS      Z3, Z3, Z3
 	VMOVUPD.Z   (BX)(DX*1), K1, Z3
@@ -90495,9 +90170,9 @@ again8335:
 	VADDPD      Z3, Z1, Z1
 	VADDPD      Z3, Z2, Z2
 
-skip8336:
+skip8300:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8337
+	JEQ       skip8301
 	MOVQ      152(AX), BX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (BX)(DX*1), K1, Z3
@@ -90505,9 +90180,9 @@ skip8336:
 	VMULPD    Z3, Z1, Z1
 	VMULPD    Z3, Z2, Z2
 
-skip8337:
+skip8301:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8338
+	JEQ       skip8302
 	MOVQ      160(AX), BX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (BX)(DX*1), K1, Z3
@@ -90515,9 +90190,9 @@ skip8337:
 	VADDPD    Z3, Z1, Z1
 	VADDPD    Z3, Z2, Z2
 
-skip8338:
+skip8302:
 	CMPB         168(AX), $0x00
-	JEQ          skip8339
+	JEQ          skip8303
 	VBROADCASTSD 176(AX), Z3
 	VBROADCASTSD 184(AX), Z4
 	VMAXPD       Z0, Z3, Z0
@@ -90527,7 +90202,7 @@ skip8338:
 	VMAXPD       Z2, Z3, Z2
 	VMINPD       Z2, Z4, Z2
 
-skip8339:
+skip8303:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPD Z0, K1, (BX)
@@ -90537,13 +90212,13 @@ skip8339:
 	VMOVUPD Z2, K1, (BX)
 	ADDQ    48(AX), BX
 
-done8323:
+done8287:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8322
+	JNZ    again8286
 	VZEROUPPER
 	RET
 
@@ -90560,12 +90235,12 @@ TEXT ·windowsWeightedSum4F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again8340:
+again8304:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done8343
+	JGE  done8307
 
-again8342:
+again8306:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
@@ -90577,17 +90252,17 @@ again8342:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again8344:
+again8308:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again8345:
+again8309:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again8346:
+again8310:
 	VMOVUPS     (R12), Z4
 	VFMADD231PD (R11), Z4, Z0
 	VFMADD231PD (R11)(CX*1), Z4, Z1
@@ -90596,17 +90271,17 @@ again8346:
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        R13
-	JNZ         again8346
+	JNZ         again8310
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        R10
-	JNZ         again8345
+	JNZ         again8309
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        16(SP)
-	JNZ         again8344
+	JNZ         again8308
 	CMPQ        144(AX), $0x00
-	JEQ         skip8347
+	JEQ         skip8311
 	MOVQ        144(AX), SI
 	VMOVUPS     (SI)(BX*1), Z4
 	VADDPD      Z4, Z0, Z0
@@ -90614,9 +90289,9 @@ again8346:
 	VADDPD      Z4, Z2, Z2
 	VADDPD      Z4, Z3, Z3
 
-skip8347:
+skip8311:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8348
+	JEQ     skip8312
 	MOVQ    152(AX), SI
 	VMOVUPS (SI)(BX*1), Z4
 	VMULPD  Z4, Z0, Z0
@@ -90624,9 +90299,9 @@ skip8347:
 	VMULPD  Z4, Z2, Z2
 	VMULPD  Z4, Z3, Z3
 
-skip8348:
+skip8312:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8349
+	JEQ     skip8313
 	MOVQ    160(AX), SI
 	VMOVUPS (SI)(BX*1), Z4
 	VADDPD  Z4, Z0, Z0
@@ -90634,9 +90309,9 @@ skip8348:
 	VADDPD  Z4, Z2, Z2
 	VADDPD  Z4, Z3, Z3
 
-skip8349:
+skip8313:
 	CMPB         168(AX), $0x00
-	JEQ          skip8350
+	JEQ          skip8314
 	VBROADCASTSD 176(AX), Z4
 	VBROADCASTSD 184(AX), Z5
 	VMAXPD       Z0, Z4, Z0
@@ -90648,7 +90323,7 @@ skip8349:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-skip8350:
+skip8314:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -90661,11 +90336,11 @@ skip8350:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again8342
+	JLT     again8306
 
-done8343:
+done8307:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8341
+	JEQ     done8305
 	MOVQ    16(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    $-1, DI
@@ -90682,17 +90357,17 @@ done8343:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again8351:
+again8315:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again8352:
+again8316:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again8353:
+again8317:
 	VXORPS      Z4, Z4, Z4
 	VMOVUPD.Z   (R12), K1, Z4
 	VXORPS      Z5, Z5, Z5
@@ -90710,17 +90385,17 @@ again8353:
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        R13
-	JNZ         again8353
+	JNZ         again8317
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        R10
-	JNZ         again8352
+	JNZ         again8316
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        24(SP)
-	JNZ         again8351
+	JNZ         again8315
 	CMPQ        144(AX), $0x00
-	JEQ         skip8354
+	JEQ         skip8318
 	MOVQ        144(AX), SI
 	VXORPS      Z4, Z4, Z4
 	VMOVUPD.Z   (SI)(BX*1), K1, Z4
@@ -90729,9 +90404,9 @@ again8353:
 	VADDPD      Z4, Z2, Z2
 	VADDPD      Z4, Z3, Z3
 
-skip8354:
+skip8318:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8355
+	JEQ       skip8319
 	MOVQ      152(AX), SI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (SI)(BX*1), K1, Z4
@@ -90740,9 +90415,9 @@ skip8354:
 	VMULPD    Z4, Z2, Z2
 	VMULPD    Z4, Z3, Z3
 
-skip8355:
+skip8319:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8356
+	JEQ       skip8320
 	MOVQ      160(AX), SI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (SI)(BX*1), K1, Z4
@@ -90751,9 +90426,9 @@ skip8355:
 	VADDPD    Z4, Z2, Z2
 	VADDPD    Z4, Z3, Z3
 
-skip8356:
+skip8320:
 	CMPB         168(AX), $0x00
-	JEQ          skip8357
+	JEQ          skip8321
 	VBROADCASTSD 176(AX), Z4
 	VBROADCASTSD 184(AX), Z5
 	VMAXPD       Z0, Z4, Z0
@@ -90765,7 +90440,7 @@ skip8356:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-skip8357:
+skip8321:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPD Z0, K1, (SI)
@@ -90777,13 +90452,13 @@ skip8357:
 	VMOVUPD Z3, K1, (SI)
 	ADDQ    48(AX), SI
 
-done8341:
+done8305:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8340
+	JNZ    again8304
 	VZEROUPPER
 	RET
 
@@ -90800,12 +90475,12 @@ TEXT ·windowsWeightedSum5F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again8358:
+again8322:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done8361
+	JGE  done8325
 
-again8360:
+again8324:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
@@ -90818,17 +90493,17 @@ again8360:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again8362:
+again8326:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again8363:
+again8327:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again8364:
+again8328:
 	VMOVUPS     (R12), Z5
 	VFMADD231PD (R11), Z5, Z0
 	VFMADD231PD (R11)(CX*1), Z5, Z1
@@ -90838,17 +90513,17 @@ again8364:
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        R13
-	JNZ         again8364
+	JNZ         again8328
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        R10
-	JNZ         again8363
+	JNZ         again8327
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        16(SP)
-	JNZ         again8362
+	JNZ         again8326
 	CMPQ        144(AX), $0x00
-	JEQ         skip8365
+	JEQ         skip8329
 	MOVQ        144(AX), SI
 	VMOVUPS     (SI)(BX*1), Z5
 	VADDPD      Z5, Z0, Z0
@@ -90857,9 +90532,9 @@ again8364:
 	VADDPD      Z5, Z3, Z3
 	VADDPD      Z5, Z4, Z4
 
-skip8365:
+skip8329:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8366
+	JEQ     skip8330
 	MOVQ    152(AX), SI
 	VMOVUPS (SI)(BX*1), Z5
 	VMULPD  Z5, Z0, Z0
@@ -90868,9 +90543,9 @@ skip8365:
 	VMULPD  Z5, Z3, Z3
 	VMULPD  Z5, Z4, Z4
 
-skip8366:
+skip8330:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8367
+	JEQ     skip8331
 	MOVQ    160(AX), SI
 	VMOVUPS (SI)(BX*1), Z5
 	VADDPD  Z5, Z0, Z0
@@ -90879,9 +90554,9 @@ skip8366:
 	VADDPD  Z5, Z3, Z3
 	VADDPD  Z5, Z4, Z4
 
-skip8367:
+skip8331:
 	CMPB         168(AX), $0x00
-	JEQ          skip8368
+	JEQ          skip8332
 	VBROADCASTSD 176(AX), Z5
 	VBROADCASTSD 184(AX), Z6
 	VMAXPD       Z0, Z5, Z0
@@ -90895,7 +90570,7 @@ skip8367:
 	VMAXPD       Z4, Z5, Z4
 	VMINPD       Z4, Z6, Z4
 
-skip8368:
+skip8332:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -90910,11 +90585,11 @@ skip8368:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again8360
+	JLT     again8324
 
-done8361:
+done8325:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8359
+	JEQ     done8323
 	MOVQ    16(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    $-1, DI
@@ -90932,17 +90607,17 @@ done8361:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again8369:
+again8333:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again8370:
+again8334:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again8371:
+again8335:
 	VXORPS      Z5, Z5, Z5
 	VMOVUPD.Z   (R12), K1, Z5
 	VXORPS      Z6, Z6, Z6
@@ -90963,17 +90638,17 @@ again8371:
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        R13
-	JNZ         again8371
+	JNZ         again8335
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        R10
-	JNZ         again8370
+	JNZ         again8334
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        24(SP)
-	JNZ         again8369
+	JNZ         again8333
 	CMPQ        144(AX), $0x00
-	JEQ         skip8372
+	JEQ         skip8336
 	MOVQ        144(AX), SI
 	VXORPS      Z5, Z5, Z5
 	VMOVUPD.Z   (SI)(BX*1), K1, Z5
@@ -90983,9 +90658,9 @@ again8371:
 	VADDPD      Z5, Z3, Z3
 	VADDPD      Z5, Z4, Z4
 
-skip8372:
+skip8336:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8373
+	JEQ       skip8337
 	MOVQ      152(AX), SI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (SI)(BX*1), K1, Z5
@@ -90995,9 +90670,9 @@ skip8372:
 	VMULPD    Z5, Z3, Z3
 	VMULPD    Z5, Z4, Z4
 
-skip8373:
+skip8337:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8374
+	JEQ       skip8338
 	MOVQ      160(AX), SI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (SI)(BX*1), K1, Z5
@@ -91007,9 +90682,9 @@ skip8373:
 	VADDPD    Z5, Z3, Z3
 	VADDPD    Z5, Z4, Z4
 
-skip8374:
+skip8338:
 	CMPB         168(AX), $0x00
-	JEQ          skip8375
+	JEQ          skip8339
 	VBROADCASTSD 176(AX), Z5
 	VBROADCASTSD 184(AX), Z6
 	VMAXPD       Z0, Z5, Z0
@@ -91023,7 +90698,7 @@ skip8374:
 	VMAXPD       Z4, Z5, Z4
 	VMINPD       Z4, Z6, Z4
 
-skip8375:
+skip8339:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPD Z0, K1, (SI)
@@ -91037,13 +90712,13 @@ skip8375:
 	VMOVUPD Z4, K1, (SI)
 	ADDQ    48(AX), SI
 
-done8359:
+done8323:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8358
+	JNZ    again8322
 	VZEROUPPER
 	RET
 
@@ -91061,12 +90736,12 @@ TEXT ·windowsWeightedSum6F64AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again8376:
+again8340:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8379
+	JGE  done8343
 
-again8378:
+again8342:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
@@ -91080,17 +90755,17 @@ again8378:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again8380:
+again8344:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again8381:
+again8345:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again8382:
+again8346:
 	VMOVUPS     (R13), Z6
 	VFMADD231PD (R12), Z6, Z0
 	VFMADD231PD (R12)(CX*1), Z6, Z1
@@ -91101,17 +90776,17 @@ again8382:
 	ADDQ        96(AX), R12
 	ADDQ        128(AX), R13
 	DECQ        R14
-	JNZ         again8382
+	JNZ         again8346
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        R11
-	JNZ         again8381
+	JNZ         again8345
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        16(SP)
-	JNZ         again8380
+	JNZ         again8344
 	CMPQ        144(AX), $0x00
-	JEQ         skip8383
+	JEQ         skip8347
 	MOVQ        144(AX), DI
 	VMOVUPS     (DI)(SI*1), Z6
 	VADDPD      Z6, Z0, Z0
@@ -91121,9 +90796,9 @@ again8382:
 	VADDPD      Z6, Z4, Z4
 	VADDPD      Z6, Z5, Z5
 
-skip8383:
+skip8347:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8384
+	JEQ     skip8348
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VMULPD  Z6, Z0, Z0
@@ -91133,9 +90808,9 @@ skip8383:
 	VMULPD  Z6, Z4, Z4
 	VMULPD  Z6, Z5, Z5
 
-skip8384:
+skip8348:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8385
+	JEQ     skip8349
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPD  Z6, Z0, Z0
@@ -91145,9 +90820,9 @@ skip8384:
 	VADDPD  Z6, Z4, Z4
 	VADDPD  Z6, Z5, Z5
 
-skip8385:
+skip8349:
 	CMPB         168(AX), $0x00
-	JEQ          skip8386
+	JEQ          skip8350
 	VBROADCASTSD 176(AX), Z6
 	VBROADCASTSD 184(AX), Z7
 	VMAXPD       Z0, Z6, Z0
@@ -91163,7 +90838,7 @@ skip8385:
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 
-skip8386:
+skip8350:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -91180,11 +90855,11 @@ skip8386:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8378
+	JLT     again8342
 
-done8379:
+done8343:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8377
+	JEQ     done8341
 	MOVQ    16(AX), DI
 	ANDQ    $0x07, DI
 	MOVQ    $-1, R8
@@ -91203,17 +90878,17 @@ done8379:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again8387:
+again8351:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again8388:
+again8352:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again8389:
+again8353:
 	VXORPS      Z6, Z6, Z6
 	VMOVUPD.Z   (R13), K1, Z6
 	VXORPS      Z7, Z7, Z7
@@ -91237,17 +90912,17 @@ again8389:
 	ADDQ        96(AX), R12
 	ADDQ        128(AX), R13
 	DECQ        R14
-	JNZ         again8389
+	JNZ         again8353
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        R11
-	JNZ         again8388
+	JNZ         again8352
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        24(SP)
-	JNZ         again8387
+	JNZ         again8351
 	CMPQ        144(AX), $0x00
-	JEQ         skip8390
+	JEQ         skip8354
 	MOVQ        144(AX), DI
 	VXORPS      Z6, Z6, Z6
 	VMOVUPD.Z   (DI)(SI*1), K1, Z6
@@ -91258,9 +90933,9 @@ again8389:
 	VADDPD      Z6, Z4, Z4
 	VADDPD      Z6, Z5, Z5
 
-skip8390:
+skip8354:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8391
+	JEQ       skip8355
 	MOVQ      152(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (DI)(SI*1), K1, Z6
@@ -91271,9 +90946,9 @@ skip8390:
 	VMULPD    Z6, Z4, Z4
 	VMULPD    Z6, Z5, Z5
 
-skip8391:
+skip8355:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8392
+	JEQ       skip8356
 	MOVQ      160(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (DI)(SI*1), K1, Z6
@@ -91284,9 +90959,9 @@ skip8391:
 	VADDPD    Z6, Z4, Z4
 	VADDPD    Z6, Z5, Z5
 
-skip8392:
+skip8356:
 	CMPB         168(AX), $0x00
-	JEQ          skip8393
+	JEQ          skip8357
 	VBROADCASTSD 176(AX), Z6
 	VBROADCASTSD 184(AX), Z7
 	VMAXPD       Z0, Z6, Z0
@@ -91302,7 +90977,7 @@ skip8392:
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 
-skip8393:
+skip8357:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPD Z0, K1, (DI)
@@ -91318,13 +90993,13 @@ skip8393:
 	VMOVUPD Z5, K1, (DI)
 	ADDQ    48(AX), DI
 
-done8377:
+done8341:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8376
+	JNZ    again8340
 	VZEROUPPER
 	RET
 
@@ -91342,12 +91017,12 @@ TEXT ·windowsWeightedSum7F64AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again8394:
+again8358:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8397
+	JGE  done8361
 
-again8396:
+again8360:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
@@ -91362,17 +91037,17 @@ again8396:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again8398:
+again8362:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again8399:
+again8363:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again8400:
+again8364:
 	VMOVUPS     (R13), Z7
 	VFMADD231PD (R12), Z7, Z0
 	VFMADD231PD (R12)(CX*1), Z7, Z1
@@ -91384,17 +91059,17 @@ again8400:
 	ADDQ        96(AX), R12
 	ADDQ        128(AX), R13
 	DECQ        R14
-	JNZ         again8400
+	JNZ         again8364
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        R11
-	JNZ         again8399
+	JNZ         again8363
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        16(SP)
-	JNZ         again8398
+	JNZ         again8362
 	CMPQ        144(AX), $0x00
-	JEQ         skip8401
+	JEQ         skip8365
 	MOVQ        144(AX), DI
 	VMOVUPS     (DI)(SI*1), Z7
 	VADDPD      Z7, Z0, Z0
@@ -91405,9 +91080,9 @@ again8400:
 	VADDPD      Z7, Z5, Z5
 	VADDPD      Z7, Z6, Z6
 
-skip8401:
+skip8365:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8402
+	JEQ     skip8366
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VMULPD  Z7, Z0, Z0
@@ -91418,9 +91093,9 @@ skip8401:
 	VMULPD  Z7, Z5, Z5
 	VMULPD  Z7, Z6, Z6
 
-skip8402:
+skip8366:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8403
+	JEQ     skip8367
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPD  Z7, Z0, Z0
@@ -91431,9 +91106,9 @@ skip8402:
 	VADDPD  Z7, Z5, Z5
 	VADDPD  Z7, Z6, Z6
 
-skip8403:
+skip8367:
 	CMPB         168(AX), $0x00
-	JEQ          skip8404
+	JEQ          skip8368
 	VBROADCASTSD 176(AX), Z7
 	VBROADCASTSD 184(AX), Z8
 	VMAXPD       Z0, Z7, Z0
@@ -91451,7 +91126,7 @@ skip8403:
 	VMAXPD       Z6, Z7, Z6
 	VMINPD       Z6, Z8, Z6
 
-skip8404:
+skip8368:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -91470,11 +91145,11 @@ skip8404:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8396
+	JLT     again8360
 
-done8397:
+done8361:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8395
+	JEQ     done8359
 	MOVQ    16(AX), DI
 	ANDQ    $0x07, DI
 	MOVQ    $-1, R8
@@ -91494,17 +91169,17 @@ done8397:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again8405:
+again8369:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again8406:
+again8370:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again8407:
+again8371:
 	VXORPS      Z7, Z7, Z7
 	VMOVUPD.Z   (R13), K1, Z7
 	VXORPS      Z8, Z8, Z8
@@ -91531,17 +91206,17 @@ again8407:
 	ADDQ        96(AX), R12
 	ADDQ        128(AX), R13
 	DECQ        R14
-	JNZ         again8407
+	JNZ         again8371
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        R11
-	JNZ         again8406
+	JNZ         again8370
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        24(SP)
-	JNZ         again8405
+	JNZ         again8369
 	CMPQ        144(AX), $0x00
-	JEQ         skip8408
+	JEQ         skip8372
 	MOVQ        144(AX), DI
 	VXORPS      Z7, Z7, Z7
 	VMOVUPD.Z   (DI)(SI*1), K1, Z7
@@ -91553,9 +91228,9 @@ again8407:
 	VADDPD      Z7, Z5, Z5
 	VADDPD      Z7, Z6, Z6
 
-skip8408:
+skip8372:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8409
+	JEQ       skip8373
 	MOVQ      152(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPD.Z (DI)(SI*1), K1, Z7
@@ -91567,9 +91242,9 @@ skip8408:
 	VMULPD    Z7, Z5, Z5
 	VMULPD    Z7, Z6, Z6
 
-skip8409:
+skip8373:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8410
+	JEQ       skip8374
 	MOVQ      160(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPD.Z (DI)(SI*1), K1, Z7
@@ -91581,9 +91256,9 @@ skip8409:
 	VADDPD    Z7, Z5, Z5
 	VADDPD    Z7, Z6, Z6
 
-skip8410:
+skip8374:
 	CMPB         168(AX), $0x00
-	JEQ          skip8411
+	JEQ          skip8375
 	VBROADCASTSD 176(AX), Z7
 	VBROADCASTSD 184(AX), Z8
 	VMAXPD       Z0, Z7, Z0
@@ -91601,7 +91276,7 @@ skip8410:
 	VMAXPD       Z6, Z7, Z6
 	VMINPD       Z6, Z8, Z6
 
-skip8411:
+skip8375:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPD Z0, K1, (DI)
@@ -91619,13 +91294,13 @@ skip8411:
 	VMOVUPD Z6, K1, (DI)
 	ADDQ    48(AX), DI
 
-done8395:
+done8359:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8394
+	JNZ    again8358
 	VZEROUPPER
 	RET
 
@@ -91644,12 +91319,12 @@ TEXT ·windowsWeightedSum8F64AVX512(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again8412:
+again8376:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done8415
+	JGE  done8379
 
-again8414:
+again8378:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), R8
 	ADDQ    DI, R8
@@ -91665,17 +91340,17 @@ again8414:
 	MOVQ    56(AX), R10
 	MOVQ    R10, 16(SP)
 
-again8416:
+again8380:
 	MOVQ R9, R10
 	MOVQ R8, R11
 	MOVQ 64(AX), R12
 
-again8417:
+again8381:
 	MOVQ R10, R13
 	MOVQ R11, R14
 	MOVQ 72(AX), R15
 
-again8418:
+again8382:
 	VMOVUPS     (R14), Z8
 	VFMADD231PD (R13), Z8, Z0
 	VFMADD231PD (R13)(CX*1), Z8, Z1
@@ -91688,17 +91363,17 @@ again8418:
 	ADDQ        96(AX), R13
 	ADDQ        128(AX), R14
 	DECQ        R15
-	JNZ         again8418
+	JNZ         again8382
 	ADDQ        88(AX), R10
 	ADDQ        120(AX), R11
 	DECQ        R12
-	JNZ         again8417
+	JNZ         again8381
 	ADDQ        80(AX), R9
 	ADDQ        112(AX), R8
 	DECQ        16(SP)
-	JNZ         again8416
+	JNZ         again8380
 	CMPQ        144(AX), $0x00
-	JEQ         skip8419
+	JEQ         skip8383
 	MOVQ        144(AX), R8
 	VMOVUPS     (R8)(DI*1), Z8
 	VADDPD      Z8, Z0, Z0
@@ -91710,9 +91385,9 @@ again8418:
 	VADDPD      Z8, Z6, Z6
 	VADDPD      Z8, Z7, Z7
 
-skip8419:
+skip8383:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8420
+	JEQ     skip8384
 	MOVQ    152(AX), R8
 	VMOVUPS (R8)(DI*1), Z8
 	VMULPD  Z8, Z0, Z0
@@ -91724,9 +91399,9 @@ skip8419:
 	VMULPD  Z8, Z6, Z6
 	VMULPD  Z8, Z7, Z7
 
-skip8420:
+skip8384:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8421
+	JEQ     skip8385
 	MOVQ    160(AX), R8
 	VMOVUPS (R8)(DI*1), Z8
 	VADDPD  Z8, Z0, Z0
@@ -91738,9 +91413,9 @@ skip8420:
 	VADDPD  Z8, Z6, Z6
 	VADDPD  Z8, Z7, Z7
 
-skip8421:
+skip8385:
 	CMPB         168(AX), $0x00
-	JEQ          skip8422
+	JEQ          skip8386
 	VBROADCASTSD 176(AX), Z8
 	VBROADCASTSD 184(AX), Z9
 	VMAXPD       Z0, Z8, Z0
@@ -91760,7 +91435,7 @@ skip8421:
 	VMAXPD       Z7, Z8, Z7
 	VMINPD       Z7, Z9, Z7
 
-skip8422:
+skip8386:
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, (R8)
@@ -91781,11 +91456,11 @@ skip8422:
 	ADDQ    48(AX), R8
 	ADDQ    $0x40, DI
 	CMPQ    DI, 8(SP)
-	JLT     again8414
+	JLT     again8378
 
-done8415:
+done8379:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8413
+	JEQ     done8377
 	MOVQ    16(AX), R8
 	ANDQ    $0x07, R8
 	MOVQ    $-1, R9
@@ -91806,17 +91481,17 @@ done8415:
 	MOVQ    56(AX), R10
 	MOVQ    R10, 24(SP)
 
-again8423:
+again8387:
 	MOVQ R9, R10
 	MOVQ R8, R11
 	MOVQ 64(AX), R12
 
-again8424:
+again8388:
 	MOVQ R10, R13
 	MOVQ R11, R14
 	MOVQ 72(AX), R15
 
-again8425:
+again8389:
 	VXORPS      Z8, Z8, Z8
 	VMOVUPD.Z   (R14), K1, Z8
 	VXORPS      Z9, Z9, Z9
@@ -91846,17 +91521,17 @@ again8425:
 	ADDQ        96(AX), R13
 	ADDQ        128(AX), R14
 	DECQ        R15
-	JNZ         again8425
+	JNZ         again8389
 	ADDQ        88(AX), R10
 	ADDQ        120(AX), R11
 	DECQ        R12
-	JNZ         again8424
+	JNZ         again8388
 	ADDQ        80(AX), R9
 	ADDQ        112(AX), R8
 	DECQ        24(SP)
-	JNZ         again8423
+	JNZ         again8387
 	CMPQ        144(AX), $0x00
-	JEQ         skip8426
+	JEQ         skip8390
 	MOVQ        144(AX), R8
 	VXORPS      Z8, Z8, Z8
 	VMOVUPD.Z   (R8)(DI*1), K1, Z8
@@ -91869,9 +91544,9 @@ again8425:
 	VADDPD      Z8, Z6, Z6
 	VADDPD      Z8, Z7, Z7
 
-skip8426:
+skip8390:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8427
+	JEQ       skip8391
 	MOVQ      152(AX), R8
 	VXORPS    Z8, Z8, Z8
 	VMOVUPD.Z (R8)(DI*1), K1, Z8
@@ -91884,9 +91559,9 @@ skip8426:
 	VMULPD    Z8, Z6, Z6
 	VMULPD    Z8, Z7, Z7
 
-skip8427:
+skip8391:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8428
+	JEQ       skip8392
 	MOVQ      160(AX), R8
 	VXORPS    Z8, Z8, Z8
 	VMOVUPD.Z (R8)(DI*1), K1, Z8
@@ -91899,9 +91574,9 @@ skip8427:
 	VADDPD    Z8, Z6, Z6
 	VADDPD    Z8, Z7, Z7
 
-skip8428:
+skip8392:
 	CMPB         168(AX), $0x00
-	JEQ          skip8429
+	JEQ          skip8393
 	VBROADCASTSD 176(AX), Z8
 	VBROADCASTSD 184(AX), Z9
 	VMAXPD       Z0, Z8, Z0
@@ -91921,7 +91596,7 @@ skip8428:
 	VMAXPD       Z7, Z8, Z7
 	VMINPD       Z7, Z9, Z7
 
-skip8429:
+skip8393:
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPD Z0, K1, (R8)
@@ -91941,13 +91616,13 @@ skip8429:
 	VMOVUPD Z7, K1, (R8)
 	ADDQ    48(AX), R8
 
-done8413:
+done8377:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8412
+	JNZ    again8376
 	VZEROUPPER
 	RET
 
@@ -91963,37 +91638,37 @@ TEXT ·windowsMean1F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again8430:
+again8394:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done8433
+	JGE  done8397
 
-again8432:
+again8396:
 	VXORPS Z0, Z0, Z0
 	MOVQ   24(AX), DX
 	ADDQ   CX, DX
 	MOVQ   56(AX), BX
 	MOVQ   BX, 16(SP)
 
-again8434:
+again8398:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again8435:
+again8399:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again8436:
+again8400:
 	VADDPD       (DI), Z0, Z0
 	ADDQ         96(AX), DI
 	DECQ         R8
-	JNZ          again8436
+	JNZ          again8400
 	ADDQ         88(AX), BX
 	DECQ         SI
-	JNZ          again8435
+	JNZ          again8399
 	ADDQ         80(AX), DX
 	DECQ         16(SP)
-	JNZ          again8434
+	JNZ          again8398
 	VBROADCASTSD 192(AX), Z1
 	VDIVPD       Z1, Z0, Z0
 	MOVQ         40(AX), DX
@@ -92002,11 +91677,11 @@ again8436:
 	ADDQ         48(AX), DX
 	ADDQ         $0x40, CX
 	CMPQ         CX, 8(SP)
-	JLT          again8432
+	JLT          again8396
 
-done8433:
+done8397:
 	TESTQ  $0x00000007, 16(AX)
-	JEQ    done8431
+	JEQ    done8395
 	MOVQ   16(AX), DX
 	ANDQ   $0x07, DX
 	MOVQ   $-1, BX
@@ -92018,27 +91693,27 @@ done8433:
 	MOVQ   56(AX), BX
 	MOVQ   BX, 24(SP)
 
-again8437:
+again8401:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again8438:
+again8402:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again8439:
+again8403:
 	VXORPS       Z1, Z1, Z1
 	VMOVUPD.Z    (DI), K1, Z1
 	VADDPD       Z1, Z0, Z0
 	ADDQ         96(AX), DI
 	DECQ         R8
-	JNZ          again8439
+	JNZ          again8403
 	ADDQ         88(AX), BX
 	DECQ         SI
-	JNZ          again8438
+	JNZ          again8402
 	ADDQ         80(AX), DX
 	DECQ         24(SP)
-	JNZ          again8437
+	JNZ          again8401
 	VBROADCASTSD 192(AX), Z1
 	VDIVPD       Z1, Z0, Z0
 	MOVQ         40(AX), DX
@@ -92046,13 +91721,13 @@ again8439:
 	VMOVUPD      Z0, K1, (DX)
 	ADDQ         48(AX), DX
 
-done8431:
+done8395:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8430
+	JNZ    again8394
 	VZEROUPPER
 	RET
 
@@ -92068,12 +91743,12 @@ TEXT ·windowsMean2F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again8440:
+again8404:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done8443
+	JGE  done8407
 
-again8442:
+again8406:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	MOVQ    24(AX), BX
@@ -92081,26 +91756,26 @@ again8442:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again8444:
+again8408:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again8445:
+again8409:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again8446:
+again8410:
 	VADDPD       (R8), Z0, Z0
 	VADDPD       (R8)(CX*1), Z1, Z1
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again8446
+	JNZ          again8410
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again8445
+	JNZ          again8409
 	ADDQ         80(AX), BX
 	DECQ         16(SP)
-	JNZ          again8444
+	JNZ          again8408
 	VBROADCASTSD 192(AX), Z2
 	VDIVPD       Z2, Z0, Z0
 	VDIVPD       Z2, Z1, Z1
@@ -92112,11 +91787,11 @@ again8446:
 	ADDQ         48(AX), BX
 	ADDQ         $0x40, DX
 	CMPQ         DX, 8(SP)
-	JLT          again8442
+	JLT          again8406
 
-done8443:
+done8407:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8441
+	JEQ     done8405
 	MOVQ    16(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    $-1, SI
@@ -92129,15 +91804,15 @@ done8443:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again8447:
+again8411:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again8448:
+again8412:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again8449:
+again8413:
 	VXORPS       Z2, Z2, Z2
 	VMOVUPD.Z    (R8), K1, Z2
 	VADDPD       Z2, Z0, Z0
@@ -92146,13 +91821,13 @@ again8449:
 	VADDPD       Z2, Z1, Z1
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again8449
+	JNZ          again8413
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again8448
+	JNZ          again8412
 	ADDQ         80(AX), BX
 	DECQ         24(SP)
-	JNZ          again8447
+	JNZ          again8411
 	VBROADCASTSD 192(AX), Z2
 	VDIVPD       Z2, Z0, Z0
 	VDIVPD       Z2, Z1, Z1
@@ -92163,13 +91838,13 @@ again8449:
 	VMOVUPD      Z1, K1, (BX)
 	ADDQ         48(AX), BX
 
-done8441:
+done8405:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8440
+	JNZ    again8404
 	VZEROUPPER
 	RET
 
@@ -92185,12 +91860,12 @@ TEXT ·windowsMean3F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again8450:
+again8414:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done8453
+	JGE  done8417
 
-again8452:
+again8416:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -92199,27 +91874,27 @@ again8452:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again8454:
+again8418:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again8455:
+again8419:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again8456:
+again8420:
 	VADDPD       (R8), Z0, Z0
 	VADDPD       (R8)(CX*1), Z1, Z1
 	VADDPD       (R8)(CX*2), Z2, Z2
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again8456
+	JNZ          again8420
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again8455
+	JNZ          again8419
 	ADDQ         80(AX), BX
 	DECQ         16(SP)
-	JNZ          again8454
+	JNZ          again8418
 	VBROADCASTSD 192(AX), Z3
 	VDIVPD       Z3, Z0, Z0
 	VDIVPD       Z3, Z1, Z1
@@ -92234,11 +91909,11 @@ again8456:
 	ADDQ         48(AX), BX
 	ADDQ         $0x40, DX
 	CMPQ         DX, 8(SP)
-	JLT          again8452
+	JLT          again8416
 
-done8453:
+done8417:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8451
+	JEQ     done8415
 	MOVQ    16(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    $-1, SI
@@ -92252,15 +91927,15 @@ done8453:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again8457:
+again8421:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again8458:
+again8422:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again8459:
+again8423:
 	VXORPS       Z3, Z3, Z3
 	VMOVUPD.Z    (R8), K1, Z3
 	VADDPD       Z3, Z0, Z0
@@ -92272,13 +91947,13 @@ again8459:
 	VADDPD       Z3, Z2, Z2
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again8459
+	JNZ          again8423
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again8458
+	JNZ          again8422
 	ADDQ         80(AX), BX
 	DECQ         24(SP)
-	JNZ          again8457
+	JNZ          again8421
 	VBROADCASTSD 192(AX), Z3
 	VDIVPD       Z3, Z0, Z0
 	VDIVPD       Z3, Z1, Z1
@@ -92292,13 +91967,13 @@ again8459:
 	VMOVUPD      Z2, K1, (BX)
 	ADDQ         48(AX), BX
 
-done8451:
+done8415:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8450
+	JNZ    again8414
 	VZEROUPPER
 	RET
 
@@ -92315,12 +91990,12 @@ TEXT ·windowsMean4F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again8460:
+again8424:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done8463
+	JGE  done8427
 
-again8462:
+again8426:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -92330,28 +92005,28 @@ again8462:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again8464:
+again8428:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again8465:
+again8429:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again8466:
+again8430:
 	VADDPD       (R9), Z0, Z0
 	VADDPD       (R9)(CX*1), Z1, Z1
 	VADDPD       (R9)(CX*2), Z2, Z2
 	VADDPD       (R9)(DX*1), Z3, Z3
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again8466
+	JNZ          again8430
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again8465
+	JNZ          again8429
 	ADDQ         80(AX), SI
 	DECQ         16(SP)
-	JNZ          again8464
+	JNZ          again8428
 	VBROADCASTSD 192(AX), Z4
 	VDIVPD       Z4, Z0, Z0
 	VDIVPD       Z4, Z1, Z1
@@ -92369,11 +92044,11 @@ again8466:
 	ADDQ         48(AX), SI
 	ADDQ         $0x40, BX
 	CMPQ         BX, 8(SP)
-	JLT          again8462
+	JLT          again8426
 
-done8463:
+done8427:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8461
+	JEQ     done8425
 	MOVQ    16(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    $-1, DI
@@ -92388,15 +92063,15 @@ done8463:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again8467:
+again8431:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again8468:
+again8432:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again8469:
+again8433:
 	VXORPS       Z4, Z4, Z4
 	VMOVUPD.Z    (R9), K1, Z4
 	VADDPD       Z4, Z0, Z0
@@ -92411,13 +92086,13 @@ again8469:
 	VADDPD       Z4, Z3, Z3
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again8469
+	JNZ          again8433
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again8468
+	JNZ          again8432
 	ADDQ         80(AX), SI
 	DECQ         24(SP)
-	JNZ          again8467
+	JNZ          again8431
 	VBROADCASTSD 192(AX), Z4
 	VDIVPD       Z4, Z0, Z0
 	VDIVPD       Z4, Z1, Z1
@@ -92434,13 +92109,13 @@ again8469:
 	VMOVUPD      Z3, K1, (SI)
 	ADDQ         48(AX), SI
 
-done8461:
+done8425:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8460
+	JNZ    again8424
 	VZEROUPPER
 	RET
 
@@ -92457,12 +92132,12 @@ TEXT ·windowsMean5F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again8470:
+again8434:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done8473
+	JGE  done8437
 
-again8472:
+again8436:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -92473,15 +92148,15 @@ again8472:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again8474:
+again8438:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again8475:
+again8439:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again8476:
+again8440:
 	VADDPD       (R9), Z0, Z0
 	VADDPD       (R9)(CX*1), Z1, Z1
 	VADDPD       (R9)(CX*2), Z2, Z2
@@ -92489,13 +92164,13 @@ again8476:
 	VADDPD       (R9)(CX*4), Z4, Z4
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again8476
+	JNZ          again8440
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again8475
+	JNZ          again8439
 	ADDQ         80(AX), SI
 	DECQ         16(SP)
-	JNZ          again8474
+	JNZ          again8438
 	VBROADCASTSD 192(AX), Z5
 	VDIVPD       Z5, Z0, Z0
 	VDIVPD       Z5, Z1, Z1
@@ -92516,11 +92191,11 @@ again8476:
 	ADDQ         48(AX), SI
 	ADDQ         $0x40, BX
 	CMPQ         BX, 8(SP)
-	JLT          again8472
+	JLT          again8436
 
-done8473:
+done8437:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8471
+	JEQ     done8435
 	MOVQ    16(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    $-1, DI
@@ -92536,15 +92211,15 @@ done8473:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again8477:
+again8441:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again8478:
+again8442:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again8479:
+again8443:
 	VXORPS       Z5, Z5, Z5
 	VMOVUPD.Z    (R9), K1, Z5
 	VADDPD       Z5, Z0, Z0
@@ -92562,13 +92237,13 @@ again8479:
 	VADDPD       Z5, Z4, Z4
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again8479
+	JNZ          again8443
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again8478
+	JNZ          again8442
 	ADDQ         80(AX), SI
 	DECQ         24(SP)
-	JNZ          again8477
+	JNZ          again8441
 	VBROADCASTSD 192(AX), Z5
 	VDIVPD       Z5, Z0, Z0
 	VDIVPD       Z5, Z1, Z1
@@ -92588,13 +92263,13 @@ again8479:
 	VMOVUPD      Z4, K1, (SI)
 	ADDQ         48(AX), SI
 
-done8471:
+done8435:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8470
+	JNZ    again8434
 	VZEROUPPER
 	RET
 
@@ -92612,12 +92287,12 @@ TEXT ·windowsMean6F64AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again8480:
+again8444:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8483
+	JGE  done8447
 
-again8482:
+again8446:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -92629,15 +92304,15 @@ again8482:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again8484:
+again8448:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again8485:
+again8449:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again8486:
+again8450:
 	VADDPD       (R10), Z0, Z0
 	VADDPD       (R10)(CX*1), Z1, Z1
 	VADDPD       (R10)(CX*2), Z2, Z2
@@ -92646,13 +92321,13 @@ again8486:
 	VADDPD       (R10)(BX*1), Z5, Z5
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again8486
+	JNZ          again8450
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again8485
+	JNZ          again8449
 	ADDQ         80(AX), DI
 	DECQ         16(SP)
-	JNZ          again8484
+	JNZ          again8448
 	VBROADCASTSD 192(AX), Z6
 	VDIVPD       Z6, Z0, Z0
 	VDIVPD       Z6, Z1, Z1
@@ -92676,11 +92351,11 @@ again8486:
 	ADDQ         48(AX), DI
 	ADDQ         $0x40, SI
 	CMPQ         SI, 8(SP)
-	JLT          again8482
+	JLT          again8446
 
-done8483:
+done8447:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8481
+	JEQ     done8445
 	MOVQ    16(AX), DI
 	ANDQ    $0x07, DI
 	MOVQ    $-1, R8
@@ -92697,15 +92372,15 @@ done8483:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again8487:
+again8451:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again8488:
+again8452:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again8489:
+again8453:
 	VXORPS       Z6, Z6, Z6
 	VMOVUPD.Z    (R10), K1, Z6
 	VADDPD       Z6, Z0, Z0
@@ -92726,13 +92401,13 @@ again8489:
 	VADDPD       Z6, Z5, Z5
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again8489
+	JNZ          again8453
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again8488
+	JNZ          again8452
 	ADDQ         80(AX), DI
 	DECQ         24(SP)
-	JNZ          again8487
+	JNZ          again8451
 	VBROADCASTSD 192(AX), Z6
 	VDIVPD       Z6, Z0, Z0
 	VDIVPD       Z6, Z1, Z1
@@ -92755,13 +92430,13 @@ again8489:
 	VMOVUPD      Z5, K1, (DI)
 	ADDQ         48(AX), DI
 
-done8481:
+done8445:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8480
+	JNZ    again8444
 	VZEROUPPER
 	RET
 
@@ -92779,12 +92454,12 @@ TEXT ·windowsMean7F64AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again8490:
+again8454:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8493
+	JGE  done8457
 
-again8492:
+again8456:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -92797,15 +92472,15 @@ again8492:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again8494:
+again8458:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again8495:
+again8459:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again8496:
+again8460:
 	VADDPD       (R10), Z0, Z0
 	VADDPD       (R10)(CX*1), Z1, Z1
 	VADDPD       (R10)(CX*2), Z2, Z2
@@ -92815,13 +92490,13 @@ again8496:
 	VADDPD       (R10)(DX*2), Z6, Z6
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again8496
+	JNZ          again8460
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again8495
+	JNZ          again8459
 	ADDQ         80(AX), DI
 	DECQ         16(SP)
-	JNZ          again8494
+	JNZ          again8458
 	VBROADCASTSD 192(AX), Z7
 	VDIVPD       Z7, Z0, Z0
 	VDIVPD       Z7, Z1, Z1
@@ -92848,11 +92523,11 @@ again8496:
 	ADDQ         48(AX), DI
 	ADDQ         $0x40, SI
 	CMPQ         SI, 8(SP)
-	JLT          again8492
+	JLT          again8456
 
-done8493:
+done8457:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8491
+	JEQ     done8455
 	MOVQ    16(AX), DI
 	ANDQ    $0x07, DI
 	MOVQ    $-1, R8
@@ -92870,15 +92545,15 @@ done8493:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again8497:
+again8461:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again8498:
+again8462:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again8499:
+again8463:
 	VXORPS       Z7, Z7, Z7
 	VMOVUPD.Z    (R10), K1, Z7
 	VADDPD       Z7, Z0, Z0
@@ -92902,13 +92577,13 @@ again8499:
 	VADDPD       Z7, Z6, Z6
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again8499
+	JNZ          again8463
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again8498
+	JNZ          again8462
 	ADDQ         80(AX), DI
 	DECQ         24(SP)
-	JNZ          again8497
+	JNZ          again8461
 	VBROADCASTSD 192(AX), Z7
 	VDIVPD       Z7, Z0, Z0
 	VDIVPD       Z7, Z1, Z1
@@ -92934,13 +92609,13 @@ again8499:
 	VMOVUPD      Z6, K1, (DI)
 	ADDQ         48(AX), DI
 
-done8491:
+done8455:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8490
+	JNZ    again8454
 	VZEROUPPER
 	RET
 
@@ -92959,12 +92634,12 @@ TEXT ·windowsMean8F64AVX512(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again8500:
+again8464:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done8503
+	JGE  done8467
 
-again8502:
+again8466:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -92978,15 +92653,15 @@ again8502:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again8504:
+again8468:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again8505:
+again8469:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again8506:
+again8470:
 	VADDPD       (R11), Z0, Z0
 	VADDPD       (R11)(CX*1), Z1, Z1
 	VADDPD       (R11)(CX*2), Z2, Z2
@@ -92997,13 +92672,13 @@ again8506:
 	VADDPD       (R11)(SI*1), Z7, Z7
 	ADDQ         96(AX), R11
 	DECQ         R12
-	JNZ          again8506
+	JNZ          again8470
 	ADDQ         88(AX), R9
 	DECQ         R10
-	JNZ          again8505
+	JNZ          again8469
 	ADDQ         80(AX), R8
 	DECQ         16(SP)
-	JNZ          again8504
+	JNZ          again8468
 	VBROADCASTSD 192(AX), Z8
 	VDIVPD       Z8, Z0, Z0
 	VDIVPD       Z8, Z1, Z1
@@ -93033,11 +92708,11 @@ again8506:
 	ADDQ         48(AX), R8
 	ADDQ         $0x40, DI
 	CMPQ         DI, 8(SP)
-	JLT          again8502
+	JLT          again8466
 
-done8503:
+done8467:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8501
+	JEQ     done8465
 	MOVQ    16(AX), R8
 	ANDQ    $0x07, R8
 	MOVQ    $-1, R9
@@ -93056,15 +92731,15 @@ done8503:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again8507:
+again8471:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again8508:
+again8472:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again8509:
+again8473:
 	VXORPS       Z8, Z8, Z8
 	VMOVUPD.Z    (R11), K1, Z8
 	VADDPD       Z8, Z0, Z0
@@ -93091,13 +92766,13 @@ again8509:
 	VADDPD       Z8, Z7, Z7
 	ADDQ         96(AX), R11
 	DECQ         R12
-	JNZ          again8509
+	JNZ          again8473
 	ADDQ         88(AX), R9
 	DECQ         R10
-	JNZ          again8508
+	JNZ          again8472
 	ADDQ         80(AX), R8
 	DECQ         24(SP)
-	JNZ          again8507
+	JNZ          again8471
 	VBROADCASTSD 192(AX), Z8
 	VDIVPD       Z8, Z0, Z0
 	VDIVPD       Z8, Z1, Z1
@@ -93126,13 +92801,13 @@ again8509:
 	VMOVUPD      Z7, K1, (R8)
 	ADDQ         48(AX), R8
 
-done8501:
+done8465:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8500
+	JNZ    again8464
 	VZEROUPPER
 	RET
 
@@ -93148,12 +92823,12 @@ TEXT ·windowsGreatest1F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again8510:
+again8474:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done8513
+	JGE  done8477
 
-again8512:
+again8476:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorffefffffffffffff<>+0(SB), Z0
 	MOVQ    24(AX), DX
@@ -93161,37 +92836,37 @@ again8512:
 	MOVQ    56(AX), BX
 	MOVQ    BX, 16(SP)
 
-again8514:
+again8478:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again8515:
+again8479:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again8516:
+again8480:
 	VMOVUPS (DI), Z1
 	VMAXPD  Z0, Z1, Z0
 	ADDQ    96(AX), DI
 	DECQ    R8
-	JNZ     again8516
+	JNZ     again8480
 	ADDQ    88(AX), BX
 	DECQ    SI
-	JNZ     again8515
+	JNZ     again8479
 	ADDQ    80(AX), DX
 	DECQ    16(SP)
-	JNZ     again8514
+	JNZ     again8478
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, (DX)
 	ADDQ    48(AX), DX
 	ADDQ    $0x40, CX
 	CMPQ    CX, 8(SP)
-	JLT     again8512
+	JLT     again8476
 
-done8513:
+done8477:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8511
+	JEQ     done8475
 	MOVQ    16(AX), DX
 	ANDQ    $0x07, DX
 	MOVQ    $-1, BX
@@ -93204,39 +92879,39 @@ done8513:
 	MOVQ    56(AX), BX
 	MOVQ    BX, 24(SP)
 
-again8517:
+again8481:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again8518:
+again8482:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again8519:
+again8483:
 	VXORPS    Z1, Z1, Z1
 	VMOVUPD.Z (DI), K1, Z1
 	VMAXPD    Z0, Z1, Z0
 	ADDQ      96(AX), DI
 	DECQ      R8
-	JNZ       again8519
+	JNZ       again8483
 	ADDQ      88(AX), BX
 	DECQ      SI
-	JNZ       again8518
+	JNZ       again8482
 	ADDQ      80(AX), DX
 	DECQ      24(SP)
-	JNZ       again8517
+	JNZ       again8481
 	MOVQ      40(AX), DX
 	ADDQ      CX, DX
 	VMOVUPD   Z0, K1, (DX)
 	ADDQ      48(AX), DX
 
-done8511:
+done8475:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8510
+	JNZ    again8474
 	VZEROUPPER
 	RET
 
@@ -93252,12 +92927,12 @@ TEXT ·windowsGreatest2F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again8520:
+again8484:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done8523
+	JGE  done8487
 
-again8522:
+again8486:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorffefffffffffffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -93266,28 +92941,28 @@ again8522:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again8524:
+again8488:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again8525:
+again8489:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again8526:
+again8490:
 	VMOVUPS (R8), Z2
 	VMAXPD  Z0, Z2, Z0
 	VMOVUPS (R8)(CX*1), Z2
 	VMAXPD  Z1, Z2, Z1
 	ADDQ    96(AX), R8
 	DECQ    R9
-	JNZ     again8526
+	JNZ     again8490
 	ADDQ    88(AX), SI
 	DECQ    DI
-	JNZ     again8525
+	JNZ     again8489
 	ADDQ    80(AX), BX
 	DECQ    16(SP)
-	JNZ     again8524
+	JNZ     again8488
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -93296,11 +92971,11 @@ again8526:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again8522
+	JLT     again8486
 
-done8523:
+done8487:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8521
+	JEQ     done8485
 	MOVQ    16(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    $-1, SI
@@ -93314,15 +92989,15 @@ done8523:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again8527:
+again8491:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again8528:
+again8492:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again8529:
+again8493:
 	VXORPS    Z2, Z2, Z2
 	VMOVUPD.Z (R8), K1, Z2
 	VMAXPD    Z0, Z2, Z0
@@ -93331,13 +93006,13 @@ again8529:
 	VMAXPD    Z1, Z2, Z1
 	ADDQ      96(AX), R8
 	DECQ      R9
-	JNZ       again8529
+	JNZ       again8493
 	ADDQ      88(AX), SI
 	DECQ      DI
-	JNZ       again8528
+	JNZ       again8492
 	ADDQ      80(AX), BX
 	DECQ      24(SP)
-	JNZ       again8527
+	JNZ       again8491
 	MOVQ      40(AX), BX
 	ADDQ      DX, BX
 	VMOVUPD   Z0, K1, (BX)
@@ -93345,13 +93020,13 @@ again8529:
 	VMOVUPD   Z1, K1, (BX)
 	ADDQ      48(AX), BX
 
-done8521:
+done8485:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8520
+	JNZ    again8484
 	VZEROUPPER
 	RET
 
@@ -93367,12 +93042,12 @@ TEXT ·windowsGreatest3F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again8530:
+again8494:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done8533
+	JGE  done8497
 
-again8532:
+again8496:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorffefffffffffffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -93382,15 +93057,15 @@ again8532:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again8534:
+again8498:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again8535:
+again8499:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again8536:
+again8500:
 	VMOVUPS (R8), Z3
 	VMAXPD  Z0, Z3, Z0
 	VMOVUPS (R8)(CX*1), Z3
@@ -93399,13 +93074,13 @@ again8536:
 	VMAXPD  Z2, Z3, Z2
 	ADDQ    96(AX), R8
 	DECQ    R9
-	JNZ     again8536
+	JNZ     again8500
 	ADDQ    88(AX), SI
 	DECQ    DI
-	JNZ     again8535
+	JNZ     again8499
 	ADDQ    80(AX), BX
 	DECQ    16(SP)
-	JNZ     again8534
+	JNZ     again8498
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -93416,11 +93091,11 @@ again8536:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again8532
+	JLT     again8496
 
-done8533:
+done8497:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8531
+	JEQ     done8495
 	MOVQ    16(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    $-1, SI
@@ -93435,15 +93110,15 @@ done8533:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again8537:
+again8501:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again8538:
+again8502:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again8539:
+again8503:
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (R8), K1, Z3
 	VMAXPD    Z0, Z3, Z0
@@ -93455,13 +93130,13 @@ again8539:
 	VMAXPD    Z2, Z3, Z2
 	ADDQ      96(AX), R8
 	DECQ      R9
-	JNZ       again8539
+	JNZ       again8503
 	ADDQ      88(AX), SI
 	DECQ      DI
-	JNZ       again8538
+	JNZ       again8502
 	ADDQ      80(AX), BX
 	DECQ      24(SP)
-	JNZ       again8537
+	JNZ       again8501
 	MOVQ      40(AX), BX
 	ADDQ      DX, BX
 	VMOVUPD   Z0, K1, (BX)
@@ -93471,13 +93146,13 @@ again8539:
 	VMOVUPD   Z2, K1, (BX)
 	ADDQ      48(AX), BX
 
-done8531:
+done8495:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8530
+	JNZ    again8494
 	VZEROUPPER
 	RET
 
@@ -93494,12 +93169,12 @@ TEXT ·windowsGreatest4F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again8540:
+again8504:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done8543
+	JGE  done8507
 
-again8542:
+again8506:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorffefffffffffffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -93510,15 +93185,15 @@ again8542:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again8544:
+again8508:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again8545:
+again8509:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again8546:
+again8510:
 	VMOVUPS (R9), Z4
 	VMAXPD  Z0, Z4, Z0
 	VMOVUPS (R9)(CX*1), Z4
@@ -93529,13 +93204,13 @@ again8546:
 	VMAXPD  Z3, Z4, Z3
 	ADDQ    96(AX), R9
 	DECQ    R10
-	JNZ     again8546
+	JNZ     again8510
 	ADDQ    88(AX), DI
 	DECQ    R8
-	JNZ     again8545
+	JNZ     again8509
 	ADDQ    80(AX), SI
 	DECQ    16(SP)
-	JNZ     again8544
+	JNZ     again8508
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -93548,11 +93223,11 @@ again8546:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again8542
+	JLT     again8506
 
-done8543:
+done8507:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8541
+	JEQ     done8505
 	MOVQ    16(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    $-1, DI
@@ -93568,15 +93243,15 @@ done8543:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again8547:
+again8511:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again8548:
+again8512:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again8549:
+again8513:
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (R9), K1, Z4
 	VMAXPD    Z0, Z4, Z0
@@ -93591,13 +93266,13 @@ again8549:
 	VMAXPD    Z3, Z4, Z3
 	ADDQ      96(AX), R9
 	DECQ      R10
-	JNZ       again8549
+	JNZ       again8513
 	ADDQ      88(AX), DI
 	DECQ      R8
-	JNZ       again8548
+	JNZ       again8512
 	ADDQ      80(AX), SI
 	DECQ      24(SP)
-	JNZ       again8547
+	JNZ       again8511
 	MOVQ      40(AX), SI
 	ADDQ      BX, SI
 	VMOVUPD   Z0, K1, (SI)
@@ -93609,13 +93284,13 @@ again8549:
 	VMOVUPD   Z3, K1, (SI)
 	ADDQ      48(AX), SI
 
-done8541:
+done8505:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8540
+	JNZ    again8504
 	VZEROUPPER
 	RET
 
@@ -93632,12 +93307,12 @@ TEXT ·windowsGreatest5F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again8550:
+again8514:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done8553
+	JGE  done8517
 
-again8552:
+again8516:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorffefffffffffffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -93649,15 +93324,15 @@ again8552:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again8554:
+again8518:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again8555:
+again8519:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again8556:
+again8520:
 	VMOVUPS (R9), Z5
 	VMAXPD  Z0, Z5, Z0
 	VMOVUPS (R9)(CX*1), Z5
@@ -93670,13 +93345,13 @@ again8556:
 	VMAXPD  Z4, Z5, Z4
 	ADDQ    96(AX), R9
 	DECQ    R10
-	JNZ     again8556
+	JNZ     again8520
 	ADDQ    88(AX), DI
 	DECQ    R8
-	JNZ     again8555
+	JNZ     again8519
 	ADDQ    80(AX), SI
 	DECQ    16(SP)
-	JNZ     again8554
+	JNZ     again8518
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -93691,11 +93366,11 @@ again8556:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again8552
+	JLT     again8516
 
-done8553:
+done8517:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8551
+	JEQ     done8515
 	MOVQ    16(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    $-1, DI
@@ -93712,15 +93387,15 @@ done8553:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again8557:
+again8521:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again8558:
+again8522:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again8559:
+again8523:
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (R9), K1, Z5
 	VMAXPD    Z0, Z5, Z0
@@ -93738,13 +93413,13 @@ again8559:
 	VMAXPD    Z4, Z5, Z4
 	ADDQ      96(AX), R9
 	DECQ      R10
-	JNZ       again8559
+	JNZ       again8523
 	ADDQ      88(AX), DI
 	DECQ      R8
-	JNZ       again8558
+	JNZ       again8522
 	ADDQ      80(AX), SI
 	DECQ      24(SP)
-	JNZ       again8557
+	JNZ       again8521
 	MOVQ      40(AX), SI
 	ADDQ      BX, SI
 	VMOVUPD   Z0, K1, (SI)
@@ -93758,13 +93433,13 @@ again8559:
 	VMOVUPD   Z4, K1, (SI)
 	ADDQ      48(AX), SI
 
-done8551:
+done8515:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8550
+	JNZ    again8514
 	VZEROUPPER
 	RET
 
@@ -93782,12 +93457,12 @@ TEXT ·windowsGreatest6F64AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again8560:
+again8524:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8563
+	JGE  done8527
 
-again8562:
+again8526:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorffefffffffffffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -93800,15 +93475,15 @@ again8562:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again8564:
+again8528:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again8565:
+again8529:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again8566:
+again8530:
 	VMOVUPS (R10), Z6
 	VMAXPD  Z0, Z6, Z0
 	VMOVUPS (R10)(CX*1), Z6
@@ -93823,13 +93498,13 @@ again8566:
 	VMAXPD  Z5, Z6, Z5
 	ADDQ    96(AX), R10
 	DECQ    R11
-	JNZ     again8566
+	JNZ     again8530
 	ADDQ    88(AX), R8
 	DECQ    R9
-	JNZ     again8565
+	JNZ     again8529
 	ADDQ    80(AX), DI
 	DECQ    16(SP)
-	JNZ     again8564
+	JNZ     again8528
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -93846,11 +93521,11 @@ again8566:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8562
+	JLT     again8526
 
-done8563:
+done8527:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8561
+	JEQ     done8525
 	MOVQ    16(AX), DI
 	ANDQ    $0x07, DI
 	MOVQ    $-1, R8
@@ -93868,15 +93543,15 @@ done8563:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again8567:
+again8531:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again8568:
+again8532:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again8569:
+again8533:
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (R10), K1, Z6
 	VMAXPD    Z0, Z6, Z0
@@ -93897,13 +93572,13 @@ again8569:
 	VMAXPD    Z5, Z6, Z5
 	ADDQ      96(AX), R10
 	DECQ      R11
-	JNZ       again8569
+	JNZ       again8533
 	ADDQ      88(AX), R8
 	DECQ      R9
-	JNZ       again8568
+	JNZ       again8532
 	ADDQ      80(AX), DI
 	DECQ      24(SP)
-	JNZ       again8567
+	JNZ       again8531
 	MOVQ      40(AX), DI
 	ADDQ      SI, DI
 	VMOVUPD   Z0, K1, (DI)
@@ -93919,13 +93594,13 @@ again8569:
 	VMOVUPD   Z5, K1, (DI)
 	ADDQ      48(AX), DI
 
-done8561:
+done8525:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8560
+	JNZ    again8524
 	VZEROUPPER
 	RET
 
@@ -93943,12 +93618,12 @@ TEXT ·windowsGreatest7F64AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again8570:
+again8534:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8573
+	JGE  done8537
 
-again8572:
+again8536:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorffefffffffffffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -93962,15 +93637,15 @@ again8572:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again8574:
+again8538:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again8575:
+again8539:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again8576:
+again8540:
 	VMOVUPS (R10), Z7
 	VMAXPD  Z0, Z7, Z0
 	VMOVUPS (R10)(CX*1), Z7
@@ -93987,13 +93662,13 @@ again8576:
 	VMAXPD  Z6, Z7, Z6
 	ADDQ    96(AX), R10
 	DECQ    R11
-	JNZ     again8576
+	JNZ     again8540
 	ADDQ    88(AX), R8
 	DECQ    R9
-	JNZ     again8575
+	JNZ     again8539
 	ADDQ    80(AX), DI
 	DECQ    16(SP)
-	JNZ     again8574
+	JNZ     again8538
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -94012,11 +93687,11 @@ again8576:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8572
+	JLT     again8536
 
-done8573:
+done8537:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8571
+	JEQ     done8535
 	MOVQ    16(AX), DI
 	ANDQ    $0x07, DI
 	MOVQ    $-1, R8
@@ -94035,15 +93710,15 @@ done8573:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again8577:
+again8541:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again8578:
+again8542:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again8579:
+again8543:
 	VXORPS    Z7, Z7, Z7
 	VMOVUPD.Z (R10), K1, Z7
 	VMAXPD    Z0, Z7, Z0
@@ -94067,13 +93742,13 @@ again8579:
 	VMAXPD    Z6, Z7, Z6
 	ADDQ      96(AX), R10
 	DECQ      R11
-	JNZ       again8579
+	JNZ       again8543
 	ADDQ      88(AX), R8
 	DECQ      R9
-	JNZ       again8578
+	JNZ       again8542
 	ADDQ      80(AX), DI
 	DECQ      24(SP)
-	JNZ       again8577
+	JNZ       again8541
 	MOVQ      40(AX), DI
 	ADDQ      SI, DI
 	VMOVUPD   Z0, K1, (DI)
@@ -94091,13 +93766,13 @@ again8579:
 	VMOVUPD   Z6, K1, (DI)
 	ADDQ      48(AX), DI
 
-done8571:
+done8535:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8570
+	JNZ    again8534
 	VZEROUPPER
 	RET
 
@@ -94116,12 +93791,12 @@ TEXT ·windowsGreatest8F64AVX512(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again8580:
+again8544:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done8583
+	JGE  done8547
 
-again8582:
+again8546:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorffefffffffffffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -94136,15 +93811,15 @@ again8582:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again8584:
+again8548:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again8585:
+again8549:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again8586:
+again8550:
 	VMOVUPS (R11), Z8
 	VMAXPD  Z0, Z8, Z0
 	VMOVUPS (R11)(CX*1), Z8
@@ -94163,13 +93838,13 @@ again8586:
 	VMAXPD  Z7, Z8, Z7
 	ADDQ    96(AX), R11
 	DECQ    R12
-	JNZ     again8586
+	JNZ     again8550
 	ADDQ    88(AX), R9
 	DECQ    R10
-	JNZ     again8585
+	JNZ     again8549
 	ADDQ    80(AX), R8
 	DECQ    16(SP)
-	JNZ     again8584
+	JNZ     again8548
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, (R8)
@@ -94190,11 +93865,11 @@ again8586:
 	ADDQ    48(AX), R8
 	ADDQ    $0x40, DI
 	CMPQ    DI, 8(SP)
-	JLT     again8582
+	JLT     again8546
 
-done8583:
+done8547:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8581
+	JEQ     done8545
 	MOVQ    16(AX), R8
 	ANDQ    $0x07, R8
 	MOVQ    $-1, R9
@@ -94214,15 +93889,15 @@ done8583:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again8587:
+again8551:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again8588:
+again8552:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again8589:
+again8553:
 	VXORPS    Z8, Z8, Z8
 	VMOVUPD.Z (R11), K1, Z8
 	VMAXPD    Z0, Z8, Z0
@@ -94249,13 +93924,13 @@ again8589:
 	VMAXPD    Z7, Z8, Z7
 	ADDQ      96(AX), R11
 	DECQ      R12
-	JNZ       again8589
+	JNZ       again8553
 	ADDQ      88(AX), R9
 	DECQ      R10
-	JNZ       again8588
+	JNZ       again8552
 	ADDQ      80(AX), R8
 	DECQ      24(SP)
-	JNZ       again8587
+	JNZ       again8551
 	MOVQ      40(AX), R8
 	ADDQ      DI, R8
 	VMOVUPD   Z0, K1, (R8)
@@ -94275,13 +93950,13 @@ again8589:
 	VMOVUPD   Z7, K1, (R8)
 	ADDQ      48(AX), R8
 
-done8581:
+done8545:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8580
+	JNZ    again8544
 	VZEROUPPER
 	RET
 
@@ -94307,12 +93982,12 @@ TEXT ·overlap3By1x4F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again8590:
+again8554:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8593
+	JGE  done8557
 
-again8592:
+again8556:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -94323,7 +93998,7 @@ again8592:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8594:
+again8558:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z4
 	ADDQ        R10, R8
@@ -94333,11 +94008,11 @@ again8594:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8595
+	JGT         skip8559
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z4, Z7, Z0
 
-skip8595:
+skip8559:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z5, Z7, Z0
@@ -94358,17 +94033,17 @@ skip8595:
 	VFMADD231PS Z5, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8600
+	JGT         skip8564
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z6, Z4, Z3
 
-skip8600:
+skip8564:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again8594
+	JNZ     again8558
 	CMPQ    144(AX), $0x00
-	JEQ     skip8601
+	JEQ     skip8565
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -94376,9 +94051,9 @@ skip8600:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip8601:
+skip8565:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8602
+	JEQ     skip8566
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VMULPS  Z4, Z0, Z0
@@ -94386,9 +94061,9 @@ skip8601:
 	VMULPS  Z4, Z2, Z2
 	VMULPS  Z4, Z3, Z3
 
-skip8602:
+skip8566:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8603
+	JEQ     skip8567
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -94396,9 +94071,9 @@ skip8602:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip8603:
+skip8567:
 	CMPB    168(AX), $0x00
-	JEQ     skip8604
+	JEQ     skip8568
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -94410,7 +94085,7 @@ skip8603:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip8604:
+skip8568:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -94424,11 +94099,11 @@ skip8604:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8592
+	JLT     again8556
 
-done8593:
+done8557:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8591
+	JEQ    done8555
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -94444,7 +94119,7 @@ done8593:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8605:
+again8569:
 	MOVQ        128(AX), R10
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R8), K1, Z4
@@ -94457,12 +94132,12 @@ again8605:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8606
+	JGT         skip8570
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z4, Z7, Z0
 
-skip8606:
+skip8570:
 	ADDQ        CX, R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
@@ -94487,18 +94162,18 @@ skip8606:
 	VFMADD231PS Z5, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8611
+	JGT         skip8575
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z6, Z4, Z3
 
-skip8611:
+skip8575:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8605
+	JNZ       again8569
 	CMPQ      144(AX), $0x00
-	JEQ       skip8612
+	JEQ       skip8576
 	MOVQ      144(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -94507,9 +94182,9 @@ skip8611:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip8612:
+skip8576:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8613
+	JEQ       skip8577
 	MOVQ      152(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -94518,9 +94193,9 @@ skip8612:
 	VMULPS    Z4, Z2, Z2
 	VMULPS    Z4, Z3, Z3
 
-skip8613:
+skip8577:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8614
+	JEQ       skip8578
 	MOVQ      160(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -94529,9 +94204,9 @@ skip8613:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip8614:
+skip8578:
 	CMPB    168(AX), $0x00
-	JEQ     skip8615
+	JEQ     skip8579
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -94543,7 +94218,7 @@ skip8614:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip8615:
+skip8579:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -94556,13 +94231,13 @@ skip8615:
 	VMOVUPS Z3, K1, (DI)
 	ADDQ    SI, DI
 
-done8591:
+done8555:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8590
+	JNZ    again8554
 	VZEROUPPER
 	RET
 
@@ -94588,12 +94263,12 @@ TEXT ·overlap3By1x5F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again8616:
+again8580:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8619
+	JGE  done8583
 
-again8618:
+again8582:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -94605,7 +94280,7 @@ again8618:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8620:
+again8584:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z5
 	ADDQ        R10, R8
@@ -94615,11 +94290,11 @@ again8620:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8621
+	JGT         skip8585
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z5, Z8, Z0
 
-skip8621:
+skip8585:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z6, Z8, Z0
@@ -94645,17 +94320,17 @@ skip8621:
 	VFMADD231PS Z6, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8627
+	JGT         skip8591
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z7, Z5, Z4
 
-skip8627:
+skip8591:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again8620
+	JNZ     again8584
 	CMPQ    144(AX), $0x00
-	JEQ     skip8628
+	JEQ     skip8592
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -94664,9 +94339,9 @@ skip8627:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip8628:
+skip8592:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8629
+	JEQ     skip8593
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VMULPS  Z5, Z0, Z0
@@ -94675,9 +94350,9 @@ skip8628:
 	VMULPS  Z5, Z3, Z3
 	VMULPS  Z5, Z4, Z4
 
-skip8629:
+skip8593:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8630
+	JEQ     skip8594
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -94686,9 +94361,9 @@ skip8629:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip8630:
+skip8594:
 	CMPB    168(AX), $0x00
-	JEQ     skip8631
+	JEQ     skip8595
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -94702,7 +94377,7 @@ skip8630:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip8631:
+skip8595:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -94718,11 +94393,11 @@ skip8631:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8618
+	JLT     again8582
 
-done8619:
+done8583:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8617
+	JEQ    done8581
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -94739,7 +94414,7 @@ done8619:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8632:
+again8596:
 	MOVQ        128(AX), R10
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
@@ -94752,12 +94427,12 @@ again8632:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8633
+	JGT         skip8597
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z5, Z8, Z0
 
-skip8633:
+skip8597:
 	ADDQ        CX, R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
@@ -94788,18 +94463,18 @@ skip8633:
 	VFMADD231PS Z6, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8639
+	JGT         skip8603
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z7, Z5, Z4
 
-skip8639:
+skip8603:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8632
+	JNZ       again8596
 	CMPQ      144(AX), $0x00
-	JEQ       skip8640
+	JEQ       skip8604
 	MOVQ      144(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -94809,9 +94484,9 @@ skip8639:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip8640:
+skip8604:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8641
+	JEQ       skip8605
 	MOVQ      152(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -94821,9 +94496,9 @@ skip8640:
 	VMULPS    Z5, Z3, Z3
 	VMULPS    Z5, Z4, Z4
 
-skip8641:
+skip8605:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8642
+	JEQ       skip8606
 	MOVQ      160(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -94833,9 +94508,9 @@ skip8641:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip8642:
+skip8606:
 	CMPB    168(AX), $0x00
-	JEQ     skip8643
+	JEQ     skip8607
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -94849,7 +94524,7 @@ skip8642:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip8643:
+skip8607:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -94864,13 +94539,13 @@ skip8643:
 	VMOVUPS Z4, K1, (DI)
 	ADDQ    SI, DI
 
-done8617:
+done8581:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8616
+	JNZ    again8580
 	VZEROUPPER
 	RET
 
@@ -94896,12 +94571,12 @@ TEXT ·overlap3By1x6F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again8644:
+again8608:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8647
+	JGE  done8611
 
-again8646:
+again8610:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -94914,7 +94589,7 @@ again8646:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8648:
+again8612:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z6
 	ADDQ        R10, R8
@@ -94924,11 +94599,11 @@ again8648:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8649
+	JGT         skip8613
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z6, Z9, Z0
 
-skip8649:
+skip8613:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z7, Z9, Z0
@@ -94959,17 +94634,17 @@ skip8649:
 	VFMADD231PS Z7, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8656
+	JGT         skip8620
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z8, Z6, Z5
 
-skip8656:
+skip8620:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again8648
+	JNZ     again8612
 	CMPQ    144(AX), $0x00
-	JEQ     skip8657
+	JEQ     skip8621
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -94979,9 +94654,9 @@ skip8656:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip8657:
+skip8621:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8658
+	JEQ     skip8622
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VMULPS  Z6, Z0, Z0
@@ -94991,9 +94666,9 @@ skip8657:
 	VMULPS  Z6, Z4, Z4
 	VMULPS  Z6, Z5, Z5
 
-skip8658:
+skip8622:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8659
+	JEQ     skip8623
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -95003,9 +94678,9 @@ skip8658:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip8659:
+skip8623:
 	CMPB    168(AX), $0x00
-	JEQ     skip8660
+	JEQ     skip8624
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -95021,7 +94696,7 @@ skip8659:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip8660:
+skip8624:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -95039,11 +94714,11 @@ skip8660:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8646
+	JLT     again8610
 
-done8647:
+done8611:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8645
+	JEQ    done8609
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -95061,7 +94736,7 @@ done8647:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8661:
+again8625:
 	MOVQ        128(AX), R10
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
@@ -95074,12 +94749,12 @@ again8661:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8662
+	JGT         skip8626
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
 	VFMADD231PS Z6, Z9, Z0
 
-skip8662:
+skip8626:
 	ADDQ        CX, R10
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
@@ -95116,18 +94791,18 @@ skip8662:
 	VFMADD231PS Z7, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8669
+	JGT         skip8633
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z8, Z6, Z5
 
-skip8669:
+skip8633:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8661
+	JNZ       again8625
 	CMPQ      144(AX), $0x00
-	JEQ       skip8670
+	JEQ       skip8634
 	MOVQ      144(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -95138,9 +94813,9 @@ skip8669:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip8670:
+skip8634:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8671
+	JEQ       skip8635
 	MOVQ      152(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -95151,9 +94826,9 @@ skip8670:
 	VMULPS    Z6, Z4, Z4
 	VMULPS    Z6, Z5, Z5
 
-skip8671:
+skip8635:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8672
+	JEQ       skip8636
 	MOVQ      160(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -95164,9 +94839,9 @@ skip8671:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip8672:
+skip8636:
 	CMPB    168(AX), $0x00
-	JEQ     skip8673
+	JEQ     skip8637
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -95182,7 +94857,7 @@ skip8672:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip8673:
+skip8637:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -95199,13 +94874,13 @@ skip8673:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    SI, DI
 
-done8645:
+done8609:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8644
+	JNZ    again8608
 	VZEROUPPER
 	RET
 
@@ -95231,12 +94906,12 @@ TEXT ·overlap3By1x7F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again8674:
+again8638:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8677
+	JGE  done8641
 
-again8676:
+again8640:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -95250,7 +94925,7 @@ again8676:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8678:
+again8642:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z7
 	ADDQ        R10, R8
@@ -95260,11 +94935,11 @@ again8678:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8679
+	JGT         skip8643
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z7, Z10, Z0
 
-skip8679:
+skip8643:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z8, Z10, Z0
@@ -95300,17 +94975,17 @@ skip8679:
 	VFMADD231PS Z8, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8687
+	JGT         skip8651
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z9, Z7, Z6
 
-skip8687:
+skip8651:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again8678
+	JNZ     again8642
 	CMPQ    144(AX), $0x00
-	JEQ     skip8688
+	JEQ     skip8652
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -95321,9 +94996,9 @@ skip8687:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip8688:
+skip8652:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8689
+	JEQ     skip8653
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VMULPS  Z7, Z0, Z0
@@ -95334,9 +95009,9 @@ skip8688:
 	VMULPS  Z7, Z5, Z5
 	VMULPS  Z7, Z6, Z6
 
-skip8689:
+skip8653:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8690
+	JEQ     skip8654
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -95347,9 +95022,9 @@ skip8689:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip8690:
+skip8654:
 	CMPB    168(AX), $0x00
-	JEQ     skip8691
+	JEQ     skip8655
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -95367,7 +95042,7 @@ skip8690:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip8691:
+skip8655:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -95387,11 +95062,11 @@ skip8691:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8676
+	JLT     again8640
 
-done8677:
+done8641:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8675
+	JEQ    done8639
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -95410,7 +95085,7 @@ done8677:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8692:
+again8656:
 	MOVQ        128(AX), R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
@@ -95423,12 +95098,12 @@ again8692:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8693
+	JGT         skip8657
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
 	VFMADD231PS Z7, Z10, Z0
 
-skip8693:
+skip8657:
 	ADDQ        CX, R10
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
@@ -95471,18 +95146,18 @@ skip8693:
 	VFMADD231PS Z8, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8701
+	JGT         skip8665
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z9, Z7, Z6
 
-skip8701:
+skip8665:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8692
+	JNZ       again8656
 	CMPQ      144(AX), $0x00
-	JEQ       skip8702
+	JEQ       skip8666
 	MOVQ      144(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -95494,9 +95169,9 @@ skip8701:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip8702:
+skip8666:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8703
+	JEQ       skip8667
 	MOVQ      152(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -95508,9 +95183,9 @@ skip8702:
 	VMULPS    Z7, Z5, Z5
 	VMULPS    Z7, Z6, Z6
 
-skip8703:
+skip8667:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8704
+	JEQ       skip8668
 	MOVQ      160(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -95522,9 +95197,9 @@ skip8703:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip8704:
+skip8668:
 	CMPB    168(AX), $0x00
-	JEQ     skip8705
+	JEQ     skip8669
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -95542,7 +95217,7 @@ skip8704:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip8705:
+skip8669:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -95561,13 +95236,13 @@ skip8705:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    SI, DI
 
-done8675:
+done8639:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8674
+	JNZ    again8638
 	VZEROUPPER
 	RET
 
@@ -95593,12 +95268,12 @@ TEXT ·overlap3By1x8F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again8706:
+again8670:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8709
+	JGE  done8673
 
-again8708:
+again8672:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -95613,7 +95288,7 @@ again8708:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8710:
+again8674:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z8
 	ADDQ        R10, R8
@@ -95623,11 +95298,11 @@ again8710:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8711
+	JGT         skip8675
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z8, Z11, Z0
 
-skip8711:
+skip8675:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z9, Z11, Z0
@@ -95668,17 +95343,17 @@ skip8711:
 	VFMADD231PS Z9, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8720
+	JGT         skip8684
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z10, Z8, Z7
 
-skip8720:
+skip8684:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again8710
+	JNZ     again8674
 	CMPQ    144(AX), $0x00
-	JEQ     skip8721
+	JEQ     skip8685
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -95690,9 +95365,9 @@ skip8720:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip8721:
+skip8685:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8722
+	JEQ     skip8686
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VMULPS  Z8, Z0, Z0
@@ -95704,9 +95379,9 @@ skip8721:
 	VMULPS  Z8, Z6, Z6
 	VMULPS  Z8, Z7, Z7
 
-skip8722:
+skip8686:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8723
+	JEQ     skip8687
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -95718,9 +95393,9 @@ skip8722:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip8723:
+skip8687:
 	CMPB    168(AX), $0x00
-	JEQ     skip8724
+	JEQ     skip8688
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -95740,7 +95415,7 @@ skip8723:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip8724:
+skip8688:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -95762,11 +95437,11 @@ skip8724:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8708
+	JLT     again8672
 
-done8709:
+done8673:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8707
+	JEQ    done8671
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -95786,7 +95461,7 @@ done8709:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8725:
+again8689:
 	MOVQ        128(AX), R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
@@ -95799,12 +95474,12 @@ again8725:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8726
+	JGT         skip8690
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z8, Z11, Z0
 
-skip8726:
+skip8690:
 	ADDQ        CX, R10
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
@@ -95853,18 +95528,18 @@ skip8726:
 	VFMADD231PS Z9, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8735
+	JGT         skip8699
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z10, Z8, Z7
 
-skip8735:
+skip8699:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8725
+	JNZ       again8689
 	CMPQ      144(AX), $0x00
-	JEQ       skip8736
+	JEQ       skip8700
 	MOVQ      144(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -95877,9 +95552,9 @@ skip8735:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip8736:
+skip8700:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8737
+	JEQ       skip8701
 	MOVQ      152(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -95892,9 +95567,9 @@ skip8736:
 	VMULPS    Z8, Z6, Z6
 	VMULPS    Z8, Z7, Z7
 
-skip8737:
+skip8701:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8738
+	JEQ       skip8702
 	MOVQ      160(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -95907,9 +95582,9 @@ skip8737:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip8738:
+skip8702:
 	CMPB    168(AX), $0x00
-	JEQ     skip8739
+	JEQ     skip8703
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -95929,7 +95604,7 @@ skip8738:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip8739:
+skip8703:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -95950,13 +95625,13 @@ skip8739:
 	VMOVUPS Z7, K1, (DI)
 	ADDQ    SI, DI
 
-done8707:
+done8671:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8706
+	JNZ    again8670
 	VZEROUPPER
 	RET
 
@@ -95982,12 +95657,12 @@ TEXT ·overlap3By2x4F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again8740:
+again8704:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8743
+	JGE  done8707
 
-again8742:
+again8706:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -95998,7 +95673,7 @@ again8742:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8744:
+again8708:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z4
 	ADDQ        R10, R8
@@ -96008,11 +95683,11 @@ again8744:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8745
+	JGT         skip8709
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z4, Z7, Z0
 
-skip8745:
+skip8709:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z5, Z7, Z0
@@ -96039,17 +95714,17 @@ skip8745:
 	VFMADD231PS Z5, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8753
+	JGT         skip8717
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z6, Z4, Z3
 
-skip8753:
+skip8717:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again8744
+	JNZ     again8708
 	CMPQ    144(AX), $0x00
-	JEQ     skip8754
+	JEQ     skip8718
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -96057,9 +95732,9 @@ skip8753:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip8754:
+skip8718:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8755
+	JEQ     skip8719
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VMULPS  Z4, Z0, Z0
@@ -96067,9 +95742,9 @@ skip8754:
 	VMULPS  Z4, Z2, Z2
 	VMULPS  Z4, Z3, Z3
 
-skip8755:
+skip8719:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8756
+	JEQ     skip8720
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -96077,9 +95752,9 @@ skip8755:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip8756:
+skip8720:
 	CMPB    168(AX), $0x00
-	JEQ     skip8757
+	JEQ     skip8721
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -96091,7 +95766,7 @@ skip8756:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip8757:
+skip8721:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -96105,11 +95780,11 @@ skip8757:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8742
+	JLT     again8706
 
-done8743:
+done8707:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8741
+	JEQ    done8705
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -96125,7 +95800,7 @@ done8743:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8758:
+again8722:
 	MOVQ        128(AX), R10
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R8), K1, Z4
@@ -96138,12 +95813,12 @@ again8758:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8759
+	JGT         skip8723
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z4, Z7, Z0
 
-skip8759:
+skip8723:
 	ADDQ        CX, R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
@@ -96177,18 +95852,18 @@ skip8759:
 	VFMADD231PS Z5, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8767
+	JGT         skip8731
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z6, Z4, Z3
 
-skip8767:
+skip8731:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8758
+	JNZ       again8722
 	CMPQ      144(AX), $0x00
-	JEQ       skip8768
+	JEQ       skip8732
 	MOVQ      144(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -96197,9 +95872,9 @@ skip8767:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip8768:
+skip8732:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8769
+	JEQ       skip8733
 	MOVQ      152(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -96208,9 +95883,9 @@ skip8768:
 	VMULPS    Z4, Z2, Z2
 	VMULPS    Z4, Z3, Z3
 
-skip8769:
+skip8733:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8770
+	JEQ       skip8734
 	MOVQ      160(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -96219,9 +95894,9 @@ skip8769:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip8770:
+skip8734:
 	CMPB    168(AX), $0x00
-	JEQ     skip8771
+	JEQ     skip8735
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -96232,6 +95907,332 @@ skip8770:
 	VMINPS  Z2, Z5, Z2
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
+
+skip8735:
+	MOVQ    40(AX), DI
+	ADDQ    SI, DI
+	MOVQ    48(AX), SI
+	VMOVUPS Z0, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, K1, (DI)
+	ADDQ    SI, DI
+
+done8705:
+	IMUL3Q $0x04, 32(AX), SI
+	ADDQ   SI, 24(AX)
+	IMUL3Q $0x04, 48(AX), SI
+	ADDQ   SI, 40(AX)
+	DECQ   (SP)
+	JNZ    again8704
+	VZEROUPPER
+	RET
+
+// func overlap3By2x5F32AVX512(args *Windows)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·overlap3By2x5F32AVX512(SB), NOSPLIT, $144-8
+	MOVQ         args+0(FP), AX
+	MOVQ         (AX), CX
+	MOVQ         CX, (SP)
+	MOVQ         16(AX), CX
+	SHLQ         $0x02, CX
+	ANDQ         $-64, CX
+	MOVQ         CX, 8(SP)
+	VMOVSD       176(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 16(SP)
+	VMOVSD       184(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 80(SP)
+	MOVQ         96(AX), CX
+	MOVQ         200(AX), DX
+	MOVQ         208(AX), BX
+
+again8736:
+	XORL SI, SI
+	CMPQ SI, 8(SP)
+	JGE  done8739
+
+again8738:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
+
+again8740:
+	MOVQ        128(AX), R10
+	VMOVUPS     (R8), Z5
+	ADDQ        R10, R8
+	VMOVUPS     (R8), Z6
+	ADDQ        R10, R8
+	VMOVUPS     (R8), Z7
+	ADDQ        R10, R8
+	MOVQ        DI, R10
+	CMPQ        DX, $0x00
+	JGT         skip8741
+	VMOVUPS     (R10), Z8
+	VFMADD231PS Z5, Z8, Z0
+
+skip8741:
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z8
+	VFMADD231PS Z6, Z8, Z0
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z8
+	VFMADD231PS Z7, Z8, Z0
+	VFMADD231PS Z5, Z8, Z1
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z8
+	VFMADD231PS Z6, Z8, Z1
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z8
+	VFMADD231PS Z7, Z8, Z1
+	VFMADD231PS Z5, Z8, Z2
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z8
+	VFMADD231PS Z6, Z8, Z2
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z8
+	VFMADD231PS Z7, Z8, Z2
+	VFMADD231PS Z5, Z8, Z3
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z8
+	VFMADD231PS Z6, Z8, Z3
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z8
+	VFMADD231PS Z7, Z8, Z3
+	VFMADD231PS Z5, Z8, Z4
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z5
+	VFMADD231PS Z6, Z5, Z4
+	ADDQ        CX, R10
+	CMPQ        BX, $0x00
+	JGT         skip8751
+	VMOVUPS     (R10), Z5
+	VFMADD231PS Z7, Z5, Z4
+
+skip8751:
+	ADDQ    CX, R10
+	ADDQ    88(AX), DI
+	DECQ    R9
+	JNZ     again8740
+	CMPQ    144(AX), $0x00
+	JEQ     skip8752
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Z5
+	VADDPS  Z5, Z0, Z0
+	VADDPS  Z5, Z1, Z1
+	VADDPS  Z5, Z2, Z2
+	VADDPS  Z5, Z3, Z3
+	VADDPS  Z5, Z4, Z4
+
+skip8752:
+	CMPQ    152(AX), $0x00
+	JEQ     skip8753
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z5
+	VMULPS  Z5, Z0, Z0
+	VMULPS  Z5, Z1, Z1
+	VMULPS  Z5, Z2, Z2
+	VMULPS  Z5, Z3, Z3
+	VMULPS  Z5, Z4, Z4
+
+skip8753:
+	CMPQ    160(AX), $0x00
+	JEQ     skip8754
+	MOVQ    160(AX), DI
+	VMOVUPS (DI)(SI*1), Z5
+	VADDPS  Z5, Z0, Z0
+	VADDPS  Z5, Z1, Z1
+	VADDPS  Z5, Z2, Z2
+	VADDPS  Z5, Z3, Z3
+	VADDPS  Z5, Z4, Z4
+
+skip8754:
+	CMPB    168(AX), $0x00
+	JEQ     skip8755
+	VMOVUPS 16(SP), Z5
+	VMOVUPS 80(SP), Z6
+	VMAXPS  Z0, Z5, Z0
+	VMINPS  Z0, Z6, Z0
+	VMAXPS  Z1, Z5, Z1
+	VMINPS  Z1, Z6, Z1
+	VMAXPS  Z2, Z5, Z2
+	VMINPS  Z2, Z6, Z2
+	VMAXPS  Z3, Z5, Z3
+	VMINPS  Z3, Z6, Z3
+	VMAXPS  Z4, Z5, Z4
+	VMINPS  Z4, Z6, Z4
+
+skip8755:
+	MOVQ    40(AX), DI
+	ADDQ    SI, DI
+	MOVQ    48(AX), R8
+	VMOVUPS Z0, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z1, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z2, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z3, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z4, (DI)
+	ADDQ    R8, DI
+	ADDQ    $0x40, SI
+	CMPQ    SI, 8(SP)
+	JLT     again8738
+
+done8739:
+	TESTQ  $0x0000000f, 16(AX)
+	JEQ    done8737
+	MOVQ   16(AX), DI
+	ANDQ   $0x0f, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, R8
+	KMOVW  R8, K1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
+
+again8756:
+	MOVQ        128(AX), R10
+	VXORPS      Z5, Z5, Z5
+	VMOVUPS.Z   (R8), K1, Z5
+	ADDQ        R10, R8
+	VXORPS      Z6, Z6, Z6
+	VMOVUPS.Z   (R8), K1, Z6
+	ADDQ        R10, R8
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R8), K1, Z7
+	ADDQ        R10, R8
+	MOVQ        DI, R10
+	CMPQ        DX, $0x00
+	JGT         skip8757
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R10), K1, Z8
+	VFMADD231PS Z5, Z8, Z0
+
+skip8757:
+	ADDQ        CX, R10
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R10), K1, Z8
+	VFMADD231PS Z6, Z8, Z0
+	ADDQ        CX, R10
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R10), K1, Z8
+	VFMADD231PS Z7, Z8, Z0
+	VFMADD231PS Z5, Z8, Z1
+	ADDQ        CX, R10
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R10), K1, Z8
+	VFMADD231PS Z6, Z8, Z1
+	ADDQ        CX, R10
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R10), K1, Z8
+	VFMADD231PS Z7, Z8, Z1
+	VFMADD231PS Z5, Z8, Z2
+	ADDQ        CX, R10
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R10), K1, Z8
+	VFMADD231PS Z6, Z8, Z2
+	ADDQ        CX, R10
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R10), K1, Z8
+	VFMADD231PS Z7, Z8, Z2
+	VFMADD231PS Z5, Z8, Z3
+	ADDQ        CX, R10
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R10), K1, Z8
+	VFMADD231PS Z6, Z8, Z3
+	ADDQ        CX, R10
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R10), K1, Z8
+	VFMADD231PS Z7, Z8, Z3
+	VFMADD231PS Z5, Z8, Z4
+	ADDQ        CX, R10
+	VXORPS      Z5, Z5, Z5
+	VMOVUPS.Z   (R10), K1, Z5
+	VFMADD231PS Z6, Z5, Z4
+	ADDQ        CX, R10
+	CMPQ        BX, $0x00
+	JGT         skip8767
+	VXORPS      Z5, Z5, Z5
+	VMOVUPS.Z   (R10), K1, Z5
+	VFMADD231PS Z7, Z5, Z4
+
+skip8767:
+	ADDQ      CX, R10
+	ADDQ      88(AX), DI
+	DECQ      R9
+	JNZ       again8756
+	CMPQ      144(AX), $0x00
+	JEQ       skip8768
+	MOVQ      144(AX), DI
+	VXORPS    Z5, Z5, Z5
+	VMOVUPS.Z (DI)(SI*1), K1, Z5
+	VADDPS    Z5, Z0, Z0
+	VADDPS    Z5, Z1, Z1
+	VADDPS    Z5, Z2, Z2
+	VADDPS    Z5, Z3, Z3
+	VADDPS    Z5, Z4, Z4
+
+skip8768:
+	CMPQ      152(AX), $0x00
+	JEQ       skip8769
+	MOVQ      152(AX), DI
+	VXORPS    Z5, Z5, Z5
+	VMOVUPS.Z (DI)(SI*1), K1, Z5
+	VMULPS    Z5, Z0, Z0
+	VMULPS    Z5, Z1, Z1
+	VMULPS    Z5, Z2, Z2
+	VMULPS    Z5, Z3, Z3
+	VMULPS    Z5, Z4, Z4
+
+skip8769:
+	CMPQ      160(AX), $0x00
+	JEQ       skip8770
+	MOVQ      160(AX), DI
+	VXORPS    Z5, Z5, Z5
+	VMOVUPS.Z (DI)(SI*1), K1, Z5
+	VADDPS    Z5, Z0, Z0
+	VADDPS    Z5, Z1, Z1
+	VADDPS    Z5, Z2, Z2
+	VADDPS    Z5, Z3, Z3
+	VADDPS    Z5, Z4, Z4
+
+skip8770:
+	CMPB    168(AX), $0x00
+	JEQ     skip8771
+	VMOVUPS 16(SP), Z5
+	VMOVUPS 80(SP), Z6
+	VMAXPS  Z0, Z5, Z0
+	VMINPS  Z0, Z6, Z0
+	VMAXPS  Z1, Z5, Z1
+	VMINPS  Z1, Z6, Z1
+	VMAXPS  Z2, Z5, Z2
+	VMINPS  Z2, Z6, Z2
+	VMAXPS  Z3, Z5, Z3
+	VMINPS  Z3, Z6, Z3
+	VMAXPS  Z4, Z5, Z4
+	VMINPS  Z4, Z6, Z4
 
 skip8771:
 	MOVQ    40(AX), DI
@@ -96245,20 +96246,22 @@ skip8771:
 	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
 	ADDQ    SI, DI
+	VMOVUPS Z4, K1, (DI)
+	ADDQ    SI, DI
 
-done8741:
-	IMUL3Q $0x04, 32(AX), SI
+done8737:
+	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
-	IMUL3Q $0x04, 48(AX), SI
+	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8740
+	JNZ    again8736
 	VZEROUPPER
 	RET
 
-// func overlap3By2x5F32AVX512(args *Windows)
+// func overlap3By2x6F32AVX512(args *Windows)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·overlap3By2x5F32AVX512(SB), NOSPLIT, $144-8
+TEXT ·overlap3By2x6F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         args+0(FP), AX
 	MOVQ         (AX), CX
 	MOVQ         CX, (SP)
@@ -96289,6 +96292,7 @@ again8774:
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
 	MOVQ   24(AX), DI
 	ADDQ   SI, DI
 	MOVQ   104(AX), R8
@@ -96297,110 +96301,122 @@ again8774:
 
 again8776:
 	MOVQ        128(AX), R10
-	VMOVUPS     (R8), Z5
-	ADDQ        R10, R8
 	VMOVUPS     (R8), Z6
 	ADDQ        R10, R8
 	VMOVUPS     (R8), Z7
 	ADDQ        R10, R8
+	VMOVUPS     (R8), Z8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip8777
-	VMOVUPS     (R10), Z8
-	VFMADD231PS Z5, Z8, Z0
+	VMOVUPS     (R10), Z9
+	VFMADD231PS Z6, Z9, Z0
 
 skip8777:
 	ADDQ        CX, R10
-	VMOVUPS     (R10), Z8
-	VFMADD231PS Z6, Z8, Z0
+	VMOVUPS     (R10), Z9
+	VFMADD231PS Z7, Z9, Z0
 	ADDQ        CX, R10
-	VMOVUPS     (R10), Z8
-	VFMADD231PS Z7, Z8, Z0
-	VFMADD231PS Z5, Z8, Z1
+	VMOVUPS     (R10), Z9
+	VFMADD231PS Z8, Z9, Z0
+	VFMADD231PS Z6, Z9, Z1
 	ADDQ        CX, R10
-	VMOVUPS     (R10), Z8
-	VFMADD231PS Z6, Z8, Z1
+	VMOVUPS     (R10), Z9
+	VFMADD231PS Z7, Z9, Z1
 	ADDQ        CX, R10
-	VMOVUPS     (R10), Z8
-	VFMADD231PS Z7, Z8, Z1
-	VFMADD231PS Z5, Z8, Z2
+	VMOVUPS     (R10), Z9
+	VFMADD231PS Z8, Z9, Z1
+	VFMADD231PS Z6, Z9, Z2
 	ADDQ        CX, R10
-	VMOVUPS     (R10), Z8
-	VFMADD231PS Z6, Z8, Z2
+	VMOVUPS     (R10), Z9
+	VFMADD231PS Z7, Z9, Z2
 	ADDQ        CX, R10
-	VMOVUPS     (R10), Z8
-	VFMADD231PS Z7, Z8, Z2
-	VFMADD231PS Z5, Z8, Z3
+	VMOVUPS     (R10), Z9
+	VFMADD231PS Z8, Z9, Z2
+	VFMADD231PS Z6, Z9, Z3
 	ADDQ        CX, R10
-	VMOVUPS     (R10), Z8
-	VFMADD231PS Z6, Z8, Z3
+	VMOVUPS     (R10), Z9
+	VFMADD231PS Z7, Z9, Z3
 	ADDQ        CX, R10
-	VMOVUPS     (R10), Z8
-	VFMADD231PS Z7, Z8, Z3
-	VFMADD231PS Z5, Z8, Z4
+	VMOVUPS     (R10), Z9
+	VFMADD231PS Z8, Z9, Z3
+	VFMADD231PS Z6, Z9, Z4
 	ADDQ        CX, R10
-	VMOVUPS     (R10), Z5
-	VFMADD231PS Z6, Z5, Z4
+	VMOVUPS     (R10), Z9
+	VFMADD231PS Z7, Z9, Z4
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z9
+	VFMADD231PS Z8, Z9, Z4
+	VFMADD231PS Z6, Z9, Z5
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z6
+	VFMADD231PS Z7, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8787
-	VMOVUPS     (R10), Z5
-	VFMADD231PS Z7, Z5, Z4
+	JGT         skip8789
+	VMOVUPS     (R10), Z6
+	VFMADD231PS Z8, Z6, Z5
 
-skip8787:
+skip8789:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
 	JNZ     again8776
 	CMPQ    144(AX), $0x00
-	JEQ     skip8788
-	MOVQ    144(AX), DI
-	VMOVUPS (DI)(SI*1), Z5
-	VADDPS  Z5, Z0, Z0
-	VADDPS  Z5, Z1, Z1
-	VADDPS  Z5, Z2, Z2
-	VADDPS  Z5, Z3, Z3
-	VADDPS  Z5, Z4, Z4
-
-skip8788:
-	CMPQ    152(AX), $0x00
-	JEQ     skip8789
-	MOVQ    152(AX), DI
-	VMOVUPS (DI)(SI*1), Z5
-	VMULPS  Z5, Z0, Z0
-	VMULPS  Z5, Z1, Z1
-	VMULPS  Z5, Z2, Z2
-	VMULPS  Z5, Z3, Z3
-	VMULPS  Z5, Z4, Z4
-
-skip8789:
-	CMPQ    160(AX), $0x00
 	JEQ     skip8790
-	MOVQ    160(AX), DI
-	VMOVUPS (DI)(SI*1), Z5
-	VADDPS  Z5, Z0, Z0
-	VADDPS  Z5, Z1, Z1
-	VADDPS  Z5, Z2, Z2
-	VADDPS  Z5, Z3, Z3
-	VADDPS  Z5, Z4, Z4
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Z6
+	VADDPS  Z6, Z0, Z0
+	VADDPS  Z6, Z1, Z1
+	VADDPS  Z6, Z2, Z2
+	VADDPS  Z6, Z3, Z3
+	VADDPS  Z6, Z4, Z4
+	VADDPS  Z6, Z5, Z5
 
 skip8790:
-	CMPB    168(AX), $0x00
+	CMPQ    152(AX), $0x00
 	JEQ     skip8791
-	VMOVUPS 16(SP), Z5
-	VMOVUPS 80(SP), Z6
-	VMAXPS  Z0, Z5, Z0
-	VMINPS  Z0, Z6, Z0
-	VMAXPS  Z1, Z5, Z1
-	VMINPS  Z1, Z6, Z1
-	VMAXPS  Z2, Z5, Z2
-	VMINPS  Z2, Z6, Z2
-	VMAXPS  Z3, Z5, Z3
-	VMINPS  Z3, Z6, Z3
-	VMAXPS  Z4, Z5, Z4
-	VMINPS  Z4, Z6, Z4
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z6
+	VMULPS  Z6, Z0, Z0
+	VMULPS  Z6, Z1, Z1
+	VMULPS  Z6, Z2, Z2
+	VMULPS  Z6, Z3, Z3
+	VMULPS  Z6, Z4, Z4
+	VMULPS  Z6, Z5, Z5
 
 skip8791:
+	CMPQ    160(AX), $0x00
+	JEQ     skip8792
+	MOVQ    160(AX), DI
+	VMOVUPS (DI)(SI*1), Z6
+	VADDPS  Z6, Z0, Z0
+	VADDPS  Z6, Z1, Z1
+	VADDPS  Z6, Z2, Z2
+	VADDPS  Z6, Z3, Z3
+	VADDPS  Z6, Z4, Z4
+	VADDPS  Z6, Z5, Z5
+
+skip8792:
+	CMPB    168(AX), $0x00
+	JEQ     skip8793
+	VMOVUPS 16(SP), Z6
+	VMOVUPS 80(SP), Z7
+	VMAXPS  Z0, Z6, Z0
+	VMINPS  Z0, Z7, Z0
+	VMAXPS  Z1, Z6, Z1
+	VMINPS  Z1, Z7, Z1
+	VMAXPS  Z2, Z6, Z2
+	VMINPS  Z2, Z7, Z2
+	VMAXPS  Z3, Z6, Z3
+	VMINPS  Z3, Z7, Z3
+	VMAXPS  Z4, Z6, Z4
+	VMINPS  Z4, Z7, Z4
+	VMAXPS  Z5, Z6, Z5
+	VMINPS  Z5, Z7, Z5
+
+skip8793:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -96413,6 +96429,8 @@ skip8791:
 	VMOVUPS Z3, (DI)
 	ADDQ    R8, DI
 	VMOVUPS Z4, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z5, (DI)
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
@@ -96431,192 +96449,6 @@ done8775:
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
-	MOVQ   24(AX), DI
-	ADDQ   SI, DI
-	MOVQ   104(AX), R8
-	ADDQ   SI, R8
-	MOVQ   64(AX), R9
-
-again8792:
-	MOVQ        128(AX), R10
-	VXORPS      Z5, Z5, Z5
-	VMOVUPS.Z   (R8), K1, Z5
-	ADDQ        R10, R8
-	VXORPS      Z6, Z6, Z6
-	VMOVUPS.Z   (R8), K1, Z6
-	ADDQ        R10, R8
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R8), K1, Z7
-	ADDQ        R10, R8
-	MOVQ        DI, R10
-	CMPQ        DX, $0x00
-	JGT         skip8793
-	VXORPS      Z8, Z8, Z8
-	VMOVUPS.Z   (R10), K1, Z8
-	VFMADD231PS Z5, Z8, Z0
-
-skip8793:
-	ADDQ        CX, R10
-	VXORPS      Z8, Z8, Z8
-	VMOVUPS.Z   (R10), K1, Z8
-	VFMADD231PS Z6, Z8, Z0
-	ADDQ        CX, R10
-	VXORPS      Z8, Z8, Z8
-	VMOVUPS.Z   (R10), K1, Z8
-	VFMADD231PS Z7, Z8, Z0
-	VFMADD231PS Z5, Z8, Z1
-	ADDQ        CX, R10
-	VXORPS      Z8, Z8, Z8
-	VMOVUPS.Z   (R10), K1, Z8
-	VFMADD231PS Z6, Z8, Z1
-	ADDQ        CX, R10
-	VXORPS      Z8, Z8, Z8
-	VMOVUPS.Z   (R10), K1, Z8
-	VFMADD231PS Z7, Z8, Z1
-	VFMADD231PS Z5, Z8, Z2
-	ADDQ        CX, R10
-	VXORPS      Z8, Z8, Z8
-	VMOVUPS.Z   (R10), K1, Z8
-	VFMADD231PS Z6, Z8, Z2
-	ADDQ        CX, R10
-	VXORPS      Z8, Z8, Z8
-	VMOVUPS.Z   (R10), K1, Z8
-	VFMADD231PS Z7, Z8, Z2
-	VFMADD231PS Z5, Z8, Z3
-	ADDQ        CX, R10
-	VXORPS      Z8, Z8, Z8
-	VMOVUPS.Z   (R10), K1, Z8
-	VFMADD231PS Z6, Z8, Z3
-	ADDQ        CX, R10
-	VXORPS      Z8, Z8, Z8
-	VMOVUPS.Z   (R10), K1, Z8
-	VFMADD231PS Z7, Z8, Z3
-	VFMADD231PS Z5, Z8, Z4
-	ADDQ        CX, R10
-	VXORPS      Z5, Z5, Z5
-	VMOVUPS.Z   (R10), K1, Z5
-	VFMADD231PS Z6, Z5, Z4
-	ADDQ        CX, R10
-	CMPQ        BX, $0x00
-	JGT         skip8803
-	VXORPS      Z5, Z5, Z5
-	VMOVUPS.Z   (R10), K1, Z5
-	VFMADD231PS Z7, Z5, Z4
-
-skip8803:
-	ADDQ      CX, R10
-	ADDQ      88(AX), DI
-	DECQ      R9
-	JNZ       again8792
-	CMPQ      144(AX), $0x00
-	JEQ       skip8804
-	MOVQ      144(AX), DI
-	VXORPS    Z5, Z5, Z5
-	VMOVUPS.Z (DI)(SI*1), K1, Z5
-	VADDPS    Z5, Z0, Z0
-	VADDPS    Z5, Z1, Z1
-	VADDPS    Z5, Z2, Z2
-	VADDPS    Z5, Z3, Z3
-	VADDPS    Z5, Z4, Z4
-
-skip8804:
-	CMPQ      152(AX), $0x00
-	JEQ       skip8805
-	MOVQ      152(AX), DI
-	VXORPS    Z5, Z5, Z5
-	VMOVUPS.Z (DI)(SI*1), K1, Z5
-	VMULPS    Z5, Z0, Z0
-	VMULPS    Z5, Z1, Z1
-	VMULPS    Z5, Z2, Z2
-	VMULPS    Z5, Z3, Z3
-	VMULPS    Z5, Z4, Z4
-
-skip8805:
-	CMPQ      160(AX), $0x00
-	JEQ       skip8806
-	MOVQ      160(AX), DI
-	VXORPS    Z5, Z5, Z5
-	VMOVUPS.Z (DI)(SI*1), K1, Z5
-	VADDPS    Z5, Z0, Z0
-	VADDPS    Z5, Z1, Z1
-	VADDPS    Z5, Z2, Z2
-	VADDPS    Z5, Z3, Z3
-	VADDPS    Z5, Z4, Z4
-
-skip8806:
-	CMPB    168(AX), $0x00
-	JEQ     skip8807
-	VMOVUPS 16(SP), Z5
-	VMOVUPS 80(SP), Z6
-	VMAXPS  Z0, Z5, Z0
-	VMINPS  Z0, Z6, Z0
-	VMAXPS  Z1, Z5, Z1
-	VMINPS  Z1, Z6, Z1
-	VMAXPS  Z2, Z5, Z2
-	VMINPS  Z2, Z6, Z2
-	VMAXPS  Z3, Z5, Z3
-	VMINPS  Z3, Z6, Z3
-	VMAXPS  Z4, Z5, Z4
-	VMINPS  Z4, Z6, Z4
-
-skip8807:
-	MOVQ    40(AX), DI
-	ADDQ    SI, DI
-	MOVQ    48(AX), SI
-	VMOVUPS Z0, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z1, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z2, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z3, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z4, K1, (DI)
-	ADDQ    SI, DI
-
-done8773:
-	IMUL3Q $0x05, 32(AX), SI
-	ADDQ   SI, 24(AX)
-	IMUL3Q $0x05, 48(AX), SI
-	ADDQ   SI, 40(AX)
-	DECQ   (SP)
-	JNZ    again8772
-	VZEROUPPER
-	RET
-
-// func overlap3By2x6F32AVX512(args *Windows)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·overlap3By2x6F32AVX512(SB), NOSPLIT, $144-8
-	MOVQ         args+0(FP), AX
-	MOVQ         (AX), CX
-	MOVQ         CX, (SP)
-	MOVQ         16(AX), CX
-	SHLQ         $0x02, CX
-	ANDQ         $-64, CX
-	MOVQ         CX, 8(SP)
-	VMOVSD       176(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 16(SP)
-	VMOVSD       184(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 80(SP)
-	MOVQ         96(AX), CX
-	MOVQ         200(AX), DX
-	MOVQ         208(AX), BX
-
-again8808:
-	XORL SI, SI
-	CMPQ SI, 8(SP)
-	JGE  done8811
-
-again8810:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	MOVQ   24(AX), DI
 	ADDQ   SI, DI
@@ -96624,164 +96456,7 @@ again8810:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8812:
-	MOVQ        128(AX), R10
-	VMOVUPS     (R8), Z6
-	ADDQ        R10, R8
-	VMOVUPS     (R8), Z7
-	ADDQ        R10, R8
-	VMOVUPS     (R8), Z8
-	ADDQ        R10, R8
-	MOVQ        DI, R10
-	CMPQ        DX, $0x00
-	JGT         skip8813
-	VMOVUPS     (R10), Z9
-	VFMADD231PS Z6, Z9, Z0
-
-skip8813:
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z9
-	VFMADD231PS Z7, Z9, Z0
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z9
-	VFMADD231PS Z8, Z9, Z0
-	VFMADD231PS Z6, Z9, Z1
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z9
-	VFMADD231PS Z7, Z9, Z1
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z9
-	VFMADD231PS Z8, Z9, Z1
-	VFMADD231PS Z6, Z9, Z2
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z9
-	VFMADD231PS Z7, Z9, Z2
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z9
-	VFMADD231PS Z8, Z9, Z2
-	VFMADD231PS Z6, Z9, Z3
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z9
-	VFMADD231PS Z7, Z9, Z3
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z9
-	VFMADD231PS Z8, Z9, Z3
-	VFMADD231PS Z6, Z9, Z4
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z9
-	VFMADD231PS Z7, Z9, Z4
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z9
-	VFMADD231PS Z8, Z9, Z4
-	VFMADD231PS Z6, Z9, Z5
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z6
-	VFMADD231PS Z7, Z6, Z5
-	ADDQ        CX, R10
-	CMPQ        BX, $0x00
-	JGT         skip8825
-	VMOVUPS     (R10), Z6
-	VFMADD231PS Z8, Z6, Z5
-
-skip8825:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again8812
-	CMPQ    144(AX), $0x00
-	JEQ     skip8826
-	MOVQ    144(AX), DI
-	VMOVUPS (DI)(SI*1), Z6
-	VADDPS  Z6, Z0, Z0
-	VADDPS  Z6, Z1, Z1
-	VADDPS  Z6, Z2, Z2
-	VADDPS  Z6, Z3, Z3
-	VADDPS  Z6, Z4, Z4
-	VADDPS  Z6, Z5, Z5
-
-skip8826:
-	CMPQ    152(AX), $0x00
-	JEQ     skip8827
-	MOVQ    152(AX), DI
-	VMOVUPS (DI)(SI*1), Z6
-	VMULPS  Z6, Z0, Z0
-	VMULPS  Z6, Z1, Z1
-	VMULPS  Z6, Z2, Z2
-	VMULPS  Z6, Z3, Z3
-	VMULPS  Z6, Z4, Z4
-	VMULPS  Z6, Z5, Z5
-
-skip8827:
-	CMPQ    160(AX), $0x00
-	JEQ     skip8828
-	MOVQ    160(AX), DI
-	VMOVUPS (DI)(SI*1), Z6
-	VADDPS  Z6, Z0, Z0
-	VADDPS  Z6, Z1, Z1
-	VADDPS  Z6, Z2, Z2
-	VADDPS  Z6, Z3, Z3
-	VADDPS  Z6, Z4, Z4
-	VADDPS  Z6, Z5, Z5
-
-skip8828:
-	CMPB    168(AX), $0x00
-	JEQ     skip8829
-	VMOVUPS 16(SP), Z6
-	VMOVUPS 80(SP), Z7
-	VMAXPS  Z0, Z6, Z0
-	VMINPS  Z0, Z7, Z0
-	VMAXPS  Z1, Z6, Z1
-	VMINPS  Z1, Z7, Z1
-	VMAXPS  Z2, Z6, Z2
-	VMINPS  Z2, Z7, Z2
-	VMAXPS  Z3, Z6, Z3
-	VMINPS  Z3, Z7, Z3
-	VMAXPS  Z4, Z6, Z4
-	VMINPS  Z4, Z7, Z4
-	VMAXPS  Z5, Z6, Z5
-	VMINPS  Z5, Z7, Z5
-
-skip8829:
-	MOVQ    40(AX), DI
-	ADDQ    SI, DI
-	MOVQ    48(AX), R8
-	VMOVUPS Z0, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z1, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z2, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z3, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z4, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z5, (DI)
-	ADDQ    R8, DI
-	ADDQ    $0x40, SI
-	CMPQ    SI, 8(SP)
-	JLT     again8810
-
-done8811:
-	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8809
-	MOVQ   16(AX), DI
-	ANDQ   $0x0f, DI
-	MOVQ   $-1, R8
-	BZHIQ  DI, R8, R8
-	KMOVW  R8, K1
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	MOVQ   24(AX), DI
-	ADDQ   SI, DI
-	MOVQ   104(AX), R8
-	ADDQ   SI, R8
-	MOVQ   64(AX), R9
-
-again8830:
+again8794:
 	MOVQ        128(AX), R10
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
@@ -96794,12 +96469,12 @@ again8830:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8831
+	JGT         skip8795
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
 	VFMADD231PS Z6, Z9, Z0
 
-skip8831:
+skip8795:
 	ADDQ        CX, R10
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
@@ -96851,18 +96526,18 @@ skip8831:
 	VFMADD231PS Z7, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8843
+	JGT         skip8807
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z8, Z6, Z5
 
-skip8843:
+skip8807:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8830
+	JNZ       again8794
 	CMPQ      144(AX), $0x00
-	JEQ       skip8844
+	JEQ       skip8808
 	MOVQ      144(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -96873,9 +96548,9 @@ skip8843:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip8844:
+skip8808:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8845
+	JEQ       skip8809
 	MOVQ      152(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -96886,9 +96561,9 @@ skip8844:
 	VMULPS    Z6, Z4, Z4
 	VMULPS    Z6, Z5, Z5
 
-skip8845:
+skip8809:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8846
+	JEQ       skip8810
 	MOVQ      160(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -96899,9 +96574,9 @@ skip8845:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip8846:
+skip8810:
 	CMPB    168(AX), $0x00
-	JEQ     skip8847
+	JEQ     skip8811
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -96917,7 +96592,7 @@ skip8846:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip8847:
+skip8811:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -96934,13 +96609,13 @@ skip8847:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    SI, DI
 
-done8809:
+done8773:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8808
+	JNZ    again8772
 	VZEROUPPER
 	RET
 
@@ -96966,12 +96641,12 @@ TEXT ·overlap3By2x7F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again8848:
+again8812:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8851
+	JGE  done8815
 
-again8850:
+again8814:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -96985,7 +96660,7 @@ again8850:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8852:
+again8816:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z7
 	ADDQ        R10, R8
@@ -96995,11 +96670,11 @@ again8852:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8853
+	JGT         skip8817
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z7, Z10, Z0
 
-skip8853:
+skip8817:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z8, Z10, Z0
@@ -97047,17 +96722,17 @@ skip8853:
 	VFMADD231PS Z8, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8867
+	JGT         skip8831
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z9, Z7, Z6
 
-skip8867:
+skip8831:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again8852
+	JNZ     again8816
 	CMPQ    144(AX), $0x00
-	JEQ     skip8868
+	JEQ     skip8832
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -97068,9 +96743,9 @@ skip8867:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip8868:
+skip8832:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8869
+	JEQ     skip8833
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VMULPS  Z7, Z0, Z0
@@ -97081,9 +96756,9 @@ skip8868:
 	VMULPS  Z7, Z5, Z5
 	VMULPS  Z7, Z6, Z6
 
-skip8869:
+skip8833:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8870
+	JEQ     skip8834
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -97094,9 +96769,9 @@ skip8869:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip8870:
+skip8834:
 	CMPB    168(AX), $0x00
-	JEQ     skip8871
+	JEQ     skip8835
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -97114,7 +96789,7 @@ skip8870:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip8871:
+skip8835:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -97134,11 +96809,11 @@ skip8871:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8850
+	JLT     again8814
 
-done8851:
+done8815:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8849
+	JEQ    done8813
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -97157,7 +96832,7 @@ done8851:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8872:
+again8836:
 	MOVQ        128(AX), R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
@@ -97170,12 +96845,12 @@ again8872:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8873
+	JGT         skip8837
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
 	VFMADD231PS Z7, Z10, Z0
 
-skip8873:
+skip8837:
 	ADDQ        CX, R10
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
@@ -97236,18 +96911,18 @@ skip8873:
 	VFMADD231PS Z8, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8887
+	JGT         skip8851
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z9, Z7, Z6
 
-skip8887:
+skip8851:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8872
+	JNZ       again8836
 	CMPQ      144(AX), $0x00
-	JEQ       skip8888
+	JEQ       skip8852
 	MOVQ      144(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -97259,9 +96934,9 @@ skip8887:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip8888:
+skip8852:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8889
+	JEQ       skip8853
 	MOVQ      152(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -97273,9 +96948,9 @@ skip8888:
 	VMULPS    Z7, Z5, Z5
 	VMULPS    Z7, Z6, Z6
 
-skip8889:
+skip8853:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8890
+	JEQ       skip8854
 	MOVQ      160(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -97287,9 +96962,9 @@ skip8889:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip8890:
+skip8854:
 	CMPB    168(AX), $0x00
-	JEQ     skip8891
+	JEQ     skip8855
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -97307,7 +96982,7 @@ skip8890:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip8891:
+skip8855:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -97326,13 +97001,13 @@ skip8891:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    SI, DI
 
-done8849:
+done8813:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8848
+	JNZ    again8812
 	VZEROUPPER
 	RET
 
@@ -97358,12 +97033,12 @@ TEXT ·overlap3By2x8F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again8892:
+again8856:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8895
+	JGE  done8859
 
-again8894:
+again8858:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -97378,7 +97053,7 @@ again8894:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8896:
+again8860:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z8
 	ADDQ        R10, R8
@@ -97388,11 +97063,11 @@ again8896:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8897
+	JGT         skip8861
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z8, Z11, Z0
 
-skip8897:
+skip8861:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z9, Z11, Z0
@@ -97447,17 +97122,17 @@ skip8897:
 	VFMADD231PS Z9, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8913
+	JGT         skip8877
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z10, Z8, Z7
 
-skip8913:
+skip8877:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again8896
+	JNZ     again8860
 	CMPQ    144(AX), $0x00
-	JEQ     skip8914
+	JEQ     skip8878
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -97469,9 +97144,9 @@ skip8913:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip8914:
+skip8878:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8915
+	JEQ     skip8879
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VMULPS  Z8, Z0, Z0
@@ -97483,9 +97158,9 @@ skip8914:
 	VMULPS  Z8, Z6, Z6
 	VMULPS  Z8, Z7, Z7
 
-skip8915:
+skip8879:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8916
+	JEQ     skip8880
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -97497,9 +97172,9 @@ skip8915:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip8916:
+skip8880:
 	CMPB    168(AX), $0x00
-	JEQ     skip8917
+	JEQ     skip8881
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -97519,7 +97194,7 @@ skip8916:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip8917:
+skip8881:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -97541,11 +97216,11 @@ skip8917:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8894
+	JLT     again8858
 
-done8895:
+done8859:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8893
+	JEQ    done8857
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -97565,7 +97240,7 @@ done8895:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8918:
+again8882:
 	MOVQ        128(AX), R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
@@ -97578,12 +97253,12 @@ again8918:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8919
+	JGT         skip8883
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z8, Z11, Z0
 
-skip8919:
+skip8883:
 	ADDQ        CX, R10
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
@@ -97653,18 +97328,18 @@ skip8919:
 	VFMADD231PS Z9, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8935
+	JGT         skip8899
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z10, Z8, Z7
 
-skip8935:
+skip8899:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8918
+	JNZ       again8882
 	CMPQ      144(AX), $0x00
-	JEQ       skip8936
+	JEQ       skip8900
 	MOVQ      144(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -97677,9 +97352,9 @@ skip8935:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip8936:
+skip8900:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8937
+	JEQ       skip8901
 	MOVQ      152(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -97692,9 +97367,9 @@ skip8936:
 	VMULPS    Z8, Z6, Z6
 	VMULPS    Z8, Z7, Z7
 
-skip8937:
+skip8901:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8938
+	JEQ       skip8902
 	MOVQ      160(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -97707,9 +97382,9 @@ skip8937:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip8938:
+skip8902:
 	CMPB    168(AX), $0x00
-	JEQ     skip8939
+	JEQ     skip8903
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -97729,7 +97404,7 @@ skip8938:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip8939:
+skip8903:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -97750,13 +97425,13 @@ skip8939:
 	VMOVUPS Z7, K1, (DI)
 	ADDQ    SI, DI
 
-done8893:
+done8857:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8892
+	JNZ    again8856
 	VZEROUPPER
 	RET
 
@@ -97782,12 +97457,12 @@ TEXT ·overlap5By1x4F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again8940:
+again8904:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8943
+	JGE  done8907
 
-again8942:
+again8906:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -97798,7 +97473,7 @@ again8942:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8944:
+again8908:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z4
 	ADDQ        R10, R8
@@ -97812,19 +97487,19 @@ again8944:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8945
+	JGT         skip8909
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z4, Z9, Z0
 
-skip8945:
+skip8909:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip8946
+	JGT         skip8910
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z5, Z9, Z0
 	VFMADD231PS Z4, Z9, Z1
 
-skip8946:
+skip8910:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z6, Z9, Z0
@@ -97849,25 +97524,25 @@ skip8946:
 	VFMADD231PS Z6, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip8951
+	JGT         skip8915
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z8, Z4, Z2
 	VFMADD231PS Z7, Z4, Z3
 
-skip8951:
+skip8915:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8952
+	JGT         skip8916
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z8, Z4, Z3
 
-skip8952:
+skip8916:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again8944
+	JNZ     again8908
 	CMPQ    144(AX), $0x00
-	JEQ     skip8953
+	JEQ     skip8917
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -97875,9 +97550,9 @@ skip8952:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip8953:
+skip8917:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8954
+	JEQ     skip8918
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VMULPS  Z4, Z0, Z0
@@ -97885,9 +97560,9 @@ skip8953:
 	VMULPS  Z4, Z2, Z2
 	VMULPS  Z4, Z3, Z3
 
-skip8954:
+skip8918:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8955
+	JEQ     skip8919
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -97895,9 +97570,9 @@ skip8954:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip8955:
+skip8919:
 	CMPB    168(AX), $0x00
-	JEQ     skip8956
+	JEQ     skip8920
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -97909,7 +97584,7 @@ skip8955:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip8956:
+skip8920:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -97923,11 +97598,11 @@ skip8956:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8942
+	JLT     again8906
 
-done8943:
+done8907:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8941
+	JEQ    done8905
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -97943,7 +97618,7 @@ done8943:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8957:
+again8921:
 	MOVQ        128(AX), R10
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R8), K1, Z4
@@ -97962,21 +97637,21 @@ again8957:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8958
+	JGT         skip8922
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
 	VFMADD231PS Z4, Z9, Z0
 
-skip8958:
+skip8922:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip8959
+	JGT         skip8923
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
 	VFMADD231PS Z5, Z9, Z0
 	VFMADD231PS Z4, Z9, Z1
 
-skip8959:
+skip8923:
 	ADDQ        CX, R10
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
@@ -98005,27 +97680,27 @@ skip8959:
 	VFMADD231PS Z6, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip8964
+	JGT         skip8928
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z8, Z4, Z2
 	VFMADD231PS Z7, Z4, Z3
 
-skip8964:
+skip8928:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8965
+	JGT         skip8929
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z8, Z4, Z3
 
-skip8965:
+skip8929:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8957
+	JNZ       again8921
 	CMPQ      144(AX), $0x00
-	JEQ       skip8966
+	JEQ       skip8930
 	MOVQ      144(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -98034,9 +97709,9 @@ skip8965:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip8966:
+skip8930:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8967
+	JEQ       skip8931
 	MOVQ      152(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -98045,9 +97720,9 @@ skip8966:
 	VMULPS    Z4, Z2, Z2
 	VMULPS    Z4, Z3, Z3
 
-skip8967:
+skip8931:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8968
+	JEQ       skip8932
 	MOVQ      160(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -98056,9 +97731,9 @@ skip8967:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip8968:
+skip8932:
 	CMPB    168(AX), $0x00
-	JEQ     skip8969
+	JEQ     skip8933
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -98070,7 +97745,7 @@ skip8968:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip8969:
+skip8933:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -98083,13 +97758,13 @@ skip8969:
 	VMOVUPS Z3, K1, (DI)
 	ADDQ    SI, DI
 
-done8941:
+done8905:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8940
+	JNZ    again8904
 	VZEROUPPER
 	RET
 
@@ -98115,12 +97790,12 @@ TEXT ·overlap5By1x5F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again8970:
+again8934:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8973
+	JGE  done8937
 
-again8972:
+again8936:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -98132,7 +97807,7 @@ again8972:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8974:
+again8938:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z5
 	ADDQ        R10, R8
@@ -98146,19 +97821,19 @@ again8974:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8975
+	JGT         skip8939
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z5, Z10, Z0
 
-skip8975:
+skip8939:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip8976
+	JGT         skip8940
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z6, Z10, Z0
 	VFMADD231PS Z5, Z10, Z1
 
-skip8976:
+skip8940:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z7, Z10, Z0
@@ -98190,25 +97865,25 @@ skip8976:
 	VFMADD231PS Z7, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip8982
+	JGT         skip8946
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z9, Z5, Z3
 	VFMADD231PS Z8, Z5, Z4
 
-skip8982:
+skip8946:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8983
+	JGT         skip8947
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z9, Z5, Z4
 
-skip8983:
+skip8947:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again8974
+	JNZ     again8938
 	CMPQ    144(AX), $0x00
-	JEQ     skip8984
+	JEQ     skip8948
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -98217,9 +97892,9 @@ skip8983:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip8984:
+skip8948:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8985
+	JEQ     skip8949
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VMULPS  Z5, Z0, Z0
@@ -98228,9 +97903,9 @@ skip8984:
 	VMULPS  Z5, Z3, Z3
 	VMULPS  Z5, Z4, Z4
 
-skip8985:
+skip8949:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8986
+	JEQ     skip8950
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -98239,9 +97914,9 @@ skip8985:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip8986:
+skip8950:
 	CMPB    168(AX), $0x00
-	JEQ     skip8987
+	JEQ     skip8951
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -98255,7 +97930,7 @@ skip8986:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip8987:
+skip8951:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -98271,11 +97946,11 @@ skip8987:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8972
+	JLT     again8936
 
-done8973:
+done8937:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8971
+	JEQ    done8935
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -98292,7 +97967,7 @@ done8973:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8988:
+again8952:
 	MOVQ        128(AX), R10
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
@@ -98311,21 +97986,21 @@ again8988:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8989
+	JGT         skip8953
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
 	VFMADD231PS Z5, Z10, Z0
 
-skip8989:
+skip8953:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip8990
+	JGT         skip8954
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
 	VFMADD231PS Z6, Z10, Z0
 	VFMADD231PS Z5, Z10, Z1
 
-skip8990:
+skip8954:
 	ADDQ        CX, R10
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
@@ -98362,27 +98037,27 @@ skip8990:
 	VFMADD231PS Z7, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip8996
+	JGT         skip8960
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z9, Z5, Z3
 	VFMADD231PS Z8, Z5, Z4
 
-skip8996:
+skip8960:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8997
+	JGT         skip8961
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z9, Z5, Z4
 
-skip8997:
+skip8961:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8988
+	JNZ       again8952
 	CMPQ      144(AX), $0x00
-	JEQ       skip8998
+	JEQ       skip8962
 	MOVQ      144(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -98392,9 +98067,9 @@ skip8997:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip8998:
+skip8962:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8999
+	JEQ       skip8963
 	MOVQ      152(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -98404,9 +98079,9 @@ skip8998:
 	VMULPS    Z5, Z3, Z3
 	VMULPS    Z5, Z4, Z4
 
-skip8999:
+skip8963:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9000
+	JEQ       skip8964
 	MOVQ      160(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -98416,9 +98091,9 @@ skip8999:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip9000:
+skip8964:
 	CMPB    168(AX), $0x00
-	JEQ     skip9001
+	JEQ     skip8965
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -98432,7 +98107,7 @@ skip9000:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip9001:
+skip8965:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -98447,13 +98122,13 @@ skip9001:
 	VMOVUPS Z4, K1, (DI)
 	ADDQ    SI, DI
 
-done8971:
+done8935:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8970
+	JNZ    again8934
 	VZEROUPPER
 	RET
 
@@ -98479,12 +98154,12 @@ TEXT ·overlap5By1x6F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9002:
+again8966:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9005
+	JGE  done8969
 
-again9004:
+again8968:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -98497,7 +98172,7 @@ again9004:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9006:
+again8970:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z6
 	ADDQ        R10, R8
@@ -98511,19 +98186,19 @@ again9006:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9007
+	JGT         skip8971
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z6, Z11, Z0
 
-skip9007:
+skip8971:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9008
+	JGT         skip8972
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z7, Z11, Z0
 	VFMADD231PS Z6, Z11, Z1
 
-skip9008:
+skip8972:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z8, Z11, Z0
@@ -98562,25 +98237,25 @@ skip9008:
 	VFMADD231PS Z8, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9015
+	JGT         skip8979
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z10, Z6, Z4
 	VFMADD231PS Z9, Z6, Z5
 
-skip9015:
+skip8979:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9016
+	JGT         skip8980
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z10, Z6, Z5
 
-skip9016:
+skip8980:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9006
+	JNZ     again8970
 	CMPQ    144(AX), $0x00
-	JEQ     skip9017
+	JEQ     skip8981
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -98590,9 +98265,9 @@ skip9016:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip9017:
+skip8981:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9018
+	JEQ     skip8982
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VMULPS  Z6, Z0, Z0
@@ -98602,9 +98277,9 @@ skip9017:
 	VMULPS  Z6, Z4, Z4
 	VMULPS  Z6, Z5, Z5
 
-skip9018:
+skip8982:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9019
+	JEQ     skip8983
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -98614,9 +98289,9 @@ skip9018:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip9019:
+skip8983:
 	CMPB    168(AX), $0x00
-	JEQ     skip9020
+	JEQ     skip8984
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -98632,7 +98307,7 @@ skip9019:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip9020:
+skip8984:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -98650,11 +98325,11 @@ skip9020:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9004
+	JLT     again8968
 
-done9005:
+done8969:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9003
+	JEQ    done8967
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -98672,7 +98347,7 @@ done9005:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9021:
+again8985:
 	MOVQ        128(AX), R10
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
@@ -98691,21 +98366,21 @@ again9021:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9022
+	JGT         skip8986
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z6, Z11, Z0
 
-skip9022:
+skip8986:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9023
+	JGT         skip8987
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z7, Z11, Z0
 	VFMADD231PS Z6, Z11, Z1
 
-skip9023:
+skip8987:
 	ADDQ        CX, R10
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
@@ -98750,27 +98425,27 @@ skip9023:
 	VFMADD231PS Z8, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9030
+	JGT         skip8994
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z10, Z6, Z4
 	VFMADD231PS Z9, Z6, Z5
 
-skip9030:
+skip8994:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9031
+	JGT         skip8995
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z10, Z6, Z5
 
-skip9031:
+skip8995:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9021
+	JNZ       again8985
 	CMPQ      144(AX), $0x00
-	JEQ       skip9032
+	JEQ       skip8996
 	MOVQ      144(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -98781,9 +98456,9 @@ skip9031:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip9032:
+skip8996:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9033
+	JEQ       skip8997
 	MOVQ      152(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -98794,9 +98469,9 @@ skip9032:
 	VMULPS    Z6, Z4, Z4
 	VMULPS    Z6, Z5, Z5
 
-skip9033:
+skip8997:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9034
+	JEQ       skip8998
 	MOVQ      160(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -98807,9 +98482,9 @@ skip9033:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip9034:
+skip8998:
 	CMPB    168(AX), $0x00
-	JEQ     skip9035
+	JEQ     skip8999
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -98824,6 +98499,430 @@ skip9034:
 	VMINPS  Z4, Z7, Z4
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
+
+skip8999:
+	MOVQ    40(AX), DI
+	ADDQ    SI, DI
+	MOVQ    48(AX), SI
+	VMOVUPS Z0, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z4, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z5, K1, (DI)
+	ADDQ    SI, DI
+
+done8967:
+	IMUL3Q $0x06, 32(AX), SI
+	ADDQ   SI, 24(AX)
+	IMUL3Q $0x06, 48(AX), SI
+	ADDQ   SI, 40(AX)
+	DECQ   (SP)
+	JNZ    again8966
+	VZEROUPPER
+	RET
+
+// func overlap5By1x7F32AVX512(args *Windows)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·overlap5By1x7F32AVX512(SB), NOSPLIT, $144-8
+	MOVQ         args+0(FP), AX
+	MOVQ         (AX), CX
+	MOVQ         CX, (SP)
+	MOVQ         16(AX), CX
+	SHLQ         $0x02, CX
+	ANDQ         $-64, CX
+	MOVQ         CX, 8(SP)
+	VMOVSD       176(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 16(SP)
+	VMOVSD       184(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 80(SP)
+	MOVQ         96(AX), CX
+	MOVQ         200(AX), DX
+	MOVQ         208(AX), BX
+
+again9000:
+	XORL SI, SI
+	CMPQ SI, 8(SP)
+	JGE  done9003
+
+again9002:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
+
+again9004:
+	MOVQ        128(AX), R10
+	VMOVUPS     (R8), Z7
+	ADDQ        R10, R8
+	VMOVUPS     (R8), Z8
+	ADDQ        R10, R8
+	VMOVUPS     (R8), Z9
+	ADDQ        R10, R8
+	VMOVUPS     (R8), Z10
+	ADDQ        R10, R8
+	VMOVUPS     (R8), Z11
+	ADDQ        R10, R8
+	MOVQ        DI, R10
+	CMPQ        DX, $0x00
+	JGT         skip9005
+	VMOVUPS     (R10), Z12
+	VFMADD231PS Z7, Z12, Z0
+
+skip9005:
+	ADDQ        CX, R10
+	CMPQ        DX, $0x01
+	JGT         skip9006
+	VMOVUPS     (R10), Z12
+	VFMADD231PS Z8, Z12, Z0
+	VFMADD231PS Z7, Z12, Z1
+
+skip9006:
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z12
+	VFMADD231PS Z9, Z12, Z0
+	VFMADD231PS Z8, Z12, Z1
+	VFMADD231PS Z7, Z12, Z2
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z12
+	VFMADD231PS Z10, Z12, Z0
+	VFMADD231PS Z9, Z12, Z1
+	VFMADD231PS Z8, Z12, Z2
+	VFMADD231PS Z7, Z12, Z3
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z12
+	VFMADD231PS Z11, Z12, Z0
+	VFMADD231PS Z10, Z12, Z1
+	VFMADD231PS Z9, Z12, Z2
+	VFMADD231PS Z8, Z12, Z3
+	VFMADD231PS Z7, Z12, Z4
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z12
+	VFMADD231PS Z11, Z12, Z1
+	VFMADD231PS Z10, Z12, Z2
+	VFMADD231PS Z9, Z12, Z3
+	VFMADD231PS Z8, Z12, Z4
+	VFMADD231PS Z7, Z12, Z5
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z12
+	VFMADD231PS Z11, Z12, Z2
+	VFMADD231PS Z10, Z12, Z3
+	VFMADD231PS Z9, Z12, Z4
+	VFMADD231PS Z8, Z12, Z5
+	VFMADD231PS Z7, Z12, Z6
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z7
+	VFMADD231PS Z11, Z7, Z3
+	VFMADD231PS Z10, Z7, Z4
+	VFMADD231PS Z9, Z7, Z5
+	VFMADD231PS Z8, Z7, Z6
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z7
+	VFMADD231PS Z11, Z7, Z4
+	VFMADD231PS Z10, Z7, Z5
+	VFMADD231PS Z9, Z7, Z6
+	ADDQ        CX, R10
+	CMPQ        BX, $0x01
+	JGT         skip9014
+	VMOVUPS     (R10), Z7
+	VFMADD231PS Z11, Z7, Z5
+	VFMADD231PS Z10, Z7, Z6
+
+skip9014:
+	ADDQ        CX, R10
+	CMPQ        BX, $0x00
+	JGT         skip9015
+	VMOVUPS     (R10), Z7
+	VFMADD231PS Z11, Z7, Z6
+
+skip9015:
+	ADDQ    CX, R10
+	ADDQ    88(AX), DI
+	DECQ    R9
+	JNZ     again9004
+	CMPQ    144(AX), $0x00
+	JEQ     skip9016
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Z7
+	VADDPS  Z7, Z0, Z0
+	VADDPS  Z7, Z1, Z1
+	VADDPS  Z7, Z2, Z2
+	VADDPS  Z7, Z3, Z3
+	VADDPS  Z7, Z4, Z4
+	VADDPS  Z7, Z5, Z5
+	VADDPS  Z7, Z6, Z6
+
+skip9016:
+	CMPQ    152(AX), $0x00
+	JEQ     skip9017
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z7
+	VMULPS  Z7, Z0, Z0
+	VMULPS  Z7, Z1, Z1
+	VMULPS  Z7, Z2, Z2
+	VMULPS  Z7, Z3, Z3
+	VMULPS  Z7, Z4, Z4
+	VMULPS  Z7, Z5, Z5
+	VMULPS  Z7, Z6, Z6
+
+skip9017:
+	CMPQ    160(AX), $0x00
+	JEQ     skip9018
+	MOVQ    160(AX), DI
+	VMOVUPS (DI)(SI*1), Z7
+	VADDPS  Z7, Z0, Z0
+	VADDPS  Z7, Z1, Z1
+	VADDPS  Z7, Z2, Z2
+	VADDPS  Z7, Z3, Z3
+	VADDPS  Z7, Z4, Z4
+	VADDPS  Z7, Z5, Z5
+	VADDPS  Z7, Z6, Z6
+
+skip9018:
+	CMPB    168(AX), $0x00
+	JEQ     skip9019
+	VMOVUPS 16(SP), Z7
+	VMOVUPS 80(SP), Z8
+	VMAXPS  Z0, Z7, Z0
+	VMINPS  Z0, Z8, Z0
+	VMAXPS  Z1, Z7, Z1
+	VMINPS  Z1, Z8, Z1
+	VMAXPS  Z2, Z7, Z2
+	VMINPS  Z2, Z8, Z2
+	VMAXPS  Z3, Z7, Z3
+	VMINPS  Z3, Z8, Z3
+	VMAXPS  Z4, Z7, Z4
+	VMINPS  Z4, Z8, Z4
+	VMAXPS  Z5, Z7, Z5
+	VMINPS  Z5, Z8, Z5
+	VMAXPS  Z6, Z7, Z6
+	VMINPS  Z6, Z8, Z6
+
+skip9019:
+	MOVQ    40(AX), DI
+	ADDQ    SI, DI
+	MOVQ    48(AX), R8
+	VMOVUPS Z0, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z1, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z2, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z3, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z4, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z5, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z6, (DI)
+	ADDQ    R8, DI
+	ADDQ    $0x40, SI
+	CMPQ    SI, 8(SP)
+	JLT     again9002
+
+done9003:
+	TESTQ  $0x0000000f, 16(AX)
+	JEQ    done9001
+	MOVQ   16(AX), DI
+	ANDQ   $0x0f, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, R8
+	KMOVW  R8, K1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
+
+again9020:
+	MOVQ        128(AX), R10
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R8), K1, Z7
+	ADDQ        R10, R8
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R8), K1, Z8
+	ADDQ        R10, R8
+	VXORPS      Z9, Z9, Z9
+	VMOVUPS.Z   (R8), K1, Z9
+	ADDQ        R10, R8
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R8), K1, Z10
+	ADDQ        R10, R8
+	VXORPS      Z11, Z11, Z11
+	VMOVUPS.Z   (R8), K1, Z11
+	ADDQ        R10, R8
+	MOVQ        DI, R10
+	CMPQ        DX, $0x00
+	JGT         skip9021
+	VXORPS      Z12, Z12, Z12
+	VMOVUPS.Z   (R10), K1, Z12
+	VFMADD231PS Z7, Z12, Z0
+
+skip9021:
+	ADDQ        CX, R10
+	CMPQ        DX, $0x01
+	JGT         skip9022
+	VXORPS      Z12, Z12, Z12
+	VMOVUPS.Z   (R10), K1, Z12
+	VFMADD231PS Z8, Z12, Z0
+	VFMADD231PS Z7, Z12, Z1
+
+skip9022:
+	ADDQ        CX, R10
+	VXORPS      Z12, Z12, Z12
+	VMOVUPS.Z   (R10), K1, Z12
+	VFMADD231PS Z9, Z12, Z0
+	VFMADD231PS Z8, Z12, Z1
+	VFMADD231PS Z7, Z12, Z2
+	ADDQ        CX, R10
+	VXORPS      Z12, Z12, Z12
+	VMOVUPS.Z   (R10), K1, Z12
+	VFMADD231PS Z10, Z12, Z0
+	VFMADD231PS Z9, Z12, Z1
+	VFMADD231PS Z8, Z12, Z2
+	VFMADD231PS Z7, Z12, Z3
+	ADDQ        CX, R10
+	VXORPS      Z12, Z12, Z12
+	VMOVUPS.Z   (R10), K1, Z12
+	VFMADD231PS Z11, Z12, Z0
+	VFMADD231PS Z10, Z12, Z1
+	VFMADD231PS Z9, Z12, Z2
+	VFMADD231PS Z8, Z12, Z3
+	VFMADD231PS Z7, Z12, Z4
+	ADDQ        CX, R10
+	VXORPS      Z12, Z12, Z12
+	VMOVUPS.Z   (R10), K1, Z12
+	VFMADD231PS Z11, Z12, Z1
+	VFMADD231PS Z10, Z12, Z2
+	VFMADD231PS Z9, Z12, Z3
+	VFMADD231PS Z8, Z12, Z4
+	VFMADD231PS Z7, Z12, Z5
+	ADDQ        CX, R10
+	VXORPS      Z12, Z12, Z12
+	VMOVUPS.Z   (R10), K1, Z12
+	VFMADD231PS Z11, Z12, Z2
+	VFMADD231PS Z10, Z12, Z3
+	VFMADD231PS Z9, Z12, Z4
+	VFMADD231PS Z8, Z12, Z5
+	VFMADD231PS Z7, Z12, Z6
+	ADDQ        CX, R10
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R10), K1, Z7
+	VFMADD231PS Z11, Z7, Z3
+	VFMADD231PS Z10, Z7, Z4
+	VFMADD231PS Z9, Z7, Z5
+	VFMADD231PS Z8, Z7, Z6
+	ADDQ        CX, R10
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R10), K1, Z7
+	VFMADD231PS Z11, Z7, Z4
+	VFMADD231PS Z10, Z7, Z5
+	VFMADD231PS Z9, Z7, Z6
+	ADDQ        CX, R10
+	CMPQ        BX, $0x01
+	JGT         skip9030
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R10), K1, Z7
+	VFMADD231PS Z11, Z7, Z5
+	VFMADD231PS Z10, Z7, Z6
+
+skip9030:
+	ADDQ        CX, R10
+	CMPQ        BX, $0x00
+	JGT         skip9031
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R10), K1, Z7
+	VFMADD231PS Z11, Z7, Z6
+
+skip9031:
+	ADDQ      CX, R10
+	ADDQ      88(AX), DI
+	DECQ      R9
+	JNZ       again9020
+	CMPQ      144(AX), $0x00
+	JEQ       skip9032
+	MOVQ      144(AX), DI
+	VXORPS    Z7, Z7, Z7
+	VMOVUPS.Z (DI)(SI*1), K1, Z7
+	VADDPS    Z7, Z0, Z0
+	VADDPS    Z7, Z1, Z1
+	VADDPS    Z7, Z2, Z2
+	VADDPS    Z7, Z3, Z3
+	VADDPS    Z7, Z4, Z4
+	VADDPS    Z7, Z5, Z5
+	VADDPS    Z7, Z6, Z6
+
+skip9032:
+	CMPQ      152(AX), $0x00
+	JEQ       skip9033
+	MOVQ      152(AX), DI
+	VXORPS    Z7, Z7, Z7
+	VMOVUPS.Z (DI)(SI*1), K1, Z7
+	VMULPS    Z7, Z0, Z0
+	VMULPS    Z7, Z1, Z1
+	VMULPS    Z7, Z2, Z2
+	VMULPS    Z7, Z3, Z3
+	VMULPS    Z7, Z4, Z4
+	VMULPS    Z7, Z5, Z5
+	VMULPS    Z7, Z6, Z6
+
+skip9033:
+	CMPQ      160(AX), $0x00
+	JEQ       skip9034
+	MOVQ      160(AX), DI
+	VXORPS    Z7, Z7, Z7
+	VMOVUPS.Z (DI)(SI*1), K1, Z7
+	VADDPS    Z7, Z0, Z0
+	VADDPS    Z7, Z1, Z1
+	VADDPS    Z7, Z2, Z2
+	VADDPS    Z7, Z3, Z3
+	VADDPS    Z7, Z4, Z4
+	VADDPS    Z7, Z5, Z5
+	VADDPS    Z7, Z6, Z6
+
+skip9034:
+	CMPB    168(AX), $0x00
+	JEQ     skip9035
+	VMOVUPS 16(SP), Z7
+	VMOVUPS 80(SP), Z8
+	VMAXPS  Z0, Z7, Z0
+	VMINPS  Z0, Z8, Z0
+	VMAXPS  Z1, Z7, Z1
+	VMINPS  Z1, Z8, Z1
+	VMAXPS  Z2, Z7, Z2
+	VMINPS  Z2, Z8, Z2
+	VMAXPS  Z3, Z7, Z3
+	VMINPS  Z3, Z8, Z3
+	VMAXPS  Z4, Z7, Z4
+	VMINPS  Z4, Z8, Z4
+	VMAXPS  Z5, Z7, Z5
+	VMINPS  Z5, Z8, Z5
+	VMAXPS  Z6, Z7, Z6
+	VMINPS  Z6, Z8, Z6
 
 skip9035:
 	MOVQ    40(AX), DI
@@ -98841,20 +98940,22 @@ skip9035:
 	ADDQ    SI, DI
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    SI, DI
+	VMOVUPS Z6, K1, (DI)
+	ADDQ    SI, DI
 
-done9003:
-	IMUL3Q $0x06, 32(AX), SI
+done9001:
+	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
-	IMUL3Q $0x06, 48(AX), SI
+	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9002
+	JNZ    again9000
 	VZEROUPPER
 	RET
 
-// func overlap5By1x7F32AVX512(args *Windows)
+// func overlap5By1x8F32AVX512(args *Windows)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·overlap5By1x7F32AVX512(SB), NOSPLIT, $144-8
+TEXT ·overlap5By1x8F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         args+0(FP), AX
 	MOVQ         (AX), CX
 	MOVQ         CX, (SP)
@@ -98887,432 +98988,6 @@ again9038:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
-	MOVQ   24(AX), DI
-	ADDQ   SI, DI
-	MOVQ   104(AX), R8
-	ADDQ   SI, R8
-	MOVQ   64(AX), R9
-
-again9040:
-	MOVQ        128(AX), R10
-	VMOVUPS     (R8), Z7
-	ADDQ        R10, R8
-	VMOVUPS     (R8), Z8
-	ADDQ        R10, R8
-	VMOVUPS     (R8), Z9
-	ADDQ        R10, R8
-	VMOVUPS     (R8), Z10
-	ADDQ        R10, R8
-	VMOVUPS     (R8), Z11
-	ADDQ        R10, R8
-	MOVQ        DI, R10
-	CMPQ        DX, $0x00
-	JGT         skip9041
-	VMOVUPS     (R10), Z12
-	VFMADD231PS Z7, Z12, Z0
-
-skip9041:
-	ADDQ        CX, R10
-	CMPQ        DX, $0x01
-	JGT         skip9042
-	VMOVUPS     (R10), Z12
-	VFMADD231PS Z8, Z12, Z0
-	VFMADD231PS Z7, Z12, Z1
-
-skip9042:
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z12
-	VFMADD231PS Z9, Z12, Z0
-	VFMADD231PS Z8, Z12, Z1
-	VFMADD231PS Z7, Z12, Z2
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z12
-	VFMADD231PS Z10, Z12, Z0
-	VFMADD231PS Z9, Z12, Z1
-	VFMADD231PS Z8, Z12, Z2
-	VFMADD231PS Z7, Z12, Z3
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z12
-	VFMADD231PS Z11, Z12, Z0
-	VFMADD231PS Z10, Z12, Z1
-	VFMADD231PS Z9, Z12, Z2
-	VFMADD231PS Z8, Z12, Z3
-	VFMADD231PS Z7, Z12, Z4
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z12
-	VFMADD231PS Z11, Z12, Z1
-	VFMADD231PS Z10, Z12, Z2
-	VFMADD231PS Z9, Z12, Z3
-	VFMADD231PS Z8, Z12, Z4
-	VFMADD231PS Z7, Z12, Z5
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z12
-	VFMADD231PS Z11, Z12, Z2
-	VFMADD231PS Z10, Z12, Z3
-	VFMADD231PS Z9, Z12, Z4
-	VFMADD231PS Z8, Z12, Z5
-	VFMADD231PS Z7, Z12, Z6
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z7
-	VFMADD231PS Z11, Z7, Z3
-	VFMADD231PS Z10, Z7, Z4
-	VFMADD231PS Z9, Z7, Z5
-	VFMADD231PS Z8, Z7, Z6
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z7
-	VFMADD231PS Z11, Z7, Z4
-	VFMADD231PS Z10, Z7, Z5
-	VFMADD231PS Z9, Z7, Z6
-	ADDQ        CX, R10
-	CMPQ        BX, $0x01
-	JGT         skip9050
-	VMOVUPS     (R10), Z7
-	VFMADD231PS Z11, Z7, Z5
-	VFMADD231PS Z10, Z7, Z6
-
-skip9050:
-	ADDQ        CX, R10
-	CMPQ        BX, $0x00
-	JGT         skip9051
-	VMOVUPS     (R10), Z7
-	VFMADD231PS Z11, Z7, Z6
-
-skip9051:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again9040
-	CMPQ    144(AX), $0x00
-	JEQ     skip9052
-	MOVQ    144(AX), DI
-	VMOVUPS (DI)(SI*1), Z7
-	VADDPS  Z7, Z0, Z0
-	VADDPS  Z7, Z1, Z1
-	VADDPS  Z7, Z2, Z2
-	VADDPS  Z7, Z3, Z3
-	VADDPS  Z7, Z4, Z4
-	VADDPS  Z7, Z5, Z5
-	VADDPS  Z7, Z6, Z6
-
-skip9052:
-	CMPQ    152(AX), $0x00
-	JEQ     skip9053
-	MOVQ    152(AX), DI
-	VMOVUPS (DI)(SI*1), Z7
-	VMULPS  Z7, Z0, Z0
-	VMULPS  Z7, Z1, Z1
-	VMULPS  Z7, Z2, Z2
-	VMULPS  Z7, Z3, Z3
-	VMULPS  Z7, Z4, Z4
-	VMULPS  Z7, Z5, Z5
-	VMULPS  Z7, Z6, Z6
-
-skip9053:
-	CMPQ    160(AX), $0x00
-	JEQ     skip9054
-	MOVQ    160(AX), DI
-	VMOVUPS (DI)(SI*1), Z7
-	VADDPS  Z7, Z0, Z0
-	VADDPS  Z7, Z1, Z1
-	VADDPS  Z7, Z2, Z2
-	VADDPS  Z7, Z3, Z3
-	VADDPS  Z7, Z4, Z4
-	VADDPS  Z7, Z5, Z5
-	VADDPS  Z7, Z6, Z6
-
-skip9054:
-	CMPB    168(AX), $0x00
-	JEQ     skip9055
-	VMOVUPS 16(SP), Z7
-	VMOVUPS 80(SP), Z8
-	VMAXPS  Z0, Z7, Z0
-	VMINPS  Z0, Z8, Z0
-	VMAXPS  Z1, Z7, Z1
-	VMINPS  Z1, Z8, Z1
-	VMAXPS  Z2, Z7, Z2
-	VMINPS  Z2, Z8, Z2
-	VMAXPS  Z3, Z7, Z3
-	VMINPS  Z3, Z8, Z3
-	VMAXPS  Z4, Z7, Z4
-	VMINPS  Z4, Z8, Z4
-	VMAXPS  Z5, Z7, Z5
-	VMINPS  Z5, Z8, Z5
-	VMAXPS  Z6, Z7, Z6
-	VMINPS  Z6, Z8, Z6
-
-skip9055:
-	MOVQ    40(AX), DI
-	ADDQ    SI, DI
-	MOVQ    48(AX), R8
-	VMOVUPS Z0, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z1, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z2, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z3, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z4, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z5, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z6, (DI)
-	ADDQ    R8, DI
-	ADDQ    $0x40, SI
-	CMPQ    SI, 8(SP)
-	JLT     again9038
-
-done9039:
-	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9037
-	MOVQ   16(AX), DI
-	ANDQ   $0x0f, DI
-	MOVQ   $-1, R8
-	BZHIQ  DI, R8, R8
-	KMOVW  R8, K1
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	MOVQ   24(AX), DI
-	ADDQ   SI, DI
-	MOVQ   104(AX), R8
-	ADDQ   SI, R8
-	MOVQ   64(AX), R9
-
-again9056:
-	MOVQ        128(AX), R10
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R8), K1, Z7
-	ADDQ        R10, R8
-	VXORPS      Z8, Z8, Z8
-	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        R10, R8
-	VXORPS      Z9, Z9, Z9
-	VMOVUPS.Z   (R8), K1, Z9
-	ADDQ        R10, R8
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R8), K1, Z10
-	ADDQ        R10, R8
-	VXORPS      Z11, Z11, Z11
-	VMOVUPS.Z   (R8), K1, Z11
-	ADDQ        R10, R8
-	MOVQ        DI, R10
-	CMPQ        DX, $0x00
-	JGT         skip9057
-	VXORPS      Z12, Z12, Z12
-	VMOVUPS.Z   (R10), K1, Z12
-	VFMADD231PS Z7, Z12, Z0
-
-skip9057:
-	ADDQ        CX, R10
-	CMPQ        DX, $0x01
-	JGT         skip9058
-	VXORPS      Z12, Z12, Z12
-	VMOVUPS.Z   (R10), K1, Z12
-	VFMADD231PS Z8, Z12, Z0
-	VFMADD231PS Z7, Z12, Z1
-
-skip9058:
-	ADDQ        CX, R10
-	VXORPS      Z12, Z12, Z12
-	VMOVUPS.Z   (R10), K1, Z12
-	VFMADD231PS Z9, Z12, Z0
-	VFMADD231PS Z8, Z12, Z1
-	VFMADD231PS Z7, Z12, Z2
-	ADDQ        CX, R10
-	VXORPS      Z12, Z12, Z12
-	VMOVUPS.Z   (R10), K1, Z12
-	VFMADD231PS Z10, Z12, Z0
-	VFMADD231PS Z9, Z12, Z1
-	VFMADD231PS Z8, Z12, Z2
-	VFMADD231PS Z7, Z12, Z3
-	ADDQ        CX, R10
-	VXORPS      Z12, Z12, Z12
-	VMOVUPS.Z   (R10), K1, Z12
-	VFMADD231PS Z11, Z12, Z0
-	VFMADD231PS Z10, Z12, Z1
-	VFMADD231PS Z9, Z12, Z2
-	VFMADD231PS Z8, Z12, Z3
-	VFMADD231PS Z7, Z12, Z4
-	ADDQ        CX, R10
-	VXORPS      Z12, Z12, Z12
-	VMOVUPS.Z   (R10), K1, Z12
-	VFMADD231PS Z11, Z12, Z1
-	VFMADD231PS Z10, Z12, Z2
-	VFMADD231PS Z9, Z12, Z3
-	VFMADD231PS Z8, Z12, Z4
-	VFMADD231PS Z7, Z12, Z5
-	ADDQ        CX, R10
-	VXORPS      Z12, Z12, Z12
-	VMOVUPS.Z   (R10), K1, Z12
-	VFMADD231PS Z11, Z12, Z2
-	VFMADD231PS Z10, Z12, Z3
-	VFMADD231PS Z9, Z12, Z4
-	VFMADD231PS Z8, Z12, Z5
-	VFMADD231PS Z7, Z12, Z6
-	ADDQ        CX, R10
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R10), K1, Z7
-	VFMADD231PS Z11, Z7, Z3
-	VFMADD231PS Z10, Z7, Z4
-	VFMADD231PS Z9, Z7, Z5
-	VFMADD231PS Z8, Z7, Z6
-	ADDQ        CX, R10
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R10), K1, Z7
-	VFMADD231PS Z11, Z7, Z4
-	VFMADD231PS Z10, Z7, Z5
-	VFMADD231PS Z9, Z7, Z6
-	ADDQ        CX, R10
-	CMPQ        BX, $0x01
-	JGT         skip9066
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R10), K1, Z7
-	VFMADD231PS Z11, Z7, Z5
-	VFMADD231PS Z10, Z7, Z6
-
-skip9066:
-	ADDQ        CX, R10
-	CMPQ        BX, $0x00
-	JGT         skip9067
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R10), K1, Z7
-	VFMADD231PS Z11, Z7, Z6
-
-skip9067:
-	ADDQ      CX, R10
-	ADDQ      88(AX), DI
-	DECQ      R9
-	JNZ       again9056
-	CMPQ      144(AX), $0x00
-	JEQ       skip9068
-	MOVQ      144(AX), DI
-	VXORPS    Z7, Z7, Z7
-	VMOVUPS.Z (DI)(SI*1), K1, Z7
-	VADDPS    Z7, Z0, Z0
-	VADDPS    Z7, Z1, Z1
-	VADDPS    Z7, Z2, Z2
-	VADDPS    Z7, Z3, Z3
-	VADDPS    Z7, Z4, Z4
-	VADDPS    Z7, Z5, Z5
-	VADDPS    Z7, Z6, Z6
-
-skip9068:
-	CMPQ      152(AX), $0x00
-	JEQ       skip9069
-	MOVQ      152(AX), DI
-	VXORPS    Z7, Z7, Z7
-	VMOVUPS.Z (DI)(SI*1), K1, Z7
-	VMULPS    Z7, Z0, Z0
-	VMULPS    Z7, Z1, Z1
-	VMULPS    Z7, Z2, Z2
-	VMULPS    Z7, Z3, Z3
-	VMULPS    Z7, Z4, Z4
-	VMULPS    Z7, Z5, Z5
-	VMULPS    Z7, Z6, Z6
-
-skip9069:
-	CMPQ      160(AX), $0x00
-	JEQ       skip9070
-	MOVQ      160(AX), DI
-	VXORPS    Z7, Z7, Z7
-	VMOVUPS.Z (DI)(SI*1), K1, Z7
-	VADDPS    Z7, Z0, Z0
-	VADDPS    Z7, Z1, Z1
-	VADDPS    Z7, Z2, Z2
-	VADDPS    Z7, Z3, Z3
-	VADDPS    Z7, Z4, Z4
-	VADDPS    Z7, Z5, Z5
-	VADDPS    Z7, Z6, Z6
-
-skip9070:
-	CMPB    168(AX), $0x00
-	JEQ     skip9071
-	VMOVUPS 16(SP), Z7
-	VMOVUPS 80(SP), Z8
-	VMAXPS  Z0, Z7, Z0
-	VMINPS  Z0, Z8, Z0
-	VMAXPS  Z1, Z7, Z1
-	VMINPS  Z1, Z8, Z1
-	VMAXPS  Z2, Z7, Z2
-	VMINPS  Z2, Z8, Z2
-	VMAXPS  Z3, Z7, Z3
-	VMINPS  Z3, Z8, Z3
-	VMAXPS  Z4, Z7, Z4
-	VMINPS  Z4, Z8, Z4
-	VMAXPS  Z5, Z7, Z5
-	VMINPS  Z5, Z8, Z5
-	VMAXPS  Z6, Z7, Z6
-	VMINPS  Z6, Z8, Z6
-
-skip9071:
-	MOVQ    40(AX), DI
-	ADDQ    SI, DI
-	MOVQ    48(AX), SI
-	VMOVUPS Z0, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z1, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z2, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z3, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z4, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z5, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z6, K1, (DI)
-	ADDQ    SI, DI
-
-done9037:
-	IMUL3Q $0x07, 32(AX), SI
-	ADDQ   SI, 24(AX)
-	IMUL3Q $0x07, 48(AX), SI
-	ADDQ   SI, 40(AX)
-	DECQ   (SP)
-	JNZ    again9036
-	VZEROUPPER
-	RET
-
-// func overlap5By1x8F32AVX512(args *Windows)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·overlap5By1x8F32AVX512(SB), NOSPLIT, $144-8
-	MOVQ         args+0(FP), AX
-	MOVQ         (AX), CX
-	MOVQ         CX, (SP)
-	MOVQ         16(AX), CX
-	SHLQ         $0x02, CX
-	ANDQ         $-64, CX
-	MOVQ         CX, 8(SP)
-	VMOVSD       176(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 16(SP)
-	VMOVSD       184(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 80(SP)
-	MOVQ         96(AX), CX
-	MOVQ         200(AX), DX
-	MOVQ         208(AX), BX
-
-again9072:
-	XORL SI, SI
-	CMPQ SI, 8(SP)
-	JGE  done9075
-
-again9074:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 	MOVQ   24(AX), DI
 	ADDQ   SI, DI
@@ -99320,7 +98995,7 @@ again9074:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9076:
+again9040:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z8
 	ADDQ        R10, R8
@@ -99334,19 +99009,19 @@ again9076:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9077
+	JGT         skip9041
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z8, Z13, Z0
 
-skip9077:
+skip9041:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9078
+	JGT         skip9042
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z9, Z13, Z0
 	VFMADD231PS Z8, Z13, Z1
 
-skip9078:
+skip9042:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z10, Z13, Z0
@@ -99399,25 +99074,25 @@ skip9078:
 	VFMADD231PS Z10, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9087
+	JGT         skip9051
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z12, Z8, Z6
 	VFMADD231PS Z11, Z8, Z7
 
-skip9087:
+skip9051:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9088
+	JGT         skip9052
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z12, Z8, Z7
 
-skip9088:
+skip9052:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9076
+	JNZ     again9040
 	CMPQ    144(AX), $0x00
-	JEQ     skip9089
+	JEQ     skip9053
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -99429,9 +99104,9 @@ skip9088:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip9089:
+skip9053:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9090
+	JEQ     skip9054
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VMULPS  Z8, Z0, Z0
@@ -99443,9 +99118,9 @@ skip9089:
 	VMULPS  Z8, Z6, Z6
 	VMULPS  Z8, Z7, Z7
 
-skip9090:
+skip9054:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9091
+	JEQ     skip9055
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -99457,9 +99132,9 @@ skip9090:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip9091:
+skip9055:
 	CMPB    168(AX), $0x00
-	JEQ     skip9092
+	JEQ     skip9056
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -99479,7 +99154,7 @@ skip9091:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip9092:
+skip9056:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -99501,11 +99176,11 @@ skip9092:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9074
+	JLT     again9038
 
-done9075:
+done9039:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9073
+	JEQ    done9037
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -99525,7 +99200,7 @@ done9075:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9093:
+again9057:
 	MOVQ        128(AX), R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
@@ -99544,21 +99219,21 @@ again9093:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9094
+	JGT         skip9058
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z8, Z13, Z0
 
-skip9094:
+skip9058:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9095
+	JGT         skip9059
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z9, Z13, Z0
 	VFMADD231PS Z8, Z13, Z1
 
-skip9095:
+skip9059:
 	ADDQ        CX, R10
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
@@ -99619,27 +99294,27 @@ skip9095:
 	VFMADD231PS Z10, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9104
+	JGT         skip9068
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z12, Z8, Z6
 	VFMADD231PS Z11, Z8, Z7
 
-skip9104:
+skip9068:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9105
+	JGT         skip9069
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z12, Z8, Z7
 
-skip9105:
+skip9069:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9093
+	JNZ       again9057
 	CMPQ      144(AX), $0x00
-	JEQ       skip9106
+	JEQ       skip9070
 	MOVQ      144(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -99652,9 +99327,9 @@ skip9105:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip9106:
+skip9070:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9107
+	JEQ       skip9071
 	MOVQ      152(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -99667,9 +99342,9 @@ skip9106:
 	VMULPS    Z8, Z6, Z6
 	VMULPS    Z8, Z7, Z7
 
-skip9107:
+skip9071:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9108
+	JEQ       skip9072
 	MOVQ      160(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -99682,9 +99357,9 @@ skip9107:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip9108:
+skip9072:
 	CMPB    168(AX), $0x00
-	JEQ     skip9109
+	JEQ     skip9073
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -99704,7 +99379,7 @@ skip9108:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip9109:
+skip9073:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -99725,19 +99400,367 @@ skip9109:
 	VMOVUPS Z7, K1, (DI)
 	ADDQ    SI, DI
 
-done9073:
+done9037:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9072
+	JNZ    again9036
 	VZEROUPPER
 	RET
 
 // func overlap5By2x4F32AVX512(args *Windows)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·overlap5By2x4F32AVX512(SB), NOSPLIT, $144-8
+	MOVQ         args+0(FP), AX
+	MOVQ         (AX), CX
+	MOVQ         CX, (SP)
+	MOVQ         16(AX), CX
+	SHLQ         $0x02, CX
+	ANDQ         $-64, CX
+	MOVQ         CX, 8(SP)
+	VMOVSD       176(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 16(SP)
+	VMOVSD       184(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 80(SP)
+	MOVQ         96(AX), CX
+	MOVQ         200(AX), DX
+	MOVQ         208(AX), BX
+
+again9074:
+	XORL SI, SI
+	CMPQ SI, 8(SP)
+	JGE  done9077
+
+again9076:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
+
+again9078:
+	MOVQ        128(AX), R10
+	VMOVUPS     (R8), Z4
+	ADDQ        R10, R8
+	VMOVUPS     (R8), Z5
+	ADDQ        R10, R8
+	VMOVUPS     (R8), Z6
+	ADDQ        R10, R8
+	VMOVUPS     (R8), Z7
+	ADDQ        R10, R8
+	VMOVUPS     (R8), Z8
+	ADDQ        R10, R8
+	MOVQ        DI, R10
+	CMPQ        DX, $0x00
+	JGT         skip9079
+	VMOVUPS     (R10), Z9
+	VFMADD231PS Z4, Z9, Z0
+
+skip9079:
+	ADDQ        CX, R10
+	CMPQ        DX, $0x01
+	JGT         skip9080
+	VMOVUPS     (R10), Z9
+	VFMADD231PS Z5, Z9, Z0
+
+skip9080:
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z9
+	VFMADD231PS Z6, Z9, Z0
+	VFMADD231PS Z4, Z9, Z1
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z9
+	VFMADD231PS Z7, Z9, Z0
+	VFMADD231PS Z5, Z9, Z1
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z9
+	VFMADD231PS Z8, Z9, Z0
+	VFMADD231PS Z6, Z9, Z1
+	VFMADD231PS Z4, Z9, Z2
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z9
+	VFMADD231PS Z7, Z9, Z1
+	VFMADD231PS Z5, Z9, Z2
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z9
+	VFMADD231PS Z8, Z9, Z1
+	VFMADD231PS Z6, Z9, Z2
+	VFMADD231PS Z4, Z9, Z3
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z4
+	VFMADD231PS Z7, Z4, Z2
+	VFMADD231PS Z5, Z4, Z3
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z4
+	VFMADD231PS Z8, Z4, Z2
+	VFMADD231PS Z6, Z4, Z3
+	ADDQ        CX, R10
+	CMPQ        BX, $0x01
+	JGT         skip9088
+	VMOVUPS     (R10), Z4
+	VFMADD231PS Z7, Z4, Z3
+
+skip9088:
+	ADDQ        CX, R10
+	CMPQ        BX, $0x00
+	JGT         skip9089
+	VMOVUPS     (R10), Z4
+	VFMADD231PS Z8, Z4, Z3
+
+skip9089:
+	ADDQ    CX, R10
+	ADDQ    88(AX), DI
+	DECQ    R9
+	JNZ     again9078
+	CMPQ    144(AX), $0x00
+	JEQ     skip9090
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Z4
+	VADDPS  Z4, Z0, Z0
+	VADDPS  Z4, Z1, Z1
+	VADDPS  Z4, Z2, Z2
+	VADDPS  Z4, Z3, Z3
+
+skip9090:
+	CMPQ    152(AX), $0x00
+	JEQ     skip9091
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z4
+	VMULPS  Z4, Z0, Z0
+	VMULPS  Z4, Z1, Z1
+	VMULPS  Z4, Z2, Z2
+	VMULPS  Z4, Z3, Z3
+
+skip9091:
+	CMPQ    160(AX), $0x00
+	JEQ     skip9092
+	MOVQ    160(AX), DI
+	VMOVUPS (DI)(SI*1), Z4
+	VADDPS  Z4, Z0, Z0
+	VADDPS  Z4, Z1, Z1
+	VADDPS  Z4, Z2, Z2
+	VADDPS  Z4, Z3, Z3
+
+skip9092:
+	CMPB    168(AX), $0x00
+	JEQ     skip9093
+	VMOVUPS 16(SP), Z4
+	VMOVUPS 80(SP), Z5
+	VMAXPS  Z0, Z4, Z0
+	VMINPS  Z0, Z5, Z0
+	VMAXPS  Z1, Z4, Z1
+	VMINPS  Z1, Z5, Z1
+	VMAXPS  Z2, Z4, Z2
+	VMINPS  Z2, Z5, Z2
+	VMAXPS  Z3, Z4, Z3
+	VMINPS  Z3, Z5, Z3
+
+skip9093:
+	MOVQ    40(AX), DI
+	ADDQ    SI, DI
+	MOVQ    48(AX), R8
+	VMOVUPS Z0, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z1, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z2, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z3, (DI)
+	ADDQ    R8, DI
+	ADDQ    $0x40, SI
+	CMPQ    SI, 8(SP)
+	JLT     again9076
+
+done9077:
+	TESTQ  $0x0000000f, 16(AX)
+	JEQ    done9075
+	MOVQ   16(AX), DI
+	ANDQ   $0x0f, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, R8
+	KMOVW  R8, K1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
+
+again9094:
+	MOVQ        128(AX), R10
+	VXORPS      Z4, Z4, Z4
+	VMOVUPS.Z   (R8), K1, Z4
+	ADDQ        R10, R8
+	VXORPS      Z5, Z5, Z5
+	VMOVUPS.Z   (R8), K1, Z5
+	ADDQ        R10, R8
+	VXORPS      Z6, Z6, Z6
+	VMOVUPS.Z   (R8), K1, Z6
+	ADDQ        R10, R8
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R8), K1, Z7
+	ADDQ        R10, R8
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R8), K1, Z8
+	ADDQ        R10, R8
+	MOVQ        DI, R10
+	CMPQ        DX, $0x00
+	JGT         skip9095
+	VXORPS      Z9, Z9, Z9
+	VMOVUPS.Z   (R10), K1, Z9
+	VFMADD231PS Z4, Z9, Z0
+
+skip9095:
+	ADDQ        CX, R10
+	CMPQ        DX, $0x01
+	JGT         skip9096
+	VXORPS      Z9, Z9, Z9
+	VMOVUPS.Z   (R10), K1, Z9
+	VFMADD231PS Z5, Z9, Z0
+
+skip9096:
+	ADDQ        CX, R10
+	VXORPS      Z9, Z9, Z9
+	VMOVUPS.Z   (R10), K1, Z9
+	VFMADD231PS Z6, Z9, Z0
+	VFMADD231PS Z4, Z9, Z1
+	ADDQ        CX, R10
+	VXORPS      Z9, Z9, Z9
+	VMOVUPS.Z   (R10), K1, Z9
+	VFMADD231PS Z7, Z9, Z0
+	VFMADD231PS Z5, Z9, Z1
+	ADDQ        CX, R10
+	VXORPS      Z9, Z9, Z9
+	VMOVUPS.Z   (R10), K1, Z9
+	VFMADD231PS Z8, Z9, Z0
+	VFMADD231PS Z6, Z9, Z1
+	VFMADD231PS Z4, Z9, Z2
+	ADDQ        CX, R10
+	VXORPS      Z9, Z9, Z9
+	VMOVUPS.Z   (R10), K1, Z9
+	VFMADD231PS Z7, Z9, Z1
+	VFMADD231PS Z5, Z9, Z2
+	ADDQ        CX, R10
+	VXORPS      Z9, Z9, Z9
+	VMOVUPS.Z   (R10), K1, Z9
+	VFMADD231PS Z8, Z9, Z1
+	VFMADD231PS Z6, Z9, Z2
+	VFMADD231PS Z4, Z9, Z3
+	ADDQ        CX, R10
+	VXORPS      Z4, Z4, Z4
+	VMOVUPS.Z   (R10), K1, Z4
+	VFMADD231PS Z7, Z4, Z2
+	VFMADD231PS Z5, Z4, Z3
+	ADDQ        CX, R10
+	VXORPS      Z4, Z4, Z4
+	VMOVUPS.Z   (R10), K1, Z4
+	VFMADD231PS Z8, Z4, Z2
+	VFMADD231PS Z6, Z4, Z3
+	ADDQ        CX, R10
+	CMPQ        BX, $0x01
+	JGT         skip9104
+	VXORPS      Z4, Z4, Z4
+	VMOVUPS.Z   (R10), K1, Z4
+	VFMADD231PS Z7, Z4, Z3
+
+skip9104:
+	ADDQ        CX, R10
+	CMPQ        BX, $0x00
+	JGT         skip9105
+	VXORPS      Z4, Z4, Z4
+	VMOVUPS.Z   (R10), K1, Z4
+	VFMADD231PS Z8, Z4, Z3
+
+skip9105:
+	ADDQ      CX, R10
+	ADDQ      88(AX), DI
+	DECQ      R9
+	JNZ       again9094
+	CMPQ      144(AX), $0x00
+	JEQ       skip9106
+	MOVQ      144(AX), DI
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z (DI)(SI*1), K1, Z4
+	VADDPS    Z4, Z0, Z0
+	VADDPS    Z4, Z1, Z1
+	VADDPS    Z4, Z2, Z2
+	VADDPS    Z4, Z3, Z3
+
+skip9106:
+	CMPQ      152(AX), $0x00
+	JEQ       skip9107
+	MOVQ      152(AX), DI
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z (DI)(SI*1), K1, Z4
+	VMULPS    Z4, Z0, Z0
+	VMULPS    Z4, Z1, Z1
+	VMULPS    Z4, Z2, Z2
+	VMULPS    Z4, Z3, Z3
+
+skip9107:
+	CMPQ      160(AX), $0x00
+	JEQ       skip9108
+	MOVQ      160(AX), DI
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z (DI)(SI*1), K1, Z4
+	VADDPS    Z4, Z0, Z0
+	VADDPS    Z4, Z1, Z1
+	VADDPS    Z4, Z2, Z2
+	VADDPS    Z4, Z3, Z3
+
+skip9108:
+	CMPB    168(AX), $0x00
+	JEQ     skip9109
+	VMOVUPS 16(SP), Z4
+	VMOVUPS 80(SP), Z5
+	VMAXPS  Z0, Z4, Z0
+	VMINPS  Z0, Z5, Z0
+	VMAXPS  Z1, Z4, Z1
+	VMINPS  Z1, Z5, Z1
+	VMAXPS  Z2, Z4, Z2
+	VMINPS  Z2, Z5, Z2
+	VMAXPS  Z3, Z4, Z3
+	VMINPS  Z3, Z5, Z3
+
+skip9109:
+	MOVQ    40(AX), DI
+	ADDQ    SI, DI
+	MOVQ    48(AX), SI
+	VMOVUPS Z0, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, K1, (DI)
+	ADDQ    SI, DI
+
+done9075:
+	IMUL3Q $0x04, 32(AX), SI
+	ADDQ   SI, 24(AX)
+	IMUL3Q $0x04, 48(AX), SI
+	ADDQ   SI, 40(AX)
+	DECQ   (SP)
+	JNZ    again9074
+	VZEROUPPER
+	RET
+
+// func overlap5By2x5F32AVX512(args *Windows)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·overlap5By2x5F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         args+0(FP), AX
 	MOVQ         (AX), CX
 	MOVQ         CX, (SP)
@@ -99767,354 +99790,6 @@ again9112:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	MOVQ   24(AX), DI
-	ADDQ   SI, DI
-	MOVQ   104(AX), R8
-	ADDQ   SI, R8
-	MOVQ   64(AX), R9
-
-again9114:
-	MOVQ        128(AX), R10
-	VMOVUPS     (R8), Z4
-	ADDQ        R10, R8
-	VMOVUPS     (R8), Z5
-	ADDQ        R10, R8
-	VMOVUPS     (R8), Z6
-	ADDQ        R10, R8
-	VMOVUPS     (R8), Z7
-	ADDQ        R10, R8
-	VMOVUPS     (R8), Z8
-	ADDQ        R10, R8
-	MOVQ        DI, R10
-	CMPQ        DX, $0x00
-	JGT         skip9115
-	VMOVUPS     (R10), Z9
-	VFMADD231PS Z4, Z9, Z0
-
-skip9115:
-	ADDQ        CX, R10
-	CMPQ        DX, $0x01
-	JGT         skip9116
-	VMOVUPS     (R10), Z9
-	VFMADD231PS Z5, Z9, Z0
-
-skip9116:
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z9
-	VFMADD231PS Z6, Z9, Z0
-	VFMADD231PS Z4, Z9, Z1
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z9
-	VFMADD231PS Z7, Z9, Z0
-	VFMADD231PS Z5, Z9, Z1
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z9
-	VFMADD231PS Z8, Z9, Z0
-	VFMADD231PS Z6, Z9, Z1
-	VFMADD231PS Z4, Z9, Z2
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z9
-	VFMADD231PS Z7, Z9, Z1
-	VFMADD231PS Z5, Z9, Z2
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z9
-	VFMADD231PS Z8, Z9, Z1
-	VFMADD231PS Z6, Z9, Z2
-	VFMADD231PS Z4, Z9, Z3
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z4
-	VFMADD231PS Z7, Z4, Z2
-	VFMADD231PS Z5, Z4, Z3
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z4
-	VFMADD231PS Z8, Z4, Z2
-	VFMADD231PS Z6, Z4, Z3
-	ADDQ        CX, R10
-	CMPQ        BX, $0x01
-	JGT         skip9124
-	VMOVUPS     (R10), Z4
-	VFMADD231PS Z7, Z4, Z3
-
-skip9124:
-	ADDQ        CX, R10
-	CMPQ        BX, $0x00
-	JGT         skip9125
-	VMOVUPS     (R10), Z4
-	VFMADD231PS Z8, Z4, Z3
-
-skip9125:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again9114
-	CMPQ    144(AX), $0x00
-	JEQ     skip9126
-	MOVQ    144(AX), DI
-	VMOVUPS (DI)(SI*1), Z4
-	VADDPS  Z4, Z0, Z0
-	VADDPS  Z4, Z1, Z1
-	VADDPS  Z4, Z2, Z2
-	VADDPS  Z4, Z3, Z3
-
-skip9126:
-	CMPQ    152(AX), $0x00
-	JEQ     skip9127
-	MOVQ    152(AX), DI
-	VMOVUPS (DI)(SI*1), Z4
-	VMULPS  Z4, Z0, Z0
-	VMULPS  Z4, Z1, Z1
-	VMULPS  Z4, Z2, Z2
-	VMULPS  Z4, Z3, Z3
-
-skip9127:
-	CMPQ    160(AX), $0x00
-	JEQ     skip9128
-	MOVQ    160(AX), DI
-	VMOVUPS (DI)(SI*1), Z4
-	VADDPS  Z4, Z0, Z0
-	VADDPS  Z4, Z1, Z1
-	VADDPS  Z4, Z2, Z2
-	VADDPS  Z4, Z3, Z3
-
-skip9128:
-	CMPB    168(AX), $0x00
-	JEQ     skip9129
-	VMOVUPS 16(SP), Z4
-	VMOVUPS 80(SP), Z5
-	VMAXPS  Z0, Z4, Z0
-	VMINPS  Z0, Z5, Z0
-	VMAXPS  Z1, Z4, Z1
-	VMINPS  Z1, Z5, Z1
-	VMAXPS  Z2, Z4, Z2
-	VMINPS  Z2, Z5, Z2
-	VMAXPS  Z3, Z4, Z3
-	VMINPS  Z3, Z5, Z3
-
-skip9129:
-	MOVQ    40(AX), DI
-	ADDQ    SI, DI
-	MOVQ    48(AX), R8
-	VMOVUPS Z0, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z1, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z2, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z3, (DI)
-	ADDQ    R8, DI
-	ADDQ    $0x40, SI
-	CMPQ    SI, 8(SP)
-	JLT     again9112
-
-done9113:
-	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9111
-	MOVQ   16(AX), DI
-	ANDQ   $0x0f, DI
-	MOVQ   $-1, R8
-	BZHIQ  DI, R8, R8
-	KMOVW  R8, K1
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	MOVQ   24(AX), DI
-	ADDQ   SI, DI
-	MOVQ   104(AX), R8
-	ADDQ   SI, R8
-	MOVQ   64(AX), R9
-
-again9130:
-	MOVQ        128(AX), R10
-	VXORPS      Z4, Z4, Z4
-	VMOVUPS.Z   (R8), K1, Z4
-	ADDQ        R10, R8
-	VXORPS      Z5, Z5, Z5
-	VMOVUPS.Z   (R8), K1, Z5
-	ADDQ        R10, R8
-	VXORPS      Z6, Z6, Z6
-	VMOVUPS.Z   (R8), K1, Z6
-	ADDQ        R10, R8
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R8), K1, Z7
-	ADDQ        R10, R8
-	VXORPS      Z8, Z8, Z8
-	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        R10, R8
-	MOVQ        DI, R10
-	CMPQ        DX, $0x00
-	JGT         skip9131
-	VXORPS      Z9, Z9, Z9
-	VMOVUPS.Z   (R10), K1, Z9
-	VFMADD231PS Z4, Z9, Z0
-
-skip9131:
-	ADDQ        CX, R10
-	CMPQ        DX, $0x01
-	JGT         skip9132
-	VXORPS      Z9, Z9, Z9
-	VMOVUPS.Z   (R10), K1, Z9
-	VFMADD231PS Z5, Z9, Z0
-
-skip9132:
-	ADDQ        CX, R10
-	VXORPS      Z9, Z9, Z9
-	VMOVUPS.Z   (R10), K1, Z9
-	VFMADD231PS Z6, Z9, Z0
-	VFMADD231PS Z4, Z9, Z1
-	ADDQ        CX, R10
-	VXORPS      Z9, Z9, Z9
-	VMOVUPS.Z   (R10), K1, Z9
-	VFMADD231PS Z7, Z9, Z0
-	VFMADD231PS Z5, Z9, Z1
-	ADDQ        CX, R10
-	VXORPS      Z9, Z9, Z9
-	VMOVUPS.Z   (R10), K1, Z9
-	VFMADD231PS Z8, Z9, Z0
-	VFMADD231PS Z6, Z9, Z1
-	VFMADD231PS Z4, Z9, Z2
-	ADDQ        CX, R10
-	VXORPS      Z9, Z9, Z9
-	VMOVUPS.Z   (R10), K1, Z9
-	VFMADD231PS Z7, Z9, Z1
-	VFMADD231PS Z5, Z9, Z2
-	ADDQ        CX, R10
-	VXORPS      Z9, Z9, Z9
-	VMOVUPS.Z   (R10), K1, Z9
-	VFMADD231PS Z8, Z9, Z1
-	VFMADD231PS Z6, Z9, Z2
-	VFMADD231PS Z4, Z9, Z3
-	ADDQ        CX, R10
-	VXORPS      Z4, Z4, Z4
-	VMOVUPS.Z   (R10), K1, Z4
-	VFMADD231PS Z7, Z4, Z2
-	VFMADD231PS Z5, Z4, Z3
-	ADDQ        CX, R10
-	VXORPS      Z4, Z4, Z4
-	VMOVUPS.Z   (R10), K1, Z4
-	VFMADD231PS Z8, Z4, Z2
-	VFMADD231PS Z6, Z4, Z3
-	ADDQ        CX, R10
-	CMPQ        BX, $0x01
-	JGT         skip9140
-	VXORPS      Z4, Z4, Z4
-	VMOVUPS.Z   (R10), K1, Z4
-	VFMADD231PS Z7, Z4, Z3
-
-skip9140:
-	ADDQ        CX, R10
-	CMPQ        BX, $0x00
-	JGT         skip9141
-	VXORPS      Z4, Z4, Z4
-	VMOVUPS.Z   (R10), K1, Z4
-	VFMADD231PS Z8, Z4, Z3
-
-skip9141:
-	ADDQ      CX, R10
-	ADDQ      88(AX), DI
-	DECQ      R9
-	JNZ       again9130
-	CMPQ      144(AX), $0x00
-	JEQ       skip9142
-	MOVQ      144(AX), DI
-	VXORPS    Z4, Z4, Z4
-	VMOVUPS.Z (DI)(SI*1), K1, Z4
-	VADDPS    Z4, Z0, Z0
-	VADDPS    Z4, Z1, Z1
-	VADDPS    Z4, Z2, Z2
-	VADDPS    Z4, Z3, Z3
-
-skip9142:
-	CMPQ      152(AX), $0x00
-	JEQ       skip9143
-	MOVQ      152(AX), DI
-	VXORPS    Z4, Z4, Z4
-	VMOVUPS.Z (DI)(SI*1), K1, Z4
-	VMULPS    Z4, Z0, Z0
-	VMULPS    Z4, Z1, Z1
-	VMULPS    Z4, Z2, Z2
-	VMULPS    Z4, Z3, Z3
-
-skip9143:
-	CMPQ      160(AX), $0x00
-	JEQ       skip9144
-	MOVQ      160(AX), DI
-	VXORPS    Z4, Z4, Z4
-	VMOVUPS.Z (DI)(SI*1), K1, Z4
-	VADDPS    Z4, Z0, Z0
-	VADDPS    Z4, Z1, Z1
-	VADDPS    Z4, Z2, Z2
-	VADDPS    Z4, Z3, Z3
-
-skip9144:
-	CMPB    168(AX), $0x00
-	JEQ     skip9145
-	VMOVUPS 16(SP), Z4
-	VMOVUPS 80(SP), Z5
-	VMAXPS  Z0, Z4, Z0
-	VMINPS  Z0, Z5, Z0
-	VMAXPS  Z1, Z4, Z1
-	VMINPS  Z1, Z5, Z1
-	VMAXPS  Z2, Z4, Z2
-	VMINPS  Z2, Z5, Z2
-	VMAXPS  Z3, Z4, Z3
-	VMINPS  Z3, Z5, Z3
-
-skip9145:
-	MOVQ    40(AX), DI
-	ADDQ    SI, DI
-	MOVQ    48(AX), SI
-	VMOVUPS Z0, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z1, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z2, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z3, K1, (DI)
-	ADDQ    SI, DI
-
-done9111:
-	IMUL3Q $0x04, 32(AX), SI
-	ADDQ   SI, 24(AX)
-	IMUL3Q $0x04, 48(AX), SI
-	ADDQ   SI, 40(AX)
-	DECQ   (SP)
-	JNZ    again9110
-	VZEROUPPER
-	RET
-
-// func overlap5By2x5F32AVX512(args *Windows)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·overlap5By2x5F32AVX512(SB), NOSPLIT, $144-8
-	MOVQ         args+0(FP), AX
-	MOVQ         (AX), CX
-	MOVQ         CX, (SP)
-	MOVQ         16(AX), CX
-	SHLQ         $0x02, CX
-	ANDQ         $-64, CX
-	MOVQ         CX, 8(SP)
-	VMOVSD       176(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 16(SP)
-	VMOVSD       184(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 80(SP)
-	MOVQ         96(AX), CX
-	MOVQ         200(AX), DX
-	MOVQ         208(AX), BX
-
-again9146:
-	XORL SI, SI
-	CMPQ SI, 8(SP)
-	JGE  done9149
-
-again9148:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	MOVQ   24(AX), DI
 	ADDQ   SI, DI
@@ -100122,7 +99797,7 @@ again9148:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9150:
+again9114:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z5
 	ADDQ        R10, R8
@@ -100136,18 +99811,18 @@ again9150:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9151
+	JGT         skip9115
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z5, Z10, Z0
 
-skip9151:
+skip9115:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9152
+	JGT         skip9116
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z6, Z10, Z0
 
-skip9152:
+skip9116:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z7, Z10, Z0
@@ -100189,24 +99864,24 @@ skip9152:
 	VFMADD231PS Z7, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9162
+	JGT         skip9126
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z8, Z5, Z4
 
-skip9162:
+skip9126:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9163
+	JGT         skip9127
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z9, Z5, Z4
 
-skip9163:
+skip9127:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9150
+	JNZ     again9114
 	CMPQ    144(AX), $0x00
-	JEQ     skip9164
+	JEQ     skip9128
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -100215,9 +99890,9 @@ skip9163:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip9164:
+skip9128:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9165
+	JEQ     skip9129
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VMULPS  Z5, Z0, Z0
@@ -100226,9 +99901,9 @@ skip9164:
 	VMULPS  Z5, Z3, Z3
 	VMULPS  Z5, Z4, Z4
 
-skip9165:
+skip9129:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9166
+	JEQ     skip9130
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -100237,9 +99912,9 @@ skip9165:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip9166:
+skip9130:
 	CMPB    168(AX), $0x00
-	JEQ     skip9167
+	JEQ     skip9131
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -100253,7 +99928,7 @@ skip9166:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip9167:
+skip9131:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -100269,11 +99944,11 @@ skip9167:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9148
+	JLT     again9112
 
-done9149:
+done9113:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9147
+	JEQ    done9111
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -100290,7 +99965,7 @@ done9149:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9168:
+again9132:
 	MOVQ        128(AX), R10
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
@@ -100309,20 +99984,20 @@ again9168:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9169
+	JGT         skip9133
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
 	VFMADD231PS Z5, Z10, Z0
 
-skip9169:
+skip9133:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9170
+	JGT         skip9134
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
 	VFMADD231PS Z6, Z10, Z0
 
-skip9170:
+skip9134:
 	ADDQ        CX, R10
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
@@ -100373,26 +100048,26 @@ skip9170:
 	VFMADD231PS Z7, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9180
+	JGT         skip9144
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z8, Z5, Z4
 
-skip9180:
+skip9144:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9181
+	JGT         skip9145
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z9, Z5, Z4
 
-skip9181:
+skip9145:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9168
+	JNZ       again9132
 	CMPQ      144(AX), $0x00
-	JEQ       skip9182
+	JEQ       skip9146
 	MOVQ      144(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -100402,9 +100077,9 @@ skip9181:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip9182:
+skip9146:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9183
+	JEQ       skip9147
 	MOVQ      152(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -100414,9 +100089,9 @@ skip9182:
 	VMULPS    Z5, Z3, Z3
 	VMULPS    Z5, Z4, Z4
 
-skip9183:
+skip9147:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9184
+	JEQ       skip9148
 	MOVQ      160(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -100426,9 +100101,9 @@ skip9183:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip9184:
+skip9148:
 	CMPB    168(AX), $0x00
-	JEQ     skip9185
+	JEQ     skip9149
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -100442,7 +100117,7 @@ skip9184:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip9185:
+skip9149:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -100457,13 +100132,13 @@ skip9185:
 	VMOVUPS Z4, K1, (DI)
 	ADDQ    SI, DI
 
-done9147:
+done9111:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9146
+	JNZ    again9110
 	VZEROUPPER
 	RET
 
@@ -100489,12 +100164,12 @@ TEXT ·overlap5By2x6F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9186:
+again9150:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9189
+	JGE  done9153
 
-again9188:
+again9152:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -100507,7 +100182,7 @@ again9188:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9190:
+again9154:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z6
 	ADDQ        R10, R8
@@ -100521,18 +100196,18 @@ again9190:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9191
+	JGT         skip9155
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z6, Z11, Z0
 
-skip9191:
+skip9155:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9192
+	JGT         skip9156
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z7, Z11, Z0
 
-skip9192:
+skip9156:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z8, Z11, Z0
@@ -100583,24 +100258,24 @@ skip9192:
 	VFMADD231PS Z8, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9204
+	JGT         skip9168
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z9, Z6, Z5
 
-skip9204:
+skip9168:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9205
+	JGT         skip9169
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z10, Z6, Z5
 
-skip9205:
+skip9169:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9190
+	JNZ     again9154
 	CMPQ    144(AX), $0x00
-	JEQ     skip9206
+	JEQ     skip9170
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -100610,9 +100285,9 @@ skip9205:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip9206:
+skip9170:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9207
+	JEQ     skip9171
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VMULPS  Z6, Z0, Z0
@@ -100622,9 +100297,9 @@ skip9206:
 	VMULPS  Z6, Z4, Z4
 	VMULPS  Z6, Z5, Z5
 
-skip9207:
+skip9171:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9208
+	JEQ     skip9172
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -100634,9 +100309,9 @@ skip9207:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip9208:
+skip9172:
 	CMPB    168(AX), $0x00
-	JEQ     skip9209
+	JEQ     skip9173
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -100652,7 +100327,7 @@ skip9208:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip9209:
+skip9173:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -100670,11 +100345,11 @@ skip9209:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9188
+	JLT     again9152
 
-done9189:
+done9153:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9187
+	JEQ    done9151
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -100692,7 +100367,7 @@ done9189:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9210:
+again9174:
 	MOVQ        128(AX), R10
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
@@ -100711,20 +100386,20 @@ again9210:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9211
+	JGT         skip9175
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z6, Z11, Z0
 
-skip9211:
+skip9175:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9212
+	JGT         skip9176
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z7, Z11, Z0
 
-skip9212:
+skip9176:
 	ADDQ        CX, R10
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
@@ -100786,26 +100461,26 @@ skip9212:
 	VFMADD231PS Z8, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9224
+	JGT         skip9188
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z9, Z6, Z5
 
-skip9224:
+skip9188:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9225
+	JGT         skip9189
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z10, Z6, Z5
 
-skip9225:
+skip9189:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9210
+	JNZ       again9174
 	CMPQ      144(AX), $0x00
-	JEQ       skip9226
+	JEQ       skip9190
 	MOVQ      144(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -100816,9 +100491,9 @@ skip9225:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip9226:
+skip9190:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9227
+	JEQ       skip9191
 	MOVQ      152(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -100829,9 +100504,9 @@ skip9226:
 	VMULPS    Z6, Z4, Z4
 	VMULPS    Z6, Z5, Z5
 
-skip9227:
+skip9191:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9228
+	JEQ       skip9192
 	MOVQ      160(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -100842,9 +100517,9 @@ skip9227:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip9228:
+skip9192:
 	CMPB    168(AX), $0x00
-	JEQ     skip9229
+	JEQ     skip9193
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -100860,7 +100535,7 @@ skip9228:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip9229:
+skip9193:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -100877,13 +100552,13 @@ skip9229:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    SI, DI
 
-done9187:
+done9151:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9186
+	JNZ    again9150
 	VZEROUPPER
 	RET
 
@@ -100909,12 +100584,12 @@ TEXT ·overlap5By2x7F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9230:
+again9194:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9233
+	JGE  done9197
 
-again9232:
+again9196:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -100928,7 +100603,7 @@ again9232:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9234:
+again9198:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z7
 	ADDQ        R10, R8
@@ -100942,18 +100617,18 @@ again9234:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9235
+	JGT         skip9199
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z7, Z12, Z0
 
-skip9235:
+skip9199:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9236
+	JGT         skip9200
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z8, Z12, Z0
 
-skip9236:
+skip9200:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z9, Z12, Z0
@@ -101013,24 +100688,24 @@ skip9236:
 	VFMADD231PS Z9, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9250
+	JGT         skip9214
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z10, Z7, Z6
 
-skip9250:
+skip9214:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9251
+	JGT         skip9215
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z11, Z7, Z6
 
-skip9251:
+skip9215:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9234
+	JNZ     again9198
 	CMPQ    144(AX), $0x00
-	JEQ     skip9252
+	JEQ     skip9216
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -101041,9 +100716,9 @@ skip9251:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip9252:
+skip9216:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9253
+	JEQ     skip9217
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VMULPS  Z7, Z0, Z0
@@ -101054,9 +100729,9 @@ skip9252:
 	VMULPS  Z7, Z5, Z5
 	VMULPS  Z7, Z6, Z6
 
-skip9253:
+skip9217:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9254
+	JEQ     skip9218
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -101067,9 +100742,9 @@ skip9253:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip9254:
+skip9218:
 	CMPB    168(AX), $0x00
-	JEQ     skip9255
+	JEQ     skip9219
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -101087,7 +100762,7 @@ skip9254:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip9255:
+skip9219:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -101107,11 +100782,11 @@ skip9255:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9232
+	JLT     again9196
 
-done9233:
+done9197:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9231
+	JEQ    done9195
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -101130,7 +100805,7 @@ done9233:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9256:
+again9220:
 	MOVQ        128(AX), R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
@@ -101149,20 +100824,20 @@ again9256:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9257
+	JGT         skip9221
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z7, Z12, Z0
 
-skip9257:
+skip9221:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9258
+	JGT         skip9222
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z8, Z12, Z0
 
-skip9258:
+skip9222:
 	ADDQ        CX, R10
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
@@ -101235,26 +100910,26 @@ skip9258:
 	VFMADD231PS Z9, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9272
+	JGT         skip9236
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z10, Z7, Z6
 
-skip9272:
+skip9236:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9273
+	JGT         skip9237
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z11, Z7, Z6
 
-skip9273:
+skip9237:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9256
+	JNZ       again9220
 	CMPQ      144(AX), $0x00
-	JEQ       skip9274
+	JEQ       skip9238
 	MOVQ      144(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -101266,9 +100941,9 @@ skip9273:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip9274:
+skip9238:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9275
+	JEQ       skip9239
 	MOVQ      152(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -101280,9 +100955,9 @@ skip9274:
 	VMULPS    Z7, Z5, Z5
 	VMULPS    Z7, Z6, Z6
 
-skip9275:
+skip9239:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9276
+	JEQ       skip9240
 	MOVQ      160(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -101294,9 +100969,9 @@ skip9275:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip9276:
+skip9240:
 	CMPB    168(AX), $0x00
-	JEQ     skip9277
+	JEQ     skip9241
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -101314,7 +100989,7 @@ skip9276:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip9277:
+skip9241:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -101333,13 +101008,13 @@ skip9277:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    SI, DI
 
-done9231:
+done9195:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9230
+	JNZ    again9194
 	VZEROUPPER
 	RET
 
@@ -101365,12 +101040,12 @@ TEXT ·overlap5By2x8F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9278:
+again9242:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9281
+	JGE  done9245
 
-again9280:
+again9244:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -101385,7 +101060,7 @@ again9280:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9282:
+again9246:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z8
 	ADDQ        R10, R8
@@ -101399,18 +101074,18 @@ again9282:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9283
+	JGT         skip9247
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z8, Z13, Z0
 
-skip9283:
+skip9247:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9284
+	JGT         skip9248
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z9, Z13, Z0
 
-skip9284:
+skip9248:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z10, Z13, Z0
@@ -101479,24 +101154,24 @@ skip9284:
 	VFMADD231PS Z10, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9300
+	JGT         skip9264
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z11, Z8, Z7
 
-skip9300:
+skip9264:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9301
+	JGT         skip9265
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z12, Z8, Z7
 
-skip9301:
+skip9265:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9282
+	JNZ     again9246
 	CMPQ    144(AX), $0x00
-	JEQ     skip9302
+	JEQ     skip9266
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -101508,9 +101183,9 @@ skip9301:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip9302:
+skip9266:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9303
+	JEQ     skip9267
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VMULPS  Z8, Z0, Z0
@@ -101522,9 +101197,9 @@ skip9302:
 	VMULPS  Z8, Z6, Z6
 	VMULPS  Z8, Z7, Z7
 
-skip9303:
+skip9267:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9304
+	JEQ     skip9268
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -101536,9 +101211,9 @@ skip9303:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip9304:
+skip9268:
 	CMPB    168(AX), $0x00
-	JEQ     skip9305
+	JEQ     skip9269
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -101558,7 +101233,7 @@ skip9304:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip9305:
+skip9269:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -101580,11 +101255,11 @@ skip9305:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9280
+	JLT     again9244
 
-done9281:
+done9245:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9279
+	JEQ    done9243
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -101604,7 +101279,7 @@ done9281:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9306:
+again9270:
 	MOVQ        128(AX), R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
@@ -101623,20 +101298,20 @@ again9306:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9307
+	JGT         skip9271
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z8, Z13, Z0
 
-skip9307:
+skip9271:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9308
+	JGT         skip9272
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z9, Z13, Z0
 
-skip9308:
+skip9272:
 	ADDQ        CX, R10
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
@@ -101720,26 +101395,26 @@ skip9308:
 	VFMADD231PS Z10, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9324
+	JGT         skip9288
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z11, Z8, Z7
 
-skip9324:
+skip9288:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9325
+	JGT         skip9289
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z12, Z8, Z7
 
-skip9325:
+skip9289:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9306
+	JNZ       again9270
 	CMPQ      144(AX), $0x00
-	JEQ       skip9326
+	JEQ       skip9290
 	MOVQ      144(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -101752,9 +101427,9 @@ skip9325:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip9326:
+skip9290:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9327
+	JEQ       skip9291
 	MOVQ      152(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -101767,9 +101442,9 @@ skip9326:
 	VMULPS    Z8, Z6, Z6
 	VMULPS    Z8, Z7, Z7
 
-skip9327:
+skip9291:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9328
+	JEQ       skip9292
 	MOVQ      160(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -101782,9 +101457,9 @@ skip9327:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip9328:
+skip9292:
 	CMPB    168(AX), $0x00
-	JEQ     skip9329
+	JEQ     skip9293
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -101804,7 +101479,7 @@ skip9328:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip9329:
+skip9293:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -101825,13 +101500,13 @@ skip9329:
 	VMOVUPS Z7, K1, (DI)
 	ADDQ    SI, DI
 
-done9279:
+done9243:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9278
+	JNZ    again9242
 	VZEROUPPER
 	RET
 
@@ -101857,12 +101532,12 @@ TEXT ·overlap7By1x4F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9330:
+again9294:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9333
+	JGE  done9297
 
-again9332:
+again9296:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -101873,7 +101548,7 @@ again9332:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9334:
+again9298:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z4
 	ADDQ        R10, R8
@@ -101891,28 +101566,28 @@ again9334:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9335
+	JGT         skip9299
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z4, Z11, Z0
 
-skip9335:
+skip9299:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9336
+	JGT         skip9300
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z5, Z11, Z0
 	VFMADD231PS Z4, Z11, Z1
 
-skip9336:
+skip9300:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9337
+	JGT         skip9301
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z6, Z11, Z0
 	VFMADD231PS Z5, Z11, Z1
 	VFMADD231PS Z4, Z11, Z2
 
-skip9337:
+skip9301:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z7, Z11, Z0
@@ -101939,34 +101614,34 @@ skip9337:
 	VFMADD231PS Z7, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9342
+	JGT         skip9306
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z10, Z4, Z1
 	VFMADD231PS Z9, Z4, Z2
 	VFMADD231PS Z8, Z4, Z3
 
-skip9342:
+skip9306:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9343
+	JGT         skip9307
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z10, Z4, Z2
 	VFMADD231PS Z9, Z4, Z3
 
-skip9343:
+skip9307:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9344
+	JGT         skip9308
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z10, Z4, Z3
 
-skip9344:
+skip9308:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9334
+	JNZ     again9298
 	CMPQ    144(AX), $0x00
-	JEQ     skip9345
+	JEQ     skip9309
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -101974,9 +101649,9 @@ skip9344:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip9345:
+skip9309:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9346
+	JEQ     skip9310
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VMULPS  Z4, Z0, Z0
@@ -101984,9 +101659,9 @@ skip9345:
 	VMULPS  Z4, Z2, Z2
 	VMULPS  Z4, Z3, Z3
 
-skip9346:
+skip9310:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9347
+	JEQ     skip9311
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -101994,9 +101669,9 @@ skip9346:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip9347:
+skip9311:
 	CMPB    168(AX), $0x00
-	JEQ     skip9348
+	JEQ     skip9312
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -102008,7 +101683,7 @@ skip9347:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip9348:
+skip9312:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -102022,11 +101697,11 @@ skip9348:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9332
+	JLT     again9296
 
-done9333:
+done9297:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9331
+	JEQ    done9295
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -102042,7 +101717,7 @@ done9333:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9349:
+again9313:
 	MOVQ        128(AX), R10
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R8), K1, Z4
@@ -102067,31 +101742,31 @@ again9349:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9350
+	JGT         skip9314
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z4, Z11, Z0
 
-skip9350:
+skip9314:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9351
+	JGT         skip9315
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z5, Z11, Z0
 	VFMADD231PS Z4, Z11, Z1
 
-skip9351:
+skip9315:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9352
+	JGT         skip9316
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z6, Z11, Z0
 	VFMADD231PS Z5, Z11, Z1
 	VFMADD231PS Z4, Z11, Z2
 
-skip9352:
+skip9316:
 	ADDQ        CX, R10
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
@@ -102122,37 +101797,37 @@ skip9352:
 	VFMADD231PS Z7, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9357
+	JGT         skip9321
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z10, Z4, Z1
 	VFMADD231PS Z9, Z4, Z2
 	VFMADD231PS Z8, Z4, Z3
 
-skip9357:
+skip9321:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9358
+	JGT         skip9322
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z10, Z4, Z2
 	VFMADD231PS Z9, Z4, Z3
 
-skip9358:
+skip9322:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9359
+	JGT         skip9323
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z10, Z4, Z3
 
-skip9359:
+skip9323:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9349
+	JNZ       again9313
 	CMPQ      144(AX), $0x00
-	JEQ       skip9360
+	JEQ       skip9324
 	MOVQ      144(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -102161,9 +101836,9 @@ skip9359:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip9360:
+skip9324:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9361
+	JEQ       skip9325
 	MOVQ      152(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -102172,9 +101847,9 @@ skip9360:
 	VMULPS    Z4, Z2, Z2
 	VMULPS    Z4, Z3, Z3
 
-skip9361:
+skip9325:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9362
+	JEQ       skip9326
 	MOVQ      160(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -102183,9 +101858,9 @@ skip9361:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip9362:
+skip9326:
 	CMPB    168(AX), $0x00
-	JEQ     skip9363
+	JEQ     skip9327
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -102196,6 +101871,424 @@ skip9362:
 	VMINPS  Z2, Z5, Z2
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
+
+skip9327:
+	MOVQ    40(AX), DI
+	ADDQ    SI, DI
+	MOVQ    48(AX), SI
+	VMOVUPS Z0, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, K1, (DI)
+	ADDQ    SI, DI
+
+done9295:
+	IMUL3Q $0x04, 32(AX), SI
+	ADDQ   SI, 24(AX)
+	IMUL3Q $0x04, 48(AX), SI
+	ADDQ   SI, 40(AX)
+	DECQ   (SP)
+	JNZ    again9294
+	VZEROUPPER
+	RET
+
+// func overlap7By1x5F32AVX512(args *Windows)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·overlap7By1x5F32AVX512(SB), NOSPLIT, $144-8
+	MOVQ         args+0(FP), AX
+	MOVQ         (AX), CX
+	MOVQ         CX, (SP)
+	MOVQ         16(AX), CX
+	SHLQ         $0x02, CX
+	ANDQ         $-64, CX
+	MOVQ         CX, 8(SP)
+	VMOVSD       176(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 16(SP)
+	VMOVSD       184(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 80(SP)
+	MOVQ         96(AX), CX
+	MOVQ         200(AX), DX
+	MOVQ         208(AX), BX
+
+again9328:
+	XORL SI, SI
+	CMPQ SI, 8(SP)
+	JGE  done9331
+
+again9330:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
+
+again9332:
+	MOVQ        128(AX), R10
+	VMOVUPS     (R8), Z5
+	ADDQ        R10, R8
+	VMOVUPS     (R8), Z6
+	ADDQ        R10, R8
+	VMOVUPS     (R8), Z7
+	ADDQ        R10, R8
+	VMOVUPS     (R8), Z8
+	ADDQ        R10, R8
+	VMOVUPS     (R8), Z9
+	ADDQ        R10, R8
+	VMOVUPS     (R8), Z10
+	ADDQ        R10, R8
+	VMOVUPS     (R8), Z11
+	ADDQ        R10, R8
+	MOVQ        DI, R10
+	CMPQ        DX, $0x00
+	JGT         skip9333
+	VMOVUPS     (R10), Z12
+	VFMADD231PS Z5, Z12, Z0
+
+skip9333:
+	ADDQ        CX, R10
+	CMPQ        DX, $0x01
+	JGT         skip9334
+	VMOVUPS     (R10), Z12
+	VFMADD231PS Z6, Z12, Z0
+	VFMADD231PS Z5, Z12, Z1
+
+skip9334:
+	ADDQ        CX, R10
+	CMPQ        DX, $0x02
+	JGT         skip9335
+	VMOVUPS     (R10), Z12
+	VFMADD231PS Z7, Z12, Z0
+	VFMADD231PS Z6, Z12, Z1
+	VFMADD231PS Z5, Z12, Z2
+
+skip9335:
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z12
+	VFMADD231PS Z8, Z12, Z0
+	VFMADD231PS Z7, Z12, Z1
+	VFMADD231PS Z6, Z12, Z2
+	VFMADD231PS Z5, Z12, Z3
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z12
+	VFMADD231PS Z9, Z12, Z0
+	VFMADD231PS Z8, Z12, Z1
+	VFMADD231PS Z7, Z12, Z2
+	VFMADD231PS Z6, Z12, Z3
+	VFMADD231PS Z5, Z12, Z4
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z5
+	VFMADD231PS Z10, Z5, Z0
+	VFMADD231PS Z9, Z5, Z1
+	VFMADD231PS Z8, Z5, Z2
+	VFMADD231PS Z7, Z5, Z3
+	VFMADD231PS Z6, Z5, Z4
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z5
+	VFMADD231PS Z11, Z5, Z0
+	VFMADD231PS Z10, Z5, Z1
+	VFMADD231PS Z9, Z5, Z2
+	VFMADD231PS Z8, Z5, Z3
+	VFMADD231PS Z7, Z5, Z4
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z5
+	VFMADD231PS Z11, Z5, Z1
+	VFMADD231PS Z10, Z5, Z2
+	VFMADD231PS Z9, Z5, Z3
+	VFMADD231PS Z8, Z5, Z4
+	ADDQ        CX, R10
+	CMPQ        BX, $0x02
+	JGT         skip9341
+	VMOVUPS     (R10), Z5
+	VFMADD231PS Z11, Z5, Z2
+	VFMADD231PS Z10, Z5, Z3
+	VFMADD231PS Z9, Z5, Z4
+
+skip9341:
+	ADDQ        CX, R10
+	CMPQ        BX, $0x01
+	JGT         skip9342
+	VMOVUPS     (R10), Z5
+	VFMADD231PS Z11, Z5, Z3
+	VFMADD231PS Z10, Z5, Z4
+
+skip9342:
+	ADDQ        CX, R10
+	CMPQ        BX, $0x00
+	JGT         skip9343
+	VMOVUPS     (R10), Z5
+	VFMADD231PS Z11, Z5, Z4
+
+skip9343:
+	ADDQ    CX, R10
+	ADDQ    88(AX), DI
+	DECQ    R9
+	JNZ     again9332
+	CMPQ    144(AX), $0x00
+	JEQ     skip9344
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Z5
+	VADDPS  Z5, Z0, Z0
+	VADDPS  Z5, Z1, Z1
+	VADDPS  Z5, Z2, Z2
+	VADDPS  Z5, Z3, Z3
+	VADDPS  Z5, Z4, Z4
+
+skip9344:
+	CMPQ    152(AX), $0x00
+	JEQ     skip9345
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z5
+	VMULPS  Z5, Z0, Z0
+	VMULPS  Z5, Z1, Z1
+	VMULPS  Z5, Z2, Z2
+	VMULPS  Z5, Z3, Z3
+	VMULPS  Z5, Z4, Z4
+
+skip9345:
+	CMPQ    160(AX), $0x00
+	JEQ     skip9346
+	MOVQ    160(AX), DI
+	VMOVUPS (DI)(SI*1), Z5
+	VADDPS  Z5, Z0, Z0
+	VADDPS  Z5, Z1, Z1
+	VADDPS  Z5, Z2, Z2
+	VADDPS  Z5, Z3, Z3
+	VADDPS  Z5, Z4, Z4
+
+skip9346:
+	CMPB    168(AX), $0x00
+	JEQ     skip9347
+	VMOVUPS 16(SP), Z5
+	VMOVUPS 80(SP), Z6
+	VMAXPS  Z0, Z5, Z0
+	VMINPS  Z0, Z6, Z0
+	VMAXPS  Z1, Z5, Z1
+	VMINPS  Z1, Z6, Z1
+	VMAXPS  Z2, Z5, Z2
+	VMINPS  Z2, Z6, Z2
+	VMAXPS  Z3, Z5, Z3
+	VMINPS  Z3, Z6, Z3
+	VMAXPS  Z4, Z5, Z4
+	VMINPS  Z4, Z6, Z4
+
+skip9347:
+	MOVQ    40(AX), DI
+	ADDQ    SI, DI
+	MOVQ    48(AX), R8
+	VMOVUPS Z0, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z1, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z2, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z3, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z4, (DI)
+	ADDQ    R8, DI
+	ADDQ    $0x40, SI
+	CMPQ    SI, 8(SP)
+	JLT     again9330
+
+done9331:
+	TESTQ  $0x0000000f, 16(AX)
+	JEQ    done9329
+	MOVQ   16(AX), DI
+	ANDQ   $0x0f, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, R8
+	KMOVW  R8, K1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
+
+again9348:
+	MOVQ        128(AX), R10
+	VXORPS      Z5, Z5, Z5
+	VMOVUPS.Z   (R8), K1, Z5
+	ADDQ        R10, R8
+	VXORPS      Z6, Z6, Z6
+	VMOVUPS.Z   (R8), K1, Z6
+	ADDQ        R10, R8
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R8), K1, Z7
+	ADDQ        R10, R8
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R8), K1, Z8
+	ADDQ        R10, R8
+	VXORPS      Z9, Z9, Z9
+	VMOVUPS.Z   (R8), K1, Z9
+	ADDQ        R10, R8
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R8), K1, Z10
+	ADDQ        R10, R8
+	VXORPS      Z11, Z11, Z11
+	VMOVUPS.Z   (R8), K1, Z11
+	ADDQ        R10, R8
+	MOVQ        DI, R10
+	CMPQ        DX, $0x00
+	JGT         skip9349
+	VXORPS      Z12, Z12, Z12
+	VMOVUPS.Z   (R10), K1, Z12
+	VFMADD231PS Z5, Z12, Z0
+
+skip9349:
+	ADDQ        CX, R10
+	CMPQ        DX, $0x01
+	JGT         skip9350
+	VXORPS      Z12, Z12, Z12
+	VMOVUPS.Z   (R10), K1, Z12
+	VFMADD231PS Z6, Z12, Z0
+	VFMADD231PS Z5, Z12, Z1
+
+skip9350:
+	ADDQ        CX, R10
+	CMPQ        DX, $0x02
+	JGT         skip9351
+	VXORPS      Z12, Z12, Z12
+	VMOVUPS.Z   (R10), K1, Z12
+	VFMADD231PS Z7, Z12, Z0
+	VFMADD231PS Z6, Z12, Z1
+	VFMADD231PS Z5, Z12, Z2
+
+skip9351:
+	ADDQ        CX, R10
+	VXORPS      Z12, Z12, Z12
+	VMOVUPS.Z   (R10), K1, Z12
+	VFMADD231PS Z8, Z12, Z0
+	VFMADD231PS Z7, Z12, Z1
+	VFMADD231PS Z6, Z12, Z2
+	VFMADD231PS Z5, Z12, Z3
+	ADDQ        CX, R10
+	VXORPS      Z12, Z12, Z12
+	VMOVUPS.Z   (R10), K1, Z12
+	VFMADD231PS Z9, Z12, Z0
+	VFMADD231PS Z8, Z12, Z1
+	VFMADD231PS Z7, Z12, Z2
+	VFMADD231PS Z6, Z12, Z3
+	VFMADD231PS Z5, Z12, Z4
+	ADDQ        CX, R10
+	VXORPS      Z5, Z5, Z5
+	VMOVUPS.Z   (R10), K1, Z5
+	VFMADD231PS Z10, Z5, Z0
+	VFMADD231PS Z9, Z5, Z1
+	VFMADD231PS Z8, Z5, Z2
+	VFMADD231PS Z7, Z5, Z3
+	VFMADD231PS Z6, Z5, Z4
+	ADDQ        CX, R10
+	VXORPS      Z5, Z5, Z5
+	VMOVUPS.Z   (R10), K1, Z5
+	VFMADD231PS Z11, Z5, Z0
+	VFMADD231PS Z10, Z5, Z1
+	VFMADD231PS Z9, Z5, Z2
+	VFMADD231PS Z8, Z5, Z3
+	VFMADD231PS Z7, Z5, Z4
+	ADDQ        CX, R10
+	VXORPS      Z5, Z5, Z5
+	VMOVUPS.Z   (R10), K1, Z5
+	VFMADD231PS Z11, Z5, Z1
+	VFMADD231PS Z10, Z5, Z2
+	VFMADD231PS Z9, Z5, Z3
+	VFMADD231PS Z8, Z5, Z4
+	ADDQ        CX, R10
+	CMPQ        BX, $0x02
+	JGT         skip9357
+	VXORPS      Z5, Z5, Z5
+	VMOVUPS.Z   (R10), K1, Z5
+	VFMADD231PS Z11, Z5, Z2
+	VFMADD231PS Z10, Z5, Z3
+	VFMADD231PS Z9, Z5, Z4
+
+skip9357:
+	ADDQ        CX, R10
+	CMPQ        BX, $0x01
+	JGT         skip9358
+	VXORPS      Z5, Z5, Z5
+	VMOVUPS.Z   (R10), K1, Z5
+	VFMADD231PS Z11, Z5, Z3
+	VFMADD231PS Z10, Z5, Z4
+
+skip9358:
+	ADDQ        CX, R10
+	CMPQ        BX, $0x00
+	JGT         skip9359
+	VXORPS      Z5, Z5, Z5
+	VMOVUPS.Z   (R10), K1, Z5
+	VFMADD231PS Z11, Z5, Z4
+
+skip9359:
+	ADDQ      CX, R10
+	ADDQ      88(AX), DI
+	DECQ      R9
+	JNZ       again9348
+	CMPQ      144(AX), $0x00
+	JEQ       skip9360
+	MOVQ      144(AX), DI
+	VXORPS    Z5, Z5, Z5
+	VMOVUPS.Z (DI)(SI*1), K1, Z5
+	VADDPS    Z5, Z0, Z0
+	VADDPS    Z5, Z1, Z1
+	VADDPS    Z5, Z2, Z2
+	VADDPS    Z5, Z3, Z3
+	VADDPS    Z5, Z4, Z4
+
+skip9360:
+	CMPQ      152(AX), $0x00
+	JEQ       skip9361
+	MOVQ      152(AX), DI
+	VXORPS    Z5, Z5, Z5
+	VMOVUPS.Z (DI)(SI*1), K1, Z5
+	VMULPS    Z5, Z0, Z0
+	VMULPS    Z5, Z1, Z1
+	VMULPS    Z5, Z2, Z2
+	VMULPS    Z5, Z3, Z3
+	VMULPS    Z5, Z4, Z4
+
+skip9361:
+	CMPQ      160(AX), $0x00
+	JEQ       skip9362
+	MOVQ      160(AX), DI
+	VXORPS    Z5, Z5, Z5
+	VMOVUPS.Z (DI)(SI*1), K1, Z5
+	VADDPS    Z5, Z0, Z0
+	VADDPS    Z5, Z1, Z1
+	VADDPS    Z5, Z2, Z2
+	VADDPS    Z5, Z3, Z3
+	VADDPS    Z5, Z4, Z4
+
+skip9362:
+	CMPB    168(AX), $0x00
+	JEQ     skip9363
+	VMOVUPS 16(SP), Z5
+	VMOVUPS 80(SP), Z6
+	VMAXPS  Z0, Z5, Z0
+	VMINPS  Z0, Z6, Z0
+	VMAXPS  Z1, Z5, Z1
+	VMINPS  Z1, Z6, Z1
+	VMAXPS  Z2, Z5, Z2
+	VMINPS  Z2, Z6, Z2
+	VMAXPS  Z3, Z5, Z3
+	VMINPS  Z3, Z6, Z3
+	VMAXPS  Z4, Z5, Z4
+	VMINPS  Z4, Z6, Z4
 
 skip9363:
 	MOVQ    40(AX), DI
@@ -102209,20 +102302,22 @@ skip9363:
 	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
 	ADDQ    SI, DI
+	VMOVUPS Z4, K1, (DI)
+	ADDQ    SI, DI
 
-done9331:
-	IMUL3Q $0x04, 32(AX), SI
+done9329:
+	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
-	IMUL3Q $0x04, 48(AX), SI
+	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9330
+	JNZ    again9328
 	VZEROUPPER
 	RET
 
-// func overlap7By1x5F32AVX512(args *Windows)
+// func overlap7By1x6F32AVX512(args *Windows)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·overlap7By1x5F32AVX512(SB), NOSPLIT, $144-8
+TEXT ·overlap7By1x6F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         args+0(FP), AX
 	MOVQ         (AX), CX
 	MOVQ         CX, (SP)
@@ -102253,426 +102348,6 @@ again9366:
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
-	MOVQ   24(AX), DI
-	ADDQ   SI, DI
-	MOVQ   104(AX), R8
-	ADDQ   SI, R8
-	MOVQ   64(AX), R9
-
-again9368:
-	MOVQ        128(AX), R10
-	VMOVUPS     (R8), Z5
-	ADDQ        R10, R8
-	VMOVUPS     (R8), Z6
-	ADDQ        R10, R8
-	VMOVUPS     (R8), Z7
-	ADDQ        R10, R8
-	VMOVUPS     (R8), Z8
-	ADDQ        R10, R8
-	VMOVUPS     (R8), Z9
-	ADDQ        R10, R8
-	VMOVUPS     (R8), Z10
-	ADDQ        R10, R8
-	VMOVUPS     (R8), Z11
-	ADDQ        R10, R8
-	MOVQ        DI, R10
-	CMPQ        DX, $0x00
-	JGT         skip9369
-	VMOVUPS     (R10), Z12
-	VFMADD231PS Z5, Z12, Z0
-
-skip9369:
-	ADDQ        CX, R10
-	CMPQ        DX, $0x01
-	JGT         skip9370
-	VMOVUPS     (R10), Z12
-	VFMADD231PS Z6, Z12, Z0
-	VFMADD231PS Z5, Z12, Z1
-
-skip9370:
-	ADDQ        CX, R10
-	CMPQ        DX, $0x02
-	JGT         skip9371
-	VMOVUPS     (R10), Z12
-	VFMADD231PS Z7, Z12, Z0
-	VFMADD231PS Z6, Z12, Z1
-	VFMADD231PS Z5, Z12, Z2
-
-skip9371:
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z12
-	VFMADD231PS Z8, Z12, Z0
-	VFMADD231PS Z7, Z12, Z1
-	VFMADD231PS Z6, Z12, Z2
-	VFMADD231PS Z5, Z12, Z3
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z12
-	VFMADD231PS Z9, Z12, Z0
-	VFMADD231PS Z8, Z12, Z1
-	VFMADD231PS Z7, Z12, Z2
-	VFMADD231PS Z6, Z12, Z3
-	VFMADD231PS Z5, Z12, Z4
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z5
-	VFMADD231PS Z10, Z5, Z0
-	VFMADD231PS Z9, Z5, Z1
-	VFMADD231PS Z8, Z5, Z2
-	VFMADD231PS Z7, Z5, Z3
-	VFMADD231PS Z6, Z5, Z4
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z5
-	VFMADD231PS Z11, Z5, Z0
-	VFMADD231PS Z10, Z5, Z1
-	VFMADD231PS Z9, Z5, Z2
-	VFMADD231PS Z8, Z5, Z3
-	VFMADD231PS Z7, Z5, Z4
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z5
-	VFMADD231PS Z11, Z5, Z1
-	VFMADD231PS Z10, Z5, Z2
-	VFMADD231PS Z9, Z5, Z3
-	VFMADD231PS Z8, Z5, Z4
-	ADDQ        CX, R10
-	CMPQ        BX, $0x02
-	JGT         skip9377
-	VMOVUPS     (R10), Z5
-	VFMADD231PS Z11, Z5, Z2
-	VFMADD231PS Z10, Z5, Z3
-	VFMADD231PS Z9, Z5, Z4
-
-skip9377:
-	ADDQ        CX, R10
-	CMPQ        BX, $0x01
-	JGT         skip9378
-	VMOVUPS     (R10), Z5
-	VFMADD231PS Z11, Z5, Z3
-	VFMADD231PS Z10, Z5, Z4
-
-skip9378:
-	ADDQ        CX, R10
-	CMPQ        BX, $0x00
-	JGT         skip9379
-	VMOVUPS     (R10), Z5
-	VFMADD231PS Z11, Z5, Z4
-
-skip9379:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again9368
-	CMPQ    144(AX), $0x00
-	JEQ     skip9380
-	MOVQ    144(AX), DI
-	VMOVUPS (DI)(SI*1), Z5
-	VADDPS  Z5, Z0, Z0
-	VADDPS  Z5, Z1, Z1
-	VADDPS  Z5, Z2, Z2
-	VADDPS  Z5, Z3, Z3
-	VADDPS  Z5, Z4, Z4
-
-skip9380:
-	CMPQ    152(AX), $0x00
-	JEQ     skip9381
-	MOVQ    152(AX), DI
-	VMOVUPS (DI)(SI*1), Z5
-	VMULPS  Z5, Z0, Z0
-	VMULPS  Z5, Z1, Z1
-	VMULPS  Z5, Z2, Z2
-	VMULPS  Z5, Z3, Z3
-	VMULPS  Z5, Z4, Z4
-
-skip9381:
-	CMPQ    160(AX), $0x00
-	JEQ     skip9382
-	MOVQ    160(AX), DI
-	VMOVUPS (DI)(SI*1), Z5
-	VADDPS  Z5, Z0, Z0
-	VADDPS  Z5, Z1, Z1
-	VADDPS  Z5, Z2, Z2
-	VADDPS  Z5, Z3, Z3
-	VADDPS  Z5, Z4, Z4
-
-skip9382:
-	CMPB    168(AX), $0x00
-	JEQ     skip9383
-	VMOVUPS 16(SP), Z5
-	VMOVUPS 80(SP), Z6
-	VMAXPS  Z0, Z5, Z0
-	VMINPS  Z0, Z6, Z0
-	VMAXPS  Z1, Z5, Z1
-	VMINPS  Z1, Z6, Z1
-	VMAXPS  Z2, Z5, Z2
-	VMINPS  Z2, Z6, Z2
-	VMAXPS  Z3, Z5, Z3
-	VMINPS  Z3, Z6, Z3
-	VMAXPS  Z4, Z5, Z4
-	VMINPS  Z4, Z6, Z4
-
-skip9383:
-	MOVQ    40(AX), DI
-	ADDQ    SI, DI
-	MOVQ    48(AX), R8
-	VMOVUPS Z0, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z1, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z2, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z3, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z4, (DI)
-	ADDQ    R8, DI
-	ADDQ    $0x40, SI
-	CMPQ    SI, 8(SP)
-	JLT     again9366
-
-done9367:
-	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9365
-	MOVQ   16(AX), DI
-	ANDQ   $0x0f, DI
-	MOVQ   $-1, R8
-	BZHIQ  DI, R8, R8
-	KMOVW  R8, K1
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	MOVQ   24(AX), DI
-	ADDQ   SI, DI
-	MOVQ   104(AX), R8
-	ADDQ   SI, R8
-	MOVQ   64(AX), R9
-
-again9384:
-	MOVQ        128(AX), R10
-	VXORPS      Z5, Z5, Z5
-	VMOVUPS.Z   (R8), K1, Z5
-	ADDQ        R10, R8
-	VXORPS      Z6, Z6, Z6
-	VMOVUPS.Z   (R8), K1, Z6
-	ADDQ        R10, R8
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R8), K1, Z7
-	ADDQ        R10, R8
-	VXORPS      Z8, Z8, Z8
-	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        R10, R8
-	VXORPS      Z9, Z9, Z9
-	VMOVUPS.Z   (R8), K1, Z9
-	ADDQ        R10, R8
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R8), K1, Z10
-	ADDQ        R10, R8
-	VXORPS      Z11, Z11, Z11
-	VMOVUPS.Z   (R8), K1, Z11
-	ADDQ        R10, R8
-	MOVQ        DI, R10
-	CMPQ        DX, $0x00
-	JGT         skip9385
-	VXORPS      Z12, Z12, Z12
-	VMOVUPS.Z   (R10), K1, Z12
-	VFMADD231PS Z5, Z12, Z0
-
-skip9385:
-	ADDQ        CX, R10
-	CMPQ        DX, $0x01
-	JGT         skip9386
-	VXORPS      Z12, Z12, Z12
-	VMOVUPS.Z   (R10), K1, Z12
-	VFMADD231PS Z6, Z12, Z0
-	VFMADD231PS Z5, Z12, Z1
-
-skip9386:
-	ADDQ        CX, R10
-	CMPQ        DX, $0x02
-	JGT         skip9387
-	VXORPS      Z12, Z12, Z12
-	VMOVUPS.Z   (R10), K1, Z12
-	VFMADD231PS Z7, Z12, Z0
-	VFMADD231PS Z6, Z12, Z1
-	VFMADD231PS Z5, Z12, Z2
-
-skip9387:
-	ADDQ        CX, R10
-	VXORPS      Z12, Z12, Z12
-	VMOVUPS.Z   (R10), K1, Z12
-	VFMADD231PS Z8, Z12, Z0
-	VFMADD231PS Z7, Z12, Z1
-	VFMADD231PS Z6, Z12, Z2
-	VFMADD231PS Z5, Z12, Z3
-	ADDQ        CX, R10
-	VXORPS      Z12, Z12, Z12
-	VMOVUPS.Z   (R10), K1, Z12
-	VFMADD231PS Z9, Z12, Z0
-	VFMADD231PS Z8, Z12, Z1
-	VFMADD231PS Z7, Z12, Z2
-	VFMADD231PS Z6, Z12, Z3
-	VFMADD231PS Z5, Z12, Z4
-	ADDQ        CX, R10
-	VXORPS      Z5, Z5, Z5
-	VMOVUPS.Z   (R10), K1, Z5
-	VFMADD231PS Z10, Z5, Z0
-	VFMADD231PS Z9, Z5, Z1
-	VFMADD231PS Z8, Z5, Z2
-	VFMADD231PS Z7, Z5, Z3
-	VFMADD231PS Z6, Z5, Z4
-	ADDQ        CX, R10
-	VXORPS      Z5, Z5, Z5
-	VMOVUPS.Z   (R10), K1, Z5
-	VFMADD231PS Z11, Z5, Z0
-	VFMADD231PS Z10, Z5, Z1
-	VFMADD231PS Z9, Z5, Z2
-	VFMADD231PS Z8, Z5, Z3
-	VFMADD231PS Z7, Z5, Z4
-	ADDQ        CX, R10
-	VXORPS      Z5, Z5, Z5
-	VMOVUPS.Z   (R10), K1, Z5
-	VFMADD231PS Z11, Z5, Z1
-	VFMADD231PS Z10, Z5, Z2
-	VFMADD231PS Z9, Z5, Z3
-	VFMADD231PS Z8, Z5, Z4
-	ADDQ        CX, R10
-	CMPQ        BX, $0x02
-	JGT         skip9393
-	VXORPS      Z5, Z5, Z5
-	VMOVUPS.Z   (R10), K1, Z5
-	VFMADD231PS Z11, Z5, Z2
-	VFMADD231PS Z10, Z5, Z3
-	VFMADD231PS Z9, Z5, Z4
-
-skip9393:
-	ADDQ        CX, R10
-	CMPQ        BX, $0x01
-	JGT         skip9394
-	VXORPS      Z5, Z5, Z5
-	VMOVUPS.Z   (R10), K1, Z5
-	VFMADD231PS Z11, Z5, Z3
-	VFMADD231PS Z10, Z5, Z4
-
-skip9394:
-	ADDQ        CX, R10
-	CMPQ        BX, $0x00
-	JGT         skip9395
-	VXORPS      Z5, Z5, Z5
-	VMOVUPS.Z   (R10), K1, Z5
-	VFMADD231PS Z11, Z5, Z4
-
-skip9395:
-	ADDQ      CX, R10
-	ADDQ      88(AX), DI
-	DECQ      R9
-	JNZ       again9384
-	CMPQ      144(AX), $0x00
-	JEQ       skip9396
-	MOVQ      144(AX), DI
-	VXORPS    Z5, Z5, Z5
-	VMOVUPS.Z (DI)(SI*1), K1, Z5
-	VADDPS    Z5, Z0, Z0
-	VADDPS    Z5, Z1, Z1
-	VADDPS    Z5, Z2, Z2
-	VADDPS    Z5, Z3, Z3
-	VADDPS    Z5, Z4, Z4
-
-skip9396:
-	CMPQ      152(AX), $0x00
-	JEQ       skip9397
-	MOVQ      152(AX), DI
-	VXORPS    Z5, Z5, Z5
-	VMOVUPS.Z (DI)(SI*1), K1, Z5
-	VMULPS    Z5, Z0, Z0
-	VMULPS    Z5, Z1, Z1
-	VMULPS    Z5, Z2, Z2
-	VMULPS    Z5, Z3, Z3
-	VMULPS    Z5, Z4, Z4
-
-skip9397:
-	CMPQ      160(AX), $0x00
-	JEQ       skip9398
-	MOVQ      160(AX), DI
-	VXORPS    Z5, Z5, Z5
-	VMOVUPS.Z (DI)(SI*1), K1, Z5
-	VADDPS    Z5, Z0, Z0
-	VADDPS    Z5, Z1, Z1
-	VADDPS    Z5, Z2, Z2
-	VADDPS    Z5, Z3, Z3
-	VADDPS    Z5, Z4, Z4
-
-skip9398:
-	CMPB    168(AX), $0x00
-	JEQ     skip9399
-	VMOVUPS 16(SP), Z5
-	VMOVUPS 80(SP), Z6
-	VMAXPS  Z0, Z5, Z0
-	VMINPS  Z0, Z6, Z0
-	VMAXPS  Z1, Z5, Z1
-	VMINPS  Z1, Z6, Z1
-	VMAXPS  Z2, Z5, Z2
-	VMINPS  Z2, Z6, Z2
-	VMAXPS  Z3, Z5, Z3
-	VMINPS  Z3, Z6, Z3
-	VMAXPS  Z4, Z5, Z4
-	VMINPS  Z4, Z6, Z4
-
-skip9399:
-	MOVQ    40(AX), DI
-	ADDQ    SI, DI
-	MOVQ    48(AX), SI
-	VMOVUPS Z0, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z1, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z2, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z3, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z4, K1, (DI)
-	ADDQ    SI, DI
-
-done9365:
-	IMUL3Q $0x05, 32(AX), SI
-	ADDQ   SI, 24(AX)
-	IMUL3Q $0x05, 48(AX), SI
-	ADDQ   SI, 40(AX)
-	DECQ   (SP)
-	JNZ    again9364
-	VZEROUPPER
-	RET
-
-// func overlap7By1x6F32AVX512(args *Windows)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·overlap7By1x6F32AVX512(SB), NOSPLIT, $144-8
-	MOVQ         args+0(FP), AX
-	MOVQ         (AX), CX
-	MOVQ         CX, (SP)
-	MOVQ         16(AX), CX
-	SHLQ         $0x02, CX
-	ANDQ         $-64, CX
-	MOVQ         CX, 8(SP)
-	VMOVSD       176(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 16(SP)
-	VMOVSD       184(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 80(SP)
-	MOVQ         96(AX), CX
-	MOVQ         200(AX), DX
-	MOVQ         208(AX), BX
-
-again9400:
-	XORL SI, SI
-	CMPQ SI, 8(SP)
-	JGE  done9403
-
-again9402:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	MOVQ   24(AX), DI
 	ADDQ   SI, DI
@@ -102680,7 +102355,7 @@ again9402:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9404:
+again9368:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z6
 	ADDQ        R10, R8
@@ -102698,28 +102373,28 @@ again9404:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9405
+	JGT         skip9369
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z6, Z13, Z0
 
-skip9405:
+skip9369:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9406
+	JGT         skip9370
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z7, Z13, Z0
 	VFMADD231PS Z6, Z13, Z1
 
-skip9406:
+skip9370:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9407
+	JGT         skip9371
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z8, Z13, Z0
 	VFMADD231PS Z7, Z13, Z1
 	VFMADD231PS Z6, Z13, Z2
 
-skip9407:
+skip9371:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z9, Z13, Z0
@@ -102764,34 +102439,34 @@ skip9407:
 	VFMADD231PS Z9, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9414
+	JGT         skip9378
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z12, Z6, Z3
 	VFMADD231PS Z11, Z6, Z4
 	VFMADD231PS Z10, Z6, Z5
 
-skip9414:
+skip9378:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9415
+	JGT         skip9379
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z12, Z6, Z4
 	VFMADD231PS Z11, Z6, Z5
 
-skip9415:
+skip9379:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9416
+	JGT         skip9380
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z12, Z6, Z5
 
-skip9416:
+skip9380:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9404
+	JNZ     again9368
 	CMPQ    144(AX), $0x00
-	JEQ     skip9417
+	JEQ     skip9381
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -102801,9 +102476,9 @@ skip9416:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip9417:
+skip9381:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9418
+	JEQ     skip9382
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VMULPS  Z6, Z0, Z0
@@ -102813,9 +102488,9 @@ skip9417:
 	VMULPS  Z6, Z4, Z4
 	VMULPS  Z6, Z5, Z5
 
-skip9418:
+skip9382:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9419
+	JEQ     skip9383
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -102825,9 +102500,9 @@ skip9418:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip9419:
+skip9383:
 	CMPB    168(AX), $0x00
-	JEQ     skip9420
+	JEQ     skip9384
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -102843,7 +102518,7 @@ skip9419:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip9420:
+skip9384:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -102861,11 +102536,11 @@ skip9420:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9402
+	JLT     again9366
 
-done9403:
+done9367:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9401
+	JEQ    done9365
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -102883,7 +102558,7 @@ done9403:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9421:
+again9385:
 	MOVQ        128(AX), R10
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
@@ -102908,31 +102583,31 @@ again9421:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9422
+	JGT         skip9386
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z6, Z13, Z0
 
-skip9422:
+skip9386:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9423
+	JGT         skip9387
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z7, Z13, Z0
 	VFMADD231PS Z6, Z13, Z1
 
-skip9423:
+skip9387:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9424
+	JGT         skip9388
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z8, Z13, Z0
 	VFMADD231PS Z7, Z13, Z1
 	VFMADD231PS Z6, Z13, Z2
 
-skip9424:
+skip9388:
 	ADDQ        CX, R10
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
@@ -102983,37 +102658,37 @@ skip9424:
 	VFMADD231PS Z9, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9431
+	JGT         skip9395
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z12, Z6, Z3
 	VFMADD231PS Z11, Z6, Z4
 	VFMADD231PS Z10, Z6, Z5
 
-skip9431:
+skip9395:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9432
+	JGT         skip9396
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z12, Z6, Z4
 	VFMADD231PS Z11, Z6, Z5
 
-skip9432:
+skip9396:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9433
+	JGT         skip9397
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z12, Z6, Z5
 
-skip9433:
+skip9397:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9421
+	JNZ       again9385
 	CMPQ      144(AX), $0x00
-	JEQ       skip9434
+	JEQ       skip9398
 	MOVQ      144(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -103024,9 +102699,9 @@ skip9433:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip9434:
+skip9398:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9435
+	JEQ       skip9399
 	MOVQ      152(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -103037,9 +102712,9 @@ skip9434:
 	VMULPS    Z6, Z4, Z4
 	VMULPS    Z6, Z5, Z5
 
-skip9435:
+skip9399:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9436
+	JEQ       skip9400
 	MOVQ      160(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -103050,9 +102725,9 @@ skip9435:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip9436:
+skip9400:
 	CMPB    168(AX), $0x00
-	JEQ     skip9437
+	JEQ     skip9401
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -103068,7 +102743,7 @@ skip9436:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip9437:
+skip9401:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -103085,13 +102760,13 @@ skip9437:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    SI, DI
 
-done9401:
+done9365:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9400
+	JNZ    again9364
 	VZEROUPPER
 	RET
 
@@ -103117,12 +102792,12 @@ TEXT ·overlap7By1x7F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9438:
+again9402:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9441
+	JGE  done9405
 
-again9440:
+again9404:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -103136,7 +102811,7 @@ again9440:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9442:
+again9406:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z7
 	ADDQ        R10, R8
@@ -103154,28 +102829,28 @@ again9442:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9443
+	JGT         skip9407
 	VMOVUPS     (R10), Z14
 	VFMADD231PS Z7, Z14, Z0
 
-skip9443:
+skip9407:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9444
+	JGT         skip9408
 	VMOVUPS     (R10), Z14
 	VFMADD231PS Z8, Z14, Z0
 	VFMADD231PS Z7, Z14, Z1
 
-skip9444:
+skip9408:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9445
+	JGT         skip9409
 	VMOVUPS     (R10), Z14
 	VFMADD231PS Z9, Z14, Z0
 	VFMADD231PS Z8, Z14, Z1
 	VFMADD231PS Z7, Z14, Z2
 
-skip9445:
+skip9409:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z14
 	VFMADD231PS Z10, Z14, Z0
@@ -103229,34 +102904,34 @@ skip9445:
 	VFMADD231PS Z10, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9453
+	JGT         skip9417
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z13, Z7, Z4
 	VFMADD231PS Z12, Z7, Z5
 	VFMADD231PS Z11, Z7, Z6
 
-skip9453:
+skip9417:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9454
+	JGT         skip9418
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z13, Z7, Z5
 	VFMADD231PS Z12, Z7, Z6
 
-skip9454:
+skip9418:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9455
+	JGT         skip9419
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z13, Z7, Z6
 
-skip9455:
+skip9419:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9442
+	JNZ     again9406
 	CMPQ    144(AX), $0x00
-	JEQ     skip9456
+	JEQ     skip9420
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -103267,9 +102942,9 @@ skip9455:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip9456:
+skip9420:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9457
+	JEQ     skip9421
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VMULPS  Z7, Z0, Z0
@@ -103280,9 +102955,9 @@ skip9456:
 	VMULPS  Z7, Z5, Z5
 	VMULPS  Z7, Z6, Z6
 
-skip9457:
+skip9421:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9458
+	JEQ     skip9422
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -103293,9 +102968,9 @@ skip9457:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip9458:
+skip9422:
 	CMPB    168(AX), $0x00
-	JEQ     skip9459
+	JEQ     skip9423
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -103313,7 +102988,7 @@ skip9458:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip9459:
+skip9423:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -103333,11 +103008,11 @@ skip9459:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9440
+	JLT     again9404
 
-done9441:
+done9405:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9439
+	JEQ    done9403
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -103356,7 +103031,7 @@ done9441:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9460:
+again9424:
 	MOVQ        128(AX), R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
@@ -103381,31 +103056,31 @@ again9460:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9461
+	JGT         skip9425
 	VXORPS      Z14, Z14, Z14
 	VMOVUPS.Z   (R10), K1, Z14
 	VFMADD231PS Z7, Z14, Z0
 
-skip9461:
+skip9425:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9462
+	JGT         skip9426
 	VXORPS      Z14, Z14, Z14
 	VMOVUPS.Z   (R10), K1, Z14
 	VFMADD231PS Z8, Z14, Z0
 	VFMADD231PS Z7, Z14, Z1
 
-skip9462:
+skip9426:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9463
+	JGT         skip9427
 	VXORPS      Z14, Z14, Z14
 	VMOVUPS.Z   (R10), K1, Z14
 	VFMADD231PS Z9, Z14, Z0
 	VFMADD231PS Z8, Z14, Z1
 	VFMADD231PS Z7, Z14, Z2
 
-skip9463:
+skip9427:
 	ADDQ        CX, R10
 	VXORPS      Z14, Z14, Z14
 	VMOVUPS.Z   (R10), K1, Z14
@@ -103466,37 +103141,37 @@ skip9463:
 	VFMADD231PS Z10, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9471
+	JGT         skip9435
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z13, Z7, Z4
 	VFMADD231PS Z12, Z7, Z5
 	VFMADD231PS Z11, Z7, Z6
 
-skip9471:
+skip9435:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9472
+	JGT         skip9436
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z13, Z7, Z5
 	VFMADD231PS Z12, Z7, Z6
 
-skip9472:
+skip9436:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9473
+	JGT         skip9437
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z13, Z7, Z6
 
-skip9473:
+skip9437:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9460
+	JNZ       again9424
 	CMPQ      144(AX), $0x00
-	JEQ       skip9474
+	JEQ       skip9438
 	MOVQ      144(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -103508,9 +103183,9 @@ skip9473:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip9474:
+skip9438:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9475
+	JEQ       skip9439
 	MOVQ      152(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -103522,9 +103197,9 @@ skip9474:
 	VMULPS    Z7, Z5, Z5
 	VMULPS    Z7, Z6, Z6
 
-skip9475:
+skip9439:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9476
+	JEQ       skip9440
 	MOVQ      160(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -103536,9 +103211,9 @@ skip9475:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip9476:
+skip9440:
 	CMPB    168(AX), $0x00
-	JEQ     skip9477
+	JEQ     skip9441
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -103556,7 +103231,7 @@ skip9476:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip9477:
+skip9441:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -103575,13 +103250,13 @@ skip9477:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    SI, DI
 
-done9439:
+done9403:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9438
+	JNZ    again9402
 	VZEROUPPER
 	RET
 
@@ -103607,12 +103282,12 @@ TEXT ·overlap7By1x8F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9478:
+again9442:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9481
+	JGE  done9445
 
-again9480:
+again9444:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -103627,7 +103302,7 @@ again9480:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9482:
+again9446:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z8
 	ADDQ        R10, R8
@@ -103645,28 +103320,28 @@ again9482:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9483
+	JGT         skip9447
 	VMOVUPS     (R10), Z15
 	VFMADD231PS Z8, Z15, Z0
 
-skip9483:
+skip9447:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9484
+	JGT         skip9448
 	VMOVUPS     (R10), Z15
 	VFMADD231PS Z9, Z15, Z0
 	VFMADD231PS Z8, Z15, Z1
 
-skip9484:
+skip9448:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9485
+	JGT         skip9449
 	VMOVUPS     (R10), Z15
 	VFMADD231PS Z10, Z15, Z0
 	VFMADD231PS Z9, Z15, Z1
 	VFMADD231PS Z8, Z15, Z2
 
-skip9485:
+skip9449:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z15
 	VFMADD231PS Z11, Z15, Z0
@@ -103729,34 +103404,34 @@ skip9485:
 	VFMADD231PS Z11, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9494
+	JGT         skip9458
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z14, Z8, Z5
 	VFMADD231PS Z13, Z8, Z6
 	VFMADD231PS Z12, Z8, Z7
 
-skip9494:
+skip9458:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9495
+	JGT         skip9459
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z14, Z8, Z6
 	VFMADD231PS Z13, Z8, Z7
 
-skip9495:
+skip9459:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9496
+	JGT         skip9460
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z14, Z8, Z7
 
-skip9496:
+skip9460:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9482
+	JNZ     again9446
 	CMPQ    144(AX), $0x00
-	JEQ     skip9497
+	JEQ     skip9461
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -103768,9 +103443,9 @@ skip9496:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip9497:
+skip9461:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9498
+	JEQ     skip9462
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VMULPS  Z8, Z0, Z0
@@ -103782,9 +103457,9 @@ skip9497:
 	VMULPS  Z8, Z6, Z6
 	VMULPS  Z8, Z7, Z7
 
-skip9498:
+skip9462:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9499
+	JEQ     skip9463
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -103796,9 +103471,9 @@ skip9498:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip9499:
+skip9463:
 	CMPB    168(AX), $0x00
-	JEQ     skip9500
+	JEQ     skip9464
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -103818,7 +103493,7 @@ skip9499:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip9500:
+skip9464:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -103840,11 +103515,11 @@ skip9500:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9480
+	JLT     again9444
 
-done9481:
+done9445:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9479
+	JEQ    done9443
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -103864,7 +103539,7 @@ done9481:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9501:
+again9465:
 	MOVQ        128(AX), R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
@@ -103889,31 +103564,31 @@ again9501:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9502
+	JGT         skip9466
 	VXORPS      Z15, Z15, Z15
 	VMOVUPS.Z   (R10), K1, Z15
 	VFMADD231PS Z8, Z15, Z0
 
-skip9502:
+skip9466:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9503
+	JGT         skip9467
 	VXORPS      Z15, Z15, Z15
 	VMOVUPS.Z   (R10), K1, Z15
 	VFMADD231PS Z9, Z15, Z0
 	VFMADD231PS Z8, Z15, Z1
 
-skip9503:
+skip9467:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9504
+	JGT         skip9468
 	VXORPS      Z15, Z15, Z15
 	VMOVUPS.Z   (R10), K1, Z15
 	VFMADD231PS Z10, Z15, Z0
 	VFMADD231PS Z9, Z15, Z1
 	VFMADD231PS Z8, Z15, Z2
 
-skip9504:
+skip9468:
 	ADDQ        CX, R10
 	VXORPS      Z15, Z15, Z15
 	VMOVUPS.Z   (R10), K1, Z15
@@ -103984,37 +103659,37 @@ skip9504:
 	VFMADD231PS Z11, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9513
+	JGT         skip9477
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z14, Z8, Z5
 	VFMADD231PS Z13, Z8, Z6
 	VFMADD231PS Z12, Z8, Z7
 
-skip9513:
+skip9477:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9514
+	JGT         skip9478
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z14, Z8, Z6
 	VFMADD231PS Z13, Z8, Z7
 
-skip9514:
+skip9478:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9515
+	JGT         skip9479
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z14, Z8, Z7
 
-skip9515:
+skip9479:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9501
+	JNZ       again9465
 	CMPQ      144(AX), $0x00
-	JEQ       skip9516
+	JEQ       skip9480
 	MOVQ      144(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -104027,9 +103702,9 @@ skip9515:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip9516:
+skip9480:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9517
+	JEQ       skip9481
 	MOVQ      152(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -104042,9 +103717,9 @@ skip9516:
 	VMULPS    Z8, Z6, Z6
 	VMULPS    Z8, Z7, Z7
 
-skip9517:
+skip9481:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9518
+	JEQ       skip9482
 	MOVQ      160(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -104057,9 +103732,9 @@ skip9517:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip9518:
+skip9482:
 	CMPB    168(AX), $0x00
-	JEQ     skip9519
+	JEQ     skip9483
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -104079,7 +103754,7 @@ skip9518:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip9519:
+skip9483:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -104100,13 +103775,13 @@ skip9519:
 	VMOVUPS Z7, K1, (DI)
 	ADDQ    SI, DI
 
-done9479:
+done9443:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9478
+	JNZ    again9442
 	VZEROUPPER
 	RET
 
@@ -104132,12 +103807,12 @@ TEXT ·overlap7By2x4F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9520:
+again9484:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9523
+	JGE  done9487
 
-again9522:
+again9486:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -104148,7 +103823,7 @@ again9522:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9524:
+again9488:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z4
 	ADDQ        R10, R8
@@ -104166,26 +103841,26 @@ again9524:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9525
+	JGT         skip9489
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z4, Z11, Z0
 
-skip9525:
+skip9489:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9526
+	JGT         skip9490
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z5, Z11, Z0
 
-skip9526:
+skip9490:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9527
+	JGT         skip9491
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z6, Z11, Z0
 	VFMADD231PS Z4, Z11, Z1
 
-skip9527:
+skip9491:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z7, Z11, Z0
@@ -104222,32 +103897,32 @@ skip9527:
 	VFMADD231PS Z7, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9535
+	JGT         skip9499
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z10, Z4, Z2
 	VFMADD231PS Z8, Z4, Z3
 
-skip9535:
+skip9499:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9536
+	JGT         skip9500
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z9, Z4, Z3
 
-skip9536:
+skip9500:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9537
+	JGT         skip9501
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z10, Z4, Z3
 
-skip9537:
+skip9501:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9524
+	JNZ     again9488
 	CMPQ    144(AX), $0x00
-	JEQ     skip9538
+	JEQ     skip9502
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -104255,9 +103930,9 @@ skip9537:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip9538:
+skip9502:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9539
+	JEQ     skip9503
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VMULPS  Z4, Z0, Z0
@@ -104265,9 +103940,9 @@ skip9538:
 	VMULPS  Z4, Z2, Z2
 	VMULPS  Z4, Z3, Z3
 
-skip9539:
+skip9503:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9540
+	JEQ     skip9504
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -104275,9 +103950,9 @@ skip9539:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip9540:
+skip9504:
 	CMPB    168(AX), $0x00
-	JEQ     skip9541
+	JEQ     skip9505
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -104289,7 +103964,7 @@ skip9540:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip9541:
+skip9505:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -104303,11 +103978,11 @@ skip9541:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9522
+	JLT     again9486
 
-done9523:
+done9487:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9521
+	JEQ    done9485
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -104323,7 +103998,7 @@ done9523:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9542:
+again9506:
 	MOVQ        128(AX), R10
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R8), K1, Z4
@@ -104348,29 +104023,29 @@ again9542:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9543
+	JGT         skip9507
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z4, Z11, Z0
 
-skip9543:
+skip9507:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9544
+	JGT         skip9508
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z5, Z11, Z0
 
-skip9544:
+skip9508:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9545
+	JGT         skip9509
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z6, Z11, Z0
 	VFMADD231PS Z4, Z11, Z1
 
-skip9545:
+skip9509:
 	ADDQ        CX, R10
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
@@ -104414,35 +104089,35 @@ skip9545:
 	VFMADD231PS Z7, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9553
+	JGT         skip9517
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z10, Z4, Z2
 	VFMADD231PS Z8, Z4, Z3
 
-skip9553:
+skip9517:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9554
+	JGT         skip9518
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z9, Z4, Z3
 
-skip9554:
+skip9518:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9555
+	JGT         skip9519
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z10, Z4, Z3
 
-skip9555:
+skip9519:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9542
+	JNZ       again9506
 	CMPQ      144(AX), $0x00
-	JEQ       skip9556
+	JEQ       skip9520
 	MOVQ      144(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -104451,9 +104126,9 @@ skip9555:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip9556:
+skip9520:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9557
+	JEQ       skip9521
 	MOVQ      152(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -104462,9 +104137,9 @@ skip9556:
 	VMULPS    Z4, Z2, Z2
 	VMULPS    Z4, Z3, Z3
 
-skip9557:
+skip9521:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9558
+	JEQ       skip9522
 	MOVQ      160(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -104473,9 +104148,9 @@ skip9557:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip9558:
+skip9522:
 	CMPB    168(AX), $0x00
-	JEQ     skip9559
+	JEQ     skip9523
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -104487,7 +104162,7 @@ skip9558:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip9559:
+skip9523:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -104500,13 +104175,13 @@ skip9559:
 	VMOVUPS Z3, K1, (DI)
 	ADDQ    SI, DI
 
-done9521:
+done9485:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9520
+	JNZ    again9484
 	VZEROUPPER
 	RET
 
@@ -104532,12 +104207,12 @@ TEXT ·overlap7By2x5F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9560:
+again9524:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9563
+	JGE  done9527
 
-again9562:
+again9526:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -104549,7 +104224,7 @@ again9562:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9564:
+again9528:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z5
 	ADDQ        R10, R8
@@ -104567,26 +104242,26 @@ again9564:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9565
+	JGT         skip9529
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z5, Z12, Z0
 
-skip9565:
+skip9529:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9566
+	JGT         skip9530
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z6, Z12, Z0
 
-skip9566:
+skip9530:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9567
+	JGT         skip9531
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z7, Z12, Z0
 	VFMADD231PS Z5, Z12, Z1
 
-skip9567:
+skip9531:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z8, Z12, Z0
@@ -104634,32 +104309,32 @@ skip9567:
 	VFMADD231PS Z8, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9577
+	JGT         skip9541
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z11, Z5, Z3
 	VFMADD231PS Z9, Z5, Z4
 
-skip9577:
+skip9541:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9578
+	JGT         skip9542
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z10, Z5, Z4
 
-skip9578:
+skip9542:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9579
+	JGT         skip9543
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z11, Z5, Z4
 
-skip9579:
+skip9543:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9564
+	JNZ     again9528
 	CMPQ    144(AX), $0x00
-	JEQ     skip9580
+	JEQ     skip9544
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -104668,9 +104343,9 @@ skip9579:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip9580:
+skip9544:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9581
+	JEQ     skip9545
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VMULPS  Z5, Z0, Z0
@@ -104679,9 +104354,9 @@ skip9580:
 	VMULPS  Z5, Z3, Z3
 	VMULPS  Z5, Z4, Z4
 
-skip9581:
+skip9545:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9582
+	JEQ     skip9546
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -104690,9 +104365,9 @@ skip9581:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip9582:
+skip9546:
 	CMPB    168(AX), $0x00
-	JEQ     skip9583
+	JEQ     skip9547
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -104706,7 +104381,7 @@ skip9582:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip9583:
+skip9547:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -104722,11 +104397,11 @@ skip9583:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9562
+	JLT     again9526
 
-done9563:
+done9527:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9561
+	JEQ    done9525
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -104743,7 +104418,7 @@ done9563:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9584:
+again9548:
 	MOVQ        128(AX), R10
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
@@ -104768,29 +104443,29 @@ again9584:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9585
+	JGT         skip9549
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z5, Z12, Z0
 
-skip9585:
+skip9549:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9586
+	JGT         skip9550
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z6, Z12, Z0
 
-skip9586:
+skip9550:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9587
+	JGT         skip9551
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z7, Z12, Z0
 	VFMADD231PS Z5, Z12, Z1
 
-skip9587:
+skip9551:
 	ADDQ        CX, R10
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
@@ -104847,35 +104522,35 @@ skip9587:
 	VFMADD231PS Z8, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9597
+	JGT         skip9561
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z11, Z5, Z3
 	VFMADD231PS Z9, Z5, Z4
 
-skip9597:
+skip9561:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9598
+	JGT         skip9562
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z10, Z5, Z4
 
-skip9598:
+skip9562:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9599
+	JGT         skip9563
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z11, Z5, Z4
 
-skip9599:
+skip9563:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9584
+	JNZ       again9548
 	CMPQ      144(AX), $0x00
-	JEQ       skip9600
+	JEQ       skip9564
 	MOVQ      144(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -104885,9 +104560,9 @@ skip9599:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip9600:
+skip9564:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9601
+	JEQ       skip9565
 	MOVQ      152(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -104897,9 +104572,9 @@ skip9600:
 	VMULPS    Z5, Z3, Z3
 	VMULPS    Z5, Z4, Z4
 
-skip9601:
+skip9565:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9602
+	JEQ       skip9566
 	MOVQ      160(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -104909,9 +104584,9 @@ skip9601:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip9602:
+skip9566:
 	CMPB    168(AX), $0x00
-	JEQ     skip9603
+	JEQ     skip9567
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -104925,7 +104600,7 @@ skip9602:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip9603:
+skip9567:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -104940,13 +104615,13 @@ skip9603:
 	VMOVUPS Z4, K1, (DI)
 	ADDQ    SI, DI
 
-done9561:
+done9525:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9560
+	JNZ    again9524
 	VZEROUPPER
 	RET
 
@@ -104972,12 +104647,12 @@ TEXT ·overlap7By2x6F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9604:
+again9568:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9607
+	JGE  done9571
 
-again9606:
+again9570:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -104990,7 +104665,7 @@ again9606:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9608:
+again9572:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z6
 	ADDQ        R10, R8
@@ -105008,26 +104683,26 @@ again9608:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9609
+	JGT         skip9573
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z6, Z13, Z0
 
-skip9609:
+skip9573:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9610
+	JGT         skip9574
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z7, Z13, Z0
 
-skip9610:
+skip9574:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9611
+	JGT         skip9575
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z8, Z13, Z0
 	VFMADD231PS Z6, Z13, Z1
 
-skip9611:
+skip9575:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z9, Z13, Z0
@@ -105086,32 +104761,32 @@ skip9611:
 	VFMADD231PS Z9, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9623
+	JGT         skip9587
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z12, Z6, Z4
 	VFMADD231PS Z10, Z6, Z5
 
-skip9623:
+skip9587:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9624
+	JGT         skip9588
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z11, Z6, Z5
 
-skip9624:
+skip9588:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9625
+	JGT         skip9589
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z12, Z6, Z5
 
-skip9625:
+skip9589:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9608
+	JNZ     again9572
 	CMPQ    144(AX), $0x00
-	JEQ     skip9626
+	JEQ     skip9590
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -105121,9 +104796,9 @@ skip9625:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip9626:
+skip9590:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9627
+	JEQ     skip9591
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VMULPS  Z6, Z0, Z0
@@ -105133,9 +104808,9 @@ skip9626:
 	VMULPS  Z6, Z4, Z4
 	VMULPS  Z6, Z5, Z5
 
-skip9627:
+skip9591:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9628
+	JEQ     skip9592
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -105145,9 +104820,9 @@ skip9627:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip9628:
+skip9592:
 	CMPB    168(AX), $0x00
-	JEQ     skip9629
+	JEQ     skip9593
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -105163,7 +104838,7 @@ skip9628:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip9629:
+skip9593:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -105181,11 +104856,11 @@ skip9629:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9606
+	JLT     again9570
 
-done9607:
+done9571:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9605
+	JEQ    done9569
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -105203,7 +104878,7 @@ done9607:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9630:
+again9594:
 	MOVQ        128(AX), R10
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
@@ -105228,29 +104903,29 @@ again9630:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9631
+	JGT         skip9595
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z6, Z13, Z0
 
-skip9631:
+skip9595:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9632
+	JGT         skip9596
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z7, Z13, Z0
 
-skip9632:
+skip9596:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9633
+	JGT         skip9597
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z8, Z13, Z0
 	VFMADD231PS Z6, Z13, Z1
 
-skip9633:
+skip9597:
 	ADDQ        CX, R10
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
@@ -105320,35 +104995,35 @@ skip9633:
 	VFMADD231PS Z9, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9645
+	JGT         skip9609
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z12, Z6, Z4
 	VFMADD231PS Z10, Z6, Z5
 
-skip9645:
+skip9609:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9646
+	JGT         skip9610
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z11, Z6, Z5
 
-skip9646:
+skip9610:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9647
+	JGT         skip9611
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z12, Z6, Z5
 
-skip9647:
+skip9611:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9630
+	JNZ       again9594
 	CMPQ      144(AX), $0x00
-	JEQ       skip9648
+	JEQ       skip9612
 	MOVQ      144(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -105359,9 +105034,9 @@ skip9647:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip9648:
+skip9612:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9649
+	JEQ       skip9613
 	MOVQ      152(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -105372,9 +105047,9 @@ skip9648:
 	VMULPS    Z6, Z4, Z4
 	VMULPS    Z6, Z5, Z5
 
-skip9649:
+skip9613:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9650
+	JEQ       skip9614
 	MOVQ      160(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -105385,9 +105060,9 @@ skip9649:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip9650:
+skip9614:
 	CMPB    168(AX), $0x00
-	JEQ     skip9651
+	JEQ     skip9615
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -105403,7 +105078,7 @@ skip9650:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip9651:
+skip9615:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -105420,13 +105095,13 @@ skip9651:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    SI, DI
 
-done9605:
+done9569:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9604
+	JNZ    again9568
 	VZEROUPPER
 	RET
 
@@ -105452,12 +105127,12 @@ TEXT ·overlap7By2x7F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9652:
+again9616:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9655
+	JGE  done9619
 
-again9654:
+again9618:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -105471,7 +105146,7 @@ again9654:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9656:
+again9620:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z7
 	ADDQ        R10, R8
@@ -105489,26 +105164,26 @@ again9656:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9657
+	JGT         skip9621
 	VMOVUPS     (R10), Z14
 	VFMADD231PS Z7, Z14, Z0
 
-skip9657:
+skip9621:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9658
+	JGT         skip9622
 	VMOVUPS     (R10), Z14
 	VFMADD231PS Z8, Z14, Z0
 
-skip9658:
+skip9622:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9659
+	JGT         skip9623
 	VMOVUPS     (R10), Z14
 	VFMADD231PS Z9, Z14, Z0
 	VFMADD231PS Z7, Z14, Z1
 
-skip9659:
+skip9623:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z14
 	VFMADD231PS Z10, Z14, Z0
@@ -105578,32 +105253,32 @@ skip9659:
 	VFMADD231PS Z10, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9673
+	JGT         skip9637
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z13, Z7, Z5
 	VFMADD231PS Z11, Z7, Z6
 
-skip9673:
+skip9637:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9674
+	JGT         skip9638
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z12, Z7, Z6
 
-skip9674:
+skip9638:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9675
+	JGT         skip9639
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z13, Z7, Z6
 
-skip9675:
+skip9639:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9656
+	JNZ     again9620
 	CMPQ    144(AX), $0x00
-	JEQ     skip9676
+	JEQ     skip9640
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -105614,9 +105289,9 @@ skip9675:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip9676:
+skip9640:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9677
+	JEQ     skip9641
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VMULPS  Z7, Z0, Z0
@@ -105627,9 +105302,9 @@ skip9676:
 	VMULPS  Z7, Z5, Z5
 	VMULPS  Z7, Z6, Z6
 
-skip9677:
+skip9641:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9678
+	JEQ     skip9642
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -105640,9 +105315,9 @@ skip9677:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip9678:
+skip9642:
 	CMPB    168(AX), $0x00
-	JEQ     skip9679
+	JEQ     skip9643
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -105660,7 +105335,7 @@ skip9678:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip9679:
+skip9643:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -105680,11 +105355,11 @@ skip9679:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9654
+	JLT     again9618
 
-done9655:
+done9619:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9653
+	JEQ    done9617
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -105703,7 +105378,7 @@ done9655:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9680:
+again9644:
 	MOVQ        128(AX), R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
@@ -105728,29 +105403,29 @@ again9680:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9681
+	JGT         skip9645
 	VXORPS      Z14, Z14, Z14
 	VMOVUPS.Z   (R10), K1, Z14
 	VFMADD231PS Z7, Z14, Z0
 
-skip9681:
+skip9645:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9682
+	JGT         skip9646
 	VXORPS      Z14, Z14, Z14
 	VMOVUPS.Z   (R10), K1, Z14
 	VFMADD231PS Z8, Z14, Z0
 
-skip9682:
+skip9646:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9683
+	JGT         skip9647
 	VXORPS      Z14, Z14, Z14
 	VMOVUPS.Z   (R10), K1, Z14
 	VFMADD231PS Z9, Z14, Z0
 	VFMADD231PS Z7, Z14, Z1
 
-skip9683:
+skip9647:
 	ADDQ        CX, R10
 	VXORPS      Z14, Z14, Z14
 	VMOVUPS.Z   (R10), K1, Z14
@@ -105833,35 +105508,35 @@ skip9683:
 	VFMADD231PS Z10, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9697
+	JGT         skip9661
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z13, Z7, Z5
 	VFMADD231PS Z11, Z7, Z6
 
-skip9697:
+skip9661:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9698
+	JGT         skip9662
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z12, Z7, Z6
 
-skip9698:
+skip9662:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9699
+	JGT         skip9663
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z13, Z7, Z6
 
-skip9699:
+skip9663:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9680
+	JNZ       again9644
 	CMPQ      144(AX), $0x00
-	JEQ       skip9700
+	JEQ       skip9664
 	MOVQ      144(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -105873,9 +105548,9 @@ skip9699:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip9700:
+skip9664:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9701
+	JEQ       skip9665
 	MOVQ      152(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -105887,9 +105562,9 @@ skip9700:
 	VMULPS    Z7, Z5, Z5
 	VMULPS    Z7, Z6, Z6
 
-skip9701:
+skip9665:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9702
+	JEQ       skip9666
 	MOVQ      160(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -105901,9 +105576,9 @@ skip9701:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip9702:
+skip9666:
 	CMPB    168(AX), $0x00
-	JEQ     skip9703
+	JEQ     skip9667
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -105921,7 +105596,7 @@ skip9702:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip9703:
+skip9667:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -105940,13 +105615,13 @@ skip9703:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    SI, DI
 
-done9653:
+done9617:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9652
+	JNZ    again9616
 	VZEROUPPER
 	RET
 
@@ -105972,12 +105647,12 @@ TEXT ·overlap7By2x8F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9704:
+again9668:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9707
+	JGE  done9671
 
-again9706:
+again9670:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -105992,7 +105667,7 @@ again9706:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9708:
+again9672:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z8
 	ADDQ        R10, R8
@@ -106010,26 +105685,26 @@ again9708:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9709
+	JGT         skip9673
 	VMOVUPS     (R10), Z15
 	VFMADD231PS Z8, Z15, Z0
 
-skip9709:
+skip9673:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9710
+	JGT         skip9674
 	VMOVUPS     (R10), Z15
 	VFMADD231PS Z9, Z15, Z0
 
-skip9710:
+skip9674:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9711
+	JGT         skip9675
 	VMOVUPS     (R10), Z15
 	VFMADD231PS Z10, Z15, Z0
 	VFMADD231PS Z8, Z15, Z1
 
-skip9711:
+skip9675:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z15
 	VFMADD231PS Z11, Z15, Z0
@@ -106110,32 +105785,32 @@ skip9711:
 	VFMADD231PS Z11, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9727
+	JGT         skip9691
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z14, Z8, Z6
 	VFMADD231PS Z12, Z8, Z7
 
-skip9727:
+skip9691:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9728
+	JGT         skip9692
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z13, Z8, Z7
 
-skip9728:
+skip9692:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9729
+	JGT         skip9693
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z14, Z8, Z7
 
-skip9729:
+skip9693:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9708
+	JNZ     again9672
 	CMPQ    144(AX), $0x00
-	JEQ     skip9730
+	JEQ     skip9694
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -106147,9 +105822,9 @@ skip9729:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip9730:
+skip9694:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9731
+	JEQ     skip9695
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VMULPS  Z8, Z0, Z0
@@ -106161,9 +105836,9 @@ skip9730:
 	VMULPS  Z8, Z6, Z6
 	VMULPS  Z8, Z7, Z7
 
-skip9731:
+skip9695:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9732
+	JEQ     skip9696
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -106175,9 +105850,9 @@ skip9731:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip9732:
+skip9696:
 	CMPB    168(AX), $0x00
-	JEQ     skip9733
+	JEQ     skip9697
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -106197,7 +105872,7 @@ skip9732:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip9733:
+skip9697:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -106219,11 +105894,11 @@ skip9733:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9706
+	JLT     again9670
 
-done9707:
+done9671:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9705
+	JEQ    done9669
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -106243,7 +105918,7 @@ done9707:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9734:
+again9698:
 	MOVQ        128(AX), R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
@@ -106268,29 +105943,29 @@ again9734:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9735
+	JGT         skip9699
 	VXORPS      Z15, Z15, Z15
 	VMOVUPS.Z   (R10), K1, Z15
 	VFMADD231PS Z8, Z15, Z0
 
-skip9735:
+skip9699:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9736
+	JGT         skip9700
 	VXORPS      Z15, Z15, Z15
 	VMOVUPS.Z   (R10), K1, Z15
 	VFMADD231PS Z9, Z15, Z0
 
-skip9736:
+skip9700:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9737
+	JGT         skip9701
 	VXORPS      Z15, Z15, Z15
 	VMOVUPS.Z   (R10), K1, Z15
 	VFMADD231PS Z10, Z15, Z0
 	VFMADD231PS Z8, Z15, Z1
 
-skip9737:
+skip9701:
 	ADDQ        CX, R10
 	VXORPS      Z15, Z15, Z15
 	VMOVUPS.Z   (R10), K1, Z15
@@ -106386,35 +106061,35 @@ skip9737:
 	VFMADD231PS Z11, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9753
+	JGT         skip9717
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z14, Z8, Z6
 	VFMADD231PS Z12, Z8, Z7
 
-skip9753:
+skip9717:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9754
+	JGT         skip9718
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z13, Z8, Z7
 
-skip9754:
+skip9718:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9755
+	JGT         skip9719
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z14, Z8, Z7
 
-skip9755:
+skip9719:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9734
+	JNZ       again9698
 	CMPQ      144(AX), $0x00
-	JEQ       skip9756
+	JEQ       skip9720
 	MOVQ      144(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -106427,9 +106102,9 @@ skip9755:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip9756:
+skip9720:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9757
+	JEQ       skip9721
 	MOVQ      152(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -106442,9 +106117,9 @@ skip9756:
 	VMULPS    Z8, Z6, Z6
 	VMULPS    Z8, Z7, Z7
 
-skip9757:
+skip9721:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9758
+	JEQ       skip9722
 	MOVQ      160(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -106457,9 +106132,9 @@ skip9757:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip9758:
+skip9722:
 	CMPB    168(AX), $0x00
-	JEQ     skip9759
+	JEQ     skip9723
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -106479,7 +106154,7 @@ skip9758:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip9759:
+skip9723:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -106500,13 +106175,13 @@ skip9759:
 	VMOVUPS Z7, K1, (DI)
 	ADDQ    SI, DI
 
-done9705:
+done9669:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9704
+	JNZ    again9668
 	VZEROUPPER
 	RET
 
@@ -106598,12 +106273,12 @@ TEXT ·overlapGroupSum3By1x4F32AVX512(SB), NOSPLIT, $272-8
 	MOVL         DI, 204(SP)
 	MOVL         $0x00000001, 268(SP)
 
-again9760:
+again9724:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9763
+	JGE  done9727
 
-again9762:
+again9726:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -106614,12 +106289,12 @@ again9762:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9764:
+again9728:
 	VMOVUPS 144(SP), Z4
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9765:
+again9729:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z5
@@ -106630,11 +106305,11 @@ again9765:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9766
+	JGT         skip9730
 	VPERMPS     (R12), Z4, Z8
 	VFMADD231PS Z5, Z8, Z0
 
-skip9766:
+skip9730:
 	ADDQ        CX, R12
 	VPERMPS     (R12), Z4, Z8
 	VFMADD231PS Z6, Z8, Z0
@@ -106655,22 +106330,22 @@ skip9766:
 	VFMADD231PS Z6, Z5, Z3
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9771
+	JGT         skip9735
 	VPERMPS     (R12), Z4, Z5
 	VFMADD231PS Z7, Z5, Z3
 
-skip9771:
+skip9735:
 	ADDQ    CX, R12
 	ADDQ    48(AX), R10
 	VPADDD  208(SP), Z4, Z4
 	DECQ    R11
-	JNZ     again9765
+	JNZ     again9729
 	ADDQ    120(AX), R8
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9764
+	JNZ     again9728
 	CMPQ    144(AX), $0x00
-	JEQ     skip9772
+	JEQ     skip9736
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -106678,9 +106353,9 @@ skip9771:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip9772:
+skip9736:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9773
+	JEQ     skip9737
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VMULPS  Z4, Z0, Z0
@@ -106688,9 +106363,9 @@ skip9772:
 	VMULPS  Z4, Z2, Z2
 	VMULPS  Z4, Z3, Z3
 
-skip9773:
+skip9737:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9774
+	JEQ     skip9738
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -106698,9 +106373,9 @@ skip9773:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip9774:
+skip9738:
 	CMPB    168(AX), $0x00
-	JEQ     skip9775
+	JEQ     skip9739
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -106712,7 +106387,7 @@ skip9774:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip9775:
+skip9739:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -106726,11 +106401,11 @@ skip9775:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9762
+	JLT     again9726
 
-done9763:
+done9727:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9761
+	JEQ    done9725
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -106746,12 +106421,12 @@ done9763:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9776:
+again9740:
 	VMOVUPS 144(SP), Z4
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9777:
+again9741:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VXORPS      Z5, Z5, Z5
@@ -106765,13 +106440,13 @@ again9777:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9778
+	JGT         skip9742
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R12), K1, Z8
 	VPERMPS     Z8, Z4, Z8
 	VFMADD231PS Z5, Z8, Z0
 
-skip9778:
+skip9742:
 	ADDQ        CX, R12
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R12), K1, Z8
@@ -106800,24 +106475,24 @@ skip9778:
 	VFMADD231PS Z6, Z5, Z3
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9783
+	JGT         skip9747
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R12), K1, Z5
 	VPERMPS     Z5, Z4, Z5
 	VFMADD231PS Z7, Z5, Z3
 
-skip9783:
+skip9747:
 	ADDQ      CX, R12
 	ADDQ      48(AX), R10
 	VPADDD    208(SP), Z4, Z4
 	DECQ      R11
-	JNZ       again9777
+	JNZ       again9741
 	ADDQ      120(AX), R8
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9776
+	JNZ       again9740
 	CMPQ      144(AX), $0x00
-	JEQ       skip9784
+	JEQ       skip9748
 	MOVQ      144(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -106826,9 +106501,9 @@ skip9783:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip9784:
+skip9748:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9785
+	JEQ       skip9749
 	MOVQ      152(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -106837,9 +106512,9 @@ skip9784:
 	VMULPS    Z4, Z2, Z2
 	VMULPS    Z4, Z3, Z3
 
-skip9785:
+skip9749:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9786
+	JEQ       skip9750
 	MOVQ      160(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -106848,9 +106523,9 @@ skip9785:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip9786:
+skip9750:
 	CMPB    168(AX), $0x00
-	JEQ     skip9787
+	JEQ     skip9751
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -106862,7 +106537,7 @@ skip9786:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip9787:
+skip9751:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -106875,13 +106550,13 @@ skip9787:
 	VMOVUPS Z3, K1, (DI)
 	ADDQ    SI, DI
 
-done9761:
+done9725:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9760
+	JNZ    again9724
 	VZEROUPPER
 	RET
 
@@ -106973,12 +106648,12 @@ TEXT ·overlapGroupSum3By1x5F32AVX512(SB), NOSPLIT, $272-8
 	MOVL         DI, 204(SP)
 	MOVL         $0x00000001, 268(SP)
 
-again9788:
+again9752:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9791
+	JGE  done9755
 
-again9790:
+again9754:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -106990,12 +106665,12 @@ again9790:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9792:
+again9756:
 	VMOVUPS 144(SP), Z5
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9793:
+again9757:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z6
@@ -107006,11 +106681,11 @@ again9793:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9794
+	JGT         skip9758
 	VPERMPS     (R12), Z5, Z9
 	VFMADD231PS Z6, Z9, Z0
 
-skip9794:
+skip9758:
 	ADDQ        CX, R12
 	VPERMPS     (R12), Z5, Z9
 	VFMADD231PS Z7, Z9, Z0
@@ -107036,22 +106711,22 @@ skip9794:
 	VFMADD231PS Z7, Z6, Z4
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9800
+	JGT         skip9764
 	VPERMPS     (R12), Z5, Z6
 	VFMADD231PS Z8, Z6, Z4
 
-skip9800:
+skip9764:
 	ADDQ    CX, R12
 	ADDQ    48(AX), R10
 	VPADDD  208(SP), Z5, Z5
 	DECQ    R11
-	JNZ     again9793
+	JNZ     again9757
 	ADDQ    120(AX), R8
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9792
+	JNZ     again9756
 	CMPQ    144(AX), $0x00
-	JEQ     skip9801
+	JEQ     skip9765
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -107060,9 +106735,9 @@ skip9800:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip9801:
+skip9765:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9802
+	JEQ     skip9766
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VMULPS  Z5, Z0, Z0
@@ -107071,9 +106746,9 @@ skip9801:
 	VMULPS  Z5, Z3, Z3
 	VMULPS  Z5, Z4, Z4
 
-skip9802:
+skip9766:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9803
+	JEQ     skip9767
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -107082,9 +106757,9 @@ skip9802:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip9803:
+skip9767:
 	CMPB    168(AX), $0x00
-	JEQ     skip9804
+	JEQ     skip9768
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -107098,7 +106773,7 @@ skip9803:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip9804:
+skip9768:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -107114,11 +106789,11 @@ skip9804:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9790
+	JLT     again9754
 
-done9791:
+done9755:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9789
+	JEQ    done9753
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -107135,12 +106810,12 @@ done9791:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9805:
+again9769:
 	VMOVUPS 144(SP), Z5
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9806:
+again9770:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VXORPS      Z6, Z6, Z6
@@ -107154,13 +106829,13 @@ again9806:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9807
+	JGT         skip9771
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R12), K1, Z9
 	VPERMPS     Z9, Z5, Z9
 	VFMADD231PS Z6, Z9, Z0
 
-skip9807:
+skip9771:
 	ADDQ        CX, R12
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R12), K1, Z9
@@ -107196,24 +106871,24 @@ skip9807:
 	VFMADD231PS Z7, Z6, Z4
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9813
+	JGT         skip9777
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R12), K1, Z6
 	VPERMPS     Z6, Z5, Z6
 	VFMADD231PS Z8, Z6, Z4
 
-skip9813:
+skip9777:
 	ADDQ      CX, R12
 	ADDQ      48(AX), R10
 	VPADDD    208(SP), Z5, Z5
 	DECQ      R11
-	JNZ       again9806
+	JNZ       again9770
 	ADDQ      120(AX), R8
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9805
+	JNZ       again9769
 	CMPQ      144(AX), $0x00
-	JEQ       skip9814
+	JEQ       skip9778
 	MOVQ      144(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -107223,9 +106898,9 @@ skip9813:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip9814:
+skip9778:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9815
+	JEQ       skip9779
 	MOVQ      152(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -107235,9 +106910,9 @@ skip9814:
 	VMULPS    Z5, Z3, Z3
 	VMULPS    Z5, Z4, Z4
 
-skip9815:
+skip9779:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9816
+	JEQ       skip9780
 	MOVQ      160(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -107247,9 +106922,9 @@ skip9815:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip9816:
+skip9780:
 	CMPB    168(AX), $0x00
-	JEQ     skip9817
+	JEQ     skip9781
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -107263,7 +106938,7 @@ skip9816:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip9817:
+skip9781:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -107278,13 +106953,13 @@ skip9817:
 	VMOVUPS Z4, K1, (DI)
 	ADDQ    SI, DI
 
-done9789:
+done9753:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9788
+	JNZ    again9752
 	VZEROUPPER
 	RET
 
@@ -107376,12 +107051,12 @@ TEXT ·overlapGroupSum3By1x6F32AVX512(SB), NOSPLIT, $272-8
 	MOVL         DI, 204(SP)
 	MOVL         $0x00000001, 268(SP)
 
-again9818:
+again9782:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9821
+	JGE  done9785
 
-again9820:
+again9784:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -107394,12 +107069,12 @@ again9820:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9822:
+again9786:
 	VMOVUPS 144(SP), Z6
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9823:
+again9787:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z7
@@ -107410,11 +107085,11 @@ again9823:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9824
+	JGT         skip9788
 	VPERMPS     (R12), Z6, Z10
 	VFMADD231PS Z7, Z10, Z0
 
-skip9824:
+skip9788:
 	ADDQ        CX, R12
 	VPERMPS     (R12), Z6, Z10
 	VFMADD231PS Z8, Z10, Z0
@@ -107445,22 +107120,22 @@ skip9824:
 	VFMADD231PS Z8, Z7, Z5
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9831
+	JGT         skip9795
 	VPERMPS     (R12), Z6, Z7
 	VFMADD231PS Z9, Z7, Z5
 
-skip9831:
+skip9795:
 	ADDQ    CX, R12
 	ADDQ    48(AX), R10
 	VPADDD  208(SP), Z6, Z6
 	DECQ    R11
-	JNZ     again9823
+	JNZ     again9787
 	ADDQ    120(AX), R8
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9822
+	JNZ     again9786
 	CMPQ    144(AX), $0x00
-	JEQ     skip9832
+	JEQ     skip9796
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -107470,9 +107145,9 @@ skip9831:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip9832:
+skip9796:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9833
+	JEQ     skip9797
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VMULPS  Z6, Z0, Z0
@@ -107482,9 +107157,9 @@ skip9832:
 	VMULPS  Z6, Z4, Z4
 	VMULPS  Z6, Z5, Z5
 
-skip9833:
+skip9797:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9834
+	JEQ     skip9798
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -107494,9 +107169,9 @@ skip9833:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip9834:
+skip9798:
 	CMPB    168(AX), $0x00
-	JEQ     skip9835
+	JEQ     skip9799
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -107512,7 +107187,7 @@ skip9834:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip9835:
+skip9799:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -107530,11 +107205,11 @@ skip9835:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9820
+	JLT     again9784
 
-done9821:
+done9785:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9819
+	JEQ    done9783
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -107552,12 +107227,12 @@ done9821:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9836:
+again9800:
 	VMOVUPS 144(SP), Z6
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9837:
+again9801:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VXORPS      Z7, Z7, Z7
@@ -107571,13 +107246,13 @@ again9837:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9838
+	JGT         skip9802
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R12), K1, Z10
 	VPERMPS     Z10, Z6, Z10
 	VFMADD231PS Z7, Z10, Z0
 
-skip9838:
+skip9802:
 	ADDQ        CX, R12
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R12), K1, Z10
@@ -107620,24 +107295,24 @@ skip9838:
 	VFMADD231PS Z8, Z7, Z5
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9845
+	JGT         skip9809
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R12), K1, Z7
 	VPERMPS     Z7, Z6, Z7
 	VFMADD231PS Z9, Z7, Z5
 
-skip9845:
+skip9809:
 	ADDQ      CX, R12
 	ADDQ      48(AX), R10
 	VPADDD    208(SP), Z6, Z6
 	DECQ      R11
-	JNZ       again9837
+	JNZ       again9801
 	ADDQ      120(AX), R8
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9836
+	JNZ       again9800
 	CMPQ      144(AX), $0x00
-	JEQ       skip9846
+	JEQ       skip9810
 	MOVQ      144(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -107648,9 +107323,9 @@ skip9845:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip9846:
+skip9810:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9847
+	JEQ       skip9811
 	MOVQ      152(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -107661,9 +107336,9 @@ skip9846:
 	VMULPS    Z6, Z4, Z4
 	VMULPS    Z6, Z5, Z5
 
-skip9847:
+skip9811:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9848
+	JEQ       skip9812
 	MOVQ      160(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -107674,9 +107349,9 @@ skip9847:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip9848:
+skip9812:
 	CMPB    168(AX), $0x00
-	JEQ     skip9849
+	JEQ     skip9813
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -107692,7 +107367,7 @@ skip9848:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip9849:
+skip9813:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -107709,13 +107384,13 @@ skip9849:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    SI, DI
 
-done9819:
+done9783:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9818
+	JNZ    again9782
 	VZEROUPPER
 	RET
 
@@ -107807,12 +107482,12 @@ TEXT ·overlapGroupSum3By1x7F32AVX512(SB), NOSPLIT, $272-8
 	MOVL         DI, 204(SP)
 	MOVL         $0x00000001, 268(SP)
 
-again9850:
+again9814:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9853
+	JGE  done9817
 
-again9852:
+again9816:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -107826,12 +107501,12 @@ again9852:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9854:
+again9818:
 	VMOVUPS 144(SP), Z7
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9855:
+again9819:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z8
@@ -107842,11 +107517,11 @@ again9855:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9856
+	JGT         skip9820
 	VPERMPS     (R12), Z7, Z11
 	VFMADD231PS Z8, Z11, Z0
 
-skip9856:
+skip9820:
 	ADDQ        CX, R12
 	VPERMPS     (R12), Z7, Z11
 	VFMADD231PS Z9, Z11, Z0
@@ -107882,22 +107557,22 @@ skip9856:
 	VFMADD231PS Z9, Z8, Z6
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9864
+	JGT         skip9828
 	VPERMPS     (R12), Z7, Z8
 	VFMADD231PS Z10, Z8, Z6
 
-skip9864:
+skip9828:
 	ADDQ    CX, R12
 	ADDQ    48(AX), R10
 	VPADDD  208(SP), Z7, Z7
 	DECQ    R11
-	JNZ     again9855
+	JNZ     again9819
 	ADDQ    120(AX), R8
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9854
+	JNZ     again9818
 	CMPQ    144(AX), $0x00
-	JEQ     skip9865
+	JEQ     skip9829
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -107908,9 +107583,9 @@ skip9864:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip9865:
+skip9829:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9866
+	JEQ     skip9830
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VMULPS  Z7, Z0, Z0
@@ -107921,9 +107596,9 @@ skip9865:
 	VMULPS  Z7, Z5, Z5
 	VMULPS  Z7, Z6, Z6
 
-skip9866:
+skip9830:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9867
+	JEQ     skip9831
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -107934,9 +107609,9 @@ skip9866:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip9867:
+skip9831:
 	CMPB    168(AX), $0x00
-	JEQ     skip9868
+	JEQ     skip9832
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -107954,7 +107629,7 @@ skip9867:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip9868:
+skip9832:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -107974,11 +107649,11 @@ skip9868:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9852
+	JLT     again9816
 
-done9853:
+done9817:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9851
+	JEQ    done9815
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -107997,12 +107672,12 @@ done9853:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9869:
+again9833:
 	VMOVUPS 144(SP), Z7
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9870:
+again9834:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VXORPS      Z8, Z8, Z8
@@ -108016,13 +107691,13 @@ again9870:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9871
+	JGT         skip9835
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R12), K1, Z11
 	VPERMPS     Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z0
 
-skip9871:
+skip9835:
 	ADDQ        CX, R12
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R12), K1, Z11
@@ -108072,24 +107747,24 @@ skip9871:
 	VFMADD231PS Z9, Z8, Z6
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9879
+	JGT         skip9843
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R12), K1, Z8
 	VPERMPS     Z8, Z7, Z8
 	VFMADD231PS Z10, Z8, Z6
 
-skip9879:
+skip9843:
 	ADDQ      CX, R12
 	ADDQ      48(AX), R10
 	VPADDD    208(SP), Z7, Z7
 	DECQ      R11
-	JNZ       again9870
+	JNZ       again9834
 	ADDQ      120(AX), R8
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9869
+	JNZ       again9833
 	CMPQ      144(AX), $0x00
-	JEQ       skip9880
+	JEQ       skip9844
 	MOVQ      144(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -108101,9 +107776,9 @@ skip9879:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip9880:
+skip9844:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9881
+	JEQ       skip9845
 	MOVQ      152(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -108115,9 +107790,9 @@ skip9880:
 	VMULPS    Z7, Z5, Z5
 	VMULPS    Z7, Z6, Z6
 
-skip9881:
+skip9845:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9882
+	JEQ       skip9846
 	MOVQ      160(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -108129,9 +107804,9 @@ skip9881:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip9882:
+skip9846:
 	CMPB    168(AX), $0x00
-	JEQ     skip9883
+	JEQ     skip9847
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -108148,6 +107823,491 @@ skip9882:
 	VMINPS  Z5, Z8, Z5
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
+
+skip9847:
+	MOVQ    40(AX), DI
+	ADDQ    SI, DI
+	MOVQ    48(AX), SI
+	VMOVUPS Z0, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z4, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z5, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z6, K1, (DI)
+	ADDQ    SI, DI
+
+done9815:
+	IMUL3Q $0x07, 32(AX), SI
+	ADDQ   SI, 24(AX)
+	IMUL3Q $0x07, 48(AX), SI
+	ADDQ   SI, 40(AX)
+	DECQ   (SP)
+	JNZ    again9814
+	VZEROUPPER
+	RET
+
+// func overlapGroupSum3By1x8F32AVX512(args *Windows)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·overlapGroupSum3By1x8F32AVX512(SB), NOSPLIT, $272-8
+	MOVQ         args+0(FP), AX
+	MOVQ         (AX), CX
+	MOVQ         CX, (SP)
+	MOVQ         16(AX), CX
+	SHLQ         $0x02, CX
+	ANDQ         $-64, CX
+	MOVQ         CX, 8(SP)
+	VMOVSD       176(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 16(SP)
+	VMOVSD       184(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 80(SP)
+	MOVQ         96(AX), CX
+	MOVQ         200(AX), DX
+	MOVQ         208(AX), BX
+	MOVQ         136(AX), SI
+	NEGQ         SI
+	MOVL         $0x00000000, DI
+	ANDL         SI, DI
+	MOVL         DI, 144(SP)
+	MOVL         $0x00000001, 208(SP)
+	MOVL         $0x00000001, DI
+	ANDL         SI, DI
+	MOVL         DI, 148(SP)
+	MOVL         $0x00000001, 212(SP)
+	MOVL         $0x00000002, DI
+	ANDL         SI, DI
+	MOVL         DI, 152(SP)
+	MOVL         $0x00000001, 216(SP)
+	MOVL         $0x00000003, DI
+	ANDL         SI, DI
+	MOVL         DI, 156(SP)
+	MOVL         $0x00000001, 220(SP)
+	MOVL         $0x00000004, DI
+	ANDL         SI, DI
+	MOVL         DI, 160(SP)
+	MOVL         $0x00000001, 224(SP)
+	MOVL         $0x00000005, DI
+	ANDL         SI, DI
+	MOVL         DI, 164(SP)
+	MOVL         $0x00000001, 228(SP)
+	MOVL         $0x00000006, DI
+	ANDL         SI, DI
+	MOVL         DI, 168(SP)
+	MOVL         $0x00000001, 232(SP)
+	MOVL         $0x00000007, DI
+	ANDL         SI, DI
+	MOVL         DI, 172(SP)
+	MOVL         $0x00000001, 236(SP)
+	MOVL         $0x00000008, DI
+	ANDL         SI, DI
+	MOVL         DI, 176(SP)
+	MOVL         $0x00000001, 240(SP)
+	MOVL         $0x00000009, DI
+	ANDL         SI, DI
+	MOVL         DI, 180(SP)
+	MOVL         $0x00000001, 244(SP)
+	MOVL         $0x0000000a, DI
+	ANDL         SI, DI
+	MOVL         DI, 184(SP)
+	MOVL         $0x00000001, 248(SP)
+	MOVL         $0x0000000b, DI
+	ANDL         SI, DI
+	MOVL         DI, 188(SP)
+	MOVL         $0x00000001, 252(SP)
+	MOVL         $0x0000000c, DI
+	ANDL         SI, DI
+	MOVL         DI, 192(SP)
+	MOVL         $0x00000001, 256(SP)
+	MOVL         $0x0000000d, DI
+	ANDL         SI, DI
+	MOVL         DI, 196(SP)
+	MOVL         $0x00000001, 260(SP)
+	MOVL         $0x0000000e, DI
+	ANDL         SI, DI
+	MOVL         DI, 200(SP)
+	MOVL         $0x00000001, 264(SP)
+	MOVL         $0x0000000f, DI
+	ANDL         SI, DI
+	MOVL         DI, 204(SP)
+	MOVL         $0x00000001, 268(SP)
+
+again9848:
+	XORL SI, SI
+	CMPQ SI, 8(SP)
+	JGE  done9851
+
+again9850:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
+
+again9852:
+	VMOVUPS 144(SP), Z8
+	MOVQ    R8, R10
+	MOVQ    136(AX), R11
+
+again9853:
+	MOVQ        R10, R12
+	MOVQ        128(AX), R13
+	VMOVUPS     (R12), Z9
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z10
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z11
+	ADDQ        R13, R12
+	MOVQ        DI, R12
+	CMPQ        DX, $0x00
+	JGT         skip9854
+	VPERMPS     (R12), Z8, Z12
+	VFMADD231PS Z9, Z12, Z0
+
+skip9854:
+	ADDQ        CX, R12
+	VPERMPS     (R12), Z8, Z12
+	VFMADD231PS Z10, Z12, Z0
+	VFMADD231PS Z9, Z12, Z1
+	ADDQ        CX, R12
+	VPERMPS     (R12), Z8, Z12
+	VFMADD231PS Z11, Z12, Z0
+	VFMADD231PS Z10, Z12, Z1
+	VFMADD231PS Z9, Z12, Z2
+	ADDQ        CX, R12
+	VPERMPS     (R12), Z8, Z12
+	VFMADD231PS Z11, Z12, Z1
+	VFMADD231PS Z10, Z12, Z2
+	VFMADD231PS Z9, Z12, Z3
+	ADDQ        CX, R12
+	VPERMPS     (R12), Z8, Z12
+	VFMADD231PS Z11, Z12, Z2
+	VFMADD231PS Z10, Z12, Z3
+	VFMADD231PS Z9, Z12, Z4
+	ADDQ        CX, R12
+	VPERMPS     (R12), Z8, Z12
+	VFMADD231PS Z11, Z12, Z3
+	VFMADD231PS Z10, Z12, Z4
+	VFMADD231PS Z9, Z12, Z5
+	ADDQ        CX, R12
+	VPERMPS     (R12), Z8, Z12
+	VFMADD231PS Z11, Z12, Z4
+	VFMADD231PS Z10, Z12, Z5
+	VFMADD231PS Z9, Z12, Z6
+	ADDQ        CX, R12
+	VPERMPS     (R12), Z8, Z12
+	VFMADD231PS Z11, Z12, Z5
+	VFMADD231PS Z10, Z12, Z6
+	VFMADD231PS Z9, Z12, Z7
+	ADDQ        CX, R12
+	VPERMPS     (R12), Z8, Z9
+	VFMADD231PS Z11, Z9, Z6
+	VFMADD231PS Z10, Z9, Z7
+	ADDQ        CX, R12
+	CMPQ        BX, $0x00
+	JGT         skip9863
+	VPERMPS     (R12), Z8, Z9
+	VFMADD231PS Z11, Z9, Z7
+
+skip9863:
+	ADDQ    CX, R12
+	ADDQ    48(AX), R10
+	VPADDD  208(SP), Z8, Z8
+	DECQ    R11
+	JNZ     again9853
+	ADDQ    120(AX), R8
+	ADDQ    88(AX), DI
+	DECQ    R9
+	JNZ     again9852
+	CMPQ    144(AX), $0x00
+	JEQ     skip9864
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Z8
+	VADDPS  Z8, Z0, Z0
+	VADDPS  Z8, Z1, Z1
+	VADDPS  Z8, Z2, Z2
+	VADDPS  Z8, Z3, Z3
+	VADDPS  Z8, Z4, Z4
+	VADDPS  Z8, Z5, Z5
+	VADDPS  Z8, Z6, Z6
+	VADDPS  Z8, Z7, Z7
+
+skip9864:
+	CMPQ    152(AX), $0x00
+	JEQ     skip9865
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z8
+	VMULPS  Z8, Z0, Z0
+	VMULPS  Z8, Z1, Z1
+	VMULPS  Z8, Z2, Z2
+	VMULPS  Z8, Z3, Z3
+	VMULPS  Z8, Z4, Z4
+	VMULPS  Z8, Z5, Z5
+	VMULPS  Z8, Z6, Z6
+	VMULPS  Z8, Z7, Z7
+
+skip9865:
+	CMPQ    160(AX), $0x00
+	JEQ     skip9866
+	MOVQ    160(AX), DI
+	VMOVUPS (DI)(SI*1), Z8
+	VADDPS  Z8, Z0, Z0
+	VADDPS  Z8, Z1, Z1
+	VADDPS  Z8, Z2, Z2
+	VADDPS  Z8, Z3, Z3
+	VADDPS  Z8, Z4, Z4
+	VADDPS  Z8, Z5, Z5
+	VADDPS  Z8, Z6, Z6
+	VADDPS  Z8, Z7, Z7
+
+skip9866:
+	CMPB    168(AX), $0x00
+	JEQ     skip9867
+	VMOVUPS 16(SP), Z8
+	VMOVUPS 80(SP), Z9
+	VMAXPS  Z0, Z8, Z0
+	VMINPS  Z0, Z9, Z0
+	VMAXPS  Z1, Z8, Z1
+	VMINPS  Z1, Z9, Z1
+	VMAXPS  Z2, Z8, Z2
+	VMINPS  Z2, Z9, Z2
+	VMAXPS  Z3, Z8, Z3
+	VMINPS  Z3, Z9, Z3
+	VMAXPS  Z4, Z8, Z4
+	VMINPS  Z4, Z9, Z4
+	VMAXPS  Z5, Z8, Z5
+	VMINPS  Z5, Z9, Z5
+	VMAXPS  Z6, Z8, Z6
+	VMINPS  Z6, Z9, Z6
+	VMAXPS  Z7, Z8, Z7
+	VMINPS  Z7, Z9, Z7
+
+skip9867:
+	MOVQ    40(AX), DI
+	ADDQ    SI, DI
+	MOVQ    48(AX), R8
+	VMOVUPS Z0, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z1, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z2, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z3, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z4, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z5, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z6, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z7, (DI)
+	ADDQ    R8, DI
+	ADDQ    $0x40, SI
+	CMPQ    SI, 8(SP)
+	JLT     again9850
+
+done9851:
+	TESTQ  $0x0000000f, 16(AX)
+	JEQ    done9849
+	MOVQ   16(AX), DI
+	ANDQ   $0x0f, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, R8
+	KMOVW  R8, K1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
+
+again9868:
+	VMOVUPS 144(SP), Z8
+	MOVQ    R8, R10
+	MOVQ    136(AX), R11
+
+again9869:
+	MOVQ        R10, R12
+	MOVQ        128(AX), R13
+	VXORPS      Z9, Z9, Z9
+	VMOVUPS.Z   (R12), K1, Z9
+	ADDQ        R13, R12
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R12), K1, Z10
+	ADDQ        R13, R12
+	VXORPS      Z11, Z11, Z11
+	VMOVUPS.Z   (R12), K1, Z11
+	ADDQ        R13, R12
+	MOVQ        DI, R12
+	CMPQ        DX, $0x00
+	JGT         skip9870
+	VXORPS      Z12, Z12, Z12
+	VMOVUPS.Z   (R12), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z9, Z12, Z0
+
+skip9870:
+	ADDQ        CX, R12
+	VXORPS      Z12, Z12, Z12
+	VMOVUPS.Z   (R12), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z10, Z12, Z0
+	VFMADD231PS Z9, Z12, Z1
+	ADDQ        CX, R12
+	VXORPS      Z12, Z12, Z12
+	VMOVUPS.Z   (R12), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z0
+	VFMADD231PS Z10, Z12, Z1
+	VFMADD231PS Z9, Z12, Z2
+	ADDQ        CX, R12
+	VXORPS      Z12, Z12, Z12
+	VMOVUPS.Z   (R12), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z1
+	VFMADD231PS Z10, Z12, Z2
+	VFMADD231PS Z9, Z12, Z3
+	ADDQ        CX, R12
+	VXORPS      Z12, Z12, Z12
+	VMOVUPS.Z   (R12), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z2
+	VFMADD231PS Z10, Z12, Z3
+	VFMADD231PS Z9, Z12, Z4
+	ADDQ        CX, R12
+	VXORPS      Z12, Z12, Z12
+	VMOVUPS.Z   (R12), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z3
+	VFMADD231PS Z10, Z12, Z4
+	VFMADD231PS Z9, Z12, Z5
+	ADDQ        CX, R12
+	VXORPS      Z12, Z12, Z12
+	VMOVUPS.Z   (R12), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z4
+	VFMADD231PS Z10, Z12, Z5
+	VFMADD231PS Z9, Z12, Z6
+	ADDQ        CX, R12
+	VXORPS      Z12, Z12, Z12
+	VMOVUPS.Z   (R12), K1, Z12
+	VPERMPS     Z12, Z8, Z12
+	VFMADD231PS Z11, Z12, Z5
+	VFMADD231PS Z10, Z12, Z6
+	VFMADD231PS Z9, Z12, Z7
+	ADDQ        CX, R12
+	VXORPS      Z9, Z9, Z9
+	VMOVUPS.Z   (R12), K1, Z9
+	VPERMPS     Z9, Z8, Z9
+	VFMADD231PS Z11, Z9, Z6
+	VFMADD231PS Z10, Z9, Z7
+	ADDQ        CX, R12
+	CMPQ        BX, $0x00
+	JGT         skip9879
+	VXORPS      Z9, Z9, Z9
+	VMOVUPS.Z   (R12), K1, Z9
+	VPERMPS     Z9, Z8, Z9
+	VFMADD231PS Z11, Z9, Z7
+
+skip9879:
+	ADDQ      CX, R12
+	ADDQ      48(AX), R10
+	VPADDD    208(SP), Z8, Z8
+	DECQ      R11
+	JNZ       again9869
+	ADDQ      120(AX), R8
+	ADDQ      88(AX), DI
+	DECQ      R9
+	JNZ       again9868
+	CMPQ      144(AX), $0x00
+	JEQ       skip9880
+	MOVQ      144(AX), DI
+	VXORPS    Z8, Z8, Z8
+	VMOVUPS.Z (DI)(SI*1), K1, Z8
+	VADDPS    Z8, Z0, Z0
+	VADDPS    Z8, Z1, Z1
+	VADDPS    Z8, Z2, Z2
+	VADDPS    Z8, Z3, Z3
+	VADDPS    Z8, Z4, Z4
+	VADDPS    Z8, Z5, Z5
+	VADDPS    Z8, Z6, Z6
+	VADDPS    Z8, Z7, Z7
+
+skip9880:
+	CMPQ      152(AX), $0x00
+	JEQ       skip9881
+	MOVQ      152(AX), DI
+	VXORPS    Z8, Z8, Z8
+	VMOVUPS.Z (DI)(SI*1), K1, Z8
+	VMULPS    Z8, Z0, Z0
+	VMULPS    Z8, Z1, Z1
+	VMULPS    Z8, Z2, Z2
+	VMULPS    Z8, Z3, Z3
+	VMULPS    Z8, Z4, Z4
+	VMULPS    Z8, Z5, Z5
+	VMULPS    Z8, Z6, Z6
+	VMULPS    Z8, Z7, Z7
+
+skip9881:
+	CMPQ      160(AX), $0x00
+	JEQ       skip9882
+	MOVQ      160(AX), DI
+	VXORPS    Z8, Z8, Z8
+	VMOVUPS.Z (DI)(SI*1), K1, Z8
+	VADDPS    Z8, Z0, Z0
+	VADDPS    Z8, Z1, Z1
+	VADDPS    Z8, Z2, Z2
+	VADDPS    Z8, Z3, Z3
+	VADDPS    Z8, Z4, Z4
+	VADDPS    Z8, Z5, Z5
+	VADDPS    Z8, Z6, Z6
+	VADDPS    Z8, Z7, Z7
+
+skip9882:
+	CMPB    168(AX), $0x00
+	JEQ     skip9883
+	VMOVUPS 16(SP), Z8
+	VMOVUPS 80(SP), Z9
+	VMAXPS  Z0, Z8, Z0
+	VMINPS  Z0, Z9, Z0
+	VMAXPS  Z1, Z8, Z1
+	VMINPS  Z1, Z9, Z1
+	VMAXPS  Z2, Z8, Z2
+	VMINPS  Z2, Z9, Z2
+	VMAXPS  Z3, Z8, Z3
+	VMINPS  Z3, Z9, Z3
+	VMAXPS  Z4, Z8, Z4
+	VMINPS  Z4, Z9, Z4
+	VMAXPS  Z5, Z8, Z5
+	VMINPS  Z5, Z9, Z5
+	VMAXPS  Z6, Z8, Z6
+	VMINPS  Z6, Z9, Z6
+	VMAXPS  Z7, Z8, Z7
+	VMINPS  Z7, Z9, Z7
 
 skip9883:
 	MOVQ    40(AX), DI
@@ -108167,20 +108327,22 @@ skip9883:
 	ADDQ    SI, DI
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    SI, DI
+	VMOVUPS Z7, K1, (DI)
+	ADDQ    SI, DI
 
-done9851:
-	IMUL3Q $0x07, 32(AX), SI
+done9849:
+	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
-	IMUL3Q $0x07, 48(AX), SI
+	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9850
+	JNZ    again9848
 	VZEROUPPER
 	RET
 
-// func overlapGroupSum3By1x8F32AVX512(args *Windows)
+// func overlapGroupSum3By2x4F32AVX512(args *Windows)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·overlapGroupSum3By1x8F32AVX512(SB), NOSPLIT, $272-8
+TEXT ·overlapGroupSum3By2x4F32AVX512(SB), NOSPLIT, $272-8
 	MOVQ         args+0(FP), AX
 	MOVQ         (AX), CX
 	MOVQ         CX, (SP)
@@ -108276,10 +108438,6 @@ again9886:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
 	MOVQ   24(AX), DI
 	ADDQ   SI, DI
 	MOVQ   104(AX), R8
@@ -108287,74 +108445,60 @@ again9886:
 	MOVQ   64(AX), R9
 
 again9888:
-	VMOVUPS 144(SP), Z8
+	VMOVUPS 144(SP), Z4
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
 again9889:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
-	VMOVUPS     (R12), Z9
+	VMOVUPS     (R12), Z5
 	ADDQ        R13, R12
-	VMOVUPS     (R12), Z10
+	VMOVUPS     (R12), Z6
 	ADDQ        R13, R12
-	VMOVUPS     (R12), Z11
+	VMOVUPS     (R12), Z7
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip9890
-	VPERMPS     (R12), Z8, Z12
-	VFMADD231PS Z9, Z12, Z0
+	VPERMPS     (R12), Z4, Z8
+	VFMADD231PS Z5, Z8, Z0
 
 skip9890:
 	ADDQ        CX, R12
-	VPERMPS     (R12), Z8, Z12
-	VFMADD231PS Z10, Z12, Z0
-	VFMADD231PS Z9, Z12, Z1
+	VPERMPS     (R12), Z4, Z8
+	VFMADD231PS Z6, Z8, Z0
 	ADDQ        CX, R12
-	VPERMPS     (R12), Z8, Z12
-	VFMADD231PS Z11, Z12, Z0
-	VFMADD231PS Z10, Z12, Z1
-	VFMADD231PS Z9, Z12, Z2
+	VPERMPS     (R12), Z4, Z8
+	VFMADD231PS Z7, Z8, Z0
+	VFMADD231PS Z5, Z8, Z1
 	ADDQ        CX, R12
-	VPERMPS     (R12), Z8, Z12
-	VFMADD231PS Z11, Z12, Z1
-	VFMADD231PS Z10, Z12, Z2
-	VFMADD231PS Z9, Z12, Z3
+	VPERMPS     (R12), Z4, Z8
+	VFMADD231PS Z6, Z8, Z1
 	ADDQ        CX, R12
-	VPERMPS     (R12), Z8, Z12
-	VFMADD231PS Z11, Z12, Z2
-	VFMADD231PS Z10, Z12, Z3
-	VFMADD231PS Z9, Z12, Z4
+	VPERMPS     (R12), Z4, Z8
+	VFMADD231PS Z7, Z8, Z1
+	VFMADD231PS Z5, Z8, Z2
 	ADDQ        CX, R12
-	VPERMPS     (R12), Z8, Z12
-	VFMADD231PS Z11, Z12, Z3
-	VFMADD231PS Z10, Z12, Z4
-	VFMADD231PS Z9, Z12, Z5
+	VPERMPS     (R12), Z4, Z8
+	VFMADD231PS Z6, Z8, Z2
 	ADDQ        CX, R12
-	VPERMPS     (R12), Z8, Z12
-	VFMADD231PS Z11, Z12, Z4
-	VFMADD231PS Z10, Z12, Z5
-	VFMADD231PS Z9, Z12, Z6
+	VPERMPS     (R12), Z4, Z8
+	VFMADD231PS Z7, Z8, Z2
+	VFMADD231PS Z5, Z8, Z3
 	ADDQ        CX, R12
-	VPERMPS     (R12), Z8, Z12
-	VFMADD231PS Z11, Z12, Z5
-	VFMADD231PS Z10, Z12, Z6
-	VFMADD231PS Z9, Z12, Z7
-	ADDQ        CX, R12
-	VPERMPS     (R12), Z8, Z9
-	VFMADD231PS Z11, Z9, Z6
-	VFMADD231PS Z10, Z9, Z7
+	VPERMPS     (R12), Z4, Z5
+	VFMADD231PS Z6, Z5, Z3
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9899
-	VPERMPS     (R12), Z8, Z9
-	VFMADD231PS Z11, Z9, Z7
+	JGT         skip9898
+	VPERMPS     (R12), Z4, Z5
+	VFMADD231PS Z7, Z5, Z3
 
-skip9899:
+skip9898:
 	ADDQ    CX, R12
 	ADDQ    48(AX), R10
-	VPADDD  208(SP), Z8, Z8
+	VPADDD  208(SP), Z4, Z4
 	DECQ    R11
 	JNZ     again9889
 	ADDQ    120(AX), R8
@@ -108362,69 +108506,49 @@ skip9899:
 	DECQ    R9
 	JNZ     again9888
 	CMPQ    144(AX), $0x00
-	JEQ     skip9900
+	JEQ     skip9899
 	MOVQ    144(AX), DI
-	VMOVUPS (DI)(SI*1), Z8
-	VADDPS  Z8, Z0, Z0
-	VADDPS  Z8, Z1, Z1
-	VADDPS  Z8, Z2, Z2
-	VADDPS  Z8, Z3, Z3
-	VADDPS  Z8, Z4, Z4
-	VADDPS  Z8, Z5, Z5
-	VADDPS  Z8, Z6, Z6
-	VADDPS  Z8, Z7, Z7
+	VMOVUPS (DI)(SI*1), Z4
+	VADDPS  Z4, Z0, Z0
+	VADDPS  Z4, Z1, Z1
+	VADDPS  Z4, Z2, Z2
+	VADDPS  Z4, Z3, Z3
+
+skip9899:
+	CMPQ    152(AX), $0x00
+	JEQ     skip9900
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z4
+	VMULPS  Z4, Z0, Z0
+	VMULPS  Z4, Z1, Z1
+	VMULPS  Z4, Z2, Z2
+	VMULPS  Z4, Z3, Z3
 
 skip9900:
-	CMPQ    152(AX), $0x00
+	CMPQ    160(AX), $0x00
 	JEQ     skip9901
-	MOVQ    152(AX), DI
-	VMOVUPS (DI)(SI*1), Z8
-	VMULPS  Z8, Z0, Z0
-	VMULPS  Z8, Z1, Z1
-	VMULPS  Z8, Z2, Z2
-	VMULPS  Z8, Z3, Z3
-	VMULPS  Z8, Z4, Z4
-	VMULPS  Z8, Z5, Z5
-	VMULPS  Z8, Z6, Z6
-	VMULPS  Z8, Z7, Z7
+	MOVQ    160(AX), DI
+	VMOVUPS (DI)(SI*1), Z4
+	VADDPS  Z4, Z0, Z0
+	VADDPS  Z4, Z1, Z1
+	VADDPS  Z4, Z2, Z2
+	VADDPS  Z4, Z3, Z3
 
 skip9901:
-	CMPQ    160(AX), $0x00
+	CMPB    168(AX), $0x00
 	JEQ     skip9902
-	MOVQ    160(AX), DI
-	VMOVUPS (DI)(SI*1), Z8
-	VADDPS  Z8, Z0, Z0
-	VADDPS  Z8, Z1, Z1
-	VADDPS  Z8, Z2, Z2
-	VADDPS  Z8, Z3, Z3
-	VADDPS  Z8, Z4, Z4
-	VADDPS  Z8, Z5, Z5
-	VADDPS  Z8, Z6, Z6
-	VADDPS  Z8, Z7, Z7
+	VMOVUPS 16(SP), Z4
+	VMOVUPS 80(SP), Z5
+	VMAXPS  Z0, Z4, Z0
+	VMINPS  Z0, Z5, Z0
+	VMAXPS  Z1, Z4, Z1
+	VMINPS  Z1, Z5, Z1
+	VMAXPS  Z2, Z4, Z2
+	VMINPS  Z2, Z5, Z2
+	VMAXPS  Z3, Z4, Z3
+	VMINPS  Z3, Z5, Z3
 
 skip9902:
-	CMPB    168(AX), $0x00
-	JEQ     skip9903
-	VMOVUPS 16(SP), Z8
-	VMOVUPS 80(SP), Z9
-	VMAXPS  Z0, Z8, Z0
-	VMINPS  Z0, Z9, Z0
-	VMAXPS  Z1, Z8, Z1
-	VMINPS  Z1, Z9, Z1
-	VMAXPS  Z2, Z8, Z2
-	VMINPS  Z2, Z9, Z2
-	VMAXPS  Z3, Z8, Z3
-	VMINPS  Z3, Z9, Z3
-	VMAXPS  Z4, Z8, Z4
-	VMINPS  Z4, Z9, Z4
-	VMAXPS  Z5, Z8, Z5
-	VMINPS  Z5, Z9, Z5
-	VMAXPS  Z6, Z8, Z6
-	VMINPS  Z6, Z9, Z6
-	VMAXPS  Z7, Z8, Z7
-	VMINPS  Z7, Z9, Z7
-
-skip9903:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -108435,14 +108559,6 @@ skip9903:
 	VMOVUPS Z2, (DI)
 	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z4, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z5, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z6, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z7, (DI)
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
@@ -108460,459 +108576,18 @@ done9887:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
 	MOVQ   24(AX), DI
 	ADDQ   SI, DI
 	MOVQ   104(AX), R8
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
+
+again9903:
+	VMOVUPS 144(SP), Z4
+	MOVQ    R8, R10
+	MOVQ    136(AX), R11
 
 again9904:
-	VMOVUPS 144(SP), Z8
-	MOVQ    R8, R10
-	MOVQ    136(AX), R11
-
-again9905:
-	MOVQ        R10, R12
-	MOVQ        128(AX), R13
-	VXORPS      Z9, Z9, Z9
-	VMOVUPS.Z   (R12), K1, Z9
-	ADDQ        R13, R12
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R12), K1, Z10
-	ADDQ        R13, R12
-	VXORPS      Z11, Z11, Z11
-	VMOVUPS.Z   (R12), K1, Z11
-	ADDQ        R13, R12
-	MOVQ        DI, R12
-	CMPQ        DX, $0x00
-	JGT         skip9906
-	VXORPS      Z12, Z12, Z12
-	VMOVUPS.Z   (R12), K1, Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z9, Z12, Z0
-
-skip9906:
-	ADDQ        CX, R12
-	VXORPS      Z12, Z12, Z12
-	VMOVUPS.Z   (R12), K1, Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z10, Z12, Z0
-	VFMADD231PS Z9, Z12, Z1
-	ADDQ        CX, R12
-	VXORPS      Z12, Z12, Z12
-	VMOVUPS.Z   (R12), K1, Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z11, Z12, Z0
-	VFMADD231PS Z10, Z12, Z1
-	VFMADD231PS Z9, Z12, Z2
-	ADDQ        CX, R12
-	VXORPS      Z12, Z12, Z12
-	VMOVUPS.Z   (R12), K1, Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z11, Z12, Z1
-	VFMADD231PS Z10, Z12, Z2
-	VFMADD231PS Z9, Z12, Z3
-	ADDQ        CX, R12
-	VXORPS      Z12, Z12, Z12
-	VMOVUPS.Z   (R12), K1, Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z11, Z12, Z2
-	VFMADD231PS Z10, Z12, Z3
-	VFMADD231PS Z9, Z12, Z4
-	ADDQ        CX, R12
-	VXORPS      Z12, Z12, Z12
-	VMOVUPS.Z   (R12), K1, Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z11, Z12, Z3
-	VFMADD231PS Z10, Z12, Z4
-	VFMADD231PS Z9, Z12, Z5
-	ADDQ        CX, R12
-	VXORPS      Z12, Z12, Z12
-	VMOVUPS.Z   (R12), K1, Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z11, Z12, Z4
-	VFMADD231PS Z10, Z12, Z5
-	VFMADD231PS Z9, Z12, Z6
-	ADDQ        CX, R12
-	VXORPS      Z12, Z12, Z12
-	VMOVUPS.Z   (R12), K1, Z12
-	VPERMPS     Z12, Z8, Z12
-	VFMADD231PS Z11, Z12, Z5
-	VFMADD231PS Z10, Z12, Z6
-	VFMADD231PS Z9, Z12, Z7
-	ADDQ        CX, R12
-	VXORPS      Z9, Z9, Z9
-	VMOVUPS.Z   (R12), K1, Z9
-	VPERMPS     Z9, Z8, Z9
-	VFMADD231PS Z11, Z9, Z6
-	VFMADD231PS Z10, Z9, Z7
-	ADDQ        CX, R12
-	CMPQ        BX, $0x00
-	JGT         skip9915
-	VXORPS      Z9, Z9, Z9
-	VMOVUPS.Z   (R12), K1, Z9
-	VPERMPS     Z9, Z8, Z9
-	VFMADD231PS Z11, Z9, Z7
-
-skip9915:
-	ADDQ      CX, R12
-	ADDQ      48(AX), R10
-	VPADDD    208(SP), Z8, Z8
-	DECQ      R11
-	JNZ       again9905
-	ADDQ      120(AX), R8
-	ADDQ      88(AX), DI
-	DECQ      R9
-	JNZ       again9904
-	CMPQ      144(AX), $0x00
-	JEQ       skip9916
-	MOVQ      144(AX), DI
-	VXORPS    Z8, Z8, Z8
-	VMOVUPS.Z (DI)(SI*1), K1, Z8
-	VADDPS    Z8, Z0, Z0
-	VADDPS    Z8, Z1, Z1
-	VADDPS    Z8, Z2, Z2
-	VADDPS    Z8, Z3, Z3
-	VADDPS    Z8, Z4, Z4
-	VADDPS    Z8, Z5, Z5
-	VADDPS    Z8, Z6, Z6
-	VADDPS    Z8, Z7, Z7
-
-skip9916:
-	CMPQ      152(AX), $0x00
-	JEQ       skip9917
-	MOVQ      152(AX), DI
-	VXORPS    Z8, Z8, Z8
-	VMOVUPS.Z (DI)(SI*1), K1, Z8
-	VMULPS    Z8, Z0, Z0
-	VMULPS    Z8, Z1, Z1
-	VMULPS    Z8, Z2, Z2
-	VMULPS    Z8, Z3, Z3
-	VMULPS    Z8, Z4, Z4
-	VMULPS    Z8, Z5, Z5
-	VMULPS    Z8, Z6, Z6
-	VMULPS    Z8, Z7, Z7
-
-skip9917:
-	CMPQ      160(AX), $0x00
-	JEQ       skip9918
-	MOVQ      160(AX), DI
-	VXORPS    Z8, Z8, Z8
-	VMOVUPS.Z (DI)(SI*1), K1, Z8
-	VADDPS    Z8, Z0, Z0
-	VADDPS    Z8, Z1, Z1
-	VADDPS    Z8, Z2, Z2
-	VADDPS    Z8, Z3, Z3
-	VADDPS    Z8, Z4, Z4
-	VADDPS    Z8, Z5, Z5
-	VADDPS    Z8, Z6, Z6
-	VADDPS    Z8, Z7, Z7
-
-skip9918:
-	CMPB    168(AX), $0x00
-	JEQ     skip9919
-	VMOVUPS 16(SP), Z8
-	VMOVUPS 80(SP), Z9
-	VMAXPS  Z0, Z8, Z0
-	VMINPS  Z0, Z9, Z0
-	VMAXPS  Z1, Z8, Z1
-	VMINPS  Z1, Z9, Z1
-	VMAXPS  Z2, Z8, Z2
-	VMINPS  Z2, Z9, Z2
-	VMAXPS  Z3, Z8, Z3
-	VMINPS  Z3, Z9, Z3
-	VMAXPS  Z4, Z8, Z4
-	VMINPS  Z4, Z9, Z4
-	VMAXPS  Z5, Z8, Z5
-	VMINPS  Z5, Z9, Z5
-	VMAXPS  Z6, Z8, Z6
-	VMINPS  Z6, Z9, Z6
-	VMAXPS  Z7, Z8, Z7
-	VMINPS  Z7, Z9, Z7
-
-skip9919:
-	MOVQ    40(AX), DI
-	ADDQ    SI, DI
-	MOVQ    48(AX), SI
-	VMOVUPS Z0, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z1, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z2, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z3, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z4, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z5, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z6, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z7, K1, (DI)
-	ADDQ    SI, DI
-
-done9885:
-	IMUL3Q $0x08, 32(AX), SI
-	ADDQ   SI, 24(AX)
-	IMUL3Q $0x08, 48(AX), SI
-	ADDQ   SI, 40(AX)
-	DECQ   (SP)
-	JNZ    again9884
-	VZEROUPPER
-	RET
-
-// func overlapGroupSum3By2x4F32AVX512(args *Windows)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·overlapGroupSum3By2x4F32AVX512(SB), NOSPLIT, $272-8
-	MOVQ         args+0(FP), AX
-	MOVQ         (AX), CX
-	MOVQ         CX, (SP)
-	MOVQ         16(AX), CX
-	SHLQ         $0x02, CX
-	ANDQ         $-64, CX
-	MOVQ         CX, 8(SP)
-	VMOVSD       176(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 16(SP)
-	VMOVSD       184(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 80(SP)
-	MOVQ         96(AX), CX
-	MOVQ         200(AX), DX
-	MOVQ         208(AX), BX
-	MOVQ         136(AX), SI
-	NEGQ         SI
-	MOVL         $0x00000000, DI
-	ANDL         SI, DI
-	MOVL         DI, 144(SP)
-	MOVL         $0x00000001, 208(SP)
-	MOVL         $0x00000001, DI
-	ANDL         SI, DI
-	MOVL         DI, 148(SP)
-	MOVL         $0x00000001, 212(SP)
-	MOVL         $0x00000002, DI
-	ANDL         SI, DI
-	MOVL         DI, 152(SP)
-	MOVL         $0x00000001, 216(SP)
-	MOVL         $0x00000003, DI
-	ANDL         SI, DI
-	MOVL         DI, 156(SP)
-	MOVL         $0x00000001, 220(SP)
-	MOVL         $0x00000004, DI
-	ANDL         SI, DI
-	MOVL         DI, 160(SP)
-	MOVL         $0x00000001, 224(SP)
-	MOVL         $0x00000005, DI
-	ANDL         SI, DI
-	MOVL         DI, 164(SP)
-	MOVL         $0x00000001, 228(SP)
-	MOVL         $0x00000006, DI
-	ANDL         SI, DI
-	MOVL         DI, 168(SP)
-	MOVL         $0x00000001, 232(SP)
-	MOVL         $0x00000007, DI
-	ANDL         SI, DI
-	MOVL         DI, 172(SP)
-	MOVL         $0x00000001, 236(SP)
-	MOVL         $0x00000008, DI
-	ANDL         SI, DI
-	MOVL         DI, 176(SP)
-	MOVL         $0x00000001, 240(SP)
-	MOVL         $0x00000009, DI
-	ANDL         SI, DI
-	MOVL         DI, 180(SP)
-	MOVL         $0x00000001, 244(SP)
-	MOVL         $0x0000000a, DI
-	ANDL         SI, DI
-	MOVL         DI, 184(SP)
-	MOVL         $0x00000001, 248(SP)
-	MOVL         $0x0000000b, DI
-	ANDL         SI, DI
-	MOVL         DI, 188(SP)
-	MOVL         $0x00000001, 252(SP)
-	MOVL         $0x0000000c, DI
-	ANDL         SI, DI
-	MOVL         DI, 192(SP)
-	MOVL         $0x00000001, 256(SP)
-	MOVL         $0x0000000d, DI
-	ANDL         SI, DI
-	MOVL         DI, 196(SP)
-	MOVL         $0x00000001, 260(SP)
-	MOVL         $0x0000000e, DI
-	ANDL         SI, DI
-	MOVL         DI, 200(SP)
-	MOVL         $0x00000001, 264(SP)
-	MOVL         $0x0000000f, DI
-	ANDL         SI, DI
-	MOVL         DI, 204(SP)
-	MOVL         $0x00000001, 268(SP)
-
-again9920:
-	XORL SI, SI
-	CMPQ SI, 8(SP)
-	JGE  done9923
-
-again9922:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	MOVQ   24(AX), DI
-	ADDQ   SI, DI
-	MOVQ   104(AX), R8
-	ADDQ   SI, R8
-	MOVQ   64(AX), R9
-
-again9924:
-	VMOVUPS 144(SP), Z4
-	MOVQ    R8, R10
-	MOVQ    136(AX), R11
-
-again9925:
-	MOVQ        R10, R12
-	MOVQ        128(AX), R13
-	VMOVUPS     (R12), Z5
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z6
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z7
-	ADDQ        R13, R12
-	MOVQ        DI, R12
-	CMPQ        DX, $0x00
-	JGT         skip9926
-	VPERMPS     (R12), Z4, Z8
-	VFMADD231PS Z5, Z8, Z0
-
-skip9926:
-	ADDQ        CX, R12
-	VPERMPS     (R12), Z4, Z8
-	VFMADD231PS Z6, Z8, Z0
-	ADDQ        CX, R12
-	VPERMPS     (R12), Z4, Z8
-	VFMADD231PS Z7, Z8, Z0
-	VFMADD231PS Z5, Z8, Z1
-	ADDQ        CX, R12
-	VPERMPS     (R12), Z4, Z8
-	VFMADD231PS Z6, Z8, Z1
-	ADDQ        CX, R12
-	VPERMPS     (R12), Z4, Z8
-	VFMADD231PS Z7, Z8, Z1
-	VFMADD231PS Z5, Z8, Z2
-	ADDQ        CX, R12
-	VPERMPS     (R12), Z4, Z8
-	VFMADD231PS Z6, Z8, Z2
-	ADDQ        CX, R12
-	VPERMPS     (R12), Z4, Z8
-	VFMADD231PS Z7, Z8, Z2
-	VFMADD231PS Z5, Z8, Z3
-	ADDQ        CX, R12
-	VPERMPS     (R12), Z4, Z5
-	VFMADD231PS Z6, Z5, Z3
-	ADDQ        CX, R12
-	CMPQ        BX, $0x00
-	JGT         skip9934
-	VPERMPS     (R12), Z4, Z5
-	VFMADD231PS Z7, Z5, Z3
-
-skip9934:
-	ADDQ    CX, R12
-	ADDQ    48(AX), R10
-	VPADDD  208(SP), Z4, Z4
-	DECQ    R11
-	JNZ     again9925
-	ADDQ    120(AX), R8
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again9924
-	CMPQ    144(AX), $0x00
-	JEQ     skip9935
-	MOVQ    144(AX), DI
-	VMOVUPS (DI)(SI*1), Z4
-	VADDPS  Z4, Z0, Z0
-	VADDPS  Z4, Z1, Z1
-	VADDPS  Z4, Z2, Z2
-	VADDPS  Z4, Z3, Z3
-
-skip9935:
-	CMPQ    152(AX), $0x00
-	JEQ     skip9936
-	MOVQ    152(AX), DI
-	VMOVUPS (DI)(SI*1), Z4
-	VMULPS  Z4, Z0, Z0
-	VMULPS  Z4, Z1, Z1
-	VMULPS  Z4, Z2, Z2
-	VMULPS  Z4, Z3, Z3
-
-skip9936:
-	CMPQ    160(AX), $0x00
-	JEQ     skip9937
-	MOVQ    160(AX), DI
-	VMOVUPS (DI)(SI*1), Z4
-	VADDPS  Z4, Z0, Z0
-	VADDPS  Z4, Z1, Z1
-	VADDPS  Z4, Z2, Z2
-	VADDPS  Z4, Z3, Z3
-
-skip9937:
-	CMPB    168(AX), $0x00
-	JEQ     skip9938
-	VMOVUPS 16(SP), Z4
-	VMOVUPS 80(SP), Z5
-	VMAXPS  Z0, Z4, Z0
-	VMINPS  Z0, Z5, Z0
-	VMAXPS  Z1, Z4, Z1
-	VMINPS  Z1, Z5, Z1
-	VMAXPS  Z2, Z4, Z2
-	VMINPS  Z2, Z5, Z2
-	VMAXPS  Z3, Z4, Z3
-	VMINPS  Z3, Z5, Z3
-
-skip9938:
-	MOVQ    40(AX), DI
-	ADDQ    SI, DI
-	MOVQ    48(AX), R8
-	VMOVUPS Z0, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z1, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z2, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z3, (DI)
-	ADDQ    R8, DI
-	ADDQ    $0x40, SI
-	CMPQ    SI, 8(SP)
-	JLT     again9922
-
-done9923:
-	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9921
-	MOVQ   16(AX), DI
-	ANDQ   $0x0f, DI
-	MOVQ   $-1, R8
-	BZHIQ  DI, R8, R8
-	KMOVW  R8, K1
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	MOVQ   24(AX), DI
-	ADDQ   SI, DI
-	MOVQ   104(AX), R8
-	ADDQ   SI, R8
-	MOVQ   64(AX), R9
-
-again9939:
-	VMOVUPS 144(SP), Z4
-	MOVQ    R8, R10
-	MOVQ    136(AX), R11
-
-again9940:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VXORPS      Z5, Z5, Z5
@@ -108926,13 +108601,13 @@ again9940:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9941
+	JGT         skip9905
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R12), K1, Z8
 	VPERMPS     Z8, Z4, Z8
 	VFMADD231PS Z5, Z8, Z0
 
-skip9941:
+skip9905:
 	ADDQ        CX, R12
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R12), K1, Z8
@@ -108973,24 +108648,24 @@ skip9941:
 	VFMADD231PS Z6, Z5, Z3
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9949
+	JGT         skip9913
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R12), K1, Z5
 	VPERMPS     Z5, Z4, Z5
 	VFMADD231PS Z7, Z5, Z3
 
-skip9949:
+skip9913:
 	ADDQ      CX, R12
 	ADDQ      48(AX), R10
 	VPADDD    208(SP), Z4, Z4
 	DECQ      R11
-	JNZ       again9940
+	JNZ       again9904
 	ADDQ      120(AX), R8
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9939
+	JNZ       again9903
 	CMPQ      144(AX), $0x00
-	JEQ       skip9950
+	JEQ       skip9914
 	MOVQ      144(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -108999,9 +108674,9 @@ skip9949:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip9950:
+skip9914:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9951
+	JEQ       skip9915
 	MOVQ      152(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -109010,9 +108685,9 @@ skip9950:
 	VMULPS    Z4, Z2, Z2
 	VMULPS    Z4, Z3, Z3
 
-skip9951:
+skip9915:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9952
+	JEQ       skip9916
 	MOVQ      160(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -109021,9 +108696,9 @@ skip9951:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip9952:
+skip9916:
 	CMPB    168(AX), $0x00
-	JEQ     skip9953
+	JEQ     skip9917
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -109035,7 +108710,7 @@ skip9952:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip9953:
+skip9917:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -109048,13 +108723,13 @@ skip9953:
 	VMOVUPS Z3, K1, (DI)
 	ADDQ    SI, DI
 
-done9921:
+done9885:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9920
+	JNZ    again9884
 	VZEROUPPER
 	RET
 
@@ -109146,12 +108821,12 @@ TEXT ·overlapGroupSum3By2x5F32AVX512(SB), NOSPLIT, $272-8
 	MOVL         DI, 204(SP)
 	MOVL         $0x00000001, 268(SP)
 
-again9954:
+again9918:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9957
+	JGE  done9921
 
-again9956:
+again9920:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -109163,12 +108838,12 @@ again9956:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9958:
+again9922:
 	VMOVUPS 144(SP), Z5
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9959:
+again9923:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z6
@@ -109179,11 +108854,11 @@ again9959:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9960
+	JGT         skip9924
 	VPERMPS     (R12), Z5, Z9
 	VFMADD231PS Z6, Z9, Z0
 
-skip9960:
+skip9924:
 	ADDQ        CX, R12
 	VPERMPS     (R12), Z5, Z9
 	VFMADD231PS Z7, Z9, Z0
@@ -109217,22 +108892,22 @@ skip9960:
 	VFMADD231PS Z7, Z6, Z4
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9970
+	JGT         skip9934
 	VPERMPS     (R12), Z5, Z6
 	VFMADD231PS Z8, Z6, Z4
 
-skip9970:
+skip9934:
 	ADDQ    CX, R12
 	ADDQ    48(AX), R10
 	VPADDD  208(SP), Z5, Z5
 	DECQ    R11
-	JNZ     again9959
+	JNZ     again9923
 	ADDQ    120(AX), R8
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9958
+	JNZ     again9922
 	CMPQ    144(AX), $0x00
-	JEQ     skip9971
+	JEQ     skip9935
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -109241,9 +108916,9 @@ skip9970:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip9971:
+skip9935:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9972
+	JEQ     skip9936
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VMULPS  Z5, Z0, Z0
@@ -109252,9 +108927,9 @@ skip9971:
 	VMULPS  Z5, Z3, Z3
 	VMULPS  Z5, Z4, Z4
 
-skip9972:
+skip9936:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9973
+	JEQ     skip9937
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -109263,9 +108938,9 @@ skip9972:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip9973:
+skip9937:
 	CMPB    168(AX), $0x00
-	JEQ     skip9974
+	JEQ     skip9938
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -109279,7 +108954,7 @@ skip9973:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip9974:
+skip9938:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -109295,11 +108970,11 @@ skip9974:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9956
+	JLT     again9920
 
-done9957:
+done9921:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9955
+	JEQ    done9919
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -109316,12 +108991,12 @@ done9957:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9975:
+again9939:
 	VMOVUPS 144(SP), Z5
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9976:
+again9940:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VXORPS      Z6, Z6, Z6
@@ -109335,13 +109010,13 @@ again9976:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9977
+	JGT         skip9941
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R12), K1, Z9
 	VPERMPS     Z9, Z5, Z9
 	VFMADD231PS Z6, Z9, Z0
 
-skip9977:
+skip9941:
 	ADDQ        CX, R12
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R12), K1, Z9
@@ -109393,24 +109068,24 @@ skip9977:
 	VFMADD231PS Z7, Z6, Z4
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9987
+	JGT         skip9951
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R12), K1, Z6
 	VPERMPS     Z6, Z5, Z6
 	VFMADD231PS Z8, Z6, Z4
 
-skip9987:
+skip9951:
 	ADDQ      CX, R12
 	ADDQ      48(AX), R10
 	VPADDD    208(SP), Z5, Z5
 	DECQ      R11
-	JNZ       again9976
+	JNZ       again9940
 	ADDQ      120(AX), R8
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9975
+	JNZ       again9939
 	CMPQ      144(AX), $0x00
-	JEQ       skip9988
+	JEQ       skip9952
 	MOVQ      144(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -109420,9 +109095,9 @@ skip9987:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip9988:
+skip9952:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9989
+	JEQ       skip9953
 	MOVQ      152(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -109432,9 +109107,9 @@ skip9988:
 	VMULPS    Z5, Z3, Z3
 	VMULPS    Z5, Z4, Z4
 
-skip9989:
+skip9953:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9990
+	JEQ       skip9954
 	MOVQ      160(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -109444,9 +109119,9 @@ skip9989:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip9990:
+skip9954:
 	CMPB    168(AX), $0x00
-	JEQ     skip9991
+	JEQ     skip9955
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -109460,7 +109135,7 @@ skip9990:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip9991:
+skip9955:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -109475,13 +109150,13 @@ skip9991:
 	VMOVUPS Z4, K1, (DI)
 	ADDQ    SI, DI
 
-done9955:
+done9919:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9954
+	JNZ    again9918
 	VZEROUPPER
 	RET
 
@@ -109573,12 +109248,12 @@ TEXT ·overlapGroupSum3By2x6F32AVX512(SB), NOSPLIT, $272-8
 	MOVL         DI, 204(SP)
 	MOVL         $0x00000001, 268(SP)
 
-again9992:
+again9956:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9995
+	JGE  done9959
 
-again9994:
+again9958:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -109591,12 +109266,12 @@ again9994:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9996:
+again9960:
 	VMOVUPS 144(SP), Z6
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9997:
+again9961:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z7
@@ -109607,11 +109282,11 @@ again9997:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9998
+	JGT         skip9962
 	VPERMPS     (R12), Z6, Z10
 	VFMADD231PS Z7, Z10, Z0
 
-skip9998:
+skip9962:
 	ADDQ        CX, R12
 	VPERMPS     (R12), Z6, Z10
 	VFMADD231PS Z8, Z10, Z0
@@ -109652,22 +109327,22 @@ skip9998:
 	VFMADD231PS Z8, Z7, Z5
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip10010
+	JGT         skip9974
 	VPERMPS     (R12), Z6, Z7
 	VFMADD231PS Z9, Z7, Z5
 
-skip10010:
+skip9974:
 	ADDQ    CX, R12
 	ADDQ    48(AX), R10
 	VPADDD  208(SP), Z6, Z6
 	DECQ    R11
-	JNZ     again9997
+	JNZ     again9961
 	ADDQ    120(AX), R8
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9996
+	JNZ     again9960
 	CMPQ    144(AX), $0x00
-	JEQ     skip10011
+	JEQ     skip9975
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -109677,9 +109352,9 @@ skip10010:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip10011:
+skip9975:
 	CMPQ    152(AX), $0x00
-	JEQ     skip10012
+	JEQ     skip9976
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VMULPS  Z6, Z0, Z0
@@ -109689,9 +109364,9 @@ skip10011:
 	VMULPS  Z6, Z4, Z4
 	VMULPS  Z6, Z5, Z5
 
-skip10012:
+skip9976:
 	CMPQ    160(AX), $0x00
-	JEQ     skip10013
+	JEQ     skip9977
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -109701,9 +109376,9 @@ skip10012:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip10013:
+skip9977:
 	CMPB    168(AX), $0x00
-	JEQ     skip10014
+	JEQ     skip9978
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -109719,7 +109394,7 @@ skip10013:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip10014:
+skip9978:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -109737,11 +109412,11 @@ skip10014:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9994
+	JLT     again9958
 
-done9995:
+done9959:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9993
+	JEQ    done9957
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -109759,12 +109434,12 @@ done9995:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again10015:
+again9979:
 	VMOVUPS 144(SP), Z6
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again10016:
+again9980:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VXORPS      Z7, Z7, Z7
@@ -109778,13 +109453,13 @@ again10016:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip10017
+	JGT         skip9981
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R12), K1, Z10
 	VPERMPS     Z10, Z6, Z10
 	VFMADD231PS Z7, Z10, Z0
 
-skip10017:
+skip9981:
 	ADDQ        CX, R12
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R12), K1, Z10
@@ -109847,24 +109522,24 @@ skip10017:
 	VFMADD231PS Z8, Z7, Z5
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip10029
+	JGT         skip9993
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R12), K1, Z7
 	VPERMPS     Z7, Z6, Z7
 	VFMADD231PS Z9, Z7, Z5
 
-skip10029:
+skip9993:
 	ADDQ      CX, R12
 	ADDQ      48(AX), R10
 	VPADDD    208(SP), Z6, Z6
 	DECQ      R11
-	JNZ       again10016
+	JNZ       again9980
 	ADDQ      120(AX), R8
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again10015
+	JNZ       again9979
 	CMPQ      144(AX), $0x00
-	JEQ       skip10030
+	JEQ       skip9994
 	MOVQ      144(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -109875,9 +109550,9 @@ skip10029:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip10030:
+skip9994:
 	CMPQ      152(AX), $0x00
-	JEQ       skip10031
+	JEQ       skip9995
 	MOVQ      152(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -109888,9 +109563,9 @@ skip10030:
 	VMULPS    Z6, Z4, Z4
 	VMULPS    Z6, Z5, Z5
 
-skip10031:
+skip9995:
 	CMPQ      160(AX), $0x00
-	JEQ       skip10032
+	JEQ       skip9996
 	MOVQ      160(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -109901,9 +109576,9 @@ skip10031:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip10032:
+skip9996:
 	CMPB    168(AX), $0x00
-	JEQ     skip10033
+	JEQ     skip9997
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -109919,7 +109594,7 @@ skip10032:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip10033:
+skip9997:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -109936,13 +109611,13 @@ skip10033:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    SI, DI
 
-done9993:
+done9957:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9992
+	JNZ    again9956
 	VZEROUPPER
 	RET
 
@@ -110034,12 +109709,12 @@ TEXT ·overlapGroupSum3By2x7F32AVX512(SB), NOSPLIT, $272-8
 	MOVL         DI, 204(SP)
 	MOVL         $0x00000001, 268(SP)
 
-again10034:
+again9998:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done10037
+	JGE  done10001
 
-again10036:
+again10000:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -110053,12 +109728,12 @@ again10036:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again10038:
+again10002:
 	VMOVUPS 144(SP), Z7
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again10039:
+again10003:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z8
@@ -110069,11 +109744,11 @@ again10039:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip10040
+	JGT         skip10004
 	VPERMPS     (R12), Z7, Z11
 	VFMADD231PS Z8, Z11, Z0
 
-skip10040:
+skip10004:
 	ADDQ        CX, R12
 	VPERMPS     (R12), Z7, Z11
 	VFMADD231PS Z9, Z11, Z0
@@ -110121,22 +109796,22 @@ skip10040:
 	VFMADD231PS Z9, Z8, Z6
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip10054
+	JGT         skip10018
 	VPERMPS     (R12), Z7, Z8
 	VFMADD231PS Z10, Z8, Z6
 
-skip10054:
+skip10018:
 	ADDQ    CX, R12
 	ADDQ    48(AX), R10
 	VPADDD  208(SP), Z7, Z7
 	DECQ    R11
-	JNZ     again10039
+	JNZ     again10003
 	ADDQ    120(AX), R8
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again10038
+	JNZ     again10002
 	CMPQ    144(AX), $0x00
-	JEQ     skip10055
+	JEQ     skip10019
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -110147,9 +109822,9 @@ skip10054:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip10055:
+skip10019:
 	CMPQ    152(AX), $0x00
-	JEQ     skip10056
+	JEQ     skip10020
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VMULPS  Z7, Z0, Z0
@@ -110160,9 +109835,9 @@ skip10055:
 	VMULPS  Z7, Z5, Z5
 	VMULPS  Z7, Z6, Z6
 
-skip10056:
+skip10020:
 	CMPQ    160(AX), $0x00
-	JEQ     skip10057
+	JEQ     skip10021
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -110173,9 +109848,9 @@ skip10056:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip10057:
+skip10021:
 	CMPB    168(AX), $0x00
-	JEQ     skip10058
+	JEQ     skip10022
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -110193,7 +109868,7 @@ skip10057:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip10058:
+skip10022:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -110213,11 +109888,11 @@ skip10058:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again10036
+	JLT     again10000
 
-done10037:
+done10001:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done10035
+	JEQ    done9999
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -110236,12 +109911,12 @@ done10037:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again10059:
+again10023:
 	VMOVUPS 144(SP), Z7
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again10060:
+again10024:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VXORPS      Z8, Z8, Z8
@@ -110255,13 +109930,13 @@ again10060:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip10061
+	JGT         skip10025
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R12), K1, Z11
 	VPERMPS     Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z0
 
-skip10061:
+skip10025:
 	ADDQ        CX, R12
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R12), K1, Z11
@@ -110335,24 +110010,24 @@ skip10061:
 	VFMADD231PS Z9, Z8, Z6
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip10075
+	JGT         skip10039
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R12), K1, Z8
 	VPERMPS     Z8, Z7, Z8
 	VFMADD231PS Z10, Z8, Z6
 
-skip10075:
+skip10039:
 	ADDQ      CX, R12
 	ADDQ      48(AX), R10
 	VPADDD    208(SP), Z7, Z7
 	DECQ      R11
-	JNZ       again10060
+	JNZ       again10024
 	ADDQ      120(AX), R8
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again10059
+	JNZ       again10023
 	CMPQ      144(AX), $0x00
-	JEQ       skip10076
+	JEQ       skip10040
 	MOVQ      144(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -110364,9 +110039,9 @@ skip10075:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip10076:
+skip10040:
 	CMPQ      152(AX), $0x00
-	JEQ       skip10077
+	JEQ       skip10041
 	MOVQ      152(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -110378,9 +110053,9 @@ skip10076:
 	VMULPS    Z7, Z5, Z5
 	VMULPS    Z7, Z6, Z6
 
-skip10077:
+skip10041:
 	CMPQ      160(AX), $0x00
-	JEQ       skip10078
+	JEQ       skip10042
 	MOVQ      160(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -110392,9 +110067,9 @@ skip10077:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip10078:
+skip10042:
 	CMPB    168(AX), $0x00
-	JEQ     skip10079
+	JEQ     skip10043
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -110412,7 +110087,7 @@ skip10078:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip10079:
+skip10043:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -110431,13 +110106,13 @@ skip10079:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    SI, DI
 
-done10035:
+done9999:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again10034
+	JNZ    again9998
 	VZEROUPPER
 	RET
 
@@ -110529,12 +110204,12 @@ TEXT ·overlapGroupSum3By2x8F32AVX512(SB), NOSPLIT, $272-8
 	MOVL         DI, 204(SP)
 	MOVL         $0x00000001, 268(SP)
 
-again10080:
+again10044:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done10083
+	JGE  done10047
 
-again10082:
+again10046:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -110549,12 +110224,12 @@ again10082:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again10084:
+again10048:
 	VMOVUPS 144(SP), Z8
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again10085:
+again10049:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z9
@@ -110565,11 +110240,11 @@ again10085:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip10086
+	JGT         skip10050
 	VPERMPS     (R12), Z8, Z12
 	VFMADD231PS Z9, Z12, Z0
 
-skip10086:
+skip10050:
 	ADDQ        CX, R12
 	VPERMPS     (R12), Z8, Z12
 	VFMADD231PS Z10, Z12, Z0
@@ -110624,22 +110299,22 @@ skip10086:
 	VFMADD231PS Z10, Z9, Z7
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip10102
+	JGT         skip10066
 	VPERMPS     (R12), Z8, Z9
 	VFMADD231PS Z11, Z9, Z7
 
-skip10102:
+skip10066:
 	ADDQ    CX, R12
 	ADDQ    48(AX), R10
 	VPADDD  208(SP), Z8, Z8
 	DECQ    R11
-	JNZ     again10085
+	JNZ     again10049
 	ADDQ    120(AX), R8
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again10084
+	JNZ     again10048
 	CMPQ    144(AX), $0x00
-	JEQ     skip10103
+	JEQ     skip10067
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -110651,9 +110326,9 @@ skip10102:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip10103:
+skip10067:
 	CMPQ    152(AX), $0x00
-	JEQ     skip10104
+	JEQ     skip10068
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VMULPS  Z8, Z0, Z0
@@ -110665,9 +110340,9 @@ skip10103:
 	VMULPS  Z8, Z6, Z6
 	VMULPS  Z8, Z7, Z7
 
-skip10104:
+skip10068:
 	CMPQ    160(AX), $0x00
-	JEQ     skip10105
+	JEQ     skip10069
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -110679,9 +110354,9 @@ skip10104:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip10105:
+skip10069:
 	CMPB    168(AX), $0x00
-	JEQ     skip10106
+	JEQ     skip10070
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -110701,7 +110376,7 @@ skip10105:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip10106:
+skip10070:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -110723,11 +110398,11 @@ skip10106:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again10082
+	JLT     again10046
 
-done10083:
+done10047:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done10081
+	JEQ    done10045
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -110747,12 +110422,12 @@ done10083:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again10107:
+again10071:
 	VMOVUPS 144(SP), Z8
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again10108:
+again10072:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VXORPS      Z9, Z9, Z9
@@ -110766,13 +110441,13 @@ again10108:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip10109
+	JGT         skip10073
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R12), K1, Z12
 	VPERMPS     Z12, Z8, Z12
 	VFMADD231PS Z9, Z12, Z0
 
-skip10109:
+skip10073:
 	ADDQ        CX, R12
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R12), K1, Z12
@@ -110857,24 +110532,24 @@ skip10109:
 	VFMADD231PS Z10, Z9, Z7
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip10125
+	JGT         skip10089
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R12), K1, Z9
 	VPERMPS     Z9, Z8, Z9
 	VFMADD231PS Z11, Z9, Z7
 
-skip10125:
+skip10089:
 	ADDQ      CX, R12
 	ADDQ      48(AX), R10
 	VPADDD    208(SP), Z8, Z8
 	DECQ      R11
-	JNZ       again10108
+	JNZ       again10072
 	ADDQ      120(AX), R8
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again10107
+	JNZ       again10071
 	CMPQ      144(AX), $0x00
-	JEQ       skip10126
+	JEQ       skip10090
 	MOVQ      144(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -110887,9 +110562,9 @@ skip10125:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip10126:
+skip10090:
 	CMPQ      152(AX), $0x00
-	JEQ       skip10127
+	JEQ       skip10091
 	MOVQ      152(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -110902,9 +110577,9 @@ skip10126:
 	VMULPS    Z8, Z6, Z6
 	VMULPS    Z8, Z7, Z7
 
-skip10127:
+skip10091:
 	CMPQ      160(AX), $0x00
-	JEQ       skip10128
+	JEQ       skip10092
 	MOVQ      160(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -110917,9 +110592,9 @@ skip10127:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip10128:
+skip10092:
 	CMPB    168(AX), $0x00
-	JEQ     skip10129
+	JEQ     skip10093
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -110939,7 +110614,7 @@ skip10128:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip10129:
+skip10093:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -110960,13 +110635,13 @@ skip10129:
 	VMOVUPS Z7, K1, (DI)
 	ADDQ    SI, DI
 
-done10081:
+done10045:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again10080
+	JNZ    again10044
 	VZEROUPPER
 	RET
 
@@ -110988,12 +110663,12 @@ TEXT ·mixFromImage2F32AVX512(SB), NOSPLIT, $24-8
 	MOVQ 32(AX), SI
 	MOVQ 40(AX), DI
 
-again10130:
+again10094:
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done10133
+	JGE  done10097
 
-again10132:
+again10096:
 	VMOVUPS (DX)(R8*1), Z0
 	VMOVUPS (BX)(R8*1), Z1
 	VMOVUPS (SI)(R8*1), Z2
@@ -111013,11 +110688,11 @@ again10132:
 	VMOVUPS Z1, (R9)
 	ADDQ    $0x40, R8
 	CMPQ    R8, 8(SP)
-	JLT     again10132
+	JLT     again10096
 
-done10133:
+done10097:
 	TESTQ     $0x0000000f, 8(AX)
-	JEQ       done10131
+	JEQ       done10095
 	MOVQ      8(AX), R9
 	ANDQ      $0x0f, R9
 	MOVQ      $-1, R10
@@ -111045,7 +110720,7 @@ done10133:
 	ADDQ      CX, R9
 	VMOVUPS   Z1, K1, (R9)
 
-done10131:
+done10095:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -111053,7 +110728,7 @@ done10131:
 	MOVQ 88(AX), R8
 	ADDQ R8, 16(SP)
 	DECQ (SP)
-	JNZ  again10130
+	JNZ  again10094
 	VZEROUPPER
 	RET
 
@@ -111074,12 +110749,12 @@ TEXT ·mixFromFilter2F32AVX512(SB), NOSPLIT, $24-8
 	MOVQ 24(AX), BX
 	MOVQ 32(AX), SI
 
-again10136:
+again10100:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done10139
+	JGE  done10103
 
-again10138:
+again10102:
 	VMOVUPS     (DX)(DI*1), Z0
 	VMOVUPS     (BX)(DI*1), Z1
 	VMOVUPS     (SI)(DI*1), Z2
@@ -111102,11 +110777,11 @@ again10138:
 	VMOVUPS     Z2, (R8)
 	ADDQ        $0x40, DI
 	CMPQ        DI, 8(SP)
-	JLT         again10138
+	JLT         again10102
 
-done10139:
+done10103:
 	TESTQ       $0x0000000f, 8(AX)
-	JEQ         done10137
+	JEQ         done10101
 	MOVQ        8(AX), R8
 	ANDQ        $0x0f, R8
 	MOVQ        $-1, R9
@@ -111136,14 +110811,14 @@ done10139:
 	ADDQ        CX, R8
 	VMOVUPS     Z2, K1, (R8)
 
-done10137:
+done10101:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
 	MOVQ 88(AX), DI
 	ADDQ DI, 16(SP)
 	DECQ (SP)
-	JNZ  again10136
+	JNZ  again10100
 	VZEROUPPER
 	RET
 
@@ -111173,12 +110848,12 @@ TEXT ·mixFromProducts2F32AVX512(SB), NOSPLIT, $152-8
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 88(SP)
 
-again10142:
+again10106:
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done10145
+	JGE  done10109
 
-again10144:
+again10108:
 	VMOVUPS (DX)(R8*1), Z0
 	VMOVUPS (BX)(R8*1), Z1
 	VMOVUPS (SI)(R8*1), Z2
@@ -111190,43 +110865,43 @@ again10144:
 	MOVQ    16(SP), R9
 	ADDQ    R8, R9
 	CMPQ    104(AX), $0x00
-	JEQ     skip10146
+	JEQ     skip10110
 	MOVQ    104(AX), R10
 	VMOVUPS (R10)(R8*1), Z2
 	VADDPS  Z2, Z0, Z0
 	VADDPS  Z2, Z1, Z1
 
-skip10146:
+skip10110:
 	CMPQ    112(AX), $0x00
-	JEQ     skip10147
+	JEQ     skip10111
 	MOVQ    112(AX), R10
 	VMOVUPS (R10)(R8*1), Z2
 	VMULPS  Z2, Z0, Z0
 	VMULPS  Z2, Z1, Z1
 
-skip10147:
+skip10111:
 	CMPQ    120(AX), $0x00
-	JEQ     skip10148
+	JEQ     skip10112
 	MOVQ    120(AX), R10
 	VMOVUPS (R10)(R8*1), Z2
 	VADDPS  Z2, Z0, Z0
 	VADDPS  Z2, Z1, Z1
 
-skip10148:
+skip10112:
 	CMPB   136(AX), $0x00
-	JEQ    skip10149
+	JEQ    skip10113
 	MOVQ   R9, R10
 	ADDQ   128(AX), R10
 	VADDPS (R10), Z0, Z0
 	ADDQ   CX, R10
 	CMPQ   96(AX), $0x01
-	JEQ    done10150
+	JEQ    done10114
 	VADDPS (R10), Z1, Z1
 
-done10150:
-skip10149:
+done10114:
+skip10113:
 	CMPB    137(AX), $0x00
-	JEQ     skip10151
+	JEQ     skip10115
 	VMOVUPS 24(SP), Z2
 	VMOVUPS 88(SP), Z3
 	VMAXPS  Z0, Z2, Z0
@@ -111234,21 +110909,21 @@ skip10149:
 	VMAXPS  Z1, Z2, Z1
 	VMINPS  Z1, Z3, Z1
 
-skip10151:
+skip10115:
 	VMOVUPS Z0, (R9)
 	ADDQ    CX, R9
 	CMPQ    96(AX), $0x01
-	JEQ     done10152
+	JEQ     done10116
 	VMOVUPS Z1, (R9)
 
-done10152:
+done10116:
 	ADDQ $0x40, R8
 	CMPQ R8, 8(SP)
-	JLT  again10144
+	JLT  again10108
 
-done10145:
+done10109:
 	TESTQ     $0x0000000f, 8(AX)
-	JEQ       done10143
+	JEQ       done10107
 	MOVQ      8(AX), R9
 	ANDQ      $0x0f, R9
 	MOVQ      $-1, R10
@@ -111269,34 +110944,34 @@ done10145:
 	MOVQ      16(SP), R9
 	ADDQ      R8, R9
 	CMPQ      104(AX), $0x00
-	JEQ       skip10153
+	JEQ       skip10117
 	MOVQ      104(AX), R10
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R10)(R8*1), K1, Z2
 	VADDPS    Z2, Z0, Z0
 	VADDPS    Z2, Z1, Z1
 
-skip10153:
+skip10117:
 	CMPQ      112(AX), $0x00
-	JEQ       skip10154
+	JEQ       skip10118
 	MOVQ      112(AX), R10
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R10)(R8*1), K1, Z2
 	VMULPS    Z2, Z0, Z0
 	VMULPS    Z2, Z1, Z1
 
-skip10154:
+skip10118:
 	CMPQ      120(AX), $0x00
-	JEQ       skip10155
+	JEQ       skip10119
 	MOVQ      120(AX), R10
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R10)(R8*1), K1, Z2
 	VADDPS    Z2, Z0, Z0
 	VADDPS    Z2, Z1, Z1
 
-skip10155:
+skip10119:
 	CMPB      136(AX), $0x00
-	JEQ       skip10156
+	JEQ       skip10120
 	MOVQ      R9, R8
 	ADDQ      128(AX), R8
 	VXORPS    Z2, Z2, Z2
@@ -111304,15 +110979,15 @@ skip10155:
 	VADDPS    Z2, Z0, Z0
 	ADDQ      CX, R8
 	CMPQ      96(AX), $0x01
-	JEQ       done10157
+	JEQ       done10121
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R8), K1, Z2
 	VADDPS    Z2, Z1, Z1
 
-done10157:
-skip10156:
+done10121:
+skip10120:
 	CMPB    137(AX), $0x00
-	JEQ     skip10158
+	JEQ     skip10122
 	VMOVUPS 24(SP), Z2
 	VMOVUPS 88(SP), Z3
 	VMAXPS  Z0, Z2, Z0
@@ -111320,15 +110995,15 @@ skip10156:
 	VMAXPS  Z1, Z2, Z1
 	VMINPS  Z1, Z3, Z1
 
-skip10158:
+skip10122:
 	VMOVUPS Z0, K1, (R9)
 	ADDQ    CX, R9
 	CMPQ    96(AX), $0x01
-	JEQ     done10159
+	JEQ     done10123
 	VMOVUPS Z1, K1, (R9)
 
-done10159:
-done10143:
+done10123:
+done10107:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -111336,7 +111011,7 @@ done10143:
 	MOVQ 88(AX), R8
 	ADDQ R8, 16(SP)
 	DECQ (SP)
-	JNZ  again10142
+	JNZ  again10106
 	VZEROUPPER
 	RET
 
@@ -111360,12 +111035,12 @@ TEXT ·mixFromImage4F32AVX512(SB), NOSPLIT, $24-8
 	MOVQ 48(AX), R8
 	MOVQ 56(AX), R9
 
-again10160:
+again10124:
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done10163
+	JGE  done10127
 
-again10162:
+again10126:
 	VMOVUPS     (DX)(R10*1), Z0
 	VMOVUPS     (BX)(R10*1), Z1
 	VMOVUPS     (SI)(R10*1), Z2
@@ -111411,11 +111086,11 @@ again10162:
 	VMOVUPS     Z2, (R11)
 	ADDQ        $0x40, R10
 	CMPQ        R10, 8(SP)
-	JLT         again10162
+	JLT         again10126
 
-done10163:
+done10127:
 	TESTQ       $0x0000000f, 8(AX)
-	JEQ         done10161
+	JEQ         done10125
 	MOVQ        8(AX), R11
 	ANDQ        $0x0f, R11
 	MOVQ        $-1, R12
@@ -111471,7 +111146,7 @@ done10163:
 	ADDQ        CX, R11
 	VMOVUPS     Z2, K1, (R11)
 
-done10161:
+done10125:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -111481,7 +111156,7 @@ done10161:
 	MOVQ 88(AX), R10
 	ADDQ R10, 16(SP)
 	DECQ (SP)
-	JNZ  again10160
+	JNZ  again10124
 	VZEROUPPER
 	RET
 
@@ -111502,12 +111177,12 @@ TEXT ·mixFromFilter4F32AVX512(SB), NOSPLIT, $24-8
 	MOVQ 24(AX), BX
 	MOVQ 32(AX), SI
 
-again10166:
+again10130:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done10169
+	JGE  done10133
 
-again10168:
+again10132:
 	VMOVUPS     (DX)(DI*1), Z0
 	VMOVUPS     (BX)(DI*1), Z1
 	VMOVUPS     (SI)(DI*1), Z2
@@ -111541,11 +111216,11 @@ again10168:
 	VMOVUPS     Z2, (R8)
 	ADDQ        $0x40, DI
 	CMPQ        DI, 8(SP)
-	JLT         again10168
+	JLT         again10132
 
-done10169:
+done10133:
 	TESTQ       $0x0000000f, 8(AX)
-	JEQ         done10167
+	JEQ         done10131
 	MOVQ        8(AX), R8
 	ANDQ        $0x0f, R8
 	MOVQ        $-1, R9
@@ -111586,14 +111261,14 @@ done10169:
 	ADDQ        CX, R8
 	VMOVUPS     Z2, K1, (R8)
 
-done10167:
+done10131:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
 	MOVQ 88(AX), DI
 	ADDQ DI, 16(SP)
 	DECQ (SP)
-	JNZ  again10166
+	JNZ  again10130
 	VZEROUPPER
 	RET
 
@@ -111625,12 +111300,12 @@ TEXT ·mixFromProducts4F32AVX512(SB), NOSPLIT, $152-8
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 88(SP)
 
-again10172:
+again10136:
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done10175
+	JGE  done10139
 
-again10174:
+again10138:
 	VMOVUPS     (DX)(R10*1), Z0
 	VMOVUPS     (BX)(R10*1), Z1
 	VMOVUPS     (SI)(R10*1), Z2
@@ -111656,7 +111331,7 @@ again10174:
 	MOVQ        16(SP), R11
 	ADDQ        R10, R11
 	CMPQ        104(AX), $0x00
-	JEQ         skip10176
+	JEQ         skip10140
 	MOVQ        104(AX), R12
 	VMOVUPS     (R12)(R10*1), Z2
 	VADDPS      Z2, Z0, Z0
@@ -111664,9 +111339,9 @@ again10174:
 	VADDPS      Z2, Z6, Z6
 	VADDPS      Z2, Z1, Z1
 
-skip10176:
+skip10140:
 	CMPQ    112(AX), $0x00
-	JEQ     skip10177
+	JEQ     skip10141
 	MOVQ    112(AX), R12
 	VMOVUPS (R12)(R10*1), Z2
 	VMULPS  Z2, Z0, Z0
@@ -111674,9 +111349,9 @@ skip10176:
 	VMULPS  Z2, Z6, Z6
 	VMULPS  Z2, Z1, Z1
 
-skip10177:
+skip10141:
 	CMPQ    120(AX), $0x00
-	JEQ     skip10178
+	JEQ     skip10142
 	MOVQ    120(AX), R12
 	VMOVUPS (R12)(R10*1), Z2
 	VADDPS  Z2, Z0, Z0
@@ -111684,29 +111359,29 @@ skip10177:
 	VADDPS  Z2, Z6, Z6
 	VADDPS  Z2, Z1, Z1
 
-skip10178:
+skip10142:
 	CMPB   136(AX), $0x00
-	JEQ    skip10179
+	JEQ    skip10143
 	MOVQ   R11, R12
 	ADDQ   128(AX), R12
 	VADDPS (R12), Z0, Z0
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x01
-	JEQ    done10180
+	JEQ    done10144
 	VADDPS (R12), Z4, Z4
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x02
-	JEQ    done10180
+	JEQ    done10144
 	VADDPS (R12), Z6, Z6
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x03
-	JEQ    done10180
+	JEQ    done10144
 	VADDPS (R12), Z1, Z1
 
-done10180:
-skip10179:
+done10144:
+skip10143:
 	CMPB    137(AX), $0x00
-	JEQ     skip10181
+	JEQ     skip10145
 	VMOVUPS 24(SP), Z2
 	VMOVUPS 88(SP), Z3
 	VMAXPS  Z0, Z2, Z0
@@ -111718,29 +111393,29 @@ skip10179:
 	VMAXPS  Z1, Z2, Z1
 	VMINPS  Z1, Z3, Z1
 
-skip10181:
+skip10145:
 	VMOVUPS Z0, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x01
-	JEQ     done10182
+	JEQ     done10146
 	VMOVUPS Z4, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x02
-	JEQ     done10182
+	JEQ     done10146
 	VMOVUPS Z6, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x03
-	JEQ     done10182
+	JEQ     done10146
 	VMOVUPS Z1, (R11)
 
-done10182:
+done10146:
 	ADDQ $0x40, R10
 	CMPQ R10, 8(SP)
-	JLT  again10174
+	JLT  again10138
 
-done10175:
+done10139:
 	TESTQ       $0x0000000f, 8(AX)
-	JEQ         done10173
+	JEQ         done10137
 	MOVQ        8(AX), R11
 	ANDQ        $0x0f, R11
 	MOVQ        $-1, R12
@@ -111777,7 +111452,7 @@ done10175:
 	MOVQ        16(SP), R11
 	ADDQ        R10, R11
 	CMPQ        104(AX), $0x00
-	JEQ         skip10183
+	JEQ         skip10147
 	MOVQ        104(AX), R12
 	VXORPS      Z2, Z2, Z2
 	VMOVUPS.Z   (R12)(R10*1), K1, Z2
@@ -111786,9 +111461,9 @@ done10175:
 	VADDPS      Z2, Z6, Z6
 	VADDPS      Z2, Z1, Z1
 
-skip10183:
+skip10147:
 	CMPQ      112(AX), $0x00
-	JEQ       skip10184
+	JEQ       skip10148
 	MOVQ      112(AX), R12
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R12)(R10*1), K1, Z2
@@ -111797,9 +111472,9 @@ skip10183:
 	VMULPS    Z2, Z6, Z6
 	VMULPS    Z2, Z1, Z1
 
-skip10184:
+skip10148:
 	CMPQ      120(AX), $0x00
-	JEQ       skip10185
+	JEQ       skip10149
 	MOVQ      120(AX), R12
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R12)(R10*1), K1, Z2
@@ -111808,9 +111483,9 @@ skip10184:
 	VADDPS    Z2, Z6, Z6
 	VADDPS    Z2, Z1, Z1
 
-skip10185:
+skip10149:
 	CMPB      136(AX), $0x00
-	JEQ       skip10186
+	JEQ       skip10150
 	MOVQ      R11, R10
 	ADDQ      128(AX), R10
 	VXORPS    Z2, Z2, Z2
@@ -111818,27 +111493,27 @@ skip10185:
 	VADDPS    Z2, Z0, Z0
 	ADDQ      CX, R10
 	CMPQ      96(AX), $0x01
-	JEQ       done10187
+	JEQ       done10151
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R10), K1, Z2
 	VADDPS    Z2, Z4, Z4
 	ADDQ      CX, R10
 	CMPQ      96(AX), $0x02
-	JEQ       done10187
+	JEQ       done10151
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R10), K1, Z2
 	VADDPS    Z2, Z6, Z6
 	ADDQ      CX, R10
 	CMPQ      96(AX), $0x03
-	JEQ       done10187
+	JEQ       done10151
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R10), K1, Z2
 	VADDPS    Z2, Z1, Z1
 
-done10187:
-skip10186:
+done10151:
+skip10150:
 	CMPB    137(AX), $0x00
-	JEQ     skip10188
+	JEQ     skip10152
 	VMOVUPS 24(SP), Z2
 	VMOVUPS 88(SP), Z3
 	VMAXPS  Z0, Z2, Z0
@@ -111850,23 +111525,23 @@ skip10186:
 	VMAXPS  Z1, Z2, Z1
 	VMINPS  Z1, Z3, Z1
 
-skip10188:
+skip10152:
 	VMOVUPS Z0, K1, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x01
-	JEQ     done10189
+	JEQ     done10153
 	VMOVUPS Z4, K1, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x02
-	JEQ     done10189
+	JEQ     done10153
 	VMOVUPS Z6, K1, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x03
-	JEQ     done10189
+	JEQ     done10153
 	VMOVUPS Z1, K1, (R11)
 
-done10189:
-done10173:
+done10153:
+done10137:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -111876,152 +111551,7 @@ done10173:
 	MOVQ 88(AX), R10
 	ADDQ R10, 16(SP)
 	DECQ (SP)
-	JNZ  again10172
-	VZEROUPPER
-	RET
-
-// func mixFromImage5F32AVX512(args *Mix)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·mixFromImage5F32AVX512(SB), NOSPLIT, $24-8
-	MOVQ args+0(FP), AX
-	MOVQ (AX), CX
-	MOVQ CX, (SP)
-	MOVQ 8(AX), CX
-	SHLQ $0x02, CX
-	ANDQ $-64, CX
-	MOVQ CX, 8(SP)
-	MOVQ 72(AX), CX
-	MOVQ CX, 16(SP)
-	MOVQ 80(AX), CX
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), BX
-	MOVQ 32(AX), SI
-	MOVQ 40(AX), DI
-	MOVQ 48(AX), R8
-	MOVQ 56(AX), R9
-
-again10190:
-	XORL R10, R10
-	CMPQ R10, 8(SP)
-	JGE  done10193
-
-again10192:
-	VMOVUPS     (DX)(R10*1), Z0
-	VMOVUPS     (BX)(R10*1), Z1
-	VMOVUPS     (SI)(R10*1), Z2
-	VMOVUPS     (DI)(R10*1), Z3
-	VMOVUPS     (R8)(R10*1), Z4
-	VMOVUPS     (R9)(R10*1), Z5
-	VMOVUPS     Z4, Z6
-	VFMADD231PS vectorc0290000c0290000<>+0(SB), Z2, Z6
-	VMOVUPS     Z6, Z6
-	VFMADD231PS vector3f6100003f610000<>+0(SB), Z0, Z6
-	VMOVUPS     Z4, Z0
-	VFMADD231PS vectorc0100000c0100000<>+0(SB), Z2, Z0
-	VMOVUPS     Z3, Z7
-	VFMADD231PS vectorc0100000c0100000<>+0(SB), Z1, Z7
-	VMOVUPS     Z0, Z8
-	VFMADD231PS vector3f2000003f200000<>+0(SB), Z7, Z8
-	VMOVUPS     Z0, Z0
-	VFMADD231PS vectorbf200000bf200000<>+0(SB), Z7, Z0
-	VMOVUPS     Z4, Z4
-	VFMADD231PS vectorbec80000bec80000<>+0(SB), Z2, Z4
-	VMOVUPS     Z3, Z2
-	VFMADD231PS vectorbec80000bec80000<>+0(SB), Z1, Z2
-	VMOVUPS     Z4, Z7
-	VFMADD231PS vector3fc000003fc00000<>+0(SB), Z2, Z7
-	VMOVUPS     Z4, Z4
-	VFMADD231PS vectorbfc00000bfc00000<>+0(SB), Z2, Z4
-	VMOVUPS     Z5, Z2
-	VFMADD231PS vectorc0290000c0290000<>+0(SB), Z3, Z2
-	VMOVUPS     Z2, Z2
-	VFMADD231PS vector3f6100003f610000<>+0(SB), Z1, Z2
-	MOVQ        16(SP), R11
-	ADDQ        R10, R11
-	VMOVUPS     Z6, (R11)
-	ADDQ        CX, R11
-	VMOVUPS     Z8, (R11)
-	ADDQ        CX, R11
-	VMOVUPS     Z0, (R11)
-	ADDQ        CX, R11
-	VMOVUPS     Z7, (R11)
-	ADDQ        CX, R11
-	VMOVUPS     Z4, (R11)
-	ADDQ        CX, R11
-	VMOVUPS     Z2, (R11)
-	ADDQ        $0x40, R10
-	CMPQ        R10, 8(SP)
-	JLT         again10192
-
-done10193:
-	TESTQ       $0x0000000f, 8(AX)
-	JEQ         done10191
-	MOVQ        8(AX), R11
-	ANDQ        $0x0f, R11
-	MOVQ        $-1, R12
-	BZHIQ       R11, R12, R12
-	KMOVW       R12, K1
-	VXORPS      Z0, Z0, Z0
-	VMOVUPS.Z   (DX)(R10*1), K1, Z0
-	VXORPS      Z1, Z1, Z1
-	VMOVUPS.Z   (BX)(R10*1), K1, Z1
-	VXORPS      Z2, Z2, Z2
-	VMOVUPS.Z   (SI)(R10*1), K1, Z2
-	VXORPS      Z3, Z3, Z3
-	VMOVUPS.Z   (DI)(R10*1), K1, Z3
-	VXORPS      Z4, Z4, Z4
-	VMOVUPS.Z   (R8)(R10*1), K1, Z4
-	VXORPS      Z5, Z5, Z5
-	VMOVUPS.Z   (R9)(R10*1), K1, Z5
-	VMOVUPS     Z4, Z6
-	VFMADD231PS vectorc0290000c0290000<>+0(SB), Z2, Z6
-	VMOVUPS     Z6, Z6
-	VFMADD231PS vector3f6100003f610000<>+0(SB), Z0, Z6
-	VMOVUPS     Z4, Z0
-	VFMADD231PS vectorc0100000c0100000<>+0(SB), Z2, Z0
-	VMOVUPS     Z3, Z7
-	VFMADD231PS vectorc0100000c0100000<>+0(SB), Z1, Z7
-	VMOVUPS     Z0, Z8
-	VFMADD231PS vector3f2000003f200000<>+0(SB), Z7, Z8
-	VMOVUPS     Z0, Z0
-	VFMADD231PS vectorbf200000bf200000<>+0(SB), Z7, Z0
-	VMOVUPS     Z4, Z4
-	VFMADD231PS vectorbec80000bec80000<>+0(SB), Z2, Z4
-	VMOVUPS     Z3, Z2
-	VFMADD231PS vectorbec80000bec80000<>+0(SB), Z1, Z2
-	VMOVUPS     Z4, Z7
-	VFMADD231PS vector3fc000003fc00000<>+0(SB), Z2, Z7
-	VMOVUPS     Z4, Z4
-	VFMADD231PS vectorbfc00000bfc00000<>+0(SB), Z2, Z4
-	VMOVUPS     Z5, Z2
-	VFMADD231PS vectorc0290000c0290000<>+0(SB), Z3, Z2
-	VMOVUPS     Z2, Z2
-	VFMADD231PS vector3f6100003f610000<>+0(SB), Z1, Z2
-	MOVQ        16(SP), R11
-	ADDQ        R10, R11
-	VMOVUPS     Z6, K1, (R11)
-	ADDQ        CX, R11
-	VMOVUPS     Z8, K1, (R11)
-	ADDQ        CX, R11
-	VMOVUPS     Z0, K1, (R11)
-	ADDQ        CX, R11
-	VMOVUPS     Z7, K1, (R11)
-	ADDQ        CX, R11
-	VMOVUPS     Z4, K1, (R11)
-	ADDQ        CX, R11
-	VMOVUPS     Z2, K1, (R11)
-
-done10191:
-	ADDQ 64(AX), DX
-	ADDQ 64(AX), BX
-	ADDQ 64(AX), SI
-	ADDQ 64(AX), DI
-	ADDQ 64(AX), R8
-	ADDQ 64(AX), R9
-	MOVQ 88(AX), R10
-	ADDQ R10, 16(SP)
-	DECQ (SP)
-	JNZ  again10190
+	JNZ  again10136
 	VZEROUPPER
 	RET
 
@@ -112041,12 +111571,12 @@ TEXT ·mixFromFilter5F32AVX512(SB), NOSPLIT, $24-8
 	MOVQ 16(AX), DX
 	MOVQ 24(AX), BX
 
-again10196:
+again10154:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done10199
+	JGE  done10157
 
-again10198:
+again10156:
 	VMOVUPS     (DX)(SI*1), Z0
 	VMOVUPS     (BX)(SI*1), Z1
 	VMULPS      vector3f91a2b43f91a2b4<>+0(SB), Z0, Z2
@@ -112075,11 +111605,11 @@ again10198:
 	VMOVUPS     Z1, (DI)
 	ADDQ        $0x40, SI
 	CMPQ        SI, 8(SP)
-	JLT         again10198
+	JLT         again10156
 
-done10199:
+done10157:
 	TESTQ       $0x0000000f, 8(AX)
-	JEQ         done10197
+	JEQ         done10155
 	MOVQ        8(AX), DI
 	ANDQ        $0x0f, DI
 	MOVQ        $-1, R8
@@ -112114,13 +111644,13 @@ done10199:
 	ADDQ        CX, DI
 	VMOVUPS     Z1, K1, (DI)
 
-done10197:
+done10155:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	MOVQ 88(AX), SI
 	ADDQ SI, 16(SP)
 	DECQ (SP)
-	JNZ  again10196
+	JNZ  again10154
 	VZEROUPPER
 	RET
 
@@ -112152,12 +111682,12 @@ TEXT ·mixFromProducts5F32AVX512(SB), NOSPLIT, $152-8
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 88(SP)
 
-again10202:
+again10160:
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done10205
+	JGE  done10163
 
-again10204:
+again10162:
 	VMOVUPS     (DX)(R10*1), Z0
 	VMOVUPS     (BX)(R10*1), Z1
 	VMOVUPS     (SI)(R10*1), Z2
@@ -112186,7 +111716,7 @@ again10204:
 	MOVQ        16(SP), R11
 	ADDQ        R10, R11
 	CMPQ        104(AX), $0x00
-	JEQ         skip10206
+	JEQ         skip10164
 	MOVQ        104(AX), R12
 	VMOVUPS     (R12)(R10*1), Z2
 	VADDPS      Z2, Z0, Z0
@@ -112195,9 +111725,9 @@ again10204:
 	VADDPS      Z2, Z1, Z1
 	VADDPS      Z2, Z3, Z3
 
-skip10206:
+skip10164:
 	CMPQ    112(AX), $0x00
-	JEQ     skip10207
+	JEQ     skip10165
 	MOVQ    112(AX), R12
 	VMOVUPS (R12)(R10*1), Z2
 	VMULPS  Z2, Z0, Z0
@@ -112206,9 +111736,9 @@ skip10206:
 	VMULPS  Z2, Z1, Z1
 	VMULPS  Z2, Z3, Z3
 
-skip10207:
+skip10165:
 	CMPQ    120(AX), $0x00
-	JEQ     skip10208
+	JEQ     skip10166
 	MOVQ    120(AX), R12
 	VMOVUPS (R12)(R10*1), Z2
 	VADDPS  Z2, Z0, Z0
@@ -112217,33 +111747,33 @@ skip10207:
 	VADDPS  Z2, Z1, Z1
 	VADDPS  Z2, Z3, Z3
 
-skip10208:
+skip10166:
 	CMPB   136(AX), $0x00
-	JEQ    skip10209
+	JEQ    skip10167
 	MOVQ   R11, R12
 	ADDQ   128(AX), R12
 	VADDPS (R12), Z0, Z0
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x01
-	JEQ    done10210
+	JEQ    done10168
 	VADDPS (R12), Z4, Z4
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x02
-	JEQ    done10210
+	JEQ    done10168
 	VADDPS (R12), Z7, Z7
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x03
-	JEQ    done10210
+	JEQ    done10168
 	VADDPS (R12), Z1, Z1
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x04
-	JEQ    done10210
+	JEQ    done10168
 	VADDPS (R12), Z3, Z3
 
-done10210:
-skip10209:
+done10168:
+skip10167:
 	CMPB    137(AX), $0x00
-	JEQ     skip10211
+	JEQ     skip10169
 	VMOVUPS 24(SP), Z2
 	VMOVUPS 88(SP), Z5
 	VMAXPS  Z0, Z2, Z0
@@ -112257,33 +111787,33 @@ skip10209:
 	VMAXPS  Z3, Z2, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip10211:
+skip10169:
 	VMOVUPS Z0, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x01
-	JEQ     done10212
+	JEQ     done10170
 	VMOVUPS Z4, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x02
-	JEQ     done10212
+	JEQ     done10170
 	VMOVUPS Z7, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x03
-	JEQ     done10212
+	JEQ     done10170
 	VMOVUPS Z1, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x04
-	JEQ     done10212
+	JEQ     done10170
 	VMOVUPS Z3, (R11)
 
-done10212:
+done10170:
 	ADDQ $0x40, R10
 	CMPQ R10, 8(SP)
-	JLT  again10204
+	JLT  again10162
 
-done10205:
+done10163:
 	TESTQ       $0x0000000f, 8(AX)
-	JEQ         done10203
+	JEQ         done10161
 	MOVQ        8(AX), R11
 	ANDQ        $0x0f, R11
 	MOVQ        $-1, R12
@@ -112323,7 +111853,7 @@ done10205:
 	MOVQ        16(SP), R11
 	ADDQ        R10, R11
 	CMPQ        104(AX), $0x00
-	JEQ         skip10213
+	JEQ         skip10171
 	MOVQ        104(AX), R12
 	VXORPS      Z2, Z2, Z2
 	VMOVUPS.Z   (R12)(R10*1), K1, Z2
@@ -112333,9 +111863,9 @@ done10205:
 	VADDPS      Z2, Z1, Z1
 	VADDPS      Z2, Z3, Z3
 
-skip10213:
+skip10171:
 	CMPQ      112(AX), $0x00
-	JEQ       skip10214
+	JEQ       skip10172
 	MOVQ      112(AX), R12
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R12)(R10*1), K1, Z2
@@ -112345,9 +111875,9 @@ skip10213:
 	VMULPS    Z2, Z1, Z1
 	VMULPS    Z2, Z3, Z3
 
-skip10214:
+skip10172:
 	CMPQ      120(AX), $0x00
-	JEQ       skip10215
+	JEQ       skip10173
 	MOVQ      120(AX), R12
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R12)(R10*1), K1, Z2
@@ -112357,9 +111887,9 @@ skip10214:
 	VADDPS    Z2, Z1, Z1
 	VADDPS    Z2, Z3, Z3
 
-skip10215:
+skip10173:
 	CMPB      136(AX), $0x00
-	JEQ       skip10216
+	JEQ       skip10174
 	MOVQ      R11, R10
 	ADDQ      128(AX), R10
 	VXORPS    Z2, Z2, Z2
@@ -112367,33 +111897,33 @@ skip10215:
 	VADDPS    Z2, Z0, Z0
 	ADDQ      CX, R10
 	CMPQ      96(AX), $0x01
-	JEQ       done10217
+	JEQ       done10175
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R10), K1, Z2
 	VADDPS    Z2, Z4, Z4
 	ADDQ      CX, R10
 	CMPQ      96(AX), $0x02
-	JEQ       done10217
+	JEQ       done10175
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R10), K1, Z2
 	VADDPS    Z2, Z7, Z7
 	ADDQ      CX, R10
 	CMPQ      96(AX), $0x03
-	JEQ       done10217
+	JEQ       done10175
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R10), K1, Z2
 	VADDPS    Z2, Z1, Z1
 	ADDQ      CX, R10
 	CMPQ      96(AX), $0x04
-	JEQ       done10217
+	JEQ       done10175
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R10), K1, Z2
 	VADDPS    Z2, Z3, Z3
 
-done10217:
-skip10216:
+done10175:
+skip10174:
 	CMPB    137(AX), $0x00
-	JEQ     skip10218
+	JEQ     skip10176
 	VMOVUPS 24(SP), Z2
 	VMOVUPS 88(SP), Z5
 	VMAXPS  Z0, Z2, Z0
@@ -112407,27 +111937,27 @@ skip10216:
 	VMAXPS  Z3, Z2, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip10218:
+skip10176:
 	VMOVUPS Z0, K1, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x01
-	JEQ     done10219
+	JEQ     done10177
 	VMOVUPS Z4, K1, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x02
-	JEQ     done10219
+	JEQ     done10177
 	VMOVUPS Z7, K1, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x03
-	JEQ     done10219
+	JEQ     done10177
 	VMOVUPS Z1, K1, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x04
-	JEQ     done10219
+	JEQ     done10177
 	VMOVUPS Z3, K1, (R11)
 
-done10219:
-done10203:
+done10177:
+done10161:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -112437,6 +111967,6 @@ done10203:
 	MOVQ 88(AX), R10
 	ADDQ R10, 16(SP)
 	DECQ (SP)
-	JNZ  again10202
+	JNZ  again10160
 	VZEROUPPER
 	RET

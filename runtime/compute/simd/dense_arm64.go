@@ -345,9 +345,6 @@ func mixFromFilter4F32NEON(args *Mix)
 func mixFromProducts4F32NEON(args *Mix)
 
 //go:noescape
-func mixFromImage5F32NEON(args *Mix)
-
-//go:noescape
 func mixFromFilter5F32NEON(args *Mix)
 
 //go:noescape
@@ -439,7 +436,6 @@ func init() {
 	mixes[NEON][FromImage][4] = mixFromImage4F32NEON
 	mixes[NEON][FromFilter][4] = mixFromFilter4F32NEON
 	mixes[NEON][FromProducts][4] = mixFromProducts4F32NEON
-	mixes[NEON][FromImage][5] = mixFromImage5F32NEON
 	mixes[NEON][FromFilter][5] = mixFromFilter5F32NEON
 	mixes[NEON][FromProducts][5] = mixFromProducts5F32NEON
 	tileTransposers[NEON] = []tileTransposer{{4, transposeStripF32NEON}}

@@ -145,7 +145,6 @@ func init() {
 	mixes[AVX2][FromImage][4] = mixFromImage4F32AVX2
 	mixes[AVX2][FromFilter][4] = mixFromFilter4F32AVX2
 	mixes[AVX2][FromProducts][4] = mixFromProducts4F32AVX2
-	mixes[AVX2][FromImage][5] = mixFromImage5F32AVX2
 	mixes[AVX2][FromFilter][5] = mixFromFilter5F32AVX2
 	mixes[AVX2][FromProducts][5] = mixFromProducts5F32AVX2
 	denseF32[AVX512] = &Dense[float32]{
@@ -290,7 +289,6 @@ func init() {
 	mixes[AVX512][FromImage][4] = mixFromImage4F32AVX512
 	mixes[AVX512][FromFilter][4] = mixFromFilter4F32AVX512
 	mixes[AVX512][FromProducts][4] = mixFromProducts4F32AVX512
-	mixes[AVX512][FromImage][5] = mixFromImage5F32AVX512
 	mixes[AVX512][FromFilter][5] = mixFromFilter5F32AVX512
 	mixes[AVX512][FromProducts][5] = mixFromProducts5F32AVX512
 }

@@ -27,6 +27,9 @@ var mixes [numLevels][numStages][TwoTapTile + 1]func(*Mix)
 
 // Mixer returns the routine for a transform of float32.
 func Mixer(stage Stage, tile int) func(*Mix) {
+	if stage == FromImage && tile == TwoTapTile {
+		tile-- // It has the same points.
+	}
 	if routine := mixes[active][stage][tile]; routine != nil {
 		return routine
 	}

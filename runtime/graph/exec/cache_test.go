@@ -3,7 +3,10 @@ package exec_test
 import (
 	"testing"
 
+	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/graph"
 	"libtfgo/runtime/graph/exec"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/op/optest"
@@ -23,5 +26,15 @@ func TestAClosedRuntimeKeepsNoProgram(t *testing.T) {
 			t.Errorf("closed %v: it holds %d bytes", closed, buffer.InUse()-before)
 		}
 		runtime.Close()
+	}
+}
+
+func TestADamagedFunctionIsNotShownToAKernel(t *testing.T) {
+	def := &tfpb.FunctionDef{Signature: &tfpb.OpDef{Name: "broken"}}
+	def.ProtoReflect().SetUnknown([]byte("\x1a\x7f")) // A node that is cut short.
+	runtime := &exec.Runtime{Library: &graph.Library{}}
+	status.Check(runtime.Library.Add(&tfpb.FunctionDefLibrary{Function: []*tfpb.FunctionDef{def}}))
+	if err := status.Try(func() { runtime.Definition("broken") }); status.CodeOf(err) != status.OutOfRange {
+		t.Errorf("got %v", err)
 	}
 }

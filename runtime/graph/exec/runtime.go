@@ -69,6 +69,7 @@ func (r *Runtime) Call(env *op.Env, function op.FuncRef, args []*tensor.Tensor) 
 // Definition implements op.Definitions.
 func (r *Runtime) Definition(name string) *tfpb.FunctionDef {
 	if function := r.Library.Function(name); function != nil {
+		status.Check(function.Damage)
 		return function.Def
 	}
 	return nil

@@ -27,9 +27,9 @@ const (
 // winogradGain returns about how many times faster the layer is with Winograd's algorithm, or zero if it has none.
 func (l *layerMatch) winogradGain() float64 {
 	if l.conv.Taps == [2]int{3, 3} {
-		return map[int]float64{2: 1.5, 4: 2.25}[l.winogradTile]
+		return [...]float64{2: 1.5, 4: 2.25}[l.winogradTile]
 	}
-	return map[int]float64{2: 1.25, 4: 1.6, simd.TwoTapTile: 1.25}[l.winogradTile]
+	return [...]float64{2: 1.25, 4: 1.6, simd.TwoTapTile: 1.25}[l.winogradTile]
 }
 
 // rawNodes marks the nodes whose values may still have the units of the body's arguments.

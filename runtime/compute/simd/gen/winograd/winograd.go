@@ -52,8 +52,8 @@ func Programs() []*Program {
 	ofA, ofB := [2]float64{a, 2 * a * a * (a*a - b*b)}, [2]float64{b, 2 * b * b * (b*b - a*a)}
 	return []*Program{
 		image2(), filter(2, 3, -1, [2]float64{1, 2}), products2(),
-		sixPointImage(4), filter(4, 3, a*a*b*b, ofA, ofB), sixPointProducts(4),
-		sixPointImage(5), filter(5, 2, a*a*b*b, ofA, ofB), sixPointProducts(5),
+		sixPointImage(), filter(4, 3, a*a*b*b, ofA, ofB), sixPointProducts(4),
+		filter(5, 2, a*a*b*b, ofA, ofB), sixPointProducts(5),
 	}
 }
 
@@ -65,8 +65,9 @@ func image2() *Program {
 	return p
 }
 
-func sixPointImage(tile int) *Program {
-	p := &Program{Stage: "FromImage", Tile: tile, Inputs: 6}
+// sixPointImage serves the tiles of 5 too.
+func sixPointImage() *Program {
+	p := &Program{Stage: "FromImage", Tile: 4, Inputs: 6}
 	end := func(first int) int { return p.add(p.add(first+4, -(a*a+b*b), first+2), a*a*b*b, first) }
 	p.output(end(0))
 	p.outputPair(p.add(4, -b*b, 2), a, p.add(3, -b*b, 1))
