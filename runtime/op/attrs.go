@@ -29,6 +29,9 @@ func (a *Attrs) Op() string { return a.instance.Signature.Name }
 // Has reports whether the op has the attribute, for a New that serves several versions of an op.
 func (a *Attrs) Has(name string) bool { return a.instance.Signature.AttrDef(name) != nil }
 
+// IsOff reports whether an attribute that the op does not declare is there and false. The optimiser sets those.
+func (a *Attrs) IsOff(name string) bool { return a.values[name] != nil && !a.values[name].GetB() }
+
 // Ignore declares attributes that cannot change a result on a CPU.
 func (a *Attrs) Ignore(names ...string) { a.read = append(a.read, names...) }
 

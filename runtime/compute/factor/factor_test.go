@@ -70,19 +70,13 @@ func hardMatrices(n int) map[string]Matrix[float64] {
 // checkFactors fails unless u and v are orthogonal, and a is u*diag(values)*adjoint(v).
 func checkFactors(t *testing.T, w *Work[float64], a, u Matrix[float64], values []float64, v Matrix[float64]) {
 	t.Helper()
-	same := func(what string, got, want Matrix[float64]) {
-		AddScaled(got.Data, -1, want.Data)
-		if distance := Norm(got.Data); !(distance <= 5e-14*Norm(want.Data)) {
-			t.Errorf("%s is off by %v", what, distance)
-		}
-	}
 	scaled := w.Adjoint(v)
 	for i, value := range values {
 		floats.Scale(value, scaled.Row(i))
 	}
-	same("the product", w.Product(u, scaled), a)
+	checkNear(t, "the product", w.Product(u, scaled), a, 5e-14)
 	for _, vectors := range []Matrix[float64]{u, v} {
-		same("a basis", w.Product(w.Adjoint(vectors), vectors), w.realIdentity(vectors.Cols))
+		checkNear(t, "a basis", w.Product(w.Adjoint(vectors), vectors), w.realIdentity(vectors.Cols), 5e-14)
 	}
 }
 
@@ -130,20 +124,91 @@ func TestSmallSingularValuesKeepTheirDigits(t *testing.T) {
 	})
 }
 
-// The sizes are those at which threads share the columns, and a Cholesky factor takes several bands.
+func noiseOf[T Scalar](rows, cols int) Matrix[T] {
+	return MatrixOf(slicex.As[T](noise(rows, 2*cols).Data), rows, cols)
+}
+
+func checkNear[T Scalar](t *testing.T, what string, got, want Matrix[T], tolerance float64) {
+	t.Helper()
+	AddScaled(got.Data, -1, want.Data)
+	if distance := Norm(got.Data); !(distance <= tolerance*Norm(want.Data)) {
+		t.Errorf("%s of %T, %dx%d, is off by %v", what, T(0), want.Rows, want.Cols, distance)
+	}
+}
+
+// The sizes are about those at which a matrix is cut into strips, of which the last may have one column.
 func TestLargeSystemsAreSolved(t *testing.T) {
-	const n, sides = 170, 150
+	for _, n := range []int{minStripped - 1, minStripped, minStripped + 1, 170} {
+		inWork(func(w *Work[float64]) { checkSolutions(t, w, n) })
+		inWork(func(w *Work[complex128]) { checkSolutions(t, w, n) })
+	}
+}
+
+func checkSolutions[T Scalar](t *testing.T, w *Work[T], n int) {
+	const sides = 150
+	a, wide, b := noiseOf[T](n, n), noiseOf[T](n, 2*n), noiseOf[T](n, sides)
+	x, inverse, lu := w.NewMatrix(n, sides), w.NewMatrix(n, n), w.FactorLU(w.NewMatrix(n, n), a)
+	w.SolveLU(lu, x, b)
+	checkNear(t, "a solution by LU", w.Product(a, x), b, 1e-10)
+	w.Invert(lu, inverse)
+	checkNear(t, "an inverse", w.Product(a, inverse), w.NewMatrix(n, n).SetIdentity(), 1e-10)
+
+	gram := w.Product(wide, w.Adjoint(wide))
+	root := w.Clone(gram)
+	isPositive := w.Cholesky(root, root)
+	w.SolveTriangular(root, Lower, x.Set(b))
+	w.SolveTriangular(root, Upper, x)
+	checkNear(t, "a solution by Cholesky", w.Product(gram, x), b, 1e-12)
+
+	*gram.At(n/2, n/2) = -1
+	for i := range n {
+		*a.At(i, n/2) = 0
+	}
+	if !isPositive || lu.Singular || w.Cholesky(root, gram) || !w.FactorLU(a, a).Singular {
+		t.Errorf("a matrix of %d rows is taken for another kind", n)
+	}
+}
+
+func TestQRGivesBackTheMatrix(t *testing.T) {
+	for _, size := range [][2]int{{5, 9}, {13, 13}, {13, 100}, {100, 33}, {45, 70}, {64, 65}, {150, 130}} {
+		inWork(func(w *Work[float64]) { checkQR(t, w, size[0], size[1]) })
+		inWork(func(w *Work[complex128]) { checkQR(t, w, size[0], size[1]) })
+	}
+}
+
+func checkQR[T Scalar](t *testing.T, w *Work[T], rows, cols int) {
+	a, q := noiseOf[T](rows, cols), w.NewMatrix(rows, rows)
+	for i := range rows {
+		*a.At(i, 3) = 0
+	}
+	r := w.Clone(a)
+	w.WriteOut(w.FactorQR(r), q)
+	for i := range rows {
+		if Norm(r.Row(i)[:min(i, cols)]) != 0 {
+			t.Fatalf("row %d of R has elements below the diagonal", i)
+		}
+	}
+	checkNear(t, "Q*R", w.Product(q, r), a, 1e-14)
+	checkNear(t, "a basis", w.Product(w.Adjoint(q), q), w.NewMatrix(rows, rows).SetIdentity(), 1e-14)
+}
+
+func TestSmallMatricesDecomposeOrAreDeclined(t *testing.T) {
 	inWork(func(w *Work[float64]) {
-		a, b := noise(n, 2*n), noise(n, sides)
-		gram := w.Product(a, w.Adjoint(a))
-		byLU, byCholesky, root := w.NewMatrix(n, sides), w.Clone(b), w.Clone(gram)
-		w.SolveLU(w.FactorLU(w.Clone(gram)), byLU, b)
-		w.Cholesky(root)
-		w.SolveTriangular(root, Lower, byCholesky)
-		w.SolveTriangular(root, Upper, byCholesky)
-		for _, x := range []Matrix[float64]{byLU, byCholesky} {
-			if distance := floats.Distance(w.Product(gram, x).Data, b.Data, 2); !(distance < 1e-10) {
-				t.Errorf("a solution is off by %v", distance)
+		for n := 1; n <= SmallSide; n++ {
+			matrices := hardMatrices(n)
+			matrices["tall"], matrices["wide"] = noise(SmallSide, n), noise(n, SmallSide)
+			for name, a := range matrices {
+				values, u, v := make([]float64, n), w.NewMatrix(a.Rows, n), w.NewMatrix(a.Cols, n)
+				if !SmallSVD(values, a, u, v) {
+					if slices.Contains([]string{"noise", "tall", "wide", "Hilbert"}, name) {
+						t.Errorf("%s of %d is declined", name, n)
+					}
+					continue
+				}
+				checkFactors(t, w, a, u, values, v)
+				if want, _ := w.SVD(a, Matrix[float64]{}, Matrix[float64]{}); !floats.EqualApprox(values, want, 1e-14) {
+					t.Errorf("%s has the values %v, want %v", name, values, want)
+				}
 			}
 		}
 	})
@@ -171,13 +236,9 @@ func TestLargeComplexMatricesDecompose(t *testing.T) {
 			for i, value := range values {
 				setScaled(scaled.Row(i), complex(value, 0), scaled.Row(i))
 			}
-			rest := w.Product(u, scaled)
-			AddScaled(rest.Data, -1, a.Data)
-			if distance := Norm(rest.Data); !(distance <= 5e-14*Norm(a.Data)) {
-				t.Errorf("%s is off by %v", what, distance)
-			}
+			checkNear(t, what, w.Product(u, scaled), a, 5e-14)
 		}
-		a := MatrixOf(slicex.As[complex128](noise(rows, 2*n).Data), rows, n)
+		a := noiseOf[complex128](rows, n)
 		u, v := w.NewMatrix(rows, n), w.NewMatrix(n, n)
 		values, _ := w.SVD(a, u, v)
 		check("the SVD", a, u, values, v)

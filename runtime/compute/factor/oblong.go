@@ -8,7 +8,8 @@ func (w *Work[T]) FactorAnyLU(a Matrix[T]) Pivoted[T] {
 	if _, isComplex := any(a.Data).([]complex128); isComplex || a.Rows > a.Cols {
 		return w.factorLUByRows(a)
 	}
-	lu := w.FactorLU(a.Block(0, 0, a.Rows, a.Rows))
+	square := a.Block(0, 0, a.Rows, a.Rows)
+	lu := w.FactorLU(square, square)
 	if rest := a.From(0, a.Rows); rest.Cols > 0 {
 		given := w.Clone(rest)
 		for i, from := range lu.Order {

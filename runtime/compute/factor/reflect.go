@@ -1,11 +1,5 @@
 package factor
 
-import (
-	"slices"
-
-	"libtfgo/runtime/compute/prim"
-)
-
 // Reflections is a unitary matrix, kept as a product of Householder reflections I - scale*v*adjoint(v).
 type Reflections[T Scalar] struct {
 	// Row k of Vectors is the v of reflection k. It starts with k+shift zeros.
@@ -13,9 +7,6 @@ type Reflections[T Scalar] struct {
 	Scales  []T
 	shift   int
 }
-
-// groupSize is how many reflections are applied in one product.
-const groupSize = 32
 
 // NewReflections returns room for count reflections of that length, with vectors of zeros.
 func (w *Work[T]) NewReflections(count, length, shift int) Reflections[T] {
@@ -89,79 +80,6 @@ func (w *Work[T]) reflectRows(v []T, scale T, a Matrix[T], spare []T) {
 	dots := spare[:a.Rows]
 	w.dotRows(dots, a, v)
 	w.subtractOuter(a, setScaled(dots, scale, dots), conjugated(v, spare[a.Rows:]))
-}
-
-// applyGroup multiplies b from the left by the group of reflections from start on, or by its adjoint. With their
-// vectors as the columns of V, their product is I - V*inverse(S)*adjoint(V), where S is the upper triangle of
-// adjoint(V)*V with the reciprocals of the scales on its diagonal.
-func (w *Work[T]) applyGroup(r Reflections[T], start int, b Matrix[T], adjoint bool) {
-	count, skipped := min(groupSize, len(r.Scales)-start), start+r.shift
-	if b = b.From(skipped, 0); b.Cols == 0 {
-		return
-	}
-	defer w.freeFrom(len(w.blocks))
-	vectors := r.Vectors.Block(start, skipped, count, b.Rows)
-	conjugates, overlaps := vectors, w.NewMatrix(count, count)
-	if !isReal[T]() {
-		conjugates = w.Clone(vectors)
-		conjugate(conjugates.Data)
-	}
-	prim.MatMul(w.team, overlaps.factor(), conjugates.factor(), vectors.factor().T())
-	half := Upper
-	for i, scale := range r.Scales[start:][:count] {
-		if adjoint {
-			half, scale = Lower, Conj(scale)
-		}
-		*overlaps.At(i, i) = 1
-		if scale != 0 {
-			*overlaps.At(i, i) = 1 / scale
-		}
-	}
-	weights := w.Product(conjugates, b)
-	w.SolveTriangular(overlaps, half, weights)
-	w.Poll()
-	prim.MatMulAdd(w.team, b.factor(), vectors.factor().T(), weights.factor(), -1)
-}
-
-// ApplyAll multiplies b by r from the left, and returns it.
-func (w *Work[T]) ApplyAll(r Reflections[T], b Matrix[T]) Matrix[T] {
-	w.applyBackward(r, b, func(int) Matrix[T] { return b })
-	return b
-}
-
-// WriteOut sets q to the first columns of r.
-func (w *Work[T]) WriteOut(r Reflections[T], q Matrix[T]) {
-	// A reflection leaves alone the columns of the identity that come before it.
-	w.applyBackward(r, q.SetIdentity(), func(k int) Matrix[T] { return q.From(0, min(k, q.Cols)) })
-}
-
-// applyBackward is ApplyAll, given the columns of b that the reflections from k on change.
-func (w *Work[T]) applyBackward(r Reflections[T], b Matrix[T], changed func(k int) Matrix[T]) {
-	const fewReflections = 12 // So few do not repay the preparations of a group.
-	if len(r.Scales) <= fewReflections {
-		spare := w.roomToReflect(b)
-		for k, scale := range slices.Backward(r.Scales) {
-			w.reflectColumns(r.vector(k), scale, changed(k).From(k+r.shift, 0), spare)
-		}
-		return
-	}
-	for group := (len(r.Scales)+groupSize-1)/groupSize - 1; group >= 0; group-- {
-		w.applyGroup(r, group*groupSize, changed(group*groupSize), false)
-	}
-}
-
-// FactorQR replaces a with R, and returns Q.
-func (w *Work[T]) FactorQR(a Matrix[T]) Reflections[T] {
-	count := min(a.Rows, a.Cols)
-	q, spare := w.NewReflections(count, a.Rows, 0), w.roomToReflect(a)
-	for start := 0; start < count; start += groupSize {
-		end := min(start+groupSize, count)
-		for k := start; k < end; k++ {
-			w.zeroColumn(q, k, a.Block(k, k, a.Rows-k, end-k), spare)
-		}
-		w.applyGroup(q, start, a.From(0, end), true)
-	}
-	return q
 }
 
 // ToHessenberg replaces a with adjoint(Q)*a*Q, which is real on its first subdiagonal and zero below, and returns Q.

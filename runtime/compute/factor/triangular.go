@@ -1,13 +1,14 @@
 package factor
 
-import "math"
-
 // leafSize is the size up to which the recursive algorithms work row by row. Above it, they halve the matrix so that
 // most of the arithmetic is in products.
 const leafSize = 8
 
 // solvedRows is the leafSize of a triangular system.
 const solvedRows = 16
+
+// solvedCols is the most right sides that one thread solves for together.
+const solvedCols = 96
 
 // Triangle says which half of a matrix is read.
 type Triangle int
@@ -22,19 +23,12 @@ const (
 
 // SolveTriangular replaces b with the solution of a*x = b.
 func (w *Work[T]) SolveTriangular(a Matrix[T], half Triangle, b Matrix[T]) {
-	const colsPerThread, sharedProducts = 32, 1 << 18
-	threads := w.team.Size()
-	if threads == 1 || b.Cols < threads*colsPerThread || a.Rows*a.Rows*b.Cols < threads*sharedProducts {
+	const sharedProducts = 1 << 17
+	if w.team.Size() == 1 || b.Cols < 2*shortVector || a.Rows*a.Rows*b.Cols < 2*sharedProducts {
 		w.solveTriangular(a, half, b)
 		return
 	}
-	Each(w.team, threads, sharedProducts, func(own *Work[T], part int) {
-		edge := func(part int) int { return min((b.Cols*part/threads+shortVector-1)&-shortVector, b.Cols) }
-		place := b.Block(0, edge(part), b.Rows, edge(part+1)-edge(part))
-		apart := own.Clone(place) // Cores that write to the same rows slow each other down.
-		own.solveTriangular(a, half, apart)
-		place.Set(apart)
-	})
+	w.eachStrip(b, solvedCols, func(own *Work[T], strip Matrix[T], _ int) { own.solveTriangular(a, half, strip) })
 }
 
 func (w *Work[T]) solveTriangular(a Matrix[T], half Triangle, b Matrix[T]) {
@@ -71,41 +65,5 @@ func (w *Work[T]) solveTriangular(a Matrix[T], half Triangle, b Matrix[T]) {
 		if half != UnitLower {
 			w.divide(row, weights[i])
 		}
-	}
-}
-
-// Cholesky replaces a Hermitian matrix with its factor L below the diagonal and L's adjoint above. It reports
-// whether the matrix is positive definite.
-func (w *Work[T]) Cholesky(a Matrix[T]) bool {
-	if n := a.Rows; n > leafSize {
-		head, beside := a.Block(0, 0, n/2, n/2), a.Block(0, n/2, n/2, n-n/2)
-		if !w.Cholesky(head) {
-			return false
-		}
-		w.SolveTriangular(head, Lower, beside)
-		w.subtractFromUpper(a.From(n/2, n/2), a.Block(n/2, 0, n-n/2, n/2).SetAdjoint(beside), beside)
-		return w.Cholesky(a.From(n/2, n/2))
-	}
-	for k := range a.Rows {
-		row := a.Row(k)
-		if RealPart(row[k]) <= 0 {
-			return false
-		}
-		row[k] = FromReal[T](math.Sqrt(RealPart(row[k])))
-		Divide(row[k+1:], row[k])
-		for i := k + 1; i < a.Rows; i++ {
-			*a.At(i, k) = Conj(row[i])
-			AddScaled(a.Row(i)[i:], -*a.At(i, k), row[i:])
-		}
-	}
-	return true
-}
-
-// subtractFromUpper is subtractProduct for a square of which only the upper triangle matters.
-func (w *Work[T]) subtractFromUpper(dst, a, b Matrix[T]) {
-	const bandRows = 72
-	for row := 0; row < dst.Rows; row += bandRows {
-		rows := min(bandRows, dst.Rows-row)
-		w.subtractProduct(dst.Block(row, row, rows, dst.Cols-row), a.Block(row, 0, rows, a.Cols), b.From(0, row))
 	}
 }

@@ -54,6 +54,21 @@ func Each[T Scalar](team parallel.Team, count, cost int, body func(w *Work[T], i
 // Poll throws if the work has been cancelled.
 func (w *Work[T]) Poll() { status.Check(w.team.Cancel.Err()) }
 
+// EachRow shares out the rows of m, for work that is about that of copying them.
+func (w *Work[T]) EachRow(m Matrix[T], body func(i int, row []T)) {
+	if grain := parallel.Grain(m.Cols); m.Rows >= 2*grain {
+		w.team.For(m.Rows, grain, func(start, end int) {
+			for i := start; i < end; i++ {
+				body(i, m.Row(i))
+			}
+		})
+		return
+	}
+	for i := range m.Rows {
+		body(i, m.Row(i))
+	}
+}
+
 // freeFrom frees the scratch memory, except the first kept blocks.
 func (w *Work[T]) freeFrom(kept int) {
 	for _, block := range w.blocks[kept:] {

@@ -62,6 +62,17 @@ func (f *fuser) usedOnlyBy(n *graph.Node, group []*graph.Node) bool {
 	return !slices.ContainsFunc(f.users[n.ID], func(user *graph.Node) bool { return !slices.Contains(group, user) })
 }
 
+// usesOnlyOutput reports whether nothing reads the outputs of n but the one with that index.
+func (f *fuser) usesOnlyOutput(n *graph.Node, index int) bool {
+	readsAnother := func(o graph.Output) bool { return o.Node == n && o.Index != index }
+	return !slices.ContainsFunc(f.users[n.ID], func(user *graph.Node) bool {
+		if user == nil {
+			return slices.ContainsFunc(f.body.Results, readsAnother)
+		}
+		return slices.ContainsFunc(user.Inputs, readsAnother)
+	})
+}
+
 // replace turns the last node of a group into an op with the given inputs and one result. That waits for whatever the
 // nodes did, and for whatever the constants did that it has built in.
 func (f *fuser) replace(group []*graph.Node, name string, inputs []graph.Output, kernel op.Kernel) {

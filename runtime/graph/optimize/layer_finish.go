@@ -60,7 +60,7 @@ func (l *layerMatch) absorb(f *fuser, n *graph.Node) bool {
 		return !slices.ContainsFunc(divisors, func(v float32) bool { return !loop.HasExactInverse(v) }) &&
 			l.multiply(mapped(divisors, func(v float32) float32 { return 1 / v }))
 	case is(n, "FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3"):
-		return f.usesFirstOutputOnly(n) && !n.Attrs["is_training"].GetB() && channelsLast(n) &&
+		return f.usesOnlyOutput(n, 0) && !n.Attrs["is_training"].GetB() && channelsLast(n) &&
 			l.normalize(slicex.Map(n.Inputs[1:], f.fixed.floats), n.Attrs["epsilon"].GetF())
 	case is(n, "BatchNormWithGlobalNormalization"):
 		return l.normalizeGlobally(f, n)
@@ -73,16 +73,6 @@ func mapped(values []float32, change func(float32) float32) []float32 {
 		values[i] = change(value)
 	}
 	return values
-}
-
-func (f *fuser) usesFirstOutputOnly(n *graph.Node) bool {
-	readsAnother := func(o graph.Output) bool { return o.Node == n && o.Index > 0 }
-	return !slices.ContainsFunc(f.users[n.ID], func(user *graph.Node) bool {
-		if user == nil {
-			return slices.ContainsFunc(f.body.Results, readsAnother)
-		}
-		return slices.ContainsFunc(user.Inputs, readsAnother)
-	})
 }
 
 // add takes a value for each channel, or nil.

@@ -80,7 +80,7 @@ func (f *fuser) canThinImage(n *graph.Node) bool {
 	case is(n, "Conv2D"):
 		return channelsLast(n) && spatial(n, "strides") == everyPixel && spatial(n, "dilations") == everyPixel
 	case is(n, "FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3"):
-		return channelsLast(n) && !n.Attrs["is_training"].GetB() && f.usesFirstOutputOnly(n)
+		return channelsLast(n) && !n.Attrs["is_training"].GetB() && f.usesOnlyOutput(n, 0)
 	case is(n, "BiasAdd"):
 		return channelsLast(n)
 	}

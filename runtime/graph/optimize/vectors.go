@@ -4,38 +4,30 @@ import (
 	"maps"
 
 	"libtfgo/runtime/base/status"
-	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op"
 )
 
-// vectorSwitches has the attribute that makes each decomposition give its outputs after the first.
-var vectorSwitches = map[string]string{"Svd": "compute_uv", "Eig": "compute_v", "SelfAdjointEigV2": "compute_v"}
+// vectorSwitches has the attribute that makes each decomposition give its vectors. That of Qr is libtfgo's own.
+var vectorSwitches = map[string]string{
+	"Svd": "compute_uv", "Eig": "compute_v", "SelfAdjointEigV2": "compute_v", "Qr": "_compute_q",
+}
 
-// skipUnreadVectors makes a decomposition give only its values if nothing reads its vectors, which cost the most.
+// skipUnreadVectors makes a decomposition leave out its vectors if nothing reads them, since they cost the most.
 func skipUnreadVectors(f *fuser) {
 	for _, n := range f.body.Nodes {
 		name, has := vectorSwitches[n.Op()]
-		if !has || !f.isFree(n) || n.Signature.IsFunction || !n.Attrs[name].GetB() || !f.readsOnlyFirstOutput(n) {
+		kept := 0
+		if is(n, "Qr") {
+			kept = 1
+		}
+		if !has || !f.isFree(n) || n.Signature.IsFunction || !f.usesOnlyOutput(n, kept) {
 			continue
 		}
 		n.Attrs = maps.Clone(n.Attrs)
 		n.Attrs[name] = op.Value(false)
 		n.Instance = status.Must(n.Instantiate())
-		n.Static = append(n.Static[:1:1], make([]op.Static, len(n.Static)-1)...)
+		values := n.Static[kept]
+		n.Static = make([]op.Static, len(n.Static))
+		n.Static[kept] = values
 	}
-}
-
-func (f *fuser) readsOnlyFirstOutput(n *graph.Node) bool {
-	for _, user := range f.users[n.ID] {
-		read := f.body.Results
-		if user != nil {
-			read = user.Inputs
-		}
-		for _, output := range read {
-			if output.Node == n && output.Index > 0 {
-				return false
-			}
-		}
-	}
-	return true
 }

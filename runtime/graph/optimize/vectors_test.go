@@ -10,7 +10,8 @@ import (
 
 func TestEachOutputOfADecompositionIsRightAlone(t *testing.T) {
 	matrices := Random(1, 2, 40, 40)
-	for name, attrs := range map[string]Attrs{"Svd": {}, "SelfAdjointEigV2": {}, "Eig": {"Tout": tensor.Complex64}} {
+	decompositions := map[string]Attrs{"Svd": {}, "Qr": {}, "SelfAdjointEigV2": {}, "Eig": {"Tout": tensor.Complex64}}
+	for name, attrs := range decompositions {
 		b := New(t)
 		x := b.Input(tensor.Float32)
 		node := b.Op(name, x, attrs).Node

@@ -23,13 +23,11 @@ func init() {
 // runCholesky answers NaN for a matrix that is not positive definite, so that the rest of a batch survives.
 func runCholesky[T factor.Scalar](c *op.Call) {
 	eachMatrix(c, batchOf(c, 0), func(w work[T]) {
-		out := w.out(0).SetHermitian(w.in(0))
-		if !w.Cholesky(out) {
+		out := w.out(0)
+		if !w.Cholesky(out, w.in(0)) {
 			factor.FillNaN(out.Data)
 		}
-		for i := range out.Rows {
-			clear(out.Row(i)[i+1:])
-		}
+		w.EachRow(out, func(i int, row []T) { clear(row[i+1:]) })
 	})
 }
 
@@ -39,9 +37,9 @@ func shapeOfLU(s *op.Shapes) {
 	s.Set(1, append(batch, n)...)
 }
 
-// invertibleLU is factorLU, and throws if a is singular.
-func (w work[T]) invertibleLU(a factor.Matrix[T]) factor.Pivoted[T] {
-	lu := w.FactorLU(a)
+// invertibleLU is FactorLU, and throws if a is singular.
+func (w work[T]) invertibleLU(factors, a factor.Matrix[T]) factor.Pivoted[T] {
+	lu := w.FactorLU(factors, a)
 	if lu.Singular {
 		refuseSingular(w.index)
 	}
@@ -53,7 +51,7 @@ func refuseSingular(index int) { status.Refusef("matrix %d of the input is not i
 func runLU[T factor.Scalar](c *op.Call) {
 	orders := c.Temp(tensor.Int64, c.OutShape(1)...)
 	eachMatrix(c, batchOf(c, 0), func(w work[T]) {
-		lu := w.invertibleLU(w.out(0).Set(w.in(0)))
+		lu := w.invertibleLU(w.out(0), w.in(0))
 		copy(tensor.Data[int](orders)[w.index*lu.Rows:], lu.Order)
 	})
 	c.SetOut(1, c.Converted(orders, c.OutType(1)))
@@ -69,7 +67,8 @@ func shapeOfDeterminant(s *op.Shapes) {
 // runDeterminant gives the determinant or, with two outputs, its sign and the logarithm of its size.
 func runDeterminant[T factor.Scalar](c *op.Call) {
 	eachMatrix(c, batchOf(c, 0), func(w work[T]) {
-		lu := w.FactorLU(w.Clone(w.in(0)))
+		a := w.in(0)
+		lu := w.FactorLU(w.NewMatrix(a.Rows, a.Cols), a)
 		// The size is kept as a fraction and a power of two, so that no partial product overflows.
 		sign, fraction, exponent := T(1), 1.0, 0
 		if lu.Odd {
@@ -99,7 +98,7 @@ func runDeterminant[T factor.Scalar](c *op.Call) {
 }
 
 func newQR(a *op.Attrs) op.Kernel {
-	full := a.Bool("full_matrices")
+	full, skipsQ := a.Bool("full_matrices"), a.IsOff("_compute_q")
 	shape := func(s *op.Shapes) {
 		batch, rows, cols := matricesAt(s, 0)
 		inner := min(rows, cols)
@@ -108,6 +107,9 @@ func newQR(a *op.Attrs) op.Kernel {
 		}
 		s.Set(0, append(batch, rows, inner)...)
 		s.Set(1, append(batch, inner, cols)...)
+		if skipsQ {
+			s.Set(0, 0)
+		}
 	}
 	return kernel(a, shape, runQR[float64], runQR[complex128])
 }
@@ -115,7 +117,10 @@ func newQR(a *op.Attrs) op.Kernel {
 func runQR[T factor.Scalar](c *op.Call) {
 	eachMatrix(c, batchOf(c, 0), func(w work[T]) {
 		a := w.Clone(w.in(0))
-		w.WriteOut(w.FactorQR(a), w.out(0))
+		q := w.FactorQR(a)
 		w.out(1).Set(a)
+		if c.Out(0).Rank() > 1 {
+			w.WriteOut(q, w.out(0))
+		}
 	})
 }

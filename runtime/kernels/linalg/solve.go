@@ -58,7 +58,12 @@ func solve[T factor.Scalar](adjoint bool) func(*op.Call) {
 			return
 		}
 		eachMatrix(c, batchOf(c, 0), func(w work[T]) {
-			lu := w.invertibleLU(w.CopyOf(w.in(0), adjoint))
+			a := w.in(0)
+			factors := w.NewMatrix(a.Rows, a.Cols)
+			if adjoint {
+				a = factors.SetAdjoint(a)
+			}
+			lu := w.invertibleLU(factors, a)
 			if c.NumInputs() > 1 {
 				w.SolveLU(lu, w.out(0), w.in(1))
 			} else {
@@ -153,7 +158,7 @@ func (w work[T]) solveNormalEquations(a, x, b factor.Matrix[T], penalty float64)
 		for i := range gram.Rows {
 			*gram.At(i, i) += factor.FromReal[T](penalty)
 		}
-		if !w.Cholesky(gram) {
+		if !w.Cholesky(gram, gram) {
 			status.Refusef("matrix %d is rank deficient or ill-conditioned; set fast to false or raise l2_regularizer from %v",
 				w.index, penalty)
 		}

@@ -100,6 +100,7 @@ func runSVD[T factor.Scalar](c *op.Call) {
 		case len(values) == 0:
 			u.SetIdentity()
 			v.SetIdentity()
+		case solvesSmall(values, a, u, v):
 		case a.Finite():
 			factor.SetReals(values, w.singularValues(a, u, v))
 		default:
@@ -108,4 +109,11 @@ func runSVD[T factor.Scalar](c *op.Call) {
 			factor.FillNaN(v.Data)
 		}
 	})
+}
+
+// solvesSmall is factor.SmallSVD for any matrix, and reports whether it has served.
+func solvesSmall[T factor.Scalar](values []T, a, u, v factor.Matrix[T]) bool {
+	matrix, isReal := any(a).(factor.Matrix[float64])
+	return isReal && max(a.Rows, a.Cols) <= factor.SmallSide && u.Cols == v.Cols &&
+		factor.SmallSVD(any(values).([]float64), matrix, any(u).(factor.Matrix[float64]), any(v).(factor.Matrix[float64]))
 }

@@ -7,8 +7,8 @@ import (
 // cholesky leaves the other triangle as it is, and gives NaN for a matrix that is not positive definite.
 func cholesky[T factor.Scalar](m *member[T]) {
 	given := m.inAsLower(m.flags[0])
-	a := m.NewMatrix(given.Rows, given.Cols).SetHermitian(given)
-	isPositive := m.Cholesky(a)
+	a := m.NewMatrix(given.Rows, given.Cols)
+	isPositive := m.Cholesky(a, given)
 	for i := range a.Rows {
 		isPositive = isPositive && factor.RealPart(*a.At(i, i)) > 0
 		copy(a.Row(i)[i+1:], given.Row(i)[i+1:])

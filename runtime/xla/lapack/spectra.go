@@ -110,7 +110,7 @@ func complexEigen(m *member[complex128]) {
 	}
 	write(m, 0, values)
 	if left.Cols > 0 {
-		m.SolveLU(m.FactorLU(m.Clone(right)), left, m.NewMatrix(a.Rows, a.Rows).SetIdentity())
+		m.SolveLU(m.FactorLU(m.NewMatrix(a.Rows, a.Rows), right), left, m.NewMatrix(a.Rows, a.Rows).SetIdentity())
 		m.out(1, m.Adjoint(normalised(left)))
 	}
 	if right.Cols > 0 {
