@@ -17,6 +17,8 @@ type Finish struct {
 	// Activation takes one operand or, as prim.OpLeakyRelu does, Constant as its second.
 	Activation prim.Operation
 	Constant   float32
+	// Slopes is nil, or has a Constant for each channel.
+	Slopes []float32
 	// StartsFromResidual adds the residual before the shift instead. It is for a DenseLayer alone.
 	StartsFromResidual bool
 }
@@ -33,8 +35,25 @@ func (f *Finish) Epilogue() prim.Epilogue[float32] {
 	default:
 		loop, constant := f.Activation.For(tensor.Float32), []float32{f.Constant}
 		e.Then = func(_ int, part []float32) { prim.Apply(loop, part, part, constant) }
+		if f.Slopes != nil {
+			e.Then = byChannel(loop, f.Slopes)
+		}
 	}
 	return e
+}
+
+// byChannel returns the Epilogue.Then that applies a loop to each result and the value of its channel.
+func byChannel(loop *prim.Loop, values []float32) func(offset int, part []float32) {
+	const longRun = 1024
+	channels := len(values)
+	repeated := slices.Repeat(values, 1+longRun/channels)
+	return func(offset int, part []float32) {
+		for first := offset % channels; len(part) > 0; first = 0 {
+			count := min(len(part), len(repeated)-first)
+			prim.Apply(loop, part[:count], part[:count], repeated[first:])
+			part = part[count:]
+		}
+	}
 }
 
 // Normalizing returns the finish of a batch norm with fixed statistics.

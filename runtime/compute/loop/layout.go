@@ -36,6 +36,8 @@ type Layout struct {
 	byRows bool
 	// repeatsRows is set if a row that is the same for all is not written out either.
 	repeatsRows bool
+	// After SumGroups, a group has so many lines, blocks, and blocks of partial sums.
+	groupLines, groupBlocks, groupSums int
 }
 
 // stridedPort is the merged view of a port, if that is not dense.

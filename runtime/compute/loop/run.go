@@ -43,6 +43,17 @@ func (b *block) extent(level Level) (first, count int) {
 	return b.first, b.count
 }
 
+// blockAt returns a block and, after SumGroups, the first element of its partial sums.
+func (l *Layout) blockAt(index int) (b block, firstSum int) {
+	if l.groupLines > 0 {
+		return l.summedBlock(index)
+	}
+	line, column := index/l.perLine*l.blockLines, index%l.perLine*l.piece
+	b = block{first: line*l.lineLength + column, line: line, lines: min(l.blockLines, l.lines-line)}
+	b.count = b.lines * min(l.piece, l.lineLength-column)
+	return b, 0
+}
+
 // inlineSlots are enough for most loops, whose spans then stay on the stack.
 const inlineSlots = 24
 
@@ -60,13 +71,17 @@ func (l *Layout) runBlocks(team parallel.Team, addresses []unsafe.Pointer, start
 	l.begin(spans, addresses, scratch.Pointer())
 	for index := start; index < end; index++ {
 		status.Check(team.Cancel.Err())
-		line, column := index/l.perLine*l.blockLines, index%l.perLine*l.piece
-		b := block{first: line*l.lineLength + column, line: line, lines: min(l.blockLines, l.lines-line)}
-		b.count = b.lines * min(l.piece, l.lineLength-column)
+		b, firstSum := l.blockAt(index)
+		if b.lines <= 0 {
+			continue
+		}
 		flushes := false
 		for i := range l.ports {
 			port := &l.ports[i]
 			first, count := b.extent(port.Level)
+			if l.groupLines > 0 && i == len(l.ports)-1 {
+				first = firstSum
+			}
 			switch {
 			case port.Level == Uniform:
 			case l.strided == nil || !l.strided[i].isStrided:

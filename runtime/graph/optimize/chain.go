@@ -32,6 +32,8 @@ type chain struct {
 	perRow map[*graph.Node]bool
 	// source, if it is not nil, is a node whose result is the first port. Such a chain may have reshapes in it.
 	source *graph.Node
+	// total, if it is not nil, adds up what the last node gives.
+	total *total
 }
 
 // gives reports whether an output is that of the source or of a node.
@@ -97,18 +99,28 @@ func foldedRows(n *graph.Node) rows {
 func fuseChains(f *fuser) {
 	rowsOf, cuts := f.valuesPerRow(), f.cutsForChains()
 	for _, last := range slices.Backward(f.body.Nodes) {
-		if !f.isChainable(last) {
-			continue
-		}
-		c := f.chainEndingIn(last, rowsOf)
-		if !slices.ContainsFunc(c.nodes, folds) { // The values for each row are then better off in a chain of their own.
-			c = f.chainEndingIn(last, nil)
-		}
-		if group := append(c.cutsAmong(cuts), c.nodes...); len(group) > 1 {
+		if group, c := f.groupEndingIn(last, rowsOf, cuts); len(group) > 1 {
 			k := newChainKernel(f, c, group)
 			f.replace(group, "_Chain", k.inputs, op.Kernel{Shape: op.ShapesUnknown, Run: k.run})
 		}
 	}
+}
+
+// groupEndingIn returns a chain with all its nodes: the cuts that it reads, those that compute, and any total.
+func (f *fuser) groupEndingIn(
+	last *graph.Node, rowsOf map[*graph.Node]rows, cuts map[*graph.Node]bool,
+) ([]*graph.Node, *chain) {
+	if c := f.chainForTotal(last); c != nil {
+		return slices.Concat(c.cutsAmong(cuts), c.nodes, []*graph.Node{last}), c
+	}
+	if !f.isChainable(last) {
+		return nil, nil
+	}
+	c := f.chainEndingIn(last, rowsOf)
+	if !slices.ContainsFunc(c.nodes, folds) { // The values for each row are then better off in a chain of their own.
+		c = f.chainEndingIn(last, nil)
+	}
+	return append(c.cutsAmong(cuts), c.nodes...), c
 }
 
 // cutsForChains returns the splits and slices that only chains read. Their ports then read the elements where they lie.
@@ -274,8 +286,12 @@ func (c *chain) compile() (loop.Code, []port) {
 			computed[n] = formula(&b, args)
 		}
 	}
-	b.Output(computed[c.nodes[len(c.nodes)-1]])
 	b.RecogniseActivations()
+	if result := computed[c.nodes[len(c.nodes)-1]]; c.total != nil {
+		b.AddTo(result)
+	} else {
+		b.Output(result)
+	}
 	b.MultiplyByInverses()
 	return b.WithWideHalves().Code(), ports
 }

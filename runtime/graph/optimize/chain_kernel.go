@@ -16,6 +16,7 @@ type chainKernel struct {
 	*bindings[boundChain]
 	program *loop.Program
 	folded  []int
+	total   *total
 	// computing are the nodes after the cuts, and perRow says which of them give a value for each row.
 	computing []*graph.Node
 	perRow    []bool
@@ -32,12 +33,15 @@ type boundChain struct {
 	offsets []int
 	// reusable are the inputs whose memory can take the result.
 	reusable []int
+	// A chain with a total has partial sums of a shape. Each element of its result has as many terms as the divisor.
+	partial tensor.Shape
+	divisor int
 }
 
 // newChainKernel takes a group of the cuts that a chain reads, and then its nodes.
 func newChainKernel(f *fuser, c *chain, group []*graph.Node) *chainKernel {
 	code, ports := c.compile()
-	k := &chainKernel{program: loop.Bind(code), folded: c.folded}
+	k := &chainKernel{program: loop.Bind(code), folded: c.folded, total: c.total}
 	k.perRow = slicex.Map(c.nodes, func(n *graph.Node) bool { return c.perRow[n] })
 	var inputs []graph.Output
 	for _, p := range ports {
@@ -51,7 +55,7 @@ func newChainKernel(f *fuser, c *chain, group []*graph.Node) *chainKernel {
 		k.ports, k.portInputs = append(k.ports, p.Output), append(k.portInputs, slices.Index(inputs, input))
 	}
 	k.bindings = newBindings(f.unfused(group, inputs), k.layOut)
-	k.computing = k.nodes[len(group)-len(c.nodes):]
+	k.computing = k.nodes[slices.Index(group, c.nodes[0]):][:len(c.nodes)]
 	return k
 }
 
@@ -67,6 +71,10 @@ func (k *chainKernel) run(c *op.Call) {
 	for port, i := range k.portInputs {
 		addresses = append(addresses, unsafe.Add(c.In(i).Pointer(), b.offsets[port]))
 	}
+	if k.total != nil {
+		k.total.run(c, b, addresses)
+		return
+	}
 	b.layout.Run(c.Team(), append(addresses, c.OutReusing(0, b.reusable...).Pointer()))
 }
 
@@ -74,7 +82,7 @@ func (k *chainKernel) run(c *op.Call) {
 func (k *chainKernel) layOut(shapes actualShapes) *boundChain {
 	shapeOf := shapes.of
 	b := &boundChain{result: shapeOf(k.result())}
-	whole := b.result
+	whole := shapeOf(k.computing[len(k.computing)-1].Out(0))
 	if i := slices.IndexFunc(k.computing, folds); i >= 0 {
 		whole = shapeOf(k.computing[i].Inputs[0])
 	}
@@ -95,6 +103,10 @@ func (k *chainKernel) layOut(shapes actualShapes) *boundChain {
 			!folds(n) && (slices.ContainsFunc(operands(n), exceeds) || !broadcastsTo(own, wanted)) {
 			return nil
 		}
+	}
+	if k.total != nil {
+		k.total.layOut(b, k.program, whole, k.locatePorts(b, shapes))
+		return b
 	}
 	stored := whole
 	if k.perRow[len(k.perRow)-1] {

@@ -66,3 +66,28 @@ func TestChainsReadCutsWhereTheyLie(t *testing.T) {
 		})
 	}
 }
+
+func TestAChainAddsUpLeadingAxes(t *testing.T) {
+	for _, c := range []struct {
+		reduction string
+		dims      []int
+		axes      []int32
+		steps     string
+	}{
+		{"Mean", []int{7, 31, 29, 5}, []int32{0, 1, 2}, "_Chain"},
+		{"Sum", []int{3, 4099, 5}, []int32{1}, "_Chain"},
+		{"Mean", []int{3, 2, 4099, 5}, []int32{0, 2}, "_Chain"},
+		{"Sum", []int{70, 2100}, []int32{0}, "_Chain"},
+		{"Mean", []int{4099, 7}, []int32{0, 1}, "_Chain"},
+		{"Max", []int{4099, 7}, []int32{0}, "_Chain Max"},
+	} {
+		b := sessiontest.New(t)
+		x, row := b.Input(tensor.Float32), optest.Random(2, c.dims[len(c.dims)-1])
+		terms := b.Op("Mul", b.Op("SquaredDifference", x, row), b.Op("Abs", x))
+		run := sessiontest.Request(feeds{x: optest.Random(1, c.dims...)}, b.Op(c.reduction, terms, optest.Ints(c.axes...)))
+		agrees(t, b, run)
+		if got := b.Steps(run); got != c.steps {
+			t.Errorf("%+v runs as %s", c, got)
+		}
+	}
+}

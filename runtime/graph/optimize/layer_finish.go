@@ -1,12 +1,14 @@
 package optimize
 
 import (
+	"iter"
 	"math"
 	"slices"
 
 	"libtfgo/internal/slicex"
 	"libtfgo/runtime/compute/layer"
 	"libtfgo/runtime/compute/loop"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/graph"
 )
 
@@ -22,6 +24,9 @@ func (l *layerMatch) absorbFollowing(f *fuser) {
 		l.group = append(l.group, next)
 	}
 	l.absorbActivation(f)
+	if l.finish.Activation == prim.OpCopy {
+		l.absorbSlopes(f)
+	}
 }
 
 // absorbAfterResidual makes room for n by letting the sums start from the residual, if that is the only step so far.
@@ -144,13 +149,7 @@ func (l *layerMatch) addResidual(o graph.Output) bool {
 // absorbActivation takes over the longest run of ops on the result alone that amounts to an activation.
 func (l *layerMatch) absorbActivation(f *fuser) {
 	x := l.last()
-	following := f.dependingOnlyOn(x)
-	for count := len(following); count > 0; count-- {
-		group := following[:count]
-		isUsedOutside := func(n *graph.Node) bool { return !f.usedOnlyBy(n, group) }
-		if isUsedOutside(x.Node) || slices.ContainsFunc(group[:count-1], isUsedOutside) {
-			continue
-		}
+	for group := range f.closedRuns(x, f.dependingOnlyOn(x, isScalar)) {
 		code, _ := (&chain{nodes: group}).compile()
 		if activation, constant, ok := code.Activation(); ok {
 			l.group, l.finish.Activation, l.finish.Constant = append(l.group, group...), activation, constant
@@ -159,9 +158,22 @@ func (l *layerMatch) absorbActivation(f *fuser) {
 	}
 }
 
-// dependingOnlyOn returns, in order, the elementwise nodes that need nothing but x, scalar constants and each other.
-func (f *fuser) dependingOnlyOn(x graph.Output) (nodes []*graph.Node) {
-	isOutside := func(o graph.Output) bool { return o != x && !isScalar(o) && !slices.Contains(nodes, o.Node) }
+// closedRuns yields, longest first, the first few of the nodes after x, if nothing else reads x or any but their last.
+func (f *fuser) closedRuns(x graph.Output, following []*graph.Node) iter.Seq[[]*graph.Node] {
+	return func(yield func([]*graph.Node) bool) {
+		for count := len(following); count > 0; count-- {
+			group := following[:count]
+			isUsedOutside := func(n *graph.Node) bool { return !f.usedOnlyBy(n, group) }
+			if !isUsedOutside(x.Node) && !slices.ContainsFunc(group[:count-1], isUsedOutside) && !yield(group) {
+				return
+			}
+		}
+	}
+}
+
+// dependingOnlyOn returns, in order, the elementwise nodes that need nothing but x, some constants and each other.
+func (f *fuser) dependingOnlyOn(x graph.Output, isAllowed func(graph.Output) bool) (nodes []*graph.Node) {
+	isOutside := func(o graph.Output) bool { return o != x && !slices.Contains(nodes, o.Node) && !isAllowed(o) }
 	for i, source := 0, x.Node; ; i, source = i+1, nodes[i] {
 		for _, user := range f.users[source.ID] {
 			if len(nodes) < maxActivationNodes && f.isChainable(user) && !folds(user) && !slices.Contains(nodes, user) &&

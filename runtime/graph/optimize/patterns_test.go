@@ -126,6 +126,23 @@ func TestPatterns(t *testing.T) {
 			y := b.Op("MatMul", x, optest.Random(1, 4, 4))
 			return b.Op("Mul", b.Op("Mul", scalar(0.5), y), b.Op("Erfc", b.Op("Mul", b.Op("Neg", y), scalar(math.Sqrt2/2))))
 		}, "_Dense"},
+		"Keras's PReLU": {image, func(b *builder, x output) output {
+			y := b.Op("Conv2D", x, optest.Random(1, 3, 3, 4, 4), window("SAME", 1))
+			return b.Op("AddV2", b.Op("Relu", y), b.Op("Mul", b.Op("Neg", row(2)), b.Op("Relu", b.Op("Neg", y))))
+		}, "_Convolution"},
+		"a PReLU by sizes, on long rows": {[]int{700, 4}, func(b *builder, x output) output {
+			y := b.Op("MatMul", x, optest.Random(1, 4, 7))
+			below := b.Op("Mul", b.Op("Mul", optest.Random(2, 7), b.Op("Sub", y, b.Op("Abs", y))), scalar(0.5))
+			return b.Op("Add", b.Op("Maximum", scalar(0), y), below)
+		}, "_Dense"},
+		"a leaky ReLU by a maximum": {[]int{3, 4}, func(b *builder, x output) output {
+			y := b.Op("MatMul", x, optest.Random(1, 4, 4))
+			return b.Op("Maximum", b.Op("Mul", y, scalar(0.2)), y)
+		}, "_Dense"},
+		"a hinge that is not at zero": {[]int{3, 4}, func(b *builder, x output) output {
+			y := b.Op("MatMul", x, optest.Random(1, 4, 4))
+			return b.Op("AddV2", b.Op("Relu", y), b.Op("Mul", row(2), b.Op("Minimum", y, scalar(0.1))))
+		}, "_Dense _Chain"},
 		"a product with two users": {[]int{3, 4}, func(b *builder, x output) output {
 			y := b.Op("MatMul", x, optest.Random(1, 4, 4))
 			return b.Op("Pack", []output{b.Op("Relu", y), y})

@@ -1,0 +1,90 @@
+package optimize
+
+import (
+	"math"
+	"slices"
+
+	"libtfgo/runtime/compute/prim"
+	"libtfgo/runtime/graph"
+)
+
+// A PReLU is spelt with ReLUs, sizes, maxima and products. So each value is brought to one form instead, for each
+// channel: what it multiplies the layer's result x by, on either side of zero.
+
+// hinge is above*x where x is positive, and below*x where it is negative.
+type hinge struct{ above, below float64 }
+
+func (h hinge) times(factor float64) hinge { return hinge{h.above * factor, h.below * factor} }
+func (h hinge) plus(g hinge) hinge         { return hinge{h.above + g.above, h.below + g.below} }
+func (h hinge) greater(g hinge) hinge      { return hinge{max(h.above, g.above), min(h.below, g.below)} }
+
+// hingeRules give the hinge of an op from those of its operands.
+var hingeRules = map[string]func(x, y hinge) hinge{
+	"Neg":     func(x, _ hinge) hinge { return x.times(-1) },
+	"Relu":    func(x, _ hinge) hinge { return x.greater(hinge{}) },
+	"Abs":     func(x, _ hinge) hinge { return x.greater(x.times(-1)) },
+	"Add":     hinge.plus,
+	"AddV2":   hinge.plus,
+	"Sub":     func(x, y hinge) hinge { return x.plus(y.times(-1)) },
+	"Maximum": hinge.greater,
+	"Minimum": func(x, y hinge) hinge { return x.times(-1).greater(y.times(-1)).times(-1) },
+}
+
+// hinges has the hinge of each channel, for the outputs that have them.
+type hinges map[graph.Output][]hinge
+
+// absorbSlopes takes over the longest run of ops that keep positive results, and scale the others by channel.
+func (l *layerMatch) absorbSlopes(f *fuser) {
+	x := l.last()
+	known := hinges{x: slices.Repeat([]hinge{{1, 1}}, l.channels)}
+	following := f.dependingOnlyOn(x, func(o graph.Output) bool { return f.perChannel(o, x, l.channels) != nil })
+	for _, n := range following {
+		known[n.Out(0)] = known.of(n, func(o graph.Output) []float32 { return f.perChannel(o, x, l.channels) })
+	}
+	for group := range f.closedRuns(x, following) {
+		if slopes := slopesOf(known[group[len(group)-1].Out(0)]); slopes != nil {
+			l.group, l.finish.Activation, l.finish.Slopes = append(l.group, group...), prim.OpLeakyRelu, slopes
+			return
+		}
+	}
+}
+
+// of returns the hinges of a node, or nil. PerChannel returns the numbers of a fixed output, or nil.
+func (known hinges) of(n *graph.Node, perChannel func(graph.Output) []float32) []hinge {
+	first, second := n.Inputs[0], n.Inputs[len(n.Inputs)-1]
+	x, y, numbers := known[first], known[second], perChannel(second)
+	if x == nil && is(n, "Mul", "Maximum", "Minimum") {
+		x, y, numbers = y, nil, perChannel(first)
+	}
+	if numbers != nil && !slices.ContainsFunc(numbers, func(number float32) bool { return number != 0 }) {
+		y = make([]hinge, len(x))
+	}
+	results, rule := slices.Clone(x), hingeRules[n.Op()]
+	for c := range results {
+		switch {
+		case is(n, "Mul") && numbers != nil:
+			results[c] = x[c].times(float64(numbers[c]))
+		case rule != nil && y != nil:
+			results[c] = rule(x[c], y[c])
+		default:
+			return nil
+		}
+		// Large terms could overflow or cancel, where the one product that stands for them does not.
+		const maxFactor = 16
+		if !(max(math.Abs(results[c].above), math.Abs(results[c].below)) <= maxFactor) {
+			return nil
+		}
+	}
+	return results
+}
+
+// slopesOf returns nil unless all the hinges keep positive values.
+func slopesOf(channels []hinge) (slopes []float32) {
+	for _, h := range channels {
+		if h.above != 1 {
+			return nil
+		}
+		slopes = append(slopes, float32(h.below))
+	}
+	return slopes
+}
