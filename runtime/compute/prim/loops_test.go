@@ -8,9 +8,11 @@ import (
 
 	"pgregory.net/rapid"
 
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/simd"
 )
 
 // drawLargeShape reaches past each block size of the map and reduction loops.
@@ -188,6 +190,31 @@ func TestBitsOfAnyLengthAndAlignment(t *testing.T) {
 			if want := ^(x[i] & y[0]); got[i] != want {
 				t.Fatalf("element %d is %#x, want %#x", i, got[i], want)
 			}
+		}
+	})
+}
+
+// A run of bytes goes to a vector routine, and a single one to a plain loop.
+func TestBytesGiveTheSameTogetherAsAlone(t *testing.T) {
+	operations := []Operation{
+		OpAdd, OpSub, OpMin, OpMax, OpEqual, OpNotEqual, OpLess, OpLessEqual, OpGreater, OpGreaterEqual, OpRelu, OpRelu6,
+		OpClamp,
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		dtype := rapid.SampledFrom([]tensor.DType{tensor.Uint8, tensor.Int8}).Draw(t, "dtype")
+		loop, count := rapid.SampledFrom(operations).Draw(t, "operation").For(dtype), 2*wordwiseFrom+3
+		operands := make([][]uint8, loop.Arity)
+		for i := range operands {
+			length := rapid.SampledFrom([]int{count, 1}[:min(loop.Arity, 2)]).Draw(t, "length")
+			operands[i] = rapid.SliceOfN(rapid.Uint8(), length, length).Draw(t, "operand")
+		}
+		got, want := make([]uint8, count), make([]uint8, count)
+		Apply(loop, got, operands...)
+		for i := range want {
+			Apply(loop, want[i:i+1], slicex.Map(operands, func(x []uint8) []uint8 { return simd.Part(x, i, i+1) })...)
+		}
+		if !slices.Equal(got, want) {
+			t.Fatalf("got %v, want %v", got, want)
 		}
 	})
 }

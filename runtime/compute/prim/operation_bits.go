@@ -7,9 +7,9 @@ import (
 	"libtfgo/runtime/compute/simd"
 )
 
-// wordwise returns a loop on bits, which runs on whole vectors whatever the size of an element.
-func wordwise[T tensor.UnsignedInteger](words func(dst, x, y []uint64), rest func(x, y T) T) *Loop {
-	perWord, each := 8/int(unsafe.Sizeof(T(0))), simd.Each2(rest)
+// wordwise returns a loop that runs on whole vectors whatever the size of an element. Rest does what fills no word.
+func wordwise[T tensor.UnsignedInteger](words func(dst, x, y []uint64), rest *Loop) *Loop {
+	perWord := 8 / bytesOf[T]()
 	return Loop2(CostVector, func(dst, x, y []T) {
 		done := 0
 		if len(dst) >= wordwiseFrom {
@@ -17,7 +17,9 @@ func wordwise[T tensor.UnsignedInteger](words func(dst, x, y []uint64), rest fun
 			done = count * perWord
 			words(asWords(dst, count), asWords(x, count), asWords(y, count))
 		}
-		each(dst[done:], simd.Part(x, done, len(dst)), simd.Part(y, done, len(dst)))
+		if done < len(dst) {
+			Apply(rest, dst[done:], simd.Part(x, done, len(dst)), simd.Part(y, done, len(dst)))
+		}
 	})
 }
 
@@ -34,8 +36,42 @@ func asWords[T tensor.UnsignedInteger](operand []T, count int) []uint64 {
 
 // fillBits adds the bitwise operations. OpNot flips the bits that are set in all.
 func fillBits[T tensor.UnsignedInteger](t *loopTable, all T) {
-	r := simd.Slices()
-	t[OpAnd], t[OpOr] = wordwise(r.And, func(x, y T) T { return x & y }), wordwise(r.Or, func(x, y T) T { return x | y })
-	t[OpXor] = wordwise(r.Xor, func(x, y T) T { return x ^ y })
+	r, each := simd.Slices(), func(f func(x, y T) T) *Loop { return Loop2(CostScalar, simd.Each2(f)) }
+	t[OpAnd] = wordwise[T](r.And, each(func(x, y T) T { return x & y }))
+	t[OpOr] = wordwise[T](r.Or, each(func(x, y T) T { return x | y }))
+	t[OpXor] = wordwise[T](r.Xor, each(func(x, y T) T { return x ^ y }))
 	t[OpNot] = t[OpXor].withLastSpan(SliceSpan([]T{all}))
+}
+
+// vectoriseBytes has the commonest operations on int8 and uint8 computed without widening them.
+func (t *loopTable) vectoriseBytes(dtype tensor.DType) {
+	if dtype.Size() != 1 {
+		return
+	}
+	r, not := simd.Slices(), OpNot.For(tensor.Bool)
+	replace := func(o Operation, words func(dst, x, y []uint64)) {
+		before := *t[o]
+		t[o].Run, t[o].Cost = wordwise[uint8](words, &before).Run, CostVector
+	}
+	replace(OpAdd, r.AddBytes)
+	replace(OpSub, r.SubBytes)
+	replace(OpNotEqual, r.NotEqualBytes)
+	t[OpEqual] = t[OpNotEqual].then(not)
+	if dtype != tensor.Uint8 {
+		return
+	}
+	replace(OpMin, r.MinBytes)
+	replace(OpMax, r.MaxBytes)
+	replace(OpLess, r.LessBytes)
+	t[OpLessEqual] = t[OpLess].Swapped().then(not)
+	t[OpRelu], t[OpRelu6] = copying(1), t[OpMin].withLastSpan(SliceSpan([]uint8{6}))
+	anyBounds := t[OpClamp]
+	t[OpClamp] = Loop3(CostVector, func(dst, x, low, high []uint8) {
+		if len(low) == len(dst) { // It may be dst itself.
+			Apply(anyBounds, dst, x, low, high)
+			return
+		}
+		Apply(t[OpMin], dst, x, high)
+		Apply(t[OpMax], dst, dst, low)
+	})
 }

@@ -30,7 +30,7 @@ func fillIntegers[T tensor.Integer, Bits tensor.UnsignedInteger](t *loopTable) {
 	}
 	for o, f := range map[Operation]func(dst, x, y []T){
 		OpMin: simd.PlainMin[T], OpMax: simd.PlainMax[T], OpPow: simd.Each2(integerPow[T]),
-		OpShiftLeft: shiftLeft[T], OpShiftRight: shiftRight[T],
+		OpShiftLeft: simd.PlainShiftLeft[T], OpShiftRight: simd.PlainShiftRight[T],
 	} {
 		t[o] = Loop2(CostScalar, f)
 	}
@@ -82,24 +82,6 @@ func refuseZeros[T tensor.Integer](divisors []T) {
 func countBits[T tensor.UnsignedInteger](dst []uint8, x []T) {
 	for i, v := range x[:len(dst)] {
 		dst[i] = uint8(bits.OnesCount64(uint64(v)))
-	}
-}
-
-func shiftCount[T tensor.Integer](count T) uint8 {
-	return uint8(min(max(count, 0), T(8*unsafe.Sizeof(count)-1))) & 63
-}
-
-func shiftLeft[T tensor.Integer](dst, x, y []T) {
-	mx, my := simd.IndexMask(x), simd.IndexMask(y)
-	for i := range dst {
-		dst[i] = x[i&mx] << shiftCount(y[i&my])
-	}
-}
-
-func shiftRight[T tensor.Integer](dst, x, y []T) {
-	mx, my := simd.IndexMask(x), simd.IndexMask(y)
-	for i := range dst {
-		dst[i] = x[i&mx] >> shiftCount(y[i&my])
 	}
 }
 

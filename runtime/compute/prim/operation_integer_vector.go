@@ -20,19 +20,30 @@ func (t *loopTable) vectoriseIntegers(dtype tensor.DType) {
 	default:
 		if simd.Active() != simd.Go {
 			t.borrowFromInt32(dtype)
+			t.vectoriseBytes(dtype)
 		}
 	}
 	switch dtype {
+	case tensor.Uint32:
+		fillShifts(t, r.ShiftLeftUint32, r.ShiftRightUint32)
+	case tensor.Uint64:
+		fillShifts(t, r.ShiftLeftUint64, r.ShiftRightUint64)
 	case tensor.Int32:
+		fillShifts(t, r.ShiftLeftInt32, r.ShiftRightInt32)
 		ordered[int32]{
 			r.AbsInt32, r.MinInt32, r.MaxInt32, r.ClampInt32, r.LeastInt32, r.GreatestInt32, r.LessInt32, r.LessEqualInt32,
 		}.fill(t)
 		t.vectoriseDivision()
 	case tensor.Int64:
+		fillShifts(t, r.ShiftLeftInt64, r.ShiftRightInt64)
 		ordered[int64]{
 			r.AbsInt64, r.MinInt64, r.MaxInt64, r.ClampInt64, r.LeastInt64, r.GreatestInt64, r.LessInt64, r.LessEqualInt64,
 		}.fill(t)
 	}
+}
+
+func fillShifts[T tensor.Integer](t *loopTable, left, right func(dst, x, count []T)) {
+	t[OpShiftLeft], t[OpShiftRight] = Loop2(CostVector, left), Loop2(CostVector, right)
 }
 
 // signless holds the routines that serve both signed and unsigned integers.

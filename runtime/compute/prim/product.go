@@ -239,6 +239,21 @@ func (m *multiplier[T]) suitsStepping() bool {
 	return !m.A.byRows() && m.A.Cols > 0 && DivideUp(m.C.Cols, m.panelWidth) <= maxSteppedPanels
 }
 
+// streamingRows is the most rows of C that do not repay packing a large B. The narrow panels of AVX2 cost the most.
+func streamingRows() int { return simd.TileRows * (1 + OneIf(simd.Active() == simd.AVX2)) }
+
+// streamedDepth returns how many rows of a large B are read side by side where they lie.
+func (m *multiplier[T]) streamedDepth() int {
+	depth := streamedRows
+	if simd.Active() == simd.AVX2 {
+		depth *= 4 // A short depth would not repay starting so narrow a tile.
+	}
+	if m.B.RowStride*bytesOf[T]()%cacheWayBytes == 0 {
+		depth /= 2 // The rows compete for one set of the cache.
+	}
+	return depth
+}
+
 func (m *multiplier[T]) chooseSlices() {
 	size, limit := bytesOf[T](), maxSliceBytes/bytesOf[T]()
 	switch {
@@ -250,11 +265,8 @@ func (m *multiplier[T]) chooseSlices() {
 		m.inPlace = true
 	case m.hasMatrixA() && m.suitsAddingRows():
 		m.method = byAddingRows
-	case m.C.Rows <= simd.TileRows:
-		m.inPlace, limit = true, streamedRows
-		if m.B.RowStride*size%cacheWayBytes == 0 {
-			limit /= 2 // The rows compete for one set of the cache.
-		}
+	case m.C.Rows <= streamingRows():
+		m.inPlace, limit = true, m.streamedDepth()
 	}
 	m.stepped = m.taps.image != nil || m.hasMatrixA() && m.suitsStepping()
 	if m.stepped {

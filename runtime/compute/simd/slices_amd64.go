@@ -291,6 +291,18 @@ func sliceSubUint32F32AVX2(dst []uint32, x []uint32, y []uint32)
 func sliceSumUint32F32AVX2(x []uint32) uint32
 
 //go:noescape
+func sliceShiftLeftUint32F32AVX2(dst []uint32, x []uint32, y []uint32)
+
+//go:noescape
+func sliceShiftRightUint32F32AVX2(dst []uint32, x []uint32, y []uint32)
+
+//go:noescape
+func sliceShiftLeftInt32F32AVX2(dst []int32, x []int32, y []int32)
+
+//go:noescape
+func sliceShiftRightInt32F32AVX2(dst []int32, x []int32, y []int32)
+
+//go:noescape
 func sliceMulUint32F32AVX2(dst []uint32, x []uint32, y []uint32)
 
 //go:noescape
@@ -687,6 +699,18 @@ func sliceSubUint64F64AVX2(dst []uint64, x []uint64, y []uint64)
 func sliceSumUint64F64AVX2(x []uint64) uint64
 
 //go:noescape
+func sliceShiftLeftUint64F64AVX2(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceShiftRightUint64F64AVX2(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceShiftLeftInt64F64AVX2(dst []int64, x []int64, y []int64)
+
+//go:noescape
+func sliceShiftRightInt64F64AVX2(dst []int64, x []int64, y []int64)
+
+//go:noescape
 func sliceMinInt64F64AVX2(dst []int64, x []int64, y []int64)
 
 //go:noescape
@@ -724,6 +748,24 @@ func sliceOrF64AVX2(dst []uint64, x []uint64, y []uint64)
 
 //go:noescape
 func sliceXorF64AVX2(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceAddBytesF64AVX2(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceSubBytesF64AVX2(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceMinBytesF64AVX2(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceMaxBytesF64AVX2(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceNotEqualBytesF64AVX2(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceLessBytesF64AVX2(dst []uint64, x []uint64, y []uint64)
 
 //go:noescape
 func sliceWidenUint32F64AVX2(dst []uint64, x []uint32)
@@ -1170,6 +1212,18 @@ func sliceSubUint32F32AVX512(dst []uint32, x []uint32, y []uint32)
 func sliceSumUint32F32AVX512(x []uint32) uint32
 
 //go:noescape
+func sliceShiftLeftUint32F32AVX512(dst []uint32, x []uint32, y []uint32)
+
+//go:noescape
+func sliceShiftRightUint32F32AVX512(dst []uint32, x []uint32, y []uint32)
+
+//go:noescape
+func sliceShiftLeftInt32F32AVX512(dst []int32, x []int32, y []int32)
+
+//go:noescape
+func sliceShiftRightInt32F32AVX512(dst []int32, x []int32, y []int32)
+
+//go:noescape
 func sliceMulUint32F32AVX512(dst []uint32, x []uint32, y []uint32)
 
 //go:noescape
@@ -1566,6 +1620,18 @@ func sliceSubUint64F64AVX512(dst []uint64, x []uint64, y []uint64)
 func sliceSumUint64F64AVX512(x []uint64) uint64
 
 //go:noescape
+func sliceShiftLeftUint64F64AVX512(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceShiftRightUint64F64AVX512(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceShiftLeftInt64F64AVX512(dst []int64, x []int64, y []int64)
+
+//go:noescape
+func sliceShiftRightInt64F64AVX512(dst []int64, x []int64, y []int64)
+
+//go:noescape
 func sliceMulUint64F64AVX512(dst []uint64, x []uint64, y []uint64)
 
 //go:noescape
@@ -1609,6 +1675,24 @@ func sliceOrF64AVX512(dst []uint64, x []uint64, y []uint64)
 
 //go:noescape
 func sliceXorF64AVX512(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceAddBytesF64AVX512(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceSubBytesF64AVX512(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceMinBytesF64AVX512(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceMaxBytesF64AVX512(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceNotEqualBytesF64AVX512(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceLessBytesF64AVX512(dst []uint64, x []uint64, y []uint64)
 
 //go:noescape
 func sliceWidenUint32F64AVX512(dst []uint64, x []uint32)

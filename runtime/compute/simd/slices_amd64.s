@@ -17241,6 +17241,789 @@ done:
 	VZEROUPPER
 	RET
 
+// func sliceShiftLeftUint32F32AVX2(dst []uint32, x []uint32, y []uint32)
+// Requires: AVX, AVX2, CMOV
+TEXT ·sliceShiftLeftUint32F32AVX2(SB), $256-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         32(SP), SI
+	ANDQ         $-32, SI
+	MOVQ         $0x00000020, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSS (DX), Y0
+	LEAQ         (SI), DX
+	VMOVUPS      Y0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000020, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSS (BX), Y0
+	LEAQ         32(SI), BX
+	VMOVUPS      Y0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x20
+	JLT  tail
+	LEAQ 128(SP), SI
+	ANDQ $-32, SI
+
+bundles:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      (DX)(DI*1), Y1
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Y2
+	VMOVUPS      (DX)(DI*1), Y3
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (BX), Y4
+	VMOVUPS      (BX)(R8*1), Y5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Y6
+	VMOVUPS      (BX)(R8*1), Y7
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      Y1, 32(SI)
+	VMOVUPS      Y2, 64(SI)
+	VMOVUPS      Y3, 96(SI)
+	VBROADCASTSS scalar0000001f0000001f<>+0(SB), Y0
+	VANDPS       Y0, Y4, Y1
+	VANDPS       Y0, Y5, Y2
+	VANDPS       Y0, Y6, Y3
+	VANDPS       Y0, Y7, Y8
+	VXORPS       Y1, Y4, Y9
+	VXORPS       Y2, Y5, Y1
+	VXORPS       Y3, Y6, Y2
+	VXORPS       Y8, Y7, Y3
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y8
+	VPSUBD       Y9, Y8, Y10
+	VPSUBD       Y1, Y8, Y11
+	VPSUBD       Y2, Y8, Y12
+	VPSUBD       Y3, Y8, Y13
+	VORPS        Y10, Y9, Y8
+	VORPS        Y11, Y1, Y9
+	VORPS        Y12, Y2, Y1
+	VORPS        Y13, Y3, Y2
+	VPSRLD       $0x1f, Y8, Y3
+	VPSRLD       $0x1f, Y9, Y8
+	VPSRLD       $0x1f, Y1, Y9
+	VPSRLD       $0x1f, Y2, Y1
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y2
+	VPSUBD       Y3, Y2, Y10
+	VPSUBD       Y8, Y2, Y3
+	VPSUBD       Y9, Y2, Y8
+	VPSUBD       Y1, Y2, Y9
+	VORPS        Y10, Y4, Y1
+	VORPS        Y3, Y5, Y2
+	VORPS        Y8, Y6, Y3
+	VORPS        Y9, Y7, Y4
+	VANDPS       Y0, Y1, Y5
+	VANDPS       Y0, Y2, Y1
+	VANDPS       Y0, Y3, Y2
+	VANDPS       Y0, Y4, Y3
+	VMOVUPS      (SI), Y0
+	VMOVUPS      32(SI), Y4
+	VMOVUPS      64(SI), Y6
+	VMOVUPS      96(SI), Y7
+	VPSLLVD      Y5, Y0, Y8
+	VPSLLVD      Y1, Y4, Y0
+	VPSLLVD      Y2, Y6, Y1
+	VPSLLVD      Y3, Y7, Y2
+	VMOVUPS      Y8, (AX)
+	VMOVUPS      Y0, 32(AX)
+	VMOVUPS      Y1, 64(AX)
+	VMOVUPS      Y2, 96(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x20, CX
+	CMPQ         CX, $0x20
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y6
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y6, Y0
+	VMASKMOVPS (BX), Y6, Y1
+
+loaded:
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VBROADCASTSS scalar0000001f0000001f<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y3
+	VXORPS       Y3, Y1, Y4
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y3
+	VPSUBD       Y4, Y3, Y5
+	VORPS        Y5, Y4, Y3
+	VPSRLD       $0x1f, Y3, Y4
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y3
+	VPSUBD       Y4, Y3, Y5
+	VORPS        Y5, Y1, Y3
+	VANDPS       Y2, Y3, Y1
+	VPSLLVD      Y1, Y0, Y2
+	VMOVMSKPS    Y6, R9
+	TESTB        R9, R9
+	JPL          partial386
+	VMOVUPS      Y2, (AX)
+	JMP          stored387
+
+partial386:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip388
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip388:
+	TESTB    $0x02, R9
+	JEQ      skip389
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip389:
+	TESTB  $0x01, R9
+	JEQ    skip390
+	VMOVSS X0, (R10)
+
+skip390:
+stored387:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
+
+done:
+	VZEROUPPER
+	RET
+
+DATA scalar0000001f0000001f<>+0(SB)/8, $0x0000001f0000001f
+GLOBL scalar0000001f0000001f<>(SB), RODATA|NOPTR, $8
+
+// func sliceShiftRightUint32F32AVX2(dst []uint32, x []uint32, y []uint32)
+// Requires: AVX, AVX2, CMOV
+TEXT ·sliceShiftRightUint32F32AVX2(SB), $256-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         32(SP), SI
+	ANDQ         $-32, SI
+	MOVQ         $0x00000020, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSS (DX), Y0
+	LEAQ         (SI), DX
+	VMOVUPS      Y0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000020, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSS (BX), Y0
+	LEAQ         32(SI), BX
+	VMOVUPS      Y0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x20
+	JLT  tail
+	LEAQ 128(SP), SI
+	ANDQ $-32, SI
+
+bundles:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      (DX)(DI*1), Y1
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Y2
+	VMOVUPS      (DX)(DI*1), Y3
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (BX), Y4
+	VMOVUPS      (BX)(R8*1), Y5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Y6
+	VMOVUPS      (BX)(R8*1), Y7
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      Y1, 32(SI)
+	VMOVUPS      Y2, 64(SI)
+	VMOVUPS      Y3, 96(SI)
+	VBROADCASTSS scalar0000001f0000001f<>+0(SB), Y0
+	VANDPS       Y0, Y4, Y1
+	VANDPS       Y0, Y5, Y2
+	VANDPS       Y0, Y6, Y3
+	VANDPS       Y0, Y7, Y8
+	VXORPS       Y1, Y4, Y9
+	VXORPS       Y2, Y5, Y1
+	VXORPS       Y3, Y6, Y2
+	VXORPS       Y8, Y7, Y3
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y8
+	VPSUBD       Y9, Y8, Y10
+	VPSUBD       Y1, Y8, Y11
+	VPSUBD       Y2, Y8, Y12
+	VPSUBD       Y3, Y8, Y13
+	VORPS        Y10, Y9, Y8
+	VORPS        Y11, Y1, Y9
+	VORPS        Y12, Y2, Y1
+	VORPS        Y13, Y3, Y2
+	VPSRLD       $0x1f, Y8, Y3
+	VPSRLD       $0x1f, Y9, Y8
+	VPSRLD       $0x1f, Y1, Y9
+	VPSRLD       $0x1f, Y2, Y1
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y2
+	VPSUBD       Y3, Y2, Y10
+	VPSUBD       Y8, Y2, Y3
+	VPSUBD       Y9, Y2, Y8
+	VPSUBD       Y1, Y2, Y9
+	VORPS        Y10, Y4, Y1
+	VORPS        Y3, Y5, Y2
+	VORPS        Y8, Y6, Y3
+	VORPS        Y9, Y7, Y4
+	VANDPS       Y0, Y1, Y5
+	VANDPS       Y0, Y2, Y1
+	VANDPS       Y0, Y3, Y2
+	VANDPS       Y0, Y4, Y3
+	VMOVUPS      (SI), Y0
+	VMOVUPS      32(SI), Y4
+	VMOVUPS      64(SI), Y6
+	VMOVUPS      96(SI), Y7
+	VPSRLVD      Y5, Y0, Y8
+	VPSRLVD      Y1, Y4, Y0
+	VPSRLVD      Y2, Y6, Y1
+	VPSRLVD      Y3, Y7, Y2
+	VMOVUPS      Y8, (AX)
+	VMOVUPS      Y0, 32(AX)
+	VMOVUPS      Y1, 64(AX)
+	VMOVUPS      Y2, 96(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x20, CX
+	CMPQ         CX, $0x20
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y6
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y6, Y0
+	VMASKMOVPS (BX), Y6, Y1
+
+loaded:
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VBROADCASTSS scalar0000001f0000001f<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y3
+	VXORPS       Y3, Y1, Y4
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y3
+	VPSUBD       Y4, Y3, Y5
+	VORPS        Y5, Y4, Y3
+	VPSRLD       $0x1f, Y3, Y4
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y3
+	VPSUBD       Y4, Y3, Y5
+	VORPS        Y5, Y1, Y3
+	VANDPS       Y2, Y3, Y1
+	VPSRLVD      Y1, Y0, Y2
+	VMOVMSKPS    Y6, R9
+	TESTB        R9, R9
+	JPL          partial391
+	VMOVUPS      Y2, (AX)
+	JMP          stored392
+
+partial391:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip393
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip393:
+	TESTB    $0x02, R9
+	JEQ      skip394
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip394:
+	TESTB  $0x01, R9
+	JEQ    skip395
+	VMOVSS X0, (R10)
+
+skip395:
+stored392:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
+
+done:
+	VZEROUPPER
+	RET
+
+// func sliceShiftLeftInt32F32AVX2(dst []int32, x []int32, y []int32)
+// Requires: AVX, AVX2, CMOV
+TEXT ·sliceShiftLeftInt32F32AVX2(SB), $256-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         32(SP), SI
+	ANDQ         $-32, SI
+	MOVQ         $0x00000020, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSS (DX), Y0
+	LEAQ         (SI), DX
+	VMOVUPS      Y0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000020, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSS (BX), Y0
+	LEAQ         32(SI), BX
+	VMOVUPS      Y0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x20
+	JLT  tail
+	LEAQ 128(SP), SI
+	ANDQ $-32, SI
+
+bundles:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      (DX)(DI*1), Y1
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Y2
+	VMOVUPS      (DX)(DI*1), Y3
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (BX), Y4
+	VMOVUPS      (BX)(R8*1), Y5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Y6
+	VMOVUPS      (BX)(R8*1), Y7
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      Y1, 32(SI)
+	VMOVUPS      Y2, 64(SI)
+	VMOVUPS      Y3, 96(SI)
+	VBROADCASTSS scalar0000001f0000001f<>+0(SB), Y0
+	VANDPS       Y0, Y4, Y1
+	VANDPS       Y0, Y5, Y2
+	VANDPS       Y0, Y6, Y3
+	VANDPS       Y0, Y7, Y8
+	VXORPS       Y1, Y4, Y9
+	VXORPS       Y2, Y5, Y1
+	VXORPS       Y3, Y6, Y2
+	VXORPS       Y8, Y7, Y3
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y8
+	VPSUBD       Y9, Y8, Y10
+	VPSUBD       Y1, Y8, Y11
+	VPSUBD       Y2, Y8, Y12
+	VPSUBD       Y3, Y8, Y13
+	VORPS        Y10, Y9, Y8
+	VORPS        Y11, Y1, Y9
+	VORPS        Y12, Y2, Y1
+	VORPS        Y13, Y3, Y2
+	VPSRLD       $0x1f, Y8, Y3
+	VPSRLD       $0x1f, Y9, Y8
+	VPSRLD       $0x1f, Y1, Y9
+	VPSRLD       $0x1f, Y2, Y1
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y2
+	VPSUBD       Y3, Y2, Y10
+	VPSUBD       Y8, Y2, Y3
+	VPSUBD       Y9, Y2, Y8
+	VPSUBD       Y1, Y2, Y9
+	VORPS        Y10, Y4, Y1
+	VORPS        Y3, Y5, Y2
+	VORPS        Y8, Y6, Y3
+	VORPS        Y9, Y7, Y8
+	VANDPS       Y0, Y1, Y9
+	VANDPS       Y0, Y2, Y1
+	VANDPS       Y0, Y3, Y2
+	VANDPS       Y0, Y8, Y3
+	VPSRLD       $0x1f, Y4, Y0
+	VPSRLD       $0x1f, Y5, Y4
+	VPSRLD       $0x1f, Y6, Y5
+	VPSRLD       $0x1f, Y7, Y6
+	VBROADCASTSS scalar0000000100000001<>+0(SB), Y7
+	VPSUBD       Y7, Y0, Y8
+	VPSUBD       Y7, Y4, Y0
+	VPSUBD       Y7, Y5, Y4
+	VPSUBD       Y7, Y6, Y5
+	VANDPS       Y8, Y9, Y6
+	VANDPS       Y0, Y1, Y7
+	VANDPS       Y4, Y2, Y0
+	VANDPS       Y5, Y3, Y1
+	VMOVUPS      (SI), Y2
+	VMOVUPS      32(SI), Y3
+	VMOVUPS      64(SI), Y4
+	VMOVUPS      96(SI), Y5
+	VPSLLVD      Y6, Y2, Y8
+	VPSLLVD      Y7, Y3, Y2
+	VPSLLVD      Y0, Y4, Y3
+	VPSLLVD      Y1, Y5, Y0
+	VMOVUPS      Y8, (AX)
+	VMOVUPS      Y2, 32(AX)
+	VMOVUPS      Y3, 64(AX)
+	VMOVUPS      Y0, 96(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x20, CX
+	CMPQ         CX, $0x20
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y6
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y6, Y0
+	VMASKMOVPS (BX), Y6, Y1
+
+loaded:
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VBROADCASTSS scalar0000001f0000001f<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y3
+	VXORPS       Y3, Y1, Y4
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y3
+	VPSUBD       Y4, Y3, Y5
+	VORPS        Y5, Y4, Y3
+	VPSRLD       $0x1f, Y3, Y4
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y3
+	VPSUBD       Y4, Y3, Y5
+	VORPS        Y5, Y1, Y3
+	VANDPS       Y2, Y3, Y4
+	VPSRLD       $0x1f, Y1, Y2
+	VBROADCASTSS scalar0000000100000001<>+0(SB), Y1
+	VPSUBD       Y1, Y2, Y3
+	VANDPS       Y3, Y4, Y1
+	VPSLLVD      Y1, Y0, Y2
+	VMOVMSKPS    Y6, R9
+	TESTB        R9, R9
+	JPL          partial396
+	VMOVUPS      Y2, (AX)
+	JMP          stored397
+
+partial396:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip398
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip398:
+	TESTB    $0x02, R9
+	JEQ      skip399
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip399:
+	TESTB  $0x01, R9
+	JEQ    skip400
+	VMOVSS X0, (R10)
+
+skip400:
+stored397:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
+
+done:
+	VZEROUPPER
+	RET
+
+// func sliceShiftRightInt32F32AVX2(dst []int32, x []int32, y []int32)
+// Requires: AVX, AVX2, CMOV
+TEXT ·sliceShiftRightInt32F32AVX2(SB), $384-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         32(SP), SI
+	ANDQ         $-32, SI
+	MOVQ         $0x00000020, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSS (DX), Y0
+	LEAQ         (SI), DX
+	VMOVUPS      Y0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000020, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSS (BX), Y0
+	LEAQ         32(SI), BX
+	VMOVUPS      Y0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x20
+	JLT  tail
+	LEAQ 128(SP), SI
+	ANDQ $-32, SI
+
+bundles:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      (DX)(DI*1), Y1
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Y2
+	VMOVUPS      (DX)(DI*1), Y3
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (BX), Y4
+	VMOVUPS      (BX)(R8*1), Y5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Y6
+	VMOVUPS      (BX)(R8*1), Y7
+	LEAQ         (BX)(R8*2), BX
+	VPSRLD       $0x1f, Y0, Y8
+	VPSRLD       $0x1f, Y1, Y9
+	VPSRLD       $0x1f, Y2, Y10
+	VPSRLD       $0x1f, Y3, Y11
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y12
+	VPSUBD       Y8, Y12, Y13
+	VPSUBD       Y9, Y12, Y8
+	VPSUBD       Y10, Y12, Y9
+	VPSUBD       Y11, Y12, Y10
+	VMOVUPS      Y13, (SI)
+	VMOVUPS      Y8, 32(SI)
+	VMOVUPS      Y9, 64(SI)
+	VMOVUPS      Y10, 96(SI)
+	VXORPS       Y13, Y0, Y11
+	VXORPS       Y8, Y1, Y0
+	VXORPS       Y9, Y2, Y1
+	VXORPS       Y10, Y3, Y2
+	VMOVUPS      Y11, 128(SI)
+	VMOVUPS      Y0, 160(SI)
+	VMOVUPS      Y1, 192(SI)
+	VMOVUPS      Y2, 224(SI)
+	VBROADCASTSS scalar0000001f0000001f<>+0(SB), Y0
+	VANDPS       Y0, Y4, Y1
+	VANDPS       Y0, Y5, Y2
+	VANDPS       Y0, Y6, Y3
+	VANDPS       Y0, Y7, Y8
+	VXORPS       Y1, Y4, Y9
+	VXORPS       Y2, Y5, Y1
+	VXORPS       Y3, Y6, Y2
+	VXORPS       Y8, Y7, Y3
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y8
+	VPSUBD       Y9, Y8, Y10
+	VPSUBD       Y1, Y8, Y11
+	VPSUBD       Y2, Y8, Y12
+	VPSUBD       Y3, Y8, Y13
+	VORPS        Y10, Y9, Y8
+	VORPS        Y11, Y1, Y9
+	VORPS        Y12, Y2, Y1
+	VORPS        Y13, Y3, Y2
+	VPSRLD       $0x1f, Y8, Y3
+	VPSRLD       $0x1f, Y9, Y8
+	VPSRLD       $0x1f, Y1, Y9
+	VPSRLD       $0x1f, Y2, Y1
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y2
+	VPSUBD       Y3, Y2, Y10
+	VPSUBD       Y8, Y2, Y3
+	VPSUBD       Y9, Y2, Y8
+	VPSUBD       Y1, Y2, Y9
+	VORPS        Y10, Y4, Y1
+	VORPS        Y3, Y5, Y2
+	VORPS        Y8, Y6, Y3
+	VORPS        Y9, Y7, Y8
+	VANDPS       Y0, Y1, Y9
+	VANDPS       Y0, Y2, Y1
+	VANDPS       Y0, Y3, Y2
+	VANDPS       Y0, Y8, Y3
+	VPSRLD       $0x1f, Y4, Y0
+	VPSRLD       $0x1f, Y5, Y4
+	VPSRLD       $0x1f, Y6, Y5
+	VPSRLD       $0x1f, Y7, Y6
+	VBROADCASTSS scalar0000000100000001<>+0(SB), Y7
+	VPSUBD       Y7, Y0, Y8
+	VPSUBD       Y7, Y4, Y0
+	VPSUBD       Y7, Y5, Y4
+	VPSUBD       Y7, Y6, Y5
+	VANDPS       Y8, Y9, Y6
+	VANDPS       Y0, Y1, Y7
+	VANDPS       Y4, Y2, Y0
+	VANDPS       Y5, Y3, Y1
+	VMOVUPS      128(SI), Y2
+	VMOVUPS      160(SI), Y3
+	VMOVUPS      192(SI), Y4
+	VMOVUPS      224(SI), Y5
+	VPSRLVD      Y6, Y2, Y8
+	VPSRLVD      Y7, Y3, Y2
+	VPSRLVD      Y0, Y4, Y3
+	VPSRLVD      Y1, Y5, Y0
+	VMOVUPS      (SI), Y1
+	VMOVUPS      32(SI), Y4
+	VMOVUPS      64(SI), Y5
+	VMOVUPS      96(SI), Y6
+	VXORPS       Y1, Y8, Y7
+	VXORPS       Y4, Y2, Y1
+	VXORPS       Y5, Y3, Y2
+	VXORPS       Y6, Y0, Y3
+	VMOVUPS      Y7, (AX)
+	VMOVUPS      Y1, 32(AX)
+	VMOVUPS      Y2, 64(AX)
+	VMOVUPS      Y3, 96(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x20, CX
+	CMPQ         CX, $0x20
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ    $0x00000008, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*4), Y7
+	CMPQ    SI, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y7, Y0
+	VMASKMOVPS (BX), Y7, Y1
+
+loaded:
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VPSRLD       $0x1f, Y0, Y2
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y3
+	VPSUBD       Y2, Y3, Y4
+	VXORPS       Y4, Y0, Y2
+	VBROADCASTSS scalar0000001f0000001f<>+0(SB), Y0
+	VANDPS       Y0, Y1, Y3
+	VXORPS       Y3, Y1, Y5
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y3
+	VPSUBD       Y5, Y3, Y6
+	VORPS        Y6, Y5, Y3
+	VPSRLD       $0x1f, Y3, Y5
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y3
+	VPSUBD       Y5, Y3, Y6
+	VORPS        Y6, Y1, Y3
+	VANDPS       Y0, Y3, Y5
+	VPSRLD       $0x1f, Y1, Y0
+	VBROADCASTSS scalar0000000100000001<>+0(SB), Y1
+	VPSUBD       Y1, Y0, Y3
+	VANDPS       Y3, Y5, Y0
+	VPSRLVD      Y0, Y2, Y1
+	VXORPS       Y4, Y1, Y0
+	VMOVMSKPS    Y7, R9
+	TESTB        R9, R9
+	JPL          partial401
+	VMOVUPS      Y0, (AX)
+	JMP          stored402
+
+partial401:
+	LEAQ         (AX), R10
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R9
+	JEQ          skip403
+	VMOVUPS      X1, (R10)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip403:
+	TESTB    $0x02, R9
+	JEQ      skip404
+	VMOVQ    X1, (R10)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip404:
+	TESTB  $0x01, R9
+	JEQ    skip405
+	VMOVSS X1, (R10)
+
+skip405:
+stored402:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
+
+done:
+	VZEROUPPER
+	RET
+
 // func sliceMulUint32F32AVX2(dst []uint32, x []uint32, y []uint32)
 // Requires: AVX, AVX2, CMOV
 TEXT ·sliceMulUint32F32AVX2(SB), NOSPLIT, $96-72
@@ -17327,35 +18110,35 @@ loaded:
 	VPMULLD   Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial386
+	JPL       partial406
 	VMOVUPS   Y2, (AX)
-	JMP       stored387
+	JMP       stored407
 
-partial386:
+partial406:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip388
+	JEQ          skip408
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip388:
+skip408:
 	TESTB    $0x02, R9
-	JEQ      skip389
+	JEQ      skip409
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip389:
+skip409:
 	TESTB  $0x01, R9
-	JEQ    skip390
+	JEQ    skip410
 	VMOVSS X0, (R10)
 
-skip390:
-stored387:
+skip410:
+stored407:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -17523,35 +18306,35 @@ loaded:
 	VPMINSD   Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial391
+	JPL       partial411
 	VMOVUPS   Y2, (AX)
-	JMP       stored392
+	JMP       stored412
 
-partial391:
+partial411:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip393
+	JEQ          skip413
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip393:
+skip413:
 	TESTB    $0x02, R9
-	JEQ      skip394
+	JEQ      skip414
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip394:
+skip414:
 	TESTB  $0x01, R9
-	JEQ    skip395
+	JEQ    skip415
 	VMOVSS X0, (R10)
 
-skip395:
-stored392:
+skip415:
+stored412:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -17646,35 +18429,35 @@ loaded:
 	VPMAXSD   Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial396
+	JPL       partial416
 	VMOVUPS   Y2, (AX)
-	JMP       stored397
+	JMP       stored417
 
-partial396:
+partial416:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip398
+	JEQ          skip418
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip398:
+skip418:
 	TESTB    $0x02, R9
-	JEQ      skip399
+	JEQ      skip419
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip399:
+skip419:
 	TESTB  $0x01, R9
-	JEQ    skip400
+	JEQ    skip420
 	VMOVSS X0, (R10)
 
-skip400:
-stored397:
+skip420:
+stored417:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -17743,35 +18526,35 @@ loaded:
 	VPMAXSD      Y2, Y0, Y1
 	VMOVMSKPS    Y3, SI
 	TESTB        SI, SI
-	JPL          partial401
+	JPL          partial421
 	VMOVUPS      Y1, (AX)
-	JMP          stored402
+	JMP          stored422
 
-partial401:
+partial421:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip403
+	JEQ          skip423
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip403:
+skip423:
 	TESTB    $0x02, SI
-	JEQ      skip404
+	JEQ      skip424
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip404:
+skip424:
 	TESTB  $0x01, SI
-	JEQ    skip405
+	JEQ    skip425
 	VMOVSS X0, (DI)
 
-skip405:
-stored402:
+skip425:
+stored422:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -17891,35 +18674,35 @@ loaded:
 	VPMAXSD   Y1, Y3, Y0
 	VMOVMSKPS Y4, R11
 	TESTB     R11, R11
-	JPL       partial406
+	JPL       partial426
 	VMOVUPS   Y0, (AX)
-	JMP       stored407
+	JMP       stored427
 
-partial406:
+partial426:
 	LEAQ         (AX), R12
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R11
-	JEQ          skip408
+	JEQ          skip428
 	VMOVUPS      X1, (R12)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R12
 	SHRL         $0x04, R11
 
-skip408:
+skip428:
 	TESTB    $0x02, R11
-	JEQ      skip409
+	JEQ      skip429
 	VMOVQ    X1, (R12)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R12
 	SHRL     $0x02, R11
 
-skip409:
+skip429:
 	TESTB  $0x01, R11
-	JEQ    skip410
+	JEQ    skip430
 	VMOVSS X1, (R12)
 
-skip410:
-stored407:
+skip430:
+stored427:
 	ADDQ $0x00000020, AX
 	SUBQ DI, CX
 	JNZ  vectors
@@ -18681,35 +19464,35 @@ loaded:
 	VDIVPS       Y2, Y0, Y1
 	VMOVMSKPS    Y5, SI
 	TESTB        SI, SI
-	JPL          partial411
+	JPL          partial431
 	VMOVUPS      Y1, (AX)
-	JMP          stored412
+	JMP          stored432
 
-partial411:
+partial431:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip413
+	JEQ          skip433
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip413:
+skip433:
 	TESTB    $0x02, SI
-	JEQ      skip414
+	JEQ      skip434
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip414:
+skip434:
 	TESTB  $0x01, SI
-	JEQ    skip415
+	JEQ    skip435
 	VMOVSS X0, (DI)
 
-skip415:
-stored412:
+skip435:
+stored432:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -18945,35 +19728,35 @@ loaded:
 	VDIVPS       Y2, Y0, Y1
 	VMOVMSKPS    Y5, SI
 	TESTB        SI, SI
-	JPL          partial416
+	JPL          partial436
 	VMOVUPS      Y1, (AX)
-	JMP          stored417
+	JMP          stored437
 
-partial416:
+partial436:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip418
+	JEQ          skip438
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip418:
+skip438:
 	TESTB    $0x02, SI
-	JEQ      skip419
+	JEQ      skip439
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip419:
+skip439:
 	TESTB  $0x01, SI
-	JEQ    skip420
+	JEQ    skip440
 	VMOVSS X0, (DI)
 
-skip420:
-stored417:
+skip440:
+stored437:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -19168,35 +19951,35 @@ loaded:
 	VDIVPS       Y2, Y0, Y1
 	VMOVMSKPS    Y5, SI
 	TESTB        SI, SI
-	JPL          partial421
+	JPL          partial441
 	VMOVUPS      Y1, (AX)
-	JMP          stored422
+	JMP          stored442
 
-partial421:
+partial441:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip423
+	JEQ          skip443
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip423:
+skip443:
 	TESTB    $0x02, SI
-	JEQ      skip424
+	JEQ      skip444
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip424:
+skip444:
 	TESTB  $0x01, SI
-	JEQ    skip425
+	JEQ    skip445
 	VMOVSS X0, (DI)
 
-skip425:
-stored422:
+skip445:
+stored442:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -19292,35 +20075,35 @@ loaded:
 	VMULPS       Y3, Y0, Y1
 	VMOVMSKPS    Y4, SI
 	TESTB        SI, SI
-	JPL          partial426
+	JPL          partial446
 	VMOVUPS      Y1, (AX)
-	JMP          stored427
+	JMP          stored447
 
-partial426:
+partial446:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip428
+	JEQ          skip448
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip428:
+skip448:
 	TESTB    $0x02, SI
-	JEQ      skip429
+	JEQ      skip449
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip429:
+skip449:
 	TESTB  $0x01, SI
-	JEQ    skip430
+	JEQ    skip450
 	VMOVSS X0, (DI)
 
-skip430:
-stored427:
+skip450:
+stored447:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -19390,35 +20173,35 @@ loaded:
 	VMULPS    Y0, Y1, Y2
 	VMOVMSKPS Y3, SI
 	TESTB     SI, SI
-	JPL       partial431
+	JPL       partial451
 	VMOVUPS   Y2, (AX)
-	JMP       stored432
+	JMP       stored452
 
-partial431:
+partial451:
 	LEAQ         (AX), DI
 	VMOVAPS      X2, X0
 	TESTB        $0x08, SI
-	JEQ          skip433
+	JEQ          skip453
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip433:
+skip453:
 	TESTB    $0x02, SI
-	JEQ      skip434
+	JEQ      skip454
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip434:
+skip454:
 	TESTB  $0x01, SI
-	JEQ    skip435
+	JEQ    skip455
 	VMOVSS X0, (DI)
 
-skip435:
-stored432:
+skip455:
+stored452:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -19657,35 +20440,35 @@ loaded:
 	VANDPS       Y0, Y2, Y1
 	VMOVMSKPS    Y5, SI
 	TESTB        SI, SI
-	JPL          partial436
+	JPL          partial456
 	VMOVUPS      Y1, (AX)
-	JMP          stored437
+	JMP          stored457
 
-partial436:
+partial456:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip438
+	JEQ          skip458
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip438:
+skip458:
 	TESTB    $0x02, SI
-	JEQ      skip439
+	JEQ      skip459
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip439:
+skip459:
 	TESTB  $0x01, SI
-	JEQ    skip440
+	JEQ    skip460
 	VMOVSS X0, (DI)
 
-skip440:
-stored437:
+skip460:
+stored457:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -19838,35 +20621,35 @@ loaded:
 	VCVTDQ2PS Y0, Y1
 	VMOVMSKPS Y2, SI
 	TESTB     SI, SI
-	JPL       partial441
+	JPL       partial461
 	VMOVUPS   Y1, (AX)
-	JMP       stored442
+	JMP       stored462
 
-partial441:
+partial461:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip443
+	JEQ          skip463
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip443:
+skip463:
 	TESTB    $0x02, SI
-	JEQ      skip444
+	JEQ      skip464
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip444:
+skip464:
 	TESTB  $0x01, SI
-	JEQ    skip445
+	JEQ    skip465
 	VMOVSS X0, (DI)
 
-skip445:
-stored442:
+skip465:
+stored462:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -19928,35 +20711,35 @@ loaded:
 	VCVTTPS2DQ Y0, Y1
 	VMOVMSKPS  Y2, SI
 	TESTB      SI, SI
-	JPL        partial446
+	JPL        partial466
 	VMOVUPS    Y1, (AX)
-	JMP        stored447
+	JMP        stored467
 
-partial446:
+partial466:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip448
+	JEQ          skip468
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip448:
+skip468:
 	TESTB    $0x02, SI
-	JEQ      skip449
+	JEQ      skip469
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip449:
+skip469:
 	TESTB  $0x01, SI
-	JEQ    skip450
+	JEQ    skip470
 	VMOVSS X0, (DI)
 
-skip450:
-stored447:
+skip470:
+stored467:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -20189,30 +20972,30 @@ loaded:
 	VXORPS       Y1, Y0, Y2
 	VMOVMSKPS    Y3, SI
 	TESTB        SI, SI
-	JPL          partial451
+	JPL          partial471
 	VMOVUPS      Y2, (AX)
-	JMP          stored452
+	JMP          stored472
 
-partial451:
+partial471:
 	LEAQ         (AX), DI
 	VMOVAPS      X2, X0
 	TESTB        $0x08, SI
-	JEQ          skip453
+	JEQ          skip473
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip453:
+skip473:
 	TESTB    $0x02, SI
-	JEQ      skip454
+	JEQ      skip474
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip454:
-stored452:
+skip474:
+stored472:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -20279,30 +21062,30 @@ loaded:
 	VANDPS       Y1, Y0, Y2
 	VMOVMSKPS    Y3, SI
 	TESTB        SI, SI
-	JPL          partial455
+	JPL          partial475
 	VMOVUPS      Y2, (AX)
-	JMP          stored456
+	JMP          stored476
 
-partial455:
+partial475:
 	LEAQ         (AX), DI
 	VMOVAPS      X2, X0
 	TESTB        $0x08, SI
-	JEQ          skip457
+	JEQ          skip477
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip457:
+skip477:
 	TESTB    $0x02, SI
-	JEQ      skip458
+	JEQ      skip478
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip458:
-stored456:
+skip478:
+stored476:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -20367,30 +21150,30 @@ loaded:
 	VMULPD    Y0, Y0, Y1
 	VMOVMSKPS Y2, SI
 	TESTB     SI, SI
-	JPL       partial459
+	JPL       partial479
 	VMOVUPS   Y1, (AX)
-	JMP       stored460
+	JMP       stored480
 
-partial459:
+partial479:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip461
+	JEQ          skip481
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip461:
+skip481:
 	TESTB    $0x02, SI
-	JEQ      skip462
+	JEQ      skip482
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip462:
-stored460:
+skip482:
+stored480:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -20452,30 +21235,30 @@ loaded:
 	VSQRTPD   Y0, Y1
 	VMOVMSKPS Y2, SI
 	TESTB     SI, SI
-	JPL       partial463
+	JPL       partial483
 	VMOVUPS   Y1, (AX)
-	JMP       stored464
+	JMP       stored484
 
-partial463:
+partial483:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip465
+	JEQ          skip485
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip465:
+skip485:
 	TESTB    $0x02, SI
-	JEQ      skip466
+	JEQ      skip486
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip466:
-stored464:
+skip486:
+stored484:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -20544,30 +21327,30 @@ loaded:
 	VDIVPD       Y1, Y0, Y2
 	VMOVMSKPS    Y3, SI
 	TESTB        SI, SI
-	JPL          partial467
+	JPL          partial487
 	VMOVUPS      Y2, (AX)
-	JMP          stored468
+	JMP          stored488
 
-partial467:
+partial487:
 	LEAQ         (AX), DI
 	VMOVAPS      X2, X0
 	TESTB        $0x08, SI
-	JEQ          skip469
+	JEQ          skip489
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip469:
+skip489:
 	TESTB    $0x02, SI
-	JEQ      skip470
+	JEQ      skip490
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip470:
-stored468:
+skip490:
+stored488:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -20634,30 +21417,30 @@ loaded:
 	VDIVPD       Y0, Y1, Y2
 	VMOVMSKPS    Y3, SI
 	TESTB        SI, SI
-	JPL          partial471
+	JPL          partial491
 	VMOVUPS      Y2, (AX)
-	JMP          stored472
+	JMP          stored492
 
-partial471:
+partial491:
 	LEAQ         (AX), DI
 	VMOVAPS      X2, X0
 	TESTB        $0x08, SI
-	JEQ          skip473
+	JEQ          skip493
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip473:
+skip493:
 	TESTB    $0x02, SI
-	JEQ      skip474
+	JEQ      skip494
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip474:
-stored472:
+skip494:
+stored492:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -20719,30 +21502,30 @@ loaded:
 	VROUNDPD  $0x09, Y0, Y1
 	VMOVMSKPS Y2, SI
 	TESTB     SI, SI
-	JPL       partial475
+	JPL       partial495
 	VMOVUPS   Y1, (AX)
-	JMP       stored476
+	JMP       stored496
 
-partial475:
+partial495:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip477
+	JEQ          skip497
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip477:
+skip497:
 	TESTB    $0x02, SI
-	JEQ      skip478
+	JEQ      skip498
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip478:
-stored476:
+skip498:
+stored496:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -20804,30 +21587,30 @@ loaded:
 	VROUNDPD  $0x0a, Y0, Y1
 	VMOVMSKPS Y2, SI
 	TESTB     SI, SI
-	JPL       partial479
+	JPL       partial499
 	VMOVUPS   Y1, (AX)
-	JMP       stored480
+	JMP       stored500
 
-partial479:
+partial499:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip481
+	JEQ          skip501
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip481:
+skip501:
 	TESTB    $0x02, SI
-	JEQ      skip482
+	JEQ      skip502
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip482:
-stored480:
+skip502:
+stored500:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -20889,30 +21672,30 @@ loaded:
 	VROUNDPD  $0x08, Y0, Y1
 	VMOVMSKPS Y2, SI
 	TESTB     SI, SI
-	JPL       partial483
+	JPL       partial503
 	VMOVUPS   Y1, (AX)
-	JMP       stored484
+	JMP       stored504
 
-partial483:
+partial503:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip485
+	JEQ          skip505
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip485:
+skip505:
 	TESTB    $0x02, SI
-	JEQ      skip486
+	JEQ      skip506
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip486:
-stored484:
+skip506:
+stored504:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -20974,30 +21757,30 @@ loaded:
 	VROUNDPD  $0x0b, Y0, Y1
 	VMOVMSKPS Y2, SI
 	TESTB     SI, SI
-	JPL       partial487
+	JPL       partial507
 	VMOVUPS   Y1, (AX)
-	JMP       stored488
+	JMP       stored508
 
-partial487:
+partial507:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip489
+	JEQ          skip509
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip489:
+skip509:
 	TESTB    $0x02, SI
-	JEQ      skip490
+	JEQ      skip510
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip490:
-stored488:
+skip510:
+stored508:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -21092,30 +21875,30 @@ loaded:
 	VBLENDVPD    Y3, Y2, Y4, Y3
 	VMOVMSKPS    Y5, SI
 	TESTB        SI, SI
-	JPL          partial491
+	JPL          partial511
 	VMOVUPS      Y3, (AX)
-	JMP          stored492
+	JMP          stored512
 
-partial491:
+partial511:
 	LEAQ         (AX), DI
 	VMOVAPS      X3, X0
 	TESTB        $0x08, SI
-	JEQ          skip493
+	JEQ          skip513
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip493:
+skip513:
 	TESTB    $0x02, SI
-	JEQ      skip494
+	JEQ      skip514
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip494:
-stored492:
+skip514:
+stored512:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -21182,30 +21965,30 @@ loaded:
 	VMAXPD       Y0, Y1, Y2
 	VMOVMSKPS    Y3, SI
 	TESTB        SI, SI
-	JPL          partial495
+	JPL          partial515
 	VMOVUPS      Y2, (AX)
-	JMP          stored496
+	JMP          stored516
 
-partial495:
+partial515:
 	LEAQ         (AX), DI
 	VMOVAPS      X2, X0
 	TESTB        $0x08, SI
-	JEQ          skip497
+	JEQ          skip517
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip497:
+skip517:
 	TESTB    $0x02, SI
-	JEQ      skip498
+	JEQ      skip518
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip498:
-stored496:
+skip518:
+stored516:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -21276,30 +22059,30 @@ loaded:
 	VMINPD       Y2, Y0, Y1
 	VMOVMSKPS    Y3, SI
 	TESTB        SI, SI
-	JPL          partial499
+	JPL          partial519
 	VMOVUPS      Y1, (AX)
-	JMP          stored500
+	JMP          stored520
 
-partial499:
+partial519:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip501
+	JEQ          skip521
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip501:
+skip521:
 	TESTB    $0x02, SI
-	JEQ      skip502
+	JEQ      skip522
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip502:
-stored500:
+skip522:
+stored520:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -21378,30 +22161,30 @@ loaded:
 	VDIVPD       Y3, Y0, Y1
 	VMOVMSKPS    Y4, SI
 	TESTB        SI, SI
-	JPL          partial503
+	JPL          partial523
 	VMOVUPS      Y1, (AX)
-	JMP          stored504
+	JMP          stored524
 
-partial503:
+partial523:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip505
+	JEQ          skip525
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip505:
+skip525:
 	TESTB    $0x02, SI
-	JEQ      skip506
+	JEQ      skip526
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip506:
-stored504:
+skip526:
+stored524:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -21783,30 +22566,30 @@ loaded:
 	VMULPD       Y2, Y1, Y0
 	VMOVMSKPS    Y6, SI
 	TESTB        SI, SI
-	JPL          partial507
+	JPL          partial527
 	VMOVUPS      Y0, (AX)
-	JMP          stored508
+	JMP          stored528
 
-partial507:
+partial527:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip509
+	JEQ          skip529
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip509:
+skip529:
 	TESTB    $0x02, SI
-	JEQ      skip510
+	JEQ      skip530
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip510:
-stored508:
+skip530:
+stored528:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -22500,30 +23283,30 @@ loaded:
 	VBLENDVPD    Y4, Y2, Y1, Y4
 	VMOVMSKPS    Y8, SI
 	TESTB        SI, SI
-	JPL          partial511
+	JPL          partial531
 	VMOVUPS      Y4, (AX)
-	JMP          stored512
+	JMP          stored532
 
-partial511:
+partial531:
 	LEAQ         (AX), DI
 	VMOVAPS      X4, X0
 	TESTB        $0x08, SI
-	JEQ          skip513
+	JEQ          skip533
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip513:
+skip533:
 	TESTB    $0x02, SI
-	JEQ      skip514
+	JEQ      skip534
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip514:
-stored512:
+skip534:
+stored532:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -23036,30 +23819,30 @@ loaded:
 	VBLENDVPD    Y3, Y2, Y4, Y3
 	VMOVMSKPS    Y7, SI
 	TESTB        SI, SI
-	JPL          partial515
+	JPL          partial535
 	VMOVUPS      Y3, (AX)
-	JMP          stored516
+	JMP          stored536
 
-partial515:
+partial535:
 	LEAQ         (AX), DI
 	VMOVAPS      X3, X0
 	TESTB        $0x08, SI
-	JEQ          skip517
+	JEQ          skip537
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip517:
+skip537:
 	TESTB    $0x02, SI
-	JEQ      skip518
+	JEQ      skip538
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip518:
-stored516:
+skip538:
+stored536:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -23703,30 +24486,30 @@ loaded:
 	VORPS        Y2, Y4, Y0
 	VMOVMSKPS    Y8, SI
 	TESTB        SI, SI
-	JPL          partial519
+	JPL          partial539
 	VMOVUPS      Y0, (AX)
-	JMP          stored520
+	JMP          stored540
 
-partial519:
+partial539:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip521
+	JEQ          skip541
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip521:
+skip541:
 	TESTB    $0x02, SI
-	JEQ      skip522
+	JEQ      skip542
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip522:
-stored520:
+skip542:
+stored540:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -23984,30 +24767,30 @@ loaded:
 	VORPS        Y3, Y1, Y0
 	VMOVMSKPS    Y5, SI
 	TESTB        SI, SI
-	JPL          partial523
+	JPL          partial543
 	VMOVUPS      Y0, (AX)
-	JMP          stored524
+	JMP          stored544
 
-partial523:
+partial543:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip525
+	JEQ          skip545
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip525:
+skip545:
 	TESTB    $0x02, SI
-	JEQ      skip526
+	JEQ      skip546
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip526:
-stored524:
+skip546:
+stored544:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -24456,30 +25239,30 @@ loaded:
 	VDIVPD       Y0, Y4, Y1
 	VMOVMSKPS    Y7, SI
 	TESTB        SI, SI
-	JPL          partial527
+	JPL          partial547
 	VMOVUPS      Y1, (AX)
-	JMP          stored528
+	JMP          stored548
 
-partial527:
+partial547:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip529
+	JEQ          skip549
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip529:
+skip549:
 	TESTB    $0x02, SI
-	JEQ      skip530
+	JEQ      skip550
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip530:
-stored528:
+skip550:
+stored548:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -25400,30 +26183,30 @@ loaded:
 	VADDPD       Y3, Y1, Y0
 	VMOVMSKPS    Y9, SI
 	TESTB        SI, SI
-	JPL          partial531
+	JPL          partial551
 	VMOVUPS      Y0, (AX)
-	JMP          stored532
+	JMP          stored552
 
-partial531:
+partial551:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip533
+	JEQ          skip553
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip533:
+skip553:
 	TESTB    $0x02, SI
-	JEQ      skip534
+	JEQ      skip554
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip534:
-stored532:
+skip554:
+stored552:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -25664,30 +26447,30 @@ loaded:
 	VBLENDVPD    Y3, Y2, Y0, Y3
 	VMOVMSKPS    Y5, SI
 	TESTB        SI, SI
-	JPL          partial535
+	JPL          partial555
 	VMOVUPS      Y3, (AX)
-	JMP          stored536
+	JMP          stored556
 
-partial535:
+partial555:
 	LEAQ         (AX), DI
 	VMOVAPS      X3, X0
 	TESTB        $0x08, SI
-	JEQ          skip537
+	JEQ          skip557
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip537:
+skip557:
 	TESTB    $0x02, SI
-	JEQ      skip538
+	JEQ      skip558
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip538:
-stored536:
+skip558:
+stored556:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -25949,30 +26732,30 @@ loaded:
 	VMULPD       Y5, Y3, Y0
 	VMOVMSKPS    Y6, SI
 	TESTB        SI, SI
-	JPL          partial539
+	JPL          partial559
 	VMOVUPS      Y0, (AX)
-	JMP          stored540
+	JMP          stored560
 
-partial539:
+partial559:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip541
+	JEQ          skip561
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip541:
+skip561:
 	TESTB    $0x02, SI
-	JEQ      skip542
+	JEQ      skip562
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip542:
-stored540:
+skip562:
+stored560:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -26296,30 +27079,30 @@ loaded:
 	VXORPS       Y3, Y1, Y0
 	VMOVMSKPS    Y7, SI
 	TESTB        SI, SI
-	JPL          partial543
+	JPL          partial563
 	VMOVUPS      Y0, (AX)
-	JMP          stored544
+	JMP          stored564
 
-partial543:
+partial563:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip545
+	JEQ          skip565
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip545:
+skip565:
 	TESTB    $0x02, SI
-	JEQ      skip546
+	JEQ      skip566
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip546:
-stored544:
+skip566:
+stored564:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -26662,30 +27445,30 @@ loaded:
 	VXORPS       Y3, Y1, Y0
 	VMOVMSKPS    Y6, SI
 	TESTB        SI, SI
-	JPL          partial547
+	JPL          partial567
 	VMOVUPS      Y0, (AX)
-	JMP          stored548
+	JMP          stored568
 
-partial547:
+partial567:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip549
+	JEQ          skip569
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip549:
+skip569:
 	TESTB    $0x02, SI
-	JEQ      skip550
+	JEQ      skip570
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip550:
-stored548:
+skip570:
+stored568:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -27027,30 +27810,30 @@ loaded:
 	VXORPS       Y0, Y1, Y2
 	VMOVMSKPS    Y8, SI
 	TESTB        SI, SI
-	JPL          partial551
+	JPL          partial571
 	VMOVUPS      Y2, (AX)
-	JMP          stored552
+	JMP          stored572
 
-partial551:
+partial571:
 	LEAQ         (AX), DI
 	VMOVAPS      X2, X0
 	TESTB        $0x08, SI
-	JEQ          skip553
+	JEQ          skip573
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip553:
+skip573:
 	TESTB    $0x02, SI
-	JEQ      skip554
+	JEQ      skip574
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip554:
-stored552:
+skip574:
+stored572:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -27720,30 +28503,30 @@ loaded:
 	VORPS        Y2, Y4, Y0
 	VMOVMSKPS    Y8, SI
 	TESTB        SI, SI
-	JPL          partial555
+	JPL          partial575
 	VMOVUPS      Y0, (AX)
-	JMP          stored556
+	JMP          stored576
 
-partial555:
+partial575:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip557
+	JEQ          skip577
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip557:
+skip577:
 	TESTB    $0x02, SI
-	JEQ      skip558
+	JEQ      skip578
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip558:
-stored556:
+skip578:
+stored576:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -28152,30 +28935,30 @@ loaded:
 	VADDPD       Y1, Y2, Y0
 	VMOVMSKPS    Y5, SI
 	TESTB        SI, SI
-	JPL          partial559
+	JPL          partial579
 	VMOVUPS      Y0, (AX)
-	JMP          stored560
+	JMP          stored580
 
-partial559:
+partial579:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip561
+	JEQ          skip581
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip561:
+skip581:
 	TESTB    $0x02, SI
-	JEQ      skip562
+	JEQ      skip582
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip562:
-stored560:
+skip582:
+stored580:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -28935,30 +29718,30 @@ loaded:
 	VORPS        Y3, Y2, Y0
 	VMOVMSKPS    Y10, SI
 	TESTB        SI, SI
-	JPL          partial563
+	JPL          partial583
 	VMOVUPS      Y0, (AX)
-	JMP          stored564
+	JMP          stored584
 
-partial563:
+partial583:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip565
+	JEQ          skip585
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip565:
+skip585:
 	TESTB    $0x02, SI
-	JEQ      skip566
+	JEQ      skip586
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip566:
-stored564:
+skip586:
+stored584:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -29690,30 +30473,30 @@ loaded:
 	VBLENDVPD    Y4, Y3, Y2, Y4
 	VMOVMSKPS    Y9, SI
 	TESTB        SI, SI
-	JPL          partial567
+	JPL          partial587
 	VMOVUPS      Y4, (AX)
-	JMP          stored568
+	JMP          stored588
 
-partial567:
+partial587:
 	LEAQ         (AX), DI
 	VMOVAPS      X4, X0
 	TESTB        $0x08, SI
-	JEQ          skip569
+	JEQ          skip589
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip569:
+skip589:
 	TESTB    $0x02, SI
-	JEQ      skip570
+	JEQ      skip590
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip570:
-stored568:
+skip590:
+stored588:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -30382,30 +31165,30 @@ loaded:
 	VORPS        Y2, Y3, Y0
 	VMOVMSKPS    Y9, SI
 	TESTB        SI, SI
-	JPL          partial571
+	JPL          partial591
 	VMOVUPS      Y0, (AX)
-	JMP          stored572
+	JMP          stored592
 
-partial571:
+partial591:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip573
+	JEQ          skip593
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip573:
+skip593:
 	TESTB    $0x02, SI
-	JEQ      skip574
+	JEQ      skip594
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip574:
-stored572:
+skip594:
+stored592:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -30838,30 +31621,30 @@ loaded:
 	VORPS        Y2, Y3, Y0
 	VMOVMSKPS    Y5, SI
 	TESTB        SI, SI
-	JPL          partial575
+	JPL          partial595
 	VMOVUPS      Y0, (AX)
-	JMP          stored576
+	JMP          stored596
 
-partial575:
+partial595:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip577
+	JEQ          skip597
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip577:
+skip597:
 	TESTB    $0x02, SI
-	JEQ      skip578
+	JEQ      skip598
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip578:
-stored576:
+skip598:
+stored596:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -31447,30 +32230,30 @@ loaded:
 	VBLENDVPD    Y4, Y3, Y2, Y4
 	VMOVMSKPS    Y7, SI
 	TESTB        SI, SI
-	JPL          partial579
+	JPL          partial599
 	VMOVUPS      Y4, (AX)
-	JMP          stored580
+	JMP          stored600
 
-partial579:
+partial599:
 	LEAQ         (AX), DI
 	VMOVAPS      X4, X0
 	TESTB        $0x08, SI
-	JEQ          skip581
+	JEQ          skip601
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip581:
+skip601:
 	TESTB    $0x02, SI
-	JEQ      skip582
+	JEQ      skip602
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip582:
-stored580:
+skip602:
+stored600:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -31790,30 +32573,30 @@ loaded:
 	VORPS        Y2, Y5, Y0
 	VMOVMSKPS    Y6, SI
 	TESTB        SI, SI
-	JPL          partial583
+	JPL          partial603
 	VMOVUPS      Y0, (AX)
-	JMP          stored584
+	JMP          stored604
 
-partial583:
+partial603:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip585
+	JEQ          skip605
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip585:
+skip605:
 	TESTB    $0x02, SI
-	JEQ      skip586
+	JEQ      skip606
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip586:
-stored584:
+skip606:
+stored604:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -32104,30 +32887,30 @@ loaded:
 	VBLENDVPD    Y3, Y2, Y4, Y3
 	VMOVMSKPS    Y6, SI
 	TESTB        SI, SI
-	JPL          partial587
+	JPL          partial607
 	VMOVUPS      Y3, (AX)
-	JMP          stored588
+	JMP          stored608
 
-partial587:
+partial607:
 	LEAQ         (AX), DI
 	VMOVAPS      X3, X0
 	TESTB        $0x08, SI
-	JEQ          skip589
+	JEQ          skip609
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip589:
+skip609:
 	TESTB    $0x02, SI
-	JEQ      skip590
+	JEQ      skip610
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip590:
-stored588:
+skip610:
+stored608:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -32413,30 +33196,30 @@ loaded:
 	VORPS        Y2, Y3, Y0
 	VMOVMSKPS    Y7, SI
 	TESTB        SI, SI
-	JPL          partial591
+	JPL          partial611
 	VMOVUPS      Y0, (AX)
-	JMP          stored592
+	JMP          stored612
 
-partial591:
+partial611:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip593
+	JEQ          skip613
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip593:
+skip613:
 	TESTB    $0x02, SI
-	JEQ      skip594
+	JEQ      skip614
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip594:
-stored592:
+skip614:
+stored612:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -32776,30 +33559,30 @@ loaded:
 	VORPS        Y2, Y4, Y0
 	VMOVMSKPS    Y8, R9
 	TESTB        R9, R9
-	JPL          partial595
+	JPL          partial615
 	VMOVUPS      Y0, (AX)
-	JMP          stored596
+	JMP          stored616
 
-partial595:
+partial615:
 	LEAQ         (AX), R10
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R9
-	JEQ          skip597
+	JEQ          skip617
 	VMOVUPS      X1, (R10)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip597:
+skip617:
 	TESTB    $0x02, R9
-	JEQ      skip598
+	JEQ      skip618
 	VMOVQ    X1, (R10)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip598:
-stored596:
+skip618:
+stored616:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -32894,30 +33677,30 @@ loaded:
 	VADDPD    Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial599
+	JPL       partial619
 	VMOVUPS   Y2, (AX)
-	JMP       stored600
+	JMP       stored620
 
-partial599:
+partial619:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip601
+	JEQ          skip621
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip601:
+skip621:
 	TESTB    $0x02, R9
-	JEQ      skip602
+	JEQ      skip622
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip602:
-stored600:
+skip622:
+stored620:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -33052,30 +33835,30 @@ loaded:
 	VADDPD    Y1, Y0, Y2
 	VMOVMSKPS Y3, R10
 	TESTB     R10, R10
-	JPL       partial603
+	JPL       partial623
 	VMOVUPS   Y2, (CX)
-	JMP       stored604
+	JMP       stored624
 
-partial603:
+partial623:
 	LEAQ         (CX), R11
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R10
-	JEQ          skip605
+	JEQ          skip625
 	VMOVUPS      X0, (R11)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R11
 	SHRL         $0x04, R10
 
-skip605:
+skip625:
 	TESTB    $0x02, R10
-	JEQ      skip606
+	JEQ      skip626
 	VMOVQ    X0, (R11)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R11
 	SHRL     $0x02, R10
 
-skip606:
-stored604:
+skip626:
+stored624:
 	ADDQ $0x00000020, CX
 	SUBQ R9, AX
 	JNZ  vectors
@@ -33173,30 +33956,30 @@ loaded:
 	VSUBPD    Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial607
+	JPL       partial627
 	VMOVUPS   Y2, (AX)
-	JMP       stored608
+	JMP       stored628
 
-partial607:
+partial627:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip609
+	JEQ          skip629
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip609:
+skip629:
 	TESTB    $0x02, R9
-	JEQ      skip610
+	JEQ      skip630
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip610:
-stored608:
+skip630:
+stored628:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -33331,30 +34114,30 @@ loaded:
 	VSUBPD    Y1, Y0, Y2
 	VMOVMSKPS Y3, R10
 	TESTB     R10, R10
-	JPL       partial611
+	JPL       partial631
 	VMOVUPS   Y2, (CX)
-	JMP       stored612
+	JMP       stored632
 
-partial611:
+partial631:
 	LEAQ         (CX), R11
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R10
-	JEQ          skip613
+	JEQ          skip633
 	VMOVUPS      X0, (R11)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R11
 	SHRL         $0x04, R10
 
-skip613:
+skip633:
 	TESTB    $0x02, R10
-	JEQ      skip614
+	JEQ      skip634
 	VMOVQ    X0, (R11)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R11
 	SHRL     $0x02, R10
 
-skip614:
-stored612:
+skip634:
+stored632:
 	ADDQ $0x00000020, CX
 	SUBQ R9, AX
 	JNZ  vectors
@@ -33452,30 +34235,30 @@ loaded:
 	VMULPD    Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial615
+	JPL       partial635
 	VMOVUPS   Y2, (AX)
-	JMP       stored616
+	JMP       stored636
 
-partial615:
+partial635:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip617
+	JEQ          skip637
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip617:
+skip637:
 	TESTB    $0x02, R9
-	JEQ      skip618
+	JEQ      skip638
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip618:
-stored616:
+skip638:
+stored636:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -33610,30 +34393,30 @@ loaded:
 	VMULPD    Y1, Y0, Y2
 	VMOVMSKPS Y3, R10
 	TESTB     R10, R10
-	JPL       partial619
+	JPL       partial639
 	VMOVUPS   Y2, (CX)
-	JMP       stored620
+	JMP       stored640
 
-partial619:
+partial639:
 	LEAQ         (CX), R11
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R10
-	JEQ          skip621
+	JEQ          skip641
 	VMOVUPS      X0, (R11)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R11
 	SHRL         $0x04, R10
 
-skip621:
+skip641:
 	TESTB    $0x02, R10
-	JEQ      skip622
+	JEQ      skip642
 	VMOVQ    X0, (R11)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R11
 	SHRL     $0x02, R10
 
-skip622:
-stored620:
+skip642:
+stored640:
 	ADDQ $0x00000020, CX
 	SUBQ R9, AX
 	JNZ  vectors
@@ -33731,30 +34514,30 @@ loaded:
 	VDIVPD    Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial623
+	JPL       partial643
 	VMOVUPS   Y2, (AX)
-	JMP       stored624
+	JMP       stored644
 
-partial623:
+partial643:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip625
+	JEQ          skip645
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip625:
+skip645:
 	TESTB    $0x02, R9
-	JEQ      skip626
+	JEQ      skip646
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip626:
-stored624:
+skip646:
+stored644:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -33889,30 +34672,30 @@ loaded:
 	VDIVPD    Y1, Y0, Y2
 	VMOVMSKPS Y3, R10
 	TESTB     R10, R10
-	JPL       partial627
+	JPL       partial647
 	VMOVUPS   Y2, (CX)
-	JMP       stored628
+	JMP       stored648
 
-partial627:
+partial647:
 	LEAQ         (CX), R11
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R10
-	JEQ          skip629
+	JEQ          skip649
 	VMOVUPS      X0, (R11)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R11
 	SHRL         $0x04, R10
 
-skip629:
+skip649:
 	TESTB    $0x02, R10
-	JEQ      skip630
+	JEQ      skip650
 	VMOVQ    X0, (R11)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R11
 	SHRL     $0x02, R10
 
-skip630:
-stored628:
+skip650:
+stored648:
 	ADDQ $0x00000020, CX
 	SUBQ R9, AX
 	JNZ  vectors
@@ -34020,30 +34803,30 @@ loaded:
 	VBLENDVPD Y0, Y1, Y2, Y0
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial631
+	JPL       partial651
 	VMOVUPS   Y0, (AX)
-	JMP       stored632
+	JMP       stored652
 
-partial631:
+partial651:
 	LEAQ         (AX), R10
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R9
-	JEQ          skip633
+	JEQ          skip653
 	VMOVUPS      X1, (R10)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip633:
+skip653:
 	TESTB    $0x02, R9
-	JEQ      skip634
+	JEQ      skip654
 	VMOVQ    X1, (R10)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip634:
-stored632:
+skip654:
+stored652:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -34148,30 +34931,30 @@ loaded:
 	VBLENDVPD Y0, Y1, Y2, Y0
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial635
+	JPL       partial655
 	VMOVUPS   Y0, (AX)
-	JMP       stored636
+	JMP       stored656
 
-partial635:
+partial655:
 	LEAQ         (AX), R10
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R9
-	JEQ          skip637
+	JEQ          skip657
 	VMOVUPS      X1, (R10)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip637:
+skip657:
 	TESTB    $0x02, R9
-	JEQ      skip638
+	JEQ      skip658
 	VMOVQ    X1, (R10)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip638:
-stored636:
+skip658:
+stored656:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -34271,30 +35054,30 @@ loaded:
 	VMULPD    Y2, Y2, Y0
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial639
+	JPL       partial659
 	VMOVUPS   Y0, (AX)
-	JMP       stored640
+	JMP       stored660
 
-partial639:
+partial659:
 	LEAQ         (AX), R10
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R9
-	JEQ          skip641
+	JEQ          skip661
 	VMOVUPS      X1, (R10)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip641:
+skip661:
 	TESTB    $0x02, R9
-	JEQ      skip642
+	JEQ      skip662
 	VMOVQ    X1, (R10)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip642:
-stored640:
+skip662:
+stored660:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -34434,30 +35217,30 @@ loaded:
 	VMULPD    Y2, Y2, Y0
 	VMOVMSKPS Y3, R10
 	TESTB     R10, R10
-	JPL       partial643
+	JPL       partial663
 	VMOVUPS   Y0, (CX)
-	JMP       stored644
+	JMP       stored664
 
-partial643:
+partial663:
 	LEAQ         (CX), R11
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R10
-	JEQ          skip645
+	JEQ          skip665
 	VMOVUPS      X1, (R11)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R11
 	SHRL         $0x04, R10
 
-skip645:
+skip665:
 	TESTB    $0x02, R10
-	JEQ      skip646
+	JEQ      skip666
 	VMOVQ    X1, (R11)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R11
 	SHRL     $0x02, R10
 
-skip646:
-stored644:
+skip666:
+stored664:
 	ADDQ $0x00000020, CX
 	SUBQ R9, AX
 	JNZ  vectors
@@ -34567,30 +35350,30 @@ loaded:
 	VANDNPS      Y2, Y3, Y3
 	VMOVMSKPS    Y4, R9
 	TESTB        R9, R9
-	JPL          partial647
+	JPL          partial667
 	VMOVUPS      Y3, (AX)
-	JMP          stored648
+	JMP          stored668
 
-partial647:
+partial667:
 	LEAQ         (AX), R10
 	VMOVAPS      X3, X0
 	TESTB        $0x08, R9
-	JEQ          skip649
+	JEQ          skip669
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip649:
+skip669:
 	TESTB    $0x02, R9
-	JEQ      skip650
+	JEQ      skip670
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip650:
-stored648:
+skip670:
+stored668:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -34697,30 +35480,30 @@ loaded:
 	VANDNPS      Y2, Y3, Y3
 	VMOVMSKPS    Y4, R9
 	TESTB        R9, R9
-	JPL          partial651
+	JPL          partial671
 	VMOVUPS      Y3, (AX)
-	JMP          stored652
+	JMP          stored672
 
-partial651:
+partial671:
 	LEAQ         (AX), R10
 	VMOVAPS      X3, X0
 	TESTB        $0x08, R9
-	JEQ          skip653
+	JEQ          skip673
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip653:
+skip673:
 	TESTB    $0x02, R9
-	JEQ      skip654
+	JEQ      skip674
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip654:
-stored652:
+skip674:
+stored672:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -34827,30 +35610,30 @@ loaded:
 	VANDNPS      Y2, Y3, Y3
 	VMOVMSKPS    Y4, R9
 	TESTB        R9, R9
-	JPL          partial655
+	JPL          partial675
 	VMOVUPS      Y3, (AX)
-	JMP          stored656
+	JMP          stored676
 
-partial655:
+partial675:
 	LEAQ         (AX), R10
 	VMOVAPS      X3, X0
 	TESTB        $0x08, R9
-	JEQ          skip657
+	JEQ          skip677
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip657:
+skip677:
 	TESTB    $0x02, R9
-	JEQ      skip658
+	JEQ      skip678
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip658:
-stored656:
+skip678:
+stored676:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -35044,30 +35827,30 @@ loaded:
 	VORPS        Y2, Y4, Y0
 	VMOVMSKPS    Y8, R9
 	TESTB        R9, R9
-	JPL          partial659
+	JPL          partial679
 	VMOVUPS      Y0, (AX)
-	JMP          stored660
+	JMP          stored680
 
-partial659:
+partial679:
 	LEAQ         (AX), R10
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R9
-	JEQ          skip661
+	JEQ          skip681
 	VMOVUPS      X1, (R10)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip661:
+skip681:
 	TESTB    $0x02, R9
-	JEQ      skip662
+	JEQ      skip682
 	VMOVQ    X1, (R10)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip662:
-stored660:
+skip682:
+stored680:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -35226,30 +36009,30 @@ loaded:
 	VBLENDVPD    Y4, Y3, Y0, Y4
 	VMOVMSKPS    Y9, R9
 	TESTB        R9, R9
-	JPL          partial663
+	JPL          partial683
 	VMOVUPS      Y4, (AX)
-	JMP          stored664
+	JMP          stored684
 
-partial663:
+partial683:
 	LEAQ         (AX), R10
 	VMOVAPS      X4, X0
 	TESTB        $0x08, R9
-	JEQ          skip665
+	JEQ          skip685
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip665:
+skip685:
 	TESTB    $0x02, R9
-	JEQ      skip666
+	JEQ      skip686
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip666:
-stored664:
+skip686:
+stored684:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -35356,30 +36139,30 @@ loaded:
 	VBLENDVPD    Y3, Y0, Y2, Y3
 	VMOVMSKPS    Y4, R9
 	TESTB        R9, R9
-	JPL          partial667
+	JPL          partial687
 	VMOVUPS      Y3, (AX)
-	JMP          stored668
+	JMP          stored688
 
-partial667:
+partial687:
 	LEAQ         (AX), R10
 	VMOVAPS      X3, X0
 	TESTB        $0x08, R9
-	JEQ          skip669
+	JEQ          skip689
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip669:
+skip689:
 	TESTB    $0x02, R9
-	JEQ      skip670
+	JEQ      skip690
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip670:
-stored668:
+skip690:
+stored688:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -35504,30 +36287,30 @@ loaded:
 	VADDPD    Y3, Y0, Y1
 	VMOVMSKPS Y5, R13
 	TESTB     R13, R13
-	JPL       partial671
+	JPL       partial691
 	VMOVUPS   Y1, (AX)
-	JMP       stored672
+	JMP       stored692
 
-partial671:
+partial691:
 	LEAQ         (AX), R14
 	VMOVAPS      X1, X0
 	TESTB        $0x08, R13
-	JEQ          skip673
+	JEQ          skip693
 	VMOVUPS      X0, (R14)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, R14
 	SHRL         $0x04, R13
 
-skip673:
+skip693:
 	TESTB    $0x02, R13
-	JEQ      skip674
+	JEQ      skip694
 	VMOVQ    X0, (R14)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R14
 	SHRL     $0x02, R13
 
-skip674:
-stored672:
+skip694:
+stored692:
 	ADDQ $0x00000020, AX
 	SUBQ R8, CX
 	JNZ  vectors
@@ -35647,30 +36430,30 @@ loaded:
 	VADDPD    Y2, Y3, Y0
 	VMOVMSKPS Y4, R11
 	TESTB     R11, R11
-	JPL       partial675
+	JPL       partial695
 	VMOVUPS   Y0, (AX)
-	JMP       stored676
+	JMP       stored696
 
-partial675:
+partial695:
 	LEAQ         (AX), R12
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R11
-	JEQ          skip677
+	JEQ          skip697
 	VMOVUPS      X1, (R12)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R12
 	SHRL         $0x04, R11
 
-skip677:
+skip697:
 	TESTB    $0x02, R11
-	JEQ      skip678
+	JEQ      skip698
 	VMOVQ    X1, (R12)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R12
 	SHRL     $0x02, R11
 
-skip678:
-stored676:
+skip698:
+stored696:
 	ADDQ $0x00000020, AX
 	SUBQ DI, CX
 	JNZ  vectors
@@ -35844,30 +36627,30 @@ loaded:
 	VADDPD    Y2, Y3, Y0
 	VMOVMSKPS Y4, R12
 	TESTB     R12, R12
-	JPL       partial679
+	JPL       partial699
 	VMOVUPS   Y0, (CX)
-	JMP       stored680
+	JMP       stored700
 
-partial679:
+partial699:
 	LEAQ         (CX), R13
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R12
-	JEQ          skip681
+	JEQ          skip701
 	VMOVUPS      X1, (R13)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R13
 	SHRL         $0x04, R12
 
-skip681:
+skip701:
 	TESTB    $0x02, R12
-	JEQ      skip682
+	JEQ      skip702
 	VMOVQ    X1, (R13)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R13
 	SHRL     $0x02, R12
 
-skip682:
-stored680:
+skip702:
+stored700:
 	ADDQ $0x00000020, CX
 	SUBQ R11, AX
 	JNZ  vectors
@@ -35990,30 +36773,30 @@ loaded:
 	VMAXPD    Y3, Y1, Y0
 	VMOVMSKPS Y4, R11
 	TESTB     R11, R11
-	JPL       partial683
+	JPL       partial703
 	VMOVUPS   Y0, (AX)
-	JMP       stored684
+	JMP       stored704
 
-partial683:
+partial703:
 	LEAQ         (AX), R12
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R11
-	JEQ          skip685
+	JEQ          skip705
 	VMOVUPS      X1, (R12)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R12
 	SHRL         $0x04, R11
 
-skip685:
+skip705:
 	TESTB    $0x02, R11
-	JEQ      skip686
+	JEQ      skip706
 	VMOVQ    X1, (R12)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R12
 	SHRL     $0x02, R11
 
-skip686:
-stored684:
+skip706:
+stored704:
 	ADDQ $0x00000020, AX
 	SUBQ DI, CX
 	JNZ  vectors
@@ -36135,30 +36918,30 @@ loaded:
 	VBLENDVPD Y4, Y2, Y3, Y4
 	VMOVMSKPS Y5, R13
 	TESTB     R13, R13
-	JPL       partial687
+	JPL       partial707
 	VMOVUPS   Y4, (AX)
-	JMP       stored688
+	JMP       stored708
 
-partial687:
+partial707:
 	LEAQ         (AX), R14
 	VMOVAPS      X4, X0
 	TESTB        $0x08, R13
-	JEQ          skip689
+	JEQ          skip709
 	VMOVUPS      X0, (R14)
 	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $0x10, R14
 	SHRL         $0x04, R13
 
-skip689:
+skip709:
 	TESTB    $0x02, R13
-	JEQ      skip690
+	JEQ      skip710
 	VMOVQ    X0, (R14)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R14
 	SHRL     $0x02, R13
 
-skip690:
-stored688:
+skip710:
+stored708:
 	ADDQ $0x00000020, AX
 	SUBQ R8, CX
 	JNZ  vectors
@@ -36283,30 +37066,30 @@ loaded:
 	VBLENDVPD Y2, Y4, Y3, Y2
 	VMOVMSKPS Y5, R13
 	TESTB     R13, R13
-	JPL       partial691
+	JPL       partial711
 	VMOVUPS   Y2, (AX)
-	JMP       stored692
+	JMP       stored712
 
-partial691:
+partial711:
 	LEAQ         (AX), R14
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R13
-	JEQ          skip693
+	JEQ          skip713
 	VMOVUPS      X0, (R14)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R14
 	SHRL         $0x04, R13
 
-skip693:
+skip713:
 	TESTB    $0x02, R13
-	JEQ      skip694
+	JEQ      skip714
 	VMOVQ    X0, (R14)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R14
 	SHRL     $0x02, R13
 
-skip694:
-stored692:
+skip714:
+stored712:
 	ADDQ $0x00000020, AX
 	SUBQ R8, CX
 	JNZ  vectors
@@ -36415,30 +37198,30 @@ loaded:
 	VMULPD       Y4, Y0, Y1
 	VMOVMSKPS    Y5, R9
 	TESTB        R9, R9
-	JPL          partial695
+	JPL          partial715
 	VMOVUPS      Y1, (AX)
-	JMP          stored696
+	JMP          stored716
 
-partial695:
+partial715:
 	LEAQ         (AX), R10
 	VMOVAPS      X1, X0
 	TESTB        $0x08, R9
-	JEQ          skip697
+	JEQ          skip717
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip697:
+skip717:
 	TESTB    $0x02, R9
-	JEQ      skip698
+	JEQ      skip718
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip698:
-stored696:
+skip718:
+stored716:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -36559,30 +37342,30 @@ loaded:
 	VMULPD       Y2, Y0, Y1
 	VMOVMSKPS    Y6, R9
 	TESTB        R9, R9
-	JPL          partial699
+	JPL          partial719
 	VMOVUPS      Y1, (AX)
-	JMP          stored700
+	JMP          stored720
 
-partial699:
+partial719:
 	LEAQ         (AX), R10
 	VMOVAPS      X1, X0
 	TESTB        $0x08, R9
-	JEQ          skip701
+	JEQ          skip721
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip701:
+skip721:
 	TESTB    $0x02, R9
-	JEQ      skip702
+	JEQ      skip722
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip702:
-stored700:
+skip722:
+stored720:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -36696,30 +37479,30 @@ loaded:
 	VDIVPD       Y1, Y0, Y2
 	VMOVMSKPS    Y4, R9
 	TESTB        R9, R9
-	JPL          partial703
+	JPL          partial723
 	VMOVUPS      Y2, (AX)
-	JMP          stored704
+	JMP          stored724
 
-partial703:
+partial723:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip705
+	JEQ          skip725
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip705:
+skip725:
 	TESTB    $0x02, R9
-	JEQ      skip706
+	JEQ      skip726
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip706:
-stored704:
+skip726:
+stored724:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -36833,30 +37616,30 @@ loaded:
 	VMULPD       Y5, Y0, Y1
 	VMOVMSKPS    Y6, R9
 	TESTB        R9, R9
-	JPL          partial707
+	JPL          partial727
 	VMOVUPS      Y1, (AX)
-	JMP          stored708
+	JMP          stored728
 
-partial707:
+partial727:
 	LEAQ         (AX), R10
 	VMOVAPS      X1, X0
 	TESTB        $0x08, R9
-	JEQ          skip709
+	JEQ          skip729
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip709:
+skip729:
 	TESTB    $0x02, R9
-	JEQ      skip710
+	JEQ      skip730
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip710:
-stored708:
+skip730:
+stored728:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -36972,30 +37755,30 @@ loaded:
 	VMULPD       Y5, Y0, Y1
 	VMOVMSKPS    Y6, R9
 	TESTB        R9, R9
-	JPL          partial711
+	JPL          partial731
 	VMOVUPS      Y1, (AX)
-	JMP          stored712
+	JMP          stored732
 
-partial711:
+partial731:
 	LEAQ         (AX), R10
 	VMOVAPS      X1, X0
 	TESTB        $0x08, R9
-	JEQ          skip713
+	JEQ          skip733
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip713:
+skip733:
 	TESTB    $0x02, R9
-	JEQ      skip714
+	JEQ      skip734
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip714:
-stored712:
+skip734:
+stored732:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -37122,30 +37905,30 @@ loaded:
 	VBLENDVPD    Y4, Y0, Y3, Y4
 	VMOVMSKPS    Y5, R11
 	TESTB        R11, R11
-	JPL          partial715
+	JPL          partial735
 	VMOVUPS      Y4, (AX)
-	JMP          stored716
+	JMP          stored736
 
-partial715:
+partial735:
 	LEAQ         (AX), R12
 	VMOVAPS      X4, X0
 	TESTB        $0x08, R11
-	JEQ          skip717
+	JEQ          skip737
 	VMOVUPS      X0, (R12)
 	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $0x10, R12
 	SHRL         $0x04, R11
 
-skip717:
+skip737:
 	TESTB    $0x02, R11
-	JEQ      skip718
+	JEQ      skip738
 	VMOVQ    X0, (R12)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R12
 	SHRL     $0x02, R11
 
-skip718:
-stored716:
+skip738:
+stored736:
 	ADDQ $0x00000020, AX
 	SUBQ DI, CX
 	JNZ  vectors
@@ -37252,30 +38035,30 @@ loaded:
 	VMULPD       Y3, Y1, Y0
 	VMOVMSKPS    Y4, R9
 	TESTB        R9, R9
-	JPL          partial719
+	JPL          partial739
 	VMOVUPS      Y0, (AX)
-	JMP          stored720
+	JMP          stored740
 
-partial719:
+partial739:
 	LEAQ         (AX), R10
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R9
-	JEQ          skip721
+	JEQ          skip741
 	VMOVUPS      X1, (R10)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip721:
+skip741:
 	TESTB    $0x02, R9
-	JEQ      skip722
+	JEQ      skip742
 	VMOVQ    X1, (R10)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip722:
-stored720:
+skip742:
+stored740:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -37382,30 +38165,30 @@ loaded:
 	VMULPD       Y3, Y2, Y0
 	VMOVMSKPS    Y4, R9
 	TESTB        R9, R9
-	JPL          partial723
+	JPL          partial743
 	VMOVUPS      Y0, (AX)
-	JMP          stored724
+	JMP          stored744
 
-partial723:
+partial743:
 	LEAQ         (AX), R10
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R9
-	JEQ          skip725
+	JEQ          skip745
 	VMOVUPS      X1, (R10)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip725:
+skip745:
 	TESTB    $0x02, R9
-	JEQ      skip726
+	JEQ      skip746
 	VMOVQ    X1, (R10)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip726:
-stored724:
+skip746:
+stored744:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -37519,30 +38302,30 @@ loaded:
 	VANDNPS      Y1, Y2, Y2
 	VMOVMSKPS    Y4, R9
 	TESTB        R9, R9
-	JPL          partial727
+	JPL          partial747
 	VMOVUPS      Y2, (AX)
-	JMP          stored728
+	JMP          stored748
 
-partial727:
+partial747:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip729
+	JEQ          skip749
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip729:
+skip749:
 	TESTB    $0x02, R9
-	JEQ      skip730
+	JEQ      skip750
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip730:
-stored728:
+skip750:
+stored748:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -37666,30 +38449,30 @@ loaded:
 	VANDNPS      Y0, Y3, Y3
 	VMOVMSKPS    Y4, R9
 	TESTB        R9, R9
-	JPL          partial731
+	JPL          partial751
 	VMOVUPS      Y3, (AX)
-	JMP          stored732
+	JMP          stored752
 
-partial731:
+partial751:
 	LEAQ         (AX), R10
 	VMOVAPS      X3, X0
 	TESTB        $0x08, R9
-	JEQ          skip733
+	JEQ          skip753
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip733:
+skip753:
 	TESTB    $0x02, R9
-	JEQ      skip734
+	JEQ      skip754
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip734:
-stored732:
+skip754:
+stored752:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -37808,30 +38591,30 @@ loaded:
 	VANDNPS      Y2, Y3, Y3
 	VMOVMSKPS    Y4, R9
 	TESTB        R9, R9
-	JPL          partial735
+	JPL          partial755
 	VMOVUPS      Y3, (AX)
-	JMP          stored736
+	JMP          stored756
 
-partial735:
+partial755:
 	LEAQ         (AX), R10
 	VMOVAPS      X3, X0
 	TESTB        $0x08, R9
-	JEQ          skip737
+	JEQ          skip757
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip737:
+skip757:
 	TESTB    $0x02, R9
-	JEQ      skip738
+	JEQ      skip758
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip738:
-stored736:
+skip758:
+stored756:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -38664,30 +39447,30 @@ loaded:
 	VMULPD       Y2, Y1, Y0
 	VMOVMSKPS    Y4, R9
 	TESTB        R9, R9
-	JPL          partial739
+	JPL          partial759
 	VMOVUPS      Y0, (AX)
-	JMP          stored740
+	JMP          stored760
 
-partial739:
+partial759:
 	LEAQ         (AX), R10
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R9
-	JEQ          skip741
+	JEQ          skip761
 	VMOVUPS      X1, (R10)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip741:
+skip761:
 	TESTB    $0x02, R9
-	JEQ      skip742
+	JEQ      skip762
 	VMOVQ    X1, (R10)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip742:
-stored740:
+skip762:
+stored760:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -38969,30 +39752,30 @@ loaded:
 	VMULPD       Y2, Y1, Y0
 	VMOVMSKPS    Y4, R10
 	TESTB        R10, R10
-	JPL          partial743
+	JPL          partial763
 	VMOVUPS      Y0, (CX)
-	JMP          stored744
+	JMP          stored764
 
-partial743:
+partial763:
 	LEAQ         (CX), R11
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R10
-	JEQ          skip745
+	JEQ          skip765
 	VMOVUPS      X1, (R11)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R11
 	SHRL         $0x04, R10
 
-skip745:
+skip765:
 	TESTB    $0x02, R10
-	JEQ      skip746
+	JEQ      skip766
 	VMOVQ    X1, (R11)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R11
 	SHRL     $0x02, R10
 
-skip746:
-stored744:
+skip766:
+stored764:
 	ADDQ $0x00000020, CX
 	SUBQ R9, AX
 	JNZ  vectors
@@ -39240,30 +40023,30 @@ loaded:
 	VMULPD       Y2, Y1, Y0
 	VMOVMSKPS    Y4, R9
 	TESTB        R9, R9
-	JPL          partial747
+	JPL          partial767
 	VMOVUPS      Y0, (AX)
-	JMP          stored748
+	JMP          stored768
 
-partial747:
+partial767:
 	LEAQ         (AX), R10
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R9
-	JEQ          skip749
+	JEQ          skip769
 	VMOVUPS      X1, (R10)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip749:
+skip769:
 	TESTB    $0x02, R9
-	JEQ      skip750
+	JEQ      skip770
 	VMOVQ    X1, (R10)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip750:
-stored748:
+skip770:
+stored768:
 	ADDQ         $0x00000020, AX
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y1
 	VBLENDVPD    Y4, Y0, Y1, Y0
@@ -40064,30 +40847,30 @@ loaded:
 	VPADDQ    Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial751
+	JPL       partial771
 	VMOVUPS   Y2, (AX)
-	JMP       stored752
+	JMP       stored772
 
-partial751:
+partial771:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip753
+	JEQ          skip773
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip753:
+skip773:
 	TESTB    $0x02, R9
-	JEQ      skip754
+	JEQ      skip774
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip754:
-stored752:
+skip774:
+stored772:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -40182,30 +40965,30 @@ loaded:
 	VPSUBQ    Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial755
+	JPL       partial775
 	VMOVUPS   Y2, (AX)
-	JMP       stored756
+	JMP       stored776
 
-partial755:
+partial775:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip757
+	JEQ          skip777
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip757:
+skip777:
 	TESTB    $0x02, R9
-	JEQ      skip758
+	JEQ      skip778
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip758:
-stored756:
+skip778:
+stored776:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -40282,6 +41065,769 @@ done:
 	VPERMILPS $0x4e, Y0, Y1
 	VPADDQ    Y1, Y0, Y1
 	VMOVSD    X1, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func sliceShiftLeftUint64F64AVX2(dst []uint64, x []uint64, y []uint64)
+// Requires: AVX, AVX2, CMOV
+TEXT ·sliceShiftLeftUint64F64AVX2(SB), $256-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         32(SP), SI
+	ANDQ         $-32, SI
+	MOVQ         $0x00000020, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Y0
+	LEAQ         (SI), DX
+	VMOVUPS      Y0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000020, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Y0
+	LEAQ         32(SI), BX
+	VMOVUPS      Y0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x10
+	JLT  tail
+	LEAQ 128(SP), SI
+	ANDQ $-32, SI
+
+bundles:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      (DX)(DI*1), Y1
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Y2
+	VMOVUPS      (DX)(DI*1), Y3
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (BX), Y4
+	VMOVUPS      (BX)(R8*1), Y5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Y6
+	VMOVUPS      (BX)(R8*1), Y7
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      Y1, 32(SI)
+	VMOVUPS      Y2, 64(SI)
+	VMOVUPS      Y3, 96(SI)
+	VBROADCASTSD scalar000000000000003f<>+0(SB), Y0
+	VANDPS       Y0, Y4, Y1
+	VANDPS       Y0, Y5, Y2
+	VANDPS       Y0, Y6, Y3
+	VANDPS       Y0, Y7, Y8
+	VXORPS       Y1, Y4, Y9
+	VXORPS       Y2, Y5, Y1
+	VXORPS       Y3, Y6, Y2
+	VXORPS       Y8, Y7, Y3
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Y8
+	VPSUBQ       Y9, Y8, Y10
+	VPSUBQ       Y1, Y8, Y11
+	VPSUBQ       Y2, Y8, Y12
+	VPSUBQ       Y3, Y8, Y13
+	VORPS        Y10, Y9, Y8
+	VORPS        Y11, Y1, Y9
+	VORPS        Y12, Y2, Y1
+	VORPS        Y13, Y3, Y2
+	VPSRLQ       $0x3f, Y8, Y3
+	VPSRLQ       $0x3f, Y9, Y8
+	VPSRLQ       $0x3f, Y1, Y9
+	VPSRLQ       $0x3f, Y2, Y1
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Y2
+	VPSUBQ       Y3, Y2, Y10
+	VPSUBQ       Y8, Y2, Y3
+	VPSUBQ       Y9, Y2, Y8
+	VPSUBQ       Y1, Y2, Y9
+	VORPS        Y10, Y4, Y1
+	VORPS        Y3, Y5, Y2
+	VORPS        Y8, Y6, Y3
+	VORPS        Y9, Y7, Y4
+	VANDPS       Y0, Y1, Y5
+	VANDPS       Y0, Y2, Y1
+	VANDPS       Y0, Y3, Y2
+	VANDPS       Y0, Y4, Y3
+	VMOVUPS      (SI), Y0
+	VMOVUPS      32(SI), Y4
+	VMOVUPS      64(SI), Y6
+	VMOVUPS      96(SI), Y7
+	VPSLLVQ      Y5, Y0, Y8
+	VPSLLVQ      Y1, Y4, Y0
+	VPSLLVQ      Y2, Y6, Y1
+	VPSLLVQ      Y3, Y7, Y2
+	VMOVUPS      Y8, (AX)
+	VMOVUPS      Y0, 32(AX)
+	VMOVUPS      Y1, 64(AX)
+	VMOVUPS      Y2, 96(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x10, CX
+	CMPQ         CX, $0x10
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y6
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y6, Y0
+	VMASKMOVPD (BX), Y6, Y1
+
+loaded:
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VBROADCASTSD scalar000000000000003f<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y3
+	VXORPS       Y3, Y1, Y4
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Y3
+	VPSUBQ       Y4, Y3, Y5
+	VORPS        Y5, Y4, Y3
+	VPSRLQ       $0x3f, Y3, Y4
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Y3
+	VPSUBQ       Y4, Y3, Y5
+	VORPS        Y5, Y1, Y3
+	VANDPS       Y2, Y3, Y1
+	VPSLLVQ      Y1, Y0, Y2
+	VMOVMSKPS    Y6, R9
+	TESTB        R9, R9
+	JPL          partial779
+	VMOVUPS      Y2, (AX)
+	JMP          stored780
+
+partial779:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip781
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip781:
+	TESTB    $0x02, R9
+	JEQ      skip782
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip782:
+stored780:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
+
+done:
+	VZEROUPPER
+	RET
+
+DATA scalar000000000000003f<>+0(SB)/8, $0x000000000000003f
+GLOBL scalar000000000000003f<>(SB), RODATA|NOPTR, $8
+
+// func sliceShiftRightUint64F64AVX2(dst []uint64, x []uint64, y []uint64)
+// Requires: AVX, AVX2, CMOV
+TEXT ·sliceShiftRightUint64F64AVX2(SB), $256-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         32(SP), SI
+	ANDQ         $-32, SI
+	MOVQ         $0x00000020, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Y0
+	LEAQ         (SI), DX
+	VMOVUPS      Y0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000020, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Y0
+	LEAQ         32(SI), BX
+	VMOVUPS      Y0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x10
+	JLT  tail
+	LEAQ 128(SP), SI
+	ANDQ $-32, SI
+
+bundles:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      (DX)(DI*1), Y1
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Y2
+	VMOVUPS      (DX)(DI*1), Y3
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (BX), Y4
+	VMOVUPS      (BX)(R8*1), Y5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Y6
+	VMOVUPS      (BX)(R8*1), Y7
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      Y1, 32(SI)
+	VMOVUPS      Y2, 64(SI)
+	VMOVUPS      Y3, 96(SI)
+	VBROADCASTSD scalar000000000000003f<>+0(SB), Y0
+	VANDPS       Y0, Y4, Y1
+	VANDPS       Y0, Y5, Y2
+	VANDPS       Y0, Y6, Y3
+	VANDPS       Y0, Y7, Y8
+	VXORPS       Y1, Y4, Y9
+	VXORPS       Y2, Y5, Y1
+	VXORPS       Y3, Y6, Y2
+	VXORPS       Y8, Y7, Y3
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Y8
+	VPSUBQ       Y9, Y8, Y10
+	VPSUBQ       Y1, Y8, Y11
+	VPSUBQ       Y2, Y8, Y12
+	VPSUBQ       Y3, Y8, Y13
+	VORPS        Y10, Y9, Y8
+	VORPS        Y11, Y1, Y9
+	VORPS        Y12, Y2, Y1
+	VORPS        Y13, Y3, Y2
+	VPSRLQ       $0x3f, Y8, Y3
+	VPSRLQ       $0x3f, Y9, Y8
+	VPSRLQ       $0x3f, Y1, Y9
+	VPSRLQ       $0x3f, Y2, Y1
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Y2
+	VPSUBQ       Y3, Y2, Y10
+	VPSUBQ       Y8, Y2, Y3
+	VPSUBQ       Y9, Y2, Y8
+	VPSUBQ       Y1, Y2, Y9
+	VORPS        Y10, Y4, Y1
+	VORPS        Y3, Y5, Y2
+	VORPS        Y8, Y6, Y3
+	VORPS        Y9, Y7, Y4
+	VANDPS       Y0, Y1, Y5
+	VANDPS       Y0, Y2, Y1
+	VANDPS       Y0, Y3, Y2
+	VANDPS       Y0, Y4, Y3
+	VMOVUPS      (SI), Y0
+	VMOVUPS      32(SI), Y4
+	VMOVUPS      64(SI), Y6
+	VMOVUPS      96(SI), Y7
+	VPSRLVQ      Y5, Y0, Y8
+	VPSRLVQ      Y1, Y4, Y0
+	VPSRLVQ      Y2, Y6, Y1
+	VPSRLVQ      Y3, Y7, Y2
+	VMOVUPS      Y8, (AX)
+	VMOVUPS      Y0, 32(AX)
+	VMOVUPS      Y1, 64(AX)
+	VMOVUPS      Y2, 96(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x10, CX
+	CMPQ         CX, $0x10
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y6
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y6, Y0
+	VMASKMOVPD (BX), Y6, Y1
+
+loaded:
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VBROADCASTSD scalar000000000000003f<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y3
+	VXORPS       Y3, Y1, Y4
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Y3
+	VPSUBQ       Y4, Y3, Y5
+	VORPS        Y5, Y4, Y3
+	VPSRLQ       $0x3f, Y3, Y4
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Y3
+	VPSUBQ       Y4, Y3, Y5
+	VORPS        Y5, Y1, Y3
+	VANDPS       Y2, Y3, Y1
+	VPSRLVQ      Y1, Y0, Y2
+	VMOVMSKPS    Y6, R9
+	TESTB        R9, R9
+	JPL          partial783
+	VMOVUPS      Y2, (AX)
+	JMP          stored784
+
+partial783:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip785
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip785:
+	TESTB    $0x02, R9
+	JEQ      skip786
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip786:
+stored784:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
+
+done:
+	VZEROUPPER
+	RET
+
+// func sliceShiftLeftInt64F64AVX2(dst []int64, x []int64, y []int64)
+// Requires: AVX, AVX2, CMOV
+TEXT ·sliceShiftLeftInt64F64AVX2(SB), $256-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         32(SP), SI
+	ANDQ         $-32, SI
+	MOVQ         $0x00000020, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Y0
+	LEAQ         (SI), DX
+	VMOVUPS      Y0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000020, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Y0
+	LEAQ         32(SI), BX
+	VMOVUPS      Y0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x10
+	JLT  tail
+	LEAQ 128(SP), SI
+	ANDQ $-32, SI
+
+bundles:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      (DX)(DI*1), Y1
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Y2
+	VMOVUPS      (DX)(DI*1), Y3
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (BX), Y4
+	VMOVUPS      (BX)(R8*1), Y5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Y6
+	VMOVUPS      (BX)(R8*1), Y7
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      Y1, 32(SI)
+	VMOVUPS      Y2, 64(SI)
+	VMOVUPS      Y3, 96(SI)
+	VBROADCASTSD scalar000000000000003f<>+0(SB), Y0
+	VANDPS       Y0, Y4, Y1
+	VANDPS       Y0, Y5, Y2
+	VANDPS       Y0, Y6, Y3
+	VANDPS       Y0, Y7, Y8
+	VXORPS       Y1, Y4, Y9
+	VXORPS       Y2, Y5, Y1
+	VXORPS       Y3, Y6, Y2
+	VXORPS       Y8, Y7, Y3
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Y8
+	VPSUBQ       Y9, Y8, Y10
+	VPSUBQ       Y1, Y8, Y11
+	VPSUBQ       Y2, Y8, Y12
+	VPSUBQ       Y3, Y8, Y13
+	VORPS        Y10, Y9, Y8
+	VORPS        Y11, Y1, Y9
+	VORPS        Y12, Y2, Y1
+	VORPS        Y13, Y3, Y2
+	VPSRLQ       $0x3f, Y8, Y3
+	VPSRLQ       $0x3f, Y9, Y8
+	VPSRLQ       $0x3f, Y1, Y9
+	VPSRLQ       $0x3f, Y2, Y1
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Y2
+	VPSUBQ       Y3, Y2, Y10
+	VPSUBQ       Y8, Y2, Y3
+	VPSUBQ       Y9, Y2, Y8
+	VPSUBQ       Y1, Y2, Y9
+	VORPS        Y10, Y4, Y1
+	VORPS        Y3, Y5, Y2
+	VORPS        Y8, Y6, Y3
+	VORPS        Y9, Y7, Y8
+	VANDPS       Y0, Y1, Y9
+	VANDPS       Y0, Y2, Y1
+	VANDPS       Y0, Y3, Y2
+	VANDPS       Y0, Y8, Y3
+	VPSRLQ       $0x3f, Y4, Y0
+	VPSRLQ       $0x3f, Y5, Y4
+	VPSRLQ       $0x3f, Y6, Y5
+	VPSRLQ       $0x3f, Y7, Y6
+	VBROADCASTSD scalar0000000000000001<>+0(SB), Y7
+	VPSUBQ       Y7, Y0, Y8
+	VPSUBQ       Y7, Y4, Y0
+	VPSUBQ       Y7, Y5, Y4
+	VPSUBQ       Y7, Y6, Y5
+	VANDPS       Y8, Y9, Y6
+	VANDPS       Y0, Y1, Y7
+	VANDPS       Y4, Y2, Y0
+	VANDPS       Y5, Y3, Y1
+	VMOVUPS      (SI), Y2
+	VMOVUPS      32(SI), Y3
+	VMOVUPS      64(SI), Y4
+	VMOVUPS      96(SI), Y5
+	VPSLLVQ      Y6, Y2, Y8
+	VPSLLVQ      Y7, Y3, Y2
+	VPSLLVQ      Y0, Y4, Y3
+	VPSLLVQ      Y1, Y5, Y0
+	VMOVUPS      Y8, (AX)
+	VMOVUPS      Y2, 32(AX)
+	VMOVUPS      Y3, 64(AX)
+	VMOVUPS      Y0, 96(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x10, CX
+	CMPQ         CX, $0x10
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y6
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y6, Y0
+	VMASKMOVPD (BX), Y6, Y1
+
+loaded:
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VBROADCASTSD scalar000000000000003f<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y3
+	VXORPS       Y3, Y1, Y4
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Y3
+	VPSUBQ       Y4, Y3, Y5
+	VORPS        Y5, Y4, Y3
+	VPSRLQ       $0x3f, Y3, Y4
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Y3
+	VPSUBQ       Y4, Y3, Y5
+	VORPS        Y5, Y1, Y3
+	VANDPS       Y2, Y3, Y4
+	VPSRLQ       $0x3f, Y1, Y2
+	VBROADCASTSD scalar0000000000000001<>+0(SB), Y1
+	VPSUBQ       Y1, Y2, Y3
+	VANDPS       Y3, Y4, Y1
+	VPSLLVQ      Y1, Y0, Y2
+	VMOVMSKPS    Y6, R9
+	TESTB        R9, R9
+	JPL          partial787
+	VMOVUPS      Y2, (AX)
+	JMP          stored788
+
+partial787:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip789
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip789:
+	TESTB    $0x02, R9
+	JEQ      skip790
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip790:
+stored788:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
+
+done:
+	VZEROUPPER
+	RET
+
+// func sliceShiftRightInt64F64AVX2(dst []int64, x []int64, y []int64)
+// Requires: AVX, AVX2, CMOV
+TEXT ·sliceShiftRightInt64F64AVX2(SB), $384-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         32(SP), SI
+	ANDQ         $-32, SI
+	MOVQ         $0x00000020, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Y0
+	LEAQ         (SI), DX
+	VMOVUPS      Y0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000020, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Y0
+	LEAQ         32(SI), BX
+	VMOVUPS      Y0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x10
+	JLT  tail
+	LEAQ 128(SP), SI
+	ANDQ $-32, SI
+
+bundles:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      (DX)(DI*1), Y1
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Y2
+	VMOVUPS      (DX)(DI*1), Y3
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (BX), Y4
+	VMOVUPS      (BX)(R8*1), Y5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Y6
+	VMOVUPS      (BX)(R8*1), Y7
+	LEAQ         (BX)(R8*2), BX
+	VPSRLQ       $0x3f, Y0, Y8
+	VPSRLQ       $0x3f, Y1, Y9
+	VPSRLQ       $0x3f, Y2, Y10
+	VPSRLQ       $0x3f, Y3, Y11
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Y12
+	VPSUBQ       Y8, Y12, Y13
+	VPSUBQ       Y9, Y12, Y8
+	VPSUBQ       Y10, Y12, Y9
+	VPSUBQ       Y11, Y12, Y10
+	VMOVUPS      Y13, (SI)
+	VMOVUPS      Y8, 32(SI)
+	VMOVUPS      Y9, 64(SI)
+	VMOVUPS      Y10, 96(SI)
+	VXORPS       Y13, Y0, Y11
+	VXORPS       Y8, Y1, Y0
+	VXORPS       Y9, Y2, Y1
+	VXORPS       Y10, Y3, Y2
+	VMOVUPS      Y11, 128(SI)
+	VMOVUPS      Y0, 160(SI)
+	VMOVUPS      Y1, 192(SI)
+	VMOVUPS      Y2, 224(SI)
+	VBROADCASTSD scalar000000000000003f<>+0(SB), Y0
+	VANDPS       Y0, Y4, Y1
+	VANDPS       Y0, Y5, Y2
+	VANDPS       Y0, Y6, Y3
+	VANDPS       Y0, Y7, Y8
+	VXORPS       Y1, Y4, Y9
+	VXORPS       Y2, Y5, Y1
+	VXORPS       Y3, Y6, Y2
+	VXORPS       Y8, Y7, Y3
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Y8
+	VPSUBQ       Y9, Y8, Y10
+	VPSUBQ       Y1, Y8, Y11
+	VPSUBQ       Y2, Y8, Y12
+	VPSUBQ       Y3, Y8, Y13
+	VORPS        Y10, Y9, Y8
+	VORPS        Y11, Y1, Y9
+	VORPS        Y12, Y2, Y1
+	VORPS        Y13, Y3, Y2
+	VPSRLQ       $0x3f, Y8, Y3
+	VPSRLQ       $0x3f, Y9, Y8
+	VPSRLQ       $0x3f, Y1, Y9
+	VPSRLQ       $0x3f, Y2, Y1
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Y2
+	VPSUBQ       Y3, Y2, Y10
+	VPSUBQ       Y8, Y2, Y3
+	VPSUBQ       Y9, Y2, Y8
+	VPSUBQ       Y1, Y2, Y9
+	VORPS        Y10, Y4, Y1
+	VORPS        Y3, Y5, Y2
+	VORPS        Y8, Y6, Y3
+	VORPS        Y9, Y7, Y8
+	VANDPS       Y0, Y1, Y9
+	VANDPS       Y0, Y2, Y1
+	VANDPS       Y0, Y3, Y2
+	VANDPS       Y0, Y8, Y3
+	VPSRLQ       $0x3f, Y4, Y0
+	VPSRLQ       $0x3f, Y5, Y4
+	VPSRLQ       $0x3f, Y6, Y5
+	VPSRLQ       $0x3f, Y7, Y6
+	VBROADCASTSD scalar0000000000000001<>+0(SB), Y7
+	VPSUBQ       Y7, Y0, Y8
+	VPSUBQ       Y7, Y4, Y0
+	VPSUBQ       Y7, Y5, Y4
+	VPSUBQ       Y7, Y6, Y5
+	VANDPS       Y8, Y9, Y6
+	VANDPS       Y0, Y1, Y7
+	VANDPS       Y4, Y2, Y0
+	VANDPS       Y5, Y3, Y1
+	VMOVUPS      128(SI), Y2
+	VMOVUPS      160(SI), Y3
+	VMOVUPS      192(SI), Y4
+	VMOVUPS      224(SI), Y5
+	VPSRLVQ      Y6, Y2, Y8
+	VPSRLVQ      Y7, Y3, Y2
+	VPSRLVQ      Y0, Y4, Y3
+	VPSRLVQ      Y1, Y5, Y0
+	VMOVUPS      (SI), Y1
+	VMOVUPS      32(SI), Y4
+	VMOVUPS      64(SI), Y5
+	VMOVUPS      96(SI), Y6
+	VXORPS       Y1, Y8, Y7
+	VXORPS       Y4, Y2, Y1
+	VXORPS       Y5, Y3, Y2
+	VXORPS       Y6, Y0, Y3
+	VMOVUPS      Y7, (AX)
+	VMOVUPS      Y1, 32(AX)
+	VMOVUPS      Y2, 64(AX)
+	VMOVUPS      Y3, 96(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x10, CX
+	CMPQ         CX, $0x10
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y7
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y7, Y0
+	VMASKMOVPD (BX), Y7, Y1
+
+loaded:
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VPSRLQ       $0x3f, Y0, Y2
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Y3
+	VPSUBQ       Y2, Y3, Y4
+	VXORPS       Y4, Y0, Y2
+	VBROADCASTSD scalar000000000000003f<>+0(SB), Y0
+	VANDPS       Y0, Y1, Y3
+	VXORPS       Y3, Y1, Y5
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Y3
+	VPSUBQ       Y5, Y3, Y6
+	VORPS        Y6, Y5, Y3
+	VPSRLQ       $0x3f, Y3, Y5
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Y3
+	VPSUBQ       Y5, Y3, Y6
+	VORPS        Y6, Y1, Y3
+	VANDPS       Y0, Y3, Y5
+	VPSRLQ       $0x3f, Y1, Y0
+	VBROADCASTSD scalar0000000000000001<>+0(SB), Y1
+	VPSUBQ       Y1, Y0, Y3
+	VANDPS       Y3, Y5, Y0
+	VPSRLVQ      Y0, Y2, Y1
+	VXORPS       Y4, Y1, Y0
+	VMOVMSKPS    Y7, R9
+	TESTB        R9, R9
+	JPL          partial791
+	VMOVUPS      Y0, (AX)
+	JMP          stored792
+
+partial791:
+	LEAQ         (AX), R10
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R9
+	JEQ          skip793
+	VMOVUPS      X1, (R10)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip793:
+	TESTB    $0x02, R9
+	JEQ      skip794
+	VMOVQ    X1, (R10)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip794:
+stored792:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
+
+done:
 	VZEROUPPER
 	RET
 
@@ -40390,30 +41936,30 @@ loaded:
 	VXORPS       Y0, Y1, Y2
 	VMOVMSKPS    Y6, R9
 	TESTB        R9, R9
-	JPL          partial759
+	JPL          partial795
 	VMOVUPS      Y2, (AX)
-	JMP          stored760
+	JMP          stored796
 
-partial759:
+partial795:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip761
+	JEQ          skip797
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip761:
+skip797:
 	TESTB    $0x02, R9
-	JEQ      skip762
+	JEQ      skip798
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip762:
-stored760:
+skip798:
+stored796:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -40527,30 +42073,30 @@ loaded:
 	VXORPS       Y1, Y0, Y2
 	VMOVMSKPS    Y6, R9
 	TESTB        R9, R9
-	JPL          partial763
+	JPL          partial799
 	VMOVUPS      Y2, (AX)
-	JMP          stored764
+	JMP          stored800
 
-partial763:
+partial799:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip765
+	JEQ          skip801
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip765:
+skip801:
 	TESTB    $0x02, R9
-	JEQ      skip766
+	JEQ      skip802
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip766:
-stored764:
+skip802:
+stored800:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -40653,30 +42199,30 @@ loaded:
 	VXORPS       Y1, Y0, Y2
 	VMOVMSKPS    Y6, SI
 	TESTB        SI, SI
-	JPL          partial767
+	JPL          partial803
 	VMOVUPS      Y2, (AX)
-	JMP          stored768
+	JMP          stored804
 
-partial767:
+partial803:
 	LEAQ         (AX), DI
 	VMOVAPS      X2, X0
 	TESTB        $0x08, SI
-	JEQ          skip769
+	JEQ          skip805
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip769:
+skip805:
 	TESTB    $0x02, SI
-	JEQ      skip770
+	JEQ      skip806
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip770:
-stored768:
+skip806:
+stored804:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -40839,30 +42385,30 @@ loaded:
 	VXORPS       Y0, Y3, Y1
 	VMOVMSKPS    Y7, R11
 	TESTB        R11, R11
-	JPL          partial771
+	JPL          partial807
 	VMOVUPS      Y1, (AX)
-	JMP          stored772
+	JMP          stored808
 
-partial771:
+partial807:
 	LEAQ         (AX), R12
 	VMOVAPS      X1, X0
 	TESTB        $0x08, R11
-	JEQ          skip773
+	JEQ          skip809
 	VMOVUPS      X0, (R12)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, R12
 	SHRL         $0x04, R11
 
-skip773:
+skip809:
 	TESTB    $0x02, R11
-	JEQ      skip774
+	JEQ      skip810
 	VMOVQ    X0, (R12)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R12
 	SHRL     $0x02, R11
 
-skip774:
-stored772:
+skip810:
+stored808:
 	ADDQ $0x00000020, AX
 	SUBQ DI, CX
 	JNZ  vectors
@@ -41477,30 +43023,30 @@ loaded:
 	VANDPS    Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial775
+	JPL       partial811
 	VMOVUPS   Y2, (AX)
-	JMP       stored776
+	JMP       stored812
 
-partial775:
+partial811:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip777
+	JEQ          skip813
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip777:
+skip813:
 	TESTB    $0x02, R9
-	JEQ      skip778
+	JEQ      skip814
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip778:
-stored776:
+skip814:
+stored812:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -41595,30 +43141,30 @@ loaded:
 	VORPS     Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial779
+	JPL       partial815
 	VMOVUPS   Y2, (AX)
-	JMP       stored780
+	JMP       stored816
 
-partial779:
+partial815:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip781
+	JEQ          skip817
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip781:
+skip817:
 	TESTB    $0x02, R9
-	JEQ      skip782
+	JEQ      skip818
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip782:
-stored780:
+skip818:
+stored816:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -41713,30 +43259,760 @@ loaded:
 	VXORPS    Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial783
+	JPL       partial819
 	VMOVUPS   Y2, (AX)
-	JMP       stored784
+	JMP       stored820
 
-partial783:
+partial819:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip785
+	JEQ          skip821
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip785:
+skip821:
 	TESTB    $0x02, R9
-	JEQ      skip786
+	JEQ      skip822
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip786:
-stored784:
+skip822:
+stored820:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
+
+done:
+	VZEROUPPER
+	RET
+
+// func sliceAddBytesF64AVX2(dst []uint64, x []uint64, y []uint64)
+// Requires: AVX, AVX2, CMOV
+TEXT ·sliceAddBytesF64AVX2(SB), NOSPLIT, $96-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         32(SP), SI
+	ANDQ         $-32, SI
+	MOVQ         $0x00000020, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Y0
+	LEAQ         (SI), DX
+	VMOVUPS      Y0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000020, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Y0
+	LEAQ         32(SI), BX
+	VMOVUPS      Y0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x10
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Y0
+	VMOVUPS (DX)(DI*1), Y1
+	LEAQ    (DX)(DI*2), DX
+	VMOVUPS (DX), Y2
+	VMOVUPS (DX)(DI*1), Y3
+	LEAQ    (DX)(DI*2), DX
+	VMOVUPS (BX), Y4
+	VMOVUPS (BX)(R8*1), Y5
+	LEAQ    (BX)(R8*2), BX
+	VMOVUPS (BX), Y6
+	VMOVUPS (BX)(R8*1), Y7
+	LEAQ    (BX)(R8*2), BX
+	VPADDB  Y4, Y0, Y8
+	VPADDB  Y5, Y1, Y0
+	VPADDB  Y6, Y2, Y1
+	VPADDB  Y7, Y3, Y2
+	VMOVUPS Y8, (AX)
+	VMOVUPS Y0, 32(AX)
+	VMOVUPS Y1, 64(AX)
+	VMOVUPS Y2, 96(AX)
+	ADDQ    $0x00000080, AX
+	SUBQ    $0x10, CX
+	CMPQ    CX, $0x10
+	JGE     bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y3
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y3, Y0
+	VMASKMOVPD (BX), Y3, Y1
+
+loaded:
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VPADDB    Y1, Y0, Y2
+	VMOVMSKPS Y3, R9
+	TESTB     R9, R9
+	JPL       partial823
+	VMOVUPS   Y2, (AX)
+	JMP       stored824
+
+partial823:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip825
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip825:
+	TESTB    $0x02, R9
+	JEQ      skip826
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip826:
+stored824:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
+
+done:
+	VZEROUPPER
+	RET
+
+// func sliceSubBytesF64AVX2(dst []uint64, x []uint64, y []uint64)
+// Requires: AVX, AVX2, CMOV
+TEXT ·sliceSubBytesF64AVX2(SB), NOSPLIT, $96-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         32(SP), SI
+	ANDQ         $-32, SI
+	MOVQ         $0x00000020, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Y0
+	LEAQ         (SI), DX
+	VMOVUPS      Y0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000020, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Y0
+	LEAQ         32(SI), BX
+	VMOVUPS      Y0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x10
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Y0
+	VMOVUPS (DX)(DI*1), Y1
+	LEAQ    (DX)(DI*2), DX
+	VMOVUPS (DX), Y2
+	VMOVUPS (DX)(DI*1), Y3
+	LEAQ    (DX)(DI*2), DX
+	VMOVUPS (BX), Y4
+	VMOVUPS (BX)(R8*1), Y5
+	LEAQ    (BX)(R8*2), BX
+	VMOVUPS (BX), Y6
+	VMOVUPS (BX)(R8*1), Y7
+	LEAQ    (BX)(R8*2), BX
+	VPSUBB  Y4, Y0, Y8
+	VPSUBB  Y5, Y1, Y0
+	VPSUBB  Y6, Y2, Y1
+	VPSUBB  Y7, Y3, Y2
+	VMOVUPS Y8, (AX)
+	VMOVUPS Y0, 32(AX)
+	VMOVUPS Y1, 64(AX)
+	VMOVUPS Y2, 96(AX)
+	ADDQ    $0x00000080, AX
+	SUBQ    $0x10, CX
+	CMPQ    CX, $0x10
+	JGE     bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y3
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y3, Y0
+	VMASKMOVPD (BX), Y3, Y1
+
+loaded:
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VPSUBB    Y1, Y0, Y2
+	VMOVMSKPS Y3, R9
+	TESTB     R9, R9
+	JPL       partial827
+	VMOVUPS   Y2, (AX)
+	JMP       stored828
+
+partial827:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip829
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip829:
+	TESTB    $0x02, R9
+	JEQ      skip830
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip830:
+stored828:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
+
+done:
+	VZEROUPPER
+	RET
+
+// func sliceMinBytesF64AVX2(dst []uint64, x []uint64, y []uint64)
+// Requires: AVX, AVX2, CMOV
+TEXT ·sliceMinBytesF64AVX2(SB), NOSPLIT, $96-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         32(SP), SI
+	ANDQ         $-32, SI
+	MOVQ         $0x00000020, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Y0
+	LEAQ         (SI), DX
+	VMOVUPS      Y0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000020, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Y0
+	LEAQ         32(SI), BX
+	VMOVUPS      Y0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x10
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Y0
+	VMOVUPS (DX)(DI*1), Y1
+	LEAQ    (DX)(DI*2), DX
+	VMOVUPS (DX), Y2
+	VMOVUPS (DX)(DI*1), Y3
+	LEAQ    (DX)(DI*2), DX
+	VMOVUPS (BX), Y4
+	VMOVUPS (BX)(R8*1), Y5
+	LEAQ    (BX)(R8*2), BX
+	VMOVUPS (BX), Y6
+	VMOVUPS (BX)(R8*1), Y7
+	LEAQ    (BX)(R8*2), BX
+	VPMINUB Y4, Y0, Y8
+	VPMINUB Y5, Y1, Y0
+	VPMINUB Y6, Y2, Y1
+	VPMINUB Y7, Y3, Y2
+	VMOVUPS Y8, (AX)
+	VMOVUPS Y0, 32(AX)
+	VMOVUPS Y1, 64(AX)
+	VMOVUPS Y2, 96(AX)
+	ADDQ    $0x00000080, AX
+	SUBQ    $0x10, CX
+	CMPQ    CX, $0x10
+	JGE     bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y3
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y3, Y0
+	VMASKMOVPD (BX), Y3, Y1
+
+loaded:
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VPMINUB   Y1, Y0, Y2
+	VMOVMSKPS Y3, R9
+	TESTB     R9, R9
+	JPL       partial831
+	VMOVUPS   Y2, (AX)
+	JMP       stored832
+
+partial831:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip833
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip833:
+	TESTB    $0x02, R9
+	JEQ      skip834
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip834:
+stored832:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
+
+done:
+	VZEROUPPER
+	RET
+
+// func sliceMaxBytesF64AVX2(dst []uint64, x []uint64, y []uint64)
+// Requires: AVX, AVX2, CMOV
+TEXT ·sliceMaxBytesF64AVX2(SB), NOSPLIT, $96-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         32(SP), SI
+	ANDQ         $-32, SI
+	MOVQ         $0x00000020, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Y0
+	LEAQ         (SI), DX
+	VMOVUPS      Y0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000020, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Y0
+	LEAQ         32(SI), BX
+	VMOVUPS      Y0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x10
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Y0
+	VMOVUPS (DX)(DI*1), Y1
+	LEAQ    (DX)(DI*2), DX
+	VMOVUPS (DX), Y2
+	VMOVUPS (DX)(DI*1), Y3
+	LEAQ    (DX)(DI*2), DX
+	VMOVUPS (BX), Y4
+	VMOVUPS (BX)(R8*1), Y5
+	LEAQ    (BX)(R8*2), BX
+	VMOVUPS (BX), Y6
+	VMOVUPS (BX)(R8*1), Y7
+	LEAQ    (BX)(R8*2), BX
+	VPMAXUB Y4, Y0, Y8
+	VPMAXUB Y5, Y1, Y0
+	VPMAXUB Y6, Y2, Y1
+	VPMAXUB Y7, Y3, Y2
+	VMOVUPS Y8, (AX)
+	VMOVUPS Y0, 32(AX)
+	VMOVUPS Y1, 64(AX)
+	VMOVUPS Y2, 96(AX)
+	ADDQ    $0x00000080, AX
+	SUBQ    $0x10, CX
+	CMPQ    CX, $0x10
+	JGE     bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y3
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y3, Y0
+	VMASKMOVPD (BX), Y3, Y1
+
+loaded:
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VPMAXUB   Y1, Y0, Y2
+	VMOVMSKPS Y3, R9
+	TESTB     R9, R9
+	JPL       partial835
+	VMOVUPS   Y2, (AX)
+	JMP       stored836
+
+partial835:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip837
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip837:
+	TESTB    $0x02, R9
+	JEQ      skip838
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip838:
+stored836:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
+
+done:
+	VZEROUPPER
+	RET
+
+// func sliceNotEqualBytesF64AVX2(dst []uint64, x []uint64, y []uint64)
+// Requires: AVX, AVX2, CMOV
+TEXT ·sliceNotEqualBytesF64AVX2(SB), NOSPLIT, $96-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         32(SP), SI
+	ANDQ         $-32, SI
+	MOVQ         $0x00000020, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Y0
+	LEAQ         (SI), DX
+	VMOVUPS      Y0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000020, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Y0
+	LEAQ         32(SI), BX
+	VMOVUPS      Y0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x10
+	JLT  tail
+
+bundles:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      (DX)(DI*1), Y1
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Y2
+	VMOVUPS      (DX)(DI*1), Y3
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (BX), Y4
+	VMOVUPS      (BX)(R8*1), Y5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Y6
+	VMOVUPS      (BX)(R8*1), Y7
+	LEAQ         (BX)(R8*2), BX
+	VXORPS       Y4, Y0, Y8
+	VXORPS       Y5, Y1, Y0
+	VXORPS       Y6, Y2, Y1
+	VXORPS       Y7, Y3, Y2
+	VBROADCASTSD scalar0101010101010101<>+0(SB), Y3
+	VPMINUB      Y3, Y8, Y4
+	VPMINUB      Y3, Y0, Y5
+	VPMINUB      Y3, Y1, Y0
+	VPMINUB      Y3, Y2, Y1
+	VMOVUPS      Y4, (AX)
+	VMOVUPS      Y5, 32(AX)
+	VMOVUPS      Y0, 64(AX)
+	VMOVUPS      Y1, 96(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x10, CX
+	CMPQ         CX, $0x10
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y3
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y3, Y0
+	VMASKMOVPD (BX), Y3, Y1
+
+loaded:
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VXORPS       Y1, Y0, Y2
+	VBROADCASTSD scalar0101010101010101<>+0(SB), Y0
+	VPMINUB      Y0, Y2, Y1
+	VMOVMSKPS    Y3, R9
+	TESTB        R9, R9
+	JPL          partial839
+	VMOVUPS      Y1, (AX)
+	JMP          stored840
+
+partial839:
+	LEAQ         (AX), R10
+	VMOVAPS      X1, X0
+	TESTB        $0x08, R9
+	JEQ          skip841
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip841:
+	TESTB    $0x02, R9
+	JEQ      skip842
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip842:
+stored840:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
+
+done:
+	VZEROUPPER
+	RET
+
+DATA scalar0101010101010101<>+0(SB)/8, $0x0101010101010101
+GLOBL scalar0101010101010101<>(SB), RODATA|NOPTR, $8
+
+// func sliceLessBytesF64AVX2(dst []uint64, x []uint64, y []uint64)
+// Requires: AVX, AVX2, CMOV
+TEXT ·sliceLessBytesF64AVX2(SB), NOSPLIT, $96-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         32(SP), SI
+	ANDQ         $-32, SI
+	MOVQ         $0x00000020, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Y0
+	LEAQ         (SI), DX
+	VMOVUPS      Y0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000020, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Y0
+	LEAQ         32(SI), BX
+	VMOVUPS      Y0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x10
+	JLT  tail
+
+bundles:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      (DX)(DI*1), Y1
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Y2
+	VMOVUPS      (DX)(DI*1), Y3
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (BX), Y4
+	VMOVUPS      (BX)(R8*1), Y5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Y6
+	VMOVUPS      (BX)(R8*1), Y7
+	LEAQ         (BX)(R8*2), BX
+	VPMAXUB      Y4, Y0, Y8
+	VPMAXUB      Y5, Y1, Y4
+	VPMAXUB      Y6, Y2, Y5
+	VPMAXUB      Y7, Y3, Y6
+	VXORPS       Y8, Y0, Y7
+	VXORPS       Y4, Y1, Y0
+	VXORPS       Y5, Y2, Y1
+	VXORPS       Y6, Y3, Y2
+	VBROADCASTSD scalar0101010101010101<>+0(SB), Y3
+	VPMINUB      Y3, Y7, Y4
+	VPMINUB      Y3, Y0, Y5
+	VPMINUB      Y3, Y1, Y0
+	VPMINUB      Y3, Y2, Y1
+	VMOVUPS      Y4, (AX)
+	VMOVUPS      Y5, 32(AX)
+	VMOVUPS      Y0, 64(AX)
+	VMOVUPS      Y1, 96(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x10, CX
+	CMPQ         CX, $0x10
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y3
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y3, Y0
+	VMASKMOVPD (BX), Y3, Y1
+
+loaded:
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VPMAXUB      Y1, Y0, Y2
+	VXORPS       Y2, Y0, Y1
+	VBROADCASTSD scalar0101010101010101<>+0(SB), Y0
+	VPMINUB      Y0, Y1, Y2
+	VMOVMSKPS    Y3, R9
+	TESTB        R9, R9
+	JPL          partial843
+	VMOVUPS      Y2, (AX)
+	JMP          stored844
+
+partial843:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip845
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip845:
+	TESTB    $0x02, R9
+	JEQ      skip846
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip846:
+stored844:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -42833,30 +45109,30 @@ loaded:
 	VBLENDVPD    Y2, Y3, Y4, Y2
 	VMOVMSKPS    Y9, R9
 	TESTB        R9, R9
-	JPL          partial787
+	JPL          partial847
 	VMOVUPS      Y2, (AX)
-	JMP          stored788
+	JMP          stored848
 
-partial787:
+partial847:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip789
+	JEQ          skip849
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip789:
+skip849:
 	TESTB    $0x02, R9
-	JEQ      skip790
+	JEQ      skip850
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip790:
-stored788:
+skip850:
+stored848:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -43598,30 +45874,30 @@ loaded:
 	VBLENDVPD    Y3, Y2, Y4, Y3
 	VMOVMSKPS    Y10, R9
 	TESTB        R9, R9
-	JPL          partial791
+	JPL          partial851
 	VMOVUPS      Y3, (AX)
-	JMP          stored792
+	JMP          stored852
 
-partial791:
+partial851:
 	LEAQ         (AX), R10
 	VMOVAPS      X3, X0
 	TESTB        $0x08, R9
-	JEQ          skip793
+	JEQ          skip853
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip793:
+skip853:
 	TESTB    $0x02, R9
-	JEQ      skip794
+	JEQ      skip854
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip794:
-stored792:
+skip854:
+stored852:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -48529,30 +50805,30 @@ loaded:
 	VBLENDVPD    Y4, Y2, Y0, Y4
 	VMOVMSKPS    Y9, SI
 	TESTB        SI, SI
-	JPL          partial795
+	JPL          partial855
 	VMOVUPS      Y4, (AX)
-	JMP          stored796
+	JMP          stored856
 
-partial795:
+partial855:
 	LEAQ         (AX), DI
 	VMOVAPS      X4, X0
 	TESTB        $0x08, SI
-	JEQ          skip797
+	JEQ          skip857
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip797:
+skip857:
 	TESTB    $0x02, SI
-	JEQ      skip798
+	JEQ      skip858
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip798:
-stored796:
+skip858:
+stored856:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -49263,30 +51539,30 @@ loaded:
 	VBLENDVPD    Y2, Y4, Y1, Y2
 	VMOVMSKPS    Y10, SI
 	TESTB        SI, SI
-	JPL          partial799
+	JPL          partial859
 	VMOVUPS      Y2, (AX)
-	JMP          stored800
+	JMP          stored860
 
-partial799:
+partial859:
 	LEAQ         (AX), DI
 	VMOVAPS      X2, X0
 	TESTB        $0x08, SI
-	JEQ          skip801
+	JEQ          skip861
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip801:
+skip861:
 	TESTB    $0x02, SI
-	JEQ      skip802
+	JEQ      skip862
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip802:
-stored800:
+skip862:
+stored860:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -49832,30 +52108,30 @@ loaded:
 	VMULPD       Y5, Y0, Y1
 	VMOVMSKPS    Y8, SI
 	TESTB        SI, SI
-	JPL          partial803
+	JPL          partial863
 	VMOVUPS      Y1, (AX)
-	JMP          stored804
+	JMP          stored864
 
-partial803:
+partial863:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip805
+	JEQ          skip865
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip805:
+skip865:
 	TESTB    $0x02, SI
-	JEQ      skip806
+	JEQ      skip866
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip806:
-stored804:
+skip866:
+stored864:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -50420,30 +52696,30 @@ loaded:
 	VMULPD       Y5, Y1, Y0
 	VMOVMSKPS    Y8, SI
 	TESTB        SI, SI
-	JPL          partial807
+	JPL          partial867
 	VMOVUPS      Y0, (AX)
-	JMP          stored808
+	JMP          stored868
 
-partial807:
+partial867:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip809
+	JEQ          skip869
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip809:
+skip869:
 	TESTB    $0x02, SI
-	JEQ      skip810
+	JEQ      skip870
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip810:
-stored808:
+skip870:
+stored868:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -50859,30 +53135,30 @@ loaded:
 	VBLENDVPD    Y4, Y2, Y0, Y4
 	VMOVMSKPS    Y9, SI
 	TESTB        SI, SI
-	JPL          partial811
+	JPL          partial871
 	VMOVUPS      Y4, (AX)
-	JMP          stored812
+	JMP          stored872
 
-partial811:
+partial871:
 	LEAQ         (AX), DI
 	VMOVAPS      X4, X0
 	TESTB        $0x08, SI
-	JEQ          skip813
+	JEQ          skip873
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip813:
+skip873:
 	TESTB    $0x02, SI
-	JEQ      skip814
+	JEQ      skip874
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip814:
-stored812:
+skip874:
+stored872:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -51309,30 +53585,30 @@ loaded:
 	VBLENDVPD    Y2, Y4, Y1, Y2
 	VMOVMSKPS    Y10, SI
 	TESTB        SI, SI
-	JPL          partial815
+	JPL          partial875
 	VMOVUPS      Y2, (AX)
-	JMP          stored816
+	JMP          stored876
 
-partial815:
+partial875:
 	LEAQ         (AX), DI
 	VMOVAPS      X2, X0
 	TESTB        $0x08, SI
-	JEQ          skip817
+	JEQ          skip877
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip817:
+skip877:
 	TESTB    $0x02, SI
-	JEQ      skip818
+	JEQ      skip878
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip818:
-stored816:
+skip878:
+stored876:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -51708,30 +53984,30 @@ loaded:
 	VMULPD       Y5, Y0, Y1
 	VMOVMSKPS    Y8, SI
 	TESTB        SI, SI
-	JPL          partial819
+	JPL          partial879
 	VMOVUPS      Y1, (AX)
-	JMP          stored820
+	JMP          stored880
 
-partial819:
+partial879:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip821
+	JEQ          skip881
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip821:
+skip881:
 	TESTB    $0x02, SI
-	JEQ      skip822
+	JEQ      skip882
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip822:
-stored820:
+skip882:
+stored880:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -52135,30 +54411,30 @@ loaded:
 	VMULPD       Y5, Y1, Y0
 	VMOVMSKPS    Y8, SI
 	TESTB        SI, SI
-	JPL          partial823
+	JPL          partial883
 	VMOVUPS      Y0, (AX)
-	JMP          stored824
+	JMP          stored884
 
-partial823:
+partial883:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip825
+	JEQ          skip885
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip825:
+skip885:
 	TESTB    $0x02, SI
-	JEQ      skip826
+	JEQ      skip886
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip826:
-stored824:
+skip886:
+stored884:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -68734,6 +71010,578 @@ done:
 	VPERMILPS  $0xb1, Z0, Z1
 	VPADDD     Z1, Z0, Z1
 	VMOVSS     X1, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func sliceShiftLeftUint32F32AVX512(dst []uint32, x []uint32, y []uint32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·sliceShiftLeftUint32F32AVX512(SB), NOSPLIT, $192-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         64(SP), SI
+	ANDQ         $-64, SI
+	MOVQ         $0x00000040, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSS (DX), Z0
+	LEAQ         (SI), DX
+	VMOVUPS      Z0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000040, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSS (BX), Z0
+	LEAQ         64(SI), BX
+	VMOVUPS      Z0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x40
+	JLT  tail
+
+bundles:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      (DX)(DI*1), Z1
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Z2
+	VMOVUPS      (DX)(DI*1), Z3
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (BX), Z4
+	VMOVUPS      (BX)(R8*1), Z5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Z6
+	VMOVUPS      (BX)(R8*1), Z7
+	LEAQ         (BX)(R8*2), BX
+	VBROADCASTSS scalar0000001f0000001f<>+0(SB), Z8
+	VANDPS       Z8, Z4, Z9
+	VANDPS       Z8, Z5, Z10
+	VANDPS       Z8, Z6, Z11
+	VANDPS       Z8, Z7, Z12
+	VXORPS       Z9, Z4, Z13
+	VXORPS       Z10, Z5, Z9
+	VXORPS       Z11, Z6, Z10
+	VXORPS       Z12, Z7, Z11
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z12
+	VPSUBD       Z13, Z12, Z14
+	VPSUBD       Z9, Z12, Z15
+	VPSUBD       Z10, Z12, Z16
+	VPSUBD       Z11, Z12, Z17
+	VORPS        Z14, Z13, Z12
+	VORPS        Z15, Z9, Z13
+	VORPS        Z16, Z10, Z9
+	VORPS        Z17, Z11, Z10
+	VPSRLD       $0x1f, Z12, Z11
+	VPSRLD       $0x1f, Z13, Z12
+	VPSRLD       $0x1f, Z9, Z13
+	VPSRLD       $0x1f, Z10, Z9
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z10
+	VPSUBD       Z11, Z10, Z14
+	VPSUBD       Z12, Z10, Z11
+	VPSUBD       Z13, Z10, Z12
+	VPSUBD       Z9, Z10, Z13
+	VORPS        Z14, Z4, Z9
+	VORPS        Z11, Z5, Z4
+	VORPS        Z12, Z6, Z5
+	VORPS        Z13, Z7, Z6
+	VANDPS       Z8, Z9, Z7
+	VANDPS       Z8, Z4, Z9
+	VANDPS       Z8, Z5, Z4
+	VANDPS       Z8, Z6, Z5
+	VPSLLVD      Z7, Z0, Z6
+	VPSLLVD      Z9, Z1, Z0
+	VPSLLVD      Z4, Z2, Z1
+	VPSLLVD      Z5, Z3, Z2
+	VMOVUPS      Z6, (AX)
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z1, 128(AX)
+	VMOVUPS      Z2, 192(AX)
+	ADDQ         $0x00000100, AX
+	SUBQ         $0x40, CX
+	CMPQ         CX, $0x40
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ         $0x00000010, SI
+	CMPQ         CX, SI
+	CMOVQLT      CX, SI
+	MOVQ         $-1, R9
+	BZHIQ        SI, R9, R9
+	KMOVW        R9, K1
+	VMOVUPS.Z    (DX), K1, Z0
+	VMOVUPS.Z    (BX), K1, Z1
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VBROADCASTSS scalar0000001f0000001f<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z3
+	VXORPS       Z3, Z1, Z4
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z3
+	VPSUBD       Z4, Z3, Z5
+	VORPS        Z5, Z4, Z3
+	VPSRLD       $0x1f, Z3, Z4
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z3
+	VPSUBD       Z4, Z3, Z5
+	VORPS        Z5, Z1, Z3
+	VANDPS       Z2, Z3, Z1
+	VPSLLVD      Z1, Z0, Z2
+	VMOVUPS      Z2, K1, (AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         SI, CX
+	JNZ          vectors
+
+done:
+	VZEROUPPER
+	RET
+
+// func sliceShiftRightUint32F32AVX512(dst []uint32, x []uint32, y []uint32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·sliceShiftRightUint32F32AVX512(SB), NOSPLIT, $192-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         64(SP), SI
+	ANDQ         $-64, SI
+	MOVQ         $0x00000040, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSS (DX), Z0
+	LEAQ         (SI), DX
+	VMOVUPS      Z0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000040, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSS (BX), Z0
+	LEAQ         64(SI), BX
+	VMOVUPS      Z0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x40
+	JLT  tail
+
+bundles:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      (DX)(DI*1), Z1
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Z2
+	VMOVUPS      (DX)(DI*1), Z3
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (BX), Z4
+	VMOVUPS      (BX)(R8*1), Z5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Z6
+	VMOVUPS      (BX)(R8*1), Z7
+	LEAQ         (BX)(R8*2), BX
+	VBROADCASTSS scalar0000001f0000001f<>+0(SB), Z8
+	VANDPS       Z8, Z4, Z9
+	VANDPS       Z8, Z5, Z10
+	VANDPS       Z8, Z6, Z11
+	VANDPS       Z8, Z7, Z12
+	VXORPS       Z9, Z4, Z13
+	VXORPS       Z10, Z5, Z9
+	VXORPS       Z11, Z6, Z10
+	VXORPS       Z12, Z7, Z11
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z12
+	VPSUBD       Z13, Z12, Z14
+	VPSUBD       Z9, Z12, Z15
+	VPSUBD       Z10, Z12, Z16
+	VPSUBD       Z11, Z12, Z17
+	VORPS        Z14, Z13, Z12
+	VORPS        Z15, Z9, Z13
+	VORPS        Z16, Z10, Z9
+	VORPS        Z17, Z11, Z10
+	VPSRLD       $0x1f, Z12, Z11
+	VPSRLD       $0x1f, Z13, Z12
+	VPSRLD       $0x1f, Z9, Z13
+	VPSRLD       $0x1f, Z10, Z9
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z10
+	VPSUBD       Z11, Z10, Z14
+	VPSUBD       Z12, Z10, Z11
+	VPSUBD       Z13, Z10, Z12
+	VPSUBD       Z9, Z10, Z13
+	VORPS        Z14, Z4, Z9
+	VORPS        Z11, Z5, Z4
+	VORPS        Z12, Z6, Z5
+	VORPS        Z13, Z7, Z6
+	VANDPS       Z8, Z9, Z7
+	VANDPS       Z8, Z4, Z9
+	VANDPS       Z8, Z5, Z4
+	VANDPS       Z8, Z6, Z5
+	VPSRLVD      Z7, Z0, Z6
+	VPSRLVD      Z9, Z1, Z0
+	VPSRLVD      Z4, Z2, Z1
+	VPSRLVD      Z5, Z3, Z2
+	VMOVUPS      Z6, (AX)
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z1, 128(AX)
+	VMOVUPS      Z2, 192(AX)
+	ADDQ         $0x00000100, AX
+	SUBQ         $0x40, CX
+	CMPQ         CX, $0x40
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ         $0x00000010, SI
+	CMPQ         CX, SI
+	CMOVQLT      CX, SI
+	MOVQ         $-1, R9
+	BZHIQ        SI, R9, R9
+	KMOVW        R9, K1
+	VMOVUPS.Z    (DX), K1, Z0
+	VMOVUPS.Z    (BX), K1, Z1
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VBROADCASTSS scalar0000001f0000001f<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z3
+	VXORPS       Z3, Z1, Z4
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z3
+	VPSUBD       Z4, Z3, Z5
+	VORPS        Z5, Z4, Z3
+	VPSRLD       $0x1f, Z3, Z4
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z3
+	VPSUBD       Z4, Z3, Z5
+	VORPS        Z5, Z1, Z3
+	VANDPS       Z2, Z3, Z1
+	VPSRLVD      Z1, Z0, Z2
+	VMOVUPS      Z2, K1, (AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         SI, CX
+	JNZ          vectors
+
+done:
+	VZEROUPPER
+	RET
+
+// func sliceShiftLeftInt32F32AVX512(dst []int32, x []int32, y []int32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·sliceShiftLeftInt32F32AVX512(SB), NOSPLIT, $192-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         64(SP), SI
+	ANDQ         $-64, SI
+	MOVQ         $0x00000040, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSS (DX), Z0
+	LEAQ         (SI), DX
+	VMOVUPS      Z0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000040, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSS (BX), Z0
+	LEAQ         64(SI), BX
+	VMOVUPS      Z0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x40
+	JLT  tail
+
+bundles:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      (DX)(DI*1), Z1
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Z2
+	VMOVUPS      (DX)(DI*1), Z3
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (BX), Z4
+	VMOVUPS      (BX)(R8*1), Z5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Z6
+	VMOVUPS      (BX)(R8*1), Z7
+	LEAQ         (BX)(R8*2), BX
+	VBROADCASTSS scalar0000001f0000001f<>+0(SB), Z8
+	VANDPS       Z8, Z4, Z9
+	VANDPS       Z8, Z5, Z10
+	VANDPS       Z8, Z6, Z11
+	VANDPS       Z8, Z7, Z12
+	VXORPS       Z9, Z4, Z13
+	VXORPS       Z10, Z5, Z9
+	VXORPS       Z11, Z6, Z10
+	VXORPS       Z12, Z7, Z11
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z12
+	VPSUBD       Z13, Z12, Z14
+	VPSUBD       Z9, Z12, Z15
+	VPSUBD       Z10, Z12, Z16
+	VPSUBD       Z11, Z12, Z17
+	VORPS        Z14, Z13, Z12
+	VORPS        Z15, Z9, Z13
+	VORPS        Z16, Z10, Z9
+	VORPS        Z17, Z11, Z10
+	VPSRLD       $0x1f, Z12, Z11
+	VPSRLD       $0x1f, Z13, Z12
+	VPSRLD       $0x1f, Z9, Z13
+	VPSRLD       $0x1f, Z10, Z9
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z10
+	VPSUBD       Z11, Z10, Z14
+	VPSUBD       Z12, Z10, Z11
+	VPSUBD       Z13, Z10, Z12
+	VPSUBD       Z9, Z10, Z13
+	VORPS        Z14, Z4, Z9
+	VORPS        Z11, Z5, Z10
+	VORPS        Z12, Z6, Z11
+	VORPS        Z13, Z7, Z12
+	VANDPS       Z8, Z9, Z13
+	VANDPS       Z8, Z10, Z9
+	VANDPS       Z8, Z11, Z10
+	VANDPS       Z8, Z12, Z11
+	VPSRLD       $0x1f, Z4, Z8
+	VPSRLD       $0x1f, Z5, Z4
+	VPSRLD       $0x1f, Z6, Z5
+	VPSRLD       $0x1f, Z7, Z6
+	VBROADCASTSS scalar0000000100000001<>+0(SB), Z7
+	VPSUBD       Z7, Z8, Z12
+	VPSUBD       Z7, Z4, Z8
+	VPSUBD       Z7, Z5, Z4
+	VPSUBD       Z7, Z6, Z5
+	VANDPS       Z12, Z13, Z6
+	VANDPS       Z8, Z9, Z7
+	VANDPS       Z4, Z10, Z8
+	VANDPS       Z5, Z11, Z4
+	VPSLLVD      Z6, Z0, Z5
+	VPSLLVD      Z7, Z1, Z0
+	VPSLLVD      Z8, Z2, Z1
+	VPSLLVD      Z4, Z3, Z2
+	VMOVUPS      Z5, (AX)
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z1, 128(AX)
+	VMOVUPS      Z2, 192(AX)
+	ADDQ         $0x00000100, AX
+	SUBQ         $0x40, CX
+	CMPQ         CX, $0x40
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ         $0x00000010, SI
+	CMPQ         CX, SI
+	CMOVQLT      CX, SI
+	MOVQ         $-1, R9
+	BZHIQ        SI, R9, R9
+	KMOVW        R9, K1
+	VMOVUPS.Z    (DX), K1, Z0
+	VMOVUPS.Z    (BX), K1, Z1
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VBROADCASTSS scalar0000001f0000001f<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z3
+	VXORPS       Z3, Z1, Z4
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z3
+	VPSUBD       Z4, Z3, Z5
+	VORPS        Z5, Z4, Z3
+	VPSRLD       $0x1f, Z3, Z4
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z3
+	VPSUBD       Z4, Z3, Z5
+	VORPS        Z5, Z1, Z3
+	VANDPS       Z2, Z3, Z4
+	VPSRLD       $0x1f, Z1, Z2
+	VBROADCASTSS scalar0000000100000001<>+0(SB), Z1
+	VPSUBD       Z1, Z2, Z3
+	VANDPS       Z3, Z4, Z1
+	VPSLLVD      Z1, Z0, Z2
+	VMOVUPS      Z2, K1, (AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         SI, CX
+	JNZ          vectors
+
+done:
+	VZEROUPPER
+	RET
+
+// func sliceShiftRightInt32F32AVX512(dst []int32, x []int32, y []int32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·sliceShiftRightInt32F32AVX512(SB), NOSPLIT, $192-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         64(SP), SI
+	ANDQ         $-64, SI
+	MOVQ         $0x00000040, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSS (DX), Z0
+	LEAQ         (SI), DX
+	VMOVUPS      Z0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000040, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSS (BX), Z0
+	LEAQ         64(SI), BX
+	VMOVUPS      Z0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x40
+	JLT  tail
+
+bundles:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      (DX)(DI*1), Z1
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Z2
+	VMOVUPS      (DX)(DI*1), Z3
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (BX), Z4
+	VMOVUPS      (BX)(R8*1), Z5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Z6
+	VMOVUPS      (BX)(R8*1), Z7
+	LEAQ         (BX)(R8*2), BX
+	VPSRLD       $0x1f, Z0, Z8
+	VPSRLD       $0x1f, Z1, Z9
+	VPSRLD       $0x1f, Z2, Z10
+	VPSRLD       $0x1f, Z3, Z11
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z12
+	VPSUBD       Z8, Z12, Z13
+	VPSUBD       Z9, Z12, Z8
+	VPSUBD       Z10, Z12, Z9
+	VPSUBD       Z11, Z12, Z10
+	VXORPS       Z13, Z0, Z11
+	VXORPS       Z8, Z1, Z0
+	VXORPS       Z9, Z2, Z1
+	VXORPS       Z10, Z3, Z2
+	VBROADCASTSS scalar0000001f0000001f<>+0(SB), Z3
+	VANDPS       Z3, Z4, Z12
+	VANDPS       Z3, Z5, Z14
+	VANDPS       Z3, Z6, Z15
+	VANDPS       Z3, Z7, Z16
+	VXORPS       Z12, Z4, Z17
+	VXORPS       Z14, Z5, Z12
+	VXORPS       Z15, Z6, Z14
+	VXORPS       Z16, Z7, Z15
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z16
+	VPSUBD       Z17, Z16, Z18
+	VPSUBD       Z12, Z16, Z19
+	VPSUBD       Z14, Z16, Z20
+	VPSUBD       Z15, Z16, Z21
+	VORPS        Z18, Z17, Z16
+	VORPS        Z19, Z12, Z17
+	VORPS        Z20, Z14, Z12
+	VORPS        Z21, Z15, Z14
+	VPSRLD       $0x1f, Z16, Z15
+	VPSRLD       $0x1f, Z17, Z16
+	VPSRLD       $0x1f, Z12, Z17
+	VPSRLD       $0x1f, Z14, Z12
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z14
+	VPSUBD       Z15, Z14, Z18
+	VPSUBD       Z16, Z14, Z15
+	VPSUBD       Z17, Z14, Z16
+	VPSUBD       Z12, Z14, Z17
+	VORPS        Z18, Z4, Z12
+	VORPS        Z15, Z5, Z14
+	VORPS        Z16, Z6, Z15
+	VORPS        Z17, Z7, Z16
+	VANDPS       Z3, Z12, Z17
+	VANDPS       Z3, Z14, Z12
+	VANDPS       Z3, Z15, Z14
+	VANDPS       Z3, Z16, Z15
+	VPSRLD       $0x1f, Z4, Z3
+	VPSRLD       $0x1f, Z5, Z4
+	VPSRLD       $0x1f, Z6, Z5
+	VPSRLD       $0x1f, Z7, Z6
+	VBROADCASTSS scalar0000000100000001<>+0(SB), Z7
+	VPSUBD       Z7, Z3, Z16
+	VPSUBD       Z7, Z4, Z3
+	VPSUBD       Z7, Z5, Z4
+	VPSUBD       Z7, Z6, Z5
+	VANDPS       Z16, Z17, Z6
+	VANDPS       Z3, Z12, Z7
+	VANDPS       Z4, Z14, Z3
+	VANDPS       Z5, Z15, Z4
+	VPSRLVD      Z6, Z11, Z5
+	VPSRLVD      Z7, Z0, Z6
+	VPSRLVD      Z3, Z1, Z0
+	VPSRLVD      Z4, Z2, Z1
+	VXORPS       Z13, Z5, Z2
+	VXORPS       Z8, Z6, Z3
+	VXORPS       Z9, Z0, Z4
+	VXORPS       Z10, Z1, Z0
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z3, 64(AX)
+	VMOVUPS      Z4, 128(AX)
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $0x00000100, AX
+	SUBQ         $0x40, CX
+	CMPQ         CX, $0x40
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ         $0x00000010, SI
+	CMPQ         CX, SI
+	CMOVQLT      CX, SI
+	MOVQ         $-1, R9
+	BZHIQ        SI, R9, R9
+	KMOVW        R9, K1
+	VMOVUPS.Z    (DX), K1, Z0
+	VMOVUPS.Z    (BX), K1, Z1
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VPSRLD       $0x1f, Z0, Z2
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z3
+	VPSUBD       Z2, Z3, Z4
+	VXORPS       Z4, Z0, Z2
+	VBROADCASTSS scalar0000001f0000001f<>+0(SB), Z0
+	VANDPS       Z0, Z1, Z3
+	VXORPS       Z3, Z1, Z5
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z3
+	VPSUBD       Z5, Z3, Z6
+	VORPS        Z6, Z5, Z3
+	VPSRLD       $0x1f, Z3, Z5
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z3
+	VPSUBD       Z5, Z3, Z6
+	VORPS        Z6, Z1, Z3
+	VANDPS       Z0, Z3, Z5
+	VPSRLD       $0x1f, Z1, Z0
+	VBROADCASTSS scalar0000000100000001<>+0(SB), Z1
+	VPSUBD       Z1, Z0, Z3
+	VANDPS       Z3, Z5, Z0
+	VPSRLVD      Z0, Z2, Z1
+	VXORPS       Z4, Z1, Z0
+	VMOVUPS      Z0, K1, (AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         SI, CX
+	JNZ          vectors
+
+done:
 	VZEROUPPER
 	RET
 
@@ -86588,6 +89436,578 @@ done:
 	VZEROUPPER
 	RET
 
+// func sliceShiftLeftUint64F64AVX512(dst []uint64, x []uint64, y []uint64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·sliceShiftLeftUint64F64AVX512(SB), NOSPLIT, $192-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         64(SP), SI
+	ANDQ         $-64, SI
+	MOVQ         $0x00000040, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Z0
+	LEAQ         (SI), DX
+	VMOVUPS      Z0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000040, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Z0
+	LEAQ         64(SI), BX
+	VMOVUPS      Z0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      (DX)(DI*1), Z1
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Z2
+	VMOVUPS      (DX)(DI*1), Z3
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (BX), Z4
+	VMOVUPS      (BX)(R8*1), Z5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Z6
+	VMOVUPS      (BX)(R8*1), Z7
+	LEAQ         (BX)(R8*2), BX
+	VBROADCASTSD scalar000000000000003f<>+0(SB), Z8
+	VANDPS       Z8, Z4, Z9
+	VANDPS       Z8, Z5, Z10
+	VANDPS       Z8, Z6, Z11
+	VANDPS       Z8, Z7, Z12
+	VXORPS       Z9, Z4, Z13
+	VXORPS       Z10, Z5, Z9
+	VXORPS       Z11, Z6, Z10
+	VXORPS       Z12, Z7, Z11
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Z12
+	VPSUBQ       Z13, Z12, Z14
+	VPSUBQ       Z9, Z12, Z15
+	VPSUBQ       Z10, Z12, Z16
+	VPSUBQ       Z11, Z12, Z17
+	VORPS        Z14, Z13, Z12
+	VORPS        Z15, Z9, Z13
+	VORPS        Z16, Z10, Z9
+	VORPS        Z17, Z11, Z10
+	VPSRLQ       $0x3f, Z12, Z11
+	VPSRLQ       $0x3f, Z13, Z12
+	VPSRLQ       $0x3f, Z9, Z13
+	VPSRLQ       $0x3f, Z10, Z9
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Z10
+	VPSUBQ       Z11, Z10, Z14
+	VPSUBQ       Z12, Z10, Z11
+	VPSUBQ       Z13, Z10, Z12
+	VPSUBQ       Z9, Z10, Z13
+	VORPS        Z14, Z4, Z9
+	VORPS        Z11, Z5, Z4
+	VORPS        Z12, Z6, Z5
+	VORPS        Z13, Z7, Z6
+	VANDPS       Z8, Z9, Z7
+	VANDPS       Z8, Z4, Z9
+	VANDPS       Z8, Z5, Z4
+	VANDPS       Z8, Z6, Z5
+	VPSLLVQ      Z7, Z0, Z6
+	VPSLLVQ      Z9, Z1, Z0
+	VPSLLVQ      Z4, Z2, Z1
+	VPSLLVQ      Z5, Z3, Z2
+	VMOVUPS      Z6, (AX)
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z1, 128(AX)
+	VMOVUPS      Z2, 192(AX)
+	ADDQ         $0x00000100, AX
+	SUBQ         $0x20, CX
+	CMPQ         CX, $0x20
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ         $0x00000008, SI
+	CMPQ         CX, SI
+	CMOVQLT      CX, SI
+	MOVQ         $-1, R9
+	BZHIQ        SI, R9, R9
+	KMOVW        R9, K1
+	VMOVUPD.Z    (DX), K1, Z0
+	VMOVUPD.Z    (BX), K1, Z1
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VBROADCASTSD scalar000000000000003f<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z3
+	VXORPS       Z3, Z1, Z4
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Z3
+	VPSUBQ       Z4, Z3, Z5
+	VORPS        Z5, Z4, Z3
+	VPSRLQ       $0x3f, Z3, Z4
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Z3
+	VPSUBQ       Z4, Z3, Z5
+	VORPS        Z5, Z1, Z3
+	VANDPS       Z2, Z3, Z1
+	VPSLLVQ      Z1, Z0, Z2
+	VMOVUPD      Z2, K1, (AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         SI, CX
+	JNZ          vectors
+
+done:
+	VZEROUPPER
+	RET
+
+// func sliceShiftRightUint64F64AVX512(dst []uint64, x []uint64, y []uint64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·sliceShiftRightUint64F64AVX512(SB), NOSPLIT, $192-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         64(SP), SI
+	ANDQ         $-64, SI
+	MOVQ         $0x00000040, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Z0
+	LEAQ         (SI), DX
+	VMOVUPS      Z0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000040, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Z0
+	LEAQ         64(SI), BX
+	VMOVUPS      Z0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      (DX)(DI*1), Z1
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Z2
+	VMOVUPS      (DX)(DI*1), Z3
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (BX), Z4
+	VMOVUPS      (BX)(R8*1), Z5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Z6
+	VMOVUPS      (BX)(R8*1), Z7
+	LEAQ         (BX)(R8*2), BX
+	VBROADCASTSD scalar000000000000003f<>+0(SB), Z8
+	VANDPS       Z8, Z4, Z9
+	VANDPS       Z8, Z5, Z10
+	VANDPS       Z8, Z6, Z11
+	VANDPS       Z8, Z7, Z12
+	VXORPS       Z9, Z4, Z13
+	VXORPS       Z10, Z5, Z9
+	VXORPS       Z11, Z6, Z10
+	VXORPS       Z12, Z7, Z11
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Z12
+	VPSUBQ       Z13, Z12, Z14
+	VPSUBQ       Z9, Z12, Z15
+	VPSUBQ       Z10, Z12, Z16
+	VPSUBQ       Z11, Z12, Z17
+	VORPS        Z14, Z13, Z12
+	VORPS        Z15, Z9, Z13
+	VORPS        Z16, Z10, Z9
+	VORPS        Z17, Z11, Z10
+	VPSRLQ       $0x3f, Z12, Z11
+	VPSRLQ       $0x3f, Z13, Z12
+	VPSRLQ       $0x3f, Z9, Z13
+	VPSRLQ       $0x3f, Z10, Z9
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Z10
+	VPSUBQ       Z11, Z10, Z14
+	VPSUBQ       Z12, Z10, Z11
+	VPSUBQ       Z13, Z10, Z12
+	VPSUBQ       Z9, Z10, Z13
+	VORPS        Z14, Z4, Z9
+	VORPS        Z11, Z5, Z4
+	VORPS        Z12, Z6, Z5
+	VORPS        Z13, Z7, Z6
+	VANDPS       Z8, Z9, Z7
+	VANDPS       Z8, Z4, Z9
+	VANDPS       Z8, Z5, Z4
+	VANDPS       Z8, Z6, Z5
+	VPSRLVQ      Z7, Z0, Z6
+	VPSRLVQ      Z9, Z1, Z0
+	VPSRLVQ      Z4, Z2, Z1
+	VPSRLVQ      Z5, Z3, Z2
+	VMOVUPS      Z6, (AX)
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z1, 128(AX)
+	VMOVUPS      Z2, 192(AX)
+	ADDQ         $0x00000100, AX
+	SUBQ         $0x20, CX
+	CMPQ         CX, $0x20
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ         $0x00000008, SI
+	CMPQ         CX, SI
+	CMOVQLT      CX, SI
+	MOVQ         $-1, R9
+	BZHIQ        SI, R9, R9
+	KMOVW        R9, K1
+	VMOVUPD.Z    (DX), K1, Z0
+	VMOVUPD.Z    (BX), K1, Z1
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VBROADCASTSD scalar000000000000003f<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z3
+	VXORPS       Z3, Z1, Z4
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Z3
+	VPSUBQ       Z4, Z3, Z5
+	VORPS        Z5, Z4, Z3
+	VPSRLQ       $0x3f, Z3, Z4
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Z3
+	VPSUBQ       Z4, Z3, Z5
+	VORPS        Z5, Z1, Z3
+	VANDPS       Z2, Z3, Z1
+	VPSRLVQ      Z1, Z0, Z2
+	VMOVUPD      Z2, K1, (AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         SI, CX
+	JNZ          vectors
+
+done:
+	VZEROUPPER
+	RET
+
+// func sliceShiftLeftInt64F64AVX512(dst []int64, x []int64, y []int64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·sliceShiftLeftInt64F64AVX512(SB), NOSPLIT, $192-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         64(SP), SI
+	ANDQ         $-64, SI
+	MOVQ         $0x00000040, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Z0
+	LEAQ         (SI), DX
+	VMOVUPS      Z0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000040, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Z0
+	LEAQ         64(SI), BX
+	VMOVUPS      Z0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      (DX)(DI*1), Z1
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Z2
+	VMOVUPS      (DX)(DI*1), Z3
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (BX), Z4
+	VMOVUPS      (BX)(R8*1), Z5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Z6
+	VMOVUPS      (BX)(R8*1), Z7
+	LEAQ         (BX)(R8*2), BX
+	VBROADCASTSD scalar000000000000003f<>+0(SB), Z8
+	VANDPS       Z8, Z4, Z9
+	VANDPS       Z8, Z5, Z10
+	VANDPS       Z8, Z6, Z11
+	VANDPS       Z8, Z7, Z12
+	VXORPS       Z9, Z4, Z13
+	VXORPS       Z10, Z5, Z9
+	VXORPS       Z11, Z6, Z10
+	VXORPS       Z12, Z7, Z11
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Z12
+	VPSUBQ       Z13, Z12, Z14
+	VPSUBQ       Z9, Z12, Z15
+	VPSUBQ       Z10, Z12, Z16
+	VPSUBQ       Z11, Z12, Z17
+	VORPS        Z14, Z13, Z12
+	VORPS        Z15, Z9, Z13
+	VORPS        Z16, Z10, Z9
+	VORPS        Z17, Z11, Z10
+	VPSRLQ       $0x3f, Z12, Z11
+	VPSRLQ       $0x3f, Z13, Z12
+	VPSRLQ       $0x3f, Z9, Z13
+	VPSRLQ       $0x3f, Z10, Z9
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Z10
+	VPSUBQ       Z11, Z10, Z14
+	VPSUBQ       Z12, Z10, Z11
+	VPSUBQ       Z13, Z10, Z12
+	VPSUBQ       Z9, Z10, Z13
+	VORPS        Z14, Z4, Z9
+	VORPS        Z11, Z5, Z10
+	VORPS        Z12, Z6, Z11
+	VORPS        Z13, Z7, Z12
+	VANDPS       Z8, Z9, Z13
+	VANDPS       Z8, Z10, Z9
+	VANDPS       Z8, Z11, Z10
+	VANDPS       Z8, Z12, Z11
+	VPSRLQ       $0x3f, Z4, Z8
+	VPSRLQ       $0x3f, Z5, Z4
+	VPSRLQ       $0x3f, Z6, Z5
+	VPSRLQ       $0x3f, Z7, Z6
+	VBROADCASTSD scalar0000000000000001<>+0(SB), Z7
+	VPSUBQ       Z7, Z8, Z12
+	VPSUBQ       Z7, Z4, Z8
+	VPSUBQ       Z7, Z5, Z4
+	VPSUBQ       Z7, Z6, Z5
+	VANDPS       Z12, Z13, Z6
+	VANDPS       Z8, Z9, Z7
+	VANDPS       Z4, Z10, Z8
+	VANDPS       Z5, Z11, Z4
+	VPSLLVQ      Z6, Z0, Z5
+	VPSLLVQ      Z7, Z1, Z0
+	VPSLLVQ      Z8, Z2, Z1
+	VPSLLVQ      Z4, Z3, Z2
+	VMOVUPS      Z5, (AX)
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z1, 128(AX)
+	VMOVUPS      Z2, 192(AX)
+	ADDQ         $0x00000100, AX
+	SUBQ         $0x20, CX
+	CMPQ         CX, $0x20
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ         $0x00000008, SI
+	CMPQ         CX, SI
+	CMOVQLT      CX, SI
+	MOVQ         $-1, R9
+	BZHIQ        SI, R9, R9
+	KMOVW        R9, K1
+	VMOVUPD.Z    (DX), K1, Z0
+	VMOVUPD.Z    (BX), K1, Z1
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VBROADCASTSD scalar000000000000003f<>+0(SB), Z2
+	VANDPS       Z2, Z1, Z3
+	VXORPS       Z3, Z1, Z4
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Z3
+	VPSUBQ       Z4, Z3, Z5
+	VORPS        Z5, Z4, Z3
+	VPSRLQ       $0x3f, Z3, Z4
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Z3
+	VPSUBQ       Z4, Z3, Z5
+	VORPS        Z5, Z1, Z3
+	VANDPS       Z2, Z3, Z4
+	VPSRLQ       $0x3f, Z1, Z2
+	VBROADCASTSD scalar0000000000000001<>+0(SB), Z1
+	VPSUBQ       Z1, Z2, Z3
+	VANDPS       Z3, Z4, Z1
+	VPSLLVQ      Z1, Z0, Z2
+	VMOVUPD      Z2, K1, (AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         SI, CX
+	JNZ          vectors
+
+done:
+	VZEROUPPER
+	RET
+
+// func sliceShiftRightInt64F64AVX512(dst []int64, x []int64, y []int64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·sliceShiftRightInt64F64AVX512(SB), NOSPLIT, $192-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         64(SP), SI
+	ANDQ         $-64, SI
+	MOVQ         $0x00000040, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Z0
+	LEAQ         (SI), DX
+	VMOVUPS      Z0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000040, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Z0
+	LEAQ         64(SI), BX
+	VMOVUPS      Z0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      (DX)(DI*1), Z1
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Z2
+	VMOVUPS      (DX)(DI*1), Z3
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (BX), Z4
+	VMOVUPS      (BX)(R8*1), Z5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Z6
+	VMOVUPS      (BX)(R8*1), Z7
+	LEAQ         (BX)(R8*2), BX
+	VPSRLQ       $0x3f, Z0, Z8
+	VPSRLQ       $0x3f, Z1, Z9
+	VPSRLQ       $0x3f, Z2, Z10
+	VPSRLQ       $0x3f, Z3, Z11
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Z12
+	VPSUBQ       Z8, Z12, Z13
+	VPSUBQ       Z9, Z12, Z8
+	VPSUBQ       Z10, Z12, Z9
+	VPSUBQ       Z11, Z12, Z10
+	VXORPS       Z13, Z0, Z11
+	VXORPS       Z8, Z1, Z0
+	VXORPS       Z9, Z2, Z1
+	VXORPS       Z10, Z3, Z2
+	VBROADCASTSD scalar000000000000003f<>+0(SB), Z3
+	VANDPS       Z3, Z4, Z12
+	VANDPS       Z3, Z5, Z14
+	VANDPS       Z3, Z6, Z15
+	VANDPS       Z3, Z7, Z16
+	VXORPS       Z12, Z4, Z17
+	VXORPS       Z14, Z5, Z12
+	VXORPS       Z15, Z6, Z14
+	VXORPS       Z16, Z7, Z15
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Z16
+	VPSUBQ       Z17, Z16, Z18
+	VPSUBQ       Z12, Z16, Z19
+	VPSUBQ       Z14, Z16, Z20
+	VPSUBQ       Z15, Z16, Z21
+	VORPS        Z18, Z17, Z16
+	VORPS        Z19, Z12, Z17
+	VORPS        Z20, Z14, Z12
+	VORPS        Z21, Z15, Z14
+	VPSRLQ       $0x3f, Z16, Z15
+	VPSRLQ       $0x3f, Z17, Z16
+	VPSRLQ       $0x3f, Z12, Z17
+	VPSRLQ       $0x3f, Z14, Z12
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Z14
+	VPSUBQ       Z15, Z14, Z18
+	VPSUBQ       Z16, Z14, Z15
+	VPSUBQ       Z17, Z14, Z16
+	VPSUBQ       Z12, Z14, Z17
+	VORPS        Z18, Z4, Z12
+	VORPS        Z15, Z5, Z14
+	VORPS        Z16, Z6, Z15
+	VORPS        Z17, Z7, Z16
+	VANDPS       Z3, Z12, Z17
+	VANDPS       Z3, Z14, Z12
+	VANDPS       Z3, Z15, Z14
+	VANDPS       Z3, Z16, Z15
+	VPSRLQ       $0x3f, Z4, Z3
+	VPSRLQ       $0x3f, Z5, Z4
+	VPSRLQ       $0x3f, Z6, Z5
+	VPSRLQ       $0x3f, Z7, Z6
+	VBROADCASTSD scalar0000000000000001<>+0(SB), Z7
+	VPSUBQ       Z7, Z3, Z16
+	VPSUBQ       Z7, Z4, Z3
+	VPSUBQ       Z7, Z5, Z4
+	VPSUBQ       Z7, Z6, Z5
+	VANDPS       Z16, Z17, Z6
+	VANDPS       Z3, Z12, Z7
+	VANDPS       Z4, Z14, Z3
+	VANDPS       Z5, Z15, Z4
+	VPSRLVQ      Z6, Z11, Z5
+	VPSRLVQ      Z7, Z0, Z6
+	VPSRLVQ      Z3, Z1, Z0
+	VPSRLVQ      Z4, Z2, Z1
+	VXORPS       Z13, Z5, Z2
+	VXORPS       Z8, Z6, Z3
+	VXORPS       Z9, Z0, Z4
+	VXORPS       Z10, Z1, Z0
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z3, 64(AX)
+	VMOVUPS      Z4, 128(AX)
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $0x00000100, AX
+	SUBQ         $0x20, CX
+	CMPQ         CX, $0x20
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ         $0x00000008, SI
+	CMPQ         CX, SI
+	CMOVQLT      CX, SI
+	MOVQ         $-1, R9
+	BZHIQ        SI, R9, R9
+	KMOVW        R9, K1
+	VMOVUPD.Z    (DX), K1, Z0
+	VMOVUPD.Z    (BX), K1, Z1
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VPSRLQ       $0x3f, Z0, Z2
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Z3
+	VPSUBQ       Z2, Z3, Z4
+	VXORPS       Z4, Z0, Z2
+	VBROADCASTSD scalar000000000000003f<>+0(SB), Z0
+	VANDPS       Z0, Z1, Z3
+	VXORPS       Z3, Z1, Z5
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Z3
+	VPSUBQ       Z5, Z3, Z6
+	VORPS        Z6, Z5, Z3
+	VPSRLQ       $0x3f, Z3, Z5
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Z3
+	VPSUBQ       Z5, Z3, Z6
+	VORPS        Z6, Z1, Z3
+	VANDPS       Z0, Z3, Z5
+	VPSRLQ       $0x3f, Z1, Z0
+	VBROADCASTSD scalar0000000000000001<>+0(SB), Z1
+	VPSUBQ       Z1, Z0, Z3
+	VANDPS       Z3, Z5, Z0
+	VPSRLVQ      Z0, Z2, Z1
+	VXORPS       Z4, Z1, Z0
+	VMOVUPD      Z0, K1, (AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         SI, CX
+	JNZ          vectors
+
+done:
+	VZEROUPPER
+	RET
+
 // func sliceMulUint64F64AVX512(dst []uint64, x []uint64, y []uint64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
 TEXT ·sliceMulUint64F64AVX512(SB), NOSPLIT, $192-72
@@ -88133,6 +91553,523 @@ vectors:
 	ADDQ      $0x00000040, AX
 	SUBQ      SI, CX
 	JNZ       vectors
+
+done:
+	VZEROUPPER
+	RET
+
+// func sliceAddBytesF64AVX512(dst []uint64, x []uint64, y []uint64)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·sliceAddBytesF64AVX512(SB), NOSPLIT, $192-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         64(SP), SI
+	ANDQ         $-64, SI
+	MOVQ         $0x00000040, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Z0
+	LEAQ         (SI), DX
+	VMOVUPS      Z0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000040, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Z0
+	LEAQ         64(SI), BX
+	VMOVUPS      Z0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Z0
+	VMOVUPS (DX)(DI*1), Z1
+	LEAQ    (DX)(DI*2), DX
+	VMOVUPS (DX), Z2
+	VMOVUPS (DX)(DI*1), Z3
+	LEAQ    (DX)(DI*2), DX
+	VMOVUPS (BX), Z4
+	VMOVUPS (BX)(R8*1), Z5
+	LEAQ    (BX)(R8*2), BX
+	VMOVUPS (BX), Z6
+	VMOVUPS (BX)(R8*1), Z7
+	LEAQ    (BX)(R8*2), BX
+	VPADDB  Z4, Z0, Z8
+	VPADDB  Z5, Z1, Z0
+	VPADDB  Z6, Z2, Z1
+	VPADDB  Z7, Z3, Z2
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z0, 64(AX)
+	VMOVUPS Z1, 128(AX)
+	VMOVUPS Z2, 192(AX)
+	ADDQ    $0x00000100, AX
+	SUBQ    $0x20, CX
+	CMPQ    CX, $0x20
+	JGE     bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ      $0x00000008, SI
+	CMPQ      CX, SI
+	CMOVQLT   CX, SI
+	MOVQ      $-1, R9
+	BZHIQ     SI, R9, R9
+	KMOVW     R9, K1
+	VMOVUPD.Z (DX), K1, Z0
+	VMOVUPD.Z (BX), K1, Z1
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VPADDB    Z1, Z0, Z2
+	VMOVUPD   Z2, K1, (AX)
+	ADDQ      $0x00000040, AX
+	SUBQ      SI, CX
+	JNZ       vectors
+
+done:
+	VZEROUPPER
+	RET
+
+// func sliceSubBytesF64AVX512(dst []uint64, x []uint64, y []uint64)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·sliceSubBytesF64AVX512(SB), NOSPLIT, $192-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         64(SP), SI
+	ANDQ         $-64, SI
+	MOVQ         $0x00000040, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Z0
+	LEAQ         (SI), DX
+	VMOVUPS      Z0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000040, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Z0
+	LEAQ         64(SI), BX
+	VMOVUPS      Z0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Z0
+	VMOVUPS (DX)(DI*1), Z1
+	LEAQ    (DX)(DI*2), DX
+	VMOVUPS (DX), Z2
+	VMOVUPS (DX)(DI*1), Z3
+	LEAQ    (DX)(DI*2), DX
+	VMOVUPS (BX), Z4
+	VMOVUPS (BX)(R8*1), Z5
+	LEAQ    (BX)(R8*2), BX
+	VMOVUPS (BX), Z6
+	VMOVUPS (BX)(R8*1), Z7
+	LEAQ    (BX)(R8*2), BX
+	VPSUBB  Z4, Z0, Z8
+	VPSUBB  Z5, Z1, Z0
+	VPSUBB  Z6, Z2, Z1
+	VPSUBB  Z7, Z3, Z2
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z0, 64(AX)
+	VMOVUPS Z1, 128(AX)
+	VMOVUPS Z2, 192(AX)
+	ADDQ    $0x00000100, AX
+	SUBQ    $0x20, CX
+	CMPQ    CX, $0x20
+	JGE     bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ      $0x00000008, SI
+	CMPQ      CX, SI
+	CMOVQLT   CX, SI
+	MOVQ      $-1, R9
+	BZHIQ     SI, R9, R9
+	KMOVW     R9, K1
+	VMOVUPD.Z (DX), K1, Z0
+	VMOVUPD.Z (BX), K1, Z1
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VPSUBB    Z1, Z0, Z2
+	VMOVUPD   Z2, K1, (AX)
+	ADDQ      $0x00000040, AX
+	SUBQ      SI, CX
+	JNZ       vectors
+
+done:
+	VZEROUPPER
+	RET
+
+// func sliceMinBytesF64AVX512(dst []uint64, x []uint64, y []uint64)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·sliceMinBytesF64AVX512(SB), NOSPLIT, $192-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         64(SP), SI
+	ANDQ         $-64, SI
+	MOVQ         $0x00000040, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Z0
+	LEAQ         (SI), DX
+	VMOVUPS      Z0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000040, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Z0
+	LEAQ         64(SI), BX
+	VMOVUPS      Z0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Z0
+	VMOVUPS (DX)(DI*1), Z1
+	LEAQ    (DX)(DI*2), DX
+	VMOVUPS (DX), Z2
+	VMOVUPS (DX)(DI*1), Z3
+	LEAQ    (DX)(DI*2), DX
+	VMOVUPS (BX), Z4
+	VMOVUPS (BX)(R8*1), Z5
+	LEAQ    (BX)(R8*2), BX
+	VMOVUPS (BX), Z6
+	VMOVUPS (BX)(R8*1), Z7
+	LEAQ    (BX)(R8*2), BX
+	VPMINUB Z4, Z0, Z8
+	VPMINUB Z5, Z1, Z0
+	VPMINUB Z6, Z2, Z1
+	VPMINUB Z7, Z3, Z2
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z0, 64(AX)
+	VMOVUPS Z1, 128(AX)
+	VMOVUPS Z2, 192(AX)
+	ADDQ    $0x00000100, AX
+	SUBQ    $0x20, CX
+	CMPQ    CX, $0x20
+	JGE     bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ      $0x00000008, SI
+	CMPQ      CX, SI
+	CMOVQLT   CX, SI
+	MOVQ      $-1, R9
+	BZHIQ     SI, R9, R9
+	KMOVW     R9, K1
+	VMOVUPD.Z (DX), K1, Z0
+	VMOVUPD.Z (BX), K1, Z1
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VPMINUB   Z1, Z0, Z2
+	VMOVUPD   Z2, K1, (AX)
+	ADDQ      $0x00000040, AX
+	SUBQ      SI, CX
+	JNZ       vectors
+
+done:
+	VZEROUPPER
+	RET
+
+// func sliceMaxBytesF64AVX512(dst []uint64, x []uint64, y []uint64)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·sliceMaxBytesF64AVX512(SB), NOSPLIT, $192-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         64(SP), SI
+	ANDQ         $-64, SI
+	MOVQ         $0x00000040, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Z0
+	LEAQ         (SI), DX
+	VMOVUPS      Z0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000040, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Z0
+	LEAQ         64(SI), BX
+	VMOVUPS      Z0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Z0
+	VMOVUPS (DX)(DI*1), Z1
+	LEAQ    (DX)(DI*2), DX
+	VMOVUPS (DX), Z2
+	VMOVUPS (DX)(DI*1), Z3
+	LEAQ    (DX)(DI*2), DX
+	VMOVUPS (BX), Z4
+	VMOVUPS (BX)(R8*1), Z5
+	LEAQ    (BX)(R8*2), BX
+	VMOVUPS (BX), Z6
+	VMOVUPS (BX)(R8*1), Z7
+	LEAQ    (BX)(R8*2), BX
+	VPMAXUB Z4, Z0, Z8
+	VPMAXUB Z5, Z1, Z0
+	VPMAXUB Z6, Z2, Z1
+	VPMAXUB Z7, Z3, Z2
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z0, 64(AX)
+	VMOVUPS Z1, 128(AX)
+	VMOVUPS Z2, 192(AX)
+	ADDQ    $0x00000100, AX
+	SUBQ    $0x20, CX
+	CMPQ    CX, $0x20
+	JGE     bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ      $0x00000008, SI
+	CMPQ      CX, SI
+	CMOVQLT   CX, SI
+	MOVQ      $-1, R9
+	BZHIQ     SI, R9, R9
+	KMOVW     R9, K1
+	VMOVUPD.Z (DX), K1, Z0
+	VMOVUPD.Z (BX), K1, Z1
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VPMAXUB   Z1, Z0, Z2
+	VMOVUPD   Z2, K1, (AX)
+	ADDQ      $0x00000040, AX
+	SUBQ      SI, CX
+	JNZ       vectors
+
+done:
+	VZEROUPPER
+	RET
+
+// func sliceNotEqualBytesF64AVX512(dst []uint64, x []uint64, y []uint64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·sliceNotEqualBytesF64AVX512(SB), NOSPLIT, $192-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         64(SP), SI
+	ANDQ         $-64, SI
+	MOVQ         $0x00000040, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Z0
+	LEAQ         (SI), DX
+	VMOVUPS      Z0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000040, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Z0
+	LEAQ         64(SI), BX
+	VMOVUPS      Z0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      (DX)(DI*1), Z1
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Z2
+	VMOVUPS      (DX)(DI*1), Z3
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (BX), Z4
+	VMOVUPS      (BX)(R8*1), Z5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Z6
+	VMOVUPS      (BX)(R8*1), Z7
+	LEAQ         (BX)(R8*2), BX
+	VXORPS       Z4, Z0, Z8
+	VXORPS       Z5, Z1, Z0
+	VXORPS       Z6, Z2, Z1
+	VXORPS       Z7, Z3, Z2
+	VBROADCASTSD scalar0101010101010101<>+0(SB), Z3
+	VPMINUB      Z3, Z8, Z4
+	VPMINUB      Z3, Z0, Z5
+	VPMINUB      Z3, Z1, Z0
+	VPMINUB      Z3, Z2, Z1
+	VMOVUPS      Z4, (AX)
+	VMOVUPS      Z5, 64(AX)
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      Z1, 192(AX)
+	ADDQ         $0x00000100, AX
+	SUBQ         $0x20, CX
+	CMPQ         CX, $0x20
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ         $0x00000008, SI
+	CMPQ         CX, SI
+	CMOVQLT      CX, SI
+	MOVQ         $-1, R9
+	BZHIQ        SI, R9, R9
+	KMOVW        R9, K1
+	VMOVUPD.Z    (DX), K1, Z0
+	VMOVUPD.Z    (BX), K1, Z1
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VXORPS       Z1, Z0, Z2
+	VBROADCASTSD scalar0101010101010101<>+0(SB), Z0
+	VPMINUB      Z0, Z2, Z1
+	VMOVUPD      Z1, K1, (AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         SI, CX
+	JNZ          vectors
+
+done:
+	VZEROUPPER
+	RET
+
+// func sliceLessBytesF64AVX512(dst []uint64, x []uint64, y []uint64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·sliceLessBytesF64AVX512(SB), NOSPLIT, $192-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         64(SP), SI
+	ANDQ         $-64, SI
+	MOVQ         $0x00000040, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Z0
+	LEAQ         (SI), DX
+	VMOVUPS      Z0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000040, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Z0
+	LEAQ         64(SI), BX
+	VMOVUPS      Z0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      (DX)(DI*1), Z1
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Z2
+	VMOVUPS      (DX)(DI*1), Z3
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (BX), Z4
+	VMOVUPS      (BX)(R8*1), Z5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Z6
+	VMOVUPS      (BX)(R8*1), Z7
+	LEAQ         (BX)(R8*2), BX
+	VPMAXUB      Z4, Z0, Z8
+	VPMAXUB      Z5, Z1, Z4
+	VPMAXUB      Z6, Z2, Z5
+	VPMAXUB      Z7, Z3, Z6
+	VXORPS       Z8, Z0, Z7
+	VXORPS       Z4, Z1, Z0
+	VXORPS       Z5, Z2, Z1
+	VXORPS       Z6, Z3, Z2
+	VBROADCASTSD scalar0101010101010101<>+0(SB), Z3
+	VPMINUB      Z3, Z7, Z4
+	VPMINUB      Z3, Z0, Z5
+	VPMINUB      Z3, Z1, Z0
+	VPMINUB      Z3, Z2, Z1
+	VMOVUPS      Z4, (AX)
+	VMOVUPS      Z5, 64(AX)
+	VMOVUPS      Z0, 128(AX)
+	VMOVUPS      Z1, 192(AX)
+	ADDQ         $0x00000100, AX
+	SUBQ         $0x20, CX
+	CMPQ         CX, $0x20
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ         $0x00000008, SI
+	CMPQ         CX, SI
+	CMOVQLT      CX, SI
+	MOVQ         $-1, R9
+	BZHIQ        SI, R9, R9
+	KMOVW        R9, K1
+	VMOVUPD.Z    (DX), K1, Z0
+	VMOVUPD.Z    (BX), K1, Z1
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VPMAXUB      Z1, Z0, Z2
+	VXORPS       Z2, Z0, Z1
+	VBROADCASTSD scalar0101010101010101<>+0(SB), Z0
+	VPMINUB      Z0, Z1, Z2
+	VMOVUPD      Z2, K1, (AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         SI, CX
+	JNZ          vectors
 
 done:
 	VZEROUPPER

@@ -264,6 +264,18 @@ func sliceSubUint32F32NEON(dst []uint32, x []uint32, y []uint32)
 func sliceSumUint32F32NEON(x []uint32) uint32
 
 //go:noescape
+func sliceShiftLeftUint32F32NEON(dst []uint32, x []uint32, y []uint32)
+
+//go:noescape
+func sliceShiftRightUint32F32NEON(dst []uint32, x []uint32, y []uint32)
+
+//go:noescape
+func sliceShiftLeftInt32F32NEON(dst []int32, x []int32, y []int32)
+
+//go:noescape
+func sliceShiftRightInt32F32NEON(dst []int32, x []int32, y []int32)
+
+//go:noescape
 func sliceMulUint32F32NEON(dst []uint32, x []uint32, y []uint32)
 
 //go:noescape
@@ -621,6 +633,18 @@ func sliceSubUint64F64NEON(dst []uint64, x []uint64, y []uint64)
 func sliceSumUint64F64NEON(x []uint64) uint64
 
 //go:noescape
+func sliceShiftLeftUint64F64NEON(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceShiftRightUint64F64NEON(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceShiftLeftInt64F64NEON(dst []int64, x []int64, y []int64)
+
+//go:noescape
+func sliceShiftRightInt64F64NEON(dst []int64, x []int64, y []int64)
+
+//go:noescape
 func sliceAndF64NEON(dst []uint64, x []uint64, y []uint64)
 
 //go:noescape
@@ -628,6 +652,24 @@ func sliceOrF64NEON(dst []uint64, x []uint64, y []uint64)
 
 //go:noescape
 func sliceXorF64NEON(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceAddBytesF64NEON(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceSubBytesF64NEON(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceMinBytesF64NEON(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceMaxBytesF64NEON(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceNotEqualBytesF64NEON(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceLessBytesF64NEON(dst []uint64, x []uint64, y []uint64)
 
 //go:noescape
 func sliceWidePowF64NEON(dst []float64, x []float64, y []float64)
@@ -847,6 +889,10 @@ func init() {
 		s.AddUint32 = sliceAddUint32F32NEON
 		s.SubUint32 = sliceSubUint32F32NEON
 		s.SumUint32 = sliceSumUint32F32NEON
+		s.ShiftLeftUint32 = sliceShiftLeftUint32F32NEON
+		s.ShiftRightUint32 = sliceShiftRightUint32F32NEON
+		s.ShiftLeftInt32 = sliceShiftLeftInt32F32NEON
+		s.ShiftRightInt32 = sliceShiftRightInt32F32NEON
 		s.MulUint32 = sliceMulUint32F32NEON
 		s.ProductUint32 = sliceProductUint32F32NEON
 		s.MinInt32 = sliceMinInt32F32NEON
@@ -966,9 +1012,19 @@ func init() {
 		s.AddUint64 = sliceAddUint64F64NEON
 		s.SubUint64 = sliceSubUint64F64NEON
 		s.SumUint64 = sliceSumUint64F64NEON
+		s.ShiftLeftUint64 = sliceShiftLeftUint64F64NEON
+		s.ShiftRightUint64 = sliceShiftRightUint64F64NEON
+		s.ShiftLeftInt64 = sliceShiftLeftInt64F64NEON
+		s.ShiftRightInt64 = sliceShiftRightInt64F64NEON
 		s.And = sliceAndF64NEON
 		s.Or = sliceOrF64NEON
 		s.Xor = sliceXorF64NEON
+		s.AddBytes = sliceAddBytesF64NEON
+		s.SubBytes = sliceSubBytesF64NEON
+		s.MinBytes = sliceMinBytesF64NEON
+		s.MaxBytes = sliceMaxBytesF64NEON
+		s.NotEqualBytes = sliceNotEqualBytesF64NEON
+		s.LessBytes = sliceLessBytesF64NEON
 		s.WidePow = sliceWidePowF64NEON
 		s.Pow64 = mended2[float64](slicePow64F64NEON, s.Pow64)
 		s.PointOfTurn = withTail1(slicePointOfTurnF64NEON, s.PointOfTurn)

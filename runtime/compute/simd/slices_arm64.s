@@ -13764,6 +13764,687 @@ label6:
 	DATA sliceSumUint32F32NEONConstants<>+8(SB)/8, $0x0
 	GLOBL sliceSumUint32F32NEONConstants<>(SB), RODATA|NOPTR, $16
 
+// func sliceShiftLeftUint32F32NEON(dst []uint32, x []uint32, y []uint32)
+TEXT ·sliceShiftLeftUint32F32NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $sliceShiftLeftUint32F32NEONConstants<>(SB), R6
+	CMP $16, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	FMOVQ 0(R6), F8
+	WORD $0x4e281c89 // and v9, v4, v8
+	WORD $0x4e281caa // and v10, v5, v8
+	WORD $0x4e281ccb // and v11, v6, v8
+	WORD $0x4e281cec // and v12, v7, v8
+	WORD $0x6e291c8d // eor v13, v4, v9
+	WORD $0x6e2a1ca9 // eor v9, v5, v10
+	WORD $0x6e2b1cca // eor v10, v6, v11
+	WORD $0x6e2c1ceb // eor v11, v7, v12
+	FMOVQ 16(R6), F12
+	WORD $0x6ead858e // sub v14, v12, v13
+	WORD $0x6ea9858f // sub v15, v12, v9
+	WORD $0x6eaa8590 // sub v16, v12, v10
+	WORD $0x6eab8591 // sub v17, v12, v11
+	WORD $0x4eae1dac // orr v12, v13, v14
+	WORD $0x4eaf1d2d // orr v13, v9, v15
+	WORD $0x4eb01d49 // orr v9, v10, v16
+	WORD $0x4eb11d6a // orr v10, v11, v17
+	VUSHR $31, V12.S4, V11.S4
+	VUSHR $31, V13.S4, V12.S4
+	VUSHR $31, V9.S4, V13.S4
+	VUSHR $31, V10.S4, V9.S4
+	FMOVQ 16(R6), F10
+	WORD $0x6eab854e // sub v14, v10, v11
+	WORD $0x6eac854b // sub v11, v10, v12
+	WORD $0x6ead854c // sub v12, v10, v13
+	WORD $0x6ea9854d // sub v13, v10, v9
+	WORD $0x4eae1c89 // orr v9, v4, v14
+	WORD $0x4eab1ca4 // orr v4, v5, v11
+	WORD $0x4eac1cc5 // orr v5, v6, v12
+	WORD $0x4ead1ce6 // orr v6, v7, v13
+	WORD $0x4e281d27 // and v7, v9, v8
+	WORD $0x4e281c89 // and v9, v4, v8
+	WORD $0x4e281ca4 // and v4, v5, v8
+	WORD $0x4e281cc5 // and v5, v6, v8
+	WORD $0x6ea74406 // ushl v6, v0, v7
+	WORD $0x6ea94420 // ushl v0, v1, v9
+	WORD $0x6ea44441 // ushl v1, v2, v4
+	WORD $0x6ea54462 // ushl v2, v3, v5
+	FMOVQ F6, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label3
+label4:
+	CMP $4, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c23 // and v3, v1, v2
+	WORD $0x6e231c24 // eor v4, v1, v3
+	FMOVQ 16(R6), F3
+	WORD $0x6ea48465 // sub v5, v3, v4
+	WORD $0x4ea51c83 // orr v3, v4, v5
+	VUSHR $31, V3.S4, V4.S4
+	FMOVQ 16(R6), F3
+	WORD $0x6ea48465 // sub v5, v3, v4
+	WORD $0x4ea51c23 // orr v3, v1, v5
+	WORD $0x4e221c61 // and v1, v3, v2
+	WORD $0x6ea14402 // ushl v2, v0, v1
+	FMOVQ F2, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c23 // and v3, v1, v2
+	WORD $0x6e231c24 // eor v4, v1, v3
+	FMOVQ 16(R6), F3
+	WORD $0x6ea48465 // sub v5, v3, v4
+	WORD $0x4ea51c83 // orr v3, v4, v5
+	VUSHR $31, V3.S4, V4.S4
+	FMOVQ 16(R6), F3
+	WORD $0x6ea48465 // sub v5, v3, v4
+	WORD $0x4ea51c23 // orr v3, v1, v5
+	WORD $0x4e221c61 // and v1, v3, v2
+	WORD $0x6ea14402 // ushl v2, v0, v1
+	FMOVS F2, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+	DATA sliceShiftLeftUint32F32NEONConstants<>+0(SB)/8, $0x1f0000001f
+	DATA sliceShiftLeftUint32F32NEONConstants<>+8(SB)/8, $0x1f0000001f
+	DATA sliceShiftLeftUint32F32NEONConstants<>+16(SB)/8, $0x0
+	DATA sliceShiftLeftUint32F32NEONConstants<>+24(SB)/8, $0x0
+	GLOBL sliceShiftLeftUint32F32NEONConstants<>(SB), RODATA|NOPTR, $32
+
+// func sliceShiftRightUint32F32NEON(dst []uint32, x []uint32, y []uint32)
+TEXT ·sliceShiftRightUint32F32NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $sliceShiftRightUint32F32NEONConstants<>(SB), R6
+	CMP $16, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	FMOVQ 0(R6), F8
+	WORD $0x4e281c89 // and v9, v4, v8
+	WORD $0x4e281caa // and v10, v5, v8
+	WORD $0x4e281ccb // and v11, v6, v8
+	WORD $0x4e281cec // and v12, v7, v8
+	WORD $0x6e291c8d // eor v13, v4, v9
+	WORD $0x6e2a1ca9 // eor v9, v5, v10
+	WORD $0x6e2b1cca // eor v10, v6, v11
+	WORD $0x6e2c1ceb // eor v11, v7, v12
+	FMOVQ 16(R6), F12
+	WORD $0x6ead858e // sub v14, v12, v13
+	WORD $0x6ea9858f // sub v15, v12, v9
+	WORD $0x6eaa8590 // sub v16, v12, v10
+	WORD $0x6eab8591 // sub v17, v12, v11
+	WORD $0x4eae1dac // orr v12, v13, v14
+	WORD $0x4eaf1d2d // orr v13, v9, v15
+	WORD $0x4eb01d49 // orr v9, v10, v16
+	WORD $0x4eb11d6a // orr v10, v11, v17
+	VUSHR $31, V12.S4, V11.S4
+	VUSHR $31, V13.S4, V12.S4
+	VUSHR $31, V9.S4, V13.S4
+	VUSHR $31, V10.S4, V9.S4
+	FMOVQ 16(R6), F10
+	WORD $0x6eab854e // sub v14, v10, v11
+	WORD $0x6eac854b // sub v11, v10, v12
+	WORD $0x6ead854c // sub v12, v10, v13
+	WORD $0x6ea9854d // sub v13, v10, v9
+	WORD $0x4eae1c89 // orr v9, v4, v14
+	WORD $0x4eab1ca4 // orr v4, v5, v11
+	WORD $0x4eac1cc5 // orr v5, v6, v12
+	WORD $0x4ead1ce6 // orr v6, v7, v13
+	WORD $0x4e281d27 // and v7, v9, v8
+	WORD $0x4e281c89 // and v9, v4, v8
+	WORD $0x4e281ca4 // and v4, v5, v8
+	WORD $0x4e281cc5 // and v5, v6, v8
+	WORD $0x6ea0b8e6 // neg v6, v7
+	WORD $0x6ea64406 // ushl v6, v0, v6
+	WORD $0x6ea0b920 // neg v0, v9
+	WORD $0x6ea04420 // ushl v0, v1, v0
+	WORD $0x6ea0b881 // neg v1, v4
+	WORD $0x6ea14441 // ushl v1, v2, v1
+	WORD $0x6ea0b8a2 // neg v2, v5
+	WORD $0x6ea24462 // ushl v2, v3, v2
+	FMOVQ F6, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label3
+label4:
+	CMP $4, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c23 // and v3, v1, v2
+	WORD $0x6e231c24 // eor v4, v1, v3
+	FMOVQ 16(R6), F3
+	WORD $0x6ea48465 // sub v5, v3, v4
+	WORD $0x4ea51c83 // orr v3, v4, v5
+	VUSHR $31, V3.S4, V4.S4
+	FMOVQ 16(R6), F3
+	WORD $0x6ea48465 // sub v5, v3, v4
+	WORD $0x4ea51c23 // orr v3, v1, v5
+	WORD $0x4e221c61 // and v1, v3, v2
+	WORD $0x6ea0b822 // neg v2, v1
+	WORD $0x6ea24402 // ushl v2, v0, v2
+	FMOVQ F2, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c23 // and v3, v1, v2
+	WORD $0x6e231c24 // eor v4, v1, v3
+	FMOVQ 16(R6), F3
+	WORD $0x6ea48465 // sub v5, v3, v4
+	WORD $0x4ea51c83 // orr v3, v4, v5
+	VUSHR $31, V3.S4, V4.S4
+	FMOVQ 16(R6), F3
+	WORD $0x6ea48465 // sub v5, v3, v4
+	WORD $0x4ea51c23 // orr v3, v1, v5
+	WORD $0x4e221c61 // and v1, v3, v2
+	WORD $0x6ea0b822 // neg v2, v1
+	WORD $0x6ea24402 // ushl v2, v0, v2
+	FMOVS F2, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+	DATA sliceShiftRightUint32F32NEONConstants<>+0(SB)/8, $0x1f0000001f
+	DATA sliceShiftRightUint32F32NEONConstants<>+8(SB)/8, $0x1f0000001f
+	DATA sliceShiftRightUint32F32NEONConstants<>+16(SB)/8, $0x0
+	DATA sliceShiftRightUint32F32NEONConstants<>+24(SB)/8, $0x0
+	GLOBL sliceShiftRightUint32F32NEONConstants<>(SB), RODATA|NOPTR, $32
+
+// func sliceShiftLeftInt32F32NEON(dst []int32, x []int32, y []int32)
+TEXT ·sliceShiftLeftInt32F32NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $sliceShiftLeftInt32F32NEONConstants<>(SB), R6
+	CMP $16, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	FMOVQ 0(R6), F8
+	WORD $0x4e281c89 // and v9, v4, v8
+	WORD $0x4e281caa // and v10, v5, v8
+	WORD $0x4e281ccb // and v11, v6, v8
+	WORD $0x4e281cec // and v12, v7, v8
+	WORD $0x6e291c8d // eor v13, v4, v9
+	WORD $0x6e2a1ca9 // eor v9, v5, v10
+	WORD $0x6e2b1cca // eor v10, v6, v11
+	WORD $0x6e2c1ceb // eor v11, v7, v12
+	FMOVQ 16(R6), F12
+	WORD $0x6ead858e // sub v14, v12, v13
+	WORD $0x6ea9858f // sub v15, v12, v9
+	WORD $0x6eaa8590 // sub v16, v12, v10
+	WORD $0x6eab8591 // sub v17, v12, v11
+	WORD $0x4eae1dac // orr v12, v13, v14
+	WORD $0x4eaf1d2d // orr v13, v9, v15
+	WORD $0x4eb01d49 // orr v9, v10, v16
+	WORD $0x4eb11d6a // orr v10, v11, v17
+	VUSHR $31, V12.S4, V11.S4
+	VUSHR $31, V13.S4, V12.S4
+	VUSHR $31, V9.S4, V13.S4
+	VUSHR $31, V10.S4, V9.S4
+	FMOVQ 16(R6), F10
+	WORD $0x6eab854e // sub v14, v10, v11
+	WORD $0x6eac854b // sub v11, v10, v12
+	WORD $0x6ead854c // sub v12, v10, v13
+	WORD $0x6ea9854d // sub v13, v10, v9
+	WORD $0x4eae1c89 // orr v9, v4, v14
+	WORD $0x4eab1caa // orr v10, v5, v11
+	WORD $0x4eac1ccb // orr v11, v6, v12
+	WORD $0x4ead1cec // orr v12, v7, v13
+	WORD $0x4e281d2d // and v13, v9, v8
+	WORD $0x4e281d49 // and v9, v10, v8
+	WORD $0x4e281d6a // and v10, v11, v8
+	WORD $0x4e281d8b // and v11, v12, v8
+	VUSHR $31, V4.S4, V8.S4
+	VUSHR $31, V5.S4, V4.S4
+	VUSHR $31, V6.S4, V5.S4
+	VUSHR $31, V7.S4, V6.S4
+	FMOVQ 32(R6), F7
+	WORD $0x6ea7850c // sub v12, v8, v7
+	WORD $0x6ea78488 // sub v8, v4, v7
+	WORD $0x6ea784a4 // sub v4, v5, v7
+	WORD $0x6ea784c5 // sub v5, v6, v7
+	WORD $0x4e2c1da6 // and v6, v13, v12
+	WORD $0x4e281d27 // and v7, v9, v8
+	WORD $0x4e241d48 // and v8, v10, v4
+	WORD $0x4e251d64 // and v4, v11, v5
+	WORD $0x6ea64405 // ushl v5, v0, v6
+	WORD $0x6ea74420 // ushl v0, v1, v7
+	WORD $0x6ea84441 // ushl v1, v2, v8
+	WORD $0x6ea44462 // ushl v2, v3, v4
+	FMOVQ F5, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label3
+label4:
+	CMP $4, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c23 // and v3, v1, v2
+	WORD $0x6e231c24 // eor v4, v1, v3
+	FMOVQ 16(R6), F3
+	WORD $0x6ea48465 // sub v5, v3, v4
+	WORD $0x4ea51c83 // orr v3, v4, v5
+	VUSHR $31, V3.S4, V4.S4
+	FMOVQ 16(R6), F3
+	WORD $0x6ea48465 // sub v5, v3, v4
+	WORD $0x4ea51c23 // orr v3, v1, v5
+	WORD $0x4e221c64 // and v4, v3, v2
+	VUSHR $31, V1.S4, V2.S4
+	FMOVQ 32(R6), F1
+	WORD $0x6ea18443 // sub v3, v2, v1
+	WORD $0x4e231c81 // and v1, v4, v3
+	WORD $0x6ea14402 // ushl v2, v0, v1
+	FMOVQ F2, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c23 // and v3, v1, v2
+	WORD $0x6e231c24 // eor v4, v1, v3
+	FMOVQ 16(R6), F3
+	WORD $0x6ea48465 // sub v5, v3, v4
+	WORD $0x4ea51c83 // orr v3, v4, v5
+	VUSHR $31, V3.S4, V4.S4
+	FMOVQ 16(R6), F3
+	WORD $0x6ea48465 // sub v5, v3, v4
+	WORD $0x4ea51c23 // orr v3, v1, v5
+	WORD $0x4e221c64 // and v4, v3, v2
+	VUSHR $31, V1.S4, V2.S4
+	FMOVQ 32(R6), F1
+	WORD $0x6ea18443 // sub v3, v2, v1
+	WORD $0x4e231c81 // and v1, v4, v3
+	WORD $0x6ea14402 // ushl v2, v0, v1
+	FMOVS F2, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+	DATA sliceShiftLeftInt32F32NEONConstants<>+0(SB)/8, $0x1f0000001f
+	DATA sliceShiftLeftInt32F32NEONConstants<>+8(SB)/8, $0x1f0000001f
+	DATA sliceShiftLeftInt32F32NEONConstants<>+16(SB)/8, $0x0
+	DATA sliceShiftLeftInt32F32NEONConstants<>+24(SB)/8, $0x0
+	DATA sliceShiftLeftInt32F32NEONConstants<>+32(SB)/8, $0x100000001
+	DATA sliceShiftLeftInt32F32NEONConstants<>+40(SB)/8, $0x100000001
+	GLOBL sliceShiftLeftInt32F32NEONConstants<>(SB), RODATA|NOPTR, $48
+
+// func sliceShiftRightInt32F32NEON(dst []int32, x []int32, y []int32)
+TEXT ·sliceShiftRightInt32F32NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $sliceShiftRightInt32F32NEONConstants<>(SB), R6
+	CMP $16, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	VUSHR $31, V0.S4, V8.S4
+	VUSHR $31, V1.S4, V9.S4
+	VUSHR $31, V2.S4, V10.S4
+	VUSHR $31, V3.S4, V11.S4
+	FMOVQ 0(R6), F12
+	WORD $0x6ea8858d // sub v13, v12, v8
+	WORD $0x6ea98588 // sub v8, v12, v9
+	WORD $0x6eaa8589 // sub v9, v12, v10
+	WORD $0x6eab858a // sub v10, v12, v11
+	WORD $0x6e2d1c0b // eor v11, v0, v13
+	WORD $0x6e281c20 // eor v0, v1, v8
+	WORD $0x6e291c41 // eor v1, v2, v9
+	WORD $0x6e2a1c62 // eor v2, v3, v10
+	FMOVQ 16(R6), F3
+	WORD $0x4e231c8c // and v12, v4, v3
+	WORD $0x4e231cae // and v14, v5, v3
+	WORD $0x4e231ccf // and v15, v6, v3
+	WORD $0x4e231cf0 // and v16, v7, v3
+	WORD $0x6e2c1c91 // eor v17, v4, v12
+	WORD $0x6e2e1cac // eor v12, v5, v14
+	WORD $0x6e2f1cce // eor v14, v6, v15
+	WORD $0x6e301cef // eor v15, v7, v16
+	FMOVQ 0(R6), F16
+	WORD $0x6eb18612 // sub v18, v16, v17
+	WORD $0x6eac8613 // sub v19, v16, v12
+	WORD $0x6eae8614 // sub v20, v16, v14
+	WORD $0x6eaf8615 // sub v21, v16, v15
+	WORD $0x4eb21e30 // orr v16, v17, v18
+	WORD $0x4eb31d91 // orr v17, v12, v19
+	WORD $0x4eb41dcc // orr v12, v14, v20
+	WORD $0x4eb51dee // orr v14, v15, v21
+	VUSHR $31, V16.S4, V15.S4
+	VUSHR $31, V17.S4, V16.S4
+	VUSHR $31, V12.S4, V17.S4
+	VUSHR $31, V14.S4, V12.S4
+	FMOVQ 0(R6), F14
+	WORD $0x6eaf85d2 // sub v18, v14, v15
+	WORD $0x6eb085cf // sub v15, v14, v16
+	WORD $0x6eb185d0 // sub v16, v14, v17
+	WORD $0x6eac85d1 // sub v17, v14, v12
+	WORD $0x4eb21c8c // orr v12, v4, v18
+	WORD $0x4eaf1cae // orr v14, v5, v15
+	WORD $0x4eb01ccf // orr v15, v6, v16
+	WORD $0x4eb11cf0 // orr v16, v7, v17
+	WORD $0x4e231d91 // and v17, v12, v3
+	WORD $0x4e231dcc // and v12, v14, v3
+	WORD $0x4e231dee // and v14, v15, v3
+	WORD $0x4e231e0f // and v15, v16, v3
+	VUSHR $31, V4.S4, V3.S4
+	VUSHR $31, V5.S4, V4.S4
+	VUSHR $31, V6.S4, V5.S4
+	VUSHR $31, V7.S4, V6.S4
+	FMOVQ 32(R6), F7
+	WORD $0x6ea78470 // sub v16, v3, v7
+	WORD $0x6ea78483 // sub v3, v4, v7
+	WORD $0x6ea784a4 // sub v4, v5, v7
+	WORD $0x6ea784c5 // sub v5, v6, v7
+	WORD $0x4e301e26 // and v6, v17, v16
+	WORD $0x4e231d87 // and v7, v12, v3
+	WORD $0x4e241dc3 // and v3, v14, v4
+	WORD $0x4e251de4 // and v4, v15, v5
+	WORD $0x6ea0b8c5 // neg v5, v6
+	WORD $0x6ea54565 // ushl v5, v11, v5
+	WORD $0x6ea0b8e6 // neg v6, v7
+	WORD $0x6ea64406 // ushl v6, v0, v6
+	WORD $0x6ea0b860 // neg v0, v3
+	WORD $0x6ea04420 // ushl v0, v1, v0
+	WORD $0x6ea0b881 // neg v1, v4
+	WORD $0x6ea14441 // ushl v1, v2, v1
+	WORD $0x6e2d1ca2 // eor v2, v5, v13
+	WORD $0x6e281cc3 // eor v3, v6, v8
+	WORD $0x6e291c04 // eor v4, v0, v9
+	WORD $0x6e2a1c20 // eor v0, v1, v10
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	FMOVQ F4, 32(R1)
+	FMOVQ F0, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label3
+label4:
+	CMP $4, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	VUSHR $31, V0.S4, V2.S4
+	FMOVQ 0(R6), F3
+	WORD $0x6ea28464 // sub v4, v3, v2
+	WORD $0x6e241c02 // eor v2, v0, v4
+	FMOVQ 16(R6), F0
+	WORD $0x4e201c23 // and v3, v1, v0
+	WORD $0x6e231c25 // eor v5, v1, v3
+	FMOVQ 0(R6), F3
+	WORD $0x6ea58466 // sub v6, v3, v5
+	WORD $0x4ea61ca3 // orr v3, v5, v6
+	VUSHR $31, V3.S4, V5.S4
+	FMOVQ 0(R6), F3
+	WORD $0x6ea58466 // sub v6, v3, v5
+	WORD $0x4ea61c23 // orr v3, v1, v6
+	WORD $0x4e201c65 // and v5, v3, v0
+	VUSHR $31, V1.S4, V0.S4
+	FMOVQ 32(R6), F1
+	WORD $0x6ea18403 // sub v3, v0, v1
+	WORD $0x4e231ca0 // and v0, v5, v3
+	WORD $0x6ea0b801 // neg v1, v0
+	WORD $0x6ea14441 // ushl v1, v2, v1
+	WORD $0x6e241c20 // eor v0, v1, v4
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	VUSHR $31, V0.S4, V2.S4
+	FMOVQ 0(R6), F3
+	WORD $0x6ea28464 // sub v4, v3, v2
+	WORD $0x6e241c02 // eor v2, v0, v4
+	FMOVQ 16(R6), F0
+	WORD $0x4e201c23 // and v3, v1, v0
+	WORD $0x6e231c25 // eor v5, v1, v3
+	FMOVQ 0(R6), F3
+	WORD $0x6ea58466 // sub v6, v3, v5
+	WORD $0x4ea61ca3 // orr v3, v5, v6
+	VUSHR $31, V3.S4, V5.S4
+	FMOVQ 0(R6), F3
+	WORD $0x6ea58466 // sub v6, v3, v5
+	WORD $0x4ea61c23 // orr v3, v1, v6
+	WORD $0x4e201c65 // and v5, v3, v0
+	VUSHR $31, V1.S4, V0.S4
+	FMOVQ 32(R6), F1
+	WORD $0x6ea18403 // sub v3, v0, v1
+	WORD $0x4e231ca0 // and v0, v5, v3
+	WORD $0x6ea0b801 // neg v1, v0
+	WORD $0x6ea14441 // ushl v1, v2, v1
+	WORD $0x6e241c20 // eor v0, v1, v4
+	FMOVS F0, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+	DATA sliceShiftRightInt32F32NEONConstants<>+0(SB)/8, $0x0
+	DATA sliceShiftRightInt32F32NEONConstants<>+8(SB)/8, $0x0
+	DATA sliceShiftRightInt32F32NEONConstants<>+16(SB)/8, $0x1f0000001f
+	DATA sliceShiftRightInt32F32NEONConstants<>+24(SB)/8, $0x1f0000001f
+	DATA sliceShiftRightInt32F32NEONConstants<>+32(SB)/8, $0x100000001
+	DATA sliceShiftRightInt32F32NEONConstants<>+40(SB)/8, $0x100000001
+	GLOBL sliceShiftRightInt32F32NEONConstants<>(SB), RODATA|NOPTR, $48
+
 // func sliceMulUint32F32NEON(dst []uint32, x []uint32, y []uint32)
 TEXT ·sliceMulUint32F32NEON(SB), NOSPLIT, $128-72
 	MOVD dst_len+8(FP), R0
@@ -33159,6 +33840,687 @@ label6:
 	DATA sliceSumUint64F64NEONConstants<>+8(SB)/8, $0x0
 	GLOBL sliceSumUint64F64NEONConstants<>(SB), RODATA|NOPTR, $16
 
+// func sliceShiftLeftUint64F64NEON(dst []uint64, x []uint64, y []uint64)
+TEXT ·sliceShiftLeftUint64F64NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $8, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.D2]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $8, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.D2]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $sliceShiftLeftUint64F64NEONConstants<>(SB), R6
+	CMP $8, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<3, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<3, R4
+	FMOVQ 0(R6), F8
+	WORD $0x4e281c89 // and v9, v4, v8
+	WORD $0x4e281caa // and v10, v5, v8
+	WORD $0x4e281ccb // and v11, v6, v8
+	WORD $0x4e281cec // and v12, v7, v8
+	WORD $0x6e291c8d // eor v13, v4, v9
+	WORD $0x6e2a1ca9 // eor v9, v5, v10
+	WORD $0x6e2b1cca // eor v10, v6, v11
+	WORD $0x6e2c1ceb // eor v11, v7, v12
+	FMOVQ 16(R6), F12
+	WORD $0x6eed858e // sub v14, v12, v13
+	WORD $0x6ee9858f // sub v15, v12, v9
+	WORD $0x6eea8590 // sub v16, v12, v10
+	WORD $0x6eeb8591 // sub v17, v12, v11
+	WORD $0x4eae1dac // orr v12, v13, v14
+	WORD $0x4eaf1d2d // orr v13, v9, v15
+	WORD $0x4eb01d49 // orr v9, v10, v16
+	WORD $0x4eb11d6a // orr v10, v11, v17
+	VUSHR $63, V12.D2, V11.D2
+	VUSHR $63, V13.D2, V12.D2
+	VUSHR $63, V9.D2, V13.D2
+	VUSHR $63, V10.D2, V9.D2
+	FMOVQ 16(R6), F10
+	WORD $0x6eeb854e // sub v14, v10, v11
+	WORD $0x6eec854b // sub v11, v10, v12
+	WORD $0x6eed854c // sub v12, v10, v13
+	WORD $0x6ee9854d // sub v13, v10, v9
+	WORD $0x4eae1c89 // orr v9, v4, v14
+	WORD $0x4eab1ca4 // orr v4, v5, v11
+	WORD $0x4eac1cc5 // orr v5, v6, v12
+	WORD $0x4ead1ce6 // orr v6, v7, v13
+	WORD $0x4e281d27 // and v7, v9, v8
+	WORD $0x4e281c89 // and v9, v4, v8
+	WORD $0x4e281ca4 // and v4, v5, v8
+	WORD $0x4e281cc5 // and v5, v6, v8
+	WORD $0x6ee74406 // ushl v6, v0, v7
+	WORD $0x6ee94420 // ushl v0, v1, v9
+	WORD $0x6ee44441 // ushl v1, v2, v4
+	WORD $0x6ee54462 // ushl v2, v3, v5
+	FMOVQ F6, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label3
+label4:
+	CMP $2, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<1, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<1, R4
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c23 // and v3, v1, v2
+	WORD $0x6e231c24 // eor v4, v1, v3
+	FMOVQ 16(R6), F3
+	WORD $0x6ee48465 // sub v5, v3, v4
+	WORD $0x4ea51c83 // orr v3, v4, v5
+	VUSHR $63, V3.D2, V4.D2
+	FMOVQ 16(R6), F3
+	WORD $0x6ee48465 // sub v5, v3, v4
+	WORD $0x4ea51c23 // orr v3, v1, v5
+	WORD $0x4e221c61 // and v1, v3, v2
+	WORD $0x6ee14402 // ushl v2, v0, v1
+	FMOVQ F2, 0(R1)
+	ADD $16, R1
+	SUB $2, R0
+	CMP $2, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVD (R2), F0
+	ADD R3<<0, R2
+	FMOVD (R4), F1
+	ADD R5<<0, R4
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c23 // and v3, v1, v2
+	WORD $0x6e231c24 // eor v4, v1, v3
+	FMOVQ 16(R6), F3
+	WORD $0x6ee48465 // sub v5, v3, v4
+	WORD $0x4ea51c83 // orr v3, v4, v5
+	VUSHR $63, V3.D2, V4.D2
+	FMOVQ 16(R6), F3
+	WORD $0x6ee48465 // sub v5, v3, v4
+	WORD $0x4ea51c23 // orr v3, v1, v5
+	WORD $0x4e221c61 // and v1, v3, v2
+	WORD $0x6ee14402 // ushl v2, v0, v1
+	FMOVD F2, (R1)
+	ADD $8, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+	DATA sliceShiftLeftUint64F64NEONConstants<>+0(SB)/8, $0x3f
+	DATA sliceShiftLeftUint64F64NEONConstants<>+8(SB)/8, $0x3f
+	DATA sliceShiftLeftUint64F64NEONConstants<>+16(SB)/8, $0x0
+	DATA sliceShiftLeftUint64F64NEONConstants<>+24(SB)/8, $0x0
+	GLOBL sliceShiftLeftUint64F64NEONConstants<>(SB), RODATA|NOPTR, $32
+
+// func sliceShiftRightUint64F64NEON(dst []uint64, x []uint64, y []uint64)
+TEXT ·sliceShiftRightUint64F64NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $8, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.D2]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $8, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.D2]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $sliceShiftRightUint64F64NEONConstants<>(SB), R6
+	CMP $8, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<3, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<3, R4
+	FMOVQ 0(R6), F8
+	WORD $0x4e281c89 // and v9, v4, v8
+	WORD $0x4e281caa // and v10, v5, v8
+	WORD $0x4e281ccb // and v11, v6, v8
+	WORD $0x4e281cec // and v12, v7, v8
+	WORD $0x6e291c8d // eor v13, v4, v9
+	WORD $0x6e2a1ca9 // eor v9, v5, v10
+	WORD $0x6e2b1cca // eor v10, v6, v11
+	WORD $0x6e2c1ceb // eor v11, v7, v12
+	FMOVQ 16(R6), F12
+	WORD $0x6eed858e // sub v14, v12, v13
+	WORD $0x6ee9858f // sub v15, v12, v9
+	WORD $0x6eea8590 // sub v16, v12, v10
+	WORD $0x6eeb8591 // sub v17, v12, v11
+	WORD $0x4eae1dac // orr v12, v13, v14
+	WORD $0x4eaf1d2d // orr v13, v9, v15
+	WORD $0x4eb01d49 // orr v9, v10, v16
+	WORD $0x4eb11d6a // orr v10, v11, v17
+	VUSHR $63, V12.D2, V11.D2
+	VUSHR $63, V13.D2, V12.D2
+	VUSHR $63, V9.D2, V13.D2
+	VUSHR $63, V10.D2, V9.D2
+	FMOVQ 16(R6), F10
+	WORD $0x6eeb854e // sub v14, v10, v11
+	WORD $0x6eec854b // sub v11, v10, v12
+	WORD $0x6eed854c // sub v12, v10, v13
+	WORD $0x6ee9854d // sub v13, v10, v9
+	WORD $0x4eae1c89 // orr v9, v4, v14
+	WORD $0x4eab1ca4 // orr v4, v5, v11
+	WORD $0x4eac1cc5 // orr v5, v6, v12
+	WORD $0x4ead1ce6 // orr v6, v7, v13
+	WORD $0x4e281d27 // and v7, v9, v8
+	WORD $0x4e281c89 // and v9, v4, v8
+	WORD $0x4e281ca4 // and v4, v5, v8
+	WORD $0x4e281cc5 // and v5, v6, v8
+	WORD $0x6ee0b8e6 // neg v6, v7
+	WORD $0x6ee64406 // ushl v6, v0, v6
+	WORD $0x6ee0b920 // neg v0, v9
+	WORD $0x6ee04420 // ushl v0, v1, v0
+	WORD $0x6ee0b881 // neg v1, v4
+	WORD $0x6ee14441 // ushl v1, v2, v1
+	WORD $0x6ee0b8a2 // neg v2, v5
+	WORD $0x6ee24462 // ushl v2, v3, v2
+	FMOVQ F6, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label3
+label4:
+	CMP $2, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<1, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<1, R4
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c23 // and v3, v1, v2
+	WORD $0x6e231c24 // eor v4, v1, v3
+	FMOVQ 16(R6), F3
+	WORD $0x6ee48465 // sub v5, v3, v4
+	WORD $0x4ea51c83 // orr v3, v4, v5
+	VUSHR $63, V3.D2, V4.D2
+	FMOVQ 16(R6), F3
+	WORD $0x6ee48465 // sub v5, v3, v4
+	WORD $0x4ea51c23 // orr v3, v1, v5
+	WORD $0x4e221c61 // and v1, v3, v2
+	WORD $0x6ee0b822 // neg v2, v1
+	WORD $0x6ee24402 // ushl v2, v0, v2
+	FMOVQ F2, 0(R1)
+	ADD $16, R1
+	SUB $2, R0
+	CMP $2, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVD (R2), F0
+	ADD R3<<0, R2
+	FMOVD (R4), F1
+	ADD R5<<0, R4
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c23 // and v3, v1, v2
+	WORD $0x6e231c24 // eor v4, v1, v3
+	FMOVQ 16(R6), F3
+	WORD $0x6ee48465 // sub v5, v3, v4
+	WORD $0x4ea51c83 // orr v3, v4, v5
+	VUSHR $63, V3.D2, V4.D2
+	FMOVQ 16(R6), F3
+	WORD $0x6ee48465 // sub v5, v3, v4
+	WORD $0x4ea51c23 // orr v3, v1, v5
+	WORD $0x4e221c61 // and v1, v3, v2
+	WORD $0x6ee0b822 // neg v2, v1
+	WORD $0x6ee24402 // ushl v2, v0, v2
+	FMOVD F2, (R1)
+	ADD $8, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+	DATA sliceShiftRightUint64F64NEONConstants<>+0(SB)/8, $0x3f
+	DATA sliceShiftRightUint64F64NEONConstants<>+8(SB)/8, $0x3f
+	DATA sliceShiftRightUint64F64NEONConstants<>+16(SB)/8, $0x0
+	DATA sliceShiftRightUint64F64NEONConstants<>+24(SB)/8, $0x0
+	GLOBL sliceShiftRightUint64F64NEONConstants<>(SB), RODATA|NOPTR, $32
+
+// func sliceShiftLeftInt64F64NEON(dst []int64, x []int64, y []int64)
+TEXT ·sliceShiftLeftInt64F64NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $8, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.D2]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $8, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.D2]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $sliceShiftLeftInt64F64NEONConstants<>(SB), R6
+	CMP $8, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<3, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<3, R4
+	FMOVQ 0(R6), F8
+	WORD $0x4e281c89 // and v9, v4, v8
+	WORD $0x4e281caa // and v10, v5, v8
+	WORD $0x4e281ccb // and v11, v6, v8
+	WORD $0x4e281cec // and v12, v7, v8
+	WORD $0x6e291c8d // eor v13, v4, v9
+	WORD $0x6e2a1ca9 // eor v9, v5, v10
+	WORD $0x6e2b1cca // eor v10, v6, v11
+	WORD $0x6e2c1ceb // eor v11, v7, v12
+	FMOVQ 16(R6), F12
+	WORD $0x6eed858e // sub v14, v12, v13
+	WORD $0x6ee9858f // sub v15, v12, v9
+	WORD $0x6eea8590 // sub v16, v12, v10
+	WORD $0x6eeb8591 // sub v17, v12, v11
+	WORD $0x4eae1dac // orr v12, v13, v14
+	WORD $0x4eaf1d2d // orr v13, v9, v15
+	WORD $0x4eb01d49 // orr v9, v10, v16
+	WORD $0x4eb11d6a // orr v10, v11, v17
+	VUSHR $63, V12.D2, V11.D2
+	VUSHR $63, V13.D2, V12.D2
+	VUSHR $63, V9.D2, V13.D2
+	VUSHR $63, V10.D2, V9.D2
+	FMOVQ 16(R6), F10
+	WORD $0x6eeb854e // sub v14, v10, v11
+	WORD $0x6eec854b // sub v11, v10, v12
+	WORD $0x6eed854c // sub v12, v10, v13
+	WORD $0x6ee9854d // sub v13, v10, v9
+	WORD $0x4eae1c89 // orr v9, v4, v14
+	WORD $0x4eab1caa // orr v10, v5, v11
+	WORD $0x4eac1ccb // orr v11, v6, v12
+	WORD $0x4ead1cec // orr v12, v7, v13
+	WORD $0x4e281d2d // and v13, v9, v8
+	WORD $0x4e281d49 // and v9, v10, v8
+	WORD $0x4e281d6a // and v10, v11, v8
+	WORD $0x4e281d8b // and v11, v12, v8
+	VUSHR $63, V4.D2, V8.D2
+	VUSHR $63, V5.D2, V4.D2
+	VUSHR $63, V6.D2, V5.D2
+	VUSHR $63, V7.D2, V6.D2
+	FMOVQ 32(R6), F7
+	WORD $0x6ee7850c // sub v12, v8, v7
+	WORD $0x6ee78488 // sub v8, v4, v7
+	WORD $0x6ee784a4 // sub v4, v5, v7
+	WORD $0x6ee784c5 // sub v5, v6, v7
+	WORD $0x4e2c1da6 // and v6, v13, v12
+	WORD $0x4e281d27 // and v7, v9, v8
+	WORD $0x4e241d48 // and v8, v10, v4
+	WORD $0x4e251d64 // and v4, v11, v5
+	WORD $0x6ee64405 // ushl v5, v0, v6
+	WORD $0x6ee74420 // ushl v0, v1, v7
+	WORD $0x6ee84441 // ushl v1, v2, v8
+	WORD $0x6ee44462 // ushl v2, v3, v4
+	FMOVQ F5, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label3
+label4:
+	CMP $2, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<1, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<1, R4
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c23 // and v3, v1, v2
+	WORD $0x6e231c24 // eor v4, v1, v3
+	FMOVQ 16(R6), F3
+	WORD $0x6ee48465 // sub v5, v3, v4
+	WORD $0x4ea51c83 // orr v3, v4, v5
+	VUSHR $63, V3.D2, V4.D2
+	FMOVQ 16(R6), F3
+	WORD $0x6ee48465 // sub v5, v3, v4
+	WORD $0x4ea51c23 // orr v3, v1, v5
+	WORD $0x4e221c64 // and v4, v3, v2
+	VUSHR $63, V1.D2, V2.D2
+	FMOVQ 32(R6), F1
+	WORD $0x6ee18443 // sub v3, v2, v1
+	WORD $0x4e231c81 // and v1, v4, v3
+	WORD $0x6ee14402 // ushl v2, v0, v1
+	FMOVQ F2, 0(R1)
+	ADD $16, R1
+	SUB $2, R0
+	CMP $2, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVD (R2), F0
+	ADD R3<<0, R2
+	FMOVD (R4), F1
+	ADD R5<<0, R4
+	FMOVQ 0(R6), F2
+	WORD $0x4e221c23 // and v3, v1, v2
+	WORD $0x6e231c24 // eor v4, v1, v3
+	FMOVQ 16(R6), F3
+	WORD $0x6ee48465 // sub v5, v3, v4
+	WORD $0x4ea51c83 // orr v3, v4, v5
+	VUSHR $63, V3.D2, V4.D2
+	FMOVQ 16(R6), F3
+	WORD $0x6ee48465 // sub v5, v3, v4
+	WORD $0x4ea51c23 // orr v3, v1, v5
+	WORD $0x4e221c64 // and v4, v3, v2
+	VUSHR $63, V1.D2, V2.D2
+	FMOVQ 32(R6), F1
+	WORD $0x6ee18443 // sub v3, v2, v1
+	WORD $0x4e231c81 // and v1, v4, v3
+	WORD $0x6ee14402 // ushl v2, v0, v1
+	FMOVD F2, (R1)
+	ADD $8, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+	DATA sliceShiftLeftInt64F64NEONConstants<>+0(SB)/8, $0x3f
+	DATA sliceShiftLeftInt64F64NEONConstants<>+8(SB)/8, $0x3f
+	DATA sliceShiftLeftInt64F64NEONConstants<>+16(SB)/8, $0x0
+	DATA sliceShiftLeftInt64F64NEONConstants<>+24(SB)/8, $0x0
+	DATA sliceShiftLeftInt64F64NEONConstants<>+32(SB)/8, $0x1
+	DATA sliceShiftLeftInt64F64NEONConstants<>+40(SB)/8, $0x1
+	GLOBL sliceShiftLeftInt64F64NEONConstants<>(SB), RODATA|NOPTR, $48
+
+// func sliceShiftRightInt64F64NEON(dst []int64, x []int64, y []int64)
+TEXT ·sliceShiftRightInt64F64NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $8, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.D2]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $8, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.D2]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $sliceShiftRightInt64F64NEONConstants<>(SB), R6
+	CMP $8, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<3, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<3, R4
+	VUSHR $63, V0.D2, V8.D2
+	VUSHR $63, V1.D2, V9.D2
+	VUSHR $63, V2.D2, V10.D2
+	VUSHR $63, V3.D2, V11.D2
+	FMOVQ 0(R6), F12
+	WORD $0x6ee8858d // sub v13, v12, v8
+	WORD $0x6ee98588 // sub v8, v12, v9
+	WORD $0x6eea8589 // sub v9, v12, v10
+	WORD $0x6eeb858a // sub v10, v12, v11
+	WORD $0x6e2d1c0b // eor v11, v0, v13
+	WORD $0x6e281c20 // eor v0, v1, v8
+	WORD $0x6e291c41 // eor v1, v2, v9
+	WORD $0x6e2a1c62 // eor v2, v3, v10
+	FMOVQ 16(R6), F3
+	WORD $0x4e231c8c // and v12, v4, v3
+	WORD $0x4e231cae // and v14, v5, v3
+	WORD $0x4e231ccf // and v15, v6, v3
+	WORD $0x4e231cf0 // and v16, v7, v3
+	WORD $0x6e2c1c91 // eor v17, v4, v12
+	WORD $0x6e2e1cac // eor v12, v5, v14
+	WORD $0x6e2f1cce // eor v14, v6, v15
+	WORD $0x6e301cef // eor v15, v7, v16
+	FMOVQ 0(R6), F16
+	WORD $0x6ef18612 // sub v18, v16, v17
+	WORD $0x6eec8613 // sub v19, v16, v12
+	WORD $0x6eee8614 // sub v20, v16, v14
+	WORD $0x6eef8615 // sub v21, v16, v15
+	WORD $0x4eb21e30 // orr v16, v17, v18
+	WORD $0x4eb31d91 // orr v17, v12, v19
+	WORD $0x4eb41dcc // orr v12, v14, v20
+	WORD $0x4eb51dee // orr v14, v15, v21
+	VUSHR $63, V16.D2, V15.D2
+	VUSHR $63, V17.D2, V16.D2
+	VUSHR $63, V12.D2, V17.D2
+	VUSHR $63, V14.D2, V12.D2
+	FMOVQ 0(R6), F14
+	WORD $0x6eef85d2 // sub v18, v14, v15
+	WORD $0x6ef085cf // sub v15, v14, v16
+	WORD $0x6ef185d0 // sub v16, v14, v17
+	WORD $0x6eec85d1 // sub v17, v14, v12
+	WORD $0x4eb21c8c // orr v12, v4, v18
+	WORD $0x4eaf1cae // orr v14, v5, v15
+	WORD $0x4eb01ccf // orr v15, v6, v16
+	WORD $0x4eb11cf0 // orr v16, v7, v17
+	WORD $0x4e231d91 // and v17, v12, v3
+	WORD $0x4e231dcc // and v12, v14, v3
+	WORD $0x4e231dee // and v14, v15, v3
+	WORD $0x4e231e0f // and v15, v16, v3
+	VUSHR $63, V4.D2, V3.D2
+	VUSHR $63, V5.D2, V4.D2
+	VUSHR $63, V6.D2, V5.D2
+	VUSHR $63, V7.D2, V6.D2
+	FMOVQ 32(R6), F7
+	WORD $0x6ee78470 // sub v16, v3, v7
+	WORD $0x6ee78483 // sub v3, v4, v7
+	WORD $0x6ee784a4 // sub v4, v5, v7
+	WORD $0x6ee784c5 // sub v5, v6, v7
+	WORD $0x4e301e26 // and v6, v17, v16
+	WORD $0x4e231d87 // and v7, v12, v3
+	WORD $0x4e241dc3 // and v3, v14, v4
+	WORD $0x4e251de4 // and v4, v15, v5
+	WORD $0x6ee0b8c5 // neg v5, v6
+	WORD $0x6ee54565 // ushl v5, v11, v5
+	WORD $0x6ee0b8e6 // neg v6, v7
+	WORD $0x6ee64406 // ushl v6, v0, v6
+	WORD $0x6ee0b860 // neg v0, v3
+	WORD $0x6ee04420 // ushl v0, v1, v0
+	WORD $0x6ee0b881 // neg v1, v4
+	WORD $0x6ee14441 // ushl v1, v2, v1
+	WORD $0x6e2d1ca2 // eor v2, v5, v13
+	WORD $0x6e281cc3 // eor v3, v6, v8
+	WORD $0x6e291c04 // eor v4, v0, v9
+	WORD $0x6e2a1c20 // eor v0, v1, v10
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	FMOVQ F4, 32(R1)
+	FMOVQ F0, 48(R1)
+	ADD $64, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label3
+label4:
+	CMP $2, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<1, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<1, R4
+	VUSHR $63, V0.D2, V2.D2
+	FMOVQ 0(R6), F3
+	WORD $0x6ee28464 // sub v4, v3, v2
+	WORD $0x6e241c02 // eor v2, v0, v4
+	FMOVQ 16(R6), F0
+	WORD $0x4e201c23 // and v3, v1, v0
+	WORD $0x6e231c25 // eor v5, v1, v3
+	FMOVQ 0(R6), F3
+	WORD $0x6ee58466 // sub v6, v3, v5
+	WORD $0x4ea61ca3 // orr v3, v5, v6
+	VUSHR $63, V3.D2, V5.D2
+	FMOVQ 0(R6), F3
+	WORD $0x6ee58466 // sub v6, v3, v5
+	WORD $0x4ea61c23 // orr v3, v1, v6
+	WORD $0x4e201c65 // and v5, v3, v0
+	VUSHR $63, V1.D2, V0.D2
+	FMOVQ 32(R6), F1
+	WORD $0x6ee18403 // sub v3, v0, v1
+	WORD $0x4e231ca0 // and v0, v5, v3
+	WORD $0x6ee0b801 // neg v1, v0
+	WORD $0x6ee14441 // ushl v1, v2, v1
+	WORD $0x6e241c20 // eor v0, v1, v4
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	SUB $2, R0
+	CMP $2, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVD (R2), F0
+	ADD R3<<0, R2
+	FMOVD (R4), F1
+	ADD R5<<0, R4
+	VUSHR $63, V0.D2, V2.D2
+	FMOVQ 0(R6), F3
+	WORD $0x6ee28464 // sub v4, v3, v2
+	WORD $0x6e241c02 // eor v2, v0, v4
+	FMOVQ 16(R6), F0
+	WORD $0x4e201c23 // and v3, v1, v0
+	WORD $0x6e231c25 // eor v5, v1, v3
+	FMOVQ 0(R6), F3
+	WORD $0x6ee58466 // sub v6, v3, v5
+	WORD $0x4ea61ca3 // orr v3, v5, v6
+	VUSHR $63, V3.D2, V5.D2
+	FMOVQ 0(R6), F3
+	WORD $0x6ee58466 // sub v6, v3, v5
+	WORD $0x4ea61c23 // orr v3, v1, v6
+	WORD $0x4e201c65 // and v5, v3, v0
+	VUSHR $63, V1.D2, V0.D2
+	FMOVQ 32(R6), F1
+	WORD $0x6ee18403 // sub v3, v0, v1
+	WORD $0x4e231ca0 // and v0, v5, v3
+	WORD $0x6ee0b801 // neg v1, v0
+	WORD $0x6ee14441 // ushl v1, v2, v1
+	WORD $0x6e241c20 // eor v0, v1, v4
+	FMOVD F0, (R1)
+	ADD $8, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+	DATA sliceShiftRightInt64F64NEONConstants<>+0(SB)/8, $0x0
+	DATA sliceShiftRightInt64F64NEONConstants<>+8(SB)/8, $0x0
+	DATA sliceShiftRightInt64F64NEONConstants<>+16(SB)/8, $0x3f
+	DATA sliceShiftRightInt64F64NEONConstants<>+24(SB)/8, $0x3f
+	DATA sliceShiftRightInt64F64NEONConstants<>+32(SB)/8, $0x1
+	DATA sliceShiftRightInt64F64NEONConstants<>+40(SB)/8, $0x1
+	GLOBL sliceShiftRightInt64F64NEONConstants<>(SB), RODATA|NOPTR, $48
+
 // func sliceAndF64NEON(dst []uint64, x []uint64, y []uint64)
 TEXT ·sliceAndF64NEON(SB), NOSPLIT, $128-72
 	MOVD dst_len+8(FP), R0
@@ -33416,6 +34778,554 @@ label7:
 	BGE label7
 label8:
 	RET
+
+// func sliceAddBytesF64NEON(dst []uint64, x []uint64, y []uint64)
+TEXT ·sliceAddBytesF64NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $8, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.D2]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $8, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.D2]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	CMP $8, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<3, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<3, R4
+	WORD $0x4e248408 // add v8, v0, v4
+	WORD $0x4e258420 // add v0, v1, v5
+	WORD $0x4e268441 // add v1, v2, v6
+	WORD $0x4e278462 // add v2, v3, v7
+	FMOVQ F8, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label3
+label4:
+	CMP $2, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<1, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<1, R4
+	WORD $0x4e218402 // add v2, v0, v1
+	FMOVQ F2, 0(R1)
+	ADD $16, R1
+	SUB $2, R0
+	CMP $2, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVD (R2), F0
+	ADD R3<<0, R2
+	FMOVD (R4), F1
+	ADD R5<<0, R4
+	WORD $0x4e218402 // add v2, v0, v1
+	FMOVD F2, (R1)
+	ADD $8, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+
+// func sliceSubBytesF64NEON(dst []uint64, x []uint64, y []uint64)
+TEXT ·sliceSubBytesF64NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $8, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.D2]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $8, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.D2]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	CMP $8, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<3, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<3, R4
+	WORD $0x6e248408 // sub v8, v0, v4
+	WORD $0x6e258420 // sub v0, v1, v5
+	WORD $0x6e268441 // sub v1, v2, v6
+	WORD $0x6e278462 // sub v2, v3, v7
+	FMOVQ F8, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label3
+label4:
+	CMP $2, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<1, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<1, R4
+	WORD $0x6e218402 // sub v2, v0, v1
+	FMOVQ F2, 0(R1)
+	ADD $16, R1
+	SUB $2, R0
+	CMP $2, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVD (R2), F0
+	ADD R3<<0, R2
+	FMOVD (R4), F1
+	ADD R5<<0, R4
+	WORD $0x6e218402 // sub v2, v0, v1
+	FMOVD F2, (R1)
+	ADD $8, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+
+// func sliceMinBytesF64NEON(dst []uint64, x []uint64, y []uint64)
+TEXT ·sliceMinBytesF64NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $8, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.D2]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $8, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.D2]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	CMP $8, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<3, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<3, R4
+	WORD $0x6e246c08 // umin v8, v0, v4
+	WORD $0x6e256c20 // umin v0, v1, v5
+	WORD $0x6e266c41 // umin v1, v2, v6
+	WORD $0x6e276c62 // umin v2, v3, v7
+	FMOVQ F8, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label3
+label4:
+	CMP $2, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<1, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<1, R4
+	WORD $0x6e216c02 // umin v2, v0, v1
+	FMOVQ F2, 0(R1)
+	ADD $16, R1
+	SUB $2, R0
+	CMP $2, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVD (R2), F0
+	ADD R3<<0, R2
+	FMOVD (R4), F1
+	ADD R5<<0, R4
+	WORD $0x6e216c02 // umin v2, v0, v1
+	FMOVD F2, (R1)
+	ADD $8, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+
+// func sliceMaxBytesF64NEON(dst []uint64, x []uint64, y []uint64)
+TEXT ·sliceMaxBytesF64NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $8, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.D2]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $8, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.D2]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	CMP $8, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<3, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<3, R4
+	WORD $0x6e246408 // umax v8, v0, v4
+	WORD $0x6e256420 // umax v0, v1, v5
+	WORD $0x6e266441 // umax v1, v2, v6
+	WORD $0x6e276462 // umax v2, v3, v7
+	FMOVQ F8, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label3
+label4:
+	CMP $2, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<1, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<1, R4
+	WORD $0x6e216402 // umax v2, v0, v1
+	FMOVQ F2, 0(R1)
+	ADD $16, R1
+	SUB $2, R0
+	CMP $2, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVD (R2), F0
+	ADD R3<<0, R2
+	FMOVD (R4), F1
+	ADD R5<<0, R4
+	WORD $0x6e216402 // umax v2, v0, v1
+	FMOVD F2, (R1)
+	ADD $8, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+
+// func sliceNotEqualBytesF64NEON(dst []uint64, x []uint64, y []uint64)
+TEXT ·sliceNotEqualBytesF64NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $8, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.D2]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $8, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.D2]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $sliceNotEqualBytesF64NEONConstants<>(SB), R6
+	CMP $8, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<3, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<3, R4
+	WORD $0x6e241c08 // eor v8, v0, v4
+	WORD $0x6e251c20 // eor v0, v1, v5
+	WORD $0x6e261c41 // eor v1, v2, v6
+	WORD $0x6e271c62 // eor v2, v3, v7
+	FMOVQ 0(R6), F3
+	WORD $0x6e236d04 // umin v4, v8, v3
+	WORD $0x6e236c05 // umin v5, v0, v3
+	WORD $0x6e236c20 // umin v0, v1, v3
+	WORD $0x6e236c41 // umin v1, v2, v3
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
+	FMOVQ F0, 32(R1)
+	FMOVQ F1, 48(R1)
+	ADD $64, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label3
+label4:
+	CMP $2, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<1, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<1, R4
+	WORD $0x6e211c02 // eor v2, v0, v1
+	FMOVQ 0(R6), F0
+	WORD $0x6e206c41 // umin v1, v2, v0
+	FMOVQ F1, 0(R1)
+	ADD $16, R1
+	SUB $2, R0
+	CMP $2, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVD (R2), F0
+	ADD R3<<0, R2
+	FMOVD (R4), F1
+	ADD R5<<0, R4
+	WORD $0x6e211c02 // eor v2, v0, v1
+	FMOVQ 0(R6), F0
+	WORD $0x6e206c41 // umin v1, v2, v0
+	FMOVD F1, (R1)
+	ADD $8, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+	DATA sliceNotEqualBytesF64NEONConstants<>+0(SB)/8, $0x101010101010101
+	DATA sliceNotEqualBytesF64NEONConstants<>+8(SB)/8, $0x101010101010101
+	GLOBL sliceNotEqualBytesF64NEONConstants<>(SB), RODATA|NOPTR, $16
+
+// func sliceLessBytesF64NEON(dst []uint64, x []uint64, y []uint64)
+TEXT ·sliceLessBytesF64NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $8, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.D2]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $8, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.D2]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $sliceLessBytesF64NEONConstants<>(SB), R6
+	CMP $8, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<3, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<3, R4
+	WORD $0x6e246408 // umax v8, v0, v4
+	WORD $0x6e256424 // umax v4, v1, v5
+	WORD $0x6e266445 // umax v5, v2, v6
+	WORD $0x6e276466 // umax v6, v3, v7
+	WORD $0x6e281c07 // eor v7, v0, v8
+	WORD $0x6e241c20 // eor v0, v1, v4
+	WORD $0x6e251c41 // eor v1, v2, v5
+	WORD $0x6e261c62 // eor v2, v3, v6
+	FMOVQ 0(R6), F3
+	WORD $0x6e236ce4 // umin v4, v7, v3
+	WORD $0x6e236c05 // umin v5, v0, v3
+	WORD $0x6e236c20 // umin v0, v1, v3
+	WORD $0x6e236c41 // umin v1, v2, v3
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
+	FMOVQ F0, 32(R1)
+	FMOVQ F1, 48(R1)
+	ADD $64, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label3
+label4:
+	CMP $2, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<1, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<1, R4
+	WORD $0x6e216402 // umax v2, v0, v1
+	WORD $0x6e221c01 // eor v1, v0, v2
+	FMOVQ 0(R6), F0
+	WORD $0x6e206c22 // umin v2, v1, v0
+	FMOVQ F2, 0(R1)
+	ADD $16, R1
+	SUB $2, R0
+	CMP $2, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVD (R2), F0
+	ADD R3<<0, R2
+	FMOVD (R4), F1
+	ADD R5<<0, R4
+	WORD $0x6e216402 // umax v2, v0, v1
+	WORD $0x6e221c01 // eor v1, v0, v2
+	FMOVQ 0(R6), F0
+	WORD $0x6e206c22 // umin v2, v1, v0
+	FMOVD F2, (R1)
+	ADD $8, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+	DATA sliceLessBytesF64NEONConstants<>+0(SB)/8, $0x101010101010101
+	DATA sliceLessBytesF64NEONConstants<>+8(SB)/8, $0x101010101010101
+	GLOBL sliceLessBytesF64NEONConstants<>(SB), RODATA|NOPTR, $16
 
 // func sliceWidePowF64NEON(dst []float64, x []float64, y []float64)
 TEXT ·sliceWidePowF64NEON(SB), NOSPLIT, $128-72

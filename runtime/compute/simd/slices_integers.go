@@ -29,6 +29,15 @@ type IntegerRoutines struct {
 	EqualInt64, NotEqualInt64, LessInt64, LessEqualInt64 func(dst []bool, x, y []int64)
 	Select64                                             func(dst []uint64, condition []bool, x, y []uint64)
 
+	// Shifts clamp their count to the bits that there are.
+	ShiftLeftInt32, ShiftRightInt32   func(dst, x, count []int32)
+	ShiftLeftUint32, ShiftRightUint32 func(dst, x, count []uint32)
+	ShiftLeftInt64, ShiftRightInt64   func(dst, x, count []int64)
+	ShiftLeftUint64, ShiftRightUint64 func(dst, x, count []uint64)
+
+	// These take each byte of the words by itself, without a sign. A comparison gives a bool for each.
+	AddBytes, SubBytes, MinBytes, MaxBytes, NotEqualBytes, LessBytes func(dst, x, y []uint64)
+
 	// Conversions take the bits of the type that they name.
 	WidenUint8, WidenInt8   func(dst []uint32, x []uint8)
 	WidenUint16, WidenInt16 func(dst []uint32, x []uint16)
@@ -59,6 +68,15 @@ func plainIntegers() IntegerRoutines {
 		And: Each2(func(x, y uint64) uint64 { return x & y }), Or: Each2(func(x, y uint64) uint64 { return x | y }),
 		Xor: Each2(func(x, y uint64) uint64 { return x ^ y }),
 
+		ShiftLeftInt32: PlainShiftLeft[int32], ShiftRightInt32: PlainShiftRight[int32],
+		ShiftLeftUint32: PlainShiftLeft[uint32], ShiftRightUint32: PlainShiftRight[uint32],
+		ShiftLeftInt64: PlainShiftLeft[int64], ShiftRightInt64: PlainShiftRight[int64],
+		ShiftLeftUint64: PlainShiftLeft[uint64], ShiftRightUint64: PlainShiftRight[uint64],
+
+		AddBytes: onBytes(PlainAdd[uint8]), SubBytes: onBytes(PlainSub[uint8]),
+		MinBytes: onBytes(PlainMin[uint8]), MaxBytes: onBytes(PlainMax[uint8]),
+		NotEqualBytes: onBytes(PlainNotEqual[uint8]), LessBytes: onBytes(PlainLess[uint8]),
+
 		WidenUint8: PlainConvert[uint32, uint8], WidenInt8: convertSigned[int8, uint32, uint8],
 		WidenUint16: PlainConvert[uint32, uint16], WidenInt16: convertSigned[int16, uint32, uint16],
 		WidenUint32: PlainConvert[uint64, uint32], WidenInt32: convertSigned[int32, uint64, uint32],
@@ -69,6 +87,14 @@ func plainIntegers() IntegerRoutines {
 
 func onBits(f func(dst, x, y []int32)) func(dst, x, y []uint32) {
 	return func(dst, x, y []uint32) { f(slicex.As[int32](dst), slicex.As[int32](x), slicex.As[int32](y)) }
+}
+
+func onBytes[D uint8 | bool](f func(dst []D, x, y []uint8)) func(dst, x, y []uint64) {
+	return func(dst, x, y []uint64) {
+		for i := range dst {
+			f(slicex.As[D](dst[i:i+1]), slicex.As[uint8](Part(x, i, i+1)), slicex.As[uint8](Part(y, i, i+1)))
+		}
+	}
 }
 
 func convertSigned[Signed tensor.Integer, D tensor.Real, T tensor.Integer](dst []D, x []T) {
@@ -127,6 +153,26 @@ func PlainFloorMod[T tensor.Integer](dst, x, y []T) {
 	for i := range dst {
 		a, b := x[i&mx], y[i&my]
 		dst[i] = a%b + b*borrow(a%b, b)
+	}
+}
+
+func shiftCount[T tensor.Integer](count T) uint8 {
+	return uint8(min(max(count, 0), T(8*unsafe.Sizeof(count)-1))) & 63
+}
+
+// PlainShiftLeft clamps its count to the bits that there are.
+func PlainShiftLeft[T tensor.Integer](dst, x, y []T) {
+	mx, my := IndexMask(x), IndexMask(y)
+	for i := range dst {
+		dst[i] = x[i&mx] << shiftCount(y[i&my])
+	}
+}
+
+// PlainShiftRight clamps its count too, and keeps a sign.
+func PlainShiftRight[T tensor.Integer](dst, x, y []T) {
+	mx, my := IndexMask(x), IndexMask(y)
+	for i := range dst {
+		dst[i] = x[i&mx] >> shiftCount(y[i&my])
 	}
 }
 

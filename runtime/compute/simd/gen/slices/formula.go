@@ -67,6 +67,13 @@ const (
 	opMaxInts
 	opShiftLeft // The immediate is the count, as for opShiftRight.
 	opShiftRight
+	opShiftLeftBy // The second operand has the counts, which are below the bits in a lane, as for opShiftRightBy.
+	opShiftRightBy
+	// These four work on each byte, without a sign.
+	opAddBytes
+	opSubBytes
+	opMinBytes
+	opMaxBytes
 	opFromInts
 	opToInts
 	opDoubt // It has no result. A sign bit in its operand means that a hopeful formula is wrong.

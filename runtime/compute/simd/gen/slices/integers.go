@@ -13,6 +13,7 @@ func integerRoutines(t target) []routine {
 		binary(fmt.Sprint("AddUint", bits), f, of.addInts), binary(fmt.Sprint("SubUint", bits), f, of.subInts),
 		folded(unstored(unary(fmt.Sprint("SumUint", bits), f, f, unchanged)), of.addInts, 0),
 	}
+	routines = append(routines, shiftRoutines(f, signed)...)
 	if t.size == 4 || t.multipliesLongs {
 		routines = append(routines, binary(fmt.Sprint("MulUint", bits), f, of.mulInts),
 			folded(unstored(unary(fmt.Sprint("ProductUint", bits), f, f, unchanged)), of.mulInts, 1))
@@ -24,6 +25,7 @@ func integerRoutines(t target) []routine {
 		return append(routines, narrowRoutines(f)...)
 	}
 	routines = append(routines, binary("And", f, of.and), binary("Or", f, of.or), binary("Xor", f, of.xor))
+	routines = append(routines, byteRoutines(f)...)
 	if t.wideInts {
 		routines = slices.Concat(routines, wideRoutines(f), divisionRoutines())
 	}
@@ -46,6 +48,46 @@ func orderRoutines(t target, f format) []routine {
 		test("NotEqual"+suffix, f, func(e *formula, x, y value) value { return e.isNonzero(e.xor(x, y)) }),
 		test("Less"+suffix, f, of.isLess),
 		test("LessEqual"+suffix, f, func(e *formula, x, y value) value { return not(e, e.isLess(y, x)) }),
+	}
+}
+
+// shiftRoutines clamp the count to the bits that there are.
+func shiftRoutines(unsigned, signed format) []routine {
+	bits := 8 * unsigned.size
+	atMostAll := func(e *formula, count value) value {
+		last := e.bits(uint64(bits - 1))
+		exceeds := e.isNonzero(e.xor(count, e.and(count, last)))
+		return e.and(e.or(count, e.negInts(exceeds)), last)
+	}
+	clamped := func(e *formula, count value) value {
+		return e.and(atMostAll(e, count), e.subInts(e.topBit(count), e.bits(1)))
+	}
+	shift := func(o operation, limit func(*formula, value) value) func(e *formula, x, count value) value {
+		return func(e *formula, x, count value) value { return e.node(o, 0, x, limit(e, count)) }
+	}
+	return []routine{
+		binary(fmt.Sprint("ShiftLeftUint", bits), unsigned, shift(opShiftLeftBy, atMostAll)),
+		binary(fmt.Sprint("ShiftRightUint", bits), unsigned, shift(opShiftRightBy, atMostAll)),
+		binary(fmt.Sprint("ShiftLeftInt", bits), signed, shift(opShiftLeftBy, clamped)),
+		binary(fmt.Sprint("ShiftRightInt", bits), signed, func(e *formula, x, count value) value {
+			sign := e.negInts(e.topBit(x))
+			return e.xor(shift(opShiftRightBy, clamped)(e, e.xor(x, sign), count), sign)
+		}),
+	}
+}
+
+// byteRoutines work on each byte of some words. A comparison gives a bool in the place of each.
+func byteRoutines(f format) []routine {
+	const trues = 0x0101_0101_0101_0101
+	each := func(o operation) func(e *formula, x, y value) value {
+		return func(e *formula, x, y value) value { return e.node(o, 0, x, y) }
+	}
+	differ := func(e *formula, x, y value) value { return each(opMinBytes)(e, e.xor(x, y), e.bits(trues)) }
+	less := func(e *formula, x, y value) value { return differ(e, x, each(opMaxBytes)(e, x, y)) }
+	return []routine{
+		binary("AddBytes", f, each(opAddBytes)), binary("SubBytes", f, each(opSubBytes)),
+		binary("MinBytes", f, each(opMinBytes)), binary("MaxBytes", f, each(opMaxBytes)),
+		binary("NotEqualBytes", f, differ), binary("LessBytes", f, less),
 	}
 }
 

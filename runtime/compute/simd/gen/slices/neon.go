@@ -45,12 +45,16 @@ var (
 		opAnd: {"and", 0x4e201c00, 0}, opOr: {"orr", 0x4ea01c00, 0}, opXor: {"eor", 0x6e201c00, 0},
 		opAddInts: {"add", 0x4ea08400, sizeBit}, opSubInts: {"sub", 0x6ea08400, sizeBit}, opMulInts: {"mul", 0x4ea09c00, 0},
 		opMinInts: {"smin", 0x4ea06c00, 0}, opMaxInts: {"smax", 0x4ea06400, 0},
+		opAddBytes: {"add", 0x4e208400, 0}, opSubBytes: {"sub", 0x6e208400, 0},
+		opMinBytes: {"umin", 0x6e206c00, 0}, opMaxBytes: {"umax", 0x6e206400, 0},
+		opShiftLeftBy: {"ushl", 0x6ea04400, sizeBit},
 		opFromInts: {"scvtf", 0x4e21d800, 0}, opToInts: {"fcvtzs", 0x4ea1b800, 0},
 	}
 	neonRoundings = map[rounding]neonInstruction{
 		toEven: {"frintn", 0x4e218800, sizeBit}, down: {"frintm", 0x4e219800, sizeBit}, up: {"frintp", 0x4ea18800, sizeBit},
 		toZero: {"frintz", 0x4ea19800, sizeBit},
 	}
+	neonNegate  = neonInstruction{"neg", 0x6ea0b800, sizeBit}
 	neonEqual   = neonInstruction{"fcmeq", 0x4e20e400, sizeBit}
 	neonAtLeast = neonInstruction{"fcmge", 0x6e20e400, sizeBit}
 	neonAbove   = neonInstruction{"fcmgt", 0x6ea0e400, sizeBit}
@@ -115,6 +119,9 @@ func (n *neonEmitter) step(dst arm.V, s step[arm.V]) {
 		n.Emit("VSHL $%d, %s, %s", s.immediate, n.Whole(s.in[0]), n.Whole(dst))
 	case opShiftRight:
 		n.Emit("VUSHR $%d, %s, %s", s.immediate, n.Whole(s.in[0]), n.Whole(dst))
+	case opShiftRightBy:
+		n.do(neonNegate, dst, s.in[1])
+		n.do(neonInstructions[opShiftLeftBy], dst, s.in[0], dst)
 	case opPickLanes:
 		n.do([...]neonInstruction{neonZipLows, neonZipHighs}[s.immediate], dst, s.in...)
 	case opWhere:

@@ -152,6 +152,8 @@ var x86Instructions = map[operation][2]func(...Op){
 	opAnd: {VANDPS, VANDPS}, opOr: {VORPS, VORPS}, opXor: {VXORPS, VXORPS},
 	opAddInts: {VPADDD, VPADDQ}, opSubInts: {VPSUBD, VPSUBQ}, opMulInts: {VPMULLD, VPMULLQ},
 	opMinInts: {VPMINSD}, opMaxInts: {VPMAXSD},
+	opAddBytes: {1: VPADDB}, opSubBytes: {1: VPSUBB}, opMinBytes: {1: VPMINUB}, opMaxBytes: {1: VPMAXUB},
+	opShiftLeftBy: {VPSLLVD, VPSLLVQ}, opShiftRightBy: {VPSRLVD, VPSRLVQ},
 	opShiftLeft: {VPSLLD, VPSLLQ}, opShiftRight: {VPSRLD, VPSRLQ}, opFromInts: {VCVTDQ2PS}, opToInts: {VCVTTPS2DQ},
 }
 
