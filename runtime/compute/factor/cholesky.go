@@ -11,7 +11,10 @@ func (w *Work[T]) Cholesky(root, a Matrix[T]) bool {
 	if a.Rows >= minStripped {
 		return w.choleskyInStrips(root, a)
 	}
-	if a.Rows > 0 && &root.Data[0] == &a.Data[0] {
+	if a.Rows <= choleskyLeaf {
+		return choleskyByRows(root, a)
+	}
+	if &root.Data[0] == &a.Data[0] {
 		a = w.Clone(a)
 	}
 	return w.choleskyByHalves(root.SetHermitian(a))
@@ -50,7 +53,7 @@ func (w *Work[T]) choleskyInStrips(root, a Matrix[T]) bool {
 
 // choleskyByHalves works in place, on a matrix that has both triangles.
 func (w *Work[T]) choleskyByHalves(a Matrix[T]) bool {
-	if n := a.Rows; n > leafSize {
+	if n := a.Rows; n > choleskyLeaf {
 		head, beside := a.Block(0, 0, n/2, n/2), a.Block(0, n/2, n/2, n-n/2)
 		if !w.choleskyByHalves(head) {
 			return false
@@ -59,16 +62,32 @@ func (w *Work[T]) choleskyByHalves(a Matrix[T]) bool {
 		w.subtractProduct(a.From(n/2, n/2), a.Block(n/2, 0, n-n/2, n/2).SetAdjoint(beside), beside)
 		return w.choleskyByHalves(a.From(n/2, n/2))
 	}
-	for k := range a.Rows {
-		row := a.Row(k)
-		if RealPart(row[k]) <= 0 {
+	return choleskyByRows(a, a)
+}
+
+// choleskyLeaf is the most rows for which plain loops are the fastest.
+const choleskyLeaf = 12
+
+// choleskyByRows is Cholesky for a small matrix.
+func choleskyByRows[T Scalar](root, a Matrix[T]) bool {
+	for j := range a.Rows {
+		pivots := root.Row(j)[:j]
+		square := RealPart(*a.At(j, j))
+		for _, value := range pivots {
+			square -= RealPart(value * Conj(value))
+		}
+		if square <= 0 {
 			return false
 		}
-		row[k] = FromReal[T](math.Sqrt(RealPart(row[k])))
-		Divide(row[k+1:], row[k])
-		for i := k + 1; i < a.Rows; i++ {
-			*a.At(i, k) = Conj(row[i])
-			AddScaled(a.Row(i)[i:], -*a.At(i, k), row[i:])
+		size := math.Sqrt(square)
+		*root.At(j, j) = FromReal[T](size)
+		for i := j + 1; i < a.Rows; i++ {
+			rest, row := *a.At(i, j), root.Data[i*root.Stride:][:j+1]
+			for k, value := range pivots {
+				rest -= row[k] * Conj(value)
+			}
+			row[j] = over(rest, size)
+			*root.At(j, i) = Conj(row[j])
 		}
 	}
 	return true

@@ -10,7 +10,7 @@ func (w *Work[T]) Invert(lu Pivoted[T], x Matrix[T]) {
 		own.solveTriangular(lu.From(first, first), UnitLower, strip.From(first, 0))
 		own.solveTriangular(lu.Matrix, Upper, strip)
 	})
-	w.EachRow(x, func(i int, row []T) {
+	w.eachRow(x, func(i int, row []T) {
 		for index := range s.count() {
 			places := lu.Order[index*s.width:]
 			for j, value := range s.at(index).Row(i) {

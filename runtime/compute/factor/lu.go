@@ -78,7 +78,7 @@ func (w *Work[T]) eliminateInStrips(whole elimination[T], a Matrix[T]) {
 			exchangeFor(later, s.at(index))
 		}
 	})
-	w.EachRow(whole.Matrix, func(i int, row []T) {
+	w.eachRow(whole.Matrix, func(i int, row []T) {
 		for index := range s.count() {
 			copy(row[index*s.width:], s.at(index).Row(i))
 		}

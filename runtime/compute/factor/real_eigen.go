@@ -10,14 +10,26 @@ const workPerRow = 80
 
 // RealSchur replaces a finite matrix with t, which is upper triangular but for a 2 by 2 block for each pair of complex
 // eigenvalues. The basis is orthogonal, and a = basis*t*adjoint(basis).
+// Without the basis, only the blocks on the diagonal of t have a meaning.
 func RealSchur(
-	w *Work[float64], a Matrix[float64],
+	w *Work[float64], a Matrix[float64], withBasis bool,
 ) (basis Matrix[float64], reals, imaginaries []float64, converged bool) {
-	n := a.Rows
-	basis = w.ApplyAll(w.ToHessenberg(a, false), w.NewMatrix(n, n).SetIdentity())
+	const manyRows = 400 // From here on, gonum's iteration with many shifts at once is the faster.
+	n, q := a.Rows, w.ToHessenberg(a, false)
+	job, basisJob := lapack.EigenvaluesOnly, lapack.SchurNone
+	if withBasis {
+		job, basisJob = lapack.EigenvaluesAndSchur, lapack.SchurOrig
+		basis = w.NewMatrix(n, n)
+		w.WriteOut(q, basis)
+	}
 	reals, imaginaries = Room[float64](w, n), Room[float64](w, n)
-	unconverged := gonum.Implementation{}.Dhseqr(lapack.EigenvaluesAndSchur, lapack.SchurOrig, n, 0, n-1,
-		a.Data, a.Stride, reals, imaginaries, basis.Data, basis.Stride, Room[float64](w, workPerRow*n), workPerRow*n)
+	stride := max(basis.Stride, 1)
+	if n < manyRows && (gonum.Implementation{}).Dlahqr(withBasis, withBasis, n, 0, n-1, a.Data, a.Stride,
+		reals, imaginaries, 0, n-1, basis.Data, stride) == 0 {
+		return basis, reals, imaginaries, true
+	}
+	unconverged := gonum.Implementation{}.Dhseqr(job, basisJob, n, 0, n-1,
+		a.Data, a.Stride, reals, imaginaries, basis.Data, stride, Room[float64](w, workPerRow*n), workPerRow*n)
 	return basis, reals, imaginaries, unconverged == 0
 }
 

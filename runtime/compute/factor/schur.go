@@ -38,11 +38,12 @@ func (r rotation) columns(m Matrix[complex128], k, count int) {
 }
 
 // Schur returns an upper triangle t and, if asked, a unitary basis, such that a = adjoint(basis)*t*basis.
+// Without the basis, only the diagonal of t has a meaning.
 func Schur(w *Work[complex128], a Matrix[complex128], withBasis bool) (t, basis Matrix[complex128], converged bool) {
 	n := a.Rows
 	t = w.Clone(a)
 	if n >= minRealSchur && isRealAndFinite(a) {
-		basis = startInReals(w, t)
+		basis = startInReals(w, t, withBasis)
 	} else {
 		q := w.ToHessenberg(t, false)
 		if withBasis {
@@ -96,7 +97,7 @@ func isRealAndFinite(a Matrix[complex128]) bool {
 
 // startInReals does most of Schur's work on a real matrix in real numbers, which take far fewer products. It leaves
 // blocks of 2 by 2 on the diagonal, and returns the basis so far.
-func startInReals(w *Work[complex128], t Matrix[complex128]) (basis Matrix[complex128]) {
+func startInReals(w *Work[complex128], t Matrix[complex128], withBasis bool) (basis Matrix[complex128]) {
 	n := t.Rows
 	basis = w.NewMatrix(n, n)
 	Each(w.team, 1, 1, func(own *Work[float64], _ int) {
@@ -104,10 +105,9 @@ func startInReals(w *Work[complex128], t Matrix[complex128]) (basis Matrix[compl
 		for i, z := range t.Data {
 			reals.Data[i] = real(z)
 		}
-		columns, _, _, _ := RealSchur(own, reals) //nolint:dogsled // What has not converged is left to the caller.
-		for i, x := range own.Adjoint(columns).Data {
-			t.Data[i], basis.Data[i] = complex(reals.Data[i], 0), complex(x, 0)
-		}
+		columns, _, _, _ := RealSchur(own, reals, withBasis) //nolint:dogsled // The caller finishes the work.
+		SetReals(t.Data, reals.Data)
+		SetReals(basis.Data, own.Adjoint(columns).Data)
 	})
 	return basis
 }

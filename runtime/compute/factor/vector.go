@@ -113,6 +113,15 @@ func Norm[T Scalar](x []T) float64 {
 	return floats.Norm(parts, 2)
 }
 
+// over divides by a real number.
+func over[T Scalar](x T, divisor float64) T {
+	if isReal[T]() {
+		return FromReal[T](RealPart(x) / divisor)
+	}
+	z := toComplex(x)
+	return fromComplex[T](complex(real(z)/divisor, imag(z)/divisor))
+}
+
 // Divide divides each value by the divisor.
 func Divide[T Scalar](values []T, divisor T) {
 	if isReal[T]() || imag(toComplex(divisor)) == 0 {

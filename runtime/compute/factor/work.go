@@ -54,18 +54,23 @@ func Each[T Scalar](team parallel.Team, count, cost int, body func(w *Work[T], i
 // Poll throws if the work has been cancelled.
 func (w *Work[T]) Poll() { status.Check(w.team.Cancel.Err()) }
 
-// EachRow shares out the rows of m, for work that is about that of copying them.
-func (w *Work[T]) EachRow(m Matrix[T], body func(i int, row []T)) {
-	if grain := parallel.Grain(m.Cols); m.Rows >= 2*grain {
-		w.team.For(m.Rows, grain, func(start, end int) {
-			for i := start; i < end; i++ {
-				body(i, m.Row(i))
-			}
-		})
+// eachRow shares out the rows of m, for work that is about that of copying them.
+func (w *Work[T]) eachRow(m Matrix[T], body func(i int, row []T)) {
+	w.team.For(m.Rows, parallel.Grain(m.Cols), func(start, end int) {
+		for i := start; i < end; i++ {
+			body(i, m.Row(i))
+		}
+	})
+}
+
+// ClearAbove zeroes what lies above the diagonal of a square.
+func (w *Work[T]) ClearAbove(m Matrix[T]) {
+	if m.Rows >= minStripped {
+		w.eachRow(m, func(i int, row []T) { clear(row[i+1:]) })
 		return
 	}
 	for i := range m.Rows {
-		body(i, m.Row(i))
+		clear(m.Row(i)[i+1:])
 	}
 }
 

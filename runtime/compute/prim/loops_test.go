@@ -219,6 +219,23 @@ func TestBytesGiveTheSameTogetherAsAlone(t *testing.T) {
 	})
 }
 
+func TestLongDivisionIsExactOnBothSidesOfItsLimit(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		loop := rapid.SampledFrom([]Operation{OpDiv, OpMod, OpFloorDiv, OpFloorMod}).Draw(t, "operation").For(tensor.Int64)
+		size := int64(1) << rapid.IntRange(49, 54).Draw(t, "bits")
+		x := rapid.SliceOfN(rapid.Int64Range(-size, size), 70, 70).Draw(t, "x")
+		y := []int64{rapid.Int64Range(1, size).Draw(t, "y")}
+		got, want := make([]int64, len(x)), make([]int64, len(x))
+		Apply(loop, got, x, y)
+		for i := range x {
+			Apply(loop, want[i:i+1], x[i:i+1], y)
+		}
+		if !slices.Equal(got, want) {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	})
+}
+
 func TestRunningLogSumsOfLongRowsAndColumns(t *testing.T) {
 	const length = 1200
 	inf := math.Inf(1)

@@ -81,9 +81,11 @@ func moveLine[T any](dst, src unsafe.Pointer, line copyAxis) {
 	left, to, from, toStep, fromStep := line.size, 0, 0, line.dst, line.src
 	for ; left >= 4; left, to, from = left-4, to+4*toStep, from+4*fromStep {
 		first, source := unsafe.Add(dst, to), unsafe.Add(src, from)
-		*elementAt[T](first, 0), *elementAt[T](first, toStep) = *elementAt[T](source, 0), *elementAt[T](source, fromStep)
+		*elementAt[T](first, 0) = *elementAt[T](source, 0)
+		*elementAt[T](first, toStep) = *elementAt[T](source, fromStep)
 		first, source = unsafe.Add(first, 2*toStep), unsafe.Add(source, 2*fromStep)
-		*elementAt[T](first, 0), *elementAt[T](first, toStep) = *elementAt[T](source, 0), *elementAt[T](source, fromStep)
+		*elementAt[T](first, 0) = *elementAt[T](source, 0)
+		*elementAt[T](first, toStep) = *elementAt[T](source, fromStep)
 	}
 	for ; left > 0; left, to, from = left-1, to+toStep, from+fromStep {
 		*elementAt[T](dst, to) = *elementAt[T](src, from)

@@ -16,11 +16,15 @@ func moveInBands[T any](dst, src unsafe.Pointer, rows, cols copyAxis) {
 	for col := 0; col < whole; col += bandCols {
 		for row := range rows.size {
 			to, from := elementAt[[bandCols]T](dst, row*rows.dst+col*cols.dst), unsafe.Add(src, row*rows.src+col*step)
-			to[0], to[1], to[2], to[3] = *elementAt[T](from, 0), *elementAt[T](from, step),
-				*elementAt[T](from, 2*step), *elementAt[T](from, 3*step)
+			to[0] = *elementAt[T](from, 0)
+			to[1] = *elementAt[T](from, step)
+			to[2] = *elementAt[T](from, 2*step)
+			to[3] = *elementAt[T](from, 3*step)
 			from = unsafe.Add(from, 4*step)
-			to[4], to[5], to[6], to[7] = *elementAt[T](from, 0), *elementAt[T](from, step),
-				*elementAt[T](from, 2*step), *elementAt[T](from, 3*step)
+			to[4] = *elementAt[T](from, 0)
+			to[5] = *elementAt[T](from, step)
+			to[6] = *elementAt[T](from, 2*step)
+			to[7] = *elementAt[T](from, 3*step)
 		}
 	}
 	if whole < cols.size {

@@ -16,7 +16,7 @@ func fillComplexes[T tensor.Complex, Part tensor.Float](t *loopTable) {
 	t[OpReal], t[OpImag] = Loop1(2*CostVector, r.RealParts), Loop1(2*CostVector, r.ImagParts)
 	t[OpConj] = Loop1(2*CostVector, r.Conjugate)
 	t[OpNeg] = Loop1(2*CostVector, func(dst, x []T) { r.Neg(slicex.As[Part](dst), slicex.As[Part](x)) })
-	t[OpAdd], t[OpSub] = Loop2(2*CostVector, r.AddPairs), Loop2(2*CostVector, r.SubPairs)
+	t[OpAdd], t[OpSub] = partwise(r.Add, r.AddPairs), partwise(r.Sub, r.SubPairs)
 	t[OpMul] = Loop2(2*CostVector, r.MulPairs)
 	t[OpSquare] = t[OpMul].withItself()
 	t[OpSquaredDifference] = t[OpSub].then(t[OpMul].After(tensor.DTypeOf[T](), t[OpConj]).withItself())
@@ -27,6 +27,17 @@ func fillComplexes[T tensor.Complex, Part tensor.Float](t *loopTable) {
 	}))
 	fillSumAndProduct[T](t)
 	t[OpAdd].fold = foldRows(complexSum[T])
+}
+
+// partwise returns the loop that treats the parts as numbers of their own, unless an operand repeats one pair.
+func partwise[T tensor.Float](parts func(dst, x, y []T), pairs func(dst, x, y [][2]T)) *Loop {
+	return Loop2(2*CostVector, func(dst, x, y [][2]T) {
+		if len(x) == len(dst) && len(y) == len(dst) {
+			parts(slicex.As[T](dst), slicex.As[T](x), slicex.As[T](y))
+		} else {
+			pairs(dst, x, y)
+		}
+	})
 }
 
 // fillComplexFunctions adds the other operations, for complex128.
@@ -61,7 +72,12 @@ func (t *loopTable) borrowComplexFunctions() {
 		}
 	}
 	t[OpAbs] = Loop1(CostScalar, simd.Slices().Modulus64)
-	t[OpDiv] = t[OpDiv].orIfShort(Loop2(CostScalar, simd.PlainDiv[complex64]))
+	if quotient := Loop2(CostScalar, simd.Slices().Quotient64); simd.Active() == simd.NEON { // It has only the twin.
+		t[OpDiv] = t[OpDiv].orIfShort(quotient)
+	} else {
+		t[OpDiv] = quotient
+	}
+	t[OpReciprocal] = t[OpDiv].Swapped().withLastSpan(SliceSpan([]complex64{1}))
 	t[OpAbs] = t[OpAbs].orIfShort(Loop1(CostScalar, simd.Each1(func(z complex64) float32 {
 		return float32(cmplx.Abs(complex128(z)))
 	})))

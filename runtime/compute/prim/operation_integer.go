@@ -29,7 +29,7 @@ func fillIntegers[T tensor.Integer, Bits tensor.UnsignedInteger](t *loopTable) {
 		t[OpAbs] = t[OpRound]
 	}
 	for o, f := range map[Operation]func(dst, x, y []T){
-		OpMin: simd.PlainMin[T], OpMax: simd.PlainMax[T], OpPow: simd.Each2(integerPow[T]),
+		OpMin: simd.PlainMin[T], OpMax: simd.PlainMax[T], OpPow: integerPowers[T],
 		OpShiftLeft: simd.PlainShiftLeft[T], OpShiftRight: simd.PlainShiftRight[T],
 	} {
 		t[o] = Loop2(CostScalar, f)
@@ -85,15 +85,22 @@ func countBits[T tensor.UnsignedInteger](dst []uint8, x []T) {
 	}
 }
 
-func integerPow[T tensor.Integer](base, power T) T {
-	if power < 0 {
-		status.Refusef("an integer cannot be raised to the negative power %d", int64(power))
-	}
-	result := T(1)
-	for ; power > 0; power, base = power>>1, base*base {
-		if power&1 != 0 {
-			result *= base
+// integerPowers takes as many steps for each element as the greatest power needs, so that no branch depends on one.
+func integerPowers[T tensor.Integer](dst, bases, powers []T) {
+	var all T
+	for _, power := range powers {
+		if power < 0 {
+			status.Refusef("an integer cannot be raised to the negative power %d", int64(power))
 		}
+		all |= power
 	}
-	return result
+	steps, mb, mp := bits.Len64(uint64(all)), simd.IndexMask(bases), simd.IndexMask(powers)
+	for i := range dst {
+		base, power, result := bases[i&mb], powers[i&mp], T(1)
+		for range steps {
+			result *= 1 + (base-1)&-(power&1)
+			base, power = base*base, power>>1
+		}
+		dst[i] = result
+	}
 }

@@ -39,6 +39,7 @@ func (t *loopTable) vectoriseIntegers(dtype tensor.DType) {
 		ordered[int64]{
 			r.AbsInt64, r.MinInt64, r.MaxInt64, r.ClampInt64, r.LeastInt64, r.GreatestInt64, r.LessInt64, r.LessEqualInt64,
 		}.fill(t)
+		t.vectoriseLongDivision()
 	}
 }
 
@@ -104,6 +105,31 @@ func (t *loopTable) vectoriseDivision() {
 			}
 			f(dst, x, y)
 		}).orIfShort(t[o])
+	}
+}
+
+// vectoriseLongDivision leaves to the plain loops a block with large numbers, or a divisor that is not positive.
+func (t *loopTable) vectoriseLongDivision() {
+	r := simd.Slices()
+	areWithin := func(values []int64, least int64) bool {
+		return r.LeastInt64(values) >= least && r.GreatestInt64(values) < simd.MaxInt52
+	}
+	for o, f := range map[Operation]func(dst, x, y []int64){
+		OpDiv: r.DivInt52, OpTruncateDiv: r.DivInt52, OpMod: r.ModInt52,
+		OpFloorDiv: r.FloorDivInt52, OpFloorMod: r.FloorModInt52,
+	} {
+		plain := t[o]
+		t[o] = Loop2(2*CostScalar, func(dst, x, y []int64) {
+			for start := 0; start < len(dst); start += stagedBlock {
+				end := min(start+stagedBlock, len(dst))
+				dividends, divisors := simd.Part(x, start, end), simd.Part(y, start, end)
+				if areWithin(divisors, 1) && areWithin(dividends, -simd.MaxInt52) {
+					f(dst[start:end], dividends, divisors)
+				} else {
+					Apply(plain, dst[start:end], dividends, divisors)
+				}
+			}
+		}).orIfShort(plain)
 	}
 }
 

@@ -1,6 +1,7 @@
 package prim
 
 import (
+	"math"
 	"slices"
 	"unsafe"
 
@@ -37,10 +38,20 @@ func Reduce(team parallel.Team, operation Operation, dst, src *tensor.Tensor, ax
 // nothing is NaN for floats, and otherwise zero.
 func Mean(team parallel.Team, dst, src *tensor.Tensor, axes []int) {
 	dtype := src.DType()
-	if wide := meanAccumulator(dtype); wide != dtype {
-		inWider(team, wide, dst, src, func(dst, src *tensor.Tensor) { Mean(team, dst, src, axes) })
+	const maxBytesInInt32 = math.MaxInt32 / math.MaxUint8
+	if dtype.Is(tensor.Integers) && dtype.Size() == 1 && src.Count() <= maxBytesInInt32*dst.Count() {
+		inWider(team, tensor.Int32, dst, src, func(dst, src *tensor.Tensor) { meanInOwnType(team, dst, src, axes) })
 		return
 	}
+	if wide := meanAccumulator(dtype); wide != dtype {
+		inWider(team, wide, dst, src, func(dst, src *tensor.Tensor) { meanInOwnType(team, dst, src, axes) })
+		return
+	}
+	meanInOwnType(team, dst, src, axes)
+}
+
+func meanInOwnType(team parallel.Team, dst, src *tensor.Tensor, axes []int) {
+	dtype := src.DType()
 	Reduce(team, OpAdd, dst, src, axes)
 	if dst.Count() == 0 || src.Count() == 0 && !dtype.Is(tensor.Floats) {
 		return

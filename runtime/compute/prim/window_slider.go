@@ -76,10 +76,15 @@ func slide[T simd.Factor](team parallel.Team, job slider[T]) {
 	team.For(pixels/width.Out*s.linePieces, parallel.Grain(s.piecePixels*cost/4), s.runPieces)
 }
 
+// joinsPixels reports whether neighbouring windows count as one with more channels, since theirs leave lanes idle.
+func (s *slider[T]) joinsPixels() bool {
+	return !s.fold.Weighs() && s.Axes[2].Stride == 1 && s.Channels < simd.DenseFor[T]().Lanes
+}
+
 func (s *slider[T]) planOverlaps() {
 	width := &s.Axes[2]
 	before, after := width.Pad, max(width.Start(width.Out-1)+width.Taps-width.In, 0)
-	if s.tapStride != 0 || s.Axes[0].Taps > 1 || width.Dilation > 1 || s.linePieces > 1 ||
+	if s.joinsPixels() || s.tapStride != 0 || s.Axes[0].Taps > 1 || width.Dilation > 1 || s.linePieces > 1 ||
 		width.Out < simd.MinOverlapPixels || before < 0 || max(before, after) > width.Taps/2 {
 		return
 	}
@@ -189,6 +194,12 @@ func (s *slider[T]) line(w *simd.Windows, steps *Epilogue[T], out []T, line, x i
 
 // groups spreads count windows evenly over groups, because a group with few windows is slow.
 func (s *slider[T]) groups(w *simd.Windows, count int) {
+	if count > 1 && s.joinsPixels() {
+		w.Count, w.Pixels, w.Channels = 1, 1, count*s.Channels
+		simd.Slide[T](s.fold, w)
+		w.Channels = s.Channels
+		return
+	}
 	groups, small, larger := 1, count, 0
 	if count > simd.WindowPixels {
 		groups = DivideUp(count, simd.WindowPixels)

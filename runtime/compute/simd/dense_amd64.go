@@ -405,6 +405,15 @@ func mixFromFilter5F32AVX2(args *Mix)
 func mixFromProducts5F32AVX2(args *Mix)
 
 //go:noescape
+func spreadEvenlyF32AVX2(sums *float32, in *float32, greatest *float32, gradient *float32, starts *int, taps int, channels int)
+
+//go:noescape
+func spreadToFirstGreatestF32AVX2(sums *float32, in *float32, greatest *float32, gradient *float32, starts *int, taps int, channels int)
+
+//go:noescape
+func spreadToAllNearF32AVX2(sums *float32, in *float32, greatest *float32, gradient *float32, starts *int, taps int, channels int)
+
+//go:noescape
 func packF32AVX512(dst *float32, src *float32, stride int, rows int, columns int)
 
 //go:noescape
@@ -877,3 +886,12 @@ func mixFromFilter5F32AVX512(args *Mix)
 
 //go:noescape
 func mixFromProducts5F32AVX512(args *Mix)
+
+//go:noescape
+func spreadEvenlyF32AVX512(sums *float32, in *float32, greatest *float32, gradient *float32, starts *int, taps int, channels int)
+
+//go:noescape
+func spreadToFirstGreatestF32AVX512(sums *float32, in *float32, greatest *float32, gradient *float32, starts *int, taps int, channels int)
+
+//go:noescape
+func spreadToAllNearF32AVX512(sums *float32, in *float32, greatest *float32, gradient *float32, starts *int, taps int, channels int)

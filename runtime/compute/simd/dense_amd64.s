@@ -58584,6 +58584,412 @@ DATA vector40a2000040a20000<>+48(SB)/8, $0x40a2000040a20000
 DATA vector40a2000040a20000<>+56(SB)/8, $0x40a2000040a20000
 GLOBL vector40a2000040a20000<>(SB), RODATA|NOPTR, $64
 
+// func spreadEvenlyF32AVX2(sums *float32, in *float32, greatest *float32, gradient *float32, starts *int, taps int, channels int)
+// Requires: AVX, AVX2
+TEXT ·spreadEvenlyF32AVX2(SB), NOSPLIT, $0-56
+	MOVQ channels+48(FP), AX
+	MOVQ AX, CX
+	SHLQ $0x02, CX
+	ANDQ $-32, CX
+	XORL DX, DX
+	CMPQ DX, CX
+	JGE  done6228
+
+again6227:
+	MOVQ         gradient+24(FP), BX
+	VMOVUPS      (BX)(DX*1), Y0
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y1
+	MOVQ         taps+40(FP), BX
+	VCVTSI2SSQ   BX, X1, X1
+	VBROADCASTSS X1, Y1
+	VDIVPS       Y1, Y0, Y0
+	MOVQ         sums+0(FP), BX
+	MOVQ         in+8(FP), SI
+	MOVQ         starts+32(FP), DI
+	ADDQ         DX, BX
+	ADDQ         DX, SI
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y1
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y2
+	MOVQ         taps+40(FP), SI
+
+again6229:
+	MOVQ    (DI), R8
+	VMOVUPS (BX)(R8*4), Y3
+	VADDPS  Y0, Y3, Y3
+	VMOVUPS Y3, (BX)(R8*4)
+	VADDPS  Y2, Y1, Y1
+	ADDQ    $0x08, DI
+	DECQ    SI
+	JNZ     again6229
+	ADDQ    $0x20, DX
+	CMPQ    DX, CX
+	JLT     again6227
+
+done6228:
+	TESTQ        $0x00000007, AX
+	JEQ          done6226
+	ANDQ         $0x07, AX
+	MOVQ         AX, CX
+	NEGQ         CX
+	LEAQ         onesThenZeros<>+0(SB), AX
+	VMOVUPS      32(AX)(CX*4), Y0
+	MOVQ         gradient+24(FP), AX
+	VXORPS       Y1, Y1, Y1
+	VMASKMOVPS   (AX)(DX*1), Y0, Y1
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y2
+	MOVQ         taps+40(FP), AX
+	VCVTSI2SSQ   AX, X2, X2
+	VBROADCASTSS X2, Y2
+	VDIVPS       Y2, Y1, Y1
+	MOVQ         sums+0(FP), AX
+	MOVQ         in+8(FP), CX
+	MOVQ         starts+32(FP), BX
+	ADDQ         DX, AX
+	ADDQ         DX, CX
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y2
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y3
+	MOVQ         taps+40(FP), CX
+
+again6230:
+	MOVQ       (BX), DX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPS (AX)(DX*4), Y0, Y4
+	VADDPS     Y1, Y4, Y4
+	VMOVMSKPS  Y0, SI
+	TESTB      SI, SI
+	JPL        partial6231
+	VMOVUPS    Y4, (AX)(DX*4)
+	JMP        stored6232
+
+partial6231:
+	LEAQ         (AX)(DX*4), DX
+	VMOVAPS      X4, X5
+	TESTB        $0x08, SI
+	JEQ          skip6233
+	VMOVUPS      X5, (DX)
+	VEXTRACTF128 $0x01, Y4, X5
+	ADDQ         $0x10, DX
+	SHRL         $0x04, SI
+
+skip6233:
+	TESTB    $0x02, SI
+	JEQ      skip6234
+	VMOVQ    X5, (DX)
+	VMOVHLPS X5, X5, X5
+	ADDQ     $0x08, DX
+	SHRL     $0x02, SI
+
+skip6234:
+	TESTB  $0x01, SI
+	JEQ    skip6235
+	VMOVSS X5, (DX)
+
+skip6235:
+stored6232:
+	VADDPS Y3, Y2, Y2
+	ADDQ   $0x08, BX
+	DECQ   CX
+	JNZ    again6230
+
+done6226:
+	VZEROUPPER
+	RET
+
+DATA scalar0000000000000000<>+0(SB)/8, $0x0000000000000000
+GLOBL scalar0000000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA scalar3f8000003f800000<>+0(SB)/8, $0x3f8000003f800000
+GLOBL scalar3f8000003f800000<>(SB), RODATA|NOPTR, $8
+
+// func spreadToFirstGreatestF32AVX2(sums *float32, in *float32, greatest *float32, gradient *float32, starts *int, taps int, channels int)
+// Requires: AVX
+TEXT ·spreadToFirstGreatestF32AVX2(SB), NOSPLIT, $0-56
+	MOVQ channels+48(FP), AX
+	MOVQ AX, CX
+	SHLQ $0x02, CX
+	ANDQ $-32, CX
+	XORL DX, DX
+	CMPQ DX, CX
+	JGE  done6238
+
+again6237:
+	MOVQ         gradient+24(FP), BX
+	VMOVUPS      (BX)(DX*1), Y0
+	MOVQ         in+8(FP), BX
+	ADDQ         DX, BX
+	MOVQ         starts+32(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      (BX)(SI*4), Y1
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y2
+	MOVQ         sums+0(FP), BX
+	MOVQ         in+8(FP), SI
+	MOVQ         starts+32(FP), DI
+	ADDQ         DX, BX
+	ADDQ         DX, SI
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y3
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y4
+	MOVQ         taps+40(FP), BX
+
+again6239:
+	MOVQ         (DI), R8
+	VMOVUPS      (SI)(R8*4), Y5
+	VCMPPS       $0x1e, Y1, Y5, Y6
+	VBLENDVPS    Y6, Y3, Y2, Y2
+	VMAXPS       Y1, Y5, Y1
+	VADDPS       Y4, Y3, Y3
+	ADDQ         $0x08, DI
+	DECQ         BX
+	JNZ          again6239
+	MOVQ         sums+0(FP), BX
+	MOVQ         in+8(FP), SI
+	MOVQ         starts+32(FP), DI
+	ADDQ         DX, BX
+	ADDQ         DX, SI
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y1
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y3
+	MOVQ         taps+40(FP), SI
+
+again6240:
+	MOVQ      (DI), R8
+	VCMPPS    $0x00, Y2, Y1, Y4
+	VMOVUPS   (BX)(R8*4), Y5
+	VADDPS    Y5, Y0, Y6
+	VBLENDVPS Y4, Y6, Y5, Y5
+	VMOVUPS   Y5, (BX)(R8*4)
+	VADDPS    Y3, Y1, Y1
+	ADDQ      $0x08, DI
+	DECQ      SI
+	JNZ       again6240
+	ADDQ      $0x20, DX
+	CMPQ      DX, CX
+	JLT       again6237
+
+done6238:
+	TESTQ        $0x00000007, AX
+	JEQ          done6236
+	ANDQ         $0x07, AX
+	MOVQ         AX, CX
+	NEGQ         CX
+	LEAQ         onesThenZeros<>+0(SB), AX
+	VMOVUPS      32(AX)(CX*4), Y0
+	MOVQ         gradient+24(FP), AX
+	VXORPS       Y1, Y1, Y1
+	VMASKMOVPS   (AX)(DX*1), Y0, Y1
+	MOVQ         in+8(FP), AX
+	ADDQ         DX, AX
+	MOVQ         starts+32(FP), CX
+	MOVQ         (CX), CX
+	VXORPS       Y2, Y2, Y2
+	VMASKMOVPS   (AX)(CX*4), Y0, Y2
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y3
+	MOVQ         sums+0(FP), AX
+	MOVQ         in+8(FP), CX
+	MOVQ         starts+32(FP), BX
+	ADDQ         DX, AX
+	ADDQ         DX, CX
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y4
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y5
+	MOVQ         taps+40(FP), AX
+
+again6241:
+	MOVQ         (BX), SI
+	VXORPS       Y6, Y6, Y6
+	VMASKMOVPS   (CX)(SI*4), Y0, Y6
+	VCMPPS       $0x1e, Y2, Y6, Y7
+	VBLENDVPS    Y7, Y4, Y3, Y3
+	VMAXPS       Y2, Y6, Y2
+	VADDPS       Y5, Y4, Y4
+	ADDQ         $0x08, BX
+	DECQ         AX
+	JNZ          again6241
+	MOVQ         sums+0(FP), AX
+	MOVQ         in+8(FP), CX
+	MOVQ         starts+32(FP), BX
+	ADDQ         DX, AX
+	ADDQ         DX, CX
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y2
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y4
+	MOVQ         taps+40(FP), CX
+
+again6242:
+	MOVQ       (BX), DX
+	VCMPPS     $0x00, Y3, Y2, Y5
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (AX)(DX*4), Y0, Y6
+	VADDPS     Y6, Y1, Y7
+	VBLENDVPS  Y5, Y7, Y6, Y6
+	VMOVMSKPS  Y0, SI
+	TESTB      SI, SI
+	JPL        partial6243
+	VMOVUPS    Y6, (AX)(DX*4)
+	JMP        stored6244
+
+partial6243:
+	LEAQ         (AX)(DX*4), DX
+	VMOVAPS      X6, X5
+	TESTB        $0x08, SI
+	JEQ          skip6245
+	VMOVUPS      X5, (DX)
+	VEXTRACTF128 $0x01, Y6, X5
+	ADDQ         $0x10, DX
+	SHRL         $0x04, SI
+
+skip6245:
+	TESTB    $0x02, SI
+	JEQ      skip6246
+	VMOVQ    X5, (DX)
+	VMOVHLPS X5, X5, X5
+	ADDQ     $0x08, DX
+	SHRL     $0x02, SI
+
+skip6246:
+	TESTB  $0x01, SI
+	JEQ    skip6247
+	VMOVSS X5, (DX)
+
+skip6247:
+stored6244:
+	VADDPS Y4, Y2, Y2
+	ADDQ   $0x08, BX
+	DECQ   CX
+	JNZ    again6242
+
+done6236:
+	VZEROUPPER
+	RET
+
+// func spreadToAllNearF32AVX2(sums *float32, in *float32, greatest *float32, gradient *float32, starts *int, taps int, channels int)
+// Requires: AVX
+TEXT ·spreadToAllNearF32AVX2(SB), NOSPLIT, $0-56
+	MOVQ channels+48(FP), AX
+	MOVQ AX, CX
+	SHLQ $0x02, CX
+	ANDQ $-32, CX
+	XORL DX, DX
+	CMPQ DX, CX
+	JGE  done6250
+
+again6249:
+	MOVQ         gradient+24(FP), BX
+	VMOVUPS      (BX)(DX*1), Y0
+	MOVQ         greatest+16(FP), BX
+	VMOVUPS      (BX)(DX*1), Y1
+	VBROADCASTSS scalar3727c5ac3727c5ac<>+0(SB), Y2
+	MOVQ         sums+0(FP), BX
+	MOVQ         in+8(FP), SI
+	MOVQ         starts+32(FP), DI
+	ADDQ         DX, BX
+	ADDQ         DX, SI
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y3
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y4
+	MOVQ         taps+40(FP), R8
+
+again6251:
+	MOVQ      (DI), R9
+	VMOVUPS   (SI)(R9*4), Y5
+	VSUBPS    Y1, Y5, Y5
+	VANDPS    vector7fffffff7fffffff<>+0(SB), Y5, Y5
+	VCMPPS    $0x11, Y2, Y5, Y5
+	VMOVUPS   (BX)(R9*4), Y6
+	VADDPS    Y6, Y0, Y7
+	VBLENDVPS Y5, Y7, Y6, Y6
+	VMOVUPS   Y6, (BX)(R9*4)
+	VADDPS    Y4, Y3, Y3
+	ADDQ      $0x08, DI
+	DECQ      R8
+	JNZ       again6251
+	ADDQ      $0x20, DX
+	CMPQ      DX, CX
+	JLT       again6249
+
+done6250:
+	TESTQ        $0x00000007, AX
+	JEQ          done6248
+	ANDQ         $0x07, AX
+	MOVQ         AX, CX
+	NEGQ         CX
+	LEAQ         onesThenZeros<>+0(SB), AX
+	VMOVUPS      32(AX)(CX*4), Y0
+	MOVQ         gradient+24(FP), AX
+	VXORPS       Y1, Y1, Y1
+	VMASKMOVPS   (AX)(DX*1), Y0, Y1
+	MOVQ         greatest+16(FP), AX
+	VXORPS       Y2, Y2, Y2
+	VMASKMOVPS   (AX)(DX*1), Y0, Y2
+	VBROADCASTSS scalar3727c5ac3727c5ac<>+0(SB), Y3
+	MOVQ         sums+0(FP), AX
+	MOVQ         in+8(FP), CX
+	MOVQ         starts+32(FP), BX
+	ADDQ         DX, AX
+	ADDQ         DX, CX
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y4
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y5
+	MOVQ         taps+40(FP), DX
+
+again6252:
+	MOVQ       (BX), SI
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (CX)(SI*4), Y0, Y6
+	VSUBPS     Y2, Y6, Y6
+	VANDPS     vector7fffffff7fffffff<>+0(SB), Y6, Y6
+	VCMPPS     $0x11, Y3, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (AX)(SI*4), Y0, Y7
+	VADDPS     Y7, Y1, Y8
+	VBLENDVPS  Y6, Y8, Y7, Y7
+	VMOVMSKPS  Y0, DI
+	TESTB      DI, DI
+	JPL        partial6253
+	VMOVUPS    Y7, (AX)(SI*4)
+	JMP        stored6254
+
+partial6253:
+	LEAQ         (AX)(SI*4), SI
+	VMOVAPS      X7, X6
+	TESTB        $0x08, DI
+	JEQ          skip6255
+	VMOVUPS      X6, (SI)
+	VEXTRACTF128 $0x01, Y7, X6
+	ADDQ         $0x10, SI
+	SHRL         $0x04, DI
+
+skip6255:
+	TESTB    $0x02, DI
+	JEQ      skip6256
+	VMOVQ    X6, (SI)
+	VMOVHLPS X6, X6, X6
+	ADDQ     $0x08, SI
+	SHRL     $0x02, DI
+
+skip6256:
+	TESTB  $0x01, DI
+	JEQ    skip6257
+	VMOVSS X6, (SI)
+
+skip6257:
+stored6254:
+	VADDPS Y5, Y4, Y4
+	ADDQ   $0x08, BX
+	DECQ   DX
+	JNZ    again6252
+
+done6248:
+	VZEROUPPER
+	RET
+
+DATA scalar3727c5ac3727c5ac<>+0(SB)/8, $0x3727c5ac3727c5ac
+GLOBL scalar3727c5ac3727c5ac<>(SB), RODATA|NOPTR, $8
+
+DATA vector7fffffff7fffffff<>+0(SB)/8, $0x7fffffff7fffffff
+DATA vector7fffffff7fffffff<>+8(SB)/8, $0x7fffffff7fffffff
+DATA vector7fffffff7fffffff<>+16(SB)/8, $0x7fffffff7fffffff
+DATA vector7fffffff7fffffff<>+24(SB)/8, $0x7fffffff7fffffff
+DATA vector7fffffff7fffffff<>+32(SB)/8, $0x7fffffff7fffffff
+DATA vector7fffffff7fffffff<>+40(SB)/8, $0x7fffffff7fffffff
+DATA vector7fffffff7fffffff<>+48(SB)/8, $0x7fffffff7fffffff
+DATA vector7fffffff7fffffff<>+56(SB)/8, $0x7fffffff7fffffff
+GLOBL vector7fffffff7fffffff<>(SB), RODATA|NOPTR, $64
+
 // func packF32AVX512(dst *float32, src *float32, stride int, rows int, columns int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·packF32AVX512(SB), NOSPLIT, $0-40
@@ -58598,22 +59004,22 @@ TEXT ·packF32AVX512(SB), NOSPLIT, $0-40
 	ANDQ $-64, SI
 	MOVQ rows+24(FP), DI
 
-again6226:
+again6258:
 	XORL R8, R8
 	CMPQ R8, SI
-	JGE  done6229
+	JGE  done6261
 
-again6228:
+again6260:
 	VMOVUPS (CX)(R8*1), Z0
 	VMOVUPS Z0, (AX)
 	ADDQ    $0x40, AX
 	ADDQ    $0x40, R8
 	CMPQ    R8, SI
-	JLT     again6228
+	JLT     again6260
 
-done6229:
+done6261:
 	TESTQ     $0x0000000f, DX
-	JEQ       done6227
+	JEQ       done6259
 	MOVQ      DX, R9
 	ANDQ      $0x0f, R9
 	MOVQ      $-1, R10
@@ -58624,10 +59030,10 @@ done6229:
 	VMOVUPS   Z0, (AX)
 	ADDQ      $0x40, AX
 
-done6227:
+done6259:
 	ADDQ BX, CX
 	DECQ DI
-	JNZ  again6226
+	JNZ  again6258
 	VZEROUPPER
 	RET
 
@@ -58646,9 +59052,9 @@ TEXT ·dotsF32AVX512(SB), NOSPLIT, $0-48
 	SHLQ $0x02, R8
 	ANDQ $-64, R8
 	SUBQ $0x04, BX
-	JLT  done6231
+	JLT  done6263
 
-again6230:
+again6262:
 	MOVQ   DX, R9
 	ADDQ   DI, DX
 	MOVQ   DX, R10
@@ -58663,9 +59069,9 @@ again6230:
 	VXORPS Z3, Z3, Z3
 	XORL   R13, R13
 	CMPQ   R13, R8
-	JGE    done6234
+	JGE    done6266
 
-again6233:
+again6265:
 	VMOVUPS     (CX)(R13*1), Z4
 	VFMADD231PS (R9)(R13*1), Z4, Z0
 	VFMADD231PS (R10)(R13*1), Z4, Z1
@@ -58673,11 +59079,11 @@ again6233:
 	VFMADD231PS (R12)(R13*1), Z4, Z3
 	ADDQ        $0x40, R13
 	CMPQ        R13, R8
-	JLT         again6233
+	JLT         again6265
 
-done6234:
+done6266:
 	TESTQ       $0x0000000f, SI
-	JEQ         done6232
+	JEQ         done6264
 	MOVQ        SI, R14
 	ANDQ        $0x0f, R14
 	MOVQ        $-1, R15
@@ -58698,7 +59104,7 @@ done6234:
 	VMOVUPS.Z   (R12)(R13*1), K1, Z5
 	VFMADD231PS Z5, Z4, Z3
 
-done6232:
+done6264:
 	VUNPCKLPS     Z1, Z0, Z4
 	VUNPCKHPS     Z1, Z0, Z0
 	VADDPS        Z0, Z4, Z4
@@ -58715,31 +59121,31 @@ done6232:
 	VMOVUPS       X1, (AX)
 	ADDQ          $0x10, AX
 	SUBQ          $0x04, BX
-	JGE           again6230
+	JGE           again6262
 
-done6231:
+done6263:
 	ADDQ $0x04, BX
 	SUBQ $0x01, BX
-	JLT  done6236
+	JLT  done6268
 
-again6235:
+again6267:
 	MOVQ   DX, R9
 	ADDQ   DI, DX
 	VXORPS Z0, Z0, Z0
 	XORL   R10, R10
 	CMPQ   R10, R8
-	JGE    done6239
+	JGE    done6271
 
-again6238:
+again6270:
 	VMOVUPS     (CX)(R10*1), Z1
 	VFMADD231PS (R9)(R10*1), Z1, Z0
 	ADDQ        $0x40, R10
 	CMPQ        R10, R8
-	JLT         again6238
+	JLT         again6270
 
-done6239:
+done6271:
 	TESTQ       $0x0000000f, SI
-	JEQ         done6237
+	JEQ         done6269
 	MOVQ        SI, R11
 	ANDQ        $0x0f, R11
 	MOVQ        $-1, R12
@@ -58751,7 +59157,7 @@ done6239:
 	VMOVUPS.Z   (R9)(R10*1), K1, Z2
 	VFMADD231PS Z2, Z1, Z0
 
-done6237:
+done6269:
 	VUNPCKLPS     Z0, Z0, Z1
 	VUNPCKHPS     Z0, Z0, Z0
 	VADDPS        Z0, Z1, Z1
@@ -58765,9 +59171,9 @@ done6237:
 	VMOVSS        X0, (AX)
 	ADDQ          $0x04, AX
 	SUBQ          $0x01, BX
-	JGE           again6235
+	JGE           again6267
 
-done6236:
+done6268:
 	ADDQ $0x01, BX
 	VZEROUPPER
 	RET
@@ -58787,9 +59193,9 @@ TEXT ·addRowsF32AVX512(SB), NOSPLIT, $0-48
 	MOVQ rows+32(FP), DI
 	MOVQ matrix+16(FP), R8
 	SUBQ $0x04, DI
-	JLT  done6241
+	JLT  done6273
 
-again6240:
+again6272:
 	MOVQ         R8, R9
 	ADDQ         BX, R8
 	MOVQ         R8, R10
@@ -58804,9 +59210,9 @@ again6240:
 	VBROADCASTSS 12(CX), Z3
 	XORL         R13, R13
 	CMPQ         R13, SI
-	JGE          done6244
+	JGE          done6276
 
-again6243:
+again6275:
 	VMOVUPS     (AX)(R13*1), Z4
 	VFMADD231PS (R9)(R13*1), Z0, Z4
 	VFMADD231PS (R10)(R13*1), Z1, Z4
@@ -58815,11 +59221,11 @@ again6243:
 	VMOVUPS     Z4, (AX)(R13*1)
 	ADDQ        $0x40, R13
 	CMPQ        R13, SI
-	JLT         again6243
+	JLT         again6275
 
-done6244:
+done6276:
 	TESTQ       $0x0000000f, DX
-	JEQ         done6242
+	JEQ         done6274
 	MOVQ        DX, R14
 	ANDQ        $0x0f, R14
 	MOVQ        $-1, R15
@@ -58841,35 +59247,35 @@ done6244:
 	VFMADD231PS Z0, Z3, Z4
 	VMOVUPS     Z4, K1, (AX)(R13*1)
 
-done6242:
+done6274:
 	ADDQ $0x10, CX
 	SUBQ $0x04, DI
-	JGE  again6240
+	JGE  again6272
 
-done6241:
+done6273:
 	ADDQ $0x04, DI
 	SUBQ $0x01, DI
-	JLT  done6246
+	JLT  done6278
 
-again6245:
+again6277:
 	MOVQ         R8, R9
 	ADDQ         BX, R8
 	VBROADCASTSS (CX), Z0
 	XORL         R10, R10
 	CMPQ         R10, SI
-	JGE          done6249
+	JGE          done6281
 
-again6248:
+again6280:
 	VMOVUPS     (AX)(R10*1), Z1
 	VFMADD231PS (R9)(R10*1), Z0, Z1
 	VMOVUPS     Z1, (AX)(R10*1)
 	ADDQ        $0x40, R10
 	CMPQ        R10, SI
-	JLT         again6248
+	JLT         again6280
 
-done6249:
+done6281:
 	TESTQ       $0x0000000f, DX
-	JEQ         done6247
+	JEQ         done6279
 	MOVQ        DX, R11
 	ANDQ        $0x0f, R11
 	MOVQ        $-1, R12
@@ -58882,12 +59288,12 @@ done6249:
 	VFMADD231PS Z2, Z0, Z1
 	VMOVUPS     Z1, K1, (AX)(R10*1)
 
-done6247:
+done6279:
 	ADDQ $0x04, CX
 	SUBQ $0x01, DI
-	JGE  again6245
+	JGE  again6277
 
-done6246:
+done6278:
 	ADDQ $0x01, DI
 	VZEROUPPER
 	RET
@@ -58907,24 +59313,24 @@ TEXT ·tiles1x1F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6250:
+again6282:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6251
+	JEQ        skip6283
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip6251:
+skip6283:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6252
+	JNE     stepped6284
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    80(AX), CX
@@ -58936,13 +59342,13 @@ skip6251:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6254:
+again6286:
 	MOVQ (BX), R8
 	XORL R9, R9
 	CMPQ R9, 8(SP)
-	JGE  done6256
+	JGE  done6288
 
-again6255:
+again6287:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z3
@@ -58965,36 +59371,36 @@ again6255:
 	VFMADD231PS  Z3, Z4, Z2
 	ADDQ         $0x10, R9
 	CMPQ         R9, 8(SP)
-	JLT          again6255
+	JLT          again6287
 
-done6256:
+done6288:
 	CMPQ R9, 16(SP)
-	JGE  done6258
+	JGE  done6290
 
-again6257:
+again6289:
 	VMOVUPS          (CX), Z3
 	ADDQ             DX, CX
 	VFMADD231PS.BCST (R8)(R9*1), Z3, Z0
 	ADDQ             $0x04, R9
 	CMPQ             R9, 16(SP)
-	JLT              again6257
+	JLT              again6289
 
-done6258:
+done6290:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6254
+	JNZ  again6286
 	CMPQ DI, $0x00
-	JEQ  skip6259
+	JEQ  skip6291
 	MOVQ SI, 192(AX)
 
-skip6259:
+skip6291:
 	VSHUFPS $0x88, Z2, Z1, Z3
 	VADDPS  Z3, Z0, Z0
 	VSHUFPS $0xdd, Z2, Z1, Z1
 	VADDPS  Z1, Z0, Z0
-	JMP     done6253
+	JMP     done6285
 
-stepped6252:
+stepped6284:
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
@@ -59011,13 +59417,13 @@ stepped6252:
 	CMOVQCC SI, R8
 	MOVQ    R9, 32(SP)
 
-again6260:
+again6292:
 	MOVQ (DX), R9
 	MOVQ 40(AX), R10
 	SUBQ $0x04, R10
-	JLT  done6262
+	JLT  done6294
 
-again6261:
+again6293:
 	VMOVUPS          (SI), Z4
 	ADDQ             DI, SI
 	VFMADD231PS.BCST (CX)(R9*1), Z4, Z0
@@ -59035,43 +59441,43 @@ again6261:
 	VFMADD231PS.BCST (CX)(R9*1), Z4, Z3
 	ADDQ             BX, R9
 	SUBQ             $0x04, R10
-	JGE              again6261
+	JGE              again6293
 
-done6262:
+done6294:
 	ADDQ $0x04, R10
 	SUBQ $0x01, R10
-	JLT  done6264
+	JLT  done6296
 
-again6263:
+again6295:
 	VMOVUPS          (SI), Z4
 	ADDQ             DI, SI
 	VFMADD231PS.BCST (CX)(R9*1), Z4, Z0
 	ADDQ             BX, R9
 	SUBQ             $0x01, R10
-	JGE              again6263
+	JGE              again6295
 
-done6264:
+done6296:
 	ADDQ $0x01, R10
 	ADDQ $0x08, DX
 	DECQ 24(SP)
-	JNZ  again6260
+	JNZ  again6292
 	CMPQ 32(SP), $0x00
-	JEQ  skip6265
+	JEQ  skip6297
 	MOVQ R8, 192(AX)
 
-skip6265:
+skip6297:
 	VADDPS Z1, Z0, Z0
 	VADDPS Z2, Z0, Z0
 	VADDPS Z3, Z0, Z0
 
-done6253:
+done6285:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6266
+	JEQ       skip6298
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z1, Z1, Z1
@@ -59079,41 +59485,41 @@ done6253:
 	VADDPS    Z1, Z0, Z0
 	ADDQ      DX, CX
 
-skip6266:
+skip6298:
 	CMPB         160(AX), $0x00
-	JEQ          skip6267
+	JEQ          skip6299
 	VMOVSD       168(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
 	VMULPS       Z1, Z0, Z0
 
-skip6267:
+skip6299:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6268
+	JEQ       skip6300
 	MOVQ      120(AX), CX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (CX), K1, Z1
 	VADDPS    Z1, Z0, Z0
 
-skip6268:
+skip6300:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6269
+	JEQ       skip6301
 	MOVQ      128(AX), CX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (CX), K1, Z1
 	VMULPS    Z1, Z0, Z0
 
-skip6269:
+skip6301:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6270
+	JEQ       skip6302
 	MOVQ      136(AX), CX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (CX), K1, Z1
 	VADDPS    Z1, Z0, Z0
 
-skip6270:
+skip6302:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6271
+	JEQ       skip6303
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z1, Z1, Z1
@@ -59121,9 +59527,9 @@ skip6270:
 	VADDPS    Z1, Z0, Z0
 	ADDQ      DX, CX
 
-skip6271:
+skip6303:
 	CMPB         161(AX), $0x00
-	JEQ          skip6272
+	JEQ          skip6304
 	VMOVSD       176(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -59133,59 +59539,59 @@ skip6271:
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-skip6272:
+skip6304:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6273
+	JEQ     below6305
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6275
+	JEQ     skip6307
 	ADDQ    $+64, 96(AX)
 
-skip6275:
+skip6307:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6276
+	JEQ  skip6308
 	ADDQ $+64, 120(AX)
 
-skip6276:
+skip6308:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6277
+	JEQ  skip6309
 	ADDQ $+64, 128(AX)
 
-skip6277:
+skip6309:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6278
+	JEQ  skip6310
 	ADDQ $+64, 136(AX)
 
-skip6278:
+skip6310:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6279
+	JEQ  skip6311
 	ADDQ $+64, 144(AX)
 
-skip6279:
-	JMP done6274
+skip6311:
+	JMP done6306
 
-below6273:
+below6305:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6280
+	JEQ    skip6312
 	IMUL3Q $0x01, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6280:
+skip6312:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6281
+	JEQ    skip6313
 	IMUL3Q $0x01, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6281:
-done6274:
+skip6313:
+done6306:
 	DECQ (SP)
-	JNZ  again6250
+	JNZ  again6282
 	VZEROUPPER
 	RET
 
@@ -59204,27 +59610,27 @@ TEXT ·tiles1x2F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6282:
+again6314:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6283
+	JEQ        skip6315
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip6283:
+skip6315:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6284
+	JNE     stepped6316
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
@@ -59240,13 +59646,13 @@ skip6283:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6286:
+again6318:
 	MOVQ (BX), R8
 	XORL R9, R9
 	CMPQ R9, 8(SP)
-	JGE  done6288
+	JGE  done6320
 
-again6287:
+again6319:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -59276,13 +59682,13 @@ again6287:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         $0x10, R9
 	CMPQ         R9, 8(SP)
-	JLT          again6287
+	JLT          again6319
 
-done6288:
+done6320:
 	CMPQ R9, 16(SP)
-	JGE  done6290
+	JGE  done6322
 
-again6289:
+again6321:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -59291,26 +59697,26 @@ again6289:
 	VFMADD231PS  Z9, Z10, Z1
 	ADDQ         $0x04, R9
 	CMPQ         R9, 16(SP)
-	JLT          again6289
+	JLT          again6321
 
-done6290:
+done6322:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6286
+	JNZ  again6318
 	CMPQ DI, $0x00
-	JEQ  skip6291
+	JEQ  skip6323
 	MOVQ SI, 192(AX)
 
-skip6291:
+skip6323:
 	VADDPS Z2, Z0, Z0
 	VADDPS Z3, Z1, Z1
 	VADDPS Z4, Z0, Z0
 	VADDPS Z5, Z1, Z1
 	VADDPS Z6, Z0, Z0
 	VADDPS Z7, Z1, Z1
-	JMP    done6285
+	JMP    done6317
 
-stepped6284:
+stepped6316:
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
@@ -59330,13 +59736,13 @@ stepped6284:
 	CMOVQCC SI, R8
 	MOVQ    R9, 32(SP)
 
-again6292:
+again6324:
 	MOVQ (DX), R9
 	MOVQ 40(AX), R10
 	SUBQ $0x04, R10
-	JLT  done6294
+	JLT  done6326
 
-again6293:
+again6325:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	ADDQ         DI, SI
@@ -59366,14 +59772,14 @@ again6293:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         BX, R9
 	SUBQ         $0x04, R10
-	JGE          again6293
+	JGE          again6325
 
-done6294:
+done6326:
 	ADDQ $0x04, R10
 	SUBQ $0x01, R10
-	JLT  done6296
+	JLT  done6328
 
-again6295:
+again6327:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	ADDQ         DI, SI
@@ -59382,18 +59788,18 @@ again6295:
 	VFMADD231PS  Z9, Z10, Z1
 	ADDQ         BX, R9
 	SUBQ         $0x01, R10
-	JGE          again6295
+	JGE          again6327
 
-done6296:
+done6328:
 	ADDQ $0x01, R10
 	ADDQ $0x08, DX
 	DECQ 24(SP)
-	JNZ  again6292
+	JNZ  again6324
 	CMPQ 32(SP), $0x00
-	JEQ  skip6297
+	JEQ  skip6329
 	MOVQ R8, 192(AX)
 
-skip6297:
+skip6329:
 	VADDPS Z2, Z0, Z0
 	VADDPS Z3, Z1, Z1
 	VADDPS Z4, Z0, Z0
@@ -59401,14 +59807,14 @@ skip6297:
 	VADDPS Z6, Z0, Z0
 	VADDPS Z7, Z1, Z1
 
-done6285:
+done6317:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6298
+	JEQ       skip6330
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -59417,18 +59823,18 @@ done6285:
 	VADDPS    Z2, Z1, Z1
 	ADDQ      DX, CX
 
-skip6298:
+skip6330:
 	CMPB         160(AX), $0x00
-	JEQ          skip6299
+	JEQ          skip6331
 	VMOVSD       168(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
 	VMULPS       Z2, Z0, Z0
 	VMULPS       Z2, Z1, Z1
 
-skip6299:
+skip6331:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6300
+	JEQ       skip6332
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z2
 	VADDPS    Z2, Z0, Z0
@@ -59436,9 +59842,9 @@ skip6299:
 	VMOVUPS.Z 64(CX), K1, Z2
 	VADDPS    Z2, Z1, Z1
 
-skip6300:
+skip6332:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6301
+	JEQ       skip6333
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z2
 	VMULPS    Z2, Z0, Z0
@@ -59446,9 +59852,9 @@ skip6300:
 	VMOVUPS.Z 64(CX), K1, Z2
 	VMULPS    Z2, Z1, Z1
 
-skip6301:
+skip6333:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6302
+	JEQ       skip6334
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z2
 	VADDPS    Z2, Z0, Z0
@@ -59456,9 +59862,9 @@ skip6301:
 	VMOVUPS.Z 64(CX), K1, Z2
 	VADDPS    Z2, Z1, Z1
 
-skip6302:
+skip6334:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6303
+	JEQ       skip6335
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -59467,9 +59873,9 @@ skip6302:
 	VADDPS    Z2, Z1, Z1
 	ADDQ      DX, CX
 
-skip6303:
+skip6335:
 	CMPB         161(AX), $0x00
-	JEQ          skip6304
+	JEQ          skip6336
 	VMOVSD       176(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -59481,7 +59887,7 @@ skip6303:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-skip6304:
+skip6336:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -59489,52 +59895,52 @@ skip6304:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6305
+	JEQ     below6337
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6307
+	JEQ     skip6339
 	ADDQ    $+128, 96(AX)
 
-skip6307:
+skip6339:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6308
+	JEQ  skip6340
 	ADDQ $+128, 120(AX)
 
-skip6308:
+skip6340:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6309
+	JEQ  skip6341
 	ADDQ $+128, 128(AX)
 
-skip6309:
+skip6341:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6310
+	JEQ  skip6342
 	ADDQ $+128, 136(AX)
 
-skip6310:
+skip6342:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6311
+	JEQ  skip6343
 	ADDQ $+128, 144(AX)
 
-skip6311:
-	JMP done6306
+skip6343:
+	JMP done6338
 
-below6305:
+below6337:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6312
+	JEQ    skip6344
 	IMUL3Q $0x01, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6312:
+skip6344:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6313
+	JEQ    skip6345
 	IMUL3Q $0x01, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6313:
-done6306:
+skip6345:
+done6338:
 	DECQ (SP)
-	JNZ  again6282
+	JNZ  again6314
 	VZEROUPPER
 	RET
 
@@ -59553,7 +59959,7 @@ TEXT ·tiles1x3F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6314:
+again6346:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -59561,7 +59967,7 @@ again6314:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6315
+	JEQ        skip6347
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -59569,14 +59975,14 @@ again6314:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip6315:
+skip6347:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6316
+	JNE     stepped6348
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
@@ -59595,13 +60001,13 @@ skip6315:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6318:
+again6350:
 	MOVQ (BX), R8
 	XORL R9, R9
 	CMPQ R9, 8(SP)
-	JGE  done6320
+	JGE  done6352
 
-again6319:
+again6351:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -59640,13 +60046,13 @@ again6319:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         $0x10, R9
 	CMPQ         R9, 8(SP)
-	JLT          again6319
+	JLT          again6351
 
-done6320:
+done6352:
 	CMPQ R9, 16(SP)
-	JGE  done6322
+	JGE  done6354
 
-again6321:
+again6353:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -59657,17 +60063,17 @@ again6321:
 	VFMADD231PS  Z14, Z15, Z2
 	ADDQ         $0x04, R9
 	CMPQ         R9, 16(SP)
-	JLT          again6321
+	JLT          again6353
 
-done6322:
+done6354:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6318
+	JNZ  again6350
 	CMPQ DI, $0x00
-	JEQ  skip6323
+	JEQ  skip6355
 	MOVQ SI, 192(AX)
 
-skip6323:
+skip6355:
 	VADDPS Z3, Z0, Z0
 	VADDPS Z4, Z1, Z1
 	VADDPS Z5, Z2, Z2
@@ -59677,9 +60083,9 @@ skip6323:
 	VADDPS Z9, Z0, Z0
 	VADDPS Z10, Z1, Z1
 	VADDPS Z11, Z2, Z2
-	JMP    done6317
+	JMP    done6349
 
-stepped6316:
+stepped6348:
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
@@ -59702,13 +60108,13 @@ stepped6316:
 	CMOVQCC SI, R8
 	MOVQ    R9, 32(SP)
 
-again6324:
+again6356:
 	MOVQ (DX), R9
 	MOVQ 40(AX), R10
 	SUBQ $0x04, R10
-	JLT  done6326
+	JLT  done6358
 
-again6325:
+again6357:
 	VMOVUPS      (SI), Z12
 	VMOVUPS      64(SI), Z13
 	VMOVUPS      128(SI), Z14
@@ -59746,14 +60152,14 @@ again6325:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         BX, R9
 	SUBQ         $0x04, R10
-	JGE          again6325
+	JGE          again6357
 
-done6326:
+done6358:
 	ADDQ $0x04, R10
 	SUBQ $0x01, R10
-	JLT  done6328
+	JLT  done6360
 
-again6327:
+again6359:
 	VMOVUPS      (SI), Z12
 	VMOVUPS      64(SI), Z13
 	VMOVUPS      128(SI), Z14
@@ -59764,18 +60170,18 @@ again6327:
 	VFMADD231PS  Z14, Z15, Z2
 	ADDQ         BX, R9
 	SUBQ         $0x01, R10
-	JGE          again6327
+	JGE          again6359
 
-done6328:
+done6360:
 	ADDQ $0x01, R10
 	ADDQ $0x08, DX
 	DECQ 24(SP)
-	JNZ  again6324
+	JNZ  again6356
 	CMPQ 32(SP), $0x00
-	JEQ  skip6329
+	JEQ  skip6361
 	MOVQ R8, 192(AX)
 
-skip6329:
+skip6361:
 	VADDPS Z3, Z0, Z0
 	VADDPS Z4, Z1, Z1
 	VADDPS Z5, Z2, Z2
@@ -59786,14 +60192,14 @@ skip6329:
 	VADDPS Z10, Z1, Z1
 	VADDPS Z11, Z2, Z2
 
-done6317:
+done6349:
 	MOVQ      16(AX), CX
 	SUBQ      $0x20, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6330
+	JEQ       skip6362
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -59803,9 +60209,9 @@ done6317:
 	VADDPS    Z3, Z2, Z2
 	ADDQ      DX, CX
 
-skip6330:
+skip6362:
 	CMPB         160(AX), $0x00
-	JEQ          skip6331
+	JEQ          skip6363
 	VMOVSD       168(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -59813,9 +60219,9 @@ skip6330:
 	VMULPS       Z3, Z1, Z1
 	VMULPS       Z3, Z2, Z2
 
-skip6331:
+skip6363:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6332
+	JEQ       skip6364
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z3
 	VADDPS    Z3, Z0, Z0
@@ -59825,9 +60231,9 @@ skip6331:
 	VMOVUPS.Z 128(CX), K1, Z3
 	VADDPS    Z3, Z2, Z2
 
-skip6332:
+skip6364:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6333
+	JEQ       skip6365
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z3
 	VMULPS    Z3, Z0, Z0
@@ -59837,9 +60243,9 @@ skip6332:
 	VMOVUPS.Z 128(CX), K1, Z3
 	VMULPS    Z3, Z2, Z2
 
-skip6333:
+skip6365:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6334
+	JEQ       skip6366
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z3
 	VADDPS    Z3, Z0, Z0
@@ -59849,9 +60255,9 @@ skip6333:
 	VMOVUPS.Z 128(CX), K1, Z3
 	VADDPS    Z3, Z2, Z2
 
-skip6334:
+skip6366:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6335
+	JEQ       skip6367
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -59861,9 +60267,9 @@ skip6334:
 	VADDPS    Z3, Z2, Z2
 	ADDQ      DX, CX
 
-skip6335:
+skip6367:
 	CMPB         161(AX), $0x00
-	JEQ          skip6336
+	JEQ          skip6368
 	VMOVSD       176(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -59877,7 +60283,7 @@ skip6335:
 	VMAXPS       Z2, Z3, Z2
 	VMINPS       Z2, Z4, Z2
 
-skip6336:
+skip6368:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -59886,52 +60292,52 @@ skip6336:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6337
+	JEQ     below6369
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6339
+	JEQ     skip6371
 	ADDQ    $+192, 96(AX)
 
-skip6339:
+skip6371:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6340
+	JEQ  skip6372
 	ADDQ $+192, 120(AX)
 
-skip6340:
+skip6372:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6341
+	JEQ  skip6373
 	ADDQ $+192, 128(AX)
 
-skip6341:
+skip6373:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6342
+	JEQ  skip6374
 	ADDQ $+192, 136(AX)
 
-skip6342:
+skip6374:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6343
+	JEQ  skip6375
 	ADDQ $+192, 144(AX)
 
-skip6343:
-	JMP done6338
+skip6375:
+	JMP done6370
 
-below6337:
+below6369:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6344
+	JEQ    skip6376
 	IMUL3Q $0x01, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6344:
+skip6376:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6345
+	JEQ    skip6377
 	IMUL3Q $0x01, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6345:
-done6338:
+skip6377:
+done6370:
 	DECQ (SP)
-	JNZ  again6314
+	JNZ  again6346
 	VZEROUPPER
 	RET
 
@@ -59950,7 +60356,7 @@ TEXT ·tiles1x4F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6346:
+again6378:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -59959,7 +60365,7 @@ again6346:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6347
+	JEQ        skip6379
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -59968,7 +60374,7 @@ again6346:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip6347:
+skip6379:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -59976,7 +60382,7 @@ skip6347:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6348
+	JNE     stepped6380
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -59990,13 +60396,13 @@ skip6347:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6350:
+again6382:
 	MOVQ (BX), R8
 	XORL R9, R9
 	CMPQ R9, 8(SP)
-	JGE  done6352
+	JGE  done6384
 
-again6351:
+again6383:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -60044,13 +60450,13 @@ again6351:
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         $0x10, R9
 	CMPQ         R9, 8(SP)
-	JLT          again6351
+	JLT          again6383
 
-done6352:
+done6384:
 	CMPQ R9, 16(SP)
-	JGE  done6354
+	JGE  done6386
 
-again6353:
+again6385:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	VMOVUPS      128(CX), Z10
@@ -60063,24 +60469,24 @@ again6353:
 	VFMADD231PS  Z11, Z12, Z3
 	ADDQ         $0x04, R9
 	CMPQ         R9, 16(SP)
-	JLT          again6353
+	JLT          again6385
 
-done6354:
+done6386:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6350
+	JNZ  again6382
 	CMPQ DI, $0x00
-	JEQ  skip6355
+	JEQ  skip6387
 	MOVQ SI, 192(AX)
 
-skip6355:
+skip6387:
 	VADDPS Z4, Z0, Z0
 	VADDPS Z5, Z1, Z1
 	VADDPS Z6, Z2, Z2
 	VADDPS Z7, Z3, Z3
-	JMP    done6349
+	JMP    done6381
 
-stepped6348:
+stepped6380:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -60098,13 +60504,13 @@ stepped6348:
 	CMOVQCC SI, R8
 	MOVQ    R9, 32(SP)
 
-again6356:
+again6388:
 	MOVQ (DX), R9
 	MOVQ 40(AX), R10
 	SUBQ $0x02, R10
-	JLT  done6358
+	JLT  done6390
 
-again6357:
+again6389:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	VMOVUPS      128(SI), Z10
@@ -60128,14 +60534,14 @@ again6357:
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         BX, R9
 	SUBQ         $0x02, R10
-	JGE          again6357
+	JGE          again6389
 
-done6358:
+done6390:
 	ADDQ $0x02, R10
 	SUBQ $0x01, R10
-	JLT  done6360
+	JLT  done6392
 
-again6359:
+again6391:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	VMOVUPS      128(SI), Z10
@@ -60148,31 +60554,31 @@ again6359:
 	VFMADD231PS  Z11, Z12, Z3
 	ADDQ         BX, R9
 	SUBQ         $0x01, R10
-	JGE          again6359
+	JGE          again6391
 
-done6360:
+done6392:
 	ADDQ $0x01, R10
 	ADDQ $0x08, DX
 	DECQ 24(SP)
-	JNZ  again6356
+	JNZ  again6388
 	CMPQ 32(SP), $0x00
-	JEQ  skip6361
+	JEQ  skip6393
 	MOVQ R8, 192(AX)
 
-skip6361:
+skip6393:
 	VADDPS Z4, Z0, Z0
 	VADDPS Z5, Z1, Z1
 	VADDPS Z6, Z2, Z2
 	VADDPS Z7, Z3, Z3
 
-done6349:
+done6381:
 	MOVQ      16(AX), CX
 	SUBQ      $0x30, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6362
+	JEQ       skip6394
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -60183,9 +60589,9 @@ done6349:
 	VADDPS    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip6362:
+skip6394:
 	CMPB         160(AX), $0x00
-	JEQ          skip6363
+	JEQ          skip6395
 	VMOVSD       168(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -60194,9 +60600,9 @@ skip6362:
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
 
-skip6363:
+skip6395:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6364
+	JEQ       skip6396
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPS    Z4, Z0, Z0
@@ -60208,9 +60614,9 @@ skip6363:
 	VMOVUPS.Z 192(CX), K1, Z4
 	VADDPS    Z4, Z3, Z3
 
-skip6364:
+skip6396:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6365
+	JEQ       skip6397
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z4
 	VMULPS    Z4, Z0, Z0
@@ -60222,9 +60628,9 @@ skip6364:
 	VMOVUPS.Z 192(CX), K1, Z4
 	VMULPS    Z4, Z3, Z3
 
-skip6365:
+skip6397:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6366
+	JEQ       skip6398
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPS    Z4, Z0, Z0
@@ -60236,9 +60642,9 @@ skip6365:
 	VMOVUPS.Z 192(CX), K1, Z4
 	VADDPS    Z4, Z3, Z3
 
-skip6366:
+skip6398:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6367
+	JEQ       skip6399
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -60249,9 +60655,9 @@ skip6366:
 	VADDPS    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip6367:
+skip6399:
 	CMPB         161(AX), $0x00
-	JEQ          skip6368
+	JEQ          skip6400
 	VMOVSD       176(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -60267,7 +60673,7 @@ skip6367:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip6368:
+skip6400:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -60277,52 +60683,52 @@ skip6368:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6369
+	JEQ     below6401
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6371
+	JEQ     skip6403
 	ADDQ    $+256, 96(AX)
 
-skip6371:
+skip6403:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6372
+	JEQ  skip6404
 	ADDQ $+256, 120(AX)
 
-skip6372:
+skip6404:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6373
+	JEQ  skip6405
 	ADDQ $+256, 128(AX)
 
-skip6373:
+skip6405:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6374
+	JEQ  skip6406
 	ADDQ $+256, 136(AX)
 
-skip6374:
+skip6406:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6375
+	JEQ  skip6407
 	ADDQ $+256, 144(AX)
 
-skip6375:
-	JMP done6370
+skip6407:
+	JMP done6402
 
-below6369:
+below6401:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6376
+	JEQ    skip6408
 	IMUL3Q $0x01, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6376:
+skip6408:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6377
+	JEQ    skip6409
 	IMUL3Q $0x01, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6377:
-done6370:
+skip6409:
+done6402:
 	DECQ (SP)
-	JNZ  again6346
+	JNZ  again6378
 	VZEROUPPER
 	RET
 
@@ -60341,7 +60747,7 @@ TEXT ·tiles2x1F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6378:
+again6410:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -60349,7 +60755,7 @@ again6378:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6379
+	JEQ        skip6411
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -60357,13 +60763,13 @@ again6378:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip6379:
+skip6411:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6380
+	JNE     stepped6412
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
@@ -60377,14 +60783,14 @@ skip6379:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6382:
+again6414:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done6384
+	JGE  done6416
 
-again6383:
+again6415:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z6
@@ -60413,30 +60819,30 @@ again6383:
 	VFMADD231PS  Z6, Z7, Z5
 	ADDQ         $0x10, R10
 	CMPQ         R10, 8(SP)
-	JLT          again6383
+	JLT          again6415
 
-done6384:
+done6416:
 	CMPQ R10, 16(SP)
-	JGE  done6386
+	JGE  done6418
 
-again6385:
+again6417:
 	VMOVUPS          (CX), Z6
 	ADDQ             DX, CX
 	VFMADD231PS.BCST (R8)(R10*1), Z6, Z0
 	VFMADD231PS.BCST (R9)(R10*1), Z6, Z1
 	ADDQ             $0x04, R10
 	CMPQ             R10, 16(SP)
-	JLT              again6385
+	JLT              again6417
 
-done6386:
+done6418:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6382
+	JNZ  again6414
 	CMPQ DI, $0x00
-	JEQ  skip6387
+	JEQ  skip6419
 	MOVQ SI, 192(AX)
 
-skip6387:
+skip6419:
 	VSHUFPS $0x88, Z4, Z2, Z6
 	VADDPS  Z6, Z0, Z0
 	VSHUFPS $0xdd, Z4, Z2, Z2
@@ -60445,9 +60851,9 @@ skip6387:
 	VADDPS  Z2, Z1, Z1
 	VSHUFPS $0xdd, Z5, Z3, Z2
 	VADDPS  Z2, Z1, Z1
-	JMP     done6381
+	JMP     done6413
 
-stepped6380:
+stepped6412:
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
@@ -60468,13 +60874,13 @@ stepped6380:
 	CMOVQCC DI, R9
 	MOVQ    R10, 32(SP)
 
-again6388:
+again6420:
 	MOVQ (BX), R10
 	MOVQ 40(AX), R11
 	SUBQ $0x04, R11
-	JLT  done6390
+	JLT  done6422
 
-again6389:
+again6421:
 	VMOVUPS          (DI), Z8
 	ADDQ             R8, DI
 	VFMADD231PS.BCST (DX)(R10*1), Z8, Z0
@@ -60496,32 +60902,32 @@ again6389:
 	VFMADD231PS.BCST (CX)(R10*1), Z8, Z7
 	ADDQ             SI, R10
 	SUBQ             $0x04, R11
-	JGE              again6389
+	JGE              again6421
 
-done6390:
+done6422:
 	ADDQ $0x04, R11
 	SUBQ $0x01, R11
-	JLT  done6392
+	JLT  done6424
 
-again6391:
+again6423:
 	VMOVUPS          (DI), Z8
 	ADDQ             R8, DI
 	VFMADD231PS.BCST (DX)(R10*1), Z8, Z0
 	VFMADD231PS.BCST (CX)(R10*1), Z8, Z1
 	ADDQ             SI, R10
 	SUBQ             $0x01, R11
-	JGE              again6391
+	JGE              again6423
 
-done6392:
+done6424:
 	ADDQ $0x01, R11
 	ADDQ $0x08, BX
 	DECQ 24(SP)
-	JNZ  again6388
+	JNZ  again6420
 	CMPQ 32(SP), $0x00
-	JEQ  skip6393
+	JEQ  skip6425
 	MOVQ R9, 192(AX)
 
-skip6393:
+skip6425:
 	VADDPS Z2, Z0, Z0
 	VADDPS Z3, Z1, Z1
 	VADDPS Z4, Z0, Z0
@@ -60529,14 +60935,14 @@ skip6393:
 	VADDPS Z6, Z0, Z0
 	VADDPS Z7, Z1, Z1
 
-done6381:
+done6413:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6394
+	JEQ       skip6426
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z2, Z2, Z2
@@ -60548,45 +60954,45 @@ done6381:
 	VADDPS    Z2, Z1, Z1
 	ADDQ      DX, CX
 
-skip6394:
+skip6426:
 	CMPB         160(AX), $0x00
-	JEQ          skip6395
+	JEQ          skip6427
 	VMOVSD       168(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
 	VMULPS       Z2, Z0, Z0
 	VMULPS       Z2, Z1, Z1
 
-skip6395:
+skip6427:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6396
+	JEQ       skip6428
 	MOVQ      120(AX), CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (CX), K1, Z2
 	VADDPS    Z2, Z0, Z0
 	VADDPS    Z2, Z1, Z1
 
-skip6396:
+skip6428:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6397
+	JEQ       skip6429
 	MOVQ      128(AX), CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (CX), K1, Z2
 	VMULPS    Z2, Z0, Z0
 	VMULPS    Z2, Z1, Z1
 
-skip6397:
+skip6429:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6398
+	JEQ       skip6430
 	MOVQ      136(AX), CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (CX), K1, Z2
 	VADDPS    Z2, Z0, Z0
 	VADDPS    Z2, Z1, Z1
 
-skip6398:
+skip6430:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6399
+	JEQ       skip6431
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z2, Z2, Z2
@@ -60598,9 +61004,9 @@ skip6398:
 	VADDPS    Z2, Z1, Z1
 	ADDQ      DX, CX
 
-skip6399:
+skip6431:
 	CMPB         161(AX), $0x00
-	JEQ          skip6400
+	JEQ          skip6432
 	VMOVSD       176(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -60612,7 +61018,7 @@ skip6399:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-skip6400:
+skip6432:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, K1, (CX)
@@ -60621,52 +61027,52 @@ skip6400:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6401
+	JEQ     below6433
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6403
+	JEQ     skip6435
 	ADDQ    $+64, 96(AX)
 
-skip6403:
+skip6435:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6404
+	JEQ  skip6436
 	ADDQ $+64, 120(AX)
 
-skip6404:
+skip6436:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6405
+	JEQ  skip6437
 	ADDQ $+64, 128(AX)
 
-skip6405:
+skip6437:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6406
+	JEQ  skip6438
 	ADDQ $+64, 136(AX)
 
-skip6406:
+skip6438:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6407
+	JEQ  skip6439
 	ADDQ $+64, 144(AX)
 
-skip6407:
-	JMP done6402
+skip6439:
+	JMP done6434
 
-below6401:
+below6433:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6408
+	JEQ    skip6440
 	IMUL3Q $0x02, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6408:
+skip6440:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6409
+	JEQ    skip6441
 	IMUL3Q $0x02, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6409:
-done6402:
+skip6441:
+done6434:
 	DECQ (SP)
-	JNZ  again6378
+	JNZ  again6410
 	VZEROUPPER
 	RET
 
@@ -60685,7 +61091,7 @@ TEXT ·tiles2x2F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6410:
+again6442:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -60695,7 +61101,7 @@ again6410:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6411
+	JEQ        skip6443
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -60705,7 +61111,7 @@ again6410:
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip6411:
+skip6443:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -60713,7 +61119,7 @@ skip6411:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6412
+	JNE     stepped6444
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -60727,14 +61133,14 @@ skip6411:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6414:
+again6446:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done6416
+	JGE  done6448
 
-again6415:
+again6447:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -60776,13 +61182,13 @@ again6415:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         $0x10, R10
 	CMPQ         R10, 8(SP)
-	JLT          again6415
+	JLT          again6447
 
-done6416:
+done6448:
 	CMPQ R10, 16(SP)
-	JGE  done6418
+	JGE  done6450
 
-again6417:
+again6449:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -60794,24 +61200,24 @@ again6417:
 	VFMADD231PS  Z9, Z10, Z3
 	ADDQ         $0x04, R10
 	CMPQ         R10, 16(SP)
-	JLT          again6417
+	JLT          again6449
 
-done6418:
+done6450:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6414
+	JNZ  again6446
 	CMPQ DI, $0x00
-	JEQ  skip6419
+	JEQ  skip6451
 	MOVQ SI, 192(AX)
 
-skip6419:
+skip6451:
 	VADDPS Z4, Z0, Z0
 	VADDPS Z5, Z1, Z1
 	VADDPS Z6, Z2, Z2
 	VADDPS Z7, Z3, Z3
-	JMP    done6413
+	JMP    done6445
 
-stepped6412:
+stepped6444:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -60830,13 +61236,13 @@ stepped6412:
 	CMOVQCC DI, R9
 	MOVQ    R10, 32(SP)
 
-again6420:
+again6452:
 	MOVQ (BX), R10
 	MOVQ 40(AX), R11
 	SUBQ $0x02, R11
-	JLT  done6422
+	JLT  done6454
 
-again6421:
+again6453:
 	VMOVUPS      (DI), Z8
 	VMOVUPS      64(DI), Z9
 	ADDQ         R8, DI
@@ -60858,14 +61264,14 @@ again6421:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         SI, R10
 	SUBQ         $0x02, R11
-	JGE          again6421
+	JGE          again6453
 
-done6422:
+done6454:
 	ADDQ $0x02, R11
 	SUBQ $0x01, R11
-	JLT  done6424
+	JLT  done6456
 
-again6423:
+again6455:
 	VMOVUPS      (DI), Z8
 	VMOVUPS      64(DI), Z9
 	ADDQ         R8, DI
@@ -60877,31 +61283,31 @@ again6423:
 	VFMADD231PS  Z9, Z10, Z3
 	ADDQ         SI, R10
 	SUBQ         $0x01, R11
-	JGE          again6423
+	JGE          again6455
 
-done6424:
+done6456:
 	ADDQ $0x01, R11
 	ADDQ $0x08, BX
 	DECQ 24(SP)
-	JNZ  again6420
+	JNZ  again6452
 	CMPQ 32(SP), $0x00
-	JEQ  skip6425
+	JEQ  skip6457
 	MOVQ R9, 192(AX)
 
-skip6425:
+skip6457:
 	VADDPS Z4, Z0, Z0
 	VADDPS Z5, Z1, Z1
 	VADDPS Z6, Z2, Z2
 	VADDPS Z7, Z3, Z3
 
-done6413:
+done6445:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6426
+	JEQ       skip6458
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -60915,9 +61321,9 @@ done6413:
 	VADDPS    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip6426:
+skip6458:
 	CMPB         160(AX), $0x00
-	JEQ          skip6427
+	JEQ          skip6459
 	VMOVSD       168(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -60926,9 +61332,9 @@ skip6426:
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
 
-skip6427:
+skip6459:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6428
+	JEQ       skip6460
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPS    Z4, Z0, Z0
@@ -60938,9 +61344,9 @@ skip6427:
 	VADDPS    Z4, Z1, Z1
 	VADDPS    Z4, Z3, Z3
 
-skip6428:
+skip6460:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6429
+	JEQ       skip6461
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z4
 	VMULPS    Z4, Z0, Z0
@@ -60950,9 +61356,9 @@ skip6428:
 	VMULPS    Z4, Z1, Z1
 	VMULPS    Z4, Z3, Z3
 
-skip6429:
+skip6461:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6430
+	JEQ       skip6462
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPS    Z4, Z0, Z0
@@ -60962,9 +61368,9 @@ skip6429:
 	VADDPS    Z4, Z1, Z1
 	VADDPS    Z4, Z3, Z3
 
-skip6430:
+skip6462:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6431
+	JEQ       skip6463
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -60978,9 +61384,9 @@ skip6430:
 	VADDPS    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip6431:
+skip6463:
 	CMPB         161(AX), $0x00
-	JEQ          skip6432
+	JEQ          skip6464
 	VMOVSD       176(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -60996,7 +61402,7 @@ skip6431:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip6432:
+skip6464:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -61007,52 +61413,52 @@ skip6432:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6433
+	JEQ     below6465
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6435
+	JEQ     skip6467
 	ADDQ    $+128, 96(AX)
 
-skip6435:
+skip6467:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6436
+	JEQ  skip6468
 	ADDQ $+128, 120(AX)
 
-skip6436:
+skip6468:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6437
+	JEQ  skip6469
 	ADDQ $+128, 128(AX)
 
-skip6437:
+skip6469:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6438
+	JEQ  skip6470
 	ADDQ $+128, 136(AX)
 
-skip6438:
+skip6470:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6439
+	JEQ  skip6471
 	ADDQ $+128, 144(AX)
 
-skip6439:
-	JMP done6434
+skip6471:
+	JMP done6466
 
-below6433:
+below6465:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6440
+	JEQ    skip6472
 	IMUL3Q $0x02, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6440:
+skip6472:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6441
+	JEQ    skip6473
 	IMUL3Q $0x02, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6441:
-done6434:
+skip6473:
+done6466:
 	DECQ (SP)
-	JNZ  again6410
+	JNZ  again6442
 	VZEROUPPER
 	RET
 
@@ -61071,7 +61477,7 @@ TEXT ·tiles2x3F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6442:
+again6474:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -61083,7 +61489,7 @@ again6442:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6443
+	JEQ        skip6475
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -61095,7 +61501,7 @@ again6442:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip6443:
+skip6475:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -61105,7 +61511,7 @@ skip6443:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6444
+	JNE     stepped6476
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -61121,14 +61527,14 @@ skip6443:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6446:
+again6478:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done6448
+	JGE  done6480
 
-again6447:
+again6479:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -61183,13 +61589,13 @@ again6447:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         $0x10, R10
 	CMPQ         R10, 8(SP)
-	JLT          again6447
+	JLT          again6479
 
-done6448:
+done6480:
 	CMPQ R10, 16(SP)
-	JGE  done6450
+	JGE  done6482
 
-again6449:
+again6481:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -61204,26 +61610,26 @@ again6449:
 	VFMADD231PS  Z14, Z15, Z5
 	ADDQ         $0x04, R10
 	CMPQ         R10, 16(SP)
-	JLT          again6449
+	JLT          again6481
 
-done6450:
+done6482:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6446
+	JNZ  again6478
 	CMPQ DI, $0x00
-	JEQ  skip6451
+	JEQ  skip6483
 	MOVQ SI, 192(AX)
 
-skip6451:
+skip6483:
 	VADDPS Z6, Z0, Z0
 	VADDPS Z7, Z1, Z1
 	VADDPS Z8, Z2, Z2
 	VADDPS Z9, Z3, Z3
 	VADDPS Z10, Z4, Z4
 	VADDPS Z11, Z5, Z5
-	JMP    done6445
+	JMP    done6477
 
-stepped6444:
+stepped6476:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -61244,13 +61650,13 @@ stepped6444:
 	CMOVQCC DI, R9
 	MOVQ    R10, 32(SP)
 
-again6452:
+again6484:
 	MOVQ (BX), R10
 	MOVQ 40(AX), R11
 	SUBQ $0x02, R11
-	JLT  done6454
+	JLT  done6486
 
-again6453:
+again6485:
 	VMOVUPS      (DI), Z12
 	VMOVUPS      64(DI), Z13
 	VMOVUPS      128(DI), Z14
@@ -61278,14 +61684,14 @@ again6453:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         SI, R10
 	SUBQ         $0x02, R11
-	JGE          again6453
+	JGE          again6485
 
-done6454:
+done6486:
 	ADDQ $0x02, R11
 	SUBQ $0x01, R11
-	JLT  done6456
+	JLT  done6488
 
-again6455:
+again6487:
 	VMOVUPS      (DI), Z12
 	VMOVUPS      64(DI), Z13
 	VMOVUPS      128(DI), Z14
@@ -61300,18 +61706,18 @@ again6455:
 	VFMADD231PS  Z14, Z15, Z5
 	ADDQ         SI, R10
 	SUBQ         $0x01, R11
-	JGE          again6455
+	JGE          again6487
 
-done6456:
+done6488:
 	ADDQ $0x01, R11
 	ADDQ $0x08, BX
 	DECQ 24(SP)
-	JNZ  again6452
+	JNZ  again6484
 	CMPQ 32(SP), $0x00
-	JEQ  skip6457
+	JEQ  skip6489
 	MOVQ R9, 192(AX)
 
-skip6457:
+skip6489:
 	VADDPS Z6, Z0, Z0
 	VADDPS Z7, Z1, Z1
 	VADDPS Z8, Z2, Z2
@@ -61319,14 +61725,14 @@ skip6457:
 	VADDPS Z10, Z4, Z4
 	VADDPS Z11, Z5, Z5
 
-done6445:
+done6477:
 	MOVQ      16(AX), CX
 	SUBQ      $0x20, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6458
+	JEQ       skip6490
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -61342,9 +61748,9 @@ done6445:
 	VADDPS    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip6458:
+skip6490:
 	CMPB         160(AX), $0x00
-	JEQ          skip6459
+	JEQ          skip6491
 	VMOVSD       168(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -61355,9 +61761,9 @@ skip6458:
 	VMULPS       Z6, Z4, Z4
 	VMULPS       Z6, Z5, Z5
 
-skip6459:
+skip6491:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6460
+	JEQ       skip6492
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPS    Z6, Z0, Z0
@@ -61370,9 +61776,9 @@ skip6459:
 	VADDPS    Z6, Z2, Z2
 	VADDPS    Z6, Z5, Z5
 
-skip6460:
+skip6492:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6461
+	JEQ       skip6493
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z6
 	VMULPS    Z6, Z0, Z0
@@ -61385,9 +61791,9 @@ skip6460:
 	VMULPS    Z6, Z2, Z2
 	VMULPS    Z6, Z5, Z5
 
-skip6461:
+skip6493:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6462
+	JEQ       skip6494
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPS    Z6, Z0, Z0
@@ -61400,9 +61806,9 @@ skip6461:
 	VADDPS    Z6, Z2, Z2
 	VADDPS    Z6, Z5, Z5
 
-skip6462:
+skip6494:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6463
+	JEQ       skip6495
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -61418,9 +61824,9 @@ skip6462:
 	VADDPS    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip6463:
+skip6495:
 	CMPB         161(AX), $0x00
-	JEQ          skip6464
+	JEQ          skip6496
 	VMOVSD       176(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -61440,7 +61846,7 @@ skip6463:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip6464:
+skip6496:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -61453,52 +61859,52 @@ skip6464:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6465
+	JEQ     below6497
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6467
+	JEQ     skip6499
 	ADDQ    $+192, 96(AX)
 
-skip6467:
+skip6499:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6468
+	JEQ  skip6500
 	ADDQ $+192, 120(AX)
 
-skip6468:
+skip6500:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6469
+	JEQ  skip6501
 	ADDQ $+192, 128(AX)
 
-skip6469:
+skip6501:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6470
+	JEQ  skip6502
 	ADDQ $+192, 136(AX)
 
-skip6470:
+skip6502:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6471
+	JEQ  skip6503
 	ADDQ $+192, 144(AX)
 
-skip6471:
-	JMP done6466
+skip6503:
+	JMP done6498
 
-below6465:
+below6497:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6472
+	JEQ    skip6504
 	IMUL3Q $0x02, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6472:
+skip6504:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6473
+	JEQ    skip6505
 	IMUL3Q $0x02, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6473:
-done6466:
+skip6505:
+done6498:
 	DECQ (SP)
-	JNZ  again6442
+	JNZ  again6474
 	VZEROUPPER
 	RET
 
@@ -61517,7 +61923,7 @@ TEXT ·tiles2x4F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6474:
+again6506:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -61531,7 +61937,7 @@ again6474:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6475
+	JEQ        skip6507
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -61545,7 +61951,7 @@ again6474:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip6475:
+skip6507:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -61557,7 +61963,7 @@ skip6475:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6476
+	JNE     stepped6508
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -61567,14 +61973,14 @@ skip6475:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6478:
+again6510:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done6480
+	JGE  done6512
 
-again6479:
+again6511:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -61642,13 +62048,13 @@ again6479:
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         $0x10, R10
 	CMPQ         R10, 8(SP)
-	JLT          again6479
+	JLT          again6511
 
-done6480:
+done6512:
 	CMPQ R10, 16(SP)
-	JGE  done6482
+	JGE  done6514
 
-again6481:
+again6513:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	VMOVUPS      128(CX), Z10
@@ -61666,20 +62072,20 @@ again6481:
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         $0x04, R10
 	CMPQ         R10, 16(SP)
-	JLT          again6481
+	JLT          again6513
 
-done6482:
+done6514:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6478
+	JNZ  again6510
 	CMPQ DI, $0x00
-	JEQ  skip6483
+	JEQ  skip6515
 	MOVQ SI, 192(AX)
 
-skip6483:
-	JMP done6477
+skip6515:
+	JMP done6509
 
-stepped6476:
+stepped6508:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), CX
@@ -61694,23 +62100,23 @@ stepped6476:
 	CMOVQCC DI, R9
 	MOVQ    R10, 32(SP)
 
-again6484:
+again6516:
 	MOVQ (BX), R10
 	MOVQ 40(AX), R11
 	SUBQ $0x01, R11
-	JLT  done6486
+	JLT  done6518
 
-again6485:
+again6517:
 	PREFETCHT1 128(DX)(R10*1)
 	TESTQ      $0x00000003, R11
-	JNE        skip6487
+	JNE        skip6519
 	PREFETCHT1 (R9)
 	PREFETCHT1 64(R9)
 	PREFETCHT1 128(R9)
 	PREFETCHT1 192(R9)
 	ADDQ       32(SP), R9
 
-skip6487:
+skip6519:
 	VMOVUPS      (DI), Z8
 	VMOVUPS      64(DI), Z9
 	VMOVUPS      128(DI), Z10
@@ -61728,26 +62134,26 @@ skip6487:
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         SI, R10
 	SUBQ         $0x01, R11
-	JGE          again6485
+	JGE          again6517
 
-done6486:
+done6518:
 	ADDQ $0x01, R11
 	ADDQ $0x08, BX
 	DECQ 24(SP)
-	JNZ  again6484
+	JNZ  again6516
 	CMPQ 32(SP), $0x00
-	JEQ  skip6488
+	JEQ  skip6520
 	MOVQ R9, 192(AX)
 
-skip6488:
-done6477:
+skip6520:
+done6509:
 	MOVQ      16(AX), CX
 	SUBQ      $0x30, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6489
+	JEQ       skip6521
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -61765,9 +62171,9 @@ done6477:
 	VADDPS    Z8, Z7, Z7
 	ADDQ      DX, CX
 
-skip6489:
+skip6521:
 	CMPB         160(AX), $0x00
-	JEQ          skip6490
+	JEQ          skip6522
 	VMOVSD       168(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -61780,9 +62186,9 @@ skip6489:
 	VMULPS       Z8, Z6, Z6
 	VMULPS       Z8, Z7, Z7
 
-skip6490:
+skip6522:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6491
+	JEQ       skip6523
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPS    Z8, Z0, Z0
@@ -61798,9 +62204,9 @@ skip6490:
 	VADDPS    Z8, Z3, Z3
 	VADDPS    Z8, Z7, Z7
 
-skip6491:
+skip6523:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6492
+	JEQ       skip6524
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z8
 	VMULPS    Z8, Z0, Z0
@@ -61816,9 +62222,9 @@ skip6491:
 	VMULPS    Z8, Z3, Z3
 	VMULPS    Z8, Z7, Z7
 
-skip6492:
+skip6524:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6493
+	JEQ       skip6525
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPS    Z8, Z0, Z0
@@ -61834,9 +62240,9 @@ skip6492:
 	VADDPS    Z8, Z3, Z3
 	VADDPS    Z8, Z7, Z7
 
-skip6493:
+skip6525:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6494
+	JEQ       skip6526
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -61854,9 +62260,9 @@ skip6493:
 	VADDPS    Z8, Z7, Z7
 	ADDQ      DX, CX
 
-skip6494:
+skip6526:
 	CMPB         161(AX), $0x00
-	JEQ          skip6495
+	JEQ          skip6527
 	VMOVSD       176(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -61880,7 +62286,7 @@ skip6494:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-skip6495:
+skip6527:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -61895,52 +62301,52 @@ skip6495:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6496
+	JEQ     below6528
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6498
+	JEQ     skip6530
 	ADDQ    $+256, 96(AX)
 
-skip6498:
+skip6530:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6499
+	JEQ  skip6531
 	ADDQ $+256, 120(AX)
 
-skip6499:
+skip6531:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6500
+	JEQ  skip6532
 	ADDQ $+256, 128(AX)
 
-skip6500:
+skip6532:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6501
+	JEQ  skip6533
 	ADDQ $+256, 136(AX)
 
-skip6501:
+skip6533:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6502
+	JEQ  skip6534
 	ADDQ $+256, 144(AX)
 
-skip6502:
-	JMP done6497
+skip6534:
+	JMP done6529
 
-below6496:
+below6528:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6503
+	JEQ    skip6535
 	IMUL3Q $0x02, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6503:
+skip6535:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6504
+	JEQ    skip6536
 	IMUL3Q $0x02, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6504:
-done6497:
+skip6536:
+done6529:
 	DECQ (SP)
-	JNZ  again6474
+	JNZ  again6506
 	VZEROUPPER
 	RET
 
@@ -61959,7 +62365,7 @@ TEXT ·tiles3x1F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6505:
+again6537:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -61969,7 +62375,7 @@ again6505:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6506
+	JEQ        skip6538
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -61979,14 +62385,14 @@ again6505:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip6506:
+skip6538:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6507
+	JNE     stepped6539
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
@@ -62002,15 +62408,15 @@ skip6506:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6509:
+again6541:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	XORL R11, R11
 	CMPQ R11, 8(SP)
-	JGE  done6511
+	JGE  done6543
 
-again6510:
+again6542:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z9
@@ -62045,13 +62451,13 @@ again6510:
 	VFMADD231PS  Z9, Z10, Z8
 	ADDQ         $0x10, R11
 	CMPQ         R11, 8(SP)
-	JLT          again6510
+	JLT          again6542
 
-done6511:
+done6543:
 	CMPQ R11, 16(SP)
-	JGE  done6513
+	JGE  done6545
 
-again6512:
+again6544:
 	VMOVUPS          (CX), Z9
 	ADDQ             DX, CX
 	VFMADD231PS.BCST (R8)(R11*1), Z9, Z0
@@ -62059,17 +62465,17 @@ again6512:
 	VFMADD231PS.BCST (R10)(R11*1), Z9, Z2
 	ADDQ             $0x04, R11
 	CMPQ             R11, 16(SP)
-	JLT              again6512
+	JLT              again6544
 
-done6513:
+done6545:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6509
+	JNZ  again6541
 	CMPQ DI, $0x00
-	JEQ  skip6514
+	JEQ  skip6546
 	MOVQ SI, 192(AX)
 
-skip6514:
+skip6546:
 	VSHUFPS $0x88, Z6, Z3, Z9
 	VADDPS  Z9, Z0, Z0
 	VSHUFPS $0xdd, Z6, Z3, Z3
@@ -62082,9 +62488,9 @@ skip6514:
 	VADDPS  Z3, Z2, Z2
 	VSHUFPS $0xdd, Z8, Z5, Z3
 	VADDPS  Z3, Z2, Z2
-	JMP     done6508
+	JMP     done6540
 
-stepped6507:
+stepped6539:
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
@@ -62109,13 +62515,13 @@ stepped6507:
 	CMOVQCC R8, R10
 	MOVQ    R11, 32(SP)
 
-again6515:
+again6547:
 	MOVQ (SI), R11
 	MOVQ 40(AX), R12
 	SUBQ $0x04, R12
-	JLT  done6517
+	JLT  done6549
 
-again6516:
+again6548:
 	VMOVUPS          (R8), Z12
 	ADDQ             R9, R8
 	VFMADD231PS.BCST (DX)(R11*1), Z12, Z0
@@ -62141,14 +62547,14 @@ again6516:
 	VFMADD231PS.BCST (CX)(R11*1), Z12, Z11
 	ADDQ             DI, R11
 	SUBQ             $0x04, R12
-	JGE              again6516
+	JGE              again6548
 
-done6517:
+done6549:
 	ADDQ $0x04, R12
 	SUBQ $0x01, R12
-	JLT  done6519
+	JLT  done6551
 
-again6518:
+again6550:
 	VMOVUPS          (R8), Z12
 	ADDQ             R9, R8
 	VFMADD231PS.BCST (DX)(R11*1), Z12, Z0
@@ -62156,18 +62562,18 @@ again6518:
 	VFMADD231PS.BCST (CX)(R11*1), Z12, Z2
 	ADDQ             DI, R11
 	SUBQ             $0x01, R12
-	JGE              again6518
+	JGE              again6550
 
-done6519:
+done6551:
 	ADDQ $0x01, R12
 	ADDQ $0x08, SI
 	DECQ 24(SP)
-	JNZ  again6515
+	JNZ  again6547
 	CMPQ 32(SP), $0x00
-	JEQ  skip6520
+	JEQ  skip6552
 	MOVQ R10, 192(AX)
 
-skip6520:
+skip6552:
 	VADDPS Z3, Z0, Z0
 	VADDPS Z4, Z1, Z1
 	VADDPS Z5, Z2, Z2
@@ -62178,14 +62584,14 @@ skip6520:
 	VADDPS Z10, Z1, Z1
 	VADDPS Z11, Z2, Z2
 
-done6508:
+done6540:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6521
+	JEQ       skip6553
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z3, Z3, Z3
@@ -62201,9 +62607,9 @@ done6508:
 	VADDPS    Z3, Z2, Z2
 	ADDQ      DX, CX
 
-skip6521:
+skip6553:
 	CMPB         160(AX), $0x00
-	JEQ          skip6522
+	JEQ          skip6554
 	VMOVSD       168(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -62211,9 +62617,9 @@ skip6521:
 	VMULPS       Z3, Z1, Z1
 	VMULPS       Z3, Z2, Z2
 
-skip6522:
+skip6554:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6523
+	JEQ       skip6555
 	MOVQ      120(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (CX), K1, Z3
@@ -62221,9 +62627,9 @@ skip6522:
 	VADDPS    Z3, Z1, Z1
 	VADDPS    Z3, Z2, Z2
 
-skip6523:
+skip6555:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6524
+	JEQ       skip6556
 	MOVQ      128(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (CX), K1, Z3
@@ -62231,9 +62637,9 @@ skip6523:
 	VMULPS    Z3, Z1, Z1
 	VMULPS    Z3, Z2, Z2
 
-skip6524:
+skip6556:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6525
+	JEQ       skip6557
 	MOVQ      136(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (CX), K1, Z3
@@ -62241,9 +62647,9 @@ skip6524:
 	VADDPS    Z3, Z1, Z1
 	VADDPS    Z3, Z2, Z2
 
-skip6525:
+skip6557:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6526
+	JEQ       skip6558
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z3, Z3, Z3
@@ -62259,9 +62665,9 @@ skip6525:
 	VADDPS    Z3, Z2, Z2
 	ADDQ      DX, CX
 
-skip6526:
+skip6558:
 	CMPB         161(AX), $0x00
-	JEQ          skip6527
+	JEQ          skip6559
 	VMOVSD       176(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -62275,7 +62681,7 @@ skip6526:
 	VMAXPS       Z2, Z3, Z2
 	VMINPS       Z2, Z4, Z2
 
-skip6527:
+skip6559:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, K1, (CX)
@@ -62286,52 +62692,52 @@ skip6527:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6528
+	JEQ     below6560
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6530
+	JEQ     skip6562
 	ADDQ    $+64, 96(AX)
 
-skip6530:
+skip6562:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6531
+	JEQ  skip6563
 	ADDQ $+64, 120(AX)
 
-skip6531:
+skip6563:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6532
+	JEQ  skip6564
 	ADDQ $+64, 128(AX)
 
-skip6532:
+skip6564:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6533
+	JEQ  skip6565
 	ADDQ $+64, 136(AX)
 
-skip6533:
+skip6565:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6534
+	JEQ  skip6566
 	ADDQ $+64, 144(AX)
 
-skip6534:
-	JMP done6529
+skip6566:
+	JMP done6561
 
-below6528:
+below6560:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6535
+	JEQ    skip6567
 	IMUL3Q $0x03, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6535:
+skip6567:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6536
+	JEQ    skip6568
 	IMUL3Q $0x03, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6536:
-done6529:
+skip6568:
+done6561:
 	DECQ (SP)
-	JNZ  again6505
+	JNZ  again6537
 	VZEROUPPER
 	RET
 
@@ -62350,7 +62756,7 @@ TEXT ·tiles3x2F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6537:
+again6569:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -62363,7 +62769,7 @@ again6537:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6538
+	JEQ        skip6570
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -62376,7 +62782,7 @@ again6537:
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip6538:
+skip6570:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -62386,7 +62792,7 @@ skip6538:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6539
+	JNE     stepped6571
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -62402,15 +62808,15 @@ skip6538:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6541:
+again6573:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	XORL R11, R11
 	CMPQ R11, 8(SP)
-	JGE  done6543
+	JGE  done6575
 
-again6542:
+again6574:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -62464,13 +62870,13 @@ again6542:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         $0x10, R11
 	CMPQ         R11, 8(SP)
-	JLT          again6542
+	JLT          again6574
 
-done6543:
+done6575:
 	CMPQ R11, 16(SP)
-	JGE  done6545
+	JGE  done6577
 
-again6544:
+again6576:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	ADDQ         DX, CX
@@ -62485,26 +62891,26 @@ again6544:
 	VFMADD231PS  Z13, Z14, Z5
 	ADDQ         $0x04, R11
 	CMPQ         R11, 16(SP)
-	JLT          again6544
+	JLT          again6576
 
-done6545:
+done6577:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6541
+	JNZ  again6573
 	CMPQ DI, $0x00
-	JEQ  skip6546
+	JEQ  skip6578
 	MOVQ SI, 192(AX)
 
-skip6546:
+skip6578:
 	VADDPS Z6, Z0, Z0
 	VADDPS Z7, Z1, Z1
 	VADDPS Z8, Z2, Z2
 	VADDPS Z9, Z3, Z3
 	VADDPS Z10, Z4, Z4
 	VADDPS Z11, Z5, Z5
-	JMP    done6540
+	JMP    done6572
 
-stepped6539:
+stepped6571:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -62526,13 +62932,13 @@ stepped6539:
 	CMOVQCC R8, R10
 	MOVQ    R11, 32(SP)
 
-again6547:
+again6579:
 	MOVQ (SI), R11
 	MOVQ 40(AX), R12
 	SUBQ $0x02, R12
-	JLT  done6549
+	JLT  done6581
 
-again6548:
+again6580:
 	VMOVUPS      (R8), Z12
 	VMOVUPS      64(R8), Z13
 	ADDQ         R9, R8
@@ -62560,14 +62966,14 @@ again6548:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         DI, R11
 	SUBQ         $0x02, R12
-	JGE          again6548
+	JGE          again6580
 
-done6549:
+done6581:
 	ADDQ $0x02, R12
 	SUBQ $0x01, R12
-	JLT  done6551
+	JLT  done6583
 
-again6550:
+again6582:
 	VMOVUPS      (R8), Z12
 	VMOVUPS      64(R8), Z13
 	ADDQ         R9, R8
@@ -62582,18 +62988,18 @@ again6550:
 	VFMADD231PS  Z13, Z14, Z5
 	ADDQ         DI, R11
 	SUBQ         $0x01, R12
-	JGE          again6550
+	JGE          again6582
 
-done6551:
+done6583:
 	ADDQ $0x01, R12
 	ADDQ $0x08, SI
 	DECQ 24(SP)
-	JNZ  again6547
+	JNZ  again6579
 	CMPQ 32(SP), $0x00
-	JEQ  skip6552
+	JEQ  skip6584
 	MOVQ R10, 192(AX)
 
-skip6552:
+skip6584:
 	VADDPS Z6, Z0, Z0
 	VADDPS Z7, Z1, Z1
 	VADDPS Z8, Z2, Z2
@@ -62601,14 +63007,14 @@ skip6552:
 	VADDPS Z10, Z4, Z4
 	VADDPS Z11, Z5, Z5
 
-done6540:
+done6572:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6553
+	JEQ       skip6585
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -62627,9 +63033,9 @@ done6540:
 	VADDPS    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip6553:
+skip6585:
 	CMPB         160(AX), $0x00
-	JEQ          skip6554
+	JEQ          skip6586
 	VMOVSD       168(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -62640,9 +63046,9 @@ skip6553:
 	VMULPS       Z6, Z4, Z4
 	VMULPS       Z6, Z5, Z5
 
-skip6554:
+skip6586:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6555
+	JEQ       skip6587
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPS    Z6, Z0, Z0
@@ -62654,9 +63060,9 @@ skip6554:
 	VADDPS    Z6, Z3, Z3
 	VADDPS    Z6, Z5, Z5
 
-skip6555:
+skip6587:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6556
+	JEQ       skip6588
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z6
 	VMULPS    Z6, Z0, Z0
@@ -62668,9 +63074,9 @@ skip6555:
 	VMULPS    Z6, Z3, Z3
 	VMULPS    Z6, Z5, Z5
 
-skip6556:
+skip6588:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6557
+	JEQ       skip6589
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPS    Z6, Z0, Z0
@@ -62682,9 +63088,9 @@ skip6556:
 	VADDPS    Z6, Z3, Z3
 	VADDPS    Z6, Z5, Z5
 
-skip6557:
+skip6589:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6558
+	JEQ       skip6590
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -62703,9 +63109,9 @@ skip6557:
 	VADDPS    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip6558:
+skip6590:
 	CMPB         161(AX), $0x00
-	JEQ          skip6559
+	JEQ          skip6591
 	VMOVSD       176(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -62725,7 +63131,7 @@ skip6558:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip6559:
+skip6591:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -62739,52 +63145,52 @@ skip6559:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6560
+	JEQ     below6592
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6562
+	JEQ     skip6594
 	ADDQ    $+128, 96(AX)
 
-skip6562:
+skip6594:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6563
+	JEQ  skip6595
 	ADDQ $+128, 120(AX)
 
-skip6563:
+skip6595:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6564
+	JEQ  skip6596
 	ADDQ $+128, 128(AX)
 
-skip6564:
+skip6596:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6565
+	JEQ  skip6597
 	ADDQ $+128, 136(AX)
 
-skip6565:
+skip6597:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6566
+	JEQ  skip6598
 	ADDQ $+128, 144(AX)
 
-skip6566:
-	JMP done6561
+skip6598:
+	JMP done6593
 
-below6560:
+below6592:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6567
+	JEQ    skip6599
 	IMUL3Q $0x03, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6567:
+skip6599:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6568
+	JEQ    skip6600
 	IMUL3Q $0x03, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6568:
-done6561:
+skip6600:
+done6593:
 	DECQ (SP)
-	JNZ  again6537
+	JNZ  again6569
 	VZEROUPPER
 	RET
 
@@ -62803,7 +63209,7 @@ TEXT ·tiles3x3F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6569:
+again6601:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -62819,7 +63225,7 @@ again6569:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6570
+	JEQ        skip6602
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -62835,7 +63241,7 @@ again6569:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip6570:
+skip6602:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -62848,7 +63254,7 @@ skip6570:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6571
+	JNE     stepped6603
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -62858,15 +63264,15 @@ skip6570:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6573:
+again6605:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	XORL R11, R11
 	CMPQ R11, 8(SP)
-	JGE  done6575
+	JGE  done6607
 
-again6574:
+again6606:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -62937,13 +63343,13 @@ again6574:
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         $0x10, R11
 	CMPQ         R11, 8(SP)
-	JLT          again6574
+	JLT          again6606
 
-done6575:
+done6607:
 	CMPQ R11, 16(SP)
-	JGE  done6577
+	JGE  done6609
 
-again6576:
+again6608:
 	VMOVUPS      (CX), Z9
 	VMOVUPS      64(CX), Z10
 	VMOVUPS      128(CX), Z11
@@ -62962,20 +63368,20 @@ again6576:
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         $0x04, R11
 	CMPQ         R11, 16(SP)
-	JLT          again6576
+	JLT          again6608
 
-done6577:
+done6609:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6573
+	JNZ  again6605
 	CMPQ DI, $0x00
-	JEQ  skip6578
+	JEQ  skip6610
 	MOVQ SI, 192(AX)
 
-skip6578:
-	JMP done6572
+skip6610:
+	JMP done6604
 
-stepped6571:
+stepped6603:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -62991,22 +63397,22 @@ stepped6571:
 	CMOVQCC R8, R10
 	MOVQ    R11, 32(SP)
 
-again6579:
+again6611:
 	MOVQ (SI), R11
 	MOVQ 40(AX), R12
 	SUBQ $0x01, R12
-	JLT  done6581
+	JLT  done6613
 
-again6580:
+again6612:
 	PREFETCHT1 128(DX)(R11*1)
 	TESTQ      $0x00000003, R12
-	JNE        skip6582
+	JNE        skip6614
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
 	PREFETCHT1 128(R10)
 	ADDQ       32(SP), R10
 
-skip6582:
+skip6614:
 	VMOVUPS      (R8), Z9
 	VMOVUPS      64(R8), Z10
 	VMOVUPS      128(R8), Z11
@@ -63025,26 +63431,26 @@ skip6582:
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         DI, R11
 	SUBQ         $0x01, R12
-	JGE          again6580
+	JGE          again6612
 
-done6581:
+done6613:
 	ADDQ $0x01, R12
 	ADDQ $0x08, SI
 	DECQ 24(SP)
-	JNZ  again6579
+	JNZ  again6611
 	CMPQ 32(SP), $0x00
-	JEQ  skip6583
+	JEQ  skip6615
 	MOVQ R10, 192(AX)
 
-skip6583:
-done6572:
+skip6615:
+done6604:
 	MOVQ      16(AX), CX
 	SUBQ      $0x20, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6584
+	JEQ       skip6616
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -63066,9 +63472,9 @@ done6572:
 	VADDPS    Z9, Z8, Z8
 	ADDQ      DX, CX
 
-skip6584:
+skip6616:
 	CMPB         160(AX), $0x00
-	JEQ          skip6585
+	JEQ          skip6617
 	VMOVSD       168(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
@@ -63082,9 +63488,9 @@ skip6584:
 	VMULPS       Z9, Z7, Z7
 	VMULPS       Z9, Z8, Z8
 
-skip6585:
+skip6617:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6586
+	JEQ       skip6618
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z9
 	VADDPS    Z9, Z0, Z0
@@ -63100,9 +63506,9 @@ skip6585:
 	VADDPS    Z9, Z5, Z5
 	VADDPS    Z9, Z8, Z8
 
-skip6586:
+skip6618:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6587
+	JEQ       skip6619
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z9
 	VMULPS    Z9, Z0, Z0
@@ -63118,9 +63524,9 @@ skip6586:
 	VMULPS    Z9, Z5, Z5
 	VMULPS    Z9, Z8, Z8
 
-skip6587:
+skip6619:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6588
+	JEQ       skip6620
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z9
 	VADDPS    Z9, Z0, Z0
@@ -63136,9 +63542,9 @@ skip6587:
 	VADDPS    Z9, Z5, Z5
 	VADDPS    Z9, Z8, Z8
 
-skip6588:
+skip6620:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6589
+	JEQ       skip6621
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -63160,9 +63566,9 @@ skip6588:
 	VADDPS    Z9, Z8, Z8
 	ADDQ      DX, CX
 
-skip6589:
+skip6621:
 	CMPB         161(AX), $0x00
-	JEQ          skip6590
+	JEQ          skip6622
 	VMOVSD       176(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
@@ -63188,7 +63594,7 @@ skip6589:
 	VMAXPS       Z8, Z9, Z8
 	VMINPS       Z8, Z10, Z8
 
-skip6590:
+skip6622:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -63205,52 +63611,52 @@ skip6590:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6591
+	JEQ     below6623
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6593
+	JEQ     skip6625
 	ADDQ    $+192, 96(AX)
 
-skip6593:
+skip6625:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6594
+	JEQ  skip6626
 	ADDQ $+192, 120(AX)
 
-skip6594:
+skip6626:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6595
+	JEQ  skip6627
 	ADDQ $+192, 128(AX)
 
-skip6595:
+skip6627:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6596
+	JEQ  skip6628
 	ADDQ $+192, 136(AX)
 
-skip6596:
+skip6628:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6597
+	JEQ  skip6629
 	ADDQ $+192, 144(AX)
 
-skip6597:
-	JMP done6592
+skip6629:
+	JMP done6624
 
-below6591:
+below6623:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6598
+	JEQ    skip6630
 	IMUL3Q $0x03, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6598:
+skip6630:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6599
+	JEQ    skip6631
 	IMUL3Q $0x03, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6599:
-done6592:
+skip6631:
+done6624:
 	DECQ (SP)
-	JNZ  again6569
+	JNZ  again6601
 	VZEROUPPER
 	RET
 
@@ -63269,7 +63675,7 @@ TEXT ·tiles3x4F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6600:
+again6632:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -63288,7 +63694,7 @@ again6600:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6601
+	JEQ        skip6633
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -63307,7 +63713,7 @@ again6600:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip6601:
+skip6633:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -63323,7 +63729,7 @@ skip6601:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6602
+	JNE     stepped6634
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -63333,15 +63739,15 @@ skip6601:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6604:
+again6636:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	XORL R11, R11
 	CMPQ R11, 8(SP)
-	JGE  done6606
+	JGE  done6638
 
-again6605:
+again6637:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -63429,13 +63835,13 @@ again6605:
 	VFMADD231PS  Z15, Z16, Z11
 	ADDQ         $0x10, R11
 	CMPQ         R11, 8(SP)
-	JLT          again6605
+	JLT          again6637
 
-done6606:
+done6638:
 	CMPQ R11, 16(SP)
-	JGE  done6608
+	JGE  done6640
 
-again6607:
+again6639:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -63458,20 +63864,20 @@ again6607:
 	VFMADD231PS  Z15, Z16, Z11
 	ADDQ         $0x04, R11
 	CMPQ         R11, 16(SP)
-	JLT          again6607
+	JLT          again6639
 
-done6608:
+done6640:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6604
+	JNZ  again6636
 	CMPQ DI, $0x00
-	JEQ  skip6609
+	JEQ  skip6641
 	MOVQ SI, 192(AX)
 
-skip6609:
-	JMP done6603
+skip6641:
+	JMP done6635
 
-stepped6602:
+stepped6634:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -63487,23 +63893,23 @@ stepped6602:
 	CMOVQCC R8, R10
 	MOVQ    R11, 32(SP)
 
-again6610:
+again6642:
 	MOVQ (SI), R11
 	MOVQ 40(AX), R12
 	SUBQ $0x01, R12
-	JLT  done6612
+	JLT  done6644
 
-again6611:
+again6643:
 	PREFETCHT1 128(DX)(R11*1)
 	TESTQ      $0x00000003, R12
-	JNE        skip6613
+	JNE        skip6645
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
 	PREFETCHT1 128(R10)
 	PREFETCHT1 192(R10)
 	ADDQ       32(SP), R10
 
-skip6613:
+skip6645:
 	VMOVUPS      (R8), Z12
 	VMOVUPS      64(R8), Z13
 	VMOVUPS      128(R8), Z14
@@ -63526,26 +63932,26 @@ skip6613:
 	VFMADD231PS  Z15, Z16, Z11
 	ADDQ         DI, R11
 	SUBQ         $0x01, R12
-	JGE          again6611
+	JGE          again6643
 
-done6612:
+done6644:
 	ADDQ $0x01, R12
 	ADDQ $0x08, SI
 	DECQ 24(SP)
-	JNZ  again6610
+	JNZ  again6642
 	CMPQ 32(SP), $0x00
-	JEQ  skip6614
+	JEQ  skip6646
 	MOVQ R10, 192(AX)
 
-skip6614:
-done6603:
+skip6646:
+done6635:
 	MOVQ      16(AX), CX
 	SUBQ      $0x30, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6615
+	JEQ       skip6647
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -63570,9 +63976,9 @@ done6603:
 	VADDPS    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip6615:
+skip6647:
 	CMPB         160(AX), $0x00
-	JEQ          skip6616
+	JEQ          skip6648
 	VMOVSD       168(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
@@ -63589,9 +63995,9 @@ skip6615:
 	VMULPS       Z12, Z10, Z10
 	VMULPS       Z12, Z11, Z11
 
-skip6616:
+skip6648:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6617
+	JEQ       skip6649
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPS    Z12, Z0, Z0
@@ -63611,9 +64017,9 @@ skip6616:
 	VADDPS    Z12, Z7, Z7
 	VADDPS    Z12, Z11, Z11
 
-skip6617:
+skip6649:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6618
+	JEQ       skip6650
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z12
 	VMULPS    Z12, Z0, Z0
@@ -63633,9 +64039,9 @@ skip6617:
 	VMULPS    Z12, Z7, Z7
 	VMULPS    Z12, Z11, Z11
 
-skip6618:
+skip6650:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6619
+	JEQ       skip6651
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPS    Z12, Z0, Z0
@@ -63655,9 +64061,9 @@ skip6618:
 	VADDPS    Z12, Z7, Z7
 	VADDPS    Z12, Z11, Z11
 
-skip6619:
+skip6651:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6620
+	JEQ       skip6652
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -63682,9 +64088,9 @@ skip6619:
 	VADDPS    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip6620:
+skip6652:
 	CMPB         161(AX), $0x00
-	JEQ          skip6621
+	JEQ          skip6653
 	VMOVSD       176(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
@@ -63716,7 +64122,7 @@ skip6620:
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
 
-skip6621:
+skip6653:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -63736,52 +64142,52 @@ skip6621:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6622
+	JEQ     below6654
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6624
+	JEQ     skip6656
 	ADDQ    $+256, 96(AX)
 
-skip6624:
+skip6656:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6625
+	JEQ  skip6657
 	ADDQ $+256, 120(AX)
 
-skip6625:
+skip6657:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6626
+	JEQ  skip6658
 	ADDQ $+256, 128(AX)
 
-skip6626:
+skip6658:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6627
+	JEQ  skip6659
 	ADDQ $+256, 136(AX)
 
-skip6627:
+skip6659:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6628
+	JEQ  skip6660
 	ADDQ $+256, 144(AX)
 
-skip6628:
-	JMP done6623
+skip6660:
+	JMP done6655
 
-below6622:
+below6654:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6629
+	JEQ    skip6661
 	IMUL3Q $0x03, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6629:
+skip6661:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6630
+	JEQ    skip6662
 	IMUL3Q $0x03, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6630:
-done6623:
+skip6662:
+done6655:
 	DECQ (SP)
-	JNZ  again6600
+	JNZ  again6632
 	VZEROUPPER
 	RET
 
@@ -63800,7 +64206,7 @@ TEXT ·tiles4x1F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6631:
+again6663:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -63812,7 +64218,7 @@ again6631:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6632
+	JEQ        skip6664
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -63824,7 +64230,7 @@ again6631:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip6632:
+skip6664:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -63832,7 +64238,7 @@ skip6632:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6633
+	JNE     stepped6665
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -63850,16 +64256,16 @@ skip6632:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6635:
+again6667:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	MOVQ 24(BX), R11
 	XORL R12, R12
 	CMPQ R12, 8(SP)
-	JGE  done6637
+	JGE  done6669
 
-again6636:
+again6668:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z12
@@ -63900,13 +64306,13 @@ again6636:
 	VFMADD231PS  Z12, Z13, Z11
 	ADDQ         $0x10, R12
 	CMPQ         R12, 8(SP)
-	JLT          again6636
+	JLT          again6668
 
-done6637:
+done6669:
 	CMPQ R12, 16(SP)
-	JGE  done6639
+	JGE  done6671
 
-again6638:
+again6670:
 	VMOVUPS          (CX), Z12
 	ADDQ             DX, CX
 	VFMADD231PS.BCST (R8)(R12*1), Z12, Z0
@@ -63915,17 +64321,17 @@ again6638:
 	VFMADD231PS.BCST (R11)(R12*1), Z12, Z3
 	ADDQ             $0x04, R12
 	CMPQ             R12, 16(SP)
-	JLT              again6638
+	JLT              again6670
 
-done6639:
+done6671:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6635
+	JNZ  again6667
 	CMPQ DI, $0x00
-	JEQ  skip6640
+	JEQ  skip6672
 	MOVQ SI, 192(AX)
 
-skip6640:
+skip6672:
 	VSHUFPS $0x88, Z8, Z4, Z12
 	VADDPS  Z12, Z0, Z0
 	VSHUFPS $0xdd, Z8, Z4, Z4
@@ -63942,9 +64348,9 @@ skip6640:
 	VADDPS  Z4, Z3, Z3
 	VSHUFPS $0xdd, Z11, Z7, Z4
 	VADDPS  Z4, Z3, Z3
-	JMP     done6634
+	JMP     done6666
 
-stepped6633:
+stepped6665:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -63965,13 +64371,13 @@ stepped6633:
 	CMOVQCC R9, R11
 	MOVQ    R12, 32(SP)
 
-again6641:
+again6673:
 	MOVQ (DI), R12
 	MOVQ 40(AX), R13
 	SUBQ $0x02, R13
-	JLT  done6643
+	JLT  done6675
 
-again6642:
+again6674:
 	VMOVUPS          (R9), Z8
 	ADDQ             R10, R9
 	VFMADD231PS.BCST (DX)(R12*1), Z8, Z0
@@ -63987,14 +64393,14 @@ again6642:
 	VFMADD231PS.BCST (CX)(R12*1), Z8, Z7
 	ADDQ             R8, R12
 	SUBQ             $0x02, R13
-	JGE              again6642
+	JGE              again6674
 
-done6643:
+done6675:
 	ADDQ $0x02, R13
 	SUBQ $0x01, R13
-	JLT  done6645
+	JLT  done6677
 
-again6644:
+again6676:
 	VMOVUPS          (R9), Z8
 	ADDQ             R10, R9
 	VFMADD231PS.BCST (DX)(R12*1), Z8, Z0
@@ -64003,31 +64409,31 @@ again6644:
 	VFMADD231PS.BCST (CX)(R12*1), Z8, Z3
 	ADDQ             R8, R12
 	SUBQ             $0x01, R13
-	JGE              again6644
+	JGE              again6676
 
-done6645:
+done6677:
 	ADDQ $0x01, R13
 	ADDQ $0x08, DI
 	DECQ 24(SP)
-	JNZ  again6641
+	JNZ  again6673
 	CMPQ 32(SP), $0x00
-	JEQ  skip6646
+	JEQ  skip6678
 	MOVQ R11, 192(AX)
 
-skip6646:
+skip6678:
 	VADDPS Z4, Z0, Z0
 	VADDPS Z5, Z1, Z1
 	VADDPS Z6, Z2, Z2
 	VADDPS Z7, Z3, Z3
 
-done6634:
+done6666:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6647
+	JEQ       skip6679
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z4, Z4, Z4
@@ -64047,9 +64453,9 @@ done6634:
 	VADDPS    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip6647:
+skip6679:
 	CMPB         160(AX), $0x00
-	JEQ          skip6648
+	JEQ          skip6680
 	VMOVSD       168(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -64058,9 +64464,9 @@ skip6647:
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
 
-skip6648:
+skip6680:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6649
+	JEQ       skip6681
 	MOVQ      120(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (CX), K1, Z4
@@ -64069,9 +64475,9 @@ skip6648:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip6649:
+skip6681:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6650
+	JEQ       skip6682
 	MOVQ      128(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (CX), K1, Z4
@@ -64080,9 +64486,9 @@ skip6649:
 	VMULPS    Z4, Z2, Z2
 	VMULPS    Z4, Z3, Z3
 
-skip6650:
+skip6682:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6651
+	JEQ       skip6683
 	MOVQ      136(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (CX), K1, Z4
@@ -64091,9 +64497,9 @@ skip6650:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip6651:
+skip6683:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6652
+	JEQ       skip6684
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z4, Z4, Z4
@@ -64113,9 +64519,9 @@ skip6651:
 	VADDPS    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip6652:
+skip6684:
 	CMPB         161(AX), $0x00
-	JEQ          skip6653
+	JEQ          skip6685
 	VMOVSD       176(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -64131,7 +64537,7 @@ skip6652:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip6653:
+skip6685:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, K1, (CX)
@@ -64144,52 +64550,52 @@ skip6653:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6654
+	JEQ     below6686
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6656
+	JEQ     skip6688
 	ADDQ    $+64, 96(AX)
 
-skip6656:
+skip6688:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6657
+	JEQ  skip6689
 	ADDQ $+64, 120(AX)
 
-skip6657:
+skip6689:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6658
+	JEQ  skip6690
 	ADDQ $+64, 128(AX)
 
-skip6658:
+skip6690:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6659
+	JEQ  skip6691
 	ADDQ $+64, 136(AX)
 
-skip6659:
+skip6691:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6660
+	JEQ  skip6692
 	ADDQ $+64, 144(AX)
 
-skip6660:
-	JMP done6655
+skip6692:
+	JMP done6687
 
-below6654:
+below6686:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6661
+	JEQ    skip6693
 	IMUL3Q $0x04, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6661:
+skip6693:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6662
+	JEQ    skip6694
 	IMUL3Q $0x04, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6662:
-done6655:
+skip6694:
+done6687:
 	DECQ (SP)
-	JNZ  again6631
+	JNZ  again6663
 	VZEROUPPER
 	RET
 
@@ -64208,7 +64614,7 @@ TEXT ·tiles4x2F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6663:
+again6695:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -64224,7 +64630,7 @@ again6663:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6664
+	JEQ        skip6696
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -64240,7 +64646,7 @@ again6663:
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip6664:
+skip6696:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -64252,7 +64658,7 @@ skip6664:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6665
+	JNE     stepped6697
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -64262,16 +64668,16 @@ skip6664:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6667:
+again6699:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	MOVQ 24(BX), R11
 	XORL R12, R12
 	CMPQ R12, 8(SP)
-	JGE  done6669
+	JGE  done6701
 
-again6668:
+again6700:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -64337,13 +64743,13 @@ again6668:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         $0x10, R12
 	CMPQ         R12, 8(SP)
-	JLT          again6668
+	JLT          again6700
 
-done6669:
+done6701:
 	CMPQ R12, 16(SP)
-	JGE  done6671
+	JGE  done6703
 
-again6670:
+again6702:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -64361,20 +64767,20 @@ again6670:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         $0x04, R12
 	CMPQ         R12, 16(SP)
-	JLT          again6670
+	JLT          again6702
 
-done6671:
+done6703:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6667
+	JNZ  again6699
 	CMPQ DI, $0x00
-	JEQ  skip6672
+	JEQ  skip6704
 	MOVQ SI, 192(AX)
 
-skip6672:
-	JMP done6666
+skip6704:
+	JMP done6698
 
-stepped6665:
+stepped6697:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -64391,21 +64797,21 @@ stepped6665:
 	CMOVQCC R9, R11
 	MOVQ    R12, 32(SP)
 
-again6673:
+again6705:
 	MOVQ (DI), R12
 	MOVQ 40(AX), R13
 	SUBQ $0x01, R13
-	JLT  done6675
+	JLT  done6707
 
-again6674:
+again6706:
 	PREFETCHT1 128(DX)(R12*1)
 	TESTQ      $0x00000003, R13
-	JNE        skip6676
+	JNE        skip6708
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
 	ADDQ       32(SP), R11
 
-skip6676:
+skip6708:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	ADDQ         R10, R9
@@ -64423,26 +64829,26 @@ skip6676:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         R8, R12
 	SUBQ         $0x01, R13
-	JGE          again6674
+	JGE          again6706
 
-done6675:
+done6707:
 	ADDQ $0x01, R13
 	ADDQ $0x08, DI
 	DECQ 24(SP)
-	JNZ  again6673
+	JNZ  again6705
 	CMPQ 32(SP), $0x00
-	JEQ  skip6677
+	JEQ  skip6709
 	MOVQ R11, 192(AX)
 
-skip6677:
-done6666:
+skip6709:
+done6698:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6678
+	JEQ       skip6710
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -64466,9 +64872,9 @@ done6666:
 	VADDPS    Z8, Z7, Z7
 	ADDQ      DX, CX
 
-skip6678:
+skip6710:
 	CMPB         160(AX), $0x00
-	JEQ          skip6679
+	JEQ          skip6711
 	VMOVSD       168(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -64481,9 +64887,9 @@ skip6678:
 	VMULPS       Z8, Z6, Z6
 	VMULPS       Z8, Z7, Z7
 
-skip6679:
+skip6711:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6680
+	JEQ       skip6712
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPS    Z8, Z0, Z0
@@ -64497,9 +64903,9 @@ skip6679:
 	VADDPS    Z8, Z5, Z5
 	VADDPS    Z8, Z7, Z7
 
-skip6680:
+skip6712:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6681
+	JEQ       skip6713
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z8
 	VMULPS    Z8, Z0, Z0
@@ -64513,9 +64919,9 @@ skip6680:
 	VMULPS    Z8, Z5, Z5
 	VMULPS    Z8, Z7, Z7
 
-skip6681:
+skip6713:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6682
+	JEQ       skip6714
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPS    Z8, Z0, Z0
@@ -64529,9 +64935,9 @@ skip6681:
 	VADDPS    Z8, Z5, Z5
 	VADDPS    Z8, Z7, Z7
 
-skip6682:
+skip6714:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6683
+	JEQ       skip6715
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -64555,9 +64961,9 @@ skip6682:
 	VADDPS    Z8, Z7, Z7
 	ADDQ      DX, CX
 
-skip6683:
+skip6715:
 	CMPB         161(AX), $0x00
-	JEQ          skip6684
+	JEQ          skip6716
 	VMOVSD       176(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -64581,7 +64987,7 @@ skip6683:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-skip6684:
+skip6716:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -64598,52 +65004,52 @@ skip6684:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6685
+	JEQ     below6717
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6687
+	JEQ     skip6719
 	ADDQ    $+128, 96(AX)
 
-skip6687:
+skip6719:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6688
+	JEQ  skip6720
 	ADDQ $+128, 120(AX)
 
-skip6688:
+skip6720:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6689
+	JEQ  skip6721
 	ADDQ $+128, 128(AX)
 
-skip6689:
+skip6721:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6690
+	JEQ  skip6722
 	ADDQ $+128, 136(AX)
 
-skip6690:
+skip6722:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6691
+	JEQ  skip6723
 	ADDQ $+128, 144(AX)
 
-skip6691:
-	JMP done6686
+skip6723:
+	JMP done6718
 
-below6685:
+below6717:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6692
+	JEQ    skip6724
 	IMUL3Q $0x04, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6692:
+skip6724:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6693
+	JEQ    skip6725
 	IMUL3Q $0x04, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6693:
-done6686:
+skip6725:
+done6718:
 	DECQ (SP)
-	JNZ  again6663
+	JNZ  again6695
 	VZEROUPPER
 	RET
 
@@ -64662,7 +65068,7 @@ TEXT ·tiles4x3F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6694:
+again6726:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -64682,7 +65088,7 @@ again6694:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6695
+	JEQ        skip6727
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -64702,7 +65108,7 @@ again6694:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip6695:
+skip6727:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -64718,7 +65124,7 @@ skip6695:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6696
+	JNE     stepped6728
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -64728,16 +65134,16 @@ skip6695:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6698:
+again6730:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	MOVQ 24(BX), R11
 	XORL R12, R12
 	CMPQ R12, 8(SP)
-	JGE  done6700
+	JGE  done6732
 
-again6699:
+again6731:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -64824,13 +65230,13 @@ again6699:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         $0x10, R12
 	CMPQ         R12, 8(SP)
-	JLT          again6699
+	JLT          again6731
 
-done6700:
+done6732:
 	CMPQ R12, 16(SP)
-	JGE  done6702
+	JGE  done6734
 
-again6701:
+again6733:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -64853,20 +65259,20 @@ again6701:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         $0x04, R12
 	CMPQ         R12, 16(SP)
-	JLT          again6701
+	JLT          again6733
 
-done6702:
+done6734:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6698
+	JNZ  again6730
 	CMPQ DI, $0x00
-	JEQ  skip6703
+	JEQ  skip6735
 	MOVQ SI, 192(AX)
 
-skip6703:
-	JMP done6697
+skip6735:
+	JMP done6729
 
-stepped6696:
+stepped6728:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -64883,22 +65289,22 @@ stepped6696:
 	CMOVQCC R9, R11
 	MOVQ    R12, 32(SP)
 
-again6704:
+again6736:
 	MOVQ (DI), R12
 	MOVQ 40(AX), R13
 	SUBQ $0x01, R13
-	JLT  done6706
+	JLT  done6738
 
-again6705:
+again6737:
 	PREFETCHT1 128(DX)(R12*1)
 	TESTQ      $0x00000003, R13
-	JNE        skip6707
+	JNE        skip6739
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
 	PREFETCHT1 128(R11)
 	ADDQ       32(SP), R11
 
-skip6707:
+skip6739:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VMOVUPS      128(R9), Z14
@@ -64921,26 +65327,26 @@ skip6707:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         R8, R12
 	SUBQ         $0x01, R13
-	JGE          again6705
+	JGE          again6737
 
-done6706:
+done6738:
 	ADDQ $0x01, R13
 	ADDQ $0x08, DI
 	DECQ 24(SP)
-	JNZ  again6704
+	JNZ  again6736
 	CMPQ 32(SP), $0x00
-	JEQ  skip6708
+	JEQ  skip6740
 	MOVQ R11, 192(AX)
 
-skip6708:
-done6697:
+skip6740:
+done6729:
 	MOVQ      16(AX), CX
 	SUBQ      $0x20, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6709
+	JEQ       skip6741
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -64968,9 +65374,9 @@ done6697:
 	VADDPS    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip6709:
+skip6741:
 	CMPB         160(AX), $0x00
-	JEQ          skip6710
+	JEQ          skip6742
 	VMOVSD       168(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
@@ -64987,9 +65393,9 @@ skip6709:
 	VMULPS       Z12, Z10, Z10
 	VMULPS       Z12, Z11, Z11
 
-skip6710:
+skip6742:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6711
+	JEQ       skip6743
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPS    Z12, Z0, Z0
@@ -65008,9 +65414,9 @@ skip6710:
 	VADDPS    Z12, Z8, Z8
 	VADDPS    Z12, Z11, Z11
 
-skip6711:
+skip6743:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6712
+	JEQ       skip6744
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z12
 	VMULPS    Z12, Z0, Z0
@@ -65029,9 +65435,9 @@ skip6711:
 	VMULPS    Z12, Z8, Z8
 	VMULPS    Z12, Z11, Z11
 
-skip6712:
+skip6744:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6713
+	JEQ       skip6745
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPS    Z12, Z0, Z0
@@ -65050,9 +65456,9 @@ skip6712:
 	VADDPS    Z12, Z8, Z8
 	VADDPS    Z12, Z11, Z11
 
-skip6713:
+skip6745:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6714
+	JEQ       skip6746
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -65080,9 +65486,9 @@ skip6713:
 	VADDPS    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip6714:
+skip6746:
 	CMPB         161(AX), $0x00
-	JEQ          skip6715
+	JEQ          skip6747
 	VMOVSD       176(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
@@ -65114,7 +65520,7 @@ skip6714:
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
 
-skip6715:
+skip6747:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -65135,52 +65541,52 @@ skip6715:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6716
+	JEQ     below6748
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6718
+	JEQ     skip6750
 	ADDQ    $+192, 96(AX)
 
-skip6718:
+skip6750:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6719
+	JEQ  skip6751
 	ADDQ $+192, 120(AX)
 
-skip6719:
+skip6751:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6720
+	JEQ  skip6752
 	ADDQ $+192, 128(AX)
 
-skip6720:
+skip6752:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6721
+	JEQ  skip6753
 	ADDQ $+192, 136(AX)
 
-skip6721:
+skip6753:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6722
+	JEQ  skip6754
 	ADDQ $+192, 144(AX)
 
-skip6722:
-	JMP done6717
+skip6754:
+	JMP done6749
 
-below6716:
+below6748:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6723
+	JEQ    skip6755
 	IMUL3Q $0x04, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6723:
+skip6755:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6724
+	JEQ    skip6756
 	IMUL3Q $0x04, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6724:
-done6717:
+skip6756:
+done6749:
 	DECQ (SP)
-	JNZ  again6694
+	JNZ  again6726
 	VZEROUPPER
 	RET
 
@@ -65199,7 +65605,7 @@ TEXT ·tiles4x4F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6725:
+again6757:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -65223,7 +65629,7 @@ again6725:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6726
+	JEQ        skip6758
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -65247,7 +65653,7 @@ again6725:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip6726:
+skip6758:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -65267,7 +65673,7 @@ skip6726:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6727
+	JNE     stepped6759
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -65277,16 +65683,16 @@ skip6726:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6729:
+again6761:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	MOVQ 24(BX), R11
 	XORL R12, R12
 	CMPQ R12, 8(SP)
-	JGE  done6731
+	JGE  done6763
 
-again6730:
+again6762:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -65394,13 +65800,13 @@ again6730:
 	VFMADD231PS  Z19, Z20, Z15
 	ADDQ         $0x10, R12
 	CMPQ         R12, 8(SP)
-	JLT          again6730
+	JLT          again6762
 
-done6731:
+done6763:
 	CMPQ R12, 16(SP)
-	JGE  done6733
+	JGE  done6765
 
-again6732:
+again6764:
 	VMOVUPS      (CX), Z16
 	VMOVUPS      64(CX), Z17
 	VMOVUPS      128(CX), Z18
@@ -65428,20 +65834,20 @@ again6732:
 	VFMADD231PS  Z19, Z20, Z15
 	ADDQ         $0x04, R12
 	CMPQ         R12, 16(SP)
-	JLT          again6732
+	JLT          again6764
 
-done6733:
+done6765:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6729
+	JNZ  again6761
 	CMPQ DI, $0x00
-	JEQ  skip6734
+	JEQ  skip6766
 	MOVQ SI, 192(AX)
 
-skip6734:
-	JMP done6728
+skip6766:
+	JMP done6760
 
-stepped6727:
+stepped6759:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -65458,23 +65864,23 @@ stepped6727:
 	CMOVQCC R9, R11
 	MOVQ    R12, 32(SP)
 
-again6735:
+again6767:
 	MOVQ (DI), R12
 	MOVQ 40(AX), R13
 	SUBQ $0x01, R13
-	JLT  done6737
+	JLT  done6769
 
-again6736:
+again6768:
 	PREFETCHT1 128(DX)(R12*1)
 	TESTQ      $0x00000003, R13
-	JNE        skip6738
+	JNE        skip6770
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
 	PREFETCHT1 128(R11)
 	PREFETCHT1 192(R11)
 	ADDQ       32(SP), R11
 
-skip6738:
+skip6770:
 	VMOVUPS      (R9), Z16
 	VMOVUPS      64(R9), Z17
 	VMOVUPS      128(R9), Z18
@@ -65502,26 +65908,26 @@ skip6738:
 	VFMADD231PS  Z19, Z20, Z15
 	ADDQ         R8, R12
 	SUBQ         $0x01, R13
-	JGE          again6736
+	JGE          again6768
 
-done6737:
+done6769:
 	ADDQ $0x01, R13
 	ADDQ $0x08, DI
 	DECQ 24(SP)
-	JNZ  again6735
+	JNZ  again6767
 	CMPQ 32(SP), $0x00
-	JEQ  skip6739
+	JEQ  skip6771
 	MOVQ R11, 192(AX)
 
-skip6739:
-done6728:
+skip6771:
+done6760:
 	MOVQ      16(AX), CX
 	SUBQ      $0x30, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6740
+	JEQ       skip6772
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -65553,9 +65959,9 @@ done6728:
 	VADDPS    Z16, Z15, Z15
 	ADDQ      DX, CX
 
-skip6740:
+skip6772:
 	CMPB         160(AX), $0x00
-	JEQ          skip6741
+	JEQ          skip6773
 	VMOVSD       168(AX), X16
 	VCVTSD2SS    X16, X16, X16
 	VBROADCASTSS X16, Z16
@@ -65576,9 +65982,9 @@ skip6740:
 	VMULPS       Z16, Z14, Z14
 	VMULPS       Z16, Z15, Z15
 
-skip6741:
+skip6773:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6742
+	JEQ       skip6774
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z16
 	VADDPS    Z16, Z0, Z0
@@ -65602,9 +66008,9 @@ skip6741:
 	VADDPS    Z16, Z11, Z11
 	VADDPS    Z16, Z15, Z15
 
-skip6742:
+skip6774:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6743
+	JEQ       skip6775
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z16
 	VMULPS    Z16, Z0, Z0
@@ -65628,9 +66034,9 @@ skip6742:
 	VMULPS    Z16, Z11, Z11
 	VMULPS    Z16, Z15, Z15
 
-skip6743:
+skip6775:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6744
+	JEQ       skip6776
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z16
 	VADDPS    Z16, Z0, Z0
@@ -65654,9 +66060,9 @@ skip6743:
 	VADDPS    Z16, Z11, Z11
 	VADDPS    Z16, Z15, Z15
 
-skip6744:
+skip6776:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6745
+	JEQ       skip6777
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -65688,9 +66094,9 @@ skip6744:
 	VADDPS    Z16, Z15, Z15
 	ADDQ      DX, CX
 
-skip6745:
+skip6777:
 	CMPB         161(AX), $0x00
-	JEQ          skip6746
+	JEQ          skip6778
 	VMOVSD       176(AX), X16
 	VCVTSD2SS    X16, X16, X16
 	VBROADCASTSS X16, Z16
@@ -65730,7 +66136,7 @@ skip6745:
 	VMAXPS       Z15, Z16, Z15
 	VMINPS       Z15, Z17, Z15
 
-skip6746:
+skip6778:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -65755,52 +66161,52 @@ skip6746:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6747
+	JEQ     below6779
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6749
+	JEQ     skip6781
 	ADDQ    $+256, 96(AX)
 
-skip6749:
+skip6781:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6750
+	JEQ  skip6782
 	ADDQ $+256, 120(AX)
 
-skip6750:
+skip6782:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6751
+	JEQ  skip6783
 	ADDQ $+256, 128(AX)
 
-skip6751:
+skip6783:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6752
+	JEQ  skip6784
 	ADDQ $+256, 136(AX)
 
-skip6752:
+skip6784:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6753
+	JEQ  skip6785
 	ADDQ $+256, 144(AX)
 
-skip6753:
-	JMP done6748
+skip6785:
+	JMP done6780
 
-below6747:
+below6779:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6754
+	JEQ    skip6786
 	IMUL3Q $0x04, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6754:
+skip6786:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6755
+	JEQ    skip6787
 	IMUL3Q $0x04, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6755:
-done6748:
+skip6787:
+done6780:
 	DECQ (SP)
-	JNZ  again6725
+	JNZ  again6757
 	VZEROUPPER
 	RET
 
@@ -65819,7 +66225,7 @@ TEXT ·tiles5x1F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6756:
+again6788:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -65833,7 +66239,7 @@ again6756:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6757
+	JEQ        skip6789
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -65847,7 +66253,7 @@ again6756:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip6757:
+skip6789:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -65856,7 +66262,7 @@ skip6757:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6758
+	JNE     stepped6790
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
@@ -65876,7 +66282,7 @@ skip6757:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6760:
+again6792:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -65884,9 +66290,9 @@ again6760:
 	MOVQ 32(BX), R12
 	XORL R13, R13
 	CMPQ R13, 8(SP)
-	JGE  done6762
+	JGE  done6794
 
-again6761:
+again6793:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z15
@@ -65933,13 +66339,13 @@ again6761:
 	VFMADD231PS  Z15, Z16, Z14
 	ADDQ         $0x10, R13
 	CMPQ         R13, 8(SP)
-	JLT          again6761
+	JLT          again6793
 
-done6762:
+done6794:
 	CMPQ R13, 16(SP)
-	JGE  done6764
+	JGE  done6796
 
-again6763:
+again6795:
 	VMOVUPS          (CX), Z15
 	ADDQ             DX, CX
 	VFMADD231PS.BCST (R8)(R13*1), Z15, Z0
@@ -65949,17 +66355,17 @@ again6763:
 	VFMADD231PS.BCST (R12)(R13*1), Z15, Z4
 	ADDQ             $0x04, R13
 	CMPQ             R13, 16(SP)
-	JLT              again6763
+	JLT              again6795
 
-done6764:
+done6796:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6760
+	JNZ  again6792
 	CMPQ DI, $0x00
-	JEQ  skip6765
+	JEQ  skip6797
 	MOVQ SI, 192(AX)
 
-skip6765:
+skip6797:
 	VSHUFPS $0x88, Z10, Z5, Z15
 	VADDPS  Z15, Z0, Z0
 	VSHUFPS $0xdd, Z10, Z5, Z5
@@ -65980,9 +66386,9 @@ skip6765:
 	VADDPS  Z5, Z4, Z4
 	VSHUFPS $0xdd, Z14, Z9, Z5
 	VADDPS  Z5, Z4, Z4
-	JMP     done6759
+	JMP     done6791
 
-stepped6758:
+stepped6790:
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
@@ -66005,13 +66411,13 @@ stepped6758:
 	CMOVQCC R10, R12
 	MOVQ    R13, 32(SP)
 
-again6766:
+again6798:
 	MOVQ (R8), R13
 	MOVQ 40(AX), R14
 	SUBQ $0x02, R14
-	JLT  done6768
+	JLT  done6800
 
-again6767:
+again6799:
 	VMOVUPS          (R10), Z10
 	ADDQ             R11, R10
 	VFMADD231PS.BCST (DX)(R13*1), Z10, Z0
@@ -66029,14 +66435,14 @@ again6767:
 	VFMADD231PS.BCST (CX)(R13*1), Z10, Z9
 	ADDQ             R9, R13
 	SUBQ             $0x02, R14
-	JGE              again6767
+	JGE              again6799
 
-done6768:
+done6800:
 	ADDQ $0x02, R14
 	SUBQ $0x01, R14
-	JLT  done6770
+	JLT  done6802
 
-again6769:
+again6801:
 	VMOVUPS          (R10), Z10
 	ADDQ             R11, R10
 	VFMADD231PS.BCST (DX)(R13*1), Z10, Z0
@@ -66046,32 +66452,32 @@ again6769:
 	VFMADD231PS.BCST (CX)(R13*1), Z10, Z4
 	ADDQ             R9, R13
 	SUBQ             $0x01, R14
-	JGE              again6769
+	JGE              again6801
 
-done6770:
+done6802:
 	ADDQ $0x01, R14
 	ADDQ $0x08, R8
 	DECQ 24(SP)
-	JNZ  again6766
+	JNZ  again6798
 	CMPQ 32(SP), $0x00
-	JEQ  skip6771
+	JEQ  skip6803
 	MOVQ R12, 192(AX)
 
-skip6771:
+skip6803:
 	VADDPS Z5, Z0, Z0
 	VADDPS Z6, Z1, Z1
 	VADDPS Z7, Z2, Z2
 	VADDPS Z8, Z3, Z3
 	VADDPS Z9, Z4, Z4
 
-done6759:
+done6791:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6772
+	JEQ       skip6804
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z5, Z5, Z5
@@ -66095,9 +66501,9 @@ done6759:
 	VADDPS    Z5, Z4, Z4
 	ADDQ      DX, CX
 
-skip6772:
+skip6804:
 	CMPB         160(AX), $0x00
-	JEQ          skip6773
+	JEQ          skip6805
 	VMOVSD       168(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -66107,9 +66513,9 @@ skip6772:
 	VMULPS       Z5, Z3, Z3
 	VMULPS       Z5, Z4, Z4
 
-skip6773:
+skip6805:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6774
+	JEQ       skip6806
 	MOVQ      120(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (CX), K1, Z5
@@ -66119,9 +66525,9 @@ skip6773:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip6774:
+skip6806:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6775
+	JEQ       skip6807
 	MOVQ      128(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (CX), K1, Z5
@@ -66131,9 +66537,9 @@ skip6774:
 	VMULPS    Z5, Z3, Z3
 	VMULPS    Z5, Z4, Z4
 
-skip6775:
+skip6807:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6776
+	JEQ       skip6808
 	MOVQ      136(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (CX), K1, Z5
@@ -66143,9 +66549,9 @@ skip6775:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip6776:
+skip6808:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6777
+	JEQ       skip6809
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z5, Z5, Z5
@@ -66169,9 +66575,9 @@ skip6776:
 	VADDPS    Z5, Z4, Z4
 	ADDQ      DX, CX
 
-skip6777:
+skip6809:
 	CMPB         161(AX), $0x00
-	JEQ          skip6778
+	JEQ          skip6810
 	VMOVSD       176(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -66189,7 +66595,7 @@ skip6777:
 	VMAXPS       Z4, Z5, Z4
 	VMINPS       Z4, Z6, Z4
 
-skip6778:
+skip6810:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, K1, (CX)
@@ -66204,52 +66610,52 @@ skip6778:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6779
+	JEQ     below6811
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6781
+	JEQ     skip6813
 	ADDQ    $+64, 96(AX)
 
-skip6781:
+skip6813:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6782
+	JEQ  skip6814
 	ADDQ $+64, 120(AX)
 
-skip6782:
+skip6814:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6783
+	JEQ  skip6815
 	ADDQ $+64, 128(AX)
 
-skip6783:
+skip6815:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6784
+	JEQ  skip6816
 	ADDQ $+64, 136(AX)
 
-skip6784:
+skip6816:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6785
+	JEQ  skip6817
 	ADDQ $+64, 144(AX)
 
-skip6785:
-	JMP done6780
+skip6817:
+	JMP done6812
 
-below6779:
+below6811:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6786
+	JEQ    skip6818
 	IMUL3Q $0x05, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6786:
+skip6818:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6787
+	JEQ    skip6819
 	IMUL3Q $0x05, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6787:
-done6780:
+skip6819:
+done6812:
 	DECQ (SP)
-	JNZ  again6756
+	JNZ  again6788
 	VZEROUPPER
 	RET
 
@@ -66268,7 +66674,7 @@ TEXT ·tiles5x2F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6788:
+again6820:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -66287,7 +66693,7 @@ again6788:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6789
+	JEQ        skip6821
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -66306,7 +66712,7 @@ again6788:
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip6789:
+skip6821:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -66320,7 +66726,7 @@ skip6789:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6790
+	JNE     stepped6822
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -66330,7 +66736,7 @@ skip6789:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6792:
+again6824:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -66338,9 +66744,9 @@ again6792:
 	MOVQ 32(BX), R12
 	XORL R13, R13
 	CMPQ R13, 8(SP)
-	JGE  done6794
+	JGE  done6826
 
-again6793:
+again6825:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -66418,13 +66824,13 @@ again6793:
 	VFMADD231PS  Z11, Z12, Z9
 	ADDQ         $0x10, R13
 	CMPQ         R13, 8(SP)
-	JLT          again6793
+	JLT          again6825
 
-done6794:
+done6826:
 	CMPQ R13, 16(SP)
-	JGE  done6796
+	JGE  done6828
 
-again6795:
+again6827:
 	VMOVUPS      (CX), Z10
 	VMOVUPS      64(CX), Z11
 	ADDQ         DX, CX
@@ -66445,20 +66851,20 @@ again6795:
 	VFMADD231PS  Z11, Z12, Z9
 	ADDQ         $0x04, R13
 	CMPQ         R13, 16(SP)
-	JLT          again6795
+	JLT          again6827
 
-done6796:
+done6828:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6792
+	JNZ  again6824
 	CMPQ DI, $0x00
-	JEQ  skip6797
+	JEQ  skip6829
 	MOVQ SI, 192(AX)
 
-skip6797:
-	JMP done6791
+skip6829:
+	JMP done6823
 
-stepped6790:
+stepped6822:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -66476,21 +66882,21 @@ stepped6790:
 	CMOVQCC R10, R12
 	MOVQ    R13, 32(SP)
 
-again6798:
+again6830:
 	MOVQ (R8), R13
 	MOVQ 40(AX), R14
 	SUBQ $0x01, R14
-	JLT  done6800
+	JLT  done6832
 
-again6799:
+again6831:
 	PREFETCHT1 128(DX)(R13*1)
 	TESTQ      $0x00000003, R14
-	JNE        skip6801
+	JNE        skip6833
 	PREFETCHT1 (R12)
 	PREFETCHT1 64(R12)
 	ADDQ       32(SP), R12
 
-skip6801:
+skip6833:
 	VMOVUPS      (R10), Z10
 	VMOVUPS      64(R10), Z11
 	ADDQ         R11, R10
@@ -66511,26 +66917,26 @@ skip6801:
 	VFMADD231PS  Z11, Z12, Z9
 	ADDQ         R9, R13
 	SUBQ         $0x01, R14
-	JGE          again6799
+	JGE          again6831
 
-done6800:
+done6832:
 	ADDQ $0x01, R14
 	ADDQ $0x08, R8
 	DECQ 24(SP)
-	JNZ  again6798
+	JNZ  again6830
 	CMPQ 32(SP), $0x00
-	JEQ  skip6802
+	JEQ  skip6834
 	MOVQ R12, 192(AX)
 
-skip6802:
-done6791:
+skip6834:
+done6823:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6803
+	JEQ       skip6835
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -66559,9 +66965,9 @@ done6791:
 	VADDPS    Z10, Z9, Z9
 	ADDQ      DX, CX
 
-skip6803:
+skip6835:
 	CMPB         160(AX), $0x00
-	JEQ          skip6804
+	JEQ          skip6836
 	VMOVSD       168(AX), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Z10
@@ -66576,9 +66982,9 @@ skip6803:
 	VMULPS       Z10, Z8, Z8
 	VMULPS       Z10, Z9, Z9
 
-skip6804:
+skip6836:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6805
+	JEQ       skip6837
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z10
 	VADDPS    Z10, Z0, Z0
@@ -66594,9 +67000,9 @@ skip6804:
 	VADDPS    Z10, Z7, Z7
 	VADDPS    Z10, Z9, Z9
 
-skip6805:
+skip6837:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6806
+	JEQ       skip6838
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z10
 	VMULPS    Z10, Z0, Z0
@@ -66612,9 +67018,9 @@ skip6805:
 	VMULPS    Z10, Z7, Z7
 	VMULPS    Z10, Z9, Z9
 
-skip6806:
+skip6838:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6807
+	JEQ       skip6839
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z10
 	VADDPS    Z10, Z0, Z0
@@ -66630,9 +67036,9 @@ skip6806:
 	VADDPS    Z10, Z7, Z7
 	VADDPS    Z10, Z9, Z9
 
-skip6807:
+skip6839:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6808
+	JEQ       skip6840
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -66661,9 +67067,9 @@ skip6807:
 	VADDPS    Z10, Z9, Z9
 	ADDQ      DX, CX
 
-skip6808:
+skip6840:
 	CMPB         161(AX), $0x00
-	JEQ          skip6809
+	JEQ          skip6841
 	VMOVSD       176(AX), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Z10
@@ -66691,7 +67097,7 @@ skip6808:
 	VMAXPS       Z9, Z10, Z9
 	VMINPS       Z9, Z11, Z9
 
-skip6809:
+skip6841:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -66711,52 +67117,52 @@ skip6809:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6810
+	JEQ     below6842
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6812
+	JEQ     skip6844
 	ADDQ    $+128, 96(AX)
 
-skip6812:
+skip6844:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6813
+	JEQ  skip6845
 	ADDQ $+128, 120(AX)
 
-skip6813:
+skip6845:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6814
+	JEQ  skip6846
 	ADDQ $+128, 128(AX)
 
-skip6814:
+skip6846:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6815
+	JEQ  skip6847
 	ADDQ $+128, 136(AX)
 
-skip6815:
+skip6847:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6816
+	JEQ  skip6848
 	ADDQ $+128, 144(AX)
 
-skip6816:
-	JMP done6811
+skip6848:
+	JMP done6843
 
-below6810:
+below6842:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6817
+	JEQ    skip6849
 	IMUL3Q $0x05, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6817:
+skip6849:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6818
+	JEQ    skip6850
 	IMUL3Q $0x05, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6818:
-done6811:
+skip6850:
+done6843:
 	DECQ (SP)
-	JNZ  again6788
+	JNZ  again6820
 	VZEROUPPER
 	RET
 
@@ -66775,7 +67181,7 @@ TEXT ·tiles5x3F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6819:
+again6851:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -66799,7 +67205,7 @@ again6819:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6820
+	JEQ        skip6852
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -66823,7 +67229,7 @@ again6819:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip6820:
+skip6852:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -66842,7 +67248,7 @@ skip6820:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6821
+	JNE     stepped6853
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -66852,7 +67258,7 @@ skip6820:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6823:
+again6855:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -66860,9 +67266,9 @@ again6823:
 	MOVQ 32(BX), R12
 	XORL R13, R13
 	CMPQ R13, 8(SP)
-	JGE  done6825
+	JGE  done6857
 
-again6824:
+again6856:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -66965,13 +67371,13 @@ again6824:
 	VFMADD231PS  Z17, Z18, Z14
 	ADDQ         $0x10, R13
 	CMPQ         R13, 8(SP)
-	JLT          again6824
+	JLT          again6856
 
-done6825:
+done6857:
 	CMPQ R13, 16(SP)
-	JGE  done6827
+	JGE  done6859
 
-again6826:
+again6858:
 	VMOVUPS      (CX), Z15
 	VMOVUPS      64(CX), Z16
 	VMOVUPS      128(CX), Z17
@@ -66998,20 +67404,20 @@ again6826:
 	VFMADD231PS  Z17, Z18, Z14
 	ADDQ         $0x04, R13
 	CMPQ         R13, 16(SP)
-	JLT          again6826
+	JLT          again6858
 
-done6827:
+done6859:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6823
+	JNZ  again6855
 	CMPQ DI, $0x00
-	JEQ  skip6828
+	JEQ  skip6860
 	MOVQ SI, 192(AX)
 
-skip6828:
-	JMP done6822
+skip6860:
+	JMP done6854
 
-stepped6821:
+stepped6853:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -67029,22 +67435,22 @@ stepped6821:
 	CMOVQCC R10, R12
 	MOVQ    R13, 32(SP)
 
-again6829:
+again6861:
 	MOVQ (R8), R13
 	MOVQ 40(AX), R14
 	SUBQ $0x01, R14
-	JLT  done6831
+	JLT  done6863
 
-again6830:
+again6862:
 	PREFETCHT1 128(DX)(R13*1)
 	TESTQ      $0x00000003, R14
-	JNE        skip6832
+	JNE        skip6864
 	PREFETCHT1 (R12)
 	PREFETCHT1 64(R12)
 	PREFETCHT1 128(R12)
 	ADDQ       32(SP), R12
 
-skip6832:
+skip6864:
 	VMOVUPS      (R10), Z15
 	VMOVUPS      64(R10), Z16
 	VMOVUPS      128(R10), Z17
@@ -67071,26 +67477,26 @@ skip6832:
 	VFMADD231PS  Z17, Z18, Z14
 	ADDQ         R9, R13
 	SUBQ         $0x01, R14
-	JGE          again6830
+	JGE          again6862
 
-done6831:
+done6863:
 	ADDQ $0x01, R14
 	ADDQ $0x08, R8
 	DECQ 24(SP)
-	JNZ  again6829
+	JNZ  again6861
 	CMPQ 32(SP), $0x00
-	JEQ  skip6833
+	JEQ  skip6865
 	MOVQ R12, 192(AX)
 
-skip6833:
-done6822:
+skip6865:
+done6854:
 	MOVQ      16(AX), CX
 	SUBQ      $0x20, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6834
+	JEQ       skip6866
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -67124,9 +67530,9 @@ done6822:
 	VADDPS    Z15, Z14, Z14
 	ADDQ      DX, CX
 
-skip6834:
+skip6866:
 	CMPB         160(AX), $0x00
-	JEQ          skip6835
+	JEQ          skip6867
 	VMOVSD       168(AX), X15
 	VCVTSD2SS    X15, X15, X15
 	VBROADCASTSS X15, Z15
@@ -67146,9 +67552,9 @@ skip6834:
 	VMULPS       Z15, Z13, Z13
 	VMULPS       Z15, Z14, Z14
 
-skip6835:
+skip6867:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6836
+	JEQ       skip6868
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z15
 	VADDPS    Z15, Z0, Z0
@@ -67170,9 +67576,9 @@ skip6835:
 	VADDPS    Z15, Z11, Z11
 	VADDPS    Z15, Z14, Z14
 
-skip6836:
+skip6868:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6837
+	JEQ       skip6869
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z15
 	VMULPS    Z15, Z0, Z0
@@ -67194,9 +67600,9 @@ skip6836:
 	VMULPS    Z15, Z11, Z11
 	VMULPS    Z15, Z14, Z14
 
-skip6837:
+skip6869:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6838
+	JEQ       skip6870
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z15
 	VADDPS    Z15, Z0, Z0
@@ -67218,9 +67624,9 @@ skip6837:
 	VADDPS    Z15, Z11, Z11
 	VADDPS    Z15, Z14, Z14
 
-skip6838:
+skip6870:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6839
+	JEQ       skip6871
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -67254,9 +67660,9 @@ skip6838:
 	VADDPS    Z15, Z14, Z14
 	ADDQ      DX, CX
 
-skip6839:
+skip6871:
 	CMPB         161(AX), $0x00
-	JEQ          skip6840
+	JEQ          skip6872
 	VMOVSD       176(AX), X15
 	VCVTSD2SS    X15, X15, X15
 	VBROADCASTSS X15, Z15
@@ -67294,7 +67700,7 @@ skip6839:
 	VMAXPS       Z14, Z15, Z14
 	VMINPS       Z14, Z16, Z14
 
-skip6840:
+skip6872:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -67319,52 +67725,52 @@ skip6840:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6841
+	JEQ     below6873
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6843
+	JEQ     skip6875
 	ADDQ    $+192, 96(AX)
 
-skip6843:
+skip6875:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6844
+	JEQ  skip6876
 	ADDQ $+192, 120(AX)
 
-skip6844:
+skip6876:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6845
+	JEQ  skip6877
 	ADDQ $+192, 128(AX)
 
-skip6845:
+skip6877:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6846
+	JEQ  skip6878
 	ADDQ $+192, 136(AX)
 
-skip6846:
+skip6878:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6847
+	JEQ  skip6879
 	ADDQ $+192, 144(AX)
 
-skip6847:
-	JMP done6842
+skip6879:
+	JMP done6874
 
-below6841:
+below6873:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6848
+	JEQ    skip6880
 	IMUL3Q $0x05, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6848:
+skip6880:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6849
+	JEQ    skip6881
 	IMUL3Q $0x05, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6849:
-done6842:
+skip6881:
+done6874:
 	DECQ (SP)
-	JNZ  again6819
+	JNZ  again6851
 	VZEROUPPER
 	RET
 
@@ -67383,7 +67789,7 @@ TEXT ·tiles5x4F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6850:
+again6882:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -67412,7 +67818,7 @@ again6850:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6851
+	JEQ        skip6883
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -67441,7 +67847,7 @@ again6850:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip6851:
+skip6883:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -67465,7 +67871,7 @@ skip6851:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6852
+	JNE     stepped6884
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -67475,7 +67881,7 @@ skip6851:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6854:
+again6886:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -67483,9 +67889,9 @@ again6854:
 	MOVQ 32(BX), R12
 	XORL R13, R13
 	CMPQ R13, 8(SP)
-	JGE  done6856
+	JGE  done6888
 
-again6855:
+again6887:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -67613,13 +68019,13 @@ again6855:
 	VFMADD231PS  Z23, Z24, Z19
 	ADDQ         $0x10, R13
 	CMPQ         R13, 8(SP)
-	JLT          again6855
+	JLT          again6887
 
-done6856:
+done6888:
 	CMPQ R13, 16(SP)
-	JGE  done6858
+	JGE  done6890
 
-again6857:
+again6889:
 	VMOVUPS      (CX), Z20
 	VMOVUPS      64(CX), Z21
 	VMOVUPS      128(CX), Z22
@@ -67652,20 +68058,20 @@ again6857:
 	VFMADD231PS  Z23, Z24, Z19
 	ADDQ         $0x04, R13
 	CMPQ         R13, 16(SP)
-	JLT          again6857
+	JLT          again6889
 
-done6858:
+done6890:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6854
+	JNZ  again6886
 	CMPQ DI, $0x00
-	JEQ  skip6859
+	JEQ  skip6891
 	MOVQ SI, 192(AX)
 
-skip6859:
-	JMP done6853
+skip6891:
+	JMP done6885
 
-stepped6852:
+stepped6884:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -67683,23 +68089,23 @@ stepped6852:
 	CMOVQCC R10, R12
 	MOVQ    R13, 32(SP)
 
-again6860:
+again6892:
 	MOVQ (R8), R13
 	MOVQ 40(AX), R14
 	SUBQ $0x01, R14
-	JLT  done6862
+	JLT  done6894
 
-again6861:
+again6893:
 	PREFETCHT1 128(DX)(R13*1)
 	TESTQ      $0x00000003, R14
-	JNE        skip6863
+	JNE        skip6895
 	PREFETCHT1 (R12)
 	PREFETCHT1 64(R12)
 	PREFETCHT1 128(R12)
 	PREFETCHT1 192(R12)
 	ADDQ       32(SP), R12
 
-skip6863:
+skip6895:
 	VMOVUPS      (R10), Z20
 	VMOVUPS      64(R10), Z21
 	VMOVUPS      128(R10), Z22
@@ -67732,26 +68138,26 @@ skip6863:
 	VFMADD231PS  Z23, Z24, Z19
 	ADDQ         R9, R13
 	SUBQ         $0x01, R14
-	JGE          again6861
+	JGE          again6893
 
-done6862:
+done6894:
 	ADDQ $0x01, R14
 	ADDQ $0x08, R8
 	DECQ 24(SP)
-	JNZ  again6860
+	JNZ  again6892
 	CMPQ 32(SP), $0x00
-	JEQ  skip6864
+	JEQ  skip6896
 	MOVQ R12, 192(AX)
 
-skip6864:
-done6853:
+skip6896:
+done6885:
 	MOVQ      16(AX), CX
 	SUBQ      $0x30, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6865
+	JEQ       skip6897
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -67790,9 +68196,9 @@ done6853:
 	VADDPS    Z20, Z19, Z19
 	ADDQ      DX, CX
 
-skip6865:
+skip6897:
 	CMPB         160(AX), $0x00
-	JEQ          skip6866
+	JEQ          skip6898
 	VMOVSD       168(AX), X20
 	VCVTSD2SS    X20, X20, X20
 	VBROADCASTSS X20, Z20
@@ -67817,9 +68223,9 @@ skip6865:
 	VMULPS       Z20, Z18, Z18
 	VMULPS       Z20, Z19, Z19
 
-skip6866:
+skip6898:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6867
+	JEQ       skip6899
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z20
 	VADDPS    Z20, Z0, Z0
@@ -67847,9 +68253,9 @@ skip6866:
 	VADDPS    Z20, Z15, Z15
 	VADDPS    Z20, Z19, Z19
 
-skip6867:
+skip6899:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6868
+	JEQ       skip6900
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z20
 	VMULPS    Z20, Z0, Z0
@@ -67877,9 +68283,9 @@ skip6867:
 	VMULPS    Z20, Z15, Z15
 	VMULPS    Z20, Z19, Z19
 
-skip6868:
+skip6900:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6869
+	JEQ       skip6901
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z20
 	VADDPS    Z20, Z0, Z0
@@ -67907,9 +68313,9 @@ skip6868:
 	VADDPS    Z20, Z15, Z15
 	VADDPS    Z20, Z19, Z19
 
-skip6869:
+skip6901:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6870
+	JEQ       skip6902
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -67948,9 +68354,9 @@ skip6869:
 	VADDPS    Z20, Z19, Z19
 	ADDQ      DX, CX
 
-skip6870:
+skip6902:
 	CMPB         161(AX), $0x00
-	JEQ          skip6871
+	JEQ          skip6903
 	VMOVSD       176(AX), X20
 	VCVTSD2SS    X20, X20, X20
 	VBROADCASTSS X20, Z20
@@ -67998,7 +68404,7 @@ skip6870:
 	VMAXPS       Z19, Z20, Z19
 	VMINPS       Z19, Z21, Z19
 
-skip6871:
+skip6903:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -68028,52 +68434,52 @@ skip6871:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6872
+	JEQ     below6904
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6874
+	JEQ     skip6906
 	ADDQ    $+256, 96(AX)
 
-skip6874:
+skip6906:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6875
+	JEQ  skip6907
 	ADDQ $+256, 120(AX)
 
-skip6875:
+skip6907:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6876
+	JEQ  skip6908
 	ADDQ $+256, 128(AX)
 
-skip6876:
+skip6908:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6877
+	JEQ  skip6909
 	ADDQ $+256, 136(AX)
 
-skip6877:
+skip6909:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6878
+	JEQ  skip6910
 	ADDQ $+256, 144(AX)
 
-skip6878:
-	JMP done6873
+skip6910:
+	JMP done6905
 
-below6872:
+below6904:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6879
+	JEQ    skip6911
 	IMUL3Q $0x05, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6879:
+skip6911:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6880
+	JEQ    skip6912
 	IMUL3Q $0x05, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6880:
-done6873:
+skip6912:
+done6905:
 	DECQ (SP)
-	JNZ  again6850
+	JNZ  again6882
 	VZEROUPPER
 	RET
 
@@ -68092,7 +68498,7 @@ TEXT ·tiles6x1F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6881:
+again6913:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -68108,7 +68514,7 @@ again6881:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6882
+	JEQ        skip6914
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -68124,7 +68530,7 @@ again6881:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip6882:
+skip6914:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -68134,7 +68540,7 @@ skip6882:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6883
+	JNE     stepped6915
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -68156,7 +68562,7 @@ skip6882:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6885:
+again6917:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -68165,9 +68571,9 @@ again6885:
 	MOVQ 40(BX), R13
 	XORL R14, R14
 	CMPQ R14, 8(SP)
-	JGE  done6887
+	JGE  done6919
 
-again6886:
+again6918:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z18
@@ -68220,13 +68626,13 @@ again6886:
 	VFMADD231PS  Z18, Z19, Z17
 	ADDQ         $0x10, R14
 	CMPQ         R14, 8(SP)
-	JLT          again6886
+	JLT          again6918
 
-done6887:
+done6919:
 	CMPQ R14, 16(SP)
-	JGE  done6889
+	JGE  done6921
 
-again6888:
+again6920:
 	VMOVUPS          (CX), Z18
 	ADDQ             DX, CX
 	VFMADD231PS.BCST (R8)(R14*1), Z18, Z0
@@ -68237,17 +68643,17 @@ again6888:
 	VFMADD231PS.BCST (R13)(R14*1), Z18, Z5
 	ADDQ             $0x04, R14
 	CMPQ             R14, 16(SP)
-	JLT              again6888
+	JLT              again6920
 
-done6889:
+done6921:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6885
+	JNZ  again6917
 	CMPQ DI, $0x00
-	JEQ  skip6890
+	JEQ  skip6922
 	MOVQ SI, 192(AX)
 
-skip6890:
+skip6922:
 	VSHUFPS $0x88, Z12, Z6, Z18
 	VADDPS  Z18, Z0, Z0
 	VSHUFPS $0xdd, Z12, Z6, Z6
@@ -68272,9 +68678,9 @@ skip6890:
 	VADDPS  Z6, Z5, Z5
 	VSHUFPS $0xdd, Z17, Z11, Z6
 	VADDPS  Z6, Z5, Z5
-	JMP     done6884
+	JMP     done6916
 
-stepped6883:
+stepped6915:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -68299,13 +68705,13 @@ stepped6883:
 	CMOVQCC R11, R13
 	MOVQ    R14, 32(SP)
 
-again6891:
+again6923:
 	MOVQ (R9), R14
 	MOVQ 40(AX), R15
 	SUBQ $0x02, R15
-	JLT  done6893
+	JLT  done6925
 
-again6892:
+again6924:
 	VMOVUPS          (R11), Z12
 	ADDQ             R12, R11
 	VFMADD231PS.BCST (DX)(R14*1), Z12, Z0
@@ -68325,14 +68731,14 @@ again6892:
 	VFMADD231PS.BCST (CX)(R14*1), Z12, Z11
 	ADDQ             R10, R14
 	SUBQ             $0x02, R15
-	JGE              again6892
+	JGE              again6924
 
-done6893:
+done6925:
 	ADDQ $0x02, R15
 	SUBQ $0x01, R15
-	JLT  done6895
+	JLT  done6927
 
-again6894:
+again6926:
 	VMOVUPS          (R11), Z12
 	ADDQ             R12, R11
 	VFMADD231PS.BCST (DX)(R14*1), Z12, Z0
@@ -68343,18 +68749,18 @@ again6894:
 	VFMADD231PS.BCST (CX)(R14*1), Z12, Z5
 	ADDQ             R10, R14
 	SUBQ             $0x01, R15
-	JGE              again6894
+	JGE              again6926
 
-done6895:
+done6927:
 	ADDQ $0x01, R15
 	ADDQ $0x08, R9
 	DECQ 24(SP)
-	JNZ  again6891
+	JNZ  again6923
 	CMPQ 32(SP), $0x00
-	JEQ  skip6896
+	JEQ  skip6928
 	MOVQ R13, 192(AX)
 
-skip6896:
+skip6928:
 	VADDPS Z6, Z0, Z0
 	VADDPS Z7, Z1, Z1
 	VADDPS Z8, Z2, Z2
@@ -68362,14 +68768,14 @@ skip6896:
 	VADDPS Z10, Z4, Z4
 	VADDPS Z11, Z5, Z5
 
-done6884:
+done6916:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6897
+	JEQ       skip6929
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z6, Z6, Z6
@@ -68397,9 +68803,9 @@ done6884:
 	VADDPS    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip6897:
+skip6929:
 	CMPB         160(AX), $0x00
-	JEQ          skip6898
+	JEQ          skip6930
 	VMOVSD       168(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -68410,9 +68816,9 @@ skip6897:
 	VMULPS       Z6, Z4, Z4
 	VMULPS       Z6, Z5, Z5
 
-skip6898:
+skip6930:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6899
+	JEQ       skip6931
 	MOVQ      120(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
@@ -68423,9 +68829,9 @@ skip6898:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip6899:
+skip6931:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6900
+	JEQ       skip6932
 	MOVQ      128(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
@@ -68436,9 +68842,9 @@ skip6899:
 	VMULPS    Z6, Z4, Z4
 	VMULPS    Z6, Z5, Z5
 
-skip6900:
+skip6932:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6901
+	JEQ       skip6933
 	MOVQ      136(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
@@ -68449,9 +68855,9 @@ skip6900:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip6901:
+skip6933:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6902
+	JEQ       skip6934
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z6, Z6, Z6
@@ -68479,9 +68885,9 @@ skip6901:
 	VADDPS    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip6902:
+skip6934:
 	CMPB         161(AX), $0x00
-	JEQ          skip6903
+	JEQ          skip6935
 	VMOVSD       176(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -68501,7 +68907,7 @@ skip6902:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip6903:
+skip6935:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, K1, (CX)
@@ -68518,52 +68924,52 @@ skip6903:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6904
+	JEQ     below6936
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6906
+	JEQ     skip6938
 	ADDQ    $+64, 96(AX)
 
-skip6906:
+skip6938:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6907
+	JEQ  skip6939
 	ADDQ $+64, 120(AX)
 
-skip6907:
+skip6939:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6908
+	JEQ  skip6940
 	ADDQ $+64, 128(AX)
 
-skip6908:
+skip6940:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6909
+	JEQ  skip6941
 	ADDQ $+64, 136(AX)
 
-skip6909:
+skip6941:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6910
+	JEQ  skip6942
 	ADDQ $+64, 144(AX)
 
-skip6910:
-	JMP done6905
+skip6942:
+	JMP done6937
 
-below6904:
+below6936:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6911
+	JEQ    skip6943
 	IMUL3Q $0x06, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6911:
+skip6943:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6912
+	JEQ    skip6944
 	IMUL3Q $0x06, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6912:
-done6905:
+skip6944:
+done6937:
 	DECQ (SP)
-	JNZ  again6881
+	JNZ  again6913
 	VZEROUPPER
 	RET
 
@@ -68582,7 +68988,7 @@ TEXT ·tiles6x2F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6913:
+again6945:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -68604,7 +69010,7 @@ again6913:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6914
+	JEQ        skip6946
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -68626,7 +69032,7 @@ again6913:
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip6914:
+skip6946:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -68642,7 +69048,7 @@ skip6914:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6915
+	JNE     stepped6947
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -68652,7 +69058,7 @@ skip6914:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6917:
+again6949:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -68661,9 +69067,9 @@ again6917:
 	MOVQ 40(BX), R13
 	XORL R14, R14
 	CMPQ R14, 8(SP)
-	JGE  done6919
+	JGE  done6951
 
-again6918:
+again6950:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -68753,13 +69159,13 @@ again6918:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         $0x10, R14
 	CMPQ         R14, 8(SP)
-	JLT          again6918
+	JLT          again6950
 
-done6919:
+done6951:
 	CMPQ R14, 16(SP)
-	JGE  done6921
+	JGE  done6953
 
-again6920:
+again6952:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	ADDQ         DX, CX
@@ -68783,20 +69189,20 @@ again6920:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         $0x04, R14
 	CMPQ         R14, 16(SP)
-	JLT          again6920
+	JLT          again6952
 
-done6921:
+done6953:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6917
+	JNZ  again6949
 	CMPQ DI, $0x00
-	JEQ  skip6922
+	JEQ  skip6954
 	MOVQ SI, 192(AX)
 
-skip6922:
-	JMP done6916
+skip6954:
+	JMP done6948
 
-stepped6915:
+stepped6947:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -68815,21 +69221,21 @@ stepped6915:
 	CMOVQCC R11, R13
 	MOVQ    R14, 32(SP)
 
-again6923:
+again6955:
 	MOVQ (R9), R14
 	MOVQ 40(AX), R15
 	SUBQ $0x01, R15
-	JLT  done6925
+	JLT  done6957
 
-again6924:
+again6956:
 	PREFETCHT1 128(DX)(R14*1)
 	TESTQ      $0x00000003, R15
-	JNE        skip6926
+	JNE        skip6958
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
 	ADDQ       32(SP), R13
 
-skip6926:
+skip6958:
 	VMOVUPS      (R11), Z12
 	VMOVUPS      64(R11), Z13
 	ADDQ         R12, R11
@@ -68853,26 +69259,26 @@ skip6926:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         R10, R14
 	SUBQ         $0x01, R15
-	JGE          again6924
+	JGE          again6956
 
-done6925:
+done6957:
 	ADDQ $0x01, R15
 	ADDQ $0x08, R9
 	DECQ 24(SP)
-	JNZ  again6923
+	JNZ  again6955
 	CMPQ 32(SP), $0x00
-	JEQ  skip6927
+	JEQ  skip6959
 	MOVQ R13, 192(AX)
 
-skip6927:
-done6916:
+skip6959:
+done6948:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6928
+	JEQ       skip6960
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -68906,9 +69312,9 @@ done6916:
 	VADDPS    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip6928:
+skip6960:
 	CMPB         160(AX), $0x00
-	JEQ          skip6929
+	JEQ          skip6961
 	VMOVSD       168(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
@@ -68925,9 +69331,9 @@ skip6928:
 	VMULPS       Z12, Z10, Z10
 	VMULPS       Z12, Z11, Z11
 
-skip6929:
+skip6961:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6930
+	JEQ       skip6962
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPS    Z12, Z0, Z0
@@ -68945,9 +69351,9 @@ skip6929:
 	VADDPS    Z12, Z9, Z9
 	VADDPS    Z12, Z11, Z11
 
-skip6930:
+skip6962:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6931
+	JEQ       skip6963
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z12
 	VMULPS    Z12, Z0, Z0
@@ -68965,9 +69371,9 @@ skip6930:
 	VMULPS    Z12, Z9, Z9
 	VMULPS    Z12, Z11, Z11
 
-skip6931:
+skip6963:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6932
+	JEQ       skip6964
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPS    Z12, Z0, Z0
@@ -68985,9 +69391,9 @@ skip6931:
 	VADDPS    Z12, Z9, Z9
 	VADDPS    Z12, Z11, Z11
 
-skip6932:
+skip6964:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6933
+	JEQ       skip6965
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -69021,9 +69427,9 @@ skip6932:
 	VADDPS    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip6933:
+skip6965:
 	CMPB         161(AX), $0x00
-	JEQ          skip6934
+	JEQ          skip6966
 	VMOVSD       176(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
@@ -69055,7 +69461,7 @@ skip6933:
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
 
-skip6934:
+skip6966:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -69078,52 +69484,52 @@ skip6934:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6935
+	JEQ     below6967
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6937
+	JEQ     skip6969
 	ADDQ    $+128, 96(AX)
 
-skip6937:
+skip6969:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6938
+	JEQ  skip6970
 	ADDQ $+128, 120(AX)
 
-skip6938:
+skip6970:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6939
+	JEQ  skip6971
 	ADDQ $+128, 128(AX)
 
-skip6939:
+skip6971:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6940
+	JEQ  skip6972
 	ADDQ $+128, 136(AX)
 
-skip6940:
+skip6972:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6941
+	JEQ  skip6973
 	ADDQ $+128, 144(AX)
 
-skip6941:
-	JMP done6936
+skip6973:
+	JMP done6968
 
-below6935:
+below6967:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6942
+	JEQ    skip6974
 	IMUL3Q $0x06, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6942:
+skip6974:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6943
+	JEQ    skip6975
 	IMUL3Q $0x06, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6943:
-done6936:
+skip6975:
+done6968:
 	DECQ (SP)
-	JNZ  again6913
+	JNZ  again6945
 	VZEROUPPER
 	RET
 
@@ -69142,7 +69548,7 @@ TEXT ·tiles6x3F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6944:
+again6976:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -69170,7 +69576,7 @@ again6944:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6945
+	JEQ        skip6977
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -69198,7 +69604,7 @@ again6944:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip6945:
+skip6977:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -69220,7 +69626,7 @@ skip6945:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6946
+	JNE     stepped6978
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -69230,7 +69636,7 @@ skip6945:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6948:
+again6980:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -69239,9 +69645,9 @@ again6948:
 	MOVQ 40(BX), R13
 	XORL R14, R14
 	CMPQ R14, 8(SP)
-	JGE  done6950
+	JGE  done6982
 
-again6949:
+again6981:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -69360,13 +69766,13 @@ again6949:
 	VFMADD231PS  Z20, Z21, Z17
 	ADDQ         $0x10, R14
 	CMPQ         R14, 8(SP)
-	JLT          again6949
+	JLT          again6981
 
-done6950:
+done6982:
 	CMPQ R14, 16(SP)
-	JGE  done6952
+	JGE  done6984
 
-again6951:
+again6983:
 	VMOVUPS      (CX), Z18
 	VMOVUPS      64(CX), Z19
 	VMOVUPS      128(CX), Z20
@@ -69397,20 +69803,20 @@ again6951:
 	VFMADD231PS  Z20, Z21, Z17
 	ADDQ         $0x04, R14
 	CMPQ         R14, 16(SP)
-	JLT          again6951
+	JLT          again6983
 
-done6952:
+done6984:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6948
+	JNZ  again6980
 	CMPQ DI, $0x00
-	JEQ  skip6953
+	JEQ  skip6985
 	MOVQ SI, 192(AX)
 
-skip6953:
-	JMP done6947
+skip6985:
+	JMP done6979
 
-stepped6946:
+stepped6978:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -69429,22 +69835,22 @@ stepped6946:
 	CMOVQCC R11, R13
 	MOVQ    R14, 32(SP)
 
-again6954:
+again6986:
 	MOVQ (R9), R14
 	MOVQ 40(AX), R15
 	SUBQ $0x01, R15
-	JLT  done6956
+	JLT  done6988
 
-again6955:
+again6987:
 	PREFETCHT1 128(DX)(R14*1)
 	TESTQ      $0x00000003, R15
-	JNE        skip6957
+	JNE        skip6989
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
 	PREFETCHT1 128(R13)
 	ADDQ       32(SP), R13
 
-skip6957:
+skip6989:
 	VMOVUPS      (R11), Z18
 	VMOVUPS      64(R11), Z19
 	VMOVUPS      128(R11), Z20
@@ -69475,26 +69881,26 @@ skip6957:
 	VFMADD231PS  Z20, Z21, Z17
 	ADDQ         R10, R14
 	SUBQ         $0x01, R15
-	JGE          again6955
+	JGE          again6987
 
-done6956:
+done6988:
 	ADDQ $0x01, R15
 	ADDQ $0x08, R9
 	DECQ 24(SP)
-	JNZ  again6954
+	JNZ  again6986
 	CMPQ 32(SP), $0x00
-	JEQ  skip6958
+	JEQ  skip6990
 	MOVQ R13, 192(AX)
 
-skip6958:
-done6947:
+skip6990:
+done6979:
 	MOVQ      16(AX), CX
 	SUBQ      $0x20, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6959
+	JEQ       skip6991
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -69534,9 +69940,9 @@ done6947:
 	VADDPS    Z18, Z17, Z17
 	ADDQ      DX, CX
 
-skip6959:
+skip6991:
 	CMPB         160(AX), $0x00
-	JEQ          skip6960
+	JEQ          skip6992
 	VMOVSD       168(AX), X18
 	VCVTSD2SS    X18, X18, X18
 	VBROADCASTSS X18, Z18
@@ -69559,9 +69965,9 @@ skip6959:
 	VMULPS       Z18, Z16, Z16
 	VMULPS       Z18, Z17, Z17
 
-skip6960:
+skip6992:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6961
+	JEQ       skip6993
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z18
 	VADDPS    Z18, Z0, Z0
@@ -69586,9 +69992,9 @@ skip6960:
 	VADDPS    Z18, Z14, Z14
 	VADDPS    Z18, Z17, Z17
 
-skip6961:
+skip6993:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6962
+	JEQ       skip6994
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z18
 	VMULPS    Z18, Z0, Z0
@@ -69613,9 +70019,9 @@ skip6961:
 	VMULPS    Z18, Z14, Z14
 	VMULPS    Z18, Z17, Z17
 
-skip6962:
+skip6994:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6963
+	JEQ       skip6995
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z18
 	VADDPS    Z18, Z0, Z0
@@ -69640,9 +70046,9 @@ skip6962:
 	VADDPS    Z18, Z14, Z14
 	VADDPS    Z18, Z17, Z17
 
-skip6963:
+skip6995:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6964
+	JEQ       skip6996
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -69682,9 +70088,9 @@ skip6963:
 	VADDPS    Z18, Z17, Z17
 	ADDQ      DX, CX
 
-skip6964:
+skip6996:
 	CMPB         161(AX), $0x00
-	JEQ          skip6965
+	JEQ          skip6997
 	VMOVSD       176(AX), X18
 	VCVTSD2SS    X18, X18, X18
 	VBROADCASTSS X18, Z18
@@ -69728,7 +70134,7 @@ skip6964:
 	VMAXPS       Z17, Z18, Z17
 	VMINPS       Z17, Z19, Z17
 
-skip6965:
+skip6997:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -69757,52 +70163,52 @@ skip6965:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6966
+	JEQ     below6998
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6968
+	JEQ     skip7000
 	ADDQ    $+192, 96(AX)
 
-skip6968:
+skip7000:
 	CMPQ 120(AX), $0x00
-	JEQ  skip6969
+	JEQ  skip7001
 	ADDQ $+192, 120(AX)
 
-skip6969:
+skip7001:
 	CMPQ 128(AX), $0x00
-	JEQ  skip6970
+	JEQ  skip7002
 	ADDQ $+192, 128(AX)
 
-skip6970:
+skip7002:
 	CMPQ 136(AX), $0x00
-	JEQ  skip6971
+	JEQ  skip7003
 	ADDQ $+192, 136(AX)
 
-skip6971:
+skip7003:
 	CMPQ 144(AX), $0x00
-	JEQ  skip6972
+	JEQ  skip7004
 	ADDQ $+192, 144(AX)
 
-skip6972:
-	JMP done6967
+skip7004:
+	JMP done6999
 
-below6966:
+below6998:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip6973
+	JEQ    skip7005
 	IMUL3Q $0x06, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip6973:
+skip7005:
 	CMPQ   144(AX), $0x00
-	JEQ    skip6974
+	JEQ    skip7006
 	IMUL3Q $0x06, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip6974:
-done6967:
+skip7006:
+done6999:
 	DECQ (SP)
-	JNZ  again6944
+	JNZ  again6976
 	VZEROUPPER
 	RET
 
@@ -69821,7 +70227,7 @@ TEXT ·tiles6x4F32AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again6975:
+again7007:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -69855,7 +70261,7 @@ again6975:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip6976
+	JEQ        skip7008
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -69889,7 +70295,7 @@ again6975:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip6976:
+skip7008:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -69917,7 +70323,7 @@ skip6976:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped6977
+	JNE     stepped7009
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -69927,7 +70333,7 @@ skip6976:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again6979:
+again7011:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -69936,9 +70342,9 @@ again6979:
 	MOVQ 40(BX), R13
 	XORL R14, R14
 	CMPQ R14, 8(SP)
-	JGE  done6981
+	JGE  done7013
 
-again6980:
+again7012:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -70086,13 +70492,13 @@ again6980:
 	VFMADD231PS  Z27, Z28, Z23
 	ADDQ         $0x10, R14
 	CMPQ         R14, 8(SP)
-	JLT          again6980
+	JLT          again7012
 
-done6981:
+done7013:
 	CMPQ R14, 16(SP)
-	JGE  done6983
+	JGE  done7015
 
-again6982:
+again7014:
 	VMOVUPS      (CX), Z24
 	VMOVUPS      64(CX), Z25
 	VMOVUPS      128(CX), Z26
@@ -70130,20 +70536,20 @@ again6982:
 	VFMADD231PS  Z27, Z28, Z23
 	ADDQ         $0x04, R14
 	CMPQ         R14, 16(SP)
-	JLT          again6982
+	JLT          again7014
 
-done6983:
+done7015:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again6979
+	JNZ  again7011
 	CMPQ DI, $0x00
-	JEQ  skip6984
+	JEQ  skip7016
 	MOVQ SI, 192(AX)
 
-skip6984:
-	JMP done6978
+skip7016:
+	JMP done7010
 
-stepped6977:
+stepped7009:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -70162,23 +70568,23 @@ stepped6977:
 	CMOVQCC R11, R13
 	MOVQ    R14, 32(SP)
 
-again6985:
+again7017:
 	MOVQ (R9), R14
 	MOVQ 40(AX), R15
 	SUBQ $0x01, R15
-	JLT  done6987
+	JLT  done7019
 
-again6986:
+again7018:
 	PREFETCHT1 128(DX)(R14*1)
 	TESTQ      $0x00000003, R15
-	JNE        skip6988
+	JNE        skip7020
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
 	PREFETCHT1 128(R13)
 	PREFETCHT1 192(R13)
 	ADDQ       32(SP), R13
 
-skip6988:
+skip7020:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -70216,26 +70622,26 @@ skip6988:
 	VFMADD231PS  Z27, Z28, Z23
 	ADDQ         R10, R14
 	SUBQ         $0x01, R15
-	JGE          again6986
+	JGE          again7018
 
-done6987:
+done7019:
 	ADDQ $0x01, R15
 	ADDQ $0x08, R9
 	DECQ 24(SP)
-	JNZ  again6985
+	JNZ  again7017
 	CMPQ 32(SP), $0x00
-	JEQ  skip6989
+	JEQ  skip7021
 	MOVQ R13, 192(AX)
 
-skip6989:
-done6978:
+skip7021:
+done7010:
 	MOVQ      16(AX), CX
 	SUBQ      $0x30, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip6990
+	JEQ       skip7022
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -70281,9 +70687,9 @@ done6978:
 	VADDPS    Z24, Z23, Z23
 	ADDQ      DX, CX
 
-skip6990:
+skip7022:
 	CMPB         160(AX), $0x00
-	JEQ          skip6991
+	JEQ          skip7023
 	VMOVSD       168(AX), X24
 	VCVTSD2SS    X24, X24, X24
 	VBROADCASTSS X24, Z24
@@ -70312,9 +70718,9 @@ skip6990:
 	VMULPS       Z24, Z22, Z22
 	VMULPS       Z24, Z23, Z23
 
-skip6991:
+skip7023:
 	CMPQ      120(AX), $0x00
-	JEQ       skip6992
+	JEQ       skip7024
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z24
 	VADDPS    Z24, Z0, Z0
@@ -70346,9 +70752,9 @@ skip6991:
 	VADDPS    Z24, Z19, Z19
 	VADDPS    Z24, Z23, Z23
 
-skip6992:
+skip7024:
 	CMPQ      128(AX), $0x00
-	JEQ       skip6993
+	JEQ       skip7025
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z24
 	VMULPS    Z24, Z0, Z0
@@ -70380,9 +70786,9 @@ skip6992:
 	VMULPS    Z24, Z19, Z19
 	VMULPS    Z24, Z23, Z23
 
-skip6993:
+skip7025:
 	CMPQ      136(AX), $0x00
-	JEQ       skip6994
+	JEQ       skip7026
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z24
 	VADDPS    Z24, Z0, Z0
@@ -70414,9 +70820,9 @@ skip6993:
 	VADDPS    Z24, Z19, Z19
 	VADDPS    Z24, Z23, Z23
 
-skip6994:
+skip7026:
 	CMPQ      144(AX), $0x00
-	JEQ       skip6995
+	JEQ       skip7027
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
@@ -70462,9 +70868,9 @@ skip6994:
 	VADDPS    Z24, Z23, Z23
 	ADDQ      DX, CX
 
-skip6995:
+skip7027:
 	CMPB         161(AX), $0x00
-	JEQ          skip6996
+	JEQ          skip7028
 	VMOVSD       176(AX), X24
 	VCVTSD2SS    X24, X24, X24
 	VBROADCASTSS X24, Z24
@@ -70520,7 +70926,7 @@ skip6995:
 	VMAXPS       Z23, Z24, Z23
 	VMINPS       Z23, Z25, Z23
 
-skip6996:
+skip7028:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -70555,52 +70961,52 @@ skip6996:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below6997
+	JEQ     below7029
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip6999
+	JEQ     skip7031
 	ADDQ    $+256, 96(AX)
 
-skip6999:
+skip7031:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7000
+	JEQ  skip7032
 	ADDQ $+256, 120(AX)
 
-skip7000:
+skip7032:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7001
+	JEQ  skip7033
 	ADDQ $+256, 128(AX)
 
-skip7001:
+skip7033:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7002
+	JEQ  skip7034
 	ADDQ $+256, 136(AX)
 
-skip7002:
+skip7034:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7003
+	JEQ  skip7035
 	ADDQ $+256, 144(AX)
 
-skip7003:
-	JMP done6998
+skip7035:
+	JMP done7030
 
-below6997:
+below7029:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7004
+	JEQ    skip7036
 	IMUL3Q $0x06, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7004:
+skip7036:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7005
+	JEQ    skip7037
 	IMUL3Q $0x06, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7005:
-done6998:
+skip7037:
+done7030:
 	DECQ (SP)
-	JNZ  again6975
+	JNZ  again7007
 	VZEROUPPER
 	RET
 
@@ -70616,12 +71022,12 @@ TEXT ·windowsWeightedSum1F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again7006:
+again7038:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done7009
+	JGE  done7041
 
-again7008:
+again7040:
 	VXORPS Z0, Z0, Z0
 	MOVQ   104(AX), DX
 	ADDQ   CX, DX
@@ -70630,54 +71036,54 @@ again7008:
 	MOVQ   56(AX), SI
 	MOVQ   SI, 16(SP)
 
-again7010:
+again7042:
 	MOVQ BX, SI
 	MOVQ DX, DI
 	MOVQ 64(AX), R8
 
-again7011:
+again7043:
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ 72(AX), R11
 
-again7012:
+again7044:
 	VMOVUPS     (R10), Z1
 	VFMADD231PS (R9), Z1, Z0
 	ADDQ        96(AX), R9
 	ADDQ        128(AX), R10
 	DECQ        R11
-	JNZ         again7012
+	JNZ         again7044
 	ADDQ        88(AX), SI
 	ADDQ        120(AX), DI
 	DECQ        R8
-	JNZ         again7011
+	JNZ         again7043
 	ADDQ        80(AX), BX
 	ADDQ        112(AX), DX
 	DECQ        16(SP)
-	JNZ         again7010
+	JNZ         again7042
 	CMPQ        144(AX), $0x00
-	JEQ         skip7013
+	JEQ         skip7045
 	MOVQ        144(AX), DX
 	VMOVUPS     (DX)(CX*1), Z1
 	VADDPS      Z1, Z0, Z0
 
-skip7013:
+skip7045:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7014
+	JEQ     skip7046
 	MOVQ    152(AX), DX
 	VMOVUPS (DX)(CX*1), Z1
 	VMULPS  Z1, Z0, Z0
 
-skip7014:
+skip7046:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7015
+	JEQ     skip7047
 	MOVQ    160(AX), DX
 	VMOVUPS (DX)(CX*1), Z1
 	VADDPS  Z1, Z0, Z0
 
-skip7015:
+skip7047:
 	CMPB         168(AX), $0x00
-	JEQ          skip7016
+	JEQ          skip7048
 	VMOVSD       176(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -70687,18 +71093,18 @@ skip7015:
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-skip7016:
+skip7048:
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, (DX)
 	ADDQ    48(AX), DX
 	ADDQ    $0x40, CX
 	CMPQ    CX, 8(SP)
-	JLT     again7008
+	JLT     again7040
 
-done7009:
+done7041:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done7007
+	JEQ    done7039
 	MOVQ   16(AX), DX
 	ANDQ   $0x0f, DX
 	MOVQ   $-1, BX
@@ -70712,17 +71118,17 @@ done7009:
 	MOVQ   56(AX), SI
 	MOVQ   SI, 24(SP)
 
-again7017:
+again7049:
 	MOVQ BX, SI
 	MOVQ DX, DI
 	MOVQ 64(AX), R8
 
-again7018:
+again7050:
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ 72(AX), R11
 
-again7019:
+again7051:
 	VXORPS      Z1, Z1, Z1
 	VMOVUPS.Z   (R10), K1, Z1
 	VXORPS      Z2, Z2, Z2
@@ -70731,41 +71137,41 @@ again7019:
 	ADDQ        96(AX), R9
 	ADDQ        128(AX), R10
 	DECQ        R11
-	JNZ         again7019
+	JNZ         again7051
 	ADDQ        88(AX), SI
 	ADDQ        120(AX), DI
 	DECQ        R8
-	JNZ         again7018
+	JNZ         again7050
 	ADDQ        80(AX), BX
 	ADDQ        112(AX), DX
 	DECQ        24(SP)
-	JNZ         again7017
+	JNZ         again7049
 	CMPQ        144(AX), $0x00
-	JEQ         skip7020
+	JEQ         skip7052
 	MOVQ        144(AX), DX
 	VXORPS      Z1, Z1, Z1
 	VMOVUPS.Z   (DX)(CX*1), K1, Z1
 	VADDPS      Z1, Z0, Z0
 
-skip7020:
+skip7052:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7021
+	JEQ       skip7053
 	MOVQ      152(AX), DX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (DX)(CX*1), K1, Z1
 	VMULPS    Z1, Z0, Z0
 
-skip7021:
+skip7053:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7022
+	JEQ       skip7054
 	MOVQ      160(AX), DX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (DX)(CX*1), K1, Z1
 	VADDPS    Z1, Z0, Z0
 
-skip7022:
+skip7054:
 	CMPB         168(AX), $0x00
-	JEQ          skip7023
+	JEQ          skip7055
 	VMOVSD       176(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -70775,19 +71181,19 @@ skip7022:
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-skip7023:
+skip7055:
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    48(AX), DX
 
-done7007:
+done7039:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7006
+	JNZ    again7038
 	VZEROUPPER
 	RET
 
@@ -70803,12 +71209,12 @@ TEXT ·windowsWeightedSum2F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again7024:
+again7056:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done7027
+	JGE  done7059
 
-again7026:
+again7058:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
@@ -70818,58 +71224,58 @@ again7026:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again7028:
+again7060:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again7029:
+again7061:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again7030:
+again7062:
 	VMOVUPS     (R11), Z2
 	VFMADD231PS (R10), Z2, Z0
 	VFMADD231PS (R10)(CX*1), Z2, Z1
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        R12
-	JNZ         again7030
+	JNZ         again7062
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        R9
-	JNZ         again7029
+	JNZ         again7061
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        16(SP)
-	JNZ         again7028
+	JNZ         again7060
 	CMPQ        144(AX), $0x00
-	JEQ         skip7031
+	JEQ         skip7063
 	MOVQ        144(AX), BX
 	VMOVUPS     (BX)(DX*1), Z2
 	VADDPS      Z2, Z0, Z0
 	VADDPS      Z2, Z1, Z1
 
-skip7031:
+skip7063:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7032
+	JEQ     skip7064
 	MOVQ    152(AX), BX
 	VMOVUPS (BX)(DX*1), Z2
 	VMULPS  Z2, Z0, Z0
 	VMULPS  Z2, Z1, Z1
 
-skip7032:
+skip7064:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7033
+	JEQ     skip7065
 	MOVQ    160(AX), BX
 	VMOVUPS (BX)(DX*1), Z2
 	VADDPS  Z2, Z0, Z0
 	VADDPS  Z2, Z1, Z1
 
-skip7033:
+skip7065:
 	CMPB         168(AX), $0x00
-	JEQ          skip7034
+	JEQ          skip7066
 	VMOVSD       176(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -70881,7 +71287,7 @@ skip7033:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-skip7034:
+skip7066:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -70890,11 +71296,11 @@ skip7034:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again7026
+	JLT     again7058
 
-done7027:
+done7059:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7025
+	JEQ     done7057
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -70909,17 +71315,17 @@ done7027:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again7035:
+again7067:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again7036:
+again7068:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again7037:
+again7069:
 	VXORPS      Z2, Z2, Z2
 	VMOVUPS.Z   (R11), K1, Z2
 	VXORPS      Z3, Z3, Z3
@@ -70931,44 +71337,44 @@ again7037:
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        R12
-	JNZ         again7037
+	JNZ         again7069
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        R9
-	JNZ         again7036
+	JNZ         again7068
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        24(SP)
-	JNZ         again7035
+	JNZ         again7067
 	CMPQ        144(AX), $0x00
-	JEQ         skip7038
+	JEQ         skip7070
 	MOVQ        144(AX), BX
 	VXORPS      Z2, Z2, Z2
 	VMOVUPS.Z   (BX)(DX*1), K1, Z2
 	VADDPS      Z2, Z0, Z0
 	VADDPS      Z2, Z1, Z1
 
-skip7038:
+skip7070:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7039
+	JEQ       skip7071
 	MOVQ      152(AX), BX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (BX)(DX*1), K1, Z2
 	VMULPS    Z2, Z0, Z0
 	VMULPS    Z2, Z1, Z1
 
-skip7039:
+skip7071:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7040
+	JEQ       skip7072
 	MOVQ      160(AX), BX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (BX)(DX*1), K1, Z2
 	VADDPS    Z2, Z0, Z0
 	VADDPS    Z2, Z1, Z1
 
-skip7040:
+skip7072:
 	CMPB         168(AX), $0x00
-	JEQ          skip7041
+	JEQ          skip7073
 	VMOVSD       176(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -70980,7 +71386,7 @@ skip7040:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-skip7041:
+skip7073:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, K1, (BX)
@@ -70988,13 +71394,13 @@ skip7041:
 	VMOVUPS Z1, K1, (BX)
 	ADDQ    48(AX), BX
 
-done7025:
+done7057:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7024
+	JNZ    again7056
 	VZEROUPPER
 	RET
 
@@ -71010,12 +71416,12 @@ TEXT ·windowsWeightedSum3F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again7042:
+again7074:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done7045
+	JGE  done7077
 
-again7044:
+again7076:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
@@ -71026,17 +71432,17 @@ again7044:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again7046:
+again7078:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again7047:
+again7079:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again7048:
+again7080:
 	VMOVUPS     (R11), Z3
 	VFMADD231PS (R10), Z3, Z0
 	VFMADD231PS (R10)(CX*1), Z3, Z1
@@ -71044,44 +71450,44 @@ again7048:
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        R12
-	JNZ         again7048
+	JNZ         again7080
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        R9
-	JNZ         again7047
+	JNZ         again7079
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        16(SP)
-	JNZ         again7046
+	JNZ         again7078
 	CMPQ        144(AX), $0x00
-	JEQ         skip7049
+	JEQ         skip7081
 	MOVQ        144(AX), BX
 	VMOVUPS     (BX)(DX*1), Z3
 	VADDPS      Z3, Z0, Z0
 	VADDPS      Z3, Z1, Z1
 	VADDPS      Z3, Z2, Z2
 
-skip7049:
+skip7081:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7050
+	JEQ     skip7082
 	MOVQ    152(AX), BX
 	VMOVUPS (BX)(DX*1), Z3
 	VMULPS  Z3, Z0, Z0
 	VMULPS  Z3, Z1, Z1
 	VMULPS  Z3, Z2, Z2
 
-skip7050:
+skip7082:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7051
+	JEQ     skip7083
 	MOVQ    160(AX), BX
 	VMOVUPS (BX)(DX*1), Z3
 	VADDPS  Z3, Z0, Z0
 	VADDPS  Z3, Z1, Z1
 	VADDPS  Z3, Z2, Z2
 
-skip7051:
+skip7083:
 	CMPB         168(AX), $0x00
-	JEQ          skip7052
+	JEQ          skip7084
 	VMOVSD       176(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -71095,7 +71501,7 @@ skip7051:
 	VMAXPS       Z2, Z3, Z2
 	VMINPS       Z2, Z4, Z2
 
-skip7052:
+skip7084:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -71106,11 +71512,11 @@ skip7052:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again7044
+	JLT     again7076
 
-done7045:
+done7077:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7043
+	JEQ     done7075
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -71126,17 +71532,17 @@ done7045:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again7053:
+again7085:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again7054:
+again7086:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again7055:
+again7087:
 	VXORPS      Z3, Z3, Z3
 	VMOVUPS.Z   (R11), K1, Z3
 	VXORPS      Z4, Z4, Z4
@@ -71151,17 +71557,17 @@ again7055:
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        R12
-	JNZ         again7055
+	JNZ         again7087
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        R9
-	JNZ         again7054
+	JNZ         again7086
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        24(SP)
-	JNZ         again7053
+	JNZ         again7085
 	CMPQ        144(AX), $0x00
-	JEQ         skip7056
+	JEQ         skip7088
 	MOVQ        144(AX), BX
 	VXORPS      Z3, Z3, Z3
 	VMOVUPS.Z   (BX)(DX*1), K1, Z3
@@ -71169,9 +71575,9 @@ again7055:
 	VADDPS      Z3, Z1, Z1
 	VADDPS      Z3, Z2, Z2
 
-skip7056:
+skip7088:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7057
+	JEQ       skip7089
 	MOVQ      152(AX), BX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (BX)(DX*1), K1, Z3
@@ -71179,9 +71585,9 @@ skip7056:
 	VMULPS    Z3, Z1, Z1
 	VMULPS    Z3, Z2, Z2
 
-skip7057:
+skip7089:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7058
+	JEQ       skip7090
 	MOVQ      160(AX), BX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (BX)(DX*1), K1, Z3
@@ -71189,9 +71595,9 @@ skip7057:
 	VADDPS    Z3, Z1, Z1
 	VADDPS    Z3, Z2, Z2
 
-skip7058:
+skip7090:
 	CMPB         168(AX), $0x00
-	JEQ          skip7059
+	JEQ          skip7091
 	VMOVSD       176(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -71205,7 +71611,7 @@ skip7058:
 	VMAXPS       Z2, Z3, Z2
 	VMINPS       Z2, Z4, Z2
 
-skip7059:
+skip7091:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, K1, (BX)
@@ -71215,13 +71621,13 @@ skip7059:
 	VMOVUPS Z2, K1, (BX)
 	ADDQ    48(AX), BX
 
-done7043:
+done7075:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7042
+	JNZ    again7074
 	VZEROUPPER
 	RET
 
@@ -71238,12 +71644,12 @@ TEXT ·windowsWeightedSum4F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again7060:
+again7092:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done7063
+	JGE  done7095
 
-again7062:
+again7094:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
@@ -71255,17 +71661,17 @@ again7062:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again7064:
+again7096:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again7065:
+again7097:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again7066:
+again7098:
 	VMOVUPS     (R12), Z4
 	VFMADD231PS (R11), Z4, Z0
 	VFMADD231PS (R11)(CX*1), Z4, Z1
@@ -71274,17 +71680,17 @@ again7066:
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        R13
-	JNZ         again7066
+	JNZ         again7098
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        R10
-	JNZ         again7065
+	JNZ         again7097
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        16(SP)
-	JNZ         again7064
+	JNZ         again7096
 	CMPQ        144(AX), $0x00
-	JEQ         skip7067
+	JEQ         skip7099
 	MOVQ        144(AX), SI
 	VMOVUPS     (SI)(BX*1), Z4
 	VADDPS      Z4, Z0, Z0
@@ -71292,9 +71698,9 @@ again7066:
 	VADDPS      Z4, Z2, Z2
 	VADDPS      Z4, Z3, Z3
 
-skip7067:
+skip7099:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7068
+	JEQ     skip7100
 	MOVQ    152(AX), SI
 	VMOVUPS (SI)(BX*1), Z4
 	VMULPS  Z4, Z0, Z0
@@ -71302,9 +71708,9 @@ skip7067:
 	VMULPS  Z4, Z2, Z2
 	VMULPS  Z4, Z3, Z3
 
-skip7068:
+skip7100:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7069
+	JEQ     skip7101
 	MOVQ    160(AX), SI
 	VMOVUPS (SI)(BX*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -71312,9 +71718,9 @@ skip7068:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip7069:
+skip7101:
 	CMPB         168(AX), $0x00
-	JEQ          skip7070
+	JEQ          skip7102
 	VMOVSD       176(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -71330,7 +71736,7 @@ skip7069:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip7070:
+skip7102:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -71343,11 +71749,11 @@ skip7070:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again7062
+	JLT     again7094
 
-done7063:
+done7095:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7061
+	JEQ     done7093
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -71364,17 +71770,17 @@ done7063:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again7071:
+again7103:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again7072:
+again7104:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again7073:
+again7105:
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R12), K1, Z4
 	VXORPS      Z5, Z5, Z5
@@ -71392,17 +71798,17 @@ again7073:
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        R13
-	JNZ         again7073
+	JNZ         again7105
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        R10
-	JNZ         again7072
+	JNZ         again7104
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        24(SP)
-	JNZ         again7071
+	JNZ         again7103
 	CMPQ        144(AX), $0x00
-	JEQ         skip7074
+	JEQ         skip7106
 	MOVQ        144(AX), SI
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (SI)(BX*1), K1, Z4
@@ -71411,9 +71817,9 @@ again7073:
 	VADDPS      Z4, Z2, Z2
 	VADDPS      Z4, Z3, Z3
 
-skip7074:
+skip7106:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7075
+	JEQ       skip7107
 	MOVQ      152(AX), SI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (SI)(BX*1), K1, Z4
@@ -71422,9 +71828,9 @@ skip7074:
 	VMULPS    Z4, Z2, Z2
 	VMULPS    Z4, Z3, Z3
 
-skip7075:
+skip7107:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7076
+	JEQ       skip7108
 	MOVQ      160(AX), SI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (SI)(BX*1), K1, Z4
@@ -71433,9 +71839,9 @@ skip7075:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip7076:
+skip7108:
 	CMPB         168(AX), $0x00
-	JEQ          skip7077
+	JEQ          skip7109
 	VMOVSD       176(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -71451,7 +71857,7 @@ skip7076:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip7077:
+skip7109:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, K1, (SI)
@@ -71463,13 +71869,13 @@ skip7077:
 	VMOVUPS Z3, K1, (SI)
 	ADDQ    48(AX), SI
 
-done7061:
+done7093:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7060
+	JNZ    again7092
 	VZEROUPPER
 	RET
 
@@ -71486,12 +71892,12 @@ TEXT ·windowsWeightedSum5F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again7078:
+again7110:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done7081
+	JGE  done7113
 
-again7080:
+again7112:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
@@ -71504,17 +71910,17 @@ again7080:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again7082:
+again7114:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again7083:
+again7115:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again7084:
+again7116:
 	VMOVUPS     (R12), Z5
 	VFMADD231PS (R11), Z5, Z0
 	VFMADD231PS (R11)(CX*1), Z5, Z1
@@ -71524,17 +71930,17 @@ again7084:
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        R13
-	JNZ         again7084
+	JNZ         again7116
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        R10
-	JNZ         again7083
+	JNZ         again7115
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        16(SP)
-	JNZ         again7082
+	JNZ         again7114
 	CMPQ        144(AX), $0x00
-	JEQ         skip7085
+	JEQ         skip7117
 	MOVQ        144(AX), SI
 	VMOVUPS     (SI)(BX*1), Z5
 	VADDPS      Z5, Z0, Z0
@@ -71543,9 +71949,9 @@ again7084:
 	VADDPS      Z5, Z3, Z3
 	VADDPS      Z5, Z4, Z4
 
-skip7085:
+skip7117:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7086
+	JEQ     skip7118
 	MOVQ    152(AX), SI
 	VMOVUPS (SI)(BX*1), Z5
 	VMULPS  Z5, Z0, Z0
@@ -71554,9 +71960,9 @@ skip7085:
 	VMULPS  Z5, Z3, Z3
 	VMULPS  Z5, Z4, Z4
 
-skip7086:
+skip7118:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7087
+	JEQ     skip7119
 	MOVQ    160(AX), SI
 	VMOVUPS (SI)(BX*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -71565,9 +71971,9 @@ skip7086:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip7087:
+skip7119:
 	CMPB         168(AX), $0x00
-	JEQ          skip7088
+	JEQ          skip7120
 	VMOVSD       176(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -71585,7 +71991,7 @@ skip7087:
 	VMAXPS       Z4, Z5, Z4
 	VMINPS       Z4, Z6, Z4
 
-skip7088:
+skip7120:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -71600,11 +72006,11 @@ skip7088:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again7080
+	JLT     again7112
 
-done7081:
+done7113:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7079
+	JEQ     done7111
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -71622,17 +72028,17 @@ done7081:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again7089:
+again7121:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again7090:
+again7122:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again7091:
+again7123:
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R12), K1, Z5
 	VXORPS      Z6, Z6, Z6
@@ -71653,17 +72059,17 @@ again7091:
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        R13
-	JNZ         again7091
+	JNZ         again7123
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        R10
-	JNZ         again7090
+	JNZ         again7122
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        24(SP)
-	JNZ         again7089
+	JNZ         again7121
 	CMPQ        144(AX), $0x00
-	JEQ         skip7092
+	JEQ         skip7124
 	MOVQ        144(AX), SI
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (SI)(BX*1), K1, Z5
@@ -71673,9 +72079,9 @@ again7091:
 	VADDPS      Z5, Z3, Z3
 	VADDPS      Z5, Z4, Z4
 
-skip7092:
+skip7124:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7093
+	JEQ       skip7125
 	MOVQ      152(AX), SI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (SI)(BX*1), K1, Z5
@@ -71685,9 +72091,9 @@ skip7092:
 	VMULPS    Z5, Z3, Z3
 	VMULPS    Z5, Z4, Z4
 
-skip7093:
+skip7125:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7094
+	JEQ       skip7126
 	MOVQ      160(AX), SI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (SI)(BX*1), K1, Z5
@@ -71697,9 +72103,9 @@ skip7093:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip7094:
+skip7126:
 	CMPB         168(AX), $0x00
-	JEQ          skip7095
+	JEQ          skip7127
 	VMOVSD       176(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -71717,7 +72123,7 @@ skip7094:
 	VMAXPS       Z4, Z5, Z4
 	VMINPS       Z4, Z6, Z4
 
-skip7095:
+skip7127:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, K1, (SI)
@@ -71731,13 +72137,13 @@ skip7095:
 	VMOVUPS Z4, K1, (SI)
 	ADDQ    48(AX), SI
 
-done7079:
+done7111:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7078
+	JNZ    again7110
 	VZEROUPPER
 	RET
 
@@ -71755,12 +72161,12 @@ TEXT ·windowsWeightedSum6F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again7096:
+again7128:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done7099
+	JGE  done7131
 
-again7098:
+again7130:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
@@ -71774,17 +72180,17 @@ again7098:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again7100:
+again7132:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again7101:
+again7133:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again7102:
+again7134:
 	VMOVUPS     (R13), Z6
 	VFMADD231PS (R12), Z6, Z0
 	VFMADD231PS (R12)(CX*1), Z6, Z1
@@ -71795,17 +72201,17 @@ again7102:
 	ADDQ        96(AX), R12
 	ADDQ        128(AX), R13
 	DECQ        R14
-	JNZ         again7102
+	JNZ         again7134
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        R11
-	JNZ         again7101
+	JNZ         again7133
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        16(SP)
-	JNZ         again7100
+	JNZ         again7132
 	CMPQ        144(AX), $0x00
-	JEQ         skip7103
+	JEQ         skip7135
 	MOVQ        144(AX), DI
 	VMOVUPS     (DI)(SI*1), Z6
 	VADDPS      Z6, Z0, Z0
@@ -71815,9 +72221,9 @@ again7102:
 	VADDPS      Z6, Z4, Z4
 	VADDPS      Z6, Z5, Z5
 
-skip7103:
+skip7135:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7104
+	JEQ     skip7136
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VMULPS  Z6, Z0, Z0
@@ -71827,9 +72233,9 @@ skip7103:
 	VMULPS  Z6, Z4, Z4
 	VMULPS  Z6, Z5, Z5
 
-skip7104:
+skip7136:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7105
+	JEQ     skip7137
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -71839,9 +72245,9 @@ skip7104:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip7105:
+skip7137:
 	CMPB         168(AX), $0x00
-	JEQ          skip7106
+	JEQ          skip7138
 	VMOVSD       176(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -71861,7 +72267,7 @@ skip7105:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip7106:
+skip7138:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -71878,11 +72284,11 @@ skip7106:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again7098
+	JLT     again7130
 
-done7099:
+done7131:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7097
+	JEQ     done7129
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -71901,17 +72307,17 @@ done7099:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again7107:
+again7139:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again7108:
+again7140:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again7109:
+again7141:
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R13), K1, Z6
 	VXORPS      Z7, Z7, Z7
@@ -71935,17 +72341,17 @@ again7109:
 	ADDQ        96(AX), R12
 	ADDQ        128(AX), R13
 	DECQ        R14
-	JNZ         again7109
+	JNZ         again7141
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        R11
-	JNZ         again7108
+	JNZ         again7140
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        24(SP)
-	JNZ         again7107
+	JNZ         again7139
 	CMPQ        144(AX), $0x00
-	JEQ         skip7110
+	JEQ         skip7142
 	MOVQ        144(AX), DI
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (DI)(SI*1), K1, Z6
@@ -71956,9 +72362,9 @@ again7109:
 	VADDPS      Z6, Z4, Z4
 	VADDPS      Z6, Z5, Z5
 
-skip7110:
+skip7142:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7111
+	JEQ       skip7143
 	MOVQ      152(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -71969,9 +72375,9 @@ skip7110:
 	VMULPS    Z6, Z4, Z4
 	VMULPS    Z6, Z5, Z5
 
-skip7111:
+skip7143:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7112
+	JEQ       skip7144
 	MOVQ      160(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -71982,9 +72388,9 @@ skip7111:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip7112:
+skip7144:
 	CMPB         168(AX), $0x00
-	JEQ          skip7113
+	JEQ          skip7145
 	VMOVSD       176(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -72004,7 +72410,7 @@ skip7112:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip7113:
+skip7145:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -72020,13 +72426,13 @@ skip7113:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    48(AX), DI
 
-done7097:
+done7129:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again7096
+	JNZ    again7128
 	VZEROUPPER
 	RET
 
@@ -72044,12 +72450,12 @@ TEXT ·windowsWeightedSum7F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again7114:
+again7146:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done7117
+	JGE  done7149
 
-again7116:
+again7148:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
@@ -72064,17 +72470,17 @@ again7116:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again7118:
+again7150:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again7119:
+again7151:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again7120:
+again7152:
 	VMOVUPS     (R13), Z7
 	VFMADD231PS (R12), Z7, Z0
 	VFMADD231PS (R12)(CX*1), Z7, Z1
@@ -72086,17 +72492,17 @@ again7120:
 	ADDQ        96(AX), R12
 	ADDQ        128(AX), R13
 	DECQ        R14
-	JNZ         again7120
+	JNZ         again7152
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        R11
-	JNZ         again7119
+	JNZ         again7151
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        16(SP)
-	JNZ         again7118
+	JNZ         again7150
 	CMPQ        144(AX), $0x00
-	JEQ         skip7121
+	JEQ         skip7153
 	MOVQ        144(AX), DI
 	VMOVUPS     (DI)(SI*1), Z7
 	VADDPS      Z7, Z0, Z0
@@ -72107,9 +72513,9 @@ again7120:
 	VADDPS      Z7, Z5, Z5
 	VADDPS      Z7, Z6, Z6
 
-skip7121:
+skip7153:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7122
+	JEQ     skip7154
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VMULPS  Z7, Z0, Z0
@@ -72120,9 +72526,9 @@ skip7121:
 	VMULPS  Z7, Z5, Z5
 	VMULPS  Z7, Z6, Z6
 
-skip7122:
+skip7154:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7123
+	JEQ     skip7155
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -72133,9 +72539,9 @@ skip7122:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip7123:
+skip7155:
 	CMPB         168(AX), $0x00
-	JEQ          skip7124
+	JEQ          skip7156
 	VMOVSD       176(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -72157,7 +72563,7 @@ skip7123:
 	VMAXPS       Z6, Z7, Z6
 	VMINPS       Z6, Z8, Z6
 
-skip7124:
+skip7156:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -72176,11 +72582,11 @@ skip7124:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again7116
+	JLT     again7148
 
-done7117:
+done7149:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7115
+	JEQ     done7147
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -72200,17 +72606,17 @@ done7117:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again7125:
+again7157:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again7126:
+again7158:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again7127:
+again7159:
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R13), K1, Z7
 	VXORPS      Z8, Z8, Z8
@@ -72237,17 +72643,17 @@ again7127:
 	ADDQ        96(AX), R12
 	ADDQ        128(AX), R13
 	DECQ        R14
-	JNZ         again7127
+	JNZ         again7159
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        R11
-	JNZ         again7126
+	JNZ         again7158
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        24(SP)
-	JNZ         again7125
+	JNZ         again7157
 	CMPQ        144(AX), $0x00
-	JEQ         skip7128
+	JEQ         skip7160
 	MOVQ        144(AX), DI
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (DI)(SI*1), K1, Z7
@@ -72259,9 +72665,9 @@ again7127:
 	VADDPS      Z7, Z5, Z5
 	VADDPS      Z7, Z6, Z6
 
-skip7128:
+skip7160:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7129
+	JEQ       skip7161
 	MOVQ      152(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -72273,9 +72679,9 @@ skip7128:
 	VMULPS    Z7, Z5, Z5
 	VMULPS    Z7, Z6, Z6
 
-skip7129:
+skip7161:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7130
+	JEQ       skip7162
 	MOVQ      160(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -72287,9 +72693,9 @@ skip7129:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip7130:
+skip7162:
 	CMPB         168(AX), $0x00
-	JEQ          skip7131
+	JEQ          skip7163
 	VMOVSD       176(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -72311,7 +72717,7 @@ skip7130:
 	VMAXPS       Z6, Z7, Z6
 	VMINPS       Z6, Z8, Z6
 
-skip7131:
+skip7163:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -72329,13 +72735,13 @@ skip7131:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    48(AX), DI
 
-done7115:
+done7147:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again7114
+	JNZ    again7146
 	VZEROUPPER
 	RET
 
@@ -72354,12 +72760,12 @@ TEXT ·windowsWeightedSum8F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again7132:
+again7164:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done7135
+	JGE  done7167
 
-again7134:
+again7166:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), R8
 	ADDQ    DI, R8
@@ -72375,17 +72781,17 @@ again7134:
 	MOVQ    56(AX), R10
 	MOVQ    R10, 16(SP)
 
-again7136:
+again7168:
 	MOVQ R9, R10
 	MOVQ R8, R11
 	MOVQ 64(AX), R12
 
-again7137:
+again7169:
 	MOVQ R10, R13
 	MOVQ R11, R14
 	MOVQ 72(AX), R15
 
-again7138:
+again7170:
 	VMOVUPS     (R14), Z8
 	VFMADD231PS (R13), Z8, Z0
 	VFMADD231PS (R13)(CX*1), Z8, Z1
@@ -72398,17 +72804,17 @@ again7138:
 	ADDQ        96(AX), R13
 	ADDQ        128(AX), R14
 	DECQ        R15
-	JNZ         again7138
+	JNZ         again7170
 	ADDQ        88(AX), R10
 	ADDQ        120(AX), R11
 	DECQ        R12
-	JNZ         again7137
+	JNZ         again7169
 	ADDQ        80(AX), R9
 	ADDQ        112(AX), R8
 	DECQ        16(SP)
-	JNZ         again7136
+	JNZ         again7168
 	CMPQ        144(AX), $0x00
-	JEQ         skip7139
+	JEQ         skip7171
 	MOVQ        144(AX), R8
 	VMOVUPS     (R8)(DI*1), Z8
 	VADDPS      Z8, Z0, Z0
@@ -72420,9 +72826,9 @@ again7138:
 	VADDPS      Z8, Z6, Z6
 	VADDPS      Z8, Z7, Z7
 
-skip7139:
+skip7171:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7140
+	JEQ     skip7172
 	MOVQ    152(AX), R8
 	VMOVUPS (R8)(DI*1), Z8
 	VMULPS  Z8, Z0, Z0
@@ -72434,9 +72840,9 @@ skip7139:
 	VMULPS  Z8, Z6, Z6
 	VMULPS  Z8, Z7, Z7
 
-skip7140:
+skip7172:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7141
+	JEQ     skip7173
 	MOVQ    160(AX), R8
 	VMOVUPS (R8)(DI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -72448,9 +72854,9 @@ skip7140:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip7141:
+skip7173:
 	CMPB         168(AX), $0x00
-	JEQ          skip7142
+	JEQ          skip7174
 	VMOVSD       176(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -72474,7 +72880,7 @@ skip7141:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-skip7142:
+skip7174:
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, (R8)
@@ -72495,11 +72901,11 @@ skip7142:
 	ADDQ    48(AX), R8
 	ADDQ    $0x40, DI
 	CMPQ    DI, 8(SP)
-	JLT     again7134
+	JLT     again7166
 
-done7135:
+done7167:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7133
+	JEQ     done7165
 	MOVQ    16(AX), R8
 	ANDQ    $0x0f, R8
 	MOVQ    $-1, R9
@@ -72520,17 +72926,17 @@ done7135:
 	MOVQ    56(AX), R10
 	MOVQ    R10, 24(SP)
 
-again7143:
+again7175:
 	MOVQ R9, R10
 	MOVQ R8, R11
 	MOVQ 64(AX), R12
 
-again7144:
+again7176:
 	MOVQ R10, R13
 	MOVQ R11, R14
 	MOVQ 72(AX), R15
 
-again7145:
+again7177:
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R14), K1, Z8
 	VXORPS      Z9, Z9, Z9
@@ -72560,17 +72966,17 @@ again7145:
 	ADDQ        96(AX), R13
 	ADDQ        128(AX), R14
 	DECQ        R15
-	JNZ         again7145
+	JNZ         again7177
 	ADDQ        88(AX), R10
 	ADDQ        120(AX), R11
 	DECQ        R12
-	JNZ         again7144
+	JNZ         again7176
 	ADDQ        80(AX), R9
 	ADDQ        112(AX), R8
 	DECQ        24(SP)
-	JNZ         again7143
+	JNZ         again7175
 	CMPQ        144(AX), $0x00
-	JEQ         skip7146
+	JEQ         skip7178
 	MOVQ        144(AX), R8
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8)(DI*1), K1, Z8
@@ -72583,9 +72989,9 @@ again7145:
 	VADDPS      Z8, Z6, Z6
 	VADDPS      Z8, Z7, Z7
 
-skip7146:
+skip7178:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7147
+	JEQ       skip7179
 	MOVQ      152(AX), R8
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (R8)(DI*1), K1, Z8
@@ -72598,9 +73004,9 @@ skip7146:
 	VMULPS    Z8, Z6, Z6
 	VMULPS    Z8, Z7, Z7
 
-skip7147:
+skip7179:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7148
+	JEQ       skip7180
 	MOVQ      160(AX), R8
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (R8)(DI*1), K1, Z8
@@ -72613,9 +73019,9 @@ skip7147:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip7148:
+skip7180:
 	CMPB         168(AX), $0x00
-	JEQ          skip7149
+	JEQ          skip7181
 	VMOVSD       176(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -72639,7 +73045,7 @@ skip7148:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-skip7149:
+skip7181:
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, K1, (R8)
@@ -72659,13 +73065,13 @@ skip7149:
 	VMOVUPS Z7, K1, (R8)
 	ADDQ    48(AX), R8
 
-done7133:
+done7165:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again7132
+	JNZ    again7164
 	VZEROUPPER
 	RET
 
@@ -72681,37 +73087,37 @@ TEXT ·windowsMean1F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again7150:
+again7182:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done7153
+	JGE  done7185
 
-again7152:
+again7184:
 	VXORPS Z0, Z0, Z0
 	MOVQ   24(AX), DX
 	ADDQ   CX, DX
 	MOVQ   56(AX), BX
 	MOVQ   BX, 16(SP)
 
-again7154:
+again7186:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again7155:
+again7187:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again7156:
+again7188:
 	VADDPS       (DI), Z0, Z0
 	ADDQ         96(AX), DI
 	DECQ         R8
-	JNZ          again7156
+	JNZ          again7188
 	ADDQ         88(AX), BX
 	DECQ         SI
-	JNZ          again7155
+	JNZ          again7187
 	ADDQ         80(AX), DX
 	DECQ         16(SP)
-	JNZ          again7154
+	JNZ          again7186
 	VMOVSD       192(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -72722,11 +73128,11 @@ again7156:
 	ADDQ         48(AX), DX
 	ADDQ         $0x40, CX
 	CMPQ         CX, 8(SP)
-	JLT          again7152
+	JLT          again7184
 
-done7153:
+done7185:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done7151
+	JEQ    done7183
 	MOVQ   16(AX), DX
 	ANDQ   $0x0f, DX
 	MOVQ   $-1, BX
@@ -72738,27 +73144,27 @@ done7153:
 	MOVQ   56(AX), BX
 	MOVQ   BX, 24(SP)
 
-again7157:
+again7189:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again7158:
+again7190:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again7159:
+again7191:
 	VXORPS       Z1, Z1, Z1
 	VMOVUPS.Z    (DI), K1, Z1
 	VADDPS       Z1, Z0, Z0
 	ADDQ         96(AX), DI
 	DECQ         R8
-	JNZ          again7159
+	JNZ          again7191
 	ADDQ         88(AX), BX
 	DECQ         SI
-	JNZ          again7158
+	JNZ          again7190
 	ADDQ         80(AX), DX
 	DECQ         24(SP)
-	JNZ          again7157
+	JNZ          again7189
 	VMOVSD       192(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -72768,13 +73174,13 @@ again7159:
 	VMOVUPS      Z0, K1, (DX)
 	ADDQ         48(AX), DX
 
-done7151:
+done7183:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7150
+	JNZ    again7182
 	VZEROUPPER
 	RET
 
@@ -72790,12 +73196,12 @@ TEXT ·windowsMean2F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again7160:
+again7192:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done7163
+	JGE  done7195
 
-again7162:
+again7194:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	MOVQ    24(AX), BX
@@ -72803,26 +73209,26 @@ again7162:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again7164:
+again7196:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again7165:
+again7197:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again7166:
+again7198:
 	VADDPS       (R8), Z0, Z0
 	VADDPS       (R8)(CX*1), Z1, Z1
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again7166
+	JNZ          again7198
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again7165
+	JNZ          again7197
 	ADDQ         80(AX), BX
 	DECQ         16(SP)
-	JNZ          again7164
+	JNZ          again7196
 	VMOVSD       192(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -72836,11 +73242,11 @@ again7166:
 	ADDQ         48(AX), BX
 	ADDQ         $0x40, DX
 	CMPQ         DX, 8(SP)
-	JLT          again7162
+	JLT          again7194
 
-done7163:
+done7195:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7161
+	JEQ     done7193
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -72853,15 +73259,15 @@ done7163:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again7167:
+again7199:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again7168:
+again7200:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again7169:
+again7201:
 	VXORPS       Z2, Z2, Z2
 	VMOVUPS.Z    (R8), K1, Z2
 	VADDPS       Z2, Z0, Z0
@@ -72870,13 +73276,13 @@ again7169:
 	VADDPS       Z2, Z1, Z1
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again7169
+	JNZ          again7201
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again7168
+	JNZ          again7200
 	ADDQ         80(AX), BX
 	DECQ         24(SP)
-	JNZ          again7167
+	JNZ          again7199
 	VMOVSD       192(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -72889,13 +73295,13 @@ again7169:
 	VMOVUPS      Z1, K1, (BX)
 	ADDQ         48(AX), BX
 
-done7161:
+done7193:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7160
+	JNZ    again7192
 	VZEROUPPER
 	RET
 
@@ -72911,12 +73317,12 @@ TEXT ·windowsMean3F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again7170:
+again7202:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done7173
+	JGE  done7205
 
-again7172:
+again7204:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -72925,27 +73331,27 @@ again7172:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again7174:
+again7206:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again7175:
+again7207:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again7176:
+again7208:
 	VADDPS       (R8), Z0, Z0
 	VADDPS       (R8)(CX*1), Z1, Z1
 	VADDPS       (R8)(CX*2), Z2, Z2
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again7176
+	JNZ          again7208
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again7175
+	JNZ          again7207
 	ADDQ         80(AX), BX
 	DECQ         16(SP)
-	JNZ          again7174
+	JNZ          again7206
 	VMOVSD       192(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -72962,11 +73368,11 @@ again7176:
 	ADDQ         48(AX), BX
 	ADDQ         $0x40, DX
 	CMPQ         DX, 8(SP)
-	JLT          again7172
+	JLT          again7204
 
-done7173:
+done7205:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7171
+	JEQ     done7203
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -72980,15 +73386,15 @@ done7173:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again7177:
+again7209:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again7178:
+again7210:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again7179:
+again7211:
 	VXORPS       Z3, Z3, Z3
 	VMOVUPS.Z    (R8), K1, Z3
 	VADDPS       Z3, Z0, Z0
@@ -73000,13 +73406,13 @@ again7179:
 	VADDPS       Z3, Z2, Z2
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again7179
+	JNZ          again7211
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again7178
+	JNZ          again7210
 	ADDQ         80(AX), BX
 	DECQ         24(SP)
-	JNZ          again7177
+	JNZ          again7209
 	VMOVSD       192(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -73022,13 +73428,13 @@ again7179:
 	VMOVUPS      Z2, K1, (BX)
 	ADDQ         48(AX), BX
 
-done7171:
+done7203:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7170
+	JNZ    again7202
 	VZEROUPPER
 	RET
 
@@ -73045,12 +73451,12 @@ TEXT ·windowsMean4F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again7180:
+again7212:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done7183
+	JGE  done7215
 
-again7182:
+again7214:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -73060,28 +73466,28 @@ again7182:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again7184:
+again7216:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again7185:
+again7217:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again7186:
+again7218:
 	VADDPS       (R9), Z0, Z0
 	VADDPS       (R9)(CX*1), Z1, Z1
 	VADDPS       (R9)(CX*2), Z2, Z2
 	VADDPS       (R9)(DX*1), Z3, Z3
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again7186
+	JNZ          again7218
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again7185
+	JNZ          again7217
 	ADDQ         80(AX), SI
 	DECQ         16(SP)
-	JNZ          again7184
+	JNZ          again7216
 	VMOVSD       192(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -73101,11 +73507,11 @@ again7186:
 	ADDQ         48(AX), SI
 	ADDQ         $0x40, BX
 	CMPQ         BX, 8(SP)
-	JLT          again7182
+	JLT          again7214
 
-done7183:
+done7215:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7181
+	JEQ     done7213
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -73120,15 +73526,15 @@ done7183:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again7187:
+again7219:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again7188:
+again7220:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again7189:
+again7221:
 	VXORPS       Z4, Z4, Z4
 	VMOVUPS.Z    (R9), K1, Z4
 	VADDPS       Z4, Z0, Z0
@@ -73143,13 +73549,13 @@ again7189:
 	VADDPS       Z4, Z3, Z3
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again7189
+	JNZ          again7221
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again7188
+	JNZ          again7220
 	ADDQ         80(AX), SI
 	DECQ         24(SP)
-	JNZ          again7187
+	JNZ          again7219
 	VMOVSD       192(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -73168,13 +73574,13 @@ again7189:
 	VMOVUPS      Z3, K1, (SI)
 	ADDQ         48(AX), SI
 
-done7181:
+done7213:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7180
+	JNZ    again7212
 	VZEROUPPER
 	RET
 
@@ -73191,12 +73597,12 @@ TEXT ·windowsMean5F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again7190:
+again7222:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done7193
+	JGE  done7225
 
-again7192:
+again7224:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -73207,15 +73613,15 @@ again7192:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again7194:
+again7226:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again7195:
+again7227:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again7196:
+again7228:
 	VADDPS       (R9), Z0, Z0
 	VADDPS       (R9)(CX*1), Z1, Z1
 	VADDPS       (R9)(CX*2), Z2, Z2
@@ -73223,13 +73629,13 @@ again7196:
 	VADDPS       (R9)(CX*4), Z4, Z4
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again7196
+	JNZ          again7228
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again7195
+	JNZ          again7227
 	ADDQ         80(AX), SI
 	DECQ         16(SP)
-	JNZ          again7194
+	JNZ          again7226
 	VMOVSD       192(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -73252,11 +73658,11 @@ again7196:
 	ADDQ         48(AX), SI
 	ADDQ         $0x40, BX
 	CMPQ         BX, 8(SP)
-	JLT          again7192
+	JLT          again7224
 
-done7193:
+done7225:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7191
+	JEQ     done7223
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -73272,15 +73678,15 @@ done7193:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again7197:
+again7229:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again7198:
+again7230:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again7199:
+again7231:
 	VXORPS       Z5, Z5, Z5
 	VMOVUPS.Z    (R9), K1, Z5
 	VADDPS       Z5, Z0, Z0
@@ -73298,13 +73704,13 @@ again7199:
 	VADDPS       Z5, Z4, Z4
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again7199
+	JNZ          again7231
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again7198
+	JNZ          again7230
 	ADDQ         80(AX), SI
 	DECQ         24(SP)
-	JNZ          again7197
+	JNZ          again7229
 	VMOVSD       192(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -73326,13 +73732,13 @@ again7199:
 	VMOVUPS      Z4, K1, (SI)
 	ADDQ         48(AX), SI
 
-done7191:
+done7223:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7190
+	JNZ    again7222
 	VZEROUPPER
 	RET
 
@@ -73350,12 +73756,12 @@ TEXT ·windowsMean6F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again7200:
+again7232:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done7203
+	JGE  done7235
 
-again7202:
+again7234:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -73367,15 +73773,15 @@ again7202:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again7204:
+again7236:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again7205:
+again7237:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again7206:
+again7238:
 	VADDPS       (R10), Z0, Z0
 	VADDPS       (R10)(CX*1), Z1, Z1
 	VADDPS       (R10)(CX*2), Z2, Z2
@@ -73384,13 +73790,13 @@ again7206:
 	VADDPS       (R10)(BX*1), Z5, Z5
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again7206
+	JNZ          again7238
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again7205
+	JNZ          again7237
 	ADDQ         80(AX), DI
 	DECQ         16(SP)
-	JNZ          again7204
+	JNZ          again7236
 	VMOVSD       192(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -73416,11 +73822,11 @@ again7206:
 	ADDQ         48(AX), DI
 	ADDQ         $0x40, SI
 	CMPQ         SI, 8(SP)
-	JLT          again7202
+	JLT          again7234
 
-done7203:
+done7235:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7201
+	JEQ     done7233
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -73437,15 +73843,15 @@ done7203:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again7207:
+again7239:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again7208:
+again7240:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again7209:
+again7241:
 	VXORPS       Z6, Z6, Z6
 	VMOVUPS.Z    (R10), K1, Z6
 	VADDPS       Z6, Z0, Z0
@@ -73466,13 +73872,13 @@ again7209:
 	VADDPS       Z6, Z5, Z5
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again7209
+	JNZ          again7241
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again7208
+	JNZ          again7240
 	ADDQ         80(AX), DI
 	DECQ         24(SP)
-	JNZ          again7207
+	JNZ          again7239
 	VMOVSD       192(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -73497,13 +73903,13 @@ again7209:
 	VMOVUPS      Z5, K1, (DI)
 	ADDQ         48(AX), DI
 
-done7201:
+done7233:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again7200
+	JNZ    again7232
 	VZEROUPPER
 	RET
 
@@ -73521,12 +73927,12 @@ TEXT ·windowsMean7F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again7210:
+again7242:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done7213
+	JGE  done7245
 
-again7212:
+again7244:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -73539,15 +73945,15 @@ again7212:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again7214:
+again7246:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again7215:
+again7247:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again7216:
+again7248:
 	VADDPS       (R10), Z0, Z0
 	VADDPS       (R10)(CX*1), Z1, Z1
 	VADDPS       (R10)(CX*2), Z2, Z2
@@ -73557,13 +73963,13 @@ again7216:
 	VADDPS       (R10)(DX*2), Z6, Z6
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again7216
+	JNZ          again7248
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again7215
+	JNZ          again7247
 	ADDQ         80(AX), DI
 	DECQ         16(SP)
-	JNZ          again7214
+	JNZ          again7246
 	VMOVSD       192(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -73592,11 +73998,11 @@ again7216:
 	ADDQ         48(AX), DI
 	ADDQ         $0x40, SI
 	CMPQ         SI, 8(SP)
-	JLT          again7212
+	JLT          again7244
 
-done7213:
+done7245:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7211
+	JEQ     done7243
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -73614,15 +74020,15 @@ done7213:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again7217:
+again7249:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again7218:
+again7250:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again7219:
+again7251:
 	VXORPS       Z7, Z7, Z7
 	VMOVUPS.Z    (R10), K1, Z7
 	VADDPS       Z7, Z0, Z0
@@ -73646,13 +74052,13 @@ again7219:
 	VADDPS       Z7, Z6, Z6
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again7219
+	JNZ          again7251
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again7218
+	JNZ          again7250
 	ADDQ         80(AX), DI
 	DECQ         24(SP)
-	JNZ          again7217
+	JNZ          again7249
 	VMOVSD       192(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -73680,13 +74086,13 @@ again7219:
 	VMOVUPS      Z6, K1, (DI)
 	ADDQ         48(AX), DI
 
-done7211:
+done7243:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again7210
+	JNZ    again7242
 	VZEROUPPER
 	RET
 
@@ -73705,12 +74111,12 @@ TEXT ·windowsMean8F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again7220:
+again7252:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done7223
+	JGE  done7255
 
-again7222:
+again7254:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -73724,15 +74130,15 @@ again7222:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again7224:
+again7256:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again7225:
+again7257:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again7226:
+again7258:
 	VADDPS       (R11), Z0, Z0
 	VADDPS       (R11)(CX*1), Z1, Z1
 	VADDPS       (R11)(CX*2), Z2, Z2
@@ -73743,13 +74149,13 @@ again7226:
 	VADDPS       (R11)(SI*1), Z7, Z7
 	ADDQ         96(AX), R11
 	DECQ         R12
-	JNZ          again7226
+	JNZ          again7258
 	ADDQ         88(AX), R9
 	DECQ         R10
-	JNZ          again7225
+	JNZ          again7257
 	ADDQ         80(AX), R8
 	DECQ         16(SP)
-	JNZ          again7224
+	JNZ          again7256
 	VMOVSD       192(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -73781,11 +74187,11 @@ again7226:
 	ADDQ         48(AX), R8
 	ADDQ         $0x40, DI
 	CMPQ         DI, 8(SP)
-	JLT          again7222
+	JLT          again7254
 
-done7223:
+done7255:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7221
+	JEQ     done7253
 	MOVQ    16(AX), R8
 	ANDQ    $0x0f, R8
 	MOVQ    $-1, R9
@@ -73804,15 +74210,15 @@ done7223:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again7227:
+again7259:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again7228:
+again7260:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again7229:
+again7261:
 	VXORPS       Z8, Z8, Z8
 	VMOVUPS.Z    (R11), K1, Z8
 	VADDPS       Z8, Z0, Z0
@@ -73839,13 +74245,13 @@ again7229:
 	VADDPS       Z8, Z7, Z7
 	ADDQ         96(AX), R11
 	DECQ         R12
-	JNZ          again7229
+	JNZ          again7261
 	ADDQ         88(AX), R9
 	DECQ         R10
-	JNZ          again7228
+	JNZ          again7260
 	ADDQ         80(AX), R8
 	DECQ         24(SP)
-	JNZ          again7227
+	JNZ          again7259
 	VMOVSD       192(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -73876,13 +74282,13 @@ again7229:
 	VMOVUPS      Z7, K1, (R8)
 	ADDQ         48(AX), R8
 
-done7221:
+done7253:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again7220
+	JNZ    again7252
 	VZEROUPPER
 	RET
 
@@ -73898,12 +74304,12 @@ TEXT ·windowsGreatest1F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again7230:
+again7262:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done7233
+	JGE  done7265
 
-again7232:
+again7264:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	MOVQ    24(AX), DX
@@ -73911,37 +74317,37 @@ again7232:
 	MOVQ    56(AX), BX
 	MOVQ    BX, 16(SP)
 
-again7234:
+again7266:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again7235:
+again7267:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again7236:
+again7268:
 	VMOVUPS (DI), Z1
 	VMAXPS  Z0, Z1, Z0
 	ADDQ    96(AX), DI
 	DECQ    R8
-	JNZ     again7236
+	JNZ     again7268
 	ADDQ    88(AX), BX
 	DECQ    SI
-	JNZ     again7235
+	JNZ     again7267
 	ADDQ    80(AX), DX
 	DECQ    16(SP)
-	JNZ     again7234
+	JNZ     again7266
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, (DX)
 	ADDQ    48(AX), DX
 	ADDQ    $0x40, CX
 	CMPQ    CX, 8(SP)
-	JLT     again7232
+	JLT     again7264
 
-done7233:
+done7265:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7231
+	JEQ     done7263
 	MOVQ    16(AX), DX
 	ANDQ    $0x0f, DX
 	MOVQ    $-1, BX
@@ -73954,39 +74360,39 @@ done7233:
 	MOVQ    56(AX), BX
 	MOVQ    BX, 24(SP)
 
-again7237:
+again7269:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again7238:
+again7270:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again7239:
+again7271:
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (DI), K1, Z1
 	VMAXPS    Z0, Z1, Z0
 	ADDQ      96(AX), DI
 	DECQ      R8
-	JNZ       again7239
+	JNZ       again7271
 	ADDQ      88(AX), BX
 	DECQ      SI
-	JNZ       again7238
+	JNZ       again7270
 	ADDQ      80(AX), DX
 	DECQ      24(SP)
-	JNZ       again7237
+	JNZ       again7269
 	MOVQ      40(AX), DX
 	ADDQ      CX, DX
 	VMOVUPS   Z0, K1, (DX)
 	ADDQ      48(AX), DX
 
-done7231:
+done7263:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7230
+	JNZ    again7262
 	VZEROUPPER
 	RET
 
@@ -74002,12 +74408,12 @@ TEXT ·windowsGreatest2F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again7240:
+again7272:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done7243
+	JGE  done7275
 
-again7242:
+again7274:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -74016,28 +74422,28 @@ again7242:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again7244:
+again7276:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again7245:
+again7277:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again7246:
+again7278:
 	VMOVUPS (R8), Z2
 	VMAXPS  Z0, Z2, Z0
 	VMOVUPS (R8)(CX*1), Z2
 	VMAXPS  Z1, Z2, Z1
 	ADDQ    96(AX), R8
 	DECQ    R9
-	JNZ     again7246
+	JNZ     again7278
 	ADDQ    88(AX), SI
 	DECQ    DI
-	JNZ     again7245
+	JNZ     again7277
 	ADDQ    80(AX), BX
 	DECQ    16(SP)
-	JNZ     again7244
+	JNZ     again7276
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -74046,11 +74452,11 @@ again7246:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again7242
+	JLT     again7274
 
-done7243:
+done7275:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7241
+	JEQ     done7273
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -74064,15 +74470,15 @@ done7243:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again7247:
+again7279:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again7248:
+again7280:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again7249:
+again7281:
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R8), K1, Z2
 	VMAXPS    Z0, Z2, Z0
@@ -74081,13 +74487,13 @@ again7249:
 	VMAXPS    Z1, Z2, Z1
 	ADDQ      96(AX), R8
 	DECQ      R9
-	JNZ       again7249
+	JNZ       again7281
 	ADDQ      88(AX), SI
 	DECQ      DI
-	JNZ       again7248
+	JNZ       again7280
 	ADDQ      80(AX), BX
 	DECQ      24(SP)
-	JNZ       again7247
+	JNZ       again7279
 	MOVQ      40(AX), BX
 	ADDQ      DX, BX
 	VMOVUPS   Z0, K1, (BX)
@@ -74095,13 +74501,13 @@ again7249:
 	VMOVUPS   Z1, K1, (BX)
 	ADDQ      48(AX), BX
 
-done7241:
+done7273:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7240
+	JNZ    again7272
 	VZEROUPPER
 	RET
 
@@ -74117,12 +74523,12 @@ TEXT ·windowsGreatest3F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again7250:
+again7282:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done7253
+	JGE  done7285
 
-again7252:
+again7284:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -74132,15 +74538,15 @@ again7252:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again7254:
+again7286:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again7255:
+again7287:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again7256:
+again7288:
 	VMOVUPS (R8), Z3
 	VMAXPS  Z0, Z3, Z0
 	VMOVUPS (R8)(CX*1), Z3
@@ -74149,13 +74555,13 @@ again7256:
 	VMAXPS  Z2, Z3, Z2
 	ADDQ    96(AX), R8
 	DECQ    R9
-	JNZ     again7256
+	JNZ     again7288
 	ADDQ    88(AX), SI
 	DECQ    DI
-	JNZ     again7255
+	JNZ     again7287
 	ADDQ    80(AX), BX
 	DECQ    16(SP)
-	JNZ     again7254
+	JNZ     again7286
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -74166,11 +74572,11 @@ again7256:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again7252
+	JLT     again7284
 
-done7253:
+done7285:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7251
+	JEQ     done7283
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -74185,15 +74591,15 @@ done7253:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again7257:
+again7289:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again7258:
+again7290:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again7259:
+again7291:
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (R8), K1, Z3
 	VMAXPS    Z0, Z3, Z0
@@ -74205,13 +74611,13 @@ again7259:
 	VMAXPS    Z2, Z3, Z2
 	ADDQ      96(AX), R8
 	DECQ      R9
-	JNZ       again7259
+	JNZ       again7291
 	ADDQ      88(AX), SI
 	DECQ      DI
-	JNZ       again7258
+	JNZ       again7290
 	ADDQ      80(AX), BX
 	DECQ      24(SP)
-	JNZ       again7257
+	JNZ       again7289
 	MOVQ      40(AX), BX
 	ADDQ      DX, BX
 	VMOVUPS   Z0, K1, (BX)
@@ -74221,13 +74627,13 @@ again7259:
 	VMOVUPS   Z2, K1, (BX)
 	ADDQ      48(AX), BX
 
-done7251:
+done7283:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7250
+	JNZ    again7282
 	VZEROUPPER
 	RET
 
@@ -74244,12 +74650,12 @@ TEXT ·windowsGreatest4F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again7260:
+again7292:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done7263
+	JGE  done7295
 
-again7262:
+again7294:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -74260,15 +74666,15 @@ again7262:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again7264:
+again7296:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again7265:
+again7297:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again7266:
+again7298:
 	VMOVUPS (R9), Z4
 	VMAXPS  Z0, Z4, Z0
 	VMOVUPS (R9)(CX*1), Z4
@@ -74279,13 +74685,13 @@ again7266:
 	VMAXPS  Z3, Z4, Z3
 	ADDQ    96(AX), R9
 	DECQ    R10
-	JNZ     again7266
+	JNZ     again7298
 	ADDQ    88(AX), DI
 	DECQ    R8
-	JNZ     again7265
+	JNZ     again7297
 	ADDQ    80(AX), SI
 	DECQ    16(SP)
-	JNZ     again7264
+	JNZ     again7296
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -74298,11 +74704,11 @@ again7266:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again7262
+	JLT     again7294
 
-done7263:
+done7295:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7261
+	JEQ     done7293
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -74318,15 +74724,15 @@ done7263:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again7267:
+again7299:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again7268:
+again7300:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again7269:
+again7301:
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (R9), K1, Z4
 	VMAXPS    Z0, Z4, Z0
@@ -74341,13 +74747,13 @@ again7269:
 	VMAXPS    Z3, Z4, Z3
 	ADDQ      96(AX), R9
 	DECQ      R10
-	JNZ       again7269
+	JNZ       again7301
 	ADDQ      88(AX), DI
 	DECQ      R8
-	JNZ       again7268
+	JNZ       again7300
 	ADDQ      80(AX), SI
 	DECQ      24(SP)
-	JNZ       again7267
+	JNZ       again7299
 	MOVQ      40(AX), SI
 	ADDQ      BX, SI
 	VMOVUPS   Z0, K1, (SI)
@@ -74359,13 +74765,13 @@ again7269:
 	VMOVUPS   Z3, K1, (SI)
 	ADDQ      48(AX), SI
 
-done7261:
+done7293:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7260
+	JNZ    again7292
 	VZEROUPPER
 	RET
 
@@ -74382,12 +74788,12 @@ TEXT ·windowsGreatest5F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again7270:
+again7302:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done7273
+	JGE  done7305
 
-again7272:
+again7304:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -74399,15 +74805,15 @@ again7272:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again7274:
+again7306:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again7275:
+again7307:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again7276:
+again7308:
 	VMOVUPS (R9), Z5
 	VMAXPS  Z0, Z5, Z0
 	VMOVUPS (R9)(CX*1), Z5
@@ -74420,13 +74826,13 @@ again7276:
 	VMAXPS  Z4, Z5, Z4
 	ADDQ    96(AX), R9
 	DECQ    R10
-	JNZ     again7276
+	JNZ     again7308
 	ADDQ    88(AX), DI
 	DECQ    R8
-	JNZ     again7275
+	JNZ     again7307
 	ADDQ    80(AX), SI
 	DECQ    16(SP)
-	JNZ     again7274
+	JNZ     again7306
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -74441,11 +74847,11 @@ again7276:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again7272
+	JLT     again7304
 
-done7273:
+done7305:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7271
+	JEQ     done7303
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -74462,15 +74868,15 @@ done7273:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again7277:
+again7309:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again7278:
+again7310:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again7279:
+again7311:
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (R9), K1, Z5
 	VMAXPS    Z0, Z5, Z0
@@ -74488,13 +74894,13 @@ again7279:
 	VMAXPS    Z4, Z5, Z4
 	ADDQ      96(AX), R9
 	DECQ      R10
-	JNZ       again7279
+	JNZ       again7311
 	ADDQ      88(AX), DI
 	DECQ      R8
-	JNZ       again7278
+	JNZ       again7310
 	ADDQ      80(AX), SI
 	DECQ      24(SP)
-	JNZ       again7277
+	JNZ       again7309
 	MOVQ      40(AX), SI
 	ADDQ      BX, SI
 	VMOVUPS   Z0, K1, (SI)
@@ -74508,13 +74914,13 @@ again7279:
 	VMOVUPS   Z4, K1, (SI)
 	ADDQ      48(AX), SI
 
-done7271:
+done7303:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again7270
+	JNZ    again7302
 	VZEROUPPER
 	RET
 
@@ -74532,12 +74938,12 @@ TEXT ·windowsGreatest6F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again7280:
+again7312:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done7283
+	JGE  done7315
 
-again7282:
+again7314:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -74550,15 +74956,15 @@ again7282:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again7284:
+again7316:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again7285:
+again7317:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again7286:
+again7318:
 	VMOVUPS (R10), Z6
 	VMAXPS  Z0, Z6, Z0
 	VMOVUPS (R10)(CX*1), Z6
@@ -74573,13 +74979,13 @@ again7286:
 	VMAXPS  Z5, Z6, Z5
 	ADDQ    96(AX), R10
 	DECQ    R11
-	JNZ     again7286
+	JNZ     again7318
 	ADDQ    88(AX), R8
 	DECQ    R9
-	JNZ     again7285
+	JNZ     again7317
 	ADDQ    80(AX), DI
 	DECQ    16(SP)
-	JNZ     again7284
+	JNZ     again7316
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -74596,11 +75002,11 @@ again7286:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again7282
+	JLT     again7314
 
-done7283:
+done7315:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7281
+	JEQ     done7313
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -74618,15 +75024,15 @@ done7283:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again7287:
+again7319:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again7288:
+again7320:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again7289:
+again7321:
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (R10), K1, Z6
 	VMAXPS    Z0, Z6, Z0
@@ -74647,13 +75053,13 @@ again7289:
 	VMAXPS    Z5, Z6, Z5
 	ADDQ      96(AX), R10
 	DECQ      R11
-	JNZ       again7289
+	JNZ       again7321
 	ADDQ      88(AX), R8
 	DECQ      R9
-	JNZ       again7288
+	JNZ       again7320
 	ADDQ      80(AX), DI
 	DECQ      24(SP)
-	JNZ       again7287
+	JNZ       again7319
 	MOVQ      40(AX), DI
 	ADDQ      SI, DI
 	VMOVUPS   Z0, K1, (DI)
@@ -74669,13 +75075,13 @@ again7289:
 	VMOVUPS   Z5, K1, (DI)
 	ADDQ      48(AX), DI
 
-done7281:
+done7313:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again7280
+	JNZ    again7312
 	VZEROUPPER
 	RET
 
@@ -74693,12 +75099,12 @@ TEXT ·windowsGreatest7F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again7290:
+again7322:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done7293
+	JGE  done7325
 
-again7292:
+again7324:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -74712,15 +75118,15 @@ again7292:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again7294:
+again7326:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again7295:
+again7327:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again7296:
+again7328:
 	VMOVUPS (R10), Z7
 	VMAXPS  Z0, Z7, Z0
 	VMOVUPS (R10)(CX*1), Z7
@@ -74737,13 +75143,13 @@ again7296:
 	VMAXPS  Z6, Z7, Z6
 	ADDQ    96(AX), R10
 	DECQ    R11
-	JNZ     again7296
+	JNZ     again7328
 	ADDQ    88(AX), R8
 	DECQ    R9
-	JNZ     again7295
+	JNZ     again7327
 	ADDQ    80(AX), DI
 	DECQ    16(SP)
-	JNZ     again7294
+	JNZ     again7326
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -74762,11 +75168,11 @@ again7296:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again7292
+	JLT     again7324
 
-done7293:
+done7325:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7291
+	JEQ     done7323
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -74785,15 +75191,15 @@ done7293:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again7297:
+again7329:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again7298:
+again7330:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again7299:
+again7331:
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (R10), K1, Z7
 	VMAXPS    Z0, Z7, Z0
@@ -74817,13 +75223,13 @@ again7299:
 	VMAXPS    Z6, Z7, Z6
 	ADDQ      96(AX), R10
 	DECQ      R11
-	JNZ       again7299
+	JNZ       again7331
 	ADDQ      88(AX), R8
 	DECQ      R9
-	JNZ       again7298
+	JNZ       again7330
 	ADDQ      80(AX), DI
 	DECQ      24(SP)
-	JNZ       again7297
+	JNZ       again7329
 	MOVQ      40(AX), DI
 	ADDQ      SI, DI
 	VMOVUPS   Z0, K1, (DI)
@@ -74841,13 +75247,13 @@ again7299:
 	VMOVUPS   Z6, K1, (DI)
 	ADDQ      48(AX), DI
 
-done7291:
+done7323:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again7290
+	JNZ    again7322
 	VZEROUPPER
 	RET
 
@@ -74866,12 +75272,12 @@ TEXT ·windowsGreatest8F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again7300:
+again7332:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done7303
+	JGE  done7335
 
-again7302:
+again7334:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -74886,15 +75292,15 @@ again7302:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again7304:
+again7336:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again7305:
+again7337:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again7306:
+again7338:
 	VMOVUPS (R11), Z8
 	VMAXPS  Z0, Z8, Z0
 	VMOVUPS (R11)(CX*1), Z8
@@ -74913,13 +75319,13 @@ again7306:
 	VMAXPS  Z7, Z8, Z7
 	ADDQ    96(AX), R11
 	DECQ    R12
-	JNZ     again7306
+	JNZ     again7338
 	ADDQ    88(AX), R9
 	DECQ    R10
-	JNZ     again7305
+	JNZ     again7337
 	ADDQ    80(AX), R8
 	DECQ    16(SP)
-	JNZ     again7304
+	JNZ     again7336
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, (R8)
@@ -74940,11 +75346,11 @@ again7306:
 	ADDQ    48(AX), R8
 	ADDQ    $0x40, DI
 	CMPQ    DI, 8(SP)
-	JLT     again7302
+	JLT     again7334
 
-done7303:
+done7335:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7301
+	JEQ     done7333
 	MOVQ    16(AX), R8
 	ANDQ    $0x0f, R8
 	MOVQ    $-1, R9
@@ -74964,15 +75370,15 @@ done7303:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again7307:
+again7339:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again7308:
+again7340:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again7309:
+again7341:
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (R11), K1, Z8
 	VMAXPS    Z0, Z8, Z0
@@ -74999,13 +75405,13 @@ again7309:
 	VMAXPS    Z7, Z8, Z7
 	ADDQ      96(AX), R11
 	DECQ      R12
-	JNZ       again7309
+	JNZ       again7341
 	ADDQ      88(AX), R9
 	DECQ      R10
-	JNZ       again7308
+	JNZ       again7340
 	ADDQ      80(AX), R8
 	DECQ      24(SP)
-	JNZ       again7307
+	JNZ       again7339
 	MOVQ      40(AX), R8
 	ADDQ      DI, R8
 	VMOVUPS   Z0, K1, (R8)
@@ -75025,13 +75431,13 @@ again7309:
 	VMOVUPS   Z7, K1, (R8)
 	ADDQ      48(AX), R8
 
-done7301:
+done7333:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again7300
+	JNZ    again7332
 	VZEROUPPER
 	RET
 
@@ -75113,12 +75519,12 @@ TEXT ·windowsGroupSum1F32AVX512(SB), NOSPLIT, $192-8
 	MOVQ CX, 136(SP)
 	MOVQ 32(AX), CX
 
-again7310:
+again7342:
 	XORL CX, CX
 	CMPQ CX, 136(SP)
-	JGE  done7313
+	JGE  done7345
 
-again7312:
+again7344:
 	VXORPS Z0, Z0, Z0
 	MOVQ   104(AX), DX
 	ADDQ   CX, DX
@@ -75127,66 +75533,66 @@ again7312:
 	MOVQ   56(AX), SI
 	MOVQ   SI, 144(SP)
 
-again7314:
+again7346:
 	MOVQ BX, SI
 	MOVQ DX, DI
 	MOVQ 64(AX), R8
 	MOVQ R8, 152(SP)
 
-again7315:
+again7347:
 	MOVQ SI, R8
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 	MOVQ R10, 160(SP)
 
-again7316:
+again7348:
 	VMOVUPS (SP), Z1
 	MOVQ    R9, R10
 	MOVQ    136(AX), R11
 
-again7317:
+again7349:
 	VMOVUPS     (R10), Z2
 	VPERMPS     (R8), Z1, Z3
 	VFMADD231PS Z3, Z2, Z0
 	ADDQ        48(AX), R10
 	VPADDD      64(SP), Z1, Z1
 	DECQ        R11
-	JNZ         again7317
+	JNZ         again7349
 	ADDQ        96(AX), R8
 	ADDQ        128(AX), R9
 	DECQ        160(SP)
-	JNZ         again7316
+	JNZ         again7348
 	ADDQ        88(AX), SI
 	ADDQ        120(AX), DI
 	DECQ        152(SP)
-	JNZ         again7315
+	JNZ         again7347
 	ADDQ        80(AX), BX
 	ADDQ        112(AX), DX
 	DECQ        144(SP)
-	JNZ         again7314
+	JNZ         again7346
 	CMPQ        144(AX), $0x00
-	JEQ         skip7318
+	JEQ         skip7350
 	MOVQ        144(AX), DX
 	VMOVUPS     (DX)(CX*1), Z1
 	VADDPS      Z1, Z0, Z0
 
-skip7318:
+skip7350:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7319
+	JEQ     skip7351
 	MOVQ    152(AX), DX
 	VMOVUPS (DX)(CX*1), Z1
 	VMULPS  Z1, Z0, Z0
 
-skip7319:
+skip7351:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7320
+	JEQ     skip7352
 	MOVQ    160(AX), DX
 	VMOVUPS (DX)(CX*1), Z1
 	VADDPS  Z1, Z0, Z0
 
-skip7320:
+skip7352:
 	CMPB         168(AX), $0x00
-	JEQ          skip7321
+	JEQ          skip7353
 	VMOVSD       176(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -75196,18 +75602,18 @@ skip7320:
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-skip7321:
+skip7353:
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, (DX)
 	ADDQ    48(AX), DX
 	ADDQ    $0x40, CX
 	CMPQ    CX, 136(SP)
-	JLT     again7312
+	JLT     again7344
 
-done7313:
+done7345:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done7311
+	JEQ    done7343
 	MOVQ   16(AX), DX
 	ANDQ   $0x0f, DX
 	MOVQ   $-1, BX
@@ -75221,24 +75627,24 @@ done7313:
 	MOVQ   56(AX), SI
 	MOVQ   SI, 168(SP)
 
-again7322:
+again7354:
 	MOVQ BX, SI
 	MOVQ DX, DI
 	MOVQ 64(AX), R8
 	MOVQ R8, 176(SP)
 
-again7323:
+again7355:
 	MOVQ SI, R8
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 	MOVQ R10, 184(SP)
 
-again7324:
+again7356:
 	VMOVUPS (SP), Z1
 	MOVQ    R9, R10
 	MOVQ    136(AX), R11
 
-again7325:
+again7357:
 	VXORPS      Z2, Z2, Z2
 	VMOVUPS.Z   (R10), K1, Z2
 	VXORPS      Z3, Z3, Z3
@@ -75248,45 +75654,45 @@ again7325:
 	ADDQ        48(AX), R10
 	VPADDD      64(SP), Z1, Z1
 	DECQ        R11
-	JNZ         again7325
+	JNZ         again7357
 	ADDQ        96(AX), R8
 	ADDQ        128(AX), R9
 	DECQ        184(SP)
-	JNZ         again7324
+	JNZ         again7356
 	ADDQ        88(AX), SI
 	ADDQ        120(AX), DI
 	DECQ        176(SP)
-	JNZ         again7323
+	JNZ         again7355
 	ADDQ        80(AX), BX
 	ADDQ        112(AX), DX
 	DECQ        168(SP)
-	JNZ         again7322
+	JNZ         again7354
 	CMPQ        144(AX), $0x00
-	JEQ         skip7326
+	JEQ         skip7358
 	MOVQ        144(AX), DX
 	VXORPS      Z1, Z1, Z1
 	VMOVUPS.Z   (DX)(CX*1), K1, Z1
 	VADDPS      Z1, Z0, Z0
 
-skip7326:
+skip7358:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7327
+	JEQ       skip7359
 	MOVQ      152(AX), DX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (DX)(CX*1), K1, Z1
 	VMULPS    Z1, Z0, Z0
 
-skip7327:
+skip7359:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7328
+	JEQ       skip7360
 	MOVQ      160(AX), DX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (DX)(CX*1), K1, Z1
 	VADDPS    Z1, Z0, Z0
 
-skip7328:
+skip7360:
 	CMPB         168(AX), $0x00
-	JEQ          skip7329
+	JEQ          skip7361
 	VMOVSD       176(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -75296,19 +75702,19 @@ skip7328:
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-skip7329:
+skip7361:
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    48(AX), DX
 
-done7311:
+done7343:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   128(SP)
-	JNZ    again7310
+	JNZ    again7342
 	VZEROUPPER
 	RET
 
@@ -75390,12 +75796,12 @@ TEXT ·windowsGroupSum2F32AVX512(SB), NOSPLIT, $192-8
 	MOVQ CX, 136(SP)
 	MOVQ 32(AX), CX
 
-again7330:
+again7362:
 	XORL DX, DX
 	CMPQ DX, 136(SP)
-	JGE  done7333
+	JGE  done7365
 
-again7332:
+again7364:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
@@ -75405,24 +75811,24 @@ again7332:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 144(SP)
 
-again7334:
+again7366:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 	MOVQ R9, 152(SP)
 
-again7335:
+again7367:
 	MOVQ DI, R9
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 	MOVQ R11, 160(SP)
 
-again7336:
+again7368:
 	VMOVUPS (SP), Z2
 	MOVQ    R10, R11
 	MOVQ    136(AX), R12
 
-again7337:
+again7369:
 	VMOVUPS     (R11), Z3
 	VPERMPS     (R9), Z2, Z4
 	VFMADD231PS Z4, Z3, Z0
@@ -75431,45 +75837,45 @@ again7337:
 	ADDQ        48(AX), R11
 	VPADDD      64(SP), Z2, Z2
 	DECQ        R12
-	JNZ         again7337
+	JNZ         again7369
 	ADDQ        96(AX), R9
 	ADDQ        128(AX), R10
 	DECQ        160(SP)
-	JNZ         again7336
+	JNZ         again7368
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        152(SP)
-	JNZ         again7335
+	JNZ         again7367
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        144(SP)
-	JNZ         again7334
+	JNZ         again7366
 	CMPQ        144(AX), $0x00
-	JEQ         skip7338
+	JEQ         skip7370
 	MOVQ        144(AX), BX
 	VMOVUPS     (BX)(DX*1), Z2
 	VADDPS      Z2, Z0, Z0
 	VADDPS      Z2, Z1, Z1
 
-skip7338:
+skip7370:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7339
+	JEQ     skip7371
 	MOVQ    152(AX), BX
 	VMOVUPS (BX)(DX*1), Z2
 	VMULPS  Z2, Z0, Z0
 	VMULPS  Z2, Z1, Z1
 
-skip7339:
+skip7371:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7340
+	JEQ     skip7372
 	MOVQ    160(AX), BX
 	VMOVUPS (BX)(DX*1), Z2
 	VADDPS  Z2, Z0, Z0
 	VADDPS  Z2, Z1, Z1
 
-skip7340:
+skip7372:
 	CMPB         168(AX), $0x00
-	JEQ          skip7341
+	JEQ          skip7373
 	VMOVSD       176(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -75481,7 +75887,7 @@ skip7340:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-skip7341:
+skip7373:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -75490,11 +75896,11 @@ skip7341:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 136(SP)
-	JLT     again7332
+	JLT     again7364
 
-done7333:
+done7365:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7331
+	JEQ     done7363
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -75509,24 +75915,24 @@ done7333:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 168(SP)
 
-again7342:
+again7374:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 	MOVQ R9, 176(SP)
 
-again7343:
+again7375:
 	MOVQ DI, R9
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 	MOVQ R11, 184(SP)
 
-again7344:
+again7376:
 	VMOVUPS (SP), Z2
 	MOVQ    R10, R11
 	MOVQ    136(AX), R12
 
-again7345:
+again7377:
 	VXORPS      Z3, Z3, Z3
 	VMOVUPS.Z   (R11), K1, Z3
 	VXORPS      Z4, Z4, Z4
@@ -75540,48 +75946,48 @@ again7345:
 	ADDQ        48(AX), R11
 	VPADDD      64(SP), Z2, Z2
 	DECQ        R12
-	JNZ         again7345
+	JNZ         again7377
 	ADDQ        96(AX), R9
 	ADDQ        128(AX), R10
 	DECQ        184(SP)
-	JNZ         again7344
+	JNZ         again7376
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        176(SP)
-	JNZ         again7343
+	JNZ         again7375
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        168(SP)
-	JNZ         again7342
+	JNZ         again7374
 	CMPQ        144(AX), $0x00
-	JEQ         skip7346
+	JEQ         skip7378
 	MOVQ        144(AX), BX
 	VXORPS      Z2, Z2, Z2
 	VMOVUPS.Z   (BX)(DX*1), K1, Z2
 	VADDPS      Z2, Z0, Z0
 	VADDPS      Z2, Z1, Z1
 
-skip7346:
+skip7378:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7347
+	JEQ       skip7379
 	MOVQ      152(AX), BX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (BX)(DX*1), K1, Z2
 	VMULPS    Z2, Z0, Z0
 	VMULPS    Z2, Z1, Z1
 
-skip7347:
+skip7379:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7348
+	JEQ       skip7380
 	MOVQ      160(AX), BX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (BX)(DX*1), K1, Z2
 	VADDPS    Z2, Z0, Z0
 	VADDPS    Z2, Z1, Z1
 
-skip7348:
+skip7380:
 	CMPB         168(AX), $0x00
-	JEQ          skip7349
+	JEQ          skip7381
 	VMOVSD       176(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -75593,7 +75999,7 @@ skip7348:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-skip7349:
+skip7381:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, K1, (BX)
@@ -75601,13 +76007,13 @@ skip7349:
 	VMOVUPS Z1, K1, (BX)
 	ADDQ    48(AX), BX
 
-done7331:
+done7363:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   128(SP)
-	JNZ    again7330
+	JNZ    again7362
 	VZEROUPPER
 	RET
 
@@ -75689,12 +76095,12 @@ TEXT ·windowsGroupSum3F32AVX512(SB), NOSPLIT, $192-8
 	MOVQ CX, 136(SP)
 	MOVQ 32(AX), CX
 
-again7350:
+again7382:
 	XORL DX, DX
 	CMPQ DX, 136(SP)
-	JGE  done7353
+	JGE  done7385
 
-again7352:
+again7384:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
@@ -75705,24 +76111,24 @@ again7352:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 144(SP)
 
-again7354:
+again7386:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 	MOVQ R9, 152(SP)
 
-again7355:
+again7387:
 	MOVQ DI, R9
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 	MOVQ R11, 160(SP)
 
-again7356:
+again7388:
 	VMOVUPS (SP), Z3
 	MOVQ    R10, R11
 	MOVQ    136(AX), R12
 
-again7357:
+again7389:
 	VMOVUPS     (R11), Z4
 	VPERMPS     (R9), Z3, Z5
 	VFMADD231PS Z5, Z4, Z0
@@ -75733,48 +76139,48 @@ again7357:
 	ADDQ        48(AX), R11
 	VPADDD      64(SP), Z3, Z3
 	DECQ        R12
-	JNZ         again7357
+	JNZ         again7389
 	ADDQ        96(AX), R9
 	ADDQ        128(AX), R10
 	DECQ        160(SP)
-	JNZ         again7356
+	JNZ         again7388
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        152(SP)
-	JNZ         again7355
+	JNZ         again7387
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        144(SP)
-	JNZ         again7354
+	JNZ         again7386
 	CMPQ        144(AX), $0x00
-	JEQ         skip7358
+	JEQ         skip7390
 	MOVQ        144(AX), BX
 	VMOVUPS     (BX)(DX*1), Z3
 	VADDPS      Z3, Z0, Z0
 	VADDPS      Z3, Z1, Z1
 	VADDPS      Z3, Z2, Z2
 
-skip7358:
+skip7390:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7359
+	JEQ     skip7391
 	MOVQ    152(AX), BX
 	VMOVUPS (BX)(DX*1), Z3
 	VMULPS  Z3, Z0, Z0
 	VMULPS  Z3, Z1, Z1
 	VMULPS  Z3, Z2, Z2
 
-skip7359:
+skip7391:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7360
+	JEQ     skip7392
 	MOVQ    160(AX), BX
 	VMOVUPS (BX)(DX*1), Z3
 	VADDPS  Z3, Z0, Z0
 	VADDPS  Z3, Z1, Z1
 	VADDPS  Z3, Z2, Z2
 
-skip7360:
+skip7392:
 	CMPB         168(AX), $0x00
-	JEQ          skip7361
+	JEQ          skip7393
 	VMOVSD       176(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -75788,7 +76194,7 @@ skip7360:
 	VMAXPS       Z2, Z3, Z2
 	VMINPS       Z2, Z4, Z2
 
-skip7361:
+skip7393:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -75799,11 +76205,11 @@ skip7361:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 136(SP)
-	JLT     again7352
+	JLT     again7384
 
-done7353:
+done7385:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7351
+	JEQ     done7383
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -75819,24 +76225,24 @@ done7353:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 168(SP)
 
-again7362:
+again7394:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 	MOVQ R9, 176(SP)
 
-again7363:
+again7395:
 	MOVQ DI, R9
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 	MOVQ R11, 184(SP)
 
-again7364:
+again7396:
 	VMOVUPS (SP), Z3
 	MOVQ    R10, R11
 	MOVQ    136(AX), R12
 
-again7365:
+again7397:
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R11), K1, Z4
 	VXORPS      Z5, Z5, Z5
@@ -75854,21 +76260,21 @@ again7365:
 	ADDQ        48(AX), R11
 	VPADDD      64(SP), Z3, Z3
 	DECQ        R12
-	JNZ         again7365
+	JNZ         again7397
 	ADDQ        96(AX), R9
 	ADDQ        128(AX), R10
 	DECQ        184(SP)
-	JNZ         again7364
+	JNZ         again7396
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        176(SP)
-	JNZ         again7363
+	JNZ         again7395
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        168(SP)
-	JNZ         again7362
+	JNZ         again7394
 	CMPQ        144(AX), $0x00
-	JEQ         skip7366
+	JEQ         skip7398
 	MOVQ        144(AX), BX
 	VXORPS      Z3, Z3, Z3
 	VMOVUPS.Z   (BX)(DX*1), K1, Z3
@@ -75876,9 +76282,9 @@ again7365:
 	VADDPS      Z3, Z1, Z1
 	VADDPS      Z3, Z2, Z2
 
-skip7366:
+skip7398:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7367
+	JEQ       skip7399
 	MOVQ      152(AX), BX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (BX)(DX*1), K1, Z3
@@ -75886,9 +76292,9 @@ skip7366:
 	VMULPS    Z3, Z1, Z1
 	VMULPS    Z3, Z2, Z2
 
-skip7367:
+skip7399:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7368
+	JEQ       skip7400
 	MOVQ      160(AX), BX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (BX)(DX*1), K1, Z3
@@ -75896,9 +76302,9 @@ skip7367:
 	VADDPS    Z3, Z1, Z1
 	VADDPS    Z3, Z2, Z2
 
-skip7368:
+skip7400:
 	CMPB         168(AX), $0x00
-	JEQ          skip7369
+	JEQ          skip7401
 	VMOVSD       176(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -75912,7 +76318,7 @@ skip7368:
 	VMAXPS       Z2, Z3, Z2
 	VMINPS       Z2, Z4, Z2
 
-skip7369:
+skip7401:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, K1, (BX)
@@ -75922,13 +76328,13 @@ skip7369:
 	VMOVUPS Z2, K1, (BX)
 	ADDQ    48(AX), BX
 
-done7351:
+done7383:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   128(SP)
-	JNZ    again7350
+	JNZ    again7382
 	VZEROUPPER
 	RET
 
@@ -76011,12 +76417,12 @@ TEXT ·windowsGroupSum4F32AVX512(SB), NOSPLIT, $192-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again7370:
+again7402:
 	XORL BX, BX
 	CMPQ BX, 136(SP)
-	JGE  done7373
+	JGE  done7405
 
-again7372:
+again7404:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
@@ -76028,24 +76434,24 @@ again7372:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 144(SP)
 
-again7374:
+again7406:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 	MOVQ R10, 152(SP)
 
-again7375:
+again7407:
 	MOVQ R8, R10
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 	MOVQ R12, 160(SP)
 
-again7376:
+again7408:
 	VMOVUPS (SP), Z4
 	MOVQ    R11, R12
 	MOVQ    136(AX), R13
 
-again7377:
+again7409:
 	VMOVUPS     (R12), Z5
 	VPERMPS     (R10), Z4, Z6
 	VFMADD231PS Z6, Z5, Z0
@@ -76058,21 +76464,21 @@ again7377:
 	ADDQ        48(AX), R12
 	VPADDD      64(SP), Z4, Z4
 	DECQ        R13
-	JNZ         again7377
+	JNZ         again7409
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        160(SP)
-	JNZ         again7376
+	JNZ         again7408
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        152(SP)
-	JNZ         again7375
+	JNZ         again7407
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        144(SP)
-	JNZ         again7374
+	JNZ         again7406
 	CMPQ        144(AX), $0x00
-	JEQ         skip7378
+	JEQ         skip7410
 	MOVQ        144(AX), SI
 	VMOVUPS     (SI)(BX*1), Z4
 	VADDPS      Z4, Z0, Z0
@@ -76080,9 +76486,9 @@ again7377:
 	VADDPS      Z4, Z2, Z2
 	VADDPS      Z4, Z3, Z3
 
-skip7378:
+skip7410:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7379
+	JEQ     skip7411
 	MOVQ    152(AX), SI
 	VMOVUPS (SI)(BX*1), Z4
 	VMULPS  Z4, Z0, Z0
@@ -76090,9 +76496,9 @@ skip7378:
 	VMULPS  Z4, Z2, Z2
 	VMULPS  Z4, Z3, Z3
 
-skip7379:
+skip7411:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7380
+	JEQ     skip7412
 	MOVQ    160(AX), SI
 	VMOVUPS (SI)(BX*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -76100,9 +76506,9 @@ skip7379:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip7380:
+skip7412:
 	CMPB         168(AX), $0x00
-	JEQ          skip7381
+	JEQ          skip7413
 	VMOVSD       176(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -76118,7 +76524,7 @@ skip7380:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip7381:
+skip7413:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -76131,11 +76537,11 @@ skip7381:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 136(SP)
-	JLT     again7372
+	JLT     again7404
 
-done7373:
+done7405:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7371
+	JEQ     done7403
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -76152,24 +76558,24 @@ done7373:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 168(SP)
 
-again7382:
+again7414:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 	MOVQ R10, 176(SP)
 
-again7383:
+again7415:
 	MOVQ R8, R10
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 	MOVQ R12, 184(SP)
 
-again7384:
+again7416:
 	VMOVUPS (SP), Z4
 	MOVQ    R11, R12
 	MOVQ    136(AX), R13
 
-again7385:
+again7417:
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R12), K1, Z5
 	VXORPS      Z6, Z6, Z6
@@ -76191,21 +76597,21 @@ again7385:
 	ADDQ        48(AX), R12
 	VPADDD      64(SP), Z4, Z4
 	DECQ        R13
-	JNZ         again7385
+	JNZ         again7417
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        184(SP)
-	JNZ         again7384
+	JNZ         again7416
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        176(SP)
-	JNZ         again7383
+	JNZ         again7415
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        168(SP)
-	JNZ         again7382
+	JNZ         again7414
 	CMPQ        144(AX), $0x00
-	JEQ         skip7386
+	JEQ         skip7418
 	MOVQ        144(AX), SI
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (SI)(BX*1), K1, Z4
@@ -76214,9 +76620,9 @@ again7385:
 	VADDPS      Z4, Z2, Z2
 	VADDPS      Z4, Z3, Z3
 
-skip7386:
+skip7418:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7387
+	JEQ       skip7419
 	MOVQ      152(AX), SI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (SI)(BX*1), K1, Z4
@@ -76225,9 +76631,9 @@ skip7386:
 	VMULPS    Z4, Z2, Z2
 	VMULPS    Z4, Z3, Z3
 
-skip7387:
+skip7419:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7388
+	JEQ       skip7420
 	MOVQ      160(AX), SI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (SI)(BX*1), K1, Z4
@@ -76236,9 +76642,9 @@ skip7387:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip7388:
+skip7420:
 	CMPB         168(AX), $0x00
-	JEQ          skip7389
+	JEQ          skip7421
 	VMOVSD       176(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -76254,7 +76660,7 @@ skip7388:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip7389:
+skip7421:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, K1, (SI)
@@ -76266,13 +76672,13 @@ skip7389:
 	VMOVUPS Z3, K1, (SI)
 	ADDQ    48(AX), SI
 
-done7371:
+done7403:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   128(SP)
-	JNZ    again7370
+	JNZ    again7402
 	VZEROUPPER
 	RET
 
@@ -76355,12 +76761,12 @@ TEXT ·windowsGroupSum5F32AVX512(SB), NOSPLIT, $192-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again7390:
+again7422:
 	XORL BX, BX
 	CMPQ BX, 136(SP)
-	JGE  done7393
+	JGE  done7425
 
-again7392:
+again7424:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
@@ -76373,24 +76779,24 @@ again7392:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 144(SP)
 
-again7394:
+again7426:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 	MOVQ R10, 152(SP)
 
-again7395:
+again7427:
 	MOVQ R8, R10
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 	MOVQ R12, 160(SP)
 
-again7396:
+again7428:
 	VMOVUPS (SP), Z5
 	MOVQ    R11, R12
 	MOVQ    136(AX), R13
 
-again7397:
+again7429:
 	VMOVUPS     (R12), Z6
 	VPERMPS     (R10), Z5, Z7
 	VFMADD231PS Z7, Z6, Z0
@@ -76405,21 +76811,21 @@ again7397:
 	ADDQ        48(AX), R12
 	VPADDD      64(SP), Z5, Z5
 	DECQ        R13
-	JNZ         again7397
+	JNZ         again7429
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        160(SP)
-	JNZ         again7396
+	JNZ         again7428
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        152(SP)
-	JNZ         again7395
+	JNZ         again7427
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        144(SP)
-	JNZ         again7394
+	JNZ         again7426
 	CMPQ        144(AX), $0x00
-	JEQ         skip7398
+	JEQ         skip7430
 	MOVQ        144(AX), SI
 	VMOVUPS     (SI)(BX*1), Z5
 	VADDPS      Z5, Z0, Z0
@@ -76428,9 +76834,9 @@ again7397:
 	VADDPS      Z5, Z3, Z3
 	VADDPS      Z5, Z4, Z4
 
-skip7398:
+skip7430:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7399
+	JEQ     skip7431
 	MOVQ    152(AX), SI
 	VMOVUPS (SI)(BX*1), Z5
 	VMULPS  Z5, Z0, Z0
@@ -76439,9 +76845,9 @@ skip7398:
 	VMULPS  Z5, Z3, Z3
 	VMULPS  Z5, Z4, Z4
 
-skip7399:
+skip7431:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7400
+	JEQ     skip7432
 	MOVQ    160(AX), SI
 	VMOVUPS (SI)(BX*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -76450,9 +76856,9 @@ skip7399:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip7400:
+skip7432:
 	CMPB         168(AX), $0x00
-	JEQ          skip7401
+	JEQ          skip7433
 	VMOVSD       176(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -76470,7 +76876,7 @@ skip7400:
 	VMAXPS       Z4, Z5, Z4
 	VMINPS       Z4, Z6, Z4
 
-skip7401:
+skip7433:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -76485,11 +76891,11 @@ skip7401:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 136(SP)
-	JLT     again7392
+	JLT     again7424
 
-done7393:
+done7425:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7391
+	JEQ     done7423
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -76507,24 +76913,24 @@ done7393:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 168(SP)
 
-again7402:
+again7434:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 	MOVQ R10, 176(SP)
 
-again7403:
+again7435:
 	MOVQ R8, R10
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 	MOVQ R12, 184(SP)
 
-again7404:
+again7436:
 	VMOVUPS (SP), Z5
 	MOVQ    R11, R12
 	MOVQ    136(AX), R13
 
-again7405:
+again7437:
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R12), K1, Z6
 	VXORPS      Z7, Z7, Z7
@@ -76550,21 +76956,21 @@ again7405:
 	ADDQ        48(AX), R12
 	VPADDD      64(SP), Z5, Z5
 	DECQ        R13
-	JNZ         again7405
+	JNZ         again7437
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        184(SP)
-	JNZ         again7404
+	JNZ         again7436
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        176(SP)
-	JNZ         again7403
+	JNZ         again7435
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        168(SP)
-	JNZ         again7402
+	JNZ         again7434
 	CMPQ        144(AX), $0x00
-	JEQ         skip7406
+	JEQ         skip7438
 	MOVQ        144(AX), SI
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (SI)(BX*1), K1, Z5
@@ -76574,9 +76980,9 @@ again7405:
 	VADDPS      Z5, Z3, Z3
 	VADDPS      Z5, Z4, Z4
 
-skip7406:
+skip7438:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7407
+	JEQ       skip7439
 	MOVQ      152(AX), SI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (SI)(BX*1), K1, Z5
@@ -76586,9 +76992,9 @@ skip7406:
 	VMULPS    Z5, Z3, Z3
 	VMULPS    Z5, Z4, Z4
 
-skip7407:
+skip7439:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7408
+	JEQ       skip7440
 	MOVQ      160(AX), SI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (SI)(BX*1), K1, Z5
@@ -76598,9 +77004,9 @@ skip7407:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip7408:
+skip7440:
 	CMPB         168(AX), $0x00
-	JEQ          skip7409
+	JEQ          skip7441
 	VMOVSD       176(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -76618,7 +77024,7 @@ skip7408:
 	VMAXPS       Z4, Z5, Z4
 	VMINPS       Z4, Z6, Z4
 
-skip7409:
+skip7441:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, K1, (SI)
@@ -76632,13 +77038,13 @@ skip7409:
 	VMOVUPS Z4, K1, (SI)
 	ADDQ    48(AX), SI
 
-done7391:
+done7423:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   128(SP)
-	JNZ    again7390
+	JNZ    again7422
 	VZEROUPPER
 	RET
 
@@ -76722,12 +77128,12 @@ TEXT ·windowsGroupSum6F32AVX512(SB), NOSPLIT, $192-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again7410:
+again7442:
 	XORL SI, SI
 	CMPQ SI, 136(SP)
-	JGE  done7413
+	JGE  done7445
 
-again7412:
+again7444:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
@@ -76741,24 +77147,24 @@ again7412:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 144(SP)
 
-again7414:
+again7446:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 	MOVQ R11, 152(SP)
 
-again7415:
+again7447:
 	MOVQ R9, R11
 	MOVQ R10, R12
 	MOVQ 72(AX), R13
 	MOVQ R13, 160(SP)
 
-again7416:
+again7448:
 	VMOVUPS (SP), Z6
 	MOVQ    R12, R13
 	MOVQ    136(AX), R14
 
-again7417:
+again7449:
 	VMOVUPS     (R13), Z7
 	VPERMPS     (R11), Z6, Z8
 	VFMADD231PS Z8, Z7, Z0
@@ -76775,21 +77181,21 @@ again7417:
 	ADDQ        48(AX), R13
 	VPADDD      64(SP), Z6, Z6
 	DECQ        R14
-	JNZ         again7417
+	JNZ         again7449
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        160(SP)
-	JNZ         again7416
+	JNZ         again7448
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        152(SP)
-	JNZ         again7415
+	JNZ         again7447
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        144(SP)
-	JNZ         again7414
+	JNZ         again7446
 	CMPQ        144(AX), $0x00
-	JEQ         skip7418
+	JEQ         skip7450
 	MOVQ        144(AX), DI
 	VMOVUPS     (DI)(SI*1), Z6
 	VADDPS      Z6, Z0, Z0
@@ -76799,9 +77205,9 @@ again7417:
 	VADDPS      Z6, Z4, Z4
 	VADDPS      Z6, Z5, Z5
 
-skip7418:
+skip7450:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7419
+	JEQ     skip7451
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VMULPS  Z6, Z0, Z0
@@ -76811,9 +77217,9 @@ skip7418:
 	VMULPS  Z6, Z4, Z4
 	VMULPS  Z6, Z5, Z5
 
-skip7419:
+skip7451:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7420
+	JEQ     skip7452
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -76823,9 +77229,9 @@ skip7419:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip7420:
+skip7452:
 	CMPB         168(AX), $0x00
-	JEQ          skip7421
+	JEQ          skip7453
 	VMOVSD       176(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -76845,7 +77251,7 @@ skip7420:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip7421:
+skip7453:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -76862,11 +77268,11 @@ skip7421:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 136(SP)
-	JLT     again7412
+	JLT     again7444
 
-done7413:
+done7445:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7411
+	JEQ     done7443
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -76885,24 +77291,24 @@ done7413:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 168(SP)
 
-again7422:
+again7454:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 	MOVQ R11, 176(SP)
 
-again7423:
+again7455:
 	MOVQ R9, R11
 	MOVQ R10, R12
 	MOVQ 72(AX), R13
 	MOVQ R13, 184(SP)
 
-again7424:
+again7456:
 	VMOVUPS (SP), Z6
 	MOVQ    R12, R13
 	MOVQ    136(AX), R14
 
-again7425:
+again7457:
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R13), K1, Z7
 	VXORPS      Z8, Z8, Z8
@@ -76932,21 +77338,21 @@ again7425:
 	ADDQ        48(AX), R13
 	VPADDD      64(SP), Z6, Z6
 	DECQ        R14
-	JNZ         again7425
+	JNZ         again7457
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        184(SP)
-	JNZ         again7424
+	JNZ         again7456
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        176(SP)
-	JNZ         again7423
+	JNZ         again7455
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        168(SP)
-	JNZ         again7422
+	JNZ         again7454
 	CMPQ        144(AX), $0x00
-	JEQ         skip7426
+	JEQ         skip7458
 	MOVQ        144(AX), DI
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (DI)(SI*1), K1, Z6
@@ -76957,9 +77363,9 @@ again7425:
 	VADDPS      Z6, Z4, Z4
 	VADDPS      Z6, Z5, Z5
 
-skip7426:
+skip7458:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7427
+	JEQ       skip7459
 	MOVQ      152(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -76970,9 +77376,9 @@ skip7426:
 	VMULPS    Z6, Z4, Z4
 	VMULPS    Z6, Z5, Z5
 
-skip7427:
+skip7459:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7428
+	JEQ       skip7460
 	MOVQ      160(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -76983,9 +77389,9 @@ skip7427:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip7428:
+skip7460:
 	CMPB         168(AX), $0x00
-	JEQ          skip7429
+	JEQ          skip7461
 	VMOVSD       176(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -77005,7 +77411,7 @@ skip7428:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip7429:
+skip7461:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -77021,13 +77427,13 @@ skip7429:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    48(AX), DI
 
-done7411:
+done7443:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   128(SP)
-	JNZ    again7410
+	JNZ    again7442
 	VZEROUPPER
 	RET
 
@@ -77111,12 +77517,12 @@ TEXT ·windowsGroupSum7F32AVX512(SB), NOSPLIT, $192-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again7430:
+again7462:
 	XORL SI, SI
 	CMPQ SI, 136(SP)
-	JGE  done7433
+	JGE  done7465
 
-again7432:
+again7464:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
@@ -77131,24 +77537,24 @@ again7432:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 144(SP)
 
-again7434:
+again7466:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 	MOVQ R11, 152(SP)
 
-again7435:
+again7467:
 	MOVQ R9, R11
 	MOVQ R10, R12
 	MOVQ 72(AX), R13
 	MOVQ R13, 160(SP)
 
-again7436:
+again7468:
 	VMOVUPS (SP), Z7
 	MOVQ    R12, R13
 	MOVQ    136(AX), R14
 
-again7437:
+again7469:
 	VMOVUPS     (R13), Z8
 	VPERMPS     (R11), Z7, Z9
 	VFMADD231PS Z9, Z8, Z0
@@ -77167,21 +77573,21 @@ again7437:
 	ADDQ        48(AX), R13
 	VPADDD      64(SP), Z7, Z7
 	DECQ        R14
-	JNZ         again7437
+	JNZ         again7469
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        160(SP)
-	JNZ         again7436
+	JNZ         again7468
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        152(SP)
-	JNZ         again7435
+	JNZ         again7467
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        144(SP)
-	JNZ         again7434
+	JNZ         again7466
 	CMPQ        144(AX), $0x00
-	JEQ         skip7438
+	JEQ         skip7470
 	MOVQ        144(AX), DI
 	VMOVUPS     (DI)(SI*1), Z7
 	VADDPS      Z7, Z0, Z0
@@ -77192,9 +77598,9 @@ again7437:
 	VADDPS      Z7, Z5, Z5
 	VADDPS      Z7, Z6, Z6
 
-skip7438:
+skip7470:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7439
+	JEQ     skip7471
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VMULPS  Z7, Z0, Z0
@@ -77205,9 +77611,9 @@ skip7438:
 	VMULPS  Z7, Z5, Z5
 	VMULPS  Z7, Z6, Z6
 
-skip7439:
+skip7471:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7440
+	JEQ     skip7472
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -77218,9 +77624,9 @@ skip7439:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip7440:
+skip7472:
 	CMPB         168(AX), $0x00
-	JEQ          skip7441
+	JEQ          skip7473
 	VMOVSD       176(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -77242,7 +77648,7 @@ skip7440:
 	VMAXPS       Z6, Z7, Z6
 	VMINPS       Z6, Z8, Z6
 
-skip7441:
+skip7473:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -77261,11 +77667,11 @@ skip7441:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 136(SP)
-	JLT     again7432
+	JLT     again7464
 
-done7433:
+done7465:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7431
+	JEQ     done7463
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -77285,24 +77691,24 @@ done7433:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 168(SP)
 
-again7442:
+again7474:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 	MOVQ R11, 176(SP)
 
-again7443:
+again7475:
 	MOVQ R9, R11
 	MOVQ R10, R12
 	MOVQ 72(AX), R13
 	MOVQ R13, 184(SP)
 
-again7444:
+again7476:
 	VMOVUPS (SP), Z7
 	MOVQ    R12, R13
 	MOVQ    136(AX), R14
 
-again7445:
+again7477:
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R13), K1, Z8
 	VXORPS      Z9, Z9, Z9
@@ -77336,21 +77742,21 @@ again7445:
 	ADDQ        48(AX), R13
 	VPADDD      64(SP), Z7, Z7
 	DECQ        R14
-	JNZ         again7445
+	JNZ         again7477
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        184(SP)
-	JNZ         again7444
+	JNZ         again7476
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        176(SP)
-	JNZ         again7443
+	JNZ         again7475
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        168(SP)
-	JNZ         again7442
+	JNZ         again7474
 	CMPQ        144(AX), $0x00
-	JEQ         skip7446
+	JEQ         skip7478
 	MOVQ        144(AX), DI
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (DI)(SI*1), K1, Z7
@@ -77362,9 +77768,9 @@ again7445:
 	VADDPS      Z7, Z5, Z5
 	VADDPS      Z7, Z6, Z6
 
-skip7446:
+skip7478:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7447
+	JEQ       skip7479
 	MOVQ      152(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -77376,9 +77782,9 @@ skip7446:
 	VMULPS    Z7, Z5, Z5
 	VMULPS    Z7, Z6, Z6
 
-skip7447:
+skip7479:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7448
+	JEQ       skip7480
 	MOVQ      160(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -77390,9 +77796,9 @@ skip7447:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip7448:
+skip7480:
 	CMPB         168(AX), $0x00
-	JEQ          skip7449
+	JEQ          skip7481
 	VMOVSD       176(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -77414,7 +77820,7 @@ skip7448:
 	VMAXPS       Z6, Z7, Z6
 	VMINPS       Z6, Z8, Z6
 
-skip7449:
+skip7481:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -77432,13 +77838,13 @@ skip7449:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    48(AX), DI
 
-done7431:
+done7463:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   128(SP)
-	JNZ    again7430
+	JNZ    again7462
 	VZEROUPPER
 	RET
 
@@ -77523,12 +77929,12 @@ TEXT ·windowsGroupSum8F32AVX512(SB), NOSPLIT, $192-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again7450:
+again7482:
 	XORL DI, DI
 	CMPQ DI, 136(SP)
-	JGE  done7453
+	JGE  done7485
 
-again7452:
+again7484:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), R8
 	ADDQ    DI, R8
@@ -77544,24 +77950,24 @@ again7452:
 	MOVQ    56(AX), R10
 	MOVQ    R10, 144(SP)
 
-again7454:
+again7486:
 	MOVQ R9, R10
 	MOVQ R8, R11
 	MOVQ 64(AX), R12
 	MOVQ R12, 152(SP)
 
-again7455:
+again7487:
 	MOVQ R10, R12
 	MOVQ R11, R13
 	MOVQ 72(AX), R14
 	MOVQ R14, 160(SP)
 
-again7456:
+again7488:
 	VMOVUPS (SP), Z8
 	MOVQ    R13, R14
 	MOVQ    136(AX), R15
 
-again7457:
+again7489:
 	VMOVUPS     (R14), Z9
 	VPERMPS     (R12), Z8, Z10
 	VFMADD231PS Z10, Z9, Z0
@@ -77582,21 +77988,21 @@ again7457:
 	ADDQ        48(AX), R14
 	VPADDD      64(SP), Z8, Z8
 	DECQ        R15
-	JNZ         again7457
+	JNZ         again7489
 	ADDQ        96(AX), R12
 	ADDQ        128(AX), R13
 	DECQ        160(SP)
-	JNZ         again7456
+	JNZ         again7488
 	ADDQ        88(AX), R10
 	ADDQ        120(AX), R11
 	DECQ        152(SP)
-	JNZ         again7455
+	JNZ         again7487
 	ADDQ        80(AX), R9
 	ADDQ        112(AX), R8
 	DECQ        144(SP)
-	JNZ         again7454
+	JNZ         again7486
 	CMPQ        144(AX), $0x00
-	JEQ         skip7458
+	JEQ         skip7490
 	MOVQ        144(AX), R8
 	VMOVUPS     (R8)(DI*1), Z8
 	VADDPS      Z8, Z0, Z0
@@ -77608,9 +78014,9 @@ again7457:
 	VADDPS      Z8, Z6, Z6
 	VADDPS      Z8, Z7, Z7
 
-skip7458:
+skip7490:
 	CMPQ    152(AX), $0x00
-	JEQ     skip7459
+	JEQ     skip7491
 	MOVQ    152(AX), R8
 	VMOVUPS (R8)(DI*1), Z8
 	VMULPS  Z8, Z0, Z0
@@ -77622,9 +78028,9 @@ skip7458:
 	VMULPS  Z8, Z6, Z6
 	VMULPS  Z8, Z7, Z7
 
-skip7459:
+skip7491:
 	CMPQ    160(AX), $0x00
-	JEQ     skip7460
+	JEQ     skip7492
 	MOVQ    160(AX), R8
 	VMOVUPS (R8)(DI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -77636,9 +78042,9 @@ skip7459:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip7460:
+skip7492:
 	CMPB         168(AX), $0x00
-	JEQ          skip7461
+	JEQ          skip7493
 	VMOVSD       176(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -77662,7 +78068,7 @@ skip7460:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-skip7461:
+skip7493:
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, (R8)
@@ -77683,11 +78089,11 @@ skip7461:
 	ADDQ    48(AX), R8
 	ADDQ    $0x40, DI
 	CMPQ    DI, 136(SP)
-	JLT     again7452
+	JLT     again7484
 
-done7453:
+done7485:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done7451
+	JEQ     done7483
 	MOVQ    16(AX), R8
 	ANDQ    $0x0f, R8
 	MOVQ    $-1, R9
@@ -77708,24 +78114,24 @@ done7453:
 	MOVQ    56(AX), R10
 	MOVQ    R10, 168(SP)
 
-again7462:
+again7494:
 	MOVQ R9, R10
 	MOVQ R8, R11
 	MOVQ 64(AX), R12
 	MOVQ R12, 176(SP)
 
-again7463:
+again7495:
 	MOVQ R10, R12
 	MOVQ R11, R13
 	MOVQ 72(AX), R14
 	MOVQ R14, 184(SP)
 
-again7464:
+again7496:
 	VMOVUPS (SP), Z8
 	MOVQ    R13, R14
 	MOVQ    136(AX), R15
 
-again7465:
+again7497:
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R14), K1, Z9
 	VXORPS      Z10, Z10, Z10
@@ -77763,21 +78169,21 @@ again7465:
 	ADDQ        48(AX), R14
 	VPADDD      64(SP), Z8, Z8
 	DECQ        R15
-	JNZ         again7465
+	JNZ         again7497
 	ADDQ        96(AX), R12
 	ADDQ        128(AX), R13
 	DECQ        184(SP)
-	JNZ         again7464
+	JNZ         again7496
 	ADDQ        88(AX), R10
 	ADDQ        120(AX), R11
 	DECQ        176(SP)
-	JNZ         again7463
+	JNZ         again7495
 	ADDQ        80(AX), R9
 	ADDQ        112(AX), R8
 	DECQ        168(SP)
-	JNZ         again7462
+	JNZ         again7494
 	CMPQ        144(AX), $0x00
-	JEQ         skip7466
+	JEQ         skip7498
 	MOVQ        144(AX), R8
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8)(DI*1), K1, Z8
@@ -77790,9 +78196,9 @@ again7465:
 	VADDPS      Z8, Z6, Z6
 	VADDPS      Z8, Z7, Z7
 
-skip7466:
+skip7498:
 	CMPQ      152(AX), $0x00
-	JEQ       skip7467
+	JEQ       skip7499
 	MOVQ      152(AX), R8
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (R8)(DI*1), K1, Z8
@@ -77805,9 +78211,9 @@ skip7466:
 	VMULPS    Z8, Z6, Z6
 	VMULPS    Z8, Z7, Z7
 
-skip7467:
+skip7499:
 	CMPQ      160(AX), $0x00
-	JEQ       skip7468
+	JEQ       skip7500
 	MOVQ      160(AX), R8
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (R8)(DI*1), K1, Z8
@@ -77820,9 +78226,9 @@ skip7467:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip7468:
+skip7500:
 	CMPB         168(AX), $0x00
-	JEQ          skip7469
+	JEQ          skip7501
 	VMOVSD       176(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -77846,7 +78252,7 @@ skip7468:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-skip7469:
+skip7501:
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, K1, (R8)
@@ -77866,13 +78272,13 @@ skip7469:
 	VMOVUPS Z7, K1, (R8)
 	ADDQ    48(AX), R8
 
-done7451:
+done7483:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   128(SP)
-	JNZ    again7450
+	JNZ    again7482
 	VZEROUPPER
 	RET
 
@@ -77890,22 +78296,22 @@ TEXT ·packF64AVX512(SB), NOSPLIT, $0-40
 	ANDQ $-64, SI
 	MOVQ rows+24(FP), DI
 
-again7470:
+again7502:
 	XORL R8, R8
 	CMPQ R8, SI
-	JGE  done7473
+	JGE  done7505
 
-again7472:
+again7504:
 	VMOVUPS (CX)(R8*1), Z0
 	VMOVUPS Z0, (AX)
 	ADDQ    $0x40, AX
 	ADDQ    $0x40, R8
 	CMPQ    R8, SI
-	JLT     again7472
+	JLT     again7504
 
-done7473:
+done7505:
 	TESTQ     $0x00000007, DX
-	JEQ       done7471
+	JEQ       done7503
 	MOVQ      DX, R9
 	ANDQ      $0x07, R9
 	MOVQ      $-1, R10
@@ -77916,10 +78322,10 @@ done7473:
 	VMOVUPS   Z0, (AX)
 	ADDQ      $0x40, AX
 
-done7471:
+done7503:
 	ADDQ BX, CX
 	DECQ DI
-	JNZ  again7470
+	JNZ  again7502
 	VZEROUPPER
 	RET
 
@@ -77938,9 +78344,9 @@ TEXT ·dotsF64AVX512(SB), NOSPLIT, $0-48
 	SHLQ $0x03, R8
 	ANDQ $-64, R8
 	SUBQ $0x04, BX
-	JLT  done7475
+	JLT  done7507
 
-again7474:
+again7506:
 	MOVQ   DX, R9
 	ADDQ   DI, DX
 	MOVQ   DX, R10
@@ -77955,9 +78361,9 @@ again7474:
 	VXORPS Z3, Z3, Z3
 	XORL   R13, R13
 	CMPQ   R13, R8
-	JGE    done7478
+	JGE    done7510
 
-again7477:
+again7509:
 	VMOVUPS     (CX)(R13*1), Z4
 	VFMADD231PD (R9)(R13*1), Z4, Z0
 	VFMADD231PD (R10)(R13*1), Z4, Z1
@@ -77965,11 +78371,11 @@ again7477:
 	VFMADD231PD (R12)(R13*1), Z4, Z3
 	ADDQ        $0x40, R13
 	CMPQ        R13, R8
-	JLT         again7477
+	JLT         again7509
 
-done7478:
+done7510:
 	TESTQ       $0x00000007, SI
-	JEQ         done7476
+	JEQ         done7508
 	MOVQ        SI, R14
 	ANDQ        $0x07, R14
 	MOVQ        $-1, R15
@@ -77990,7 +78396,7 @@ done7478:
 	VMOVUPD.Z   (R12)(R13*1), K1, Z5
 	VFMADD231PD Z5, Z4, Z3
 
-done7476:
+done7508:
 	VUNPCKLPD     Z1, Z0, Z4
 	VUNPCKHPD     Z1, Z0, Z0
 	VADDPD        Z0, Z4, Z4
@@ -78009,31 +78415,31 @@ done7476:
 	VMOVUPS       X0, 16(AX)
 	ADDQ          $0x20, AX
 	SUBQ          $0x04, BX
-	JGE           again7474
+	JGE           again7506
 
-done7475:
+done7507:
 	ADDQ $0x04, BX
 	SUBQ $0x01, BX
-	JLT  done7480
+	JLT  done7512
 
-again7479:
+again7511:
 	MOVQ   DX, R9
 	ADDQ   DI, DX
 	VXORPS Z0, Z0, Z0
 	XORL   R10, R10
 	CMPQ   R10, R8
-	JGE    done7483
+	JGE    done7515
 
-again7482:
+again7514:
 	VMOVUPS     (CX)(R10*1), Z1
 	VFMADD231PD (R9)(R10*1), Z1, Z0
 	ADDQ        $0x40, R10
 	CMPQ        R10, R8
-	JLT         again7482
+	JLT         again7514
 
-done7483:
+done7515:
 	TESTQ       $0x00000007, SI
-	JEQ         done7481
+	JEQ         done7513
 	MOVQ        SI, R11
 	ANDQ        $0x07, R11
 	MOVQ        $-1, R12
@@ -78045,7 +78451,7 @@ done7483:
 	VMOVUPD.Z   (R9)(R10*1), K1, Z2
 	VFMADD231PD Z2, Z1, Z0
 
-done7481:
+done7513:
 	VUNPCKLPD     Z0, Z0, Z1
 	VUNPCKHPD     Z0, Z0, Z0
 	VADDPD        Z0, Z1, Z1
@@ -78056,9 +78462,9 @@ done7481:
 	VMOVSD        X1, (AX)
 	ADDQ          $0x08, AX
 	SUBQ          $0x01, BX
-	JGE           again7479
+	JGE           again7511
 
-done7480:
+done7512:
 	ADDQ $0x01, BX
 	VZEROUPPER
 	RET
@@ -78078,9 +78484,9 @@ TEXT ·addRowsF64AVX512(SB), NOSPLIT, $0-48
 	MOVQ rows+32(FP), DI
 	MOVQ matrix+16(FP), R8
 	SUBQ $0x04, DI
-	JLT  done7485
+	JLT  done7517
 
-again7484:
+again7516:
 	MOVQ         R8, R9
 	ADDQ         BX, R8
 	MOVQ         R8, R10
@@ -78095,9 +78501,9 @@ again7484:
 	VBROADCASTSD 24(CX), Z3
 	XORL         R13, R13
 	CMPQ         R13, SI
-	JGE          done7488
+	JGE          done7520
 
-again7487:
+again7519:
 	VMOVUPS     (AX)(R13*1), Z4
 	VFMADD231PD (R9)(R13*1), Z0, Z4
 	VFMADD231PD (R10)(R13*1), Z1, Z4
@@ -78106,11 +78512,11 @@ again7487:
 	VMOVUPS     Z4, (AX)(R13*1)
 	ADDQ        $0x40, R13
 	CMPQ        R13, SI
-	JLT         again7487
+	JLT         again7519
 
-done7488:
+done7520:
 	TESTQ       $0x00000007, DX
-	JEQ         done7486
+	JEQ         done7518
 	MOVQ        DX, R14
 	ANDQ        $0x07, R14
 	MOVQ        $-1, R15
@@ -78132,35 +78538,35 @@ done7488:
 	VFMADD231PD Z0, Z3, Z4
 	VMOVUPD     Z4, K1, (AX)(R13*1)
 
-done7486:
+done7518:
 	ADDQ $0x20, CX
 	SUBQ $0x04, DI
-	JGE  again7484
+	JGE  again7516
 
-done7485:
+done7517:
 	ADDQ $0x04, DI
 	SUBQ $0x01, DI
-	JLT  done7490
+	JLT  done7522
 
-again7489:
+again7521:
 	MOVQ         R8, R9
 	ADDQ         BX, R8
 	VBROADCASTSD (CX), Z0
 	XORL         R10, R10
 	CMPQ         R10, SI
-	JGE          done7493
+	JGE          done7525
 
-again7492:
+again7524:
 	VMOVUPS     (AX)(R10*1), Z1
 	VFMADD231PD (R9)(R10*1), Z0, Z1
 	VMOVUPS     Z1, (AX)(R10*1)
 	ADDQ        $0x40, R10
 	CMPQ        R10, SI
-	JLT         again7492
+	JLT         again7524
 
-done7493:
+done7525:
 	TESTQ       $0x00000007, DX
-	JEQ         done7491
+	JEQ         done7523
 	MOVQ        DX, R11
 	ANDQ        $0x07, R11
 	MOVQ        $-1, R12
@@ -78173,12 +78579,12 @@ done7493:
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPD     Z1, K1, (AX)(R10*1)
 
-done7491:
+done7523:
 	ADDQ $0x08, CX
 	SUBQ $0x01, DI
-	JGE  again7489
+	JGE  again7521
 
-done7490:
+done7522:
 	ADDQ $0x01, DI
 	VZEROUPPER
 	RET
@@ -78198,24 +78604,24 @@ TEXT ·tiles1x1F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7494:
+again7526:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7495
+	JEQ        skip7527
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip7495:
+skip7527:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7496
+	JNE     stepped7528
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
@@ -78228,13 +78634,13 @@ skip7495:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7498:
+again7530:
 	MOVQ (BX), R8
 	XORL R9, R9
 	CMPQ R9, 8(SP)
-	JGE  done7500
+	JGE  done7532
 
-again7499:
+again7531:
 	PREFETCHT1       (SI)
 	ADDQ             DI, SI
 	VMOVUPS          (CX), Z4
@@ -78251,35 +78657,35 @@ again7499:
 	VFMADD231PD.BCST 24(R8)(R9*1), Z4, Z3
 	ADDQ             $0x20, R9
 	CMPQ             R9, 8(SP)
-	JLT              again7499
+	JLT              again7531
 
-done7500:
+done7532:
 	CMPQ R9, 16(SP)
-	JGE  done7502
+	JGE  done7534
 
-again7501:
+again7533:
 	VMOVUPS          (CX), Z4
 	ADDQ             DX, CX
 	VFMADD231PD.BCST (R8)(R9*1), Z4, Z0
 	ADDQ             $0x08, R9
 	CMPQ             R9, 16(SP)
-	JLT              again7501
+	JLT              again7533
 
-done7502:
+done7534:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7498
+	JNZ  again7530
 	CMPQ DI, $0x00
-	JEQ  skip7503
+	JEQ  skip7535
 	MOVQ SI, 192(AX)
 
-skip7503:
+skip7535:
 	VADDPD Z1, Z0, Z0
 	VADDPD Z2, Z0, Z0
 	VADDPD Z3, Z0, Z0
-	JMP    done7497
+	JMP    done7529
 
-stepped7496:
+stepped7528:
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
@@ -78296,13 +78702,13 @@ stepped7496:
 	CMOVQCC SI, R8
 	MOVQ    R9, 32(SP)
 
-again7504:
+again7536:
 	MOVQ (DX), R9
 	MOVQ 40(AX), R10
 	SUBQ $0x04, R10
-	JLT  done7506
+	JLT  done7538
 
-again7505:
+again7537:
 	VMOVUPS          (SI), Z4
 	ADDQ             DI, SI
 	VFMADD231PD.BCST (CX)(R9*1), Z4, Z0
@@ -78320,43 +78726,43 @@ again7505:
 	VFMADD231PD.BCST (CX)(R9*1), Z4, Z3
 	ADDQ             BX, R9
 	SUBQ             $0x04, R10
-	JGE              again7505
+	JGE              again7537
 
-done7506:
+done7538:
 	ADDQ $0x04, R10
 	SUBQ $0x01, R10
-	JLT  done7508
+	JLT  done7540
 
-again7507:
+again7539:
 	VMOVUPS          (SI), Z4
 	ADDQ             DI, SI
 	VFMADD231PD.BCST (CX)(R9*1), Z4, Z0
 	ADDQ             BX, R9
 	SUBQ             $0x01, R10
-	JGE              again7507
+	JGE              again7539
 
-done7508:
+done7540:
 	ADDQ $0x01, R10
 	ADDQ $0x08, DX
 	DECQ 24(SP)
-	JNZ  again7504
+	JNZ  again7536
 	CMPQ 32(SP), $0x00
-	JEQ  skip7509
+	JEQ  skip7541
 	MOVQ R8, 192(AX)
 
-skip7509:
+skip7541:
 	VADDPD Z1, Z0, Z0
 	VADDPD Z2, Z0, Z0
 	VADDPD Z3, Z0, Z0
 
-done7497:
+done7529:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7510
+	JEQ       skip7542
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z1, Z1, Z1
@@ -78364,39 +78770,39 @@ done7497:
 	VADDPD    Z1, Z0, Z0
 	ADDQ      DX, CX
 
-skip7510:
+skip7542:
 	CMPB         160(AX), $0x00
-	JEQ          skip7511
+	JEQ          skip7543
 	VBROADCASTSD 168(AX), Z1
 	VMULPD       Z1, Z0, Z0
 
-skip7511:
+skip7543:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7512
+	JEQ       skip7544
 	MOVQ      120(AX), CX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPD.Z (CX), K1, Z1
 	VADDPD    Z1, Z0, Z0
 
-skip7512:
+skip7544:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7513
+	JEQ       skip7545
 	MOVQ      128(AX), CX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPD.Z (CX), K1, Z1
 	VMULPD    Z1, Z0, Z0
 
-skip7513:
+skip7545:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7514
+	JEQ       skip7546
 	MOVQ      136(AX), CX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPD.Z (CX), K1, Z1
 	VADDPD    Z1, Z0, Z0
 
-skip7514:
+skip7546:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7515
+	JEQ       skip7547
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z1, Z1, Z1
@@ -78404,67 +78810,67 @@ skip7514:
 	VADDPD    Z1, Z0, Z0
 	ADDQ      DX, CX
 
-skip7515:
+skip7547:
 	CMPB         161(AX), $0x00
-	JEQ          skip7516
+	JEQ          skip7548
 	VBROADCASTSD 176(AX), Z1
 	VBROADCASTSD 184(AX), Z2
 	VMAXPD       Z0, Z1, Z0
 	VMINPD       Z0, Z2, Z0
 
-skip7516:
+skip7548:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7517
+	JEQ     below7549
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7519
+	JEQ     skip7551
 	ADDQ    $+64, 96(AX)
 
-skip7519:
+skip7551:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7520
+	JEQ  skip7552
 	ADDQ $+64, 120(AX)
 
-skip7520:
+skip7552:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7521
+	JEQ  skip7553
 	ADDQ $+64, 128(AX)
 
-skip7521:
+skip7553:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7522
+	JEQ  skip7554
 	ADDQ $+64, 136(AX)
 
-skip7522:
+skip7554:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7523
+	JEQ  skip7555
 	ADDQ $+64, 144(AX)
 
-skip7523:
-	JMP done7518
+skip7555:
+	JMP done7550
 
-below7517:
+below7549:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7524
+	JEQ    skip7556
 	IMUL3Q $0x01, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7524:
+skip7556:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7525
+	JEQ    skip7557
 	IMUL3Q $0x01, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7525:
-done7518:
+skip7557:
+done7550:
 	DECQ (SP)
-	JNZ  again7494
+	JNZ  again7526
 	VZEROUPPER
 	RET
 
@@ -78483,27 +78889,27 @@ TEXT ·tiles1x2F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7526:
+again7558:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7527
+	JEQ        skip7559
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip7527:
+skip7559:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7528
+	JNE     stepped7560
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
@@ -78519,13 +78925,13 @@ skip7527:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7530:
+again7562:
 	MOVQ (BX), R8
 	XORL R9, R9
 	CMPQ R9, 8(SP)
-	JGE  done7532
+	JGE  done7564
 
-again7531:
+again7563:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -78555,13 +78961,13 @@ again7531:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         $0x20, R9
 	CMPQ         R9, 8(SP)
-	JLT          again7531
+	JLT          again7563
 
-done7532:
+done7564:
 	CMPQ R9, 16(SP)
-	JGE  done7534
+	JGE  done7566
 
-again7533:
+again7565:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -78570,26 +78976,26 @@ again7533:
 	VFMADD231PD  Z9, Z10, Z1
 	ADDQ         $0x08, R9
 	CMPQ         R9, 16(SP)
-	JLT          again7533
+	JLT          again7565
 
-done7534:
+done7566:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7530
+	JNZ  again7562
 	CMPQ DI, $0x00
-	JEQ  skip7535
+	JEQ  skip7567
 	MOVQ SI, 192(AX)
 
-skip7535:
+skip7567:
 	VADDPD Z2, Z0, Z0
 	VADDPD Z3, Z1, Z1
 	VADDPD Z4, Z0, Z0
 	VADDPD Z5, Z1, Z1
 	VADDPD Z6, Z0, Z0
 	VADDPD Z7, Z1, Z1
-	JMP    done7529
+	JMP    done7561
 
-stepped7528:
+stepped7560:
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
@@ -78609,13 +79015,13 @@ stepped7528:
 	CMOVQCC SI, R8
 	MOVQ    R9, 32(SP)
 
-again7536:
+again7568:
 	MOVQ (DX), R9
 	MOVQ 40(AX), R10
 	SUBQ $0x04, R10
-	JLT  done7538
+	JLT  done7570
 
-again7537:
+again7569:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	ADDQ         DI, SI
@@ -78645,14 +79051,14 @@ again7537:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         BX, R9
 	SUBQ         $0x04, R10
-	JGE          again7537
+	JGE          again7569
 
-done7538:
+done7570:
 	ADDQ $0x04, R10
 	SUBQ $0x01, R10
-	JLT  done7540
+	JLT  done7572
 
-again7539:
+again7571:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	ADDQ         DI, SI
@@ -78661,18 +79067,18 @@ again7539:
 	VFMADD231PD  Z9, Z10, Z1
 	ADDQ         BX, R9
 	SUBQ         $0x01, R10
-	JGE          again7539
+	JGE          again7571
 
-done7540:
+done7572:
 	ADDQ $0x01, R10
 	ADDQ $0x08, DX
 	DECQ 24(SP)
-	JNZ  again7536
+	JNZ  again7568
 	CMPQ 32(SP), $0x00
-	JEQ  skip7541
+	JEQ  skip7573
 	MOVQ R8, 192(AX)
 
-skip7541:
+skip7573:
 	VADDPD Z2, Z0, Z0
 	VADDPD Z3, Z1, Z1
 	VADDPD Z4, Z0, Z0
@@ -78680,14 +79086,14 @@ skip7541:
 	VADDPD Z6, Z0, Z0
 	VADDPD Z7, Z1, Z1
 
-done7529:
+done7561:
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7542
+	JEQ       skip7574
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -78696,16 +79102,16 @@ done7529:
 	VADDPD    Z2, Z1, Z1
 	ADDQ      DX, CX
 
-skip7542:
+skip7574:
 	CMPB         160(AX), $0x00
-	JEQ          skip7543
+	JEQ          skip7575
 	VBROADCASTSD 168(AX), Z2
 	VMULPD       Z2, Z0, Z0
 	VMULPD       Z2, Z1, Z1
 
-skip7543:
+skip7575:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7544
+	JEQ       skip7576
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z2
 	VADDPD    Z2, Z0, Z0
@@ -78713,9 +79119,9 @@ skip7543:
 	VMOVUPD.Z 64(CX), K1, Z2
 	VADDPD    Z2, Z1, Z1
 
-skip7544:
+skip7576:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7545
+	JEQ       skip7577
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z2
 	VMULPD    Z2, Z0, Z0
@@ -78723,9 +79129,9 @@ skip7544:
 	VMOVUPD.Z 64(CX), K1, Z2
 	VMULPD    Z2, Z1, Z1
 
-skip7545:
+skip7577:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7546
+	JEQ       skip7578
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z2
 	VADDPD    Z2, Z0, Z0
@@ -78733,9 +79139,9 @@ skip7545:
 	VMOVUPD.Z 64(CX), K1, Z2
 	VADDPD    Z2, Z1, Z1
 
-skip7546:
+skip7578:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7547
+	JEQ       skip7579
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -78744,9 +79150,9 @@ skip7546:
 	VADDPD    Z2, Z1, Z1
 	ADDQ      DX, CX
 
-skip7547:
+skip7579:
 	CMPB         161(AX), $0x00
-	JEQ          skip7548
+	JEQ          skip7580
 	VBROADCASTSD 176(AX), Z2
 	VBROADCASTSD 184(AX), Z3
 	VMAXPD       Z0, Z2, Z0
@@ -78754,7 +79160,7 @@ skip7547:
 	VMAXPD       Z1, Z2, Z1
 	VMINPD       Z1, Z3, Z1
 
-skip7548:
+skip7580:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -78762,52 +79168,52 @@ skip7548:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7549
+	JEQ     below7581
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7551
+	JEQ     skip7583
 	ADDQ    $+128, 96(AX)
 
-skip7551:
+skip7583:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7552
+	JEQ  skip7584
 	ADDQ $+128, 120(AX)
 
-skip7552:
+skip7584:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7553
+	JEQ  skip7585
 	ADDQ $+128, 128(AX)
 
-skip7553:
+skip7585:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7554
+	JEQ  skip7586
 	ADDQ $+128, 136(AX)
 
-skip7554:
+skip7586:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7555
+	JEQ  skip7587
 	ADDQ $+128, 144(AX)
 
-skip7555:
-	JMP done7550
+skip7587:
+	JMP done7582
 
-below7549:
+below7581:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7556
+	JEQ    skip7588
 	IMUL3Q $0x01, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7556:
+skip7588:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7557
+	JEQ    skip7589
 	IMUL3Q $0x01, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7557:
-done7550:
+skip7589:
+done7582:
 	DECQ (SP)
-	JNZ  again7526
+	JNZ  again7558
 	VZEROUPPER
 	RET
 
@@ -78826,7 +79232,7 @@ TEXT ·tiles1x3F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7558:
+again7590:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -78834,7 +79240,7 @@ again7558:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7559
+	JEQ        skip7591
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -78842,14 +79248,14 @@ again7558:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip7559:
+skip7591:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7560
+	JNE     stepped7592
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
@@ -78868,13 +79274,13 @@ skip7559:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7562:
+again7594:
 	MOVQ (BX), R8
 	XORL R9, R9
 	CMPQ R9, 8(SP)
-	JGE  done7564
+	JGE  done7596
 
-again7563:
+again7595:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -78913,13 +79319,13 @@ again7563:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         $0x20, R9
 	CMPQ         R9, 8(SP)
-	JLT          again7563
+	JLT          again7595
 
-done7564:
+done7596:
 	CMPQ R9, 16(SP)
-	JGE  done7566
+	JGE  done7598
 
-again7565:
+again7597:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -78930,17 +79336,17 @@ again7565:
 	VFMADD231PD  Z14, Z15, Z2
 	ADDQ         $0x08, R9
 	CMPQ         R9, 16(SP)
-	JLT          again7565
+	JLT          again7597
 
-done7566:
+done7598:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7562
+	JNZ  again7594
 	CMPQ DI, $0x00
-	JEQ  skip7567
+	JEQ  skip7599
 	MOVQ SI, 192(AX)
 
-skip7567:
+skip7599:
 	VADDPD Z3, Z0, Z0
 	VADDPD Z4, Z1, Z1
 	VADDPD Z5, Z2, Z2
@@ -78950,9 +79356,9 @@ skip7567:
 	VADDPD Z9, Z0, Z0
 	VADDPD Z10, Z1, Z1
 	VADDPD Z11, Z2, Z2
-	JMP    done7561
+	JMP    done7593
 
-stepped7560:
+stepped7592:
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
@@ -78975,13 +79381,13 @@ stepped7560:
 	CMOVQCC SI, R8
 	MOVQ    R9, 32(SP)
 
-again7568:
+again7600:
 	MOVQ (DX), R9
 	MOVQ 40(AX), R10
 	SUBQ $0x04, R10
-	JLT  done7570
+	JLT  done7602
 
-again7569:
+again7601:
 	VMOVUPS      (SI), Z12
 	VMOVUPS      64(SI), Z13
 	VMOVUPS      128(SI), Z14
@@ -79019,14 +79425,14 @@ again7569:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         BX, R9
 	SUBQ         $0x04, R10
-	JGE          again7569
+	JGE          again7601
 
-done7570:
+done7602:
 	ADDQ $0x04, R10
 	SUBQ $0x01, R10
-	JLT  done7572
+	JLT  done7604
 
-again7571:
+again7603:
 	VMOVUPS      (SI), Z12
 	VMOVUPS      64(SI), Z13
 	VMOVUPS      128(SI), Z14
@@ -79037,18 +79443,18 @@ again7571:
 	VFMADD231PD  Z14, Z15, Z2
 	ADDQ         BX, R9
 	SUBQ         $0x01, R10
-	JGE          again7571
+	JGE          again7603
 
-done7572:
+done7604:
 	ADDQ $0x01, R10
 	ADDQ $0x08, DX
 	DECQ 24(SP)
-	JNZ  again7568
+	JNZ  again7600
 	CMPQ 32(SP), $0x00
-	JEQ  skip7573
+	JEQ  skip7605
 	MOVQ R8, 192(AX)
 
-skip7573:
+skip7605:
 	VADDPD Z3, Z0, Z0
 	VADDPD Z4, Z1, Z1
 	VADDPD Z5, Z2, Z2
@@ -79059,14 +79465,14 @@ skip7573:
 	VADDPD Z10, Z1, Z1
 	VADDPD Z11, Z2, Z2
 
-done7561:
+done7593:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7574
+	JEQ       skip7606
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -79076,17 +79482,17 @@ done7561:
 	VADDPD    Z3, Z2, Z2
 	ADDQ      DX, CX
 
-skip7574:
+skip7606:
 	CMPB         160(AX), $0x00
-	JEQ          skip7575
+	JEQ          skip7607
 	VBROADCASTSD 168(AX), Z3
 	VMULPD       Z3, Z0, Z0
 	VMULPD       Z3, Z1, Z1
 	VMULPD       Z3, Z2, Z2
 
-skip7575:
+skip7607:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7576
+	JEQ       skip7608
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z3
 	VADDPD    Z3, Z0, Z0
@@ -79096,9 +79502,9 @@ skip7575:
 	VMOVUPD.Z 128(CX), K1, Z3
 	VADDPD    Z3, Z2, Z2
 
-skip7576:
+skip7608:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7577
+	JEQ       skip7609
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z3
 	VMULPD    Z3, Z0, Z0
@@ -79108,9 +79514,9 @@ skip7576:
 	VMOVUPD.Z 128(CX), K1, Z3
 	VMULPD    Z3, Z2, Z2
 
-skip7577:
+skip7609:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7578
+	JEQ       skip7610
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z3
 	VADDPD    Z3, Z0, Z0
@@ -79120,9 +79526,9 @@ skip7577:
 	VMOVUPD.Z 128(CX), K1, Z3
 	VADDPD    Z3, Z2, Z2
 
-skip7578:
+skip7610:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7579
+	JEQ       skip7611
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -79132,9 +79538,9 @@ skip7578:
 	VADDPD    Z3, Z2, Z2
 	ADDQ      DX, CX
 
-skip7579:
+skip7611:
 	CMPB         161(AX), $0x00
-	JEQ          skip7580
+	JEQ          skip7612
 	VBROADCASTSD 176(AX), Z3
 	VBROADCASTSD 184(AX), Z4
 	VMAXPD       Z0, Z3, Z0
@@ -79144,7 +79550,7 @@ skip7579:
 	VMAXPD       Z2, Z3, Z2
 	VMINPD       Z2, Z4, Z2
 
-skip7580:
+skip7612:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -79153,52 +79559,52 @@ skip7580:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7581
+	JEQ     below7613
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7583
+	JEQ     skip7615
 	ADDQ    $+192, 96(AX)
 
-skip7583:
+skip7615:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7584
+	JEQ  skip7616
 	ADDQ $+192, 120(AX)
 
-skip7584:
+skip7616:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7585
+	JEQ  skip7617
 	ADDQ $+192, 128(AX)
 
-skip7585:
+skip7617:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7586
+	JEQ  skip7618
 	ADDQ $+192, 136(AX)
 
-skip7586:
+skip7618:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7587
+	JEQ  skip7619
 	ADDQ $+192, 144(AX)
 
-skip7587:
-	JMP done7582
+skip7619:
+	JMP done7614
 
-below7581:
+below7613:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7588
+	JEQ    skip7620
 	IMUL3Q $0x01, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7588:
+skip7620:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7589
+	JEQ    skip7621
 	IMUL3Q $0x01, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7589:
-done7582:
+skip7621:
+done7614:
 	DECQ (SP)
-	JNZ  again7558
+	JNZ  again7590
 	VZEROUPPER
 	RET
 
@@ -79217,7 +79623,7 @@ TEXT ·tiles1x4F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7590:
+again7622:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -79226,7 +79632,7 @@ again7590:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7591
+	JEQ        skip7623
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -79235,7 +79641,7 @@ again7590:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip7591:
+skip7623:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -79243,7 +79649,7 @@ skip7591:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7592
+	JNE     stepped7624
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -79257,13 +79663,13 @@ skip7591:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7594:
+again7626:
 	MOVQ (BX), R8
 	XORL R9, R9
 	CMPQ R9, 8(SP)
-	JGE  done7596
+	JGE  done7628
 
-again7595:
+again7627:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -79311,13 +79717,13 @@ again7595:
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         $0x20, R9
 	CMPQ         R9, 8(SP)
-	JLT          again7595
+	JLT          again7627
 
-done7596:
+done7628:
 	CMPQ R9, 16(SP)
-	JGE  done7598
+	JGE  done7630
 
-again7597:
+again7629:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	VMOVUPS      128(CX), Z10
@@ -79330,24 +79736,24 @@ again7597:
 	VFMADD231PD  Z11, Z12, Z3
 	ADDQ         $0x08, R9
 	CMPQ         R9, 16(SP)
-	JLT          again7597
+	JLT          again7629
 
-done7598:
+done7630:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7594
+	JNZ  again7626
 	CMPQ DI, $0x00
-	JEQ  skip7599
+	JEQ  skip7631
 	MOVQ SI, 192(AX)
 
-skip7599:
+skip7631:
 	VADDPD Z4, Z0, Z0
 	VADDPD Z5, Z1, Z1
 	VADDPD Z6, Z2, Z2
 	VADDPD Z7, Z3, Z3
-	JMP    done7593
+	JMP    done7625
 
-stepped7592:
+stepped7624:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -79365,13 +79771,13 @@ stepped7592:
 	CMOVQCC SI, R8
 	MOVQ    R9, 32(SP)
 
-again7600:
+again7632:
 	MOVQ (DX), R9
 	MOVQ 40(AX), R10
 	SUBQ $0x02, R10
-	JLT  done7602
+	JLT  done7634
 
-again7601:
+again7633:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	VMOVUPS      128(SI), Z10
@@ -79395,14 +79801,14 @@ again7601:
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         BX, R9
 	SUBQ         $0x02, R10
-	JGE          again7601
+	JGE          again7633
 
-done7602:
+done7634:
 	ADDQ $0x02, R10
 	SUBQ $0x01, R10
-	JLT  done7604
+	JLT  done7636
 
-again7603:
+again7635:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	VMOVUPS      128(SI), Z10
@@ -79415,31 +79821,31 @@ again7603:
 	VFMADD231PD  Z11, Z12, Z3
 	ADDQ         BX, R9
 	SUBQ         $0x01, R10
-	JGE          again7603
+	JGE          again7635
 
-done7604:
+done7636:
 	ADDQ $0x01, R10
 	ADDQ $0x08, DX
 	DECQ 24(SP)
-	JNZ  again7600
+	JNZ  again7632
 	CMPQ 32(SP), $0x00
-	JEQ  skip7605
+	JEQ  skip7637
 	MOVQ R8, 192(AX)
 
-skip7605:
+skip7637:
 	VADDPD Z4, Z0, Z0
 	VADDPD Z5, Z1, Z1
 	VADDPD Z6, Z2, Z2
 	VADDPD Z7, Z3, Z3
 
-done7593:
+done7625:
 	MOVQ      16(AX), CX
 	SUBQ      $0x18, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7606
+	JEQ       skip7638
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -79450,18 +79856,18 @@ done7593:
 	VADDPD    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip7606:
+skip7638:
 	CMPB         160(AX), $0x00
-	JEQ          skip7607
+	JEQ          skip7639
 	VBROADCASTSD 168(AX), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
 
-skip7607:
+skip7639:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7608
+	JEQ       skip7640
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPD    Z4, Z0, Z0
@@ -79473,9 +79879,9 @@ skip7607:
 	VMOVUPD.Z 192(CX), K1, Z4
 	VADDPD    Z4, Z3, Z3
 
-skip7608:
+skip7640:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7609
+	JEQ       skip7641
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z4
 	VMULPD    Z4, Z0, Z0
@@ -79487,9 +79893,9 @@ skip7608:
 	VMOVUPD.Z 192(CX), K1, Z4
 	VMULPD    Z4, Z3, Z3
 
-skip7609:
+skip7641:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7610
+	JEQ       skip7642
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPD    Z4, Z0, Z0
@@ -79501,9 +79907,9 @@ skip7609:
 	VMOVUPD.Z 192(CX), K1, Z4
 	VADDPD    Z4, Z3, Z3
 
-skip7610:
+skip7642:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7611
+	JEQ       skip7643
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -79514,9 +79920,9 @@ skip7610:
 	VADDPD    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip7611:
+skip7643:
 	CMPB         161(AX), $0x00
-	JEQ          skip7612
+	JEQ          skip7644
 	VBROADCASTSD 176(AX), Z4
 	VBROADCASTSD 184(AX), Z5
 	VMAXPD       Z0, Z4, Z0
@@ -79528,7 +79934,7 @@ skip7611:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-skip7612:
+skip7644:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -79538,52 +79944,52 @@ skip7612:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7613
+	JEQ     below7645
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7615
+	JEQ     skip7647
 	ADDQ    $+256, 96(AX)
 
-skip7615:
+skip7647:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7616
+	JEQ  skip7648
 	ADDQ $+256, 120(AX)
 
-skip7616:
+skip7648:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7617
+	JEQ  skip7649
 	ADDQ $+256, 128(AX)
 
-skip7617:
+skip7649:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7618
+	JEQ  skip7650
 	ADDQ $+256, 136(AX)
 
-skip7618:
+skip7650:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7619
+	JEQ  skip7651
 	ADDQ $+256, 144(AX)
 
-skip7619:
-	JMP done7614
+skip7651:
+	JMP done7646
 
-below7613:
+below7645:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7620
+	JEQ    skip7652
 	IMUL3Q $0x01, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7620:
+skip7652:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7621
+	JEQ    skip7653
 	IMUL3Q $0x01, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7621:
-done7614:
+skip7653:
+done7646:
 	DECQ (SP)
-	JNZ  again7590
+	JNZ  again7622
 	VZEROUPPER
 	RET
 
@@ -79602,365 +80008,31 @@ TEXT ·tiles2x1F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7622:
-	MOVQ       96(AX), CX
-	MOVQ       104(AX), DX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	ADDQ       DX, CX
-	CMPQ       144(AX), $0x00
-	JEQ        skip7623
-	MOVQ       144(AX), CX
-	MOVQ       152(AX), DX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-	PREFETCHT0 (CX)
-	ADDQ       DX, CX
-
-skip7623:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	CMPQ    64(AX), $0x00
-	JNE     stepped7624
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	MOVQ    80(AX), CX
-	MOVQ    88(AX), DX
-	MOVQ    48(AX), BX
-	MOVQ    192(AX), SI
-	XORL    DI, DI
-	CMPQ    SI, 208(AX)
-	CMOVQCS 200(AX), DI
-	CMOVQCC CX, SI
-
-again7626:
-	MOVQ (BX), R8
-	MOVQ 8(BX), R9
-	XORL R10, R10
-	CMPQ R10, 8(SP)
-	JGE  done7628
-
-again7627:
-	PREFETCHT1       (SI)
-	ADDQ             DI, SI
-	VMOVUPS          (CX), Z8
-	ADDQ             DX, CX
-	VFMADD231PD.BCST (R8)(R10*1), Z8, Z0
-	VFMADD231PD.BCST (R9)(R10*1), Z8, Z1
-	VMOVUPS          (CX), Z8
-	ADDQ             DX, CX
-	VFMADD231PD.BCST 8(R8)(R10*1), Z8, Z2
-	VFMADD231PD.BCST 8(R9)(R10*1), Z8, Z3
-	VMOVUPS          (CX), Z8
-	ADDQ             DX, CX
-	VFMADD231PD.BCST 16(R8)(R10*1), Z8, Z4
-	VFMADD231PD.BCST 16(R9)(R10*1), Z8, Z5
-	VMOVUPS          (CX), Z8
-	ADDQ             DX, CX
-	VFMADD231PD.BCST 24(R8)(R10*1), Z8, Z6
-	VFMADD231PD.BCST 24(R9)(R10*1), Z8, Z7
-	ADDQ             $0x20, R10
-	CMPQ             R10, 8(SP)
-	JLT              again7627
-
-done7628:
-	CMPQ R10, 16(SP)
-	JGE  done7630
-
-again7629:
-	VMOVUPS          (CX), Z8
-	ADDQ             DX, CX
-	VFMADD231PD.BCST (R8)(R10*1), Z8, Z0
-	VFMADD231PD.BCST (R9)(R10*1), Z8, Z1
-	ADDQ             $0x08, R10
-	CMPQ             R10, 16(SP)
-	JLT              again7629
-
-done7630:
-	ADDQ 56(AX), BX
-	DECQ 24(SP)
-	JNZ  again7626
-	CMPQ DI, $0x00
-	JEQ  skip7631
-	MOVQ SI, 192(AX)
-
-skip7631:
-	VADDPD Z2, Z0, Z0
-	VADDPD Z3, Z1, Z1
-	VADDPD Z4, Z0, Z0
-	VADDPD Z5, Z1, Z1
-	VADDPD Z6, Z0, Z0
-	VADDPD Z7, Z1, Z1
-	JMP    done7625
-
-stepped7624:
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
-	MOVQ    48(AX), CX
-	MOVQ    (CX), DX
-	MOVQ    8(CX), CX
-	MOVQ    64(AX), BX
-	MOVQ    72(AX), SI
-	MOVQ    80(AX), DI
-	MOVQ    88(AX), R8
-	MOVQ    192(AX), R9
-	XORL    R10, R10
-	CMPQ    R9, 208(AX)
-	CMOVQCS 200(AX), R10
-	CMOVQCC DI, R9
-	MOVQ    R10, 32(SP)
-
-again7632:
-	MOVQ (BX), R10
-	MOVQ 40(AX), R11
-	SUBQ $0x04, R11
-	JLT  done7634
-
-again7633:
-	VMOVUPS          (DI), Z8
-	ADDQ             R8, DI
-	VFMADD231PD.BCST (DX)(R10*1), Z8, Z0
-	VFMADD231PD.BCST (CX)(R10*1), Z8, Z1
-	ADDQ             SI, R10
-	VMOVUPS          (DI), Z8
-	ADDQ             R8, DI
-	VFMADD231PD.BCST (DX)(R10*1), Z8, Z2
-	VFMADD231PD.BCST (CX)(R10*1), Z8, Z3
-	ADDQ             SI, R10
-	VMOVUPS          (DI), Z8
-	ADDQ             R8, DI
-	VFMADD231PD.BCST (DX)(R10*1), Z8, Z4
-	VFMADD231PD.BCST (CX)(R10*1), Z8, Z5
-	ADDQ             SI, R10
-	VMOVUPS          (DI), Z8
-	ADDQ             R8, DI
-	VFMADD231PD.BCST (DX)(R10*1), Z8, Z6
-	VFMADD231PD.BCST (CX)(R10*1), Z8, Z7
-	ADDQ             SI, R10
-	SUBQ             $0x04, R11
-	JGE              again7633
-
-done7634:
-	ADDQ $0x04, R11
-	SUBQ $0x01, R11
-	JLT  done7636
-
-again7635:
-	VMOVUPS          (DI), Z8
-	ADDQ             R8, DI
-	VFMADD231PD.BCST (DX)(R10*1), Z8, Z0
-	VFMADD231PD.BCST (CX)(R10*1), Z8, Z1
-	ADDQ             SI, R10
-	SUBQ             $0x01, R11
-	JGE              again7635
-
-done7636:
-	ADDQ $0x01, R11
-	ADDQ $0x08, BX
-	DECQ 24(SP)
-	JNZ  again7632
-	CMPQ 32(SP), $0x00
-	JEQ  skip7637
-	MOVQ R9, 192(AX)
-
-skip7637:
-	VADDPD Z2, Z0, Z0
-	VADDPD Z3, Z1, Z1
-	VADDPD Z4, Z0, Z0
-	VADDPD Z5, Z1, Z1
-	VADDPD Z6, Z0, Z0
-	VADDPD Z7, Z1, Z1
-
-done7625:
-	MOVQ      16(AX), CX
-	SUBQ      $0x00, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPB      112(AX), $0x00
-	JEQ       skip7638
-	MOVQ      96(AX), CX
-	MOVQ      104(AX), DX
-	VXORPS    Z2, Z2, Z2
-	VMOVUPD.Z (CX), K1, Z2
-	VADDPD    Z2, Z0, Z0
-	ADDQ      DX, CX
-	VXORPS    Z2, Z2, Z2
-	VMOVUPD.Z (CX), K1, Z2
-	VADDPD    Z2, Z1, Z1
-	ADDQ      DX, CX
-
-skip7638:
-	CMPB         160(AX), $0x00
-	JEQ          skip7639
-	VBROADCASTSD 168(AX), Z2
-	VMULPD       Z2, Z0, Z0
-	VMULPD       Z2, Z1, Z1
-
-skip7639:
-	CMPQ      120(AX), $0x00
-	JEQ       skip7640
-	MOVQ      120(AX), CX
-	VXORPS    Z2, Z2, Z2
-	VMOVUPD.Z (CX), K1, Z2
-	VADDPD    Z2, Z0, Z0
-	VADDPD    Z2, Z1, Z1
-
-skip7640:
-	CMPQ      128(AX), $0x00
-	JEQ       skip7641
-	MOVQ      128(AX), CX
-	VXORPS    Z2, Z2, Z2
-	VMOVUPD.Z (CX), K1, Z2
-	VMULPD    Z2, Z0, Z0
-	VMULPD    Z2, Z1, Z1
-
-skip7641:
-	CMPQ      136(AX), $0x00
-	JEQ       skip7642
-	MOVQ      136(AX), CX
-	VXORPS    Z2, Z2, Z2
-	VMOVUPD.Z (CX), K1, Z2
-	VADDPD    Z2, Z0, Z0
-	VADDPD    Z2, Z1, Z1
-
-skip7642:
-	CMPQ      144(AX), $0x00
-	JEQ       skip7643
-	MOVQ      144(AX), CX
-	MOVQ      152(AX), DX
-	VXORPS    Z2, Z2, Z2
-	VMOVUPD.Z (CX), K1, Z2
-	VADDPD    Z2, Z0, Z0
-	ADDQ      DX, CX
-	VXORPS    Z2, Z2, Z2
-	VMOVUPD.Z (CX), K1, Z2
-	VADDPD    Z2, Z1, Z1
-	ADDQ      DX, CX
-
-skip7643:
-	CMPB         161(AX), $0x00
-	JEQ          skip7644
-	VBROADCASTSD 176(AX), Z2
-	VBROADCASTSD 184(AX), Z3
-	VMAXPD       Z0, Z2, Z0
-	VMINPD       Z0, Z3, Z0
-	VMAXPD       Z1, Z2, Z1
-	VMINPD       Z1, Z3, Z1
-
-skip7644:
-	MOVQ    96(AX), CX
-	MOVQ    104(AX), DX
-	VMOVUPD Z0, K1, (CX)
-	ADDQ    DX, CX
-	VMOVUPD Z1, K1, (CX)
-	ADDQ    DX, CX
-	MOVQ    24(AX), CX
-	TESTQ   CX, CX
-	JEQ     below7645
-	ADDQ    CX, 80(AX)
-	CMPQ    96(AX), $0x00
-	JEQ     skip7647
-	ADDQ    $+64, 96(AX)
-
-skip7647:
-	CMPQ 120(AX), $0x00
-	JEQ  skip7648
-	ADDQ $+64, 120(AX)
-
-skip7648:
-	CMPQ 128(AX), $0x00
-	JEQ  skip7649
-	ADDQ $+64, 128(AX)
-
-skip7649:
-	CMPQ 136(AX), $0x00
-	JEQ  skip7650
-	ADDQ $+64, 136(AX)
-
-skip7650:
-	CMPQ 144(AX), $0x00
-	JEQ  skip7651
-	ADDQ $+64, 144(AX)
-
-skip7651:
-	JMP done7646
-
-below7645:
-	ADDQ   $0x10, 48(AX)
-	CMPQ   96(AX), $0x00
-	JEQ    skip7652
-	IMUL3Q $0x02, 104(AX), CX
-	ADDQ   CX, 96(AX)
-
-skip7652:
-	CMPQ   144(AX), $0x00
-	JEQ    skip7653
-	IMUL3Q $0x02, 152(AX), CX
-	ADDQ   CX, 144(AX)
-
-skip7653:
-done7646:
-	DECQ (SP)
-	JNZ  again7622
-	VZEROUPPER
-	RET
-
-// func tiles2x2F64AVX512(args *Tiles)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
-TEXT ·tiles2x2F64AVX512(SB), NOSPLIT, $40-8
-	MOVQ args+0(FP), AX
-	MOVQ (AX), CX
-	MOVQ CX, (SP)
-	MOVQ 40(AX), CX
-	SHLQ $0x03, CX
-	ANDQ $-32, CX
-	MOVQ CX, 8(SP)
-	MOVQ 40(AX), CX
-	SHLQ $0x03, CX
-	ANDQ $-8, CX
-	MOVQ CX, 16(SP)
-
 again7654:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
-	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip7655
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
 skip7655:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
 	JNE     stepped7656
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -79982,6 +80054,340 @@ again7658:
 	JGE  done7660
 
 again7659:
+	PREFETCHT1       (SI)
+	ADDQ             DI, SI
+	VMOVUPS          (CX), Z8
+	ADDQ             DX, CX
+	VFMADD231PD.BCST (R8)(R10*1), Z8, Z0
+	VFMADD231PD.BCST (R9)(R10*1), Z8, Z1
+	VMOVUPS          (CX), Z8
+	ADDQ             DX, CX
+	VFMADD231PD.BCST 8(R8)(R10*1), Z8, Z2
+	VFMADD231PD.BCST 8(R9)(R10*1), Z8, Z3
+	VMOVUPS          (CX), Z8
+	ADDQ             DX, CX
+	VFMADD231PD.BCST 16(R8)(R10*1), Z8, Z4
+	VFMADD231PD.BCST 16(R9)(R10*1), Z8, Z5
+	VMOVUPS          (CX), Z8
+	ADDQ             DX, CX
+	VFMADD231PD.BCST 24(R8)(R10*1), Z8, Z6
+	VFMADD231PD.BCST 24(R9)(R10*1), Z8, Z7
+	ADDQ             $0x20, R10
+	CMPQ             R10, 8(SP)
+	JLT              again7659
+
+done7660:
+	CMPQ R10, 16(SP)
+	JGE  done7662
+
+again7661:
+	VMOVUPS          (CX), Z8
+	ADDQ             DX, CX
+	VFMADD231PD.BCST (R8)(R10*1), Z8, Z0
+	VFMADD231PD.BCST (R9)(R10*1), Z8, Z1
+	ADDQ             $0x08, R10
+	CMPQ             R10, 16(SP)
+	JLT              again7661
+
+done7662:
+	ADDQ 56(AX), BX
+	DECQ 24(SP)
+	JNZ  again7658
+	CMPQ DI, $0x00
+	JEQ  skip7663
+	MOVQ SI, 192(AX)
+
+skip7663:
+	VADDPD Z2, Z0, Z0
+	VADDPD Z3, Z1, Z1
+	VADDPD Z4, Z0, Z0
+	VADDPD Z5, Z1, Z1
+	VADDPD Z6, Z0, Z0
+	VADDPD Z7, Z1, Z1
+	JMP    done7657
+
+stepped7656:
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	MOVQ    48(AX), CX
+	MOVQ    (CX), DX
+	MOVQ    8(CX), CX
+	MOVQ    64(AX), BX
+	MOVQ    72(AX), SI
+	MOVQ    80(AX), DI
+	MOVQ    88(AX), R8
+	MOVQ    192(AX), R9
+	XORL    R10, R10
+	CMPQ    R9, 208(AX)
+	CMOVQCS 200(AX), R10
+	CMOVQCC DI, R9
+	MOVQ    R10, 32(SP)
+
+again7664:
+	MOVQ (BX), R10
+	MOVQ 40(AX), R11
+	SUBQ $0x04, R11
+	JLT  done7666
+
+again7665:
+	VMOVUPS          (DI), Z8
+	ADDQ             R8, DI
+	VFMADD231PD.BCST (DX)(R10*1), Z8, Z0
+	VFMADD231PD.BCST (CX)(R10*1), Z8, Z1
+	ADDQ             SI, R10
+	VMOVUPS          (DI), Z8
+	ADDQ             R8, DI
+	VFMADD231PD.BCST (DX)(R10*1), Z8, Z2
+	VFMADD231PD.BCST (CX)(R10*1), Z8, Z3
+	ADDQ             SI, R10
+	VMOVUPS          (DI), Z8
+	ADDQ             R8, DI
+	VFMADD231PD.BCST (DX)(R10*1), Z8, Z4
+	VFMADD231PD.BCST (CX)(R10*1), Z8, Z5
+	ADDQ             SI, R10
+	VMOVUPS          (DI), Z8
+	ADDQ             R8, DI
+	VFMADD231PD.BCST (DX)(R10*1), Z8, Z6
+	VFMADD231PD.BCST (CX)(R10*1), Z8, Z7
+	ADDQ             SI, R10
+	SUBQ             $0x04, R11
+	JGE              again7665
+
+done7666:
+	ADDQ $0x04, R11
+	SUBQ $0x01, R11
+	JLT  done7668
+
+again7667:
+	VMOVUPS          (DI), Z8
+	ADDQ             R8, DI
+	VFMADD231PD.BCST (DX)(R10*1), Z8, Z0
+	VFMADD231PD.BCST (CX)(R10*1), Z8, Z1
+	ADDQ             SI, R10
+	SUBQ             $0x01, R11
+	JGE              again7667
+
+done7668:
+	ADDQ $0x01, R11
+	ADDQ $0x08, BX
+	DECQ 24(SP)
+	JNZ  again7664
+	CMPQ 32(SP), $0x00
+	JEQ  skip7669
+	MOVQ R9, 192(AX)
+
+skip7669:
+	VADDPD Z2, Z0, Z0
+	VADDPD Z3, Z1, Z1
+	VADDPD Z4, Z0, Z0
+	VADDPD Z5, Z1, Z1
+	VADDPD Z6, Z0, Z0
+	VADDPD Z7, Z1, Z1
+
+done7657:
+	MOVQ      16(AX), CX
+	SUBQ      $0x00, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      112(AX), $0x00
+	JEQ       skip7670
+	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
+	VXORPS    Z2, Z2, Z2
+	VMOVUPD.Z (CX), K1, Z2
+	VADDPD    Z2, Z0, Z0
+	ADDQ      DX, CX
+	VXORPS    Z2, Z2, Z2
+	VMOVUPD.Z (CX), K1, Z2
+	VADDPD    Z2, Z1, Z1
+	ADDQ      DX, CX
+
+skip7670:
+	CMPB         160(AX), $0x00
+	JEQ          skip7671
+	VBROADCASTSD 168(AX), Z2
+	VMULPD       Z2, Z0, Z0
+	VMULPD       Z2, Z1, Z1
+
+skip7671:
+	CMPQ      120(AX), $0x00
+	JEQ       skip7672
+	MOVQ      120(AX), CX
+	VXORPS    Z2, Z2, Z2
+	VMOVUPD.Z (CX), K1, Z2
+	VADDPD    Z2, Z0, Z0
+	VADDPD    Z2, Z1, Z1
+
+skip7672:
+	CMPQ      128(AX), $0x00
+	JEQ       skip7673
+	MOVQ      128(AX), CX
+	VXORPS    Z2, Z2, Z2
+	VMOVUPD.Z (CX), K1, Z2
+	VMULPD    Z2, Z0, Z0
+	VMULPD    Z2, Z1, Z1
+
+skip7673:
+	CMPQ      136(AX), $0x00
+	JEQ       skip7674
+	MOVQ      136(AX), CX
+	VXORPS    Z2, Z2, Z2
+	VMOVUPD.Z (CX), K1, Z2
+	VADDPD    Z2, Z0, Z0
+	VADDPD    Z2, Z1, Z1
+
+skip7674:
+	CMPQ      144(AX), $0x00
+	JEQ       skip7675
+	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
+	VXORPS    Z2, Z2, Z2
+	VMOVUPD.Z (CX), K1, Z2
+	VADDPD    Z2, Z0, Z0
+	ADDQ      DX, CX
+	VXORPS    Z2, Z2, Z2
+	VMOVUPD.Z (CX), K1, Z2
+	VADDPD    Z2, Z1, Z1
+	ADDQ      DX, CX
+
+skip7675:
+	CMPB         161(AX), $0x00
+	JEQ          skip7676
+	VBROADCASTSD 176(AX), Z2
+	VBROADCASTSD 184(AX), Z3
+	VMAXPD       Z0, Z2, Z0
+	VMINPD       Z0, Z3, Z0
+	VMAXPD       Z1, Z2, Z1
+	VMINPD       Z1, Z3, Z1
+
+skip7676:
+	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
+	VMOVUPD Z0, K1, (CX)
+	ADDQ    DX, CX
+	VMOVUPD Z1, K1, (CX)
+	ADDQ    DX, CX
+	MOVQ    24(AX), CX
+	TESTQ   CX, CX
+	JEQ     below7677
+	ADDQ    CX, 80(AX)
+	CMPQ    96(AX), $0x00
+	JEQ     skip7679
+	ADDQ    $+64, 96(AX)
+
+skip7679:
+	CMPQ 120(AX), $0x00
+	JEQ  skip7680
+	ADDQ $+64, 120(AX)
+
+skip7680:
+	CMPQ 128(AX), $0x00
+	JEQ  skip7681
+	ADDQ $+64, 128(AX)
+
+skip7681:
+	CMPQ 136(AX), $0x00
+	JEQ  skip7682
+	ADDQ $+64, 136(AX)
+
+skip7682:
+	CMPQ 144(AX), $0x00
+	JEQ  skip7683
+	ADDQ $+64, 144(AX)
+
+skip7683:
+	JMP done7678
+
+below7677:
+	ADDQ   $0x10, 48(AX)
+	CMPQ   96(AX), $0x00
+	JEQ    skip7684
+	IMUL3Q $0x02, 104(AX), CX
+	ADDQ   CX, 96(AX)
+
+skip7684:
+	CMPQ   144(AX), $0x00
+	JEQ    skip7685
+	IMUL3Q $0x02, 152(AX), CX
+	ADDQ   CX, 144(AX)
+
+skip7685:
+done7678:
+	DECQ (SP)
+	JNZ  again7654
+	VZEROUPPER
+	RET
+
+// func tiles2x2F64AVX512(args *Tiles)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·tiles2x2F64AVX512(SB), NOSPLIT, $40-8
+	MOVQ args+0(FP), AX
+	MOVQ (AX), CX
+	MOVQ CX, (SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x03, CX
+	ANDQ $-32, CX
+	MOVQ CX, 8(SP)
+	MOVQ 40(AX), CX
+	SHLQ $0x03, CX
+	ANDQ $-8, CX
+	MOVQ CX, 16(SP)
+
+again7686:
+	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
+	ADDQ       DX, CX
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
+	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
+	ADDQ       DX, CX
+	CMPQ       144(AX), $0x00
+	JEQ        skip7687
+	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+
+skip7687:
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	CMPQ    64(AX), $0x00
+	JNE     stepped7688
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	MOVQ    80(AX), CX
+	MOVQ    88(AX), DX
+	MOVQ    48(AX), BX
+	MOVQ    192(AX), SI
+	XORL    DI, DI
+	CMPQ    SI, 208(AX)
+	CMOVQCS 200(AX), DI
+	CMOVQCC CX, SI
+
+again7690:
+	MOVQ (BX), R8
+	MOVQ 8(BX), R9
+	XORL R10, R10
+	CMPQ R10, 8(SP)
+	JGE  done7692
+
+again7691:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -80023,13 +80429,13 @@ again7659:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         $0x20, R10
 	CMPQ         R10, 8(SP)
-	JLT          again7659
+	JLT          again7691
 
-done7660:
+done7692:
 	CMPQ R10, 16(SP)
-	JGE  done7662
+	JGE  done7694
 
-again7661:
+again7693:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -80041,24 +80447,24 @@ again7661:
 	VFMADD231PD  Z9, Z10, Z3
 	ADDQ         $0x08, R10
 	CMPQ         R10, 16(SP)
-	JLT          again7661
+	JLT          again7693
 
-done7662:
+done7694:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7658
+	JNZ  again7690
 	CMPQ DI, $0x00
-	JEQ  skip7663
+	JEQ  skip7695
 	MOVQ SI, 192(AX)
 
-skip7663:
+skip7695:
 	VADDPD Z4, Z0, Z0
 	VADDPD Z5, Z1, Z1
 	VADDPD Z6, Z2, Z2
 	VADDPD Z7, Z3, Z3
-	JMP    done7657
+	JMP    done7689
 
-stepped7656:
+stepped7688:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -80077,13 +80483,13 @@ stepped7656:
 	CMOVQCC DI, R9
 	MOVQ    R10, 32(SP)
 
-again7664:
+again7696:
 	MOVQ (BX), R10
 	MOVQ 40(AX), R11
 	SUBQ $0x02, R11
-	JLT  done7666
+	JLT  done7698
 
-again7665:
+again7697:
 	VMOVUPS      (DI), Z8
 	VMOVUPS      64(DI), Z9
 	ADDQ         R8, DI
@@ -80105,14 +80511,14 @@ again7665:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         SI, R10
 	SUBQ         $0x02, R11
-	JGE          again7665
+	JGE          again7697
 
-done7666:
+done7698:
 	ADDQ $0x02, R11
 	SUBQ $0x01, R11
-	JLT  done7668
+	JLT  done7700
 
-again7667:
+again7699:
 	VMOVUPS      (DI), Z8
 	VMOVUPS      64(DI), Z9
 	ADDQ         R8, DI
@@ -80124,31 +80530,31 @@ again7667:
 	VFMADD231PD  Z9, Z10, Z3
 	ADDQ         SI, R10
 	SUBQ         $0x01, R11
-	JGE          again7667
+	JGE          again7699
 
-done7668:
+done7700:
 	ADDQ $0x01, R11
 	ADDQ $0x08, BX
 	DECQ 24(SP)
-	JNZ  again7664
+	JNZ  again7696
 	CMPQ 32(SP), $0x00
-	JEQ  skip7669
+	JEQ  skip7701
 	MOVQ R9, 192(AX)
 
-skip7669:
+skip7701:
 	VADDPD Z4, Z0, Z0
 	VADDPD Z5, Z1, Z1
 	VADDPD Z6, Z2, Z2
 	VADDPD Z7, Z3, Z3
 
-done7657:
+done7689:
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7670
+	JEQ       skip7702
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -80162,18 +80568,18 @@ done7657:
 	VADDPD    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip7670:
+skip7702:
 	CMPB         160(AX), $0x00
-	JEQ          skip7671
+	JEQ          skip7703
 	VBROADCASTSD 168(AX), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
 
-skip7671:
+skip7703:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7672
+	JEQ       skip7704
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPD    Z4, Z0, Z0
@@ -80183,9 +80589,9 @@ skip7671:
 	VADDPD    Z4, Z1, Z1
 	VADDPD    Z4, Z3, Z3
 
-skip7672:
+skip7704:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7673
+	JEQ       skip7705
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z4
 	VMULPD    Z4, Z0, Z0
@@ -80195,9 +80601,9 @@ skip7672:
 	VMULPD    Z4, Z1, Z1
 	VMULPD    Z4, Z3, Z3
 
-skip7673:
+skip7705:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7674
+	JEQ       skip7706
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPD    Z4, Z0, Z0
@@ -80207,9 +80613,9 @@ skip7673:
 	VADDPD    Z4, Z1, Z1
 	VADDPD    Z4, Z3, Z3
 
-skip7674:
+skip7706:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7675
+	JEQ       skip7707
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -80223,9 +80629,9 @@ skip7674:
 	VADDPD    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip7675:
+skip7707:
 	CMPB         161(AX), $0x00
-	JEQ          skip7676
+	JEQ          skip7708
 	VBROADCASTSD 176(AX), Z4
 	VBROADCASTSD 184(AX), Z5
 	VMAXPD       Z0, Z4, Z0
@@ -80237,7 +80643,7 @@ skip7675:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-skip7676:
+skip7708:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -80248,52 +80654,52 @@ skip7676:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7677
+	JEQ     below7709
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7679
+	JEQ     skip7711
 	ADDQ    $+128, 96(AX)
 
-skip7679:
+skip7711:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7680
+	JEQ  skip7712
 	ADDQ $+128, 120(AX)
 
-skip7680:
+skip7712:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7681
+	JEQ  skip7713
 	ADDQ $+128, 128(AX)
 
-skip7681:
+skip7713:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7682
+	JEQ  skip7714
 	ADDQ $+128, 136(AX)
 
-skip7682:
+skip7714:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7683
+	JEQ  skip7715
 	ADDQ $+128, 144(AX)
 
-skip7683:
-	JMP done7678
+skip7715:
+	JMP done7710
 
-below7677:
+below7709:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7684
+	JEQ    skip7716
 	IMUL3Q $0x02, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7684:
+skip7716:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7685
+	JEQ    skip7717
 	IMUL3Q $0x02, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7685:
-done7678:
+skip7717:
+done7710:
 	DECQ (SP)
-	JNZ  again7654
+	JNZ  again7686
 	VZEROUPPER
 	RET
 
@@ -80312,7 +80718,7 @@ TEXT ·tiles2x3F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7686:
+again7718:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -80324,7 +80730,7 @@ again7686:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7687
+	JEQ        skip7719
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -80336,7 +80742,7 @@ again7686:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip7687:
+skip7719:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -80346,7 +80752,7 @@ skip7687:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7688
+	JNE     stepped7720
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -80362,14 +80768,14 @@ skip7687:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7690:
+again7722:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done7692
+	JGE  done7724
 
-again7691:
+again7723:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -80424,13 +80830,13 @@ again7691:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         $0x20, R10
 	CMPQ         R10, 8(SP)
-	JLT          again7691
+	JLT          again7723
 
-done7692:
+done7724:
 	CMPQ R10, 16(SP)
-	JGE  done7694
+	JGE  done7726
 
-again7693:
+again7725:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -80445,26 +80851,26 @@ again7693:
 	VFMADD231PD  Z14, Z15, Z5
 	ADDQ         $0x08, R10
 	CMPQ         R10, 16(SP)
-	JLT          again7693
+	JLT          again7725
 
-done7694:
+done7726:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7690
+	JNZ  again7722
 	CMPQ DI, $0x00
-	JEQ  skip7695
+	JEQ  skip7727
 	MOVQ SI, 192(AX)
 
-skip7695:
+skip7727:
 	VADDPD Z6, Z0, Z0
 	VADDPD Z7, Z1, Z1
 	VADDPD Z8, Z2, Z2
 	VADDPD Z9, Z3, Z3
 	VADDPD Z10, Z4, Z4
 	VADDPD Z11, Z5, Z5
-	JMP    done7689
+	JMP    done7721
 
-stepped7688:
+stepped7720:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -80485,13 +80891,13 @@ stepped7688:
 	CMOVQCC DI, R9
 	MOVQ    R10, 32(SP)
 
-again7696:
+again7728:
 	MOVQ (BX), R10
 	MOVQ 40(AX), R11
 	SUBQ $0x02, R11
-	JLT  done7698
+	JLT  done7730
 
-again7697:
+again7729:
 	VMOVUPS      (DI), Z12
 	VMOVUPS      64(DI), Z13
 	VMOVUPS      128(DI), Z14
@@ -80519,14 +80925,14 @@ again7697:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         SI, R10
 	SUBQ         $0x02, R11
-	JGE          again7697
+	JGE          again7729
 
-done7698:
+done7730:
 	ADDQ $0x02, R11
 	SUBQ $0x01, R11
-	JLT  done7700
+	JLT  done7732
 
-again7699:
+again7731:
 	VMOVUPS      (DI), Z12
 	VMOVUPS      64(DI), Z13
 	VMOVUPS      128(DI), Z14
@@ -80541,18 +80947,18 @@ again7699:
 	VFMADD231PD  Z14, Z15, Z5
 	ADDQ         SI, R10
 	SUBQ         $0x01, R11
-	JGE          again7699
+	JGE          again7731
 
-done7700:
+done7732:
 	ADDQ $0x01, R11
 	ADDQ $0x08, BX
 	DECQ 24(SP)
-	JNZ  again7696
+	JNZ  again7728
 	CMPQ 32(SP), $0x00
-	JEQ  skip7701
+	JEQ  skip7733
 	MOVQ R9, 192(AX)
 
-skip7701:
+skip7733:
 	VADDPD Z6, Z0, Z0
 	VADDPD Z7, Z1, Z1
 	VADDPD Z8, Z2, Z2
@@ -80560,14 +80966,14 @@ skip7701:
 	VADDPD Z10, Z4, Z4
 	VADDPD Z11, Z5, Z5
 
-done7689:
+done7721:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7702
+	JEQ       skip7734
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -80583,9 +80989,9 @@ done7689:
 	VADDPD    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip7702:
+skip7734:
 	CMPB         160(AX), $0x00
-	JEQ          skip7703
+	JEQ          skip7735
 	VBROADCASTSD 168(AX), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
@@ -80594,9 +81000,9 @@ skip7702:
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
 
-skip7703:
+skip7735:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7704
+	JEQ       skip7736
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPD    Z6, Z0, Z0
@@ -80609,9 +81015,9 @@ skip7703:
 	VADDPD    Z6, Z2, Z2
 	VADDPD    Z6, Z5, Z5
 
-skip7704:
+skip7736:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7705
+	JEQ       skip7737
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z6
 	VMULPD    Z6, Z0, Z0
@@ -80624,9 +81030,9 @@ skip7704:
 	VMULPD    Z6, Z2, Z2
 	VMULPD    Z6, Z5, Z5
 
-skip7705:
+skip7737:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7706
+	JEQ       skip7738
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPD    Z6, Z0, Z0
@@ -80639,9 +81045,9 @@ skip7705:
 	VADDPD    Z6, Z2, Z2
 	VADDPD    Z6, Z5, Z5
 
-skip7706:
+skip7738:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7707
+	JEQ       skip7739
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -80657,9 +81063,9 @@ skip7706:
 	VADDPD    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip7707:
+skip7739:
 	CMPB         161(AX), $0x00
-	JEQ          skip7708
+	JEQ          skip7740
 	VBROADCASTSD 176(AX), Z6
 	VBROADCASTSD 184(AX), Z7
 	VMAXPD       Z0, Z6, Z0
@@ -80675,7 +81081,7 @@ skip7707:
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 
-skip7708:
+skip7740:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -80688,52 +81094,52 @@ skip7708:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7709
+	JEQ     below7741
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7711
+	JEQ     skip7743
 	ADDQ    $+192, 96(AX)
 
-skip7711:
+skip7743:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7712
+	JEQ  skip7744
 	ADDQ $+192, 120(AX)
 
-skip7712:
+skip7744:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7713
+	JEQ  skip7745
 	ADDQ $+192, 128(AX)
 
-skip7713:
+skip7745:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7714
+	JEQ  skip7746
 	ADDQ $+192, 136(AX)
 
-skip7714:
+skip7746:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7715
+	JEQ  skip7747
 	ADDQ $+192, 144(AX)
 
-skip7715:
-	JMP done7710
+skip7747:
+	JMP done7742
 
-below7709:
+below7741:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7716
+	JEQ    skip7748
 	IMUL3Q $0x02, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7716:
+skip7748:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7717
+	JEQ    skip7749
 	IMUL3Q $0x02, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7717:
-done7710:
+skip7749:
+done7742:
 	DECQ (SP)
-	JNZ  again7686
+	JNZ  again7718
 	VZEROUPPER
 	RET
 
@@ -80752,7 +81158,7 @@ TEXT ·tiles2x4F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7718:
+again7750:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -80766,7 +81172,7 @@ again7718:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7719
+	JEQ        skip7751
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -80780,7 +81186,7 @@ again7718:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip7719:
+skip7751:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -80792,7 +81198,7 @@ skip7719:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7720
+	JNE     stepped7752
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -80802,14 +81208,14 @@ skip7719:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7722:
+again7754:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done7724
+	JGE  done7756
 
-again7723:
+again7755:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -80877,13 +81283,13 @@ again7723:
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         $0x20, R10
 	CMPQ         R10, 8(SP)
-	JLT          again7723
+	JLT          again7755
 
-done7724:
+done7756:
 	CMPQ R10, 16(SP)
-	JGE  done7726
+	JGE  done7758
 
-again7725:
+again7757:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	VMOVUPS      128(CX), Z10
@@ -80901,20 +81307,20 @@ again7725:
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         $0x08, R10
 	CMPQ         R10, 16(SP)
-	JLT          again7725
+	JLT          again7757
 
-done7726:
+done7758:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7722
+	JNZ  again7754
 	CMPQ DI, $0x00
-	JEQ  skip7727
+	JEQ  skip7759
 	MOVQ SI, 192(AX)
 
-skip7727:
-	JMP done7721
+skip7759:
+	JMP done7753
 
-stepped7720:
+stepped7752:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), CX
@@ -80929,23 +81335,23 @@ stepped7720:
 	CMOVQCC DI, R9
 	MOVQ    R10, 32(SP)
 
-again7728:
+again7760:
 	MOVQ (BX), R10
 	MOVQ 40(AX), R11
 	SUBQ $0x01, R11
-	JLT  done7730
+	JLT  done7762
 
-again7729:
+again7761:
 	PREFETCHT1 128(DX)(R10*1)
 	TESTQ      $0x00000003, R11
-	JNE        skip7731
+	JNE        skip7763
 	PREFETCHT1 (R9)
 	PREFETCHT1 64(R9)
 	PREFETCHT1 128(R9)
 	PREFETCHT1 192(R9)
 	ADDQ       32(SP), R9
 
-skip7731:
+skip7763:
 	VMOVUPS      (DI), Z8
 	VMOVUPS      64(DI), Z9
 	VMOVUPS      128(DI), Z10
@@ -80963,26 +81369,26 @@ skip7731:
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         SI, R10
 	SUBQ         $0x01, R11
-	JGE          again7729
+	JGE          again7761
 
-done7730:
+done7762:
 	ADDQ $0x01, R11
 	ADDQ $0x08, BX
 	DECQ 24(SP)
-	JNZ  again7728
+	JNZ  again7760
 	CMPQ 32(SP), $0x00
-	JEQ  skip7732
+	JEQ  skip7764
 	MOVQ R9, 192(AX)
 
-skip7732:
-done7721:
+skip7764:
+done7753:
 	MOVQ      16(AX), CX
 	SUBQ      $0x18, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7733
+	JEQ       skip7765
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -81000,9 +81406,9 @@ done7721:
 	VADDPD    Z8, Z7, Z7
 	ADDQ      DX, CX
 
-skip7733:
+skip7765:
 	CMPB         160(AX), $0x00
-	JEQ          skip7734
+	JEQ          skip7766
 	VBROADCASTSD 168(AX), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
@@ -81013,9 +81419,9 @@ skip7733:
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
 
-skip7734:
+skip7766:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7735
+	JEQ       skip7767
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPD    Z8, Z0, Z0
@@ -81031,9 +81437,9 @@ skip7734:
 	VADDPD    Z8, Z3, Z3
 	VADDPD    Z8, Z7, Z7
 
-skip7735:
+skip7767:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7736
+	JEQ       skip7768
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z8
 	VMULPD    Z8, Z0, Z0
@@ -81049,9 +81455,9 @@ skip7735:
 	VMULPD    Z8, Z3, Z3
 	VMULPD    Z8, Z7, Z7
 
-skip7736:
+skip7768:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7737
+	JEQ       skip7769
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPD    Z8, Z0, Z0
@@ -81067,9 +81473,9 @@ skip7736:
 	VADDPD    Z8, Z3, Z3
 	VADDPD    Z8, Z7, Z7
 
-skip7737:
+skip7769:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7738
+	JEQ       skip7770
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -81087,9 +81493,9 @@ skip7737:
 	VADDPD    Z8, Z7, Z7
 	ADDQ      DX, CX
 
-skip7738:
+skip7770:
 	CMPB         161(AX), $0x00
-	JEQ          skip7739
+	JEQ          skip7771
 	VBROADCASTSD 176(AX), Z8
 	VBROADCASTSD 184(AX), Z9
 	VMAXPD       Z0, Z8, Z0
@@ -81109,7 +81515,7 @@ skip7738:
 	VMAXPD       Z7, Z8, Z7
 	VMINPD       Z7, Z9, Z7
 
-skip7739:
+skip7771:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -81124,52 +81530,52 @@ skip7739:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7740
+	JEQ     below7772
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7742
+	JEQ     skip7774
 	ADDQ    $+256, 96(AX)
 
-skip7742:
+skip7774:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7743
+	JEQ  skip7775
 	ADDQ $+256, 120(AX)
 
-skip7743:
+skip7775:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7744
+	JEQ  skip7776
 	ADDQ $+256, 128(AX)
 
-skip7744:
+skip7776:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7745
+	JEQ  skip7777
 	ADDQ $+256, 136(AX)
 
-skip7745:
+skip7777:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7746
+	JEQ  skip7778
 	ADDQ $+256, 144(AX)
 
-skip7746:
-	JMP done7741
+skip7778:
+	JMP done7773
 
-below7740:
+below7772:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7747
+	JEQ    skip7779
 	IMUL3Q $0x02, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7747:
+skip7779:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7748
+	JEQ    skip7780
 	IMUL3Q $0x02, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7748:
-done7741:
+skip7780:
+done7773:
 	DECQ (SP)
-	JNZ  again7718
+	JNZ  again7750
 	VZEROUPPER
 	RET
 
@@ -81188,7 +81594,7 @@ TEXT ·tiles3x1F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7749:
+again7781:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -81198,7 +81604,7 @@ again7749:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7750
+	JEQ        skip7782
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -81208,14 +81614,14 @@ again7749:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip7750:
+skip7782:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7751
+	JNE     stepped7783
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
@@ -81234,15 +81640,15 @@ skip7750:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7753:
+again7785:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	XORL R11, R11
 	CMPQ R11, 8(SP)
-	JGE  done7755
+	JGE  done7787
 
-again7754:
+again7786:
 	PREFETCHT1       (SI)
 	ADDQ             DI, SI
 	VMOVUPS          (CX), Z12
@@ -81267,13 +81673,13 @@ again7754:
 	VFMADD231PD.BCST 24(R10)(R11*1), Z12, Z11
 	ADDQ             $0x20, R11
 	CMPQ             R11, 8(SP)
-	JLT              again7754
+	JLT              again7786
 
-done7755:
+done7787:
 	CMPQ R11, 16(SP)
-	JGE  done7757
+	JGE  done7789
 
-again7756:
+again7788:
 	VMOVUPS          (CX), Z12
 	ADDQ             DX, CX
 	VFMADD231PD.BCST (R8)(R11*1), Z12, Z0
@@ -81281,17 +81687,17 @@ again7756:
 	VFMADD231PD.BCST (R10)(R11*1), Z12, Z2
 	ADDQ             $0x08, R11
 	CMPQ             R11, 16(SP)
-	JLT              again7756
+	JLT              again7788
 
-done7757:
+done7789:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7753
+	JNZ  again7785
 	CMPQ DI, $0x00
-	JEQ  skip7758
+	JEQ  skip7790
 	MOVQ SI, 192(AX)
 
-skip7758:
+skip7790:
 	VADDPD Z3, Z0, Z0
 	VADDPD Z4, Z1, Z1
 	VADDPD Z5, Z2, Z2
@@ -81301,9 +81707,9 @@ skip7758:
 	VADDPD Z9, Z0, Z0
 	VADDPD Z10, Z1, Z1
 	VADDPD Z11, Z2, Z2
-	JMP    done7752
+	JMP    done7784
 
-stepped7751:
+stepped7783:
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
@@ -81328,13 +81734,13 @@ stepped7751:
 	CMOVQCC R8, R10
 	MOVQ    R11, 32(SP)
 
-again7759:
+again7791:
 	MOVQ (SI), R11
 	MOVQ 40(AX), R12
 	SUBQ $0x04, R12
-	JLT  done7761
+	JLT  done7793
 
-again7760:
+again7792:
 	VMOVUPS          (R8), Z12
 	ADDQ             R9, R8
 	VFMADD231PD.BCST (DX)(R11*1), Z12, Z0
@@ -81360,14 +81766,14 @@ again7760:
 	VFMADD231PD.BCST (CX)(R11*1), Z12, Z11
 	ADDQ             DI, R11
 	SUBQ             $0x04, R12
-	JGE              again7760
+	JGE              again7792
 
-done7761:
+done7793:
 	ADDQ $0x04, R12
 	SUBQ $0x01, R12
-	JLT  done7763
+	JLT  done7795
 
-again7762:
+again7794:
 	VMOVUPS          (R8), Z12
 	ADDQ             R9, R8
 	VFMADD231PD.BCST (DX)(R11*1), Z12, Z0
@@ -81375,18 +81781,18 @@ again7762:
 	VFMADD231PD.BCST (CX)(R11*1), Z12, Z2
 	ADDQ             DI, R11
 	SUBQ             $0x01, R12
-	JGE              again7762
+	JGE              again7794
 
-done7763:
+done7795:
 	ADDQ $0x01, R12
 	ADDQ $0x08, SI
 	DECQ 24(SP)
-	JNZ  again7759
+	JNZ  again7791
 	CMPQ 32(SP), $0x00
-	JEQ  skip7764
+	JEQ  skip7796
 	MOVQ R10, 192(AX)
 
-skip7764:
+skip7796:
 	VADDPD Z3, Z0, Z0
 	VADDPD Z4, Z1, Z1
 	VADDPD Z5, Z2, Z2
@@ -81397,14 +81803,14 @@ skip7764:
 	VADDPD Z10, Z1, Z1
 	VADDPD Z11, Z2, Z2
 
-done7752:
+done7784:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7765
+	JEQ       skip7797
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z3, Z3, Z3
@@ -81420,17 +81826,17 @@ done7752:
 	VADDPD    Z3, Z2, Z2
 	ADDQ      DX, CX
 
-skip7765:
+skip7797:
 	CMPB         160(AX), $0x00
-	JEQ          skip7766
+	JEQ          skip7798
 	VBROADCASTSD 168(AX), Z3
 	VMULPD       Z3, Z0, Z0
 	VMULPD       Z3, Z1, Z1
 	VMULPD       Z3, Z2, Z2
 
-skip7766:
+skip7798:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7767
+	JEQ       skip7799
 	MOVQ      120(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (CX), K1, Z3
@@ -81438,9 +81844,9 @@ skip7766:
 	VADDPD    Z3, Z1, Z1
 	VADDPD    Z3, Z2, Z2
 
-skip7767:
+skip7799:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7768
+	JEQ       skip7800
 	MOVQ      128(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (CX), K1, Z3
@@ -81448,9 +81854,9 @@ skip7767:
 	VMULPD    Z3, Z1, Z1
 	VMULPD    Z3, Z2, Z2
 
-skip7768:
+skip7800:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7769
+	JEQ       skip7801
 	MOVQ      136(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (CX), K1, Z3
@@ -81458,9 +81864,9 @@ skip7768:
 	VADDPD    Z3, Z1, Z1
 	VADDPD    Z3, Z2, Z2
 
-skip7769:
+skip7801:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7770
+	JEQ       skip7802
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z3, Z3, Z3
@@ -81476,9 +81882,9 @@ skip7769:
 	VADDPD    Z3, Z2, Z2
 	ADDQ      DX, CX
 
-skip7770:
+skip7802:
 	CMPB         161(AX), $0x00
-	JEQ          skip7771
+	JEQ          skip7803
 	VBROADCASTSD 176(AX), Z3
 	VBROADCASTSD 184(AX), Z4
 	VMAXPD       Z0, Z3, Z0
@@ -81488,7 +81894,7 @@ skip7770:
 	VMAXPD       Z2, Z3, Z2
 	VMINPD       Z2, Z4, Z2
 
-skip7771:
+skip7803:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPD Z0, K1, (CX)
@@ -81499,52 +81905,52 @@ skip7771:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7772
+	JEQ     below7804
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7774
+	JEQ     skip7806
 	ADDQ    $+64, 96(AX)
 
-skip7774:
+skip7806:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7775
+	JEQ  skip7807
 	ADDQ $+64, 120(AX)
 
-skip7775:
+skip7807:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7776
+	JEQ  skip7808
 	ADDQ $+64, 128(AX)
 
-skip7776:
+skip7808:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7777
+	JEQ  skip7809
 	ADDQ $+64, 136(AX)
 
-skip7777:
+skip7809:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7778
+	JEQ  skip7810
 	ADDQ $+64, 144(AX)
 
-skip7778:
-	JMP done7773
+skip7810:
+	JMP done7805
 
-below7772:
+below7804:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7779
+	JEQ    skip7811
 	IMUL3Q $0x03, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7779:
+skip7811:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7780
+	JEQ    skip7812
 	IMUL3Q $0x03, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7780:
-done7773:
+skip7812:
+done7805:
 	DECQ (SP)
-	JNZ  again7749
+	JNZ  again7781
 	VZEROUPPER
 	RET
 
@@ -81563,7 +81969,7 @@ TEXT ·tiles3x2F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7781:
+again7813:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -81576,7 +81982,7 @@ again7781:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7782
+	JEQ        skip7814
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -81589,7 +81995,7 @@ again7781:
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip7782:
+skip7814:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -81599,7 +82005,7 @@ skip7782:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7783
+	JNE     stepped7815
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -81615,15 +82021,15 @@ skip7782:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7785:
+again7817:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	XORL R11, R11
 	CMPQ R11, 8(SP)
-	JGE  done7787
+	JGE  done7819
 
-again7786:
+again7818:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -81677,13 +82083,13 @@ again7786:
 	VFMADD231PD  Z13, Z14, Z11
 	ADDQ         $0x20, R11
 	CMPQ         R11, 8(SP)
-	JLT          again7786
+	JLT          again7818
 
-done7787:
+done7819:
 	CMPQ R11, 16(SP)
-	JGE  done7789
+	JGE  done7821
 
-again7788:
+again7820:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	ADDQ         DX, CX
@@ -81698,26 +82104,26 @@ again7788:
 	VFMADD231PD  Z13, Z14, Z5
 	ADDQ         $0x08, R11
 	CMPQ         R11, 16(SP)
-	JLT          again7788
+	JLT          again7820
 
-done7789:
+done7821:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7785
+	JNZ  again7817
 	CMPQ DI, $0x00
-	JEQ  skip7790
+	JEQ  skip7822
 	MOVQ SI, 192(AX)
 
-skip7790:
+skip7822:
 	VADDPD Z6, Z0, Z0
 	VADDPD Z7, Z1, Z1
 	VADDPD Z8, Z2, Z2
 	VADDPD Z9, Z3, Z3
 	VADDPD Z10, Z4, Z4
 	VADDPD Z11, Z5, Z5
-	JMP    done7784
+	JMP    done7816
 
-stepped7783:
+stepped7815:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -81739,13 +82145,13 @@ stepped7783:
 	CMOVQCC R8, R10
 	MOVQ    R11, 32(SP)
 
-again7791:
+again7823:
 	MOVQ (SI), R11
 	MOVQ 40(AX), R12
 	SUBQ $0x02, R12
-	JLT  done7793
+	JLT  done7825
 
-again7792:
+again7824:
 	VMOVUPS      (R8), Z12
 	VMOVUPS      64(R8), Z13
 	ADDQ         R9, R8
@@ -81773,14 +82179,14 @@ again7792:
 	VFMADD231PD  Z13, Z14, Z11
 	ADDQ         DI, R11
 	SUBQ         $0x02, R12
-	JGE          again7792
+	JGE          again7824
 
-done7793:
+done7825:
 	ADDQ $0x02, R12
 	SUBQ $0x01, R12
-	JLT  done7795
+	JLT  done7827
 
-again7794:
+again7826:
 	VMOVUPS      (R8), Z12
 	VMOVUPS      64(R8), Z13
 	ADDQ         R9, R8
@@ -81795,18 +82201,18 @@ again7794:
 	VFMADD231PD  Z13, Z14, Z5
 	ADDQ         DI, R11
 	SUBQ         $0x01, R12
-	JGE          again7794
+	JGE          again7826
 
-done7795:
+done7827:
 	ADDQ $0x01, R12
 	ADDQ $0x08, SI
 	DECQ 24(SP)
-	JNZ  again7791
+	JNZ  again7823
 	CMPQ 32(SP), $0x00
-	JEQ  skip7796
+	JEQ  skip7828
 	MOVQ R10, 192(AX)
 
-skip7796:
+skip7828:
 	VADDPD Z6, Z0, Z0
 	VADDPD Z7, Z1, Z1
 	VADDPD Z8, Z2, Z2
@@ -81814,14 +82220,14 @@ skip7796:
 	VADDPD Z10, Z4, Z4
 	VADDPD Z11, Z5, Z5
 
-done7784:
+done7816:
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7797
+	JEQ       skip7829
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -81840,9 +82246,9 @@ done7784:
 	VADDPD    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip7797:
+skip7829:
 	CMPB         160(AX), $0x00
-	JEQ          skip7798
+	JEQ          skip7830
 	VBROADCASTSD 168(AX), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
@@ -81851,9 +82257,9 @@ skip7797:
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
 
-skip7798:
+skip7830:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7799
+	JEQ       skip7831
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPD    Z6, Z0, Z0
@@ -81865,9 +82271,9 @@ skip7798:
 	VADDPD    Z6, Z3, Z3
 	VADDPD    Z6, Z5, Z5
 
-skip7799:
+skip7831:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7800
+	JEQ       skip7832
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z6
 	VMULPD    Z6, Z0, Z0
@@ -81879,9 +82285,9 @@ skip7799:
 	VMULPD    Z6, Z3, Z3
 	VMULPD    Z6, Z5, Z5
 
-skip7800:
+skip7832:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7801
+	JEQ       skip7833
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPD    Z6, Z0, Z0
@@ -81893,9 +82299,9 @@ skip7800:
 	VADDPD    Z6, Z3, Z3
 	VADDPD    Z6, Z5, Z5
 
-skip7801:
+skip7833:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7802
+	JEQ       skip7834
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -81914,9 +82320,9 @@ skip7801:
 	VADDPD    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip7802:
+skip7834:
 	CMPB         161(AX), $0x00
-	JEQ          skip7803
+	JEQ          skip7835
 	VBROADCASTSD 176(AX), Z6
 	VBROADCASTSD 184(AX), Z7
 	VMAXPD       Z0, Z6, Z0
@@ -81932,7 +82338,7 @@ skip7802:
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 
-skip7803:
+skip7835:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -81946,52 +82352,52 @@ skip7803:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7804
+	JEQ     below7836
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7806
+	JEQ     skip7838
 	ADDQ    $+128, 96(AX)
 
-skip7806:
+skip7838:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7807
+	JEQ  skip7839
 	ADDQ $+128, 120(AX)
 
-skip7807:
+skip7839:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7808
+	JEQ  skip7840
 	ADDQ $+128, 128(AX)
 
-skip7808:
+skip7840:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7809
+	JEQ  skip7841
 	ADDQ $+128, 136(AX)
 
-skip7809:
+skip7841:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7810
+	JEQ  skip7842
 	ADDQ $+128, 144(AX)
 
-skip7810:
-	JMP done7805
+skip7842:
+	JMP done7837
 
-below7804:
+below7836:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7811
+	JEQ    skip7843
 	IMUL3Q $0x03, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7811:
+skip7843:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7812
+	JEQ    skip7844
 	IMUL3Q $0x03, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7812:
-done7805:
+skip7844:
+done7837:
 	DECQ (SP)
-	JNZ  again7781
+	JNZ  again7813
 	VZEROUPPER
 	RET
 
@@ -82010,7 +82416,7 @@ TEXT ·tiles3x3F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7813:
+again7845:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -82026,7 +82432,7 @@ again7813:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7814
+	JEQ        skip7846
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -82042,7 +82448,7 @@ again7813:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip7814:
+skip7846:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -82055,7 +82461,7 @@ skip7814:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7815
+	JNE     stepped7847
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -82065,15 +82471,15 @@ skip7814:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7817:
+again7849:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	XORL R11, R11
 	CMPQ R11, 8(SP)
-	JGE  done7819
+	JGE  done7851
 
-again7818:
+again7850:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -82144,13 +82550,13 @@ again7818:
 	VFMADD231PD  Z11, Z12, Z8
 	ADDQ         $0x20, R11
 	CMPQ         R11, 8(SP)
-	JLT          again7818
+	JLT          again7850
 
-done7819:
+done7851:
 	CMPQ R11, 16(SP)
-	JGE  done7821
+	JGE  done7853
 
-again7820:
+again7852:
 	VMOVUPS      (CX), Z9
 	VMOVUPS      64(CX), Z10
 	VMOVUPS      128(CX), Z11
@@ -82169,20 +82575,20 @@ again7820:
 	VFMADD231PD  Z11, Z12, Z8
 	ADDQ         $0x08, R11
 	CMPQ         R11, 16(SP)
-	JLT          again7820
+	JLT          again7852
 
-done7821:
+done7853:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7817
+	JNZ  again7849
 	CMPQ DI, $0x00
-	JEQ  skip7822
+	JEQ  skip7854
 	MOVQ SI, 192(AX)
 
-skip7822:
-	JMP done7816
+skip7854:
+	JMP done7848
 
-stepped7815:
+stepped7847:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -82198,22 +82604,22 @@ stepped7815:
 	CMOVQCC R8, R10
 	MOVQ    R11, 32(SP)
 
-again7823:
+again7855:
 	MOVQ (SI), R11
 	MOVQ 40(AX), R12
 	SUBQ $0x01, R12
-	JLT  done7825
+	JLT  done7857
 
-again7824:
+again7856:
 	PREFETCHT1 128(DX)(R11*1)
 	TESTQ      $0x00000003, R12
-	JNE        skip7826
+	JNE        skip7858
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
 	PREFETCHT1 128(R10)
 	ADDQ       32(SP), R10
 
-skip7826:
+skip7858:
 	VMOVUPS      (R8), Z9
 	VMOVUPS      64(R8), Z10
 	VMOVUPS      128(R8), Z11
@@ -82232,26 +82638,26 @@ skip7826:
 	VFMADD231PD  Z11, Z12, Z8
 	ADDQ         DI, R11
 	SUBQ         $0x01, R12
-	JGE          again7824
+	JGE          again7856
 
-done7825:
+done7857:
 	ADDQ $0x01, R12
 	ADDQ $0x08, SI
 	DECQ 24(SP)
-	JNZ  again7823
+	JNZ  again7855
 	CMPQ 32(SP), $0x00
-	JEQ  skip7827
+	JEQ  skip7859
 	MOVQ R10, 192(AX)
 
-skip7827:
-done7816:
+skip7859:
+done7848:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7828
+	JEQ       skip7860
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -82273,9 +82679,9 @@ done7816:
 	VADDPD    Z9, Z8, Z8
 	ADDQ      DX, CX
 
-skip7828:
+skip7860:
 	CMPB         160(AX), $0x00
-	JEQ          skip7829
+	JEQ          skip7861
 	VBROADCASTSD 168(AX), Z9
 	VMULPD       Z9, Z0, Z0
 	VMULPD       Z9, Z1, Z1
@@ -82287,9 +82693,9 @@ skip7828:
 	VMULPD       Z9, Z7, Z7
 	VMULPD       Z9, Z8, Z8
 
-skip7829:
+skip7861:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7830
+	JEQ       skip7862
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z9
 	VADDPD    Z9, Z0, Z0
@@ -82305,9 +82711,9 @@ skip7829:
 	VADDPD    Z9, Z5, Z5
 	VADDPD    Z9, Z8, Z8
 
-skip7830:
+skip7862:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7831
+	JEQ       skip7863
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z9
 	VMULPD    Z9, Z0, Z0
@@ -82323,9 +82729,9 @@ skip7830:
 	VMULPD    Z9, Z5, Z5
 	VMULPD    Z9, Z8, Z8
 
-skip7831:
+skip7863:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7832
+	JEQ       skip7864
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z9
 	VADDPD    Z9, Z0, Z0
@@ -82341,9 +82747,9 @@ skip7831:
 	VADDPD    Z9, Z5, Z5
 	VADDPD    Z9, Z8, Z8
 
-skip7832:
+skip7864:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7833
+	JEQ       skip7865
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -82365,9 +82771,9 @@ skip7832:
 	VADDPD    Z9, Z8, Z8
 	ADDQ      DX, CX
 
-skip7833:
+skip7865:
 	CMPB         161(AX), $0x00
-	JEQ          skip7834
+	JEQ          skip7866
 	VBROADCASTSD 176(AX), Z9
 	VBROADCASTSD 184(AX), Z10
 	VMAXPD       Z0, Z9, Z0
@@ -82389,7 +82795,7 @@ skip7833:
 	VMAXPD       Z8, Z9, Z8
 	VMINPD       Z8, Z10, Z8
 
-skip7834:
+skip7866:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -82406,52 +82812,52 @@ skip7834:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7835
+	JEQ     below7867
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7837
+	JEQ     skip7869
 	ADDQ    $+192, 96(AX)
 
-skip7837:
+skip7869:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7838
+	JEQ  skip7870
 	ADDQ $+192, 120(AX)
 
-skip7838:
+skip7870:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7839
+	JEQ  skip7871
 	ADDQ $+192, 128(AX)
 
-skip7839:
+skip7871:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7840
+	JEQ  skip7872
 	ADDQ $+192, 136(AX)
 
-skip7840:
+skip7872:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7841
+	JEQ  skip7873
 	ADDQ $+192, 144(AX)
 
-skip7841:
-	JMP done7836
+skip7873:
+	JMP done7868
 
-below7835:
+below7867:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7842
+	JEQ    skip7874
 	IMUL3Q $0x03, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7842:
+skip7874:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7843
+	JEQ    skip7875
 	IMUL3Q $0x03, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7843:
-done7836:
+skip7875:
+done7868:
 	DECQ (SP)
-	JNZ  again7813
+	JNZ  again7845
 	VZEROUPPER
 	RET
 
@@ -82470,7 +82876,7 @@ TEXT ·tiles3x4F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7844:
+again7876:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -82489,7 +82895,7 @@ again7844:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7845
+	JEQ        skip7877
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -82508,7 +82914,7 @@ again7844:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip7845:
+skip7877:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -82524,7 +82930,7 @@ skip7845:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7846
+	JNE     stepped7878
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -82534,15 +82940,15 @@ skip7845:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7848:
+again7880:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	XORL R11, R11
 	CMPQ R11, 8(SP)
-	JGE  done7850
+	JGE  done7882
 
-again7849:
+again7881:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -82630,13 +83036,13 @@ again7849:
 	VFMADD231PD  Z15, Z16, Z11
 	ADDQ         $0x20, R11
 	CMPQ         R11, 8(SP)
-	JLT          again7849
+	JLT          again7881
 
-done7850:
+done7882:
 	CMPQ R11, 16(SP)
-	JGE  done7852
+	JGE  done7884
 
-again7851:
+again7883:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -82659,20 +83065,20 @@ again7851:
 	VFMADD231PD  Z15, Z16, Z11
 	ADDQ         $0x08, R11
 	CMPQ         R11, 16(SP)
-	JLT          again7851
+	JLT          again7883
 
-done7852:
+done7884:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7848
+	JNZ  again7880
 	CMPQ DI, $0x00
-	JEQ  skip7853
+	JEQ  skip7885
 	MOVQ SI, 192(AX)
 
-skip7853:
-	JMP done7847
+skip7885:
+	JMP done7879
 
-stepped7846:
+stepped7878:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -82688,23 +83094,23 @@ stepped7846:
 	CMOVQCC R8, R10
 	MOVQ    R11, 32(SP)
 
-again7854:
+again7886:
 	MOVQ (SI), R11
 	MOVQ 40(AX), R12
 	SUBQ $0x01, R12
-	JLT  done7856
+	JLT  done7888
 
-again7855:
+again7887:
 	PREFETCHT1 128(DX)(R11*1)
 	TESTQ      $0x00000003, R12
-	JNE        skip7857
+	JNE        skip7889
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
 	PREFETCHT1 128(R10)
 	PREFETCHT1 192(R10)
 	ADDQ       32(SP), R10
 
-skip7857:
+skip7889:
 	VMOVUPS      (R8), Z12
 	VMOVUPS      64(R8), Z13
 	VMOVUPS      128(R8), Z14
@@ -82727,26 +83133,26 @@ skip7857:
 	VFMADD231PD  Z15, Z16, Z11
 	ADDQ         DI, R11
 	SUBQ         $0x01, R12
-	JGE          again7855
+	JGE          again7887
 
-done7856:
+done7888:
 	ADDQ $0x01, R12
 	ADDQ $0x08, SI
 	DECQ 24(SP)
-	JNZ  again7854
+	JNZ  again7886
 	CMPQ 32(SP), $0x00
-	JEQ  skip7858
+	JEQ  skip7890
 	MOVQ R10, 192(AX)
 
-skip7858:
-done7847:
+skip7890:
+done7879:
 	MOVQ      16(AX), CX
 	SUBQ      $0x18, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7859
+	JEQ       skip7891
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -82771,9 +83177,9 @@ done7847:
 	VADDPD    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip7859:
+skip7891:
 	CMPB         160(AX), $0x00
-	JEQ          skip7860
+	JEQ          skip7892
 	VBROADCASTSD 168(AX), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
@@ -82788,9 +83194,9 @@ skip7859:
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
 
-skip7860:
+skip7892:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7861
+	JEQ       skip7893
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPD    Z12, Z0, Z0
@@ -82810,9 +83216,9 @@ skip7860:
 	VADDPD    Z12, Z7, Z7
 	VADDPD    Z12, Z11, Z11
 
-skip7861:
+skip7893:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7862
+	JEQ       skip7894
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z12
 	VMULPD    Z12, Z0, Z0
@@ -82832,9 +83238,9 @@ skip7861:
 	VMULPD    Z12, Z7, Z7
 	VMULPD    Z12, Z11, Z11
 
-skip7862:
+skip7894:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7863
+	JEQ       skip7895
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPD    Z12, Z0, Z0
@@ -82854,9 +83260,9 @@ skip7862:
 	VADDPD    Z12, Z7, Z7
 	VADDPD    Z12, Z11, Z11
 
-skip7863:
+skip7895:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7864
+	JEQ       skip7896
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -82881,9 +83287,9 @@ skip7863:
 	VADDPD    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip7864:
+skip7896:
 	CMPB         161(AX), $0x00
-	JEQ          skip7865
+	JEQ          skip7897
 	VBROADCASTSD 176(AX), Z12
 	VBROADCASTSD 184(AX), Z13
 	VMAXPD       Z0, Z12, Z0
@@ -82911,7 +83317,7 @@ skip7864:
 	VMAXPD       Z11, Z12, Z11
 	VMINPD       Z11, Z13, Z11
 
-skip7865:
+skip7897:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -82931,52 +83337,52 @@ skip7865:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7866
+	JEQ     below7898
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7868
+	JEQ     skip7900
 	ADDQ    $+256, 96(AX)
 
-skip7868:
+skip7900:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7869
+	JEQ  skip7901
 	ADDQ $+256, 120(AX)
 
-skip7869:
+skip7901:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7870
+	JEQ  skip7902
 	ADDQ $+256, 128(AX)
 
-skip7870:
+skip7902:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7871
+	JEQ  skip7903
 	ADDQ $+256, 136(AX)
 
-skip7871:
+skip7903:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7872
+	JEQ  skip7904
 	ADDQ $+256, 144(AX)
 
-skip7872:
-	JMP done7867
+skip7904:
+	JMP done7899
 
-below7866:
+below7898:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7873
+	JEQ    skip7905
 	IMUL3Q $0x03, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7873:
+skip7905:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7874
+	JEQ    skip7906
 	IMUL3Q $0x03, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7874:
-done7867:
+skip7906:
+done7899:
 	DECQ (SP)
-	JNZ  again7844
+	JNZ  again7876
 	VZEROUPPER
 	RET
 
@@ -82995,7 +83401,7 @@ TEXT ·tiles4x1F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7875:
+again7907:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -83007,7 +83413,7 @@ again7875:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7876
+	JEQ        skip7908
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -83019,7 +83425,7 @@ again7875:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip7876:
+skip7908:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -83027,7 +83433,7 @@ skip7876:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7877
+	JNE     stepped7909
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -83041,16 +83447,16 @@ skip7876:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7879:
+again7911:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	MOVQ 24(BX), R11
 	XORL R12, R12
 	CMPQ R12, 8(SP)
-	JGE  done7881
+	JGE  done7913
 
-again7880:
+again7912:
 	PREFETCHT1       (SI)
 	ADDQ             DI, SI
 	VMOVUPS          (CX), Z8
@@ -83079,13 +83485,13 @@ again7880:
 	VFMADD231PD.BCST 24(R11)(R12*1), Z8, Z7
 	ADDQ             $0x20, R12
 	CMPQ             R12, 8(SP)
-	JLT              again7880
+	JLT              again7912
 
-done7881:
+done7913:
 	CMPQ R12, 16(SP)
-	JGE  done7883
+	JGE  done7915
 
-again7882:
+again7914:
 	VMOVUPS          (CX), Z8
 	ADDQ             DX, CX
 	VFMADD231PD.BCST (R8)(R12*1), Z8, Z0
@@ -83094,24 +83500,24 @@ again7882:
 	VFMADD231PD.BCST (R11)(R12*1), Z8, Z3
 	ADDQ             $0x08, R12
 	CMPQ             R12, 16(SP)
-	JLT              again7882
+	JLT              again7914
 
-done7883:
+done7915:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7879
+	JNZ  again7911
 	CMPQ DI, $0x00
-	JEQ  skip7884
+	JEQ  skip7916
 	MOVQ SI, 192(AX)
 
-skip7884:
+skip7916:
 	VADDPD Z4, Z0, Z0
 	VADDPD Z5, Z1, Z1
 	VADDPD Z6, Z2, Z2
 	VADDPD Z7, Z3, Z3
-	JMP    done7878
+	JMP    done7910
 
-stepped7877:
+stepped7909:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
@@ -83132,13 +83538,13 @@ stepped7877:
 	CMOVQCC R9, R11
 	MOVQ    R12, 32(SP)
 
-again7885:
+again7917:
 	MOVQ (DI), R12
 	MOVQ 40(AX), R13
 	SUBQ $0x02, R13
-	JLT  done7887
+	JLT  done7919
 
-again7886:
+again7918:
 	VMOVUPS          (R9), Z8
 	ADDQ             R10, R9
 	VFMADD231PD.BCST (DX)(R12*1), Z8, Z0
@@ -83154,14 +83560,14 @@ again7886:
 	VFMADD231PD.BCST (CX)(R12*1), Z8, Z7
 	ADDQ             R8, R12
 	SUBQ             $0x02, R13
-	JGE              again7886
+	JGE              again7918
 
-done7887:
+done7919:
 	ADDQ $0x02, R13
 	SUBQ $0x01, R13
-	JLT  done7889
+	JLT  done7921
 
-again7888:
+again7920:
 	VMOVUPS          (R9), Z8
 	ADDQ             R10, R9
 	VFMADD231PD.BCST (DX)(R12*1), Z8, Z0
@@ -83170,31 +83576,31 @@ again7888:
 	VFMADD231PD.BCST (CX)(R12*1), Z8, Z3
 	ADDQ             R8, R12
 	SUBQ             $0x01, R13
-	JGE              again7888
+	JGE              again7920
 
-done7889:
+done7921:
 	ADDQ $0x01, R13
 	ADDQ $0x08, DI
 	DECQ 24(SP)
-	JNZ  again7885
+	JNZ  again7917
 	CMPQ 32(SP), $0x00
-	JEQ  skip7890
+	JEQ  skip7922
 	MOVQ R11, 192(AX)
 
-skip7890:
+skip7922:
 	VADDPD Z4, Z0, Z0
 	VADDPD Z5, Z1, Z1
 	VADDPD Z6, Z2, Z2
 	VADDPD Z7, Z3, Z3
 
-done7878:
+done7910:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7891
+	JEQ       skip7923
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z4, Z4, Z4
@@ -83214,18 +83620,18 @@ done7878:
 	VADDPD    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip7891:
+skip7923:
 	CMPB         160(AX), $0x00
-	JEQ          skip7892
+	JEQ          skip7924
 	VBROADCASTSD 168(AX), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
 
-skip7892:
+skip7924:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7893
+	JEQ       skip7925
 	MOVQ      120(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (CX), K1, Z4
@@ -83234,9 +83640,9 @@ skip7892:
 	VADDPD    Z4, Z2, Z2
 	VADDPD    Z4, Z3, Z3
 
-skip7893:
+skip7925:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7894
+	JEQ       skip7926
 	MOVQ      128(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (CX), K1, Z4
@@ -83245,9 +83651,9 @@ skip7893:
 	VMULPD    Z4, Z2, Z2
 	VMULPD    Z4, Z3, Z3
 
-skip7894:
+skip7926:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7895
+	JEQ       skip7927
 	MOVQ      136(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (CX), K1, Z4
@@ -83256,9 +83662,9 @@ skip7894:
 	VADDPD    Z4, Z2, Z2
 	VADDPD    Z4, Z3, Z3
 
-skip7895:
+skip7927:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7896
+	JEQ       skip7928
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z4, Z4, Z4
@@ -83278,9 +83684,9 @@ skip7895:
 	VADDPD    Z4, Z3, Z3
 	ADDQ      DX, CX
 
-skip7896:
+skip7928:
 	CMPB         161(AX), $0x00
-	JEQ          skip7897
+	JEQ          skip7929
 	VBROADCASTSD 176(AX), Z4
 	VBROADCASTSD 184(AX), Z5
 	VMAXPD       Z0, Z4, Z0
@@ -83292,7 +83698,7 @@ skip7896:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-skip7897:
+skip7929:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPD Z0, K1, (CX)
@@ -83305,52 +83711,52 @@ skip7897:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7898
+	JEQ     below7930
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7900
+	JEQ     skip7932
 	ADDQ    $+64, 96(AX)
 
-skip7900:
+skip7932:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7901
+	JEQ  skip7933
 	ADDQ $+64, 120(AX)
 
-skip7901:
+skip7933:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7902
+	JEQ  skip7934
 	ADDQ $+64, 128(AX)
 
-skip7902:
+skip7934:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7903
+	JEQ  skip7935
 	ADDQ $+64, 136(AX)
 
-skip7903:
+skip7935:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7904
+	JEQ  skip7936
 	ADDQ $+64, 144(AX)
 
-skip7904:
-	JMP done7899
+skip7936:
+	JMP done7931
 
-below7898:
+below7930:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7905
+	JEQ    skip7937
 	IMUL3Q $0x04, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7905:
+skip7937:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7906
+	JEQ    skip7938
 	IMUL3Q $0x04, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7906:
-done7899:
+skip7938:
+done7931:
 	DECQ (SP)
-	JNZ  again7875
+	JNZ  again7907
 	VZEROUPPER
 	RET
 
@@ -83369,7 +83775,7 @@ TEXT ·tiles4x2F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7907:
+again7939:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -83385,7 +83791,7 @@ again7907:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7908
+	JEQ        skip7940
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -83401,7 +83807,7 @@ again7907:
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip7908:
+skip7940:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -83413,7 +83819,7 @@ skip7908:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7909
+	JNE     stepped7941
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -83423,16 +83829,16 @@ skip7908:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7911:
+again7943:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	MOVQ 24(BX), R11
 	XORL R12, R12
 	CMPQ R12, 8(SP)
-	JGE  done7913
+	JGE  done7945
 
-again7912:
+again7944:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -83498,13 +83904,13 @@ again7912:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         $0x20, R12
 	CMPQ         R12, 8(SP)
-	JLT          again7912
+	JLT          again7944
 
-done7913:
+done7945:
 	CMPQ R12, 16(SP)
-	JGE  done7915
+	JGE  done7947
 
-again7914:
+again7946:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -83522,20 +83928,20 @@ again7914:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         $0x08, R12
 	CMPQ         R12, 16(SP)
-	JLT          again7914
+	JLT          again7946
 
-done7915:
+done7947:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7911
+	JNZ  again7943
 	CMPQ DI, $0x00
-	JEQ  skip7916
+	JEQ  skip7948
 	MOVQ SI, 192(AX)
 
-skip7916:
-	JMP done7910
+skip7948:
+	JMP done7942
 
-stepped7909:
+stepped7941:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -83552,21 +83958,21 @@ stepped7909:
 	CMOVQCC R9, R11
 	MOVQ    R12, 32(SP)
 
-again7917:
+again7949:
 	MOVQ (DI), R12
 	MOVQ 40(AX), R13
 	SUBQ $0x01, R13
-	JLT  done7919
+	JLT  done7951
 
-again7918:
+again7950:
 	PREFETCHT1 128(DX)(R12*1)
 	TESTQ      $0x00000003, R13
-	JNE        skip7920
+	JNE        skip7952
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
 	ADDQ       32(SP), R11
 
-skip7920:
+skip7952:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	ADDQ         R10, R9
@@ -83584,26 +83990,26 @@ skip7920:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         R8, R12
 	SUBQ         $0x01, R13
-	JGE          again7918
+	JGE          again7950
 
-done7919:
+done7951:
 	ADDQ $0x01, R13
 	ADDQ $0x08, DI
 	DECQ 24(SP)
-	JNZ  again7917
+	JNZ  again7949
 	CMPQ 32(SP), $0x00
-	JEQ  skip7921
+	JEQ  skip7953
 	MOVQ R11, 192(AX)
 
-skip7921:
-done7910:
+skip7953:
+done7942:
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7922
+	JEQ       skip7954
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -83627,9 +84033,9 @@ done7910:
 	VADDPD    Z8, Z7, Z7
 	ADDQ      DX, CX
 
-skip7922:
+skip7954:
 	CMPB         160(AX), $0x00
-	JEQ          skip7923
+	JEQ          skip7955
 	VBROADCASTSD 168(AX), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
@@ -83640,9 +84046,9 @@ skip7922:
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
 
-skip7923:
+skip7955:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7924
+	JEQ       skip7956
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPD    Z8, Z0, Z0
@@ -83656,9 +84062,9 @@ skip7923:
 	VADDPD    Z8, Z5, Z5
 	VADDPD    Z8, Z7, Z7
 
-skip7924:
+skip7956:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7925
+	JEQ       skip7957
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z8
 	VMULPD    Z8, Z0, Z0
@@ -83672,9 +84078,9 @@ skip7924:
 	VMULPD    Z8, Z5, Z5
 	VMULPD    Z8, Z7, Z7
 
-skip7925:
+skip7957:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7926
+	JEQ       skip7958
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPD    Z8, Z0, Z0
@@ -83688,9 +84094,9 @@ skip7925:
 	VADDPD    Z8, Z5, Z5
 	VADDPD    Z8, Z7, Z7
 
-skip7926:
+skip7958:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7927
+	JEQ       skip7959
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -83714,9 +84120,9 @@ skip7926:
 	VADDPD    Z8, Z7, Z7
 	ADDQ      DX, CX
 
-skip7927:
+skip7959:
 	CMPB         161(AX), $0x00
-	JEQ          skip7928
+	JEQ          skip7960
 	VBROADCASTSD 176(AX), Z8
 	VBROADCASTSD 184(AX), Z9
 	VMAXPD       Z0, Z8, Z0
@@ -83736,7 +84142,7 @@ skip7927:
 	VMAXPD       Z7, Z8, Z7
 	VMINPD       Z7, Z9, Z7
 
-skip7928:
+skip7960:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -83753,52 +84159,52 @@ skip7928:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7929
+	JEQ     below7961
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7931
+	JEQ     skip7963
 	ADDQ    $+128, 96(AX)
 
-skip7931:
+skip7963:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7932
+	JEQ  skip7964
 	ADDQ $+128, 120(AX)
 
-skip7932:
+skip7964:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7933
+	JEQ  skip7965
 	ADDQ $+128, 128(AX)
 
-skip7933:
+skip7965:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7934
+	JEQ  skip7966
 	ADDQ $+128, 136(AX)
 
-skip7934:
+skip7966:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7935
+	JEQ  skip7967
 	ADDQ $+128, 144(AX)
 
-skip7935:
-	JMP done7930
+skip7967:
+	JMP done7962
 
-below7929:
+below7961:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7936
+	JEQ    skip7968
 	IMUL3Q $0x04, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7936:
+skip7968:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7937
+	JEQ    skip7969
 	IMUL3Q $0x04, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7937:
-done7930:
+skip7969:
+done7962:
 	DECQ (SP)
-	JNZ  again7907
+	JNZ  again7939
 	VZEROUPPER
 	RET
 
@@ -83817,7 +84223,7 @@ TEXT ·tiles4x3F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7938:
+again7970:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -83837,7 +84243,7 @@ again7938:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7939
+	JEQ        skip7971
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -83857,7 +84263,7 @@ again7938:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip7939:
+skip7971:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -83873,7 +84279,7 @@ skip7939:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7940
+	JNE     stepped7972
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -83883,16 +84289,16 @@ skip7939:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7942:
+again7974:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	MOVQ 24(BX), R11
 	XORL R12, R12
 	CMPQ R12, 8(SP)
-	JGE  done7944
+	JGE  done7976
 
-again7943:
+again7975:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -83979,13 +84385,13 @@ again7943:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         $0x20, R12
 	CMPQ         R12, 8(SP)
-	JLT          again7943
+	JLT          again7975
 
-done7944:
+done7976:
 	CMPQ R12, 16(SP)
-	JGE  done7946
+	JGE  done7978
 
-again7945:
+again7977:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -84008,20 +84414,20 @@ again7945:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         $0x08, R12
 	CMPQ         R12, 16(SP)
-	JLT          again7945
+	JLT          again7977
 
-done7946:
+done7978:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7942
+	JNZ  again7974
 	CMPQ DI, $0x00
-	JEQ  skip7947
+	JEQ  skip7979
 	MOVQ SI, 192(AX)
 
-skip7947:
-	JMP done7941
+skip7979:
+	JMP done7973
 
-stepped7940:
+stepped7972:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -84038,22 +84444,22 @@ stepped7940:
 	CMOVQCC R9, R11
 	MOVQ    R12, 32(SP)
 
-again7948:
+again7980:
 	MOVQ (DI), R12
 	MOVQ 40(AX), R13
 	SUBQ $0x01, R13
-	JLT  done7950
+	JLT  done7982
 
-again7949:
+again7981:
 	PREFETCHT1 128(DX)(R12*1)
 	TESTQ      $0x00000003, R13
-	JNE        skip7951
+	JNE        skip7983
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
 	PREFETCHT1 128(R11)
 	ADDQ       32(SP), R11
 
-skip7951:
+skip7983:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VMOVUPS      128(R9), Z14
@@ -84076,26 +84482,26 @@ skip7951:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         R8, R12
 	SUBQ         $0x01, R13
-	JGE          again7949
+	JGE          again7981
 
-done7950:
+done7982:
 	ADDQ $0x01, R13
 	ADDQ $0x08, DI
 	DECQ 24(SP)
-	JNZ  again7948
+	JNZ  again7980
 	CMPQ 32(SP), $0x00
-	JEQ  skip7952
+	JEQ  skip7984
 	MOVQ R11, 192(AX)
 
-skip7952:
-done7941:
+skip7984:
+done7973:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7953
+	JEQ       skip7985
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -84123,9 +84529,9 @@ done7941:
 	VADDPD    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip7953:
+skip7985:
 	CMPB         160(AX), $0x00
-	JEQ          skip7954
+	JEQ          skip7986
 	VBROADCASTSD 168(AX), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
@@ -84140,9 +84546,9 @@ skip7953:
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
 
-skip7954:
+skip7986:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7955
+	JEQ       skip7987
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPD    Z12, Z0, Z0
@@ -84161,9 +84567,9 @@ skip7954:
 	VADDPD    Z12, Z8, Z8
 	VADDPD    Z12, Z11, Z11
 
-skip7955:
+skip7987:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7956
+	JEQ       skip7988
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z12
 	VMULPD    Z12, Z0, Z0
@@ -84182,9 +84588,9 @@ skip7955:
 	VMULPD    Z12, Z8, Z8
 	VMULPD    Z12, Z11, Z11
 
-skip7956:
+skip7988:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7957
+	JEQ       skip7989
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPD    Z12, Z0, Z0
@@ -84203,9 +84609,9 @@ skip7956:
 	VADDPD    Z12, Z8, Z8
 	VADDPD    Z12, Z11, Z11
 
-skip7957:
+skip7989:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7958
+	JEQ       skip7990
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -84233,9 +84639,9 @@ skip7957:
 	VADDPD    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip7958:
+skip7990:
 	CMPB         161(AX), $0x00
-	JEQ          skip7959
+	JEQ          skip7991
 	VBROADCASTSD 176(AX), Z12
 	VBROADCASTSD 184(AX), Z13
 	VMAXPD       Z0, Z12, Z0
@@ -84263,7 +84669,7 @@ skip7958:
 	VMAXPD       Z11, Z12, Z11
 	VMINPD       Z11, Z13, Z11
 
-skip7959:
+skip7991:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -84284,52 +84690,52 @@ skip7959:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7960
+	JEQ     below7992
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7962
+	JEQ     skip7994
 	ADDQ    $+192, 96(AX)
 
-skip7962:
+skip7994:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7963
+	JEQ  skip7995
 	ADDQ $+192, 120(AX)
 
-skip7963:
+skip7995:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7964
+	JEQ  skip7996
 	ADDQ $+192, 128(AX)
 
-skip7964:
+skip7996:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7965
+	JEQ  skip7997
 	ADDQ $+192, 136(AX)
 
-skip7965:
+skip7997:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7966
+	JEQ  skip7998
 	ADDQ $+192, 144(AX)
 
-skip7966:
-	JMP done7961
+skip7998:
+	JMP done7993
 
-below7960:
+below7992:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7967
+	JEQ    skip7999
 	IMUL3Q $0x04, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7967:
+skip7999:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7968
+	JEQ    skip8000
 	IMUL3Q $0x04, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7968:
-done7961:
+skip8000:
+done7993:
 	DECQ (SP)
-	JNZ  again7938
+	JNZ  again7970
 	VZEROUPPER
 	RET
 
@@ -84348,7 +84754,7 @@ TEXT ·tiles4x4F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again7969:
+again8001:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -84372,7 +84778,7 @@ again7969:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip7970
+	JEQ        skip8002
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -84396,7 +84802,7 @@ again7969:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip7970:
+skip8002:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -84416,7 +84822,7 @@ skip7970:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped7971
+	JNE     stepped8003
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -84426,16 +84832,16 @@ skip7970:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again7973:
+again8005:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	MOVQ 24(BX), R11
 	XORL R12, R12
 	CMPQ R12, 8(SP)
-	JGE  done7975
+	JGE  done8007
 
-again7974:
+again8006:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -84543,13 +84949,13 @@ again7974:
 	VFMADD231PD  Z19, Z20, Z15
 	ADDQ         $0x20, R12
 	CMPQ         R12, 8(SP)
-	JLT          again7974
+	JLT          again8006
 
-done7975:
+done8007:
 	CMPQ R12, 16(SP)
-	JGE  done7977
+	JGE  done8009
 
-again7976:
+again8008:
 	VMOVUPS      (CX), Z16
 	VMOVUPS      64(CX), Z17
 	VMOVUPS      128(CX), Z18
@@ -84577,20 +84983,20 @@ again7976:
 	VFMADD231PD  Z19, Z20, Z15
 	ADDQ         $0x08, R12
 	CMPQ         R12, 16(SP)
-	JLT          again7976
+	JLT          again8008
 
-done7977:
+done8009:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again7973
+	JNZ  again8005
 	CMPQ DI, $0x00
-	JEQ  skip7978
+	JEQ  skip8010
 	MOVQ SI, 192(AX)
 
-skip7978:
-	JMP done7972
+skip8010:
+	JMP done8004
 
-stepped7971:
+stepped8003:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -84607,23 +85013,23 @@ stepped7971:
 	CMOVQCC R9, R11
 	MOVQ    R12, 32(SP)
 
-again7979:
+again8011:
 	MOVQ (DI), R12
 	MOVQ 40(AX), R13
 	SUBQ $0x01, R13
-	JLT  done7981
+	JLT  done8013
 
-again7980:
+again8012:
 	PREFETCHT1 128(DX)(R12*1)
 	TESTQ      $0x00000003, R13
-	JNE        skip7982
+	JNE        skip8014
 	PREFETCHT1 (R11)
 	PREFETCHT1 64(R11)
 	PREFETCHT1 128(R11)
 	PREFETCHT1 192(R11)
 	ADDQ       32(SP), R11
 
-skip7982:
+skip8014:
 	VMOVUPS      (R9), Z16
 	VMOVUPS      64(R9), Z17
 	VMOVUPS      128(R9), Z18
@@ -84651,26 +85057,26 @@ skip7982:
 	VFMADD231PD  Z19, Z20, Z15
 	ADDQ         R8, R12
 	SUBQ         $0x01, R13
-	JGE          again7980
+	JGE          again8012
 
-done7981:
+done8013:
 	ADDQ $0x01, R13
 	ADDQ $0x08, DI
 	DECQ 24(SP)
-	JNZ  again7979
+	JNZ  again8011
 	CMPQ 32(SP), $0x00
-	JEQ  skip7983
+	JEQ  skip8015
 	MOVQ R11, 192(AX)
 
-skip7983:
-done7972:
+skip8015:
+done8004:
 	MOVQ      16(AX), CX
 	SUBQ      $0x18, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip7984
+	JEQ       skip8016
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -84702,9 +85108,9 @@ done7972:
 	VADDPD    Z16, Z15, Z15
 	ADDQ      DX, CX
 
-skip7984:
+skip8016:
 	CMPB         160(AX), $0x00
-	JEQ          skip7985
+	JEQ          skip8017
 	VBROADCASTSD 168(AX), Z16
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
@@ -84723,9 +85129,9 @@ skip7984:
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
 
-skip7985:
+skip8017:
 	CMPQ      120(AX), $0x00
-	JEQ       skip7986
+	JEQ       skip8018
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z16
 	VADDPD    Z16, Z0, Z0
@@ -84749,9 +85155,9 @@ skip7985:
 	VADDPD    Z16, Z11, Z11
 	VADDPD    Z16, Z15, Z15
 
-skip7986:
+skip8018:
 	CMPQ      128(AX), $0x00
-	JEQ       skip7987
+	JEQ       skip8019
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z16
 	VMULPD    Z16, Z0, Z0
@@ -84775,9 +85181,9 @@ skip7986:
 	VMULPD    Z16, Z11, Z11
 	VMULPD    Z16, Z15, Z15
 
-skip7987:
+skip8019:
 	CMPQ      136(AX), $0x00
-	JEQ       skip7988
+	JEQ       skip8020
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z16
 	VADDPD    Z16, Z0, Z0
@@ -84801,9 +85207,9 @@ skip7987:
 	VADDPD    Z16, Z11, Z11
 	VADDPD    Z16, Z15, Z15
 
-skip7988:
+skip8020:
 	CMPQ      144(AX), $0x00
-	JEQ       skip7989
+	JEQ       skip8021
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -84835,9 +85241,9 @@ skip7988:
 	VADDPD    Z16, Z15, Z15
 	ADDQ      DX, CX
 
-skip7989:
+skip8021:
 	CMPB         161(AX), $0x00
-	JEQ          skip7990
+	JEQ          skip8022
 	VBROADCASTSD 176(AX), Z16
 	VBROADCASTSD 184(AX), Z17
 	VMAXPD       Z0, Z16, Z0
@@ -84873,7 +85279,7 @@ skip7989:
 	VMAXPD       Z15, Z16, Z15
 	VMINPD       Z15, Z17, Z15
 
-skip7990:
+skip8022:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -84898,52 +85304,52 @@ skip7990:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below7991
+	JEQ     below8023
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip7993
+	JEQ     skip8025
 	ADDQ    $+256, 96(AX)
 
-skip7993:
+skip8025:
 	CMPQ 120(AX), $0x00
-	JEQ  skip7994
+	JEQ  skip8026
 	ADDQ $+256, 120(AX)
 
-skip7994:
+skip8026:
 	CMPQ 128(AX), $0x00
-	JEQ  skip7995
+	JEQ  skip8027
 	ADDQ $+256, 128(AX)
 
-skip7995:
+skip8027:
 	CMPQ 136(AX), $0x00
-	JEQ  skip7996
+	JEQ  skip8028
 	ADDQ $+256, 136(AX)
 
-skip7996:
+skip8028:
 	CMPQ 144(AX), $0x00
-	JEQ  skip7997
+	JEQ  skip8029
 	ADDQ $+256, 144(AX)
 
-skip7997:
-	JMP done7992
+skip8029:
+	JMP done8024
 
-below7991:
+below8023:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip7998
+	JEQ    skip8030
 	IMUL3Q $0x04, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip7998:
+skip8030:
 	CMPQ   144(AX), $0x00
-	JEQ    skip7999
+	JEQ    skip8031
 	IMUL3Q $0x04, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip7999:
-done7992:
+skip8031:
+done8024:
 	DECQ (SP)
-	JNZ  again7969
+	JNZ  again8001
 	VZEROUPPER
 	RET
 
@@ -84962,7 +85368,7 @@ TEXT ·tiles5x1F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again8000:
+again8032:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -84976,7 +85382,7 @@ again8000:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip8001
+	JEQ        skip8033
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -84990,7 +85396,7 @@ again8000:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip8001:
+skip8033:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -84999,7 +85405,7 @@ skip8001:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped8002
+	JNE     stepped8034
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
@@ -85014,7 +85420,7 @@ skip8001:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again8004:
+again8036:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -85022,9 +85428,9 @@ again8004:
 	MOVQ 32(BX), R12
 	XORL R13, R13
 	CMPQ R13, 8(SP)
-	JGE  done8006
+	JGE  done8038
 
-again8005:
+again8037:
 	PREFETCHT1       (SI)
 	ADDQ             DI, SI
 	VMOVUPS          (CX), Z10
@@ -85057,13 +85463,13 @@ again8005:
 	VFMADD231PD.BCST 24(R12)(R13*1), Z10, Z9
 	ADDQ             $0x20, R13
 	CMPQ             R13, 8(SP)
-	JLT              again8005
+	JLT              again8037
 
-done8006:
+done8038:
 	CMPQ R13, 16(SP)
-	JGE  done8008
+	JGE  done8040
 
-again8007:
+again8039:
 	VMOVUPS          (CX), Z10
 	ADDQ             DX, CX
 	VFMADD231PD.BCST (R8)(R13*1), Z10, Z0
@@ -85073,25 +85479,25 @@ again8007:
 	VFMADD231PD.BCST (R12)(R13*1), Z10, Z4
 	ADDQ             $0x08, R13
 	CMPQ             R13, 16(SP)
-	JLT              again8007
+	JLT              again8039
 
-done8008:
+done8040:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again8004
+	JNZ  again8036
 	CMPQ DI, $0x00
-	JEQ  skip8009
+	JEQ  skip8041
 	MOVQ SI, 192(AX)
 
-skip8009:
+skip8041:
 	VADDPD Z5, Z0, Z0
 	VADDPD Z6, Z1, Z1
 	VADDPD Z7, Z2, Z2
 	VADDPD Z8, Z3, Z3
 	VADDPD Z9, Z4, Z4
-	JMP    done8003
+	JMP    done8035
 
-stepped8002:
+stepped8034:
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
@@ -85114,13 +85520,13 @@ stepped8002:
 	CMOVQCC R10, R12
 	MOVQ    R13, 32(SP)
 
-again8010:
+again8042:
 	MOVQ (R8), R13
 	MOVQ 40(AX), R14
 	SUBQ $0x02, R14
-	JLT  done8012
+	JLT  done8044
 
-again8011:
+again8043:
 	VMOVUPS          (R10), Z10
 	ADDQ             R11, R10
 	VFMADD231PD.BCST (DX)(R13*1), Z10, Z0
@@ -85138,14 +85544,14 @@ again8011:
 	VFMADD231PD.BCST (CX)(R13*1), Z10, Z9
 	ADDQ             R9, R13
 	SUBQ             $0x02, R14
-	JGE              again8011
+	JGE              again8043
 
-done8012:
+done8044:
 	ADDQ $0x02, R14
 	SUBQ $0x01, R14
-	JLT  done8014
+	JLT  done8046
 
-again8013:
+again8045:
 	VMOVUPS          (R10), Z10
 	ADDQ             R11, R10
 	VFMADD231PD.BCST (DX)(R13*1), Z10, Z0
@@ -85155,32 +85561,32 @@ again8013:
 	VFMADD231PD.BCST (CX)(R13*1), Z10, Z4
 	ADDQ             R9, R13
 	SUBQ             $0x01, R14
-	JGE              again8013
+	JGE              again8045
 
-done8014:
+done8046:
 	ADDQ $0x01, R14
 	ADDQ $0x08, R8
 	DECQ 24(SP)
-	JNZ  again8010
+	JNZ  again8042
 	CMPQ 32(SP), $0x00
-	JEQ  skip8015
+	JEQ  skip8047
 	MOVQ R12, 192(AX)
 
-skip8015:
+skip8047:
 	VADDPD Z5, Z0, Z0
 	VADDPD Z6, Z1, Z1
 	VADDPD Z7, Z2, Z2
 	VADDPD Z8, Z3, Z3
 	VADDPD Z9, Z4, Z4
 
-done8003:
+done8035:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip8016
+	JEQ       skip8048
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z5, Z5, Z5
@@ -85204,9 +85610,9 @@ done8003:
 	VADDPD    Z5, Z4, Z4
 	ADDQ      DX, CX
 
-skip8016:
+skip8048:
 	CMPB         160(AX), $0x00
-	JEQ          skip8017
+	JEQ          skip8049
 	VBROADCASTSD 168(AX), Z5
 	VMULPD       Z5, Z0, Z0
 	VMULPD       Z5, Z1, Z1
@@ -85214,9 +85620,9 @@ skip8016:
 	VMULPD       Z5, Z3, Z3
 	VMULPD       Z5, Z4, Z4
 
-skip8017:
+skip8049:
 	CMPQ      120(AX), $0x00
-	JEQ       skip8018
+	JEQ       skip8050
 	MOVQ      120(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (CX), K1, Z5
@@ -85226,9 +85632,9 @@ skip8017:
 	VADDPD    Z5, Z3, Z3
 	VADDPD    Z5, Z4, Z4
 
-skip8018:
+skip8050:
 	CMPQ      128(AX), $0x00
-	JEQ       skip8019
+	JEQ       skip8051
 	MOVQ      128(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (CX), K1, Z5
@@ -85238,9 +85644,9 @@ skip8018:
 	VMULPD    Z5, Z3, Z3
 	VMULPD    Z5, Z4, Z4
 
-skip8019:
+skip8051:
 	CMPQ      136(AX), $0x00
-	JEQ       skip8020
+	JEQ       skip8052
 	MOVQ      136(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (CX), K1, Z5
@@ -85250,9 +85656,9 @@ skip8019:
 	VADDPD    Z5, Z3, Z3
 	VADDPD    Z5, Z4, Z4
 
-skip8020:
+skip8052:
 	CMPQ      144(AX), $0x00
-	JEQ       skip8021
+	JEQ       skip8053
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z5, Z5, Z5
@@ -85276,9 +85682,9 @@ skip8020:
 	VADDPD    Z5, Z4, Z4
 	ADDQ      DX, CX
 
-skip8021:
+skip8053:
 	CMPB         161(AX), $0x00
-	JEQ          skip8022
+	JEQ          skip8054
 	VBROADCASTSD 176(AX), Z5
 	VBROADCASTSD 184(AX), Z6
 	VMAXPD       Z0, Z5, Z0
@@ -85292,7 +85698,7 @@ skip8021:
 	VMAXPD       Z4, Z5, Z4
 	VMINPD       Z4, Z6, Z4
 
-skip8022:
+skip8054:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPD Z0, K1, (CX)
@@ -85307,52 +85713,52 @@ skip8022:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below8023
+	JEQ     below8055
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip8025
+	JEQ     skip8057
 	ADDQ    $+64, 96(AX)
 
-skip8025:
+skip8057:
 	CMPQ 120(AX), $0x00
-	JEQ  skip8026
+	JEQ  skip8058
 	ADDQ $+64, 120(AX)
 
-skip8026:
+skip8058:
 	CMPQ 128(AX), $0x00
-	JEQ  skip8027
+	JEQ  skip8059
 	ADDQ $+64, 128(AX)
 
-skip8027:
+skip8059:
 	CMPQ 136(AX), $0x00
-	JEQ  skip8028
+	JEQ  skip8060
 	ADDQ $+64, 136(AX)
 
-skip8028:
+skip8060:
 	CMPQ 144(AX), $0x00
-	JEQ  skip8029
+	JEQ  skip8061
 	ADDQ $+64, 144(AX)
 
-skip8029:
-	JMP done8024
+skip8061:
+	JMP done8056
 
-below8023:
+below8055:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip8030
+	JEQ    skip8062
 	IMUL3Q $0x05, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip8030:
+skip8062:
 	CMPQ   144(AX), $0x00
-	JEQ    skip8031
+	JEQ    skip8063
 	IMUL3Q $0x05, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip8031:
-done8024:
+skip8063:
+done8056:
 	DECQ (SP)
-	JNZ  again8000
+	JNZ  again8032
 	VZEROUPPER
 	RET
 
@@ -85371,7 +85777,7 @@ TEXT ·tiles5x2F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again8032:
+again8064:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -85390,7 +85796,7 @@ again8032:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip8033
+	JEQ        skip8065
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -85409,7 +85815,7 @@ again8032:
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip8033:
+skip8065:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -85423,7 +85829,7 @@ skip8033:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped8034
+	JNE     stepped8066
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -85433,7 +85839,7 @@ skip8033:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again8036:
+again8068:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -85441,9 +85847,9 @@ again8036:
 	MOVQ 32(BX), R12
 	XORL R13, R13
 	CMPQ R13, 8(SP)
-	JGE  done8038
+	JGE  done8070
 
-again8037:
+again8069:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -85521,13 +85927,13 @@ again8037:
 	VFMADD231PD  Z11, Z12, Z9
 	ADDQ         $0x20, R13
 	CMPQ         R13, 8(SP)
-	JLT          again8037
+	JLT          again8069
 
-done8038:
+done8070:
 	CMPQ R13, 16(SP)
-	JGE  done8040
+	JGE  done8072
 
-again8039:
+again8071:
 	VMOVUPS      (CX), Z10
 	VMOVUPS      64(CX), Z11
 	ADDQ         DX, CX
@@ -85548,20 +85954,20 @@ again8039:
 	VFMADD231PD  Z11, Z12, Z9
 	ADDQ         $0x08, R13
 	CMPQ         R13, 16(SP)
-	JLT          again8039
+	JLT          again8071
 
-done8040:
+done8072:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again8036
+	JNZ  again8068
 	CMPQ DI, $0x00
-	JEQ  skip8041
+	JEQ  skip8073
 	MOVQ SI, 192(AX)
 
-skip8041:
-	JMP done8035
+skip8073:
+	JMP done8067
 
-stepped8034:
+stepped8066:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -85579,21 +85985,21 @@ stepped8034:
 	CMOVQCC R10, R12
 	MOVQ    R13, 32(SP)
 
-again8042:
+again8074:
 	MOVQ (R8), R13
 	MOVQ 40(AX), R14
 	SUBQ $0x01, R14
-	JLT  done8044
+	JLT  done8076
 
-again8043:
+again8075:
 	PREFETCHT1 128(DX)(R13*1)
 	TESTQ      $0x00000003, R14
-	JNE        skip8045
+	JNE        skip8077
 	PREFETCHT1 (R12)
 	PREFETCHT1 64(R12)
 	ADDQ       32(SP), R12
 
-skip8045:
+skip8077:
 	VMOVUPS      (R10), Z10
 	VMOVUPS      64(R10), Z11
 	ADDQ         R11, R10
@@ -85614,26 +86020,26 @@ skip8045:
 	VFMADD231PD  Z11, Z12, Z9
 	ADDQ         R9, R13
 	SUBQ         $0x01, R14
-	JGE          again8043
+	JGE          again8075
 
-done8044:
+done8076:
 	ADDQ $0x01, R14
 	ADDQ $0x08, R8
 	DECQ 24(SP)
-	JNZ  again8042
+	JNZ  again8074
 	CMPQ 32(SP), $0x00
-	JEQ  skip8046
+	JEQ  skip8078
 	MOVQ R12, 192(AX)
 
-skip8046:
-done8035:
+skip8078:
+done8067:
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip8047
+	JEQ       skip8079
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -85662,9 +86068,9 @@ done8035:
 	VADDPD    Z10, Z9, Z9
 	ADDQ      DX, CX
 
-skip8047:
+skip8079:
 	CMPB         160(AX), $0x00
-	JEQ          skip8048
+	JEQ          skip8080
 	VBROADCASTSD 168(AX), Z10
 	VMULPD       Z10, Z0, Z0
 	VMULPD       Z10, Z1, Z1
@@ -85677,9 +86083,9 @@ skip8047:
 	VMULPD       Z10, Z8, Z8
 	VMULPD       Z10, Z9, Z9
 
-skip8048:
+skip8080:
 	CMPQ      120(AX), $0x00
-	JEQ       skip8049
+	JEQ       skip8081
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z10
 	VADDPD    Z10, Z0, Z0
@@ -85695,9 +86101,9 @@ skip8048:
 	VADDPD    Z10, Z7, Z7
 	VADDPD    Z10, Z9, Z9
 
-skip8049:
+skip8081:
 	CMPQ      128(AX), $0x00
-	JEQ       skip8050
+	JEQ       skip8082
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z10
 	VMULPD    Z10, Z0, Z0
@@ -85713,9 +86119,9 @@ skip8049:
 	VMULPD    Z10, Z7, Z7
 	VMULPD    Z10, Z9, Z9
 
-skip8050:
+skip8082:
 	CMPQ      136(AX), $0x00
-	JEQ       skip8051
+	JEQ       skip8083
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z10
 	VADDPD    Z10, Z0, Z0
@@ -85731,9 +86137,9 @@ skip8050:
 	VADDPD    Z10, Z7, Z7
 	VADDPD    Z10, Z9, Z9
 
-skip8051:
+skip8083:
 	CMPQ      144(AX), $0x00
-	JEQ       skip8052
+	JEQ       skip8084
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -85762,9 +86168,9 @@ skip8051:
 	VADDPD    Z10, Z9, Z9
 	ADDQ      DX, CX
 
-skip8052:
+skip8084:
 	CMPB         161(AX), $0x00
-	JEQ          skip8053
+	JEQ          skip8085
 	VBROADCASTSD 176(AX), Z10
 	VBROADCASTSD 184(AX), Z11
 	VMAXPD       Z0, Z10, Z0
@@ -85788,7 +86194,7 @@ skip8052:
 	VMAXPD       Z9, Z10, Z9
 	VMINPD       Z9, Z11, Z9
 
-skip8053:
+skip8085:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -85808,52 +86214,52 @@ skip8053:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below8054
+	JEQ     below8086
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip8056
+	JEQ     skip8088
 	ADDQ    $+128, 96(AX)
 
-skip8056:
+skip8088:
 	CMPQ 120(AX), $0x00
-	JEQ  skip8057
+	JEQ  skip8089
 	ADDQ $+128, 120(AX)
 
-skip8057:
+skip8089:
 	CMPQ 128(AX), $0x00
-	JEQ  skip8058
+	JEQ  skip8090
 	ADDQ $+128, 128(AX)
 
-skip8058:
+skip8090:
 	CMPQ 136(AX), $0x00
-	JEQ  skip8059
+	JEQ  skip8091
 	ADDQ $+128, 136(AX)
 
-skip8059:
+skip8091:
 	CMPQ 144(AX), $0x00
-	JEQ  skip8060
+	JEQ  skip8092
 	ADDQ $+128, 144(AX)
 
-skip8060:
-	JMP done8055
+skip8092:
+	JMP done8087
 
-below8054:
+below8086:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip8061
+	JEQ    skip8093
 	IMUL3Q $0x05, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip8061:
+skip8093:
 	CMPQ   144(AX), $0x00
-	JEQ    skip8062
+	JEQ    skip8094
 	IMUL3Q $0x05, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip8062:
-done8055:
+skip8094:
+done8087:
 	DECQ (SP)
-	JNZ  again8032
+	JNZ  again8064
 	VZEROUPPER
 	RET
 
@@ -85872,7 +86278,7 @@ TEXT ·tiles5x3F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again8063:
+again8095:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -85896,7 +86302,7 @@ again8063:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip8064
+	JEQ        skip8096
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -85920,7 +86326,7 @@ again8063:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip8064:
+skip8096:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -85939,7 +86345,7 @@ skip8064:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped8065
+	JNE     stepped8097
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -85949,7 +86355,7 @@ skip8064:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again8067:
+again8099:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -85957,9 +86363,9 @@ again8067:
 	MOVQ 32(BX), R12
 	XORL R13, R13
 	CMPQ R13, 8(SP)
-	JGE  done8069
+	JGE  done8101
 
-again8068:
+again8100:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -86062,13 +86468,13 @@ again8068:
 	VFMADD231PD  Z17, Z18, Z14
 	ADDQ         $0x20, R13
 	CMPQ         R13, 8(SP)
-	JLT          again8068
+	JLT          again8100
 
-done8069:
+done8101:
 	CMPQ R13, 16(SP)
-	JGE  done8071
+	JGE  done8103
 
-again8070:
+again8102:
 	VMOVUPS      (CX), Z15
 	VMOVUPS      64(CX), Z16
 	VMOVUPS      128(CX), Z17
@@ -86095,20 +86501,20 @@ again8070:
 	VFMADD231PD  Z17, Z18, Z14
 	ADDQ         $0x08, R13
 	CMPQ         R13, 16(SP)
-	JLT          again8070
+	JLT          again8102
 
-done8071:
+done8103:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again8067
+	JNZ  again8099
 	CMPQ DI, $0x00
-	JEQ  skip8072
+	JEQ  skip8104
 	MOVQ SI, 192(AX)
 
-skip8072:
-	JMP done8066
+skip8104:
+	JMP done8098
 
-stepped8065:
+stepped8097:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -86126,22 +86532,22 @@ stepped8065:
 	CMOVQCC R10, R12
 	MOVQ    R13, 32(SP)
 
-again8073:
+again8105:
 	MOVQ (R8), R13
 	MOVQ 40(AX), R14
 	SUBQ $0x01, R14
-	JLT  done8075
+	JLT  done8107
 
-again8074:
+again8106:
 	PREFETCHT1 128(DX)(R13*1)
 	TESTQ      $0x00000003, R14
-	JNE        skip8076
+	JNE        skip8108
 	PREFETCHT1 (R12)
 	PREFETCHT1 64(R12)
 	PREFETCHT1 128(R12)
 	ADDQ       32(SP), R12
 
-skip8076:
+skip8108:
 	VMOVUPS      (R10), Z15
 	VMOVUPS      64(R10), Z16
 	VMOVUPS      128(R10), Z17
@@ -86168,26 +86574,26 @@ skip8076:
 	VFMADD231PD  Z17, Z18, Z14
 	ADDQ         R9, R13
 	SUBQ         $0x01, R14
-	JGE          again8074
+	JGE          again8106
 
-done8075:
+done8107:
 	ADDQ $0x01, R14
 	ADDQ $0x08, R8
 	DECQ 24(SP)
-	JNZ  again8073
+	JNZ  again8105
 	CMPQ 32(SP), $0x00
-	JEQ  skip8077
+	JEQ  skip8109
 	MOVQ R12, 192(AX)
 
-skip8077:
-done8066:
+skip8109:
+done8098:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip8078
+	JEQ       skip8110
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -86221,9 +86627,9 @@ done8066:
 	VADDPD    Z15, Z14, Z14
 	ADDQ      DX, CX
 
-skip8078:
+skip8110:
 	CMPB         160(AX), $0x00
-	JEQ          skip8079
+	JEQ          skip8111
 	VBROADCASTSD 168(AX), Z15
 	VMULPD       Z15, Z0, Z0
 	VMULPD       Z15, Z1, Z1
@@ -86241,9 +86647,9 @@ skip8078:
 	VMULPD       Z15, Z13, Z13
 	VMULPD       Z15, Z14, Z14
 
-skip8079:
+skip8111:
 	CMPQ      120(AX), $0x00
-	JEQ       skip8080
+	JEQ       skip8112
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z15
 	VADDPD    Z15, Z0, Z0
@@ -86265,9 +86671,9 @@ skip8079:
 	VADDPD    Z15, Z11, Z11
 	VADDPD    Z15, Z14, Z14
 
-skip8080:
+skip8112:
 	CMPQ      128(AX), $0x00
-	JEQ       skip8081
+	JEQ       skip8113
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z15
 	VMULPD    Z15, Z0, Z0
@@ -86289,9 +86695,9 @@ skip8080:
 	VMULPD    Z15, Z11, Z11
 	VMULPD    Z15, Z14, Z14
 
-skip8081:
+skip8113:
 	CMPQ      136(AX), $0x00
-	JEQ       skip8082
+	JEQ       skip8114
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z15
 	VADDPD    Z15, Z0, Z0
@@ -86313,9 +86719,9 @@ skip8081:
 	VADDPD    Z15, Z11, Z11
 	VADDPD    Z15, Z14, Z14
 
-skip8082:
+skip8114:
 	CMPQ      144(AX), $0x00
-	JEQ       skip8083
+	JEQ       skip8115
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -86349,9 +86755,9 @@ skip8082:
 	VADDPD    Z15, Z14, Z14
 	ADDQ      DX, CX
 
-skip8083:
+skip8115:
 	CMPB         161(AX), $0x00
-	JEQ          skip8084
+	JEQ          skip8116
 	VBROADCASTSD 176(AX), Z15
 	VBROADCASTSD 184(AX), Z16
 	VMAXPD       Z0, Z15, Z0
@@ -86385,7 +86791,7 @@ skip8083:
 	VMAXPD       Z14, Z15, Z14
 	VMINPD       Z14, Z16, Z14
 
-skip8084:
+skip8116:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -86410,52 +86816,52 @@ skip8084:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below8085
+	JEQ     below8117
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip8087
+	JEQ     skip8119
 	ADDQ    $+192, 96(AX)
 
-skip8087:
+skip8119:
 	CMPQ 120(AX), $0x00
-	JEQ  skip8088
+	JEQ  skip8120
 	ADDQ $+192, 120(AX)
 
-skip8088:
+skip8120:
 	CMPQ 128(AX), $0x00
-	JEQ  skip8089
+	JEQ  skip8121
 	ADDQ $+192, 128(AX)
 
-skip8089:
+skip8121:
 	CMPQ 136(AX), $0x00
-	JEQ  skip8090
+	JEQ  skip8122
 	ADDQ $+192, 136(AX)
 
-skip8090:
+skip8122:
 	CMPQ 144(AX), $0x00
-	JEQ  skip8091
+	JEQ  skip8123
 	ADDQ $+192, 144(AX)
 
-skip8091:
-	JMP done8086
+skip8123:
+	JMP done8118
 
-below8085:
+below8117:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip8092
+	JEQ    skip8124
 	IMUL3Q $0x05, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip8092:
+skip8124:
 	CMPQ   144(AX), $0x00
-	JEQ    skip8093
+	JEQ    skip8125
 	IMUL3Q $0x05, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip8093:
-done8086:
+skip8125:
+done8118:
 	DECQ (SP)
-	JNZ  again8063
+	JNZ  again8095
 	VZEROUPPER
 	RET
 
@@ -86474,7 +86880,7 @@ TEXT ·tiles5x4F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again8094:
+again8126:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -86503,7 +86909,7 @@ again8094:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip8095
+	JEQ        skip8127
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -86532,7 +86938,7 @@ again8094:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip8095:
+skip8127:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -86556,7 +86962,7 @@ skip8095:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped8096
+	JNE     stepped8128
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -86566,7 +86972,7 @@ skip8095:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again8098:
+again8130:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -86574,9 +86980,9 @@ again8098:
 	MOVQ 32(BX), R12
 	XORL R13, R13
 	CMPQ R13, 8(SP)
-	JGE  done8100
+	JGE  done8132
 
-again8099:
+again8131:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -86704,13 +87110,13 @@ again8099:
 	VFMADD231PD  Z23, Z24, Z19
 	ADDQ         $0x20, R13
 	CMPQ         R13, 8(SP)
-	JLT          again8099
+	JLT          again8131
 
-done8100:
+done8132:
 	CMPQ R13, 16(SP)
-	JGE  done8102
+	JGE  done8134
 
-again8101:
+again8133:
 	VMOVUPS      (CX), Z20
 	VMOVUPS      64(CX), Z21
 	VMOVUPS      128(CX), Z22
@@ -86743,20 +87149,20 @@ again8101:
 	VFMADD231PD  Z23, Z24, Z19
 	ADDQ         $0x08, R13
 	CMPQ         R13, 16(SP)
-	JLT          again8101
+	JLT          again8133
 
-done8102:
+done8134:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again8098
+	JNZ  again8130
 	CMPQ DI, $0x00
-	JEQ  skip8103
+	JEQ  skip8135
 	MOVQ SI, 192(AX)
 
-skip8103:
-	JMP done8097
+skip8135:
+	JMP done8129
 
-stepped8096:
+stepped8128:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -86774,23 +87180,23 @@ stepped8096:
 	CMOVQCC R10, R12
 	MOVQ    R13, 32(SP)
 
-again8104:
+again8136:
 	MOVQ (R8), R13
 	MOVQ 40(AX), R14
 	SUBQ $0x01, R14
-	JLT  done8106
+	JLT  done8138
 
-again8105:
+again8137:
 	PREFETCHT1 128(DX)(R13*1)
 	TESTQ      $0x00000003, R14
-	JNE        skip8107
+	JNE        skip8139
 	PREFETCHT1 (R12)
 	PREFETCHT1 64(R12)
 	PREFETCHT1 128(R12)
 	PREFETCHT1 192(R12)
 	ADDQ       32(SP), R12
 
-skip8107:
+skip8139:
 	VMOVUPS      (R10), Z20
 	VMOVUPS      64(R10), Z21
 	VMOVUPS      128(R10), Z22
@@ -86823,26 +87229,26 @@ skip8107:
 	VFMADD231PD  Z23, Z24, Z19
 	ADDQ         R9, R13
 	SUBQ         $0x01, R14
-	JGE          again8105
+	JGE          again8137
 
-done8106:
+done8138:
 	ADDQ $0x01, R14
 	ADDQ $0x08, R8
 	DECQ 24(SP)
-	JNZ  again8104
+	JNZ  again8136
 	CMPQ 32(SP), $0x00
-	JEQ  skip8108
+	JEQ  skip8140
 	MOVQ R12, 192(AX)
 
-skip8108:
-done8097:
+skip8140:
+done8129:
 	MOVQ      16(AX), CX
 	SUBQ      $0x18, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip8109
+	JEQ       skip8141
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -86881,9 +87287,9 @@ done8097:
 	VADDPD    Z20, Z19, Z19
 	ADDQ      DX, CX
 
-skip8109:
+skip8141:
 	CMPB         160(AX), $0x00
-	JEQ          skip8110
+	JEQ          skip8142
 	VBROADCASTSD 168(AX), Z20
 	VMULPD       Z20, Z0, Z0
 	VMULPD       Z20, Z1, Z1
@@ -86906,9 +87312,9 @@ skip8109:
 	VMULPD       Z20, Z18, Z18
 	VMULPD       Z20, Z19, Z19
 
-skip8110:
+skip8142:
 	CMPQ      120(AX), $0x00
-	JEQ       skip8111
+	JEQ       skip8143
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z20
 	VADDPD    Z20, Z0, Z0
@@ -86936,9 +87342,9 @@ skip8110:
 	VADDPD    Z20, Z15, Z15
 	VADDPD    Z20, Z19, Z19
 
-skip8111:
+skip8143:
 	CMPQ      128(AX), $0x00
-	JEQ       skip8112
+	JEQ       skip8144
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z20
 	VMULPD    Z20, Z0, Z0
@@ -86966,9 +87372,9 @@ skip8111:
 	VMULPD    Z20, Z15, Z15
 	VMULPD    Z20, Z19, Z19
 
-skip8112:
+skip8144:
 	CMPQ      136(AX), $0x00
-	JEQ       skip8113
+	JEQ       skip8145
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z20
 	VADDPD    Z20, Z0, Z0
@@ -86996,9 +87402,9 @@ skip8112:
 	VADDPD    Z20, Z15, Z15
 	VADDPD    Z20, Z19, Z19
 
-skip8113:
+skip8145:
 	CMPQ      144(AX), $0x00
-	JEQ       skip8114
+	JEQ       skip8146
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -87037,9 +87443,9 @@ skip8113:
 	VADDPD    Z20, Z19, Z19
 	ADDQ      DX, CX
 
-skip8114:
+skip8146:
 	CMPB         161(AX), $0x00
-	JEQ          skip8115
+	JEQ          skip8147
 	VBROADCASTSD 176(AX), Z20
 	VBROADCASTSD 184(AX), Z21
 	VMAXPD       Z0, Z20, Z0
@@ -87083,7 +87489,7 @@ skip8114:
 	VMAXPD       Z19, Z20, Z19
 	VMINPD       Z19, Z21, Z19
 
-skip8115:
+skip8147:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -87113,52 +87519,52 @@ skip8115:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below8116
+	JEQ     below8148
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip8118
+	JEQ     skip8150
 	ADDQ    $+256, 96(AX)
 
-skip8118:
+skip8150:
 	CMPQ 120(AX), $0x00
-	JEQ  skip8119
+	JEQ  skip8151
 	ADDQ $+256, 120(AX)
 
-skip8119:
+skip8151:
 	CMPQ 128(AX), $0x00
-	JEQ  skip8120
+	JEQ  skip8152
 	ADDQ $+256, 128(AX)
 
-skip8120:
+skip8152:
 	CMPQ 136(AX), $0x00
-	JEQ  skip8121
+	JEQ  skip8153
 	ADDQ $+256, 136(AX)
 
-skip8121:
+skip8153:
 	CMPQ 144(AX), $0x00
-	JEQ  skip8122
+	JEQ  skip8154
 	ADDQ $+256, 144(AX)
 
-skip8122:
-	JMP done8117
+skip8154:
+	JMP done8149
 
-below8116:
+below8148:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip8123
+	JEQ    skip8155
 	IMUL3Q $0x05, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip8123:
+skip8155:
 	CMPQ   144(AX), $0x00
-	JEQ    skip8124
+	JEQ    skip8156
 	IMUL3Q $0x05, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip8124:
-done8117:
+skip8156:
+done8149:
 	DECQ (SP)
-	JNZ  again8094
+	JNZ  again8126
 	VZEROUPPER
 	RET
 
@@ -87177,7 +87583,7 @@ TEXT ·tiles6x1F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again8125:
+again8157:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -87193,7 +87599,7 @@ again8125:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip8126
+	JEQ        skip8158
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -87209,7 +87615,7 @@ again8125:
 	PREFETCHT0 (CX)
 	ADDQ       DX, CX
 
-skip8126:
+skip8158:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -87219,7 +87625,7 @@ skip8126:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped8127
+	JNE     stepped8159
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -87235,7 +87641,7 @@ skip8126:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again8129:
+again8161:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -87244,9 +87650,9 @@ again8129:
 	MOVQ 40(BX), R13
 	XORL R14, R14
 	CMPQ R14, 8(SP)
-	JGE  done8131
+	JGE  done8163
 
-again8130:
+again8162:
 	PREFETCHT1       (SI)
 	ADDQ             DI, SI
 	VMOVUPS          (CX), Z12
@@ -87283,13 +87689,13 @@ again8130:
 	VFMADD231PD.BCST 24(R13)(R14*1), Z12, Z11
 	ADDQ             $0x20, R14
 	CMPQ             R14, 8(SP)
-	JLT              again8130
+	JLT              again8162
 
-done8131:
+done8163:
 	CMPQ R14, 16(SP)
-	JGE  done8133
+	JGE  done8165
 
-again8132:
+again8164:
 	VMOVUPS          (CX), Z12
 	ADDQ             DX, CX
 	VFMADD231PD.BCST (R8)(R14*1), Z12, Z0
@@ -87300,26 +87706,26 @@ again8132:
 	VFMADD231PD.BCST (R13)(R14*1), Z12, Z5
 	ADDQ             $0x08, R14
 	CMPQ             R14, 16(SP)
-	JLT              again8132
+	JLT              again8164
 
-done8133:
+done8165:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again8129
+	JNZ  again8161
 	CMPQ DI, $0x00
-	JEQ  skip8134
+	JEQ  skip8166
 	MOVQ SI, 192(AX)
 
-skip8134:
+skip8166:
 	VADDPD Z6, Z0, Z0
 	VADDPD Z7, Z1, Z1
 	VADDPD Z8, Z2, Z2
 	VADDPD Z9, Z3, Z3
 	VADDPD Z10, Z4, Z4
 	VADDPD Z11, Z5, Z5
-	JMP    done8128
+	JMP    done8160
 
-stepped8127:
+stepped8159:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
@@ -87344,13 +87750,13 @@ stepped8127:
 	CMOVQCC R11, R13
 	MOVQ    R14, 32(SP)
 
-again8135:
+again8167:
 	MOVQ (R9), R14
 	MOVQ 40(AX), R15
 	SUBQ $0x02, R15
-	JLT  done8137
+	JLT  done8169
 
-again8136:
+again8168:
 	VMOVUPS          (R11), Z12
 	ADDQ             R12, R11
 	VFMADD231PD.BCST (DX)(R14*1), Z12, Z0
@@ -87370,14 +87776,14 @@ again8136:
 	VFMADD231PD.BCST (CX)(R14*1), Z12, Z11
 	ADDQ             R10, R14
 	SUBQ             $0x02, R15
-	JGE              again8136
+	JGE              again8168
 
-done8137:
+done8169:
 	ADDQ $0x02, R15
 	SUBQ $0x01, R15
-	JLT  done8139
+	JLT  done8171
 
-again8138:
+again8170:
 	VMOVUPS          (R11), Z12
 	ADDQ             R12, R11
 	VFMADD231PD.BCST (DX)(R14*1), Z12, Z0
@@ -87388,18 +87794,18 @@ again8138:
 	VFMADD231PD.BCST (CX)(R14*1), Z12, Z5
 	ADDQ             R10, R14
 	SUBQ             $0x01, R15
-	JGE              again8138
+	JGE              again8170
 
-done8139:
+done8171:
 	ADDQ $0x01, R15
 	ADDQ $0x08, R9
 	DECQ 24(SP)
-	JNZ  again8135
+	JNZ  again8167
 	CMPQ 32(SP), $0x00
-	JEQ  skip8140
+	JEQ  skip8172
 	MOVQ R13, 192(AX)
 
-skip8140:
+skip8172:
 	VADDPD Z6, Z0, Z0
 	VADDPD Z7, Z1, Z1
 	VADDPD Z8, Z2, Z2
@@ -87407,14 +87813,14 @@ skip8140:
 	VADDPD Z10, Z4, Z4
 	VADDPD Z11, Z5, Z5
 
-done8128:
+done8160:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip8141
+	JEQ       skip8173
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VXORPS    Z6, Z6, Z6
@@ -87442,9 +87848,9 @@ done8128:
 	VADDPD    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip8141:
+skip8173:
 	CMPB         160(AX), $0x00
-	JEQ          skip8142
+	JEQ          skip8174
 	VBROADCASTSD 168(AX), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
@@ -87453,9 +87859,9 @@ skip8141:
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
 
-skip8142:
+skip8174:
 	CMPQ      120(AX), $0x00
-	JEQ       skip8143
+	JEQ       skip8175
 	MOVQ      120(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
@@ -87466,9 +87872,9 @@ skip8142:
 	VADDPD    Z6, Z4, Z4
 	VADDPD    Z6, Z5, Z5
 
-skip8143:
+skip8175:
 	CMPQ      128(AX), $0x00
-	JEQ       skip8144
+	JEQ       skip8176
 	MOVQ      128(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
@@ -87479,9 +87885,9 @@ skip8143:
 	VMULPD    Z6, Z4, Z4
 	VMULPD    Z6, Z5, Z5
 
-skip8144:
+skip8176:
 	CMPQ      136(AX), $0x00
-	JEQ       skip8145
+	JEQ       skip8177
 	MOVQ      136(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
@@ -87492,9 +87898,9 @@ skip8144:
 	VADDPD    Z6, Z4, Z4
 	VADDPD    Z6, Z5, Z5
 
-skip8145:
+skip8177:
 	CMPQ      144(AX), $0x00
-	JEQ       skip8146
+	JEQ       skip8178
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VXORPS    Z6, Z6, Z6
@@ -87522,9 +87928,9 @@ skip8145:
 	VADDPD    Z6, Z5, Z5
 	ADDQ      DX, CX
 
-skip8146:
+skip8178:
 	CMPB         161(AX), $0x00
-	JEQ          skip8147
+	JEQ          skip8179
 	VBROADCASTSD 176(AX), Z6
 	VBROADCASTSD 184(AX), Z7
 	VMAXPD       Z0, Z6, Z0
@@ -87540,7 +87946,7 @@ skip8146:
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 
-skip8147:
+skip8179:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPD Z0, K1, (CX)
@@ -87557,52 +87963,52 @@ skip8147:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below8148
+	JEQ     below8180
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip8150
+	JEQ     skip8182
 	ADDQ    $+64, 96(AX)
 
-skip8150:
+skip8182:
 	CMPQ 120(AX), $0x00
-	JEQ  skip8151
+	JEQ  skip8183
 	ADDQ $+64, 120(AX)
 
-skip8151:
+skip8183:
 	CMPQ 128(AX), $0x00
-	JEQ  skip8152
+	JEQ  skip8184
 	ADDQ $+64, 128(AX)
 
-skip8152:
+skip8184:
 	CMPQ 136(AX), $0x00
-	JEQ  skip8153
+	JEQ  skip8185
 	ADDQ $+64, 136(AX)
 
-skip8153:
+skip8185:
 	CMPQ 144(AX), $0x00
-	JEQ  skip8154
+	JEQ  skip8186
 	ADDQ $+64, 144(AX)
 
-skip8154:
-	JMP done8149
+skip8186:
+	JMP done8181
 
-below8148:
+below8180:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip8155
+	JEQ    skip8187
 	IMUL3Q $0x06, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip8155:
+skip8187:
 	CMPQ   144(AX), $0x00
-	JEQ    skip8156
+	JEQ    skip8188
 	IMUL3Q $0x06, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip8156:
-done8149:
+skip8188:
+done8181:
 	DECQ (SP)
-	JNZ  again8125
+	JNZ  again8157
 	VZEROUPPER
 	RET
 
@@ -87621,7 +88027,7 @@ TEXT ·tiles6x2F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again8157:
+again8189:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -87643,7 +88049,7 @@ again8157:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $64 // PREFETCHW 64(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip8158
+	JEQ        skip8190
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -87665,7 +88071,7 @@ again8157:
 	PREFETCHT0 64(CX)
 	ADDQ       DX, CX
 
-skip8158:
+skip8190:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -87681,7 +88087,7 @@ skip8158:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped8159
+	JNE     stepped8191
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -87691,7 +88097,7 @@ skip8158:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again8161:
+again8193:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -87700,9 +88106,9 @@ again8161:
 	MOVQ 40(BX), R13
 	XORL R14, R14
 	CMPQ R14, 8(SP)
-	JGE  done8163
+	JGE  done8195
 
-again8162:
+again8194:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -87792,13 +88198,13 @@ again8162:
 	VFMADD231PD  Z13, Z14, Z11
 	ADDQ         $0x20, R14
 	CMPQ         R14, 8(SP)
-	JLT          again8162
+	JLT          again8194
 
-done8163:
+done8195:
 	CMPQ R14, 16(SP)
-	JGE  done8165
+	JGE  done8197
 
-again8164:
+again8196:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	ADDQ         DX, CX
@@ -87822,20 +88228,20 @@ again8164:
 	VFMADD231PD  Z13, Z14, Z11
 	ADDQ         $0x08, R14
 	CMPQ         R14, 16(SP)
-	JLT          again8164
+	JLT          again8196
 
-done8165:
+done8197:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again8161
+	JNZ  again8193
 	CMPQ DI, $0x00
-	JEQ  skip8166
+	JEQ  skip8198
 	MOVQ SI, 192(AX)
 
-skip8166:
-	JMP done8160
+skip8198:
+	JMP done8192
 
-stepped8159:
+stepped8191:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -87854,21 +88260,21 @@ stepped8159:
 	CMOVQCC R11, R13
 	MOVQ    R14, 32(SP)
 
-again8167:
+again8199:
 	MOVQ (R9), R14
 	MOVQ 40(AX), R15
 	SUBQ $0x01, R15
-	JLT  done8169
+	JLT  done8201
 
-again8168:
+again8200:
 	PREFETCHT1 128(DX)(R14*1)
 	TESTQ      $0x00000003, R15
-	JNE        skip8170
+	JNE        skip8202
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
 	ADDQ       32(SP), R13
 
-skip8170:
+skip8202:
 	VMOVUPS      (R11), Z12
 	VMOVUPS      64(R11), Z13
 	ADDQ         R12, R11
@@ -87892,26 +88298,26 @@ skip8170:
 	VFMADD231PD  Z13, Z14, Z11
 	ADDQ         R10, R14
 	SUBQ         $0x01, R15
-	JGE          again8168
+	JGE          again8200
 
-done8169:
+done8201:
 	ADDQ $0x01, R15
 	ADDQ $0x08, R9
 	DECQ 24(SP)
-	JNZ  again8167
+	JNZ  again8199
 	CMPQ 32(SP), $0x00
-	JEQ  skip8171
+	JEQ  skip8203
 	MOVQ R13, 192(AX)
 
-skip8171:
-done8160:
+skip8203:
+done8192:
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip8172
+	JEQ       skip8204
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -87945,9 +88351,9 @@ done8160:
 	VADDPD    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip8172:
+skip8204:
 	CMPB         160(AX), $0x00
-	JEQ          skip8173
+	JEQ          skip8205
 	VBROADCASTSD 168(AX), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
@@ -87962,9 +88368,9 @@ skip8172:
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
 
-skip8173:
+skip8205:
 	CMPQ      120(AX), $0x00
-	JEQ       skip8174
+	JEQ       skip8206
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPD    Z12, Z0, Z0
@@ -87982,9 +88388,9 @@ skip8173:
 	VADDPD    Z12, Z9, Z9
 	VADDPD    Z12, Z11, Z11
 
-skip8174:
+skip8206:
 	CMPQ      128(AX), $0x00
-	JEQ       skip8175
+	JEQ       skip8207
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z12
 	VMULPD    Z12, Z0, Z0
@@ -88002,9 +88408,9 @@ skip8174:
 	VMULPD    Z12, Z9, Z9
 	VMULPD    Z12, Z11, Z11
 
-skip8175:
+skip8207:
 	CMPQ      136(AX), $0x00
-	JEQ       skip8176
+	JEQ       skip8208
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPD    Z12, Z0, Z0
@@ -88022,9 +88428,9 @@ skip8175:
 	VADDPD    Z12, Z9, Z9
 	VADDPD    Z12, Z11, Z11
 
-skip8176:
+skip8208:
 	CMPQ      144(AX), $0x00
-	JEQ       skip8177
+	JEQ       skip8209
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -88058,9 +88464,9 @@ skip8176:
 	VADDPD    Z12, Z11, Z11
 	ADDQ      DX, CX
 
-skip8177:
+skip8209:
 	CMPB         161(AX), $0x00
-	JEQ          skip8178
+	JEQ          skip8210
 	VBROADCASTSD 176(AX), Z12
 	VBROADCASTSD 184(AX), Z13
 	VMAXPD       Z0, Z12, Z0
@@ -88088,7 +88494,7 @@ skip8177:
 	VMAXPD       Z11, Z12, Z11
 	VMINPD       Z11, Z13, Z11
 
-skip8178:
+skip8210:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -88111,52 +88517,52 @@ skip8178:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below8179
+	JEQ     below8211
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip8181
+	JEQ     skip8213
 	ADDQ    $+128, 96(AX)
 
-skip8181:
+skip8213:
 	CMPQ 120(AX), $0x00
-	JEQ  skip8182
+	JEQ  skip8214
 	ADDQ $+128, 120(AX)
 
-skip8182:
+skip8214:
 	CMPQ 128(AX), $0x00
-	JEQ  skip8183
+	JEQ  skip8215
 	ADDQ $+128, 128(AX)
 
-skip8183:
+skip8215:
 	CMPQ 136(AX), $0x00
-	JEQ  skip8184
+	JEQ  skip8216
 	ADDQ $+128, 136(AX)
 
-skip8184:
+skip8216:
 	CMPQ 144(AX), $0x00
-	JEQ  skip8185
+	JEQ  skip8217
 	ADDQ $+128, 144(AX)
 
-skip8185:
-	JMP done8180
+skip8217:
+	JMP done8212
 
-below8179:
+below8211:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip8186
+	JEQ    skip8218
 	IMUL3Q $0x06, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip8186:
+skip8218:
 	CMPQ   144(AX), $0x00
-	JEQ    skip8187
+	JEQ    skip8219
 	IMUL3Q $0x06, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip8187:
-done8180:
+skip8219:
+done8212:
 	DECQ (SP)
-	JNZ  again8157
+	JNZ  again8189
 	VZEROUPPER
 	RET
 
@@ -88175,7 +88581,7 @@ TEXT ·tiles6x3F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again8188:
+again8220:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -88203,7 +88609,7 @@ again8188:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $128 // PREFETCHW 128(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip8189
+	JEQ        skip8221
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -88231,7 +88637,7 @@ again8188:
 	PREFETCHT0 128(CX)
 	ADDQ       DX, CX
 
-skip8189:
+skip8221:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -88253,7 +88659,7 @@ skip8189:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped8190
+	JNE     stepped8222
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -88263,7 +88669,7 @@ skip8189:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again8192:
+again8224:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -88272,9 +88678,9 @@ again8192:
 	MOVQ 40(BX), R13
 	XORL R14, R14
 	CMPQ R14, 8(SP)
-	JGE  done8194
+	JGE  done8226
 
-again8193:
+again8225:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -88393,13 +88799,13 @@ again8193:
 	VFMADD231PD  Z20, Z21, Z17
 	ADDQ         $0x20, R14
 	CMPQ         R14, 8(SP)
-	JLT          again8193
+	JLT          again8225
 
-done8194:
+done8226:
 	CMPQ R14, 16(SP)
-	JGE  done8196
+	JGE  done8228
 
-again8195:
+again8227:
 	VMOVUPS      (CX), Z18
 	VMOVUPS      64(CX), Z19
 	VMOVUPS      128(CX), Z20
@@ -88430,20 +88836,20 @@ again8195:
 	VFMADD231PD  Z20, Z21, Z17
 	ADDQ         $0x08, R14
 	CMPQ         R14, 16(SP)
-	JLT          again8195
+	JLT          again8227
 
-done8196:
+done8228:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again8192
+	JNZ  again8224
 	CMPQ DI, $0x00
-	JEQ  skip8197
+	JEQ  skip8229
 	MOVQ SI, 192(AX)
 
-skip8197:
-	JMP done8191
+skip8229:
+	JMP done8223
 
-stepped8190:
+stepped8222:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -88462,22 +88868,22 @@ stepped8190:
 	CMOVQCC R11, R13
 	MOVQ    R14, 32(SP)
 
-again8198:
+again8230:
 	MOVQ (R9), R14
 	MOVQ 40(AX), R15
 	SUBQ $0x01, R15
-	JLT  done8200
+	JLT  done8232
 
-again8199:
+again8231:
 	PREFETCHT1 128(DX)(R14*1)
 	TESTQ      $0x00000003, R15
-	JNE        skip8201
+	JNE        skip8233
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
 	PREFETCHT1 128(R13)
 	ADDQ       32(SP), R13
 
-skip8201:
+skip8233:
 	VMOVUPS      (R11), Z18
 	VMOVUPS      64(R11), Z19
 	VMOVUPS      128(R11), Z20
@@ -88508,26 +88914,26 @@ skip8201:
 	VFMADD231PD  Z20, Z21, Z17
 	ADDQ         R10, R14
 	SUBQ         $0x01, R15
-	JGE          again8199
+	JGE          again8231
 
-done8200:
+done8232:
 	ADDQ $0x01, R15
 	ADDQ $0x08, R9
 	DECQ 24(SP)
-	JNZ  again8198
+	JNZ  again8230
 	CMPQ 32(SP), $0x00
-	JEQ  skip8202
+	JEQ  skip8234
 	MOVQ R13, 192(AX)
 
-skip8202:
-done8191:
+skip8234:
+done8223:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip8203
+	JEQ       skip8235
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -88567,9 +88973,9 @@ done8191:
 	VADDPD    Z18, Z17, Z17
 	ADDQ      DX, CX
 
-skip8203:
+skip8235:
 	CMPB         160(AX), $0x00
-	JEQ          skip8204
+	JEQ          skip8236
 	VBROADCASTSD 168(AX), Z18
 	VMULPD       Z18, Z0, Z0
 	VMULPD       Z18, Z1, Z1
@@ -88590,9 +88996,9 @@ skip8203:
 	VMULPD       Z18, Z16, Z16
 	VMULPD       Z18, Z17, Z17
 
-skip8204:
+skip8236:
 	CMPQ      120(AX), $0x00
-	JEQ       skip8205
+	JEQ       skip8237
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z18
 	VADDPD    Z18, Z0, Z0
@@ -88617,9 +89023,9 @@ skip8204:
 	VADDPD    Z18, Z14, Z14
 	VADDPD    Z18, Z17, Z17
 
-skip8205:
+skip8237:
 	CMPQ      128(AX), $0x00
-	JEQ       skip8206
+	JEQ       skip8238
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z18
 	VMULPD    Z18, Z0, Z0
@@ -88644,9 +89050,9 @@ skip8205:
 	VMULPD    Z18, Z14, Z14
 	VMULPD    Z18, Z17, Z17
 
-skip8206:
+skip8238:
 	CMPQ      136(AX), $0x00
-	JEQ       skip8207
+	JEQ       skip8239
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z18
 	VADDPD    Z18, Z0, Z0
@@ -88671,9 +89077,9 @@ skip8206:
 	VADDPD    Z18, Z14, Z14
 	VADDPD    Z18, Z17, Z17
 
-skip8207:
+skip8239:
 	CMPQ      144(AX), $0x00
-	JEQ       skip8208
+	JEQ       skip8240
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -88713,9 +89119,9 @@ skip8207:
 	VADDPD    Z18, Z17, Z17
 	ADDQ      DX, CX
 
-skip8208:
+skip8240:
 	CMPB         161(AX), $0x00
-	JEQ          skip8209
+	JEQ          skip8241
 	VBROADCASTSD 176(AX), Z18
 	VBROADCASTSD 184(AX), Z19
 	VMAXPD       Z0, Z18, Z0
@@ -88755,7 +89161,7 @@ skip8208:
 	VMAXPD       Z17, Z18, Z17
 	VMINPD       Z17, Z19, Z17
 
-skip8209:
+skip8241:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -88784,52 +89190,52 @@ skip8209:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below8210
+	JEQ     below8242
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip8212
+	JEQ     skip8244
 	ADDQ    $+192, 96(AX)
 
-skip8212:
+skip8244:
 	CMPQ 120(AX), $0x00
-	JEQ  skip8213
+	JEQ  skip8245
 	ADDQ $+192, 120(AX)
 
-skip8213:
+skip8245:
 	CMPQ 128(AX), $0x00
-	JEQ  skip8214
+	JEQ  skip8246
 	ADDQ $+192, 128(AX)
 
-skip8214:
+skip8246:
 	CMPQ 136(AX), $0x00
-	JEQ  skip8215
+	JEQ  skip8247
 	ADDQ $+192, 136(AX)
 
-skip8215:
+skip8247:
 	CMPQ 144(AX), $0x00
-	JEQ  skip8216
+	JEQ  skip8248
 	ADDQ $+192, 144(AX)
 
-skip8216:
-	JMP done8211
+skip8248:
+	JMP done8243
 
-below8210:
+below8242:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip8217
+	JEQ    skip8249
 	IMUL3Q $0x06, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip8217:
+skip8249:
 	CMPQ   144(AX), $0x00
-	JEQ    skip8218
+	JEQ    skip8250
 	IMUL3Q $0x06, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip8218:
-done8211:
+skip8250:
+done8243:
 	DECQ (SP)
-	JNZ  again8188
+	JNZ  again8220
 	VZEROUPPER
 	RET
 
@@ -88848,7 +89254,7 @@ TEXT ·tiles6x4F64AVX512(SB), NOSPLIT, $40-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again8219:
+again8251:
 	MOVQ       96(AX), CX
 	MOVQ       104(AX), DX
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $0 // PREFETCHW 0(CX)
@@ -88882,7 +89288,7 @@ again8219:
 	LONG $0x8c0d0f40; BYTE $0x21; LONG $192 // PREFETCHW 192(CX)
 	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
-	JEQ        skip8220
+	JEQ        skip8252
 	MOVQ       144(AX), CX
 	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
@@ -88916,7 +89322,7 @@ again8219:
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 
-skip8220:
+skip8252:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -88944,7 +89350,7 @@ skip8220:
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
-	JNE     stepped8221
+	JNE     stepped8253
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -88954,7 +89360,7 @@ skip8220:
 	CMOVQCS 200(AX), DI
 	CMOVQCC CX, SI
 
-again8223:
+again8255:
 	MOVQ (BX), R8
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
@@ -88963,9 +89369,9 @@ again8223:
 	MOVQ 40(BX), R13
 	XORL R14, R14
 	CMPQ R14, 8(SP)
-	JGE  done8225
+	JGE  done8257
 
-again8224:
+again8256:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -89113,13 +89519,13 @@ again8224:
 	VFMADD231PD  Z27, Z28, Z23
 	ADDQ         $0x20, R14
 	CMPQ         R14, 8(SP)
-	JLT          again8224
+	JLT          again8256
 
-done8225:
+done8257:
 	CMPQ R14, 16(SP)
-	JGE  done8227
+	JGE  done8259
 
-again8226:
+again8258:
 	VMOVUPS      (CX), Z24
 	VMOVUPS      64(CX), Z25
 	VMOVUPS      128(CX), Z26
@@ -89157,20 +89563,20 @@ again8226:
 	VFMADD231PD  Z27, Z28, Z23
 	ADDQ         $0x08, R14
 	CMPQ         R14, 16(SP)
-	JLT          again8226
+	JLT          again8258
 
-done8227:
+done8259:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again8223
+	JNZ  again8255
 	CMPQ DI, $0x00
-	JEQ  skip8228
+	JEQ  skip8260
 	MOVQ SI, 192(AX)
 
-skip8228:
-	JMP done8222
+skip8260:
+	JMP done8254
 
-stepped8221:
+stepped8253:
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -89189,23 +89595,23 @@ stepped8221:
 	CMOVQCC R11, R13
 	MOVQ    R14, 32(SP)
 
-again8229:
+again8261:
 	MOVQ (R9), R14
 	MOVQ 40(AX), R15
 	SUBQ $0x01, R15
-	JLT  done8231
+	JLT  done8263
 
-again8230:
+again8262:
 	PREFETCHT1 128(DX)(R14*1)
 	TESTQ      $0x00000003, R15
-	JNE        skip8232
+	JNE        skip8264
 	PREFETCHT1 (R13)
 	PREFETCHT1 64(R13)
 	PREFETCHT1 128(R13)
 	PREFETCHT1 192(R13)
 	ADDQ       32(SP), R13
 
-skip8232:
+skip8264:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -89243,26 +89649,26 @@ skip8232:
 	VFMADD231PD  Z27, Z28, Z23
 	ADDQ         R10, R14
 	SUBQ         $0x01, R15
-	JGE          again8230
+	JGE          again8262
 
-done8231:
+done8263:
 	ADDQ $0x01, R15
 	ADDQ $0x08, R9
 	DECQ 24(SP)
-	JNZ  again8229
+	JNZ  again8261
 	CMPQ 32(SP), $0x00
-	JEQ  skip8233
+	JEQ  skip8265
 	MOVQ R13, 192(AX)
 
-skip8233:
-done8222:
+skip8265:
+done8254:
 	MOVQ      16(AX), CX
 	SUBQ      $0x18, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPB      112(AX), $0x00
-	JEQ       skip8234
+	JEQ       skip8266
 	MOVQ      96(AX), CX
 	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -89308,9 +89714,9 @@ done8222:
 	VADDPD    Z24, Z23, Z23
 	ADDQ      DX, CX
 
-skip8234:
+skip8266:
 	CMPB         160(AX), $0x00
-	JEQ          skip8235
+	JEQ          skip8267
 	VBROADCASTSD 168(AX), Z24
 	VMULPD       Z24, Z0, Z0
 	VMULPD       Z24, Z1, Z1
@@ -89337,9 +89743,9 @@ skip8234:
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
 
-skip8235:
+skip8267:
 	CMPQ      120(AX), $0x00
-	JEQ       skip8236
+	JEQ       skip8268
 	MOVQ      120(AX), CX
 	VMOVUPS   (CX), Z24
 	VADDPD    Z24, Z0, Z0
@@ -89371,9 +89777,9 @@ skip8235:
 	VADDPD    Z24, Z19, Z19
 	VADDPD    Z24, Z23, Z23
 
-skip8236:
+skip8268:
 	CMPQ      128(AX), $0x00
-	JEQ       skip8237
+	JEQ       skip8269
 	MOVQ      128(AX), CX
 	VMOVUPS   (CX), Z24
 	VMULPD    Z24, Z0, Z0
@@ -89405,9 +89811,9 @@ skip8236:
 	VMULPD    Z24, Z19, Z19
 	VMULPD    Z24, Z23, Z23
 
-skip8237:
+skip8269:
 	CMPQ      136(AX), $0x00
-	JEQ       skip8238
+	JEQ       skip8270
 	MOVQ      136(AX), CX
 	VMOVUPS   (CX), Z24
 	VADDPD    Z24, Z0, Z0
@@ -89439,9 +89845,9 @@ skip8237:
 	VADDPD    Z24, Z19, Z19
 	VADDPD    Z24, Z23, Z23
 
-skip8238:
+skip8270:
 	CMPQ      144(AX), $0x00
-	JEQ       skip8239
+	JEQ       skip8271
 	MOVQ      144(AX), CX
 	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
@@ -89487,9 +89893,9 @@ skip8238:
 	VADDPD    Z24, Z23, Z23
 	ADDQ      DX, CX
 
-skip8239:
+skip8271:
 	CMPB         161(AX), $0x00
-	JEQ          skip8240
+	JEQ          skip8272
 	VBROADCASTSD 176(AX), Z24
 	VBROADCASTSD 184(AX), Z25
 	VMAXPD       Z0, Z24, Z0
@@ -89541,7 +89947,7 @@ skip8239:
 	VMAXPD       Z23, Z24, Z23
 	VMINPD       Z23, Z25, Z23
 
-skip8240:
+skip8272:
 	MOVQ    96(AX), CX
 	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
@@ -89576,52 +89982,52 @@ skip8240:
 	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below8241
+	JEQ     below8273
 	ADDQ    CX, 80(AX)
 	CMPQ    96(AX), $0x00
-	JEQ     skip8243
+	JEQ     skip8275
 	ADDQ    $+256, 96(AX)
 
-skip8243:
+skip8275:
 	CMPQ 120(AX), $0x00
-	JEQ  skip8244
+	JEQ  skip8276
 	ADDQ $+256, 120(AX)
 
-skip8244:
+skip8276:
 	CMPQ 128(AX), $0x00
-	JEQ  skip8245
+	JEQ  skip8277
 	ADDQ $+256, 128(AX)
 
-skip8245:
+skip8277:
 	CMPQ 136(AX), $0x00
-	JEQ  skip8246
+	JEQ  skip8278
 	ADDQ $+256, 136(AX)
 
-skip8246:
+skip8278:
 	CMPQ 144(AX), $0x00
-	JEQ  skip8247
+	JEQ  skip8279
 	ADDQ $+256, 144(AX)
 
-skip8247:
-	JMP done8242
+skip8279:
+	JMP done8274
 
-below8241:
+below8273:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   96(AX), $0x00
-	JEQ    skip8248
+	JEQ    skip8280
 	IMUL3Q $0x06, 104(AX), CX
 	ADDQ   CX, 96(AX)
 
-skip8248:
+skip8280:
 	CMPQ   144(AX), $0x00
-	JEQ    skip8249
+	JEQ    skip8281
 	IMUL3Q $0x06, 152(AX), CX
 	ADDQ   CX, 144(AX)
 
-skip8249:
-done8242:
+skip8281:
+done8274:
 	DECQ (SP)
-	JNZ  again8219
+	JNZ  again8251
 	VZEROUPPER
 	RET
 
@@ -89637,12 +90043,12 @@ TEXT ·windowsWeightedSum1F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again8250:
+again8282:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done8253
+	JGE  done8285
 
-again8252:
+again8284:
 	VXORPS Z0, Z0, Z0
 	MOVQ   104(AX), DX
 	ADDQ   CX, DX
@@ -89651,71 +90057,71 @@ again8252:
 	MOVQ   56(AX), SI
 	MOVQ   SI, 16(SP)
 
-again8254:
+again8286:
 	MOVQ BX, SI
 	MOVQ DX, DI
 	MOVQ 64(AX), R8
 
-again8255:
+again8287:
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ 72(AX), R11
 
-again8256:
+again8288:
 	VMOVUPS     (R10), Z1
 	VFMADD231PD (R9), Z1, Z0
 	ADDQ        96(AX), R9
 	ADDQ        128(AX), R10
 	DECQ        R11
-	JNZ         again8256
+	JNZ         again8288
 	ADDQ        88(AX), SI
 	ADDQ        120(AX), DI
 	DECQ        R8
-	JNZ         again8255
+	JNZ         again8287
 	ADDQ        80(AX), BX
 	ADDQ        112(AX), DX
 	DECQ        16(SP)
-	JNZ         again8254
+	JNZ         again8286
 	CMPQ        144(AX), $0x00
-	JEQ         skip8257
+	JEQ         skip8289
 	MOVQ        144(AX), DX
 	VMOVUPS     (DX)(CX*1), Z1
 	VADDPD      Z1, Z0, Z0
 
-skip8257:
+skip8289:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8258
+	JEQ     skip8290
 	MOVQ    152(AX), DX
 	VMOVUPS (DX)(CX*1), Z1
 	VMULPD  Z1, Z0, Z0
 
-skip8258:
+skip8290:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8259
+	JEQ     skip8291
 	MOVQ    160(AX), DX
 	VMOVUPS (DX)(CX*1), Z1
 	VADDPD  Z1, Z0, Z0
 
-skip8259:
+skip8291:
 	CMPB         168(AX), $0x00
-	JEQ          skip8260
+	JEQ          skip8292
 	VBROADCASTSD 176(AX), Z1
 	VBROADCASTSD 184(AX), Z2
 	VMAXPD       Z0, Z1, Z0
 	VMINPD       Z0, Z2, Z0
 
-skip8260:
+skip8292:
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, (DX)
 	ADDQ    48(AX), DX
 	ADDQ    $0x40, CX
 	CMPQ    CX, 8(SP)
-	JLT     again8252
+	JLT     again8284
 
-done8253:
+done8285:
 	TESTQ  $0x00000007, 16(AX)
-	JEQ    done8251
+	JEQ    done8283
 	MOVQ   16(AX), DX
 	ANDQ   $0x07, DX
 	MOVQ   $-1, BX
@@ -89729,17 +90135,17 @@ done8253:
 	MOVQ   56(AX), SI
 	MOVQ   SI, 24(SP)
 
-again8261:
+again8293:
 	MOVQ BX, SI
 	MOVQ DX, DI
 	MOVQ 64(AX), R8
 
-again8262:
+again8294:
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ 72(AX), R11
 
-again8263:
+again8295:
 	VXORPS      Z1, Z1, Z1
 	VMOVUPD.Z   (R10), K1, Z1
 	VXORPS      Z2, Z2, Z2
@@ -89748,59 +90154,59 @@ again8263:
 	ADDQ        96(AX), R9
 	ADDQ        128(AX), R10
 	DECQ        R11
-	JNZ         again8263
+	JNZ         again8295
 	ADDQ        88(AX), SI
 	ADDQ        120(AX), DI
 	DECQ        R8
-	JNZ         again8262
+	JNZ         again8294
 	ADDQ        80(AX), BX
 	ADDQ        112(AX), DX
 	DECQ        24(SP)
-	JNZ         again8261
+	JNZ         again8293
 	CMPQ        144(AX), $0x00
-	JEQ         skip8264
+	JEQ         skip8296
 	MOVQ        144(AX), DX
 	VXORPS      Z1, Z1, Z1
 	VMOVUPD.Z   (DX)(CX*1), K1, Z1
 	VADDPD      Z1, Z0, Z0
 
-skip8264:
+skip8296:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8265
+	JEQ       skip8297
 	MOVQ      152(AX), DX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPD.Z (DX)(CX*1), K1, Z1
 	VMULPD    Z1, Z0, Z0
 
-skip8265:
+skip8297:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8266
+	JEQ       skip8298
 	MOVQ      160(AX), DX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPD.Z (DX)(CX*1), K1, Z1
 	VADDPD    Z1, Z0, Z0
 
-skip8266:
+skip8298:
 	CMPB         168(AX), $0x00
-	JEQ          skip8267
+	JEQ          skip8299
 	VBROADCASTSD 176(AX), Z1
 	VBROADCASTSD 184(AX), Z2
 	VMAXPD       Z0, Z1, Z0
 	VMINPD       Z0, Z2, Z0
 
-skip8267:
+skip8299:
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPD Z0, K1, (DX)
 	ADDQ    48(AX), DX
 
-done8251:
+done8283:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8250
+	JNZ    again8282
 	VZEROUPPER
 	RET
 
@@ -89816,12 +90222,12 @@ TEXT ·windowsWeightedSum2F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again8268:
+again8300:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done8271
+	JGE  done8303
 
-again8270:
+again8302:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
@@ -89831,58 +90237,58 @@ again8270:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again8272:
+again8304:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again8273:
+again8305:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again8274:
+again8306:
 	VMOVUPS     (R11), Z2
 	VFMADD231PD (R10), Z2, Z0
 	VFMADD231PD (R10)(CX*1), Z2, Z1
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        R12
-	JNZ         again8274
+	JNZ         again8306
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        R9
-	JNZ         again8273
+	JNZ         again8305
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        16(SP)
-	JNZ         again8272
+	JNZ         again8304
 	CMPQ        144(AX), $0x00
-	JEQ         skip8275
+	JEQ         skip8307
 	MOVQ        144(AX), BX
 	VMOVUPS     (BX)(DX*1), Z2
 	VADDPD      Z2, Z0, Z0
 	VADDPD      Z2, Z1, Z1
 
-skip8275:
+skip8307:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8276
+	JEQ     skip8308
 	MOVQ    152(AX), BX
 	VMOVUPS (BX)(DX*1), Z2
 	VMULPD  Z2, Z0, Z0
 	VMULPD  Z2, Z1, Z1
 
-skip8276:
+skip8308:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8277
+	JEQ     skip8309
 	MOVQ    160(AX), BX
 	VMOVUPS (BX)(DX*1), Z2
 	VADDPD  Z2, Z0, Z0
 	VADDPD  Z2, Z1, Z1
 
-skip8277:
+skip8309:
 	CMPB         168(AX), $0x00
-	JEQ          skip8278
+	JEQ          skip8310
 	VBROADCASTSD 176(AX), Z2
 	VBROADCASTSD 184(AX), Z3
 	VMAXPD       Z0, Z2, Z0
@@ -89890,7 +90296,7 @@ skip8277:
 	VMAXPD       Z1, Z2, Z1
 	VMINPD       Z1, Z3, Z1
 
-skip8278:
+skip8310:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -89899,11 +90305,11 @@ skip8278:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again8270
+	JLT     again8302
 
-done8271:
+done8303:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8269
+	JEQ     done8301
 	MOVQ    16(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    $-1, SI
@@ -89918,17 +90324,17 @@ done8271:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again8279:
+again8311:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again8280:
+again8312:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again8281:
+again8313:
 	VXORPS      Z2, Z2, Z2
 	VMOVUPD.Z   (R11), K1, Z2
 	VXORPS      Z3, Z3, Z3
@@ -89940,44 +90346,44 @@ again8281:
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        R12
-	JNZ         again8281
+	JNZ         again8313
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        R9
-	JNZ         again8280
+	JNZ         again8312
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        24(SP)
-	JNZ         again8279
+	JNZ         again8311
 	CMPQ        144(AX), $0x00
-	JEQ         skip8282
+	JEQ         skip8314
 	MOVQ        144(AX), BX
 	VXORPS      Z2, Z2, Z2
 	VMOVUPD.Z   (BX)(DX*1), K1, Z2
 	VADDPD      Z2, Z0, Z0
 	VADDPD      Z2, Z1, Z1
 
-skip8282:
+skip8314:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8283
+	JEQ       skip8315
 	MOVQ      152(AX), BX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPD.Z (BX)(DX*1), K1, Z2
 	VMULPD    Z2, Z0, Z0
 	VMULPD    Z2, Z1, Z1
 
-skip8283:
+skip8315:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8284
+	JEQ       skip8316
 	MOVQ      160(AX), BX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPD.Z (BX)(DX*1), K1, Z2
 	VADDPD    Z2, Z0, Z0
 	VADDPD    Z2, Z1, Z1
 
-skip8284:
+skip8316:
 	CMPB         168(AX), $0x00
-	JEQ          skip8285
+	JEQ          skip8317
 	VBROADCASTSD 176(AX), Z2
 	VBROADCASTSD 184(AX), Z3
 	VMAXPD       Z0, Z2, Z0
@@ -89985,7 +90391,7 @@ skip8284:
 	VMAXPD       Z1, Z2, Z1
 	VMINPD       Z1, Z3, Z1
 
-skip8285:
+skip8317:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPD Z0, K1, (BX)
@@ -89993,13 +90399,13 @@ skip8285:
 	VMOVUPD Z1, K1, (BX)
 	ADDQ    48(AX), BX
 
-done8269:
+done8301:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8268
+	JNZ    again8300
 	VZEROUPPER
 	RET
 
@@ -90015,12 +90421,12 @@ TEXT ·windowsWeightedSum3F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again8286:
+again8318:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done8289
+	JGE  done8321
 
-again8288:
+again8320:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
@@ -90031,17 +90437,17 @@ again8288:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again8290:
+again8322:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again8291:
+again8323:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again8292:
+again8324:
 	VMOVUPS     (R11), Z3
 	VFMADD231PD (R10), Z3, Z0
 	VFMADD231PD (R10)(CX*1), Z3, Z1
@@ -90049,44 +90455,44 @@ again8292:
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        R12
-	JNZ         again8292
+	JNZ         again8324
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        R9
-	JNZ         again8291
+	JNZ         again8323
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        16(SP)
-	JNZ         again8290
+	JNZ         again8322
 	CMPQ        144(AX), $0x00
-	JEQ         skip8293
+	JEQ         skip8325
 	MOVQ        144(AX), BX
 	VMOVUPS     (BX)(DX*1), Z3
 	VADDPD      Z3, Z0, Z0
 	VADDPD      Z3, Z1, Z1
 	VADDPD      Z3, Z2, Z2
 
-skip8293:
+skip8325:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8294
+	JEQ     skip8326
 	MOVQ    152(AX), BX
 	VMOVUPS (BX)(DX*1), Z3
 	VMULPD  Z3, Z0, Z0
 	VMULPD  Z3, Z1, Z1
 	VMULPD  Z3, Z2, Z2
 
-skip8294:
+skip8326:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8295
+	JEQ     skip8327
 	MOVQ    160(AX), BX
 	VMOVUPS (BX)(DX*1), Z3
 	VADDPD  Z3, Z0, Z0
 	VADDPD  Z3, Z1, Z1
 	VADDPD  Z3, Z2, Z2
 
-skip8295:
+skip8327:
 	CMPB         168(AX), $0x00
-	JEQ          skip8296
+	JEQ          skip8328
 	VBROADCASTSD 176(AX), Z3
 	VBROADCASTSD 184(AX), Z4
 	VMAXPD       Z0, Z3, Z0
@@ -90096,7 +90502,7 @@ skip8295:
 	VMAXPD       Z2, Z3, Z2
 	VMINPD       Z2, Z4, Z2
 
-skip8296:
+skip8328:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -90107,11 +90513,11 @@ skip8296:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again8288
+	JLT     again8320
 
-done8289:
+done8321:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8287
+	JEQ     done8319
 	MOVQ    16(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    $-1, SI
@@ -90127,17 +90533,17 @@ done8289:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again8297:
+again8329:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again8298:
+again8330:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again8299:
+again8331:
 	VXORPS      Z3, Z3, Z3
 	VMOVUPD.Z   (R11), K1, Z3
 	VXORPS      Z4, Z4, Z4
@@ -90152,17 +90558,17 @@ again8299:
 	ADDQ        96(AX), R10
 	ADDQ        128(AX), R11
 	DECQ        R12
-	JNZ         again8299
+	JNZ         again8331
 	ADDQ        88(AX), DI
 	ADDQ        120(AX), R8
 	DECQ        R9
-	JNZ         again8298
+	JNZ         again8330
 	ADDQ        80(AX), SI
 	ADDQ        112(AX), BX
 	DECQ        24(SP)
-	JNZ         again8297
+	JNZ         again8329
 	CMPQ        144(AX), $0x00
-	JEQ         skip8300
+	JEQ         skip8332
 	MOVQ        144(AX), BX
 	VXORPS      Z3, Z3, Z3
 	VMOVUPD.Z   (BX)(DX*1), K1, Z3
@@ -90170,9 +90576,9 @@ again8299:
 	VADDPD      Z3, Z1, Z1
 	VADDPD      Z3, Z2, Z2
 
-skip8300:
+skip8332:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8301
+	JEQ       skip8333
 	MOVQ      152(AX), BX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (BX)(DX*1), K1, Z3
@@ -90180,9 +90586,9 @@ skip8300:
 	VMULPD    Z3, Z1, Z1
 	VMULPD    Z3, Z2, Z2
 
-skip8301:
+skip8333:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8302
+	JEQ       skip8334
 	MOVQ      160(AX), BX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (BX)(DX*1), K1, Z3
@@ -90190,9 +90596,9 @@ skip8301:
 	VADDPD    Z3, Z1, Z1
 	VADDPD    Z3, Z2, Z2
 
-skip8302:
+skip8334:
 	CMPB         168(AX), $0x00
-	JEQ          skip8303
+	JEQ          skip8335
 	VBROADCASTSD 176(AX), Z3
 	VBROADCASTSD 184(AX), Z4
 	VMAXPD       Z0, Z3, Z0
@@ -90202,7 +90608,7 @@ skip8302:
 	VMAXPD       Z2, Z3, Z2
 	VMINPD       Z2, Z4, Z2
 
-skip8303:
+skip8335:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPD Z0, K1, (BX)
@@ -90212,13 +90618,13 @@ skip8303:
 	VMOVUPD Z2, K1, (BX)
 	ADDQ    48(AX), BX
 
-done8287:
+done8319:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8286
+	JNZ    again8318
 	VZEROUPPER
 	RET
 
@@ -90235,12 +90641,12 @@ TEXT ·windowsWeightedSum4F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again8304:
+again8336:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done8307
+	JGE  done8339
 
-again8306:
+again8338:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
@@ -90252,17 +90658,17 @@ again8306:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again8308:
+again8340:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again8309:
+again8341:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again8310:
+again8342:
 	VMOVUPS     (R12), Z4
 	VFMADD231PD (R11), Z4, Z0
 	VFMADD231PD (R11)(CX*1), Z4, Z1
@@ -90271,17 +90677,17 @@ again8310:
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        R13
-	JNZ         again8310
+	JNZ         again8342
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        R10
-	JNZ         again8309
+	JNZ         again8341
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        16(SP)
-	JNZ         again8308
+	JNZ         again8340
 	CMPQ        144(AX), $0x00
-	JEQ         skip8311
+	JEQ         skip8343
 	MOVQ        144(AX), SI
 	VMOVUPS     (SI)(BX*1), Z4
 	VADDPD      Z4, Z0, Z0
@@ -90289,9 +90695,9 @@ again8310:
 	VADDPD      Z4, Z2, Z2
 	VADDPD      Z4, Z3, Z3
 
-skip8311:
+skip8343:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8312
+	JEQ     skip8344
 	MOVQ    152(AX), SI
 	VMOVUPS (SI)(BX*1), Z4
 	VMULPD  Z4, Z0, Z0
@@ -90299,9 +90705,9 @@ skip8311:
 	VMULPD  Z4, Z2, Z2
 	VMULPD  Z4, Z3, Z3
 
-skip8312:
+skip8344:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8313
+	JEQ     skip8345
 	MOVQ    160(AX), SI
 	VMOVUPS (SI)(BX*1), Z4
 	VADDPD  Z4, Z0, Z0
@@ -90309,9 +90715,9 @@ skip8312:
 	VADDPD  Z4, Z2, Z2
 	VADDPD  Z4, Z3, Z3
 
-skip8313:
+skip8345:
 	CMPB         168(AX), $0x00
-	JEQ          skip8314
+	JEQ          skip8346
 	VBROADCASTSD 176(AX), Z4
 	VBROADCASTSD 184(AX), Z5
 	VMAXPD       Z0, Z4, Z0
@@ -90323,7 +90729,7 @@ skip8313:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-skip8314:
+skip8346:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -90336,11 +90742,11 @@ skip8314:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again8306
+	JLT     again8338
 
-done8307:
+done8339:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8305
+	JEQ     done8337
 	MOVQ    16(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    $-1, DI
@@ -90357,17 +90763,17 @@ done8307:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again8315:
+again8347:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again8316:
+again8348:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again8317:
+again8349:
 	VXORPS      Z4, Z4, Z4
 	VMOVUPD.Z   (R12), K1, Z4
 	VXORPS      Z5, Z5, Z5
@@ -90385,17 +90791,17 @@ again8317:
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        R13
-	JNZ         again8317
+	JNZ         again8349
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        R10
-	JNZ         again8316
+	JNZ         again8348
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        24(SP)
-	JNZ         again8315
+	JNZ         again8347
 	CMPQ        144(AX), $0x00
-	JEQ         skip8318
+	JEQ         skip8350
 	MOVQ        144(AX), SI
 	VXORPS      Z4, Z4, Z4
 	VMOVUPD.Z   (SI)(BX*1), K1, Z4
@@ -90404,9 +90810,9 @@ again8317:
 	VADDPD      Z4, Z2, Z2
 	VADDPD      Z4, Z3, Z3
 
-skip8318:
+skip8350:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8319
+	JEQ       skip8351
 	MOVQ      152(AX), SI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (SI)(BX*1), K1, Z4
@@ -90415,9 +90821,9 @@ skip8318:
 	VMULPD    Z4, Z2, Z2
 	VMULPD    Z4, Z3, Z3
 
-skip8319:
+skip8351:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8320
+	JEQ       skip8352
 	MOVQ      160(AX), SI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (SI)(BX*1), K1, Z4
@@ -90426,9 +90832,9 @@ skip8319:
 	VADDPD    Z4, Z2, Z2
 	VADDPD    Z4, Z3, Z3
 
-skip8320:
+skip8352:
 	CMPB         168(AX), $0x00
-	JEQ          skip8321
+	JEQ          skip8353
 	VBROADCASTSD 176(AX), Z4
 	VBROADCASTSD 184(AX), Z5
 	VMAXPD       Z0, Z4, Z0
@@ -90440,7 +90846,7 @@ skip8320:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-skip8321:
+skip8353:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPD Z0, K1, (SI)
@@ -90452,13 +90858,13 @@ skip8321:
 	VMOVUPD Z3, K1, (SI)
 	ADDQ    48(AX), SI
 
-done8305:
+done8337:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8304
+	JNZ    again8336
 	VZEROUPPER
 	RET
 
@@ -90475,12 +90881,12 @@ TEXT ·windowsWeightedSum5F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again8322:
+again8354:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done8325
+	JGE  done8357
 
-again8324:
+again8356:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
@@ -90493,17 +90899,17 @@ again8324:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again8326:
+again8358:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again8327:
+again8359:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again8328:
+again8360:
 	VMOVUPS     (R12), Z5
 	VFMADD231PD (R11), Z5, Z0
 	VFMADD231PD (R11)(CX*1), Z5, Z1
@@ -90513,17 +90919,17 @@ again8328:
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        R13
-	JNZ         again8328
+	JNZ         again8360
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        R10
-	JNZ         again8327
+	JNZ         again8359
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        16(SP)
-	JNZ         again8326
+	JNZ         again8358
 	CMPQ        144(AX), $0x00
-	JEQ         skip8329
+	JEQ         skip8361
 	MOVQ        144(AX), SI
 	VMOVUPS     (SI)(BX*1), Z5
 	VADDPD      Z5, Z0, Z0
@@ -90532,9 +90938,9 @@ again8328:
 	VADDPD      Z5, Z3, Z3
 	VADDPD      Z5, Z4, Z4
 
-skip8329:
+skip8361:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8330
+	JEQ     skip8362
 	MOVQ    152(AX), SI
 	VMOVUPS (SI)(BX*1), Z5
 	VMULPD  Z5, Z0, Z0
@@ -90543,9 +90949,9 @@ skip8329:
 	VMULPD  Z5, Z3, Z3
 	VMULPD  Z5, Z4, Z4
 
-skip8330:
+skip8362:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8331
+	JEQ     skip8363
 	MOVQ    160(AX), SI
 	VMOVUPS (SI)(BX*1), Z5
 	VADDPD  Z5, Z0, Z0
@@ -90554,9 +90960,9 @@ skip8330:
 	VADDPD  Z5, Z3, Z3
 	VADDPD  Z5, Z4, Z4
 
-skip8331:
+skip8363:
 	CMPB         168(AX), $0x00
-	JEQ          skip8332
+	JEQ          skip8364
 	VBROADCASTSD 176(AX), Z5
 	VBROADCASTSD 184(AX), Z6
 	VMAXPD       Z0, Z5, Z0
@@ -90570,7 +90976,7 @@ skip8331:
 	VMAXPD       Z4, Z5, Z4
 	VMINPD       Z4, Z6, Z4
 
-skip8332:
+skip8364:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -90585,11 +90991,11 @@ skip8332:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again8324
+	JLT     again8356
 
-done8325:
+done8357:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8323
+	JEQ     done8355
 	MOVQ    16(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    $-1, DI
@@ -90607,17 +91013,17 @@ done8325:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again8333:
+again8365:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again8334:
+again8366:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again8335:
+again8367:
 	VXORPS      Z5, Z5, Z5
 	VMOVUPD.Z   (R12), K1, Z5
 	VXORPS      Z6, Z6, Z6
@@ -90638,17 +91044,17 @@ again8335:
 	ADDQ        96(AX), R11
 	ADDQ        128(AX), R12
 	DECQ        R13
-	JNZ         again8335
+	JNZ         again8367
 	ADDQ        88(AX), R8
 	ADDQ        120(AX), R9
 	DECQ        R10
-	JNZ         again8334
+	JNZ         again8366
 	ADDQ        80(AX), DI
 	ADDQ        112(AX), SI
 	DECQ        24(SP)
-	JNZ         again8333
+	JNZ         again8365
 	CMPQ        144(AX), $0x00
-	JEQ         skip8336
+	JEQ         skip8368
 	MOVQ        144(AX), SI
 	VXORPS      Z5, Z5, Z5
 	VMOVUPD.Z   (SI)(BX*1), K1, Z5
@@ -90658,9 +91064,9 @@ again8335:
 	VADDPD      Z5, Z3, Z3
 	VADDPD      Z5, Z4, Z4
 
-skip8336:
+skip8368:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8337
+	JEQ       skip8369
 	MOVQ      152(AX), SI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (SI)(BX*1), K1, Z5
@@ -90670,9 +91076,9 @@ skip8336:
 	VMULPD    Z5, Z3, Z3
 	VMULPD    Z5, Z4, Z4
 
-skip8337:
+skip8369:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8338
+	JEQ       skip8370
 	MOVQ      160(AX), SI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (SI)(BX*1), K1, Z5
@@ -90682,9 +91088,9 @@ skip8337:
 	VADDPD    Z5, Z3, Z3
 	VADDPD    Z5, Z4, Z4
 
-skip8338:
+skip8370:
 	CMPB         168(AX), $0x00
-	JEQ          skip8339
+	JEQ          skip8371
 	VBROADCASTSD 176(AX), Z5
 	VBROADCASTSD 184(AX), Z6
 	VMAXPD       Z0, Z5, Z0
@@ -90698,7 +91104,7 @@ skip8338:
 	VMAXPD       Z4, Z5, Z4
 	VMINPD       Z4, Z6, Z4
 
-skip8339:
+skip8371:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPD Z0, K1, (SI)
@@ -90712,13 +91118,13 @@ skip8339:
 	VMOVUPD Z4, K1, (SI)
 	ADDQ    48(AX), SI
 
-done8323:
+done8355:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8322
+	JNZ    again8354
 	VZEROUPPER
 	RET
 
@@ -90736,12 +91142,12 @@ TEXT ·windowsWeightedSum6F64AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again8340:
+again8372:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8343
+	JGE  done8375
 
-again8342:
+again8374:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
@@ -90755,17 +91161,17 @@ again8342:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again8344:
+again8376:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again8345:
+again8377:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again8346:
+again8378:
 	VMOVUPS     (R13), Z6
 	VFMADD231PD (R12), Z6, Z0
 	VFMADD231PD (R12)(CX*1), Z6, Z1
@@ -90776,17 +91182,17 @@ again8346:
 	ADDQ        96(AX), R12
 	ADDQ        128(AX), R13
 	DECQ        R14
-	JNZ         again8346
+	JNZ         again8378
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        R11
-	JNZ         again8345
+	JNZ         again8377
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        16(SP)
-	JNZ         again8344
+	JNZ         again8376
 	CMPQ        144(AX), $0x00
-	JEQ         skip8347
+	JEQ         skip8379
 	MOVQ        144(AX), DI
 	VMOVUPS     (DI)(SI*1), Z6
 	VADDPD      Z6, Z0, Z0
@@ -90796,9 +91202,9 @@ again8346:
 	VADDPD      Z6, Z4, Z4
 	VADDPD      Z6, Z5, Z5
 
-skip8347:
+skip8379:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8348
+	JEQ     skip8380
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VMULPD  Z6, Z0, Z0
@@ -90808,9 +91214,9 @@ skip8347:
 	VMULPD  Z6, Z4, Z4
 	VMULPD  Z6, Z5, Z5
 
-skip8348:
+skip8380:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8349
+	JEQ     skip8381
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPD  Z6, Z0, Z0
@@ -90820,9 +91226,9 @@ skip8348:
 	VADDPD  Z6, Z4, Z4
 	VADDPD  Z6, Z5, Z5
 
-skip8349:
+skip8381:
 	CMPB         168(AX), $0x00
-	JEQ          skip8350
+	JEQ          skip8382
 	VBROADCASTSD 176(AX), Z6
 	VBROADCASTSD 184(AX), Z7
 	VMAXPD       Z0, Z6, Z0
@@ -90838,7 +91244,7 @@ skip8349:
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 
-skip8350:
+skip8382:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -90855,11 +91261,11 @@ skip8350:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8342
+	JLT     again8374
 
-done8343:
+done8375:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8341
+	JEQ     done8373
 	MOVQ    16(AX), DI
 	ANDQ    $0x07, DI
 	MOVQ    $-1, R8
@@ -90878,17 +91284,17 @@ done8343:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again8351:
+again8383:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again8352:
+again8384:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again8353:
+again8385:
 	VXORPS      Z6, Z6, Z6
 	VMOVUPD.Z   (R13), K1, Z6
 	VXORPS      Z7, Z7, Z7
@@ -90912,17 +91318,17 @@ again8353:
 	ADDQ        96(AX), R12
 	ADDQ        128(AX), R13
 	DECQ        R14
-	JNZ         again8353
+	JNZ         again8385
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        R11
-	JNZ         again8352
+	JNZ         again8384
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        24(SP)
-	JNZ         again8351
+	JNZ         again8383
 	CMPQ        144(AX), $0x00
-	JEQ         skip8354
+	JEQ         skip8386
 	MOVQ        144(AX), DI
 	VXORPS      Z6, Z6, Z6
 	VMOVUPD.Z   (DI)(SI*1), K1, Z6
@@ -90933,9 +91339,9 @@ again8353:
 	VADDPD      Z6, Z4, Z4
 	VADDPD      Z6, Z5, Z5
 
-skip8354:
+skip8386:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8355
+	JEQ       skip8387
 	MOVQ      152(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (DI)(SI*1), K1, Z6
@@ -90946,9 +91352,9 @@ skip8354:
 	VMULPD    Z6, Z4, Z4
 	VMULPD    Z6, Z5, Z5
 
-skip8355:
+skip8387:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8356
+	JEQ       skip8388
 	MOVQ      160(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (DI)(SI*1), K1, Z6
@@ -90959,9 +91365,9 @@ skip8355:
 	VADDPD    Z6, Z4, Z4
 	VADDPD    Z6, Z5, Z5
 
-skip8356:
+skip8388:
 	CMPB         168(AX), $0x00
-	JEQ          skip8357
+	JEQ          skip8389
 	VBROADCASTSD 176(AX), Z6
 	VBROADCASTSD 184(AX), Z7
 	VMAXPD       Z0, Z6, Z0
@@ -90977,7 +91383,7 @@ skip8356:
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 
-skip8357:
+skip8389:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPD Z0, K1, (DI)
@@ -90993,13 +91399,13 @@ skip8357:
 	VMOVUPD Z5, K1, (DI)
 	ADDQ    48(AX), DI
 
-done8341:
+done8373:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8340
+	JNZ    again8372
 	VZEROUPPER
 	RET
 
@@ -91017,12 +91423,12 @@ TEXT ·windowsWeightedSum7F64AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again8358:
+again8390:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8361
+	JGE  done8393
 
-again8360:
+again8392:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
@@ -91037,17 +91443,17 @@ again8360:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again8362:
+again8394:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again8363:
+again8395:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again8364:
+again8396:
 	VMOVUPS     (R13), Z7
 	VFMADD231PD (R12), Z7, Z0
 	VFMADD231PD (R12)(CX*1), Z7, Z1
@@ -91059,17 +91465,17 @@ again8364:
 	ADDQ        96(AX), R12
 	ADDQ        128(AX), R13
 	DECQ        R14
-	JNZ         again8364
+	JNZ         again8396
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        R11
-	JNZ         again8363
+	JNZ         again8395
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        16(SP)
-	JNZ         again8362
+	JNZ         again8394
 	CMPQ        144(AX), $0x00
-	JEQ         skip8365
+	JEQ         skip8397
 	MOVQ        144(AX), DI
 	VMOVUPS     (DI)(SI*1), Z7
 	VADDPD      Z7, Z0, Z0
@@ -91080,9 +91486,9 @@ again8364:
 	VADDPD      Z7, Z5, Z5
 	VADDPD      Z7, Z6, Z6
 
-skip8365:
+skip8397:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8366
+	JEQ     skip8398
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VMULPD  Z7, Z0, Z0
@@ -91093,9 +91499,9 @@ skip8365:
 	VMULPD  Z7, Z5, Z5
 	VMULPD  Z7, Z6, Z6
 
-skip8366:
+skip8398:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8367
+	JEQ     skip8399
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPD  Z7, Z0, Z0
@@ -91106,9 +91512,9 @@ skip8366:
 	VADDPD  Z7, Z5, Z5
 	VADDPD  Z7, Z6, Z6
 
-skip8367:
+skip8399:
 	CMPB         168(AX), $0x00
-	JEQ          skip8368
+	JEQ          skip8400
 	VBROADCASTSD 176(AX), Z7
 	VBROADCASTSD 184(AX), Z8
 	VMAXPD       Z0, Z7, Z0
@@ -91126,7 +91532,7 @@ skip8367:
 	VMAXPD       Z6, Z7, Z6
 	VMINPD       Z6, Z8, Z6
 
-skip8368:
+skip8400:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -91145,11 +91551,11 @@ skip8368:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8360
+	JLT     again8392
 
-done8361:
+done8393:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8359
+	JEQ     done8391
 	MOVQ    16(AX), DI
 	ANDQ    $0x07, DI
 	MOVQ    $-1, R8
@@ -91169,17 +91575,17 @@ done8361:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again8369:
+again8401:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again8370:
+again8402:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again8371:
+again8403:
 	VXORPS      Z7, Z7, Z7
 	VMOVUPD.Z   (R13), K1, Z7
 	VXORPS      Z8, Z8, Z8
@@ -91206,17 +91612,17 @@ again8371:
 	ADDQ        96(AX), R12
 	ADDQ        128(AX), R13
 	DECQ        R14
-	JNZ         again8371
+	JNZ         again8403
 	ADDQ        88(AX), R9
 	ADDQ        120(AX), R10
 	DECQ        R11
-	JNZ         again8370
+	JNZ         again8402
 	ADDQ        80(AX), R8
 	ADDQ        112(AX), DI
 	DECQ        24(SP)
-	JNZ         again8369
+	JNZ         again8401
 	CMPQ        144(AX), $0x00
-	JEQ         skip8372
+	JEQ         skip8404
 	MOVQ        144(AX), DI
 	VXORPS      Z7, Z7, Z7
 	VMOVUPD.Z   (DI)(SI*1), K1, Z7
@@ -91228,9 +91634,9 @@ again8371:
 	VADDPD      Z7, Z5, Z5
 	VADDPD      Z7, Z6, Z6
 
-skip8372:
+skip8404:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8373
+	JEQ       skip8405
 	MOVQ      152(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPD.Z (DI)(SI*1), K1, Z7
@@ -91242,9 +91648,9 @@ skip8372:
 	VMULPD    Z7, Z5, Z5
 	VMULPD    Z7, Z6, Z6
 
-skip8373:
+skip8405:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8374
+	JEQ       skip8406
 	MOVQ      160(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPD.Z (DI)(SI*1), K1, Z7
@@ -91256,9 +91662,9 @@ skip8373:
 	VADDPD    Z7, Z5, Z5
 	VADDPD    Z7, Z6, Z6
 
-skip8374:
+skip8406:
 	CMPB         168(AX), $0x00
-	JEQ          skip8375
+	JEQ          skip8407
 	VBROADCASTSD 176(AX), Z7
 	VBROADCASTSD 184(AX), Z8
 	VMAXPD       Z0, Z7, Z0
@@ -91276,7 +91682,7 @@ skip8374:
 	VMAXPD       Z6, Z7, Z6
 	VMINPD       Z6, Z8, Z6
 
-skip8375:
+skip8407:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPD Z0, K1, (DI)
@@ -91294,13 +91700,13 @@ skip8375:
 	VMOVUPD Z6, K1, (DI)
 	ADDQ    48(AX), DI
 
-done8359:
+done8391:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8358
+	JNZ    again8390
 	VZEROUPPER
 	RET
 
@@ -91319,12 +91725,12 @@ TEXT ·windowsWeightedSum8F64AVX512(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again8376:
+again8408:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done8379
+	JGE  done8411
 
-again8378:
+again8410:
 	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), R8
 	ADDQ    DI, R8
@@ -91340,17 +91746,17 @@ again8378:
 	MOVQ    56(AX), R10
 	MOVQ    R10, 16(SP)
 
-again8380:
+again8412:
 	MOVQ R9, R10
 	MOVQ R8, R11
 	MOVQ 64(AX), R12
 
-again8381:
+again8413:
 	MOVQ R10, R13
 	MOVQ R11, R14
 	MOVQ 72(AX), R15
 
-again8382:
+again8414:
 	VMOVUPS     (R14), Z8
 	VFMADD231PD (R13), Z8, Z0
 	VFMADD231PD (R13)(CX*1), Z8, Z1
@@ -91363,17 +91769,17 @@ again8382:
 	ADDQ        96(AX), R13
 	ADDQ        128(AX), R14
 	DECQ        R15
-	JNZ         again8382
+	JNZ         again8414
 	ADDQ        88(AX), R10
 	ADDQ        120(AX), R11
 	DECQ        R12
-	JNZ         again8381
+	JNZ         again8413
 	ADDQ        80(AX), R9
 	ADDQ        112(AX), R8
 	DECQ        16(SP)
-	JNZ         again8380
+	JNZ         again8412
 	CMPQ        144(AX), $0x00
-	JEQ         skip8383
+	JEQ         skip8415
 	MOVQ        144(AX), R8
 	VMOVUPS     (R8)(DI*1), Z8
 	VADDPD      Z8, Z0, Z0
@@ -91385,9 +91791,9 @@ again8382:
 	VADDPD      Z8, Z6, Z6
 	VADDPD      Z8, Z7, Z7
 
-skip8383:
+skip8415:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8384
+	JEQ     skip8416
 	MOVQ    152(AX), R8
 	VMOVUPS (R8)(DI*1), Z8
 	VMULPD  Z8, Z0, Z0
@@ -91399,9 +91805,9 @@ skip8383:
 	VMULPD  Z8, Z6, Z6
 	VMULPD  Z8, Z7, Z7
 
-skip8384:
+skip8416:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8385
+	JEQ     skip8417
 	MOVQ    160(AX), R8
 	VMOVUPS (R8)(DI*1), Z8
 	VADDPD  Z8, Z0, Z0
@@ -91413,9 +91819,9 @@ skip8384:
 	VADDPD  Z8, Z6, Z6
 	VADDPD  Z8, Z7, Z7
 
-skip8385:
+skip8417:
 	CMPB         168(AX), $0x00
-	JEQ          skip8386
+	JEQ          skip8418
 	VBROADCASTSD 176(AX), Z8
 	VBROADCASTSD 184(AX), Z9
 	VMAXPD       Z0, Z8, Z0
@@ -91435,7 +91841,7 @@ skip8385:
 	VMAXPD       Z7, Z8, Z7
 	VMINPD       Z7, Z9, Z7
 
-skip8386:
+skip8418:
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, (R8)
@@ -91456,11 +91862,11 @@ skip8386:
 	ADDQ    48(AX), R8
 	ADDQ    $0x40, DI
 	CMPQ    DI, 8(SP)
-	JLT     again8378
+	JLT     again8410
 
-done8379:
+done8411:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8377
+	JEQ     done8409
 	MOVQ    16(AX), R8
 	ANDQ    $0x07, R8
 	MOVQ    $-1, R9
@@ -91481,17 +91887,17 @@ done8379:
 	MOVQ    56(AX), R10
 	MOVQ    R10, 24(SP)
 
-again8387:
+again8419:
 	MOVQ R9, R10
 	MOVQ R8, R11
 	MOVQ 64(AX), R12
 
-again8388:
+again8420:
 	MOVQ R10, R13
 	MOVQ R11, R14
 	MOVQ 72(AX), R15
 
-again8389:
+again8421:
 	VXORPS      Z8, Z8, Z8
 	VMOVUPD.Z   (R14), K1, Z8
 	VXORPS      Z9, Z9, Z9
@@ -91521,17 +91927,17 @@ again8389:
 	ADDQ        96(AX), R13
 	ADDQ        128(AX), R14
 	DECQ        R15
-	JNZ         again8389
+	JNZ         again8421
 	ADDQ        88(AX), R10
 	ADDQ        120(AX), R11
 	DECQ        R12
-	JNZ         again8388
+	JNZ         again8420
 	ADDQ        80(AX), R9
 	ADDQ        112(AX), R8
 	DECQ        24(SP)
-	JNZ         again8387
+	JNZ         again8419
 	CMPQ        144(AX), $0x00
-	JEQ         skip8390
+	JEQ         skip8422
 	MOVQ        144(AX), R8
 	VXORPS      Z8, Z8, Z8
 	VMOVUPD.Z   (R8)(DI*1), K1, Z8
@@ -91544,9 +91950,9 @@ again8389:
 	VADDPD      Z8, Z6, Z6
 	VADDPD      Z8, Z7, Z7
 
-skip8390:
+skip8422:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8391
+	JEQ       skip8423
 	MOVQ      152(AX), R8
 	VXORPS    Z8, Z8, Z8
 	VMOVUPD.Z (R8)(DI*1), K1, Z8
@@ -91559,9 +91965,9 @@ skip8390:
 	VMULPD    Z8, Z6, Z6
 	VMULPD    Z8, Z7, Z7
 
-skip8391:
+skip8423:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8392
+	JEQ       skip8424
 	MOVQ      160(AX), R8
 	VXORPS    Z8, Z8, Z8
 	VMOVUPD.Z (R8)(DI*1), K1, Z8
@@ -91574,9 +91980,9 @@ skip8391:
 	VADDPD    Z8, Z6, Z6
 	VADDPD    Z8, Z7, Z7
 
-skip8392:
+skip8424:
 	CMPB         168(AX), $0x00
-	JEQ          skip8393
+	JEQ          skip8425
 	VBROADCASTSD 176(AX), Z8
 	VBROADCASTSD 184(AX), Z9
 	VMAXPD       Z0, Z8, Z0
@@ -91596,7 +92002,7 @@ skip8392:
 	VMAXPD       Z7, Z8, Z7
 	VMINPD       Z7, Z9, Z7
 
-skip8393:
+skip8425:
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPD Z0, K1, (R8)
@@ -91616,13 +92022,13 @@ skip8393:
 	VMOVUPD Z7, K1, (R8)
 	ADDQ    48(AX), R8
 
-done8377:
+done8409:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8376
+	JNZ    again8408
 	VZEROUPPER
 	RET
 
@@ -91638,37 +92044,37 @@ TEXT ·windowsMean1F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again8394:
+again8426:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done8397
+	JGE  done8429
 
-again8396:
+again8428:
 	VXORPS Z0, Z0, Z0
 	MOVQ   24(AX), DX
 	ADDQ   CX, DX
 	MOVQ   56(AX), BX
 	MOVQ   BX, 16(SP)
 
-again8398:
+again8430:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again8399:
+again8431:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again8400:
+again8432:
 	VADDPD       (DI), Z0, Z0
 	ADDQ         96(AX), DI
 	DECQ         R8
-	JNZ          again8400
+	JNZ          again8432
 	ADDQ         88(AX), BX
 	DECQ         SI
-	JNZ          again8399
+	JNZ          again8431
 	ADDQ         80(AX), DX
 	DECQ         16(SP)
-	JNZ          again8398
+	JNZ          again8430
 	VBROADCASTSD 192(AX), Z1
 	VDIVPD       Z1, Z0, Z0
 	MOVQ         40(AX), DX
@@ -91677,11 +92083,11 @@ again8400:
 	ADDQ         48(AX), DX
 	ADDQ         $0x40, CX
 	CMPQ         CX, 8(SP)
-	JLT          again8396
+	JLT          again8428
 
-done8397:
+done8429:
 	TESTQ  $0x00000007, 16(AX)
-	JEQ    done8395
+	JEQ    done8427
 	MOVQ   16(AX), DX
 	ANDQ   $0x07, DX
 	MOVQ   $-1, BX
@@ -91693,27 +92099,27 @@ done8397:
 	MOVQ   56(AX), BX
 	MOVQ   BX, 24(SP)
 
-again8401:
+again8433:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again8402:
+again8434:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again8403:
+again8435:
 	VXORPS       Z1, Z1, Z1
 	VMOVUPD.Z    (DI), K1, Z1
 	VADDPD       Z1, Z0, Z0
 	ADDQ         96(AX), DI
 	DECQ         R8
-	JNZ          again8403
+	JNZ          again8435
 	ADDQ         88(AX), BX
 	DECQ         SI
-	JNZ          again8402
+	JNZ          again8434
 	ADDQ         80(AX), DX
 	DECQ         24(SP)
-	JNZ          again8401
+	JNZ          again8433
 	VBROADCASTSD 192(AX), Z1
 	VDIVPD       Z1, Z0, Z0
 	MOVQ         40(AX), DX
@@ -91721,13 +92127,13 @@ again8403:
 	VMOVUPD      Z0, K1, (DX)
 	ADDQ         48(AX), DX
 
-done8395:
+done8427:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8394
+	JNZ    again8426
 	VZEROUPPER
 	RET
 
@@ -91743,12 +92149,12 @@ TEXT ·windowsMean2F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again8404:
+again8436:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done8407
+	JGE  done8439
 
-again8406:
+again8438:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	MOVQ    24(AX), BX
@@ -91756,26 +92162,26 @@ again8406:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again8408:
+again8440:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again8409:
+again8441:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again8410:
+again8442:
 	VADDPD       (R8), Z0, Z0
 	VADDPD       (R8)(CX*1), Z1, Z1
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again8410
+	JNZ          again8442
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again8409
+	JNZ          again8441
 	ADDQ         80(AX), BX
 	DECQ         16(SP)
-	JNZ          again8408
+	JNZ          again8440
 	VBROADCASTSD 192(AX), Z2
 	VDIVPD       Z2, Z0, Z0
 	VDIVPD       Z2, Z1, Z1
@@ -91787,11 +92193,11 @@ again8410:
 	ADDQ         48(AX), BX
 	ADDQ         $0x40, DX
 	CMPQ         DX, 8(SP)
-	JLT          again8406
+	JLT          again8438
 
-done8407:
+done8439:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8405
+	JEQ     done8437
 	MOVQ    16(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    $-1, SI
@@ -91804,15 +92210,15 @@ done8407:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again8411:
+again8443:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again8412:
+again8444:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again8413:
+again8445:
 	VXORPS       Z2, Z2, Z2
 	VMOVUPD.Z    (R8), K1, Z2
 	VADDPD       Z2, Z0, Z0
@@ -91821,13 +92227,13 @@ again8413:
 	VADDPD       Z2, Z1, Z1
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again8413
+	JNZ          again8445
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again8412
+	JNZ          again8444
 	ADDQ         80(AX), BX
 	DECQ         24(SP)
-	JNZ          again8411
+	JNZ          again8443
 	VBROADCASTSD 192(AX), Z2
 	VDIVPD       Z2, Z0, Z0
 	VDIVPD       Z2, Z1, Z1
@@ -91838,13 +92244,13 @@ again8413:
 	VMOVUPD      Z1, K1, (BX)
 	ADDQ         48(AX), BX
 
-done8405:
+done8437:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8404
+	JNZ    again8436
 	VZEROUPPER
 	RET
 
@@ -91860,12 +92266,12 @@ TEXT ·windowsMean3F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again8414:
+again8446:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done8417
+	JGE  done8449
 
-again8416:
+again8448:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -91874,27 +92280,27 @@ again8416:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again8418:
+again8450:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again8419:
+again8451:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again8420:
+again8452:
 	VADDPD       (R8), Z0, Z0
 	VADDPD       (R8)(CX*1), Z1, Z1
 	VADDPD       (R8)(CX*2), Z2, Z2
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again8420
+	JNZ          again8452
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again8419
+	JNZ          again8451
 	ADDQ         80(AX), BX
 	DECQ         16(SP)
-	JNZ          again8418
+	JNZ          again8450
 	VBROADCASTSD 192(AX), Z3
 	VDIVPD       Z3, Z0, Z0
 	VDIVPD       Z3, Z1, Z1
@@ -91909,11 +92315,11 @@ again8420:
 	ADDQ         48(AX), BX
 	ADDQ         $0x40, DX
 	CMPQ         DX, 8(SP)
-	JLT          again8416
+	JLT          again8448
 
-done8417:
+done8449:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8415
+	JEQ     done8447
 	MOVQ    16(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    $-1, SI
@@ -91927,15 +92333,15 @@ done8417:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again8421:
+again8453:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again8422:
+again8454:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again8423:
+again8455:
 	VXORPS       Z3, Z3, Z3
 	VMOVUPD.Z    (R8), K1, Z3
 	VADDPD       Z3, Z0, Z0
@@ -91947,13 +92353,13 @@ again8423:
 	VADDPD       Z3, Z2, Z2
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again8423
+	JNZ          again8455
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again8422
+	JNZ          again8454
 	ADDQ         80(AX), BX
 	DECQ         24(SP)
-	JNZ          again8421
+	JNZ          again8453
 	VBROADCASTSD 192(AX), Z3
 	VDIVPD       Z3, Z0, Z0
 	VDIVPD       Z3, Z1, Z1
@@ -91967,13 +92373,13 @@ again8423:
 	VMOVUPD      Z2, K1, (BX)
 	ADDQ         48(AX), BX
 
-done8415:
+done8447:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8414
+	JNZ    again8446
 	VZEROUPPER
 	RET
 
@@ -91990,12 +92396,12 @@ TEXT ·windowsMean4F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again8424:
+again8456:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done8427
+	JGE  done8459
 
-again8426:
+again8458:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -92005,28 +92411,28 @@ again8426:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again8428:
+again8460:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again8429:
+again8461:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again8430:
+again8462:
 	VADDPD       (R9), Z0, Z0
 	VADDPD       (R9)(CX*1), Z1, Z1
 	VADDPD       (R9)(CX*2), Z2, Z2
 	VADDPD       (R9)(DX*1), Z3, Z3
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again8430
+	JNZ          again8462
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again8429
+	JNZ          again8461
 	ADDQ         80(AX), SI
 	DECQ         16(SP)
-	JNZ          again8428
+	JNZ          again8460
 	VBROADCASTSD 192(AX), Z4
 	VDIVPD       Z4, Z0, Z0
 	VDIVPD       Z4, Z1, Z1
@@ -92044,11 +92450,11 @@ again8430:
 	ADDQ         48(AX), SI
 	ADDQ         $0x40, BX
 	CMPQ         BX, 8(SP)
-	JLT          again8426
+	JLT          again8458
 
-done8427:
+done8459:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8425
+	JEQ     done8457
 	MOVQ    16(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    $-1, DI
@@ -92063,15 +92469,15 @@ done8427:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again8431:
+again8463:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again8432:
+again8464:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again8433:
+again8465:
 	VXORPS       Z4, Z4, Z4
 	VMOVUPD.Z    (R9), K1, Z4
 	VADDPD       Z4, Z0, Z0
@@ -92086,13 +92492,13 @@ again8433:
 	VADDPD       Z4, Z3, Z3
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again8433
+	JNZ          again8465
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again8432
+	JNZ          again8464
 	ADDQ         80(AX), SI
 	DECQ         24(SP)
-	JNZ          again8431
+	JNZ          again8463
 	VBROADCASTSD 192(AX), Z4
 	VDIVPD       Z4, Z0, Z0
 	VDIVPD       Z4, Z1, Z1
@@ -92109,13 +92515,13 @@ again8433:
 	VMOVUPD      Z3, K1, (SI)
 	ADDQ         48(AX), SI
 
-done8425:
+done8457:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8424
+	JNZ    again8456
 	VZEROUPPER
 	RET
 
@@ -92132,12 +92538,12 @@ TEXT ·windowsMean5F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again8434:
+again8466:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done8437
+	JGE  done8469
 
-again8436:
+again8468:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -92148,15 +92554,15 @@ again8436:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again8438:
+again8470:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again8439:
+again8471:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again8440:
+again8472:
 	VADDPD       (R9), Z0, Z0
 	VADDPD       (R9)(CX*1), Z1, Z1
 	VADDPD       (R9)(CX*2), Z2, Z2
@@ -92164,13 +92570,13 @@ again8440:
 	VADDPD       (R9)(CX*4), Z4, Z4
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again8440
+	JNZ          again8472
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again8439
+	JNZ          again8471
 	ADDQ         80(AX), SI
 	DECQ         16(SP)
-	JNZ          again8438
+	JNZ          again8470
 	VBROADCASTSD 192(AX), Z5
 	VDIVPD       Z5, Z0, Z0
 	VDIVPD       Z5, Z1, Z1
@@ -92191,11 +92597,11 @@ again8440:
 	ADDQ         48(AX), SI
 	ADDQ         $0x40, BX
 	CMPQ         BX, 8(SP)
-	JLT          again8436
+	JLT          again8468
 
-done8437:
+done8469:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8435
+	JEQ     done8467
 	MOVQ    16(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    $-1, DI
@@ -92211,15 +92617,15 @@ done8437:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again8441:
+again8473:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again8442:
+again8474:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again8443:
+again8475:
 	VXORPS       Z5, Z5, Z5
 	VMOVUPD.Z    (R9), K1, Z5
 	VADDPD       Z5, Z0, Z0
@@ -92237,13 +92643,13 @@ again8443:
 	VADDPD       Z5, Z4, Z4
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again8443
+	JNZ          again8475
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again8442
+	JNZ          again8474
 	ADDQ         80(AX), SI
 	DECQ         24(SP)
-	JNZ          again8441
+	JNZ          again8473
 	VBROADCASTSD 192(AX), Z5
 	VDIVPD       Z5, Z0, Z0
 	VDIVPD       Z5, Z1, Z1
@@ -92263,13 +92669,13 @@ again8443:
 	VMOVUPD      Z4, K1, (SI)
 	ADDQ         48(AX), SI
 
-done8435:
+done8467:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8434
+	JNZ    again8466
 	VZEROUPPER
 	RET
 
@@ -92287,12 +92693,12 @@ TEXT ·windowsMean6F64AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again8444:
+again8476:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8447
+	JGE  done8479
 
-again8446:
+again8478:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -92304,15 +92710,15 @@ again8446:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again8448:
+again8480:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again8449:
+again8481:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again8450:
+again8482:
 	VADDPD       (R10), Z0, Z0
 	VADDPD       (R10)(CX*1), Z1, Z1
 	VADDPD       (R10)(CX*2), Z2, Z2
@@ -92321,13 +92727,13 @@ again8450:
 	VADDPD       (R10)(BX*1), Z5, Z5
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again8450
+	JNZ          again8482
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again8449
+	JNZ          again8481
 	ADDQ         80(AX), DI
 	DECQ         16(SP)
-	JNZ          again8448
+	JNZ          again8480
 	VBROADCASTSD 192(AX), Z6
 	VDIVPD       Z6, Z0, Z0
 	VDIVPD       Z6, Z1, Z1
@@ -92351,11 +92757,11 @@ again8450:
 	ADDQ         48(AX), DI
 	ADDQ         $0x40, SI
 	CMPQ         SI, 8(SP)
-	JLT          again8446
+	JLT          again8478
 
-done8447:
+done8479:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8445
+	JEQ     done8477
 	MOVQ    16(AX), DI
 	ANDQ    $0x07, DI
 	MOVQ    $-1, R8
@@ -92372,15 +92778,15 @@ done8447:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again8451:
+again8483:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again8452:
+again8484:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again8453:
+again8485:
 	VXORPS       Z6, Z6, Z6
 	VMOVUPD.Z    (R10), K1, Z6
 	VADDPD       Z6, Z0, Z0
@@ -92401,13 +92807,13 @@ again8453:
 	VADDPD       Z6, Z5, Z5
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again8453
+	JNZ          again8485
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again8452
+	JNZ          again8484
 	ADDQ         80(AX), DI
 	DECQ         24(SP)
-	JNZ          again8451
+	JNZ          again8483
 	VBROADCASTSD 192(AX), Z6
 	VDIVPD       Z6, Z0, Z0
 	VDIVPD       Z6, Z1, Z1
@@ -92430,13 +92836,13 @@ again8453:
 	VMOVUPD      Z5, K1, (DI)
 	ADDQ         48(AX), DI
 
-done8445:
+done8477:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8444
+	JNZ    again8476
 	VZEROUPPER
 	RET
 
@@ -92454,12 +92860,12 @@ TEXT ·windowsMean7F64AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again8454:
+again8486:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8457
+	JGE  done8489
 
-again8456:
+again8488:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -92472,15 +92878,15 @@ again8456:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again8458:
+again8490:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again8459:
+again8491:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again8460:
+again8492:
 	VADDPD       (R10), Z0, Z0
 	VADDPD       (R10)(CX*1), Z1, Z1
 	VADDPD       (R10)(CX*2), Z2, Z2
@@ -92490,13 +92896,13 @@ again8460:
 	VADDPD       (R10)(DX*2), Z6, Z6
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again8460
+	JNZ          again8492
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again8459
+	JNZ          again8491
 	ADDQ         80(AX), DI
 	DECQ         16(SP)
-	JNZ          again8458
+	JNZ          again8490
 	VBROADCASTSD 192(AX), Z7
 	VDIVPD       Z7, Z0, Z0
 	VDIVPD       Z7, Z1, Z1
@@ -92523,11 +92929,11 @@ again8460:
 	ADDQ         48(AX), DI
 	ADDQ         $0x40, SI
 	CMPQ         SI, 8(SP)
-	JLT          again8456
+	JLT          again8488
 
-done8457:
+done8489:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8455
+	JEQ     done8487
 	MOVQ    16(AX), DI
 	ANDQ    $0x07, DI
 	MOVQ    $-1, R8
@@ -92545,15 +92951,15 @@ done8457:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again8461:
+again8493:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again8462:
+again8494:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again8463:
+again8495:
 	VXORPS       Z7, Z7, Z7
 	VMOVUPD.Z    (R10), K1, Z7
 	VADDPD       Z7, Z0, Z0
@@ -92577,13 +92983,13 @@ again8463:
 	VADDPD       Z7, Z6, Z6
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again8463
+	JNZ          again8495
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again8462
+	JNZ          again8494
 	ADDQ         80(AX), DI
 	DECQ         24(SP)
-	JNZ          again8461
+	JNZ          again8493
 	VBROADCASTSD 192(AX), Z7
 	VDIVPD       Z7, Z0, Z0
 	VDIVPD       Z7, Z1, Z1
@@ -92609,13 +93015,13 @@ again8463:
 	VMOVUPD      Z6, K1, (DI)
 	ADDQ         48(AX), DI
 
-done8455:
+done8487:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8454
+	JNZ    again8486
 	VZEROUPPER
 	RET
 
@@ -92634,12 +93040,12 @@ TEXT ·windowsMean8F64AVX512(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again8464:
+again8496:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done8467
+	JGE  done8499
 
-again8466:
+again8498:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -92653,15 +93059,15 @@ again8466:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again8468:
+again8500:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again8469:
+again8501:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again8470:
+again8502:
 	VADDPD       (R11), Z0, Z0
 	VADDPD       (R11)(CX*1), Z1, Z1
 	VADDPD       (R11)(CX*2), Z2, Z2
@@ -92672,13 +93078,13 @@ again8470:
 	VADDPD       (R11)(SI*1), Z7, Z7
 	ADDQ         96(AX), R11
 	DECQ         R12
-	JNZ          again8470
+	JNZ          again8502
 	ADDQ         88(AX), R9
 	DECQ         R10
-	JNZ          again8469
+	JNZ          again8501
 	ADDQ         80(AX), R8
 	DECQ         16(SP)
-	JNZ          again8468
+	JNZ          again8500
 	VBROADCASTSD 192(AX), Z8
 	VDIVPD       Z8, Z0, Z0
 	VDIVPD       Z8, Z1, Z1
@@ -92708,11 +93114,11 @@ again8470:
 	ADDQ         48(AX), R8
 	ADDQ         $0x40, DI
 	CMPQ         DI, 8(SP)
-	JLT          again8466
+	JLT          again8498
 
-done8467:
+done8499:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8465
+	JEQ     done8497
 	MOVQ    16(AX), R8
 	ANDQ    $0x07, R8
 	MOVQ    $-1, R9
@@ -92731,15 +93137,15 @@ done8467:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again8471:
+again8503:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again8472:
+again8504:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again8473:
+again8505:
 	VXORPS       Z8, Z8, Z8
 	VMOVUPD.Z    (R11), K1, Z8
 	VADDPD       Z8, Z0, Z0
@@ -92766,13 +93172,13 @@ again8473:
 	VADDPD       Z8, Z7, Z7
 	ADDQ         96(AX), R11
 	DECQ         R12
-	JNZ          again8473
+	JNZ          again8505
 	ADDQ         88(AX), R9
 	DECQ         R10
-	JNZ          again8472
+	JNZ          again8504
 	ADDQ         80(AX), R8
 	DECQ         24(SP)
-	JNZ          again8471
+	JNZ          again8503
 	VBROADCASTSD 192(AX), Z8
 	VDIVPD       Z8, Z0, Z0
 	VDIVPD       Z8, Z1, Z1
@@ -92801,13 +93207,13 @@ again8473:
 	VMOVUPD      Z7, K1, (R8)
 	ADDQ         48(AX), R8
 
-done8465:
+done8497:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8464
+	JNZ    again8496
 	VZEROUPPER
 	RET
 
@@ -92823,12 +93229,12 @@ TEXT ·windowsGreatest1F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again8474:
+again8506:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done8477
+	JGE  done8509
 
-again8476:
+again8508:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorffefffffffffffff<>+0(SB), Z0
 	MOVQ    24(AX), DX
@@ -92836,37 +93242,37 @@ again8476:
 	MOVQ    56(AX), BX
 	MOVQ    BX, 16(SP)
 
-again8478:
+again8510:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again8479:
+again8511:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again8480:
+again8512:
 	VMOVUPS (DI), Z1
 	VMAXPD  Z0, Z1, Z0
 	ADDQ    96(AX), DI
 	DECQ    R8
-	JNZ     again8480
+	JNZ     again8512
 	ADDQ    88(AX), BX
 	DECQ    SI
-	JNZ     again8479
+	JNZ     again8511
 	ADDQ    80(AX), DX
 	DECQ    16(SP)
-	JNZ     again8478
+	JNZ     again8510
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, (DX)
 	ADDQ    48(AX), DX
 	ADDQ    $0x40, CX
 	CMPQ    CX, 8(SP)
-	JLT     again8476
+	JLT     again8508
 
-done8477:
+done8509:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8475
+	JEQ     done8507
 	MOVQ    16(AX), DX
 	ANDQ    $0x07, DX
 	MOVQ    $-1, BX
@@ -92879,39 +93285,39 @@ done8477:
 	MOVQ    56(AX), BX
 	MOVQ    BX, 24(SP)
 
-again8481:
+again8513:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again8482:
+again8514:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again8483:
+again8515:
 	VXORPS    Z1, Z1, Z1
 	VMOVUPD.Z (DI), K1, Z1
 	VMAXPD    Z0, Z1, Z0
 	ADDQ      96(AX), DI
 	DECQ      R8
-	JNZ       again8483
+	JNZ       again8515
 	ADDQ      88(AX), BX
 	DECQ      SI
-	JNZ       again8482
+	JNZ       again8514
 	ADDQ      80(AX), DX
 	DECQ      24(SP)
-	JNZ       again8481
+	JNZ       again8513
 	MOVQ      40(AX), DX
 	ADDQ      CX, DX
 	VMOVUPD   Z0, K1, (DX)
 	ADDQ      48(AX), DX
 
-done8475:
+done8507:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8474
+	JNZ    again8506
 	VZEROUPPER
 	RET
 
@@ -92927,12 +93333,12 @@ TEXT ·windowsGreatest2F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again8484:
+again8516:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done8487
+	JGE  done8519
 
-again8486:
+again8518:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorffefffffffffffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -92941,28 +93347,28 @@ again8486:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again8488:
+again8520:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again8489:
+again8521:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again8490:
+again8522:
 	VMOVUPS (R8), Z2
 	VMAXPD  Z0, Z2, Z0
 	VMOVUPS (R8)(CX*1), Z2
 	VMAXPD  Z1, Z2, Z1
 	ADDQ    96(AX), R8
 	DECQ    R9
-	JNZ     again8490
+	JNZ     again8522
 	ADDQ    88(AX), SI
 	DECQ    DI
-	JNZ     again8489
+	JNZ     again8521
 	ADDQ    80(AX), BX
 	DECQ    16(SP)
-	JNZ     again8488
+	JNZ     again8520
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -92971,11 +93377,11 @@ again8490:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again8486
+	JLT     again8518
 
-done8487:
+done8519:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8485
+	JEQ     done8517
 	MOVQ    16(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    $-1, SI
@@ -92989,15 +93395,15 @@ done8487:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again8491:
+again8523:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again8492:
+again8524:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again8493:
+again8525:
 	VXORPS    Z2, Z2, Z2
 	VMOVUPD.Z (R8), K1, Z2
 	VMAXPD    Z0, Z2, Z0
@@ -93006,13 +93412,13 @@ again8493:
 	VMAXPD    Z1, Z2, Z1
 	ADDQ      96(AX), R8
 	DECQ      R9
-	JNZ       again8493
+	JNZ       again8525
 	ADDQ      88(AX), SI
 	DECQ      DI
-	JNZ       again8492
+	JNZ       again8524
 	ADDQ      80(AX), BX
 	DECQ      24(SP)
-	JNZ       again8491
+	JNZ       again8523
 	MOVQ      40(AX), BX
 	ADDQ      DX, BX
 	VMOVUPD   Z0, K1, (BX)
@@ -93020,13 +93426,13 @@ again8493:
 	VMOVUPD   Z1, K1, (BX)
 	ADDQ      48(AX), BX
 
-done8485:
+done8517:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8484
+	JNZ    again8516
 	VZEROUPPER
 	RET
 
@@ -93042,12 +93448,12 @@ TEXT ·windowsGreatest3F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again8494:
+again8526:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done8497
+	JGE  done8529
 
-again8496:
+again8528:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorffefffffffffffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -93057,15 +93463,15 @@ again8496:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again8498:
+again8530:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again8499:
+again8531:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again8500:
+again8532:
 	VMOVUPS (R8), Z3
 	VMAXPD  Z0, Z3, Z0
 	VMOVUPS (R8)(CX*1), Z3
@@ -93074,13 +93480,13 @@ again8500:
 	VMAXPD  Z2, Z3, Z2
 	ADDQ    96(AX), R8
 	DECQ    R9
-	JNZ     again8500
+	JNZ     again8532
 	ADDQ    88(AX), SI
 	DECQ    DI
-	JNZ     again8499
+	JNZ     again8531
 	ADDQ    80(AX), BX
 	DECQ    16(SP)
-	JNZ     again8498
+	JNZ     again8530
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -93091,11 +93497,11 @@ again8500:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again8496
+	JLT     again8528
 
-done8497:
+done8529:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8495
+	JEQ     done8527
 	MOVQ    16(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    $-1, SI
@@ -93110,15 +93516,15 @@ done8497:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again8501:
+again8533:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again8502:
+again8534:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again8503:
+again8535:
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (R8), K1, Z3
 	VMAXPD    Z0, Z3, Z0
@@ -93130,13 +93536,13 @@ again8503:
 	VMAXPD    Z2, Z3, Z2
 	ADDQ      96(AX), R8
 	DECQ      R9
-	JNZ       again8503
+	JNZ       again8535
 	ADDQ      88(AX), SI
 	DECQ      DI
-	JNZ       again8502
+	JNZ       again8534
 	ADDQ      80(AX), BX
 	DECQ      24(SP)
-	JNZ       again8501
+	JNZ       again8533
 	MOVQ      40(AX), BX
 	ADDQ      DX, BX
 	VMOVUPD   Z0, K1, (BX)
@@ -93146,13 +93552,13 @@ again8503:
 	VMOVUPD   Z2, K1, (BX)
 	ADDQ      48(AX), BX
 
-done8495:
+done8527:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8494
+	JNZ    again8526
 	VZEROUPPER
 	RET
 
@@ -93169,12 +93575,12 @@ TEXT ·windowsGreatest4F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again8504:
+again8536:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done8507
+	JGE  done8539
 
-again8506:
+again8538:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorffefffffffffffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -93185,15 +93591,15 @@ again8506:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again8508:
+again8540:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again8509:
+again8541:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again8510:
+again8542:
 	VMOVUPS (R9), Z4
 	VMAXPD  Z0, Z4, Z0
 	VMOVUPS (R9)(CX*1), Z4
@@ -93204,13 +93610,13 @@ again8510:
 	VMAXPD  Z3, Z4, Z3
 	ADDQ    96(AX), R9
 	DECQ    R10
-	JNZ     again8510
+	JNZ     again8542
 	ADDQ    88(AX), DI
 	DECQ    R8
-	JNZ     again8509
+	JNZ     again8541
 	ADDQ    80(AX), SI
 	DECQ    16(SP)
-	JNZ     again8508
+	JNZ     again8540
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -93223,11 +93629,11 @@ again8510:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again8506
+	JLT     again8538
 
-done8507:
+done8539:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8505
+	JEQ     done8537
 	MOVQ    16(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    $-1, DI
@@ -93243,15 +93649,15 @@ done8507:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again8511:
+again8543:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again8512:
+again8544:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again8513:
+again8545:
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (R9), K1, Z4
 	VMAXPD    Z0, Z4, Z0
@@ -93266,13 +93672,13 @@ again8513:
 	VMAXPD    Z3, Z4, Z3
 	ADDQ      96(AX), R9
 	DECQ      R10
-	JNZ       again8513
+	JNZ       again8545
 	ADDQ      88(AX), DI
 	DECQ      R8
-	JNZ       again8512
+	JNZ       again8544
 	ADDQ      80(AX), SI
 	DECQ      24(SP)
-	JNZ       again8511
+	JNZ       again8543
 	MOVQ      40(AX), SI
 	ADDQ      BX, SI
 	VMOVUPD   Z0, K1, (SI)
@@ -93284,13 +93690,13 @@ again8513:
 	VMOVUPD   Z3, K1, (SI)
 	ADDQ      48(AX), SI
 
-done8505:
+done8537:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8504
+	JNZ    again8536
 	VZEROUPPER
 	RET
 
@@ -93307,12 +93713,12 @@ TEXT ·windowsGreatest5F64AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again8514:
+again8546:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done8517
+	JGE  done8549
 
-again8516:
+again8548:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorffefffffffffffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -93324,15 +93730,15 @@ again8516:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again8518:
+again8550:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again8519:
+again8551:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again8520:
+again8552:
 	VMOVUPS (R9), Z5
 	VMAXPD  Z0, Z5, Z0
 	VMOVUPS (R9)(CX*1), Z5
@@ -93345,13 +93751,13 @@ again8520:
 	VMAXPD  Z4, Z5, Z4
 	ADDQ    96(AX), R9
 	DECQ    R10
-	JNZ     again8520
+	JNZ     again8552
 	ADDQ    88(AX), DI
 	DECQ    R8
-	JNZ     again8519
+	JNZ     again8551
 	ADDQ    80(AX), SI
 	DECQ    16(SP)
-	JNZ     again8518
+	JNZ     again8550
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -93366,11 +93772,11 @@ again8520:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again8516
+	JLT     again8548
 
-done8517:
+done8549:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8515
+	JEQ     done8547
 	MOVQ    16(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    $-1, DI
@@ -93387,15 +93793,15 @@ done8517:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again8521:
+again8553:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again8522:
+again8554:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again8523:
+again8555:
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (R9), K1, Z5
 	VMAXPD    Z0, Z5, Z0
@@ -93413,13 +93819,13 @@ again8523:
 	VMAXPD    Z4, Z5, Z4
 	ADDQ      96(AX), R9
 	DECQ      R10
-	JNZ       again8523
+	JNZ       again8555
 	ADDQ      88(AX), DI
 	DECQ      R8
-	JNZ       again8522
+	JNZ       again8554
 	ADDQ      80(AX), SI
 	DECQ      24(SP)
-	JNZ       again8521
+	JNZ       again8553
 	MOVQ      40(AX), SI
 	ADDQ      BX, SI
 	VMOVUPD   Z0, K1, (SI)
@@ -93433,13 +93839,13 @@ again8523:
 	VMOVUPD   Z4, K1, (SI)
 	ADDQ      48(AX), SI
 
-done8515:
+done8547:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again8514
+	JNZ    again8546
 	VZEROUPPER
 	RET
 
@@ -93457,12 +93863,12 @@ TEXT ·windowsGreatest6F64AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again8524:
+again8556:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8527
+	JGE  done8559
 
-again8526:
+again8558:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorffefffffffffffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -93475,15 +93881,15 @@ again8526:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again8528:
+again8560:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again8529:
+again8561:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again8530:
+again8562:
 	VMOVUPS (R10), Z6
 	VMAXPD  Z0, Z6, Z0
 	VMOVUPS (R10)(CX*1), Z6
@@ -93498,13 +93904,13 @@ again8530:
 	VMAXPD  Z5, Z6, Z5
 	ADDQ    96(AX), R10
 	DECQ    R11
-	JNZ     again8530
+	JNZ     again8562
 	ADDQ    88(AX), R8
 	DECQ    R9
-	JNZ     again8529
+	JNZ     again8561
 	ADDQ    80(AX), DI
 	DECQ    16(SP)
-	JNZ     again8528
+	JNZ     again8560
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -93521,11 +93927,11 @@ again8530:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8526
+	JLT     again8558
 
-done8527:
+done8559:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8525
+	JEQ     done8557
 	MOVQ    16(AX), DI
 	ANDQ    $0x07, DI
 	MOVQ    $-1, R8
@@ -93543,15 +93949,15 @@ done8527:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again8531:
+again8563:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again8532:
+again8564:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again8533:
+again8565:
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (R10), K1, Z6
 	VMAXPD    Z0, Z6, Z0
@@ -93572,13 +93978,13 @@ again8533:
 	VMAXPD    Z5, Z6, Z5
 	ADDQ      96(AX), R10
 	DECQ      R11
-	JNZ       again8533
+	JNZ       again8565
 	ADDQ      88(AX), R8
 	DECQ      R9
-	JNZ       again8532
+	JNZ       again8564
 	ADDQ      80(AX), DI
 	DECQ      24(SP)
-	JNZ       again8531
+	JNZ       again8563
 	MOVQ      40(AX), DI
 	ADDQ      SI, DI
 	VMOVUPD   Z0, K1, (DI)
@@ -93594,13 +94000,13 @@ again8533:
 	VMOVUPD   Z5, K1, (DI)
 	ADDQ      48(AX), DI
 
-done8525:
+done8557:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8524
+	JNZ    again8556
 	VZEROUPPER
 	RET
 
@@ -93618,12 +94024,12 @@ TEXT ·windowsGreatest7F64AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again8534:
+again8566:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8537
+	JGE  done8569
 
-again8536:
+again8568:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorffefffffffffffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -93637,15 +94043,15 @@ again8536:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again8538:
+again8570:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again8539:
+again8571:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again8540:
+again8572:
 	VMOVUPS (R10), Z7
 	VMAXPD  Z0, Z7, Z0
 	VMOVUPS (R10)(CX*1), Z7
@@ -93662,13 +94068,13 @@ again8540:
 	VMAXPD  Z6, Z7, Z6
 	ADDQ    96(AX), R10
 	DECQ    R11
-	JNZ     again8540
+	JNZ     again8572
 	ADDQ    88(AX), R8
 	DECQ    R9
-	JNZ     again8539
+	JNZ     again8571
 	ADDQ    80(AX), DI
 	DECQ    16(SP)
-	JNZ     again8538
+	JNZ     again8570
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -93687,11 +94093,11 @@ again8540:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8536
+	JLT     again8568
 
-done8537:
+done8569:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8535
+	JEQ     done8567
 	MOVQ    16(AX), DI
 	ANDQ    $0x07, DI
 	MOVQ    $-1, R8
@@ -93710,15 +94116,15 @@ done8537:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again8541:
+again8573:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again8542:
+again8574:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again8543:
+again8575:
 	VXORPS    Z7, Z7, Z7
 	VMOVUPD.Z (R10), K1, Z7
 	VMAXPD    Z0, Z7, Z0
@@ -93742,13 +94148,13 @@ again8543:
 	VMAXPD    Z6, Z7, Z6
 	ADDQ      96(AX), R10
 	DECQ      R11
-	JNZ       again8543
+	JNZ       again8575
 	ADDQ      88(AX), R8
 	DECQ      R9
-	JNZ       again8542
+	JNZ       again8574
 	ADDQ      80(AX), DI
 	DECQ      24(SP)
-	JNZ       again8541
+	JNZ       again8573
 	MOVQ      40(AX), DI
 	ADDQ      SI, DI
 	VMOVUPD   Z0, K1, (DI)
@@ -93766,13 +94172,13 @@ again8543:
 	VMOVUPD   Z6, K1, (DI)
 	ADDQ      48(AX), DI
 
-done8535:
+done8567:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8534
+	JNZ    again8566
 	VZEROUPPER
 	RET
 
@@ -93791,12 +94197,12 @@ TEXT ·windowsGreatest8F64AVX512(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again8544:
+again8576:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done8547
+	JGE  done8579
 
-again8546:
+again8578:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorffefffffffffffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -93811,15 +94217,15 @@ again8546:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again8548:
+again8580:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again8549:
+again8581:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again8550:
+again8582:
 	VMOVUPS (R11), Z8
 	VMAXPD  Z0, Z8, Z0
 	VMOVUPS (R11)(CX*1), Z8
@@ -93838,13 +94244,13 @@ again8550:
 	VMAXPD  Z7, Z8, Z7
 	ADDQ    96(AX), R11
 	DECQ    R12
-	JNZ     again8550
+	JNZ     again8582
 	ADDQ    88(AX), R9
 	DECQ    R10
-	JNZ     again8549
+	JNZ     again8581
 	ADDQ    80(AX), R8
 	DECQ    16(SP)
-	JNZ     again8548
+	JNZ     again8580
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, (R8)
@@ -93865,11 +94271,11 @@ again8550:
 	ADDQ    48(AX), R8
 	ADDQ    $0x40, DI
 	CMPQ    DI, 8(SP)
-	JLT     again8546
+	JLT     again8578
 
-done8547:
+done8579:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done8545
+	JEQ     done8577
 	MOVQ    16(AX), R8
 	ANDQ    $0x07, R8
 	MOVQ    $-1, R9
@@ -93889,15 +94295,15 @@ done8547:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again8551:
+again8583:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again8552:
+again8584:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again8553:
+again8585:
 	VXORPS    Z8, Z8, Z8
 	VMOVUPD.Z (R11), K1, Z8
 	VMAXPD    Z0, Z8, Z0
@@ -93924,13 +94330,13 @@ again8553:
 	VMAXPD    Z7, Z8, Z7
 	ADDQ      96(AX), R11
 	DECQ      R12
-	JNZ       again8553
+	JNZ       again8585
 	ADDQ      88(AX), R9
 	DECQ      R10
-	JNZ       again8552
+	JNZ       again8584
 	ADDQ      80(AX), R8
 	DECQ      24(SP)
-	JNZ       again8551
+	JNZ       again8583
 	MOVQ      40(AX), R8
 	ADDQ      DI, R8
 	VMOVUPD   Z0, K1, (R8)
@@ -93950,13 +94356,13 @@ again8553:
 	VMOVUPD   Z7, K1, (R8)
 	ADDQ      48(AX), R8
 
-done8545:
+done8577:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8544
+	JNZ    again8576
 	VZEROUPPER
 	RET
 
@@ -93982,12 +94388,12 @@ TEXT ·overlap3By1x4F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again8554:
+again8586:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8557
+	JGE  done8589
 
-again8556:
+again8588:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -93998,7 +94404,7 @@ again8556:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8558:
+again8590:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z4
 	ADDQ        R10, R8
@@ -94008,11 +94414,11 @@ again8558:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8559
+	JGT         skip8591
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z4, Z7, Z0
 
-skip8559:
+skip8591:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z5, Z7, Z0
@@ -94033,17 +94439,17 @@ skip8559:
 	VFMADD231PS Z5, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8564
+	JGT         skip8596
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z6, Z4, Z3
 
-skip8564:
+skip8596:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again8558
+	JNZ     again8590
 	CMPQ    144(AX), $0x00
-	JEQ     skip8565
+	JEQ     skip8597
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -94051,9 +94457,9 @@ skip8564:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip8565:
+skip8597:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8566
+	JEQ     skip8598
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VMULPS  Z4, Z0, Z0
@@ -94061,9 +94467,9 @@ skip8565:
 	VMULPS  Z4, Z2, Z2
 	VMULPS  Z4, Z3, Z3
 
-skip8566:
+skip8598:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8567
+	JEQ     skip8599
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -94071,9 +94477,9 @@ skip8566:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip8567:
+skip8599:
 	CMPB    168(AX), $0x00
-	JEQ     skip8568
+	JEQ     skip8600
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -94085,7 +94491,7 @@ skip8567:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip8568:
+skip8600:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -94099,11 +94505,11 @@ skip8568:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8556
+	JLT     again8588
 
-done8557:
+done8589:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8555
+	JEQ    done8587
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -94119,7 +94525,7 @@ done8557:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8569:
+again8601:
 	MOVQ        128(AX), R10
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R8), K1, Z4
@@ -94132,12 +94538,12 @@ again8569:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8570
+	JGT         skip8602
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z4, Z7, Z0
 
-skip8570:
+skip8602:
 	ADDQ        CX, R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
@@ -94162,18 +94568,18 @@ skip8570:
 	VFMADD231PS Z5, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8575
+	JGT         skip8607
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z6, Z4, Z3
 
-skip8575:
+skip8607:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8569
+	JNZ       again8601
 	CMPQ      144(AX), $0x00
-	JEQ       skip8576
+	JEQ       skip8608
 	MOVQ      144(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -94182,9 +94588,9 @@ skip8575:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip8576:
+skip8608:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8577
+	JEQ       skip8609
 	MOVQ      152(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -94193,9 +94599,9 @@ skip8576:
 	VMULPS    Z4, Z2, Z2
 	VMULPS    Z4, Z3, Z3
 
-skip8577:
+skip8609:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8578
+	JEQ       skip8610
 	MOVQ      160(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -94204,9 +94610,9 @@ skip8577:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip8578:
+skip8610:
 	CMPB    168(AX), $0x00
-	JEQ     skip8579
+	JEQ     skip8611
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -94218,7 +94624,7 @@ skip8578:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip8579:
+skip8611:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -94231,13 +94637,13 @@ skip8579:
 	VMOVUPS Z3, K1, (DI)
 	ADDQ    SI, DI
 
-done8555:
+done8587:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8554
+	JNZ    again8586
 	VZEROUPPER
 	RET
 
@@ -94263,12 +94669,12 @@ TEXT ·overlap3By1x5F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again8580:
+again8612:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8583
+	JGE  done8615
 
-again8582:
+again8614:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -94280,7 +94686,7 @@ again8582:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8584:
+again8616:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z5
 	ADDQ        R10, R8
@@ -94290,11 +94696,11 @@ again8584:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8585
+	JGT         skip8617
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z5, Z8, Z0
 
-skip8585:
+skip8617:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z6, Z8, Z0
@@ -94320,17 +94726,17 @@ skip8585:
 	VFMADD231PS Z6, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8591
+	JGT         skip8623
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z7, Z5, Z4
 
-skip8591:
+skip8623:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again8584
+	JNZ     again8616
 	CMPQ    144(AX), $0x00
-	JEQ     skip8592
+	JEQ     skip8624
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -94339,9 +94745,9 @@ skip8591:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip8592:
+skip8624:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8593
+	JEQ     skip8625
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VMULPS  Z5, Z0, Z0
@@ -94350,9 +94756,9 @@ skip8592:
 	VMULPS  Z5, Z3, Z3
 	VMULPS  Z5, Z4, Z4
 
-skip8593:
+skip8625:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8594
+	JEQ     skip8626
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -94361,9 +94767,9 @@ skip8593:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip8594:
+skip8626:
 	CMPB    168(AX), $0x00
-	JEQ     skip8595
+	JEQ     skip8627
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -94377,7 +94783,7 @@ skip8594:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip8595:
+skip8627:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -94393,11 +94799,11 @@ skip8595:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8582
+	JLT     again8614
 
-done8583:
+done8615:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8581
+	JEQ    done8613
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -94414,7 +94820,7 @@ done8583:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8596:
+again8628:
 	MOVQ        128(AX), R10
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
@@ -94427,12 +94833,12 @@ again8596:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8597
+	JGT         skip8629
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z5, Z8, Z0
 
-skip8597:
+skip8629:
 	ADDQ        CX, R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
@@ -94463,18 +94869,18 @@ skip8597:
 	VFMADD231PS Z6, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8603
+	JGT         skip8635
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z7, Z5, Z4
 
-skip8603:
+skip8635:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8596
+	JNZ       again8628
 	CMPQ      144(AX), $0x00
-	JEQ       skip8604
+	JEQ       skip8636
 	MOVQ      144(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -94484,9 +94890,9 @@ skip8603:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip8604:
+skip8636:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8605
+	JEQ       skip8637
 	MOVQ      152(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -94496,9 +94902,9 @@ skip8604:
 	VMULPS    Z5, Z3, Z3
 	VMULPS    Z5, Z4, Z4
 
-skip8605:
+skip8637:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8606
+	JEQ       skip8638
 	MOVQ      160(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -94508,9 +94914,9 @@ skip8605:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip8606:
+skip8638:
 	CMPB    168(AX), $0x00
-	JEQ     skip8607
+	JEQ     skip8639
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -94524,7 +94930,7 @@ skip8606:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip8607:
+skip8639:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -94539,13 +94945,13 @@ skip8607:
 	VMOVUPS Z4, K1, (DI)
 	ADDQ    SI, DI
 
-done8581:
+done8613:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8580
+	JNZ    again8612
 	VZEROUPPER
 	RET
 
@@ -94571,12 +94977,12 @@ TEXT ·overlap3By1x6F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again8608:
+again8640:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8611
+	JGE  done8643
 
-again8610:
+again8642:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -94589,7 +94995,7 @@ again8610:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8612:
+again8644:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z6
 	ADDQ        R10, R8
@@ -94599,11 +95005,11 @@ again8612:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8613
+	JGT         skip8645
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z6, Z9, Z0
 
-skip8613:
+skip8645:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z7, Z9, Z0
@@ -94634,17 +95040,17 @@ skip8613:
 	VFMADD231PS Z7, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8620
+	JGT         skip8652
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z8, Z6, Z5
 
-skip8620:
+skip8652:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again8612
+	JNZ     again8644
 	CMPQ    144(AX), $0x00
-	JEQ     skip8621
+	JEQ     skip8653
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -94654,9 +95060,9 @@ skip8620:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip8621:
+skip8653:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8622
+	JEQ     skip8654
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VMULPS  Z6, Z0, Z0
@@ -94666,9 +95072,9 @@ skip8621:
 	VMULPS  Z6, Z4, Z4
 	VMULPS  Z6, Z5, Z5
 
-skip8622:
+skip8654:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8623
+	JEQ     skip8655
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -94678,9 +95084,9 @@ skip8622:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip8623:
+skip8655:
 	CMPB    168(AX), $0x00
-	JEQ     skip8624
+	JEQ     skip8656
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -94696,7 +95102,7 @@ skip8623:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip8624:
+skip8656:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -94714,11 +95120,11 @@ skip8624:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8610
+	JLT     again8642
 
-done8611:
+done8643:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8609
+	JEQ    done8641
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -94736,7 +95142,7 @@ done8611:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8625:
+again8657:
 	MOVQ        128(AX), R10
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
@@ -94749,12 +95155,12 @@ again8625:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8626
+	JGT         skip8658
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
 	VFMADD231PS Z6, Z9, Z0
 
-skip8626:
+skip8658:
 	ADDQ        CX, R10
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
@@ -94791,18 +95197,18 @@ skip8626:
 	VFMADD231PS Z7, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8633
+	JGT         skip8665
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z8, Z6, Z5
 
-skip8633:
+skip8665:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8625
+	JNZ       again8657
 	CMPQ      144(AX), $0x00
-	JEQ       skip8634
+	JEQ       skip8666
 	MOVQ      144(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -94813,9 +95219,9 @@ skip8633:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip8634:
+skip8666:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8635
+	JEQ       skip8667
 	MOVQ      152(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -94826,9 +95232,9 @@ skip8634:
 	VMULPS    Z6, Z4, Z4
 	VMULPS    Z6, Z5, Z5
 
-skip8635:
+skip8667:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8636
+	JEQ       skip8668
 	MOVQ      160(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -94839,9 +95245,9 @@ skip8635:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip8636:
+skip8668:
 	CMPB    168(AX), $0x00
-	JEQ     skip8637
+	JEQ     skip8669
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -94856,366 +95262,6 @@ skip8636:
 	VMINPS  Z4, Z7, Z4
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
-
-skip8637:
-	MOVQ    40(AX), DI
-	ADDQ    SI, DI
-	MOVQ    48(AX), SI
-	VMOVUPS Z0, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z1, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z2, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z3, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z4, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z5, K1, (DI)
-	ADDQ    SI, DI
-
-done8609:
-	IMUL3Q $0x06, 32(AX), SI
-	ADDQ   SI, 24(AX)
-	IMUL3Q $0x06, 48(AX), SI
-	ADDQ   SI, 40(AX)
-	DECQ   (SP)
-	JNZ    again8608
-	VZEROUPPER
-	RET
-
-// func overlap3By1x7F32AVX512(args *Windows)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·overlap3By1x7F32AVX512(SB), NOSPLIT, $144-8
-	MOVQ         args+0(FP), AX
-	MOVQ         (AX), CX
-	MOVQ         CX, (SP)
-	MOVQ         16(AX), CX
-	SHLQ         $0x02, CX
-	ANDQ         $-64, CX
-	MOVQ         CX, 8(SP)
-	VMOVSD       176(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 16(SP)
-	VMOVSD       184(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 80(SP)
-	MOVQ         96(AX), CX
-	MOVQ         200(AX), DX
-	MOVQ         208(AX), BX
-
-again8638:
-	XORL SI, SI
-	CMPQ SI, 8(SP)
-	JGE  done8641
-
-again8640:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	MOVQ   24(AX), DI
-	ADDQ   SI, DI
-	MOVQ   104(AX), R8
-	ADDQ   SI, R8
-	MOVQ   64(AX), R9
-
-again8642:
-	MOVQ        128(AX), R10
-	VMOVUPS     (R8), Z7
-	ADDQ        R10, R8
-	VMOVUPS     (R8), Z8
-	ADDQ        R10, R8
-	VMOVUPS     (R8), Z9
-	ADDQ        R10, R8
-	MOVQ        DI, R10
-	CMPQ        DX, $0x00
-	JGT         skip8643
-	VMOVUPS     (R10), Z10
-	VFMADD231PS Z7, Z10, Z0
-
-skip8643:
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z10
-	VFMADD231PS Z8, Z10, Z0
-	VFMADD231PS Z7, Z10, Z1
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z10
-	VFMADD231PS Z9, Z10, Z0
-	VFMADD231PS Z8, Z10, Z1
-	VFMADD231PS Z7, Z10, Z2
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z10
-	VFMADD231PS Z9, Z10, Z1
-	VFMADD231PS Z8, Z10, Z2
-	VFMADD231PS Z7, Z10, Z3
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z10
-	VFMADD231PS Z9, Z10, Z2
-	VFMADD231PS Z8, Z10, Z3
-	VFMADD231PS Z7, Z10, Z4
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z10
-	VFMADD231PS Z9, Z10, Z3
-	VFMADD231PS Z8, Z10, Z4
-	VFMADD231PS Z7, Z10, Z5
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z10
-	VFMADD231PS Z9, Z10, Z4
-	VFMADD231PS Z8, Z10, Z5
-	VFMADD231PS Z7, Z10, Z6
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z7
-	VFMADD231PS Z9, Z7, Z5
-	VFMADD231PS Z8, Z7, Z6
-	ADDQ        CX, R10
-	CMPQ        BX, $0x00
-	JGT         skip8651
-	VMOVUPS     (R10), Z7
-	VFMADD231PS Z9, Z7, Z6
-
-skip8651:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again8642
-	CMPQ    144(AX), $0x00
-	JEQ     skip8652
-	MOVQ    144(AX), DI
-	VMOVUPS (DI)(SI*1), Z7
-	VADDPS  Z7, Z0, Z0
-	VADDPS  Z7, Z1, Z1
-	VADDPS  Z7, Z2, Z2
-	VADDPS  Z7, Z3, Z3
-	VADDPS  Z7, Z4, Z4
-	VADDPS  Z7, Z5, Z5
-	VADDPS  Z7, Z6, Z6
-
-skip8652:
-	CMPQ    152(AX), $0x00
-	JEQ     skip8653
-	MOVQ    152(AX), DI
-	VMOVUPS (DI)(SI*1), Z7
-	VMULPS  Z7, Z0, Z0
-	VMULPS  Z7, Z1, Z1
-	VMULPS  Z7, Z2, Z2
-	VMULPS  Z7, Z3, Z3
-	VMULPS  Z7, Z4, Z4
-	VMULPS  Z7, Z5, Z5
-	VMULPS  Z7, Z6, Z6
-
-skip8653:
-	CMPQ    160(AX), $0x00
-	JEQ     skip8654
-	MOVQ    160(AX), DI
-	VMOVUPS (DI)(SI*1), Z7
-	VADDPS  Z7, Z0, Z0
-	VADDPS  Z7, Z1, Z1
-	VADDPS  Z7, Z2, Z2
-	VADDPS  Z7, Z3, Z3
-	VADDPS  Z7, Z4, Z4
-	VADDPS  Z7, Z5, Z5
-	VADDPS  Z7, Z6, Z6
-
-skip8654:
-	CMPB    168(AX), $0x00
-	JEQ     skip8655
-	VMOVUPS 16(SP), Z7
-	VMOVUPS 80(SP), Z8
-	VMAXPS  Z0, Z7, Z0
-	VMINPS  Z0, Z8, Z0
-	VMAXPS  Z1, Z7, Z1
-	VMINPS  Z1, Z8, Z1
-	VMAXPS  Z2, Z7, Z2
-	VMINPS  Z2, Z8, Z2
-	VMAXPS  Z3, Z7, Z3
-	VMINPS  Z3, Z8, Z3
-	VMAXPS  Z4, Z7, Z4
-	VMINPS  Z4, Z8, Z4
-	VMAXPS  Z5, Z7, Z5
-	VMINPS  Z5, Z8, Z5
-	VMAXPS  Z6, Z7, Z6
-	VMINPS  Z6, Z8, Z6
-
-skip8655:
-	MOVQ    40(AX), DI
-	ADDQ    SI, DI
-	MOVQ    48(AX), R8
-	VMOVUPS Z0, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z1, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z2, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z3, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z4, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z5, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z6, (DI)
-	ADDQ    R8, DI
-	ADDQ    $0x40, SI
-	CMPQ    SI, 8(SP)
-	JLT     again8640
-
-done8641:
-	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8639
-	MOVQ   16(AX), DI
-	ANDQ   $0x0f, DI
-	MOVQ   $-1, R8
-	BZHIQ  DI, R8, R8
-	KMOVW  R8, K1
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	MOVQ   24(AX), DI
-	ADDQ   SI, DI
-	MOVQ   104(AX), R8
-	ADDQ   SI, R8
-	MOVQ   64(AX), R9
-
-again8656:
-	MOVQ        128(AX), R10
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R8), K1, Z7
-	ADDQ        R10, R8
-	VXORPS      Z8, Z8, Z8
-	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        R10, R8
-	VXORPS      Z9, Z9, Z9
-	VMOVUPS.Z   (R8), K1, Z9
-	ADDQ        R10, R8
-	MOVQ        DI, R10
-	CMPQ        DX, $0x00
-	JGT         skip8657
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R10), K1, Z10
-	VFMADD231PS Z7, Z10, Z0
-
-skip8657:
-	ADDQ        CX, R10
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R10), K1, Z10
-	VFMADD231PS Z8, Z10, Z0
-	VFMADD231PS Z7, Z10, Z1
-	ADDQ        CX, R10
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R10), K1, Z10
-	VFMADD231PS Z9, Z10, Z0
-	VFMADD231PS Z8, Z10, Z1
-	VFMADD231PS Z7, Z10, Z2
-	ADDQ        CX, R10
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R10), K1, Z10
-	VFMADD231PS Z9, Z10, Z1
-	VFMADD231PS Z8, Z10, Z2
-	VFMADD231PS Z7, Z10, Z3
-	ADDQ        CX, R10
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R10), K1, Z10
-	VFMADD231PS Z9, Z10, Z2
-	VFMADD231PS Z8, Z10, Z3
-	VFMADD231PS Z7, Z10, Z4
-	ADDQ        CX, R10
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R10), K1, Z10
-	VFMADD231PS Z9, Z10, Z3
-	VFMADD231PS Z8, Z10, Z4
-	VFMADD231PS Z7, Z10, Z5
-	ADDQ        CX, R10
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R10), K1, Z10
-	VFMADD231PS Z9, Z10, Z4
-	VFMADD231PS Z8, Z10, Z5
-	VFMADD231PS Z7, Z10, Z6
-	ADDQ        CX, R10
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R10), K1, Z7
-	VFMADD231PS Z9, Z7, Z5
-	VFMADD231PS Z8, Z7, Z6
-	ADDQ        CX, R10
-	CMPQ        BX, $0x00
-	JGT         skip8665
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R10), K1, Z7
-	VFMADD231PS Z9, Z7, Z6
-
-skip8665:
-	ADDQ      CX, R10
-	ADDQ      88(AX), DI
-	DECQ      R9
-	JNZ       again8656
-	CMPQ      144(AX), $0x00
-	JEQ       skip8666
-	MOVQ      144(AX), DI
-	VXORPS    Z7, Z7, Z7
-	VMOVUPS.Z (DI)(SI*1), K1, Z7
-	VADDPS    Z7, Z0, Z0
-	VADDPS    Z7, Z1, Z1
-	VADDPS    Z7, Z2, Z2
-	VADDPS    Z7, Z3, Z3
-	VADDPS    Z7, Z4, Z4
-	VADDPS    Z7, Z5, Z5
-	VADDPS    Z7, Z6, Z6
-
-skip8666:
-	CMPQ      152(AX), $0x00
-	JEQ       skip8667
-	MOVQ      152(AX), DI
-	VXORPS    Z7, Z7, Z7
-	VMOVUPS.Z (DI)(SI*1), K1, Z7
-	VMULPS    Z7, Z0, Z0
-	VMULPS    Z7, Z1, Z1
-	VMULPS    Z7, Z2, Z2
-	VMULPS    Z7, Z3, Z3
-	VMULPS    Z7, Z4, Z4
-	VMULPS    Z7, Z5, Z5
-	VMULPS    Z7, Z6, Z6
-
-skip8667:
-	CMPQ      160(AX), $0x00
-	JEQ       skip8668
-	MOVQ      160(AX), DI
-	VXORPS    Z7, Z7, Z7
-	VMOVUPS.Z (DI)(SI*1), K1, Z7
-	VADDPS    Z7, Z0, Z0
-	VADDPS    Z7, Z1, Z1
-	VADDPS    Z7, Z2, Z2
-	VADDPS    Z7, Z3, Z3
-	VADDPS    Z7, Z4, Z4
-	VADDPS    Z7, Z5, Z5
-	VADDPS    Z7, Z6, Z6
-
-skip8668:
-	CMPB    168(AX), $0x00
-	JEQ     skip8669
-	VMOVUPS 16(SP), Z7
-	VMOVUPS 80(SP), Z8
-	VMAXPS  Z0, Z7, Z0
-	VMINPS  Z0, Z8, Z0
-	VMAXPS  Z1, Z7, Z1
-	VMINPS  Z1, Z8, Z1
-	VMAXPS  Z2, Z7, Z2
-	VMINPS  Z2, Z8, Z2
-	VMAXPS  Z3, Z7, Z3
-	VMINPS  Z3, Z8, Z3
-	VMAXPS  Z4, Z7, Z4
-	VMINPS  Z4, Z8, Z4
-	VMAXPS  Z5, Z7, Z5
-	VMINPS  Z5, Z8, Z5
-	VMAXPS  Z6, Z7, Z6
-	VMINPS  Z6, Z8, Z6
 
 skip8669:
 	MOVQ    40(AX), DI
@@ -95233,22 +95279,20 @@ skip8669:
 	ADDQ    SI, DI
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z6, K1, (DI)
-	ADDQ    SI, DI
 
-done8639:
-	IMUL3Q $0x07, 32(AX), SI
+done8641:
+	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
-	IMUL3Q $0x07, 48(AX), SI
+	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8638
+	JNZ    again8640
 	VZEROUPPER
 	RET
 
-// func overlap3By1x8F32AVX512(args *Windows)
+// func overlap3By1x7F32AVX512(args *Windows)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·overlap3By1x8F32AVX512(SB), NOSPLIT, $144-8
+TEXT ·overlap3By1x7F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         args+0(FP), AX
 	MOVQ         (AX), CX
 	MOVQ         CX, (SP)
@@ -95281,7 +95325,6 @@ again8672:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
 	MOVQ   24(AX), DI
 	ADDQ   SI, DI
 	MOVQ   104(AX), R8
@@ -95289,6 +95332,369 @@ again8672:
 	MOVQ   64(AX), R9
 
 again8674:
+	MOVQ        128(AX), R10
+	VMOVUPS     (R8), Z7
+	ADDQ        R10, R8
+	VMOVUPS     (R8), Z8
+	ADDQ        R10, R8
+	VMOVUPS     (R8), Z9
+	ADDQ        R10, R8
+	MOVQ        DI, R10
+	CMPQ        DX, $0x00
+	JGT         skip8675
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z7, Z10, Z0
+
+skip8675:
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z8, Z10, Z0
+	VFMADD231PS Z7, Z10, Z1
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z9, Z10, Z0
+	VFMADD231PS Z8, Z10, Z1
+	VFMADD231PS Z7, Z10, Z2
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z9, Z10, Z1
+	VFMADD231PS Z8, Z10, Z2
+	VFMADD231PS Z7, Z10, Z3
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z9, Z10, Z2
+	VFMADD231PS Z8, Z10, Z3
+	VFMADD231PS Z7, Z10, Z4
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z9, Z10, Z3
+	VFMADD231PS Z8, Z10, Z4
+	VFMADD231PS Z7, Z10, Z5
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z9, Z10, Z4
+	VFMADD231PS Z8, Z10, Z5
+	VFMADD231PS Z7, Z10, Z6
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z7
+	VFMADD231PS Z9, Z7, Z5
+	VFMADD231PS Z8, Z7, Z6
+	ADDQ        CX, R10
+	CMPQ        BX, $0x00
+	JGT         skip8683
+	VMOVUPS     (R10), Z7
+	VFMADD231PS Z9, Z7, Z6
+
+skip8683:
+	ADDQ    CX, R10
+	ADDQ    88(AX), DI
+	DECQ    R9
+	JNZ     again8674
+	CMPQ    144(AX), $0x00
+	JEQ     skip8684
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Z7
+	VADDPS  Z7, Z0, Z0
+	VADDPS  Z7, Z1, Z1
+	VADDPS  Z7, Z2, Z2
+	VADDPS  Z7, Z3, Z3
+	VADDPS  Z7, Z4, Z4
+	VADDPS  Z7, Z5, Z5
+	VADDPS  Z7, Z6, Z6
+
+skip8684:
+	CMPQ    152(AX), $0x00
+	JEQ     skip8685
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z7
+	VMULPS  Z7, Z0, Z0
+	VMULPS  Z7, Z1, Z1
+	VMULPS  Z7, Z2, Z2
+	VMULPS  Z7, Z3, Z3
+	VMULPS  Z7, Z4, Z4
+	VMULPS  Z7, Z5, Z5
+	VMULPS  Z7, Z6, Z6
+
+skip8685:
+	CMPQ    160(AX), $0x00
+	JEQ     skip8686
+	MOVQ    160(AX), DI
+	VMOVUPS (DI)(SI*1), Z7
+	VADDPS  Z7, Z0, Z0
+	VADDPS  Z7, Z1, Z1
+	VADDPS  Z7, Z2, Z2
+	VADDPS  Z7, Z3, Z3
+	VADDPS  Z7, Z4, Z4
+	VADDPS  Z7, Z5, Z5
+	VADDPS  Z7, Z6, Z6
+
+skip8686:
+	CMPB    168(AX), $0x00
+	JEQ     skip8687
+	VMOVUPS 16(SP), Z7
+	VMOVUPS 80(SP), Z8
+	VMAXPS  Z0, Z7, Z0
+	VMINPS  Z0, Z8, Z0
+	VMAXPS  Z1, Z7, Z1
+	VMINPS  Z1, Z8, Z1
+	VMAXPS  Z2, Z7, Z2
+	VMINPS  Z2, Z8, Z2
+	VMAXPS  Z3, Z7, Z3
+	VMINPS  Z3, Z8, Z3
+	VMAXPS  Z4, Z7, Z4
+	VMINPS  Z4, Z8, Z4
+	VMAXPS  Z5, Z7, Z5
+	VMINPS  Z5, Z8, Z5
+	VMAXPS  Z6, Z7, Z6
+	VMINPS  Z6, Z8, Z6
+
+skip8687:
+	MOVQ    40(AX), DI
+	ADDQ    SI, DI
+	MOVQ    48(AX), R8
+	VMOVUPS Z0, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z1, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z2, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z3, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z4, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z5, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z6, (DI)
+	ADDQ    R8, DI
+	ADDQ    $0x40, SI
+	CMPQ    SI, 8(SP)
+	JLT     again8672
+
+done8673:
+	TESTQ  $0x0000000f, 16(AX)
+	JEQ    done8671
+	MOVQ   16(AX), DI
+	ANDQ   $0x0f, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, R8
+	KMOVW  R8, K1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
+
+again8688:
+	MOVQ        128(AX), R10
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R8), K1, Z7
+	ADDQ        R10, R8
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R8), K1, Z8
+	ADDQ        R10, R8
+	VXORPS      Z9, Z9, Z9
+	VMOVUPS.Z   (R8), K1, Z9
+	ADDQ        R10, R8
+	MOVQ        DI, R10
+	CMPQ        DX, $0x00
+	JGT         skip8689
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R10), K1, Z10
+	VFMADD231PS Z7, Z10, Z0
+
+skip8689:
+	ADDQ        CX, R10
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R10), K1, Z10
+	VFMADD231PS Z8, Z10, Z0
+	VFMADD231PS Z7, Z10, Z1
+	ADDQ        CX, R10
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R10), K1, Z10
+	VFMADD231PS Z9, Z10, Z0
+	VFMADD231PS Z8, Z10, Z1
+	VFMADD231PS Z7, Z10, Z2
+	ADDQ        CX, R10
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R10), K1, Z10
+	VFMADD231PS Z9, Z10, Z1
+	VFMADD231PS Z8, Z10, Z2
+	VFMADD231PS Z7, Z10, Z3
+	ADDQ        CX, R10
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R10), K1, Z10
+	VFMADD231PS Z9, Z10, Z2
+	VFMADD231PS Z8, Z10, Z3
+	VFMADD231PS Z7, Z10, Z4
+	ADDQ        CX, R10
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R10), K1, Z10
+	VFMADD231PS Z9, Z10, Z3
+	VFMADD231PS Z8, Z10, Z4
+	VFMADD231PS Z7, Z10, Z5
+	ADDQ        CX, R10
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R10), K1, Z10
+	VFMADD231PS Z9, Z10, Z4
+	VFMADD231PS Z8, Z10, Z5
+	VFMADD231PS Z7, Z10, Z6
+	ADDQ        CX, R10
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R10), K1, Z7
+	VFMADD231PS Z9, Z7, Z5
+	VFMADD231PS Z8, Z7, Z6
+	ADDQ        CX, R10
+	CMPQ        BX, $0x00
+	JGT         skip8697
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R10), K1, Z7
+	VFMADD231PS Z9, Z7, Z6
+
+skip8697:
+	ADDQ      CX, R10
+	ADDQ      88(AX), DI
+	DECQ      R9
+	JNZ       again8688
+	CMPQ      144(AX), $0x00
+	JEQ       skip8698
+	MOVQ      144(AX), DI
+	VXORPS    Z7, Z7, Z7
+	VMOVUPS.Z (DI)(SI*1), K1, Z7
+	VADDPS    Z7, Z0, Z0
+	VADDPS    Z7, Z1, Z1
+	VADDPS    Z7, Z2, Z2
+	VADDPS    Z7, Z3, Z3
+	VADDPS    Z7, Z4, Z4
+	VADDPS    Z7, Z5, Z5
+	VADDPS    Z7, Z6, Z6
+
+skip8698:
+	CMPQ      152(AX), $0x00
+	JEQ       skip8699
+	MOVQ      152(AX), DI
+	VXORPS    Z7, Z7, Z7
+	VMOVUPS.Z (DI)(SI*1), K1, Z7
+	VMULPS    Z7, Z0, Z0
+	VMULPS    Z7, Z1, Z1
+	VMULPS    Z7, Z2, Z2
+	VMULPS    Z7, Z3, Z3
+	VMULPS    Z7, Z4, Z4
+	VMULPS    Z7, Z5, Z5
+	VMULPS    Z7, Z6, Z6
+
+skip8699:
+	CMPQ      160(AX), $0x00
+	JEQ       skip8700
+	MOVQ      160(AX), DI
+	VXORPS    Z7, Z7, Z7
+	VMOVUPS.Z (DI)(SI*1), K1, Z7
+	VADDPS    Z7, Z0, Z0
+	VADDPS    Z7, Z1, Z1
+	VADDPS    Z7, Z2, Z2
+	VADDPS    Z7, Z3, Z3
+	VADDPS    Z7, Z4, Z4
+	VADDPS    Z7, Z5, Z5
+	VADDPS    Z7, Z6, Z6
+
+skip8700:
+	CMPB    168(AX), $0x00
+	JEQ     skip8701
+	VMOVUPS 16(SP), Z7
+	VMOVUPS 80(SP), Z8
+	VMAXPS  Z0, Z7, Z0
+	VMINPS  Z0, Z8, Z0
+	VMAXPS  Z1, Z7, Z1
+	VMINPS  Z1, Z8, Z1
+	VMAXPS  Z2, Z7, Z2
+	VMINPS  Z2, Z8, Z2
+	VMAXPS  Z3, Z7, Z3
+	VMINPS  Z3, Z8, Z3
+	VMAXPS  Z4, Z7, Z4
+	VMINPS  Z4, Z8, Z4
+	VMAXPS  Z5, Z7, Z5
+	VMINPS  Z5, Z8, Z5
+	VMAXPS  Z6, Z7, Z6
+	VMINPS  Z6, Z8, Z6
+
+skip8701:
+	MOVQ    40(AX), DI
+	ADDQ    SI, DI
+	MOVQ    48(AX), SI
+	VMOVUPS Z0, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z4, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z5, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z6, K1, (DI)
+	ADDQ    SI, DI
+
+done8671:
+	IMUL3Q $0x07, 32(AX), SI
+	ADDQ   SI, 24(AX)
+	IMUL3Q $0x07, 48(AX), SI
+	ADDQ   SI, 40(AX)
+	DECQ   (SP)
+	JNZ    again8670
+	VZEROUPPER
+	RET
+
+// func overlap3By1x8F32AVX512(args *Windows)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·overlap3By1x8F32AVX512(SB), NOSPLIT, $144-8
+	MOVQ         args+0(FP), AX
+	MOVQ         (AX), CX
+	MOVQ         CX, (SP)
+	MOVQ         16(AX), CX
+	SHLQ         $0x02, CX
+	ANDQ         $-64, CX
+	MOVQ         CX, 8(SP)
+	VMOVSD       176(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 16(SP)
+	VMOVSD       184(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 80(SP)
+	MOVQ         96(AX), CX
+	MOVQ         200(AX), DX
+	MOVQ         208(AX), BX
+
+again8702:
+	XORL SI, SI
+	CMPQ SI, 8(SP)
+	JGE  done8705
+
+again8704:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
+
+again8706:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z8
 	ADDQ        R10, R8
@@ -95298,11 +95704,11 @@ again8674:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8675
+	JGT         skip8707
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z8, Z11, Z0
 
-skip8675:
+skip8707:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z9, Z11, Z0
@@ -95343,17 +95749,17 @@ skip8675:
 	VFMADD231PS Z9, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8684
+	JGT         skip8716
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z10, Z8, Z7
 
-skip8684:
+skip8716:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again8674
+	JNZ     again8706
 	CMPQ    144(AX), $0x00
-	JEQ     skip8685
+	JEQ     skip8717
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -95365,9 +95771,9 @@ skip8684:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip8685:
+skip8717:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8686
+	JEQ     skip8718
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VMULPS  Z8, Z0, Z0
@@ -95379,9 +95785,9 @@ skip8685:
 	VMULPS  Z8, Z6, Z6
 	VMULPS  Z8, Z7, Z7
 
-skip8686:
+skip8718:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8687
+	JEQ     skip8719
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -95393,9 +95799,9 @@ skip8686:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip8687:
+skip8719:
 	CMPB    168(AX), $0x00
-	JEQ     skip8688
+	JEQ     skip8720
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -95415,7 +95821,7 @@ skip8687:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip8688:
+skip8720:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -95437,11 +95843,11 @@ skip8688:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8672
+	JLT     again8704
 
-done8673:
+done8705:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8671
+	JEQ    done8703
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -95461,7 +95867,7 @@ done8673:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8689:
+again8721:
 	MOVQ        128(AX), R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
@@ -95474,12 +95880,12 @@ again8689:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8690
+	JGT         skip8722
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z8, Z11, Z0
 
-skip8690:
+skip8722:
 	ADDQ        CX, R10
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
@@ -95528,18 +95934,18 @@ skip8690:
 	VFMADD231PS Z9, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8699
+	JGT         skip8731
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z10, Z8, Z7
 
-skip8699:
+skip8731:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8689
+	JNZ       again8721
 	CMPQ      144(AX), $0x00
-	JEQ       skip8700
+	JEQ       skip8732
 	MOVQ      144(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -95552,9 +95958,9 @@ skip8699:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip8700:
+skip8732:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8701
+	JEQ       skip8733
 	MOVQ      152(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -95567,9 +95973,9 @@ skip8700:
 	VMULPS    Z8, Z6, Z6
 	VMULPS    Z8, Z7, Z7
 
-skip8701:
+skip8733:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8702
+	JEQ       skip8734
 	MOVQ      160(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -95582,9 +95988,9 @@ skip8701:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip8702:
+skip8734:
 	CMPB    168(AX), $0x00
-	JEQ     skip8703
+	JEQ     skip8735
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -95604,7 +96010,7 @@ skip8702:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip8703:
+skip8735:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -95625,315 +96031,19 @@ skip8703:
 	VMOVUPS Z7, K1, (DI)
 	ADDQ    SI, DI
 
-done8671:
+done8703:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8670
+	JNZ    again8702
 	VZEROUPPER
 	RET
 
 // func overlap3By2x4F32AVX512(args *Windows)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·overlap3By2x4F32AVX512(SB), NOSPLIT, $144-8
-	MOVQ         args+0(FP), AX
-	MOVQ         (AX), CX
-	MOVQ         CX, (SP)
-	MOVQ         16(AX), CX
-	SHLQ         $0x02, CX
-	ANDQ         $-64, CX
-	MOVQ         CX, 8(SP)
-	VMOVSD       176(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 16(SP)
-	VMOVSD       184(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 80(SP)
-	MOVQ         96(AX), CX
-	MOVQ         200(AX), DX
-	MOVQ         208(AX), BX
-
-again8704:
-	XORL SI, SI
-	CMPQ SI, 8(SP)
-	JGE  done8707
-
-again8706:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	MOVQ   24(AX), DI
-	ADDQ   SI, DI
-	MOVQ   104(AX), R8
-	ADDQ   SI, R8
-	MOVQ   64(AX), R9
-
-again8708:
-	MOVQ        128(AX), R10
-	VMOVUPS     (R8), Z4
-	ADDQ        R10, R8
-	VMOVUPS     (R8), Z5
-	ADDQ        R10, R8
-	VMOVUPS     (R8), Z6
-	ADDQ        R10, R8
-	MOVQ        DI, R10
-	CMPQ        DX, $0x00
-	JGT         skip8709
-	VMOVUPS     (R10), Z7
-	VFMADD231PS Z4, Z7, Z0
-
-skip8709:
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z7
-	VFMADD231PS Z5, Z7, Z0
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z7
-	VFMADD231PS Z6, Z7, Z0
-	VFMADD231PS Z4, Z7, Z1
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z7
-	VFMADD231PS Z5, Z7, Z1
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z7
-	VFMADD231PS Z6, Z7, Z1
-	VFMADD231PS Z4, Z7, Z2
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z7
-	VFMADD231PS Z5, Z7, Z2
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z7
-	VFMADD231PS Z6, Z7, Z2
-	VFMADD231PS Z4, Z7, Z3
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z4
-	VFMADD231PS Z5, Z4, Z3
-	ADDQ        CX, R10
-	CMPQ        BX, $0x00
-	JGT         skip8717
-	VMOVUPS     (R10), Z4
-	VFMADD231PS Z6, Z4, Z3
-
-skip8717:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again8708
-	CMPQ    144(AX), $0x00
-	JEQ     skip8718
-	MOVQ    144(AX), DI
-	VMOVUPS (DI)(SI*1), Z4
-	VADDPS  Z4, Z0, Z0
-	VADDPS  Z4, Z1, Z1
-	VADDPS  Z4, Z2, Z2
-	VADDPS  Z4, Z3, Z3
-
-skip8718:
-	CMPQ    152(AX), $0x00
-	JEQ     skip8719
-	MOVQ    152(AX), DI
-	VMOVUPS (DI)(SI*1), Z4
-	VMULPS  Z4, Z0, Z0
-	VMULPS  Z4, Z1, Z1
-	VMULPS  Z4, Z2, Z2
-	VMULPS  Z4, Z3, Z3
-
-skip8719:
-	CMPQ    160(AX), $0x00
-	JEQ     skip8720
-	MOVQ    160(AX), DI
-	VMOVUPS (DI)(SI*1), Z4
-	VADDPS  Z4, Z0, Z0
-	VADDPS  Z4, Z1, Z1
-	VADDPS  Z4, Z2, Z2
-	VADDPS  Z4, Z3, Z3
-
-skip8720:
-	CMPB    168(AX), $0x00
-	JEQ     skip8721
-	VMOVUPS 16(SP), Z4
-	VMOVUPS 80(SP), Z5
-	VMAXPS  Z0, Z4, Z0
-	VMINPS  Z0, Z5, Z0
-	VMAXPS  Z1, Z4, Z1
-	VMINPS  Z1, Z5, Z1
-	VMAXPS  Z2, Z4, Z2
-	VMINPS  Z2, Z5, Z2
-	VMAXPS  Z3, Z4, Z3
-	VMINPS  Z3, Z5, Z3
-
-skip8721:
-	MOVQ    40(AX), DI
-	ADDQ    SI, DI
-	MOVQ    48(AX), R8
-	VMOVUPS Z0, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z1, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z2, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z3, (DI)
-	ADDQ    R8, DI
-	ADDQ    $0x40, SI
-	CMPQ    SI, 8(SP)
-	JLT     again8706
-
-done8707:
-	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8705
-	MOVQ   16(AX), DI
-	ANDQ   $0x0f, DI
-	MOVQ   $-1, R8
-	BZHIQ  DI, R8, R8
-	KMOVW  R8, K1
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	MOVQ   24(AX), DI
-	ADDQ   SI, DI
-	MOVQ   104(AX), R8
-	ADDQ   SI, R8
-	MOVQ   64(AX), R9
-
-again8722:
-	MOVQ        128(AX), R10
-	VXORPS      Z4, Z4, Z4
-	VMOVUPS.Z   (R8), K1, Z4
-	ADDQ        R10, R8
-	VXORPS      Z5, Z5, Z5
-	VMOVUPS.Z   (R8), K1, Z5
-	ADDQ        R10, R8
-	VXORPS      Z6, Z6, Z6
-	VMOVUPS.Z   (R8), K1, Z6
-	ADDQ        R10, R8
-	MOVQ        DI, R10
-	CMPQ        DX, $0x00
-	JGT         skip8723
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R10), K1, Z7
-	VFMADD231PS Z4, Z7, Z0
-
-skip8723:
-	ADDQ        CX, R10
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R10), K1, Z7
-	VFMADD231PS Z5, Z7, Z0
-	ADDQ        CX, R10
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R10), K1, Z7
-	VFMADD231PS Z6, Z7, Z0
-	VFMADD231PS Z4, Z7, Z1
-	ADDQ        CX, R10
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R10), K1, Z7
-	VFMADD231PS Z5, Z7, Z1
-	ADDQ        CX, R10
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R10), K1, Z7
-	VFMADD231PS Z6, Z7, Z1
-	VFMADD231PS Z4, Z7, Z2
-	ADDQ        CX, R10
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R10), K1, Z7
-	VFMADD231PS Z5, Z7, Z2
-	ADDQ        CX, R10
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R10), K1, Z7
-	VFMADD231PS Z6, Z7, Z2
-	VFMADD231PS Z4, Z7, Z3
-	ADDQ        CX, R10
-	VXORPS      Z4, Z4, Z4
-	VMOVUPS.Z   (R10), K1, Z4
-	VFMADD231PS Z5, Z4, Z3
-	ADDQ        CX, R10
-	CMPQ        BX, $0x00
-	JGT         skip8731
-	VXORPS      Z4, Z4, Z4
-	VMOVUPS.Z   (R10), K1, Z4
-	VFMADD231PS Z6, Z4, Z3
-
-skip8731:
-	ADDQ      CX, R10
-	ADDQ      88(AX), DI
-	DECQ      R9
-	JNZ       again8722
-	CMPQ      144(AX), $0x00
-	JEQ       skip8732
-	MOVQ      144(AX), DI
-	VXORPS    Z4, Z4, Z4
-	VMOVUPS.Z (DI)(SI*1), K1, Z4
-	VADDPS    Z4, Z0, Z0
-	VADDPS    Z4, Z1, Z1
-	VADDPS    Z4, Z2, Z2
-	VADDPS    Z4, Z3, Z3
-
-skip8732:
-	CMPQ      152(AX), $0x00
-	JEQ       skip8733
-	MOVQ      152(AX), DI
-	VXORPS    Z4, Z4, Z4
-	VMOVUPS.Z (DI)(SI*1), K1, Z4
-	VMULPS    Z4, Z0, Z0
-	VMULPS    Z4, Z1, Z1
-	VMULPS    Z4, Z2, Z2
-	VMULPS    Z4, Z3, Z3
-
-skip8733:
-	CMPQ      160(AX), $0x00
-	JEQ       skip8734
-	MOVQ      160(AX), DI
-	VXORPS    Z4, Z4, Z4
-	VMOVUPS.Z (DI)(SI*1), K1, Z4
-	VADDPS    Z4, Z0, Z0
-	VADDPS    Z4, Z1, Z1
-	VADDPS    Z4, Z2, Z2
-	VADDPS    Z4, Z3, Z3
-
-skip8734:
-	CMPB    168(AX), $0x00
-	JEQ     skip8735
-	VMOVUPS 16(SP), Z4
-	VMOVUPS 80(SP), Z5
-	VMAXPS  Z0, Z4, Z0
-	VMINPS  Z0, Z5, Z0
-	VMAXPS  Z1, Z4, Z1
-	VMINPS  Z1, Z5, Z1
-	VMAXPS  Z2, Z4, Z2
-	VMINPS  Z2, Z5, Z2
-	VMAXPS  Z3, Z4, Z3
-	VMINPS  Z3, Z5, Z3
-
-skip8735:
-	MOVQ    40(AX), DI
-	ADDQ    SI, DI
-	MOVQ    48(AX), SI
-	VMOVUPS Z0, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z1, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z2, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z3, K1, (DI)
-	ADDQ    SI, DI
-
-done8705:
-	IMUL3Q $0x04, 32(AX), SI
-	ADDQ   SI, 24(AX)
-	IMUL3Q $0x04, 48(AX), SI
-	ADDQ   SI, 40(AX)
-	DECQ   (SP)
-	JNZ    again8704
-	VZEROUPPER
-	RET
-
-// func overlap3By2x5F32AVX512(args *Windows)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·overlap3By2x5F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         args+0(FP), AX
 	MOVQ         (AX), CX
 	MOVQ         CX, (SP)
@@ -95963,7 +96073,6 @@ again8738:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
 	MOVQ   24(AX), DI
 	ADDQ   SI, DI
 	MOVQ   104(AX), R8
@@ -95972,110 +96081,98 @@ again8738:
 
 again8740:
 	MOVQ        128(AX), R10
+	VMOVUPS     (R8), Z4
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z5
 	ADDQ        R10, R8
 	VMOVUPS     (R8), Z6
 	ADDQ        R10, R8
-	VMOVUPS     (R8), Z7
-	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip8741
-	VMOVUPS     (R10), Z8
-	VFMADD231PS Z5, Z8, Z0
+	VMOVUPS     (R10), Z7
+	VFMADD231PS Z4, Z7, Z0
 
 skip8741:
 	ADDQ        CX, R10
-	VMOVUPS     (R10), Z8
-	VFMADD231PS Z6, Z8, Z0
+	VMOVUPS     (R10), Z7
+	VFMADD231PS Z5, Z7, Z0
 	ADDQ        CX, R10
-	VMOVUPS     (R10), Z8
-	VFMADD231PS Z7, Z8, Z0
-	VFMADD231PS Z5, Z8, Z1
+	VMOVUPS     (R10), Z7
+	VFMADD231PS Z6, Z7, Z0
+	VFMADD231PS Z4, Z7, Z1
 	ADDQ        CX, R10
-	VMOVUPS     (R10), Z8
-	VFMADD231PS Z6, Z8, Z1
+	VMOVUPS     (R10), Z7
+	VFMADD231PS Z5, Z7, Z1
 	ADDQ        CX, R10
-	VMOVUPS     (R10), Z8
-	VFMADD231PS Z7, Z8, Z1
-	VFMADD231PS Z5, Z8, Z2
+	VMOVUPS     (R10), Z7
+	VFMADD231PS Z6, Z7, Z1
+	VFMADD231PS Z4, Z7, Z2
 	ADDQ        CX, R10
-	VMOVUPS     (R10), Z8
-	VFMADD231PS Z6, Z8, Z2
+	VMOVUPS     (R10), Z7
+	VFMADD231PS Z5, Z7, Z2
 	ADDQ        CX, R10
-	VMOVUPS     (R10), Z8
-	VFMADD231PS Z7, Z8, Z2
-	VFMADD231PS Z5, Z8, Z3
+	VMOVUPS     (R10), Z7
+	VFMADD231PS Z6, Z7, Z2
+	VFMADD231PS Z4, Z7, Z3
 	ADDQ        CX, R10
-	VMOVUPS     (R10), Z8
-	VFMADD231PS Z6, Z8, Z3
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z8
-	VFMADD231PS Z7, Z8, Z3
-	VFMADD231PS Z5, Z8, Z4
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z5
-	VFMADD231PS Z6, Z5, Z4
+	VMOVUPS     (R10), Z4
+	VFMADD231PS Z5, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8751
-	VMOVUPS     (R10), Z5
-	VFMADD231PS Z7, Z5, Z4
+	JGT         skip8749
+	VMOVUPS     (R10), Z4
+	VFMADD231PS Z6, Z4, Z3
 
-skip8751:
+skip8749:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
 	JNZ     again8740
 	CMPQ    144(AX), $0x00
-	JEQ     skip8752
+	JEQ     skip8750
 	MOVQ    144(AX), DI
-	VMOVUPS (DI)(SI*1), Z5
-	VADDPS  Z5, Z0, Z0
-	VADDPS  Z5, Z1, Z1
-	VADDPS  Z5, Z2, Z2
-	VADDPS  Z5, Z3, Z3
-	VADDPS  Z5, Z4, Z4
+	VMOVUPS (DI)(SI*1), Z4
+	VADDPS  Z4, Z0, Z0
+	VADDPS  Z4, Z1, Z1
+	VADDPS  Z4, Z2, Z2
+	VADDPS  Z4, Z3, Z3
+
+skip8750:
+	CMPQ    152(AX), $0x00
+	JEQ     skip8751
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z4
+	VMULPS  Z4, Z0, Z0
+	VMULPS  Z4, Z1, Z1
+	VMULPS  Z4, Z2, Z2
+	VMULPS  Z4, Z3, Z3
+
+skip8751:
+	CMPQ    160(AX), $0x00
+	JEQ     skip8752
+	MOVQ    160(AX), DI
+	VMOVUPS (DI)(SI*1), Z4
+	VADDPS  Z4, Z0, Z0
+	VADDPS  Z4, Z1, Z1
+	VADDPS  Z4, Z2, Z2
+	VADDPS  Z4, Z3, Z3
 
 skip8752:
-	CMPQ    152(AX), $0x00
+	CMPB    168(AX), $0x00
 	JEQ     skip8753
-	MOVQ    152(AX), DI
-	VMOVUPS (DI)(SI*1), Z5
-	VMULPS  Z5, Z0, Z0
-	VMULPS  Z5, Z1, Z1
-	VMULPS  Z5, Z2, Z2
-	VMULPS  Z5, Z3, Z3
-	VMULPS  Z5, Z4, Z4
+	VMOVUPS 16(SP), Z4
+	VMOVUPS 80(SP), Z5
+	VMAXPS  Z0, Z4, Z0
+	VMINPS  Z0, Z5, Z0
+	VMAXPS  Z1, Z4, Z1
+	VMINPS  Z1, Z5, Z1
+	VMAXPS  Z2, Z4, Z2
+	VMINPS  Z2, Z5, Z2
+	VMAXPS  Z3, Z4, Z3
+	VMINPS  Z3, Z5, Z3
 
 skip8753:
-	CMPQ    160(AX), $0x00
-	JEQ     skip8754
-	MOVQ    160(AX), DI
-	VMOVUPS (DI)(SI*1), Z5
-	VADDPS  Z5, Z0, Z0
-	VADDPS  Z5, Z1, Z1
-	VADDPS  Z5, Z2, Z2
-	VADDPS  Z5, Z3, Z3
-	VADDPS  Z5, Z4, Z4
-
-skip8754:
-	CMPB    168(AX), $0x00
-	JEQ     skip8755
-	VMOVUPS 16(SP), Z5
-	VMOVUPS 80(SP), Z6
-	VMAXPS  Z0, Z5, Z0
-	VMINPS  Z0, Z6, Z0
-	VMAXPS  Z1, Z5, Z1
-	VMINPS  Z1, Z6, Z1
-	VMAXPS  Z2, Z5, Z2
-	VMINPS  Z2, Z6, Z2
-	VMAXPS  Z3, Z5, Z3
-	VMINPS  Z3, Z6, Z3
-	VMAXPS  Z4, Z5, Z4
-	VMINPS  Z4, Z6, Z4
-
-skip8755:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -96086,8 +96183,6 @@ skip8755:
 	VMOVUPS Z2, (DI)
 	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z4, (DI)
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
@@ -96105,6 +96200,175 @@ done8739:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
+
+again8754:
+	MOVQ        128(AX), R10
+	VXORPS      Z4, Z4, Z4
+	VMOVUPS.Z   (R8), K1, Z4
+	ADDQ        R10, R8
+	VXORPS      Z5, Z5, Z5
+	VMOVUPS.Z   (R8), K1, Z5
+	ADDQ        R10, R8
+	VXORPS      Z6, Z6, Z6
+	VMOVUPS.Z   (R8), K1, Z6
+	ADDQ        R10, R8
+	MOVQ        DI, R10
+	CMPQ        DX, $0x00
+	JGT         skip8755
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R10), K1, Z7
+	VFMADD231PS Z4, Z7, Z0
+
+skip8755:
+	ADDQ        CX, R10
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R10), K1, Z7
+	VFMADD231PS Z5, Z7, Z0
+	ADDQ        CX, R10
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R10), K1, Z7
+	VFMADD231PS Z6, Z7, Z0
+	VFMADD231PS Z4, Z7, Z1
+	ADDQ        CX, R10
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R10), K1, Z7
+	VFMADD231PS Z5, Z7, Z1
+	ADDQ        CX, R10
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R10), K1, Z7
+	VFMADD231PS Z6, Z7, Z1
+	VFMADD231PS Z4, Z7, Z2
+	ADDQ        CX, R10
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R10), K1, Z7
+	VFMADD231PS Z5, Z7, Z2
+	ADDQ        CX, R10
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R10), K1, Z7
+	VFMADD231PS Z6, Z7, Z2
+	VFMADD231PS Z4, Z7, Z3
+	ADDQ        CX, R10
+	VXORPS      Z4, Z4, Z4
+	VMOVUPS.Z   (R10), K1, Z4
+	VFMADD231PS Z5, Z4, Z3
+	ADDQ        CX, R10
+	CMPQ        BX, $0x00
+	JGT         skip8763
+	VXORPS      Z4, Z4, Z4
+	VMOVUPS.Z   (R10), K1, Z4
+	VFMADD231PS Z6, Z4, Z3
+
+skip8763:
+	ADDQ      CX, R10
+	ADDQ      88(AX), DI
+	DECQ      R9
+	JNZ       again8754
+	CMPQ      144(AX), $0x00
+	JEQ       skip8764
+	MOVQ      144(AX), DI
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z (DI)(SI*1), K1, Z4
+	VADDPS    Z4, Z0, Z0
+	VADDPS    Z4, Z1, Z1
+	VADDPS    Z4, Z2, Z2
+	VADDPS    Z4, Z3, Z3
+
+skip8764:
+	CMPQ      152(AX), $0x00
+	JEQ       skip8765
+	MOVQ      152(AX), DI
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z (DI)(SI*1), K1, Z4
+	VMULPS    Z4, Z0, Z0
+	VMULPS    Z4, Z1, Z1
+	VMULPS    Z4, Z2, Z2
+	VMULPS    Z4, Z3, Z3
+
+skip8765:
+	CMPQ      160(AX), $0x00
+	JEQ       skip8766
+	MOVQ      160(AX), DI
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z (DI)(SI*1), K1, Z4
+	VADDPS    Z4, Z0, Z0
+	VADDPS    Z4, Z1, Z1
+	VADDPS    Z4, Z2, Z2
+	VADDPS    Z4, Z3, Z3
+
+skip8766:
+	CMPB    168(AX), $0x00
+	JEQ     skip8767
+	VMOVUPS 16(SP), Z4
+	VMOVUPS 80(SP), Z5
+	VMAXPS  Z0, Z4, Z0
+	VMINPS  Z0, Z5, Z0
+	VMAXPS  Z1, Z4, Z1
+	VMINPS  Z1, Z5, Z1
+	VMAXPS  Z2, Z4, Z2
+	VMINPS  Z2, Z5, Z2
+	VMAXPS  Z3, Z4, Z3
+	VMINPS  Z3, Z5, Z3
+
+skip8767:
+	MOVQ    40(AX), DI
+	ADDQ    SI, DI
+	MOVQ    48(AX), SI
+	VMOVUPS Z0, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, K1, (DI)
+	ADDQ    SI, DI
+
+done8737:
+	IMUL3Q $0x04, 32(AX), SI
+	ADDQ   SI, 24(AX)
+	IMUL3Q $0x04, 48(AX), SI
+	ADDQ   SI, 40(AX)
+	DECQ   (SP)
+	JNZ    again8736
+	VZEROUPPER
+	RET
+
+// func overlap3By2x5F32AVX512(args *Windows)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·overlap3By2x5F32AVX512(SB), NOSPLIT, $144-8
+	MOVQ         args+0(FP), AX
+	MOVQ         (AX), CX
+	MOVQ         CX, (SP)
+	MOVQ         16(AX), CX
+	SHLQ         $0x02, CX
+	ANDQ         $-64, CX
+	MOVQ         CX, 8(SP)
+	VMOVSD       176(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 16(SP)
+	VMOVSD       184(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 80(SP)
+	MOVQ         96(AX), CX
+	MOVQ         200(AX), DX
+	MOVQ         208(AX), BX
+
+again8768:
+	XORL SI, SI
+	CMPQ SI, 8(SP)
+	JGE  done8771
+
+again8770:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	MOVQ   24(AX), DI
 	ADDQ   SI, DI
@@ -96112,7 +96376,149 @@ done8739:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8756:
+again8772:
+	MOVQ        128(AX), R10
+	VMOVUPS     (R8), Z5
+	ADDQ        R10, R8
+	VMOVUPS     (R8), Z6
+	ADDQ        R10, R8
+	VMOVUPS     (R8), Z7
+	ADDQ        R10, R8
+	MOVQ        DI, R10
+	CMPQ        DX, $0x00
+	JGT         skip8773
+	VMOVUPS     (R10), Z8
+	VFMADD231PS Z5, Z8, Z0
+
+skip8773:
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z8
+	VFMADD231PS Z6, Z8, Z0
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z8
+	VFMADD231PS Z7, Z8, Z0
+	VFMADD231PS Z5, Z8, Z1
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z8
+	VFMADD231PS Z6, Z8, Z1
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z8
+	VFMADD231PS Z7, Z8, Z1
+	VFMADD231PS Z5, Z8, Z2
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z8
+	VFMADD231PS Z6, Z8, Z2
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z8
+	VFMADD231PS Z7, Z8, Z2
+	VFMADD231PS Z5, Z8, Z3
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z8
+	VFMADD231PS Z6, Z8, Z3
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z8
+	VFMADD231PS Z7, Z8, Z3
+	VFMADD231PS Z5, Z8, Z4
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z5
+	VFMADD231PS Z6, Z5, Z4
+	ADDQ        CX, R10
+	CMPQ        BX, $0x00
+	JGT         skip8783
+	VMOVUPS     (R10), Z5
+	VFMADD231PS Z7, Z5, Z4
+
+skip8783:
+	ADDQ    CX, R10
+	ADDQ    88(AX), DI
+	DECQ    R9
+	JNZ     again8772
+	CMPQ    144(AX), $0x00
+	JEQ     skip8784
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Z5
+	VADDPS  Z5, Z0, Z0
+	VADDPS  Z5, Z1, Z1
+	VADDPS  Z5, Z2, Z2
+	VADDPS  Z5, Z3, Z3
+	VADDPS  Z5, Z4, Z4
+
+skip8784:
+	CMPQ    152(AX), $0x00
+	JEQ     skip8785
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z5
+	VMULPS  Z5, Z0, Z0
+	VMULPS  Z5, Z1, Z1
+	VMULPS  Z5, Z2, Z2
+	VMULPS  Z5, Z3, Z3
+	VMULPS  Z5, Z4, Z4
+
+skip8785:
+	CMPQ    160(AX), $0x00
+	JEQ     skip8786
+	MOVQ    160(AX), DI
+	VMOVUPS (DI)(SI*1), Z5
+	VADDPS  Z5, Z0, Z0
+	VADDPS  Z5, Z1, Z1
+	VADDPS  Z5, Z2, Z2
+	VADDPS  Z5, Z3, Z3
+	VADDPS  Z5, Z4, Z4
+
+skip8786:
+	CMPB    168(AX), $0x00
+	JEQ     skip8787
+	VMOVUPS 16(SP), Z5
+	VMOVUPS 80(SP), Z6
+	VMAXPS  Z0, Z5, Z0
+	VMINPS  Z0, Z6, Z0
+	VMAXPS  Z1, Z5, Z1
+	VMINPS  Z1, Z6, Z1
+	VMAXPS  Z2, Z5, Z2
+	VMINPS  Z2, Z6, Z2
+	VMAXPS  Z3, Z5, Z3
+	VMINPS  Z3, Z6, Z3
+	VMAXPS  Z4, Z5, Z4
+	VMINPS  Z4, Z6, Z4
+
+skip8787:
+	MOVQ    40(AX), DI
+	ADDQ    SI, DI
+	MOVQ    48(AX), R8
+	VMOVUPS Z0, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z1, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z2, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z3, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z4, (DI)
+	ADDQ    R8, DI
+	ADDQ    $0x40, SI
+	CMPQ    SI, 8(SP)
+	JLT     again8770
+
+done8771:
+	TESTQ  $0x0000000f, 16(AX)
+	JEQ    done8769
+	MOVQ   16(AX), DI
+	ANDQ   $0x0f, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, R8
+	KMOVW  R8, K1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
+
+again8788:
 	MOVQ        128(AX), R10
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
@@ -96125,12 +96531,12 @@ again8756:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8757
+	JGT         skip8789
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z5, Z8, Z0
 
-skip8757:
+skip8789:
 	ADDQ        CX, R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
@@ -96173,18 +96579,18 @@ skip8757:
 	VFMADD231PS Z6, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8767
+	JGT         skip8799
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z7, Z5, Z4
 
-skip8767:
+skip8799:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8756
+	JNZ       again8788
 	CMPQ      144(AX), $0x00
-	JEQ       skip8768
+	JEQ       skip8800
 	MOVQ      144(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -96194,9 +96600,9 @@ skip8767:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip8768:
+skip8800:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8769
+	JEQ       skip8801
 	MOVQ      152(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -96206,9 +96612,9 @@ skip8768:
 	VMULPS    Z5, Z3, Z3
 	VMULPS    Z5, Z4, Z4
 
-skip8769:
+skip8801:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8770
+	JEQ       skip8802
 	MOVQ      160(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -96218,9 +96624,9 @@ skip8769:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip8770:
+skip8802:
 	CMPB    168(AX), $0x00
-	JEQ     skip8771
+	JEQ     skip8803
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -96234,7 +96640,7 @@ skip8770:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip8771:
+skip8803:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -96249,13 +96655,13 @@ skip8771:
 	VMOVUPS Z4, K1, (DI)
 	ADDQ    SI, DI
 
-done8737:
+done8769:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8736
+	JNZ    again8768
 	VZEROUPPER
 	RET
 
@@ -96281,12 +96687,12 @@ TEXT ·overlap3By2x6F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again8772:
+again8804:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8775
+	JGE  done8807
 
-again8774:
+again8806:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -96299,7 +96705,7 @@ again8774:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8776:
+again8808:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z6
 	ADDQ        R10, R8
@@ -96309,11 +96715,11 @@ again8776:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8777
+	JGT         skip8809
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z6, Z9, Z0
 
-skip8777:
+skip8809:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z7, Z9, Z0
@@ -96354,17 +96760,17 @@ skip8777:
 	VFMADD231PS Z7, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8789
+	JGT         skip8821
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z8, Z6, Z5
 
-skip8789:
+skip8821:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again8776
+	JNZ     again8808
 	CMPQ    144(AX), $0x00
-	JEQ     skip8790
+	JEQ     skip8822
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -96374,9 +96780,9 @@ skip8789:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip8790:
+skip8822:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8791
+	JEQ     skip8823
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VMULPS  Z6, Z0, Z0
@@ -96386,9 +96792,9 @@ skip8790:
 	VMULPS  Z6, Z4, Z4
 	VMULPS  Z6, Z5, Z5
 
-skip8791:
+skip8823:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8792
+	JEQ     skip8824
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -96398,9 +96804,9 @@ skip8791:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip8792:
+skip8824:
 	CMPB    168(AX), $0x00
-	JEQ     skip8793
+	JEQ     skip8825
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -96416,7 +96822,7 @@ skip8792:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip8793:
+skip8825:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -96434,11 +96840,11 @@ skip8793:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8774
+	JLT     again8806
 
-done8775:
+done8807:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8773
+	JEQ    done8805
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -96456,7 +96862,7 @@ done8775:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8794:
+again8826:
 	MOVQ        128(AX), R10
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
@@ -96469,12 +96875,12 @@ again8794:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8795
+	JGT         skip8827
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
 	VFMADD231PS Z6, Z9, Z0
 
-skip8795:
+skip8827:
 	ADDQ        CX, R10
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
@@ -96526,18 +96932,18 @@ skip8795:
 	VFMADD231PS Z7, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8807
+	JGT         skip8839
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z8, Z6, Z5
 
-skip8807:
+skip8839:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8794
+	JNZ       again8826
 	CMPQ      144(AX), $0x00
-	JEQ       skip8808
+	JEQ       skip8840
 	MOVQ      144(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -96548,9 +96954,9 @@ skip8807:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip8808:
+skip8840:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8809
+	JEQ       skip8841
 	MOVQ      152(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -96561,9 +96967,9 @@ skip8808:
 	VMULPS    Z6, Z4, Z4
 	VMULPS    Z6, Z5, Z5
 
-skip8809:
+skip8841:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8810
+	JEQ       skip8842
 	MOVQ      160(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -96574,9 +96980,9 @@ skip8809:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip8810:
+skip8842:
 	CMPB    168(AX), $0x00
-	JEQ     skip8811
+	JEQ     skip8843
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -96592,7 +96998,7 @@ skip8810:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip8811:
+skip8843:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -96609,13 +97015,13 @@ skip8811:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    SI, DI
 
-done8773:
+done8805:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8772
+	JNZ    again8804
 	VZEROUPPER
 	RET
 
@@ -96641,12 +97047,12 @@ TEXT ·overlap3By2x7F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again8812:
+again8844:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8815
+	JGE  done8847
 
-again8814:
+again8846:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -96660,7 +97066,7 @@ again8814:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8816:
+again8848:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z7
 	ADDQ        R10, R8
@@ -96670,11 +97076,11 @@ again8816:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8817
+	JGT         skip8849
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z7, Z10, Z0
 
-skip8817:
+skip8849:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z8, Z10, Z0
@@ -96722,17 +97128,17 @@ skip8817:
 	VFMADD231PS Z8, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8831
+	JGT         skip8863
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z9, Z7, Z6
 
-skip8831:
+skip8863:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again8816
+	JNZ     again8848
 	CMPQ    144(AX), $0x00
-	JEQ     skip8832
+	JEQ     skip8864
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -96743,9 +97149,9 @@ skip8831:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip8832:
+skip8864:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8833
+	JEQ     skip8865
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VMULPS  Z7, Z0, Z0
@@ -96756,9 +97162,9 @@ skip8832:
 	VMULPS  Z7, Z5, Z5
 	VMULPS  Z7, Z6, Z6
 
-skip8833:
+skip8865:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8834
+	JEQ     skip8866
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -96769,9 +97175,9 @@ skip8833:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip8834:
+skip8866:
 	CMPB    168(AX), $0x00
-	JEQ     skip8835
+	JEQ     skip8867
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -96789,7 +97195,7 @@ skip8834:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip8835:
+skip8867:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -96809,11 +97215,11 @@ skip8835:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8814
+	JLT     again8846
 
-done8815:
+done8847:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8813
+	JEQ    done8845
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -96832,7 +97238,7 @@ done8815:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8836:
+again8868:
 	MOVQ        128(AX), R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
@@ -96845,12 +97251,12 @@ again8836:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8837
+	JGT         skip8869
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
 	VFMADD231PS Z7, Z10, Z0
 
-skip8837:
+skip8869:
 	ADDQ        CX, R10
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
@@ -96911,18 +97317,18 @@ skip8837:
 	VFMADD231PS Z8, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8851
+	JGT         skip8883
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z9, Z7, Z6
 
-skip8851:
+skip8883:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8836
+	JNZ       again8868
 	CMPQ      144(AX), $0x00
-	JEQ       skip8852
+	JEQ       skip8884
 	MOVQ      144(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -96934,9 +97340,9 @@ skip8851:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip8852:
+skip8884:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8853
+	JEQ       skip8885
 	MOVQ      152(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -96948,9 +97354,9 @@ skip8852:
 	VMULPS    Z7, Z5, Z5
 	VMULPS    Z7, Z6, Z6
 
-skip8853:
+skip8885:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8854
+	JEQ       skip8886
 	MOVQ      160(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -96962,9 +97368,9 @@ skip8853:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip8854:
+skip8886:
 	CMPB    168(AX), $0x00
-	JEQ     skip8855
+	JEQ     skip8887
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -96982,7 +97388,7 @@ skip8854:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip8855:
+skip8887:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -97001,13 +97407,13 @@ skip8855:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    SI, DI
 
-done8813:
+done8845:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8812
+	JNZ    again8844
 	VZEROUPPER
 	RET
 
@@ -97033,12 +97439,12 @@ TEXT ·overlap3By2x8F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again8856:
+again8888:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8859
+	JGE  done8891
 
-again8858:
+again8890:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -97053,7 +97459,7 @@ again8858:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8860:
+again8892:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z8
 	ADDQ        R10, R8
@@ -97063,11 +97469,11 @@ again8860:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8861
+	JGT         skip8893
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z8, Z11, Z0
 
-skip8861:
+skip8893:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z9, Z11, Z0
@@ -97122,17 +97528,17 @@ skip8861:
 	VFMADD231PS Z9, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8877
+	JGT         skip8909
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z10, Z8, Z7
 
-skip8877:
+skip8909:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again8860
+	JNZ     again8892
 	CMPQ    144(AX), $0x00
-	JEQ     skip8878
+	JEQ     skip8910
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -97144,9 +97550,9 @@ skip8877:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip8878:
+skip8910:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8879
+	JEQ     skip8911
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VMULPS  Z8, Z0, Z0
@@ -97158,9 +97564,9 @@ skip8878:
 	VMULPS  Z8, Z6, Z6
 	VMULPS  Z8, Z7, Z7
 
-skip8879:
+skip8911:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8880
+	JEQ     skip8912
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -97172,9 +97578,9 @@ skip8879:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip8880:
+skip8912:
 	CMPB    168(AX), $0x00
-	JEQ     skip8881
+	JEQ     skip8913
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -97194,7 +97600,7 @@ skip8880:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip8881:
+skip8913:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -97216,11 +97622,11 @@ skip8881:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8858
+	JLT     again8890
 
-done8859:
+done8891:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8857
+	JEQ    done8889
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -97240,7 +97646,7 @@ done8859:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8882:
+again8914:
 	MOVQ        128(AX), R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
@@ -97253,12 +97659,12 @@ again8882:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8883
+	JGT         skip8915
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z8, Z11, Z0
 
-skip8883:
+skip8915:
 	ADDQ        CX, R10
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
@@ -97328,18 +97734,18 @@ skip8883:
 	VFMADD231PS Z9, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8899
+	JGT         skip8931
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z10, Z8, Z7
 
-skip8899:
+skip8931:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8882
+	JNZ       again8914
 	CMPQ      144(AX), $0x00
-	JEQ       skip8900
+	JEQ       skip8932
 	MOVQ      144(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -97352,9 +97758,9 @@ skip8899:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip8900:
+skip8932:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8901
+	JEQ       skip8933
 	MOVQ      152(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -97367,9 +97773,9 @@ skip8900:
 	VMULPS    Z8, Z6, Z6
 	VMULPS    Z8, Z7, Z7
 
-skip8901:
+skip8933:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8902
+	JEQ       skip8934
 	MOVQ      160(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -97382,9 +97788,9 @@ skip8901:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip8902:
+skip8934:
 	CMPB    168(AX), $0x00
-	JEQ     skip8903
+	JEQ     skip8935
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -97404,7 +97810,7 @@ skip8902:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip8903:
+skip8935:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -97425,13 +97831,13 @@ skip8903:
 	VMOVUPS Z7, K1, (DI)
 	ADDQ    SI, DI
 
-done8857:
+done8889:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8856
+	JNZ    again8888
 	VZEROUPPER
 	RET
 
@@ -97457,12 +97863,12 @@ TEXT ·overlap5By1x4F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again8904:
+again8936:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done8907
+	JGE  done8939
 
-again8906:
+again8938:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -97473,7 +97879,7 @@ again8906:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8908:
+again8940:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z4
 	ADDQ        R10, R8
@@ -97487,19 +97893,19 @@ again8908:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8909
+	JGT         skip8941
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z4, Z9, Z0
 
-skip8909:
+skip8941:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip8910
+	JGT         skip8942
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z5, Z9, Z0
 	VFMADD231PS Z4, Z9, Z1
 
-skip8910:
+skip8942:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z6, Z9, Z0
@@ -97524,25 +97930,25 @@ skip8910:
 	VFMADD231PS Z6, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip8915
+	JGT         skip8947
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z8, Z4, Z2
 	VFMADD231PS Z7, Z4, Z3
 
-skip8915:
+skip8947:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8916
+	JGT         skip8948
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z8, Z4, Z3
 
-skip8916:
+skip8948:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again8908
+	JNZ     again8940
 	CMPQ    144(AX), $0x00
-	JEQ     skip8917
+	JEQ     skip8949
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -97550,9 +97956,9 @@ skip8916:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip8917:
+skip8949:
 	CMPQ    152(AX), $0x00
-	JEQ     skip8918
+	JEQ     skip8950
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VMULPS  Z4, Z0, Z0
@@ -97560,9 +97966,9 @@ skip8917:
 	VMULPS  Z4, Z2, Z2
 	VMULPS  Z4, Z3, Z3
 
-skip8918:
+skip8950:
 	CMPQ    160(AX), $0x00
-	JEQ     skip8919
+	JEQ     skip8951
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -97570,9 +97976,9 @@ skip8918:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip8919:
+skip8951:
 	CMPB    168(AX), $0x00
-	JEQ     skip8920
+	JEQ     skip8952
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -97584,7 +97990,7 @@ skip8919:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip8920:
+skip8952:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -97598,11 +98004,11 @@ skip8920:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again8906
+	JLT     again8938
 
-done8907:
+done8939:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8905
+	JEQ    done8937
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -97618,7 +98024,7 @@ done8907:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8921:
+again8953:
 	MOVQ        128(AX), R10
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R8), K1, Z4
@@ -97637,21 +98043,21 @@ again8921:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8922
+	JGT         skip8954
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
 	VFMADD231PS Z4, Z9, Z0
 
-skip8922:
+skip8954:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip8923
+	JGT         skip8955
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
 	VFMADD231PS Z5, Z9, Z0
 	VFMADD231PS Z4, Z9, Z1
 
-skip8923:
+skip8955:
 	ADDQ        CX, R10
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
@@ -97680,27 +98086,27 @@ skip8923:
 	VFMADD231PS Z6, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip8928
+	JGT         skip8960
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z8, Z4, Z2
 	VFMADD231PS Z7, Z4, Z3
 
-skip8928:
+skip8960:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8929
+	JGT         skip8961
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z8, Z4, Z3
 
-skip8929:
+skip8961:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8921
+	JNZ       again8953
 	CMPQ      144(AX), $0x00
-	JEQ       skip8930
+	JEQ       skip8962
 	MOVQ      144(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -97709,9 +98115,9 @@ skip8929:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip8930:
+skip8962:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8931
+	JEQ       skip8963
 	MOVQ      152(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -97720,9 +98126,9 @@ skip8930:
 	VMULPS    Z4, Z2, Z2
 	VMULPS    Z4, Z3, Z3
 
-skip8931:
+skip8963:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8932
+	JEQ       skip8964
 	MOVQ      160(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -97731,9 +98137,9 @@ skip8931:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip8932:
+skip8964:
 	CMPB    168(AX), $0x00
-	JEQ     skip8933
+	JEQ     skip8965
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -97744,368 +98150,6 @@ skip8932:
 	VMINPS  Z2, Z5, Z2
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
-
-skip8933:
-	MOVQ    40(AX), DI
-	ADDQ    SI, DI
-	MOVQ    48(AX), SI
-	VMOVUPS Z0, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z1, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z2, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z3, K1, (DI)
-	ADDQ    SI, DI
-
-done8905:
-	IMUL3Q $0x04, 32(AX), SI
-	ADDQ   SI, 24(AX)
-	IMUL3Q $0x04, 48(AX), SI
-	ADDQ   SI, 40(AX)
-	DECQ   (SP)
-	JNZ    again8904
-	VZEROUPPER
-	RET
-
-// func overlap5By1x5F32AVX512(args *Windows)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·overlap5By1x5F32AVX512(SB), NOSPLIT, $144-8
-	MOVQ         args+0(FP), AX
-	MOVQ         (AX), CX
-	MOVQ         CX, (SP)
-	MOVQ         16(AX), CX
-	SHLQ         $0x02, CX
-	ANDQ         $-64, CX
-	MOVQ         CX, 8(SP)
-	VMOVSD       176(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 16(SP)
-	VMOVSD       184(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 80(SP)
-	MOVQ         96(AX), CX
-	MOVQ         200(AX), DX
-	MOVQ         208(AX), BX
-
-again8934:
-	XORL SI, SI
-	CMPQ SI, 8(SP)
-	JGE  done8937
-
-again8936:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	MOVQ   24(AX), DI
-	ADDQ   SI, DI
-	MOVQ   104(AX), R8
-	ADDQ   SI, R8
-	MOVQ   64(AX), R9
-
-again8938:
-	MOVQ        128(AX), R10
-	VMOVUPS     (R8), Z5
-	ADDQ        R10, R8
-	VMOVUPS     (R8), Z6
-	ADDQ        R10, R8
-	VMOVUPS     (R8), Z7
-	ADDQ        R10, R8
-	VMOVUPS     (R8), Z8
-	ADDQ        R10, R8
-	VMOVUPS     (R8), Z9
-	ADDQ        R10, R8
-	MOVQ        DI, R10
-	CMPQ        DX, $0x00
-	JGT         skip8939
-	VMOVUPS     (R10), Z10
-	VFMADD231PS Z5, Z10, Z0
-
-skip8939:
-	ADDQ        CX, R10
-	CMPQ        DX, $0x01
-	JGT         skip8940
-	VMOVUPS     (R10), Z10
-	VFMADD231PS Z6, Z10, Z0
-	VFMADD231PS Z5, Z10, Z1
-
-skip8940:
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z10
-	VFMADD231PS Z7, Z10, Z0
-	VFMADD231PS Z6, Z10, Z1
-	VFMADD231PS Z5, Z10, Z2
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z10
-	VFMADD231PS Z8, Z10, Z0
-	VFMADD231PS Z7, Z10, Z1
-	VFMADD231PS Z6, Z10, Z2
-	VFMADD231PS Z5, Z10, Z3
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z10
-	VFMADD231PS Z9, Z10, Z0
-	VFMADD231PS Z8, Z10, Z1
-	VFMADD231PS Z7, Z10, Z2
-	VFMADD231PS Z6, Z10, Z3
-	VFMADD231PS Z5, Z10, Z4
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z5
-	VFMADD231PS Z9, Z5, Z1
-	VFMADD231PS Z8, Z5, Z2
-	VFMADD231PS Z7, Z5, Z3
-	VFMADD231PS Z6, Z5, Z4
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z5
-	VFMADD231PS Z9, Z5, Z2
-	VFMADD231PS Z8, Z5, Z3
-	VFMADD231PS Z7, Z5, Z4
-	ADDQ        CX, R10
-	CMPQ        BX, $0x01
-	JGT         skip8946
-	VMOVUPS     (R10), Z5
-	VFMADD231PS Z9, Z5, Z3
-	VFMADD231PS Z8, Z5, Z4
-
-skip8946:
-	ADDQ        CX, R10
-	CMPQ        BX, $0x00
-	JGT         skip8947
-	VMOVUPS     (R10), Z5
-	VFMADD231PS Z9, Z5, Z4
-
-skip8947:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again8938
-	CMPQ    144(AX), $0x00
-	JEQ     skip8948
-	MOVQ    144(AX), DI
-	VMOVUPS (DI)(SI*1), Z5
-	VADDPS  Z5, Z0, Z0
-	VADDPS  Z5, Z1, Z1
-	VADDPS  Z5, Z2, Z2
-	VADDPS  Z5, Z3, Z3
-	VADDPS  Z5, Z4, Z4
-
-skip8948:
-	CMPQ    152(AX), $0x00
-	JEQ     skip8949
-	MOVQ    152(AX), DI
-	VMOVUPS (DI)(SI*1), Z5
-	VMULPS  Z5, Z0, Z0
-	VMULPS  Z5, Z1, Z1
-	VMULPS  Z5, Z2, Z2
-	VMULPS  Z5, Z3, Z3
-	VMULPS  Z5, Z4, Z4
-
-skip8949:
-	CMPQ    160(AX), $0x00
-	JEQ     skip8950
-	MOVQ    160(AX), DI
-	VMOVUPS (DI)(SI*1), Z5
-	VADDPS  Z5, Z0, Z0
-	VADDPS  Z5, Z1, Z1
-	VADDPS  Z5, Z2, Z2
-	VADDPS  Z5, Z3, Z3
-	VADDPS  Z5, Z4, Z4
-
-skip8950:
-	CMPB    168(AX), $0x00
-	JEQ     skip8951
-	VMOVUPS 16(SP), Z5
-	VMOVUPS 80(SP), Z6
-	VMAXPS  Z0, Z5, Z0
-	VMINPS  Z0, Z6, Z0
-	VMAXPS  Z1, Z5, Z1
-	VMINPS  Z1, Z6, Z1
-	VMAXPS  Z2, Z5, Z2
-	VMINPS  Z2, Z6, Z2
-	VMAXPS  Z3, Z5, Z3
-	VMINPS  Z3, Z6, Z3
-	VMAXPS  Z4, Z5, Z4
-	VMINPS  Z4, Z6, Z4
-
-skip8951:
-	MOVQ    40(AX), DI
-	ADDQ    SI, DI
-	MOVQ    48(AX), R8
-	VMOVUPS Z0, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z1, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z2, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z3, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z4, (DI)
-	ADDQ    R8, DI
-	ADDQ    $0x40, SI
-	CMPQ    SI, 8(SP)
-	JLT     again8936
-
-done8937:
-	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done8935
-	MOVQ   16(AX), DI
-	ANDQ   $0x0f, DI
-	MOVQ   $-1, R8
-	BZHIQ  DI, R8, R8
-	KMOVW  R8, K1
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	MOVQ   24(AX), DI
-	ADDQ   SI, DI
-	MOVQ   104(AX), R8
-	ADDQ   SI, R8
-	MOVQ   64(AX), R9
-
-again8952:
-	MOVQ        128(AX), R10
-	VXORPS      Z5, Z5, Z5
-	VMOVUPS.Z   (R8), K1, Z5
-	ADDQ        R10, R8
-	VXORPS      Z6, Z6, Z6
-	VMOVUPS.Z   (R8), K1, Z6
-	ADDQ        R10, R8
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R8), K1, Z7
-	ADDQ        R10, R8
-	VXORPS      Z8, Z8, Z8
-	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        R10, R8
-	VXORPS      Z9, Z9, Z9
-	VMOVUPS.Z   (R8), K1, Z9
-	ADDQ        R10, R8
-	MOVQ        DI, R10
-	CMPQ        DX, $0x00
-	JGT         skip8953
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R10), K1, Z10
-	VFMADD231PS Z5, Z10, Z0
-
-skip8953:
-	ADDQ        CX, R10
-	CMPQ        DX, $0x01
-	JGT         skip8954
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R10), K1, Z10
-	VFMADD231PS Z6, Z10, Z0
-	VFMADD231PS Z5, Z10, Z1
-
-skip8954:
-	ADDQ        CX, R10
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R10), K1, Z10
-	VFMADD231PS Z7, Z10, Z0
-	VFMADD231PS Z6, Z10, Z1
-	VFMADD231PS Z5, Z10, Z2
-	ADDQ        CX, R10
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R10), K1, Z10
-	VFMADD231PS Z8, Z10, Z0
-	VFMADD231PS Z7, Z10, Z1
-	VFMADD231PS Z6, Z10, Z2
-	VFMADD231PS Z5, Z10, Z3
-	ADDQ        CX, R10
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R10), K1, Z10
-	VFMADD231PS Z9, Z10, Z0
-	VFMADD231PS Z8, Z10, Z1
-	VFMADD231PS Z7, Z10, Z2
-	VFMADD231PS Z6, Z10, Z3
-	VFMADD231PS Z5, Z10, Z4
-	ADDQ        CX, R10
-	VXORPS      Z5, Z5, Z5
-	VMOVUPS.Z   (R10), K1, Z5
-	VFMADD231PS Z9, Z5, Z1
-	VFMADD231PS Z8, Z5, Z2
-	VFMADD231PS Z7, Z5, Z3
-	VFMADD231PS Z6, Z5, Z4
-	ADDQ        CX, R10
-	VXORPS      Z5, Z5, Z5
-	VMOVUPS.Z   (R10), K1, Z5
-	VFMADD231PS Z9, Z5, Z2
-	VFMADD231PS Z8, Z5, Z3
-	VFMADD231PS Z7, Z5, Z4
-	ADDQ        CX, R10
-	CMPQ        BX, $0x01
-	JGT         skip8960
-	VXORPS      Z5, Z5, Z5
-	VMOVUPS.Z   (R10), K1, Z5
-	VFMADD231PS Z9, Z5, Z3
-	VFMADD231PS Z8, Z5, Z4
-
-skip8960:
-	ADDQ        CX, R10
-	CMPQ        BX, $0x00
-	JGT         skip8961
-	VXORPS      Z5, Z5, Z5
-	VMOVUPS.Z   (R10), K1, Z5
-	VFMADD231PS Z9, Z5, Z4
-
-skip8961:
-	ADDQ      CX, R10
-	ADDQ      88(AX), DI
-	DECQ      R9
-	JNZ       again8952
-	CMPQ      144(AX), $0x00
-	JEQ       skip8962
-	MOVQ      144(AX), DI
-	VXORPS    Z5, Z5, Z5
-	VMOVUPS.Z (DI)(SI*1), K1, Z5
-	VADDPS    Z5, Z0, Z0
-	VADDPS    Z5, Z1, Z1
-	VADDPS    Z5, Z2, Z2
-	VADDPS    Z5, Z3, Z3
-	VADDPS    Z5, Z4, Z4
-
-skip8962:
-	CMPQ      152(AX), $0x00
-	JEQ       skip8963
-	MOVQ      152(AX), DI
-	VXORPS    Z5, Z5, Z5
-	VMOVUPS.Z (DI)(SI*1), K1, Z5
-	VMULPS    Z5, Z0, Z0
-	VMULPS    Z5, Z1, Z1
-	VMULPS    Z5, Z2, Z2
-	VMULPS    Z5, Z3, Z3
-	VMULPS    Z5, Z4, Z4
-
-skip8963:
-	CMPQ      160(AX), $0x00
-	JEQ       skip8964
-	MOVQ      160(AX), DI
-	VXORPS    Z5, Z5, Z5
-	VMOVUPS.Z (DI)(SI*1), K1, Z5
-	VADDPS    Z5, Z0, Z0
-	VADDPS    Z5, Z1, Z1
-	VADDPS    Z5, Z2, Z2
-	VADDPS    Z5, Z3, Z3
-	VADDPS    Z5, Z4, Z4
-
-skip8964:
-	CMPB    168(AX), $0x00
-	JEQ     skip8965
-	VMOVUPS 16(SP), Z5
-	VMOVUPS 80(SP), Z6
-	VMAXPS  Z0, Z5, Z0
-	VMINPS  Z0, Z6, Z0
-	VMAXPS  Z1, Z5, Z1
-	VMINPS  Z1, Z6, Z1
-	VMAXPS  Z2, Z5, Z2
-	VMINPS  Z2, Z6, Z2
-	VMAXPS  Z3, Z5, Z3
-	VMINPS  Z3, Z6, Z3
-	VMAXPS  Z4, Z5, Z4
-	VMINPS  Z4, Z6, Z4
 
 skip8965:
 	MOVQ    40(AX), DI
@@ -98119,22 +98163,20 @@ skip8965:
 	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z4, K1, (DI)
-	ADDQ    SI, DI
 
-done8935:
-	IMUL3Q $0x05, 32(AX), SI
+done8937:
+	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
-	IMUL3Q $0x05, 48(AX), SI
+	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8934
+	JNZ    again8936
 	VZEROUPPER
 	RET
 
-// func overlap5By1x6F32AVX512(args *Windows)
+// func overlap5By1x5F32AVX512(args *Windows)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·overlap5By1x6F32AVX512(SB), NOSPLIT, $144-8
+TEXT ·overlap5By1x5F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         args+0(FP), AX
 	MOVQ         (AX), CX
 	MOVQ         CX, (SP)
@@ -98165,7 +98207,6 @@ again8968:
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
 	MOVQ   24(AX), DI
 	ADDQ   SI, DI
 	MOVQ   104(AX), R8
@@ -98174,6 +98215,8 @@ again8968:
 
 again8970:
 	MOVQ        128(AX), R10
+	VMOVUPS     (R8), Z5
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z6
 	ADDQ        R10, R8
 	VMOVUPS     (R8), Z7
@@ -98182,132 +98225,118 @@ again8970:
 	ADDQ        R10, R8
 	VMOVUPS     (R8), Z9
 	ADDQ        R10, R8
-	VMOVUPS     (R8), Z10
-	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip8971
-	VMOVUPS     (R10), Z11
-	VFMADD231PS Z6, Z11, Z0
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z5, Z10, Z0
 
 skip8971:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
 	JGT         skip8972
-	VMOVUPS     (R10), Z11
-	VFMADD231PS Z7, Z11, Z0
-	VFMADD231PS Z6, Z11, Z1
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z6, Z10, Z0
+	VFMADD231PS Z5, Z10, Z1
 
 skip8972:
 	ADDQ        CX, R10
-	VMOVUPS     (R10), Z11
-	VFMADD231PS Z8, Z11, Z0
-	VFMADD231PS Z7, Z11, Z1
-	VFMADD231PS Z6, Z11, Z2
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z7, Z10, Z0
+	VFMADD231PS Z6, Z10, Z1
+	VFMADD231PS Z5, Z10, Z2
 	ADDQ        CX, R10
-	VMOVUPS     (R10), Z11
-	VFMADD231PS Z9, Z11, Z0
-	VFMADD231PS Z8, Z11, Z1
-	VFMADD231PS Z7, Z11, Z2
-	VFMADD231PS Z6, Z11, Z3
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z8, Z10, Z0
+	VFMADD231PS Z7, Z10, Z1
+	VFMADD231PS Z6, Z10, Z2
+	VFMADD231PS Z5, Z10, Z3
 	ADDQ        CX, R10
-	VMOVUPS     (R10), Z11
-	VFMADD231PS Z10, Z11, Z0
-	VFMADD231PS Z9, Z11, Z1
-	VFMADD231PS Z8, Z11, Z2
-	VFMADD231PS Z7, Z11, Z3
-	VFMADD231PS Z6, Z11, Z4
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z9, Z10, Z0
+	VFMADD231PS Z8, Z10, Z1
+	VFMADD231PS Z7, Z10, Z2
+	VFMADD231PS Z6, Z10, Z3
+	VFMADD231PS Z5, Z10, Z4
 	ADDQ        CX, R10
-	VMOVUPS     (R10), Z11
-	VFMADD231PS Z10, Z11, Z1
-	VFMADD231PS Z9, Z11, Z2
-	VFMADD231PS Z8, Z11, Z3
-	VFMADD231PS Z7, Z11, Z4
-	VFMADD231PS Z6, Z11, Z5
+	VMOVUPS     (R10), Z5
+	VFMADD231PS Z9, Z5, Z1
+	VFMADD231PS Z8, Z5, Z2
+	VFMADD231PS Z7, Z5, Z3
+	VFMADD231PS Z6, Z5, Z4
 	ADDQ        CX, R10
-	VMOVUPS     (R10), Z6
-	VFMADD231PS Z10, Z6, Z2
-	VFMADD231PS Z9, Z6, Z3
-	VFMADD231PS Z8, Z6, Z4
-	VFMADD231PS Z7, Z6, Z5
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z6
-	VFMADD231PS Z10, Z6, Z3
-	VFMADD231PS Z9, Z6, Z4
-	VFMADD231PS Z8, Z6, Z5
+	VMOVUPS     (R10), Z5
+	VFMADD231PS Z9, Z5, Z2
+	VFMADD231PS Z8, Z5, Z3
+	VFMADD231PS Z7, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip8979
-	VMOVUPS     (R10), Z6
-	VFMADD231PS Z10, Z6, Z4
-	VFMADD231PS Z9, Z6, Z5
+	JGT         skip8978
+	VMOVUPS     (R10), Z5
+	VFMADD231PS Z9, Z5, Z3
+	VFMADD231PS Z8, Z5, Z4
 
-skip8979:
+skip8978:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8980
-	VMOVUPS     (R10), Z6
-	VFMADD231PS Z10, Z6, Z5
+	JGT         skip8979
+	VMOVUPS     (R10), Z5
+	VFMADD231PS Z9, Z5, Z4
 
-skip8980:
+skip8979:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
 	JNZ     again8970
 	CMPQ    144(AX), $0x00
-	JEQ     skip8981
+	JEQ     skip8980
 	MOVQ    144(AX), DI
-	VMOVUPS (DI)(SI*1), Z6
-	VADDPS  Z6, Z0, Z0
-	VADDPS  Z6, Z1, Z1
-	VADDPS  Z6, Z2, Z2
-	VADDPS  Z6, Z3, Z3
-	VADDPS  Z6, Z4, Z4
-	VADDPS  Z6, Z5, Z5
+	VMOVUPS (DI)(SI*1), Z5
+	VADDPS  Z5, Z0, Z0
+	VADDPS  Z5, Z1, Z1
+	VADDPS  Z5, Z2, Z2
+	VADDPS  Z5, Z3, Z3
+	VADDPS  Z5, Z4, Z4
+
+skip8980:
+	CMPQ    152(AX), $0x00
+	JEQ     skip8981
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z5
+	VMULPS  Z5, Z0, Z0
+	VMULPS  Z5, Z1, Z1
+	VMULPS  Z5, Z2, Z2
+	VMULPS  Z5, Z3, Z3
+	VMULPS  Z5, Z4, Z4
 
 skip8981:
-	CMPQ    152(AX), $0x00
+	CMPQ    160(AX), $0x00
 	JEQ     skip8982
-	MOVQ    152(AX), DI
-	VMOVUPS (DI)(SI*1), Z6
-	VMULPS  Z6, Z0, Z0
-	VMULPS  Z6, Z1, Z1
-	VMULPS  Z6, Z2, Z2
-	VMULPS  Z6, Z3, Z3
-	VMULPS  Z6, Z4, Z4
-	VMULPS  Z6, Z5, Z5
+	MOVQ    160(AX), DI
+	VMOVUPS (DI)(SI*1), Z5
+	VADDPS  Z5, Z0, Z0
+	VADDPS  Z5, Z1, Z1
+	VADDPS  Z5, Z2, Z2
+	VADDPS  Z5, Z3, Z3
+	VADDPS  Z5, Z4, Z4
 
 skip8982:
-	CMPQ    160(AX), $0x00
+	CMPB    168(AX), $0x00
 	JEQ     skip8983
-	MOVQ    160(AX), DI
-	VMOVUPS (DI)(SI*1), Z6
-	VADDPS  Z6, Z0, Z0
-	VADDPS  Z6, Z1, Z1
-	VADDPS  Z6, Z2, Z2
-	VADDPS  Z6, Z3, Z3
-	VADDPS  Z6, Z4, Z4
-	VADDPS  Z6, Z5, Z5
+	VMOVUPS 16(SP), Z5
+	VMOVUPS 80(SP), Z6
+	VMAXPS  Z0, Z5, Z0
+	VMINPS  Z0, Z6, Z0
+	VMAXPS  Z1, Z5, Z1
+	VMINPS  Z1, Z6, Z1
+	VMAXPS  Z2, Z5, Z2
+	VMINPS  Z2, Z6, Z2
+	VMAXPS  Z3, Z5, Z3
+	VMINPS  Z3, Z6, Z3
+	VMAXPS  Z4, Z5, Z4
+	VMINPS  Z4, Z6, Z4
 
 skip8983:
-	CMPB    168(AX), $0x00
-	JEQ     skip8984
-	VMOVUPS 16(SP), Z6
-	VMOVUPS 80(SP), Z7
-	VMAXPS  Z0, Z6, Z0
-	VMINPS  Z0, Z7, Z0
-	VMAXPS  Z1, Z6, Z1
-	VMINPS  Z1, Z7, Z1
-	VMAXPS  Z2, Z6, Z2
-	VMINPS  Z2, Z7, Z2
-	VMAXPS  Z3, Z6, Z3
-	VMINPS  Z3, Z7, Z3
-	VMAXPS  Z4, Z6, Z4
-	VMINPS  Z4, Z7, Z4
-	VMAXPS  Z5, Z6, Z5
-	VMINPS  Z5, Z7, Z5
-
-skip8984:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -98320,8 +98349,6 @@ skip8984:
 	VMOVUPS Z3, (DI)
 	ADDQ    R8, DI
 	VMOVUPS Z4, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z5, (DI)
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
@@ -98340,6 +98367,210 @@ done8969:
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
+
+again8984:
+	MOVQ        128(AX), R10
+	VXORPS      Z5, Z5, Z5
+	VMOVUPS.Z   (R8), K1, Z5
+	ADDQ        R10, R8
+	VXORPS      Z6, Z6, Z6
+	VMOVUPS.Z   (R8), K1, Z6
+	ADDQ        R10, R8
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R8), K1, Z7
+	ADDQ        R10, R8
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R8), K1, Z8
+	ADDQ        R10, R8
+	VXORPS      Z9, Z9, Z9
+	VMOVUPS.Z   (R8), K1, Z9
+	ADDQ        R10, R8
+	MOVQ        DI, R10
+	CMPQ        DX, $0x00
+	JGT         skip8985
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R10), K1, Z10
+	VFMADD231PS Z5, Z10, Z0
+
+skip8985:
+	ADDQ        CX, R10
+	CMPQ        DX, $0x01
+	JGT         skip8986
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R10), K1, Z10
+	VFMADD231PS Z6, Z10, Z0
+	VFMADD231PS Z5, Z10, Z1
+
+skip8986:
+	ADDQ        CX, R10
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R10), K1, Z10
+	VFMADD231PS Z7, Z10, Z0
+	VFMADD231PS Z6, Z10, Z1
+	VFMADD231PS Z5, Z10, Z2
+	ADDQ        CX, R10
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R10), K1, Z10
+	VFMADD231PS Z8, Z10, Z0
+	VFMADD231PS Z7, Z10, Z1
+	VFMADD231PS Z6, Z10, Z2
+	VFMADD231PS Z5, Z10, Z3
+	ADDQ        CX, R10
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R10), K1, Z10
+	VFMADD231PS Z9, Z10, Z0
+	VFMADD231PS Z8, Z10, Z1
+	VFMADD231PS Z7, Z10, Z2
+	VFMADD231PS Z6, Z10, Z3
+	VFMADD231PS Z5, Z10, Z4
+	ADDQ        CX, R10
+	VXORPS      Z5, Z5, Z5
+	VMOVUPS.Z   (R10), K1, Z5
+	VFMADD231PS Z9, Z5, Z1
+	VFMADD231PS Z8, Z5, Z2
+	VFMADD231PS Z7, Z5, Z3
+	VFMADD231PS Z6, Z5, Z4
+	ADDQ        CX, R10
+	VXORPS      Z5, Z5, Z5
+	VMOVUPS.Z   (R10), K1, Z5
+	VFMADD231PS Z9, Z5, Z2
+	VFMADD231PS Z8, Z5, Z3
+	VFMADD231PS Z7, Z5, Z4
+	ADDQ        CX, R10
+	CMPQ        BX, $0x01
+	JGT         skip8992
+	VXORPS      Z5, Z5, Z5
+	VMOVUPS.Z   (R10), K1, Z5
+	VFMADD231PS Z9, Z5, Z3
+	VFMADD231PS Z8, Z5, Z4
+
+skip8992:
+	ADDQ        CX, R10
+	CMPQ        BX, $0x00
+	JGT         skip8993
+	VXORPS      Z5, Z5, Z5
+	VMOVUPS.Z   (R10), K1, Z5
+	VFMADD231PS Z9, Z5, Z4
+
+skip8993:
+	ADDQ      CX, R10
+	ADDQ      88(AX), DI
+	DECQ      R9
+	JNZ       again8984
+	CMPQ      144(AX), $0x00
+	JEQ       skip8994
+	MOVQ      144(AX), DI
+	VXORPS    Z5, Z5, Z5
+	VMOVUPS.Z (DI)(SI*1), K1, Z5
+	VADDPS    Z5, Z0, Z0
+	VADDPS    Z5, Z1, Z1
+	VADDPS    Z5, Z2, Z2
+	VADDPS    Z5, Z3, Z3
+	VADDPS    Z5, Z4, Z4
+
+skip8994:
+	CMPQ      152(AX), $0x00
+	JEQ       skip8995
+	MOVQ      152(AX), DI
+	VXORPS    Z5, Z5, Z5
+	VMOVUPS.Z (DI)(SI*1), K1, Z5
+	VMULPS    Z5, Z0, Z0
+	VMULPS    Z5, Z1, Z1
+	VMULPS    Z5, Z2, Z2
+	VMULPS    Z5, Z3, Z3
+	VMULPS    Z5, Z4, Z4
+
+skip8995:
+	CMPQ      160(AX), $0x00
+	JEQ       skip8996
+	MOVQ      160(AX), DI
+	VXORPS    Z5, Z5, Z5
+	VMOVUPS.Z (DI)(SI*1), K1, Z5
+	VADDPS    Z5, Z0, Z0
+	VADDPS    Z5, Z1, Z1
+	VADDPS    Z5, Z2, Z2
+	VADDPS    Z5, Z3, Z3
+	VADDPS    Z5, Z4, Z4
+
+skip8996:
+	CMPB    168(AX), $0x00
+	JEQ     skip8997
+	VMOVUPS 16(SP), Z5
+	VMOVUPS 80(SP), Z6
+	VMAXPS  Z0, Z5, Z0
+	VMINPS  Z0, Z6, Z0
+	VMAXPS  Z1, Z5, Z1
+	VMINPS  Z1, Z6, Z1
+	VMAXPS  Z2, Z5, Z2
+	VMINPS  Z2, Z6, Z2
+	VMAXPS  Z3, Z5, Z3
+	VMINPS  Z3, Z6, Z3
+	VMAXPS  Z4, Z5, Z4
+	VMINPS  Z4, Z6, Z4
+
+skip8997:
+	MOVQ    40(AX), DI
+	ADDQ    SI, DI
+	MOVQ    48(AX), SI
+	VMOVUPS Z0, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z4, K1, (DI)
+	ADDQ    SI, DI
+
+done8967:
+	IMUL3Q $0x05, 32(AX), SI
+	ADDQ   SI, 24(AX)
+	IMUL3Q $0x05, 48(AX), SI
+	ADDQ   SI, 40(AX)
+	DECQ   (SP)
+	JNZ    again8966
+	VZEROUPPER
+	RET
+
+// func overlap5By1x6F32AVX512(args *Windows)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·overlap5By1x6F32AVX512(SB), NOSPLIT, $144-8
+	MOVQ         args+0(FP), AX
+	MOVQ         (AX), CX
+	MOVQ         CX, (SP)
+	MOVQ         16(AX), CX
+	SHLQ         $0x02, CX
+	ANDQ         $-64, CX
+	MOVQ         CX, 8(SP)
+	VMOVSD       176(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 16(SP)
+	VMOVSD       184(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 80(SP)
+	MOVQ         96(AX), CX
+	MOVQ         200(AX), DX
+	MOVQ         208(AX), BX
+
+again8998:
+	XORL SI, SI
+	CMPQ SI, 8(SP)
+	JGE  done9001
+
+again9000:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	MOVQ   24(AX), DI
 	ADDQ   SI, DI
@@ -98347,7 +98578,182 @@ done8969:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again8985:
+again9002:
+	MOVQ        128(AX), R10
+	VMOVUPS     (R8), Z6
+	ADDQ        R10, R8
+	VMOVUPS     (R8), Z7
+	ADDQ        R10, R8
+	VMOVUPS     (R8), Z8
+	ADDQ        R10, R8
+	VMOVUPS     (R8), Z9
+	ADDQ        R10, R8
+	VMOVUPS     (R8), Z10
+	ADDQ        R10, R8
+	MOVQ        DI, R10
+	CMPQ        DX, $0x00
+	JGT         skip9003
+	VMOVUPS     (R10), Z11
+	VFMADD231PS Z6, Z11, Z0
+
+skip9003:
+	ADDQ        CX, R10
+	CMPQ        DX, $0x01
+	JGT         skip9004
+	VMOVUPS     (R10), Z11
+	VFMADD231PS Z7, Z11, Z0
+	VFMADD231PS Z6, Z11, Z1
+
+skip9004:
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z11
+	VFMADD231PS Z8, Z11, Z0
+	VFMADD231PS Z7, Z11, Z1
+	VFMADD231PS Z6, Z11, Z2
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z11
+	VFMADD231PS Z9, Z11, Z0
+	VFMADD231PS Z8, Z11, Z1
+	VFMADD231PS Z7, Z11, Z2
+	VFMADD231PS Z6, Z11, Z3
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z11
+	VFMADD231PS Z10, Z11, Z0
+	VFMADD231PS Z9, Z11, Z1
+	VFMADD231PS Z8, Z11, Z2
+	VFMADD231PS Z7, Z11, Z3
+	VFMADD231PS Z6, Z11, Z4
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z11
+	VFMADD231PS Z10, Z11, Z1
+	VFMADD231PS Z9, Z11, Z2
+	VFMADD231PS Z8, Z11, Z3
+	VFMADD231PS Z7, Z11, Z4
+	VFMADD231PS Z6, Z11, Z5
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z6
+	VFMADD231PS Z10, Z6, Z2
+	VFMADD231PS Z9, Z6, Z3
+	VFMADD231PS Z8, Z6, Z4
+	VFMADD231PS Z7, Z6, Z5
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z6
+	VFMADD231PS Z10, Z6, Z3
+	VFMADD231PS Z9, Z6, Z4
+	VFMADD231PS Z8, Z6, Z5
+	ADDQ        CX, R10
+	CMPQ        BX, $0x01
+	JGT         skip9011
+	VMOVUPS     (R10), Z6
+	VFMADD231PS Z10, Z6, Z4
+	VFMADD231PS Z9, Z6, Z5
+
+skip9011:
+	ADDQ        CX, R10
+	CMPQ        BX, $0x00
+	JGT         skip9012
+	VMOVUPS     (R10), Z6
+	VFMADD231PS Z10, Z6, Z5
+
+skip9012:
+	ADDQ    CX, R10
+	ADDQ    88(AX), DI
+	DECQ    R9
+	JNZ     again9002
+	CMPQ    144(AX), $0x00
+	JEQ     skip9013
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Z6
+	VADDPS  Z6, Z0, Z0
+	VADDPS  Z6, Z1, Z1
+	VADDPS  Z6, Z2, Z2
+	VADDPS  Z6, Z3, Z3
+	VADDPS  Z6, Z4, Z4
+	VADDPS  Z6, Z5, Z5
+
+skip9013:
+	CMPQ    152(AX), $0x00
+	JEQ     skip9014
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z6
+	VMULPS  Z6, Z0, Z0
+	VMULPS  Z6, Z1, Z1
+	VMULPS  Z6, Z2, Z2
+	VMULPS  Z6, Z3, Z3
+	VMULPS  Z6, Z4, Z4
+	VMULPS  Z6, Z5, Z5
+
+skip9014:
+	CMPQ    160(AX), $0x00
+	JEQ     skip9015
+	MOVQ    160(AX), DI
+	VMOVUPS (DI)(SI*1), Z6
+	VADDPS  Z6, Z0, Z0
+	VADDPS  Z6, Z1, Z1
+	VADDPS  Z6, Z2, Z2
+	VADDPS  Z6, Z3, Z3
+	VADDPS  Z6, Z4, Z4
+	VADDPS  Z6, Z5, Z5
+
+skip9015:
+	CMPB    168(AX), $0x00
+	JEQ     skip9016
+	VMOVUPS 16(SP), Z6
+	VMOVUPS 80(SP), Z7
+	VMAXPS  Z0, Z6, Z0
+	VMINPS  Z0, Z7, Z0
+	VMAXPS  Z1, Z6, Z1
+	VMINPS  Z1, Z7, Z1
+	VMAXPS  Z2, Z6, Z2
+	VMINPS  Z2, Z7, Z2
+	VMAXPS  Z3, Z6, Z3
+	VMINPS  Z3, Z7, Z3
+	VMAXPS  Z4, Z6, Z4
+	VMINPS  Z4, Z7, Z4
+	VMAXPS  Z5, Z6, Z5
+	VMINPS  Z5, Z7, Z5
+
+skip9016:
+	MOVQ    40(AX), DI
+	ADDQ    SI, DI
+	MOVQ    48(AX), R8
+	VMOVUPS Z0, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z1, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z2, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z3, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z4, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z5, (DI)
+	ADDQ    R8, DI
+	ADDQ    $0x40, SI
+	CMPQ    SI, 8(SP)
+	JLT     again9000
+
+done9001:
+	TESTQ  $0x0000000f, 16(AX)
+	JEQ    done8999
+	MOVQ   16(AX), DI
+	ANDQ   $0x0f, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, R8
+	KMOVW  R8, K1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
+
+again9017:
 	MOVQ        128(AX), R10
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
@@ -98366,21 +98772,21 @@ again8985:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip8986
+	JGT         skip9018
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z6, Z11, Z0
 
-skip8986:
+skip9018:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip8987
+	JGT         skip9019
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z7, Z11, Z0
 	VFMADD231PS Z6, Z11, Z1
 
-skip8987:
+skip9019:
 	ADDQ        CX, R10
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
@@ -98425,27 +98831,27 @@ skip8987:
 	VFMADD231PS Z8, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip8994
+	JGT         skip9026
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z10, Z6, Z4
 	VFMADD231PS Z9, Z6, Z5
 
-skip8994:
+skip9026:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip8995
+	JGT         skip9027
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z10, Z6, Z5
 
-skip8995:
+skip9027:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again8985
+	JNZ       again9017
 	CMPQ      144(AX), $0x00
-	JEQ       skip8996
+	JEQ       skip9028
 	MOVQ      144(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -98456,9 +98862,9 @@ skip8995:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip8996:
+skip9028:
 	CMPQ      152(AX), $0x00
-	JEQ       skip8997
+	JEQ       skip9029
 	MOVQ      152(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -98469,9 +98875,9 @@ skip8996:
 	VMULPS    Z6, Z4, Z4
 	VMULPS    Z6, Z5, Z5
 
-skip8997:
+skip9029:
 	CMPQ      160(AX), $0x00
-	JEQ       skip8998
+	JEQ       skip9030
 	MOVQ      160(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -98482,9 +98888,9 @@ skip8997:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip8998:
+skip9030:
 	CMPB    168(AX), $0x00
-	JEQ     skip8999
+	JEQ     skip9031
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -98500,7 +98906,7 @@ skip8998:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip8999:
+skip9031:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -98517,13 +98923,13 @@ skip8999:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    SI, DI
 
-done8967:
+done8999:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again8966
+	JNZ    again8998
 	VZEROUPPER
 	RET
 
@@ -98549,12 +98955,12 @@ TEXT ·overlap5By1x7F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9000:
+again9032:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9003
+	JGE  done9035
 
-again9002:
+again9034:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -98568,7 +98974,7 @@ again9002:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9004:
+again9036:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z7
 	ADDQ        R10, R8
@@ -98582,19 +98988,19 @@ again9004:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9005
+	JGT         skip9037
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z7, Z12, Z0
 
-skip9005:
+skip9037:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9006
+	JGT         skip9038
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z8, Z12, Z0
 	VFMADD231PS Z7, Z12, Z1
 
-skip9006:
+skip9038:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z9, Z12, Z0
@@ -98640,25 +99046,25 @@ skip9006:
 	VFMADD231PS Z9, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9014
+	JGT         skip9046
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z11, Z7, Z5
 	VFMADD231PS Z10, Z7, Z6
 
-skip9014:
+skip9046:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9015
+	JGT         skip9047
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z11, Z7, Z6
 
-skip9015:
+skip9047:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9004
+	JNZ     again9036
 	CMPQ    144(AX), $0x00
-	JEQ     skip9016
+	JEQ     skip9048
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -98669,9 +99075,9 @@ skip9015:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip9016:
+skip9048:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9017
+	JEQ     skip9049
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VMULPS  Z7, Z0, Z0
@@ -98682,9 +99088,9 @@ skip9016:
 	VMULPS  Z7, Z5, Z5
 	VMULPS  Z7, Z6, Z6
 
-skip9017:
+skip9049:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9018
+	JEQ     skip9050
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -98695,9 +99101,9 @@ skip9017:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip9018:
+skip9050:
 	CMPB    168(AX), $0x00
-	JEQ     skip9019
+	JEQ     skip9051
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -98715,7 +99121,7 @@ skip9018:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip9019:
+skip9051:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -98735,11 +99141,11 @@ skip9019:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9002
+	JLT     again9034
 
-done9003:
+done9035:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9001
+	JEQ    done9033
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -98758,7 +99164,7 @@ done9003:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9020:
+again9052:
 	MOVQ        128(AX), R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
@@ -98777,21 +99183,21 @@ again9020:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9021
+	JGT         skip9053
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z7, Z12, Z0
 
-skip9021:
+skip9053:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9022
+	JGT         skip9054
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z8, Z12, Z0
 	VFMADD231PS Z7, Z12, Z1
 
-skip9022:
+skip9054:
 	ADDQ        CX, R10
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
@@ -98844,27 +99250,27 @@ skip9022:
 	VFMADD231PS Z9, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9030
+	JGT         skip9062
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z11, Z7, Z5
 	VFMADD231PS Z10, Z7, Z6
 
-skip9030:
+skip9062:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9031
+	JGT         skip9063
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z11, Z7, Z6
 
-skip9031:
+skip9063:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9020
+	JNZ       again9052
 	CMPQ      144(AX), $0x00
-	JEQ       skip9032
+	JEQ       skip9064
 	MOVQ      144(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -98876,9 +99282,9 @@ skip9031:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip9032:
+skip9064:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9033
+	JEQ       skip9065
 	MOVQ      152(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -98890,9 +99296,9 @@ skip9032:
 	VMULPS    Z7, Z5, Z5
 	VMULPS    Z7, Z6, Z6
 
-skip9033:
+skip9065:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9034
+	JEQ       skip9066
 	MOVQ      160(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -98904,9 +99310,9 @@ skip9033:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip9034:
+skip9066:
 	CMPB    168(AX), $0x00
-	JEQ     skip9035
+	JEQ     skip9067
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -98924,7 +99330,7 @@ skip9034:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip9035:
+skip9067:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -98943,13 +99349,13 @@ skip9035:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    SI, DI
 
-done9001:
+done9033:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9000
+	JNZ    again9032
 	VZEROUPPER
 	RET
 
@@ -98975,12 +99381,12 @@ TEXT ·overlap5By1x8F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9036:
+again9068:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9039
+	JGE  done9071
 
-again9038:
+again9070:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -98995,7 +99401,7 @@ again9038:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9040:
+again9072:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z8
 	ADDQ        R10, R8
@@ -99009,19 +99415,19 @@ again9040:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9041
+	JGT         skip9073
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z8, Z13, Z0
 
-skip9041:
+skip9073:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9042
+	JGT         skip9074
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z9, Z13, Z0
 	VFMADD231PS Z8, Z13, Z1
 
-skip9042:
+skip9074:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z10, Z13, Z0
@@ -99074,25 +99480,25 @@ skip9042:
 	VFMADD231PS Z10, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9051
+	JGT         skip9083
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z12, Z8, Z6
 	VFMADD231PS Z11, Z8, Z7
 
-skip9051:
+skip9083:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9052
+	JGT         skip9084
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z12, Z8, Z7
 
-skip9052:
+skip9084:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9040
+	JNZ     again9072
 	CMPQ    144(AX), $0x00
-	JEQ     skip9053
+	JEQ     skip9085
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -99104,9 +99510,9 @@ skip9052:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip9053:
+skip9085:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9054
+	JEQ     skip9086
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VMULPS  Z8, Z0, Z0
@@ -99118,9 +99524,9 @@ skip9053:
 	VMULPS  Z8, Z6, Z6
 	VMULPS  Z8, Z7, Z7
 
-skip9054:
+skip9086:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9055
+	JEQ     skip9087
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -99132,9 +99538,9 @@ skip9054:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip9055:
+skip9087:
 	CMPB    168(AX), $0x00
-	JEQ     skip9056
+	JEQ     skip9088
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -99154,7 +99560,7 @@ skip9055:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip9056:
+skip9088:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -99176,11 +99582,11 @@ skip9056:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9038
+	JLT     again9070
 
-done9039:
+done9071:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9037
+	JEQ    done9069
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -99200,7 +99606,7 @@ done9039:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9057:
+again9089:
 	MOVQ        128(AX), R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
@@ -99219,21 +99625,21 @@ again9057:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9058
+	JGT         skip9090
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z8, Z13, Z0
 
-skip9058:
+skip9090:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9059
+	JGT         skip9091
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z9, Z13, Z0
 	VFMADD231PS Z8, Z13, Z1
 
-skip9059:
+skip9091:
 	ADDQ        CX, R10
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
@@ -99294,27 +99700,27 @@ skip9059:
 	VFMADD231PS Z10, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9068
+	JGT         skip9100
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z12, Z8, Z6
 	VFMADD231PS Z11, Z8, Z7
 
-skip9068:
+skip9100:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9069
+	JGT         skip9101
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z12, Z8, Z7
 
-skip9069:
+skip9101:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9057
+	JNZ       again9089
 	CMPQ      144(AX), $0x00
-	JEQ       skip9070
+	JEQ       skip9102
 	MOVQ      144(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -99327,9 +99733,9 @@ skip9069:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip9070:
+skip9102:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9071
+	JEQ       skip9103
 	MOVQ      152(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -99342,9 +99748,9 @@ skip9070:
 	VMULPS    Z8, Z6, Z6
 	VMULPS    Z8, Z7, Z7
 
-skip9071:
+skip9103:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9072
+	JEQ       skip9104
 	MOVQ      160(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -99357,9 +99763,9 @@ skip9071:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip9072:
+skip9104:
 	CMPB    168(AX), $0x00
-	JEQ     skip9073
+	JEQ     skip9105
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -99379,7 +99785,7 @@ skip9072:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip9073:
+skip9105:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -99400,13 +99806,13 @@ skip9073:
 	VMOVUPS Z7, K1, (DI)
 	ADDQ    SI, DI
 
-done9037:
+done9069:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9036
+	JNZ    again9068
 	VZEROUPPER
 	RET
 
@@ -99432,12 +99838,12 @@ TEXT ·overlap5By2x4F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9074:
+again9106:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9077
+	JGE  done9109
 
-again9076:
+again9108:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -99448,7 +99854,7 @@ again9076:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9078:
+again9110:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z4
 	ADDQ        R10, R8
@@ -99462,18 +99868,18 @@ again9078:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9079
+	JGT         skip9111
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z4, Z9, Z0
 
-skip9079:
+skip9111:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9080
+	JGT         skip9112
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z5, Z9, Z0
 
-skip9080:
+skip9112:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z6, Z9, Z0
@@ -99506,24 +99912,24 @@ skip9080:
 	VFMADD231PS Z6, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9088
+	JGT         skip9120
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z7, Z4, Z3
 
-skip9088:
+skip9120:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9089
+	JGT         skip9121
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z8, Z4, Z3
 
-skip9089:
+skip9121:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9078
+	JNZ     again9110
 	CMPQ    144(AX), $0x00
-	JEQ     skip9090
+	JEQ     skip9122
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -99531,9 +99937,9 @@ skip9089:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip9090:
+skip9122:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9091
+	JEQ     skip9123
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VMULPS  Z4, Z0, Z0
@@ -99541,9 +99947,9 @@ skip9090:
 	VMULPS  Z4, Z2, Z2
 	VMULPS  Z4, Z3, Z3
 
-skip9091:
+skip9123:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9092
+	JEQ     skip9124
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -99551,9 +99957,9 @@ skip9091:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip9092:
+skip9124:
 	CMPB    168(AX), $0x00
-	JEQ     skip9093
+	JEQ     skip9125
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -99565,7 +99971,7 @@ skip9092:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip9093:
+skip9125:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -99579,11 +99985,11 @@ skip9093:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9076
+	JLT     again9108
 
-done9077:
+done9109:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9075
+	JEQ    done9107
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -99599,7 +100005,7 @@ done9077:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9094:
+again9126:
 	MOVQ        128(AX), R10
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R8), K1, Z4
@@ -99618,20 +100024,20 @@ again9094:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9095
+	JGT         skip9127
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
 	VFMADD231PS Z4, Z9, Z0
 
-skip9095:
+skip9127:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9096
+	JGT         skip9128
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
 	VFMADD231PS Z5, Z9, Z0
 
-skip9096:
+skip9128:
 	ADDQ        CX, R10
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
@@ -99671,26 +100077,26 @@ skip9096:
 	VFMADD231PS Z6, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9104
+	JGT         skip9136
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z7, Z4, Z3
 
-skip9104:
+skip9136:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9105
+	JGT         skip9137
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z8, Z4, Z3
 
-skip9105:
+skip9137:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9094
+	JNZ       again9126
 	CMPQ      144(AX), $0x00
-	JEQ       skip9106
+	JEQ       skip9138
 	MOVQ      144(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -99699,9 +100105,9 @@ skip9105:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip9106:
+skip9138:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9107
+	JEQ       skip9139
 	MOVQ      152(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -99710,9 +100116,9 @@ skip9106:
 	VMULPS    Z4, Z2, Z2
 	VMULPS    Z4, Z3, Z3
 
-skip9107:
+skip9139:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9108
+	JEQ       skip9140
 	MOVQ      160(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -99721,9 +100127,9 @@ skip9107:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip9108:
+skip9140:
 	CMPB    168(AX), $0x00
-	JEQ     skip9109
+	JEQ     skip9141
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -99735,7 +100141,7 @@ skip9108:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip9109:
+skip9141:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -99748,13 +100154,13 @@ skip9109:
 	VMOVUPS Z3, K1, (DI)
 	ADDQ    SI, DI
 
-done9075:
+done9107:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9074
+	JNZ    again9106
 	VZEROUPPER
 	RET
 
@@ -99780,12 +100186,12 @@ TEXT ·overlap5By2x5F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9110:
+again9142:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9113
+	JGE  done9145
 
-again9112:
+again9144:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -99797,7 +100203,7 @@ again9112:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9114:
+again9146:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z5
 	ADDQ        R10, R8
@@ -99811,18 +100217,18 @@ again9114:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9115
+	JGT         skip9147
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z5, Z10, Z0
 
-skip9115:
+skip9147:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9116
+	JGT         skip9148
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z6, Z10, Z0
 
-skip9116:
+skip9148:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z7, Z10, Z0
@@ -99864,24 +100270,24 @@ skip9116:
 	VFMADD231PS Z7, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9126
+	JGT         skip9158
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z8, Z5, Z4
 
-skip9126:
+skip9158:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9127
+	JGT         skip9159
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z9, Z5, Z4
 
-skip9127:
+skip9159:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9114
+	JNZ     again9146
 	CMPQ    144(AX), $0x00
-	JEQ     skip9128
+	JEQ     skip9160
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -99890,9 +100296,9 @@ skip9127:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip9128:
+skip9160:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9129
+	JEQ     skip9161
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VMULPS  Z5, Z0, Z0
@@ -99901,9 +100307,9 @@ skip9128:
 	VMULPS  Z5, Z3, Z3
 	VMULPS  Z5, Z4, Z4
 
-skip9129:
+skip9161:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9130
+	JEQ     skip9162
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -99912,9 +100318,9 @@ skip9129:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip9130:
+skip9162:
 	CMPB    168(AX), $0x00
-	JEQ     skip9131
+	JEQ     skip9163
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -99928,7 +100334,7 @@ skip9130:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip9131:
+skip9163:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -99944,11 +100350,11 @@ skip9131:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9112
+	JLT     again9144
 
-done9113:
+done9145:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9111
+	JEQ    done9143
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -99965,7 +100371,7 @@ done9113:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9132:
+again9164:
 	MOVQ        128(AX), R10
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
@@ -99984,20 +100390,20 @@ again9132:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9133
+	JGT         skip9165
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
 	VFMADD231PS Z5, Z10, Z0
 
-skip9133:
+skip9165:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9134
+	JGT         skip9166
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
 	VFMADD231PS Z6, Z10, Z0
 
-skip9134:
+skip9166:
 	ADDQ        CX, R10
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
@@ -100048,26 +100454,26 @@ skip9134:
 	VFMADD231PS Z7, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9144
+	JGT         skip9176
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z8, Z5, Z4
 
-skip9144:
+skip9176:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9145
+	JGT         skip9177
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z9, Z5, Z4
 
-skip9145:
+skip9177:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9132
+	JNZ       again9164
 	CMPQ      144(AX), $0x00
-	JEQ       skip9146
+	JEQ       skip9178
 	MOVQ      144(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -100077,9 +100483,9 @@ skip9145:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip9146:
+skip9178:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9147
+	JEQ       skip9179
 	MOVQ      152(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -100089,9 +100495,9 @@ skip9146:
 	VMULPS    Z5, Z3, Z3
 	VMULPS    Z5, Z4, Z4
 
-skip9147:
+skip9179:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9148
+	JEQ       skip9180
 	MOVQ      160(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -100101,9 +100507,9 @@ skip9147:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip9148:
+skip9180:
 	CMPB    168(AX), $0x00
-	JEQ     skip9149
+	JEQ     skip9181
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -100117,7 +100523,7 @@ skip9148:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip9149:
+skip9181:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -100132,13 +100538,13 @@ skip9149:
 	VMOVUPS Z4, K1, (DI)
 	ADDQ    SI, DI
 
-done9111:
+done9143:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9110
+	JNZ    again9142
 	VZEROUPPER
 	RET
 
@@ -100164,12 +100570,12 @@ TEXT ·overlap5By2x6F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9150:
+again9182:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9153
+	JGE  done9185
 
-again9152:
+again9184:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -100182,7 +100588,7 @@ again9152:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9154:
+again9186:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z6
 	ADDQ        R10, R8
@@ -100196,18 +100602,18 @@ again9154:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9155
+	JGT         skip9187
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z6, Z11, Z0
 
-skip9155:
+skip9187:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9156
+	JGT         skip9188
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z7, Z11, Z0
 
-skip9156:
+skip9188:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z8, Z11, Z0
@@ -100258,24 +100664,24 @@ skip9156:
 	VFMADD231PS Z8, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9168
+	JGT         skip9200
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z9, Z6, Z5
 
-skip9168:
+skip9200:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9169
+	JGT         skip9201
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z10, Z6, Z5
 
-skip9169:
+skip9201:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9154
+	JNZ     again9186
 	CMPQ    144(AX), $0x00
-	JEQ     skip9170
+	JEQ     skip9202
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -100285,9 +100691,9 @@ skip9169:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip9170:
+skip9202:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9171
+	JEQ     skip9203
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VMULPS  Z6, Z0, Z0
@@ -100297,9 +100703,9 @@ skip9170:
 	VMULPS  Z6, Z4, Z4
 	VMULPS  Z6, Z5, Z5
 
-skip9171:
+skip9203:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9172
+	JEQ     skip9204
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -100309,9 +100715,9 @@ skip9171:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip9172:
+skip9204:
 	CMPB    168(AX), $0x00
-	JEQ     skip9173
+	JEQ     skip9205
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -100327,7 +100733,7 @@ skip9172:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip9173:
+skip9205:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -100345,11 +100751,11 @@ skip9173:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9152
+	JLT     again9184
 
-done9153:
+done9185:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9151
+	JEQ    done9183
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -100367,7 +100773,7 @@ done9153:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9174:
+again9206:
 	MOVQ        128(AX), R10
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
@@ -100386,20 +100792,20 @@ again9174:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9175
+	JGT         skip9207
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z6, Z11, Z0
 
-skip9175:
+skip9207:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9176
+	JGT         skip9208
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z7, Z11, Z0
 
-skip9176:
+skip9208:
 	ADDQ        CX, R10
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
@@ -100461,26 +100867,26 @@ skip9176:
 	VFMADD231PS Z8, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9188
+	JGT         skip9220
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z9, Z6, Z5
 
-skip9188:
+skip9220:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9189
+	JGT         skip9221
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z10, Z6, Z5
 
-skip9189:
+skip9221:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9174
+	JNZ       again9206
 	CMPQ      144(AX), $0x00
-	JEQ       skip9190
+	JEQ       skip9222
 	MOVQ      144(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -100491,9 +100897,9 @@ skip9189:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip9190:
+skip9222:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9191
+	JEQ       skip9223
 	MOVQ      152(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -100504,9 +100910,9 @@ skip9190:
 	VMULPS    Z6, Z4, Z4
 	VMULPS    Z6, Z5, Z5
 
-skip9191:
+skip9223:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9192
+	JEQ       skip9224
 	MOVQ      160(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -100517,9 +100923,9 @@ skip9191:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip9192:
+skip9224:
 	CMPB    168(AX), $0x00
-	JEQ     skip9193
+	JEQ     skip9225
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -100535,7 +100941,7 @@ skip9192:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip9193:
+skip9225:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -100552,13 +100958,13 @@ skip9193:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    SI, DI
 
-done9151:
+done9183:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9150
+	JNZ    again9182
 	VZEROUPPER
 	RET
 
@@ -100584,12 +100990,12 @@ TEXT ·overlap5By2x7F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9194:
+again9226:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9197
+	JGE  done9229
 
-again9196:
+again9228:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -100603,7 +101009,7 @@ again9196:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9198:
+again9230:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z7
 	ADDQ        R10, R8
@@ -100617,18 +101023,18 @@ again9198:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9199
+	JGT         skip9231
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z7, Z12, Z0
 
-skip9199:
+skip9231:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9200
+	JGT         skip9232
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z8, Z12, Z0
 
-skip9200:
+skip9232:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z9, Z12, Z0
@@ -100688,24 +101094,24 @@ skip9200:
 	VFMADD231PS Z9, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9214
+	JGT         skip9246
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z10, Z7, Z6
 
-skip9214:
+skip9246:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9215
+	JGT         skip9247
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z11, Z7, Z6
 
-skip9215:
+skip9247:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9198
+	JNZ     again9230
 	CMPQ    144(AX), $0x00
-	JEQ     skip9216
+	JEQ     skip9248
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -100716,9 +101122,9 @@ skip9215:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip9216:
+skip9248:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9217
+	JEQ     skip9249
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VMULPS  Z7, Z0, Z0
@@ -100729,9 +101135,9 @@ skip9216:
 	VMULPS  Z7, Z5, Z5
 	VMULPS  Z7, Z6, Z6
 
-skip9217:
+skip9249:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9218
+	JEQ     skip9250
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -100742,9 +101148,9 @@ skip9217:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip9218:
+skip9250:
 	CMPB    168(AX), $0x00
-	JEQ     skip9219
+	JEQ     skip9251
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -100762,7 +101168,7 @@ skip9218:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip9219:
+skip9251:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -100782,11 +101188,11 @@ skip9219:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9196
+	JLT     again9228
 
-done9197:
+done9229:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9195
+	JEQ    done9227
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -100805,7 +101211,7 @@ done9197:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9220:
+again9252:
 	MOVQ        128(AX), R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
@@ -100824,20 +101230,20 @@ again9220:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9221
+	JGT         skip9253
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z7, Z12, Z0
 
-skip9221:
+skip9253:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9222
+	JGT         skip9254
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z8, Z12, Z0
 
-skip9222:
+skip9254:
 	ADDQ        CX, R10
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
@@ -100910,26 +101316,26 @@ skip9222:
 	VFMADD231PS Z9, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9236
+	JGT         skip9268
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z10, Z7, Z6
 
-skip9236:
+skip9268:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9237
+	JGT         skip9269
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z11, Z7, Z6
 
-skip9237:
+skip9269:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9220
+	JNZ       again9252
 	CMPQ      144(AX), $0x00
-	JEQ       skip9238
+	JEQ       skip9270
 	MOVQ      144(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -100941,9 +101347,9 @@ skip9237:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip9238:
+skip9270:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9239
+	JEQ       skip9271
 	MOVQ      152(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -100955,9 +101361,9 @@ skip9238:
 	VMULPS    Z7, Z5, Z5
 	VMULPS    Z7, Z6, Z6
 
-skip9239:
+skip9271:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9240
+	JEQ       skip9272
 	MOVQ      160(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -100969,9 +101375,9 @@ skip9239:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip9240:
+skip9272:
 	CMPB    168(AX), $0x00
-	JEQ     skip9241
+	JEQ     skip9273
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -100989,7 +101395,7 @@ skip9240:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip9241:
+skip9273:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -101008,13 +101414,13 @@ skip9241:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    SI, DI
 
-done9195:
+done9227:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9194
+	JNZ    again9226
 	VZEROUPPER
 	RET
 
@@ -101040,12 +101446,12 @@ TEXT ·overlap5By2x8F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9242:
+again9274:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9245
+	JGE  done9277
 
-again9244:
+again9276:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -101060,7 +101466,7 @@ again9244:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9246:
+again9278:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z8
 	ADDQ        R10, R8
@@ -101074,18 +101480,18 @@ again9246:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9247
+	JGT         skip9279
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z8, Z13, Z0
 
-skip9247:
+skip9279:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9248
+	JGT         skip9280
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z9, Z13, Z0
 
-skip9248:
+skip9280:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z10, Z13, Z0
@@ -101154,24 +101560,24 @@ skip9248:
 	VFMADD231PS Z10, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9264
+	JGT         skip9296
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z11, Z8, Z7
 
-skip9264:
+skip9296:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9265
+	JGT         skip9297
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z12, Z8, Z7
 
-skip9265:
+skip9297:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9246
+	JNZ     again9278
 	CMPQ    144(AX), $0x00
-	JEQ     skip9266
+	JEQ     skip9298
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -101183,9 +101589,9 @@ skip9265:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip9266:
+skip9298:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9267
+	JEQ     skip9299
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VMULPS  Z8, Z0, Z0
@@ -101197,9 +101603,9 @@ skip9266:
 	VMULPS  Z8, Z6, Z6
 	VMULPS  Z8, Z7, Z7
 
-skip9267:
+skip9299:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9268
+	JEQ     skip9300
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -101211,9 +101617,9 @@ skip9267:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip9268:
+skip9300:
 	CMPB    168(AX), $0x00
-	JEQ     skip9269
+	JEQ     skip9301
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -101233,7 +101639,7 @@ skip9268:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip9269:
+skip9301:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -101255,11 +101661,11 @@ skip9269:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9244
+	JLT     again9276
 
-done9245:
+done9277:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9243
+	JEQ    done9275
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -101279,7 +101685,7 @@ done9245:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9270:
+again9302:
 	MOVQ        128(AX), R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
@@ -101298,20 +101704,20 @@ again9270:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9271
+	JGT         skip9303
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z8, Z13, Z0
 
-skip9271:
+skip9303:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9272
+	JGT         skip9304
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z9, Z13, Z0
 
-skip9272:
+skip9304:
 	ADDQ        CX, R10
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
@@ -101395,26 +101801,26 @@ skip9272:
 	VFMADD231PS Z10, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9288
+	JGT         skip9320
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z11, Z8, Z7
 
-skip9288:
+skip9320:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9289
+	JGT         skip9321
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z12, Z8, Z7
 
-skip9289:
+skip9321:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9270
+	JNZ       again9302
 	CMPQ      144(AX), $0x00
-	JEQ       skip9290
+	JEQ       skip9322
 	MOVQ      144(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -101427,9 +101833,9 @@ skip9289:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip9290:
+skip9322:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9291
+	JEQ       skip9323
 	MOVQ      152(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -101442,9 +101848,9 @@ skip9290:
 	VMULPS    Z8, Z6, Z6
 	VMULPS    Z8, Z7, Z7
 
-skip9291:
+skip9323:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9292
+	JEQ       skip9324
 	MOVQ      160(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -101457,9 +101863,9 @@ skip9291:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip9292:
+skip9324:
 	CMPB    168(AX), $0x00
-	JEQ     skip9293
+	JEQ     skip9325
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -101479,7 +101885,7 @@ skip9292:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip9293:
+skip9325:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -101500,13 +101906,13 @@ skip9293:
 	VMOVUPS Z7, K1, (DI)
 	ADDQ    SI, DI
 
-done9243:
+done9275:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9242
+	JNZ    again9274
 	VZEROUPPER
 	RET
 
@@ -101532,12 +101938,12 @@ TEXT ·overlap7By1x4F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9294:
+again9326:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9297
+	JGE  done9329
 
-again9296:
+again9328:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -101548,7 +101954,7 @@ again9296:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9298:
+again9330:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z4
 	ADDQ        R10, R8
@@ -101566,28 +101972,28 @@ again9298:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9299
+	JGT         skip9331
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z4, Z11, Z0
 
-skip9299:
+skip9331:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9300
+	JGT         skip9332
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z5, Z11, Z0
 	VFMADD231PS Z4, Z11, Z1
 
-skip9300:
+skip9332:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9301
+	JGT         skip9333
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z6, Z11, Z0
 	VFMADD231PS Z5, Z11, Z1
 	VFMADD231PS Z4, Z11, Z2
 
-skip9301:
+skip9333:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z7, Z11, Z0
@@ -101614,34 +102020,34 @@ skip9301:
 	VFMADD231PS Z7, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9306
+	JGT         skip9338
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z10, Z4, Z1
 	VFMADD231PS Z9, Z4, Z2
 	VFMADD231PS Z8, Z4, Z3
 
-skip9306:
+skip9338:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9307
+	JGT         skip9339
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z10, Z4, Z2
 	VFMADD231PS Z9, Z4, Z3
 
-skip9307:
+skip9339:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9308
+	JGT         skip9340
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z10, Z4, Z3
 
-skip9308:
+skip9340:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9298
+	JNZ     again9330
 	CMPQ    144(AX), $0x00
-	JEQ     skip9309
+	JEQ     skip9341
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -101649,9 +102055,9 @@ skip9308:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip9309:
+skip9341:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9310
+	JEQ     skip9342
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VMULPS  Z4, Z0, Z0
@@ -101659,9 +102065,9 @@ skip9309:
 	VMULPS  Z4, Z2, Z2
 	VMULPS  Z4, Z3, Z3
 
-skip9310:
+skip9342:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9311
+	JEQ     skip9343
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -101669,9 +102075,9 @@ skip9310:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip9311:
+skip9343:
 	CMPB    168(AX), $0x00
-	JEQ     skip9312
+	JEQ     skip9344
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -101683,7 +102089,7 @@ skip9311:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip9312:
+skip9344:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -101697,11 +102103,11 @@ skip9312:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9296
+	JLT     again9328
 
-done9297:
+done9329:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9295
+	JEQ    done9327
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -101717,7 +102123,7 @@ done9297:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9313:
+again9345:
 	MOVQ        128(AX), R10
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R8), K1, Z4
@@ -101742,31 +102148,31 @@ again9313:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9314
+	JGT         skip9346
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z4, Z11, Z0
 
-skip9314:
+skip9346:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9315
+	JGT         skip9347
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z5, Z11, Z0
 	VFMADD231PS Z4, Z11, Z1
 
-skip9315:
+skip9347:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9316
+	JGT         skip9348
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z6, Z11, Z0
 	VFMADD231PS Z5, Z11, Z1
 	VFMADD231PS Z4, Z11, Z2
 
-skip9316:
+skip9348:
 	ADDQ        CX, R10
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
@@ -101797,37 +102203,37 @@ skip9316:
 	VFMADD231PS Z7, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9321
+	JGT         skip9353
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z10, Z4, Z1
 	VFMADD231PS Z9, Z4, Z2
 	VFMADD231PS Z8, Z4, Z3
 
-skip9321:
+skip9353:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9322
+	JGT         skip9354
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z10, Z4, Z2
 	VFMADD231PS Z9, Z4, Z3
 
-skip9322:
+skip9354:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9323
+	JGT         skip9355
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z10, Z4, Z3
 
-skip9323:
+skip9355:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9313
+	JNZ       again9345
 	CMPQ      144(AX), $0x00
-	JEQ       skip9324
+	JEQ       skip9356
 	MOVQ      144(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -101836,9 +102242,9 @@ skip9323:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip9324:
+skip9356:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9325
+	JEQ       skip9357
 	MOVQ      152(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -101847,9 +102253,9 @@ skip9324:
 	VMULPS    Z4, Z2, Z2
 	VMULPS    Z4, Z3, Z3
 
-skip9325:
+skip9357:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9326
+	JEQ       skip9358
 	MOVQ      160(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -101858,9 +102264,9 @@ skip9325:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip9326:
+skip9358:
 	CMPB    168(AX), $0x00
-	JEQ     skip9327
+	JEQ     skip9359
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -101872,7 +102278,7 @@ skip9326:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip9327:
+skip9359:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -101885,13 +102291,13 @@ skip9327:
 	VMOVUPS Z3, K1, (DI)
 	ADDQ    SI, DI
 
-done9295:
+done9327:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9294
+	JNZ    again9326
 	VZEROUPPER
 	RET
 
@@ -101917,12 +102323,12 @@ TEXT ·overlap7By1x5F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9328:
+again9360:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9331
+	JGE  done9363
 
-again9330:
+again9362:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -101934,7 +102340,7 @@ again9330:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9332:
+again9364:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z5
 	ADDQ        R10, R8
@@ -101952,28 +102358,28 @@ again9332:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9333
+	JGT         skip9365
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z5, Z12, Z0
 
-skip9333:
+skip9365:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9334
+	JGT         skip9366
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z6, Z12, Z0
 	VFMADD231PS Z5, Z12, Z1
 
-skip9334:
+skip9366:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9335
+	JGT         skip9367
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z7, Z12, Z0
 	VFMADD231PS Z6, Z12, Z1
 	VFMADD231PS Z5, Z12, Z2
 
-skip9335:
+skip9367:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z8, Z12, Z0
@@ -102009,34 +102415,34 @@ skip9335:
 	VFMADD231PS Z8, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9341
+	JGT         skip9373
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z11, Z5, Z2
 	VFMADD231PS Z10, Z5, Z3
 	VFMADD231PS Z9, Z5, Z4
 
-skip9341:
+skip9373:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9342
+	JGT         skip9374
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z11, Z5, Z3
 	VFMADD231PS Z10, Z5, Z4
 
-skip9342:
+skip9374:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9343
+	JGT         skip9375
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z11, Z5, Z4
 
-skip9343:
+skip9375:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9332
+	JNZ     again9364
 	CMPQ    144(AX), $0x00
-	JEQ     skip9344
+	JEQ     skip9376
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -102045,9 +102451,9 @@ skip9343:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip9344:
+skip9376:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9345
+	JEQ     skip9377
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VMULPS  Z5, Z0, Z0
@@ -102056,9 +102462,9 @@ skip9344:
 	VMULPS  Z5, Z3, Z3
 	VMULPS  Z5, Z4, Z4
 
-skip9345:
+skip9377:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9346
+	JEQ     skip9378
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -102067,9 +102473,9 @@ skip9345:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip9346:
+skip9378:
 	CMPB    168(AX), $0x00
-	JEQ     skip9347
+	JEQ     skip9379
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -102083,7 +102489,7 @@ skip9346:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip9347:
+skip9379:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -102099,11 +102505,11 @@ skip9347:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9330
+	JLT     again9362
 
-done9331:
+done9363:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9329
+	JEQ    done9361
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -102120,7 +102526,7 @@ done9331:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9348:
+again9380:
 	MOVQ        128(AX), R10
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
@@ -102145,31 +102551,31 @@ again9348:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9349
+	JGT         skip9381
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z5, Z12, Z0
 
-skip9349:
+skip9381:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9350
+	JGT         skip9382
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z6, Z12, Z0
 	VFMADD231PS Z5, Z12, Z1
 
-skip9350:
+skip9382:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9351
+	JGT         skip9383
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z7, Z12, Z0
 	VFMADD231PS Z6, Z12, Z1
 	VFMADD231PS Z5, Z12, Z2
 
-skip9351:
+skip9383:
 	ADDQ        CX, R10
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
@@ -102210,37 +102616,37 @@ skip9351:
 	VFMADD231PS Z8, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9357
+	JGT         skip9389
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z11, Z5, Z2
 	VFMADD231PS Z10, Z5, Z3
 	VFMADD231PS Z9, Z5, Z4
 
-skip9357:
+skip9389:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9358
+	JGT         skip9390
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z11, Z5, Z3
 	VFMADD231PS Z10, Z5, Z4
 
-skip9358:
+skip9390:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9359
+	JGT         skip9391
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z11, Z5, Z4
 
-skip9359:
+skip9391:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9348
+	JNZ       again9380
 	CMPQ      144(AX), $0x00
-	JEQ       skip9360
+	JEQ       skip9392
 	MOVQ      144(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -102250,9 +102656,9 @@ skip9359:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip9360:
+skip9392:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9361
+	JEQ       skip9393
 	MOVQ      152(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -102262,9 +102668,9 @@ skip9360:
 	VMULPS    Z5, Z3, Z3
 	VMULPS    Z5, Z4, Z4
 
-skip9361:
+skip9393:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9362
+	JEQ       skip9394
 	MOVQ      160(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -102274,9 +102680,9 @@ skip9361:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip9362:
+skip9394:
 	CMPB    168(AX), $0x00
-	JEQ     skip9363
+	JEQ     skip9395
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -102290,7 +102696,7 @@ skip9362:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip9363:
+skip9395:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -102305,13 +102711,13 @@ skip9363:
 	VMOVUPS Z4, K1, (DI)
 	ADDQ    SI, DI
 
-done9329:
+done9361:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9328
+	JNZ    again9360
 	VZEROUPPER
 	RET
 
@@ -102337,12 +102743,12 @@ TEXT ·overlap7By1x6F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9364:
+again9396:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9367
+	JGE  done9399
 
-again9366:
+again9398:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -102355,7 +102761,7 @@ again9366:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9368:
+again9400:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z6
 	ADDQ        R10, R8
@@ -102373,28 +102779,28 @@ again9368:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9369
+	JGT         skip9401
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z6, Z13, Z0
 
-skip9369:
+skip9401:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9370
+	JGT         skip9402
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z7, Z13, Z0
 	VFMADD231PS Z6, Z13, Z1
 
-skip9370:
+skip9402:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9371
+	JGT         skip9403
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z8, Z13, Z0
 	VFMADD231PS Z7, Z13, Z1
 	VFMADD231PS Z6, Z13, Z2
 
-skip9371:
+skip9403:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z9, Z13, Z0
@@ -102439,34 +102845,34 @@ skip9371:
 	VFMADD231PS Z9, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9378
+	JGT         skip9410
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z12, Z6, Z3
 	VFMADD231PS Z11, Z6, Z4
 	VFMADD231PS Z10, Z6, Z5
 
-skip9378:
+skip9410:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9379
+	JGT         skip9411
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z12, Z6, Z4
 	VFMADD231PS Z11, Z6, Z5
 
-skip9379:
+skip9411:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9380
+	JGT         skip9412
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z12, Z6, Z5
 
-skip9380:
+skip9412:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9368
+	JNZ     again9400
 	CMPQ    144(AX), $0x00
-	JEQ     skip9381
+	JEQ     skip9413
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -102476,9 +102882,9 @@ skip9380:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip9381:
+skip9413:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9382
+	JEQ     skip9414
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VMULPS  Z6, Z0, Z0
@@ -102488,9 +102894,9 @@ skip9381:
 	VMULPS  Z6, Z4, Z4
 	VMULPS  Z6, Z5, Z5
 
-skip9382:
+skip9414:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9383
+	JEQ     skip9415
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -102500,9 +102906,9 @@ skip9382:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip9383:
+skip9415:
 	CMPB    168(AX), $0x00
-	JEQ     skip9384
+	JEQ     skip9416
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -102518,7 +102924,7 @@ skip9383:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip9384:
+skip9416:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -102536,11 +102942,11 @@ skip9384:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9366
+	JLT     again9398
 
-done9367:
+done9399:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9365
+	JEQ    done9397
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -102558,7 +102964,7 @@ done9367:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9385:
+again9417:
 	MOVQ        128(AX), R10
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
@@ -102583,31 +102989,31 @@ again9385:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9386
+	JGT         skip9418
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z6, Z13, Z0
 
-skip9386:
+skip9418:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9387
+	JGT         skip9419
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z7, Z13, Z0
 	VFMADD231PS Z6, Z13, Z1
 
-skip9387:
+skip9419:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9388
+	JGT         skip9420
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z8, Z13, Z0
 	VFMADD231PS Z7, Z13, Z1
 	VFMADD231PS Z6, Z13, Z2
 
-skip9388:
+skip9420:
 	ADDQ        CX, R10
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
@@ -102658,37 +103064,37 @@ skip9388:
 	VFMADD231PS Z9, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9395
+	JGT         skip9427
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z12, Z6, Z3
 	VFMADD231PS Z11, Z6, Z4
 	VFMADD231PS Z10, Z6, Z5
 
-skip9395:
+skip9427:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9396
+	JGT         skip9428
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z12, Z6, Z4
 	VFMADD231PS Z11, Z6, Z5
 
-skip9396:
+skip9428:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9397
+	JGT         skip9429
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z12, Z6, Z5
 
-skip9397:
+skip9429:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9385
+	JNZ       again9417
 	CMPQ      144(AX), $0x00
-	JEQ       skip9398
+	JEQ       skip9430
 	MOVQ      144(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -102699,9 +103105,9 @@ skip9397:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip9398:
+skip9430:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9399
+	JEQ       skip9431
 	MOVQ      152(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -102712,9 +103118,9 @@ skip9398:
 	VMULPS    Z6, Z4, Z4
 	VMULPS    Z6, Z5, Z5
 
-skip9399:
+skip9431:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9400
+	JEQ       skip9432
 	MOVQ      160(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -102725,9 +103131,9 @@ skip9399:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip9400:
+skip9432:
 	CMPB    168(AX), $0x00
-	JEQ     skip9401
+	JEQ     skip9433
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -102743,7 +103149,7 @@ skip9400:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip9401:
+skip9433:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -102760,13 +103166,13 @@ skip9401:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    SI, DI
 
-done9365:
+done9397:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9364
+	JNZ    again9396
 	VZEROUPPER
 	RET
 
@@ -102792,12 +103198,12 @@ TEXT ·overlap7By1x7F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9402:
+again9434:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9405
+	JGE  done9437
 
-again9404:
+again9436:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -102811,7 +103217,7 @@ again9404:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9406:
+again9438:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z7
 	ADDQ        R10, R8
@@ -102829,28 +103235,28 @@ again9406:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9407
+	JGT         skip9439
 	VMOVUPS     (R10), Z14
 	VFMADD231PS Z7, Z14, Z0
 
-skip9407:
+skip9439:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9408
+	JGT         skip9440
 	VMOVUPS     (R10), Z14
 	VFMADD231PS Z8, Z14, Z0
 	VFMADD231PS Z7, Z14, Z1
 
-skip9408:
+skip9440:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9409
+	JGT         skip9441
 	VMOVUPS     (R10), Z14
 	VFMADD231PS Z9, Z14, Z0
 	VFMADD231PS Z8, Z14, Z1
 	VFMADD231PS Z7, Z14, Z2
 
-skip9409:
+skip9441:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z14
 	VFMADD231PS Z10, Z14, Z0
@@ -102904,34 +103310,34 @@ skip9409:
 	VFMADD231PS Z10, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9417
+	JGT         skip9449
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z13, Z7, Z4
 	VFMADD231PS Z12, Z7, Z5
 	VFMADD231PS Z11, Z7, Z6
 
-skip9417:
+skip9449:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9418
+	JGT         skip9450
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z13, Z7, Z5
 	VFMADD231PS Z12, Z7, Z6
 
-skip9418:
+skip9450:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9419
+	JGT         skip9451
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z13, Z7, Z6
 
-skip9419:
+skip9451:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9406
+	JNZ     again9438
 	CMPQ    144(AX), $0x00
-	JEQ     skip9420
+	JEQ     skip9452
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -102942,9 +103348,9 @@ skip9419:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip9420:
+skip9452:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9421
+	JEQ     skip9453
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VMULPS  Z7, Z0, Z0
@@ -102955,9 +103361,9 @@ skip9420:
 	VMULPS  Z7, Z5, Z5
 	VMULPS  Z7, Z6, Z6
 
-skip9421:
+skip9453:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9422
+	JEQ     skip9454
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -102968,9 +103374,9 @@ skip9421:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip9422:
+skip9454:
 	CMPB    168(AX), $0x00
-	JEQ     skip9423
+	JEQ     skip9455
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -102988,7 +103394,7 @@ skip9422:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip9423:
+skip9455:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -103008,11 +103414,11 @@ skip9423:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9404
+	JLT     again9436
 
-done9405:
+done9437:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9403
+	JEQ    done9435
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -103031,7 +103437,7 @@ done9405:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9424:
+again9456:
 	MOVQ        128(AX), R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
@@ -103056,31 +103462,31 @@ again9424:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9425
+	JGT         skip9457
 	VXORPS      Z14, Z14, Z14
 	VMOVUPS.Z   (R10), K1, Z14
 	VFMADD231PS Z7, Z14, Z0
 
-skip9425:
+skip9457:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9426
+	JGT         skip9458
 	VXORPS      Z14, Z14, Z14
 	VMOVUPS.Z   (R10), K1, Z14
 	VFMADD231PS Z8, Z14, Z0
 	VFMADD231PS Z7, Z14, Z1
 
-skip9426:
+skip9458:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9427
+	JGT         skip9459
 	VXORPS      Z14, Z14, Z14
 	VMOVUPS.Z   (R10), K1, Z14
 	VFMADD231PS Z9, Z14, Z0
 	VFMADD231PS Z8, Z14, Z1
 	VFMADD231PS Z7, Z14, Z2
 
-skip9427:
+skip9459:
 	ADDQ        CX, R10
 	VXORPS      Z14, Z14, Z14
 	VMOVUPS.Z   (R10), K1, Z14
@@ -103141,37 +103547,37 @@ skip9427:
 	VFMADD231PS Z10, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9435
+	JGT         skip9467
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z13, Z7, Z4
 	VFMADD231PS Z12, Z7, Z5
 	VFMADD231PS Z11, Z7, Z6
 
-skip9435:
+skip9467:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9436
+	JGT         skip9468
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z13, Z7, Z5
 	VFMADD231PS Z12, Z7, Z6
 
-skip9436:
+skip9468:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9437
+	JGT         skip9469
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z13, Z7, Z6
 
-skip9437:
+skip9469:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9424
+	JNZ       again9456
 	CMPQ      144(AX), $0x00
-	JEQ       skip9438
+	JEQ       skip9470
 	MOVQ      144(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -103183,9 +103589,9 @@ skip9437:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip9438:
+skip9470:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9439
+	JEQ       skip9471
 	MOVQ      152(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -103197,9 +103603,9 @@ skip9438:
 	VMULPS    Z7, Z5, Z5
 	VMULPS    Z7, Z6, Z6
 
-skip9439:
+skip9471:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9440
+	JEQ       skip9472
 	MOVQ      160(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -103211,9 +103617,9 @@ skip9439:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip9440:
+skip9472:
 	CMPB    168(AX), $0x00
-	JEQ     skip9441
+	JEQ     skip9473
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -103231,7 +103637,7 @@ skip9440:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip9441:
+skip9473:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -103250,13 +103656,13 @@ skip9441:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    SI, DI
 
-done9403:
+done9435:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9402
+	JNZ    again9434
 	VZEROUPPER
 	RET
 
@@ -103282,12 +103688,12 @@ TEXT ·overlap7By1x8F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9442:
+again9474:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9445
+	JGE  done9477
 
-again9444:
+again9476:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -103302,7 +103708,7 @@ again9444:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9446:
+again9478:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z8
 	ADDQ        R10, R8
@@ -103320,28 +103726,28 @@ again9446:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9447
+	JGT         skip9479
 	VMOVUPS     (R10), Z15
 	VFMADD231PS Z8, Z15, Z0
 
-skip9447:
+skip9479:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9448
+	JGT         skip9480
 	VMOVUPS     (R10), Z15
 	VFMADD231PS Z9, Z15, Z0
 	VFMADD231PS Z8, Z15, Z1
 
-skip9448:
+skip9480:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9449
+	JGT         skip9481
 	VMOVUPS     (R10), Z15
 	VFMADD231PS Z10, Z15, Z0
 	VFMADD231PS Z9, Z15, Z1
 	VFMADD231PS Z8, Z15, Z2
 
-skip9449:
+skip9481:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z15
 	VFMADD231PS Z11, Z15, Z0
@@ -103404,34 +103810,34 @@ skip9449:
 	VFMADD231PS Z11, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9458
+	JGT         skip9490
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z14, Z8, Z5
 	VFMADD231PS Z13, Z8, Z6
 	VFMADD231PS Z12, Z8, Z7
 
-skip9458:
+skip9490:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9459
+	JGT         skip9491
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z14, Z8, Z6
 	VFMADD231PS Z13, Z8, Z7
 
-skip9459:
+skip9491:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9460
+	JGT         skip9492
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z14, Z8, Z7
 
-skip9460:
+skip9492:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9446
+	JNZ     again9478
 	CMPQ    144(AX), $0x00
-	JEQ     skip9461
+	JEQ     skip9493
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -103443,9 +103849,9 @@ skip9460:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip9461:
+skip9493:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9462
+	JEQ     skip9494
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VMULPS  Z8, Z0, Z0
@@ -103457,9 +103863,9 @@ skip9461:
 	VMULPS  Z8, Z6, Z6
 	VMULPS  Z8, Z7, Z7
 
-skip9462:
+skip9494:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9463
+	JEQ     skip9495
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -103471,9 +103877,9 @@ skip9462:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip9463:
+skip9495:
 	CMPB    168(AX), $0x00
-	JEQ     skip9464
+	JEQ     skip9496
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -103493,7 +103899,7 @@ skip9463:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip9464:
+skip9496:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -103515,11 +103921,11 @@ skip9464:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9444
+	JLT     again9476
 
-done9445:
+done9477:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9443
+	JEQ    done9475
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -103539,7 +103945,7 @@ done9445:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9465:
+again9497:
 	MOVQ        128(AX), R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
@@ -103564,31 +103970,31 @@ again9465:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9466
+	JGT         skip9498
 	VXORPS      Z15, Z15, Z15
 	VMOVUPS.Z   (R10), K1, Z15
 	VFMADD231PS Z8, Z15, Z0
 
-skip9466:
+skip9498:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9467
+	JGT         skip9499
 	VXORPS      Z15, Z15, Z15
 	VMOVUPS.Z   (R10), K1, Z15
 	VFMADD231PS Z9, Z15, Z0
 	VFMADD231PS Z8, Z15, Z1
 
-skip9467:
+skip9499:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9468
+	JGT         skip9500
 	VXORPS      Z15, Z15, Z15
 	VMOVUPS.Z   (R10), K1, Z15
 	VFMADD231PS Z10, Z15, Z0
 	VFMADD231PS Z9, Z15, Z1
 	VFMADD231PS Z8, Z15, Z2
 
-skip9468:
+skip9500:
 	ADDQ        CX, R10
 	VXORPS      Z15, Z15, Z15
 	VMOVUPS.Z   (R10), K1, Z15
@@ -103659,37 +104065,37 @@ skip9468:
 	VFMADD231PS Z11, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9477
+	JGT         skip9509
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z14, Z8, Z5
 	VFMADD231PS Z13, Z8, Z6
 	VFMADD231PS Z12, Z8, Z7
 
-skip9477:
+skip9509:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9478
+	JGT         skip9510
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z14, Z8, Z6
 	VFMADD231PS Z13, Z8, Z7
 
-skip9478:
+skip9510:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9479
+	JGT         skip9511
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z14, Z8, Z7
 
-skip9479:
+skip9511:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9465
+	JNZ       again9497
 	CMPQ      144(AX), $0x00
-	JEQ       skip9480
+	JEQ       skip9512
 	MOVQ      144(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -103702,9 +104108,9 @@ skip9479:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip9480:
+skip9512:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9481
+	JEQ       skip9513
 	MOVQ      152(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -103717,9 +104123,9 @@ skip9480:
 	VMULPS    Z8, Z6, Z6
 	VMULPS    Z8, Z7, Z7
 
-skip9481:
+skip9513:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9482
+	JEQ       skip9514
 	MOVQ      160(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -103732,9 +104138,9 @@ skip9481:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip9482:
+skip9514:
 	CMPB    168(AX), $0x00
-	JEQ     skip9483
+	JEQ     skip9515
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -103754,7 +104160,7 @@ skip9482:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip9483:
+skip9515:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -103775,13 +104181,13 @@ skip9483:
 	VMOVUPS Z7, K1, (DI)
 	ADDQ    SI, DI
 
-done9443:
+done9475:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9442
+	JNZ    again9474
 	VZEROUPPER
 	RET
 
@@ -103807,12 +104213,12 @@ TEXT ·overlap7By2x4F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9484:
+again9516:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9487
+	JGE  done9519
 
-again9486:
+again9518:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -103823,7 +104229,7 @@ again9486:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9488:
+again9520:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z4
 	ADDQ        R10, R8
@@ -103841,26 +104247,26 @@ again9488:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9489
+	JGT         skip9521
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z4, Z11, Z0
 
-skip9489:
+skip9521:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9490
+	JGT         skip9522
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z5, Z11, Z0
 
-skip9490:
+skip9522:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9491
+	JGT         skip9523
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z6, Z11, Z0
 	VFMADD231PS Z4, Z11, Z1
 
-skip9491:
+skip9523:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z7, Z11, Z0
@@ -103897,32 +104303,32 @@ skip9491:
 	VFMADD231PS Z7, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9499
+	JGT         skip9531
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z10, Z4, Z2
 	VFMADD231PS Z8, Z4, Z3
 
-skip9499:
+skip9531:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9500
+	JGT         skip9532
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z9, Z4, Z3
 
-skip9500:
+skip9532:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9501
+	JGT         skip9533
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z10, Z4, Z3
 
-skip9501:
+skip9533:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9488
+	JNZ     again9520
 	CMPQ    144(AX), $0x00
-	JEQ     skip9502
+	JEQ     skip9534
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -103930,9 +104336,9 @@ skip9501:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip9502:
+skip9534:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9503
+	JEQ     skip9535
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VMULPS  Z4, Z0, Z0
@@ -103940,9 +104346,9 @@ skip9502:
 	VMULPS  Z4, Z2, Z2
 	VMULPS  Z4, Z3, Z3
 
-skip9503:
+skip9535:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9504
+	JEQ     skip9536
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -103950,9 +104356,9 @@ skip9503:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip9504:
+skip9536:
 	CMPB    168(AX), $0x00
-	JEQ     skip9505
+	JEQ     skip9537
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -103964,7 +104370,7 @@ skip9504:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip9505:
+skip9537:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -103978,11 +104384,11 @@ skip9505:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9486
+	JLT     again9518
 
-done9487:
+done9519:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9485
+	JEQ    done9517
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -103998,7 +104404,7 @@ done9487:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9506:
+again9538:
 	MOVQ        128(AX), R10
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R8), K1, Z4
@@ -104023,29 +104429,29 @@ again9506:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9507
+	JGT         skip9539
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z4, Z11, Z0
 
-skip9507:
+skip9539:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9508
+	JGT         skip9540
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z5, Z11, Z0
 
-skip9508:
+skip9540:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9509
+	JGT         skip9541
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z6, Z11, Z0
 	VFMADD231PS Z4, Z11, Z1
 
-skip9509:
+skip9541:
 	ADDQ        CX, R10
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
@@ -104089,35 +104495,35 @@ skip9509:
 	VFMADD231PS Z7, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9517
+	JGT         skip9549
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z10, Z4, Z2
 	VFMADD231PS Z8, Z4, Z3
 
-skip9517:
+skip9549:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9518
+	JGT         skip9550
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z9, Z4, Z3
 
-skip9518:
+skip9550:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9519
+	JGT         skip9551
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z10, Z4, Z3
 
-skip9519:
+skip9551:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9506
+	JNZ       again9538
 	CMPQ      144(AX), $0x00
-	JEQ       skip9520
+	JEQ       skip9552
 	MOVQ      144(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -104126,9 +104532,9 @@ skip9519:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip9520:
+skip9552:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9521
+	JEQ       skip9553
 	MOVQ      152(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -104137,9 +104543,9 @@ skip9520:
 	VMULPS    Z4, Z2, Z2
 	VMULPS    Z4, Z3, Z3
 
-skip9521:
+skip9553:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9522
+	JEQ       skip9554
 	MOVQ      160(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -104148,9 +104554,9 @@ skip9521:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip9522:
+skip9554:
 	CMPB    168(AX), $0x00
-	JEQ     skip9523
+	JEQ     skip9555
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -104162,7 +104568,7 @@ skip9522:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip9523:
+skip9555:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -104175,13 +104581,13 @@ skip9523:
 	VMOVUPS Z3, K1, (DI)
 	ADDQ    SI, DI
 
-done9485:
+done9517:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9484
+	JNZ    again9516
 	VZEROUPPER
 	RET
 
@@ -104207,12 +104613,12 @@ TEXT ·overlap7By2x5F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9524:
+again9556:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9527
+	JGE  done9559
 
-again9526:
+again9558:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -104224,7 +104630,7 @@ again9526:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9528:
+again9560:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z5
 	ADDQ        R10, R8
@@ -104242,26 +104648,26 @@ again9528:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9529
+	JGT         skip9561
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z5, Z12, Z0
 
-skip9529:
+skip9561:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9530
+	JGT         skip9562
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z6, Z12, Z0
 
-skip9530:
+skip9562:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9531
+	JGT         skip9563
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z7, Z12, Z0
 	VFMADD231PS Z5, Z12, Z1
 
-skip9531:
+skip9563:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z8, Z12, Z0
@@ -104309,32 +104715,32 @@ skip9531:
 	VFMADD231PS Z8, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9541
+	JGT         skip9573
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z11, Z5, Z3
 	VFMADD231PS Z9, Z5, Z4
 
-skip9541:
+skip9573:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9542
+	JGT         skip9574
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z10, Z5, Z4
 
-skip9542:
+skip9574:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9543
+	JGT         skip9575
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z11, Z5, Z4
 
-skip9543:
+skip9575:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9528
+	JNZ     again9560
 	CMPQ    144(AX), $0x00
-	JEQ     skip9544
+	JEQ     skip9576
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -104343,9 +104749,9 @@ skip9543:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip9544:
+skip9576:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9545
+	JEQ     skip9577
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VMULPS  Z5, Z0, Z0
@@ -104354,9 +104760,9 @@ skip9544:
 	VMULPS  Z5, Z3, Z3
 	VMULPS  Z5, Z4, Z4
 
-skip9545:
+skip9577:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9546
+	JEQ     skip9578
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -104365,9 +104771,9 @@ skip9545:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip9546:
+skip9578:
 	CMPB    168(AX), $0x00
-	JEQ     skip9547
+	JEQ     skip9579
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -104381,7 +104787,7 @@ skip9546:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip9547:
+skip9579:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -104397,11 +104803,11 @@ skip9547:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9526
+	JLT     again9558
 
-done9527:
+done9559:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9525
+	JEQ    done9557
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -104418,7 +104824,7 @@ done9527:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9548:
+again9580:
 	MOVQ        128(AX), R10
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
@@ -104443,29 +104849,29 @@ again9548:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9549
+	JGT         skip9581
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z5, Z12, Z0
 
-skip9549:
+skip9581:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9550
+	JGT         skip9582
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z6, Z12, Z0
 
-skip9550:
+skip9582:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9551
+	JGT         skip9583
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z7, Z12, Z0
 	VFMADD231PS Z5, Z12, Z1
 
-skip9551:
+skip9583:
 	ADDQ        CX, R10
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
@@ -104522,35 +104928,35 @@ skip9551:
 	VFMADD231PS Z8, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9561
+	JGT         skip9593
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z11, Z5, Z3
 	VFMADD231PS Z9, Z5, Z4
 
-skip9561:
+skip9593:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9562
+	JGT         skip9594
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z10, Z5, Z4
 
-skip9562:
+skip9594:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9563
+	JGT         skip9595
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z11, Z5, Z4
 
-skip9563:
+skip9595:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9548
+	JNZ       again9580
 	CMPQ      144(AX), $0x00
-	JEQ       skip9564
+	JEQ       skip9596
 	MOVQ      144(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -104560,9 +104966,9 @@ skip9563:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip9564:
+skip9596:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9565
+	JEQ       skip9597
 	MOVQ      152(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -104572,9 +104978,9 @@ skip9564:
 	VMULPS    Z5, Z3, Z3
 	VMULPS    Z5, Z4, Z4
 
-skip9565:
+skip9597:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9566
+	JEQ       skip9598
 	MOVQ      160(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -104584,9 +104990,9 @@ skip9565:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip9566:
+skip9598:
 	CMPB    168(AX), $0x00
-	JEQ     skip9567
+	JEQ     skip9599
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -104600,7 +105006,7 @@ skip9566:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip9567:
+skip9599:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -104615,13 +105021,13 @@ skip9567:
 	VMOVUPS Z4, K1, (DI)
 	ADDQ    SI, DI
 
-done9525:
+done9557:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9524
+	JNZ    again9556
 	VZEROUPPER
 	RET
 
@@ -104647,12 +105053,12 @@ TEXT ·overlap7By2x6F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9568:
+again9600:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9571
+	JGE  done9603
 
-again9570:
+again9602:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -104665,7 +105071,7 @@ again9570:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9572:
+again9604:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z6
 	ADDQ        R10, R8
@@ -104683,26 +105089,26 @@ again9572:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9573
+	JGT         skip9605
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z6, Z13, Z0
 
-skip9573:
+skip9605:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9574
+	JGT         skip9606
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z7, Z13, Z0
 
-skip9574:
+skip9606:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9575
+	JGT         skip9607
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z8, Z13, Z0
 	VFMADD231PS Z6, Z13, Z1
 
-skip9575:
+skip9607:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z9, Z13, Z0
@@ -104761,32 +105167,32 @@ skip9575:
 	VFMADD231PS Z9, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9587
+	JGT         skip9619
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z12, Z6, Z4
 	VFMADD231PS Z10, Z6, Z5
 
-skip9587:
+skip9619:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9588
+	JGT         skip9620
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z11, Z6, Z5
 
-skip9588:
+skip9620:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9589
+	JGT         skip9621
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z12, Z6, Z5
 
-skip9589:
+skip9621:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9572
+	JNZ     again9604
 	CMPQ    144(AX), $0x00
-	JEQ     skip9590
+	JEQ     skip9622
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -104796,9 +105202,9 @@ skip9589:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip9590:
+skip9622:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9591
+	JEQ     skip9623
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VMULPS  Z6, Z0, Z0
@@ -104808,9 +105214,9 @@ skip9590:
 	VMULPS  Z6, Z4, Z4
 	VMULPS  Z6, Z5, Z5
 
-skip9591:
+skip9623:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9592
+	JEQ     skip9624
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -104820,9 +105226,9 @@ skip9591:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip9592:
+skip9624:
 	CMPB    168(AX), $0x00
-	JEQ     skip9593
+	JEQ     skip9625
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -104838,7 +105244,7 @@ skip9592:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip9593:
+skip9625:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -104856,11 +105262,11 @@ skip9593:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9570
+	JLT     again9602
 
-done9571:
+done9603:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9569
+	JEQ    done9601
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -104878,7 +105284,7 @@ done9571:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9594:
+again9626:
 	MOVQ        128(AX), R10
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
@@ -104903,29 +105309,29 @@ again9594:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9595
+	JGT         skip9627
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z6, Z13, Z0
 
-skip9595:
+skip9627:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9596
+	JGT         skip9628
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z7, Z13, Z0
 
-skip9596:
+skip9628:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9597
+	JGT         skip9629
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z8, Z13, Z0
 	VFMADD231PS Z6, Z13, Z1
 
-skip9597:
+skip9629:
 	ADDQ        CX, R10
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
@@ -104995,35 +105401,35 @@ skip9597:
 	VFMADD231PS Z9, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9609
+	JGT         skip9641
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z12, Z6, Z4
 	VFMADD231PS Z10, Z6, Z5
 
-skip9609:
+skip9641:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9610
+	JGT         skip9642
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z11, Z6, Z5
 
-skip9610:
+skip9642:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9611
+	JGT         skip9643
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z12, Z6, Z5
 
-skip9611:
+skip9643:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9594
+	JNZ       again9626
 	CMPQ      144(AX), $0x00
-	JEQ       skip9612
+	JEQ       skip9644
 	MOVQ      144(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -105034,9 +105440,9 @@ skip9611:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip9612:
+skip9644:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9613
+	JEQ       skip9645
 	MOVQ      152(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -105047,9 +105453,9 @@ skip9612:
 	VMULPS    Z6, Z4, Z4
 	VMULPS    Z6, Z5, Z5
 
-skip9613:
+skip9645:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9614
+	JEQ       skip9646
 	MOVQ      160(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -105060,9 +105466,9 @@ skip9613:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip9614:
+skip9646:
 	CMPB    168(AX), $0x00
-	JEQ     skip9615
+	JEQ     skip9647
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -105078,7 +105484,7 @@ skip9614:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip9615:
+skip9647:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -105095,13 +105501,13 @@ skip9615:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    SI, DI
 
-done9569:
+done9601:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9568
+	JNZ    again9600
 	VZEROUPPER
 	RET
 
@@ -105127,12 +105533,12 @@ TEXT ·overlap7By2x7F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9616:
+again9648:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9619
+	JGE  done9651
 
-again9618:
+again9650:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -105146,7 +105552,7 @@ again9618:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9620:
+again9652:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z7
 	ADDQ        R10, R8
@@ -105164,26 +105570,26 @@ again9620:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9621
+	JGT         skip9653
 	VMOVUPS     (R10), Z14
 	VFMADD231PS Z7, Z14, Z0
 
-skip9621:
+skip9653:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9622
+	JGT         skip9654
 	VMOVUPS     (R10), Z14
 	VFMADD231PS Z8, Z14, Z0
 
-skip9622:
+skip9654:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9623
+	JGT         skip9655
 	VMOVUPS     (R10), Z14
 	VFMADD231PS Z9, Z14, Z0
 	VFMADD231PS Z7, Z14, Z1
 
-skip9623:
+skip9655:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z14
 	VFMADD231PS Z10, Z14, Z0
@@ -105253,32 +105659,32 @@ skip9623:
 	VFMADD231PS Z10, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9637
+	JGT         skip9669
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z13, Z7, Z5
 	VFMADD231PS Z11, Z7, Z6
 
-skip9637:
+skip9669:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9638
+	JGT         skip9670
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z12, Z7, Z6
 
-skip9638:
+skip9670:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9639
+	JGT         skip9671
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z13, Z7, Z6
 
-skip9639:
+skip9671:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9620
+	JNZ     again9652
 	CMPQ    144(AX), $0x00
-	JEQ     skip9640
+	JEQ     skip9672
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -105289,9 +105695,9 @@ skip9639:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip9640:
+skip9672:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9641
+	JEQ     skip9673
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VMULPS  Z7, Z0, Z0
@@ -105302,9 +105708,9 @@ skip9640:
 	VMULPS  Z7, Z5, Z5
 	VMULPS  Z7, Z6, Z6
 
-skip9641:
+skip9673:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9642
+	JEQ     skip9674
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -105315,9 +105721,9 @@ skip9641:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip9642:
+skip9674:
 	CMPB    168(AX), $0x00
-	JEQ     skip9643
+	JEQ     skip9675
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -105335,7 +105741,7 @@ skip9642:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip9643:
+skip9675:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -105355,11 +105761,11 @@ skip9643:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9618
+	JLT     again9650
 
-done9619:
+done9651:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9617
+	JEQ    done9649
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -105378,7 +105784,7 @@ done9619:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9644:
+again9676:
 	MOVQ        128(AX), R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
@@ -105403,29 +105809,29 @@ again9644:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9645
+	JGT         skip9677
 	VXORPS      Z14, Z14, Z14
 	VMOVUPS.Z   (R10), K1, Z14
 	VFMADD231PS Z7, Z14, Z0
 
-skip9645:
+skip9677:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9646
+	JGT         skip9678
 	VXORPS      Z14, Z14, Z14
 	VMOVUPS.Z   (R10), K1, Z14
 	VFMADD231PS Z8, Z14, Z0
 
-skip9646:
+skip9678:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9647
+	JGT         skip9679
 	VXORPS      Z14, Z14, Z14
 	VMOVUPS.Z   (R10), K1, Z14
 	VFMADD231PS Z9, Z14, Z0
 	VFMADD231PS Z7, Z14, Z1
 
-skip9647:
+skip9679:
 	ADDQ        CX, R10
 	VXORPS      Z14, Z14, Z14
 	VMOVUPS.Z   (R10), K1, Z14
@@ -105508,35 +105914,35 @@ skip9647:
 	VFMADD231PS Z10, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9661
+	JGT         skip9693
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z13, Z7, Z5
 	VFMADD231PS Z11, Z7, Z6
 
-skip9661:
+skip9693:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9662
+	JGT         skip9694
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z12, Z7, Z6
 
-skip9662:
+skip9694:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9663
+	JGT         skip9695
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z13, Z7, Z6
 
-skip9663:
+skip9695:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9644
+	JNZ       again9676
 	CMPQ      144(AX), $0x00
-	JEQ       skip9664
+	JEQ       skip9696
 	MOVQ      144(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -105548,9 +105954,9 @@ skip9663:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip9664:
+skip9696:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9665
+	JEQ       skip9697
 	MOVQ      152(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -105562,9 +105968,9 @@ skip9664:
 	VMULPS    Z7, Z5, Z5
 	VMULPS    Z7, Z6, Z6
 
-skip9665:
+skip9697:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9666
+	JEQ       skip9698
 	MOVQ      160(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -105576,9 +105982,9 @@ skip9665:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip9666:
+skip9698:
 	CMPB    168(AX), $0x00
-	JEQ     skip9667
+	JEQ     skip9699
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -105596,7 +106002,7 @@ skip9666:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip9667:
+skip9699:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -105615,13 +106021,13 @@ skip9667:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    SI, DI
 
-done9617:
+done9649:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9616
+	JNZ    again9648
 	VZEROUPPER
 	RET
 
@@ -105647,12 +106053,12 @@ TEXT ·overlap7By2x8F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
-again9668:
+again9700:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9671
+	JGE  done9703
 
-again9670:
+again9702:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -105667,7 +106073,7 @@ again9670:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9672:
+again9704:
 	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z8
 	ADDQ        R10, R8
@@ -105685,26 +106091,26 @@ again9672:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9673
+	JGT         skip9705
 	VMOVUPS     (R10), Z15
 	VFMADD231PS Z8, Z15, Z0
 
-skip9673:
+skip9705:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9674
+	JGT         skip9706
 	VMOVUPS     (R10), Z15
 	VFMADD231PS Z9, Z15, Z0
 
-skip9674:
+skip9706:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9675
+	JGT         skip9707
 	VMOVUPS     (R10), Z15
 	VFMADD231PS Z10, Z15, Z0
 	VFMADD231PS Z8, Z15, Z1
 
-skip9675:
+skip9707:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z15
 	VFMADD231PS Z11, Z15, Z0
@@ -105785,32 +106191,32 @@ skip9675:
 	VFMADD231PS Z11, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9691
+	JGT         skip9723
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z14, Z8, Z6
 	VFMADD231PS Z12, Z8, Z7
 
-skip9691:
+skip9723:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9692
+	JGT         skip9724
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z13, Z8, Z7
 
-skip9692:
+skip9724:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9693
+	JGT         skip9725
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z14, Z8, Z7
 
-skip9693:
+skip9725:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9672
+	JNZ     again9704
 	CMPQ    144(AX), $0x00
-	JEQ     skip9694
+	JEQ     skip9726
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -105822,9 +106228,9 @@ skip9693:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip9694:
+skip9726:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9695
+	JEQ     skip9727
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VMULPS  Z8, Z0, Z0
@@ -105836,9 +106242,9 @@ skip9694:
 	VMULPS  Z8, Z6, Z6
 	VMULPS  Z8, Z7, Z7
 
-skip9695:
+skip9727:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9696
+	JEQ     skip9728
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -105850,9 +106256,9 @@ skip9695:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip9696:
+skip9728:
 	CMPB    168(AX), $0x00
-	JEQ     skip9697
+	JEQ     skip9729
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -105872,7 +106278,7 @@ skip9696:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip9697:
+skip9729:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -105894,11 +106300,11 @@ skip9697:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9670
+	JLT     again9702
 
-done9671:
+done9703:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9669
+	JEQ    done9701
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -105918,7 +106324,7 @@ done9671:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9698:
+again9730:
 	MOVQ        128(AX), R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
@@ -105943,29 +106349,29 @@ again9698:
 	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
-	JGT         skip9699
+	JGT         skip9731
 	VXORPS      Z15, Z15, Z15
 	VMOVUPS.Z   (R10), K1, Z15
 	VFMADD231PS Z8, Z15, Z0
 
-skip9699:
+skip9731:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip9700
+	JGT         skip9732
 	VXORPS      Z15, Z15, Z15
 	VMOVUPS.Z   (R10), K1, Z15
 	VFMADD231PS Z9, Z15, Z0
 
-skip9700:
+skip9732:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x02
-	JGT         skip9701
+	JGT         skip9733
 	VXORPS      Z15, Z15, Z15
 	VMOVUPS.Z   (R10), K1, Z15
 	VFMADD231PS Z10, Z15, Z0
 	VFMADD231PS Z8, Z15, Z1
 
-skip9701:
+skip9733:
 	ADDQ        CX, R10
 	VXORPS      Z15, Z15, Z15
 	VMOVUPS.Z   (R10), K1, Z15
@@ -106061,35 +106467,35 @@ skip9701:
 	VFMADD231PS Z11, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x02
-	JGT         skip9717
+	JGT         skip9749
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z14, Z8, Z6
 	VFMADD231PS Z12, Z8, Z7
 
-skip9717:
+skip9749:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip9718
+	JGT         skip9750
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z13, Z8, Z7
 
-skip9718:
+skip9750:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip9719
+	JGT         skip9751
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z14, Z8, Z7
 
-skip9719:
+skip9751:
 	ADDQ      CX, R10
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9698
+	JNZ       again9730
 	CMPQ      144(AX), $0x00
-	JEQ       skip9720
+	JEQ       skip9752
 	MOVQ      144(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -106102,9 +106508,9 @@ skip9719:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip9720:
+skip9752:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9721
+	JEQ       skip9753
 	MOVQ      152(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -106117,9 +106523,9 @@ skip9720:
 	VMULPS    Z8, Z6, Z6
 	VMULPS    Z8, Z7, Z7
 
-skip9721:
+skip9753:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9722
+	JEQ       skip9754
 	MOVQ      160(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -106132,9 +106538,9 @@ skip9721:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip9722:
+skip9754:
 	CMPB    168(AX), $0x00
-	JEQ     skip9723
+	JEQ     skip9755
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -106154,7 +106560,7 @@ skip9722:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip9723:
+skip9755:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -106175,13 +106581,13 @@ skip9723:
 	VMOVUPS Z7, K1, (DI)
 	ADDQ    SI, DI
 
-done9669:
+done9701:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9668
+	JNZ    again9700
 	VZEROUPPER
 	RET
 
@@ -106273,12 +106679,12 @@ TEXT ·overlapGroupSum3By1x4F32AVX512(SB), NOSPLIT, $272-8
 	MOVL         DI, 204(SP)
 	MOVL         $0x00000001, 268(SP)
 
-again9724:
+again9756:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9727
+	JGE  done9759
 
-again9726:
+again9758:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -106289,12 +106695,12 @@ again9726:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9728:
+again9760:
 	VMOVUPS 144(SP), Z4
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9729:
+again9761:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z5
@@ -106305,11 +106711,11 @@ again9729:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9730
+	JGT         skip9762
 	VPERMPS     (R12), Z4, Z8
 	VFMADD231PS Z5, Z8, Z0
 
-skip9730:
+skip9762:
 	ADDQ        CX, R12
 	VPERMPS     (R12), Z4, Z8
 	VFMADD231PS Z6, Z8, Z0
@@ -106330,22 +106736,22 @@ skip9730:
 	VFMADD231PS Z6, Z5, Z3
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9735
+	JGT         skip9767
 	VPERMPS     (R12), Z4, Z5
 	VFMADD231PS Z7, Z5, Z3
 
-skip9735:
+skip9767:
 	ADDQ    CX, R12
 	ADDQ    48(AX), R10
 	VPADDD  208(SP), Z4, Z4
 	DECQ    R11
-	JNZ     again9729
+	JNZ     again9761
 	ADDQ    120(AX), R8
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9728
+	JNZ     again9760
 	CMPQ    144(AX), $0x00
-	JEQ     skip9736
+	JEQ     skip9768
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -106353,9 +106759,9 @@ skip9735:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip9736:
+skip9768:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9737
+	JEQ     skip9769
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VMULPS  Z4, Z0, Z0
@@ -106363,9 +106769,9 @@ skip9736:
 	VMULPS  Z4, Z2, Z2
 	VMULPS  Z4, Z3, Z3
 
-skip9737:
+skip9769:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9738
+	JEQ     skip9770
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -106373,9 +106779,9 @@ skip9737:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip9738:
+skip9770:
 	CMPB    168(AX), $0x00
-	JEQ     skip9739
+	JEQ     skip9771
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -106387,7 +106793,7 @@ skip9738:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip9739:
+skip9771:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -106401,11 +106807,11 @@ skip9739:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9726
+	JLT     again9758
 
-done9727:
+done9759:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9725
+	JEQ    done9757
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -106421,12 +106827,12 @@ done9727:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9740:
+again9772:
 	VMOVUPS 144(SP), Z4
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9741:
+again9773:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VXORPS      Z5, Z5, Z5
@@ -106440,13 +106846,13 @@ again9741:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9742
+	JGT         skip9774
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R12), K1, Z8
 	VPERMPS     Z8, Z4, Z8
 	VFMADD231PS Z5, Z8, Z0
 
-skip9742:
+skip9774:
 	ADDQ        CX, R12
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R12), K1, Z8
@@ -106475,24 +106881,24 @@ skip9742:
 	VFMADD231PS Z6, Z5, Z3
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9747
+	JGT         skip9779
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R12), K1, Z5
 	VPERMPS     Z5, Z4, Z5
 	VFMADD231PS Z7, Z5, Z3
 
-skip9747:
+skip9779:
 	ADDQ      CX, R12
 	ADDQ      48(AX), R10
 	VPADDD    208(SP), Z4, Z4
 	DECQ      R11
-	JNZ       again9741
+	JNZ       again9773
 	ADDQ      120(AX), R8
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9740
+	JNZ       again9772
 	CMPQ      144(AX), $0x00
-	JEQ       skip9748
+	JEQ       skip9780
 	MOVQ      144(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -106501,9 +106907,9 @@ skip9747:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip9748:
+skip9780:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9749
+	JEQ       skip9781
 	MOVQ      152(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -106512,9 +106918,9 @@ skip9748:
 	VMULPS    Z4, Z2, Z2
 	VMULPS    Z4, Z3, Z3
 
-skip9749:
+skip9781:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9750
+	JEQ       skip9782
 	MOVQ      160(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -106523,9 +106929,9 @@ skip9749:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip9750:
+skip9782:
 	CMPB    168(AX), $0x00
-	JEQ     skip9751
+	JEQ     skip9783
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -106537,7 +106943,7 @@ skip9750:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip9751:
+skip9783:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -106550,13 +106956,13 @@ skip9751:
 	VMOVUPS Z3, K1, (DI)
 	ADDQ    SI, DI
 
-done9725:
+done9757:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9724
+	JNZ    again9756
 	VZEROUPPER
 	RET
 
@@ -106648,12 +107054,12 @@ TEXT ·overlapGroupSum3By1x5F32AVX512(SB), NOSPLIT, $272-8
 	MOVL         DI, 204(SP)
 	MOVL         $0x00000001, 268(SP)
 
-again9752:
+again9784:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9755
+	JGE  done9787
 
-again9754:
+again9786:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -106665,12 +107071,12 @@ again9754:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9756:
+again9788:
 	VMOVUPS 144(SP), Z5
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9757:
+again9789:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z6
@@ -106681,11 +107087,11 @@ again9757:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9758
+	JGT         skip9790
 	VPERMPS     (R12), Z5, Z9
 	VFMADD231PS Z6, Z9, Z0
 
-skip9758:
+skip9790:
 	ADDQ        CX, R12
 	VPERMPS     (R12), Z5, Z9
 	VFMADD231PS Z7, Z9, Z0
@@ -106711,22 +107117,22 @@ skip9758:
 	VFMADD231PS Z7, Z6, Z4
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9764
+	JGT         skip9796
 	VPERMPS     (R12), Z5, Z6
 	VFMADD231PS Z8, Z6, Z4
 
-skip9764:
+skip9796:
 	ADDQ    CX, R12
 	ADDQ    48(AX), R10
 	VPADDD  208(SP), Z5, Z5
 	DECQ    R11
-	JNZ     again9757
+	JNZ     again9789
 	ADDQ    120(AX), R8
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9756
+	JNZ     again9788
 	CMPQ    144(AX), $0x00
-	JEQ     skip9765
+	JEQ     skip9797
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -106735,9 +107141,9 @@ skip9764:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip9765:
+skip9797:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9766
+	JEQ     skip9798
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VMULPS  Z5, Z0, Z0
@@ -106746,9 +107152,9 @@ skip9765:
 	VMULPS  Z5, Z3, Z3
 	VMULPS  Z5, Z4, Z4
 
-skip9766:
+skip9798:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9767
+	JEQ     skip9799
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -106757,9 +107163,9 @@ skip9766:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip9767:
+skip9799:
 	CMPB    168(AX), $0x00
-	JEQ     skip9768
+	JEQ     skip9800
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -106773,7 +107179,7 @@ skip9767:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip9768:
+skip9800:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -106789,11 +107195,11 @@ skip9768:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9754
+	JLT     again9786
 
-done9755:
+done9787:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9753
+	JEQ    done9785
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -106810,12 +107216,12 @@ done9755:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9769:
+again9801:
 	VMOVUPS 144(SP), Z5
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9770:
+again9802:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VXORPS      Z6, Z6, Z6
@@ -106829,13 +107235,13 @@ again9770:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9771
+	JGT         skip9803
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R12), K1, Z9
 	VPERMPS     Z9, Z5, Z9
 	VFMADD231PS Z6, Z9, Z0
 
-skip9771:
+skip9803:
 	ADDQ        CX, R12
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R12), K1, Z9
@@ -106871,24 +107277,24 @@ skip9771:
 	VFMADD231PS Z7, Z6, Z4
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9777
+	JGT         skip9809
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R12), K1, Z6
 	VPERMPS     Z6, Z5, Z6
 	VFMADD231PS Z8, Z6, Z4
 
-skip9777:
+skip9809:
 	ADDQ      CX, R12
 	ADDQ      48(AX), R10
 	VPADDD    208(SP), Z5, Z5
 	DECQ      R11
-	JNZ       again9770
+	JNZ       again9802
 	ADDQ      120(AX), R8
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9769
+	JNZ       again9801
 	CMPQ      144(AX), $0x00
-	JEQ       skip9778
+	JEQ       skip9810
 	MOVQ      144(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -106898,9 +107304,9 @@ skip9777:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip9778:
+skip9810:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9779
+	JEQ       skip9811
 	MOVQ      152(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -106910,9 +107316,9 @@ skip9778:
 	VMULPS    Z5, Z3, Z3
 	VMULPS    Z5, Z4, Z4
 
-skip9779:
+skip9811:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9780
+	JEQ       skip9812
 	MOVQ      160(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -106922,9 +107328,9 @@ skip9779:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip9780:
+skip9812:
 	CMPB    168(AX), $0x00
-	JEQ     skip9781
+	JEQ     skip9813
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -106937,435 +107343,6 @@ skip9780:
 	VMINPS  Z3, Z6, Z3
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
-
-skip9781:
-	MOVQ    40(AX), DI
-	ADDQ    SI, DI
-	MOVQ    48(AX), SI
-	VMOVUPS Z0, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z1, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z2, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z3, K1, (DI)
-	ADDQ    SI, DI
-	VMOVUPS Z4, K1, (DI)
-	ADDQ    SI, DI
-
-done9753:
-	IMUL3Q $0x05, 32(AX), SI
-	ADDQ   SI, 24(AX)
-	IMUL3Q $0x05, 48(AX), SI
-	ADDQ   SI, 40(AX)
-	DECQ   (SP)
-	JNZ    again9752
-	VZEROUPPER
-	RET
-
-// func overlapGroupSum3By1x6F32AVX512(args *Windows)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·overlapGroupSum3By1x6F32AVX512(SB), NOSPLIT, $272-8
-	MOVQ         args+0(FP), AX
-	MOVQ         (AX), CX
-	MOVQ         CX, (SP)
-	MOVQ         16(AX), CX
-	SHLQ         $0x02, CX
-	ANDQ         $-64, CX
-	MOVQ         CX, 8(SP)
-	VMOVSD       176(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 16(SP)
-	VMOVSD       184(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 80(SP)
-	MOVQ         96(AX), CX
-	MOVQ         200(AX), DX
-	MOVQ         208(AX), BX
-	MOVQ         136(AX), SI
-	NEGQ         SI
-	MOVL         $0x00000000, DI
-	ANDL         SI, DI
-	MOVL         DI, 144(SP)
-	MOVL         $0x00000001, 208(SP)
-	MOVL         $0x00000001, DI
-	ANDL         SI, DI
-	MOVL         DI, 148(SP)
-	MOVL         $0x00000001, 212(SP)
-	MOVL         $0x00000002, DI
-	ANDL         SI, DI
-	MOVL         DI, 152(SP)
-	MOVL         $0x00000001, 216(SP)
-	MOVL         $0x00000003, DI
-	ANDL         SI, DI
-	MOVL         DI, 156(SP)
-	MOVL         $0x00000001, 220(SP)
-	MOVL         $0x00000004, DI
-	ANDL         SI, DI
-	MOVL         DI, 160(SP)
-	MOVL         $0x00000001, 224(SP)
-	MOVL         $0x00000005, DI
-	ANDL         SI, DI
-	MOVL         DI, 164(SP)
-	MOVL         $0x00000001, 228(SP)
-	MOVL         $0x00000006, DI
-	ANDL         SI, DI
-	MOVL         DI, 168(SP)
-	MOVL         $0x00000001, 232(SP)
-	MOVL         $0x00000007, DI
-	ANDL         SI, DI
-	MOVL         DI, 172(SP)
-	MOVL         $0x00000001, 236(SP)
-	MOVL         $0x00000008, DI
-	ANDL         SI, DI
-	MOVL         DI, 176(SP)
-	MOVL         $0x00000001, 240(SP)
-	MOVL         $0x00000009, DI
-	ANDL         SI, DI
-	MOVL         DI, 180(SP)
-	MOVL         $0x00000001, 244(SP)
-	MOVL         $0x0000000a, DI
-	ANDL         SI, DI
-	MOVL         DI, 184(SP)
-	MOVL         $0x00000001, 248(SP)
-	MOVL         $0x0000000b, DI
-	ANDL         SI, DI
-	MOVL         DI, 188(SP)
-	MOVL         $0x00000001, 252(SP)
-	MOVL         $0x0000000c, DI
-	ANDL         SI, DI
-	MOVL         DI, 192(SP)
-	MOVL         $0x00000001, 256(SP)
-	MOVL         $0x0000000d, DI
-	ANDL         SI, DI
-	MOVL         DI, 196(SP)
-	MOVL         $0x00000001, 260(SP)
-	MOVL         $0x0000000e, DI
-	ANDL         SI, DI
-	MOVL         DI, 200(SP)
-	MOVL         $0x00000001, 264(SP)
-	MOVL         $0x0000000f, DI
-	ANDL         SI, DI
-	MOVL         DI, 204(SP)
-	MOVL         $0x00000001, 268(SP)
-
-again9782:
-	XORL SI, SI
-	CMPQ SI, 8(SP)
-	JGE  done9785
-
-again9784:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	MOVQ   24(AX), DI
-	ADDQ   SI, DI
-	MOVQ   104(AX), R8
-	ADDQ   SI, R8
-	MOVQ   64(AX), R9
-
-again9786:
-	VMOVUPS 144(SP), Z6
-	MOVQ    R8, R10
-	MOVQ    136(AX), R11
-
-again9787:
-	MOVQ        R10, R12
-	MOVQ        128(AX), R13
-	VMOVUPS     (R12), Z7
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z8
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z9
-	ADDQ        R13, R12
-	MOVQ        DI, R12
-	CMPQ        DX, $0x00
-	JGT         skip9788
-	VPERMPS     (R12), Z6, Z10
-	VFMADD231PS Z7, Z10, Z0
-
-skip9788:
-	ADDQ        CX, R12
-	VPERMPS     (R12), Z6, Z10
-	VFMADD231PS Z8, Z10, Z0
-	VFMADD231PS Z7, Z10, Z1
-	ADDQ        CX, R12
-	VPERMPS     (R12), Z6, Z10
-	VFMADD231PS Z9, Z10, Z0
-	VFMADD231PS Z8, Z10, Z1
-	VFMADD231PS Z7, Z10, Z2
-	ADDQ        CX, R12
-	VPERMPS     (R12), Z6, Z10
-	VFMADD231PS Z9, Z10, Z1
-	VFMADD231PS Z8, Z10, Z2
-	VFMADD231PS Z7, Z10, Z3
-	ADDQ        CX, R12
-	VPERMPS     (R12), Z6, Z10
-	VFMADD231PS Z9, Z10, Z2
-	VFMADD231PS Z8, Z10, Z3
-	VFMADD231PS Z7, Z10, Z4
-	ADDQ        CX, R12
-	VPERMPS     (R12), Z6, Z10
-	VFMADD231PS Z9, Z10, Z3
-	VFMADD231PS Z8, Z10, Z4
-	VFMADD231PS Z7, Z10, Z5
-	ADDQ        CX, R12
-	VPERMPS     (R12), Z6, Z7
-	VFMADD231PS Z9, Z7, Z4
-	VFMADD231PS Z8, Z7, Z5
-	ADDQ        CX, R12
-	CMPQ        BX, $0x00
-	JGT         skip9795
-	VPERMPS     (R12), Z6, Z7
-	VFMADD231PS Z9, Z7, Z5
-
-skip9795:
-	ADDQ    CX, R12
-	ADDQ    48(AX), R10
-	VPADDD  208(SP), Z6, Z6
-	DECQ    R11
-	JNZ     again9787
-	ADDQ    120(AX), R8
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again9786
-	CMPQ    144(AX), $0x00
-	JEQ     skip9796
-	MOVQ    144(AX), DI
-	VMOVUPS (DI)(SI*1), Z6
-	VADDPS  Z6, Z0, Z0
-	VADDPS  Z6, Z1, Z1
-	VADDPS  Z6, Z2, Z2
-	VADDPS  Z6, Z3, Z3
-	VADDPS  Z6, Z4, Z4
-	VADDPS  Z6, Z5, Z5
-
-skip9796:
-	CMPQ    152(AX), $0x00
-	JEQ     skip9797
-	MOVQ    152(AX), DI
-	VMOVUPS (DI)(SI*1), Z6
-	VMULPS  Z6, Z0, Z0
-	VMULPS  Z6, Z1, Z1
-	VMULPS  Z6, Z2, Z2
-	VMULPS  Z6, Z3, Z3
-	VMULPS  Z6, Z4, Z4
-	VMULPS  Z6, Z5, Z5
-
-skip9797:
-	CMPQ    160(AX), $0x00
-	JEQ     skip9798
-	MOVQ    160(AX), DI
-	VMOVUPS (DI)(SI*1), Z6
-	VADDPS  Z6, Z0, Z0
-	VADDPS  Z6, Z1, Z1
-	VADDPS  Z6, Z2, Z2
-	VADDPS  Z6, Z3, Z3
-	VADDPS  Z6, Z4, Z4
-	VADDPS  Z6, Z5, Z5
-
-skip9798:
-	CMPB    168(AX), $0x00
-	JEQ     skip9799
-	VMOVUPS 16(SP), Z6
-	VMOVUPS 80(SP), Z7
-	VMAXPS  Z0, Z6, Z0
-	VMINPS  Z0, Z7, Z0
-	VMAXPS  Z1, Z6, Z1
-	VMINPS  Z1, Z7, Z1
-	VMAXPS  Z2, Z6, Z2
-	VMINPS  Z2, Z7, Z2
-	VMAXPS  Z3, Z6, Z3
-	VMINPS  Z3, Z7, Z3
-	VMAXPS  Z4, Z6, Z4
-	VMINPS  Z4, Z7, Z4
-	VMAXPS  Z5, Z6, Z5
-	VMINPS  Z5, Z7, Z5
-
-skip9799:
-	MOVQ    40(AX), DI
-	ADDQ    SI, DI
-	MOVQ    48(AX), R8
-	VMOVUPS Z0, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z1, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z2, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z3, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z4, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z5, (DI)
-	ADDQ    R8, DI
-	ADDQ    $0x40, SI
-	CMPQ    SI, 8(SP)
-	JLT     again9784
-
-done9785:
-	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9783
-	MOVQ   16(AX), DI
-	ANDQ   $0x0f, DI
-	MOVQ   $-1, R8
-	BZHIQ  DI, R8, R8
-	KMOVW  R8, K1
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	MOVQ   24(AX), DI
-	ADDQ   SI, DI
-	MOVQ   104(AX), R8
-	ADDQ   SI, R8
-	MOVQ   64(AX), R9
-
-again9800:
-	VMOVUPS 144(SP), Z6
-	MOVQ    R8, R10
-	MOVQ    136(AX), R11
-
-again9801:
-	MOVQ        R10, R12
-	MOVQ        128(AX), R13
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R12), K1, Z7
-	ADDQ        R13, R12
-	VXORPS      Z8, Z8, Z8
-	VMOVUPS.Z   (R12), K1, Z8
-	ADDQ        R13, R12
-	VXORPS      Z9, Z9, Z9
-	VMOVUPS.Z   (R12), K1, Z9
-	ADDQ        R13, R12
-	MOVQ        DI, R12
-	CMPQ        DX, $0x00
-	JGT         skip9802
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R12), K1, Z10
-	VPERMPS     Z10, Z6, Z10
-	VFMADD231PS Z7, Z10, Z0
-
-skip9802:
-	ADDQ        CX, R12
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R12), K1, Z10
-	VPERMPS     Z10, Z6, Z10
-	VFMADD231PS Z8, Z10, Z0
-	VFMADD231PS Z7, Z10, Z1
-	ADDQ        CX, R12
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R12), K1, Z10
-	VPERMPS     Z10, Z6, Z10
-	VFMADD231PS Z9, Z10, Z0
-	VFMADD231PS Z8, Z10, Z1
-	VFMADD231PS Z7, Z10, Z2
-	ADDQ        CX, R12
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R12), K1, Z10
-	VPERMPS     Z10, Z6, Z10
-	VFMADD231PS Z9, Z10, Z1
-	VFMADD231PS Z8, Z10, Z2
-	VFMADD231PS Z7, Z10, Z3
-	ADDQ        CX, R12
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R12), K1, Z10
-	VPERMPS     Z10, Z6, Z10
-	VFMADD231PS Z9, Z10, Z2
-	VFMADD231PS Z8, Z10, Z3
-	VFMADD231PS Z7, Z10, Z4
-	ADDQ        CX, R12
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R12), K1, Z10
-	VPERMPS     Z10, Z6, Z10
-	VFMADD231PS Z9, Z10, Z3
-	VFMADD231PS Z8, Z10, Z4
-	VFMADD231PS Z7, Z10, Z5
-	ADDQ        CX, R12
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R12), K1, Z7
-	VPERMPS     Z7, Z6, Z7
-	VFMADD231PS Z9, Z7, Z4
-	VFMADD231PS Z8, Z7, Z5
-	ADDQ        CX, R12
-	CMPQ        BX, $0x00
-	JGT         skip9809
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R12), K1, Z7
-	VPERMPS     Z7, Z6, Z7
-	VFMADD231PS Z9, Z7, Z5
-
-skip9809:
-	ADDQ      CX, R12
-	ADDQ      48(AX), R10
-	VPADDD    208(SP), Z6, Z6
-	DECQ      R11
-	JNZ       again9801
-	ADDQ      120(AX), R8
-	ADDQ      88(AX), DI
-	DECQ      R9
-	JNZ       again9800
-	CMPQ      144(AX), $0x00
-	JEQ       skip9810
-	MOVQ      144(AX), DI
-	VXORPS    Z6, Z6, Z6
-	VMOVUPS.Z (DI)(SI*1), K1, Z6
-	VADDPS    Z6, Z0, Z0
-	VADDPS    Z6, Z1, Z1
-	VADDPS    Z6, Z2, Z2
-	VADDPS    Z6, Z3, Z3
-	VADDPS    Z6, Z4, Z4
-	VADDPS    Z6, Z5, Z5
-
-skip9810:
-	CMPQ      152(AX), $0x00
-	JEQ       skip9811
-	MOVQ      152(AX), DI
-	VXORPS    Z6, Z6, Z6
-	VMOVUPS.Z (DI)(SI*1), K1, Z6
-	VMULPS    Z6, Z0, Z0
-	VMULPS    Z6, Z1, Z1
-	VMULPS    Z6, Z2, Z2
-	VMULPS    Z6, Z3, Z3
-	VMULPS    Z6, Z4, Z4
-	VMULPS    Z6, Z5, Z5
-
-skip9811:
-	CMPQ      160(AX), $0x00
-	JEQ       skip9812
-	MOVQ      160(AX), DI
-	VXORPS    Z6, Z6, Z6
-	VMOVUPS.Z (DI)(SI*1), K1, Z6
-	VADDPS    Z6, Z0, Z0
-	VADDPS    Z6, Z1, Z1
-	VADDPS    Z6, Z2, Z2
-	VADDPS    Z6, Z3, Z3
-	VADDPS    Z6, Z4, Z4
-	VADDPS    Z6, Z5, Z5
-
-skip9812:
-	CMPB    168(AX), $0x00
-	JEQ     skip9813
-	VMOVUPS 16(SP), Z6
-	VMOVUPS 80(SP), Z7
-	VMAXPS  Z0, Z6, Z0
-	VMINPS  Z0, Z7, Z0
-	VMAXPS  Z1, Z6, Z1
-	VMINPS  Z1, Z7, Z1
-	VMAXPS  Z2, Z6, Z2
-	VMINPS  Z2, Z7, Z2
-	VMAXPS  Z3, Z6, Z3
-	VMINPS  Z3, Z7, Z3
-	VMAXPS  Z4, Z6, Z4
-	VMINPS  Z4, Z7, Z4
-	VMAXPS  Z5, Z6, Z5
-	VMINPS  Z5, Z7, Z5
 
 skip9813:
 	MOVQ    40(AX), DI
@@ -107381,22 +107358,20 @@ skip9813:
 	ADDQ    SI, DI
 	VMOVUPS Z4, K1, (DI)
 	ADDQ    SI, DI
-	VMOVUPS Z5, K1, (DI)
-	ADDQ    SI, DI
 
-done9783:
-	IMUL3Q $0x06, 32(AX), SI
+done9785:
+	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
-	IMUL3Q $0x06, 48(AX), SI
+	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9782
+	JNZ    again9784
 	VZEROUPPER
 	RET
 
-// func overlapGroupSum3By1x7F32AVX512(args *Windows)
+// func overlapGroupSum3By1x6F32AVX512(args *Windows)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·overlapGroupSum3By1x7F32AVX512(SB), NOSPLIT, $272-8
+TEXT ·overlapGroupSum3By1x6F32AVX512(SB), NOSPLIT, $272-8
 	MOVQ         args+0(FP), AX
 	MOVQ         (AX), CX
 	MOVQ         CX, (SP)
@@ -107494,7 +107469,6 @@ again9816:
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
 	MOVQ   24(AX), DI
 	ADDQ   SI, DI
 	MOVQ   104(AX), R8
@@ -107502,69 +107476,64 @@ again9816:
 	MOVQ   64(AX), R9
 
 again9818:
-	VMOVUPS 144(SP), Z7
+	VMOVUPS 144(SP), Z6
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
 again9819:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
+	VMOVUPS     (R12), Z7
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Z8
 	ADDQ        R13, R12
 	VMOVUPS     (R12), Z9
 	ADDQ        R13, R12
-	VMOVUPS     (R12), Z10
-	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip9820
-	VPERMPS     (R12), Z7, Z11
-	VFMADD231PS Z8, Z11, Z0
+	VPERMPS     (R12), Z6, Z10
+	VFMADD231PS Z7, Z10, Z0
 
 skip9820:
 	ADDQ        CX, R12
-	VPERMPS     (R12), Z7, Z11
-	VFMADD231PS Z9, Z11, Z0
-	VFMADD231PS Z8, Z11, Z1
+	VPERMPS     (R12), Z6, Z10
+	VFMADD231PS Z8, Z10, Z0
+	VFMADD231PS Z7, Z10, Z1
 	ADDQ        CX, R12
-	VPERMPS     (R12), Z7, Z11
-	VFMADD231PS Z10, Z11, Z0
-	VFMADD231PS Z9, Z11, Z1
-	VFMADD231PS Z8, Z11, Z2
+	VPERMPS     (R12), Z6, Z10
+	VFMADD231PS Z9, Z10, Z0
+	VFMADD231PS Z8, Z10, Z1
+	VFMADD231PS Z7, Z10, Z2
 	ADDQ        CX, R12
-	VPERMPS     (R12), Z7, Z11
-	VFMADD231PS Z10, Z11, Z1
-	VFMADD231PS Z9, Z11, Z2
-	VFMADD231PS Z8, Z11, Z3
+	VPERMPS     (R12), Z6, Z10
+	VFMADD231PS Z9, Z10, Z1
+	VFMADD231PS Z8, Z10, Z2
+	VFMADD231PS Z7, Z10, Z3
 	ADDQ        CX, R12
-	VPERMPS     (R12), Z7, Z11
-	VFMADD231PS Z10, Z11, Z2
-	VFMADD231PS Z9, Z11, Z3
-	VFMADD231PS Z8, Z11, Z4
+	VPERMPS     (R12), Z6, Z10
+	VFMADD231PS Z9, Z10, Z2
+	VFMADD231PS Z8, Z10, Z3
+	VFMADD231PS Z7, Z10, Z4
 	ADDQ        CX, R12
-	VPERMPS     (R12), Z7, Z11
-	VFMADD231PS Z10, Z11, Z3
-	VFMADD231PS Z9, Z11, Z4
-	VFMADD231PS Z8, Z11, Z5
+	VPERMPS     (R12), Z6, Z10
+	VFMADD231PS Z9, Z10, Z3
+	VFMADD231PS Z8, Z10, Z4
+	VFMADD231PS Z7, Z10, Z5
 	ADDQ        CX, R12
-	VPERMPS     (R12), Z7, Z11
-	VFMADD231PS Z10, Z11, Z4
-	VFMADD231PS Z9, Z11, Z5
-	VFMADD231PS Z8, Z11, Z6
-	ADDQ        CX, R12
-	VPERMPS     (R12), Z7, Z8
-	VFMADD231PS Z10, Z8, Z5
-	VFMADD231PS Z9, Z8, Z6
+	VPERMPS     (R12), Z6, Z7
+	VFMADD231PS Z9, Z7, Z4
+	VFMADD231PS Z8, Z7, Z5
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9828
-	VPERMPS     (R12), Z7, Z8
-	VFMADD231PS Z10, Z8, Z6
+	JGT         skip9827
+	VPERMPS     (R12), Z6, Z7
+	VFMADD231PS Z9, Z7, Z5
 
-skip9828:
+skip9827:
 	ADDQ    CX, R12
 	ADDQ    48(AX), R10
-	VPADDD  208(SP), Z7, Z7
+	VPADDD  208(SP), Z6, Z6
 	DECQ    R11
 	JNZ     again9819
 	ADDQ    120(AX), R8
@@ -107572,64 +107541,59 @@ skip9828:
 	DECQ    R9
 	JNZ     again9818
 	CMPQ    144(AX), $0x00
-	JEQ     skip9829
+	JEQ     skip9828
 	MOVQ    144(AX), DI
-	VMOVUPS (DI)(SI*1), Z7
-	VADDPS  Z7, Z0, Z0
-	VADDPS  Z7, Z1, Z1
-	VADDPS  Z7, Z2, Z2
-	VADDPS  Z7, Z3, Z3
-	VADDPS  Z7, Z4, Z4
-	VADDPS  Z7, Z5, Z5
-	VADDPS  Z7, Z6, Z6
+	VMOVUPS (DI)(SI*1), Z6
+	VADDPS  Z6, Z0, Z0
+	VADDPS  Z6, Z1, Z1
+	VADDPS  Z6, Z2, Z2
+	VADDPS  Z6, Z3, Z3
+	VADDPS  Z6, Z4, Z4
+	VADDPS  Z6, Z5, Z5
+
+skip9828:
+	CMPQ    152(AX), $0x00
+	JEQ     skip9829
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z6
+	VMULPS  Z6, Z0, Z0
+	VMULPS  Z6, Z1, Z1
+	VMULPS  Z6, Z2, Z2
+	VMULPS  Z6, Z3, Z3
+	VMULPS  Z6, Z4, Z4
+	VMULPS  Z6, Z5, Z5
 
 skip9829:
-	CMPQ    152(AX), $0x00
+	CMPQ    160(AX), $0x00
 	JEQ     skip9830
-	MOVQ    152(AX), DI
-	VMOVUPS (DI)(SI*1), Z7
-	VMULPS  Z7, Z0, Z0
-	VMULPS  Z7, Z1, Z1
-	VMULPS  Z7, Z2, Z2
-	VMULPS  Z7, Z3, Z3
-	VMULPS  Z7, Z4, Z4
-	VMULPS  Z7, Z5, Z5
-	VMULPS  Z7, Z6, Z6
+	MOVQ    160(AX), DI
+	VMOVUPS (DI)(SI*1), Z6
+	VADDPS  Z6, Z0, Z0
+	VADDPS  Z6, Z1, Z1
+	VADDPS  Z6, Z2, Z2
+	VADDPS  Z6, Z3, Z3
+	VADDPS  Z6, Z4, Z4
+	VADDPS  Z6, Z5, Z5
 
 skip9830:
-	CMPQ    160(AX), $0x00
+	CMPB    168(AX), $0x00
 	JEQ     skip9831
-	MOVQ    160(AX), DI
-	VMOVUPS (DI)(SI*1), Z7
-	VADDPS  Z7, Z0, Z0
-	VADDPS  Z7, Z1, Z1
-	VADDPS  Z7, Z2, Z2
-	VADDPS  Z7, Z3, Z3
-	VADDPS  Z7, Z4, Z4
-	VADDPS  Z7, Z5, Z5
-	VADDPS  Z7, Z6, Z6
+	VMOVUPS 16(SP), Z6
+	VMOVUPS 80(SP), Z7
+	VMAXPS  Z0, Z6, Z0
+	VMINPS  Z0, Z7, Z0
+	VMAXPS  Z1, Z6, Z1
+	VMINPS  Z1, Z7, Z1
+	VMAXPS  Z2, Z6, Z2
+	VMINPS  Z2, Z7, Z2
+	VMAXPS  Z3, Z6, Z3
+	VMINPS  Z3, Z7, Z3
+	VMAXPS  Z4, Z6, Z4
+	VMINPS  Z4, Z7, Z4
+	VMAXPS  Z5, Z6, Z5
+	VMINPS  Z5, Z7, Z5
 
 skip9831:
-	CMPB    168(AX), $0x00
-	JEQ     skip9832
-	VMOVUPS 16(SP), Z7
-	VMOVUPS 80(SP), Z8
-	VMAXPS  Z0, Z7, Z0
-	VMINPS  Z0, Z8, Z0
-	VMAXPS  Z1, Z7, Z1
-	VMINPS  Z1, Z8, Z1
-	VMAXPS  Z2, Z7, Z2
-	VMINPS  Z2, Z8, Z2
-	VMAXPS  Z3, Z7, Z3
-	VMINPS  Z3, Z8, Z3
-	VMAXPS  Z4, Z7, Z4
-	VMINPS  Z4, Z8, Z4
-	VMAXPS  Z5, Z7, Z5
-	VMINPS  Z5, Z8, Z5
-	VMAXPS  Z6, Z7, Z6
-	VMINPS  Z6, Z8, Z6
-
-skip9832:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -107644,8 +107608,6 @@ skip9832:
 	VMOVUPS Z4, (DI)
 	ADDQ    R8, DI
 	VMOVUPS Z5, (DI)
-	ADDQ    R8, DI
-	VMOVUPS Z6, (DI)
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
@@ -107665,6 +107627,279 @@ done9817:
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
+
+again9832:
+	VMOVUPS 144(SP), Z6
+	MOVQ    R8, R10
+	MOVQ    136(AX), R11
+
+again9833:
+	MOVQ        R10, R12
+	MOVQ        128(AX), R13
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R12), K1, Z7
+	ADDQ        R13, R12
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R12), K1, Z8
+	ADDQ        R13, R12
+	VXORPS      Z9, Z9, Z9
+	VMOVUPS.Z   (R12), K1, Z9
+	ADDQ        R13, R12
+	MOVQ        DI, R12
+	CMPQ        DX, $0x00
+	JGT         skip9834
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R12), K1, Z10
+	VPERMPS     Z10, Z6, Z10
+	VFMADD231PS Z7, Z10, Z0
+
+skip9834:
+	ADDQ        CX, R12
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R12), K1, Z10
+	VPERMPS     Z10, Z6, Z10
+	VFMADD231PS Z8, Z10, Z0
+	VFMADD231PS Z7, Z10, Z1
+	ADDQ        CX, R12
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R12), K1, Z10
+	VPERMPS     Z10, Z6, Z10
+	VFMADD231PS Z9, Z10, Z0
+	VFMADD231PS Z8, Z10, Z1
+	VFMADD231PS Z7, Z10, Z2
+	ADDQ        CX, R12
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R12), K1, Z10
+	VPERMPS     Z10, Z6, Z10
+	VFMADD231PS Z9, Z10, Z1
+	VFMADD231PS Z8, Z10, Z2
+	VFMADD231PS Z7, Z10, Z3
+	ADDQ        CX, R12
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R12), K1, Z10
+	VPERMPS     Z10, Z6, Z10
+	VFMADD231PS Z9, Z10, Z2
+	VFMADD231PS Z8, Z10, Z3
+	VFMADD231PS Z7, Z10, Z4
+	ADDQ        CX, R12
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R12), K1, Z10
+	VPERMPS     Z10, Z6, Z10
+	VFMADD231PS Z9, Z10, Z3
+	VFMADD231PS Z8, Z10, Z4
+	VFMADD231PS Z7, Z10, Z5
+	ADDQ        CX, R12
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R12), K1, Z7
+	VPERMPS     Z7, Z6, Z7
+	VFMADD231PS Z9, Z7, Z4
+	VFMADD231PS Z8, Z7, Z5
+	ADDQ        CX, R12
+	CMPQ        BX, $0x00
+	JGT         skip9841
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R12), K1, Z7
+	VPERMPS     Z7, Z6, Z7
+	VFMADD231PS Z9, Z7, Z5
+
+skip9841:
+	ADDQ      CX, R12
+	ADDQ      48(AX), R10
+	VPADDD    208(SP), Z6, Z6
+	DECQ      R11
+	JNZ       again9833
+	ADDQ      120(AX), R8
+	ADDQ      88(AX), DI
+	DECQ      R9
+	JNZ       again9832
+	CMPQ      144(AX), $0x00
+	JEQ       skip9842
+	MOVQ      144(AX), DI
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z (DI)(SI*1), K1, Z6
+	VADDPS    Z6, Z0, Z0
+	VADDPS    Z6, Z1, Z1
+	VADDPS    Z6, Z2, Z2
+	VADDPS    Z6, Z3, Z3
+	VADDPS    Z6, Z4, Z4
+	VADDPS    Z6, Z5, Z5
+
+skip9842:
+	CMPQ      152(AX), $0x00
+	JEQ       skip9843
+	MOVQ      152(AX), DI
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z (DI)(SI*1), K1, Z6
+	VMULPS    Z6, Z0, Z0
+	VMULPS    Z6, Z1, Z1
+	VMULPS    Z6, Z2, Z2
+	VMULPS    Z6, Z3, Z3
+	VMULPS    Z6, Z4, Z4
+	VMULPS    Z6, Z5, Z5
+
+skip9843:
+	CMPQ      160(AX), $0x00
+	JEQ       skip9844
+	MOVQ      160(AX), DI
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z (DI)(SI*1), K1, Z6
+	VADDPS    Z6, Z0, Z0
+	VADDPS    Z6, Z1, Z1
+	VADDPS    Z6, Z2, Z2
+	VADDPS    Z6, Z3, Z3
+	VADDPS    Z6, Z4, Z4
+	VADDPS    Z6, Z5, Z5
+
+skip9844:
+	CMPB    168(AX), $0x00
+	JEQ     skip9845
+	VMOVUPS 16(SP), Z6
+	VMOVUPS 80(SP), Z7
+	VMAXPS  Z0, Z6, Z0
+	VMINPS  Z0, Z7, Z0
+	VMAXPS  Z1, Z6, Z1
+	VMINPS  Z1, Z7, Z1
+	VMAXPS  Z2, Z6, Z2
+	VMINPS  Z2, Z7, Z2
+	VMAXPS  Z3, Z6, Z3
+	VMINPS  Z3, Z7, Z3
+	VMAXPS  Z4, Z6, Z4
+	VMINPS  Z4, Z7, Z4
+	VMAXPS  Z5, Z6, Z5
+	VMINPS  Z5, Z7, Z5
+
+skip9845:
+	MOVQ    40(AX), DI
+	ADDQ    SI, DI
+	MOVQ    48(AX), SI
+	VMOVUPS Z0, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z1, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z2, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z3, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z4, K1, (DI)
+	ADDQ    SI, DI
+	VMOVUPS Z5, K1, (DI)
+	ADDQ    SI, DI
+
+done9815:
+	IMUL3Q $0x06, 32(AX), SI
+	ADDQ   SI, 24(AX)
+	IMUL3Q $0x06, 48(AX), SI
+	ADDQ   SI, 40(AX)
+	DECQ   (SP)
+	JNZ    again9814
+	VZEROUPPER
+	RET
+
+// func overlapGroupSum3By1x7F32AVX512(args *Windows)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·overlapGroupSum3By1x7F32AVX512(SB), NOSPLIT, $272-8
+	MOVQ         args+0(FP), AX
+	MOVQ         (AX), CX
+	MOVQ         CX, (SP)
+	MOVQ         16(AX), CX
+	SHLQ         $0x02, CX
+	ANDQ         $-64, CX
+	MOVQ         CX, 8(SP)
+	VMOVSD       176(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 16(SP)
+	VMOVSD       184(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 80(SP)
+	MOVQ         96(AX), CX
+	MOVQ         200(AX), DX
+	MOVQ         208(AX), BX
+	MOVQ         136(AX), SI
+	NEGQ         SI
+	MOVL         $0x00000000, DI
+	ANDL         SI, DI
+	MOVL         DI, 144(SP)
+	MOVL         $0x00000001, 208(SP)
+	MOVL         $0x00000001, DI
+	ANDL         SI, DI
+	MOVL         DI, 148(SP)
+	MOVL         $0x00000001, 212(SP)
+	MOVL         $0x00000002, DI
+	ANDL         SI, DI
+	MOVL         DI, 152(SP)
+	MOVL         $0x00000001, 216(SP)
+	MOVL         $0x00000003, DI
+	ANDL         SI, DI
+	MOVL         DI, 156(SP)
+	MOVL         $0x00000001, 220(SP)
+	MOVL         $0x00000004, DI
+	ANDL         SI, DI
+	MOVL         DI, 160(SP)
+	MOVL         $0x00000001, 224(SP)
+	MOVL         $0x00000005, DI
+	ANDL         SI, DI
+	MOVL         DI, 164(SP)
+	MOVL         $0x00000001, 228(SP)
+	MOVL         $0x00000006, DI
+	ANDL         SI, DI
+	MOVL         DI, 168(SP)
+	MOVL         $0x00000001, 232(SP)
+	MOVL         $0x00000007, DI
+	ANDL         SI, DI
+	MOVL         DI, 172(SP)
+	MOVL         $0x00000001, 236(SP)
+	MOVL         $0x00000008, DI
+	ANDL         SI, DI
+	MOVL         DI, 176(SP)
+	MOVL         $0x00000001, 240(SP)
+	MOVL         $0x00000009, DI
+	ANDL         SI, DI
+	MOVL         DI, 180(SP)
+	MOVL         $0x00000001, 244(SP)
+	MOVL         $0x0000000a, DI
+	ANDL         SI, DI
+	MOVL         DI, 184(SP)
+	MOVL         $0x00000001, 248(SP)
+	MOVL         $0x0000000b, DI
+	ANDL         SI, DI
+	MOVL         DI, 188(SP)
+	MOVL         $0x00000001, 252(SP)
+	MOVL         $0x0000000c, DI
+	ANDL         SI, DI
+	MOVL         DI, 192(SP)
+	MOVL         $0x00000001, 256(SP)
+	MOVL         $0x0000000d, DI
+	ANDL         SI, DI
+	MOVL         DI, 196(SP)
+	MOVL         $0x00000001, 260(SP)
+	MOVL         $0x0000000e, DI
+	ANDL         SI, DI
+	MOVL         DI, 200(SP)
+	MOVL         $0x00000001, 264(SP)
+	MOVL         $0x0000000f, DI
+	ANDL         SI, DI
+	MOVL         DI, 204(SP)
+	MOVL         $0x00000001, 268(SP)
+
+again9846:
+	XORL SI, SI
+	CMPQ SI, 8(SP)
+	JGE  done9849
+
+again9848:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	MOVQ   24(AX), DI
 	ADDQ   SI, DI
@@ -107672,12 +107907,183 @@ done9817:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9833:
+again9850:
 	VMOVUPS 144(SP), Z7
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9834:
+again9851:
+	MOVQ        R10, R12
+	MOVQ        128(AX), R13
+	VMOVUPS     (R12), Z8
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z9
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z10
+	ADDQ        R13, R12
+	MOVQ        DI, R12
+	CMPQ        DX, $0x00
+	JGT         skip9852
+	VPERMPS     (R12), Z7, Z11
+	VFMADD231PS Z8, Z11, Z0
+
+skip9852:
+	ADDQ        CX, R12
+	VPERMPS     (R12), Z7, Z11
+	VFMADD231PS Z9, Z11, Z0
+	VFMADD231PS Z8, Z11, Z1
+	ADDQ        CX, R12
+	VPERMPS     (R12), Z7, Z11
+	VFMADD231PS Z10, Z11, Z0
+	VFMADD231PS Z9, Z11, Z1
+	VFMADD231PS Z8, Z11, Z2
+	ADDQ        CX, R12
+	VPERMPS     (R12), Z7, Z11
+	VFMADD231PS Z10, Z11, Z1
+	VFMADD231PS Z9, Z11, Z2
+	VFMADD231PS Z8, Z11, Z3
+	ADDQ        CX, R12
+	VPERMPS     (R12), Z7, Z11
+	VFMADD231PS Z10, Z11, Z2
+	VFMADD231PS Z9, Z11, Z3
+	VFMADD231PS Z8, Z11, Z4
+	ADDQ        CX, R12
+	VPERMPS     (R12), Z7, Z11
+	VFMADD231PS Z10, Z11, Z3
+	VFMADD231PS Z9, Z11, Z4
+	VFMADD231PS Z8, Z11, Z5
+	ADDQ        CX, R12
+	VPERMPS     (R12), Z7, Z11
+	VFMADD231PS Z10, Z11, Z4
+	VFMADD231PS Z9, Z11, Z5
+	VFMADD231PS Z8, Z11, Z6
+	ADDQ        CX, R12
+	VPERMPS     (R12), Z7, Z8
+	VFMADD231PS Z10, Z8, Z5
+	VFMADD231PS Z9, Z8, Z6
+	ADDQ        CX, R12
+	CMPQ        BX, $0x00
+	JGT         skip9860
+	VPERMPS     (R12), Z7, Z8
+	VFMADD231PS Z10, Z8, Z6
+
+skip9860:
+	ADDQ    CX, R12
+	ADDQ    48(AX), R10
+	VPADDD  208(SP), Z7, Z7
+	DECQ    R11
+	JNZ     again9851
+	ADDQ    120(AX), R8
+	ADDQ    88(AX), DI
+	DECQ    R9
+	JNZ     again9850
+	CMPQ    144(AX), $0x00
+	JEQ     skip9861
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Z7
+	VADDPS  Z7, Z0, Z0
+	VADDPS  Z7, Z1, Z1
+	VADDPS  Z7, Z2, Z2
+	VADDPS  Z7, Z3, Z3
+	VADDPS  Z7, Z4, Z4
+	VADDPS  Z7, Z5, Z5
+	VADDPS  Z7, Z6, Z6
+
+skip9861:
+	CMPQ    152(AX), $0x00
+	JEQ     skip9862
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z7
+	VMULPS  Z7, Z0, Z0
+	VMULPS  Z7, Z1, Z1
+	VMULPS  Z7, Z2, Z2
+	VMULPS  Z7, Z3, Z3
+	VMULPS  Z7, Z4, Z4
+	VMULPS  Z7, Z5, Z5
+	VMULPS  Z7, Z6, Z6
+
+skip9862:
+	CMPQ    160(AX), $0x00
+	JEQ     skip9863
+	MOVQ    160(AX), DI
+	VMOVUPS (DI)(SI*1), Z7
+	VADDPS  Z7, Z0, Z0
+	VADDPS  Z7, Z1, Z1
+	VADDPS  Z7, Z2, Z2
+	VADDPS  Z7, Z3, Z3
+	VADDPS  Z7, Z4, Z4
+	VADDPS  Z7, Z5, Z5
+	VADDPS  Z7, Z6, Z6
+
+skip9863:
+	CMPB    168(AX), $0x00
+	JEQ     skip9864
+	VMOVUPS 16(SP), Z7
+	VMOVUPS 80(SP), Z8
+	VMAXPS  Z0, Z7, Z0
+	VMINPS  Z0, Z8, Z0
+	VMAXPS  Z1, Z7, Z1
+	VMINPS  Z1, Z8, Z1
+	VMAXPS  Z2, Z7, Z2
+	VMINPS  Z2, Z8, Z2
+	VMAXPS  Z3, Z7, Z3
+	VMINPS  Z3, Z8, Z3
+	VMAXPS  Z4, Z7, Z4
+	VMINPS  Z4, Z8, Z4
+	VMAXPS  Z5, Z7, Z5
+	VMINPS  Z5, Z8, Z5
+	VMAXPS  Z6, Z7, Z6
+	VMINPS  Z6, Z8, Z6
+
+skip9864:
+	MOVQ    40(AX), DI
+	ADDQ    SI, DI
+	MOVQ    48(AX), R8
+	VMOVUPS Z0, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z1, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z2, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z3, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z4, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z5, (DI)
+	ADDQ    R8, DI
+	VMOVUPS Z6, (DI)
+	ADDQ    R8, DI
+	ADDQ    $0x40, SI
+	CMPQ    SI, 8(SP)
+	JLT     again9848
+
+done9849:
+	TESTQ  $0x0000000f, 16(AX)
+	JEQ    done9847
+	MOVQ   16(AX), DI
+	ANDQ   $0x0f, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, R8
+	KMOVW  R8, K1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
+
+again9865:
+	VMOVUPS 144(SP), Z7
+	MOVQ    R8, R10
+	MOVQ    136(AX), R11
+
+again9866:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VXORPS      Z8, Z8, Z8
@@ -107691,13 +108097,13 @@ again9834:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9835
+	JGT         skip9867
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R12), K1, Z11
 	VPERMPS     Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z0
 
-skip9835:
+skip9867:
 	ADDQ        CX, R12
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R12), K1, Z11
@@ -107747,24 +108153,24 @@ skip9835:
 	VFMADD231PS Z9, Z8, Z6
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9843
+	JGT         skip9875
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R12), K1, Z8
 	VPERMPS     Z8, Z7, Z8
 	VFMADD231PS Z10, Z8, Z6
 
-skip9843:
+skip9875:
 	ADDQ      CX, R12
 	ADDQ      48(AX), R10
 	VPADDD    208(SP), Z7, Z7
 	DECQ      R11
-	JNZ       again9834
+	JNZ       again9866
 	ADDQ      120(AX), R8
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9833
+	JNZ       again9865
 	CMPQ      144(AX), $0x00
-	JEQ       skip9844
+	JEQ       skip9876
 	MOVQ      144(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -107776,9 +108182,9 @@ skip9843:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip9844:
+skip9876:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9845
+	JEQ       skip9877
 	MOVQ      152(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -107790,9 +108196,9 @@ skip9844:
 	VMULPS    Z7, Z5, Z5
 	VMULPS    Z7, Z6, Z6
 
-skip9845:
+skip9877:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9846
+	JEQ       skip9878
 	MOVQ      160(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -107804,9 +108210,9 @@ skip9845:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip9846:
+skip9878:
 	CMPB    168(AX), $0x00
-	JEQ     skip9847
+	JEQ     skip9879
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -107824,7 +108230,7 @@ skip9846:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip9847:
+skip9879:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -107843,13 +108249,13 @@ skip9847:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    SI, DI
 
-done9815:
+done9847:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9814
+	JNZ    again9846
 	VZEROUPPER
 	RET
 
@@ -107941,12 +108347,12 @@ TEXT ·overlapGroupSum3By1x8F32AVX512(SB), NOSPLIT, $272-8
 	MOVL         DI, 204(SP)
 	MOVL         $0x00000001, 268(SP)
 
-again9848:
+again9880:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9851
+	JGE  done9883
 
-again9850:
+again9882:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -107961,12 +108367,12 @@ again9850:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9852:
+again9884:
 	VMOVUPS 144(SP), Z8
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9853:
+again9885:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z9
@@ -107977,11 +108383,11 @@ again9853:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9854
+	JGT         skip9886
 	VPERMPS     (R12), Z8, Z12
 	VFMADD231PS Z9, Z12, Z0
 
-skip9854:
+skip9886:
 	ADDQ        CX, R12
 	VPERMPS     (R12), Z8, Z12
 	VFMADD231PS Z10, Z12, Z0
@@ -108022,22 +108428,22 @@ skip9854:
 	VFMADD231PS Z10, Z9, Z7
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9863
+	JGT         skip9895
 	VPERMPS     (R12), Z8, Z9
 	VFMADD231PS Z11, Z9, Z7
 
-skip9863:
+skip9895:
 	ADDQ    CX, R12
 	ADDQ    48(AX), R10
 	VPADDD  208(SP), Z8, Z8
 	DECQ    R11
-	JNZ     again9853
+	JNZ     again9885
 	ADDQ    120(AX), R8
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9852
+	JNZ     again9884
 	CMPQ    144(AX), $0x00
-	JEQ     skip9864
+	JEQ     skip9896
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -108049,9 +108455,9 @@ skip9863:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip9864:
+skip9896:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9865
+	JEQ     skip9897
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VMULPS  Z8, Z0, Z0
@@ -108063,9 +108469,9 @@ skip9864:
 	VMULPS  Z8, Z6, Z6
 	VMULPS  Z8, Z7, Z7
 
-skip9865:
+skip9897:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9866
+	JEQ     skip9898
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -108077,9 +108483,9 @@ skip9865:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip9866:
+skip9898:
 	CMPB    168(AX), $0x00
-	JEQ     skip9867
+	JEQ     skip9899
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -108099,7 +108505,7 @@ skip9866:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip9867:
+skip9899:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -108121,11 +108527,11 @@ skip9867:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9850
+	JLT     again9882
 
-done9851:
+done9883:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9849
+	JEQ    done9881
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -108145,12 +108551,12 @@ done9851:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9868:
+again9900:
 	VMOVUPS 144(SP), Z8
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9869:
+again9901:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VXORPS      Z9, Z9, Z9
@@ -108164,13 +108570,13 @@ again9869:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9870
+	JGT         skip9902
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R12), K1, Z12
 	VPERMPS     Z12, Z8, Z12
 	VFMADD231PS Z9, Z12, Z0
 
-skip9870:
+skip9902:
 	ADDQ        CX, R12
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R12), K1, Z12
@@ -108227,24 +108633,24 @@ skip9870:
 	VFMADD231PS Z10, Z9, Z7
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9879
+	JGT         skip9911
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R12), K1, Z9
 	VPERMPS     Z9, Z8, Z9
 	VFMADD231PS Z11, Z9, Z7
 
-skip9879:
+skip9911:
 	ADDQ      CX, R12
 	ADDQ      48(AX), R10
 	VPADDD    208(SP), Z8, Z8
 	DECQ      R11
-	JNZ       again9869
+	JNZ       again9901
 	ADDQ      120(AX), R8
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9868
+	JNZ       again9900
 	CMPQ      144(AX), $0x00
-	JEQ       skip9880
+	JEQ       skip9912
 	MOVQ      144(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -108257,9 +108663,9 @@ skip9879:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip9880:
+skip9912:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9881
+	JEQ       skip9913
 	MOVQ      152(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -108272,9 +108678,9 @@ skip9880:
 	VMULPS    Z8, Z6, Z6
 	VMULPS    Z8, Z7, Z7
 
-skip9881:
+skip9913:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9882
+	JEQ       skip9914
 	MOVQ      160(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -108287,9 +108693,9 @@ skip9881:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip9882:
+skip9914:
 	CMPB    168(AX), $0x00
-	JEQ     skip9883
+	JEQ     skip9915
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -108309,7 +108715,7 @@ skip9882:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip9883:
+skip9915:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -108330,13 +108736,13 @@ skip9883:
 	VMOVUPS Z7, K1, (DI)
 	ADDQ    SI, DI
 
-done9849:
+done9881:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9848
+	JNZ    again9880
 	VZEROUPPER
 	RET
 
@@ -108428,12 +108834,12 @@ TEXT ·overlapGroupSum3By2x4F32AVX512(SB), NOSPLIT, $272-8
 	MOVL         DI, 204(SP)
 	MOVL         $0x00000001, 268(SP)
 
-again9884:
+again9916:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9887
+	JGE  done9919
 
-again9886:
+again9918:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -108444,12 +108850,12 @@ again9886:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9888:
+again9920:
 	VMOVUPS 144(SP), Z4
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9889:
+again9921:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z5
@@ -108460,11 +108866,11 @@ again9889:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9890
+	JGT         skip9922
 	VPERMPS     (R12), Z4, Z8
 	VFMADD231PS Z5, Z8, Z0
 
-skip9890:
+skip9922:
 	ADDQ        CX, R12
 	VPERMPS     (R12), Z4, Z8
 	VFMADD231PS Z6, Z8, Z0
@@ -108491,22 +108897,22 @@ skip9890:
 	VFMADD231PS Z6, Z5, Z3
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9898
+	JGT         skip9930
 	VPERMPS     (R12), Z4, Z5
 	VFMADD231PS Z7, Z5, Z3
 
-skip9898:
+skip9930:
 	ADDQ    CX, R12
 	ADDQ    48(AX), R10
 	VPADDD  208(SP), Z4, Z4
 	DECQ    R11
-	JNZ     again9889
+	JNZ     again9921
 	ADDQ    120(AX), R8
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9888
+	JNZ     again9920
 	CMPQ    144(AX), $0x00
-	JEQ     skip9899
+	JEQ     skip9931
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -108514,9 +108920,9 @@ skip9898:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip9899:
+skip9931:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9900
+	JEQ     skip9932
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VMULPS  Z4, Z0, Z0
@@ -108524,9 +108930,9 @@ skip9899:
 	VMULPS  Z4, Z2, Z2
 	VMULPS  Z4, Z3, Z3
 
-skip9900:
+skip9932:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9901
+	JEQ     skip9933
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z4
 	VADDPS  Z4, Z0, Z0
@@ -108534,9 +108940,9 @@ skip9900:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z4, Z3, Z3
 
-skip9901:
+skip9933:
 	CMPB    168(AX), $0x00
-	JEQ     skip9902
+	JEQ     skip9934
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -108548,7 +108954,7 @@ skip9901:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip9902:
+skip9934:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -108562,11 +108968,11 @@ skip9902:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9886
+	JLT     again9918
 
-done9887:
+done9919:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9885
+	JEQ    done9917
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -108582,12 +108988,12 @@ done9887:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9903:
+again9935:
 	VMOVUPS 144(SP), Z4
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9904:
+again9936:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VXORPS      Z5, Z5, Z5
@@ -108601,13 +109007,13 @@ again9904:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9905
+	JGT         skip9937
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R12), K1, Z8
 	VPERMPS     Z8, Z4, Z8
 	VFMADD231PS Z5, Z8, Z0
 
-skip9905:
+skip9937:
 	ADDQ        CX, R12
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R12), K1, Z8
@@ -108648,24 +109054,24 @@ skip9905:
 	VFMADD231PS Z6, Z5, Z3
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9913
+	JGT         skip9945
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R12), K1, Z5
 	VPERMPS     Z5, Z4, Z5
 	VFMADD231PS Z7, Z5, Z3
 
-skip9913:
+skip9945:
 	ADDQ      CX, R12
 	ADDQ      48(AX), R10
 	VPADDD    208(SP), Z4, Z4
 	DECQ      R11
-	JNZ       again9904
+	JNZ       again9936
 	ADDQ      120(AX), R8
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9903
+	JNZ       again9935
 	CMPQ      144(AX), $0x00
-	JEQ       skip9914
+	JEQ       skip9946
 	MOVQ      144(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -108674,9 +109080,9 @@ skip9913:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip9914:
+skip9946:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9915
+	JEQ       skip9947
 	MOVQ      152(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -108685,9 +109091,9 @@ skip9914:
 	VMULPS    Z4, Z2, Z2
 	VMULPS    Z4, Z3, Z3
 
-skip9915:
+skip9947:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9916
+	JEQ       skip9948
 	MOVQ      160(AX), DI
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (DI)(SI*1), K1, Z4
@@ -108696,9 +109102,9 @@ skip9915:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip9916:
+skip9948:
 	CMPB    168(AX), $0x00
-	JEQ     skip9917
+	JEQ     skip9949
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -108710,7 +109116,7 @@ skip9916:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip9917:
+skip9949:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -108723,13 +109129,13 @@ skip9917:
 	VMOVUPS Z3, K1, (DI)
 	ADDQ    SI, DI
 
-done9885:
+done9917:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9884
+	JNZ    again9916
 	VZEROUPPER
 	RET
 
@@ -108821,12 +109227,12 @@ TEXT ·overlapGroupSum3By2x5F32AVX512(SB), NOSPLIT, $272-8
 	MOVL         DI, 204(SP)
 	MOVL         $0x00000001, 268(SP)
 
-again9918:
+again9950:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9921
+	JGE  done9953
 
-again9920:
+again9952:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -108838,12 +109244,12 @@ again9920:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9922:
+again9954:
 	VMOVUPS 144(SP), Z5
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9923:
+again9955:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z6
@@ -108854,11 +109260,11 @@ again9923:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9924
+	JGT         skip9956
 	VPERMPS     (R12), Z5, Z9
 	VFMADD231PS Z6, Z9, Z0
 
-skip9924:
+skip9956:
 	ADDQ        CX, R12
 	VPERMPS     (R12), Z5, Z9
 	VFMADD231PS Z7, Z9, Z0
@@ -108892,22 +109298,22 @@ skip9924:
 	VFMADD231PS Z7, Z6, Z4
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9934
+	JGT         skip9966
 	VPERMPS     (R12), Z5, Z6
 	VFMADD231PS Z8, Z6, Z4
 
-skip9934:
+skip9966:
 	ADDQ    CX, R12
 	ADDQ    48(AX), R10
 	VPADDD  208(SP), Z5, Z5
 	DECQ    R11
-	JNZ     again9923
+	JNZ     again9955
 	ADDQ    120(AX), R8
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9922
+	JNZ     again9954
 	CMPQ    144(AX), $0x00
-	JEQ     skip9935
+	JEQ     skip9967
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -108916,9 +109322,9 @@ skip9934:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip9935:
+skip9967:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9936
+	JEQ     skip9968
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VMULPS  Z5, Z0, Z0
@@ -108927,9 +109333,9 @@ skip9935:
 	VMULPS  Z5, Z3, Z3
 	VMULPS  Z5, Z4, Z4
 
-skip9936:
+skip9968:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9937
+	JEQ     skip9969
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z5
 	VADDPS  Z5, Z0, Z0
@@ -108938,9 +109344,9 @@ skip9936:
 	VADDPS  Z5, Z3, Z3
 	VADDPS  Z5, Z4, Z4
 
-skip9937:
+skip9969:
 	CMPB    168(AX), $0x00
-	JEQ     skip9938
+	JEQ     skip9970
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -108954,7 +109360,7 @@ skip9937:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip9938:
+skip9970:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -108970,11 +109376,11 @@ skip9938:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9920
+	JLT     again9952
 
-done9921:
+done9953:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9919
+	JEQ    done9951
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -108991,12 +109397,12 @@ done9921:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9939:
+again9971:
 	VMOVUPS 144(SP), Z5
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9940:
+again9972:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VXORPS      Z6, Z6, Z6
@@ -109010,13 +109416,13 @@ again9940:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9941
+	JGT         skip9973
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R12), K1, Z9
 	VPERMPS     Z9, Z5, Z9
 	VFMADD231PS Z6, Z9, Z0
 
-skip9941:
+skip9973:
 	ADDQ        CX, R12
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R12), K1, Z9
@@ -109068,24 +109474,24 @@ skip9941:
 	VFMADD231PS Z7, Z6, Z4
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9951
+	JGT         skip9983
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R12), K1, Z6
 	VPERMPS     Z6, Z5, Z6
 	VFMADD231PS Z8, Z6, Z4
 
-skip9951:
+skip9983:
 	ADDQ      CX, R12
 	ADDQ      48(AX), R10
 	VPADDD    208(SP), Z5, Z5
 	DECQ      R11
-	JNZ       again9940
+	JNZ       again9972
 	ADDQ      120(AX), R8
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9939
+	JNZ       again9971
 	CMPQ      144(AX), $0x00
-	JEQ       skip9952
+	JEQ       skip9984
 	MOVQ      144(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -109095,9 +109501,9 @@ skip9951:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip9952:
+skip9984:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9953
+	JEQ       skip9985
 	MOVQ      152(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -109107,9 +109513,9 @@ skip9952:
 	VMULPS    Z5, Z3, Z3
 	VMULPS    Z5, Z4, Z4
 
-skip9953:
+skip9985:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9954
+	JEQ       skip9986
 	MOVQ      160(AX), DI
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (DI)(SI*1), K1, Z5
@@ -109119,9 +109525,9 @@ skip9953:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip9954:
+skip9986:
 	CMPB    168(AX), $0x00
-	JEQ     skip9955
+	JEQ     skip9987
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -109135,7 +109541,7 @@ skip9954:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip9955:
+skip9987:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -109150,13 +109556,13 @@ skip9955:
 	VMOVUPS Z4, K1, (DI)
 	ADDQ    SI, DI
 
-done9919:
+done9951:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9918
+	JNZ    again9950
 	VZEROUPPER
 	RET
 
@@ -109248,12 +109654,12 @@ TEXT ·overlapGroupSum3By2x6F32AVX512(SB), NOSPLIT, $272-8
 	MOVL         DI, 204(SP)
 	MOVL         $0x00000001, 268(SP)
 
-again9956:
+again9988:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done9959
+	JGE  done9991
 
-again9958:
+again9990:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -109266,12 +109672,12 @@ again9958:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9960:
+again9992:
 	VMOVUPS 144(SP), Z6
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9961:
+again9993:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z7
@@ -109282,11 +109688,11 @@ again9961:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9962
+	JGT         skip9994
 	VPERMPS     (R12), Z6, Z10
 	VFMADD231PS Z7, Z10, Z0
 
-skip9962:
+skip9994:
 	ADDQ        CX, R12
 	VPERMPS     (R12), Z6, Z10
 	VFMADD231PS Z8, Z10, Z0
@@ -109327,22 +109733,22 @@ skip9962:
 	VFMADD231PS Z8, Z7, Z5
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9974
+	JGT         skip10006
 	VPERMPS     (R12), Z6, Z7
 	VFMADD231PS Z9, Z7, Z5
 
-skip9974:
+skip10006:
 	ADDQ    CX, R12
 	ADDQ    48(AX), R10
 	VPADDD  208(SP), Z6, Z6
 	DECQ    R11
-	JNZ     again9961
+	JNZ     again9993
 	ADDQ    120(AX), R8
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again9960
+	JNZ     again9992
 	CMPQ    144(AX), $0x00
-	JEQ     skip9975
+	JEQ     skip10007
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -109352,9 +109758,9 @@ skip9974:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip9975:
+skip10007:
 	CMPQ    152(AX), $0x00
-	JEQ     skip9976
+	JEQ     skip10008
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VMULPS  Z6, Z0, Z0
@@ -109364,9 +109770,9 @@ skip9975:
 	VMULPS  Z6, Z4, Z4
 	VMULPS  Z6, Z5, Z5
 
-skip9976:
+skip10008:
 	CMPQ    160(AX), $0x00
-	JEQ     skip9977
+	JEQ     skip10009
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z6
 	VADDPS  Z6, Z0, Z0
@@ -109376,9 +109782,9 @@ skip9976:
 	VADDPS  Z6, Z4, Z4
 	VADDPS  Z6, Z5, Z5
 
-skip9977:
+skip10009:
 	CMPB    168(AX), $0x00
-	JEQ     skip9978
+	JEQ     skip10010
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -109394,7 +109800,7 @@ skip9977:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip9978:
+skip10010:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -109412,11 +109818,11 @@ skip9978:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again9958
+	JLT     again9990
 
-done9959:
+done9991:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9957
+	JEQ    done9989
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -109434,12 +109840,12 @@ done9959:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again9979:
+again10011:
 	VMOVUPS 144(SP), Z6
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again9980:
+again10012:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VXORPS      Z7, Z7, Z7
@@ -109453,13 +109859,13 @@ again9980:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip9981
+	JGT         skip10013
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R12), K1, Z10
 	VPERMPS     Z10, Z6, Z10
 	VFMADD231PS Z7, Z10, Z0
 
-skip9981:
+skip10013:
 	ADDQ        CX, R12
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R12), K1, Z10
@@ -109522,24 +109928,24 @@ skip9981:
 	VFMADD231PS Z8, Z7, Z5
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip9993
+	JGT         skip10025
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R12), K1, Z7
 	VPERMPS     Z7, Z6, Z7
 	VFMADD231PS Z9, Z7, Z5
 
-skip9993:
+skip10025:
 	ADDQ      CX, R12
 	ADDQ      48(AX), R10
 	VPADDD    208(SP), Z6, Z6
 	DECQ      R11
-	JNZ       again9980
+	JNZ       again10012
 	ADDQ      120(AX), R8
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again9979
+	JNZ       again10011
 	CMPQ      144(AX), $0x00
-	JEQ       skip9994
+	JEQ       skip10026
 	MOVQ      144(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -109550,9 +109956,9 @@ skip9993:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip9994:
+skip10026:
 	CMPQ      152(AX), $0x00
-	JEQ       skip9995
+	JEQ       skip10027
 	MOVQ      152(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -109563,9 +109969,9 @@ skip9994:
 	VMULPS    Z6, Z4, Z4
 	VMULPS    Z6, Z5, Z5
 
-skip9995:
+skip10027:
 	CMPQ      160(AX), $0x00
-	JEQ       skip9996
+	JEQ       skip10028
 	MOVQ      160(AX), DI
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (DI)(SI*1), K1, Z6
@@ -109576,9 +109982,9 @@ skip9995:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip9996:
+skip10028:
 	CMPB    168(AX), $0x00
-	JEQ     skip9997
+	JEQ     skip10029
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -109594,7 +110000,7 @@ skip9996:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip9997:
+skip10029:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -109611,13 +110017,13 @@ skip9997:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    SI, DI
 
-done9957:
+done9989:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9956
+	JNZ    again9988
 	VZEROUPPER
 	RET
 
@@ -109709,12 +110115,12 @@ TEXT ·overlapGroupSum3By2x7F32AVX512(SB), NOSPLIT, $272-8
 	MOVL         DI, 204(SP)
 	MOVL         $0x00000001, 268(SP)
 
-again9998:
+again10030:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done10001
+	JGE  done10033
 
-again10000:
+again10032:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -109728,12 +110134,12 @@ again10000:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again10002:
+again10034:
 	VMOVUPS 144(SP), Z7
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again10003:
+again10035:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z8
@@ -109744,11 +110150,11 @@ again10003:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip10004
+	JGT         skip10036
 	VPERMPS     (R12), Z7, Z11
 	VFMADD231PS Z8, Z11, Z0
 
-skip10004:
+skip10036:
 	ADDQ        CX, R12
 	VPERMPS     (R12), Z7, Z11
 	VFMADD231PS Z9, Z11, Z0
@@ -109796,22 +110202,22 @@ skip10004:
 	VFMADD231PS Z9, Z8, Z6
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip10018
+	JGT         skip10050
 	VPERMPS     (R12), Z7, Z8
 	VFMADD231PS Z10, Z8, Z6
 
-skip10018:
+skip10050:
 	ADDQ    CX, R12
 	ADDQ    48(AX), R10
 	VPADDD  208(SP), Z7, Z7
 	DECQ    R11
-	JNZ     again10003
+	JNZ     again10035
 	ADDQ    120(AX), R8
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again10002
+	JNZ     again10034
 	CMPQ    144(AX), $0x00
-	JEQ     skip10019
+	JEQ     skip10051
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -109822,9 +110228,9 @@ skip10018:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip10019:
+skip10051:
 	CMPQ    152(AX), $0x00
-	JEQ     skip10020
+	JEQ     skip10052
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VMULPS  Z7, Z0, Z0
@@ -109835,9 +110241,9 @@ skip10019:
 	VMULPS  Z7, Z5, Z5
 	VMULPS  Z7, Z6, Z6
 
-skip10020:
+skip10052:
 	CMPQ    160(AX), $0x00
-	JEQ     skip10021
+	JEQ     skip10053
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z7
 	VADDPS  Z7, Z0, Z0
@@ -109848,9 +110254,9 @@ skip10020:
 	VADDPS  Z7, Z5, Z5
 	VADDPS  Z7, Z6, Z6
 
-skip10021:
+skip10053:
 	CMPB    168(AX), $0x00
-	JEQ     skip10022
+	JEQ     skip10054
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -109868,7 +110274,7 @@ skip10021:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip10022:
+skip10054:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -109888,11 +110294,11 @@ skip10022:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again10000
+	JLT     again10032
 
-done10001:
+done10033:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done9999
+	JEQ    done10031
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -109911,12 +110317,12 @@ done10001:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again10023:
+again10055:
 	VMOVUPS 144(SP), Z7
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again10024:
+again10056:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VXORPS      Z8, Z8, Z8
@@ -109930,13 +110336,13 @@ again10024:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip10025
+	JGT         skip10057
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R12), K1, Z11
 	VPERMPS     Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z0
 
-skip10025:
+skip10057:
 	ADDQ        CX, R12
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R12), K1, Z11
@@ -110010,24 +110416,24 @@ skip10025:
 	VFMADD231PS Z9, Z8, Z6
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip10039
+	JGT         skip10071
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R12), K1, Z8
 	VPERMPS     Z8, Z7, Z8
 	VFMADD231PS Z10, Z8, Z6
 
-skip10039:
+skip10071:
 	ADDQ      CX, R12
 	ADDQ      48(AX), R10
 	VPADDD    208(SP), Z7, Z7
 	DECQ      R11
-	JNZ       again10024
+	JNZ       again10056
 	ADDQ      120(AX), R8
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again10023
+	JNZ       again10055
 	CMPQ      144(AX), $0x00
-	JEQ       skip10040
+	JEQ       skip10072
 	MOVQ      144(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -110039,9 +110445,9 @@ skip10039:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip10040:
+skip10072:
 	CMPQ      152(AX), $0x00
-	JEQ       skip10041
+	JEQ       skip10073
 	MOVQ      152(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -110053,9 +110459,9 @@ skip10040:
 	VMULPS    Z7, Z5, Z5
 	VMULPS    Z7, Z6, Z6
 
-skip10041:
+skip10073:
 	CMPQ      160(AX), $0x00
-	JEQ       skip10042
+	JEQ       skip10074
 	MOVQ      160(AX), DI
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (DI)(SI*1), K1, Z7
@@ -110067,9 +110473,9 @@ skip10041:
 	VADDPS    Z7, Z5, Z5
 	VADDPS    Z7, Z6, Z6
 
-skip10042:
+skip10074:
 	CMPB    168(AX), $0x00
-	JEQ     skip10043
+	JEQ     skip10075
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -110087,7 +110493,7 @@ skip10042:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip10043:
+skip10075:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -110106,13 +110512,13 @@ skip10043:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    SI, DI
 
-done9999:
+done10031:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again9998
+	JNZ    again10030
 	VZEROUPPER
 	RET
 
@@ -110204,12 +110610,12 @@ TEXT ·overlapGroupSum3By2x8F32AVX512(SB), NOSPLIT, $272-8
 	MOVL         DI, 204(SP)
 	MOVL         $0x00000001, 268(SP)
 
-again10044:
+again10076:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done10047
+	JGE  done10079
 
-again10046:
+again10078:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -110224,12 +110630,12 @@ again10046:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again10048:
+again10080:
 	VMOVUPS 144(SP), Z8
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again10049:
+again10081:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z9
@@ -110240,11 +110646,11 @@ again10049:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip10050
+	JGT         skip10082
 	VPERMPS     (R12), Z8, Z12
 	VFMADD231PS Z9, Z12, Z0
 
-skip10050:
+skip10082:
 	ADDQ        CX, R12
 	VPERMPS     (R12), Z8, Z12
 	VFMADD231PS Z10, Z12, Z0
@@ -110299,22 +110705,22 @@ skip10050:
 	VFMADD231PS Z10, Z9, Z7
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip10066
+	JGT         skip10098
 	VPERMPS     (R12), Z8, Z9
 	VFMADD231PS Z11, Z9, Z7
 
-skip10066:
+skip10098:
 	ADDQ    CX, R12
 	ADDQ    48(AX), R10
 	VPADDD  208(SP), Z8, Z8
 	DECQ    R11
-	JNZ     again10049
+	JNZ     again10081
 	ADDQ    120(AX), R8
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again10048
+	JNZ     again10080
 	CMPQ    144(AX), $0x00
-	JEQ     skip10067
+	JEQ     skip10099
 	MOVQ    144(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -110326,9 +110732,9 @@ skip10066:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip10067:
+skip10099:
 	CMPQ    152(AX), $0x00
-	JEQ     skip10068
+	JEQ     skip10100
 	MOVQ    152(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VMULPS  Z8, Z0, Z0
@@ -110340,9 +110746,9 @@ skip10067:
 	VMULPS  Z8, Z6, Z6
 	VMULPS  Z8, Z7, Z7
 
-skip10068:
+skip10100:
 	CMPQ    160(AX), $0x00
-	JEQ     skip10069
+	JEQ     skip10101
 	MOVQ    160(AX), DI
 	VMOVUPS (DI)(SI*1), Z8
 	VADDPS  Z8, Z0, Z0
@@ -110354,9 +110760,9 @@ skip10068:
 	VADDPS  Z8, Z6, Z6
 	VADDPS  Z8, Z7, Z7
 
-skip10069:
+skip10101:
 	CMPB    168(AX), $0x00
-	JEQ     skip10070
+	JEQ     skip10102
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -110376,7 +110782,7 @@ skip10069:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip10070:
+skip10102:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), R8
@@ -110398,11 +110804,11 @@ skip10070:
 	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again10046
+	JLT     again10078
 
-done10047:
+done10079:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done10045
+	JEQ    done10077
 	MOVQ   16(AX), DI
 	ANDQ   $0x0f, DI
 	MOVQ   $-1, R8
@@ -110422,12 +110828,12 @@ done10047:
 	ADDQ   SI, R8
 	MOVQ   64(AX), R9
 
-again10071:
+again10103:
 	VMOVUPS 144(SP), Z8
 	MOVQ    R8, R10
 	MOVQ    136(AX), R11
 
-again10072:
+again10104:
 	MOVQ        R10, R12
 	MOVQ        128(AX), R13
 	VXORPS      Z9, Z9, Z9
@@ -110441,13 +110847,13 @@ again10072:
 	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
-	JGT         skip10073
+	JGT         skip10105
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R12), K1, Z12
 	VPERMPS     Z12, Z8, Z12
 	VFMADD231PS Z9, Z12, Z0
 
-skip10073:
+skip10105:
 	ADDQ        CX, R12
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R12), K1, Z12
@@ -110532,24 +110938,24 @@ skip10073:
 	VFMADD231PS Z10, Z9, Z7
 	ADDQ        CX, R12
 	CMPQ        BX, $0x00
-	JGT         skip10089
+	JGT         skip10121
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R12), K1, Z9
 	VPERMPS     Z9, Z8, Z9
 	VFMADD231PS Z11, Z9, Z7
 
-skip10089:
+skip10121:
 	ADDQ      CX, R12
 	ADDQ      48(AX), R10
 	VPADDD    208(SP), Z8, Z8
 	DECQ      R11
-	JNZ       again10072
+	JNZ       again10104
 	ADDQ      120(AX), R8
 	ADDQ      88(AX), DI
 	DECQ      R9
-	JNZ       again10071
+	JNZ       again10103
 	CMPQ      144(AX), $0x00
-	JEQ       skip10090
+	JEQ       skip10122
 	MOVQ      144(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -110562,9 +110968,9 @@ skip10089:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip10090:
+skip10122:
 	CMPQ      152(AX), $0x00
-	JEQ       skip10091
+	JEQ       skip10123
 	MOVQ      152(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -110577,9 +110983,9 @@ skip10090:
 	VMULPS    Z8, Z6, Z6
 	VMULPS    Z8, Z7, Z7
 
-skip10091:
+skip10123:
 	CMPQ      160(AX), $0x00
-	JEQ       skip10092
+	JEQ       skip10124
 	MOVQ      160(AX), DI
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (DI)(SI*1), K1, Z8
@@ -110592,9 +110998,9 @@ skip10091:
 	VADDPS    Z8, Z6, Z6
 	VADDPS    Z8, Z7, Z7
 
-skip10092:
+skip10124:
 	CMPB    168(AX), $0x00
-	JEQ     skip10093
+	JEQ     skip10125
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -110614,7 +111020,7 @@ skip10092:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip10093:
+skip10125:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	MOVQ    48(AX), SI
@@ -110635,13 +111041,13 @@ skip10093:
 	VMOVUPS Z7, K1, (DI)
 	ADDQ    SI, DI
 
-done10045:
+done10077:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again10044
+	JNZ    again10076
 	VZEROUPPER
 	RET
 
@@ -110663,12 +111069,12 @@ TEXT ·mixFromImage2F32AVX512(SB), NOSPLIT, $24-8
 	MOVQ 32(AX), SI
 	MOVQ 40(AX), DI
 
-again10094:
+again10126:
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done10097
+	JGE  done10129
 
-again10096:
+again10128:
 	VMOVUPS (DX)(R8*1), Z0
 	VMOVUPS (BX)(R8*1), Z1
 	VMOVUPS (SI)(R8*1), Z2
@@ -110688,11 +111094,11 @@ again10096:
 	VMOVUPS Z1, (R9)
 	ADDQ    $0x40, R8
 	CMPQ    R8, 8(SP)
-	JLT     again10096
+	JLT     again10128
 
-done10097:
+done10129:
 	TESTQ     $0x0000000f, 8(AX)
-	JEQ       done10095
+	JEQ       done10127
 	MOVQ      8(AX), R9
 	ANDQ      $0x0f, R9
 	MOVQ      $-1, R10
@@ -110720,7 +111126,7 @@ done10097:
 	ADDQ      CX, R9
 	VMOVUPS   Z1, K1, (R9)
 
-done10095:
+done10127:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -110728,7 +111134,7 @@ done10095:
 	MOVQ 88(AX), R8
 	ADDQ R8, 16(SP)
 	DECQ (SP)
-	JNZ  again10094
+	JNZ  again10126
 	VZEROUPPER
 	RET
 
@@ -110749,12 +111155,12 @@ TEXT ·mixFromFilter2F32AVX512(SB), NOSPLIT, $24-8
 	MOVQ 24(AX), BX
 	MOVQ 32(AX), SI
 
-again10100:
+again10132:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done10103
+	JGE  done10135
 
-again10102:
+again10134:
 	VMOVUPS     (DX)(DI*1), Z0
 	VMOVUPS     (BX)(DI*1), Z1
 	VMOVUPS     (SI)(DI*1), Z2
@@ -110777,11 +111183,11 @@ again10102:
 	VMOVUPS     Z2, (R8)
 	ADDQ        $0x40, DI
 	CMPQ        DI, 8(SP)
-	JLT         again10102
+	JLT         again10134
 
-done10103:
+done10135:
 	TESTQ       $0x0000000f, 8(AX)
-	JEQ         done10101
+	JEQ         done10133
 	MOVQ        8(AX), R8
 	ANDQ        $0x0f, R8
 	MOVQ        $-1, R9
@@ -110811,14 +111217,14 @@ done10103:
 	ADDQ        CX, R8
 	VMOVUPS     Z2, K1, (R8)
 
-done10101:
+done10133:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
 	MOVQ 88(AX), DI
 	ADDQ DI, 16(SP)
 	DECQ (SP)
-	JNZ  again10100
+	JNZ  again10132
 	VZEROUPPER
 	RET
 
@@ -110848,12 +111254,12 @@ TEXT ·mixFromProducts2F32AVX512(SB), NOSPLIT, $152-8
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 88(SP)
 
-again10106:
+again10138:
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done10109
+	JGE  done10141
 
-again10108:
+again10140:
 	VMOVUPS (DX)(R8*1), Z0
 	VMOVUPS (BX)(R8*1), Z1
 	VMOVUPS (SI)(R8*1), Z2
@@ -110865,43 +111271,43 @@ again10108:
 	MOVQ    16(SP), R9
 	ADDQ    R8, R9
 	CMPQ    104(AX), $0x00
-	JEQ     skip10110
+	JEQ     skip10142
 	MOVQ    104(AX), R10
 	VMOVUPS (R10)(R8*1), Z2
 	VADDPS  Z2, Z0, Z0
 	VADDPS  Z2, Z1, Z1
 
-skip10110:
+skip10142:
 	CMPQ    112(AX), $0x00
-	JEQ     skip10111
+	JEQ     skip10143
 	MOVQ    112(AX), R10
 	VMOVUPS (R10)(R8*1), Z2
 	VMULPS  Z2, Z0, Z0
 	VMULPS  Z2, Z1, Z1
 
-skip10111:
+skip10143:
 	CMPQ    120(AX), $0x00
-	JEQ     skip10112
+	JEQ     skip10144
 	MOVQ    120(AX), R10
 	VMOVUPS (R10)(R8*1), Z2
 	VADDPS  Z2, Z0, Z0
 	VADDPS  Z2, Z1, Z1
 
-skip10112:
+skip10144:
 	CMPB   136(AX), $0x00
-	JEQ    skip10113
+	JEQ    skip10145
 	MOVQ   R9, R10
 	ADDQ   128(AX), R10
 	VADDPS (R10), Z0, Z0
 	ADDQ   CX, R10
 	CMPQ   96(AX), $0x01
-	JEQ    done10114
+	JEQ    done10146
 	VADDPS (R10), Z1, Z1
 
-done10114:
-skip10113:
+done10146:
+skip10145:
 	CMPB    137(AX), $0x00
-	JEQ     skip10115
+	JEQ     skip10147
 	VMOVUPS 24(SP), Z2
 	VMOVUPS 88(SP), Z3
 	VMAXPS  Z0, Z2, Z0
@@ -110909,21 +111315,21 @@ skip10113:
 	VMAXPS  Z1, Z2, Z1
 	VMINPS  Z1, Z3, Z1
 
-skip10115:
+skip10147:
 	VMOVUPS Z0, (R9)
 	ADDQ    CX, R9
 	CMPQ    96(AX), $0x01
-	JEQ     done10116
+	JEQ     done10148
 	VMOVUPS Z1, (R9)
 
-done10116:
+done10148:
 	ADDQ $0x40, R8
 	CMPQ R8, 8(SP)
-	JLT  again10108
+	JLT  again10140
 
-done10109:
+done10141:
 	TESTQ     $0x0000000f, 8(AX)
-	JEQ       done10107
+	JEQ       done10139
 	MOVQ      8(AX), R9
 	ANDQ      $0x0f, R9
 	MOVQ      $-1, R10
@@ -110944,34 +111350,34 @@ done10109:
 	MOVQ      16(SP), R9
 	ADDQ      R8, R9
 	CMPQ      104(AX), $0x00
-	JEQ       skip10117
+	JEQ       skip10149
 	MOVQ      104(AX), R10
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R10)(R8*1), K1, Z2
 	VADDPS    Z2, Z0, Z0
 	VADDPS    Z2, Z1, Z1
 
-skip10117:
+skip10149:
 	CMPQ      112(AX), $0x00
-	JEQ       skip10118
+	JEQ       skip10150
 	MOVQ      112(AX), R10
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R10)(R8*1), K1, Z2
 	VMULPS    Z2, Z0, Z0
 	VMULPS    Z2, Z1, Z1
 
-skip10118:
+skip10150:
 	CMPQ      120(AX), $0x00
-	JEQ       skip10119
+	JEQ       skip10151
 	MOVQ      120(AX), R10
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R10)(R8*1), K1, Z2
 	VADDPS    Z2, Z0, Z0
 	VADDPS    Z2, Z1, Z1
 
-skip10119:
+skip10151:
 	CMPB      136(AX), $0x00
-	JEQ       skip10120
+	JEQ       skip10152
 	MOVQ      R9, R8
 	ADDQ      128(AX), R8
 	VXORPS    Z2, Z2, Z2
@@ -110979,15 +111385,15 @@ skip10119:
 	VADDPS    Z2, Z0, Z0
 	ADDQ      CX, R8
 	CMPQ      96(AX), $0x01
-	JEQ       done10121
+	JEQ       done10153
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R8), K1, Z2
 	VADDPS    Z2, Z1, Z1
 
-done10121:
-skip10120:
+done10153:
+skip10152:
 	CMPB    137(AX), $0x00
-	JEQ     skip10122
+	JEQ     skip10154
 	VMOVUPS 24(SP), Z2
 	VMOVUPS 88(SP), Z3
 	VMAXPS  Z0, Z2, Z0
@@ -110995,15 +111401,15 @@ skip10120:
 	VMAXPS  Z1, Z2, Z1
 	VMINPS  Z1, Z3, Z1
 
-skip10122:
+skip10154:
 	VMOVUPS Z0, K1, (R9)
 	ADDQ    CX, R9
 	CMPQ    96(AX), $0x01
-	JEQ     done10123
+	JEQ     done10155
 	VMOVUPS Z1, K1, (R9)
 
-done10123:
-done10107:
+done10155:
+done10139:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -111011,7 +111417,7 @@ done10107:
 	MOVQ 88(AX), R8
 	ADDQ R8, 16(SP)
 	DECQ (SP)
-	JNZ  again10106
+	JNZ  again10138
 	VZEROUPPER
 	RET
 
@@ -111035,12 +111441,12 @@ TEXT ·mixFromImage4F32AVX512(SB), NOSPLIT, $24-8
 	MOVQ 48(AX), R8
 	MOVQ 56(AX), R9
 
-again10124:
+again10156:
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done10127
+	JGE  done10159
 
-again10126:
+again10158:
 	VMOVUPS     (DX)(R10*1), Z0
 	VMOVUPS     (BX)(R10*1), Z1
 	VMOVUPS     (SI)(R10*1), Z2
@@ -111086,11 +111492,11 @@ again10126:
 	VMOVUPS     Z2, (R11)
 	ADDQ        $0x40, R10
 	CMPQ        R10, 8(SP)
-	JLT         again10126
+	JLT         again10158
 
-done10127:
+done10159:
 	TESTQ       $0x0000000f, 8(AX)
-	JEQ         done10125
+	JEQ         done10157
 	MOVQ        8(AX), R11
 	ANDQ        $0x0f, R11
 	MOVQ        $-1, R12
@@ -111146,7 +111552,7 @@ done10127:
 	ADDQ        CX, R11
 	VMOVUPS     Z2, K1, (R11)
 
-done10125:
+done10157:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -111156,7 +111562,7 @@ done10125:
 	MOVQ 88(AX), R10
 	ADDQ R10, 16(SP)
 	DECQ (SP)
-	JNZ  again10124
+	JNZ  again10156
 	VZEROUPPER
 	RET
 
@@ -111177,12 +111583,12 @@ TEXT ·mixFromFilter4F32AVX512(SB), NOSPLIT, $24-8
 	MOVQ 24(AX), BX
 	MOVQ 32(AX), SI
 
-again10130:
+again10162:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done10133
+	JGE  done10165
 
-again10132:
+again10164:
 	VMOVUPS     (DX)(DI*1), Z0
 	VMOVUPS     (BX)(DI*1), Z1
 	VMOVUPS     (SI)(DI*1), Z2
@@ -111216,11 +111622,11 @@ again10132:
 	VMOVUPS     Z2, (R8)
 	ADDQ        $0x40, DI
 	CMPQ        DI, 8(SP)
-	JLT         again10132
+	JLT         again10164
 
-done10133:
+done10165:
 	TESTQ       $0x0000000f, 8(AX)
-	JEQ         done10131
+	JEQ         done10163
 	MOVQ        8(AX), R8
 	ANDQ        $0x0f, R8
 	MOVQ        $-1, R9
@@ -111261,14 +111667,14 @@ done10133:
 	ADDQ        CX, R8
 	VMOVUPS     Z2, K1, (R8)
 
-done10131:
+done10163:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
 	MOVQ 88(AX), DI
 	ADDQ DI, 16(SP)
 	DECQ (SP)
-	JNZ  again10130
+	JNZ  again10162
 	VZEROUPPER
 	RET
 
@@ -111300,12 +111706,12 @@ TEXT ·mixFromProducts4F32AVX512(SB), NOSPLIT, $152-8
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 88(SP)
 
-again10136:
+again10168:
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done10139
+	JGE  done10171
 
-again10138:
+again10170:
 	VMOVUPS     (DX)(R10*1), Z0
 	VMOVUPS     (BX)(R10*1), Z1
 	VMOVUPS     (SI)(R10*1), Z2
@@ -111331,7 +111737,7 @@ again10138:
 	MOVQ        16(SP), R11
 	ADDQ        R10, R11
 	CMPQ        104(AX), $0x00
-	JEQ         skip10140
+	JEQ         skip10172
 	MOVQ        104(AX), R12
 	VMOVUPS     (R12)(R10*1), Z2
 	VADDPS      Z2, Z0, Z0
@@ -111339,9 +111745,9 @@ again10138:
 	VADDPS      Z2, Z6, Z6
 	VADDPS      Z2, Z1, Z1
 
-skip10140:
+skip10172:
 	CMPQ    112(AX), $0x00
-	JEQ     skip10141
+	JEQ     skip10173
 	MOVQ    112(AX), R12
 	VMOVUPS (R12)(R10*1), Z2
 	VMULPS  Z2, Z0, Z0
@@ -111349,9 +111755,9 @@ skip10140:
 	VMULPS  Z2, Z6, Z6
 	VMULPS  Z2, Z1, Z1
 
-skip10141:
+skip10173:
 	CMPQ    120(AX), $0x00
-	JEQ     skip10142
+	JEQ     skip10174
 	MOVQ    120(AX), R12
 	VMOVUPS (R12)(R10*1), Z2
 	VADDPS  Z2, Z0, Z0
@@ -111359,29 +111765,29 @@ skip10141:
 	VADDPS  Z2, Z6, Z6
 	VADDPS  Z2, Z1, Z1
 
-skip10142:
+skip10174:
 	CMPB   136(AX), $0x00
-	JEQ    skip10143
+	JEQ    skip10175
 	MOVQ   R11, R12
 	ADDQ   128(AX), R12
 	VADDPS (R12), Z0, Z0
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x01
-	JEQ    done10144
+	JEQ    done10176
 	VADDPS (R12), Z4, Z4
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x02
-	JEQ    done10144
+	JEQ    done10176
 	VADDPS (R12), Z6, Z6
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x03
-	JEQ    done10144
+	JEQ    done10176
 	VADDPS (R12), Z1, Z1
 
-done10144:
-skip10143:
+done10176:
+skip10175:
 	CMPB    137(AX), $0x00
-	JEQ     skip10145
+	JEQ     skip10177
 	VMOVUPS 24(SP), Z2
 	VMOVUPS 88(SP), Z3
 	VMAXPS  Z0, Z2, Z0
@@ -111393,29 +111799,29 @@ skip10143:
 	VMAXPS  Z1, Z2, Z1
 	VMINPS  Z1, Z3, Z1
 
-skip10145:
+skip10177:
 	VMOVUPS Z0, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x01
-	JEQ     done10146
+	JEQ     done10178
 	VMOVUPS Z4, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x02
-	JEQ     done10146
+	JEQ     done10178
 	VMOVUPS Z6, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x03
-	JEQ     done10146
+	JEQ     done10178
 	VMOVUPS Z1, (R11)
 
-done10146:
+done10178:
 	ADDQ $0x40, R10
 	CMPQ R10, 8(SP)
-	JLT  again10138
+	JLT  again10170
 
-done10139:
+done10171:
 	TESTQ       $0x0000000f, 8(AX)
-	JEQ         done10137
+	JEQ         done10169
 	MOVQ        8(AX), R11
 	ANDQ        $0x0f, R11
 	MOVQ        $-1, R12
@@ -111452,7 +111858,7 @@ done10139:
 	MOVQ        16(SP), R11
 	ADDQ        R10, R11
 	CMPQ        104(AX), $0x00
-	JEQ         skip10147
+	JEQ         skip10179
 	MOVQ        104(AX), R12
 	VXORPS      Z2, Z2, Z2
 	VMOVUPS.Z   (R12)(R10*1), K1, Z2
@@ -111461,9 +111867,9 @@ done10139:
 	VADDPS      Z2, Z6, Z6
 	VADDPS      Z2, Z1, Z1
 
-skip10147:
+skip10179:
 	CMPQ      112(AX), $0x00
-	JEQ       skip10148
+	JEQ       skip10180
 	MOVQ      112(AX), R12
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R12)(R10*1), K1, Z2
@@ -111472,9 +111878,9 @@ skip10147:
 	VMULPS    Z2, Z6, Z6
 	VMULPS    Z2, Z1, Z1
 
-skip10148:
+skip10180:
 	CMPQ      120(AX), $0x00
-	JEQ       skip10149
+	JEQ       skip10181
 	MOVQ      120(AX), R12
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R12)(R10*1), K1, Z2
@@ -111483,9 +111889,9 @@ skip10148:
 	VADDPS    Z2, Z6, Z6
 	VADDPS    Z2, Z1, Z1
 
-skip10149:
+skip10181:
 	CMPB      136(AX), $0x00
-	JEQ       skip10150
+	JEQ       skip10182
 	MOVQ      R11, R10
 	ADDQ      128(AX), R10
 	VXORPS    Z2, Z2, Z2
@@ -111493,27 +111899,27 @@ skip10149:
 	VADDPS    Z2, Z0, Z0
 	ADDQ      CX, R10
 	CMPQ      96(AX), $0x01
-	JEQ       done10151
+	JEQ       done10183
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R10), K1, Z2
 	VADDPS    Z2, Z4, Z4
 	ADDQ      CX, R10
 	CMPQ      96(AX), $0x02
-	JEQ       done10151
+	JEQ       done10183
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R10), K1, Z2
 	VADDPS    Z2, Z6, Z6
 	ADDQ      CX, R10
 	CMPQ      96(AX), $0x03
-	JEQ       done10151
+	JEQ       done10183
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R10), K1, Z2
 	VADDPS    Z2, Z1, Z1
 
-done10151:
-skip10150:
+done10183:
+skip10182:
 	CMPB    137(AX), $0x00
-	JEQ     skip10152
+	JEQ     skip10184
 	VMOVUPS 24(SP), Z2
 	VMOVUPS 88(SP), Z3
 	VMAXPS  Z0, Z2, Z0
@@ -111525,23 +111931,23 @@ skip10150:
 	VMAXPS  Z1, Z2, Z1
 	VMINPS  Z1, Z3, Z1
 
-skip10152:
+skip10184:
 	VMOVUPS Z0, K1, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x01
-	JEQ     done10153
+	JEQ     done10185
 	VMOVUPS Z4, K1, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x02
-	JEQ     done10153
+	JEQ     done10185
 	VMOVUPS Z6, K1, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x03
-	JEQ     done10153
+	JEQ     done10185
 	VMOVUPS Z1, K1, (R11)
 
-done10153:
-done10137:
+done10185:
+done10169:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -111551,7 +111957,7 @@ done10137:
 	MOVQ 88(AX), R10
 	ADDQ R10, 16(SP)
 	DECQ (SP)
-	JNZ  again10136
+	JNZ  again10168
 	VZEROUPPER
 	RET
 
@@ -111571,12 +111977,12 @@ TEXT ·mixFromFilter5F32AVX512(SB), NOSPLIT, $24-8
 	MOVQ 16(AX), DX
 	MOVQ 24(AX), BX
 
-again10154:
+again10186:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done10157
+	JGE  done10189
 
-again10156:
+again10188:
 	VMOVUPS     (DX)(SI*1), Z0
 	VMOVUPS     (BX)(SI*1), Z1
 	VMULPS      vector3f91a2b43f91a2b4<>+0(SB), Z0, Z2
@@ -111605,11 +112011,11 @@ again10156:
 	VMOVUPS     Z1, (DI)
 	ADDQ        $0x40, SI
 	CMPQ        SI, 8(SP)
-	JLT         again10156
+	JLT         again10188
 
-done10157:
+done10189:
 	TESTQ       $0x0000000f, 8(AX)
-	JEQ         done10155
+	JEQ         done10187
 	MOVQ        8(AX), DI
 	ANDQ        $0x0f, DI
 	MOVQ        $-1, R8
@@ -111644,13 +112050,13 @@ done10157:
 	ADDQ        CX, DI
 	VMOVUPS     Z1, K1, (DI)
 
-done10155:
+done10187:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	MOVQ 88(AX), SI
 	ADDQ SI, 16(SP)
 	DECQ (SP)
-	JNZ  again10154
+	JNZ  again10186
 	VZEROUPPER
 	RET
 
@@ -111682,12 +112088,12 @@ TEXT ·mixFromProducts5F32AVX512(SB), NOSPLIT, $152-8
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 88(SP)
 
-again10160:
+again10192:
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done10163
+	JGE  done10195
 
-again10162:
+again10194:
 	VMOVUPS     (DX)(R10*1), Z0
 	VMOVUPS     (BX)(R10*1), Z1
 	VMOVUPS     (SI)(R10*1), Z2
@@ -111716,7 +112122,7 @@ again10162:
 	MOVQ        16(SP), R11
 	ADDQ        R10, R11
 	CMPQ        104(AX), $0x00
-	JEQ         skip10164
+	JEQ         skip10196
 	MOVQ        104(AX), R12
 	VMOVUPS     (R12)(R10*1), Z2
 	VADDPS      Z2, Z0, Z0
@@ -111725,9 +112131,9 @@ again10162:
 	VADDPS      Z2, Z1, Z1
 	VADDPS      Z2, Z3, Z3
 
-skip10164:
+skip10196:
 	CMPQ    112(AX), $0x00
-	JEQ     skip10165
+	JEQ     skip10197
 	MOVQ    112(AX), R12
 	VMOVUPS (R12)(R10*1), Z2
 	VMULPS  Z2, Z0, Z0
@@ -111736,9 +112142,9 @@ skip10164:
 	VMULPS  Z2, Z1, Z1
 	VMULPS  Z2, Z3, Z3
 
-skip10165:
+skip10197:
 	CMPQ    120(AX), $0x00
-	JEQ     skip10166
+	JEQ     skip10198
 	MOVQ    120(AX), R12
 	VMOVUPS (R12)(R10*1), Z2
 	VADDPS  Z2, Z0, Z0
@@ -111747,33 +112153,33 @@ skip10165:
 	VADDPS  Z2, Z1, Z1
 	VADDPS  Z2, Z3, Z3
 
-skip10166:
+skip10198:
 	CMPB   136(AX), $0x00
-	JEQ    skip10167
+	JEQ    skip10199
 	MOVQ   R11, R12
 	ADDQ   128(AX), R12
 	VADDPS (R12), Z0, Z0
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x01
-	JEQ    done10168
+	JEQ    done10200
 	VADDPS (R12), Z4, Z4
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x02
-	JEQ    done10168
+	JEQ    done10200
 	VADDPS (R12), Z7, Z7
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x03
-	JEQ    done10168
+	JEQ    done10200
 	VADDPS (R12), Z1, Z1
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x04
-	JEQ    done10168
+	JEQ    done10200
 	VADDPS (R12), Z3, Z3
 
-done10168:
-skip10167:
+done10200:
+skip10199:
 	CMPB    137(AX), $0x00
-	JEQ     skip10169
+	JEQ     skip10201
 	VMOVUPS 24(SP), Z2
 	VMOVUPS 88(SP), Z5
 	VMAXPS  Z0, Z2, Z0
@@ -111787,33 +112193,33 @@ skip10167:
 	VMAXPS  Z3, Z2, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip10169:
+skip10201:
 	VMOVUPS Z0, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x01
-	JEQ     done10170
+	JEQ     done10202
 	VMOVUPS Z4, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x02
-	JEQ     done10170
+	JEQ     done10202
 	VMOVUPS Z7, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x03
-	JEQ     done10170
+	JEQ     done10202
 	VMOVUPS Z1, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x04
-	JEQ     done10170
+	JEQ     done10202
 	VMOVUPS Z3, (R11)
 
-done10170:
+done10202:
 	ADDQ $0x40, R10
 	CMPQ R10, 8(SP)
-	JLT  again10162
+	JLT  again10194
 
-done10163:
+done10195:
 	TESTQ       $0x0000000f, 8(AX)
-	JEQ         done10161
+	JEQ         done10193
 	MOVQ        8(AX), R11
 	ANDQ        $0x0f, R11
 	MOVQ        $-1, R12
@@ -111853,7 +112259,7 @@ done10163:
 	MOVQ        16(SP), R11
 	ADDQ        R10, R11
 	CMPQ        104(AX), $0x00
-	JEQ         skip10171
+	JEQ         skip10203
 	MOVQ        104(AX), R12
 	VXORPS      Z2, Z2, Z2
 	VMOVUPS.Z   (R12)(R10*1), K1, Z2
@@ -111863,9 +112269,9 @@ done10163:
 	VADDPS      Z2, Z1, Z1
 	VADDPS      Z2, Z3, Z3
 
-skip10171:
+skip10203:
 	CMPQ      112(AX), $0x00
-	JEQ       skip10172
+	JEQ       skip10204
 	MOVQ      112(AX), R12
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R12)(R10*1), K1, Z2
@@ -111875,9 +112281,9 @@ skip10171:
 	VMULPS    Z2, Z1, Z1
 	VMULPS    Z2, Z3, Z3
 
-skip10172:
+skip10204:
 	CMPQ      120(AX), $0x00
-	JEQ       skip10173
+	JEQ       skip10205
 	MOVQ      120(AX), R12
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R12)(R10*1), K1, Z2
@@ -111887,9 +112293,9 @@ skip10172:
 	VADDPS    Z2, Z1, Z1
 	VADDPS    Z2, Z3, Z3
 
-skip10173:
+skip10205:
 	CMPB      136(AX), $0x00
-	JEQ       skip10174
+	JEQ       skip10206
 	MOVQ      R11, R10
 	ADDQ      128(AX), R10
 	VXORPS    Z2, Z2, Z2
@@ -111897,33 +112303,33 @@ skip10173:
 	VADDPS    Z2, Z0, Z0
 	ADDQ      CX, R10
 	CMPQ      96(AX), $0x01
-	JEQ       done10175
+	JEQ       done10207
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R10), K1, Z2
 	VADDPS    Z2, Z4, Z4
 	ADDQ      CX, R10
 	CMPQ      96(AX), $0x02
-	JEQ       done10175
+	JEQ       done10207
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R10), K1, Z2
 	VADDPS    Z2, Z7, Z7
 	ADDQ      CX, R10
 	CMPQ      96(AX), $0x03
-	JEQ       done10175
+	JEQ       done10207
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R10), K1, Z2
 	VADDPS    Z2, Z1, Z1
 	ADDQ      CX, R10
 	CMPQ      96(AX), $0x04
-	JEQ       done10175
+	JEQ       done10207
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R10), K1, Z2
 	VADDPS    Z2, Z3, Z3
 
-done10175:
-skip10174:
+done10207:
+skip10206:
 	CMPB    137(AX), $0x00
-	JEQ     skip10176
+	JEQ     skip10208
 	VMOVUPS 24(SP), Z2
 	VMOVUPS 88(SP), Z5
 	VMAXPS  Z0, Z2, Z0
@@ -111937,27 +112343,27 @@ skip10174:
 	VMAXPS  Z3, Z2, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip10176:
+skip10208:
 	VMOVUPS Z0, K1, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x01
-	JEQ     done10177
+	JEQ     done10209
 	VMOVUPS Z4, K1, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x02
-	JEQ     done10177
+	JEQ     done10209
 	VMOVUPS Z7, K1, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x03
-	JEQ     done10177
+	JEQ     done10209
 	VMOVUPS Z1, K1, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x04
-	JEQ     done10177
+	JEQ     done10209
 	VMOVUPS Z3, K1, (R11)
 
-done10177:
-done10161:
+done10209:
+done10193:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -111967,6 +112373,300 @@ done10161:
 	MOVQ 88(AX), R10
 	ADDQ R10, 16(SP)
 	DECQ (SP)
-	JNZ  again10160
+	JNZ  again10192
+	VZEROUPPER
+	RET
+
+// func spreadEvenlyF32AVX512(sums *float32, in *float32, greatest *float32, gradient *float32, starts *int, taps int, channels int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·spreadEvenlyF32AVX512(SB), NOSPLIT, $0-56
+	MOVQ channels+48(FP), AX
+	MOVQ AX, CX
+	SHLQ $0x02, CX
+	ANDQ $-64, CX
+	XORL DX, DX
+	CMPQ DX, CX
+	JGE  done10212
+
+again10211:
+	MOVQ         gradient+24(FP), BX
+	VMOVUPS      (BX)(DX*1), Z0
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z1
+	MOVQ         taps+40(FP), BX
+	VCVTSI2SSQ   BX, X1, X1
+	VBROADCASTSS X1, Z1
+	VDIVPS       Z1, Z0, Z0
+	MOVQ         sums+0(FP), BX
+	MOVQ         in+8(FP), SI
+	MOVQ         starts+32(FP), DI
+	ADDQ         DX, BX
+	ADDQ         DX, SI
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z1
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Z2
+	MOVQ         taps+40(FP), SI
+
+again10213:
+	MOVQ    (DI), R8
+	VMOVUPS (BX)(R8*4), Z3
+	VADDPS  Z0, Z3, Z3
+	VMOVUPS Z3, (BX)(R8*4)
+	VADDPS  Z2, Z1, Z1
+	ADDQ    $0x08, DI
+	DECQ    SI
+	JNZ     again10213
+	ADDQ    $0x40, DX
+	CMPQ    DX, CX
+	JLT     again10211
+
+done10212:
+	TESTQ        $0x0000000f, AX
+	JEQ          done10210
+	ANDQ         $0x0f, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, CX
+	KMOVW        CX, K1
+	MOVQ         gradient+24(FP), AX
+	VXORPS       Z0, Z0, Z0
+	VMOVUPS.Z    (AX)(DX*1), K1, Z0
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z1
+	MOVQ         taps+40(FP), AX
+	VCVTSI2SSQ   AX, X1, X1
+	VBROADCASTSS X1, Z1
+	VDIVPS       Z1, Z0, Z0
+	MOVQ         sums+0(FP), AX
+	MOVQ         in+8(FP), CX
+	MOVQ         starts+32(FP), BX
+	ADDQ         DX, AX
+	ADDQ         DX, CX
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z1
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Z2
+	MOVQ         taps+40(FP), CX
+
+again10214:
+	MOVQ      (BX), DX
+	VXORPS    Z3, Z3, Z3
+	VMOVUPS.Z (AX)(DX*4), K1, Z3
+	VADDPS    Z0, Z3, Z3
+	VMOVUPS   Z3, K1, (AX)(DX*4)
+	VADDPS    Z2, Z1, Z1
+	ADDQ      $0x08, BX
+	DECQ      CX
+	JNZ       again10214
+
+done10210:
+	VZEROUPPER
+	RET
+
+// func spreadToFirstGreatestF32AVX512(sums *float32, in *float32, greatest *float32, gradient *float32, starts *int, taps int, channels int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·spreadToFirstGreatestF32AVX512(SB), NOSPLIT, $0-56
+	MOVQ channels+48(FP), AX
+	MOVQ AX, CX
+	SHLQ $0x02, CX
+	ANDQ $-64, CX
+	XORL DX, DX
+	CMPQ DX, CX
+	JGE  done10217
+
+again10216:
+	MOVQ         gradient+24(FP), BX
+	VMOVUPS      (BX)(DX*1), Z0
+	MOVQ         in+8(FP), BX
+	ADDQ         DX, BX
+	MOVQ         starts+32(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      (BX)(SI*4), Z1
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z2
+	MOVQ         sums+0(FP), BX
+	MOVQ         in+8(FP), SI
+	MOVQ         starts+32(FP), DI
+	ADDQ         DX, BX
+	ADDQ         DX, SI
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z3
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Z4
+	MOVQ         taps+40(FP), BX
+
+again10218:
+	MOVQ         (DI), R8
+	VMOVUPS      (SI)(R8*4), Z5
+	VCMPPS       $0x1e, Z1, Z5, K1
+	VBLENDMPS    Z3, Z2, K1, Z2
+	VMAXPS       Z1, Z5, Z1
+	VADDPS       Z4, Z3, Z3
+	ADDQ         $0x08, DI
+	DECQ         BX
+	JNZ          again10218
+	MOVQ         sums+0(FP), BX
+	MOVQ         in+8(FP), SI
+	MOVQ         starts+32(FP), DI
+	ADDQ         DX, BX
+	ADDQ         DX, SI
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z1
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Z3
+	MOVQ         taps+40(FP), SI
+
+again10219:
+	MOVQ      (DI), R8
+	VCMPPS    $0x00, Z2, Z1, K1
+	VMOVUPS   (BX)(R8*4), Z4
+	VADDPS    Z4, Z0, Z5
+	VBLENDMPS Z5, Z4, K1, Z4
+	VMOVUPS   Z4, (BX)(R8*4)
+	VADDPS    Z3, Z1, Z1
+	ADDQ      $0x08, DI
+	DECQ      SI
+	JNZ       again10219
+	ADDQ      $0x40, DX
+	CMPQ      DX, CX
+	JLT       again10216
+
+done10217:
+	TESTQ        $0x0000000f, AX
+	JEQ          done10215
+	ANDQ         $0x0f, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, CX
+	KMOVW        CX, K1
+	MOVQ         gradient+24(FP), AX
+	VXORPS       Z0, Z0, Z0
+	VMOVUPS.Z    (AX)(DX*1), K1, Z0
+	MOVQ         in+8(FP), AX
+	ADDQ         DX, AX
+	MOVQ         starts+32(FP), CX
+	MOVQ         (CX), CX
+	VXORPS       Z1, Z1, Z1
+	VMOVUPS.Z    (AX)(CX*4), K1, Z1
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z2
+	MOVQ         sums+0(FP), AX
+	MOVQ         in+8(FP), CX
+	MOVQ         starts+32(FP), BX
+	ADDQ         DX, AX
+	ADDQ         DX, CX
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z3
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Z4
+	MOVQ         taps+40(FP), AX
+
+again10220:
+	MOVQ         (BX), SI
+	VXORPS       Z5, Z5, Z5
+	VMOVUPS.Z    (CX)(SI*4), K1, Z5
+	VCMPPS       $0x1e, Z1, Z5, K2
+	VBLENDMPS    Z3, Z2, K2, Z2
+	VMAXPS       Z1, Z5, Z1
+	VADDPS       Z4, Z3, Z3
+	ADDQ         $0x08, BX
+	DECQ         AX
+	JNZ          again10220
+	MOVQ         sums+0(FP), AX
+	MOVQ         in+8(FP), CX
+	MOVQ         starts+32(FP), BX
+	ADDQ         DX, AX
+	ADDQ         DX, CX
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z1
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Z3
+	MOVQ         taps+40(FP), CX
+
+again10221:
+	MOVQ      (BX), DX
+	VCMPPS    $0x00, Z2, Z1, K2
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z (AX)(DX*4), K1, Z4
+	VADDPS    Z4, Z0, Z5
+	VBLENDMPS Z5, Z4, K2, Z4
+	VMOVUPS   Z4, K1, (AX)(DX*4)
+	VADDPS    Z3, Z1, Z1
+	ADDQ      $0x08, BX
+	DECQ      CX
+	JNZ       again10221
+
+done10215:
+	VZEROUPPER
+	RET
+
+// func spreadToAllNearF32AVX512(sums *float32, in *float32, greatest *float32, gradient *float32, starts *int, taps int, channels int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·spreadToAllNearF32AVX512(SB), NOSPLIT, $0-56
+	MOVQ channels+48(FP), AX
+	MOVQ AX, CX
+	SHLQ $0x02, CX
+	ANDQ $-64, CX
+	XORL DX, DX
+	CMPQ DX, CX
+	JGE  done10224
+
+again10223:
+	MOVQ         gradient+24(FP), BX
+	VMOVUPS      (BX)(DX*1), Z0
+	MOVQ         greatest+16(FP), BX
+	VMOVUPS      (BX)(DX*1), Z1
+	VBROADCASTSS scalar3727c5ac3727c5ac<>+0(SB), Z2
+	MOVQ         sums+0(FP), BX
+	MOVQ         in+8(FP), SI
+	MOVQ         starts+32(FP), DI
+	ADDQ         DX, BX
+	ADDQ         DX, SI
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z3
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Z4
+	MOVQ         taps+40(FP), R8
+
+again10225:
+	MOVQ      (DI), R9
+	VMOVUPS   (SI)(R9*4), Z5
+	VSUBPS    Z1, Z5, Z5
+	VANDPS    vector7fffffff7fffffff<>+0(SB), Z5, Z5
+	VCMPPS    $0x11, Z2, Z5, K1
+	VMOVUPS   (BX)(R9*4), Z5
+	VADDPS    Z5, Z0, Z6
+	VBLENDMPS Z6, Z5, K1, Z5
+	VMOVUPS   Z5, (BX)(R9*4)
+	VADDPS    Z4, Z3, Z3
+	ADDQ      $0x08, DI
+	DECQ      R8
+	JNZ       again10225
+	ADDQ      $0x40, DX
+	CMPQ      DX, CX
+	JLT       again10223
+
+done10224:
+	TESTQ        $0x0000000f, AX
+	JEQ          done10222
+	ANDQ         $0x0f, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, CX
+	KMOVW        CX, K1
+	MOVQ         gradient+24(FP), AX
+	VXORPS       Z0, Z0, Z0
+	VMOVUPS.Z    (AX)(DX*1), K1, Z0
+	MOVQ         greatest+16(FP), AX
+	VXORPS       Z1, Z1, Z1
+	VMOVUPS.Z    (AX)(DX*1), K1, Z1
+	VBROADCASTSS scalar3727c5ac3727c5ac<>+0(SB), Z2
+	MOVQ         sums+0(FP), AX
+	MOVQ         in+8(FP), CX
+	MOVQ         starts+32(FP), BX
+	ADDQ         DX, AX
+	ADDQ         DX, CX
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z3
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Z4
+	MOVQ         taps+40(FP), DX
+
+again10226:
+	MOVQ      (BX), SI
+	VXORPS    Z5, Z5, Z5
+	VMOVUPS.Z (CX)(SI*4), K1, Z5
+	VSUBPS    Z1, Z5, Z5
+	VANDPS    vector7fffffff7fffffff<>+0(SB), Z5, Z5
+	VCMPPS    $0x11, Z2, Z5, K2
+	VXORPS    Z5, Z5, Z5
+	VMOVUPS.Z (AX)(SI*4), K1, Z5
+	VADDPS    Z5, Z0, Z6
+	VBLENDMPS Z6, Z5, K2, Z5
+	VMOVUPS   Z5, K1, (AX)(SI*4)
+	VADDPS    Z4, Z3, Z3
+	ADDQ      $0x08, BX
+	DECQ      DX
+	JNZ       again10226
+
+done10222:
 	VZEROUPPER
 	RET

@@ -147,6 +147,9 @@ func init() {
 	mixes[AVX2][FromProducts][4] = mixFromProducts4F32AVX2
 	mixes[AVX2][FromFilter][5] = mixFromFilter5F32AVX2
 	mixes[AVX2][FromProducts][5] = mixFromProducts5F32AVX2
+	spreads[AVX2][Evenly] = spreadEvenlyF32AVX2
+	spreads[AVX2][ToFirstGreatest] = spreadToFirstGreatestF32AVX2
+	spreads[AVX2][ToAllNear] = spreadToAllNearF32AVX2
 	denseF32[AVX512] = &Dense[float32]{
 		Lanes: 16, Vectors: 4, Pack: packF32AVX512, Dots: dotsF32AVX512, AddRows: addRowsF32AVX512,
 		tiles: [TileRows][]func(*Tiles){
@@ -291,4 +294,7 @@ func init() {
 	mixes[AVX512][FromProducts][4] = mixFromProducts4F32AVX512
 	mixes[AVX512][FromFilter][5] = mixFromFilter5F32AVX512
 	mixes[AVX512][FromProducts][5] = mixFromProducts5F32AVX512
+	spreads[AVX512][Evenly] = spreadEvenlyF32AVX512
+	spreads[AVX512][ToFirstGreatest] = spreadToFirstGreatestF32AVX512
+	spreads[AVX512][ToAllNear] = spreadToAllNearF32AVX512
 }

@@ -67,8 +67,8 @@ func (f *fenced) sliceRoutines(routines reflect.Value, size int) {
 					count = 1
 				}
 				args[i] = reflect.SliceAt(element, f.zeros(count*int(element.Size())), count)
-				for k := 0; k < count && element.Kind() == reflect.Uint32; k++ { // It may be a divisor.
-					args[i].Index(k).SetUint(1)
+				for k := 0; k < count && slices.Contains([]reflect.Kind{reflect.Uint32, reflect.Int64}, element.Kind()); k++ {
+					args[i].Index(k).Set(reflect.ValueOf(1).Convert(element)) // It may be a divisor.
 				}
 			}
 			f.try(routine.Interface(), size, func() { routine.Call(args) })
@@ -211,6 +211,17 @@ func (f *fenced) moves(size int) {
 	}
 }
 
+func (f *fenced) spreads(channels int) {
+	for how, routine := range spreads[active] {
+		if routine != nil {
+			f.try(routine, channels, func() {
+				floats := func(pixels int) []float32 { return operand[float32](f, pixels*channels) }
+				AddSpread(Spread(how), floats(2), floats(2), floats(1), floats(1), copied(f, 0, channels))
+			})
+		}
+	}
+}
+
 func TestEveryRoutineStaysBetweenGuardPages(t *testing.T) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	f := &fenced{t: t, pool: new(guard.Pool), called: map[string]bool{}}
@@ -227,6 +238,7 @@ func TestEveryRoutineStaysBetweenGuardPages(t *testing.T) {
 				f.moves(size)
 				f.walks(size)
 				f.narrow(size)
+				f.spreads(size)
 			}
 		}
 	})

@@ -53,6 +53,8 @@ type FloatRoutines[T tensor.Float] struct {
 
 	// The error of a sum grows with its length: split more than a few thousand elements.
 	Sum, SumSquares, Product, Least, Greatest func(x []T) T
+	// CountAbove counts the elements that exceed a limit, which is no longer than x. It is NaN if any is not finite.
+	CountAbove func(x, limit []T) T
 	// Share stores exp(x-shift), where no x exceeds its shift. What would be a denormal may be zero.
 	Share func(dst, x, shift []T)
 	// ExpSum is Share, and returns the sum.
@@ -70,7 +72,8 @@ type SliceRoutines struct {
 	// Rough has nine digits, for results that go back to float32.
 	Rough SpecialRoutines
 
-	Modulus64 func(dst []float32, x []complex64)
+	Modulus64  func(dst []float32, x []complex64)
+	Quotient64 func(dst, x, y []complex64)
 	// PointOfTurn reads bits 32 to 54 as a fraction of a turn, and rounds that angle to float32. It gives the sine and
 	// the cosine as the parts of a number. Once rounded to float32, they are those of the C library's sincosf.
 	PointOfTurn func(dst []complex128, words []uint64)

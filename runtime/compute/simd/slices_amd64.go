@@ -240,6 +240,9 @@ func sliceGreatestF32AVX2(x []float32) float32
 func rowsGreatestF32AVX2(dst []float32, x []float32, width int)
 
 //go:noescape
+func sliceCountAboveF32AVX2(x []float32, y []float32) float32
+
+//go:noescape
 func sliceShareF32AVX2(dst []float32, x []float32, y []float32)
 
 //go:noescape
@@ -648,6 +651,9 @@ func sliceGreatestF64AVX2(x []float64) float64
 func rowsGreatestF64AVX2(dst []float64, x []float64, width int)
 
 //go:noescape
+func sliceCountAboveF64AVX2(x []float64, y []float64) float64
+
+//go:noescape
 func sliceShareF64AVX2(dst []float64, x []float64, y []float64)
 
 //go:noescape
@@ -786,13 +792,25 @@ func sliceInt32ToFloat64F64AVX2(dst []float64, x []uint32)
 func sliceDivInt32F64AVX2(dst []uint32, x []uint32, y []uint32)
 
 //go:noescape
+func sliceDivInt52F64AVX2(dst []int64, x []int64, y []int64)
+
+//go:noescape
 func sliceModInt32F64AVX2(dst []uint32, x []uint32, y []uint32)
+
+//go:noescape
+func sliceModInt52F64AVX2(dst []int64, x []int64, y []int64)
 
 //go:noescape
 func sliceFloorDivInt32F64AVX2(dst []uint32, x []uint32, y []uint32)
 
 //go:noescape
+func sliceFloorDivInt52F64AVX2(dst []int64, x []int64, y []int64)
+
+//go:noescape
 func sliceFloorModInt32F64AVX2(dst []uint32, x []uint32, y []uint32)
+
+//go:noescape
+func sliceFloorModInt52F64AVX2(dst []int64, x []int64, y []int64)
 
 //go:noescape
 func sliceWidePowF64AVX2(dst []float64, x []float64, y []float64)
@@ -802,6 +820,9 @@ func slicePow64F64AVX2(dst []float64, x []float64, y []float64)
 
 //go:noescape
 func slicePointOfTurnF64AVX2(dst []complex128, x []uint64)
+
+//go:noescape
+func sliceQuotient64F64AVX2(dst []complex64, x []complex64, y []complex64)
 
 //go:noescape
 func sliceModulusF64AVX2(dst []float64, x []complex128)
@@ -1159,6 +1180,9 @@ func sliceGreatestF32AVX512(x []float32) float32
 
 //go:noescape
 func rowsGreatestF32AVX512(dst []float32, x []float32, width int)
+
+//go:noescape
+func sliceCountAboveF32AVX512(x []float32, y []float32) float32
 
 //go:noescape
 func sliceShareF32AVX512(dst []float32, x []float32, y []float32)
@@ -1569,6 +1593,9 @@ func sliceGreatestF64AVX512(x []float64) float64
 func rowsGreatestF64AVX512(dst []float64, x []float64, width int)
 
 //go:noescape
+func sliceCountAboveF64AVX512(x []float64, y []float64) float64
+
+//go:noescape
 func sliceShareF64AVX512(dst []float64, x []float64, y []float64)
 
 //go:noescape
@@ -1713,13 +1740,25 @@ func sliceInt32ToFloat64F64AVX512(dst []float64, x []uint32)
 func sliceDivInt32F64AVX512(dst []uint32, x []uint32, y []uint32)
 
 //go:noescape
+func sliceDivInt52F64AVX512(dst []int64, x []int64, y []int64)
+
+//go:noescape
 func sliceModInt32F64AVX512(dst []uint32, x []uint32, y []uint32)
+
+//go:noescape
+func sliceModInt52F64AVX512(dst []int64, x []int64, y []int64)
 
 //go:noescape
 func sliceFloorDivInt32F64AVX512(dst []uint32, x []uint32, y []uint32)
 
 //go:noescape
+func sliceFloorDivInt52F64AVX512(dst []int64, x []int64, y []int64)
+
+//go:noescape
 func sliceFloorModInt32F64AVX512(dst []uint32, x []uint32, y []uint32)
+
+//go:noescape
+func sliceFloorModInt52F64AVX512(dst []int64, x []int64, y []int64)
 
 //go:noescape
 func sliceWidePowF64AVX512(dst []float64, x []float64, y []float64)
@@ -1729,6 +1768,9 @@ func slicePow64F64AVX512(dst []float64, x []float64, y []float64)
 
 //go:noescape
 func slicePointOfTurnF64AVX512(dst []complex128, x []uint64)
+
+//go:noescape
+func sliceQuotient64F64AVX512(dst []complex64, x []complex64, y []complex64)
 
 //go:noescape
 func sliceModulusF64AVX512(dst []float64, x []complex128)

@@ -15516,6 +15516,136 @@ done:
 	VZEROUPPER
 	RET
 
+// func sliceCountAboveF32AVX2(x []float32, y []float32) float32
+// Requires: AVX, AVX2, CMOV
+TEXT ·sliceCountAboveF32AVX2(SB), NOSPLIT, $96-52
+	MOVQ         x_len+8(FP), AX
+	MOVQ         x_base+0(FP), CX
+	MOVQ         y_base+24(FP), DX
+	LEAQ         32(SP), BX
+	ANDQ         $-32, BX
+	MOVQ         $0x00000020, SI
+	MOVQ         x_len+8(FP), DI
+	CMPQ         DI, $0x01
+	JNE          xReady
+	VBROADCASTSS (CX), Y0
+	LEAQ         (BX), CX
+	VMOVUPS      Y0, (CX)
+	XORQ         SI, SI
+
+xReady:
+	MOVQ         $0x00000020, DI
+	MOVQ         y_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          yReady
+	VBROADCASTSS (DX), Y0
+	LEAQ         32(BX), DX
+	VMOVUPS      Y0, (DX)
+	XORQ         DI, DI
+
+yReady:
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y11
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y12
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y13
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y14
+	CMPQ         AX, $0x20
+	JLT          tail
+
+bundles:
+	VMOVUPS      (CX), Y0
+	VMOVUPS      (CX)(SI*1), Y1
+	LEAQ         (CX)(SI*2), CX
+	VMOVUPS      (CX), Y2
+	VMOVUPS      (CX)(SI*1), Y3
+	LEAQ         (CX)(SI*2), CX
+	VMOVUPS      (DX), Y4
+	VMOVUPS      (DX)(DI*1), Y5
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Y6
+	VMOVUPS      (DX)(DI*1), Y7
+	LEAQ         (DX)(DI*2), DX
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y8
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y9
+	VCMPPS       $0x1e, Y4, Y0, Y10
+	VANDPS       Y8, Y10, Y10
+	VCMPPS       $0x1e, Y5, Y1, Y4
+	VANDPS       Y8, Y4, Y4
+	VCMPPS       $0x1e, Y6, Y2, Y5
+	VANDPS       Y8, Y5, Y5
+	VCMPPS       $0x1e, Y7, Y3, Y6
+	VANDPS       Y8, Y6, Y6
+	VSUBPS       Y0, Y0, Y7
+	VSUBPS       Y1, Y1, Y0
+	VSUBPS       Y2, Y2, Y1
+	VSUBPS       Y3, Y3, Y2
+	VADDPS       Y7, Y10, Y3
+	VADDPS       Y0, Y4, Y7
+	VADDPS       Y1, Y5, Y0
+	VADDPS       Y2, Y6, Y1
+	VADDPS       Y3, Y11, Y2
+	VADDPS       Y7, Y12, Y3
+	VADDPS       Y0, Y13, Y4
+	VADDPS       Y1, Y14, Y0
+	VMOVUPS      Y2, Y11
+	VMOVUPS      Y3, Y12
+	VMOVUPS      Y4, Y13
+	VMOVUPS      Y0, Y14
+	SUBQ         $0x20, AX
+	CMPQ         AX, $0x20
+	JGE          bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ    $0x00000008, BX
+	CMPQ    AX, BX
+	CMOVQLT AX, BX
+	MOVQ    BX, R9
+	NEGQ    R9
+	LEAQ    onesThenZeros<>+0(SB), R8
+	VMOVUPS 32(R8)(R9*4), Y5
+	CMPQ    BX, $0x08
+	JLT     partial
+	VMOVUPS (CX), Y0
+	VMOVUPS (DX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (CX), Y5, Y0
+	VMASKMOVPS (DX), Y5, Y1
+
+loaded:
+	ADDQ         SI, CX
+	ADDQ         DI, DX
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y2
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y3
+	VCMPPS       $0x1e, Y1, Y0, Y4
+	VANDPS       Y2, Y4, Y4
+	VSUBPS       Y0, Y0, Y1
+	VADDPS       Y1, Y4, Y0
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y1
+	VBLENDVPS    Y5, Y0, Y1, Y0
+	VADDPS       Y0, Y11, Y1
+	VMOVUPS      Y1, Y11
+	SUBQ         BX, AX
+	JNZ          vectors
+
+done:
+	VADDPS    Y13, Y11, Y0
+	VADDPS    Y14, Y12, Y1
+	VADDPS    Y1, Y0, Y2
+	VPERMPD   $0x4e, Y2, Y0
+	VADDPS    Y0, Y2, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPS    Y1, Y0, Y1
+	VPERMILPS $0xb1, Y1, Y0
+	VADDPS    Y0, Y1, Y0
+	VMOVSS    X0, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func sliceShareF32AVX2(dst []float32, x []float32, y []float32)
 // Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·sliceShareF32AVX2(SB), NOSPLIT, $96-72
@@ -16610,7 +16740,7 @@ tail:
 	RET
 
 // func sliceConjugateF32AVX2(dst [][2]float32, x [][2]float32)
-// Requires: AVX, AVX2
+// Requires: AVX
 TEXT ·sliceConjugateF32AVX2(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ dst_len+8(FP), CX
@@ -16623,26 +16753,18 @@ bundles:
 	VMOVUPS      32(DX), Y2
 	VSHUFPS      $0x88, Y2, Y1, Y0
 	VSHUFPS      $0xdd, Y2, Y1, Y1
-	VPERMPD      $0xd8, Y0, Y0
-	VPERMPD      $0xd8, Y1, Y1
 	VMOVUPS      64(DX), Y3
 	VMOVUPS      96(DX), Y4
 	VSHUFPS      $0x88, Y4, Y3, Y2
 	VSHUFPS      $0xdd, Y4, Y3, Y3
-	VPERMPD      $0xd8, Y2, Y2
-	VPERMPD      $0xd8, Y3, Y3
 	ADDQ         $0x00000080, DX
 	VBROADCASTSS scalar8000000080000000<>+0(SB), Y4
 	VXORPS       Y4, Y1, Y5
 	VXORPS       Y4, Y3, Y1
-	VPERMPD      $0xd8, Y0, Y0
-	VPERMPD      $0xd8, Y5, Y5
 	VUNPCKLPS    Y5, Y0, Y3
 	VUNPCKHPS    Y5, Y0, Y0
 	VMOVUPS      Y3, (AX)
 	VMOVUPS      Y0, 32(AX)
-	VPERMPD      $0xd8, Y2, Y2
-	VPERMPD      $0xd8, Y1, Y1
 	VUNPCKLPS    Y1, Y2, Y0
 	VUNPCKHPS    Y1, Y2, Y1
 	VMOVUPS      Y0, 64(AX)
@@ -16657,7 +16779,7 @@ tail:
 	RET
 
 // func sliceAddPairsF32AVX2(dst [][2]float32, x [][2]float32, y [][2]float32)
-// Requires: AVX, AVX2
+// Requires: AVX
 TEXT ·sliceAddPairsF32AVX2(SB), NOSPLIT, $160-72
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         dst_len+8(FP), CX
@@ -16695,40 +16817,28 @@ bundles:
 	VMOVUPS   32(DX), Y2
 	VSHUFPS   $0x88, Y2, Y1, Y0
 	VSHUFPS   $0xdd, Y2, Y1, Y1
-	VPERMPD   $0xd8, Y0, Y0
-	VPERMPD   $0xd8, Y1, Y1
 	VMOVUPS   (DX)(DI*1), Y3
 	VMOVUPS   32(DX)(DI*1), Y4
 	VSHUFPS   $0x88, Y4, Y3, Y2
 	VSHUFPS   $0xdd, Y4, Y3, Y3
-	VPERMPD   $0xd8, Y2, Y2
-	VPERMPD   $0xd8, Y3, Y3
 	LEAQ      (DX)(DI*2), DX
 	VMOVUPS   (BX), Y5
 	VMOVUPS   32(BX), Y6
 	VSHUFPS   $0x88, Y6, Y5, Y4
 	VSHUFPS   $0xdd, Y6, Y5, Y5
-	VPERMPD   $0xd8, Y4, Y4
-	VPERMPD   $0xd8, Y5, Y5
 	VMOVUPS   (BX)(R8*1), Y7
 	VMOVUPS   32(BX)(R8*1), Y8
 	VSHUFPS   $0x88, Y8, Y7, Y6
 	VSHUFPS   $0xdd, Y8, Y7, Y7
-	VPERMPD   $0xd8, Y6, Y6
-	VPERMPD   $0xd8, Y7, Y7
 	LEAQ      (BX)(R8*2), BX
 	VADDPS    Y4, Y0, Y8
 	VADDPS    Y6, Y2, Y0
 	VADDPS    Y5, Y1, Y2
 	VADDPS    Y7, Y3, Y1
-	VPERMPD   $0xd8, Y8, Y8
-	VPERMPD   $0xd8, Y2, Y2
 	VUNPCKLPS Y2, Y8, Y3
 	VUNPCKHPS Y2, Y8, Y2
 	VMOVUPS   Y3, (AX)
 	VMOVUPS   Y2, 32(AX)
-	VPERMPD   $0xd8, Y0, Y0
-	VPERMPD   $0xd8, Y1, Y1
 	VUNPCKLPS Y1, Y0, Y2
 	VUNPCKHPS Y1, Y0, Y0
 	VMOVUPS   Y2, 64(AX)
@@ -16743,7 +16853,7 @@ tail:
 	RET
 
 // func sliceSubPairsF32AVX2(dst [][2]float32, x [][2]float32, y [][2]float32)
-// Requires: AVX, AVX2
+// Requires: AVX
 TEXT ·sliceSubPairsF32AVX2(SB), NOSPLIT, $160-72
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         dst_len+8(FP), CX
@@ -16781,40 +16891,28 @@ bundles:
 	VMOVUPS   32(DX), Y2
 	VSHUFPS   $0x88, Y2, Y1, Y0
 	VSHUFPS   $0xdd, Y2, Y1, Y1
-	VPERMPD   $0xd8, Y0, Y0
-	VPERMPD   $0xd8, Y1, Y1
 	VMOVUPS   (DX)(DI*1), Y3
 	VMOVUPS   32(DX)(DI*1), Y4
 	VSHUFPS   $0x88, Y4, Y3, Y2
 	VSHUFPS   $0xdd, Y4, Y3, Y3
-	VPERMPD   $0xd8, Y2, Y2
-	VPERMPD   $0xd8, Y3, Y3
 	LEAQ      (DX)(DI*2), DX
 	VMOVUPS   (BX), Y5
 	VMOVUPS   32(BX), Y6
 	VSHUFPS   $0x88, Y6, Y5, Y4
 	VSHUFPS   $0xdd, Y6, Y5, Y5
-	VPERMPD   $0xd8, Y4, Y4
-	VPERMPD   $0xd8, Y5, Y5
 	VMOVUPS   (BX)(R8*1), Y7
 	VMOVUPS   32(BX)(R8*1), Y8
 	VSHUFPS   $0x88, Y8, Y7, Y6
 	VSHUFPS   $0xdd, Y8, Y7, Y7
-	VPERMPD   $0xd8, Y6, Y6
-	VPERMPD   $0xd8, Y7, Y7
 	LEAQ      (BX)(R8*2), BX
 	VSUBPS    Y4, Y0, Y8
 	VSUBPS    Y6, Y2, Y0
 	VSUBPS    Y5, Y1, Y2
 	VSUBPS    Y7, Y3, Y1
-	VPERMPD   $0xd8, Y8, Y8
-	VPERMPD   $0xd8, Y2, Y2
 	VUNPCKLPS Y2, Y8, Y3
 	VUNPCKHPS Y2, Y8, Y2
 	VMOVUPS   Y3, (AX)
 	VMOVUPS   Y2, 32(AX)
-	VPERMPD   $0xd8, Y0, Y0
-	VPERMPD   $0xd8, Y1, Y1
 	VUNPCKLPS Y1, Y0, Y2
 	VUNPCKHPS Y1, Y0, Y0
 	VMOVUPS   Y2, 64(AX)
@@ -16829,7 +16927,7 @@ tail:
 	RET
 
 // func sliceMulPairsF32AVX2(dst [][2]float32, x [][2]float32, y [][2]float32)
-// Requires: AVX, AVX2
+// Requires: AVX
 TEXT ·sliceMulPairsF32AVX2(SB), NOSPLIT, $160-72
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         dst_len+8(FP), CX
@@ -16867,27 +16965,19 @@ bundles:
 	VMOVUPS   32(DX), Y2
 	VSHUFPS   $0x88, Y2, Y1, Y0
 	VSHUFPS   $0xdd, Y2, Y1, Y1
-	VPERMPD   $0xd8, Y0, Y0
-	VPERMPD   $0xd8, Y1, Y1
 	VMOVUPS   (DX)(DI*1), Y3
 	VMOVUPS   32(DX)(DI*1), Y4
 	VSHUFPS   $0x88, Y4, Y3, Y2
 	VSHUFPS   $0xdd, Y4, Y3, Y3
-	VPERMPD   $0xd8, Y2, Y2
-	VPERMPD   $0xd8, Y3, Y3
 	LEAQ      (DX)(DI*2), DX
 	VMOVUPS   (BX), Y5
 	VMOVUPS   32(BX), Y6
 	VSHUFPS   $0x88, Y6, Y5, Y4
 	VSHUFPS   $0xdd, Y6, Y5, Y5
-	VPERMPD   $0xd8, Y4, Y4
-	VPERMPD   $0xd8, Y5, Y5
 	VMOVUPS   (BX)(R8*1), Y7
 	VMOVUPS   32(BX)(R8*1), Y8
 	VSHUFPS   $0x88, Y8, Y7, Y6
 	VSHUFPS   $0xdd, Y8, Y7, Y7
-	VPERMPD   $0xd8, Y6, Y6
-	VPERMPD   $0xd8, Y7, Y7
 	LEAQ      (BX)(R8*2), BX
 	VMULPS    Y4, Y0, Y8
 	VMULPS    Y6, Y2, Y9
@@ -16901,14 +16991,10 @@ bundles:
 	VMULPS    Y6, Y3, Y1
 	VADDPS    Y2, Y9, Y3
 	VADDPS    Y1, Y0, Y2
-	VPERMPD   $0xd8, Y12, Y12
-	VPERMPD   $0xd8, Y3, Y3
 	VUNPCKLPS Y3, Y12, Y0
 	VUNPCKHPS Y3, Y12, Y1
 	VMOVUPS   Y0, (AX)
 	VMOVUPS   Y1, 32(AX)
-	VPERMPD   $0xd8, Y8, Y8
-	VPERMPD   $0xd8, Y2, Y2
 	VUNPCKLPS Y2, Y8, Y0
 	VUNPCKHPS Y2, Y8, Y1
 	VMOVUPS   Y0, 64(AX)
@@ -39217,6 +39303,134 @@ done:
 	VZEROUPPER
 	RET
 
+// func sliceCountAboveF64AVX2(x []float64, y []float64) float64
+// Requires: AVX, AVX2, CMOV
+TEXT ·sliceCountAboveF64AVX2(SB), NOSPLIT, $96-56
+	MOVQ         x_len+8(FP), AX
+	MOVQ         x_base+0(FP), CX
+	MOVQ         y_base+24(FP), DX
+	LEAQ         32(SP), BX
+	ANDQ         $-32, BX
+	MOVQ         $0x00000020, SI
+	MOVQ         x_len+8(FP), DI
+	CMPQ         DI, $0x01
+	JNE          xReady
+	VBROADCASTSD (CX), Y0
+	LEAQ         (BX), CX
+	VMOVUPS      Y0, (CX)
+	XORQ         SI, SI
+
+xReady:
+	MOVQ         $0x00000020, DI
+	MOVQ         y_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          yReady
+	VBROADCASTSD (DX), Y0
+	LEAQ         32(BX), DX
+	VMOVUPS      Y0, (DX)
+	XORQ         DI, DI
+
+yReady:
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Y11
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Y12
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Y13
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Y14
+	CMPQ         AX, $0x10
+	JLT          tail
+
+bundles:
+	VMOVUPS      (CX), Y0
+	VMOVUPS      (CX)(SI*1), Y1
+	LEAQ         (CX)(SI*2), CX
+	VMOVUPS      (CX), Y2
+	VMOVUPS      (CX)(SI*1), Y3
+	LEAQ         (CX)(SI*2), CX
+	VMOVUPS      (DX), Y4
+	VMOVUPS      (DX)(DI*1), Y5
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Y6
+	VMOVUPS      (DX)(DI*1), Y7
+	LEAQ         (DX)(DI*2), DX
+	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y8
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Y9
+	VCMPPD       $0x1e, Y4, Y0, Y10
+	VANDPS       Y8, Y10, Y10
+	VCMPPD       $0x1e, Y5, Y1, Y4
+	VANDPS       Y8, Y4, Y4
+	VCMPPD       $0x1e, Y6, Y2, Y5
+	VANDPS       Y8, Y5, Y5
+	VCMPPD       $0x1e, Y7, Y3, Y6
+	VANDPS       Y8, Y6, Y6
+	VSUBPD       Y0, Y0, Y7
+	VSUBPD       Y1, Y1, Y0
+	VSUBPD       Y2, Y2, Y1
+	VSUBPD       Y3, Y3, Y2
+	VADDPD       Y7, Y10, Y3
+	VADDPD       Y0, Y4, Y7
+	VADDPD       Y1, Y5, Y0
+	VADDPD       Y2, Y6, Y1
+	VADDPD       Y3, Y11, Y2
+	VADDPD       Y7, Y12, Y3
+	VADDPD       Y0, Y13, Y4
+	VADDPD       Y1, Y14, Y0
+	VMOVUPS      Y2, Y11
+	VMOVUPS      Y3, Y12
+	VMOVUPS      Y4, Y13
+	VMOVUPS      Y0, Y14
+	SUBQ         $0x10, AX
+	CMPQ         AX, $0x10
+	JGE          bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ    $0x00000004, BX
+	CMPQ    AX, BX
+	CMOVQLT AX, BX
+	MOVQ    BX, R9
+	NEGQ    R9
+	LEAQ    onesThenZeros<>+0(SB), R8
+	VMOVUPS 32(R8)(R9*8), Y5
+	CMPQ    BX, $0x04
+	JLT     partial
+	VMOVUPS (CX), Y0
+	VMOVUPS (DX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (CX), Y5, Y0
+	VMASKMOVPD (DX), Y5, Y1
+
+loaded:
+	ADDQ         SI, CX
+	ADDQ         DI, DX
+	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y2
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Y3
+	VCMPPD       $0x1e, Y1, Y0, Y4
+	VANDPS       Y2, Y4, Y4
+	VSUBPD       Y0, Y0, Y1
+	VADDPD       Y1, Y4, Y0
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Y1
+	VBLENDVPD    Y5, Y0, Y1, Y0
+	VADDPD       Y0, Y11, Y1
+	VMOVUPS      Y1, Y11
+	SUBQ         BX, AX
+	JNZ          vectors
+
+done:
+	VADDPD    Y13, Y11, Y0
+	VADDPD    Y14, Y12, Y1
+	VADDPD    Y1, Y0, Y2
+	VPERMPD   $0x4e, Y2, Y0
+	VADDPD    Y0, Y2, Y0
+	VPERMILPS $0x4e, Y0, Y1
+	VADDPD    Y1, Y0, Y1
+	VMOVSD    X1, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func sliceShareF64AVX2(dst []float64, x []float64, y []float64)
 // Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·sliceShareF64AVX2(SB), NOSPLIT, $96-72
@@ -40449,7 +40663,7 @@ tail:
 	RET
 
 // func sliceConjugateF64AVX2(dst [][2]float64, x [][2]float64)
-// Requires: AVX, AVX2
+// Requires: AVX
 TEXT ·sliceConjugateF64AVX2(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ dst_len+8(FP), CX
@@ -40462,26 +40676,18 @@ bundles:
 	VMOVUPS      32(DX), Y2
 	VUNPCKLPD    Y2, Y1, Y0
 	VUNPCKHPD    Y2, Y1, Y1
-	VPERMPD      $0xd8, Y0, Y0
-	VPERMPD      $0xd8, Y1, Y1
 	VMOVUPS      64(DX), Y3
 	VMOVUPS      96(DX), Y4
 	VUNPCKLPD    Y4, Y3, Y2
 	VUNPCKHPD    Y4, Y3, Y3
-	VPERMPD      $0xd8, Y2, Y2
-	VPERMPD      $0xd8, Y3, Y3
 	ADDQ         $0x00000080, DX
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Y4
 	VXORPS       Y4, Y1, Y5
 	VXORPS       Y4, Y3, Y1
-	VPERMPD      $0xd8, Y0, Y0
-	VPERMPD      $0xd8, Y5, Y5
 	VUNPCKLPD    Y5, Y0, Y3
 	VUNPCKHPD    Y5, Y0, Y0
 	VMOVUPS      Y3, (AX)
 	VMOVUPS      Y0, 32(AX)
-	VPERMPD      $0xd8, Y2, Y2
-	VPERMPD      $0xd8, Y1, Y1
 	VUNPCKLPD    Y1, Y2, Y0
 	VUNPCKHPD    Y1, Y2, Y1
 	VMOVUPS      Y0, 64(AX)
@@ -40496,7 +40702,7 @@ tail:
 	RET
 
 // func sliceAddPairsF64AVX2(dst [][2]float64, x [][2]float64, y [][2]float64)
-// Requires: AVX, AVX2
+// Requires: AVX
 TEXT ·sliceAddPairsF64AVX2(SB), NOSPLIT, $160-72
 	MOVQ           dst_base+0(FP), AX
 	MOVQ           dst_len+8(FP), CX
@@ -40534,40 +40740,28 @@ bundles:
 	VMOVUPS   32(DX), Y2
 	VUNPCKLPD Y2, Y1, Y0
 	VUNPCKHPD Y2, Y1, Y1
-	VPERMPD   $0xd8, Y0, Y0
-	VPERMPD   $0xd8, Y1, Y1
 	VMOVUPS   (DX)(DI*1), Y3
 	VMOVUPS   32(DX)(DI*1), Y4
 	VUNPCKLPD Y4, Y3, Y2
 	VUNPCKHPD Y4, Y3, Y3
-	VPERMPD   $0xd8, Y2, Y2
-	VPERMPD   $0xd8, Y3, Y3
 	LEAQ      (DX)(DI*2), DX
 	VMOVUPS   (BX), Y5
 	VMOVUPS   32(BX), Y6
 	VUNPCKLPD Y6, Y5, Y4
 	VUNPCKHPD Y6, Y5, Y5
-	VPERMPD   $0xd8, Y4, Y4
-	VPERMPD   $0xd8, Y5, Y5
 	VMOVUPS   (BX)(R8*1), Y7
 	VMOVUPS   32(BX)(R8*1), Y8
 	VUNPCKLPD Y8, Y7, Y6
 	VUNPCKHPD Y8, Y7, Y7
-	VPERMPD   $0xd8, Y6, Y6
-	VPERMPD   $0xd8, Y7, Y7
 	LEAQ      (BX)(R8*2), BX
 	VADDPD    Y4, Y0, Y8
 	VADDPD    Y6, Y2, Y0
 	VADDPD    Y5, Y1, Y2
 	VADDPD    Y7, Y3, Y1
-	VPERMPD   $0xd8, Y8, Y8
-	VPERMPD   $0xd8, Y2, Y2
 	VUNPCKLPD Y2, Y8, Y3
 	VUNPCKHPD Y2, Y8, Y2
 	VMOVUPS   Y3, (AX)
 	VMOVUPS   Y2, 32(AX)
-	VPERMPD   $0xd8, Y0, Y0
-	VPERMPD   $0xd8, Y1, Y1
 	VUNPCKLPD Y1, Y0, Y2
 	VUNPCKHPD Y1, Y0, Y0
 	VMOVUPS   Y2, 64(AX)
@@ -40582,7 +40776,7 @@ tail:
 	RET
 
 // func sliceSubPairsF64AVX2(dst [][2]float64, x [][2]float64, y [][2]float64)
-// Requires: AVX, AVX2
+// Requires: AVX
 TEXT ·sliceSubPairsF64AVX2(SB), NOSPLIT, $160-72
 	MOVQ           dst_base+0(FP), AX
 	MOVQ           dst_len+8(FP), CX
@@ -40620,40 +40814,28 @@ bundles:
 	VMOVUPS   32(DX), Y2
 	VUNPCKLPD Y2, Y1, Y0
 	VUNPCKHPD Y2, Y1, Y1
-	VPERMPD   $0xd8, Y0, Y0
-	VPERMPD   $0xd8, Y1, Y1
 	VMOVUPS   (DX)(DI*1), Y3
 	VMOVUPS   32(DX)(DI*1), Y4
 	VUNPCKLPD Y4, Y3, Y2
 	VUNPCKHPD Y4, Y3, Y3
-	VPERMPD   $0xd8, Y2, Y2
-	VPERMPD   $0xd8, Y3, Y3
 	LEAQ      (DX)(DI*2), DX
 	VMOVUPS   (BX), Y5
 	VMOVUPS   32(BX), Y6
 	VUNPCKLPD Y6, Y5, Y4
 	VUNPCKHPD Y6, Y5, Y5
-	VPERMPD   $0xd8, Y4, Y4
-	VPERMPD   $0xd8, Y5, Y5
 	VMOVUPS   (BX)(R8*1), Y7
 	VMOVUPS   32(BX)(R8*1), Y8
 	VUNPCKLPD Y8, Y7, Y6
 	VUNPCKHPD Y8, Y7, Y7
-	VPERMPD   $0xd8, Y6, Y6
-	VPERMPD   $0xd8, Y7, Y7
 	LEAQ      (BX)(R8*2), BX
 	VSUBPD    Y4, Y0, Y8
 	VSUBPD    Y6, Y2, Y0
 	VSUBPD    Y5, Y1, Y2
 	VSUBPD    Y7, Y3, Y1
-	VPERMPD   $0xd8, Y8, Y8
-	VPERMPD   $0xd8, Y2, Y2
 	VUNPCKLPD Y2, Y8, Y3
 	VUNPCKHPD Y2, Y8, Y2
 	VMOVUPS   Y3, (AX)
 	VMOVUPS   Y2, 32(AX)
-	VPERMPD   $0xd8, Y0, Y0
-	VPERMPD   $0xd8, Y1, Y1
 	VUNPCKLPD Y1, Y0, Y2
 	VUNPCKHPD Y1, Y0, Y0
 	VMOVUPS   Y2, 64(AX)
@@ -40668,7 +40850,7 @@ tail:
 	RET
 
 // func sliceMulPairsF64AVX2(dst [][2]float64, x [][2]float64, y [][2]float64)
-// Requires: AVX, AVX2
+// Requires: AVX
 TEXT ·sliceMulPairsF64AVX2(SB), NOSPLIT, $160-72
 	MOVQ           dst_base+0(FP), AX
 	MOVQ           dst_len+8(FP), CX
@@ -40706,27 +40888,19 @@ bundles:
 	VMOVUPS   32(DX), Y2
 	VUNPCKLPD Y2, Y1, Y0
 	VUNPCKHPD Y2, Y1, Y1
-	VPERMPD   $0xd8, Y0, Y0
-	VPERMPD   $0xd8, Y1, Y1
 	VMOVUPS   (DX)(DI*1), Y3
 	VMOVUPS   32(DX)(DI*1), Y4
 	VUNPCKLPD Y4, Y3, Y2
 	VUNPCKHPD Y4, Y3, Y3
-	VPERMPD   $0xd8, Y2, Y2
-	VPERMPD   $0xd8, Y3, Y3
 	LEAQ      (DX)(DI*2), DX
 	VMOVUPS   (BX), Y5
 	VMOVUPS   32(BX), Y6
 	VUNPCKLPD Y6, Y5, Y4
 	VUNPCKHPD Y6, Y5, Y5
-	VPERMPD   $0xd8, Y4, Y4
-	VPERMPD   $0xd8, Y5, Y5
 	VMOVUPS   (BX)(R8*1), Y7
 	VMOVUPS   32(BX)(R8*1), Y8
 	VUNPCKLPD Y8, Y7, Y6
 	VUNPCKHPD Y8, Y7, Y7
-	VPERMPD   $0xd8, Y6, Y6
-	VPERMPD   $0xd8, Y7, Y7
 	LEAQ      (BX)(R8*2), BX
 	VMULPD    Y4, Y0, Y8
 	VMULPD    Y6, Y2, Y9
@@ -40740,14 +40914,10 @@ bundles:
 	VMULPD    Y6, Y3, Y1
 	VADDPD    Y2, Y9, Y3
 	VADDPD    Y1, Y0, Y2
-	VPERMPD   $0xd8, Y12, Y12
-	VPERMPD   $0xd8, Y3, Y3
 	VUNPCKLPD Y3, Y12, Y0
 	VUNPCKHPD Y3, Y12, Y1
 	VMOVUPS   Y0, (AX)
 	VMOVUPS   Y1, 32(AX)
-	VPERMPD   $0xd8, Y8, Y8
-	VPERMPD   $0xd8, Y2, Y2
 	VUNPCKLPD Y2, Y8, Y0
 	VUNPCKHPD Y2, Y8, Y1
 	VMOVUPS   Y0, 64(AX)
@@ -41860,43 +42030,38 @@ xReady:
 	XORQ         R8, R8
 
 yReady:
-	CMPQ CX, $0x08
+	CMPQ CX, $0x10
 	JLT  tail
 
 bundles:
-	VMOVUPS      (DX), Y0
-	VMOVUPS      (DX)(DI*1), Y1
-	LEAQ         (DX)(DI*2), DX
-	VMOVUPS      (BX), Y2
-	VMOVUPS      (BX)(R8*1), Y3
-	LEAQ         (BX)(R8*2), BX
-	VPSUBQ       Y2, Y0, Y4
-	VPSUBQ       Y3, Y1, Y5
-	VXORPS       Y2, Y0, Y6
-	VXORPS       Y3, Y1, Y7
-	VXORPS       Y0, Y4, Y8
-	VXORPS       Y1, Y5, Y9
-	VANDPS       Y8, Y6, Y10
-	VANDPS       Y9, Y7, Y6
-	VXORPS       Y10, Y4, Y7
-	VXORPS       Y6, Y5, Y4
-	VPSRLQ       $0x3f, Y7, Y5
-	VPSRLQ       $0x3f, Y4, Y6
-	VXORPS       Y2, Y0, Y4
-	VXORPS       Y3, Y1, Y0
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Y1
-	VPSUBQ       Y5, Y1, Y7
-	VPSUBQ       Y6, Y1, Y5
-	VANDPS       Y7, Y4, Y1
-	VANDPS       Y5, Y0, Y4
-	VXORPS       Y1, Y2, Y0
-	VXORPS       Y4, Y3, Y1
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	ADDQ         $0x00000040, AX
-	SUBQ         $0x08, CX
-	CMPQ         CX, $0x08
-	JGE          bundles
+	VMOVUPS   (DX), Y0
+	VMOVUPS   (DX)(DI*1), Y1
+	LEAQ      (DX)(DI*2), DX
+	VMOVUPS   (DX), Y2
+	VMOVUPS   (DX)(DI*1), Y3
+	LEAQ      (DX)(DI*2), DX
+	VMOVUPS   (BX), Y4
+	VMOVUPS   (BX)(R8*1), Y5
+	LEAQ      (BX)(R8*2), BX
+	VMOVUPS   (BX), Y6
+	VMOVUPS   (BX)(R8*1), Y7
+	LEAQ      (BX)(R8*2), BX
+	VPCMPGTQ  Y4, Y0, Y8
+	VBLENDVPD Y8, Y4, Y0, Y8
+	VPCMPGTQ  Y5, Y1, Y0
+	VBLENDVPD Y0, Y5, Y1, Y0
+	VPCMPGTQ  Y6, Y2, Y1
+	VBLENDVPD Y1, Y6, Y2, Y1
+	VPCMPGTQ  Y7, Y3, Y2
+	VBLENDVPD Y2, Y7, Y3, Y2
+	VMOVUPS   Y8, (AX)
+	VMOVUPS   Y0, 32(AX)
+	VMOVUPS   Y1, 64(AX)
+	VMOVUPS   Y2, 96(AX)
+	ADDQ      $0x00000080, AX
+	SUBQ      $0x10, CX
+	CMPQ      CX, $0x10
+	JGE       bundles
 
 tail:
 	TESTQ CX, CX
@@ -41909,7 +42074,7 @@ vectors:
 	MOVQ    SI, R10
 	NEGQ    R10
 	LEAQ    onesThenZeros<>+0(SB), R9
-	VMOVUPS 32(R9)(R10*8), Y6
+	VMOVUPS 32(R9)(R10*8), Y3
 	CMPQ    SI, $0x04
 	JLT     partial
 	VMOVUPS (DX), Y0
@@ -41917,28 +42082,19 @@ vectors:
 	JMP     loaded
 
 partial:
-	VMASKMOVPD (DX), Y6, Y0
-	VMASKMOVPD (BX), Y6, Y1
+	VMASKMOVPD (DX), Y3, Y0
+	VMASKMOVPD (BX), Y3, Y1
 
 loaded:
-	ADDQ         DI, DX
-	ADDQ         R8, BX
-	VPSUBQ       Y1, Y0, Y2
-	VXORPS       Y1, Y0, Y3
-	VXORPS       Y0, Y2, Y4
-	VANDPS       Y4, Y3, Y5
-	VXORPS       Y5, Y2, Y3
-	VPSRLQ       $0x3f, Y3, Y2
-	VXORPS       Y1, Y0, Y3
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Y0
-	VPSUBQ       Y2, Y0, Y4
-	VANDPS       Y4, Y3, Y0
-	VXORPS       Y0, Y1, Y2
-	VMOVMSKPS    Y6, R9
-	TESTB        R9, R9
-	JPL          partial795
-	VMOVUPS      Y2, (AX)
-	JMP          stored796
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VPCMPGTQ  Y1, Y0, Y2
+	VBLENDVPD Y2, Y1, Y0, Y2
+	VMOVMSKPS Y3, R9
+	TESTB     R9, R9
+	JPL       partial795
+	VMOVUPS   Y2, (AX)
+	JMP       stored796
 
 partial795:
 	LEAQ         (AX), R10
@@ -41997,43 +42153,38 @@ xReady:
 	XORQ         R8, R8
 
 yReady:
-	CMPQ CX, $0x08
+	CMPQ CX, $0x10
 	JLT  tail
 
 bundles:
-	VMOVUPS      (DX), Y0
-	VMOVUPS      (DX)(DI*1), Y1
-	LEAQ         (DX)(DI*2), DX
-	VMOVUPS      (BX), Y2
-	VMOVUPS      (BX)(R8*1), Y3
-	LEAQ         (BX)(R8*2), BX
-	VPSUBQ       Y2, Y0, Y4
-	VPSUBQ       Y3, Y1, Y5
-	VXORPS       Y2, Y0, Y6
-	VXORPS       Y3, Y1, Y7
-	VXORPS       Y0, Y4, Y8
-	VXORPS       Y1, Y5, Y9
-	VANDPS       Y8, Y6, Y10
-	VANDPS       Y9, Y7, Y6
-	VXORPS       Y10, Y4, Y7
-	VXORPS       Y6, Y5, Y4
-	VPSRLQ       $0x3f, Y7, Y5
-	VPSRLQ       $0x3f, Y4, Y6
-	VXORPS       Y0, Y2, Y4
-	VXORPS       Y1, Y3, Y2
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Y3
-	VPSUBQ       Y5, Y3, Y7
-	VPSUBQ       Y6, Y3, Y5
-	VANDPS       Y7, Y4, Y3
-	VANDPS       Y5, Y2, Y4
-	VXORPS       Y3, Y0, Y2
-	VXORPS       Y4, Y1, Y0
-	VMOVUPS      Y2, (AX)
-	VMOVUPS      Y0, 32(AX)
-	ADDQ         $0x00000040, AX
-	SUBQ         $0x08, CX
-	CMPQ         CX, $0x08
-	JGE          bundles
+	VMOVUPS   (DX), Y0
+	VMOVUPS   (DX)(DI*1), Y1
+	LEAQ      (DX)(DI*2), DX
+	VMOVUPS   (DX), Y2
+	VMOVUPS   (DX)(DI*1), Y3
+	LEAQ      (DX)(DI*2), DX
+	VMOVUPS   (BX), Y4
+	VMOVUPS   (BX)(R8*1), Y5
+	LEAQ      (BX)(R8*2), BX
+	VMOVUPS   (BX), Y6
+	VMOVUPS   (BX)(R8*1), Y7
+	LEAQ      (BX)(R8*2), BX
+	VPCMPGTQ  Y4, Y0, Y8
+	VBLENDVPD Y8, Y0, Y4, Y8
+	VPCMPGTQ  Y5, Y1, Y0
+	VBLENDVPD Y0, Y1, Y5, Y0
+	VPCMPGTQ  Y6, Y2, Y1
+	VBLENDVPD Y1, Y2, Y6, Y1
+	VPCMPGTQ  Y7, Y3, Y2
+	VBLENDVPD Y2, Y3, Y7, Y2
+	VMOVUPS   Y8, (AX)
+	VMOVUPS   Y0, 32(AX)
+	VMOVUPS   Y1, 64(AX)
+	VMOVUPS   Y2, 96(AX)
+	ADDQ      $0x00000080, AX
+	SUBQ      $0x10, CX
+	CMPQ      CX, $0x10
+	JGE       bundles
 
 tail:
 	TESTQ CX, CX
@@ -42046,7 +42197,7 @@ vectors:
 	MOVQ    SI, R10
 	NEGQ    R10
 	LEAQ    onesThenZeros<>+0(SB), R9
-	VMOVUPS 32(R9)(R10*8), Y6
+	VMOVUPS 32(R9)(R10*8), Y3
 	CMPQ    SI, $0x04
 	JLT     partial
 	VMOVUPS (DX), Y0
@@ -42054,28 +42205,19 @@ vectors:
 	JMP     loaded
 
 partial:
-	VMASKMOVPD (DX), Y6, Y0
-	VMASKMOVPD (BX), Y6, Y1
+	VMASKMOVPD (DX), Y3, Y0
+	VMASKMOVPD (BX), Y3, Y1
 
 loaded:
-	ADDQ         DI, DX
-	ADDQ         R8, BX
-	VPSUBQ       Y1, Y0, Y2
-	VXORPS       Y1, Y0, Y3
-	VXORPS       Y0, Y2, Y4
-	VANDPS       Y4, Y3, Y5
-	VXORPS       Y5, Y2, Y3
-	VPSRLQ       $0x3f, Y3, Y2
-	VXORPS       Y0, Y1, Y3
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Y1
-	VPSUBQ       Y2, Y1, Y4
-	VANDPS       Y4, Y3, Y1
-	VXORPS       Y1, Y0, Y2
-	VMOVMSKPS    Y6, R9
-	TESTB        R9, R9
-	JPL          partial799
-	VMOVUPS      Y2, (AX)
-	JMP          stored800
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VPCMPGTQ  Y1, Y0, Y2
+	VBLENDVPD Y2, Y0, Y1, Y2
+	VMOVMSKPS Y3, R9
+	TESTB     R9, R9
+	JPL       partial799
+	VMOVUPS   Y2, (AX)
+	JMP       stored800
 
 partial799:
 	LEAQ         (AX), R10
@@ -42111,55 +42253,35 @@ TEXT ·sliceAbsInt64F64AVX2(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ dst_len+8(FP), CX
 	MOVQ x_base+24(FP), DX
-	CMPQ CX, $0x0c
+	CMPQ CX, $0x10
 	JLT  tail
 
 bundles:
 	VMOVUPS      (DX), Y0
 	VMOVUPS      32(DX), Y1
 	VMOVUPS      64(DX), Y2
-	ADDQ         $0x00000060, DX
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Y3
-	VPSUBQ       Y0, Y3, Y4
-	VPSUBQ       Y1, Y3, Y5
-	VPSUBQ       Y2, Y3, Y6
-	VPSUBQ       Y4, Y0, Y3
-	VPSUBQ       Y5, Y1, Y7
-	VPSUBQ       Y6, Y2, Y8
-	VXORPS       Y4, Y0, Y9
-	VXORPS       Y5, Y1, Y10
-	VXORPS       Y6, Y2, Y11
-	VXORPS       Y0, Y3, Y12
-	VXORPS       Y1, Y7, Y13
-	VXORPS       Y2, Y8, Y14
-	VANDPS       Y12, Y9, Y15
-	VANDPS       Y13, Y10, Y9
-	VANDPS       Y14, Y11, Y10
-	VXORPS       Y15, Y3, Y11
-	VXORPS       Y9, Y7, Y3
-	VXORPS       Y10, Y8, Y7
-	VPSRLQ       $0x3f, Y11, Y8
-	VPSRLQ       $0x3f, Y3, Y9
-	VPSRLQ       $0x3f, Y7, Y3
-	VXORPS       Y0, Y4, Y7
-	VXORPS       Y1, Y5, Y4
-	VXORPS       Y2, Y6, Y5
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Y6
-	VPSUBQ       Y8, Y6, Y10
-	VPSUBQ       Y9, Y6, Y8
-	VPSUBQ       Y3, Y6, Y9
-	VANDPS       Y10, Y7, Y3
-	VANDPS       Y8, Y4, Y6
-	VANDPS       Y9, Y5, Y4
-	VXORPS       Y3, Y0, Y5
-	VXORPS       Y6, Y1, Y0
-	VXORPS       Y4, Y2, Y1
-	VMOVUPS      Y5, (AX)
+	VMOVUPS      96(DX), Y3
+	ADDQ         $0x00000080, DX
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Y4
+	VPSUBQ       Y0, Y4, Y5
+	VPSUBQ       Y1, Y4, Y6
+	VPSUBQ       Y2, Y4, Y7
+	VPSUBQ       Y3, Y4, Y8
+	VPCMPGTQ     Y5, Y0, Y4
+	VBLENDVPD    Y4, Y0, Y5, Y4
+	VPCMPGTQ     Y6, Y1, Y0
+	VBLENDVPD    Y0, Y1, Y6, Y0
+	VPCMPGTQ     Y7, Y2, Y1
+	VBLENDVPD    Y1, Y2, Y7, Y1
+	VPCMPGTQ     Y8, Y3, Y2
+	VBLENDVPD    Y2, Y3, Y8, Y2
+	VMOVUPS      Y4, (AX)
 	VMOVUPS      Y0, 32(AX)
 	VMOVUPS      Y1, 64(AX)
-	ADDQ         $0x00000060, AX
-	SUBQ         $0x0c, CX
-	CMPQ         CX, $0x0c
+	VMOVUPS      Y2, 96(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x10, CX
+	CMPQ         CX, $0x10
 	JGE          bundles
 
 tail:
@@ -42173,43 +42295,34 @@ vectors:
 	MOVQ    BX, DI
 	NEGQ    DI
 	LEAQ    onesThenZeros<>+0(SB), SI
-	VMOVUPS 32(SI)(DI*8), Y6
+	VMOVUPS 32(SI)(DI*8), Y3
 	CMPQ    BX, $0x04
 	JLT     partial
 	VMOVUPS (DX), Y0
 	JMP     loaded
 
 partial:
-	VMASKMOVPD (DX), Y6, Y0
+	VMASKMOVPD (DX), Y3, Y0
 
 loaded:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y1
 	VPSUBQ       Y0, Y1, Y2
-	VPSUBQ       Y2, Y0, Y1
-	VXORPS       Y2, Y0, Y3
-	VXORPS       Y0, Y1, Y4
-	VANDPS       Y4, Y3, Y5
-	VXORPS       Y5, Y1, Y3
-	VPSRLQ       $0x3f, Y3, Y1
-	VXORPS       Y0, Y2, Y3
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Y2
-	VPSUBQ       Y1, Y2, Y4
-	VANDPS       Y4, Y3, Y1
-	VXORPS       Y1, Y0, Y2
-	VMOVMSKPS    Y6, SI
+	VPCMPGTQ     Y2, Y0, Y1
+	VBLENDVPD    Y1, Y0, Y2, Y1
+	VMOVMSKPS    Y3, SI
 	TESTB        SI, SI
 	JPL          partial803
-	VMOVUPS      Y2, (AX)
+	VMOVUPS      Y1, (AX)
 	JMP          stored804
 
 partial803:
 	LEAQ         (AX), DI
-	VMOVAPS      X2, X0
+	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
 	JEQ          skip805
 	VMOVUPS      X0, (DI)
-	VEXTRACTF128 $0x01, Y2, X0
+	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
@@ -42271,67 +42384,52 @@ yReady:
 	XORQ         R10, R10
 
 zReady:
-	CMPQ CX, $0x08
+	CMPQ CX, $0x10
 	JLT  tail
 
 bundles:
-	VMOVUPS      (DX), Y0
-	VMOVUPS      (DX)(R8*1), Y1
-	LEAQ         (DX)(R8*2), DX
-	VMOVUPS      (BX), Y2
-	VMOVUPS      (BX)(R9*1), Y3
-	LEAQ         (BX)(R9*2), BX
-	VMOVUPS      (SI), Y4
-	VMOVUPS      (SI)(R10*1), Y5
-	LEAQ         (SI)(R10*2), SI
-	VPSUBQ       Y4, Y0, Y6
-	VPSUBQ       Y5, Y1, Y7
-	VXORPS       Y4, Y0, Y8
-	VXORPS       Y5, Y1, Y9
-	VXORPS       Y0, Y6, Y10
-	VXORPS       Y1, Y7, Y11
-	VANDPS       Y10, Y8, Y12
-	VANDPS       Y11, Y9, Y8
-	VXORPS       Y12, Y6, Y9
-	VXORPS       Y8, Y7, Y6
-	VPSRLQ       $0x3f, Y9, Y7
-	VPSRLQ       $0x3f, Y6, Y8
-	VXORPS       Y4, Y0, Y6
-	VXORPS       Y5, Y1, Y0
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Y1
-	VPSUBQ       Y7, Y1, Y9
-	VPSUBQ       Y8, Y1, Y7
-	VANDPS       Y9, Y6, Y1
-	VANDPS       Y7, Y0, Y6
-	VXORPS       Y1, Y4, Y0
-	VXORPS       Y6, Y5, Y1
-	VPSUBQ       Y2, Y0, Y4
-	VPSUBQ       Y3, Y1, Y5
-	VXORPS       Y2, Y0, Y6
-	VXORPS       Y3, Y1, Y7
-	VXORPS       Y0, Y4, Y8
-	VXORPS       Y1, Y5, Y9
-	VANDPS       Y8, Y6, Y10
-	VANDPS       Y9, Y7, Y6
-	VXORPS       Y10, Y4, Y7
-	VXORPS       Y6, Y5, Y4
-	VPSRLQ       $0x3f, Y7, Y5
-	VPSRLQ       $0x3f, Y4, Y6
-	VXORPS       Y0, Y2, Y4
-	VXORPS       Y1, Y3, Y2
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Y3
-	VPSUBQ       Y5, Y3, Y7
-	VPSUBQ       Y6, Y3, Y5
-	VANDPS       Y7, Y4, Y3
-	VANDPS       Y5, Y2, Y4
-	VXORPS       Y3, Y0, Y2
-	VXORPS       Y4, Y1, Y0
-	VMOVUPS      Y2, (AX)
-	VMOVUPS      Y0, 32(AX)
-	ADDQ         $0x00000040, AX
-	SUBQ         $0x08, CX
-	CMPQ         CX, $0x08
-	JGE          bundles
+	VMOVUPS   (DX), Y0
+	VMOVUPS   (DX)(R8*1), Y1
+	LEAQ      (DX)(R8*2), DX
+	VMOVUPS   (DX), Y2
+	VMOVUPS   (DX)(R8*1), Y3
+	LEAQ      (DX)(R8*2), DX
+	VMOVUPS   (BX), Y4
+	VMOVUPS   (BX)(R9*1), Y5
+	LEAQ      (BX)(R9*2), BX
+	VMOVUPS   (BX), Y6
+	VMOVUPS   (BX)(R9*1), Y7
+	LEAQ      (BX)(R9*2), BX
+	VMOVUPS   (SI), Y8
+	VMOVUPS   (SI)(R10*1), Y9
+	LEAQ      (SI)(R10*2), SI
+	VMOVUPS   (SI), Y10
+	VMOVUPS   (SI)(R10*1), Y11
+	LEAQ      (SI)(R10*2), SI
+	VPCMPGTQ  Y8, Y0, Y12
+	VBLENDVPD Y12, Y8, Y0, Y12
+	VPCMPGTQ  Y9, Y1, Y0
+	VBLENDVPD Y0, Y9, Y1, Y0
+	VPCMPGTQ  Y10, Y2, Y1
+	VBLENDVPD Y1, Y10, Y2, Y1
+	VPCMPGTQ  Y11, Y3, Y2
+	VBLENDVPD Y2, Y11, Y3, Y2
+	VPCMPGTQ  Y4, Y12, Y3
+	VBLENDVPD Y3, Y12, Y4, Y3
+	VPCMPGTQ  Y5, Y0, Y4
+	VBLENDVPD Y4, Y0, Y5, Y4
+	VPCMPGTQ  Y6, Y1, Y0
+	VBLENDVPD Y0, Y1, Y6, Y0
+	VPCMPGTQ  Y7, Y2, Y1
+	VBLENDVPD Y1, Y2, Y7, Y1
+	VMOVUPS   Y3, (AX)
+	VMOVUPS   Y4, 32(AX)
+	VMOVUPS   Y0, 64(AX)
+	VMOVUPS   Y1, 96(AX)
+	ADDQ      $0x00000080, AX
+	SUBQ      $0x10, CX
+	CMPQ      CX, $0x10
+	JGE       bundles
 
 tail:
 	TESTQ CX, CX
@@ -42344,7 +42442,7 @@ vectors:
 	MOVQ    DI, R12
 	NEGQ    R12
 	LEAQ    onesThenZeros<>+0(SB), R11
-	VMOVUPS 32(R11)(R12*8), Y7
+	VMOVUPS 32(R11)(R12*8), Y4
 	CMPQ    DI, $0x04
 	JLT     partial
 	VMOVUPS (DX), Y0
@@ -42353,57 +42451,39 @@ vectors:
 	JMP     loaded
 
 partial:
-	VMASKMOVPD (DX), Y7, Y0
-	VMASKMOVPD (BX), Y7, Y1
-	VMASKMOVPD (SI), Y7, Y2
+	VMASKMOVPD (DX), Y4, Y0
+	VMASKMOVPD (BX), Y4, Y1
+	VMASKMOVPD (SI), Y4, Y2
 
 loaded:
-	ADDQ         R8, DX
-	ADDQ         R9, BX
-	ADDQ         R10, SI
-	VPSUBQ       Y2, Y0, Y3
-	VXORPS       Y2, Y0, Y4
-	VXORPS       Y0, Y3, Y5
-	VANDPS       Y5, Y4, Y6
-	VXORPS       Y6, Y3, Y4
-	VPSRLQ       $0x3f, Y4, Y3
-	VXORPS       Y2, Y0, Y4
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Y0
-	VPSUBQ       Y3, Y0, Y5
-	VANDPS       Y5, Y4, Y0
-	VXORPS       Y0, Y2, Y3
-	VPSUBQ       Y1, Y3, Y0
-	VXORPS       Y1, Y3, Y2
-	VXORPS       Y3, Y0, Y4
-	VANDPS       Y4, Y2, Y5
-	VXORPS       Y5, Y0, Y2
-	VPSRLQ       $0x3f, Y2, Y0
-	VXORPS       Y3, Y1, Y2
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Y1
-	VPSUBQ       Y0, Y1, Y4
-	VANDPS       Y4, Y2, Y0
-	VXORPS       Y0, Y3, Y1
-	VMOVMSKPS    Y7, R11
-	TESTB        R11, R11
-	JPL          partial807
-	VMOVUPS      Y1, (AX)
-	JMP          stored808
+	ADDQ      R8, DX
+	ADDQ      R9, BX
+	ADDQ      R10, SI
+	VPCMPGTQ  Y2, Y0, Y3
+	VBLENDVPD Y3, Y2, Y0, Y3
+	VPCMPGTQ  Y1, Y3, Y0
+	VBLENDVPD Y0, Y3, Y1, Y0
+	VMOVMSKPS Y4, R11
+	TESTB     R11, R11
+	JPL       partial807
+	VMOVUPS   Y0, (AX)
+	JMP       stored808
 
 partial807:
 	LEAQ         (AX), R12
-	VMOVAPS      X1, X0
+	VMOVAPS      X0, X1
 	TESTB        $0x08, R11
 	JEQ          skip809
-	VMOVUPS      X0, (R12)
-	VEXTRACTF128 $0x01, Y1, X0
+	VMOVUPS      X1, (R12)
+	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R12
 	SHRL         $0x04, R11
 
 skip809:
 	TESTB    $0x02, R11
 	JEQ      skip810
-	VMOVQ    X0, (R12)
-	VMOVHLPS X0, X0, X0
+	VMOVQ    X1, (R12)
+	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R12
 	SHRL     $0x02, R11
 
@@ -42422,41 +42502,34 @@ done:
 TEXT ·sliceLeastInt64F64AVX2(SB), NOSPLIT, $0-32
 	MOVQ         x_len+8(FP), AX
 	MOVQ         x_base+0(FP), CX
-	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Y9
-	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Y10
-	CMPQ         AX, $0x08
+	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Y5
+	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Y6
+	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Y7
+	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Y8
+	CMPQ         AX, $0x10
 	JLT          tail
 
 bundles:
-	VMOVUPS      (CX), Y0
-	VMOVUPS      32(CX), Y1
-	ADDQ         $0x00000040, CX
-	VPSUBQ       Y0, Y9, Y2
-	VPSUBQ       Y1, Y10, Y3
-	VXORPS       Y0, Y9, Y4
-	VXORPS       Y1, Y10, Y5
-	VXORPS       Y9, Y2, Y6
-	VXORPS       Y10, Y3, Y7
-	VANDPS       Y6, Y4, Y8
-	VANDPS       Y7, Y5, Y4
-	VXORPS       Y8, Y2, Y5
-	VXORPS       Y4, Y3, Y2
-	VPSRLQ       $0x3f, Y5, Y3
-	VPSRLQ       $0x3f, Y2, Y4
-	VXORPS       Y0, Y9, Y2
-	VXORPS       Y1, Y10, Y5
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Y6
-	VPSUBQ       Y3, Y6, Y7
-	VPSUBQ       Y4, Y6, Y3
-	VANDPS       Y7, Y2, Y4
-	VANDPS       Y3, Y5, Y2
-	VXORPS       Y4, Y0, Y3
-	VXORPS       Y2, Y1, Y0
-	VMOVUPS      Y3, Y9
-	VMOVUPS      Y0, Y10
-	SUBQ         $0x08, AX
-	CMPQ         AX, $0x08
-	JGE          bundles
+	VMOVUPS   (CX), Y0
+	VMOVUPS   32(CX), Y1
+	VMOVUPS   64(CX), Y2
+	VMOVUPS   96(CX), Y3
+	ADDQ      $0x00000080, CX
+	VPCMPGTQ  Y0, Y5, Y4
+	VBLENDVPD Y4, Y0, Y5, Y4
+	VPCMPGTQ  Y1, Y6, Y0
+	VBLENDVPD Y0, Y1, Y6, Y0
+	VPCMPGTQ  Y2, Y7, Y1
+	VBLENDVPD Y1, Y2, Y7, Y1
+	VPCMPGTQ  Y3, Y8, Y2
+	VBLENDVPD Y2, Y3, Y8, Y2
+	VMOVUPS   Y4, Y5
+	VMOVUPS   Y0, Y6
+	VMOVUPS   Y1, Y7
+	VMOVUPS   Y2, Y8
+	SUBQ      $0x10, AX
+	CMPQ      AX, $0x10
+	JGE       bundles
 
 tail:
 	TESTQ AX, AX
@@ -42482,58 +42555,26 @@ loaded:
 	ADDQ         $0x00000020, CX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Y2
 	VBLENDVPD    Y1, Y0, Y2, Y0
-	VPSUBQ       Y0, Y9, Y1
-	VXORPS       Y0, Y9, Y2
-	VXORPS       Y9, Y1, Y3
-	VANDPS       Y3, Y2, Y4
-	VXORPS       Y4, Y1, Y2
-	VPSRLQ       $0x3f, Y2, Y1
-	VXORPS       Y0, Y9, Y2
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Y3
-	VPSUBQ       Y1, Y3, Y4
-	VANDPS       Y4, Y2, Y1
-	VXORPS       Y1, Y0, Y2
-	VMOVUPS      Y2, Y9
+	VPCMPGTQ     Y0, Y5, Y1
+	VBLENDVPD    Y1, Y0, Y5, Y1
+	VMOVUPS      Y1, Y5
 	SUBQ         DX, AX
 	JNZ          vectors
 
 done:
-	VPSUBQ       Y10, Y9, Y0
-	VXORPS       Y10, Y9, Y1
-	VXORPS       Y9, Y0, Y2
-	VANDPS       Y2, Y1, Y3
-	VXORPS       Y3, Y0, Y1
-	VPSRLQ       $0x3f, Y1, Y0
-	VXORPS       Y10, Y9, Y1
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Y2
-	VPSUBQ       Y0, Y2, Y3
-	VANDPS       Y3, Y1, Y0
-	VXORPS       Y0, Y10, Y1
-	VPERMPD      $0x4e, Y1, Y5
-	VPSUBQ       Y5, Y1, Y0
-	VXORPS       Y5, Y1, Y2
-	VXORPS       Y1, Y0, Y3
-	VANDPS       Y3, Y2, Y4
-	VXORPS       Y4, Y0, Y2
-	VPSRLQ       $0x3f, Y2, Y0
-	VXORPS       Y5, Y1, Y2
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Y1
-	VPSUBQ       Y0, Y1, Y3
-	VANDPS       Y3, Y2, Y0
-	VXORPS       Y0, Y5, Y1
-	VPERMILPS    $0x4e, Y1, Y5
-	VPSUBQ       Y5, Y1, Y0
-	VXORPS       Y5, Y1, Y2
-	VXORPS       Y1, Y0, Y3
-	VANDPS       Y3, Y2, Y4
-	VXORPS       Y4, Y0, Y2
-	VPSRLQ       $0x3f, Y2, Y0
-	VXORPS       Y5, Y1, Y2
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Y1
-	VPSUBQ       Y0, Y1, Y3
-	VANDPS       Y3, Y2, Y0
-	VXORPS       Y0, Y5, Y1
-	VMOVSD       X1, ret+24(FP)
+	VPCMPGTQ  Y7, Y5, Y0
+	VBLENDVPD Y0, Y7, Y5, Y0
+	VPCMPGTQ  Y8, Y6, Y1
+	VBLENDVPD Y1, Y8, Y6, Y1
+	VPCMPGTQ  Y1, Y0, Y2
+	VBLENDVPD Y2, Y1, Y0, Y2
+	VPERMPD   $0x4e, Y2, Y1
+	VPCMPGTQ  Y1, Y2, Y0
+	VBLENDVPD Y0, Y1, Y2, Y0
+	VPERMILPS $0x4e, Y0, Y2
+	VPCMPGTQ  Y2, Y0, Y1
+	VBLENDVPD Y1, Y2, Y0, Y1
+	VMOVSD    X1, ret+24(FP)
 	VZEROUPPER
 	RET
 
@@ -42542,41 +42583,34 @@ done:
 TEXT ·sliceGreatestInt64F64AVX2(SB), NOSPLIT, $0-32
 	MOVQ         x_len+8(FP), AX
 	MOVQ         x_base+0(FP), CX
-	VBROADCASTSD scalar8000000000000000<>+0(SB), Y9
-	VBROADCASTSD scalar8000000000000000<>+0(SB), Y10
-	CMPQ         AX, $0x08
+	VBROADCASTSD scalar8000000000000000<>+0(SB), Y5
+	VBROADCASTSD scalar8000000000000000<>+0(SB), Y6
+	VBROADCASTSD scalar8000000000000000<>+0(SB), Y7
+	VBROADCASTSD scalar8000000000000000<>+0(SB), Y8
+	CMPQ         AX, $0x10
 	JLT          tail
 
 bundles:
-	VMOVUPS      (CX), Y0
-	VMOVUPS      32(CX), Y1
-	ADDQ         $0x00000040, CX
-	VPSUBQ       Y0, Y9, Y2
-	VPSUBQ       Y1, Y10, Y3
-	VXORPS       Y0, Y9, Y4
-	VXORPS       Y1, Y10, Y5
-	VXORPS       Y9, Y2, Y6
-	VXORPS       Y10, Y3, Y7
-	VANDPS       Y6, Y4, Y8
-	VANDPS       Y7, Y5, Y4
-	VXORPS       Y8, Y2, Y5
-	VXORPS       Y4, Y3, Y2
-	VPSRLQ       $0x3f, Y5, Y3
-	VPSRLQ       $0x3f, Y2, Y4
-	VXORPS       Y9, Y0, Y2
-	VXORPS       Y10, Y1, Y0
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Y1
-	VPSUBQ       Y3, Y1, Y5
-	VPSUBQ       Y4, Y1, Y3
-	VANDPS       Y5, Y2, Y1
-	VANDPS       Y3, Y0, Y2
-	VXORPS       Y1, Y9, Y0
-	VXORPS       Y2, Y10, Y1
-	VMOVUPS      Y0, Y9
-	VMOVUPS      Y1, Y10
-	SUBQ         $0x08, AX
-	CMPQ         AX, $0x08
-	JGE          bundles
+	VMOVUPS   (CX), Y0
+	VMOVUPS   32(CX), Y1
+	VMOVUPS   64(CX), Y2
+	VMOVUPS   96(CX), Y3
+	ADDQ      $0x00000080, CX
+	VPCMPGTQ  Y0, Y5, Y4
+	VBLENDVPD Y4, Y5, Y0, Y4
+	VPCMPGTQ  Y1, Y6, Y0
+	VBLENDVPD Y0, Y6, Y1, Y0
+	VPCMPGTQ  Y2, Y7, Y1
+	VBLENDVPD Y1, Y7, Y2, Y1
+	VPCMPGTQ  Y3, Y8, Y2
+	VBLENDVPD Y2, Y8, Y3, Y2
+	VMOVUPS   Y4, Y5
+	VMOVUPS   Y0, Y6
+	VMOVUPS   Y1, Y7
+	VMOVUPS   Y2, Y8
+	SUBQ      $0x10, AX
+	CMPQ      AX, $0x10
+	JGE       bundles
 
 tail:
 	TESTQ AX, AX
@@ -42602,58 +42636,26 @@ loaded:
 	ADDQ         $0x00000020, CX
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Y2
 	VBLENDVPD    Y1, Y0, Y2, Y0
-	VPSUBQ       Y0, Y9, Y1
-	VXORPS       Y0, Y9, Y2
-	VXORPS       Y9, Y1, Y3
-	VANDPS       Y3, Y2, Y4
-	VXORPS       Y4, Y1, Y2
-	VPSRLQ       $0x3f, Y2, Y1
-	VXORPS       Y9, Y0, Y2
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Y3
-	VPSUBQ       Y1, Y3, Y4
-	VANDPS       Y4, Y2, Y1
-	VXORPS       Y1, Y9, Y2
-	VMOVUPS      Y2, Y9
+	VPCMPGTQ     Y0, Y5, Y1
+	VBLENDVPD    Y1, Y5, Y0, Y1
+	VMOVUPS      Y1, Y5
 	SUBQ         DX, AX
 	JNZ          vectors
 
 done:
-	VPSUBQ       Y10, Y9, Y0
-	VXORPS       Y10, Y9, Y1
-	VXORPS       Y9, Y0, Y2
-	VANDPS       Y2, Y1, Y3
-	VXORPS       Y3, Y0, Y1
-	VPSRLQ       $0x3f, Y1, Y0
-	VXORPS       Y9, Y10, Y1
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Y2
-	VPSUBQ       Y0, Y2, Y3
-	VANDPS       Y3, Y1, Y0
-	VXORPS       Y0, Y9, Y1
-	VPERMPD      $0x4e, Y1, Y5
-	VPSUBQ       Y5, Y1, Y0
-	VXORPS       Y5, Y1, Y2
-	VXORPS       Y1, Y0, Y3
-	VANDPS       Y3, Y2, Y4
-	VXORPS       Y4, Y0, Y2
-	VPSRLQ       $0x3f, Y2, Y0
-	VXORPS       Y1, Y5, Y2
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Y3
-	VPSUBQ       Y0, Y3, Y4
-	VANDPS       Y4, Y2, Y0
-	VXORPS       Y0, Y1, Y2
-	VPERMILPS    $0x4e, Y2, Y5
-	VPSUBQ       Y5, Y2, Y0
-	VXORPS       Y5, Y2, Y1
-	VXORPS       Y2, Y0, Y3
-	VANDPS       Y3, Y1, Y4
-	VXORPS       Y4, Y0, Y1
-	VPSRLQ       $0x3f, Y1, Y0
-	VXORPS       Y2, Y5, Y1
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Y3
-	VPSUBQ       Y0, Y3, Y4
-	VANDPS       Y4, Y1, Y0
-	VXORPS       Y0, Y2, Y1
-	VMOVSD       X1, ret+24(FP)
+	VPCMPGTQ  Y7, Y5, Y0
+	VBLENDVPD Y0, Y5, Y7, Y0
+	VPCMPGTQ  Y8, Y6, Y1
+	VBLENDVPD Y1, Y6, Y8, Y1
+	VPCMPGTQ  Y1, Y0, Y2
+	VBLENDVPD Y2, Y0, Y1, Y2
+	VPERMPD   $0x4e, Y2, Y1
+	VPCMPGTQ  Y1, Y2, Y0
+	VBLENDVPD Y0, Y2, Y1, Y0
+	VPERMILPS $0x4e, Y0, Y2
+	VPCMPGTQ  Y2, Y0, Y1
+	VBLENDVPD Y1, Y0, Y2, Y1
+	VMOVSD    X1, ret+24(FP)
 	VZEROUPPER
 	RET
 
@@ -44288,6 +44290,163 @@ tail:
 	VZEROUPPER
 	RET
 
+// func sliceDivInt52F64AVX2(dst []int64, x []int64, y []int64)
+// Requires: AVX, AVX2, CMOV
+TEXT ·sliceDivInt52F64AVX2(SB), NOSPLIT, $96-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         32(SP), SI
+	ANDQ         $-32, SI
+	MOVQ         $0x00000020, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Y0
+	LEAQ         (SI), DX
+	VMOVUPS      Y0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000020, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Y0
+	LEAQ         32(SI), BX
+	VMOVUPS      Y0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x10
+	JLT  tail
+
+bundles:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      (DX)(DI*1), Y1
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Y2
+	VMOVUPS      (DX)(DI*1), Y3
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (BX), Y4
+	VMOVUPS      (BX)(R8*1), Y5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Y6
+	VMOVUPS      (BX)(R8*1), Y7
+	LEAQ         (BX)(R8*2), BX
+	VBROADCASTSD scalar4338000000000000<>+0(SB), Y8
+	VPADDQ       Y8, Y0, Y9
+	VPADDQ       Y8, Y1, Y0
+	VPADDQ       Y8, Y2, Y1
+	VPADDQ       Y8, Y3, Y2
+	VSUBPD       Y8, Y9, Y3
+	VSUBPD       Y8, Y0, Y9
+	VSUBPD       Y8, Y1, Y0
+	VSUBPD       Y8, Y2, Y1
+	VPADDQ       Y8, Y4, Y2
+	VPADDQ       Y8, Y5, Y4
+	VPADDQ       Y8, Y6, Y5
+	VPADDQ       Y8, Y7, Y6
+	VSUBPD       Y8, Y2, Y7
+	VSUBPD       Y8, Y4, Y2
+	VSUBPD       Y8, Y5, Y4
+	VSUBPD       Y8, Y6, Y5
+	VDIVPD       Y7, Y3, Y6
+	VDIVPD       Y2, Y9, Y3
+	VDIVPD       Y4, Y0, Y2
+	VDIVPD       Y5, Y1, Y0
+	VROUNDPD     $0x0b, Y6, Y1
+	VROUNDPD     $0x0b, Y3, Y4
+	VROUNDPD     $0x0b, Y2, Y3
+	VROUNDPD     $0x0b, Y0, Y2
+	VBROADCASTSD scalar4338000000000000<>+0(SB), Y0
+	VADDPD       Y0, Y1, Y5
+	VADDPD       Y0, Y4, Y1
+	VADDPD       Y0, Y3, Y4
+	VADDPD       Y0, Y2, Y3
+	VPSUBQ       Y8, Y5, Y0
+	VPSUBQ       Y8, Y1, Y2
+	VPSUBQ       Y8, Y4, Y1
+	VPSUBQ       Y8, Y3, Y4
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y2, 32(AX)
+	VMOVUPS      Y1, 64(AX)
+	VMOVUPS      Y4, 96(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x10, CX
+	CMPQ         CX, $0x10
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y4
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y4, Y0
+	VMASKMOVPD (BX), Y4, Y1
+
+loaded:
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VBROADCASTSD scalar4338000000000000<>+0(SB), Y2
+	VPADDQ       Y2, Y0, Y3
+	VSUBPD       Y2, Y3, Y0
+	VPADDQ       Y2, Y1, Y3
+	VSUBPD       Y2, Y3, Y1
+	VDIVPD       Y1, Y0, Y3
+	VROUNDPD     $0x0b, Y3, Y0
+	VBROADCASTSD scalar4338000000000000<>+0(SB), Y1
+	VADDPD       Y1, Y0, Y3
+	VPSUBQ       Y2, Y3, Y0
+	VMOVMSKPS    Y4, R9
+	TESTB        R9, R9
+	JPL          partial847
+	VMOVUPS      Y0, (AX)
+	JMP          stored848
+
+partial847:
+	LEAQ         (AX), R10
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R9
+	JEQ          skip849
+	VMOVUPS      X1, (R10)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip849:
+	TESTB    $0x02, R9
+	JEQ      skip850
+	VMOVQ    X1, (R10)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip850:
+stored848:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
+
+done:
+	VZEROUPPER
+	RET
+
 // func sliceModInt32F64AVX2(dst []uint32, x []uint32, y []uint32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·sliceModInt32F64AVX2(SB), NOSPLIT, $96-72
@@ -44364,6 +44523,175 @@ tail:
 	VZEROUPPER
 	RET
 
+// func sliceModInt52F64AVX2(dst []int64, x []int64, y []int64)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·sliceModInt52F64AVX2(SB), NOSPLIT, $96-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         32(SP), SI
+	ANDQ         $-32, SI
+	MOVQ         $0x00000020, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Y0
+	LEAQ         (SI), DX
+	VMOVUPS      Y0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000020, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Y0
+	LEAQ         32(SI), BX
+	VMOVUPS      Y0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x10
+	JLT  tail
+
+bundles:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      (DX)(DI*1), Y1
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Y2
+	VMOVUPS      (DX)(DI*1), Y3
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (BX), Y4
+	VMOVUPS      (BX)(R8*1), Y5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Y6
+	VMOVUPS      (BX)(R8*1), Y7
+	LEAQ         (BX)(R8*2), BX
+	VBROADCASTSD scalar4338000000000000<>+0(SB), Y8
+	VPADDQ       Y8, Y0, Y9
+	VPADDQ       Y8, Y1, Y0
+	VPADDQ       Y8, Y2, Y1
+	VPADDQ       Y8, Y3, Y2
+	VSUBPD       Y8, Y9, Y3
+	VSUBPD       Y8, Y0, Y9
+	VSUBPD       Y8, Y1, Y0
+	VSUBPD       Y8, Y2, Y1
+	VPADDQ       Y8, Y4, Y2
+	VPADDQ       Y8, Y5, Y4
+	VPADDQ       Y8, Y6, Y5
+	VPADDQ       Y8, Y7, Y6
+	VSUBPD       Y8, Y2, Y7
+	VSUBPD       Y8, Y4, Y2
+	VSUBPD       Y8, Y5, Y4
+	VSUBPD       Y8, Y6, Y5
+	VDIVPD       Y7, Y3, Y6
+	VDIVPD       Y2, Y9, Y10
+	VDIVPD       Y4, Y0, Y11
+	VDIVPD       Y5, Y1, Y12
+	VROUNDPD     $0x0b, Y6, Y13
+	VROUNDPD     $0x0b, Y10, Y6
+	VROUNDPD     $0x0b, Y11, Y10
+	VROUNDPD     $0x0b, Y12, Y11
+	VBROADCASTSD scalar8000000000000000<>+0(SB), Y12
+	VXORPS       Y12, Y13, Y14
+	VXORPS       Y12, Y6, Y13
+	VXORPS       Y12, Y10, Y6
+	VXORPS       Y12, Y11, Y10
+	VFMADD213PD  Y3, Y7, Y14
+	VFMADD213PD  Y9, Y2, Y13
+	VFMADD213PD  Y0, Y4, Y6
+	VFMADD213PD  Y1, Y5, Y10
+	VBROADCASTSD scalar4338000000000000<>+0(SB), Y0
+	VADDPD       Y0, Y14, Y1
+	VADDPD       Y0, Y13, Y2
+	VADDPD       Y0, Y6, Y3
+	VADDPD       Y0, Y10, Y4
+	VPSUBQ       Y8, Y1, Y0
+	VPSUBQ       Y8, Y2, Y1
+	VPSUBQ       Y8, Y3, Y2
+	VPSUBQ       Y8, Y4, Y3
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	VMOVUPS      Y2, 64(AX)
+	VMOVUPS      Y3, 96(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x10, CX
+	CMPQ         CX, $0x10
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y6
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y6, Y0
+	VMASKMOVPD (BX), Y6, Y1
+
+loaded:
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VBROADCASTSD scalar4338000000000000<>+0(SB), Y2
+	VPADDQ       Y2, Y0, Y3
+	VSUBPD       Y2, Y3, Y0
+	VPADDQ       Y2, Y1, Y3
+	VSUBPD       Y2, Y3, Y1
+	VDIVPD       Y1, Y0, Y3
+	VROUNDPD     $0x0b, Y3, Y4
+	VBROADCASTSD scalar8000000000000000<>+0(SB), Y3
+	VXORPS       Y3, Y4, Y5
+	VFMADD213PD  Y0, Y1, Y5
+	VBROADCASTSD scalar4338000000000000<>+0(SB), Y0
+	VADDPD       Y0, Y5, Y1
+	VPSUBQ       Y2, Y1, Y0
+	VMOVMSKPS    Y6, R9
+	TESTB        R9, R9
+	JPL          partial851
+	VMOVUPS      Y0, (AX)
+	JMP          stored852
+
+partial851:
+	LEAQ         (AX), R10
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R9
+	JEQ          skip853
+	VMOVUPS      X1, (R10)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip853:
+	TESTB    $0x02, R9
+	JEQ      skip854
+	VMOVQ    X1, (R10)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip854:
+stored852:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
+
+done:
+	VZEROUPPER
+	RET
+
 // func sliceFloorDivInt32F64AVX2(dst []uint32, x []uint32, y []uint32)
 // Requires: AVX, AVX2
 TEXT ·sliceFloorDivInt32F64AVX2(SB), NOSPLIT, $96-72
@@ -44432,6 +44760,163 @@ bundles:
 	JGE          bundles
 
 tail:
+	VZEROUPPER
+	RET
+
+// func sliceFloorDivInt52F64AVX2(dst []int64, x []int64, y []int64)
+// Requires: AVX, AVX2, CMOV
+TEXT ·sliceFloorDivInt52F64AVX2(SB), NOSPLIT, $96-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         32(SP), SI
+	ANDQ         $-32, SI
+	MOVQ         $0x00000020, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Y0
+	LEAQ         (SI), DX
+	VMOVUPS      Y0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000020, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Y0
+	LEAQ         32(SI), BX
+	VMOVUPS      Y0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x10
+	JLT  tail
+
+bundles:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      (DX)(DI*1), Y1
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Y2
+	VMOVUPS      (DX)(DI*1), Y3
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (BX), Y4
+	VMOVUPS      (BX)(R8*1), Y5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Y6
+	VMOVUPS      (BX)(R8*1), Y7
+	LEAQ         (BX)(R8*2), BX
+	VBROADCASTSD scalar4338000000000000<>+0(SB), Y8
+	VPADDQ       Y8, Y0, Y9
+	VPADDQ       Y8, Y1, Y0
+	VPADDQ       Y8, Y2, Y1
+	VPADDQ       Y8, Y3, Y2
+	VSUBPD       Y8, Y9, Y3
+	VSUBPD       Y8, Y0, Y9
+	VSUBPD       Y8, Y1, Y0
+	VSUBPD       Y8, Y2, Y1
+	VPADDQ       Y8, Y4, Y2
+	VPADDQ       Y8, Y5, Y4
+	VPADDQ       Y8, Y6, Y5
+	VPADDQ       Y8, Y7, Y6
+	VSUBPD       Y8, Y2, Y7
+	VSUBPD       Y8, Y4, Y2
+	VSUBPD       Y8, Y5, Y4
+	VSUBPD       Y8, Y6, Y5
+	VDIVPD       Y7, Y3, Y6
+	VDIVPD       Y2, Y9, Y3
+	VDIVPD       Y4, Y0, Y2
+	VDIVPD       Y5, Y1, Y0
+	VROUNDPD     $0x09, Y6, Y1
+	VROUNDPD     $0x09, Y3, Y4
+	VROUNDPD     $0x09, Y2, Y3
+	VROUNDPD     $0x09, Y0, Y2
+	VBROADCASTSD scalar4338000000000000<>+0(SB), Y0
+	VADDPD       Y0, Y1, Y5
+	VADDPD       Y0, Y4, Y1
+	VADDPD       Y0, Y3, Y4
+	VADDPD       Y0, Y2, Y3
+	VPSUBQ       Y8, Y5, Y0
+	VPSUBQ       Y8, Y1, Y2
+	VPSUBQ       Y8, Y4, Y1
+	VPSUBQ       Y8, Y3, Y4
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y2, 32(AX)
+	VMOVUPS      Y1, 64(AX)
+	VMOVUPS      Y4, 96(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x10, CX
+	CMPQ         CX, $0x10
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y4
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y4, Y0
+	VMASKMOVPD (BX), Y4, Y1
+
+loaded:
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VBROADCASTSD scalar4338000000000000<>+0(SB), Y2
+	VPADDQ       Y2, Y0, Y3
+	VSUBPD       Y2, Y3, Y0
+	VPADDQ       Y2, Y1, Y3
+	VSUBPD       Y2, Y3, Y1
+	VDIVPD       Y1, Y0, Y3
+	VROUNDPD     $0x09, Y3, Y0
+	VBROADCASTSD scalar4338000000000000<>+0(SB), Y1
+	VADDPD       Y1, Y0, Y3
+	VPSUBQ       Y2, Y3, Y0
+	VMOVMSKPS    Y4, R9
+	TESTB        R9, R9
+	JPL          partial855
+	VMOVUPS      Y0, (AX)
+	JMP          stored856
+
+partial855:
+	LEAQ         (AX), R10
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R9
+	JEQ          skip857
+	VMOVUPS      X1, (R10)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip857:
+	TESTB    $0x02, R9
+	JEQ      skip858
+	VMOVQ    X1, (R10)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip858:
+stored856:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
+
+done:
 	VZEROUPPER
 	RET
 
@@ -44508,6 +44993,175 @@ bundles:
 	JGE          bundles
 
 tail:
+	VZEROUPPER
+	RET
+
+// func sliceFloorModInt52F64AVX2(dst []int64, x []int64, y []int64)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·sliceFloorModInt52F64AVX2(SB), NOSPLIT, $96-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         32(SP), SI
+	ANDQ         $-32, SI
+	MOVQ         $0x00000020, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Y0
+	LEAQ         (SI), DX
+	VMOVUPS      Y0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000020, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Y0
+	LEAQ         32(SI), BX
+	VMOVUPS      Y0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x10
+	JLT  tail
+
+bundles:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      (DX)(DI*1), Y1
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Y2
+	VMOVUPS      (DX)(DI*1), Y3
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (BX), Y4
+	VMOVUPS      (BX)(R8*1), Y5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Y6
+	VMOVUPS      (BX)(R8*1), Y7
+	LEAQ         (BX)(R8*2), BX
+	VBROADCASTSD scalar4338000000000000<>+0(SB), Y8
+	VPADDQ       Y8, Y0, Y9
+	VPADDQ       Y8, Y1, Y0
+	VPADDQ       Y8, Y2, Y1
+	VPADDQ       Y8, Y3, Y2
+	VSUBPD       Y8, Y9, Y3
+	VSUBPD       Y8, Y0, Y9
+	VSUBPD       Y8, Y1, Y0
+	VSUBPD       Y8, Y2, Y1
+	VPADDQ       Y8, Y4, Y2
+	VPADDQ       Y8, Y5, Y4
+	VPADDQ       Y8, Y6, Y5
+	VPADDQ       Y8, Y7, Y6
+	VSUBPD       Y8, Y2, Y7
+	VSUBPD       Y8, Y4, Y2
+	VSUBPD       Y8, Y5, Y4
+	VSUBPD       Y8, Y6, Y5
+	VDIVPD       Y7, Y3, Y6
+	VDIVPD       Y2, Y9, Y10
+	VDIVPD       Y4, Y0, Y11
+	VDIVPD       Y5, Y1, Y12
+	VROUNDPD     $0x09, Y6, Y13
+	VROUNDPD     $0x09, Y10, Y6
+	VROUNDPD     $0x09, Y11, Y10
+	VROUNDPD     $0x09, Y12, Y11
+	VBROADCASTSD scalar8000000000000000<>+0(SB), Y12
+	VXORPS       Y12, Y13, Y14
+	VXORPS       Y12, Y6, Y13
+	VXORPS       Y12, Y10, Y6
+	VXORPS       Y12, Y11, Y10
+	VFMADD213PD  Y3, Y7, Y14
+	VFMADD213PD  Y9, Y2, Y13
+	VFMADD213PD  Y0, Y4, Y6
+	VFMADD213PD  Y1, Y5, Y10
+	VBROADCASTSD scalar4338000000000000<>+0(SB), Y0
+	VADDPD       Y0, Y14, Y1
+	VADDPD       Y0, Y13, Y2
+	VADDPD       Y0, Y6, Y3
+	VADDPD       Y0, Y10, Y4
+	VPSUBQ       Y8, Y1, Y0
+	VPSUBQ       Y8, Y2, Y1
+	VPSUBQ       Y8, Y3, Y2
+	VPSUBQ       Y8, Y4, Y3
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	VMOVUPS      Y2, 64(AX)
+	VMOVUPS      Y3, 96(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x10, CX
+	CMPQ         CX, $0x10
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y6
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y6, Y0
+	VMASKMOVPD (BX), Y6, Y1
+
+loaded:
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VBROADCASTSD scalar4338000000000000<>+0(SB), Y2
+	VPADDQ       Y2, Y0, Y3
+	VSUBPD       Y2, Y3, Y0
+	VPADDQ       Y2, Y1, Y3
+	VSUBPD       Y2, Y3, Y1
+	VDIVPD       Y1, Y0, Y3
+	VROUNDPD     $0x09, Y3, Y4
+	VBROADCASTSD scalar8000000000000000<>+0(SB), Y3
+	VXORPS       Y3, Y4, Y5
+	VFMADD213PD  Y0, Y1, Y5
+	VBROADCASTSD scalar4338000000000000<>+0(SB), Y0
+	VADDPD       Y0, Y5, Y1
+	VPSUBQ       Y2, Y1, Y0
+	VMOVMSKPS    Y6, R9
+	TESTB        R9, R9
+	JPL          partial859
+	VMOVUPS      Y0, (AX)
+	JMP          stored860
+
+partial859:
+	LEAQ         (AX), R10
+	VMOVAPS      X0, X1
+	TESTB        $0x08, R9
+	JEQ          skip861
+	VMOVUPS      X1, (R10)
+	VEXTRACTF128 $0x01, Y0, X1
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip861:
+	TESTB    $0x02, R9
+	JEQ      skip862
+	VMOVQ    X1, (R10)
+	VMOVHLPS X1, X1, X1
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip862:
+stored860:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
+
+done:
 	VZEROUPPER
 	RET
 
@@ -45109,30 +45763,30 @@ loaded:
 	VBLENDVPD    Y2, Y3, Y4, Y2
 	VMOVMSKPS    Y9, R9
 	TESTB        R9, R9
-	JPL          partial847
+	JPL          partial863
 	VMOVUPS      Y2, (AX)
-	JMP          stored848
+	JMP          stored864
 
-partial847:
+partial863:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip849
+	JEQ          skip865
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip849:
+skip865:
 	TESTB    $0x02, R9
-	JEQ      skip850
+	JEQ      skip866
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip850:
-stored848:
+skip866:
+stored864:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -45874,30 +46528,30 @@ loaded:
 	VBLENDVPD    Y3, Y2, Y4, Y3
 	VMOVMSKPS    Y10, R9
 	TESTB        R9, R9
-	JPL          partial851
+	JPL          partial867
 	VMOVUPS      Y3, (AX)
-	JMP          stored852
+	JMP          stored868
 
-partial851:
+partial867:
 	LEAQ         (AX), R10
 	VMOVAPS      X3, X0
 	TESTB        $0x08, R9
-	JEQ          skip853
+	JEQ          skip869
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip853:
+skip869:
 	TESTB    $0x02, R9
-	JEQ      skip854
+	JEQ      skip870
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip854:
-stored852:
+skip870:
+stored868:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -46122,6 +46776,101 @@ GLOBL scalar3fa55553e1068f19<>(SB), RODATA|NOPTR, $8
 DATA scalarbfdffffffd0c621c<>+0(SB)/8, $0xbfdffffffd0c621c
 GLOBL scalarbfdffffffd0c621c<>(SB), RODATA|NOPTR, $8
 
+// func sliceQuotient64F64AVX2(dst []complex64, x []complex64, y []complex64)
+// Requires: AVX, FMA3
+TEXT ·sliceQuotient64F64AVX2(SB), NOSPLIT, $160-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         32(SP), SI
+	ANDQ         $-32, SI
+	MOVQ         $0x00000020, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Y0
+	LEAQ         (SI), DX
+	VMOVUPS      Y0, (DX)
+	VMOVUPS      Y0, 32(DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000020, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Y0
+	LEAQ         64(SI), BX
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      Y0, 32(BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x08
+	JLT  tail
+
+bundles:
+	VCVTPS2PD    (DX), Y1
+	VCVTPS2PD    16(DX), Y2
+	VUNPCKLPD    Y2, Y1, Y0
+	VUNPCKHPD    Y2, Y1, Y1
+	VCVTPS2PD    (DX)(DI*1), Y3
+	VCVTPS2PD    16(DX)(DI*1), Y4
+	VUNPCKLPD    Y4, Y3, Y2
+	VUNPCKHPD    Y4, Y3, Y3
+	LEAQ         (DX)(DI*2), DX
+	VCVTPS2PD    (BX), Y5
+	VCVTPS2PD    16(BX), Y6
+	VUNPCKLPD    Y6, Y5, Y4
+	VUNPCKHPD    Y6, Y5, Y5
+	VCVTPS2PD    (BX)(R8*1), Y7
+	VCVTPS2PD    16(BX)(R8*1), Y8
+	VUNPCKLPD    Y8, Y7, Y6
+	VUNPCKHPD    Y8, Y7, Y7
+	LEAQ         (BX)(R8*2), BX
+	VMULPD       Y5, Y5, Y8
+	VMULPD       Y7, Y7, Y9
+	VFMADD231PD  Y4, Y4, Y8
+	VFMADD231PD  Y6, Y6, Y9
+	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y10
+	VDIVPD       Y8, Y10, Y11
+	VDIVPD       Y9, Y10, Y8
+	VMULPD       Y5, Y1, Y9
+	VMULPD       Y7, Y3, Y10
+	VFMADD231PD  Y4, Y0, Y9
+	VFMADD231PD  Y6, Y2, Y10
+	VMULPD       Y4, Y1, Y12
+	VMULPD       Y6, Y3, Y1
+	VMULPD       Y5, Y0, Y3
+	VMULPD       Y7, Y2, Y0
+	VSUBPD       Y3, Y12, Y2
+	VSUBPD       Y0, Y1, Y3
+	VMULPD       Y11, Y9, Y0
+	VMULPD       Y8, Y10, Y1
+	VMULPD       Y11, Y2, Y4
+	VMULPD       Y8, Y3, Y2
+	VUNPCKLPD    Y4, Y0, Y3
+	VUNPCKHPD    Y4, Y0, Y0
+	VCVTPD2PSY   Y3, X3
+	VMOVUPS      X3, (AX)
+	VCVTPD2PSY   Y0, X0
+	VMOVUPS      X0, 16(AX)
+	VUNPCKLPD    Y2, Y1, Y0
+	VUNPCKHPD    Y2, Y1, Y1
+	VCVTPD2PSY   Y0, X0
+	VMOVUPS      X0, 32(AX)
+	VCVTPD2PSY   Y1, X0
+	VMOVUPS      X0, 48(AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         $0x08, CX
+	CMPQ         CX, $0x08
+	JGE          bundles
+
+tail:
+	VZEROUPPER
+	RET
+
 // func sliceModulusF64AVX2(dst []float64, x []complex128)
 // Requires: AVX, AVX2, FMA3
 TEXT ·sliceModulusF64AVX2(SB), NOSPLIT, $0-48
@@ -46345,7 +47094,7 @@ tail:
 	RET
 
 // func sliceQuotientF64AVX2(dst []complex128, x []complex128, y []complex128)
-// Requires: AVX, AVX2
+// Requires: AVX
 TEXT ·sliceQuotientF64AVX2(SB), NOSPLIT, $160-72
 	MOVQ           dst_base+0(FP), AX
 	MOVQ           dst_len+8(FP), CX
@@ -46383,27 +47132,19 @@ bundles:
 	VMOVUPS      32(DX), Y2
 	VUNPCKLPD    Y2, Y1, Y0
 	VUNPCKHPD    Y2, Y1, Y1
-	VPERMPD      $0xd8, Y0, Y0
-	VPERMPD      $0xd8, Y1, Y1
 	VMOVUPS      (DX)(DI*1), Y3
 	VMOVUPS      32(DX)(DI*1), Y4
 	VUNPCKLPD    Y4, Y3, Y2
 	VUNPCKHPD    Y4, Y3, Y3
-	VPERMPD      $0xd8, Y2, Y2
-	VPERMPD      $0xd8, Y3, Y3
 	LEAQ         (DX)(DI*2), DX
 	VMOVUPS      (BX), Y5
 	VMOVUPS      32(BX), Y6
 	VUNPCKLPD    Y6, Y5, Y4
 	VUNPCKHPD    Y6, Y5, Y5
-	VPERMPD      $0xd8, Y4, Y4
-	VPERMPD      $0xd8, Y5, Y5
 	VMOVUPS      (BX)(R8*1), Y7
 	VMOVUPS      32(BX)(R8*1), Y8
 	VUNPCKLPD    Y8, Y7, Y6
 	VUNPCKHPD    Y8, Y7, Y7
-	VPERMPD      $0xd8, Y6, Y6
-	VPERMPD      $0xd8, Y7, Y7
 	LEAQ         (BX)(R8*2), BX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Y8
 	VANDPS       Y8, Y4, Y9
@@ -46451,14 +47192,10 @@ bundles:
 	VSUBPD       Y0, Y1, Y3
 	VDIVPD       Y4, Y2, Y0
 	VDIVPD       Y7, Y3, Y1
-	VPERMPD      $0xd8, Y8, Y8
-	VPERMPD      $0xd8, Y0, Y0
 	VUNPCKLPD    Y0, Y8, Y2
 	VUNPCKHPD    Y0, Y8, Y0
 	VMOVUPS      Y2, (AX)
 	VMOVUPS      Y0, 32(AX)
-	VPERMPD      $0xd8, Y9, Y9
-	VPERMPD      $0xd8, Y1, Y1
 	VUNPCKLPD    Y1, Y9, Y0
 	VUNPCKHPD    Y1, Y9, Y1
 	VMOVUPS      Y0, 64(AX)
@@ -46513,27 +47250,19 @@ bundles:
 	VMOVUPS      32(DX), Y2
 	VUNPCKLPD    Y2, Y1, Y0
 	VUNPCKHPD    Y2, Y1, Y1
-	VPERMPD      $0xd8, Y0, Y0
-	VPERMPD      $0xd8, Y1, Y1
 	VMOVUPS      (DX)(DI*1), Y3
 	VMOVUPS      32(DX)(DI*1), Y4
 	VUNPCKLPD    Y4, Y3, Y2
 	VUNPCKHPD    Y4, Y3, Y3
-	VPERMPD      $0xd8, Y2, Y2
-	VPERMPD      $0xd8, Y3, Y3
 	LEAQ         (DX)(DI*2), DX
 	VMOVUPS      (BX), Y5
 	VMOVUPS      32(BX), Y6
 	VUNPCKLPD    Y6, Y5, Y4
 	VUNPCKHPD    Y6, Y5, Y5
-	VPERMPD      $0xd8, Y4, Y4
-	VPERMPD      $0xd8, Y5, Y5
 	VMOVUPS      (BX)(R8*1), Y7
 	VMOVUPS      32(BX)(R8*1), Y8
 	VUNPCKLPD    Y8, Y7, Y6
 	VUNPCKHPD    Y8, Y7, Y7
-	VPERMPD      $0xd8, Y6, Y6
-	VPERMPD      $0xd8, Y7, Y7
 	LEAQ         (BX)(R8*2), BX
 	VMOVUPS      Y1, 256(SI)
 	VMOVUPS      Y3, 288(SI)
@@ -46997,14 +47726,10 @@ bundles:
 	VMULPD       Y6, Y5, Y3
 	VMULPD       Y1, Y2, Y6
 	VMULPD       Y4, Y5, Y1
-	VPERMPD      $0xd8, Y0, Y0
-	VPERMPD      $0xd8, Y6, Y6
 	VUNPCKLPD    Y6, Y0, Y2
 	VUNPCKHPD    Y6, Y0, Y0
 	VMOVUPS      Y2, (AX)
 	VMOVUPS      Y0, 32(AX)
-	VPERMPD      $0xd8, Y3, Y3
-	VPERMPD      $0xd8, Y1, Y1
 	VUNPCKLPD    Y1, Y3, Y0
 	VUNPCKHPD    Y1, Y3, Y1
 	VMOVUPS      Y0, 64(AX)
@@ -47022,7 +47747,7 @@ DATA scalar4100000000000000<>+0(SB)/8, $0x4100000000000000
 GLOBL scalar4100000000000000<>(SB), RODATA|NOPTR, $8
 
 // func sliceDirectionF64AVX2(dst []complex128, x []complex128)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, FMA3
 TEXT ·sliceDirectionF64AVX2(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ dst_len+8(FP), CX
@@ -47035,14 +47760,10 @@ bundles:
 	VMOVUPS      32(DX), Y2
 	VUNPCKLPD    Y2, Y1, Y0
 	VUNPCKHPD    Y2, Y1, Y1
-	VPERMPD      $0xd8, Y0, Y0
-	VPERMPD      $0xd8, Y1, Y1
 	VMOVUPS      64(DX), Y3
 	VMOVUPS      96(DX), Y4
 	VUNPCKLPD    Y4, Y3, Y2
 	VUNPCKHPD    Y4, Y3, Y3
-	VPERMPD      $0xd8, Y2, Y2
-	VPERMPD      $0xd8, Y3, Y3
 	ADDQ         $0x00000080, DX
 	VMULPD       Y1, Y1, Y4
 	VMULPD       Y3, Y3, Y5
@@ -47069,14 +47790,10 @@ bundles:
 	VDIVPD       Y6, Y2, Y0
 	VDIVPD       Y5, Y1, Y2
 	VDIVPD       Y6, Y3, Y1
-	VPERMPD      $0xd8, Y4, Y4
-	VPERMPD      $0xd8, Y2, Y2
 	VUNPCKLPD    Y2, Y4, Y3
 	VUNPCKHPD    Y2, Y4, Y2
 	VMOVUPS      Y3, (AX)
 	VMOVUPS      Y2, 32(AX)
-	VPERMPD      $0xd8, Y0, Y0
-	VPERMPD      $0xd8, Y1, Y1
 	VUNPCKLPD    Y1, Y0, Y2
 	VUNPCKHPD    Y1, Y0, Y0
 	VMOVUPS      Y2, 64(AX)
@@ -47091,7 +47808,7 @@ tail:
 	RET
 
 // func sliceRootF64AVX2(dst []complex128, x []complex128)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, FMA3
 TEXT ·sliceRootF64AVX2(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ dst_len+8(FP), CX
@@ -47104,14 +47821,10 @@ bundles:
 	VMOVUPS      32(DX), Y2
 	VUNPCKLPD    Y2, Y1, Y0
 	VUNPCKHPD    Y2, Y1, Y1
-	VPERMPD      $0xd8, Y0, Y0
-	VPERMPD      $0xd8, Y1, Y1
 	VMOVUPS      64(DX), Y3
 	VMOVUPS      96(DX), Y4
 	VUNPCKLPD    Y4, Y3, Y2
 	VUNPCKHPD    Y4, Y3, Y3
-	VPERMPD      $0xd8, Y2, Y2
-	VPERMPD      $0xd8, Y3, Y3
 	ADDQ         $0x00000080, DX
 	VMULPD       Y1, Y1, Y4
 	VMULPD       Y3, Y3, Y5
@@ -47165,14 +47878,10 @@ bundles:
 	VANDPS       Y2, Y3, Y1
 	VORPS        Y4, Y11, Y2
 	VORPS        Y1, Y0, Y3
-	VPERMPD      $0xd8, Y9, Y9
-	VPERMPD      $0xd8, Y2, Y2
 	VUNPCKLPD    Y2, Y9, Y0
 	VUNPCKHPD    Y2, Y9, Y1
 	VMOVUPS      Y0, (AX)
 	VMOVUPS      Y1, 32(AX)
-	VPERMPD      $0xd8, Y10, Y10
-	VPERMPD      $0xd8, Y3, Y3
 	VUNPCKLPD    Y3, Y10, Y0
 	VUNPCKHPD    Y3, Y10, Y1
 	VMOVUPS      Y0, 64(AX)
@@ -47200,14 +47909,10 @@ bundles:
 	VMOVUPS      32(DX), Y2
 	VUNPCKLPD    Y2, Y1, Y0
 	VUNPCKHPD    Y2, Y1, Y1
-	VPERMPD      $0xd8, Y0, Y0
-	VPERMPD      $0xd8, Y1, Y1
 	VMOVUPS      64(DX), Y3
 	VMOVUPS      96(DX), Y4
 	VUNPCKLPD    Y4, Y3, Y2
 	VUNPCKHPD    Y4, Y3, Y3
-	VPERMPD      $0xd8, Y2, Y2
-	VPERMPD      $0xd8, Y3, Y3
 	ADDQ         $0x00000080, DX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Y4
 	VANDPS       Y4, Y0, Y5
@@ -47429,14 +48134,10 @@ bundles:
 	VMULPD       Y6, Y5, Y1
 	VMULPD       Y3, Y2, Y6
 	VMULPD       Y4, Y5, Y2
-	VPERMPD      $0xd8, Y0, Y0
-	VPERMPD      $0xd8, Y6, Y6
 	VUNPCKLPD    Y6, Y0, Y3
 	VUNPCKHPD    Y6, Y0, Y0
 	VMOVUPS      Y3, (AX)
 	VMOVUPS      Y0, 32(AX)
-	VPERMPD      $0xd8, Y1, Y1
-	VPERMPD      $0xd8, Y2, Y2
 	VUNPCKLPD    Y2, Y1, Y0
 	VUNPCKHPD    Y2, Y1, Y1
 	VMOVUPS      Y0, 64(AX)
@@ -47466,14 +48167,10 @@ bundles:
 	VMOVUPS      32(DX), Y2
 	VUNPCKLPD    Y2, Y1, Y0
 	VUNPCKHPD    Y2, Y1, Y1
-	VPERMPD      $0xd8, Y0, Y0
-	VPERMPD      $0xd8, Y1, Y1
 	VMOVUPS      64(DX), Y3
 	VMOVUPS      96(DX), Y4
 	VUNPCKLPD    Y4, Y3, Y2
 	VUNPCKHPD    Y4, Y3, Y3
-	VPERMPD      $0xd8, Y2, Y2
-	VPERMPD      $0xd8, Y3, Y3
 	ADDQ         $0x00000080, DX
 	VMOVUPS      Y1, (BX)
 	VMOVUPS      Y3, 32(BX)
@@ -47697,14 +48394,10 @@ bundles:
 	VORPS        Y1, Y4, Y2
 	VMOVUPS      128(BX), Y1
 	VMOVUPS      160(BX), Y3
-	VPERMPD      $0xd8, Y1, Y1
-	VPERMPD      $0xd8, Y0, Y0
 	VUNPCKLPD    Y0, Y1, Y4
 	VUNPCKHPD    Y0, Y1, Y0
 	VMOVUPS      Y4, (AX)
 	VMOVUPS      Y0, 32(AX)
-	VPERMPD      $0xd8, Y3, Y3
-	VPERMPD      $0xd8, Y2, Y2
 	VUNPCKLPD    Y2, Y3, Y0
 	VUNPCKHPD    Y2, Y3, Y1
 	VMOVUPS      Y0, 64(AX)
@@ -47734,14 +48427,10 @@ bundles:
 	VMOVUPS      32(DX), Y2
 	VUNPCKLPD    Y2, Y1, Y0
 	VUNPCKHPD    Y2, Y1, Y1
-	VPERMPD      $0xd8, Y0, Y0
-	VPERMPD      $0xd8, Y1, Y1
 	VMOVUPS      64(DX), Y3
 	VMOVUPS      96(DX), Y4
 	VUNPCKLPD    Y4, Y3, Y2
 	VUNPCKHPD    Y4, Y3, Y3
-	VPERMPD      $0xd8, Y2, Y2
-	VPERMPD      $0xd8, Y3, Y3
 	ADDQ         $0x00000080, DX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Y4
 	VANDPS       Y4, Y0, Y5
@@ -48127,14 +48816,10 @@ bundles:
 	VMOVUPS      32(BX), Y5
 	VMULPD       Y0, Y3, Y6
 	VMULPD       Y5, Y2, Y0
-	VPERMPD      $0xd8, Y4, Y4
-	VPERMPD      $0xd8, Y6, Y6
 	VUNPCKLPD    Y6, Y4, Y2
 	VUNPCKHPD    Y6, Y4, Y3
 	VMOVUPS      Y2, (AX)
 	VMOVUPS      Y3, 32(AX)
-	VPERMPD      $0xd8, Y1, Y1
-	VPERMPD      $0xd8, Y0, Y0
 	VUNPCKLPD    Y0, Y1, Y2
 	VUNPCKHPD    Y0, Y1, Y0
 	VMOVUPS      Y2, 64(AX)
@@ -48164,14 +48849,10 @@ bundles:
 	VMOVUPS      32(DX), Y2
 	VUNPCKLPD    Y2, Y1, Y0
 	VUNPCKHPD    Y2, Y1, Y1
-	VPERMPD      $0xd8, Y0, Y0
-	VPERMPD      $0xd8, Y1, Y1
 	VMOVUPS      64(DX), Y3
 	VMOVUPS      96(DX), Y4
 	VUNPCKLPD    Y4, Y3, Y2
 	VUNPCKHPD    Y4, Y3, Y3
-	VPERMPD      $0xd8, Y2, Y2
-	VPERMPD      $0xd8, Y3, Y3
 	ADDQ         $0x00000080, DX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Y4
 	VANDPS       Y4, Y0, Y5
@@ -48557,14 +49238,10 @@ bundles:
 	VMULPD       Y4, Y1, Y0
 	VMOVUPS      (BX), Y1
 	VMOVUPS      32(BX), Y3
-	VPERMPD      $0xd8, Y1, Y1
-	VPERMPD      $0xd8, Y2, Y2
 	VUNPCKLPD    Y2, Y1, Y4
 	VUNPCKHPD    Y2, Y1, Y1
 	VMOVUPS      Y4, (AX)
 	VMOVUPS      Y1, 32(AX)
-	VPERMPD      $0xd8, Y3, Y3
-	VPERMPD      $0xd8, Y0, Y0
 	VUNPCKLPD    Y0, Y3, Y1
 	VUNPCKHPD    Y0, Y3, Y0
 	VMOVUPS      Y1, 64(AX)
@@ -48592,14 +49269,10 @@ bundles:
 	VMOVUPS      32(DX), Y2
 	VUNPCKLPD    Y2, Y1, Y0
 	VUNPCKHPD    Y2, Y1, Y1
-	VPERMPD      $0xd8, Y0, Y0
-	VPERMPD      $0xd8, Y1, Y1
 	VMOVUPS      64(DX), Y3
 	VMOVUPS      96(DX), Y4
 	VUNPCKLPD    Y4, Y3, Y2
 	VUNPCKHPD    Y4, Y3, Y3
-	VPERMPD      $0xd8, Y2, Y2
-	VPERMPD      $0xd8, Y3, Y3
 	ADDQ         $0x00000080, DX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Y4
 	VANDPS       Y4, Y0, Y5
@@ -48914,14 +49587,10 @@ bundles:
 	VMULPD       Y6, Y5, Y3
 	VDIVPD       Y1, Y0, Y4
 	VDIVPD       Y7, Y3, Y0
-	VPERMPD      $0xd8, Y2, Y2
-	VPERMPD      $0xd8, Y4, Y4
 	VUNPCKLPD    Y4, Y2, Y1
 	VUNPCKHPD    Y4, Y2, Y2
 	VMOVUPS      Y1, (AX)
 	VMOVUPS      Y2, 32(AX)
-	VPERMPD      $0xd8, Y8, Y8
-	VPERMPD      $0xd8, Y0, Y0
 	VUNPCKLPD    Y0, Y8, Y1
 	VUNPCKHPD    Y0, Y8, Y0
 	VMOVUPS      Y1, 64(AX)
@@ -48954,14 +49623,10 @@ bundles:
 	VMOVUPS      32(DX), Y2
 	VUNPCKLPD    Y2, Y1, Y0
 	VUNPCKHPD    Y2, Y1, Y1
-	VPERMPD      $0xd8, Y0, Y0
-	VPERMPD      $0xd8, Y1, Y1
 	VMOVUPS      64(DX), Y3
 	VMOVUPS      96(DX), Y4
 	VUNPCKLPD    Y4, Y3, Y2
 	VUNPCKHPD    Y4, Y3, Y3
-	VPERMPD      $0xd8, Y2, Y2
-	VPERMPD      $0xd8, Y3, Y3
 	ADDQ         $0x00000080, DX
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Y4
 	VXORPS       Y4, Y1, Y5
@@ -49353,14 +50018,10 @@ bundles:
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Y2
 	VXORPS       Y2, Y3, Y4
 	VXORPS       Y2, Y0, Y3
-	VPERMPD      $0xd8, Y6, Y6
-	VPERMPD      $0xd8, Y4, Y4
 	VUNPCKLPD    Y4, Y6, Y0
 	VUNPCKHPD    Y4, Y6, Y2
 	VMOVUPS      Y0, (AX)
 	VMOVUPS      Y2, 32(AX)
-	VPERMPD      $0xd8, Y1, Y1
-	VPERMPD      $0xd8, Y3, Y3
 	VUNPCKLPD    Y3, Y1, Y0
 	VUNPCKHPD    Y3, Y1, Y1
 	VMOVUPS      Y0, 64(AX)
@@ -49388,14 +50049,10 @@ bundles:
 	VMOVUPS      32(DX), Y2
 	VUNPCKLPD    Y2, Y1, Y0
 	VUNPCKHPD    Y2, Y1, Y1
-	VPERMPD      $0xd8, Y0, Y0
-	VPERMPD      $0xd8, Y1, Y1
 	VMOVUPS      64(DX), Y3
 	VMOVUPS      96(DX), Y4
 	VUNPCKLPD    Y4, Y3, Y2
 	VUNPCKHPD    Y4, Y3, Y3
-	VPERMPD      $0xd8, Y2, Y2
-	VPERMPD      $0xd8, Y3, Y3
 	ADDQ         $0x00000080, DX
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Y4
 	VXORPS       Y4, Y1, Y5
@@ -49716,14 +50373,10 @@ bundles:
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Y1
 	VXORPS       Y1, Y4, Y2
 	VXORPS       Y1, Y8, Y4
-	VPERMPD      $0xd8, Y3, Y3
-	VPERMPD      $0xd8, Y2, Y2
 	VUNPCKLPD    Y2, Y3, Y1
 	VUNPCKHPD    Y2, Y3, Y2
 	VMOVUPS      Y1, (AX)
 	VMOVUPS      Y2, 32(AX)
-	VPERMPD      $0xd8, Y0, Y0
-	VPERMPD      $0xd8, Y4, Y4
 	VUNPCKLPD    Y4, Y0, Y1
 	VUNPCKHPD    Y4, Y0, Y0
 	VMOVUPS      Y1, 64(AX)
@@ -49753,14 +50406,10 @@ bundles:
 	VMOVUPS      32(DX), Y2
 	VUNPCKLPD    Y2, Y1, Y0
 	VUNPCKHPD    Y2, Y1, Y1
-	VPERMPD      $0xd8, Y0, Y0
-	VPERMPD      $0xd8, Y1, Y1
 	VMOVUPS      64(DX), Y3
 	VMOVUPS      96(DX), Y4
 	VUNPCKLPD    Y4, Y3, Y2
 	VUNPCKHPD    Y4, Y3, Y3
-	VPERMPD      $0xd8, Y2, Y2
-	VPERMPD      $0xd8, Y3, Y3
 	ADDQ         $0x00000080, DX
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Y4
 	VXORPS       Y4, Y1, Y5
@@ -50149,14 +50798,10 @@ bundles:
 	VMULPD       Y3, Y4, Y0
 	VMOVUPS      (BX), Y2
 	VMOVUPS      32(BX), Y3
-	VPERMPD      $0xd8, Y2, Y2
-	VPERMPD      $0xd8, Y1, Y1
 	VUNPCKLPD    Y1, Y2, Y4
 	VUNPCKHPD    Y1, Y2, Y1
 	VMOVUPS      Y4, (AX)
 	VMOVUPS      Y1, 32(AX)
-	VPERMPD      $0xd8, Y3, Y3
-	VPERMPD      $0xd8, Y0, Y0
 	VUNPCKLPD    Y0, Y3, Y1
 	VUNPCKHPD    Y0, Y3, Y0
 	VMOVUPS      Y1, 64(AX)
@@ -50805,30 +51450,30 @@ loaded:
 	VBLENDVPD    Y4, Y2, Y0, Y4
 	VMOVMSKPS    Y9, SI
 	TESTB        SI, SI
-	JPL          partial855
+	JPL          partial871
 	VMOVUPS      Y4, (AX)
-	JMP          stored856
+	JMP          stored872
 
-partial855:
+partial871:
 	LEAQ         (AX), DI
 	VMOVAPS      X4, X0
 	TESTB        $0x08, SI
-	JEQ          skip857
+	JEQ          skip873
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip857:
+skip873:
 	TESTB    $0x02, SI
-	JEQ      skip858
+	JEQ      skip874
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip858:
-stored856:
+skip874:
+stored872:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -51539,30 +52184,30 @@ loaded:
 	VBLENDVPD    Y2, Y4, Y1, Y2
 	VMOVMSKPS    Y10, SI
 	TESTB        SI, SI
-	JPL          partial859
+	JPL          partial875
 	VMOVUPS      Y2, (AX)
-	JMP          stored860
+	JMP          stored876
 
-partial859:
+partial875:
 	LEAQ         (AX), DI
 	VMOVAPS      X2, X0
 	TESTB        $0x08, SI
-	JEQ          skip861
+	JEQ          skip877
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip861:
+skip877:
 	TESTB    $0x02, SI
-	JEQ      skip862
+	JEQ      skip878
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip862:
-stored860:
+skip878:
+stored876:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -52108,30 +52753,30 @@ loaded:
 	VMULPD       Y5, Y0, Y1
 	VMOVMSKPS    Y8, SI
 	TESTB        SI, SI
-	JPL          partial863
+	JPL          partial879
 	VMOVUPS      Y1, (AX)
-	JMP          stored864
+	JMP          stored880
 
-partial863:
+partial879:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip865
+	JEQ          skip881
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip865:
+skip881:
 	TESTB    $0x02, SI
-	JEQ      skip866
+	JEQ      skip882
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip866:
-stored864:
+skip882:
+stored880:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -52696,30 +53341,30 @@ loaded:
 	VMULPD       Y5, Y1, Y0
 	VMOVMSKPS    Y8, SI
 	TESTB        SI, SI
-	JPL          partial867
+	JPL          partial883
 	VMOVUPS      Y0, (AX)
-	JMP          stored868
+	JMP          stored884
 
-partial867:
+partial883:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip869
+	JEQ          skip885
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip869:
+skip885:
 	TESTB    $0x02, SI
-	JEQ      skip870
+	JEQ      skip886
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip870:
-stored868:
+skip886:
+stored884:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -53135,30 +53780,30 @@ loaded:
 	VBLENDVPD    Y4, Y2, Y0, Y4
 	VMOVMSKPS    Y9, SI
 	TESTB        SI, SI
-	JPL          partial871
+	JPL          partial887
 	VMOVUPS      Y4, (AX)
-	JMP          stored872
+	JMP          stored888
 
-partial871:
+partial887:
 	LEAQ         (AX), DI
 	VMOVAPS      X4, X0
 	TESTB        $0x08, SI
-	JEQ          skip873
+	JEQ          skip889
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip873:
+skip889:
 	TESTB    $0x02, SI
-	JEQ      skip874
+	JEQ      skip890
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip874:
-stored872:
+skip890:
+stored888:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -53585,30 +54230,30 @@ loaded:
 	VBLENDVPD    Y2, Y4, Y1, Y2
 	VMOVMSKPS    Y10, SI
 	TESTB        SI, SI
-	JPL          partial875
+	JPL          partial891
 	VMOVUPS      Y2, (AX)
-	JMP          stored876
+	JMP          stored892
 
-partial875:
+partial891:
 	LEAQ         (AX), DI
 	VMOVAPS      X2, X0
 	TESTB        $0x08, SI
-	JEQ          skip877
+	JEQ          skip893
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip877:
+skip893:
 	TESTB    $0x02, SI
-	JEQ      skip878
+	JEQ      skip894
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip878:
-stored876:
+skip894:
+stored892:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -53984,30 +54629,30 @@ loaded:
 	VMULPD       Y5, Y0, Y1
 	VMOVMSKPS    Y8, SI
 	TESTB        SI, SI
-	JPL          partial879
+	JPL          partial895
 	VMOVUPS      Y1, (AX)
-	JMP          stored880
+	JMP          stored896
 
-partial879:
+partial895:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip881
+	JEQ          skip897
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip881:
+skip897:
 	TESTB    $0x02, SI
-	JEQ      skip882
+	JEQ      skip898
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip882:
-stored880:
+skip898:
+stored896:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -54411,30 +55056,30 @@ loaded:
 	VMULPD       Y5, Y1, Y0
 	VMOVMSKPS    Y8, SI
 	TESTB        SI, SI
-	JPL          partial883
+	JPL          partial899
 	VMOVUPS      Y0, (AX)
-	JMP          stored884
+	JMP          stored900
 
-partial883:
+partial899:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip885
+	JEQ          skip901
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip885:
+skip901:
 	TESTB    $0x02, SI
-	JEQ      skip886
+	JEQ      skip902
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip886:
-stored884:
+skip902:
+stored900:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -69472,6 +70117,128 @@ done:
 	VZEROUPPER
 	RET
 
+// func sliceCountAboveF32AVX512(x []float32, y []float32) float32
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·sliceCountAboveF32AVX512(SB), NOSPLIT, $192-52
+	MOVQ         x_len+8(FP), AX
+	MOVQ         x_base+0(FP), CX
+	MOVQ         y_base+24(FP), DX
+	LEAQ         64(SP), BX
+	ANDQ         $-64, BX
+	MOVQ         $0x00000040, SI
+	MOVQ         x_len+8(FP), DI
+	CMPQ         DI, $0x01
+	JNE          xReady
+	VBROADCASTSS (CX), Z0
+	LEAQ         (BX), CX
+	VMOVUPS      Z0, (CX)
+	XORQ         SI, SI
+
+xReady:
+	MOVQ         $0x00000040, DI
+	MOVQ         y_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          yReady
+	VBROADCASTSS (DX), Z0
+	LEAQ         64(BX), DX
+	VMOVUPS      Z0, (DX)
+	XORQ         DI, DI
+
+yReady:
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z11
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z12
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z13
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z14
+	CMPQ         AX, $0x40
+	JLT          tail
+
+bundles:
+	VMOVUPS      (CX), Z0
+	VMOVUPS      (CX)(SI*1), Z1
+	LEAQ         (CX)(SI*2), CX
+	VMOVUPS      (CX), Z2
+	VMOVUPS      (CX)(SI*1), Z3
+	LEAQ         (CX)(SI*2), CX
+	VMOVUPS      (DX), Z4
+	VMOVUPS      (DX)(DI*1), Z5
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Z6
+	VMOVUPS      (DX)(DI*1), Z7
+	LEAQ         (DX)(DI*2), DX
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Z8
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z9
+	VCMPPS       $0x1e, Z4, Z0, K1
+	VBLENDMPS    Z8, Z9, K1, Z10
+	VCMPPS       $0x1e, Z5, Z1, K1
+	VBLENDMPS    Z8, Z9, K1, Z4
+	VCMPPS       $0x1e, Z6, Z2, K1
+	VBLENDMPS    Z8, Z9, K1, Z5
+	VCMPPS       $0x1e, Z7, Z3, K1
+	VBLENDMPS    Z8, Z9, K1, Z6
+	VSUBPS       Z0, Z0, Z7
+	VSUBPS       Z1, Z1, Z0
+	VSUBPS       Z2, Z2, Z1
+	VSUBPS       Z3, Z3, Z2
+	VADDPS       Z7, Z10, Z3
+	VADDPS       Z0, Z4, Z7
+	VADDPS       Z1, Z5, Z0
+	VADDPS       Z2, Z6, Z1
+	VADDPS       Z3, Z11, Z2
+	VADDPS       Z7, Z12, Z3
+	VADDPS       Z0, Z13, Z4
+	VADDPS       Z1, Z14, Z0
+	VMOVUPS      Z2, Z11
+	VMOVUPS      Z3, Z12
+	VMOVUPS      Z4, Z13
+	VMOVUPS      Z0, Z14
+	SUBQ         $0x40, AX
+	CMPQ         AX, $0x40
+	JGE          bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ         $0x00000010, BX
+	CMPQ         AX, BX
+	CMOVQLT      AX, BX
+	MOVQ         $-1, R8
+	BZHIQ        BX, R8, R8
+	KMOVW        R8, K1
+	VMOVUPS.Z    (CX), K1, Z0
+	VMOVUPS.Z    (DX), K1, Z1
+	ADDQ         SI, CX
+	ADDQ         DI, DX
+	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Z2
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z3
+	VCMPPS       $0x1e, Z1, Z0, K2
+	VBLENDMPS    Z2, Z3, K2, Z4
+	VSUBPS       Z0, Z0, Z1
+	VADDPS       Z1, Z4, Z0
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z1
+	VBLENDMPS    Z0, Z1, K1, Z15
+	VADDPS       Z15, Z11, Z1
+	VMOVUPS      Z1, Z11
+	SUBQ         BX, AX
+	JNZ          vectors
+
+done:
+	VADDPS     Z13, Z11, Z0
+	VADDPS     Z14, Z12, Z1
+	VADDPS     Z1, Z0, Z2
+	VSHUFF64X2 $0x4e, Z2, Z2, Z0
+	VADDPS     Z0, Z2, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VPERMILPS  $0x4e, Z1, Z0
+	VADDPS     Z0, Z1, Z0
+	VPERMILPS  $0xb1, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVSS     X1, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func sliceShareF32AVX512(dst []float32, x []float32, y []float32)
 // Requires: AVX, AVX512F, BMI2, CMOV
 TEXT ·sliceShareF32AVX512(SB), NOSPLIT, $192-72
@@ -70460,30 +71227,18 @@ bundles:
 	VMOVUPS      64(DX), Z2
 	VSHUFPS      $0x88, Z2, Z1, Z0
 	VSHUFPS      $0xdd, Z2, Z1, Z1
-	VMOVUPS      evensThenOdds<>+0(SB), Z2
-	VPERMPD      Z0, Z2, Z0
-	VPERMPD      Z1, Z2, Z1
 	VMOVUPS      128(DX), Z3
 	VMOVUPS      192(DX), Z4
 	VSHUFPS      $0x88, Z4, Z3, Z2
 	VSHUFPS      $0xdd, Z4, Z3, Z3
-	VMOVUPS      evensThenOdds<>+0(SB), Z4
-	VPERMPD      Z2, Z4, Z2
-	VPERMPD      Z3, Z4, Z3
 	ADDQ         $0x00000100, DX
 	VBROADCASTSS scalar8000000080000000<>+0(SB), Z4
 	VXORPS       Z4, Z1, Z5
 	VXORPS       Z4, Z3, Z1
-	VMOVUPS      halvesInTurn<>+0(SB), Z3
-	VPERMPD      Z0, Z3, Z0
-	VPERMPD      Z5, Z3, Z5
 	VUNPCKLPS    Z5, Z0, Z3
 	VUNPCKHPS    Z5, Z0, Z0
 	VMOVUPS      Z3, (AX)
 	VMOVUPS      Z0, 64(AX)
-	VMOVUPS      halvesInTurn<>+0(SB), Z0
-	VPERMPD      Z2, Z0, Z2
-	VPERMPD      Z1, Z0, Z1
 	VUNPCKLPS    Z1, Z2, Z0
 	VUNPCKHPS    Z1, Z2, Z1
 	VMOVUPS      Z0, 128(AX)
@@ -70536,46 +71291,28 @@ bundles:
 	VMOVUPS   64(DX), Z2
 	VSHUFPS   $0x88, Z2, Z1, Z0
 	VSHUFPS   $0xdd, Z2, Z1, Z1
-	VMOVUPS   evensThenOdds<>+0(SB), Z2
-	VPERMPD   Z0, Z2, Z0
-	VPERMPD   Z1, Z2, Z1
 	VMOVUPS   (DX)(DI*1), Z3
 	VMOVUPS   64(DX)(DI*1), Z4
 	VSHUFPS   $0x88, Z4, Z3, Z2
 	VSHUFPS   $0xdd, Z4, Z3, Z3
-	VMOVUPS   evensThenOdds<>+0(SB), Z4
-	VPERMPD   Z2, Z4, Z2
-	VPERMPD   Z3, Z4, Z3
 	LEAQ      (DX)(DI*2), DX
 	VMOVUPS   (BX), Z5
 	VMOVUPS   64(BX), Z6
 	VSHUFPS   $0x88, Z6, Z5, Z4
 	VSHUFPS   $0xdd, Z6, Z5, Z5
-	VMOVUPS   evensThenOdds<>+0(SB), Z6
-	VPERMPD   Z4, Z6, Z4
-	VPERMPD   Z5, Z6, Z5
 	VMOVUPS   (BX)(R8*1), Z7
 	VMOVUPS   64(BX)(R8*1), Z8
 	VSHUFPS   $0x88, Z8, Z7, Z6
 	VSHUFPS   $0xdd, Z8, Z7, Z7
-	VMOVUPS   evensThenOdds<>+0(SB), Z8
-	VPERMPD   Z6, Z8, Z6
-	VPERMPD   Z7, Z8, Z7
 	LEAQ      (BX)(R8*2), BX
 	VADDPS    Z4, Z0, Z8
 	VADDPS    Z6, Z2, Z0
 	VADDPS    Z5, Z1, Z2
 	VADDPS    Z7, Z3, Z1
-	VMOVUPS   halvesInTurn<>+0(SB), Z3
-	VPERMPD   Z8, Z3, Z8
-	VPERMPD   Z2, Z3, Z2
 	VUNPCKLPS Z2, Z8, Z3
 	VUNPCKHPS Z2, Z8, Z2
 	VMOVUPS   Z3, (AX)
 	VMOVUPS   Z2, 64(AX)
-	VMOVUPS   halvesInTurn<>+0(SB), Z2
-	VPERMPD   Z0, Z2, Z0
-	VPERMPD   Z1, Z2, Z1
 	VUNPCKLPS Z1, Z0, Z2
 	VUNPCKHPS Z1, Z0, Z0
 	VMOVUPS   Z2, 128(AX)
@@ -70628,46 +71365,28 @@ bundles:
 	VMOVUPS   64(DX), Z2
 	VSHUFPS   $0x88, Z2, Z1, Z0
 	VSHUFPS   $0xdd, Z2, Z1, Z1
-	VMOVUPS   evensThenOdds<>+0(SB), Z2
-	VPERMPD   Z0, Z2, Z0
-	VPERMPD   Z1, Z2, Z1
 	VMOVUPS   (DX)(DI*1), Z3
 	VMOVUPS   64(DX)(DI*1), Z4
 	VSHUFPS   $0x88, Z4, Z3, Z2
 	VSHUFPS   $0xdd, Z4, Z3, Z3
-	VMOVUPS   evensThenOdds<>+0(SB), Z4
-	VPERMPD   Z2, Z4, Z2
-	VPERMPD   Z3, Z4, Z3
 	LEAQ      (DX)(DI*2), DX
 	VMOVUPS   (BX), Z5
 	VMOVUPS   64(BX), Z6
 	VSHUFPS   $0x88, Z6, Z5, Z4
 	VSHUFPS   $0xdd, Z6, Z5, Z5
-	VMOVUPS   evensThenOdds<>+0(SB), Z6
-	VPERMPD   Z4, Z6, Z4
-	VPERMPD   Z5, Z6, Z5
 	VMOVUPS   (BX)(R8*1), Z7
 	VMOVUPS   64(BX)(R8*1), Z8
 	VSHUFPS   $0x88, Z8, Z7, Z6
 	VSHUFPS   $0xdd, Z8, Z7, Z7
-	VMOVUPS   evensThenOdds<>+0(SB), Z8
-	VPERMPD   Z6, Z8, Z6
-	VPERMPD   Z7, Z8, Z7
 	LEAQ      (BX)(R8*2), BX
 	VSUBPS    Z4, Z0, Z8
 	VSUBPS    Z6, Z2, Z0
 	VSUBPS    Z5, Z1, Z2
 	VSUBPS    Z7, Z3, Z1
-	VMOVUPS   halvesInTurn<>+0(SB), Z3
-	VPERMPD   Z8, Z3, Z8
-	VPERMPD   Z2, Z3, Z2
 	VUNPCKLPS Z2, Z8, Z3
 	VUNPCKHPS Z2, Z8, Z2
 	VMOVUPS   Z3, (AX)
 	VMOVUPS   Z2, 64(AX)
-	VMOVUPS   halvesInTurn<>+0(SB), Z2
-	VPERMPD   Z0, Z2, Z0
-	VPERMPD   Z1, Z2, Z1
 	VUNPCKLPS Z1, Z0, Z2
 	VUNPCKHPS Z1, Z0, Z0
 	VMOVUPS   Z2, 128(AX)
@@ -70720,31 +71439,19 @@ bundles:
 	VMOVUPS   64(DX), Z2
 	VSHUFPS   $0x88, Z2, Z1, Z0
 	VSHUFPS   $0xdd, Z2, Z1, Z1
-	VMOVUPS   evensThenOdds<>+0(SB), Z2
-	VPERMPD   Z0, Z2, Z0
-	VPERMPD   Z1, Z2, Z1
 	VMOVUPS   (DX)(DI*1), Z3
 	VMOVUPS   64(DX)(DI*1), Z4
 	VSHUFPS   $0x88, Z4, Z3, Z2
 	VSHUFPS   $0xdd, Z4, Z3, Z3
-	VMOVUPS   evensThenOdds<>+0(SB), Z4
-	VPERMPD   Z2, Z4, Z2
-	VPERMPD   Z3, Z4, Z3
 	LEAQ      (DX)(DI*2), DX
 	VMOVUPS   (BX), Z5
 	VMOVUPS   64(BX), Z6
 	VSHUFPS   $0x88, Z6, Z5, Z4
 	VSHUFPS   $0xdd, Z6, Z5, Z5
-	VMOVUPS   evensThenOdds<>+0(SB), Z6
-	VPERMPD   Z4, Z6, Z4
-	VPERMPD   Z5, Z6, Z5
 	VMOVUPS   (BX)(R8*1), Z7
 	VMOVUPS   64(BX)(R8*1), Z8
 	VSHUFPS   $0x88, Z8, Z7, Z6
 	VSHUFPS   $0xdd, Z8, Z7, Z7
-	VMOVUPS   evensThenOdds<>+0(SB), Z8
-	VPERMPD   Z6, Z8, Z6
-	VPERMPD   Z7, Z8, Z7
 	LEAQ      (BX)(R8*2), BX
 	VMULPS    Z4, Z0, Z8
 	VMULPS    Z6, Z2, Z9
@@ -70758,16 +71465,10 @@ bundles:
 	VMULPS    Z6, Z3, Z1
 	VADDPS    Z2, Z9, Z3
 	VADDPS    Z1, Z0, Z2
-	VMOVUPS   halvesInTurn<>+0(SB), Z0
-	VPERMPD   Z12, Z0, Z12
-	VPERMPD   Z3, Z0, Z3
 	VUNPCKLPS Z3, Z12, Z0
 	VUNPCKHPS Z3, Z12, Z1
 	VMOVUPS   Z0, (AX)
 	VMOVUPS   Z1, 64(AX)
-	VMOVUPS   halvesInTurn<>+0(SB), Z0
-	VPERMPD   Z8, Z0, Z8
-	VPERMPD   Z2, Z0, Z2
 	VUNPCKLPS Z2, Z8, Z0
 	VUNPCKHPS Z2, Z8, Z1
 	VMOVUPS   Z0, 128(AX)
@@ -87772,6 +88473,126 @@ done:
 	VZEROUPPER
 	RET
 
+// func sliceCountAboveF64AVX512(x []float64, y []float64) float64
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·sliceCountAboveF64AVX512(SB), NOSPLIT, $192-56
+	MOVQ         x_len+8(FP), AX
+	MOVQ         x_base+0(FP), CX
+	MOVQ         y_base+24(FP), DX
+	LEAQ         64(SP), BX
+	ANDQ         $-64, BX
+	MOVQ         $0x00000040, SI
+	MOVQ         x_len+8(FP), DI
+	CMPQ         DI, $0x01
+	JNE          xReady
+	VBROADCASTSD (CX), Z0
+	LEAQ         (BX), CX
+	VMOVUPS      Z0, (CX)
+	XORQ         SI, SI
+
+xReady:
+	MOVQ         $0x00000040, DI
+	MOVQ         y_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          yReady
+	VBROADCASTSD (DX), Z0
+	LEAQ         64(BX), DX
+	VMOVUPS      Z0, (DX)
+	XORQ         DI, DI
+
+yReady:
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Z11
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Z12
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Z13
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Z14
+	CMPQ         AX, $0x20
+	JLT          tail
+
+bundles:
+	VMOVUPS      (CX), Z0
+	VMOVUPS      (CX)(SI*1), Z1
+	LEAQ         (CX)(SI*2), CX
+	VMOVUPS      (CX), Z2
+	VMOVUPS      (CX)(SI*1), Z3
+	LEAQ         (CX)(SI*2), CX
+	VMOVUPS      (DX), Z4
+	VMOVUPS      (DX)(DI*1), Z5
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Z6
+	VMOVUPS      (DX)(DI*1), Z7
+	LEAQ         (DX)(DI*2), DX
+	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Z8
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Z9
+	VCMPPD       $0x1e, Z4, Z0, K1
+	VBLENDMPD    Z8, Z9, K1, Z10
+	VCMPPD       $0x1e, Z5, Z1, K1
+	VBLENDMPD    Z8, Z9, K1, Z4
+	VCMPPD       $0x1e, Z6, Z2, K1
+	VBLENDMPD    Z8, Z9, K1, Z5
+	VCMPPD       $0x1e, Z7, Z3, K1
+	VBLENDMPD    Z8, Z9, K1, Z6
+	VSUBPD       Z0, Z0, Z7
+	VSUBPD       Z1, Z1, Z0
+	VSUBPD       Z2, Z2, Z1
+	VSUBPD       Z3, Z3, Z2
+	VADDPD       Z7, Z10, Z3
+	VADDPD       Z0, Z4, Z7
+	VADDPD       Z1, Z5, Z0
+	VADDPD       Z2, Z6, Z1
+	VADDPD       Z3, Z11, Z2
+	VADDPD       Z7, Z12, Z3
+	VADDPD       Z0, Z13, Z4
+	VADDPD       Z1, Z14, Z0
+	VMOVUPS      Z2, Z11
+	VMOVUPS      Z3, Z12
+	VMOVUPS      Z4, Z13
+	VMOVUPS      Z0, Z14
+	SUBQ         $0x20, AX
+	CMPQ         AX, $0x20
+	JGE          bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ         $0x00000008, BX
+	CMPQ         AX, BX
+	CMOVQLT      AX, BX
+	MOVQ         $-1, R8
+	BZHIQ        BX, R8, R8
+	KMOVW        R8, K1
+	VMOVUPD.Z    (CX), K1, Z0
+	VMOVUPD.Z    (DX), K1, Z1
+	ADDQ         SI, CX
+	ADDQ         DI, DX
+	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Z2
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Z3
+	VCMPPD       $0x1e, Z1, Z0, K2
+	VBLENDMPD    Z2, Z3, K2, Z4
+	VSUBPD       Z0, Z0, Z1
+	VADDPD       Z1, Z4, Z0
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Z1
+	VBLENDMPD    Z0, Z1, K1, Z15
+	VADDPD       Z15, Z11, Z1
+	VMOVUPS      Z1, Z11
+	SUBQ         BX, AX
+	JNZ          vectors
+
+done:
+	VADDPD     Z13, Z11, Z0
+	VADDPD     Z14, Z12, Z1
+	VADDPD     Z1, Z0, Z2
+	VSHUFF64X2 $0x4e, Z2, Z2, Z0
+	VADDPD     Z0, Z2, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z1
+	VPERMILPS  $0x4e, Z1, Z0
+	VADDPD     Z0, Z1, Z0
+	VMOVSD     X0, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func sliceShareF64AVX512(dst []float64, x []float64, y []float64)
 // Requires: AVX, AVX512F, BMI2, CMOV
 TEXT ·sliceShareF64AVX512(SB), NOSPLIT, $192-72
@@ -88885,30 +89706,18 @@ bundles:
 	VMOVUPS      64(DX), Z2
 	VUNPCKLPD    Z2, Z1, Z0
 	VUNPCKHPD    Z2, Z1, Z1
-	VMOVUPS      evensThenOdds<>+0(SB), Z2
-	VPERMPD      Z0, Z2, Z0
-	VPERMPD      Z1, Z2, Z1
 	VMOVUPS      128(DX), Z3
 	VMOVUPS      192(DX), Z4
 	VUNPCKLPD    Z4, Z3, Z2
 	VUNPCKHPD    Z4, Z3, Z3
-	VMOVUPS      evensThenOdds<>+0(SB), Z4
-	VPERMPD      Z2, Z4, Z2
-	VPERMPD      Z3, Z4, Z3
 	ADDQ         $0x00000100, DX
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Z4
 	VXORPS       Z4, Z1, Z5
 	VXORPS       Z4, Z3, Z1
-	VMOVUPS      halvesInTurn<>+0(SB), Z3
-	VPERMPD      Z0, Z3, Z0
-	VPERMPD      Z5, Z3, Z5
 	VUNPCKLPD    Z5, Z0, Z3
 	VUNPCKHPD    Z5, Z0, Z0
 	VMOVUPS      Z3, (AX)
 	VMOVUPS      Z0, 64(AX)
-	VMOVUPS      halvesInTurn<>+0(SB), Z0
-	VPERMPD      Z2, Z0, Z2
-	VPERMPD      Z1, Z0, Z1
 	VUNPCKLPD    Z1, Z2, Z0
 	VUNPCKHPD    Z1, Z2, Z1
 	VMOVUPS      Z0, 128(AX)
@@ -88961,46 +89770,28 @@ bundles:
 	VMOVUPS   64(DX), Z2
 	VUNPCKLPD Z2, Z1, Z0
 	VUNPCKHPD Z2, Z1, Z1
-	VMOVUPS   evensThenOdds<>+0(SB), Z2
-	VPERMPD   Z0, Z2, Z0
-	VPERMPD   Z1, Z2, Z1
 	VMOVUPS   (DX)(DI*1), Z3
 	VMOVUPS   64(DX)(DI*1), Z4
 	VUNPCKLPD Z4, Z3, Z2
 	VUNPCKHPD Z4, Z3, Z3
-	VMOVUPS   evensThenOdds<>+0(SB), Z4
-	VPERMPD   Z2, Z4, Z2
-	VPERMPD   Z3, Z4, Z3
 	LEAQ      (DX)(DI*2), DX
 	VMOVUPS   (BX), Z5
 	VMOVUPS   64(BX), Z6
 	VUNPCKLPD Z6, Z5, Z4
 	VUNPCKHPD Z6, Z5, Z5
-	VMOVUPS   evensThenOdds<>+0(SB), Z6
-	VPERMPD   Z4, Z6, Z4
-	VPERMPD   Z5, Z6, Z5
 	VMOVUPS   (BX)(R8*1), Z7
 	VMOVUPS   64(BX)(R8*1), Z8
 	VUNPCKLPD Z8, Z7, Z6
 	VUNPCKHPD Z8, Z7, Z7
-	VMOVUPS   evensThenOdds<>+0(SB), Z8
-	VPERMPD   Z6, Z8, Z6
-	VPERMPD   Z7, Z8, Z7
 	LEAQ      (BX)(R8*2), BX
 	VADDPD    Z4, Z0, Z8
 	VADDPD    Z6, Z2, Z0
 	VADDPD    Z5, Z1, Z2
 	VADDPD    Z7, Z3, Z1
-	VMOVUPS   halvesInTurn<>+0(SB), Z3
-	VPERMPD   Z8, Z3, Z8
-	VPERMPD   Z2, Z3, Z2
 	VUNPCKLPD Z2, Z8, Z3
 	VUNPCKHPD Z2, Z8, Z2
 	VMOVUPS   Z3, (AX)
 	VMOVUPS   Z2, 64(AX)
-	VMOVUPS   halvesInTurn<>+0(SB), Z2
-	VPERMPD   Z0, Z2, Z0
-	VPERMPD   Z1, Z2, Z1
 	VUNPCKLPD Z1, Z0, Z2
 	VUNPCKHPD Z1, Z0, Z0
 	VMOVUPS   Z2, 128(AX)
@@ -89053,46 +89844,28 @@ bundles:
 	VMOVUPS   64(DX), Z2
 	VUNPCKLPD Z2, Z1, Z0
 	VUNPCKHPD Z2, Z1, Z1
-	VMOVUPS   evensThenOdds<>+0(SB), Z2
-	VPERMPD   Z0, Z2, Z0
-	VPERMPD   Z1, Z2, Z1
 	VMOVUPS   (DX)(DI*1), Z3
 	VMOVUPS   64(DX)(DI*1), Z4
 	VUNPCKLPD Z4, Z3, Z2
 	VUNPCKHPD Z4, Z3, Z3
-	VMOVUPS   evensThenOdds<>+0(SB), Z4
-	VPERMPD   Z2, Z4, Z2
-	VPERMPD   Z3, Z4, Z3
 	LEAQ      (DX)(DI*2), DX
 	VMOVUPS   (BX), Z5
 	VMOVUPS   64(BX), Z6
 	VUNPCKLPD Z6, Z5, Z4
 	VUNPCKHPD Z6, Z5, Z5
-	VMOVUPS   evensThenOdds<>+0(SB), Z6
-	VPERMPD   Z4, Z6, Z4
-	VPERMPD   Z5, Z6, Z5
 	VMOVUPS   (BX)(R8*1), Z7
 	VMOVUPS   64(BX)(R8*1), Z8
 	VUNPCKLPD Z8, Z7, Z6
 	VUNPCKHPD Z8, Z7, Z7
-	VMOVUPS   evensThenOdds<>+0(SB), Z8
-	VPERMPD   Z6, Z8, Z6
-	VPERMPD   Z7, Z8, Z7
 	LEAQ      (BX)(R8*2), BX
 	VSUBPD    Z4, Z0, Z8
 	VSUBPD    Z6, Z2, Z0
 	VSUBPD    Z5, Z1, Z2
 	VSUBPD    Z7, Z3, Z1
-	VMOVUPS   halvesInTurn<>+0(SB), Z3
-	VPERMPD   Z8, Z3, Z8
-	VPERMPD   Z2, Z3, Z2
 	VUNPCKLPD Z2, Z8, Z3
 	VUNPCKHPD Z2, Z8, Z2
 	VMOVUPS   Z3, (AX)
 	VMOVUPS   Z2, 64(AX)
-	VMOVUPS   halvesInTurn<>+0(SB), Z2
-	VPERMPD   Z0, Z2, Z0
-	VPERMPD   Z1, Z2, Z1
 	VUNPCKLPD Z1, Z0, Z2
 	VUNPCKHPD Z1, Z0, Z0
 	VMOVUPS   Z2, 128(AX)
@@ -89145,31 +89918,19 @@ bundles:
 	VMOVUPS   64(DX), Z2
 	VUNPCKLPD Z2, Z1, Z0
 	VUNPCKHPD Z2, Z1, Z1
-	VMOVUPS   evensThenOdds<>+0(SB), Z2
-	VPERMPD   Z0, Z2, Z0
-	VPERMPD   Z1, Z2, Z1
 	VMOVUPS   (DX)(DI*1), Z3
 	VMOVUPS   64(DX)(DI*1), Z4
 	VUNPCKLPD Z4, Z3, Z2
 	VUNPCKHPD Z4, Z3, Z3
-	VMOVUPS   evensThenOdds<>+0(SB), Z4
-	VPERMPD   Z2, Z4, Z2
-	VPERMPD   Z3, Z4, Z3
 	LEAQ      (DX)(DI*2), DX
 	VMOVUPS   (BX), Z5
 	VMOVUPS   64(BX), Z6
 	VUNPCKLPD Z6, Z5, Z4
 	VUNPCKHPD Z6, Z5, Z5
-	VMOVUPS   evensThenOdds<>+0(SB), Z6
-	VPERMPD   Z4, Z6, Z4
-	VPERMPD   Z5, Z6, Z5
 	VMOVUPS   (BX)(R8*1), Z7
 	VMOVUPS   64(BX)(R8*1), Z8
 	VUNPCKLPD Z8, Z7, Z6
 	VUNPCKHPD Z8, Z7, Z7
-	VMOVUPS   evensThenOdds<>+0(SB), Z8
-	VPERMPD   Z6, Z8, Z6
-	VPERMPD   Z7, Z8, Z7
 	LEAQ      (BX)(R8*2), BX
 	VMULPD    Z4, Z0, Z8
 	VMULPD    Z6, Z2, Z9
@@ -89183,16 +89944,10 @@ bundles:
 	VMULPD    Z6, Z3, Z1
 	VADDPD    Z2, Z9, Z3
 	VADDPD    Z1, Z0, Z2
-	VMOVUPS   halvesInTurn<>+0(SB), Z0
-	VPERMPD   Z12, Z0, Z12
-	VPERMPD   Z3, Z0, Z3
 	VUNPCKLPD Z3, Z12, Z0
 	VUNPCKHPD Z3, Z12, Z1
 	VMOVUPS   Z0, (AX)
 	VMOVUPS   Z1, 64(AX)
-	VMOVUPS   halvesInTurn<>+0(SB), Z0
-	VPERMPD   Z8, Z0, Z8
-	VPERMPD   Z2, Z0, Z2
 	VUNPCKLPD Z2, Z8, Z0
 	VUNPCKHPD Z2, Z8, Z1
 	VMOVUPS   Z0, 128(AX)
@@ -90156,7 +90911,7 @@ done:
 	RET
 
 // func sliceMinInt64F64AVX512(dst []int64, x []int64, y []int64)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512F, BMI2, CMOV
 TEXT ·sliceMinInt64F64AVX512(SB), NOSPLIT, $192-72
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         dst_len+8(FP), CX
@@ -90188,105 +90943,58 @@ yReady:
 	JLT  tail
 
 bundles:
-	VMOVUPS      (DX), Z0
-	VMOVUPS      (DX)(DI*1), Z1
-	LEAQ         (DX)(DI*2), DX
-	VMOVUPS      (DX), Z2
-	VMOVUPS      (DX)(DI*1), Z3
-	LEAQ         (DX)(DI*2), DX
-	VMOVUPS      (BX), Z4
-	VMOVUPS      (BX)(R8*1), Z5
-	LEAQ         (BX)(R8*2), BX
-	VMOVUPS      (BX), Z6
-	VMOVUPS      (BX)(R8*1), Z7
-	LEAQ         (BX)(R8*2), BX
-	VPSUBQ       Z4, Z0, Z8
-	VPSUBQ       Z5, Z1, Z9
-	VPSUBQ       Z6, Z2, Z10
-	VPSUBQ       Z7, Z3, Z11
-	VXORPS       Z4, Z0, Z12
-	VXORPS       Z5, Z1, Z13
-	VXORPS       Z6, Z2, Z14
-	VXORPS       Z7, Z3, Z15
-	VXORPS       Z0, Z8, Z16
-	VXORPS       Z1, Z9, Z17
-	VXORPS       Z2, Z10, Z18
-	VXORPS       Z3, Z11, Z19
-	VANDPS       Z16, Z12, Z20
-	VANDPS       Z17, Z13, Z12
-	VANDPS       Z18, Z14, Z13
-	VANDPS       Z19, Z15, Z14
-	VXORPS       Z20, Z8, Z15
-	VXORPS       Z12, Z9, Z8
-	VXORPS       Z13, Z10, Z9
-	VXORPS       Z14, Z11, Z10
-	VPSRLQ       $0x3f, Z15, Z11
-	VPSRLQ       $0x3f, Z8, Z12
-	VPSRLQ       $0x3f, Z9, Z8
-	VPSRLQ       $0x3f, Z10, Z9
-	VXORPS       Z4, Z0, Z10
-	VXORPS       Z5, Z1, Z0
-	VXORPS       Z6, Z2, Z1
-	VXORPS       Z7, Z3, Z2
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Z3
-	VPSUBQ       Z11, Z3, Z13
-	VPSUBQ       Z12, Z3, Z11
-	VPSUBQ       Z8, Z3, Z12
-	VPSUBQ       Z9, Z3, Z8
-	VANDPS       Z13, Z10, Z3
-	VANDPS       Z11, Z0, Z9
-	VANDPS       Z12, Z1, Z0
-	VANDPS       Z8, Z2, Z1
-	VXORPS       Z3, Z4, Z2
-	VXORPS       Z9, Z5, Z3
-	VXORPS       Z0, Z6, Z4
-	VXORPS       Z1, Z7, Z0
-	VMOVUPS      Z2, (AX)
-	VMOVUPS      Z3, 64(AX)
-	VMOVUPS      Z4, 128(AX)
-	VMOVUPS      Z0, 192(AX)
-	ADDQ         $0x00000100, AX
-	SUBQ         $0x20, CX
-	CMPQ         CX, $0x20
-	JGE          bundles
+	VMOVUPS (DX), Z0
+	VMOVUPS (DX)(DI*1), Z1
+	LEAQ    (DX)(DI*2), DX
+	VMOVUPS (DX), Z2
+	VMOVUPS (DX)(DI*1), Z3
+	LEAQ    (DX)(DI*2), DX
+	VMOVUPS (BX), Z4
+	VMOVUPS (BX)(R8*1), Z5
+	LEAQ    (BX)(R8*2), BX
+	VMOVUPS (BX), Z6
+	VMOVUPS (BX)(R8*1), Z7
+	LEAQ    (BX)(R8*2), BX
+	VPMINSQ Z4, Z0, Z8
+	VPMINSQ Z5, Z1, Z0
+	VPMINSQ Z6, Z2, Z1
+	VPMINSQ Z7, Z3, Z2
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z0, 64(AX)
+	VMOVUPS Z1, 128(AX)
+	VMOVUPS Z2, 192(AX)
+	ADDQ    $0x00000100, AX
+	SUBQ    $0x20, CX
+	CMPQ    CX, $0x20
+	JGE     bundles
 
 tail:
 	TESTQ CX, CX
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         $-1, R9
-	BZHIQ        SI, R9, R9
-	KMOVW        R9, K1
-	VMOVUPD.Z    (DX), K1, Z0
-	VMOVUPD.Z    (BX), K1, Z1
-	ADDQ         DI, DX
-	ADDQ         R8, BX
-	VPSUBQ       Z1, Z0, Z2
-	VXORPS       Z1, Z0, Z3
-	VXORPS       Z0, Z2, Z4
-	VANDPS       Z4, Z3, Z5
-	VXORPS       Z5, Z2, Z3
-	VPSRLQ       $0x3f, Z3, Z2
-	VXORPS       Z1, Z0, Z3
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Z0
-	VPSUBQ       Z2, Z0, Z4
-	VANDPS       Z4, Z3, Z0
-	VXORPS       Z0, Z1, Z2
-	VMOVUPD      Z2, K1, (AX)
-	ADDQ         $0x00000040, AX
-	SUBQ         SI, CX
-	JNZ          vectors
+	MOVQ      $0x00000008, SI
+	CMPQ      CX, SI
+	CMOVQLT   CX, SI
+	MOVQ      $-1, R9
+	BZHIQ     SI, R9, R9
+	KMOVW     R9, K1
+	VMOVUPD.Z (DX), K1, Z0
+	VMOVUPD.Z (BX), K1, Z1
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VPMINSQ   Z1, Z0, Z2
+	VMOVUPD   Z2, K1, (AX)
+	ADDQ      $0x00000040, AX
+	SUBQ      SI, CX
+	JNZ       vectors
 
 done:
 	VZEROUPPER
 	RET
 
 // func sliceMaxInt64F64AVX512(dst []int64, x []int64, y []int64)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512F, BMI2, CMOV
 TEXT ·sliceMaxInt64F64AVX512(SB), NOSPLIT, $192-72
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         dst_len+8(FP), CX
@@ -90318,105 +91026,58 @@ yReady:
 	JLT  tail
 
 bundles:
-	VMOVUPS      (DX), Z0
-	VMOVUPS      (DX)(DI*1), Z1
-	LEAQ         (DX)(DI*2), DX
-	VMOVUPS      (DX), Z2
-	VMOVUPS      (DX)(DI*1), Z3
-	LEAQ         (DX)(DI*2), DX
-	VMOVUPS      (BX), Z4
-	VMOVUPS      (BX)(R8*1), Z5
-	LEAQ         (BX)(R8*2), BX
-	VMOVUPS      (BX), Z6
-	VMOVUPS      (BX)(R8*1), Z7
-	LEAQ         (BX)(R8*2), BX
-	VPSUBQ       Z4, Z0, Z8
-	VPSUBQ       Z5, Z1, Z9
-	VPSUBQ       Z6, Z2, Z10
-	VPSUBQ       Z7, Z3, Z11
-	VXORPS       Z4, Z0, Z12
-	VXORPS       Z5, Z1, Z13
-	VXORPS       Z6, Z2, Z14
-	VXORPS       Z7, Z3, Z15
-	VXORPS       Z0, Z8, Z16
-	VXORPS       Z1, Z9, Z17
-	VXORPS       Z2, Z10, Z18
-	VXORPS       Z3, Z11, Z19
-	VANDPS       Z16, Z12, Z20
-	VANDPS       Z17, Z13, Z12
-	VANDPS       Z18, Z14, Z13
-	VANDPS       Z19, Z15, Z14
-	VXORPS       Z20, Z8, Z15
-	VXORPS       Z12, Z9, Z8
-	VXORPS       Z13, Z10, Z9
-	VXORPS       Z14, Z11, Z10
-	VPSRLQ       $0x3f, Z15, Z11
-	VPSRLQ       $0x3f, Z8, Z12
-	VPSRLQ       $0x3f, Z9, Z8
-	VPSRLQ       $0x3f, Z10, Z9
-	VXORPS       Z0, Z4, Z10
-	VXORPS       Z1, Z5, Z4
-	VXORPS       Z2, Z6, Z5
-	VXORPS       Z3, Z7, Z6
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Z7
-	VPSUBQ       Z11, Z7, Z13
-	VPSUBQ       Z12, Z7, Z11
-	VPSUBQ       Z8, Z7, Z12
-	VPSUBQ       Z9, Z7, Z8
-	VANDPS       Z13, Z10, Z7
-	VANDPS       Z11, Z4, Z9
-	VANDPS       Z12, Z5, Z4
-	VANDPS       Z8, Z6, Z5
-	VXORPS       Z7, Z0, Z6
-	VXORPS       Z9, Z1, Z0
-	VXORPS       Z4, Z2, Z1
-	VXORPS       Z5, Z3, Z2
-	VMOVUPS      Z6, (AX)
-	VMOVUPS      Z0, 64(AX)
-	VMOVUPS      Z1, 128(AX)
-	VMOVUPS      Z2, 192(AX)
-	ADDQ         $0x00000100, AX
-	SUBQ         $0x20, CX
-	CMPQ         CX, $0x20
-	JGE          bundles
+	VMOVUPS (DX), Z0
+	VMOVUPS (DX)(DI*1), Z1
+	LEAQ    (DX)(DI*2), DX
+	VMOVUPS (DX), Z2
+	VMOVUPS (DX)(DI*1), Z3
+	LEAQ    (DX)(DI*2), DX
+	VMOVUPS (BX), Z4
+	VMOVUPS (BX)(R8*1), Z5
+	LEAQ    (BX)(R8*2), BX
+	VMOVUPS (BX), Z6
+	VMOVUPS (BX)(R8*1), Z7
+	LEAQ    (BX)(R8*2), BX
+	VPMAXSQ Z4, Z0, Z8
+	VPMAXSQ Z5, Z1, Z0
+	VPMAXSQ Z6, Z2, Z1
+	VPMAXSQ Z7, Z3, Z2
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z0, 64(AX)
+	VMOVUPS Z1, 128(AX)
+	VMOVUPS Z2, 192(AX)
+	ADDQ    $0x00000100, AX
+	SUBQ    $0x20, CX
+	CMPQ    CX, $0x20
+	JGE     bundles
 
 tail:
 	TESTQ CX, CX
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, SI
-	CMPQ         CX, SI
-	CMOVQLT      CX, SI
-	MOVQ         $-1, R9
-	BZHIQ        SI, R9, R9
-	KMOVW        R9, K1
-	VMOVUPD.Z    (DX), K1, Z0
-	VMOVUPD.Z    (BX), K1, Z1
-	ADDQ         DI, DX
-	ADDQ         R8, BX
-	VPSUBQ       Z1, Z0, Z2
-	VXORPS       Z1, Z0, Z3
-	VXORPS       Z0, Z2, Z4
-	VANDPS       Z4, Z3, Z5
-	VXORPS       Z5, Z2, Z3
-	VPSRLQ       $0x3f, Z3, Z2
-	VXORPS       Z0, Z1, Z3
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Z1
-	VPSUBQ       Z2, Z1, Z4
-	VANDPS       Z4, Z3, Z1
-	VXORPS       Z1, Z0, Z2
-	VMOVUPD      Z2, K1, (AX)
-	ADDQ         $0x00000040, AX
-	SUBQ         SI, CX
-	JNZ          vectors
+	MOVQ      $0x00000008, SI
+	CMPQ      CX, SI
+	CMOVQLT   CX, SI
+	MOVQ      $-1, R9
+	BZHIQ     SI, R9, R9
+	KMOVW     R9, K1
+	VMOVUPD.Z (DX), K1, Z0
+	VMOVUPD.Z (BX), K1, Z1
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VPMAXSQ   Z1, Z0, Z2
+	VMOVUPD   Z2, K1, (AX)
+	ADDQ      $0x00000040, AX
+	SUBQ      SI, CX
+	JNZ       vectors
 
 done:
 	VZEROUPPER
 	RET
 
 // func sliceAbsInt64F64AVX512(dst []int64, x []int64)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512F, BMI2, CMOV
 TEXT ·sliceAbsInt64F64AVX512(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ dst_len+8(FP), CX
@@ -90435,47 +91096,10 @@ bundles:
 	VPSUBQ       Z1, Z4, Z6
 	VPSUBQ       Z2, Z4, Z7
 	VPSUBQ       Z3, Z4, Z8
-	VPSUBQ       Z5, Z0, Z4
-	VPSUBQ       Z6, Z1, Z9
-	VPSUBQ       Z7, Z2, Z10
-	VPSUBQ       Z8, Z3, Z11
-	VXORPS       Z5, Z0, Z12
-	VXORPS       Z6, Z1, Z13
-	VXORPS       Z7, Z2, Z14
-	VXORPS       Z8, Z3, Z15
-	VXORPS       Z0, Z4, Z16
-	VXORPS       Z1, Z9, Z17
-	VXORPS       Z2, Z10, Z18
-	VXORPS       Z3, Z11, Z19
-	VANDPS       Z16, Z12, Z20
-	VANDPS       Z17, Z13, Z12
-	VANDPS       Z18, Z14, Z13
-	VANDPS       Z19, Z15, Z14
-	VXORPS       Z20, Z4, Z15
-	VXORPS       Z12, Z9, Z4
-	VXORPS       Z13, Z10, Z9
-	VXORPS       Z14, Z11, Z10
-	VPSRLQ       $0x3f, Z15, Z11
-	VPSRLQ       $0x3f, Z4, Z12
-	VPSRLQ       $0x3f, Z9, Z4
-	VPSRLQ       $0x3f, Z10, Z9
-	VXORPS       Z0, Z5, Z10
-	VXORPS       Z1, Z6, Z5
-	VXORPS       Z2, Z7, Z6
-	VXORPS       Z3, Z8, Z7
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Z8
-	VPSUBQ       Z11, Z8, Z13
-	VPSUBQ       Z12, Z8, Z11
-	VPSUBQ       Z4, Z8, Z12
-	VPSUBQ       Z9, Z8, Z4
-	VANDPS       Z13, Z10, Z8
-	VANDPS       Z11, Z5, Z9
-	VANDPS       Z12, Z6, Z5
-	VANDPS       Z4, Z7, Z6
-	VXORPS       Z8, Z0, Z4
-	VXORPS       Z9, Z1, Z0
-	VXORPS       Z5, Z2, Z1
-	VXORPS       Z6, Z3, Z2
+	VPMAXSQ      Z5, Z0, Z4
+	VPMAXSQ      Z6, Z1, Z0
+	VPMAXSQ      Z7, Z2, Z1
+	VPMAXSQ      Z8, Z3, Z2
 	VMOVUPS      Z4, (AX)
 	VMOVUPS      Z0, 64(AX)
 	VMOVUPS      Z1, 128(AX)
@@ -90500,18 +91124,8 @@ vectors:
 	ADDQ         $0x00000040, DX
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Z1
 	VPSUBQ       Z0, Z1, Z2
-	VPSUBQ       Z2, Z0, Z1
-	VXORPS       Z2, Z0, Z3
-	VXORPS       Z0, Z1, Z4
-	VANDPS       Z4, Z3, Z5
-	VXORPS       Z5, Z1, Z3
-	VPSRLQ       $0x3f, Z3, Z1
-	VXORPS       Z0, Z2, Z3
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Z2
-	VPSUBQ       Z1, Z2, Z4
-	VANDPS       Z4, Z3, Z1
-	VXORPS       Z1, Z0, Z2
-	VMOVUPD      Z2, K1, (AX)
+	VPMAXSQ      Z2, Z0, Z1
+	VMOVUPD      Z1, K1, (AX)
 	ADDQ         $0x00000040, AX
 	SUBQ         BX, CX
 	JNZ          vectors
@@ -90521,7 +91135,7 @@ done:
 	RET
 
 // func sliceClampInt64F64AVX512(dst []int64, x []int64, y []int64, z []int64)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512F, BMI2, CMOV
 TEXT ·sliceClampInt64F64AVX512(SB), NOSPLIT, $256-96
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         dst_len+8(FP), CX
@@ -90564,229 +91178,98 @@ zReady:
 	JLT  tail
 
 bundles:
-	VMOVUPS      (DX), Z0
-	VMOVUPS      (DX)(R8*1), Z1
-	LEAQ         (DX)(R8*2), DX
-	VMOVUPS      (DX), Z2
-	VMOVUPS      (DX)(R8*1), Z3
-	LEAQ         (DX)(R8*2), DX
-	VMOVUPS      (BX), Z4
-	VMOVUPS      (BX)(R9*1), Z5
-	LEAQ         (BX)(R9*2), BX
-	VMOVUPS      (BX), Z6
-	VMOVUPS      (BX)(R9*1), Z7
-	LEAQ         (BX)(R9*2), BX
-	VMOVUPS      (SI), Z8
-	VMOVUPS      (SI)(R10*1), Z9
-	LEAQ         (SI)(R10*2), SI
-	VMOVUPS      (SI), Z10
-	VMOVUPS      (SI)(R10*1), Z11
-	LEAQ         (SI)(R10*2), SI
-	VPSUBQ       Z8, Z0, Z12
-	VPSUBQ       Z9, Z1, Z13
-	VPSUBQ       Z10, Z2, Z14
-	VPSUBQ       Z11, Z3, Z15
-	VXORPS       Z8, Z0, Z16
-	VXORPS       Z9, Z1, Z17
-	VXORPS       Z10, Z2, Z18
-	VXORPS       Z11, Z3, Z19
-	VXORPS       Z0, Z12, Z20
-	VXORPS       Z1, Z13, Z21
-	VXORPS       Z2, Z14, Z22
-	VXORPS       Z3, Z15, Z23
-	VANDPS       Z20, Z16, Z24
-	VANDPS       Z21, Z17, Z16
-	VANDPS       Z22, Z18, Z17
-	VANDPS       Z23, Z19, Z18
-	VXORPS       Z24, Z12, Z19
-	VXORPS       Z16, Z13, Z12
-	VXORPS       Z17, Z14, Z13
-	VXORPS       Z18, Z15, Z14
-	VPSRLQ       $0x3f, Z19, Z15
-	VPSRLQ       $0x3f, Z12, Z16
-	VPSRLQ       $0x3f, Z13, Z12
-	VPSRLQ       $0x3f, Z14, Z13
-	VXORPS       Z8, Z0, Z14
-	VXORPS       Z9, Z1, Z0
-	VXORPS       Z10, Z2, Z1
-	VXORPS       Z11, Z3, Z2
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Z3
-	VPSUBQ       Z15, Z3, Z17
-	VPSUBQ       Z16, Z3, Z15
-	VPSUBQ       Z12, Z3, Z16
-	VPSUBQ       Z13, Z3, Z12
-	VANDPS       Z17, Z14, Z3
-	VANDPS       Z15, Z0, Z13
-	VANDPS       Z16, Z1, Z0
-	VANDPS       Z12, Z2, Z1
-	VXORPS       Z3, Z8, Z2
-	VXORPS       Z13, Z9, Z3
-	VXORPS       Z0, Z10, Z8
-	VXORPS       Z1, Z11, Z0
-	VPSUBQ       Z4, Z2, Z1
-	VPSUBQ       Z5, Z3, Z9
-	VPSUBQ       Z6, Z8, Z10
-	VPSUBQ       Z7, Z0, Z11
-	VXORPS       Z4, Z2, Z12
-	VXORPS       Z5, Z3, Z13
-	VXORPS       Z6, Z8, Z14
-	VXORPS       Z7, Z0, Z15
-	VXORPS       Z2, Z1, Z16
-	VXORPS       Z3, Z9, Z17
-	VXORPS       Z8, Z10, Z18
-	VXORPS       Z0, Z11, Z19
-	VANDPS       Z16, Z12, Z20
-	VANDPS       Z17, Z13, Z12
-	VANDPS       Z18, Z14, Z13
-	VANDPS       Z19, Z15, Z14
-	VXORPS       Z20, Z1, Z15
-	VXORPS       Z12, Z9, Z1
-	VXORPS       Z13, Z10, Z9
-	VXORPS       Z14, Z11, Z10
-	VPSRLQ       $0x3f, Z15, Z11
-	VPSRLQ       $0x3f, Z1, Z12
-	VPSRLQ       $0x3f, Z9, Z1
-	VPSRLQ       $0x3f, Z10, Z9
-	VXORPS       Z2, Z4, Z10
-	VXORPS       Z3, Z5, Z4
-	VXORPS       Z8, Z6, Z5
-	VXORPS       Z0, Z7, Z6
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Z7
-	VPSUBQ       Z11, Z7, Z13
-	VPSUBQ       Z12, Z7, Z11
-	VPSUBQ       Z1, Z7, Z12
-	VPSUBQ       Z9, Z7, Z1
-	VANDPS       Z13, Z10, Z7
-	VANDPS       Z11, Z4, Z9
-	VANDPS       Z12, Z5, Z4
-	VANDPS       Z1, Z6, Z5
-	VXORPS       Z7, Z2, Z1
-	VXORPS       Z9, Z3, Z2
-	VXORPS       Z4, Z8, Z3
-	VXORPS       Z5, Z0, Z4
-	VMOVUPS      Z1, (AX)
-	VMOVUPS      Z2, 64(AX)
-	VMOVUPS      Z3, 128(AX)
-	VMOVUPS      Z4, 192(AX)
-	ADDQ         $0x00000100, AX
-	SUBQ         $0x20, CX
-	CMPQ         CX, $0x20
-	JGE          bundles
+	VMOVUPS (DX), Z0
+	VMOVUPS (DX)(R8*1), Z1
+	LEAQ    (DX)(R8*2), DX
+	VMOVUPS (DX), Z2
+	VMOVUPS (DX)(R8*1), Z3
+	LEAQ    (DX)(R8*2), DX
+	VMOVUPS (BX), Z4
+	VMOVUPS (BX)(R9*1), Z5
+	LEAQ    (BX)(R9*2), BX
+	VMOVUPS (BX), Z6
+	VMOVUPS (BX)(R9*1), Z7
+	LEAQ    (BX)(R9*2), BX
+	VMOVUPS (SI), Z8
+	VMOVUPS (SI)(R10*1), Z9
+	LEAQ    (SI)(R10*2), SI
+	VMOVUPS (SI), Z10
+	VMOVUPS (SI)(R10*1), Z11
+	LEAQ    (SI)(R10*2), SI
+	VPMINSQ Z8, Z0, Z12
+	VPMINSQ Z9, Z1, Z0
+	VPMINSQ Z10, Z2, Z1
+	VPMINSQ Z11, Z3, Z2
+	VPMAXSQ Z4, Z12, Z3
+	VPMAXSQ Z5, Z0, Z4
+	VPMAXSQ Z6, Z1, Z0
+	VPMAXSQ Z7, Z2, Z1
+	VMOVUPS Z3, (AX)
+	VMOVUPS Z4, 64(AX)
+	VMOVUPS Z0, 128(AX)
+	VMOVUPS Z1, 192(AX)
+	ADDQ    $0x00000100, AX
+	SUBQ    $0x20, CX
+	CMPQ    CX, $0x20
+	JGE     bundles
 
 tail:
 	TESTQ CX, CX
 	JZ    done
 
 vectors:
-	MOVQ         $0x00000008, DI
-	CMPQ         CX, DI
-	CMOVQLT      CX, DI
-	MOVQ         $-1, R11
-	BZHIQ        DI, R11, R11
-	KMOVW        R11, K1
-	VMOVUPD.Z    (DX), K1, Z0
-	VMOVUPD.Z    (BX), K1, Z1
-	VMOVUPD.Z    (SI), K1, Z2
-	ADDQ         R8, DX
-	ADDQ         R9, BX
-	ADDQ         R10, SI
-	VPSUBQ       Z2, Z0, Z3
-	VXORPS       Z2, Z0, Z4
-	VXORPS       Z0, Z3, Z5
-	VANDPS       Z5, Z4, Z6
-	VXORPS       Z6, Z3, Z4
-	VPSRLQ       $0x3f, Z4, Z3
-	VXORPS       Z2, Z0, Z4
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Z0
-	VPSUBQ       Z3, Z0, Z5
-	VANDPS       Z5, Z4, Z0
-	VXORPS       Z0, Z2, Z3
-	VPSUBQ       Z1, Z3, Z0
-	VXORPS       Z1, Z3, Z2
-	VXORPS       Z3, Z0, Z4
-	VANDPS       Z4, Z2, Z5
-	VXORPS       Z5, Z0, Z2
-	VPSRLQ       $0x3f, Z2, Z0
-	VXORPS       Z3, Z1, Z2
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Z1
-	VPSUBQ       Z0, Z1, Z4
-	VANDPS       Z4, Z2, Z0
-	VXORPS       Z0, Z3, Z1
-	VMOVUPD      Z1, K1, (AX)
-	ADDQ         $0x00000040, AX
-	SUBQ         DI, CX
-	JNZ          vectors
+	MOVQ      $0x00000008, DI
+	CMPQ      CX, DI
+	CMOVQLT   CX, DI
+	MOVQ      $-1, R11
+	BZHIQ     DI, R11, R11
+	KMOVW     R11, K1
+	VMOVUPD.Z (DX), K1, Z0
+	VMOVUPD.Z (BX), K1, Z1
+	VMOVUPD.Z (SI), K1, Z2
+	ADDQ      R8, DX
+	ADDQ      R9, BX
+	ADDQ      R10, SI
+	VPMINSQ   Z2, Z0, Z3
+	VPMAXSQ   Z1, Z3, Z0
+	VMOVUPD   Z0, K1, (AX)
+	ADDQ      $0x00000040, AX
+	SUBQ      DI, CX
+	JNZ       vectors
 
 done:
 	VZEROUPPER
 	RET
 
 // func sliceLeastInt64F64AVX512(x []int64) int64
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512F, BMI2, CMOV
 TEXT ·sliceLeastInt64F64AVX512(SB), NOSPLIT, $0-32
 	MOVQ         x_len+8(FP), AX
 	MOVQ         x_base+0(FP), CX
-	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Z17
-	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Z18
-	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Z19
-	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Z20
+	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Z4
+	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Z5
+	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Z6
+	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Z7
 	CMPQ         AX, $0x20
 	JLT          tail
 
 bundles:
-	VMOVUPS      (CX), Z0
-	VMOVUPS      64(CX), Z1
-	VMOVUPS      128(CX), Z2
-	VMOVUPS      192(CX), Z3
-	ADDQ         $0x00000100, CX
-	VPSUBQ       Z0, Z17, Z4
-	VPSUBQ       Z1, Z18, Z5
-	VPSUBQ       Z2, Z19, Z6
-	VPSUBQ       Z3, Z20, Z7
-	VXORPS       Z0, Z17, Z8
-	VXORPS       Z1, Z18, Z9
-	VXORPS       Z2, Z19, Z10
-	VXORPS       Z3, Z20, Z11
-	VXORPS       Z17, Z4, Z12
-	VXORPS       Z18, Z5, Z13
-	VXORPS       Z19, Z6, Z14
-	VXORPS       Z20, Z7, Z15
-	VANDPS       Z12, Z8, Z16
-	VANDPS       Z13, Z9, Z8
-	VANDPS       Z14, Z10, Z9
-	VANDPS       Z15, Z11, Z10
-	VXORPS       Z16, Z4, Z11
-	VXORPS       Z8, Z5, Z4
-	VXORPS       Z9, Z6, Z5
-	VXORPS       Z10, Z7, Z6
-	VPSRLQ       $0x3f, Z11, Z7
-	VPSRLQ       $0x3f, Z4, Z8
-	VPSRLQ       $0x3f, Z5, Z4
-	VPSRLQ       $0x3f, Z6, Z5
-	VXORPS       Z0, Z17, Z6
-	VXORPS       Z1, Z18, Z9
-	VXORPS       Z2, Z19, Z10
-	VXORPS       Z3, Z20, Z11
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Z12
-	VPSUBQ       Z7, Z12, Z13
-	VPSUBQ       Z8, Z12, Z7
-	VPSUBQ       Z4, Z12, Z8
-	VPSUBQ       Z5, Z12, Z4
-	VANDPS       Z13, Z6, Z5
-	VANDPS       Z7, Z9, Z6
-	VANDPS       Z8, Z10, Z7
-	VANDPS       Z4, Z11, Z8
-	VXORPS       Z5, Z0, Z4
-	VXORPS       Z6, Z1, Z0
-	VXORPS       Z7, Z2, Z1
-	VXORPS       Z8, Z3, Z2
-	VMOVUPS      Z4, Z17
-	VMOVUPS      Z0, Z18
-	VMOVUPS      Z1, Z19
-	VMOVUPS      Z2, Z20
-	SUBQ         $0x20, AX
-	CMPQ         AX, $0x20
-	JGE          bundles
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	ADDQ    $0x00000100, CX
+	VPMINSQ Z0, Z4, Z4
+	VPMINSQ Z1, Z5, Z0
+	VPMINSQ Z2, Z6, Z1
+	VPMINSQ Z3, Z7, Z2
+	VMOVUPS Z4, Z4
+	VMOVUPS Z0, Z5
+	VMOVUPS Z1, Z6
+	VMOVUPS Z2, Z7
+	SUBQ    $0x20, AX
+	CMPQ    AX, $0x20
+	JGE     bundles
 
 tail:
 	TESTQ AX, AX
@@ -90802,161 +91285,55 @@ vectors:
 	VMOVUPD.Z    (CX), K1, Z0
 	ADDQ         $0x00000040, CX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Z1
-	VBLENDMPD    Z0, Z1, K1, Z21
-	VPSUBQ       Z21, Z17, Z1
-	VXORPS       Z21, Z17, Z2
-	VXORPS       Z17, Z1, Z3
-	VANDPS       Z3, Z2, Z4
-	VXORPS       Z4, Z1, Z2
-	VPSRLQ       $0x3f, Z2, Z1
-	VXORPS       Z21, Z17, Z2
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Z3
-	VPSUBQ       Z1, Z3, Z4
-	VANDPS       Z4, Z2, Z1
-	VXORPS       Z1, Z21, Z2
-	VMOVUPS      Z2, Z17
+	VBLENDMPD    Z0, Z1, K1, Z8
+	VPMINSQ      Z8, Z4, Z1
+	VMOVUPS      Z1, Z4
 	SUBQ         DX, AX
 	JNZ          vectors
 
 done:
-	VPSUBQ       Z19, Z17, Z0
-	VPSUBQ       Z20, Z18, Z1
-	VXORPS       Z19, Z17, Z2
-	VXORPS       Z20, Z18, Z3
-	VXORPS       Z17, Z0, Z4
-	VXORPS       Z18, Z1, Z5
-	VANDPS       Z4, Z2, Z6
-	VANDPS       Z5, Z3, Z2
-	VXORPS       Z6, Z0, Z3
-	VXORPS       Z2, Z1, Z0
-	VPSRLQ       $0x3f, Z3, Z1
-	VPSRLQ       $0x3f, Z0, Z2
-	VXORPS       Z19, Z17, Z0
-	VXORPS       Z20, Z18, Z3
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Z4
-	VPSUBQ       Z1, Z4, Z5
-	VPSUBQ       Z2, Z4, Z1
-	VANDPS       Z5, Z0, Z2
-	VANDPS       Z1, Z3, Z0
-	VXORPS       Z2, Z19, Z1
-	VXORPS       Z0, Z20, Z2
-	VPSUBQ       Z2, Z1, Z0
-	VXORPS       Z2, Z1, Z3
-	VXORPS       Z1, Z0, Z4
-	VANDPS       Z4, Z3, Z5
-	VXORPS       Z5, Z0, Z3
-	VPSRLQ       $0x3f, Z3, Z0
-	VXORPS       Z2, Z1, Z3
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Z1
-	VPSUBQ       Z0, Z1, Z4
-	VANDPS       Z4, Z3, Z0
-	VXORPS       Z0, Z2, Z1
-	VSHUFF64X2   $0x4e, Z1, Z1, Z5
-	VPSUBQ       Z5, Z1, Z0
-	VXORPS       Z5, Z1, Z2
-	VXORPS       Z1, Z0, Z3
-	VANDPS       Z3, Z2, Z4
-	VXORPS       Z4, Z0, Z2
-	VPSRLQ       $0x3f, Z2, Z0
-	VXORPS       Z5, Z1, Z2
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Z1
-	VPSUBQ       Z0, Z1, Z3
-	VANDPS       Z3, Z2, Z0
-	VXORPS       Z0, Z5, Z1
-	VSHUFF64X2   $0xb1, Z1, Z1, Z5
-	VPSUBQ       Z5, Z1, Z0
-	VXORPS       Z5, Z1, Z2
-	VXORPS       Z1, Z0, Z3
-	VANDPS       Z3, Z2, Z4
-	VXORPS       Z4, Z0, Z2
-	VPSRLQ       $0x3f, Z2, Z0
-	VXORPS       Z5, Z1, Z2
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Z1
-	VPSUBQ       Z0, Z1, Z3
-	VANDPS       Z3, Z2, Z0
-	VXORPS       Z0, Z5, Z1
-	VPERMILPS    $0x4e, Z1, Z5
-	VPSUBQ       Z5, Z1, Z0
-	VXORPS       Z5, Z1, Z2
-	VXORPS       Z1, Z0, Z3
-	VANDPS       Z3, Z2, Z4
-	VXORPS       Z4, Z0, Z2
-	VPSRLQ       $0x3f, Z2, Z0
-	VXORPS       Z5, Z1, Z2
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Z1
-	VPSUBQ       Z0, Z1, Z3
-	VANDPS       Z3, Z2, Z0
-	VXORPS       Z0, Z5, Z1
-	VMOVSD       X1, ret+24(FP)
+	VPMINSQ    Z6, Z4, Z0
+	VPMINSQ    Z7, Z5, Z1
+	VPMINSQ    Z1, Z0, Z2
+	VSHUFF64X2 $0x4e, Z2, Z2, Z0
+	VPMINSQ    Z0, Z2, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VPMINSQ    Z1, Z0, Z1
+	VPERMILPS  $0x4e, Z1, Z0
+	VPMINSQ    Z0, Z1, Z0
+	VMOVSD     X0, ret+24(FP)
 	VZEROUPPER
 	RET
 
 // func sliceGreatestInt64F64AVX512(x []int64) int64
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512F, BMI2, CMOV
 TEXT ·sliceGreatestInt64F64AVX512(SB), NOSPLIT, $0-32
 	MOVQ         x_len+8(FP), AX
 	MOVQ         x_base+0(FP), CX
-	VBROADCASTSD scalar8000000000000000<>+0(SB), Z17
-	VBROADCASTSD scalar8000000000000000<>+0(SB), Z18
-	VBROADCASTSD scalar8000000000000000<>+0(SB), Z19
-	VBROADCASTSD scalar8000000000000000<>+0(SB), Z20
+	VBROADCASTSD scalar8000000000000000<>+0(SB), Z4
+	VBROADCASTSD scalar8000000000000000<>+0(SB), Z5
+	VBROADCASTSD scalar8000000000000000<>+0(SB), Z6
+	VBROADCASTSD scalar8000000000000000<>+0(SB), Z7
 	CMPQ         AX, $0x20
 	JLT          tail
 
 bundles:
-	VMOVUPS      (CX), Z0
-	VMOVUPS      64(CX), Z1
-	VMOVUPS      128(CX), Z2
-	VMOVUPS      192(CX), Z3
-	ADDQ         $0x00000100, CX
-	VPSUBQ       Z0, Z17, Z4
-	VPSUBQ       Z1, Z18, Z5
-	VPSUBQ       Z2, Z19, Z6
-	VPSUBQ       Z3, Z20, Z7
-	VXORPS       Z0, Z17, Z8
-	VXORPS       Z1, Z18, Z9
-	VXORPS       Z2, Z19, Z10
-	VXORPS       Z3, Z20, Z11
-	VXORPS       Z17, Z4, Z12
-	VXORPS       Z18, Z5, Z13
-	VXORPS       Z19, Z6, Z14
-	VXORPS       Z20, Z7, Z15
-	VANDPS       Z12, Z8, Z16
-	VANDPS       Z13, Z9, Z8
-	VANDPS       Z14, Z10, Z9
-	VANDPS       Z15, Z11, Z10
-	VXORPS       Z16, Z4, Z11
-	VXORPS       Z8, Z5, Z4
-	VXORPS       Z9, Z6, Z5
-	VXORPS       Z10, Z7, Z6
-	VPSRLQ       $0x3f, Z11, Z7
-	VPSRLQ       $0x3f, Z4, Z8
-	VPSRLQ       $0x3f, Z5, Z4
-	VPSRLQ       $0x3f, Z6, Z5
-	VXORPS       Z17, Z0, Z6
-	VXORPS       Z18, Z1, Z0
-	VXORPS       Z19, Z2, Z1
-	VXORPS       Z20, Z3, Z2
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Z3
-	VPSUBQ       Z7, Z3, Z9
-	VPSUBQ       Z8, Z3, Z7
-	VPSUBQ       Z4, Z3, Z8
-	VPSUBQ       Z5, Z3, Z4
-	VANDPS       Z9, Z6, Z3
-	VANDPS       Z7, Z0, Z5
-	VANDPS       Z8, Z1, Z0
-	VANDPS       Z4, Z2, Z1
-	VXORPS       Z3, Z17, Z2
-	VXORPS       Z5, Z18, Z3
-	VXORPS       Z0, Z19, Z4
-	VXORPS       Z1, Z20, Z0
-	VMOVUPS      Z2, Z17
-	VMOVUPS      Z3, Z18
-	VMOVUPS      Z4, Z19
-	VMOVUPS      Z0, Z20
-	SUBQ         $0x20, AX
-	CMPQ         AX, $0x20
-	JGE          bundles
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	ADDQ    $0x00000100, CX
+	VPMAXSQ Z0, Z4, Z4
+	VPMAXSQ Z1, Z5, Z0
+	VPMAXSQ Z2, Z6, Z1
+	VPMAXSQ Z3, Z7, Z2
+	VMOVUPS Z4, Z4
+	VMOVUPS Z0, Z5
+	VMOVUPS Z1, Z6
+	VMOVUPS Z2, Z7
+	SUBQ    $0x20, AX
+	CMPQ    AX, $0x20
+	JGE     bundles
 
 tail:
 	TESTQ AX, AX
@@ -90972,92 +91349,23 @@ vectors:
 	VMOVUPD.Z    (CX), K1, Z0
 	ADDQ         $0x00000040, CX
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Z1
-	VBLENDMPD    Z0, Z1, K1, Z21
-	VPSUBQ       Z21, Z17, Z1
-	VXORPS       Z21, Z17, Z2
-	VXORPS       Z17, Z1, Z3
-	VANDPS       Z3, Z2, Z4
-	VXORPS       Z4, Z1, Z2
-	VPSRLQ       $0x3f, Z2, Z1
-	VXORPS       Z17, Z21, Z2
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Z3
-	VPSUBQ       Z1, Z3, Z4
-	VANDPS       Z4, Z2, Z1
-	VXORPS       Z1, Z17, Z2
-	VMOVUPS      Z2, Z17
+	VBLENDMPD    Z0, Z1, K1, Z8
+	VPMAXSQ      Z8, Z4, Z1
+	VMOVUPS      Z1, Z4
 	SUBQ         DX, AX
 	JNZ          vectors
 
 done:
-	VPSUBQ       Z19, Z17, Z0
-	VPSUBQ       Z20, Z18, Z1
-	VXORPS       Z19, Z17, Z2
-	VXORPS       Z20, Z18, Z3
-	VXORPS       Z17, Z0, Z4
-	VXORPS       Z18, Z1, Z5
-	VANDPS       Z4, Z2, Z6
-	VANDPS       Z5, Z3, Z2
-	VXORPS       Z6, Z0, Z3
-	VXORPS       Z2, Z1, Z0
-	VPSRLQ       $0x3f, Z3, Z1
-	VPSRLQ       $0x3f, Z0, Z2
-	VXORPS       Z17, Z19, Z0
-	VXORPS       Z18, Z20, Z3
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Z4
-	VPSUBQ       Z1, Z4, Z5
-	VPSUBQ       Z2, Z4, Z1
-	VANDPS       Z5, Z0, Z2
-	VANDPS       Z1, Z3, Z0
-	VXORPS       Z2, Z17, Z1
-	VXORPS       Z0, Z18, Z2
-	VPSUBQ       Z2, Z1, Z0
-	VXORPS       Z2, Z1, Z3
-	VXORPS       Z1, Z0, Z4
-	VANDPS       Z4, Z3, Z5
-	VXORPS       Z5, Z0, Z3
-	VPSRLQ       $0x3f, Z3, Z0
-	VXORPS       Z1, Z2, Z3
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Z2
-	VPSUBQ       Z0, Z2, Z4
-	VANDPS       Z4, Z3, Z0
-	VXORPS       Z0, Z1, Z2
-	VSHUFF64X2   $0x4e, Z2, Z2, Z5
-	VPSUBQ       Z5, Z2, Z0
-	VXORPS       Z5, Z2, Z1
-	VXORPS       Z2, Z0, Z3
-	VANDPS       Z3, Z1, Z4
-	VXORPS       Z4, Z0, Z1
-	VPSRLQ       $0x3f, Z1, Z0
-	VXORPS       Z2, Z5, Z1
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Z3
-	VPSUBQ       Z0, Z3, Z4
-	VANDPS       Z4, Z1, Z0
-	VXORPS       Z0, Z2, Z1
-	VSHUFF64X2   $0xb1, Z1, Z1, Z5
-	VPSUBQ       Z5, Z1, Z0
-	VXORPS       Z5, Z1, Z2
-	VXORPS       Z1, Z0, Z3
-	VANDPS       Z3, Z2, Z4
-	VXORPS       Z4, Z0, Z2
-	VPSRLQ       $0x3f, Z2, Z0
-	VXORPS       Z1, Z5, Z2
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Z3
-	VPSUBQ       Z0, Z3, Z4
-	VANDPS       Z4, Z2, Z0
-	VXORPS       Z0, Z1, Z2
-	VPERMILPS    $0x4e, Z2, Z5
-	VPSUBQ       Z5, Z2, Z0
-	VXORPS       Z5, Z2, Z1
-	VXORPS       Z2, Z0, Z3
-	VANDPS       Z3, Z1, Z4
-	VXORPS       Z4, Z0, Z1
-	VPSRLQ       $0x3f, Z1, Z0
-	VXORPS       Z2, Z5, Z1
-	VBROADCASTSD scalar0000000000000000<>+0(SB), Z3
-	VPSUBQ       Z0, Z3, Z4
-	VANDPS       Z4, Z1, Z0
-	VXORPS       Z0, Z2, Z1
-	VMOVSD       X1, ret+24(FP)
+	VPMAXSQ    Z6, Z4, Z0
+	VPMAXSQ    Z7, Z5, Z1
+	VPMAXSQ    Z1, Z0, Z2
+	VSHUFF64X2 $0x4e, Z2, Z2, Z0
+	VPMAXSQ    Z0, Z2, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VPMAXSQ    Z1, Z0, Z1
+	VPERMILPS  $0x4e, Z1, Z0
+	VPMAXSQ    Z0, Z1, Z0
+	VMOVSD     X0, ret+24(FP)
 	VZEROUPPER
 	RET
 
@@ -92328,6 +92636,128 @@ tail:
 	VZEROUPPER
 	RET
 
+// func sliceDivInt52F64AVX512(dst []int64, x []int64, y []int64)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·sliceDivInt52F64AVX512(SB), NOSPLIT, $192-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         64(SP), SI
+	ANDQ         $-64, SI
+	MOVQ         $0x00000040, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Z0
+	LEAQ         (SI), DX
+	VMOVUPS      Z0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000040, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Z0
+	LEAQ         64(SI), BX
+	VMOVUPS      Z0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      (DX)(DI*1), Z1
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Z2
+	VMOVUPS      (DX)(DI*1), Z3
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (BX), Z4
+	VMOVUPS      (BX)(R8*1), Z5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Z6
+	VMOVUPS      (BX)(R8*1), Z7
+	LEAQ         (BX)(R8*2), BX
+	VBROADCASTSD scalar4338000000000000<>+0(SB), Z8
+	VPADDQ       Z8, Z0, Z9
+	VPADDQ       Z8, Z1, Z0
+	VPADDQ       Z8, Z2, Z1
+	VPADDQ       Z8, Z3, Z2
+	VSUBPD       Z8, Z9, Z3
+	VSUBPD       Z8, Z0, Z9
+	VSUBPD       Z8, Z1, Z0
+	VSUBPD       Z8, Z2, Z1
+	VPADDQ       Z8, Z4, Z2
+	VPADDQ       Z8, Z5, Z4
+	VPADDQ       Z8, Z6, Z5
+	VPADDQ       Z8, Z7, Z6
+	VSUBPD       Z8, Z2, Z7
+	VSUBPD       Z8, Z4, Z2
+	VSUBPD       Z8, Z5, Z4
+	VSUBPD       Z8, Z6, Z5
+	VDIVPD       Z7, Z3, Z6
+	VDIVPD       Z2, Z9, Z3
+	VDIVPD       Z4, Z0, Z2
+	VDIVPD       Z5, Z1, Z0
+	VRNDSCALEPD  $0x0b, Z6, Z1
+	VRNDSCALEPD  $0x0b, Z3, Z4
+	VRNDSCALEPD  $0x0b, Z2, Z3
+	VRNDSCALEPD  $0x0b, Z0, Z2
+	VBROADCASTSD scalar4338000000000000<>+0(SB), Z0
+	VADDPD       Z0, Z1, Z5
+	VADDPD       Z0, Z4, Z1
+	VADDPD       Z0, Z3, Z4
+	VADDPD       Z0, Z2, Z3
+	VPSUBQ       Z8, Z5, Z0
+	VPSUBQ       Z8, Z1, Z2
+	VPSUBQ       Z8, Z4, Z1
+	VPSUBQ       Z8, Z3, Z4
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z2, 64(AX)
+	VMOVUPS      Z1, 128(AX)
+	VMOVUPS      Z4, 192(AX)
+	ADDQ         $0x00000100, AX
+	SUBQ         $0x20, CX
+	CMPQ         CX, $0x20
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ         $0x00000008, SI
+	CMPQ         CX, SI
+	CMOVQLT      CX, SI
+	MOVQ         $-1, R9
+	BZHIQ        SI, R9, R9
+	KMOVW        R9, K1
+	VMOVUPD.Z    (DX), K1, Z0
+	VMOVUPD.Z    (BX), K1, Z1
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VBROADCASTSD scalar4338000000000000<>+0(SB), Z2
+	VPADDQ       Z2, Z0, Z3
+	VSUBPD       Z2, Z3, Z0
+	VPADDQ       Z2, Z1, Z3
+	VSUBPD       Z2, Z3, Z1
+	VDIVPD       Z1, Z0, Z3
+	VRNDSCALEPD  $0x0b, Z3, Z0
+	VBROADCASTSD scalar4338000000000000<>+0(SB), Z1
+	VADDPD       Z1, Z0, Z3
+	VPSUBQ       Z2, Z3, Z0
+	VMOVUPD      Z0, K1, (AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         SI, CX
+	JNZ          vectors
+
+done:
+	VZEROUPPER
+	RET
+
 // func sliceModInt32F64AVX512(dst []uint32, x []uint32, y []uint32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·sliceModInt32F64AVX512(SB), NOSPLIT, $192-72
@@ -92400,6 +92830,140 @@ tail:
 	VZEROUPPER
 	RET
 
+// func sliceModInt52F64AVX512(dst []int64, x []int64, y []int64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·sliceModInt52F64AVX512(SB), NOSPLIT, $192-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         64(SP), SI
+	ANDQ         $-64, SI
+	MOVQ         $0x00000040, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Z0
+	LEAQ         (SI), DX
+	VMOVUPS      Z0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000040, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Z0
+	LEAQ         64(SI), BX
+	VMOVUPS      Z0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      (DX)(DI*1), Z1
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Z2
+	VMOVUPS      (DX)(DI*1), Z3
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (BX), Z4
+	VMOVUPS      (BX)(R8*1), Z5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Z6
+	VMOVUPS      (BX)(R8*1), Z7
+	LEAQ         (BX)(R8*2), BX
+	VBROADCASTSD scalar4338000000000000<>+0(SB), Z8
+	VPADDQ       Z8, Z0, Z9
+	VPADDQ       Z8, Z1, Z0
+	VPADDQ       Z8, Z2, Z1
+	VPADDQ       Z8, Z3, Z2
+	VSUBPD       Z8, Z9, Z3
+	VSUBPD       Z8, Z0, Z9
+	VSUBPD       Z8, Z1, Z0
+	VSUBPD       Z8, Z2, Z1
+	VPADDQ       Z8, Z4, Z2
+	VPADDQ       Z8, Z5, Z4
+	VPADDQ       Z8, Z6, Z5
+	VPADDQ       Z8, Z7, Z6
+	VSUBPD       Z8, Z2, Z7
+	VSUBPD       Z8, Z4, Z2
+	VSUBPD       Z8, Z5, Z4
+	VSUBPD       Z8, Z6, Z5
+	VDIVPD       Z7, Z3, Z6
+	VDIVPD       Z2, Z9, Z10
+	VDIVPD       Z4, Z0, Z11
+	VDIVPD       Z5, Z1, Z12
+	VRNDSCALEPD  $0x0b, Z6, Z13
+	VRNDSCALEPD  $0x0b, Z10, Z6
+	VRNDSCALEPD  $0x0b, Z11, Z10
+	VRNDSCALEPD  $0x0b, Z12, Z11
+	VBROADCASTSD scalar8000000000000000<>+0(SB), Z12
+	VXORPS       Z12, Z13, Z14
+	VXORPS       Z12, Z6, Z13
+	VXORPS       Z12, Z10, Z6
+	VXORPS       Z12, Z11, Z10
+	VFMADD213PD  Z3, Z7, Z14
+	VFMADD213PD  Z9, Z2, Z13
+	VFMADD213PD  Z0, Z4, Z6
+	VFMADD213PD  Z1, Z5, Z10
+	VBROADCASTSD scalar4338000000000000<>+0(SB), Z0
+	VADDPD       Z0, Z14, Z1
+	VADDPD       Z0, Z13, Z2
+	VADDPD       Z0, Z6, Z3
+	VADDPD       Z0, Z10, Z4
+	VPSUBQ       Z8, Z1, Z0
+	VPSUBQ       Z8, Z2, Z1
+	VPSUBQ       Z8, Z3, Z2
+	VPSUBQ       Z8, Z4, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         $0x00000100, AX
+	SUBQ         $0x20, CX
+	CMPQ         CX, $0x20
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ         $0x00000008, SI
+	CMPQ         CX, SI
+	CMOVQLT      CX, SI
+	MOVQ         $-1, R9
+	BZHIQ        SI, R9, R9
+	KMOVW        R9, K1
+	VMOVUPD.Z    (DX), K1, Z0
+	VMOVUPD.Z    (BX), K1, Z1
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VBROADCASTSD scalar4338000000000000<>+0(SB), Z2
+	VPADDQ       Z2, Z0, Z3
+	VSUBPD       Z2, Z3, Z0
+	VPADDQ       Z2, Z1, Z3
+	VSUBPD       Z2, Z3, Z1
+	VDIVPD       Z1, Z0, Z3
+	VRNDSCALEPD  $0x0b, Z3, Z4
+	VBROADCASTSD scalar8000000000000000<>+0(SB), Z3
+	VXORPS       Z3, Z4, Z5
+	VFMADD213PD  Z0, Z1, Z5
+	VBROADCASTSD scalar4338000000000000<>+0(SB), Z0
+	VADDPD       Z0, Z5, Z1
+	VPSUBQ       Z2, Z1, Z0
+	VMOVUPD      Z0, K1, (AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         SI, CX
+	JNZ          vectors
+
+done:
+	VZEROUPPER
+	RET
+
 // func sliceFloorDivInt32F64AVX512(dst []uint32, x []uint32, y []uint32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·sliceFloorDivInt32F64AVX512(SB), NOSPLIT, $192-72
@@ -92464,6 +93028,128 @@ bundles:
 	JGE          bundles
 
 tail:
+	VZEROUPPER
+	RET
+
+// func sliceFloorDivInt52F64AVX512(dst []int64, x []int64, y []int64)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·sliceFloorDivInt52F64AVX512(SB), NOSPLIT, $192-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         64(SP), SI
+	ANDQ         $-64, SI
+	MOVQ         $0x00000040, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Z0
+	LEAQ         (SI), DX
+	VMOVUPS      Z0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000040, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Z0
+	LEAQ         64(SI), BX
+	VMOVUPS      Z0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      (DX)(DI*1), Z1
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Z2
+	VMOVUPS      (DX)(DI*1), Z3
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (BX), Z4
+	VMOVUPS      (BX)(R8*1), Z5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Z6
+	VMOVUPS      (BX)(R8*1), Z7
+	LEAQ         (BX)(R8*2), BX
+	VBROADCASTSD scalar4338000000000000<>+0(SB), Z8
+	VPADDQ       Z8, Z0, Z9
+	VPADDQ       Z8, Z1, Z0
+	VPADDQ       Z8, Z2, Z1
+	VPADDQ       Z8, Z3, Z2
+	VSUBPD       Z8, Z9, Z3
+	VSUBPD       Z8, Z0, Z9
+	VSUBPD       Z8, Z1, Z0
+	VSUBPD       Z8, Z2, Z1
+	VPADDQ       Z8, Z4, Z2
+	VPADDQ       Z8, Z5, Z4
+	VPADDQ       Z8, Z6, Z5
+	VPADDQ       Z8, Z7, Z6
+	VSUBPD       Z8, Z2, Z7
+	VSUBPD       Z8, Z4, Z2
+	VSUBPD       Z8, Z5, Z4
+	VSUBPD       Z8, Z6, Z5
+	VDIVPD       Z7, Z3, Z6
+	VDIVPD       Z2, Z9, Z3
+	VDIVPD       Z4, Z0, Z2
+	VDIVPD       Z5, Z1, Z0
+	VRNDSCALEPD  $0x09, Z6, Z1
+	VRNDSCALEPD  $0x09, Z3, Z4
+	VRNDSCALEPD  $0x09, Z2, Z3
+	VRNDSCALEPD  $0x09, Z0, Z2
+	VBROADCASTSD scalar4338000000000000<>+0(SB), Z0
+	VADDPD       Z0, Z1, Z5
+	VADDPD       Z0, Z4, Z1
+	VADDPD       Z0, Z3, Z4
+	VADDPD       Z0, Z2, Z3
+	VPSUBQ       Z8, Z5, Z0
+	VPSUBQ       Z8, Z1, Z2
+	VPSUBQ       Z8, Z4, Z1
+	VPSUBQ       Z8, Z3, Z4
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z2, 64(AX)
+	VMOVUPS      Z1, 128(AX)
+	VMOVUPS      Z4, 192(AX)
+	ADDQ         $0x00000100, AX
+	SUBQ         $0x20, CX
+	CMPQ         CX, $0x20
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ         $0x00000008, SI
+	CMPQ         CX, SI
+	CMOVQLT      CX, SI
+	MOVQ         $-1, R9
+	BZHIQ        SI, R9, R9
+	KMOVW        R9, K1
+	VMOVUPD.Z    (DX), K1, Z0
+	VMOVUPD.Z    (BX), K1, Z1
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VBROADCASTSD scalar4338000000000000<>+0(SB), Z2
+	VPADDQ       Z2, Z0, Z3
+	VSUBPD       Z2, Z3, Z0
+	VPADDQ       Z2, Z1, Z3
+	VSUBPD       Z2, Z3, Z1
+	VDIVPD       Z1, Z0, Z3
+	VRNDSCALEPD  $0x09, Z3, Z0
+	VBROADCASTSD scalar4338000000000000<>+0(SB), Z1
+	VADDPD       Z1, Z0, Z3
+	VPSUBQ       Z2, Z3, Z0
+	VMOVUPD      Z0, K1, (AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         SI, CX
+	JNZ          vectors
+
+done:
 	VZEROUPPER
 	RET
 
@@ -92536,6 +93222,140 @@ bundles:
 	JGE          bundles
 
 tail:
+	VZEROUPPER
+	RET
+
+// func sliceFloorModInt52F64AVX512(dst []int64, x []int64, y []int64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·sliceFloorModInt52F64AVX512(SB), NOSPLIT, $192-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         64(SP), SI
+	ANDQ         $-64, SI
+	MOVQ         $0x00000040, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Z0
+	LEAQ         (SI), DX
+	VMOVUPS      Z0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000040, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Z0
+	LEAQ         64(SI), BX
+	VMOVUPS      Z0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      (DX)(DI*1), Z1
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Z2
+	VMOVUPS      (DX)(DI*1), Z3
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (BX), Z4
+	VMOVUPS      (BX)(R8*1), Z5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Z6
+	VMOVUPS      (BX)(R8*1), Z7
+	LEAQ         (BX)(R8*2), BX
+	VBROADCASTSD scalar4338000000000000<>+0(SB), Z8
+	VPADDQ       Z8, Z0, Z9
+	VPADDQ       Z8, Z1, Z0
+	VPADDQ       Z8, Z2, Z1
+	VPADDQ       Z8, Z3, Z2
+	VSUBPD       Z8, Z9, Z3
+	VSUBPD       Z8, Z0, Z9
+	VSUBPD       Z8, Z1, Z0
+	VSUBPD       Z8, Z2, Z1
+	VPADDQ       Z8, Z4, Z2
+	VPADDQ       Z8, Z5, Z4
+	VPADDQ       Z8, Z6, Z5
+	VPADDQ       Z8, Z7, Z6
+	VSUBPD       Z8, Z2, Z7
+	VSUBPD       Z8, Z4, Z2
+	VSUBPD       Z8, Z5, Z4
+	VSUBPD       Z8, Z6, Z5
+	VDIVPD       Z7, Z3, Z6
+	VDIVPD       Z2, Z9, Z10
+	VDIVPD       Z4, Z0, Z11
+	VDIVPD       Z5, Z1, Z12
+	VRNDSCALEPD  $0x09, Z6, Z13
+	VRNDSCALEPD  $0x09, Z10, Z6
+	VRNDSCALEPD  $0x09, Z11, Z10
+	VRNDSCALEPD  $0x09, Z12, Z11
+	VBROADCASTSD scalar8000000000000000<>+0(SB), Z12
+	VXORPS       Z12, Z13, Z14
+	VXORPS       Z12, Z6, Z13
+	VXORPS       Z12, Z10, Z6
+	VXORPS       Z12, Z11, Z10
+	VFMADD213PD  Z3, Z7, Z14
+	VFMADD213PD  Z9, Z2, Z13
+	VFMADD213PD  Z0, Z4, Z6
+	VFMADD213PD  Z1, Z5, Z10
+	VBROADCASTSD scalar4338000000000000<>+0(SB), Z0
+	VADDPD       Z0, Z14, Z1
+	VADDPD       Z0, Z13, Z2
+	VADDPD       Z0, Z6, Z3
+	VADDPD       Z0, Z10, Z4
+	VPSUBQ       Z8, Z1, Z0
+	VPSUBQ       Z8, Z2, Z1
+	VPSUBQ       Z8, Z3, Z2
+	VPSUBQ       Z8, Z4, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         $0x00000100, AX
+	SUBQ         $0x20, CX
+	CMPQ         CX, $0x20
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ         $0x00000008, SI
+	CMPQ         CX, SI
+	CMOVQLT      CX, SI
+	MOVQ         $-1, R9
+	BZHIQ        SI, R9, R9
+	KMOVW        R9, K1
+	VMOVUPD.Z    (DX), K1, Z0
+	VMOVUPD.Z    (BX), K1, Z1
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VBROADCASTSD scalar4338000000000000<>+0(SB), Z2
+	VPADDQ       Z2, Z0, Z3
+	VSUBPD       Z2, Z3, Z0
+	VPADDQ       Z2, Z1, Z3
+	VSUBPD       Z2, Z3, Z1
+	VDIVPD       Z1, Z0, Z3
+	VRNDSCALEPD  $0x09, Z3, Z4
+	VBROADCASTSD scalar8000000000000000<>+0(SB), Z3
+	VXORPS       Z3, Z4, Z5
+	VFMADD213PD  Z0, Z1, Z5
+	VBROADCASTSD scalar4338000000000000<>+0(SB), Z0
+	VADDPD       Z0, Z5, Z1
+	VPSUBQ       Z2, Z1, Z0
+	VMOVUPD      Z0, K1, (AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         SI, CX
+	JNZ          vectors
+
+done:
 	VZEROUPPER
 	RET
 
@@ -93952,6 +94772,101 @@ tail:
 	VZEROUPPER
 	RET
 
+// func sliceQuotient64F64AVX512(dst []complex64, x []complex64, y []complex64)
+// Requires: AVX, AVX512F
+TEXT ·sliceQuotient64F64AVX512(SB), NOSPLIT, $320-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         64(SP), SI
+	ANDQ         $-64, SI
+	MOVQ         $0x00000040, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Z0
+	LEAQ         (SI), DX
+	VMOVUPS      Z0, (DX)
+	VMOVUPS      Z0, 64(DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000040, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Z0
+	LEAQ         128(SI), BX
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      Z0, 64(BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x10
+	JLT  tail
+
+bundles:
+	VCVTPS2PD    (DX), Z1
+	VCVTPS2PD    32(DX), Z2
+	VUNPCKLPD    Z2, Z1, Z0
+	VUNPCKHPD    Z2, Z1, Z1
+	VCVTPS2PD    (DX)(DI*1), Z3
+	VCVTPS2PD    32(DX)(DI*1), Z4
+	VUNPCKLPD    Z4, Z3, Z2
+	VUNPCKHPD    Z4, Z3, Z3
+	LEAQ         (DX)(DI*2), DX
+	VCVTPS2PD    (BX), Z5
+	VCVTPS2PD    32(BX), Z6
+	VUNPCKLPD    Z6, Z5, Z4
+	VUNPCKHPD    Z6, Z5, Z5
+	VCVTPS2PD    (BX)(R8*1), Z7
+	VCVTPS2PD    32(BX)(R8*1), Z8
+	VUNPCKLPD    Z8, Z7, Z6
+	VUNPCKHPD    Z8, Z7, Z7
+	LEAQ         (BX)(R8*2), BX
+	VMULPD       Z5, Z5, Z8
+	VMULPD       Z7, Z7, Z9
+	VFMADD231PD  Z4, Z4, Z8
+	VFMADD231PD  Z6, Z6, Z9
+	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Z10
+	VDIVPD       Z8, Z10, Z11
+	VDIVPD       Z9, Z10, Z8
+	VMULPD       Z5, Z1, Z9
+	VMULPD       Z7, Z3, Z10
+	VFMADD231PD  Z4, Z0, Z9
+	VFMADD231PD  Z6, Z2, Z10
+	VMULPD       Z4, Z1, Z12
+	VMULPD       Z6, Z3, Z1
+	VMULPD       Z5, Z0, Z3
+	VMULPD       Z7, Z2, Z0
+	VSUBPD       Z3, Z12, Z2
+	VSUBPD       Z0, Z1, Z3
+	VMULPD       Z11, Z9, Z0
+	VMULPD       Z8, Z10, Z1
+	VMULPD       Z11, Z2, Z4
+	VMULPD       Z8, Z3, Z2
+	VUNPCKLPD    Z4, Z0, Z3
+	VUNPCKHPD    Z4, Z0, Z0
+	VCVTPD2PS    Z3, Y3
+	VMOVUPS      Y3, (AX)
+	VCVTPD2PS    Z0, Y0
+	VMOVUPS      Y0, 32(AX)
+	VUNPCKLPD    Z2, Z1, Z0
+	VUNPCKHPD    Z2, Z1, Z1
+	VCVTPD2PS    Z0, Y0
+	VMOVUPS      Y0, 64(AX)
+	VCVTPD2PS    Z1, Y0
+	VMOVUPS      Y0, 96(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x10, CX
+	CMPQ         CX, $0x10
+	JGE          bundles
+
+tail:
+	VZEROUPPER
+	RET
+
 // func sliceModulusF64AVX512(dst []float64, x []complex128)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·sliceModulusF64AVX512(SB), NOSPLIT, $0-48
@@ -94211,31 +95126,19 @@ bundles:
 	VMOVUPS      64(DX), Z2
 	VUNPCKLPD    Z2, Z1, Z0
 	VUNPCKHPD    Z2, Z1, Z1
-	VMOVUPS      evensThenOdds<>+0(SB), Z2
-	VPERMPD      Z0, Z2, Z0
-	VPERMPD      Z1, Z2, Z1
 	VMOVUPS      (DX)(DI*1), Z3
 	VMOVUPS      64(DX)(DI*1), Z4
 	VUNPCKLPD    Z4, Z3, Z2
 	VUNPCKHPD    Z4, Z3, Z3
-	VMOVUPS      evensThenOdds<>+0(SB), Z4
-	VPERMPD      Z2, Z4, Z2
-	VPERMPD      Z3, Z4, Z3
 	LEAQ         (DX)(DI*2), DX
 	VMOVUPS      (BX), Z5
 	VMOVUPS      64(BX), Z6
 	VUNPCKLPD    Z6, Z5, Z4
 	VUNPCKHPD    Z6, Z5, Z5
-	VMOVUPS      evensThenOdds<>+0(SB), Z6
-	VPERMPD      Z4, Z6, Z4
-	VPERMPD      Z5, Z6, Z5
 	VMOVUPS      (BX)(R8*1), Z7
 	VMOVUPS      64(BX)(R8*1), Z8
 	VUNPCKLPD    Z8, Z7, Z6
 	VUNPCKHPD    Z8, Z7, Z7
-	VMOVUPS      evensThenOdds<>+0(SB), Z8
-	VPERMPD      Z6, Z8, Z6
-	VPERMPD      Z7, Z8, Z7
 	LEAQ         (BX)(R8*2), BX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Z8
 	VANDPS       Z8, Z4, Z9
@@ -94283,16 +95186,10 @@ bundles:
 	VSUBPD       Z0, Z1, Z3
 	VDIVPD       Z4, Z2, Z0
 	VDIVPD       Z7, Z3, Z1
-	VMOVUPS      halvesInTurn<>+0(SB), Z2
-	VPERMPD      Z8, Z2, Z8
-	VPERMPD      Z0, Z2, Z0
 	VUNPCKLPD    Z0, Z8, Z2
 	VUNPCKHPD    Z0, Z8, Z0
 	VMOVUPS      Z2, (AX)
 	VMOVUPS      Z0, 64(AX)
-	VMOVUPS      halvesInTurn<>+0(SB), Z0
-	VPERMPD      Z9, Z0, Z9
-	VPERMPD      Z1, Z0, Z1
 	VUNPCKLPD    Z1, Z9, Z0
 	VUNPCKHPD    Z1, Z9, Z1
 	VMOVUPS      Z0, 128(AX)
@@ -94345,31 +95242,19 @@ bundles:
 	VMOVUPS      64(DX), Z2
 	VUNPCKLPD    Z2, Z1, Z0
 	VUNPCKHPD    Z2, Z1, Z1
-	VMOVUPS      evensThenOdds<>+0(SB), Z2
-	VPERMPD      Z0, Z2, Z0
-	VPERMPD      Z1, Z2, Z1
 	VMOVUPS      (DX)(DI*1), Z3
 	VMOVUPS      64(DX)(DI*1), Z4
 	VUNPCKLPD    Z4, Z3, Z2
 	VUNPCKHPD    Z4, Z3, Z3
-	VMOVUPS      evensThenOdds<>+0(SB), Z4
-	VPERMPD      Z2, Z4, Z2
-	VPERMPD      Z3, Z4, Z3
 	LEAQ         (DX)(DI*2), DX
 	VMOVUPS      (BX), Z5
 	VMOVUPS      64(BX), Z6
 	VUNPCKLPD    Z6, Z5, Z4
 	VUNPCKHPD    Z6, Z5, Z5
-	VMOVUPS      evensThenOdds<>+0(SB), Z6
-	VPERMPD      Z4, Z6, Z4
-	VPERMPD      Z5, Z6, Z5
 	VMOVUPS      (BX)(R8*1), Z7
 	VMOVUPS      64(BX)(R8*1), Z8
 	VUNPCKLPD    Z8, Z7, Z6
 	VUNPCKHPD    Z8, Z7, Z7
-	VMOVUPS      evensThenOdds<>+0(SB), Z8
-	VPERMPD      Z6, Z8, Z6
-	VPERMPD      Z7, Z8, Z7
 	LEAQ         (BX)(R8*2), BX
 	VMULPD       Z1, Z1, Z8
 	VMULPD       Z3, Z3, Z9
@@ -94807,16 +95692,10 @@ bundles:
 	VMULPD       Z6, Z1, Z5
 	VMULPD       Z2, Z0, Z6
 	VMULPD       Z4, Z1, Z0
-	VMOVUPS      halvesInTurn<>+0(SB), Z1
-	VPERMPD      Z3, Z1, Z3
-	VPERMPD      Z6, Z1, Z6
 	VUNPCKLPD    Z6, Z3, Z1
 	VUNPCKHPD    Z6, Z3, Z2
 	VMOVUPS      Z1, (AX)
 	VMOVUPS      Z2, 64(AX)
-	VMOVUPS      halvesInTurn<>+0(SB), Z1
-	VPERMPD      Z5, Z1, Z5
-	VPERMPD      Z0, Z1, Z0
 	VUNPCKLPD    Z0, Z5, Z1
 	VUNPCKHPD    Z0, Z5, Z0
 	VMOVUPS      Z1, 128(AX)
@@ -94844,16 +95723,10 @@ bundles:
 	VMOVUPS      64(DX), Z2
 	VUNPCKLPD    Z2, Z1, Z0
 	VUNPCKHPD    Z2, Z1, Z1
-	VMOVUPS      evensThenOdds<>+0(SB), Z2
-	VPERMPD      Z0, Z2, Z0
-	VPERMPD      Z1, Z2, Z1
 	VMOVUPS      128(DX), Z3
 	VMOVUPS      192(DX), Z4
 	VUNPCKLPD    Z4, Z3, Z2
 	VUNPCKHPD    Z4, Z3, Z3
-	VMOVUPS      evensThenOdds<>+0(SB), Z4
-	VPERMPD      Z2, Z4, Z2
-	VPERMPD      Z3, Z4, Z3
 	ADDQ         $0x00000100, DX
 	VMULPD       Z1, Z1, Z4
 	VMULPD       Z3, Z3, Z5
@@ -94880,16 +95753,10 @@ bundles:
 	VDIVPD       Z6, Z2, Z0
 	VDIVPD       Z5, Z1, Z2
 	VDIVPD       Z6, Z3, Z1
-	VMOVUPS      halvesInTurn<>+0(SB), Z3
-	VPERMPD      Z4, Z3, Z4
-	VPERMPD      Z2, Z3, Z2
 	VUNPCKLPD    Z2, Z4, Z3
 	VUNPCKHPD    Z2, Z4, Z2
 	VMOVUPS      Z3, (AX)
 	VMOVUPS      Z2, 64(AX)
-	VMOVUPS      halvesInTurn<>+0(SB), Z2
-	VPERMPD      Z0, Z2, Z0
-	VPERMPD      Z1, Z2, Z1
 	VUNPCKLPD    Z1, Z0, Z2
 	VUNPCKHPD    Z1, Z0, Z0
 	VMOVUPS      Z2, 128(AX)
@@ -94917,16 +95784,10 @@ bundles:
 	VMOVUPS      64(DX), Z2
 	VUNPCKLPD    Z2, Z1, Z0
 	VUNPCKHPD    Z2, Z1, Z1
-	VMOVUPS      evensThenOdds<>+0(SB), Z2
-	VPERMPD      Z0, Z2, Z0
-	VPERMPD      Z1, Z2, Z1
 	VMOVUPS      128(DX), Z3
 	VMOVUPS      192(DX), Z4
 	VUNPCKLPD    Z4, Z3, Z2
 	VUNPCKHPD    Z4, Z3, Z3
-	VMOVUPS      evensThenOdds<>+0(SB), Z4
-	VPERMPD      Z2, Z4, Z2
-	VPERMPD      Z3, Z4, Z3
 	ADDQ         $0x00000100, DX
 	VMULPD       Z1, Z1, Z4
 	VMULPD       Z3, Z3, Z5
@@ -94980,16 +95841,10 @@ bundles:
 	VANDPS       Z2, Z3, Z1
 	VORPS        Z4, Z11, Z2
 	VORPS        Z1, Z0, Z3
-	VMOVUPS      halvesInTurn<>+0(SB), Z0
-	VPERMPD      Z9, Z0, Z9
-	VPERMPD      Z2, Z0, Z2
 	VUNPCKLPD    Z2, Z9, Z0
 	VUNPCKHPD    Z2, Z9, Z1
 	VMOVUPS      Z0, (AX)
 	VMOVUPS      Z1, 64(AX)
-	VMOVUPS      halvesInTurn<>+0(SB), Z0
-	VPERMPD      Z10, Z0, Z10
-	VPERMPD      Z3, Z0, Z3
 	VUNPCKLPD    Z3, Z10, Z0
 	VUNPCKHPD    Z3, Z10, Z1
 	VMOVUPS      Z0, 128(AX)
@@ -95017,16 +95872,10 @@ bundles:
 	VMOVUPS      64(DX), Z2
 	VUNPCKLPD    Z2, Z1, Z0
 	VUNPCKHPD    Z2, Z1, Z1
-	VMOVUPS      evensThenOdds<>+0(SB), Z2
-	VPERMPD      Z0, Z2, Z0
-	VPERMPD      Z1, Z2, Z1
 	VMOVUPS      128(DX), Z3
 	VMOVUPS      192(DX), Z4
 	VUNPCKLPD    Z4, Z3, Z2
 	VUNPCKHPD    Z4, Z3, Z3
-	VMOVUPS      evensThenOdds<>+0(SB), Z4
-	VPERMPD      Z2, Z4, Z2
-	VPERMPD      Z3, Z4, Z3
 	ADDQ         $0x00000100, DX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Z4
 	VANDPS       Z4, Z0, Z5
@@ -95238,16 +96087,10 @@ bundles:
 	VMULPD       Z6, Z4, Z2
 	VMULPD       Z3, Z0, Z6
 	VMULPD       Z5, Z4, Z0
-	VMOVUPS      halvesInTurn<>+0(SB), Z3
-	VPERMPD      Z1, Z3, Z1
-	VPERMPD      Z6, Z3, Z6
 	VUNPCKLPD    Z6, Z1, Z3
 	VUNPCKHPD    Z6, Z1, Z1
 	VMOVUPS      Z3, (AX)
 	VMOVUPS      Z1, 64(AX)
-	VMOVUPS      halvesInTurn<>+0(SB), Z1
-	VPERMPD      Z2, Z1, Z2
-	VPERMPD      Z0, Z1, Z0
 	VUNPCKLPD    Z0, Z2, Z1
 	VUNPCKHPD    Z0, Z2, Z0
 	VMOVUPS      Z1, 128(AX)
@@ -95275,16 +96118,10 @@ bundles:
 	VMOVUPS      64(DX), Z2
 	VUNPCKLPD    Z2, Z1, Z0
 	VUNPCKHPD    Z2, Z1, Z1
-	VMOVUPS      evensThenOdds<>+0(SB), Z2
-	VPERMPD      Z0, Z2, Z0
-	VPERMPD      Z1, Z2, Z1
 	VMOVUPS      128(DX), Z3
 	VMOVUPS      192(DX), Z4
 	VUNPCKLPD    Z4, Z3, Z2
 	VUNPCKHPD    Z4, Z3, Z3
-	VMOVUPS      evensThenOdds<>+0(SB), Z4
-	VPERMPD      Z2, Z4, Z2
-	VPERMPD      Z3, Z4, Z3
 	ADDQ         $0x00000100, DX
 	VMULPD       Z1, Z1, Z4
 	VMULPD       Z3, Z3, Z5
@@ -95500,16 +96337,10 @@ bundles:
 	VANDPS       Z0, Z3, Z1
 	VORPS        Z7, Z2, Z0
 	VORPS        Z1, Z4, Z2
-	VMOVUPS      halvesInTurn<>+0(SB), Z1
-	VPERMPD      Z5, Z1, Z5
-	VPERMPD      Z0, Z1, Z0
 	VUNPCKLPD    Z0, Z5, Z1
 	VUNPCKHPD    Z0, Z5, Z0
 	VMOVUPS      Z1, (AX)
 	VMOVUPS      Z0, 64(AX)
-	VMOVUPS      halvesInTurn<>+0(SB), Z0
-	VPERMPD      Z6, Z0, Z6
-	VPERMPD      Z2, Z0, Z2
 	VUNPCKLPD    Z2, Z6, Z0
 	VUNPCKHPD    Z2, Z6, Z1
 	VMOVUPS      Z0, 128(AX)
@@ -95537,16 +96368,10 @@ bundles:
 	VMOVUPS      64(DX), Z2
 	VUNPCKLPD    Z2, Z1, Z0
 	VUNPCKHPD    Z2, Z1, Z1
-	VMOVUPS      evensThenOdds<>+0(SB), Z2
-	VPERMPD      Z0, Z2, Z0
-	VPERMPD      Z1, Z2, Z1
 	VMOVUPS      128(DX), Z3
 	VMOVUPS      192(DX), Z4
 	VUNPCKLPD    Z4, Z3, Z2
 	VUNPCKHPD    Z4, Z3, Z3
-	VMOVUPS      evensThenOdds<>+0(SB), Z4
-	VPERMPD      Z2, Z4, Z2
-	VPERMPD      Z3, Z4, Z3
 	ADDQ         $0x00000100, DX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Z4
 	VANDPS       Z4, Z0, Z5
@@ -95906,16 +96731,10 @@ bundles:
 	VADDPD       Z8, Z5, Z0
 	VMULPD       Z3, Z6, Z5
 	VMULPD       Z4, Z0, Z3
-	VMOVUPS      halvesInTurn<>+0(SB), Z0
-	VPERMPD      Z1, Z0, Z1
-	VPERMPD      Z5, Z0, Z5
 	VUNPCKLPD    Z5, Z1, Z0
 	VUNPCKHPD    Z5, Z1, Z1
 	VMOVUPS      Z0, (AX)
 	VMOVUPS      Z1, 64(AX)
-	VMOVUPS      halvesInTurn<>+0(SB), Z0
-	VPERMPD      Z2, Z0, Z2
-	VPERMPD      Z3, Z0, Z3
 	VUNPCKLPD    Z3, Z2, Z0
 	VUNPCKHPD    Z3, Z2, Z1
 	VMOVUPS      Z0, 128(AX)
@@ -95943,16 +96762,10 @@ bundles:
 	VMOVUPS      64(DX), Z2
 	VUNPCKLPD    Z2, Z1, Z0
 	VUNPCKHPD    Z2, Z1, Z1
-	VMOVUPS      evensThenOdds<>+0(SB), Z2
-	VPERMPD      Z0, Z2, Z0
-	VPERMPD      Z1, Z2, Z1
 	VMOVUPS      128(DX), Z3
 	VMOVUPS      192(DX), Z4
 	VUNPCKLPD    Z4, Z3, Z2
 	VUNPCKHPD    Z4, Z3, Z3
-	VMOVUPS      evensThenOdds<>+0(SB), Z4
-	VPERMPD      Z2, Z4, Z2
-	VPERMPD      Z3, Z4, Z3
 	ADDQ         $0x00000100, DX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Z4
 	VANDPS       Z4, Z0, Z5
@@ -96312,16 +97125,10 @@ bundles:
 	VORPS        Z8, Z1, Z5
 	VMULPD       Z3, Z0, Z1
 	VMULPD       Z4, Z5, Z0
-	VMOVUPS      halvesInTurn<>+0(SB), Z3
-	VPERMPD      Z6, Z3, Z6
-	VPERMPD      Z1, Z3, Z1
 	VUNPCKLPD    Z1, Z6, Z3
 	VUNPCKHPD    Z1, Z6, Z1
 	VMOVUPS      Z3, (AX)
 	VMOVUPS      Z1, 64(AX)
-	VMOVUPS      halvesInTurn<>+0(SB), Z1
-	VPERMPD      Z2, Z1, Z2
-	VPERMPD      Z0, Z1, Z0
 	VUNPCKLPD    Z0, Z2, Z1
 	VUNPCKHPD    Z0, Z2, Z0
 	VMOVUPS      Z1, 128(AX)
@@ -96349,16 +97156,10 @@ bundles:
 	VMOVUPS      64(DX), Z2
 	VUNPCKLPD    Z2, Z1, Z0
 	VUNPCKHPD    Z2, Z1, Z1
-	VMOVUPS      evensThenOdds<>+0(SB), Z2
-	VPERMPD      Z0, Z2, Z0
-	VPERMPD      Z1, Z2, Z1
 	VMOVUPS      128(DX), Z3
 	VMOVUPS      192(DX), Z4
 	VUNPCKLPD    Z4, Z3, Z2
 	VUNPCKHPD    Z4, Z3, Z3
-	VMOVUPS      evensThenOdds<>+0(SB), Z4
-	VPERMPD      Z2, Z4, Z2
-	VPERMPD      Z3, Z4, Z3
 	ADDQ         $0x00000100, DX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Z4
 	VANDPS       Z4, Z0, Z5
@@ -96662,16 +97463,10 @@ bundles:
 	VMULPD       Z6, Z5, Z2
 	VDIVPD       Z1, Z0, Z3
 	VDIVPD       Z7, Z2, Z0
-	VMOVUPS      halvesInTurn<>+0(SB), Z1
-	VPERMPD      Z4, Z1, Z4
-	VPERMPD      Z3, Z1, Z3
 	VUNPCKLPD    Z3, Z4, Z1
 	VUNPCKHPD    Z3, Z4, Z2
 	VMOVUPS      Z1, (AX)
 	VMOVUPS      Z2, 64(AX)
-	VMOVUPS      halvesInTurn<>+0(SB), Z1
-	VPERMPD      Z8, Z1, Z8
-	VPERMPD      Z0, Z1, Z0
 	VUNPCKLPD    Z0, Z8, Z1
 	VUNPCKHPD    Z0, Z8, Z0
 	VMOVUPS      Z1, 128(AX)
@@ -96699,16 +97494,10 @@ bundles:
 	VMOVUPS      64(DX), Z2
 	VUNPCKLPD    Z2, Z1, Z0
 	VUNPCKHPD    Z2, Z1, Z1
-	VMOVUPS      evensThenOdds<>+0(SB), Z2
-	VPERMPD      Z0, Z2, Z0
-	VPERMPD      Z1, Z2, Z1
 	VMOVUPS      128(DX), Z3
 	VMOVUPS      192(DX), Z4
 	VUNPCKLPD    Z4, Z3, Z2
 	VUNPCKHPD    Z4, Z3, Z3
-	VMOVUPS      evensThenOdds<>+0(SB), Z4
-	VPERMPD      Z2, Z4, Z2
-	VPERMPD      Z3, Z4, Z3
 	ADDQ         $0x00000100, DX
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Z4
 	VXORPS       Z4, Z1, Z5
@@ -97074,16 +97863,10 @@ bundles:
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Z3
 	VXORPS       Z3, Z0, Z4
 	VXORPS       Z3, Z1, Z0
-	VMOVUPS      halvesInTurn<>+0(SB), Z1
-	VPERMPD      Z5, Z1, Z5
-	VPERMPD      Z4, Z1, Z4
 	VUNPCKLPD    Z4, Z5, Z1
 	VUNPCKHPD    Z4, Z5, Z3
 	VMOVUPS      Z1, (AX)
 	VMOVUPS      Z3, 64(AX)
-	VMOVUPS      halvesInTurn<>+0(SB), Z1
-	VPERMPD      Z2, Z1, Z2
-	VPERMPD      Z0, Z1, Z0
 	VUNPCKLPD    Z0, Z2, Z1
 	VUNPCKHPD    Z0, Z2, Z0
 	VMOVUPS      Z1, 128(AX)
@@ -97111,16 +97894,10 @@ bundles:
 	VMOVUPS      64(DX), Z2
 	VUNPCKLPD    Z2, Z1, Z0
 	VUNPCKHPD    Z2, Z1, Z1
-	VMOVUPS      evensThenOdds<>+0(SB), Z2
-	VPERMPD      Z0, Z2, Z0
-	VPERMPD      Z1, Z2, Z1
 	VMOVUPS      128(DX), Z3
 	VMOVUPS      192(DX), Z4
 	VUNPCKLPD    Z4, Z3, Z2
 	VUNPCKHPD    Z4, Z3, Z3
-	VMOVUPS      evensThenOdds<>+0(SB), Z4
-	VPERMPD      Z2, Z4, Z2
-	VPERMPD      Z3, Z4, Z3
 	ADDQ         $0x00000100, DX
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Z4
 	VXORPS       Z4, Z1, Z5
@@ -97430,16 +98207,10 @@ bundles:
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Z1
 	VXORPS       Z1, Z4, Z3
 	VXORPS       Z1, Z8, Z4
-	VMOVUPS      halvesInTurn<>+0(SB), Z1
-	VPERMPD      Z2, Z1, Z2
-	VPERMPD      Z3, Z1, Z3
 	VUNPCKLPD    Z3, Z2, Z1
 	VUNPCKHPD    Z3, Z2, Z2
 	VMOVUPS      Z1, (AX)
 	VMOVUPS      Z2, 64(AX)
-	VMOVUPS      halvesInTurn<>+0(SB), Z1
-	VPERMPD      Z0, Z1, Z0
-	VPERMPD      Z4, Z1, Z4
 	VUNPCKLPD    Z4, Z0, Z1
 	VUNPCKHPD    Z4, Z0, Z0
 	VMOVUPS      Z1, 128(AX)
@@ -97467,16 +98238,10 @@ bundles:
 	VMOVUPS      64(DX), Z2
 	VUNPCKLPD    Z2, Z1, Z0
 	VUNPCKHPD    Z2, Z1, Z1
-	VMOVUPS      evensThenOdds<>+0(SB), Z2
-	VPERMPD      Z0, Z2, Z0
-	VPERMPD      Z1, Z2, Z1
 	VMOVUPS      128(DX), Z3
 	VMOVUPS      192(DX), Z4
 	VUNPCKLPD    Z4, Z3, Z2
 	VUNPCKHPD    Z4, Z3, Z3
-	VMOVUPS      evensThenOdds<>+0(SB), Z4
-	VPERMPD      Z2, Z4, Z2
-	VPERMPD      Z3, Z4, Z3
 	ADDQ         $0x00000100, DX
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Z4
 	VXORPS       Z4, Z1, Z5
@@ -97839,16 +98604,10 @@ bundles:
 	VORPS        Z8, Z0, Z5
 	VMULPD       Z2, Z4, Z0
 	VMULPD       Z3, Z5, Z2
-	VMOVUPS      halvesInTurn<>+0(SB), Z3
-	VPERMPD      Z6, Z3, Z6
-	VPERMPD      Z0, Z3, Z0
 	VUNPCKLPD    Z0, Z6, Z3
 	VUNPCKHPD    Z0, Z6, Z0
 	VMOVUPS      Z3, (AX)
 	VMOVUPS      Z0, 64(AX)
-	VMOVUPS      halvesInTurn<>+0(SB), Z0
-	VPERMPD      Z1, Z0, Z1
-	VPERMPD      Z2, Z0, Z2
 	VUNPCKLPD    Z2, Z1, Z0
 	VUNPCKHPD    Z2, Z1, Z1
 	VMOVUPS      Z0, 128(AX)

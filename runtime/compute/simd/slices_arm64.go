@@ -216,6 +216,9 @@ func sliceLeastF32NEON(x []float32) float32
 func sliceGreatestF32NEON(x []float32) float32
 
 //go:noescape
+func sliceCountAboveF32NEON(x []float32, y []float32) float32
+
+//go:noescape
 func sliceShareF32NEON(dst []float32, x []float32, y []float32)
 
 //go:noescape
@@ -597,6 +600,9 @@ func sliceLeastF64NEON(x []float64) float64
 func sliceGreatestF64NEON(x []float64) float64
 
 //go:noescape
+func sliceCountAboveF64NEON(x []float64, y []float64) float64
+
+//go:noescape
 func sliceShareF64NEON(dst []float64, x []float64, y []float64)
 
 //go:noescape
@@ -873,6 +879,7 @@ func init() {
 		s.Float32.SumSquares = sliceSumSquaresF32NEON
 		s.Float32.Least = sliceLeastF32NEON
 		s.Float32.Greatest = sliceGreatestF32NEON
+		s.Float32.CountAbove = sliceCountAboveF32NEON
 		s.Float32.Share = sliceShareF32NEON
 		s.Float32.ExpSum = sliceExpSumF32NEON
 		s.Float32.Equal = withTail2(sliceEqualF32NEON, s.Float32.Equal)
@@ -1000,6 +1007,7 @@ func init() {
 		s.Float64.SumSquares = sliceSumSquaresF64NEON
 		s.Float64.Least = sliceLeastF64NEON
 		s.Float64.Greatest = sliceGreatestF64NEON
+		s.Float64.CountAbove = sliceCountAboveF64NEON
 		s.Float64.Share = sliceShareF64NEON
 		s.Float64.ExpSum = sliceExpSumF64NEON
 		s.Float64.RealParts = withTail1(sliceRealPartsF64NEON, s.Float64.RealParts)

@@ -12392,6 +12392,138 @@ label6:
 	DATA sliceGreatestF32NEONConstants<>+8(SB)/8, $0xff800000ff800000
 	GLOBL sliceGreatestF32NEONConstants<>(SB), RODATA|NOPTR, $16
 
+// func sliceCountAboveF32NEON(x []float32, y []float32) float32
+TEXT ·sliceCountAboveF32NEON(SB), NOSPLIT, $128-52
+	MOVD x_len+8(FP), R0
+	MOVD x_base+0(FP), R1
+	MOVD $4, R2
+	MOVD x_len+8(FP), R3
+	CMP $1, R3
+	BNE label1
+	VLD1R (R1), [V0.S4]
+	MOVD $copies0-64(SP), R1
+	FMOVQ F0, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F0, 32(R1)
+	FMOVQ F0, 48(R1)
+	MOVD $0, R2
+label1:
+	MOVD y_base+24(FP), R3
+	MOVD $4, R4
+	MOVD y_len+32(FP), R5
+	CMP $1, R5
+	BNE label2
+	VLD1R (R3), [V0.S4]
+	MOVD $copies1-128(SP), R3
+	FMOVQ F0, 0(R3)
+	FMOVQ F0, 16(R3)
+	FMOVQ F0, 32(R3)
+	FMOVQ F0, 48(R3)
+	MOVD $0, R4
+label2:
+	MOVD $sliceCountAboveF32NEONConstants<>(SB), R5
+	FMOVQ 0(R5), F31
+	FMOVQ 0(R5), F30
+	FMOVQ 0(R5), F29
+	FMOVQ 0(R5), F28
+	CMP $16, R0
+	BLT label4
+label3:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	ADD R2<<4, R1
+	FMOVQ 0(R3), F4
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F6
+	FMOVQ 48(R3), F7
+	ADD R4<<4, R3
+	FMOVQ 16(R5), F8
+	FMOVQ 0(R5), F9
+	WORD $0x6ea4e40a // fcmgt v10, v0, v4
+	WORD $0x6e691d0a // bsl v10, v8, v9
+	WORD $0x6ea5e424 // fcmgt v4, v1, v5
+	WORD $0x6e691d04 // bsl v4, v8, v9
+	WORD $0x6ea6e445 // fcmgt v5, v2, v6
+	WORD $0x6e691d05 // bsl v5, v8, v9
+	WORD $0x6ea7e466 // fcmgt v6, v3, v7
+	WORD $0x6e691d06 // bsl v6, v8, v9
+	WORD $0x4ea0d407 // fsub v7, v0, v0
+	WORD $0x4ea1d420 // fsub v0, v1, v1
+	WORD $0x4ea2d441 // fsub v1, v2, v2
+	WORD $0x4ea3d462 // fsub v2, v3, v3
+	WORD $0x4e27d543 // fadd v3, v10, v7
+	WORD $0x4e20d487 // fadd v7, v4, v0
+	WORD $0x4e21d4a0 // fadd v0, v5, v1
+	WORD $0x4e22d4c1 // fadd v1, v6, v2
+	WORD $0x4e23d7e2 // fadd v2, v31, v3
+	WORD $0x4e27d7c3 // fadd v3, v30, v7
+	WORD $0x4e20d7a4 // fadd v4, v29, v0
+	WORD $0x4e21d780 // fadd v0, v28, v1
+	VMOV V2.B16, V31.B16
+	VMOV V3.B16, V30.B16
+	VMOV V4.B16, V29.B16
+	VMOV V0.B16, V28.B16
+	SUB $16, R0
+	CMP $16, R0
+	BGE label3
+label4:
+	CMP $4, R0
+	BLT label6
+label5:
+	FMOVQ 0(R1), F0
+	ADD R2<<2, R1
+	FMOVQ 0(R3), F1
+	ADD R4<<2, R3
+	FMOVQ 16(R5), F2
+	FMOVQ 0(R5), F3
+	WORD $0x6ea1e404 // fcmgt v4, v0, v1
+	WORD $0x6e631c44 // bsl v4, v2, v3
+	WORD $0x4ea0d401 // fsub v1, v0, v0
+	WORD $0x4e21d480 // fadd v0, v4, v1
+	WORD $0x4e20d7e1 // fadd v1, v31, v0
+	VMOV V1.B16, V31.B16
+	SUB $4, R0
+	CMP $4, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVS (R1), F0
+	ADD R2<<0, R1
+	FMOVS (R3), F1
+	ADD R4<<0, R3
+	FMOVQ 16(R5), F2
+	FMOVQ 0(R5), F3
+	WORD $0x6ea1e404 // fcmgt v4, v0, v1
+	WORD $0x6e631c44 // bsl v4, v2, v3
+	WORD $0x4ea0d401 // fsub v1, v0, v0
+	WORD $0x4e21d480 // fadd v0, v4, v1
+	FMOVQ 0(R5), F1
+	VMOV V0.S[0], V1.S[0]
+	WORD $0x4e21d7e2 // fadd v2, v31, v1
+	VMOV V2.B16, V31.B16
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	WORD $0x4e3dd7e0 // fadd v0, v31, v29
+	WORD $0x4e3cd7c1 // fadd v1, v30, v28
+	WORD $0x4e21d402 // fadd v2, v0, v1
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e20d441 // fadd v1, v2, v0
+	VEXT $4, V1.B16, V1.B16, V0.B16
+	WORD $0x4e20d422 // fadd v2, v1, v0
+	FMOVS F2, ret+48(FP)
+	RET
+	DATA sliceCountAboveF32NEONConstants<>+0(SB)/8, $0x0
+	DATA sliceCountAboveF32NEONConstants<>+8(SB)/8, $0x0
+	DATA sliceCountAboveF32NEONConstants<>+16(SB)/8, $0x3f8000003f800000
+	DATA sliceCountAboveF32NEONConstants<>+24(SB)/8, $0x3f8000003f800000
+	GLOBL sliceCountAboveF32NEONConstants<>(SB), RODATA|NOPTR, $32
+
 // func sliceShareF32NEON(dst []float32, x []float32, y []float32)
 TEXT ·sliceShareF32NEON(SB), NOSPLIT, $128-72
 	MOVD dst_len+8(FP), R0
@@ -32531,6 +32663,136 @@ label6:
 	DATA sliceGreatestF64NEONConstants<>+0(SB)/8, $0xfff0000000000000
 	DATA sliceGreatestF64NEONConstants<>+8(SB)/8, $0xfff0000000000000
 	GLOBL sliceGreatestF64NEONConstants<>(SB), RODATA|NOPTR, $16
+
+// func sliceCountAboveF64NEON(x []float64, y []float64) float64
+TEXT ·sliceCountAboveF64NEON(SB), NOSPLIT, $128-56
+	MOVD x_len+8(FP), R0
+	MOVD x_base+0(FP), R1
+	MOVD $8, R2
+	MOVD x_len+8(FP), R3
+	CMP $1, R3
+	BNE label1
+	VLD1R (R1), [V0.D2]
+	MOVD $copies0-64(SP), R1
+	FMOVQ F0, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F0, 32(R1)
+	FMOVQ F0, 48(R1)
+	MOVD $0, R2
+label1:
+	MOVD y_base+24(FP), R3
+	MOVD $8, R4
+	MOVD y_len+32(FP), R5
+	CMP $1, R5
+	BNE label2
+	VLD1R (R3), [V0.D2]
+	MOVD $copies1-128(SP), R3
+	FMOVQ F0, 0(R3)
+	FMOVQ F0, 16(R3)
+	FMOVQ F0, 32(R3)
+	FMOVQ F0, 48(R3)
+	MOVD $0, R4
+label2:
+	MOVD $sliceCountAboveF64NEONConstants<>(SB), R5
+	FMOVQ 0(R5), F31
+	FMOVQ 0(R5), F30
+	FMOVQ 0(R5), F29
+	FMOVQ 0(R5), F28
+	CMP $8, R0
+	BLT label4
+label3:
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	ADD R2<<3, R1
+	FMOVQ 0(R3), F4
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F6
+	FMOVQ 48(R3), F7
+	ADD R4<<3, R3
+	FMOVQ 16(R5), F8
+	FMOVQ 0(R5), F9
+	WORD $0x6ee4e40a // fcmgt v10, v0, v4
+	WORD $0x6e691d0a // bsl v10, v8, v9
+	WORD $0x6ee5e424 // fcmgt v4, v1, v5
+	WORD $0x6e691d04 // bsl v4, v8, v9
+	WORD $0x6ee6e445 // fcmgt v5, v2, v6
+	WORD $0x6e691d05 // bsl v5, v8, v9
+	WORD $0x6ee7e466 // fcmgt v6, v3, v7
+	WORD $0x6e691d06 // bsl v6, v8, v9
+	WORD $0x4ee0d407 // fsub v7, v0, v0
+	WORD $0x4ee1d420 // fsub v0, v1, v1
+	WORD $0x4ee2d441 // fsub v1, v2, v2
+	WORD $0x4ee3d462 // fsub v2, v3, v3
+	WORD $0x4e67d543 // fadd v3, v10, v7
+	WORD $0x4e60d487 // fadd v7, v4, v0
+	WORD $0x4e61d4a0 // fadd v0, v5, v1
+	WORD $0x4e62d4c1 // fadd v1, v6, v2
+	WORD $0x4e63d7e2 // fadd v2, v31, v3
+	WORD $0x4e67d7c3 // fadd v3, v30, v7
+	WORD $0x4e60d7a4 // fadd v4, v29, v0
+	WORD $0x4e61d780 // fadd v0, v28, v1
+	VMOV V2.B16, V31.B16
+	VMOV V3.B16, V30.B16
+	VMOV V4.B16, V29.B16
+	VMOV V0.B16, V28.B16
+	SUB $8, R0
+	CMP $8, R0
+	BGE label3
+label4:
+	CMP $2, R0
+	BLT label6
+label5:
+	FMOVQ 0(R1), F0
+	ADD R2<<1, R1
+	FMOVQ 0(R3), F1
+	ADD R4<<1, R3
+	FMOVQ 16(R5), F2
+	FMOVQ 0(R5), F3
+	WORD $0x6ee1e404 // fcmgt v4, v0, v1
+	WORD $0x6e631c44 // bsl v4, v2, v3
+	WORD $0x4ee0d401 // fsub v1, v0, v0
+	WORD $0x4e61d480 // fadd v0, v4, v1
+	WORD $0x4e60d7e1 // fadd v1, v31, v0
+	VMOV V1.B16, V31.B16
+	SUB $2, R0
+	CMP $2, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVD (R1), F0
+	ADD R2<<0, R1
+	FMOVD (R3), F1
+	ADD R4<<0, R3
+	FMOVQ 16(R5), F2
+	FMOVQ 0(R5), F3
+	WORD $0x6ee1e404 // fcmgt v4, v0, v1
+	WORD $0x6e631c44 // bsl v4, v2, v3
+	WORD $0x4ee0d401 // fsub v1, v0, v0
+	WORD $0x4e61d480 // fadd v0, v4, v1
+	FMOVQ 0(R5), F1
+	VMOV V0.D[0], V1.D[0]
+	WORD $0x4e61d7e2 // fadd v2, v31, v1
+	VMOV V2.B16, V31.B16
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	WORD $0x4e7dd7e0 // fadd v0, v31, v29
+	WORD $0x4e7cd7c1 // fadd v1, v30, v28
+	WORD $0x4e61d402 // fadd v2, v0, v1
+	VEXT $8, V2.B16, V2.B16, V0.B16
+	WORD $0x4e60d441 // fadd v1, v2, v0
+	FMOVD F1, ret+48(FP)
+	RET
+	DATA sliceCountAboveF64NEONConstants<>+0(SB)/8, $0x0
+	DATA sliceCountAboveF64NEONConstants<>+8(SB)/8, $0x0
+	DATA sliceCountAboveF64NEONConstants<>+16(SB)/8, $0x3ff0000000000000
+	DATA sliceCountAboveF64NEONConstants<>+24(SB)/8, $0x3ff0000000000000
+	GLOBL sliceCountAboveF64NEONConstants<>(SB), RODATA|NOPTR, $32
 
 // func sliceShareF64NEON(dst []float64, x []float64, y []float64)
 TEXT ·sliceShareF64NEON(SB), NOSPLIT, $128-72

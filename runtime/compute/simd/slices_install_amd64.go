@@ -75,6 +75,7 @@ func init() {
 		s.Float32.SumSquares = sliceSumSquaresF32AVX2
 		s.Float32.Least = sliceLeastF32AVX2
 		s.Float32.Greatest = sliceGreatestF32AVX2
+		s.Float32.CountAbove = sliceCountAboveF32AVX2
 		s.Float32.Share = sliceShareF32AVX2
 		s.Float32.ExpSum = sliceExpSumF32AVX2
 		s.Float32.Equal = withTail2(sliceEqualF32AVX2, s.Float32.Equal)
@@ -202,6 +203,7 @@ func init() {
 		s.Float64.SumSquares = sliceSumSquaresF64AVX2
 		s.Float64.Least = sliceLeastF64AVX2
 		s.Float64.Greatest = sliceGreatestF64AVX2
+		s.Float64.CountAbove = sliceCountAboveF64AVX2
 		s.Float64.Share = sliceShareF64AVX2
 		s.Float64.ExpSum = sliceExpSumF64AVX2
 		s.Float64.Equal = withTail2(sliceEqualF64AVX2, s.Float64.Equal)
@@ -247,12 +249,17 @@ func init() {
 		s.Select64 = withTail3(sliceSelect64F64AVX2, s.Select64)
 		s.Int32ToFloat64 = withTail1(sliceInt32ToFloat64F64AVX2, s.Int32ToFloat64)
 		s.DivInt32 = withTail2(sliceDivInt32F64AVX2, s.DivInt32)
+		s.DivInt52 = sliceDivInt52F64AVX2
 		s.ModInt32 = withTail2(sliceModInt32F64AVX2, s.ModInt32)
+		s.ModInt52 = sliceModInt52F64AVX2
 		s.FloorDivInt32 = withTail2(sliceFloorDivInt32F64AVX2, s.FloorDivInt32)
+		s.FloorDivInt52 = sliceFloorDivInt52F64AVX2
 		s.FloorModInt32 = withTail2(sliceFloorModInt32F64AVX2, s.FloorModInt32)
+		s.FloorModInt52 = sliceFloorModInt52F64AVX2
 		s.WidePow = sliceWidePowF64AVX2
 		s.Pow64 = mended2[float64](slicePow64F64AVX2, s.Pow64)
 		s.PointOfTurn = withTail1(slicePointOfTurnF64AVX2, s.PointOfTurn)
+		s.Quotient64 = mended2[float32](withTail2(sliceQuotient64F64AVX2, s.Quotient64), s.Quotient64)
 		s.Complex128.Modulus = mended1[float64](withTail1(sliceModulusF64AVX2, s.Complex128.Modulus), s.Complex128.Modulus)
 		s.Complex128.Angle = withTail1(sliceAngleF64AVX2, s.Complex128.Angle)
 		s.Complex128.Quotient = mended2[float64](withTail2(sliceQuotientF64AVX2, s.Complex128.Quotient), s.Complex128.Quotient)
@@ -387,6 +394,7 @@ func init() {
 		s.Float32.SumSquares = sliceSumSquaresF32AVX512
 		s.Float32.Least = sliceLeastF32AVX512
 		s.Float32.Greatest = sliceGreatestF32AVX512
+		s.Float32.CountAbove = sliceCountAboveF32AVX512
 		s.Float32.Share = sliceShareF32AVX512
 		s.Float32.ExpSum = sliceExpSumF32AVX512
 		s.Float32.Equal = withTail2(sliceEqualF32AVX512, s.Float32.Equal)
@@ -514,6 +522,7 @@ func init() {
 		s.Float64.SumSquares = sliceSumSquaresF64AVX512
 		s.Float64.Least = sliceLeastF64AVX512
 		s.Float64.Greatest = sliceGreatestF64AVX512
+		s.Float64.CountAbove = sliceCountAboveF64AVX512
 		s.Float64.Share = sliceShareF64AVX512
 		s.Float64.ExpSum = sliceExpSumF64AVX512
 		s.Float64.Equal = withTail2(sliceEqualF64AVX512, s.Float64.Equal)
@@ -561,12 +570,17 @@ func init() {
 		s.Select64 = withTail3(sliceSelect64F64AVX512, s.Select64)
 		s.Int32ToFloat64 = withTail1(sliceInt32ToFloat64F64AVX512, s.Int32ToFloat64)
 		s.DivInt32 = withTail2(sliceDivInt32F64AVX512, s.DivInt32)
+		s.DivInt52 = sliceDivInt52F64AVX512
 		s.ModInt32 = withTail2(sliceModInt32F64AVX512, s.ModInt32)
+		s.ModInt52 = sliceModInt52F64AVX512
 		s.FloorDivInt32 = withTail2(sliceFloorDivInt32F64AVX512, s.FloorDivInt32)
+		s.FloorDivInt52 = sliceFloorDivInt52F64AVX512
 		s.FloorModInt32 = withTail2(sliceFloorModInt32F64AVX512, s.FloorModInt32)
+		s.FloorModInt52 = sliceFloorModInt52F64AVX512
 		s.WidePow = sliceWidePowF64AVX512
 		s.Pow64 = mended2[float64](slicePow64F64AVX512, s.Pow64)
 		s.PointOfTurn = withTail1(slicePointOfTurnF64AVX512, s.PointOfTurn)
+		s.Quotient64 = mended2[float32](withTail2(sliceQuotient64F64AVX512, s.Quotient64), s.Quotient64)
 		s.Complex128.Modulus = mended1[float64](withTail1(sliceModulusF64AVX512, s.Complex128.Modulus), s.Complex128.Modulus)
 		s.Complex128.Angle = withTail1(sliceAngleF64AVX512, s.Complex128.Angle)
 		s.Complex128.Quotient = mended2[float64](withTail2(sliceQuotientF64AVX512, s.Complex128.Quotient), s.Complex128.Quotient)

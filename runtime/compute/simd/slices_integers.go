@@ -29,6 +29,9 @@ type IntegerRoutines struct {
 	EqualInt64, NotEqualInt64, LessInt64, LessEqualInt64 func(dst []bool, x, y []int64)
 	Select64                                             func(dst []uint64, condition []bool, x, y []uint64)
 
+	// These are for sizes below MaxInt52. No divisor may be zero.
+	DivInt52, ModInt52, FloorDivInt52, FloorModInt52 func(dst, x, y []int64)
+
 	// Shifts clamp their count to the bits that there are.
 	ShiftLeftInt32, ShiftRightInt32   func(dst, x, count []int32)
 	ShiftLeftUint32, ShiftRightUint32 func(dst, x, count []uint32)
@@ -47,6 +50,9 @@ type IntegerRoutines struct {
 	NarrowTo32              func(dst []uint32, x []uint64)
 	Int32ToFloat64          func(dst []float64, x []uint32)
 }
+
+// MaxInt52 bounds the integers that can be divided in float64.
+const MaxInt52 = 1<<51 - 1
 
 func plainIntegers() IntegerRoutines {
 	return IntegerRoutines{
@@ -67,6 +73,9 @@ func plainIntegers() IntegerRoutines {
 		LessInt64: PlainLess[int64], LessEqualInt64: PlainLessEqual[int64],
 		And: Each2(func(x, y uint64) uint64 { return x & y }), Or: Each2(func(x, y uint64) uint64 { return x | y }),
 		Xor: Each2(func(x, y uint64) uint64 { return x ^ y }),
+
+		DivInt52: PlainDiv[int64], ModInt52: PlainMod[int64],
+		FloorDivInt52: PlainFloorDiv[int64], FloorModInt52: PlainFloorMod[int64],
 
 		ShiftLeftInt32: PlainShiftLeft[int32], ShiftRightInt32: PlainShiftRight[int32],
 		ShiftLeftUint32: PlainShiftLeft[uint32], ShiftRightUint32: PlainShiftRight[uint32],

@@ -205,6 +205,11 @@ func compareWithTwin(t *testing.T, name string, routine, twin reflect.Value, len
 		args[i] = randomOperand(random, kind.In(i), count,
 			length%2 == 0 && !slices.Contains([]string{"Share", "ExpSum", "ToInt32", "ToUint8"}, name))
 	}
+	for i := 1; strings.HasSuffix(name, "Int52") && i < len(args); i++ {
+		for k := range args[i].Len() {
+			args[i].Index(k).SetInt(args[i].Index(k).Int()>>(13+random.IntN(50)) | 1)
+		}
+	}
 	if name == "Product" { // Partial products must not overflow in any order.
 		args[0] = args[0].Slice(0, min(length, 33))
 	}
@@ -222,6 +227,7 @@ func compareWithTwin(t *testing.T, name string, routine, twin reflect.Value, len
 	tolerance := 0.0
 	if ulpBounds[name] > 0 || slices.Contains([]string{
 		"Sum", "SumSquares", "Product", "Share", "ExpSum", "Atan2", "WidePow", "Swish", "Gelu", "GeluTanh",
+		"Quotient64",
 	}, name) {
 		tolerance = 2e-5
 	}

@@ -13,7 +13,8 @@ func (s *SliceRoutines) installPlain() {
 
 		Complex128: plainComplexes(), IntegerRoutines: plainIntegers(), SpecialRoutines: plainSpecials(),
 		Rough: plainSpecials(), PointOfTurn: Each1(pointOfTurn),
-		Modulus64: Each1(func(z complex64) float32 { return float32(cmplx.Abs(complex128(z))) }),
+		Quotient64: PlainDiv[complex64],
+		Modulus64:  Each1(func(z complex64) float32 { return float32(cmplx.Abs(complex128(z))) }),
 
 		WidePow: Each2(math.Pow), Pow64: Each2(math.Pow),
 		ToUint8: Each1(func(x float32) uint8 { return uint8(int32(x)) }),
@@ -85,6 +86,7 @@ func plainFloats[T tensor.Float]() FloatRoutines[T] {
 		Product: PlainProduct[T],
 		Sum:     plainSum[T], SumSquares: plainSumSquares[T],
 		Least: plainLeast[T], Greatest: plainGreatest[T], Share: plainShare[T], ExpSum: plainExpSum[T],
+		CountAbove: plainCountAbove[T],
 	}
 }
 
@@ -231,4 +233,12 @@ func plainShare[T tensor.Float](dst, x, shift []T) {
 func plainExpSum[T tensor.Float](dst, x, shift []T) T {
 	plainShare(dst, x, shift)
 	return plainSum(dst)
+}
+
+func plainCountAbove[T tensor.Float](x, limit []T) (count T) {
+	mask := IndexMask(limit)
+	for i, value := range x {
+		count += choice[T](value > limit[i&mask], 1, 0) + value*0
+	}
+	return count
 }

@@ -88,11 +88,14 @@ func newMaxPool3DGradient(a *op.Attrs) op.Kernel {
 // maxPool3DGradient gives the whole gradient to every input that is close to the greatest, unlike the op for two
 // dimensions.
 func maxPool3DGradient(p *pooling, c *op.Call) {
-	r, tolerance, zero := simd.Floats[float32](), []float32{1e-5}, []float32{0}
+	r, tolerance, zero := simd.Floats[float32](), []float32{simd.NearEnough}, []float32{0}
 	p.accumulate(c, func(out *tensor.Tensor) {
 		input := func(i int) []float32 { return tensor.Data[float32](c.Converted(p.Image(c, i), tensor.Float32)) }
 		sums, in, greatest, gradient := tensor.Data[float32](out), input(0), input(1), input(2)
 		eachWindow(c, p.region(c, c.Shape(0)), func(w *window[float32]) {
+			if simd.AddSpread(simd.ToAllNear, sums, in, w.part(greatest, w.out), w.part(gradient, w.out), w.ins) {
+				return
+			}
 			for _, start := range w.ins {
 				r.Sub(w.values, w.part(in, start), w.part(greatest, w.out))
 				r.Abs(w.values, w.values)

@@ -5,6 +5,7 @@ import (
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/prim"
+	"libtfgo/runtime/compute/simd"
 	"libtfgo/runtime/op"
 )
 
@@ -13,6 +14,14 @@ func maxPoolGradient[T tensor.Real](p *pooling, c *op.Call) {
 	p.accumulate(c, func(out *tensor.Tensor) {
 		w, _ := p.Geometry(&c.Shapes, c.Shape(0))
 		in, gradient, width := p.Image(c, 0), p.Image(c, 2), w.Axes[2].Out
+		if simd.HasSpreads[T]() && w.Channels >= stripUnit && w.Taps() <= simd.MaxSpreadTaps {
+			sums, inputs, gradients := tensor.Data[T](out), tensor.Data[T](in), tensor.Data[T](gradient)
+			eachWindow(c, regionOf(w), func(w *window[T]) {
+				terms := w.part(gradients, w.out)
+				simd.AddSpread(simd.ToFirstGreatest, sums, inputs, terms, terms, w.ins)
+			})
+			return
+		}
 		eachStrip(c, w.Batch, w.Channels, w.OutPixels()/max(w.Batch, 1)*w.Taps(), func(s strip) {
 			const pieceElements = 1024
 			pixels := min(max(pieceElements/s.count, 1), width)

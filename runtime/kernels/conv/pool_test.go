@@ -6,6 +6,7 @@ import (
 
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/simd"
 	. "libtfgo/runtime/op/optest"
 )
 
@@ -133,5 +134,27 @@ func TestMaxPoolGradientOfWideImages(t *testing.T) {
 			want := s.Do("MaxPoolGradWithArgmax", attrs, in, gradient, pooled[1])
 			s.Gives(want, "MaxPoolGrad", attrs, in, pooled[0], gradient)
 		}
+	}
+}
+
+func TestGradientsOfPoolsAreTheSameAtEachLevel(t *testing.T) {
+	s := NewScript(t)
+	attrs := Attrs{"padding": "SAME", "strides": []int{1, 2, 2, 1, 1}, "ksize": []int{1, 2, 3, 3, 1}}
+	in := As(tensor.Float32, As(tensor.Int32, Random(1, 2, 4, 5, 6, 21)))
+	pooled := s.Do("MaxPool3D", attrs, in)
+	gradient := Random(2, pooled.Shape()...)
+	for name, inputs := range map[string][]any{
+		"MaxPool3DGrad": {in, pooled, gradient}, "AvgPool3DGrad": {Ints(2, 4, 5, 6, 21), gradient},
+	} {
+		var first []float32
+		simd.ForEachLevel(func(level simd.Level) {
+			got := tensor.Data[float32](s.Do(name, attrs, inputs...))
+			if first == nil {
+				first = got
+			}
+			if !slices.Equal(got, first) {
+				t.Errorf("%s differs at level %v", name, level)
+			}
+		})
 	}
 }

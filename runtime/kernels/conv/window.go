@@ -115,6 +115,9 @@ func (w *window[T]) addToGreatest(sums, gradient []T) {
 // spreadMeans adds to out, in equal parts over its window, each element of gradient.
 func spreadMeans[T tensor.Float](c *op.Call, r region, out, gradient []T) {
 	eachWindow(c, r, func(w *window[T]) {
+		if terms := w.part(gradient, w.out); simd.AddSpread(simd.Evenly, out, out, terms, terms, w.ins) {
+			return
+		}
 		w.number[0] = T(len(w.ins))
 		w.div(w.values, w.part(gradient, w.out), w.number)
 		for _, start := range w.ins {

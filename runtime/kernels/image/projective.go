@@ -126,7 +126,16 @@ func (p picture[T]) at(y, x float32) []T {
 func blend(dst []float32, from picture[float32], y, x float32) {
 	top, left := floor(y), floor(x)
 	bottom, right := top+1, left+1
-	a, b, c, d := from.at(top, left), from.at(top, right), from.at(bottom, left), from.at(bottom, right)
+	var a, b, c, d []float32
+	const exactFloats = 1 << 24
+	if top >= 0 && left >= 0 && bottom < float32(min(from.height, exactFloats)) && right < float32(min(from.width, exactFloats)) {
+		a = from.pixels[(int(top)*from.width+int(left))*len(dst):]
+		c = a[from.width*len(dst):]
+		b, d = a[len(dst):], c[len(dst):]
+	} else {
+		a, b, c, d = from.at(top, left), from.at(top, right), from.at(bottom, left), from.at(bottom, right)
+	}
+	a, b, c, d = a[:len(dst)], b[:len(dst)], c[:len(dst)], d[:len(dst)]
 	for i := range dst {
 		upper := float32((right-x)*a[i]) + float32((x-left)*b[i])
 		lower := float32((right-x)*c[i]) + float32((x-left)*d[i])

@@ -27,7 +27,7 @@ func runCholesky[T factor.Scalar](c *op.Call) {
 		if !w.Cholesky(out, w.in(0)) {
 			factor.FillNaN(out.Data)
 		}
-		w.EachRow(out, func(i int, row []T) { clear(row[i+1:]) })
+		w.ClearAbove(out)
 	})
 }
 

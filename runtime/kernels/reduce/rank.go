@@ -1,11 +1,9 @@
 package reduce
 
 import (
-	"bytes"
 	"math"
+	"slices"
 
-	"libtfgo/internal/slicex"
-	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
@@ -120,26 +118,24 @@ func newInTopK(a *op.Attrs) op.Kernel {
 	return op.Kernel{Shape: rule, Run: func(c *op.Call) {
 		k, _ := count(&c.Shapes)
 		predictions, classes, targets, hits := op.In[float32](c, 0), c.In(0).Dim(1), c.Indexes(1), op.Out[bool](c, 0)
-		c.Team().For(len(targets), parallel.Grain(classes*prim.CostScalar), func(start, end int) {
-			better := buffer.NewScratch[bool](classes)
-			defer better.Free()
+		c.Team().For(len(targets), parallel.Grain(classes), func(start, end int) {
 			for row := start; row < end; row++ {
-				hits[row] = inTop(predictions[row*classes:][:classes], better.Data, targets[row], k)
+				hits[row] = inTop(predictions[row*classes:][:classes], targets[row], k)
 			}
 		})
 	}}
 }
 
 // inTop reports whether the target's score is among the k highest. Ties count in its favour, and the answer is false if
-// any score is not finite. Better is room for a flag for each.
-func inTop(scores []float32, better []bool, target, k int) bool {
+// any score is not finite.
+func inTop(scores []float32, target, k int) bool {
+	const countable = 1 << 24
 	if target < 0 || target >= len(scores) {
 		return false
 	}
-	r := simd.Floats[float32]()
-	if !(r.Greatest(scores) <= math.MaxFloat32 && r.Least(scores) >= -math.MaxFloat32) {
-		return false
+	better := 0.0
+	for part := range slices.Chunk(scores, countable) {
+		better += float64(simd.Floats[float32]().CountAbove(part, scores[target:target+1]))
 	}
-	r.Less(better, scores[target:target+1], scores)
-	return bytes.Count(slicex.As[byte](better), []byte{1}) < k
+	return better < float64(k)
 }

@@ -21,16 +21,21 @@ type nearZero struct {
 	fill      func(dst []float64, b *block)
 }
 
-// withSeries defines an op that leaves to anywhere the arguments that are out of range.
+// withSeries defines an op of seriesLoops.
 func withSeries(name string, anywhere func(float64) float64, prepare func() nearZero) op.Def {
-	return mapping.Shaped(name, tensor.Floats, op.ShapeUnchanged, mapping.Formula{Double: func() *prim.Loop {
+	return mapping.Shaped(name, tensor.Floats, op.ShapeUnchanged, seriesLoops(anywhere, prepare))
+}
+
+// seriesLoops leave to anywhere the arguments that are out of range.
+func seriesLoops(anywhere func(float64) float64, prepare func() nearZero) mapping.Formula {
+	return mapping.Formula{Double: func() *prim.Loop {
 		near := prepare()
 		below, above := math.Nextafter(near.low, math.Inf(-1)), math.Nextafter(near.high, math.Inf(1))
 		return mostlyOnVectors{1, prim.CostFunction / 2, func(dst []float64, b *block) {
 			near.fill(dst, b)
 			b.keepWhere(dst, below, b.x, above)
 		}, func(x, _, _ float64) float64 { return anywhere(x) }}.loop(fullPrecision)
-	}})
+	}}
 }
 
 // terms returns the first terms of series(ratio).

@@ -28,9 +28,9 @@ func init() {
 
 		unary("BesselJ0", math.J0), unary("BesselJ1", math.J1), unary("BesselY0", besselY0), unary("BesselY1", besselY1),
 		withSeries("BesselI0", order(0).i, order(0).nearI),
-		withSeries("BesselI0e", order(0).scaledI, order(0).nearScaledI),
+		mapping.Shaped("BesselI0e", tensor.Floats, op.ShapeUnchanged, order(0).scaledILoops()),
 		withSeries("BesselI1", order(1).i, order(1).nearI),
-		withSeries("BesselI1e", order(1).scaledI, order(1).nearScaledI),
+		mapping.Shaped("BesselI1e", tensor.Floats, op.ShapeUnchanged, order(1).scaledILoops()),
 		withSeries("BesselK0", order(0).k, order(0).nearK),
 		withSeries("BesselK0e", order(0).scaledK, order(0).nearScaledK),
 		withSeries("BesselK1", order(1).k, order(1).nearK),

@@ -133,7 +133,7 @@ func realSchur(m *member[float64]) {
 	if !m.finite(a) {
 		return
 	}
-	basis, reals, imaginaries, converged := factor.RealSchur(m.Work, a)
+	basis, reals, imaginaries, converged := factor.RealSchur(m.Work, a, true)
 	m.report(converged)
 	m.out(0, a)
 	m.out(1, basis)

@@ -1,7 +1,9 @@
 package codec
 
 import (
+	"encoding/binary"
 	"math"
+	"math/bits"
 
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/tensor"
@@ -88,6 +90,14 @@ func (p *pngPainter[T]) paint(dst []T, stride int, src []byte, count int) {
 		for x := range count {
 			from, to := (*[3]byte)(src[x*samples:]), (*[3]T)(dst[x*stride:])
 			to[0], to[1], to[2] = widened[T](from[0]), widened[T](from[1]), widened[T](from[2])
+		}
+	case depth == 16 && samples >= 3 && channels == 3:
+		shift := 16 - bits.Len16(uint16(^T(0)))
+		for x := range count {
+			from, to := (*[6]byte)(src[2*x*samples:]), (*[3]T)(dst[x*stride:])
+			for i := range to {
+				to[i] = T(binary.BigEndian.Uint16(from[2*i:]) >> shift)
+			}
 		}
 	default:
 		size := depth / 8

@@ -34,7 +34,7 @@ func main() {
 			fmt.Fprintf(&table, "tiles: [TileRows][]func(*Tiles){\n%s},\n}\n", allTiles(t, "tiles", nil))
 			fmt.Fprintf(&table, "windowsF%d[%s] = windowRoutines{\n%s}\n", 8*t.Size, t.Name, allWindows(t))
 		}
-		table.WriteString(allOverlaps(single) + allMixes(single))
+		table.WriteString(allOverlaps(single) + allMixes(single) + allSpreads(single))
 	}
 	isa.Write("dense")
 	writeTable("dense", "", table.String())

@@ -127,6 +127,13 @@ func (e *formula) divPairs(a, b pair) pair {
 	}
 }
 
+// divSinglePairs is for parts that came from float32, whose products are exact. It is NaN where they are not finite.
+func (e *formula) divSinglePairs(a, b pair) pair {
+	inverse := e.div(e.number(1), e.fma(b.re, b.re, e.square(b.im)))
+	re, im := e.fma(a.re, b.re, e.mul(a.im, b.im)), e.sub(e.mul(a.im, b.re), e.mul(a.re, b.im))
+	return pair{e.mul(re, inverse), e.mul(im, inverse)}
+}
+
 func (e *formula) complexSqrt(z pair) pair {
 	half, zero := e.number(0.5), e.number(0)
 	large := e.sqrt(e.mul(e.add(e.sqrt(e.squaredModulus(z)), e.abs(z.re)), half))

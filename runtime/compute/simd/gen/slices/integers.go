@@ -27,7 +27,7 @@ func integerRoutines(t target) []routine {
 	routines = append(routines, binary("And", f, of.and), binary("Or", f, of.or), binary("Xor", f, of.xor))
 	routines = append(routines, byteRoutines(f)...)
 	if t.wideInts {
-		routines = slices.Concat(routines, wideRoutines(f), divisionRoutines())
+		routines = slices.Concat(routines, wideRoutines(f), divisionRoutines(signed))
 	}
 	return routines
 }
@@ -37,13 +37,13 @@ func orderRoutines(t target, f format) []routine {
 	suffix := fmt.Sprint("Int", 8*t.size)
 	not := func(e *formula, holds value) value { return e.xor(holds, e.bits(1)) }
 	return []routine{
-		binary("Min"+suffix, f, of.lesserInts), binary("Max"+suffix, f, of.greaterInts),
-		unary("Abs"+suffix, f, f, func(e *formula, x value) value { return e.greaterInts(x, e.negInts(x)) }),
+		binary("Min"+suffix, f, of.minInts), binary("Max"+suffix, f, of.maxInts),
+		unary("Abs"+suffix, f, f, func(e *formula, x value) value { return e.maxInts(x, e.negInts(x)) }),
 		mapping("Clamp"+suffix, f, 3, func(e *formula, in []value) value {
-			return e.greaterInts(e.lesserInts(in[0], in[2]), in[1])
+			return e.maxInts(e.minInts(in[0], in[2]), in[1])
 		}),
-		folded(unstored(unary("Least"+suffix, f, f, unchanged)), of.lesserInts, t.signMask()-1),
-		folded(unstored(unary("Greatest"+suffix, f, f, unchanged)), of.greaterInts, t.signMask()),
+		folded(unstored(unary("Least"+suffix, f, f, unchanged)), of.minInts, t.signMask()-1),
+		folded(unstored(unary("Greatest"+suffix, f, f, unchanged)), of.maxInts, t.signMask()),
 		test("Equal"+suffix, f, func(e *formula, x, y value) value { return not(e, e.isNonzero(e.xor(x, y))) }),
 		test("NotEqual"+suffix, f, func(e *formula, x, y value) value { return e.isNonzero(e.xor(x, y)) }),
 		test("Less"+suffix, f, of.isLess),
@@ -108,20 +108,6 @@ func (e *formula) chooseBits(condition, yes, no value) value {
 	return e.xor(no, e.and(e.xor(yes, no), e.negInts(condition)))
 }
 
-func (e *formula) lesserInts(x, y value) value {
-	if e.size == 4 {
-		return e.minInts(x, y)
-	}
-	return e.chooseBits(e.isLess(x, y), x, y)
-}
-
-func (e *formula) greaterInts(x, y value) value {
-	if e.size == 4 {
-		return e.maxInts(x, y)
-	}
-	return e.chooseBits(e.isLess(x, y), y, x)
-}
-
 // signExtended returns the formula that reads so many low bits as a signed integer. The others must be zero.
 func signExtended(bits int) func(*formula, value) value {
 	return func(e *formula, x value) value {
@@ -162,20 +148,30 @@ func (e *formula) floatOfLow(x value) value {
 	return e.sub(e.xor(x, offset), offset)
 }
 
-// divisionRoutines divide int32 in float64, where no quotient is so near an integer that it rounds to it.
-func divisionRoutines() []routine {
-	division := func(name string, mode rounding, remainder bool) routine {
-		return binary(name, lows, func(e *formula, x, y value) value {
-			x, y = e.floatOfLow(x), e.floatOfLow(y)
+// divisionRoutines divide in float64, where no quotient is so near an integer that it rounds to it. Those for int64 are
+// for sizes below 2^51.
+func divisionRoutines(longs format) (routines []routine) {
+	add := func(name string, mode rounding, remainder bool) {
+		divide := func(e *formula, x, y value) value {
 			result := e.round(e.div(x, y), mode)
 			if remainder {
 				result = e.fma(e.neg(result), y, x)
 			}
 			return e.add(result, e.number(e.integerShift()))
-		})
+		}
+		routines = append(routines,
+			binary(name+"Int32", lows, func(e *formula, x, y value) value {
+				return divide(e, e.floatOfLow(x), e.floatOfLow(y))
+			}),
+			binary(name+"Int52", longs, func(e *formula, x, y value) value {
+				shift := e.number(e.integerShift())
+				asFloat := func(whole value) value { return e.sub(e.addInts(whole, shift), shift) }
+				return e.subInts(divide(e, asFloat(x), asFloat(y)), shift)
+			}))
 	}
-	return []routine{
-		division("DivInt32", toZero, false), division("ModInt32", toZero, true),
-		division("FloorDivInt32", down, false), division("FloorModInt32", down, true),
-	}
+	add("Div", toZero, false)
+	add("Mod", toZero, true)
+	add("FloorDiv", down, false)
+	add("FloorMod", down, true)
+	return routines
 }

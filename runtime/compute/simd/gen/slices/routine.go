@@ -35,6 +35,8 @@ var (
 	words = format{"uint16", 2, true, false}
 	bytes = format{"uint8", 1, true, false}
 	bools = format{"bool", 1, true, false}
+	// singlePairs are complex64 in lanes of 8 bytes.
+	singlePairs = format{"complex64", 8, true, true}
 	// lows are the low halves of lanes of 8 bytes.
 	lows = format{"uint32", 4, true, false}
 )
@@ -67,6 +69,11 @@ var operandNames = []string{"x", "y", "z", "w"}
 // converts reports whether the routine changes formats. If so it has no tail, and takes multiples of 32 elements.
 func (r routine) converts() bool {
 	return r.out != nil && r.out.converted || slices.ContainsFunc(r.in, func(f format) bool { return f.converted })
+}
+
+// pairsOnly reports whether all operands are complex numbers, so that the order of the lanes does not matter.
+func (r routine) pairsOnly() bool {
+	return r.out != nil && r.out.paired && !slices.ContainsFunc(r.in, func(f format) bool { return !f.paired })
 }
 
 func (r routine) signature() string {

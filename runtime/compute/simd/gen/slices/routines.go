@@ -23,6 +23,9 @@ func routinesFor(t target) []routine {
 			name: "PointOfTurn", in: []format{{goType: "uint64", size: 8}}, out: new(pairs("complex128", t)),
 			build: func(e *formula, in []value) []value { return e.pointOfTurn(in[0]) },
 		})
+		if t.wideInts {
+			others = append(others, unsure(complexBinary("Quotient64", singlePairs, of.divSinglePairs)))
+		}
 		others = append(others, ownedBy("Complex128.", complexFunctions(t))...)
 		others = slices.Concat(others, specialRoutines(t, false), specialRoutines(t, true))
 	}
@@ -129,6 +132,9 @@ func floatRoutines(t target) []routine {
 		folded(unstored(one("SumSquares", of.square)), of.add, 0),
 		folded(unstored(one("Least", unchanged)), of.minimum, t.bitsOf(math.Inf(1))),
 		folded(unstored(one("Greatest", unchanged)), of.maximum, t.bitsOf(math.Inf(-1))),
+		folded(unstored(binary("CountAbove", f, func(e *formula, x, limit value) value {
+			return e.add(e.where(x, isa.GT, limit, e.number(1), e.number(0)), e.sub(x, x))
+		})), of.add, 0),
 		binary("Share", f, of.share), folded(binary("ExpSum", f, of.share), of.add, 0),
 	}
 }

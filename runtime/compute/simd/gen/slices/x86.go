@@ -151,7 +151,7 @@ var x86Instructions = map[operation][2]func(...Op){
 	opMin: {VMINPS, VMINPD}, opMax: {VMAXPS, VMAXPD}, opSqrt: {VSQRTPS, VSQRTPD}, opScale: {VSCALEFPS, VSCALEFPD},
 	opAnd: {VANDPS, VANDPS}, opOr: {VORPS, VORPS}, opXor: {VXORPS, VXORPS},
 	opAddInts: {VPADDD, VPADDQ}, opSubInts: {VPSUBD, VPSUBQ}, opMulInts: {VPMULLD, VPMULLQ},
-	opMinInts: {VPMINSD}, opMaxInts: {VPMAXSD},
+	opMinInts: {VPMINSD, VPMINSQ}, opMaxInts: {VPMAXSD, VPMAXSQ},
 	opAddBytes: {1: VPADDB}, opSubBytes: {1: VPSUBB}, opMinBytes: {1: VPMINUB}, opMaxBytes: {1: VPMAXUB},
 	opShiftLeftBy: {VPSLLVD, VPSLLVQ}, opShiftRightBy: {VPSRLVD, VPSRLVQ},
 	opShiftLeft: {VPSLLD, VPSLLQ}, opShiftRight: {VPSRLD, VPSRLQ}, opFromInts: {VCVTDQ2PS}, opToInts: {VCVTTPS2DQ},
@@ -170,6 +170,13 @@ func (x x86Emitter) instruction(dst vector, s step[vector]) {
 		VRSQRT14PS(s.in[0], dst)
 	case s.operation == opInverseRoot:
 		VRSQRTPS(s.in[0], dst)
+	case (s.operation == opMinInts || s.operation == opMaxInts) && t.Size == 8 && !t.Is512():
+		ifGreater, otherwise := s.in[0], s.in[1]
+		if s.operation == opMinInts {
+			ifGreater, otherwise = otherwise, ifGreater
+		}
+		VPCMPGTQ(s.in[1], s.in[0], dst)
+		t.Select(dst, isa.Mask{Register: dst}, ifGreater, otherwise)
 	case s.operation == opPickLanes:
 		[...]func(...Op){VUNPCKLPD, VUNPCKHPD}[s.immediate](s.in[1], s.in[0], dst)
 	case s.operation == opPickBlocks && t.Is512():

@@ -103,28 +103,52 @@ func storeBytesOfLongs(t isa.Target, dst Mem, src Op) {
 	VMOVD(packed, dst)
 }
 
-// loadPairs parts complex numbers. Shuffles do that within each 16 bytes, and a permutation puts the halves in order.
-func loadPairs(t isa.Target, re, im vector, src Mem) {
+// loadPairs parts complex numbers. Shuffles do that within each 16 bytes, and sortPairs puts the lanes in order.
+func loadPairs(t isa.Target, f format, re, im vector, src Mem) {
 	const evenElements, oddElements = 0x88, 0xdd
-	first, second := t.Load(src), t.Load(src.Offset(t.Bytes))
-	if t.Size == 4 {
-		VSHUFPS(U8(evenElements), second, first, re)
-		VSHUFPS(U8(oddElements), second, first, im)
-	} else {
-		VUNPCKLPD(second, first, re)
-		VUNPCKHPD(second, first, im)
+	parts := t.Vecs(2)
+	for i, part := range parts {
+		if f.size == t.Size {
+			VCVTPS2PD(src.Offset(i*t.Bytes/2), part)
+		} else {
+			t.Move(part, src.Offset(i*t.Bytes))
+		}
 	}
+	if t.Size == 4 {
+		VSHUFPS(U8(evenElements), parts[1], parts[0], re)
+		VSHUFPS(U8(oddElements), parts[1], parts[0], im)
+	} else {
+		VUNPCKLPD(parts[1], parts[0], re)
+		VUNPCKHPD(parts[1], parts[0], im)
+	}
+}
+
+func sortPairs(t isa.Target, re, im vector) {
 	permuteWords(t, "evensThenOdds", []uint64{0, 2, 4, 6, 1, 3, 5, 7}, re, im)
 }
 
-// storePairs undoes loadPairs, and overwrites the parts.
-func storePairs(t isa.Target, dst Mem, re, im vector) {
+func unsortPairs(t isa.Target, re, im vector) {
 	permuteWords(t, "halvesInTurn", []uint64{0, 4, 1, 5, 2, 6, 3, 7}, re, im)
-	first, second := t.Vec(), t.Vec()
-	isa.Pick(t, VUNPCKLPS, VUNPCKLPD)(im, re, first)
-	isa.Pick(t, VUNPCKHPS, VUNPCKHPD)(im, re, second)
-	t.Move(dst, first)
-	t.Move(dst.Offset(t.Bytes), second)
+}
+
+// storePairs undoes loadPairs.
+func storePairs(t isa.Target, f format, dst Mem, re, im vector) {
+	parts := t.Vecs(2)
+	isa.Pick(t, VUNPCKLPS, VUNPCKLPD)(im, re, parts[0])
+	isa.Pick(t, VUNPCKHPS, VUNPCKHPD)(im, re, parts[1])
+	for i, part := range parts {
+		if f.size != t.Size {
+			t.Move(dst.Offset(i*t.Bytes), part)
+			continue
+		}
+		singles := narrower(t)
+		if t.Is512() {
+			VCVTPD2PS(part, singles)
+		} else {
+			VCVTPD2PSY(part, singles)
+		}
+		t.Move(dst.Offset(i*t.Bytes/2), singles)
+	}
 }
 
 // permuteWords puts the eight words of each vector in the given order. Of four words, it swaps the middle ones.

@@ -217,10 +217,13 @@ func (l *x86Loop) read(s stream) [][]vector {
 		for k := range parts {
 			parts[k] = append(parts[k], l.vectors.take())
 		}
-		if s.paired {
-			loadPairs(l.Target, parts[0][i], parts[1][i], at)
-		} else {
+		if !s.paired {
 			loadX86(l.Target, s.format, parts[0][i], at)
+			return
+		}
+		loadPairs(l.Target, s.format, parts[0][i], parts[1][i], at)
+		if !l.pairsOnly() {
+			sortPairs(l.Target, parts[0][i], parts[1][i])
 		}
 	})
 	return parts
@@ -228,11 +231,14 @@ func (l *x86Loop) read(s stream) [][]vector {
 
 func (l *x86Loop) write(values []vector) {
 	l.output.walk(l.width, func(i int, at Mem) {
-		if l.out.paired {
-			storePairs(l.Target, at, values[i], values[l.width+i])
-		} else {
+		if !l.out.paired {
 			storeX86(l.Target, *l.out, at, values[i])
+			return
 		}
+		if !l.pairsOnly() {
+			unsortPairs(l.Target, values[i], values[l.width+i])
+		}
+		storePairs(l.Target, *l.out, at, values[i], values[l.width+i])
 	})
 }
 
