@@ -13,10 +13,6 @@ type FilterGradient[T simd.Factor] struct {
 	Out, In, Gradient []T
 }
 
-// maxSumParts is the most parts into which the pixels are cut. Each part is summed by itself, so threads can share a
-// small filter. The shape alone sets their number.
-const maxSumParts = 32
-
 // Run computes the gradient.
 func (f FilterGradient[T]) Run(team parallel.Team) {
 	f.Out, f.In = f.Out[:f.depth()*f.OutChannels], f.In[:f.InPixels()*f.Channels]
@@ -26,24 +22,6 @@ func (f FilterGradient[T]) Run(team parallel.Team) {
 	} else {
 		f.byTiles(team)
 	}
-}
-
-// inParts has compute fill a filter for each part, one after the other, and sets Out to their sum.
-func (f *FilterGradient[T]) inParts(team parallel.Team, parts int, compute func(sums []T)) {
-	if parts == 1 {
-		compute(f.Out)
-		return
-	}
-	sums := buffer.NewScratch[T](parts * len(f.Out))
-	defer sums.Free()
-	compute(sums.Data)
-	team.For(len(f.Out), max(parallel.Grain(parts), buffer.Alignment), func(start, end int) {
-		total := sums.Data[start:]
-		for part := 1; part < parts; part++ {
-			addRuns(f.Out[start:end], total, sums.Data[part*len(f.Out)+start:])
-			total = f.Out[start:]
-		}
-	})
 }
 
 // byTiles makes a matrix product with a row for each tap and channel, and with the output pixels as its depth.
@@ -63,7 +41,7 @@ func (f *FilterGradient[T]) byTiles(team parallel.Team) {
 		padded.fill(team, &taps)
 		taps = padded
 	}
-	f.inParts(team, parts, func(sums []T) {
+	sumParts(team, f.Out, parts, func(sums []T) {
 		pixels := lines / parts * width
 		m := newMultiplier(Product[T]{
 			C: Matrix[T]{sums, rows, cols, f.OutChannels, 1}, B: Matrix[T]{f.Gradient, pixels, cols, f.OutChannels, 1},

@@ -26,7 +26,7 @@ func (f *FilterGradient[T]) byWindows(team parallel.Team) {
 	planeBands := DivideUp(height, lines)
 	bands := f.Batch * depth * planeBands
 	parts := max(min(f.OutPixels()/max(parallel.Grain(len(f.Out)/8), f.Taps()), bands, maxSumParts), 1)
-	f.inParts(team, parts, func(all []T) {
+	sumParts(team, f.Out, parts, func(all []T) {
 		team.Tasks(parts, func(_, part int) {
 			w, sums := borrowWorkspace[T](), all[part*len(f.Out):][:len(f.Out)]
 			defer w.recycle()

@@ -169,7 +169,7 @@ func planCopy(element *mover, axes []copyAxis) (planeCopy, []copyAxis) {
 	case cols.dst != element.size:
 	case cols.src == element.size:
 		job.move = element.runs
-	case cols.src == 0:
+	case cols.src == 0 && cols.size > shortRun:
 		job.move = element.repeats
 	case cols.src == -element.size && element.size == 4 && cols.size >= minReversedRun:
 		job.move = moveReversed32
@@ -203,8 +203,35 @@ func (p planeCopy) blockShape() (rows, cols int) {
 	return min(p.rows.size, max(elements/cols/transposeRowMultiple, 1)*transposeRowMultiple), cols
 }
 
+// isTiny reports whether moving the plane takes less time than finding it.
+func (p planeCopy) isTiny() bool {
+	const elements, longRun = 64, 8
+	return p.rows.size*p.cols.size <= elements && (p.transposes || p.cols.size < longRun)
+}
+
+// together returns a copy whose columns are the planes of p along an axis. It moves each element of many at once.
+func (p planeCopy) together(along copyAxis) planeCopy {
+	const cachedBytes = 8 << 10
+	planes := max(cachedBytes/(p.rows.size*p.cols.size*p.element.size), 1)
+	move := func(dst, src unsafe.Pointer, _, along copyAxis) {
+		for first := 0; first < along.size; first += planes {
+			line := copyAxis{min(planes, along.size-first), along.dst, along.src}
+			for row := range p.rows.size {
+				to, from := first*along.dst+row*p.rows.dst, first*along.src+row*p.rows.src
+				p.element.strided(unsafe.Add(dst, to), unsafe.Add(src, from), p.cols, line)
+			}
+		}
+	}
+	whole := *p.element
+	whole.size *= p.rows.size * p.cols.size
+	return planeCopy{element: &whole, move: move, rows: copyAxis{size: 1}, cols: along}
+}
+
 // run moves the plane at every index of the outer axes.
 func (p planeCopy) run(team parallel.Team, to, from unsafe.Pointer, outer []copyAxis) {
+	if p.isTiny() && len(outer) > 0 && outer[len(outer)-1].size >= p.rows.size*p.cols.size {
+		p, outer = p.together(outer[len(outer)-1]), outer[:len(outer)-1]
+	}
 	blockRows, blockCols := p.blockShape()
 	down, across := (p.rows.size+blockRows-1)/blockRows, (p.cols.size+blockCols-1)/blockCols
 	blocks := down * across

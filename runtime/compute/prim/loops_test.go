@@ -198,7 +198,7 @@ func TestBitsOfAnyLengthAndAlignment(t *testing.T) {
 func TestBytesGiveTheSameTogetherAsAlone(t *testing.T) {
 	operations := []Operation{
 		OpAdd, OpSub, OpMin, OpMax, OpEqual, OpNotEqual, OpLess, OpLessEqual, OpGreater, OpGreaterEqual, OpRelu, OpRelu6,
-		OpClamp,
+		OpClamp, OpMul, OpSquare,
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		dtype := rapid.SampledFrom([]tensor.DType{tensor.Uint8, tensor.Int8}).Draw(t, "dtype")

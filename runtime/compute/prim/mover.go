@@ -38,7 +38,7 @@ var (
 		2:  newMover[uint16](true, moveInWords[uint16]),
 		3:  newMover[[3]uint8](true, moveInBands[[3]uint8]), // With 12, for the pixels of colour images.
 		4:  newMover[uint32](true, moveInTiles),
-		8:  newMover[uint64](true, moveInBands[uint64]),
+		8:  newMover[uint64](true, moveLongsInTiles),
 		12: newMover[[3]uint32](true, moveInBands[[3]uint32]),
 		16: newMover[[2]uint64](true, moveInBands[[2]uint64]),
 		32: newMover[[4]uint64](true, moveInBands[[4]uint64]),

@@ -44,13 +44,24 @@ func moveThin[T any](dst, src unsafe.Pointer, rows, cols copyAxis) {
 
 func moveInTiles(dst, src unsafe.Pointer, rows, cols copyAxis) {
 	const size = 4
-	if min(rows.size, cols.size) < bandCols {
+	if min(rows.size, cols.size) < bandCols || rows.dst%size != 0 || cols.src%size != 0 {
 		moveThin[uint32](dst, src, rows, cols)
 		return
 	}
 	dstStride, srcStride := rows.dst/size, cols.src/size
 	simd.Transpose32(runAt[uint32](dst, 0, (rows.size-1)*dstStride+cols.size), dstStride,
 		runAt[uint32](src, 0, (cols.size-1)*srcStride+rows.size), srcStride, rows.size, cols.size)
+}
+
+func moveLongsInTiles(dst, src unsafe.Pointer, rows, cols copyAxis) {
+	const size = 8
+	if min(rows.size, cols.size) < bandCols || rows.dst%size != 0 || cols.src%size != 0 {
+		moveInBands[uint64](dst, src, rows, cols)
+		return
+	}
+	dstStride, srcStride := rows.dst/size, cols.src/size
+	simd.TransposeFloats(runAt[float64](dst, 0, (rows.size-1)*dstStride+cols.size), dstStride,
+		runAt[float64](src, 0, (cols.size-1)*srcStride+rows.size), srcStride, rows.size, cols.size)
 }
 
 // moveInWords transposes small elements in square tiles whose rows are 64-bit words. The last tile in each direction

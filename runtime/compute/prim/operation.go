@@ -167,6 +167,11 @@ func loopsOf(dtype tensor.DType) *loopTable {
 		if loops[OpLess] != nil {
 			loops[OpGreater], loops[OpGreaterEqual] = loops[OpLess].Swapped(), loops[OpLessEqual].Swapped()
 		}
+		for _, o := range [...]Operation{OpAnd, OpOr, OpMin, OpMax, OpMul} {
+			if loop := loops[o]; loop != nil && loop.fold != nil && !dtype.Is(tensor.Quantized) {
+				loop.foldShortRowsByColumns(dtype.Size())
+			}
+		}
 		if dtype.Is(tensor.Plain) {
 			loops[OpCopy] = Conversion(dtype, dtype)
 		}
@@ -218,9 +223,9 @@ func (t *loopTable) fillHalves(dtype tensor.DType) {
 func selection(dtype tensor.DType) *Loop {
 	switch dtype.Size() {
 	case 1:
-		return Loop3(CostScalar, simd.PlainSelect[uint8])
+		return Loop3(CostScalar, selectBits[uint8])
 	case 2:
-		return Loop3(CostScalar, simd.PlainSelect[uint16])
+		return Loop3(CostScalar, selectBits[uint16])
 	case 4:
 		return Loop3(CostVector, simd.Slices().Select32)
 	case 8:

@@ -43,26 +43,33 @@ func fillBits[T tensor.UnsignedInteger](t *loopTable, all T) {
 	t[OpNot] = t[OpXor].withLastSpan(SliceSpan([]T{all}))
 }
 
-// vectoriseBytes has the commonest operations on int8 and uint8 computed without widening them.
-func (t *loopTable) vectoriseBytes(dtype tensor.DType) {
-	if dtype.Size() != 1 {
+// runOnWords makes the loop of two operands of type T use a routine for their words.
+func runOnWords[T uint8 | uint16](l *Loop, words func(dst, x, y []uint64)) {
+	before := *l
+	l.Run, l.Cost = wordwise[T](words, &before).Run, CostVector
+}
+
+// vectoriseNarrow has the commonest operations on integers of 8 and 16 bits computed without widening them.
+func (t *loopTable) vectoriseNarrow(dtype tensor.DType) {
+	r, not := simd.Slices(), OpNot.For(tensor.Bool)
+	t[OpSquare] = t[OpMul].withItself()
+	if dtype.Size() == 2 {
+		runOnWords[uint16](t[OpAdd], r.AddShorts)
+		runOnWords[uint16](t[OpSub], r.SubShorts)
+		runOnWords[uint16](t[OpMul], r.MulShorts)
 		return
 	}
-	r, not := simd.Slices(), OpNot.For(tensor.Bool)
-	replace := func(o Operation, words func(dst, x, y []uint64)) {
-		before := *t[o]
-		t[o].Run, t[o].Cost = wordwise[uint8](words, &before).Run, CostVector
-	}
-	replace(OpAdd, r.AddBytes)
-	replace(OpSub, r.SubBytes)
-	replace(OpNotEqual, r.NotEqualBytes)
+	runOnWords[uint8](t[OpAdd], r.AddBytes)
+	runOnWords[uint8](t[OpSub], r.SubBytes)
+	runOnWords[uint8](t[OpMul], r.MulBytes)
+	runOnWords[uint8](t[OpNotEqual], r.NotEqualBytes)
 	t[OpEqual] = t[OpNotEqual].then(not)
 	if dtype != tensor.Uint8 {
 		return
 	}
-	replace(OpMin, r.MinBytes)
-	replace(OpMax, r.MaxBytes)
-	replace(OpLess, r.LessBytes)
+	runOnWords[uint8](t[OpMin], r.MinBytes)
+	runOnWords[uint8](t[OpMax], r.MaxBytes)
+	runOnWords[uint8](t[OpLess], r.LessBytes)
 	t[OpLessEqual] = t[OpLess].Swapped().then(not)
 	t[OpRelu], t[OpRelu6] = copying(1), t[OpMin].withLastSpan(SliceSpan([]uint8{6}))
 	anyBounds := t[OpClamp]
@@ -74,4 +81,13 @@ func (t *loopTable) vectoriseBytes(dtype tensor.DType) {
 		Apply(t[OpMin], dst, x, high)
 		Apply(t[OpMax], dst, dst, low)
 	})
+}
+
+// selectBits is simd.PlainSelect without a branch, which the compiler would give to so narrow a type.
+func selectBits[T uint8 | uint16](dst []T, condition []bool, x, y []T) {
+	mc, mx, my := simd.IndexMask(condition), simd.IndexMask(x), simd.IndexMask(y)
+	for i := range dst {
+		other := y[i&my]
+		dst[i] = other ^ (other^x[i&mx])&-T(OneIf(condition[i&mc]))
+	}
 }

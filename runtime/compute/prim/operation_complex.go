@@ -85,9 +85,9 @@ func (t *loopTable) borrowComplexFunctions() {
 
 // complexSum adds in complex128. A long row is first folded onto its start, on vectors.
 func complexSum[T tensor.Complex](x []T) T {
-	const width = 64
+	width := min(len(x)/16, 512) &^ 15
 	var sum complex128
-	if len(x) >= 4*width {
+	if width > 0 {
 		scratch := buffer.NewScratch[complex128](2 * width)
 		defer scratch.Free()
 		totals, terms := slicex.As[float64](scratch.Data[:width]), slicex.As[float64](scratch.Data[width:])

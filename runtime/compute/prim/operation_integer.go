@@ -2,6 +2,7 @@ package prim
 
 import (
 	"bytes"
+	"math"
 	"math/bits"
 	"slices"
 	"unsafe"
@@ -103,4 +104,17 @@ func integerPowers[T tensor.Integer](dst, bases, powers []T) {
 		}
 		dst[i] = result
 	}
+}
+
+// Divisor takes many remainders without a division, which is slower than hashing a word or drawing a number.
+type Divisor struct{ value, inverse uint64 }
+
+// NewDivisor takes a value that is not zero.
+func NewDivisor(value uint64) Divisor { return Divisor{value, math.MaxUint64 / value} }
+
+// Remainder is x % d.
+func (d Divisor) Remainder(x uint64) uint64 {
+	quotient, _ := bits.Mul64(x, d.inverse) // It is too small by one at most.
+	rest := x - quotient*d.value
+	return min(rest, rest-d.value)
 }

@@ -20,7 +20,7 @@ func (t *loopTable) vectoriseIntegers(dtype tensor.DType) {
 	default:
 		if simd.Active() != simd.Go {
 			t.borrowFromInt32(dtype)
-			t.vectoriseBytes(dtype)
+			t.vectoriseNarrow(dtype)
 		}
 	}
 	switch dtype {

@@ -33,13 +33,18 @@ func (p Product[T]) Run(team parallel.Team) {
 			p.C.Rows, p.C.Cols, p.A.Rows, p.A.Cols, p.B.Rows, p.B.Cols))
 	}
 	p.stackRows()
-	if p.suitsSmall() {
+	switch {
+	case p.suitsPairedRows():
+		p.runPairedRows(team)
+	case p.suitsSmall():
 		p.runSmall(team)
-		return
+	case p.suitsDepthParts():
+		p.runDepthParts(team)
+	default:
+		m := newMultiplier(p)
+		defer m.recycle()
+		m.run(team)
 	}
-	m := newMultiplier(p)
-	defer m.recycle()
-	m.run(team)
 }
 
 // describeB gives B the size of what takes its place.

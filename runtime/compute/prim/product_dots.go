@@ -1,6 +1,10 @@
 package prim
 
-import "libtfgo/runtime/base/status"
+import (
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/compute/simd"
+)
 
 const (
 	// minDotDepth is the least depth that is worth the cost of adding up the lanes of each dot product.
@@ -63,4 +67,24 @@ func (m *multiplier[T]) dotBlock(w *workspace[T], b *block) {
 			m.C.Data[at] = m.finished(total, at, col)
 		}
 	}
+}
+
+// suitsPairedRows reports whether each item of a batch is one dot product of vectors that lie together.
+func (p *Product[T]) suitsPairedRows() bool {
+	return len(p.Batch.Shape) == 1 && p.C.Rows*p.C.Cols == 1 && p.A.Cols > 0 && p.A.Cols <= maxDotBytes/bytesOf[T]() &&
+		p.A.ColStride == 1 && p.B.RowStride == 1 && p.isBare()
+}
+
+func (p Product[T]) runPairedRows(team parallel.Team) {
+	const itemCost = 32
+	items, depth, dots := p.Batch.count(), p.A.Cols, simd.DenseFor[T]().Dots
+	if items == 0 {
+		return
+	}
+	p.checkBounds(items, 1)
+	team.For(items, parallel.Grain(itemCost+depth), func(start, end int) {
+		for item := start; item < end; item++ {
+			dots(&p.C.Data[item*p.Batch.C[0]], &p.A.Data[item*p.Batch.A[0]], &p.B.Data[item*p.Batch.B[0]], 0, 1, depth)
+		}
+	})
 }

@@ -22,7 +22,7 @@ func Reduce(team parallel.Team, operation Operation, dst, src *tensor.Tensor, ax
 		inWider(team, tensor.Float32, dst, src, func(dst, src *tensor.Tensor) { Reduce(team, operation, dst, src, axes) })
 		return
 	}
-	r := reducer{team, operation.For(src.DType()), src.DType().Size()}
+	r := reducer{team, operation.For(src.DType()), src.DType().Size(), operation == OpAdd && src.DType() == tensor.Float32}
 	switch {
 	case dst.Count() == 0:
 	case src.Count() == 0:
@@ -103,6 +103,34 @@ func foldRows[D, T any](fold func([]T) D) func(dst, src Span) {
 	}
 }
 
+// foldShortRowsByColumns makes the loop fold many short rows a column at a time, and so on whole vectors.
+func (l *Loop) foldShortRowsByColumns(size int) {
+	const minRows = 64
+	byRows := l.fold
+	l.fold = func(dst, src Span) {
+		length := src.Count / dst.Count
+		if length < 2 || length > shortRow || dst.Count < minRows {
+			byRows(dst, src)
+			return
+		}
+		room := buffer.NewScratch[byte](stagedBlock * size)
+		defer room.Free()
+		for start := 0; start < dst.Count; start += stagedBlock {
+			results := dst.part(start, min(stagedBlock, dst.Count-start), size)
+			next := Span{room.Pointer(), results.Count}
+			read := func(to Span, column int) {
+				from := Plane{Data: src.part(start*length+column, 1, size).Data, ColStride: length}
+				MovePlane(size, 1, to.Count, DensePlane(to.Data, to.Count), from)
+			}
+			read(results, 0)
+			for column := 1; column < length; column++ {
+				read(next, column)
+				l.Run(results, Operands{results, next})
+			}
+		}
+	}
+}
+
 // fillSumAndProduct adds to OpAdd and OpMul the loops that run along an axis.
 func fillSumAndProduct[T tensor.Number](t *loopTable) {
 	t[OpAdd].fold, t[OpMul].fold = foldRows(simd.PlainTotal[T]), foldRows(simd.PlainProduct[T])
@@ -113,6 +141,8 @@ type reducer struct {
 	team parallel.Team
 	loop *Loop
 	size int
+	// addsSingles is set for a sum of float32.
+	addsSingles bool
 }
 
 // axes folds the longest run of neighbouring axes first, which leaves the least for the other passes.
@@ -155,6 +185,11 @@ const (
 // middle folds the middle axis of src, seen as [outer, length, inner]. A long axis is cut into pieces, whose results
 // are then folded in the same way.
 func (r reducer) middle(dst, src Span, length, inner int) {
+	const narrowRow, manyItems = 128, 16
+	if r.addsSingles && inner > 1 && inner <= narrowRow && length <= columnDepth && dst.Count >= manyItems*inner {
+		sumAsWindows(r.team, elementsOf[float32](dst), elementsOf[float32](src), length, inner)
+		return
+	}
 	piece := rowPiece
 	if inner > 1 {
 		piece = columnDepth * max(columnTile/inner, 1)
@@ -168,6 +203,18 @@ func (r reducer) middle(dst, src Span, length, inner int) {
 	defer block.Free()
 	r.pieces(partial, src, length, piece, inner)
 	r.middle(dst, partial, pieces, inner)
+}
+
+// sumAsWindows is middle for rows that are too short to repay a call each. The sums stay in registers.
+func sumAsWindows(team parallel.Team, sums, terms []float32, length, inner int) {
+	ones := buffer.NewScratch[float32](length * inner)
+	defer ones.Free()
+	fillWith(ones.Data, 1)
+	line := Axis{In: len(terms) / inner, Out: len(sums) / inner, Taps: length, Stride: length, Dilation: 1}
+	slide(team, slider[float32]{
+		Window: Window{Batch: 1, Axes: [3]Axis{UnitAxis, UnitAxis, line}, Channels: inner},
+		fold:   simd.WeightedSum, out: sums, in: terms, weights: ones.Data, members: 1,
+	})
 }
 
 // pieces folds each piece of the middle axis of src into one index of the middle axis of dst.

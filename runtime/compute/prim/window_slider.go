@@ -1,6 +1,7 @@
 package prim
 
 import (
+	"slices"
 	"sync"
 
 	"libtfgo/runtime/base/parallel"
@@ -21,6 +22,8 @@ type slider[T simd.Factor] struct {
 	Epilogue[T]
 
 	team parallel.Team
+	// joined is how many neighbouring windows count as one with more channels. The weights are repeated that often.
+	joined int
 	// A piece is up to piecePixels of one line of the output.
 	piecePixels, linePieces int
 	// The windows from wholeStart to wholeEnd of a line have no padding along it.
@@ -70,21 +73,43 @@ func slide[T simd.Factor](team parallel.Team, job slider[T]) {
 		cost *= max(min(a.Taps, a.In), 1)
 	}
 	s.piecePixels = evenPartUpTo(width.Out, max(maxPieceCost/cost, 1), 1)
+	if pixels == width.Out && pixels*cost > maxPieceCost/8 { // Threads can share a single line only in pieces.
+		s.piecePixels = min(s.piecePixels, evenPart(pixels, team.Size(), simd.WindowPixels))
+	}
 	s.linePieces = DivideUp(width.Out, s.piecePixels)
 	s.wholeStart, s.wholeEnd = width.OutputsInside(0, width.Taps-1)
+	s.joinPixels()
 	s.planOverlaps()
 	team.For(pixels/width.Out*s.linePieces, parallel.Grain(s.piecePixels*cost/4), s.runPieces)
 }
 
-// joinsPixels reports whether neighbouring windows count as one with more channels, since theirs leave lanes idle.
-func (s *slider[T]) joinsPixels() bool {
-	return !s.fold.Weighs() && s.Axes[2].Stride == 1 && s.Channels < simd.DenseFor[T]().Lanes
+// joinPixels joins windows whose channels would leave many lanes idle, as those of a colour image do.
+func (s *slider[T]) joinPixels() {
+	lanes := simd.DenseFor[T]().Lanes
+	s.joined = 1
+	if s.Channels >= lanes || s.Axes[2].Stride > 1 || s.pixelStride > s.Channels || s.fold == simd.GroupSum ||
+		s.wholeEnd-s.wholeStart < lanes {
+		return
+	}
+	s.joined = lanes
+	for _, values := range [...]*[]T{&s.Shifts, &s.Scales, &s.Bias} {
+		if *values != nil {
+			*values = slices.Repeat((*values)[:s.Channels], s.joined)
+		}
+	}
+	var repeated []T
+	for tap := range slices.Chunk(s.weights, s.Channels) {
+		for range s.joined {
+			repeated = append(repeated, tap...)
+		}
+	}
+	s.weights = repeated
 }
 
 func (s *slider[T]) planOverlaps() {
 	width := &s.Axes[2]
 	before, after := width.Pad, max(width.Start(width.Out-1)+width.Taps-width.In, 0)
-	if s.joinsPixels() || s.tapStride != 0 || s.Axes[0].Taps > 1 || width.Dilation > 1 || s.linePieces > 1 ||
+	if s.joined > 1 || s.tapStride != 0 || s.Axes[0].Taps > 1 || width.Dilation > 1 || s.linePieces > 1 ||
 		width.Out < simd.MinOverlapPixels || before < 0 || max(before, after) > width.Taps/2 {
 		return
 	}
@@ -113,7 +138,7 @@ func (s *slider[T]) pieces(start, end int) {
 	pixels, taps := 1, 1
 	for i := len(s.Axes) - 1; i >= 0; i-- {
 		w.TapStrides[i] = uintptr((pixels*s.Axes[i].Dilation*s.pixelStride + taps*s.tapStride) * size)
-		w.WeightStrides[i] = uintptr(taps * s.members * s.Channels * size)
+		w.WeightStrides[i] = uintptr(taps * s.members * s.joined * s.Channels * size)
 		pixels, taps = pixels*s.Axes[i].In, taps*s.Axes[i].Taps
 	}
 	// The routines cannot add a residual or apply a common scale. They then store to scratch memory. A residual that
@@ -184,22 +209,34 @@ func (s *slider[T]) line(w *simd.Windows, steps *Epilogue[T], out []T, line, x i
 		} else {
 			pixel, tap := linePixel+width.Start(x)+firstX*width.Dilation, (firstZ*s.Axes[1].Taps+firstY)*width.Taps+firstX
 			w.In, w.Out = addressIn(s.in, pixel*s.pixelStride+tap*s.tapStride), simd.Address(out)
-			w.Weights = addressIn(s.weights, tap*s.members*s.Channels)
+			w.Weights = addressIn(s.weights, tap*s.members*s.joined*s.Channels)
 			w.Divisor = float64(taps)
-			s.groups(w, count)
+			s.neighbours(w, count)
 		}
 		x, out = x+count, out[count*s.Channels:]
 	}
 }
 
-// groups spreads count windows evenly over groups, because a group with few windows is slow.
-func (s *slider[T]) groups(w *simd.Windows, count int) {
-	if count > 1 && s.joinsPixels() {
-		w.Count, w.Pixels, w.Channels = 1, 1, count*s.Channels
-		simd.Slide[T](s.fold, w)
-		w.Channels = s.Channels
+// neighbours computes count windows that have the same taps.
+func (s *slider[T]) neighbours(w *simd.Windows, count int) {
+	if s.joined == 1 {
+		s.groups(w, count)
 		return
 	}
+	w.InStride = uintptr(s.joined * s.Channels * bytesOf[T]())
+	w.OutStride = w.InStride
+	if count >= s.joined {
+		w.Channels = s.joined * s.Channels
+		s.groups(w, count/s.joined)
+	}
+	if rest := count % s.joined; rest > 0 {
+		w.Channels = rest * s.Channels
+		s.groups(w, 1)
+	}
+}
+
+// groups spreads count windows evenly over groups, because a group with few windows is slow.
+func (s *slider[T]) groups(w *simd.Windows, count int) {
 	groups, small, larger := 1, count, 0
 	if count > simd.WindowPixels {
 		groups = DivideUp(count, simd.WindowPixels)

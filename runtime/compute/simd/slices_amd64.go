@@ -774,6 +774,18 @@ func sliceNotEqualBytesF64AVX2(dst []uint64, x []uint64, y []uint64)
 func sliceLessBytesF64AVX2(dst []uint64, x []uint64, y []uint64)
 
 //go:noescape
+func sliceMulBytesF64AVX2(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceAddShortsF64AVX2(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceSubShortsF64AVX2(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceMulShortsF64AVX2(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
 func sliceWidenUint32F64AVX2(dst []uint64, x []uint32)
 
 //go:noescape
@@ -1720,6 +1732,18 @@ func sliceNotEqualBytesF64AVX512(dst []uint64, x []uint64, y []uint64)
 
 //go:noescape
 func sliceLessBytesF64AVX512(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceMulBytesF64AVX512(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceAddShortsF64AVX512(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceSubShortsF64AVX512(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceMulShortsF64AVX512(dst []uint64, x []uint64, y []uint64)
 
 //go:noescape
 func sliceWidenUint32F64AVX512(dst []uint64, x []uint32)

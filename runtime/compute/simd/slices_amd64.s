@@ -44023,6 +44023,523 @@ done:
 	VZEROUPPER
 	RET
 
+// func sliceMulBytesF64AVX2(dst []uint64, x []uint64, y []uint64)
+// Requires: AVX, AVX2, CMOV
+TEXT ·sliceMulBytesF64AVX2(SB), $256-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         32(SP), SI
+	ANDQ         $-32, SI
+	MOVQ         $0x00000020, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Y0
+	LEAQ         (SI), DX
+	VMOVUPS      Y0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000020, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Y0
+	LEAQ         32(SI), BX
+	VMOVUPS      Y0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x10
+	JLT  tail
+	LEAQ 128(SP), SI
+	ANDQ $-32, SI
+
+bundles:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      (DX)(DI*1), Y1
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Y2
+	VMOVUPS      (DX)(DI*1), Y3
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (BX), Y4
+	VMOVUPS      (BX)(R8*1), Y5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Y6
+	VMOVUPS      (BX)(R8*1), Y7
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      Y1, 32(SI)
+	VMOVUPS      Y2, 64(SI)
+	VMOVUPS      Y3, 96(SI)
+	VPSRLQ       $0x08, Y0, Y8
+	VPSRLQ       $0x08, Y1, Y0
+	VPSRLQ       $0x08, Y2, Y1
+	VPSRLQ       $0x08, Y3, Y2
+	VBROADCASTSD scalar00ff00ff00ff00ff<>+0(SB), Y3
+	VANDPS       Y3, Y4, Y9
+	VANDPS       Y3, Y5, Y10
+	VANDPS       Y3, Y6, Y11
+	VANDPS       Y3, Y7, Y12
+	VXORPS       Y9, Y4, Y13
+	VXORPS       Y10, Y5, Y9
+	VXORPS       Y11, Y6, Y10
+	VXORPS       Y12, Y7, Y11
+	VPMULLW      Y13, Y8, Y12
+	VPMULLW      Y9, Y0, Y8
+	VPMULLW      Y10, Y1, Y0
+	VPMULLW      Y11, Y2, Y1
+	VMOVUPS      (SI), Y2
+	VMOVUPS      32(SI), Y9
+	VMOVUPS      64(SI), Y10
+	VMOVUPS      96(SI), Y11
+	VPMULLW      Y4, Y2, Y13
+	VPMULLW      Y5, Y9, Y2
+	VPMULLW      Y6, Y10, Y4
+	VPMULLW      Y7, Y11, Y5
+	VANDPS       Y3, Y13, Y6
+	VANDPS       Y3, Y2, Y7
+	VANDPS       Y3, Y4, Y2
+	VANDPS       Y3, Y5, Y4
+	VORPS        Y12, Y6, Y3
+	VORPS        Y8, Y7, Y5
+	VORPS        Y0, Y2, Y6
+	VORPS        Y1, Y4, Y0
+	VMOVUPS      Y3, (AX)
+	VMOVUPS      Y5, 32(AX)
+	VMOVUPS      Y6, 64(AX)
+	VMOVUPS      Y0, 96(AX)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x10, CX
+	CMPQ         CX, $0x10
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y6
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y6, Y0
+	VMASKMOVPD (BX), Y6, Y1
+
+loaded:
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VPSRLQ       $0x08, Y0, Y2
+	VBROADCASTSD scalar00ff00ff00ff00ff<>+0(SB), Y3
+	VANDPS       Y3, Y1, Y4
+	VXORPS       Y4, Y1, Y5
+	VPMULLW      Y5, Y2, Y4
+	VPMULLW      Y1, Y0, Y2
+	VANDPS       Y3, Y2, Y0
+	VORPS        Y4, Y0, Y1
+	VMOVMSKPS    Y6, R9
+	TESTB        R9, R9
+	JPL          partial847
+	VMOVUPS      Y1, (AX)
+	JMP          stored848
+
+partial847:
+	LEAQ         (AX), R10
+	VMOVAPS      X1, X0
+	TESTB        $0x08, R9
+	JEQ          skip849
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip849:
+	TESTB    $0x02, R9
+	JEQ      skip850
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip850:
+stored848:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
+
+done:
+	VZEROUPPER
+	RET
+
+DATA scalar00ff00ff00ff00ff<>+0(SB)/8, $0x00ff00ff00ff00ff
+GLOBL scalar00ff00ff00ff00ff<>(SB), RODATA|NOPTR, $8
+
+// func sliceAddShortsF64AVX2(dst []uint64, x []uint64, y []uint64)
+// Requires: AVX, AVX2, CMOV
+TEXT ·sliceAddShortsF64AVX2(SB), NOSPLIT, $96-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         32(SP), SI
+	ANDQ         $-32, SI
+	MOVQ         $0x00000020, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Y0
+	LEAQ         (SI), DX
+	VMOVUPS      Y0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000020, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Y0
+	LEAQ         32(SI), BX
+	VMOVUPS      Y0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x10
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Y0
+	VMOVUPS (DX)(DI*1), Y1
+	LEAQ    (DX)(DI*2), DX
+	VMOVUPS (DX), Y2
+	VMOVUPS (DX)(DI*1), Y3
+	LEAQ    (DX)(DI*2), DX
+	VMOVUPS (BX), Y4
+	VMOVUPS (BX)(R8*1), Y5
+	LEAQ    (BX)(R8*2), BX
+	VMOVUPS (BX), Y6
+	VMOVUPS (BX)(R8*1), Y7
+	LEAQ    (BX)(R8*2), BX
+	VPADDW  Y4, Y0, Y8
+	VPADDW  Y5, Y1, Y0
+	VPADDW  Y6, Y2, Y1
+	VPADDW  Y7, Y3, Y2
+	VMOVUPS Y8, (AX)
+	VMOVUPS Y0, 32(AX)
+	VMOVUPS Y1, 64(AX)
+	VMOVUPS Y2, 96(AX)
+	ADDQ    $0x00000080, AX
+	SUBQ    $0x10, CX
+	CMPQ    CX, $0x10
+	JGE     bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y3
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y3, Y0
+	VMASKMOVPD (BX), Y3, Y1
+
+loaded:
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VPADDW    Y1, Y0, Y2
+	VMOVMSKPS Y3, R9
+	TESTB     R9, R9
+	JPL       partial851
+	VMOVUPS   Y2, (AX)
+	JMP       stored852
+
+partial851:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip853
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip853:
+	TESTB    $0x02, R9
+	JEQ      skip854
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip854:
+stored852:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
+
+done:
+	VZEROUPPER
+	RET
+
+// func sliceSubShortsF64AVX2(dst []uint64, x []uint64, y []uint64)
+// Requires: AVX, AVX2, CMOV
+TEXT ·sliceSubShortsF64AVX2(SB), NOSPLIT, $96-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         32(SP), SI
+	ANDQ         $-32, SI
+	MOVQ         $0x00000020, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Y0
+	LEAQ         (SI), DX
+	VMOVUPS      Y0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000020, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Y0
+	LEAQ         32(SI), BX
+	VMOVUPS      Y0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x10
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Y0
+	VMOVUPS (DX)(DI*1), Y1
+	LEAQ    (DX)(DI*2), DX
+	VMOVUPS (DX), Y2
+	VMOVUPS (DX)(DI*1), Y3
+	LEAQ    (DX)(DI*2), DX
+	VMOVUPS (BX), Y4
+	VMOVUPS (BX)(R8*1), Y5
+	LEAQ    (BX)(R8*2), BX
+	VMOVUPS (BX), Y6
+	VMOVUPS (BX)(R8*1), Y7
+	LEAQ    (BX)(R8*2), BX
+	VPSUBW  Y4, Y0, Y8
+	VPSUBW  Y5, Y1, Y0
+	VPSUBW  Y6, Y2, Y1
+	VPSUBW  Y7, Y3, Y2
+	VMOVUPS Y8, (AX)
+	VMOVUPS Y0, 32(AX)
+	VMOVUPS Y1, 64(AX)
+	VMOVUPS Y2, 96(AX)
+	ADDQ    $0x00000080, AX
+	SUBQ    $0x10, CX
+	CMPQ    CX, $0x10
+	JGE     bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y3
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y3, Y0
+	VMASKMOVPD (BX), Y3, Y1
+
+loaded:
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VPSUBW    Y1, Y0, Y2
+	VMOVMSKPS Y3, R9
+	TESTB     R9, R9
+	JPL       partial855
+	VMOVUPS   Y2, (AX)
+	JMP       stored856
+
+partial855:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip857
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip857:
+	TESTB    $0x02, R9
+	JEQ      skip858
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip858:
+stored856:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
+
+done:
+	VZEROUPPER
+	RET
+
+// func sliceMulShortsF64AVX2(dst []uint64, x []uint64, y []uint64)
+// Requires: AVX, AVX2, CMOV
+TEXT ·sliceMulShortsF64AVX2(SB), NOSPLIT, $96-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         32(SP), SI
+	ANDQ         $-32, SI
+	MOVQ         $0x00000020, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Y0
+	LEAQ         (SI), DX
+	VMOVUPS      Y0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000020, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Y0
+	LEAQ         32(SI), BX
+	VMOVUPS      Y0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x10
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Y0
+	VMOVUPS (DX)(DI*1), Y1
+	LEAQ    (DX)(DI*2), DX
+	VMOVUPS (DX), Y2
+	VMOVUPS (DX)(DI*1), Y3
+	LEAQ    (DX)(DI*2), DX
+	VMOVUPS (BX), Y4
+	VMOVUPS (BX)(R8*1), Y5
+	LEAQ    (BX)(R8*2), BX
+	VMOVUPS (BX), Y6
+	VMOVUPS (BX)(R8*1), Y7
+	LEAQ    (BX)(R8*2), BX
+	VPMULLW Y4, Y0, Y8
+	VPMULLW Y5, Y1, Y0
+	VPMULLW Y6, Y2, Y1
+	VPMULLW Y7, Y3, Y2
+	VMOVUPS Y8, (AX)
+	VMOVUPS Y0, 32(AX)
+	VMOVUPS Y1, 64(AX)
+	VMOVUPS Y2, 96(AX)
+	ADDQ    $0x00000080, AX
+	SUBQ    $0x10, CX
+	CMPQ    CX, $0x10
+	JGE     bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y3
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y3, Y0
+	VMASKMOVPD (BX), Y3, Y1
+
+loaded:
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VPMULLW   Y1, Y0, Y2
+	VMOVMSKPS Y3, R9
+	TESTB     R9, R9
+	JPL       partial859
+	VMOVUPS   Y2, (AX)
+	JMP       stored860
+
+partial859:
+	LEAQ         (AX), R10
+	VMOVAPS      X2, X0
+	TESTB        $0x08, R9
+	JEQ          skip861
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y2, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip861:
+	TESTB    $0x02, R9
+	JEQ      skip862
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip862:
+stored860:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
+
+done:
+	VZEROUPPER
+	RET
+
 // func sliceWidenUint32F64AVX2(dst []uint64, x []uint32)
 // Requires: AVX, AVX2
 TEXT ·sliceWidenUint32F64AVX2(SB), NOSPLIT, $0-48
@@ -44415,30 +44932,30 @@ loaded:
 	VPSUBQ       Y2, Y3, Y0
 	VMOVMSKPS    Y4, R9
 	TESTB        R9, R9
-	JPL          partial847
+	JPL          partial863
 	VMOVUPS      Y0, (AX)
-	JMP          stored848
+	JMP          stored864
 
-partial847:
+partial863:
 	LEAQ         (AX), R10
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R9
-	JEQ          skip849
+	JEQ          skip865
 	VMOVUPS      X1, (R10)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip849:
+skip865:
 	TESTB    $0x02, R9
-	JEQ      skip850
+	JEQ      skip866
 	VMOVQ    X1, (R10)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip850:
-stored848:
+skip866:
+stored864:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -44660,30 +45177,30 @@ loaded:
 	VPSUBQ       Y2, Y1, Y0
 	VMOVMSKPS    Y6, R9
 	TESTB        R9, R9
-	JPL          partial851
+	JPL          partial867
 	VMOVUPS      Y0, (AX)
-	JMP          stored852
+	JMP          stored868
 
-partial851:
+partial867:
 	LEAQ         (AX), R10
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R9
-	JEQ          skip853
+	JEQ          skip869
 	VMOVUPS      X1, (R10)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip853:
+skip869:
 	TESTB    $0x02, R9
-	JEQ      skip854
+	JEQ      skip870
 	VMOVQ    X1, (R10)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip854:
-stored852:
+skip870:
+stored868:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -44888,30 +45405,30 @@ loaded:
 	VPSUBQ       Y2, Y3, Y0
 	VMOVMSKPS    Y4, R9
 	TESTB        R9, R9
-	JPL          partial855
+	JPL          partial871
 	VMOVUPS      Y0, (AX)
-	JMP          stored856
+	JMP          stored872
 
-partial855:
+partial871:
 	LEAQ         (AX), R10
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R9
-	JEQ          skip857
+	JEQ          skip873
 	VMOVUPS      X1, (R10)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip857:
+skip873:
 	TESTB    $0x02, R9
-	JEQ      skip858
+	JEQ      skip874
 	VMOVQ    X1, (R10)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip858:
-stored856:
+skip874:
+stored872:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -45133,30 +45650,30 @@ loaded:
 	VPSUBQ       Y2, Y1, Y0
 	VMOVMSKPS    Y6, R9
 	TESTB        R9, R9
-	JPL          partial859
+	JPL          partial875
 	VMOVUPS      Y0, (AX)
-	JMP          stored860
+	JMP          stored876
 
-partial859:
+partial875:
 	LEAQ         (AX), R10
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R9
-	JEQ          skip861
+	JEQ          skip877
 	VMOVUPS      X1, (R10)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip861:
+skip877:
 	TESTB    $0x02, R9
-	JEQ      skip862
+	JEQ      skip878
 	VMOVQ    X1, (R10)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip862:
-stored860:
+skip878:
+stored876:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -45763,30 +46280,30 @@ loaded:
 	VBLENDVPD    Y2, Y3, Y4, Y2
 	VMOVMSKPS    Y9, R9
 	TESTB        R9, R9
-	JPL          partial863
+	JPL          partial879
 	VMOVUPS      Y2, (AX)
-	JMP          stored864
+	JMP          stored880
 
-partial863:
+partial879:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip865
+	JEQ          skip881
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip865:
+skip881:
 	TESTB    $0x02, R9
-	JEQ      skip866
+	JEQ      skip882
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip866:
-stored864:
+skip882:
+stored880:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -46528,30 +47045,30 @@ loaded:
 	VBLENDVPD    Y3, Y2, Y4, Y3
 	VMOVMSKPS    Y10, R9
 	TESTB        R9, R9
-	JPL          partial867
+	JPL          partial883
 	VMOVUPS      Y3, (AX)
-	JMP          stored868
+	JMP          stored884
 
-partial867:
+partial883:
 	LEAQ         (AX), R10
 	VMOVAPS      X3, X0
 	TESTB        $0x08, R9
-	JEQ          skip869
+	JEQ          skip885
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip869:
+skip885:
 	TESTB    $0x02, R9
-	JEQ      skip870
+	JEQ      skip886
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip870:
-stored868:
+skip886:
+stored884:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -51450,30 +51967,30 @@ loaded:
 	VBLENDVPD    Y4, Y2, Y0, Y4
 	VMOVMSKPS    Y9, SI
 	TESTB        SI, SI
-	JPL          partial871
+	JPL          partial887
 	VMOVUPS      Y4, (AX)
-	JMP          stored872
+	JMP          stored888
 
-partial871:
+partial887:
 	LEAQ         (AX), DI
 	VMOVAPS      X4, X0
 	TESTB        $0x08, SI
-	JEQ          skip873
+	JEQ          skip889
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip873:
+skip889:
 	TESTB    $0x02, SI
-	JEQ      skip874
+	JEQ      skip890
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip874:
-stored872:
+skip890:
+stored888:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -52184,30 +52701,30 @@ loaded:
 	VBLENDVPD    Y2, Y4, Y1, Y2
 	VMOVMSKPS    Y10, SI
 	TESTB        SI, SI
-	JPL          partial875
+	JPL          partial891
 	VMOVUPS      Y2, (AX)
-	JMP          stored876
+	JMP          stored892
 
-partial875:
+partial891:
 	LEAQ         (AX), DI
 	VMOVAPS      X2, X0
 	TESTB        $0x08, SI
-	JEQ          skip877
+	JEQ          skip893
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip877:
+skip893:
 	TESTB    $0x02, SI
-	JEQ      skip878
+	JEQ      skip894
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip878:
-stored876:
+skip894:
+stored892:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -52753,30 +53270,30 @@ loaded:
 	VMULPD       Y5, Y0, Y1
 	VMOVMSKPS    Y8, SI
 	TESTB        SI, SI
-	JPL          partial879
+	JPL          partial895
 	VMOVUPS      Y1, (AX)
-	JMP          stored880
+	JMP          stored896
 
-partial879:
+partial895:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip881
+	JEQ          skip897
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip881:
+skip897:
 	TESTB    $0x02, SI
-	JEQ      skip882
+	JEQ      skip898
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip882:
-stored880:
+skip898:
+stored896:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -53341,30 +53858,30 @@ loaded:
 	VMULPD       Y5, Y1, Y0
 	VMOVMSKPS    Y8, SI
 	TESTB        SI, SI
-	JPL          partial883
+	JPL          partial899
 	VMOVUPS      Y0, (AX)
-	JMP          stored884
+	JMP          stored900
 
-partial883:
+partial899:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip885
+	JEQ          skip901
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip885:
+skip901:
 	TESTB    $0x02, SI
-	JEQ      skip886
+	JEQ      skip902
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip886:
-stored884:
+skip902:
+stored900:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -53780,30 +54297,30 @@ loaded:
 	VBLENDVPD    Y4, Y2, Y0, Y4
 	VMOVMSKPS    Y9, SI
 	TESTB        SI, SI
-	JPL          partial887
+	JPL          partial903
 	VMOVUPS      Y4, (AX)
-	JMP          stored888
+	JMP          stored904
 
-partial887:
+partial903:
 	LEAQ         (AX), DI
 	VMOVAPS      X4, X0
 	TESTB        $0x08, SI
-	JEQ          skip889
+	JEQ          skip905
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip889:
+skip905:
 	TESTB    $0x02, SI
-	JEQ      skip890
+	JEQ      skip906
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip890:
-stored888:
+skip906:
+stored904:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -54230,30 +54747,30 @@ loaded:
 	VBLENDVPD    Y2, Y4, Y1, Y2
 	VMOVMSKPS    Y10, SI
 	TESTB        SI, SI
-	JPL          partial891
+	JPL          partial907
 	VMOVUPS      Y2, (AX)
-	JMP          stored892
+	JMP          stored908
 
-partial891:
+partial907:
 	LEAQ         (AX), DI
 	VMOVAPS      X2, X0
 	TESTB        $0x08, SI
-	JEQ          skip893
+	JEQ          skip909
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip893:
+skip909:
 	TESTB    $0x02, SI
-	JEQ      skip894
+	JEQ      skip910
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip894:
-stored892:
+skip910:
+stored908:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -54629,30 +55146,30 @@ loaded:
 	VMULPD       Y5, Y0, Y1
 	VMOVMSKPS    Y8, SI
 	TESTB        SI, SI
-	JPL          partial895
+	JPL          partial911
 	VMOVUPS      Y1, (AX)
-	JMP          stored896
+	JMP          stored912
 
-partial895:
+partial911:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip897
+	JEQ          skip913
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip897:
+skip913:
 	TESTB    $0x02, SI
-	JEQ      skip898
+	JEQ      skip914
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip898:
-stored896:
+skip914:
+stored912:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -55056,30 +55573,30 @@ loaded:
 	VMULPD       Y5, Y1, Y0
 	VMOVMSKPS    Y8, SI
 	TESTB        SI, SI
-	JPL          partial899
+	JPL          partial915
 	VMOVUPS      Y0, (AX)
-	JMP          stored900
+	JMP          stored916
 
-partial899:
+partial915:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip901
+	JEQ          skip917
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip901:
+skip917:
 	TESTB    $0x02, SI
-	JEQ      skip902
+	JEQ      skip918
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip902:
-stored900:
+skip918:
+stored916:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -92378,6 +92895,370 @@ vectors:
 	ADDQ         $0x00000040, AX
 	SUBQ         SI, CX
 	JNZ          vectors
+
+done:
+	VZEROUPPER
+	RET
+
+// func sliceMulBytesF64AVX512(dst []uint64, x []uint64, y []uint64)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·sliceMulBytesF64AVX512(SB), NOSPLIT, $192-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         64(SP), SI
+	ANDQ         $-64, SI
+	MOVQ         $0x00000040, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Z0
+	LEAQ         (SI), DX
+	VMOVUPS      Z0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000040, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Z0
+	LEAQ         64(SI), BX
+	VMOVUPS      Z0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      (DX)(DI*1), Z1
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (DX), Z2
+	VMOVUPS      (DX)(DI*1), Z3
+	LEAQ         (DX)(DI*2), DX
+	VMOVUPS      (BX), Z4
+	VMOVUPS      (BX)(R8*1), Z5
+	LEAQ         (BX)(R8*2), BX
+	VMOVUPS      (BX), Z6
+	VMOVUPS      (BX)(R8*1), Z7
+	LEAQ         (BX)(R8*2), BX
+	VPSRLQ       $0x08, Z0, Z8
+	VPSRLQ       $0x08, Z1, Z9
+	VPSRLQ       $0x08, Z2, Z10
+	VPSRLQ       $0x08, Z3, Z11
+	VBROADCASTSD scalar00ff00ff00ff00ff<>+0(SB), Z12
+	VANDPS       Z12, Z4, Z13
+	VANDPS       Z12, Z5, Z14
+	VANDPS       Z12, Z6, Z15
+	VANDPS       Z12, Z7, Z16
+	VXORPS       Z13, Z4, Z17
+	VXORPS       Z14, Z5, Z13
+	VXORPS       Z15, Z6, Z14
+	VXORPS       Z16, Z7, Z15
+	VPMULLW      Z17, Z8, Z16
+	VPMULLW      Z13, Z9, Z8
+	VPMULLW      Z14, Z10, Z9
+	VPMULLW      Z15, Z11, Z10
+	VPMULLW      Z4, Z0, Z11
+	VPMULLW      Z5, Z1, Z0
+	VPMULLW      Z6, Z2, Z1
+	VPMULLW      Z7, Z3, Z2
+	VANDPS       Z12, Z11, Z3
+	VANDPS       Z12, Z0, Z4
+	VANDPS       Z12, Z1, Z0
+	VANDPS       Z12, Z2, Z1
+	VORPS        Z16, Z3, Z2
+	VORPS        Z8, Z4, Z3
+	VORPS        Z9, Z0, Z4
+	VORPS        Z10, Z1, Z0
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z3, 64(AX)
+	VMOVUPS      Z4, 128(AX)
+	VMOVUPS      Z0, 192(AX)
+	ADDQ         $0x00000100, AX
+	SUBQ         $0x20, CX
+	CMPQ         CX, $0x20
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ         $0x00000008, SI
+	CMPQ         CX, SI
+	CMOVQLT      CX, SI
+	MOVQ         $-1, R9
+	BZHIQ        SI, R9, R9
+	KMOVW        R9, K1
+	VMOVUPD.Z    (DX), K1, Z0
+	VMOVUPD.Z    (BX), K1, Z1
+	ADDQ         DI, DX
+	ADDQ         R8, BX
+	VPSRLQ       $0x08, Z0, Z2
+	VBROADCASTSD scalar00ff00ff00ff00ff<>+0(SB), Z3
+	VANDPS       Z3, Z1, Z4
+	VXORPS       Z4, Z1, Z5
+	VPMULLW      Z5, Z2, Z4
+	VPMULLW      Z1, Z0, Z2
+	VANDPS       Z3, Z2, Z0
+	VORPS        Z4, Z0, Z1
+	VMOVUPD      Z1, K1, (AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         SI, CX
+	JNZ          vectors
+
+done:
+	VZEROUPPER
+	RET
+
+// func sliceAddShortsF64AVX512(dst []uint64, x []uint64, y []uint64)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·sliceAddShortsF64AVX512(SB), NOSPLIT, $192-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         64(SP), SI
+	ANDQ         $-64, SI
+	MOVQ         $0x00000040, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Z0
+	LEAQ         (SI), DX
+	VMOVUPS      Z0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000040, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Z0
+	LEAQ         64(SI), BX
+	VMOVUPS      Z0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Z0
+	VMOVUPS (DX)(DI*1), Z1
+	LEAQ    (DX)(DI*2), DX
+	VMOVUPS (DX), Z2
+	VMOVUPS (DX)(DI*1), Z3
+	LEAQ    (DX)(DI*2), DX
+	VMOVUPS (BX), Z4
+	VMOVUPS (BX)(R8*1), Z5
+	LEAQ    (BX)(R8*2), BX
+	VMOVUPS (BX), Z6
+	VMOVUPS (BX)(R8*1), Z7
+	LEAQ    (BX)(R8*2), BX
+	VPADDW  Z4, Z0, Z8
+	VPADDW  Z5, Z1, Z0
+	VPADDW  Z6, Z2, Z1
+	VPADDW  Z7, Z3, Z2
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z0, 64(AX)
+	VMOVUPS Z1, 128(AX)
+	VMOVUPS Z2, 192(AX)
+	ADDQ    $0x00000100, AX
+	SUBQ    $0x20, CX
+	CMPQ    CX, $0x20
+	JGE     bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ      $0x00000008, SI
+	CMPQ      CX, SI
+	CMOVQLT   CX, SI
+	MOVQ      $-1, R9
+	BZHIQ     SI, R9, R9
+	KMOVW     R9, K1
+	VMOVUPD.Z (DX), K1, Z0
+	VMOVUPD.Z (BX), K1, Z1
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VPADDW    Z1, Z0, Z2
+	VMOVUPD   Z2, K1, (AX)
+	ADDQ      $0x00000040, AX
+	SUBQ      SI, CX
+	JNZ       vectors
+
+done:
+	VZEROUPPER
+	RET
+
+// func sliceSubShortsF64AVX512(dst []uint64, x []uint64, y []uint64)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·sliceSubShortsF64AVX512(SB), NOSPLIT, $192-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         64(SP), SI
+	ANDQ         $-64, SI
+	MOVQ         $0x00000040, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Z0
+	LEAQ         (SI), DX
+	VMOVUPS      Z0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000040, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Z0
+	LEAQ         64(SI), BX
+	VMOVUPS      Z0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Z0
+	VMOVUPS (DX)(DI*1), Z1
+	LEAQ    (DX)(DI*2), DX
+	VMOVUPS (DX), Z2
+	VMOVUPS (DX)(DI*1), Z3
+	LEAQ    (DX)(DI*2), DX
+	VMOVUPS (BX), Z4
+	VMOVUPS (BX)(R8*1), Z5
+	LEAQ    (BX)(R8*2), BX
+	VMOVUPS (BX), Z6
+	VMOVUPS (BX)(R8*1), Z7
+	LEAQ    (BX)(R8*2), BX
+	VPSUBW  Z4, Z0, Z8
+	VPSUBW  Z5, Z1, Z0
+	VPSUBW  Z6, Z2, Z1
+	VPSUBW  Z7, Z3, Z2
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z0, 64(AX)
+	VMOVUPS Z1, 128(AX)
+	VMOVUPS Z2, 192(AX)
+	ADDQ    $0x00000100, AX
+	SUBQ    $0x20, CX
+	CMPQ    CX, $0x20
+	JGE     bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ      $0x00000008, SI
+	CMPQ      CX, SI
+	CMOVQLT   CX, SI
+	MOVQ      $-1, R9
+	BZHIQ     SI, R9, R9
+	KMOVW     R9, K1
+	VMOVUPD.Z (DX), K1, Z0
+	VMOVUPD.Z (BX), K1, Z1
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VPSUBW    Z1, Z0, Z2
+	VMOVUPD   Z2, K1, (AX)
+	ADDQ      $0x00000040, AX
+	SUBQ      SI, CX
+	JNZ       vectors
+
+done:
+	VZEROUPPER
+	RET
+
+// func sliceMulShortsF64AVX512(dst []uint64, x []uint64, y []uint64)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·sliceMulShortsF64AVX512(SB), NOSPLIT, $192-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         64(SP), SI
+	ANDQ         $-64, SI
+	MOVQ         $0x00000040, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Z0
+	LEAQ         (SI), DX
+	VMOVUPS      Z0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000040, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Z0
+	LEAQ         64(SI), BX
+	VMOVUPS      Z0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Z0
+	VMOVUPS (DX)(DI*1), Z1
+	LEAQ    (DX)(DI*2), DX
+	VMOVUPS (DX), Z2
+	VMOVUPS (DX)(DI*1), Z3
+	LEAQ    (DX)(DI*2), DX
+	VMOVUPS (BX), Z4
+	VMOVUPS (BX)(R8*1), Z5
+	LEAQ    (BX)(R8*2), BX
+	VMOVUPS (BX), Z6
+	VMOVUPS (BX)(R8*1), Z7
+	LEAQ    (BX)(R8*2), BX
+	VPMULLW Z4, Z0, Z8
+	VPMULLW Z5, Z1, Z0
+	VPMULLW Z6, Z2, Z1
+	VPMULLW Z7, Z3, Z2
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z0, 64(AX)
+	VMOVUPS Z1, 128(AX)
+	VMOVUPS Z2, 192(AX)
+	ADDQ    $0x00000100, AX
+	SUBQ    $0x20, CX
+	CMPQ    CX, $0x20
+	JGE     bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ      $0x00000008, SI
+	CMPQ      CX, SI
+	CMOVQLT   CX, SI
+	MOVQ      $-1, R9
+	BZHIQ     SI, R9, R9
+	KMOVW     R9, K1
+	VMOVUPD.Z (DX), K1, Z0
+	VMOVUPD.Z (BX), K1, Z1
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VPMULLW   Z1, Z0, Z2
+	VMOVUPD   Z2, K1, (AX)
+	ADDQ      $0x00000040, AX
+	SUBQ      SI, CX
+	JNZ       vectors
 
 done:
 	VZEROUPPER

@@ -678,6 +678,18 @@ func sliceNotEqualBytesF64NEON(dst []uint64, x []uint64, y []uint64)
 func sliceLessBytesF64NEON(dst []uint64, x []uint64, y []uint64)
 
 //go:noescape
+func sliceMulBytesF64NEON(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceAddShortsF64NEON(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceSubShortsF64NEON(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceMulShortsF64NEON(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
 func sliceWidePowF64NEON(dst []float64, x []float64, y []float64)
 
 //go:noescape
@@ -1033,6 +1045,10 @@ func init() {
 		s.MaxBytes = sliceMaxBytesF64NEON
 		s.NotEqualBytes = sliceNotEqualBytesF64NEON
 		s.LessBytes = sliceLessBytesF64NEON
+		s.MulBytes = sliceMulBytesF64NEON
+		s.AddShorts = sliceAddShortsF64NEON
+		s.SubShorts = sliceSubShortsF64NEON
+		s.MulShorts = sliceMulShortsF64NEON
 		s.WidePow = sliceWidePowF64NEON
 		s.Pow64 = mended2[float64](slicePow64F64NEON, s.Pow64)
 		s.PointOfTurn = withTail1(slicePointOfTurnF64NEON, s.PointOfTurn)

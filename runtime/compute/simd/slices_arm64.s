@@ -35589,6 +35589,393 @@ label8:
 	DATA sliceLessBytesF64NEONConstants<>+8(SB)/8, $0x101010101010101
 	GLOBL sliceLessBytesF64NEONConstants<>(SB), RODATA|NOPTR, $16
 
+// func sliceMulBytesF64NEON(dst []uint64, x []uint64, y []uint64)
+TEXT ·sliceMulBytesF64NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $8, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.D2]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $8, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.D2]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD $sliceMulBytesF64NEONConstants<>(SB), R6
+	CMP $8, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<3, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<3, R4
+	VUSHR $8, V0.D2, V8.D2
+	VUSHR $8, V1.D2, V9.D2
+	VUSHR $8, V2.D2, V10.D2
+	VUSHR $8, V3.D2, V11.D2
+	FMOVQ 0(R6), F12
+	WORD $0x4e2c1c8d // and v13, v4, v12
+	WORD $0x4e2c1cae // and v14, v5, v12
+	WORD $0x4e2c1ccf // and v15, v6, v12
+	WORD $0x4e2c1cf0 // and v16, v7, v12
+	WORD $0x6e2d1c91 // eor v17, v4, v13
+	WORD $0x6e2e1cad // eor v13, v5, v14
+	WORD $0x6e2f1cce // eor v14, v6, v15
+	WORD $0x6e301cef // eor v15, v7, v16
+	WORD $0x4e719d10 // mul v16, v8, v17
+	WORD $0x4e6d9d28 // mul v8, v9, v13
+	WORD $0x4e6e9d49 // mul v9, v10, v14
+	WORD $0x4e6f9d6a // mul v10, v11, v15
+	WORD $0x4e649c0b // mul v11, v0, v4
+	WORD $0x4e659c20 // mul v0, v1, v5
+	WORD $0x4e669c41 // mul v1, v2, v6
+	WORD $0x4e679c62 // mul v2, v3, v7
+	WORD $0x4e2c1d63 // and v3, v11, v12
+	WORD $0x4e2c1c04 // and v4, v0, v12
+	WORD $0x4e2c1c20 // and v0, v1, v12
+	WORD $0x4e2c1c41 // and v1, v2, v12
+	WORD $0x4eb01c62 // orr v2, v3, v16
+	WORD $0x4ea81c83 // orr v3, v4, v8
+	WORD $0x4ea91c04 // orr v4, v0, v9
+	WORD $0x4eaa1c20 // orr v0, v1, v10
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	FMOVQ F4, 32(R1)
+	FMOVQ F0, 48(R1)
+	ADD $64, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label3
+label4:
+	CMP $2, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<1, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<1, R4
+	VUSHR $8, V0.D2, V2.D2
+	FMOVQ 0(R6), F3
+	WORD $0x4e231c24 // and v4, v1, v3
+	WORD $0x6e241c25 // eor v5, v1, v4
+	WORD $0x4e659c44 // mul v4, v2, v5
+	WORD $0x4e619c02 // mul v2, v0, v1
+	WORD $0x4e231c40 // and v0, v2, v3
+	WORD $0x4ea41c01 // orr v1, v0, v4
+	FMOVQ F1, 0(R1)
+	ADD $16, R1
+	SUB $2, R0
+	CMP $2, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVD (R2), F0
+	ADD R3<<0, R2
+	FMOVD (R4), F1
+	ADD R5<<0, R4
+	VUSHR $8, V0.D2, V2.D2
+	FMOVQ 0(R6), F3
+	WORD $0x4e231c24 // and v4, v1, v3
+	WORD $0x6e241c25 // eor v5, v1, v4
+	WORD $0x4e659c44 // mul v4, v2, v5
+	WORD $0x4e619c02 // mul v2, v0, v1
+	WORD $0x4e231c40 // and v0, v2, v3
+	WORD $0x4ea41c01 // orr v1, v0, v4
+	FMOVD F1, (R1)
+	ADD $8, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+	DATA sliceMulBytesF64NEONConstants<>+0(SB)/8, $0xff00ff00ff00ff
+	DATA sliceMulBytesF64NEONConstants<>+8(SB)/8, $0xff00ff00ff00ff
+	GLOBL sliceMulBytesF64NEONConstants<>(SB), RODATA|NOPTR, $16
+
+// func sliceAddShortsF64NEON(dst []uint64, x []uint64, y []uint64)
+TEXT ·sliceAddShortsF64NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $8, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.D2]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $8, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.D2]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	CMP $8, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<3, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<3, R4
+	WORD $0x4e648408 // add v8, v0, v4
+	WORD $0x4e658420 // add v0, v1, v5
+	WORD $0x4e668441 // add v1, v2, v6
+	WORD $0x4e678462 // add v2, v3, v7
+	FMOVQ F8, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label3
+label4:
+	CMP $2, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<1, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<1, R4
+	WORD $0x4e618402 // add v2, v0, v1
+	FMOVQ F2, 0(R1)
+	ADD $16, R1
+	SUB $2, R0
+	CMP $2, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVD (R2), F0
+	ADD R3<<0, R2
+	FMOVD (R4), F1
+	ADD R5<<0, R4
+	WORD $0x4e618402 // add v2, v0, v1
+	FMOVD F2, (R1)
+	ADD $8, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+
+// func sliceSubShortsF64NEON(dst []uint64, x []uint64, y []uint64)
+TEXT ·sliceSubShortsF64NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $8, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.D2]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $8, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.D2]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	CMP $8, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<3, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<3, R4
+	WORD $0x6e648408 // sub v8, v0, v4
+	WORD $0x6e658420 // sub v0, v1, v5
+	WORD $0x6e668441 // sub v1, v2, v6
+	WORD $0x6e678462 // sub v2, v3, v7
+	FMOVQ F8, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label3
+label4:
+	CMP $2, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<1, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<1, R4
+	WORD $0x6e618402 // sub v2, v0, v1
+	FMOVQ F2, 0(R1)
+	ADD $16, R1
+	SUB $2, R0
+	CMP $2, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVD (R2), F0
+	ADD R3<<0, R2
+	FMOVD (R4), F1
+	ADD R5<<0, R4
+	WORD $0x6e618402 // sub v2, v0, v1
+	FMOVD F2, (R1)
+	ADD $8, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+
+// func sliceMulShortsF64NEON(dst []uint64, x []uint64, y []uint64)
+TEXT ·sliceMulShortsF64NEON(SB), NOSPLIT, $128-72
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $8, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.D2]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $8, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.D2]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	CMP $8, R0
+	BLT label4
+label3:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<3, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<3, R4
+	WORD $0x4e649c08 // mul v8, v0, v4
+	WORD $0x4e659c20 // mul v0, v1, v5
+	WORD $0x4e669c41 // mul v1, v2, v6
+	WORD $0x4e679c62 // mul v2, v3, v7
+	FMOVQ F8, 0(R1)
+	FMOVQ F0, 16(R1)
+	FMOVQ F1, 32(R1)
+	FMOVQ F2, 48(R1)
+	ADD $64, R1
+	SUB $8, R0
+	CMP $8, R0
+	BGE label3
+label4:
+	CMP $2, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	ADD R3<<1, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<1, R4
+	WORD $0x4e619c02 // mul v2, v0, v1
+	FMOVQ F2, 0(R1)
+	ADD $16, R1
+	SUB $2, R0
+	CMP $2, R0
+	BGE label5
+label6:
+	CMP $1, R0
+	BLT label8
+label7:
+	FMOVD (R2), F0
+	ADD R3<<0, R2
+	FMOVD (R4), F1
+	ADD R5<<0, R4
+	WORD $0x4e619c02 // mul v2, v0, v1
+	FMOVD F2, (R1)
+	ADD $8, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label7
+label8:
+	RET
+
 // func sliceWidePowF64NEON(dst []float64, x []float64, y []float64)
 TEXT ·sliceWidePowF64NEON(SB), NOSPLIT, $128-72
 	MOVD dst_len+8(FP), R0

@@ -243,6 +243,10 @@ func init() {
 		s.MaxBytes = sliceMaxBytesF64AVX2
 		s.NotEqualBytes = sliceNotEqualBytesF64AVX2
 		s.LessBytes = sliceLessBytesF64AVX2
+		s.MulBytes = sliceMulBytesF64AVX2
+		s.AddShorts = sliceAddShortsF64AVX2
+		s.SubShorts = sliceSubShortsF64AVX2
+		s.MulShorts = sliceMulShortsF64AVX2
 		s.WidenUint32 = withTail1(sliceWidenUint32F64AVX2, s.WidenUint32)
 		s.WidenInt32 = withTail1(sliceWidenInt32F64AVX2, s.WidenInt32)
 		s.NarrowTo32 = withTail1(sliceNarrowTo32F64AVX2, s.NarrowTo32)
@@ -564,6 +568,10 @@ func init() {
 		s.MaxBytes = sliceMaxBytesF64AVX512
 		s.NotEqualBytes = sliceNotEqualBytesF64AVX512
 		s.LessBytes = sliceLessBytesF64AVX512
+		s.MulBytes = sliceMulBytesF64AVX512
+		s.AddShorts = sliceAddShortsF64AVX512
+		s.SubShorts = sliceSubShortsF64AVX512
+		s.MulShorts = sliceMulShortsF64AVX512
 		s.WidenUint32 = withTail1(sliceWidenUint32F64AVX512, s.WidenUint32)
 		s.WidenInt32 = withTail1(sliceWidenInt32F64AVX512, s.WidenInt32)
 		s.NarrowTo32 = withTail1(sliceNarrowTo32F64AVX512, s.NarrowTo32)

@@ -39,7 +39,9 @@ type IntegerRoutines struct {
 	ShiftLeftUint64, ShiftRightUint64 func(dst, x, count []uint64)
 
 	// These take each byte of the words by itself, without a sign. A comparison gives a bool for each.
-	AddBytes, SubBytes, MinBytes, MaxBytes, NotEqualBytes, LessBytes func(dst, x, y []uint64)
+	AddBytes, SubBytes, MulBytes, MinBytes, MaxBytes, NotEqualBytes, LessBytes func(dst, x, y []uint64)
+	// These take each 16 bits by themselves.
+	AddShorts, SubShorts, MulShorts func(dst, x, y []uint64)
 
 	// Conversions take the bits of the type that they name.
 	WidenUint8, WidenInt8   func(dst []uint32, x []uint8)
@@ -82,9 +84,10 @@ func plainIntegers() IntegerRoutines {
 		ShiftLeftInt64: PlainShiftLeft[int64], ShiftRightInt64: PlainShiftRight[int64],
 		ShiftLeftUint64: PlainShiftLeft[uint64], ShiftRightUint64: PlainShiftRight[uint64],
 
-		AddBytes: onBytes(PlainAdd[uint8]), SubBytes: onBytes(PlainSub[uint8]),
-		MinBytes: onBytes(PlainMin[uint8]), MaxBytes: onBytes(PlainMax[uint8]),
-		NotEqualBytes: onBytes(PlainNotEqual[uint8]), LessBytes: onBytes(PlainLess[uint8]),
+		AddBytes: onParts(PlainAdd[uint8]), SubBytes: onParts(PlainSub[uint8]), MulBytes: onParts(PlainMul[uint8]),
+		AddShorts: onParts(PlainAdd[uint16]), SubShorts: onParts(PlainSub[uint16]), MulShorts: onParts(PlainMul[uint16]),
+		MinBytes: onParts(PlainMin[uint8]), MaxBytes: onParts(PlainMax[uint8]),
+		NotEqualBytes: onParts(PlainNotEqual[uint8]), LessBytes: onParts(PlainLess[uint8]),
 
 		WidenUint8: PlainConvert[uint32, uint8], WidenInt8: convertSigned[int8, uint32, uint8],
 		WidenUint16: PlainConvert[uint32, uint16], WidenInt16: convertSigned[int16, uint32, uint16],
@@ -98,10 +101,10 @@ func onBits(f func(dst, x, y []int32)) func(dst, x, y []uint32) {
 	return func(dst, x, y []uint32) { f(slicex.As[int32](dst), slicex.As[int32](x), slicex.As[int32](y)) }
 }
 
-func onBytes[D uint8 | bool](f func(dst []D, x, y []uint8)) func(dst, x, y []uint64) {
+func onParts[D, T any](f func(dst []D, x, y []T)) func(dst, x, y []uint64) {
 	return func(dst, x, y []uint64) {
 		for i := range dst {
-			f(slicex.As[D](dst[i:i+1]), slicex.As[uint8](Part(x, i, i+1)), slicex.As[uint8](Part(y, i, i+1)))
+			f(slicex.As[D](dst[i:i+1]), slicex.As[T](Part(x, i, i+1)), slicex.As[T](Part(y, i, i+1)))
 		}
 	}
 }

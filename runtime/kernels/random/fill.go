@@ -210,9 +210,9 @@ func truncated(c *op.Call) sampler {
 
 func remainders[T uint32 | uint64](low, high int) sampler {
 	return inPlace(func(blocks []block) {
-		values := slicex.As[T](blocks)
+		values, span := slicex.As[T](blocks), prim.NewDivisor(uint64(T(high-low)))
 		for i, word := range values {
-			values[i] = T(low) + word%T(high-low)
+			values[i] = T(low) + T(span.Remainder(uint64(word)))
 		}
 	})
 }

@@ -2,8 +2,6 @@ package text
 
 import (
 	"encoding/binary"
-	"math"
-	"math/bits"
 
 	"github.com/dchest/siphash"
 	"github.com/dgryski/go-farm"
@@ -12,6 +10,7 @@ import (
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/kernels/internal/textual"
 	"libtfgo/runtime/op"
 )
@@ -29,20 +28,13 @@ func bucketing(a *op.Attrs, hash func([]byte) uint64) op.Kernel {
 	buckets := uint64(a.Int("num_buckets"))
 	return op.Kernel{Shape: op.ShapeUnchanged, Run: func(c *op.Call) {
 		in, out := op.In[string](c, 0), op.Out[uint64](c, 0)
-		inverse := math.MaxUint64 / buckets
+		divisor := prim.NewDivisor(buckets)
 		c.Team().For(len(out), grainFor(in, lightByte), func(start, end int) {
 			for i := start; i < end; i++ {
-				out[i] = remainder(hash(textual.Bytes(in[i])), buckets, inverse)
+				out[i] = divisor.Remainder(hash(textual.Bytes(in[i])))
 			}
 		})
 	}}
-}
-
-// remainder is x % divisor without a division, which takes longer than hashing a word.
-func remainder(x, divisor, inverse uint64) uint64 {
-	quotient, _ := bits.Mul64(x, inverse) // It is too small by one at most.
-	rest := x - quotient*divisor
-	return min(rest, rest-divisor)
 }
 
 func newStrongBuckets(a *op.Attrs) op.Kernel {

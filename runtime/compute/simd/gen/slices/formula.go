@@ -74,6 +74,10 @@ const (
 	opSubBytes
 	opMinBytes
 	opMaxBytes
+	// These three work on each pair of bytes.
+	opAddShorts
+	opSubShorts
+	opMulShorts
 	opFromInts
 	opToInts
 	opDoubt // It has no result. A sign bit in its operand means that a hopeful formula is wrong.

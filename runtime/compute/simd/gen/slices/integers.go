@@ -76,7 +76,7 @@ func shiftRoutines(unsigned, signed format) []routine {
 	}
 }
 
-// byteRoutines work on each byte of some words. A comparison gives a bool in the place of each.
+// byteRoutines work on each byte of some words, or each pair. A comparison gives a bool in the place of each.
 func byteRoutines(f format) []routine {
 	const trues = 0x0101_0101_0101_0101
 	each := func(o operation) func(e *formula, x, y value) value {
@@ -88,6 +88,13 @@ func byteRoutines(f format) []routine {
 		binary("AddBytes", f, each(opAddBytes)), binary("SubBytes", f, each(opSubBytes)),
 		binary("MinBytes", f, each(opMinBytes)), binary("MaxBytes", f, each(opMaxBytes)),
 		binary("NotEqualBytes", f, differ), binary("LessBytes", f, less),
+		binary("MulBytes", f, func(e *formula, x, y value) value {
+			evens := e.bits(0x00ff_00ff_00ff_00ff)
+			odd := each(opMulShorts)(e, e.shiftRight(x, 8), e.xor(y, e.and(y, evens)))
+			return e.or(e.and(each(opMulShorts)(e, x, y), evens), odd)
+		}),
+		binary("AddShorts", f, each(opAddShorts)), binary("SubShorts", f, each(opSubShorts)),
+		binary("MulShorts", f, each(opMulShorts)),
 	}
 }
 

@@ -47,8 +47,9 @@ var (
 		opMinInts: {"smin", 0x4ea06c00, 0}, opMaxInts: {"smax", 0x4ea06400, 0},
 		opAddBytes: {"add", 0x4e208400, 0}, opSubBytes: {"sub", 0x6e208400, 0},
 		opMinBytes: {"umin", 0x6e206c00, 0}, opMaxBytes: {"umax", 0x6e206400, 0},
+		opAddShorts: {"add", 0x4e608400, 0}, opSubShorts: {"sub", 0x6e608400, 0}, opMulShorts: {"mul", 0x4e609c00, 0},
 		opShiftLeftBy: {"ushl", 0x6ea04400, sizeBit},
-		opFromInts: {"scvtf", 0x4e21d800, 0}, opToInts: {"fcvtzs", 0x4ea1b800, 0},
+		opFromInts:    {"scvtf", 0x4e21d800, 0}, opToInts: {"fcvtzs", 0x4ea1b800, 0},
 	}
 	neonRoundings = map[rounding]neonInstruction{
 		toEven: {"frintn", 0x4e218800, sizeBit}, down: {"frintm", 0x4e219800, sizeBit}, up: {"frintp", 0x4ea18800, sizeBit},

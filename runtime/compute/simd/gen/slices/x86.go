@@ -153,6 +153,7 @@ var x86Instructions = map[operation][2]func(...Op){
 	opAddInts: {VPADDD, VPADDQ}, opSubInts: {VPSUBD, VPSUBQ}, opMulInts: {VPMULLD, VPMULLQ},
 	opMinInts: {VPMINSD, VPMINSQ}, opMaxInts: {VPMAXSD, VPMAXSQ},
 	opAddBytes: {1: VPADDB}, opSubBytes: {1: VPSUBB}, opMinBytes: {1: VPMINUB}, opMaxBytes: {1: VPMAXUB},
+	opAddShorts: {1: VPADDW}, opSubShorts: {1: VPSUBW}, opMulShorts: {1: VPMULLW},
 	opShiftLeftBy: {VPSLLVD, VPSLLVQ}, opShiftRightBy: {VPSRLVD, VPSRLVQ},
 	opShiftLeft: {VPSLLD, VPSLLQ}, opShiftRight: {VPSRLD, VPSRLQ}, opFromInts: {VCVTDQ2PS}, opToInts: {VCVTTPS2DQ},
 }
