@@ -69,24 +69,34 @@ func readStrings(storage *tensor.Tensor, shape tensor.Shape) *tensor.Tensor {
 	strings := tStringsIn(storage)[:shape.Count()]
 	// Short strings are counted as full. Measuring them would take almost as long as copying them.
 	store := tensor.TextStore{Expected: len(strings) * len(tensor.Padded{})}
-	for i := range strings {
-		if s := &strings[i]; !s.isSmall() {
-			store.Expected += len(s.bytes())
-		}
-	}
-	status.Check(buffer.Check(store.Expected, 1))
 	garbage.Expect(store.Expected)
-	value := status.Must(tensor.New(tensor.String, shape))
+	value, areMeasured := status.Must(tensor.New(tensor.String, shape)), false
+	defer value.Release()
 	texts := tensor.Data[string](value)
 	for i := range strings {
-		if s := &strings[i]; s.isSmall() && store.HasPaddedRoom() {
+		s := &strings[i]
+		if s.isSmall() && store.HasPaddedRoom() {
 			texts[i] = store.CopyPadded((*tensor.Padded)(s[1:]), s.smallSize())
-		} else {
-			text := s.bytes()
-			texts[i] = store.Copy(unsafe.String(unsafe.SliceData(text), len(text)))
+			continue
+		}
+		if !s.isSmall() && !areMeasured {
+			store.Expected, areMeasured = store.Expected+longBytes(strings[i:]), true
+			status.Check(buffer.Check(store.Expected, 1))
+			garbage.Expect(store.Expected)
+		}
+		text := s.bytes()
+		texts[i] = store.Copy(unsafe.String(unsafe.SliceData(text), len(text)))
+	}
+	return value.Retain()
+}
+
+func longBytes(strings []tString) (total int) {
+	for i := range strings {
+		if s := &strings[i]; !s.isSmall() {
+			total += len(s.bytes())
 		}
 	}
-	return value
+	return total
 }
 
 // writeStrings returns bytes that hold a TF_TString for each element of t. The caller must free those strings. Long

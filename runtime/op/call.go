@@ -40,7 +40,7 @@ func (c *Call) Run(instance *Instance, env *Env, inputs, results []*tensor.Tenso
 	if err == nil && slices.Contains(results, nil) {
 		err = status.Errorf(status.Internal, "the kernel left output %d unset", slices.Index(results, nil))
 	}
-	if err == nil && instance.traits&CutsStrings != 0 {
+	if err == nil && instance.traits&CutsStrings != 0 && keepMuchAlive(results, inputs) {
 		err = detachStrings(env.Team, results)
 	}
 	for _, t := range c.owned {
@@ -54,20 +54,6 @@ func (c *Call) Run(instance *Instance, env *Env, inputs, results []*tensor.Tenso
 	tensor.ReleaseAll(inputs)
 	c.owned, c.Env, c.inputs, c.results = c.owned[:0], nil, nil, nil
 	return err
-}
-
-func detachStrings(team parallel.Team, results []*tensor.Tensor) (err error) {
-	defer status.Catch(&err)
-	const costPerString = 32
-	for _, result := range results {
-		if result.DType() == tensor.String {
-			texts := tensor.Data[string](result)
-			team.For(len(texts), parallel.Grain(costPerString), func(start, end int) {
-				status.Check(tensor.Detach(texts[start:end]))
-			})
-		}
-	}
-	return nil
 }
 
 func (c *Call) invoke() (err error) {

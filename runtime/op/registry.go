@@ -48,8 +48,8 @@ const (
 	Blocks
 	// ReadsFiles marks ops whose results depend on files, though their signature has no state. They run only in a run.
 	ReadsFiles
-	// CutsStrings marks ops whose results are parts of their input strings. Call gives the parts memory of their own,
-	// so the kernel must allocate every string output.
+	// CutsStrings marks ops whose results are parts of their input strings. Call may give the parts memory of their
+	// own, so the kernel must allocate every string output.
 	CutsStrings
 )
 

@@ -6,6 +6,7 @@ import (
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/prim"
+	"libtfgo/runtime/compute/simd"
 	"libtfgo/runtime/kernels/internal/textual"
 	"libtfgo/runtime/op"
 )
@@ -61,14 +62,20 @@ func newSubstr(a *op.Attrs) op.Kernel {
 	}
 	return op.Kernel{Shape: shapeOfSubstr, Run: func(c *op.Call) {
 		out, in := op.Out[string](c, 0), tensor.Data[string](broadcast(c, 0))
-		positions := tensor.Data[int](c.Converted(broadcast(c, 1), tensor.Int64))
-		lengths := tensor.Data[int](c.Converted(broadcast(c, 2), tensor.Int64))
+		numbers := func(i int) []int {
+			if c.In(i).Count() == 1 {
+				return c.ReadIndexes(i)
+			}
+			return tensor.Data[int](c.Converted(broadcast(c, i), tensor.Int64))
+		}
+		positions, lengths := numbers(1), numbers(2)
 		c.Team().For(len(out), lightGrain, func(start, end int) {
+			mask := simd.IndexMask(positions) // The lengths have the same shape.
 			for i := start; i < end; i++ {
 				var ok bool
-				out[i], ok = cut(in[i], positions[i], lengths[i])
+				out[i], ok = cut(in[i], positions[i&mask], lengths[i&mask])
 				if !ok {
-					status.Refusef("pos %d is out of range for element %d, %.100q", positions[i], i, in[i])
+					status.Refusef("pos %d is out of range for element %d, %.100q", positions[i&mask], i, in[i])
 				}
 			}
 		})
