@@ -4,14 +4,19 @@ import (
 	"unsafe"
 
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/op"
 )
 
 // maxStringsChecked bounds the comparisons of checkStringsDetached, which tries every pair.
 const maxStringsChecked = 64
 
-// checkStringsDetached fails if a string of the outputs is a part of a longer input, which it would keep in memory.
+// checkStringsDetached fails if a string of the outputs is a part of a longer input, which it would keep in memory
+// unless the op says so.
 func checkStringsDetached(t TB, name string, inputs, outputs List) {
 	t.Helper()
+	if op.TraitsOf(name)&op.CutsStrings != 0 {
+		return
+	}
 	sources := firstStrings(inputs)
 	for _, text := range firstStrings(outputs) {
 		isWhole, isPart := false, false
