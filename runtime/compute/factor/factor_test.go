@@ -159,6 +159,8 @@ func checkSolutions[T Scalar](t *testing.T, w *Work[T], n int) {
 	w.SolveTriangular(root, Lower, x.Set(b))
 	w.SolveTriangular(root, Upper, x)
 	checkNear(t, "a solution by Cholesky", w.Product(gram, x), b, 1e-12)
+	w.ClearAbove(root)
+	checkNear(t, "a Cholesky factor times its adjoint", w.Product(root, w.Adjoint(root)), gram, 1e-11)
 
 	*gram.At(n/2, n/2) = -1
 	for i := range n {

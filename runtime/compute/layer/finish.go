@@ -19,6 +19,8 @@ type Finish struct {
 	Constant   float32
 	// Slopes is nil, or has a Constant for each channel.
 	Slopes []float32
+	// CancelsInfinity turns +Inf into NaN before Slopes apply, as a PReLU does that is spelt with x - |x|.
+	CancelsInfinity bool
 	// StartsFromResidual adds the residual before the shift instead. It is for a DenseLayer alone.
 	StartsFromResidual bool
 }
@@ -36,18 +38,25 @@ func (f *Finish) Epilogue() prim.Epilogue[float32] {
 		loop, constant := f.Activation.For(tensor.Float32), []float32{f.Constant}
 		e.Then = func(_ int, part []float32) { prim.Apply(loop, part, part, constant) }
 		if f.Slopes != nil {
-			e.Then = byChannel(loop, f.Slopes)
+			e.Then = f.sloping(loop)
 		}
 	}
 	return e
 }
 
-// byChannel returns the Epilogue.Then that applies a loop to each result and the value of its channel.
-func byChannel(loop *prim.Loop, values []float32) func(offset int, part []float32) {
+// sloping returns the Epilogue.Then that applies a loop to each result and the slope of its channel.
+func (f *Finish) sloping(loop *prim.Loop) func(offset int, part []float32) {
 	const longRun = 1024
-	channels := len(values)
-	repeated := slices.Repeat(values, 1+longRun/channels)
+	channels, cancels := len(f.Slopes), f.CancelsInfinity
+	repeated := slices.Repeat(f.Slopes, 1+longRun/channels)
 	return func(offset int, part []float32) {
+		if cancels && !prim.AreFinite(part) {
+			for i, x := range part {
+				if x > math.MaxFloat32 {
+					part[i] = float32(math.NaN())
+				}
+			}
+		}
 		for first := offset % channels; len(part) > 0; first = 0 {
 			count := min(len(part), len(repeated)-first)
 			prim.Apply(loop, part[:count], part[:count], repeated[first:])

@@ -49,7 +49,7 @@ func joinPixels[T simd.Factor](team parallel.Team, c *Conv[T]) bool {
 	}
 	pixels := pixelsToJoin(&c.ConvShape)
 	fillsLines := c.Axes[2].Out%pixels == 0
-	if pixels == 1 || !fillsLines && c.Residual != nil || !areFinite(slicex.As[float32](c.In)) {
+	if pixels == 1 || !fillsLines && c.Residual != nil || !AreFinite(slicex.As[float32](c.In)) {
 		return false
 	}
 	joined, width := *c, &c.Axes[2]

@@ -20,7 +20,7 @@ func slideGroups[T simd.Factor](team parallel.Team, c *Conv[T]) bool {
 		return false
 	}
 	weights := c.Filter[:c.depth()*c.OutChannels]
-	if !areFinite(slicex.As[float32](weights)) {
+	if !AreFinite(slicex.As[float32](weights)) {
 		return false
 	}
 	slide(team, slider[T]{
@@ -30,8 +30,8 @@ func slideGroups[T simd.Factor](team parallel.Team, c *Conv[T]) bool {
 	return true
 }
 
-// areFinite reports whether no value is an infinity or a NaN, and their sum does not overflow.
-func areFinite(values []float32) bool {
+// AreFinite reports whether no value is an infinity or a NaN, and their sum does not overflow.
+func AreFinite(values []float32) bool {
 	return math.Abs(float64(simd.Floats[float32]().Sum(values))) <= math.MaxFloat32
 }
 
@@ -45,7 +45,7 @@ func addUpGroups[T simd.Factor](team parallel.Team, c *Conv[T]) bool {
 		return false
 	}
 	filter, out := c.Filter[:c.Taps()*c.Channels], c.Out[:c.OutPixels()*c.Groups]
-	if !areFinite(slicex.As[float32](filter)) {
+	if !AreFinite(slicex.As[float32](filter)) {
 		return false
 	}
 	memory := buffer.NewScratch[T](len(out)*members + len(filter))
@@ -96,7 +96,7 @@ func addUpTaps[T simd.Factor](team parallel.Team, c *Conv[T]) bool {
 			gatherRows(byChannel[tap*outputs:], cols, MatrixOf(plain[tap*c.Channels*outputs:], c.Channels, outputs))
 		}
 	})
-	if !areFinite(slicex.As[float32](byChannel)) {
+	if !AreFinite(slicex.As[float32](byChannel)) {
 		return false
 	}
 	fillWith(ones, 1)

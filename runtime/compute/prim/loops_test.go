@@ -2,6 +2,7 @@ package prim
 
 import (
 	"math"
+	"math/cmplx"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -94,6 +95,32 @@ func TestReduceFoldsAnyAxes(t *testing.T) {
 			t.Fatalf("the sums over %v differ", axes)
 		}
 	})
+}
+
+func TestReduceFoldsManyShortAxes(t *testing.T) {
+	folds := map[Operation]func(x, y float32) float32{
+		OpAdd: func(x, y float32) float32 { return x + y },
+		OpMax: func(x, y float32) float32 { return max(x, y) },
+	}
+	for _, shape := range []tensor.Shape{{9001, 2, 1}, {70, 5, 1}, {9001, 3, 3}, {3001, 9, 20}, {17, 40, 128}} {
+		left := tensor.Shape{shape[0], 1, shape[2]}
+		src, dst := wholeFloats(1, shape), wholeFloats(2, left)
+		for operation, fold := range folds {
+			want := make([]float32, left.Count())
+			for i, x := range tensor.Data[float32](src) {
+				at := collapsedIndex(i, shape, left)
+				if i/shape[2]%shape[1] > 0 {
+					x = fold(want[at], x)
+				}
+				want[at] = x
+			}
+			Reduce(parallel.Team{}, operation, dst, src, []int{1})
+			if !slices.Equal(tensor.Data[float32](dst), want) {
+				t.Errorf("operation %v over the middle of %v is wrong", operation, shape)
+			}
+		}
+		tensor.ReleaseAll([]*tensor.Tensor{src, dst})
+	}
 }
 
 func TestScanAndLocateFollowAnyAxis(t *testing.T) {
@@ -232,6 +259,26 @@ func TestLongDivisionIsExactOnBothSidesOfItsLimit(t *testing.T) {
 		}
 		if !slices.Equal(got, want) {
 			t.Fatalf("got %v, want %v", got, want)
+		}
+	})
+}
+
+func TestComplexQuotientsAreNearTheWideOnes(t *testing.T) {
+	part := rapid.Custom(func(t *rapid.T) float32 {
+		return float32(math.Ldexp(rapid.Float64Range(1, 2).Draw(t, "fraction"), rapid.IntRange(-50, 50).Draw(t, "exponent")))
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		const count = 37
+		x := slicex.As[complex64](rapid.SliceOfN(part, 2*count, 2*count).Draw(t, "x"))
+		y := slicex.As[complex64](rapid.SliceOfN(part, 2*count, 2*count).Draw(t, "y"))
+		quotients, reciprocals := make([]complex64, count), make([]complex64, count)
+		Apply(OpDiv.For(tensor.Complex64), quotients, x, y)
+		Apply(OpReciprocal.For(tensor.Complex64), reciprocals, y)
+		isNear := func(got complex64, want complex128) bool { return cmplx.Abs(complex128(got)/want-1) < 3e-7 }
+		for i, divisor := range y {
+			if !isNear(quotients[i], complex128(x[i])/complex128(divisor)) || !isNear(reciprocals[i], 1/complex128(divisor)) {
+				t.Fatalf("%v and 1 over %v gave %v and %v", x[i], divisor, quotients[i], reciprocals[i])
+			}
 		}
 	})
 }

@@ -149,6 +149,27 @@ func TestProductMatchesNaiveLoop(t *testing.T) {
 	}
 }
 
+func TestDeepProductsAddUpTheirParts(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 2))
+	for _, size := range [][3]int{{16, 4096, 16}, {5, 9003, 37}, {3, 70001, 7}} {
+		rows, depth, cols := size[0], size[1], size[2]
+		p := Product[float32]{
+			A: randomMatrix[float32](random, rows, depth, true), B: randomMatrix[float32](random, depth, cols, false),
+			C: MatrixOf(smallIntegers[float32](random, rows*cols), rows, cols),
+		}
+		want := make([]float32, rows*cols)
+		for at := range want {
+			for k := range depth {
+				want[at] += p.A.Data[at/cols*p.A.RowStride+k*p.A.ColStride] * p.B.Data[k*p.B.RowStride+at%cols]
+			}
+		}
+		p.Run(parallel.Team{})
+		if !p.suitsDepthParts() || !slices.Equal(p.C.Data, want) {
+			t.Errorf("%v: cut into parts %v, got %v, want %v", size, p.suitsDepthParts(), p.C.Data, want)
+		}
+	}
+}
+
 func TestItemsThatShareTheRightFactor(t *testing.T) {
 	random := rand.New(rand.NewPCG(11, 11))
 	for range 200 {

@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -12,11 +13,23 @@ import (
 // channel: what it multiplies the layer's result x by, on either side of zero.
 
 // hinge is above*x where x is positive, and below*x where it is negative.
-type hinge struct{ above, below float64 }
+type hinge struct {
+	above, below float64
+	// top and bottom are its values at the two infinities, where terms may cancel to NaN.
+	top, bottom float64
+}
 
-func (h hinge) times(factor float64) hinge { return hinge{h.above * factor, h.below * factor} }
-func (h hinge) plus(g hinge) hinge         { return hinge{h.above + g.above, h.below + g.below} }
-func (h hinge) greater(g hinge) hinge      { return hinge{max(h.above, g.above), min(h.below, g.below)} }
+func (h hinge) times(factor float64) hinge {
+	return hinge{h.above * factor, h.below * factor, h.top * factor, h.bottom * factor}
+}
+
+func (h hinge) plus(g hinge) hinge {
+	return hinge{h.above + g.above, h.below + g.below, h.top + g.top, h.bottom + g.bottom}
+}
+
+func (h hinge) greater(g hinge) hinge {
+	return hinge{max(h.above, g.above), min(h.below, g.below), max(h.top, g.top), max(h.bottom, g.bottom)}
+}
 
 // hingeRules give the hinge of an op from those of its operands.
 var hingeRules = map[string]func(x, y hinge) hinge{
@@ -36,14 +49,16 @@ type hinges map[graph.Output][]hinge
 // absorbSlopes takes over the longest run of ops that keep positive results, and scale the others by channel.
 func (l *layerMatch) absorbSlopes(f *fuser) {
 	x := l.last()
-	known := hinges{x: slices.Repeat([]hinge{{1, 1}}, l.channels)}
+	known := hinges{x: slices.Repeat([]hinge{{1, 1, math.Inf(1), math.Inf(-1)}}, l.channels)}
 	following := f.dependingOnlyOn(x, func(o graph.Output) bool { return f.perChannel(o, x, l.channels) != nil })
 	for _, n := range following {
 		known[n.Out(0)] = known.of(n, func(o graph.Output) []float32 { return f.perChannel(o, x, l.channels) })
 	}
 	for group := range f.closedRuns(x, following) {
-		if slopes := slopesOf(known[group[len(group)-1].Out(0)]); slopes != nil {
+		channels := known[group[len(group)-1].Out(0)]
+		if slopes := slopesOf(channels); slopes != nil {
 			l.group, l.finish.Activation, l.finish.Slopes = append(l.group, group...), prim.OpLeakyRelu, slopes
+			l.finish.CancelsInfinity = math.IsNaN(channels[0].top)
 			return
 		}
 	}
@@ -78,10 +93,11 @@ func (known hinges) of(n *graph.Node, perChannel func(graph.Output) []float32) [
 	return results
 }
 
-// slopesOf returns nil unless all the hinges keep positive values.
+// slopesOf returns nil unless all the hinges keep positive values, and a layer can give their values at the infinities.
 func slopesOf(channels []hinge) (slopes []float32) {
 	for _, h := range channels {
-		if h.above != 1 {
+		hasSameEnds := cmp.Compare(h.top, channels[0].top) == 0 && cmp.Compare(h.bottom, h.below*math.Inf(-1)) == 0
+		if h.above != 1 || !hasSameEnds {
 			return nil
 		}
 		slopes = append(slopes, float32(h.below))

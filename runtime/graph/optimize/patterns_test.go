@@ -64,6 +64,32 @@ func moments(b *builder, x output, axes ...int32) (mean, inverse output) {
 	return mean, b.Op("Rsqrt", b.Op("AddV2", variance, scalar(1e-3)))
 }
 
+func TestHingesKeepTheirValuesAtTheInfinities(t *testing.T) {
+	slopes := optest.Floats(0.25, 0, -0.5, 1)
+	for name, build := range map[string]func(b *builder, y output) output{
+		"by ReLUs": func(b *builder, y output) output {
+			return b.Op("Sub", b.Op("Relu", y), b.Op("Mul", slopes, b.Op("Relu", b.Op("Neg", y))))
+		},
+		"by sizes": func(b *builder, y output) output {
+			return b.Op("AddV2", b.Op("Relu", y), b.Op("Mul", slopes, b.Op("Sub", y, b.Op("Abs", y))))
+		},
+		"as a correction": func(b *builder, y output) output {
+			return b.Op("Sub", y, b.Op("Mul", slopes, b.Op("Minimum", y, scalar(0))))
+		},
+		"flat without a product": func(b *builder, y output) output {
+			return b.Op("Neg", b.Op("Minimum", b.Op("Neg", y), scalar(0)))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := sessiontest.New(t)
+			x := b.Input(tensor.Float32)
+			y := build(b, b.Op("MatMul", x, optest.Shaped(optest.Floats(1, 2, -3, 4), 1, 4)))
+			ends := optest.Floats(float32(math.Inf(1)), float32(math.Inf(-1)), float32(math.NaN()), 2, -2)
+			agrees(t, b, sessiontest.Request(feeds{x: optest.Shaped(ends, 5, 1)}, y))
+		})
+	}
+}
+
 func TestPatterns(t *testing.T) {
 	row := func(seed uint64) *tensor.Tensor { return optest.Random(seed, 4) }
 	image := []int{2, 5, 6, 4}
