@@ -7,7 +7,7 @@ import (
 	"libtfgo/runtime/base/tensor"
 )
 
-// keepMuchAlive reports whether strings that were cut from the inputs could keep far more text in memory than they have.
+// keepMuchAlive reports whether strings that were cut from the inputs could keep far more text alive than they have.
 func keepMuchAlive(results, inputs []*tensor.Tensor) bool {
 	const leastShare = 4
 	given, longest := textBytes(inputs)

@@ -35,7 +35,8 @@ func (w *Work[T]) choleskyInStrips(root, a Matrix[T]) bool {
 			own.subtractProduct(strip, s.at(earlier).From(first, 0), root.Block(earlier*s.width, first, s.width, strip.Cols))
 		}
 		// These rows of the root are the adjoint of the strip, and the same rows of the strips before it.
-		corner, beside := root.Block(first, first, head.Rows, head.Cols), root.Block(first, first+head.Cols, head.Rows, below.Rows)
+		corner := root.Block(first, first, head.Rows, head.Cols)
+		beside := root.Block(first, first+head.Cols, head.Rows, below.Rows)
 		if !own.choleskyByHalves(corner.SetHermitian(head)) {
 			failed.Store(true)
 			return

@@ -161,7 +161,7 @@ func randomOperand(random *rand.Rand, kind reflect.Type, length int, edges bool)
 			element.SetFloat(random.NormFloat64() * 3)
 		case element.CanInt() && edges && random.IntN(2) == 0:
 			element.SetInt(random.Int64N(3) - 1)
-		case element.CanInt() && edges && random.IntN(2) == 0:
+		case element.CanInt() && edges && random.IntN(3) == 0:
 			element.SetInt(random.Int64N(70)) // It may be the count of a shift.
 		case element.CanUint() && edges && random.IntN(2) == 0:
 			element.SetUint(1 + random.Uint64N(70))

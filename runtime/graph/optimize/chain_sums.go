@@ -13,7 +13,7 @@ import (
 
 // This file lets a chain end in a sum or a mean over leading axes, so that its terms are never stored.
 
-// total is such an op. The loop adds up the axes from first to end, and leaves the rest to a reduction of what it gives.
+// total is such an op. The loop adds up the axes from first to end, and a reduction of what it gives does the rest.
 type total struct {
 	isMean     bool
 	axes       []int
@@ -34,7 +34,9 @@ func (f *fuser) totalAt(n *graph.Node) *total {
 	for t.first = t.end; slices.Contains(axes, t.first-1); {
 		t.first--
 	}
-	isBelow := func(sizes tensor.Shape, least int) bool { return sizes.Count() != tensor.Unknown && sizes.Count() < least }
+	isBelow := func(sizes tensor.Shape, least int) bool {
+		return sizes.Count() != tensor.Unknown && sizes.Count() < least
+	}
 	width := shape[t.end:].Count()
 	if width < 2 || width > loop.MaxRow || isBelow(shape, minTerms) || isBelow(shape[t.first:t.end], minRows) {
 		return nil

@@ -128,7 +128,8 @@ func blend(dst []float32, from picture[float32], y, x float32) {
 	bottom, right := top+1, left+1
 	var a, b, c, d []float32
 	const exactFloats = 1 << 24
-	if top >= 0 && left >= 0 && bottom < float32(min(from.height, exactFloats)) && right < float32(min(from.width, exactFloats)) {
+	height, width := float32(min(from.height, exactFloats)), float32(min(from.width, exactFloats))
+	if top >= 0 && left >= 0 && bottom < height && right < width {
 		a = from.pixels[(int(top)*from.width+int(left))*len(dst):]
 		c = a[from.width*len(dst):]
 		b, d = a[len(dst):], c[len(dst):]

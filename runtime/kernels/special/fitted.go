@@ -55,7 +55,8 @@ func (n order) scaledILoops() mapping.Formula {
 			}
 		}
 		anywhere := func(x, _, _ float64) float64 { return n.scaledI(x) }
-		return mostlyOnVectors{1, prim.CostFunction / 4, fill, anywhere}.loop(roughPrecision).For(tensor.Float32, tensor.Float64)
+		function := mostlyOnVectors{1, prim.CostFunction / 4, fill, anywhere}
+		return function.loop(roughPrecision).For(tensor.Float32, tensor.Float64)
 	}
 	return loops
 }
