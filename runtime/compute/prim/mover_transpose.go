@@ -43,25 +43,30 @@ func moveThin[T any](dst, src unsafe.Pointer, rows, cols copyAxis) {
 }
 
 func moveInTiles(dst, src unsafe.Pointer, rows, cols copyAxis) {
-	const size = 4
-	if min(rows.size, cols.size) < bandCols || rows.dst%size != 0 || cols.src%size != 0 {
+	if !tryTiles(simd.Transpose32, dst, src, rows, cols) {
 		moveThin[uint32](dst, src, rows, cols)
-		return
 	}
-	dstStride, srcStride := rows.dst/size, cols.src/size
-	simd.Transpose32(runAt[uint32](dst, 0, (rows.size-1)*dstStride+cols.size), dstStride,
-		runAt[uint32](src, 0, (cols.size-1)*srcStride+rows.size), srcStride, rows.size, cols.size)
 }
 
 func moveLongsInTiles(dst, src unsafe.Pointer, rows, cols copyAxis) {
-	const size = 8
-	if min(rows.size, cols.size) < bandCols || rows.dst%size != 0 || cols.src%size != 0 {
+	if !tryTiles(simd.TransposeFloats[float64], dst, src, rows, cols) {
 		moveInBands[uint64](dst, src, rows, cols)
-		return
+	}
+}
+
+// tryTiles moves a plane by a vector routine if it is wide enough and has whole strides, and reports whether it did.
+func tryTiles[T any](
+	transpose func(dst []T, dstStride int, src []T, srcStride, rows, cols int),
+	dst, src unsafe.Pointer, rows, cols copyAxis,
+) bool {
+	size := bytesOf[T]()
+	if min(rows.size, cols.size) < bandCols || rows.dst%size != 0 || cols.src%size != 0 {
+		return false
 	}
 	dstStride, srcStride := rows.dst/size, cols.src/size
-	simd.TransposeFloats(runAt[float64](dst, 0, (rows.size-1)*dstStride+cols.size), dstStride,
-		runAt[float64](src, 0, (cols.size-1)*srcStride+rows.size), srcStride, rows.size, cols.size)
+	transpose(runAt[T](dst, 0, (rows.size-1)*dstStride+cols.size), dstStride,
+		runAt[T](src, 0, (cols.size-1)*srcStride+rows.size), srcStride, rows.size, cols.size)
+	return true
 }
 
 // moveInWords transposes small elements in square tiles whose rows are 64-bit words. The last tile in each direction

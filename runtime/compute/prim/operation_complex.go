@@ -72,7 +72,8 @@ func (t *loopTable) borrowComplexFunctions() {
 		}
 	}
 	t[OpAbs] = Loop1(CostScalar, simd.Slices().Modulus64)
-	if quotient := Loop2(CostScalar, simd.Slices().Quotient64); simd.Active() == simd.NEON { // It has only the twin.
+	quotient := Loop2(CostScalar, simd.Slices().Quotient64)
+	if simd.Active() == simd.NEON { // It has only the twin.
 		t[OpDiv] = t[OpDiv].orIfShort(quotient)
 	} else {
 		t[OpDiv] = quotient

@@ -287,7 +287,8 @@ func (c *chain) compile() (loop.Code, []port) {
 		}
 	}
 	b.RecogniseActivations()
-	if result := computed[c.nodes[len(c.nodes)-1]]; c.total != nil {
+	result := computed[c.nodes[len(c.nodes)-1]]
+	if c.total != nil {
 		b.AddTo(result)
 	} else {
 		b.Output(result)
