@@ -37,13 +37,13 @@ func Reduce(team parallel.Team, operation Operation, dst, src *tensor.Tensor, ax
 // Mean is Reduce for the average. Integers are summed in 64 bits, and their mean is rounded towards zero. The mean of
 // nothing is NaN for floats, and otherwise zero.
 func Mean(team parallel.Team, dst, src *tensor.Tensor, axes []int) {
-	dtype := src.DType()
 	const maxBytesInInt32 = math.MaxInt32 / math.MaxUint8
+	dtype := src.DType()
+	wide := meanAccumulator(dtype)
 	if dtype.Is(tensor.Integers) && dtype.Size() == 1 && src.Count() <= maxBytesInInt32*dst.Count() {
-		inWider(team, tensor.Int32, dst, src, func(dst, src *tensor.Tensor) { meanInOwnType(team, dst, src, axes) })
-		return
+		wide = tensor.Int32
 	}
-	if wide := meanAccumulator(dtype); wide != dtype {
+	if wide != dtype {
 		inWider(team, wide, dst, src, func(dst, src *tensor.Tensor) { meanInOwnType(team, dst, src, axes) })
 		return
 	}

@@ -49,10 +49,14 @@ type hinges map[graph.Output][]hinge
 // absorbSlopes takes over the longest run of ops that keep positive results, and scale the others by channel.
 func (l *layerMatch) absorbSlopes(f *fuser) {
 	x := l.last()
+	perChannel := func(o graph.Output) []float32 { return f.perChannel(o, x, l.channels) }
+	following := f.dependingOnlyOn(x, func(o graph.Output) bool { return perChannel(o) != nil })
+	if len(following) == 0 {
+		return
+	}
 	known := hinges{x: slices.Repeat([]hinge{{1, 1, math.Inf(1), math.Inf(-1)}}, l.channels)}
-	following := f.dependingOnlyOn(x, func(o graph.Output) bool { return f.perChannel(o, x, l.channels) != nil })
 	for _, n := range following {
-		known[n.Out(0)] = known.of(n, func(o graph.Output) []float32 { return f.perChannel(o, x, l.channels) })
+		known[n.Out(0)] = known.of(n, perChannel)
 	}
 	for group := range f.closedRuns(x, following) {
 		channels := known[group[len(group)-1].Out(0)]
