@@ -205,7 +205,7 @@ func (t *loopTable) fill(dtype tensor.DType) {
 		t.fillBools()
 	case dtype == tensor.String:
 		t[OpAdd] = Loop2(CostFunction, joinStrings)
-		t[OpEqual], t[OpNotEqual] = Loop2(CostScalar, simd.PlainEqual[string]), Loop2(CostScalar, simd.PlainNotEqual[string])
+		t[OpEqual], t[OpNotEqual] = stringComparison(true), stringComparison(false)
 	}
 }
 
@@ -237,6 +237,22 @@ func selection(dtype tensor.DType) *Loop {
 		return Loop3(CostScalar, simd.PlainSelect[string])
 	}
 	return Loop3(CostScalar, simd.PlainSelect[tensor.Object])
+}
+
+// stringComparison returns the loop that gives ifEqual for equal strings. Most graphs only look for empty ones.
+func stringComparison(ifEqual bool) *Loop {
+	return Loop2(CostScalar, func(dst []bool, x, y []string) {
+		if len(y) == 1 && y[0] == "" && len(x) >= len(dst) {
+			for i, text := range x[:len(dst)] {
+				dst[i] = (text == "") == ifEqual
+			}
+			return
+		}
+		mx, my := simd.IndexMask(x), simd.IndexMask(y)
+		for i := range dst {
+			dst[i] = (x[i&mx] == y[i&my]) == ifEqual
+		}
+	})
 }
 
 // joinStrings asks first whether the results fit in memory, because broadcasting can repeat a long string many times.

@@ -34,6 +34,8 @@ func (p Product[T]) Run(team parallel.Team) {
 	}
 	p.stackRows()
 	switch {
+	case p.suitsOneStrip():
+		p.runOneStrip()
 	case p.suitsPairedRows():
 		p.runPairedRows(team)
 	case p.suitsSmall():

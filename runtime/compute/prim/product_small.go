@@ -58,3 +58,38 @@ func (p *Product[T]) smallItems(item, end int) {
 		}
 	}
 }
+
+// suitsOneStrip reports whether a few rows times a packed B take one row of tiles, and are not worth sharing.
+func (p *Product[T]) suitsOneStrip() bool {
+	return p.Packed != nil && p.Narrow == nil && p.Start == nil && len(p.Batch.Shape) == 0 && p.A.byRows() &&
+		p.C.Rows <= simd.TileRows && p.A.Cols*bytesOf[T]() <= maxSliceBytes && p.A.span() > 0 && p.C.Cols > 0 &&
+		simd.TileRows*p.A.Cols*p.C.Cols < 2*taskProducts
+}
+
+// runOneStrip spares a recurrent cell or a small head the planning of blocks, which takes as long as its product.
+func (p *Product[T]) runOneStrip() {
+	p.checkBounds(1, p.C.Cols)
+	w, size, width := borrowWorkspace[T](), bytesOf[T](), p.Packed.panelWidth
+	t, table := &w.tiles, aligned(&w.table, p.C.Rows)
+	fillAddresses(table, simd.Address(p.A.Data), p.A.RowStride*size)
+	*t = simd.Tiles{
+		Count: p.C.Cols / width, Rows: p.C.Rows, Columns: width, NextB: uintptr(width * p.A.Cols * size),
+		Segments: 1, Depth: p.A.Cols, Table: simd.Address(table),
+		C: simd.Address(p.C.Data), CStride: uintptr(p.C.RowStride * size),
+		Addend: simd.Address(p.Residual), AddendStride: uintptr(p.C.RowStride * size),
+		Scaled: p.scales(), Scale: p.Scale, Clamped: p.Clamp, Min: p.Min, Max: p.Max,
+	}
+	t.Shifts, t.Scales, t.Bias = p.channelsFrom(0)
+	rest := p.C.Cols - t.Count*width
+	if t.Count > 0 {
+		t.B, t.BStride = p.Packed.locate(0, 0, 0)
+		p.Packed.dense.Multiply(t)
+	}
+	if rest > 0 {
+		t.Count, t.Columns, t.NextB = 1, rest, 0
+		t.B, t.BStride = p.Packed.locate(0, 0, p.C.Cols-rest)
+		p.Packed.dense.Multiply(t)
+	}
+	w.recycle()
+	p.announce(p.C, 0)
+}

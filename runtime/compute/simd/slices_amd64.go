@@ -717,6 +717,12 @@ func sliceShiftLeftInt64F64AVX2(dst []int64, x []int64, y []int64)
 func sliceShiftRightInt64F64AVX2(dst []int64, x []int64, y []int64)
 
 //go:noescape
+func sliceMulUint64F64AVX2(dst []uint64, x []uint64, y []uint64)
+
+//go:noescape
+func sliceProductUint64F64AVX2(x []uint64) uint64
+
+//go:noescape
 func sliceMinInt64F64AVX2(dst []int64, x []int64, y []int64)
 
 //go:noescape

@@ -42001,6 +42001,272 @@ done:
 	VZEROUPPER
 	RET
 
+// func sliceMulUint64F64AVX2(dst []uint64, x []uint64, y []uint64)
+// Requires: AVX, AVX2, CMOV
+TEXT ·sliceMulUint64F64AVX2(SB), $256-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	LEAQ         32(SP), SI
+	ANDQ         $-32, SI
+	MOVQ         $0x00000020, DI
+	MOVQ         x_len+32(FP), R8
+	CMPQ         R8, $0x01
+	JNE          xReady
+	VBROADCASTSD (DX), Y0
+	LEAQ         (SI), DX
+	VMOVUPS      Y0, (DX)
+	XORQ         DI, DI
+
+xReady:
+	MOVQ         $0x00000020, R8
+	MOVQ         y_len+56(FP), R9
+	CMPQ         R9, $0x01
+	JNE          yReady
+	VBROADCASTSD (BX), Y0
+	LEAQ         32(SI), BX
+	VMOVUPS      Y0, (BX)
+	XORQ         R8, R8
+
+yReady:
+	CMPQ CX, $0x10
+	JLT  tail
+	LEAQ 128(SP), SI
+	ANDQ $-32, SI
+
+bundles:
+	VMOVUPS  (DX), Y0
+	VMOVUPS  (DX)(DI*1), Y1
+	LEAQ     (DX)(DI*2), DX
+	VMOVUPS  (DX), Y2
+	VMOVUPS  (DX)(DI*1), Y3
+	LEAQ     (DX)(DI*2), DX
+	VMOVUPS  (BX), Y4
+	VMOVUPS  (BX)(R8*1), Y5
+	LEAQ     (BX)(R8*2), BX
+	VMOVUPS  (BX), Y6
+	VMOVUPS  (BX)(R8*1), Y7
+	LEAQ     (BX)(R8*2), BX
+	VMOVUPS  Y4, (SI)
+	VMOVUPS  Y5, 32(SI)
+	VMOVUPS  Y6, 64(SI)
+	VMOVUPS  Y7, 96(SI)
+	VPSRLQ   $0x20, Y0, Y8
+	VPSRLQ   $0x20, Y1, Y9
+	VPSRLQ   $0x20, Y2, Y10
+	VPSRLQ   $0x20, Y3, Y11
+	VPMULUDQ Y4, Y8, Y12
+	VPMULUDQ Y5, Y9, Y8
+	VPMULUDQ Y6, Y10, Y9
+	VPMULUDQ Y7, Y11, Y10
+	VPSRLQ   $0x20, Y4, Y11
+	VPSRLQ   $0x20, Y5, Y4
+	VPSRLQ   $0x20, Y6, Y5
+	VPSRLQ   $0x20, Y7, Y6
+	VPMULUDQ Y11, Y0, Y7
+	VPMULUDQ Y4, Y1, Y11
+	VPMULUDQ Y5, Y2, Y4
+	VPMULUDQ Y6, Y3, Y5
+	VPADDQ   Y7, Y12, Y6
+	VPADDQ   Y11, Y8, Y7
+	VPADDQ   Y4, Y9, Y8
+	VPADDQ   Y5, Y10, Y4
+	VMOVUPS  (SI), Y5
+	VMOVUPS  32(SI), Y9
+	VMOVUPS  64(SI), Y10
+	VMOVUPS  96(SI), Y11
+	VPMULUDQ Y5, Y0, Y12
+	VPMULUDQ Y9, Y1, Y0
+	VPMULUDQ Y10, Y2, Y1
+	VPMULUDQ Y11, Y3, Y2
+	VPSLLQ   $0x20, Y6, Y3
+	VPSLLQ   $0x20, Y7, Y5
+	VPSLLQ   $0x20, Y8, Y6
+	VPSLLQ   $0x20, Y4, Y7
+	VPADDQ   Y3, Y12, Y4
+	VPADDQ   Y5, Y0, Y3
+	VPADDQ   Y6, Y1, Y0
+	VPADDQ   Y7, Y2, Y1
+	VMOVUPS  Y4, (AX)
+	VMOVUPS  Y3, 32(AX)
+	VMOVUPS  Y0, 64(AX)
+	VMOVUPS  Y1, 96(AX)
+	ADDQ     $0x00000080, AX
+	SUBQ     $0x10, CX
+	CMPQ     CX, $0x10
+	JGE      bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ    $0x00000004, SI
+	CMPQ    CX, SI
+	CMOVQLT CX, SI
+	MOVQ    SI, R10
+	NEGQ    R10
+	LEAQ    onesThenZeros<>+0(SB), R9
+	VMOVUPS 32(R9)(R10*8), Y5
+	CMPQ    SI, $0x04
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (DX), Y5, Y0
+	VMASKMOVPD (BX), Y5, Y1
+
+loaded:
+	ADDQ      DI, DX
+	ADDQ      R8, BX
+	VPSRLQ    $0x20, Y0, Y2
+	VPMULUDQ  Y1, Y2, Y3
+	VPSRLQ    $0x20, Y1, Y2
+	VPMULUDQ  Y2, Y0, Y4
+	VPADDQ    Y4, Y3, Y2
+	VPMULUDQ  Y1, Y0, Y3
+	VPSLLQ    $0x20, Y2, Y0
+	VPADDQ    Y0, Y3, Y1
+	VMOVMSKPS Y5, R9
+	TESTB     R9, R9
+	JPL       partial795
+	VMOVUPS   Y1, (AX)
+	JMP       stored796
+
+partial795:
+	LEAQ         (AX), R10
+	VMOVAPS      X1, X0
+	TESTB        $0x08, R9
+	JEQ          skip797
+	VMOVUPS      X0, (R10)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, R10
+	SHRL         $0x04, R9
+
+skip797:
+	TESTB    $0x02, R9
+	JEQ      skip798
+	VMOVQ    X0, (R10)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R10
+	SHRL     $0x02, R9
+
+skip798:
+stored796:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
+
+done:
+	VZEROUPPER
+	RET
+
+// func sliceProductUint64F64AVX2(x []uint64) uint64
+// Requires: AVX, AVX2, CMOV
+TEXT ·sliceProductUint64F64AVX2(SB), NOSPLIT, $0-32
+	MOVQ         x_len+8(FP), AX
+	MOVQ         x_base+0(FP), CX
+	VBROADCASTSD scalar0000000000000001<>+0(SB), Y7
+	VBROADCASTSD scalar0000000000000001<>+0(SB), Y8
+	CMPQ         AX, $0x08
+	JLT          tail
+
+bundles:
+	VMOVUPS  (CX), Y0
+	VMOVUPS  32(CX), Y1
+	ADDQ     $0x00000040, CX
+	VPSRLQ   $0x20, Y7, Y2
+	VPSRLQ   $0x20, Y8, Y3
+	VPMULUDQ Y0, Y2, Y4
+	VPMULUDQ Y1, Y3, Y2
+	VPSRLQ   $0x20, Y0, Y3
+	VPSRLQ   $0x20, Y1, Y5
+	VPMULUDQ Y3, Y7, Y6
+	VPMULUDQ Y5, Y8, Y3
+	VPADDQ   Y6, Y4, Y5
+	VPADDQ   Y3, Y2, Y4
+	VPMULUDQ Y0, Y7, Y2
+	VPMULUDQ Y1, Y8, Y0
+	VPSLLQ   $0x20, Y5, Y1
+	VPSLLQ   $0x20, Y4, Y3
+	VPADDQ   Y1, Y2, Y4
+	VPADDQ   Y3, Y0, Y1
+	VMOVUPS  Y4, Y7
+	VMOVUPS  Y1, Y8
+	SUBQ     $0x08, AX
+	CMPQ     AX, $0x08
+	JGE      bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ    $0x00000004, DX
+	CMPQ    AX, DX
+	CMOVQLT AX, DX
+	MOVQ    DX, SI
+	NEGQ    SI
+	LEAQ    onesThenZeros<>+0(SB), BX
+	VMOVUPS 32(BX)(SI*8), Y1
+	CMPQ    DX, $0x04
+	JLT     partial
+	VMOVUPS (CX), Y0
+	JMP     loaded
+
+partial:
+	VMASKMOVPD (CX), Y1, Y0
+
+loaded:
+	ADDQ         $0x00000020, CX
+	VBROADCASTSD scalar0000000000000001<>+0(SB), Y2
+	VBLENDVPD    Y1, Y0, Y2, Y0
+	VPSRLQ       $0x20, Y7, Y1
+	VPMULUDQ     Y0, Y1, Y2
+	VPSRLQ       $0x20, Y0, Y1
+	VPMULUDQ     Y1, Y7, Y3
+	VPADDQ       Y3, Y2, Y1
+	VPMULUDQ     Y0, Y7, Y2
+	VPSLLQ       $0x20, Y1, Y3
+	VPADDQ       Y3, Y2, Y1
+	VMOVUPS      Y1, Y7
+	SUBQ         DX, AX
+	JNZ          vectors
+
+done:
+	VPSRLQ    $0x20, Y7, Y0
+	VPMULUDQ  Y8, Y0, Y1
+	VPSRLQ    $0x20, Y8, Y0
+	VPMULUDQ  Y0, Y7, Y2
+	VPADDQ    Y2, Y1, Y0
+	VPMULUDQ  Y8, Y7, Y1
+	VPSLLQ    $0x20, Y0, Y2
+	VPADDQ    Y2, Y1, Y0
+	VPERMPD   $0x4e, Y0, Y4
+	VPSRLQ    $0x20, Y0, Y1
+	VPMULUDQ  Y4, Y1, Y2
+	VPSRLQ    $0x20, Y4, Y1
+	VPMULUDQ  Y1, Y0, Y3
+	VPADDQ    Y3, Y2, Y1
+	VPMULUDQ  Y4, Y0, Y2
+	VPSLLQ    $0x20, Y1, Y0
+	VPADDQ    Y0, Y2, Y1
+	VPERMILPS $0x4e, Y1, Y4
+	VPSRLQ    $0x20, Y1, Y0
+	VPMULUDQ  Y4, Y0, Y2
+	VPSRLQ    $0x20, Y4, Y0
+	VPMULUDQ  Y0, Y1, Y3
+	VPADDQ    Y3, Y2, Y0
+	VPMULUDQ  Y4, Y1, Y2
+	VPSLLQ    $0x20, Y0, Y1
+	VPADDQ    Y1, Y2, Y0
+	VMOVSD    X0, ret+24(FP)
+	VZEROUPPER
+	RET
+
 // func sliceMinInt64F64AVX2(dst []int64, x []int64, y []int64)
 // Requires: AVX, AVX2, CMOV
 TEXT ·sliceMinInt64F64AVX2(SB), NOSPLIT, $96-72
@@ -42092,30 +42358,30 @@ loaded:
 	VBLENDVPD Y2, Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial795
+	JPL       partial799
 	VMOVUPS   Y2, (AX)
-	JMP       stored796
+	JMP       stored800
 
-partial795:
+partial799:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip797
+	JEQ          skip801
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip797:
+skip801:
 	TESTB    $0x02, R9
-	JEQ      skip798
+	JEQ      skip802
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip798:
-stored796:
+skip802:
+stored800:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -42215,30 +42481,30 @@ loaded:
 	VBLENDVPD Y2, Y0, Y1, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial799
+	JPL       partial803
 	VMOVUPS   Y2, (AX)
-	JMP       stored800
+	JMP       stored804
 
-partial799:
+partial803:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip801
+	JEQ          skip805
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip801:
+skip805:
 	TESTB    $0x02, R9
-	JEQ      skip802
+	JEQ      skip806
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip802:
-stored800:
+skip806:
+stored804:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -42312,30 +42578,30 @@ loaded:
 	VBLENDVPD    Y1, Y0, Y2, Y1
 	VMOVMSKPS    Y3, SI
 	TESTB        SI, SI
-	JPL          partial803
+	JPL          partial807
 	VMOVUPS      Y1, (AX)
-	JMP          stored804
+	JMP          stored808
 
-partial803:
+partial807:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip805
+	JEQ          skip809
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip805:
+skip809:
 	TESTB    $0x02, SI
-	JEQ      skip806
+	JEQ      skip810
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip806:
-stored804:
+skip810:
+stored808:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -42465,30 +42731,30 @@ loaded:
 	VBLENDVPD Y0, Y3, Y1, Y0
 	VMOVMSKPS Y4, R11
 	TESTB     R11, R11
-	JPL       partial807
+	JPL       partial811
 	VMOVUPS   Y0, (AX)
-	JMP       stored808
+	JMP       stored812
 
-partial807:
+partial811:
 	LEAQ         (AX), R12
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R11
-	JEQ          skip809
+	JEQ          skip813
 	VMOVUPS      X1, (R12)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R12
 	SHRL         $0x04, R11
 
-skip809:
+skip813:
 	TESTB    $0x02, R11
-	JEQ      skip810
+	JEQ      skip814
 	VMOVQ    X1, (R12)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R12
 	SHRL     $0x02, R11
 
-skip810:
-stored808:
+skip814:
+stored812:
 	ADDQ $0x00000020, AX
 	SUBQ DI, CX
 	JNZ  vectors
@@ -43025,30 +43291,30 @@ loaded:
 	VANDPS    Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial811
+	JPL       partial815
 	VMOVUPS   Y2, (AX)
-	JMP       stored812
+	JMP       stored816
 
-partial811:
+partial815:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip813
+	JEQ          skip817
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip813:
+skip817:
 	TESTB    $0x02, R9
-	JEQ      skip814
+	JEQ      skip818
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip814:
-stored812:
+skip818:
+stored816:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -43143,30 +43409,30 @@ loaded:
 	VORPS     Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial815
+	JPL       partial819
 	VMOVUPS   Y2, (AX)
-	JMP       stored816
+	JMP       stored820
 
-partial815:
+partial819:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip817
+	JEQ          skip821
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip817:
+skip821:
 	TESTB    $0x02, R9
-	JEQ      skip818
+	JEQ      skip822
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip818:
-stored816:
+skip822:
+stored820:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -43261,30 +43527,30 @@ loaded:
 	VXORPS    Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial819
+	JPL       partial823
 	VMOVUPS   Y2, (AX)
-	JMP       stored820
+	JMP       stored824
 
-partial819:
+partial823:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip821
+	JEQ          skip825
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip821:
+skip825:
 	TESTB    $0x02, R9
-	JEQ      skip822
+	JEQ      skip826
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip822:
-stored820:
+skip826:
+stored824:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -43379,30 +43645,30 @@ loaded:
 	VPADDB    Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial823
+	JPL       partial827
 	VMOVUPS   Y2, (AX)
-	JMP       stored824
+	JMP       stored828
 
-partial823:
+partial827:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip825
+	JEQ          skip829
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip825:
+skip829:
 	TESTB    $0x02, R9
-	JEQ      skip826
+	JEQ      skip830
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip826:
-stored824:
+skip830:
+stored828:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -43497,30 +43763,30 @@ loaded:
 	VPSUBB    Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial827
+	JPL       partial831
 	VMOVUPS   Y2, (AX)
-	JMP       stored828
+	JMP       stored832
 
-partial827:
+partial831:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip829
+	JEQ          skip833
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip829:
+skip833:
 	TESTB    $0x02, R9
-	JEQ      skip830
+	JEQ      skip834
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip830:
-stored828:
+skip834:
+stored832:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -43615,30 +43881,30 @@ loaded:
 	VPMINUB   Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial831
+	JPL       partial835
 	VMOVUPS   Y2, (AX)
-	JMP       stored832
+	JMP       stored836
 
-partial831:
+partial835:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip833
+	JEQ          skip837
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip833:
+skip837:
 	TESTB    $0x02, R9
-	JEQ      skip834
+	JEQ      skip838
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip834:
-stored832:
+skip838:
+stored836:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -43733,30 +43999,30 @@ loaded:
 	VPMAXUB   Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial835
+	JPL       partial839
 	VMOVUPS   Y2, (AX)
-	JMP       stored836
+	JMP       stored840
 
-partial835:
+partial839:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip837
+	JEQ          skip841
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip837:
+skip841:
 	TESTB    $0x02, R9
-	JEQ      skip838
+	JEQ      skip842
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip838:
-stored836:
+skip842:
+stored840:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -43858,30 +44124,30 @@ loaded:
 	VPMINUB      Y0, Y2, Y1
 	VMOVMSKPS    Y3, R9
 	TESTB        R9, R9
-	JPL          partial839
+	JPL          partial843
 	VMOVUPS      Y1, (AX)
-	JMP          stored840
+	JMP          stored844
 
-partial839:
+partial843:
 	LEAQ         (AX), R10
 	VMOVAPS      X1, X0
 	TESTB        $0x08, R9
-	JEQ          skip841
+	JEQ          skip845
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip841:
+skip845:
 	TESTB    $0x02, R9
-	JEQ      skip842
+	JEQ      skip846
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip842:
-stored840:
+skip846:
+stored844:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -43991,30 +44257,30 @@ loaded:
 	VPMINUB      Y0, Y1, Y2
 	VMOVMSKPS    Y3, R9
 	TESTB        R9, R9
-	JPL          partial843
+	JPL          partial847
 	VMOVUPS      Y2, (AX)
-	JMP          stored844
+	JMP          stored848
 
-partial843:
+partial847:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip845
+	JEQ          skip849
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip845:
+skip849:
 	TESTB    $0x02, R9
-	JEQ      skip846
+	JEQ      skip850
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip846:
-stored844:
+skip850:
+stored848:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -44151,30 +44417,30 @@ loaded:
 	VORPS        Y4, Y0, Y1
 	VMOVMSKPS    Y6, R9
 	TESTB        R9, R9
-	JPL          partial847
+	JPL          partial851
 	VMOVUPS      Y1, (AX)
-	JMP          stored848
+	JMP          stored852
 
-partial847:
+partial851:
 	LEAQ         (AX), R10
 	VMOVAPS      X1, X0
 	TESTB        $0x08, R9
-	JEQ          skip849
+	JEQ          skip853
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip849:
+skip853:
 	TESTB    $0x02, R9
-	JEQ      skip850
+	JEQ      skip854
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip850:
-stored848:
+skip854:
+stored852:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -44272,30 +44538,30 @@ loaded:
 	VPADDW    Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial851
+	JPL       partial855
 	VMOVUPS   Y2, (AX)
-	JMP       stored852
+	JMP       stored856
 
-partial851:
+partial855:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip853
+	JEQ          skip857
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip853:
+skip857:
 	TESTB    $0x02, R9
-	JEQ      skip854
+	JEQ      skip858
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip854:
-stored852:
+skip858:
+stored856:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -44390,30 +44656,30 @@ loaded:
 	VPSUBW    Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial855
+	JPL       partial859
 	VMOVUPS   Y2, (AX)
-	JMP       stored856
+	JMP       stored860
 
-partial855:
+partial859:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip857
+	JEQ          skip861
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip857:
+skip861:
 	TESTB    $0x02, R9
-	JEQ      skip858
+	JEQ      skip862
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip858:
-stored856:
+skip862:
+stored860:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -44508,30 +44774,30 @@ loaded:
 	VPMULLW   Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial859
+	JPL       partial863
 	VMOVUPS   Y2, (AX)
-	JMP       stored860
+	JMP       stored864
 
-partial859:
+partial863:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip861
+	JEQ          skip865
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip861:
+skip865:
 	TESTB    $0x02, R9
-	JEQ      skip862
+	JEQ      skip866
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip862:
-stored860:
+skip866:
+stored864:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -44932,30 +45198,30 @@ loaded:
 	VPSUBQ       Y2, Y3, Y0
 	VMOVMSKPS    Y4, R9
 	TESTB        R9, R9
-	JPL          partial863
+	JPL          partial867
 	VMOVUPS      Y0, (AX)
-	JMP          stored864
+	JMP          stored868
 
-partial863:
+partial867:
 	LEAQ         (AX), R10
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R9
-	JEQ          skip865
+	JEQ          skip869
 	VMOVUPS      X1, (R10)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip865:
+skip869:
 	TESTB    $0x02, R9
-	JEQ      skip866
+	JEQ      skip870
 	VMOVQ    X1, (R10)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip866:
-stored864:
+skip870:
+stored868:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -45177,30 +45443,30 @@ loaded:
 	VPSUBQ       Y2, Y1, Y0
 	VMOVMSKPS    Y6, R9
 	TESTB        R9, R9
-	JPL          partial867
+	JPL          partial871
 	VMOVUPS      Y0, (AX)
-	JMP          stored868
+	JMP          stored872
 
-partial867:
+partial871:
 	LEAQ         (AX), R10
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R9
-	JEQ          skip869
+	JEQ          skip873
 	VMOVUPS      X1, (R10)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip869:
+skip873:
 	TESTB    $0x02, R9
-	JEQ      skip870
+	JEQ      skip874
 	VMOVQ    X1, (R10)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip870:
-stored868:
+skip874:
+stored872:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -45405,30 +45671,30 @@ loaded:
 	VPSUBQ       Y2, Y3, Y0
 	VMOVMSKPS    Y4, R9
 	TESTB        R9, R9
-	JPL          partial871
+	JPL          partial875
 	VMOVUPS      Y0, (AX)
-	JMP          stored872
+	JMP          stored876
 
-partial871:
+partial875:
 	LEAQ         (AX), R10
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R9
-	JEQ          skip873
+	JEQ          skip877
 	VMOVUPS      X1, (R10)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip873:
+skip877:
 	TESTB    $0x02, R9
-	JEQ      skip874
+	JEQ      skip878
 	VMOVQ    X1, (R10)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip874:
-stored872:
+skip878:
+stored876:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -45650,30 +45916,30 @@ loaded:
 	VPSUBQ       Y2, Y1, Y0
 	VMOVMSKPS    Y6, R9
 	TESTB        R9, R9
-	JPL          partial875
+	JPL          partial879
 	VMOVUPS      Y0, (AX)
-	JMP          stored876
+	JMP          stored880
 
-partial875:
+partial879:
 	LEAQ         (AX), R10
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R9
-	JEQ          skip877
+	JEQ          skip881
 	VMOVUPS      X1, (R10)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip877:
+skip881:
 	TESTB    $0x02, R9
-	JEQ      skip878
+	JEQ      skip882
 	VMOVQ    X1, (R10)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip878:
-stored876:
+skip882:
+stored880:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -46280,30 +46546,30 @@ loaded:
 	VBLENDVPD    Y2, Y3, Y4, Y2
 	VMOVMSKPS    Y9, R9
 	TESTB        R9, R9
-	JPL          partial879
+	JPL          partial883
 	VMOVUPS      Y2, (AX)
-	JMP          stored880
+	JMP          stored884
 
-partial879:
+partial883:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip881
+	JEQ          skip885
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip881:
+skip885:
 	TESTB    $0x02, R9
-	JEQ      skip882
+	JEQ      skip886
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip882:
-stored880:
+skip886:
+stored884:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -47045,30 +47311,30 @@ loaded:
 	VBLENDVPD    Y3, Y2, Y4, Y3
 	VMOVMSKPS    Y10, R9
 	TESTB        R9, R9
-	JPL          partial883
+	JPL          partial887
 	VMOVUPS      Y3, (AX)
-	JMP          stored884
+	JMP          stored888
 
-partial883:
+partial887:
 	LEAQ         (AX), R10
 	VMOVAPS      X3, X0
 	TESTB        $0x08, R9
-	JEQ          skip885
+	JEQ          skip889
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip885:
+skip889:
 	TESTB    $0x02, R9
-	JEQ      skip886
+	JEQ      skip890
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip886:
-stored884:
+skip890:
+stored888:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -51967,30 +52233,30 @@ loaded:
 	VBLENDVPD    Y4, Y2, Y0, Y4
 	VMOVMSKPS    Y9, SI
 	TESTB        SI, SI
-	JPL          partial887
+	JPL          partial891
 	VMOVUPS      Y4, (AX)
-	JMP          stored888
+	JMP          stored892
 
-partial887:
+partial891:
 	LEAQ         (AX), DI
 	VMOVAPS      X4, X0
 	TESTB        $0x08, SI
-	JEQ          skip889
+	JEQ          skip893
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip889:
+skip893:
 	TESTB    $0x02, SI
-	JEQ      skip890
+	JEQ      skip894
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip890:
-stored888:
+skip894:
+stored892:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -52701,30 +52967,30 @@ loaded:
 	VBLENDVPD    Y2, Y4, Y1, Y2
 	VMOVMSKPS    Y10, SI
 	TESTB        SI, SI
-	JPL          partial891
+	JPL          partial895
 	VMOVUPS      Y2, (AX)
-	JMP          stored892
+	JMP          stored896
 
-partial891:
+partial895:
 	LEAQ         (AX), DI
 	VMOVAPS      X2, X0
 	TESTB        $0x08, SI
-	JEQ          skip893
+	JEQ          skip897
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip893:
+skip897:
 	TESTB    $0x02, SI
-	JEQ      skip894
+	JEQ      skip898
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip894:
-stored892:
+skip898:
+stored896:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -53270,30 +53536,30 @@ loaded:
 	VMULPD       Y5, Y0, Y1
 	VMOVMSKPS    Y8, SI
 	TESTB        SI, SI
-	JPL          partial895
+	JPL          partial899
 	VMOVUPS      Y1, (AX)
-	JMP          stored896
+	JMP          stored900
 
-partial895:
+partial899:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip897
+	JEQ          skip901
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip897:
+skip901:
 	TESTB    $0x02, SI
-	JEQ      skip898
+	JEQ      skip902
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip898:
-stored896:
+skip902:
+stored900:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -53858,30 +54124,30 @@ loaded:
 	VMULPD       Y5, Y1, Y0
 	VMOVMSKPS    Y8, SI
 	TESTB        SI, SI
-	JPL          partial899
+	JPL          partial903
 	VMOVUPS      Y0, (AX)
-	JMP          stored900
+	JMP          stored904
 
-partial899:
+partial903:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip901
+	JEQ          skip905
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip901:
+skip905:
 	TESTB    $0x02, SI
-	JEQ      skip902
+	JEQ      skip906
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip902:
-stored900:
+skip906:
+stored904:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -54297,30 +54563,30 @@ loaded:
 	VBLENDVPD    Y4, Y2, Y0, Y4
 	VMOVMSKPS    Y9, SI
 	TESTB        SI, SI
-	JPL          partial903
+	JPL          partial907
 	VMOVUPS      Y4, (AX)
-	JMP          stored904
+	JMP          stored908
 
-partial903:
+partial907:
 	LEAQ         (AX), DI
 	VMOVAPS      X4, X0
 	TESTB        $0x08, SI
-	JEQ          skip905
+	JEQ          skip909
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip905:
+skip909:
 	TESTB    $0x02, SI
-	JEQ      skip906
+	JEQ      skip910
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip906:
-stored904:
+skip910:
+stored908:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -54747,30 +55013,30 @@ loaded:
 	VBLENDVPD    Y2, Y4, Y1, Y2
 	VMOVMSKPS    Y10, SI
 	TESTB        SI, SI
-	JPL          partial907
+	JPL          partial911
 	VMOVUPS      Y2, (AX)
-	JMP          stored908
+	JMP          stored912
 
-partial907:
+partial911:
 	LEAQ         (AX), DI
 	VMOVAPS      X2, X0
 	TESTB        $0x08, SI
-	JEQ          skip909
+	JEQ          skip913
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip909:
+skip913:
 	TESTB    $0x02, SI
-	JEQ      skip910
+	JEQ      skip914
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip910:
-stored908:
+skip914:
+stored912:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -55146,30 +55412,30 @@ loaded:
 	VMULPD       Y5, Y0, Y1
 	VMOVMSKPS    Y8, SI
 	TESTB        SI, SI
-	JPL          partial911
+	JPL          partial915
 	VMOVUPS      Y1, (AX)
-	JMP          stored912
+	JMP          stored916
 
-partial911:
+partial915:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip913
+	JEQ          skip917
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip913:
+skip917:
 	TESTB    $0x02, SI
-	JEQ      skip914
+	JEQ      skip918
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip914:
-stored912:
+skip918:
+stored916:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -55573,30 +55839,30 @@ loaded:
 	VMULPD       Y5, Y1, Y0
 	VMOVMSKPS    Y8, SI
 	TESTB        SI, SI
-	JPL          partial915
+	JPL          partial919
 	VMOVUPS      Y0, (AX)
-	JMP          stored916
+	JMP          stored920
 
-partial915:
+partial919:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip917
+	JEQ          skip921
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip917:
+skip921:
 	TESTB    $0x02, SI
-	JEQ      skip918
+	JEQ      skip922
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip918:
-stored916:
+skip922:
+stored920:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors

@@ -224,6 +224,8 @@ func init() {
 		s.ShiftRightUint64 = sliceShiftRightUint64F64AVX2
 		s.ShiftLeftInt64 = sliceShiftLeftInt64F64AVX2
 		s.ShiftRightInt64 = sliceShiftRightInt64F64AVX2
+		s.MulUint64 = sliceMulUint64F64AVX2
+		s.ProductUint64 = sliceProductUint64F64AVX2
 		s.MinInt64 = sliceMinInt64F64AVX2
 		s.MaxInt64 = sliceMaxInt64F64AVX2
 		s.AbsInt64 = sliceAbsInt64F64AVX2

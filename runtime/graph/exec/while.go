@@ -7,7 +7,7 @@ import (
 )
 
 // whileLoop runs a While of one plan. Its parts pass tensors through a list of values: the loop's variables, then the
-// slices, and then the products that were computed ahead.
+// slices, and then the products or items that were computed ahead.
 type whileLoop struct {
 	variables int
 	// inputs has the variable that each input of the kernel starts, and carried those that rounds change.
@@ -16,7 +16,9 @@ type whileLoop struct {
 	// slices, unless it is nil, runs before the body and gives it sliced more values.
 	slices *part
 	sliced int
-	ahead  *lookahead
+	// At most one of these is not nil.
+	ahead   *lookahead
+	mapping *mapping
 }
 
 // part is a piece of a loop's functions, with the fixed values of the plan around it built in.
@@ -51,6 +53,7 @@ func (r *repeater) run(env *op.Env) (err error) {
 		r.dropPlan()
 		r.plan, err = r.planFor(env, r.args)
 		if err != nil {
+			tensor.ReleaseAll(r.args)
 			return err
 		}
 		r.state = r.plan.begin(env)
@@ -81,6 +84,7 @@ type rounds struct {
 	values                 []*tensor.Tensor
 	test, step, cut, after repeater
 	block                  block
+	prepared               preparedRounds
 }
 
 func (l *whileLoop) run(c *op.Call) {
@@ -93,13 +97,21 @@ func (l *whileLoop) run(c *op.Call) {
 		r.after.part, r.block.part, r.block.sequence = l.ahead.rest, l.ahead.products, inputs[len(l.inputs)]
 		count += l.ahead.count
 	}
+	if l.mapping != nil {
+		r.after.part = l.mapping.rest
+		count += l.mapping.count
+	}
 	r.values = make([]*tensor.Tensor, count)
 	for i, variable := range l.inputs {
 		r.values[variable] = inputs[i]
 	}
 	defer r.close()
-	for r.holds() {
-		r.advance()
+	for round := 0; r.holds(); round++ {
+		if l.mapping != nil {
+			r.advanceMapping(round)
+		} else {
+			r.advance()
+		}
 	}
 	for o, variable := range l.carried {
 		c.SetOut(o, r.values[variable])
@@ -111,6 +123,9 @@ func (r *rounds) close() {
 	r.block.sequence.Release()
 	for _, part := range [...]*repeater{&r.test, &r.step, &r.cut, &r.after, &r.block.repeater} {
 		part.close()
+	}
+	for _, round := range r.prepared.rounds {
+		round.close()
 	}
 }
 
@@ -133,6 +148,10 @@ func (r *rounds) advance() {
 		copy(r.values[r.variables:], r.cut.results)
 		clear(r.cut.results)
 	}
+	r.runBody(body)
+}
+
+func (r *rounds) runBody(body *repeater) {
 	body.load(r.values)
 	tensor.ReleaseAll(r.values[r.variables:])
 	for _, variable := range r.carried {

@@ -11,8 +11,8 @@ const (
 
 // lookahead holds the products that a loop can compute before the rounds that use them.
 type lookahead struct {
-	// node is the ID in the body of the node that reads an item, and counter the variable that holds its index.
-	node, counter int
+	// counter is the variable that holds the index of the item.
+	counter int
 	// products gives count results. Its last argument takes the rows of several items. Rest is the body without them.
 	products, rest *part
 	count          int

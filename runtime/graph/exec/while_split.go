@@ -63,6 +63,9 @@ func (c callees) Loop(while *graph.Node, fixed []*weights.Value) *optimize.Loop 
 	if !slices.ContainsFunc(body.body.Nodes, func(n *graph.Node) bool { return n.Guarded }) {
 		sliced = s.takeOutSlices()
 		inputs = append(inputs, s.takeOutProducts(carried, sliced)...)
+		if sliced == nil && s.loop.ahead == nil {
+			s.takeOutItems(carried)
+		}
 	}
 	s.loop.body = s.whole(body, carried, sliced)
 	return &optimize.Loop{Inputs: inputs, Carried: s.loop.carried, Run: s.loop.run}
@@ -94,14 +97,19 @@ func (s *splitter) whole(function *Program, results []graph.Output, given []*gra
 	return p
 }
 
-// excerpt returns a part that only computes some nodes of the body. They must not change or wait for anything.
-func (s *splitter) excerpt(nodes []*graph.Node) *part {
-	body := copyGiving(s.body, slicex.Map(nodes, func(n *graph.Node) graph.Output { return n.Out(0) }))
+func firstOutputs(nodes []*graph.Node) []graph.Output {
+	return slicex.Map(nodes, func(n *graph.Node) graph.Output { return n.Out(0) })
+}
+
+// excerpt returns a part that only computes some outputs of the body, and is given those of some nodes. It must not
+// change or wait for anything.
+func (s *splitter) excerpt(results []graph.Output, given []*graph.Node) *part {
+	body := copyGiving(s.body, results)
 	for _, n := range body.Nodes {
 		n.Kept, n.Controls = false, nil
 	}
-	if item := s.loop.ahead; item != nil {
-		body.MakeArg(body.Nodes[item.node])
+	for _, n := range given {
+		body.MakeArg(body.Nodes[n.ID])
 	}
 	body.Prune()
 	return s.newPart(s.body, body)
@@ -156,7 +164,7 @@ func (s *splitter) takeOutSlices() (sliced []*graph.Node) {
 		}
 	}
 	if sliced != nil {
-		s.loop.slices, s.loop.sliced = s.excerpt(sliced), len(sliced)
+		s.loop.slices, s.loop.sliced = s.excerpt(firstOutputs(sliced), nil), len(sliced)
 	}
 	return sliced
 }
@@ -199,9 +207,9 @@ func (s *splitter) takeOutProducts(carried []graph.Output, sliced []*graph.Node)
 	if item == nil {
 		return nil
 	}
-	ahead := &lookahead{node: item.ID, counter: s.variableOf[source(item.Inputs[1]).Node], count: len(products)}
+	ahead := &lookahead{counter: s.variableOf[source(item.Inputs[1]).Node], count: len(products)}
 	s.loop.ahead = ahead
-	ahead.products = s.excerpt(products)
+	ahead.products = s.excerpt(firstOutputs(products), []*graph.Node{item})
 	ahead.rest = s.whole(s.body, carried, slices.Concat(sliced, products))
 	return []graph.Output{s.sequenceOf(item).Inputs[0]}
 }
@@ -224,13 +232,16 @@ func (s *splitter) isNextItem(n *graph.Node) bool {
 	}
 	list, index := s.sequenceOf(n), source(n.Inputs[1])
 	counter, isVariable := s.variableOf[index.Node]
-	if !isVariable || list.Op() != "TensorListFromTensor" || list.Inputs[0].DType() != tensor.Float32 {
-		return false
-	}
-	next := source(s.body.body.Results[counter]).Node
-	if next.Op() != "AddV2" && next.Op() != "Add" || source(next.Inputs[0]) != index {
+	return isVariable && s.countsUp(counter) &&
+		list.Op() == "TensorListFromTensor" && list.Inputs[0].DType() == tensor.Float32
+}
+
+// countsUp reports whether each round adds 1 to a variable of int32.
+func (s *splitter) countsUp(variable int) bool {
+	next := source(s.body.body.Results[variable]).Node
+	if next.Op() != "AddV2" && next.Op() != "Add" || source(next.Inputs[0]).Node != s.body.body.Args[variable] {
 		return false
 	}
 	step := source(next.Inputs[1]).Node.Value
-	return step != nil && slices.Equal(step.AppendInts(nil), []int{1})
+	return step != nil && step.DType() == tensor.Int32 && step.Rank() == 0 && tensor.Data[int32](step)[0] == 1
 }

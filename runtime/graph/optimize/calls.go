@@ -28,13 +28,31 @@ type Loop struct {
 	Run     func(*op.Call)
 }
 
+// CallsOnlyRead reports whether n is a branch or a loop whose functions change nothing and wait for nothing.
+func CallsOnlyRead(callees Callees, n *graph.Node) bool {
+	budget := 256 // It bounds the functions that are searched, which may call each other.
+	var callsOnlyRead func(n *graph.Node) bool
+	hasEffect := func(n *graph.Node) bool { return !isMovable(n) && !callsOnlyRead(n) }
+	callsOnlyRead = func(n *graph.Node) bool {
+		return (isBranch(n) || isLoop(n)) && !slices.ContainsFunc(n.Functions(), func(function op.FuncRef) bool {
+			budget--
+			body := callees.Body(function)
+			return budget < 0 || body == nil || slices.ContainsFunc(body.Nodes, hasEffect)
+		})
+	}
+	return callsOnlyRead(n)
+}
+
+func isBranch(n *graph.Node) bool { return is(n, "If", "StatelessIf", "Case", "StatelessCase") }
+func isLoop(n *graph.Node) bool   { return is(n, "While", "StatelessWhile") && !n.Guarded }
+
 // specializeCall returns the replacement of a branch or a loop, or nil if the node stays as it is.
 func (f *folder) specializeCall(n *graph.Node, emit func(*graph.Node)) *graph.Replacement {
 	switch {
 	case f.Callees == nil:
-	case is(n, "If", "StatelessIf", "Case", "StatelessCase"):
+	case isBranch(n):
 		return f.inlineBranch(n, emit)
-	case is(n, "While", "StatelessWhile") && !n.Guarded:
+	case isLoop(n):
 		return f.specializeLoop(n, emit)
 	}
 	return nil
@@ -103,9 +121,7 @@ func (f *folder) specializeLoop(n *graph.Node, emit func(*graph.Node)) *graph.Re
 		return nil
 	}
 	f.written.visit(n)
-	f.readingLoops[n] = !slices.ContainsFunc(n.Functions(), func(function op.FuncRef) bool {
-		return slices.ContainsFunc(f.Callees.Body(function).Nodes, func(n *graph.Node) bool { return !isMovable(n) })
-	})
+	f.readingLoops[n] = CallsOnlyRead(f.Callees, n)
 	waits := []*graph.Node{n}
 	replacement := &graph.Replacement{Outputs: n.Inputs, After: waits, Instead: waits}
 	for o, i := range loop.Carried {

@@ -9,8 +9,8 @@ import (
 	"libtfgo/runtime/graph"
 )
 
-// A PReLU is spelt with ReLUs, sizes, maxima and products. So each value is brought to one form instead, for each
-// channel: what it multiplies the layer's result x by, on either side of zero.
+// A PReLU is spelt with ReLUs, sizes, maxima, selects and products. So each value is brought to one form instead, for
+// each channel: what it multiplies the layer's result x by, on either side of zero.
 
 // hinge is above*x where x is positive, and below*x where it is negative.
 type hinge struct {
@@ -56,7 +56,11 @@ func (l *layerMatch) absorbSlopes(f *fuser) {
 	}
 	known := hinges{x: slices.Repeat([]hinge{{1, 1, math.Inf(1), math.Inf(-1)}}, l.channels)}
 	for _, n := range following {
-		known[n.Out(0)] = known.of(n, perChannel)
+		if is(n, "Select", "SelectV2") {
+			known[n.Out(0)] = known.ofSelect(n, x, perChannel)
+		} else {
+			known[n.Out(0)] = known.of(n, perChannel)
+		}
 	}
 	for group := range f.closedRuns(x, following) {
 		channels := known[group[len(group)-1].Out(0)]
@@ -75,7 +79,7 @@ func (known hinges) of(n *graph.Node, perChannel func(graph.Output) []float32) [
 	if x == nil && is(n, "Mul", "Maximum", "Minimum") {
 		x, y, numbers = y, nil, perChannel(first)
 	}
-	if numbers != nil && !slices.ContainsFunc(numbers, func(number float32) bool { return number != 0 }) {
+	if areZeros(numbers) {
 		y = make([]hinge, len(x))
 	}
 	results, rule := slices.Clone(x), hingeRules[n.Op()]
@@ -93,6 +97,28 @@ func (known hinges) of(n *graph.Node, perChannel func(graph.Output) []float32) [
 		if !(max(math.Abs(results[c].above), math.Abs(results[c].below)) <= maxFactor) {
 			return nil
 		}
+	}
+	return results
+}
+
+func areZeros(numbers []float32) bool {
+	return numbers != nil && !slices.ContainsFunc(numbers, func(number float32) bool { return number != 0 })
+}
+
+// ofSelect returns the hinges of a select by the sign of x, or nil.
+func (known hinges) ofSelect(n *graph.Node, x graph.Output, perChannel func(graph.Output) []float32) []hinge {
+	test, above, below := n.Inputs[0].Node, known[n.Inputs[1]], known[n.Inputs[2]]
+	if is(test, "Less", "LessEqual") {
+		above, below = below, above
+	} else if !is(test, "Greater", "GreaterEqual") {
+		return nil
+	}
+	if test.Inputs[0] != x || !areZeros(perChannel(test.Inputs[1])) || above == nil || below == nil {
+		return nil
+	}
+	results := slices.Clone(above)
+	for c := range results {
+		results[c].below, results[c].bottom = below[c].below, below[c].bottom
 	}
 	return results
 }

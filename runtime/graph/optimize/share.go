@@ -3,6 +3,7 @@ package optimize
 import (
 	"encoding/binary"
 	"slices"
+	"strconv"
 
 	"google.golang.org/protobuf/proto"
 
@@ -55,7 +56,7 @@ func appendIdentity(key []byte, n *graph.Node, ids map[*graph.Node]int) []byte {
 		for _, size := range n.Value.Shape() {
 			key = binary.AppendVarint(key, int64(size))
 		}
-		key = append(key, n.Value.Bytes()...)
+		key = append(key, comparedBytes(n.Value)...)
 	case n.Role == graph.Kernel && n.IsPure() && !slices.ContainsFunc(n.Inputs, isReference):
 		key = append(append(key, n.Op()...), 0)
 		for _, input := range n.Inputs {
@@ -77,8 +78,18 @@ func isReference(o graph.Output) bool { return o.DType().IsRef() }
 func isGuarded(n *graph.Node) bool { return n.Guarded }
 
 func isCompared(value *tensor.Tensor) bool {
+	if value.DType() == tensor.String {
+		return value.Count() == 1 && len(tensor.Data[string](value)[0]) <= maxComparedBytes
+	}
 	return value.DType().Size() > 0 && len(value.Bytes()) <= maxComparedBytes ||
 		value.DType() == tensor.Bool && value.Count() <= maxComparedMaskBytes
+}
+
+func comparedBytes(value *tensor.Tensor) []byte {
+	if value.DType() == tensor.String {
+		return strconv.AppendQuote(nil, tensor.Data[string](value)[0])
+	}
+	return value.Bytes()
 }
 
 // sameAttrs ignores the shapes that an exporter has recorded, which no run looks at.

@@ -18,7 +18,7 @@ const maxLoopDistance = 512
 
 // isMovable reports whether n may change places with any node like it that it does not depend on.
 func isMovable(n *graph.Node) bool {
-	return n.OnlyReads() || !n.Guarded && (n.Role != graph.Kernel || is(n, "Assert"))
+	return n.OnlyReads() || !n.Guarded && !n.Transfers() && (n.Role != graph.Kernel || is(n, "Assert"))
 }
 
 // runLoopsTogether makes one node of each group of independent loops, among the given ones that only read.

@@ -29,10 +29,12 @@ func (t tile) multiply(mainBytes, allBytes Mem) {
 	CMPQ(t.field("Starts"), U8(0))
 	JNE(LabelRef(stepped))
 	if t.takesPairs() {
-		t.addRunsInPairs(segments, mainBytes, allBytes)
-	} else {
-		t.addRunsInSets(segments, mainBytes, allBytes)
+		ifSet(CMPQ, mainBytes, func() {
+			t.addRunsInPairs(segments, mainBytes, allBytes)
+			JMP(LabelRef(done))
+		})
 	}
+	t.addRunsInSets(segments, mainBytes, allBytes)
 	JMP(LabelRef(done))
 	Label(stepped)
 	t.inSets(func(sets [][][]VecVirtual) { t.addSteppedRuns(sets, segments) })
@@ -45,7 +47,7 @@ func (t tile) addRunsInSets(segments, mainBytes, allBytes Mem) {
 			for k := range unrolled {
 				t.step(sets[k%len(sets)], at, k)
 			}
-		})
+		}, func(at position) { t.step(t.sums, at, 0) })
 	})
 }
 
@@ -79,32 +81,42 @@ type position struct {
 	offset, b, stride Register
 }
 
-// takesPairs reports whether the tile would wait for its loads, and has the registers for addRunsInPairs.
-func (t tile) takesPairs() bool { return t.vectors == 1 && t.Is512() && t.Size == 4 }
+// takesPairs reports whether the tile would wait for its loads.
+func (t tile) takesPairs() bool { return t.vectors == 1 && t.Size == 4 && (t.Is512() || t.rows >= 4) }
 
 // addRunsInPairs loads two elements of A at once, and interleaves two rows of B to meet them.
 func (t tile) addRunsInPairs(segments, mainBytes, allBytes Mem) {
 	const evenLanes, oddLanes = 0x88, 0xdd
-	low, high := t.zero(t.newSums()), t.zero(t.newSums())
+	low, high := t.sums, t.zero(t.newSums())
+	// The second row of B becomes the high pairs.
+	addPairs := func(at position, k int, first, second VecVirtual, loadPair func(Mem, VecVirtual)) {
+		lowPairs := t.Vec()
+		VUNPCKLPS(second, first, lowPairs)
+		VUNPCKHPS(second, first, second)
+		for i, row := range at.rows {
+			pair := t.Vec()
+			loadPair(plus(row, at.offset).Offset(k*t.Size), pair)
+			t.AddProduct(low[i][0], pair, lowPairs)
+			t.AddProduct(high[i][0], pair, second)
+		}
+	}
 	t.addRuns(segments, mainBytes, allBytes, func(at position) {
 		for k := 0; k < unrolled; k += 2 {
-			first, second, lowPairs, highPairs := t.nextRow(at)[0], t.nextRow(at)[0], t.Vec(), t.Vec()
-			VUNPCKLPS(second, first, lowPairs)
-			VUNPCKHPS(second, first, highPairs)
-			for i, row := range at.rows {
-				pair := t.Vec()
-				VBROADCASTSD(plus(row, at.offset).Offset(k*t.Size), pair)
-				t.AddProduct(low[i][0], pair, lowPairs)
-				t.AddProduct(high[i][0], pair, highPairs)
-			}
+			addPairs(at, k, t.nextRow(at)[0], t.nextRow(at)[0], func(from Mem, pair VecVirtual) { VBROADCASTSD(from, pair) })
 		}
+	}, func(at position) { // A single step has a zero beside both its factors.
+		zeros := t.Vec()
+		t.Zero(zeros)
+		addPairs(at, 0, t.nextRow(at)[0], zeros, func(from Mem, pair VecVirtual) {
+			VMOVSS(from, pair.AsX())
+			VBROADCASTSD(pair.AsX(), pair)
+		})
 	})
 	for i, sums := range t.sums {
-		for _, lanes := range []U8{evenLanes, oddLanes} {
-			part := t.Vec()
-			VSHUFPS(lanes, high[i][0], low[i][0], part)
-			t.Add(sums[0], sums[0], part)
-		}
+		evens := t.Vec()
+		VSHUFPS(U8(evenLanes), high[i][0], sums[0], evens)
+		VSHUFPS(U8(oddLanes), high[i][0], sums[0], sums[0])
+		t.Add(sums[0], sums[0], evens)
 	}
 }
 
@@ -157,8 +169,9 @@ func (t tile) lookAhead(b Register) (ahead, stride GPVirtual) {
 	return ahead, stride
 }
 
-// addRuns adds the products of all segments to the sums. Turn emits the steps of one turn of the main loop.
-func (t tile) addRuns(segments, mainBytes, allBytes Mem, turn func(position)) {
+// addRuns adds the products of all segments to the sums. Turn emits the steps of one turn of the main loop, and
+// single one of the steps that are left.
+func (t tile) addRuns(segments, mainBytes, allBytes Mem, turn, single func(position)) {
 	b, stride, table := copyOf(t.field("B")), copyOf(t.field("BStride")), copyOf(t.field("Table"))
 	ahead, aheadStride := t.lookAhead(b)
 	countDown(segments, func() {
@@ -174,7 +187,7 @@ func (t tile) addRuns(segments, mainBytes, allBytes Mem, turn func(position)) {
 		})
 		whileBelow(offset, allBytes, func() {
 			t.makeRoomFor(1)
-			t.step(t.sums, at, 0)
+			single(at)
 			ADDQ(U8(t.Size), offset)
 		})
 		ADDQ(t.field("TableStride"), table)

@@ -63,6 +63,7 @@ const (
 	opAddInts
 	opSubInts
 	opMulInts
+	opMulHalves // It multiplies the low halves of lanes of 8 bytes, without a sign.
 	opMinInts
 	opMaxInts
 	opShiftLeft // The immediate is the count, as for opShiftRight.
@@ -166,7 +167,15 @@ func (e *formula) xor(a, b value) value { return e.node(opXor, 0, a, b) }
 
 func (e *formula) addInts(a, b value) value { return e.node(opAddInts, 0, a, b) }
 func (e *formula) subInts(a, b value) value { return e.node(opSubInts, 0, a, b) }
-func (e *formula) mulInts(a, b value) value { return e.node(opMulInts, 0, a, b) }
+
+func (e *formula) mulInts(a, b value) value {
+	if e.size == 4 || e.multipliesLongs {
+		return e.node(opMulInts, 0, a, b)
+	}
+	product := func(x, y value) value { return e.node(opMulHalves, 0, x, y) }
+	crossed := e.addInts(product(e.shiftRight(a, 32), b), product(a, e.shiftRight(b, 32)))
+	return e.addInts(product(a, b), e.shiftLeft(crossed, 32))
+}
 
 func (e *formula) minInts(a, b value) value { return e.node(opMinInts, 0, a, b) }
 func (e *formula) maxInts(a, b value) value { return e.node(opMaxInts, 0, a, b) }

@@ -14,11 +14,9 @@ func integerRoutines(t target) []routine {
 		folded(unstored(unary(fmt.Sprint("SumUint", bits), f, f, unchanged)), of.addInts, 0),
 	}
 	routines = append(routines, shiftRoutines(f, signed)...)
-	if t.size == 4 || t.multipliesLongs {
+	if t.size == 4 || t.wideInts {
 		routines = append(routines, binary(fmt.Sprint("MulUint", bits), f, of.mulInts),
 			folded(unstored(unary(fmt.Sprint("ProductUint", bits), f, f, unchanged)), of.mulInts, 1))
-	}
-	if t.size == 4 || t.wideInts {
 		routines = append(routines, orderRoutines(t, signed)...)
 	}
 	if t.size == 4 {

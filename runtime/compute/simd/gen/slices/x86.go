@@ -151,7 +151,7 @@ var x86Instructions = map[operation][2]func(...Op){
 	opMin: {VMINPS, VMINPD}, opMax: {VMAXPS, VMAXPD}, opSqrt: {VSQRTPS, VSQRTPD}, opScale: {VSCALEFPS, VSCALEFPD},
 	opAnd: {VANDPS, VANDPS}, opOr: {VORPS, VORPS}, opXor: {VXORPS, VXORPS},
 	opAddInts: {VPADDD, VPADDQ}, opSubInts: {VPSUBD, VPSUBQ}, opMulInts: {VPMULLD, VPMULLQ},
-	opMinInts: {VPMINSD, VPMINSQ}, opMaxInts: {VPMAXSD, VPMAXSQ},
+	opMulHalves: {1: VPMULUDQ}, opMinInts: {VPMINSD, VPMINSQ}, opMaxInts: {VPMAXSD, VPMAXSQ},
 	opAddBytes: {1: VPADDB}, opSubBytes: {1: VPSUBB}, opMinBytes: {1: VPMINUB}, opMaxBytes: {1: VPMAXUB},
 	opAddShorts: {1: VPADDW}, opSubShorts: {1: VPSUBW}, opMulShorts: {1: VPMULLW},
 	opShiftLeftBy: {VPSLLVD, VPSLLVQ}, opShiftRightBy: {VPSRLVD, VPSRLVQ},
