@@ -52,7 +52,7 @@ func (c Conv[T]) Run(team parallel.Team) {
 	if pixels == 0 || cols == 0 {
 		return
 	}
-	c.In = c.In[:c.InPixels()*c.Channels]
+	c.Window, c.In = c.levelled(), c.In[:c.InPixels()*c.Channels]
 	if len(c.In) == 0 || depth == 0 {
 		Product[T]{
 			C: MatrixOf(c.Out, pixels, c.OutChannels), A: Matrix[T]{Rows: pixels}, B: Matrix[T]{Cols: c.OutChannels},
@@ -81,7 +81,16 @@ func (c *Conv[T]) multiplyPatches(team parallel.Team) {
 		product.Run(team)
 		return
 	}
-	m := c.patchMultiplier(product)
+	conv := *c
+	if source := (sourceImage[T]{c.Window, c.In, c.Channels}); c.Groups == 1 && source.repaysPadding() {
+		padded := source.padded()
+		memory := buffer.NewScratch[T](padded.InPixels() * c.Channels)
+		defer memory.Free()
+		padded.image = memory.Data
+		padded.fill(team, &source)
+		conv.Window, conv.In = padded.Window, padded.image
+	}
+	m := conv.patchMultiplier(product)
 	defer m.recycle()
 	m.run(team)
 }
@@ -120,24 +129,51 @@ type patches[T simd.Factor] struct {
 	Window
 	image       []T
 	segmentTaps int
+	isPadded    bool
 }
 
 func newPatches[T simd.Factor](shape ConvShape, image []T) patches[T] {
-	p := patches[T]{Window: shape.Window, image: image, segmentTaps: 1}
+	p := patches[T]{Window: shape.Window, image: image, segmentTaps: 1, isPadded: shape.readsPadding()}
 	if width := &shape.Axes[2]; width.Dilation == 1 && shape.Groups == 1 {
 		p.segmentTaps = width.Taps
 	}
 	return p
 }
 
-// locate fills the table with the address of each segment of each of the block's pixels. A run that is all padding
-// is zeroRun, and one that is partly so is copied.
-func (p *patches[T]) locate(table []uintptr, copies *[]T, b *block, s depthSlice) {
+// tapOf returns the first tap of a segment.
+func (p *patches[T]) tapOf(segment int) (z, y, x int) {
+	tap, width, height := segment*p.segmentTaps, p.Axes[2].Taps, p.Axes[1].Taps
+	return tap / width / height, tap / width % height, tap % width
+}
+
+// distance returns the bytes from the start of a window to a segment of it.
+func (p *patches[T]) distance(segment int) int {
+	z, y, x := p.tapOf(segment)
+	line := z*p.Axes[0].Dilation*p.Axes[1].In + y*p.Axes[1].Dilation
+	return (line*p.Axes[2].In + x*p.Axes[2].Dilation) * p.Channels * bytesOf[T]()
+}
+
+// locate fills the table with the address of each segment of each of the block's pixels.
+func (p *patches[T]) locate(w *workspace[T], table []uintptr, b *block, s depthSlice) {
+	if p.isPadded {
+		p.locateEach(table, &w.copies, b, s)
+		return
+	}
+	first := s
+	first.count = 1
+	p.locateEach(table, &w.copies, b, first)
+	origin := p.distance(s.segment)
+	for i := 1; i < s.count; i++ {
+		w.shiftAddresses(table[i*b.rows:][:b.rows], table[:b.rows], p.distance(s.segment+i)-origin)
+	}
+}
+
+// locateEach is locate for any window. A run that is all padding is zeroRun, and one that is partly so is copied.
+func (p *patches[T]) locateEach(table []uintptr, copies *[]T, b *block, s depthSlice) {
 	width, size := &p.Axes[2], bytesOf[T]()
 	var spare []T
 	for i := range s.count {
-		tap := (s.segment + i) * p.segmentTaps
-		tapX, tapY, tapZ := tap%width.Taps, tap/width.Taps%p.Axes[1].Taps, tap/width.Taps/p.Axes[1].Taps
+		tapZ, tapY, tapX := p.tapOf(s.segment + i)
 		wholeStart, wholeEnd := width.OutputsInside(tapX+s.offset/p.Channels, tapX+(s.offset+s.depth-1)/p.Channels)
 		// The run of output x starts at element first + x*step of its line of the input.
 		first, step := (tapX*width.Dilation-width.Pad)*p.Channels+b.inA+s.offset, width.Stride*p.Channels

@@ -27,19 +27,24 @@ func (f FilterGradient[T]) Run(team parallel.Team) {
 // byTiles makes a matrix product with a row for each tap and channel, and with the output pixels as its depth.
 func (f *FilterGradient[T]) byTiles(team parallel.Team) {
 	const minPartPixels, maxPartsBytes = 512, 1 << 20
+	const crowdedBytes = cacheWayBytes / 8 // Pixels that lie a multiple of this apart use few sets of the cache.
 	rows, cols, width := f.depth(), f.OutChannels/f.Groups, f.Axes[2].Out
 	lines := f.OutPixels() / width
 	parts := max(min(f.OutPixels()/minPartPixels, maxPartsBytes/(len(f.Out)*bytesOf[T]()), maxSumParts), 1)
 	for lines%parts != 0 {
 		parts--
 	}
-	taps := tapRows[T]{Window: f.Window, image: f.In, pixelStride: f.Channels, groups: f.Groups}
-	if padded := taps.padded(); padded.Window != taps.Window || padded.pixelStride != taps.pixelStride {
+	taps := tapRows[T]{sourceImage[T]{f.Window, f.In, f.Channels}, f.Groups}
+	padded := taps.padded()
+	if f.Channels*bytesOf[T]()%crowdedBytes == 0 {
+		padded.pixelStride += buffer.Alignment / bytesOf[T]()
+	}
+	if padded.Window != taps.Window || padded.pixelStride != taps.pixelStride {
 		memory := buffer.NewScratch[T](padded.InPixels() * padded.pixelStride)
 		defer memory.Free()
 		padded.image = memory.Data
-		padded.fill(team, &taps)
-		taps = padded
+		padded.fill(team, &taps.sourceImage)
+		taps.sourceImage = padded
 	}
 	sumParts(team, f.Out, parts, func(sums []T) {
 		pixels := lines / parts * width
@@ -60,9 +65,8 @@ func (f *FilterGradient[T]) byTiles(team parallel.Team) {
 // of a row is what one tap reads of one channel for a line of the output. The items of the batch are the groups of
 // each part, and their offset in A is the part's first line.
 type tapRows[T simd.Factor] struct {
-	Window
-	image               []T
-	pixelStride, groups int
+	sourceImage[T]
+	groups int
 }
 
 // locate fills in the offset of each row and the address of each segment, and returns the step along a run.
@@ -81,70 +85,4 @@ func (r *tapRows[T]) locate(table, starts []uintptr, b *block, s depthSlice) (st
 		starts[i] = addressIn(r.image, (line+width.Start(s.offset))*r.pixelStride)
 	}
 	return width.Stride * r.pixelStride
-}
-
-// padded returns the layout of an image that holds all that the windows read. It is that of r if r will do.
-func (r *tapRows[T]) padded() tapRows[T] {
-	const crowdedBytes = cacheWayBytes / 8 // Pixels that lie a multiple of this apart use few sets of the cache.
-	padded := *r
-	for i, a := range r.Axes {
-		switch reach := (a.Out-1)*a.Stride + (a.Taps-1)*a.Dilation + 1; {
-		case a.Pad == 0 && reach <= a.In:
-		case reach <= a.Out*a.Taps:
-			a.In, a.Pad = reach, 0
-		default: // The windows skip so much that it takes less room to give each its own pixels.
-			a = Axis{In: a.Out * a.Taps, Out: a.Out, Taps: a.Taps, Stride: a.Taps, Dilation: 1}
-		}
-		padded.Axes[i] = a
-	}
-	if r.pixelStride*bytesOf[T]()%crowdedBytes == 0 {
-		padded.pixelStride += buffer.Alignment / bytesOf[T]()
-	}
-	return padded
-}
-
-// source returns the input of from that belongs at a place along an axis, and whether it is not padding.
-func (r *tapRows[T]) source(from *tapRows[T], axis, place int) (in int, inside bool) {
-	a, original := &r.Axes[axis], &from.Axes[axis]
-	in = place - original.Pad
-	if a.Stride != original.Stride || a.Dilation != original.Dilation {
-		in = original.Start(place/a.Taps) + place%a.Taps*original.Dilation
-	}
-	return in, uint(in) < uint(original.In)
-}
-
-// fill copies the image of from, and zeros for its padding, into the layout that padded gave.
-func (r *tapRows[T]) fill(team parallel.Team, from *tapRows[T]) {
-	depth, height, length := r.Axes[0].In, r.Axes[1].In, r.Axes[2].In*r.pixelStride
-	team.For(r.Batch*depth*height, parallel.Grain(length), func(start, end int) {
-		for i := start; i < end; i++ {
-			line := r.image[i*length:][:length]
-			z, insideZ := r.source(from, 0, i/height%depth)
-			y, insideY := r.source(from, 1, i%height)
-			if !insideZ || !insideY {
-				clear(line)
-				continue
-			}
-			first := ((i/height/depth*from.Axes[0].In+z)*from.Axes[1].In + y) * from.Axes[2].In
-			r.fillLine(line, from, from.image[first*r.Channels:][:from.Axes[2].In*r.Channels])
-		}
-	})
-}
-
-func (r *tapRows[T]) fillLine(line []T, from *tapRows[T], pixels []T) {
-	width, original := &r.Axes[2], &from.Axes[2]
-	if width.Stride == original.Stride && width.Dilation == original.Dilation && r.pixelStride == r.Channels {
-		before := min(original.Pad*r.Channels, len(line))
-		clear(line[:before])
-		clear(line[before+copy(line[before:], pixels):])
-		return
-	}
-	for place := range width.In {
-		pixel := line[place*r.pixelStride:][:r.Channels]
-		if x, inside := r.source(from, 2, place); inside {
-			copy(pixel, pixels[x*r.Channels:])
-		} else {
-			clear(pixel)
-		}
-	}
 }

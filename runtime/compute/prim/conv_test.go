@@ -110,6 +110,29 @@ func TestConvMatchesDefinition(t *testing.T) {
 	}
 }
 
+func TestSmallImagesArePaddedOnceAndLargeOnesAtTheirEdges(t *testing.T) {
+	random := rand.New(rand.NewPCG(14, 14))
+	for _, c := range []struct {
+		side, channels, taps, stride int
+		isPadded                     bool
+	}{{5, 3, 3, 1, true}, {9, 2, 5, 2, true}, {4, 24, 3, 1, true}, {60, 8, 3, 1, false}, {50, 12, 3, 2, false}} {
+		w := squareWindow(c.side, c.channels, c.taps, c.stride)
+		if image := (sourceImage[float32]{Window: w, pixelStride: c.channels}); image.repaysPadding() != c.isPadded {
+			t.Errorf("%+v takes the other way", c)
+		}
+		checkConvOf[float32](t, random, ConvShape{w, 17, 1})
+	}
+}
+
+func TestAnImageOfOneColumn(t *testing.T) {
+	random := rand.New(rand.NewPCG(15, 15))
+	for range 60 {
+		shape := randomConvShape(random)
+		shape.Axes = [3]Axis{shape.Axes[1], shape.Axes[2], UnitAxis}
+		checkConvOf[float32](t, random, shape)
+	}
+}
+
 func TestDepthwiseWithOverlappingWindows(t *testing.T) {
 	random := rand.New(rand.NewPCG(6, 6))
 	for range 300 {

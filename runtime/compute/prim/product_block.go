@@ -30,6 +30,12 @@ func borrowWorkspace[T simd.Factor]() *workspace[T] {
 
 func (w *workspace[T]) recycle() { workspaces[poolOf[T]()].Put(w) }
 
+// shiftAddresses sets dst to the addresses that lie so many bytes after those of src.
+func (w *workspace[T]) shiftAddresses(dst, src []uintptr, bytes int) {
+	w.shift[0] = uint64(bytes)
+	simd.Slices().AddUint64(slicex.As[uint64](dst), slicex.As[uint64](src), w.shift[:])
+}
+
 // aligned returns count elements of *room that start a cache line, and grows it if need be.
 func aligned[T any](room *[]T, count int) []T {
 	if spare := buffer.Alignment / bytesOf[T](); len(*room) < count+spare {
@@ -207,10 +213,9 @@ func (m *multiplier[T]) locateRows(w *workspace[T], b *block, s depthSlice) []ui
 	case s.depth == 0:
 		fillAddresses(table, simd.Address(zeroRun[:]), 0)
 	case b.followsGroup:
-		w.shift[0] = uint64(s.depth * bytesOf[T]())
-		simd.Slices().AddUint64(slicex.As[uint64](table), slicex.As[uint64](table), w.shift[:])
+		w.shiftAddresses(table, table, s.depth*bytesOf[T]())
 	case m.patches.image != nil:
-		m.patches.locate(table, &w.copies, b, s)
+		m.patches.locate(w, table, b, s)
 	case m.Narrow != nil:
 		fillAddresses(table, addressIn(w.narrow.rows.Data, s.offset), w.narrow.rows.RowStride*bytesOf[T]())
 	case m.parts.Data != nil:

@@ -88,7 +88,7 @@ func checkProduct[T simd.Factor](t *testing.T, random *rand.Rand, rows, depth, c
 		A: randomMatrix[T](random, rows, depth, true), B: randomMatrix[T](random, depth, cols, true),
 		C: randomMatrix[T](random, rows, cols, false),
 	}
-	packed := random.IntN(4) == 0
+	packed := random.IntN(3) == 0
 	p.Batch = Batch{
 		[]int{oneOf(random, 1, 1, 2)}, []int{oneOf(random, 0, p.A.span())},
 		[]int{oneOf(random, 0, p.B.span())}, []int{p.C.span()},
@@ -110,6 +110,9 @@ func checkProduct[T simd.Factor](t *testing.T, random *rand.Rand, rows, depth, c
 				want[at] = finished(p.Epilogue, sum, at, j)
 			}
 		}
+	}
+	if p.Batch.Shape[0] == 1 && random.IntN(2) == 0 {
+		p.Batch = Batch{}
 	}
 	simd.ForEachLevel(func(level simd.Level) {
 		copy(p.C.Data, before)

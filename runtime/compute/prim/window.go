@@ -112,6 +112,15 @@ func (w *Window) pointwise() bool {
 	return true
 }
 
+// levelled returns the same window with the height as its width, if the image is a single column. Lines are then long.
+func (w *Window) levelled() Window {
+	level := *w
+	if width := &w.Axes[2]; width.In == 1 && width.isPointwise() {
+		level.Axes = [...]Axis{UnitAxis, w.Axes[0], w.Axes[1]}
+	}
+	return level
+}
+
 // Band returns the axis for the outputs from start to end alone, and the first of the inputs that they read.
 func (a *Axis) Band(start, end int) (band Axis, first int) {
 	band, first = *a, max(a.Start(start), 0)

@@ -49,6 +49,7 @@ var sliders [4]sync.Pool // Indexed by poolOf.
 const maxPieceCost = 1 << 20
 
 func slide[T simd.Factor](team parallel.Team, job slider[T]) {
+	job.Window = job.levelled()
 	pixels, width := job.OutPixels(), job.Axes[2]
 	if pixels == 0 || job.Channels == 0 {
 		return

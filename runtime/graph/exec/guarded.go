@@ -6,6 +6,7 @@ import (
 
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/graph"
 )
 
@@ -44,6 +45,15 @@ func (s *state) runLoop(l *loop) (err error) {
 
 func (s *state) isDead(o operand) bool { return o.constant == nil && s.slots[o.slot] == nil }
 
+func (s *state) countDead(operands []operand) (count int) {
+	for _, o := range operands {
+		count += prim.OneIf(s.isDead(o))
+	}
+	return count
+}
+
+func (s *state) followsDead(step *step) bool { return s.countDead(step.inputs)+s.countDead(step.controls) > 0 }
+
 func (s *state) discard(operands []operand) {
 	for _, o := range operands {
 		if o.last {
@@ -60,11 +70,11 @@ func (s *state) runGuarded(step *step) error {
 	case graph.Recv:
 		return s.runRecv(step)
 	case graph.Merge:
-		alive = slices.ContainsFunc(step.inputs, func(o operand) bool { return !s.isDead(o) })
+		alive = s.countDead(step.inputs) < len(step.inputs)
 	case graph.ControlTrigger:
 		alive = true
 	default:
-		alive = !slices.ContainsFunc(step.inputs, s.isDead) && !slices.ContainsFunc(step.controls, s.isDead)
+		alive = !s.followsDead(step)
 	}
 	if !alive {
 		s.discard(step.inputs)
@@ -81,29 +91,39 @@ func (s *state) runGuarded(step *step) error {
 	if step.node.Role == graph.Kernel {
 		return s.runKernel(step)
 	}
-	defer tensor.ReleaseAll(s.inputs)
-	return step.node.Explain(s.route(step))
+	err := s.route(step)
+	tensor.ReleaseAll(s.inputs)
+	return step.node.Explain(err)
 }
 
 // route runs a node that has no kernel.
-func (s *state) route(step *step) (err error) {
-	defer status.Catch(&err)
+func (s *state) route(step *step) error {
 	switch step.node.Role {
 	case graph.Const:
 		s.store(step.outputs[0], step.node.Value.Retain())
 	case graph.Enter, graph.Exit, graph.NextIteration:
-		s.store(step.outputs[0], s.inputs[0].Retain())
+		s.pass(0, step.outputs[0])
 	case graph.Merge:
 		index := slices.IndexFunc(s.inputs, func(t *tensor.Tensor) bool { return t != nil })
-		s.store(step.outputs[0], s.inputs[index].Retain())
+		s.pass(index, step.outputs[0])
 		if step.outputs[1] != noSlot {
-			s.store(step.outputs[1], tensor.Scalar(int32(index))) //nolint:gosec // At most limits.ListLength.
+			chosen := int32(index) //nolint:gosec // At most limits.ListLength.
+			return status.Try(func() { s.store(step.outputs[1], tensor.Scalar(chosen)) })
 		}
 	case graph.Switch:
-		branch := status.Must(chosenBranch(s.inputs[1], len(step.outputs)))
-		s.store(step.outputs[branch], s.inputs[0].Retain())
+		branch, err := chosenBranch(s.inputs[1], len(step.outputs))
+		if err != nil {
+			return err
+		}
+		s.pass(0, step.outputs[branch])
 	}
 	return nil
+}
+
+// pass moves an input of the step to a slot.
+func (s *state) pass(input int, to slot) {
+	s.store(to, s.inputs[input])
+	s.inputs[input] = nil
 }
 
 // chosenBranch reads a predicate, or an index. One that is out of range chooses the last branch.

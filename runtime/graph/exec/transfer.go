@@ -1,8 +1,6 @@
 package exec
 
 import (
-	"slices"
-
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/graph"
@@ -13,7 +11,7 @@ import (
 
 func (s *state) runSend(step *step) error {
 	var value *tensor.Tensor
-	if slices.ContainsFunc(step.inputs, s.isDead) || slices.ContainsFunc(step.controls, s.isDead) {
+	if s.followsDead(step) {
 		s.discard(step.inputs)
 	} else if err := s.loadInputs(step); err != nil {
 		return err

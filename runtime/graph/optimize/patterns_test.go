@@ -76,6 +76,9 @@ func TestHingesKeepTheirValuesAtTheInfinities(t *testing.T) {
 		"as a correction": func(b *builder, y output) output {
 			return b.Op("Sub", y, b.Op("Mul", slopes, b.Op("Minimum", y, scalar(0))))
 		},
+		"by a select": func(b *builder, y output) output {
+			return b.Op("SelectV2", b.Op("Less", y, scalar(0)), b.Op("Mul", slopes, y), y)
+		},
 		"flat without a product": func(b *builder, y output) output {
 			return b.Op("Neg", b.Op("Minimum", b.Op("Neg", y), scalar(0)))
 		},
@@ -113,6 +116,12 @@ func TestPatterns(t *testing.T) {
 			sum := func(keep bool) output { return b.Op("Sum", x, optest.Ints(0), attrs{"keep_dims": keep}) }
 			return b.Op("Sub", b.Op("AddN", []output{sum(true), sum(true)}), sum(false))
 		}, "Sum Sum _Chain"},
+		"equal texts are shared, and no others": {[]int{4}, func(b *builder, x output) output {
+			joined := func(text string) output {
+				return b.Op("StringJoin", []output{b.Op("AsString", x), b.Const(tensor.Scalar(text))})
+			}
+			return b.Op("Pack", []output{joined("a"), joined("a"), joined("a\x00")})
+		}, "AsString StringJoin StringJoin Pack"},
 		"a select of elements": {image, func(b *builder, x output) output {
 			return b.Op("Select", b.Op("Greater", x, scalar(0)), x, b.Op("Mul", x, row(1)))
 		}, "_Chain"},
@@ -161,6 +170,14 @@ func TestPatterns(t *testing.T) {
 			below := b.Op("Mul", b.Op("Mul", optest.Random(2, 7), b.Op("Sub", y, b.Op("Abs", y))), scalar(0.5))
 			return b.Op("Add", b.Op("Maximum", scalar(0), y), below)
 		}, "_Dense"},
+		"a PReLU by a select": {[]int{3, 4}, func(b *builder, x output) output {
+			y := b.Op("MatMul", x, optest.Random(1, 4, 4))
+			return b.Op("Select", b.Op("Greater", y, scalar(0)), y, b.Op("Mul", y, row(2)))
+		}, "_Dense"},
+		"a select by another threshold": {[]int{3, 4}, func(b *builder, x output) output {
+			y := b.Op("MatMul", x, optest.Random(1, 4, 4))
+			return b.Op("Select", b.Op("Greater", y, scalar(0.5)), y, b.Op("Mul", y, row(2)))
+		}, "_Dense _Chain"},
 		"a leaky ReLU by a maximum": {[]int{3, 4}, func(b *builder, x output) output {
 			y := b.Op("MatMul", x, optest.Random(1, 4, 4))
 			return b.Op("Maximum", b.Op("Mul", y, scalar(0.2)), y)

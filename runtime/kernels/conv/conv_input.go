@@ -56,6 +56,17 @@ func (v *convolution) checkGradient(s *op.Shapes, image, filter tensor.Shape) {
 type phase struct {
 	prim.Axis
 	first, lastTap, tapStep int
+	// joined, unless it is 1, counts the neighbouring phases that are computed as one with more channels. They cover a
+	// whole line, and may start before it.
+	joined int
+}
+
+// joinedPhase returns all the phases of an axis as one. Each must have as many taps, without gaps between them.
+func joinedPhase(a prim.Axis) phase {
+	p := phase{first: -(a.Pad % a.Stride), lastTap: a.Taps - a.Stride, tapStep: a.Stride, joined: a.Stride}
+	p.Axis = prim.Axis{In: a.Out, Taps: a.Taps / a.Stride, Stride: 1, Dilation: 1}
+	p.Out, p.Pad = prim.DivideUp(a.In-p.first, a.Stride), p.Taps-1-a.Pad/a.Stride
+	return p
 }
 
 // phasesOf returns the phases that any tap reaches.
@@ -66,7 +77,7 @@ func phasesOf(a prim.Axis) (phases []phase) {
 	}
 	step := a.Stride / common
 	for tap := range min(a.Taps, step) {
-		p := phase{first: ((tap*a.Dilation-a.Pad)%a.Stride + a.Stride) % a.Stride, tapStep: step}
+		p := phase{first: ((tap*a.Dilation-a.Pad)%a.Stride + a.Stride) % a.Stride, tapStep: step, joined: 1}
 		if p.first >= a.In {
 			continue
 		}
@@ -114,9 +125,13 @@ func spreadToInput[T simd.Factor](v *convolution, c *op.Call, convolve func(*spr
 		if !reached {
 			prim.Fill(c.Team(), out, nil)
 		}
+		width := s.forward.Axes[2]
+		if strided && s.forward.Groups == 1 && width.Dilation == 1 && width.Taps%width.Stride == 0 {
+			phases[2] = []phase{joinedPhase(width)}
+		}
 		gradient, part := tensor.Data[T](v.Image(c, 2)), out
 		if strided {
-			part = c.Temp(out.DType(), s.largestPart())
+			part = c.Temp(out.DType(), s.largestPart(phases[2]))
 		}
 		for _, z := range phases[0] {
 			for _, y := range phases[1] {
@@ -139,10 +154,13 @@ type spreader struct {
 	out     *tensor.Tensor
 }
 
-func (s *spreader) largestPart() int {
-	count := s.forward.Batch * s.forward.Channels
-	for _, a := range s.forward.Axes {
-		count *= (a.In-1)/a.Stride + 1
+func (s *spreader) largestPart(across []phase) int {
+	count := 0
+	for _, p := range across {
+		count = max(count, s.forward.Batch*s.forward.Channels*p.Out*p.joined)
+	}
+	for _, a := range s.forward.Axes[:2] {
+		count *= prim.DivideUp(a.In, a.Stride)
 	}
 	return count
 }
@@ -154,16 +172,15 @@ func (s *spreader) reversedShape(phases phaseSet) prim.ConvShape {
 	for i, p := range phases {
 		window.Axes[i] = p.Axis
 	}
-	return prim.ConvShape{Window: window, OutChannels: f.Channels, Groups: f.Groups}
+	return prim.ConvShape{Window: window, OutChannels: f.Channels * phases[2].joined, Groups: f.Groups}
 }
 
 // reverse fills filter with the taps of the phases, last first and with inputs and outputs swapped.
 func (s *spreader) reverse(filter *tensor.Tensor, phases phaseSet) {
 	f := &s.forward
 	ins, outs := f.Channels/f.Groups, f.OutChannels/f.Groups
-	shape := tensor.Shape{0, 0, 0, outs, f.Groups, ins}
-	from := prim.Strided{Tensor: s.In(1), Strides: []int{0, 0, 0, 1, outs, f.OutChannels}}
-	stride := ins * f.OutChannels
+	shape, stride := tensor.Shape{0, 0, 0, outs, phases[2].joined, f.Groups, ins}, ins*f.OutChannels
+	from := prim.Strided{Tensor: s.In(1), Strides: []int{0, 0, 0, 1, stride, outs, f.OutChannels}}
 	for i := windows.MaxSpatial - 1; i >= 0; i-- {
 		p := &phases[i]
 		shape[i], from.Strides[i] = p.Taps, -p.tapStep*stride
@@ -180,9 +197,15 @@ func (s *spreader) interleave(part *tensor.Tensor, phases phaseSet) {
 	image := tensor.Shape{f.Batch, f.Axes[0].In, f.Axes[1].In, f.Axes[2].In, f.Channels}
 	to := prim.Strided{Tensor: s.out, Strides: image.Strides()}
 	for i, p := range phases {
-		shape[1+i] = p.Out
-		to.Offset += p.first * to.Strides[1+i]
-		to.Strides[1+i] *= f.Axes[i].Stride
+		shape[1+i] = p.Out * p.joined
+		if p.joined == 1 {
+			to.Offset += p.first * to.Strides[1+i]
+			to.Strides[1+i] *= f.Axes[i].Stride
+		}
 	}
-	prim.Copy(s.Team(), shape, to, prim.Strided{Tensor: part, Strides: shape.Strides()})
+	from := prim.Strided{Tensor: part, Strides: shape.Strides()}
+	if across := &phases[2]; across.joined > 1 {
+		shape[3], from.Offset = f.Axes[2].In, -across.first*f.Channels
+	}
+	prim.Copy(s.Team(), shape, to, from)
 }

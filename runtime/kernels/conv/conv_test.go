@@ -95,7 +95,7 @@ func int64sOf(values []int) (wide []int64) {
 func TestGradientsAreAdjoint(t *testing.T) {
 	random, s := rand.New(rand.NewPCG(5, 5)), NewScript(t)
 	upTo := func(limit int) int { return 1 + random.IntN(limit) }
-	for round := range 300 {
+	for round := range 400 {
 		name, version := []string{"Conv2D", "Conv2D", "DepthwiseConv2dNative", "Conv3D"}[round%4], ""
 		groups, depth, spatial := upTo(2), upTo(3), 2
 		if name == "Conv3D" {
@@ -103,8 +103,13 @@ func TestGradientsAreAdjoint(t *testing.T) {
 		}
 		image, filter, strides, dilations := tensor.Shape{upTo(2)}, tensor.Shape{}, []int{1}, []int{1}
 		for range spatial {
-			image, filter = append(image, 6+upTo(5)), append(filter, upTo(3))
-			strides, dilations = append(strides, upTo(4)), append(dilations, upTo(3))
+			taps, stride, dilation := upTo(3), upTo(4), upTo(3)
+			if round%3 == 0 { // Each phase of the stride has as many taps.
+				stride = upTo(3)
+				taps, dilation = stride*upTo(2), 1
+			}
+			image, filter = append(image, 6+upTo(5)), append(filter, taps)
+			strides, dilations = append(strides, stride), append(dilations, dilation)
 		}
 		if name == "DepthwiseConv2dNative" {
 			groups = 1

@@ -20,8 +20,8 @@ type transposed struct {
 
 // phaseTaps says which taps some phases have, and how they are packed. Neither depends on the size of the image.
 type phaseTaps struct {
-	last   [windows.MaxSpatial]int
-	groups int
+	last           [windows.MaxSpatial]int
+	groups, joined int
 }
 
 func (v *convolution) bindTransposed(fixed []*tensor.Tensor) op.Bound {
@@ -45,7 +45,7 @@ func (t *transposed) Run(c *op.Call) {
 }
 
 func (t *transposed) packedFor(s *spreader, phases phaseSet, conv prim.ConvShape) *prim.Packed[float32] {
-	key := phaseTaps{groups: conv.Groups}
+	key := phaseTaps{groups: conv.Groups, joined: phases[2].joined}
 	for i, p := range phases {
 		key.last[i] = p.lastTap
 	}
