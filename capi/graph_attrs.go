@@ -206,5 +206,5 @@ func decodeTensors(out []token, protos []*tfpb.TensorProto) {
 	for i := range values {
 		values[i] = status.Must(tensor.FromProto(protos[i]))
 	}
-	handOut(out, values)
+	handOut(alone, out, values)
 }

@@ -8,6 +8,7 @@ import (
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/base/cancel"
 	"libtfgo/runtime/base/device"
+	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/layer"
@@ -116,8 +117,12 @@ func requestOf(feeds, fetches []cPort, targets []token) graph.Request {
 }
 
 // readFeeds fills values with a new reference to the value of each TF_Tensor.
-func readFeeds(values []*tensor.Tensor, given []token) {
-	fill(values, given, func(t token) *tensor.Tensor { return valueOf(t, "an element of input_values") })
+func readFeeds(team parallel.Team, values []*tensor.Tensor, given []token) {
+	fill(values, given, func(t token) *tensor.Tensor {
+		fed, use := tensors.Get(t, "an element of input_values")
+		defer use.End()
+		return fed.valueBy(team)
+	})
 }
 
 func TF_SessionRun(
@@ -140,14 +145,14 @@ func TF_SessionRunCancellable(
 		Values:  make([]*tensor.Tensor, len(feedValues)), Options: parseRunOptions(runOptions), Cancel: manager,
 	}
 	defer tensor.ReleaseAll(run.Values)
-	readFeeds(run.Values, feedValues)
+	readFeeds(s.Team(), run.Values, feedValues)
 	results, metadata, err := s.Run(run)
 	status.Check(err)
 	defer tensor.ReleaseAll(results)
 	if metadataOut != 0 && metadata != nil {
 		metadataOut.orNil().fillWith(metadata)
 	}
-	handOut(fetched, results)
+	handOut(s.Team(), fetched, results)
 }
 
 func TF_SessionPRunSetup(s *cSession, feeds, fetches []cPort, targets []token, out *cString) {
@@ -166,10 +171,10 @@ func TF_SessionPRun(
 	s, values := object(sessions, given, "session"), make([]*tensor.Tensor, len(feedValues))
 	request := requestOf(feeds.slice(len(feedValues), "inputs"), fetches.slice(len(fetched), "outputs"), targets)
 	defer tensor.ReleaseAll(values)
-	readFeeds(values, feedValues)
+	readFeeds(s.Team(), values, feedValues)
 	results := status.Must(s.PartialRun(name.copy("handle"), request, values))
 	defer tensor.ReleaseAll(results)
-	handOut(fetched, results)
+	handOut(s.Team(), fetched, results)
 }
 
 func TF_DeletePRunHandle(name cString) {

@@ -6,6 +6,7 @@ import (
 	"libtfgo/capi/handle"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 )
@@ -22,6 +23,9 @@ type cTensor struct {
 }
 
 var tensors = handle.NewRecyclingTable("TF_Tensor", func(t *cTensor) { t.replace(nil, 0, nil) })
+
+// alone copies strings where no session says how many threads may be used.
+var alone = parallel.Team{}.Serial()
 
 // replace takes over a reference to storage, which must be memory that the library does not keep.
 func (t *cTensor) replace(storage *tensor.Tensor, dtype tensor.DType, shape tensor.Shape) {
@@ -50,14 +54,14 @@ func (t *cTensor) ownStrings() {
 
 // show makes t present value in place of what it held. The caller keeps its reference.
 func (t *cTensor) show(value *tensor.Tensor) {
-	t.replace(storageFor(value), value.DType(), value.Shape())
+	t.replace(storageFor(alone, value), value.DType(), value.Shape())
 }
 
 // storageFor returns a reference to aligned memory that holds value. That is a copy if others hold value too.
-func storageFor(value *tensor.Tensor) *tensor.Tensor {
+func storageFor(team parallel.Team, value *tensor.Tensor) *tensor.Tensor {
 	switch dtype := value.DType(); {
 	case dtype == tensor.String:
-		return writeStrings(value)
+		return writeStrings(team, value)
 	case dtype.Is(tensor.Objects), value.Aligned() && value.Unshared():
 		value.Expose() // Before the new reference makes it look shared.
 		return value.Retain()
@@ -66,10 +70,12 @@ func storageFor(value *tensor.Tensor) *tensor.Tensor {
 }
 
 // value returns a new reference to t as the runtime sees it.
-func (t *cTensor) value() *tensor.Tensor {
+func (t *cTensor) value() *tensor.Tensor { return t.valueBy(alone) }
+
+func (t *cTensor) valueBy(team parallel.Team) *tensor.Tensor {
 	switch storage := t.storage; {
 	case t.dtype == tensor.String:
-		return readStrings(storage, t.shape)
+		return readStrings(team, storage, t.shape)
 	case t.dtype != storage.DType():
 		bytes := status.Must(storage.Bitcast(tensor.Uint8, tensor.Shape{len(storage.Bytes())}))
 		defer bytes.Release()
@@ -97,14 +103,16 @@ func (t *cTensor) proto() *tfpb.TensorProto {
 }
 
 // newTensor returns a TF_Tensor that presents value. The caller keeps its reference, and must only release it.
-func newTensor(value *tensor.Tensor) token {
-	return adoptStorage(storageFor(value), value.DType(), value.Shape())
+func newTensor(value *tensor.Tensor) token { return newTensorBy(alone, value) }
+
+func newTensorBy(team parallel.Team, value *tensor.Tensor) token {
+	return adoptStorage(storageFor(team, value), value.DType(), value.Shape())
 }
 
 // handOut fills out with a TF_Tensor for each value. If one cannot be made, it deletes the others and throws.
-func handOut(out []token, values []*tensor.Tensor) {
+func handOut(team parallel.Team, out []token, values []*tensor.Tensor) {
 	for i, value := range values {
-		if err := status.Try(func() { out[i] = newTensor(value) }); err != nil {
+		if err := status.Try(func() { out[i] = newTensorBy(team, value) }); err != nil {
 			for _, made := range out[:i] {
 				tensors.TryDelete(made)
 			}

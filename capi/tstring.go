@@ -3,10 +3,13 @@ package capi
 import (
 	"encoding/binary"
 	"runtime"
+	"sync/atomic"
 	"unsafe"
 
 	"libtfgo/internal/garbage"
+	"libtfgo/internal/limits"
 	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 )
@@ -64,54 +67,74 @@ func tStringsIn(storage *tensor.Tensor) []tString {
 	return unsafe.Slice((*tString)(storage.Pointer()), storage.Count()/tStringSize)
 }
 
+// stringGrain is how many short strings repay another thread.
+var stringGrain = parallel.Grain(8)
+
 // readStrings returns a String tensor with a copy of the TF_TStrings in storage.
-func readStrings(storage *tensor.Tensor, shape tensor.Shape) *tensor.Tensor {
-	strings := tStringsIn(storage)[:shape.Count()]
-	// Short strings are counted as full. Measuring them would take almost as long as copying them.
-	store := tensor.TextStore{Expected: len(strings) * len(tensor.Padded{})}
-	garbage.Expect(store.Expected)
-	value, areMeasured := status.Must(tensor.New(tensor.String, shape)), false
+func readStrings(team parallel.Team, storage *tensor.Tensor, shape tensor.Shape) *tensor.Tensor {
+	value := status.Must(tensor.New(tensor.String, shape))
 	defer value.Release()
-	texts := tensor.Data[string](value)
-	for i := range strings {
-		s := &strings[i]
-		if s.isSmall() && store.HasPaddedRoom() {
-			texts[i] = store.CopyPadded((*tensor.Padded)(s[1:]), s.smallSize())
-			continue
-		}
-		if !s.isSmall() && !areMeasured {
-			store.Expected, areMeasured = store.Expected+longBytes(strings[i:]), true
-			status.Check(buffer.Check(store.Expected, 1))
-			garbage.Expect(store.Expected)
-		}
-		text := s.bytes()
-		texts[i] = store.Copy(unsafe.String(unsafe.SliceData(text), len(text)))
+	strings, texts := tStringsIn(storage), tensor.Data[string](value)
+	var longBytes atomic.Int64
+	team.For(len(texts), stringGrain, func(start, end int) {
+		longBytes.Add(int64(copySmall(texts[start:end], strings[start:end])))
+	})
+	size := int(longBytes.Load())
+	garbage.Expect(size + len(texts)*tStringSize)
+	if size > 0 {
+		status.Check(buffer.Check(size, 1))
+		team.For(len(texts), parallel.Grain(8+size/len(texts)/4), func(start, end int) {
+			copyLong(texts[start:end], strings[start:end], size)
+		})
 	}
 	return value.Retain()
 }
 
-func longBytes(strings []tString) (total int) {
+// copySmall copies the strings that hold their own text, and returns the bytes of the others.
+func copySmall(texts []string, strings []tString) (longBytes int) {
+	var room []byte
+	texts = texts[:len(strings)]
+	for i := range strings {
+		s := &strings[i]
+		if !s.isSmall() {
+			longBytes += len(s.bytes())
+			continue
+		}
+		if len(room) < smallCapacity {
+			// Each string counts as full. Measuring them would take almost as long as copying them.
+			room = make([]byte, min((len(strings)-i)*smallCapacity, limits.SharedTextBytes))
+		}
+		// Copies of a fixed size need no call. The next string overwrites what is too much.
+		place, size := (*[smallCapacity]byte)(room), s.smallSize()
+		*(*[16]byte)(place[:]) = [16]byte(s[1:])
+		*(*[8]byte)(place[14:]) = [8]byte(s[15:])
+		texts[i], room = unsafe.String(&place[0], size), room[size:]
+	}
+	return longBytes
+}
+
+// copyLong copies the strings that copySmall has left, which have at most so many bytes.
+func copyLong(texts []string, strings []tString, size int) {
+	store := tensor.TextStore{Expected: size}
 	for i := range strings {
 		if s := &strings[i]; !s.isSmall() {
-			total += len(s.bytes())
+			text := s.bytes()
+			texts[i] = store.Copy(unsafe.String(unsafe.SliceData(text), len(text)))
 		}
 	}
-	return total
 }
 
 // writeStrings returns bytes that hold a TF_TString for each element of t. The caller must free those strings. Long
 // ones come from malloc, because callers may resize or free them, and one call of C allocates them all.
-func writeStrings(t *tensor.Tensor) *tensor.Tensor {
+func writeStrings(team parallel.Team, t *tensor.Tensor) *tensor.Tensor {
 	storage := status.Must(tensor.New(tensor.Uint8, tensor.Shape{t.Count() * tStringSize}))
-	strings, texts, hasViews := tStringsIn(storage), tensor.Data[string](t), false
-	clear(strings)
-	size := len(texts) * tStringSize
-	for i, text := range texts {
-		hasViews = strings[i].set(text) || hasViews
-		size += len(text)
-	}
-	garbage.Expect(size)
-	if !hasViews {
+	strings, texts := tStringsIn(storage), tensor.Data[string](t)
+	var longBytes atomic.Int64
+	team.For(len(texts), stringGrain, func(start, end int) {
+		longBytes.Add(int64(setStrings(strings[start:end], texts[start:end])))
+	})
+	garbage.Expect(int(longBytes.Load()) + len(texts)*tStringSize)
+	if longBytes.Load() == 0 {
 		return storage
 	}
 	copied := copyViews(strings)
@@ -123,4 +146,15 @@ func writeStrings(t *tensor.Tensor) *tensor.Tensor {
 	}
 	runtime.KeepAlive(texts)
 	return storage
+}
+
+// setStrings fills strings that hold anything, and returns the bytes of the texts of which they are only views.
+func setStrings(strings []tString, texts []string) (longBytes int) {
+	clear(strings)
+	for i, text := range texts {
+		if strings[i].set(text) {
+			longBytes += len(text)
+		}
+	}
+	return longBytes
 }

@@ -1,13 +1,40 @@
 package tensor
 
 import (
-	"encoding/binary"
+	"math/bits"
 	"strings"
+	"sync"
 	"unsafe"
 
 	"libtfgo/internal/limits"
 	"libtfgo/runtime/base/buffer"
 )
+
+// minRecycledStrings is the fewest strings whose array is reused. Otherwise such arrays are most of what Go collects.
+const minRecycledStrings = 1024
+
+// spareStrings has arrays of empty strings, by the bits in their length.
+var spareStrings [bits.UintSize]sync.Pool
+
+func (t *Tensor) makeStrings() {
+	if t.count < minRecycledStrings {
+		t.data = unsafe.Pointer(unsafe.SliceData(make([]string, t.count)))
+		return
+	}
+	t.strings, _ = spareStrings[bits.Len(uint(t.count))].Get().(*[]string)
+	if t.strings == nil || len(*t.strings) < t.count {
+		t.strings = new(make([]string, t.count))
+	}
+	t.data = unsafe.Pointer(unsafe.SliceData(*t.strings))
+}
+
+func (t *Tensor) recycleStrings() {
+	if t.strings != nil {
+		clear((*t.strings)[:t.count])
+		spareStrings[bits.Len(uint(t.count))].Put(t.strings)
+		t.strings = nil
+	}
+}
 
 // DetachStrings copies the text of a new tensor whose strings were cut from a longer one. Otherwise a short string
 // that is kept, in a table or anywhere else, would keep all of its source in memory. Other dtypes are left alone.
@@ -65,22 +92,6 @@ func (s *TextStore) Join(first, second string) string {
 	s.makeRoom(size)
 	room := s.chunk[s.used:]
 	copy(room[copy(room, first):], second)
-	s.used += size
-	return unsafe.String(&room[0], size)
-}
-
-// Padded is the memory of a short text, and what follows it.
-type Padded = [23]byte
-
-// HasPaddedRoom reports whether CopyPadded may be called.
-func (s *TextStore) HasPaddedRoom() bool { return len(s.chunk)-s.used >= len(Padded{}) }
-
-// CopyPadded is Copy for the first bytes of text. It is quicker, since a copy of a fixed size needs no call.
-func (s *TextStore) CopyPadded(text *Padded, size int) string {
-	room := (*Padded)(s.chunk[s.used:])
-	binary.LittleEndian.PutUint64(room[:], binary.LittleEndian.Uint64(text[:]))
-	binary.LittleEndian.PutUint64(room[8:], binary.LittleEndian.Uint64(text[8:]))
-	binary.LittleEndian.PutUint64(room[15:], binary.LittleEndian.Uint64(text[15:]))
 	s.used += size
 	return unsafe.String(&room[0], size)
 }

@@ -28,6 +28,8 @@ type Tensor struct {
 	block   buffer.Block
 	base    *Tensor
 	foreign func()
+	// strings is the array that a large String tensor has borrowed.
+	strings *[]string
 
 	sealed bool
 	// charged is true if the elements are on the Go heap and count towards the limit on memory.
@@ -81,7 +83,7 @@ func New(dtype DType, shape Shape) (*Tensor, error) {
 	switch {
 	case dtype == String:
 		garbage.Expect(onHeap)
-		t.data = unsafe.Pointer(unsafe.SliceData(make([]string, count)))
+		t.makeStrings()
 	case dtype.Is(Objects):
 		t.data = unsafe.Pointer(unsafe.SliceData(make([]Object, count)))
 	default:
@@ -200,6 +202,7 @@ func (t *Tensor) Release() {
 	if t.charged {
 		t.charged = false
 		buffer.Refund(t.count * t.dtype.Stride())
+		t.recycleStrings()
 	}
 	block, base, foreign := t.block, t.base, t.foreign
 	t.data, t.count, t.block, t.base, t.foreign, t.sealed = nil, 0, buffer.Block{}, nil, nil, false

@@ -138,7 +138,7 @@ func checkNear[T Scalar](t *testing.T, what string, got, want Matrix[T], toleran
 
 // The sizes are about those at which a matrix is cut into strips, of which the last may have one column.
 func TestLargeSystemsAreSolved(t *testing.T) {
-	for _, n := range []int{minStripped - 1, minStripped, minStripped + 1, 170} {
+	for _, n := range []int{7, minStripped - 1, minStripped, minStripped + 1, 170} {
 		inWork(func(w *Work[float64]) { checkSolutions(t, w, n) })
 		inWork(func(w *Work[complex128]) { checkSolutions(t, w, n) })
 	}
@@ -150,7 +150,7 @@ func checkSolutions[T Scalar](t *testing.T, w *Work[T], n int) {
 	x, inverse, lu := w.NewMatrix(n, sides), w.NewMatrix(n, n), w.FactorLU(w.NewMatrix(n, n), a)
 	w.SolveLU(lu, x, b)
 	checkNear(t, "a solution by LU", w.Product(a, x), b, 1e-10)
-	w.Invert(lu, inverse)
+	w.Invert(inverse, a)
 	checkNear(t, "an inverse", w.Product(a, inverse), w.NewMatrix(n, n).SetIdentity(), 1e-10)
 
 	gram := w.Product(wide, w.Adjoint(wide))
@@ -166,7 +166,7 @@ func checkSolutions[T Scalar](t *testing.T, w *Work[T], n int) {
 	for i := range n {
 		*a.At(i, n/2) = 0
 	}
-	if !isPositive || lu.Singular || w.Cholesky(root, gram) || !w.FactorLU(a, a).Singular {
+	if !isPositive || lu.Singular || w.Cholesky(root, gram) || w.Invert(inverse, a) || !w.FactorLU(a, a).Singular {
 		t.Errorf("a matrix of %d rows is taken for another kind", n)
 	}
 }

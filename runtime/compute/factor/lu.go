@@ -30,13 +30,21 @@ type elimination[T Scalar] struct {
 }
 
 // FactorLU puts the factors of a in a matrix, which may be a.
-func (w *Work[T]) FactorLU(factors, a Matrix[T]) Pivoted[T] {
+func (w *Work[T]) FactorLU(factors, a Matrix[T]) Pivoted[T] { return w.factorLU(factors, a, false) }
+
+// factorLU can also store the transpose of the factors, which must then lie apart from a.
+func (w *Work[T]) factorLU(factors, a Matrix[T], transposed bool) Pivoted[T] {
 	whole := elimination[T]{factors, Room[int](w, a.Rows)}
-	if a.Rows < minStripped {
+	switch {
+	case a.Rows >= minStripped:
+		w.eliminateInStrips(whole, a, transposed)
+	case transposed:
+		whole.Matrix = w.Clone(a)
+		w.eliminate(&whole, 0, a.Rows)
+		factors.setTranspose(whole.Matrix)
+	default:
 		factors.Set(a)
 		w.eliminate(&whole, 0, a.Rows)
-	} else {
-		w.eliminateInStrips(whole, a)
 	}
 	lu := Pivoted[T]{Matrix: factors, Order: w.counting(a.Rows)}
 	for k, partner := range whole.partners {
@@ -47,13 +55,15 @@ func (w *Work[T]) FactorLU(factors, a Matrix[T]) Pivoted[T] {
 	return lu
 }
 
-func (w *Work[T]) eliminateInStrips(whole elimination[T], a Matrix[T]) {
+func (w *Work[T]) eliminateInStrips(whole elimination[T], a Matrix[T], transposed bool) {
 	defer w.freeFrom(len(w.blocks))
 	s := w.newStrips(a, stripWidth(a.Cols))
 	// exchangeFor swaps the rows of a strip as another strip has swapped its own.
 	exchangeFor := func(other int, strip Matrix[T]) {
 		for k := other * s.width; k < min((other+1)*s.width, whole.Cols); k++ {
-			exchangeRows(strip, k, whole.partners[k])
+			if partner := whole.partners[k]; partner != k {
+				Swap(strip.Row(k), strip.Row(partner))
+			}
 		}
 	}
 	w.inOrder(s.count(), func(own *Work[T], index int, await func(int)) {
@@ -74,15 +84,17 @@ func (w *Work[T]) eliminateInStrips(whole elimination[T], a Matrix[T]) {
 		}
 	})
 	w.team.Tasks(s.count(), func(_, index int) {
+		strip := s.at(index)
 		for later := index + 1; later < s.count(); later++ {
-			exchangeFor(later, s.at(index))
+			exchangeFor(later, strip)
+		}
+		if transposed {
+			whole.Block(index*s.width, 0, strip.Cols, strip.Rows).setTranspose(strip)
 		}
 	})
-	w.eachRow(whole.Matrix, func(i int, row []T) {
-		for index := range s.count() {
-			copy(row[index*s.width:], s.at(index).Row(i))
-		}
-	})
+	if !transposed {
+		s.gatherRows(w.team, whole.Matrix)
+	}
 }
 
 // eliminate factors the columns from start to end.
@@ -125,12 +137,8 @@ func (w *Work[T]) eliminate(lu *elimination[T], start, end int) {
 
 func (lu *elimination[T]) exchange(k, partner int) {
 	lu.partners[k] = partner
-	exchangeRows(lu.Matrix, k, partner)
-}
-
-func exchangeRows[T Scalar](m Matrix[T], i, j int) {
-	if i != j {
-		Swap(m.Row(i), m.Row(j))
+	if partner != k {
+		Swap(lu.Row(k), lu.Row(partner))
 	}
 }
 

@@ -41,7 +41,7 @@ func (m Matrix[T]) factor() prim.Matrix[T] {
 // Set copies src to m, and returns m.
 func (m Matrix[T]) Set(src Matrix[T]) Matrix[T] {
 	for i := range m.Rows {
-		copy(m.Row(i), src.Row(i))
+		copy(m.Data[i*m.Stride:][:m.Cols], src.Data[i*src.Stride:][:src.Cols])
 	}
 	return m
 }
@@ -80,12 +80,12 @@ func (m Matrix[T]) SetIdentity() Matrix[T] {
 	return m
 }
 
-// setIdentityColumns makes m the columns of a tall identity from the first on, and returns it.
+// setIdentityColumns makes m, which has no gaps, the columns of a tall identity from the first on, and returns it.
 func (m Matrix[T]) setIdentityColumns(first int) Matrix[T] {
-	for i := range first {
-		clear(m.Row(i))
+	clear(m.Data[:m.Rows*m.Cols])
+	for j := range min(m.Cols, m.Rows-first) {
+		*m.At(first+j, j) = 1
 	}
-	m.From(first, 0).SetIdentity()
 	return m
 }
 

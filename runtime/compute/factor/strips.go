@@ -1,6 +1,9 @@
 package factor
 
-import "libtfgo/runtime/compute/prim"
+import (
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/compute/prim"
+)
 
 // A large matrix is factored in strips of columns. One thread takes a strip, applies to it each strip to its left as
 // soon as that is ready, and then factors it. So only finished strips pass between cores, and no thread waits while
@@ -38,6 +41,16 @@ func (s strips[T]) place(index int) Matrix[T] {
 func (s strips[T]) at(index int) Matrix[T] {
 	first := index * s.width
 	return MatrixOf(s.room[first*s.whole.Rows:], s.whole.Rows, min(s.width, s.whole.Cols-first))
+}
+
+// gatherRows copies the strips to m. Threads share out the rows, so that none writes next to another.
+func (s strips[T]) gatherRows(team parallel.Team, m Matrix[T]) {
+	team.For(m.Rows, parallel.Grain(m.Cols), func(start, end int) {
+		for index := range s.count() {
+			strip := s.at(index)
+			m.Block(start, index*s.width, end-start, strip.Cols).Set(strip.From(start, 0))
+		}
+	})
 }
 
 // eachAlone is parallel.Team.Tasks, with a Work of one thread for each task.

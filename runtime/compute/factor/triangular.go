@@ -17,9 +17,13 @@ type Triangle int
 const (
 	Upper Triangle = iota
 	Lower
-	// UnitLower has ones in place of its diagonal.
+	// UnitLower and unitUpper have ones in place of their diagonal.
 	UnitLower
+	unitUpper
 )
+
+func (t Triangle) isUpper() bool { return t == Upper || t == unitUpper }
+func (t Triangle) isUnit() bool  { return t == UnitLower || t == unitUpper }
 
 // SolveTriangular replaces b with the solution of a*x = b.
 func (w *Work[T]) SolveTriangular(a Matrix[T], half Triangle, b Matrix[T]) {
@@ -38,7 +42,7 @@ func (w *Work[T]) solveTriangular(a Matrix[T], half Triangle, b Matrix[T]) {
 	}
 	if n > solvedRows {
 		first, second, firstSize := 0, n/2, n/2
-		if half == Upper {
+		if half.isUpper() {
 			first, second, firstSize = n/2, 0, n-n/2
 		}
 		solved, rest := b.Block(first, 0, firstSize, b.Cols), b.Block(second, 0, n-firstSize, b.Cols)
@@ -47,22 +51,26 @@ func (w *Work[T]) solveTriangular(a Matrix[T], half Triangle, b Matrix[T]) {
 		w.solveTriangular(a.Block(second, second, rest.Rows, rest.Rows), half, rest)
 		return
 	}
+	w.solveByRows(&a, half, &b)
+}
+
+// solveByRows is for at most solvedRows rows.
+func (w *Work[T]) solveByRows(a *Matrix[T], half Triangle, b *Matrix[T]) {
+	n, onVectors := a.Rows, b.onVectors()
 	for step := range n {
 		i, start, end := step, 0, step
-		if half == Upper {
+		if half.isUpper() {
 			i, start, end = n-1-step, n-step, n
 		}
-		row, weights := b.Row(i), a.Row(i)
-		if len(row) < shortVector {
-			for j := start; j < end; j++ {
-				for k, solved := range b.Data[j*b.Stride:][:len(row)] {
-					row[k] -= weights[j] * solved
-				}
-			}
-		} else if start < end {
-			w.addRows(row, setScaled(w.factors[:], -1, weights[start:end]), b.Block(start, 0, end-start, b.Cols))
+		row, weights := b.Data[i*b.Stride:][:b.Cols], a.Data[i*a.Stride:][:n]
+		if onVectors && start < end {
+			factors := setScaled(w.factors[:], -1, weights[start:end])
+			w.dense.AddRows(firstReal(row), firstReal(factors), firstReal(b.Data[start*b.Stride:]), b.Stride, step, b.Cols)
 		}
-		if half != UnitLower {
+		for j := start; j < end && !onVectors; j++ {
+			AddScaled(row, -weights[j], b.Data[j*b.Stride:][:b.Cols])
+		}
+		if !half.isUnit() {
 			w.divide(row, weights[i])
 		}
 	}

@@ -54,22 +54,17 @@ func Each[T Scalar](team parallel.Team, count, cost int, body func(w *Work[T], i
 // Poll throws if the work has been cancelled.
 func (w *Work[T]) Poll() { status.Check(w.team.Cancel.Err()) }
 
-// eachRow shares out the rows of m, for work that is about that of copying them.
-func (w *Work[T]) eachRow(m Matrix[T], body func(i int, row []T)) {
-	w.team.For(m.Rows, parallel.Grain(m.Cols), func(start, end int) {
-		for i := start; i < end; i++ {
-			body(i, m.Row(i))
-		}
-	})
-}
-
 // ClearAbove zeroes what lies above the diagonal of a square.
 func (w *Work[T]) ClearAbove(m Matrix[T]) {
-	if m.Rows >= minStripped {
-		w.eachRow(m, func(i int, row []T) { clear(row[i+1:]) })
+	if m.Rows < minStripped { // A batch of small ones cannot afford the closure.
+		m.clearAbove(0, m.Rows)
 		return
 	}
-	for i := range m.Rows {
+	w.team.For(m.Rows, parallel.Grain(m.Cols), m.clearAbove)
+}
+
+func (m Matrix[T]) clearAbove(start, end int) {
+	for i := start; i < end; i++ {
 		clear(m.Row(i)[i+1:])
 	}
 }

@@ -34,8 +34,8 @@ func (p Product[T]) Run(team parallel.Team) {
 	}
 	p.stackRows()
 	switch {
-	case p.suitsOneStrip():
-		p.runOneStrip()
+	case p.suitsOnePass(team):
+		p.runOnePass()
 	case p.suitsPairedRows():
 		p.runPairedRows(team)
 	case p.suitsSmall():

@@ -59,36 +59,51 @@ func (p *Product[T]) smallItems(item, end int) {
 	}
 }
 
-// suitsOneStrip reports whether a few rows times a packed B take one row of tiles, and are not worth sharing.
-func (p *Product[T]) suitsOneStrip() bool {
-	return p.Packed != nil && p.Narrow == nil && p.Start == nil && len(p.Batch.Shape) == 0 && p.A.byRows() &&
-		p.C.Rows <= simd.TileRows && p.A.Cols*bytesOf[T]() <= maxSliceBytes && p.A.span() > 0 && p.C.Cols > 0 &&
-		simd.TileRows*p.A.Cols*p.C.Cols < 2*taskProducts
+// suitsOnePass reports whether a product is not worth sharing, and the tiles can take all of B as it lies.
+func (p *Product[T]) suitsOnePass(team parallel.Team) bool {
+	size := bytesOf[T]()
+	if p.Narrow != nil || p.Start != nil || len(p.Batch.Shape) > 0 || !p.A.byRows() || p.A.span() == 0 ||
+		p.A.Cols*size > maxSliceBytes || p.C.Cols == 0 || p.C.Rows > maxBlockRows {
+		return false
+	}
+	isLight := max(p.C.Rows, simd.TileRows)*p.A.Cols*p.C.Cols < 2*taskProducts
+	if p.Packed != nil {
+		return isLight && p.C.Rows <= simd.TileRows
+	}
+	return (isLight || team.Size() == 1) && p.B.byRows() && p.B.span()*size <= maxInPlaceBytes &&
+		p.C.Cols > maxDotVectors && p.C.Cols%simd.DenseFor[T]().Lanes == 0
 }
 
-// runOneStrip spares a recurrent cell or a small head the planning of blocks, which takes as long as its product.
-func (p *Product[T]) runOneStrip() {
+// runOnePass spares a recurrent cell, or a step of a factorisation, the planning of blocks. That takes as long as such
+// a product.
+func (p *Product[T]) runOnePass() {
 	p.checkBounds(1, p.C.Cols)
-	w, size, width := borrowWorkspace[T](), bytesOf[T](), p.Packed.panelWidth
+	w, size, dense := borrowWorkspace[T](), bytesOf[T](), simd.DenseFor[T]()
 	t, table := &w.tiles, aligned(&w.table, p.C.Rows)
 	fillAddresses(table, simd.Address(p.A.Data), p.A.RowStride*size)
 	*t = simd.Tiles{
-		Count: p.C.Cols / width, Rows: p.C.Rows, Columns: width, NextB: uintptr(width * p.A.Cols * size),
-		Segments: 1, Depth: p.A.Cols, Table: simd.Address(table),
-		C: simd.Address(p.C.Data), CStride: uintptr(p.C.RowStride * size),
-		Addend: simd.Address(p.Residual), AddendStride: uintptr(p.C.RowStride * size),
+		Segments: 1, Depth: p.A.Cols, BStride: uintptr(p.B.RowStride * size),
+		CStride: uintptr(p.C.RowStride * size), AddendStride: uintptr(p.C.RowStride * size),
 		Scaled: p.scales(), Scale: p.Scale, Clamped: p.Clamp, Min: p.Min, Max: p.Max,
 	}
-	t.Shifts, t.Scales, t.Bias = p.channelsFrom(0)
-	rest := p.C.Cols - t.Count*width
-	if t.Count > 0 {
-		t.B, t.BStride = p.Packed.locate(0, 0, 0)
-		p.Packed.dense.Multiply(t)
+	width, panelStep := dense.Vectors*dense.Lanes, 1
+	if p.Packed != nil {
+		dense, width, panelStep = p.Packed.dense, p.Packed.panelWidth, p.A.Cols
 	}
-	if rest > 0 {
-		t.Count, t.Columns, t.NextB = 1, rest, 0
-		t.B, t.BStride = p.Packed.locate(0, 0, p.C.Cols-rest)
-		p.Packed.dense.Multiply(t)
+	for col := 0; col < p.C.Cols; col += width {
+		t.Table, t.Columns, t.NextB = simd.Address(table), min(width, p.C.Cols-col), 0
+		t.B, t.C, t.Addend = addressIn(p.B.Data, col), addressIn(p.C.Data, col), addressIn(p.Residual, col)
+		t.Shifts, t.Scales, t.Bias = p.channelsFrom(col)
+		if p.Packed != nil {
+			t.B, t.BStride = p.Packed.locate(0, 0, col)
+		}
+		if p.C.Rows > simd.TileRows || t.Columns < width {
+			multiplyRows(dense, t, p.C.Rows)
+			continue
+		}
+		t.Count, t.Rows, t.NextB = p.C.Cols/width, p.C.Rows, uintptr(width*panelStep*size)
+		col += (t.Count - 1) * width
+		dense.Multiply(t)
 	}
 	w.recycle()
 	p.announce(p.C, 0)

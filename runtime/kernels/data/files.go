@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"slices"
 
 	"libtfgo/runtime/base/cancel"
 	"libtfgo/runtime/base/fileio"
@@ -26,7 +27,7 @@ type fileSource struct {
 
 // readFiles makes the dataset read the files in the input filenames.
 func (b *builder) readFiles(read func(*openFile) producer) {
-	s := fileSource{names: tensor.Data[string](b.vector("filenames")), read: read}
+	s := fileSource{names: slices.Clone(tensor.Data[string](b.vector("filenames"))), read: read}
 	b.atLeast("buffer_size", autotune)
 	if b.has("compression_type") {
 		s.compression = scalar[string](b, "compression_type")

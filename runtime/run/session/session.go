@@ -124,6 +124,9 @@ func New(g *graph.Graph, options Options) (*Session, error) {
 // Cancel ends the runs under way, and refuses new ones. It does not wait.
 func (s *Session) Cancel() { s.closing.Cancel(errClosed) }
 
+// Team returns the threads that a caller may use to prepare a run. It is never cancelled.
+func (s *Session) Team() parallel.Team { return parallel.Team{Limit: s.env.Team.Limit} }
+
 // Close cancels the runs under way, waits for them, and destroys the variables. It may be called again.
 func (s *Session) Close() {
 	s.Cancel()

@@ -48,12 +48,7 @@ func TestLaterStringsLeaveEarlierOnesAlone(t *testing.T) {
 		text := strings.Repeat(string(rune('a'+i%26)), random.IntN(1<<random.IntN(14)))
 		want, built = append(want, text), append(built, arena.Keep(append(arena.Scratch, text...)))
 		store.Expected = random.IntN(5000)
-		var padded tensor.Padded
-		if copy(padded[:], text) == len(text) && store.HasPaddedRoom() {
-			copied = append(copied, store.CopyPadded(&padded, len(text)))
-		} else {
-			copied = append(copied, store.Copy(text))
-		}
+		copied = append(copied, store.Copy(text))
 	}
 	if !slices.Equal(built, want) || !slices.Equal(copied, want) {
 		t.Error("a string has changed")
