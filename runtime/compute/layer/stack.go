@@ -44,7 +44,7 @@ const (
 	minBandPixels = 48
 	// Below minStackedBytes for each thread, what lies between the stages stays in the cache anyway.
 	minStackedBytes = 512 << 10
-	// A task starts by computing rows that the task before it computes too. It has this many times as many of its own.
+	// A thread starts by computing rows that its neighbour computes too. It has this many times as many of its own.
 	minRowsPerSharedRow = 6
 	// stackTasksPerThread lets a fast thread take over from a slow one.
 	stackTasksPerThread = 4
@@ -88,12 +88,9 @@ func (s *Stack) cut(threads int) bool {
 		sharedRows += float64(max(rows.Reach()-rows.Stride, 0)) / float64(rowsPerRow)
 	}
 	s.bandRows = min(max(bandBytes/rowBytes, prim.DivideUp(minBandPixels, width)), height)
-	s.tasks = images
-	if images%threads != 0 {
-		rowsPerTask := max(int(minRowsPerSharedRow*sharedRows), s.bandRows)
-		s.tasks = threads * min(images*height/(threads*rowsPerTask), stackTasksPerThread)
-	}
-	return s.tasks > 0 && images*height*rowBytes >= threads*minStackedBytes
+	s.tasks = threads * min(images*height/(threads*s.bandRows), stackTasksPerThread)
+	isShared := images%threads == 0 || images*height >= threads*int(minRowsPerSharedRow*sharedRows)
+	return s.tasks > 0 && isShared && images*height*rowBytes >= threads*minStackedBytes
 }
 
 // inRow and outRow return the elements in a row of an image.
@@ -109,34 +106,52 @@ func (s *Stack) OutShape() [4]int {
 // Run fills out from in. Residual is for the last stage, and is nil or laid out like out. Both must lie apart from
 // out. Run throws if memory runs out or the team is cancelled.
 func (s *Stack) Run(team parallel.Team, out, in, residual []float32) {
-	first, last := &s.shapes[0], &s.shapes[len(s.shapes)-1]
-	height, imageSize := last.Axes[1].Out, len(in)/first.Batch
-	lines := last.Batch * height
-	team.Tasks(s.tasks, func(_, task int) {
-		walk := stackWalk{Stack: s, team: team.Serial(), held: make([]heldRows, len(s.stages))}
-		memory := walk.makeRoom()
-		defer memory.Free()
-		for line, end := task*lines/s.tasks, (task+1)*lines/s.tasks; line < end; {
-			image, y := line/height, line%height
-			rows := min(height-y, end-line)
-			walk.startImage(in[image*imageSize:][:imageSize])
-			bands := prim.DivideUp(rows, s.bandRows)
-			for band := range bands {
-				from, to := band*rows/bands, (band+1)*rows/bands
-				walk.compute(len(s.stages)-1, y+from, y+to,
-					rowsOf(out, outRow(last), line+from, line+to), rowsOf(residual, outRow(last), line+from, line+to))
-			}
-			line += rows
+	walks, last := make([]stackWalk, team.Size()), &s.shapes[len(s.shapes)-1]
+	defer func() {
+		for i := range walks {
+			walks[i].memory.Free()
 		}
+	}()
+	lines := last.Batch * last.Axes[1].Out
+	team.Tasks(s.tasks, func(seat, task int) {
+		walk := &walks[seat]
+		if walk.Stack == nil {
+			walk.Stack, walk.team = s, team.Serial()
+			walk.makeRoom()
+		}
+		walk.computeLines(task*lines/s.tasks, (task+1)*lines/s.tasks, out, in, residual)
 	})
 }
 
-// stackWalk is one thread's way down an image.
+// stackWalk is one thread's way down the images. A task that follows on from its last one finds the rows it shares.
 type stackWalk struct {
 	*Stack
 	team parallel.Team
 	// held has the input of each stage.
-	held []heldRows
+	held     []heldRows
+	memory   buffer.Scratch[float32]
+	nextLine int
+}
+
+// computeLines fills some rows of the result, which are counted through the batch.
+func (w *stackWalk) computeLines(line, end int, out, in, residual []float32) {
+	last := &w.shapes[len(w.shapes)-1]
+	height, imageSize := last.Axes[1].Out, len(in)/last.Batch
+	for line < end {
+		image, y := line/height, line%height
+		if y == 0 || line != w.nextLine {
+			w.startImage(in[image*imageSize:][:imageSize])
+		}
+		rows := min(height-y, end-line)
+		bands := prim.DivideUp(rows, w.bandRows)
+		for band := range bands {
+			from, to := band*rows/bands, (band+1)*rows/bands
+			w.compute(len(w.stages)-1, y+from, y+to,
+				rowsOf(out, outRow(last), line+from, line+to), rowsOf(residual, outRow(last), line+from, line+to))
+		}
+		line += rows
+		w.nextLine = line
+	}
 }
 
 // heldRows are the rows of an image from first to end, which lie at the start of data.
@@ -145,8 +160,8 @@ type heldRows struct {
 	first, end int
 }
 
-// makeRoom gives each stage but the first the room for the input of a band. The caller frees it.
-func (w *stackWalk) makeRoom() buffer.Scratch[float32] {
+// makeRoom gives each stage but the first the room for the input of a band.
+func (w *stackWalk) makeRoom() {
 	const lineFloats = buffer.Alignment / floatBytes
 	sizes, total, rows := make([]int, len(w.stages)), 0, w.bandRows
 	for i := len(sizes) - 1; i > 0; i-- {
@@ -155,12 +170,11 @@ func (w *stackWalk) makeRoom() buffer.Scratch[float32] {
 		sizes[i] = prim.DivideUp(rows*inRow(&w.shapes[i]), lineFloats) * lineFloats
 		total += sizes[i]
 	}
-	memory := buffer.NewScratch[float32](total)
-	free := memory.Data
+	w.held, w.memory = make([]heldRows, len(w.stages)), buffer.NewScratch[float32](total)
+	free := w.memory.Data
 	for i, size := range sizes {
 		w.held[i].data, free = free[:size:size], free[size:]
 	}
-	return memory
 }
 
 func (w *stackWalk) startImage(image []float32) {
