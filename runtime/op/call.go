@@ -3,6 +3,7 @@ package op
 import (
 	"slices"
 
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/base/cancel"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
@@ -29,8 +30,10 @@ type Call struct {
 // and clears their places, so a kernel may overwrite an input that nobody else holds. On error, results are nil.
 func (c *Call) Run(instance *Instance, env *Env, inputs, results []*tensor.Tensor) error {
 	c.instance, c.Env, c.inputs, c.results, c.outputTypes = instance, env, inputs, results, instance.Outputs
-	c.ints, c.outputs = c.ints[:0], append(c.outputs[:0], make([]Static, len(results))...)
-	clear(results)
+	c.ints, c.outputs = c.ints[:0], slicex.Resized(c.outputs, len(results))
+	for o := range results { // Of what a rule says of an output, a run reads only the shape.
+		results[o], c.outputs[o].Shape = nil, tensor.Partial{}
+	}
 	var err error
 	if profiler.On() || env.Stats.WantsTimes() {
 		err = c.invokeObserved()
@@ -134,7 +137,11 @@ func (c *Call) OutReusing(o int, inputs ...int) *tensor.Tensor {
 
 // Allocate returns output o in a shape that depends on the data, with arbitrary contents.
 func (c *Call) Allocate(o int, dims ...int) *tensor.Tensor {
-	return c.SetOut(o, c.Temp(c.OutType(o), dims...))
+	if c.results[o] != nil || c.OutType(o).Is(tensor.Objects) {
+		return c.SetOut(o, c.Temp(c.OutType(o), dims...))
+	}
+	c.results[o] = status.Must(tensor.New(c.OutType(o), dims))
+	return c.results[o]
 }
 
 // Share makes output o the elements of t from offset on, in the shape that the rule gave, without a copy.
@@ -147,9 +154,10 @@ func (c *Call) Share(o int, t *tensor.Tensor, offset int) *tensor.Tensor {
 
 // SetOut makes t output o, with a reference of its own, and returns it.
 func (c *Call) SetOut(o int, t *tensor.Tensor) *tensor.Tensor {
-	previous := c.results[o]
+	if previous := c.results[o]; previous != nil {
+		c.Own(previous)
+	}
 	c.results[o] = t.Retain()
-	previous.Release()
 	return t
 }
 

@@ -27,7 +27,9 @@ func ShapesUnknown(*Shapes) {}
 func ShapeBroadcast(s *Shapes) {
 	shape := s.Shape(0)
 	for i := 1; i < s.NumInputs(); i++ {
-		shape = s.Broadcast(shape, s.Shape(i))
+		if next := s.Shape(i); len(next) > 0 {
+			shape = s.Broadcast(shape, next)
+		}
 	}
 	s.Set(0, shape...)
 }

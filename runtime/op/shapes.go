@@ -169,14 +169,18 @@ func (s *Shapes) Held(i int) tensor.Partial {
 // Dims returns room for a shape, filled with zeros, without allocating in the steady state.
 func (s *Shapes) Dims(rank int) tensor.Shape {
 	start := len(s.ints)
-	s.ints = append(s.ints, make([]int, rank)...)
+	for range rank { // For a few sizes, loops are quicker than the calls that clear and copy.
+		s.ints = append(s.ints, 0)
+	}
 	return slices.Clip(s.ints[start:])
 }
 
 // Set gives the shape of output o. Sizes that depend on the data are Unknown.
 func (s *Shapes) Set(o int, dims ...int) {
 	kept := s.Dims(len(dims))
-	copy(kept, dims)
+	for i, size := range dims { //nolint:staticcheck // See Dims.
+		kept[i] = size
+	}
 	s.outputs[o].Shape = tensor.Ranked(kept)
 }
 

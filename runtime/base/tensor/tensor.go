@@ -48,7 +48,10 @@ var recycled = sync.Pool{New: func() any { return new(Tensor) }}
 func newHeader(dtype DType, shape Shape, count int) *Tensor {
 	t := recycled.Get().(*Tensor)
 	t.refs.Store(1)
-	t.dtype, t.count, t.shape = dtype, count, append(t.inline[:0], shape...)
+	t.dtype, t.count, t.shape = dtype, count, t.inline[:0]
+	for _, size := range shape { // For a few sizes this is quicker than a copy.
+		t.shape = append(t.shape, size) //nolint:staticcheck // See above.
+	}
 	return t
 }
 
@@ -184,12 +187,13 @@ func (t *Tensor) Retain() *Tensor {
 
 // Release drops a reference; the last one frees the memory at once. A nil tensor is allowed.
 func (t *Tensor) Release() {
-	if t == nil {
-		return
+	if t != nil && t.refs.Add(-1) <= 0 {
+		t.free()
 	}
-	if refs := t.refs.Add(-1); refs > 0 {
-		return
-	} else if refs < 0 {
+}
+
+func (t *Tensor) free() {
+	if t.refs.Load() < 0 {
 		panic("a tensor was released twice")
 	}
 	t.DropRider()

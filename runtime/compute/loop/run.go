@@ -4,6 +4,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
@@ -58,15 +59,19 @@ func (l *Layout) blockAt(index int) (b block, firstSum int) {
 const inlineSlots = 24
 
 func (l *Layout) runBlocks(team parallel.Team, addresses []unsafe.Pointer, start, end int) {
-	var scratch buffer.Scratch[byte]
+	var scratch buffer.Block
 	if l.scratchSlots > 0 || l.hasRows {
-		scratch = buffer.NewScratch[byte](l.scratchSlots*l.slotBytes + buffer.Alignment) // The last part is for a divisor.
+		scratch = status.Must(buffer.Alloc(l.scratchSlots*l.slotBytes + buffer.Alignment)) // The last part is for a divisor.
 		defer scratch.Free()
 	}
-	var spanRoom, sourceRoom [inlineSlots]prim.Span
-	spans, sources := spanRoom[:], sourceRoom[:]
+	var spanRoom [inlineSlots]prim.Span
+	spans := spanRoom[:]
 	if l.slots > inlineSlots {
-		spans, sources = make([]prim.Span, l.slots), make([]prim.Span, len(l.ports))
+		spans = make([]prim.Span, l.slots)
+	}
+	var sources []prim.Span
+	if l.strided != nil {
+		sources = slicex.Resized(make([]prim.Span, inlineSlots), len(l.ports))
 	}
 	l.begin(spans, addresses, scratch.Pointer())
 	for index := start; index < end; index++ {
@@ -109,7 +114,7 @@ func (l *Layout) begin(spans []prim.Span, addresses []unsafe.Pointer, scratch un
 	}
 	for i := range l.once {
 		s := &l.once[i]
-		s.loop.Run(spans[s.Dst], s.operands(spans))
+		s.run(spans)
 	}
 }
 
@@ -120,11 +125,24 @@ func (s *step) operands(spans []prim.Span) (in prim.Operands) {
 	return in
 }
 
+// run is for operands that need no repeating. It builds them in place: a copy would wait for the stores before it.
+func (s *step) run(spans []prim.Span) {
+	last := len(s.Args) - 1
+	a, b, c, d := spans[s.Args[0]], spans[s.Args[min(1, last)]], spans[s.Args[min(2, last)]], spans[s.Args[last]]
+	s.loop.Run(spans[s.Dst], prim.Operands{a, b, c, d})
+}
+
 // compute runs the steps on one block.
 func (l *Layout) compute(spans []prim.Span, b *block, scratch unsafe.Pointer) {
 	for i := range l.steps {
 		s := &l.steps[i]
-		dst, in := &spans[s.Dst], s.operands(spans)
+		dst := &spans[s.Dst]
+		if s.Mode == EachElement && b.lines == 1 {
+			dst.Count = b.count
+			s.run(spans)
+			continue
+		}
+		in := s.operands(spans)
 		dst.Count = b.lines
 		switch s.Mode {
 		case EachElement:

@@ -6,7 +6,6 @@ import (
 
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
-	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/graph"
 )
 
@@ -43,87 +42,112 @@ func (s *state) runLoop(l *loop) (err error) {
 	return nil
 }
 
-func (s *state) isDead(o operand) bool { return o.constant == nil && s.slots[o.slot] == nil }
-
-func (s *state) countDead(operands []operand) (count int) {
-	for _, o := range operands {
-		count += prim.OneIf(s.isDead(o))
+func (s *state) hasDead(operands []operand) bool {
+	for i := range operands {
+		if o := &operands[i]; o.constant == nil && s.slots[o.slot] == nil {
+			return true
+		}
 	}
-	return count
+	return false
 }
 
-func (s *state) followsDead(step *step) bool { return s.countDead(step.inputs)+s.countDead(step.controls) > 0 }
+// firstAlive returns the index of an operand, or their count if all are dead.
+func (s *state) firstAlive(operands []operand) (index int) {
+	for index < len(operands) && s.hasDead(operands[index:index+1]) {
+		index++
+	}
+	return index
+}
 
 func (s *state) discard(operands []operand) {
-	for _, o := range operands {
-		if o.last {
+	for i := range operands {
+		if o := &operands[i]; o.last && s.slots[o.slot] != nil {
 			s.store(o.slot, nil)
 		}
 	}
 }
 
 func (s *state) runGuarded(step *step) error {
-	var alive bool
+	source, isDead := 0, false
 	switch step.node.Role {
 	case graph.Send:
 		return s.runSend(step)
 	case graph.Recv:
 		return s.runRecv(step)
 	case graph.Merge:
-		alive = s.countDead(step.inputs) < len(step.inputs)
+		source = s.firstAlive(step.inputs)
+		isDead = source == len(step.inputs)
 	case graph.ControlTrigger:
-		alive = true
 	default:
-		alive = !s.followsDead(step)
+		isDead = s.hasDead(step.inputs) || s.hasDead(step.controls)
 	}
-	if !alive {
+	var err error
+	if isDead {
 		s.discard(step.inputs)
+	} else {
+		err = s.runAlive(step, source)
+	}
+	if len(step.controls) > 0 {
 		s.discard(step.controls)
-		return nil
 	}
-	if err := s.loadInputs(step); err != nil {
-		return err
-	}
-	s.discard(step.controls)
+	return err
+}
+
+// runAlive takes the input that a Merge passes on.
+func (s *state) runAlive(step *step, source int) error {
 	if step.signal != noSlot {
 		s.store(step.signal, aliveSignal().Retain())
 	}
-	if step.node.Role == graph.Kernel {
-		return s.runKernel(step)
-	}
-	err := s.route(step)
-	tensor.ReleaseAll(s.inputs)
-	return step.node.Explain(err)
-}
-
-// route runs a node that has no kernel.
-func (s *state) route(step *step) error {
 	switch step.node.Role {
+	case graph.Kernel:
+		return s.runKernel(step)
 	case graph.Const:
 		s.store(step.outputs[0], step.node.Value.Retain())
 	case graph.Enter, graph.Exit, graph.NextIteration:
-		s.pass(0, step.outputs[0])
+		return s.pass(step, 0, step.outputs[0])
 	case graph.Merge:
-		index := slices.IndexFunc(s.inputs, func(t *tensor.Tensor) bool { return t != nil })
-		s.pass(index, step.outputs[0])
-		if step.outputs[1] != noSlot {
-			chosen := int32(index) //nolint:gosec // At most limits.ListLength.
-			return status.Try(func() { s.store(step.outputs[1], tensor.Scalar(chosen)) })
-		}
+		return s.runMerge(step, source)
 	case graph.Switch:
-		branch, err := chosenBranch(s.inputs[1], len(step.outputs))
-		if err != nil {
-			return err
-		}
-		s.pass(0, step.outputs[branch])
+		return s.runSwitch(step)
+	default:
+		s.discard(step.inputs)
 	}
 	return nil
 }
 
 // pass moves an input of the step to a slot.
-func (s *state) pass(input int, to slot) {
-	s.store(to, s.inputs[input])
-	s.inputs[input] = nil
+func (s *state) pass(step *step, input int, to slot) error {
+	t, err := s.load(&step.inputs[input])
+	if err != nil {
+		return step.explainInput(input, err)
+	}
+	s.store(to, t)
+	return nil
+}
+
+func (s *state) runMerge(step *step, source int) error {
+	err := s.pass(step, source, step.outputs[0])
+	s.discard(step.inputs[source+1:])
+	if err != nil || step.outputs[1] == noSlot {
+		return err
+	}
+	chosen := int32(source) //nolint:gosec // At most limits.ListLength.
+	return step.node.Explain(status.Try(func() { s.store(step.outputs[1], tensor.Scalar(chosen)) }))
+}
+
+func (s *state) runSwitch(step *step) error {
+	if err := s.loadInputs(step); err != nil {
+		return err
+	}
+	branch, err := chosenBranch(s.inputs[1], len(step.outputs))
+	if err != nil {
+		tensor.ReleaseAll(s.inputs)
+		return step.node.Explain(err)
+	}
+	s.store(step.outputs[branch], s.inputs[0])
+	s.inputs[1].Release()
+	s.inputs[0], s.inputs[1] = nil, nil
+	return nil
 }
 
 // chosenBranch reads a predicate, or an index. One that is out of range chooses the last branch.

@@ -119,35 +119,38 @@ func (s *state) runSteps(steps []step) error {
 }
 
 func (s *state) runStep(step *step) error {
-	if step.loop != nil {
+	switch {
+	case step.loop != nil:
 		return s.runLoop(step.loop)
-	}
-	if step.fan != nil {
+	case step.fan != nil:
 		return s.runFan(step.fan)
-	}
-	s.inputs = slicex.Resized(s.inputs, len(step.inputs))
-	s.outputs = slicex.Resized(s.outputs, len(step.outputs))
-	if step.node.Guarded {
+	case step.node.Guarded:
 		return s.runGuarded(step)
-	}
-	if err := s.loadInputs(step); err != nil {
-		return err
 	}
 	return s.runKernel(step)
 }
 
 func (s *state) loadInputs(step *step) (err error) {
+	s.inputs = slicex.Resized(s.inputs, len(step.inputs))
 	for i := range step.inputs {
 		s.inputs[i], err = s.load(&step.inputs[i])
 		if err != nil {
 			tensor.ReleaseAll(s.inputs[:i])
-			return step.node.Explain(step.node.Inputs[i].Node.Explain(err))
+			return step.explainInput(i, err)
 		}
 	}
 	return nil
 }
 
+func (s *step) explainInput(i int, err error) error {
+	return s.node.Explain(s.node.Inputs[i].Node.Explain(err))
+}
+
 func (s *state) runKernel(step *step) error {
+	if err := s.loadInputs(step); err != nil {
+		return err
+	}
+	s.outputs = slicex.Resized(s.outputs, len(step.outputs))
 	s.env.Device = step.device
 	if step.device == nil {
 		s.env.Device = s.device
@@ -177,10 +180,15 @@ func (s *state) load(o *operand) (*tensor.Tensor, error) {
 		t.Retain()
 	}
 	if o.reference {
-		defer t.Release()
-		return resource.ReadRef(t)
+		return readReference(t)
 	}
 	return t, nil
+}
+
+// readReference is apart from load, which its defer would slow down.
+func readReference(t *tensor.Tensor) (*tensor.Tensor, error) {
+	defer t.Release()
+	return resource.ReadRef(t)
 }
 
 // store takes over a reference to t.

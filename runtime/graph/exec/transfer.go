@@ -11,7 +11,7 @@ import (
 
 func (s *state) runSend(step *step) error {
 	var value *tensor.Tensor
-	if s.followsDead(step) {
+	if s.hasDead(step.inputs) || s.hasDead(step.controls) {
 		s.discard(step.inputs)
 	} else if err := s.loadInputs(step); err != nil {
 		return err
