@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"unsafe"
 
+	"libtfgo/internal/garbage"
 	"libtfgo/runtime/base/cancel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
@@ -85,6 +86,7 @@ func runModel(runner *model.Runner, inputs []cModelInput, outputs []cModelOutput
 	for i := range outputs { // A wrong name is refused before the run changes any variable.
 		places = append(places, outputs[i].placeIn(runner, i))
 	}
+	garbage.Watch()
 	values := make([]model.Input, 0, usualPorts)
 	// While the inputs are held, a result that is a view of the caller's memory counts as shared, and is copied.
 	defer func() {

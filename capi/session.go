@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"libtfgo/capi/handle"
+	"libtfgo/internal/garbage"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/base/cancel"
 	"libtfgo/runtime/base/device"
@@ -140,6 +141,7 @@ func TF_SessionRunCancellable(
 	clear(fetched)
 	s := object(sessions, given, "session")
 	metadataOut.orNil().checkEmpty()
+	garbage.Watch()
 	run := session.Run{
 		Request: requestOf(feeds.slice(len(feedValues), "inputs"), fetches.slice(len(fetched), "outputs"), targets),
 		Values:  make([]*tensor.Tensor, len(feedValues)), Options: parseRunOptions(runOptions), Cancel: manager,

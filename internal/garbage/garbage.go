@@ -1,10 +1,11 @@
-// Package garbage makes Go collect less often while large amounts of text pass through.
+// Package garbage makes Go collect less often while large amounts of text, or many small requests, pass through.
 package garbage
 
 import (
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
+	"time"
 
 	"libtfgo/internal/environ"
 	"libtfgo/internal/spawn"
@@ -20,17 +21,42 @@ const (
 	usualGrowth, mostGrowth = 100, 100 * headroom / (4 << 20)
 )
 
-var keepingHeadroom sync.Once
+// A process is busy once it has had so many collections within busyTime. Go then collects for a fifth of the time.
+const busyCollections, busyTime = 16, 400 * time.Millisecond
 
-// Expect is told the size of the strings that a call makes. A GOGC in the environment is left to decide.
+var keepingHeadroom, watching sync.Once
+
+// Expect is told the size of the strings that a call makes.
 func Expect(size int) {
 	if size >= largeText {
-		keepingHeadroom.Do(func() {
-			if environ.Get("GOGC") == "" {
-				keepHeadroom(usualGrowth)
-			}
-		})
+		startHeadroom()
 	}
+}
+
+// Watch gives the heap its headroom if the process turns out to be busy. It is not for a heap that a Go host shares.
+func Watch() {
+	watching.Do(func() { awaitBusy(time.Now(), 0, startHeadroom) })
+}
+
+// awaitBusy goes on counting collections, of which there have been so many since a time.
+func awaitBusy(since time.Time, count int, then func()) {
+	if time.Since(since) > busyTime {
+		since, count = time.Now(), 0
+	}
+	if count == busyCollections {
+		then()
+		return
+	}
+	spawn.OnCollect(new(*byte), func() { awaitBusy(since, count+1, then) })
+}
+
+// startHeadroom leaves a GOGC in the environment to decide.
+func startHeadroom() {
+	keepingHeadroom.Do(func() {
+		if environ.Get("GOGC") == "" {
+			keepHeadroom(usualGrowth)
+		}
+	})
 }
 
 // keepHeadroom sets the growth for the present heap, and does so again after each collection.

@@ -25,9 +25,13 @@ type mover struct {
 }
 
 func newMover[T any](plain bool, transposed planeMover) *mover {
+	runs := moveRuns[T]
+	if plain {
+		runs = movePlainRuns[T]
+	}
 	return &mover{
 		size: int(unsafe.Sizeof(*new(T))), plain: plain,
-		strided: moveStrided[T], runs: moveRuns[T], repeats: moveRepeats[T], transposed: transposed,
+		strided: moveStrided[T], runs: runs, repeats: moveRepeats[T], transposed: transposed,
 		gather: gatherSlices[T], scatter: scatterSlices[T],
 	}
 }
@@ -114,6 +118,30 @@ func moveRuns[T any](dst, src unsafe.Pointer, rows, cols copyAxis) {
 	}
 	for row := range rows.size {
 		copy(runAt[T](dst, row*rows.dst, cols.size), runAt[T](src, row*rows.src, cols.size))
+	}
+}
+
+// movePlainRuns spares runs as short as the channels of a pixel the call of memmove.
+func movePlainRuns[T any](dst, src unsafe.Pointer, rows, cols copyAxis) {
+	switch bytes := cols.size * bytesOf[T](); {
+	case bytes >= 8 && bytes < 16:
+		moveBothEnds[uint64](dst, src, rows, bytes)
+	case bytes >= 16 && bytes <= 32:
+		moveBothEnds[[2]uint64](dst, src, rows, bytes)
+	case bytes > 32 && bytes <= 64:
+		moveBothEnds[struct{ low, high struct{ a, b uint64 } }](dst, src, rows, bytes)
+	default:
+		moveRuns[T](dst, src, rows, cols)
+	}
+}
+
+// moveBothEnds is for runs that hold from one End to two.
+func moveBothEnds[End any](dst, src unsafe.Pointer, rows copyAxis, bytes int) {
+	last := bytes - bytesOf[End]()
+	for row := range rows.size {
+		to, from := unsafe.Add(dst, row*rows.dst), unsafe.Add(src, row*rows.src)
+		head, tail := *(*End)(from), *(*End)(unsafe.Add(from, last))
+		*(*End)(to), *(*End)(unsafe.Add(to, last)) = head, tail
 	}
 }
 
