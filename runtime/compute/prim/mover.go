@@ -128,8 +128,6 @@ func movePlainRuns[T any](dst, src unsafe.Pointer, rows, cols copyAxis) {
 		moveBothEnds[uint64](dst, src, rows, bytes)
 	case bytes >= 16 && bytes <= 32:
 		moveBothEnds[[2]uint64](dst, src, rows, bytes)
-	case bytes > 32 && bytes <= 64:
-		moveBothEnds[struct{ low, high struct{ a, b uint64 } }](dst, src, rows, bytes)
 	default:
 		moveRuns[T](dst, src, rows, cols)
 	}
