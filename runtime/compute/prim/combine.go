@@ -2,6 +2,7 @@ package prim
 
 import (
 	"math"
+	"slices"
 
 	"libtfgo/internal/slicex"
 	"libtfgo/runtime/base/buffer"
@@ -38,10 +39,7 @@ func ScatterCombine(team parallel.Team, dst, src *tensor.Tensor, picks Picks, ho
 	combine, planeSize := newRowCombiner(dst, src, picks.Width, how), src.Count()/planes
 	team.For(planes, parallel.Grain(planeSize), func(start, end int) {
 		for plane := start; plane < end; plane++ {
-			combine(rowMoves{
-				to: picks.ofPlane(plane), last: picks.Limit,
-				dstRow: plane * picks.Limit, srcRow: plane * (planeSize / picks.Width),
-			})
+			combine(picks.movesOf(plane))
 		}
 	})
 }
@@ -52,12 +50,9 @@ func CombineRows(team parallel.Team, dst, src *tensor.Tensor, width int, to, fro
 	if dst.Count() == 0 {
 		return
 	}
-	// Each thread owns a range of the rows of dst. It must read every index, so threads only help with wide rows.
-	const minSharedWidth, roundElements = 16, 4 << 20
-	combine, rows, owners := newRowCombiner(dst, src, width, how), dst.Count()/width, 1
-	if width >= minSharedWidth {
-		owners = max(min(team.Size(), rows, len(to)/parallel.Grain(width)/2), 1)
-	}
+	const roundElements = 4 << 20
+	combine, rows := newRowCombiner(dst, src, width, how), dst.Count()/width
+	owners := countOwners(team, rows, width, len(to))
 	round := max(roundElements/width, 1)
 	for start := 0; start < len(to); start += round {
 		team.Tasks(owners, func(_, owner int) {
@@ -71,6 +66,40 @@ func CombineRows(team parallel.Team, dst, src *tensor.Tensor, width int, to, fro
 			combine(moves)
 		})
 	}
+}
+
+// countOwners returns how many threads should each own a range of the rows that so many moves go to. Each must read
+// every index, so threads only help with wide rows.
+func countOwners(team parallel.Team, rows, width, moves int) int {
+	const minSharedWidth = 16
+	if width < minSharedWidth {
+		return 1
+	}
+	return max(min(team.Size(), rows, moves/parallel.Grain(width)/2), 1)
+}
+
+// CombineSortedRows is CombineRows where to is sorted, so that each thread reads only its own indexes.
+func CombineSortedRows(team parallel.Team, dst, src *tensor.Tensor, width int, to, from []int, how Combiner) {
+	const moveCost = 8
+	if dst.Count() == 0 {
+		return
+	}
+	combine := newRowCombiner(dst, src, width, how)
+	// A range takes all the moves to the rows whose last move lies in it.
+	firstOfRow := func(i int) int {
+		if i < len(to) {
+			i, _ = slices.BinarySearch(to, to[i])
+		}
+		return i
+	}
+	team.For(len(to), parallel.Grain(moveCost+width), func(start, end int) {
+		start, end = firstOfRow(start), firstOfRow(end)
+		moves := rowMoves{to: to[start:end], srcRow: start, last: dst.Count() / width}
+		if from != nil {
+			moves.from, moves.srcRow = from[start:], 0
+		}
+		combine(moves)
+	})
 }
 
 // MixRows sets row i of dst to the sum of taps[bounds[i]:bounds[i+1]] over the rows of src. Both are float32 matrices
@@ -123,8 +152,12 @@ func newRowCombiner(dst, src *tensor.Tensor, width int, how Combiner) func(rowMo
 		return directRowCombiner(dst, src, width, floatCombiner[float32](how))
 	case dtype == tensor.Float64:
 		return directRowCombiner(dst, src, width, floatCombiner[float64](how))
+	case dtype == tensor.Float16:
+		return halfRowCombiner(dst, src, width, how, r.FromHalf, r.ToHalf)
+	case dtype == tensor.BFloat16:
+		return halfRowCombiner(dst, src, width, how, r.FromBFloat, r.ToBFloat)
 	case adds && dtype == tensor.Complex64 && width == 1:
-		return directRowCombiner(dst, src, width, simd.PlainAdd[complex64])
+		return func(moves rowMoves) { addElements[complex64](dst, src, moves) }
 	case adds && dtype == tensor.Complex64:
 		return directRowCombiner(dst, src, 2*width, r.Float32.Add)
 	case adds && dtype == tensor.Complex128:
@@ -144,6 +177,24 @@ func newRowCombiner(dst, src *tensor.Tensor, width int, how Combiner) func(rowMo
 			result := SpanOf(dst, (moves.dstRow+row)*width, width)
 			loop.Run(result, Operands{result, SpanOf(src, (moves.srcRow+source)*width, width)})
 		}
+	}
+}
+
+// halfRowCombiner widens each pair of rows, and rounds the result.
+func halfRowCombiner(
+	dst, src *tensor.Tensor, width int, how Combiner, widen func([]float32, []uint16), round func([]uint16, []float32),
+) func(rowMoves) {
+	combine := floatCombiner[float32](how)
+	return func(moves rowMoves) {
+		room := buffer.NewScratch[float32](2 * width)
+		defer room.Free()
+		held, next := room.Data[:width], room.Data[width:]
+		directRowCombiner(dst, src, width, func(result, x, y []uint16) {
+			widen(held, x)
+			widen(next, y)
+			combine(held, held, next)
+			round(result, held)
+		})(moves)
 	}
 }
 
@@ -183,7 +234,18 @@ func directRowCombiner[T any](dst, src *tensor.Tensor, width int, combine func(d
 	}
 }
 
+func addElements[T tensor.Number](dst, src *tensor.Tensor, moves rowMoves) {
+	results, values := tensor.Data[T](dst)[moves.dstRow:], tensor.Data[T](src)[moves.srcRow:]
+	for source, row := range moves.all {
+		results[row] += values[source]
+	}
+}
+
 func combineElements[T tensor.Real](dst, src *tensor.Tensor, how Combiner, moves rowMoves) {
+	if how == CombineAdd {
+		addElements[T](dst, src, moves)
+		return
+	}
 	results, values := tensor.Data[T](dst)[moves.dstRow:], tensor.Data[T](src)[moves.srcRow:]
 	for source, row := range moves.all {
 		results[row] = combined(how, results[row], values[source])

@@ -10,12 +10,21 @@ import (
 )
 
 func TestScatterCombineInEveryDType(t *testing.T) {
+	checkScatterCombine(t, 1)
+	checkScatterCombine(t, 19)
+}
+
+func checkScatterCombine(t *testing.T, width int) {
+	picks := Picks{Batches: 1, Outer: 2, Limit: 2, Width: width, Indexes: []int{1, -1, 1}}
 	as := func(dtype tensor.DType, values ...float32) *tensor.Tensor {
-		converted := status.Must(tensor.New(dtype, tensor.Shape{len(values)}))
-		Convert(parallel.Team{}, converted, tensor.Vector(values...))
+		var rows []float32
+		for _, value := range values {
+			rows = append(rows, slices.Repeat([]float32{value}, width)...)
+		}
+		converted := status.Must(tensor.New(dtype, tensor.Shape{len(rows)}))
+		Convert(parallel.Team{}, converted, tensor.Vector(rows...))
 		return converted
 	}
-	picks := Picks{Batches: 1, Outer: 2, Limit: 2, Width: 1, Indexes: []int{1, -1, 1}}
 	for how, want := range map[Combiner][]float32{
 		CombineAdd: {1, 11, 2, 16}, CombineSub: {1, 1, 2, 2},
 		CombineMul: {1, 36, 2, 54}, CombineMin: {1, 2, 2, 1}, CombineMax: {1, 6, 2, 9},
@@ -50,6 +59,42 @@ func TestCombineRowsKeepsItsOrderOnManyThreads(t *testing.T) {
 	CombineRows(parallel.Team{}, dst, tensor.Vector(src...), width, to, from, CombineAdd)
 	if !slices.Equal(tensor.Data[float32](dst), want) {
 		t.Error("the sums differ from those of a plain loop")
+	}
+}
+
+func TestThreadsShareSortedRowsAndScatters(t *testing.T) {
+	const rows, count = 50, 9000
+	team := parallel.Team{}
+	for _, width := range []int{1, 20} {
+		src, to := make([]float64, count*width), make([]int, count)
+		sums, lasts := make([]float64, rows*width), make([]float64, rows*width)
+		for i := range src {
+			to[i/width] = i / width * i / width * rows / count / count
+		}
+		for i := range src {
+			at := to[i/width]*width + i%width
+			src[i] = 1 / float64(i+1)
+			sums[at], lasts[at] = sums[at]+src[i], src[i]
+		}
+		dst := tensor.Vector(make([]float64, rows*width)...)
+		CombineSortedRows(team, dst, tensor.Vector(src...), width, to, nil, CombineAdd)
+		if !slices.Equal(tensor.Data[float64](dst), sums) {
+			t.Errorf("the sums of rows of %d differ from those of a plain loop", width)
+		}
+		Scatter(team, dst, tensor.Vector(src...), PickRows(dst, width, to))
+		if !slices.Equal(tensor.Data[float64](dst), lasts) {
+			t.Errorf("of rows of %d, the last has not won", width)
+		}
+	}
+}
+
+func TestZeroWhereMayOverwriteItsGuard(t *testing.T) {
+	loop := ZeroWhere[complex64](1, OpDiv.For(tensor.Complex64))
+	x, y := slices.Repeat([]complex64{2, 4i, 6}, 400), slices.Repeat([]complex64{2, 2i, 0}, 400)
+	Apply(loop, y, x, y)
+	Apply(loop, x, x, []complex64{0})
+	if !slices.Equal(y, slices.Repeat([]complex64{1, 2, 0}, 400)) || !slices.Equal(x, make([]complex64, len(x))) {
+		t.Errorf("the quotients start with %v and %v", y[:3], x[:3])
 	}
 }
 

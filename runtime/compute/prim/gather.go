@@ -120,22 +120,46 @@ func Scatter(team parallel.Team, dst, src *tensor.Tensor, picks Picks) {
 	}
 	element, planes := moverOf(dst.DType()), picks.Batches*picks.Outer
 	planeSize := src.Count() / planes
+	if owners := countOwners(team, picks.Limit, picks.Width, len(picks.Indexes)); planes == 1 && owners > 1 {
+		team.Tasks(owners, func(_, owner int) {
+			first, last := picks.Limit*owner/owners, picks.Limit*(owner+1)/owners
+			element.scatter(dst, src, picks.Width, rowMoves{to: picks.Indexes, first: first, last: last})
+		})
+		return
+	}
 	team.For(planes, parallel.Grain(planeSize), func(start, end int) {
 		for plane := start; plane < end; plane++ {
-			element.scatter(dst, src, plane*picks.Limit*picks.Width, plane*planeSize, picks.Width, picks.ofPlane(plane))
+			element.scatter(dst, src, picks.Width, picks.movesOf(plane))
 		}
 	})
 }
 
-func scatterSlices[T any](dst, src *tensor.Tensor, dstAt, srcAt, width int, indexes []int) {
-	to, from := tensor.Data[T](dst)[dstAt:], tensor.Data[T](src)[srcAt:]
-	for i, index := range indexes {
-		switch {
-		case index < 0:
-		case width == 1:
-			to[index] = from[i]
-		default:
-			copy(to[index*width:][:width], from[i*width:][:width])
+// movesOf returns the moves of a scatter within one matrix.
+func (p Picks) movesOf(plane int) rowMoves {
+	to := p.ofPlane(plane)
+	return rowMoves{to: to, last: p.Limit, dstRow: plane * p.Limit, srcRow: plane * len(to)}
+}
+
+func scatterSlices[T any](dst, src *tensor.Tensor, width int, moves rowMoves) {
+	to, from := tensor.Data[T](dst)[moves.dstRow*width:], tensor.Data[T](src)[moves.srcRow*width:]
+	if width == 1 {
+		for i, index := range moves.to {
+			if index >= 0 {
+				to[index] = from[i]
+			}
+		}
+		return
+	}
+	// A branch on whose row it is would often be guessed wrong, so the thread's own moves are listed first.
+	var own [256]uint8
+	for start := 0; start < len(moves.to); start += len(own) {
+		rows, count := moves.to[start:min(start+len(own), len(moves.to))], 0
+		for i, row := range rows {
+			own[count] = uint8(i)
+			count += OneIf(uint(row-moves.first) < uint(moves.last-moves.first))
+		}
+		for _, i := range own[:count] {
+			copy(to[rows[i]*width:][:width], from[(start+int(i))*width:][:width])
 		}
 	}
 }

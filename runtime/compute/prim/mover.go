@@ -21,7 +21,8 @@ type mover struct {
 	repeats    planeMover // Each row of the destination is contiguous, and repeats one element.
 	transposed planeMover // The destination's rows and the source's columns are contiguous.
 
-	gather, scatter func(dst, src *tensor.Tensor, dstAt, srcAt, width int, picks []int)
+	gather  func(dst, src *tensor.Tensor, dstAt, srcAt, width int, picks []int)
+	scatter func(dst, src *tensor.Tensor, width int, moves rowMoves)
 }
 
 func newMover[T any](plain bool, transposed planeMover) *mover {

@@ -40,6 +40,32 @@ func partwise[T tensor.Float](parts func(dst, x, y []T), pairs func(dst, x, y []
 	})
 }
 
+// ZeroWhere returns a loop of two operands that gives what l does, but zero where one of them is.
+func ZeroWhere[T tensor.Complex](operand int, l *Loop) *Loop {
+	size := bytesOf[T]()
+	return &Loop{Arity: 2, Cost: l.Cost + CostVector, Run: func(dst Span, in Operands) {
+		var zeros [stagedBlock]uint16 // They are listed first, since dst may be the operand.
+		for start := 0; start < dst.Count; start += len(zeros) {
+			out, count := dst.part(start, min(len(zeros), dst.Count-start), size), 0
+			part := Operands{in[0].operandPart(start, out.Count, size), in[1].operandPart(start, out.Count, size)}
+			results, guards := elementsOf[T](out), elementsOf[T](part[operand])
+			for i, guard := range guards {
+				if guard == 0 {
+					zeros[count], count = uint16(i), count+1
+				}
+			}
+			if count == len(guards) {
+				clear(results)
+				continue
+			}
+			l.Run(out, part)
+			for _, i := range zeros[:count] {
+				results[i] = 0
+			}
+		}
+	}}
+}
+
 // fillComplexFunctions adds the other operations, for complex128.
 func (t *loopTable) fillComplexFunctions() {
 	const cost = 4 * CostScalar

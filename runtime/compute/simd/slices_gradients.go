@@ -37,14 +37,14 @@ func choice[T any](condition bool, yes, no T) T {
 // Inexact is a float or a complex number.
 type Inexact interface{ tensor.Float | complex128 }
 
-// MulNoNaN is x*y, but zero where y is.
-func MulNoNaN[T Inexact](x, y T) T { return choice(y == 0, 0, x*y) }
+// mulNoNaN is x*y, but zero where y is.
+func mulNoNaN[T Inexact](x, y T) T { return choice(y == 0, 0, x*y) }
 
-// DivNoNaN is x/y, but zero where y is.
-func DivNoNaN[T Inexact](x, y T) T { return choice(y == 0, 0, x/y) }
+// divNoNaN is x/y, but zero where y is.
+func divNoNaN[T Inexact](x, y T) T { return choice(y == 0, 0, x/y) }
 
-// Xdivy is x/y, but zero where x is.
-func Xdivy[T Inexact](x, y T) T { return choice(x == 0, 0, x/y) }
+// xdivy is x/y, but zero where x is.
+func xdivy[T Inexact](x, y T) T { return choice(x == 0, 0, x/y) }
 
 // Relu6Grad is dy times 1 where x is between 0 and 6, and times 0 elsewhere.
 func Relu6Grad[T tensor.Real](dy, x T) T { return dy * choice[T](x > 0 && x < 6, 1, 0) }
@@ -58,7 +58,7 @@ func TanhGrad[T Inexact](y, dy T) T {
 func SigmoidGrad[T Inexact](y, dy T) T { return dy * y * (1 - y) }
 
 // SqrtGrad is dy / 2y.
-func SqrtGrad[T Inexact](y, dy T) T { return Xdivy(dy*0.5, y) }
+func SqrtGrad[T Inexact](y, dy T) T { return xdivy(dy*0.5, y) }
 
 // RsqrtGrad is -dy * y³ / 2.
 func RsqrtGrad[T Inexact](y, dy T) T { return choice(dy == 0, 0, dy*-0.5*y*(y*y)) }

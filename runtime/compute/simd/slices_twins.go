@@ -76,7 +76,7 @@ func plainFloats[T tensor.Float]() FloatRoutines[T] {
 		Equal:             PlainEqual[T], NotEqual: PlainNotEqual[T], Less: PlainLess[T], LessEqual: PlainLessEqual[T],
 
 		LeakyRelu: Each2(plainLeakyRelu[T]), GradientRoutines: plainGradients[T](),
-		MulNoNaN: Each2(MulNoNaN[T]), DivNoNaN: Each2(DivNoNaN[T]), Xdivy: Each2(Xdivy[T]),
+		MulNoNaN: Each2(mulNoNaN[T]), DivNoNaN: Each2(divNoNaN[T]), Xdivy: Each2(xdivy[T]),
 		Atan2:  Each2(func(y, x T) T { return T(math.Atan2(float64(y), float64(x))) }),
 		MulAdd: Each3(func(x, y, z T) T { return T(x*y) + z }), //nolint:unconvert // It rounds the product.
 		Clamp:  PlainClamp[T], Normalize: plainNormalize[T], PairRoutines: plainPairs[T](),

@@ -27,8 +27,8 @@ func init() {
 		def("BitwiseXor", integers, prim.OpXor),
 		def("LeftShift", integers, prim.OpShiftLeft), def("RightShift", integers, prim.OpShiftRight),
 
-		def("DivNoNan", inexact, withComplex{prim.OpDivNoNaN, simd.DivNoNaN[complex128]}), def("MulNoNan", inexact, mulNoNaN),
-		def("Xdivy", inexact, withComplex{prim.OpXdivy, simd.Xdivy[complex128]}),
+		def("DivNoNan", inexact, guarded{prim.OpDivNoNaN, prim.OpDiv, 1}), def("MulNoNan", inexact, mulNoNaN),
+		def("Xdivy", inexact, guarded{prim.OpXdivy, prim.OpDiv, 0}),
 		def("Xlogy", inexact, timesLogarithm(prim.OpLog)), def("Xlog1py", inexact, timesLogarithm(prim.OpLog1p)),
 	)
 }
@@ -50,7 +50,24 @@ func (w withComplex) For(dtype tensor.DType) *prim.Loop {
 	return w.Operation.For(dtype)
 }
 
-var mulNoNaN = withComplex{prim.OpMulNoNaN, simd.MulNoNaN[complex128]}
+// guarded is an operation that prim has only for floats. It is a plain one, but zero where one operand is.
+type guarded struct {
+	prim.Operation
+	plain   prim.Operation
+	operand int
+}
+
+func (g guarded) For(dtype tensor.DType) *prim.Loop {
+	switch dtype {
+	case tensor.Complex64:
+		return prim.ZeroWhere[complex64](g.operand, g.plain.For(dtype))
+	case tensor.Complex128:
+		return prim.ZeroWhere[complex128](g.operand, g.plain.For(dtype))
+	}
+	return g.Operation.For(dtype)
+}
+
+var mulNoNaN = guarded{prim.OpMulNoNaN, prim.OpMul, 1}
 
 // timesLogarithm is x times a logarithm of y, and zero where x is.
 func timesLogarithm(logarithm prim.Operation) mapping.Formula {

@@ -2,13 +2,13 @@ package random
 
 import (
 	"math"
-	"sort"
 
 	"libtfgo/internal/slicex"
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/compute/simd"
 	"libtfgo/runtime/kernels/internal/emit"
 	"libtfgo/runtime/op"
@@ -33,6 +33,14 @@ func shapeOfMultinomial(s *op.Shapes) {
 	s.Set(0, logits[0], samples)
 }
 
+// firstAbove is a binary search without a branch, which random values would defeat.
+func firstAbove(sums []float64, value float64) (at int) {
+	for count := len(sums) + 1; count > 1; count -= count / 2 {
+		at += count / 2 * (1 - prim.OneIf(sums[at+count/2-1] > value))
+	}
+	return at
+}
+
 func multinomial(newSource newSource) func(*op.Attrs) op.Kernel {
 	return func(a *op.Attrs) op.Kernel {
 		src := newSource(a)
@@ -53,7 +61,7 @@ func multinomial(newSource newSource) func(*op.Attrs) op.Kernel {
 					total := accumulate(sums.Data, logits[row*classes:][:classes])
 					draws := tensor.Data[int](chosen)[row*samples:][:samples]
 					for i, u := range slicex.As[float64](draws) {
-						draws[i] = sort.Search(classes, func(class int) bool { return sums.Data[class] > u*total })
+						draws[i] = firstAbove(sums.Data, u*total)
 					}
 				}
 			})

@@ -114,11 +114,11 @@ func (r reduction) reduceRows(c *op.Call, out *tensor.Tensor, ids, from []int) {
 	if out.Count() == 0 {
 		return
 	}
-	if r.how == prim.CombineAdd && out.DType() == tensor.Float32 && c.In(0).Dim(0) <= math.MaxInt32 {
+	if r.how == prim.CombineAdd && out.DType() == tensor.Float32 && rowWidth(out) > 1 && c.In(0).Dim(0) <= math.MaxInt32 {
 		sumRows(c, out, ids, from)
 	} else {
 		prim.Fill(c.Team(), out, r.identity(c, out.DType()))
-		prim.CombineRows(c.Team(), out, c.In(0), rowWidth(out), ids, from, r.how)
+		prim.CombineSortedRows(c.Team(), out, c.In(0), rowWidth(out), ids, from, r.how)
 	}
 	if r.divisor != nil {
 		r.divide(c.Team(), out, out, countRows(c, ids, out.Dim(0)))
