@@ -22,6 +22,9 @@ const (
 	// A model's inputs may be features of very different sizes, which one scale for a row would ruin. Only as many as
 	// minAlikeFeatures are taken to be of one kind, such as pixels, and even those keep 16 bits.
 	minAlikeFeatures = 256
+	// Tiles whose pairs saturate take a bit from the weights. A small dense layer then adds as much error as a large one
+	// does. It keeps 16 bits, unless 8 save each row the time of so many products of float32.
+	minSavedProducts = 12_000
 )
 
 // winogradGain returns about how many times faster the layer is with Winograd's algorithm, or zero if it has none.
@@ -61,7 +64,14 @@ func (l *layerMatch) allowedTiles(precision layer.Precision, isRaw bool) []*simd
 			tiles = append(tiles, exact)
 		}
 	}
-	return slices.DeleteFunc(tiles, func(tiles *simd.Narrow) bool { return !l.suits(tiles) })
+	tiles = slices.DeleteFunc(tiles, func(tiles *simd.Narrow) bool { return !l.suits(tiles) })
+	if len(tiles) > 1 && tiles[0].PairsSaturate && l.conv == nil {
+		saved := float64(l.plain.depth()*l.channels) * (1/tiles[1].Gain() - 1/tiles[0].Gain())
+		if saved < minSavedProducts {
+			return tiles[1:]
+		}
+	}
+	return tiles
 }
 
 // suits reports whether the layer can run on such tiles, and would be faster there.

@@ -54,18 +54,18 @@ func TestLayersAreNarrowedWhereItIsSafeAndPays(t *testing.T) {
 	}{
 		"features stay wide, and so does a small layer": {[]int{5, 64}, func(b *builder, x output) output {
 			first := b.Op("Relu", dense(b, b.Op("Neg", x), 64, 96))
-			return dense(b, b.Op("Relu", dense(b, first, 96, 80)), 80, 10)
+			return dense(b, b.Op("Relu", dense(b, first, 96, 1000)), 1000, 10)
 		}, "Neg _Dense _Dense8 _Dense"},
 		"many inputs keep 16 bits": {[]int{5, 300}, func(b *builder, x output) output {
 			return dense(b, x, 300, 64)
 		}, "_Dense16"},
 		"transposed weights and parts": {[]int{5, 16}, func(b *builder, x output) output {
 			joined := b.Op("ConcatV2", []output{dense(b, x, 16, 48), dense(b, x, 16, 64)}, optest.Int(1))
-			return b.Op("MatMul", joined, optest.Random(2, 70, 112), attrs{"transpose_b": true})
+			return b.Op("MatMul", joined, optest.Random(2, 870, 112), attrs{"transpose_b": true})
 		}, "_Dense _Dense _Dense8"},
 		"weights with outliers keep 16 bits": {[]int{5, 16}, func(b *builder, x output) output {
-			weights := optest.Random(2, 128, 64)
-			for i := range 64 {
+			weights := optest.Random(2, 128, 768)
+			for i := range 768 {
 				tensor.Data[float32](weights)[i] = 100
 			}
 			return b.Op("MatMul", b.Op("Relu", dense(b, x, 16, 128)), weights)
@@ -103,6 +103,21 @@ func TestLayersAreNarrowedWhereItIsSafeAndPays(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestASmallLayerKeeps16BitsWhere8WouldLoseOne(t *testing.T) {
+	t.Setenv("TFGO_PRECISION", "int8")
+	simd.ForEachLevel(func(level simd.Level) {
+		b, want := sessiontest.New(t), "_Dense _Dense8"
+		if tiles := layer.Int8.Tiles(); len(tiles) > 1 && tiles[0].PairsSaturate {
+			want = "_Dense _Dense16"
+		}
+		x := b.Input(tensor.Float32)
+		y := b.Op("MatMul", b.Op("Relu", b.Op("MatMul", x, optest.Random(1, 16, 96))), optest.Random(2, 96, 80))
+		if steps := b.Steps(sessiontest.Request(feeds{x: optest.Random(3, 5, 16)}, y)); steps != withTypes(want) {
+			t.Errorf("%v: the steps are %q, want %q", level, steps, withTypes(want))
+		}
+	})
 }
 
 func TestARunThatTrainsIsNotNarrowed(t *testing.T) {
