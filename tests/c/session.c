@@ -30,6 +30,22 @@ TEST(many_threads_run_a_session_whose_graph_was_deleted) {
   EXPECT(TF_OperationName(served.y.oper) == NULL);
 }
 
+TEST(many_strings_of_each_length_pass_through_a_session) {
+  enum { COUNT = 20000 };
+  const char letters[] = "the quick brown fox jumps over the lazy dog";
+  static const char* texts[COUNT];
+  for (int i = 0; i < COUNT; i++) texts[i] = letters + i * 7 % sizeof letters;
+  TF_Graph* graph = TF_NewGraph();
+  TF_OperationDescription* description = TF_NewOperation(graph, "Placeholder", "x");
+  TF_SetAttrType(description, "dtype", TF_STRING);
+  TF_Output x = finish(description), y = NODE(graph, "Identity", "y", x);
+  const TF_TString* back = TF_TensorData(fetch(new_session(graph), x, new_strings(texts, COUNT), y));
+  for (int i = 0; i < COUNT; i++) {
+    EXPECT_INT(TF_StringGetSize(&back[i]), strlen(texts[i]));
+    EXPECT(memcmp(TF_StringGetDataPointer(&back[i]), texts[i], strlen(texts[i])) == 0);
+  }
+}
+
 TEST(options_give_devices_and_step_stats) {
   TF_Graph* graph = TF_NewGraph();
   TF_Output x = add_placeholder(graph, "x"), y = NODE(graph, "Neg", "y", x);

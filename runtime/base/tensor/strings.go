@@ -29,11 +29,9 @@ func (t *Tensor) makeStrings() {
 }
 
 func (t *Tensor) recycleStrings() {
-	if t.strings != nil {
-		clear((*t.strings)[:t.count])
-		spareStrings[bits.Len(uint(t.count))].Put(t.strings)
-		t.strings = nil
-	}
+	clear((*t.strings)[:t.count])
+	spareStrings[bits.Len(uint(t.count))].Put(t.strings)
+	t.strings = nil
 }
 
 // DetachStrings copies the text of a new tensor whose strings were cut from a longer one. Otherwise a short string

@@ -49,8 +49,8 @@ func newHeader(dtype DType, shape Shape, count int) *Tensor {
 	t := recycled.Get().(*Tensor)
 	t.refs.Store(1)
 	t.dtype, t.count, t.shape = dtype, count, t.inline[:0]
-	for _, size := range shape { // For a few sizes this is quicker than a copy.
-		t.shape = append(t.shape, size) //nolint:staticcheck // See above.
+	for _, size := range shape { //nolint:staticcheck // For a few sizes this is quicker than a copy.
+		t.shape = append(t.shape, size)
 	}
 	return t
 }
@@ -206,6 +206,8 @@ func (t *Tensor) free() {
 	if t.charged {
 		t.charged = false
 		buffer.Refund(t.count * t.dtype.Stride())
+	}
+	if t.strings != nil {
 		t.recycleStrings()
 	}
 	block, base, foreign := t.block, t.base, t.foreign
