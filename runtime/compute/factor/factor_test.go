@@ -144,13 +144,28 @@ func TestLargeSystemsAreSolved(t *testing.T) {
 	}
 }
 
+func TestAnIllConditionedMatrixTimesItsInverseIsTheIdentity(t *testing.T) {
+	const n = 150
+	inWork(func(w *Work[float64]) {
+		kernel, inverse := w.NewMatrix(n, n), w.NewMatrix(n, n)
+		for i := range n {
+			for j := range n {
+				*kernel.At(i, j) = math.Exp(-20 * float64((i-j)*(i-j)) / n / n)
+			}
+			*kernel.At(i, i) += 1e-9
+		}
+		w.Invert(w.FactorLU(w.NewMatrix(n, n), kernel), inverse)
+		checkNear(t, "the product", w.Product(kernel, inverse), w.NewMatrix(n, n).SetIdentity(), 1e-4)
+	})
+}
+
 func checkSolutions[T Scalar](t *testing.T, w *Work[T], n int) {
 	const sides = 150
 	a, wide, b := noiseOf[T](n, n), noiseOf[T](n, 2*n), noiseOf[T](n, sides)
 	x, inverse, lu := w.NewMatrix(n, sides), w.NewMatrix(n, n), w.FactorLU(w.NewMatrix(n, n), a)
 	w.SolveLU(lu, x, b)
 	checkNear(t, "a solution by LU", w.Product(a, x), b, 1e-10)
-	w.Invert(inverse, a)
+	w.Invert(lu, inverse)
 	checkNear(t, "an inverse", w.Product(a, inverse), w.NewMatrix(n, n).SetIdentity(), 1e-10)
 
 	gram := w.Product(wide, w.Adjoint(wide))
@@ -166,7 +181,7 @@ func checkSolutions[T Scalar](t *testing.T, w *Work[T], n int) {
 	for i := range n {
 		*a.At(i, n/2) = 0
 	}
-	if !isPositive || lu.Singular || w.Cholesky(root, gram) || w.Invert(inverse, a) || !w.FactorLU(a, a).Singular {
+	if !isPositive || lu.Singular || w.Cholesky(root, gram) || !w.FactorLU(a, a).Singular {
 		t.Errorf("a matrix of %d rows is taken for another kind", n)
 	}
 }

@@ -30,21 +30,13 @@ type elimination[T Scalar] struct {
 }
 
 // FactorLU puts the factors of a in a matrix, which may be a.
-func (w *Work[T]) FactorLU(factors, a Matrix[T]) Pivoted[T] { return w.factorLU(factors, a, false) }
-
-// factorLU can also store the transpose of the factors, which must then lie apart from a.
-func (w *Work[T]) factorLU(factors, a Matrix[T], transposed bool) Pivoted[T] {
+func (w *Work[T]) FactorLU(factors, a Matrix[T]) Pivoted[T] {
 	whole := elimination[T]{factors, Room[int](w, a.Rows)}
-	switch {
-	case a.Rows >= minStripped:
-		w.eliminateInStrips(whole, a, transposed)
-	case transposed:
-		whole.Matrix = w.Clone(a)
-		w.eliminate(&whole, 0, a.Rows)
-		factors.setTranspose(whole.Matrix)
-	default:
+	if a.Rows < minStripped {
 		factors.Set(a)
 		w.eliminate(&whole, 0, a.Rows)
+	} else {
+		w.eliminateInStrips(whole, a)
 	}
 	lu := Pivoted[T]{Matrix: factors, Order: w.counting(a.Rows)}
 	for k, partner := range whole.partners {
@@ -55,7 +47,7 @@ func (w *Work[T]) factorLU(factors, a Matrix[T], transposed bool) Pivoted[T] {
 	return lu
 }
 
-func (w *Work[T]) eliminateInStrips(whole elimination[T], a Matrix[T], transposed bool) {
+func (w *Work[T]) eliminateInStrips(whole elimination[T], a Matrix[T]) {
 	defer w.freeFrom(len(w.blocks))
 	s := w.newStrips(a, stripWidth(a.Cols))
 	// exchangeFor swaps the rows of a strip as another strip has swapped its own.
@@ -88,13 +80,8 @@ func (w *Work[T]) eliminateInStrips(whole elimination[T], a Matrix[T], transpose
 		for later := index + 1; later < s.count(); later++ {
 			exchangeFor(later, strip)
 		}
-		if transposed {
-			whole.Block(index*s.width, 0, strip.Cols, strip.Rows).setTranspose(strip)
-		}
 	})
-	if !transposed {
-		s.gatherRows(w.team, whole.Matrix)
-	}
+	s.gatherRows(w.team, whole.Matrix)
 }
 
 // eliminate factors the columns from start to end.

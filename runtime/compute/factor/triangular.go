@@ -17,13 +17,9 @@ type Triangle int
 const (
 	Upper Triangle = iota
 	Lower
-	// UnitLower and unitUpper have ones in place of their diagonal.
+	// UnitLower has ones in place of its diagonal.
 	UnitLower
-	unitUpper
 )
-
-func (t Triangle) isUpper() bool { return t == Upper || t == unitUpper }
-func (t Triangle) isUnit() bool  { return t == UnitLower || t == unitUpper }
 
 // SolveTriangular replaces b with the solution of a*x = b.
 func (w *Work[T]) SolveTriangular(a Matrix[T], half Triangle, b Matrix[T]) {
@@ -42,7 +38,7 @@ func (w *Work[T]) solveTriangular(a Matrix[T], half Triangle, b Matrix[T]) {
 	}
 	if n > solvedRows {
 		first, second, firstSize := 0, n/2, n/2
-		if half.isUpper() {
+		if half == Upper {
 			first, second, firstSize = n/2, 0, n-n/2
 		}
 		solved, rest := b.Block(first, 0, firstSize, b.Cols), b.Block(second, 0, n-firstSize, b.Cols)
@@ -59,7 +55,7 @@ func (w *Work[T]) solveByRows(a *Matrix[T], half Triangle, b *Matrix[T]) {
 	n, onVectors := a.Rows, b.onVectors()
 	for step := range n {
 		i, start, end := step, 0, step
-		if half.isUpper() {
+		if half == Upper {
 			i, start, end = n-1-step, n-step, n
 		}
 		row, weights := b.Data[i*b.Stride:][:b.Cols], a.Data[i*a.Stride:][:n]
@@ -70,7 +66,7 @@ func (w *Work[T]) solveByRows(a *Matrix[T], half Triangle, b *Matrix[T]) {
 		for j := start; j < end && !onVectors; j++ {
 			AddScaled(row, -weights[j], b.Data[j*b.Stride:][:b.Cols])
 		}
-		if !half.isUnit() {
+		if half != UnitLower {
 			w.divide(row, weights[i])
 		}
 	}

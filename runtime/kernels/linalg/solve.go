@@ -59,13 +59,15 @@ func solve[T factor.Scalar](adjoint bool) func(*op.Call) {
 		}
 		eachMatrix(c, batchOf(c, 0), func(w work[T]) {
 			a := w.in(0)
+			factors := w.NewMatrix(a.Rows, a.Cols)
 			if adjoint {
-				a = w.Adjoint(a)
+				a = factors.SetAdjoint(a)
 			}
+			lu := w.invertibleLU(factors, a)
 			if c.NumInputs() > 1 {
-				w.SolveLU(w.invertibleLU(w.NewMatrix(a.Rows, a.Cols), a), w.out(0), w.in(1))
-			} else if !w.Invert(w.out(0), a) {
-				refuseSingular(w.index)
+				w.SolveLU(lu, w.out(0), w.in(1))
+			} else {
+				w.Invert(lu, w.out(0))
 			}
 		})
 	}
