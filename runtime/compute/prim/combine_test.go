@@ -88,8 +88,8 @@ func TestThreadsShareSortedRowsAndScatters(t *testing.T) {
 	}
 }
 
-func TestZeroWhereMayOverwriteItsGuard(t *testing.T) {
-	loop := ZeroWhere[complex64](1, OpDiv.For(tensor.Complex64))
+func TestAGuardedQuotientMayOverwriteItsDivisor(t *testing.T) {
+	loop := OpDivNoNaN.For(tensor.Complex64)
 	x, y := slices.Repeat([]complex64{2, 4i, 6}, 400), slices.Repeat([]complex64{2, 2i, 0}, 400)
 	Apply(loop, y, x, y)
 	Apply(loop, x, x, []complex64{0})

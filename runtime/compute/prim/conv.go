@@ -64,6 +64,7 @@ func (c Conv[T]) Run(team parallel.Team) {
 		c.Filter, c.Packed = c.Packed.memory.Data, nil
 	}
 	switch {
+	case isInteger[T]() && convolveInFloats(team, &c):
 	case c.depthwise():
 		convolveDepthwise(team, c)
 	case slideGroups(team, &c), addUpGroups(team, &c), addUpTaps(team, &c), joinPixels(team, &c):

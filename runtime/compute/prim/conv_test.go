@@ -124,6 +124,26 @@ func TestSmallImagesArePaddedOnceAndLargeOnesAtTheirEdges(t *testing.T) {
 	}
 }
 
+func TestConvolutionsOfIntegersAreExactAndWrap(t *testing.T) {
+	random := rand.New(rand.NewPCG(16, 16))
+	for _, limit := range []int32{100, 1 << 20, math.MaxInt32} {
+		c := Conv[int32]{ConvShape: ConvShape{squareWindow(7, 5, 3, 1), 9, 1}}
+		c.In, c.Filter = make([]int32, c.InPixels()*c.Channels), make([]int32, c.depth()*c.OutChannels)
+		for _, values := range [][]int32{c.In, c.Filter} {
+			for i := range values {
+				values[i] = random.Int32N(limit) - limit/2
+			}
+		}
+		want := make([]int32, c.OutPixels()*c.OutChannels)
+		eachProduct(c.ConvShape, func(out, filter, in int) { want[out] += c.In[in] * c.Filter[filter] })
+		c.Out = make([]int32, len(want))
+		c.Run(parallel.Team{})
+		if !slices.Equal(c.Out, want) {
+			t.Errorf("with values up to %d the sums are wrong", limit/2)
+		}
+	}
+}
+
 func TestAnImageOfOneColumn(t *testing.T) {
 	random := rand.New(rand.NewPCG(15, 15))
 	for range 60 {

@@ -40,8 +40,8 @@ func partwise[T tensor.Float](parts func(dst, x, y []T), pairs func(dst, x, y []
 	})
 }
 
-// ZeroWhere returns a loop of two operands that gives what l does, but zero where one of them is.
-func ZeroWhere[T tensor.Complex](operand int, l *Loop) *Loop {
+// zeroWhere returns a loop of two operands that gives what l does, but zero where one of them is.
+func zeroWhere[T tensor.Complex](operand int, l *Loop) *Loop {
 	size := bytesOf[T]()
 	return &Loop{Arity: 2, Cost: l.Cost + CostVector, Run: func(dst Span, in Operands) {
 		var zeros [stagedBlock]uint16 // They are listed first, since dst may be the operand.
@@ -88,6 +88,29 @@ func (t *loopTable) fillComplexFunctions() {
 	t[OpReciprocal] = t[OpDiv].Swapped().withLastSpan(one)
 	t[OpRsqrt] = t[OpSqrt].then(t[OpReciprocal])
 	t[OpSigmoid] = t[OpNeg].then(t[OpExp]).then(t[OpAdd].withLastSpan(one)).then(t[OpReciprocal])
+	fillGuarded[complex128](t)
+	t.fillComplexGradients()
+}
+
+func fillGuarded[T tensor.Complex](t *loopTable) {
+	t[OpMulNoNaN] = zeroWhere[T](1, t[OpMul])
+	t[OpDivNoNaN], t[OpXdivy] = zeroWhere[T](1, t[OpDiv]), zeroWhere[T](0, t[OpDiv])
+}
+
+// fillComplexGradients follows TensorFlow, in which some conjugate y and the others leave that to their caller.
+func (t *loopTable) fillComplexGradients() {
+	const dtype = tensor.Complex128
+	times := func(factor complex128) *Loop { return t[OpMul].withLastSpan(SliceSpan([]complex128{factor})) }
+	byItself := func(f *Loop) *Loop { return t[OpMul].After(dtype, f).withItself() }
+	fromOne := t[OpSub].Swapped().withLastSpan(SliceSpan([]complex128{1}))
+	// gradient takes y and dy, and joins dy with a function of y.
+	gradient := func(join, f *Loop) *Loop { return join.After(dtype, f).Swapped() }
+	unlessZero := t[OpMulNoNaN].Swapped()
+	t[OpTanhGrad] = gradient(t[OpMul], t[OpSquare].then(fromOne))
+	t[OpSigmoidGrad] = gradient(t[OpMul], byItself(fromOne))
+	t[OpSqrtGrad] = gradient(t[OpXdivy], t[OpConj].then(t[OpAdd].withItself()))
+	t[OpRsqrtGrad] = gradient(unlessZero, t[OpConj].then(byItself(t[OpSquare])).then(times(-0.5)))
+	t[OpReciprocalGrad] = gradient(unlessZero, t[OpConj].then(t[OpSquare]).then(t[OpNeg]))
 }
 
 // borrowComplexFunctions gives complex64 the loops of complex128 that it lacks.
@@ -105,6 +128,7 @@ func (t *loopTable) borrowComplexFunctions() {
 		t[OpDiv] = quotient
 	}
 	t[OpReciprocal] = t[OpDiv].Swapped().withLastSpan(SliceSpan([]complex64{1}))
+	fillGuarded[complex64](t)
 	t[OpAbs] = t[OpAbs].orIfShort(Loop1(CostScalar, simd.Each1(func(z complex64) float32 {
 		return float32(cmplx.Abs(complex128(z)))
 	})))

@@ -1,8 +1,6 @@
 package elementwise
 
 import (
-	"math/cmplx"
-
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/prim"
@@ -12,20 +10,16 @@ import (
 )
 
 func init() {
-	// Some gradients conjugate a complex y themselves, and the others leave that to their caller.
-	reciprocal := withComplex{prim.OpReciprocalGrad, conjugating(simd.ReciprocalGrad)}
 	op.Register(
-		resultGradient("TanhGrad", withComplex{prim.OpTanhGrad, simd.TanhGrad[complex128]}),
-		resultGradient("SigmoidGrad", withComplex{prim.OpSigmoidGrad, simd.SigmoidGrad[complex128]}),
-		resultGradient("SqrtGrad", withComplex{prim.OpSqrtGrad, conjugating(simd.SqrtGrad)}),
-		resultGradient("RsqrtGrad", withComplex{prim.OpRsqrtGrad, conjugating(simd.RsqrtGrad)}),
-		resultGradient("ReciprocalGrad", reciprocal), resultGradient("InvGrad", reciprocal),
+		resultGradient("TanhGrad", prim.OpTanhGrad), resultGradient("SigmoidGrad", prim.OpSigmoidGrad),
+		resultGradient("SqrtGrad", prim.OpSqrtGrad), resultGradient("RsqrtGrad", prim.OpRsqrtGrad),
+		resultGradient("ReciprocalGrad", prim.OpReciprocalGrad), resultGradient("InvGrad", prim.OpReciprocalGrad),
 
 		activationGradient("ReluGrad", reals, withIntegers{
 			prim.OpReluGrad, simd.PlainReluGrad[int64], simd.PlainReluGrad[uint64],
 		}),
 		activationGradient("Relu6Grad", reals, withIntegers{
-			prim.OpRelu6Grad, simd.Each2(simd.Relu6Grad[int64]), simd.Each2(simd.Relu6Grad[uint64]),
+			prim.OpRelu6Grad, simd.PlainRelu6Grad[int64], simd.PlainRelu6Grad[uint64],
 		}),
 		activationGradient("EluGrad", floats, prim.OpEluGrad), activationGradient("SeluGrad", floats, prim.OpSeluGrad),
 		activationGradient("SoftsignGrad", floats, prim.OpSoftsignGrad),
@@ -39,10 +33,6 @@ func init() {
 // resultGradient defines a gradient that takes the function's result y, and then dy.
 func resultGradient(name string, loops mapping.Loops) op.Def {
 	return mapping.Shaped(name, inexact, shapeSameCount, loops)
-}
-
-func conjugating(gradient func(y, dy complex128) complex128) func(y, dy complex128) complex128 {
-	return func(y, dy complex128) complex128 { return gradient(cmplx.Conj(y), dy) }
 }
 
 func shapeSameCount(s *op.Shapes) {
