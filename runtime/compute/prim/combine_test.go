@@ -98,6 +98,15 @@ func TestAGuardedQuotientMayOverwriteItsDivisor(t *testing.T) {
 	}
 }
 
+func TestAGuardedProductOfComplex64IsRoundedOnce(t *testing.T) {
+	// The squares of the parts differ by less than float32 holds of them.
+	z, got := []complex64{4099 + 4097i}, make([]complex64, 1)
+	Apply(OpMulNoNaN.For(tensor.Complex64), got, z, z)
+	if want := complex64(complex128(z[0]) * complex128(z[0])); got[0] != want {
+		t.Errorf("got %v, want %v", got[0], want)
+	}
+}
+
 func TestConcatMatchesRowByRow(t *testing.T) {
 	for _, dtype := range movedDTypes {
 		for _, widths := range [][]int{{1, 0, 2}, {700, 3, 900}, {40000, 30001}} {

@@ -88,12 +88,12 @@ func (t *loopTable) fillComplexFunctions() {
 	t[OpReciprocal] = t[OpDiv].Swapped().withLastSpan(one)
 	t[OpRsqrt] = t[OpSqrt].then(t[OpReciprocal])
 	t[OpSigmoid] = t[OpNeg].then(t[OpExp]).then(t[OpAdd].withLastSpan(one)).then(t[OpReciprocal])
-	fillGuarded[complex128](t)
+	t[OpMulNoNaN] = zeroWhere[complex128](1, t[OpMul])
+	fillGuardedQuotients[complex128](t)
 	t.fillComplexGradients()
 }
 
-func fillGuarded[T tensor.Complex](t *loopTable) {
-	t[OpMulNoNaN] = zeroWhere[T](1, t[OpMul])
+func fillGuardedQuotients[T tensor.Complex](t *loopTable) {
 	t[OpDivNoNaN], t[OpXdivy] = zeroWhere[T](1, t[OpDiv]), zeroWhere[T](0, t[OpDiv])
 }
 
@@ -128,7 +128,7 @@ func (t *loopTable) borrowComplexFunctions() {
 		t[OpDiv] = quotient
 	}
 	t[OpReciprocal] = t[OpDiv].Swapped().withLastSpan(SliceSpan([]complex64{1}))
-	fillGuarded[complex64](t)
+	fillGuardedQuotients[complex64](t)
 	t[OpAbs] = t[OpAbs].orIfShort(Loop1(CostScalar, simd.Each1(func(z complex64) float32 {
 		return float32(cmplx.Abs(complex128(z)))
 	})))
