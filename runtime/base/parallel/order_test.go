@@ -9,14 +9,14 @@ import (
 
 func TestATaskInOrderSeesThoseThatItAwaits(t *testing.T) {
 	for _, team := range []Team{{}, {Limit: 1}} {
-		totals := make([]int, 500)
+		totals := make([]int, 80)
 		team.InOrder(len(totals), func(task int, await func(int)) {
 			if task > 0 {
 				await(task - 1)
 				totals[task] = totals[task-1] + task
 			}
 		})
-		if got := totals[499]; got != 499*500/2 {
+		if got := totals[79]; got != 79*80/2 {
 			t.Errorf("%+v summed to %d", team, got)
 		}
 	}

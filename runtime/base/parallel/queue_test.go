@@ -7,27 +7,49 @@ import (
 	"time"
 
 	"libtfgo/runtime/base/cancel"
+	"libtfgo/runtime/base/status"
 )
 
-// fullQueue returns a queue with a long run under way on each core. The runs end with the test.
-func fullQueue(t *testing.T, wait time.Duration) (*Queue, []Ticket) {
+// heldRun is a run of a queue that goes on until it is told to end.
+type heldRun struct{ started, ending, returned chan struct{} }
+
+func hold(q *Queue, manager *cancel.Manager) heldRun {
+	r := heldRun{make(chan struct{}), make(chan struct{}), make(chan struct{})}
+	go func() {
+		defer close(r.returned)
+		q.Run(manager, func() {
+			close(r.started)
+			time.Sleep(longRun)
+			<-r.ending
+		})
+	}()
+	return r
+}
+
+func (r heldRun) end() {
+	close(r.ending)
+	<-r.returned
+}
+
+// fullQueue returns a queue with a long run under way on each core. The runs in the list end with the test.
+func fullQueue(t *testing.T, wait time.Duration) (*Queue, []heldRun) {
 	before := patience
 	patience = wait
-	q, tickets := new(Queue), make([]Ticket, cpus)
-	for i := range tickets {
-		tickets[i] = q.Enter(nil)
-		tickets[i].start -= longRun
+	q, runs := new(Queue), make([]heldRun, cpus)
+	for i := range runs {
+		runs[i] = hold(q, nil)
+		<-runs[i].started
 	}
 	t.Cleanup(func() {
-		for _, ticket := range tickets {
-			ticket.Leave()
+		for _, run := range runs {
+			run.end()
 		}
 		patience = before
 		if admitted.Load() != 0 || q.running != 0 {
 			t.Errorf("%d runs are left, and %d in the queue", admitted.Load(), q.running)
 		}
 	})
-	return q, tickets
+	return q, runs
 }
 
 func (q *Queue) length() int {
@@ -44,20 +66,19 @@ func (q *Queue) awaitLength(length int) {
 
 func TestRunsStartInTheOrderOfTheirArrival(t *testing.T) {
 	const count = 10
-	q, tickets := fullQueue(t, time.Hour)
-	var started [count]chan Ticket
-	for i := range started {
-		started[i] = make(chan Ticket)
-		go func() { started[i] <- q.Enter(nil) }()
+	q, runs := fullQueue(t, time.Hour)
+	var waiting [count]heldRun
+	for i := range waiting {
+		waiting[i] = hold(q, nil)
 		q.awaitLength(i + 1)
 	}
-	for i := range started {
-		tickets[0].Leave()
+	for i, next := range waiting {
+		runs[0].end()
 		if q.length() != count-1-i {
 			t.Errorf("%d runs wait after %d have ended", q.length(), i+1)
 		}
-		tickets[0] = <-started[i]
-		tickets[0].start -= longRun
+		<-next.started
+		runs[0] = next
 	}
 }
 
@@ -66,47 +87,51 @@ func TestAQueueThatStandsStillStartsMoreRuns(t *testing.T) {
 	var callers sync.WaitGroup
 	together := meet(3)
 	for range 3 {
-		callers.Go(func() {
-			defer q.Enter(nil).Leave()
-			together(0, 0)
-		})
+		callers.Go(func() { q.Run(nil, func() { together(0, 0) }) })
 	}
 	callers.Wait()
 }
 
 func TestACancelledRunStopsWaiting(t *testing.T) {
 	q, _ := fullQueue(t, time.Hour)
-	var caller sync.WaitGroup
 	manager := new(cancel.Manager)
-	caller.Go(func() { q.Enter(manager).Leave() })
+	run := hold(q, manager)
 	q.awaitLength(1)
 	manager.Cancel(cancel.ErrCancelled)
-	caller.Wait()
-	q.Enter(manager).Leave()
+	run.end()
+	hold(q, manager).end()
+}
+
+func TestARunThatHasWaitedThrowsToItsCaller(t *testing.T) {
+	q, _ := fullQueue(t, time.Millisecond)
+	err := status.Try(func() { q.Run(nil, func() { status.Refusef("no") }) })
+	if status.CodeOf(err) != status.InvalidArgument {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestShortRunsAreNotQueued(t *testing.T) {
-	q, tickets := fullQueue(t, time.Hour)
-	var callers sync.WaitGroup
-	for range 3 {
-		callers.Go(func() { q.Enter(nil).Leave() })
+	q, _ := fullQueue(t, time.Hour)
+	var waiting [3]heldRun
+	for i := range waiting {
+		waiting[i] = hold(q, nil)
+		q.awaitLength(i + 1)
 	}
-	q.awaitLength(3)
-	Ticket{queue: q, start: time.Since(epoch) + time.Hour}.Leave()
-	if q.Enter(nil).counted {
+	Ticket{queue: q, start: time.Since(epoch) + time.Hour}.End()
+	if _, isShort := q.Skip(); !isShort {
 		t.Error("a run is queued after a short one")
 	}
-	tickets[0].start += time.Hour
-	tickets[0].Leave()
-	tickets[0].counted = false
+	q.startEarly(q.waiting[0])
+	waiting[0].end()
 	if q.length() != 0 {
 		t.Errorf("%d runs still wait", q.length())
 	}
-	callers.Wait()
+	waiting[1].end()
+	waiting[2].end()
 	for range longRunsToQueue {
-		Ticket{queue: q, start: -longRun}.Leave()
+		Ticket{queue: q, start: -longRun}.End()
 	}
-	if q.isOpen() {
+	if _, isShort := q.Skip(); isShort {
 		t.Error("runs are not queued after many long ones")
 	}
 }

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -44,9 +45,28 @@ func (p *Program) Release() {
 
 // Run returns a reference to each result. It takes over those of args that it sets to nil.
 func (p *Program) Run(env *op.Env, args []*tensor.Tensor) ([]*tensor.Tensor, error) {
-	if env.Depth == 0 && !p.effects.waits {
-		defer p.queue.Enter(env.Team.Cancel).Leave()
+	if env.Depth > 0 || p.effects.waits {
+		return p.run(env, args)
 	}
+	ticket, isShort := p.queue.Skip()
+	if !isShort {
+		return p.runInTurn(env, args)
+	}
+	defer ticket.End()
+	return p.run(env, args)
+}
+
+// runInTurn is apart from Run so that only long runs pay for the closure. Another thread may call that, so it gets
+// copies of what can lie on the caller's stack.
+func (p *Program) runInTurn(env *op.Env, args []*tensor.Tensor) (results []*tensor.Tensor, err error) {
+	defer status.Catch(&err)
+	ownEnv, ownArgs := *env, slices.Clone(args)
+	defer copy(args, ownArgs)
+	p.queue.Run(env.Team.Cancel, func() { results, err = p.run(&ownEnv, ownArgs) })
+	return results, err
+}
+
+func (p *Program) run(env *op.Env, args []*tensor.Tensor) ([]*tensor.Tensor, error) {
 	plan, err := p.planFor(env, args)
 	if err != nil {
 		return nil, err
