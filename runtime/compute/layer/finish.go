@@ -3,8 +3,11 @@ package layer
 import (
 	"math"
 	"slices"
+	"unsafe"
 
+	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/loop"
 	"libtfgo/runtime/compute/prim"
 )
 
@@ -17,6 +20,8 @@ type Finish struct {
 	// Activation takes one operand or, as prim.OpLeakyRelu does, Constant as its second.
 	Activation prim.Operation
 	Constant   float32
+	// Formula is nil, or takes the place of the activation. MapsFloats must hold for it.
+	Formula *loop.Code
 	// Slopes is nil, or has a Constant for each channel.
 	Slopes []float32
 	// CancelsInfinity turns +Inf into NaN before Slopes apply, as a PReLU does that is spelt with x - |x|.
@@ -28,6 +33,12 @@ type Finish struct {
 // Epilogue returns the steps for a product or a convolution. They refer to the slices of f.
 func (f *Finish) Epilogue() prim.Epilogue[float32] {
 	e := prim.Epilogue[float32]{Shifts: f.Shift, Scales: f.Scale, Bias: f.Bias}
+	if f.Formula != nil {
+		if e.Min, e.Max, e.Clamp = f.Formula.Bounds(); !e.Clamp {
+			e.Then = mapping(loop.Bind(*f.Formula))
+		}
+		return e
+	}
 	switch f.Activation {
 	case prim.OpCopy:
 	case prim.OpRelu:
@@ -35,17 +46,25 @@ func (f *Finish) Epilogue() prim.Epilogue[float32] {
 	case prim.OpRelu6:
 		e.Clamp, e.Max = true, 6
 	default:
-		loop, constant := f.Activation.For(tensor.Float32), []float32{f.Constant}
-		e.Then = func(_ int, part []float32) { prim.Apply(loop, part, part, constant) }
+		activation, constant := f.Activation.For(tensor.Float32), []float32{f.Constant}
+		e.Then = func(_ int, part []float32) { prim.Apply(activation, part, part, constant) }
 		if f.Slopes != nil {
-			e.Then = f.sloping(loop)
+			e.Then = f.sloping(activation)
 		}
 	}
 	return e
 }
 
-// sloping returns the Epilogue.Then that applies a loop to each result and the slope of its channel.
-func (f *Finish) sloping(loop *prim.Loop) func(offset int, part []float32) {
+// mapping returns the Epilogue.Then that applies a program to each result.
+func mapping(program *loop.Program) func(offset int, part []float32) {
+	return func(_ int, part []float32) {
+		layout, data := program.Dense(len(part)), prim.SliceSpan(part).Data
+		layout.Run(parallel.Team{Limit: 1}, []unsafe.Pointer{data, data})
+	}
+}
+
+// sloping returns the Epilogue.Then that applies an activation to each result and the slope of its channel.
+func (f *Finish) sloping(activation *prim.Loop) func(offset int, part []float32) {
 	const longRun = 1024
 	channels, cancels := len(f.Slopes), f.CancelsInfinity
 	repeated := slices.Repeat(f.Slopes, 1+longRun/channels)
@@ -59,7 +78,7 @@ func (f *Finish) sloping(loop *prim.Loop) func(offset int, part []float32) {
 		}
 		for first := offset % channels; len(part) > 0; first = 0 {
 			count := min(len(part), len(repeated)-first)
-			prim.Apply(loop, part[:count], part[:count], repeated[first:])
+			prim.Apply(activation, part[:count], part[:count], repeated[first:])
 			part = part[count:]
 		}
 	}

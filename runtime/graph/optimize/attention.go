@@ -169,29 +169,3 @@ func (f *fuser) movesAfter(product *graph.Node) (moves []*graph.Node) {
 	}
 	return moves[:kept]
 }
-
-// scaleBeforeTransposing moves a product with a number in front of a Transpose. The scale of the queries can then join
-// the layer that makes them, and the Transpose can join the attention.
-func scaleBeforeTransposing(f *fuser) {
-	swaps := map[*graph.Node]int{}
-	for _, n := range f.body.Nodes {
-		scale := f.soleUser(n)
-		if is(n, "Transpose") && f.isFree(n) && is(scale, "Mul", "RealDiv") && isScalar(otherOperand(scale, n.Out(0))) {
-			swaps[scale] = slices.Index(scale.Inputs, n.Out(0))
-		}
-	}
-	f.body.Rewrite(func(n *graph.Node, emit func(*graph.Node)) *graph.Replacement {
-		i, isSwapped := swaps[n]
-		if isSwapped {
-			scale, transpose := n.Copy(), n.Inputs[i].Node
-			scale.Inputs[i], scale.Kept = transpose.Inputs[0], false
-			scale.Static = []op.Static{{Shape: shapeOf(transpose.Inputs[0])}}
-			scale.WaitFor(transpose.Controls...)
-			emit(scale)
-			n.Name, n.Signature, n.Attrs, n.Instance = transpose.Name, transpose.Signature, transpose.Attrs, transpose.Instance
-			n.Inputs, n.InTypes = []graph.Output{scale.Out(0), transpose.Inputs[1]}, transpose.InTypes
-		}
-		emit(n)
-		return nil
-	})
-}

@@ -41,6 +41,11 @@ type folder struct {
 	branches, inlined int
 }
 
+// regroupings each return a faster way to the one result of a node, if they know one.
+var regroupings = []func(*folder, *graph.Node) (graph.Output, bool){
+	(*folder).convolveBeforeEnlarging, (*folder).joinLayers, (*folder).dilate, (*folder).convolvePlanes,
+}
+
 // closer lets a lease own the values of an inference.
 type closer struct{ *graph.Inference }
 
@@ -100,11 +105,10 @@ func (f *folder) visit(n *graph.Node, emit func(*graph.Node)) *graph.Replacement
 	if rows, ok := f.fixedRows(n); ok {
 		return &graph.Replacement{Outputs: []graph.Output{rows}, Instead: n.Controls}
 	}
-	if result, ok := f.convolveBeforeEnlarging(n); ok {
-		return graph.Bypass(n, result)
-	}
-	if result, ok := f.joinLayers(n); ok {
-		return graph.Bypass(n, result)
+	for _, rewrite := range regroupings {
+		if result, ok := rewrite(f, n); ok {
+			return graph.Bypass(n, result)
+		}
 	}
 	f.dropBatchOfWeights(n)
 	if result, ok := f.widenProduct(n); ok {
@@ -143,14 +147,23 @@ func hasAtMost(shape tensor.Partial, elements int) bool {
 
 // add emits and folds a new op that runs just before another, which must not be guarded. It returns the output.
 func (f *folder) add(before *graph.Node, opName string, attrs op.Values, inputs ...graph.Output) graph.Output {
+	return f.addAll(before, opName, attrs, inputs...)[0]
+}
+
+// addAll is add for an op that may have several outputs.
+func (f *folder) addAll(before *graph.Node, opName string, attrs op.Values, inputs ...graph.Output) []graph.Output {
 	n := status.Must(graph.NewNode(before.Name+"/"+opName, op.Lookup(opName), attrs))
 	n.Inputs, n.Device, n.Instance = inputs, before.Device, status.Must(n.Instantiate())
 	f.infer(n)
 	f.sizes.visit(n)
 	if replacement := emitInstead(n, f.constantsFor(n), f.emit); replacement != nil {
-		return replacement.Outputs[0]
+		return replacement.Outputs
 	}
-	return n.Out(0)
+	outputs := make([]graph.Output, len(n.Types))
+	for o := range outputs {
+		outputs[o] = n.Out(o)
+	}
+	return outputs
 }
 
 // addInts emits an int32 constant.

@@ -8,7 +8,6 @@ import (
 	"libtfgo/internal/slicex"
 	"libtfgo/runtime/compute/layer"
 	"libtfgo/runtime/compute/loop"
-	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/graph"
 )
 
@@ -24,9 +23,6 @@ func (l *layerMatch) absorbFollowing(f *fuser) {
 		l.group = append(l.group, next)
 	}
 	l.absorbActivation(f)
-	if l.finish.Activation == prim.OpCopy {
-		l.absorbSlopes(f)
-	}
 }
 
 // absorbAfterResidual makes room for n by letting the sums start from the residual, if that is the only step so far.
@@ -146,16 +142,30 @@ func (l *layerMatch) addResidual(o graph.Output) bool {
 	return true
 }
 
-// absorbActivation takes over the longest run of ops on the result alone that amounts to an activation.
+// absorbActivation takes over the elementwise ops that follow, in the fastest form that the finish has for them.
 func (l *layerMatch) absorbActivation(f *fuser) {
-	x := l.last()
+	group, code := f.formulaAfter(l.last())
+	_, _, clamps := code.Bounds()
+	activation, constant, isSingle := code.Activation()
+	switch {
+	case isSingle && !clamps:
+		l.finish.Activation, l.finish.Constant = activation, constant
+	case !clamps && l.absorbSlopes(f) || group == nil:
+		return
+	default:
+		l.finish.Formula = &code
+	}
+	l.group = append(l.group, group...)
+}
+
+// formulaAfter returns the longest run of ops that make one float32 of each element of x and nothing else, or nil.
+func (f *fuser) formulaAfter(x graph.Output) ([]*graph.Node, loop.Code) {
 	for group := range f.closedRuns(x, f.dependingOnlyOn(x, isScalar)) {
-		code, _ := (&chain{nodes: group}).compile()
-		if activation, constant, ok := code.Activation(); ok {
-			l.group, l.finish.Activation, l.finish.Constant = append(l.group, group...), activation, constant
-			return
+		if code, _ := (&chain{nodes: group}).compile(); code.MapsFloats() {
+			return group, code
 		}
 	}
+	return nil, loop.Code{}
 }
 
 // closedRuns yields, longest first, the first few of the nodes after x, if nothing else reads x or any but their last.

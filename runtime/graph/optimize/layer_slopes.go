@@ -46,13 +46,14 @@ var hingeRules = map[string]func(x, y hinge) hinge{
 // hinges has the hinge of each channel, for the outputs that have them.
 type hinges map[graph.Output][]hinge
 
-// absorbSlopes takes over the longest run of ops that keep positive results, and scale the others by channel.
-func (l *layerMatch) absorbSlopes(f *fuser) {
+// absorbSlopes takes over the longest run of ops that keep positive results, and scale the others by channel. It reports
+// whether there is one.
+func (l *layerMatch) absorbSlopes(f *fuser) bool {
 	x := l.last()
 	perChannel := func(o graph.Output) []float32 { return f.perChannel(o, x, l.channels) }
 	following := f.dependingOnlyOn(x, func(o graph.Output) bool { return perChannel(o) != nil })
 	if len(following) == 0 {
-		return
+		return false
 	}
 	known := hinges{x: slices.Repeat([]hinge{{1, 1, math.Inf(1), math.Inf(-1)}}, l.channels)}
 	for _, n := range following {
@@ -67,9 +68,10 @@ func (l *layerMatch) absorbSlopes(f *fuser) {
 		if slopes := slopesOf(channels); slopes != nil {
 			l.group, l.finish.Activation, l.finish.Slopes = append(l.group, group...), prim.OpLeakyRelu, slopes
 			l.finish.CancelsInfinity = math.IsNaN(channels[0].top)
-			return
+			return true
 		}
 	}
+	return false
 }
 
 // of returns the hinges of a node, or nil. PerChannel returns the numbers of a fixed output, or nil.

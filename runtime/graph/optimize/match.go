@@ -52,6 +52,19 @@ func exampleShape(o graph.Output) tensor.Shape {
 	return dims[1:]
 }
 
+// likelyCount guesses the sizes that are not known.
+func likelyCount(o graph.Output) float64 {
+	const likelySize = 16
+	count := 1.0
+	for _, size := range shapeOf(o).Dims {
+		if size == tensor.Unknown {
+			size = likelySize
+		}
+		count *= float64(size)
+	}
+	return count
+}
+
 // lastSize returns the size of the last axis, or Unknown.
 func lastSize(o graph.Output) int {
 	if dims := shapeOf(o).Dims; len(dims) > 0 {
@@ -69,6 +82,8 @@ func otherOperand(n *graph.Node, o graph.Output) graph.Output {
 }
 
 func stringAttr(n *graph.Node, name string) string { return string(n.Attrs[name].GetS()) }
+
+func sliceMask(n *graph.Node, name string) int { return int(n.Attrs[name+"_mask"].GetI()) }
 
 // channelsLast reports whether an op with the attribute data_format has the usual layout.
 func channelsLast(n *graph.Node) bool { return stringAttr(n, "data_format") == "NHWC" }

@@ -40,14 +40,12 @@ func Specialize(body *graph.Body, options Options) {
 	fixed := &fixedValues{lease: options.Lease, values: map[graph.Output]*weights.Value{}}
 	folded := fold(body, options, fixed)
 	shareSubexpressions(body)
-	for _, pass := range []func(*folder, *fuser){thinSequences, thinImages, poolBeforeConvolving} {
+	for _, pass := range []func(*folder, *fuser){sinkTransposes, thinSequences, thinImages, poolBeforeConvolving} {
 		body.Prune()
 		pass(folded, newFuser(body, options.Env, fixed))
 	}
 	runLoopsTogether(body, folded.readingLoops)
-	for _, pass := range []func(*fuser){
-		skipUnreadVectors, scaleBeforeTransposing, fuseAttention, fuseLayers, packIntegers, fuseChains,
-	} {
+	for _, pass := range []func(*fuser){skipUnreadVectors, fuseAttention, fuseLayers, packIntegers, fuseChains} {
 		body.Prune()
 		pass(newFuser(body, options.Env, fixed))
 	}

@@ -305,3 +305,34 @@ func TestPatterns(t *testing.T) {
 		})
 	}
 }
+
+func TestALayerTakesOverAnyFormulaOfItsResult(t *testing.T) {
+	for name, build := range map[string]func(b *builder, y output) output{
+		"two bounds": func(b *builder, y output) output {
+			return b.Op("Maximum", b.Op("Minimum", y, scalar(0.5)), scalar(-0.25))
+		},
+		"a clip":        func(b *builder, y output) output { return b.Op("ClipByValue", y, scalar(-1), scalar(0.5)) },
+		"a capped ReLU": func(b *builder, y output) output { return b.Op("Minimum", b.Op("Relu", y), scalar(1)) },
+		"crossed bounds": func(b *builder, y output) output {
+			return b.Op("Maximum", b.Op("Minimum", y, scalar(-1)), scalar(1))
+		},
+		"a bound that is no number": func(b *builder, y output) output {
+			return b.Op("Maximum", y, scalar(float32(math.NaN())))
+		},
+		"mish": func(b *builder, y output) output { return b.Op("Mul", y, b.Op("Tanh", b.Op("Softplus", y))) },
+		"a threshold": func(b *builder, y output) output {
+			return b.Op("Mul", y, b.Op("Cast", b.Op("Greater", y, scalar(0.5)), attrs{"DstT": tensor.Float32}))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := sessiontest.New(t)
+			x, rows := b.Input(tensor.Float32), optest.Random(1, 300, 5)
+			tensor.Data[float32](rows)[0], tensor.Data[float32](rows)[5] = float32(math.NaN()), float32(math.Inf(1))
+			run := sessiontest.Request(feeds{x: rows}, build(b, b.Op("MatMul", x, optest.Random(2, 5, 21))))
+			agrees(t, b, run)
+			if steps := b.Steps(run); steps != "_Dense" {
+				t.Errorf("the steps are %q", steps)
+			}
+		})
+	}
+}

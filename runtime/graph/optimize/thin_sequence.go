@@ -81,8 +81,8 @@ func (s sequences) slicedBy(n *graph.Node) position {
 		return everyPosition
 	}
 	const firstTwo, second = 0b11, 0b10
-	mask, begin := func(name string) int64 { return n.Attrs[name+"_mask"].GetI() }, integers(n.Inputs[1])
-	if len(begin) < 2 || (mask("ellipsis")|mask("new_axis"))&firstTwo != 0 || mask("shrink_axis")&second == 0 {
+	begin, addsAxes := integers(n.Inputs[1]), sliceMask(n, "ellipsis")|sliceMask(n, "new_axis")
+	if len(begin) < 2 || addsAxes&firstTwo != 0 || sliceMask(n, "shrink_axis")&second == 0 {
 		return everyPosition
 	}
 	return map[int]position{0: firstPosition, -1: lastPosition}[begin[1]]
