@@ -5,7 +5,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"libtfgo/runtime/base/parallel"
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/loop"
 	"libtfgo/runtime/compute/prim"
@@ -17,14 +17,17 @@ import (
 type Finish struct {
 	// Shift, Scale and Bias are nil, or hold a value for each output channel.
 	Shift, Scale, Bias []float32
+	// Clamp keeps the results from Min to Max, before any activation.
+	Clamp    bool
+	Min, Max float64
 	// Activation takes one operand or, as prim.OpLeakyRelu does, Constant as its second.
 	Activation prim.Operation
 	Constant   float32
-	// Formula is nil, or takes the place of the activation. MapsFloats must hold for it.
-	Formula *loop.Code
-	// Slopes is nil, or has a Constant for each channel.
-	Slopes []float32
-	// CancelsInfinity turns +Inf into NaN before Slopes apply, as a PReLU does that is spelt with x - |x|.
+	// Formula is nil, or takes the place of the activation. Its ports are the result, each of the Operands, which hold a
+	// value for each channel, and the result again.
+	Formula  *loop.Program
+	Operands [][]float32
+	// CancelsInfinity turns +Inf into NaN before the formula, as a PReLU does that is spelt with x - |x|.
 	CancelsInfinity bool
 	// StartsFromResidual adds the residual before the shift instead. It is for a DenseLayer alone.
 	StartsFromResidual bool
@@ -32,54 +35,51 @@ type Finish struct {
 
 // Epilogue returns the steps for a product or a convolution. They refer to the slices of f.
 func (f *Finish) Epilogue() prim.Epilogue[float32] {
-	e := prim.Epilogue[float32]{Shifts: f.Shift, Scales: f.Scale, Bias: f.Bias}
-	if f.Formula != nil {
-		if e.Min, e.Max, e.Clamp = f.Formula.Bounds(); !e.Clamp {
-			e.Then = mapping(loop.Bind(*f.Formula))
-		}
-		return e
-	}
-	switch f.Activation {
-	case prim.OpCopy:
-	case prim.OpRelu:
-		e.Clamp, e.Max = true, math.Inf(1)
-	case prim.OpRelu6:
-		e.Clamp, e.Max = true, 6
-	default:
+	e := prim.Epilogue[float32]{Shifts: f.Shift, Scales: f.Scale, Bias: f.Bias, Clamp: f.Clamp, Min: f.Min, Max: f.Max}
+	switch least, greatest, clamps := f.Activation.Bounds(nil); {
+	case f.Formula != nil:
+		e.Then = f.applyingFormula()
+	case clamps && !e.Clamp:
+		e.Clamp, e.Min, e.Max = true, least, greatest
+	case f.Activation != prim.OpCopy:
 		activation, constant := f.Activation.For(tensor.Float32), []float32{f.Constant}
 		e.Then = func(_ int, part []float32) { prim.Apply(activation, part, part, constant) }
-		if f.Slopes != nil {
-			e.Then = f.sloping(activation)
-		}
 	}
 	return e
 }
 
-// mapping returns the Epilogue.Then that applies a program to each result.
-func mapping(program *loop.Program) func(offset int, part []float32) {
-	return func(_ int, part []float32) {
-		layout, data := program.Dense(len(part)), prim.SliceSpan(part).Data
-		layout.Run(parallel.Team{Limit: 1}, []unsafe.Pointer{data, data})
+func (f *Finish) applyingFormula() func(offset int, part []float32) {
+	formula, cancels, channels := f.Formula, f.CancelsInfinity, 1
+	if len(f.Operands) > 0 {
+		channels = len(f.Operands[0])
+	}
+	times := max(loop.BlockElements/channels, 1)
+	repeated := slicex.Map(f.Operands, func(values []float32) []float32 { return slices.Repeat(values, times) })
+	return func(offset int, part []float32) {
+		if cancels {
+			cancelInfinity(part)
+		}
+		var room [8]unsafe.Pointer
+		for len(part) > 0 {
+			first := offset % channels
+			count := min(len(part), times*channels-first, loop.BlockElements)
+			ports := append(room[:0], unsafe.Pointer(&part[0]))
+			for _, values := range repeated {
+				ports = append(ports, unsafe.Pointer(&values[first]))
+			}
+			formula.RunBlock(count, append(ports, ports[0]))
+			part, offset = part[count:], offset+count
+		}
 	}
 }
 
-// sloping returns the Epilogue.Then that applies an activation to each result and the slope of its channel.
-func (f *Finish) sloping(activation *prim.Loop) func(offset int, part []float32) {
-	const longRun = 1024
-	channels, cancels := len(f.Slopes), f.CancelsInfinity
-	repeated := slices.Repeat(f.Slopes, 1+longRun/channels)
-	return func(offset int, part []float32) {
-		if cancels && !prim.AreFinite(part) {
-			for i, x := range part {
-				if x > math.MaxFloat32 {
-					part[i] = float32(math.NaN())
-				}
-			}
-		}
-		for first := offset % channels; len(part) > 0; first = 0 {
-			count := min(len(part), len(repeated)-first)
-			prim.Apply(activation, part[:count], part[:count], repeated[first:])
-			part = part[count:]
+func cancelInfinity(values []float32) {
+	if prim.AreFinite(values) {
+		return
+	}
+	for i, x := range values {
+		if x > math.MaxFloat32 {
+			values[i] = float32(math.NaN())
 		}
 	}
 }

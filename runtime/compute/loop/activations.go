@@ -200,12 +200,6 @@ func (c *Code) Activation() (operation prim.Operation, constant float32, ok bool
 	return in.Operation, 0, len(in.Args) == 1
 }
 
-// MapsFloats reports whether the code makes one float32 of each element of its one float32 input.
-func (c *Code) MapsFloats() bool {
-	each := Port{tensor.Float32, PerElement}
-	return slices.Equal(c.Ports, []Port{each, each})
-}
-
 // Bounds reports whether the code does nothing but keep its one float32 input between two numbers, and returns those.
 func (c *Code) Bounds() (least, greatest float64, ok bool) {
 	least, greatest = math.Inf(-1), math.Inf(1)
@@ -217,28 +211,11 @@ func (c *Code) Bounds() (least, greatest float64, ok bool) {
 				numbers = append(numbers, float64(slicex.As[float32](c.Constants[at])[0]))
 			}
 		}
-		low, high, limits := limitsOf(in.Operation, numbers)
-		if !limits || in.Args[0] != previous || len(numbers) != len(in.Args)-1 {
+		low, high, limits := in.Operation.Bounds(numbers)
+		if !limits || in.Result != tensor.Float32 || in.Args[0] != previous || len(numbers) != len(in.Args)-1 {
 			return 0, 0, false
 		}
 		least, greatest, previous = max(least, low), min(greatest, high), in.Dst
 	}
-	return least, greatest, c.MapsFloats() && least <= greatest
-}
-
-// limitsOf reports whether an operation with those further operands keeps its first between two numbers.
-func limitsOf(operation prim.Operation, numbers []float64) (least, greatest float64, ok bool) {
-	switch {
-	case operation == prim.OpRelu:
-		return 0, math.Inf(1), true
-	case operation == prim.OpRelu6:
-		return 0, 6, true
-	case operation == prim.OpMax && len(numbers) == 1:
-		return numbers[0], math.Inf(1), true
-	case operation == prim.OpMin && len(numbers) == 1:
-		return math.Inf(-1), numbers[0], true
-	case operation == prim.OpClamp && len(numbers) == 2:
-		return numbers[0], numbers[1], true
-	}
-	return 0, 0, false
+	return least, greatest, len(c.Ports) == 2 && least <= greatest
 }

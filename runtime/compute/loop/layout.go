@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// blockElements go through all the steps together. A few such blocks fit in the first cache.
-	blockElements = 2048
+	// BlockElements go through all the steps together. A few such blocks fit in the first cache.
+	BlockElements = 2048
 	// A line of longLine elements is worth its own calls of the routines, if that spares writing out an operand.
 	longLine = 192
 	// To spare writing a value out over a row, one of longRow elements is worth a call of its own, and one of shortRow
@@ -114,11 +114,11 @@ func alignUp(n int) int { return prim.DivideUp(n, buffer.Alignment) * buffer.Ali
 // cut chooses the blocks. It never cuts a row.
 func (l *Layout) cut(linesAreRows bool) {
 	l.piece, l.blockLines = l.lineLength, 1
-	if !linesAreRows && l.lineLength > blockElements {
-		l.piece = alignUp(prim.DivideUp(l.lineLength, prim.DivideUp(l.lineLength, blockElements)))
+	if !linesAreRows && l.lineLength > BlockElements {
+		l.piece = alignUp(prim.DivideUp(l.lineLength, prim.DivideUp(l.lineLength, BlockElements)))
 	}
 	if linesAreRows || l.lineLength < longLine {
-		l.blockLines = min(max(blockElements/l.lineLength, 1), l.lines)
+		l.blockLines = min(max(BlockElements/l.lineLength, 1), l.lines)
 	}
 	l.byRows = l.blockLines == 1 || l.lineLength >= longRow || l.lineLength >= shortRow && !l.spreadsInFull
 	l.perLine = prim.DivideUp(l.lineLength, l.piece)

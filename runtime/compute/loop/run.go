@@ -24,6 +24,30 @@ func (l *Layout) Run(team parallel.Team, addresses []unsafe.Pointer) {
 	share(team, *l, slices.Clone(addresses))
 }
 
+// RunBlock is Run on the calling thread for up to BlockElements without rows, in ports that are dense or uniform. It
+// spares them the making of a layout.
+func (p *Program) RunBlock(count int, addresses []unsafe.Pointer) {
+	slotBytes := alignUp(count * p.widest)
+	var scratch buffer.Block
+	if p.temporaries() > 0 {
+		scratch = status.Must(buffer.Alloc(p.temporaries() * slotBytes))
+		defer scratch.Free()
+	}
+	var spanRoom [inlineSlots]prim.Span
+	spans := slicex.Resized(spanRoom[:], p.slots)
+	p.begin(spans, addresses, scratch.Pointer(), slotBytes)
+	for i := range p.ports {
+		if p.ports[i].Level != Uniform {
+			spans[i].Count = count
+		}
+	}
+	for i := range p.steps {
+		s := &p.steps[i]
+		spans[s.Dst].Count = count
+		s.run(spans)
+	}
+}
+
 // share is apart from Run so that only large work pays for the closure.
 func share(team parallel.Team, l Layout, addresses []unsafe.Pointer) {
 	team.For(l.blocks, l.grain, func(start, end int) { l.runBlocks(team, addresses, start, end) })
@@ -65,15 +89,12 @@ func (l *Layout) runBlocks(team parallel.Team, addresses []unsafe.Pointer, start
 		defer scratch.Free()
 	}
 	var spanRoom [inlineSlots]prim.Span
-	spans := spanRoom[:]
-	if l.slots > inlineSlots {
-		spans = make([]prim.Span, l.slots)
-	}
+	spans := slicex.Resized(spanRoom[:], l.slots)
 	var sources []prim.Span
 	if l.strided != nil {
 		sources = slicex.Resized(make([]prim.Span, inlineSlots), len(l.ports))
 	}
-	l.begin(spans, addresses, scratch.Pointer())
+	l.begin(spans, addresses, scratch.Pointer(), l.slotBytes)
 	for index := start; index < end; index++ {
 		status.Check(team.Cancel.Err())
 		b, firstSum := l.blockAt(index)
@@ -104,16 +125,16 @@ func (l *Layout) runBlocks(team parallel.Team, addresses []unsafe.Pointer, start
 }
 
 // begin fills the spans that are the same for all blocks, and computes the uniform values.
-func (l *Layout) begin(spans []prim.Span, addresses []unsafe.Pointer, scratch unsafe.Pointer) {
-	for i := range l.ports {
+func (p *Program) begin(spans []prim.Span, addresses []unsafe.Pointer, scratch unsafe.Pointer, slotBytes int) {
+	for i := range p.ports {
 		spans[i] = prim.Span{Data: addresses[i], Count: 1}
 	}
-	first := len(l.ports) + copy(spans[len(l.ports):], l.constants)
-	for slot := first; slot < l.slots; slot++ {
-		spans[slot] = prim.Span{Data: unsafe.Add(scratch, (slot-first)*l.slotBytes), Count: 1}
+	first := len(p.ports) + copy(spans[len(p.ports):], p.constants)
+	for slot := first; slot < p.slots; slot++ {
+		spans[slot] = prim.Span{Data: unsafe.Add(scratch, (slot-first)*slotBytes), Count: 1}
 	}
-	for i := range l.once {
-		s := &l.once[i]
+	for i := range p.once {
+		s := &p.once[i]
 		s.run(spans)
 	}
 }

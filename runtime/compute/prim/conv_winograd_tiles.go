@@ -104,15 +104,21 @@ func (w *winograd) runTasks(start, end int) {
 	if w.tileWidth == 1 {
 		transformInputs, transformProducts = (*winograd).transformLineInputs, (*winograd).transformLineProducts
 	}
+	firstChannel := 0
 	for task := start; task < end; task++ {
 		block, channel := task/w.groups, task%w.groups*w.groupChannels
 		first, last := w.all*block/w.blocks, w.all*(block+1)/w.blocks
 		if task == start || channel == 0 {
+			firstChannel = channel
 			w.eachStrip(first, last, w.stripTiles, func(t tileStrip) { transformInputs(w, &s, t) })
 		}
 		channels := min(w.groupChannels, w.OutChannels-channel)
 		w.multiply(&s, last-first, channel, channels)
 		w.eachStrip(first, last, productTiles, func(t tileStrip) { transformProducts(w, &s, t, channel, channels) })
+		// After the last group the runs are longest.
+		if done := channel + channels; w.Then != nil && (done == w.OutChannels || task == end-1) {
+			w.eachStrip(first, last, w.across, func(t tileStrip) { w.announceStrip(t, firstChannel, done-firstChannel) })
+		}
 	}
 }
 

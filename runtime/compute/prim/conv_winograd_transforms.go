@@ -38,9 +38,6 @@ func (w *winograd) transformLineProducts(s *winogradSeat, t tileStrip, channel, 
 	setMixRows(m, addressIn(s.products, t.index*channels), w.productPlane, channels, line, w.OutChannels)
 	w.addEpilogue(m, channel, channels)
 	w.fromProducts(m)
-	for i := range m.Outputs {
-		w.announce(Matrix[float32]{w.Out, t.count, channels, w.OutChannels, 1}, offset+i*line)
-	}
 }
 
 // transformInputs goes down the columns of the strip first, as neighbouring tiles share some.
@@ -87,6 +84,18 @@ func (w *winograd) transformProducts(s *winogradSeat, t tileStrip, channel, chan
 		}
 		finish(0, pixels/w.tile, w.tile)
 		finish(pixels/w.tile, 1, pixels%w.tile)
+	}
+}
+
+// announceStrip passes some channels of a finished strip to Then.
+func (w *winograd) announceStrip(t tileStrip, channel, channels int) {
+	height, width := w.Axes[1].Out, w.Axes[2].Out
+	rows, pixels := min(w.tile, height-t.y), min(t.count*w.tileWidth, width-t.x)
+	if pixels == width {
+		rows, pixels = 1, rows*pixels
+	}
+	for i := range rows {
+		offset := ((t.image*height+t.y+i)*width+t.x)*w.OutChannels + channel
 		w.announce(Matrix[float32]{w.Out, pixels, channels, w.OutChannels, 1}, offset)
 	}
 }

@@ -1,6 +1,7 @@
 package prim
 
 import (
+	"math"
 	"slices"
 	"sync"
 
@@ -266,4 +267,21 @@ func joinStrings(dst, x, y []string) {
 	for i := range dst {
 		dst[i] = store.Join(x[i&mx], y[i&my])
 	}
+}
+
+// Bounds reports whether o with those further operands keeps its first between two numbers.
+func (o Operation) Bounds(numbers []float64) (least, greatest float64, ok bool) {
+	switch {
+	case o == OpRelu:
+		return 0, math.Inf(1), true
+	case o == OpRelu6:
+		return 0, 6, true
+	case o == OpMax && len(numbers) == 1:
+		return numbers[0], math.Inf(1), true
+	case o == OpMin && len(numbers) == 1:
+		return math.Inf(-1), numbers[0], true
+	case o == OpClamp && len(numbers) == 2:
+		return numbers[0], numbers[1], true
+	}
+	return 0, 0, false
 }

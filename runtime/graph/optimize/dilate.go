@@ -39,7 +39,7 @@ func (f *folder) dilate(gather *graph.Node) (result graph.Output, ok bool) {
 	}
 	image := deal.Inputs[0]
 	if len(steps) == 1 {
-		image = f.add(gather, "ExpandDims", op.Values{"T": op.Value(tensor.Float32)}, image, f.addInts(gather, nil, 1))
+		image = f.asLines(gather, image)
 		steps, paddings = append([]int{1}, steps...), append([]int{0, 0}, paddings...)
 	}
 	attrs := maps.Clone(conv.Attrs)

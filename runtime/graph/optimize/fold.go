@@ -44,6 +44,7 @@ type folder struct {
 // regroupings each return a faster way to the one result of a node, if they know one.
 var regroupings = []func(*folder, *graph.Node) (graph.Output, bool){
 	(*folder).convolveBeforeEnlarging, (*folder).joinLayers, (*folder).dilate, (*folder).convolvePlanes,
+	(*folder).joinGroups, (*folder).fixRange, (*folder).padLine,
 }
 
 // closer lets a lease own the values of an inference.
@@ -143,55 +144,6 @@ func hasAtMost(shape tensor.Partial, elements int) bool {
 	}
 	count, err := shape.Dims.CheckedCount()
 	return err == nil && count <= elements
-}
-
-// add emits and folds a new op that runs just before another, which must not be guarded. It returns the output.
-func (f *folder) add(before *graph.Node, opName string, attrs op.Values, inputs ...graph.Output) graph.Output {
-	return f.addAll(before, opName, attrs, inputs...)[0]
-}
-
-// addAll is add for an op that may have several outputs.
-func (f *folder) addAll(before *graph.Node, opName string, attrs op.Values, inputs ...graph.Output) []graph.Output {
-	n := status.Must(graph.NewNode(before.Name+"/"+opName, op.Lookup(opName), attrs))
-	n.Inputs, n.Device, n.Instance = inputs, before.Device, status.Must(n.Instantiate())
-	f.infer(n)
-	f.sizes.visit(n)
-	if replacement := emitInstead(n, f.constantsFor(n), f.emit); replacement != nil {
-		return replacement.Outputs
-	}
-	outputs := make([]graph.Output, len(n.Types))
-	for o := range outputs {
-		outputs[o] = n.Out(o)
-	}
-	return outputs
-}
-
-// addInts emits an int32 constant.
-func (f *folder) addInts(before *graph.Node, shape tensor.Shape, values ...int) graph.Output {
-	return f.addConstant(before, intsOf(tensor.Int32, shape, values))
-}
-
-// addConstant emits a constant, and takes over the reference to its value.
-func (f *folder) addConstant(before *graph.Node, value *tensor.Tensor) graph.Output {
-	f.Lease.Keep(value)
-	n := graph.NewConst(before.Name, value)
-	f.emit(n)
-	return n.Out(0)
-}
-
-// reshape is add for a Reshape.
-func (f *folder) reshape(before *graph.Node, x graph.Output, shape tensor.Shape) graph.Output {
-	sizes := f.addConstant(before, intsOf(tensor.Int64, tensor.Shape{len(shape)}, shape))
-	return f.add(before, "Reshape", op.Values{"T": op.Value(x.DType()), "Tshape": op.Value(tensor.Int64)}, x, sizes)
-}
-
-// concat is add for a concatenation, if there are several parts.
-func (f *folder) concat(before *graph.Node, parts []graph.Output, axis int) graph.Output {
-	if len(parts) == 1 {
-		return parts[0]
-	}
-	attrs := op.Values{"T": op.Value(parts[0].DType()), "N": op.Value(len(parts))}
-	return f.add(before, "ConcatV2", attrs, append(parts, f.addInts(before, nil, axis))...)
 }
 
 // canBypass reports whether the given outputs are alive just when those of n are, and are so for its control edges too.

@@ -3,6 +3,7 @@ package optimize
 import (
 	"slices"
 
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
@@ -55,6 +56,7 @@ type runLayer func(c *op.Call, out, residual []float32)
 // fuseLayers packs constant weights once, and lets each layer apply what follows it while its sums are in registers.
 func fuseLayers(f *fuser) {
 	exposed, raw := exposedNodes(f.body, true), rawNodes(f.body)
+	widened := slicex.Map(f.body.Nodes, func(n *graph.Node) bool { return len(n.Types) > 0 && isWidenedBFloat(n.Out(0)) })
 	var layers []*layerMatch
 	for _, n := range f.body.Nodes {
 		if !f.isFree(n) || !isProduct(n) || len(n.Inputs) != 2 || n.Types[0] != tensor.Float32 || !f.fixed.has(n.Inputs[1]) {
@@ -66,7 +68,7 @@ func fuseLayers(f *fuser) {
 		}
 		l.absorbFollowing(f)
 		l.reshapes = slices.ContainsFunc(l.group, reshapes)
-		l.holdsBFloats = isWidenedBFloat(n.Inputs[0]) && isWidenedBFloat(n.Inputs[1])
+		l.holdsBFloats = widened[n.Inputs[0].Node.ID] && widened[n.Inputs[1].Node.ID]
 		if !exposed[n.ID] {
 			l.chooseWinogradTile()
 		}

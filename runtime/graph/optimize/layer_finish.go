@@ -1,7 +1,6 @@
 package optimize
 
 import (
-	"iter"
 	"math"
 	"slices"
 
@@ -11,9 +10,6 @@ import (
 	"libtfgo/runtime/graph"
 )
 
-// maxActivationNodes is above the longest spelling of an activation, which is GELU by tanh.
-const maxActivationNodes = 12
-
 // absorbFollowing takes over the ops after the product for which the finish has a step.
 func (l *layerMatch) absorbFollowing(f *fuser) {
 	for next := f.soleUser(l.last().Node); next != nil; next = f.soleUser(next) {
@@ -22,6 +18,7 @@ func (l *layerMatch) absorbFollowing(f *fuser) {
 		}
 		l.group = append(l.group, next)
 	}
+	l.absorbClamps(f)
 	l.absorbActivation(f)
 }
 
@@ -60,9 +57,8 @@ func (l *layerMatch) absorb(f *fuser, n *graph.Node) bool {
 		divisors := perChannel(n.Inputs[1])
 		return !slices.ContainsFunc(divisors, func(v float32) bool { return !loop.HasExactInverse(v) }) &&
 			l.multiply(mapped(divisors, func(v float32) float32 { return 1 / v }))
-	case is(n, "FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3"):
-		return f.usesOnlyOutput(n, 0) && !n.Attrs["is_training"].GetB() && channelsLast(n) &&
-			l.normalize(slicex.Map(n.Inputs[1:], f.fixed.floats), n.Attrs["epsilon"].GetF())
+	case isInferringNorm(n):
+		return f.usesOnlyOutput(n, 0) && l.normalize(slicex.Map(n.Inputs[1:], f.fixed.floats), n.Attrs["epsilon"].GetF())
 	case is(n, "BatchNormWithGlobalNormalization"):
 		return l.normalizeGlobally(f, n)
 	}
@@ -140,61 +136,4 @@ func (l *layerMatch) addResidual(o graph.Output) bool {
 	}
 	l.inputs = append(l.inputs, o)
 	return true
-}
-
-// absorbActivation takes over the elementwise ops that follow, in the fastest form that the finish has for them.
-func (l *layerMatch) absorbActivation(f *fuser) {
-	group, code := f.formulaAfter(l.last())
-	_, _, clamps := code.Bounds()
-	activation, constant, isSingle := code.Activation()
-	switch {
-	case isSingle && !clamps:
-		l.finish.Activation, l.finish.Constant = activation, constant
-	case !clamps && l.absorbSlopes(f) || group == nil:
-		return
-	default:
-		l.finish.Formula = &code
-	}
-	l.group = append(l.group, group...)
-}
-
-// formulaAfter returns the longest run of ops that make one float32 of each element of x and nothing else, or nil.
-func (f *fuser) formulaAfter(x graph.Output) ([]*graph.Node, loop.Code) {
-	for group := range f.closedRuns(x, f.dependingOnlyOn(x, isScalar)) {
-		if code, _ := (&chain{nodes: group}).compile(); code.MapsFloats() {
-			return group, code
-		}
-	}
-	return nil, loop.Code{}
-}
-
-// closedRuns yields, longest first, the first few of the nodes after x, if nothing else reads x or any but their last.
-func (f *fuser) closedRuns(x graph.Output, following []*graph.Node) iter.Seq[[]*graph.Node] {
-	return func(yield func([]*graph.Node) bool) {
-		for count := len(following); count > 0; count-- {
-			group := following[:count]
-			isUsedOutside := func(n *graph.Node) bool { return !f.usedOnlyBy(n, group) }
-			if !isUsedOutside(x.Node) && !slices.ContainsFunc(group[:count-1], isUsedOutside) && !yield(group) {
-				return
-			}
-		}
-	}
-}
-
-// dependingOnlyOn returns, in order, the elementwise nodes that need nothing but x, some constants and each other.
-func (f *fuser) dependingOnlyOn(x graph.Output, isAllowed func(graph.Output) bool) (nodes []*graph.Node) {
-	isOutside := func(o graph.Output) bool { return o != x && !slices.Contains(nodes, o.Node) && !isAllowed(o) }
-	for i, source := 0, x.Node; ; i, source = i+1, nodes[i] {
-		for _, user := range f.users[source.ID] {
-			if len(nodes) < maxActivationNodes && f.isChainable(user) && !folds(user) && !slices.Contains(nodes, user) &&
-				!slices.ContainsFunc(user.Inputs, isOutside) {
-				nodes = append(nodes, user)
-			}
-		}
-		if i == len(nodes) {
-			break
-		}
-	}
-	slices.SortFunc(nodes, byPosition)
-	return nodes
 }

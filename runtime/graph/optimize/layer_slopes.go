@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/loop"
 	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/graph"
 )
@@ -46,32 +48,27 @@ var hingeRules = map[string]func(x, y hinge) hinge{
 // hinges has the hinge of each channel, for the outputs that have them.
 type hinges map[graph.Output][]hinge
 
-// absorbSlopes takes over the longest run of ops that keep positive results, and scale the others by channel. It reports
-// whether there is one.
-func (l *layerMatch) absorbSlopes(f *fuser) bool {
-	x := l.last()
-	perChannel := func(o graph.Output) []float32 { return f.perChannel(o, x, l.channels) }
-	following := f.dependingOnlyOn(x, func(o graph.Output) bool { return perChannel(o) != nil })
-	if len(following) == 0 {
-		return false
-	}
+// useSlopes reports whether a run of ops keeps the positive elements of x, and scales the others by channel. The finish
+// then does that in one step.
+func (l *layerMatch) useSlopes(x graph.Output, run []*graph.Node, perChannel func(graph.Output) []float32) bool {
 	known := hinges{x: slices.Repeat([]hinge{{1, 1, math.Inf(1), math.Inf(-1)}}, l.channels)}
-	for _, n := range following {
+	for _, n := range run {
 		if is(n, "Select", "SelectV2") {
 			known[n.Out(0)] = known.ofSelect(n, x, perChannel)
 		} else {
 			known[n.Out(0)] = known.of(n, perChannel)
 		}
 	}
-	for group := range f.closedRuns(x, following) {
-		channels := known[group[len(group)-1].Out(0)]
-		if slopes := slopesOf(channels); slopes != nil {
-			l.group, l.finish.Activation, l.finish.Slopes = append(l.group, group...), prim.OpLeakyRelu, slopes
-			l.finish.CancelsInfinity = math.IsNaN(channels[0].top)
-			return true
-		}
+	channels := known[run[len(run)-1].Out(0)]
+	slopes := slopesOf(channels)
+	if slopes == nil {
+		return false
 	}
-	return false
+	var b loop.Builder
+	b.Output(b.Apply(prim.OpLeakyRelu, b.Input(tensor.Float32, loop.PerElement), b.Input(tensor.Float32, loop.PerElement)))
+	l.finish.Formula, l.finish.Operands = loop.Bind(b.Code()), [][]float32{slopes}
+	l.finish.CancelsInfinity = math.IsNaN(channels[0].top)
+	return true
 }
 
 // of returns the hinges of a node, or nil. PerChannel returns the numbers of a fixed output, or nil.

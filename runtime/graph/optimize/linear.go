@@ -117,16 +117,8 @@ func poolBeforeConvolving(f *folder, uses *fuser) {
 			pools[pool] = true
 		}
 	}
-	if len(pools) == 0 {
-		return
-	}
-	uses.body.Rewrite(func(n *graph.Node, emit func(*graph.Node)) *graph.Replacement {
-		f.emit = emit
-		if !pools[n] {
-			emit(n)
-			return nil
-		}
+	f.replaceEach(uses.body, pools, func(n *graph.Node) graph.Output {
 		conv := n.Inputs[0].Node
-		return graph.Bypass(n, f.add(n, "Conv2D", conv.Attrs, f.add(n, "AvgPool", n.Attrs, conv.Inputs[0]), conv.Inputs[1]))
+		return f.add(n, "Conv2D", conv.Attrs, f.add(n, "AvgPool", n.Attrs, conv.Inputs[0]), conv.Inputs[1])
 	})
 }

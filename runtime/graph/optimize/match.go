@@ -85,6 +85,23 @@ func stringAttr(n *graph.Node, name string) string { return string(n.Attrs[name]
 
 func sliceMask(n *graph.Node, name string) int { return int(n.Attrs[name+"_mask"].GetI()) }
 
+// isPlainOp reports whether n knows the ranks of all its tensors, and can go without changing what waits.
+func isPlainOp(n *graph.Node) bool {
+	isOdd := func(o graph.Output) bool { return !shapeOf(o).Ranked || o.DType().IsRef() }
+	return n.Role == graph.Kernel && !n.Guarded && len(n.Controls) == 0 && len(n.Static) > 0 && !isOdd(n.Out(0)) &&
+		!slices.ContainsFunc(n.Inputs, isOdd)
+}
+
+func isFixedPad(n *graph.Node) bool {
+	return is(n, "Pad") && isPlainOp(n) && integers(n.Inputs[1]) != nil
+}
+
+// isInferringNorm reports whether n is a batch norm along the last axis that is given its statistics.
+func isInferringNorm(n *graph.Node) bool {
+	return is(n, "FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3") && channelsLast(n) &&
+		!n.Attrs["is_training"].GetB()
+}
+
 // channelsLast reports whether an op with the attribute data_format has the usual layout.
 func channelsLast(n *graph.Node) bool { return stringAttr(n, "data_format") == "NHWC" }
 

@@ -40,7 +40,9 @@ func Specialize(body *graph.Body, options Options) {
 	fixed := &fixedValues{lease: options.Lease, values: map[graph.Output]*weights.Value{}}
 	folded := fold(body, options, fixed)
 	shareSubexpressions(body)
-	for _, pass := range []func(*folder, *fuser){sinkTransposes, thinSequences, thinImages, poolBeforeConvolving} {
+	for _, pass := range []func(*folder, *fuser){
+		sinkTransposes, thinSequences, thinImages, poolBeforeConvolving, spellOutNorms,
+	} {
 		body.Prune()
 		pass(folded, newFuser(body, options.Env, fixed))
 	}

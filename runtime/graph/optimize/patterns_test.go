@@ -177,7 +177,7 @@ func TestPatterns(t *testing.T) {
 		"a select by another threshold": {[]int{3, 4}, func(b *builder, x output) output {
 			y := b.Op("MatMul", x, optest.Random(1, 4, 4))
 			return b.Op("Select", b.Op("Greater", y, scalar(0.5)), y, b.Op("Mul", y, row(2)))
-		}, "_Dense _Chain"},
+		}, "_Dense"},
 		"a leaky ReLU by a maximum": {[]int{3, 4}, func(b *builder, x output) output {
 			y := b.Op("MatMul", x, optest.Random(1, 4, 4))
 			return b.Op("Maximum", b.Op("Mul", y, scalar(0.2)), y)
@@ -185,7 +185,7 @@ func TestPatterns(t *testing.T) {
 		"a hinge that is not at zero": {[]int{3, 4}, func(b *builder, x output) output {
 			y := b.Op("MatMul", x, optest.Random(1, 4, 4))
 			return b.Op("AddV2", b.Op("Relu", y), b.Op("Mul", row(2), b.Op("Minimum", y, scalar(0.1))))
-		}, "_Dense _Chain"},
+		}, "_Dense"},
 		"a product with two users": {[]int{3, 4}, func(b *builder, x output) output {
 			y := b.Op("MatMul", x, optest.Random(1, 4, 4))
 			return b.Op("Pack", []output{b.Op("Relu", y), y})
@@ -195,7 +195,7 @@ func TestPatterns(t *testing.T) {
 		}, "_Dense"},
 		"a scale after a bias and a residual": {[]int{3, 4}, func(b *builder, x output) output {
 			return b.Op("Mul", b.Op("AddV2", b.Op("BiasAdd", b.Op("MatMul", x, optest.Random(1, 4, 4)), row(3)), x), row(2))
-		}, "_Dense Mul"},
+		}, "_Dense"},
 		"two products and a bias": {[]int{3, 4}, func(b *builder, x output) output {
 			sum := b.Op("AddV2", b.Op("MatMul", x, optest.Random(1, 4, 4)), b.Op("MatMul", x, optest.Random(2, 4, 4)))
 			return b.Op("Tanh", b.Op("BiasAdd", sum, row(3)))

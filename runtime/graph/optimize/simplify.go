@@ -34,6 +34,8 @@ func unchangedInput(n *graph.Node) (graph.Output, bool) {
 		if !unchanged && is(inner, "Transpose") && !inner.Guarded && undoes(order, integers(inner.Inputs[1])) {
 			x, unchanged = inner.Inputs[0], len(shapeOf(inner.Inputs[0]).Dims) == len(order)
 		}
+	case "Split": // It has one output.
+		x, unchanged = n.Inputs[1], isPlainOp(n) && constant(n.Inputs[0]) != nil
 	case "Mul":
 		if isOne(x) {
 			x, unchanged = n.Inputs[1], true

@@ -79,8 +79,8 @@ func (f *fuser) canThinImage(n *graph.Node) bool {
 		return false
 	case is(n, "Conv2D"):
 		return channelsLast(n) && spatial(n, "strides") == everyPixel && spatial(n, "dilations") == everyPixel
-	case is(n, "FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3"):
-		return channelsLast(n) && !n.Attrs["is_training"].GetB() && f.usesOnlyOutput(n, 0)
+	case isInferringNorm(n):
+		return f.usesOnlyOutput(n, 0)
 	case is(n, "BiasAdd"):
 		return channelsLast(n)
 	}

@@ -18,18 +18,23 @@ type regions struct {
 	*fuser
 	// orders has, for each op of a region, the permutation that would move from its inputs to its results.
 	orders map[*graph.Node][]int
+	// joined has, for each Transpose, the one that it would be together with any that moves down to it, or nil for none.
+	joined map[*graph.Node][]int
 	// leaders leads from each node of a region to the one that stands for it.
 	leaders map[*graph.Node]*graph.Node
 }
 
 // sinkTransposes moves them down wherever no more elements are transposed afterwards than before.
 func sinkTransposes(f *folder, uses *fuser) {
-	r := regions{uses, map[*graph.Node][]int{}, map[*graph.Node]*graph.Node{}}
+	r := regions{uses, map[*graph.Node][]int{}, map[*graph.Node][]int{}, map[*graph.Node]*graph.Node{}}
 	for _, n := range uses.body.Nodes {
 		r.admit(n)
 	}
-	saved := map[*graph.Node]float64{}
+	saved, followsPad := map[*graph.Node]float64{}, map[*graph.Node]bool{}
 	for _, n := range uses.body.Nodes {
+		if isFixedPad(n) && r.orders[n] == nil && uses.soleUser(n) != nil {
+			followsPad[uses.soleUser(n)] = true
+		}
 		if r.leaders[n] != nil {
 			saved[r.leaderOf(n)] += r.savedAt(n)
 		}
@@ -41,25 +46,22 @@ func sinkTransposes(f *folder, uses *fuser) {
 			return graph.Bypass(n, f.beforeTransposing(n, r.orders[n])...)
 		case isPlainTranspose(n) && isPlainTranspose(n.Inputs[0].Node):
 			return graph.Bypass(n, f.transposed(n, n.Inputs[0], permutation(n)))
+		case isPlainTranspose(n) && followsPad[n]: // A layer can then take over the padding.
+			pad := n.Inputs[0].Node
+			attrs, inputs := f.reordered(pad, inverseOf(permutation(n)))
+			return graph.Bypass(n, f.add(pad, "Pad", attrs, f.transposed(n, inputs[0], permutation(n)), inputs[1]))
 		}
 		emit(n)
 		return nil
 	})
 }
 
-// isPlainOp reports whether n knows the ranks of all its tensors, and can go without changing what waits.
-func isPlainOp(n *graph.Node) bool {
-	isOdd := func(o graph.Output) bool { return !shapeOf(o).Ranked || o.DType().IsRef() }
-	return n.Role == graph.Kernel && !n.Guarded && len(n.Controls) == 0 && len(n.Static) > 0 && !isOdd(n.Out(0)) &&
-		!slices.ContainsFunc(n.Inputs, isOdd)
-}
-
 func isPlainTranspose(n *graph.Node) bool { return len(permutation(n)) > 1 && isPlainOp(n) }
 
 // orderOf returns the permutation that would come last in making an output, or nil.
 func (r regions) orderOf(o graph.Output) []int {
-	if n := o.Node; r.isFree(n) && isPlainTranspose(n) {
-		return permutation(n)
+	if order, isTranspose := r.joined[o.Node]; isTranspose {
+		return order
 	}
 	return resultOrder(o, r.orders[o.Node])
 }
@@ -77,6 +79,10 @@ func (r regions) admit(n *graph.Node) {
 	if !r.isFree(n) || !isPlainOp(n) {
 		return
 	}
+	if isPlainTranspose(n) {
+		r.admitTranspose(n)
+		return
+	}
 	var order []int
 	if hasChannelsFirst(n) {
 		order = channelsFirst
@@ -91,14 +97,22 @@ func (r regions) admit(n *graph.Node) {
 	}
 	r.orders[n], r.leaders[n] = order, n
 	for _, input := range imagesOf(n) {
-		if !r.passes(input, n) {
-			continue
+		if r.passes(input, n) {
+			r.leaders[r.leaderOf(input.Node)] = r.leaderOf(n)
 		}
-		if r.leaders[input.Node] == nil {
-			r.leaders[input.Node] = input.Node
-		}
-		r.leaders[r.leaderOf(input.Node)] = r.leaderOf(n)
 	}
+}
+
+func (r regions) admitTranspose(n *graph.Node) {
+	order := permutation(n)
+	r.leaders[n] = n
+	if earlier := r.orderOf(n.Inputs[0]); earlier != nil {
+		order, r.leaders[n] = composed(earlier, order), n.Inputs[0].Node
+	}
+	if slices.IsSorted(order) {
+		order = nil
+	}
+	r.joined[n] = order
 }
 
 // passes reports whether a reader would take an output as it is before its transpose.
@@ -108,11 +122,8 @@ func (r regions) passes(o graph.Output, reader *graph.Node) bool {
 
 // savedAt returns how many elements fewer would be transposed around a node of a region.
 func (r regions) savedAt(n *graph.Node) (saved float64) {
-	if r.orders[n] == nil { // It is a Transpose that leads into the region.
-		if r.isStillNeeded(n.Out(0)) {
-			return 0
-		}
-		return likelyCount(n.Out(0))
+	if isPlainTranspose(n) {
+		saved += likelyCount(n.Out(0))
 	}
 	for _, input := range imagesOf(n) {
 		if !r.passes(input, n) && !r.fixed.has(input) && shapeOf(input).Dims.Count() != 1 {
@@ -125,11 +136,6 @@ func (r regions) savedAt(n *graph.Node) (saved float64) {
 	for o := range n.Types {
 		if r.orderOf(n.Out(o)) != nil && r.isStillNeeded(n.Out(o)) {
 			saved -= likelyCount(n.Out(o))
-		}
-	}
-	for _, user := range r.users[n.ID] {
-		if user != nil && isPlainTranspose(user) && undoes(permutation(user), r.orderOf(user.Inputs[0])) {
-			saved += likelyCount(user.Out(0))
 		}
 	}
 	return saved
@@ -163,7 +169,7 @@ func (f *folder) beforeTransposing(n *graph.Node, order []int) []graph.Output {
 // withRank is add for as many first axes of size one as x lacks.
 func (f *folder) withRank(before *graph.Node, x graph.Output, rank int) graph.Output {
 	for range rank - len(shapeOf(x).Dims) {
-		x = f.add(before, "ExpandDims", op.Values{"T": op.Value(x.DType())}, x, f.addInts(before, nil, 0))
+		x = f.expand(before, x, 0)
 	}
 	return x
 }
@@ -171,14 +177,18 @@ func (f *folder) withRank(before *graph.Node, x graph.Output, rank int) graph.Ou
 // transposed is add for a Transpose. It makes one of two in a row, and none of one that changes nothing.
 func (f *folder) transposed(before *graph.Node, x graph.Output, order []int) graph.Output {
 	if isPlainTranspose(x.Node) {
-		inner := permutation(x.Node)
-		x, order = x.Node.Inputs[0], slicex.Map(order, func(axis int) int { return inner[axis] })
+		x, order = x.Node.Inputs[0], composed(permutation(x.Node), order)
 	}
 	if slices.IsSorted(order) {
 		return x
 	}
 	axes := f.addInts(before, tensor.Shape{len(order)}, order...)
 	return f.add(before, "Transpose", op.Values{"T": op.Value(x.DType())}, x, axes)
+}
+
+// composed returns the permutation that does one and then another.
+func composed(first, second []int) []int {
+	return slicex.Map(second, func(axis int) int { return first[axis] })
 }
 
 func inverseOf(order []int) []int {

@@ -38,13 +38,14 @@ func TestModelsWithChannelsFirstAreTransposedOnce(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			b := sessiontest.New(t)
 			x := b.Input(tensor.Float32)
-			y := b.Op("Relu", convolve(b, b.Op("Transpose", x, ints(0, 3, 1, 2))))
+			y := b.Op("Relu", convolve(b, x))
 			y = b.Op("Relu6", b.Op("AddV2", convolve(b, y), y))
 			y = b.Op("Mean", b.Op("ConcatV2", []output{y, b.Op("Neg", y)}, optest.Int(1)), ints(2, -1))
 			for size := range 10 {
-				run := sessiontest.Request(feeds{x: optest.Random(2, size%3, 2+size, 5, channels)}, y)
+				run := sessiontest.Request(feeds{x: optest.Random(2, size%3, channels, 2+size, 5)}, y)
 				agrees(t, b, run)
-				if steps, want := b.Steps(run), "_Convolution _Convolution Neg ConcatV2 Mean"; size%3 > 0 && steps != want {
+				const want = "Transpose _Convolution _Convolution Neg ConcatV2 Mean"
+				if steps := b.Steps(run); size%3 > 0 && steps != want {
 					t.Errorf("the steps are %q, want %q", steps, want)
 				}
 			}
@@ -113,10 +114,15 @@ func randomMove(b *builder, r *rand.Rand, x, other output) output {
 				attrs{"data_format": "NCHW", "strides": []int{1, 1, 2, 1}, "padding": "SAME"})
 		},
 		func() output {
+			part := b.Op("Slice", x, ints(0, 0, 0, 0), ints(4, 3, 4, 2))
+			padded := b.Op("Pad", part, optest.Shaped(ints(0, 0, 1, 0, 0, 0, 0, 2), 4, 2))
+			return b.Op("Transpose", padded, ints(r.Perm(4)...))
+		},
+		func() output {
 			blocks := attrs{"data_format": "NCHW", "block_size": 2}
 			return b.Op("SpaceToDepth", b.Op("Sin", b.Op("DepthToSpace", x, blocks)), blocks)
 		},
-	}[r.IntN(17)]()
+	}[r.IntN(18)]()
 }
 
 func TestRandomOpsAroundTransposesAgreeWithPlainRuns(t *testing.T) {

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/loop"
 	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/kernels/internal/mapping"
 	"libtfgo/runtime/op"
@@ -46,7 +48,11 @@ func newFakeQuant(a *op.Attrs) op.Kernel {
 		k.x = 1
 		return op.Kernel{Shape: k.shape, Run: k.runGradient}
 	}
-	return op.Kernel{Shape: k.shape, Run: k.run}
+	kernel := op.Kernel{Shape: k.shape, Run: k.run}
+	if k.low != nil {
+		kernel.Formula = k.formula
+	}
+	return kernel
 }
 
 func (k fakeQuant) shape(s *op.Shapes) {
@@ -73,8 +79,7 @@ func (k fakeQuant) shape(s *op.Shapes) {
 // steps from zero to the first level.
 type grid struct{ low, high, step, perUnit, first []float32 }
 
-// start returns a pipeline over x, and the grid of each channel. Each range is shifted so that zero is one of its
-// levels. A range from 0 to 0 has not been learnt yet, and its grid is all zeros.
+// start returns a pipeline over x, and the grid of each channel.
 func (k fakeQuant) start(c *op.Call) (*channelwise[float32], grid) {
 	lows, highs, axis := k.low, k.high, wholeTensor
 	if lows == nil {
@@ -83,6 +88,12 @@ func (k fakeQuant) start(c *op.Call) (*channelwise[float32], grid) {
 	if k.perChannel {
 		axis = c.In(k.x).Rank() - 1
 	}
+	return over[float32](c, c.In(k.x), axis), k.gridOf(lows, highs)
+}
+
+// gridOf shifts each range so that zero is one of its levels. A range from 0 to 0 has not been learnt yet, and its grid
+// is all zeros.
+func (k fakeQuant) gridOf(lows, highs []float32) grid {
 	all, least, greatest := columns[float32](5, len(lows)), float32(k.least), float32(k.greatest)
 	g := grid{all[0], all[1], all[2], all[3], all[4]}
 	for i, low := range lows {
@@ -93,13 +104,27 @@ func (k fakeQuant) start(c *op.Call) (*channelwise[float32], grid) {
 		zero := float32(math.Round(float64(min(max(least-low/g.step[i], least), greatest))))
 		g.low[i], g.high[i], g.first[i] = (least-zero)*g.step[i], (greatest-zero)*g.step[i], least-zero
 	}
-	return over[float32](c, c.In(k.x), axis), g
+	return g
+}
+
+// snap adds the steps that move x to the nearest level. Operand adds a value for each channel to the loop.
+func (g grid) snap(b *loop.Builder, x loop.Value, operand func([]float32) loop.Value) loop.Value {
+	low := operand(g.low)
+	x = b.Apply(prim.OpClamp, x, low, operand(g.high))
+	x = b.Apply(prim.OpNormalize, x, low, operand(g.perUnit), operand(g.first))
+	x = b.Apply(prim.OpFloor, b.Apply(prim.OpAdd, x, b.Number(tensor.Float32, 0.5)))
+	return b.Apply(prim.OpMul, x, operand(g.step))
+}
+
+func (k fakeQuant) formula(b *loop.Builder, inputs []loop.Value) loop.Value {
+	number := func(values []float32) loop.Value { return b.Number(tensor.Float32, float64(values[0])) }
+	return k.gridOf(k.low, k.high).snap(b, inputs[0], number)
 }
 
 func (k fakeQuant) run(c *op.Call) {
 	x, g := k.start(c)
-	x.then(prim.OpClamp, g.low, g.high).then(prim.OpSub, g.low).then(prim.OpMulAdd, g.perUnit, g.first)
-	x.round(halfUp).then(prim.OpMul, g.step).into(c.OutReusing(0, 0))
+	x.result = g.snap(&x.builder, x.result, func(values []float32) loop.Value { return x.input(x.spread(values)) })
+	x.into(c.OutReusing(0, 0))
 }
 
 // runGradient passes dy to x within the range, and to the nearer end outside it.

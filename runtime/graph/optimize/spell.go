@@ -1,0 +1,76 @@
+package optimize
+
+import (
+	"slices"
+
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/graph"
+	"libtfgo/runtime/op"
+)
+
+// This file spells ops in the ways that layers and chains can take over.
+
+// fixRange returns the result of a fake quantization whose range is fixed, as the op that has that in its attributes.
+func (f *folder) fixRange(n *graph.Node) (result graph.Output, ok bool) {
+	if !is(n, "FakeQuantWithMinMaxVars") || !isPlainOp(n) || !isScalar(n.Inputs[1]) || !isScalar(n.Inputs[2]) {
+		return result, false
+	}
+	low, high := floats(n.Inputs[1])[0], floats(n.Inputs[2])[0]
+	if !(low < high) {
+		return result, false
+	}
+	attrs := op.Values{
+		"min": op.Value(low), "max": op.Value(high), "num_bits": n.Attrs["num_bits"], "narrow_range": n.Attrs["narrow_range"],
+	}
+	return f.add(n, "FakeQuantWithMinMaxArgs", attrs, n.Inputs[0]), true
+}
+
+// padLine returns the result of an ExpandDims that makes images of padded sequences.
+func (f *folder) padLine(n *graph.Node) (result graph.Output, ok bool) {
+	if !is(n, "ExpandDims") || !isPlainOp(n) || len(dimsOf(n)) != 4 || !isFixedPad(n.Inputs[0].Node) {
+		return result, false
+	}
+	if axis := integers(n.Inputs[1]); axis == nil || op.Axis(axis[0], 4) != 1 {
+		return result, false
+	}
+	return f.asLines(n, n.Inputs[0]), true
+}
+
+// asLines is add for images of one line. Any padding of the sequences comes last, so that a layer can take it over.
+func (f *folder) asLines(before *graph.Node, sequences graph.Output) graph.Output {
+	if pad := sequences.Node; isFixedPad(pad) {
+		amounts := intsOf(pad.InTypes[1], tensor.Shape{4, 2}, slices.Insert(integers(pad.Inputs[1]), 2, 0, 0))
+		return f.add(pad, "Pad", pad.Attrs, f.expand(before, pad.Inputs[0], 1), f.addConstant(pad, amounts))
+	}
+	return f.expand(before, sequences, 1)
+}
+
+// spellOutNorms makes elementwise ops of each batch norm with fixed statistics that does not follow a layer's sums.
+func spellOutNorms(f *folder, uses *fuser) {
+	varies := func(o graph.Output) bool { return !f.fixed.has(o) }
+	norms := map[*graph.Node]bool{}
+	for _, n := range uses.body.Nodes {
+		if isInferringNorm(n) && uses.isFree(n) && isPlainOp(n) && n.Types[0] == tensor.Float32 && uses.usesOnlyOutput(n, 0) &&
+			lastSize(n.Inputs[0]) > 0 && !slices.ContainsFunc(n.Inputs[1:], varies) && !uses.endsSums(n.Inputs[0].Node) &&
+			!slices.ContainsFunc(n.Inputs[1:], func(o graph.Output) bool { return lastSize(o) != lastSize(n.Inputs[0]) }) {
+			norms[n] = true
+		}
+	}
+	f.replaceEach(uses.body, norms, func(n *graph.Node) graph.Output {
+		apply := func(name string, args ...graph.Output) graph.Output {
+			return f.add(n, name, op.Values{"T": op.Value(tensor.Float32)}, args...)
+		}
+		x, gamma, beta, mean, variance := n.Inputs[0], n.Inputs[1], n.Inputs[2], n.Inputs[3], n.Inputs[4]
+		epsilon := f.addConstant(n, tensor.Scalar(n.Attrs["epsilon"].GetF()))
+		scale := apply("Mul", gamma, apply("Rsqrt", apply("AddV2", variance, epsilon)))
+		return apply("AddV2", apply("Mul", apply("Sub", x, mean), scale), beta)
+	})
+}
+
+// endsSums reports whether n is a product, or the bias of one, and has one reader.
+func (f *fuser) endsSums(n *graph.Node) bool {
+	if is(n, "BiasAdd", "Add", "AddV2") && len(f.users[n.ID]) == 1 {
+		n = n.Inputs[0].Node
+	}
+	return isProduct(n) && !is(n, "Conv2DBackpropInput") && len(f.users[n.ID]) == 1
+}

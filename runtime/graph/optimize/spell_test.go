@@ -1,0 +1,73 @@
+package optimize_test
+
+import (
+	"testing"
+
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/op/optest"
+	"libtfgo/runtime/run/session/sessiontest"
+)
+
+func TestOtherSpellingsBecomeLayers(t *testing.T) {
+	const channels = 16
+	convolve := func(b *builder, x output, seed uint64, depth, stride int) output {
+		return b.Op("Conv2D", x, b.Read(b.Variable(optest.Random(seed, 3, 3, depth, channels))), window("SAME", stride))
+	}
+	normalize := func(b *builder, x output) output {
+		return b.Op("FusedBatchNormV3", x, optest.Random(2, channels), optest.Random(3, channels), optest.Random(4, channels),
+			b.Op("Square", optest.Random(5, channels)), attrs{"is_training": false, "epsilon": float32(0.1)})
+	}
+	inGroups := func(order ...int) func(b *builder, x output) output {
+		return func(b *builder, x output) output {
+			split := b.Op("Split", optest.Int(-1), x, attrs{"num_split": len(order)}).Node
+			var parts []output
+			for i, part := range order {
+				parts = append(parts, convolve(b, split.Out(part), uint64(i), channels/len(order), 2))
+			}
+			if len(parts) == 1 {
+				return parts[0]
+			}
+			return b.Op("ConcatV2", parts, optest.Int(3))
+		}
+	}
+	quantizing := func(low, high float32) func(b *builder, x output) output {
+		return func(b *builder, x output) output {
+			y := b.Op("Relu6", b.Op("DepthwiseConv2dNative", x, optest.Random(1, 1, 1, channels, 1), window("SAME", 1)))
+			return b.Op("FakeQuantWithMinMaxVars", y, b.Read(b.Variable(scalar(low))), scalar(high), attrs{"num_bits": 3})
+		}
+	}
+	for name, c := range map[string]struct {
+		build func(b *builder, x output) output
+		steps string
+	}{
+		"one group":               {inGroups(0), "_Convolution"},
+		"four groups":             {inGroups(0, 1, 2, 3), "_Convolution"},
+		"groups in another order": {inGroups(1, 0), "Split _Convolution _Convolution ConcatV2"},
+		"a fixed range":           {quantizing(-1, 2), "_Depthwise"},
+		"a range not yet learnt":  {quantizing(0, 0), "_Depthwise FakeQuantWithMinMaxVars"},
+		"a norm after an activation": {func(b *builder, x output) output {
+			return normalize(b, b.Op("Relu", convolve(b, x, 1, channels, 1)))
+		}, "_Convolution"},
+		"a norm before an activation": {func(b *builder, x output) output {
+			return b.Op("Relu", normalize(b, x))
+		}, "_Chain"},
+		"a padded sequence": {func(b *builder, x output) output {
+			padded := b.Op("Pad", b.Op("Sum", x, ints(1)), optest.Shaped(ints(0, 0, 2, 0, 0, 0), 3, 2))
+			return b.Op("Conv2D", b.Op("ExpandDims", padded, optest.Int(-3)), optest.Random(1, 1, 3, channels, 5),
+				window("VALID", 1))
+		}, "Sum ExpandDims _Convolution"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := sessiontest.New(t)
+			x := b.Input(tensor.Float32)
+			y := c.build(b, x)
+			for batch := range 10 {
+				run := sessiontest.Request(feeds{x: optest.Random(6, batch, 18, 17, channels)}, y)
+				agrees(t, b, run)
+				if steps := b.Steps(run); batch > 0 && steps != c.steps {
+					t.Errorf("the steps are %q, want %q", steps, c.steps)
+				}
+			}
+		})
+	}
+}
