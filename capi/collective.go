@@ -49,7 +49,7 @@ func TF_CollectiveRemoteAccessPostToPeer(
 	access token, key, from cString, t, cancellation token, done, userData uintptr,
 ) {
 	post := func(a *collective.Access, interrupt *cancel.Manager, end func(error)) {
-		a.Post(key.copy("key"), from.copy("from_device"), valueOf(t, "from_tensor"), interrupt, end)
+		a.Post(key.copy("key"), from.copy("from_device"), valueOf(alone, t, "from_tensor"), interrupt, end)
 	}
 	beginTransfer(access, cancellation, done, userData, post)
 }
@@ -62,7 +62,7 @@ func TF_CollectiveRemoteAccessRecvFromPeer(access token, peerDevice, peerTask cS
 		if !isLocal {
 			from.Task = peerTask.copy("peer_task")
 		}
-		a.Receive(from, key.copy("key"), to.copy("to_device"), valueOf(t, "to_tensor"), interrupt, end)
+		a.Receive(from, key.copy("key"), to.copy("to_device"), valueOf(alone, t, "to_tensor"), interrupt, end)
 	}
 	beginTransfer(access, cancellation, done, userData, receive)
 }

@@ -6,6 +6,7 @@ import (
 
 	"libtfgo/internal/garbage"
 	"libtfgo/runtime/base/cancel"
+	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/run/model"
@@ -95,7 +96,7 @@ func runModel(runner *model.Runner, inputs []cModelInput, outputs []cModelOutput
 		}
 	}()
 	for i := range inputs {
-		value, err := inputs[i].value()
+		value, err := inputs[i].value(runner.Team())
 		if err != nil {
 			status.Throw(fmt.Errorf("inputs[%d] (%q): %w", i, inputs[i].name.view(), err))
 		}
@@ -104,7 +105,7 @@ func runModel(runner *model.Runner, inputs []cModelInput, outputs []cModelOutput
 	results := status.Must(runner.RunInputs(stop, values))
 	defer tensor.ReleaseAll(results)
 	for i, at := range places {
-		if err := outputs[i].receive(results[at]); err != nil {
+		if err := outputs[i].receive(runner.Team(), results[at]); err != nil {
 			for _, made := range outputs[:i] {
 				tensors.TryDelete(made.tensor)
 			}
@@ -115,11 +116,11 @@ func runModel(runner *model.Runner, inputs []cModelInput, outputs []cModelOutput
 }
 
 // value returns a reference to the input's value, or nil if the caller has given only its name.
-func (in *cModelInput) value() (_ *tensor.Tensor, err error) {
+func (in *cModelInput) value(team parallel.Team) (_ *tensor.Tensor, err error) {
 	defer status.Catch(&err)
 	switch {
 	case in.tensor != 0:
-		return valueOf(in.tensor, "tensor"), nil
+		return valueOf(team, in.tensor, "tensor"), nil
 	case in.dtype == tensor.Invalid && in.data == 0:
 		return nil, nil
 	case in.rank < 0 || in.rank > modelMaxDims:
@@ -157,14 +158,14 @@ func (out *cModelOutput) placeIn(runner *model.Runner, likely int) int {
 }
 
 // receive describes a result, and copies it to the buffer or hands it out as a tensor.
-func (out *cModelOutput) receive(result *tensor.Tensor) (err error) {
+func (out *cModelOutput) receive(team parallel.Team, result *tensor.Tensor) (err error) {
 	defer status.Catch(&err)
 	out.rank = int32(result.Rank())
 	clear(out.dims[copy(out.dims[:], result.Shape()):])
 	contents, isOptional := result.Bytes(), out.dtype == tensor.Invalid
 	fits := result.DType().Is(tensor.Plain) && len(contents) <= out.capacity && result.Rank() <= modelMaxDims
 	if out.buffer == 0 || isOptional && !fits {
-		out.dtype, out.tensor = result.DType(), newTensor(result)
+		out.dtype, out.tensor = result.DType(), newTensorBy(team, result)
 		return nil
 	}
 	if isOptional {

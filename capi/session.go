@@ -119,11 +119,7 @@ func requestOf(feeds, fetches []cPort, targets []token) graph.Request {
 
 // readFeeds fills values with a new reference to the value of each TF_Tensor.
 func readFeeds(team parallel.Team, values []*tensor.Tensor, given []token) {
-	fill(values, given, func(t token) *tensor.Tensor {
-		fed, use := tensors.Get(t, "an element of input_values")
-		defer use.End()
-		return fed.valueBy(team)
-	})
+	fill(values, given, func(t token) *tensor.Tensor { return valueOf(team, t, "an element of input_values") })
 }
 
 func TF_SessionRun(

@@ -89,10 +89,10 @@ func (t *cTensor) valueBy(team parallel.Team) *tensor.Tensor {
 }
 
 // valueOf returns a new reference to the value of a TF_Tensor, which must be live.
-func valueOf(given token, argument string) *tensor.Tensor {
+func valueOf(team parallel.Team, given token, argument string) *tensor.Tensor {
 	t, use := tensors.Get(given, argument)
 	defer use.End()
-	return t.value()
+	return t.valueBy(team)
 }
 
 // proto returns t as a message.

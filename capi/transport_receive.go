@@ -165,7 +165,7 @@ func TF_RendezvousDone(callback uintptr) {
 	filled, done := doneCallbacks.end(callback)
 	delivery := server.Delivery{Err: filled.status.err()}
 	if delivery.Err == nil && !filled.dead {
-		if err := status.Try(func() { delivery.Value = valueOf(filled.tensor, "the tensor") }); err != nil {
+		if err := status.Try(func() { delivery.Value = valueOf(alone, filled.tensor, "the tensor") }); err != nil {
 			delivery.Err = status.Errorf(status.Internal, "the transport has delivered no tensor: %v", err)
 		}
 	}

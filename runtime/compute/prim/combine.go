@@ -119,13 +119,15 @@ type rowMoves struct {
 	first, last    int
 }
 
+func (m *rowMoves) owns(row int) bool { return uint(row-m.first) < uint(m.last-m.first) }
+
 // all yields the source and destination row of each move, without srcRow and dstRow added.
 func (m *rowMoves) all(yield func(source, row int) bool) {
 	for source, row := range m.to {
 		if m.from != nil {
 			source = m.from[source]
 		}
-		if row >= m.first && row < m.last && !yield(source, row) {
+		if m.owns(row) && !yield(source, row) {
 			return
 		}
 	}
@@ -211,7 +213,7 @@ func addRows(dst, src []float32, width int, moves rowMoves) {
 				source = moves.from[source]
 			}
 			listed.Data[count] = simd.Move{From: int32(source), To: int32(row)}
-			count += OneIf(uint(row-moves.first) < uint(moves.last-moves.first))
+			count += OneIf(moves.owns(row))
 		}
 		simd.AddMovedRows(dst[moves.dstRow*width:], src[moves.srcRow*width:], width, listed.Data[:count])
 	}

@@ -156,7 +156,7 @@ func scatterSlices[T any](dst, src *tensor.Tensor, width int, moves rowMoves) {
 		rows, count := moves.to[start:min(start+len(own), len(moves.to))], 0
 		for i, row := range rows {
 			own[count] = uint8(i)
-			count += OneIf(uint(row-moves.first) < uint(moves.last-moves.first))
+			count += OneIf(moves.owns(row))
 		}
 		for _, i := range own[:count] {
 			copy(to[rows[i]*width:][:width], from[(start+int(i))*width:][:width])

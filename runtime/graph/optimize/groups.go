@@ -4,13 +4,15 @@ import (
 	"bytes"
 	"slices"
 
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/graph"
 )
 
 // joinGroups returns the result of a concatenation of like convolutions, each of one part of an image's channels. That
 // is how converters spell a convolution with groups.
 func (f *folder) joinGroups(concat *graph.Node) (result graph.Output, ok bool) {
-	if !joinsChannels(concat) || !isPlainStep(concat) || !is(concat.Inputs[0].Node, "Conv2D") {
+	if !joinsChannels(concat) || !isPlainOp(concat) || concat.Types[0] != tensor.Float32 ||
+		!is(concat.Inputs[0].Node, "Conv2D") {
 		return result, false
 	}
 	first, parts := concat.Inputs[0].Node, concat.Inputs[:len(concat.Inputs)-1]
@@ -23,7 +25,7 @@ func (f *folder) joinGroups(concat *graph.Node) (result graph.Output, ok bool) {
 	attributes := describe(first)
 	for i, part := range parts {
 		conv := part.Node
-		if !is(conv, "Conv2D") || !isPlainStep(conv) || conv.Inputs[0] != split.Out(i) ||
+		if !is(conv, "Conv2D") || !isPlainOp(conv) || conv.Inputs[0] != split.Out(i) ||
 			!f.fixed.has(conv.Inputs[1]) || !slices.Equal(shapeOf(conv.Inputs[1]).Dims, filter) ||
 			!bytes.Equal(describe(conv), attributes) {
 			return result, false

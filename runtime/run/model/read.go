@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"google.golang.org/protobuf/encoding/prototext"
-	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
@@ -43,7 +42,7 @@ func Read(folder string, tags []string, serializes bool) (meta *tfpb.MetaGraphDe
 	case file.text != nil:
 		serialized, err = messages.Marshal(meta)
 	default:
-		serialized = storedMetaGraph(file.binary, at)
+		serialized = file.metaGraphs[at]
 	}
 	return meta, serialized, err
 }
@@ -52,9 +51,10 @@ func Read(folder string, tags []string, serializes bool) (meta *tfpb.MetaGraphDe
 const metaGraphsField, graphField = 2, 2
 
 // parseBinary leaves the bodies of functions for later.
-func parseBinary(file []byte, model *tfpb.SavedModel) error {
+func (c *contents) parseBinary(file []byte, model *tfpb.SavedModel) error {
 	return messages.MergeExcept(file, model, metaGraphsField, func(data []byte) error {
 		meta := &tfpb.MetaGraphDef{}
+		c.metaGraphs = append(c.metaGraphs, data)
 		model.MetaGraphs = append(model.MetaGraphs, meta)
 		return messages.MergeExcept(data, meta, graphField, func(data []byte) error {
 			if meta.GraphDef == nil {
@@ -63,21 +63,6 @@ func parseBinary(file []byte, model *tfpb.SavedModel) error {
 			return graph.ParseShelving(data, meta.GraphDef)
 		})
 	})
-}
-
-// storedMetaGraph cuts a meta graph out of a file that has been parsed. Serializing it would take as long as that did.
-func storedMetaGraph(file []byte, at int) []byte {
-	for {
-		number, kind, tagSize := protowire.ConsumeTag(file)
-		if number == metaGraphsField && kind == protowire.BytesType {
-			if at == 0 {
-				meta, _ := protowire.ConsumeBytes(file[tagSize:])
-				return meta
-			}
-			at--
-		}
-		file = file[tagSize+protowire.ConsumeFieldValue(number, kind, file[tagSize:]):]
-	}
 }
 
 // findTags returns the place of the meta graph that has exactly the given tags.
@@ -104,15 +89,19 @@ func holdsNoGraph(folder string) error {
 
 func tagSet(tags []string) []string { return slices.Compact(slices.Sorted(slices.Values(tags))) }
 
-// contents has the bytes of a SavedModel's file, in one of its two forms.
-type contents struct{ binary, text []byte }
+// contents has the bytes of a SavedModel's text file, or those of each meta graph in its binary one. Serializing a meta
+// graph again would take as long as parsing it.
+type contents struct {
+	text       []byte
+	metaGraphs [][]byte
+}
 
 // readAll returns all the meta graphs in a SavedModel's folder.
 func readAll(folder string) (_ *tfpb.SavedModel, file contents, _ error) {
 	for _, format := range []struct {
 		file  string
 		parse func([]byte, *tfpb.SavedModel) error
-	}{{binaryFile, parseBinary}, {textFile, parseText[*tfpb.SavedModel]}} {
+	}{{binaryFile, file.parseBinary}, {textFile, parseText[*tfpb.SavedModel]}} {
 		path := filepath.Join(folder, format.file)
 		info, err := os.Stat(path)
 		if errors.Is(err, fs.ErrPermission) {
@@ -136,9 +125,9 @@ func readAll(folder string) (_ *tfpb.SavedModel, file contents, _ error) {
 			return nil, file, status.Errorf(status.OutOfRange, "%q (%d bytes) is damaged or cut off: %v", path, len(data), err)
 		}
 		if format.file == textFile {
-			return model, contents{text: data}, nil
+			file.text = data
 		}
-		return model, contents{binary: data}, nil
+		return model, file, nil
 	}
 	return nil, file, status.Errorf(status.NotFound, "%q is not a SavedModel: %s", folder, whyNotAModel(folder))
 }

@@ -10,6 +10,7 @@ import (
 
 	"libtfgo/internal/spawn"
 	"libtfgo/runtime/base/cancel"
+	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/graph"
@@ -34,6 +35,9 @@ type Input struct {
 	Name  string
 	Value *tensor.Tensor
 }
+
+// Team returns the threads that may work on the runner's inputs and results.
+func (r *Runner) Team() parallel.Team { return r.model.loader.session.Team() }
 
 // Bind returns a runner for a signature of the model's graph, such as one that Narrow has made.
 func (m *Model) Bind(s *Signature) *Runner {
