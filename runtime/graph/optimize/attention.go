@@ -28,12 +28,6 @@ type attention struct {
 	after []*graph.Node
 }
 
-// moved is a tensor, and the ops that make an operand of it, in order.
-type moved struct {
-	source graph.Output
-	moves  []*graph.Node
-}
-
 // fuseAttention computes attention a block of queries at a time.
 func fuseAttention(f *fuser) {
 	for _, n := range f.body.Nodes {
@@ -138,18 +132,6 @@ func (c *chain) logits() (program *loop.Program, sides int) {
 		return nil, 0
 	}
 	return loop.Bind(code), len(ports)
-}
-
-// movedInto goes back from an operand through the ops that do nothing but move elements for it.
-func (f *fuser) movedInto(operand graph.Output) moved {
-	m := moved{source: operand}
-	for n := operand.Node; f.isFree(n) && len(f.users[n.ID]) == 1; n = m.source.Node {
-		if !reshapes(n) && !repeats(n) && permutation(n) == nil {
-			break
-		}
-		m.source, m.moves = n.Inputs[0], slices.Insert(m.moves, 0, n)
-	}
-	return m
 }
 
 // movesAfter returns the ops that move the result of a product, as far as the last Transpose that leaves its rows

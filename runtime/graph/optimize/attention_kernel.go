@@ -58,11 +58,7 @@ func (k *attentionKernel) run(c *op.Call) {
 }
 
 func (m moved) placed(labels string, shapes actualShapes) placed {
-	a := denseAxes(shapes.of(m.source))
-	for _, n := range m.moves {
-		a = a.through(n, shapes)
-	}
-	return placed{labels, a}
+	return placed{labels, m.axes(shapes)}
 }
 
 // layOut finds each head's matrices in the inputs and in the result.

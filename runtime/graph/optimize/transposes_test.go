@@ -56,9 +56,11 @@ func TestModelsWithChannelsFirstAreTransposedOnce(t *testing.T) {
 func TestATransposeStaysWhereMovingItCostsMore(t *testing.T) {
 	for want, follow := range map[string]func(b *builder, x, other output) output{
 		"Transpose AddV2": func(b *builder, x, other output) output { return b.Op("AddV2", x, other) },
-		"Transpose Tile":  func(b *builder, x, _ output) output { return b.Op("Tile", x, ints(2, 1)) },
-		"Transpose Sum":   func(b *builder, x, _ output) output { return b.Op("Sum", x, ints(1)) },
-		"Cos Transpose":   func(b *builder, x, _ output) output { return b.Op("Cos", x) },
+		"Transpose Pad": func(b *builder, x, _ output) output {
+			return b.Op("Pad", x, optest.Shaped(ints(1, 1, 0, 0), 2, 2))
+		},
+		"Transpose Sum": func(b *builder, x, _ output) output { return b.Op("Sum", x, ints(1)) },
+		"Cos Transpose": func(b *builder, x, _ output) output { return b.Op("Cos", x) },
 	} {
 		b := sessiontest.New(t)
 		x, other := b.Input(tensor.Float32), b.Input(tensor.Float32)
