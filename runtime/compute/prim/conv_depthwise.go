@@ -44,9 +44,8 @@ func repeatEach[T any](team parallel.Team, values []T, copies int) buffer.Scratc
 	repeated := buffer.NewScratch[T](len(values) * copies)
 	if err := status.Try(func() {
 		team.For(len(values), parallel.Grain(8*copies), func(start, end int) {
-			for i := start; i < end; i++ {
-				fillWith(repeated.Data[i*copies:][:copies], values[i])
-			}
+			to, from := SliceSpan(repeated.Data[start*copies:]), SliceSpan(values[start:])
+			MovePlane(bytesOf[T](), end-start, copies, DensePlane(to.Data, copies), Plane{Data: from.Data, RowStride: 1})
 		})
 	}); err != nil {
 		repeated.Free()

@@ -20,7 +20,9 @@ func TestAVolumeIsConvolvedByPlanes(t *testing.T) {
 			steps := attrs{"padding": []string{"SAME", "VALID"}[r.IntN(2)], "strides": []int{1, 1, 1, 1, 1}}
 			steps[[]string{"strides", "dilations"}[r.IntN(2)]] = []int{1, upTo(2), upTo(2), upTo(2), 1}
 			y := b.Op("Conv3D", x, optest.Random(seed, upTo(4), upTo(3), upTo(3), channels, 6), steps)
-			y = b.Op("Relu", b.Op("BiasAdd", y, optest.Random(seed, 6)))
+			vector := optest.Random(seed, 6)
+			y = b.Op("Relu", b.Op("FusedBatchNormV3", b.Op("BiasAdd", y, vector), vector, vector, vector, b.Op("Exp", vector),
+				attrs{"is_training": false, "data_format": "NDHWC"}))
 			for batch := range 10 {
 				run := sessiontest.Request(feeds{x: optest.Random(seed, batch, 7, 5, 6, channels)}, y)
 				agrees(t, b, run)
