@@ -44,12 +44,24 @@ func repeatEach[T any](team parallel.Team, values []T, copies int) buffer.Scratc
 	repeated := buffer.NewScratch[T](len(values) * copies)
 	if err := status.Try(func() {
 		team.For(len(values), parallel.Grain(8*copies), func(start, end int) {
-			to, from := SliceSpan(repeated.Data[start*copies:]), SliceSpan(values[start:])
-			MovePlane(bytesOf[T](), end-start, copies, DensePlane(to.Data, copies), Plane{Data: from.Data, RowStride: 1})
+			const together = 512 // They stay in the first cache.
+			for ; start < end; start += together {
+				some := values[start:min(start+together, end)]
+				for nth := range copies {
+					spreadOut(repeated.Data[start*copies+nth:], some, copies)
+				}
+			}
 		})
 	}); err != nil {
 		repeated.Free()
 		status.Throw(err)
 	}
 	return repeated
+}
+
+// spreadOut copies values to every so many elements of dst.
+func spreadOut[T any](dst, values []T, step int) {
+	for i, value := range values {
+		dst[i*step] = value
+	}
 }

@@ -24,7 +24,7 @@ func (f *folder) dilate(gather *graph.Node) (result graph.Output, ok bool) {
 	}
 	deal, steps := pastOneLine(conv.Inputs[0]).Node, integers(gather.Inputs[1])
 	if !is(deal, "SpaceToBatchND") || !isPlainStep(deal) || !slices.Equal(integers(deal.Inputs[1]), steps) ||
-		len(dimsOf(deal)) != len(steps)+2 || len(dimsOf(gather)) != len(steps)+2 {
+		len(steps) > 2 || len(dimsOf(deal)) != len(steps)+2 || len(dimsOf(gather)) != len(steps)+2 {
 		return result, false
 	}
 	paddings, crops := integers(deal.Inputs[2]), integers(gather.Inputs[2])

@@ -9,7 +9,7 @@ import (
 
 // This file lets a pass add ops while it rewrites a body.
 
-// replaceEach gives the readers of some nodes what with adds in place of their first outputs. Nothing may read the others.
+// replaceEach puts what with adds in the place of some nodes, of which only the first outputs are read.
 func (f *folder) replaceEach(body *graph.Body, nodes map[*graph.Node]bool, with func(*graph.Node) graph.Output) {
 	if len(nodes) == 0 {
 		return

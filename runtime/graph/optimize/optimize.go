@@ -47,7 +47,9 @@ func Specialize(body *graph.Body, options Options) {
 		pass(folded, newFuser(body, options.Env, fixed))
 	}
 	runLoopsTogether(body, folded.readingLoops)
-	for _, pass := range []func(*fuser){skipUnreadVectors, fuseAttention, fuseLayers, packIntegers, fuseChains, fuseMoves} {
+	for _, pass := range []func(*fuser){
+		skipUnreadVectors, fuseAttention, fuseLayers, packIntegers, fuseChains, fuseMoves,
+	} {
 		body.Prune()
 		pass(newFuser(body, options.Env, fixed))
 	}

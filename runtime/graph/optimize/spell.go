@@ -47,12 +47,9 @@ func (f *folder) asLines(before *graph.Node, sequences graph.Output) graph.Outpu
 
 // spellOutNorms makes elementwise ops of each batch norm with fixed statistics that does not follow a layer's sums.
 func spellOutNorms(f *folder, uses *fuser) {
-	varies := func(o graph.Output) bool { return !f.fixed.has(o) }
 	norms := map[*graph.Node]bool{}
 	for _, n := range uses.body.Nodes {
-		if isInferringNorm(n) && uses.isFree(n) && isPlainOp(n) && n.Types[0] == tensor.Float32 && uses.usesOnlyOutput(n, 0) &&
-			lastSize(n.Inputs[0]) > 0 && !slices.ContainsFunc(n.Inputs[1:], varies) && !uses.endsSums(n.Inputs[0].Node) &&
-			!slices.ContainsFunc(n.Inputs[1:], func(o graph.Output) bool { return lastSize(o) != lastSize(n.Inputs[0]) }) {
+		if uses.isFixedNorm(n) && !uses.endsSums(n.Inputs[0].Node) {
 			norms[n] = true
 		}
 	}
@@ -65,6 +62,17 @@ func spellOutNorms(f *folder, uses *fuser) {
 		scale := apply("Mul", gamma, apply("Rsqrt", apply("AddV2", variance, epsilon)))
 		return apply("AddV2", apply("Mul", apply("Sub", x, mean), scale), beta)
 	})
+}
+
+// isFixedNorm reports whether n is a batch norm of float32 that has a fixed number of each kind for each channel.
+func (f *fuser) isFixedNorm(n *graph.Node) bool {
+	if !isInferringNorm(n) || !f.isFree(n) || !isPlainOp(n) || n.Types[0] != tensor.Float32 || !f.usesOnlyOutput(n, 0) {
+		return false
+	}
+	misfits := func(vector graph.Output) bool {
+		return !f.fixed.has(vector) || lastSize(vector) != lastSize(n.Inputs[0])
+	}
+	return !slices.ContainsFunc(n.Inputs[1:], misfits)
 }
 
 // endsSums reports whether n is a product, or the bias of one, and has one reader.

@@ -13,6 +13,9 @@ import (
 // of them work as well on the axes in any order. So the first moves down past those, and the two cancel. Others end up
 // next to an attention, which reads its operands in any order.
 
+// maxMovedResults keeps planning linear, since the readers of an op are looked at for each of its results.
+const maxMovedResults = 64
+
 // regions groups the ops past which the same transposes would move. They move for a whole region, or not at all.
 type regions struct {
 	*fuser
@@ -47,9 +50,7 @@ func sinkTransposes(f *folder, uses *fuser) {
 		case isPlainTranspose(n) && isPlainTranspose(n.Inputs[0].Node):
 			return graph.Bypass(n, f.transposed(n, n.Inputs[0], permutation(n)))
 		case isPlainTranspose(n) && followsPad[n]: // A layer can then take over the padding.
-			pad := n.Inputs[0].Node
-			attrs, inputs := f.reordered(pad, inverseOf(permutation(n)))
-			return graph.Bypass(n, f.add(pad, "Pad", attrs, f.transposed(n, inputs[0], permutation(n)), inputs[1]))
+			return graph.Bypass(n, f.padTransposed(n.Inputs[0].Node, permutation(n)))
 		}
 		emit(n)
 		return nil
@@ -76,7 +77,7 @@ func (r regions) leaderOf(n *graph.Node) *graph.Node {
 
 // admit adds n to the regions of its inputs, if a transpose can move past it.
 func (r regions) admit(n *graph.Node) {
-	if !r.isFree(n) || !isPlainOp(n) {
+	if !r.isFree(n) || !isPlainOp(n) || len(n.Types) > maxMovedResults {
 		return
 	}
 	if isPlainTranspose(n) {
@@ -148,7 +149,7 @@ func (r regions) isStillNeeded(o graph.Output) bool {
 	})
 }
 
-// beforeTransposing is add for the op of n on inputs whose transposes are undone, and for the transposes of its results.
+// beforeTransposing is add for the op of n on inputs whose transposes are undone, and for transposes of its results.
 func (f *folder) beforeTransposing(n *graph.Node, order []int) []graph.Output {
 	attrs, inputs := f.reordered(n, order)
 	first, end := imageInputs(n)
@@ -164,6 +165,12 @@ func (f *folder) beforeTransposing(n *graph.Node, order []int) []graph.Output {
 		}
 	}
 	return moved
+}
+
+// padTransposed is add for the transpose of what a Pad gives, with the padding last.
+func (f *folder) padTransposed(pad *graph.Node, order []int) graph.Output {
+	attrs, inputs := f.reordered(pad, inverseOf(order))
+	return f.add(pad, "Pad", attrs, f.transposed(pad, inputs[0], order), inputs[1])
 }
 
 // withRank is add for as many first axes of size one as x lacks.

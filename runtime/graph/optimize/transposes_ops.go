@@ -10,8 +10,8 @@ import (
 	"libtfgo/runtime/op"
 )
 
-// This file says which ops a transpose can move past, and how they must change. With an order, axis i of a tensor as the
-// op has it is axis order[i] before the transpose.
+// This file says which ops a transpose can move past, and how they must change. With an order, axis i of a tensor as
+// the op has it is axis order[i] before the transpose.
 
 // channelsFirst is the order that makes NCHW of NHWC.
 var channelsFirst = []int{0, 3, 1, 2}
