@@ -42,13 +42,7 @@ func TestAConvolutionOfDealtOutPixelsIsDilated(t *testing.T) {
 				y = b.Op("Squeeze", y, attrs{"squeeze_dims": []int{-3}})
 			}
 			y = b.Op("Relu", b.Op("BatchToSpaceND", y, ints(c.block...), pairs(c.crops)))
-			for batch := range 10 {
-				run := sessiontest.Request(feeds{x: optest.Random(2, append([]int{batch}, c.image...)...)}, y)
-				agrees(t, b, run)
-				if steps := b.Steps(run); batch > 0 && steps != c.steps {
-					t.Errorf("the steps are %q, want %q", steps, c.steps)
-				}
-			}
+			hasStepsForAnyBatch(t, b, x, y, c.image, c.steps)
 		})
 	}
 }

@@ -53,6 +53,18 @@ func agreesOrIsRefused(t *testing.T, b *builder, run session.Run) error {
 	return nil
 }
 
+// hasStepsForAnyBatch checks the results and the steps for so many batch sizes that the last plan serves them all.
+func hasStepsForAnyBatch(t *testing.T, b *builder, x, y output, example []int, want string) {
+	t.Helper()
+	for batch := range 10 {
+		run := sessiontest.Request(feeds{x: optest.Random(6, append([]int{batch}, example...)...)}, y)
+		agrees(t, b, run)
+		if steps := b.Steps(run); batch > 0 && steps != want {
+			t.Errorf("the steps for a batch of %d are %q, want %q", batch, steps, want)
+		}
+	}
+}
+
 func window(padding string, stride int) attrs {
 	return attrs{"padding": padding, "strides": []int{1, stride, stride, 1}}
 }

@@ -60,14 +60,7 @@ func TestOtherSpellingsBecomeLayers(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			b := sessiontest.New(t)
 			x := b.Input(tensor.Float32)
-			y := c.build(b, x)
-			for batch := range 10 {
-				run := sessiontest.Request(feeds{x: optest.Random(6, batch, 18, 17, channels)}, y)
-				agrees(t, b, run)
-				if steps := b.Steps(run); batch > 0 && steps != c.steps {
-					t.Errorf("the steps are %q, want %q", steps, c.steps)
-				}
-			}
+			hasStepsForAnyBatch(t, b, x, c.build(b, x), []int{18, 17, channels}, c.steps)
 		})
 	}
 }
