@@ -20,7 +20,8 @@ func (l *layerMatch) absorbClamps(f *fuser) {
 	x, finish := l.last(), &l.finish
 	for group := range f.closedRuns(x, f.dependingOnlyOn(x, isScalar)) {
 		code, _ := (&chain{nodes: group}).compile()
-		if finish.Min, finish.Max, finish.Clamp = code.Bounds(); finish.Clamp {
+		if least, greatest, ok := code.Bounds(); ok {
+			finish.Clamp, finish.Min, finish.Max = true, least, greatest
 			l.group = append(l.group, group...)
 			return
 		}
