@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"libtfgo/runtime/base/tensor"
-	"libtfgo/runtime/compute/layer"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op"
 )
@@ -22,9 +21,9 @@ func (f *folder) dilate(gather *graph.Node) (result graph.Output, ok bool) {
 	if !f.hasPlainWindows(conv) {
 		return result, false
 	}
-	deal, steps := pastOneLine(conv.Inputs[0]).Node, integers(gather.Inputs[1])
-	if !is(deal, "SpaceToBatchND") || !isPlainStep(deal) || !slices.Equal(integers(deal.Inputs[1]), steps) ||
-		len(steps) > 2 || len(dimsOf(deal)) != len(steps)+2 || len(dimsOf(gather)) != len(steps)+2 {
+	deal, rates := pastOneLine(conv.Inputs[0]).Node, integers(gather.Inputs[1])
+	if !is(deal, "SpaceToBatchND") || !isPlainStep(deal) || !slices.Equal(integers(deal.Inputs[1]), rates) ||
+		len(rates) > 2 || len(dimsOf(deal)) != len(rates)+2 || len(dimsOf(gather)) != len(rates)+2 {
 		return result, false
 	}
 	paddings, crops := integers(deal.Inputs[2]), integers(gather.Inputs[2])
@@ -38,12 +37,12 @@ func (f *folder) dilate(gather *graph.Node) (result graph.Output, ok bool) {
 		return result, false
 	}
 	image := deal.Inputs[0]
-	if len(steps) == 1 {
+	if len(rates) == 1 {
 		image = f.asLines(gather, image)
-		steps, paddings = append([]int{1}, steps...), append([]int{0, 0}, paddings...)
+		rates, paddings = append([]int{1}, rates...), append([]int{0, 0}, paddings...)
 	}
 	attrs := maps.Clone(conv.Attrs)
-	attrs["dilations"], attrs["padding"] = op.Value([]int{1, steps[0], steps[1], 1}), op.Value("EXPLICIT")
+	attrs["dilations"], attrs["padding"] = op.Value([]int{1, rates[0], rates[1], 1}), op.Value("EXPLICIT")
 	attrs["explicit_paddings"] = op.Value(slices.Concat([]int{0, 0}, paddings, []int{0, 0}))
 	return f.withChannels(gather, f.add(conv, conv.Op(), attrs, image, conv.Inputs[1]), dimsOf(gather)), true
 }
@@ -72,9 +71,6 @@ func (f *folder) hasPlainWindows(n *graph.Node) bool {
 // dilations.
 func suitsWinograd(conv *graph.Node) bool {
 	image, filter := shapeOf(conv.Inputs[0]).Dims, shapeOf(conv.Inputs[1]).Dims
-	spec := layer.ConvSpec{
-		Taps: [2]int(filter), Strides: everyPixel, Dilations: everyPixel,
-		InChannels: image[3], OutChannels: lastSize(conv.Out(0)), Groups: image[3] / filter[2],
-	}
+	spec := convSpecOf(conv, filter)
 	return is(conv, "Conv2D") && spec.WinogradTile(filter.Count(), image[1], image[2]) > 0
 }

@@ -54,8 +54,7 @@ func (f *folder) convolveBeforeEnlarging(n *graph.Node) (result graph.Output, ok
 
 // isPlainStep reports whether n gives float32 examples of a known shape, and can go without changing what waits.
 func isPlainStep(n *graph.Node) bool {
-	return n.Role == graph.Kernel && !n.Guarded && len(n.Controls) == 0 && len(n.Inputs) > 0 &&
-		n.InTypes[0] == tensor.Float32 && len(n.Static) == 1 &&
+	return isPlainOp(n) && len(n.Inputs) > 0 && n.InTypes[0] == tensor.Float32 && len(n.Static) == 1 &&
 		exampleShape(n.Out(0)) != nil && exampleShape(n.Inputs[0]) != nil
 }
 

@@ -56,6 +56,7 @@ type runLayer func(c *op.Call, out, residual []float32)
 // fuseLayers packs constant weights once, and lets each layer apply what follows it while its sums are in registers.
 func fuseLayers(f *fuser) {
 	exposed, raw := exposedNodes(f.body, true), rawNodes(f.body)
+	// A cast may be the last node of a layer, and is then gone by the time that the next one asks.
 	widened := slicex.Map(f.body.Nodes, func(n *graph.Node) bool { return len(n.Types) > 0 && isWidenedBFloat(n.Out(0)) })
 	var layers []*layerMatch
 	for _, n := range f.body.Nodes {

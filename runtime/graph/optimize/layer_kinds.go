@@ -85,24 +85,33 @@ func spatial(n *graph.Node, name string) [2]int {
 	return [2]int{int(values[1]), int(values[2])}
 }
 
-func (l *layerMatch) asConvolution(f *fuser, n *graph.Node) bool {
-	filter, channels := l.weights.Shape, lastSize(n.Inputs[0])
-	if !is(n, "Conv2D", "DepthwiseConv2dNative") || !channelsLast(n) || len(filter) != 4 {
-		return false
-	}
+// convSpecOf describes a Conv2D or a depthwise convolution with its channels last.
+func convSpecOf(n *graph.Node, filter tensor.Shape) layer.ConvSpec {
 	spec := layer.ConvSpec{
 		Taps: [2]int(filter), Strides: spatial(n, "strides"), Dilations: spatial(n, "dilations"),
 		Same:       stringAttr(n, "padding") == "SAME",
 		InChannels: filter[2], OutChannels: filter[3], Groups: 1,
 	}
-	l.name = "_Convolution"
-	if is(n, "DepthwiseConv2dNative") {
-		l.name, spec.OutChannels, spec.Groups = "_Depthwise", filter[2]*filter[3], filter[2]
+	if channels := lastSize(n.Inputs[0]); is(n, "DepthwiseConv2dNative") {
+		spec.OutChannels, spec.Groups = filter[2]*filter[3], filter[2]
 	} else if channels > filter[2] {
 		spec.InChannels, spec.Groups = channels, channels/filter[2]
 	}
 	if padding := n.Attrs["explicit_paddings"].GetList().GetI(); len(padding) == 8 {
 		spec.Before, spec.After = [2]int{int(padding[2]), int(padding[4])}, [2]int{int(padding[3]), int(padding[5])}
+	}
+	return spec
+}
+
+func (l *layerMatch) asConvolution(f *fuser, n *graph.Node) bool {
+	filter := l.weights.Shape
+	if !is(n, "Conv2D", "DepthwiseConv2dNative") || !channelsLast(n) || len(filter) != 4 {
+		return false
+	}
+	spec := convSpecOf(n, filter)
+	l.name = "_Convolution"
+	if is(n, "DepthwiseConv2dNative") {
+		l.name = "_Depthwise"
 	}
 	l.absorbPad(f, &spec)
 	l.channels, l.conv, l.packing = spec.OutChannels, &spec, "depthwise"

@@ -30,10 +30,6 @@ func unchangedInput(n *graph.Node) (graph.Output, bool) {
 		for i, axis := range order {
 			unchanged = unchanged && axis == i
 		}
-		inner := x.Node
-		if !unchanged && is(inner, "Transpose") && !inner.Guarded && undoes(order, integers(inner.Inputs[1])) {
-			x, unchanged = inner.Inputs[0], len(shapeOf(inner.Inputs[0]).Dims) == len(order)
-		}
 	case "Split": // It has one output.
 		x, unchanged = n.Inputs[1], isPlainOp(n) && constant(n.Inputs[0]) != nil
 	case "Mul":
@@ -50,16 +46,6 @@ func unchangedInput(n *graph.Node) (graph.Output, bool) {
 
 func isOne(o graph.Output) bool {
 	return slices.Equal(floats(o), []float32{1}) && constant(o).Rank() == 0
-}
-
-// undoes reports whether one permutation is the inverse of another.
-func undoes(outer, inner []int) bool {
-	for i, axis := range outer {
-		if axis < 0 || axis >= len(inner) || inner[axis] != i {
-			return false
-		}
-	}
-	return len(outer) > 0 && len(outer) == len(inner)
 }
 
 // skipInnerReshape makes the reshape of a reshape read the original.

@@ -33,6 +33,9 @@ func sinkTransposes(f *folder, uses *fuser) {
 	for _, n := range uses.body.Nodes {
 		r.admit(n)
 	}
+	if len(r.leaders) == 0 {
+		return
+	}
 	saved, followsPad := map[*graph.Node]float64{}, map[*graph.Node]bool{}
 	for _, n := range uses.body.Nodes {
 		if isFixedPad(n) && r.orders[n] == nil && uses.soleUser(n) != nil {

@@ -20,9 +20,9 @@ func (f *folder) convolvePlanes(n *graph.Node) (result graph.Output, ok bool) {
 	}
 	volume, filter := shapeOf(n.Inputs[0]).Dims, shapeOf(n.Inputs[1]).Dims
 	strides, dilations := n.Attrs["strides"].GetList().GetI(), n.Attrs["dilations"].GetList().GetI()
-	copies := float64(filter[0]) / float64(strides[1])
-	if len(volume) != 5 || volume[4] != filter[3] || copies > maxJoinedPlanes ||
-		filter[0] > 1 && copies*likelyCount(n.Inputs[0]) > maxJoinedElements {
+	growth := float64(filter[0]) / float64(strides[1])
+	if len(volume) != 5 || volume[4] != filter[3] || growth > maxJoinedPlanes ||
+		filter[0] > 1 && growth*likelyCount(n.Inputs[0]) > maxJoinedElements {
 		return result, false
 	}
 	float, padding, planes := op.Value(tensor.Float32), n.Attrs["padding"], n.Inputs[0]
