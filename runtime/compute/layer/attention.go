@@ -40,9 +40,9 @@ type Matrices struct {
 // start returns how many elements come before a row of a head's matrix.
 func (m *Matrices) start(head, row int) int { return m.Heads.DistanceTo(head) + row*m.Row }
 
-func (m *Matrices) part(data []float32, head, row, rows, columns int) prim.Matrix[float32] {
+func (m *Matrices) of(data []float32, head, rows, columns int) prim.Matrix[float32] {
 	return prim.Matrix[float32]{
-		Data: data[m.start(head, row):], Rows: rows, Cols: columns, RowStride: m.Row, ColStride: m.Column,
+		Data: data[m.start(head, 0):], Rows: rows, Cols: columns, RowStride: m.Row, ColStride: m.Column,
 	}
 }
 
@@ -120,8 +120,8 @@ type AttentionData struct {
 func (a *Attention) Run(team parallel.Team, data AttentionData) {
 	data.sights = a.findSights(team, &data)
 	if 2*a.Heads*a.blocks <= team.Size() && a.Keys >= minSharedKeys {
-		for head := range a.Heads {
-			a.runBlocks(team, &data, head, 0, a.blocks)
+		for index := range a.Heads {
+			a.runBlocks(team, &data, a.headIn(&data, index), 0, a.blocks)
 		}
 		return
 	}
@@ -131,37 +131,59 @@ func (a *Attention) Run(team parallel.Team, data AttentionData) {
 	team.For(a.Heads*parts, parallel.Grain(cost), func(start, end int) {
 		for task := start; task < end; task++ {
 			part := task % parts
-			a.runBlocks(team.Serial(), &data, task/parts, part*a.blocks/parts, (part+1)*a.blocks/parts)
+			a.runBlocks(team.Serial(), &data, a.headIn(&data, task/parts), part*a.blocks/parts, (part+1)*a.blocks/parts)
 		}
 	})
 }
 
+// head has the operands of one.
+type head struct {
+	index                 int
+	queries, keys, values prim.Matrix[float32]
+}
+
+func (a *Attention) headIn(data *AttentionData, index int) head {
+	return head{
+		index, a.Query.of(data.Query, index, a.Queries, a.Depth),
+		a.Key.of(data.Key, index, a.Keys, a.Depth), a.Value.of(data.Value, index, a.Keys, a.Width),
+	}
+}
+
+func rowRange(m prim.Matrix[float32], first, count int) prim.Matrix[float32] {
+	return m.Block(first, 0, count, m.Cols)
+}
+
 // runBlocks computes some blocks of one head.
-func (a *Attention) runBlocks(team parallel.Team, data *AttentionData, head, start, end int) {
+func (a *Attention) runBlocks(team parallel.Team, data *AttentionData, h head, start, end int) {
 	ranges := a.allKeys
-	if data.sights != nil && data.sights[head] != nil {
+	if data.sights != nil && data.sights[h.index] != nil {
 		first := start * a.blockRows
-		queries := a.Query.part(data.Query, head, first, min(end*a.blockRows, a.Queries)-first, a.Depth)
-		keys, values := a.Key.part(data.Key, head, 0, a.Keys, a.Depth), a.Value.part(data.Value, head, 0, a.Keys, a.Width)
-		if s := data.sights[head]; s.holdsFor(queries, keys, values) {
+		queries := rowRange(h.queries, first, min(end*a.blockRows, a.Queries)-first)
+		if s := data.sights[h.index]; s.holdsFor(a.Depth, magnitude(queries), magnitude(h.keys), magnitude(h.values)) {
 			ranges = s.blocks
 		}
 	}
+	a.runOnRanges(team, data, h, ranges, start, end)
+}
+
+// runOnRanges is runBlocks, given the keys of each block of the head.
+func (a *Attention) runOnRanges(team parallel.Team, data *AttentionData, h head, ranges []keyRange, start, end int) {
 	for start < end {
 		next := start + 1
 		for next < end && ranges[next].first == ranges[start].first && ranges[next].count == ranges[start].count {
 			next++
 		}
-		a.runOnKeys(team, data, head, start, ranges[start:next])
+		a.runOnKeys(team, data, h, start, ranges[start:next])
 		start = next
 	}
 }
 
 // runOnKeys computes the blocks from start on that have the same keys. Several share one packed copy of those.
-func (a *Attention) runOnKeys(team parallel.Team, data *AttentionData, head, start int, ranges []keyRange) {
+func (a *Attention) runOnKeys(team parallel.Team, data *AttentionData, h head, start int, ranges []keyRange) {
 	firstKey, count := ranges[0].first, ranges[0].count
-	keys := headFactor{b: a.Key.part(data.Key, head, firstKey, count, a.Depth).T()}
-	values := headFactor{b: a.Value.part(data.Value, head, firstKey, count, a.Width)}
+	keys := headFactor{b: rowRange(h.keys, firstKey, count).T()}
+	values := headFactor{b: rowRange(h.values, firstKey, count)}
+	out := a.Out.of(data.Out, h.index, a.Queries, a.Width)
 	defer keys.free()
 	defer values.free()
 	keys.pack(team, a.tiles, len(ranges))
@@ -172,12 +194,12 @@ func (a *Attention) runOnKeys(team parallel.Team, data *AttentionData, head, sta
 	for i := range ranges {
 		first, rows := (start+i)*a.blockRows, a.rowsIn(start+i)
 		weights := prim.MatrixOf(scores.Data, rows, count)
-		keys.multiply(team, weights, a.Query.part(data.Query, head, first, rows, a.Depth))
+		keys.multiply(team, weights, rowRange(h.queries, first, rows))
 
-		ports := a.appendSides(append(room[:0], scores.Pointer()), data.Sides, head, first, firstKey)
+		ports := a.appendSides(append(room[:0], scores.Pointer()), data.Sides, h.index, first, firstKey)
 		ranges[i].layout.Run(team, append(ports, scores.Pointer()))
 
-		values.multiply(team, a.Out.part(data.Out, head, first, rows, a.Width), weights)
+		values.multiply(team, rowRange(out, first, rows), weights)
 	}
 }
 

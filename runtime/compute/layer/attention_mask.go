@@ -27,8 +27,9 @@ const (
 	softmaxCost, lookingCost = 50, 100
 )
 
-// scoreLimits are the sizes of scores for which a mask is tried. The first suits a mask that adds -10000.
-var scoreLimits = [...]float32{1 << 12, 1 << 24}
+// scoreLimits are the sizes of scores for which a mask is tried. The first two suit a mask that adds -10000, to
+// scores as they are and to those of heads of 32 or more, which are divided by the root of that.
+var scoreLimits = [...]float32{1 << 12, 3 << 13, 1 << 24}
 
 // keyRange is the keys that a block of queries works on, and the layout of its scores.
 type keyRange struct {
@@ -92,7 +93,7 @@ func (a *Attention) findSight(team parallel.Team, data *AttentionData, head, hea
 		for block := start; block < end; block++ {
 			keys, rows := ofFirstQuery, a.rowsIn(block)
 			if variesByQuery {
-				keys = a.visibleKeys(data, head, block*a.blockRows, rows, s.limit)
+				keys = a.inParts(a.visibleKeys(data, head, block*a.blockRows, rows, s.limit))
 			}
 			keys.layout = layoutOver(a.Weigh, a.Sides, rows, keys.count)
 			s.blocks[block] = keys
@@ -128,8 +129,16 @@ func (a *Attention) visibleKeys(data *AttentionData, head, firstQuery, rows int,
 	for first < end-1 && isHidden(end-1) {
 		end--
 	}
-	unit := prim.DivideUp(a.Keys, keyParts*keyUnit) * keyUnit
-	first, end = first/unit*unit, min(prim.DivideUp(end, unit)*unit, a.Keys)
+	return a.inUnits(keyRange{first: first, count: end - first}, simd.DenseFor[float32]().Lanes)
+}
+
+// inParts widens the range of a block so that its neighbours are likely to have the same.
+func (a *Attention) inParts(keys keyRange) keyRange {
+	return a.inUnits(keys, prim.DivideUp(a.Keys, keyParts*keyUnit)*keyUnit)
+}
+
+func (a *Attention) inUnits(keys keyRange, unit int) keyRange {
+	first, end := keys.first/unit*unit, min(prim.DivideUp(keys.first+keys.count, unit)*unit, a.Keys)
 	return keyRange{first: first, count: end - first}
 }
 
@@ -145,11 +154,11 @@ func (a *Attention) logitsAt(data *AttentionData, head, firstQuery int, logits [
 	layout.Run(parallel.Team{Limit: 1}, append(ports, scores))
 }
 
-// holdsFor reports whether the scores of such queries and keys stay within the limit, and the values are finite.
-func (s *sight) holdsFor(queries, keys, values prim.Matrix[float32]) bool {
+// holdsFor reports whether the scores stay within the limit and the values are finite, given the magnitude of each
+// operand.
+func (s *sight) holdsFor(depth int, queries, keys, values float64) bool {
 	const roomForRounding = 1.05
-	greatestScore := roomForRounding * float64(queries.Cols) * magnitude(queries) * magnitude(keys)
-	return greatestScore <= float64(s.limit) && magnitude(values) <= math.MaxFloat32
+	return roomForRounding*float64(depth)*queries*keys <= float64(s.limit) && roomForRounding*values <= math.MaxFloat32
 }
 
 // magnitude returns the largest absolute value. It is infinite if that cannot be found quickly, or if there is a NaN.

@@ -1,6 +1,8 @@
 package prim
 
 import (
+	"slices"
+
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
@@ -93,6 +95,31 @@ func (p *Packed[T]) eachStrip(b Matrix[T], start, end int, visit func(panel, par
 
 // Size returns the rows and columns of one group.
 func (p *Packed[T]) Size() (depth, cols int) { return p.depth, p.cols }
+
+// Splits reports whether a matrix can be cut into Columns of that width.
+func (p *Packed[T]) Splits(width int) bool {
+	return width == p.cols || width%p.panelWidth == 0 && panelWidth(p.dense, width) == p.panelWidth
+}
+
+// Columns returns the nth part of a width by which p Splits. That borrows the memory, and must not be freed.
+func (p *Packed[T]) Columns(nth, width int) *Packed[T] {
+	part := *p
+	part.cols, part.groupSize = width, p.depth*wholeVectors(p.dense, width)
+	part.memory = buffer.Scratch[T]{Data: p.memory.Data[p.index(0, 0, nth*width):][:part.groupSize]}
+	return &part
+}
+
+// ColumnSquares returns the sum of the squares in each column of a matrix.
+func ColumnSquares(p *Packed[float32]) []float32 {
+	sums, mulAdd := make([]float32, wholeVectors(p.dense, p.cols)), simd.Floats[float32]().MulAdd
+	for col := 0; col < p.cols; col += p.panelWidth {
+		ofPanel := sums[col:][:p.stride(col)]
+		for row := range slices.Chunk(p.memory.Data[p.index(0, 0, col):][:p.depth*len(ofPanel)], len(ofPanel)) {
+			mulAdd(ofPanel, row, row, ofPanel)
+		}
+	}
+	return sums[:p.cols]
+}
 
 // Free releases the memory.
 func (p *Packed[T]) Free() {

@@ -26,6 +26,12 @@ type attention struct {
 	query, key, value moved
 	// after are the ops that move the result, in order.
 	after []*graph.Node
+	// projections is nil, or has the layers that give the three operands.
+	projections *projections
+}
+
+func (a *attention) sources() []graph.Output {
+	return []graph.Output{a.query.source, a.key.source, a.value.source}
 }
 
 // fuseAttention computes attention a block of queries at a time.
@@ -34,9 +40,13 @@ func fuseAttention(f *fuser) {
 		if a := f.attentionFrom(n); a != nil {
 			group := slices.Concat(a.query.moves, a.key.moves, a.value.moves, a.weighing.nodes, a.after)
 			group = append(group, n, a.mixing.out.Node)
+			name := "_Attention"
+			if a.projections = f.projectionsOf(a, group); a.projections != nil {
+				name, group = "_Dense_Attention", append(group, a.projections.nodes()...)
+			}
 			slices.SortFunc(group, byPosition)
 			k := newAttentionKernel(f, a, group)
-			f.replace(group, "_Attention", k.inputs, op.Kernel{Shape: op.ShapesUnknown, Run: k.run})
+			f.replace(group, name, k.inputs, op.Kernel{Shape: op.ShapesUnknown, Run: k.run})
 		}
 	}
 }

@@ -5,31 +5,37 @@ import (
 	"slices"
 	"unsafe"
 
+	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/layer"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op"
 )
 
-// attentionKernel runs an attention. Its inputs are the queries, the keys, the values, the sides, and then any sizes.
+// attentionKernel runs an attention. Its inputs are the queries, the keys and the values or those of their
+// projections, the sides, and then any sizes.
 type attentionKernel struct {
 	*bindings[boundAttention]
 	attention
 	precision layer.Precision
+	threads   int
 }
 
 // boundAttention is how an attention runs on inputs of given shapes.
 type boundAttention struct {
-	*layer.Attention
+	run    func(parallel.Team, layer.AttentionData)
 	result tensor.Shape
 }
 
 func newAttentionKernel(f *fuser, a *attention, group []*graph.Node) *attentionKernel {
-	inputs := []graph.Output{a.query.source, a.key.source, a.value.source}
+	inputs := a.sources()
+	if a.projections != nil {
+		inputs = a.projections.inputs()
+	}
 	for _, side := range a.sides {
 		inputs = append(inputs, side.Output)
 	}
-	k := &attentionKernel{attention: *a, precision: f.env.Precision}
+	k := &attentionKernel{attention: *a, precision: f.env.Precision, threads: f.env.Team.Size()}
 	k.bindings = newBindings(f.unfused(group, inputs), k.layOut)
 	if last := len(a.after) - 1; last >= 0 { // That node is about to become the fused op.
 		k.after[last] = k.result().Node
@@ -51,7 +57,7 @@ func (k *attentionKernel) run(c *op.Call) {
 	for i := range sides {
 		sides[i] = c.In(firstSide + i).Pointer()
 	}
-	b.Run(c.Team(), layer.AttentionData{
+	b.run(c.Team(), layer.AttentionData{
 		Out: op.Out[float32](c, 0), Query: op.In[float32](c, 0), Key: op.In[float32](c, 1), Value: op.In[float32](c, 2),
 		Sides: sides,
 	})
@@ -99,7 +105,10 @@ func (k *attentionKernel) layOut(shapes actualShapes) *boundAttention {
 	if s.Out.Column != 1 || !reflect.DeepEqual(likeScores(scores.axes), asWeights) {
 		return nil
 	}
-	return &boundAttention{layer.NewAttention(s), result}
+	if k.projections != nil {
+		return &boundAttention{k.projections.before(layer.NewAttention(s), shapes, k.threads).Run, result}
+	}
+	return &boundAttention{layer.NewAttention(s).Run, result}
 }
 
 // keepsRows reports whether each op between the products has a value for every score, or for every row of them.

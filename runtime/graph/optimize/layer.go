@@ -46,6 +46,8 @@ type layerMatch struct {
 	conv *layer.ConvSpec
 	// stage is set once the layer is prepared, if it can be part of a stack.
 	stage *layer.Stage
+	// dense is set once the layer is prepared, if it multiplies one matrix in float32.
+	dense *layer.DenseLayer
 	// outShape returns the shape of the product, or nil for an operand that does not suit.
 	outShape func(s *op.Shapes, in tensor.Shape) tensor.Shape
 }
@@ -60,15 +62,10 @@ func fuseLayers(f *fuser) {
 	widened := slicex.Map(f.body.Nodes, func(n *graph.Node) bool { return len(n.Types) > 0 && isWidenedBFloat(n.Out(0)) })
 	var layers []*layerMatch
 	for _, n := range f.body.Nodes {
-		if !f.isFree(n) || !isProduct(n) || len(n.Inputs) != 2 || n.Types[0] != tensor.Float32 || !f.fixed.has(n.Inputs[1]) {
+		l := f.layerFrom(n)
+		if l == nil {
 			continue
 		}
-		l := &layerMatch{group: []*graph.Node{n}, inputs: []graph.Output{n.Inputs[0]}, weights: f.fixed.valueOf(n.Inputs[1])}
-		if l.weights.DType != tensor.Float32 || l.weights.Shape.Count() == 0 || !l.asProduct(n) && !l.asConvolution(f, n) {
-			continue
-		}
-		l.absorbFollowing(f)
-		l.reshapes = slices.ContainsFunc(l.group, reshapes)
 		l.holdsBFloats = widened[n.Inputs[0].Node.ID] && widened[n.Inputs[1].Node.ID]
 		if !exposed[n.ID] {
 			l.chooseWinogradTile()
@@ -83,6 +80,20 @@ func fuseLayers(f *fuser) {
 		}
 	}
 	stackLayers(f.body, f.env, f.fixed, layers)
+}
+
+// layerFrom returns the layer whose product is n, or nil.
+func (f *fuser) layerFrom(n *graph.Node) *layerMatch {
+	if !f.isFree(n) || !isProduct(n) || len(n.Inputs) != 2 || n.Types[0] != tensor.Float32 || !f.fixed.has(n.Inputs[1]) {
+		return nil
+	}
+	l := &layerMatch{group: []*graph.Node{n}, inputs: []graph.Output{n.Inputs[0]}, weights: f.fixed.valueOf(n.Inputs[1])}
+	if l.weights.DType != tensor.Float32 || l.weights.Shape.Count() == 0 || !l.asProduct(n) && !l.asConvolution(f, n) {
+		return nil
+	}
+	l.absorbFollowing(f)
+	l.reshapes = slices.ContainsFunc(l.group, reshapes)
+	return l
 }
 
 func readsOnlyShapes(n *graph.Node) bool { return is(n, "Shape", "ShapeN", "Size", "Rank") }

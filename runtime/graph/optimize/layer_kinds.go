@@ -67,6 +67,7 @@ func (l *layerMatch) asProduct(n *graph.Node) bool {
 	}
 	l.bind = func(weights *prim.Packed[float32], finish layer.Finish) runLayer {
 		dense := layer.NewDenseLayer(weights, finish)
+		l.dense = dense
 		return func(c *op.Call, out, residual []float32) { dense.Run(c.Team(), out, op.In[float32](c, 0), residual) }
 	}
 	l.outShape = func(s *op.Shapes, in tensor.Shape) tensor.Shape {
