@@ -120,6 +120,7 @@ const (
 	OpClamp     // Of x, low and high.
 	OpSelect    // Of a bool, and the values for true and for false. The dtype is that of the values.
 	OpNormalize // (x-mean)*scale + offset.
+	OpSnap      // floor(x*scale + offset + 0.5) * step, for float32 alone.
 	numOperations
 )
 

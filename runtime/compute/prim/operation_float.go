@@ -84,6 +84,7 @@ func fillRows[T tensor.Float](t *loopTable) {
 func (t *loopTable) fillSingles() {
 	r := simd.Slices()
 	t[OpPow] = withSquares[float32](pow32())
+	t[OpSnap] = Loop4(CostVector, r.Snap)
 	t[OpSwish], t[OpHardSwish] = Loop1(CostScalar, r.Swish), Loop1(CostVector, r.HardSwish)
 	t[OpRoundToBFloat] = Loop1(CostVector, r.RoundToBFloat)
 	t[OpGelu], t[OpGeluTanh] = Loop1(CostScalar, r.Gelu), Loop1(CostScalar, r.GeluTanh)

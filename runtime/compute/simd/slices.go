@@ -86,6 +86,8 @@ type SliceRoutines struct {
 	// normal distribution, its approximation by tanh, and relu6(x+3)/6.
 	Swish, Gelu, GeluTanh, HardSwish func(dst, x []float32)
 	Cube                             func(dst, x []float32)
+	// Snap is floor(x*scale + offset + 0.5) * step. Each operation is rounded.
+	Snap func(dst, x, scale, offset, step []float32)
 
 	// Conversions to and from float32. Floats round to the nearest value, ties to even.
 	FromHalf, FromBFloat func(dst []float32, x []uint16)

@@ -390,6 +390,9 @@ func sliceToBFloatF32AVX2(dst []uint16, x []float32)
 func sliceRoundToBFloatF32AVX2(dst []float32, x []float32)
 
 //go:noescape
+func sliceSnapF32AVX2(dst []float32, x []float32, y []float32, z []float32, w []float32)
+
+//go:noescape
 func sliceFromFloat64F32AVX2(dst []float32, x []float64)
 
 //go:noescape
@@ -1348,6 +1351,9 @@ func sliceToBFloatF32AVX512(dst []uint16, x []float32)
 
 //go:noescape
 func sliceRoundToBFloatF32AVX512(dst []float32, x []float32)
+
+//go:noescape
+func sliceSnapF32AVX512(dst []float32, x []float32, y []float32, z []float32, w []float32)
 
 //go:noescape
 func sliceFromFloat64F32AVX512(dst []float32, x []float64)

@@ -20566,6 +20566,167 @@ done:
 DATA scalarffff0000ffff0000<>+0(SB)/8, $0xffff0000ffff0000
 GLOBL scalarffff0000ffff0000<>(SB), RODATA|NOPTR, $8
 
+// func sliceSnapF32AVX2(dst []float32, x []float32, y []float32, z []float32, w []float32)
+// Requires: AVX, CMOV
+TEXT ·sliceSnapF32AVX2(SB), NOSPLIT, $160-120
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	MOVQ         z_base+72(FP), SI
+	MOVQ         w_base+96(FP), DI
+	LEAQ         32(SP), R8
+	ANDQ         $-32, R8
+	MOVQ         $0x00000020, R9
+	MOVQ         x_len+32(FP), R10
+	CMPQ         R10, $0x01
+	JNE          xReady
+	VBROADCASTSS (DX), Y0
+	LEAQ         (R8), DX
+	VMOVUPS      Y0, (DX)
+	XORQ         R9, R9
+
+xReady:
+	MOVQ         $0x00000020, R10
+	MOVQ         y_len+56(FP), R11
+	CMPQ         R11, $0x01
+	JNE          yReady
+	VBROADCASTSS (BX), Y0
+	LEAQ         32(R8), BX
+	VMOVUPS      Y0, (BX)
+	XORQ         R10, R10
+
+yReady:
+	MOVQ         $0x00000020, R11
+	MOVQ         z_len+80(FP), R12
+	CMPQ         R12, $0x01
+	JNE          zReady
+	VBROADCASTSS (SI), Y0
+	LEAQ         64(R8), SI
+	VMOVUPS      Y0, (SI)
+	XORQ         R11, R11
+
+zReady:
+	MOVQ         $0x00000020, R12
+	MOVQ         w_len+104(FP), R13
+	CMPQ         R13, $0x01
+	JNE          wReady
+	VBROADCASTSS (DI), Y0
+	LEAQ         96(R8), DI
+	VMOVUPS      Y0, (DI)
+	XORQ         R12, R12
+
+wReady:
+	CMPQ CX, $0x10
+	JLT  tail
+
+bundles:
+	VMOVUPS      (DX), Y0
+	VMOVUPS      (DX)(R9*1), Y1
+	LEAQ         (DX)(R9*2), DX
+	VMOVUPS      (BX), Y2
+	VMOVUPS      (BX)(R10*1), Y3
+	LEAQ         (BX)(R10*2), BX
+	VMOVUPS      (SI), Y4
+	VMOVUPS      (SI)(R11*1), Y5
+	LEAQ         (SI)(R11*2), SI
+	VMOVUPS      (DI), Y6
+	VMOVUPS      (DI)(R12*1), Y7
+	LEAQ         (DI)(R12*2), DI
+	VMULPS       Y2, Y0, Y8
+	VMULPS       Y3, Y1, Y0
+	VADDPS       Y4, Y8, Y1
+	VADDPS       Y5, Y0, Y2
+	VBROADCASTSS scalar3f0000003f000000<>+0(SB), Y0
+	VADDPS       Y0, Y1, Y3
+	VADDPS       Y0, Y2, Y1
+	VROUNDPS     $0x09, Y3, Y0
+	VROUNDPS     $0x09, Y1, Y2
+	VMULPS       Y6, Y0, Y1
+	VMULPS       Y7, Y2, Y0
+	VMOVUPS      Y1, (AX)
+	VMOVUPS      Y0, 32(AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         $0x10, CX
+	CMPQ         CX, $0x10
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ    $0x00000008, R8
+	CMPQ    CX, R8
+	CMOVQLT CX, R8
+	MOVQ    R8, R14
+	NEGQ    R14
+	LEAQ    onesThenZeros<>+0(SB), R13
+	VMOVUPS 32(R13)(R14*4), Y5
+	CMPQ    R8, $0x08
+	JLT     partial
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	VMOVUPS (SI), Y2
+	VMOVUPS (DI), Y3
+	JMP     loaded
+
+partial:
+	VMASKMOVPS (DX), Y5, Y0
+	VMASKMOVPS (BX), Y5, Y1
+	VMASKMOVPS (SI), Y5, Y2
+	VMASKMOVPS (DI), Y5, Y3
+
+loaded:
+	ADDQ         R9, DX
+	ADDQ         R10, BX
+	ADDQ         R11, SI
+	ADDQ         R12, DI
+	VMULPS       Y1, Y0, Y4
+	VADDPS       Y2, Y4, Y0
+	VBROADCASTSS scalar3f0000003f000000<>+0(SB), Y1
+	VADDPS       Y1, Y0, Y2
+	VROUNDPS     $0x09, Y2, Y0
+	VMULPS       Y3, Y0, Y1
+	VMOVMSKPS    Y5, R13
+	TESTB        R13, R13
+	JPL          partial461
+	VMOVUPS      Y1, (AX)
+	JMP          stored462
+
+partial461:
+	LEAQ         (AX), R14
+	VMOVAPS      X1, X0
+	TESTB        $0x08, R13
+	JEQ          skip463
+	VMOVUPS      X0, (R14)
+	VEXTRACTF128 $0x01, Y1, X0
+	ADDQ         $0x10, R14
+	SHRL         $0x04, R13
+
+skip463:
+	TESTB    $0x02, R13
+	JEQ      skip464
+	VMOVQ    X0, (R14)
+	VMOVHLPS X0, X0, X0
+	ADDQ     $0x08, R14
+	SHRL     $0x02, R13
+
+skip464:
+	TESTB  $0x01, R13
+	JEQ    skip465
+	VMOVSS X0, (R14)
+
+skip465:
+stored462:
+	ADDQ $0x00000020, AX
+	SUBQ R8, CX
+	JNZ  vectors
+
+done:
+	VZEROUPPER
+	RET
+
 // func sliceFromFloat64F32AVX2(dst []float32, x []float64)
 // Requires: AVX
 TEXT ·sliceFromFloat64F32AVX2(SB), NOSPLIT, $0-48
@@ -20707,35 +20868,35 @@ loaded:
 	VCVTDQ2PS Y0, Y1
 	VMOVMSKPS Y2, SI
 	TESTB     SI, SI
-	JPL       partial461
+	JPL       partial466
 	VMOVUPS   Y1, (AX)
-	JMP       stored462
+	JMP       stored467
 
-partial461:
+partial466:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip463
+	JEQ          skip468
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip463:
+skip468:
 	TESTB    $0x02, SI
-	JEQ      skip464
+	JEQ      skip469
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip464:
+skip469:
 	TESTB  $0x01, SI
-	JEQ    skip465
+	JEQ    skip470
 	VMOVSS X0, (DI)
 
-skip465:
-stored462:
+skip470:
+stored467:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -20797,35 +20958,35 @@ loaded:
 	VCVTTPS2DQ Y0, Y1
 	VMOVMSKPS  Y2, SI
 	TESTB      SI, SI
-	JPL        partial466
+	JPL        partial471
 	VMOVUPS    Y1, (AX)
-	JMP        stored467
+	JMP        stored472
 
-partial466:
+partial471:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip468
+	JEQ          skip473
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip468:
+skip473:
 	TESTB    $0x02, SI
-	JEQ      skip469
+	JEQ      skip474
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip469:
+skip474:
 	TESTB  $0x01, SI
-	JEQ    skip470
+	JEQ    skip475
 	VMOVSS X0, (DI)
 
-skip470:
-stored467:
+skip475:
+stored472:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -21058,30 +21219,30 @@ loaded:
 	VXORPS       Y1, Y0, Y2
 	VMOVMSKPS    Y3, SI
 	TESTB        SI, SI
-	JPL          partial471
+	JPL          partial476
 	VMOVUPS      Y2, (AX)
-	JMP          stored472
+	JMP          stored477
 
-partial471:
+partial476:
 	LEAQ         (AX), DI
 	VMOVAPS      X2, X0
 	TESTB        $0x08, SI
-	JEQ          skip473
+	JEQ          skip478
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip473:
+skip478:
 	TESTB    $0x02, SI
-	JEQ      skip474
+	JEQ      skip479
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip474:
-stored472:
+skip479:
+stored477:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -21148,30 +21309,30 @@ loaded:
 	VANDPS       Y1, Y0, Y2
 	VMOVMSKPS    Y3, SI
 	TESTB        SI, SI
-	JPL          partial475
+	JPL          partial480
 	VMOVUPS      Y2, (AX)
-	JMP          stored476
+	JMP          stored481
 
-partial475:
+partial480:
 	LEAQ         (AX), DI
 	VMOVAPS      X2, X0
 	TESTB        $0x08, SI
-	JEQ          skip477
+	JEQ          skip482
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip477:
+skip482:
 	TESTB    $0x02, SI
-	JEQ      skip478
+	JEQ      skip483
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip478:
-stored476:
+skip483:
+stored481:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -21236,30 +21397,30 @@ loaded:
 	VMULPD    Y0, Y0, Y1
 	VMOVMSKPS Y2, SI
 	TESTB     SI, SI
-	JPL       partial479
+	JPL       partial484
 	VMOVUPS   Y1, (AX)
-	JMP       stored480
+	JMP       stored485
 
-partial479:
+partial484:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip481
+	JEQ          skip486
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip481:
+skip486:
 	TESTB    $0x02, SI
-	JEQ      skip482
+	JEQ      skip487
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip482:
-stored480:
+skip487:
+stored485:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -21321,30 +21482,30 @@ loaded:
 	VSQRTPD   Y0, Y1
 	VMOVMSKPS Y2, SI
 	TESTB     SI, SI
-	JPL       partial483
+	JPL       partial488
 	VMOVUPS   Y1, (AX)
-	JMP       stored484
+	JMP       stored489
 
-partial483:
+partial488:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip485
+	JEQ          skip490
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip485:
+skip490:
 	TESTB    $0x02, SI
-	JEQ      skip486
+	JEQ      skip491
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip486:
-stored484:
+skip491:
+stored489:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -21413,30 +21574,30 @@ loaded:
 	VDIVPD       Y1, Y0, Y2
 	VMOVMSKPS    Y3, SI
 	TESTB        SI, SI
-	JPL          partial487
+	JPL          partial492
 	VMOVUPS      Y2, (AX)
-	JMP          stored488
+	JMP          stored493
 
-partial487:
+partial492:
 	LEAQ         (AX), DI
 	VMOVAPS      X2, X0
 	TESTB        $0x08, SI
-	JEQ          skip489
+	JEQ          skip494
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip489:
+skip494:
 	TESTB    $0x02, SI
-	JEQ      skip490
+	JEQ      skip495
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip490:
-stored488:
+skip495:
+stored493:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -21503,30 +21664,30 @@ loaded:
 	VDIVPD       Y0, Y1, Y2
 	VMOVMSKPS    Y3, SI
 	TESTB        SI, SI
-	JPL          partial491
+	JPL          partial496
 	VMOVUPS      Y2, (AX)
-	JMP          stored492
+	JMP          stored497
 
-partial491:
+partial496:
 	LEAQ         (AX), DI
 	VMOVAPS      X2, X0
 	TESTB        $0x08, SI
-	JEQ          skip493
+	JEQ          skip498
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip493:
+skip498:
 	TESTB    $0x02, SI
-	JEQ      skip494
+	JEQ      skip499
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip494:
-stored492:
+skip499:
+stored497:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -21588,30 +21749,30 @@ loaded:
 	VROUNDPD  $0x09, Y0, Y1
 	VMOVMSKPS Y2, SI
 	TESTB     SI, SI
-	JPL       partial495
+	JPL       partial500
 	VMOVUPS   Y1, (AX)
-	JMP       stored496
+	JMP       stored501
 
-partial495:
+partial500:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip497
+	JEQ          skip502
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip497:
+skip502:
 	TESTB    $0x02, SI
-	JEQ      skip498
+	JEQ      skip503
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip498:
-stored496:
+skip503:
+stored501:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -21673,30 +21834,30 @@ loaded:
 	VROUNDPD  $0x0a, Y0, Y1
 	VMOVMSKPS Y2, SI
 	TESTB     SI, SI
-	JPL       partial499
+	JPL       partial504
 	VMOVUPS   Y1, (AX)
-	JMP       stored500
+	JMP       stored505
 
-partial499:
+partial504:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip501
+	JEQ          skip506
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip501:
+skip506:
 	TESTB    $0x02, SI
-	JEQ      skip502
+	JEQ      skip507
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip502:
-stored500:
+skip507:
+stored505:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -21758,30 +21919,30 @@ loaded:
 	VROUNDPD  $0x08, Y0, Y1
 	VMOVMSKPS Y2, SI
 	TESTB     SI, SI
-	JPL       partial503
+	JPL       partial508
 	VMOVUPS   Y1, (AX)
-	JMP       stored504
+	JMP       stored509
 
-partial503:
+partial508:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip505
+	JEQ          skip510
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip505:
+skip510:
 	TESTB    $0x02, SI
-	JEQ      skip506
+	JEQ      skip511
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip506:
-stored504:
+skip511:
+stored509:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -21843,30 +22004,30 @@ loaded:
 	VROUNDPD  $0x0b, Y0, Y1
 	VMOVMSKPS Y2, SI
 	TESTB     SI, SI
-	JPL       partial507
+	JPL       partial512
 	VMOVUPS   Y1, (AX)
-	JMP       stored508
+	JMP       stored513
 
-partial507:
+partial512:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip509
+	JEQ          skip514
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip509:
+skip514:
 	TESTB    $0x02, SI
-	JEQ      skip510
+	JEQ      skip515
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip510:
-stored508:
+skip515:
+stored513:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -21961,30 +22122,30 @@ loaded:
 	VBLENDVPD    Y3, Y2, Y4, Y3
 	VMOVMSKPS    Y5, SI
 	TESTB        SI, SI
-	JPL          partial511
+	JPL          partial516
 	VMOVUPS      Y3, (AX)
-	JMP          stored512
+	JMP          stored517
 
-partial511:
+partial516:
 	LEAQ         (AX), DI
 	VMOVAPS      X3, X0
 	TESTB        $0x08, SI
-	JEQ          skip513
+	JEQ          skip518
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip513:
+skip518:
 	TESTB    $0x02, SI
-	JEQ      skip514
+	JEQ      skip519
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip514:
-stored512:
+skip519:
+stored517:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -22051,30 +22212,30 @@ loaded:
 	VMAXPD       Y0, Y1, Y2
 	VMOVMSKPS    Y3, SI
 	TESTB        SI, SI
-	JPL          partial515
+	JPL          partial520
 	VMOVUPS      Y2, (AX)
-	JMP          stored516
+	JMP          stored521
 
-partial515:
+partial520:
 	LEAQ         (AX), DI
 	VMOVAPS      X2, X0
 	TESTB        $0x08, SI
-	JEQ          skip517
+	JEQ          skip522
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip517:
+skip522:
 	TESTB    $0x02, SI
-	JEQ      skip518
+	JEQ      skip523
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip518:
-stored516:
+skip523:
+stored521:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -22145,30 +22306,30 @@ loaded:
 	VMINPD       Y2, Y0, Y1
 	VMOVMSKPS    Y3, SI
 	TESTB        SI, SI
-	JPL          partial519
+	JPL          partial524
 	VMOVUPS      Y1, (AX)
-	JMP          stored520
+	JMP          stored525
 
-partial519:
+partial524:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip521
+	JEQ          skip526
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip521:
+skip526:
 	TESTB    $0x02, SI
-	JEQ      skip522
+	JEQ      skip527
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip522:
-stored520:
+skip527:
+stored525:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -22247,30 +22408,30 @@ loaded:
 	VDIVPD       Y3, Y0, Y1
 	VMOVMSKPS    Y4, SI
 	TESTB        SI, SI
-	JPL          partial523
+	JPL          partial528
 	VMOVUPS      Y1, (AX)
-	JMP          stored524
+	JMP          stored529
 
-partial523:
+partial528:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip525
+	JEQ          skip530
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip525:
+skip530:
 	TESTB    $0x02, SI
-	JEQ      skip526
+	JEQ      skip531
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip526:
-stored524:
+skip531:
+stored529:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -22652,30 +22813,30 @@ loaded:
 	VMULPD       Y2, Y1, Y0
 	VMOVMSKPS    Y6, SI
 	TESTB        SI, SI
-	JPL          partial527
+	JPL          partial532
 	VMOVUPS      Y0, (AX)
-	JMP          stored528
+	JMP          stored533
 
-partial527:
+partial532:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip529
+	JEQ          skip534
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip529:
+skip534:
 	TESTB    $0x02, SI
-	JEQ      skip530
+	JEQ      skip535
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip530:
-stored528:
+skip535:
+stored533:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -23369,30 +23530,30 @@ loaded:
 	VBLENDVPD    Y4, Y2, Y1, Y4
 	VMOVMSKPS    Y8, SI
 	TESTB        SI, SI
-	JPL          partial531
+	JPL          partial536
 	VMOVUPS      Y4, (AX)
-	JMP          stored532
+	JMP          stored537
 
-partial531:
+partial536:
 	LEAQ         (AX), DI
 	VMOVAPS      X4, X0
 	TESTB        $0x08, SI
-	JEQ          skip533
+	JEQ          skip538
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip533:
+skip538:
 	TESTB    $0x02, SI
-	JEQ      skip534
+	JEQ      skip539
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip534:
-stored532:
+skip539:
+stored537:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -23905,30 +24066,30 @@ loaded:
 	VBLENDVPD    Y3, Y2, Y4, Y3
 	VMOVMSKPS    Y7, SI
 	TESTB        SI, SI
-	JPL          partial535
+	JPL          partial540
 	VMOVUPS      Y3, (AX)
-	JMP          stored536
+	JMP          stored541
 
-partial535:
+partial540:
 	LEAQ         (AX), DI
 	VMOVAPS      X3, X0
 	TESTB        $0x08, SI
-	JEQ          skip537
+	JEQ          skip542
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip537:
+skip542:
 	TESTB    $0x02, SI
-	JEQ      skip538
+	JEQ      skip543
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip538:
-stored536:
+skip543:
+stored541:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -24572,30 +24733,30 @@ loaded:
 	VORPS        Y2, Y4, Y0
 	VMOVMSKPS    Y8, SI
 	TESTB        SI, SI
-	JPL          partial539
+	JPL          partial544
 	VMOVUPS      Y0, (AX)
-	JMP          stored540
+	JMP          stored545
 
-partial539:
+partial544:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip541
+	JEQ          skip546
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip541:
+skip546:
 	TESTB    $0x02, SI
-	JEQ      skip542
+	JEQ      skip547
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip542:
-stored540:
+skip547:
+stored545:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -24853,30 +25014,30 @@ loaded:
 	VORPS        Y3, Y1, Y0
 	VMOVMSKPS    Y5, SI
 	TESTB        SI, SI
-	JPL          partial543
+	JPL          partial548
 	VMOVUPS      Y0, (AX)
-	JMP          stored544
+	JMP          stored549
 
-partial543:
+partial548:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip545
+	JEQ          skip550
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip545:
+skip550:
 	TESTB    $0x02, SI
-	JEQ      skip546
+	JEQ      skip551
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip546:
-stored544:
+skip551:
+stored549:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -25325,30 +25486,30 @@ loaded:
 	VDIVPD       Y0, Y4, Y1
 	VMOVMSKPS    Y7, SI
 	TESTB        SI, SI
-	JPL          partial547
+	JPL          partial552
 	VMOVUPS      Y1, (AX)
-	JMP          stored548
+	JMP          stored553
 
-partial547:
+partial552:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip549
+	JEQ          skip554
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip549:
+skip554:
 	TESTB    $0x02, SI
-	JEQ      skip550
+	JEQ      skip555
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip550:
-stored548:
+skip555:
+stored553:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -26269,30 +26430,30 @@ loaded:
 	VADDPD       Y3, Y1, Y0
 	VMOVMSKPS    Y9, SI
 	TESTB        SI, SI
-	JPL          partial551
+	JPL          partial556
 	VMOVUPS      Y0, (AX)
-	JMP          stored552
+	JMP          stored557
 
-partial551:
+partial556:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip553
+	JEQ          skip558
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip553:
+skip558:
 	TESTB    $0x02, SI
-	JEQ      skip554
+	JEQ      skip559
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip554:
-stored552:
+skip559:
+stored557:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -26533,30 +26694,30 @@ loaded:
 	VBLENDVPD    Y3, Y2, Y0, Y3
 	VMOVMSKPS    Y5, SI
 	TESTB        SI, SI
-	JPL          partial555
+	JPL          partial560
 	VMOVUPS      Y3, (AX)
-	JMP          stored556
+	JMP          stored561
 
-partial555:
+partial560:
 	LEAQ         (AX), DI
 	VMOVAPS      X3, X0
 	TESTB        $0x08, SI
-	JEQ          skip557
+	JEQ          skip562
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip557:
+skip562:
 	TESTB    $0x02, SI
-	JEQ      skip558
+	JEQ      skip563
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip558:
-stored556:
+skip563:
+stored561:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -26818,30 +26979,30 @@ loaded:
 	VMULPD       Y5, Y3, Y0
 	VMOVMSKPS    Y6, SI
 	TESTB        SI, SI
-	JPL          partial559
+	JPL          partial564
 	VMOVUPS      Y0, (AX)
-	JMP          stored560
+	JMP          stored565
 
-partial559:
+partial564:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip561
+	JEQ          skip566
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip561:
+skip566:
 	TESTB    $0x02, SI
-	JEQ      skip562
+	JEQ      skip567
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip562:
-stored560:
+skip567:
+stored565:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -27165,30 +27326,30 @@ loaded:
 	VXORPS       Y3, Y1, Y0
 	VMOVMSKPS    Y7, SI
 	TESTB        SI, SI
-	JPL          partial563
+	JPL          partial568
 	VMOVUPS      Y0, (AX)
-	JMP          stored564
+	JMP          stored569
 
-partial563:
+partial568:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip565
+	JEQ          skip570
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip565:
+skip570:
 	TESTB    $0x02, SI
-	JEQ      skip566
+	JEQ      skip571
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip566:
-stored564:
+skip571:
+stored569:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -27531,30 +27692,30 @@ loaded:
 	VXORPS       Y3, Y1, Y0
 	VMOVMSKPS    Y6, SI
 	TESTB        SI, SI
-	JPL          partial567
+	JPL          partial572
 	VMOVUPS      Y0, (AX)
-	JMP          stored568
+	JMP          stored573
 
-partial567:
+partial572:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip569
+	JEQ          skip574
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip569:
+skip574:
 	TESTB    $0x02, SI
-	JEQ      skip570
+	JEQ      skip575
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip570:
-stored568:
+skip575:
+stored573:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -27896,30 +28057,30 @@ loaded:
 	VXORPS       Y0, Y1, Y2
 	VMOVMSKPS    Y8, SI
 	TESTB        SI, SI
-	JPL          partial571
+	JPL          partial576
 	VMOVUPS      Y2, (AX)
-	JMP          stored572
+	JMP          stored577
 
-partial571:
+partial576:
 	LEAQ         (AX), DI
 	VMOVAPS      X2, X0
 	TESTB        $0x08, SI
-	JEQ          skip573
+	JEQ          skip578
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip573:
+skip578:
 	TESTB    $0x02, SI
-	JEQ      skip574
+	JEQ      skip579
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip574:
-stored572:
+skip579:
+stored577:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -28589,30 +28750,30 @@ loaded:
 	VORPS        Y2, Y4, Y0
 	VMOVMSKPS    Y8, SI
 	TESTB        SI, SI
-	JPL          partial575
+	JPL          partial580
 	VMOVUPS      Y0, (AX)
-	JMP          stored576
+	JMP          stored581
 
-partial575:
+partial580:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip577
+	JEQ          skip582
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip577:
+skip582:
 	TESTB    $0x02, SI
-	JEQ      skip578
+	JEQ      skip583
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip578:
-stored576:
+skip583:
+stored581:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -29021,30 +29182,30 @@ loaded:
 	VADDPD       Y1, Y2, Y0
 	VMOVMSKPS    Y5, SI
 	TESTB        SI, SI
-	JPL          partial579
+	JPL          partial584
 	VMOVUPS      Y0, (AX)
-	JMP          stored580
+	JMP          stored585
 
-partial579:
+partial584:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip581
+	JEQ          skip586
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip581:
+skip586:
 	TESTB    $0x02, SI
-	JEQ      skip582
+	JEQ      skip587
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip582:
-stored580:
+skip587:
+stored585:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -29804,30 +29965,30 @@ loaded:
 	VORPS        Y3, Y2, Y0
 	VMOVMSKPS    Y10, SI
 	TESTB        SI, SI
-	JPL          partial583
+	JPL          partial588
 	VMOVUPS      Y0, (AX)
-	JMP          stored584
+	JMP          stored589
 
-partial583:
+partial588:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip585
+	JEQ          skip590
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip585:
+skip590:
 	TESTB    $0x02, SI
-	JEQ      skip586
+	JEQ      skip591
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip586:
-stored584:
+skip591:
+stored589:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -30559,30 +30720,30 @@ loaded:
 	VBLENDVPD    Y4, Y3, Y2, Y4
 	VMOVMSKPS    Y9, SI
 	TESTB        SI, SI
-	JPL          partial587
+	JPL          partial592
 	VMOVUPS      Y4, (AX)
-	JMP          stored588
+	JMP          stored593
 
-partial587:
+partial592:
 	LEAQ         (AX), DI
 	VMOVAPS      X4, X0
 	TESTB        $0x08, SI
-	JEQ          skip589
+	JEQ          skip594
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip589:
+skip594:
 	TESTB    $0x02, SI
-	JEQ      skip590
+	JEQ      skip595
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip590:
-stored588:
+skip595:
+stored593:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -31251,30 +31412,30 @@ loaded:
 	VORPS        Y2, Y3, Y0
 	VMOVMSKPS    Y9, SI
 	TESTB        SI, SI
-	JPL          partial591
+	JPL          partial596
 	VMOVUPS      Y0, (AX)
-	JMP          stored592
+	JMP          stored597
 
-partial591:
+partial596:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip593
+	JEQ          skip598
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip593:
+skip598:
 	TESTB    $0x02, SI
-	JEQ      skip594
+	JEQ      skip599
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip594:
-stored592:
+skip599:
+stored597:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -31707,30 +31868,30 @@ loaded:
 	VORPS        Y2, Y3, Y0
 	VMOVMSKPS    Y5, SI
 	TESTB        SI, SI
-	JPL          partial595
+	JPL          partial600
 	VMOVUPS      Y0, (AX)
-	JMP          stored596
+	JMP          stored601
 
-partial595:
+partial600:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip597
+	JEQ          skip602
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip597:
+skip602:
 	TESTB    $0x02, SI
-	JEQ      skip598
+	JEQ      skip603
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip598:
-stored596:
+skip603:
+stored601:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -32316,30 +32477,30 @@ loaded:
 	VBLENDVPD    Y4, Y3, Y2, Y4
 	VMOVMSKPS    Y7, SI
 	TESTB        SI, SI
-	JPL          partial599
+	JPL          partial604
 	VMOVUPS      Y4, (AX)
-	JMP          stored600
+	JMP          stored605
 
-partial599:
+partial604:
 	LEAQ         (AX), DI
 	VMOVAPS      X4, X0
 	TESTB        $0x08, SI
-	JEQ          skip601
+	JEQ          skip606
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip601:
+skip606:
 	TESTB    $0x02, SI
-	JEQ      skip602
+	JEQ      skip607
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip602:
-stored600:
+skip607:
+stored605:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -32659,30 +32820,30 @@ loaded:
 	VORPS        Y2, Y5, Y0
 	VMOVMSKPS    Y6, SI
 	TESTB        SI, SI
-	JPL          partial603
+	JPL          partial608
 	VMOVUPS      Y0, (AX)
-	JMP          stored604
+	JMP          stored609
 
-partial603:
+partial608:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip605
+	JEQ          skip610
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip605:
+skip610:
 	TESTB    $0x02, SI
-	JEQ      skip606
+	JEQ      skip611
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip606:
-stored604:
+skip611:
+stored609:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -32973,30 +33134,30 @@ loaded:
 	VBLENDVPD    Y3, Y2, Y4, Y3
 	VMOVMSKPS    Y6, SI
 	TESTB        SI, SI
-	JPL          partial607
+	JPL          partial612
 	VMOVUPS      Y3, (AX)
-	JMP          stored608
+	JMP          stored613
 
-partial607:
+partial612:
 	LEAQ         (AX), DI
 	VMOVAPS      X3, X0
 	TESTB        $0x08, SI
-	JEQ          skip609
+	JEQ          skip614
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip609:
+skip614:
 	TESTB    $0x02, SI
-	JEQ      skip610
+	JEQ      skip615
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip610:
-stored608:
+skip615:
+stored613:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -33282,30 +33443,30 @@ loaded:
 	VORPS        Y2, Y3, Y0
 	VMOVMSKPS    Y7, SI
 	TESTB        SI, SI
-	JPL          partial611
+	JPL          partial616
 	VMOVUPS      Y0, (AX)
-	JMP          stored612
+	JMP          stored617
 
-partial611:
+partial616:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip613
+	JEQ          skip618
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip613:
+skip618:
 	TESTB    $0x02, SI
-	JEQ      skip614
+	JEQ      skip619
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip614:
-stored612:
+skip619:
+stored617:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -33645,30 +33806,30 @@ loaded:
 	VORPS        Y2, Y4, Y0
 	VMOVMSKPS    Y8, R9
 	TESTB        R9, R9
-	JPL          partial615
+	JPL          partial620
 	VMOVUPS      Y0, (AX)
-	JMP          stored616
+	JMP          stored621
 
-partial615:
+partial620:
 	LEAQ         (AX), R10
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R9
-	JEQ          skip617
+	JEQ          skip622
 	VMOVUPS      X1, (R10)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip617:
+skip622:
 	TESTB    $0x02, R9
-	JEQ      skip618
+	JEQ      skip623
 	VMOVQ    X1, (R10)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip618:
-stored616:
+skip623:
+stored621:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -33763,30 +33924,30 @@ loaded:
 	VADDPD    Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial619
+	JPL       partial624
 	VMOVUPS   Y2, (AX)
-	JMP       stored620
+	JMP       stored625
 
-partial619:
+partial624:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip621
+	JEQ          skip626
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip621:
+skip626:
 	TESTB    $0x02, R9
-	JEQ      skip622
+	JEQ      skip627
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip622:
-stored620:
+skip627:
+stored625:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -33921,30 +34082,30 @@ loaded:
 	VADDPD    Y1, Y0, Y2
 	VMOVMSKPS Y3, R10
 	TESTB     R10, R10
-	JPL       partial623
+	JPL       partial628
 	VMOVUPS   Y2, (CX)
-	JMP       stored624
+	JMP       stored629
 
-partial623:
+partial628:
 	LEAQ         (CX), R11
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R10
-	JEQ          skip625
+	JEQ          skip630
 	VMOVUPS      X0, (R11)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R11
 	SHRL         $0x04, R10
 
-skip625:
+skip630:
 	TESTB    $0x02, R10
-	JEQ      skip626
+	JEQ      skip631
 	VMOVQ    X0, (R11)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R11
 	SHRL     $0x02, R10
 
-skip626:
-stored624:
+skip631:
+stored629:
 	ADDQ $0x00000020, CX
 	SUBQ R9, AX
 	JNZ  vectors
@@ -34042,30 +34203,30 @@ loaded:
 	VSUBPD    Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial627
+	JPL       partial632
 	VMOVUPS   Y2, (AX)
-	JMP       stored628
+	JMP       stored633
 
-partial627:
+partial632:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip629
+	JEQ          skip634
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip629:
+skip634:
 	TESTB    $0x02, R9
-	JEQ      skip630
+	JEQ      skip635
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip630:
-stored628:
+skip635:
+stored633:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -34200,30 +34361,30 @@ loaded:
 	VSUBPD    Y1, Y0, Y2
 	VMOVMSKPS Y3, R10
 	TESTB     R10, R10
-	JPL       partial631
+	JPL       partial636
 	VMOVUPS   Y2, (CX)
-	JMP       stored632
+	JMP       stored637
 
-partial631:
+partial636:
 	LEAQ         (CX), R11
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R10
-	JEQ          skip633
+	JEQ          skip638
 	VMOVUPS      X0, (R11)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R11
 	SHRL         $0x04, R10
 
-skip633:
+skip638:
 	TESTB    $0x02, R10
-	JEQ      skip634
+	JEQ      skip639
 	VMOVQ    X0, (R11)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R11
 	SHRL     $0x02, R10
 
-skip634:
-stored632:
+skip639:
+stored637:
 	ADDQ $0x00000020, CX
 	SUBQ R9, AX
 	JNZ  vectors
@@ -34321,30 +34482,30 @@ loaded:
 	VMULPD    Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial635
+	JPL       partial640
 	VMOVUPS   Y2, (AX)
-	JMP       stored636
+	JMP       stored641
 
-partial635:
+partial640:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip637
+	JEQ          skip642
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip637:
+skip642:
 	TESTB    $0x02, R9
-	JEQ      skip638
+	JEQ      skip643
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip638:
-stored636:
+skip643:
+stored641:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -34479,30 +34640,30 @@ loaded:
 	VMULPD    Y1, Y0, Y2
 	VMOVMSKPS Y3, R10
 	TESTB     R10, R10
-	JPL       partial639
+	JPL       partial644
 	VMOVUPS   Y2, (CX)
-	JMP       stored640
+	JMP       stored645
 
-partial639:
+partial644:
 	LEAQ         (CX), R11
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R10
-	JEQ          skip641
+	JEQ          skip646
 	VMOVUPS      X0, (R11)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R11
 	SHRL         $0x04, R10
 
-skip641:
+skip646:
 	TESTB    $0x02, R10
-	JEQ      skip642
+	JEQ      skip647
 	VMOVQ    X0, (R11)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R11
 	SHRL     $0x02, R10
 
-skip642:
-stored640:
+skip647:
+stored645:
 	ADDQ $0x00000020, CX
 	SUBQ R9, AX
 	JNZ  vectors
@@ -34600,30 +34761,30 @@ loaded:
 	VDIVPD    Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial643
+	JPL       partial648
 	VMOVUPS   Y2, (AX)
-	JMP       stored644
+	JMP       stored649
 
-partial643:
+partial648:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip645
+	JEQ          skip650
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip645:
+skip650:
 	TESTB    $0x02, R9
-	JEQ      skip646
+	JEQ      skip651
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip646:
-stored644:
+skip651:
+stored649:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -34758,30 +34919,30 @@ loaded:
 	VDIVPD    Y1, Y0, Y2
 	VMOVMSKPS Y3, R10
 	TESTB     R10, R10
-	JPL       partial647
+	JPL       partial652
 	VMOVUPS   Y2, (CX)
-	JMP       stored648
+	JMP       stored653
 
-partial647:
+partial652:
 	LEAQ         (CX), R11
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R10
-	JEQ          skip649
+	JEQ          skip654
 	VMOVUPS      X0, (R11)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R11
 	SHRL         $0x04, R10
 
-skip649:
+skip654:
 	TESTB    $0x02, R10
-	JEQ      skip650
+	JEQ      skip655
 	VMOVQ    X0, (R11)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R11
 	SHRL     $0x02, R10
 
-skip650:
-stored648:
+skip655:
+stored653:
 	ADDQ $0x00000020, CX
 	SUBQ R9, AX
 	JNZ  vectors
@@ -34889,30 +35050,30 @@ loaded:
 	VBLENDVPD Y0, Y1, Y2, Y0
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial651
+	JPL       partial656
 	VMOVUPS   Y0, (AX)
-	JMP       stored652
+	JMP       stored657
 
-partial651:
+partial656:
 	LEAQ         (AX), R10
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R9
-	JEQ          skip653
+	JEQ          skip658
 	VMOVUPS      X1, (R10)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip653:
+skip658:
 	TESTB    $0x02, R9
-	JEQ      skip654
+	JEQ      skip659
 	VMOVQ    X1, (R10)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip654:
-stored652:
+skip659:
+stored657:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -35017,30 +35178,30 @@ loaded:
 	VBLENDVPD Y0, Y1, Y2, Y0
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial655
+	JPL       partial660
 	VMOVUPS   Y0, (AX)
-	JMP       stored656
+	JMP       stored661
 
-partial655:
+partial660:
 	LEAQ         (AX), R10
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R9
-	JEQ          skip657
+	JEQ          skip662
 	VMOVUPS      X1, (R10)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip657:
+skip662:
 	TESTB    $0x02, R9
-	JEQ      skip658
+	JEQ      skip663
 	VMOVQ    X1, (R10)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip658:
-stored656:
+skip663:
+stored661:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -35140,30 +35301,30 @@ loaded:
 	VMULPD    Y2, Y2, Y0
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial659
+	JPL       partial664
 	VMOVUPS   Y0, (AX)
-	JMP       stored660
+	JMP       stored665
 
-partial659:
+partial664:
 	LEAQ         (AX), R10
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R9
-	JEQ          skip661
+	JEQ          skip666
 	VMOVUPS      X1, (R10)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip661:
+skip666:
 	TESTB    $0x02, R9
-	JEQ      skip662
+	JEQ      skip667
 	VMOVQ    X1, (R10)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip662:
-stored660:
+skip667:
+stored665:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -35303,30 +35464,30 @@ loaded:
 	VMULPD    Y2, Y2, Y0
 	VMOVMSKPS Y3, R10
 	TESTB     R10, R10
-	JPL       partial663
+	JPL       partial668
 	VMOVUPS   Y0, (CX)
-	JMP       stored664
+	JMP       stored669
 
-partial663:
+partial668:
 	LEAQ         (CX), R11
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R10
-	JEQ          skip665
+	JEQ          skip670
 	VMOVUPS      X1, (R11)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R11
 	SHRL         $0x04, R10
 
-skip665:
+skip670:
 	TESTB    $0x02, R10
-	JEQ      skip666
+	JEQ      skip671
 	VMOVQ    X1, (R11)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R11
 	SHRL     $0x02, R10
 
-skip666:
-stored664:
+skip671:
+stored669:
 	ADDQ $0x00000020, CX
 	SUBQ R9, AX
 	JNZ  vectors
@@ -35436,30 +35597,30 @@ loaded:
 	VANDNPS      Y2, Y3, Y3
 	VMOVMSKPS    Y4, R9
 	TESTB        R9, R9
-	JPL          partial667
+	JPL          partial672
 	VMOVUPS      Y3, (AX)
-	JMP          stored668
+	JMP          stored673
 
-partial667:
+partial672:
 	LEAQ         (AX), R10
 	VMOVAPS      X3, X0
 	TESTB        $0x08, R9
-	JEQ          skip669
+	JEQ          skip674
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip669:
+skip674:
 	TESTB    $0x02, R9
-	JEQ      skip670
+	JEQ      skip675
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip670:
-stored668:
+skip675:
+stored673:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -35566,30 +35727,30 @@ loaded:
 	VANDNPS      Y2, Y3, Y3
 	VMOVMSKPS    Y4, R9
 	TESTB        R9, R9
-	JPL          partial671
+	JPL          partial676
 	VMOVUPS      Y3, (AX)
-	JMP          stored672
+	JMP          stored677
 
-partial671:
+partial676:
 	LEAQ         (AX), R10
 	VMOVAPS      X3, X0
 	TESTB        $0x08, R9
-	JEQ          skip673
+	JEQ          skip678
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip673:
+skip678:
 	TESTB    $0x02, R9
-	JEQ      skip674
+	JEQ      skip679
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip674:
-stored672:
+skip679:
+stored677:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -35696,30 +35857,30 @@ loaded:
 	VANDNPS      Y2, Y3, Y3
 	VMOVMSKPS    Y4, R9
 	TESTB        R9, R9
-	JPL          partial675
+	JPL          partial680
 	VMOVUPS      Y3, (AX)
-	JMP          stored676
+	JMP          stored681
 
-partial675:
+partial680:
 	LEAQ         (AX), R10
 	VMOVAPS      X3, X0
 	TESTB        $0x08, R9
-	JEQ          skip677
+	JEQ          skip682
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip677:
+skip682:
 	TESTB    $0x02, R9
-	JEQ      skip678
+	JEQ      skip683
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip678:
-stored676:
+skip683:
+stored681:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -35913,30 +36074,30 @@ loaded:
 	VORPS        Y2, Y4, Y0
 	VMOVMSKPS    Y8, R9
 	TESTB        R9, R9
-	JPL          partial679
+	JPL          partial684
 	VMOVUPS      Y0, (AX)
-	JMP          stored680
+	JMP          stored685
 
-partial679:
+partial684:
 	LEAQ         (AX), R10
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R9
-	JEQ          skip681
+	JEQ          skip686
 	VMOVUPS      X1, (R10)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip681:
+skip686:
 	TESTB    $0x02, R9
-	JEQ      skip682
+	JEQ      skip687
 	VMOVQ    X1, (R10)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip682:
-stored680:
+skip687:
+stored685:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -36095,30 +36256,30 @@ loaded:
 	VBLENDVPD    Y4, Y3, Y0, Y4
 	VMOVMSKPS    Y9, R9
 	TESTB        R9, R9
-	JPL          partial683
+	JPL          partial688
 	VMOVUPS      Y4, (AX)
-	JMP          stored684
+	JMP          stored689
 
-partial683:
+partial688:
 	LEAQ         (AX), R10
 	VMOVAPS      X4, X0
 	TESTB        $0x08, R9
-	JEQ          skip685
+	JEQ          skip690
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip685:
+skip690:
 	TESTB    $0x02, R9
-	JEQ      skip686
+	JEQ      skip691
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip686:
-stored684:
+skip691:
+stored689:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -36225,30 +36386,30 @@ loaded:
 	VBLENDVPD    Y3, Y0, Y2, Y3
 	VMOVMSKPS    Y4, R9
 	TESTB        R9, R9
-	JPL          partial687
+	JPL          partial692
 	VMOVUPS      Y3, (AX)
-	JMP          stored688
+	JMP          stored693
 
-partial687:
+partial692:
 	LEAQ         (AX), R10
 	VMOVAPS      X3, X0
 	TESTB        $0x08, R9
-	JEQ          skip689
+	JEQ          skip694
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip689:
+skip694:
 	TESTB    $0x02, R9
-	JEQ      skip690
+	JEQ      skip695
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip690:
-stored688:
+skip695:
+stored693:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -36373,30 +36534,30 @@ loaded:
 	VADDPD    Y3, Y0, Y1
 	VMOVMSKPS Y5, R13
 	TESTB     R13, R13
-	JPL       partial691
+	JPL       partial696
 	VMOVUPS   Y1, (AX)
-	JMP       stored692
+	JMP       stored697
 
-partial691:
+partial696:
 	LEAQ         (AX), R14
 	VMOVAPS      X1, X0
 	TESTB        $0x08, R13
-	JEQ          skip693
+	JEQ          skip698
 	VMOVUPS      X0, (R14)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, R14
 	SHRL         $0x04, R13
 
-skip693:
+skip698:
 	TESTB    $0x02, R13
-	JEQ      skip694
+	JEQ      skip699
 	VMOVQ    X0, (R14)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R14
 	SHRL     $0x02, R13
 
-skip694:
-stored692:
+skip699:
+stored697:
 	ADDQ $0x00000020, AX
 	SUBQ R8, CX
 	JNZ  vectors
@@ -36516,30 +36677,30 @@ loaded:
 	VADDPD    Y2, Y3, Y0
 	VMOVMSKPS Y4, R11
 	TESTB     R11, R11
-	JPL       partial695
+	JPL       partial700
 	VMOVUPS   Y0, (AX)
-	JMP       stored696
+	JMP       stored701
 
-partial695:
+partial700:
 	LEAQ         (AX), R12
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R11
-	JEQ          skip697
+	JEQ          skip702
 	VMOVUPS      X1, (R12)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R12
 	SHRL         $0x04, R11
 
-skip697:
+skip702:
 	TESTB    $0x02, R11
-	JEQ      skip698
+	JEQ      skip703
 	VMOVQ    X1, (R12)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R12
 	SHRL     $0x02, R11
 
-skip698:
-stored696:
+skip703:
+stored701:
 	ADDQ $0x00000020, AX
 	SUBQ DI, CX
 	JNZ  vectors
@@ -36713,30 +36874,30 @@ loaded:
 	VADDPD    Y2, Y3, Y0
 	VMOVMSKPS Y4, R12
 	TESTB     R12, R12
-	JPL       partial699
+	JPL       partial704
 	VMOVUPS   Y0, (CX)
-	JMP       stored700
+	JMP       stored705
 
-partial699:
+partial704:
 	LEAQ         (CX), R13
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R12
-	JEQ          skip701
+	JEQ          skip706
 	VMOVUPS      X1, (R13)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R13
 	SHRL         $0x04, R12
 
-skip701:
+skip706:
 	TESTB    $0x02, R12
-	JEQ      skip702
+	JEQ      skip707
 	VMOVQ    X1, (R13)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R13
 	SHRL     $0x02, R12
 
-skip702:
-stored700:
+skip707:
+stored705:
 	ADDQ $0x00000020, CX
 	SUBQ R11, AX
 	JNZ  vectors
@@ -36859,30 +37020,30 @@ loaded:
 	VMAXPD    Y3, Y1, Y0
 	VMOVMSKPS Y4, R11
 	TESTB     R11, R11
-	JPL       partial703
+	JPL       partial708
 	VMOVUPS   Y0, (AX)
-	JMP       stored704
+	JMP       stored709
 
-partial703:
+partial708:
 	LEAQ         (AX), R12
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R11
-	JEQ          skip705
+	JEQ          skip710
 	VMOVUPS      X1, (R12)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R12
 	SHRL         $0x04, R11
 
-skip705:
+skip710:
 	TESTB    $0x02, R11
-	JEQ      skip706
+	JEQ      skip711
 	VMOVQ    X1, (R12)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R12
 	SHRL     $0x02, R11
 
-skip706:
-stored704:
+skip711:
+stored709:
 	ADDQ $0x00000020, AX
 	SUBQ DI, CX
 	JNZ  vectors
@@ -37004,30 +37165,30 @@ loaded:
 	VBLENDVPD Y4, Y2, Y3, Y4
 	VMOVMSKPS Y5, R13
 	TESTB     R13, R13
-	JPL       partial707
+	JPL       partial712
 	VMOVUPS   Y4, (AX)
-	JMP       stored708
+	JMP       stored713
 
-partial707:
+partial712:
 	LEAQ         (AX), R14
 	VMOVAPS      X4, X0
 	TESTB        $0x08, R13
-	JEQ          skip709
+	JEQ          skip714
 	VMOVUPS      X0, (R14)
 	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $0x10, R14
 	SHRL         $0x04, R13
 
-skip709:
+skip714:
 	TESTB    $0x02, R13
-	JEQ      skip710
+	JEQ      skip715
 	VMOVQ    X0, (R14)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R14
 	SHRL     $0x02, R13
 
-skip710:
-stored708:
+skip715:
+stored713:
 	ADDQ $0x00000020, AX
 	SUBQ R8, CX
 	JNZ  vectors
@@ -37152,30 +37313,30 @@ loaded:
 	VBLENDVPD Y2, Y4, Y3, Y2
 	VMOVMSKPS Y5, R13
 	TESTB     R13, R13
-	JPL       partial711
+	JPL       partial716
 	VMOVUPS   Y2, (AX)
-	JMP       stored712
+	JMP       stored717
 
-partial711:
+partial716:
 	LEAQ         (AX), R14
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R13
-	JEQ          skip713
+	JEQ          skip718
 	VMOVUPS      X0, (R14)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R14
 	SHRL         $0x04, R13
 
-skip713:
+skip718:
 	TESTB    $0x02, R13
-	JEQ      skip714
+	JEQ      skip719
 	VMOVQ    X0, (R14)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R14
 	SHRL     $0x02, R13
 
-skip714:
-stored712:
+skip719:
+stored717:
 	ADDQ $0x00000020, AX
 	SUBQ R8, CX
 	JNZ  vectors
@@ -37284,30 +37445,30 @@ loaded:
 	VMULPD       Y4, Y0, Y1
 	VMOVMSKPS    Y5, R9
 	TESTB        R9, R9
-	JPL          partial715
+	JPL          partial720
 	VMOVUPS      Y1, (AX)
-	JMP          stored716
+	JMP          stored721
 
-partial715:
+partial720:
 	LEAQ         (AX), R10
 	VMOVAPS      X1, X0
 	TESTB        $0x08, R9
-	JEQ          skip717
+	JEQ          skip722
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip717:
+skip722:
 	TESTB    $0x02, R9
-	JEQ      skip718
+	JEQ      skip723
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip718:
-stored716:
+skip723:
+stored721:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -37428,30 +37589,30 @@ loaded:
 	VMULPD       Y2, Y0, Y1
 	VMOVMSKPS    Y6, R9
 	TESTB        R9, R9
-	JPL          partial719
+	JPL          partial724
 	VMOVUPS      Y1, (AX)
-	JMP          stored720
+	JMP          stored725
 
-partial719:
+partial724:
 	LEAQ         (AX), R10
 	VMOVAPS      X1, X0
 	TESTB        $0x08, R9
-	JEQ          skip721
+	JEQ          skip726
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip721:
+skip726:
 	TESTB    $0x02, R9
-	JEQ      skip722
+	JEQ      skip727
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip722:
-stored720:
+skip727:
+stored725:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -37565,30 +37726,30 @@ loaded:
 	VDIVPD       Y1, Y0, Y2
 	VMOVMSKPS    Y4, R9
 	TESTB        R9, R9
-	JPL          partial723
+	JPL          partial728
 	VMOVUPS      Y2, (AX)
-	JMP          stored724
+	JMP          stored729
 
-partial723:
+partial728:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip725
+	JEQ          skip730
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip725:
+skip730:
 	TESTB    $0x02, R9
-	JEQ      skip726
+	JEQ      skip731
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip726:
-stored724:
+skip731:
+stored729:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -37702,30 +37863,30 @@ loaded:
 	VMULPD       Y5, Y0, Y1
 	VMOVMSKPS    Y6, R9
 	TESTB        R9, R9
-	JPL          partial727
+	JPL          partial732
 	VMOVUPS      Y1, (AX)
-	JMP          stored728
+	JMP          stored733
 
-partial727:
+partial732:
 	LEAQ         (AX), R10
 	VMOVAPS      X1, X0
 	TESTB        $0x08, R9
-	JEQ          skip729
+	JEQ          skip734
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip729:
+skip734:
 	TESTB    $0x02, R9
-	JEQ      skip730
+	JEQ      skip735
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip730:
-stored728:
+skip735:
+stored733:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -37841,30 +38002,30 @@ loaded:
 	VMULPD       Y5, Y0, Y1
 	VMOVMSKPS    Y6, R9
 	TESTB        R9, R9
-	JPL          partial731
+	JPL          partial736
 	VMOVUPS      Y1, (AX)
-	JMP          stored732
+	JMP          stored737
 
-partial731:
+partial736:
 	LEAQ         (AX), R10
 	VMOVAPS      X1, X0
 	TESTB        $0x08, R9
-	JEQ          skip733
+	JEQ          skip738
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip733:
+skip738:
 	TESTB    $0x02, R9
-	JEQ      skip734
+	JEQ      skip739
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip734:
-stored732:
+skip739:
+stored737:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -37991,30 +38152,30 @@ loaded:
 	VBLENDVPD    Y4, Y0, Y3, Y4
 	VMOVMSKPS    Y5, R11
 	TESTB        R11, R11
-	JPL          partial735
+	JPL          partial740
 	VMOVUPS      Y4, (AX)
-	JMP          stored736
+	JMP          stored741
 
-partial735:
+partial740:
 	LEAQ         (AX), R12
 	VMOVAPS      X4, X0
 	TESTB        $0x08, R11
-	JEQ          skip737
+	JEQ          skip742
 	VMOVUPS      X0, (R12)
 	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $0x10, R12
 	SHRL         $0x04, R11
 
-skip737:
+skip742:
 	TESTB    $0x02, R11
-	JEQ      skip738
+	JEQ      skip743
 	VMOVQ    X0, (R12)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R12
 	SHRL     $0x02, R11
 
-skip738:
-stored736:
+skip743:
+stored741:
 	ADDQ $0x00000020, AX
 	SUBQ DI, CX
 	JNZ  vectors
@@ -38121,30 +38282,30 @@ loaded:
 	VMULPD       Y3, Y1, Y0
 	VMOVMSKPS    Y4, R9
 	TESTB        R9, R9
-	JPL          partial739
+	JPL          partial744
 	VMOVUPS      Y0, (AX)
-	JMP          stored740
+	JMP          stored745
 
-partial739:
+partial744:
 	LEAQ         (AX), R10
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R9
-	JEQ          skip741
+	JEQ          skip746
 	VMOVUPS      X1, (R10)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip741:
+skip746:
 	TESTB    $0x02, R9
-	JEQ      skip742
+	JEQ      skip747
 	VMOVQ    X1, (R10)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip742:
-stored740:
+skip747:
+stored745:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -38251,30 +38412,30 @@ loaded:
 	VMULPD       Y3, Y2, Y0
 	VMOVMSKPS    Y4, R9
 	TESTB        R9, R9
-	JPL          partial743
+	JPL          partial748
 	VMOVUPS      Y0, (AX)
-	JMP          stored744
+	JMP          stored749
 
-partial743:
+partial748:
 	LEAQ         (AX), R10
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R9
-	JEQ          skip745
+	JEQ          skip750
 	VMOVUPS      X1, (R10)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip745:
+skip750:
 	TESTB    $0x02, R9
-	JEQ      skip746
+	JEQ      skip751
 	VMOVQ    X1, (R10)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip746:
-stored744:
+skip751:
+stored749:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -38388,30 +38549,30 @@ loaded:
 	VANDNPS      Y1, Y2, Y2
 	VMOVMSKPS    Y4, R9
 	TESTB        R9, R9
-	JPL          partial747
+	JPL          partial752
 	VMOVUPS      Y2, (AX)
-	JMP          stored748
+	JMP          stored753
 
-partial747:
+partial752:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip749
+	JEQ          skip754
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip749:
+skip754:
 	TESTB    $0x02, R9
-	JEQ      skip750
+	JEQ      skip755
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip750:
-stored748:
+skip755:
+stored753:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -38535,30 +38696,30 @@ loaded:
 	VANDNPS      Y0, Y3, Y3
 	VMOVMSKPS    Y4, R9
 	TESTB        R9, R9
-	JPL          partial751
+	JPL          partial756
 	VMOVUPS      Y3, (AX)
-	JMP          stored752
+	JMP          stored757
 
-partial751:
+partial756:
 	LEAQ         (AX), R10
 	VMOVAPS      X3, X0
 	TESTB        $0x08, R9
-	JEQ          skip753
+	JEQ          skip758
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip753:
+skip758:
 	TESTB    $0x02, R9
-	JEQ      skip754
+	JEQ      skip759
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip754:
-stored752:
+skip759:
+stored757:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -38677,30 +38838,30 @@ loaded:
 	VANDNPS      Y2, Y3, Y3
 	VMOVMSKPS    Y4, R9
 	TESTB        R9, R9
-	JPL          partial755
+	JPL          partial760
 	VMOVUPS      Y3, (AX)
-	JMP          stored756
+	JMP          stored761
 
-partial755:
+partial760:
 	LEAQ         (AX), R10
 	VMOVAPS      X3, X0
 	TESTB        $0x08, R9
-	JEQ          skip757
+	JEQ          skip762
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip757:
+skip762:
 	TESTB    $0x02, R9
-	JEQ      skip758
+	JEQ      skip763
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip758:
-stored756:
+skip763:
+stored761:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -39661,30 +39822,30 @@ loaded:
 	VMULPD       Y2, Y1, Y0
 	VMOVMSKPS    Y4, R9
 	TESTB        R9, R9
-	JPL          partial759
+	JPL          partial764
 	VMOVUPS      Y0, (AX)
-	JMP          stored760
+	JMP          stored765
 
-partial759:
+partial764:
 	LEAQ         (AX), R10
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R9
-	JEQ          skip761
+	JEQ          skip766
 	VMOVUPS      X1, (R10)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip761:
+skip766:
 	TESTB    $0x02, R9
-	JEQ      skip762
+	JEQ      skip767
 	VMOVQ    X1, (R10)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip762:
-stored760:
+skip767:
+stored765:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -39966,30 +40127,30 @@ loaded:
 	VMULPD       Y2, Y1, Y0
 	VMOVMSKPS    Y4, R10
 	TESTB        R10, R10
-	JPL          partial763
+	JPL          partial768
 	VMOVUPS      Y0, (CX)
-	JMP          stored764
+	JMP          stored769
 
-partial763:
+partial768:
 	LEAQ         (CX), R11
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R10
-	JEQ          skip765
+	JEQ          skip770
 	VMOVUPS      X1, (R11)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R11
 	SHRL         $0x04, R10
 
-skip765:
+skip770:
 	TESTB    $0x02, R10
-	JEQ      skip766
+	JEQ      skip771
 	VMOVQ    X1, (R11)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R11
 	SHRL     $0x02, R10
 
-skip766:
-stored764:
+skip771:
+stored769:
 	ADDQ $0x00000020, CX
 	SUBQ R9, AX
 	JNZ  vectors
@@ -40237,30 +40398,30 @@ loaded:
 	VMULPD       Y2, Y1, Y0
 	VMOVMSKPS    Y4, R9
 	TESTB        R9, R9
-	JPL          partial767
+	JPL          partial772
 	VMOVUPS      Y0, (AX)
-	JMP          stored768
+	JMP          stored773
 
-partial767:
+partial772:
 	LEAQ         (AX), R10
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R9
-	JEQ          skip769
+	JEQ          skip774
 	VMOVUPS      X1, (R10)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip769:
+skip774:
 	TESTB    $0x02, R9
-	JEQ      skip770
+	JEQ      skip775
 	VMOVQ    X1, (R10)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip770:
-stored768:
+skip775:
+stored773:
 	ADDQ         $0x00000020, AX
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y1
 	VBLENDVPD    Y4, Y0, Y1, Y0
@@ -41017,30 +41178,30 @@ loaded:
 	VPADDQ    Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial771
+	JPL       partial776
 	VMOVUPS   Y2, (AX)
-	JMP       stored772
+	JMP       stored777
 
-partial771:
+partial776:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip773
+	JEQ          skip778
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip773:
+skip778:
 	TESTB    $0x02, R9
-	JEQ      skip774
+	JEQ      skip779
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip774:
-stored772:
+skip779:
+stored777:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -41135,30 +41296,30 @@ loaded:
 	VPSUBQ    Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial775
+	JPL       partial780
 	VMOVUPS   Y2, (AX)
-	JMP       stored776
+	JMP       stored781
 
-partial775:
+partial780:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip777
+	JEQ          skip782
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip777:
+skip782:
 	TESTB    $0x02, R9
-	JEQ      skip778
+	JEQ      skip783
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip778:
-stored776:
+skip783:
+stored781:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -41380,30 +41541,30 @@ loaded:
 	VPSLLVQ      Y1, Y0, Y2
 	VMOVMSKPS    Y6, R9
 	TESTB        R9, R9
-	JPL          partial779
+	JPL          partial784
 	VMOVUPS      Y2, (AX)
-	JMP          stored780
+	JMP          stored785
 
-partial779:
+partial784:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip781
+	JEQ          skip786
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip781:
+skip786:
 	TESTB    $0x02, R9
-	JEQ      skip782
+	JEQ      skip787
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip782:
-stored780:
+skip787:
+stored785:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -41557,30 +41718,30 @@ loaded:
 	VPSRLVQ      Y1, Y0, Y2
 	VMOVMSKPS    Y6, R9
 	TESTB        R9, R9
-	JPL          partial783
+	JPL          partial788
 	VMOVUPS      Y2, (AX)
-	JMP          stored784
+	JMP          stored789
 
-partial783:
+partial788:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip785
+	JEQ          skip790
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip785:
+skip790:
 	TESTB    $0x02, R9
-	JEQ      skip786
+	JEQ      skip791
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip786:
-stored784:
+skip791:
+stored789:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -41748,30 +41909,30 @@ loaded:
 	VPSLLVQ      Y1, Y0, Y2
 	VMOVMSKPS    Y6, R9
 	TESTB        R9, R9
-	JPL          partial787
+	JPL          partial792
 	VMOVUPS      Y2, (AX)
-	JMP          stored788
+	JMP          stored793
 
-partial787:
+partial792:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip789
+	JEQ          skip794
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip789:
+skip794:
 	TESTB    $0x02, R9
-	JEQ      skip790
+	JEQ      skip795
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip790:
-stored788:
+skip795:
+stored793:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -41969,30 +42130,30 @@ loaded:
 	VXORPS       Y4, Y1, Y0
 	VMOVMSKPS    Y7, R9
 	TESTB        R9, R9
-	JPL          partial791
+	JPL          partial796
 	VMOVUPS      Y0, (AX)
-	JMP          stored792
+	JMP          stored797
 
-partial791:
+partial796:
 	LEAQ         (AX), R10
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R9
-	JEQ          skip793
+	JEQ          skip798
 	VMOVUPS      X1, (R10)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip793:
+skip798:
 	TESTB    $0x02, R9
-	JEQ      skip794
+	JEQ      skip799
 	VMOVQ    X1, (R10)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip794:
-stored792:
+skip799:
+stored797:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -42132,30 +42293,30 @@ loaded:
 	VPADDQ    Y0, Y3, Y1
 	VMOVMSKPS Y5, R9
 	TESTB     R9, R9
-	JPL       partial795
+	JPL       partial800
 	VMOVUPS   Y1, (AX)
-	JMP       stored796
+	JMP       stored801
 
-partial795:
+partial800:
 	LEAQ         (AX), R10
 	VMOVAPS      X1, X0
 	TESTB        $0x08, R9
-	JEQ          skip797
+	JEQ          skip802
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip797:
+skip802:
 	TESTB    $0x02, R9
-	JEQ      skip798
+	JEQ      skip803
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip798:
-stored796:
+skip803:
+stored801:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -42358,30 +42519,30 @@ loaded:
 	VBLENDVPD Y2, Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial799
+	JPL       partial804
 	VMOVUPS   Y2, (AX)
-	JMP       stored800
+	JMP       stored805
 
-partial799:
+partial804:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip801
+	JEQ          skip806
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip801:
+skip806:
 	TESTB    $0x02, R9
-	JEQ      skip802
+	JEQ      skip807
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip802:
-stored800:
+skip807:
+stored805:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -42481,30 +42642,30 @@ loaded:
 	VBLENDVPD Y2, Y0, Y1, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial803
+	JPL       partial808
 	VMOVUPS   Y2, (AX)
-	JMP       stored804
+	JMP       stored809
 
-partial803:
+partial808:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip805
+	JEQ          skip810
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip805:
+skip810:
 	TESTB    $0x02, R9
-	JEQ      skip806
+	JEQ      skip811
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip806:
-stored804:
+skip811:
+stored809:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -42578,30 +42739,30 @@ loaded:
 	VBLENDVPD    Y1, Y0, Y2, Y1
 	VMOVMSKPS    Y3, SI
 	TESTB        SI, SI
-	JPL          partial807
+	JPL          partial812
 	VMOVUPS      Y1, (AX)
-	JMP          stored808
+	JMP          stored813
 
-partial807:
+partial812:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip809
+	JEQ          skip814
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip809:
+skip814:
 	TESTB    $0x02, SI
-	JEQ      skip810
+	JEQ      skip815
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip810:
-stored808:
+skip815:
+stored813:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -42731,30 +42892,30 @@ loaded:
 	VBLENDVPD Y0, Y3, Y1, Y0
 	VMOVMSKPS Y4, R11
 	TESTB     R11, R11
-	JPL       partial811
+	JPL       partial816
 	VMOVUPS   Y0, (AX)
-	JMP       stored812
+	JMP       stored817
 
-partial811:
+partial816:
 	LEAQ         (AX), R12
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R11
-	JEQ          skip813
+	JEQ          skip818
 	VMOVUPS      X1, (R12)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R12
 	SHRL         $0x04, R11
 
-skip813:
+skip818:
 	TESTB    $0x02, R11
-	JEQ      skip814
+	JEQ      skip819
 	VMOVQ    X1, (R12)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R12
 	SHRL     $0x02, R11
 
-skip814:
-stored812:
+skip819:
+stored817:
 	ADDQ $0x00000020, AX
 	SUBQ DI, CX
 	JNZ  vectors
@@ -43291,30 +43452,30 @@ loaded:
 	VANDPS    Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial815
+	JPL       partial820
 	VMOVUPS   Y2, (AX)
-	JMP       stored816
+	JMP       stored821
 
-partial815:
+partial820:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip817
+	JEQ          skip822
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip817:
+skip822:
 	TESTB    $0x02, R9
-	JEQ      skip818
+	JEQ      skip823
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip818:
-stored816:
+skip823:
+stored821:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -43409,30 +43570,30 @@ loaded:
 	VORPS     Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial819
+	JPL       partial824
 	VMOVUPS   Y2, (AX)
-	JMP       stored820
+	JMP       stored825
 
-partial819:
+partial824:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip821
+	JEQ          skip826
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip821:
+skip826:
 	TESTB    $0x02, R9
-	JEQ      skip822
+	JEQ      skip827
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip822:
-stored820:
+skip827:
+stored825:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -43527,30 +43688,30 @@ loaded:
 	VXORPS    Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial823
+	JPL       partial828
 	VMOVUPS   Y2, (AX)
-	JMP       stored824
+	JMP       stored829
 
-partial823:
+partial828:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip825
+	JEQ          skip830
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip825:
+skip830:
 	TESTB    $0x02, R9
-	JEQ      skip826
+	JEQ      skip831
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip826:
-stored824:
+skip831:
+stored829:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -43645,30 +43806,30 @@ loaded:
 	VPADDB    Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial827
+	JPL       partial832
 	VMOVUPS   Y2, (AX)
-	JMP       stored828
+	JMP       stored833
 
-partial827:
+partial832:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip829
+	JEQ          skip834
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip829:
+skip834:
 	TESTB    $0x02, R9
-	JEQ      skip830
+	JEQ      skip835
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip830:
-stored828:
+skip835:
+stored833:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -43763,30 +43924,30 @@ loaded:
 	VPSUBB    Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial831
+	JPL       partial836
 	VMOVUPS   Y2, (AX)
-	JMP       stored832
+	JMP       stored837
 
-partial831:
+partial836:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip833
+	JEQ          skip838
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip833:
+skip838:
 	TESTB    $0x02, R9
-	JEQ      skip834
+	JEQ      skip839
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip834:
-stored832:
+skip839:
+stored837:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -43881,30 +44042,30 @@ loaded:
 	VPMINUB   Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial835
+	JPL       partial840
 	VMOVUPS   Y2, (AX)
-	JMP       stored836
+	JMP       stored841
 
-partial835:
+partial840:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip837
+	JEQ          skip842
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip837:
+skip842:
 	TESTB    $0x02, R9
-	JEQ      skip838
+	JEQ      skip843
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip838:
-stored836:
+skip843:
+stored841:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -43999,30 +44160,30 @@ loaded:
 	VPMAXUB   Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial839
+	JPL       partial844
 	VMOVUPS   Y2, (AX)
-	JMP       stored840
+	JMP       stored845
 
-partial839:
+partial844:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip841
+	JEQ          skip846
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip841:
+skip846:
 	TESTB    $0x02, R9
-	JEQ      skip842
+	JEQ      skip847
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip842:
-stored840:
+skip847:
+stored845:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -44124,30 +44285,30 @@ loaded:
 	VPMINUB      Y0, Y2, Y1
 	VMOVMSKPS    Y3, R9
 	TESTB        R9, R9
-	JPL          partial843
+	JPL          partial848
 	VMOVUPS      Y1, (AX)
-	JMP          stored844
+	JMP          stored849
 
-partial843:
+partial848:
 	LEAQ         (AX), R10
 	VMOVAPS      X1, X0
 	TESTB        $0x08, R9
-	JEQ          skip845
+	JEQ          skip850
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip845:
+skip850:
 	TESTB    $0x02, R9
-	JEQ      skip846
+	JEQ      skip851
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip846:
-stored844:
+skip851:
+stored849:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -44257,30 +44418,30 @@ loaded:
 	VPMINUB      Y0, Y1, Y2
 	VMOVMSKPS    Y3, R9
 	TESTB        R9, R9
-	JPL          partial847
+	JPL          partial852
 	VMOVUPS      Y2, (AX)
-	JMP          stored848
+	JMP          stored853
 
-partial847:
+partial852:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip849
+	JEQ          skip854
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip849:
+skip854:
 	TESTB    $0x02, R9
-	JEQ      skip850
+	JEQ      skip855
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip850:
-stored848:
+skip855:
+stored853:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -44417,30 +44578,30 @@ loaded:
 	VORPS        Y4, Y0, Y1
 	VMOVMSKPS    Y6, R9
 	TESTB        R9, R9
-	JPL          partial851
+	JPL          partial856
 	VMOVUPS      Y1, (AX)
-	JMP          stored852
+	JMP          stored857
 
-partial851:
+partial856:
 	LEAQ         (AX), R10
 	VMOVAPS      X1, X0
 	TESTB        $0x08, R9
-	JEQ          skip853
+	JEQ          skip858
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip853:
+skip858:
 	TESTB    $0x02, R9
-	JEQ      skip854
+	JEQ      skip859
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip854:
-stored852:
+skip859:
+stored857:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -44538,30 +44699,30 @@ loaded:
 	VPADDW    Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial855
+	JPL       partial860
 	VMOVUPS   Y2, (AX)
-	JMP       stored856
+	JMP       stored861
 
-partial855:
+partial860:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip857
+	JEQ          skip862
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip857:
+skip862:
 	TESTB    $0x02, R9
-	JEQ      skip858
+	JEQ      skip863
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip858:
-stored856:
+skip863:
+stored861:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -44656,30 +44817,30 @@ loaded:
 	VPSUBW    Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial859
+	JPL       partial864
 	VMOVUPS   Y2, (AX)
-	JMP       stored860
+	JMP       stored865
 
-partial859:
+partial864:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip861
+	JEQ          skip866
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip861:
+skip866:
 	TESTB    $0x02, R9
-	JEQ      skip862
+	JEQ      skip867
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip862:
-stored860:
+skip867:
+stored865:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -44774,30 +44935,30 @@ loaded:
 	VPMULLW   Y1, Y0, Y2
 	VMOVMSKPS Y3, R9
 	TESTB     R9, R9
-	JPL       partial863
+	JPL       partial868
 	VMOVUPS   Y2, (AX)
-	JMP       stored864
+	JMP       stored869
 
-partial863:
+partial868:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip865
+	JEQ          skip870
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip865:
+skip870:
 	TESTB    $0x02, R9
-	JEQ      skip866
+	JEQ      skip871
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip866:
-stored864:
+skip871:
+stored869:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -45198,30 +45359,30 @@ loaded:
 	VPSUBQ       Y2, Y3, Y0
 	VMOVMSKPS    Y4, R9
 	TESTB        R9, R9
-	JPL          partial867
+	JPL          partial872
 	VMOVUPS      Y0, (AX)
-	JMP          stored868
+	JMP          stored873
 
-partial867:
+partial872:
 	LEAQ         (AX), R10
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R9
-	JEQ          skip869
+	JEQ          skip874
 	VMOVUPS      X1, (R10)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip869:
+skip874:
 	TESTB    $0x02, R9
-	JEQ      skip870
+	JEQ      skip875
 	VMOVQ    X1, (R10)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip870:
-stored868:
+skip875:
+stored873:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -45443,30 +45604,30 @@ loaded:
 	VPSUBQ       Y2, Y1, Y0
 	VMOVMSKPS    Y6, R9
 	TESTB        R9, R9
-	JPL          partial871
+	JPL          partial876
 	VMOVUPS      Y0, (AX)
-	JMP          stored872
+	JMP          stored877
 
-partial871:
+partial876:
 	LEAQ         (AX), R10
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R9
-	JEQ          skip873
+	JEQ          skip878
 	VMOVUPS      X1, (R10)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip873:
+skip878:
 	TESTB    $0x02, R9
-	JEQ      skip874
+	JEQ      skip879
 	VMOVQ    X1, (R10)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip874:
-stored872:
+skip879:
+stored877:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -45671,30 +45832,30 @@ loaded:
 	VPSUBQ       Y2, Y3, Y0
 	VMOVMSKPS    Y4, R9
 	TESTB        R9, R9
-	JPL          partial875
+	JPL          partial880
 	VMOVUPS      Y0, (AX)
-	JMP          stored876
+	JMP          stored881
 
-partial875:
+partial880:
 	LEAQ         (AX), R10
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R9
-	JEQ          skip877
+	JEQ          skip882
 	VMOVUPS      X1, (R10)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip877:
+skip882:
 	TESTB    $0x02, R9
-	JEQ      skip878
+	JEQ      skip883
 	VMOVQ    X1, (R10)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip878:
-stored876:
+skip883:
+stored881:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -45916,30 +46077,30 @@ loaded:
 	VPSUBQ       Y2, Y1, Y0
 	VMOVMSKPS    Y6, R9
 	TESTB        R9, R9
-	JPL          partial879
+	JPL          partial884
 	VMOVUPS      Y0, (AX)
-	JMP          stored880
+	JMP          stored885
 
-partial879:
+partial884:
 	LEAQ         (AX), R10
 	VMOVAPS      X0, X1
 	TESTB        $0x08, R9
-	JEQ          skip881
+	JEQ          skip886
 	VMOVUPS      X1, (R10)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip881:
+skip886:
 	TESTB    $0x02, R9
-	JEQ      skip882
+	JEQ      skip887
 	VMOVQ    X1, (R10)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip882:
-stored880:
+skip887:
+stored885:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -46546,30 +46707,30 @@ loaded:
 	VBLENDVPD    Y2, Y3, Y4, Y2
 	VMOVMSKPS    Y9, R9
 	TESTB        R9, R9
-	JPL          partial883
+	JPL          partial888
 	VMOVUPS      Y2, (AX)
-	JMP          stored884
+	JMP          stored889
 
-partial883:
+partial888:
 	LEAQ         (AX), R10
 	VMOVAPS      X2, X0
 	TESTB        $0x08, R9
-	JEQ          skip885
+	JEQ          skip890
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip885:
+skip890:
 	TESTB    $0x02, R9
-	JEQ      skip886
+	JEQ      skip891
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip886:
-stored884:
+skip891:
+stored889:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -47311,30 +47472,30 @@ loaded:
 	VBLENDVPD    Y3, Y2, Y4, Y3
 	VMOVMSKPS    Y10, R9
 	TESTB        R9, R9
-	JPL          partial887
+	JPL          partial892
 	VMOVUPS      Y3, (AX)
-	JMP          stored888
+	JMP          stored893
 
-partial887:
+partial892:
 	LEAQ         (AX), R10
 	VMOVAPS      X3, X0
 	TESTB        $0x08, R9
-	JEQ          skip889
+	JEQ          skip894
 	VMOVUPS      X0, (R10)
 	VEXTRACTF128 $0x01, Y3, X0
 	ADDQ         $0x10, R10
 	SHRL         $0x04, R9
 
-skip889:
+skip894:
 	TESTB    $0x02, R9
-	JEQ      skip890
+	JEQ      skip895
 	VMOVQ    X0, (R10)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, R10
 	SHRL     $0x02, R9
 
-skip890:
-stored888:
+skip895:
+stored893:
 	ADDQ $0x00000020, AX
 	SUBQ SI, CX
 	JNZ  vectors
@@ -52233,30 +52394,30 @@ loaded:
 	VBLENDVPD    Y4, Y2, Y0, Y4
 	VMOVMSKPS    Y9, SI
 	TESTB        SI, SI
-	JPL          partial891
+	JPL          partial896
 	VMOVUPS      Y4, (AX)
-	JMP          stored892
+	JMP          stored897
 
-partial891:
+partial896:
 	LEAQ         (AX), DI
 	VMOVAPS      X4, X0
 	TESTB        $0x08, SI
-	JEQ          skip893
+	JEQ          skip898
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip893:
+skip898:
 	TESTB    $0x02, SI
-	JEQ      skip894
+	JEQ      skip899
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip894:
-stored892:
+skip899:
+stored897:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -52967,30 +53128,30 @@ loaded:
 	VBLENDVPD    Y2, Y4, Y1, Y2
 	VMOVMSKPS    Y10, SI
 	TESTB        SI, SI
-	JPL          partial895
+	JPL          partial900
 	VMOVUPS      Y2, (AX)
-	JMP          stored896
+	JMP          stored901
 
-partial895:
+partial900:
 	LEAQ         (AX), DI
 	VMOVAPS      X2, X0
 	TESTB        $0x08, SI
-	JEQ          skip897
+	JEQ          skip902
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip897:
+skip902:
 	TESTB    $0x02, SI
-	JEQ      skip898
+	JEQ      skip903
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip898:
-stored896:
+skip903:
+stored901:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -53536,30 +53697,30 @@ loaded:
 	VMULPD       Y5, Y0, Y1
 	VMOVMSKPS    Y8, SI
 	TESTB        SI, SI
-	JPL          partial899
+	JPL          partial904
 	VMOVUPS      Y1, (AX)
-	JMP          stored900
+	JMP          stored905
 
-partial899:
+partial904:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip901
+	JEQ          skip906
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip901:
+skip906:
 	TESTB    $0x02, SI
-	JEQ      skip902
+	JEQ      skip907
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip902:
-stored900:
+skip907:
+stored905:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -54124,30 +54285,30 @@ loaded:
 	VMULPD       Y5, Y1, Y0
 	VMOVMSKPS    Y8, SI
 	TESTB        SI, SI
-	JPL          partial903
+	JPL          partial908
 	VMOVUPS      Y0, (AX)
-	JMP          stored904
+	JMP          stored909
 
-partial903:
+partial908:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip905
+	JEQ          skip910
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip905:
+skip910:
 	TESTB    $0x02, SI
-	JEQ      skip906
+	JEQ      skip911
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip906:
-stored904:
+skip911:
+stored909:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -54563,30 +54724,30 @@ loaded:
 	VBLENDVPD    Y4, Y2, Y0, Y4
 	VMOVMSKPS    Y9, SI
 	TESTB        SI, SI
-	JPL          partial907
+	JPL          partial912
 	VMOVUPS      Y4, (AX)
-	JMP          stored908
+	JMP          stored913
 
-partial907:
+partial912:
 	LEAQ         (AX), DI
 	VMOVAPS      X4, X0
 	TESTB        $0x08, SI
-	JEQ          skip909
+	JEQ          skip914
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y4, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip909:
+skip914:
 	TESTB    $0x02, SI
-	JEQ      skip910
+	JEQ      skip915
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip910:
-stored908:
+skip915:
+stored913:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -55013,30 +55174,30 @@ loaded:
 	VBLENDVPD    Y2, Y4, Y1, Y2
 	VMOVMSKPS    Y10, SI
 	TESTB        SI, SI
-	JPL          partial911
+	JPL          partial916
 	VMOVUPS      Y2, (AX)
-	JMP          stored912
+	JMP          stored917
 
-partial911:
+partial916:
 	LEAQ         (AX), DI
 	VMOVAPS      X2, X0
 	TESTB        $0x08, SI
-	JEQ          skip913
+	JEQ          skip918
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y2, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip913:
+skip918:
 	TESTB    $0x02, SI
-	JEQ      skip914
+	JEQ      skip919
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip914:
-stored912:
+skip919:
+stored917:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -55412,30 +55573,30 @@ loaded:
 	VMULPD       Y5, Y0, Y1
 	VMOVMSKPS    Y8, SI
 	TESTB        SI, SI
-	JPL          partial915
+	JPL          partial920
 	VMOVUPS      Y1, (AX)
-	JMP          stored916
+	JMP          stored921
 
-partial915:
+partial920:
 	LEAQ         (AX), DI
 	VMOVAPS      X1, X0
 	TESTB        $0x08, SI
-	JEQ          skip917
+	JEQ          skip922
 	VMOVUPS      X0, (DI)
 	VEXTRACTF128 $0x01, Y1, X0
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip917:
+skip922:
 	TESTB    $0x02, SI
-	JEQ      skip918
+	JEQ      skip923
 	VMOVQ    X0, (DI)
 	VMOVHLPS X0, X0, X0
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip918:
-stored916:
+skip923:
+stored921:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -55839,30 +56000,30 @@ loaded:
 	VMULPD       Y5, Y1, Y0
 	VMOVMSKPS    Y8, SI
 	TESTB        SI, SI
-	JPL          partial919
+	JPL          partial924
 	VMOVUPS      Y0, (AX)
-	JMP          stored920
+	JMP          stored925
 
-partial919:
+partial924:
 	LEAQ         (AX), DI
 	VMOVAPS      X0, X1
 	TESTB        $0x08, SI
-	JEQ          skip921
+	JEQ          skip926
 	VMOVUPS      X1, (DI)
 	VEXTRACTF128 $0x01, Y0, X1
 	ADDQ         $0x10, DI
 	SHRL         $0x04, SI
 
-skip921:
+skip926:
 	TESTB    $0x02, SI
-	JEQ      skip922
+	JEQ      skip927
 	VMOVQ    X1, (DI)
 	VMOVHLPS X1, X1, X1
 	ADDQ     $0x08, DI
 	SHRL     $0x02, SI
 
-skip922:
-stored920:
+skip927:
+stored925:
 	ADDQ $0x00000020, AX
 	SUBQ BX, CX
 	JNZ  vectors
@@ -74924,6 +75085,149 @@ vectors:
 	VMOVUPS      Z1, K1, (AX)
 	ADDQ         $0x00000040, AX
 	SUBQ         BX, CX
+	JNZ          vectors
+
+done:
+	VZEROUPPER
+	RET
+
+// func sliceSnapF32AVX512(dst []float32, x []float32, y []float32, z []float32, w []float32)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·sliceSnapF32AVX512(SB), NOSPLIT, $320-120
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	MOVQ         z_base+72(FP), SI
+	MOVQ         w_base+96(FP), DI
+	LEAQ         64(SP), R8
+	ANDQ         $-64, R8
+	MOVQ         $0x00000040, R9
+	MOVQ         x_len+32(FP), R10
+	CMPQ         R10, $0x01
+	JNE          xReady
+	VBROADCASTSS (DX), Z0
+	LEAQ         (R8), DX
+	VMOVUPS      Z0, (DX)
+	XORQ         R9, R9
+
+xReady:
+	MOVQ         $0x00000040, R10
+	MOVQ         y_len+56(FP), R11
+	CMPQ         R11, $0x01
+	JNE          yReady
+	VBROADCASTSS (BX), Z0
+	LEAQ         64(R8), BX
+	VMOVUPS      Z0, (BX)
+	XORQ         R10, R10
+
+yReady:
+	MOVQ         $0x00000040, R11
+	MOVQ         z_len+80(FP), R12
+	CMPQ         R12, $0x01
+	JNE          zReady
+	VBROADCASTSS (SI), Z0
+	LEAQ         128(R8), SI
+	VMOVUPS      Z0, (SI)
+	XORQ         R11, R11
+
+zReady:
+	MOVQ         $0x00000040, R12
+	MOVQ         w_len+104(FP), R13
+	CMPQ         R13, $0x01
+	JNE          wReady
+	VBROADCASTSS (DI), Z0
+	LEAQ         192(R8), DI
+	VMOVUPS      Z0, (DI)
+	XORQ         R12, R12
+
+wReady:
+	CMPQ CX, $0x40
+	JLT  tail
+
+bundles:
+	VMOVUPS      (DX), Z0
+	VMOVUPS      (DX)(R9*1), Z1
+	LEAQ         (DX)(R9*2), DX
+	VMOVUPS      (DX), Z2
+	VMOVUPS      (DX)(R9*1), Z3
+	LEAQ         (DX)(R9*2), DX
+	VMOVUPS      (BX), Z4
+	VMOVUPS      (BX)(R10*1), Z5
+	LEAQ         (BX)(R10*2), BX
+	VMOVUPS      (BX), Z6
+	VMOVUPS      (BX)(R10*1), Z7
+	LEAQ         (BX)(R10*2), BX
+	VMOVUPS      (SI), Z8
+	VMOVUPS      (SI)(R11*1), Z9
+	LEAQ         (SI)(R11*2), SI
+	VMOVUPS      (SI), Z10
+	VMOVUPS      (SI)(R11*1), Z11
+	LEAQ         (SI)(R11*2), SI
+	VMOVUPS      (DI), Z12
+	VMOVUPS      (DI)(R12*1), Z13
+	LEAQ         (DI)(R12*2), DI
+	VMOVUPS      (DI), Z14
+	VMOVUPS      (DI)(R12*1), Z15
+	LEAQ         (DI)(R12*2), DI
+	VMULPS       Z4, Z0, Z16
+	VMULPS       Z5, Z1, Z0
+	VMULPS       Z6, Z2, Z1
+	VMULPS       Z7, Z3, Z2
+	VADDPS       Z8, Z16, Z3
+	VADDPS       Z9, Z0, Z4
+	VADDPS       Z10, Z1, Z0
+	VADDPS       Z11, Z2, Z1
+	VBROADCASTSS scalar3f0000003f000000<>+0(SB), Z2
+	VADDPS       Z2, Z3, Z5
+	VADDPS       Z2, Z4, Z3
+	VADDPS       Z2, Z0, Z4
+	VADDPS       Z2, Z1, Z0
+	VRNDSCALEPS  $0x09, Z5, Z1
+	VRNDSCALEPS  $0x09, Z3, Z2
+	VRNDSCALEPS  $0x09, Z4, Z3
+	VRNDSCALEPS  $0x09, Z0, Z4
+	VMULPS       Z12, Z1, Z0
+	VMULPS       Z13, Z2, Z1
+	VMULPS       Z14, Z3, Z2
+	VMULPS       Z15, Z4, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         $0x00000100, AX
+	SUBQ         $0x40, CX
+	CMPQ         CX, $0x40
+	JGE          bundles
+
+tail:
+	TESTQ CX, CX
+	JZ    done
+
+vectors:
+	MOVQ         $0x00000010, R8
+	CMPQ         CX, R8
+	CMOVQLT      CX, R8
+	MOVQ         $-1, R13
+	BZHIQ        R8, R13, R13
+	KMOVW        R13, K1
+	VMOVUPS.Z    (DX), K1, Z0
+	VMOVUPS.Z    (BX), K1, Z1
+	VMOVUPS.Z    (SI), K1, Z2
+	VMOVUPS.Z    (DI), K1, Z3
+	ADDQ         R9, DX
+	ADDQ         R10, BX
+	ADDQ         R11, SI
+	ADDQ         R12, DI
+	VMULPS       Z1, Z0, Z4
+	VADDPS       Z2, Z4, Z0
+	VBROADCASTSS scalar3f0000003f000000<>+0(SB), Z1
+	VADDPS       Z1, Z0, Z2
+	VRNDSCALEPS  $0x09, Z2, Z0
+	VMULPS       Z3, Z0, Z1
+	VMOVUPS      Z1, K1, (AX)
+	ADDQ         $0x00000040, AX
+	SUBQ         R8, CX
 	JNZ          vectors
 
 done:

@@ -363,6 +363,9 @@ func sliceToBFloatF32NEON(dst []uint16, x []float32)
 func sliceRoundToBFloatF32NEON(dst []float32, x []float32)
 
 //go:noescape
+func sliceSnapF32NEON(dst []float32, x []float32, y []float32, z []float32, w []float32)
+
+//go:noescape
 func sliceFromFloat64F32NEON(dst []float32, x []float64)
 
 //go:noescape
@@ -940,6 +943,7 @@ func init() {
 		s.FromBFloat = withTail1(sliceFromBFloatF32NEON, s.FromBFloat)
 		s.ToBFloat = withTail1(sliceToBFloatF32NEON, s.ToBFloat)
 		s.RoundToBFloat = sliceRoundToBFloatF32NEON
+		s.Snap = sliceSnapF32NEON
 		s.FromFloat64 = withTail1(sliceFromFloat64F32NEON, s.FromFloat64)
 		s.ToFloat64 = withTail1(sliceToFloat64F32NEON, s.ToFloat64)
 		s.FromUint8 = withTail1(sliceFromUint8F32NEON, s.FromUint8)

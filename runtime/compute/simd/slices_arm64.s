@@ -16776,6 +16776,167 @@ label6:
 	DATA sliceRoundToBFloatF32NEONConstants<>+72(SB)/8, $0xffff0000ffff0000
 	GLOBL sliceRoundToBFloatF32NEONConstants<>(SB), RODATA|NOPTR, $80
 
+// func sliceSnapF32NEON(dst []float32, x []float32, y []float32, z []float32, w []float32)
+TEXT ·sliceSnapF32NEON(SB), NOSPLIT, $256-120
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD x_base+24(FP), R2
+	MOVD $4, R3
+	MOVD x_len+32(FP), R4
+	CMP $1, R4
+	BNE label1
+	VLD1R (R2), [V0.S4]
+	MOVD $copies0-64(SP), R2
+	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R2)
+	FMOVQ F0, 32(R2)
+	FMOVQ F0, 48(R2)
+	MOVD $0, R3
+label1:
+	MOVD y_base+48(FP), R4
+	MOVD $4, R5
+	MOVD y_len+56(FP), R6
+	CMP $1, R6
+	BNE label2
+	VLD1R (R4), [V0.S4]
+	MOVD $copies1-128(SP), R4
+	FMOVQ F0, 0(R4)
+	FMOVQ F0, 16(R4)
+	FMOVQ F0, 32(R4)
+	FMOVQ F0, 48(R4)
+	MOVD $0, R5
+label2:
+	MOVD z_base+72(FP), R6
+	MOVD $4, R7
+	MOVD z_len+80(FP), R8
+	CMP $1, R8
+	BNE label3
+	VLD1R (R6), [V0.S4]
+	MOVD $copies2-192(SP), R6
+	FMOVQ F0, 0(R6)
+	FMOVQ F0, 16(R6)
+	FMOVQ F0, 32(R6)
+	FMOVQ F0, 48(R6)
+	MOVD $0, R7
+label3:
+	MOVD w_base+96(FP), R8
+	MOVD $4, R9
+	MOVD w_len+104(FP), R10
+	CMP $1, R10
+	BNE label4
+	VLD1R (R8), [V0.S4]
+	MOVD $copies3-256(SP), R8
+	FMOVQ F0, 0(R8)
+	FMOVQ F0, 16(R8)
+	FMOVQ F0, 32(R8)
+	FMOVQ F0, 48(R8)
+	MOVD $0, R9
+label4:
+	MOVD $sliceSnapF32NEONConstants<>(SB), R10
+	CMP $16, R0
+	BLT label6
+label5:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	ADD R3<<4, R2
+	FMOVQ 0(R4), F4
+	FMOVQ 16(R4), F5
+	FMOVQ 32(R4), F6
+	FMOVQ 48(R4), F7
+	ADD R5<<4, R4
+	FMOVQ 0(R6), F8
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F10
+	FMOVQ 48(R6), F11
+	ADD R7<<4, R6
+	FMOVQ 0(R8), F12
+	FMOVQ 16(R8), F13
+	FMOVQ 32(R8), F14
+	FMOVQ 48(R8), F15
+	ADD R9<<4, R8
+	WORD $0x6e24dc10 // fmul v16, v0, v4
+	WORD $0x6e25dc20 // fmul v0, v1, v5
+	WORD $0x6e26dc41 // fmul v1, v2, v6
+	WORD $0x6e27dc62 // fmul v2, v3, v7
+	WORD $0x4e28d603 // fadd v3, v16, v8
+	WORD $0x4e29d404 // fadd v4, v0, v9
+	WORD $0x4e2ad420 // fadd v0, v1, v10
+	WORD $0x4e2bd441 // fadd v1, v2, v11
+	FMOVQ 0(R10), F2
+	WORD $0x4e22d465 // fadd v5, v3, v2
+	WORD $0x4e22d483 // fadd v3, v4, v2
+	WORD $0x4e22d404 // fadd v4, v0, v2
+	WORD $0x4e22d420 // fadd v0, v1, v2
+	WORD $0x4e2198a1 // frintm v1, v5
+	WORD $0x4e219862 // frintm v2, v3
+	WORD $0x4e219883 // frintm v3, v4
+	WORD $0x4e219804 // frintm v4, v0
+	WORD $0x6e2cdc20 // fmul v0, v1, v12
+	WORD $0x6e2ddc41 // fmul v1, v2, v13
+	WORD $0x6e2edc62 // fmul v2, v3, v14
+	WORD $0x6e2fdc83 // fmul v3, v4, v15
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1
+	SUB $16, R0
+	CMP $16, R0
+	BGE label5
+label6:
+	CMP $4, R0
+	BLT label8
+label7:
+	FMOVQ 0(R2), F0
+	ADD R3<<2, R2
+	FMOVQ 0(R4), F1
+	ADD R5<<2, R4
+	FMOVQ 0(R6), F2
+	ADD R7<<2, R6
+	FMOVQ 0(R8), F3
+	ADD R9<<2, R8
+	WORD $0x6e21dc04 // fmul v4, v0, v1
+	WORD $0x4e22d480 // fadd v0, v4, v2
+	FMOVQ 0(R10), F1
+	WORD $0x4e21d402 // fadd v2, v0, v1
+	WORD $0x4e219840 // frintm v0, v2
+	WORD $0x6e23dc01 // fmul v1, v0, v3
+	FMOVQ F1, 0(R1)
+	ADD $16, R1
+	SUB $4, R0
+	CMP $4, R0
+	BGE label7
+label8:
+	CMP $1, R0
+	BLT label10
+label9:
+	FMOVS (R2), F0
+	ADD R3<<0, R2
+	FMOVS (R4), F1
+	ADD R5<<0, R4
+	FMOVS (R6), F2
+	ADD R7<<0, R6
+	FMOVS (R8), F3
+	ADD R9<<0, R8
+	WORD $0x6e21dc04 // fmul v4, v0, v1
+	WORD $0x4e22d480 // fadd v0, v4, v2
+	FMOVQ 0(R10), F1
+	WORD $0x4e21d402 // fadd v2, v0, v1
+	WORD $0x4e219840 // frintm v0, v2
+	WORD $0x6e23dc01 // fmul v1, v0, v3
+	FMOVS F1, (R1)
+	ADD $4, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE label9
+label10:
+	RET
+	DATA sliceSnapF32NEONConstants<>+0(SB)/8, $0x3f0000003f000000
+	DATA sliceSnapF32NEONConstants<>+8(SB)/8, $0x3f0000003f000000
+	GLOBL sliceSnapF32NEONConstants<>(SB), RODATA|NOPTR, $16
+
 // func sliceFromFloat64F32NEON(dst []float32, x []float64)
 TEXT ·sliceFromFloat64F32NEON(SB), NOSPLIT, $0-48
 	MOVD dst_len+8(FP), R0

@@ -124,6 +124,7 @@ func init() {
 		s.FromBFloat = withTail1(sliceFromBFloatF32AVX2, s.FromBFloat)
 		s.ToBFloat = withTail1(sliceToBFloatF32AVX2, s.ToBFloat)
 		s.RoundToBFloat = sliceRoundToBFloatF32AVX2
+		s.Snap = sliceSnapF32AVX2
 		s.FromFloat64 = withTail1(sliceFromFloat64F32AVX2, s.FromFloat64)
 		s.ToFloat64 = withTail1(sliceToFloat64F32AVX2, s.ToFloat64)
 		s.FromUint8 = withTail1(sliceFromUint8F32AVX2, s.FromUint8)
@@ -449,6 +450,7 @@ func init() {
 		s.FromBFloat = withTail1(sliceFromBFloatF32AVX512, s.FromBFloat)
 		s.ToBFloat = withTail1(sliceToBFloatF32AVX512, s.ToBFloat)
 		s.RoundToBFloat = sliceRoundToBFloatF32AVX512
+		s.Snap = sliceSnapF32AVX512
 		s.FromFloat64 = withTail1(sliceFromFloat64F32AVX512, s.FromFloat64)
 		s.ToFloat64 = withTail1(sliceToFloat64F32AVX512, s.ToFloat64)
 		s.FromUint8 = withTail1(sliceFromUint8F32AVX512, s.FromUint8)

@@ -22,6 +22,7 @@ func (s *SliceRoutines) installPlain() {
 		Swish:     gatedBy(plainSigmoid),
 		Gelu:      gatedBy(func(x float64) float64 { return math.Erfc(-x/math.Sqrt2) / 2 }),
 		GeluTanh:  gatedBy(func(x float64) float64 { return plainSigmoid(2 * GeluTanhSlope * x * (1 + GeluTanhCubic*x*x)) }),
+		Snap:      plainSnap,
 		HardSwish: Each1(func(x float32) float32 { return x * (min(max(x+3, 0), 6) * (1.0 / 6)) }),
 		Cube:      Each1(func(x float32) float32 { return x * x * x }),
 
@@ -188,6 +189,14 @@ func plainNormalize[T tensor.Float](dst, x, mean, scale, offset []T) {
 	mx, mm, ms, mo := IndexMask(x), IndexMask(mean), IndexMask(scale), IndexMask(offset)
 	for i := range dst {
 		dst[i] = T((x[i&mx]-mean[i&mm])*scale[i&ms]) + offset[i&mo] //nolint:unconvert // It rounds the product.
+	}
+}
+
+func plainSnap(dst, x, scale, offset, step []float32) {
+	mx, ms, mo, mt := IndexMask(x), IndexMask(scale), IndexMask(offset), IndexMask(step)
+	for i := range dst {
+		level := float32(x[i&mx]*scale[i&ms]) + offset[i&mo] //nolint:unconvert // It rounds the product.
+		dst[i] = float32(math.Floor(float64(level+0.5))) * step[i&mt]
 	}
 }
 

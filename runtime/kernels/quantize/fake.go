@@ -2,6 +2,7 @@ package quantize
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"libtfgo/runtime/base/status"
@@ -111,9 +112,10 @@ func (k fakeQuant) gridOf(lows, highs []float32) grid {
 func (g grid) snap(b *loop.Builder, x loop.Value, operand func([]float32) loop.Value) loop.Value {
 	low := operand(g.low)
 	x = b.Apply(prim.OpClamp, x, low, operand(g.high))
-	x = b.Apply(prim.OpNormalize, x, low, operand(g.perUnit), operand(g.first))
-	x = b.Apply(prim.OpFloor, b.Apply(prim.OpAdd, x, b.Number(tensor.Float32, 0.5)))
-	return b.Apply(prim.OpMul, x, operand(g.step))
+	if slices.ContainsFunc(g.low, func(low float32) bool { return low != 0 }) {
+		x = b.Apply(prim.OpSub, x, low)
+	}
+	return b.Apply(prim.OpSnap, x, operand(g.perUnit), operand(g.first), operand(g.step))
 }
 
 func (k fakeQuant) formula(b *loop.Builder, inputs []loop.Value) loop.Value {

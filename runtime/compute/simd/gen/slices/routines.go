@@ -192,6 +192,10 @@ func formatRoutines(t target) []routine {
 		unary("FromBFloat", words, f, func(e *formula, x value) value { return e.shiftLeft(x, 16) }),
 		unary("ToBFloat", f, words, func(e *formula, x value) value { return e.shiftRight(e.nearestBFloat(x), 16) }),
 		unary("RoundToBFloat", f, f, of.roundToBFloat),
+		mapping("Snap", f, 4, func(e *formula, in []value) value {
+			level := e.add(e.mul(in[0], in[1]), in[2])
+			return e.mul(e.round(e.add(level, e.number(0.5)), down), in[3])
+		}),
 		unary("FromFloat64", doubles, f, unchanged), unary("ToFloat64", f, doubles, unchanged),
 		unary("FromUint8", bytes, f, of.fromInts),
 		unary("FromInt32", ints, f, of.fromInts), unary("ToInt32", f, ints, of.toInts),
