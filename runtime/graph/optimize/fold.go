@@ -34,7 +34,9 @@ type folder struct {
 	// passed holds the fixed value that an output of a Switch or an Enter passes on.
 	passed map[graph.Output]*weights.Value
 	gates  map[graph.Output]*graph.Node
-	emit   func(*graph.Node)
+	// uniform has the constant that all the elements of an output are equal to.
+	uniform map[graph.Output]graph.Output
+	emit    func(*graph.Node)
 	// readingLoops has the loops that change nothing, and wait for nothing.
 	readingLoops map[*graph.Node]bool
 	// branches counts the inlined branches around the node that is visited, and inlined all their nodes so far.
@@ -57,6 +59,7 @@ func fold(body *graph.Body, options Options, fixed *fixedValues) *folder {
 		freezer: newFreezer(body, options), fixed: fixed, inference: new(graph.Inference),
 		sizes: newSizes(body, options.Env), readingLoops: map[*graph.Node]bool{},
 		fetched: map[*graph.Node]bool{}, passed: map[graph.Output]*weights.Value{}, gates: map[graph.Output]*graph.Node{},
+		uniform: map[graph.Output]graph.Output{},
 	}
 	f.written = newWrittenShapes(body, f.freezer)
 	f.Lease.Keep(closer{f.inference})
@@ -97,6 +100,8 @@ func (f *folder) visit(n *graph.Node, emit func(*graph.Node)) *graph.Replacement
 	f.freezer.visit(n)
 	f.written.visit(n)
 	f.sizes.visit(n)
+	f.readAsNumber(n)
+	f.noteUniform(n)
 	if same, ok := unchangedInput(n); ok && canBypass(n, same) {
 		return graph.Bypass(n, same)
 	}
@@ -230,10 +235,15 @@ func (f *folder) infer(n *graph.Node) {
 	for i, dtype := range n.Types {
 		if dtype.IsRef() {
 			n.Static[i] = op.Static{}
-		} else if dtype == tensor.Resource {
+		} else if dtype == tensor.Resource && !namesTable(n) {
 			n.Static[i].Held = tensor.Partial{}
 		}
 	}
+}
+
+// namesTable reports whether n makes a lookup table, or checks that one has the shapes which it declares.
+func namesTable(n *graph.Node) bool {
+	return is(n, "HashTableV2", "MutableHashTableV2", "MutableHashTableOfTensorsV2", "MutableDenseHashTableV2")
 }
 
 // constantsFor returns a Const for each output of n if they are small and the same in every run, or else nil. Large

@@ -69,7 +69,7 @@ func (u *unfused) result() graph.Output { return u.nodes[len(u.nodes)-1].Out(0) 
 func (u *unfused) shapes(c *op.Call) actualShapes {
 	known := actualShapes{}
 	for i, input := range u.inputs {
-		static := op.Static{Shape: tensor.Ranked(slices.Clone(c.In(i).Shape()))}
+		static := op.Static{Shape: tensor.Ranked(slices.Clone(c.In(i).Shape())), Held: input.Static().Held}
 		if u.holdsSizes[i] {
 			static.Value = c.In(i)
 		}

@@ -92,6 +92,14 @@ func (s *schema) checkTypes(keys, values tensor.DType) {
 	}
 }
 
+// checkShapes throws unless the keys are scalars and the values have that shape.
+func (s *schema) checkShapes(values tensor.Shape) {
+	if len(s.keyShape) > 0 || !values.Equal(s.valueShape) {
+		status.Refusef("the table maps keys of shape %v to values of shape %v, and is declared again with [] and %v",
+			s.keyShape, s.valueShape, values)
+	}
+}
+
 // batchShape returns the shape in which a tensor lists keys.
 func (s *schema) batchShape(keys *tensor.Tensor) tensor.Shape {
 	rank := keys.Rank() - len(s.keyShape)
@@ -158,5 +166,8 @@ func newMaker(a *op.Attrs, flavor flavor, valueRank int) op.Kernel {
 			return t
 		}))
 		t.checkTypes(declared.keyType, declared.valueType)
+		if flavor != dense || c.In(0).Rank() == 0 { // Plans rely on what the rule has said.
+			t.checkShapes(declared.valueShape)
+		}
 	}}
 }

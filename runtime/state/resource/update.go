@@ -5,6 +5,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 )
@@ -22,6 +23,24 @@ func (v *Variable) View(look func(value *tensor.Tensor)) {
 		status.Throw(ErrUninitialized)
 	}
 	look(value)
+}
+
+// ViewAll is View for several variables at once, which need not be distinct. Look gets their values in order.
+func ViewAll(variables []*Variable, look func(values []*tensor.Tensor)) {
+	locked := inLockingOrder(slices.Clone(variables))
+	for _, v := range locked {
+		v.mutex.RLock()
+	}
+	defer func() {
+		for _, v := range locked {
+			v.mutex.RUnlock()
+		}
+	}()
+	values := slicex.Map(variables, (*Variable).present)
+	if slices.Contains(values, nil) {
+		status.Throw(ErrUninitialized)
+	}
+	look(values)
 }
 
 // Replace sets the value to the result of next, which is given the present value or nil, with other readers and
@@ -79,15 +98,20 @@ func UpdateAll(variables []*Variable, change func()) {
 
 // lockAll locks each variable once, and returns the distinct ones in the same memory.
 func lockAll(variables []*Variable) []*Variable {
-	// Locking in the order of addresses keeps two updates from waiting for each other.
-	slices.SortFunc(variables, func(a, b *Variable) int {
-		return cmp.Compare(uintptr(unsafe.Pointer(a)), uintptr(unsafe.Pointer(b)))
-	})
-	variables = slices.Compact(variables)
+	variables = inLockingOrder(variables)
 	for _, v := range variables {
 		v.mutex.Lock()
 	}
 	return variables
+}
+
+// inLockingOrder returns the distinct variables in the same memory. Locking in the order of addresses keeps two callers
+// from waiting for each other.
+func inLockingOrder(variables []*Variable) []*Variable {
+	slices.SortFunc(variables, func(a, b *Variable) int {
+		return cmp.Compare(uintptr(unsafe.Pointer(a)), uintptr(unsafe.Pointer(b)))
+	})
+	return slices.Compact(variables)
 }
 
 // Updating returns the value of a variable that the caller is changing within UpdateAll.
