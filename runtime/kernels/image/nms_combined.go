@@ -63,13 +63,29 @@ func (n combinedSuppression) run(c *op.Call) {
 	}
 	batch, count, variants, classes := c.Shape(0)[0], c.Shape(0)[1], c.Shape(0)[2], c.Shape(1)[2]
 	selected := buffer.Make[[]selection](batch * classes)
-	c.Team().For(len(selected), parallel.Grain(8*count), func(start, end int) {
-		for task := start; task < end; task++ {
-			image, class := task/classes, task%classes
-			boxes := boxList{rows: corners[4*(image*count*variants+class%variants):], stride: 4 * variants}
-			selected[task] = s.choose(scores[image*count*classes+class:], count, classes, boxes)
+	floors, all := make([]float32, batch), make([]int, batch)
+	for image := range floors {
+		all[image] = image
+		floors[image] = raisedFloor(scores[image*count*classes:][:count*classes], length, s.minScore)
+	}
+	chooseIn := func(images []int) {
+		c.Team().For(len(images)*classes, parallel.Grain(8*count), func(start, end int) {
+			for task := start; task < end; task++ {
+				image, class, above := images[task/classes], task%classes, s
+				above.minScore = floors[image]
+				boxes := boxList{rows: corners[4*(image*count*variants+class%variants):], stride: 4 * variants}
+				selected[image*classes+class] = above.choose(scores[image*count*classes+class:], count, classes, boxes)
+			}
+		})
+	}
+	chooseIn(all)
+	var lacking []int
+	for image, floor := range floors {
+		if floor > s.minScore && len(slices.Concat(selected[image*classes:][:classes]...)) < length {
+			lacking, floors[image] = append(lacking, image), s.minScore
 		}
-	})
+	}
+	chooseIn(lacking)
 	for image := range batch {
 		best := bestOfClasses(selected[image*classes:][:classes], length)
 		op.Out[int32](c, 3)[image] = int32(len(best))
@@ -84,6 +100,26 @@ func (n combinedSuppression) run(c *op.Call) {
 			}
 		}
 	}
+}
+
+// raisedFloor returns a score, at least the given one, above which there are likely to be enough boxes. Those below it
+// suppress none above, and so matter only if there turn out to be too few.
+func raisedFloor(scores []float32, wanted int, floor float32) float32 {
+	const boxesPerWanted, samplesAbove, minSamples = 32, 16, 128
+	stride := wanted * boxesPerWanted / samplesAbove
+	samples := make([]float32, len(scores)/stride)
+	if len(samples) < minSamples {
+		return floor
+	}
+	for i := range samples {
+		samples[i] = scores[i*stride+i%stride] // Even steps might meet only one class.
+	}
+	slices.Sort(samples)
+	// A box whose overlap is NaN gets the score 0, which would lift it over a negative floor.
+	if raised := samples[len(samples)-samplesAbove]; raised > max(floor, 0) {
+		return raised
+	}
+	return floor
 }
 
 type detection struct {
