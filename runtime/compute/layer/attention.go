@@ -56,6 +56,8 @@ type Attention struct {
 	allKeys []keyRange
 	// tiles is nil if the products are in float32.
 	tiles *simd.Narrow
+	// bundles is nil unless the heads are so small that several are better computed together.
+	bundles *bundles
 }
 
 const (
@@ -83,6 +85,7 @@ func NewAttention(spec AttentionSpec) *Attention {
 		min(a.Keys, a.Depth, a.Width) >= minNarrowSize && max(a.Keys, a.Depth) <= prim.MaxNarrowDepth {
 		a.tiles = tiles[0]
 	}
+	a.bundles = a.chooseBundles()
 	return a
 }
 
@@ -118,6 +121,10 @@ type AttentionData struct {
 
 // Run fills data.Out. It throws if the team is cancelled.
 func (a *Attention) Run(team parallel.Team, data AttentionData) {
+	if a.bundles != nil {
+		a.runBundles(team, &data)
+		return
+	}
 	data.sights = a.findSights(team, &data)
 	if 2*a.Heads*a.blocks <= team.Size() && a.Keys >= minSharedKeys {
 		for index := range a.Heads {

@@ -23,8 +23,9 @@ const (
 	hiddenGap = 110
 	// The keys are left out in at most keyParts parts of whole keyUnits. Each new range of keys is packed anew.
 	keyParts, keyUnit = 8, 16
-	// For one score, the softmax and looking at the mask take the time of about so many multiplications.
-	softmaxCost, lookingCost = 50, 100
+	// For one score, the softmax takes the time of about softmaxCost multiplications, and looking at the mask half of
+	// lookingCost. That is doubled since a causal mask hides half as many keys from most queries as from the first.
+	softmaxCost, lookingCost = 50, 250
 )
 
 // scoreLimits are the sizes of scores for which a mask is tried. The first two suit a mask that adds -10000, to

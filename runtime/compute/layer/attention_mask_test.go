@@ -18,7 +18,7 @@ func TestBlocksLeaveOutTheKeysThatAMaskHides(t *testing.T) {
 	b.Output(b.Apply(prim.OpAdd, b.Input(tensor.Float32, loop.PerElement), b.Input(tensor.Float32, loop.PerElement)))
 	adding := loop.Bind(b.Code())
 	a := NewAttention(AttentionSpec{
-		Heads: 1, Queries: length, Keys: length, Depth: 64, Width: 64, Sides: []Matrices{{Row: length, Column: 1}},
+		Heads: 2, Queries: length, Keys: length, Depth: 64, Width: 64, Sides: []Matrices{{Row: length, Column: 1}},
 		Weigh: adding, Logits: adding, LogitSides: 1,
 	})
 	for _, c := range []struct {

@@ -1,6 +1,8 @@
 package layer
 
 import (
+	"sync"
+
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/compute/prim"
 )
@@ -13,23 +15,30 @@ type DenseLayer struct {
 	weights            *prim.Packed[float32]
 	epilogue           prim.Epilogue[float32]
 	startsFromResidual bool
+	// skipsZeros reports whether the weights allow that.
+	skipsZeros func() bool
 }
 
 // NewDenseLayer borrows the result of prim.PackMatrix.
 func NewDenseLayer(weights *prim.Packed[float32], finish Finish) *DenseLayer {
 	depth, channels := weights.Size()
-	return &DenseLayer{depth, channels, weights, finish.Epilogue(), finish.StartsFromResidual}
+	isFinite := sync.OnceValue(func() bool { return prim.IsFinite(weights) })
+	return &DenseLayer{depth, channels, weights, finish.Epilogue(), finish.StartsFromResidual, isFinite}
 }
 
 // Run fills out, a whole number of rows, from as many rows of in. Residual is nil or as long as out, and may be out
-// itself; in must lie apart from out. Run does not allocate, and throws if the team is cancelled.
+// itself; in must lie apart from out. Run throws if the team is cancelled. It allocates only for sparse rows.
 func (l *DenseLayer) Run(team parallel.Team, out, in, residual []float32) {
 	if len(out) == 0 {
 		return
 	}
 	product := l.productFor(out, residual)
 	product.A = prim.MatrixOf(in[:product.C.Rows*l.Depth], product.C.Rows, l.Depth)
-	product.Run(team)
+	if prim.LooksSparse(product.A) && l.skipsZeros() {
+		prim.RunSparse(team, product)
+	} else {
+		product.Run(team)
+	}
 }
 
 // RunOnParts is Run on a concatenation that is never made. There is at least one row.

@@ -109,7 +109,7 @@ func TestAttentionIsFusedHoweverSpeltAndForAnySizes(t *testing.T) {
 			// So many sizes that the last plan serves them all.
 			for i, sizes := range [][3]int{
 				{2, 5, 7}, {1, 1, 9}, {3, 4, 1}, {1, 130, 140}, {2, 7, 7}, {1, 2, 3}, {2, 3, 2}, {1, 6, 5}, {3, 1, 1},
-				{2, 101, 70}, {1, 1, 300}, {4, 4, 4}, {2, 0, 3}, {2, 3, 0},
+				{2, 101, 70}, {1, 1, 300}, {4, 4, 4}, {37, 9, 11}, {5, 40, 33}, {2, 0, 3}, {2, 3, 0},
 			} {
 				batch, queries, keys := sizes[0], sizes[1], sizes[2]
 				kept := b.Fetch(nil, b.Op("Greater", optest.Random(3, batch, 1, 1, keys), scalar(-0.5)))

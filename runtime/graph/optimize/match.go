@@ -98,8 +98,11 @@ func isFixedPad(n *graph.Node) bool {
 
 // isInferringNorm reports whether n is a batch norm along the last axis that is given its statistics.
 func isInferringNorm(n *graph.Node) bool {
-	return is(n, "FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3") && !n.Attrs["is_training"].GetB() &&
-		(channelsLast(n) || stringAttr(n, "data_format") == "NDHWC")
+	return isBatchNorm(n) && !n.Attrs["is_training"].GetB() && (channelsLast(n) || stringAttr(n, "data_format") == "NDHWC")
+}
+
+func isBatchNorm(n *graph.Node) bool {
+	return is(n, "FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3")
 }
 
 // channelsLast reports whether an op with the attribute data_format has the usual layout.

@@ -296,6 +296,10 @@ func (s *sizes) noteElements(n *graph.Node) {
 		if len(both) == 2 {
 			s.elements[out] = []size{combine(both[0], both[1])}
 		}
+	case is(n, "Prod") && isIndexVector(n.Inputs[0]) && len(dimsOf(n)) == 0:
+		if !slices.Contains(slicex.Map(s.values(n.Inputs[0]), size.asDim), opaque) {
+			s.elements[out] = []size{s.newSymbol()}
+		}
 	case is(n, "Pack"):
 		s.moveElements(n, len(n.Inputs))
 	case is(n, "ConcatV2"):

@@ -45,28 +45,55 @@ func (f *folder) asLines(before *graph.Node, sequences graph.Output) graph.Outpu
 	return f.expand(before, sequences, 1)
 }
 
-// spellOutNorms makes elementwise ops of each batch norm with fixed statistics that does not follow a layer's sums.
+// spellOutNorms makes elementwise ops of each batch norm with fixed statistics that does not follow a layer's sums, and
+// of each that is Keras 2's layer norm.
 func spellOutNorms(f *folder, uses *fuser) {
 	norms := map[*graph.Node]bool{}
 	for _, n := range uses.body.Nodes {
-		if uses.isFixedNorm(n) && !uses.endsSums(n.Inputs[0].Node) {
+		if uses.isFixedNorm(n) && !uses.endsSums(n.Inputs[0].Node) || f.normalizesRows(uses, n) {
 			norms[n] = true
 		}
 	}
-	f.replaceEach(uses.body, norms, func(n *graph.Node) graph.Output {
-		apply := func(name string, args ...graph.Output) graph.Output {
-			return f.add(n, name, op.Values{"T": op.Value(tensor.Float32)}, args...)
+	f.replaceEach(uses.body, norms, f.spellOutNorm)
+}
+
+func (f *folder) spellOutNorm(n *graph.Node) graph.Output {
+	float := op.Value(tensor.Float32)
+	apply := func(name string, args ...graph.Output) graph.Output {
+		return f.add(n, name, op.Values{"T": float}, args...)
+	}
+	x, gamma, beta, mean, variance := n.Inputs[0], n.Inputs[1], n.Inputs[2], n.Inputs[3], n.Inputs[4]
+	if !isInferringNorm(n) {
+		axes, forRows := f.addInts(n, tensor.Shape{2}, 2, 3), tensor.Shape{1, -1, 1, 1}
+		average := func(terms graph.Output) graph.Output {
+			return f.add(n, "Mean", op.Values{"T": float, "keep_dims": op.Value(true)}, terms, axes)
 		}
-		x, gamma, beta, mean, variance := n.Inputs[0], n.Inputs[1], n.Inputs[2], n.Inputs[3], n.Inputs[4]
-		epsilon := f.addConstant(n, tensor.Scalar(n.Attrs["epsilon"].GetF()))
-		scale := apply("Mul", gamma, apply("Rsqrt", apply("AddV2", variance, epsilon)))
-		return apply("AddV2", apply("Mul", apply("Sub", x, mean), scale), beta)
-	})
+		gamma, beta, mean = f.reshape(n, gamma, forRows), f.reshape(n, beta, forRows), average(x)
+		variance = average(apply("SquaredDifference", x, mean))
+	}
+	epsilon := f.addConstant(n, tensor.Scalar(n.Attrs["epsilon"].GetF()))
+	scale := apply("Mul", gamma, apply("Rsqrt", apply("AddV2", variance, epsilon)))
+	return apply("AddV2", apply("Mul", apply("Sub", x, mean), scale), beta)
+}
+
+// isPlainNorm reports whether n is a batch norm of float32 whose statistics nothing reads.
+func (f *fuser) isPlainNorm(n *graph.Node) bool {
+	return isBatchNorm(n) && f.isFree(n) && isPlainOp(n) && n.Types[0] == tensor.Float32 && f.usesOnlyOutput(n, 0)
+}
+
+// normalizesRows reports whether n measures one image with its channels first, so that each channel is a row.
+func (f *folder) normalizesRows(uses *fuser, n *graph.Node) bool {
+	if !uses.isPlainNorm(n) || !n.Attrs["is_training"].GetB() || !hasChannelsFirst(n) || dimsOf(n)[0] != 1 ||
+		dimsOf(n)[2:].Count() <= 0 || dimsOf(n)[1] == 0 || n.Attrs["exponential_avg_factor"].GetF() < 1 {
+		return false
+	}
+	rows := f.sizes.dims(n.Inputs[0])[1:2]
+	return slices.Equal(f.sizes.dims(n.Inputs[1]), rows) && slices.Equal(f.sizes.dims(n.Inputs[2]), rows)
 }
 
 // isFixedNorm reports whether n is a batch norm of float32 that has a fixed number of each kind for each channel.
 func (f *fuser) isFixedNorm(n *graph.Node) bool {
-	if !isInferringNorm(n) || !f.isFree(n) || !isPlainOp(n) || n.Types[0] != tensor.Float32 || !f.usesOnlyOutput(n, 0) {
+	if !isInferringNorm(n) || !f.isPlainNorm(n) {
 		return false
 	}
 	misfits := func(vector graph.Output) bool {
