@@ -46,7 +46,7 @@ type folder struct {
 // regroupings each return a faster way to the one result of a node, if they know one.
 var regroupings = []func(*folder, *graph.Node) (graph.Output, bool){
 	(*folder).convolveBeforeEnlarging, (*folder).joinLayers, (*folder).dilate, (*folder).convolvePlanes,
-	(*folder).joinGroups, (*folder).fixRange, (*folder).padLine,
+	(*folder).joinGroups, (*folder).fixRange, (*folder).padLine, (*folder).resizeBytes,
 }
 
 // closer lets a lease own the values of an inference.

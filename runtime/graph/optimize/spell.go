@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"maps"
 	"slices"
 
 	"libtfgo/runtime/base/tensor"
@@ -23,6 +24,21 @@ func (f *folder) fixRange(n *graph.Node) (result graph.Output, ok bool) {
 		"min": op.Value(low), "max": op.Value(high), "num_bits": n.Attrs["num_bits"], "narrow_range": n.Attrs["narrow_range"],
 	}
 	return f.add(n, "FakeQuantWithMinMaxArgs", attrs, n.Inputs[0]), true
+}
+
+// resizeBytes returns the result of a ResizeBilinear of an image that was cast from bytes. The op can read those, and
+// then widens only the rows that it needs.
+func (f *folder) resizeBytes(n *graph.Node) (result graph.Output, ok bool) {
+	if !is(n, "ResizeBilinear") || !isPlainOp(n) || n.InTypes[0] != tensor.Float32 {
+		return result, false
+	}
+	cast := n.Inputs[0].Node
+	if !is(cast, "Cast") || !isPlainOp(cast) || cast.InTypes[0] != tensor.Uint8 {
+		return result, false
+	}
+	attrs := maps.Clone(n.Attrs)
+	attrs["T"] = op.Value(tensor.Uint8)
+	return f.add(n, n.Op(), attrs, cast.Inputs[0], n.Inputs[1]), true
 }
 
 // padLine returns the result of an ExpandDims that makes images of padded sequences.

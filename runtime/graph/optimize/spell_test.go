@@ -1,6 +1,7 @@
 package optimize_test
 
 import (
+	"strings"
 	"testing"
 
 	"libtfgo/runtime/base/tensor"
@@ -62,5 +63,37 @@ func TestOtherSpellingsBecomeLayers(t *testing.T) {
 			x := b.Input(tensor.Float32)
 			hasStepsForAnyBatch(t, b, x, c.build(b, x), []int{18, 17, channels}, c.steps)
 		})
+	}
+}
+
+func TestKeras2sLayerNormIsAChainForAnyBatch(t *testing.T) {
+	const width = 24
+	b := sessiontest.New(t)
+	x := b.Input(tensor.Float32)
+	shape, one := b.Op("Shape", x), b.Const(optest.Int(1))
+	rows := b.Op("Prod", b.Op("Slice", shape, optest.Ints(0), optest.Ints(2)), optest.Ints(0))
+	image := b.Op("Reshape", x, b.Op("Pack", []output{one, rows, b.Const(optest.Int(width)), one}))
+	filled := func(value float32) output { return b.Op("Fill", b.Op("Pack", []output{rows}), scalar(value)) }
+	normed := b.Op("FusedBatchNormV3", image, filled(2), filled(0.5), optest.Floats(), optest.Floats(),
+		attrs{"data_format": "NCHW", "epsilon": float32(1e-3)})
+	y := b.Op("Reshape", normed, shape)
+	for batch := range 10 {
+		run := sessiontest.Request(feeds{x: optest.Random(1, batch, 3, width)}, y)
+		agrees(t, b, run)
+		if steps := b.Steps(run); batch > 0 && (strings.Count(steps, "_Chain") != 1 || strings.Contains(steps, "Norm")) {
+			t.Errorf("the steps for a batch of %d are %q", batch, steps)
+		}
+	}
+}
+
+func TestAResizeReadsBytesAsTheyAre(t *testing.T) {
+	b := sessiontest.New(t)
+	x := b.Input(tensor.Uint8)
+	y := b.Op("ResizeBilinear", b.Op("Cast", x, attrs{"DstT": tensor.Float32}), optest.Ints(3, 11),
+		attrs{"half_pixel_centers": true})
+	run := sessiontest.Request(feeds{x: optest.As(tensor.Uint8, optest.Iota(2, 8, 5, 3))}, y)
+	agrees(t, b, run)
+	if steps := b.Steps(run); steps != "ResizeBilinear" {
+		t.Errorf("the steps are %q", steps)
 	}
 }

@@ -66,16 +66,22 @@ func (k gather) run(c *op.Call) {
 		return
 	}
 	const manyIndexes = 256
-	picksRows := params[:axis].Count() == 1 && c.In(1).Count() >= manyIndexes
-	if picksRows && prim.GatherRows(c.Team(), c.Out(0), c.In(0), c.In(1)) {
+	picks := prim.Picks{
+		Batches: params[:batch].Count(), Outer: params[batch:axis].Count(),
+		Limit: params[axis], Width: params[axis+1:].Count(),
+	}
+	if c.In(1).Count() >= manyIndexes && gatherUnchecked(c, picks) {
 		return
 	}
-	indexes := c.ReadIndexes(1)
-	checkIndexes("indices", indexes, params[axis])
-	prim.Gather(c.Team(), c.Out(0), c.In(0), prim.Picks{
-		Batches: params[:batch].Count(), Outer: params[batch:axis].Count(),
-		Limit: params[axis], Width: params[axis+1:].Count(), Indexes: indexes,
-	})
+	picks.Indexes = c.ReadIndexes(1)
+	checkIndexes("indices", picks.Indexes, picks.Limit)
+	prim.Gather(c.Team(), c.Out(0), c.In(0), picks)
+}
+
+// gatherUnchecked spares the indexes a pass of their own. It reports false if it cannot, or one is out of range.
+func gatherUnchecked(c *op.Call, picks prim.Picks) bool {
+	return prim.GatherWords(c.Team(), c.Out(0), c.In(0), c.In(1), picks) ||
+		picks.Batches*picks.Outer == 1 && prim.GatherRows(c.Team(), c.Out(0), c.In(0), c.In(1))
 }
 
 // checkIndexes throws unless every index is in the range [0, limit).

@@ -29,6 +29,26 @@ func TestGatherOfManyRows(t *testing.T) {
 	}
 }
 
+func TestGatherOfManyElementsInBatches(t *testing.T) {
+	const batches, outer, limit, count = 3, 5, 7, 3001
+	s, random, batched := NewScript(t), rand.New(rand.NewPCG(3, 3)), Attrs{"batch_dims": 1}
+	indexes := make([]int64, batches*count)
+	for i := range indexes {
+		indexes[i] = random.Int64N(limit)
+	}
+	want := make([]float32, batches*outer*count)
+	for i := range want {
+		want[i] = float32(i/count*limit) + float32(indexes[i/count/outer*count+i%count])
+	}
+	picks := func() *tensor.Tensor { return Shaped(tensor.Vector(indexes...), batches, count) }
+	for _, dtype := range []tensor.DType{tensor.Float32, tensor.Float64} {
+		s.Gives(As(dtype, Shaped(Floats(want...), batches, outer, count)), "GatherV2", batched,
+			As(dtype, Iota(batches, outer, limit)), picks(), Int(2))
+	}
+	indexes[count] = limit
+	s.Fails(invalid, "element 3001 of indices is 7", "GatherV2", batched, Iota(batches, outer, limit), picks(), Int(2))
+}
+
 func TestWhereOfAnyRankAndDensity(t *testing.T) {
 	s, random := NewScript(t), rand.New(rand.NewPCG(2, 2))
 	for _, shape := range []tensor.Shape{{70}, {200003}, {3001, 67}, {70001, 1}, {5, 301, 131}} {

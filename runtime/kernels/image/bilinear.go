@@ -4,14 +4,15 @@ import (
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/compute/simd"
 	"libtfgo/runtime/kernels/internal/resizing"
 	"libtfgo/runtime/op"
 )
 
-// interpolate writes a row of dst every pitch elements, from an image that has a row every stride elements.
-// Neighbouring rows of dst mostly lie between the same rows of the image, so the last two are kept.
-func interpolate(dst []float32, pitch int, image []float32, stride, channels int, rows, columns []simd.Between) {
+// interpolate writes a row of dst every pitch elements, from the rows of an image. Neighbouring rows of dst mostly lie
+// between the same rows of the image, so the last two are kept.
+func interpolate(dst []float32, pitch int, rowAt func(int) []float32, channels int, rows, columns []simd.Between) {
 	width := len(columns) * channels
 	kept := buffer.NewScratch[float32](2 * width)
 	defer kept.Free()
@@ -23,7 +24,7 @@ func interpolate(dst []float32, pitch int, image []float32, stride, channels int
 		}
 		if held[slot] != row {
 			held[slot] = row
-			simd.LerpRows(kept.Data[int(slot)*width:], image[int(row)*stride:][:stride], channels, columns)
+			simd.LerpRows(kept.Data[int(slot)*width:], rowAt(int(row)), channels, columns)
 		}
 		return slot
 	}
@@ -43,11 +44,20 @@ func resizeBilinear(c *op.Call, g resizing.Grid) {
 	computeInFloat32(c, func(out *tensor.Tensor) {
 		down, across := g.Axes(in, out.Shape())
 		rows, columns := down.Places(), across.Places()
-		dst, src := tensor.Data[float32](out), floatsAt(c, 0)
+		dst, src, widen := tensor.Data[float32](out), c.In(0), prim.Conversion(tensor.Float32, c.In(0).DType())
 		stride, width := in[2]*in[3], len(columns)*in[3]
 		forRows(c.Team(), in[0], len(rows), width, func(image, start, end int) {
-			to, from := dst[(image*len(rows)+start)*width:], src[image*in[1]*stride:]
-			interpolate(to, width, from, stride, in[3], rows[start:end], columns)
+			widened := buffer.NewScratch[float32](stride) // A smaller result needs only some rows.
+			defer widened.Free()
+			rowAt := func(row int) []float32 {
+				first := (image*in[1] + row) * stride
+				if src.DType() == tensor.Float32 {
+					return tensor.Data[float32](src)[first:][:stride]
+				}
+				widen.Run(prim.SliceSpan(widened.Data), prim.Operands{prim.SpanOf(src, first, stride)})
+				return widened.Data
+			}
+			interpolate(dst[(image*len(rows)+start)*width:], width, rowAt, in[3], rows[start:end], columns)
 		})
 	})
 }

@@ -126,7 +126,8 @@ func (cr cropper) crop(dst, image []float32, box, start, end int, outside float3
 	}
 	dst, places := dst[start*width+columns.first*channels:], rows.places[start-rows.first:end-rows.first]
 	if !cr.nearest {
-		interpolate(dst, width, image, stride, channels, places, columns.places)
+		rowAt := func(row int) []float32 { return image[row*stride:][:stride] }
+		interpolate(dst, width, rowAt, channels, places, columns.places)
 		return
 	}
 	for y, row := range places {
