@@ -61,7 +61,8 @@ func TestOnlyKeysThatCanBeSeenAreNeeded(t *testing.T) {
 		{nil, 0, length},
 	} {
 		rows := prim.MatrixOf(normalValues(random, length*channels), length, channels)
-		if first, end := p.neededKeys(&AttentionData{sights: c.sights}, 0, rows, rows, rows); first != c.first || end != c.end {
+		first, end := p.neededKeys(&AttentionData{sights: c.sights}, 0, rows, rows, rows)
+		if first != c.first || end != c.end {
 			t.Errorf("the keys from %d to %d are needed, want from %d to %d", first, end, c.first, c.end)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"libtfgo/runtime/base/tensor"
 )
 
-// Lookup is the rows of a table that some indexes name, which are int32 or int64. Without indexes it is all of a tensor.
+// Lookup is the rows of a table that some int32 or int64 indexes name. Without indexes it is all of a tensor.
 type Lookup struct {
 	Table, Indexes *tensor.Tensor
 }
@@ -16,8 +16,8 @@ type Lookup struct {
 // lookupBandRows of the result take their parts from one table before they go on to the next.
 const lookupBandRows = 32
 
-// ConcatLookups is Concat for parts that are never made. The dtype is plain, each table is a matrix, and its indexes are
-// a multiple of the rows. It reports whether all are in the range, and otherwise leaves dst undefined.
+// ConcatLookups is Concat for parts that are never made. The dtype is plain, each table is a matrix, and it has as
+// many indexes for each of the rows. It reports whether all are in the range, and otherwise leaves dst undefined.
 func ConcatLookups(team parallel.Team, dst *tensor.Tensor, parts []Lookup, rows int) bool {
 	const missBytes = 256 // Copying so many takes as long as the wait for a row.
 	all := dst.Bytes()

@@ -9,7 +9,8 @@ import (
 )
 
 // GatherWords is Gather for slices of 4 or 8 plain bytes, with int32 or int64 indexes in place of those of the picks.
-// It checks each index as it goes. For anything else, or an index out of range, it reports false and leaves dst undefined.
+// It checks each index as it goes. For anything else, or an index out of range, it reports false and leaves dst
+// undefined.
 func GatherWords(team parallel.Team, dst, src, indexes *tensor.Tensor, picks Picks) bool {
 	size, kind := picks.Width*dst.DType().Size(), indexes.DType()
 	switch {
