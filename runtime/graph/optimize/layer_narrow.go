@@ -44,6 +44,8 @@ func rawNodes(body *graph.Body) []bool {
 		sources := n.Inputs
 		if is(n, "Gather", "GatherV2", "GatherNd") {
 			sources = sources[:1]
+		} else if is(n, "_Lookups") {
+			sources = slices.DeleteFunc(slices.Clone(sources), func(o graph.Output) bool { return o.DType() != n.Types[0] })
 		}
 		raw[n.ID] = n.Role == graph.Arg ||
 			!losesUnits && slices.ContainsFunc(sources, func(o graph.Output) bool { return raw[o.Node.ID] })
