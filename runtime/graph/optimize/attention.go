@@ -41,7 +41,8 @@ func fuseAttention(f *fuser) {
 			group := slices.Concat(a.query.moves, a.key.moves, a.value.moves, a.weighing.nodes, a.after)
 			group = append(group, n, a.mixing.out.Node)
 			name := "_Attention"
-			if a.projections = f.projectionsOf(a, group); a.projections != nil {
+			a.projections = f.projectionsOf(a, group)
+			if a.projections != nil {
 				name, group = "_Dense_Attention", append(group, a.projections.nodes()...)
 			}
 			slices.SortFunc(group, byPosition)

@@ -35,7 +35,8 @@ func (f *fuser) projectionsOf(a *attention, group []*graph.Node) *projections {
 		if !status.Tolerate(func() { l.prepare(f, false) }) {
 			return nil
 		}
-		if p.layers[i] = layer.NewProjection(l.dense); p.layers[i] == nil {
+		p.layers[i] = layer.NewProjection(l.dense)
+		if p.layers[i] == nil {
 			return nil
 		}
 	}

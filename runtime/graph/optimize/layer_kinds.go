@@ -93,7 +93,8 @@ func convSpecOf(n *graph.Node, filter tensor.Shape) layer.ConvSpec {
 		Same:       stringAttr(n, "padding") == "SAME",
 		InChannels: filter[2], OutChannels: filter[3], Groups: 1,
 	}
-	if channels := lastSize(n.Inputs[0]); is(n, "DepthwiseConv2dNative") {
+	channels := lastSize(n.Inputs[0])
+	if is(n, "DepthwiseConv2dNative") {
 		spec.OutChannels, spec.Groups = filter[2]*filter[3], filter[2]
 	} else if channels > filter[2] {
 		spec.InChannels, spec.Groups = channels, channels/filter[2]
