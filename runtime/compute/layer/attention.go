@@ -7,6 +7,7 @@ import (
 
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/loop"
 	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/compute/simd"
@@ -39,6 +40,15 @@ type Matrices struct {
 
 // start returns how many elements come before a row of a head's matrix.
 func (m *Matrices) start(head, row int) int { return m.Heads.DistanceTo(head) + row*m.Row }
+
+// steps returns the strides of a batch of heads that lie evenly apart along each of its axes.
+func (m *Matrices) steps(batch tensor.Shape) []int {
+	steps := make([]int, len(batch), len(batch)+2)
+	for axis := range steps {
+		steps[axis] = m.start(batch[axis+1:].Count(), 0)
+	}
+	return steps
+}
 
 func (m *Matrices) of(data []float32, head, rows, columns int) prim.Matrix[float32] {
 	return prim.Matrix[float32]{
@@ -91,14 +101,23 @@ func NewAttention(spec AttentionSpec) *Attention {
 
 func (a *Attention) rowsIn(block int) int { return min(a.blockRows, a.Queries-block*a.blockRows) }
 
-func layoutOver(program *loop.Program, sides []Matrices, rows, keys int) *loop.Layout {
-	dims := []int{rows, keys}
-	scores := loop.View{Dims: dims, Strides: []int{keys, 1}}
+// layoutOver lays a program over scores with those sizes: any of a batch of heads, the queries and the keys.
+func layoutOver(program *loop.Program, sides []Matrices, dims ...int) *loop.Layout {
+	scores, batch, keys := loop.Whole(dims), dims[:len(dims)-2], dims[len(dims)-1]
 	views := []loop.View{scores}
 	for _, side := range sides {
-		views = append(views, loop.View{Dims: dims, Strides: []int{side.Row, side.Column}})
+		views = append(views, loop.View{Dims: dims, Strides: append(side.steps(batch), side.Row, side.Column)})
 	}
-	return program.Over(rows, keys, append(views, scores))
+	return program.Over(tensor.Shape(dims).Count()/keys, keys, append(views, scores))
+}
+
+// weigh turns the scores into weights, from a query and a key of a head on.
+func (a *Attention) weigh(
+	team parallel.Team, layout *loop.Layout, scores unsafe.Pointer, data *AttentionData, head, query, key int,
+) {
+	var room [8]unsafe.Pointer
+	ports := a.appendSides(append(room[:0], scores), data.Sides, head, query, key)
+	layout.Run(team, append(ports, scores))
 }
 
 // appendSides appends the address of the element of each side for a query and a key.
@@ -197,15 +216,11 @@ func (a *Attention) runOnKeys(team parallel.Team, data *AttentionData, h head, s
 	values.pack(team, a.tiles, len(ranges))
 	scores := buffer.NewScratch[float32](a.blockRows * count)
 	defer scores.Free()
-	var room [8]unsafe.Pointer
 	for i := range ranges {
 		first, rows := (start+i)*a.blockRows, a.rowsIn(start+i)
 		weights := prim.MatrixOf(scores.Data, rows, count)
 		keys.multiply(team, weights, rowRange(h.queries, first, rows))
-
-		ports := a.appendSides(append(room[:0], scores.Pointer()), data.Sides, h.index, first, firstKey)
-		ranges[i].layout.Run(team, append(ports, scores.Pointer()))
-
+		a.weigh(team, ranges[i].layout, scores.Pointer(), data, h.index, first, firstKey)
 		values.multiply(team, rowRange(out, first, rows), weights)
 	}
 }

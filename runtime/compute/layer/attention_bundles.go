@@ -2,7 +2,6 @@ package layer
 
 import (
 	"slices"
-	"unsafe"
 
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/parallel"
@@ -64,18 +63,12 @@ func (m *Matrices) hasEvenLines(line int) bool {
 }
 
 func (a *Attention) bundleOf(lines, line int) bundle {
-	steps := func(m *Matrices) []int { return []int{m.start(line, 0), m.start(1, 0)} }
-	scores := loop.Whole([]int{lines, line, a.Queries, a.Keys})
-	views := []loop.View{scores}
-	for _, side := range a.Sides {
-		views = append(views, loop.View{Dims: scores.Dims, Strides: append(steps(&side), side.Row, side.Column)})
-	}
-	shape, inScores := scores.Dims[:2], scores.Strides[:2]
+	shape, inScores := []int{lines, line}, []int{line * a.Queries * a.Keys, a.Queries * a.Keys}
 	return bundle{
 		heads:   lines * line,
-		scoring: prim.Batch{Shape: shape, A: steps(&a.Query), B: steps(&a.Key), C: inScores},
-		mixing:  prim.Batch{Shape: shape, A: inScores, B: steps(&a.Value), C: steps(&a.Out)},
-		layout:  a.Weigh.Over(lines*line*a.Queries, a.Keys, append(views, scores)),
+		scoring: prim.Batch{Shape: shape, A: a.Query.steps(shape), B: a.Key.steps(shape), C: inScores},
+		mixing:  prim.Batch{Shape: shape, A: inScores, B: a.Value.steps(shape), C: a.Out.steps(shape)},
+		layout:  layoutOver(a.Weigh, a.Sides, lines, line, a.Queries, a.Keys),
 	}
 }
 
@@ -85,18 +78,15 @@ func (a *Attention) runBundles(team parallel.Team, data *AttentionData) {
 	team.For(count, 1, func(start, end int) {
 		scores := buffer.NewScratch[float32](usual.heads * a.Queries * a.Keys)
 		defer scores.Free()
-		weights := prim.Matrix[float32]{Data: scores.Data, Rows: a.Queries, Cols: a.Keys, RowStride: a.Keys, ColStride: 1}
-		var room [8]unsafe.Pointer
+		// The scores of the other heads follow those of the first.
+		weights := prim.MatrixOf(scores.Data, a.Queries, a.Keys)
 		for i := start; i < end; i++ {
 			b, h := usual, a.headIn(data, i*usual.heads)
 			if i == count-1 {
 				b = &a.bundles.last
 			}
 			prim.Product[float32]{C: weights, A: h.queries, B: h.keys.T(), Batch: b.scoring}.Run(serial)
-
-			ports := a.appendSides(append(room[:0], scores.Pointer()), data.Sides, h.index, 0, 0)
-			b.layout.Run(serial, append(ports, scores.Pointer()))
-
+			a.weigh(serial, b.layout, scores.Pointer(), data, h.index, 0, 0)
 			out := a.Out.of(data.Out, h.index, a.Queries, a.Width)
 			prim.Product[float32]{C: out, A: weights, B: h.values, Batch: b.mixing}.Run(serial)
 		}

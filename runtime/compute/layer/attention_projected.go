@@ -20,8 +20,7 @@ type ProjectedAttention struct {
 	// rows has those of each projection for the whole batch.
 	rows [3]int
 	// groups has the columns that each task of an example computes. It is nil if the layers are better run in turn.
-	groups     []Projections
-	groupHeads int
+	groups []Projections
 }
 
 const (
@@ -29,8 +28,6 @@ const (
 	minProjectedRows = 72
 	// minGroupColumns repay the wait for their first panel of weights, and reading the input again.
 	minGroupColumns = 64
-	// minGroupProducts repay handing a task to another thread.
-	minGroupProducts = 128 << 10
 	// The threads must be busy for at least minBusyShare of the time.
 	minBusyShare = 0.9
 )
@@ -44,7 +41,7 @@ func NewProjectedAttention(a *Attention, layers Projections, rows [3]int, thread
 	}
 	for size := 1; size <= heads; size++ {
 		if heads%size == 0 && p.suitsGroupsOf(size, threads) {
-			p.cutIntoGroups(heads/size, size)
+			p.cutIntoGroups(heads / size)
 			break
 		}
 	}
@@ -84,17 +81,19 @@ func (p *ProjectedAttention) suitsGroupsOf(heads, threads int) bool {
 		products += rows[i] * l.Depth * heads * columns[i]
 	}
 	tasks := p.Heads / heads
-	return products >= minGroupProducts && float64(tasks) >= minBusyShare*float64(prim.DivideUp(tasks, threads)*threads)
+	return products >= prim.TaskProducts && float64(tasks) >= minBusyShare*float64(prim.DivideUp(tasks, threads)*threads)
 }
 
-func (p *ProjectedAttention) cutIntoGroups(groups, heads int) {
-	p.groups, p.groupHeads = make([]Projections, groups), heads
+func (p *ProjectedAttention) cutIntoGroups(groups int) {
+	p.groups = make([]Projections, groups)
 	for group := range p.groups {
 		for i, l := range p.whole {
 			p.groups[group][i] = l.columns(group, l.Channels/groups)
 		}
 	}
 }
+
+func (p *ProjectedAttention) groupHeads() int { return p.groups[0][0].Channels / p.Depth }
 
 // Run fills data.Out. The Query, Key and Value of data are the inputs of the projections. Run throws if memory runs
 // out or the team is cancelled.
@@ -104,7 +103,7 @@ func (p *ProjectedAttention) Run(team parallel.Team, data AttentionData) {
 		return
 	}
 	data.sights = p.findSights(team, &data)
-	team.Tasks(p.Heads/p.groupHeads, func(_, task int) { p.runGroup(team.Serial(), &data, task) })
+	team.Tasks(p.Heads/p.groupHeads(), func(_, task int) { p.runGroup(team.Serial(), &data, task) })
 }
 
 func (p *ProjectedAttention) runInTurn(team parallel.Team, data AttentionData) {
@@ -126,7 +125,7 @@ func freeAll(memory *[3]buffer.Scratch[float32]) {
 
 // runGroup computes some neighbouring heads of one example.
 func (p *ProjectedAttention) runGroup(team parallel.Team, data *AttentionData, task int) {
-	layers, example, firstHead := p.groups[task%len(p.groups)], task/len(p.groups), task*p.groupHeads
+	layers, example, firstHead := p.groups[task%len(p.groups)], task/len(p.groups), task*p.groupHeads()
 	rows, columns := p.headSizes()
 	var memory [3]buffer.Scratch[float32]
 	defer freeAll(&memory)
@@ -145,7 +144,7 @@ func (p *ProjectedAttention) runGroup(team parallel.Team, data *AttentionData, t
 	project(1, first, end-first)
 	project(2, first, end-first)
 
-	for j := range p.groupHeads {
+	for j := range p.groupHeads() {
 		part := func(i int) prim.Matrix[float32] { return results[i].Block(0, j*columns[i], rows[i], columns[i]) }
 		h := head{firstHead + j, part(0), part(1), part(2)}
 		if end-first < p.Keys {
@@ -161,10 +160,10 @@ func (p *ProjectedAttention) runGroup(team parallel.Team, data *AttentionData, t
 func (p *ProjectedAttention) neededKeys(
 	data *AttentionData, firstHead int, queries, forKeys, forValues prim.Matrix[float32],
 ) (first, end int) {
-	if data.sights == nil || slices.Contains(data.sights[firstHead:][:p.groupHeads], nil) {
+	if data.sights == nil || slices.Contains(data.sights[firstHead:][:p.groupHeads()], nil) {
 		return 0, p.Keys
 	}
-	sights := data.sights[firstHead:][:p.groupHeads]
+	sights := data.sights[firstHead:][:p.groupHeads()]
 	first = p.Keys
 	for _, s := range sights {
 		for _, keys := range s.blocks {

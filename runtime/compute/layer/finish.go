@@ -33,6 +33,9 @@ type Finish struct {
 	StartsFromResidual bool
 }
 
+// IsLinear reports whether f only scales and shifts.
+func (f *Finish) IsLinear() bool { return !f.Clamp && f.Activation == prim.OpCopy && f.Formula == nil }
+
 // Epilogue returns the steps for a product or a convolution. They refer to the slices of f.
 func (f *Finish) Epilogue() prim.Epilogue[float32] {
 	e := prim.Epilogue[float32]{Shifts: f.Shift, Scales: f.Scale, Bias: f.Bias, Clamp: f.Clamp, Min: f.Min, Max: f.Max}

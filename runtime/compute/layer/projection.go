@@ -16,11 +16,9 @@ type Projection struct {
 	line func() (slope, offset float64)
 }
 
-// NewProjection returns nil if the layer does more.
-func NewProjection(l *DenseLayer) *Projection {
-	if l.epilogue.Clamp || l.epilogue.Then != nil {
-		return nil
-	}
+// NewProjection is NewDenseLayer for a finish that IsLinear.
+func NewProjection(weights *prim.Packed[float32], finish Finish) *Projection {
+	l := NewDenseLayer(weights, finish)
 	return &Projection{*l, sync.OnceValues(l.boundingLine)}
 }
 

@@ -14,10 +14,10 @@ func randomProjection(t *testing.T, random *rand.Rand, weights prim.Matrix[float
 	t.Helper()
 	packed := prim.PackMatrix(parallel.Team{}, weights)
 	t.Cleanup(packed.Free)
-	return NewProjection(NewDenseLayer(packed, Finish{
+	return NewProjection(packed, Finish{
 		Shift: normalValues(random, weights.Cols), Scale: normalValues(random, weights.Cols),
 		Bias: normalValues(random, weights.Cols),
-	}))
+	})
 }
 
 func TestNoResultOfAProjectionExceedsItsReach(t *testing.T) {
@@ -46,7 +46,7 @@ func TestOnlyKeysThatCanBeSeenAreNeeded(t *testing.T) {
 	l := randomProjection(t, random, prim.MatrixOf(normalValues(random, channels*channels), channels, channels))
 	p := ProjectedAttention{
 		Attention: &Attention{AttentionSpec: AttentionSpec{Keys: length, Depth: channels / 2}},
-		whole:     Projections{l, l, l}, groupHeads: 2,
+		whole:     Projections{l, l, l}, groups: []Projections{{l, l, l}},
 	}
 	seeing := func(limit float32, first, count int) *sight {
 		return &sight{limit, []keyRange{{first: first, count: count}}}

@@ -213,7 +213,7 @@ func (m *multiplier[T]) run(team parallel.Team) {
 	}
 	m.chooseBlocks(items, team.Size())
 	m.groupsFirst = items > 1 && m.sharesPatches()
-	team.For(items*m.blocks.count(), max(taskProducts/m.costOf(m.largestOf(m.blocks)), 1), m.runTasks)
+	team.For(items*m.blocks.count(), max(TaskProducts/m.costOf(m.largestOf(m.blocks)), 1), m.runTasks)
 }
 
 // packsWholeB reports whether B is better packed once than by each of the blocks or items that share it.

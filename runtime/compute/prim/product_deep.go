@@ -43,7 +43,7 @@ func (p *Product[T]) isBare() bool {
 func (p *Product[T]) suitsDepthParts() bool {
 	size := p.C.Rows * p.C.Cols
 	return len(p.Batch.Shape) == 0 && p.A.Cols >= 4*minPartDepth && size > 0 && size <= maxPartedResult &&
-		size*p.A.Cols >= 8*taskProducts && p.C.span() == size && p.B.byRows() && p.isBare()
+		size*p.A.Cols >= 8*TaskProducts && p.C.span() == size && p.B.byRows() && p.isBare()
 }
 
 func (p Product[T]) runDepthParts(team parallel.Team) {

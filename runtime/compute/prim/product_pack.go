@@ -81,6 +81,20 @@ func (p *Packed[T]) Unpack(team parallel.Team, b Matrix[T]) {
 	})
 }
 
+// UnpackColumns fills each row of into with one column of the matrix that p was packed from.
+func (p *Packed[T]) UnpackColumns(team parallel.Team, into []T, columns []int) {
+	team.For(len(columns), parallel.Grain(p.depth*CostScalar), func(start, end int) {
+		for i := start; i < end; i++ {
+			first := columns[i] / p.panelWidth * p.panelWidth
+			from, stride := p.memory.Data[p.index(0, 0, first)+columns[i]-first:], p.stride(first)
+			to := into[i*p.depth:][:p.depth]
+			for row := range to {
+				to[row] = from[row*stride]
+			}
+		}
+	})
+}
+
 // eachStrip pairs the parts of some rows of b with their places in the panels.
 func (p *Packed[T]) eachStrip(b Matrix[T], start, end int, visit func(panel, part Matrix[T])) {
 	for row := start; row < end; row += stripRows {

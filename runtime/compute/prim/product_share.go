@@ -10,8 +10,8 @@ import "libtfgo/runtime/compute/simd"
 const (
 	// weightCost is the time to read an element of B, and exchangeCost to get one from another core, in multiplications.
 	weightCost, exchangeCost = 20, 24
-	// taskProducts is the multiplications that repay handing a task to another thread.
-	taskProducts = 128 << 10
+	// TaskProducts is the multiplications that repay handing a task to another thread.
+	TaskProducts = 128 << 10
 	// tasksPerThread lets a fast thread take over from a slow one.
 	tasksPerThread = 2
 	// With itemsPerThread of a batch, it matters little that some threads get one more.
@@ -41,7 +41,7 @@ func (m *multiplier[T]) chooseBlocks(items, threads int) {
 	if items%threads == 0 {
 		wanted = 1
 	}
-	worthwhile := max(m.costOf(rows, cols)/taskProducts, 1)
+	worthwhile := max(m.costOf(rows, cols)/TaskProducts, 1)
 	shares, blocks := m.shareOut(min(wanted, worthwhile)), m.cacheBlocks()
 	// A thread's tasks are neighbours in this order.
 	m.rowsFirst = shares.down > 1 || shares.across == 1 && rows >= cols
@@ -68,7 +68,7 @@ func (m *multiplier[T]) cacheBlocks() grid {
 		return grid{1, 1}
 	case m.quantizesRows():
 		return grid{DivideUp(rows, packedBlockRows), DivideUp(across, quantizedWidening)}
-	case m.patches.image != nil && depth*cols*maxBlockRows < 2*taskProducts:
+	case m.patches.image != nil && depth*cols*maxBlockRows < 2*TaskProducts:
 		return grid{DivideUp(down, 2), across} // Finding the patches of a block has a cost of its own.
 	case deep && m.Packed != nil:
 		return grid{DivideUp(rows, packedBlockRows), DivideUp(across, 2)}

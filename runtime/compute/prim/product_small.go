@@ -66,7 +66,7 @@ func (p *Product[T]) suitsOnePass(team parallel.Team) bool {
 		p.A.Cols*size > maxSliceBytes || p.C.Cols == 0 || p.C.Rows > maxBlockRows {
 		return false
 	}
-	isLight := max(p.C.Rows, simd.TileRows)*p.A.Cols*p.C.Cols < 2*taskProducts
+	isLight := max(p.C.Rows, simd.TileRows)*p.A.Cols*p.C.Cols < 2*TaskProducts
 	if p.Packed != nil {
 		return isLight && p.C.Rows <= simd.TileRows
 	}

@@ -48,7 +48,7 @@ func newAttentionKernel(f *fuser, a *attention, group []*graph.Node) *attentionK
 func (k *attentionKernel) run(c *op.Call) {
 	b := k.find(c)
 	if b == nil {
-		k.unfused.run(c)
+		k.runAfter(c, func(shapes actualShapes, values actualValues) { k.projections.run(c, shapes, values) })
 		return
 	}
 	c.Set(0, b.result...)
@@ -105,10 +105,15 @@ func (k *attentionKernel) layOut(shapes actualShapes) *boundAttention {
 	if s.Out.Column != 1 || !reflect.DeepEqual(likeScores(scores.axes), asWeights) {
 		return nil
 	}
-	if k.projections != nil {
-		return &boundAttention{k.projections.before(layer.NewAttention(s), shapes, k.threads).Run, result}
+	if k.projections == nil {
+		return &boundAttention{layer.NewAttention(s).Run, result}
 	}
-	return &boundAttention{layer.NewAttention(s).Run, result}
+	rows, ok := k.projections.rowsOf(shapes)
+	if !ok {
+		return nil
+	}
+	projected := layer.NewProjectedAttention(layer.NewAttention(s), k.projections.layers, rows, k.threads)
+	return &boundAttention{projected.Run, result}
 }
 
 // keepsRows reports whether each op between the products has a value for every score, or for every row of them.

@@ -4,8 +4,10 @@ import (
 	"slices"
 
 	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/layer"
 	"libtfgo/runtime/graph"
+	"libtfgo/runtime/op"
 )
 
 // projections are the dense layers that an attention takes over: those of its queries, its keys and its values.
@@ -26,17 +28,13 @@ func (f *fuser) projectionsOf(a *attention, group []*graph.Node) *projections {
 	for i, source := range a.sources() {
 		l := f.layerFrom(f.productBehind(source))
 		if l == nil || l.conv != nil || l.last() != source || len(l.inputs) > 1 || len(f.users[source.Node.ID]) > 1 ||
-			isWidenedBFloat(l.group[0].Inputs[1]) {
+			!l.finish.IsLinear() || isWidenedBFloat(l.group[0].Inputs[1]) {
 			return nil
 		}
 		p.matches[i] = l
 	}
 	for i, l := range p.matches {
-		if !status.Tolerate(func() { l.prepare(f, false) }) {
-			return nil
-		}
-		p.layers[i] = layer.NewProjection(l.dense)
-		if p.layers[i] == nil {
+		if !status.Tolerate(func() { p.layers[i] = layer.NewProjection(l.packedWeights(f), l.finish) }) {
 			return nil
 		}
 	}
@@ -45,7 +43,7 @@ func (f *fuser) projectionsOf(a *attention, group []*graph.Node) *projections {
 
 // productBehind goes back through the few ops that can finish a layer, and returns nil if it finds no product.
 func (f *fuser) productBehind(o graph.Output) *graph.Node {
-	for range maxFlatSteps {
+	for range maxLayerOps {
 		n := o.Node
 		if isProduct(n) {
 			return n
@@ -67,14 +65,27 @@ func (p *projections) inputs() []graph.Output {
 	return slices.Concat(p.matches[0].inputs, p.matches[1].inputs, p.matches[2].inputs)
 }
 
-// before returns the layers together with the attention that follows them. It throws if a result is broadcast.
-func (p *projections) before(a *layer.Attention, shapes actualShapes, threads int) *layer.ProjectedAttention {
-	var rows [3]int
+// rowsOf returns those of each layer. It reports false if a result is empty or broadcast.
+func (p *projections) rowsOf(shapes actualShapes) (rows [3]int, ok bool) {
 	for i, l := range p.matches {
 		rows[i] = shapes.of(l.last()).Count() / l.channels
 		if rows[i]*l.plain.depth() != shapes.of(l.inputs[0]).Count() || commonShape(shapes, l.group) == nil {
-			status.Refusef("a projection is broadcast")
+			return rows, false
 		}
 	}
-	return layer.NewProjectedAttention(a, p.layers, rows, threads)
+	return rows, true
+}
+
+// run computes the layers alone, for an attention whose ops have to run one by one. P may be nil.
+func (p *projections) run(c *op.Call, shapes actualShapes, values actualValues) {
+	if p == nil {
+		return
+	}
+	if _, ok := p.rowsOf(shapes); !ok {
+		return
+	}
+	for i, l := range p.matches {
+		values[l.last()] = c.Temp(tensor.Float32, shapes.of(l.last())...)
+		p.layers[i].Run(c.Team(), tensor.Data[float32](values[l.last()]), op.In[float32](c, i), nil)
+	}
 }

@@ -81,6 +81,19 @@ func TestAttentionTakesOverPlainProjections(t *testing.T) {
 	}
 }
 
+func TestProjectionsServeAnAttentionThatRunsUnfused(t *testing.T) {
+	b := sessiontest.New(t)
+	in := attentionInputs{b, b.Input(tensor.Float32), b.Input(tensor.Float32), b.Input(tensor.Bool)}
+	y := projecting(in, projectedHeads, func(_ int, x output) output { return x })
+	for keys := 2; keys < 12; keys++ {
+		agrees(t, b, sessiontest.Request(feeds{ // The mask broadcasts the scores of one example to two.
+			in.queries: optest.Random(1, 1, 5, projectedFrom),
+			in.memory:  optest.Random(2, 1, keys, projectedFrom),
+			in.kept:    paddingMask(2, keys, func(example, key int) bool { return key <= example }),
+		}, y))
+	}
+}
+
 func TestKeysThatAreNeverComputedKeepTheAnswer(t *testing.T) {
 	const batch, length = 2, 100
 	b := sessiontest.New(t)

@@ -14,12 +14,16 @@ import (
 	"libtfgo/runtime/op"
 )
 
+// maxLayerOps is above the ops that an exporter writes for a dense layer.
+const maxLayerOps = 8
+
 // layerMatch is a product or convolution with constant weights, and the ops around it that it takes over.
 type layerMatch struct {
 	name  string
 	group []*graph.Node
 	// inputs holds the operand, and then the residual if there is one.
-	inputs   []graph.Output
+	inputs []graph.Output
+	// weights has the elements of the second operand, and perhaps another shape.
 	weights  *weights.Value
 	channels int
 	finish   layer.Finish
@@ -46,8 +50,6 @@ type layerMatch struct {
 	conv *layer.ConvSpec
 	// stage is set once the layer is prepared, if it can be part of a stack.
 	stage *layer.Stage
-	// dense is set once the layer is prepared, if it multiplies one matrix in float32.
-	dense *layer.DenseLayer
 	// outShape returns the shape of the product, or nil for an operand that does not suit.
 	outShape func(s *op.Shapes, in tensor.Shape) tensor.Shape
 }
@@ -88,7 +90,7 @@ func (f *fuser) layerFrom(n *graph.Node) *layerMatch {
 		return nil
 	}
 	l := &layerMatch{group: []*graph.Node{n}, inputs: []graph.Output{n.Inputs[0]}, weights: f.fixed.valueOf(n.Inputs[1])}
-	if l.weights.DType != tensor.Float32 || l.weights.Shape.Count() == 0 || !l.asProduct(n) && !l.asConvolution(f, n) {
+	if l.weights.DType != tensor.Float32 || l.weights.Shape.Count() == 0 || !l.asProduct(f, n) && !l.asConvolution(f, n) {
 		return nil
 	}
 	l.absorbFollowing(f)

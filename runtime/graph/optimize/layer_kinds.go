@@ -49,7 +49,7 @@ func summedAxes(n *graph.Node) int {
 	return 0
 }
 
-func (l *layerMatch) asProduct(n *graph.Node) bool {
+func (l *layerMatch) asProduct(f *fuser, n *graph.Node) bool {
 	p, ok := productOf(n)
 	if !ok || p.summed >= len(l.weights.Shape) {
 		return false
@@ -60,6 +60,7 @@ func (l *layerMatch) asProduct(n *graph.Node) bool {
 		slices.Reverse(dims)
 	}
 	summed, added, rank := dims[:p.summed], dims[p.summed:], len(n.Static[0].Shape.Dims)
+	l.weights, plain = f.fixed.matrixBehind(n.Inputs[1], plain)
 	l.name, l.channels, l.packing, l.plain = "_Dense", added.Count(), plain, plain
 	l.isPointwise = p.summed == 1
 	l.pack = func(team parallel.Team, weights []float32) *prim.Packed[float32] {
@@ -67,7 +68,6 @@ func (l *layerMatch) asProduct(n *graph.Node) bool {
 	}
 	l.bind = func(weights *prim.Packed[float32], finish layer.Finish) runLayer {
 		dense := layer.NewDenseLayer(weights, finish)
-		l.dense = dense
 		return func(c *op.Call, out, residual []float32) { dense.Run(c.Team(), out, op.In[float32](c, 0), residual) }
 	}
 	l.outShape = func(s *op.Shapes, in tensor.Shape) tensor.Shape {
@@ -119,7 +119,7 @@ func (l *layerMatch) asConvolution(f *fuser, n *graph.Node) bool {
 	l.channels, l.conv, l.packing = spec.OutChannels, &spec, "depthwise"
 	if spec.PacksPlainly(filter.Count()) {
 		l.plain = layout{filter.Count() / spec.OutChannels, spec.OutChannels, spec.Groups, false}
-		l.packing = l.plain
+		l.packing, l.weights = l.plain, f.fixed.valueOf(f.fixed.behindReshapes(n.Inputs[1]))
 		ones := [2]int{1, 1}
 		l.isPointwise = spec.Taps == ones && spec.Strides == ones && spec.Before == spec.After && spec.After == [2]int{}
 	}

@@ -49,7 +49,7 @@ func (f *folder) keepsRows(n *graph.Node) bool {
 // wideningBefore returns the layer that makes x from far fewer channels, or nil, and its bias if it has one.
 func (f *folder) wideningBefore(x graph.Output) (layer *graph.Node, bias graph.Output) {
 	channels, n := lastSize(x), x.Node
-	for steps := 0; steps < maxFlatSteps && isPlainStep(n) && lastSize(n.Inputs[0]) == channels; steps++ {
+	for steps := 0; steps < maxLayerOps && isPlainStep(n) && lastSize(n.Inputs[0]) == channels; steps++ {
 		addsBias := (is(n, "BiasAdd") && channelsLast(n) || is(n, "Add", "AddV2")) && f.fixed.has(n.Inputs[1]) &&
 			shapeOf(n.Inputs[1]).Dims.Equal(tensor.Shape{channels})
 		if addsBias && bias.Node == nil {

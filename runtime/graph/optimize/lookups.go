@@ -51,7 +51,9 @@ func (frozen *freezer) fuseLookups(f *fuser) {
 		var inputs []graph.Output
 		for i, value := range values {
 			part, m := lookupPart{Output: value, input: len(inputs)}, f.movedInto(value)
-			if gather := m.source.Node; f.looksUpRows(gather, frozen) && !slices.ContainsFunc(m.moves, copies) {
+			gather := m.source.Node
+			if f.looksUpRows(gather, frozen) && !slices.ContainsFunc(m.moves, copies) &&
+				!cutsRows(value, axis, lastSize(m.source)) {
 				part.gather, lookups = gather, lookups+1
 				group, inputs = append(append(group, gather), m.moves...), append(inputs, gather.Inputs[:2]...)
 			} else {
@@ -91,13 +93,31 @@ func (f *fuser) joinedBy(n *graph.Node) (values []graph.Output, axis int) {
 // looksUpRows reports whether n gathers rows of a matrix for one reader. A variable must be one that the run does not
 // assign, since it is read later.
 func (f *fuser) looksUpRows(n *graph.Node, frozen *freezer) bool {
-	if !is(n, "ResourceGather", "GatherV2") || !f.isFree(n) || len(f.users[n.ID]) > 1+prim.OneIf(n.Kept) ||
-		n.Attrs["batch_dims"].GetI() != 0 || n.InTypes[1] != tensor.Int32 && n.InTypes[1] != tensor.Int64 {
+	if !f.gathersRows(n) || len(f.users[n.ID]) > 1+prim.OneIf(n.Kept) {
+		return false
+	}
+	_, isFrozen := frozen.variables[n.Inputs[0]]
+	return isFrozen || is(n, "GatherV2")
+}
+
+// cutsRows reports whether a part, from the axis of its join on, is known not to be whole rows of that width. So it is
+// in a stack along the last axis.
+func cutsRows(part graph.Output, axis, width int) bool {
+	dims := shapeOf(part).Dims
+	if axis > len(dims) || width <= 0 || slices.Contains(dims[axis:], tensor.Unknown) {
+		return false
+	}
+	return dims[axis:].Count()%width != 0
+}
+
+// gathersRows reports whether n is free, and picks rows of a matrix by int32 or int64 indexes.
+func (f *fuser) gathersRows(n *graph.Node) bool {
+	if !is(n, "ResourceGather", "GatherV2") || !f.isFree(n) || n.Attrs["batch_dims"].GetI() != 0 ||
+		n.InTypes[1] != tensor.Int32 && n.InTypes[1] != tensor.Int64 {
 		return false
 	}
 	if is(n, "ResourceGather") {
-		_, isFrozen := frozen.variables[n.Inputs[0]]
-		return isFrozen && len(n.Inputs[0].Static().Held.Dims) == 2
+		return len(n.Inputs[0].Static().Held.Dims) == 2
 	}
 	return len(shapeOf(n.Inputs[0]).Dims) == 2 && slices.Equal(integers(n.Inputs[2]), []int{0})
 }

@@ -63,7 +63,7 @@ func TestAJoinTakesOverItsGathers(t *testing.T) {
 			for _, batch := range []int{1, 2, 0, 3, 5, 33, 7, 8, 700, 4} {
 				run := sessiontest.Request(feeds{ids: someIDs(batch, 3)}, y)
 				agrees(t, b, run)
-				if steps := b.Steps(run); batch > 0 && !strings.HasSuffix(steps, "_Lookups") {
+				if steps := b.Steps(run); batch > 0 && strings.HasSuffix(steps, "_Lookups") == (name == "stacked last") {
 					t.Errorf("the steps for a batch of %d are %q", batch, steps)
 				}
 			}

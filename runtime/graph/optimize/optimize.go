@@ -48,7 +48,8 @@ func Specialize(body *graph.Body, options Options) {
 	}
 	runLoopsTogether(body, folded.readingLoops)
 	for _, pass := range []func(*fuser){
-		skipUnreadVectors, folded.fuseLookups, fuseAttention, fuseLayers, packIntegers, fuseChains, fuseMoves,
+		skipUnreadVectors, folded.fuseLookups, fuseAttention, fuseLayers, gatherFromPacked, packIntegers, fuseChains,
+		fuseMoves,
 	} {
 		body.Prune()
 		pass(newFuser(body, options.Env, fixed))

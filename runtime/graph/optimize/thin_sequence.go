@@ -20,9 +20,6 @@ const (
 	lastPosition
 )
 
-// maxFlatSteps is above the ops of a dense layer.
-const maxFlatSteps = 8
-
 // sequences finds the ops that work on each position alone.
 type sequences struct {
 	*fuser
@@ -105,7 +102,7 @@ func (s sequences) canThin(n *graph.Node) bool {
 // noteFlatNodes reports whether a Reshape gives back the first two axes that an earlier one joined for a dense layer.
 func (s sequences) noteFlatNodes(last *graph.Node) bool {
 	var path []*graph.Node
-	for n := last.Inputs[0].Node; len(path) < maxFlatSteps; n = n.Inputs[0].Node {
+	for n := last.Inputs[0].Node; len(path) < maxLayerOps; n = n.Inputs[0].Node {
 		if !s.isFree(n) || s.soleUser(n) == nil || len(dimsOf(n)) != 2 || !is(n, "Reshape") && !s.worksOnEachRow(n) {
 			return false
 		}

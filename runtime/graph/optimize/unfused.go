@@ -89,28 +89,36 @@ func (u *unfused) shapes(c *op.Call) actualShapes {
 }
 
 // run looks at the shapes first, since a mistake or an empty batch should not make it unpack any weights.
-func (u *unfused) run(c *op.Call) {
-	shape := u.shapes(c)[u.result()].Shape
-	if shape.Known() && shape.Dims.Count() == 0 {
+func (u *unfused) run(c *op.Call) { u.runAfter(c, func(actualShapes, actualValues) {}) }
+
+// actualValues has the tensors of a group that one call has so far.
+type actualValues map[graph.Output]*tensor.Tensor
+
+// runAfter is run, where first may add the results of some nodes. What only those need is then not computed.
+func (u *unfused) runAfter(c *op.Call, first func(actualShapes, actualValues)) {
+	shapes := u.shapes(c)
+	if shape := shapes[u.result()].Shape; shape.Known() && shape.Dims.Count() == 0 {
 		c.Allocate(0, shape.Dims...)
 		return
 	}
-	values := map[graph.Output]*tensor.Tensor{}
+	values := actualValues{}
 	for i, input := range u.inputs {
 		values[input] = c.In(i)
 	}
-	for input, value := range u.fixed {
-		values[input] = c.Own(value.Compute(c.Env))
-	}
-	for _, n := range u.nodes {
-		args := make([]*tensor.Tensor, len(n.Inputs))
-		for i, input := range n.Inputs {
-			args[i] = values[input]
+	first(shapes, values)
+	c.SetOut(0, u.compute(c, values, u.result()))
+}
+
+func (u *unfused) compute(c *op.Call, values actualValues, o graph.Output) *tensor.Tensor {
+	switch {
+	case values[o] != nil:
+	case u.fixed[o] != nil:
+		values[o] = c.Own(u.fixed[o].Compute(c.Env))
+	default:
+		args := slicex.Map(o.Node.Inputs, func(input graph.Output) *tensor.Tensor { return u.compute(c, values, input) })
+		for i, result := range status.Must(o.Node.Compute(c.Env, args)) {
+			values[o.Node.Out(i)] = c.Own(result)
 		}
-		results := status.Must(n.Compute(c.Env, args))
-		for o, result := range results {
-			values[n.Out(o)] = c.Own(result)
-		}
 	}
-	c.SetOut(0, values[u.result()])
+	return values[o]
 }

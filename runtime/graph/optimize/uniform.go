@@ -67,6 +67,7 @@ func hasKnownFloats(n *graph.Node) bool {
 		isPlainOp(n) && !slices.ContainsFunc(n.Inputs, isUnknown)
 }
 
+// isArithmetic reports whether n broadcasts its operands, and gives the same bits for a number as for a tensor of it.
 func isArithmetic(n *graph.Node) bool {
 	return is(n, "Add", "AddV2", "Sub", "Mul", "RealDiv", "DivNoNan", "Maximum", "Minimum")
 }

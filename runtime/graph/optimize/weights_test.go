@@ -2,10 +2,12 @@ package optimize_test
 
 import (
 	"bytes"
+	"slices"
 	"sync"
 	"testing"
 
 	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op/optest"
@@ -45,6 +47,25 @@ func TestLargeWeightsAreKeptOnce(t *testing.T) {
 		"transposed": {[]int{520}, []int{128, 520}, false, false, func(b *builder, x, w output) output {
 			return b.Op("MatMul", x, w, attrs{"transpose_b": true})
 		}},
+		"transposed by an op": {[]int{520}, []int{128, 520}, false, false, func(b *builder, x, w output) output {
+			return b.Op("MatMul", x, b.Op("Transpose", w, optest.Ints(1, 0)))
+		}},
+		"transposed twice": {[]int{520}, []int{520, 128}, false, false, func(b *builder, x, w output) output {
+			return b.Op("MatMul", x, b.Op("Transpose", w, optest.Ints(1, 0)), attrs{"transpose_b": true})
+		}},
+		"in a list of one": {[]int{520}, []int{128, 520}, false, false, func(b *builder, x, w output) output {
+			return b.Op("BatchMatMulV2", b.Op("ExpandDims", x, optest.Int(0)), b.Op("Pack", []output{w}), attrs{"adj_y": true})
+		}},
+		"reshaped around a Transpose": {[]int{520}, []int{128, 5, 104}, false, false, func(b *builder, x, w output) output {
+			w = b.Op("Transpose", b.Op("Reshape", w, optest.Ints(128, 520)), optest.Ints(1, 0))
+			return b.Op("MatMul", x, b.Op("Squeeze", b.Op("ExpandDims", w, optest.Int(0))))
+		}},
+		"reshaped to another matrix": {[]int{520}, []int{520, 128}, false, true, func(b *builder, x, w output) output {
+			return b.Op("MatMul", x, b.Op("Reshape", b.Op("Transpose", w, optest.Ints(1, 0)), optest.Ints(520, 128)))
+		}},
+		"convolution along a line": {[]int{1, 3, 260}, []int{2, 260, 128}, false, false, func(b *builder, x, w output) output {
+			return b.Op("Conv2D", x, b.Op("ExpandDims", w, optest.Int(0)), window("SAME", 1))
+		}},
 		"two layers": {[]int{520}, []int{520, 128}, false, false, func(b *builder, x, w output) output {
 			return b.Op("Maximum", b.Op("MatMul", x, w), b.Op("MatMul", b.Op("Cos", x), w))
 		}},
@@ -80,6 +101,49 @@ func TestLargeWeightsAreKeptOnce(t *testing.T) {
 			if !bytes.Equal(b.Fetch(nil, b.Read(v)).Bytes(), weights.Bytes()) {
 				t.Error("the variable reads differently")
 			}
+		})
+	}
+}
+
+func TestTiedEmbeddingsAreKeptOnce(t *testing.T) {
+	const words, width = 1003, 72
+	for name, embed := range map[string]func(b *builder, v, ids output) output{
+		"gathered from the variable": func(b *builder, v, ids output) output {
+			return b.Op("ResourceGather", v, ids, attrs{"dtype": tensor.Float32})
+		},
+		"gathered from its value": func(b *builder, v, ids output) output {
+			return b.Op("GatherV2", b.Read(v), ids, optest.Int(0))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			table := optest.Random(1, words, width)
+			size, atStart := int64(len(table.Bytes())), buffer.InUse()
+			b := sessiontest.New(t)
+			v, ids := soleVariable(b, table, false), b.Input(tensor.Int32)
+			rows := embed(b, v, ids)
+			logits := b.Op("MatMul", rows, b.Read(v), attrs{"transpose_b": true})
+			check := func(picked ...int32) {
+				results, _, err := b.Session.Run(sessiontest.Request(feeds{ids: optest.Ints(picked...)}, rows, logits))
+				b.Check(err)
+				defer tensor.ReleaseAll(results)
+				for i, row := range picked {
+					got, want := results[0].View(i*width, []int{width}), table.View(int(row)*width, []int{width})
+					if !bytes.Equal(got.Bytes(), want.Bytes()) {
+						t.Errorf("row %d reads differently", row)
+					}
+					got.Release()
+					want.Release()
+				}
+			}
+			check(0, 17, words-1, 17, 992)
+			check()
+			if held := buffer.InUse() - atStart; held > size*3/2 {
+				t.Errorf("a table of %d bytes takes %d", size, held)
+			}
+			for _, stray := range []int32{-1, words} {
+				b.Fails(status.InvalidArgument, "is not in", feeds{ids: optest.Ints(3, stray)}, logits)
+			}
+			check(slices.Repeat([]int32{5, 700, 64}, 100)...)
 		})
 	}
 }

@@ -74,6 +74,16 @@ func (v *Value) Compute(env *op.Env) *tensor.Tensor {
 	return e.tensor(v)
 }
 
+// Stowed returns the form that has taken the place of the tensor, or nil. It lasts as long as the lease of v.
+func (v *Value) Stowed() *resource.Stowed {
+	if v.snapshot == nil {
+		return nil
+	}
+	v.snapshot.mutex.Lock()
+	defer v.snapshot.mutex.Unlock()
+	return v.snapshot.stowed
+}
+
 // appendGuards appends those of the variables that v is made from. It gives up once it has visited budget values.
 func (v *Value) appendGuards(guards []Guard, budget *int) (_ []Guard, complete bool) {
 	*budget--

@@ -47,15 +47,15 @@ func resizeBilinear(c *op.Call, g resizing.Grid) {
 		dst, src, widen := tensor.Data[float32](out), c.In(0), prim.Conversion(tensor.Float32, c.In(0).DType())
 		stride, width := in[2]*in[3], len(columns)*in[3]
 		forRows(c.Team(), in[0], len(rows), width, func(image, start, end int) {
-			widened := buffer.NewScratch[float32](stride) // A smaller result needs only some rows.
-			defer widened.Free()
-			rowAt := func(row int) []float32 {
-				first := (image*in[1] + row) * stride
-				if src.DType() == tensor.Float32 {
-					return tensor.Data[float32](src)[first:][:stride]
+			top := image * in[1]
+			rowAt := func(row int) []float32 { return tensor.Data[float32](src)[(top+row)*stride:][:stride] }
+			if src.DType() != tensor.Float32 { // A smaller result needs only some rows widened.
+				widened := buffer.NewScratch[float32](stride)
+				defer widened.Free()
+				rowAt = func(row int) []float32 {
+					widen.Run(prim.SliceSpan(widened.Data), prim.Operands{prim.SpanOf(src, (top+row)*stride, stride)})
+					return widened.Data
 				}
-				widen.Run(prim.SliceSpan(widened.Data), prim.Operands{prim.SpanOf(src, first, stride)})
-				return widened.Data
 			}
 			interpolate(dst[(image*len(rows)+start)*width:], width, rowAt, in[3], rows[start:end], columns)
 		})

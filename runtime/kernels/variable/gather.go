@@ -59,13 +59,24 @@ func newGather(a *op.Attrs) op.Kernel {
 		}
 		s.Set(0, s.Joined(indices, variable[batchDims+1:])...)
 	}
-	return gatherKernel(rule, func(c *op.Call, value *tensor.Tensor) {
+	kernel := gatherKernel(rule, func(c *op.Call, value *tensor.Tensor) {
 		shape := value.Shape()
 		prim.Gather(c.Team(), c.Out(0), value, prim.Picks{
 			Batches: shape[:batchDims].Count(), Outer: 1, Limit: shape[batchDims],
 			Width: shape[batchDims+1:].Count(), Indexes: checkedRows(c, shape[batchDims]),
 		})
 	})
+	fromTensor := kernel.Run
+	kernel.Run = func(c *op.Call) {
+		fromStowed := func(value *resource.Stowed) {
+			rule(&c.Shapes, value.Shape)
+			value.GatherRows(c.Team(), c.Out(0), checkedRows(c, value.Shape[0]))
+		}
+		if batchDims > 0 || !op.Resource[*resource.Variable](c, 0).ViewStowed(c.OutType(0), fromStowed) {
+			fromTensor(c)
+		}
+	}
+	return kernel
 }
 
 func newGatherNd(*op.Attrs) op.Kernel {

@@ -6,8 +6,10 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
 )
 
 // Form holds the elements of a tensor in another order, such as that of packed weights.
@@ -15,6 +17,12 @@ type Form interface {
 	// Restore fills a tensor with the very bits that the form was made from.
 	Restore(into *tensor.Tensor)
 	Free()
+}
+
+// RowForm is a form that can give single rows of its tensor, as for embeddings that the last layer uses too.
+type RowForm interface {
+	// RestoreRows fills a tensor with some rows. It reports false if restoring the whole would serve better.
+	RestoreRows(team parallel.Team, into *tensor.Tensor, rows []int) bool
 }
 
 // Stowed is the value of a variable that is kept only as a Form, until someone needs the tensor. It never changes.
@@ -40,6 +48,14 @@ func (s *Stowed) Tensor() *tensor.Tensor {
 		s.restored.Store(s.restore())
 	}
 	return s.restored.Load()
+}
+
+// GatherRows fills a tensor with some rows of the value, which must be in the range. It throws if memory runs out.
+func (s *Stowed) GatherRows(team parallel.Team, into *tensor.Tensor, rows []int) {
+	form, hasRows := s.Form.(RowForm)
+	if !hasRows || s.restored.Load() != nil || !form.RestoreRows(team, into, rows) {
+		prim.Gather(team, into, s.Tensor(), prim.PickRows(s.Tensor(), s.Shape[1:].Count(), rows))
+	}
 }
 
 // Borrow returns a new reference to the value, and leaves no second copy behind.
@@ -104,6 +120,17 @@ func (v *Variable) Peek() (*tensor.Tensor, *Stowed) {
 		v.value.Retain()
 	}
 	return v.value, v.stowed
+}
+
+// ViewStowed is View for a stowed value of that dtype. For any other it reports false, and does not call look.
+func (v *Variable) ViewStowed(dtype tensor.DType, look func(*Stowed)) bool {
+	v.mutex.RLock()
+	defer v.mutex.RUnlock()
+	if v.stowed == nil || v.stowed.DType != dtype {
+		return false
+	}
+	look(v.stowed)
+	return true
 }
 
 // present returns the value without a new reference, or nil. The caller must hold the mutex, for reading or writing.
