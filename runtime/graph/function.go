@@ -152,6 +152,9 @@ func outsideLoops(nodes []*Node) []*Node {
 
 // substituted returns attrs with each placeholder replaced by the function's attribute of that name.
 func (in *instantiation) substituted(attrs op.Values, ofFunction bool) op.Values {
+	if !mayHoldPlaceholders(attrs) {
+		return attrs
+	}
 	result := make(op.Values, len(attrs))
 	for name, value := range attrs {
 		switch v := value.GetValue().(type) {
@@ -175,6 +178,17 @@ func (in *instantiation) substituted(attrs op.Values, ofFunction bool) op.Values
 		result[name] = value
 	}
 	return result
+}
+
+// mayHoldPlaceholders reports whether an attribute is one, or is a function, whose own attributes may be.
+func mayHoldPlaceholders(attrs op.Values) bool {
+	for _, value := range attrs {
+		_, isPlaceholder := value.GetValue().(*tfpb.AttrValue_Placeholder)
+		if isPlaceholder || value.GetFunc() != nil || len(value.GetList().GetFunc()) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func (in *instantiation) substitutedFunc(function *tfpb.NameAttrList) *tfpb.NameAttrList {

@@ -17,17 +17,19 @@ const maxShelvedBytes = 4 << 20
 
 // ParseShelving merges a serialized GraphDef into def, and shelves its functions.
 func ParseShelving(data []byte, def *tfpb.GraphDef) error {
-	const libraryField, functionField = 2, 1
-	return messages.MergeExcept(data, def, libraryField, func(library []byte) error {
+	const nodeField, libraryField, functionField = 1, 2, 1
+	takeFunction := func(data []byte) error {
+		function := &tfpb.FunctionDef{}
+		def.Library.Function = append(def.Library.Function, function)
+		return shelve(data, function)
+	}
+	takeLibrary := func(data []byte) error {
 		if def.Library == nil {
 			def.Library = &tfpb.FunctionDefLibrary{}
 		}
-		return messages.MergeExcept(library, def.Library, functionField, func(data []byte) error {
-			function := &tfpb.FunctionDef{}
-			def.Library.Function = append(def.Library.Function, function)
-			return shelve(data, function)
-		})
-	})
+		return messages.MergeExcept(data, def.Library, messages.Takers{functionField: takeFunction})
+	}
+	return messages.MergeExcept(data, def, messages.Takers{nodeField: appendingNodes(&def.Node), libraryField: takeLibrary})
 }
 
 // shelve parses just the signature, if that comes first.
@@ -49,9 +51,14 @@ func Unshelved(def *tfpb.FunctionDef) (*tfpb.FunctionDef, error) {
 	if len(def.GetNodeDef()) > 0 || len(def.ProtoReflect().GetUnknown()) == 0 {
 		return def, nil
 	}
-	whole := proto.CloneOf(def)
-	whole.ProtoReflect().SetUnknown(nil)
-	if err := (proto.UnmarshalOptions{Merge: true}).Unmarshal(def.ProtoReflect().GetUnknown(), whole); err != nil {
+	const nodeField = 3
+	parsed := &tfpb.FunctionDef{} // All but the unknown fields.
+	for field, value := range def.ProtoReflect().Range {
+		parsed.ProtoReflect().Set(field, value)
+	}
+	whole := proto.CloneOf(parsed)
+	takers := messages.Takers{nodeField: appendingNodes(&whole.NodeDef)}
+	if err := messages.MergeExcept(def.ProtoReflect().GetUnknown(), whole, takers); err != nil {
 		return def, status.Errorf(status.OutOfRange, "the function %q is damaged: %v", def.GetSignature().GetName(), err)
 	}
 	return whole, nil

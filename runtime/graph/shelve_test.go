@@ -2,12 +2,14 @@ package graph_test
 
 import (
 	"bytes"
+	"strconv"
 	"testing"
 
 	"google.golang.org/protobuf/proto"
 
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op"
 )
@@ -43,6 +45,28 @@ func TestShelvedFunctionsLoseNothing(t *testing.T) {
 	status.Check(library.Add(want.Library)) // They count as the same functions.
 	if got := library.Proto(); !proto.Equal(got, want.Library) {
 		t.Errorf("the library is %v", got)
+	}
+}
+
+func TestEqualAttributesAreParsedOnce(t *testing.T) {
+	want, got := graphWithFunctions(), &tfpb.GraphDef{}
+	for i := range 20 {
+		attrs := op.Values{"T": op.Value(tensor.Float32), "N": op.Value(i % 3), "": {}, "long": op.Value(make([]int, 600))}
+		node := &tfpb.NodeDef{Name: strconv.Itoa(i), Op: "NoOp", Input: []string{"^call"}, Attr: attrs, Device: "/cpu:0"}
+		want.Node = append(want.Node, node)
+		want.Library.Function[0].NodeDef = append(want.Library.Function[0].NodeDef, node)
+	}
+	status.Check(graph.ParseShelving(status.Must(proto.Marshal(want)), got))
+	for i, function := range got.Library.Function {
+		got.Library.Function[i] = status.Must(graph.Unshelved(function))
+	}
+	if !proto.Equal(got, want) {
+		t.Fatalf("the graph is read as %v", got)
+	}
+	for _, nodes := range [][]*tfpb.NodeDef{got.Node, got.Library.Function[0].NodeDef} {
+		if nodes[1].Attr["N"] != nodes[4].Attr["N"] {
+			t.Error("equal attributes are held twice")
+		}
 	}
 }
 

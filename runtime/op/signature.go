@@ -36,7 +36,8 @@ func Lookup(name string) *Signature {
 		return parsed.(*Signature)
 	}
 	for lines := signatureLines(); lines != ""; {
-		start := strings.LastIndexByte(lines[:len(lines)/2], '\n') + 1
+		_, laterLines, _ := strings.Cut(lines[len(lines)/2:], "\n")
+		start := (len(lines) - len(laterLines)) % len(lines) // The first line, if none begins in the second half.
 		line, after, _ := strings.Cut(lines[start:], "\n")
 		switch key, text, _ := strings.Cut(line, " "); {
 		case key < name:

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"libtfgo/runtime/base/status"
 )
@@ -35,6 +36,9 @@ func ParseName(text string) (Name, error) {
 	if text == "" || text == "/" {
 		return name, nil
 	}
+	if last := lastParsed.Load(); last != nil && last.text == text {
+		return last.name, nil
+	}
 	for part := range strings.SplitSeq(strings.TrimPrefix(text, "/"), "/") {
 		groups := namePart().FindStringSubmatch(part)
 		if groups == nil {
@@ -46,7 +50,16 @@ func ParseName(text string) (Name, error) {
 			}
 		}
 	}
+	lastParsed.Store(&parsedName{text, name})
 	return name, nil
+}
+
+// lastParsed spares the pattern where thousands of nodes in a row ask for one device.
+var lastParsed atomic.Pointer[parsedName]
+
+type parsedName struct {
+	text string
+	name Name
 }
 
 func (n *Name) set(field, value string) {

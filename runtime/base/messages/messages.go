@@ -41,25 +41,36 @@ func CheckSize(size int) error {
 	return nil
 }
 
-// MergeExcept parses data into m, except for one field of a message type. Each value of that goes to take.
-func MergeExcept(data []byte, m proto.Message, field protowire.Number, take func([]byte) error) error {
-	merging, parsed := proto.UnmarshalOptions{Merge: true}, 0
+// Takers has a function, at the number of a field of a message type, that is given each value of that field.
+type Takers []func([]byte) error
+
+// MergeExcept parses data into m, except for the fields that have a taker.
+func MergeExcept(data []byte, m proto.Message, takers Takers) error {
+	parsed := 0
 	for at := 0; at < len(data); {
 		number, kind, size := protowire.ConsumeField(data[at:])
 		if size < 0 {
 			return protowire.ParseError(size)
 		}
-		if number == field && kind == protowire.BytesType {
+		if kind == protowire.BytesType && int(number) < len(takers) && takers[number] != nil {
 			_, _, tagSize := protowire.ConsumeTag(data[at:])
 			value, _ := protowire.ConsumeBytes(data[at+tagSize:])
-			if err := cmp.Or(merging.Unmarshal(data[parsed:at], m), take(value)); err != nil {
+			if err := cmp.Or(Merge(data[parsed:at], m), takers[number](value)); err != nil {
 				return err
 			}
 			parsed = at + size
 		}
 		at += size
 	}
-	return merging.Unmarshal(data[parsed:], m)
+	return Merge(data[parsed:], m)
+}
+
+// Merge adds the fields in data to m.
+func Merge(data []byte, m proto.Message) error {
+	if len(data) == 0 {
+		return nil
+	}
+	return proto.UnmarshalOptions{Merge: true}.Unmarshal(data, m)
 }
 
 // UnmarshalText reads the text format, after a byte order mark if there is one.

@@ -52,17 +52,17 @@ const metaGraphsField, graphField = 2, 2
 
 // parseBinary leaves the bodies of functions for later.
 func (c *contents) parseBinary(file []byte, model *tfpb.SavedModel) error {
-	return messages.MergeExcept(file, model, metaGraphsField, func(data []byte) error {
+	return messages.MergeExcept(file, model, messages.Takers{metaGraphsField: func(data []byte) error {
 		meta := &tfpb.MetaGraphDef{}
 		c.metaGraphs = append(c.metaGraphs, data)
 		model.MetaGraphs = append(model.MetaGraphs, meta)
-		return messages.MergeExcept(data, meta, graphField, func(data []byte) error {
+		return messages.MergeExcept(data, meta, messages.Takers{graphField: func(data []byte) error {
 			if meta.GraphDef == nil {
 				meta.GraphDef = &tfpb.GraphDef{}
 			}
 			return graph.ParseShelving(data, meta.GraphDef)
-		})
-	})
+		}})
+	}})
 }
 
 // findTags returns the place of the meta graph that has exactly the given tags.
