@@ -31,7 +31,7 @@ type kernelCall struct {
 	inputs    []*tensor.Tensor
 	outputs   []kernelOutput
 	// held keeps the memory of tensors that the kernel may delete before the call ends.
-	held []handle.Use[cTensor]
+	held []handle.Use
 }
 
 // kernelOutput is empty, a value, or a TF_Tensor of strings. Those can be read only once the kernel has written them.

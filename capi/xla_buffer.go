@@ -32,7 +32,7 @@ func newShapedBuffer(value *service.Buffer, err error) token {
 
 // useBuffers returns the buffers of live tokens, which are not closed before end is called.
 func useBuffers(given []token, argument string) (buffers []*service.Buffer, end func()) {
-	var uses []handle.Use[cShapedBuffer]
+	var uses []handle.Use
 	end = func() {
 		for _, use := range uses {
 			use.End()

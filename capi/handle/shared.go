@@ -40,30 +40,24 @@ func locate(index uint32) (chunk int, offset uint32) {
 }
 
 // ShareWith lets C find the table's slots. Call it before the first object is made.
-func (t *Table[T]) ShareWith(directory *Directory) { t.directory = directory }
+func (t *table) ShareWith(directory *Directory) { t.directory = directory }
 
-// OnNote names the function that applies each token that C has noted in an object's slot. It runs, in order, before
-// the object is next used or recycled.
-func (t *Table[T]) OnNote(apply func(object *T, note Token)) { t.applyNote = apply }
-
-func (t *Table[T]) applyNotes(s *slot[T]) {
+func (t *table) applyNotes(s *slot) {
 	notes := s.notes
 	for _, note := range notes[:s.noteCount.Swap(0)] {
-		t.applyNote(s.value.Load(), note)
+		t.applyNote(s.object(), note)
 	}
 }
 
 // Shared returns the shared part of a live token's slot.
-func (t *Table[T]) Shared(token Token) *Shared {
+func (t *table) Shared(token Token) *Shared {
 	s, _ := t.slotOf(token)
 	return s.Shared
 }
 
-// Adopt returns the object of a token, dead or alive, for which C has begun a Use.
-func (t *Table[T]) Adopt(token Token) (*T, Use[T]) {
-	s, _ := t.slotOf(token)
-	return s.value.Load(), Use[T]{t, s}
-}
-
 // Recycle finishes the deletion of an object whose token C has found dead and unused.
-func Recycle(token Token) { kinds[(token^mark)>>kindShift].recycle(token) }
+func Recycle(token Token) {
+	t := kinds[(token^mark)>>kindShift]
+	s, _ := t.slotOf(token)
+	t.release(s)
+}

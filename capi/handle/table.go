@@ -29,68 +29,45 @@ const (
 	usersMask = alive - 1
 )
 
-type slot[T any] struct {
+type slot struct {
 	*Shared
-	value atomic.Pointer[T]
+	value unsafe.Pointer
 	index uint32
 	shard uint8
 }
 
-// Table holds the objects of one C type. Lookups take no lock.
-type Table[T any] struct {
+func (s *slot) object() unsafe.Pointer { return atomic.LoadPointer(&s.value) }
+
+func (s *slot) hold(object unsafe.Pointer) { atomic.StorePointer(&s.value, object) }
+
+// table is a Table without its type, so that the library holds its code once and not for each C type.
+type table struct {
 	name    string
 	kind    Token
-	recycle func(*T)
+	recycle func(unsafe.Pointer)
 	reuses  bool
-	chunks  [chunkCount + 1]atomic.Pointer[[]slot[T]] // The last is for indexes beyond maxSlots, and stays nil.
+	chunks  [chunkCount + 1]atomic.Pointer[[]slot] // The last is for indexes beyond maxSlots, and stays nil.
 
 	directory *Directory
-	applyNote func(*T, Token)
+	applyNote func(unsafe.Pointer, Token)
 
 	made uint32
 	free [shard.Count]struct {
 		sync.Mutex
-		slots []*slot[T]
+		slots []*slot
 		_     shard.Padding
 	}
 }
 
-type kind struct {
-	name    string
-	recycle func(Token)
-	count   func() int
-}
-
 var (
-	kinds   = []kind{{name: "TF_Status"}}
+	// kinds has the table of each.
+	kinds   = []*table{{name: "TF_Status"}}
 	growing sync.Mutex
 )
 
-// NewTable returns the table for a C type whose objects the garbage collector frees, and which must therefore stay
-// safe to use after they are deleted. Call it while the package is initialized.
-func NewTable[T any](cType string) *Table[T] {
-	t := &Table[T]{name: cType, kind: mark | Token(len(kinds))<<kindShift}
-	kinds = append(kinds, kind{cType, func(token Token) {
-		s, _ := t.slotOf(token)
-		t.release(s)
-	}, t.count})
-	return t
-}
-
-// NewOwningTable is NewTable for objects that own something. Release frees that once an object is deleted and no call
-// is using it.
-func NewOwningTable[T any](cType string, release func(*T)) *Table[T] {
-	table := NewTable[T](cType)
-	table.recycle = release
-	return table
-}
-
-// NewRecyclingTable is NewOwningTable for objects that are made at a high rate. Recycle empties an object, and New
-// hands it out again.
-func NewRecyclingTable[T any](cType string, recycle func(*T)) *Table[T] {
-	table := NewOwningTable(cType, recycle)
-	table.reuses = true
-	return table
+func (t *table) register(cType string) {
+	t.name, t.kind = cType, mark|Token(len(kinds))<<kindShift
+	kinds = append(kinds, t)
 }
 
 // Counts yields each C type that has had objects, and how many of them are live or still in use.
@@ -103,7 +80,7 @@ func Counts(yield func(cType string, count int) bool) {
 }
 
 // count returns how many objects are live or in use, or -1 if there has never been one.
-func (t *Table[T]) count() int {
+func (t *table) count() int {
 	if t.chunks[0].Load() == nil {
 		return -1
 	}
@@ -119,25 +96,7 @@ func (t *Table[T]) count() int {
 	return count
 }
 
-// Add returns a token for value. It throws if the table is full.
-func (t *Table[T]) Add(value *T) Token {
-	s := t.take()
-	s.value.Store(value)
-	return t.publish(s)
-}
-
-// New returns a token and its object, which is zero or recycled, for the caller to fill before it passes the token on.
-func (t *Table[T]) New() (Token, *T) {
-	s := t.take()
-	value := s.value.Load()
-	if value == nil {
-		value = new(T)
-		s.value.Store(value)
-	}
-	return t.publish(s), value
-}
-
-func (t *Table[T]) take() *slot[T] {
+func (t *table) take() *slot {
 	index := shard.Index()
 	free := &t.free[index]
 	free.Lock()
@@ -151,7 +110,7 @@ func (t *Table[T]) take() *slot[T] {
 	return t.grow(uint8(index))
 }
 
-func (t *Table[T]) grow(shard uint8) *slot[T] {
+func (t *table) grow(shard uint8) *slot {
 	growing.Lock()
 	defer growing.Unlock()
 	if t.made == maxSlots {
@@ -160,7 +119,7 @@ func (t *Table[T]) grow(shard uint8) *slot[T] {
 	}
 	chunk, offset := locate(t.made)
 	if offset == 0 {
-		slots, shared := make([]slot[T], firstChunkSize<<chunk), make([]Shared, firstChunkSize<<chunk)
+		slots, shared := make([]slot, firstChunkSize<<chunk), make([]Shared, firstChunkSize<<chunk)
 		for i := range slots {
 			slots[i].Shared = &shared[i]
 		}
@@ -176,14 +135,14 @@ func (t *Table[T]) grow(shard uint8) *slot[T] {
 	return s
 }
 
-func (t *Table[T]) publish(s *slot[T]) Token {
+func (t *table) publish(s *slot) Token {
 	upper := t.kind | Token((s.state.Load()>>generationShift+1)&generationMask)<<generationShift
 	s.state.Store(uint64(upper) | alive)
 	return upper | Token(s.index)<<indexShift
 }
 
 // slotOf returns the slot that a token points at, or nil, and the state that it has while the token is live and unused.
-func (t *Table[T]) slotOf(token Token) (*slot[T], uint64) {
+func (t *table) slotOf(token Token) (*slot, uint64) {
 	chunk, offset := locate(uint32(token) >> indexShift)
 	slots := t.chunks[chunk].Load()
 	if slots == nil || token%(1<<indexShift) != 0 {
@@ -193,13 +152,12 @@ func (t *Table[T]) slotOf(token Token) (*slot[T], uint64) {
 }
 
 // Use keeps an object from being recycled while a call works on it.
-type Use[T any] struct {
-	table *Table[T]
-	slot  *slot[T]
+type Use struct {
+	table *table
+	slot  *slot
 }
 
-// Find returns the object of a token, or nil. End the Use when done with it.
-func (t *Table[T]) Find(token Token) (*T, Use[T]) {
+func (t *table) find(token Token) (unsafe.Pointer, Use) {
 	s, live := t.slotOf(token)
 	for s != nil {
 		state := s.state.Load()
@@ -207,30 +165,21 @@ func (t *Table[T]) Find(token Token) (*T, Use[T]) {
 			break
 		}
 		if t.recycle == nil {
-			value := s.value.Load()
+			value := s.object()
 			if s.state.Load() == state { // The slot has not gone to another object while the value was read.
-				return value, Use[T]{}
+				return value, Use{}
 			}
 		} else if s.state.CompareAndSwap(state, state+1) {
 			if s.noteCount.Load() != 0 {
 				t.applyNotes(s)
 			}
-			return s.value.Load(), Use[T]{t, s}
+			return s.object(), Use{t, s}
 		}
 	}
-	return nil, Use[T]{}
+	return nil, Use{}
 }
 
-// Get is Find for an argument that must be live. It throws INVALID_ARGUMENT, with the argument's name.
-func (t *Table[T]) Get(token Token, argument string) (*T, Use[T]) {
-	value, use := t.Find(token)
-	if value == nil {
-		status.Throw(t.complaint(token, argument))
-	}
-	return value, use
-}
-
-func (t *Table[T]) complaint(token Token, argument string) error {
+func (t *table) complaint(token Token, argument string) error {
 	kind := int((token ^ mark) >> kindShift)
 	switch {
 	case token == 0:
@@ -244,24 +193,13 @@ func (t *Table[T]) complaint(token Token, argument string) error {
 }
 
 // End lets the object be recycled.
-func (u Use[T]) End() {
+func (u Use) End() {
 	if u.slot != nil && u.slot.state.Add(^uint64(0))&(alive|usersMask) == 0 {
 		u.table.release(u.slot)
 	}
 }
 
-// Delete ends a token's life. It throws unless the token is live or NULL. A table that does not recycle returns the
-// object, to just one of the threads that try, and nil for NULL.
-func (t *Table[T]) Delete(token Token, argument string) *T {
-	value, deleted := t.TryDelete(token)
-	if !deleted && token != 0 {
-		status.Throw(t.complaint(token, argument))
-	}
-	return value
-}
-
-// TryDelete is Delete for a token that may be dead already, and reports whether it was live.
-func (t *Table[T]) TryDelete(token Token) (value *T, deleted bool) {
+func (t *table) tryDelete(token Token) (value unsafe.Pointer, deleted bool) {
 	s, live := t.slotOf(token)
 	for s != nil {
 		state := s.state.Load()
@@ -272,7 +210,7 @@ func (t *Table[T]) TryDelete(token Token) (value *T, deleted bool) {
 			continue
 		}
 		if t.recycle == nil {
-			value = s.value.Swap(nil)
+			value = atomic.SwapPointer(&s.value, nil)
 		}
 		if state == live {
 			t.release(s)
@@ -284,14 +222,14 @@ func (t *Table[T]) TryDelete(token Token) (value *T, deleted bool) {
 
 // release returns a slot to the shard that it came from, so that one thread making and another deleting stay in
 // balance.
-func (t *Table[T]) release(s *slot[T]) {
+func (t *table) release(s *slot) {
 	if s.noteCount.Load() != 0 {
 		t.applyNotes(s)
 	}
 	if t.recycle != nil {
-		t.recycle(s.value.Load())
+		t.recycle(s.object())
 		if !t.reuses {
-			s.value.Store(nil)
+			s.hold(nil)
 		}
 	}
 	free := &t.free[s.shard]

@@ -102,7 +102,7 @@ func TestAnOwnedObjectCountsUntilItsLastUseEnds(t *testing.T) {
 	expect(1, 0)
 	use.End()
 	expect(0, 1)
-	if s, _ := table.slotOf(token); s.value.Load() != nil {
+	if s, _ := table.slotOf(token); s.object() != nil {
 		t.Error("the slot keeps its object from being collected")
 	}
 }
