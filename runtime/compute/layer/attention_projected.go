@@ -8,19 +8,15 @@ import (
 	"libtfgo/runtime/compute/prim"
 )
 
-// Projections are the layers that give an attention its queries, its keys and its values, in that order.
-type Projections [3]*Projection
-
 // ProjectedAttention is an attention together with its projections. A task takes a few heads of one example from the
 // inputs of those to the result. So their queries, keys and values stay in the cache of one core, and the keys that a
-// mask hides are never computed. Any number of threads may run it at once.
+// mask hides are never computed. Any number of threads may run it at once, with any layers of the same sizes.
 type ProjectedAttention struct {
 	*Attention
-	whole Projections
 	// rows has those of each projection for the whole batch.
 	rows [3]int
-	// groups has the columns that each task of an example computes. It is nil if the layers are better run in turn.
-	groups []Projections
+	// groupHeads is how many heads a task computes, or zero if the layers are better run in turn.
+	groupHeads int
 }
 
 const (
@@ -33,15 +29,15 @@ const (
 )
 
 // NewProjectedAttention takes an attention over the results of the layers, which have so many rows.
-func NewProjectedAttention(a *Attention, layers Projections, rows [3]int, threads int) *ProjectedAttention {
-	p := &ProjectedAttention{Attention: a, whole: layers, rows: rows}
-	heads := layers[0].Channels / a.Depth
-	if !p.hasHeadsSideBySide(heads) || a.Heads > heads && max(a.Queries, a.Keys) < minProjectedRows {
+func NewProjectedAttention(a *Attention, layers *Projections, rows [3]int, threads int) *ProjectedAttention {
+	p := &ProjectedAttention{Attention: a, rows: rows}
+	heads := layers.Whole[0].Channels / a.Depth
+	if !p.hasHeadsSideBySide(layers, heads) || a.Heads > heads && max(a.Queries, a.Keys) < minProjectedRows {
 		return p
 	}
 	for size := 1; size <= heads; size++ {
-		if heads%size == 0 && p.suitsGroupsOf(size, threads) {
-			p.cutIntoGroups(heads / size)
+		if heads%size == 0 && p.suitsGroupsOf(layers, size, threads) {
+			p.groupHeads = size
 			break
 		}
 	}
@@ -54,10 +50,10 @@ func (a *Attention) headSizes() (rows, columns [3]int) {
 }
 
 // hasHeadsSideBySide reports whether each layer gives the examples in order, with a row holding so many heads.
-func (p *ProjectedAttention) hasHeadsSideBySide(heads int) bool {
+func (p *ProjectedAttention) hasHeadsSideBySide(layers *Projections, heads int) bool {
 	rows, columns := p.headSizes()
 	for i, m := range [...]*Matrices{&p.Query, &p.Key, &p.Value} {
-		channels := p.whole[i].Channels
+		channels := layers.Whole[i].Channels
 		if channels != heads*columns[i] || p.rows[i]*heads != p.Heads*rows[i] || m.Column != 1 ||
 			m.Row != channels && rows[i] > 1 {
 			return false
@@ -71,10 +67,10 @@ func (p *ProjectedAttention) hasHeadsSideBySide(heads int) bool {
 	return true
 }
 
-func (p *ProjectedAttention) suitsGroupsOf(heads, threads int) bool {
+func (p *ProjectedAttention) suitsGroupsOf(layers *Projections, heads, threads int) bool {
 	rows, columns := p.headSizes()
 	products := 0
-	for i, l := range p.whole {
+	for i, l := range layers.Whole {
 		if width := heads * columns[i]; !l.weights.Splits(width) || width < min(minGroupColumns, l.Channels) {
 			return false
 		}
@@ -84,34 +80,26 @@ func (p *ProjectedAttention) suitsGroupsOf(heads, threads int) bool {
 	return products >= prim.TaskProducts && float64(tasks) >= minBusyShare*float64(prim.DivideUp(tasks, threads)*threads)
 }
 
-func (p *ProjectedAttention) cutIntoGroups(groups int) {
-	p.groups = make([]Projections, groups)
-	for group := range p.groups {
-		for i, l := range p.whole {
-			p.groups[group][i] = l.columns(group, l.Channels/groups)
-		}
-	}
-}
-
-func (p *ProjectedAttention) groupHeads() int { return p.groups[0][0].Channels / p.Depth }
-
 // Run fills data.Out. The Query, Key and Value of data are the inputs of the projections. Run throws if memory runs
 // out or the team is cancelled.
-func (p *ProjectedAttention) Run(team parallel.Team, data AttentionData) {
-	if p.groups == nil {
-		p.runInTurn(team, data)
+func (p *ProjectedAttention) Run(team parallel.Team, layers *Projections, data AttentionData) {
+	if p.groupHeads == 0 {
+		p.runInTurn(team, layers, data)
 		return
 	}
 	data.sights = p.findSights(team, &data)
-	team.Tasks(p.Heads/p.groupHeads(), func(_, task int) { p.runGroup(team.Serial(), &data, task) })
+	groups := layers.inGroups(layers.Whole[0].Channels / (p.groupHeads * p.Depth))
+	team.Tasks(p.Heads/p.groupHeads, func(_, task int) {
+		p.runGroup(team.Serial(), groups[task%len(groups)], &data, task/len(groups), task*p.groupHeads)
+	})
 }
 
-func (p *ProjectedAttention) runInTurn(team parallel.Team, data AttentionData) {
+func (p *ProjectedAttention) runInTurn(team parallel.Team, layers *Projections, data AttentionData) {
 	var results [3]buffer.Scratch[float32]
 	defer freeAll(&results)
 	for i, operand := range [...]*[]float32{&data.Query, &data.Key, &data.Value} {
-		results[i] = buffer.NewScratch[float32](p.rows[i] * p.whole[i].Channels)
-		p.whole[i].Run(team, results[i].Data, *operand, nil)
+		results[i] = buffer.NewScratch[float32](p.rows[i] * layers.Whole[i].Channels)
+		layers.Whole[i].Run(team, results[i].Data, *operand, nil)
 		*operand = results[i].Data
 	}
 	p.Attention.Run(team, data)
@@ -124,8 +112,9 @@ func freeAll(memory *[3]buffer.Scratch[float32]) {
 }
 
 // runGroup computes some neighbouring heads of one example.
-func (p *ProjectedAttention) runGroup(team parallel.Team, data *AttentionData, task int) {
-	layers, example, firstHead := p.groups[task%len(p.groups)], task/len(p.groups), task*p.groupHeads()
+func (p *ProjectedAttention) runGroup(
+	team parallel.Team, layers [3]*Projection, data *AttentionData, example, firstHead int,
+) {
 	rows, columns := p.headSizes()
 	var memory [3]buffer.Scratch[float32]
 	defer freeAll(&memory)
@@ -140,11 +129,11 @@ func (p *ProjectedAttention) runGroup(team parallel.Team, data *AttentionData, t
 		layers[i].Run(team, out, inputs[i].Data[first*layers[i].Depth:], nil)
 	}
 	project(0, 0, p.Queries)
-	first, end := p.neededKeys(data, firstHead, results[0], inputs[1], inputs[2])
+	first, end := p.neededKeys(layers, data, firstHead, results[0], inputs[1], inputs[2])
 	project(1, first, end-first)
 	project(2, first, end-first)
 
-	for j := range p.groupHeads() {
+	for j := range p.groupHeads {
 		part := func(i int) prim.Matrix[float32] { return results[i].Block(0, j*columns[i], rows[i], columns[i]) }
 		h := head{firstHead + j, part(0), part(1), part(2)}
 		if end-first < p.Keys {
@@ -158,12 +147,12 @@ func (p *ProjectedAttention) runGroup(team parallel.Team, data *AttentionData, t
 // neededKeys returns the range that a group of heads can see. It is the whole unless the sights are sure to hold for
 // any keys and values that such inputs can give.
 func (p *ProjectedAttention) neededKeys(
-	data *AttentionData, firstHead int, queries, forKeys, forValues prim.Matrix[float32],
+	layers [3]*Projection, data *AttentionData, firstHead int, queries, forKeys, forValues prim.Matrix[float32],
 ) (first, end int) {
-	if data.sights == nil || slices.Contains(data.sights[firstHead:][:p.groupHeads()], nil) {
+	if data.sights == nil || slices.Contains(data.sights[firstHead:][:p.groupHeads], nil) {
 		return 0, p.Keys
 	}
-	sights := data.sights[firstHead:][:p.groupHeads()]
+	sights := data.sights[firstHead:][:p.groupHeads]
 	first = p.Keys
 	for _, s := range sights {
 		for _, keys := range s.blocks {
@@ -178,7 +167,7 @@ func (p *ProjectedAttention) neededKeys(
 	if &forValues.Data[0] != &forKeys.Data[0] || forValues.Cols != forKeys.Cols {
 		valueLength = longestRow(forValues)
 	}
-	ofQueries, ofKeys, ofValues := magnitude(queries), p.whole[1].reach(keyLength), p.whole[2].reach(valueLength)
+	ofQueries, ofKeys, ofValues := magnitude(queries), layers[1].reach(keyLength), layers[2].reach(valueLength)
 	if slices.ContainsFunc(sights, func(s *sight) bool { return !s.holdsFor(p.Depth, ofQueries, ofKeys, ofValues) }) {
 		return 0, p.Keys
 	}

@@ -8,6 +8,28 @@ import (
 	"libtfgo/runtime/compute/simd"
 )
 
+// Projections are the layers that give an attention its queries, its keys and its values, in that order.
+type Projections struct {
+	Whole [3]*Projection
+	// cuts maps a number of groups to the result of inGroups.
+	cuts sync.Map
+}
+
+// inGroups cuts the channels of the layers into equal parts.
+func (p *Projections) inGroups(count int) [][3]*Projection {
+	if known, found := p.cuts.Load(count); found {
+		return known.([][3]*Projection)
+	}
+	groups := make([][3]*Projection, count)
+	for group := range groups {
+		for i, l := range p.Whole {
+			groups[group][i] = l.columns(group, l.Channels/count)
+		}
+	}
+	p.cuts.Store(count, groups)
+	return groups
+}
+
 // Projection is a dense layer that only scales and shifts its sums. So some of its channels can be computed alone, and
 // the length of a row of its input bounds its results.
 type Projection struct {

@@ -45,8 +45,8 @@ func TestOnlyKeysThatCanBeSeenAreNeeded(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 0))
 	l := randomProjection(t, random, prim.MatrixOf(normalValues(random, channels*channels), channels, channels))
 	p := ProjectedAttention{
-		Attention: &Attention{AttentionSpec: AttentionSpec{Keys: length, Depth: channels / 2}},
-		whole:     Projections{l, l, l}, groups: []Projections{{l, l, l}},
+		Attention:  &Attention{AttentionSpec: AttentionSpec{Keys: length, Depth: channels / 2}},
+		groupHeads: 2,
 	}
 	seeing := func(limit float32, first, count int) *sight {
 		return &sight{limit, []keyRange{{first: first, count: count}}}
@@ -61,7 +61,7 @@ func TestOnlyKeysThatCanBeSeenAreNeeded(t *testing.T) {
 		{nil, 0, length},
 	} {
 		rows := prim.MatrixOf(normalValues(random, length*channels), length, channels)
-		first, end := p.neededKeys(&AttentionData{sights: c.sights}, 0, rows, rows, rows)
+		first, end := p.neededKeys([3]*Projection{l, l, l}, &AttentionData{sights: c.sights}, 0, rows, rows, rows)
 		if first != c.first || end != c.end {
 			t.Errorf("the keys from %d to %d are needed, want from %d to %d", first, end, c.first, c.end)
 		}

@@ -17,7 +17,7 @@ type attention struct {
 	scored, mixed roles
 	// weighing has the ops between the products, and sides the other inputs of those.
 	weighing *chain
-	weigh    *loop.Program
+	code     loop.Code
 	sides    []port
 	// logits is nil, or the ops of weighing that lead to its softmax. They read the first logitSides of the sides.
 	logits     *loop.Program
@@ -77,7 +77,7 @@ func (f *fuser) attentionFrom(n *graph.Node) *attention {
 	logits, logitSides := weighing.logits()
 	return &attention{
 		scoring: scoring, mixing: mixing, scored: scored, mixed: mixed,
-		weighing: weighing, weigh: loop.Bind(code), sides: sides, logits: logits, logitSides: logitSides,
+		weighing: weighing, code: code, sides: sides, logits: logits, logitSides: logitSides,
 		query: f.movedInto(scoring.a.Output), key: f.movedInto(scoring.b.Output), value: f.movedInto(mixing.b.Output),
 		after: f.movesAfter(next),
 	}

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"unsafe"
 
-	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/layer"
+	"libtfgo/runtime/compute/loop"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op"
 )
@@ -17,14 +17,17 @@ import (
 type attentionKernel struct {
 	*bindings[boundAttention]
 	attention
+	weigh     *loop.Program
 	precision layer.Precision
 	threads   int
 }
 
 // boundAttention is how an attention runs on inputs of given shapes.
 type boundAttention struct {
-	run    func(parallel.Team, layer.AttentionData)
-	result tensor.Shape
+	plain *layer.Attention
+	// projected is nil unless the op has projections.
+	projected *layer.ProjectedAttention
+	result    tensor.Shape
 }
 
 func newAttentionKernel(f *fuser, a *attention, group []*graph.Node) *attentionKernel {
@@ -35,8 +38,8 @@ func newAttentionKernel(f *fuser, a *attention, group []*graph.Node) *attentionK
 	for _, side := range a.sides {
 		inputs = append(inputs, side.Output)
 	}
-	k := &attentionKernel{attention: *a, precision: f.env.Precision, threads: f.env.Team.Size()}
-	k.bindings = newBindings(f.unfused(group, inputs), k.layOut)
+	k := &attentionKernel{attention: *a, weigh: loop.Bind(a.code), precision: f.env.Precision, threads: f.env.Team.Size()}
+	k.bindings = sharedBindings(f, f.unfused(group, inputs), k.layOut, a.code, a.logitSides)
 	if last := len(a.after) - 1; last >= 0 { // That node is about to become the fused op.
 		k.after[last] = k.result().Node
 	} else {
@@ -57,10 +60,15 @@ func (k *attentionKernel) run(c *op.Call) {
 	for i := range sides {
 		sides[i] = c.In(firstSide + i).Pointer()
 	}
-	b.run(c.Team(), layer.AttentionData{
+	data := layer.AttentionData{
 		Out: op.Out[float32](c, 0), Query: op.In[float32](c, 0), Key: op.In[float32](c, 1), Value: op.In[float32](c, 2),
 		Sides: sides,
-	})
+	}
+	if b.projected != nil {
+		b.projected.Run(c.Team(), &k.projections.layers, data)
+	} else {
+		b.plain.Run(c.Team(), data)
+	}
 }
 
 func (m moved) placed(labels string, shapes actualShapes) placed {
@@ -105,15 +113,15 @@ func (k *attentionKernel) layOut(shapes actualShapes) *boundAttention {
 	if s.Out.Column != 1 || !reflect.DeepEqual(likeScores(scores.axes), asWeights) {
 		return nil
 	}
-	if k.projections == nil {
-		return &boundAttention{layer.NewAttention(s).Run, result}
+	b := &boundAttention{plain: layer.NewAttention(s), result: result}
+	if k.projections != nil {
+		rows, ok := k.projections.rowsOf(shapes)
+		if !ok {
+			return nil
+		}
+		b.projected = layer.NewProjectedAttention(b.plain, &k.projections.layers, rows, k.threads)
 	}
-	rows, ok := k.projections.rowsOf(shapes)
-	if !ok {
-		return nil
-	}
-	projected := layer.NewProjectedAttention(layer.NewAttention(s), k.projections.layers, rows, k.threads)
-	return &boundAttention{projected.Run, result}
+	return b
 }
 
 // keepsRows reports whether each op between the products has a value for every score, or for every row of them.

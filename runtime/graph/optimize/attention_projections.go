@@ -34,7 +34,7 @@ func (f *fuser) projectionsOf(a *attention, group []*graph.Node) *projections {
 		p.matches[i] = l
 	}
 	for i, l := range p.matches {
-		if !status.Tolerate(func() { p.layers[i] = layer.NewProjection(l.packedWeights(f), l.finish) }) {
+		if !status.Tolerate(func() { p.layers.Whole[i] = layer.NewProjection(l.packedWeights(f), l.finish) }) {
 			return nil
 		}
 	}
@@ -86,6 +86,6 @@ func (p *projections) run(c *op.Call, shapes actualShapes, values actualValues) 
 	}
 	for i, l := range p.matches {
 		values[l.last()] = c.Temp(tensor.Float32, shapes.of(l.last())...)
-		p.layers[i].Run(c.Team(), tensor.Data[float32](values[l.last()]), op.In[float32](c, i), nil)
+		p.layers.Whole[i].Run(c.Team(), tensor.Data[float32](values[l.last()]), op.In[float32](c, i), nil)
 	}
 }

@@ -14,8 +14,8 @@ type bindings[T any] struct {
 	*unfused
 	// bind returns nil, or throws, if the ops have to run one by one.
 	bind func(actualShapes) *T
-	// recent has the latest first.
-	recent atomic.Pointer[[]binding[T]]
+	// recent has the latest first. Ops that are alike share it.
+	recent *atomic.Pointer[[]binding[T]]
 }
 
 type binding[T any] struct {
@@ -27,7 +27,7 @@ type binding[T any] struct {
 const maxBindings = 32
 
 func newBindings[T any](u *unfused, bind func(actualShapes) *T) *bindings[T] {
-	b := &bindings[T]{unfused: u, bind: bind}
+	b := &bindings[T]{u, bind, new(atomic.Pointer[[]binding[T]])}
 	b.recent.Store(new([]binding[T]))
 	return b
 }

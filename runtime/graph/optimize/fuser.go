@@ -18,10 +18,13 @@ type fuser struct {
 	// body.
 	users    [][]*graph.Node
 	absorbed []bool
+	// alike lists the bindings of the ops that have been fused so far, by their outline.
+	alike map[string][]any
 }
 
 func newFuser(body *graph.Body, env *op.Env, fixed *fixedValues) *fuser {
-	f := &fuser{body, env, fixed, make([][]*graph.Node, len(body.Nodes)), make([]bool, len(body.Nodes))}
+	count := len(body.Nodes)
+	f := &fuser{body, env, fixed, make([][]*graph.Node, count), make([]bool, count), map[string][]any{}}
 	for _, n := range body.Nodes {
 		for _, input := range n.Inputs {
 			f.users[input.Node.ID] = append(f.users[input.Node.ID], n)

@@ -25,7 +25,7 @@ func newLayerKernel(f *fuser, l *layerMatch, run runLayer) *layerKernel {
 	k := &layerKernel{runLayer: run, outShape: l.outShape, hasResidual: len(l.inputs) > 1, joins: l.moreParts != nil}
 	k.reshapes, k.keepsResidual = l.reshapes, l.isNarrow
 	product := slices.IndexFunc(l.group, isProduct)
-	k.bindings = newBindings(f.unfused(l.group, slices.Concat(l.inputs, l.moreParts)),
+	k.bindings = sharedBindings(f, f.unfused(l.group, slices.Concat(l.inputs, l.moreParts)),
 		func(shapes actualShapes) *tensor.Shape { return commonShape(shapes, k.nodes[product:]) })
 	return k
 }

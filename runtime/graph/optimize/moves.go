@@ -56,7 +56,7 @@ func fuseMoves(f *fuser) {
 		group := m.moves
 		u := f.unfused(group, []graph.Output{m.source})
 		m.moves = u.nodes
-		k := movesKernel{newBindings(u, m.bind)}
+		k := movesKernel{sharedBindings(f, u, m.bind)}
 		f.replace(group, "_Moves", k.inputs, op.Kernel{Shape: op.ShapesUnknown, Run: k.run})
 	}
 }
