@@ -51,13 +51,17 @@ const (
 	floatBytes          = 4
 )
 
-// NewStack returns nil if the stages do not suit images of that shape, or are faster one by one on so many threads.
+// NewStack returns nil if the stages do not suit images of that shape.
 func NewStack(stages []*Stage, in tensor.Shape, threads int) *Stack {
-	if s := stackOver(stages, in); s != nil && s.cut(threads) {
-		return s
+	s := stackOver(stages, in)
+	if s != nil && !s.cut(threads) {
+		s.tasks = 0
 	}
-	return nil
+	return s
 }
+
+// HasBands reports false if the images are so small that the stages run one by one. S may be nil.
+func (s *Stack) HasBands() bool { return s != nil && s.tasks > 0 }
 
 func stackOver(stages []*Stage, in tensor.Shape) *Stack {
 	s := &Stack{stages: stages}
@@ -106,6 +110,10 @@ func (s *Stack) OutShape() [4]int {
 // Run fills out from in. Residual is for the last stage, and is nil or laid out like out. Both must lie apart from
 // out. Run throws if memory runs out or the team is cancelled.
 func (s *Stack) Run(team parallel.Team, out, in, residual []float32) {
+	if !s.HasBands() {
+		s.runInTurn(team, out, in, residual)
+		return
+	}
 	walks, last := make([]stackWalk, team.Size()), &s.shapes[len(s.shapes)-1]
 	defer func() {
 		for i := range walks {
@@ -121,6 +129,22 @@ func (s *Stack) Run(team parallel.Team, out, in, residual []float32) {
 		}
 		walk.computeLines(task*lines/s.tasks, (task+1)*lines/s.tasks, out, in, residual)
 	})
+}
+
+func (s *Stack) runInTurn(team parallel.Team, out, in, residual []float32) {
+	var before, after buffer.Scratch[float32]
+	defer func() {
+		before.Free()
+		after.Free()
+	}()
+	last := len(s.stages) - 1
+	for i, shape := range s.shapes[:last] {
+		after = buffer.NewScratch[float32](shape.OutPixels() * shape.OutChannels)
+		s.stages[i].run(team, shape, after.Data, in, nil)
+		before.Free()
+		before, after, in = after, buffer.Scratch[float32]{}, after.Data
+	}
+	s.stages[last].run(team, s.shapes[last], out, in, residual)
 }
 
 // stackWalk is one thread's way down the images. A task that follows on from its last one finds the rows it shares.

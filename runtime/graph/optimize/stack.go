@@ -65,7 +65,7 @@ func (s stacked) fuse(f *fuser) {
 		name, group, stages = name+l.name, append(group, l.last().Node), append(stages, l.stage)
 	}
 	image, threads := group[0].Inputs[0], f.env.Team.Size()
-	if shape := shapeOf(image); shape.Known() && layer.NewStack(stages, shape.Dims, threads) == nil {
+	if shape := shapeOf(image); shape.Known() && !layer.NewStack(stages, shape.Dims, threads).HasBands() {
 		return
 	}
 	inputs := append([]graph.Output{image}, group[len(group)-1].Inputs[1:]...)
