@@ -115,7 +115,8 @@ func (p *plan) isCurrent() bool { return p.lease.Holds() && !p.hasExpired() }
 
 func (p *plan) suits(env *op.Env, args []*tensor.Tensor) bool {
 	for i, a := range p.assumed {
-		if !a.shape.Admits(args[i].Shape()) || a.handle != nil && a.handle != resource.OnlyHandle(args[i]) {
+		if !a.shape.Admits(args[i].Shape()) || a.hasElements && args[i].Count() == 0 ||
+			a.handle != nil && a.handle != resource.OnlyHandle(args[i]) {
 			return false
 		}
 	}
@@ -126,6 +127,7 @@ func (p *plan) suits(env *op.Env, args []*tensor.Tensor) bool {
 func (p *plan) relax(assumed []assumption, only *device.Device) *device.Device {
 	for i, a := range p.assumed {
 		assumed[i].shape = assumed[i].shape.Relax(a.shape)
+		assumed[i].hasElements = assumed[i].hasElements && a.hasElements
 		if assumed[i].handle != a.handle {
 			assumed[i].handle = nil
 		}

@@ -27,6 +27,8 @@ const (
 // assumption is what a plan takes for granted of an argument.
 type assumption struct {
 	shape tensor.Partial
+	// hasElements is set if no size may be zero.
+	hasElements bool
 	// handle is the resource that the argument must name, or nil if any will do.
 	handle *resource.Handle
 }
@@ -126,6 +128,7 @@ func (p *Program) assume(args []*tensor.Tensor) []assumption {
 	for i, arg := range args {
 		if p.specializes() {
 			assumed[i].shape = tensor.Ranked(slices.Clone(arg.Shape()))
+			assumed[i].hasElements = arg.Count() > 0
 		}
 		if p.specializes() && p.freezes(p.body.Args[i].ID) {
 			assumed[i].handle = resource.OnlyHandle(arg)
@@ -161,7 +164,8 @@ func (p *Program) newPlan(
 func (p *Program) specialize(result *plan, env *op.Env, args []*tensor.Tensor, callees optimize.Callees) {
 	options := optimize.Options{
 		Args: make([]op.Static, len(args)), Env: env, Lease: result.lease, Waits: p.effects.waits,
-		Bound: p.bound, Callees: callees,
+		HasElements: slicex.Map(result.assumed, func(a assumption) bool { return a.hasElements }),
+		Bound:       p.bound, Callees: callees,
 		Unsteady: slicex.Map(p.effects.unsteady, func(n *graph.Node) int { return n.ID }),
 		Frozen:   func(node int) bool { return result.device != nil && p.freezes(node) },
 		OnOwnDevice: func(request string) bool {

@@ -65,6 +65,9 @@ func fold(body *graph.Body, options Options, fixed *fixedValues) *folder {
 	f.Lease.Keep(closer{f.inference})
 	for i, arg := range body.Args {
 		arg.Static[0].Shape = f.Args[i].Shape
+		if f.HasElements[i] {
+			f.sizes.notePositive(arg.Out(0))
+		}
 	}
 	for _, result := range body.Results {
 		f.fetched[result.Node] = true
@@ -122,7 +125,11 @@ func (f *folder) visit(n *graph.Node, emit func(*graph.Node)) *graph.Replacement
 	}
 	skipInnerReshape(n)
 	f.notePassed(n)
-	return emitInstead(n, f.constantsFor(n), emit)
+	constants := f.constantsFor(n)
+	if constants == nil && is(n, "Reshape") {
+		f.sizes.noteReshape(n)
+	}
+	return emitInstead(n, constants, emit)
 }
 
 // fixedRows returns the result of a ResourceGather that reads the same rows of a small table in every run, as for

@@ -18,6 +18,8 @@ var Enabled = sync.OnceValue(func() bool { return os.Getenv("TFGO_OPTIMIZE") != 
 type Options struct {
 	// Args holds the shape of each argument, and the Value of those resources that will be the same in every run.
 	Args []op.Static
+	// HasElements marks the arguments that are never empty.
+	HasElements []bool
 	// Bound holds, by ID, the values of the nodes with the role Arg that the body's list of arguments leaves out.
 	Bound map[int]*weights.Value
 	// Callees gives the functions that the body calls. With nil they stay calls.

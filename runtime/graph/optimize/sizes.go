@@ -3,7 +3,6 @@ package optimize
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"libtfgo/internal/slicex"
@@ -23,8 +22,8 @@ type size struct{ symbol, number int }
 var opaque = size{symbol: -1}
 
 const (
-	// maxBroadcastSizes bounds how many different sizes one symbol may be the broadcast of.
-	maxBroadcastSizes = 8
+	// maxCombinedSizes bounds how many sizes one symbol may be the broadcast or the product of.
+	maxCombinedSizes = 8
 	// maxAddedSize keeps what is added to a symbol far from the limits of int32.
 	maxAddedSize = 1 << 20
 )
@@ -60,30 +59,30 @@ func (s size) minus(other size) size {
 	return s.plus(known(-other.number))
 }
 
-// origin is an axis of a tensor whose shape can be read at no cost to fusion.
-type origin struct {
-	graph.Output
-	axis int
-}
-
 // sizes holds what is known of the outputs so far. It says nothing of guarded nodes, which may run many times or never.
 type sizes struct {
 	env     *op.Env
 	symbols int
 	// shapes has the sizes of outputs, and elements the contents of integer scalars and vectors.
 	shapes, elements map[graph.Output][]size
-	// broadcasts has a symbol for each set of sizes that have been broadcast together, and members the set of each.
-	broadcasts map[string]size
-	members    map[size][]size
-	origins    map[int]origin
+	// named has a symbol for each set of sizes that have been broadcast or multiplied together. Members has the set
+	// behind a broadcast, and factors that behind a product.
+	named            map[string]size
+	members, factors map[size][]size
+	// positive marks the symbols that never stand for zero.
+	positive map[int]bool
+	origins  map[int]origin
+	// reshapes has the first Reshape whose result has each symbol.
+	reshapes map[int]graph.Output
 	// soleReaders has the Shape ops without which the op that makes their input would not run, nor report its errors.
 	soleReaders map[*graph.Node]bool
 }
 
 func newSizes(body *graph.Body, env *op.Env) *sizes {
 	s := &sizes{
-		env: env, shapes: map[graph.Output][]size{}, elements: map[graph.Output][]size{}, broadcasts: map[string]size{},
-		members: map[size][]size{}, origins: map[int]origin{}, soleReaders: map[*graph.Node]bool{},
+		env: env, shapes: map[graph.Output][]size{}, elements: map[graph.Output][]size{}, named: map[string]size{},
+		members: map[size][]size{}, factors: map[size][]size{}, positive: map[int]bool{},
+		origins: map[int]origin{}, reshapes: map[int]graph.Output{}, soleReaders: map[*graph.Node]bool{},
 	}
 	needed := make([]bool, len(body.Nodes))
 	for _, result := range body.Results {
@@ -171,16 +170,24 @@ func (s *sizes) broadcast(a, b size) size {
 			all = append(all, one)
 		}
 	}
-	slices.SortFunc(all, func(a, b size) int { return cmp.Or(a.symbol-b.symbol, a.number-b.number) })
+	slices.SortFunc(all, compareSizes)
 	all = slices.Compact(all)
-	key := fmt.Sprint(all)
-	if _, isNamed := s.broadcasts[key]; !isNamed {
-		s.broadcasts[key] = s.newSymbol()
-		if len(all) <= maxBroadcastSizes {
-			s.members[s.broadcasts[key]] = all
+	return s.combined("broadcast", all, s.members)
+}
+
+func compareSizes(a, b size) int { return cmp.Or(a.symbol-b.symbol, a.number-b.number) }
+
+// combined returns the symbol for a sorted list of sizes that are combined in some way, and records that in lists.
+func (s *sizes) combined(way string, parts []size, lists map[size][]size) size {
+	key := fmt.Sprint(way, parts)
+	if _, isNamed := s.named[key]; !isNamed {
+		whole := s.newSymbol()
+		s.named[key], s.positive[whole.symbol] = whole, s.arePositive(parts)
+		if len(parts) <= maxCombinedSizes {
+			lists[whole] = parts
 		}
 	}
-	return s.broadcasts[key]
+	return s.named[key]
 }
 
 // visit works out the sizes and elements of a node's outputs, after inference has.
@@ -200,56 +207,4 @@ func (s *sizes) visit(n *graph.Node) {
 	if isIndexVector(n.Out(0)) && n.Static[0].Value == nil {
 		s.noteElements(n)
 	}
-}
-
-// noteOrigin lets later Shape ops read the sizes of an output.
-func (s *sizes) noteOrigin(o graph.Output) {
-	if o.Node.Guarded || shapeOf(o).Known() {
-		return
-	}
-	for axis, dim := range s.dims(o) {
-		if _, hasOrigin := s.origins[dim.symbol]; !hasOrigin && !dim.isKnown() {
-			s.origins[dim.symbol] = origin{o, axis}
-		}
-	}
-}
-
-// withEarlierSizes returns an output that can stand for n: the input of a Reshape that keeps every size, or the sizes
-// of a Shape as earlier tensors have them.
-func (f *folder) withEarlierSizes(n *graph.Node) (graph.Output, bool) {
-	if !is(n, "Shape", "Reshape") || n.Guarded || !canBypass(n) {
-		return graph.Output{}, false
-	}
-	x, s := n.Inputs[0], f.sizes
-	if !shapeOf(x).Ranked || shapeOf(x).Known() || x.DType().IsRef() {
-		return x, false
-	}
-	dims := s.dims(x)
-	if is(n, "Reshape") {
-		return x, n.Static[0].Shape.Ranked && slices.Equal(s.reshaped(n), dims)
-	}
-	isUnread := func(dim size) bool { return !dim.isKnown() && s.origins[dim.symbol].Node == nil }
-	isOwn := func(dim size) bool { return s.origins[dim.symbol].Output == x || dim.number > math.MaxInt32 }
-	if n.Types[0] != tensor.Int32 || s.soleReaders[n] || slices.ContainsFunc(dims, isUnread) ||
-		slices.ContainsFunc(dims, isOwn) {
-		s.noteOrigin(x)
-		return x, false
-	}
-	scalars := slicex.Map(dims, func(dim size) graph.Output { return f.addSize(n, dim) })
-	return f.add(n, "Pack", op.Values{"T": op.Value(tensor.Int32), "N": op.Value(len(dims))}, scalars...), true
-}
-
-// addSize emits an int32 scalar with a size that is known or has an origin. Sharing later removes the repeats.
-func (f *folder) addSize(before *graph.Node, dim size) graph.Output {
-	if dim.isKnown() {
-		return f.addInts(before, nil, dim.number)
-	}
-	from, ints := f.sizes.origins[dim.symbol], op.Value(tensor.Int32)
-	shape := f.add(before, "Shape", op.Values{"T": op.Value(from.DType()), "out_type": ints}, from.Output)
-	scalar := f.add(before, "GatherV2", op.Values{"Tparams": ints, "Tindices": ints, "Taxis": ints},
-		shape, f.addInts(before, nil, from.axis), f.addInts(before, nil, 0))
-	if added := dim.number - f.sizes.dims(from.Output)[from.axis].number; added != 0 {
-		return f.add(before, "AddV2", op.Values{"T": ints}, scalar, f.addInts(before, nil, added))
-	}
-	return scalar
 }

@@ -39,6 +39,8 @@ func (s *sizes) dimsByRule(n *graph.Node) []size {
 		return slicex.Map(s.values(n.Inputs[1]), size.asDim)
 	case "Reshape":
 		return s.reshaped(n)
+	case "Pad", "PadV2", "MirrorPad":
+		return padded(x, integers(n.Inputs[1]))
 	case "Range":
 		return s.ranged(n)
 	case "StridedSlice":
@@ -151,6 +153,13 @@ func (s *sizes) joined(parts []graph.Output, listed []int) []size {
 	return replaced(first, axis, total)
 }
 
+func padded(x []size, amounts []int) (dims []size) {
+	for axis := range onlyIf(len(amounts) == 2*len(x), x) {
+		dims = append(dims, x[axis].plus(known(amounts[2*axis])).plus(known(amounts[2*axis+1])))
+	}
+	return dims
+}
+
 func tiled(x, multiples []size) []size {
 	dims := slices.Repeat([]size{opaque}, len(x))
 	for axis := range min(len(x), len(multiples)) {
@@ -161,49 +170,6 @@ func tiled(x, multiples []size) []size {
 		}
 	}
 	return dims
-}
-
-// reshaped returns the sizes that a Reshape asks for. It fills in a -1 if that holds for empty tensors too.
-func (s *sizes) reshaped(n *graph.Node) []size {
-	asked := s.values(n.Inputs[1])
-	dims, open := slicex.Map(asked, size.asDim), slices.Index(asked, known(-1))
-	if open < 0 || slices.Contains(replaced(dims, open), opaque) {
-		return dims
-	}
-	have, left := factors(s.dims(n.Inputs[0]))
-	want, cancelled := factors(replaced(dims, open))
-	for _, dim := range cancelled {
-		i := slices.Index(left, dim)
-		if i < 0 {
-			return dims
-		}
-		left = slices.Delete(left, i, i+1)
-	}
-	switch {
-	case have <= 0 || want <= 0 || have%want != 0:
-	case len(left) == 0:
-		dims[open] = known(have / want)
-	case len(left) == 1 && len(cancelled) == 0 && have == want:
-		dims[open] = left[0]
-	}
-	return dims
-}
-
-// factors returns the product of the known sizes, or 0 if that is too large, and the other sizes.
-func factors(dims []size) (product int, unknown []size) {
-	var numbers tensor.Shape
-	for _, dim := range dims {
-		if dim.isKnown() {
-			numbers = append(numbers, dim.number)
-		} else {
-			unknown = append(unknown, dim)
-		}
-	}
-	product, err := numbers.CheckedCount()
-	if err != nil {
-		return 0, unknown
-	}
-	return product, unknown
 }
 
 func (s *sizes) ranged(n *graph.Node) []size {
@@ -297,8 +263,10 @@ func (s *sizes) noteElements(n *graph.Node) {
 			s.elements[out] = []size{combine(both[0], both[1])}
 		}
 	case is(n, "Prod") && isIndexVector(n.Inputs[0]) && len(dimsOf(n)) == 0:
-		if !slices.Contains(slicex.Map(s.values(n.Inputs[0]), size.asDim), opaque) {
-			s.elements[out] = []size{s.newSymbol()}
+		s.elements[out] = []size{s.product(s.values(n.Inputs[0]))}
+	case is(n, "Mul") && shapeOf(out).Dims.Count() == 1:
+		if both := slices.Concat(s.values(n.Inputs[0]), s.values(n.Inputs[1])); len(both) == 2 {
+			s.elements[out] = []size{s.product(both)}
 		}
 	case is(n, "Pack"):
 		s.moveElements(n, len(n.Inputs))

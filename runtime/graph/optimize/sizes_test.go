@@ -1,6 +1,7 @@
 package optimize_test
 
 import (
+	"strings"
 	"testing"
 
 	"libtfgo/proto/tfpb"
@@ -62,6 +63,16 @@ func TestSizesAreReadFromEarlierTensors(t *testing.T) {
 		"open length": {true, func(b *builder, x, _ output) output {
 			return b.Op("Reshape", x, pack(b, sizeOf(b, x, 0), b.Const(one(-1)), b.Const(one(4))))
 		}},
+		"padding": {false, func(b *builder, x, _ output) output {
+			return b.Op("Pad", x, optest.Shaped(ints(0, 0, 1, 2, 0, 1), 3, 2))
+		}},
+		"all rows in one": {false, func(b *builder, x, _ output) output { return b.Op("Reshape", x, ints(-1, 2)) }},
+		"heads in the batch": {true, func(b *builder, x, _ output) output {
+			return b.Op("Reshape", x, pack(b, b.Op("Mul", sizeOf(b, x, 0), one(2)), b.Const(one(-1)), b.Const(one(2))))
+		}},
+		"a product that may be -1": {true, func(b *builder, x, y output) output {
+			return b.Op("Reshape", x, pack(b, b.Op("Mul", sizeOf(b, y, 0), one(-1)), b.Const(one(4))))
+		}},
 		"a size that may be -1": {true, func(b *builder, x, y output) output {
 			return b.Op("Reshape", x, pack(b, b.Op("Sub", sizeOf(b, y, 0), one(1)), b.Const(one(4))))
 		}},
@@ -89,6 +100,9 @@ func TestSizesAreReadFromEarlierTensors(t *testing.T) {
 			for size := 4; size < 13; size++ {
 				_ = agreesOrIsRefused(t, b, request(size, size, size)) // These lead to the general plan.
 			}
+			for i := range 3 * 3 * 3 { // That assumes that no input is empty, until one is.
+				_ = agreesOrIsRefused(t, b, request(1+i%3, 1+i/3%3, 1+i/9))
+			}
 			for i := range 4 * 4 * 4 {
 				_ = agreesOrIsRefused(t, b, request(i%4, i/4%4, i/16))
 			}
@@ -106,6 +120,36 @@ func TestSizesAreReadFromEarlierTensors(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// BART and Whisper put the heads into the batch, and read the shape of the scores to check it.
+func TestAttentionIsFusedThoughTheShapeOfItsScoresIsRead(t *testing.T) {
+	const heads, depth = 2, 8
+	b := sessiontest.New(t)
+	x, memory := b.Input(tensor.Float32), b.Input(tensor.Float32)
+	number := func(value int32) output { return b.Const(optest.Int(value)) }
+	batch := sizeOf(b, x, 0)
+	inHeads := func(x output) output {
+		x = b.Op("Reshape", x, b.Op("Pack", []output{batch, number(-1), number(heads), number(depth)}))
+		x = b.Op("Transpose", x, optest.Ints(0, 2, 1, 3))
+		return b.Op("Reshape", x, b.Op("Pack", []output{b.Op("Mul", batch, number(heads)), number(-1), number(depth)}))
+	}
+	scores := b.Op("BatchMatMulV2", inHeads(x), inHeads(memory), timesTransposed)
+	y, shape := b.Op("BatchMatMulV2", b.Op("Softmax", scores), inHeads(b.Op("Neg", memory))), b.Op("Shape", scores)
+	request := func(batch, queries, keys int) session.Run {
+		fed := feeds{x: optest.Random(1, batch, queries, heads*depth), memory: optest.Random(2, batch, keys, heads*depth)}
+		return sessiontest.Request(fed, y, shape)
+	}
+	for size := 1; size < 12; size++ {
+		run := request(size, size+1, size+2)
+		agrees(t, b, run)
+		if steps := b.Steps(run); !strings.Contains(steps, "_Attention") {
+			t.Errorf("the steps for a batch of %d are %q", size, steps)
+		}
+	}
+	for i := range 3 * 3 * 3 {
+		_ = agreesOrIsRefused(t, b, request(i%3, i/3%3, i/9))
 	}
 }
 
