@@ -74,7 +74,8 @@ type sizes struct {
 	origins  map[int]origin
 	// reshapes has the first Reshape whose result has each symbol.
 	reshapes map[int]graph.Output
-	// soleReaders has the Shape ops without which the op that makes their input would not run, nor report its errors.
+	// soleReaders has the ops that read only a shape, and without which the op that makes their input would not run, nor
+	// report its errors.
 	soleReaders map[*graph.Node]bool
 }
 
@@ -84,17 +85,18 @@ func newSizes(body *graph.Body, env *op.Env) *sizes {
 		members: map[size][]size{}, factors: map[size][]size{}, positive: map[int]bool{},
 		origins: map[int]origin{}, reshapes: map[int]graph.Output{}, soleReaders: map[*graph.Node]bool{},
 	}
+	readsShape := func(n *graph.Node) bool { return is(n, "Shape", "OnesLike", "ZerosLike") }
 	needed := make([]bool, len(body.Nodes))
 	for _, result := range body.Results {
 		needed[result.Node.ID] = true
 	}
 	for _, n := range body.Nodes {
 		for _, input := range n.Inputs {
-			needed[input.Node.ID] = needed[input.Node.ID] || !is(n, "Shape")
+			needed[input.Node.ID] = needed[input.Node.ID] || !readsShape(n)
 		}
 	}
 	for _, n := range body.Nodes {
-		if is(n, "Shape") && !needed[n.Inputs[0].Node.ID] {
+		if readsShape(n) && !needed[n.Inputs[0].Node.ID] {
 			s.soleReaders[n] = true
 		}
 	}
