@@ -23,7 +23,8 @@ func (f *folder) convolveBeforeEnlarging(n *graph.Node) (result graph.Output, ok
 		return result, false
 	}
 	parts := f.channelParts(n.Inputs[0])
-	if !slices.ContainsFunc(parts, func(part graph.Output) bool { return f.enlargementOf(part).moves != nil }) {
+	isEnlarged := func(part graph.Output) bool { return f.enlargementOf(part).moves != nil }
+	if !slices.ContainsFunc(parts, isEnlarged) || !f.isFinite(n, n.Inputs[1]) {
 		return result, false
 	}
 	floats, filter := op.Values{"T": op.Value(tensor.Float32)}, shapeOf(n.Inputs[1]).Dims

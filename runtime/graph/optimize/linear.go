@@ -71,15 +71,44 @@ func (f *folder) wideningBefore(x graph.Output) (layer *graph.Node, bias graph.O
 func (f *folder) multiplyRows(before *graph.Node, x, matrix graph.Output) graph.Output {
 	floats := op.Values{"T": op.Value(tensor.Float32)}
 	layer, bias := f.wideningBefore(x)
-	if layer == nil {
+	if layer == nil || !f.cancelInfinities(before, f.matrixOf(before, layer.Inputs[1]), matrix) {
 		return f.add(before, "BatchMatMulV2", floats, x, matrix)
 	}
 	both := f.add(before, "MatMul", floats, f.matrixOf(before, layer.Inputs[1]), matrix)
-	result := f.add(before, "BatchMatMulV2", floats, f.withChannels(before, layer.Inputs[0], shapeOf(x).Dims), both)
+	narrow := f.withChannels(before, layer.Inputs[0], shapeOf(x).Dims)
+	narrow = f.add(before, "AddV2", floats, narrow, f.zeroIfFinite(before, narrow))
+	result := f.add(before, "BatchMatMulV2", floats, narrow, both)
 	if bias.Node == nil {
 		return result
 	}
 	return f.add(before, "AddV2", floats, result, f.add(before, "MatMul", floats, f.matrixOf(before, bias), matrix))
+}
+
+// zeroIfFinite is add for x - x, which is NaN for an infinity.
+func (f *folder) zeroIfFinite(before *graph.Node, x graph.Output) graph.Output {
+	return f.add(before, "Sub", op.Values{"T": op.Value(tensor.Float32)}, x, x)
+}
+
+// cancelInfinities reports whether two fixed matrices are finite, and in turn make all NaN of a row with an infinity.
+// They do unless the terms of some element of their product all have one sign. The product alone would not.
+func (f *folder) cancelInfinities(before *graph.Node, first, second graph.Output) bool {
+	floats := op.Values{"T": op.Value(tensor.Float32)}
+	signs := func(x graph.Output) graph.Output { return f.add(before, "Sign", floats, x) }
+	balances := f.add(before, "MatMul", floats, signs(first), signs(second))
+	return f.isFinite(before, first) && f.isFinite(before, second) &&
+		f.isBelow(before, f.add(before, "Abs", floats, balances), float32(lastSize(first)))
+}
+
+// isFinite reports that of fixed weights. Sums with an infinite weight cannot be taken in another order.
+func (f *folder) isFinite(before *graph.Node, weights graph.Output) bool {
+	return f.isBelow(before, f.zeroIfFinite(before, weights), 1)
+}
+
+// isBelow reports whether all elements of a fixed float32 tensor are less than a limit.
+func (f *folder) isBelow(before *graph.Node, x graph.Output, limit float32) bool {
+	less := f.add(before, "Less", op.Values{"T": op.Value(tensor.Float32)}, x, f.addConstant(before, tensor.Scalar(limit)))
+	all := constant(f.add(before, "All", nil, f.reshape(before, less, tensor.Shape{-1}), f.addInts(before, nil, 0)))
+	return all != nil && op.Truth(all)
 }
 
 // matrixOf is add for a Reshape that joins all axes but the last.
@@ -119,6 +148,9 @@ func poolBeforeConvolving(f *folder, uses *fuser) {
 	}
 	f.replaceEach(uses.body, pools, func(n *graph.Node) graph.Output {
 		conv := n.Inputs[0].Node
+		if !f.isFinite(n, conv.Inputs[1]) {
+			return f.add(n, "AvgPool", n.Attrs, n.Inputs[0])
+		}
 		return f.add(n, "Conv2D", conv.Attrs, f.add(n, "AvgPool", n.Attrs, conv.Inputs[0]), conv.Inputs[1])
 	})
 }

@@ -1,6 +1,7 @@
 package optimize_test
 
 import (
+	"math"
 	"strings"
 	"testing"
 
@@ -24,17 +25,17 @@ func TestLinearLayersAreRegrouped(t *testing.T) {
 	}{
 		"two convolutions": {func(b *builder, x output) []output {
 			return []output{convolve(b, b.Op("BiasAdd", convolve(b, x, narrow, wide), weights(b, wide)), wide, 7)}
-		}, "_Dense"},
+		}, "_Chain _Dense"},
 		"reshapes between": {func(b *builder, x output) []output {
 			widened := b.Op("MatMul", b.Op("Reshape", x, optest.Ints(-1, narrow)), weights(b, narrow, wide))
 			return []output{b.Op("BatchMatMulV2", b.Op("Reshape", widened, optest.Ints(-1, 8, wide)), weights(b, wide, 7))}
-		}, "Reshape Reshape _Dense"},
+		}, "Reshape Reshape _Chain _Dense"},
 		"an activation between": {func(b *builder, x output) []output {
 			return []output{convolve(b, b.Op("Relu", convolve(b, x, narrow, wide)), wide, 7)}
 		}, "_Convolution _Convolution"},
 		"a resize to the same size between": {func(b *builder, x output) []output {
 			return []output{convolve(b, b.Op("ResizeBilinear", convolve(b, x, narrow, wide), optest.Ints(4, 6)), wide, 7)}
-		}, "_Dense"},
+		}, "_Chain _Dense"},
 		"a pool after": {func(b *builder, x output) []output {
 			return []output{pool(b, convolve(b, x, narrow, wide))}
 		}, "AvgPool _Convolution"},
@@ -50,10 +51,47 @@ func TestLinearLayersAreRegrouped(t *testing.T) {
 			for batch := range 10 {
 				run := sessiontest.Request(feeds{x: optest.Random(2, batch, 4, 6, narrow)}, fetches...)
 				agrees(t, b, run)
-				isChecked := batch == 2 || batch == 9 && c.steps == "_Dense" // By then one plan serves all batches.
+				isChecked := batch == 2 || batch == 9 && c.steps == "_Chain _Dense" // By then one plan serves all batches.
 				if steps := b.Steps(run); isChecked && steps != c.steps {
 					t.Errorf("the steps are %q, want %q", steps, c.steps)
 				}
+			}
+		})
+	}
+}
+
+func TestRegroupingKeepsInfinitiesAndNaNs(t *testing.T) {
+	const narrow, wide = 5, 32
+	infinity := float32(math.Inf(1))
+	withInfinity := func(t *tensor.Tensor) *tensor.Tensor {
+		tensor.Data[float32](t)[7] = infinity
+		return t
+	}
+	positive := func(t *tensor.Tensor) *tensor.Tensor {
+		for i, value := range tensor.Data[float32](t) {
+			tensor.Data[float32](t)[i] = max(value, -value) + 0.1
+		}
+		return t
+	}
+	same := func(t *tensor.Tensor) *tensor.Tensor { return t }
+	for name, c := range map[string]struct {
+		image, first, second func(*tensor.Tensor) *tensor.Tensor
+	}{
+		"in the image": {withInfinity, same, same}, "before positive weights": {withInfinity, positive, positive},
+		"in the first weights": {same, withInfinity, same}, "in the second weights": {same, same, withInfinity},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := sessiontest.New(t)
+			x := b.Input(tensor.Float32)
+			first, second := c.first(optest.Random(1, 1, 1, narrow, wide)), c.second(optest.Random(2, 1, 1, wide, wide))
+			widened := b.Op("Conv2D", x, first, window("SAME", 1))
+			mixed := func(x output) output { return b.Op("Conv2D", x, second, window("SAME", 1)) }
+			pooling := attrs{"padding": "SAME", "strides": []int{1, 2, 2, 1}, "ksize": []int{1, 2, 2, 1}}
+			for _, y := range []output{
+				mixed(widened), mixed(b.Op("ResizeBilinear", widened, optest.Ints(8, 12))),
+				b.Op("AvgPool", mixed(b.Op("Neg", widened)), pooling),
+			} {
+				agrees(t, b, sessiontest.Request(feeds{x: c.image(optest.Random(3, 2, 4, 6, narrow))}, y))
 			}
 		})
 	}
