@@ -29,7 +29,8 @@ func ParseShelving(data []byte, def *tfpb.GraphDef) error {
 		}
 		return messages.MergeExcept(data, def.Library, messages.Takers{functionField: takeFunction})
 	}
-	return messages.MergeExcept(data, def, messages.Takers{nodeField: appendingNodes(&def.Node), libraryField: takeLibrary})
+	takers := messages.Takers{nodeField: appendingNodes(&def.Node), libraryField: takeLibrary}
+	return messages.MergeExcept(data, def, takers)
 }
 
 // shelve parses just the signature, if that comes first.

@@ -84,7 +84,8 @@ func (c *churn) lifetime() int64 {
 }
 
 // planFor returns a plan that suits the arguments, which the caller must release.
-func (p *Program) planFor(env *op.Env, args []*tensor.Tensor) (*plan, error) {
+// A new one assumes only what it shares with the plans in like.
+func (p *Program) planFor(env *op.Env, args []*tensor.Tensor, like ...*plan) (*plan, error) {
 	if err := p.checkArgs(args); err != nil {
 		return nil, err
 	}
@@ -102,9 +103,10 @@ func (p *Program) planFor(env *op.Env, args []*tensor.Tensor) (*plan, error) {
 	p.churn.note(retired)
 	assumed, only := p.assume(args), env.Device
 	if others := p.plans.all(); len(others) == maxPlans {
-		for _, other := range others {
-			only = other.relax(assumed, only)
-		}
+		like = others
+	}
+	for _, other := range like {
+		only = other.relax(assumed, only)
 	}
 	fresh, err := p.newPlan(env, args, assumed, only)
 	if err != nil {

@@ -34,6 +34,8 @@ type repeater struct {
 	plan          *plan
 	state         *state
 	args, results []*tensor.Tensor
+	// resized is set once a round has had other shapes than the one before.
+	resized bool
 }
 
 // load takes a reference to each value that the part reads.
@@ -47,20 +49,36 @@ func (r *repeater) load(values []*tensor.Tensor) {
 }
 
 // run turns the loaded arguments into results, whose references the caller may take.
-func (r *repeater) run(env *op.Env) (err error) {
+func (r *repeater) run(env *op.Env) error {
 	tensor.ReleaseAll(r.results)
-	if r.plan == nil || r.state.ownsRendezvous || !r.plan.suits(env, r.args) || !r.plan.isCurrent() {
-		r.dropPlan()
-		r.plan, err = r.planFor(env, r.args)
-		if err != nil {
-			tensor.ReleaseAll(r.args)
-			return err
-		}
-		r.state = r.plan.begin(env)
+	if err := r.fitPlan(env); err != nil {
+		tensor.ReleaseAll(r.args)
+		return err
 	}
-	err = r.plan.runIn(r.state, r.args, r.results)
+	err := r.plan.runIn(r.state, r.args, r.results)
 	tensor.ReleaseAll(r.state.slots)
 	return shortened(err)
+}
+
+// fitPlan keeps the plan if it suits the loaded arguments, and otherwise takes another. Many loops change shape once,
+// after their first round. Sizes that change again are taken to go on so, and get no more plans of their own.
+func (r *repeater) fitPlan(env *op.Env) (err error) {
+	var like []*plan
+	switch {
+	case r.plan == nil:
+	case !r.plan.suits(env, r.args):
+		if r.resized {
+			like = []*plan{r.plan}
+		}
+		r.resized = true
+	case !r.state.ownsRendezvous && r.plan.isCurrent():
+		return nil
+	}
+	r.dropPlan()
+	if r.plan, err = r.planFor(env, r.args, like...); err == nil {
+		r.state = r.plan.begin(env)
+	}
+	return err
 }
 
 func (r *repeater) dropPlan() {

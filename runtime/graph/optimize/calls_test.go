@@ -179,7 +179,8 @@ func TestTheBodyOfALoopKnowsTheSizesOfSlicesOfItsInvariants(t *testing.T) {
 	}).Out(2)
 	fed := feeds{x: optest.Floats(1, 2, 3), limit: optest.Int(5)}
 	b.Gives(scalar(2*3+2*5+3), fed, sum)
-	if ops := opsRun(b, sessiontest.Request(fed, sum)); ops["Size"] > 0 || ops["StridedSlice"] != 5 {
+	fed[limit] = optest.Int(3) // The slices have two sizes, and each gets a plan.
+	if ops := opsRun(b, sessiontest.Request(fed, sum)); ops["Size"] > 0 || ops["StridedSlice"] != 3 {
 		t.Errorf("the run has %v", ops)
 	}
 }
@@ -250,4 +251,29 @@ func TestALoopMayChangeTheShapeOfAVariable(t *testing.T) {
 		return in[2:]
 	})
 	b.Gives(optest.Int(3), nil, b.Op("Size", b.Read(v, after{loop})))
+}
+
+// A plan for one size has folded the Size op away, so its runs count the rounds on the plan for any size.
+func TestALoopWhoseSizesKeepChangingStopsPlanningForEach(t *testing.T) {
+	const rounds = 12
+	for name, c := range map[string]struct {
+		next         func(b *builder, x output) output
+		unplannedFor int
+	}{
+		"one change": {func(b *builder, _ output) output { return b.Const(optest.Random(1, 5)) }, 0},
+		"growing": {func(b *builder, x output) output {
+			return b.Op("ConcatV2", []output{x, b.Const(optest.Random(1, 1))}, optest.Int(0))
+		}, rounds - 2},
+	} {
+		b := sessiontest.New(t)
+		x, limit := b.Input(tensor.Float32), b.Input(tensor.Int32)
+		loop := countingLoop(b, []output{b.Const(optest.Int(0)), limit, x, limit}, func(b *builder, in []output) []output {
+			return []output{c.next(b, in[2]), b.Op("AddV2", in[3], b.Op("Size", in[2]))}
+		})
+		run := sessiontest.Request(feeds{x: optest.Random(2, 3), limit: optest.Int(rounds)}, loop.Out(2), loop.Out(3))
+		if ops := opsRun(b, run); ops["Size"] != c.unplannedFor {
+			t.Errorf("%s: the loop runs %v", name, ops)
+		}
+		agrees(t, b, run)
+	}
 }

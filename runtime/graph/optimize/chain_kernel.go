@@ -54,7 +54,8 @@ func newChainKernel(f *fuser, c *chain, group []*graph.Node) *chainKernel {
 		}
 		k.ports, k.portInputs = append(k.ports, p.Output), append(k.portInputs, slices.Index(inputs, input))
 	}
-	k.bindings = sharedBindings(f, f.unfused(group, inputs), k.layOut, code, k.portInputs, k.folded, k.perRow, k.total != nil)
+	plain := f.unfused(group, inputs)
+	k.bindings = sharedBindings(f, plain, k.layOut, code, k.portInputs, k.folded, k.perRow, k.total != nil)
 	k.computing = k.nodes[slices.Index(group, c.nodes[0]):][:len(c.nodes)]
 	return k
 }

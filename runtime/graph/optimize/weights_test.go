@@ -63,7 +63,7 @@ func TestLargeWeightsAreKeptOnce(t *testing.T) {
 		"reshaped to another matrix": {[]int{520}, []int{520, 128}, false, true, func(b *builder, x, w output) output {
 			return b.Op("MatMul", x, b.Op("Reshape", b.Op("Transpose", w, optest.Ints(1, 0)), optest.Ints(520, 128)))
 		}},
-		"convolution along a line": {[]int{1, 3, 260}, []int{2, 260, 128}, false, false, func(b *builder, x, w output) output {
+		"1-D convolution": {[]int{1, 3, 260}, []int{2, 260, 128}, false, false, func(b *builder, x, w output) output {
 			return b.Op("Conv2D", x, b.Op("ExpandDims", w, optest.Int(0)), window("SAME", 1))
 		}},
 		"two layers": {[]int{520}, []int{520, 128}, false, false, func(b *builder, x, w output) output {
