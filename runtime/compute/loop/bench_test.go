@@ -26,8 +26,14 @@ func maskedSoftmax(b *Builder, x, mask, _ Value) Value {
 	return b.Apply(prim.OpMul, powers, b.Apply(prim.OpReciprocal, b.Fold(prim.OpAdd, tensor.Float32, powers)))
 }
 
+func scaledRelu(b *Builder, x, scale, bias Value) Value {
+	return b.Apply(prim.OpRelu, b.Apply(prim.OpAdd, b.Apply(prim.OpMul, x, scale), bias))
+}
+
 func BenchmarkRows(bench *testing.B) {
-	formulas := map[string]func(b *Builder, x, y, z Value) Value{"norm": layerNorm, "softmax": maskedSoftmax}
+	formulas := map[string]func(b *Builder, x, y, z Value) Value{
+		"norm": layerNorm, "softmax": maskedSoftmax, "scale": scaledRelu,
+	}
 	for name, build := range formulas {
 		for _, width := range []int{10, 32, 96, 197, 384, 768, 4096} {
 			bench.Run(fmt.Sprint(name, "/", width), func(bench *testing.B) {
@@ -36,7 +42,11 @@ func BenchmarkRows(bench *testing.B) {
 				b.Output(build(&b, input(), input(), input()))
 				whole, row := tensor.Shape{1 << 16 / width, width}, tensor.Shape{width}
 				views := []View{Whole(whole), Whole(row), Whole(row), Whole(whole)}
-				layout := Bind(b.Code()).Broadcasting(whole, []int{1}, views)
+				program, folded := Bind(b.Code()), []int{1}
+				if !program.hasRows {
+					folded = nil
+				}
+				layout := program.Broadcasting(whole, folded, views)
 				var addresses []unsafe.Pointer
 				for seed := range uint64(4) {
 					addresses = append(addresses, addressOf(normalFloats(seed, 1<<16)))

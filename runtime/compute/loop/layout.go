@@ -44,6 +44,8 @@ type Layout struct {
 type stridedPort struct {
 	View
 	isStrided bool
+	// isReused is set if the routines read one row where it lies, for all the lines of all blocks.
+	isReused bool
 	// scratch numbers the slot of scratch memory through which the elements pass where they do not lie together.
 	scratch int
 }
@@ -80,7 +82,28 @@ func (p *Program) Over(rows, width int, views []View) *Layout {
 		l.lines, l.lineLength = rows/shortestRun, shortestRun
 	}
 	l.cut(linesAreRows)
+	for i := range l.strided {
+		port := &l.strided[i]
+		port.isReused = l.isOneRow(port) && l.perLine == 1 && l.canRepeat(&l.ports[i])
+	}
 	return l
+}
+
+// isOneRow reports whether a port has the same neighbouring elements in every line, as a bias has.
+func (l *Layout) isOneRow(port *stridedPort) bool {
+	return slices.Equal(port.Strides, []int{0, 1}) && port.Dims[1] == l.lineLength
+}
+
+// canRepeat reports whether the routines that read a port can take one row of it for a whole block.
+func (l *Layout) canRepeat(port *programPort) bool {
+	return l.repeatsRows && port.Level == PerElement && !port.wholeBlock && !port.written
+}
+
+// copiesEachLine reports whether blocks of many lines would have to gather the lines of some port.
+func (l *Layout) copiesEachLine() bool {
+	return slices.ContainsFunc(l.strided, func(port stridedPort) bool {
+		return port.isStrided && len(port.Dims) > 1 && !l.isOneRow(&port)
+	})
 }
 
 // Broadcasting returns the layout for views whose shapes broadcast to one that is not empty. The rows run along the
@@ -117,7 +140,7 @@ func (l *Layout) cut(linesAreRows bool) {
 	if !linesAreRows && l.lineLength > BlockElements {
 		l.piece = alignUp(prim.DivideUp(l.lineLength, prim.DivideUp(l.lineLength, BlockElements)))
 	}
-	if linesAreRows || l.lineLength < longLine {
+	if linesAreRows || l.lineLength < longLine || !l.copiesEachLine() {
 		l.blockLines = min(max(BlockElements/l.lineLength, 1), l.lines)
 	}
 	l.byRows = l.blockLines == 1 || l.lineLength >= longRow || l.lineLength >= shortRow && !l.spreadsInFull

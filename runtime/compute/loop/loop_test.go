@@ -130,7 +130,7 @@ func TestLoopsGiveTheBitsOfTheirOperationsRunOneByOne(t *testing.T) {
 		prim.OpNeg, prim.OpAbs, prim.OpTanh, prim.OpRelu, prim.OpCopy, prim.OpAdd, prim.OpAdd, prim.OpSub, prim.OpMul,
 		prim.OpMul, prim.OpDiv, prim.OpMax, prim.OpLeakyRelu, prim.OpClamp, prim.OpSquaredDifference,
 	}
-	shapes := []tensor.Shape{{}, {5}, {3, 4, 5}, {7, 300}, {90, 40}, {2, 30, 20, 24}, {3, 1, 5000}}
+	shapes := []tensor.Shape{{}, {5}, {3, 4, 5}, {7, 300}, {90, 40}, {2, 30, 20, 24}, {3, 1, 5000}, {3, 20, 224}}
 	rapid.Check(t, func(t *rapid.T) {
 		w := &twin{shape: rapid.SampledFrom(shapes).Draw(t, "shape")}
 		defer w.release()

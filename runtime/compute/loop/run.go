@@ -112,6 +112,8 @@ func (l *Layout) runBlocks(team parallel.Team, addresses []unsafe.Pointer, start
 			case port.Level == Uniform:
 			case l.strided == nil || !l.strided[i].isStrided:
 				spans[i] = prim.Span{Data: unsafe.Add(addresses[i], first*port.size), Count: count}
+			case l.strided[i].isReused:
+				spans[i] = prim.Span{Data: addresses[i], Count: l.lineLength}
 			default:
 				spans[i] = l.fetch(i, first, count, addresses[i], scratch.Pointer(), &sources[i])
 				flushes = flushes || port.written
@@ -139,17 +141,16 @@ func (p *Program) begin(spans []prim.Span, addresses []unsafe.Pointer, scratch u
 	}
 }
 
-func (s *step) operands(spans []prim.Span) (in prim.Operands) {
-	for i, arg := range s.Args {
-		in[i] = spans[arg]
-	}
-	return in
+// operands repeats the last argument to fill up. Callers build prim.Operands from these where they pass it, since a
+// copy of one would wait for all the stores before it.
+func (s *step) operands(spans []prim.Span) (a, b, c, d prim.Span) {
+	last := len(s.Args) - 1
+	return spans[s.Args[0]], spans[s.Args[min(1, last)]], spans[s.Args[min(2, last)]], spans[s.Args[last]]
 }
 
-// run is for operands that need no repeating. It builds them in place: a copy would wait for the stores before it.
+// run is for operands that need no repeating.
 func (s *step) run(spans []prim.Span) {
-	last := len(s.Args) - 1
-	a, b, c, d := spans[s.Args[0]], spans[s.Args[min(1, last)]], spans[s.Args[min(2, last)]], spans[s.Args[last]]
+	a, b, c, d := s.operands(spans)
 	s.loop.Run(spans[s.Dst], prim.Operands{a, b, c, d})
 }
 
@@ -158,50 +159,46 @@ func (l *Layout) compute(spans []prim.Span, b *block, scratch unsafe.Pointer) {
 	for i := range l.steps {
 		s := &l.steps[i]
 		dst := &spans[s.Dst]
-		if s.Mode == EachElement && b.lines == 1 {
-			dst.Count = b.count
-			s.run(spans)
-			continue
-		}
-		in := s.operands(spans)
 		dst.Count = b.lines
-		switch s.Mode {
-		case EachElement:
+		switch {
+		case s.Mode == EachElement:
 			dst.Count = b.count
-			switch moves, repeats := s.moves(&in, b, l.byRows); {
-			case !repeats:
-				s.loop.Run(*dst, in)
-			case s.loop.TakesRows():
-				s.loop.RunRows(*dst, in, l.lineLength, moves)
-			default:
-				s.runByRows(*dst, &in, b.lines, l.lineLength)
+			l.computeElements(s, spans, b)
+		case s.Mode == Fold || s.Mode == Average:
+			s.loop.Fold(*dst, spans[s.Args[0]])
+			if s.Mode == Average {
+				l.divideByWidth(*dst, s.Result, unsafe.Add(scratch, l.scratchSlots*l.slotBytes))
 			}
-		case EachRow:
-			s.loop.Run(*dst, in)
-		case Fold:
-			s.loop.Fold(*dst, in[0])
-		case Average:
-			s.loop.Fold(*dst, in[0])
-			l.divideByWidth(*dst, s.Result, unsafe.Add(scratch, l.scratchSlots*l.slotBytes))
-		case Spread:
-			if l.byRows {
-				s.loop.Run(*dst, in) // The steps that read it take one value for each row.
-			} else {
-				dst.Count = b.count
-				repeated := prim.Plane{Data: in[0].Data, RowStride: 1}
-				prim.MovePlane(s.size, b.lines, l.lineLength, prim.DensePlane(dst.Data, l.lineLength), repeated)
-			}
+		case s.Mode == Spread && !l.byRows:
+			dst.Count = b.count
+			repeated := prim.Plane{Data: spans[s.Args[0]].Data, RowStride: 1}
+			prim.MovePlane(s.size, b.lines, l.lineLength, prim.DensePlane(dst.Data, l.lineLength), repeated)
+		default: // The steps that read a spread value take one for each row.
+			s.run(spans)
 		}
 	}
 }
 
+func (l *Layout) computeElements(s *step, spans []prim.Span, of *block) {
+	moves, repeats := s.moves(spans, of, l.byRows)
+	a, b, c, d := s.operands(spans)
+	switch dst := spans[s.Dst]; {
+	case !repeats:
+		s.loop.Run(dst, prim.Operands{a, b, c, d})
+	case s.loop.TakesRows():
+		s.loop.RunRows(dst, a, b, c, l.lineLength, moves)
+	default:
+		s.runByRows(dst, &prim.Operands{a, b, c, d}, of.lines, l.lineLength)
+	}
+}
+
 // moves says how the operands go through a block, and whether any has one value for each row, or one row for all.
-func (s *step) moves(in *prim.Operands, b *block, byRows bool) (moves simd.Moves, repeats bool) {
+func (s *step) moves(spans []prim.Span, b *block, byRows bool) (moves simd.Moves, repeats bool) {
 	if b.lines == 1 {
 		return 0, false
 	}
-	for i := range s.Args {
-		switch count := in[i].Count; {
+	for i, arg := range s.Args {
+		switch count := spans[arg].Count; {
 		case s.spread[i] && byRows:
 			moves, repeats = moves|simd.AcrossRows<<(2*i), true
 		case count == b.count:

@@ -19,7 +19,7 @@ func (l *Layout) fetch(i, first, count int, data, scratch unsafe.Pointer, source
 	packed := prim.Span{Data: unsafe.Add(scratch, view.scratch*l.slotBytes), Count: count}
 	rows, rowStride := view.rowsFrom(first, run)
 	repeats := column == 0 && rowStride == 0 && count <= rows*run
-	if repeats && stride == 1 && run == l.lineLength && l.repeatsRows && !port.wholeBlock && !port.written {
+	if repeats && stride == 1 && run == l.lineLength && l.canRepeat(port) {
 		return prim.Span{Data: start, Count: run}
 	}
 	if port.written || repeats && source.Data == start && source.Count >= count {

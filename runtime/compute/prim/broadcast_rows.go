@@ -23,7 +23,7 @@ func movesOver(axes []mapAxis) (moves simd.Moves, suits bool) {
 func mapRows(team parallel.Team, loop *Loop, dst *tensor.Tensor, in Operands, width int, moves simd.Moves) {
 	rows, grain := dst.Count()/width, parallel.Grain(width*loop.Cost)
 	if rows < 2*grain { // Without the closure, which is allocated.
-		loop.RunRows(wholeSpan(dst), in, width, moves)
+		loop.RunRows(wholeSpan(dst), in[0], in[1], in[2], width, moves)
 		return
 	}
 	operands, size := in, dst.DType().Size()
@@ -35,6 +35,6 @@ func mapRows(team parallel.Team, loop *Loop, dst *tensor.Tensor, in Operands, wi
 				parts[i] = parts[i].part(start*perRow, (end-start)*perRow, size)
 			}
 		}
-		loop.RunRows(SpanOf(dst, start*width, (end-start)*width), parts, width, moves)
+		loop.RunRows(SpanOf(dst, start*width, (end-start)*width), parts[0], parts[1], parts[2], width, moves)
 	})
 }

@@ -60,7 +60,7 @@ type Loop struct {
 	Cost int
 
 	// rows, if it is not nil, is Run for many rows of a width, whose operands may repeat along or across them.
-	rows func(dst Span, in Operands, width int, moves simd.Moves)
+	rows func(dst, x, y, z Span, width int, moves simd.Moves)
 	// fold reduces src, as dst.Count rows, where the function is associative. Empty rows give its identity.
 	fold func(dst, src Span)
 	// scan stores the running results of count elements that are stride bytes apart.

@@ -69,12 +69,12 @@ func fillRows[T tensor.Float](t *loopTable) {
 		OpAdd: r.Add, OpSub: r.Sub, OpMul: r.Mul, OpDiv: r.Div, OpSquaredDifference: r.SquaredDifference,
 		OpShare: r.Share,
 	} {
-		t[o].rows = func(dst Span, in Operands, width int, moves simd.Moves) {
-			f(elementsOf[T](dst), elementsOf[T](in[0]), elementsOf[T](in[1]), width, moves)
+		t[o].rows = func(dst, x, y, _ Span, width int, moves simd.Moves) {
+			f(elementsOf[T](dst), elementsOf[T](x), elementsOf[T](y), width, moves)
 		}
 	}
-	t[OpMulAdd].rows = func(dst Span, in Operands, width int, moves simd.Moves) {
-		r.MulAdd(elementsOf[T](dst), elementsOf[T](in[0]), elementsOf[T](in[1]), elementsOf[T](in[2]), width, moves)
+	t[OpMulAdd].rows = func(dst, x, y, z Span, width int, moves simd.Moves) {
+		r.MulAdd(elementsOf[T](dst), elementsOf[T](x), elementsOf[T](y), elementsOf[T](z), width, moves)
 	}
 	t[OpAdd].fold = foldAllRows(r.Sum, shortRow, sumShortRows[T])
 	t[OpMax].fold = foldAllRows(r.Greatest, 0, foldRows(simd.Floats[T]().Greatest))

@@ -60,9 +60,9 @@ func MovePlane(size, rows, cols int, dst, src Plane) {
 // TakesRows reports whether RunRows can be called.
 func (l *Loop) TakesRows() bool { return l.rows != nil }
 
-// RunRows is Run for rows of a width, with operands that move as those of simd.RowRoutines do.
-func (l *Loop) RunRows(dst Span, in Operands, width int, moves simd.Moves) {
-	l.rows(dst, in, width, moves)
+// RunRows is Run for rows of a width, with up to three operands that move as those of simd.RowRoutines do.
+func (l *Loop) RunRows(dst, x, y, z Span, width int, moves simd.Moves) {
+	l.rows(dst, x, y, z, width, moves)
 }
 
 // Folds reports whether Fold can be called.
