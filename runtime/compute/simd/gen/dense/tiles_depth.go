@@ -195,16 +195,23 @@ func (t tile) addRuns(segments, mainBytes, allBytes Mem, turn, single func(posit
 	ifSet(CMPQ, aheadStride, func() { MOVQ(ahead, t.field("Ahead")) })
 }
 
-// streamLead is how many bytes ahead a tile that streams asks for B.
-const streamLead = 512
+// streamLead returns how many bytes ahead a tile that streams asks for B. A whole page also hides the walk of the page
+// tables. The thin panels of AVX2 would lose such lines again, where B is read in place.
+func (t tile) streamLead() int {
+	if t.Is512() {
+		return 4096
+	}
+	return 512
+}
 
-// streams reports whether the tile does so little with each row of B that it waits for memory.
-func (t tile) streams() bool { return t.rows <= 4 && t.vectors > 1 && !t.Is512() }
+// streams reports whether the tile does so little with each row of B that it should ask for B early. On AVX-512, tiles
+// of narrow types gain nothing from that.
+func (t tile) streams() bool { return t.rows <= 4 && t.vectors > 1 && (t.narrow == nil || !t.Is512()) }
 
 // nextRow loads a row of B, and moves on.
 func (t tile) nextRow(at position) []VecVirtual {
 	if t.streams() {
-		t.eachLine(Mem{Base: at.b, Disp: streamLead}, PREFETCHT0)
+		t.eachLine(Mem{Base: at.b, Disp: t.streamLead()}, PREFETCHT0)
 	}
 	row := make([]VecVirtual, t.vectors)
 	for j := range row {
