@@ -91,6 +91,9 @@ type multiplier[T simd.Factor] struct {
 	// imageFactors has what each image was quantized with, if patches reads words.
 	imageFactors []simd.RowFactor
 
+	// holdsPairs is set if A and B are words for narrow tiles. Nothing but those can multiply them.
+	holdsPairs bool
+
 	dense *simd.Dense[T]
 	team  parallel.Team
 	// A row of A is segments runs of segmentDepth elements. A slice of the depth takes sliceSegments whole segments,
@@ -263,19 +266,20 @@ func (m *multiplier[T]) streamedDepth() int {
 
 func (m *multiplier[T]) chooseSlices() {
 	size, limit := bytesOf[T](), maxSliceBytes/bytesOf[T]()
+	hasNumbers := m.hasMatrixA() && !m.holdsPairs
 	switch {
 	case m.Packed != nil:
-	case m.hasMatrixA() && m.suitsDots():
+	case hasNumbers && m.suitsDots():
 		m.method = byDots
 	case !m.B.byRows():
 	case m.B.RowStride <= m.panelWidth || m.B.span()*size <= maxInPlaceBytes:
 		m.inPlace = true
-	case m.hasMatrixA() && m.suitsAddingRows():
+	case hasNumbers && m.suitsAddingRows():
 		m.method = byAddingRows
 	case m.C.Rows <= streamingRows():
 		m.inPlace, limit = true, m.streamedDepth()
 	}
-	m.stepped = m.taps.image != nil || m.hasMatrixA() && m.suitsStepping()
+	m.stepped = m.taps.image != nil || hasNumbers && m.suitsStepping()
 	if m.stepped {
 		limit = min(limit, steppedDepth)
 	}

@@ -99,6 +99,16 @@ func NarrowFor(right ...Operand) (best *Narrow) {
 	return best
 }
 
+// BFloatVectors returns tiles that multiply bfloat16 faster than float32 without a matrix unit, or nil.
+func BFloatVectors() *Narrow {
+	for _, tiles := range narrowTiles {
+		if tiles.Right == BFloat16 && tiles.level <= active && tiles.hasFeatures && tiles.Gain() > 1 {
+			return tiles
+		}
+	}
+	return nil
+}
+
 // Gain returns about how many times faster the tiles are than those of float32 at the active level.
 func (n *Narrow) Gain() float64 {
 	return n.speed * float64(n.Lanes) / float64(DenseFor[float32]().Lanes)

@@ -34,12 +34,13 @@ type contraction struct {
 func (e *equation) run(c *op.Call) {
 	inWorkingType(c, func(result *tensor.Tensor) {
 		k := contraction{c, e.sizes(&c.Shapes)}
-		input := func(i int) operand { return k.operand(c.Converted(c.In(i), result.DType()), &e.inputs[i]) }
+		input := func(i int) operand { return k.operand(factorOf(c, i, result.DType()), &e.inputs[i]) }
 		a, out := input(0), k.operand(result, &e.output)
 		if k.count(k.labels(out, out.has)) < result.Count() { // Only a diagonal is computed.
 			prim.Fill(c.Team(), result, nil)
 		}
 		if len(e.inputs) == 1 {
+			a.tensor = c.Converted(a.tensor, result.DType())
 			k.copy(out, k.sumAllBut(a, out, out))
 			return
 		}
@@ -105,7 +106,7 @@ func (k contraction) sumAllBut(o, other, out operand) operand {
 	if len(summed) == 0 {
 		return o
 	}
-	dtype := o.tensor.DType()
+	dtype := workingType(o.tensor.DType())
 	sums, ones := k.temp(dtype, k.labels(o, kept)), k.temp(dtype, summed)
 	prim.Fill(k.Team(), ones.tensor, k.Converted(k.Own(tensor.Scalar[int32](1)), dtype))
 	k.multiply(sums, o, ones)
@@ -162,7 +163,7 @@ func (k contraction) multiply(out, a, b operand) {
 	a, left := factor(a, rows, depth)
 	b, right := factor(b, depth, cols)
 	result, product := k.arranged(out, batch, rows, cols)
-	multipliers[out.tensor.DType()](k.Team(), prim.Batch{
+	multiply(k.Call, prim.Batch{
 		Shape: k.pick(k.sizes, batch), A: k.pick(a.strides, batch),
 		B: k.pick(b.strides, batch), C: k.pick(result.strides, batch),
 	}, product, left, right)

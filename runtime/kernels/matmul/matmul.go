@@ -111,12 +111,12 @@ func (p product) run(c *op.Call) {
 				B: batchStrides(c, b.tensor, len(shape)), C: batchStrides(c, out, len(shape)),
 			}
 		}
-		multipliers[out.DType()](c.Team(), batch, result, a, b)
+		multiply(c, batch, result, a, b)
 	})
 }
 
 func (p product) factor(c *op.Call, input int, dtype tensor.DType, transposed bool) matrix {
-	t := c.Converted(c.In(input), dtype)
+	t := factorOf(c, input, dtype)
 	if transposed && p.conjugate {
 		t = mapping.Conjugated(c, t)
 	}

@@ -1,6 +1,8 @@
 package matmul
 
 import (
+	"fmt"
+	"math"
 	"testing"
 
 	"libtfgo/runtime/base/status"
@@ -84,4 +86,42 @@ func TestEinsum(t *testing.T) {
 		fails("...i->i", "no ellipsis", Iota(2, 3)),
 		fails("..i->i", "dots", Iota(2, 3)),
 	})
+}
+
+// signs keep the sums so small that bfloat16 holds them exactly.
+func signs(seed uint64, dims ...int) *tensor.Tensor {
+	t := Random(seed, dims...)
+	values := tensor.Data[float32](t)
+	for i, x := range values {
+		values[i] = float32(math.Copysign(1, float64(x)))
+	}
+	return t
+}
+
+func TestLargeProductsOfBFloatsAreThoseOfFloats(t *testing.T) {
+	var cases []Case
+	add := func(op string, attrs Attrs, a, b *tensor.Tensor) {
+		floats, halves := []any{a, b}, []any{As(tensor.BFloat16, a), As(tensor.BFloat16, b)}
+		if op == "Einsum" {
+			floats, halves = []any{List{a, b}}, []any{List{As(tensor.BFloat16, a), As(tensor.BFloat16, b)}}
+		}
+		want := As(tensor.BFloat16, Run(t, NewEnv(), op, attrs, floats...)[0])
+		cases = append(cases, Case{Name: fmt.Sprint(op, attrs), Op: op, Attrs: attrs, In: halves, Want: List{want}})
+	}
+	add("MatMul", nil, signs(1, 20, 32), signs(2, 32, 70))
+	add("MatMul", Attrs{"transpose_a": true, "transpose_b": true}, signs(1, 32, 20), signs(2, 70, 32))
+	add("MatMul", Attrs{"transpose_b": true}, signs(1, 20, 33), signs(2, 70, 33))
+	add("BatchMatMulV2", nil, signs(1, 3, 7, 32), signs(2, 32, 17))
+	add("BatchMatMulV2", Attrs{"adj_x": true}, signs(1, 3, 1, 18, 17), signs(2, 2, 18, 19))
+	for equation, shapes := range map[string][2][]int{
+		"bqhd,bkhd->bhqk": {{2, 17, 3, 16}, {2, 19, 3, 16}},
+		"bhqk,bkhd->bqhd": {{2, 3, 17, 18}, {2, 18, 3, 16}},
+		"abx,abc->cx":     {{3, 6, 17}, {3, 6, 19}},
+		"iai,ib->ab":      {{16, 17, 16}, {16, 19}},
+		"aia,ib->ab":      {{17, 16, 17}, {16, 19}},
+		"asi,ib->ab":      {{17, 3, 16}, {16, 19}},
+	} {
+		add("Einsum", Attrs{"equation": equation}, signs(1, shapes[0]...), signs(2, shapes[1]...))
+	}
+	Check(t, cases)
 }

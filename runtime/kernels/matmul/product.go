@@ -5,6 +5,7 @@ import (
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/prim"
+	"libtfgo/runtime/compute/simd"
 	"libtfgo/runtime/op"
 )
 
@@ -40,6 +41,28 @@ var multipliers = tensor.Table[func(team parallel.Team, batch prim.Batch, out, a
 	tensor.Int32: multiplyAs[int32], tensor.Uint32: multiplyAs[int32],
 	tensor.Int64: multiplyAs[int64], tensor.Uint64: multiplyAs[int64],
 	tensor.Complex64: multiplyAs[complex64], tensor.Complex128: multiplyAs[complex128],
+}
+
+// multiply sets out to a*b, whose tensors come from factorOf.
+func multiply(c *op.Call, batch prim.Batch, out, a, b matrix) {
+	dtype := out.tensor.DType()
+	if a.tensor.DType() == tensor.BFloat16 && b.tensor.DType() == tensor.BFloat16 {
+		left, right := elementsOf[uint16](a), elementsOf[uint16](b)
+		if prim.BatchMatMulPairs(c.Team(), simd.BFloatVectors(), batch, elementsOf[float32](out), left, right) {
+			return
+		}
+	}
+	a.tensor, b.tensor = c.Converted(a.tensor, dtype), c.Converted(b.tensor, dtype)
+	multipliers[dtype](c.Team(), batch, out, a, b)
+}
+
+// factorOf returns an input in the working type, or as it is if the CPU may multiply it so.
+func factorOf(c *op.Call, input int, working tensor.DType) *tensor.Tensor {
+	t := c.In(input)
+	if t.DType() == tensor.BFloat16 && working == tensor.Float32 && simd.BFloatVectors() != nil {
+		return t
+	}
+	return c.Converted(t, working)
 }
 
 // workingType returns the dtype in which products are summed for a result of the given one.
