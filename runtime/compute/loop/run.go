@@ -182,7 +182,8 @@ func (l *Layout) compute(spans []prim.Span, b *block, scratch unsafe.Pointer) {
 func (l *Layout) computeElements(s *step, spans []prim.Span, of *block) {
 	moves, repeats := s.moves(spans, of, l.byRows)
 	a, b, c, d := s.operands(spans)
-	switch dst := spans[s.Dst]; {
+	dst := spans[s.Dst]
+	switch {
 	case !repeats:
 		s.loop.Run(dst, prim.Operands{a, b, c, d})
 	case s.loop.TakesRows():

@@ -54,7 +54,7 @@ func TestProductsOfPairsAreThoseOfFloats(t *testing.T) {
 			before := buffer.InUse()
 			done := BatchMatMulPairs(parallel.Team{}, tiles, batch, got, inBFloats(a), inBFloats(b))
 			if done != (depth%2 == 0) || done && !slices.Equal(got.Data, want.Data) || buffer.InUse() != before {
-				t.Fatalf("%v, round %d: %d products of %dx%dx%d are wrong, declined or leak", level, round, items, rows, depth, cols)
+				t.Fatalf("%v, round %d: %d of %dx%dx%d are wrong, declined or leak", level, round, items, rows, depth, cols)
 			}
 		}
 	})

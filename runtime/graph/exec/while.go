@@ -75,7 +75,8 @@ func (r *repeater) fitPlan(env *op.Env) (err error) {
 		return nil
 	}
 	r.dropPlan()
-	if r.plan, err = r.planFor(env, r.args, like...); err == nil {
+	r.plan, err = r.planFor(env, r.args, like...)
+	if err == nil {
 		r.state = r.plan.begin(env)
 	}
 	return err

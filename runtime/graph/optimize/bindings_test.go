@@ -65,7 +65,8 @@ func TestANewSizeIsWorkedOutOnceForAllLayers(t *testing.T) {
 		for rows := 2; rows < 14; rows++ {
 			count(rows)
 		}
-		return count(20) - count(20)
+		first := count(20)
+		return first - count(20)
 	}
 	if one, many := allocationsFor(1), allocationsFor(24); many > 6*one {
 		t.Errorf("a new size takes %d allocations with one layer, and %d with 24", one, many)
